@@ -1,0 +1,89 @@
+#include "base/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool evr_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size)
+{
+    if (wanted > SIZE_MAX / 4 / item_size)
+        return false;
+    size_t grown = *capacity < 4 ? 8 : *capacity * 2;
+    if (grown < wanted)
+        grown = wanted;
+    uint8_t *items;
+    memcpy(&items, items_pointer, sizeof items);
+    items = realloc(items, grown * item_size);
+    if (!items)
+        return false;
+    memset(items + *capacity * item_size, 0, (grown - *capacity) * item_size);
+    memcpy(items_pointer, &items, sizeof items);
+    *capacity = grown;
+    return true;
+}
+
+void evr_buffer_free(evr_buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (evr_buffer){0};
+}
+
+void evr_buffer_clear(evr_buffer *buffer)
+{
+    buffer->size = 0;
+    buffer->failed = false;
+}
+
+uint8_t *evr_buffer_extend(evr_buffer *buffer, size_t size)
+{
+    /* One byte stays spare for evr_buffer_text's terminator. */
+    if (buffer->failed || size > SIZE_MAX / 4 ||
+        (buffer->size + size >= buffer->capacity &&
+         !evr_array_grow(&buffer->data, &buffer->capacity, buffer->size + size + 1, 1))) {
+        buffer->failed = true;
+        return NULL;
+    }
+    buffer->size += size;
+    return buffer->data + buffer->size - size;
+}
+
+void evr_buffer_add(evr_buffer *buffer, const void *data, size_t size)
+{
+    uint8_t *room = evr_buffer_extend(buffer, size);
+    if (room && size)
+        memcpy(room, data, size);
+}
+
+void evr_buffer_add_text(evr_buffer *buffer, const char *text)
+{
+    evr_buffer_add(buffer, text, strlen(text));
+}
+
+void evr_buffer_printf(evr_buffer *buffer, const char *format, ...)
+{
+    char brief[256];
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(brief, sizeof brief, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        buffer->failed = true;
+    } else if ((size_t)length < sizeof brief) {
+        evr_buffer_add(buffer, brief, (size_t)length);
+    } else {
+        uint8_t *room = evr_buffer_extend(buffer, (size_t)length);
+        va_start(arguments, format);
+        if (room)
+            vsnprintf((char *)room, (size_t)length + 1, format, arguments);
+        va_end(arguments);
+    }
+}
+
+const char *evr_buffer_text(evr_buffer *buffer)
+{
+    if (!buffer->data)
+        return "";
+    buffer->data[buffer->size] = 0;
+    return (const char *)buffer->data;
+}

@@ -1,0 +1,62 @@
+/* Growable bytes, text and arrays. */
+#ifndef EVR_BASE_BUFFER_H
+#define EVR_BASE_BUFFER_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Borrowed bytes. */
+typedef struct evr_bytes {
+    const uint8_t *data;
+    size_t size;
+} evr_bytes;
+
+/* Zero is empty. Once memory runs out `failed` stays set and appends do nothing, so a caller
+ * checks once, at the end. */
+typedef struct evr_buffer {
+    uint8_t *data;
+    size_t size;
+    size_t capacity;
+    bool failed;
+} evr_buffer;
+
+void evr_buffer_free(evr_buffer *buffer);
+void evr_buffer_clear(evr_buffer *buffer);
+
+/* Adds `size` unset bytes and returns them, or NULL. */
+uint8_t *evr_buffer_extend(evr_buffer *buffer, size_t size);
+void evr_buffer_add(evr_buffer *buffer, const void *data, size_t size);
+void evr_buffer_add_text(evr_buffer *buffer, const char *text);
+void evr_buffer_printf(evr_buffer *buffer, const char *format, ...) EVR_PRINTF(2, 3);
+
+/* The contents with a terminator; never NULL, and valid until the next change. */
+const char *evr_buffer_text(evr_buffer *buffer);
+
+static inline evr_bytes evr_buffer_bytes(const evr_buffer *buffer)
+{
+    return (evr_bytes){buffer->data, buffer->size};
+}
+
+#define EVR_COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
+
+/* A growable array; zero is empty, and free(array.items) ends it. */
+#define EVR_ARRAY(type)                                                                            \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Makes room for `wanted` items, and zeroes the new room. False when memory runs out. */
+#define EVR_ARRAY_RESERVE(array, wanted)                                                           \
+    ((wanted) <= (array)->capacity ||                                                              \
+     evr_array_grow(&(array)->items, &(array)->capacity, (wanted), sizeof *(array)->items))
+
+/* Adds an item and returns it, for the caller to fill in; NULL when memory runs out. */
+#define EVR_ARRAY_PUSH(array)                                                                      \
+    (EVR_ARRAY_RESERVE(array, (array)->count + 1) ? &(array)->items[(array)->count++] : NULL)
+
+bool evr_array_grow(void *items_pointer, size_t *capacity, size_t wanted, size_t item_size);
+
+#endif

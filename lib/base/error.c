@@ -1,0 +1,16 @@
+#include "base/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void evr_error_set(evr_error *error, evr_status status, const char *format, ...)
+{
+    if (!error)
+        return;
+    evr_error fresh = {.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
+    va_end(arguments);
+    *error = fresh;
+}

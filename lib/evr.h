@@ -1,0 +1,9 @@
+/* evr: an event bus that records what a program did, and makes it happen again.
+ * This is the only header to include, from C11 or C++17. */
+#ifndef EVR_H
+#define EVR_H
+
+#include "evr/status.h"
+#include "evr/types.h"
+
+#endif

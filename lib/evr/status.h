@@ -1,0 +1,64 @@
+/* Part of evr.h: the version, results and limits. */
+#ifndef EVR_STATUS_H
+#define EVR_STATUS_H
+
+#define EVR_VERSION "0.1.0"
+
+#ifdef __cplusplus
+#define EVR_API extern "C" __attribute__((visibility("default")))
+#else
+#define EVR_API __attribute__((visibility("default")))
+#endif
+
+#define EVR_TEXT_OF_(token) #token
+#define EVR_LINE_TEXT_(line) EVR_TEXT_OF_(line)
+
+/* Where a call is made, as "file:line". A site passed to an explicit form must be NULL, or a string
+ * that never changes or goes away while the process records. */
+#define EVR_SITE __FILE__ ":" EVR_LINE_TEXT_(__LINE__)
+
+/* The most bytes in one payload, check or blob read, strings and blobs included. */
+#define EVR_PAYLOAD_MAX (4u << 20)
+
+/* The most bytes in the name of a type, field, bus, source, handler, read or check. */
+#define EVR_NAME_MAX 1024u
+
+/* Recordings store these numbers, so new ones go at the end. */
+#define EVR_STATUS_TABLE_(X)                                                                       \
+    X(EVR_OK, "ok")                                                                                \
+    X(EVR_DROPPED, "the live input was dropped, because a replay supplies the inputs")             \
+    X(EVR_ERROR_ARGUMENT, "an argument is NULL or out of range")                                   \
+    X(EVR_ERROR_MEMORY, "out of memory")                                                           \
+    X(EVR_ERROR_UNREGISTERED, "the type is not registered on this bus")                            \
+    X(EVR_ERROR_DESCRIPTION, "the type's description is not valid")                                \
+    X(EVR_ERROR_CONFLICT, "the name is already in use for something else")                         \
+    X(EVR_ERROR_HANDLE, "the handle is stale or was never issued by this bus")                     \
+    X(EVR_ERROR_NOT_FOUND, "nothing matches")                                                      \
+    X(EVR_ERROR_DEPTH, "events are nested past the depth limit")                                   \
+    X(EVR_ERROR_QUEUE_FULL, "the queue is at its limit")                                           \
+    X(EVR_ERROR_THREAD, "the call is not allowed on this thread")                                  \
+    X(EVR_ERROR_CYCLE, "a source cannot be its own ancestor")                                      \
+    X(EVR_ERROR_TOO_LARGE, "a payload or name is past its size limit")                             \
+    X(EVR_ERROR_IN_READ, "the call is not allowed inside a read's expression")                     \
+    X(EVR_ERROR_STATE, "the call is not allowed now")                                              \
+    X(EVR_ERROR_EXISTS, "the file already exists")                                                 \
+    X(EVR_ERROR_IO, "a file could not be read or written")                                         \
+    X(EVR_ERROR_FORMAT, "the file is not a recording that this version can read")                  \
+    X(EVR_ERROR_BARE, "evr-bare cannot record or replay")
+
+#define EVR_STATUS_CONSTANT_(constant, message) constant,
+typedef enum evr_status {
+    EVR_STATUS_TABLE_(EVR_STATUS_CONSTANT_)
+} evr_status;
+
+/* A failure that needs more words than a status has. */
+typedef struct evr_error {
+    evr_status status;
+    char message[1024];
+} evr_error;
+
+/* Both return static text, for any number. */
+EVR_API const char *evr_status_name(evr_status status);
+EVR_API const char *evr_status_message(evr_status status);
+
+#endif

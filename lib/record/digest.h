@@ -1,0 +1,67 @@
+/* What a lean recording keeps of a frame's events and calls on the logic thread. The recorder and
+ * the replayer feed these from the same hooks, starting each frame from zero. Names go in as
+ * evr_hash_text gives them, or 0 for none.
+ *
+ * `events` holds what a loose replay compares. `calls` adds the swaps, the calls, and where among
+ * them each event was published. */
+#ifndef EVR_RECORD_DIGEST_H
+#define EVR_RECORD_DIGEST_H
+
+#include "base/hash.h"
+#include "bus/seam.h"
+#include "describe/wire.h"
+#include "store/rows.h"
+
+enum {
+    EVR_DIGEST_PUBLISH = 1,
+    EVR_DIGEST_DELIVER,
+    EVR_DIGEST_CALL,
+    EVR_DIGEST_DONE,
+    EVR_DIGEST_SWAP,
+    EVR_DIGEST_SWAP_END
+};
+
+/* For every event but an input, which is stored whole. */
+static inline void evr_digest_published(evr_digests *digests, const evr_seen_event *event,
+                                        uint64_t bus, uint64_t type, uint64_t source)
+{
+    const uint64_t identity = type + 3 * bus + 5 * source + event->kind;
+    const uint64_t whole = evr_wire_digest(event->type->layout, event->payload, identity);
+    digests->events = evr_hash_word(digests->events, whole);
+    digests->calls = evr_hash_word(digests->calls, EVR_DIGEST_PUBLISH);
+}
+
+/* The payload goes in again because cancelling decides which of the waiting events this is. */
+static inline void evr_digest_delivering(evr_digests *digests, const evr_seen_event *event,
+                                         uint64_t type)
+{
+    const uint64_t whole =
+        event->kind == EVR_EVENT_INPUT
+            ? type
+            : evr_wire_digest(event->type->layout, event->payload, type + EVR_DIGEST_DELIVER);
+    digests->calls = evr_hash_word(digests->calls, whole);
+}
+
+static inline void evr_digest_calling(evr_digests *digests, uint64_t handler, uint64_t node,
+                                      evr_call_phase phase, evr_call_outcome previous)
+{
+    const uint64_t how = EVR_DIGEST_CALL | (uint64_t)phase << 8 | (uint64_t)previous << 16;
+    digests->calls = evr_hash_word(digests->calls, handler + 3 * node + how);
+}
+
+static inline void evr_digest_delivered(evr_digests *digests, evr_call_outcome last)
+{
+    digests->calls = evr_hash_word(digests->calls, EVR_DIGEST_DONE | (uint64_t)last << 8);
+}
+
+static inline void evr_digest_swap_began(evr_digests *digests, uint64_t bus)
+{
+    digests->calls = evr_hash_word(digests->calls, bus + EVR_DIGEST_SWAP);
+}
+
+static inline void evr_digest_swap_ended(evr_digests *digests)
+{
+    digests->calls = evr_hash_word(digests->calls, EVR_DIGEST_SWAP_END);
+}
+
+#endif

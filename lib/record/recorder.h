@@ -1,0 +1,26 @@
+/* The observer that writes a session into a recording. A process has at most one at a time. */
+#ifndef EVR_RECORD_RECORDER_H
+#define EVR_RECORD_RECORDER_H
+
+#include "bus/seam.h"
+#include "store/rows.h"
+
+typedef struct evr_recorder_options {
+    const char *path;
+    uint32_t session; /* the thread whose logic_of is this number is thread 0 */
+    bool lean;
+    uint64_t max_bytes;  /* 0: until the disk is nearly full */
+    uint64_t ring_bytes; /* 0: the default */
+    /* Told once of each thing that the user should know, on one of the program's threads. */
+    void (*warn)(const char *message);
+} evr_recorder_options;
+
+/* Returns the observer to install, or NULL. An existing path is EVR_ERROR_EXISTS. */
+const evr_observer *evr_recorder_start(const evr_recorder_options *options, evr_error *error);
+
+/* Waits until everything is in the file. False if the recording is incomplete. Call it on the logic
+ * thread; or on any thread with EVR_END_EXIT, which leaves memory in place for those still running.
+ */
+bool evr_recorder_stop(evr_ending ending, evr_error *error);
+
+#endif

@@ -1,0 +1,61 @@
+/* Reading a recording. The file is untrusted: every row is validated before it is handed out.
+ *
+ * A call that meets damage or runs out of memory returns false (or NULL, or "") and leaves the
+ * cause in evr_recording_error, where it stays. No call scans the events, and none leaves a
+ * transaction open. One thread uses a recording at a time. */
+#ifndef EVR_STORE_RECORDING_H
+#define EVR_STORE_RECORDING_H
+
+#include "store/rows.h"
+#include "store/summary.h"
+
+typedef struct evr_recording evr_recording;
+
+/* If the recording's program died, this first recovers what the ring still holds. The message names
+ * the path and the cause. */
+evr_recording *evr_recording_open(const char *path, evr_error *error);
+void evr_recording_close(evr_recording *recording);
+
+/* NULL while all is well. */
+const evr_error *evr_recording_error(const evr_recording *recording);
+const char *evr_recording_path(const evr_recording *recording);
+
+/* As of the open or the last refresh. The pointer stays valid until the close. */
+const evr_run *evr_recording_run(const evr_recording *recording);
+
+/* Catches up with a live recording, recovering it if its program has died. True if it changed. */
+bool evr_recording_refresh(evr_recording *recording);
+
+/* Names and types stay valid until the close. Name 0 is "", and type 0 is NULL. */
+const char *evr_recording_name(evr_recording *recording, evr_name_id id);
+evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id);
+const evr_stored_type *evr_recording_type(evr_recording *recording, evr_type_id id);
+
+/* These return false, with no error, for an id that the recording does not reach. An event's
+ * payload and calls last until the next evr_recording_event or evr_recording_effect. Events are
+ * cached in blocks, so a loop over ids is the fastest scan. */
+bool evr_recording_event(evr_recording *recording, uint64_t id, evr_stored_event *event);
+bool evr_recording_frame(evr_recording *recording, uint64_t number, evr_stored_frame *frame);
+bool evr_recording_swap(evr_recording *recording, uint64_t id, evr_stored_swap *swap);
+
+/* The first event after `after` (0 to begin) that a handler of `cause` published. */
+bool evr_recording_effect(evr_recording *recording, const evr_stored_event *cause, uint64_t after,
+                          evr_stored_event *effect);
+
+/* The first mark of a kind after mark `after`. Kinds from EVR_MARK_CANCEL on have an index. Its
+ * data lasts until the next call. */
+bool evr_recording_mark(evr_recording *recording, evr_mark_kind kind, uint64_t after,
+                        evr_stored_mark *mark);
+
+/* The frame in which an event's delivery began, or in which it was published if none did. */
+uint64_t evr_recording_delivery_frame(evr_recording *recording, const evr_stored_event *event);
+
+/* Fills `summary`, for the caller to free; it is empty when nothing was counted. */
+bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint32_t subject,
+                           evr_summary *summary);
+
+/* Where the recovered file is: `path`, unless its folder is read-only and a private copy was made.
+ */
+const char *evr_recording_database_path(const evr_recording *recording);
+
+#endif

@@ -1,0 +1,17 @@
+/* Finishing the recording of a program that died, from its ring. */
+#ifndef EVR_STORE_RECOVERY_H
+#define EVR_STORE_RECOVERY_H
+
+#include "store/rows.h"
+
+/* Does nothing to a live or finished recording, except that `seen`, which is how a parent saw the
+ * program end, replaces EVR_END_DEATH. Safe beside another recovery, and if it is killed. */
+bool evr_recover(const char *path, evr_ending seen, evr_error *error);
+
+/* Whether a program is writing this recording now. */
+bool evr_recording_is_live(const char *path);
+
+/* Removes a recording with its side files. It refuses a live one; a missing one is no error. */
+bool evr_recording_remove(const char *path, evr_error *error);
+
+#endif

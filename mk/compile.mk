@@ -1,0 +1,58 @@
+# Flags and the rules that turn sources into objects.
+pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $1 2>/dev/null))
+pkg_libs = $(shell $(PKG_CONFIG) --libs $1 2>/dev/null)
+objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
+say = @printf '  %-5s %s\n' $1 $2
+Q := $(if $(V),,@)
+
+SQLITE_CFLAGS := $(call pkg_cflags,sqlite3)
+SQLITE_LIBS := $(call pkg_libs,sqlite3)
+CJSON_CFLAGS := $(call pkg_cflags,libcjson)
+CJSON_LIBS := $(call pkg_libs,libcjson)
+CURSES_CFLAGS := $(call pkg_cflags,ncursesw)
+CURSES_LIBS := $(call pkg_libs,ncursesw)
+CMOCKA_CFLAGS := $(call pkg_cflags,cmocka)
+CMOCKA_LIBS := $(call pkg_libs,cmocka)
+
+# WERROR=1 is for CI. SANITIZE is a list for -fsanitize; give each list its own BUILD.
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla $(if $(WERROR),-Werror)
+C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
+STRICT_WARNINGS := -Wconversion -Wsign-conversion -Wcast-qual
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+
+INCLUDES := -D_GNU_SOURCE -Ilib -I. -I$(BUILD)/generated
+COMPILE_C = $(CC) -std=c11 $(INCLUDES) $(C_WARNINGS) $(OWN_FLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+COMPILE_CXX = $(CXX) -std=c++17 $(INCLUDES) $(WARNINGS) $(OWN_FLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP
+
+# $(call link,DRIVER,LIBRARIES) links a rule's objects and archives.
+define link
+$(call say,LD,$@)
+@mkdir -p $(@D)
+$(Q)$1 $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $2 -pthread
+endef
+
+$(BUILD)/obj/%.o: %.c
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(COMPILE_C) -c $< -o $@
+
+$(BUILD)/obj/bare/%.o: %.c
+	$(call say,CC,'$< (bare)')
+	@mkdir -p $(@D)
+	$(Q)$(COMPILE_C) -DEVR_BARE -c $< -o $@
+
+$(BUILD)/obj/%.o: %.cpp
+	$(call say,CXX,$<)
+	@mkdir -p $(@D)
+	$(Q)$(COMPILE_CXX) -c $< -o $@
+
+$(BUILD)/%.a:
+	$(call say,AR,$@)
+	@mkdir -p $(@D)
+	$(Q)rm -f $@ && $(AR) qcs $@ $^
+
+# A file from schemas/ as a list of bytes, for a C array's initialiser.
+$(BUILD)/generated/%.inc: schemas/%
+	$(call say,EMBED,$<)
+	@mkdir -p $(@D)
+	$(Q)od -An -v -tx1 $< | sed 's/ \(..\)/0x\1,/g' > $@

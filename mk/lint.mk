@@ -1,0 +1,24 @@
+# Each check leaves a stamp, so a second run looks only at the sources that changed.
+FORMATTED := $(sort $(shell find lib cli viewer samples tests -name '*.[ch]' -o -name '*.cpp'))
+TIDIED := $(filter %.c %.cpp,$(FORMATTED))
+SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
+TIDY_FLAGS = $(INCLUDES) $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS)
+
+.PHONY: lint lint-format lint-scripts format
+lint: lint-format lint-scripts $(patsubst %,$(BUILD)/tidy/%.ok,$(TIDIED))
+
+lint-format:
+	$(Q)clang-format --dry-run --Werror $(FORMATTED)
+
+lint-scripts:
+	$(Q)shellcheck $(SCRIPTS)
+
+$(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
+	$(call say,TIDY,$<)
+	@mkdir -p $(@D)
+	$(Q)clang-tidy --quiet $< -- $(if $(filter %.cpp,$<),-std=c++17,-std=c11) $(TIDY_FLAGS) \
+	    > $@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+format:
+	clang-format -i $(FORMATTED)

@@ -1,0 +1,36 @@
+# tests/AREA/NAME_test.c is a cmocka suite, linked with tests/support and the rest of its folder.
+# tests/programs/NAME.c is a program for the end-to-end tests in tests/e2e to record and replay.
+# The system's Python is named because it is the one that sees the system's packages.
+PYTHON ?= /usr/bin/python3
+
+SUITE_SOURCES := $(sort $(wildcard tests/*/*_test.c tests/*/*_test.cpp))
+SUITES := $(addprefix $(BUILD)/,$(basename $(SUITE_SOURCES)))
+PROGRAM_SOURCES := $(sort $(wildcard tests/programs/*.c tests/programs/*.cpp))
+PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
+driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
+
+$(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS) $(CJSON_CFLAGS) $(SQLITE_CFLAGS)
+
+$(BUILD)/obj/tests/support.a: $(call objects,$(call sources,tests/support))
+$(foreach suite,$(basename $(SUITE_SOURCES)),$(eval $(BUILD)/$(suite): \
+    $(call objects,$(filter-out %_test.c,$(call sources,$(patsubst %/,%,$(dir $(suite))))))))
+
+$(SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/obj/tools.a $(BUILD)/libevr.a
+	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS))
+
+$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libevr.a
+	$(call link,$(call driver,$*),$(SQLITE_LIBS) -lm)
+
+SUITE_RUNS := $(addprefix run/,$(basename $(SUITE_SOURCES)))
+E2E_RUNS := $(addprefix run/,$(basename $(sort $(wildcard tests/e2e/test_*.py))))
+
+.PHONY: check check-suites check-e2e $(SUITE_RUNS) $(E2E_RUNS)
+check: check-suites check-e2e
+check-suites: $(SUITE_RUNS)
+check-e2e: $(E2E_RUNS)
+
+$(SUITE_RUNS): run/%: $(BUILD)/%
+	$(Q)$<
+
+$(E2E_RUNS): run/tests/e2e/%: all $(PROGRAMS)
+	$(Q)cd tests/e2e && BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest $*

@@ -1,0 +1,59 @@
+#include "tests/support/testing.h"
+
+#include "base/buffer.h"
+#include "base/hash.h"
+
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static char folder[] = "/tmp/evr-test-XXXXXX";
+static pid_t folder_owner;
+static EVR_ARRAY(char *) paths;
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static void remove_folder(void)
+{
+    if (getpid() == folder_owner)
+        nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *scratch_path(const char *name)
+{
+    if (!folder_owner) {
+        assert_non_null(mkdtemp(folder));
+        folder_owner = getpid();
+        atexit(remove_folder);
+    }
+    for (size_t i = 0; i < paths.count; i++)
+        if (strcmp(paths.items[i] + sizeof folder, name) == 0)
+            return paths.items[i];
+    char **path = EVR_ARRAY_PUSH(&paths);
+    if (!path || asprintf(path, "%s/%s", folder, name) < 0)
+        abort();
+    return *path;
+}
+
+const char *fresh_path(const char *suffix)
+{
+    char name[256];
+    snprintf(name, sizeof name, "fresh-%zu%s", paths.count, suffix);
+    return scratch_path(name);
+}
+
+uint64_t random_next(uint64_t *state)
+{
+    *state += 1;
+    return evr_hash_word(evr_hash_word(0, *state), 0);
+}
+
+uint32_t random_below(uint64_t *state, uint32_t limit)
+{
+    return (uint32_t)(random_next(state) % limit);
+}
