@@ -1,0 +1,207 @@
+/* The control channel between a tool and the program that it runs: a small file that both map.
+ *
+ * The tool creates it, fills in `request`, and starts the program with the file's path in
+ * EVR_CHANNEL; no other variable is needed. The path passes through wrapper scripts, and what the
+ * program has written outlives it, however it ends. One channel serves one run. */
+#ifndef EVR_REPLAY_CHANNEL_H
+#define EVR_REPLAY_CHANNEL_H
+
+#include "evr/session.h"
+#include "store/rows.h"
+
+#include <limits.h>
+#include <stdatomic.h>
+
+#define EVR_CHANNEL_VARIABLE "EVR_CHANNEL"
+
+typedef enum evr_mode {
+    EVR_MODE_RECORD,
+    EVR_MODE_REPLAY,
+    /* For accept and shrink: compares nothing, and records the run to `record_path`.
+     * - An input whose swap is gone goes to the next swap of its bus. Its declared fields may be
+     *   narrower, wider or fewer than the program's.
+     * - A value or blob takes its frame's next recorded result; when those run out, the name's last
+     *   result repeats, or its first if it has had none. A poll repeats, and a clock advances.
+     * - The frames are used up when the last one that holds anything has ended (the very last, if
+     *   the recording exited or crashed), and `extra_frames` more. The program's next evr call then
+     *   ends the new recording with EVR_END_STOP, and the process with status 0. */
+    EVR_MODE_FEED
+} evr_mode;
+
+/* Zero means the default. Paths are absolute, since a wrapper may change directory. */
+typedef struct evr_request {
+    evr_mode mode;
+    char replay_path[PATH_MAX];
+    char record_path[PATH_MAX]; /* empty for a replay that is not recorded */
+    evr_record_options record;
+    bool loose;
+    double hang_timeout_s; /* 10 by default, and never when negative */
+
+    /* Each raises SIGTRAP there, if a debugger is attached. */
+    uint64_t break_event;
+    bool break_at_divergence;
+
+    bool hold_at_divergence; /* with the verdict given, pause for good instead of exiting */
+    uint64_t heap_seed;      /* not 0: shift and scramble what malloc returns */
+
+    uint64_t extra_frames;   /* EVR_MODE_FEED */
+    bool reads_missing_live; /* EVR_MODE_FEED: otherwise a value that is lacking ends the run */
+
+    /* For the report: what the user calls the recording, and the command as shell text. */
+    char shown_path[PATH_MAX];
+    char shown_command[2048];
+} evr_request;
+
+/* Which of evr's calls the logic thread made last. */
+typedef enum evr_step {
+    EVR_STEP_START,
+    EVR_STEP_PUBLISH,
+    EVR_STEP_DISPATCH,
+    EVR_STEP_DELIVER,
+    EVR_STEP_CALL,
+    EVR_STEP_RETURN,
+    EVR_STEP_DISPATCHED,
+    EVR_STEP_READ,
+    EVR_STEP_CHECK,
+    EVR_STEP_FRAME
+} evr_step;
+
+/* Where a replay is. The text is never NULL, is not escaped, and lasts as long as the channel. */
+typedef struct evr_position {
+    uint64_t frame;
+    uint64_t event;      /* the recorded id of the innermost event being delivered, or 0 */
+    uint64_t last_event; /* the newest recorded event that has been published, or 0 */
+    uint64_t deliveries; /* begun so far */
+    const char *type;    /* of the innermost event being delivered */
+    const char *handler; /* the innermost one running */
+    evr_step step;
+    const char *site; /* of that step; for a call, where the handler subscribed */
+    evr_counts counts;
+} evr_position;
+
+typedef enum evr_finding_kind {
+    EVR_FOUND_MATCH,
+    EVR_FOUND_SURVIVAL, /* it outlived the recorded crash */
+    EVR_FOUND_FED,      /* a feed used up its frames, or the program exited with any status */
+    EVR_FOUND_DIVERGENCE,
+    EVR_FOUND_CRASH, /* any fatal signal */
+    EVR_FOUND_EXIT,  /* early, or with another status */
+    EVR_FOUND_HANG,
+    EVR_FOUND_MISSING_VALUE, /* a feed needs the read in `subject`, which the recording lacks */
+    EVR_FOUND_UNVERIFIABLE
+} evr_finding_kind;
+
+enum {
+    EVR_FINDING_TEXT = 512
+};
+
+/* The verdict, and its report in parts. All text is escaped, and is empty where it does not apply.
+ */
+typedef struct evr_finding {
+    evr_finding_kind kind;
+    evr_verdict verdict;
+    evr_ending ending; /* how the program ended by itself; EVR_END_NONE if it did not */
+    uint64_t frame;
+    uint64_t event; /* the recorded event that differs, or else the one being delivered; or 0 */
+    char summary[2 * EVR_FINDING_TEXT]; /* one line */
+    char subject[EVR_FINDING_TEXT];     /* the event's type, or the check's or read's name */
+    char handler[EVR_FINDING_TEXT];
+    char field[EVR_FINDING_TEXT];
+    char expected[EVR_FINDING_TEXT];
+    char actual[EVR_FINDING_TEXT];
+    char site[EVR_FINDING_TEXT];
+    char hint[EVR_FINDING_TEXT]; /* the likely fix, if the program has not been changed */
+
+    uint64_t unused_inputs;                /* EVR_MODE_FEED: recorded, and never injected */
+    uint64_t first_unused_input;           /* its recorded id */
+    char live_reads[2 * EVR_FINDING_TEXT]; /* EVR_MODE_FEED: names read live, as "a, b" */
+} evr_finding;
+
+/* What the replayer keeps current; tools use evr_channel_position. Text is an offset in `names`. */
+typedef struct evr_progress {
+    _Atomic uint64_t consumed; /* grows while the replay gets anywhere */
+    _Atomic uint64_t gap_ns;   /* the recorded time until the next record */
+    _Atomic uint64_t frame, event, last_event, deliveries;
+    _Atomic uint64_t frames, inputs, reads, events, calls, checks, not_verified;
+    _Atomic uint64_t last_input; /* the newest one injected */
+    _Atomic uint32_t type, handler, site, step;
+    _Atomic uint32_t reach; /* how much of the recording is behind it */
+    atomic_bool waiting;    /* for the recording, or to keep to a speed */
+} evr_progress;
+
+typedef struct evr_channel {
+    uint64_t magic;
+    int32_t tool_pid;
+    evr_request request;
+
+    /* The tool may change these at any time. */
+    _Atomic double speed; /* 1 is real time, and 0 is flat out */
+    _Atomic uint64_t until;
+
+    /* The first program to attach writes the rest. A later one records beside it and says so, or
+     * exits with status 2 instead of replaying. */
+    _Atomic uint32_t attached;
+    _Atomic int32_t pid;
+    atomic_bool started;          /* the session began, and `recorded_path` is set */
+    char recorded_path[PATH_MAX]; /* name.N.evr, if `record_path` existed */
+    _Atomic uint64_t paused_for;
+    evr_progress progress;
+    atomic_bool concluded; /* `finding` is whole; for a recording, only if it could not start */
+    evr_finding finding;
+    char names[256 << 10];
+} evr_channel;
+
+/* Makes a channel in the temporary folder, and gives its absolute path. NULL on failure. */
+evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error);
+/* Unmaps it and removes the file. */
+void evr_channel_destroy(evr_channel *channel, const char *path);
+
+/* The program's side. NULL on failure. */
+evr_channel *evr_channel_attach(const char *path, evr_error *error);
+
+/* Exact while the program is paused or gone, and otherwise a blend of neighbouring moments. */
+evr_position evr_channel_position(const evr_channel *channel);
+
+/* "evr_dispatch", "a read" and so on. */
+const char *evr_step_name(evr_step step);
+
+typedef enum evr_until {
+    EVR_UNTIL_END,
+    EVR_UNTIL_NOW,       /* the next delivery or frame's end, or at once while keeping to a speed */
+    EVR_UNTIL_EVENT,     /* the event with this recorded id is about to be delivered */
+    EVR_UNTIL_FRAME_END, /* this frame, or a later one, ends */
+    EVR_UNTIL_DELIVERIES /* this many more deliveries are about to begin */
+} evr_until;
+
+/* Lets the program run to the next such point, and pause there. Also usable before it starts. A
+ * paused program exits if the tool goes away. */
+void evr_channel_run_until(evr_channel *channel, evr_until until, uint64_t value);
+
+/* Whether it has reached the point last asked for, or is held at a divergence. */
+bool evr_channel_is_paused(const evr_channel *channel);
+
+/* Zero to begin. */
+typedef struct evr_hang_watch {
+    uint64_t consumed;
+    uint64_t looked_ns;
+    uint64_t idle_ns;
+} evr_hang_watch;
+
+/* Call it several times a second. Time does not count while the program is paused, stopped or in a
+ * debugger. It does count before any program has attached, and after the verdict. */
+bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch);
+
+typedef enum evr_fate {
+    EVR_FATE_WAITED,  /* `wait_status` is that of the attached process itself */
+    EVR_FATE_WRAPPED, /* it is that of a wrapper, which may or may not have passed it on */
+    EVR_FATE_UNKNOWN, /* the process is gone, and nobody saw how */
+    EVR_FATE_HUNG
+} evr_fate;
+
+/* The final word on a replay or feed, once the program has ended, hung or concluded. It is the
+ * library's own verdict if there is one, and is otherwise worked out from where the program had got
+ * to. It is never a match unless exactly one program attached and reached the recording's end. */
+void evr_channel_conclude(const evr_channel *channel, evr_fate fate, int wait_status,
+                          evr_finding *finding);
+
+#endif
