@@ -18,7 +18,7 @@ $(foreach suite,$(basename $(SUITE_SOURCES)),$(eval $(BUILD)/$(suite): \
 $(SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/obj/tools.a $(BUILD)/libevr.a
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS))
 
-$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/libevr.a
+$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
 	$(call link,$(call driver,$*),$(SQLITE_LIBS) -lm)
 
 SUITE_RUNS := $(addprefix run/,$(basename $(SUITE_SOURCES)))
