@@ -1,0 +1,96 @@
+#include "cli/shell/help.h"
+
+#include <string.h>
+
+enum {
+    WIDTH = 80,
+    OPTION_HELP_COLUMN = 26
+};
+
+/* Prints up to the end of the line, starting with the cursor at `indent`. */
+static void print_wrapped(const char *text, int indent)
+{
+    int column = indent;
+    while (*text && *text != '\n') {
+        const int size = (int)strcspn(text, " \n");
+        if (column > indent && column + 1 + size > WIDTH)
+            column = printf("\n%*s", indent, "") - 1;
+        column += printf("%s%.*s", column > indent ? " " : "", size, text);
+        text += size;
+        text += strspn(text, " ");
+    }
+    putchar('\n');
+}
+
+static void print_description(const char *text)
+{
+    bool in_block = false;
+    for (; *text; text += strcspn(text, "\n"), text += strspn(text, "\n")) {
+        const bool verbatim = *text == ' ';
+        if (!verbatim || !in_block)
+            putchar('\n');
+        if (verbatim)
+            printf("%.*s\n", (int)strcspn(text, "\n"), text);
+        else
+            print_wrapped(text, 0);
+        in_block = verbatim;
+    }
+}
+
+void evr_help_list_choices(const evr_option *option, evr_buffer *out)
+{
+    for (size_t i = 0; option->choices && option->choices[i]; i++) {
+        const char *joint = option->choices[i + 1] ? ", " : " or ";
+        evr_buffer_printf(out, "%s%s", i ? joint : "", option->choices[i]);
+    }
+}
+
+static void print_option(const evr_option *option)
+{
+    int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    column += printf("--%s", option->name);
+    if (option->argument)
+        column += printf(" %s", option->argument);
+    if (column + 2 > OPTION_HELP_COLUMN)
+        column = printf("\n") - 1;
+    printf("%*s", OPTION_HELP_COLUMN - column, "");
+
+    evr_buffer help = {0};
+    evr_buffer_printf(&help, "%s%s", option->help, option->choices ? ": " : "");
+    evr_help_list_choices(option, &help);
+    if (option->preset)
+        evr_buffer_printf(&help, " (default: %s)", option->preset);
+    print_wrapped(evr_buffer_text(&help), OPTION_HELP_COLUMN);
+    evr_buffer_free(&help);
+}
+
+void evr_help_command(const evr_command *command)
+{
+    printf("usage: evr %s %s\n", command->name, command->usage);
+    print_description(command->description);
+    printf("\nOptions:\n");
+    for (const evr_option *option = command->options; option && option->name; option++)
+        print_option(option);
+    print_option(&(evr_option){.name = "help", .letter = 'h', .help = "show this help"});
+    if (command->examples)
+        printf("\nExamples:\n");
+    for (const evr_example *example = command->examples; example && example->command; example++) {
+        printf("  %s\n      ", example->command);
+        print_wrapped(example->purpose, 6);
+    }
+}
+
+void evr_help_overview(FILE *out, const evr_command *const *commands)
+{
+    fputs("usage: evr COMMAND [ARGUMENT...]\n\n"
+          "evr records what an event-driven program did, and makes it happen again.\n\n"
+          "Commands:\n",
+          out);
+    for (; *commands; commands++)
+        fprintf(out, "  %-8s %s\n", (*commands)->name, (*commands)->summary);
+    fputs("\nTo begin:\n"
+          "  evr record -o run.evr -- ./game\n"
+          "  evr replay run.evr -- ./game\n\n"
+          "\"evr help COMMAND\" describes a command; \"evr --version\" shows the version.\n",
+          out);
+}

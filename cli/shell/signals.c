@@ -1,0 +1,60 @@
+#include "cli/shell/signals.h"
+
+#include "base/buffer.h"
+#include "cli/shell/progress.h"
+#include "cli/shell/temporary.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t deferring, received;
+
+_Noreturn void evr_die_by_signal(int signal_number)
+{
+    evr_temporary_remove_all();
+    evr_progress_clear();
+    prctl(PR_SET_DUMPABLE, 0);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal_number);
+    signal(signal_number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(signal_number);
+    _exit(128 + signal_number);
+}
+
+static void on_signal(int signal_number)
+{
+    if (!deferring)
+        evr_die_by_signal(signal_number);
+    received = signal_number;
+}
+
+void evr_signals_install(void)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
+    const struct sigaction action = {.sa_handler = on_signal};
+    for (size_t i = 0; i < EVR_COUNT_OF(endings); i++) {
+        /* nohup and a shell's & ignore signals on purpose. */
+        struct sigaction inherited;
+        sigaction(endings[i], NULL, &inherited);
+        if (inherited.sa_handler != SIG_IGN || endings[i] == SIGPIPE)
+            sigaction(endings[i], &action, NULL);
+    }
+}
+
+void evr_interrupt_defer(void)
+{
+    deferring = true;
+}
+
+int evr_interrupted(void)
+{
+    return received;
+}
+
+void evr_interrupt_forget(void)
+{
+    received = 0;
+}

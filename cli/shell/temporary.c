@@ -1,0 +1,105 @@
+#include "cli/shell/temporary.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FILE_NAME "/unfinished.evr"
+
+typedef struct temporary {
+    struct temporary *next;
+    char folder[PATH_MAX];
+    char path[PATH_MAX + sizeof FILE_NAME];
+} temporary;
+
+/* A signal handler walks this list, so it changes only while signals are blocked. */
+static temporary *temporaries;
+
+static sigset_t block_signals(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    return before;
+}
+
+/* readdir allocates, which a signal handler must not. */
+static void remove_folder(const char *path)
+{
+    const int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    _Alignas(struct dirent64) char entries[4096];
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)(entries + at);
+            unlinkat(folder, entry->d_name, 0);
+            at += entry->d_reclen;
+        }
+    }
+    close(folder);
+    rmdir(path);
+}
+
+static void name_folder(temporary *entry, const char *beside)
+{
+    const char *parent = getenv("TMPDIR");
+    const char *slash = beside ? strrchr(beside, '/') : NULL;
+    if (beside)
+        snprintf(entry->folder, sizeof entry->folder, "%.*s.evr-XXXXXX",
+                 slash ? (int)(slash + 1 - beside) : 0, beside);
+    else
+        snprintf(entry->folder, sizeof entry->folder, "%s/evr-XXXXXX",
+                 parent && *parent ? parent : P_tmpdir);
+}
+
+const char *evr_temporary_create(const char *beside, evr_error *error)
+{
+    temporary *entry = malloc(sizeof *entry);
+    if (!entry) {
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    name_folder(entry, beside);
+    const sigset_t before = block_signals();
+    const char *path = NULL;
+    if (mkdtemp(entry->folder)) {
+        snprintf(entry->path, sizeof entry->path, "%s" FILE_NAME, entry->folder);
+        entry->next = temporaries;
+        temporaries = entry;
+        path = entry->path;
+    } else {
+        evr_error_set(error, EVR_ERROR_IO, "%s: cannot be created: %s",
+                      beside ? beside : entry->folder, strerror(errno));
+        free(entry);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return path;
+}
+
+void evr_temporary_remove(const char *path)
+{
+    const sigset_t before = block_signals();
+    temporary **link = &temporaries;
+    while (*link && (*link)->path != path)
+        link = &(*link)->next;
+    temporary *entry = *link;
+    if (entry) {
+        remove_folder(entry->folder);
+        *link = entry->next;
+        free(entry);
+    }
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+void evr_temporary_remove_all(void)
+{
+    for (const temporary *entry = temporaries; entry; entry = entry->next)
+        remove_folder(entry->folder);
+}
