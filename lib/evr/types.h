@@ -56,7 +56,7 @@ typedef struct evr_field {
     evr_kind kind; /* of one element */
     size_t offset;
     size_t size;  /* of the whole member */
-    size_t count; /* elements, or 0 when the member is not an array */
+    size_t count; /* elements, or 0 when the member is not an array; a char[N] is one element */
     unsigned flags;
     double tolerance;
     const struct evr_type *nested; /* for EVR_KIND_STRUCT */
@@ -78,5 +78,56 @@ typedef struct evr_type {
     bool partial; /* some members are not listed */
     evr_invoker invoke;
 } evr_type;
+
+/* Describes the struct T, at file scope, by listing all of its members (at most 64) in any order:
+ *
+ *     EVR_DESCRIBE(Hit, damage, name, EVR_STRUCT(at, Vec2), EVR_APPROX(speed, 0.01));
+ *
+ * In C, T is a typedef name. In C++ it may be qualified, and the description stands in the global
+ * namespace or in T's own. A header that several files include is a good place for it. */
+#define EVR_DESCRIBE(T, ...) EVR_DESCRIBE_(T, #T, false, EVR_REQUIRE_COMPLETE_, __VA_ARGS__)
+
+/* The same for some members of a struct or union, which may be paths such as key.keysym.sym. */
+#define EVR_DESCRIBE_PARTIAL(T, ...) EVR_DESCRIBE_(T, #T, true, EVR_DISCARD_, __VA_ARGS__)
+
+/* Defines and describes the struct T, for an event that carries nothing: &(T){0}, or T{} in C++. */
+#define EVR_DEFINE_EMPTY(T)                                                                        \
+    typedef struct T {                                                                             \
+        char unused_;                                                                              \
+    } T;                                                                                           \
+    EVR_DESCRIBE_EMPTY_(T, #T)
+
+/* Names the enumerators of E (at most 256), for EVR_ENUM. */
+#define EVR_DESCRIBE_ENUM(E, ...) EVR_DESCRIBE_ENUM_(E, #E, __VA_ARGS__)
+
+/* Members that a bare name does not describe. Each may also be an array of what it says. */
+#define EVR_ENUM(member, E) (member, ENUM_, E, 0u, 0.0)
+#define EVR_STRUCT(member, T) (member, STRUCT_, T, 0u, 0.0)
+/* A char pointer that is not a string. Other pointers need only their name. */
+#define EVR_POINTER(member) (member, POINTER_, void, 0u, 0.0)
+/* A char array that holds bytes, so that a zero does not end it. */
+#define EVR_BYTES(member) (member, BYTES_, void, 0u, 0.0)
+
+/* These wrap a name, one of the above or each other, and apply to all that the member holds. */
+#define EVR_APPROX(field, tolerance) EVR_AMEND_(field, 0u, tolerance)
+#define EVR_IGNORED(field) EVR_AMEND_(field, EVR_FIELD_IGNORED, 0.0)
+#define EVR_SECRET(field) EVR_AMEND_(field, EVR_FIELD_SECRET, 0.0)
+
+/* T's description, as a `const evr_type *`. Each source file has its own copy. */
+#define EVR_TYPE(T) EVR_TYPE_(T)
+
+/* A pointer to T as a `const void *`; any other type is a compile error. C++ may also pass a T,
+ * which lasts to the end of the full expression. */
+#define EVR_PAYLOAD(T, ...) EVR_PAYLOAD_(T, __VA_ARGS__)
+
+/* A `void (*)(const T *, void *)` as an evr_function; any other type is a compile error. */
+#define EVR_HANDLER(T, ...) EVR_HANDLER_(T, __VA_ARGS__)
+
+#include "detail/lists.h"
+#ifdef __cplusplus
+#include "detail/describe_cxx.h"
+#else
+#include "detail/describe_c.h"
+#endif
 
 #endif

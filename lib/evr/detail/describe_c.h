@@ -1,0 +1,178 @@
+/* The describing macros in C. Nothing here is for programs to use. */
+#ifndef EVR_DETAIL_DESCRIBE_C_H
+#define EVR_DETAIL_DESCRIBE_C_H
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and member names. */
+
+#define EVR_TYPE_(T) (&evr_described_##T)
+#define EVR_PAYLOAD_(T, ...)                                                                       \
+    ((const void *)_Generic((__VA_ARGS__), T * : (__VA_ARGS__), const T * : (__VA_ARGS__)))
+#define EVR_HANDLER_(T, ...)                                                                       \
+    ((evr_function) _Generic((__VA_ARGS__), void (*)(const T *, void *) : (__VA_ARGS__)))
+
+/* The kind of a number, or 0. Plain char is signed everywhere, so that recordings travel. */
+/* clang-format off */
+#define EVR_NUMBER_KIND_(value)                                                                    \
+    _Generic((value),                                                                              \
+        bool: EVR_KIND_BOOL, char: EVR_KIND_I8,                                                    \
+        signed char: EVR_KIND_I8, unsigned char: EVR_KIND_U8,                                      \
+        short: EVR_KIND_I16, unsigned short: EVR_KIND_U16,                                         \
+        int: EVR_KIND_I32, unsigned: EVR_KIND_U32,                                                 \
+        long: sizeof(long) == 8 ? EVR_KIND_I64 : EVR_KIND_I32,                                     \
+        unsigned long: sizeof(long) == 8 ? EVR_KIND_U64 : EVR_KIND_U32,                            \
+        long long: EVR_KIND_I64, unsigned long long: EVR_KIND_U64,                                 \
+        float: EVR_KIND_F32, double: EVR_KIND_F64,                                                 \
+        default: 0)
+
+/* The kind of a member's element E for each form of listing it, or 0 when they do not agree. */
+#define EVR_KIND_OF_PLAIN_(E, Named, is_array)                                                     \
+    _Generic(*(E *)0,                                                                              \
+        char: is_array ? EVR_KIND_CHARS : EVR_KIND_I8,                                             \
+        char *: EVR_KIND_STRING, const char *: EVR_KIND_STRING, evr_blob: EVR_KIND_BLOB,           \
+        default: EVR_NUMBER_KIND_(*(E *)0) + EVR_KIND_OF_POINTER_(E, Named, is_array))
+/* clang-format on */
+#define EVR_KIND_OF_ENUM_(E, Named, is_array)                                                      \
+    (EVR_NUMBER_KIND_(*(E *)0) <= EVR_KIND_U64 ? EVR_NUMBER_KIND_(*(E *)0) : 0)
+#define EVR_KIND_OF_STRUCT_(E, Named, is_array)                                                    \
+    (__builtin_types_compatible_p(E, Named) ? EVR_KIND_STRUCT : 0)
+#define EVR_KIND_OF_POINTER_(E, Named, is_array)                                                   \
+    (!EVR_IS_ARRAY_(E) && EVR_SAME_CLASS_(E, void *) ? EVR_KIND_POINTER : 0)
+#define EVR_KIND_OF_BYTES_(E, Named, is_array)                                                     \
+    (is_array && sizeof(E) == 1 && EVR_NUMBER_KIND_(*(E *)0) ? EVR_KIND_U8 : 0)
+
+#define EVR_LINKS_OF_PLAIN_(Named) NULL, NULL
+#define EVR_LINKS_OF_ENUM_(Named) NULL, &evr_enumerated_##Named
+#define EVR_LINKS_OF_STRUCT_(Named) &evr_described_##Named, NULL
+#define EVR_LINKS_OF_POINTER_(Named) NULL, NULL
+#define EVR_LINKS_OF_BYTES_(Named) NULL, NULL
+
+#define EVR_SAME_CLASS_(A, B) (__builtin_classify_type(*(A *)0) == __builtin_classify_type(*(B *)0))
+#define EVR_IS_ARRAY_(A) (!__builtin_types_compatible_p(A, __typeof__((void)0, *(A *)0)))
+
+/* An array's element type, and any other type itself. */
+#define EVR_PEEL_(A) __typeof__(*__builtin_choose_expr(EVR_IS_ARRAY_(A), *(A *)0, (A *)0))
+
+/* Each field leaves names behind, so that the macros which follow stay small. Types 0 to 4 are the
+ * member's with that many dimensions peeled off. */
+#define EVR_OWN_(T, number, what) evr_field_##T##_##number##_##what
+#define EVR_STUDY_FIELD_(T, n, member, form, Named, flags, tolerance)                              \
+    typedef __typeof__(((T *)0)->member) EVR_OWN_(T, n, 0);                                        \
+    typedef EVR_PEEL_(EVR_OWN_(T, n, 0)) EVR_OWN_(T, n, 1);                                        \
+    typedef EVR_PEEL_(EVR_OWN_(T, n, 1)) EVR_OWN_(T, n, 2);                                        \
+    typedef EVR_PEEL_(EVR_OWN_(T, n, 2)) EVR_OWN_(T, n, 3);                                        \
+    typedef EVR_PEEL_(EVR_OWN_(T, n, 3)) EVR_OWN_(T, n, 4);                                        \
+    __extension__ enum {                                                                           \
+        EVR_OWN_(T, n, at) = offsetof(T, member),                                                  \
+        EVR_OWN_(T, n, depth) =                                                                    \
+            EVR_IS_ARRAY_(EVR_OWN_(T, n, 0)) + EVR_IS_ARRAY_(EVR_OWN_(T, n, 1)) +                  \
+            EVR_IS_ARRAY_(EVR_OWN_(T, n, 2)) + EVR_IS_ARRAY_(EVR_OWN_(T, n, 3)),                   \
+        EVR_OWN_(T, n, kind) =                                                                     \
+            EVR_KIND_OF_##form(EVR_OWN_(T, n, 4), Named, EVR_OWN_(T, n, depth) > 0),               \
+        EVR_OWN_(T, n, rank) =                                                                     \
+            EVR_OWN_(T, n, depth) - ((int)EVR_OWN_(T, n, kind) == EVR_KIND_CHARS)                  \
+    };                                                                                             \
+    _Static_assert(EVR_OWN_(T, n, kind) != 0, #T "." #member " " EVR_NEEDS_##form);
+
+#define EVR_SIZE_IF_RANK_(T, n, k) ((EVR_OWN_(T, n, rank) == k) * sizeof(EVR_OWN_(T, n, k)))
+#define EVR_FIELD_ENTRY_(T, n, member, form, Named, flags, tolerance)                              \
+    {#member,                                                                                      \
+     (evr_kind)EVR_OWN_(T, n, kind),                                                               \
+     offsetof(T, member),                                                                          \
+     sizeof(EVR_OWN_(T, n, 0)),                                                                    \
+     (EVR_OWN_(T, n, rank) > 0) * sizeof(EVR_OWN_(T, n, 0)) /                                      \
+         (EVR_SIZE_IF_RANK_(T, n, 0) + EVR_SIZE_IF_RANK_(T, n, 1) + EVR_SIZE_IF_RANK_(T, n, 2) +   \
+          EVR_SIZE_IF_RANK_(T, n, 3) + EVR_SIZE_IF_RANK_(T, n, 4)),                                \
+     flags,                                                                                        \
+     tolerance,                                                                                    \
+     EVR_LINKS_OF_##form(Named)},
+
+#define EVR_DEFINE_TYPE_(T, name, fields, count, partial)                                          \
+    static void evr_invoke_##T(evr_function evr_handler_, const void *evr_payload_,                \
+                               void *evr_user_)                                                    \
+    {                                                                                              \
+        ((void (*)(const T *, void *))evr_handler_)((const T *)evr_payload_, evr_user_);           \
+    }                                                                                              \
+    __attribute__((unused)) static const evr_type evr_described_##T = {                            \
+        name, sizeof(T), _Alignof(T), fields, count, partial, evr_invoke_##T}
+
+#define EVR_DESCRIBE_(T, name, partial, require, ...)                                              \
+    EVR_EACH_FIELD_(EVR_STUDY_FIELD_, T, __VA_ARGS__)                                              \
+    require(T, __VA_ARGS__) static const evr_field evr_fields_of_##T[] = {                         \
+        EVR_EACH_FIELD_(EVR_FIELD_ENTRY_, T, __VA_ARGS__)};                                        \
+    EVR_DEFINE_TYPE_(T, name, evr_fields_of_##T, EVR_COUNT_(__VA_ARGS__), partial)
+
+#define EVR_DESCRIBE_EMPTY_(T, name) EVR_DEFINE_TYPE_(T, name, NULL, 0, false)
+
+#define EVR_ENUMERATOR_(E, number, enumerator) {#enumerator, (int64_t)(enumerator)},
+#define EVR_DESCRIBE_ENUM_(E, name, ...)                                                           \
+    static const evr_enum_value evr_enumerators_of_##E[] = {                                       \
+        EVR_EACH_OF_256_(EVR_ENUMERATOR_, E, __VA_ARGS__)};                                        \
+    __attribute__((unused)) static const evr_enum evr_enumerated_##E = {                           \
+        name, evr_enumerators_of_##E, sizeof evr_enumerators_of_##E / sizeof(evr_enum_value)}
+
+/* Sizes cannot reveal a member that hides in padding, and a warning can be turned off. So members
+ * are counted, by how many initialisers an array of T takes before it grows a second element. */
+#define EVR_REQUIRE_COMPLETE_(T, ...)                                                              \
+    EVR_COUNT_MEMBERS_(T, __VA_ARGS__)                                                             \
+    __extension__ _Static_assert(evr_is_complete_##T && !EVR_SAME_CLASS_(T, evr_any_union_),       \
+                                 #T EVR_NEEDS_ALL_);
+
+typedef union evr_any_union_ {
+    char unused;
+} evr_any_union_;
+
+#ifdef __clang__
+
+/* {0} fills any one member. The listed members must have 0, 1, 2 and so on after them. */
+#define EVR_FILLER_(T, number, field)                                                              \
+    ,                                                                                              \
+    {                                                                                              \
+        0                                                                                          \
+    }
+#define EVR_FOLLOWER_BIT_(context, n, member, ...)                                                 \
+    EVR_APPLY_(EVR_FOLLOWER_BIT_OF_, member, EVR_SPREAD_ context)
+#define EVR_FOLLOWER_BIT_OF_(member, T, count, ...)                                                \
+    | 1ull << ((count + 1 - sizeof((T[]){[0].member = {0} __VA_ARGS__}) / sizeof(T)) & 63)
+#define EVR_OR_IS_FIRST_(T, n, ...) | (EVR_OWN_(T, n, at) == 0)
+#define EVR_COUNT_MEMBERS_(T, ...)                                                                 \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Weverything\"") enum {   \
+        evr_is_complete_##T =                                                                      \
+            (0 EVR_EACH_FIELD_(EVR_OR_IS_FIRST_, T, __VA_ARGS__)) &&                               \
+            (0 EVR_EACH_FIELD_(                                                                    \
+                EVR_FOLLOWER_BIT_,                                                                 \
+                (T, EVR_COUNT_(__VA_ARGS__), EVR_EACH_(EVR_FILLER_, T, __VA_ARGS__)),              \
+                __VA_ARGS__)) == ~0ull >> (64 - EVR_COUNT_(__VA_ARGS__))                           \
+    };                                                                                             \
+    _Pragma("clang diagnostic pop")
+
+#else
+
+/* gcc cannot be kept from warning of {0} for a number, so each member is filled with a literal of
+ * its own type, in order of offset. The inner loops wait for EVR_RESCAN_, as macros cannot nest. */
+#define EVR_RESCAN_(...) __VA_ARGS__
+#define EVR_PLUS_IF_LATER_(context, other, field)                                                  \
+    EVR_APPLY_(EVR_PLUS_IF_LATER_OF_, other, EVR_SPREAD_ context)
+#define EVR_PLUS_IF_LATER_OF_(other, T, n) +((int)EVR_OWN_(T, other, at) > (int)EVR_OWN_(T, n, at))
+#define EVR_PLACE_(context, n, field) EVR_PLACE_LATER_ EVR_DISCARD_()(n, EVR_SPREAD_ context)
+#define EVR_PLACE_LATER_(n, T, ...)                                                                \
+    EVR_OWN_(T, n, place) = 1 EVR_EACH_(EVR_PLUS_IF_LATER_, (T, n), __VA_ARGS__),
+#define EVR_TYPE_AT_PLACE_(T, n, field) , char(*)[EVR_OWN_(T, n, place)] : (EVR_OWN_(T, n, 0) *)0
+#define EVR_FILLER_(context, place, field) EVR_APPLY_(EVR_FILLER_OF_, place, EVR_SPREAD_ context)
+#define EVR_FILLER_OF_(place, ...) (__typeof__(*_Generic((char(*)[place])0 __VA_ARGS__))){0},
+#define EVR_COUNT_MEMBERS_(T, ...)                                                                 \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wmissing-braces\"")          \
+        _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"") enum {                  \
+        EVR_RESCAN_(EVR_EACH_(EVR_PLACE_, (T, __VA_ARGS__), __VA_ARGS__))                          \
+    };                                                                                             \
+    __extension__ __attribute__((unused)) static T evr_probe_of_##T[] = {                          \
+        EVR_EACH_(EVR_FILLER_, (EVR_EACH_(EVR_TYPE_AT_PLACE_, T, __VA_ARGS__)), __VA_ARGS__) 0};   \
+    enum {                                                                                         \
+        evr_is_complete_##T = sizeof evr_probe_of_##T > sizeof(T)                                  \
+    };                                                                                             \
+    _Pragma("GCC diagnostic pop")
+
+#endif
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#endif
