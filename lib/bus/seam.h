@@ -77,6 +77,7 @@ typedef struct evr_seen_check {
     const char *site;
     evr_seen_type *type;
     const void *value; /* native */
+    bool scalar;       /* not a described struct */
 } evr_seen_check;
 
 /* Every hook is set. Each runs on the thread that made the call, and keeps errno. */

@@ -1,0 +1,105 @@
+/* Part of evr.h: reads of the outside, and checks of the program's state.
+ *
+ * All of this works on any thread, with or without a bus or a session. A name is borrowed for the
+ * call, so it may be built at run time. Under EVR_BARE a read is just its expression, and a check
+ * evaluates nothing. */
+#ifndef EVR_READS_H
+#define EVR_READS_H
+
+#include "types.h"
+
+/* A read gives its expression's value, in the expression's own number or enum type. A replay gives
+ * the recorded value and errno instead, and does not evaluate the expression. Inside one, other
+ * reads are live and unrecorded, checks do nothing, and publishing fails. */
+
+/* A seed or the result of a call. A replay must make the same reads. */
+#define EVR_VALUE(name, ...) EVR_READ_(EVR_FORM_VALUE, name, 0, #__VA_ARGS__, __VA_ARGS__)
+
+/* A time that only grows. A replay may read it more or less often. */
+#define EVR_CLOCK(name, ...) EVR_READ_(EVR_FORM_CLOCK, name, 0, #__VA_ARGS__, __VA_ARGS__)
+
+/* A state that is `idle` when nothing is happening. A replay may read it more or less often. */
+#define EVR_POLL(name, idle, ...) EVR_READ_(EVR_FORM_POLL, name, idle, #__VA_ARGS__, __VA_ARGS__)
+
+/* Bytes. The expression fills `buffer` and gives their count or a negative error, like read(2). */
+#define EVR_BLOB(name, buffer, capacity, ...)                                                      \
+    EVR_READ_BYTES_(name, buffer, capacity, #__VA_ARGS__, __VA_ARGS__)
+
+/* A number or a string, which a replay compares with the recorded one. */
+#define EVR_CHECK(name, ...) EVR_CHECK_CALL_(EVR_CHECK_VALUE_(name, __VA_ARGS__))
+
+/* A described struct, given as for EVR_PAYLOAD and compared field by field. */
+#define EVR_CHECK_STRUCT(name, T, ...)                                                             \
+    EVR_CHECK_CALL_(evr_check_struct(name, EVR_TYPE(T), EVR_PAYLOAD(T, __VA_ARGS__), EVR_SITE))
+
+/* A hash of any number of bytes, so they must not include padding or addresses. */
+#define EVR_CHECK_BYTES(name, data, size)                                                          \
+    EVR_CHECK_CALL_(evr_check_bytes(name, data, size, EVR_SITE))
+
+/* Uses an expression, for the sake of warnings and type errors, and never evaluates it. */
+#define EVR_MENTION_(...) ((void)(false && ((void)(__VA_ARGS__), true)))
+#define EVR_MENTIONS_ERRNO_(text) (__builtin_strstr(text, "errno") != NULL)
+
+typedef enum evr_read_form {
+    EVR_FORM_VALUE,
+    EVR_FORM_BLOB,
+    EVR_FORM_POLL,
+    EVR_FORM_CLOCK
+} evr_read_form;
+
+/* The explicit form of a read, for wrappers and bindings:
+ *
+ *     evr_read read = {.name = "seed", .kind = EVR_KIND_U64, .result = &seed};
+ *     if (evr_read_begin(&read)) {
+ *         seed = fresh_seed();
+ *         evr_read_end(&read);
+ *     }
+ */
+typedef struct evr_read {
+    evr_read_form form;
+    const char *name;
+    const char *site;
+    evr_kind kind;    /* a number; for a blob, the integer type of its count */
+    void *result;     /* of that kind */
+    const void *idle; /* a poll's, of that kind; NULL means zero */
+    void *buffer;     /* a blob's */
+    size_t capacity;
+    bool uses_errno; /* the expression reads or clears errno itself */
+    struct {
+        bool open, observed;
+        int outer_errno;
+    } state_;
+} evr_read;
+
+#ifndef EVR_BARE
+
+/* False: the result has been supplied. True: work it out, store it, and call evr_read_end. */
+EVR_API bool evr_read_begin(evr_read *read);
+EVR_API void evr_read_end(evr_read *read);
+/* Ends a read that has no result, because of an exception. Does nothing for one that has ended. */
+EVR_API void evr_read_abandon(evr_read *read);
+
+/* The explicit forms of checks. `type` must stay as it is for the life of the process. */
+EVR_API void evr_check_int(const char *name, int64_t value, const char *site);
+EVR_API void evr_check_uint(const char *name, uint64_t value, const char *site);
+EVR_API void evr_check_float(const char *name, float value, const char *site);
+EVR_API void evr_check_double(const char *name, double value, const char *site);
+EVR_API void evr_check_bool(const char *name, bool value, const char *site);
+EVR_API void evr_check_string(const char *name, const char *value, const char *site);
+EVR_API void evr_check_bytes(const char *name, const void *data, size_t size, const char *site);
+EVR_API void evr_check_struct(const char *name, const evr_type *type, const void *value,
+                              const char *site);
+
+#define EVR_CHECK_CALL_(...) __VA_ARGS__
+
+#else
+#include "detail/reads_bare.h"
+#endif
+
+#ifdef __cplusplus
+#include "detail/reads_cxx.h"
+#else
+#include "detail/reads_c.h"
+#endif
+
+#endif
