@@ -7,7 +7,7 @@
 
 typedef enum evr_pairing {
     EVR_PAIR_COMPARED,   /* the live leaf's tolerance applies */
-    EVR_PAIR_SKIPPED,    /* both sides leave it out: ignored, secret or a pointer */
+    EVR_PAIR_SKIPPED,    /* neither side would compare it: ignored, secret, a pointer or absent */
     EVR_PAIR_UNVERIFIED, /* one side would compare it, but the live one ignores it or either hides
                             it */
     EVR_PAIR_NEW,
@@ -18,8 +18,8 @@ typedef enum evr_pairing {
 typedef struct evr_pair {
     evr_pairing pairing;
     const char *name;
-    const evr_leaf *recorded; /* NULL when new */
-    const evr_leaf *live;     /* NULL when gone */
+    const evr_leaf *recorded; /* NULL when only the live type has it */
+    const evr_leaf *live;     /* NULL when only the recorded type has it */
 } evr_pair;
 
 /* Immutable. It borrows both layouts. */

@@ -15,6 +15,7 @@
 
 enum {
     EVR_LEAVES_MAX = 65536,
+    EVR_VARIABLE_LEAVES_MAX = 4096, /* strings and blobs; finding one walks those before it */
     EVR_NESTING_MAX = 16
 };
 
@@ -46,6 +47,27 @@ typedef struct evr_layout {
     bool is_plain;       /* both forms are the same bytes */
     uint64_t signature;  /* a hash of what evr_layout_save writes */
 } evr_layout;
+
+static inline bool evr_leaf_is_stored(const evr_leaf *leaf)
+{
+    return leaf->kind != EVR_KIND_POINTER && !(leaf->flags & EVR_FIELD_SECRET);
+}
+
+static inline bool evr_leaf_is_compared(const evr_leaf *leaf)
+{
+    return evr_leaf_is_stored(leaf) && !(leaf->flags & EVR_FIELD_IGNORED);
+}
+
+static inline bool evr_leaf_is_variable(const evr_leaf *leaf)
+{
+    return leaf->kind == EVR_KIND_STRING || leaf->kind == EVR_KIND_BLOB;
+}
+
+/* How many numbers a number leaf holds. */
+static inline uint32_t evr_leaf_elements(const evr_leaf *leaf)
+{
+    return leaf->count ? leaf->count : 1;
+}
 
 /* These return NULL and fill `error` on failure. */
 evr_layout *evr_layout_create(const evr_type *type, evr_error *error);
