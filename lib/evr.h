@@ -3,6 +3,7 @@
 #ifndef EVR_H
 #define EVR_H
 
+#include "evr/bus.h"
 #include "evr/reads.h"
 #include "evr/session.h"
 #include "evr/status.h"
