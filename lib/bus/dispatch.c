@@ -1,0 +1,85 @@
+#include "bus/delivery.h"
+#include "bus/inbox.h"
+#include "bus/lifetime.h"
+#include "bus/outside.h"
+#include "bus/queue.h"
+#include "bus/subscribers.h"
+#include "bus/timers.h"
+
+static void announce(evr_bus *bus, evr_waiting *waiting)
+{
+    const evr_seen_event event = evr_waiting_seen(bus, waiting);
+    EVR_OBSERVE(delivering, &event);
+}
+
+EVR_ALWAYS_INLINE void deliver_first(evr_bus *bus, bool observed)
+{
+    evr_waiting *waiting = evr_queue_take(bus);
+    evr_scope *scope = evr_delivery_open(bus, waiting->topic, evr_waiting_payload(waiting), waiting,
+                                         waiting->target, observed);
+    if (observed)
+        announce(bus, waiting);
+    if (EVR_UNLIKELY(waiting->appointment))
+        evr_appointment_keep(bus, waiting->appointment);
+    evr_deliver(bus, scope, observed);
+    evr_delivery_close(bus, scope);
+    if (EVR_UNLIKELY(bus->removed))
+        evr_subscribers_release(bus);
+}
+
+/* Delivers what is due now. A nested dispatch may take some of it, and what that one adds and
+ * leaves over belongs to the next swap. */
+static evr_status deliver_due(evr_bus *bus, evr_budget budget, uint64_t start_ns, const char *site)
+{
+    const uint64_t end = bus->due.added;
+    const uint64_t max_events = budget.max_events ? budget.max_events : UINT64_MAX;
+    for (uint64_t delivered = 0; bus->taken < end;) {
+        const evr_waiting *first = bus->due.first;
+        const evr_node *target = first->target ? evr_node_find(bus, first->target) : NULL;
+        if (EVR_UNLIKELY(first->cancelled || (first->target && !target))) {
+            evr_queue_skip(bus);
+            continue;
+        }
+        if (delivered == max_events || (EVR_UNLIKELY(budget.max_ns) && delivered &&
+                                        evr_outside_is_spent(bus, start_ns, budget.max_ns, site)))
+            break;
+        if (EVR_UNLIKELY(target) && !evr_path_reserve(bus, target))
+            return EVR_REFUSE_MEMORY(bus, site, "dispatch");
+        if (EVR_UNLIKELY(evr_seam()))
+            deliver_first(bus, true);
+        else
+            deliver_first(bus, false);
+        delivered++;
+    }
+    return EVR_OK;
+}
+
+static evr_status swap(evr_bus *bus, evr_budget budget, const char *site)
+{
+    const uint64_t start_ns = budget.max_ns ? evr_outside_live_ns(bus) : 0;
+    const evr_status fired = bus->timer_count ? evr_timers_fire(bus, site) : EVR_OK;
+    evr_queue_swap(bus);
+    evr_inbox_admit(bus);
+    const evr_status delivered = deliver_due(bus, budget, start_ns, site);
+    return fired != EVR_OK ? fired : delivered;
+}
+
+evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *site)
+{
+    evr_status status = evr_check_logic(bus, "dispatch", site);
+    if (status != EVR_OK)
+        return status;
+    /* A release callback can open a swap outside any delivery, so swaps are counted too. */
+    if (bus->depth >= bus->depth_limit || bus->open_swaps >= bus->depth_limit) {
+        evr_report_depth(bus, "dispatch", site);
+        return EVR_ERROR_DEPTH;
+    }
+    {
+        EVR_GUARD guard = {bus, evr_swap_open(bus, EVR_STACK_MARK(), site)};
+        status = swap(bus, budget ? *budget : (evr_budget){0}, site);
+        guard.scope = NULL;
+    }
+    evr_swap_close(bus);
+    evr_bus_settle(bus);
+    return status;
+}

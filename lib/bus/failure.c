@@ -1,0 +1,67 @@
+#include "bus/failure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void evr_bus_report(evr_bus *bus, evr_status status, const char *site, const char *format, ...)
+{
+    EVR_KEEP_ERRNO;
+    char detail[sizeof bus->error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    if (evr_bus_is_mine(bus))
+        evr_error_set(&bus->error, status, "%s%s%s", site ? site : "", site ? ": " : "", detail);
+    EVR_OBSERVE(failed, bus ? bus->name : "", status, detail, site);
+}
+
+const evr_error *evr_bus_error(const evr_bus *bus)
+{
+    static const evr_error no_bus = {EVR_ERROR_ARGUMENT, "the bus is NULL"};
+    static const evr_error not_mine = {EVR_ERROR_THREAD, "this thread does not own the bus"};
+    if (!bus)
+        return &no_bus;
+    return evr_bus_is_mine(bus) ? &bus->error : &not_mine;
+}
+
+evr_status evr_check_name(evr_bus *bus, const char *name, const char *action, const char *site)
+{
+    if (!name || !*name)
+        return EVR_REFUSE(bus, EVR_ERROR_ARGUMENT, site, "cannot %s: the name is empty", action);
+    if (strnlen(name, EVR_NAME_MAX + 1) > EVR_NAME_MAX)
+        return EVR_REFUSE(bus, EVR_ERROR_TOO_LARGE, site,
+                          "cannot %s: the name \"%.40s...\" is longer than %u bytes", action, name,
+                          EVR_NAME_MAX);
+    return EVR_OK;
+}
+
+/* The scope in which the running handler was last running too, or NULL. */
+static const evr_scope *previous_lap(const evr_bus *bus)
+{
+    for (const evr_scope *scope = bus->top - 1; scope > bus->scopes; scope--)
+        if (scope->topic && scope->running == bus->top->running)
+            return scope;
+    return NULL;
+}
+
+void evr_report_depth(evr_bus *bus, const char *action, const char *site)
+{
+    const evr_scope *lap = previous_lap(bus);
+    const char *first_type = NULL;
+    evr_error chain = {0};
+    for (const evr_scope *scope = (lap ? lap : bus->scopes) + 1; scope <= bus->top; scope++) {
+        if (!scope->topic || !scope->running)
+            continue;
+        if (!first_type)
+            first_type = scope->topic->layout->name;
+        evr_error_set(&chain, EVR_OK, "%s%s -> %s -> ", chain.message, scope->topic->layout->name,
+                      scope->running->name);
+    }
+    evr_bus_report(bus, EVR_ERROR_DEPTH, site,
+                   "cannot %s: events are nested %u deep, in the %s %s%s; enqueue one of them "
+                   "instead",
+                   action, bus->depth, lap ? "loop" : "chain", chain.message,
+                   lap && first_type ? first_type : "...");
+}

@@ -1,0 +1,219 @@
+#include "bus/inbox.h"
+
+#include "bus/queue.h"
+#include "bus/topics.h"
+#include "platform/ticks.h"
+
+#include <stdlib.h>
+
+void evr_inbox_init(evr_inbox *inbox)
+{
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&inbox->posted, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_mutex_init(&inbox->lock, NULL);
+    evr_line_reset(&inbox->line);
+}
+
+static void discard(evr_inbox *inbox, evr_waiting *input)
+{
+    atomic_fetch_sub_explicit(&inbox->undelivered, 1, memory_order_relaxed);
+    free(input);
+}
+
+void evr_inbox_free(evr_inbox *inbox)
+{
+    /* A thread whose last post has been delivered may not have let go of the lock yet. */
+    pthread_mutex_lock(&inbox->lock);
+    pthread_mutex_unlock(&inbox->lock);
+    while (inbox->line.first)
+        discard(inbox, evr_line_take(&inbox->line, &inbox->line.first));
+    evr_map_free(&inbox->topics_by_address);
+    pthread_cond_destroy(&inbox->posted);
+    pthread_mutex_destroy(&inbox->lock);
+}
+
+static evr_topic *find_topic(evr_bus *bus, const evr_type *type, evr_error *error)
+{
+    evr_inbox *inbox = &bus->inbox;
+    pthread_mutex_lock(&inbox->lock);
+    evr_topic *topic = evr_map_pointer(&inbox->topics_by_address, (uintptr_t)type);
+    if (!topic)
+        topic = evr_topic_match(bus, &inbox->topics_by_address, type, error);
+    pthread_mutex_unlock(&inbox->lock);
+    return topic;
+}
+
+static evr_waiting *create_input(evr_topic *topic, uint64_t target, const void *payload,
+                                 const char *site)
+{
+    evr_waiting *input = evr_waiting_create(NULL, topic, payload);
+    if (!input)
+        return NULL;
+    input->kind = EVR_EVENT_INPUT;
+    input->site = site;
+    input->target = target;
+#ifndef EVR_BARE
+    if (evr_seam())
+        input->posted_ticks = evr_ticks();
+#endif
+    return input;
+}
+
+static bool post(evr_bus *bus, evr_waiting *input)
+{
+    evr_inbox *inbox = &bus->inbox;
+    pthread_mutex_lock(&inbox->lock);
+    const bool has_room = inbox->undelivered < bus->queue_limit;
+    if (has_room) {
+        inbox->undelivered++;
+        evr_line_add(&inbox->line, input);
+        atomic_store_explicit(&inbox->has_posts, true, memory_order_relaxed);
+        pthread_cond_signal(&inbox->posted);
+    }
+    pthread_mutex_unlock(&inbox->lock);
+    return has_room;
+}
+
+/* Only the owner can tell whether a target is live; for other threads the swap does. */
+static evr_status check_poster(evr_bus *bus, evr_source target, const char *action,
+                               const char *site)
+{
+    if (bus && !evr_bus_is_mine(bus))
+        return EVR_OK;
+    const evr_status status = evr_check_bus(bus, action, site);
+    return status != EVR_OK ? status : evr_check_source(bus, target, action, site);
+}
+
+evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, const void *payload,
+                        const char *site)
+{
+    static const char action[] = "input";
+    EVR_KEEP_ERRNO;
+    evr_status status = check_poster(bus, target, action, site);
+    if (status != EVR_OK)
+        return status;
+    evr_error error;
+    evr_topic *topic = find_topic(bus, type, &error);
+    if (!topic)
+        return EVR_REFUSE(bus, error.status, site, "cannot %s: %s", action, error.message);
+    status = evr_check_payload(bus, topic, payload, action, site);
+    if (status != EVR_OK)
+        return status;
+    const evr_observer *observer = evr_seam();
+    if (observer && observer->drops_input(&topic->seen, bus->owner))
+        return EVR_DROPPED;
+    evr_waiting *input = create_input(topic, target.id, payload, site);
+    if (!input)
+        return EVR_REFUSE_MEMORY(bus, site, action);
+    if (post(bus, input))
+        return EVR_OK;
+    free(input);
+    return EVR_REFUSE(bus, EVR_ERROR_QUEUE_FULL, site,
+                      "cannot %s %s: %zu inputs are waiting, which is the limit; dispatch more, or "
+                      "raise queue_limit",
+                      action, topic->layout->name, bus->queue_limit);
+}
+
+static void admit(evr_bus *bus, evr_waiting *input)
+{
+    if (evr_check_source(bus, (evr_source){input->target}, "deliver an input", input->site) !=
+        EVR_OK) {
+        discard(&bus->inbox, input);
+        return;
+    }
+    evr_queue_add(bus, &bus->due, input);
+    evr_waiting_announce(bus, input);
+}
+
+/* Moves the posts to `taken`, except those of awaited types if they are to stay. */
+static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_line *taken)
+{
+    pthread_mutex_lock(&inbox->lock);
+    if (!awaited_stay)
+        evr_line_join(taken, &inbox->line);
+    for (evr_waiting **place = &inbox->line.first; *place;) {
+        if ((*place)->topic->seen.awaited)
+            place = &(*place)->next;
+        else
+            evr_line_add(taken, evr_line_take(&inbox->line, place));
+    }
+    atomic_store_explicit(&inbox->has_posts, inbox->line.first != NULL, memory_order_relaxed);
+    pthread_mutex_unlock(&inbox->lock);
+}
+
+void evr_inbox_admit(evr_bus *bus)
+{
+    const evr_observer *observer = evr_seam();
+    const bool supplied = observer && observer->supplies_inputs(&bus->seen);
+    if (!atomic_load_explicit(&bus->inbox.has_posts, memory_order_relaxed))
+        return;
+    evr_line taken;
+    evr_line_reset(&taken);
+    take_posts(&bus->inbox, supplied, &taken);
+    while (taken.first) {
+        evr_waiting *input = evr_line_take(&taken, &taken.first);
+        if (supplied)
+            discard(&bus->inbox, input);
+        else
+            admit(bus, input);
+    }
+}
+
+evr_status evr_seam_inject(evr_seen_bus *seen_bus, evr_seen_type *type, evr_seen_source *source,
+                           const void *payload, const char *site)
+{
+    evr_bus *bus = EVR_HOLDER(seen_bus, evr_bus, seen);
+    const uint64_t target = source ? evr_node_of(source)->id : 0;
+    evr_waiting *input = create_input(EVR_HOLDER(type, evr_topic, seen), target, payload, site);
+    if (!input)
+        return EVR_ERROR_MEMORY;
+    bus->inbox.undelivered++;
+    admit(bus, input);
+    return EVR_OK;
+}
+
+typedef struct awaited {
+    const evr_seen_type *type;
+    evr_seam_matcher matches;
+    void *context;
+} awaited;
+
+static bool is_awaited(evr_bus *bus, evr_waiting *input, const awaited *wanted)
+{
+    const evr_seen_event posted = evr_waiting_seen(bus, input);
+    return posted.type == wanted->type && (posted.source || !input->target) &&
+           wanted->matches(&posted, wanted->context);
+}
+
+/* The caller holds the lock. Only the owner takes posts, so `place` stays valid across a wait. */
+static evr_waiting *wait_for(evr_bus *bus, const awaited *wanted, const struct timespec *deadline)
+{
+    evr_inbox *inbox = &bus->inbox;
+    for (evr_waiting **place = &inbox->line.first;; place = &(*place)->next) {
+        while (!*place)
+            if (pthread_cond_timedwait(&inbox->posted, &inbox->lock, deadline) != 0 && !*place)
+                return NULL;
+        if (is_awaited(bus, *place, wanted))
+            return evr_line_take(&inbox->line, place);
+    }
+}
+
+evr_status evr_seam_await(evr_seen_bus *seen_bus, evr_seen_type *type, evr_seam_matcher matches,
+                          void *context, uint64_t timeout_ns)
+{
+    const uint64_t second_ns = 1000000000;
+    const uint64_t end_ns = evr_monotonic_ns() + timeout_ns % second_ns;
+    const struct timespec deadline = {(time_t)(end_ns / second_ns + timeout_ns / second_ns),
+                                      (long)(end_ns % second_ns)};
+    evr_bus *bus = EVR_HOLDER(seen_bus, evr_bus, seen);
+    pthread_mutex_lock(&bus->inbox.lock);
+    evr_waiting *input = wait_for(bus, &(awaited){type, matches, context}, &deadline);
+    pthread_mutex_unlock(&bus->inbox.lock);
+    if (!input)
+        return EVR_ERROR_NOT_FOUND;
+    admit(bus, input);
+    return EVR_OK;
+}

@@ -1,0 +1,13 @@
+/* Inputs: posted by any thread, and given their order by a swap. */
+#ifndef EVR_BUS_INBOX_H
+#define EVR_BUS_INBOX_H
+
+#include "bus/state.h"
+
+void evr_inbox_init(evr_inbox *inbox);
+void evr_inbox_free(evr_inbox *inbox);
+
+/* Puts this swap's inputs in the due line: the live ones, or those that the session supplies. */
+void evr_inbox_admit(evr_bus *bus);
+
+#endif

@@ -1,0 +1,109 @@
+#include "bus/waiting.h"
+
+#include "bus/failure.h"
+#include "describe/wire.h"
+
+#include <stdlib.h>
+
+enum {
+    CHUNK_BYTES = 32 << 10,
+    CUT_MAX = CHUNK_BYTES / 4, /* anything larger is an allocation of its own */
+    SPARE_CHUNKS_MAX = 256
+};
+
+static void start_chunk(evr_arena *arena, evr_chunk *chunk)
+{
+    chunk->users = 0;
+    arena->current = chunk;
+    arena->at = chunk->bytes;
+    arena->room = CHUNK_BYTES;
+}
+
+/* The chunk that is left behind has users, the last of which recycles it. */
+static bool start_next_chunk(evr_arena *arena)
+{
+    evr_chunk *chunk = arena->spare;
+    if (chunk) {
+        arena->spare = chunk->next_spare;
+        arena->spare_count--;
+    } else if (!(chunk = malloc(sizeof *chunk + CHUNK_BYTES))) {
+        return false;
+    }
+    start_chunk(arena, chunk);
+    return true;
+}
+
+evr_waiting *evr_waiting_create(evr_arena *arena, evr_topic *topic, const void *payload)
+{
+    EVR_KEEP_ERRNO;
+    const size_t alignment = topic->layout->native_alignment;
+    const size_t slack = alignment > alignof(max_align_t) ? alignment : 0;
+    const size_t copy_size = evr_native_copy_size(topic->layout, payload);
+    const size_t size = EVR_WAITING_HEAD + EVR_ROUND_UP(slack + copy_size, alignof(max_align_t));
+    const bool is_cut = arena && size <= CUT_MAX;
+    if (is_cut && size > arena->room && !start_next_chunk(arena))
+        return NULL;
+    evr_waiting *waiting = is_cut ? evr_arena_cut(arena, size) : malloc(size);
+    if (!waiting)
+        return NULL;
+    const uintptr_t start = (uintptr_t)waiting;
+    *waiting = (evr_waiting){
+        .topic = topic,
+        .chunk = is_cut ? arena->current : NULL,
+        .payload_offset = (uint32_t)(EVR_ROUND_UP(start + EVR_WAITING_HEAD, alignment) - start),
+    };
+    evr_native_copy(topic->layout, payload, evr_waiting_payload(waiting), copy_size);
+    return waiting;
+}
+
+void evr_waiting_destroy_last(evr_arena *arena, evr_waiting *waiting)
+{
+    evr_chunk *chunk = waiting->chunk;
+    if (!chunk) {
+        free(waiting);
+    } else if (chunk == arena->current) {
+        start_chunk(arena, chunk);
+    } else if (arena->spare_count < SPARE_CHUNKS_MAX) {
+        chunk->next_spare = arena->spare;
+        arena->spare = chunk;
+        arena->spare_count++;
+    } else {
+        free(chunk);
+    }
+}
+
+void evr_arena_free(evr_arena *arena)
+{
+    free(arena->current);
+    while (arena->spare) {
+        evr_chunk *chunk = arena->spare;
+        arena->spare = chunk->next_spare;
+        free(chunk);
+    }
+}
+
+evr_seen_event evr_waiting_seen(evr_bus *bus, evr_waiting *waiting)
+{
+    const evr_appointment *timer = waiting->appointment;
+    const bool is_later_firing = timer && timer->has_fired && !timer->first_is_firing;
+    return (evr_seen_event){
+        .bus = &bus->seen,
+        .type = &waiting->topic->seen,
+        .source = evr_node_seen(evr_node_find(bus, waiting->target)),
+        .payload = evr_waiting_payload(waiting),
+        .site = waiting->site,
+        .kind = (evr_event_kind)waiting->kind,
+        .posted_ticks = waiting->posted_ticks,
+        .note = &waiting->note,
+        .first = is_later_firing ? &timer->pattern->note : NULL,
+    };
+}
+
+void evr_waiting_announce(evr_bus *bus, evr_waiting *waiting)
+{
+    const evr_observer *observer = evr_seam();
+    if (observer) {
+        const evr_seen_event event = evr_waiting_seen(bus, waiting);
+        observer->published(&event);
+    }
+}
