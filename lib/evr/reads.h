@@ -68,6 +68,7 @@ typedef struct evr_read {
     struct {
         bool open, observed;
         int outer_errno;
+        uint32_t outer_reads;
     } state_;
 } evr_read;
 

@@ -40,7 +40,7 @@ static inline void evr_read_leave_(evr_read *read)
                        "EVR_BLOB's expression must give a count of bytes");                        \
         __attribute__((cleanup(evr_read_leave_))) evr_read read = {                                \
             form,     name,   EVR_SITE, (evr_kind)EVR_NUMBER_KIND_(result), &result,               \
-            &resting, buffer, capacity, EVR_MENTIONS_ERRNO_(text),          {false, false, 0}};    \
+            &resting, buffer, capacity, EVR_MENTIONS_ERRNO_(text),          {false, false, 0, 0}}; \
         if (evr_read_begin(&read)) {                                                               \
             result = (__VA_ARGS__);                                                                \
             evr_read_end(&read);                                                                   \

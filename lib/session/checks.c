@@ -1,0 +1,155 @@
+/* Checks of the program's state, from any thread. */
+#include "evr/reads.h"
+
+#include "base/hash.h"
+#include "bus/seam.h"
+#include "bus/thread.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    BUCKET_COUNT = 128
+};
+
+typedef struct known_type {
+    struct known_type *next;
+    const evr_type *type;
+    evr_type copy; /* tells the type from a later one at its address, as when code is reloaded */
+    evr_seen_type seen;
+} known_type;
+
+/* Entries are never removed, so readers need no lock and observers can keep notes in them. */
+static known_type *_Atomic buckets[BUCKET_COUNT];
+
+static evr_seen_type *find_type(known_type *entry, const evr_type *type)
+{
+    for (; entry; entry = entry->next) {
+        if (entry->type == type && entry->copy.size == type->size &&
+            entry->copy.name == type->name && entry->copy.fields == type->fields &&
+            entry->copy.field_count == type->field_count)
+            return &entry->seen;
+    }
+    return NULL;
+}
+
+static evr_seen_type *add_type(known_type *_Atomic *bucket, const evr_type *type, evr_error *error)
+{
+    evr_layout *layout = evr_layout_create(type, error);
+    if (!layout)
+        return NULL;
+    evr_seen_type *rival = NULL;
+    known_type *entry = malloc(sizeof *entry);
+    if (entry) {
+        *entry = (known_type){atomic_load(bucket), type, *type, {.layout = layout}};
+        while ((rival = find_type(entry->next, type)) == NULL) {
+            if (atomic_compare_exchange_weak(bucket, &entry->next, entry))
+                return &entry->seen;
+        }
+    } else {
+        (void)EVR_FAIL_MEMORY(error);
+    }
+    free(entry);
+    evr_layout_destroy(layout);
+    return rival;
+}
+
+/* NULL once the observer has been told why not. */
+static evr_seen_type *seen_type_of(const evr_observer *observer, const evr_type *type,
+                                   const char *site)
+{
+    known_type *_Atomic *bucket = &buckets[(uintptr_t)type / sizeof *type % BUCKET_COUNT];
+    evr_seen_type *seen = find_type(atomic_load_explicit(bucket, memory_order_acquire), type);
+    if (seen)
+        return seen;
+
+    const int saved_errno = errno;
+    evr_error error;
+    seen = add_type(bucket, type, &error);
+    if (!seen)
+        observer->failed("", error.status, error.message, site);
+    errno = saved_errno;
+    return seen;
+}
+
+static const evr_observer *watching(void)
+{
+    return evr_this_thread.reading ? NULL : evr_seam();
+}
+
+static void check(const char *name, const evr_type *type, const void *value, bool scalar,
+                  const char *site)
+{
+    const evr_observer *observer = watching();
+    if (!observer)
+        return;
+    if (!name || !type || !value) {
+        observer->failed("", EVR_ERROR_ARGUMENT, "a check lacks its name, type or value", site);
+        return;
+    }
+    evr_seen_type *seen = seen_type_of(observer, type, site);
+    if (seen)
+        observer->checked(&(evr_seen_check){
+            .name = name, .site = site, .type = seen, .value = value, .scalar = scalar});
+}
+
+#define SCALAR_TYPE(type_name, C, field_kind)                                                      \
+    {                                                                                              \
+        .name = (type_name), .size = sizeof(C), .alignment = _Alignof(C), .field_count = 1,        \
+        .fields = &(const evr_field){.name = "value", .kind = (field_kind), .size = sizeof(C)},    \
+    }
+
+static const evr_type INT_TYPE = SCALAR_TYPE("int", int64_t, EVR_KIND_I64);
+static const evr_type UINT_TYPE = SCALAR_TYPE("uint", uint64_t, EVR_KIND_U64);
+static const evr_type FLOAT_TYPE = SCALAR_TYPE("float", float, EVR_KIND_F32);
+static const evr_type DOUBLE_TYPE = SCALAR_TYPE("double", double, EVR_KIND_F64);
+static const evr_type BOOL_TYPE = SCALAR_TYPE("bool", bool, EVR_KIND_BOOL);
+static const evr_type STRING_TYPE = SCALAR_TYPE("string", const char *, EVR_KIND_STRING);
+static const evr_type HASH_TYPE = SCALAR_TYPE("hash", uint64_t, EVR_KIND_U64);
+
+void evr_check_int(const char *name, int64_t value, const char *site)
+{
+    check(name, &INT_TYPE, &value, true, site);
+}
+
+void evr_check_uint(const char *name, uint64_t value, const char *site)
+{
+    check(name, &UINT_TYPE, &value, true, site);
+}
+
+void evr_check_float(const char *name, float value, const char *site)
+{
+    check(name, &FLOAT_TYPE, &value, true, site);
+}
+
+void evr_check_double(const char *name, double value, const char *site)
+{
+    check(name, &DOUBLE_TYPE, &value, true, site);
+}
+
+void evr_check_bool(const char *name, bool value, const char *site)
+{
+    check(name, &BOOL_TYPE, &value, true, site);
+}
+
+void evr_check_string(const char *name, const char *value, const char *site)
+{
+    check(name, &STRING_TYPE, &value, true, site);
+}
+
+void evr_check_bytes(const char *name, const void *data, size_t size, const char *site)
+{
+    if (!watching())
+        return;
+    if (!data && size) {
+        check(name, &HASH_TYPE, NULL, true, site);
+        return;
+    }
+    const uint64_t hash = evr_hash_bytes(size, data, size);
+    check(name, &HASH_TYPE, &hash, true, site);
+}
+
+void evr_check_struct(const char *name, const evr_type *type, const void *value, const char *site)
+{
+    check(name, type, value, false, site);
+}

@@ -1,0 +1,14 @@
+/* The views that show payloads field by field, in SQL that needs no extension. */
+#ifndef EVR_STORE_VIEWS_H
+#define EVR_STORE_VIEWS_H
+
+#include "store/rows.h"
+
+/* Appends one CREATE VIEW statement. An event type's view starts with `id`, and a check type's with
+ * `id`, `frame` and `name`. A field whose name is taken gets a suffix, as in id_2. When a type has
+ * too many fields for a view, the rest are left to a last column, `payload`, the whole wire form.
+ */
+void evr_views_sql(const evr_layout *layout, evr_type_id type, evr_type_use use,
+                   const char *view_name, evr_buffer *sql);
+
+#endif
