@@ -5,6 +5,10 @@
 
 #include "store/recording.h"
 
+/* evr_recording_event for an id that a person gave: the message says which ids there are. */
+bool evr_event_find(evr_recording *recording, uint64_t id, evr_stored_event *event,
+                    evr_error *error);
+
 /* Zero is empty. */
 typedef struct evr_chain {
     EVR_ARRAY(uint64_t) ids; /* the oldest ancestor that was reached first, the event itself last */

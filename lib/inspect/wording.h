@@ -19,16 +19,21 @@ void evr_say_size(evr_buffer *out, uint64_t bytes);
 /* Any recorded text, escaped. */
 void evr_say_text(evr_buffer *out, const char *text);
 void evr_say_name(evr_buffer *out, evr_recording *recording, evr_name_id name);
+/* The prefix and the name, or nothing for name 0. */
+void evr_say_named(evr_buffer *out, const char *prefix, evr_recording *recording, evr_name_id name);
+/* " on ui", or nothing when the recording has only that bus. */
+void evr_say_bus(evr_buffer *out, evr_recording *recording, evr_name_id bus);
 
 /* Reads a number with a unit (ns, us, ms, s, m or h), such as "1.5ms". Only 0 needs no unit. */
 bool evr_duration_parse(const char *text, int64_t *duration_ns);
 
 /* "#12 Hit" */
 void evr_say_event_label(evr_buffer *out, const evr_stored_event *event);
-/* "#12 Hit {damage: 3}", with the payload cut short past about `limit` bytes; 0 is no limit. */
+/* "#12 Hit damage=3", with the payload cut short past about `limit` bytes; 0 is no limit. */
 void evr_say_event(evr_buffer *out, const evr_stored_event *event, size_t limit);
-/* "queued on ui at button, waited 16.0 ms, consumed by on_click". The bus is named if there are
- * several, and the outcome unless it is the usual one. */
+/* "queued on ui at button" */
+void evr_say_posting(evr_buffer *out, evr_recording *recording, const evr_stored_event *event);
+/* That, and then ", waited 16.0 ms, consumed by on_click"; the usual outcome goes unsaid. */
 void evr_say_delivery(evr_buffer *out, evr_recording *recording, const evr_stored_event *event);
 /* "on_click  1.20 us (self 300 ns), bubble at panel, consumed" */
 void evr_say_call(evr_buffer *out, evr_recording *recording, const evr_stored_call *call);
@@ -43,8 +48,13 @@ void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_stored_ma
                   size_t limit);
 /* What a subscription listens to: "Hit", "categories 0x4 at panel", "everything" */
 void evr_say_interest(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark);
+/* " with its owner", or nothing for a plain removal. */
+void evr_say_removal(evr_buffer *out, evr_removal removal);
 /* "crashed with SIGSEGV in on_hit handling #12 Hit", "is still running". It may read an event. */
 void evr_say_ending(evr_buffer *out, evr_recording *recording);
+
+/* The last call that did anything but return, or NULL. */
+const evr_stored_call *evr_event_ender(const evr_stored_event *event);
 
 /* "check", "subscribe" and so on. */
 const char *evr_mark_kind_name(evr_mark_kind kind);

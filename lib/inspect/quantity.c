@@ -1,0 +1,111 @@
+/* Durations, counts and sizes. Integer arithmetic keeps them the same in every locale. */
+#include "inspect/wording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define NS_PER_S INT64_C(1000000000)
+
+/* Three significant digits of `amount`, in the largest of `units` (steps of 1,000) that fits. */
+static void say_scaled(evr_buffer *out, uint64_t amount, const char *const *units, size_t count)
+{
+    if (amount < 1000) {
+        evr_buffer_printf(out, "%" PRIu64 " %s", amount, units[0]);
+        return;
+    }
+    unsigned dropped = 1;
+    uint64_t step = 10, digits;
+    for (;; step *= 10, dropped++) {
+        digits = amount / step + (amount % step >= step / 2);
+        if (digits < 1000 || dropped == 3 * (count - 1))
+            break;
+    }
+    const char *unit = units[(dropped + 2) / 3];
+    if (dropped % 3 == 1)
+        evr_buffer_printf(out, "%" PRIu64 ".%02" PRIu64 " %s", digits / 100, digits % 100, unit);
+    else if (dropped % 3 == 2)
+        evr_buffer_printf(out, "%" PRIu64 ".%" PRIu64 " %s", digits / 10, digits % 10, unit);
+    else
+        evr_buffer_printf(out, "%" PRIu64 " %s", digits, unit);
+}
+
+static uint64_t say_sign(evr_buffer *out, int64_t value)
+{
+    if (value >= 0)
+        return (uint64_t)value;
+    evr_buffer_add_text(out, "-");
+    return 0 - (uint64_t)value;
+}
+
+void evr_say_duration(evr_buffer *out, int64_t duration_ns)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    const uint64_t amount = say_sign(out, duration_ns);
+    const uint64_t seconds = (amount + NS_PER_S / 2) / NS_PER_S;
+    if (amount < 60 * NS_PER_S)
+        say_scaled(out, amount, units, EVR_COUNT_OF(units));
+    else if (seconds < 3600)
+        evr_buffer_printf(out, "%" PRIu64 "m %02" PRIu64 "s", seconds / 60, seconds % 60);
+    else
+        evr_buffer_printf(out, "%" PRIu64 "h %02" PRIu64 "m", seconds / 3600, seconds / 60 % 60);
+}
+
+void evr_say_time(evr_buffer *out, int64_t time_ns)
+{
+    const uint64_t amount = say_sign(out, time_ns);
+    evr_buffer_printf(out, "%" PRIu64 ".%06" PRIu64 " s", amount / NS_PER_S,
+                      amount % NS_PER_S / 1000);
+}
+
+void evr_say_count(evr_buffer *out, uint64_t count)
+{
+    if (count < 1000) {
+        evr_buffer_printf(out, "%" PRIu64, count);
+        return;
+    }
+    evr_say_count(out, count / 1000);
+    evr_buffer_printf(out, ",%03" PRIu64, count % 1000);
+}
+
+void evr_say_counted(evr_buffer *out, uint64_t count, const char *noun)
+{
+    evr_say_count(out, count);
+    evr_buffer_printf(out, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+void evr_say_size(evr_buffer *out, uint64_t bytes)
+{
+    const char *const units[] = {bytes == 1 ? "byte" : "bytes", "kB", "MB", "GB", "TB"};
+    say_scaled(out, bytes, units, EVR_COUNT_OF(units));
+}
+
+static int64_t unit_ns(const char *unit)
+{
+    static const struct {
+        const char *name;
+        int64_t ns;
+    } units[] = {{"ns", 1},       {"us", 1000},         {"\xc2\xb5s", 1000},   {"ms", 1000000},
+                 {"s", NS_PER_S}, {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}};
+    for (size_t i = 0; i < EVR_COUNT_OF(units); i++)
+        if (strcmp(unit, units[i].name) == 0)
+            return units[i].ns;
+    return 0;
+}
+
+bool evr_duration_parse(const char *text, int64_t *duration_ns)
+{
+    const size_t whole = strspn(text, "0123456789");
+    const char *fraction = text + whole + (text[whole] == '.');
+    const size_t places = strspn(fraction, "0123456789");
+    const int64_t scale = strcmp(text, "0") == 0 ? 1 : unit_ns(fraction + places);
+    if (!scale || !(whole + places))
+        return false;
+    int64_t total = 0, part = 0;
+    for (size_t i = 0; i < whole; i++)
+        if (__builtin_mul_overflow(total, 10, &total) ||
+            __builtin_add_overflow(total, (text[i] - '0') * scale, &total))
+            return false;
+    for (size_t i = places; i--;)
+        part = (part + (fraction[i] - '0') * scale) / 10;
+    return !__builtin_add_overflow(total, part, duration_ns);
+}
