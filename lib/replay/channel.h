@@ -52,6 +52,11 @@ typedef struct evr_request {
     char shown_command[2048];
 } evr_request;
 
+static inline double evr_request_timeout_s(const evr_request *request)
+{
+    return request->hang_timeout_s != 0 ? request->hang_timeout_s : 10;
+}
+
 /* Which of evr's calls the logic thread made last. */
 typedef enum evr_step {
     EVR_STEP_START,
@@ -63,7 +68,8 @@ typedef enum evr_step {
     EVR_STEP_DISPATCHED,
     EVR_STEP_READ,
     EVR_STEP_CHECK,
-    EVR_STEP_FRAME
+    EVR_STEP_FRAME,
+    EVR_STEP_END /* of the recording; never a position's step */
 } evr_step;
 
 /* Where a replay is. The text is never NULL, is not escaped, and lasts as long as the channel. */
@@ -117,6 +123,15 @@ typedef struct evr_finding {
     char live_reads[2 * EVR_FINDING_TEXT]; /* EVR_MODE_FEED: names read live, as "a, b" */
 } evr_finding;
 
+/* How much of the recording a replay has behind it. */
+typedef enum evr_reach {
+    EVR_REACH_SHORT,
+    EVR_REACH_GAP, /* all that can be read, which is not all that happened */
+    EVR_REACH_BUT_INPUTS,
+    EVR_REACH_BUT_DIGEST,
+    EVR_REACH_END
+} evr_reach;
+
 /* What the replayer keeps current; tools use evr_channel_position. Text is an offset in `names`. */
 typedef struct evr_progress {
     _Atomic uint64_t consumed; /* grows while the replay gets anywhere */
@@ -125,8 +140,9 @@ typedef struct evr_progress {
     _Atomic uint64_t frames, inputs, reads, events, calls, checks, not_verified;
     _Atomic uint64_t last_input; /* the newest one injected */
     _Atomic uint32_t type, handler, site, step;
-    _Atomic uint32_t reach; /* how much of the recording is behind it */
-    atomic_bool waiting;    /* for the recording, or to keep to a speed */
+    _Atomic uint64_t next; /* the expected step << 32 | the recorded id of its type or name */
+    _Atomic uint32_t reach;
+    atomic_bool waiting; /* for the recording, or to keep to a speed */
 } evr_progress;
 
 typedef struct evr_channel {
@@ -146,6 +162,8 @@ typedef struct evr_channel {
     char recorded_path[PATH_MAX]; /* name.N.evr, if `record_path` existed */
     _Atomic uint64_t paused_for;
     evr_progress progress;
+    char drift[EVR_FINDING_TEXT];          /* the first read whose count differed */
+    char skipped_fields[EVR_FINDING_TEXT]; /* compared by only one side */
     atomic_bool concluded; /* `finding` is whole; for a recording, only if it could not start */
     evr_finding finding;
     char names[256 << 10];

@@ -1,0 +1,29 @@
+#include "platform/heap.h"
+
+#include "base/hash.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+enum {
+    BLOCK_COUNT = 4096
+};
+
+void evr_heap_disturb(uint64_t seed)
+{
+    /* Static, so that a leak checker does not blame the program for the blocks that stay. */
+    static void *volatile blocks[BLOCK_COUNT];
+    uint64_t random = evr_hash_word(0, seed);
+    mallopt(M_PERTURB, (int)(random % 255) + 1);
+
+    for (size_t i = 0; i < BLOCK_COUNT; i++) {
+        random = evr_hash_word(random, i);
+        blocks[i] = malloc(1 + (random >> 8) % (16u << random % 9));
+    }
+    /* Holes that open in no order are filled in no order. */
+    for (size_t i = 0; i < BLOCK_COUNT / 2; i++) {
+        random = evr_hash_word(random, i);
+        free(blocks[random % BLOCK_COUNT]);
+        blocks[random % BLOCK_COUNT] = NULL;
+    }
+}

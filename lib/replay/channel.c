@@ -1,0 +1,172 @@
+#include "replay/channel.h"
+
+#include "platform/process.h"
+#include "platform/ticks.h"
+#include "replay/until.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The last byte counts changes of meaning; a change of layout shows in the file's size. */
+#define CHANNEL_MAGIC UINT64_C(0x6576726368616e01)
+
+/* A longer wait between two looks means that the watcher itself was suspended. */
+#define LONGEST_LOOK_NS UINT64_C(1000000000)
+
+static evr_channel *map_and_close(int file)
+{
+    void *memory = mmap(NULL, sizeof(evr_channel), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    const int cause = errno;
+    close(file);
+    errno = cause;
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+static evr_channel *create_in(const char *folder, char path[PATH_MAX])
+{
+    if (!realpath(folder, path))
+        return NULL;
+    const size_t length = strlen(path);
+    snprintf(path + length, PATH_MAX - length, "/evr-channel-XXXXXX");
+    const int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    /* A store into a hole on a full disk would kill the program. */
+    int cause = posix_fallocate(file, 0, sizeof(evr_channel));
+    evr_channel *channel = map_and_close(file);
+    if (channel && !cause)
+        return channel;
+    cause = cause ? cause : errno;
+    evr_channel_destroy(channel, path);
+    errno = cause;
+    return NULL;
+}
+
+evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error)
+{
+    const char *folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = "/tmp";
+    evr_channel *channel = create_in(folder, path);
+    if (!channel) {
+        evr_error_set(error, EVR_ERROR_IO,
+                      "cannot make a temporary file in %s: %s; set TMPDIR to a writable folder",
+                      folder, strerror(errno));
+        return NULL;
+    }
+    channel->magic = CHANNEL_MAGIC;
+    channel->tool_pid = getpid();
+    return channel;
+}
+
+void evr_channel_destroy(evr_channel *channel, const char *path)
+{
+    if (channel)
+        munmap(channel, sizeof *channel);
+    unlink(path);
+}
+
+evr_channel *evr_channel_attach(const char *path, evr_error *error)
+{
+    const int file = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
+    struct stat found = {0};
+    evr_channel *channel = NULL;
+    if (file >= 0) {
+        fstat(file, &found);
+        channel = map_and_close(file);
+    }
+    if (!channel) {
+        evr_error_set(error, EVR_ERROR_IO, "cannot reach the evr command through %s: %s", path,
+                      strerror(errno));
+        return NULL;
+    }
+    if (found.st_size == sizeof *channel && channel->magic == CHANNEL_MAGIC)
+        return channel;
+    munmap(channel, sizeof *channel);
+    evr_error_set(error, EVR_ERROR_FORMAT,
+                  "this program has evr " EVR_VERSION
+                  ", and the evr command that started it is another version; use the same one");
+    return NULL;
+}
+
+/* The program may have written anywhere in the channel. */
+static const char *name_at(const evr_channel *channel, uint32_t offset)
+{
+    const size_t size = sizeof channel->names;
+    const bool ends = offset < size && memchr(channel->names + offset, 0, size - offset);
+    return ends ? channel->names + offset : "";
+}
+
+evr_position evr_channel_position(const evr_channel *channel)
+{
+    const evr_progress *progress = &channel->progress;
+    const uint32_t step = progress->step;
+    return (evr_position){
+        .frame = progress->frame,
+        .event = progress->event,
+        .last_event = progress->last_event,
+        .deliveries = progress->deliveries,
+        .type = name_at(channel, progress->type),
+        .handler = name_at(channel, progress->handler),
+        .step = step < EVR_STEP_END ? (evr_step)step : EVR_STEP_START,
+        .site = name_at(channel, progress->site),
+        .counts = {progress->frames, progress->inputs, progress->reads, progress->events,
+                   progress->calls, progress->checks, progress->not_verified},
+    };
+}
+
+const char *evr_step_name(evr_step step)
+{
+    static const char *const names[] = {
+        [EVR_STEP_START] = "the start",
+        [EVR_STEP_PUBLISH] = "publishing an event",
+        [EVR_STEP_DISPATCH] = "the start of a dispatch",
+        [EVR_STEP_DELIVER] = "the start of a delivery",
+        [EVR_STEP_CALL] = "entering a handler",
+        [EVR_STEP_RETURN] = "the end of a delivery",
+        [EVR_STEP_DISPATCHED] = "the end of a dispatch",
+        [EVR_STEP_READ] = "a read",
+        [EVR_STEP_CHECK] = "a check",
+        [EVR_STEP_FRAME] = "the end of a frame",
+    };
+    return (size_t)step < EVR_COUNT_OF(names) ? names[step] : "the end";
+}
+
+void evr_channel_run_until(evr_channel *channel, evr_until until, uint64_t value)
+{
+    if (until == EVR_UNTIL_DELIVERIES && value < EVR_UNTIL_VALUE_MAX)
+        value += channel->progress.deliveries;
+    channel->until = evr_until_pack(channel->until, until, value);
+}
+
+bool evr_channel_is_paused(const evr_channel *channel)
+{
+    const uint64_t paused_for = channel->paused_for;
+    return paused_for == EVR_HELD || (paused_for && paused_for == channel->until);
+}
+
+bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch)
+{
+    const uint64_t now_ns = evr_monotonic_ns(), consumed = channel->progress.consumed;
+    const uint64_t waited_ns = watch->looked_ns ? now_ns - watch->looked_ns : 0;
+    const bool moved = consumed != watch->consumed;
+    watch->looked_ns = now_ns;
+    watch->consumed = consumed;
+    watch->idle_ns += waited_ns < LONGEST_LOOK_NS ? waited_ns : LONGEST_LOOK_NS;
+
+    const evr_process_state state =
+        moved || !channel->pid ? (evr_process_state){0} : evr_process_look(channel->pid);
+    if (moved || state.traced || state.stopped || channel->progress.waiting ||
+        evr_channel_is_paused(channel))
+        watch->idle_ns = 0;
+
+    const double timeout_s = evr_request_timeout_s(&channel->request);
+    return timeout_s > 0 &&
+           (double)watch->idle_ns > timeout_s * 1e9 + 10 * (double)channel->progress.gap_ns;
+}

@@ -1,0 +1,40 @@
+/* The verdict on a replay that ends without having diverged. It needs only the channel and the
+ * recording, so the program and the tool that outlives it reach the same one. */
+#ifndef EVR_REPLAY_ENDING_H
+#define EVR_REPLAY_ENDING_H
+
+#include "replay/channel.h"
+#include "store/recording.h"
+
+typedef enum evr_halt_kind {
+    EVR_HALT_EXIT,     /* `code` is the status */
+    EVR_HALT_SIGNAL,   /* `code` is the signal */
+    EVR_HALT_FINISH,   /* evr_replay_finish */
+    EVR_HALT_PAST_END, /* it went on as far past the recording's end as is asked of it */
+    EVR_HALT_HANG,
+    EVR_HALT_UNSEEN /* the process is gone, and how is not known for sure */
+} evr_halt_kind;
+
+typedef struct evr_halt {
+    evr_halt_kind kind;
+    int code;
+    const char *gap; /* why the rest of the recording cannot be used, if that is known */
+} evr_halt;
+
+/* A run that went away unseen may have crashed, and surviving it asks for more than matching. */
+static inline bool evr_ending_is_crash(evr_ending ending)
+{
+    return ending.kind == EVR_END_DEATH ||
+           (ending.kind == EVR_END_SIGNAL && !evr_ending_is_interruption(ending));
+}
+
+static inline bool evr_run_is_whole(const evr_run *run)
+{
+    return !run->live && run->cut == EVR_CUT_NONE;
+}
+
+/* Fills in all of the finding but its verdict. */
+void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *recording,
+                    evr_finding *finding);
+
+#endif
