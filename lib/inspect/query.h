@@ -18,12 +18,12 @@ typedef enum evr_cell_kind {
     EVR_CELL_BLOB
 } evr_cell_kind;
 
-typedef struct evr_cell {
+typedef struct evr_result_cell {
     evr_cell_kind kind;
     int64_t integer;
     double real;
     evr_bytes bytes; /* text or a blob, not escaped; valid until the next row */
-} evr_cell;
+} evr_result_cell;
 
 /* Takes one statement. NULL on failure, with a message that is safe to print. The monitor's `done`
  * counts rows. An open query holds back a live recording's checkpoints until its last row is read,
@@ -37,12 +37,12 @@ const char *evr_query_column_name(const evr_query *query, size_t column);
 
 /* Moves to the next row. False after the last, when cancelled, or on an error. */
 bool evr_query_next(evr_query *query);
-evr_cell evr_query_cell(const evr_query *query, size_t column);
+evr_result_cell evr_query_cell(const evr_query *query, size_t column);
 
 /* NULL while all is well. Being cancelled is an error too, with the status EVR_ERROR_STATE. */
 const evr_error *evr_query_error(const evr_query *query);
 
 /* As a table shows it, safe for a terminal: NULL, 12, 0.5, text, x'00ff'. */
-void evr_say_cell(evr_buffer *out, evr_cell cell);
+void evr_say_cell(evr_buffer *out, evr_result_cell cell);
 
 #endif
