@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-static volatile sig_atomic_t deferring, received;
+static volatile sig_atomic_t deferring, received, typed;
 
 _Noreturn void evr_die_by_signal(int signal_number)
 {
@@ -24,17 +24,19 @@ _Noreturn void evr_die_by_signal(int signal_number)
     _exit(128 + signal_number);
 }
 
-static void on_signal(int signal_number)
+static void on_signal(int signal_number, siginfo_t *details, void *context)
 {
+    (void)context;
     if (!deferring)
         evr_die_by_signal(signal_number);
+    typed = details->si_code == SI_KERNEL && signal_number != SIGHUP;
     received = signal_number;
 }
 
 void evr_signals_install(void)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
-    const struct sigaction action = {.sa_handler = on_signal};
+    const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
     for (size_t i = 0; i < EVR_COUNT_OF(endings); i++) {
         /* nohup and a shell's & ignore signals on purpose. */
         struct sigaction inherited;
@@ -52,6 +54,11 @@ void evr_interrupt_defer(void)
 int evr_interrupted(void)
 {
     return received;
+}
+
+bool evr_interrupt_was_typed(void)
+{
+    return typed;
 }
 
 void evr_interrupt_forget(void)

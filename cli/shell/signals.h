@@ -16,6 +16,9 @@ void evr_interrupt_defer(void);
 /* The last such signal, or 0. */
 int evr_interrupted(void);
 
+/* Whether the terminal sent it, and so to every process of the job. */
+bool evr_interrupt_was_typed(void);
+
 /* For a command to which the signal was an ordinary request, so that its exit status stands. */
 void evr_interrupt_forget(void);
 

@@ -1,0 +1,122 @@
+#include "cli/running/suite.h"
+
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/replayable.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool add_owned(evr_strings *strings, char *text)
+{
+    /* One place stays spare, and so NULL. */
+    if (!text || !EVR_ARRAY_RESERVE(strings, strings->count + 2)) {
+        free(text);
+        return false;
+    }
+    strings->items[strings->count++] = text;
+    return true;
+}
+
+bool evr_strings_add(evr_strings *strings, const char *text)
+{
+    return add_owned(strings, strdup(text));
+}
+
+void evr_strings_free(evr_strings *strings)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        free(strings->items[i]);
+    free(strings->items);
+    *strings = (evr_strings){0};
+}
+
+static int compare_names(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool is_named_like_a_recording(const char *name)
+{
+    return evr_path_has_suffix(name, ".evr") || evr_path_has_suffix(name, ".jsonl");
+}
+
+/* Returns 0 or an errno. */
+static int visit(FTS *walk, FTSENT *entry, evr_strings *paths)
+{
+    const bool is_operand = entry->fts_level == FTS_ROOTLEVEL;
+    if (!is_operand && entry->fts_name[0] == '.')
+        return fts_set(walk, entry, FTS_SKIP);
+    switch (entry->fts_info) {
+    case FTS_D:
+    case FTS_DC:
+    case FTS_DP:
+        return 0;
+    case FTS_DNR:
+    case FTS_ERR:
+    case FTS_NS:
+        return entry->fts_errno;
+    default:
+        if (!is_operand && !is_named_like_a_recording(entry->fts_name))
+            return 0;
+        return evr_strings_add(paths, entry->fts_path) ? 0 : ENOMEM;
+    }
+}
+
+static bool add_operand(char *operand, evr_strings *paths)
+{
+    const size_t before = paths->count;
+    FTS *walk = fts_open((char *[]){operand, NULL}, FTS_LOGICAL, compare_names);
+    if (!walk) {
+        evr_tell("%s: %s", operand, strerror(errno));
+        return false;
+    }
+    int failure = 0;
+    for (FTSENT *entry; !failure && (entry = fts_read(walk));) {
+        failure = visit(walk, entry, paths);
+        if (failure)
+            evr_tell("%s: %s", entry->fts_path, strerror(failure));
+    }
+    fts_close(walk);
+    if (!failure && paths->count == before)
+        evr_tell("%s: there is no recording (.evr or .jsonl) in this folder", operand);
+    return !failure && paths->count > before;
+}
+
+bool evr_suite_find(const evr_invocation *call, evr_strings *paths)
+{
+    for (size_t i = 0; i < call->operand_count; i++)
+        if (!add_operand(call->operands[i], paths))
+            return false;
+    return true;
+}
+
+static bool add_recorded_arguments(evr_bytes recorded, evr_strings *command)
+{
+    for (size_t at = 0; at < recorded.size;) {
+        const char *word = (const char *)recorded.data + at;
+        const size_t size = strnlen(word, recorded.size - at);
+        if (at && !add_owned(command, strndup(word, size)))
+            return false;
+        at += size + 1;
+    }
+    return true;
+}
+
+bool evr_suite_command(char *const *program, const char *recording_path, evr_strings *command,
+                       evr_error *error)
+{
+    for (; *program; program++)
+        if (!evr_strings_add(command, *program))
+            return EVR_FAIL_MEMORY(error);
+    if (!recording_path)
+        return true;
+    evr_recording *recording = evr_recording_open(recording_path, error);
+    if (!recording)
+        return false;
+    const bool added =
+        add_recorded_arguments(evr_recording_run(recording)->origin.command, command);
+    evr_recording_close(recording);
+    return added || EVR_FAIL_MEMORY(error);
+}

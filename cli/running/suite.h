@@ -1,0 +1,29 @@
+/* The recordings that a list of files and folders stands for, and the command for each. */
+#ifndef EVR_CLI_SUITE_H
+#define EVR_CLI_SUITE_H
+
+#include "cli/shell/command.h"
+
+/* Zero is empty. */
+typedef EVR_ARRAY(char *) evr_strings;
+
+bool evr_strings_add(evr_strings *strings, const char *text);
+void evr_strings_free(evr_strings *strings);
+
+/* Adds the operands in turn. A folder stands for the .evr and .jsonl files anywhere under it, in
+ * byte order, apart from hidden ones. False, having told the user, if an operand cannot be read or
+ * yields no recording. */
+bool evr_suite_find(const evr_invocation *call, evr_strings *paths);
+
+#define EVR_RECORDED_ARGS_OPTION                                                                   \
+    {                                                                                              \
+        .name = "recorded-args",                                                                   \
+        .help = "add to the command the arguments that each recording was made with"               \
+    }
+
+/* Fills an empty `command` with `program`, then the arguments stored in the recording unless its
+ * path is NULL, then a NULL. */
+bool evr_suite_command(char *const *program, const char *recording_path, evr_strings *command,
+                       evr_error *error);
+
+#endif

@@ -1,0 +1,64 @@
+#include "launch/quote.h"
+
+#include "base/escape.h"
+
+static bool needs_no_quotes(evr_bytes word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                "0123456789_-+=./,:@%";
+    for (size_t i = 0; i < word.size; i++)
+        if (!memchr(plain, word.data[i], sizeof plain - 1))
+            return false;
+    return word.size;
+}
+
+static bool is_printable(evr_bytes word)
+{
+    evr_buffer escaped = {0};
+    evr_escape(&escaped, word);
+    const bool unchanged = !escaped.failed && escaped.size == word.size;
+    evr_buffer_free(&escaped);
+    return unchanged;
+}
+
+static void add_in_quotes(evr_buffer *out, evr_bytes word)
+{
+    const bool printable = is_printable(word);
+    evr_buffer_add_text(out, printable ? "'" : "$'");
+    for (size_t i = 0; i < word.size; i++) {
+        const uint8_t byte = word.data[i];
+        if (!printable && (byte < ' ' || byte > '~' || byte == '\'' || byte == '\\'))
+            evr_buffer_printf(out, "\\%03o", byte);
+        else if (byte == '\'')
+            evr_buffer_add_text(out, "'\\''");
+        else
+            evr_buffer_add(out, &byte, 1);
+    }
+    evr_buffer_add_text(out, "'");
+}
+
+void evr_quote_word(evr_buffer *out, evr_bytes word)
+{
+    if (needs_no_quotes(word))
+        evr_buffer_add(out, word.data, word.size);
+    else
+        add_in_quotes(out, word);
+}
+
+void evr_quote_words(evr_buffer *out, char *const *words)
+{
+    for (size_t i = 0; words[i]; i++) {
+        evr_buffer_add_text(out, i ? " " : "");
+        evr_quote_word(out, evr_text_bytes(words[i]));
+    }
+}
+
+void evr_quote_command(evr_buffer *out, evr_bytes command)
+{
+    for (size_t at = 0; at < command.size;) {
+        const size_t size = strnlen((const char *)command.data + at, command.size - at);
+        evr_buffer_add_text(out, at ? " " : "");
+        evr_quote_word(out, (evr_bytes){command.data + at, size});
+        at += size + 1;
+    }
+}

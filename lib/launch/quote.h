@@ -1,0 +1,15 @@
+/* Arguments as text that a shell reads back unchanged, and that is safe on a terminal. */
+#ifndef EVR_LAUNCH_QUOTE_H
+#define EVR_LAUNCH_QUOTE_H
+
+#include "base/buffer.h"
+
+void evr_quote_word(evr_buffer *out, evr_bytes word);
+
+/* `words` ends with NULL. */
+void evr_quote_words(evr_buffer *out, char *const *words);
+
+/* A recorded command line, whose arguments each end in NUL. */
+void evr_quote_command(evr_buffer *out, evr_bytes command);
+
+#endif
