@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/personality.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -18,6 +19,8 @@ enum {
     LOOK_INTERVAL_MS = 50,
     TOOL_SOCKET = 0 /* where the keeper moves it, so that it can close all the rest */
 };
+
+#define CURRENT_PERSONALITY 0xffffffffu
 
 /* How long a recording waits for something that the command left running to attach. */
 #define ATTACH_GRACE_NS 5000000000u
@@ -72,6 +75,8 @@ static void add_words(evr_buffer *command, char *const *words)
 /* Returns only on failure. */
 static void execute(const evr_launch_options *options)
 {
+    if (options->fixed_addresses)
+        personality((unsigned long)personality(CURRENT_PERSONALITY) | ADDR_NO_RANDOMIZE);
     evr_buffer command = {0};
     add_words(&command, options->debugger);
     add_words(&command, options->program);

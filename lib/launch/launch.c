@@ -8,6 +8,7 @@
 #include "store/recovery.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -282,16 +283,17 @@ static evr_fate fate_of(const evr_launch *launch)
     return unseen ? EVR_FATE_UNKNOWN : EVR_FATE_WRAPPED;
 }
 
-static void withhold_verdict(evr_launch *launch)
+/* For a replay that we ended, which is no fault of the program's last step. */
+static void cut_short(evr_launch *launch, evr_finding_kind kind, const char *reason)
 {
     const evr_position position = evr_channel_position(launch->channel);
+    const evr_result result = kind == EVR_FOUND_HANG ? EVR_DIVERGED : EVR_CANNOT_VERIFY;
     evr_finding *finding = &launch->outcome.finding;
-    *finding = (evr_finding){.kind = EVR_FOUND_UNVERIFIABLE,
-                             .verdict = {.result = EVR_CANNOT_VERIFY, .counts = position.counts},
+    *finding = (evr_finding){.kind = kind,
+                             .verdict = {.result = result, .counts = position.counts},
                              .frame = position.frame};
-    snprintf(finding->summary, sizeof finding->summary,
-             "cannot verify: the replay was stopped in frame %llu, before its verdict",
-             (unsigned long long)position.frame);
+    snprintf(finding->summary, sizeof finding->summary, "%s in frame %" PRIu64, reason,
+             position.frame);
     snprintf(finding->verdict.report, sizeof finding->verdict.report, "%s\n", finding->summary);
 }
 
@@ -300,16 +302,16 @@ static void judge(evr_launch *launch)
     const evr_channel *channel = launch->channel;
     const evr_keeper_report *report = &launch->report;
     evr_outcome *outcome = &launch->outcome;
-    if (channel->request.mode == EVR_MODE_RECORD) {
-        if (channel->concluded)
-            outcome->finding = channel->finding;
-    } else if (!channel->concluded &&
-               (outcome->stopped || (launch->in_debugger && channel->attached))) {
-        withhold_verdict(launch);
-    } else {
-        const int status = report->program_waited ? report->program_status : report->command_status;
+    const bool undecided = !channel->concluded;
+    const int status = report->program_waited ? report->program_status : report->command_status;
+    if (channel->request.mode == EVR_MODE_RECORD)
+        outcome->finding = channel->finding;
+    else if (undecided && (outcome->stopped || (launch->in_debugger && channel->attached)))
+        cut_short(launch, EVR_FOUND_UNVERIFIABLE, "cannot verify: the replay was stopped");
+    else if (undecided && outcome->timed_out && report->program_killed)
+        cut_short(launch, EVR_FOUND_HANG, "timed out: the time allowed for the replay ran out");
+    else
         evr_channel_conclude(channel, fate_of(launch), status, &outcome->finding);
-    }
 }
 
 const evr_outcome *evr_launch_finish(evr_launch *launch)

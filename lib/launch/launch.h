@@ -35,6 +35,7 @@ typedef struct evr_launch_options {
     char *const *environment; /* NAME=VALUE settings to add; ends with NULL */
     char *const *debugger;    /* a command to put before the program; ends with NULL */
     double timeout_s;         /* for the whole run, which then counts as hung; none by default */
+    bool fixed_addresses;     /* without address randomisation, where the system allows that */
 } evr_launch_options;
 
 typedef struct evr_outcome {

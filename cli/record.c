@@ -1,0 +1,180 @@
+#include "cli/running/recorded.h"
+#include "cli/shell/command.h"
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/output.h"
+#include "cli/shell/signals.h"
+#include "cli/shell/temporary.h"
+#include "store/recovery.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    OUTPUT,
+    FORCE,
+    LEAN,
+    MAX_SIZE
+};
+
+static const evr_option options[] = {
+    [OUTPUT] = {.name = "output",
+                .letter = 'o',
+                .kind = EVR_OPTION_PATH,
+                .argument = "FILE",
+                .help = "record there, instead of to the first free name of PROGRAM.evr, "
+                        "PROGRAM.1.evr and so on"},
+    [FORCE] = EVR_FORCE_OPTION,
+    [LEAN] = {.name = "lean",
+              .help = "keep only inputs, reads, checks and a digest of each frame, for long runs"},
+    [MAX_SIZE] = {.name = "max-size",
+                  .kind = EVR_OPTION_SIZE,
+                  .argument = "SIZE",
+                  .positive = true,
+                  .help = "stop recording at about this size, such as 64M, and let the program go "
+                          "on; by default it stops when the disk is nearly full"},
+    {0}};
+
+/* The recording goes straight to its own name, so that it can be followed live and outlasts this
+ * command. A file that --force replaces waits aside until the program has begun to record. */
+typedef struct destination {
+    char path[PATH_MAX];
+    const char *replaced;
+} destination;
+
+static void choose_free_name(const char *program, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s.evr", basename(program));
+    for (unsigned number = 1; !access(path, F_OK); number++)
+        snprintf(path, PATH_MAX, "%s.%u.evr", basename(program), number);
+}
+
+static bool set_old_file_aside(destination *to)
+{
+    /* That folds in its side files, if it is the recording of a program that died. */
+    evr_recover(to->path, (evr_ending){EVR_END_DEATH, 0}, NULL);
+    evr_error error;
+    to->replaced = evr_temporary_create(to->path, &error);
+    if (!to->replaced) {
+        evr_tell("%s", error.message);
+        return false;
+    }
+    if (rename(to->path, to->replaced)) {
+        evr_tell("%s: cannot be replaced: %s", to->path, strerror(errno));
+        return false;
+    }
+    return true;
+}
+
+static bool prepare_destination(const evr_invocation *call, destination *to)
+{
+    const char *path = call->options[OUTPUT].text;
+    if (!path) {
+        choose_free_name(call->program[0], to->path);
+        path = to->path;
+    }
+    /* Trying it out now is kinder than failing once the program has the screen. */
+    evr_output trial;
+    if (!evr_output_reserve(&trial, path, call->options[FORCE].given))
+        return false;
+    evr_output_discard(&trial);
+    if (path != to->path)
+        snprintf(to->path, PATH_MAX, "%s", path);
+    return access(to->path, F_OK) || set_old_file_aside(to);
+}
+
+static void settle_old_file(destination *to, bool superseded)
+{
+    if (to->replaced && !superseded)
+        rename(to->replaced, to->path);
+    evr_temporary_remove(to->replaced);
+    to->replaced = NULL;
+}
+
+static void attend(evr_launch *launch, destination *to)
+{
+    for (bool over = false; !over;) {
+        evr_launch_wait(&launch, 1);
+        over = evr_launch_poll(launch);
+        if (evr_interrupted()) {
+            evr_launch_interrupt(launch, evr_interrupted(), !evr_interrupt_was_typed());
+            evr_interrupt_forget();
+        }
+        if (evr_launch_channel(launch)->started)
+            settle_old_file(to, true);
+    }
+}
+
+static void explain_no_recording(const evr_outcome *outcome, const char *program)
+{
+    if (outcome->finding.summary[0])
+        evr_tell("nothing was recorded: %s", outcome->finding.summary);
+    else if (outcome->attached)
+        evr_tell("nothing was recorded: %s ended before its recording began", program);
+    else
+        evr_tell("nothing was recorded: %s never attached. It must be linked with evr, not "
+                 "evr-bare, and a wrapper must pass on " EVR_CHANNEL_VARIABLE,
+                 program);
+}
+
+/* Returns the wait status to end with. */
+static int report(evr_launch *launch, const destination *to, const char *program)
+{
+    const evr_outcome *outcome = evr_launch_finish(launch);
+    if (!outcome->recorded_path[0]) {
+        explain_no_recording(outcome, program);
+        return W_EXITCODE(EVR_EXIT_TROUBLE, 0);
+    }
+    const bool moved =
+        strcmp(outcome->recorded_path, evr_launch_channel(launch)->request.record_path) != 0;
+    evr_tell_recorded(outcome, moved ? outcome->recorded_path : to->path);
+    if (outcome->attached > 1)
+        evr_tell("%u programs attached; that is the first one's recording", outcome->attached);
+    return outcome->wait_status;
+}
+
+static int run(const evr_invocation *call)
+{
+    destination to = {0};
+    evr_interrupt_defer();
+    if (!prepare_destination(call, &to))
+        return EVR_EXIT_TROUBLE;
+    const evr_launch_options wanted = {
+        .program = call->program,
+        .record_path = to.path,
+        .request = {.mode = EVR_MODE_RECORD,
+                    .record = {.lean = call->options[LEAN].given,
+                               .max_bytes = call->options[MAX_SIZE].number}}};
+    evr_error error;
+    evr_launch *launch = evr_launch_start(&wanted, &error);
+    if (launch)
+        attend(launch, &to);
+    settle_old_file(&to, false);
+    if (!launch)
+        return evr_trouble("%s", error.message);
+    const int status = report(launch, &to, call->program[0]);
+    evr_launch_destroy(launch);
+    evr_interrupt_forget();
+    if (WIFSIGNALED(status))
+        evr_die_by_signal(WTERMSIG(status));
+    return WEXITSTATUS(status);
+}
+
+const evr_command evr_record_command = {
+    .name = "record",
+    .summary = "run a program and record what it does",
+    .usage = "[OPTION...] -- PROGRAM...",
+    .description =
+        "Runs the program, which must be linked with evr, and records its inputs, reads, events, "
+        "handler calls and checks. The program keeps the terminal, and may be started through a "
+        "wrapper script. The recording is whole however the program ends: by exit, Ctrl-C, a crash "
+        "or kill -9.\n"
+        "Exits as the program did, or with 2 if nothing could be recorded.",
+    .options = options,
+    .examples = (const evr_example[]){{"evr record -- ./game --level 3", "Record to game.evr."},
+                                      {"evr record -o night.evr --lean --max-size 2G -- ./server",
+                                       "Keep a small recording of a long run."},
+                                      {0}},
+    .program = EVR_PROGRAM_REQUIRED,
+    .run = run};

@@ -1,0 +1,228 @@
+#include "cli/running/recorded.h"
+#include "cli/running/replaying.h"
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/input.h"
+#include "cli/shell/output.h"
+#include "cli/shell/quantity.h"
+#include "cli/shell/signals.h"
+#include "launch/quote.h"
+
+#include "base/escape.h"
+
+#include <inttypes.h>
+
+enum {
+    LOOSE,
+    SPEED,
+    RECORD,
+    FORCE,
+    BREAK,
+    HANG_TIMEOUT,
+    JSON
+};
+
+static const evr_option options[] = {
+    [LOOSE] = EVR_LOOSE_OPTION,
+    [SPEED] = {.name = "speed",
+               .kind = EVR_OPTION_REAL,
+               .argument = "X",
+               .positive = true,
+               .help = "run at X times the recorded pace instead of flat out; 1 is real time"},
+    [RECORD] = {.name = "record",
+                .kind = EVR_OPTION_PATH,
+                .argument = "OUT",
+                .help = "make a full recording of the replay itself"},
+    [FORCE] = EVR_FORCE_OPTION,
+    [BREAK] = {.name = "break",
+               .kind = EVR_OPTION_TEXT,
+               .argument = "ID",
+               .help = "run in gdb, and stop before the first handler of that event; with "
+                       "\"diverge\", stop at the divergence"},
+    [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
+    [JSON] = {.name = "json",
+              .help = "print the verdict as JSON on stdout, and send the program's stdout to "
+                      "stderr"},
+    {0}};
+
+static int ask_for_program(const evr_replayable *replayable)
+{
+    evr_recording *recording = evr_input_open(replayable->path);
+    if (!recording)
+        return EVR_EXIT_TROUBLE;
+    const evr_origin *origin = &evr_recording_run(recording)->origin;
+    evr_buffer hint = {0};
+    evr_buffer_add_text(&hint, "evr replay ");
+    evr_quote_word(&hint, evr_text_bytes(replayable->name));
+    evr_buffer_add_text(&hint, " -- ");
+    if (replayable->is_text || !origin->command.size) {
+        evr_buffer_add_text(&hint, "PROGRAM...");
+        evr_tell("name the program to replay:");
+    } else {
+        evr_quote_command(&hint, origin->command);
+        evr_tell("name the program to replay; evr never runs a command that it found in a file");
+        evr_tell("with the command that was recorded, in %s, that would be:", origin->directory);
+    }
+    fprintf(stderr, "    %s\n", evr_buffer_text(&hint));
+    evr_buffer_free(&hint);
+    return evr_input_close(recording, EVR_EXIT_TROUBLE);
+}
+
+static bool can_break_at(evr_recording *recording, const char *name, uint64_t id)
+{
+    const evr_run *run = evr_recording_run(recording);
+    evr_stored_event event;
+    if (!evr_recording_event(recording, id, &event))
+        evr_tell("%s has no event %" PRIu64 "; it has %" PRIu64 "%s", name, id, run->events,
+                 run->origin.lean ? ", since a lean recording keeps only inputs" : "");
+    else if (event.thread)
+        evr_tell("event %" PRIu64 " is on another thread, which replay does not follow", id);
+    else if (event.outcome == EVR_OUTCOME_PENDING || event.outcome == EVR_OUTCOME_CANCELLED)
+        evr_tell("event %" PRIu64 " was never delivered: it is %s", id,
+                 evr_event_outcome_name(event.outcome));
+    else
+        return true;
+    return false;
+}
+
+static bool set_breakpoint(const evr_invocation *call, evr_launch_options *wanted)
+{
+    static char gdb[] = "gdb", quiet[] = "--quiet", start[] = "--eval-command=run",
+                stack[] = "--eval-command=backtrace", arguments[] = "--args";
+    static char *const debugger[] = {gdb, quiet, start, stack, arguments, NULL};
+    const char *place = call->options[BREAK].text;
+    wanted->debugger = debugger;
+    /* A divergence that comes before the event is worth stopping for too. */
+    wanted->request.break_at_divergence = true;
+    if (!strcmp(place, "diverge"))
+        return true;
+    if (!evr_parse_count(place + (*place == '#'), &wanted->request.break_event)) {
+        evr_usage_error(call->command, "--break takes an event's id or \"diverge\", not \"%s\"",
+                        place);
+        return false;
+    }
+    evr_recording *recording = evr_input_open(wanted->replay_path);
+    if (!recording)
+        return false;
+    const bool possible = can_break_at(recording, wanted->shown_path, wanted->request.break_event);
+    return evr_input_close(recording, EVR_EXIT_OK) == EVR_EXIT_OK && possible;
+}
+
+static int show(const evr_invocation *call, const evr_finding *finding)
+{
+    if (call->options[JSON].given) {
+        evr_json json = EVR_JSON_REPORT(stdout);
+        evr_json_object(&json, NULL);
+        evr_json_string(&json, "recording", call->operands[0]);
+        evr_finding_write_json(finding, &json);
+        evr_json_end(&json);
+    } else {
+        fputs(finding->verdict.report, stderr);
+    }
+    return (int)finding->verdict.result;
+}
+
+static int refuse(const evr_invocation *call, const evr_error *error)
+{
+    evr_finding finding;
+    evr_finding_refuse(&finding, error);
+    if (call->options[JSON].given)
+        show(call, &finding);
+    return evr_trouble("%s", error->message);
+}
+
+static bool keep_trace(const evr_outcome *outcome, evr_output *trace)
+{
+    const char *path = trace->path;
+    if (!outcome->recorded_path[0]) {
+        evr_tell("%s was not written, because the replay did not begin", path);
+        return false;
+    }
+    if (!evr_output_commit(trace))
+        return false;
+    evr_tell_recorded(outcome, path);
+    return true;
+}
+
+static int replay(const evr_invocation *call, const evr_launch_options *wanted, evr_output *trace)
+{
+    evr_interrupt_defer();
+    evr_error error;
+    evr_launch *launch = evr_launch_start(wanted, &error);
+    if (!launch)
+        return refuse(call, &error);
+    /* In a debugger, Ctrl-C is for the debugger. */
+    do {
+        evr_launch_wait(&launch, 1);
+        if (wanted->debugger && evr_interrupt_was_typed())
+            evr_interrupt_forget();
+    } while (!evr_launch_poll(launch) && !evr_interrupted());
+    const evr_outcome *outcome = evr_launch_finish(launch);
+    int status = EVR_EXIT_TROUBLE;
+    if (evr_interrupted()) {
+        evr_tell("interrupted in frame %" PRIu64 ", so there is no verdict",
+                 outcome->finding.frame);
+    } else {
+        status = show(call, &outcome->finding);
+        if (trace->temporary && !keep_trace(outcome, trace))
+            status = EVR_EXIT_TROUBLE;
+    }
+    evr_launch_destroy(launch);
+    return status;
+}
+
+static int prepare_and_replay(const evr_invocation *call, const evr_replayable *recording)
+{
+    const evr_option_value *given = call->options;
+    evr_launch_options wanted =
+        evr_replay_launch_options(recording, call->program, &given[LOOSE], &given[HANG_TIMEOUT]);
+    wanted.speed = given[SPEED].real;
+    wanted.streams = given[JSON].given ? EVR_STREAMS_STDERR : EVR_STREAMS_SHARED;
+    evr_output trace = {0};
+    if (given[BREAK].given && !set_breakpoint(call, &wanted))
+        return EVR_EXIT_TROUBLE;
+    if (given[RECORD].given && !evr_output_reserve(&trace, given[RECORD].text, given[FORCE].given))
+        return EVR_EXIT_TROUBLE;
+    wanted.record_path = trace.temporary;
+    const int status = replay(call, &wanted, &trace);
+    evr_output_discard(&trace);
+    return status;
+}
+
+static int run(const evr_invocation *call)
+{
+    evr_replayable recording;
+    evr_error error;
+    if (!evr_replayable_open(&recording, call->operands[0], &error))
+        return refuse(call, &error);
+    const int status =
+        call->program ? prepare_and_replay(call, &recording) : ask_for_program(&recording);
+    evr_replayable_close(&recording);
+    return status;
+}
+
+const evr_command evr_replay_command = {
+    .name = "replay",
+    .summary = "run a program on a recording's inputs, and compare what it does",
+    .usage = "FILE [OPTION...] -- PROGRAM...",
+    .description =
+        "Runs the program again with the recorded inputs and reads, and compares its events, "
+        "handler calls and checks with the recorded ones. FILE may be a text recording (.jsonl). "
+        "The program keeps its stdout, and the report goes to stderr. With no program, it shows "
+        "the command that was recorded.\n"
+        "Exit status:\n"
+        "  0  matched\n"
+        "  1  diverged, crashed, exited early or differently, or hung\n"
+        "  2  cannot verify",
+    .options = options,
+    .examples =
+        (const evr_example[]){
+            {"evr replay bug.evr -- ./game", "Find out whether the game still does the same."},
+            {"evr replay bug.evr --speed 0.5 -- ./game", "Watch it happen at half speed."},
+            {"evr replay bug.evr --break diverge -- ./game", "Stop in gdb where it first differs."},
+            {"evr replay lean.evr --record full.evr -- ./game",
+             "Get the full trace of a lean recording."},
+            {0}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .program = EVR_PROGRAM_OPTIONAL,
+    .run = run};

@@ -1,0 +1,73 @@
+#include "cli/running/junit.h"
+
+#include "base/escape.h"
+
+/* XML has no way at all to hold the others. */
+static bool is_xml_character(uint32_t code)
+{
+    return code == '\n' || (code >= ' ' && code != 0xfffe && code != 0xffff);
+}
+
+static void add_xml(evr_buffer *out, evr_bytes text, bool in_attribute)
+{
+    for (size_t at = 0; at < text.size;) {
+        const evr_bytes rest = {text.data + at, text.size - at};
+        uint32_t code;
+        size_t size = evr_utf8_decode(rest, &code);
+        if (!size || !is_xml_character(code)) {
+            evr_buffer_printf(out, "\\x%02x", rest.data[0]);
+            size = 1;
+        } else if (size == 1 && strchr(in_attribute ? "<>&\"\n" : "<>&", (int)code)) {
+            evr_buffer_printf(out, "&#%u;", (unsigned)code);
+        } else {
+            evr_buffer_add(out, rest.data, size);
+        }
+        at += size;
+    }
+}
+
+static void add_problem(evr_buffer *cases, const evr_finding *finding)
+{
+    const char *element = finding->verdict.result == EVR_DIVERGED ? "failure" : "error";
+    evr_buffer_printf(cases, "      <%s type=\"%s\" message=\"", element,
+                      evr_finding_kind_word(finding->kind));
+    add_xml(cases, evr_text_bytes(finding->summary), true);
+    evr_buffer_add_text(cases, "\">");
+    add_xml(cases, evr_text_bytes(finding->verdict.report), false);
+    evr_buffer_printf(cases, "</%s>\n", element);
+}
+
+void evr_junit_add_case(evr_buffer *cases, const evr_test_result *result)
+{
+    const bool passed = result->finding.verdict.result == EVR_MATCHED;
+    evr_buffer_add_text(cases, "    <testcase classname=\"evr\" name=\"");
+    add_xml(cases, evr_text_bytes(result->path), true);
+    evr_buffer_printf(cases, "\" time=\"%.3f\"%s>\n", (double)result->duration_ns / 1e9,
+                      passed ? "/" : "");
+    if (passed)
+        return;
+    add_problem(cases, &result->finding);
+    if (result->output.size) {
+        evr_buffer_add_text(cases, "      <system-out>");
+        add_xml(cases, evr_buffer_bytes(&result->output), false);
+        evr_buffer_add_text(cases, "</system-out>\n");
+    }
+    evr_buffer_add_text(cases, "    </testcase>\n");
+}
+
+void evr_junit_write(FILE *out, evr_scoreboard *board, uint64_t duration_ns)
+{
+    const size_t failures = board->counts[EVR_DIVERGED], errors = board->counts[EVR_CANNOT_VERIFY];
+    char totals[256];
+    snprintf(totals, sizeof totals, "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\"",
+             board->counts[EVR_MATCHED] + failures + errors, failures, errors,
+             (double)duration_ns / 1e9);
+    fprintf(out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+            "<testsuites %s>\n"
+            "  <testsuite name=\"evr\" %s>\n"
+            "%s"
+            "  </testsuite>\n"
+            "</testsuites>\n",
+            totals, totals, evr_buffer_text(&board->junit_cases));
+}

@@ -1,0 +1,32 @@
+#include "cli/running/recorded.h"
+
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/input.h"
+#include "inspect/wording.h"
+
+void evr_tell_recorded(const evr_outcome *outcome, const char *path)
+{
+    if (outcome->recovery.status != EVR_OK)
+        evr_tell("warning: %s", outcome->recovery.message);
+    evr_recording *recording = evr_input_open(path);
+    if (!recording)
+        return;
+    const evr_run *run = evr_recording_run(recording);
+    evr_buffer line = {0};
+    evr_say_counted(&line, run->frames, "frame");
+    evr_buffer_add_text(&line, ", ");
+    evr_say_counted(&line, run->inputs, "input");
+    if (!run->origin.lean) {
+        evr_buffer_add_text(&line, ", ");
+        evr_say_counted(&line, run->events, "event");
+    }
+    evr_buffer_add_text(&line, ", ");
+    evr_say_counted(&line, run->checks, "check");
+    if (run->cut == EVR_CUT_NONE) {
+        evr_buffer_add_text(&line, "; the program ");
+        evr_say_ending(&line, recording);
+    }
+    evr_tell("recorded %s: %s", path, evr_buffer_text(&line));
+    evr_buffer_free(&line);
+    evr_input_close(recording, 0);
+}
