@@ -124,7 +124,7 @@ static int show(const evr_invocation *call, const evr_finding *finding)
 static int refuse(const evr_invocation *call, const evr_error *error)
 {
     evr_finding finding;
-    evr_finding_refuse(&finding, error);
+    evr_finding_refuse(&finding, error->message);
     if (call->options[JSON].given)
         show(call, &finding);
     return evr_trouble("%s", error->message);

@@ -12,7 +12,7 @@
 enum {
     JOBS,
     SHARD,
-    RECORDED_ARGS,
+    OWN_ARGS,
     LOOSE,
     TIMEOUT,
     HANG_TIMEOUT,
@@ -38,7 +38,7 @@ static const evr_option options[] = {
                .argument = "I/N",
                .preset = "1/1",
                .help = "take every Nth recording, starting with the Ith"},
-    [RECORDED_ARGS] = EVR_RECORDED_ARGS_OPTION,
+    [OWN_ARGS] = EVR_OWN_ARGS_OPTION,
     [LOOSE] = EVR_LOOSE_OPTION,
     [TIMEOUT] = {.name = "timeout",
                  .kind = EVR_OPTION_DURATION,
@@ -105,15 +105,15 @@ static evr_launch *launch_test(runner *self, const test *next, char *const *comm
 static void start_test(runner *self, size_t job)
 {
     test *next = self->running[job] = &self->tests[self->started++];
-    const bool with_arguments = self->call->options[RECORDED_ARGS].given;
+    const bool with_arguments = self->call->options[OWN_ARGS].given;
     evr_strings command = {0};
     evr_error error;
     if (evr_replayable_open(&next->recording, next->path, &error) &&
-        evr_suite_command(self->call->program, with_arguments ? next->recording.path : NULL,
-                          &command, &error))
+        evr_suite_command(self->call->program, with_arguments ? &next->recording : NULL, &command,
+                          &error))
         self->launches[job] = launch_test(self, next, command.items);
     else if (end_test(self, next))
-        evr_finding_refuse(&next->result->finding, &error);
+        evr_finding_refuse(&next->result->finding, error.message);
     evr_strings_free(&command);
 }
 
@@ -242,8 +242,8 @@ const evr_command evr_test_command = {
     .examples =
         (const evr_example[]){
             {"evr test tests/recordings -j 4 -- ./game --headless", "Run a folder of tests."},
-            {"evr test tests/levels --recorded-args -- ./game",
-             "Give the game the arguments that each recording was made with."},
+            {"evr test tests/levels --own-args -- ./game",
+             "Give the game each recording's own arguments."},
             {"evr test tests --shard 2/3 --junit results.xml -- ./game",
              "Run the second third of them, for one of three CI runners."},
             {0}},

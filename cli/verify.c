@@ -67,7 +67,7 @@ static bool run_trial(series *self)
     evr_launch *launch = start_trial(self, &error);
     self->count++;
     if (!launch) {
-        evr_finding_refuse(finding, &error);
+        evr_finding_refuse(finding, error.message);
         return false;
     }
     while (!evr_launch_poll(launch) && !evr_interrupted()) {
@@ -141,7 +141,7 @@ static int verify(series *self)
             continue;
         evr_replayable_close(&self->recording);
     } else {
-        evr_finding_refuse(&self->findings[self->count++], &error);
+        evr_finding_refuse(&self->findings[self->count++], error.message);
     }
     evr_progress_clear();
     if (evr_interrupted())

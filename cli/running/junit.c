@@ -31,9 +31,10 @@ static void add_problem(evr_buffer *cases, const evr_finding *finding)
     const char *element = finding->verdict.result == EVR_DIVERGED ? "failure" : "error";
     evr_buffer_printf(cases, "      <%s type=\"%s\" message=\"", element,
                       evr_finding_kind_word(finding->kind));
-    add_xml(cases, evr_text_bytes(finding->summary), true);
+    const char *report = finding->verdict.report;
+    add_xml(cases, (evr_bytes){(const uint8_t *)report, strcspn(report, "\n")}, true);
     evr_buffer_add_text(cases, "\">");
-    add_xml(cases, evr_text_bytes(finding->verdict.report), false);
+    add_xml(cases, evr_text_bytes(report), false);
     evr_buffer_printf(cases, "</%s>\n", element);
 }
 

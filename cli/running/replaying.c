@@ -19,18 +19,6 @@ evr_launch_options evr_replay_launch_options(const evr_replayable *recording, ch
         .request = {.mode = EVR_MODE_REPLAY, .loose = loose->given, .hang_timeout_s = timeout_s}};
 }
 
-void evr_finding_refuse(evr_finding *finding, const evr_error *error)
-{
-    *finding = (evr_finding){.kind = EVR_FOUND_UNVERIFIABLE, .verdict.result = EVR_CANNOT_VERIFY};
-    evr_buffer line = {0};
-    evr_buffer_add_text(&line, "cannot verify: ");
-    evr_escape_text(&line, error->message);
-    snprintf(finding->summary, sizeof finding->summary, "%s", evr_buffer_text(&line));
-    snprintf(finding->verdict.report, sizeof finding->verdict.report, "%s\n",
-             evr_buffer_text(&line));
-    evr_buffer_free(&line);
-}
-
 const char *evr_result_word(evr_result result)
 {
     if (result == EVR_MATCHED)

@@ -6,6 +6,7 @@
 #include "cli/shell/json.h"
 #include "cli/shell/replayable.h"
 #include "launch/launch.h"
+#include "replay/report.h"
 
 #define EVR_LOOSE_OPTION                                                                           \
     {                                                                                              \
@@ -22,9 +23,6 @@
 evr_launch_options evr_replay_launch_options(const evr_replayable *recording, char *const *program,
                                              const evr_option_value *loose,
                                              const evr_option_value *hang_timeout);
-
-/* The finding for a replay that could not begin. */
-void evr_finding_refuse(evr_finding *finding, const evr_error *error);
 
 /* "matched", "failed" or "unverified" */
 const char *evr_result_word(evr_result result);

@@ -1,10 +1,11 @@
 #include "cli/running/suite.h"
 
 #include "cli/shell/diagnostic.h"
-#include "cli/shell/replayable.h"
 
 #include <errno.h>
 #include <fts.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,31 +93,61 @@ bool evr_suite_find(const evr_invocation *call, evr_strings *paths)
     return true;
 }
 
-static bool add_recorded_arguments(evr_bytes recorded, evr_strings *command)
+static bool add_recorded_arguments(const char *path, evr_strings *command, evr_error *error)
 {
-    for (size_t at = 0; at < recorded.size;) {
+    evr_recording *recording = evr_recording_open(path, error);
+    if (!recording)
+        return false;
+    const evr_bytes recorded = evr_recording_run(recording)->origin.command;
+    bool added = true;
+    for (size_t at = 0; added && at < recorded.size;) {
         const char *word = (const char *)recorded.data + at;
         const size_t size = strnlen(word, recorded.size - at);
-        if (at && !add_owned(command, strndup(word, size)))
-            return false;
+        added = !at || add_owned(command, strndup(word, size));
         at += size + 1;
     }
-    return true;
+    evr_recording_close(recording);
+    return added || EVR_FAIL_MEMORY(error);
 }
 
-bool evr_suite_command(char *const *program, const char *recording_path, evr_strings *command,
+/* Sets errno on failure. */
+static bool add_listed_arguments(const char *path, evr_strings *command)
+{
+    FILE *list = fopen(path, "re");
+    if (!list)
+        return false;
+    char *line = NULL;
+    size_t capacity = 0;
+    bool added = true;
+    while (added && getline(&line, &capacity, list) >= 0) {
+        const size_t size = strcspn(line, "\r\n");
+        added = !size || add_owned(command, strndup(line, size));
+    }
+    added = added && feof(list);
+    free(line);
+    fclose(list);
+    return added;
+}
+
+static bool add_own_arguments(const evr_replayable *recording, evr_strings *command,
+                              evr_error *error)
+{
+    const char *name = recording->name;
+    const char *stem_end = is_named_like_a_recording(name) ? strrchr(name, '.') : strchr(name, 0);
+    char list[PATH_MAX + 8];
+    snprintf(list, sizeof list, "%.*s.args", (int)(stem_end - name), name);
+    if (add_listed_arguments(list, command))
+        return true;
+    if (errno != ENOENT)
+        return EVR_FAIL(error, EVR_ERROR_IO, "%s: %s", list, strerror(errno));
+    return add_recorded_arguments(recording->path, command, error);
+}
+
+bool evr_suite_command(char *const *program, const evr_replayable *recording, evr_strings *command,
                        evr_error *error)
 {
     for (; *program; program++)
         if (!evr_strings_add(command, *program))
             return EVR_FAIL_MEMORY(error);
-    if (!recording_path)
-        return true;
-    evr_recording *recording = evr_recording_open(recording_path, error);
-    if (!recording)
-        return false;
-    const bool added =
-        add_recorded_arguments(evr_recording_run(recording)->origin.command, command);
-    evr_recording_close(recording);
-    return added || EVR_FAIL_MEMORY(error);
+    return !recording || add_own_arguments(recording, command, error);
 }

@@ -3,6 +3,7 @@
 #define EVR_CLI_SUITE_H
 
 #include "cli/shell/command.h"
+#include "cli/shell/replayable.h"
 
 /* Zero is empty. */
 typedef EVR_ARRAY(char *) evr_strings;
@@ -15,15 +16,16 @@ void evr_strings_free(evr_strings *strings);
  * yields no recording. */
 bool evr_suite_find(const evr_invocation *call, evr_strings *paths);
 
-#define EVR_RECORDED_ARGS_OPTION                                                                   \
+#define EVR_OWN_ARGS_OPTION                                                                        \
     {                                                                                              \
-        .name = "recorded-args",                                                                   \
-        .help = "add to the command the arguments that each recording was made with"               \
+        .name = "own-args",                                                                        \
+        .help = "add each recording's own arguments to the command: the lines of NAME.args "       \
+                "beside it, or else those that it was recorded with"                               \
     }
 
-/* Fills an empty `command` with `program`, then the arguments stored in the recording unless its
- * path is NULL, then a NULL. */
-bool evr_suite_command(char *const *program, const char *recording_path, evr_strings *command,
+/* Fills an empty `command` with `program`, then the own arguments of `recording` unless that is
+ * NULL, then a NULL. */
+bool evr_suite_command(char *const *program, const evr_replayable *recording, evr_strings *command,
                        evr_error *error);
 
 #endif
