@@ -30,7 +30,7 @@ bool evr_utf8_is_valid(evr_bytes text)
     return text.size == 0;
 }
 
-static bool is_unsafe(uint32_t point)
+bool evr_needs_escape(uint32_t point)
 {
     static const struct {
         uint32_t first, last;
@@ -70,7 +70,7 @@ static void escape(evr_buffer *out, evr_bytes text, bool quoted)
     for (size_t at = 0; at < text.size;) {
         uint32_t point = 0;
         const size_t length = evr_utf8_decode((evr_bytes){text.data + at, text.size - at}, &point);
-        if (length && !is_unsafe(point) && !(quoted && (point == '"' || point == '\\'))) {
+        if (length && !evr_needs_escape(point) && !(quoted && (point == '"' || point == '\\'))) {
             at += length;
             continue;
         }

@@ -19,6 +19,8 @@ static inline evr_bytes evr_text_bytes(const char *text)
 size_t evr_utf8_decode(evr_bytes text, uint32_t *code_point);
 bool evr_utf8_is_valid(evr_bytes text);
 
+bool evr_needs_escape(uint32_t point);
+
 /* For names and paths: quotes and backslashes stay as they are, so escaping twice is harmless. */
 void evr_escape(evr_buffer *out, evr_bytes text);
 void evr_escape_text(evr_buffer *out, const char *text);
