@@ -34,13 +34,13 @@ typedef enum evr_option_kind {
 typedef struct evr_option {
     const char *name; /* without the dashes */
     char letter;      /* or 0 */
+    bool positive;    /* 0 is refused */
+    bool required;
     evr_option_kind kind;
     const char *argument;       /* its name in the help: "FILE" */
     const char *help;           /* a phrase, in lower case with no full stop */
     const char *preset;         /* parsed when the option is absent, and shown in the help */
     const char *const *choices; /* ends with NULL */
-    bool positive;              /* 0 is refused */
-    bool required;
 } evr_option;
 
 #define EVR_JSON_OPTION                                                                            \

@@ -1,5 +1,7 @@
 #include "cli/shell/quantity.h"
 
+#include "inspect/wording.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -58,7 +60,10 @@ bool evr_parse_size(const char *text, uint64_t *bytes)
 
 bool evr_parse_duration_ns(const char *text, uint64_t *duration_ns)
 {
-    static const unit units[] = {{"ns", 1},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9}, {"", 1e9},
-                                 {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {0}};
-    return parse_scaled(text, units, duration_ns);
+    static const unit seconds[] = {{"", 1e9}, {0}};
+    int64_t parsed;
+    if (!evr_duration_parse(text, &parsed))
+        return parse_scaled(text, seconds, duration_ns);
+    *duration_ns = (uint64_t)parsed;
+    return true;
 }

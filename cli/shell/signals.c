@@ -4,6 +4,7 @@
 #include "cli/shell/progress.h"
 #include "cli/shell/temporary.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -33,16 +34,25 @@ static void on_signal(int signal_number, siginfo_t *details, void *context)
     received = signal_number;
 }
 
+static void ignore_closed_pipes(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+}
+
 void evr_signals_install(void)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
     for (size_t i = 0; i < EVR_COUNT_OF(endings); i++) {
-        /* nohup and a shell's & ignore signals on purpose. */
+        /* nohup and a shell's & ignore signals on purpose. We always stop for a closed pipe, but
+         * the programs that we start inherit what we did. */
         struct sigaction inherited;
         sigaction(endings[i], NULL, &inherited);
-        if (inherited.sa_handler != SIG_IGN || endings[i] == SIGPIPE)
+        const bool ignored = inherited.sa_handler == SIG_IGN;
+        if (!ignored || endings[i] == SIGPIPE)
             sigaction(endings[i], &action, NULL);
+        if (ignored && endings[i] == SIGPIPE)
+            pthread_atfork(NULL, NULL, ignore_closed_pipes);
     }
 }
 
