@@ -11,9 +11,10 @@
 #define EVR_SECOND_NOW_(first, second, ...) second
 
 /* `yes` when `item` is in parentheses, and otherwise `no`. */
-#define EVR_IF_GROUP_(item, yes, no) EVR_SECOND_(EVR_GROUP_PROBE_ item(yes), no, ~)
-#define EVR_GROUP_PROBE_(...) EVR_GROUP_FOUND_
-#define EVR_GROUP_FOUND_(yes) ~, yes
+#define EVR_IF_GROUP_(item, yes, no) EVR_SECOND_(EVR_GROUP_PROBE_ item, EVR_TAKE_NO_, ~)(yes, no)
+#define EVR_GROUP_PROBE_(...) ~, EVR_TAKE_YES_
+#define EVR_TAKE_YES_(yes, no) yes
+#define EVR_TAKE_NO_(yes, no) no
 
 /* A listed field as: member, form, named type, flags, tolerance. */
 #define EVR_PARTS_(field) EVR_IF_GROUP_(field, EVR_GROUP_PARTS_, EVR_NAME_PARTS_)(field)
@@ -22,7 +23,7 @@
 
 #define EVR_AMEND_(field, flag, slack) EVR_APPLY_(EVR_AMEND_PARTS_, flag, slack, EVR_PARTS_(field))
 #define EVR_AMEND_PARTS_(flag, slack, member, form, Named, flags, tolerance)                       \
-    (member, form, Named, (flags) | (flag), (tolerance) + (double)(slack))
+    (member, form, Named, (flags) | (flag), (tolerance) + (slack))
 
 /* Calls macro(T, number, member, form, Named, flags, tolerance) for each listed field. */
 #define EVR_EACH_FIELD_(macro, T, ...) EVR_EACH_(EVR_ONE_FIELD_, (macro, T), __VA_ARGS__)

@@ -1,0 +1,137 @@
+"""What the describing, read and check macros accept and refuse, in each compiler."""
+
+import re
+
+from harness import ROOT, Case
+
+C = [["gcc", "-xc", "-std=c11"], ["clang", "-xc", "-std=c11", "-ferror-limit=0"]]
+CXX = [["g++", "-xc++", "-std=c++17"], ["clang++", "-xc++", "-std=c++17", "-ferror-limit=0"]]
+STRICT = "-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Werror".split()
+PREAMBLE = '#include "tests/describe/specimens.h"\n'
+
+MEMBERS = ", ".join(f"m{i}" for i in range(64))
+KEYS = ", ".join(f"KEY{i}" for i in range(256))
+
+SHOW_TYPES = f"""
+#include <stdio.h>
+#define min(a, b) ((a) < (b) ? (a) : (b))
+typedef struct Wide {{ char {MEMBERS}; }} Wide;
+EVR_DESCRIBE(Wide, {MEMBERS});
+typedef enum Key {{ {KEYS} }} Key;
+EVR_DESCRIBE_ENUM(Key, {KEYS});
+typedef struct Rest {{ Key key; long min; size_t s; float cube[2][3][4]; char rows[2][3][4]; char one[1];
+                      const Vec2 fixed; Vec2 cells[2][2]; Foreign foreign; int (*row)[3]; }} Rest;
+EVR_DESCRIBE(Rest, EVR_ENUM(key, Key), min, s, cube, rows, one, EVR_STRUCT(fixed, Vec2),
+             EVR_STRUCT(cells, Vec2), EVR_STRUCT(foreign, Foreign), row);
+
+static void show(const evr_type *type)
+{{
+    for (const evr_field *f = type->fields; f != type->fields + type->field_count; f++)
+        printf("%s.%s kind=%d count=%zu names=%zu at=%zu size=%zu flags=%u slack=%g nested=%s\\n",
+               type->name, f->name, (int)f->kind, f->count, f->names ? f->names->value_count : 0,
+               f->offset, f->size, f->flags, f->tolerance, f->nested ? f->nested->name : "");
+}}
+
+static void on_vec(const Vec2 *vec, void *user) {{ printf("%s %g\\n", (char *)user, vec->y); }}
+
+int main(void)
+{{
+    show(EVR_TYPE(Hit)), show(EVR_TYPE(Stored)), show(EVR_TYPE(Wrapped)), show(EVR_TYPE(Foreign));
+    show(EVR_TYPE(Wide)), show(EVR_TYPE(Rest));
+    Vec2 vec = {{1, 2}};
+    char user[] = "invoked";
+    EVR_TYPE(Vec2)->invoke(EVR_HANDLER(Vec2, on_vec), EVR_PAYLOAD(Vec2, &vec), user);
+}}
+"""
+
+READS = """
+static int calls;
+static int counted(void) { return ++calls; }
+static int only_checked(void) { return calls += 100; }
+
+int main(int argc, char **argv)
+{
+    char bytes[8] = "";
+    const Vec2 vec = {1, 2};
+    const int checked = 3;
+    const DamageKind kind = EVR_POLL(argv[0], FIRE, (DamageKind)argc);
+    const uint8_t small = EVR_VALUE("outer", (uint8_t)EVR_CLOCK("inner", counted()));
+    const long size = EVR_BLOB("bytes", bytes, sizeof bytes, (long)counted());
+    EVR_VALUE("unused", counted());
+    EVR_CHECK("kind", kind);
+    EVR_CHECK("call", only_checked() + checked);
+    EVR_CHECK("text", bytes);
+    EVR_CHECK_STRUCT("vec", Vec2, &vec);
+    EVR_CHECK_BYTES("bytes", bytes, sizeof bytes);
+    return small == 1 && size == 2 && calls == 3 ? 0 : 1;
+}
+"""
+
+# One to a line, and each must be an error by itself.
+MISTAKES = [
+    "typedef struct { int a, b; } Last; EVR_DESCRIBE(Last, a);",
+    "typedef struct { int a, b; } First; EVR_DESCRIBE(First, b);",
+    "typedef struct { char a, hidden; int b; } Gap; EVR_DESCRIBE(Gap, a, b);",
+    "typedef struct { int a; char b, hidden; } Tail; EVR_DESCRIBE(Tail, b, a);",
+    "typedef struct { int a; char b; unsigned hidden : 1; } Bit; EVR_DESCRIBE(Bit, a, b);",
+    "typedef struct { int a[2], b[2]; } Arrays; EVR_DESCRIBE(Arrays, a);",
+    "typedef struct { Vec2 a; char hidden; } Path; EVR_DESCRIBE(Path, a.x, a.y);",
+    "typedef struct { int a; struct { int x, y; }; char z; } Anon; EVR_DESCRIBE(Anon, a, x, y);",
+    "typedef union { int a; double b; } Union; EVR_DESCRIBE(Union, a);",
+    "typedef struct { int a; } Misspelt; EVR_DESCRIBE(Misspelt, b);",
+    "typedef struct { Vec2 a; } Bare; EVR_DESCRIBE(Bare, a);",
+    "typedef struct { long double a; } Long; EVR_DESCRIBE(Long, a);",
+    "typedef struct { unsigned a : 3; } Bits; EVR_DESCRIBE(Bits, a);",
+    "typedef struct { Plain a; } Other; EVR_DESCRIBE(Other, EVR_STRUCT(a, Vec2));",
+    "typedef struct { float a; } Real; EVR_DESCRIBE(Real, EVR_ENUM(a, DamageKind));",
+    "typedef struct { long a; } Number; EVR_DESCRIBE(Number, EVR_POINTER(a));",
+    "const void *wrong_type(Plain *p) { return EVR_PAYLOAD(Vec2, p); }",
+    "const void *untyped(void *p) { return EVR_PAYLOAD(Vec2, p); }",
+    "const void *indirect(Vec2 *p) { return EVR_PAYLOAD(Vec2, &p); }",
+    "evr_function other(void (*f)(const Hit *, void *)) { return EVR_HANDLER(Vec2, f); }",
+    "evr_function not_const(void (*f)(Vec2 *, void *)) { return EVR_HANDLER(Vec2, f); }",
+    "evr_function typed_user(void (*f)(const Vec2 *, int *)) { return EVR_HANDLER(Vec2, f); }",
+    'void read_pointer(char *p) { EVR_VALUE("p", p); }',
+    'void count_of_halves(char *p) { EVR_BLOB("p", p, 1, 0.5); }',
+    'void check_pointer(int *p) { EVR_CHECK("p", p); }',
+    'void check_struct(Vec2 v) { EVR_CHECK("v", v); }',
+    'void check_other(Hit *h) { EVR_CHECK_STRUCT("h", Vec2, h); }',
+]
+
+
+class Describing(Case):
+    def compile(self, compiler, source, *flags, status=0):
+        (self.folder / "source").write_text(PREAMBLE + source)
+        return self.run_command(*compiler, f"-I{ROOT}", *flags, "source", status=status)
+
+    def test_every_compiler_describes_a_type_alike(self):
+        shown = set()
+        for compiler in C + CXX:
+            self.compile(compiler, SHOW_TYPES, f"-I{ROOT}/lib", *STRICT)
+            shown.add(self.run_command("./a.out").stdout)
+        self.assertEqual(len(shown), 1, shown)
+        text = shown.pop()
+        self.assertIn("Wide.m63 kind=1 count=0 names=0 at=63 ", text)
+        self.assertIn("Rest.key kind=7 count=0 names=256 ", text)
+        self.assertIn("Rest.cube kind=9 count=24 ", text)
+        self.assertIn("Rest.rows kind=12 count=6 ", text)
+        self.assertIn("invoked 2\n", text)
+
+    def test_reads_and_checks_raise_no_warning(self):
+        for compiler in C + CXX:
+            self.compile(compiler, READS, f"-I{ROOT}/lib", "-fsyntax-only", *STRICT)
+
+    def test_bare_reads_are_their_expression_and_checks_vanish(self):
+        for compiler in C + CXX:
+            self.compile(compiler, READS, f"-I{ROOT}/lib", "-DEVR_BARE", *STRICT)
+            self.run_command("./a.out")
+
+    def test_mistakes_are_errors_with_every_warning_off(self):
+        for compiler in C + CXX:
+            flags = ["-isystem", ROOT / "lib", "-w", "-fsyntax-only"]
+            errors = self.compile(compiler, "\n".join(MISTAKES), *flags, status=1).stderr
+            blamed = {int(line) for line in re.findall(r"^source:(\d+):", errors, re.MULTILINE)}
+            accepted = [text for line, text in enumerate(MISTAKES, 2) if line not in blamed]
+            self.assertEqual(accepted, [], compiler)
+            self.assertIn("Bare.a is of a type that evr cannot infer", errors)
+            self.assertIn("Union: list every member", errors)
