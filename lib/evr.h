@@ -9,4 +9,8 @@
 #include "evr/status.h"
 #include "evr/types.h"
 
+#ifdef __cplusplus
+#include "evr/cxx.h"
+#endif
+
 #endif

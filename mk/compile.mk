@@ -46,6 +46,11 @@ $(BUILD)/obj/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(Q)$(COMPILE_CXX) -c $< -o $@
 
+$(BUILD)/obj/bare/%.o: %.cpp
+	$(call say,CXX,'$< (bare)')
+	@mkdir -p $(@D)
+	$(Q)$(COMPILE_CXX) -DEVR_BARE -c $< -o $@
+
 $(BUILD)/%.a:
 	$(call say,AR,$@)
 	@mkdir -p $(@D)

@@ -16,12 +16,24 @@ $(foreach suite,$(basename $(SUITE_SOURCES)),$(eval $(BUILD)/$(suite): \
     $(call objects,$(filter-out %_test.c,$(call sources,$(patsubst %/,%,$(dir $(suite))))))))
 
 $(SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/obj/tools.a $(BUILD)/libevr.a
-	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS))
+	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS) $(WRAP_ALLOCATORS))
+
+# The bus's suites also run against evr-bare, but for those that record and replay.
+BARE_NAMES := $(basename $(filter-out %replay_test.c %replay_test.cpp,$(filter tests/bus/%,$(SUITE_SOURCES))))
+BARE_SUITES := $(addprefix $(BUILD)/bare/,$(BARE_NAMES))
+BARE_HELPERS := $(call objects,$(addprefix bare/,$(filter-out %_test.c,$(call sources,tests/bus))))
+
+$(BARE_SUITES): $(BUILD)/bare/%: $(BUILD)/obj/bare/%.o $(BARE_HELPERS) $(BUILD)/obj/tests/support.a $(BUILD)/libevr-bare.a
+	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(WRAP_ALLOCATORS))
+
+# Any suite can make our own allocations fail; see tests/support/allocations.h.
+WRAP_ALLOCATORS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup,--wrap=aligned_alloc
+$(SUITES) $(BARE_SUITES): $(call objects,tests/support/allocations.c)
 
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
 	$(call link,$(call driver,$*),$(SQLITE_LIBS) -lm)
 
-SUITE_RUNS := $(addprefix run/,$(basename $(SUITE_SOURCES)))
+SUITE_RUNS := $(addprefix run/,$(basename $(SUITE_SOURCES)) $(addprefix bare/,$(BARE_NAMES)))
 E2E_RUNS := $(addprefix run/,$(basename $(sort $(wildcard tests/e2e/test_*.py))))
 
 .PHONY: check check-suites check-e2e $(SUITE_RUNS) $(E2E_RUNS)

@@ -362,3 +362,8 @@ evr_status evr_unsubscribe_owner_at(evr_bus *bus, const void *owner, const char 
     evr_bus_settle(bus);
     return EVR_OK;
 }
+
+bool evr_is_subscribed(const evr_bus *bus, evr_listener listener)
+{
+    return evr_bus_is_mine(bus) && evr_handles_find(&bus->listeners, listener.id);
+}

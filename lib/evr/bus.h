@@ -188,6 +188,7 @@ EVR_API evr_listener evr_watch_at(evr_bus *bus, uint64_t categories, evr_watcher
 
 #define evr_unsubscribe(bus, listener) evr_unsubscribe_at(bus, listener, EVR_SITE)
 EVR_API evr_status evr_unsubscribe_at(evr_bus *bus, evr_listener listener, const char *site);
+EVR_API bool evr_is_subscribed(const evr_bus *bus, evr_listener listener);
 
 /* Removes every listener with this `owner`; there need not be any. */
 #define evr_unsubscribe_owner(bus, owner) evr_unsubscribe_owner_at(bus, owner, EVR_SITE)

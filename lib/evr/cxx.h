@@ -1,0 +1,218 @@
+/* Part of evr.h in C++: lambdas and member functions as handlers, and scoped subscriptions.
+ * Any handler may throw. The exception leaves evr_publish or evr_dispatch, the event's other
+ * handlers are skipped, and later events stay queued. */
+#ifndef EVR_CXX_H
+#define EVR_CXX_H
+
+#include "bus.h"
+
+/* Each returns an evr::subscription, and takes an evr_listener_options as an optional last
+ * argument. The bus keeps a copy of the callable, so no two of these are identical subscriptions,
+ * and the `release` option is not used.
+ *
+ *     auto hits = evr_listen(bus, Hit, [&](const Hit &hit) { health -= hit.damage; });
+ *     auto heals = evr_listen_member(bus, Heal, &player, &Player::on_heal);
+ *     auto all = evr_listen_any(bus, EVR_EVERYTHING, [](const evr_event &event) { log(event); });
+ */
+#define evr_listen(bus, T, ...)                                                                    \
+    ::evr_detail::listen<T>(bus, EVR_TYPE(T), EVR_ORIGIN_(#__VA_ARGS__), __VA_ARGS__)
+#define evr_listen_member(bus, T, object, ...)                                                     \
+    ::evr_detail::listen_member<T>(bus, EVR_TYPE(T), EVR_ORIGIN_(#__VA_ARGS__), object, __VA_ARGS__)
+#define evr_listen_any(bus, categories, ...)                                                       \
+    ::evr_detail::listen_any(bus, categories, EVR_ORIGIN_(#__VA_ARGS__), __VA_ARGS__)
+
+#define EVR_ORIGIN_(text) (::evr_detail::origin{text, __builtin_FUNCTION(), EVR_SITE})
+
+extern "C++" {
+
+#include <cstdio>
+#include <cstring>
+#include <new>
+#include <utility>
+
+namespace evr_detail
+{
+
+/* What the bus holds for a callable. It and its subscription point at each other until one goes. */
+struct binding {
+    evr_bus *bus = nullptr;
+    evr_listener listener = {0};
+    binding **held_by = nullptr;
+};
+
+} // namespace evr_detail
+
+namespace evr
+{
+
+/* Removes its listener when it goes. It may outlive the listener and the bus, and is used only on
+ * the bus's thread. It is false if subscribing failed or the listener has been removed. */
+class [[nodiscard]] subscription
+{
+public:
+    subscription() = default;
+
+    explicit subscription(evr_detail::binding *bound) noexcept
+    {
+        hold(bound);
+    }
+
+    subscription(subscription &&other) noexcept
+    {
+        hold(other.let_go());
+    }
+
+    subscription &operator=(subscription &&other) noexcept
+    {
+        evr_detail::binding *taken = other.let_go();
+        const subscription replaced(let_go());
+        hold(taken);
+        return *this;
+    }
+
+    ~subscription()
+    {
+        reset();
+    }
+
+    explicit operator bool() const noexcept
+    {
+        return binding_ && evr_is_subscribed(binding_->bus, binding_->listener);
+    }
+
+    evr_listener listener() const noexcept
+    {
+        return binding_ ? binding_->listener : evr_listener{0};
+    }
+
+    void reset() noexcept
+    {
+        const evr_detail::binding *bound = let_go();
+        /* On the wrong thread the call fails, so that a recording shows the mistake. */
+        if (bound && (evr_is_subscribed(bound->bus, bound->listener) ||
+                      evr_bus_error(bound->bus)->status == EVR_ERROR_THREAD))
+            evr_unsubscribe_at(bound->bus, bound->listener, nullptr);
+    }
+
+    /* Leaves the listener to the bus. */
+    evr_listener detach() noexcept
+    {
+        const evr_listener handle = listener();
+        let_go();
+        return handle;
+    }
+
+private:
+    void hold(evr_detail::binding *bound) noexcept
+    {
+        binding_ = bound;
+        if (bound)
+            bound->held_by = &binding_;
+    }
+
+    evr_detail::binding *let_go() noexcept
+    {
+        if (binding_)
+            binding_->held_by = nullptr;
+        return std::exchange(binding_, nullptr);
+    }
+
+    evr_detail::binding *binding_ = nullptr;
+};
+
+} // namespace evr
+
+namespace evr_detail
+{
+
+struct origin {
+    const char *text, *function, *site;
+};
+
+/* Replay compares handlers by name, so a lambda's must not change with its body or its line. */
+struct handler_name {
+    char text[256];
+
+    explicit handler_name(origin from) noexcept
+    {
+        const char *written = from.text + (*from.text == '&');
+        const size_t length = std::strcspn(written, ",[({<");
+        if (length && (written[length] == '\0' || written[length] == ','))
+            std::snprintf(text, sizeof text, "%.*s", static_cast<int>(length), written);
+        else
+            std::snprintf(text, sizeof text, "lambda%s%.*s", *from.function ? " in " : "",
+                          static_cast<int>(std::strcspn(from.function, "<")), from.function);
+    }
+};
+
+template <class Event, class Callable>
+struct bound_callable {
+    binding bound;
+    Callable callable;
+
+    static void call(const Event *event, void *self)
+    {
+        static_cast<bound_callable *>(self)->callable(*event);
+    }
+
+    static void release(void *user) noexcept
+    {
+        auto *self = static_cast<bound_callable *>(user);
+        if (self->bound.held_by)
+            *self->bound.held_by = nullptr;
+        delete self;
+    }
+};
+
+/* `subscribe` takes the handler, its user pointer and the options. */
+template <class Event, class Callable, class Subscribe>
+evr::subscription bind(evr_bus *bus, Callable callable, evr_listener_options options,
+                       Subscribe subscribe)
+{
+    using holder = bound_callable<Event, Callable>;
+    auto *held = new (std::nothrow) holder{binding{bus, {0}, nullptr}, std::move(callable)};
+    if (!held)
+        return {};
+    options.release = holder::release;
+    held->bound.listener = subscribe(holder::call, held, options);
+    if (held->bound.listener.id)
+        return evr::subscription(&held->bound);
+    delete held;
+    return {};
+}
+
+template <class T, class Callable>
+evr::subscription listen(evr_bus *bus, const evr_type *type, origin from, Callable callable,
+                         const evr_listener_options &options = {})
+{
+    static_assert(std::is_invocable_v<Callable &, const T &>, "the handler must take a const T &");
+    return evr_detail::bind<T>(
+        bus, std::move(callable), options, [&](auto call, void *user, const auto &chosen) {
+            return evr_subscribe_at(bus, type, handler<T>(call), user, &chosen,
+                                    handler_name(from).text, from.site);
+        });
+}
+
+template <class T, class Object, class Member>
+evr::subscription listen_member(evr_bus *bus, const evr_type *type, origin from, Object *object,
+                                Member member, const evr_listener_options &options = {})
+{
+    const auto call = [object, member](const T &event) { (object->*member)(event); };
+    return evr_detail::listen<T>(bus, type, from, call, options);
+}
+
+template <class Callable>
+evr::subscription listen_any(evr_bus *bus, uint64_t categories, origin from, Callable callable,
+                             const evr_listener_options &options = {})
+{
+    return evr_detail::bind<evr_event>(bus, std::move(callable), options,
+                                       [&](auto call, void *user, const auto &chosen) {
+                                           return evr_watch_at(bus, categories, call, user, &chosen,
+                                                               handler_name(from).text, from.site);
+                                       });
+}
+
+} // namespace evr_detail
+}
+
+#endif

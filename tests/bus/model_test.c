@@ -1,0 +1,28 @@
+#include "tests/bus/script.h"
+#include "tests/support/testing.h"
+
+static void random_programs_make_the_calls_that_the_model_does(void **state)
+{
+    (void)state;
+    evr_buffer expected = {0}, actual = {0};
+    size_t bubbled = 0;
+    for (uint64_t seed = 1; seed <= 300; seed++) {
+        evr_buffer_clear(&expected);
+        evr_buffer_clear(&actual);
+        play_on_model(seed, &expected);
+        play_on_bus(seed, false, &actual);
+        assert_same_log(&expected, &actual, seed);
+        bubbled += strstr(evr_buffer_text(&actual), "phase 3") != NULL;
+    }
+    assert_true(bubbled > 100);
+    evr_buffer_free(&expected);
+    evr_buffer_free(&actual);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_programs_make_the_calls_that_the_model_does),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
