@@ -149,7 +149,7 @@ bool evr_bits_match(evr_kind kind, uint64_t a, uint64_t b, double tolerance)
 
 static bool same_bytes(evr_bytes a, evr_bytes b)
 {
-    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
 static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, evr_bytes recorded,

@@ -21,6 +21,7 @@ enum {
 
 /* An array of numbers is one leaf. Any other array, and a nested struct, has a leaf for each part.
  */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_leaf {
     const char *name; /* "damage", "at.x", "bricks[3].hits" */
     evr_kind kind;    /* never EVR_KIND_STRUCT */

@@ -51,6 +51,7 @@ typedef struct evr_enum {
 } evr_enum;
 
 /* The macros below fill these in. Bindings for other languages may do so by hand. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_field {
     const char *name;
     evr_kind kind; /* of one element */
@@ -91,11 +92,13 @@ typedef struct evr_type {
 #define EVR_DESCRIBE_PARTIAL(T, ...) EVR_DESCRIBE_(T, #T, true, EVR_DISCARD_, __VA_ARGS__)
 
 /* Defines and describes the struct T, for an event that carries nothing: &(T){0}, or T{} in C++. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a name to declare. */
 #define EVR_DEFINE_EMPTY(T)                                                                        \
     typedef struct T {                                                                             \
         char unused_;                                                                              \
     } T;                                                                                           \
     EVR_DESCRIBE_EMPTY_(T, #T)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Names the enumerators of E (at most 256), for EVR_ENUM. */
 #define EVR_DESCRIBE_ENUM(E, ...) EVR_DESCRIBE_ENUM_(E, #E, __VA_ARGS__)

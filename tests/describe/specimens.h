@@ -29,6 +29,7 @@ EVR_DESCRIBE(Hit, damage, EVR_STRUCT(at, Vec2), EVR_ENUM(kind, DamageKind), name
              EVR_APPROX(speed, 0.01), EVR_IGNORED(debug), EVR_SECRET(password));
 
 /* All of it is stored, and there is padding between most members. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): on purpose */
 typedef struct Stored {
     int16_t grid[2][3];
     char letter;
