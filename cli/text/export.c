@@ -25,6 +25,7 @@ typedef enum open_line {
 
 typedef struct exporter {
     evr_recording *recording;
+    evr_ending ending;
     FILE *out;
     evr_error *error;
     text_held held;
@@ -353,14 +354,14 @@ static bool write_end(exporter *x, const evr_run *run)
     evr_stored_frame last;
     if (evr_recording_frame(x->recording, run->frames, &last))
         write_digests(x, &last);
-    evr_buffer *out = begin_line(x, "end", text_end_words.items[run->ending.kind]);
-    const char *signal_name = sigabbrev_np(run->ending.code);
-    if (run->ending.kind == EVR_END_EXIT)
-        evr_buffer_printf(out, ",\"status\":%" PRId32, run->ending.code);
-    else if (run->ending.kind == EVR_END_SIGNAL && signal_name)
+    evr_buffer *out = begin_line(x, "end", text_end_words.items[x->ending.kind]);
+    const char *signal_name = sigabbrev_np(x->ending.code);
+    if (x->ending.kind == EVR_END_EXIT)
+        evr_buffer_printf(out, ",\"status\":%" PRId32, x->ending.code);
+    else if (x->ending.kind == EVR_END_SIGNAL && signal_name)
         evr_buffer_printf(out, ",\"signal\":\"SIG%s\"", signal_name);
-    else if (run->ending.kind == EVR_END_SIGNAL)
-        evr_buffer_printf(out, ",\"signal\":%" PRId32, run->ending.code);
+    else if (x->ending.kind == EVR_END_SIGNAL)
+        evr_buffer_printf(out, ",\"signal\":%" PRId32, x->ending.code);
     if (run->cut != EVR_CUT_NONE)
         text_write_member(out, "cut", text_cut_words.items[run->cut]);
     return !evr_recording_error(x->recording) && flush(x);
@@ -382,7 +383,8 @@ static bool write_trace(exporter *x, evr_trace *trace)
     return !evr_recording_error(x->recording) && write_end(x, run);
 }
 
-bool evr_text_export(evr_recording *recording, FILE *out, evr_error *error)
+bool evr_text_export_ending(evr_recording *recording, evr_ending ending, FILE *out,
+                            evr_error *error)
 {
     const char *path = evr_recording_path(recording);
     if (evr_recording_run(recording)->live)
@@ -390,7 +392,7 @@ bool evr_text_export(evr_recording *recording, FILE *out, evr_error *error)
                         "%s: its program is still running; export it once that has ended", path);
     evr_error_set(error, EVR_ERROR_FORMAT, "%s: a record refers to something missing", path);
 
-    exporter x = {.recording = recording, .out = out, .error = error};
+    exporter x = {.recording = recording, .ending = ending, .out = out, .error = error};
     evr_trace *trace = evr_trace_open(recording, 0);
     const bool written = trace && write_trace(&x, trace);
     if (!written && error && evr_recording_error(recording))
@@ -403,4 +405,9 @@ bool evr_text_export(evr_recording *recording, FILE *out, evr_error *error)
     for (size_t i = 0; i < EVR_COUNT_OF(maps); i++)
         evr_map_free(maps[i]);
     return written;
+}
+
+bool evr_text_export(evr_recording *recording, FILE *out, evr_error *error)
+{
+    return evr_text_export_ending(recording, evr_recording_run(recording)->ending, out, error);
 }

@@ -31,9 +31,7 @@ static bool is_readable(evr_bytes bytes)
     while (bytes.size) {
         uint32_t code;
         const size_t length = evr_utf8_decode(bytes, &code);
-        if (!length || (code < ' ' && code != '\t' && code != '\n' && code != '\r') ||
-            (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-            (code >= 0x2066 && code <= 0x2069))
+        if (!length || (evr_needs_escape(code) && code != '\t' && code != '\n' && code != '\r'))
             return false;
         bytes = (evr_bytes){bytes.data + length, bytes.size - length};
     }

@@ -1,0 +1,249 @@
+#include "base/escape.h"
+#include "cli/feeding/changes.h"
+#include "cli/feeding/feed.h"
+#include "cli/running/replaying.h"
+#include "cli/running/suite.h"
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/progress.h"
+#include "cli/shell/signals.h"
+#include "inspect/wording.h"
+
+#include <stdlib.h>
+
+enum {
+    FORCE,
+    LIVE_READS,
+    EXTRA_FRAMES,
+    OWN_ARGS,
+    HANG_TIMEOUT
+};
+
+static const evr_option options[] = {
+    [FORCE] = {.name = "force",
+               .letter = 'f',
+               .help = "accept a run that tests less than the old one did"},
+    [LIVE_READS] = {.name = "live-reads",
+                    .help = "let the program make for real the reads that a recording lacks"},
+    [EXTRA_FRAMES] = {.name = "extra-frames",
+                      .kind = EVR_OPTION_COUNT,
+                      .argument = "N",
+                      .help = "run on for this many frames after the recording's last"},
+    [OWN_ARGS] = EVR_OWN_ARGS_OPTION,
+    [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
+    {0}};
+
+static const evr_example examples[] = {
+    {"evr accept tests/ -- ./game --headless", "Update every test after an intended change."},
+    {"evr accept jump.jsonl --live-reads -- ./game --headless",
+     "Fill in a scenario that lists only inputs."},
+    {0}};
+
+/* The work on one recording. */
+typedef struct acceptance {
+    const evr_invocation *call;
+    evr_replayable old;
+    evr_strings command;
+    evr_launch_options launch;
+    evr_changes changes;
+    evr_trial replay, feed;
+    evr_output output;
+    evr_buffer details; /* indented lines, for under the verdict */
+} acceptance;
+
+/* Each step returns an exit status, and the first that is not EVR_EXIT_OK ends the work. */
+static int refuse(acceptance *work, evr_trial *trial, const char *why)
+{
+    if (evr_interrupted())
+        return EVR_EXIT_TROUBLE;
+    evr_buffer_printf(&work->details, "  %s: %s\n", why, trial->finding.summary);
+    evr_buffer_add(&work->details, trial->output.data, trial->output.size);
+    return trial->finding.kind == EVR_FOUND_UNVERIFIABLE ? EVR_EXIT_TROUBLE : EVR_EXIT_FAILED;
+}
+
+static int give_up(acceptance *work, const evr_error *error)
+{
+    evr_add_lines(&work->details, "  ", evr_text_bytes(error->message));
+    return EVR_EXIT_TROUBLE;
+}
+
+static int prepare(acceptance *work, const char *path)
+{
+    const evr_invocation *call = work->call;
+    evr_error error;
+    if (!evr_replayable_open(&work->old, path, &error) ||
+        !evr_suite_command(call->program, call->options[OWN_ARGS].given ? &work->old : NULL,
+                           &work->command, &error) ||
+        !evr_changes_add(&work->changes, work->old.path, &error))
+        return give_up(work, &error);
+    work->launch = evr_replay_launch_options(&work->old, work->command.items,
+                                             &(evr_option_value){0}, &call->options[HANG_TIMEOUT]);
+    return EVR_EXIT_OK;
+}
+
+static bool is_unchanged(acceptance *work)
+{
+    if (evr_changes_begin_with_scenario(&work->changes))
+        return false;
+    evr_trial_run(&work->replay, work->launch, NULL);
+    return work->replay.finding.kind == EVR_FOUND_MATCH &&
+           !work->call->options[EXTRA_FRAMES].number;
+}
+
+static int feed(acceptance *work)
+{
+    const evr_changes *changes = &work->changes;
+    evr_launch_options launch = work->launch;
+    launch.request.mode = EVR_MODE_FEED;
+    launch.request.record.lean = changes->runs[0].origin.lean;
+    launch.request.reads_missing_live = work->call->options[LIVE_READS].given;
+    launch.request.extra_frames = work->call->options[EXTRA_FRAMES].number;
+    if (evr_changes_begin_with_scenario(changes) && changes->runs[0].frames)
+        launch.request.extra_frames += changes->runs[0].frames - 1 - changes->last_held_frame;
+    evr_trial_run(&work->feed, launch, work->old.name);
+
+    const evr_finding *finding = &work->feed.finding;
+    if (finding->kind == EVR_FOUND_MISSING_VALUE) {
+        evr_buffer_printf(&work->details,
+                          "  the program reads \"%s\", which the recording lacks; --live-reads "
+                          "lets it make that read for real\n",
+                          finding->subject);
+        return EVR_EXIT_FAILED;
+    }
+    if (finding->kind != EVR_FOUND_FED)
+        return refuse(work, &work->feed, "with the old inputs");
+    evr_error error;
+    return evr_changes_add(&work->changes, work->feed.recording, &error) ? EVR_EXIT_OK
+                                                                         : give_up(work, &error);
+}
+
+static int weigh_losses(acceptance *work)
+{
+    evr_buffer *out = &work->details;
+    const evr_finding *finding = &work->feed.finding;
+    if (finding->unused_inputs) {
+        evr_buffer_add_text(out, "  ");
+        evr_say_counted(out, finding->unused_inputs, "input");
+        evr_buffer_add_text(out, " went unused\n");
+    }
+    evr_changes_describe_losses(&work->changes, out);
+    if (out->size && !work->call->options[FORCE].given) {
+        evr_buffer_add_text(out, "  if that is intended, add --force\n");
+        return EVR_EXIT_FAILED;
+    }
+    return EVR_EXIT_OK;
+}
+
+static int replace(acceptance *work)
+{
+    if (!evr_trial_stage(&work->feed, work->old.name, true, &work->output))
+        return EVR_EXIT_TROUBLE;
+    evr_trial *proof = calloc(1, sizeof *proof);
+    if (!proof)
+        return evr_trouble("out of memory");
+    evr_trial_replay_staged(proof, work->launch, &work->output);
+    int status = EVR_EXIT_OK;
+    if (proof->finding.kind != EVR_FOUND_MATCH)
+        status = refuse(work, proof, "the new recording does not replay");
+    else if (!evr_output_commit(&work->output))
+        status = EVR_EXIT_TROUBLE;
+    if (status == EVR_EXIT_FAILED)
+        evr_buffer_add_text(&work->details, "  \"evr verify\" finds what is not repeatable\n");
+    evr_trial_free(proof);
+    free(proof);
+    return status;
+}
+
+static void say_changes(acceptance *work)
+{
+    evr_buffer *out = &work->details;
+    const evr_finding *before = &work->replay.finding, *fed = &work->feed.finding;
+    evr_buffer_clear(out);
+    if (before->kind == EVR_FOUND_DIVERGENCE)
+        evr_buffer_printf(out, "  was: %s\n", before->summary);
+    evr_changes_describe(&work->changes, out);
+    if (fed->unused_inputs) {
+        evr_buffer_add_text(out, "  dropped: ");
+        evr_say_counted(out, fed->unused_inputs, "unused input");
+        evr_buffer_add_text(out, "\n");
+    }
+    if (*fed->live_reads)
+        evr_buffer_printf(out, "  read live: %s\n", fed->live_reads);
+}
+
+static int accept_one(acceptance *work, const char *path, const char **verdict)
+{
+    int status = prepare(work, path);
+    if (status == EVR_EXIT_OK && is_unchanged(work)) {
+        *verdict = "unchanged";
+        return status;
+    }
+    static int (*const steps[])(acceptance *) = {feed, weigh_losses, replace};
+    for (size_t i = 0; status == EVR_EXIT_OK && i < EVR_COUNT_OF(steps); i++)
+        status = evr_interrupted() ? EVR_EXIT_TROUBLE : steps[i](work);
+    if (status == EVR_EXIT_OK)
+        say_changes(work);
+    *verdict = status == EVR_EXIT_OK ? "accepted" : "refused";
+    return status;
+}
+
+static int accept_and_report(const evr_invocation *call, const char *path)
+{
+    acceptance *work = calloc(1, sizeof *work);
+    if (!work)
+        return evr_trouble("out of memory");
+    work->call = call;
+    const char *verdict;
+    const int status = accept_one(work, path, &verdict);
+    evr_buffer name = {0};
+    evr_escape_text(&name, path);
+    evr_progress_clear();
+    if (status == EVR_EXIT_OK || !evr_interrupted())
+        printf("%-9s %s\n%s", verdict, evr_buffer_text(&name), evr_buffer_text(&work->details));
+    fflush(stdout);
+
+    evr_buffer_free(&name);
+    evr_buffer_free(&work->details);
+    evr_output_discard(&work->output);
+    evr_trial_free(&work->feed);
+    evr_trial_free(&work->replay);
+    evr_changes_free(&work->changes);
+    evr_strings_free(&work->command);
+    evr_replayable_close(&work->old);
+    free(work);
+    return status;
+}
+
+static int run(const evr_invocation *call)
+{
+    evr_strings paths = {0};
+    const bool found = evr_suite_find(call, &paths);
+    int worst = found ? EVR_EXIT_OK : EVR_EXIT_TROUBLE;
+    evr_interrupt_defer();
+    for (size_t i = 0; found && i < paths.count && !evr_interrupted(); i++) {
+        evr_progress_show("accepting %zu of %zu: %s", i + 1, paths.count, paths.items[i]);
+        const int status = accept_and_report(call, paths.items[i]);
+        worst = status > worst ? status : worst;
+    }
+    evr_strings_free(&paths);
+    return worst;
+}
+
+const evr_command evr_accept_command = {
+    .name = "accept",
+    .summary = "record a test's expectations again from its inputs",
+    .usage = "PATH... [OPTION...] -- PROGRAM...",
+    .description =
+        "Feeds each recording's inputs and reads to the program, and replaces the file with what "
+        "the program does now. A recording that still matches is left alone. A PATH is an .evr or "
+        ".jsonl file, or a folder of them.\n"
+        "A run that crashes, hangs or does not then replay is refused. So is one in which inputs "
+        "go "
+        "unused, checks vanish, or the program ends early or fails, unless --force is given.\n"
+        "Exits 0 when all are accepted or unchanged, 1 when one is refused, and 2 when one cannot "
+        "be read or run.",
+    .options = options,
+    .examples = examples,
+    .min_operands = 1,
+    .max_operands = EVR_ANY_NUMBER,
+    .program = EVR_PROGRAM_REQUIRED,
+    .run = run};

@@ -1,0 +1,169 @@
+#include "cli/feeding/shrinker.h"
+
+#include "cli/feeding/reduce.h"
+#include "cli/running/replaying.h"
+#include "cli/shell/progress.h"
+#include "cli/shell/signals.h"
+#include "cli/shell/temporary.h"
+#include "inspect/wording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define LEAST_HANG_TIMEOUT_S 0.25
+
+static bool exits_with_failure(const evr_finding *finding)
+{
+    return finding->ending.kind == EVR_END_EXIT && finding->ending.code != 0 &&
+           finding->kind != EVR_FOUND_UNVERIFIABLE && finding->kind != EVR_FOUND_MISSING_VALUE;
+}
+
+bool evr_trials_fail_alike(const evr_trial *a, const evr_trial *b)
+{
+    const evr_finding *first = &a->finding, *second = &b->finding;
+    if (exits_with_failure(first))
+        return exits_with_failure(second) && first->ending.code == second->ending.code;
+    const bool same_place =
+        a->place.size == b->place.size &&
+        (!a->place.size || !memcmp(a->place.data, b->place.data, a->place.size));
+    if (first->kind != second->kind || !same_place)
+        return false;
+    return first->kind == EVR_FOUND_HANG ||
+           (first->kind == EVR_FOUND_CRASH && first->ending.code == second->ending.code);
+}
+
+static bool can_go(const evr_script *script, const evr_cue *cue)
+{
+    return cue->kept && evr_cue_is_stimulus(cue) &&
+           (cue->kind == EVR_CUE_INPUT || script->frames_kept[cue->frame]);
+}
+
+evr_script_size evr_shrinker_size(const evr_shrinker *shrinker)
+{
+    const evr_script *script = &shrinker->script;
+    evr_script_size size = {0};
+    for (size_t i = 0; i < script->cues.count; i++)
+        if (can_go(script, &script->cues.items[i]))
+            ++*(script->cues.items[i].kind == EVR_CUE_INPUT ? &size.inputs : &size.polls);
+    for (uint64_t frame = 0; frame < script->frame_count; frame++)
+        size.frames += script->frames_kept[frame];
+    return size;
+}
+
+void evr_say_script_size(evr_buffer *out, evr_script_size size)
+{
+    evr_say_counted(out, size.inputs, "input");
+    evr_buffer_add_text(out, ", ");
+    if (size.polls) {
+        evr_say_counted(out, size.polls, "active poll");
+        evr_buffer_add_text(out, ", ");
+    }
+    evr_say_counted(out, size.frames, "frame");
+}
+
+static void run_script(evr_shrinker *shrinker, evr_trial *trial)
+{
+    evr_error error;
+    evr_launch_options launch = shrinker->launch;
+    launch.request.mode = EVR_MODE_FEED;
+    launch.replay_path = evr_temporary_create(NULL, &error);
+    shrinker->runs++;
+    if (launch.replay_path && evr_script_write(&shrinker->script, launch.replay_path, &error))
+        evr_trial_run(trial, launch, shrinker->beside);
+    else
+        evr_finding_refuse(&trial->finding, error.message);
+    evr_temporary_remove(launch.replay_path);
+}
+
+static void show_progress(const evr_shrinker *shrinker)
+{
+    evr_buffer size = {0};
+    evr_say_script_size(&size, evr_shrinker_size(shrinker));
+    evr_progress_show("shrinking: run %llu tries %s", (unsigned long long)shrinker->runs + 1,
+                      evr_buffer_text(&size));
+    evr_buffer_free(&size);
+}
+
+static evr_attempt attempt(void *context)
+{
+    evr_shrinker *shrinker = context;
+    if (!evr_shrinker_size(shrinker).frames)
+        return EVR_NO_LONGER_FAILS;
+    show_progress(shrinker);
+    run_script(shrinker, &shrinker->latest);
+    /* A run that could not be judged is no proof that what it left out is needed. */
+    shrinker->gave_up =
+        evr_interrupted() || shrinker->latest.finding.kind == EVR_FOUND_UNVERIFIABLE;
+    if (shrinker->gave_up)
+        return EVR_GIVE_UP;
+    if (!evr_trials_fail_alike(&shrinker->best, &shrinker->latest))
+        return EVR_NO_LONGER_FAILS;
+    evr_trial_free(&shrinker->best);
+    shrinker->best = shrinker->latest;
+    memset(&shrinker->latest, 0, sizeof shrinker->latest);
+    evr_script_truncate(&shrinker->script, shrinker->best.finding.frame + 1);
+    return EVR_STILL_FAILS;
+}
+
+/* Every run that hangs costs the whole timeout, so cut it to a few times what the run took to get
+ * to its hang. */
+static void shorten_hang_timeout(evr_shrinker *shrinker)
+{
+    double *timeout_s = &shrinker->launch.request.hang_timeout_s;
+    const double busy_s = (double)shrinker->best.duration_ns / 1e9 - *timeout_s;
+    const double enough_s = LEAST_HANG_TIMEOUT_S + (busy_s > 0 ? 3 * busy_s : 0);
+    if (enough_s < *timeout_s)
+        *timeout_s = enough_s;
+}
+
+bool evr_shrinker_start(evr_shrinker *shrinker)
+{
+    show_progress(shrinker);
+    run_script(shrinker, &shrinker->best);
+    if (evr_interrupted() || !evr_trials_fail_alike(&shrinker->best, &shrinker->best))
+        return false;
+    if (shrinker->best.finding.kind == EVR_FOUND_HANG)
+        shorten_hang_timeout(shrinker);
+    evr_script_truncate(&shrinker->script, shrinker->best.finding.frame + 1);
+    return true;
+}
+
+static bool drop_stimuli(evr_shrinker *shrinker, bool **flags)
+{
+    evr_script *script = &shrinker->script;
+    evr_reduction reduction = {flags, 0, true, attempt, shrinker};
+    for (size_t i = 0; i < script->cues.count; i++)
+        if (can_go(script, &script->cues.items[i]))
+            flags[reduction.count++] = &script->cues.items[i].kept;
+    return evr_reduce(&reduction);
+}
+
+static bool drop_frames(evr_shrinker *shrinker, bool **flags)
+{
+    evr_script *script = &shrinker->script;
+    evr_reduction reduction = {flags, 0, false, attempt, shrinker};
+    for (uint64_t frame = 0; frame < script->frame_count; frame++)
+        flags[reduction.count++] = &script->frames_kept[frame];
+    return evr_reduce(&reduction);
+}
+
+void evr_shrinker_search(evr_shrinker *shrinker)
+{
+    bool **flags =
+        calloc(shrinker->script.cues.count + shrinker->script.frame_count, sizeof *flags);
+    shrinker->gave_up = !flags;
+    if (!flags)
+        evr_finding_refuse(&shrinker->latest.finding, "out of memory");
+    for (bool smaller = true; smaller && !shrinker->gave_up;) {
+        smaller = drop_stimuli(shrinker, flags);
+        smaller |= !shrinker->gave_up && drop_frames(shrinker, flags);
+    }
+    free(flags);
+}
+
+void evr_shrinker_free(evr_shrinker *shrinker)
+{
+    evr_script_free(&shrinker->script);
+    evr_trial_free(&shrinker->best);
+    evr_trial_free(&shrinker->latest);
+}
