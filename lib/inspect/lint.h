@@ -26,7 +26,7 @@ typedef struct evr_lint_options {
     uint64_t loop_hops;      /* a longer chain of causes in which a type repeats is a loop: 100 */
     uint64_t storm_events;   /* more in one frame are a storm: 2,000 */
     uint64_t queue_depth;    /* a queue that keeps growing is reported past it: 100 */
-    int64_t busy_budget_ns;  /* for the handlers of one frame: 50 ms */
+    int64_t busy_budget_ns;  /* for the handlers of one frame: the frame budget, or else 50 ms */
     int64_t frame_budget_ns; /* for a whole frame, its sleep included: none */
     unsigned skipped;        /* a bit for each rule to leave out, 1u << rule */
     evr_monitor monitor;

@@ -1,4 +1,4 @@
-/* Where a recording's time went. Only deliveries and frames that ended are counted.
+/* Where a recording's time went. Only calls, deliveries and frames that ended are timed.
  *
  * The p-th percentile of n durations is the one of rank ceil(p * n / 100), the shortest being 1. */
 #ifndef EVR_INSPECT_STATS_H
@@ -59,7 +59,7 @@ typedef struct evr_frame_profile {
 
 /* Zero is empty. The tables come sorted by total time. */
 typedef struct evr_stats {
-    bool exact; /* false: percentiles of events and calls are within 0.8%; the rest is exact */
+    bool exact; /* false: percentiles are within 0.8%; the rest is exact */
     uint64_t events;
     uint64_t calls;
     evr_stats_table handlers;

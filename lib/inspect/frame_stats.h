@@ -1,0 +1,12 @@
+/* The parts of the statistics that come from frames and swaps, and not from events. */
+#ifndef EVR_INSPECT_FRAME_STATS_H
+#define EVR_INSPECT_FRAME_STATS_H
+
+#include "inspect/job.h"
+#include "inspect/stats.h"
+
+/* Each fills its part of `stats`, and its result is for evr_job_end. */
+bool evr_stats_add_frames(evr_job *job, const evr_stats_options *options, evr_stats *stats);
+bool evr_stats_add_queues(evr_job *job, const evr_filter *filter, evr_stats *stats);
+
+#endif

@@ -1,0 +1,162 @@
+#include "inspect/tally.h"
+
+#include <stdlib.h>
+
+enum {
+    SLOTS_LOG = 11,
+    SLOTS = 1 << SLOTS_LOG
+};
+
+static bool keeps_durations(const evr_rank_search *search)
+{
+    return search->count <= SLOTS;
+}
+
+static unsigned slot_width_log(const evr_rank_search *search)
+{
+    return search->width_log > SLOTS_LOG ? search->width_log - SLOTS_LOG : 0;
+}
+
+static void consider(evr_rank_search *search, uint64_t duration_ns)
+{
+    const uint64_t offset_ns = duration_ns - search->low_ns;
+    if (!search->slots || offset_ns >> search->width_log)
+        return;
+    if (!keeps_durations(search))
+        search->slots[offset_ns >> slot_width_log(search)]++;
+    else if (search->seen < search->count)
+        search->slots[search->seen++] = duration_ns;
+}
+
+bool evr_tally_add(evr_tally *tally, int64_t duration_ns, int64_t self_ns, uint64_t event)
+{
+    const uint64_t unsigned_ns = duration_ns > 0 ? (uint64_t)duration_ns : 0;
+    if (!tally->narrowing)
+        return evr_summary_add(&tally->timing.sum, unsigned_ns, (uint64_t)self_ns, event);
+    consider(&tally->searches[0], unsigned_ns);
+    consider(&tally->searches[1], unsigned_ns);
+    return true;
+}
+
+/* Returns the index that holds the search's rank, and makes its rank and count those within it. */
+static size_t enter_slot(evr_rank_search *search, const uint64_t *counts, size_t size)
+{
+    size_t at = 0;
+    for (; at + 1 < size && counts[at] < search->rank; at++)
+        search->rank -= counts[at];
+    search->count = counts[at];
+    return at;
+}
+
+static evr_rank_search begin_search(const evr_summary *sum, uint64_t percent)
+{
+    evr_rank_search search = {.rank = sum->count / 100 * percent +
+                                      (sum->count % 100 * percent + 99) / 100};
+    if (search.rank == sum->count || !sum->buckets.count)
+        return (evr_rank_search){.low_ns = sum->max_ns};
+    const size_t bucket = enter_slot(&search, sum->buckets.items, sum->buckets.count);
+    search.low_ns = evr_summary_bucket_ns(bucket);
+    search.width_log = bucket < 256 ? 0 : (unsigned)(bucket / 128 - 1);
+    return search;
+}
+
+static int compare_durations(const void *left, const void *right)
+{
+    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void narrow(evr_rank_search *search)
+{
+    if (keeps_durations(search)) {
+        qsort(search->slots, search->seen, sizeof *search->slots, compare_durations);
+        if (search->rank <= search->seen)
+            search->low_ns = search->slots[search->rank - 1];
+        search->width_log = 0;
+    } else {
+        search->width_log = slot_width_log(search);
+        search->low_ns += (uint64_t)enter_slot(search, search->slots, SLOTS) << search->width_log;
+    }
+    free(search->slots);
+    search->slots = NULL;
+}
+
+static uint64_t best_guess_ns(const evr_rank_search *search, uint64_t max_ns)
+{
+    const uint64_t middle_ns = search->low_ns + (UINT64_C(1) << search->width_log) / 2;
+    return middle_ns < max_ns ? middle_ns : max_ns;
+}
+
+bool evr_tally_end_pass(evr_tally *tally, bool *again)
+{
+    evr_timing *timing = &tally->timing;
+    for (size_t i = 0; i < EVR_COUNT_OF(tally->searches); i++) {
+        evr_rank_search *search = &tally->searches[i];
+        if (!tally->narrowing)
+            *search = begin_search(&timing->sum, i ? 99 : 50);
+        else if (search->slots)
+            narrow(search);
+        if (!search->width_log)
+            continue;
+        *again = true;
+        search->slots =
+            calloc(keeps_durations(search) ? search->count + 1 : SLOTS, sizeof *search->slots);
+        if (!search->slots)
+            return false;
+    }
+    tally->narrowing = true;
+    timing->p50_ns = best_guess_ns(&tally->searches[0], timing->sum.max_ns);
+    timing->p99_ns = best_guess_ns(&tally->searches[1], timing->sum.max_ns);
+    return true;
+}
+
+evr_timing evr_tally_take(evr_tally *tally)
+{
+    const evr_timing timing = tally->timing;
+    free(tally->searches[0].slots);
+    free(tally->searches[1].slots);
+    *tally = (evr_tally){0};
+    return timing;
+}
+
+/* A coarser scale than the summary's, with eight steps to a doubling. Each step begins where a
+ * bucket does, so the bins' counts are exact. */
+static size_t step_of_bucket(size_t bucket)
+{
+    const uint64_t duration_ns = evr_summary_bucket_ns(bucket);
+    if (duration_ns < 16)
+        return (size_t)duration_ns;
+    const unsigned shift = 60u - (unsigned)__builtin_clzll(duration_ns);
+    return (size_t)shift * 8 + (size_t)(duration_ns >> shift);
+}
+
+static uint64_t step_ns(size_t step)
+{
+    if (step < 16)
+        return step;
+    return step / 8 > 60 ? INT64_MAX : (uint64_t)(step % 8 + 8) << (step / 8 - 1);
+}
+
+size_t evr_timing_histogram(const evr_timing *timing, evr_histogram_bin *bins, size_t capacity)
+{
+    const uint64_t *counts = timing->sum.buckets.items;
+    size_t first = 0, end = timing->sum.buckets.count;
+    while (first < end && !counts[first])
+        first++;
+    while (first < end && !counts[end - 1])
+        end--;
+    if (first == end || !capacity)
+        return 0;
+
+    const size_t low = step_of_bucket(first), high = step_of_bucket(end - 1);
+    size_t stride = 1;
+    while (high / stride - low / stride >= capacity)
+        stride *= 2;
+    const size_t base = low / stride, used = high / stride - base + 1;
+    for (size_t i = 0; i < used; i++)
+        bins[i] = (evr_histogram_bin){.from_ns = step_ns((base + i) * stride),
+                                      .to_ns = step_ns((base + i + 1) * stride)};
+    for (size_t bucket = first; bucket < end; bucket++)
+        bins[step_of_bucket(bucket) / stride - base].count += counts[bucket];
+    return used;
+}
