@@ -1,5 +1,6 @@
 #include "cli/shell/input.h"
 
+#include "cli/shell/command.h"
 #include "cli/shell/diagnostic.h"
 
 #include <inttypes.h>
@@ -17,6 +18,23 @@ evr_recording *evr_input_open(const char *path)
         evr_tell("warning: %s is incomplete: it stops in frame %" PRIu64 " because %s", path,
                  run->frames, evr_cut_reason(run->cut));
     return recording;
+}
+
+evr_filter *evr_input_filter(evr_recording *recording, char *const *terms, size_t count)
+{
+    evr_error error;
+    evr_filter *filter =
+        evr_filter_from_words(recording, (const char *const *)terms, count, &error);
+    if (!filter)
+        evr_input_trouble(recording, &error);
+    else if (evr_filter_warning(filter))
+        evr_tell("warning: %s", evr_filter_warning(filter));
+    return filter;
+}
+
+int evr_input_trouble(const evr_recording *recording, const evr_error *error)
+{
+    return evr_recording_error(recording) ? EVR_EXIT_TROUBLE : evr_trouble("%s", error->message);
 }
 
 int evr_input_close(evr_recording *recording, int status)

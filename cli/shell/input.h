@@ -3,10 +3,18 @@
 #ifndef EVR_CLI_INPUT_H
 #define EVR_CLI_INPUT_H
 
+#include "inspect/filter.h"
 #include "store/recording.h"
 
 /* Warns if the recording is incomplete. */
 evr_recording *evr_input_open(const char *path);
+
+/* The filter that the user's terms make, or NULL. */
+evr_filter *evr_input_filter(evr_recording *recording, char *const *terms, size_t count);
+
+/* For work on the recording that failed: says why, unless evr_input_close is going to, and returns
+ * EVR_EXIT_TROUBLE. */
+int evr_input_trouble(const evr_recording *recording, const evr_error *error);
 
 /* Closes it and returns `status`; but if reading met damage, says so and returns EVR_EXIT_TROUBLE.
  */

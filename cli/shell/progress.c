@@ -56,6 +56,24 @@ void evr_progress_step(const char *activity, uint64_t done, uint64_t total)
                       done < total ? 100.0 * (double)done / (double)total : 100.0);
 }
 
+static bool show_tick(void *activity, uint64_t done, uint64_t total)
+{
+    if (total)
+        evr_progress_step(activity, done, total);
+    else
+        evr_progress_show("%s", (const char *)activity);
+    return true;
+}
+
+evr_monitor evr_progress_monitor(const char *activity)
+{
+    const union {
+        const char *text;
+        void *context;
+    } read_only = {activity};
+    return (evr_monitor){show_tick, read_only.context};
+}
+
 void evr_progress_clear(void)
 {
     if (shown)

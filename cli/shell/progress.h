@@ -4,11 +4,15 @@
 #define EVR_CLI_PROGRESS_H
 
 #include "base/error.h"
+#include "inspect/monitor.h"
 
 #include <stdint.h>
 
 /* Shows "exporting 42%". Cheap enough to call for every event. */
 void evr_progress_step(const char *activity, uint64_t done, uint64_t total);
+
+/* A monitor that does the same, and never cancels. `activity` must outlive it. */
+evr_monitor evr_progress_monitor(const char *activity);
 
 /* Shows any text, which is escaped and clipped. */
 void evr_progress_show(const char *format, ...) EVR_PRINTF(1, 2);

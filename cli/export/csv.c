@@ -1,0 +1,233 @@
+/* One event a row. Each type that occurs has a column for each stored field, named Type.field. */
+#include "cli/report/csv.h"
+#include "base/escape.h"
+#include "cli/export/formats.h"
+#include "describe/print.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Every row pays for every column, and SQLite reads no more than 2,000. */
+enum {
+    FIELD_COLUMNS_MAX = 1900
+};
+
+typedef struct type_columns {
+    bool occurs;
+    size_t first;
+} type_columns;
+
+typedef struct sheet {
+    evr_recording *recording;
+    bool timed;
+    EVR_ARRAY(type_columns) types; /* indexed by id */
+    size_t field_columns;
+    evr_buffer row;
+    evr_buffer text;
+} sheet;
+
+/* The writer's counts say which types there are, unless a filter may leave some out. */
+static bool find_types(sheet *s, const evr_export *request)
+{
+    s->types.count = (size_t)evr_recording_run(s->recording)->types + 1;
+    if (!EVR_ARRAY_RESERVE(&s->types, s->types.count))
+        return false;
+    if (evr_filter_is_empty(request->filter)) {
+        for (evr_type_id id = 1; id < s->types.count; id++) {
+            evr_summary published = {0};
+            evr_recording_summary(s->recording, EVR_SUMMARY_PUBLISHED, id, &published);
+            s->types.items[id].occurs = published.count > 0;
+            evr_summary_free(&published);
+        }
+        return true;
+    }
+    evr_search search = evr_search_begin(s->recording, request->filter, request->monitor);
+    for (evr_stored_event event; evr_search_next(&search, &event);)
+        s->types.items[event.type->id].occurs = true;
+    return true;
+}
+
+static void add_text(sheet *s, evr_bytes text)
+{
+    evr_buffer_add(&s->row, ",", 1);
+    evr_csv_add_text(&s->row, text);
+}
+
+/* Adds `s->text` as a cell, and empties it. */
+static void add_prepared_text(sheet *s)
+{
+    s->row.failed |= s->text.failed;
+    add_text(s, evr_buffer_bytes(&s->text));
+    evr_buffer_clear(&s->text);
+}
+
+static void add_name(sheet *s, evr_name_id name)
+{
+    add_text(s, evr_text_bytes(name ? evr_recording_name(s->recording, name) : NULL));
+}
+
+static void add_number(sheet *s, bool known, evr_kind kind, uint64_t bits)
+{
+    evr_buffer_add(&s->row, ",", 1);
+    if (known)
+        evr_print_number(&s->row, kind, bits);
+}
+
+static void add_id(sheet *s, uint64_t id)
+{
+    add_number(s, id, EVR_KIND_U64, id);
+}
+
+static void add_time(sheet *s, bool known, int64_t time_ns)
+{
+    add_number(s, known && s->timed, EVR_KIND_I64, (uint64_t)time_ns);
+}
+
+static void add_empty_cells(sheet *s, size_t count)
+{
+    uint8_t *commas = count ? evr_buffer_extend(&s->row, count) : NULL;
+    if (commas)
+        memset(commas, ',', count);
+}
+
+static bool name_is_taken(const sheet *s, const evr_stored_type *type)
+{
+    for (evr_type_id id = 1; id < type->id; id++) {
+        const evr_stored_type *other =
+            s->types.items[id].occurs ? evr_recording_type(s->recording, id) : NULL;
+        if (other && strcmp(other->layout->name, type->layout->name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_field_heads(sheet *s, const evr_stored_type *type)
+{
+    const bool taken = type->layout->fixed_size && name_is_taken(s, type);
+    s->types.items[type->id].first = s->field_columns;
+    for (uint32_t i = 0; i < type->layout->leaf_count; i++) {
+        if (!type->layout->leaves[i].wire_size)
+            continue;
+        evr_buffer_add_text(&s->text, type->layout->name);
+        if (taken)
+            evr_buffer_printf(&s->text, "#%" PRIu32, type->id);
+        evr_buffer_printf(&s->text, ".%s", type->layout->leaves[i].name);
+        add_prepared_text(s);
+        s->field_columns++;
+    }
+}
+
+static void add_heads(sheet *s)
+{
+    evr_buffer_add_text(&s->row, "id,frame,bus,type,kind,time_ns,swap,wait_ns,duration_ns,outcome,"
+                                 "cause_event,cause_handler,site,source,thread,delivery,calls");
+    for (evr_type_id id = 1; id < s->types.count && s->field_columns <= FIELD_COLUMNS_MAX; id++) {
+        const evr_stored_type *type =
+            s->types.items[id].occurs ? evr_recording_type(s->recording, id) : NULL;
+        if (type)
+            add_field_heads(s, type);
+    }
+}
+
+static void add_field(sheet *s, const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire)
+{
+    if (leaf->kind == EVR_KIND_BLOB) {
+        const evr_bytes blob = evr_wire_text(layout, leaf, wire);
+        for (size_t i = 0; i < blob.size; i++)
+            evr_buffer_printf(&s->text, "%02x", blob.data[i]);
+        add_prepared_text(s);
+    } else if (!evr_kind_is_number(leaf->kind)) {
+        add_text(s, evr_wire_text(layout, leaf, wire));
+    } else if (leaf->count) {
+        evr_print_leaf(&s->text, layout, leaf, wire, 0);
+        add_prepared_text(s);
+    } else {
+        const uint64_t bits = evr_wire_bits(leaf, wire, 0);
+        const char *enumerator = evr_enum_name(leaf, bits);
+        if (enumerator)
+            add_text(s, evr_text_bytes(enumerator));
+        else
+            add_number(s, true, leaf->kind, bits);
+    }
+}
+
+static void add_fields(sheet *s, const evr_stored_event *event)
+{
+    const evr_layout *layout = event->type->layout;
+    size_t column = s->types.items[event->type->id].first;
+    add_empty_cells(s, column);
+    for (uint32_t i = 0; i < layout->leaf_count; i++) {
+        if (!layout->leaves[i].wire_size)
+            continue;
+        add_field(s, layout, &layout->leaves[i], event->payload);
+        column++;
+    }
+    add_empty_cells(s, s->field_columns - column);
+}
+
+static void add_event(sheet *s, const evr_stored_event *event)
+{
+    evr_print_number(&s->row, EVR_KIND_U64, event->id);
+    add_number(s, true, EVR_KIND_U64, event->frame);
+    add_name(s, event->bus);
+    add_text(s, evr_text_bytes(event->type->layout->name));
+    add_text(s, evr_text_bytes(evr_event_kind_name(event->kind)));
+    add_time(s, true, event->time_ns);
+    add_id(s, event->swap);
+    add_time(s, event->delivery, event->wait_ns);
+    add_time(s, event->delivery && event->outcome != EVR_OUTCOME_RUNNING, event->duration_ns);
+    add_text(s, evr_text_bytes(evr_event_outcome_name(event->outcome)));
+    add_id(s, event->cause.event);
+    add_name(s, event->cause.handler);
+    add_name(s, event->site);
+    add_name(s, event->source);
+    add_number(s, true, EVR_KIND_U32, event->thread);
+    add_id(s, event->delivery);
+    add_number(s, true, EVR_KIND_U32, event->call_count);
+    add_fields(s, event);
+}
+
+static bool write_row(sheet *s, FILE *out, evr_error *error)
+{
+    evr_buffer_add(&s->row, "\n", 1);
+    if (s->row.failed)
+        return EVR_FAIL_MEMORY(error);
+    fwrite_unlocked(s->row.data, 1, s->row.size, out);
+    evr_buffer_clear(&s->row);
+    return true;
+}
+
+static bool write_sheet(sheet *s, const evr_export *request, evr_error *error)
+{
+    if (!find_types(s, request))
+        return EVR_FAIL_MEMORY(error);
+    add_heads(s);
+    if (s->field_columns > FIELD_COLUMNS_MAX)
+        return EVR_FAIL(error, EVR_ERROR_TOO_LARGE,
+                        "these events have more than %d fields, too many for columns; choose fewer "
+                        "with type=NAME, or use --format ndjson",
+                        FIELD_COLUMNS_MAX);
+    bool ok = write_row(s, request->out, error);
+    evr_search search = evr_search_begin(s->recording, request->filter, request->monitor);
+    evr_stored_event event;
+    while (ok && !ferror_unlocked(request->out) && evr_search_next(&search, &event)) {
+        if (!s->types.items[event.type->id].occurs)
+            return EVR_FAIL(error, EVR_ERROR_FORMAT,
+                            "%s changed while it was being read, or its counts are damaged",
+                            evr_recording_path(s->recording));
+        add_event(s, &event);
+        ok = write_row(s, request->out, error);
+    }
+    return ok;
+}
+
+bool evr_export_csv(const evr_export *request, evr_error *error)
+{
+    sheet s = {.recording = request->recording,
+               .timed = !evr_recording_run(request->recording)->origin.untimed};
+    const bool ok = write_sheet(&s, request, error);
+    free(s.types.items);
+    evr_buffer_free(&s.row);
+    evr_buffer_free(&s.text);
+    return ok;
+}

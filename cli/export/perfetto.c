@@ -1,0 +1,297 @@
+/* Chrome trace JSON, for ui.perfetto.dev. Perfetto needs slices that nest strictly, with a parent
+ * before its children and an arrow's start before its ends: the trace's own order gives all that.
+ */
+#include "base/map.h"
+#include "cli/export/formats.h"
+#include "cli/report/event_json.h"
+
+#include "inspect/job.h"
+#include "store/trace.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A thread's track is its number plus THREAD_TRACKS. Perfetto merges track 0 into another. */
+enum {
+    PROCESS = 1,
+    FRAME_TRACK = 1,
+    INPUT_TRACK,
+    THREAD_TRACKS
+};
+
+enum {
+    UNFINISHED = -1
+};
+
+typedef struct timeline {
+    evr_job job;
+    evr_filter *filter;
+    evr_json json;
+    evr_map named_tracks;
+    evr_buffer label;
+    uint64_t undelivered; /* events that were written, whose deliveries have not been */
+} timeline;
+
+static const char *name_of(const timeline *t, evr_name_id id)
+{
+    return evr_recording_name(t->job.recording, id);
+}
+
+/* Valid until the next call. */
+static const char *label(timeline *t, const char *verb, const char *name)
+{
+    evr_buffer_clear(&t->label);
+    evr_buffer_printf(&t->label, "%s %s", verb, name);
+    return evr_buffer_text(&t->label);
+}
+
+static void write_microseconds(evr_json *json, const char *key, int64_t time_ns)
+{
+    const int64_t clamped_ns = time_ns > 0 ? time_ns : 0;
+    evr_json_raw(json, key, "%" PRId64 ".%03d", clamped_ns / 1000, (int)(clamped_ns % 1000));
+}
+
+static void begin_entry(timeline *t, const char *phase, uint64_t track, const char *name)
+{
+    evr_json_object(&t->json, NULL);
+    evr_json_string(&t->json, "ph", phase);
+    evr_json_string(&t->json, "name", name);
+    evr_json_uint(&t->json, "pid", PROCESS);
+    evr_json_uint(&t->json, "tid", track);
+}
+
+static void begin_arguments(timeline *t)
+{
+    evr_json_object(&t->json, "args");
+}
+
+static void end_entry(timeline *t)
+{
+    evr_json_end(&t->json);
+    evr_json_end(&t->json);
+}
+
+static void write_title(timeline *t, const char *what, uint64_t track, const char *title)
+{
+    begin_entry(t, "M", track, what);
+    begin_arguments(t);
+    evr_json_string(&t->json, "name", title);
+    end_entry(t);
+}
+
+static bool name_thread(timeline *t, uint32_t thread)
+{
+    if (evr_map_get(&t->named_tracks, thread))
+        return true;
+    char title[32] = "logic thread";
+    if (thread)
+        snprintf(title, sizeof title, "thread %" PRIu32, thread);
+    write_title(t, "thread_name", (uint64_t)thread + THREAD_TRACKS, title);
+    return evr_map_put(&t->named_tracks, thread, 1);
+}
+
+static uint64_t track_of(const evr_record *record)
+{
+    return (uint64_t)record->thread + THREAD_TRACKS;
+}
+
+/* A slice that begins and never ends is shown as unfinished. */
+static void begin_slice(timeline *t, uint64_t track, const char *category, const char *name,
+                        int64_t start_ns, int64_t duration_ns)
+{
+    begin_entry(t, duration_ns == UNFINISHED ? "B" : "X", track, name);
+    evr_json_string(&t->json, "cat", category);
+    write_microseconds(&t->json, "ts", start_ns);
+    if (duration_ns != UNFINISHED)
+        write_microseconds(&t->json, "dur", duration_ns);
+}
+
+static void write_arrow_end(timeline *t, const evr_stored_event *event, const char *end)
+{
+    evr_json_raw(&t->json, "bind_id", "\"0x%" PRIx64 "\"", event->id);
+    evr_json_bool(&t->json, end, true);
+}
+
+static void write_event_arguments(timeline *t, const evr_stored_event *event)
+{
+    evr_json *json = &t->json;
+    begin_arguments(t);
+    evr_json_uint(json, "event", event->id);
+    evr_json_string(json, "kind", evr_event_kind_name(event->kind));
+    evr_json_string(json, "outcome", evr_event_outcome_name(event->outcome));
+    evr_json_string(json, "bus", name_of(t, event->bus));
+    if (event->source)
+        evr_json_string(json, "source", name_of(t, event->source));
+    if (event->site)
+        evr_json_string(json, "site", name_of(t, event->site));
+    evr_json_payload(json, "fields", event->type->layout, event->payload);
+}
+
+/* An input was posted from outside, so it is not drawn in whichever handler was running then. */
+static void write_waiting_event(timeline *t, const evr_record *record)
+{
+    const evr_stored_event *event = record->event;
+    const bool is_input = event->kind == EVR_EVENT_INPUT;
+    const char *verb = is_input ? "input" : event->kind == EVR_EVENT_TIMER ? "timer" : "enqueue";
+    begin_slice(t, is_input ? INPUT_TRACK : track_of(record), "publish",
+                label(t, verb, event->type->layout->name), event->time_ns, 0);
+    if (event->call_count)
+        write_arrow_end(t, event, "flow_out");
+    write_event_arguments(t, event);
+    end_entry(t);
+}
+
+/* An immediate event's delivery is its publish too. */
+static void write_delivery(timeline *t, const evr_record *record)
+{
+    const evr_stored_event *event = record->event;
+    const bool immediate = event->kind == EVR_EVENT_IMMEDIATE;
+    begin_slice(t, track_of(record), immediate ? "publish" : "delivery",
+                label(t, immediate ? "publish" : "deliver", event->type->layout->name),
+                record->time_ns,
+                event->outcome == EVR_OUTCOME_RUNNING ? UNFINISHED : event->duration_ns);
+    if (immediate) {
+        if (event->call_count)
+            write_arrow_end(t, event, "flow_out");
+        write_event_arguments(t, event);
+    } else {
+        begin_arguments(t);
+        evr_json_uint(&t->json, "event", event->id);
+        evr_json_int(&t->json, "wait_ns", event->wait_ns);
+    }
+    end_entry(t);
+}
+
+static void write_call(timeline *t, const evr_record *record)
+{
+    const evr_stored_call *call = record->call;
+    begin_slice(t, track_of(record), "handler", name_of(t, call->handler), call->start_ns,
+                call->outcome == EVR_CALL_NONE ? UNFINISHED : call->duration_ns);
+    write_arrow_end(t, record->event, "flow_in");
+    begin_arguments(t);
+    evr_json_uint(&t->json, "event", record->event->id);
+    evr_json_string(&t->json, "outcome", evr_call_outcome_name(call->outcome));
+    end_entry(t);
+}
+
+static void write_swap(timeline *t, const evr_record *record)
+{
+    const evr_stored_swap *swap = record->swap;
+    begin_entry(t, "C", track_of(record), label(t, "queue", name_of(t, swap->bus)));
+    write_microseconds(&t->json, "ts", swap->time_ns);
+    begin_arguments(t);
+    evr_json_uint(&t->json, "depth", swap->delivered + swap->left);
+    end_entry(t);
+
+    begin_slice(t, track_of(record), "swap", label(t, "swap", name_of(t, swap->bus)), swap->time_ns,
+                swap->finished ? swap->duration_ns : UNFINISHED);
+    begin_arguments(t);
+    evr_json_uint(&t->json, "delivered", swap->delivered);
+    evr_json_uint(&t->json, "left", swap->left);
+    end_entry(t);
+}
+
+static void write_frame(timeline *t, const evr_stored_frame *frame)
+{
+    if (!evr_filter_frame(t->filter, frame))
+        return;
+    char name[32];
+    snprintf(name, sizeof name, "frame %" PRIu64, frame->number);
+    begin_slice(t, FRAME_TRACK, "frame", name, frame->time_ns, frame->duration_ns);
+    begin_arguments(t);
+    evr_json_uint(&t->json, "events", frame->events);
+    end_entry(t);
+}
+
+static void write_event_record(timeline *t, const evr_record *record)
+{
+    if (record->kind == EVR_RECORD_EVENT) {
+        t->undelivered += record->event->delivery != 0;
+        if (record->event->kind != EVR_EVENT_IMMEDIATE)
+            write_waiting_event(t, record);
+    } else if (record->kind == EVR_RECORD_DELIVER) {
+        write_delivery(t, record);
+    } else if (record->kind == EVR_RECORD_DONE) {
+        t->undelivered -= t->undelivered > 0;
+    } else if (evr_filter_call(t->filter, record->call)) {
+        write_call(t, record);
+    }
+}
+
+static void write_record(timeline *t, const evr_record *record)
+{
+    switch (record->kind) {
+    case EVR_RECORD_FRAME:
+        write_frame(t, record->ended);
+        break;
+    case EVR_RECORD_SWAP:
+        if (!evr_recording_run(t->job.recording)->origin.lean &&
+            evr_filter_moment(t->filter, record->frame, record->time_ns))
+            write_swap(t, record);
+        break;
+    case EVR_RECORD_EVENT:
+    case EVR_RECORD_DELIVER:
+    case EVR_RECORD_CALL:
+    case EVR_RECORD_DONE:
+        if (evr_filter_event(t->filter, record->event))
+            write_event_record(t, record);
+        break;
+    default:
+        break;
+    }
+}
+
+/* It reads past the last frame that was asked for, until that frame's events are delivered. */
+static bool write_records(timeline *t, evr_span frames)
+{
+    evr_trace *trace = evr_trace_open(t->job.recording, frames.first);
+    if (!trace)
+        return false;
+    const evr_span ids = evr_filter_ids(t->filter, t->job.recording);
+    uint64_t done = 0;
+    bool ok = true;
+    for (const evr_record *record; ok && !ferror_unlocked(t->json.out) &&
+                                   (record = evr_trace_next(trace)) &&
+                                   (record->frame <= frames.last || t->undelivered);) {
+        done += record->kind == EVR_RECORD_EVENT;
+        ok =
+            evr_job_step(&t->job, done, ids.last - ids.first + 1) && name_thread(t, record->thread);
+        write_record(t, record);
+        ok &= !t->label.failed;
+    }
+    evr_trace_close(trace);
+    return ok;
+}
+
+static void write_titles(timeline *t)
+{
+    const evr_bytes command = evr_recording_run(t->job.recording)->origin.command;
+    const char *path = command.size ? (const char *)command.data : "program";
+    const char *slash = strrchr(path, '/');
+    write_title(t, "process_name", FRAME_TRACK, slash ? slash + 1 : path);
+    write_title(t, "thread_name", FRAME_TRACK, "frames");
+    write_title(t, "thread_name", INPUT_TRACK, "inputs");
+}
+
+bool evr_export_perfetto(const evr_export *request, evr_error *error)
+{
+    timeline t = {.job = {.recording = request->recording, .monitor = request->monitor},
+                  .filter = request->filter,
+                  .json = EVR_JSON_REPORT(request->out)};
+    evr_json_object(&t.json, NULL);
+    evr_json_string(&t.json, "displayTimeUnit", "ns");
+    evr_json_array(&t.json, "traceEvents");
+    write_titles(&t);
+    const evr_span frames = evr_filter_frames(t.filter, request->recording);
+    const bool ok = frames.first > frames.last || write_records(&t, frames);
+
+    evr_stored_frame last;
+    if (evr_recording_frame(request->recording, evr_recording_run(request->recording)->frames,
+                            &last) &&
+        last.events)
+        write_frame(&t, &last);
+    end_entry(&t);
+    evr_map_free(&t.named_tracks);
+    evr_buffer_free(&t.label);
+    return evr_job_end(&t.job, ok, error);
+}

@@ -1,0 +1,119 @@
+#include "cli/shell/command.h"
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/input.h"
+#include "cli/shell/progress.h"
+#include "cli/stats/report.h"
+
+enum {
+    SORT,
+    TOP,
+    SLOWEST,
+    HISTOGRAMS,
+    EXACT,
+    JSON
+};
+
+enum {
+    TEXT_ROWS = 20,
+    SLOWEST_MAX = 10000
+};
+
+/* In the order of evr_stats_key. */
+static const char *const keys[] = {"name", "count", "total", "self", "p50", "p99", "max", NULL};
+
+static const evr_option options[] = {
+    [SORT] = {.name = "sort",
+              .kind = EVR_OPTION_CHOICE,
+              .argument = "KEY",
+              .help = "how to order handlers and types",
+              .preset = "total",
+              .choices = keys},
+    [TOP] = {.name = "top",
+             .kind = EVR_OPTION_COUNT,
+             .argument = "N",
+             .help = "the most rows in a table: 20, or all of them as JSON",
+             .positive = true},
+    [SLOWEST] = {.name = "slowest",
+                 .kind = EVR_OPTION_COUNT,
+                 .argument = "N",
+                 .help = "how many of the slowest frames to show",
+                 .preset = "3"},
+    [HISTOGRAMS] = {.name = "histograms", .help = "add a histogram for each handler and type"},
+    [EXACT] = {.name = "exact", .help = "give exact percentiles, however long that takes"},
+    [JSON] = EVR_JSON_OPTION,
+    {0}};
+
+static int print(const evr_invocation *call, evr_recording *recording, const evr_filter *filter,
+                 evr_stats *stats)
+{
+    const evr_option_value *given = call->options;
+    const evr_origin *origin = &evr_recording_run(recording)->origin;
+    const evr_stats_key key = !given[SORT].given && (origin->untimed || origin->lean)
+                                  ? EVR_STATS_BY_COUNT
+                                  : (evr_stats_key)given[SORT].number;
+    evr_stats_sort(&stats->handlers, key, false);
+    evr_stats_sort(&stats->types, key, false);
+    const size_t usual_rows = given[JSON].given ? SIZE_MAX : TEXT_ROWS;
+    const evr_stats_report report = {.recording = recording,
+                                     .stats = stats,
+                                     .top = given[TOP].given ? given[TOP].number : usual_rows,
+                                     .filtered = !evr_filter_is_empty(filter),
+                                     .histograms = given[HISTOGRAMS].given};
+    evr_progress_clear();
+    if (given[JSON].given)
+        evr_stats_print_json(&report);
+    else if (!evr_stats_print_text(&report))
+        return evr_trouble("out of memory");
+    return EVR_EXIT_OK;
+}
+
+static int measure(const evr_invocation *call, evr_recording *recording)
+{
+    evr_filter *filter = evr_input_filter(recording, call->operands + 1, call->operand_count - 1);
+    if (!filter)
+        return EVR_EXIT_TROUBLE;
+    const evr_stats_options wanted = {.filter = filter,
+                                      .slowest_frames = call->options[SLOWEST].number,
+                                      .exact = call->options[EXACT].given,
+                                      .monitor = evr_progress_monitor("measuring")};
+    evr_stats stats;
+    evr_error error;
+    const int status = evr_stats_compute(recording, &wanted, &stats, &error)
+                           ? print(call, recording, filter, &stats)
+                           : evr_input_trouble(recording, &error);
+    evr_stats_free(&stats);
+    evr_filter_destroy(filter);
+    return status;
+}
+
+static int run(const evr_invocation *call)
+{
+    if (call->options[SLOWEST].number > SLOWEST_MAX)
+        return evr_usage_error(call->command, "--slowest takes at most %d", SLOWEST_MAX);
+    evr_recording *recording = evr_input_open(call->operands[0]);
+    return recording ? evr_input_close(recording, measure(call, recording)) : EVR_EXIT_TROUBLE;
+}
+
+static const evr_example examples[] = {
+    {"evr stats run.evr", "See where the time went."},
+    {"evr stats run.evr handler=on_hit", "Look at one handler, with its histogram."},
+    {"evr stats run.evr frame=100..200 --sort p99", "Find what stutters in those frames."},
+    {0}};
+
+const evr_command evr_stats_command = {
+    .name = "stats",
+    .summary = "show where the time went, by handler, type, queue and frame",
+    .usage = "FILE [TERM...] [OPTION...]",
+    .description =
+        "Shows the count and times of each handler and type, how long events waited, how long "
+        "inputs took to have their last effect, how deep the queues got, and what filled the "
+        "slowest frames. Self time leaves out the deliveries nested in a call.\n"
+        "Terms choose events as they do for \"evr dump\". Queues and frames heed only the frame "
+        "and time terms.\n"
+        "Percentiles are by nearest rank. They are exact, except for a whole recording of more "
+        "than a million events, where they are within 0.8% and the output says so.",
+    .options = options,
+    .examples = examples,
+    .min_operands = 1,
+    .max_operands = EVR_ANY_NUMBER,
+    .run = run};

@@ -1,0 +1,271 @@
+#include "cli/stats/columns.h"
+#include "cli/stats/report.h"
+#include "inspect/wording.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    BAR_WIDTH = 40
+};
+
+typedef struct page {
+    const evr_stats_report *report;
+    const evr_stats *stats;
+    const evr_run *run;
+    evr_buffer out;
+} page;
+
+static size_t shown_rows(const page *p, size_t count)
+{
+    return count < p->report->top ? count : p->report->top;
+}
+
+static evr_columns begin_table(page *p, const char *title, const char *heads)
+{
+    evr_columns columns = {0};
+    evr_buffer_printf(&p->out, "\n%s\n", title);
+    evr_buffer_printf(&columns.cells, "%s\n", heads);
+    return columns;
+}
+
+static void end_table(page *p, evr_columns *columns, size_t count)
+{
+    evr_columns_finish(columns, &p->out);
+    if (count > p->report->top)
+        evr_buffer_printf(&p->out, "  and %zu more; --top %zu shows them\n", count - p->report->top,
+                          count);
+}
+
+static void add_overview(page *p)
+{
+    const evr_stats *stats = p->stats;
+    evr_say_text(&p->out, evr_recording_path(p->report->recording));
+    evr_buffer_add_text(&p->out, ": ");
+    if (p->report->filtered) {
+        evr_say_count(&p->out, stats->events);
+        evr_buffer_add_text(&p->out, " of ");
+    }
+    evr_say_counted(&p->out, p->run->events, p->run->origin.lean ? "input" : "event");
+    if (!p->run->origin.lean) {
+        evr_buffer_add_text(&p->out, ", ");
+        evr_say_counted(&p->out, stats->calls, "handler call");
+    }
+    evr_buffer_add_text(&p->out, ", ");
+    evr_say_counted(&p->out, stats->frames.sum.count, "frame");
+    if (!p->run->origin.untimed && !p->report->filtered) {
+        evr_buffer_add_text(&p->out, ", ");
+        evr_say_duration(&p->out, p->run->duration_ns);
+    }
+    evr_buffer_add_text(&p->out, "\n");
+}
+
+static void add_histogram(page *p, const evr_timing *timing)
+{
+    evr_histogram_bin bins[EVR_REPORT_BINS];
+    const size_t count = evr_timing_histogram(timing, bins, EVR_COUNT_OF(bins));
+    uint64_t tallest = 1;
+    for (size_t i = 0; i < count; i++)
+        tallest = bins[i].count > tallest ? bins[i].count : tallest;
+    evr_columns columns = {0};
+    evr_buffer_add_text(&columns.cells, "from\tto\tcount\t\n");
+    for (size_t i = 0; i < count; i++) {
+        evr_columns_duration(&columns, bins[i].from_ns);
+        evr_columns_duration(&columns, bins[i].to_ns);
+        evr_columns_count(&columns, bins[i].count);
+        const int length = (int)((double)bins[i].count / (double)tallest * BAR_WIDTH + 0.5);
+        for (int bar = 0; bar < length; bar++)
+            evr_buffer_add_text(&columns.cells, "#");
+        evr_columns_end_row(&columns, bins[i].count && !length ? "." : "");
+    }
+    evr_columns_finish(&columns, &p->out);
+}
+
+static void add_histograms(page *p, const evr_stats_table *table, const char *lead)
+{
+    for (size_t i = 0; i < shown_rows(p, table->count); i++) {
+        if (!table->items[i].run.sum.count)
+            continue;
+        evr_buffer_printf(&p->out, "\n%s ", lead);
+        evr_say_text(&p->out, table->items[i].name);
+        evr_buffer_add_text(&p->out, "\n");
+        add_histogram(p, &table->items[i].run);
+    }
+}
+
+static void add_spread(evr_columns *columns, const evr_timing *timing)
+{
+    evr_columns_duration(columns, timing->p50_ns);
+    evr_columns_duration(columns, timing->p99_ns);
+    evr_columns_duration(columns, timing->sum.max_ns);
+    evr_buffer_printf(&columns->cells, "#%" PRIu64 "\t", timing->sum.max_event);
+}
+
+static void add_run_time(evr_columns *columns, const evr_timing *run)
+{
+    if (!run->sum.count) {
+        evr_buffer_add_text(&columns->cells, "-\t-\t-\t-\t-\t-\t");
+        return;
+    }
+    evr_columns_duration(columns, run->sum.total_ns);
+    evr_columns_duration(columns, run->sum.self_ns);
+    add_spread(columns, run);
+}
+
+static void add_subjects(page *p, const evr_stats_table *table, const char *title,
+                         const char *counted, const char *subject)
+{
+    if (!table->count)
+        return;
+    const bool timed = !p->run->origin.untimed && !p->run->origin.lean;
+    char heads[80];
+    snprintf(heads, sizeof heads, "%s\t%s%s", counted,
+             timed ? "total\tself\tp50\tp99\tmax\tslowest\t" : "", subject);
+    evr_columns columns = begin_table(p, title, heads);
+    for (size_t i = 0; i < shown_rows(p, table->count); i++) {
+        evr_columns_count(&columns, table->items[i].count);
+        if (timed)
+            add_run_time(&columns, &table->items[i].run);
+        evr_columns_end_row(&columns, table->items[i].name);
+    }
+    end_table(p, &columns, table->count);
+}
+
+static void add_delays(page *p, bool latency)
+{
+    const evr_stats_table *types = &p->stats->types;
+    evr_columns columns = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < types->count; i++) {
+        const evr_timing *timing = latency ? &types->items[i].latency : &types->items[i].wait;
+        if (!timing->sum.count || count++ >= p->report->top)
+            continue;
+        if (count == 1)
+            columns = begin_table(p, latency ? "From input to last effect" : "Time in the queue",
+                                  "events\tp50\tp99\tmax\tslowest\ttype");
+        evr_columns_count(&columns, timing->sum.count);
+        add_spread(&columns, timing);
+        evr_columns_end_row(&columns, types->items[i].name);
+    }
+    end_table(p, &columns, count);
+}
+
+static void add_queues(page *p)
+{
+    const size_t count = p->stats->queues.count;
+    if (!count)
+        return;
+    evr_columns columns = begin_table(
+        p, "Queues", "swaps\tdelivered\tmean depth\tmax depth\tin frame\tleft work\tbus");
+    for (size_t i = 0; i < shown_rows(p, count); i++) {
+        const evr_queue_stats *queue = &p->stats->queues.items[i];
+        evr_columns_count(&columns, queue->swaps);
+        evr_columns_count(&columns, queue->delivered);
+        evr_buffer_printf(&columns.cells, "%.1f\t",
+                          (double)queue->total_depth / (double)queue->swaps);
+        evr_columns_count(&columns, queue->max_depth);
+        evr_buffer_printf(&columns.cells, "%" PRIu64 "\t", queue->max_depth_frame);
+        evr_columns_count(&columns, queue->carried_over);
+        evr_columns_end_row(&columns, evr_recording_name(p->report->recording, queue->bus));
+    }
+    end_table(p, &columns, count);
+}
+
+static void add_frame_times(page *p)
+{
+    const evr_timing *frames = &p->stats->frames;
+    if (!frames->sum.count)
+        return;
+    evr_buffer_add_text(&p->out, "\nFrames: p50 ");
+    evr_say_duration(&p->out, (int64_t)frames->p50_ns);
+    evr_buffer_add_text(&p->out, ", p99 ");
+    evr_say_duration(&p->out, (int64_t)frames->p99_ns);
+    evr_buffer_add_text(&p->out, ", max ");
+    evr_say_duration(&p->out, (int64_t)frames->sum.max_ns);
+    evr_buffer_add_text(&p->out, "\n");
+    if (frames->sum.count > 1)
+        add_histogram(p, frames);
+}
+
+/* The largest share goes on the frame's own row, and each other gets a row below it. */
+static void add_shares(const page *p, evr_columns *columns, const evr_frame_profile *profile)
+{
+    evr_buffer_add_text(&columns->cells, profile->partial ? ">" : "");
+    evr_columns_duration(columns, profile->handlers_ns);
+    if (!profile->share_count)
+        evr_columns_end_row(columns, "");
+    for (size_t i = 0; i < profile->share_count; i++) {
+        const evr_frame_share *share = &profile->shares[i];
+        evr_buffer_add_text(&columns->cells, i ? "\t\t\t\t" : "");
+        evr_columns_duration(columns, share->self_ns);
+        evr_columns_count(columns, share->calls);
+        evr_columns_end_row(columns, evr_recording_name(p->report->recording, share->handler));
+    }
+}
+
+static void add_slowest_frames(page *p)
+{
+    if (!p->stats->slowest_frames.count)
+        return;
+    const bool traced = p->run->calls > 0;
+    evr_columns columns =
+        begin_table(p, "Slowest frames",
+                    traced ? "frame\tlength\tevents\tin handlers\tof which\tcalls\thandler"
+                           : "frame\tlength\tevents\t");
+    for (size_t i = 0; i < p->stats->slowest_frames.count; i++) {
+        const evr_frame_profile *profile = &p->stats->slowest_frames.items[i];
+        evr_buffer_printf(&columns.cells, "%" PRIu64 "\t", profile->frame.number);
+        evr_columns_duration(&columns, (uint64_t)profile->frame.duration_ns);
+        evr_columns_count(&columns, profile->frame.events);
+        if (traced)
+            add_shares(p, &columns, profile);
+        else
+            evr_columns_end_row(&columns, "");
+    }
+    evr_columns_finish(&columns, &p->out);
+}
+
+static void add_timings(page *p)
+{
+    const evr_stats_report *report = p->report;
+    if (report->histograms || (report->filtered && p->stats->handlers.count == 1))
+        add_histograms(p, &p->stats->handlers, "Calls of");
+    if (report->histograms)
+        add_histograms(p, &p->stats->types, "Deliveries of");
+    add_delays(p, false);
+    add_delays(p, true);
+}
+
+static const char *footnote(const page *p)
+{
+    if (p->run->origin.untimed)
+        return "\nThis recording was made from text, so it has no timings.\n"
+               "\"evr replay --record\" makes one that has.\n";
+    if (p->run->origin.lean)
+        return "\nThis recording is lean, so it has no handler calls and no events but inputs.\n"
+               "\"evr replay --record\" makes one that has.\n";
+    return p->stats->exact ? "" : "\nPercentiles are within 0.8%; --exact reads every event.\n";
+}
+
+bool evr_stats_print_text(const evr_stats_report *report)
+{
+    page p = {report, report->stats, evr_recording_run(report->recording), {0}};
+    const bool timed = !p.run->origin.untimed;
+    add_overview(&p);
+    add_subjects(&p, &p.stats->handlers, "Handlers", "calls", "handler");
+    add_subjects(&p, &p.stats->types, "Types", "events", "type");
+    if (timed)
+        add_timings(&p);
+    add_queues(&p);
+    if (timed) {
+        add_frame_times(&p);
+        add_slowest_frames(&p);
+    }
+    evr_buffer_add_text(&p.out, footnote(&p));
+    const char *text = evr_buffer_text(&p.out);
+    const bool complete = !p.out.failed;
+    if (complete)
+        fputs(text, stdout);
+    evr_buffer_free(&p.out);
+    return complete;
+}
