@@ -2,7 +2,7 @@
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
 
 BARE_SOURCES := $(call sources,lib/base lib/describe lib/bus)
-LIB_SOURCES := $(BARE_SOURCES) $(call sources,lib/platform lib/store lib/record lib/replay lib/session)
+LIB_SOURCES := $(BARE_SOURCES) $(call sources,lib/platform lib/store lib/store/* lib/record lib/replay lib/session)
 TOOL_SOURCES := $(call sources,lib/inspect lib/launch viewer viewer/* cli/*) \
                 $(filter-out cli/main.c,$(call sources,cli))
 GENERATED := $(patsubst schemas/%,$(BUILD)/generated/%.inc,$(wildcard schemas/*.sql))

@@ -56,6 +56,7 @@ typedef struct evr_seen_event {
     uint64_t posted_ticks; /* an input: evr_ticks() when it was posted, or 0 */
     evr_note *note;        /* stays with the event while it waits; NULL for an immediate one */
     const evr_note *first; /* a repeating timer's later firings: the note of its first */
+    bool repeats;          /* the first firing of a repeating timer */
 } evr_seen_event;
 
 /* One read of the outside. The bus's own are a clock and a budget. */

@@ -6,12 +6,10 @@
 #include <stdint.h>
 
 typedef struct evr_thread {
-    uint32_t reading;   /* how many reads' expressions are being evaluated */
-    uint32_t logic_of;  /* the number of the session whose logic this thread runs, if any */
-    uint32_t traced_in; /* the session in which the recorder gave it `traced_as` */
-    uint32_t traced_as;
-    uint64_t frames;  /* how many this thread has ended; timers count them */
-    bool calls_frame; /* evr_frame has been called, so dispatches no longer end frames */
+    uint32_t reading;  /* how many reads' expressions are being evaluated */
+    uint32_t logic_of; /* the number of the session whose logic this thread runs, if any */
+    uint64_t frames;   /* how many this thread has ended; timers count them */
+    bool calls_frame;  /* evr_frame has been called, so dispatches no longer end frames */
     const void *first_bus;
     struct evr_bus *buses; /* those that it owns */
 } evr_thread;

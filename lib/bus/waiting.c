@@ -96,6 +96,7 @@ evr_seen_event evr_waiting_seen(evr_bus *bus, evr_waiting *waiting)
         .posted_ticks = waiting->posted_ticks,
         .note = &waiting->note,
         .first = is_later_firing ? &timer->pattern->note : NULL,
+        .repeats = timer && timer->when.repeats && !is_later_firing,
     };
 }
 

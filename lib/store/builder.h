@@ -3,7 +3,7 @@
  *
  * Causes, frames, ids and outcomes follow from the order of the calls. A call that does not fit the
  * stream, or a failed write, makes the builder fail: later calls do nothing, evr_builder_error has
- * the cause, and the file keeps its last commit. Times that run backwards are clamped. */
+ * the cause. Times that run backwards are clamped. */
 #ifndef EVR_STORE_BUILDER_H
 #define EVR_STORE_BUILDER_H
 
@@ -11,13 +11,14 @@
 
 typedef struct evr_builder evr_builder;
 
-/* The path must not exist (EVR_ERROR_EXISTS), or be an empty file that the caller has just made. */
+/* The path must not exist (EVR_ERROR_EXISTS), or be an empty file that the caller has just made.
+ * Nothing is journalled or synced, so build under a temporary name, and remove it on failure. */
 evr_builder *evr_builder_create(const char *path, const evr_origin *origin, evr_error *error);
 
 /* Commits, leaves one self-contained file, and destroys the builder whatever the result. */
 bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_cut cut, evr_error *error);
 
-/* Destroys the builder, and leaves the file as its last commit left it. */
+/* Destroys the builder without committing. */
 void evr_builder_abandon(evr_builder *builder);
 
 /* NULL while all is well. */
@@ -27,6 +28,8 @@ const evr_error *evr_builder_error(const evr_builder *builder);
 evr_name_id evr_builder_name(evr_builder *builder, evr_name_role role, const char *text);
 evr_type_id evr_builder_type(evr_builder *builder, const evr_layout *layout, evr_type_use use,
                              uint64_t categories);
+evr_type_id evr_builder_saved_type(evr_builder *builder, evr_bytes saved, evr_type_use use,
+                                   uint64_t categories);
 
 /* The thread and time of the calls that follow. Both start at 0. */
 void evr_builder_at(evr_builder *builder, uint32_t thread, int64_t time_ns);
@@ -41,6 +44,7 @@ typedef struct evr_new_event {
     /* The caller's own number for a waiting event, above 0 and not that of another waiting event.
      * An input with none is stored as EVR_OUTCOME_UNTRACED. */
     uint64_t ticket;
+    bool repeats;          /* a timer whose later firings will name this ticket */
     uint64_t first_ticket; /* a repeating timer's later firing: the ticket of its first */
     int64_t waited_ns;     /* an input: how long before now it was posted */
 } evr_new_event;

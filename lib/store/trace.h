@@ -49,12 +49,8 @@ evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame);
 void evr_trace_close(evr_trace *trace);
 
 /* The next record, valid until the next call. NULL at the end, or on an error, which is in
- * evr_recording_error. */
+ * evr_recording_error. A live recording's trace goes on after evr_recording_refresh. */
 const evr_record *evr_trace_next(evr_trace *trace);
-
-/* While the recording is live, a following trace stops after the last thing whose place is final.
- * After evr_recording_refresh, evr_trace_next then goes on. */
-void evr_trace_follow(evr_trace *trace);
 
 /* A second trace at the same place, to come back to inside a long frame. NULL on failure. */
 evr_trace *evr_trace_copy(const evr_trace *trace);

@@ -1,0 +1,24 @@
+/* Locks, copies and mappings. Failures leave their cause in errno. */
+#ifndef EVR_PLATFORM_FILES_H
+#define EVR_PLATFORM_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Locks one byte until this open file is closed. Closing another descriptor of it changes nothing.
+ */
+bool evr_file_lock(int file, int byte, bool wait);
+
+/* Whether anyone else holds that lock. */
+bool evr_file_is_locked(int file, int byte);
+
+/* The copy is new, and only its owner can read it. */
+bool evr_file_copy(const char *from, const char *to);
+
+/* A fork child would keep the file's locks alive through the mapping. */
+void evr_mapping_keep_from_children(void *address, size_t size);
+
+/* Takes the page faults of a zeroed mapping now, rather than at the first stores. */
+void evr_mapping_prefault(void *address, size_t size);
+
+#endif

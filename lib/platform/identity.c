@@ -1,0 +1,58 @@
+#include "platform/identity.h"
+
+#include <elf.h>
+#include <link.h>
+#include <string.h>
+
+static char **arguments;
+static int argument_count;
+
+/* glibc passes main's arguments to constructors. This one runs before a session's. */
+__attribute__((constructor(101))) static void remember_arguments(int count, char **values)
+{
+    argument_count = count;
+    arguments = values;
+}
+
+void evr_identity_command(evr_buffer *out)
+{
+    for (int i = 0; i < argument_count && arguments[i]; i++)
+        evr_buffer_add(out, arguments[i], strlen(arguments[i]) + 1);
+}
+
+static size_t aligned(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) & ~(alignment - 1);
+}
+
+static void add_id_from_notes(const uint8_t *notes, size_t size, size_t alignment, evr_buffer *out)
+{
+    ElfW(Nhdr) note;
+    for (size_t at = 0; at + sizeof note <= size;) {
+        memcpy(&note, notes + at, sizeof note);
+        const size_t id_at = aligned(at + sizeof note + note.n_namesz, alignment);
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+            memcmp(notes + at + sizeof note, "GNU", sizeof "GNU") == 0)
+            for (size_t i = 0; i < note.n_descsz; i++)
+                evr_buffer_printf(out, "%02x", notes[id_at + i]);
+        at = aligned(id_at + note.n_descsz, alignment);
+    }
+}
+
+/* The first object is the executable. */
+static int add_id_of_first_object(struct dl_phdr_info *object, size_t size, void *out)
+{
+    (void)size;
+    for (size_t i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        if (segment->p_type == PT_NOTE)
+            add_id_from_notes((const uint8_t *)(object->dlpi_addr + segment->p_vaddr),
+                              segment->p_memsz, segment->p_align == 8 ? 8 : 4, out);
+    }
+    return 1;
+}
+
+void evr_identity_build_id(evr_buffer *out)
+{
+    dl_iterate_phdr(add_id_of_first_object, out);
+}

@@ -1,0 +1,136 @@
+#include "platform/service.h"
+
+#include "base/error.h"
+#include "platform/ticks.h"
+
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    FIRST_OWN_DESCRIPTOR = 400,
+    LAST_THREAD_POLL_NS = 20000000
+};
+
+static atomic_uint running_services;
+static atomic_bool has_watcher;
+static pthread_key_t starter_key;
+
+static bool start_without_signals(pthread_t *thread, void *(*run)(void *), void *context,
+                                  int *result)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    *result = pthread_create(thread, NULL, run, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return *result == 0;
+}
+
+/* A main thread that has ended stays in the count, as a zombie. */
+static bool only_our_threads_are_left(void)
+{
+    char line[1024], state = 0;
+    unsigned threads = 0;
+    FILE *file = fopen("/proc/self/status", "re");
+    while (file && fgets(line, sizeof line, file)) {
+        if (strncmp(line, "State:\t", 7) == 0)
+            state = line[7];
+        if (strncmp(line, "Threads:", 8) == 0)
+            threads = (unsigned)strtoul(line + 8, NULL, 10);
+    }
+    if (file)
+        fclose(file);
+    return state == 'Z' && threads <= running_services + 2;
+}
+
+/* The C library exits when the last thread ends, and a service would never let that happen. This
+ * thread does it instead; unlike a service it has the program's descriptors, for exit to flush. */
+static void *exit_after_last_thread(void *unused)
+{
+    (void)unused;
+    while (running_services) {
+        if (only_our_threads_are_left())
+            exit(0);
+        evr_sleep_ns(LAST_THREAD_POLL_NS);
+    }
+    has_watcher = false;
+    return NULL;
+}
+
+static void starter_ended(void *unused)
+{
+    (void)unused;
+    pthread_t watcher;
+    int result;
+    if (running_services && !atomic_exchange(&has_watcher, true) &&
+        start_without_signals(&watcher, exit_after_last_thread, NULL, &result))
+        pthread_detach(watcher);
+}
+
+static void forget_services(void)
+{
+    running_services = 0;
+    has_watcher = false;
+}
+
+static void prepare_process(void)
+{
+    pthread_key_create(&starter_key, starter_ended);
+    pthread_atfork(NULL, NULL, forget_services);
+}
+
+/* Raw system calls, because sanitizers keep one table of descriptors for the whole process. For the
+ * same reason the low numbers are used up, so that ours are unlike the program's. */
+static void take_own_descriptors(bool keeps_stderr)
+{
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0u, CLOSE_RANGE_UNSHARE) != 0) {
+        if (unshare(CLONE_FILES) != 0)
+            return;
+        for (long file = sysconf(_SC_OPEN_MAX) < 65536 ? sysconf(_SC_OPEN_MAX) : 65536;
+             file > STDERR_FILENO; file--)
+            syscall(SYS_close, file);
+    }
+    /* Holding the program's pipes open would keep whoever reads them waiting. */
+    for (int file = 0; file < (keeps_stderr ? STDERR_FILENO : STDERR_FILENO + 1); file++)
+        syscall(SYS_close, file);
+    const long spare = syscall(SYS_openat, AT_FDCWD, "/", O_PATH | O_CLOEXEC);
+    const long limit = sysconf(_SC_OPEN_MAX) / 2;
+    for (long file = spare; file >= 0 && file < FIRST_OWN_DESCRIPTOR && file < limit;)
+        file = syscall(SYS_dup, spare);
+}
+
+static void *serve(void *argument)
+{
+    const evr_service *service = argument;
+    pthread_setname_np(pthread_self(), "evr");
+    take_own_descriptors(service->keeps_stderr);
+    service->run(service->context);
+    running_services--;
+    return NULL;
+}
+
+bool evr_service_start(evr_service *service, evr_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_process);
+    pthread_setspecific(starter_key, &starter_key);
+    int result;
+    running_services++;
+    if (start_without_signals(&service->thread, serve, service, &result))
+        return true;
+    running_services--;
+    return EVR_FAIL(error, EVR_ERROR_MEMORY, "cannot start a thread: %s", strerror(result));
+}
+
+void evr_service_join(evr_service *service)
+{
+    pthread_join(service->thread, NULL);
+}

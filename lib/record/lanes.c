@@ -1,0 +1,127 @@
+/* The slow paths of writing to the ring: the lock, waiting for room, and giving up. */
+#include "record/state.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+
+evr_recorder evr_the_recorder;
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+static _Thread_local struct {
+    uint32_t session, number, depth, holds;
+    int saved_errno, cancel_state;
+} this_thread __attribute__((tls_model("initial-exec")));
+
+void evr_lane_reset_lock(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    this_thread.holds = 0;
+}
+
+evr_lane *evr_lane_enter_side(void)
+{
+    evr_recorder *recorder = &evr_the_recorder;
+    pthread_mutex_lock(&lock);
+    const uint32_t session = recorder->session;
+    if (!session) {
+        pthread_mutex_unlock(&lock);
+        return NULL;
+    }
+    if (this_thread.holds++)
+        return &recorder->side;
+    this_thread.saved_errno = errno;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &this_thread.cancel_state);
+    const bool is_logic = evr_on_logic_thread();
+    if (this_thread.session != session && !is_logic) {
+        this_thread.session = session;
+        this_thread.number = ++recorder->thread_count;
+        this_thread.depth = 0;
+    }
+    recorder->side.thread = is_logic ? 0 : this_thread.number;
+    recorder->side.depth = this_thread.depth;
+    return &recorder->side;
+}
+
+void evr_lane_leave_side(void)
+{
+    if (!--this_thread.holds) {
+        this_thread.depth = evr_the_recorder.side.depth;
+        pthread_setcancelstate(this_thread.cancel_state, NULL);
+        errno = this_thread.saved_errno;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void evr_recorder_give_up(evr_cut cut)
+{
+    evr_recorder *recorder = &evr_the_recorder;
+    uint32_t none = EVR_CUT_NONE;
+    if (atomic_compare_exchange_strong(&recorder->own_cut, &none, cut)) {
+        recorder->writer.ring.header->cut = cut;
+        recorder->writer.must_finish = true;
+    }
+}
+
+bool evr_recorder_report_cut(evr_error *error)
+{
+    evr_recorder *recorder = &evr_the_recorder;
+    const evr_cut by_writer = (evr_cut)recorder->writer.cut;
+    const evr_cut cut = by_writer ? by_writer : (evr_cut)recorder->own_cut;
+    if (!cut || (recorder->told_of_cut && !error))
+        return cut;
+    const int saved_errno = errno;
+    const char *detail = by_writer == EVR_CUT_WRITE_FAILED ? recorder->writer.error.message : "";
+    const size_t path_size = strlen(recorder->writer.path.text);
+    if (strncmp(detail, recorder->writer.path.text, path_size) == 0)
+        detail += path_size;
+    evr_error told;
+    evr_error_set(&told, cut == EVR_CUT_NO_MEMORY ? EVR_ERROR_MEMORY : EVR_ERROR_IO,
+                  "%s: recording stopped because %s%s; what came before is saved",
+                  recorder->writer.path.text, evr_cut_reason(cut), detail);
+    if (error)
+        *error = told;
+    if (!atomic_exchange(&recorder->told_of_cut, true) && recorder->warn)
+        recorder->warn(told.message);
+    errno = saved_errno;
+    return true;
+}
+
+static bool wait_for_room(evr_lane *lane, size_t size)
+{
+    evr_writer *writer = &evr_the_recorder.writer;
+    const size_t index = evr_lane_is_main(lane) ? EVR_LANE_MAIN : EVR_LANE_SIDE;
+    const uint64_t capacity = lane->mask + 1;
+    if (size > capacity || size > EVR_RING_RECORD_MAX) {
+        evr_recorder_give_up(EVR_CUT_NO_MEMORY);
+        return false;
+    }
+    if (lane->head + size > capacity &&
+        !evr_writer_wait_for_tail(writer, index, lane->head + size - capacity)) {
+        if (!writer->has_finished)
+            evr_recorder_give_up(EVR_CUT_STALLED);
+        return false;
+    }
+    lane->limit = writer->tails[index] + capacity;
+    return true;
+}
+
+bool evr_lane_make_room(evr_lane *lane, size_t size)
+{
+    const evr_recorder *recorder = &evr_the_recorder;
+    if (!recorder->own_cut && !recorder->writer.has_finished) {
+        const int saved_errno = errno;
+        int cancel_state;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        const bool has_room = wait_for_room(lane, size);
+        pthread_setcancelstate(cancel_state, NULL);
+        errno = saved_errno;
+        if (has_room)
+            return true;
+    }
+    /* No later record may be written, however small, because one before it is missing. */
+    lane->limit = 0;
+    evr_recorder_report_cut(NULL);
+    return false;
+}

@@ -1,0 +1,157 @@
+/* Starting and stopping the recorder. */
+#include "record/recorder.h"
+
+#include "base/error.h"
+#include "platform/identity.h"
+#include "record/observers.h"
+#include "store/ring/ring_file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum {
+    DEFAULT_RING_BYTES = 16 << 20,
+    /* The empty tables take about half of this. */
+    SIZE_LIMIT_MIN_BYTES = 512 << 10
+};
+
+/* The child has neither the ring nor the writer, and must not touch the parent's connection. */
+static void forget_in_child(void)
+{
+    evr_lane_reset_lock();
+    evr_the_recorder.session = 0;
+    evr_the_recorder.is_busy = false;
+}
+
+static void prepare_process(void)
+{
+    pthread_atfork(NULL, NULL, forget_in_child);
+}
+
+static bool make_absolute(const char *path, evr_path *absolute, evr_error *error)
+{
+    evr_path folder = evr_side_path(path, ""), real;
+    char *slash = strrchr(folder.text, '/');
+    const char *name = slash ? path + (slash - folder.text) + 1 : path;
+    if (slash)
+        slash[1] = 0;
+    if (!*name)
+        return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "\"%s\" is not the name of a file", path);
+    if (!realpath(slash ? folder.text : ".", real.text))
+        return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot create it: %s", path, strerror(errno));
+    const int length = snprintf(absolute->text, sizeof absolute->text, "%s/%s",
+                                strcmp(real.text, "/") == 0 ? "" : real.text, name);
+    return length < PATH_MAX ||
+           EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot create it: %s", path, strerror(ENAMETOOLONG));
+}
+
+static uint64_t ring_bytes_for(uint64_t wanted)
+{
+    uint64_t size = wanted ? EVR_LANE_MIN_BYTES : DEFAULT_RING_BYTES;
+    while (size < wanted && size < EVR_LANE_MAX_BYTES)
+        size *= 2;
+    return size;
+}
+
+static bool start_writer(evr_writer *writer, bool lean, evr_error *error)
+{
+    evr_buffer command = {0}, build_id = {0};
+    evr_path directory;
+    struct timespec now;
+    evr_identity_command(&command);
+    evr_identity_build_id(&build_id);
+    clock_gettime(CLOCK_REALTIME, &now);
+    const evr_origin origin = {
+        .command = evr_buffer_bytes(&command),
+        .directory = getcwd(directory.text, sizeof directory.text),
+        .build_id = evr_buffer_text(&build_id),
+        .started_unix_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec,
+        .lean = lean,
+    };
+    writer->origin = &origin;
+    const bool started = command.failed || build_id.failed ? EVR_FAIL_MEMORY(error)
+                                                           : evr_writer_start(writer, error);
+    writer->origin = NULL;
+    evr_buffer_free(&command);
+    evr_buffer_free(&build_id);
+    return started;
+}
+
+static evr_lane lane_of(evr_ring *ring, size_t lane)
+{
+    return (evr_lane){.bytes = ring->lanes[lane],
+                      .mask = ring->settings.lane_bytes[lane] - 1,
+                      .limit = ring->settings.lane_bytes[lane],
+                      .shared_head = &ring->header->heads[lane].position};
+}
+
+static void free_memory(evr_recorder *recorder)
+{
+    evr_catalog_free();
+    evr_map_free(&recorder->ordinals);
+    free(recorder->name_hashes.items);
+    recorder->name_hashes.items = NULL;
+}
+
+/* Everything but `session`, which another thread's late hook may be reading. */
+static void reset(evr_recorder *recorder)
+{
+    free_memory(recorder);
+    const size_t kept = offsetof(evr_recorder, main);
+    memset((uint8_t *)recorder + kept, 0, sizeof *recorder - kept);
+}
+
+const evr_observer *evr_recorder_start(const evr_recorder_options *options, evr_error *error)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_process);
+    evr_recorder *recorder = &evr_the_recorder;
+    if (recorder->is_busy) {
+        evr_error_set(error, EVR_ERROR_STATE, "an earlier recording is still being written");
+        return NULL;
+    }
+    if (options->max_bytes && options->max_bytes < SIZE_LIMIT_MIN_BYTES) {
+        evr_error_set(error, EVR_ERROR_ARGUMENT, "a size limit must be at least 512K");
+        return NULL;
+    }
+    reset(recorder);
+    evr_writer *writer = &recorder->writer;
+    writer->ring_bytes = ring_bytes_for(options->ring_bytes);
+    writer->max_bytes = options->max_bytes;
+    if (!make_absolute(options->path, &writer->path, error) ||
+        !start_writer(writer, options->lean, error))
+        return NULL;
+    recorder->main = lane_of(&writer->ring, EVR_LANE_MAIN);
+    recorder->side = lane_of(&writer->ring, EVR_LANE_SIDE);
+    recorder->note_tag = (uint64_t)(options->session % UINT16_MAX + 1) << EVR_NOTE_TAG_SHIFT;
+    recorder->lean = options->lean;
+    recorder->warn = options->warn;
+    recorder->is_busy = true;
+    recorder->session = options->session;
+    return options->lean ? &evr_lean_observer : &evr_full_observer;
+}
+
+bool evr_recorder_stop(evr_ending ending, evr_error *error)
+{
+    evr_recorder *recorder = &evr_the_recorder;
+    if (evr_on_logic_thread() && recorder->lean)
+        evr_lean_write_digests();
+    if (!evr_lane_enter_side())
+        return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being recorded");
+    recorder->session = 0;
+    evr_lane_leave_side();
+    if (!evr_writer_finish(&recorder->writer, ending))
+        return EVR_FAIL(error, EVR_ERROR_IO,
+                        "%s: the writer stalled; the next evr command to open the file finishes it",
+                        recorder->writer.path.text);
+    evr_error cut;
+    const bool whole = !evr_recorder_report_cut(&cut);
+    if (!whole && error)
+        *error = cut;
+    if (ending.kind != EVR_END_EXIT) {
+        evr_ring_unmap(&recorder->writer.ring);
+        free_memory(recorder);
+        recorder->is_busy = false;
+    }
+    return whole;
+}

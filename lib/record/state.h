@@ -1,0 +1,155 @@
+/* The recorder's state, and how a hook puts a record into the ring.
+ *
+ * A hook runs between evr_lane_enter and evr_lane_leave. On the logic thread those cost one
+ * comparison; on any other they take the lock that guards the side lane and the catalog. */
+#ifndef EVR_RECORD_STATE_H
+#define EVR_RECORD_STATE_H
+
+#include "base/map.h"
+#include "bus/thread.h"
+#include "record/recorder.h"
+#include "record/writer.h"
+
+typedef struct evr_lane {
+    uint8_t *bytes;
+    uint64_t mask;
+    uint64_t head;
+    uint64_t limit; /* the head may go this far without asking the writer */
+    _Atomic uint64_t *shared_head;
+    uint64_t tickets;
+    /* How many swaps and deliveries the thread is in whose beginning was recorded. A session can
+     * start inside a handler, and the ends of what was open then are left out. */
+    uint32_t depth;
+    uint32_t thread;
+} evr_lane;
+
+typedef struct evr_lean_swap {
+    const char *site;
+    uint32_t ordinal;
+    bool is_written;
+} evr_lean_swap;
+
+typedef struct evr_recorder {
+    _Atomic uint32_t session; /* 0 when not recording */
+
+    /* The logic thread's. */
+    evr_lane main;
+    uint64_t note_tag; /* the top bits of this session's notes */
+    evr_map own_ids, site_ids, ordinals;
+    uint32_t segment;
+    evr_digests digests;
+    uint64_t digested_events;
+    evr_lean_swap lean_swap;
+    EVR_ARRAY(uint64_t) name_hashes;
+    bool lean;
+    bool warned_of_input;
+
+    /* Under the lock. */
+    _Alignas(128) evr_lane side;
+    evr_map ids;
+    uint32_t name_count, type_count, thread_count, bus_count;
+
+    void (*warn)(const char *message);
+    _Atomic uint32_t own_cut; /* the program's side gave up */
+    atomic_bool told_of_cut, warned_of_size;
+    bool is_busy; /* from the start until the writer has gone */
+    _Alignas(128) evr_writer writer;
+} evr_recorder;
+
+extern evr_recorder evr_the_recorder;
+
+static inline bool evr_on_logic_thread(void)
+{
+    const uint32_t session = atomic_load_explicit(&evr_the_recorder.session, memory_order_relaxed);
+    return evr_this_thread.logic_of == session && session;
+}
+
+/* The lock may be taken again by the thread that holds it. NULL, and no lock, when not recording.
+ */
+evr_lane *evr_lane_enter_side(void);
+void evr_lane_leave_side(void);
+void evr_lane_reset_lock(void);
+
+static inline evr_lane *evr_lane_enter(void)
+{
+    return __builtin_expect(evr_on_logic_thread(), 1) ? &evr_the_recorder.main
+                                                      : evr_lane_enter_side();
+}
+
+static inline bool evr_lane_is_main(const evr_lane *lane)
+{
+    return lane == &evr_the_recorder.main;
+}
+
+static inline void evr_lane_leave(const evr_lane *lane)
+{
+    if (lane && !evr_lane_is_main(lane))
+        evr_lane_leave_side();
+}
+
+/* Declares `lane`, which is NULL when not recording, and leaves it at the end of the block. */
+#define EVR_ENTER_LANE(lane)                                                                       \
+    evr_lane *const lane __attribute__((cleanup(evr_lane_leave_at_end))) = evr_lane_enter()
+
+static inline void evr_lane_leave_at_end(evr_lane *const *lane)
+{
+    evr_lane_leave(*lane);
+}
+
+bool evr_lane_make_room(evr_lane *lane, size_t size);
+
+/* Stops recording from the program's side. */
+void evr_recorder_give_up(evr_cut cut);
+
+/* Tells the user, once, if the recording has stopped; fills `error` if so. */
+bool evr_recorder_report_cut(evr_error *error);
+
+static inline size_t evr_lane_prefix(const evr_lane *lane)
+{
+    return sizeof(uint64_t) + (evr_lane_is_main(lane) ? 0 : sizeof(evr_ring_side));
+}
+
+/* Room for a record's struct and data, or NULL once recording has stopped. */
+static inline void *evr_lane_reserve(evr_lane *lane, size_t body_size)
+{
+    const size_t size = evr_ring_padded(evr_lane_prefix(lane) + body_size);
+    if (__builtin_expect(lane->head + size > lane->limit, 0) && !evr_lane_make_room(lane, size))
+        return NULL;
+    uint8_t *record = lane->bytes + (lane->head & lane->mask);
+    if (body_size % sizeof(uint64_t))
+        memset(record + size - sizeof(uint64_t), 0, sizeof(uint64_t));
+    return record + evr_lane_prefix(lane);
+}
+
+static inline void evr_lane_commit(evr_lane *lane, evr_ring_kind kind, uint32_t small,
+                                   size_t body_size)
+{
+    const uint64_t head = lane->head;
+    const size_t size = evr_lane_prefix(lane) + body_size;
+    uint8_t *record = lane->bytes + (head & lane->mask);
+    if (!evr_lane_is_main(lane)) {
+        const evr_ring_side side = {lane->thread, *evr_the_recorder.main.shared_head};
+        memcpy(record + sizeof(uint64_t), &side, sizeof side);
+    }
+    const uint64_t first = evr_ring_first_word(record, head, evr_ring_describe(kind, small, size));
+    memcpy(record, &first, sizeof first);
+    lane->head = head + evr_ring_padded(size);
+    atomic_store_explicit(lane->shared_head, head + evr_ring_padded(size), memory_order_release);
+}
+
+static inline void evr_lane_write(evr_lane *lane, evr_ring_kind kind, uint32_t small,
+                                  const void *fields, size_t fields_size, evr_bytes data)
+{
+    uint8_t *body = evr_lane_reserve(lane, fields_size + data.size);
+    if (!body)
+        return;
+    memcpy(body, fields, fields_size);
+    if (data.size)
+        memcpy(body + fields_size, data.data, data.size);
+    evr_lane_commit(lane, kind, small, fields_size + data.size);
+}
+
+#define EVR_LANE_WRITE(lane, kind, small, fields)                                                  \
+    evr_lane_write(lane, kind, small, &(fields), sizeof(fields), (evr_bytes){0})
+
+#endif

@@ -1,0 +1,89 @@
+/* A connection to a recording, with cached statements and one sticky error. */
+#ifndef EVR_STORE_DATABASE_H
+#define EVR_STORE_DATABASE_H
+
+#include "base/escape.h"
+#include "base/map.h"
+
+#include <sqlite3.h>
+
+typedef struct evr_database {
+    sqlite3 *handle;
+    const char *shown_path; /* borrowed; for messages */
+    evr_map statements;     /* by the address of their text */
+    bool failed;
+    evr_error error;
+} evr_database;
+
+typedef enum evr_access {
+    EVR_ACCESS_WRITE,
+    EVR_ACCESS_READ,
+    EVR_ACCESS_FINISHED /* nobody writes it, so take no locks and make no side files */
+} evr_access;
+
+/* Close it whatever the result. */
+bool evr_database_open(evr_database *database, const char *path, const char *shown_path,
+                       evr_access access);
+void evr_database_close(evr_database *database);
+
+/* Checks that the file is a recording in our format, with our tables. */
+bool evr_database_verify(evr_database *database);
+
+/* Keeps the first failure, with the path in front. These return false. */
+void evr_database_set_error(evr_database *database, evr_status status, const char *format, ...)
+    EVR_PRINTF(3, 4);
+#define EVR_DATABASE_FAIL(...) evr_false_((evr_database_set_error(__VA_ARGS__), 0))
+#define EVR_DAMAGED(database, ...)                                                                 \
+    EVR_DATABASE_FAIL(database, EVR_ERROR_FORMAT, "the recording is damaged: " __VA_ARGS__)
+#define EVR_NO_MEMORY(database) EVR_DATABASE_FAIL(database, EVR_ERROR_MEMORY, "out of memory")
+
+/* A statement's parameter. Bytes are borrowed until the statement is reset. */
+typedef struct evr_cell {
+    int type;
+    int64_t integer;
+    double real;
+    evr_bytes bytes;
+} evr_cell;
+
+#define EVR_INT(value) ((evr_cell){.type = SQLITE_INTEGER, .integer = (int64_t)(value)})
+#define EVR_REAL(value) ((evr_cell){.type = SQLITE_FLOAT, .real = (value)})
+#define EVR_BLOB_CELL(value) ((evr_cell){.type = SQLITE_BLOB, .bytes = (value)})
+#define EVR_TEXT_CELL(value) ((evr_cell){.type = SQLITE_TEXT, .bytes = (value)})
+#define EVR_NULL ((evr_cell){.type = SQLITE_NULL})
+#define EVR_INT_IF(present, value) ((present) ? EVR_INT(value) : EVR_NULL)
+#define EVR_CELLS(...)                                                                             \
+    (const evr_cell[]){__VA_ARGS__}, EVR_COUNT_OF(((const evr_cell[]){__VA_ARGS__}))
+
+/* `sql` is a literal. Returns the statement on its first row, for the caller to reset or to pass to
+ * evr_database_next until that is false; NULL when there is no row, or on failure. */
+sqlite3_stmt *evr_database_query(evr_database *database, const char *sql, const evr_cell *cells,
+                                 size_t count);
+bool evr_database_next(evr_database *database, sqlite3_stmt *statement);
+
+/* Runs a literal statement to its end. */
+bool evr_database_run(evr_database *database, const char *sql, const evr_cell *cells, size_t count);
+
+/* Runs any number of statements, without caching them. */
+bool evr_database_script(evr_database *database, const char *sql);
+
+/* The first column of a literal query's first row; 0 when there is none. */
+int64_t evr_database_number(evr_database *database, const char *sql);
+
+/* Takes SQLite's result code, and keeps the failure if it is one. */
+bool evr_database_check(evr_database *database, int result_code);
+
+/* Reads a row's columns from left to right. An out-of-range one reads as 0 and clears `valid`. */
+typedef struct evr_columns {
+    sqlite3_stmt *statement;
+    int next;
+    bool valid;
+} evr_columns;
+
+uint64_t evr_column_bits(evr_columns *columns);
+uint64_t evr_column_up_to(evr_columns *columns, uint64_t limit);
+uint32_t evr_column_small(evr_columns *columns, uint32_t limit);
+int64_t evr_column_time(evr_columns *columns);
+evr_bytes evr_column_bytes(evr_columns *columns);
+bool evr_column_is_null(const evr_columns *columns);
+
+#endif

@@ -1,0 +1,151 @@
+/* What the builder and the reader must agree on, beside schemas/recording.sql. */
+#ifndef EVR_STORE_FORMAT_H
+#define EVR_STORE_FORMAT_H
+
+#include "store/rows.h"
+
+#include <string.h>
+
+#define EVR_APPLICATION_ID 0x45565221 /* "EVR!" */
+#define EVR_FORMAT 1
+
+/* Eighteen digits, and several can be added without overflow. It is 31 years. */
+#define EVR_TIME_MAX INT64_C(999999999999999999)
+#define EVR_ID_MAX (UINT64_C(1) << 56)
+
+enum {
+    EVR_WIDTH_MAX = 18,
+    EVR_LEVELS_MAX = 1 << 16,
+    EVR_CALLS_MAX = 1 << 24,
+    EVR_SUMMARY_ID_STEP = 8
+};
+
+/* Where on its thread something happened: see _origin in the schema. All zero is the top level. */
+typedef struct evr_place {
+    uint64_t event;
+    uint32_t level;
+    uint64_t position;
+} evr_place;
+
+typedef struct evr_origin_row {
+    uint32_t thread;
+    evr_name_id bus;
+    evr_type_id type;
+    uint32_t kind;
+    evr_name_id source;
+    evr_name_id site;
+    evr_name_id cause_handler;
+    uint32_t level;
+    uint64_t position;
+} evr_origin_row;
+
+typedef struct evr_route_row {
+    uint32_t outcome;
+    uint32_t calls;
+    uint32_t width;
+    uint32_t nested;
+} evr_route_row;
+
+typedef struct evr_step_row {
+    evr_name_id handler;
+    evr_name_id node;
+    uint32_t phase;
+    uint32_t outcome;
+} evr_step_row;
+
+/* The columns of _event that are set at the publish, and those that are set by the delivery. */
+typedef struct evr_publish_columns {
+    uint64_t origin;
+    uint64_t frame;
+    int64_t time;
+    uint64_t cause;
+} evr_publish_columns;
+
+typedef struct evr_delivery_columns {
+    uint64_t route;
+    uint64_t swap;
+    int64_t turn;
+    int64_t wait;
+} evr_delivery_columns;
+
+/* A mark's union, as the columns a, b and c. */
+typedef struct evr_mark_details {
+    uint64_t a, b, c;
+} evr_mark_details;
+
+evr_mark_details evr_mark_pack(const evr_stored_mark *mark);
+
+/* Fills the union for `mark->kind`. False if the kind or a detail is out of range. */
+bool evr_mark_unpack(evr_stored_mark *mark, evr_mark_details details);
+
+/* Checksums catch damage, not forgery, so one multiplication a word is enough. A frame's checksum
+ * is the sum of those of its records, which lets the builder and the trace add them in any order.
+ */
+static inline uint64_t evr_checksum_word(uint64_t sum, uint64_t word)
+{
+    const uint64_t product = (sum ^ word) * 0x9e3779b97f4a7c15u;
+    return (product << 29 | product >> 35) + 1;
+}
+
+static inline uint64_t evr_checksum_bytes(uint64_t sum, const void *data, size_t size)
+{
+    const uint8_t *at = data;
+    size_t left = size;
+    for (uint64_t word; left >= sizeof word; at += sizeof word, left -= sizeof word) {
+        memcpy(&word, at, sizeof word);
+        sum = evr_checksum_word(sum, word);
+    }
+    uint64_t last = size;
+    while (left--)
+        last = last << 8 | *at++;
+    return evr_checksum_word(sum, last);
+}
+
+/* Signed, so that SQLite keeps it in four bytes. */
+static inline int32_t evr_checksum_fold(uint64_t sum)
+{
+    return (int32_t)(uint32_t)(evr_checksum_word(sum, sum >> 32) >> 16);
+}
+
+static inline uint64_t evr_checksum_publish(uint64_t id, const evr_publish_columns *columns,
+                                            evr_bytes payload)
+{
+    return evr_checksum_bytes(evr_checksum_bytes(id, columns, sizeof *columns), payload.data,
+                              payload.size);
+}
+
+static inline uint64_t evr_checksum_delivery(uint64_t id, const evr_delivery_columns *columns,
+                                             evr_bytes ends)
+{
+    return evr_checksum_bytes(evr_checksum_bytes(~id, columns, sizeof *columns), ends.data,
+                              ends.size);
+}
+
+static inline uint64_t evr_checksum_turn(uint64_t swap, uint64_t position, uint64_t event)
+{
+    return evr_checksum_word(evr_checksum_word(evr_checksum_word(0, swap), position), event);
+}
+
+static inline uint64_t evr_checksum_route(evr_route_row route)
+{
+    return evr_checksum_word(0, (uint64_t)route.calls << 32 | route.width << 16 |
+                                    route.nested << 8 | route.outcome);
+}
+
+static inline uint64_t evr_checksum_step(uint64_t sum, evr_step_row step)
+{
+    return evr_checksum_word(evr_checksum_word(sum, (uint64_t)step.node << 32 | step.handler),
+                             step.phase << 8 | step.outcome);
+}
+
+uint64_t evr_checksum_name(evr_name_id id, evr_name_role role, evr_bytes text);
+uint64_t evr_checksum_type(evr_type_id id, evr_type_use use, uint64_t categories, evr_bytes layout);
+uint64_t evr_checksum_mark(const evr_stored_mark *mark, evr_place place);
+uint64_t evr_checksum_swap_begin(const evr_stored_swap *swap);
+uint64_t evr_checksum_swap_end(const evr_stored_swap *swap);
+uint64_t evr_checksum_frame(const evr_stored_frame *frame, evr_bytes open);
+
+/* The text of schemas/recording.sql. */
+extern const char evr_schema[];
+
+#endif

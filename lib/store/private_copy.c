@@ -1,0 +1,50 @@
+#include "store/private_copy.h"
+
+#include "base/buffer.h"
+#include "platform/files.h"
+#include "store/paths.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COPY_NAME "/copy.evr"
+
+static const char *const suffixes[] = {"", EVR_LOG_SUFFIX, EVR_RING_SUFFIX};
+
+static bool copy_files(const char *path, const char *copy)
+{
+    for (size_t i = 0; i < EVR_COUNT_OF(suffixes); i++) {
+        const evr_path from = evr_side_path(path, suffixes[i]),
+                       to = evr_side_path(copy, suffixes[i]);
+        if (!evr_file_copy(from.text, to.text) && errno != ENOENT)
+            return false;
+    }
+    return true;
+}
+
+char *evr_private_copy_create(const char *path, evr_error *error)
+{
+    const char *temporary = secure_getenv("TMPDIR");
+    evr_path folder = evr_side_path(temporary && *temporary ? temporary : "/tmp", "/evr-XXXXXX");
+    const bool has_folder = mkdtemp(folder.text) != NULL;
+    const evr_path copy = evr_side_path(folder.text, COPY_NAME);
+    char *kept = has_folder && copy_files(path, copy.text) ? strdup(copy.text) : NULL;
+    if (kept)
+        return kept;
+    evr_error_set(error, EVR_ERROR_IO, "%s: cannot make a copy to recover: %s", path,
+                  strerror(errno));
+    if (has_folder)
+        evr_private_copy_remove(copy.text);
+    return NULL;
+}
+
+void evr_private_copy_remove(const char *copy)
+{
+    for (size_t i = 0; i < EVR_COUNT_OF(suffixes); i++)
+        evr_side_remove(copy, suffixes[i]);
+    evr_side_remove_logs(copy);
+    evr_path folder = evr_side_path(copy, "");
+    folder.text[strlen(folder.text) - strlen(COPY_NAME)] = 0;
+    rmdir(folder.text);
+}

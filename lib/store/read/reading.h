@@ -1,0 +1,133 @@
+/* The reader's state, shared by the files in this folder. */
+#ifndef EVR_STORE_READ_READING_H
+#define EVR_STORE_READ_READING_H
+
+#include "store/format.h"
+#include "store/recording.h"
+#include "store/run_row.h"
+
+enum {
+    EVR_BLOCK_EVENTS = 256,
+    EVR_BLOCK_SETS = 128,
+    EVR_BLOCK_WAYS = 2
+};
+
+typedef struct evr_loaded_name {
+    evr_name_role role;
+    char *text;
+} evr_loaded_name;
+
+typedef struct evr_loaded_origin {
+    evr_origin_row row;
+    const evr_stored_type *type;
+} evr_loaded_origin;
+
+typedef struct evr_loaded_route {
+    evr_route_row row;
+    size_t first_step;
+} evr_loaded_route;
+
+/* A row of _event, not yet checked. Its ends, then its payload, are in the block's bytes. */
+typedef struct evr_raw_event {
+    evr_publish_columns publish;
+    evr_delivery_columns delivery;
+    uint32_t bytes_at;
+    uint32_t ends_size;
+    uint32_t payload_size;
+    bool present;
+    bool is_large; /* its bytes were left in the file */
+} evr_raw_event;
+
+typedef struct evr_event_block {
+    uint64_t first_id; /* 0 when it holds nothing */
+    uint64_t last_used;
+    evr_buffer bytes;
+    evr_raw_event rows[EVR_BLOCK_EVENTS];
+} evr_event_block;
+
+/* A checked event, with its own copy of what it points to. Zero is empty. */
+typedef struct evr_event_slot {
+    evr_stored_event event;
+    evr_place place;
+    uint64_t publish_sum;
+    uint64_t delivery_sum;
+    evr_buffer payload;
+    EVR_ARRAY(evr_stored_call) calls;
+} evr_event_slot;
+
+struct evr_recording {
+    evr_database database;
+    char *shown_path;
+    char *real_path;
+    bool is_private_copy; /* because the original could not be recovered in place */
+    evr_run_row row;
+    uint64_t generation; /* counts refreshes, after which a row that was read may be outdated */
+
+    EVR_ARRAY(evr_loaded_name) names;
+    EVR_ARRAY(evr_stored_type *) types;
+    EVR_ARRAY(evr_loaded_origin) origins;
+    EVR_ARRAY(evr_loaded_route) routes;
+    EVR_ARRAY(evr_step_row) steps;
+    evr_map names_by_id, types_by_id, origins_by_id, routes_by_id;
+
+    evr_event_block *blocks[EVR_BLOCK_SETS][EVR_BLOCK_WAYS];
+    evr_event_block *loading;
+    uint64_t block_uses;
+    evr_buffer large_bytes;
+    evr_map frame_starts; /* each plus one */
+
+    evr_event_slot slot;
+    evr_buffer mark_data;
+};
+
+/* catalog.c. An origin or route is valid until the next look-up of one. */
+const evr_loaded_origin *evr_catalog_load_origin(evr_recording *recording, uint64_t id);
+const evr_loaded_route *evr_catalog_load_route(evr_recording *recording, uint64_t id);
+void evr_catalog_free(evr_recording *recording);
+
+static inline const evr_loaded_origin *evr_catalog_origin(evr_recording *recording, uint64_t id)
+{
+    const uint64_t found = evr_map_get(&recording->origins_by_id, id);
+    return found ? &recording->origins.items[found - 1] : evr_catalog_load_origin(recording, id);
+}
+
+static inline const evr_loaded_route *evr_catalog_route(evr_recording *recording, uint64_t id)
+{
+    const uint64_t found = evr_map_get(&recording->routes_by_id, id);
+    return found ? &recording->routes.items[found - 1] : evr_catalog_load_route(recording, id);
+}
+
+/* blocks.c. The row and bytes are valid until the next call. */
+bool evr_blocks_attach(evr_recording *recording);
+const evr_raw_event *evr_blocks_row(evr_recording *recording, uint64_t id, const uint8_t **bytes);
+void evr_blocks_forget(evr_recording *recording);
+void evr_blocks_free(evr_recording *recording);
+
+/* events.c. An id that the recording does not reach is damage here. */
+bool evr_event_slot_load(evr_recording *recording, uint64_t id, evr_event_slot *slot);
+void evr_event_slot_free(evr_event_slot *slot);
+
+/* tables.c */
+typedef struct evr_frame_end {
+    uint64_t last_mark;
+    int32_t checksum;
+    evr_buffer open;
+} evr_frame_end;
+
+/* `end` and `runs` may be NULL. */
+bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame *frame,
+                    evr_frame_end *end);
+bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs);
+
+/* Checks a row of `SELECT * FROM _mark`. The mark's data lasts as long as the row. */
+bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_stored_mark *mark,
+                       evr_place *place);
+
+static inline evr_cause evr_cause_at(evr_place place, evr_name_id handler)
+{
+    if (!place.event)
+        return (evr_cause){0};
+    return (evr_cause){place.event, place.position ? (uint32_t)(place.position - 1) : 0, handler};
+}
+
+#endif

@@ -1,0 +1,131 @@
+#include "store/recovery.h"
+
+#include "platform/files.h"
+#include "store/paths.h"
+#include "store/resume.h"
+#include "store/ring/drain.h"
+#include "store/ring/ring_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* SQLite puts its side files beside a link's target, so the ring is there too. */
+static evr_path resolved(const char *path)
+{
+    evr_path real;
+    return realpath(path, real.text) ? real : evr_side_path(path, "");
+}
+
+static int open_ring(const char *real_path, int access)
+{
+    const evr_path ring = evr_side_path(real_path, EVR_RING_SUFFIX);
+    return open(ring.text, access | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+}
+
+bool evr_recording_is_live(const char *path)
+{
+    const evr_path real = resolved(path);
+    const int file = open_ring(real.text, O_RDONLY);
+    if (file < 0)
+        return false;
+    const bool live = evr_file_is_locked(file, EVR_RING_WRITER_LOCK);
+    close(file);
+    return live;
+}
+
+/* A file that was copied without its log can be further behind than the ring reaches back. */
+static bool ring_reaches(const evr_ring *ring, evr_ring_position position, evr_ring_position heads)
+{
+    for (size_t lane = 0; lane < EVR_LANES; lane++)
+        if (heads.of[lane] - position.of[lane] > ring->settings.lane_bytes[lane])
+            return false;
+    return true;
+}
+
+static bool drain_ring(const char *path, const evr_ring *ring, evr_ending ending, evr_error *error)
+{
+    evr_ring_position position;
+    evr_builder *builder = evr_builder_resume(path, &position, error);
+    if (!builder)
+        return false;
+    const evr_ring_position heads = evr_ring_heads(ring);
+    evr_cut cut = EVR_CUT_NONE;
+    if (!ring_reaches(ring, position, heads))
+        cut = EVR_CUT_SIDE_FILE_MISSING;
+    else if (!evr_ring_drain(ring, builder, &position, heads, UINT64_MAX) ||
+             memcmp(&position, &heads, sizeof heads) != 0)
+        cut = EVR_CUT_RING_DAMAGED;
+    return evr_ring_finish(ring, builder, ending, cut, error);
+}
+
+static bool recover_locked(const char *path, int file, bool is_empty, evr_ending seen,
+                           evr_error *error)
+{
+    evr_file_state state;
+    if (!evr_file_state_read(path, &state, error))
+        return false;
+    if (state.closed)
+        return evr_file_seal(path, seen, EVR_CUT_NONE, error);
+    /* The writer empties the ring when it cannot go on. */
+    if (is_empty)
+        return evr_file_seal(path, (evr_ending){0}, EVR_CUT_WRITE_FAILED, error);
+    const evr_ending ending = seen.kind == EVR_END_NONE ? (evr_ending){EVR_END_DEATH, 0} : seen;
+    evr_ring ring;
+    evr_error cause = {.status = EVR_ERROR_FORMAT};
+    const bool loaded = evr_ring_load(file, &ring, &cause);
+    const bool belongs = loaded && ring.settings.token == state.ring_token;
+    const bool drained = belongs && drain_ring(path, &ring, ending, &cause);
+    evr_ring_unmap(&ring);
+    if (drained)
+        return true;
+    if (loaded && !belongs)
+        return EVR_FAIL(error, EVR_ERROR_FORMAT, "%s: the ring beside it is another run's", path);
+    if (cause.status == EVR_ERROR_FORMAT)
+        return evr_file_seal(path, ending, EVR_CUT_RING_DAMAGED, error);
+    return EVR_FAIL(error, cause.status, "%s", cause.message);
+}
+
+/* With no ring there is nothing to recover, but the parent may know more than an earlier recovery.
+ */
+static bool learn_ending(const char *path, evr_ending seen, evr_error *error)
+{
+    evr_file_state state;
+    if (seen.kind == EVR_END_NONE)
+        return true;
+    if (!evr_file_state_read(path, &state, error))
+        return false;
+    return state.ending.kind != EVR_END_DEATH || evr_file_seal(path, seen, EVR_CUT_NONE, error);
+}
+
+bool evr_recover(const char *path, evr_ending seen, evr_error *error)
+{
+    const evr_path real = resolved(path);
+    const int file = open_ring(real.text, O_RDWR);
+    if (file < 0 && errno == ENOENT)
+        return learn_ending(real.text, seen, error);
+    struct stat status;
+    bool done = true;
+    if (file < 0 || !evr_file_lock(file, EVR_RING_RECOVERY_LOCK, true) || fstat(file, &status) != 0)
+        done = EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot recover it: %s", path, strerror(errno));
+    else if (!status.st_nlink)
+        done = learn_ending(real.text, seen, error);
+    else if (!evr_file_is_locked(file, EVR_RING_WRITER_LOCK) &&
+             (done = recover_locked(real.text, file, !status.st_size, seen, error)))
+        evr_ring_retire(real.text, file);
+    if (file >= 0)
+        close(file);
+    return done;
+}
+
+bool evr_recording_remove(const char *path, evr_error *error)
+{
+    if (evr_recording_is_live(path))
+        return EVR_FAIL(error, EVR_ERROR_STATE, "%s: a program is still recording to it", path);
+    if (unlink(path) != 0 && errno != ENOENT)
+        return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot remove it: %s", path, strerror(errno));
+    evr_side_remove_logs(path);
+    evr_side_remove(path, EVR_RING_SUFFIX);
+    return true;
+}

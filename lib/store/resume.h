@@ -1,0 +1,37 @@
+/* Building a recording across commits and processes, as the writer thread and recovery do. */
+#ifndef EVR_STORE_RESUME_H
+#define EVR_STORE_RESUME_H
+
+#include "store/builder.h"
+#include "store/ring/ring.h"
+
+/* Makes an unfinished recording that belongs to the ring with this token. It appears at `path`
+ * whole or not at all. The caller holds that ring's lock, and has seen that the path is free. */
+bool evr_builder_prepare(const char *path, const evr_origin *origin, uint64_t ring_token,
+                         evr_error *error);
+
+/* Goes on from an unfinished recording's last commit, and says how far it had read its ring. */
+evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, evr_error *error);
+
+/* After this, the ring up to `position` is no longer needed. */
+bool evr_builder_commit(evr_builder *builder, evr_ring_position position);
+
+uint64_t evr_builder_file_bytes(evr_builder *builder);
+
+/* A write past this fails with EVR_ERROR_TOO_LARGE, as one on a full disk does. */
+void evr_builder_limit_size(evr_builder *builder, uint64_t max_bytes);
+
+typedef struct evr_file_state {
+    bool closed;
+    uint64_t ring_token;
+    evr_ending ending;
+} evr_file_state;
+
+/* These open the recording for writing, so the caller holds its ring's lock if it has a ring. */
+bool evr_file_state_read(const char *path, evr_file_state *state, evr_error *error);
+
+/* Closes the recording where its last commit left it, and makes it one file if no reader prevents
+ * that. One that is already closed keeps its cut, and its ending unless that is EVR_END_DEATH. */
+bool evr_file_seal(const char *path, evr_ending ending, evr_cut cut, evr_error *error);
+
+#endif

@@ -1,0 +1,22 @@
+/* Feeding a builder from a ring, whose bytes are untrusted. */
+#ifndef EVR_STORE_RING_DRAIN_H
+#define EVR_STORE_RING_DRAIN_H
+
+#include "store/builder.h"
+#include "store/ring/ring.h"
+
+/* Where the producers have got to. */
+evr_ring_position evr_ring_heads(const evr_ring *ring);
+
+/* Moves `position` towards `heads` by whole records, until about `budget_bytes` have gone. False if
+ * it meets a damaged record, which it leaves; the builder's own failure is the builder's to tell.
+ */
+bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
+                    evr_ring_position heads, uint64_t budget_bytes);
+
+/* Finishes the builder with the ending and cut in the ring's header; `ending` and `cut` stand in
+ * for those that it lacks. */
+bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending ending, evr_cut cut,
+                     evr_error *error);
+
+#endif

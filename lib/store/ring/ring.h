@@ -1,0 +1,190 @@
+/* The ring: a mapped file that the program fills and the writer drains, and that outlives both.
+ *
+ * It has two lanes. The logic thread has the main one to itself, so it needs no lock. All other
+ * threads share the side lane, as do the definitions of names and types; each record there says how
+ * far the main lane had got, which puts the two in one order. */
+#ifndef EVR_STORE_RING_RING_H
+#define EVR_STORE_RING_RING_H
+
+#include "store/format.h"
+
+#include <stdatomic.h>
+
+#define EVR_RING_MAGIC "evr ring"
+
+enum {
+    EVR_LANE_MAIN,
+    EVR_LANE_SIDE,
+    EVR_LANES
+};
+
+enum {
+    /* A multiple of every page size, as each lane's size is. */
+    EVR_RING_HEADER_BYTES = 64 << 10,
+    EVR_LANE_MIN_BYTES = 64 << 10,
+    EVR_LANE_MAX_BYTES = 1 << 30
+};
+
+/* Bytes since the start, in each lane. */
+typedef struct evr_ring_position {
+    uint64_t of[EVR_LANES];
+} evr_ring_position;
+
+typedef struct evr_ring_settings {
+    char magic[8];
+    uint64_t format;
+    uint64_t token;
+    uint64_t lane_bytes[EVR_LANES]; /* powers of two */
+    uint64_t start_ticks;
+    uint64_t tick_ns; /* times 2^32 */
+    uint64_t checksum;
+} evr_ring_settings;
+
+typedef struct evr_ring_header {
+    evr_ring_settings settings;
+    /* Each is stored after the record that it covers, and has its cache line to itself. */
+    struct {
+        _Alignas(128) _Atomic uint64_t position;
+    } heads[EVR_LANES];
+    _Atomic uint32_t cut;
+    _Atomic uint32_t end_kind;
+    _Atomic int32_t end_code;
+    _Atomic uint64_t end_ticks;
+} evr_ring_header;
+
+/* Each lane is followed by a second view of itself, so no record is split by the wrap. */
+typedef struct evr_ring {
+    evr_ring_header *header;
+    evr_ring_settings settings;
+    uint8_t *lanes[EVR_LANES];
+    size_t total_bytes;
+} evr_ring;
+
+typedef enum evr_ring_kind {
+    EVR_RING_NAME = 1,
+    EVR_RING_TYPE,
+    EVR_RING_IMMEDIATE,
+    EVR_RING_WAITING,
+    EVR_RING_DELIVER,
+    EVR_RING_CALL,
+    EVR_RING_DONE,
+    EVR_RING_SWAP,
+    EVR_RING_SWAP_END,
+    EVR_RING_CANCEL,
+    EVR_RING_READ,
+    EVR_RING_MARK,
+    EVR_RING_DIGESTS,
+    EVR_RING_FRAME,
+    EVR_RING_KINDS
+} evr_ring_kind;
+
+/* A record is a word, then in the side lane an evr_ring_side, then its kind's struct, then any
+ * data, padded with zeroes to a word. The first word holds, from the low bits up: the kind (5
+ * bits), a small argument (4), the size in bytes without the padding (23), and a checksum (32). */
+enum {
+    EVR_RING_RECORD_MAX = (1 << 23) - 1
+};
+
+typedef struct evr_ring_side {
+    uint64_t thread;
+    uint64_t main_position;
+} evr_ring_side;
+
+/* NAME (the small argument is its role, and the text with a NUL follows) and TYPE (its use; the
+ * saved layout follows). */
+typedef struct evr_ring_definition {
+    uint64_t id;
+    uint64_t categories;
+} evr_ring_definition;
+
+/* In every struct, `ticks` of 0 means that no time has passed. */
+typedef struct evr_ring_event {
+    uint64_t ticks;
+    evr_name_id bus;
+    evr_type_id type;
+    evr_name_id source;
+    evr_name_id site;
+} evr_ring_event;
+
+/* The small argument is the event's kind, plus 4 if it repeats. */
+typedef struct evr_ring_waiting {
+    evr_ring_event event;
+    uint64_t ticket;
+    uint64_t link; /* an input's posted ticks, or a timer's first ticket */
+} evr_ring_waiting;
+
+/* The small argument is how the call before it ended. */
+typedef struct evr_ring_call {
+    uint64_t ticks;
+    evr_name_id handler;
+    uint32_t node_and_phase; /* the node times 4 */
+} evr_ring_call;
+
+/* DELIVER has only the number, a ticket. DONE and FRAME have only the ticks. */
+typedef struct evr_ring_step {
+    uint64_t ticks;
+    uint64_t number; /* SWAP: its ordinal; SWAP_END: events left; CANCEL: the ticket */
+    evr_name_id bus;
+    evr_name_id site;
+} evr_ring_step;
+
+/* The small argument is the read's kind. */
+typedef struct evr_ring_read {
+    uint64_t ticks;
+    uint64_t bits;
+    uint64_t idle;
+    evr_name_id name;
+    evr_name_id site;
+    uint32_t segment;
+    uint16_t error;
+    uint16_t number;
+} evr_ring_read;
+
+typedef struct evr_ring_mark {
+    uint64_t ticks;
+    evr_mark_details details;
+    uint32_t kind;
+    evr_name_id site;
+    evr_name_id bus;
+    evr_name_id name;
+    evr_type_id type;
+    evr_name_id source;
+} evr_ring_mark;
+
+typedef struct evr_ring_digests {
+    evr_digests digests;
+    uint64_t events;
+} evr_ring_digests;
+
+static inline size_t evr_ring_padded(size_t size)
+{
+    return (size + 7) & ~(size_t)7;
+}
+
+/* The first word of the record at `record`, whose other bytes are in place. The checksum covers the
+ * position too, so that after a power cut a record from an earlier lap is not taken for a new one.
+ */
+static inline uint64_t evr_ring_first_word(const uint8_t *record, uint64_t position,
+                                           uint32_t description)
+{
+    const size_t size = description >> 9;
+    uint64_t sum = position + ((uint64_t)description << 32);
+    for (size_t at = sizeof sum; at < size; at += sizeof sum) {
+        uint64_t word;
+        memcpy(&word, record + at, sizeof word);
+        sum = (sum << 7 | sum >> 57) + word;
+    }
+    return ((sum ^ sum >> 32) * 0x9e3779b97f4a7c15u & ~(uint64_t)UINT32_MAX) | description;
+}
+
+static inline uint32_t evr_ring_describe(evr_ring_kind kind, uint32_t small, size_t size)
+{
+    return (uint32_t)kind | small << 5 | (uint32_t)size << 9;
+}
+
+static inline uint64_t evr_ring_settings_checksum(const evr_ring_settings *settings)
+{
+    return evr_checksum_bytes(0, settings, offsetof(evr_ring_settings, checksum));
+}
+
+#endif

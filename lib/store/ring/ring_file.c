@@ -1,0 +1,186 @@
+#include "store/ring/ring_file.h"
+
+#include "base/error.h"
+#include "platform/files.h"
+#include "store/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+static off_t lane_offset(const evr_ring_settings *settings, size_t lane)
+{
+    uint64_t offset = EVR_RING_HEADER_BYTES;
+    for (size_t earlier = 0; earlier < lane; earlier++)
+        offset += settings->lane_bytes[earlier];
+    return (off_t)offset;
+}
+
+static bool reserve_addresses(evr_ring *ring, int protection)
+{
+    const uint64_t *sizes = ring->settings.lane_bytes;
+    ring->total_bytes = EVR_RING_HEADER_BYTES + 2 * (sizes[EVR_LANE_MAIN] + sizes[EVR_LANE_SIDE]);
+    uint8_t *memory = mmap(NULL, ring->total_bytes, protection,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    ring->header = (void *)memory;
+    ring->lanes[EVR_LANE_MAIN] = memory + EVR_RING_HEADER_BYTES;
+    ring->lanes[EVR_LANE_SIDE] = ring->lanes[EVR_LANE_MAIN] + 2 * sizes[EVR_LANE_MAIN];
+    return true;
+}
+
+void evr_ring_unmap(evr_ring *ring)
+{
+    if (ring->header)
+        munmap(ring->header, ring->total_bytes);
+    ring->header = NULL;
+}
+
+static bool map_at(void *address, size_t size, int file, off_t offset)
+{
+    return mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset) !=
+           MAP_FAILED;
+}
+
+static bool map_file(int file, evr_ring *ring)
+{
+    /* Space is taken now, because a store into a hole on a full disk would be a SIGBUS. */
+    if (ftruncate(file, 0) != 0 || fchmod(file, 0600) != 0 ||
+        (errno = posix_fallocate(file, 0, lane_offset(&ring->settings, EVR_LANES))) != 0 ||
+        !reserve_addresses(ring, PROT_NONE) ||
+        !map_at(ring->header, EVR_RING_HEADER_BYTES, file, 0))
+        return false;
+    for (size_t lane = 0; lane < EVR_LANES; lane++) {
+        const size_t size = ring->settings.lane_bytes[lane];
+        const off_t offset = lane_offset(&ring->settings, lane);
+        if (!map_at(ring->lanes[lane], size, file, offset) ||
+            !map_at(ring->lanes[lane] + size, size, file, offset))
+            return false;
+    }
+    evr_mapping_keep_from_children(ring->header, ring->total_bytes);
+    evr_mapping_prefault(ring->lanes[EVR_LANE_MAIN], ring->settings.lane_bytes[EVR_LANE_MAIN]);
+    return true;
+}
+
+static bool is_taken(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static bool is_linked(int file)
+{
+    struct stat status;
+    return fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1;
+}
+
+/* A ring that is there without its recording is stale. One that has its recording must not be
+ * touched, so the path is looked at both before and after. */
+static int claim(const char *path, evr_error *error)
+{
+    const evr_path ring_path = evr_side_path(path, EVR_RING_SUFFIX);
+    if (!is_taken(path)) {
+        const int file = open(ring_path.text, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+        if (file < 0) {
+            evr_error_set(error, EVR_ERROR_IO, "%s: cannot create it: %s", path, strerror(errno));
+            return -1;
+        }
+        if (evr_file_lock(file, EVR_RING_WRITER_LOCK, false) && is_linked(file) && !is_taken(path))
+            return file;
+        close(file);
+    }
+    evr_error_set(error, EVR_ERROR_EXISTS, "%s: the file already exists", path);
+    return -1;
+}
+
+void evr_ring_begin(evr_ring *ring, uint64_t ticks)
+{
+    ring->settings.start_ticks = ticks;
+    ring->settings.checksum = evr_ring_settings_checksum(&ring->settings);
+    ring->header->settings = ring->settings;
+}
+
+int evr_ring_create(const char *path, evr_ring_settings settings, evr_ring *ring, evr_error *error)
+{
+    const int file = claim(path, error);
+    if (file < 0)
+        return -1;
+    memcpy(settings.magic, EVR_RING_MAGIC, sizeof settings.magic);
+    settings.format = EVR_FORMAT;
+    *ring = (evr_ring){.settings = settings};
+    if (getentropy(&ring->settings.token, sizeof settings.token) == 0 && map_file(file, ring)) {
+        evr_ring_begin(ring, 0);
+        return file;
+    }
+    evr_error_set(error, EVR_ERROR_IO, "%s: cannot make its ring of %lld KiB: %s", path,
+                  (long long)lane_offset(&settings, EVR_LANES) / 1024, strerror(errno));
+    evr_ring_unmap(ring);
+    evr_side_remove(path, EVR_RING_SUFFIX);
+    close(file);
+    return -1;
+}
+
+void evr_ring_detach(const evr_ring *ring)
+{
+    (void)mmap(ring->header, ring->total_bytes, PROT_READ | PROT_WRITE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+}
+
+static bool read_all(int file, void *into, size_t size, off_t offset)
+{
+    return pread(file, into, size, offset) == (ssize_t)size;
+}
+
+static bool settings_are_valid(const evr_ring_settings *settings, off_t file_size)
+{
+    for (size_t lane = 0; lane < EVR_LANES; lane++) {
+        const uint64_t size = settings->lane_bytes[lane];
+        if (size < EVR_LANE_MIN_BYTES || size > EVR_LANE_MAX_BYTES || (size & (size - 1)))
+            return false;
+    }
+    return memcmp(settings->magic, EVR_RING_MAGIC, sizeof settings->magic) == 0 &&
+           settings->format == EVR_FORMAT &&
+           settings->checksum == evr_ring_settings_checksum(settings) &&
+           file_size >= lane_offset(settings, EVR_LANES);
+}
+
+/* The file is read, not mapped, so that truncating it meanwhile cannot raise SIGBUS. */
+static bool read_lanes(int file, const evr_ring *ring)
+{
+    if (!read_all(file, ring->header, sizeof *ring->header, 0))
+        return false;
+    for (size_t lane = 0; lane < EVR_LANES; lane++) {
+        const uint64_t head = ring->header->heads[lane].position;
+        const size_t size = ring->settings.lane_bytes[lane], used = head < size ? head : size;
+        if (!read_all(file, ring->lanes[lane], used, lane_offset(&ring->settings, lane)))
+            return false;
+        if (head > size)
+            memcpy(ring->lanes[lane] + size, ring->lanes[lane],
+                   size < EVR_RING_RECORD_MAX ? size : EVR_RING_RECORD_MAX + 1);
+    }
+    return true;
+}
+
+bool evr_ring_load(int file, evr_ring *ring, evr_error *error)
+{
+    struct stat status;
+    *ring = (evr_ring){0};
+    if (fstat(file, &status) != 0 || !read_all(file, &ring->settings, sizeof ring->settings, 0) ||
+        !settings_are_valid(&ring->settings, status.st_size))
+        return EVR_FAIL(error, EVR_ERROR_FORMAT, "the ring is damaged");
+    if (!reserve_addresses(ring, PROT_READ | PROT_WRITE))
+        return EVR_FAIL_MEMORY(error);
+    if (read_lanes(file, ring))
+        return true;
+    evr_ring_unmap(ring);
+    return EVR_FAIL(error, EVR_ERROR_IO, "the ring cannot be read");
+}
+
+void evr_ring_retire(const char *path, int file)
+{
+    if (!evr_side_exists(path, EVR_LOG_SUFFIX) || ftruncate(file, 0) != 0)
+        evr_side_remove(path, EVR_RING_SUFFIX);
+}

@@ -1,0 +1,156 @@
+#include "store/run_row.h"
+
+#include "store/format.h"
+
+#include <stddef.h>
+
+enum {
+    COLUMN_COUNT = 33
+};
+
+void evr_run_row_free(evr_run_row *row)
+{
+    evr_buffer_free(&row->command);
+    evr_buffer_free(&row->directory);
+    evr_buffer_free(&row->build_id);
+    evr_buffer_free(&row->open);
+    evr_buffer_free(&row->resume);
+}
+
+static bool lacks_memory(const evr_run_row *row)
+{
+    return row->command.failed || row->directory.failed || row->build_id.failed ||
+           row->open.failed || row->resume.failed;
+}
+
+static void keep(evr_buffer *buffer, evr_bytes bytes)
+{
+    evr_buffer_clear(buffer);
+    evr_buffer_add(buffer, bytes.data, bytes.size);
+}
+
+static void point_origin_at_buffers(evr_run_row *row)
+{
+    row->run.origin.command =
+        (evr_bytes){(const uint8_t *)evr_buffer_text(&row->command), row->command.size};
+    row->run.origin.directory = evr_buffer_text(&row->directory);
+    row->run.origin.build_id = evr_buffer_text(&row->build_id);
+}
+
+void evr_run_row_set_origin(evr_run_row *row, const evr_origin *origin)
+{
+    keep(&row->command, origin->command);
+    keep(&row->directory, evr_text_bytes(origin->directory ? origin->directory : ""));
+    keep(&row->build_id, evr_text_bytes(origin->build_id ? origin->build_id : ""));
+    row->run.origin = *origin;
+    point_origin_at_buffers(row);
+}
+
+/* The columns in the schema's order; the last is the checksum of the others. */
+static void list_cells(const evr_run_row *row, evr_cell cells[COLUMN_COUNT])
+{
+    const evr_run *run = &row->run;
+    const evr_cell listed[COLUMN_COUNT - 1] = {
+        EVR_BLOB_CELL(evr_buffer_bytes(&row->command)),
+        EVR_TEXT_CELL(evr_buffer_bytes(&row->directory)),
+        EVR_TEXT_CELL(evr_buffer_bytes(&row->build_id)),
+        EVR_INT(run->origin.started_unix_ns),
+        EVR_INT(run->origin.lean),
+        EVR_INT(run->origin.untimed),
+        EVR_INT(row->ring_token),
+        EVR_INT(row->closed),
+        EVR_INT(run->ending.kind),
+        EVR_INT(run->ending.code),
+        EVR_INT(run->cut),
+        EVR_INT(run->duration_ns),
+        EVR_INT(run->frames),
+        EVR_INT(run->events),
+        EVR_INT(run->inputs),
+        EVR_INT(run->calls),
+        EVR_INT(run->swaps),
+        EVR_INT(run->marks),
+        EVR_INT(run->checks),
+        EVR_INT(run->reads),
+        EVR_INT(run->failures),
+        EVR_INT(run->side_events),
+        EVR_INT(run->side_checks),
+        EVR_INT(run->unrebuildable_input),
+        EVR_INT(run->names),
+        EVR_INT(run->types),
+        EVR_INT(run->running.event),
+        EVR_INT(run->running.call),
+        EVR_INT(run->running.handler),
+        EVR_INT(row->frame_sum),
+        EVR_BLOB_CELL(evr_buffer_bytes(&row->open)),
+        EVR_BLOB_CELL(evr_buffer_bytes(&row->resume)),
+    };
+    uint64_t sum = 0;
+    for (size_t i = 0; i < EVR_COUNT_OF(listed); i++) {
+        cells[i] = listed[i];
+        sum = evr_checksum_bytes(evr_checksum_word(sum, (uint64_t)listed[i].integer),
+                                 listed[i].bytes.data, listed[i].bytes.size);
+    }
+    cells[COLUMN_COUNT - 1] = EVR_INT(sum);
+}
+
+bool evr_run_row_write(evr_database *database, const evr_run_row *row)
+{
+    if (lacks_memory(row))
+        return EVR_NO_MEMORY(database);
+    evr_cell cells[COLUMN_COUNT];
+    list_cells(row, cells);
+    return evr_database_run(database, "DELETE FROM _run", NULL, 0) &&
+           evr_database_run(database,
+                            "INSERT INTO _run VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,"
+                            "?,?,?,?,?,?,?,?,?,?,?)",
+                            cells, COLUMN_COUNT);
+}
+
+static void read_columns(evr_columns *columns, evr_run_row *row)
+{
+    evr_run *run = &row->run;
+    keep(&row->command, evr_column_bytes(columns));
+    keep(&row->directory, evr_column_bytes(columns));
+    keep(&row->build_id, evr_column_bytes(columns));
+    run->origin.started_unix_ns = (int64_t)evr_column_bits(columns);
+    run->origin.lean = evr_column_small(columns, 1);
+    run->origin.untimed = evr_column_small(columns, 1);
+    row->ring_token = evr_column_bits(columns);
+    row->closed = evr_column_small(columns, 1);
+    run->ending.kind = (evr_end_kind)evr_column_small(columns, EVR_END_DEATH);
+    run->ending.code = (int32_t)evr_column_bits(columns);
+    run->cut = (evr_cut)evr_column_small(columns, EVR_CUT_RING_DAMAGED);
+    run->duration_ns = evr_column_time(columns);
+    uint64_t *const counts[] = {&run->frames,      &run->events,      &run->inputs,
+                                &run->calls,       &run->swaps,       &run->marks,
+                                &run->checks,      &run->reads,       &run->failures,
+                                &run->side_events, &run->side_checks, &run->unrebuildable_input};
+    for (size_t i = 0; i < EVR_COUNT_OF(counts); i++)
+        *counts[i] = evr_column_up_to(columns, EVR_ID_MAX);
+    run->names = evr_column_small(columns, INT32_MAX);
+    run->types = evr_column_small(columns, INT32_MAX);
+    run->running.event = evr_column_up_to(columns, run->events);
+    run->running.call = evr_column_small(columns, EVR_CALLS_MAX);
+    run->running.handler = evr_column_small(columns, run->names);
+    row->frame_sum = evr_column_bits(columns);
+    keep(&row->open, evr_column_bytes(columns));
+    keep(&row->resume, evr_column_bytes(columns));
+}
+
+bool evr_run_row_read(evr_database *database, evr_run_row *row)
+{
+    evr_columns columns = {evr_database_query(database, "SELECT * FROM _run", NULL, 0), 0, true};
+    if (!columns.statement)
+        return EVR_DAMAGED(database, "its description of the run is missing");
+    read_columns(&columns, row);
+    const int64_t checksum = (int64_t)evr_column_bits(&columns);
+    sqlite3_reset(columns.statement);
+    point_origin_at_buffers(row);
+    row->run.format = EVR_FORMAT;
+    if (lacks_memory(row))
+        return EVR_NO_MEMORY(database);
+    evr_cell cells[COLUMN_COUNT];
+    list_cells(row, cells);
+    return (columns.valid && cells[COLUMN_COUNT - 1].integer == checksum) ||
+           EVR_DAMAGED(database, "its description of the run was altered");
+}

@@ -1,0 +1,23 @@
+/* The one row of _run. */
+#ifndef EVR_STORE_RUN_ROW_H
+#define EVR_STORE_RUN_ROW_H
+
+#include "store/database.h"
+#include "store/rows.h"
+
+/* Zero is empty. `run.origin` points into the buffers. */
+typedef struct evr_run_row {
+    evr_run run;
+    uint64_t ring_token; /* the ring that belongs to this file has the same */
+    bool closed;
+    uint64_t frame_sum; /* the checksum of the last frame so far */
+    evr_buffer command, directory, build_id, open, resume;
+} evr_run_row;
+
+void evr_run_row_free(evr_run_row *row);
+void evr_run_row_set_origin(evr_run_row *row, const evr_origin *origin);
+
+bool evr_run_row_read(evr_database *database, evr_run_row *row);
+bool evr_run_row_write(evr_database *database, const evr_run_row *row);
+
+#endif

@@ -1,0 +1,52 @@
+#include "store/summary.h"
+
+#include "base/varint.h"
+#include "store/format.h"
+
+#include <stdlib.h>
+
+void evr_summary_free(evr_summary *summary)
+{
+    free(summary->buckets.items);
+    *summary = (evr_summary){0};
+}
+
+void evr_summary_save(const evr_summary *summary, evr_buffer *out)
+{
+    const uint64_t totals[] = {summary->count, summary->total_ns, summary->self_ns, summary->max_ns,
+                               summary->max_event};
+    for (size_t i = 0; i < EVR_COUNT_OF(totals); i++)
+        evr_varint_add(out, totals[i]);
+    size_t next = 0;
+    for (size_t bucket = 0; bucket < summary->buckets.count; bucket++) {
+        if (!summary->buckets.items[bucket])
+            continue;
+        evr_varint_add(out, bucket - next);
+        evr_varint_add(out, summary->buckets.items[bucket]);
+        next = bucket + 1;
+    }
+}
+
+bool evr_summary_load(evr_summary *summary, evr_bytes saved)
+{
+    const size_t last_bucket = evr_summary_bucket(2 * EVR_TIME_MAX);
+    evr_scanner scanner = {.rest = saved};
+    summary->count = evr_scan_varint(&scanner);
+    summary->total_ns = evr_scan_varint(&scanner);
+    summary->self_ns = evr_scan_varint(&scanner);
+    summary->max_ns = evr_scan_varint(&scanner);
+    summary->max_event = evr_scan_varint(&scanner);
+    uint64_t counted = 0;
+    while (scanner.rest.size) {
+        const size_t bucket = summary->buckets.count + evr_scan_small(&scanner, UINT16_MAX);
+        const uint64_t count = evr_scan_varint(&scanner);
+        if (bucket > last_bucket || count > EVR_ID_MAX ||
+            !EVR_ARRAY_RESERVE(&summary->buckets, bucket + 1))
+            return false;
+        summary->buckets.items[bucket] = count;
+        summary->buckets.count = bucket + 1;
+        counted += count;
+    }
+    return !scanner.failed && summary->count < EVR_ID_MAX &&
+           (counted == summary->count || !summary->buckets.count);
+}

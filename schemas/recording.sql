@@ -1,0 +1,221 @@
+-- A recording, format 1. The views are public; the tables, whose names start with "_", are private.
+-- Readers compare each table's definition with this text, so changing one needs a new format.
+
+-- One row. `resume` is the writer's state while the run goes on, and `open` is as in _frame.
+CREATE TABLE _run (
+    command BLOB, directory TEXT, build_id TEXT, started_unix_ns INTEGER, lean INTEGER,
+    untimed INTEGER, ring_token INTEGER, closed INTEGER, end_kind INTEGER, end_code INTEGER,
+    cut INTEGER, duration_ns INTEGER, frames INTEGER, events INTEGER, inputs INTEGER, calls INTEGER,
+    swaps INTEGER, marks INTEGER, checks INTEGER, reads INTEGER, failures INTEGER,
+    side_events INTEGER, side_checks INTEGER, unrebuildable_input INTEGER, names INTEGER,
+    types INTEGER, running_event INTEGER, running_call INTEGER, running_handler INTEGER,
+    frame_sum INTEGER, open BLOB, resume BLOB, checksum INTEGER
+);
+
+CREATE TABLE _name (id INTEGER PRIMARY KEY, role INTEGER, text TEXT, checksum INTEGER);
+
+CREATE TABLE _type (
+    id INTEGER PRIMARY KEY, name TEXT, use INTEGER, categories INTEGER, partial INTEGER,
+    view TEXT, layout BLOB, checksum INTEGER
+);
+
+-- _type.layout again, for people.
+CREATE TABLE _field (
+    type INTEGER, position INTEGER, name TEXT, kind TEXT, count INTEGER, flags INTEGER,
+    tolerance REAL, PRIMARY KEY (type, position)
+) WITHOUT ROWID;
+
+-- What many events have in common when they are published. Inside a delivery, `position` is how
+-- many of its calls had begun. Directly inside a swap, `level` is the swap's depth on its thread and
+-- `position` is how many of its deliveries had begun.
+CREATE TABLE _origin (
+    id INTEGER PRIMARY KEY, thread INTEGER, bus INTEGER, type INTEGER, kind INTEGER, source INTEGER,
+    site INTEGER, cause_handler INTEGER, level INTEGER, position INTEGER, checksum INTEGER
+);
+
+-- What many deliveries have in common: the handlers that ran, and how each ended.
+CREATE TABLE _route (
+    id INTEGER PRIMARY KEY, outcome INTEGER, calls INTEGER, width INTEGER, nested INTEGER,
+    checksum INTEGER
+);
+
+CREATE TABLE _step (
+    route INTEGER, position INTEGER, handler INTEGER, node INTEGER, phase INTEGER, outcome INTEGER,
+    PRIMARY KEY (route, position)
+) WITHOUT ROWID;
+
+-- Small numbers take few bytes, so `time` counts from the frame's start, `cause` is a distance back,
+-- and `turn` is the place among deliveries less the id. `ends` holds, in _route.width decimal digits
+-- each, when each call ended, counted from the delivery's start; then, if _route.nested, the time
+-- that each call spent in nested deliveries; then, if there are effects, two varints: the distance
+-- to the first, and from there to the last.
+CREATE TABLE _event (
+    id INTEGER PRIMARY KEY, origin INTEGER, frame INTEGER, time INTEGER, cause INTEGER,
+    route INTEGER, swap INTEGER, turn INTEGER, wait INTEGER, ends BLOB, payload BLOB
+);
+
+-- `events` lists the delivered ids in order, as varint pairs: a signed step, then a run's length.
+CREATE TABLE _swap (
+    id INTEGER PRIMARY KEY, frame INTEGER, thread INTEGER, bus INTEGER, ordinal INTEGER,
+    time_ns INTEGER, duration_ns INTEGER, delivered INTEGER, carried INTEGER, events BLOB
+);
+
+-- `open` lists the swaps and deliveries that each thread was inside when the frame ended.
+CREATE TABLE _frame (
+    frame INTEGER PRIMARY KEY, time_ns INTEGER, duration_ns INTEGER, events INTEGER,
+    first_event INTEGER, last_event INTEGER, last_mark INTEGER, by_dispatch INTEGER,
+    checksum INTEGER, open BLOB, digests BLOB
+);
+
+-- Whatever else happened. a, b and c depend on the kind; `value` repeats a result for the views.
+CREATE TABLE _mark (
+    id INTEGER PRIMARY KEY, kind INTEGER, frame INTEGER, thread INTEGER, time_ns INTEGER,
+    after_event INTEGER, cause_event INTEGER, cause_handler INTEGER, level INTEGER,
+    position INTEGER, site INTEGER, bus INTEGER, name INTEGER, type INTEGER, source INTEGER,
+    a INTEGER, b INTEGER, c INTEGER, data BLOB, value
+);
+
+CREATE INDEX _rare_marks ON _mark (kind) WHERE kind >= 3;
+
+-- The id is the subject times 8, plus the kind.
+CREATE TABLE _summary (id INTEGER PRIMARY KEY, data BLOB);
+
+CREATE VIEW run AS
+SELECT CASE end_kind WHEN 1 THEN 'exit' WHEN 2 THEN 'stop' WHEN 3 THEN 'signal'
+                     WHEN 4 THEN 'death' END AS ending,
+       CASE WHEN end_kind IN (1, 3) THEN end_code END AS code,
+       closed AND NOT cut AS complete,
+       lean, duration_ns, frames, events, inputs, calls, swaps, checks, reads, failures,
+       started_unix_ns, command, directory, build_id
+FROM _run;
+
+CREATE VIEW events AS
+SELECT e.id AS id,
+       e.frame AS frame,
+       (SELECT text FROM _name WHERE id = o.bus) AS bus,
+       (SELECT name FROM _type WHERE id = o.type) AS type,
+       CASE o.kind WHEN 0 THEN 'input' WHEN 1 THEN 'immediate' WHEN 2 THEN 'queued'
+                   ELSE 'timer' END AS kind,
+       (SELECT time_ns FROM _frame WHERE frame = e.frame) + e.time AS time_ns,
+       e.swap AS swap,
+       e.wait AS wait_ns,
+       CASE r.outcome WHEN 0 THEN 'pending' WHEN 1 THEN 'running' WHEN 2 THEN 'delivered'
+                      WHEN 3 THEN 'unheard' WHEN 4 THEN 'consumed' WHEN 5 THEN 'stopped'
+                      WHEN 6 THEN 'aborted' WHEN 7 THEN 'cancelled' ELSE 'untraced' END AS outcome,
+       e.id - e.cause AS cause_event,
+       (SELECT text FROM _name WHERE id = o.cause_handler) AS cause_handler,
+       (SELECT text FROM _name WHERE id = o.site) AS site,
+       (SELECT text FROM _name WHERE id = o.source) AS source,
+       o.thread AS thread,
+       e.id + e.turn AS delivery,
+       r.calls AS calls,
+       CASE WHEN r.outcome = 3 THEN 0 WHEN r.outcome BETWEEN 2 AND 6
+            THEN CAST(substr(e.ends, (r.calls - 1) * r.width + 1, r.width) AS INTEGER)
+            END AS duration_ns
+FROM _event e
+LEFT JOIN _origin o ON o.id = e.origin
+LEFT JOIN _route r ON r.id = e.route;
+
+CREATE VIEW calls AS
+SELECT event, handler,
+       delivery_ns + began AS start_ns,
+       CASE WHEN ended_as THEN ended - began END AS duration_ns,
+       CASE WHEN ended_as THEN ended - began - nested END AS self_ns,
+       CASE ended_as WHEN 0 THEN 'running' WHEN 1 THEN 'returned' WHEN 2 THEN 'consumed'
+                     WHEN 3 THEN 'stopped' ELSE 'aborted' END AS outcome,
+       position, phase, node
+FROM (SELECT e.id AS event,
+             (SELECT text FROM _name WHERE id = s.handler) AS handler,
+             (SELECT time_ns FROM _frame WHERE frame = e.frame) + e.time + e.wait AS delivery_ns,
+             CASE WHEN s.position = 0 THEN 0
+                  ELSE CAST(substr(e.ends, (s.position - 1) * r.width + 1, r.width) AS INTEGER)
+                  END AS began,
+             CAST(substr(e.ends, s.position * r.width + 1, r.width) AS INTEGER) AS ended,
+             CASE WHEN r.nested
+                  THEN CAST(substr(e.ends, (r.calls + s.position) * r.width + 1, r.width) AS INTEGER)
+                  ELSE 0 END AS nested,
+             s.outcome AS ended_as,
+             s.position AS position,
+             CASE s.phase WHEN 0 THEN 'direct' WHEN 1 THEN 'capture' WHEN 2 THEN 'target'
+                          ELSE 'bubble' END AS phase,
+             (SELECT text FROM _name WHERE id = s.node) AS node
+      FROM _event e
+      CROSS JOIN _route r ON r.id = e.route
+      CROSS JOIN _step s ON s.route = e.route);
+
+CREATE VIEW swaps AS
+SELECT s.id AS id, frame, (SELECT text FROM _name WHERE id = s.bus) AS bus, time_ns, duration_ns,
+       delivered, carried, thread
+FROM _swap s;
+
+-- What followed the last frame's end is a frame only if something happened in it.
+CREATE VIEW frames AS
+SELECT frame, time_ns, duration_ns, events
+FROM _frame f
+WHERE duration_ns IS NOT NULL OR events
+   OR last_mark > coalesce((SELECT last_mark FROM _frame WHERE frame = f.frame - 1), 0);
+
+CREATE VIEW subscriptions AS
+SELECT m.id AS id, m.frame AS frame, m.time_ns AS time_ns,
+       (SELECT text FROM _name WHERE id = m.bus) AS bus,
+       (SELECT text FROM _name WHERE id = m.name) AS handler,
+       (SELECT name FROM _type WHERE id = m.type) AS type,
+       nullif(m.b, 0) AS categories,
+       (SELECT text FROM _name WHERE id = m.source) AS source,
+       m.c >> 8 AS priority, m.c & 1 AS once, (m.c >> 1) & 1 AS capture,
+       m.cause_event AS cause_event,
+       (SELECT text FROM _name WHERE id = m.cause_handler) AS cause_handler,
+       (SELECT text FROM _name WHERE id = m.site) AS site,
+       gone.frame AS removed_frame, gone.time_ns AS removed_ns,
+       CASE (gone.c >> 2) & 3 WHEN 0 THEN 'call' WHEN 1 THEN 'once' WHEN 2 THEN 'owner'
+                              WHEN 3 THEN 'source' END AS removed_by,
+       (SELECT text FROM _name WHERE id = gone.site) AS removed_site
+FROM _mark m
+LEFT JOIN (SELECT DISTINCT a, c, frame, time_ns, site FROM _mark WHERE kind >= 3 AND kind = 5) gone
+       ON gone.a = m.a
+WHERE m.kind >= 3 AND m.kind = 4;
+
+-- A described struct has no single value: its fields are in the view check_<Type>.
+CREATE VIEW checks AS
+SELECT m.id AS id, frame, time_ns,
+       (SELECT text FROM _name WHERE id = m.name) AS name,
+       (SELECT name FROM _type WHERE id = m.type) AS type,
+       value, cause_event,
+       (SELECT text FROM _name WHERE id = m.cause_handler) AS cause_handler,
+       (SELECT text FROM _name WHERE id = m.site) AS site,
+       thread
+FROM _mark m
+WHERE kind = 2;
+
+-- A row is `count` reads of one name; the value, time, site and cause are those of the first.
+CREATE VIEW reads AS
+SELECT m.id AS id, frame, time_ns,
+       (SELECT text FROM _name WHERE id = m.name) AS name,
+       CASE c & 7 WHEN 0 THEN 'value' WHEN 1 THEN 'blob' WHEN 2 THEN 'poll' WHEN 3 THEN 'clock'
+                  ELSE 'budget' END AS kind,
+       a AS count,
+       CASE c & 7 WHEN 1 THEN data ELSE value END AS value,
+       cause_event,
+       (SELECT text FROM _name WHERE id = m.cause_handler) AS cause_handler,
+       (SELECT text FROM _name WHERE id = m.site) AS site
+FROM _mark m
+WHERE m.kind = 1;
+
+CREATE VIEW failures AS
+SELECT m.id AS id, frame, time_ns,
+       (SELECT text FROM _name WHERE id = m.bus) AS bus,
+       value AS status, CAST(data AS TEXT) AS detail, cause_event,
+       (SELECT text FROM _name WHERE id = m.cause_handler) AS cause_handler,
+       (SELECT text FROM _name WHERE id = m.site) AS site,
+       thread
+FROM _mark m
+WHERE kind >= 3 AND kind = 7;
+
+CREATE VIEW types AS
+SELECT name, view, use = 1 AS awaited, categories, partial FROM _type WHERE use != 3;
+
+CREATE VIEW fields AS
+SELECT t.name AS type, f.name AS name, f.kind AS kind, nullif(f.count, 0) AS count,
+       nullif(f.tolerance, 0) AS tolerance, f.flags & 1 AS ignored, (f.flags >> 1) & 1 AS secret
+FROM _type t JOIN _field f ON f.type = t.id
+WHERE t.use != 3;
