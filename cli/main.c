@@ -14,8 +14,10 @@
     /* Recording and replaying */ \
     /* Looking at a recording */ \
     /* Measuring */ \
+    X(stats) X(lint) \
     /* Testing */ \
     /* Converting */ \
+    X(export) \
     /* The end of the list */
 /* clang-format on */
 
