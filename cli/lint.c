@@ -76,7 +76,7 @@ static evr_lint_options read_options(const evr_option_value *given)
     return wanted;
 }
 
-static void say_finding(evr_buffer *out, evr_recording *recording, const evr_finding *finding)
+static void say_finding(evr_buffer *out, evr_recording *recording, const evr_lint_finding *finding)
 {
     evr_buffer_printf(out, "%s: %s\n    ", evr_lint_rule_name(finding->rule), finding->message);
     if (finding->count > 1) {
@@ -112,7 +112,7 @@ static bool print_text(evr_recording *recording, const evr_findings *findings)
     evr_buffer out = {0};
     unsigned advised = 0;
     for (size_t i = 0; i < findings->list.count; i++) {
-        const evr_finding *finding = &findings->list.items[i];
+        const evr_lint_finding *finding = &findings->list.items[i];
         say_finding(&out, recording, finding);
         if (!(advised >> finding->rule & 1))
             evr_buffer_printf(&out, "    %s\n", evr_lint_rule_advice(finding->rule));
@@ -136,7 +136,7 @@ static bool print_text(evr_recording *recording, const evr_findings *findings)
     return complete;
 }
 
-static void write_finding(evr_json *json, evr_recording *recording, const evr_finding *finding)
+static void write_finding(evr_json *json, evr_recording *recording, const evr_lint_finding *finding)
 {
     evr_json_object(json, NULL);
     evr_json_string(json, "rule", evr_lint_rule_name(finding->rule));

@@ -47,13 +47,13 @@ bool evr_linter_repeats(evr_linter *linter, evr_lint_rule rule, uint64_t subject
     return place;
 }
 
-bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_finding finding)
+bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_lint_finding finding)
 {
     if (!finding.event && linter->run->events)
         finding.event = linter->newest_event ? linter->newest_event : 1;
     finding.count = finding.count ? finding.count : 1;
     finding.message = strdup(evr_buffer_text(&linter->message));
-    evr_finding *place =
+    evr_lint_finding *place =
         finding.message && !linter->message.failed ? EVR_ARRAY_PUSH(&linter->findings->list) : NULL;
     if (!place) {
         free(finding.message);
@@ -122,7 +122,7 @@ static bool apply_rules(evr_linter *linter, void *const *states, evr_job *job)
 
 static int compare_findings(const void *left, const void *right)
 {
-    const evr_finding *a = left, *b = right;
+    const evr_lint_finding *a = left, *b = right;
     if (a->event != b->event)
         return a->event < b->event ? -1 : 1;
     if (a->rule != b->rule)
@@ -159,7 +159,8 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options, evr_fin
     }
     evr_buffer_free(&linter.message);
     if (findings->list.count)
-        qsort(findings->list.items, findings->list.count, sizeof(evr_finding), compare_findings);
+        qsort(findings->list.items, findings->list.count, sizeof(evr_lint_finding),
+              compare_findings);
     return evr_job_end(&job, ok, error);
 }
 
@@ -171,11 +172,12 @@ void evr_findings_free(evr_findings *findings)
     *findings = (evr_findings){0};
 }
 
-const evr_finding *evr_findings_next(const evr_findings *findings, uint64_t event, bool backward)
+const evr_lint_finding *evr_findings_next(const evr_findings *findings, uint64_t event,
+                                          bool backward)
 {
     const size_t count = findings->list.count;
     for (size_t i = 0; i < count; i++) {
-        const evr_finding *finding = &findings->list.items[backward ? count - 1 - i : i];
+        const evr_lint_finding *finding = &findings->list.items[backward ? count - 1 - i : i];
         if (backward ? finding->event < event : finding->event > event)
             return finding;
     }

@@ -33,19 +33,19 @@ typedef struct evr_lint_options {
 } evr_lint_options;
 
 /* One mistake, however often it happened. The place and the message are those of the first time. */
-typedef struct evr_finding {
+typedef struct evr_lint_finding {
     evr_lint_rule rule;
     uint64_t event; /* the nearest, if it is not about one; 0 only in a recording with none */
     uint64_t frame;
     evr_name_id site;
     uint64_t count;
     char *message; /* one line, safe for a terminal */
-} evr_finding;
+} evr_lint_finding;
 
 /* Zero is empty. */
 typedef struct evr_findings {
-    EVR_ARRAY(evr_finding) list; /* by event id */
-    unsigned unchecked;          /* rules for which a lean or untimed recording lacks the facts */
+    EVR_ARRAY(evr_lint_finding) list; /* by event id */
+    unsigned unchecked; /* rules for which a lean or untimed recording lacks the facts */
 } evr_findings;
 
 /* Reads the whole recording once. The caller frees `findings` either way. Being cancelled is the
@@ -55,6 +55,7 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options, evr_fin
 void evr_findings_free(evr_findings *findings);
 
 /* The nearest finding after this event, or before it; NULL when there is none. */
-const evr_finding *evr_findings_next(const evr_findings *findings, uint64_t event, bool backward);
+const evr_lint_finding *evr_findings_next(const evr_findings *findings, uint64_t event,
+                                          bool backward);
 
 #endif

@@ -10,7 +10,7 @@
 typedef struct type_burst {
     uint64_t burst; /* which one the rest describes */
     uint64_t count;
-    evr_finding first;
+    evr_lint_finding first;
 } type_burst;
 
 typedef struct storm_watch {
@@ -46,7 +46,8 @@ static bool report_storm(evr_linter *linter, const storm_watch *watch, uint64_t 
     evr_say_counted(&linter->message, events, "event");
     evr_buffer_add_text(&linter->message, linter->run->frames ? " in one frame" : " in one burst");
     if (!type)
-        return evr_linter_report(linter, 0, (evr_finding){.rule = EVR_LINT_STORM, .frame = frame});
+        return evr_linter_report(linter, 0,
+                                 (evr_lint_finding){.rule = EVR_LINT_STORM, .frame = frame});
     evr_buffer_add_text(&linter->message, ", ");
     evr_say_count(&linter->message, watch->types.items[type].count);
     evr_buffer_add_text(&linter->message, " of them ");
@@ -106,7 +107,7 @@ typedef struct queue_trend {
     uint64_t rises;
     uint64_t newest_event; /* of those that had to wait on this bus */
     evr_name_id newest_site;
-    evr_finding stranded; /* queued events that no later frame delivered */
+    evr_lint_finding stranded; /* queued events that no later frame delivered */
 } queue_trend;
 
 /* Indexed by the bus's name. */
@@ -128,10 +129,10 @@ static void see_waiting(const evr_linter *linter, queue_trend *trend, const evr_
         (linter->run->swaps && event->frame + 2 > linter->run->frames))
         return;
     if (!trend->stranded.count)
-        trend->stranded = (evr_finding){.rule = EVR_LINT_GROWING_QUEUE,
-                                        .event = event->id,
-                                        .frame = event->frame,
-                                        .site = event->site};
+        trend->stranded = (evr_lint_finding){.rule = EVR_LINT_GROWING_QUEUE,
+                                             .event = event->id,
+                                             .frame = event->frame,
+                                             .site = event->site};
     trend->stranded.count++;
 }
 
@@ -158,10 +159,10 @@ static bool see_depth(evr_linter *linter, queue_trend *trend, const evr_stored_s
     evr_buffer_add_text(&linter->message, " over ");
     evr_say_counted(&linter->message, trend->swaps, "swap");
     return evr_linter_report(linter, swap->bus,
-                             (evr_finding){.rule = EVR_LINT_GROWING_QUEUE,
-                                           .event = trend->newest_event,
-                                           .frame = swap->frame,
-                                           .site = trend->newest_site});
+                             (evr_lint_finding){.rule = EVR_LINT_GROWING_QUEUE,
+                                                .event = trend->newest_event,
+                                                .frame = swap->frame,
+                                                .site = trend->newest_site});
 }
 
 static bool see_queue(evr_linter *linter, void *state, const evr_record *record)
@@ -182,7 +183,7 @@ static bool conclude_queues(evr_linter *linter, void *state)
 {
     const queue_trends *trends = state;
     for (size_t bus = 0; bus < trends->count; bus++) {
-        evr_finding finding = trends->items[bus].stranded;
+        evr_lint_finding finding = trends->items[bus].stranded;
         if (finding.count <= linter->options.queue_depth ||
             evr_map_get(&linter->finding_by_subject[EVR_LINT_GROWING_QUEUE], bus))
             continue;
@@ -231,9 +232,10 @@ static bool judge_frame(evr_linter *linter, evr_workload *workload, const evr_st
         evr_buffer_add_text(message, " in ");
         evr_say_name(message, linter->recording, top->handler);
     }
-    return evr_linter_report(
-        linter, top->handler,
-        (evr_finding){.rule = EVR_LINT_SLOW_FRAME, .event = top->event, .frame = frame->number});
+    return evr_linter_report(linter, top->handler,
+                             (evr_lint_finding){.rule = EVR_LINT_SLOW_FRAME,
+                                                .event = top->event,
+                                                .frame = frame->number});
 }
 
 static bool see_frame(evr_linter *linter, void *state, const evr_record *record)

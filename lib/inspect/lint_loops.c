@@ -79,7 +79,7 @@ static bool see_event(evr_linter *linter, loop_watch *watch, const evr_stored_ev
     if (!hops || hops - 1 != linter->options.loop_hops)
         return true;
 
-    const evr_finding finding = {
+    const evr_lint_finding finding = {
         .rule = EVR_LINT_LOOP, .event = event->id, .frame = event->frame, .site = event->site};
     cycle loop;
     if (!find_cycle(linter->recording, event->cause, &loop) ||
@@ -93,10 +93,10 @@ static bool see_event(evr_linter *linter, loop_watch *watch, const evr_stored_ev
 
 static bool see_depth_failure(evr_linter *linter, const evr_stored_mark *mark)
 {
-    const evr_finding finding = {.rule = EVR_LINT_LOOP,
-                                 .event = mark->cause.event,
-                                 .frame = mark->frame,
-                                 .site = mark->site};
+    const evr_lint_finding finding = {.rule = EVR_LINT_LOOP,
+                                      .event = mark->cause.event,
+                                      .frame = mark->frame,
+                                      .site = mark->site};
     cycle loop;
     const bool cyclic = find_cycle(linter->recording, mark->cause, &loop);
     const uint64_t subject = cyclic ? cycle_identity(&loop) : finding.site;

@@ -16,19 +16,19 @@ static uint64_t pair(uint32_t high, uint32_t low)
 
 typedef struct type_audience {
     bool heard;
-    evr_finding unheard[2]; /* all of them, and the ones with no source */
+    evr_lint_finding unheard[2]; /* all of them, and the ones with no source */
 } type_audience;
 
 /* Indexed by type. */
 typedef EVR_ARRAY(type_audience) audiences;
 
-static void count_unheard(evr_finding *finding, const evr_stored_event *event)
+static void count_unheard(evr_lint_finding *finding, const evr_stored_event *event)
 {
     if (!finding->count)
-        *finding = (evr_finding){.rule = EVR_LINT_UNHEARD,
-                                 .event = event->id,
-                                 .frame = event->frame,
-                                 .site = event->site};
+        *finding = (evr_lint_finding){.rule = EVR_LINT_UNHEARD,
+                                      .event = event->id,
+                                      .frame = event->frame,
+                                      .site = event->site};
     finding->count++;
 }
 
@@ -135,11 +135,11 @@ static bool see_listeners(evr_linter *linter, void *state, const evr_record *rec
 static bool report_listener(evr_linter *linter, const listener_watch *watch, const listener *idle)
 {
     const evr_stored_mark *mark = &idle->subscription;
-    evr_finding finding = {.rule = EVR_LINT_NEVER_CALLED,
-                           .event = mark->after_event ? mark->after_event : 1,
-                           .frame = mark->frame,
-                           .site = mark->site,
-                           .count = idle->count};
+    evr_lint_finding finding = {.rule = EVR_LINT_NEVER_CALLED,
+                                .event = mark->after_event ? mark->after_event : 1,
+                                .frame = mark->frame,
+                                .site = mark->site,
+                                .count = idle->count};
     evr_stored_event missed;
     const bool published = evr_recording_event(
         linter->recording, evr_map_get(&watch->first_event_by_type, mark->type), &missed);
@@ -202,10 +202,10 @@ static bool see_failure(evr_linter *linter, void *state, const evr_record *recor
         evr_escape(&linter->message, mark->data);
     }
     return evr_linter_report(linter, subject,
-                             (evr_finding){.rule = EVR_LINT_FAILED_CALL,
-                                           .event = mark->cause.event,
-                                           .frame = mark->frame,
-                                           .site = mark->site});
+                             (evr_lint_finding){.rule = EVR_LINT_FAILED_CALL,
+                                                .event = mark->cause.event,
+                                                .frame = mark->frame,
+                                                .site = mark->site});
 }
 
 const evr_lint_check evr_lint_failed_calls = {.kinds = 1u << EVR_RECORD_MARK, .see = see_failure};
@@ -221,7 +221,7 @@ static bool conclude_checks(evr_linter *linter, void *state)
                                                               : "the recording has no checks");
     evr_buffer_add_text(&linter->message, ", so replay cannot see state drift");
     return evr_linter_report(linter, 0,
-                             (evr_finding){.rule = EVR_LINT_NO_CHECKS, .frame = last.frame});
+                             (evr_lint_finding){.rule = EVR_LINT_NO_CHECKS, .frame = last.frame});
 }
 
 const evr_lint_check evr_lint_no_checks = {.conclude = conclude_checks};

@@ -34,7 +34,7 @@ extern const evr_lint_check evr_lint_loops, evr_lint_storms, evr_lint_unheard,
 bool evr_linter_repeats(evr_linter *linter, evr_lint_rule rule, uint64_t subject);
 
 /* Adds a finding with `linter->message`, which it empties. An event of 0 becomes the nearest. */
-bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_finding finding);
+bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_lint_finding finding);
 
 /* Appends a type's name to the message. */
 void evr_linter_say_type(evr_linter *linter, evr_type_id type);
