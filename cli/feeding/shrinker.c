@@ -152,8 +152,10 @@ void evr_shrinker_search(evr_shrinker *shrinker)
     bool **flags =
         calloc(shrinker->script.cues.count + shrinker->script.frame_count, sizeof *flags);
     shrinker->gave_up = !flags;
-    if (!flags)
+    if (!flags) {
         evr_finding_refuse(&shrinker->latest.finding, "out of memory");
+        return;
+    }
     for (bool smaller = true; smaller && !shrinker->gave_up;) {
         smaller = drop_stimuli(shrinker, flags);
         smaller |= !shrinker->gave_up && drop_frames(shrinker, flags);

@@ -71,9 +71,8 @@ static bool parse(text_line *line, const char *text)
     line->json = cJSON_ParseWithOpts(text, &end, true);
     if (cJSON_IsObject(line->json))
         return true;
-    if (line->json || !*end)
-        return TEXT_FAIL(line, "%s; each line must be one whole JSON object",
-                         line->json ? "this is not an object" : "the JSON stops short");
+    if (line->json)
+        return TEXT_FAIL(line, "this is not an object; each line must be one whole JSON object");
     return TEXT_FAIL(line, "not valid JSON at column %td; each line must be one whole JSON object",
                      end - text + 1);
 }
