@@ -102,7 +102,7 @@ void evr_catalog_new_bus(const evr_lane *lane, evr_seen_bus *bus)
         evr_seam_introduce(bus, &evr_full_observer);
 }
 
-void evr_catalog_free(void)
+void evr_catalog_forget(void)
 {
     evr_map_free(&evr_the_recorder.ids);
     evr_map_free(&evr_the_recorder.own_ids);

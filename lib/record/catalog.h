@@ -30,7 +30,7 @@ evr_name_id evr_catalog_name(const evr_lane *lane, evr_name_role role, const cha
 evr_type_id evr_catalog_type(const evr_lane *lane, const evr_seen_type *type, evr_type_use use);
 evr_name_id evr_catalog_new_site(const evr_lane *lane, const char *site);
 void evr_catalog_new_bus(const evr_lane *lane, evr_seen_bus *bus);
-void evr_catalog_free(void);
+void evr_catalog_forget(void);
 
 static inline evr_name_id evr_catalog_site(const evr_lane *lane, const char *site)
 {

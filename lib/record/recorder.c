@@ -87,7 +87,7 @@ static evr_lane lane_of(evr_ring *ring, size_t lane)
 
 static void free_memory(evr_recorder *recorder)
 {
-    evr_catalog_free();
+    evr_catalog_forget();
     evr_map_free(&recorder->ordinals);
     free(recorder->name_hashes.items);
     recorder->name_hashes.items = NULL;
