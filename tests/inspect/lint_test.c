@@ -30,7 +30,7 @@ static void expect_with(fixture *f, evr_lint_options options, const char *expect
     evr_findings findings = lint(f, options);
     evr_buffer lines = {0};
     for (size_t i = 0; i < findings.list.count; i++) {
-        const evr_finding *finding = &findings.list.items[i];
+        const evr_lint_finding *finding = &findings.list.items[i];
         evr_buffer_printf(&lines, "%s%s #%" PRIu64 " x%" PRIu64 ": %s", i ? "\n" : "",
                           evr_lint_rule_name(finding->rule), finding->event, finding->count,
                           finding->message);
