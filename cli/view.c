@@ -1,0 +1,53 @@
+#include "cli/shell/command.h"
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/input.h"
+#include "viewer/loop.h"
+
+enum {
+    LOOSE
+};
+
+static const evr_option options[] = {
+    [LOOSE] = {.name = "loose", .help = "in a replay, compare only events and checks"},
+    {0},
+};
+
+static const evr_example examples[] = {
+    {"evr view run.evr", "Look through a recording, or follow one that is being written."},
+    {"evr view run.evr -- ./game", "Step through its replay in the real program."},
+    {0},
+};
+
+static int run(const evr_invocation *call)
+{
+    const viewer_options wanted = {
+        .name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
+    if (wanted.loose && !wanted.program)
+        return evr_usage_error(call->command, "--loose needs a program to replay");
+    evr_recording *const recording = evr_input_open(wanted.name);
+    if (!recording)
+        return EVR_EXIT_TROUBLE;
+    evr_error error;
+    int status = EVR_EXIT_OK;
+    if (!viewer_run(recording, wanted, &error))
+        status = evr_trouble("%s; \"evr dump %s\" prints the recording as text", error.message,
+                             wanted.name);
+    return evr_input_close(recording, status);
+}
+
+const evr_command evr_view_command = {
+    .name = "view",
+    .summary = "explore a recording in the terminal, and drive its replay",
+    .usage = "FILE [OPTION...] [-- PROGRAM...]",
+    .description =
+        "Shows frames, events and handler calls as a tree, with their causes, a flame "
+        "chart, statistics, lint findings and SQL. Press ? for the keys and q to leave.\n"
+        "With a program, the recording is replayed through it: play, pause, step in "
+        "either direction, and stop at a filter or at the first divergence.",
+    .options = options,
+    .examples = examples,
+    .min_operands = 1,
+    .max_operands = 1,
+    .program = EVR_PROGRAM_OPTIONAL,
+    .run = run,
+};

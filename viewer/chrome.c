@@ -1,0 +1,192 @@
+/* What surrounds every view: the title bar, and the footer with its prompt and messages. */
+#include "inspect/wording.h"
+#include "viewer/model.h"
+#include "viewer/navigation/causes.h"
+
+#include <string.h>
+
+enum {
+    MESSAGE_LINES_MAX = 4,
+    NAME_WIDTH_MIN = 8
+};
+
+static void say_state(viewer *model, pen *writer)
+{
+    const evr_run *const run = model->run;
+    if (evr_recording_error(model->recording))
+        pen_text(writer, STYLE_ERROR, " damaged");
+    if (player_say_state(model, writer))
+        return;
+    if (run->live)
+        pen_text(writer, STYLE_GREEN | STYLE_BOLD, model->following ? " live, following" : " live");
+    else if (run->cut)
+        pen_text(writer, STYLE_WARNING, " incomplete");
+    else if (run->ending.kind == EVR_END_SIGNAL && !evr_ending_is_interruption(run->ending))
+        pen_text(writer, STYLE_ERROR, " crashed");
+    if (run->origin.lean)
+        pen_text(writer, STYLE_FAINT, " lean");
+}
+
+static void draw_tabs(viewer *model, pen *writer, bool brief)
+{
+    const int count = model->options.program ? VIEW_OUTPUT + 1 : VIEW_OUTPUT;
+    for (int id = 0; id < count; id++) {
+        const bool open = (int)model->view == id;
+        const int start = writer->x;
+        pen_printf(writer, open ? STYLE_REVERSE | STYLE_BOLD : STYLE_KEY, " %d", id + 1);
+        if (open || !brief)
+            pen_printf(writer, open ? STYLE_REVERSE | STYLE_BOLD : STYLE_PLAIN, " %s",
+                       views[id]->title);
+        pen_text(writer, open ? STYLE_REVERSE : STYLE_PLAIN, " ");
+        viewer_on_click(model, (rect){start, writer->y, writer->x - start, 1},
+                        (action)(ACTION_VIEW_FLOW + id), (place){0});
+    }
+}
+
+static void say_size(viewer *model, pen *writer)
+{
+    PEN_SAY(writer, STYLE_FAINT, evr_say_counted, model->run->frames, "frame");
+    pen_text(writer, STYLE_FAINT, ", ");
+    PEN_SAY(writer, STYLE_FAINT, evr_say_counted, model->run->events,
+            model->run->origin.lean ? "input" : "event");
+    pen_text(writer, STYLE_PLAIN, "  ");
+}
+
+static int measure(viewer *model, grid *screen, void (*say)(viewer *, pen *))
+{
+    pen ruler = pen_in(screen, (rect){0, 0, INT16_MAX, 0}, 0);
+    say(model, &ruler);
+    return ruler.x;
+}
+
+static void draw_title(viewer *model, grid *screen, rect area)
+{
+    const int state_width = measure(model, screen, say_state);
+    pen state = pen_in(screen, rect_take_right(&area, state_width + 1), 0);
+    say_state(model, &state);
+    pen writer = pen_in(screen, area, 0);
+    draw_tabs(model, &writer, area.width < (model->options.program ? 54 : 44));
+
+    const char *const slash = strrchr(model->options.name, '/');
+    const char *const name = slash ? slash + 1 : model->options.name;
+    const int name_width = pen_measure(screen, STYLE_BOLD, name, strlen(name));
+    const int both_width = name_width + measure(model, screen, say_size);
+    writer.x++;
+    if (pen_room(&writer) < name_width && pen_room(&writer) < NAME_WIDTH_MIN)
+        return;
+    if (pen_room(&writer) >= both_width) {
+        writer.x += pen_room(&writer) - both_width;
+        say_size(model, &writer);
+    }
+    writer.x += clamp_int(pen_room(&writer) - name_width, 0, area.width);
+    pen_text(&writer, STYLE_BOLD, name);
+}
+
+static unsigned current_situation(viewer *model)
+{
+    unsigned now = 1u << model->view | causes_situation(model);
+    now |= model->visit_count ? WITH_HISTORY : 0;
+    now |= model->search[0] ? WITH_SEARCH : 0;
+    now |= model->run->live && !model->following ? WITH_LIVE : 0;
+    now |= model->options.program ? WITH_PROGRAM : 0;
+    return now | (viewer_has_times(model) ? WITH_TIMES : 0);
+}
+
+static void say_hint(viewer *model, pen *writer, const shortcut sides[2], const char *word)
+{
+    const int start = writer->x;
+    pen_text(writer, STYLE_PLAIN, " ");
+    for (int i = 0; i < 2 && sides[i].does; i++) {
+        const int key_start = writer->x;
+        PEN_SAY(writer, STYLE_KEY, key_say, sides[i].keys[0], writer->screen->ascii);
+        pen_text(writer, STYLE_PLAIN, " ");
+        viewer_on_click(model,
+                        (rect){key_start, writer->y, writer->x - key_start, writer->area.height},
+                        sides[i].does, (place){0});
+    }
+    pen_printf(writer, STYLE_PLAIN, "%s ",
+               sides[0].does == ACTION_PLAY && model->replay.playing ? "pause" : word);
+    if (!sides[1].does)
+        viewer_on_click(model, (rect){start, writer->y, writer->x - start, writer->area.height},
+                        sides[0].does, (place){0});
+}
+
+static bool add_hint(viewer *model, pen *writer, const binding *entry)
+{
+    pen ruler = pen_in(writer->screen, (rect){0, 0, INT16_MAX, 0}, 0);
+    say_hint(model, &ruler, entry->sides, entry->hint);
+    const bool fits = ruler.x <= pen_room(writer);
+    if (fits)
+        say_hint(model, writer, entry->sides, entry->hint);
+    return fits;
+}
+
+static void draw_hints(viewer *model, grid *screen, rect area)
+{
+    static const shortcut help[2] = {{ACTION_HELP, {'?'}}}, quit[2] = {{ACTION_QUIT, {'q'}}};
+    if (model->view != VIEW_HELP) {
+        pen corner = pen_in(screen, rect_take_right(&area, 16), 0);
+        say_hint(model, &corner, help, "help");
+        say_hint(model, &corner, quit, "quit");
+    }
+    pen writer = pen_in(screen, area, 0);
+    const unsigned now = current_situation(model);
+    for (int rank = 0; rank < HINT_RANKS; rank++)
+        for (const binding *entry = bindings; entry < bindings + binding_count; entry++)
+            if (entry->hint_rank == rank && binding_is_hinted(entry, now) &&
+                !add_hint(model, &writer, entry))
+                return;
+}
+
+/* A long message grows upward, over the view. */
+static void draw_message(viewer *model, grid *screen, rect area)
+{
+    pen ruler = pen_wrapping(screen, (rect){0, 0, area.width - 1, 0}, 0);
+    pen_text(&ruler, model->message_style, model->message);
+    rect lines = rect_take_bottom(&area, clamp_int(ruler.y + 1, 1, MESSAGE_LINES_MAX));
+    grid_fill(screen, lines, L' ', STYLE_PLAIN);
+    rect_take_left(&lines, 1);
+    pen writer = pen_wrapping(screen, lines, 0);
+    pen_text(&writer, model->message_style, model->message);
+}
+
+static void draw_footer(viewer *model, grid *screen, rect area)
+{
+    static const char *const questions[QUESTIONS] = {"frame: ",  "event: #", "/",
+                                                     "filter: ", "sql> ",    "break on: "};
+    if (model->asking) {
+        const size_t question = model->asking - ACTION_ASK_FRAME;
+        const rect line = rect_take_bottom(&area, 1);
+        prompt_draw(&model->prompts[question], questions[question], screen, line);
+    }
+    if (model->message[0])
+        draw_message(model, screen, area);
+    else if (!model->asking)
+        draw_hints(model, screen, rect_take_bottom(&area, 1));
+}
+
+static void tell_of_trouble(viewer *model)
+{
+    const evr_error *const damage = evr_recording_error(model->recording);
+    if (damage && !model->damage_told)
+        viewer_complain(model, "%s", damage->message);
+    model->damage_told = damage != NULL;
+    if (model->flow.rows.out_of_memory)
+        viewer_complain(model, "out of memory");
+    model->flow.rows.out_of_memory = false;
+}
+
+void viewer_draw(viewer *model, grid *screen)
+{
+    const rect whole = {0, 0, screen->width, screen->height};
+    rect body = whole;
+    model->hotspots.count = 0;
+    model->activity = "reading";
+    rect_take_bottom(&body, 1);
+    const rect title = rect_take_top(&body, body.height > 2);
+    viewer_on_wheel(model, body, ACTION_UP, ACTION_DOWN);
+    views[model->view]->draw(model, screen, body);
+    tell_of_trouble(model);
+    draw_title(model, screen, title);
+    draw_footer(model, screen, whole);
+}

@@ -1,0 +1,154 @@
+/* From a press to an action, and from an action to the part of the viewer that performs it. */
+#include "base/escape.h"
+#include "viewer/model.h"
+#include "viewer/navigation/causes.h"
+#include "viewer/navigation/cursor.h"
+#include "viewer/navigation/editor.h"
+#include "viewer/navigation/jumps.h"
+#include "viewer/navigation/search.h"
+
+enum {
+    WHEEL_LINES = 3
+};
+
+static const char *standing_answer(const viewer *model, action question)
+{
+    const char *const text = question == ACTION_ASK_FILTER  ? model->flow.chosen.text
+                             : question == ACTION_ASK_BREAK ? model->replay.break_text
+                                                            : NULL;
+    return text ? text : "";
+}
+
+static void ask(viewer *model, action question)
+{
+    model->asking = question;
+    prompt_begin(&model->prompts[question - ACTION_ASK_FRAME], standing_answer(model, question));
+}
+
+/* False leaves the prompt open, under the complaint, for the text to be corrected. */
+static bool take_answer(viewer *model, action question, const char *text)
+{
+    switch (question) {
+    case ACTION_ASK_FRAME:
+    case ACTION_ASK_EVENT:
+        return jump_to_typed(model, text, question == ACTION_ASK_EVENT);
+    case ACTION_ASK_SEARCH:
+        search_begin(model, text);
+        return true;
+    case ACTION_ASK_FILTER:
+        return search_filter(model, text);
+    case ACTION_ASK_SQL:
+        return sql_view_run(model, text);
+    default:
+        return player_break_on(model, text);
+    }
+}
+
+static void press_in_prompt(viewer *model, int32_t key)
+{
+    prompt *const line = &model->prompts[model->asking - ACTION_ASK_FRAME];
+    const prompt_result result = prompt_press(line, key);
+    if (result == PROMPT_CANCELLED ||
+        (result == PROMPT_ACCEPTED &&
+         (take_answer(model, model->asking, line->text) || model->cancelled)))
+        model->asking = ACTION_NONE;
+}
+
+static void cycle_view(viewer *model, bool backward)
+{
+    const unsigned count = model->options.program ? VIEW_OUTPUT + 1 : VIEW_OUTPUT;
+    const view_id from = model->view == VIEW_HELP ? model->view_before_help : model->view;
+    viewer_show(model, (view_id)((from + (backward ? count - 1 : 1)) % count));
+}
+
+/* Undoes the most recent kind of thing that is in force. */
+static void cancel(viewer *model)
+{
+    if (model->view == VIEW_HELP)
+        viewer_show(model, model->view_before_help);
+    else if (player_cancel(model))
+        return;
+    else if (model->view == VIEW_FLOW && model->detail == DETAIL_ENLARGED)
+        model->detail = DETAIL_BESIDE;
+    else if (model->search[0])
+        model->search[0] = '\0';
+    else if (model->flow.chosen.filter)
+        search_filter(model, "");
+    else
+        viewer_show(model, VIEW_FLOW);
+}
+
+static bool act_on_viewer(viewer *model, action wanted)
+{
+    if (model->view == VIEW_HELP && (wanted == ACTION_HELP || wanted == ACTION_QUIT))
+        wanted = ACTION_CANCEL;
+    if (wanted >= ACTION_ASK_FRAME && wanted <= ACTION_ASK_BREAK)
+        ask(model, wanted);
+    else if (wanted == ACTION_VIEW_OUTPUT && !model->options.program)
+        viewer_tell(model, "there is no program; to replay one: evr view FILE -- PROGRAM");
+    else if (wanted >= ACTION_VIEW_FLOW && wanted <= ACTION_HELP)
+        viewer_show(model, (view_id)(wanted - ACTION_VIEW_FLOW));
+    else if (wanted == ACTION_NEXT_VIEW || wanted == ACTION_PREVIOUS_VIEW)
+        cycle_view(model, wanted == ACTION_PREVIOUS_VIEW);
+    else if (wanted == ACTION_NEXT_MATCH || wanted == ACTION_PREVIOUS_MATCH)
+        search_next(model, wanted == ACTION_PREVIOUS_MATCH);
+    else if (wanted == ACTION_CANCEL)
+        cancel(model);
+    else if (wanted == ACTION_EDIT)
+        editor_open(model);
+    else if (wanted == ACTION_REPAINT)
+        model->request = VIEWER_REPAINT;
+    else if (wanted == ACTION_SUSPEND)
+        model->request = VIEWER_SUSPEND;
+    else if (wanted == ACTION_QUIT)
+        model->request = VIEWER_QUIT;
+    else
+        return false;
+    return true;
+}
+
+static void perform(viewer *model, action wanted)
+{
+    (void)(views[model->view]->act(model, wanted) || act_on_viewer(model, wanted) ||
+           jumps_act(model, wanted) || causes_act(model, wanted) || player_act(model, wanted));
+}
+
+static void use_mouse(viewer *model, press pressed)
+{
+    for (size_t i = model->hotspots.count; i--;) {
+        const hotspot spot = model->hotspots.items[i];
+        if (spot.trigger != pressed.key || !rect_contains(spot.area, pressed.x, pressed.y))
+            continue;
+        model->picked = spot.target;
+        const bool by_lines = spot.does == ACTION_UP || spot.does == ACTION_DOWN;
+        for (int turn = 0; turn < (by_lines && pressed.key != PRESS_CLICK ? WHEEL_LINES : 1);
+             turn++)
+            perform(model, spot.does);
+        return;
+    }
+}
+
+viewer_request viewer_press(viewer *model, press pressed)
+{
+    if (!pressed.key)
+        return VIEWER_CARRY_ON;
+    model->request = VIEWER_CARRY_ON;
+    model->message[0] = '\0';
+    model->cancelled = false;
+    model->activity = "reading";
+    if (model->asking)
+        press_in_prompt(model, pressed.key);
+    else if (pressed.key >= PRESS_CLICK)
+        use_mouse(model, pressed);
+    else
+        perform(model, action_for_key(pressed.key, 1u << model->view));
+    return model->request;
+}
+
+viewer_request viewer_type(viewer *model, const char *keys)
+{
+    uint32_t key;
+    for (size_t size; (size = evr_utf8_decode(evr_text_bytes(keys), &key)); keys += size)
+        viewer_press(model, (press){.key = (int32_t)key});
+    return model->request;
+}

@@ -1,0 +1,199 @@
+#include "viewer/flow/page.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PAGE_RECORDS = 4096
+};
+
+bool page_reader_open(page_reader *reader, evr_recording *recording, uint64_t frame)
+{
+    *reader = (page_reader){.trace = evr_trace_open(recording, frame), .next_row = 1};
+    return reader->trace != NULL;
+}
+
+bool page_reader_copy(page_reader *copy, const page_reader *reader)
+{
+    *copy = (page_reader){.trace = evr_trace_copy(reader->trace), .next_row = reader->next_row};
+    if (!copy->trace || !EVR_ARRAY_RESERVE(&copy->open, reader->open.count)) {
+        page_reader_close(copy);
+        return false;
+    }
+    for (; copy->open.count < reader->open.count; copy->open.count++)
+        copy->open.items[copy->open.count] = reader->open.items[copy->open.count];
+    return true;
+}
+
+void page_reader_close(page_reader *reader)
+{
+    evr_trace_close(reader->trace);
+    free(reader->open.items);
+    *reader = (page_reader){0};
+}
+
+static open_row *innermost(const page_reader *reader, uint32_t thread)
+{
+    for (size_t i = reader->open.count; i--;)
+        if (reader->open.items[i].thread == thread)
+            return &reader->open.items[i];
+    return NULL;
+}
+
+/* A frame that begins inside a handler closes things that it never opened. */
+static void close_row(page_reader *reader, uint32_t thread)
+{
+    open_row *const closed = innermost(reader, thread);
+    if (!closed)
+        return;
+    const open_row *const end = reader->open.items + --reader->open.count;
+    memmove(closed, closed + 1, sizeof *closed * (size_t)(end - closed));
+}
+
+static row describe(const evr_record *record)
+{
+    row made = {.time_ns = record->time_ns, .thread = record->thread};
+    if (record->kind == EVR_RECORD_SWAP) {
+        made.kind = ROW_SWAP;
+        made.id = record->swap->id;
+        made.duration_ns = record->swap->duration_ns;
+        made.unfinished = !record->swap->finished;
+    } else if (record->kind == EVR_RECORD_MARK) {
+        made.kind = ROW_MARK;
+        made.id = record->mark->id;
+        made.call = record->mark->kind;
+    } else if (record->kind == EVR_RECORD_DELIVER) {
+        made.kind = ROW_DELIVERY;
+        made.id = record->event->id;
+        made.duration_ns = record->event->duration_ns;
+        made.unfinished = record->event->outcome == EVR_OUTCOME_RUNNING;
+    } else if (record->kind == EVR_RECORD_CALL) {
+        made.kind = ROW_CALL;
+        made.id = record->event->id;
+        made.call = (uint32_t)(record->call - record->event->calls);
+        made.duration_ns = record->call->duration_ns;
+        made.unfinished = record->call->outcome == EVR_CALL_NONE;
+    } else {
+        made.kind = ROW_POST;
+        made.id = record->event->id;
+    }
+    return made;
+}
+
+/* An event has a row of its own only where the program left it waiting, or if it has no other. */
+static bool repeats_delivery(const evr_stored_event *event, const evr_filter *filter)
+{
+    const bool made_by_swap =
+        event->kind == EVR_EVENT_INPUT || (event->cause.event && !event->cause.handler);
+    return event->kind == EVR_EVENT_IMMEDIATE ||
+           (event->delivery && (made_by_swap || evr_filter_picks_events(filter)));
+}
+
+static bool is_shown(const evr_record *record, evr_filter *filter)
+{
+    if (record->kind == EVR_RECORD_EVENT && repeats_delivery(record->event, filter))
+        return false;
+    if (!filter)
+        return true;
+    if (!evr_filter_picks_events(filter))
+        return evr_filter_moment(filter, record->frame, record->time_ns);
+    if (record->kind == EVR_RECORD_SWAP || record->kind == EVR_RECORD_MARK)
+        return false;
+    return evr_filter_event(filter, record->event) &&
+           (record->kind != EVR_RECORD_CALL || evr_filter_call(filter, record->call));
+}
+
+static void summarise(page *filled, const row *added)
+{
+    if (!filled->row_count++) {
+        filled->thread = added->thread;
+        filled->least_depth = added->depth;
+    }
+    if (added->thread != filled->thread)
+        filled->least_depth = 0;
+    if (added->depth < filled->least_depth)
+        filled->least_depth = added->depth;
+    if (row_has_event(added) && added->id < filled->events.first)
+        filled->events.first = added->id;
+    if (row_has_event(added) && added->id > filled->events.last)
+        filled->events.last = added->id;
+    filled->has_unfinished |= added->unfinished;
+    if (!row_takes_time(added))
+        return;
+    int64_t end_ns;
+    if (__builtin_add_overflow(added->time_ns, added->duration_ns, &end_ns))
+        end_ns = INT64_MAX;
+    if (added->time_ns < filled->first_ns)
+        filled->first_ns = added->time_ns;
+    if (end_ns > filled->last_ns)
+        filled->last_ns = end_ns;
+}
+
+static void note_child(page *filled, uint32_t parent)
+{
+    if (parent >= filled->first_row)
+        filled->rows.items[parent - filled->first_row].has_children = true;
+}
+
+static bool add_record(page *filled, page_reader *reader, const evr_record *record,
+                       evr_filter *filter)
+{
+    const open_row *const around = innermost(reader, record->thread);
+    open_row opened = around ? *around : (open_row){.thread = record->thread};
+    row made = describe(record);
+    if (is_shown(record, filter)) {
+        row *const added = EVR_ARRAY_PUSH(&filled->rows);
+        if (!added)
+            return false;
+        made.parent = opened.row;
+        made.depth = ++opened.depth;
+        opened.row = reader->next_row++;
+        *added = made;
+        note_child(filled, made.parent);
+        summarise(filled, added);
+    }
+    if (!row_takes_time(&made))
+        return true;
+    open_row *const pushed = EVR_ARRAY_PUSH(&reader->open);
+    if (pushed)
+        *pushed = opened;
+    return pushed != NULL;
+}
+
+static bool closes(evr_record_kind kind)
+{
+    return kind == EVR_RECORD_RETURN || kind == EVR_RECORD_DONE || kind == EVR_RECORD_SWAP_END;
+}
+
+static bool opens(evr_record_kind kind)
+{
+    return kind == EVR_RECORD_CALL || kind == EVR_RECORD_DELIVER || kind == EVR_RECORD_SWAP;
+}
+
+bool page_read(page *filled, page_reader *reader, evr_filter *filter)
+{
+    free(filled->rows.items);
+    *filled = (page){.bookmark = filled->bookmark,
+                     .first_row = reader->next_row,
+                     .events = {UINT64_MAX, 0},
+                     .first_ns = INT64_MAX,
+                     .last_ns = INT64_MIN};
+    /* A page does not end on a row that has just opened, which may or may not have children. */
+    for (size_t count = 1, limit = PAGE_RECORDS; count <= limit; count++) {
+        const evr_record *const record = evr_trace_next(reader->trace);
+        if (!record || record->kind == EVR_RECORD_FRAME || reader->next_row == UINT32_MAX) {
+            filled->ends_frame = true;
+            reader->open.count = 0;
+            reader->next_row = 1;
+            return true;
+        }
+        if (closes(record->kind))
+            close_row(reader, record->thread);
+        else if (!add_record(filled, reader, record, filter))
+            return false;
+        limit += count == limit && opens(record->kind) && limit < 2 * (size_t)PAGE_RECORDS;
+    }
+    for (size_t i = 0; i < reader->open.count; i++)
+        note_child(filled, reader->open.items[i].row);
+    return true;
+}

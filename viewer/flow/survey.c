@@ -1,0 +1,84 @@
+#include "viewer/flow/survey.h"
+
+#include "inspect/stats.h"
+
+void survey_free(survey *frames)
+{
+    evr_summary_free(&frames->weights);
+}
+
+static weighed_frame heavier(weighed_frame a, weighed_frame b)
+{
+    return !a.known || (b.known && b.weight > a.weight) ? b : a;
+}
+
+static void make_room(survey *frames, uint64_t number)
+{
+    for (; number >> frames->shift >= SURVEY_BUCKETS; frames->shift++)
+        for (size_t i = 0; i < SURVEY_BUCKETS; i++)
+            frames->heaviest[i] = i < SURVEY_BUCKETS / 2 ? heavier(frames->heaviest[2 * i],
+                                                                   frames->heaviest[2 * i + 1])
+                                                         : (weighed_frame){0};
+}
+
+static weighed_frame weigh(survey *frames, evr_recording *recording, uint64_t number)
+{
+    evr_stored_frame frame;
+    if (!evr_recording_frame(recording, number, &frame) || !frame.finished)
+        return (weighed_frame){.number = number};
+    const bool untimed = evr_recording_run(recording)->origin.untimed;
+    const weighed_frame weighed = {number, untimed ? frame.events : (uint64_t)frame.duration_ns,
+                                   true};
+    make_room(frames, number);
+    weighed_frame *const bucket = &frames->heaviest[number >> frames->shift];
+    *bucket = heavier(*bucket, weighed);
+    return weighed;
+}
+
+bool survey_is_done(const survey *frames, const evr_recording *recording)
+{
+    return frames->next >= evr_recording_run(recording)->frames;
+}
+
+bool survey_advance(survey *frames, evr_recording *recording, uint64_t count)
+{
+    if (survey_is_done(frames, recording))
+        return false;
+    for (; count && !survey_is_done(frames, recording); count--) {
+        const weighed_frame weighed = weigh(frames, recording, frames->next);
+        if (weighed.known && evr_summary_add(&frames->weights, weighed.weight, 0, weighed.number))
+            frames->next++;
+        else
+            frames->next = UINT64_MAX;
+    }
+    return true;
+}
+
+weighed_frame survey_heaviest(survey *frames, evr_recording *recording, uint64_t first,
+                              uint64_t end)
+{
+    make_room(frames, evr_recording_run(recording)->frames);
+    weighed_frame found = {.number = first};
+    /* A bucket that straddles two ranges counts in the one that holds its heaviest frame. */
+    for (uint64_t i = first >> frames->shift; i <= (end - 1) >> frames->shift && i < SURVEY_BUCKETS;
+         i++)
+        if (frames->heaviest[i].number >= first && frames->heaviest[i].number < end)
+            found = heavier(found, frames->heaviest[i]);
+    return found.known ? found : weigh(frames, recording, first);
+}
+
+uint64_t survey_median(const survey *frames)
+{
+    uint64_t seen = 0;
+    for (size_t i = 0; i < frames->weights.buckets.count; i++) {
+        seen += frames->weights.buckets.items[i];
+        if (seen * 2 >= frames->weights.count)
+            return evr_summary_bucket_ns(i);
+    }
+    return 0;
+}
+
+uint64_t survey_slow_ns(const survey *frames)
+{
+    return evr_slow_frame_ns(&(evr_timing){.p50_ns = survey_median(frames)});
+}

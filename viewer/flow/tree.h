@@ -1,0 +1,47 @@
+/* The outline with its folds and filter: which rows can be seen, and in what order. */
+#ifndef EVR_VIEWER_TREE_H
+#define EVR_VIEWER_TREE_H
+
+#include "base/map.h"
+#include "viewer/flow/outline.h"
+#include "viewer/flow/selection.h"
+
+typedef enum fold_level {
+    FOLD_NOTHING,
+    FOLD_EVENTS,
+    FOLD_FRAMES
+} fold_level;
+
+typedef struct tree {
+    outline rows;
+    selection chosen;
+    fold_level level;
+    evr_map exceptions; /* to the level */
+} tree;
+
+void tree_free(tree *flow);
+
+/* Takes over `chosen`. */
+void tree_select(tree *flow, selection *chosen);
+
+void tree_set_level(tree *flow, fold_level level);
+bool tree_is_folded(const tree *flow, place at, const row *shown);
+void tree_fold(tree *flow, place at, bool folded);
+
+/* Unfolds everything around a row. */
+void tree_reveal(tree *flow, place at);
+
+/* The row itself, or the outermost folded one around it. */
+place tree_visible(tree *flow, place at);
+
+/* The nearest frame that the filter leaves, from `*frame` itself. */
+bool tree_nearest_frame(tree *flow, bool backward, uint64_t *frame);
+
+/* These move `at` and return true, or leave it. */
+bool tree_first(tree *flow, place *at);
+bool tree_last(tree *flow, place *at);
+bool tree_step(tree *flow, bool backward, place *at);
+/* The same, as if nothing were folded. */
+bool tree_step_unfolded(tree *flow, bool backward, place *at);
+
+#endif

@@ -1,0 +1,208 @@
+#include "viewer/navigation/cursor.h"
+
+#include "inspect/wording.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+row cursor_row(viewer *model)
+{
+    row here = {.kind = ROW_FRAME, .id = model->cursor.frame};
+    outline_row(&model->flow.rows, model->cursor, &here);
+    return here;
+}
+
+anchor cursor_anchor(viewer *model)
+{
+    const row here = cursor_row(model);
+    return row_anchor(model->cursor.frame, &here);
+}
+
+void cursor_move(viewer *model, place to)
+{
+    if (place_compare(to, model->cursor)) {
+        model->detail_lines.top = 0;
+        model->replay.shows_verdict = false;
+    }
+    model->cursor = to;
+    model->following = false;
+}
+
+void cursor_jump(viewer *model, place to)
+{
+    tree_reveal(&model->flow, to);
+    cursor_move(model, to);
+    model->jumped = true;
+}
+
+void cursor_follow(viewer *model)
+{
+    place end;
+    if (tree_last(&model->flow, &end))
+        cursor_move(model, end);
+    model->following = model->run->live;
+}
+
+void cursor_depart(viewer *model)
+{
+    if (model->visit_count == VISITS_MAX)
+        memmove(model->visits, model->visits + 1, --model->visit_count * sizeof *model->visits);
+    const view_id from = model->view == VIEW_HELP ? model->view_before_help : model->view;
+    model->visits[model->visit_count++] = (visit){cursor_anchor(model), from};
+    model->view = from == VIEW_TIMELINE ? from : VIEW_FLOW;
+}
+
+void cursor_back(viewer *model)
+{
+    if (!model->visit_count) {
+        viewer_tell(model, "there is nowhere to go back to");
+        return;
+    }
+    const visit last = model->visits[--model->visit_count];
+    cursor_seek(model, last.cursor);
+    viewer_show(model, last.view);
+}
+
+bool anchor_of_event(viewer *model, uint64_t id, anchor *found)
+{
+    evr_stored_event event;
+    if (!evr_recording_event(model->recording, id, &event))
+        return false;
+    *found = (anchor){.kind = event.delivery ? ROW_DELIVERY : ROW_POST, .id = id};
+    found->frame = evr_recording_delivery_frame(model->recording, &event);
+    return true;
+}
+
+/* A frame can end inside a handler, so a later handler may run frames after the delivery began. */
+bool anchor_of_call(viewer *model, uint64_t id, uint32_t call, anchor *found)
+{
+    evr_stored_event event;
+    if (!anchor_of_event(model, id, found) || !evr_recording_event(model->recording, id, &event))
+        return false;
+    if (call >= event.call_count)
+        return true;
+    const int64_t start_ns = event.calls[call].start_ns;
+    *found = (anchor){found->frame, ROW_CALL, id, call};
+    evr_stored_frame next;
+    while (call && evr_recording_frame(model->recording, found->frame + 1, &next) &&
+           next.time_ns < start_ns)
+        found->frame++;
+    return true;
+}
+
+static bool find(viewer *model, anchor wanted, place *found)
+{
+    uint64_t nearest = wanted.frame;
+    if (model->flow.chosen.filter &&
+        (!tree_nearest_frame(&model->flow, false, &nearest) || nearest != wanted.frame))
+        return false;
+    if (outline_find(&model->flow.rows, wanted, found))
+        return true;
+    /* A call that began at the very moment that a frame ended may be on either side. */
+    wanted.frame++;
+    return wanted.kind == ROW_CALL && outline_find(&model->flow.rows, wanted, found);
+}
+
+bool cursor_seek(viewer *model, anchor wanted)
+{
+    place found;
+    bool exists = find(model, wanted, &found);
+    if (!exists && model->flow.chosen.filter && !model->cancelled) {
+        tree_select(&model->flow, &(selection){0});
+        viewer_tell(model, "cleared the filter, which hid this row");
+        exists = find(model, wanted, &found);
+    }
+    cursor_jump(model, exists ? found : (place){wanted.frame, 0});
+    return exists;
+}
+
+bool cursor_visit(viewer *model, anchor wanted)
+{
+    cursor_depart(model);
+    return cursor_seek(model, wanted);
+}
+
+bool cursor_visit_event(viewer *model, uint64_t id)
+{
+    anchor wanted;
+    if (!anchor_of_event(model, id, &wanted)) {
+        viewer_complain(model, "there is no event #%" PRIu64 "; the recording has %" PRIu64, id,
+                        model->run->events);
+        return false;
+    }
+    cursor_visit(model, wanted);
+    return true;
+}
+
+bool cursor_visit_handler(viewer *model, uint64_t id, const char *handler)
+{
+    evr_stored_event event;
+    uint32_t slowest = UINT32_MAX;
+    if (!evr_recording_event(model->recording, id, &event))
+        return cursor_visit_event(model, id);
+    for (uint32_t i = 0; i < event.call_count; i++)
+        if (strcmp(evr_recording_name(model->recording, event.calls[i].handler), handler) == 0 &&
+            (slowest == UINT32_MAX ||
+             event.calls[i].duration_ns > event.calls[slowest].duration_ns))
+            slowest = i;
+    anchor wanted;
+    return anchor_of_call(model, id, slowest, &wanted) && cursor_visit(model, wanted);
+}
+
+bool cursor_visit_frame(viewer *model, uint64_t frame)
+{
+    if (frame > model->run->frames) {
+        viewer_complain(model, "there is no frame %" PRIu64 "; the last is %" PRIu64, frame,
+                        model->run->frames);
+        return false;
+    }
+    cursor_visit(model, (anchor){.frame = frame, .kind = ROW_FRAME});
+    if (model->flow.level != FOLD_FRAMES)
+        tree_fold(&model->flow, model->cursor, false);
+    return true;
+}
+
+static bool ended_badly(const evr_run *run)
+{
+    return run->ending.kind == EVR_END_DEATH ||
+           (run->ending.kind == EVR_END_SIGNAL &&
+            (run->running.event || !evr_ending_is_interruption(run->ending)));
+}
+
+static void show_ending(viewer *model)
+{
+    const evr_cause running = model->run->running;
+    anchor handler;
+    cursor_follow(model);
+    if (running.event && anchor_of_call(model, running.event, running.call, &handler))
+        cursor_seek(model, handler);
+    evr_buffer ending = {0};
+    evr_say_ending(&ending, model->recording);
+    (ended_badly(model->run) ? viewer_complain : viewer_tell)(model, "the program %s",
+                                                              evr_buffer_text(&ending));
+    evr_buffer_free(&ending);
+}
+
+void cursor_open(viewer *model)
+{
+    if (model->options.program)
+        return;
+    if (model->run->live)
+        cursor_follow(model);
+    else if (ended_badly(model->run))
+        show_ending(model);
+    else if (model->run->cut)
+        viewer_complain(model, "the recording is incomplete: %s", evr_cut_reason(model->run->cut));
+}
+
+void cursor_after_refresh(viewer *model, anchor before)
+{
+    place found;
+    if (model->following && !model->run->live)
+        show_ending(model);
+    else if (model->following)
+        cursor_follow(model);
+    else
+        model->cursor =
+            outline_find(&model->flow.rows, before, &found) ? found : (place){before.frame, 0};
+}

@@ -1,0 +1,168 @@
+#include "viewer/navigation/jumps.h"
+
+#include "inspect/wording.h"
+#include "viewer/navigation/cursor.h"
+
+#include <ctype.h>
+
+enum {
+    SURVEY_TICK_FRAMES = 4096
+};
+
+static void show_cursor(viewer *model)
+{
+    if (model->view != VIEW_TIMELINE)
+        model->view = VIEW_FLOW;
+}
+
+bool jump_to_typed(viewer *model, const char *text, bool is_event)
+{
+    uint64_t number = 0;
+    bool has_digits = false;
+    for (const char *at = text; *at; at++) {
+        if (*at == '#' && !has_digits) {
+            is_event = true;
+        } else if (isdigit((unsigned char)*at) && number < UINT64_MAX / 100) {
+            number = number * 10 + (uint64_t)(*at - '0');
+            has_digits = true;
+        } else if (*at != ',' && *at != ' ') {
+            viewer_complain(model, "give a frame number such as 120, or an event id such as #45");
+            return false;
+        }
+    }
+    return !has_digits || (is_event ? cursor_visit_event : cursor_visit_frame)(model, number);
+}
+
+static void step_frame(viewer *model, bool backward)
+{
+    const place from = model->cursor;
+    uint64_t frame = backward ? from.frame - (!from.row && from.frame) : from.frame + 1;
+    show_cursor(model);
+    if (tree_nearest_frame(&model->flow, backward, &frame) && (frame != from.frame || from.row))
+        cursor_jump(model, (place){frame, 0});
+    else
+        viewer_tell(model, "this is the %s frame", backward ? "first" : "last");
+}
+
+/* A lean recording has no deliveries, only inputs. */
+static void step_event(viewer *model, bool backward)
+{
+    const evr_monitor monitor = viewer_begin(model, "looking for an event");
+    const row_kind wanted = model->run->origin.lean || !model->run->calls ? ROW_POST : ROW_DELIVERY;
+    show_cursor(model);
+    row seen;
+    for (place at = model->cursor; tree_step_unfolded(&model->flow, backward, &at) &&
+                                   evr_monitor_tick(monitor, at.frame, model->run->frames);)
+        if (at.row && outline_row(&model->flow.rows, at, &seen) &&
+            (seen.kind == wanted || seen.kind == ROW_DELIVERY)) {
+            cursor_jump(model, at);
+            return;
+        }
+    viewer_tell(model, "there is no %s event", backward ? "earlier" : "later");
+}
+
+static void step_slow_frame(viewer *model, bool backward)
+{
+    if (!viewer_has_times(model)) {
+        viewer_tell(model, "this recording has no times");
+        return;
+    }
+    const evr_monitor monitor = viewer_begin(model, "timing frames");
+    while (evr_monitor_tick(monitor, model->frames.next, model->run->frames) &&
+           survey_advance(&model->frames, model->recording, SURVEY_TICK_FRAMES))
+        ;
+    const uint64_t slow_ns = survey_slow_ns(&model->frames);
+    uint64_t frame;
+    evr_buffer limit = {0};
+    evr_say_duration(&limit, (int64_t)slow_ns);
+    if (!model->cancelled && evr_next_slow_frame(model->recording, model->cursor.frame, backward,
+                                                 slow_ns, monitor, &frame))
+        cursor_visit_frame(model, frame);
+    else
+        viewer_tell(model, "no %s frame took more than %s", backward ? "earlier" : "later",
+                    evr_buffer_text(&limit));
+    evr_buffer_free(&limit);
+}
+
+void jump_to_finding(viewer *model, size_t index)
+{
+    const evr_lint_finding *const found = &model->findings.list.items[index];
+    const bool about_frame = found->rule == EVR_LINT_SLOW_FRAME || !found->event;
+    model->lists[VIEW_LINT].cursor = index;
+    if (about_frame ? cursor_visit_frame(model, found->frame)
+                    : cursor_visit_event(model, found->event))
+        viewer_tell(model, "%zu of %zu, %s: %s", index + 1, model->findings.list.count,
+                    evr_lint_rule_name(found->rule), found->message);
+    model->finding_place = model->cursor;
+    model->finding_shown = index + 1;
+}
+
+/* From a finding it goes to its neighbour, since several may be about one event. */
+static void step_finding(viewer *model, bool backward)
+{
+    if (!lint_view_find(model))
+        return;
+    const size_t count = model->findings.list.count;
+    size_t index = 0;
+    if (model->finding_shown && !place_compare(model->finding_place, model->cursor)) {
+        index = model->finding_shown - backward;
+    } else {
+        while (index < count && model->findings.list.items[index].frame < model->cursor.frame)
+            index++;
+    }
+    if (count)
+        jump_to_finding(model, (index + count - backward) % count);
+    else
+        viewer_tell(model, "lint found nothing");
+}
+
+static void pick_frame(viewer *model)
+{
+    if (tree_nearest_frame(&model->flow, false, &model->picked.frame) ||
+        tree_nearest_frame(&model->flow, true, &model->picked.frame))
+        cursor_jump(model, model->picked);
+}
+
+static void pick_row(viewer *model)
+{
+    tree_reveal(&model->flow, model->picked);
+    cursor_move(model, model->picked);
+}
+
+static void toggle_following(viewer *model)
+{
+    show_cursor(model);
+    if (!model->run->live)
+        viewer_tell(model, "nothing is writing this recording");
+    else if (model->following)
+        model->following = false;
+    else
+        cursor_follow(model);
+}
+
+bool jumps_act(viewer *model, action wanted)
+{
+    if (wanted == ACTION_NEXT_FRAME || wanted == ACTION_PREVIOUS_FRAME)
+        step_frame(model, wanted == ACTION_PREVIOUS_FRAME);
+    else if (wanted == ACTION_NEXT_EVENT || wanted == ACTION_PREVIOUS_EVENT)
+        step_event(model, wanted == ACTION_PREVIOUS_EVENT);
+    else if (wanted == ACTION_NEXT_SLOW || wanted == ACTION_PREVIOUS_SLOW)
+        step_slow_frame(model, wanted == ACTION_PREVIOUS_SLOW);
+    else if (wanted == ACTION_NEXT_FINDING || wanted == ACTION_PREVIOUS_FINDING)
+        step_finding(model, wanted == ACTION_PREVIOUS_FINDING);
+    else if (wanted == ACTION_BACK)
+        cursor_back(model);
+    else if (wanted == ACTION_FOLLOW)
+        toggle_following(model);
+    else if (wanted == ACTION_PICK_ROW)
+        pick_row(model);
+    else if (wanted == ACTION_PICK_FRAME)
+        pick_frame(model);
+    else if (wanted == ACTION_PICK_EVENT)
+        cursor_visit_event(model, model->picked.frame);
+    else if (wanted == ACTION_DETAIL_DOWN || wanted == ACTION_DETAIL_UP)
+        list_scroll(&model->detail_lines, wanted == ACTION_DETAIL_UP ? ACTION_UP : ACTION_DOWN);
+    else
+        return false;
+    return true;
+}

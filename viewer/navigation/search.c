@@ -1,0 +1,190 @@
+#include "viewer/navigation/search.h"
+
+#include "viewer/navigation/cursor.h"
+#include "viewer/panes/row_text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Rows are searched by writing them with a pen that only takes notes. */
+typedef struct reader {
+    grid scratch;
+    evr_buffer text;
+    const char *wanted;
+    bool heeds_case;
+} reader;
+
+static bool has_capital(const char *text)
+{
+    while (*text && !isupper((unsigned char)*text))
+        text++;
+    return *text != '\0';
+}
+
+static pen next_line(reader *notes)
+{
+    evr_buffer_clear(&notes->text);
+    pen writer = pen_in(&notes->scratch, (rect){0, 0, INT16_MAX, 0}, 0);
+    writer.transcript = &notes->text;
+    return writer;
+}
+
+static bool line_matches(reader *notes)
+{
+    return (notes->heeds_case ? strstr : strcasestr)(evr_buffer_text(&notes->text),
+                                                     notes->wanted) != NULL;
+}
+
+static bool search_list(viewer *model, reader *notes, bool backward)
+{
+    list *const items = &model->lists[model->view];
+    for (size_t step = 1; step <= items->count; step++) {
+        const size_t index =
+            (items->cursor + (backward ? items->count - step : step)) % items->count;
+        pen writer = next_line(notes);
+        views[model->view]->say_item(model, &writer, index);
+        if (line_matches(notes)) {
+            items->cursor = index;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool wrap_round(viewer *model, bool backward, place *at)
+{
+    uint64_t last = UINT64_MAX;
+    if (model->cancelled)
+        return false;
+    if (!backward)
+        return tree_first(&model->flow, at);
+    return tree_nearest_frame(&model->flow, true, &last) &&
+           outline_last(&model->flow.rows, last, SIZE_MAX, at);
+}
+
+static bool search_flow(viewer *model, reader *notes, bool backward)
+{
+    const evr_monitor monitor = viewer_begin(model, "searching");
+    const uint64_t frames = model->run->frames + 1, start = model->cursor.frame;
+    bool wrapped = false;
+    for (place at = model->cursor;;) {
+        if (!tree_step_unfolded(&model->flow, backward, &at)) {
+            if (wrapped || !wrap_round(model, backward, &at))
+                return false;
+            wrapped = true;
+        }
+        const uint64_t passed =
+            (backward ? start - at.frame : at.frame - start) + (wrapped ? frames : 0);
+        row seen;
+        if ((wrapped && place_compare(at, model->cursor) == (backward ? -1 : 1)) ||
+            (at.row % 256 == 0 && !evr_monitor_tick(monitor, passed, frames)) ||
+            !outline_row(&model->flow.rows, at, &seen))
+            return false;
+        pen writer = next_line(notes);
+        row_say(model->recording, &writer, &seen);
+        row_say_note(model->recording, &writer, &seen);
+        if (!line_matches(notes))
+            continue;
+        cursor_depart(model);
+        cursor_jump(model, at);
+        if (wrapped)
+            viewer_tell(model, "the search went on from the %s", backward ? "end" : "start");
+        return true;
+    }
+}
+
+void search_next(viewer *model, bool backward)
+{
+    if (!model->search[0]) {
+        viewer_tell(model, "press / to search");
+        return;
+    }
+    reader notes = {.wanted = model->search, .heeds_case = has_capital(model->search)};
+    if (!(views[model->view]->say_item ? search_list : search_flow)(model, &notes, backward))
+        viewer_complain(model, "not found: %s", model->search);
+    evr_buffer_free(&notes.text);
+    grid_free(&notes.scratch);
+}
+
+void search_begin(viewer *model, const char *text)
+{
+    if (*text)
+        snprintf(model->search, sizeof model->search, "%s", text);
+    search_next(model, false);
+}
+
+/* How many cells from here on spell the text, or 0. */
+static int cells_matching(const cell *cells, int count, const wchar_t *text, bool heeds_case)
+{
+    int used = 0;
+    for (; *text && used < count; used++)
+        for (const wchar_t *shown = cells[used].characters; *shown && *text; shown++, text++)
+            if (*shown != *text && (heeds_case || *shown > L'~' || tolower((int)*shown) != *text))
+                return 0;
+    return *text ? 0 : used;
+}
+
+void search_highlight(const viewer *model, grid *screen, rect area)
+{
+    wchar_t text[256];
+    const size_t length = mbstowcs(text, model->search, EVR_COUNT_OF(text));
+    if (!length || length >= EVR_COUNT_OF(text))
+        return;
+    const bool heeds_case = has_capital(model->search);
+    for (int y = area.y; y < area.y + area.height; y++) {
+        cell *const cells = grid_cell(screen, area.x, y);
+        for (int x = 0; cells && x < area.width; x++)
+            for (int i = cells_matching(cells + x, area.width - x, text, heeds_case); i--;)
+                cells[x + i].style =
+                    (cells[x + i].style & STYLE_REVERSE ? STYLE_REVERSE : STYLE_YELLOW) |
+                    STYLE_BOLD | STYLE_UNDERLINE;
+    }
+}
+
+/* The cursor keeps its row if the filter does, or goes to the nearest match. */
+static void place_cursor(viewer *model, anchor before)
+{
+    place found = {before.frame, 0};
+    if (model->following) {
+        cursor_follow(model);
+        return;
+    }
+    if (!tree_nearest_frame(&model->flow, false, &found.frame))
+        tree_nearest_frame(&model->flow, true, &found.frame);
+    const uint64_t frame = found.frame;
+    const bool kept = frame == before.frame && (before.kind != ROW_FRAME || !model->flow.chosen.filter);
+    if (!kept || !outline_find(&model->flow.rows, before, &found))
+        found = (place){frame, outline_page_of(&model->flow.rows, (place){frame, 1}) != NULL};
+    cursor_jump(model, found);
+    model->top = found;
+}
+
+bool search_filter(viewer *model, const char *text)
+{
+    selection chosen;
+    evr_error error;
+    if (!selection_create(&chosen, model->recording, text, viewer_begin(model, "filtering"),
+                          &error)) {
+        selection_free(&chosen);
+        viewer_complain(model, "%s", error.message);
+        return false;
+    }
+    const anchor before = cursor_anchor(model);
+    tree_select(&model->flow, &chosen);
+    place_cursor(model, before);
+    if (evr_filter_warning(model->flow.chosen.filter))
+        viewer_tell(model, "%s", evr_filter_warning(model->flow.chosen.filter));
+    viewer_show(model, model->view == VIEW_STATS || model->view == VIEW_TIMELINE ? model->view
+                                                                                 : VIEW_FLOW);
+    return true;
+}
+
+void search_extend_filter(viewer *model)
+{
+    evr_error error;
+    if (!selection_extend(&model->flow.chosen, model->recording, viewer_begin(model, "filtering"),
+                          &error))
+        viewer_complain(model, "%s", error.message);
+}

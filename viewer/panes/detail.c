@@ -1,0 +1,280 @@
+#include "viewer/panes/detail.h"
+
+#include "describe/print.h"
+#include "inspect/wording.h"
+#include "viewer/navigation/causes.h"
+#include "viewer/navigation/cursor.h"
+#include "viewer/panes/layout.h"
+#include "viewer/panes/row_text.h"
+
+#include <inttypes.h>
+
+enum {
+    LABEL_WIDTH = 10,
+    ROOMY_HEIGHT = 12,
+    VALUE_BYTES = 4096,
+    FIELD_LINES_MAX = 1000,
+    ITEMS_MAX = 100,
+    CAUSES_MAX = 16
+};
+
+/* A labelled list: an item to a line where there is room, and otherwise run together. */
+typedef struct section {
+    pen *writer;
+    const char *label;
+    bool roomy;
+    size_t items;
+} section;
+
+static section begin_section(const viewer *model, pen *writer, const char *label)
+{
+    return (section){writer, label, model->detail_lines.height >= ROOMY_HEIGHT, 0};
+}
+
+static pen *next_item(section *part, const char *separator)
+{
+    pen *const writer = part->writer;
+    if (part->items++ && !part->roomy) {
+        pen_text(writer, STYLE_FAINT | STYLE_SYMBOL, separator);
+        return writer;
+    }
+    if (writer->x > writer->area.x)
+        pen_newline(writer);
+    if (part->items == 1)
+        pen_text(writer, STYLE_FAINT, part->label);
+    pen_tab(writer, LABEL_WIDTH);
+    return writer;
+}
+
+static pen *labelled(const viewer *model, pen *writer, const char *label)
+{
+    section part = begin_section(model, writer, label);
+    return next_item(&part, "");
+}
+
+static void say_fields(viewer *model, pen *writer, const evr_layout *layout, evr_bytes wire)
+{
+    section part = begin_section(model, writer, "fields");
+    const int first_line = writer->y;
+    for (const evr_leaf *leaf = layout->leaves; leaf < layout->leaves + layout->leaf_count;
+         leaf++) {
+        next_item(&part, " ");
+        if (writer->y - first_line > FIELD_LINES_MAX) {
+            pen_text(writer, STYLE_FAINT, "and more");
+            return;
+        }
+        pen_text(writer, STYLE_NAME, leaf->name);
+        pen_text(writer, STYLE_FAINT, part.roomy ? " = " : "=");
+        PEN_SAY(writer, STYLE_PLAIN, evr_print_leaf, layout, leaf, wire, VALUE_BYTES);
+        if (part.roomy) {
+            pen_text(writer, STYLE_FAINT, "  ");
+            PEN_SAY(writer, STYLE_FAINT, evr_print_leaf_type, leaf);
+        }
+    }
+}
+
+static void say_site(viewer *model, pen *writer, evr_name_id site)
+{
+    if (site)
+        pen_text(labelled(model, writer, "site"), STYLE_PLAIN,
+                 evr_recording_name(model->recording, site));
+}
+
+static void say_link(viewer *model, pen *writer, const evr_stored_event *event, bool with_payload)
+{
+    const rect start = {writer->x, writer->y, 0, 1};
+    if (with_payload) {
+        pen line = pen_column(writer, pen_room(writer));
+        event_say(&line, event);
+    } else {
+        PEN_SAY(writer, event->kind == EVR_EVENT_INPUT ? STYLE_MAGENTA : STYLE_BLUE,
+                evr_say_event_label, event);
+    }
+    const int x = writer->y == start.y ? start.x : writer->margin;
+    if (rect_contains(writer->area, x, writer->y))
+        viewer_on_click(model, (rect){x, writer->y, writer->x - x, 1}, ACTION_PICK_EVENT,
+                        (place){.frame = event->id});
+}
+
+static void say_causes(viewer *model, pen *writer, evr_cause cause, bool is_input)
+{
+    section part = begin_section(model, writer, "cause");
+    evr_stored_event event;
+    if (!cause.event)
+        pen_text(next_item(&part, ""), STYLE_PLAIN,
+                 is_input ? "outside the program" : "no handler");
+    for (; cause.event && evr_recording_event(model->recording, cause.event, &event);
+         cause = event.cause) {
+        next_item(&part, " ← ");
+        if (part.items > CAUSES_MAX) {
+            pen_text(writer, STYLE_FAINT, "and more");
+            return;
+        }
+        pen_text(writer, STYLE_HANDLER, evr_recording_name(model->recording, cause.handler));
+        pen_text(writer, STYLE_FAINT, cause.handler ? " on " : "a repeat of ");
+        say_link(model, writer, &event, part.roomy);
+        if (event.kind == EVR_EVENT_INPUT && !part.roomy)
+            pen_text(writer, STYLE_FAINT, " (input)");
+    }
+}
+
+static void say_effects(viewer *model, pen *writer, const row *here)
+{
+    section part = begin_section(model, writer, "effects");
+    evr_stored_event effect = {0};
+    for (uint64_t id; (id = next_effect(model, here, effect.id)) &&
+                      evr_recording_event(model->recording, id, &effect);) {
+        next_item(&part, ", ");
+        if (part.items > ITEMS_MAX) {
+            pen_text(writer, STYLE_FAINT, "and more");
+            return;
+        }
+        say_link(model, writer, &effect, part.roomy);
+    }
+}
+
+static void say_handlers(viewer *model, pen *writer, const row *here, const evr_stored_event *event)
+{
+    section part = begin_section(model, writer, here->kind == ROW_CALL ? "call" : "handlers");
+    for (uint32_t i = 0; i < event->call_count && part.items < ITEMS_MAX; i++)
+        if (here->kind != ROW_CALL || here->call == i) {
+            next_item(&part, "; ");
+            PEN_SAY(writer, event->calls[i].outcome ? STYLE_PLAIN : STYLE_ERROR, evr_say_call,
+                    model->recording, &event->calls[i]);
+        }
+    if (here->kind != ROW_CALL && event->call_count > ITEMS_MAX)
+        pen_text(next_item(&part, "; "), STYLE_FAINT, "and more");
+}
+
+static void say_event(viewer *model, pen *writer, const row *here)
+{
+    evr_stored_event event;
+    if (!evr_recording_event(model->recording, here->id, &event))
+        return;
+    say_fields(model, writer, event.type->layout, event.payload);
+    labelled(model, writer, "delivery");
+    PEN_SAY(writer, STYLE_PLAIN, evr_say_delivery, model->recording, &event);
+    const uint64_t delivered_in = evr_recording_delivery_frame(model->recording, &event);
+    if (delivered_in != event.frame)
+        pen_printf(writer, STYLE_PLAIN, "; from frame %" PRIu64 " to %" PRIu64, event.frame,
+                   delivered_in);
+    say_site(model, writer, event.site);
+    say_handlers(model, writer, here, &event);
+    say_causes(model, writer, event.cause, event.kind == EVR_EVENT_INPUT);
+    say_effects(model, writer, here);
+}
+
+static void say_mark(viewer *model, pen *writer, const evr_stored_mark *mark)
+{
+    const evr_stored_type *const type = evr_recording_type(model->recording, mark->type);
+    if (mark->kind == EVR_MARK_CHECK && type && type->use != EVR_TYPE_OF_SCALAR) {
+        pen_text(labelled(model, writer, "name"), STYLE_PLAIN,
+                 evr_recording_name(model->recording, mark->name));
+        say_fields(model, writer, type->layout, mark->data);
+    } else {
+        labelled(model, writer, "what");
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_mark, model->recording, mark, VALUE_BYTES);
+    }
+    say_site(model, writer, mark->site);
+    if (mark->cause.event)
+        say_causes(model, writer, mark->cause, false);
+}
+
+static void say_share(viewer *model, pen *writer, const evr_frame_share *share, uint64_t total_ns)
+{
+    pen_text(writer, STYLE_HANDLER, evr_recording_name(model->recording, share->handler));
+    pen_printf(writer, STYLE_PLAIN, " %.0f%% ",
+               100 * (double)share->self_ns / (double)(total_ns + !total_ns));
+    pen_text(writer, STYLE_FAINT, "(");
+    PEN_SAY(writer, STYLE_FAINT, evr_say_duration, (int64_t)share->self_ns);
+    pen_text(writer, STYLE_FAINT, ", ");
+    PEN_SAY(writer, STYLE_FAINT, evr_say_counted, share->calls, "call");
+    pen_text(writer, STYLE_FAINT, ")");
+}
+
+static void say_profile(viewer *model, pen *writer, uint64_t frame)
+{
+    evr_frame_profile *const profile = &model->profile;
+    if (model->profile_edition != model->flow.rows.edition + 1 || profile->frame.number != frame) {
+        if (!evr_frame_profile_read(model->recording, frame, profile, NULL))
+            *profile = (evr_frame_profile){.frame.number = frame};
+        model->profile_edition = model->flow.rows.edition + 1;
+    }
+    if (!profile->share_count)
+        return;
+    labelled(model, writer, "handlers");
+    PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, (int64_t)profile->handlers_ns);
+    if (profile->partial)
+        pen_text(writer, STYLE_PLAIN, " in the first part of the frame");
+    else if (profile->frame.duration_ns > 0)
+        pen_printf(writer, STYLE_PLAIN, ", %.1f%% of the frame",
+                   100 * (double)profile->handlers_ns / (double)profile->frame.duration_ns);
+    section part = begin_section(model, writer, "busiest");
+    part.roomy = true;
+    for (size_t i = 0; i < profile->share_count; i++)
+        say_share(model, next_item(&part, ""), &profile->shares[i], profile->handlers_ns);
+}
+
+static void say_frame(viewer *model, pen *writer, const row *here)
+{
+    evr_stored_frame frame;
+    if (!evr_recording_frame(model->recording, here->id, &frame))
+        return;
+    if (frame.finished && viewer_has_times(model)) {
+        labelled(model, writer, "took");
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, frame.duration_ns);
+        pen_text(writer, STYLE_FAINT, "; the median frame takes ");
+        PEN_SAY(writer, STYLE_FAINT, evr_say_duration, (int64_t)survey_median(&model->frames));
+    }
+    labelled(model, writer, "events");
+    PEN_SAY(writer, STYLE_PLAIN, evr_say_count, frame.events);
+    if (model->run->origin.lean)
+        pen_text(writer, STYLE_FAINT,
+                 "; a lean recording keeps only inputs, and evr replay --record gives the rest");
+    else if (viewer_has_times(model))
+        say_profile(model, writer, here->id);
+    if (!frame.finished) {
+        pen_text(labelled(model, writer, "ending"), STYLE_PLAIN, "the program ");
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_ending, model->recording);
+    }
+}
+
+static void say_detail(viewer *model, pen *writer)
+{
+    const row here = cursor_row(model);
+    evr_stored_mark mark;
+    evr_stored_swap swap;
+    if (here.kind == ROW_FRAME) {
+        say_frame(model, writer, &here);
+    } else if (row_has_event(&here)) {
+        say_event(model, writer, &here);
+    } else if (row_mark(model->recording, &here, &mark)) {
+        say_mark(model, writer, &mark);
+    } else if (here.kind == ROW_SWAP && evr_recording_swap(model->recording, here.id, &swap)) {
+        labelled(model, writer, "what");
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_swap, model->recording, &swap);
+    }
+}
+
+void detail_draw(viewer *model, grid *screen, rect area)
+{
+    const row here = cursor_row(model);
+    viewer_on_wheel(model, area, ACTION_DETAIL_UP, ACTION_DETAIL_DOWN);
+    pen title = take_heading(screen, &area);
+    pen_text(&title, STYLE_PLAIN, " ");
+    if (here.kind == ROW_CALL) {
+        row_say_name(model->recording, &title, STYLE_HEADING, &here);
+        pen_text(&title, STYLE_PLAIN, " on ");
+    }
+    if (row_has_event(&here))
+        pen_printf(&title, STYLE_HEADING, "#%" PRIu64 " ", here.id);
+    row_say_name(model->recording, &title, STYLE_HEADING,
+                 here.kind == ROW_CALL ? &(row){.kind = ROW_DELIVERY, .id = here.id} : &here);
+    if (viewer_has_times(model)) {
+        pen_text(&title, STYLE_FAINT, " at ");
+        PEN_SAY(&title, STYLE_FAINT, evr_say_time, here.time_ns);
+    }
+    pen_text(&title, STYLE_PLAIN, " ");
+    model->detail_lines.height = area.height;
+    draw_page(model, screen, area, &model->detail_lines, say_detail);
+}

@@ -1,0 +1,39 @@
+/* The cursor's frame as a flame chart: time runs to the right, and nesting downward. */
+#ifndef EVR_VIEWER_FLAME_H
+#define EVR_VIEWER_FLAME_H
+
+#include "viewer/flow/outline.h"
+#include "viewer/input/actions.h"
+#include "viewer/viewer.h"
+
+/* What a picture is of. Times count from the frame's start. */
+typedef struct flame_scene {
+    uint64_t frame;
+    uint64_t edition;
+    double from_ns, span_ns;
+    uint32_t thread;
+    uint32_t first_depth;
+    int width, lanes;
+} flame_scene;
+
+/* The longest row that touches a cell. */
+typedef struct flame_cell {
+    uint32_t index; /* 0 for none */
+    row shown;
+} flame_cell;
+
+/* Zero has no window yet. */
+typedef struct flame {
+    flame_scene wanted, pictured;
+    place followed; /* the cursor, when the window last moved to it */
+    bool whole_frame;
+    EVR_ARRAY(flame_cell) cells;
+} flame;
+
+void flame_free(flame *chart);
+void flame_draw(viewer *model, grid *screen, rect area);
+
+/* Zooming and panning. */
+bool flame_act(viewer *model, action wanted);
+
+#endif

@@ -1,0 +1,147 @@
+#include "viewer/panes/row_text.h"
+
+#include "describe/print.h"
+#include "inspect/wording.h"
+
+#include <inttypes.h>
+
+enum {
+    LINE_PAYLOAD_BYTES = 1024
+};
+
+bool row_mark(evr_recording *recording, const row *shown, evr_stored_mark *mark)
+{
+    return shown->kind == ROW_MARK &&
+           evr_recording_mark(recording, (evr_mark_kind)shown->call, shown->id - 1, mark);
+}
+
+static bool row_event(evr_recording *recording, const row *shown, evr_stored_event *event)
+{
+    return row_has_event(shown) && evr_recording_event(recording, shown->id, event) &&
+           (shown->kind != ROW_CALL || shown->call < event->call_count);
+}
+
+static void say_event_as(pen *writer, cell_style type_style, cell_style payload_style,
+                         const evr_stored_event *event)
+{
+    pen_printf(writer, STYLE_FAINT, "#%" PRIu64 " ", event->id);
+    pen_text(writer, type_style, event->type->layout->name);
+    pen_text(writer, STYLE_PLAIN, event->type->layout->leaf_count ? " " : "");
+    PEN_SAY(writer, payload_style, evr_print_payload, event->type->layout, event->payload,
+            LINE_PAYLOAD_BYTES);
+}
+
+void event_say(pen *writer, const evr_stored_event *event)
+{
+    say_event_as(writer, event->kind == EVR_EVENT_INPUT ? STYLE_INPUT : STYLE_TYPE, STYLE_PLAIN,
+                 event);
+}
+
+static void say_frame(evr_recording *recording, pen *writer, uint64_t number)
+{
+    evr_stored_frame frame;
+    pen_printf(writer, STYLE_HEADING, "frame %" PRIu64, number);
+    if (!evr_recording_frame(recording, number, &frame))
+        return;
+    pen_text(writer, STYLE_PLAIN, "  ");
+    if (!evr_recording_run(recording)->origin.untimed) {
+        PEN_SAY(writer, STYLE_FAINT, evr_say_time, frame.time_ns);
+        pen_text(writer, STYLE_FAINT, frame.events ? ", " : "");
+    }
+    if (frame.events)
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_counted, frame.events, "event");
+}
+
+static void say_swap(evr_recording *recording, pen *writer, uint64_t id)
+{
+    evr_stored_swap swap;
+    if (!evr_recording_swap(recording, id, &swap))
+        return;
+    const bool idle = swap.finished && !swap.delivered && !swap.left;
+    pen_text(writer, idle ? STYLE_FAINT : STYLE_PLAIN, "swap ");
+    pen_text(writer, idle ? STYLE_FAINT : STYLE_NAME, evr_recording_name(recording, swap.bus));
+    if (swap.delivered)
+        pen_printf(writer, STYLE_FAINT, "  %" PRIu64 " delivered", swap.delivered);
+    if (swap.left)
+        pen_printf(writer, STYLE_WARNING, "  %" PRIu64 " left over", swap.left);
+}
+
+static void say_call(evr_recording *recording, pen *writer, const evr_stored_call *call)
+{
+    pen_text(writer, STYLE_HANDLER, evr_recording_name(recording, call->handler));
+    if (call->phase == EVR_CALL_DIRECT)
+        return;
+    pen_printf(writer, STYLE_FAINT, "  %s at ", evr_call_phase_name(call->phase));
+    pen_text(writer, STYLE_FAINT, evr_recording_name(recording, call->node));
+}
+
+static void say_event_row(evr_recording *recording, pen *writer, const row *shown,
+                          const evr_stored_event *event)
+{
+    if (shown->kind == ROW_CALL) {
+        say_call(recording, writer, &event->calls[shown->call]);
+    } else if (shown->kind == ROW_POST && event->kind != EVR_EVENT_INPUT) {
+        pen_text(writer, STYLE_FAINT, event->kind == EVR_EVENT_TIMER ? "schedule " : "enqueue ");
+        say_event_as(writer, STYLE_BLUE, STYLE_FAINT, event);
+    } else {
+        event_say(writer, event);
+    }
+}
+
+void row_say(evr_recording *recording, pen *writer, const row *shown)
+{
+    evr_stored_event event;
+    evr_stored_mark mark;
+    if (shown->thread)
+        pen_printf(writer, STYLE_YELLOW, "[thread %" PRIu32 "] ", shown->thread);
+    if (shown->kind == ROW_FRAME)
+        say_frame(recording, writer, shown->id);
+    else if (shown->kind == ROW_SWAP)
+        say_swap(recording, writer, shown->id);
+    else if (row_event(recording, shown, &event))
+        say_event_row(recording, writer, shown, &event);
+    else if (row_mark(recording, shown, &mark))
+        PEN_SAY(writer, mark.kind == EVR_MARK_FAILURE ? STYLE_ERROR : STYLE_FAINT, evr_say_mark,
+                recording, &mark, LINE_PAYLOAD_BYTES);
+}
+
+static void say_event_note(pen *writer, const row *shown, const evr_stored_event *event)
+{
+    const evr_event_outcome outcome = event->outcome;
+    if (shown->kind == ROW_CALL) {
+        const evr_call_outcome ending = event->calls[shown->call].outcome;
+        if (ending != EVR_CALL_RETURNED && ending != EVR_CALL_NONE)
+            pen_text(writer, ending == EVR_CALL_ABORTED ? STYLE_ERROR : STYLE_YELLOW,
+                     evr_call_outcome_name(ending));
+    } else if (outcome == EVR_OUTCOME_PENDING || outcome == EVR_OUTCOME_CANCELLED ||
+               (outcome == EVR_OUTCOME_UNHEARD && shown->kind == ROW_DELIVERY)) {
+        pen_text(writer, STYLE_YELLOW, evr_event_outcome_name(outcome));
+    } else if (event->kind == EVR_EVENT_INPUT) {
+        pen_text(writer, STYLE_MAGENTA, evr_event_kind_name(event->kind));
+    } else if (event->kind != EVR_EVENT_IMMEDIATE && shown->kind == ROW_DELIVERY) {
+        pen_text(writer, STYLE_FAINT, evr_event_kind_name(event->kind));
+    }
+}
+
+void row_say_note(evr_recording *recording, pen *writer, const row *shown)
+{
+    evr_stored_event event;
+    if (row_event(recording, shown, &event))
+        say_event_note(writer, shown, &event);
+}
+
+void row_say_name(evr_recording *recording, pen *writer, cell_style style, const row *shown)
+{
+    evr_stored_event event;
+    if (shown->kind == ROW_FRAME)
+        pen_printf(writer, style, "frame %" PRIu64, shown->id);
+    else if (shown->kind == ROW_SWAP)
+        pen_text(writer, style, "swap");
+    else if (shown->kind == ROW_MARK)
+        pen_text(writer, style, evr_mark_kind_name((evr_mark_kind)shown->call));
+    else if (row_event(recording, shown, &event))
+        pen_text(writer, style,
+                 shown->kind == ROW_CALL
+                     ? evr_recording_name(recording, event.calls[shown->call].handler)
+                     : event.type->layout->name);
+}

@@ -1,0 +1,23 @@
+/* What a row says. */
+#ifndef EVR_VIEWER_ROW_TEXT_H
+#define EVR_VIEWER_ROW_TEXT_H
+
+#include "viewer/flow/page.h"
+#include "viewer/screen/pen.h"
+
+/* The line itself, with its payload. */
+void row_say(evr_recording *recording, pen *writer, const row *shown);
+
+/* A word or two on how it came or ended, such as "input" or "consumed"; often nothing. */
+void row_say_note(evr_recording *recording, pen *writer, const row *shown);
+
+/* A short name, such as a type's or a handler's. */
+void row_say_name(evr_recording *recording, pen *writer, cell_style style, const row *shown);
+
+/* "#12 Hit damage=3" */
+void event_say(pen *writer, const evr_stored_event *event);
+
+/* False if the row is not a mark's. */
+bool row_mark(evr_recording *recording, const row *shown, evr_stored_mark *mark);
+
+#endif

@@ -1,0 +1,165 @@
+#include "viewer/panes/rows.h"
+
+#include "inspect/wording.h"
+#include "viewer/navigation/search.h"
+#include "viewer/panes/layout.h"
+#include "viewer/panes/row_text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    SCROLL_MARGIN = 2,
+    DURATION_WIDTH = 9,
+    NOTE_WIDTH = 10,
+    GANTT_FROM_WIDTH = 100
+};
+
+int rows_walk(viewer *model, place *at, int distance)
+{
+    int moved = 0;
+    while (moved < abs(distance) && tree_step(&model->flow, distance < 0, at))
+        moved++;
+    return moved;
+}
+
+/* The cursor's line in the window, or -1. */
+static int find_cursor(viewer *model, int height)
+{
+    place at = model->top;
+    for (int line = 0; line < height && place_compare(at, model->cursor) <= 0; line++) {
+        if (!place_compare(at, model->cursor))
+            return line;
+        if (!tree_step(&model->flow, false, &at))
+            break;
+    }
+    return -1;
+}
+
+static void scroll_to_cursor(viewer *model, int height)
+{
+    const int margin = height > 4 * SCROLL_MARGIN ? SCROLL_MARGIN : 0;
+    model->cursor = tree_visible(&model->flow, model->cursor);
+    model->top = tree_visible(&model->flow, model->top);
+    const int line = find_cursor(model, height);
+    int wanted = line < 0 && place_compare(model->cursor, model->top) > 0 ? height : line;
+    if (model->jumped && !model->cursor.row)
+        wanted = 0;
+    else if (model->jumped && line < 0)
+        wanted = height / 2;
+    else if (model->cursor.row || wanted != 0)
+        wanted = clamp_int(wanted, margin, height - 1 - margin);
+    model->jumped = false;
+    /* The window stays full at the end of the recording. */
+    place end = model->cursor;
+    const int below = rows_walk(model, &end, height - 1 - wanted);
+    model->top = model->cursor;
+    rows_walk(model, &model->top, -(height - 1 - below));
+}
+
+static void say_duration(viewer *model, pen *writer, const row *shown)
+{
+    const bool slow = shown->kind == ROW_FRAME && model->frames.weights.count &&
+                      (uint64_t)shown->duration_ns > survey_slow_ns(&model->frames);
+    if (shown->unfinished && shown->kind != ROW_FRAME)
+        PEN_SAY_RIGHT(writer, model->run->live ? STYLE_WARNING : STYLE_ERROR, DURATION_WIDTH,
+                      evr_buffer_add_text, "running");
+    else if (viewer_has_times(model) && !shown->unfinished &&
+             (shown->kind == ROW_FRAME || row_takes_time(shown)))
+        PEN_SAY_RIGHT(writer,
+                      slow                       ? STYLE_ERROR
+                      : shown->kind == ROW_FRAME ? STYLE_BOLD
+                      : shown->kind == ROW_SWAP  ? STYLE_FAINT
+                                                 : STYLE_PLAIN,
+                      DURATION_WIDTH, evr_say_duration, shown->duration_ns);
+    if (slow && viewer_has_times(model))
+        pen_text(writer, STYLE_ERROR, "!");
+}
+
+/* Where in the frame's busy stretch the row lies. Only the first page is asked, to stay quick. */
+static void draw_gantt(viewer *model, grid *screen, rect area, place at, const row *shown)
+{
+    const page *const first =
+        row_takes_time(shown) ? outline_page(&model->flow.rows, at.frame, 0) : NULL;
+    if (!first || first->last_ns <= first->first_ns || shown->unfinished)
+        return;
+    evr_stored_frame frame = {.time_ns = first->first_ns,
+                              .duration_ns = first->last_ns - first->first_ns};
+    if (!first->ends_frame && !evr_recording_frame(model->recording, at.frame, &frame))
+        return;
+    const double span_ns = frame.duration_ns > 0 ? (double)frame.duration_ns : 1;
+    const double start = ((double)shown->time_ns - (double)frame.time_ns) / span_ns;
+    pen writer = pen_in(screen, area, 0);
+    writer.x += start > 0 && start < 1 ? (int)(start * area.width) : start > 0 ? area.width - 1 : 0;
+    pen_bar(&writer,
+            shown->kind == ROW_CALL   ? STYLE_HANDLER
+            : shown->kind == ROW_SWAP ? STYLE_FAINT
+                                      : STYLE_BLUE,
+            (double)shown->duration_ns / span_ns * area.width / pen_room(&writer),
+            pen_room(&writer));
+}
+
+/* Past a third of the line, the depth is written instead of indented. */
+static void say_indent(viewer *model, pen *writer, place at, const row *shown)
+{
+    const uint32_t deepest = (uint32_t)writer->area.width / 6 + 1;
+    writer->x += 2 * (int)(shown->depth < deepest ? shown->depth : deepest);
+    if (shown->depth > deepest)
+        pen_printf(writer, STYLE_FAINT, "%" PRIu32 " ", shown->depth);
+    viewer_on_click(model, (rect){writer->x, writer->y, 2, 1}, ACTION_PICK_FOLD, at);
+    const bool folded = tree_is_folded(&model->flow, at, shown);
+    pen_text(writer, (folded ? STYLE_KEY : STYLE_FAINT) | STYLE_SYMBOL,
+             folded                ? "▸ "
+             : shown->has_children ? "▾ "
+                                   : "  ");
+}
+
+static void draw_row(viewer *model, grid *screen, rect line, place at, const row *shown)
+{
+    rect text = line;
+    viewer_on_click(model, line, ACTION_PICK_ROW, at);
+    pen gutter = pen_in(screen, rect_take_left(&text, model->options.program ? 2 : 1), 0);
+    gutter.x++;
+    if (player_is_at(&model->replay, row_anchor(at.frame, shown)))
+        pen_text(&gutter, STYLE_ERROR | STYLE_SYMBOL, "▶");
+    if (line.width >= GANTT_FROM_WIDTH && viewer_has_times(model))
+        draw_gantt(model, screen, rect_take_right(&text, line.width / 6), at, shown);
+    pen duration =
+        pen_in(screen, rect_take_right(&text, line.width >= 40 ? DURATION_WIDTH + 1 : 0), 0);
+    say_duration(model, &duration, shown);
+
+    pen ruler = pen_in(screen, (rect){0, 0, NOTE_WIDTH, 0}, 0);
+    row_say_note(model->recording, &ruler, shown);
+    pen note =
+        pen_in(screen, rect_take_right(&text, ruler.x && line.width >= 60 ? ruler.x + 1 : 0), 0);
+    note.x++;
+    row_say_note(model->recording, &note, shown);
+
+    pen writer = pen_in(screen, text, 0);
+    say_indent(model, &writer, at, shown);
+    row_say(model->recording, &writer, shown);
+}
+
+void rows_draw(viewer *model, grid *screen, rect area)
+{
+    model->lists[VIEW_FLOW].height = area.height;
+    place at;
+    if (area.height < 1)
+        return;
+    if (model->flow.chosen.filter && !tree_first(&model->flow, &at)) {
+        draw_notice(screen, area,
+                    "Nothing passes the filter. Press f to change it, or Esc to clear it.");
+        return;
+    }
+    scroll_to_cursor(model, area.height);
+    at = model->top;
+    row shown;
+    for (int y = 0; y < area.height && outline_row(&model->flow.rows, at, &shown); y++) {
+        draw_row(model, screen, rect_row(area, y), at, &shown);
+        if (!place_compare(at, model->cursor))
+            mark_cursor(screen, rect_row(area, y));
+        if (y + 1 == area.height || !tree_step(&model->flow, false, &at))
+            break;
+    }
+    search_highlight(model, screen, area);
+}

@@ -1,0 +1,130 @@
+#include "viewer/panes/strip.h"
+
+#include "inspect/wording.h"
+#include "viewer/panes/layout.h"
+
+#include <inttypes.h>
+
+enum {
+    /* One huge frame, such as a loading screen, must not flatten the rest. */
+    TALLEST_IN_MEDIANS = 4,
+    WIDEST_BAR = 8
+};
+
+static uint64_t scale(uint64_t value, uint64_t times, uint64_t over)
+{
+    return value / over * times + (uint64_t)((double)(value % over) * (double)times / (double)over);
+}
+
+static int column_of(uint64_t frame, uint64_t frames, int width)
+{
+    if (frame >= frames)
+        return width - 1;
+    const double middle =
+        ((double)frame + (frames < (uint64_t)width ? 0.5 : 0.999)) / (double)frames;
+    return clamp_int((int)(middle * width), 0, width - 1);
+}
+
+static double full_height(const survey *frames)
+{
+    const double median = (double)survey_median(frames), most = (double)frames->weights.max_ns;
+    if (most < 2 * median)
+        return 2 * median;
+    return median > 0 && most > TALLEST_IN_MEDIANS * median ? TALLEST_IN_MEDIANS * median
+                                                            : most + !most;
+}
+
+static void draw_bar(grid *screen, rect column, double share, cell_style style)
+{
+    static const wchar_t eighths[] = L" ▁▂▃▄▅▆▇█";
+    const int length =
+        clamp_int((int)((share < 1 ? share : 1) * column.height * 8 + 0.5), 1, column.height * 8);
+    for (int y = 0; y < column.height; y++)
+        grid_put(screen, column.x, column.y + column.height - 1 - y,
+                 eighths[clamp_int(length - 8 * y, 0, 8)], style);
+}
+
+static void draw_bars(viewer *model, grid *screen, rect bars)
+{
+    const uint64_t frames = model->run->frames, slow_ns = survey_slow_ns(&model->frames);
+    const double tallest = full_height(&model->frames);
+    for (int x = 0; x < bars.width; x++) {
+        const uint64_t first = scale(frames, (uint64_t)x, (uint64_t)bars.width);
+        const uint64_t next = scale(frames, (uint64_t)x + 1, (uint64_t)bars.width);
+        const uint64_t end = next > first ? next : first + 1;
+        const weighed_frame worst = survey_heaviest(&model->frames, model->recording, first, end);
+        uint64_t match = first;
+        const bool selected = selection_nearest(&model->flow.chosen, false, end - 1, &match);
+        const bool slow = viewer_has_times(model) && worst.weight > slow_ns;
+        const rect column = {bars.x + x, bars.y, 1, bars.height + 1};
+        draw_bar(screen, (rect){column.x, column.y, 1, bars.height}, (double)worst.weight / tallest,
+                 !selected ? STYLE_FAINT
+                 : slow    ? STYLE_RED
+                           : STYLE_CYAN);
+        if (selected && model->flow.chosen.filter)
+            grid_put(screen, column.x, bars.y + bars.height, L'■', STYLE_YELLOW);
+        else if (slow)
+            grid_put(screen, column.x, bars.y + bars.height, L'!', STYLE_RED);
+        viewer_on_click(
+            model, column, ACTION_PICK_FRAME,
+            (place){.frame = model->flow.chosen.filter && selected ? match : worst.number});
+    }
+}
+
+static void say_label(viewer *model, pen *writer)
+{
+    evr_stored_frame frame;
+    pen_printf(writer, STYLE_BOLD, " frame %" PRIu64 " ", model->cursor.frame);
+    if (viewer_has_times(model) &&
+        evr_recording_frame(model->recording, model->cursor.frame, &frame) && frame.finished) {
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, frame.duration_ns);
+        pen_text(writer, STYLE_PLAIN, " ");
+    }
+}
+
+static void draw_marks(viewer *model, grid *screen, rect line, int width)
+{
+    const int x = column_of(model->cursor.frame, model->run->frames, width);
+    pen ruler = pen_in(screen, (rect){0, 0, INT16_MAX, 0}, 0);
+    say_label(model, &ruler);
+    pen writer = pen_in(screen, line, 0);
+    writer.x += x + ruler.x < line.width ? x + 1 : x - ruler.x;
+    say_label(model, &writer);
+    if (model->replay.launch)
+        grid_put(screen,
+                 line.x + column_of(model->replay.position.frame, model->run->frames, width),
+                 line.y, L'▶', STYLE_ERROR);
+    grid_put(screen, line.x + x, line.y, L'▲', STYLE_BOLD);
+}
+
+void strip_draw(viewer *model, grid *screen, rect *area, int height)
+{
+    if (area->height < 3 * (height + 1) || !model->run->frames || area->width < 1)
+        return;
+    rect whole = rect_take_top(area, height + 1);
+    viewer_on_wheel(model, whole, ACTION_PREVIOUS_FRAME, ACTION_NEXT_FRAME);
+    const rect line = rect_take_bottom(&whole, 1);
+    if (model->run->frames < (uint64_t)whole.width / WIDEST_BAR)
+        whole.width = (int)model->run->frames * WIDEST_BAR;
+    grid_fill(screen, line, L'─', STYLE_RULE);
+    draw_bars(model, screen, whole);
+    draw_marks(model, screen, line, whole.width);
+}
+
+void filter_line_draw(viewer *model, grid *screen, rect *area)
+{
+    const selection *const chosen = &model->flow.chosen;
+    if (!chosen->filter || area->height < 3)
+        return;
+    const rect line = rect_take_top(area, 1);
+    viewer_on_click(model, line, ACTION_ASK_FILTER, (place){0});
+    pen writer = pen_in(screen, line, 0);
+    pen_text(&writer, STYLE_WARNING, " filter ");
+    pen_text(&writer, STYLE_BOLD, chosen->text);
+    pen_text(&writer, STYLE_FAINT, "  ");
+    if (evr_filter_picks_events(chosen->filter)) {
+        PEN_SAY(&writer, STYLE_FAINT, evr_say_counted, chosen->matches, "event");
+        pen_text(&writer, STYLE_FAINT, "; ");
+    }
+    pen_text(&writer, STYLE_FAINT, "Esc clears it");
+}

@@ -1,0 +1,131 @@
+#include "viewer/replay/stops.h"
+
+#include "viewer/navigation/cursor.h"
+
+static const stop beginning = {EVR_UNTIL_NOW, 0, true};
+
+bool is_at_delivery(const player *replay)
+{
+    return replay->state == RUN_PAUSED && replay->position.step == EVR_STEP_DELIVER;
+}
+
+static bool is_between_frames(const player *replay)
+{
+    return replay->state == RUN_PAUSED && replay->position.step == EVR_STEP_FRAME;
+}
+
+uint64_t upcoming_frame(const player *replay)
+{
+    return replay->position.counts.frames;
+}
+
+stop stop_before_frame(const player *replay, uint64_t frame)
+{
+    const bool passed = frame <= upcoming_frame(replay) || replay->state == RUN_OVER;
+    return frame ? (stop){EVR_UNTIL_FRAME_END, frame - 1, passed} : beginning;
+}
+
+stop stop_one_event_back(const player *replay)
+{
+    const uint64_t begun = replay->position.deliveries, back = is_at_delivery(replay);
+    return begun > back ? (stop){EVR_UNTIL_DELIVERIES, begun - back, true} : beginning;
+}
+
+stop stop_one_frame_back(const player *replay)
+{
+    const uint64_t frame = upcoming_frame(replay);
+    return stop_before_frame(replay, frame - (frame && is_between_frames(replay)));
+}
+
+/* Reads the logic thread's deliveries that the program has yet to begin. A recording numbers all
+ * threads' deliveries together, so if others made any, they must be counted from the start. */
+typedef struct upcoming {
+    viewer *model;
+    evr_trace *trace;
+    uint64_t counted;
+} upcoming;
+
+static upcoming upcoming_begin(viewer *model)
+{
+    const uint64_t frame = model->run->side_events ? 0 : upcoming_frame(&model->replay);
+    return (upcoming){model, evr_trace_open(model->recording, frame), 0};
+}
+
+static const evr_stored_event *upcoming_next(upcoming *scan, uint64_t last_frame)
+{
+    viewer *const model = scan->model;
+    const evr_monitor monitor = viewer_begin(model, "looking ahead");
+    const evr_record *record;
+    for (uint64_t read = 1;
+         scan->trace && (record = evr_trace_next(scan->trace)) && record->frame <= last_frame;
+         read++) {
+        const bool delivers = record->kind == EVR_RECORD_DELIVER && !record->thread;
+        if (delivers)
+            scan->counted = model->run->side_events ? scan->counted + 1 : record->event->delivery;
+        if ((delivers ? scan->counted : read) % 1024 == 0 &&
+            !evr_monitor_tick(monitor, record->frame, model->run->frames))
+            break;
+        if (delivers && scan->counted > model->replay.position.deliveries)
+            return record->event;
+    }
+    return NULL;
+}
+
+static stop stop_at_event(viewer *model, uint64_t frame, uint64_t id)
+{
+    stop found = {EVR_UNTIL_EVENT, id,
+                  model->replay.state == RUN_OVER || frame < upcoming_frame(&model->replay)};
+    if (found.passed || frame > upcoming_frame(&model->replay))
+        return found;
+    upcoming scan = upcoming_begin(model);
+    const evr_stored_event *event;
+    while ((event = upcoming_next(&scan, frame)) && event->id != id)
+        ;
+    found.passed = !event;
+    evr_trace_close(scan.trace);
+    return found;
+}
+
+stop stop_at_cursor(viewer *model)
+{
+    row seen = cursor_row(model);
+    anchor delivery;
+    if (seen.kind == ROW_FRAME || model->run->origin.lean)
+        return stop_before_frame(&model->replay, model->cursor.frame);
+    if (seen.kind == ROW_CALL && !seen.thread && anchor_of_event(model, seen.id, &delivery))
+        return stop_at_event(model, delivery.frame, seen.id);
+    for (place at = model->cursor; outline_row(&model->flow.rows, at, &seen); at.row++)
+        if (seen.kind == ROW_DELIVERY && !seen.thread)
+            return stop_at_event(model, at.frame, seen.id);
+    return stop_before_frame(&model->replay, model->cursor.frame + 1);
+}
+
+static stop stop_at_breaking_frame(viewer *model, const evr_filter *filter)
+{
+    const evr_span span = evr_filter_frames(filter, model->recording);
+    const uint64_t next = upcoming_frame(&model->replay) + 1;
+    evr_stored_frame frame;
+    for (uint64_t number = next > span.first ? next : span.first;
+         number <= span.last && evr_recording_frame(model->recording, number, &frame); number++)
+        if (evr_filter_frame(filter, &frame))
+            return stop_before_frame(&model->replay, number);
+    return (stop){.until = EVR_UNTIL_END};
+}
+
+stop stop_at_breakpoint(viewer *model)
+{
+    evr_filter *const filter = model->replay.breakpoint;
+    stop found = {.until = EVR_UNTIL_END};
+    if (!filter)
+        return found;
+    if (!evr_filter_picks_events(filter))
+        return stop_at_breaking_frame(model, filter);
+    upcoming scan = upcoming_begin(model);
+    const evr_stored_event *event;
+    while ((event = upcoming_next(&scan, UINT64_MAX)) && !evr_filter_event(filter, event))
+        ;
+    if (event)
+        found = (stop){EVR_UNTIL_EVENT, event->id, false};
+    evr_trace_close(scan.trace);
+    return found;
+}

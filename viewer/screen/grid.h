@@ -1,0 +1,79 @@
+/* The screen as cells. Everything is drawn here first, so it can be read back without a terminal.
+ * A cell only ever holds printable characters, and drawing outside the grid does nothing. */
+#ifndef EVR_VIEWER_GRID_H
+#define EVR_VIEWER_GRID_H
+
+#include "base/buffer.h"
+#include "viewer/screen/style.h"
+
+#include <wchar.h>
+
+typedef struct rect {
+    int x, y, width, height;
+} rect;
+
+enum {
+    CELL_CHARACTERS = 4
+};
+
+/* A character and its combining marks. The right half of a wide character has none. */
+typedef struct cell {
+    wchar_t characters[CELL_CHARACTERS + 1];
+    cell_style style;
+} cell;
+
+/* Zero is empty. */
+typedef struct grid {
+    int width, height;
+    bool ascii;
+    bool has_caret;
+    int caret_x, caret_y;
+    EVR_ARRAY(cell) cells;
+    evr_buffer draft; /* for pens */
+} grid;
+
+/* Blanks every cell. When memory runs out the grid has none. */
+void grid_reset(grid *screen, int width, int height);
+void grid_free(grid *screen);
+
+/* NULL outside the grid. */
+cell *grid_cell(const grid *screen, int x, int y);
+
+/* Puts a printable character that is one or two columns wide. */
+void grid_put(grid *screen, int x, int y, wchar_t character, cell_style style);
+
+/* Adds a combining mark to the character that covers a cell. */
+void grid_combine(grid *screen, int x, int y, wchar_t mark);
+
+void grid_fill(grid *screen, rect area, wchar_t symbol, cell_style style);
+
+/* Turns an area into one bar of reverse video. */
+void grid_select(grid *screen, rect area);
+
+/* One line of UTF-8 for each row, without trailing spaces. */
+void grid_text(const grid *screen, evr_buffer *out);
+
+static inline bool rect_contains(rect area, int x, int y)
+{
+    return x >= area.x && x < area.x + area.width && y >= area.y && y < area.y + area.height;
+}
+
+static inline rect rect_row(rect area, int line)
+{
+    return (rect){area.x, area.y + line, area.width, line >= 0 && line < area.height};
+}
+
+/* Each cuts a piece off `area`, as much of it as there is, and returns the piece. */
+rect rect_take_top(rect *area, int height);
+rect rect_take_bottom(rect *area, int height);
+rect rect_take_left(rect *area, int width);
+rect rect_take_right(rect *area, int width);
+
+static inline int clamp_int(int value, int low, int high)
+{
+    if (value > high)
+        value = high;
+    return value < low ? low : value;
+}
+
+#endif

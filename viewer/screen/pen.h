@@ -1,0 +1,53 @@
+/* Writes any bytes into part of a grid: escaped, measured in columns, and clipped or wrapped. */
+#ifndef EVR_VIEWER_PEN_H
+#define EVR_VIEWER_PEN_H
+
+#include "viewer/screen/grid.h"
+
+typedef struct pen {
+    grid *screen;
+    rect area;
+    int x, y;   /* `y` may be outside the area, which is how text is scrolled */
+    int margin; /* where a wrapped line goes on */
+    bool wraps;
+    evr_buffer *transcript; /* if set, text goes here as it is, and nothing is drawn */
+} pen;
+
+pen pen_in(grid *screen, rect area, int line);
+pen pen_wrapping(grid *screen, rect area, int first_line);
+
+void pen_bytes(pen *writer, cell_style style, const char *text, size_t size);
+void pen_text(pen *writer, cell_style style, const char *text);
+void pen_printf(pen *writer, cell_style style, const char *format, ...) EVR_PRINTF(3, 4);
+void pen_symbols(pen *writer, cell_style style, wchar_t symbol, int count);
+
+/* A bar as long as `share` of `width`, which is never quite empty unless `share` is 0. */
+void pen_bar(pen *writer, cell_style style, double share, int width);
+
+/* Writes what a function such as evr_say_duration adds to a buffer: from the pen on, or so that it
+ * ends at the end of the next `width` columns. */
+#define PEN_SAY(writer, style, say, ...)                                                           \
+    (say(pen_draft(writer), __VA_ARGS__), pen_write_draft(writer, style, 0))
+#define PEN_SAY_RIGHT(writer, style, width, say, ...)                                              \
+    (say(pen_draft(writer), __VA_ARGS__), pen_write_draft(writer, style, width))
+evr_buffer *pen_draft(const pen *writer);
+void pen_write_draft(pen *writer, cell_style style, int width);
+
+/* Gives a pen for the next `width` columns, and moves past them. */
+pen pen_column(pen *writer, int width);
+
+/* Moves right to a column of the area, and at least one space. Wrapped lines then go on there. */
+void pen_tab(pen *writer, int column);
+void pen_newline(pen *writer);
+
+static inline int pen_room(const pen *writer)
+{
+    return writer->area.x + writer->area.width - writer->x;
+}
+
+int pen_measure(const grid *screen, cell_style style, const char *text, size_t size);
+
+/* -1 for a character that must not reach a terminal. */
+int pen_character_width(wchar_t character);
+
+#endif

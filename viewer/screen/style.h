@@ -1,0 +1,39 @@
+/* How a cell looks: a colour, perhaps a background, and attributes, or-ed together. */
+#ifndef EVR_VIEWER_STYLE_H
+#define EVR_VIEWER_STYLE_H
+
+#include <stdint.h>
+
+typedef uint32_t cell_style;
+
+enum {
+    STYLE_PLAIN,
+    STYLE_GREY, /* the colours are in ANSI order from here, with grey for black */
+    STYLE_RED,
+    STYLE_GREEN,
+    STYLE_YELLOW,
+    STYLE_BLUE,
+    STYLE_MAGENTA,
+    STYLE_CYAN,
+    STYLE_COLOURS,
+    STYLE_COLOUR_MASK = 0xf,
+
+    STYLE_BOLD = 0x10,
+    STYLE_REVERSE = 0x20,
+    STYLE_UNDERLINE = 0x40,
+    /* The text is drawing, not data: without Unicode it is approximated rather than escaped. */
+    STYLE_SYMBOL = 0x80,
+
+    STYLE_FAINT = STYLE_GREY,
+    STYLE_RULE = STYLE_GREY | STYLE_SYMBOL,
+    STYLE_HEADING = STYLE_BOLD,
+    STYLE_KEY = STYLE_BLUE | STYLE_BOLD,
+    STYLE_TYPE = STYLE_BLUE | STYLE_BOLD,
+    STYLE_INPUT = STYLE_MAGENTA | STYLE_BOLD,
+    STYLE_HANDLER = STYLE_GREEN,
+    STYLE_NAME = STYLE_CYAN,
+    STYLE_WARNING = STYLE_YELLOW | STYLE_BOLD,
+    STYLE_ERROR = STYLE_RED | STYLE_BOLD
+};
+
+#endif

@@ -1,0 +1,216 @@
+#include "viewer/screen/terminal.h"
+
+#include <curses.h>
+#include <errno.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static SCREEN *session;
+static bool coloured;
+static volatile sig_atomic_t asked_to_end, lent;
+
+static void note_end(int number)
+{
+    /* Ctrl-C in an editor is the editor's business. */
+    if (!lent || (number != SIGINT && number != SIGQUIT))
+        asked_to_end = 1;
+}
+
+static void restore_and_die(int number)
+{
+    endwin();
+    raise(number);
+}
+
+static void handle_signals(void)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
+    const struct sigaction ending = {.sa_handler = note_end};
+    const struct sigaction crash = {.sa_handler = restore_and_die, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < EVR_COUNT_OF(endings); i++)
+        sigaction(endings[i], &ending, NULL);
+    for (size_t i = 0; i < EVR_COUNT_OF(crashes); i++)
+        sigaction(crashes[i], &crash, NULL);
+}
+
+/* Mid-tones, which can be read on black and on white. The eight basic colours have no grey. */
+static void define_colours(void)
+{
+    static const short mid_tones[STYLE_COLOURS] = {-1, 244, 160, 28, 166, 32, 133, 30};
+    const char *const refusal = getenv("NO_COLOR");
+    coloured =
+        !(refusal && *refusal) && has_colors() && start_color() == OK && use_default_colors() == OK;
+    for (int colour = STYLE_GREY; coloured && colour < STYLE_COLOURS; colour++) {
+        const int basic = colour == STYLE_GREY ? -1 : colour - STYLE_GREY;
+        init_pair((short)colour, (short)(COLORS >= 256 ? mid_tones[colour] : basic), -1);
+    }
+}
+
+bool terminal_open(evr_error *error)
+{
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return EVR_FAIL(error, EVR_ERROR_STATE, "the viewer needs a terminal");
+    setlocale(LC_CTYPE, "");
+    /* With these set, ncurses ignores the window's real size. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
+    handle_signals();
+    session = newterm(NULL, stdout, stdin);
+    if (!session || !tigetstr("cup")) {
+        terminal_close();
+        return EVR_FAIL(
+            error, EVR_ERROR_STATE,
+            "the viewer needs a terminal that can move its cursor, and TERM names none");
+    }
+    raw();
+    noecho();
+    nonl();
+    keypad(stdscr, TRUE);
+    nodelay(stdscr, TRUE);
+    if (!getenv("ESCDELAY"))
+        set_escdelay(25);
+    mouseinterval(0);
+    mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    define_colours();
+    return true;
+}
+
+void terminal_close(void)
+{
+    if (!session)
+        return;
+    endwin();
+    delscreen(session);
+    session = NULL;
+}
+
+void terminal_prepare(grid *screen)
+{
+    screen->ascii = strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
+    grid_reset(screen, COLS, LINES);
+}
+
+static void show_cell(const cell *shown, int x, int y)
+{
+    const cell_style colour = shown->style & STYLE_COLOUR_MASK;
+    attr_t attributes = A_NORMAL;
+    if (shown->style & STYLE_BOLD)
+        attributes |= A_BOLD;
+    if (shown->style & STYLE_REVERSE)
+        attributes |= A_REVERSE;
+    if (shown->style & STYLE_UNDERLINE)
+        attributes |= A_UNDERLINE;
+    if (colour == STYLE_GREY && (!coloured || COLORS < 256))
+        attributes |= A_DIM;
+    cchar_t complex;
+    if (setcchar(&complex, shown->characters, attributes, (short)(coloured ? colour : 0), NULL) ==
+        OK)
+        mvadd_wch(y, x, &complex);
+}
+
+void terminal_show(const grid *screen)
+{
+    erase();
+    for (int y = 0; y < screen->height; y++)
+        for (int x = 0; x < screen->width; x++)
+            if (grid_cell(screen, x, y)->characters[0])
+                show_cell(grid_cell(screen, x, y), x, y);
+    if (screen->has_caret)
+        move(screen->caret_y, screen->caret_x);
+    curs_set(screen->has_caret);
+    refresh();
+}
+
+void terminal_repaint(void)
+{
+    clearok(curscr, TRUE);
+}
+
+static press mouse_press(void)
+{
+    MEVENT mouse;
+    if (getmouse(&mouse) != OK)
+        return (press){0};
+    if (mouse.bstate & BUTTON4_PRESSED)
+        return (press){PRESS_WHEEL_UP, mouse.x, mouse.y};
+    if (mouse.bstate & BUTTON5_PRESSED)
+        return (press){PRESS_WHEEL_DOWN, mouse.x, mouse.y};
+    return (press){mouse.bstate & BUTTON1_PRESSED ? PRESS_CLICK : PRESS_NONE, mouse.x, mouse.y};
+}
+
+static press function_press(wint_t code)
+{
+    static const struct {
+        wint_t code;
+        int32_t key;
+    } keys[] = {
+        {KEY_UP, PRESS_UP},         {KEY_DOWN, PRESS_DOWN},     {KEY_LEFT, PRESS_LEFT},
+        {KEY_RIGHT, PRESS_RIGHT},   {KEY_PPAGE, PRESS_PAGE_UP}, {KEY_NPAGE, PRESS_PAGE_DOWN},
+        {KEY_HOME, PRESS_HOME},     {KEY_END, PRESS_END},       {KEY_DC, PRESS_DELETE},
+        {KEY_BTAB, PRESS_BACK_TAB}, {KEY_ENTER, PRESS_ENTER},   {KEY_BACKSPACE, PRESS_BACKSPACE},
+    };
+    for (size_t i = 0; i < EVR_COUNT_OF(keys); i++)
+        if (keys[i].code == code)
+            return (press){.key = keys[i].key};
+    return code == KEY_MOUSE ? mouse_press() : (press){0};
+}
+
+static bool hung_up(void)
+{
+    struct pollfd input = {.fd = STDIN_FILENO};
+    return poll(&input, 1, 0) > 0;
+}
+
+terminal_news terminal_read(press *pressed)
+{
+    if (asked_to_end || hung_up())
+        return TERMINAL_GONE;
+    wint_t code;
+    const int kind = get_wch(&code);
+    if (kind == ERR)
+        return TERMINAL_QUIET;
+    if (kind == KEY_CODE_YES && code == KEY_RESIZE)
+        return TERMINAL_RESIZED;
+    if (kind == KEY_CODE_YES)
+        *pressed = function_press(code);
+    else if (code == '\n' || code == '\b')
+        *pressed = (press){.key = code == '\n' ? PRESS_ENTER : PRESS_BACKSPACE};
+    else
+        *pressed = (press){.key = (int32_t)code};
+    return TERMINAL_PRESS;
+}
+
+void terminal_wait(int timeout_ms)
+{
+    poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, timeout_ms);
+}
+
+void terminal_suspend(void)
+{
+    kill(0, SIGTSTP);
+}
+
+bool terminal_run_editor(char *const *arguments, evr_error *error)
+{
+    endwin();
+    lent = 1;
+    pid_t child;
+    int status = 0;
+    const int failure = posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ);
+    while (!failure && waitpid(child, &status, 0) < 0 && errno == EINTR)
+        if (asked_to_end)
+            kill(child, SIGHUP);
+    lent = 0;
+    refresh();
+    if (failure)
+        return EVR_FAIL(error, EVR_ERROR_IO, "cannot run the editor: %s", strerror(failure));
+    return !status || EVR_FAIL(error, EVR_ERROR_IO, "the editor failed; check $VISUAL and $EDITOR");
+}

@@ -1,0 +1,36 @@
+/* The real terminal: the only user of ncurses. A process has one. */
+#ifndef EVR_VIEWER_TERMINAL_H
+#define EVR_VIEWER_TERMINAL_H
+
+#include "viewer/input/key.h"
+#include "viewer/screen/grid.h"
+
+/* Takes over the screen. The message says why it cannot. */
+bool terminal_open(evr_error *error);
+void terminal_close(void);
+
+/* Blanks `screen` and gives it the terminal's size and repertoire. */
+void terminal_prepare(grid *screen);
+void terminal_show(const grid *screen);
+void terminal_repaint(void);
+
+typedef enum terminal_news {
+    TERMINAL_QUIET,
+    TERMINAL_PRESS,
+    TERMINAL_RESIZED,
+    TERMINAL_GONE /* it was closed, or the process was asked to end */
+} terminal_news;
+
+/* Never waits. */
+terminal_news terminal_read(press *pressed);
+
+/* Waits for the user, or for the time to pass. */
+void terminal_wait(int timeout_ms);
+
+/* Stops the process as Ctrl-Z would. */
+void terminal_suspend(void);
+
+/* Lends the terminal to an editor until it ends. */
+bool terminal_run_editor(char *const *arguments, evr_error *error);
+
+#endif

@@ -1,0 +1,119 @@
+/* What happened, as a tree, with the details of one row. */
+#include "viewer/navigation/cursor.h"
+#include "viewer/panes/detail.h"
+#include "viewer/panes/layout.h"
+#include "viewer/panes/program.h"
+#include "viewer/panes/rows.h"
+#include "viewer/panes/strip.h"
+
+enum {
+    TALL_ROWS = 36,
+    FLAME_ROWS = 9,
+    BESIDE_DETAIL_ROWS = 14
+};
+
+static void draw_second_pane(viewer *model, grid *screen, rect pane)
+{
+    if (model->options.program && pane.height >= 2 * BESIDE_DETAIL_ROWS)
+        program_pane_draw(model, screen,
+                          rect_take_bottom(&pane, clamp_int(pane.height - BESIDE_DETAIL_ROWS, 0,
+                                                            PROGRAM_ROWS + 1)));
+    if (model->replay.shows_verdict)
+        verdict_draw(model, screen, pane);
+    else
+        detail_draw(model, screen, pane);
+}
+
+static void draw(viewer *model, grid *screen, rect area)
+{
+    const bool tall = area.height >= TALL_ROWS;
+    if (model->detail == DETAIL_ENLARGED) {
+        rows_draw(model, screen, rect_take_top(&area, 3));
+        (model->replay.shows_verdict ? verdict_draw : detail_draw)(model, screen, area);
+        return;
+    }
+    strip_draw(model, screen, &area, tall ? 3 : 1);
+    const bool detailed = model->detail == DETAIL_BESIDE || model->replay.shows_verdict;
+    const int pane_height =
+        clamp_int(area.height / 3 + (model->replay.shows_verdict ? 4 : 1), 5, BESIDE_DETAIL_ROWS);
+    const rect pane = detailed ? take_second_pane(screen, &area, pane_height) : (rect){0};
+    rect chart = {0};
+    if (tall && detailed && screen->width >= WIDE_COLUMNS && viewer_has_times(model) &&
+        !model->run->origin.lean)
+        chart = rect_take_bottom(&area, FLAME_ROWS);
+    filter_line_draw(model, screen, &area);
+    rows_draw(model, screen, area);
+    if (pane.height)
+        draw_second_pane(model, screen, pane);
+    if (!chart.height)
+        return;
+    take_heading(screen, &chart);
+    place last;
+    if (outline_last(&model->flow.rows, model->cursor.frame, QUICK_PAGES, &last))
+        flame_draw(model, screen, chart);
+    else
+        draw_notice(screen, chart, "This frame is large. Press 2 for its flame chart.");
+}
+
+static void move(viewer *model, action wanted)
+{
+    const int distance = lines_moved(wanted, model->lists[VIEW_FLOW].height);
+    place at = tree_visible(&model->flow, model->cursor);
+    if (wanted == ACTION_FIRST || wanted == ACTION_LAST)
+        cursor_depart(model);
+    if (wanted == ACTION_LAST) {
+        cursor_follow(model);
+        return;
+    }
+    if (wanted == ACTION_FIRST) {
+        tree_first(&model->flow, &at);
+    } else {
+        rows_walk(model, &at, distance);
+        if (wanted != ACTION_UP && wanted != ACTION_DOWN)
+            rows_walk(model, &model->top, distance);
+    }
+    cursor_move(model, at);
+}
+
+static void fold(viewer *model, action wanted)
+{
+    const row here = cursor_row(model);
+    const bool folded = tree_is_folded(&model->flow, model->cursor, &here);
+    if (wanted == ACTION_LEFT && (folded || !here.has_children))
+        cursor_move(model, (place){model->cursor.frame, here.parent});
+    else if (wanted == ACTION_RIGHT && !folded && here.has_children)
+        move(model, ACTION_DOWN);
+    else if (here.has_children)
+        tree_fold(&model->flow, model->cursor, wanted != ACTION_RIGHT && !folded);
+}
+
+static void change_level(viewer *model, int step)
+{
+    static const char *const shown[] = {"everything", "events", "frames"};
+    tree_set_level(&model->flow,
+                   (fold_level)clamp_int((int)model->flow.level + step, FOLD_NOTHING, FOLD_FRAMES));
+    model->cursor = tree_visible(&model->flow, model->cursor);
+    viewer_tell(model, "showing %s", shown[model->flow.level]);
+}
+
+static bool act(viewer *model, action wanted)
+{
+    if (wanted == ACTION_PICK_FOLD)
+        cursor_move(model, model->picked);
+    if (model->detail == DETAIL_ENLARGED && list_scroll(&model->detail_lines, wanted))
+        return true;
+    if (lines_moved(wanted, 1))
+        move(model, wanted);
+    else if (wanted == ACTION_LEFT || wanted == ACTION_RIGHT || wanted == ACTION_OPEN ||
+             wanted == ACTION_PICK_FOLD)
+        fold(model, wanted);
+    else if (wanted == ACTION_FOLD_ALL || wanted == ACTION_UNFOLD_ALL)
+        change_level(model, wanted == ACTION_FOLD_ALL ? 1 : -1);
+    else if (wanted == ACTION_DETAIL)
+        model->detail = (model->detail + 1) % DETAIL_SIZES;
+    else
+        return flame_act(model, wanted);
+    return true;
+}
+
+const view flow_view = {.title = "Flow", .draw = draw, .act = act};

@@ -1,0 +1,223 @@
+/* Handlers and types as sortable tables, with a histogram of the selected one. */
+#include "inspect/wording.h"
+#include "viewer/navigation/cursor.h"
+#include "viewer/panes/layout.h"
+#include "viewer/panes/strip.h"
+
+#include <string.h>
+
+enum {
+    FIGURE_WIDTH = 9,
+    COUNT_WIDTH = 11,
+    NAME_WIDTH_MIN = 12,
+    NAME_WIDTH_MAX = 32,
+    BINS_MAX = 24,
+    EXACT_EVENTS_MAX = 200000
+};
+
+static evr_stats_table *shown_table(viewer *model)
+{
+    return model->stats.by_type ? &model->stats.figures.types : &model->stats.figures.handlers;
+}
+
+static const evr_stats_row *selected_row(viewer *model)
+{
+    const size_t index = model->lists[VIEW_STATS].cursor;
+    return index < shown_table(model)->count ? &shown_table(model)->items[index] : NULL;
+}
+
+static void sort(viewer *model)
+{
+    evr_stats_sort(&model->stats.figures.handlers, model->stats.key, model->stats.reversed);
+    evr_stats_sort(&model->stats.figures.types, model->stats.key, model->stats.reversed);
+    model->lists[VIEW_STATS].count = shown_table(model)->count;
+}
+
+static void compute(viewer *model)
+{
+    if (model->stats.edition == model->flow.rows.edition + 1)
+        return;
+    const evr_stats_options options = {.filter = model->flow.chosen.filter,
+                                       .quick = model->run->events > EXACT_EVENTS_MAX,
+                                       .monitor = viewer_begin(model, "counting")};
+    evr_error error;
+    evr_stats_free(&model->stats.figures);
+    model->stats.edition = model->flow.rows.edition + 1;
+    if (!evr_stats_compute(model->recording, &options, &model->stats.figures, &error)) {
+        evr_stats_free(&model->stats.figures);
+        model->stats.edition = 0;
+        viewer_complain(model, "%s", error.message);
+    }
+    sort(model);
+}
+
+static int column_width(const pen *writer, evr_stats_key key)
+{
+    const int figures_width = COUNT_WIDTH + (EVR_STATS_KEYS - 2) * FIGURE_WIDTH;
+    if (key == EVR_STATS_BY_NAME)
+        return clamp_int(writer->area.width - 2 - figures_width, NAME_WIDTH_MIN, NAME_WIDTH_MAX);
+    return key == EVR_STATS_BY_COUNT ? COUNT_WIDTH : FIGURE_WIDTH;
+}
+
+static double largest_self_ns(viewer *model)
+{
+    uint64_t most = 1;
+    for (size_t i = 0; i < shown_table(model)->count; i++)
+        if (shown_table(model)->items[i].run.sum.self_ns > most)
+            most = shown_table(model)->items[i].run.sum.self_ns;
+    return (double)most;
+}
+
+static void say_item(viewer *model, pen *writer, size_t index)
+{
+    const evr_stats_row *const item = &shown_table(model)->items[index];
+    const evr_timing *const run = &item->run;
+    const uint64_t figures_ns[] = {run->sum.total_ns, run->sum.self_ns, run->p50_ns, run->p99_ns,
+                                   run->sum.max_ns};
+    pen name = pen_column(writer, column_width(writer, EVR_STATS_BY_NAME));
+    pen_text(&name, model->stats.by_type ? STYLE_BLUE : STYLE_HANDLER, item->name);
+    PEN_SAY_RIGHT(writer, STYLE_PLAIN, COUNT_WIDTH, evr_say_count, item->count);
+    if (!run->sum.count || !viewer_has_times(model))
+        return;
+    for (size_t i = 0; i < EVR_COUNT_OF(figures_ns); i++)
+        PEN_SAY_RIGHT(writer, model->stats.key == EVR_STATS_BY_TOTAL + i ? STYLE_BOLD : STYLE_PLAIN,
+                      FIGURE_WIDTH, evr_say_duration, (int64_t)figures_ns[i]);
+    writer->x += 2;
+    if (pen_room(writer) > 4 && !writer->transcript)
+        pen_bar(writer, STYLE_CYAN, (double)run->sum.self_ns / largest_self_ns(model),
+                pen_room(writer) - 1);
+}
+
+static void draw_header(viewer *model, grid *screen, rect line)
+{
+    pen writer = pen_in(screen, line, 0);
+    writer.x++;
+    for (evr_stats_key key = 0; key < EVR_STATS_KEYS; key++) {
+        const char *const title = key                    ? evr_stats_key_name(key)
+                                  : model->stats.by_type ? "type"
+                                                         : "handler";
+        const bool sorted = key == model->stats.key, rising = model->stats.reversed != !key;
+        pen column = pen_column(&writer, column_width(&writer, key));
+        viewer_on_click(model, column.area, ACTION_PICK_COLUMN, (place){.frame = key});
+        if (key)
+            column.x += clamp_int(column.area.width - (int)strlen(title) - sorted, 0, line.width);
+        pen_symbols(&column, STYLE_KEY, rising ? L'▲' : L'▼', sorted);
+        pen_text(&column, (sorted ? STYLE_KEY : STYLE_HEADING) | STYLE_UNDERLINE, title);
+    }
+}
+
+static void say_spread(pen *writer, const char *label, const evr_timing *timing)
+{
+    pen_printf(writer, STYLE_FAINT, " %s p50 ", label);
+    PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, (int64_t)timing->p50_ns);
+    pen_text(writer, STYLE_FAINT, ", p99 ");
+    PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, (int64_t)timing->p99_ns);
+    pen_text(writer, STYLE_FAINT, ", max ");
+    PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, (int64_t)timing->sum.max_ns);
+}
+
+static void draw_spread(grid *screen, rect *area, const char *label, const evr_timing *timing)
+{
+    if (!timing->sum.count)
+        return;
+    pen writer = pen_in(screen, rect_take_top(area, 1), 0);
+    say_spread(&writer, label, timing);
+}
+
+static void draw_histogram(grid *screen, rect area, const evr_timing *timing)
+{
+    evr_histogram_bin bins[BINS_MAX];
+    const size_t count =
+        area.height > 0
+            ? evr_timing_histogram(timing, bins, (size_t)clamp_int(area.height, 1, BINS_MAX))
+            : 0;
+    uint64_t most = 1;
+    for (size_t i = 0; i < count; i++)
+        most = bins[i].count > most ? bins[i].count : most;
+    for (size_t i = 0; i < count; i++) {
+        pen writer = pen_in(screen, area, (int)i);
+        PEN_SAY_RIGHT(&writer, STYLE_FAINT, FIGURE_WIDTH, evr_say_duration,
+                      (int64_t)bins[i].from_ns);
+        PEN_SAY_RIGHT(&writer, bins[i].count ? STYLE_PLAIN : STYLE_FAINT, COUNT_WIDTH,
+                      evr_say_count, bins[i].count);
+        writer.x++;
+        pen_bar(&writer, STYLE_CYAN, (double)bins[i].count / (double)most, pen_room(&writer) - 1);
+    }
+}
+
+static void draw_selection(viewer *model, grid *screen, rect pane)
+{
+    const evr_stats_row *const item = selected_row(model);
+    pen title = take_heading(screen, &pane);
+    if (!item || !viewer_has_times(model))
+        return;
+    pen_text(&title, STYLE_PLAIN, " ");
+    pen_text(&title, STYLE_HEADING, item->name);
+    pen_text(&title, STYLE_FAINT,
+             model->stats.by_type ? ": deliveries by duration " : ": calls by duration ");
+    draw_spread(screen, &pane, "queue wait", &item->wait);
+    draw_spread(screen, &pane, "to last effect", &item->latency);
+    draw_histogram(screen, pane, &item->run);
+}
+
+static void draw(viewer *model, grid *screen, rect area)
+{
+    filter_line_draw(model, screen, &area);
+    pen summary = pen_in(screen, rect_take_top(&area, area.height > 8), 0);
+    pen_text(&summary, STYLE_PLAIN, " ");
+    PEN_SAY(&summary, STYLE_PLAIN, evr_say_counted, model->stats.figures.calls, "call");
+    pen_text(&summary, STYLE_FAINT, ";");
+    if (viewer_has_times(model) && model->stats.figures.frames.sum.count)
+        say_spread(&summary, "frames", &model->stats.figures.frames);
+    if (!shown_table(model)->count) {
+        draw_notice(screen, area,
+                    !model->stats.edition ? "The figures were not computed. Press 3 to try again."
+                    : model->run->origin.lean ? "A lean recording has no handler calls. To get "
+                                                "them, replay it with evr replay --record."
+                                              : "There is nothing to count.");
+        return;
+    }
+    const rect pane = take_second_pane(screen, &area, area.height * 9 / 20);
+    draw_header(model, screen, rect_take_top(&area, 1));
+    draw_items(model, screen, area, shown_table(model)->count);
+    if (pane.height)
+        draw_selection(model, screen, pane);
+}
+
+static void go_to_slowest(viewer *model)
+{
+    const evr_stats_row *const item = selected_row(model);
+    if (!item || !item->run.sum.count)
+        viewer_tell(model, "there is no finished call to go to");
+    else if (model->stats.by_type)
+        cursor_visit_event(model, item->run.sum.max_event);
+    else
+        cursor_visit_handler(model, item->run.sum.max_event, item->name);
+}
+
+static bool act(viewer *model, action wanted)
+{
+    const evr_stats_key key = model->stats.key;
+    if (wanted == ACTION_OPEN) {
+        go_to_slowest(model);
+        return true;
+    }
+    if (wanted == ACTION_SWITCH_TABLE)
+        model->stats.by_type = !model->stats.by_type;
+    else if (wanted == ACTION_REVERSE ||
+             (wanted == ACTION_PICK_COLUMN && model->picked.frame == key))
+        model->stats.reversed = !model->stats.reversed;
+    else if (wanted == ACTION_PICK_COLUMN)
+        model->stats.key = (evr_stats_key)model->picked.frame;
+    else if (wanted == ACTION_LEFT || wanted == ACTION_RIGHT)
+        model->stats.key =
+            (key + (wanted == ACTION_LEFT ? EVR_STATS_KEYS - 1 : 1)) % EVR_STATS_KEYS;
+    else
+        return items_act(model, wanted);
+    model->lists[VIEW_STATS].cursor = 0;
+    sort(model);
+    return true;
+}
+
+const view stats_view = {
+    .title = "Stats", .draw = draw, .act = act, .enter = compute, .say_item = say_item};

@@ -1,0 +1,77 @@
+/* Where the time went: every frame's time, and one frame's flame chart. */
+#include "viewer/navigation/cursor.h"
+#include "viewer/navigation/jumps.h"
+#include "viewer/panes/detail.h"
+#include "viewer/panes/layout.h"
+#include "viewer/panes/strip.h"
+
+static void draw(viewer *model, grid *screen, rect area)
+{
+    const int height = area.height;
+    strip_draw(model, screen, &area, clamp_int(height / 6, 1, 10));
+    filter_line_draw(model, screen, &area);
+    const rect pane = rect_take_bottom(&area, height >= 16 ? clamp_int(height / 3, 0, 20) : 0);
+    flame_draw(model, screen, area);
+    if (pane.height)
+        detail_draw(model, screen, pane);
+}
+
+/* The nearest block at a depth. Going down, it must be inside the one that the cursor is on. */
+static bool find_block(viewer *model, const row *here, uint32_t depth, bool backward, place *found)
+{
+    row seen;
+    for (place at = model->cursor; (at.row = backward ? at.row - 1 : at.row + 1) &&
+                                   outline_row(&model->flow.rows, at, &seen);) {
+        if (seen.thread != here->thread)
+            continue;
+        if (seen.depth == depth && row_takes_time(&seen)) {
+            *found = at;
+            return true;
+        }
+        if ((depth > here->depth && seen.depth < depth) ||
+            (at.row % 4096 == 0 && !evr_monitor_tick(model->monitor, at.row, 0)))
+            break;
+    }
+    return false;
+}
+
+static void select_block(viewer *model, action wanted)
+{
+    const row here = cursor_row(model);
+    place found = {model->cursor.frame, here.parent};
+    if (wanted != ACTION_UP && wanted != ACTION_DOWN && here.kind == ROW_FRAME)
+        jumps_act(model, wanted == ACTION_LEFT ? ACTION_PREVIOUS_FRAME : ACTION_NEXT_FRAME);
+    else if (wanted == ACTION_UP || find_block(model, &here, here.depth + (wanted == ACTION_DOWN),
+                                               wanted == ACTION_LEFT, &found))
+        cursor_jump(model, found);
+}
+
+static void move_by_frames(viewer *model, int distance)
+{
+    const uint64_t from = model->cursor.frame,
+                   step = (uint64_t)(distance < 0 ? -distance : distance);
+    model->picked =
+        (place){.frame = distance > 0 ? from + step : from - (step < from ? step : from)};
+    jumps_act(model, ACTION_PICK_FRAME);
+}
+
+static bool act(viewer *model, action wanted)
+{
+    enum {
+        PAGE_FRAMES = 60
+    };
+    if (wanted == ACTION_UP || wanted == ACTION_DOWN || wanted == ACTION_LEFT ||
+        wanted == ACTION_RIGHT)
+        select_block(model, wanted);
+    else if (wanted == ACTION_LAST && model->run->live)
+        cursor_follow(model);
+    else if (lines_moved(wanted, 1))
+        move_by_frames(model, lines_moved(wanted, PAGE_FRAMES + 1));
+    else if (wanted == ACTION_OPEN)
+        viewer_show(model, VIEW_FLOW);
+    else
+        return flame_act(model, wanted);
+    return true;
+}
+
+const view timeline_view = {.title = "Timeline", .draw = draw, .act = act};
