@@ -31,25 +31,41 @@ EVR_ALWAYS_INLINE void publish(evr_bus *bus, evr_topic *topic, const void *paylo
     evr_bus_settle(bus);
 }
 
-evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
-                          const void *payload, const char *site)
+EVR_NOINLINE evr_status publish_any(evr_bus *bus, evr_source target, const evr_type *type,
+                                    const void *payload, const char *site)
 {
-    evr_topic *topic = NULL;
+    evr_topic *topic;
     const evr_status status = evr_check_event(bus, target, type, payload, "publish", site, &topic);
-    if (EVR_UNLIKELY(status != EVR_OK || !topic))
+    if (status != EVR_OK)
         return status;
-    if (EVR_UNLIKELY(bus->defers))
+    if (bus->defers)
         return evr_enqueue_at(bus, target, type, payload, site);
-    if (EVR_UNLIKELY(bus->depth >= bus->depth_limit)) {
+    if (bus->depth >= bus->depth_limit) {
         evr_report_depth(bus, "publish", site);
         return EVR_ERROR_DEPTH;
     }
-    if (EVR_UNLIKELY(target.id) && !evr_path_reserve(bus, evr_node_find(bus, target.id)))
+    if (target.id && !evr_path_reserve(bus, evr_node_find(bus, target.id)))
         return EVR_REFUSE_MEMORY(bus, site, "publish");
+    publish(bus, topic, payload, target.id, site, evr_seam() != NULL);
+    return EVR_OK;
+}
+
+EVR_NOINLINE evr_status publish_observed(evr_bus *bus, evr_topic *topic, const void *payload,
+                                         const char *site)
+{
+    publish(bus, topic, payload, 0, site, true);
+    return EVR_OK;
+}
+
+evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
+                          const void *payload, const char *site)
+{
+    evr_topic *topic = evr_usual_topic(bus, target, type, payload);
+    if (EVR_UNLIKELY(!topic || bus->defers || bus->depth >= bus->depth_limit))
+        return publish_any(bus, target, type, payload, site);
     if (EVR_UNLIKELY(evr_seam()))
-        publish(bus, topic, payload, target.id, site, true);
-    else
-        publish(bus, topic, payload, target.id, site, false);
+        return publish_observed(bus, topic, payload, site);
+    publish(bus, topic, payload, 0, site, false);
     return EVR_OK;
 }
 

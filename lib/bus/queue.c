@@ -2,28 +2,41 @@
 
 #include "bus/topics.h"
 
-evr_status evr_enqueue_at(evr_bus *bus, evr_source target, const evr_type *type,
-                          const void *payload, const char *site)
+EVR_ALWAYS_INLINE evr_status line_up(evr_bus *bus, evr_waiting *waiting, uint64_t target,
+                                     const char *site)
 {
-    if (EVR_UNLIKELY(bus && !evr_bus_is_mine(bus)))
-        return evr_input_at(bus, target, type, payload, site);
-    evr_topic *topic = NULL;
-    evr_status status = evr_check_event(bus, target, type, payload, "enqueue", site, &topic);
-    if (EVR_UNLIKELY(status != EVR_OK || !topic))
-        return status;
-    status = evr_check_room(bus, topic, "enqueue", site);
-    if (status != EVR_OK)
-        return status;
-    evr_waiting *waiting = evr_arena_copy(&bus->arena, topic, payload);
-    if (!waiting)
-        return EVR_REFUSE_MEMORY(bus, site, "enqueue");
     waiting->kind = EVR_EVENT_QUEUED;
     waiting->site = site;
-    waiting->target = target.id;
+    waiting->target = target;
     evr_queue_add(bus, &bus->queued, waiting);
     if (EVR_UNLIKELY(evr_seam()))
         evr_waiting_announce(bus, waiting);
     return EVR_OK;
+}
+
+EVR_NOINLINE evr_status enqueue_any(evr_bus *bus, evr_source target, const evr_type *type,
+                                    const void *payload, const char *site)
+{
+    if (bus && !evr_bus_is_mine(bus))
+        return evr_input_at(bus, target, type, payload, site);
+    evr_topic *topic;
+    evr_status status = evr_check_event(bus, target, type, payload, "enqueue", site, &topic);
+    if (status == EVR_OK)
+        status = evr_check_room(bus, topic, "enqueue", site);
+    if (status != EVR_OK)
+        return status;
+    evr_waiting *waiting = evr_waiting_create(&bus->arena, topic, payload);
+    return waiting ? line_up(bus, waiting, target.id, site)
+                   : EVR_REFUSE_MEMORY(bus, site, "enqueue");
+}
+
+evr_status evr_enqueue_at(evr_bus *bus, evr_source target, const evr_type *type,
+                          const void *payload, const char *site)
+{
+    evr_topic *topic = evr_usual_topic(bus, target, type, payload);
+    if (EVR_UNLIKELY(!topic || evr_queue_is_full(bus) || !evr_arena_fits_small(&bus->arena, topic)))
+        return enqueue_any(bus, target, type, payload, site);
+    return line_up(bus, evr_arena_copy_small(&bus->arena, topic, payload), 0, site);
 }
 
 size_t evr_pending(const evr_bus *bus)

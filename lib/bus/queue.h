@@ -5,10 +5,15 @@
 #include "bus/failure.h"
 #include "bus/waiting.h"
 
+static inline bool evr_queue_is_full(const evr_bus *bus)
+{
+    return bus->pending + bus->timer_count >= bus->queue_limit;
+}
+
 static inline evr_status evr_check_room(evr_bus *bus, const evr_topic *topic, const char *action,
                                         const char *site)
 {
-    if (EVR_UNLIKELY(bus->pending + bus->timer_count >= bus->queue_limit))
+    if (evr_queue_is_full(bus))
         return EVR_REFUSE(bus, EVR_ERROR_QUEUE_FULL, site,
                           "cannot %s %s: %zu events and timers are waiting, which is the limit; "
                           "dispatch more, or raise queue_limit",

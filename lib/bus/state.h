@@ -12,6 +12,7 @@
 #include <pthread.h>
 
 #define EVR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define EVR_NOINLINE static __attribute__((noinline))
 #define EVR_ALWAYS_INLINE static inline __attribute__((always_inline))
 
 typedef struct evr_subscriber {
@@ -146,6 +147,16 @@ typedef struct evr_bus_clock {
     bool running;
 } evr_bus_clock;
 
+/* One place that a flat type's descriptor can be, found without a search. */
+typedef struct evr_shortcut {
+    const evr_type *type;
+    evr_topic *topic;
+} evr_shortcut;
+
+enum {
+    EVR_SHORTCUT_BITS = 9
+};
+
 struct evr_bus {
     evr_thread *_Atomic owner;
     bool closing; /* destroyed, but a call is still open */
@@ -188,6 +199,7 @@ struct evr_bus {
     evr_bus *next_of_thread;
     bool awaits_restart;
     evr_seen_bus seen;
+    evr_shortcut shortcuts[1 << EVR_SHORTCUT_BITS];
     evr_error error;
     evr_inbox inbox;
     char name[];

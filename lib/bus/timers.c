@@ -211,8 +211,8 @@ evr_ticket evr_schedule_at(evr_bus *bus, evr_source target, evr_when when, const
                            const void *payload, const char *site)
 {
     EVR_KEEP_ERRNO;
-    evr_topic *topic = NULL;
-    if (evr_check_event(bus, target, type, payload, "schedule", site, &topic) != EVR_OK || !topic ||
+    evr_topic *topic;
+    if (evr_check_event(bus, target, type, payload, "schedule", site, &topic) != EVR_OK ||
         check_when(bus, when, site) != EVR_OK ||
         evr_check_room(bus, topic, "schedule", site) != EVR_OK)
         return (evr_ticket){0};

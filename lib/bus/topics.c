@@ -52,19 +52,33 @@ evr_topic *evr_topic_match(const evr_bus *bus, evr_map *cache, const evr_type *t
     return topic;
 }
 
-evr_topic *evr_topic_learn(evr_bus *bus, const evr_type *type, const char *action, const char *site)
+static evr_topic *learn(evr_bus *bus, const evr_type *type, const char *action, const char *site)
 {
     EVR_KEEP_ERRNO;
     evr_error error;
     evr_topic *topic = evr_topic_match(bus, &bus->topics_by_address, type, &error);
+    evr_shortcut *shortcut = evr_shortcut_of(bus, type);
     if (!topic)
         evr_bus_report(bus, error.status, site, "cannot %s: %s", action, error.message);
+    else if (topic->is_flat && !shortcut->type)
+        *shortcut = (evr_shortcut){type, topic};
     return topic;
 }
 
-evr_status evr_check_payload_size(evr_bus *bus, const evr_topic *topic, const void *payload,
-                                  const char *action, const char *site)
+evr_topic *evr_topic_find(evr_bus *bus, const evr_type *type, const char *action, const char *site)
 {
+    evr_topic *topic = evr_map_pointer(&bus->topics_by_address, (uintptr_t)type);
+    return topic ? topic : learn(bus, type, action, site);
+}
+
+evr_status evr_check_payload(evr_bus *bus, const evr_topic *topic, const void *payload,
+                             const char *action, const char *site)
+{
+    if (!payload)
+        return EVR_REFUSE(bus, EVR_ERROR_ARGUMENT, site, "cannot %s %s: the payload is NULL",
+                          action, topic->layout->name);
+    if (topic->is_flat)
+        return EVR_OK;
     /* The wire form leaves out secret strings, which a copy must still hold. */
     const size_t stored = evr_wire_size(topic->layout, payload);
     const size_t copied = topic->layout->has_unstored
@@ -75,6 +89,20 @@ evr_status evr_check_payload_size(evr_bus *bus, const evr_topic *topic, const vo
     return EVR_REFUSE(bus, EVR_ERROR_TOO_LARGE, site,
                       "cannot %s %s: its payload is %zu bytes, and the limit is %u", action,
                       topic->layout->name, stored > copied ? stored : copied, EVR_PAYLOAD_MAX);
+}
+
+evr_status evr_check_event(evr_bus *bus, evr_source target, const evr_type *type,
+                           const void *payload, const char *action, const char *site,
+                           evr_topic **topic)
+{
+    evr_status status = evr_check_logic(bus, action, site);
+    if (status != EVR_OK)
+        return status;
+    *topic = evr_topic_find(bus, type, action, site);
+    if (!*topic)
+        return bus->error.status;
+    status = evr_check_payload(bus, *topic, payload, action, site);
+    return status != EVR_OK ? status : evr_check_source(bus, target, action, site);
 }
 
 static void topic_destroy(evr_topic *topic)
@@ -129,7 +157,6 @@ static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layo
         return EVR_REFUSE_MEMORY(bus, site, "register");
     }
     evr_ring_add(&bus->topics, &topic->in_bus);
-    evr_map_put(&bus->topics_by_address, (uintptr_t)type, (uintptr_t)topic);
     EVR_OBSERVE(registered, &bus->seen, &topic->seen);
     return EVR_OK;
 }

@@ -11,44 +11,33 @@ evr_topic *evr_topic_named(const evr_bus *bus, const char *name);
 evr_topic *evr_topic_match(const evr_bus *bus, evr_map *cache, const evr_type *type,
                            evr_error *error);
 
+static inline evr_shortcut *evr_shortcut_of(evr_bus *bus, const evr_type *type)
+{
+    return &bus->shortcuts[((uintptr_t)type * 0x9e3779b97f4a7c15u) >> (64 - EVR_SHORTCUT_BITS)];
+}
+
+/* The topic of the usual event, which evr_check_event is sure to pass; otherwise NULL. */
+EVR_ALWAYS_INLINE evr_topic *evr_usual_topic(evr_bus *bus, evr_source target, const evr_type *type,
+                                             const void *payload)
+{
+    if (EVR_UNLIKELY(!evr_bus_is_mine(bus) || bus->closing || evr_this_thread.reading ||
+                     target.id || !payload))
+        return NULL;
+    const evr_shortcut *shortcut = evr_shortcut_of(bus, type);
+    return EVR_UNLIKELY(shortcut->type != type) ? NULL : shortcut->topic;
+}
+
 /* For the owner: NULL, with the status in the bus's error. */
-evr_topic *evr_topic_learn(evr_bus *bus, const evr_type *type, const char *action,
-                           const char *site);
+evr_topic *evr_topic_find(evr_bus *bus, const evr_type *type, const char *action, const char *site);
 
-static inline evr_topic *evr_topic_find(evr_bus *bus, const evr_type *type, const char *action,
-                                        const char *site)
-{
-    evr_topic *topic = evr_map_pointer(&bus->topics_by_address, (uintptr_t)type);
-    return EVR_UNLIKELY(!topic) ? evr_topic_learn(bus, type, action, site) : topic;
-}
-
-evr_status evr_check_payload_size(evr_bus *bus, const evr_topic *topic, const void *payload,
-                                  const char *action, const char *site);
-
-static inline evr_status evr_check_payload(evr_bus *bus, const evr_topic *topic,
-                                           const void *payload, const char *action,
-                                           const char *site)
-{
-    if (EVR_UNLIKELY(!payload))
-        return EVR_REFUSE(bus, EVR_ERROR_ARGUMENT, site, "cannot %s %s: the payload is NULL",
-                          action, topic->layout->name);
-    return topic->is_flat ? EVR_OK : evr_check_payload_size(bus, topic, payload, action, site);
-}
+/* From any thread. */
+evr_status evr_check_payload(evr_bus *bus, const evr_topic *topic, const void *payload,
+                             const char *action, const char *site);
 
 /* Everything that the owner's ways of sending check first. */
-EVR_ALWAYS_INLINE evr_status evr_check_event(evr_bus *bus, evr_source target, const evr_type *type,
-                                             const void *payload, const char *action,
-                                             const char *site, evr_topic **topic)
-{
-    evr_status status = evr_check_logic(bus, action, site);
-    if (status != EVR_OK)
-        return status;
-    *topic = evr_topic_find(bus, type, action, site);
-    if (!*topic)
-        return bus->error.status;
-    status = evr_check_payload(bus, *topic, payload, action, site);
-    return status != EVR_OK ? status : evr_check_source(bus, target, action, site);
-}
+evr_status evr_check_event(evr_bus *bus, evr_source target, const evr_type *type,
+                           const void *payload, const char *action, const char *site,
+                           evr_topic **topic);
 
 static inline bool evr_topic_is_in(const evr_topic *topic, uint64_t categories)
 {

@@ -33,18 +33,24 @@ EVR_ALWAYS_INLINE void evr_copy_ends(uint8_t *to, const uint8_t *from, size_t si
     memcpy(to + size - part, from + size - part, part);
 }
 
+enum {
+    EVR_SMALL_PAYLOAD_MAX = 64
+};
+
 EVR_ALWAYS_INLINE void evr_copy_small(uint8_t *to, const uint8_t *from, size_t size)
 {
-    if (size >= 16 && size <= 32)
-        evr_copy_ends(to, from, size, 16);
-    else if (size >= 8 && size < 16)
-        evr_copy_ends(to, from, size, 8);
-    else if (size >= 4 && size < 8)
-        evr_copy_ends(to, from, size, 4);
-    else if (size > 32 && size <= 64)
+    if (size > 32)
         evr_copy_ends(to, from, size, 32);
-    else
-        memcpy(to, from, size);
+    else if (size >= 16)
+        evr_copy_ends(to, from, size, 16);
+    else if (size >= 8)
+        evr_copy_ends(to, from, size, 8);
+    else if (size >= 4)
+        evr_copy_ends(to, from, size, 4);
+    else if (size >= 2)
+        evr_copy_ends(to, from, size, 2);
+    else if (size)
+        *to = *from;
 }
 
 /* `size` is aligned and fits. */
@@ -57,14 +63,18 @@ static inline evr_waiting *evr_arena_cut(evr_arena *arena, size_t size)
     return waiting;
 }
 
-/* evr_waiting_create with its usual case inline. */
-EVR_ALWAYS_INLINE evr_waiting *evr_arena_copy(evr_arena *arena, evr_topic *topic,
-                                              const void *payload)
+static inline bool evr_arena_fits_small(const evr_arena *arena, const evr_topic *topic)
 {
-    const size_t size = EVR_WAITING_HEAD + EVR_ROUND_UP(topic->size, alignof(max_align_t));
-    if (EVR_UNLIKELY(!topic->is_flat || size > arena->room))
-        return evr_waiting_create(arena, topic, payload);
-    evr_waiting *waiting = evr_arena_cut(arena, size);
+    return topic->size <= EVR_SMALL_PAYLOAD_MAX &&
+           arena->room >= EVR_WAITING_HEAD + EVR_SMALL_PAYLOAD_MAX;
+}
+
+/* evr_waiting_create for a flat payload that fits, with no call. */
+EVR_ALWAYS_INLINE evr_waiting *evr_arena_copy_small(evr_arena *arena, evr_topic *topic,
+                                                    const void *payload)
+{
+    evr_waiting *waiting =
+        evr_arena_cut(arena, EVR_WAITING_HEAD + EVR_ROUND_UP(topic->size, alignof(max_align_t)));
     *waiting =
         (evr_waiting){.topic = topic, .chunk = arena->current, .payload_offset = EVR_WAITING_HEAD};
     evr_copy_small((uint8_t *)waiting + EVR_WAITING_HEAD, payload, topic->size);
