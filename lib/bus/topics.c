@@ -171,7 +171,7 @@ static evr_status register_again(evr_bus *bus, const evr_type *type,
         topic->seen.awaited != options->awaited)
         return EVR_REFUSE(bus, EVR_ERROR_CONFLICT, site,
                           "cannot register: %s is already registered with other options",
-                          type->name);
+                          topic->layout->name);
     return EVR_OK;
 }
 

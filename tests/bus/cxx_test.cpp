@@ -94,14 +94,13 @@ void a_lambda_keeps_its_captures_after_removing_itself(void **)
     const owned_bus owned;
     std::string seen;
     evr::subscription self;
-    self =
-        evr_listen(owned.bus, Hit, [&, kept = std::make_unique<std::string>("kept")](const Hit &) {
-            self.reset();
-            seen += *kept;
-        });
+    self = evr_listen(owned.bus, Hit, [&, kept = std::string(40, 'k')](const Hit &) {
+        self.reset();
+        seen += kept;
+    });
     evr_publish(owned.bus, Hit, Hit{});
     evr_publish(owned.bus, Hit, Hit{});
-    assert_string_equal(seen.c_str(), "kept");
+    assert_true(seen == std::string(40, 'k'));
 }
 
 void a_failed_subscription_is_false_and_frees_its_callable(void **)
