@@ -13,6 +13,7 @@ include mk/compile.mk
 include mk/product.mk
 include mk/samples.mk
 include mk/tests.mk
+include mk/bench.mk
 include mk/lint.mk
 
 .PHONY: all clean

@@ -1,11 +1,15 @@
 # Each check leaves a stamp, so a second run looks only at the sources that changed.
 FORMATTED := $(sort $(shell find lib cli viewer samples tests -name '*.[ch]' -o -name '*.cpp'))
-TIDIED := $(filter %.c %.cpp,$(FORMATTED))
+ABSENT_PEERS := $(filter-out $(BENCH_PEERS),glib lttng entt)
+TIDIED := $(filter-out $(foreach peer,$(ABSENT_PEERS),tests/bench/peers/$(peer).%),$(filter %.c %.cpp,$(FORMATTED)))
 SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
 TIDY_FLAGS = $(INCLUDES) $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS)
 
 .PHONY: lint lint-format lint-scripts format
 lint: lint-format lint-scripts $(patsubst %,$(BUILD)/tidy/%.ok,$(TIDIED))
+
+$(BUILD)/tidy/tests/bench/peers/glib.c.ok: TIDY_FLAGS += $(call pkg_cflags,gobject-2.0)
+$(BUILD)/tidy/tests/bench/peers/entt.cpp.ok: TIDY_FLAGS += -isystem $(ENTT_INCLUDE)
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(FORMATTED)

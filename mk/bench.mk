@@ -1,0 +1,39 @@
+# `make bench` measures evr beside its peers. A peer that is not installed is skipped.
+# BENCH passes options to tests/bench/bench.py; ENTT_INCLUDE is where entt/ is, if not with the system's.
+BENCH_DIR := $(BUILD)/bench
+bench_objects = $(call objects,tests/bench/work.c $(addprefix tests/bench/,$1))
+has_package = $(shell $(PKG_CONFIG) --exists $1 && echo yes)
+ENTT_INCLUDE ?= $(firstword $(patsubst %/entt,%,$(wildcard /usr/include/entt /usr/local/include/entt $(CONDA_PREFIX)/include/entt)))
+
+BENCH_PEERS := $(if $(call has_package,gobject-2.0),glib) $(if $(call has_package,lttng-ust),lttng) \
+               $(if $(ENTT_INCLUDE),entt)
+BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,pointers evr evr-bare sqlite read_rows spin)
+
+$(BUILD)/obj/tests/bench/peers/glib.o: OWN_FLAGS = $(call pkg_cflags,gobject-2.0)
+$(BUILD)/obj/tests/bench/peers/lttng.o: OWN_FLAGS = $(call pkg_cflags,lttng-ust) -Wno-pedantic
+$(BUILD)/obj/tests/bench/peers/entt.o: OWN_FLAGS = -isystem $(ENTT_INCLUDE) -DNDEBUG
+
+$(BENCH_DIR)/pointers: $(call bench_objects,pointers.c)
+$(BENCH_DIR)/evr: $(call bench_objects,evr.c) $(BUILD)/libevr.a
+$(BENCH_DIR)/evr-bare: $(call objects,tests/bench/work.c bare/tests/bench/evr.c) $(BUILD)/libevr-bare.a
+$(BENCH_DIR)/sqlite: $(call bench_objects,sqlite.c)
+$(BENCH_DIR)/read_rows: $(call objects,tests/bench/read_rows.c)
+$(BENCH_DIR)/spin: $(call objects,tests/bench/spin.c) $(BUILD)/libevr.a
+
+$(BENCH_PROGRAMS):
+	$(call link,$(CC),$(SQLITE_LIBS))
+
+$(BENCH_DIR)/glib: $(call bench_objects,peers/glib.c)
+	$(call link,$(CC),$(call pkg_libs,gobject-2.0))
+
+$(BENCH_DIR)/lttng: $(call bench_objects,peers/lttng.c) $(call objects,lib/platform/ticks.c)
+	$(call link,$(CC),$(call pkg_libs,lttng-ust))
+
+$(BENCH_DIR)/entt: $(call bench_objects,peers/entt.cpp)
+	$(call link,$(CXX),)
+
+.PHONY: bench bench-programs
+bench-programs: $(BUILD)/evr $(BENCH_PROGRAMS) $(addprefix $(BENCH_DIR)/,$(BENCH_PEERS))
+
+bench: bench-programs
+	$(Q)$(PYTHON) -B tests/bench/bench.py --build $(BUILD) $(BENCH)

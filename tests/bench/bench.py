@@ -1,0 +1,223 @@
+"""Measures evr beside its peers, and prints a table of medians against the targets.
+
+Contenders take turns within each round, so that a change in the machine's load reaches them all.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from runs import Cost, Runner, Work, measure, require
+
+MODES = ("immediate", "queued")
+
+
+@dataclass
+class Row:
+    measure: str
+    ours: float
+    unit: str
+    limit: float | None = None  # on the ratio if there is a peer, or else on our own figure
+    peer: str = ""
+    theirs: float | None = None
+    at_least: bool = False
+
+    def cells(self) -> list[str]:
+        figure = f"{number(self.ours)} {self.unit}"
+        if self.peer and self.theirs is None:
+            return [self.measure, figure, f"{self.peer}: skipped", "", "", ""]
+        judged = self.ours if self.theirs is None else self.ours / self.theirs
+        beside = "" if self.theirs is None else f"{self.peer} {number(self.theirs)} {self.unit}"
+        ratio = "" if self.theirs is None else f"{judged:.3f}x" if judged < 0.2 else f"{judged:.2f}x"
+        if self.limit is None:
+            return [self.measure, figure, beside, ratio, "", ""]
+        target = f"{'≥' if self.at_least else '≤'} {self.limit:g}{'x' if self.peer else ' ' + self.unit}"
+        holds = judged >= self.limit if self.at_least else judged <= self.limit
+        return [self.measure, figure, beside, ratio, target, "met" if holds else "**missed**"]
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.1f}"
+
+
+class Bench:
+    """Each method that yields rows is a group that --only can name. `scale` multiplies its size."""
+
+    def __init__(self, runner: Runner, rounds: int, scale: int, seconds: int) -> None:
+        self.runner, self.rounds, self.scale, self.seconds = runner, rounds, scale, seconds
+
+    def compete(self, names: list[str], work: Work, rounds: int = 0,
+                sync_every_s: int = 0) -> Callable[..., float | None]:
+        """Returns a function that gives a contender's median, less that of a baseline."""
+        costs: dict[str, list[Cost]] = {name: [] for name in names if name not in self.runner.skipped}
+        for _ in range(rounds or self.rounds):
+            for name, runs in costs.items():
+                runs.append(self.runner.run(name, work, sync_every_s))
+
+        def median(name: str, figure: str, baseline: str = "", per: int = work.events) -> float | None:
+            if name not in costs:
+                return None
+            own = statistics.median(getattr(cost, figure) for cost in costs[name]) / per
+            return own - (median(baseline, figure, per=per) or 0)
+
+        return median
+
+    def bus(self) -> Iterator[Row]:
+        names = ["evr-bare", "evr", "pointers", "entt"]
+        for mode in MODES:
+            of = self.compete(names, Work(3000 * self.scale, mode=mode), 2 * self.rounds + 1)
+            entt, pointers = of("entt", "busy_ns"), of("pointers", "busy_ns")
+            for name, label in (("evr-bare", "bare"), ("evr", "idle")):
+                judge = ("EnTT", entt) if mode == "immediate" else ("pointers", pointers)
+                yield Row(f"Bus, {label}, {mode}", of(name, "busy_ns"), "ns",
+                          1 if mode == "immediate" else 1.3, *judge)
+            other = ("pointers", pointers) if mode == "immediate" else ("EnTT", entt)
+            yield Row(f"Bus, bare, {mode}", of("evr-bare", "busy_ns"), "ns", None, *other)
+        of = self.compete(["evr-bare", "glib"], Work(300 * self.scale))
+        yield Row("Bus, bare, immediate", of("evr-bare", "busy_ns"), "ns", None, "GLib",
+                  of("glib", "busy_ns"))
+
+    def added(self) -> Iterator[Row]:
+        """A burst is as large as the ring allows, so it does not scale."""
+        for mode in MODES:
+            paced = Work(60, 1000 * self.scale, mode, rate=60)
+            for label, work in (("60 frames/s", paced), ("a burst", Work(90, mode=mode))):
+                of = self.compete(["full", "evr", "lttng", "pointers"], work)
+                yield Row(f"Full trace, time added, {label}, {mode}", of("full", "busy_ns", "evr"),
+                          "ns", 0.1, "LTTng", of("lttng", "busy_ns", "pointers"))
+
+    def flat(self) -> Iterator[Row]:
+        for mode in MODES:
+            work = Work(1000 * self.scale, mode=mode)
+            of = self.compete(["full", "lean", "evr", "lttng", "pointers"], work)
+            # SQLite is so slow that one run tells enough.
+            sqlite = self.compete(["sqlite"], work, 1)
+            cpu = of("full", "cpu_ns")
+            yield Row(f"Full trace, all CPU, flat out, {mode}", cpu, "ns", 1.25, "LTTng",
+                      of("lttng", "cpu_ns"))
+            yield Row(f"Full trace, all CPU, flat out, {mode}", cpu, "ns", 0.2, "SQLite",
+                      sqlite("sqlite", "cpu_ns"))
+            size = of("full", "file_bytes")
+            yield Row(f"Full trace, size, {mode}", size, "B", 64 if mode == "immediate" else 72)
+            yield Row(f"Full trace, size, {mode}", size, "B", None, "LTTng", of("lttng", "file_bytes"))
+            yield Row(f"Lean, time added, flat out, {mode}", of("lean", "busy_ns", "evr"), "ns", 0.05,
+                      "LTTng", of("lttng", "busy_ns", "pointers"))
+            yield Row(f"Memory added, {mode}", of("full", "peak_bytes", "evr", 10**6), "MB", 64)
+
+    def p99(self) -> Iterator[Row]:
+        work = Work(60 * self.seconds, 1000 * self.scale, rate=60)
+        traced = self.compete(["full", "lttng"], work, 1, sync_every_s=10)
+        plain = self.compete(["evr", "pointers"], Work(300, work.per_frame, rate=60), 1)
+
+        def added_us(name: str, baseline: str) -> float | None:
+            own = traced(name, "p99_frame_ns", per=1000)
+            return None if own is None else own - plain(baseline, "p99_frame_ns", per=1000)
+
+        yield Row(f"Full trace, added to the p99 frame over {self.seconds} s", added_us("full", "evr"),
+                  "µs", 1, "LTTng", added_us("lttng", "pointers"))
+
+    def lean(self) -> Iterator[Row]:
+        """Sizes are what the run adds to a recording of almost nothing."""
+        path = self.runner.folder / "lean.evr"
+        frames = 50_000 * self.scale
+        empty, long = (self.runner.record(Work(count, 130, "queued"), path, lean=True).file_bytes
+                       for count in (1, frames))
+        yield Row("Lean, size of a frame", (long - empty) / frames, "B", 64)
+
+        def spin_bytes(reads: int) -> int:
+            path.unlink()
+            measure([self.runner.programs / "spin", reads], {"EVR_RECORD": str(path)})
+            counted, stored = map(int, measure(
+                ["sqlite3", path, "SELECT (SELECT sum(count) FROM reads), sum(pgsize - unused) FROM dbstat"]
+            ).output.split("|"))
+            require(counted == reads, "evr dropped reads")
+            return stored
+
+        added = spin_bytes(10**6 * self.scale) - spin_bytes(1)
+        yield Row("A million clock reads in a spin-wait", added / self.scale / 1000, "KB", 10)
+
+    def replay(self) -> Iterator[Row]:
+        path = self.runner.folder / "replayed.evr"
+        for mode in MODES:
+            work = Work(1000 * self.scale, mode=mode)
+            pairs = [(self.runner.record(work, path).wall_ns, self.runner.replay(work, path).wall_ns)
+                     for _ in range(self.rounds)]
+            recording, replaying = (statistics.median(side) for side in zip(*pairs))
+            yield Row(f"Verified replay, wall time, {mode}", replaying / work.events, "ns",
+                      round(1 / 1.5, 3), "recording", recording / work.events)
+        path.unlink()
+
+    def milliseconds(self, *commands: list[object], rounds: int = 0) -> list[float]:
+        runs = [[measure(command).wall_ns / 1e6 for command in commands]
+                for _ in range(rounds or self.rounds)]
+        return [statistics.median(times) for times in zip(*runs)]
+
+    def viewer(self, small: Path, large: Path) -> Iterator[Row]:
+        runs = [[json.loads(measure([self.runner.programs / "view", path]).output)
+                 for path in (small, large)] for _ in range(2 * self.rounds + 1)]
+        for step in runs[0][0]:
+            on_small, on_large = (statistics.median(run[i][step] for run in runs) for i in (0, 1))
+            if step == "memory":
+                yield Row("Viewer, memory", on_large / 1e6, "MB", 50)
+                continue
+            yield Row(f"Viewer, {step}", on_large / 1e6, "ms", 100)
+            yield Row(f"Viewer, {step}", on_large / 1e6, "ms", 2, "10,000 events", on_small / 1e6)
+
+    def tools(self) -> Iterator[Row]:
+        evr, small, large = self.runner.evr, self.runner.folder / "small", self.runner.folder / "large"
+        work = Work(10_000 * self.scale, mode="queued")
+        self.runner.record(Work(10, mode="queued"), small)
+        self.runner.record(work, large)
+        for name, ours, theirs in (("info", [], []), ("why", [work.events - 500], [9500])):
+            on_large, on_small = self.milliseconds([evr, name, large, *ours], [evr, name, small, *theirs],
+                                                   rounds=4 * self.rounds + 1)
+            yield Row(f"`{name}`", on_large, "ms", 100)
+            yield Row(f"`{name}`", on_large, "ms", 2, "10,000 events", on_small)
+        yield from self.viewer(small, large)
+        yield Row("`stats`", self.milliseconds([evr, "stats", large])[0], "ms", 1000 * self.scale)
+        # Only the last event matches, so the filter has to look at them all.
+        last = [evr, "dump", large, f"serial={work.events - 1}"]
+        require(f"serial={work.events - 1}" in measure(last).output, "the filter missed its event")
+        filtering, reading = self.milliseconds(last, [self.runner.programs / "read_rows", large],
+                                               rounds=1 if self.scale > 1 else 0)
+        yield Row("A filter that scans everything", filtering / work.events * 1e6, "ns", 1.5,
+                  "plain SQLite", reading / work.events * 1e6)
+        small.unlink()
+        large.unlink()
+
+
+GROUPS = ("bus", "added", "flat", "p99", "lean", "replay", "tools")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
+    parser.add_argument("--scales", nargs="+", type=int, default=[1, 10], help="multiples of the size")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seconds", type=int, default=60, help="of each run for the p99 frame")
+    options = parser.parse_args()
+    # Under the build folder, because /tmp may be memory and not a disk.
+    with tempfile.TemporaryDirectory(dir=options.build) as folder:
+        runner = Runner(options.build.resolve(), Path(folder).resolve())
+        try:
+            for name, reason in runner.skipped.items():
+                print(f"skipped {name}: {reason}", file=sys.stderr)
+            for scale in options.scales:
+                print(f"\nAt {scale}x the size; times and sizes are per event unless a row says otherwise\n")
+                print("| Measure | evr | Beside | Ratio | Target | |\n|---|---|---|---|---|---|")
+                bench = Bench(runner, options.rounds, scale, options.seconds)
+                for group in options.only:
+                    for row in getattr(bench, group)():
+                        print(f"| {' | '.join(row.cells())} |", flush=True)
+        finally:
+            runner.close()
+
+
+if __name__ == "__main__":
+    main()
