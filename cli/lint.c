@@ -19,11 +19,6 @@ enum {
     JSON
 };
 
-/* In the order of evr_lint_rule. */
-static const char *const rule_names[] = {"loop",         "storm",         "unheard",
-                                         "never-called", "growing-queue", "slow-frame",
-                                         "failed-call",  "no-checks",     NULL};
-
 static const evr_option options[] = {
     [BUDGET] = {.name = "budget",
                 .kind = EVR_OPTION_DURATION,
@@ -57,7 +52,7 @@ static const evr_option options[] = {
               .kind = EVR_OPTION_CHOICE,
               .argument = "RULE",
               .help = "a rule to leave out; may be repeated",
-              .choices = rule_names},
+              .choices = evr_lint_rule_names},
     [JSON] = EVR_JSON_OPTION,
     {0}};
 

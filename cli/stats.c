@@ -18,16 +18,13 @@ enum {
     SLOWEST_MAX = 10000
 };
 
-/* In the order of evr_stats_key. */
-static const char *const keys[] = {"name", "count", "total", "self", "p50", "p99", "max", NULL};
-
 static const evr_option options[] = {
     [SORT] = {.name = "sort",
               .kind = EVR_OPTION_CHOICE,
               .argument = "KEY",
               .help = "how to order handlers and types",
               .preset = "total",
-              .choices = keys},
+              .choices = evr_stats_key_names},
     [TOP] = {.name = "top",
              .kind = EVR_OPTION_COUNT,
              .argument = "N",

@@ -5,6 +5,7 @@
 #include "cli/export/formats.h"
 #include "cli/report/event_json.h"
 
+#include "describe/print.h"
 #include "inspect/job.h"
 #include "store/trace.h"
 
@@ -112,6 +113,31 @@ static void write_arrow_end(timeline *t, const evr_stored_event *event, const ch
     evr_json_bool(&t->json, end, true);
 }
 
+/* Perfetto would show it as a negative number. */
+static bool is_past_int64(const evr_leaf *leaf, evr_bytes wire)
+{
+    for (uint32_t i = 0; leaf->kind == EVR_KIND_U64 && i < leaf->wire_size / sizeof(uint64_t); i++)
+        if (evr_wire_bits(leaf, wire, i) > INT64_MAX)
+            return true;
+    return false;
+}
+
+static void write_fields(timeline *t, const evr_layout *layout, evr_bytes wire)
+{
+    evr_json_object(&t->json, "fields");
+    for (uint32_t i = 0; i < layout->leaf_count; i++) {
+        const evr_leaf *leaf = &layout->leaves[i];
+        if (is_past_int64(leaf, wire)) {
+            evr_buffer_clear(&t->label);
+            evr_print_leaf(&t->label, layout, leaf, wire, 0);
+            evr_json_string(&t->json, leaf->name, evr_buffer_text(&t->label));
+        } else {
+            evr_json_leaf(&t->json, leaf->name, layout, leaf, wire);
+        }
+    }
+    evr_json_end(&t->json);
+}
+
 static void write_event_arguments(timeline *t, const evr_stored_event *event)
 {
     evr_json *json = &t->json;
@@ -124,7 +150,7 @@ static void write_event_arguments(timeline *t, const evr_stored_event *event)
         evr_json_string(json, "source", name_of(t, event->source));
     if (event->site)
         evr_json_string(json, "site", name_of(t, event->site));
-    evr_json_payload(json, "fields", event->type->layout, event->payload);
+    write_fields(t, event->type->layout, event->payload);
 }
 
 /* An input was posted from outside, so it is not drawn in whichever handler was running then. */

@@ -7,31 +7,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+const char *const evr_lint_rule_names[EVR_LINT_RULES + 1] = {
+    "loop",          "storm",      "unheard",     "never-called",
+    "growing-queue", "slow-frame", "failed-call", "no-checks"};
+
 static const struct {
-    const char *name;
     const evr_lint_check *check;
     const char *advice;
 } rules[EVR_LINT_RULES] = {
-    [EVR_LINT_LOOP] = {"loop", &evr_lint_loops,
+    [EVR_LINT_LOOP] = {&evr_lint_loops,
                        "Publish only when something changed, or use a timer for what repeats."},
-    [EVR_LINT_STORM] = {"storm", &evr_lint_storms,
+    [EVR_LINT_STORM] = {&evr_lint_storms,
                         "Send one event for a batch, or find what multiplies them."},
-    [EVR_LINT_UNHEARD] = {"unheard", &evr_lint_unheard,
+    [EVR_LINT_UNHEARD] = {&evr_lint_unheard,
                           "Subscribe earlier or on that bus, or stop publishing it."},
-    [EVR_LINT_NEVER_CALLED] = {"never-called", &evr_lint_never_called,
+    [EVR_LINT_NEVER_CALLED] = {&evr_lint_never_called,
                                "Check its type, bus and priority, or remove it."},
-    [EVR_LINT_GROWING_QUEUE] = {"growing-queue", &evr_lint_growing_queues,
+    [EVR_LINT_GROWING_QUEUE] = {&evr_lint_growing_queues,
                                 "Enqueue less, dispatch more often, or raise the budget."},
-    [EVR_LINT_SLOW_FRAME] = {"slow-frame", &evr_lint_slow_frames,
+    [EVR_LINT_SLOW_FRAME] = {&evr_lint_slow_frames,
                              "Spread the work over frames, or move it to another thread."},
-    [EVR_LINT_FAILED_CALL] = {"failed-call", &evr_lint_failed_calls,
+    [EVR_LINT_FAILED_CALL] = {&evr_lint_failed_calls,
                               "The call returned this error and did nothing."},
-    [EVR_LINT_NO_CHECKS] = {"no-checks", &evr_lint_no_checks,
+    [EVR_LINT_NO_CHECKS] = {&evr_lint_no_checks,
                             "Add an EVR_CHECK of the program's state to each frame."}};
 
 const char *evr_lint_rule_name(evr_lint_rule rule)
 {
-    return rule < EVR_LINT_RULES ? rules[rule].name : "";
+    return rule < EVR_LINT_RULES ? evr_lint_rule_names[rule] : "";
 }
 
 const char *evr_lint_rule_advice(evr_lint_rule rule)

@@ -17,7 +17,10 @@ typedef enum evr_lint_rule {
     EVR_LINT_RULES
 } evr_lint_rule;
 
-/* "loop", "never-called" and so on; and one sentence on what to do about it. */
+/* "loop", "storm" and so on, and then NULL. */
+extern const char *const evr_lint_rule_names[EVR_LINT_RULES + 1];
+
+/* A rule's name, and one sentence on what to do about it. */
 const char *evr_lint_rule_name(evr_lint_rule rule);
 const char *evr_lint_rule_advice(evr_lint_rule rule);
 

@@ -15,8 +15,10 @@ typedef struct subject {
     evr_tally latency;
 } subject;
 
-/* Indexed by id; an entry is NULL until something is counted. */
-typedef EVR_ARRAY(subject *) subjects;
+typedef struct subjects {
+    EVR_ARRAY(subject *) by_id; /* NULL until something is counted */
+    size_t *room_bytes;
+} subjects;
 
 typedef struct census {
     evr_job job;
@@ -28,14 +30,17 @@ typedef struct census {
 
 static subject *subject_at(subjects *all, uint32_t id)
 {
-    if (id >= all->count) {
-        if (!EVR_ARRAY_RESERVE(all, (size_t)id + 1))
+    if (id >= all->by_id.count) {
+        if (!EVR_ARRAY_RESERVE(&all->by_id, (size_t)id + 1))
             return NULL;
-        all->count = (size_t)id + 1;
+        all->by_id.count = (size_t)id + 1;
     }
-    if (!all->items[id])
-        all->items[id] = calloc(1, sizeof(subject));
-    return all->items[id];
+    subject **one = &all->by_id.items[id];
+    if (!*one && (*one = malloc(sizeof **one))) {
+        const evr_tally empty = {.room_bytes = all->room_bytes};
+        **one = (subject){.run = empty, .wait = empty, .latency = empty};
+    }
+    return *one;
 }
 
 static bool count_calls(census *c, const evr_stored_event *event, int64_t *self_ns)
@@ -94,8 +99,8 @@ static bool scan_events(census *c, evr_span ids)
 
 static bool end_pass(subjects *all, bool *again)
 {
-    for (size_t id = 0; id < all->count; id++) {
-        subject *one = all->items[id];
+    for (size_t id = 0; id < all->by_id.count; id++) {
+        subject *one = all->by_id.items[id];
         if (one &&
             !(evr_tally_end_pass(&one->run, again) && evr_tally_end_pass(&one->wait, again) &&
               evr_tally_end_pass(&one->latency, again)))
@@ -169,8 +174,8 @@ static void free_row(evr_stats_row *row)
 static bool move_to_table(subjects *all, evr_stats_table *table, uint64_t *total)
 {
     bool ok = true;
-    for (size_t id = 0; id < all->count; id++) {
-        subject *one = all->items[id];
+    for (size_t id = 0; id < all->by_id.count; id++) {
+        subject *one = all->by_id.items[id];
         if (!one)
             continue;
         evr_stats_row row = {.id = (uint32_t)id,
@@ -188,7 +193,7 @@ static bool move_to_table(subjects *all, evr_stats_table *table, uint64_t *total
             free_row(&row);
         ok &= place || !row.count;
     }
-    free(all->items);
+    free(all->by_id.items);
     return ok;
 }
 
@@ -209,7 +214,10 @@ bool evr_stats_compute(evr_recording *recording, const evr_stats_options *option
                        evr_error *error)
 {
     *stats = (evr_stats){0};
-    census c = {.job = {.recording = recording, .monitor = options->monitor},
+    size_t room_bytes = options->room_bytes ? options->room_bytes : 48u << 20;
+    census c = {.handlers.room_bytes = &room_bytes,
+                .types.room_bytes = &room_bytes,
+                .job = {.recording = recording, .monitor = options->monitor},
                 .filter = options->filter};
     const bool scans =
         options->exact || !evr_filter_is_empty(options->filter) ||
@@ -242,10 +250,12 @@ void evr_stats_free(evr_stats *stats)
     *stats = (evr_stats){0};
 }
 
+const char *const evr_stats_key_names[EVR_STATS_KEYS + 1] = {"name", "count", "total", "self",
+                                                             "p50",  "p99",   "max"};
+
 const char *evr_stats_key_name(evr_stats_key key)
 {
-    static const char *const names[] = {"name", "count", "total", "self", "p50", "p99", "max"};
-    return key < EVR_STATS_KEYS ? names[key] : "";
+    return key < EVR_STATS_KEYS ? evr_stats_key_names[key] : "";
 }
 
 static uint64_t figure(const evr_stats_row *row, evr_stats_key key)

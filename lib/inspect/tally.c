@@ -1,5 +1,7 @@
 #include "inspect/tally.h"
 
+#include "base/varint.h"
+
 #include <stdlib.h>
 
 enum {
@@ -28,14 +30,34 @@ static void consider(evr_rank_search *search, uint64_t duration_ns)
         search->slots[search->seen++] = duration_ns;
 }
 
+static void reconsider(evr_tally *tally, uint64_t duration_ns)
+{
+    consider(&tally->searches[0], duration_ns);
+    consider(&tally->searches[1], duration_ns);
+}
+
+static void keep(evr_tally *tally, uint64_t duration_ns)
+{
+    const size_t size = tally->kept.size;
+    evr_varint_add(&tally->kept, duration_ns);
+    if (!tally->kept.failed && tally->kept.size - size <= *tally->room_bytes) {
+        *tally->room_bytes -= tally->kept.size - size;
+        return;
+    }
+    evr_buffer_free(&tally->kept);
+    tally->room_bytes = NULL;
+}
+
 bool evr_tally_add(evr_tally *tally, int64_t duration_ns, int64_t self_ns, uint64_t event)
 {
     const uint64_t unsigned_ns = duration_ns > 0 ? (uint64_t)duration_ns : 0;
-    if (!tally->narrowing)
-        return evr_summary_add(&tally->timing.sum, unsigned_ns, (uint64_t)self_ns, event);
-    consider(&tally->searches[0], unsigned_ns);
-    consider(&tally->searches[1], unsigned_ns);
-    return true;
+    if (tally->narrowing) {
+        reconsider(tally, unsigned_ns);
+        return true;
+    }
+    if (tally->room_bytes)
+        keep(tally, unsigned_ns);
+    return evr_summary_add(&tally->timing.sum, unsigned_ns, (uint64_t)self_ns, event);
 }
 
 /* Returns the index that holds the search's rank, and makes its rank and count those within it. */
@@ -87,7 +109,7 @@ static uint64_t best_guess_ns(const evr_rank_search *search, uint64_t max_ns)
     return middle_ns < max_ns ? middle_ns : max_ns;
 }
 
-bool evr_tally_end_pass(evr_tally *tally, bool *again)
+static bool end_pass(evr_tally *tally, bool *again)
 {
     evr_timing *timing = &tally->timing;
     for (size_t i = 0; i < EVR_COUNT_OF(tally->searches); i++) {
@@ -110,11 +132,27 @@ bool evr_tally_end_pass(evr_tally *tally, bool *again)
     return true;
 }
 
+bool evr_tally_end_pass(evr_tally *tally, bool *again)
+{
+    for (;;) {
+        bool inexact = false;
+        if (!end_pass(tally, &inexact))
+            return false;
+        if (!inexact || !tally->kept.size) {
+            *again |= inexact;
+            return true;
+        }
+        for (evr_scanner kept = {.rest = evr_buffer_bytes(&tally->kept)}; kept.rest.size;)
+            reconsider(tally, evr_scan_varint(&kept));
+    }
+}
+
 evr_timing evr_tally_take(evr_tally *tally)
 {
     const evr_timing timing = tally->timing;
     free(tally->searches[0].slots);
     free(tally->searches[1].slots);
+    evr_buffer_free(&tally->kept);
     *tally = (evr_tally){0};
     return timing;
 }

@@ -1,5 +1,6 @@
 /* Exact percentiles in little memory. The same durations are added in several passes: the first
- * makes a histogram, and each later one looks only into the range that holds a wanted rank. */
+ * makes a histogram, and each later one looks only into the range that holds a wanted rank.
+ * While there is room the tally keeps the durations, and then makes the later passes by itself. */
 #ifndef EVR_INSPECT_TALLY_H
 #define EVR_INSPECT_TALLY_H
 
@@ -17,6 +18,8 @@ typedef struct evr_rank_search {
 /* Zero is empty. */
 typedef struct evr_tally {
     evr_timing timing;
+    size_t *room_bytes; /* shared with other tallies; NULL keeps nothing */
+    evr_buffer kept;
     bool narrowing;
     evr_rank_search searches[2];
 } evr_tally;

@@ -74,7 +74,10 @@ static void percentiles_are_those_of_the_sorted_durations(void **state)
         }
         qsort(durations, count, sizeof *durations, ascending);
         measured m = measure(f, "");
-        const evr_timing *timings[] = {&row(&m.stats.handlers, "on_tick")->run,
+        evr_stats rescanned = compute(m.recording, "", (evr_stats_options){.room_bytes = 100});
+        assert_int_equal(rescanned.calls, count);
+        const evr_timing *timings[] = {&row(&rescanned.handlers, "on_tick")->run,
+                                       &row(&m.stats.handlers, "on_tick")->run,
                                        &row(&m.stats.types, "Tick")->run, &m.stats.frames};
         assert_true(m.stats.exact);
         for (size_t i = 0; i < EVR_COUNT_OF(timings); i++) {
@@ -82,6 +85,7 @@ static void percentiles_are_those_of_the_sorted_durations(void **state)
             assert_int_equal(timings[i]->p99_ns, durations[(count * 99 + 99) / 100 - 1]);
             assert_int_equal(timings[i]->sum.max_ns, durations[count - 1]);
         }
+        evr_stats_free(&rescanned);
         finish(&m);
     }
 }
