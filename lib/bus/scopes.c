@@ -39,6 +39,7 @@ void evr_scopes_abort(evr_bus *bus, const evr_scope *kept)
 
 void evr_scopes_recover(evr_bus *bus)
 {
+    bus->releasing = bus->releasing && evr_stack_has(bus->release_mark);
     while (bus->top > bus->scopes) {
         const evr_scope *marked = bus->top->waiting ? bus->top - 1 : bus->top;
         if (evr_stack_has(marked->mark))

@@ -176,6 +176,7 @@ struct evr_bus {
     uint64_t swaps;
     uint32_t open_swaps;
     bool releasing; /* a release callback is running */
+    evr_stack_mark release_mark;
 
     evr_handles tickets;
     evr_timer_heap frame_timers, time_timers;

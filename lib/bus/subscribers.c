@@ -187,11 +187,14 @@ void evr_subscribers_release(evr_bus *bus)
     if (bus->releasing)
         return;
     bus->releasing = true;
+    bus->release_mark = EVR_STACK_MARK();
     for (evr_subscriber *subscriber; (subscriber = next_to_release(bus));) {
         evr_ring_remove(&bus->removed, &subscriber->in_bus);
-        if (subscriber->release)
-            subscriber->release(subscriber->user);
+        void (*const release)(void *user) = subscriber->release;
+        void *const user = subscriber->user;
         evr_subscriber_drop(subscriber);
+        if (release)
+            release(user);
     }
     bus->releasing = false;
 }

@@ -34,7 +34,7 @@ void evr_thread_restart(void)
 {
     evr_this_thread.reading = 0;
     for (evr_bus *bus = evr_this_thread.buses; bus; bus = bus->next_of_thread)
-        bus->awaits_restart = bus->top != bus->scopes;
+        bus->awaits_restart = bus->top != bus->scopes || bus->releasing;
     /* Restoring one bus runs release callbacks, which may destroy any other. */
     for (evr_bus *bus; (bus = first_unvisited_bus());) {
         bus->awaits_restart = false;

@@ -158,7 +158,7 @@ typedef struct evr_listener_options {
     uint64_t tag;      /* comes back in evr_current */
     const void *owner; /* for evr_unsubscribe_owner */
     const char *name;  /* in recordings, instead of the handler's */
-    void (*release)(void *user); /* called once the listener is removed and no longer running */
+    void (*release)(void *user); /* called once it is removed and not running; must not throw */
 } evr_listener_options;
 
 /* The handler is `void handler(const T *event, void *user)`. A subscription that equals a live one

@@ -116,6 +116,22 @@ static void a_handler_may_catch_a_longjmp_from_a_nested_one(void **state)
     assert_null(evr_current(w->bus).type);
 }
 
+static void jump_on_release(void *user)
+{
+    then_jump(user, 0);
+}
+
+static void a_longjmp_out_of_a_release_callback_is_recovered_too(void **state)
+{
+    world *w = *state;
+    const probe *jumper = add_probe(w, .release = jump_on_release);
+    if (!setjmp(escape))
+        evr_unsubscribe(w->bus, jumper->listener);
+    assert_ok(evr_bus_destroy(w->bus));
+    w->bus = NULL;
+    assert_null(evr_this_thread.buses);
+}
+
 static void then_destroy_the_bus(probe *self, int value)
 {
     world *w = self->world;
@@ -199,6 +215,7 @@ int main(void)
         WORLD_TEST(a_bus_can_be_destroyed_straight_after_a_longjmp),
         WORLD_TEST(restoring_inside_a_live_handler_changes_nothing),
         WORLD_TEST(a_handler_may_catch_a_longjmp_from_a_nested_one),
+        WORLD_TEST(a_longjmp_out_of_a_release_callback_is_recovered_too),
         WORLD_TEST(a_handler_may_destroy_its_bus),
         WORLD_TEST(each_allocation_may_fail_and_nothing_is_lost),
     };
