@@ -18,8 +18,8 @@ $(foreach suite,$(basename $(SUITE_SOURCES)),$(eval $(BUILD)/$(suite): \
 $(SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/obj/tools.a $(BUILD)/libevr.a
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS) $(WRAP_ALLOCATORS))
 
-# The bus's suites also run against evr-bare, but for those that record and replay.
-BARE_NAMES := $(basename $(filter-out %replay_test.c %replay_test.cpp,$(filter tests/bus/%,$(SUITE_SOURCES))))
+# The bus's suites also run against evr-bare, but for those that need a session.
+BARE_NAMES := $(basename $(filter-out %replay_test.c %seam_test.c,$(filter tests/bus/%,$(SUITE_SOURCES))))
 BARE_SUITES := $(addprefix $(BUILD)/bare/,$(BARE_NAMES))
 BARE_HELPERS := $(call objects,$(addprefix bare/,$(filter-out %_test.c,$(call sources,tests/bus))))
 
