@@ -13,6 +13,7 @@
 #define COMMANDS(X) \
     /* Recording and replaying */ \
     /* Looking at a recording */ \
+    X(info) X(dump) X(why) X(sql) X(diff) \
     /* Measuring */ \
     X(stats) X(lint) \
     /* Testing */ \

@@ -56,6 +56,11 @@ void evr_say_event_label(evr_buffer *out, const evr_stored_event *event)
 void evr_say_event(evr_buffer *out, const evr_stored_event *event, size_t limit)
 {
     evr_say_event_label(out, event);
+    evr_say_fields(out, event, limit);
+}
+
+void evr_say_fields(evr_buffer *out, const evr_stored_event *event, size_t limit)
+{
     if (!event->type->layout->leaf_count)
         return;
     evr_buffer_add_text(out, " ");
@@ -103,8 +108,6 @@ void evr_say_posting(evr_buffer *out, evr_recording *recording, const evr_stored
     evr_buffer_add_text(out, evr_event_kind_name(event->kind));
     evr_say_bus(out, recording, event->bus);
     evr_say_named(out, " at ", recording, event->source);
-    if (event->thread)
-        evr_buffer_printf(out, ", thread %" PRIu32, event->thread);
 }
 
 void evr_say_delivery(evr_buffer *out, evr_recording *recording, const evr_stored_event *event)

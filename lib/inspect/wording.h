@@ -31,6 +31,8 @@ bool evr_duration_parse(const char *text, int64_t *duration_ns);
 void evr_say_event_label(evr_buffer *out, const evr_stored_event *event);
 /* "#12 Hit damage=3", with the payload cut short past about `limit` bytes; 0 is no limit. */
 void evr_say_event(evr_buffer *out, const evr_stored_event *event, size_t limit);
+/* Only the " damage=3" of that. */
+void evr_say_fields(evr_buffer *out, const evr_stored_event *event, size_t limit);
 /* "queued on ui at button" */
 void evr_say_posting(evr_buffer *out, evr_recording *recording, const evr_stored_event *event);
 /* That, and then ", waited 16.0 ms, consumed by on_click"; the usual outcome goes unsaid. */
