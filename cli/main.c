@@ -12,11 +12,15 @@
 /* clang-format off */
 #define COMMANDS(X) \
     /* Recording and replaying */ \
+    X(record) \
+    X(replay) \
+    X(verify) \
     /* Looking at a recording */ \
     X(info) X(dump) X(why) X(sql) X(diff) \
     /* Measuring */ \
     X(stats) X(lint) \
     /* Testing */ \
+    X(test) \
     /* Converting */ \
     X(export) \
     /* The end of the list */
