@@ -1,7 +1,8 @@
 # Each check leaves a stamp, so a second run looks only at the sources that changed.
 FORMATTED := $(sort $(shell find lib cli viewer samples tests -name '*.[ch]' -o -name '*.cpp'))
-ABSENT_PEERS := $(filter-out $(BENCH_PEERS),glib lttng entt)
-TIDIED := $(filter-out $(foreach peer,$(ABSENT_PEERS),tests/bench/peers/$(peer).%),$(filter %.c %.cpp,$(FORMATTED)))
+# The analyser misreads EnTT's own headers, and a peer's headers may be absent.
+UNTIDIED_PEERS := entt $(filter-out $(BENCH_PEERS),glib lttng)
+TIDIED := $(filter-out $(foreach peer,$(UNTIDIED_PEERS),tests/bench/peers/$(peer).%),$(filter %.c %.cpp,$(FORMATTED)))
 SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
 TIDY_FLAGS = $(INCLUDES) $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS)
 
@@ -9,7 +10,6 @@ TIDY_FLAGS = $(INCLUDES) $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(CMO
 lint: lint-format lint-scripts $(patsubst %,$(BUILD)/tidy/%.ok,$(TIDIED))
 
 $(BUILD)/tidy/tests/bench/peers/glib.c.ok: TIDY_FLAGS += $(call pkg_cflags,gobject-2.0)
-$(BUILD)/tidy/tests/bench/peers/entt.cpp.ok: TIDY_FLAGS += -isystem $(ENTT_INCLUDE)
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(FORMATTED)

@@ -192,7 +192,7 @@ static void build_random(model *m, uint64_t seed, unsigned steps)
     for (unsigned step = 0; step < steps; step++) {
         const uint32_t number = random_below(&m->seed, 3) ? 0 : random_below(&m->seed, THREADS);
         model_thread *thread = &m->threads[number];
-        m->now_ns += 1 + (random_next(&m->seed) >> (40 + random_below(&m->seed, 24)));
+        m->now_ns += 1 + (int64_t)(random_next(&m->seed) >> (40 + random_below(&m->seed, 24)));
         evr_builder_at(m->builder, number, m->now_ns);
         if (thread->depth && top_of(thread)->is_swap)
             step_in_swap(m, thread);
@@ -320,8 +320,8 @@ static void assert_call_rows(sqlite3_stmt *row, evr_recording *recording,
 static void assert_event_row(sqlite3_stmt *row, const evr_stored_event *event)
 {
     assert_int_equal(sqlite3_step(row), SQLITE_ROW);
-    const int64_t numbers[] = {event->id,      event->frame,       event->time_ns,  event->swap,
-                               event->wait_ns, event->cause.event, event->delivery, event->thread};
+    const uint64_t numbers[] = {event->id,      event->frame,       event->time_ns,  event->swap,
+                                event->wait_ns, event->cause.event, event->delivery, event->thread};
     for (int i = 0; i < (int)EVR_COUNT_OF(numbers); i++)
         assert_int_equal(sqlite3_column_int64(row, i), numbers[i]);
     assert_string_equal(sqlite3_column_text(row, 8), evr_event_kind_name(event->kind));

@@ -42,14 +42,14 @@ typedef struct evr_ring_settings {
 
 typedef struct evr_ring_header {
     evr_ring_settings settings;
+    _Atomic uint64_t end_ticks;
+    _Atomic uint32_t end_kind;
+    _Atomic int32_t end_code;
+    _Atomic uint32_t cut;
     /* Each is stored after the record that it covers, and has its cache line to itself. */
     struct {
         _Alignas(128) _Atomic uint64_t position;
     } heads[EVR_LANES];
-    _Atomic uint32_t cut;
-    _Atomic uint32_t end_kind;
-    _Atomic int32_t end_code;
-    _Atomic uint64_t end_ticks;
 } evr_ring_header;
 
 /* Each lane is followed by a second view of itself, so no record is split by the wrap. */

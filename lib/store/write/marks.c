@@ -127,8 +127,7 @@ void evr_builder_read(evr_builder *builder, const evr_new_read *read)
     }
     builder->row.run.reads += read->count;
     const uint64_t found = evr_map_get(&builder->groups_by_name, read->name);
-    evr_read_group *group = found ? &builder->groups.items[found - 1] : NULL;
-    if (!group || !can_join(builder, group, read)) {
+    if (!found || !can_join(builder, &builder->groups.items[found - 1], read)) {
         open_group(builder, read);
         if (read->kind == EVR_READ_VALUE) {
             builder->last_value_step = builder->steps;
@@ -136,6 +135,7 @@ void evr_builder_read(evr_builder *builder, const evr_new_read *read)
         }
         return;
     }
+    evr_read_group *group = &builder->groups.items[found - 1];
     group->mark.read.count += read->count;
     if (group->run.bits == read->bits && group->run.error == read->error) {
         group->run.count += read->count;

@@ -9,7 +9,7 @@ typedef struct transfer {
 
 static uint64_t move_number(const transfer *way, uint64_t value, uint64_t limit)
 {
-    if (way->out) {
+    if (!way->in) {
         evr_varint_add(way->out, value);
         return value;
     }
@@ -83,7 +83,7 @@ static void move_one_waiting(const transfer *way, evr_builder *builder, evr_wait
 /* A list of tickets, each with its event, that ends with ticket 0. */
 static void move_waiting(const transfer *way, evr_builder *builder)
 {
-    for (size_t i = 0; way->out && i < builder->waiting.count; i++) {
+    for (size_t i = 0; !way->in && i < builder->waiting.count; i++) {
         evr_waiting *waiting = &builder->waiting.items[i];
         if (waiting->ticket) {
             evr_varint_add(way->out, waiting->ticket);
@@ -145,7 +145,7 @@ static void move_thread(const transfer *way, evr_builder *builder, evr_open_thre
 {
     MOVE(thread->number, UINT32_MAX);
     MOVE(thread->now_ns, EVR_TIME_MAX);
-    if (way->out) {
+    if (!way->in) {
         evr_varint_add_bytes(way->out, thread->runs.data, thread->runs.size);
     } else {
         const evr_bytes runs = evr_scan_bytes(way->in);

@@ -11,15 +11,15 @@ evr_waiting *evr_waiting_find(const evr_builder *builder, uint64_t ticket)
 
 evr_waiting *evr_waiting_add(evr_builder *builder, uint64_t ticket)
 {
-    if (!ticket || evr_waiting_find(builder, ticket)) {
+    if (!ticket || evr_map_get(&builder->waiting_by_ticket, ticket)) {
         EVR_MISFIT(builder, "a waiting event has no ticket of its own");
         return NULL;
     }
     uint64_t slot = builder->unused_waiting;
     if (slot)
         builder->unused_waiting = builder->waiting.items[slot - 1].event.id;
-    else if (EVR_ARRAY_PUSH(&builder->waiting))
-        slot = builder->waiting.count;
+    else if (EVR_ARRAY_RESERVE(&builder->waiting, builder->waiting.count + 1))
+        slot = ++builder->waiting.count;
     if (!slot || !evr_map_put(&builder->waiting_by_ticket, ticket, slot)) {
         EVR_NO_MEMORY(&builder->database);
         return NULL;
@@ -41,8 +41,8 @@ uint32_t evr_chain_start(evr_builder *builder, const evr_unfinished *input)
     uint32_t chain = builder->unused_chain;
     if (chain)
         builder->unused_chain = (uint32_t)builder->chains.items[chain - 1].input;
-    else if (EVR_ARRAY_PUSH(&builder->chains))
-        chain = (uint32_t)builder->chains.count;
+    else if (EVR_ARRAY_RESERVE(&builder->chains, builder->chains.count + 1))
+        chain = (uint32_t)++builder->chains.count;
     if (chain)
         builder->chains.items[chain - 1] =
             (evr_chain){input->id, input->type, 1, input->time_ns, -1};
