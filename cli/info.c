@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "base/quote.h"
 #include "cli/report/event_json.h"
 #include "cli/report/page.h"
 #include "cli/report/run_json.h"
@@ -6,7 +7,6 @@
 #include "cli/shell/input.h"
 #include "describe/print.h"
 #include "inspect/wording.h"
-#include "launch/quote.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -1,3 +1,5 @@
+#include "base/escape.h"
+#include "base/quote.h"
 #include "cli/running/recorded.h"
 #include "cli/running/replaying.h"
 #include "cli/shell/diagnostic.h"
@@ -5,9 +7,6 @@
 #include "cli/shell/output.h"
 #include "cli/shell/quantity.h"
 #include "cli/shell/signals.h"
-#include "launch/quote.h"
-
-#include "base/escape.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "launch/launch.h"
 
+#include "base/quote.h"
 #include "launch/capture.h"
 #include "launch/keeper.h"
-#include "launch/quote.h"
 #include "launch/terminal.h"
 #include "platform/ticks.h"
 #include "store/recovery.h"

@@ -1,6 +1,7 @@
 #include "replay/report.h"
 
 #include "base/escape.h"
+#include "base/quote.h"
 #include "describe/print.h"
 
 #include <inttypes.h>
@@ -222,7 +223,7 @@ static void add_debug_command(evr_buffer *out, const evr_finding *finding,
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s", path_limit, request->shown_path);
     evr_buffer_add_text(out, "  evr replay ");
-    evr_escape_text(out, path);
+    evr_quote_word(out, evr_text_bytes(path));
     evr_buffer_printf(out, "%s --break diverge -- %.*s\n", request->loose ? " --loose" : "",
                       command_limit, request->shown_command);
 }

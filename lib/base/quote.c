@@ -1,4 +1,4 @@
-#include "launch/quote.h"
+#include "base/quote.h"
 
 #include "base/escape.h"
 

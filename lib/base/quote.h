@@ -1,6 +1,6 @@
 /* Arguments as text that a shell reads back unchanged, and that is safe on a terminal. */
-#ifndef EVR_LAUNCH_QUOTE_H
-#define EVR_LAUNCH_QUOTE_H
+#ifndef EVR_BASE_QUOTE_H
+#define EVR_BASE_QUOTE_H
 
 #include "base/buffer.h"
 
