@@ -1,6 +1,7 @@
 #include "cli/shell/command.h"
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/input.h"
+#include "cli/shell/replayable.h"
 #include "viewer/loop.h"
 
 enum {
@@ -18,21 +19,30 @@ static const evr_example examples[] = {
     {0},
 };
 
-static int run(const evr_invocation *call)
+static int view_recording(const char *path, viewer_options wanted)
 {
-    const viewer_options wanted = {
-        .name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
-    if (wanted.loose && !wanted.program)
-        return evr_usage_error(call->command, "--loose needs a program to replay");
-    evr_recording *const recording = evr_input_open(wanted.name);
+    evr_recording *const recording = evr_input_open(path);
     if (!recording)
         return EVR_EXIT_TROUBLE;
     evr_error error;
     int status = EVR_EXIT_OK;
     if (!viewer_run(recording, wanted, &error))
-        status = evr_trouble("%s; \"evr dump %s\" prints the recording as text", error.message,
-                             wanted.name);
+        status = evr_trouble("%s; \"evr dump %s\" prints the recording as text", error.message, wanted.name);
     return evr_input_close(recording, status);
+}
+
+static int run(const evr_invocation *call)
+{
+    const viewer_options wanted = {.name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
+    if (wanted.loose && !wanted.program)
+        return evr_usage_error(call->command, "--loose needs a program to replay");
+    evr_replayable input;
+    evr_error error;
+    if (!evr_replayable_open(&input, wanted.name, &error))
+        return evr_trouble("%s", error.message);
+    const int status = view_recording(input.path, wanted);
+    evr_replayable_close(&input);
+    return status;
 }
 
 const evr_command evr_view_command = {

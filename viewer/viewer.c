@@ -10,7 +10,8 @@
 enum {
     REFRESH_MS = 200,
     RECOMPUTE_MS = 2000,
-    SURVEY_SLICE_FRAMES = 8192
+    SURVEY_FIRST_FRAMES = 256,
+    SURVEY_SLICE_FRAMES = 4096
 };
 
 const view *const views[VIEWS] = {&flow_view, &timeline_view, &stats_view, &lint_view,
@@ -45,7 +46,7 @@ viewer *viewer_create(evr_recording *recording, const viewer_options *options)
     model->monitor = model->flow.rows.monitor = (evr_monitor){report_progress, model};
     model->activity = "reading";
     model->stats.key = EVR_STATS_BY_TOTAL;
-    survey_advance(&model->frames, recording, SURVEY_SLICE_FRAMES);
+    survey_advance(&model->frames, recording, SURVEY_FIRST_FRAMES);
     cursor_open(model);
     return model;
 }

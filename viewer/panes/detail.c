@@ -195,6 +195,11 @@ static void say_share(viewer *model, pen *writer, const evr_frame_share *share, 
 static void say_profile(viewer *model, pen *writer, uint64_t frame)
 {
     evr_frame_profile *const profile = &model->profile;
+    place last;
+    if (model->view == VIEW_FLOW && !outline_last(&model->flow.rows, frame, QUICK_PAGES / 4, &last)) {
+        pen_text(labelled(model, writer, "handlers"), STYLE_FAINT, "the timeline has their shares");
+        return;
+    }
     if (model->profile_edition != model->flow.rows.edition + 1 || profile->frame.number != frame) {
         if (!evr_frame_profile_read(model->recording, frame, profile, NULL))
             *profile = (evr_frame_profile){.frame.number = frame};
