@@ -27,13 +27,15 @@ static int view_recording(const char *path, viewer_options wanted)
     evr_error error;
     int status = EVR_EXIT_OK;
     if (!viewer_run(recording, wanted, &error))
-        status = evr_trouble("%s; \"evr dump %s\" prints the recording as text", error.message, wanted.name);
+        status = evr_trouble("%s; \"evr dump %s\" prints the recording as text", error.message,
+                             wanted.name);
     return evr_input_close(recording, status);
 }
 
 static int run(const evr_invocation *call)
 {
-    const viewer_options wanted = {.name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
+    const viewer_options wanted = {
+        .name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
     if (wanted.loose && !wanted.program)
         return evr_usage_error(call->command, "--loose needs a program to replay");
     evr_replayable input;

@@ -154,7 +154,8 @@ static void place_cursor(viewer *model, anchor before)
     if (!tree_nearest_frame(&model->flow, false, &found.frame))
         tree_nearest_frame(&model->flow, true, &found.frame);
     const uint64_t frame = found.frame;
-    const bool kept = frame == before.frame && (before.kind != ROW_FRAME || !model->flow.chosen.filter);
+    const bool kept =
+        frame == before.frame && (before.kind != ROW_FRAME || !model->flow.chosen.filter);
     if (!kept || !outline_find(&model->flow.rows, before, &found))
         found = (place){frame, outline_page_of(&model->flow.rows, (place){frame, 1}) != NULL};
     cursor_jump(model, found);

@@ -196,7 +196,8 @@ static void say_profile(viewer *model, pen *writer, uint64_t frame)
 {
     evr_frame_profile *const profile = &model->profile;
     place last;
-    if (model->view == VIEW_FLOW && !outline_last(&model->flow.rows, frame, QUICK_PAGES / 4, &last)) {
+    if (model->view == VIEW_FLOW &&
+        !outline_last(&model->flow.rows, frame, QUICK_PAGES / 4, &last)) {
         pen_text(labelled(model, writer, "handlers"), STYLE_FAINT, "the timeline has their shares");
         return;
     }

@@ -189,20 +189,11 @@ static bool picture(viewer *model, const evr_stored_frame *frame)
     return true;
 }
 
-static cell_style block_colour(const row *shown)
-{
-    if (shown->unfinished && shown->kind != ROW_FRAME)
-        return STYLE_RED;
-    return shown->kind == ROW_CALL       ? STYLE_GREEN
-           : shown->kind == ROW_DELIVERY ? STYLE_BLUE
-                                         : STYLE_GREY;
-}
-
 static void draw_block(viewer *model, grid *screen, rect block, uint32_t index, const row *shown)
 {
     const bool selected = index == model->cursor.row;
     const cell_style style =
-        selected ? STYLE_REVERSE | STYLE_BOLD : STYLE_REVERSE | block_colour(shown);
+        selected ? STYLE_REVERSE | STYLE_BOLD : STYLE_REVERSE | row_colour(shown);
     grid_fill(screen, block, L' ', style);
     pen writer = pen_in(screen, block, 0);
     pen_symbols(&writer, style, selected ? L'›' : L'▏', 1);

@@ -145,3 +145,12 @@ void row_say_name(evr_recording *recording, pen *writer, cell_style style, const
                      ? evr_recording_name(recording, event.calls[shown->call].handler)
                      : event.type->layout->name);
 }
+
+cell_style row_colour(const row *shown)
+{
+    if (shown->unfinished && shown->kind != ROW_FRAME)
+        return STYLE_RED;
+    if (shown->kind == ROW_CALL)
+        return STYLE_HANDLER;
+    return shown->kind == ROW_DELIVERY ? STYLE_BLUE : STYLE_GREY;
+}

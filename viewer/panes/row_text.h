@@ -14,6 +14,9 @@ void row_say_note(evr_recording *recording, pen *writer, const row *shown);
 /* A short name, such as a type's or a handler's. */
 void row_say_name(evr_recording *recording, pen *writer, cell_style style, const row *shown);
 
+/* For a bar that stands for it. */
+cell_style row_colour(const row *shown);
+
 /* "#12 Hit damage=3" */
 void event_say(pen *writer, const evr_stored_event *event);
 

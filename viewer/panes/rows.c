@@ -6,6 +6,7 @@
 #include "viewer/panes/row_text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -57,23 +58,25 @@ static void scroll_to_cursor(viewer *model, int height)
     rows_walk(model, &model->top, -(height - 1 - below));
 }
 
+static void say_frame_duration(viewer *model, pen *writer, int64_t duration_ns)
+{
+    const bool slow = (uint64_t)duration_ns > survey_slow_ns(&model->frames);
+    PEN_SAY_RIGHT(writer, slow ? STYLE_ERROR : STYLE_BOLD, DURATION_WIDTH, evr_say_duration,
+                  duration_ns);
+    pen_symbols(writer, STYLE_ERROR, L'!', slow);
+}
+
 static void say_duration(viewer *model, pen *writer, const row *shown)
 {
-    const bool slow = shown->kind == ROW_FRAME && model->frames.weights.count &&
-                      (uint64_t)shown->duration_ns > survey_slow_ns(&model->frames);
-    if (shown->unfinished && shown->kind != ROW_FRAME)
+    const bool timed = viewer_has_times(model) && !shown->unfinished;
+    if (shown->kind == ROW_FRAME && timed)
+        say_frame_duration(model, writer, shown->duration_ns);
+    else if (row_takes_time(shown) && timed)
+        PEN_SAY_RIGHT(writer, shown->kind == ROW_SWAP ? STYLE_FAINT : STYLE_PLAIN, DURATION_WIDTH,
+                      evr_say_duration, shown->duration_ns);
+    else if (row_takes_time(shown) && shown->unfinished)
         PEN_SAY_RIGHT(writer, model->run->live ? STYLE_WARNING : STYLE_ERROR, DURATION_WIDTH,
                       evr_buffer_add_text, "running");
-    else if (viewer_has_times(model) && !shown->unfinished &&
-             (shown->kind == ROW_FRAME || row_takes_time(shown)))
-        PEN_SAY_RIGHT(writer,
-                      slow                       ? STYLE_ERROR
-                      : shown->kind == ROW_FRAME ? STYLE_BOLD
-                      : shown->kind == ROW_SWAP  ? STYLE_FAINT
-                                                 : STYLE_PLAIN,
-                      DURATION_WIDTH, evr_say_duration, shown->duration_ns);
-    if (slow && viewer_has_times(model))
-        pen_text(writer, STYLE_ERROR, "!");
 }
 
 /* Where in the frame's busy stretch the row lies. Only the first page is asked, to stay quick. */
@@ -91,12 +94,9 @@ static void draw_gantt(viewer *model, grid *screen, rect area, place at, const r
     const double start = ((double)shown->time_ns - (double)frame.time_ns) / span_ns;
     pen writer = pen_in(screen, area, 0);
     writer.x += start > 0 && start < 1 ? (int)(start * area.width) : start > 0 ? area.width - 1 : 0;
-    pen_bar(&writer,
-            shown->kind == ROW_CALL   ? STYLE_HANDLER
-            : shown->kind == ROW_SWAP ? STYLE_FAINT
-                                      : STYLE_BLUE,
-            (double)shown->duration_ns / span_ns * area.width / pen_room(&writer),
-            pen_room(&writer));
+    const double length = fmin((double)shown->duration_ns / span_ns, 1) * area.width;
+    pen_symbols(&writer, row_colour(shown), length < 0.5 ? L'·' : L'━',
+                clamp_int((int)lround(length), 1, pen_room(&writer)));
 }
 
 /* Past a third of the line, the depth is written instead of indented. */
@@ -122,8 +122,10 @@ static void draw_row(viewer *model, grid *screen, rect line, place at, const row
     gutter.x++;
     if (player_is_at(&model->replay, row_anchor(at.frame, shown)))
         pen_text(&gutter, STYLE_ERROR | STYLE_SYMBOL, "▶");
-    if (line.width >= GANTT_FROM_WIDTH && viewer_has_times(model))
+    if (line.width >= GANTT_FROM_WIDTH && viewer_has_times(model)) {
+        rect_take_right(&text, 1);
         draw_gantt(model, screen, rect_take_right(&text, line.width / 6), at, shown);
+    }
     pen duration =
         pen_in(screen, rect_take_right(&text, line.width >= 40 ? DURATION_WIDTH + 1 : 0), 0);
     say_duration(model, &duration, shown);

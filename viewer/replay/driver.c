@@ -6,7 +6,6 @@
 #include "viewer/panes/row_text.h"
 #include "viewer/replay/stops.h"
 
-
 #include <string.h>
 
 static void fail_to_start(player *replay, const evr_error *error)

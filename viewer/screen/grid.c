@@ -32,8 +32,8 @@ cell *grid_cell(const grid *screen, int x, int y)
 
 static wchar_t ascii_symbol(wchar_t symbol)
 {
-    static const wchar_t symbols[] = L"▸▾▶›…·─│┃▲▼←→↑↓µ×▁▂▃▄▅▆▇█▏░■";
-    static const wchar_t nearest[] = L"+-*>~.-|#^v<>^vux__.:-=*#|.#";
+    static const wchar_t symbols[] = L"▸▾▶›…·─│━▲▼←→↑↓µ×▁▂▃▄▅▆▇█▏░■";
+    static const wchar_t nearest[] = L"+-*>~.-|=^v<>^vux__.:-=*#|.#";
     _Static_assert(sizeof symbols == sizeof nearest, "each symbol has one stand-in");
     const wchar_t *const found = wcschr(symbols, symbol);
     if (found)
