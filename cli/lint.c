@@ -1,8 +1,8 @@
 #include "inspect/lint.h"
+#include "cli/report/event_json.h"
+#include "cli/report/page.h"
 #include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
 #include "cli/shell/input.h"
-#include "cli/shell/json.h"
 #include "cli/shell/progress.h"
 #include "inspect/wording.h"
 
@@ -71,21 +71,36 @@ static evr_lint_options read_options(const evr_option_value *given)
     return wanted;
 }
 
-static void say_finding(evr_buffer *out, evr_recording *recording, const evr_lint_finding *finding)
+static void print_finding(evr_page *page, evr_recording *recording, const evr_lint_finding *finding)
 {
-    evr_buffer_printf(out, "%s: %s\n    ", evr_lint_rule_name(finding->rule), finding->message);
+    evr_buffer *line = &page->line;
+    evr_page_emphasise(page, EVR_EMPHASIS_ALARM);
+    evr_buffer_add_text(line, evr_lint_rule_name(finding->rule));
+    evr_page_emphasise(page, EVR_EMPHASIS_NONE);
+    evr_buffer_printf(line, ": %s", finding->message);
+    evr_page_end_line(page);
+
+    evr_page_indent(page, 2);
     if (finding->count > 1) {
-        evr_say_count(out, finding->count);
-        evr_buffer_add_text(out, " times, first ");
+        evr_say_count(line, finding->count);
+        evr_buffer_add_text(line, " times, first ");
     }
     if (finding->event)
-        evr_buffer_printf(out, "at event #%" PRIu64 ", ", finding->event);
-    evr_buffer_printf(out, "in frame %" PRIu64, finding->frame);
+        evr_buffer_printf(line, "at event #%" PRIu64 ", ", finding->event);
+    evr_buffer_printf(line, "in frame %" PRIu64, finding->frame);
     if (finding->site) {
-        evr_buffer_add_text(out, ", ");
-        evr_say_name(out, recording, finding->site);
+        evr_buffer_add_text(line, ", ");
+        evr_say_name(line, recording, finding->site);
     }
-    evr_buffer_add_text(out, "\n");
+    evr_page_end_line(page);
+}
+
+static void print_advice(evr_page *page, evr_lint_rule rule)
+{
+    evr_page_indent(page, 2);
+    evr_page_emphasise(page, EVR_EMPHASIS_FAINT);
+    evr_buffer_add_text(&page->line, evr_lint_rule_advice(rule));
+    evr_page_end_line(page);
 }
 
 static void say_unchecked(evr_buffer *out, evr_recording *recording, unsigned unchecked)
@@ -99,49 +114,41 @@ static void say_unchecked(evr_buffer *out, evr_recording *recording, unsigned un
             separator = ", ";
         }
     }
-    evr_buffer_add_text(out, ".\n");
 }
 
-static bool print_text(evr_recording *recording, const evr_findings *findings)
+static int print_text(evr_recording *recording, const evr_findings *findings, int status)
 {
-    evr_buffer out = {0};
+    evr_page page = evr_page_open();
     unsigned advised = 0;
     for (size_t i = 0; i < findings->list.count; i++) {
         const evr_lint_finding *finding = &findings->list.items[i];
-        say_finding(&out, recording, finding);
+        print_finding(&page, recording, finding);
         if (!(advised >> finding->rule & 1))
-            evr_buffer_printf(&out, "    %s\n", evr_lint_rule_advice(finding->rule));
+            print_advice(&page, finding->rule);
         advised |= 1u << finding->rule;
-        evr_buffer_add_text(&out, "\n");
+        evr_page_end_line(&page);
     }
-    evr_say_text(&out, evr_recording_path(recording));
-    evr_buffer_add_text(&out, ": ");
+    evr_say_text(&page.line, evr_recording_path(recording));
+    evr_buffer_add_text(&page.line, ": ");
     if (findings->list.count)
-        evr_say_counted(&out, findings->list.count, "finding");
+        evr_say_counted(&page.line, findings->list.count, "finding");
     else
-        evr_buffer_add_text(&out, "no findings");
-    evr_buffer_add_text(&out, "\n");
-    if (findings->unchecked)
-        say_unchecked(&out, recording, findings->unchecked);
-    const char *text = evr_buffer_text(&out);
-    const bool complete = !out.failed;
-    if (complete)
-        fputs(text, stdout);
-    evr_buffer_free(&out);
-    return complete;
+        evr_buffer_add_text(&page.line, "no findings");
+    evr_page_end_line(&page);
+    if (findings->unchecked) {
+        say_unchecked(&page.line, recording, findings->unchecked);
+        evr_page_end_line(&page);
+    }
+    return evr_page_close(&page, status);
 }
 
 static void write_finding(evr_json *json, evr_recording *recording, const evr_lint_finding *finding)
 {
     evr_json_object(json, NULL);
     evr_json_string(json, "rule", evr_lint_rule_name(finding->rule));
-    if (finding->event)
-        evr_json_uint(json, "event", finding->event);
-    else
-        evr_json_null(json, "event");
+    evr_json_id(json, "event", finding->event);
     evr_json_uint(json, "frame", finding->frame);
-    evr_json_string(json, "site",
-                    finding->site ? evr_recording_name(recording, finding->site) : NULL);
+    evr_json_name(json, "site", recording, finding->site);
     evr_json_uint(json, "count", finding->count);
     evr_json_string(json, "message", finding->message);
     evr_json_end(json);
@@ -165,12 +172,12 @@ static void print_json(evr_recording *recording, const evr_findings *findings)
 
 static int print(evr_recording *recording, const evr_findings *findings, bool as_json)
 {
+    const int status = findings->list.count ? EVR_EXIT_FAILED : EVR_EXIT_OK;
+    if (!as_json)
+        return print_text(recording, findings, status);
     evr_progress_clear();
-    if (as_json)
-        print_json(recording, findings);
-    else if (!print_text(recording, findings))
-        return evr_trouble("out of memory");
-    return findings->list.count ? EVR_EXIT_FAILED : EVR_EXIT_OK;
+    print_json(recording, findings);
+    return status;
 }
 
 static int run(const evr_invocation *call)

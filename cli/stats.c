@@ -1,5 +1,4 @@
 #include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
 #include "cli/shell/input.h"
 #include "cli/shell/progress.h"
 #include "cli/stats/report.h"
@@ -57,10 +56,9 @@ static int print(const evr_invocation *call, evr_recording *recording, const evr
                                      .filtered = !evr_filter_is_empty(filter),
                                      .histograms = given[HISTOGRAMS].given};
     evr_progress_clear();
-    if (given[JSON].given)
-        evr_stats_print_json(&report);
-    else if (!evr_stats_print_text(&report))
-        return evr_trouble("out of memory");
+    if (!given[JSON].given)
+        return evr_stats_print_text(&report);
+    evr_stats_print_json(&report);
     return EVR_EXIT_OK;
 }
 

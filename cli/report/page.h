@@ -2,7 +2,7 @@
 #ifndef EVR_CLI_REPORT_PAGE_H
 #define EVR_CLI_REPORT_PAGE_H
 
-#include "cli/stats/columns.h"
+#include "cli/report/columns.h"
 #include "store/recording.h"
 
 typedef enum evr_emphasis {

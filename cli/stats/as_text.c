@@ -1,4 +1,5 @@
-#include "cli/stats/columns.h"
+#include "cli/report/page.h"
+#include "cli/shell/command.h"
 #include "cli/stats/report.h"
 #include "inspect/wording.h"
 
@@ -9,58 +10,68 @@ enum {
     BAR_WIDTH = 40
 };
 
-typedef struct page {
+typedef struct printer {
     const evr_stats_report *report;
     const evr_stats *stats;
     const evr_run *run;
-    evr_buffer out;
-} page;
+    evr_page page;
+} printer;
 
-static size_t shown_rows(const page *p, size_t count)
+static size_t shown_rows(const printer *p, size_t count)
 {
     return count < p->report->top ? count : p->report->top;
 }
 
-static evr_columns begin_table(page *p, const char *title, const char *heads)
+static evr_columns begin_table(printer *p, const char *title, const char *heads)
 {
     evr_columns columns = {0};
-    evr_buffer_printf(&p->out, "\n%s\n", title);
+    evr_page_heading(&p->page, title);
     evr_buffer_printf(&columns.cells, "%s\n", heads);
     return columns;
 }
 
-static void end_table(page *p, evr_columns *columns, size_t count)
+static void end_table(printer *p, evr_columns *columns, size_t count)
 {
-    evr_columns_finish(columns, &p->out);
-    if (count > p->report->top)
-        evr_buffer_printf(&p->out, "  and %zu more; --top %zu shows them\n", count - p->report->top,
-                          count);
+    evr_page_table(&p->page, columns);
+    if (count <= p->report->top)
+        return;
+    evr_page_emphasise(&p->page, EVR_EMPHASIS_FAINT);
+    evr_buffer_printf(&p->page.line, "  and %zu more; --top %zu shows them", count - p->report->top,
+                      count);
+    evr_page_end_line(&p->page);
 }
 
-static void add_overview(page *p)
+static void begin_heading(printer *p, const char *text)
+{
+    evr_page_end_line(&p->page);
+    evr_page_emphasise(&p->page, EVR_EMPHASIS_STRONG);
+    evr_buffer_add_text(&p->page.line, text);
+}
+
+static void add_overview(printer *p)
 {
     const evr_stats *stats = p->stats;
-    evr_say_text(&p->out, evr_recording_path(p->report->recording));
-    evr_buffer_add_text(&p->out, ": ");
+    evr_say_text(&p->page.line, evr_recording_path(p->report->recording));
+    evr_buffer_add_text(&p->page.line, ": ");
     if (p->report->filtered) {
-        evr_say_count(&p->out, stats->events);
-        evr_buffer_add_text(&p->out, " of ");
+        evr_say_count(&p->page.line, stats->events);
+        evr_buffer_add_text(&p->page.line, " of ");
     }
-    evr_say_counted(&p->out, p->run->events, p->run->origin.lean ? "input" : "event");
+    evr_say_counted(&p->page.line, p->run->events, p->run->origin.lean ? "input" : "event");
     if (!p->run->origin.lean) {
-        evr_buffer_add_text(&p->out, ", ");
-        evr_say_counted(&p->out, stats->calls, "handler call");
+        evr_buffer_add_text(&p->page.line, ", ");
+        evr_say_counted(&p->page.line, stats->calls, "handler call");
     }
-    evr_buffer_add_text(&p->out, ", ");
-    evr_say_counted(&p->out, stats->frames.sum.count, "frame");
+    evr_buffer_add_text(&p->page.line, ", ");
+    evr_say_counted(&p->page.line, stats->frames.sum.count, "frame");
     if (!p->run->origin.untimed && !p->report->filtered) {
-        evr_buffer_add_text(&p->out, ", ");
-        evr_say_duration(&p->out, p->run->duration_ns);
+        evr_buffer_add_text(&p->page.line, ", ");
+        evr_say_duration(&p->page.line, p->run->duration_ns);
     }
-    evr_buffer_add_text(&p->out, "\n");
+    evr_page_end_line(&p->page);
 }
 
-static void add_histogram(page *p, const evr_timing *timing)
+static void add_histogram(printer *p, const evr_timing *timing)
 {
     evr_histogram_bin bins[EVR_REPORT_BINS];
     const size_t count = evr_timing_histogram(timing, bins, EVR_COUNT_OF(bins));
@@ -78,17 +89,17 @@ static void add_histogram(page *p, const evr_timing *timing)
             evr_buffer_add_text(&columns.cells, "#");
         evr_columns_end_row(&columns, bins[i].count && !length ? "." : "");
     }
-    evr_columns_finish(&columns, &p->out);
+    evr_page_table(&p->page, &columns);
 }
 
-static void add_histograms(page *p, const evr_stats_table *table, const char *lead)
+static void add_histograms(printer *p, const evr_stats_table *table, const char *lead)
 {
     for (size_t i = 0; i < shown_rows(p, table->count); i++) {
         if (!table->items[i].run.sum.count)
             continue;
-        evr_buffer_printf(&p->out, "\n%s ", lead);
-        evr_say_text(&p->out, table->items[i].name);
-        evr_buffer_add_text(&p->out, "\n");
+        begin_heading(p, lead);
+        evr_say_text(&p->page.line, table->items[i].name);
+        evr_page_end_line(&p->page);
         add_histogram(p, &table->items[i].run);
     }
 }
@@ -112,7 +123,7 @@ static void add_run_time(evr_columns *columns, const evr_timing *run)
     add_spread(columns, run);
 }
 
-static void add_subjects(page *p, const evr_stats_table *table, const char *title,
+static void add_subjects(printer *p, const evr_stats_table *table, const char *title,
                          const char *counted, const char *subject)
 {
     if (!table->count)
@@ -131,7 +142,7 @@ static void add_subjects(page *p, const evr_stats_table *table, const char *titl
     end_table(p, &columns, table->count);
 }
 
-static void add_delays(page *p, bool latency)
+static void add_delays(printer *p, bool latency)
 {
     const evr_stats_table *types = &p->stats->types;
     evr_columns columns = {0};
@@ -150,7 +161,7 @@ static void add_delays(page *p, bool latency)
     end_table(p, &columns, count);
 }
 
-static void add_queues(page *p)
+static void add_queues(printer *p)
 {
     const size_t count = p->stats->queues.count;
     if (!count)
@@ -171,24 +182,26 @@ static void add_queues(page *p)
     end_table(p, &columns, count);
 }
 
-static void add_frame_times(page *p)
+static void add_frame_times(printer *p)
 {
     const evr_timing *frames = &p->stats->frames;
     if (!frames->sum.count)
         return;
-    evr_buffer_add_text(&p->out, "\nFrames: p50 ");
-    evr_say_duration(&p->out, (int64_t)frames->p50_ns);
-    evr_buffer_add_text(&p->out, ", p99 ");
-    evr_say_duration(&p->out, (int64_t)frames->p99_ns);
-    evr_buffer_add_text(&p->out, ", max ");
-    evr_say_duration(&p->out, (int64_t)frames->sum.max_ns);
-    evr_buffer_add_text(&p->out, "\n");
+    begin_heading(p, "Frames");
+    evr_page_emphasise(&p->page, EVR_EMPHASIS_NONE);
+    evr_buffer_add_text(&p->page.line, ": p50 ");
+    evr_say_duration(&p->page.line, (int64_t)frames->p50_ns);
+    evr_buffer_add_text(&p->page.line, ", p99 ");
+    evr_say_duration(&p->page.line, (int64_t)frames->p99_ns);
+    evr_buffer_add_text(&p->page.line, ", max ");
+    evr_say_duration(&p->page.line, (int64_t)frames->sum.max_ns);
+    evr_page_end_line(&p->page);
     if (frames->sum.count > 1)
         add_histogram(p, frames);
 }
 
 /* The largest share goes on the frame's own row, and each other gets a row below it. */
-static void add_shares(const page *p, evr_columns *columns, const evr_frame_profile *profile)
+static void add_shares(const printer *p, evr_columns *columns, const evr_frame_profile *profile)
 {
     evr_buffer_add_text(&columns->cells, profile->partial ? ">" : "");
     evr_columns_duration(columns, profile->handlers_ns);
@@ -203,7 +216,7 @@ static void add_shares(const page *p, evr_columns *columns, const evr_frame_prof
     }
 }
 
-static void add_slowest_frames(page *p)
+static void add_slowest_frames(printer *p)
 {
     if (!p->stats->slowest_frames.count)
         return;
@@ -222,34 +235,34 @@ static void add_slowest_frames(page *p)
         else
             evr_columns_end_row(&columns, "");
     }
-    evr_columns_finish(&columns, &p->out);
+    evr_page_table(&p->page, &columns);
 }
 
-static void add_timings(page *p)
+static void add_timings(printer *p)
 {
     const evr_stats_report *report = p->report;
     if (report->histograms || (report->filtered && p->stats->handlers.count == 1))
-        add_histograms(p, &p->stats->handlers, "Calls of");
+        add_histograms(p, &p->stats->handlers, "Calls of ");
     if (report->histograms)
-        add_histograms(p, &p->stats->types, "Deliveries of");
+        add_histograms(p, &p->stats->types, "Deliveries of ");
     add_delays(p, false);
     add_delays(p, true);
 }
 
-static const char *footnote(const page *p)
+static const char *footnote(const printer *p)
 {
     if (p->run->origin.untimed)
         return "\nThis recording was made from text, so it has no timings.\n"
-               "\"evr replay --record\" makes one that has.\n";
+               "\"evr replay --record\" makes one that has.";
     if (p->run->origin.lean)
         return "\nThis recording is lean, so it has no handler calls and no events but inputs.\n"
-               "\"evr replay --record\" makes one that has.\n";
-    return p->stats->exact ? "" : "\nPercentiles are within 0.8%; --exact reads every event.\n";
+               "\"evr replay --record\" makes one that has.";
+    return p->stats->exact ? NULL : "\nPercentiles are within 0.8%; --exact reads every event.";
 }
 
-bool evr_stats_print_text(const evr_stats_report *report)
+int evr_stats_print_text(const evr_stats_report *report)
 {
-    page p = {report, report->stats, evr_recording_run(report->recording), {0}};
+    printer p = {report, report->stats, evr_recording_run(report->recording), evr_page_open()};
     const bool timed = !p.run->origin.untimed;
     add_overview(&p);
     add_subjects(&p, &p.stats->handlers, "Handlers", "calls", "handler");
@@ -261,11 +274,10 @@ bool evr_stats_print_text(const evr_stats_report *report)
         add_frame_times(&p);
         add_slowest_frames(&p);
     }
-    evr_buffer_add_text(&p.out, footnote(&p));
-    const char *text = evr_buffer_text(&p.out);
-    const bool complete = !p.out.failed;
-    if (complete)
-        fputs(text, stdout);
-    evr_buffer_free(&p.out);
-    return complete;
+    const char *note = footnote(&p);
+    if (note) {
+        evr_buffer_add_text(&p.page.line, note);
+        evr_page_end_line(&p.page);
+    }
+    return evr_page_close(&p.page, EVR_EXIT_OK);
 }

@@ -16,8 +16,8 @@ typedef struct evr_stats_report {
     bool histograms; /* for every handler and type */
 } evr_stats_report;
 
-/* False when memory runs out. */
-bool evr_stats_print_text(const evr_stats_report *report);
+/* Returns the exit status. */
+int evr_stats_print_text(const evr_stats_report *report);
 void evr_stats_print_json(const evr_stats_report *report);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/stats/columns.h"
+#include "cli/report/columns.h"
 
 #include "inspect/wording.h"
 
