@@ -20,9 +20,9 @@
     /* Measuring */ \
     X(stats) X(lint) \
     /* Testing */ \
-    X(test) \
+    X(test) X(accept) X(shrink) \
     /* Converting */ \
-    X(export) \
+    X(export) X(import) \
     /* The end of the list */
 /* clang-format on */
 
