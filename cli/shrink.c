@@ -58,15 +58,15 @@ static void say_failure(evr_buffer *out, evr_trial *trial)
     evr_escape(out, evr_buffer_bytes(&trial->place));
 }
 
-static void report(evr_shrinker *shrinker, evr_script_size before, const char *path)
+static void report(evr_shrinker *shrinker, evr_tape_size before, const char *path)
 {
     evr_buffer out = {0};
     evr_buffer_add_text(&out, "failure  ");
     say_failure(&out, &shrinker->best);
     evr_buffer_add_text(&out, "\nbefore   ");
-    evr_say_script_size(&out, before);
+    evr_say_tape_size(&out, before);
     evr_buffer_add_text(&out, "\nafter    ");
-    evr_say_script_size(&out, evr_shrinker_size(shrinker));
+    evr_say_tape_size(&out, evr_shrinker_size(shrinker));
     evr_buffer_add_text(&out, shrinker->gave_up ? ", when the search was stopped" : "");
     evr_buffer_add_text(&out, "\nwrote    ");
     evr_escape_text(&out, path);
@@ -97,7 +97,7 @@ static int confirm(evr_shrinker *shrinker, evr_launch_options plain, const evr_o
 static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
 {
     const evr_launch_options plain = shrinker->launch;
-    const evr_script_size before = evr_shrinker_size(shrinker);
+    const evr_tape_size before = evr_shrinker_size(shrinker);
     evr_interrupt_defer();
     if (!evr_shrinker_start(shrinker))
         return explain_no_failure(&shrinker->best, call->operands[0]);
@@ -133,7 +133,7 @@ static int run(const evr_invocation *call)
     int status;
     if (shrinker && evr_replayable_open(&source, call->operands[0], &error) &&
         (recording = evr_recording_open(source.path, &error)) &&
-        evr_script_load(&shrinker->script, recording, &error)) {
+        evr_tape_load(&shrinker->tape, recording, &error)) {
         shrinker->beside = call->options[OUTPUT].text;
         shrinker->launch = evr_replay_launch_options(&source, call->program, &(evr_option_value){0},
                                                      &call->options[HANG_TIMEOUT]);

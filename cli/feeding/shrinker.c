@@ -32,25 +32,25 @@ bool evr_trials_fail_alike(const evr_trial *a, const evr_trial *b)
            (first->kind == EVR_FOUND_CRASH && first->ending.code == second->ending.code);
 }
 
-static bool can_go(const evr_script *script, const evr_cue *cue)
+static bool can_go(const evr_tape *tape, const evr_tape_item *item)
 {
-    return cue->kept && evr_cue_is_stimulus(cue) &&
-           (cue->kind == EVR_CUE_INPUT || script->frames_kept[cue->frame]);
+    return item->kept && evr_tape_item_is_stimulus(item) &&
+           (item->kind == EVR_TAPE_INPUT || tape->frames_kept[item->frame]);
 }
 
-evr_script_size evr_shrinker_size(const evr_shrinker *shrinker)
+evr_tape_size evr_shrinker_size(const evr_shrinker *shrinker)
 {
-    const evr_script *script = &shrinker->script;
-    evr_script_size size = {0};
-    for (size_t i = 0; i < script->cues.count; i++)
-        if (can_go(script, &script->cues.items[i]))
-            ++*(script->cues.items[i].kind == EVR_CUE_INPUT ? &size.inputs : &size.polls);
-    for (uint64_t frame = 0; frame < script->frame_count; frame++)
-        size.frames += script->frames_kept[frame];
+    const evr_tape *tape = &shrinker->tape;
+    evr_tape_size size = {0};
+    for (size_t i = 0; i < tape->items.count; i++)
+        if (can_go(tape, &tape->items.items[i]))
+            ++*(tape->items.items[i].kind == EVR_TAPE_INPUT ? &size.inputs : &size.polls);
+    for (uint64_t frame = 0; frame < tape->frame_count; frame++)
+        size.frames += tape->frames_kept[frame];
     return size;
 }
 
-void evr_say_script_size(evr_buffer *out, evr_script_size size)
+void evr_say_tape_size(evr_buffer *out, evr_tape_size size)
 {
     evr_say_counted(out, size.inputs, "input");
     evr_buffer_add_text(out, ", ");
@@ -61,14 +61,14 @@ void evr_say_script_size(evr_buffer *out, evr_script_size size)
     evr_say_counted(out, size.frames, "frame");
 }
 
-static void run_script(evr_shrinker *shrinker, evr_trial *trial)
+static void run_tape(evr_shrinker *shrinker, evr_trial *trial)
 {
     evr_error error;
     evr_launch_options launch = shrinker->launch;
     launch.request.mode = EVR_MODE_FEED;
     launch.replay_path = evr_temporary_create(NULL, &error);
     shrinker->runs++;
-    if (launch.replay_path && evr_script_write(&shrinker->script, launch.replay_path, &error))
+    if (launch.replay_path && evr_tape_write(&shrinker->tape, launch.replay_path, &error))
         evr_trial_run(trial, launch, shrinker->beside);
     else
         evr_finding_refuse(&trial->finding, error.message);
@@ -78,7 +78,7 @@ static void run_script(evr_shrinker *shrinker, evr_trial *trial)
 static void show_progress(const evr_shrinker *shrinker)
 {
     evr_buffer size = {0};
-    evr_say_script_size(&size, evr_shrinker_size(shrinker));
+    evr_say_tape_size(&size, evr_shrinker_size(shrinker));
     evr_progress_show("shrinking: run %llu tries %s", (unsigned long long)shrinker->runs + 1,
                       evr_buffer_text(&size));
     evr_buffer_free(&size);
@@ -90,7 +90,7 @@ static evr_attempt attempt(void *context)
     if (!evr_shrinker_size(shrinker).frames)
         return EVR_NO_LONGER_FAILS;
     show_progress(shrinker);
-    run_script(shrinker, &shrinker->latest);
+    run_tape(shrinker, &shrinker->latest);
     /* A run that could not be judged is no proof that what it left out is needed. */
     shrinker->gave_up =
         evr_interrupted() || shrinker->latest.finding.kind == EVR_FOUND_UNVERIFIABLE;
@@ -101,7 +101,7 @@ static evr_attempt attempt(void *context)
     evr_trial_free(&shrinker->best);
     shrinker->best = shrinker->latest;
     memset(&shrinker->latest, 0, sizeof shrinker->latest);
-    evr_script_truncate(&shrinker->script, shrinker->best.finding.frame + 1);
+    evr_tape_truncate(&shrinker->tape, shrinker->best.finding.frame + 1);
     return EVR_STILL_FAILS;
 }
 
@@ -119,38 +119,37 @@ static void shorten_hang_timeout(evr_shrinker *shrinker)
 bool evr_shrinker_start(evr_shrinker *shrinker)
 {
     show_progress(shrinker);
-    run_script(shrinker, &shrinker->best);
+    run_tape(shrinker, &shrinker->best);
     if (evr_interrupted() || !evr_trials_fail_alike(&shrinker->best, &shrinker->best))
         return false;
     if (shrinker->best.finding.kind == EVR_FOUND_HANG)
         shorten_hang_timeout(shrinker);
-    evr_script_truncate(&shrinker->script, shrinker->best.finding.frame + 1);
+    evr_tape_truncate(&shrinker->tape, shrinker->best.finding.frame + 1);
     return true;
 }
 
 static bool drop_stimuli(evr_shrinker *shrinker, bool **flags)
 {
-    evr_script *script = &shrinker->script;
+    evr_tape *tape = &shrinker->tape;
     evr_reduction reduction = {flags, 0, true, attempt, shrinker};
-    for (size_t i = 0; i < script->cues.count; i++)
-        if (can_go(script, &script->cues.items[i]))
-            flags[reduction.count++] = &script->cues.items[i].kept;
+    for (size_t i = 0; i < tape->items.count; i++)
+        if (can_go(tape, &tape->items.items[i]))
+            flags[reduction.count++] = &tape->items.items[i].kept;
     return evr_reduce(&reduction);
 }
 
 static bool drop_frames(evr_shrinker *shrinker, bool **flags)
 {
-    evr_script *script = &shrinker->script;
+    evr_tape *tape = &shrinker->tape;
     evr_reduction reduction = {flags, 0, false, attempt, shrinker};
-    for (uint64_t frame = 0; frame < script->frame_count; frame++)
-        flags[reduction.count++] = &script->frames_kept[frame];
+    for (uint64_t frame = 0; frame < tape->frame_count; frame++)
+        flags[reduction.count++] = &tape->frames_kept[frame];
     return evr_reduce(&reduction);
 }
 
 void evr_shrinker_search(evr_shrinker *shrinker)
 {
-    bool **flags =
-        calloc(shrinker->script.cues.count + shrinker->script.frame_count, sizeof *flags);
+    bool **flags = calloc(shrinker->tape.items.count + shrinker->tape.frame_count, sizeof *flags);
     shrinker->gave_up = !flags;
     if (!flags) {
         evr_finding_refuse(&shrinker->latest.finding, "out of memory");
@@ -165,7 +164,7 @@ void evr_shrinker_search(evr_shrinker *shrinker)
 
 void evr_shrinker_free(evr_shrinker *shrinker)
 {
-    evr_script_free(&shrinker->script);
+    evr_tape_free(&shrinker->tape);
     evr_trial_free(&shrinker->best);
     evr_trial_free(&shrinker->latest);
 }

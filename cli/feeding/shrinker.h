@@ -1,37 +1,37 @@
-/* The search for the smallest script that makes a program fail in one way. */
+/* The search for the smallest tape that makes a program fail in one way. */
 #ifndef EVR_CLI_SHRINKER_H
 #define EVR_CLI_SHRINKER_H
 
 #include "cli/feeding/feed.h"
-#include "cli/feeding/script.h"
+#include "cli/feeding/tape.h"
 
 /* Fill in the first three members, and zero the rest. */
 typedef struct evr_shrinker {
-    evr_script script;
+    evr_tape tape;
     evr_launch_options launch;
     const char *beside; /* where the result will go */
 
-    evr_trial best; /* the run of the script as it stands */
+    evr_trial best; /* the run of the tape as it stands */
     evr_trial latest;
     uint64_t runs;
     bool gave_up; /* if not by an interruption, `latest` says why */
 } evr_shrinker;
 
-typedef struct evr_script_size {
+typedef struct evr_tape_size {
     uint64_t inputs, polls, frames;
-} evr_script_size;
+} evr_tape_size;
 
-/* Runs the whole script, into `best`. False unless that crashes, hangs or exits with a failure. */
+/* Runs the whole tape, into `best`. False unless that crashes, hangs or exits with a failure. */
 bool evr_shrinker_start(evr_shrinker *shrinker);
 
 /* Goes on until no single input or poll can be left out, or it is interrupted. */
 void evr_shrinker_search(evr_shrinker *shrinker);
 void evr_shrinker_free(evr_shrinker *shrinker);
 
-evr_script_size evr_shrinker_size(const evr_shrinker *shrinker);
+evr_tape_size evr_shrinker_size(const evr_shrinker *shrinker);
 
 /* "3 inputs, 2 polls, 5 frames" */
-void evr_say_script_size(evr_buffer *out, evr_script_size size);
+void evr_say_tape_size(evr_buffer *out, evr_tape_size size);
 
 /* The same signal in the same place, a hang after the same call, or the same failing status. */
 bool evr_trials_fail_alike(const evr_trial *a, const evr_trial *b);
