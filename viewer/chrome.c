@@ -2,6 +2,7 @@
 #include "inspect/wording.h"
 #include "viewer/model.h"
 #include "viewer/navigation/causes.h"
+#include "viewer/panes/layout.h"
 
 #include <string.h>
 
@@ -165,12 +166,18 @@ static void draw_footer(viewer *model, grid *screen, rect area)
         draw_hints(model, screen, rect_take_bottom(&area, 1));
 }
 
-static void tell_of_trouble(viewer *model)
+/* A recording that has met damage answers nothing more, so what was drawn means nothing. */
+static void tell_of_trouble(viewer *model, grid *screen, rect body)
 {
     const evr_error *const damage = evr_recording_error(model->recording);
-    if (damage && !model->damage_told)
-        viewer_complain(model, "%s", damage->message);
-    model->damage_told = damage != NULL;
+    if (damage && model->view != VIEW_HELP && model->view != VIEW_OUTPUT) {
+        grid_fill(screen, body, L' ', STYLE_PLAIN);
+        draw_notice(screen, rect_take_top(&body, 5), damage->message);
+        draw_notice(screen, body, "Press q to leave. When it is opened again, its other parts can be read.");
+        model->message[0] = '\0';
+    }
+    if (damage)
+        model->asking = ACTION_NONE;
     if (model->flow.rows.out_of_memory)
         viewer_complain(model, "out of memory");
     model->flow.rows.out_of_memory = false;
@@ -186,7 +193,7 @@ void viewer_draw(viewer *model, grid *screen)
     const rect title = rect_take_top(&body, body.height > 2);
     viewer_on_wheel(model, body, ACTION_UP, ACTION_DOWN);
     views[model->view]->draw(model, screen, body);
-    tell_of_trouble(model);
+    tell_of_trouble(model, screen, body);
     draw_title(model, screen, title);
     draw_footer(model, screen, whole);
 }

@@ -88,7 +88,7 @@ struct viewer {
     evr_monitor monitor;
     const char *activity;
     bool cancelled; /* long work stays cancelled until the next press */
-    bool damage_told;
+    
 
     tree flow;
     place cursor, top;

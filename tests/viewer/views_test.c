@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define ESC "\x1b"
 
@@ -228,7 +229,7 @@ static void help_shows_the_whole_key_table(void **state)
 static evr_recording *crashed_with_odd_names(void)
 {
     static const char *const names[] = {"plain", "日本語", "e\u0301e\u0301", "bad\xff",
-                                        ESC "[2J\r\n"};
+                                        "\x1b[2J\r\n"};
     fixture *const f = fixture_create(fresh_path(".evr"));
     for (size_t i = 0; i < EVR_COUNT_OF(names); i++) {
         char text[16] = "";
@@ -332,8 +333,7 @@ static void the_viewer_outlives_each_allocation_failing(void **state)
         stage *const shown = stage_open(evr_recording_open(path, NULL));
         fail_allocation_after(skipped);
         for (const char *const *keys =
-                 (const char *const[]){"}x\rc", "2", "3", "1/on\r", "fvalue=7\r", ESC ";select 1\r",
-                                       ESC "Bvalue=9\r", NULL};
+                 (const char *const[]){"}x\rc", "2", "3", "1/on\r", "fvalue=7\r", ESC, ";select 1\r", ESC, "Bvalue=9\r", NULL};
              *keys; keys++) {
             viewer_type(shown->model, *keys);
             stage_draw(shown);
@@ -343,6 +343,22 @@ static void the_viewer_outlives_each_allocation_failing(void **state)
         stage_close(shown);
     }
     assert_true(skipped > 20);
+}
+
+static void damage_is_named_in_place_of_the_view(void **state)
+{
+    (void)state;
+    const char *const path = fresh_path(".evr");
+    fixture *const f = fixture_create(path);
+    for (int i = 0; i < 50000; i++)
+        fixture_handled(f, "Tick", i, "on_tick", 100);
+    fixture_frame(f);
+    stage *const shown = stage_open(fixture_open(f));
+    assert_int_equal(truncate(path, 100000), 0);
+    assert_contains(stage_type(shown, "#40000\r"), "damaged");
+    assert_contains(stage_type(shown, "jj2"), "Press q to leave");
+    assert_int_equal(viewer_type(shown->model, "q"), VIEWER_QUIT);
+    stage_close(shown);
 }
 
 #define ON_GAME(test) cmocka_unit_test_setup_teardown(test, open_game, close_game)
@@ -365,7 +381,8 @@ int main(void)
         cmocka_unit_test(a_crash_opens_on_its_handler_and_odd_names_stay_aligned),
         cmocka_unit_test(a_recording_with_no_times_shows_none),
         cmocka_unit_test(any_keys_at_any_size_leave_only_printable_cells),
-        ON_GAME(the_viewer_outlives_each_allocation_failing),
+        cmocka_unit_test(damage_is_named_in_place_of_the_view),
+ON_GAME(the_viewer_outlives_each_allocation_failing),
     };
     return cmocka_run_group_tests(tests, use_utf8, NULL);
 }

@@ -231,8 +231,8 @@ bool outline_row(outline *rows, place at, row *found)
 bool outline_last(outline *rows, uint64_t number, size_t page_limit, place *last)
 {
     outline_frame *const frame = find_frame(rows, number);
-    for (size_t read = 0; !frame->complete; read++)
-        if (read == page_limit || !extend_frame(rows, frame))
+    while (!frame->complete)
+        if (frame->pages.count >= page_limit || !extend_frame(rows, frame))
             return false;
     *last = (place){number, end_row(&frame->pages.items[frame->pages.count - 1]) - 1};
     return true;

@@ -60,11 +60,16 @@ void outline_refresh(outline *rows);
 bool outline_row(outline *rows, place at, row *found);
 
 /* A frame's page, for its summary; valid until the next call. Its rows may not be loaded. */
-const page *outline_page(outline *rows, uint64_t frame, size_t index);
+const page *outline_page(outline *rows, uint64_t number, size_t index);
 const page *outline_page_of(outline *rows, place at);
 
-/* A frame's last row. It fails rather than read more than `page_limit` new pages. */
-bool outline_last(outline *rows, uint64_t frame, size_t page_limit, place *last);
+/* A frame's last row. It fails rather than read on past `page_limit` pages. */
+bool outline_last(outline *rows, uint64_t number, size_t page_limit, place *last);
+
+static inline bool outline_is_longer(outline *rows, uint64_t number, size_t pages)
+{
+    return outline_page(rows, number, pages) != NULL;
+}
 
 bool outline_find(outline *rows, anchor wanted, place *found);
 

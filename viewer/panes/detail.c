@@ -195,9 +195,7 @@ static void say_share(viewer *model, pen *writer, const evr_frame_share *share, 
 static void say_profile(viewer *model, pen *writer, uint64_t frame)
 {
     evr_frame_profile *const profile = &model->profile;
-    place last;
-    if (model->view == VIEW_FLOW &&
-        !outline_last(&model->flow.rows, frame, QUICK_PAGES / 4, &last)) {
+    if (model->view == VIEW_FLOW && outline_is_longer(&model->flow.rows, frame, QUICK_PAGES / 4)) {
         pen_text(labelled(model, writer, "handlers"), STYLE_FAINT, "the timeline has their shares");
         return;
     }

@@ -78,7 +78,7 @@ static void follow_cursor(viewer *model)
 {
     flame *const chart = &model->chart;
     const flame_scene *const scene = &chart->wanted;
-    if (!scene->span_ns || scene->frame != model->cursor.frame ||
+    if (scene->span_ns <= 0 || scene->frame != model->cursor.frame ||
         (model->following && scene->edition != model->flow.rows.edition))
         fit_frame(model);
     chart->wanted.frame = model->cursor.frame;

@@ -4,6 +4,7 @@
 #include "viewer/panes/layout.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     /* One huge frame, such as a loading screen, must not flatten the rest. */
@@ -31,7 +32,7 @@ static double full_height(const survey *frames)
     if (most < 2 * median)
         return 2 * median;
     return median > 0 && most > TALLEST_IN_MEDIANS * median ? TALLEST_IN_MEDIANS * median
-                                                            : most + !most;
+                                                            : fmax(most, 1);
 }
 
 static void draw_bar(grid *screen, rect column, double share, cell_style style)

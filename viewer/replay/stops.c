@@ -11,7 +11,7 @@ bool is_at_delivery(const player *replay)
 
 static bool is_between_frames(const player *replay)
 {
-    return replay->state == RUN_PAUSED && replay->position.step == EVR_STEP_FRAME;
+    return replay->state == RUN_PAUSED && replay->position.counts.frames > replay->position.frame;
 }
 
 uint64_t upcoming_frame(const player *replay)

@@ -48,8 +48,7 @@ static void draw(viewer *model, grid *screen, rect area)
     if (!chart.height)
         return;
     take_heading(screen, &chart);
-    place last;
-    if (outline_last(&model->flow.rows, model->cursor.frame, QUICK_PAGES, &last))
+    if (!outline_is_longer(&model->flow.rows, model->cursor.frame, QUICK_PAGES))
         flame_draw(model, screen, chart);
     else
         draw_notice(screen, chart, "This frame is large. Press 2 for its flame chart.");
