@@ -1,11 +1,11 @@
 #include "base/escape.h"
+#include "base/quantity.h"
 #include "base/quote.h"
 #include "cli/running/recorded.h"
 #include "cli/running/replaying.h"
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/input.h"
 #include "cli/shell/output.h"
-#include "cli/shell/quantity.h"
 #include "cli/shell/signals.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
+#include "base/quantity.h"
 #include "cli/running/scoreboard.h"
 #include "cli/running/suite.h"
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/output.h"
 #include "cli/shell/progress.h"
-#include "cli/shell/quantity.h"
 #include "cli/shell/signals.h"
 
 #include <stdlib.h>

@@ -1,18 +1,1 @@
-/* Numbers as people type them. Each parser takes the whole text or fails: no sign, no spaces, no
- * overflow. */
-#ifndef EVR_CLI_QUANTITY_H
-#define EVR_CLI_QUANTITY_H
-
-#include <stdbool.h>
-#include <stdint.h>
-
-bool evr_parse_count(const char *text, uint64_t *count);
-bool evr_parse_real(const char *text, double *real);
-
-/* 4096, 500K, 1.5G, 64MB or 64MiB. K is 1024. */
-bool evr_parse_size(const char *text, uint64_t *bytes);
-
-/* With ns, us, ms, s, m or h; a bare number is seconds. The result fits an int64_t. */
-bool evr_parse_duration_ns(const char *text, uint64_t *duration_ns);
-
-#endif
+#include "base/quantity.h"

@@ -3,7 +3,7 @@
 #include "base/quote.h"
 #include "launch/capture.h"
 #include "launch/keeper.h"
-#include "launch/terminal.h"
+#include "platform/terminal.h"
 #include "platform/ticks.h"
 #include "store/recovery.h"
 

@@ -1,8 +1,8 @@
 #include "tests/support/testing.h"
 
 #include "base/escape.h"
+#include "base/quantity.h"
 #include "cli/shell/json.h"
-#include "cli/shell/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>

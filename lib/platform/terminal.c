@@ -1,4 +1,4 @@
-#include "launch/terminal.h"
+#include "platform/terminal.h"
 
 #include "base/buffer.h"
 

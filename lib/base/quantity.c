@@ -1,4 +1,4 @@
-#include "cli/shell/quantity.h"
+#include "base/quantity.h"
 
 #include "inspect/wording.h"
 
@@ -42,7 +42,8 @@ static bool parse_scaled(const char *text, const unit *units, uint64_t *result)
     const char *suffix = scan_decimal(text, &real);
     for (; suffix && units->suffix; units++) {
         if (!strcasecmp(suffix, units->suffix) && real * units->scale < 0x1p62) {
-            *result = (uint64_t)llround(real * units->scale);
+            const double scaled = real * units->scale;
+            *result = (uint64_t)scaled + (scaled - (double)(uint64_t)scaled >= 0.5);
             return true;
         }
     }

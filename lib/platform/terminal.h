@@ -1,6 +1,6 @@
 /* Undoing what a program did to the terminal that it shared with us. */
-#ifndef EVR_LAUNCH_TERMINAL_H
-#define EVR_LAUNCH_TERMINAL_H
+#ifndef EVR_PLATFORM_TERMINAL_H
+#define EVR_PLATFORM_TERMINAL_H
 
 #include <stdbool.h>
 #include <termios.h>
