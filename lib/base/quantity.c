@@ -1,6 +1,6 @@
 #include "base/quantity.h"
 
-#include "inspect/wording.h"
+#include "base/buffer.h"
 
 #include <errno.h>
 #include <math.h>
@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define NS_PER_S INT64_C(1000000000)
 
 typedef struct unit {
     const char *suffix;
@@ -57,6 +58,37 @@ bool evr_parse_size(const char *text, uint64_t *bytes)
         {"M", 0x1p20},   {"MB", 0x1p20}, {"MiB", 0x1p20}, {"G", 0x1p30},   {"GB", 0x1p30},
         {"GiB", 0x1p30}, {"T", 0x1p40},  {"TB", 0x1p40},  {"TiB", 0x1p40}, {0}};
     return parse_scaled(text, units, bytes);
+}
+
+static int64_t unit_ns(const char *suffix)
+{
+    static const struct {
+        const char *name;
+        int64_t ns;
+    } units[] = {{"ns", 1},       {"us", 1000},         {"\xc2\xb5s", 1000},   {"ms", 1000000},
+                 {"s", NS_PER_S}, {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}};
+    for (size_t i = 0; i < EVR_COUNT_OF(units); i++)
+        if (strcmp(suffix, units[i].name) == 0)
+            return units[i].ns;
+    return 0;
+}
+
+bool evr_duration_parse(const char *text, int64_t *duration_ns)
+{
+    const size_t whole = strspn(text, DIGITS);
+    const char *fraction = text + whole + (text[whole] == '.');
+    const size_t places = strspn(fraction, DIGITS);
+    const int64_t scale = strcmp(text, "0") == 0 ? 1 : unit_ns(fraction + places);
+    if (!scale || !(whole + places))
+        return false;
+    int64_t total = 0, part = 0;
+    for (size_t i = 0; i < whole; i++)
+        if (__builtin_mul_overflow(total, 10, &total) ||
+            __builtin_add_overflow(total, (text[i] - '0') * scale, &total))
+            return false;
+    for (size_t i = places; i--;)
+        part = (part + (fraction[i] - '0') * scale) / 10;
+    return !__builtin_add_overflow(total, part, duration_ns);
 }
 
 bool evr_parse_duration_ns(const char *text, uint64_t *duration_ns)

@@ -3,8 +3,6 @@
 #include "bus/nodes.h"
 #include "bus/topics.h"
 
-const evr_observer *_Atomic evr_seam_observer;
-
 evr_seen_bus *evr_seam_bus(evr_bus *bus)
 {
     return &bus->seen;

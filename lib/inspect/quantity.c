@@ -78,34 +78,3 @@ void evr_say_size(evr_buffer *out, uint64_t bytes)
     const char *const units[] = {bytes == 1 ? "byte" : "bytes", "kB", "MB", "GB", "TB"};
     say_scaled(out, bytes, units, EVR_COUNT_OF(units));
 }
-
-static int64_t unit_ns(const char *unit)
-{
-    static const struct {
-        const char *name;
-        int64_t ns;
-    } units[] = {{"ns", 1},       {"us", 1000},         {"\xc2\xb5s", 1000},   {"ms", 1000000},
-                 {"s", NS_PER_S}, {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}};
-    for (size_t i = 0; i < EVR_COUNT_OF(units); i++)
-        if (strcmp(unit, units[i].name) == 0)
-            return units[i].ns;
-    return 0;
-}
-
-bool evr_duration_parse(const char *text, int64_t *duration_ns)
-{
-    const size_t whole = strspn(text, "0123456789");
-    const char *fraction = text + whole + (text[whole] == '.');
-    const size_t places = strspn(fraction, "0123456789");
-    const int64_t scale = strcmp(text, "0") == 0 ? 1 : unit_ns(fraction + places);
-    if (!scale || !(whole + places))
-        return false;
-    int64_t total = 0, part = 0;
-    for (size_t i = 0; i < whole; i++)
-        if (__builtin_mul_overflow(total, 10, &total) ||
-            __builtin_add_overflow(total, (text[i] - '0') * scale, &total))
-            return false;
-    for (size_t i = places; i--;)
-        part = (part + (fraction[i] - '0') * scale) / 10;
-    return !__builtin_add_overflow(total, part, duration_ns);
-}

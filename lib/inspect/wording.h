@@ -3,6 +3,7 @@
 #ifndef EVR_INSPECT_WORDING_H
 #define EVR_INSPECT_WORDING_H
 
+#include "base/quantity.h"
 #include "store/recording.h"
 
 /* "850 ns", "12.4 us", "1.25 ms", "16.0 s", "2m 05s", "1h 02m" */
@@ -23,9 +24,6 @@ void evr_say_name(evr_buffer *out, evr_recording *recording, evr_name_id name);
 void evr_say_named(evr_buffer *out, const char *prefix, evr_recording *recording, evr_name_id name);
 /* " on ui", or nothing when the recording has only that bus. */
 void evr_say_bus(evr_buffer *out, evr_recording *recording, evr_name_id bus);
-
-/* Reads a number with a unit (ns, us, ms, s, m or h), such as "1.5ms". Only 0 needs no unit. */
-bool evr_duration_parse(const char *text, int64_t *duration_ns);
 
 /* "#12 Hit" */
 void evr_say_event_label(evr_buffer *out, const evr_stored_event *event);

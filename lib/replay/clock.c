@@ -1,0 +1,85 @@
+#include "replay/clock.h"
+
+#include "describe/number.h"
+
+#include <float.h>
+
+enum {
+    REPEATS = 8,
+    READS_SHORT_OF_NEXT = 256,
+    READS_PER_DOUBLING = 16,
+    FIRST_STEPS_PER_FRAME = 64,
+    DOUBLINGS_MAX = 40
+};
+
+static double value_of(evr_read_result time)
+{
+    return evr_bits_to_double(time.number, time.bits);
+}
+
+static bool is_later(evr_read_result a, evr_read_result b)
+{
+    if (a.number != b.number || evr_kind_is_float(a.number))
+        return value_of(a) > value_of(b);
+    return evr_kind_is_signed(a.number) ? (int64_t)a.bits > (int64_t)b.bits : a.bits > b.bits;
+}
+
+/* Integers are added as such, since a double cannot hold a time in nanoseconds since 1970. */
+static evr_read_result plus(evr_read_result time, double step)
+{
+    if (evr_kind_is_float(time.number)) {
+        time.bits = evr_bits_from_double(time.number, value_of(time) + step);
+        return time;
+    }
+    const uint64_t room = evr_bits_from_double(time.number, DBL_MAX) - time.bits;
+    const uint64_t units = step < 1 ? 1 : evr_bits_from_double(EVR_KIND_U64, step);
+    time.bits += units < room ? units : room;
+    return time;
+}
+
+static evr_read_result latest(evr_stock *stock)
+{
+    if (stock->clock.invented.number && !is_later(stock->clock.invented, stock->last))
+        stock->clock.invented.number = 0;
+    return stock->clock.invented.number ? stock->clock.invented : stock->last;
+}
+
+evr_read_result evr_clock_follow(evr_stock *stock)
+{
+    const uint64_t frame = stock->at.frame;
+    const evr_read_result first = stock->clock.first;
+    if (!first.number || frame != stock->clock.first_frame) {
+        if (first.number && is_later(stock->last, first))
+            stock->clock.step = (value_of(stock->last) - value_of(first)) /
+                                (double)(frame - stock->clock.first_frame);
+        stock->clock.first = stock->last;
+        stock->clock.first_frame = frame;
+    }
+    stock->clock.frame = frame + 1;
+    return latest(stock);
+}
+
+evr_read_result evr_clock_invent(evr_stock *stock, evr_kind number)
+{
+    const evr_supply *next = evr_stock_first(stock);
+    const bool frame_has_none =
+        stock->clock.frame != stock->at.frame + 1 && !(next && next->frame == stock->at.frame);
+    stock->clock.frame = stock->at.frame + 1;
+    if (!stock->last.number)
+        stock->last.number = number;
+    const evr_read_result time = latest(stock);
+    if (!frame_has_none && stock->extra <= REPEATS)
+        return time;
+
+    const uint64_t doublings = stock->extra / READS_PER_DOUBLING;
+    double step = stock->clock.step > 0 ? stock->clock.step : evr_kind_is_float(number) ? 1e-3 : 1;
+    if (!frame_has_none)
+        step *= (double)(UINT64_C(1) << (doublings < DOUBLINGS_MAX ? doublings : DOUBLINGS_MAX)) /
+                FIRST_STEPS_PER_FRAME;
+    evr_read_result later = plus(time, step);
+    if (next && stock->extra < READS_SHORT_OF_NEXT && is_later(later, evr_stock_peek(stock)))
+        later = evr_stock_peek(stock);
+    if (is_later(later, time))
+        stock->clock.invented = later;
+    return latest(stock);
+}

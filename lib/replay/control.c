@@ -1,0 +1,115 @@
+#include "replay/control.h"
+
+#include "platform/process.h"
+#include "platform/ticks.h"
+#include "replay/until.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    NAP_NS = 2000000,
+    SHORTEST_SLEEP_NS = 200000,
+    LONGEST_SLEEP_NS = 20000000,
+    LONGEST_CATCH_UP_NS = 100000000
+};
+
+static void nap(const evr_channel *channel)
+{
+    if (kill(channel->tool_pid, 0) != 0 && errno == ESRCH)
+        _exit(EVR_CANNOT_VERIFY);
+    evr_sleep_ns(NAP_NS);
+}
+
+/* Whoever paused the program wants to see what it has printed so far. */
+static void flush_output(void)
+{
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+}
+
+void evr_control_hold(evr_channel *channel)
+{
+    flush_output();
+    channel->paused_for = EVR_HELD;
+    for (;;)
+        nap(channel);
+}
+
+static void pause_for(evr_replay *replay, uint64_t order)
+{
+    evr_channel *channel = replay->channel;
+    flush_output();
+    do {
+        channel->paused_for = order;
+        while (channel->until == order)
+            nap(channel);
+        order = channel->until;
+    } while (evr_until_kind(order) == EVR_UNTIL_NOW);
+    channel->paused_for = 0;
+    replay->pace.speed = 0;
+}
+
+static bool is_reached(const evr_replay *replay, uint64_t order, evr_step step, uint64_t subject)
+{
+    const uint64_t value = evr_until_value(order);
+    switch (evr_until_kind(order)) {
+    case EVR_UNTIL_NOW:
+        return true;
+    case EVR_UNTIL_EVENT:
+        return step == EVR_STEP_DELIVER && subject && subject == value;
+    case EVR_UNTIL_FRAME_END:
+        return step == EVR_STEP_FRAME && subject >= value;
+    case EVR_UNTIL_DELIVERIES:
+        return step == EVR_STEP_DELIVER && EVR_SHOWN(replay, deliveries) >= value;
+    default:
+        return false;
+    }
+}
+
+void evr_control_check_order(evr_replay *replay, evr_step step, uint64_t subject)
+{
+    const uint64_t order = replay->channel->until;
+    if (is_reached(replay, order, step, subject))
+        pause_for(replay, order);
+}
+
+/* Not above 0 once the cue is due. A new speed or a stall counts from here, with no catching up. */
+static double wait_left_ns(evr_replay *replay, double speed)
+{
+    const uint64_t now_ns = evr_monotonic_ns();
+    if (speed != replay->pace.speed) {
+        replay->pace.speed = speed;
+        replay->pace.real_ns = now_ns;
+        replay->pace.recorded_ns = replay->time_ns;
+    }
+    const double recorded_ns = (double)replay->cue->time_ns - (double)replay->pace.recorded_ns;
+    const double left_ns = recorded_ns / speed - (double)(now_ns - replay->pace.real_ns);
+    if (left_ns < -LONGEST_CATCH_UP_NS)
+        replay->pace.speed = 0;
+    return left_ns;
+}
+
+void evr_control_wait_for_cue(evr_replay *replay)
+{
+    for (double speed; (speed = replay->channel->speed) > 0;) {
+        const double left_ns =
+            replay->outline->run.origin.untimed ? 0 : wait_left_ns(replay, speed);
+        if (left_ns < SHORTEST_SLEEP_NS)
+            break;
+        EVR_SHOW(replay, waiting, true);
+        evr_sleep_ns(left_ns < LONGEST_SLEEP_NS ? (uint64_t)left_ns : LONGEST_SLEEP_NS);
+        evr_control_pass(replay, EVR_STEP_START, 0);
+    }
+    EVR_SHOW(replay, waiting, false);
+}
+
+void evr_control_break(void)
+{
+    if (evr_process_look(getpid()).traced)
+        raise(SIGTRAP);
+}

@@ -1,0 +1,32 @@
+/* Obeying the person at the other end: speed, pauses and the debugger. */
+#ifndef EVR_REPLAY_CONTROL_H
+#define EVR_REPLAY_CONTROL_H
+
+#include "replay/state.h"
+
+void evr_control_wait_for_cue(evr_replay *replay);
+void evr_control_check_order(evr_replay *replay, evr_step step, uint64_t subject);
+
+/* Sleeps until the next cue is due, at the speed that is asked for. */
+static inline void evr_control_pace(evr_replay *replay)
+{
+    if (atomic_load_explicit(&replay->channel->speed, memory_order_relaxed) > 0)
+        evr_control_wait_for_cue(replay);
+    else
+        replay->pace.speed = 0;
+}
+
+/* Pauses if the tool asked for it here: at EVR_STEP_DELIVER of an event, or EVR_STEP_FRAME. */
+static inline void evr_control_pass(evr_replay *replay, evr_step step, uint64_t subject)
+{
+    if (atomic_load_explicit(&replay->channel->until, memory_order_relaxed))
+        evr_control_check_order(replay, step, subject);
+}
+
+/* Pauses until the tool ends the process or goes away. */
+_Noreturn void evr_control_hold(evr_channel *channel);
+
+/* Stops in the debugger, if there is one. */
+void evr_control_break(void);
+
+#endif

@@ -1,0 +1,68 @@
+/* Standing in for the recorded program's main loop. */
+#include "evr/bus.h"
+#include "replay/cursor.h"
+#include "replay/inputs.h"
+
+enum {
+    /* A frame that is not yet as recorded after this many idle dispatches never will be. */
+    IDLE_DISPATCHES_MAX = 1000
+};
+
+/* Where the recorded run was cut off in mid-frame, the program has to go on to show anything. */
+static bool must_go_past_end(const evr_replay *replay)
+{
+    const evr_outline *outline = replay->outline;
+    const evr_ending ending = outline->run.ending;
+    const bool undigested = replay->lean && !outline->last_frame.has_digests;
+    return evr_ending_is_crash(ending) || (undigested && ending.kind == EVR_END_SIGNAL);
+}
+
+static bool has_reached_end(evr_replay *replay)
+{
+    if (replay->channel->concluded)
+        return true;
+    evr_cursor_settle(replay, false);
+    const evr_reach reach = (evr_reach)EVR_SHOWN(replay, reach);
+    return reach == EVR_REACH_GAP || (reach == EVR_REACH_END && !must_go_past_end(replay));
+}
+
+bool evr_replayer_is_over(void)
+{
+    evr_replay *replay = evr_replay_here();
+    const evr_run *run = &replay->outline->run;
+    const bool left_its_loop = run->ending.kind == EVR_END_EXIT || run->ending.kind == EVR_END_STOP;
+    if (replay->feeds)
+        return replay->used_up;
+    return has_reached_end(replay) ||
+           (left_its_loop && run->frames && replay->now.frame >= run->frames &&
+            replay->outline->last_frame_is_epilogue);
+}
+
+/* Whether all that the recorded frame still has is its call to evr_frame. */
+static bool frame_is_complete(const evr_replay *replay)
+{
+    const evr_cue *cue = replay->cue;
+    if (evr_cursor_is_at_end(replay))
+        return evr_this_thread.calls_frame && replay->now.segment && !evr_inputs_are_due(replay) &&
+               evr_cursor_digests_match(replay);
+    return cue->step == EVR_STEP_FRAME && !cue->how && replay->now.segment >= cue->number &&
+           !evr_inputs_are_due(replay) && (replay->feeds || evr_cursor_digests_match(replay));
+}
+
+evr_status evr_replayer_drive(struct evr_bus *bus)
+{
+    evr_replay *replay = evr_replay_here();
+    evr_status status = EVR_OK;
+    for (unsigned idle = 0; status == EVR_OK && replay == evr_replay_here();) {
+        if (replay->feeds ? replay->used_up : has_reached_end(replay))
+            break;
+        const uint64_t consumed = EVR_SHOWN(replay, consumed);
+        if (frame_is_complete(replay) || idle >= IDLE_DISPATCHES_MAX)
+            evr_frame();
+        else
+            status = evr_dispatch(bus);
+        idle =
+            replay == evr_replay_here() && consumed == EVR_SHOWN(replay, consumed) ? idle + 1 : 0;
+    }
+    return status;
+}

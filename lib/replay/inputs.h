@@ -1,0 +1,13 @@
+/* Giving a bus the inputs that the recording has for this swap. */
+#ifndef EVR_REPLAY_INPUTS_H
+#define EVR_REPLAY_INPUTS_H
+
+#include "replay/state.h"
+
+/* Once in each swap. */
+void evr_inputs_supply(evr_replay *replay, evr_seen_bus *bus);
+
+/* Whether an input of this frame or an earlier one is still waiting for its swap. */
+bool evr_inputs_are_due(const evr_replay *replay);
+
+#endif

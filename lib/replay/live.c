@@ -1,0 +1,109 @@
+#include "replay/live.h"
+
+#include "replay/report.h"
+
+#include <stdlib.h>
+
+static uint32_t share_name(evr_replay *replay, const char *name)
+{
+    if (!name)
+        return 0;
+    const uint64_t hash = evr_hash_text(name);
+    const uint32_t known = (uint32_t)evr_map_get(&replay->name_offsets, hash);
+    const uint32_t offset = replay->names_size;
+    const size_t size = strlen(name) + 1;
+    if (known || size > sizeof replay->channel->names - offset ||
+        !evr_map_put(&replay->name_offsets, hash, offset))
+        return known;
+    memcpy(replay->channel->names + offset, name, size);
+    replay->names_size += (uint32_t)size;
+    return offset;
+}
+
+uint32_t evr_live_meet_site(evr_replay *replay, const char *site)
+{
+    const uint32_t offset = share_name(replay, site);
+    evr_map_put(&replay->site_offsets, (uintptr_t)site, (uint64_t)offset + 1);
+    return offset;
+}
+
+evr_live *evr_live_meet(evr_replay *replay, evr_note *note, const char *name, const char *site,
+                        const void *key)
+{
+    const uint64_t hash = evr_hash_text(name), identity = evr_hash_word(hash, (uintptr_t)key);
+    uint64_t place = evr_map_get(&replay->live_places, identity);
+    if (!place) {
+        place = replay->lives.count;
+        if (!EVR_ARRAY_RESERVE(&replay->lives, place + 1) ||
+            !evr_map_put(&replay->live_places, identity, place)) {
+            evr_replay_refuse(replay, "out of memory");
+            return replay->lives.items;
+        }
+        replay->lives.count++;
+    }
+    /* A type that is gone may have had this one's address and name, but not its fields. */
+    evr_live *live = &replay->lives.items[place];
+    evr_plan_destroy(live->plan);
+    *live = (evr_live){
+        .hash = hash, .name = share_name(replay, name), .site = evr_live_site(replay, site)};
+    evr_note_set(replay, note, place);
+    return live;
+}
+
+static void own_up_to_skipped_fields(evr_replay *replay, const evr_plan *plan)
+{
+    for (uint32_t i = 0; plan->unverified_count && i < plan->pair_count; i++) {
+        char name[EVR_FINDING_TEXT];
+        if (plan->pairs[i].pairing != EVR_PAIR_UNVERIFIED)
+            continue;
+        EVR_SET_TEXT(name, "%s.%s", plan->live->name, plan->pairs[i].name);
+        EVR_LIST_NAME(replay->channel->skipped_fields, name);
+    }
+}
+
+const evr_plan *evr_live_plan(evr_replay *replay, evr_seen_type *type,
+                              const evr_stored_type *recorded)
+{
+    evr_live *live = evr_live_type(replay, type);
+    if (live->plan && live->plan->recorded == recorded->layout && live->plan->live == type->layout)
+        return live->plan;
+    evr_plan_destroy(live->plan);
+    live->plan = evr_plan_create(recorded->layout, type->layout);
+    if (live->plan)
+        own_up_to_skipped_fields(replay, live->plan);
+    else
+        evr_replay_refuse(replay, "out of memory");
+    return live->plan;
+}
+
+evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void *native)
+{
+    if (layout->is_plain && native)
+        return (evr_bytes){native, layout->fixed_size};
+    const size_t size = evr_wire_size(layout, native);
+    if (size > EVR_PAYLOAD_MAX)
+        return (evr_bytes){NULL, size};
+    evr_buffer_clear(&replay->wire);
+    uint8_t *wire = evr_buffer_extend(&replay->wire, size + 1);
+    if (wire)
+        evr_wire_encode(layout, native, wire, size);
+    else
+        evr_replay_refuse(replay, "out of memory");
+    return (evr_bytes){wire, size};
+}
+
+bool evr_lives_begin(evr_replay *replay)
+{
+    replay->names_size = 1;
+    return EVR_ARRAY_PUSH(&replay->lives) != NULL; /* the blank */
+}
+
+void evr_lives_free(evr_replay *replay)
+{
+    for (size_t i = 0; i < replay->lives.count; i++)
+        evr_plan_destroy(replay->lives.items[i].plan);
+    free(replay->lives.items);
+    evr_map_free(&replay->live_places);
+    evr_map_free(&replay->name_offsets);
+    evr_map_free(&replay->site_offsets);
+}

@@ -1,0 +1,37 @@
+/* The observer that replays a recording. A process has at most one at a time. */
+#ifndef EVR_REPLAY_REPLAYER_H
+#define EVR_REPLAY_REPLAYER_H
+
+#include "bus/seam.h"
+#include "bus/thread.h"
+#include "replay/ending.h"
+
+typedef struct evr_replayer_options {
+    evr_channel *channel; /* has the request, and gets the verdict; it must outlive the replayer */
+    uint32_t session;     /* the thread whose logic_of is this number is replayed */
+    bool in_process;      /* evr_replayer_halt will mark the end, and the process goes on */
+
+    /* Told of the verdict, inside the hook that reached it. If it returns, the program runs on with
+     * its inputs and reads supplied and nothing compared. */
+    void (*concluded)(void);
+    /* Likewise for a hang, on the replayer's own thread. If NULL, it does not watch for one. */
+    void (*hung)(void);
+} evr_replayer_options;
+
+/* On the logic thread. Returns the observer to install, or NULL. */
+const evr_observer *evr_replayer_start(const evr_replayer_options *options, evr_error *error);
+
+/* From any thread: puts the verdict in the channel, unless there is one. */
+void evr_replayer_halt(evr_halt halt);
+
+/* On the logic thread, once the observer is gone. Hooks that other threads are in stay safe. */
+void evr_replayer_stop(void);
+
+/* NULL while no thread has the role. */
+void evr_replayer_move_logic(const evr_thread *thread);
+
+/* On the logic thread: see evr_replay_is_over and evr_replay_drive. */
+bool evr_replayer_is_over(void);
+evr_status evr_replayer_drive(struct evr_bus *bus);
+
+#endif

@@ -1,0 +1,169 @@
+/* Sessions that the program starts and ends itself. */
+#include "evr/session.h"
+
+#include "bus/failure.h"
+#include "replay/report.h"
+
+#include "session/session.h"
+#include "session/variables.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Why the last evr_replay_start failed, for a test that looks only at the verdict. */
+static struct {
+    pthread_mutex_t lock;
+    evr_error error;
+} failed_start = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static evr_error swap_failure(evr_error failure)
+{
+    pthread_mutex_lock(&failed_start.lock);
+    const evr_error earlier = failed_start.error;
+    failed_start.error = failure;
+    pthread_mutex_unlock(&failed_start.lock);
+    return earlier;
+}
+
+static evr_status outcome(bool succeeded, const evr_error *cause, evr_error *error)
+{
+    if (!succeeded && error)
+        *error = *cause;
+    return succeeded ? EVR_OK : cause->status;
+}
+
+static bool check_path(const char *path, evr_error *error)
+{
+    if (!path || !*path)
+        return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "the recording's path is missing");
+    return strlen(path) < PATH_MAX ||
+           EVR_FAIL(error, EVR_ERROR_TOO_LARGE, "the recording's path is too long");
+}
+
+/* Whether this thread may end the session, which is to be a replay or not. */
+static bool check_ours(bool replay, evr_error *error)
+{
+    const evr_session_options *session = evr_session_current();
+    if (!session || (session->channel != NULL) != replay)
+        return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being %s",
+                        replay ? "replayed" : "recorded");
+    if (session->from_environment)
+        return EVR_FAIL(error, EVR_ERROR_STATE,
+                        "the environment started this session, so it ends with the process");
+    return evr_session_is_logic_thread() ||
+           EVR_FAIL(error, EVR_ERROR_THREAD, "only the logic thread may end a session");
+}
+
+static bool stop_replay(evr_verdict *verdict, evr_error *error)
+{
+    evr_channel *channel = evr_session_current()->channel;
+    evr_replayer_halt((evr_halt){.kind = EVR_HALT_FINISH});
+    const bool whole = evr_session_stop((evr_ending){.kind = EVR_END_STOP}, error);
+    if (verdict)
+        *verdict = channel->finding.verdict;
+    free(channel);
+    return whole;
+}
+
+static void discard_abandoned_replay(void)
+{
+    if (check_ours(true, NULL))
+        stop_replay(NULL, NULL);
+}
+
+evr_status evr_record_start(const char *path, const evr_record_options *options, evr_error *error)
+{
+    EVR_KEEP_ERRNO;
+    const evr_session_options session = {.record_path = path,
+                                         .record = options ? *options : (evr_record_options){0}};
+    evr_error cause;
+    discard_abandoned_replay();
+    return outcome(check_path(path, &cause) && evr_session_start(&session, &cause), &cause, error);
+}
+
+evr_status evr_record_stop(evr_error *error)
+{
+    evr_error cause;
+    const evr_ending ending = {.kind = EVR_END_STOP};
+    return outcome(check_ours(false, &cause) && evr_session_stop(ending, &cause), &cause, error);
+}
+
+/* The verdict stays in the channel until evr_replay_finish fetches it. */
+static void keep_running(void)
+{
+}
+
+static bool start_replay(const char *path, const evr_replay_options *options, evr_error *error)
+{
+    if (!check_path(path, error) ||
+        (options->record_path && !check_path(options->record_path, error)))
+        return false;
+    if (!(options->speed >= 0))
+        return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "the speed must not be negative");
+    evr_channel *channel = calloc(1, sizeof *channel);
+    if (!channel)
+        return EVR_FAIL_MEMORY(error);
+    evr_request *request = &channel->request;
+    request->mode = EVR_MODE_REPLAY;
+    request->loose = options->loose;
+    request->hang_timeout_s = options->hang_timeout_s;
+    snprintf(request->replay_path, sizeof request->replay_path, "%s", path);
+    channel->speed = options->speed;
+    channel->pid = getpid();
+
+    const evr_session_options session = {.channel = channel,
+                                         .record_path = options->record_path,
+                                         .concluded = keep_running,
+                                         .hung = keep_running};
+    if (evr_variables_read_debugging(request, error) && evr_session_start(&session, error))
+        return true;
+    free(channel);
+    return false;
+}
+
+evr_status evr_replay_start(const char *path, const evr_replay_options *options, evr_error *error)
+{
+    EVR_KEEP_ERRNO;
+    evr_error cause;
+    discard_abandoned_replay();
+    const bool started = start_replay(path, options ? options : &(evr_replay_options){0}, &cause);
+    swap_failure(started ? (evr_error){0} : cause);
+    return outcome(started, &cause, error);
+}
+
+bool evr_replay_is_over(void)
+{
+    EVR_KEEP_ERRNO;
+    return !evr_is_replaying() || (evr_session_is_logic_thread() && evr_replayer_is_over());
+}
+
+evr_status evr_replay_drive(struct evr_bus *bus)
+{
+    EVR_KEEP_ERRNO;
+    if (!bus)
+        return EVR_ERROR_ARGUMENT;
+    if (!evr_is_replaying())
+        return EVR_ERROR_STATE;
+    return evr_session_is_logic_thread() ? evr_replayer_drive(bus) : EVR_ERROR_THREAD;
+}
+
+evr_verdict evr_replay_finish(void)
+{
+    EVR_KEEP_ERRNO;
+    evr_error cause;
+    evr_finding finding;
+    if (!check_ours(true, &cause)) {
+        const evr_error failure = swap_failure((evr_error){0});
+        evr_finding_refuse(&finding, failure.status ? failure.message : cause.message);
+    } else if (!stop_replay(&finding.verdict, &cause)) {
+        char *report = finding.verdict.report;
+        const size_t length = strlen(report);
+        EVR_SET_TEXT(cause.message, "%s", cause.message);
+        snprintf(report + length, sizeof finding.verdict.report - length,
+                 "The replay's own recording is incomplete: %s\n", cause.message);
+    }
+    return finding.verdict;
+}

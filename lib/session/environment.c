@@ -1,0 +1,228 @@
+/* The session that the environment starts before main, and that ends with the process. */
+#include "bus/failure.h"
+#include "platform/terminal.h"
+#include "replay/report.h"
+#include "session/session.h"
+#include "session/tee.h"
+#include "session/variables.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Every use of the bus, a read or a check refers to this. Defining it here is what makes a linker
+ * take this file, and so its constructor, from the static library. */
+const evr_observer *_Atomic evr_seam_observer;
+
+enum {
+    NUMBERED_PATHS_MAX = 100000
+};
+
+static struct {
+    evr_channel *channel;
+    bool has_tool; /* which then does the talking */
+    evr_terminal_state terminal;
+    atomic_bool is_ending;
+} run;
+
+/* Not through stdio, whose locks and buffers are the program's. */
+static void warn(const char *message)
+{
+    char line[sizeof(evr_error) + PATH_MAX];
+    EVR_SET_TEXT(line, "%s", message);
+    dprintf(STDERR_FILENO, "evr: %s\n", line);
+}
+
+static void print_report(void)
+{
+    if (!run.has_tool)
+        dprintf(STDERR_FILENO, "evr: %s", run.channel->finding.verdict.report);
+}
+
+static void wait_if_another_thread_is_ending(void)
+{
+    if (atomic_exchange(&run.is_ending, true))
+        for (;;)
+            pause();
+}
+
+static void stop(evr_ending ending)
+{
+    evr_session_stop(ending, NULL);
+}
+
+/* The program is in the middle of its work, so its exit handlers must not run. */
+static _Noreturn void leave(bool abrupt)
+{
+    /* Flushes as exit does, without waiting for a thread that is blocked on stdin. */
+    fcloseall();
+    evr_terminal_restore(&run.terminal, abrupt);
+    print_report();
+    _exit((int)run.channel->finding.verdict.result);
+}
+
+static void stop_program(void)
+{
+    wait_if_another_thread_is_ending();
+    stop((evr_ending){.kind = EVR_END_STOP});
+    leave(true);
+}
+
+/* A replay's own recording has what diverged, and nothing that lies past a matched end. */
+static void concluded(void)
+{
+    const evr_finding_kind kind = run.channel->finding.kind;
+    if (run.channel->request.record_path[0] &&
+        (kind == EVR_FOUND_DIVERGENCE || kind == EVR_FOUND_SURVIVAL))
+        evr_tee_defer(stop_program);
+    else
+        stop_program();
+}
+
+/* On a thread that has no descriptor but stderr, so the program's output cannot be flushed. */
+static void hung(void)
+{
+    if (atomic_exchange(&run.is_ending, true))
+        return;
+    evr_terminal_state terminal = run.terminal;
+    terminal.descriptor = STDERR_FILENO;
+    terminal.saved = terminal.saved && isatty(STDERR_FILENO);
+    evr_terminal_restore(&terminal, true);
+    print_report();
+    _exit(EVR_DIVERGED);
+}
+
+static void replay_exiting(int status)
+{
+    wait_if_another_thread_is_ending();
+    evr_replayer_halt((evr_halt){.kind = EVR_HALT_EXIT, .code = status});
+    stop((evr_ending){EVR_END_EXIT, status});
+    if (status != (int)run.channel->finding.verdict.result)
+        leave(false);
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    print_report();
+}
+
+/* "run.evr" becomes "run.1.evr". */
+static void number_path(char numbered[PATH_MAX], const char *path, unsigned number)
+{
+    const size_t length = strlen(path), suffix = strlen(".evr");
+    const bool has_suffix = length > suffix && strcmp(path + length - suffix, ".evr") == 0;
+    snprintf(numbered, PATH_MAX, "%.*s.%u.evr", (int)(has_suffix ? length - suffix : length), path,
+             number);
+}
+
+static bool start_beside(evr_session_options *options, const char *wanted, char path[PATH_MAX],
+                         evr_error *error)
+{
+    snprintf(path, PATH_MAX, "%s", wanted);
+    options->record_path = *path ? path : NULL;
+    for (unsigned number = 1; !evr_session_start(options, error);) {
+        if (error->status != EVR_ERROR_EXISTS || number == NUMBERED_PATHS_MAX)
+            return false;
+        do
+            number_path(path, wanted, number++);
+        while (access(path, F_OK) == 0 && number < NUMBERED_PATHS_MAX);
+    }
+    return true;
+}
+
+static bool start(evr_channel *channel, char path[PATH_MAX], evr_error *error)
+{
+    const evr_request *request = &channel->request;
+    evr_session_options options = {
+        .record = request->record, .from_environment = true, .warn = warn};
+    if (request->mode != EVR_MODE_RECORD) {
+        options.channel = channel;
+        options.concluded = concluded;
+        options.hung = run.has_tool ? NULL : hung;
+        options.exiting = replay_exiting;
+    }
+    if (!start_beside(&options, request->record_path, path, error))
+        return false;
+    if (!run.has_tool && strcmp(path, request->record_path) != 0) {
+        evr_error note;
+        evr_error_set(&note, EVR_OK, "%s exists, so this run is recorded in %s",
+                      request->record_path, path);
+        warn(note.message);
+    }
+    return true;
+}
+
+static _Noreturn void refuse(const char *reason)
+{
+    warn(reason);
+    _exit(EVR_CANNOT_VERIFY);
+}
+
+static void warn_of_no_recording(evr_error *error)
+{
+    evr_error_set(error, error->status, "%s; this run is not recorded", error->message);
+    warn(error->message);
+}
+
+static void start_as_first(evr_channel *channel)
+{
+    evr_error error;
+    channel->pid = getpid();
+    if (start(channel, channel->recorded_path, &error)) {
+        channel->started = true;
+        return;
+    }
+    evr_finding_refuse(&channel->finding, error.message);
+    channel->concluded = true;
+    if (channel->request.mode != EVR_MODE_RECORD) {
+        print_report();
+        _exit(EVR_CANNOT_VERIFY);
+    }
+    if (!run.has_tool)
+        warn_of_no_recording(&error);
+}
+
+static void start_for_tool(const char *channel_path)
+{
+    evr_error error;
+    char path[PATH_MAX];
+    run.channel = evr_channel_attach(channel_path, &error);
+    if (!run.channel)
+        refuse(error.message);
+    evr_variables_clear();
+    run.has_tool = run.channel->attached++ == 0;
+    if (run.has_tool)
+        start_as_first(run.channel);
+    else if (run.channel->request.mode != EVR_MODE_RECORD)
+        refuse("another program has attached to this replay, which is for only one");
+    else if (!start(run.channel, path, &error))
+        warn_of_no_recording(&error);
+}
+
+static void start_alone(void)
+{
+    evr_error error;
+    double speed = 0;
+    run.channel = calloc(1, sizeof *run.channel);
+    if (!run.channel)
+        refuse("out of memory");
+    if (!evr_variables_read(&run.channel->request, &speed, &error))
+        refuse(error.message);
+    evr_variables_clear();
+    run.channel->speed = speed;
+    if (run.channel->request.mode != EVR_MODE_RECORD)
+        run.terminal = evr_terminal_save();
+    start_as_first(run.channel);
+}
+
+/* Before the program's own constructors, which may already use evr. */
+__attribute__((constructor(101))) static void start_from_environment(void)
+{
+    EVR_KEEP_ERRNO;
+    const char *channel_path = evr_variable(EVR_CHANNEL_VARIABLE);
+    if (channel_path)
+        start_for_tool(channel_path);
+    else if (evr_variable("EVR_RECORD") || evr_variable("EVR_REPLAY"))
+        start_alone();
+}
