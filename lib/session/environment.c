@@ -216,8 +216,8 @@ static void start_alone(void)
     start_as_first(run.channel);
 }
 
-/* Before the program's own constructors, which may already use evr. */
-__attribute__((constructor(101))) static void start_from_environment(void)
+/* After the arguments are noted, and before the program's own constructors, which may use evr. */
+__attribute__((constructor(102))) static void start_from_environment(void)
 {
     EVR_KEEP_ERRNO;
     const char *channel_path = evr_variable(EVR_CHANNEL_VARIABLE);

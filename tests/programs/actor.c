@@ -150,9 +150,8 @@ static void play_frame(actor *self, evr_listener scorer)
     if (does(self, "slow"))
         usleep(10000);
     evr_input(self->bus, Key, &(Key){random_byte()});
-    evr_dispatch(self->bus);
     EVR_CHECK("score", self->score + does(self, "cheat"));
-    evr_frame();
+    evr_dispatch(self->bus);
     printf("frame %ld score %lld\n", self->frame, (long long)self->score);
 }
 

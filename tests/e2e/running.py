@@ -1,0 +1,132 @@
+"""For tests that act on a command while it runs: signals, terminals and leftover processes."""
+
+import fcntl
+import json
+import os
+import pty
+import re
+import select
+import struct
+import subprocess
+import termios
+import time
+from pathlib import Path
+
+import jsonschema
+from harness import EVR, ROOT, Case, program
+
+ACTOR = program("actor")
+PATIENCE_S = 60
+SANITIZED = re.search(rb"__(a|ub|t)san_", ACTOR.read_bytes()) is not None
+
+
+def shell(script):
+    """A wrapper, in which "$@" is the command that follows it."""
+    return ("sh", "-c", script, "wrapper")
+
+
+def take_terminal():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+
+class Terminal:
+    """A command that has a pseudo-terminal to itself."""
+
+    def __init__(self, case, *command, stdout=None):
+        self.ours, self.theirs = pty.openpty()
+        case.addCleanup(self.close)
+        fcntl.ioctl(self.ours, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        self.first_modes = self.modes()
+        self.shown = b""
+        self.process = subprocess.Popen(
+            [str(word) for word in command],
+            cwd=case.folder,
+            env={**os.environ, "TERM": "xterm"},
+            stdin=self.theirs,
+            stdout=stdout or self.theirs,
+            stderr=self.theirs,
+            start_new_session=True,
+            preexec_fn=take_terminal,
+        )
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.ours)
+        os.close(self.theirs)
+
+    def modes(self):
+        return termios.tcgetattr(self.ours)
+
+    def press(self, keys):
+        os.write(self.ours, keys)
+
+    def read(self, wait_s=0.01):
+        ready = select.select([self.ours], [], [], wait_s)[0]
+        if ready:
+            self.shown += os.read(self.ours, 65536)
+        return bool(ready)
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            assert time.monotonic() < deadline, self.shown[-2000:]
+            self.read()
+
+    def until_shown(self, text):
+        self.until(lambda: text in self.shown)
+
+    def finish(self):
+        self.until(lambda: self.process.poll() is not None)
+        while self.read():
+            pass
+        return self.process.returncode
+
+
+class RunningCase(Case):
+    def replay(self, *command, name="run.evr", flags=(), **options):
+        return self.evr("replay", name, *flags, "--", *command, **options)
+
+    def verdict(self, *command, flags=(), **options):
+        return self.valid_json("replay", self.replay(*command, flags=("--json", *flags), **options))
+
+    def valid_json(self, command, done):
+        path = ROOT / "schemas" / f"{command}.schema.json"
+        schema, result = json.loads(path.read_text()), json.loads(done.stdout)
+        jsonschema.validate(result, schema, resolver=jsonschema.RefResolver(path.as_uri(), schema))
+        return result
+
+    def start(self, *arguments, env=None):
+        """Starts evr, with its stdout and stderr on pipes."""
+        process = subprocess.Popen(
+            [str(word) for word in (EVR, *arguments)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def read_until(self, process, text):
+        self.assertTrue(any(text in line for line in process.stdout), f"{text} never came")
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.01)
+
+    def noted_processes(self):
+        """The ids that wrappers have added to the file "pids"."""
+        path = self.folder / "pids"
+        return path.read_text().split() if path.exists() else []
+
+    def survivors(self):
+        return [pid for pid in self.noted_processes() if Path("/proc", pid).exists()]
+
+    def files(self):
+        return sorted(path.name for path in self.folder.iterdir())
