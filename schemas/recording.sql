@@ -1,4 +1,4 @@
--- A recording, format 1. The views are public; the tables, whose names start with "_", are private.
+-- A recording, format 1. The views are public, but whatever has a name that starts with "_" is private.
 -- Readers compare each table's definition with this text, so changing one needs a new format.
 
 -- One row. `resume` is the writer's state while the run goes on, and `open` is as in _frame.
@@ -34,25 +34,32 @@ CREATE TABLE _origin (
 );
 
 -- What many deliveries have in common: the handlers that ran, and how each ended.
-CREATE TABLE _route (
-    id INTEGER PRIMARY KEY, outcome INTEGER, calls INTEGER, width INTEGER, nested INTEGER,
-    checksum INTEGER
-);
+CREATE TABLE _route (id INTEGER PRIMARY KEY, outcome INTEGER, calls INTEGER, checksum INTEGER);
 
 CREATE TABLE _step (
     route INTEGER, position INTEGER, handler INTEGER, node INTEGER, phase INTEGER, outcome INTEGER,
     PRIMARY KEY (route, position)
 ) WITHOUT ROWID;
 
--- Small numbers take few bytes, so `time` counts from the frame's start, `cause` is a distance back,
--- and `turn` is the place among deliveries less the id. `ends` holds, in _route.width decimal digits
--- each, when each call ended, counted from the delivery's start; then, if _route.nested, the time
--- that each call spent in nested deliveries; then, if there are effects, two varints: the distance
--- to the first, and from there to the last.
-CREATE TABLE _event (
-    id INTEGER PRIMARY KEY, origin INTEGER, frame INTEGER, time INTEGER, cause INTEGER,
-    route INTEGER, swap INTEGER, turn INTEGER, wait INTEGER, ends BLOB, payload BLOB
+-- An origin, a route, and how many digits each of an event's numbers has. `type` repeats the
+-- origin's, for the views.
+CREATE TABLE _shape (
+    id INTEGER PRIMARY KEY, origin INTEGER, route INTEGER, cause INTEGER, wait INTEGER,
+    swap INTEGER, turn INTEGER, ends INTEGER, nested INTEGER, effect INTEGER, span INTEGER,
+    checksum INTEGER, type INTEGER
 );
+
+-- Each column costs as much time as ten digits, so there are few. `time` counts from the frame's
+-- start. `data` is the payload and then numbers in decimal, a 0 taking no digits. From the end:
+--   cause    the distance back to the causing event
+--   wait     from the publish to the delivery
+--   swap     the swap that delivered it
+--   turn     its place among deliveries less its id; doubled, and if negative negated less 1
+--   ends     for each call, when it ended, counted from the delivery's start
+--   nested   for each call, the time that it spent in nested deliveries
+--   effect   the distance to the first event that its handlers published
+--   span     the distance from there to the last
+CREATE TABLE _event (id INTEGER PRIMARY KEY, shape, frame, time, data);
 
 -- `events` lists the delivered ids in order, as varint pairs: a signed step, then a run's length.
 CREATE TABLE _swap (
@@ -89,6 +96,21 @@ SELECT CASE end_kind WHEN 1 THEN 'exit' WHEN 2 THEN 'stop' WHEN 3 THEN 'signal'
        started_unix_ns, command, directory, build_id
 FROM _run;
 
+CREATE VIEW _unpacked AS
+SELECT e.id AS id, e.frame AS frame, e.data AS data, s.origin AS origin, s.route AS route,
+       (SELECT time_ns FROM _frame WHERE frame = e.frame) + e.time AS time_ns,
+       CASE WHEN s.cause THEN CAST(substr(e.data, -s.cause) AS INTEGER) END AS cause,
+       CASE WHEN s.wait THEN CAST(substr(e.data, -s.cause - s.wait, s.wait) AS INTEGER)
+            ELSE 0 END AS wait,
+       CASE WHEN s.swap THEN CAST(substr(e.data, -s.cause - s.wait - s.swap, s.swap) AS INTEGER)
+            END AS swap,
+       CASE WHEN s.turn
+            THEN CAST(substr(e.data, -s.cause - s.wait - s.swap - s.turn, s.turn) AS INTEGER)
+            ELSE 0 END AS turn,
+       -s.cause - s.wait - s.swap - s.turn AS after_ends, s.ends AS ends, s.nested AS nested
+FROM _event e
+CROSS JOIN _shape s ON s.id = e.shape;
+
 CREATE VIEW events AS
 SELECT e.id AS id,
        e.frame AS frame,
@@ -96,9 +118,9 @@ SELECT e.id AS id,
        (SELECT name FROM _type WHERE id = o.type) AS type,
        CASE o.kind WHEN 0 THEN 'input' WHEN 1 THEN 'immediate' WHEN 2 THEN 'queued'
                    ELSE 'timer' END AS kind,
-       (SELECT time_ns FROM _frame WHERE frame = e.frame) + e.time AS time_ns,
+       e.time_ns AS time_ns,
        e.swap AS swap,
-       e.wait AS wait_ns,
+       CASE WHEN r.outcome BETWEEN 1 AND 6 THEN e.wait END AS wait_ns,
        CASE r.outcome WHEN 0 THEN 'pending' WHEN 1 THEN 'running' WHEN 2 THEN 'delivered'
                       WHEN 3 THEN 'unheard' WHEN 4 THEN 'consumed' WHEN 5 THEN 'stopped'
                       WHEN 6 THEN 'aborted' WHEN 7 THEN 'cancelled' ELSE 'untraced' END AS outcome,
@@ -107,12 +129,14 @@ SELECT e.id AS id,
        (SELECT text FROM _name WHERE id = o.site) AS site,
        (SELECT text FROM _name WHERE id = o.source) AS source,
        o.thread AS thread,
-       e.id + e.turn AS delivery,
+       CASE WHEN r.outcome BETWEEN 1 AND 6
+            THEN e.id + CASE e.turn % 2 WHEN 0 THEN e.turn / 2 ELSE -(e.turn + 1) / 2 END
+            END AS delivery,
        r.calls AS calls,
-       CASE WHEN r.outcome = 3 THEN 0 WHEN r.outcome BETWEEN 2 AND 6
-            THEN CAST(substr(e.ends, (r.calls - 1) * r.width + 1, r.width) AS INTEGER)
+       CASE WHEN r.outcome BETWEEN 2 AND 6
+            THEN ifnull(CAST(substr(e.data, e.after_ends - e.ends, e.ends) AS INTEGER), 0)
             END AS duration_ns
-FROM _event e
+FROM _unpacked e
 LEFT JOIN _origin o ON o.id = e.origin
 LEFT JOIN _route r ON r.id = e.route;
 
@@ -126,20 +150,20 @@ SELECT event, handler,
        position, phase, node
 FROM (SELECT e.id AS event,
              (SELECT text FROM _name WHERE id = s.handler) AS handler,
-             (SELECT time_ns FROM _frame WHERE frame = e.frame) + e.time + e.wait AS delivery_ns,
+             e.time_ns + e.wait AS delivery_ns,
              CASE WHEN s.position = 0 THEN 0
-                  ELSE CAST(substr(e.ends, (s.position - 1) * r.width + 1, r.width) AS INTEGER)
-                  END AS began,
-             CAST(substr(e.ends, s.position * r.width + 1, r.width) AS INTEGER) AS ended,
-             CASE WHEN r.nested
-                  THEN CAST(substr(e.ends, (r.calls + s.position) * r.width + 1, r.width) AS INTEGER)
-                  ELSE 0 END AS nested,
+                  ELSE CAST(substr(e.data, e.after_ends - (r.calls - s.position + 1) * e.ends,
+                                   e.ends) AS INTEGER) END AS began,
+             CAST(substr(e.data, e.after_ends - (r.calls - s.position) * e.ends, e.ends)
+                  AS INTEGER) AS ended,
+             CAST(substr(e.data, e.after_ends - r.calls * e.ends - (r.calls - s.position) * e.nested,
+                         e.nested) AS INTEGER) AS nested,
              s.outcome AS ended_as,
              s.position AS position,
              CASE s.phase WHEN 0 THEN 'direct' WHEN 1 THEN 'capture' WHEN 2 THEN 'target'
                           ELSE 'bubble' END AS phase,
              (SELECT text FROM _name WHERE id = s.node) AS node
-      FROM _event e
+      FROM _unpacked e
       CROSS JOIN _route r ON r.id = e.route
       CROSS JOIN _step s ON s.route = e.route);
 

@@ -29,30 +29,11 @@ void evr_buffer_free(evr_buffer *buffer)
     *buffer = (evr_buffer){0};
 }
 
-void evr_buffer_clear(evr_buffer *buffer)
+bool evr_buffer_grow(evr_buffer *buffer, size_t size)
 {
-    buffer->size = 0;
-    buffer->failed = false;
-}
-
-uint8_t *evr_buffer_extend(evr_buffer *buffer, size_t size)
-{
-    /* One byte stays spare for evr_buffer_text's terminator. */
-    if (buffer->failed || size > SIZE_MAX / 4 ||
-        (buffer->size + size >= buffer->capacity &&
-         !evr_array_grow(&buffer->data, &buffer->capacity, buffer->size + size + 1, 1))) {
-        buffer->failed = true;
-        return NULL;
-    }
-    buffer->size += size;
-    return buffer->data + buffer->size - size;
-}
-
-void evr_buffer_add(evr_buffer *buffer, const void *data, size_t size)
-{
-    uint8_t *room = evr_buffer_extend(buffer, size);
-    if (room && size)
-        memcpy(room, data, size);
+    buffer->failed = size > SIZE_MAX / 4 ||
+                     !evr_array_grow(&buffer->data, &buffer->capacity, buffer->size + size + 1, 1);
+    return !buffer->failed;
 }
 
 void evr_buffer_add_text(evr_buffer *buffer, const char *text)

@@ -6,6 +6,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Borrowed bytes. */
 typedef struct evr_bytes {
@@ -23,11 +24,33 @@ typedef struct evr_buffer {
 } evr_buffer;
 
 void evr_buffer_free(evr_buffer *buffer);
-void evr_buffer_clear(evr_buffer *buffer);
+
+static inline void evr_buffer_clear(evr_buffer *buffer)
+{
+    buffer->size = 0;
+    buffer->failed = false;
+}
+
+/* Makes room for `size` more bytes and a terminator, or else sets `failed`. */
+bool evr_buffer_grow(evr_buffer *buffer, size_t size);
 
 /* Adds `size` unset bytes and returns them, or NULL. */
-uint8_t *evr_buffer_extend(evr_buffer *buffer, size_t size);
-void evr_buffer_add(evr_buffer *buffer, const void *data, size_t size);
+static inline uint8_t *evr_buffer_extend(evr_buffer *buffer, size_t size)
+{
+    if (buffer->failed ||
+        (size >= buffer->capacity - buffer->size && !evr_buffer_grow(buffer, size)))
+        return NULL;
+    buffer->size += size;
+    return buffer->data + buffer->size - size;
+}
+
+static inline void evr_buffer_add(evr_buffer *buffer, const void *data, size_t size)
+{
+    uint8_t *room = evr_buffer_extend(buffer, size);
+    if (room && size)
+        memcpy(room, data, size);
+}
+
 void evr_buffer_add_text(evr_buffer *buffer, const char *text);
 void evr_buffer_printf(evr_buffer *buffer, const char *format, ...) EVR_PRINTF(2, 3);
 

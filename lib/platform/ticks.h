@@ -13,7 +13,8 @@ extern atomic_bool evr_ticks_use_counter;
 /* Chooses the source of ticks, and returns the nanoseconds in one, times 2^32. */
 uint64_t evr_ticks_choose(void);
 
-static inline uint64_t evr_monotonic_ns(void)
+/* Not inline, so that a caller of evr_ticks needs no stack frame for it. */
+static __attribute__((noinline, unused)) uint64_t evr_monotonic_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

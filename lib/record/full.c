@@ -1,20 +1,6 @@
 /* The observer that records everything, on every thread. */
 #include "record/observers.h"
 
-/* Compiles a hook's body twice, so that the logic thread's copy has no test of which lane it is in.
- */
-#define ON_ANY_LANE(body, ...)                                                                     \
-    do {                                                                                           \
-        if (__builtin_expect(evr_on_logic_thread(), 1)) {                                          \
-            body(&evr_the_recorder.main, __VA_ARGS__);                                             \
-        } else if (evr_lane_enter_side()) {                                                        \
-            body(&evr_the_recorder.side, __VA_ARGS__);                                             \
-            evr_lane_leave_side();                                                                 \
-        }                                                                                          \
-    } while (0)
-
-#define HOT static inline __attribute__((always_inline))
-
 static void bus_opened(evr_seen_bus *bus)
 {
     EVR_ENTER_LANE(lane);
@@ -99,14 +85,14 @@ static void source_changed(evr_seen_bus *bus, evr_seen_source *source, evr_sourc
 
 static void record_waiting(evr_lane *lane, const evr_seen_event *event)
 {
-    /* Each lane counts by itself, so the lowest bit says which one did. */
-    const uint64_t ticket = ++lane->tickets << 1 | !evr_lane_is_main(lane);
-    event->note->recorder = evr_the_recorder.note_tag | ticket;
-    evr_record_waiting(lane, event, ticket);
+    evr_record_waiting(lane, event, evr_record_ticket(lane, event->note));
 }
 
-HOT void record_published(evr_lane *lane, const evr_seen_event *event)
+void evr_record_any_published(const evr_seen_event *event)
 {
+    EVR_ENTER_LANE(lane);
+    if (!lane)
+        return;
     if (event->kind != EVR_EVENT_IMMEDIATE) {
         record_waiting(lane, event);
         return;
@@ -124,11 +110,6 @@ HOT void record_published(evr_lane *lane, const evr_seen_event *event)
     evr_lane_commit(lane, EVR_RING_IMMEDIATE, 0, sizeof *record + size);
 }
 
-static void published(const evr_seen_event *event)
-{
-    ON_ANY_LANE(record_published, event);
-}
-
 static void cancelled(evr_seen_bus *bus, evr_note *note, const char *site)
 {
     EVR_ENTER_LANE(lane);
@@ -141,9 +122,10 @@ static void cancelled(evr_seen_bus *bus, evr_note *note, const char *site)
 }
 
 /* No counter is read: a delivery starts when whatever came before it in the swap ended. */
-HOT void record_delivering(evr_lane *lane, const evr_seen_event *event)
+void evr_record_any_delivering(const evr_seen_event *event)
 {
-    if (!lane->depth)
+    EVR_ENTER_LANE(lane);
+    if (!lane || !lane->depth)
         return;
     /* An event that was queued before the session began is met here for the first time. */
     if (!evr_note_is_ours(event->note))
@@ -153,15 +135,11 @@ HOT void record_delivering(evr_lane *lane, const evr_seen_event *event)
     EVR_LANE_WRITE(lane, EVR_RING_DELIVER, 0, ticket);
 }
 
-static void delivering(const evr_seen_event *event)
+void evr_record_any_calling(evr_seen_listener *listener, evr_seen_source *node,
+                            evr_call_phase phase, evr_call_outcome previous)
 {
-    ON_ANY_LANE(record_delivering, event);
-}
-
-HOT void record_calling(evr_lane *lane, evr_seen_listener *listener, evr_seen_source *node,
-                        evr_call_phase phase, evr_call_outcome previous)
-{
-    if (!lane->depth)
+    EVR_ENTER_LANE(lane);
+    if (!lane || !lane->depth)
         return;
     evr_ring_call call = {.handler = evr_catalog_handler(lane, listener)};
     call.node_and_phase = evr_catalog_source(lane, node) << 2 | phase;
@@ -169,24 +147,14 @@ HOT void record_calling(evr_lane *lane, evr_seen_listener *listener, evr_seen_so
     EVR_LANE_WRITE(lane, EVR_RING_CALL, previous, call);
 }
 
-static void calling(evr_seen_listener *listener, evr_seen_source *node, evr_call_phase phase,
-                    evr_call_outcome previous)
+void evr_record_any_delivered(evr_call_outcome last)
 {
-    ON_ANY_LANE(record_calling, listener, node, phase, previous);
-}
-
-HOT void record_delivered(evr_lane *lane, evr_call_outcome last)
-{
-    if (!lane->depth)
+    EVR_ENTER_LANE(lane);
+    if (!lane || !lane->depth)
         return;
     lane->depth--;
     const uint64_t ticks = evr_ticks();
     EVR_LANE_WRITE(lane, EVR_RING_DONE, last, ticks);
-}
-
-static void delivered(evr_call_outcome last)
-{
-    ON_ANY_LANE(record_delivered, last);
 }
 
 static void swap_began(evr_seen_bus *bus, const char *site)
@@ -233,11 +201,11 @@ const evr_observer evr_full_observer = {
     .subscribed = subscribed,
     .unsubscribed = unsubscribed,
     .source_changed = source_changed,
-    .published = published,
+    .published = evr_record_published,
     .cancelled = cancelled,
-    .delivering = delivering,
-    .calling = calling,
-    .delivered = delivered,
+    .delivering = evr_record_delivering,
+    .calling = evr_record_calling,
+    .delivered = evr_record_delivered,
     .swap_began = swap_began,
     .swap_ended = swap_ended,
     .frame_ended = evr_record_frame_end,

@@ -131,7 +131,8 @@ static inline void evr_lane_commit(evr_lane *lane, evr_ring_kind kind, uint32_t 
         const evr_ring_side side = {lane->thread, *evr_the_recorder.main.shared_head};
         memcpy(record + sizeof(uint64_t), &side, sizeof side);
     }
-    const uint64_t first = evr_ring_first_word(record, head, evr_ring_describe(kind, small, size));
+    const uint64_t first =
+        evr_ring_first_word_of(record, head, evr_ring_describe(kind, small, size));
     memcpy(record, &first, sizeof first);
     lane->head = head + evr_ring_padded(size);
     atomic_store_explicit(lane->shared_head, head + evr_ring_padded(size), memory_order_release);

@@ -8,7 +8,7 @@
 
 enum {
     BUSY_TIMEOUT_MS = 5000,
-    PRIVATE_OBJECTS = 13,
+    PRIVATE_OBJECTS = 14,
     /* Room for the calls of an event with millions of listeners. */
     VALUE_MAX_BYTES = 256 << 20
 };

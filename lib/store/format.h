@@ -42,8 +42,6 @@ typedef struct evr_origin_row {
 typedef struct evr_route_row {
     uint32_t outcome;
     uint32_t calls;
-    uint32_t width;
-    uint32_t nested;
 } evr_route_row;
 
 typedef struct evr_step_row {
@@ -53,20 +51,34 @@ typedef struct evr_step_row {
     uint32_t outcome;
 } evr_step_row;
 
-/* The columns of _event that are set at the publish, and those that are set by the delivery. */
-typedef struct evr_publish_columns {
-    uint64_t origin;
-    uint64_t frame;
-    int64_t time;
-    uint64_t cause;
-} evr_publish_columns;
+/* The numbers at the end of an event's data, in the order of _shape's columns. */
+typedef enum evr_number {
+    EVR_NUMBER_CAUSE,
+    EVR_NUMBER_WAIT,
+    EVR_NUMBER_SWAP,
+    EVR_NUMBER_TURN,
+    EVR_NUMBER_ENDS,
+    EVR_NUMBER_NESTED,
+    EVR_NUMBER_EFFECT,
+    EVR_NUMBER_SPAN,
+    EVR_NUMBERS
+} evr_number;
 
-typedef struct evr_delivery_columns {
-    uint64_t route;
-    uint64_t swap;
-    int64_t turn;
-    int64_t wait;
-} evr_delivery_columns;
+/* How many digits each has, a byte apiece. */
+typedef uint64_t evr_widths;
+
+static inline uint32_t evr_width_of(evr_widths widths, evr_number number)
+{
+    return widths >> (8 * number) & 0xff;
+}
+
+static inline size_t evr_digit_count(evr_widths widths, uint32_t calls)
+{
+    const size_t each_once = widths * 0x0101010101010101u >> 56;
+    const size_t per_call =
+        evr_width_of(widths, EVR_NUMBER_ENDS) + evr_width_of(widths, EVR_NUMBER_NESTED);
+    return each_once - per_call + per_call * calls;
+}
 
 /* A mark's union, as the columns a, b and c. */
 typedef struct evr_mark_details {
@@ -107,35 +119,59 @@ static inline int32_t evr_checksum_fold(uint64_t sum)
     return (int32_t)(uint32_t)(evr_checksum_word(sum, sum >> 32) >> 16);
 }
 
-static inline uint64_t evr_checksum_publish(uint64_t id, const evr_publish_columns *columns,
-                                            evr_bytes payload)
+/* The products are independent, so the processor works on them all at once. */
+static inline uint64_t evr_checksum_four(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 {
-    return evr_checksum_bytes(evr_checksum_bytes(id, columns, sizeof *columns), payload.data,
-                              payload.size);
+    return evr_checksum_word(a, 0) + evr_checksum_word(b, 1) * 3 + evr_checksum_word(c, 2) * 5 +
+           evr_checksum_word(d, 3) * 7;
 }
 
-static inline uint64_t evr_checksum_delivery(uint64_t id, const evr_delivery_columns *columns,
-                                             evr_bytes ends)
+static inline uint64_t evr_checksum_publish(uint64_t id, uint64_t origin, uint64_t cause,
+                                            uint64_t frame, int64_t time_ns, evr_bytes payload)
 {
-    return evr_checksum_bytes(evr_checksum_bytes(~id, columns, sizeof *columns), ends.data,
-                              ends.size);
+    return evr_checksum_word(evr_checksum_bytes(id, payload.data, payload.size),
+                             evr_checksum_four(origin, cause, frame, (uint64_t)time_ns));
+}
+
+/* `calls` is evr_checksum_call of each call in turn. */
+static inline uint64_t evr_checksum_delivery(const evr_stored_event *event, uint64_t shape,
+                                             uint64_t calls)
+{
+    return evr_checksum_word(
+        evr_checksum_four(event->delivery, event->swap, (uint64_t)event->wait_ns, calls),
+        evr_checksum_four(event->id, shape, event->first_effect, event->last_effect));
+}
+
+static inline uint64_t evr_checksum_call(uint64_t sum, int64_t end_ns, int64_t nested_ns)
+{
+    return sum * 0x9e3779b97f4a7c15u + (uint64_t)end_ns + ((uint64_t)nested_ns << 32);
 }
 
 static inline uint64_t evr_checksum_turn(uint64_t swap, uint64_t position, uint64_t event)
 {
-    return evr_checksum_word(evr_checksum_word(evr_checksum_word(0, swap), position), event);
+    return evr_checksum_word(evr_checksum_four(swap, position, 0, 0), event);
 }
 
-static inline uint64_t evr_checksum_route(evr_route_row route)
+static inline uint64_t evr_checksum_origin(const evr_origin_row *origin)
 {
-    return evr_checksum_word(0, (uint64_t)route.calls << 32 | route.width << 16 |
-                                    route.nested << 8 | route.outcome);
+    return evr_checksum_word(
+        evr_checksum_four((uint64_t)origin->thread << 32 | origin->bus,
+                          (uint64_t)origin->type << 32 | origin->site,
+                          (uint64_t)origin->source << 32 | origin->cause_handler,
+                          (uint64_t)origin->level << 32 | origin->kind),
+        origin->position);
 }
 
+/* A route's checksum is that of each step in turn, from 0, and then of the route. */
 static inline uint64_t evr_checksum_step(uint64_t sum, evr_step_row step)
 {
-    return evr_checksum_word(evr_checksum_word(sum, (uint64_t)step.node << 32 | step.handler),
-                             step.phase << 8 | step.outcome);
+    return evr_checksum_word(sum + (step.phase << 8 | step.outcome) * 0xd6e8feb86659fd93u,
+                             (uint64_t)step.node << 32 | step.handler);
+}
+
+static inline uint64_t evr_checksum_route(uint64_t sum, evr_route_row route)
+{
+    return evr_checksum_word(sum, (uint64_t)route.calls << 32 | route.outcome);
 }
 
 uint64_t evr_checksum_name(evr_name_id id, evr_name_role role, evr_bytes text);

@@ -203,7 +203,7 @@ static void add_leaves(view *v)
 static void add_source(evr_buffer *sql, bool of_events, evr_type_id type)
 {
     evr_buffer_printf(sql, "\nFROM %s\n  CROSS JOIN (SELECT x'",
-                      of_events ? "_event e JOIN _origin o ON o.id = e.origin" : "_mark m");
+                      of_events ? "_event e JOIN _shape o ON o.id = e.shape" : "_mark m");
     for (unsigned byte = 1; byte <= UINT8_MAX; byte++)
         evr_buffer_printf(sql, "%02x", byte);
     if (of_events)
@@ -218,7 +218,7 @@ void evr_views_sql(const evr_layout *layout, evr_type_id type, evr_type_use use,
 {
     const bool of_events = use == EVR_TYPE_OF_EVENT || use == EVR_TYPE_OF_AWAITED;
     view v = {.layout = layout,
-              .payload = of_events ? "e.payload" : "m.data",
+              .payload = of_events ? "e.data" : "m.data",
               .sql = sql,
               .end = sql->size + VIEW_BYTES_MAX};
     /* SQLite would rename columns with these names to column1 and so on. */

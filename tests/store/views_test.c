@@ -9,11 +9,11 @@
 /* Only the columns that the views rely on. */
 static const char TABLES[] =
     "PRAGMA trusted_schema = OFF;"
-    "CREATE TABLE _origin(id INTEGER PRIMARY KEY, type);"
-    "CREATE TABLE _event(id INTEGER PRIMARY KEY, origin, payload);"
+    "CREATE TABLE _shape(id INTEGER PRIMARY KEY, type);"
+    "CREATE TABLE _event(id INTEGER PRIMARY KEY, shape, data);"
     "CREATE TABLE _name(id INTEGER PRIMARY KEY, text);"
     "CREATE TABLE _mark(id INTEGER PRIMARY KEY, kind, frame, name, type, data);"
-    "INSERT INTO _origin VALUES (1, 7), (2, 8);"
+    "INSERT INTO _shape VALUES (1, 7), (2, 8);"
     "INSERT INTO _event VALUES (2, 2, x'00');"
     "INSERT INTO _name VALUES (3, 'ball');";
 

@@ -7,43 +7,25 @@
 
 enum {
     CACHED_ROW_MAX_BYTES = 512,
-    COLUMN_COUNT = 11
+    COLUMN_COUNT = 5
 };
-
-static evr_bytes bytes_of(sqlite3_value *value)
-{
-    const uint8_t *data = sqlite3_value_blob(value);
-    return (evr_bytes){data, data ? (size_t)sqlite3_value_bytes(value) : 0};
-}
 
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
     evr_event_block *block = ((const evr_recording *)sqlite3_user_data(context))->loading;
     const uint64_t index = (uint64_t)sqlite3_value_int64(values[0]) - block->first_id;
-    if (index >= EVR_BLOCK_EVENTS || block->rows[index].present) {
+    if (index >= EVR_BLOCK_EVENTS || block->rows[index].shape) {
         sqlite3_result_error_code(context, SQLITE_CORRUPT);
         return;
     }
-    const evr_bytes ends = bytes_of(values[9]), payload = bytes_of(values[10]);
-    evr_raw_event *row = &block->rows[index];
-    *row = (evr_raw_event){
-        {(uint64_t)sqlite3_value_int64(values[1]), (uint64_t)sqlite3_value_int64(values[2]),
-         sqlite3_value_int64(values[3]), (uint64_t)sqlite3_value_int64(values[4])},
-        {(uint64_t)sqlite3_value_int64(values[5]), (uint64_t)sqlite3_value_int64(values[6]),
-         sqlite3_value_int64(values[7]), sqlite3_value_int64(values[8])},
-        (uint32_t)block->bytes.size,
-        (uint32_t)ends.size,
-        (uint32_t)payload.size,
-        true,
-        ends.size + payload.size > CACHED_ROW_MAX_BYTES,
-    };
-    uint8_t *room =
-        row->is_large ? NULL : evr_buffer_extend(&block->bytes, ends.size + payload.size);
-    if (room && ends.size)
-        memcpy(room, ends.data, ends.size);
-    if (room && payload.size)
-        memcpy(room + ends.size, payload.data, payload.size);
+    const uint8_t *data = sqlite3_value_blob(values[4]);
+    const uint32_t size = data ? (uint32_t)sqlite3_value_bytes(values[4]) : 0;
+    block->rows[index] = (evr_raw_event){
+        (uint64_t)sqlite3_value_int64(values[1]), (uint64_t)sqlite3_value_int64(values[2]),
+        sqlite3_value_int64(values[3]), (uint32_t)block->bytes.size, size};
+    if (size <= CACHED_ROW_MAX_BYTES)
+        evr_buffer_add(&block->bytes, data, size);
 }
 
 static void took_rows(sqlite3_context *context)
@@ -64,12 +46,11 @@ static bool fill(evr_recording *recording, evr_event_block *block, uint64_t firs
     block->first_id = first_id;
     evr_buffer_clear(&block->bytes);
     for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
-        block->rows[i].present = false;
+        block->rows[i].shape = 0;
     recording->loading = block;
     evr_database_run(
         &recording->database,
-        "SELECT evr_take(id, origin, frame, time, cause, route, swap, turn, wait, ends, "
-        "payload) FROM _event WHERE id >= ? AND id < ?",
+        "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id >= ? AND id < ?",
         EVR_CELLS(EVR_INT(first_id), EVR_INT(first_id + EVR_BLOCK_EVENTS)));
     if (block->bytes.failed)
         EVR_NO_MEMORY(&recording->database);
@@ -96,24 +77,19 @@ static evr_event_block *block_of(evr_recording *recording, uint64_t id)
     return fill(recording, ways[oldest], first_id) ? ways[oldest] : NULL;
 }
 
-/* In a live recording the row may have been completed since, so its delivery is read again too. */
-static bool load_large(evr_recording *recording, uint64_t id, evr_raw_event *row)
+/* In a live recording the row may have been completed since, so its shape is read again too. */
+static bool load_large(evr_recording *recording, uint64_t id, const evr_raw_event *row)
 {
-    evr_columns columns = {
-        evr_database_query(&recording->database,
-                           "SELECT route, swap, turn, wait, ends, payload FROM _event WHERE id = ?",
-                           EVR_CELLS(EVR_INT(id))),
-        0, true};
-    row->delivery.route = evr_column_bits(&columns);
-    row->delivery.swap = evr_column_bits(&columns);
-    row->delivery.turn = (int64_t)evr_column_bits(&columns);
-    row->delivery.wait = (int64_t)evr_column_bits(&columns);
-    const evr_bytes ends = evr_column_bytes(&columns), payload = evr_column_bytes(&columns);
-    row->ends_size = (uint32_t)ends.size;
-    row->payload_size = (uint32_t)payload.size;
+    evr_columns columns = {evr_database_query(&recording->database,
+                                              "SELECT shape, data FROM _event WHERE id = ?",
+                                              EVR_CELLS(EVR_INT(id))),
+                           0, true};
+    recording->large_row = *row;
+    recording->large_row.shape = evr_column_bits(&columns);
+    const evr_bytes data = evr_column_bytes(&columns);
+    recording->large_row.data_size = (uint32_t)data.size;
     evr_buffer_clear(&recording->large_bytes);
-    evr_buffer_add(&recording->large_bytes, ends.data, ends.size);
-    evr_buffer_add(&recording->large_bytes, payload.data, payload.size);
+    evr_buffer_add(&recording->large_bytes, data.data, data.size);
     sqlite3_reset(columns.statement);
     return recording->large_bytes.failed ? EVR_NO_MEMORY(&recording->database)
                                          : columns.statement != NULL;
@@ -122,14 +98,15 @@ static bool load_large(evr_recording *recording, uint64_t id, evr_raw_event *row
 const evr_raw_event *evr_blocks_row(evr_recording *recording, uint64_t id, const uint8_t **bytes)
 {
     evr_event_block *block = id - 1 < recording->row.run.events ? block_of(recording, id) : NULL;
-    evr_raw_event *row = block ? &block->rows[id - block->first_id] : NULL;
-    if (!row || !row->present || (row->is_large && !load_large(recording, id, row))) {
+    const evr_raw_event *row = block ? &block->rows[id - block->first_id] : NULL;
+    const bool is_large = row && row->data_size > CACHED_ROW_MAX_BYTES;
+    if (!row || !row->shape || (is_large && !load_large(recording, id, row))) {
         EVR_DAMAGED(&recording->database, "event %" PRIu64 " is missing", id);
         return NULL;
     }
     block->last_used = ++recording->block_uses;
-    *bytes = row->is_large ? recording->large_bytes.data : block->bytes.data + row->bytes_at;
-    return row;
+    *bytes = is_large ? recording->large_bytes.data : block->bytes.data + row->data_at;
+    return is_large ? &recording->large_row : row;
 }
 
 void evr_blocks_forget(evr_recording *recording)

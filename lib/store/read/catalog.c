@@ -1,4 +1,4 @@
-/* Names, types, origins and routes, each loaded and checked when it is first wanted. */
+/* Names, types, routes and shapes, each loaded and checked when it is first wanted. */
 #include "store/read/reading.h"
 
 #include <inttypes.h>
@@ -127,36 +127,15 @@ static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *o
     origin->cause_handler = evr_column_small(&columns, INT32_MAX);
     origin->level = evr_column_small(&columns, EVR_LEVELS_MAX);
     origin->position = evr_column_up_to(&columns, EVR_ID_MAX);
-    const bool whole = checksum_is(&columns, evr_checksum_bytes(0, origin, sizeof *origin) + id);
+    const bool whole = checksum_is(&columns, evr_checksum_origin(origin) + id);
     sqlite3_reset(columns.statement);
     return whole;
-}
-
-const evr_loaded_origin *evr_catalog_load_origin(evr_recording *recording, uint64_t id)
-{
-    evr_loaded_origin loaded;
-    if (!read_origin(recording, id, &loaded.row) ||
-        !(loaded.type = evr_recording_type(recording, loaded.row.type))) {
-        report_damage(recording, "origin", id);
-        return NULL;
-    }
-    if (recording->origins.count == CACHED_MAX) {
-        recording->origins.count = 0;
-        evr_map_clear(&recording->origins_by_id);
-    }
-    evr_loaded_origin *origin = EVR_ARRAY_PUSH(&recording->origins);
-    if (!origin || !evr_map_put(&recording->origins_by_id, id, recording->origins.count)) {
-        EVR_NO_MEMORY(&recording->database);
-        return NULL;
-    }
-    *origin = loaded;
-    return origin;
 }
 
 /* Appends the route's steps, and returns its checksum with theirs in it. */
 static uint64_t read_steps(evr_recording *recording, uint64_t id, evr_route_row route, bool *valid)
 {
-    uint64_t sum = evr_checksum_route(route);
+    uint64_t sum = 0;
     uint32_t count = 0;
     sqlite3_stmt *row = evr_database_query(
         &recording->database,
@@ -178,36 +157,72 @@ static uint64_t read_steps(evr_recording *recording, uint64_t id, evr_route_row 
         count += columns.valid;
     }
     *valid &= count == route.calls;
-    return sum;
+    return evr_checksum_route(sum, route);
 }
 
-const evr_loaded_route *evr_catalog_load_route(evr_recording *recording, uint64_t id)
+static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *route)
 {
-    if (recording->routes.count == CACHED_MAX || recording->steps.count > CACHED_STEPS_MAX) {
-        recording->routes.count = recording->steps.count = 0;
-        evr_map_clear(&recording->routes_by_id);
+    const uint64_t found = evr_map_get(&recording->routes_by_id, id);
+    if (found) {
+        *route = recording->routes.items[found - 1];
+        return true;
     }
     evr_columns columns = row_by_id(recording, "SELECT * FROM _route WHERE id = ?", id);
-    evr_loaded_route loaded = {.first_step = recording->steps.count};
     columns.next = 1;
-    loaded.row.outcome = evr_column_small(&columns, EVR_OUTCOME_UNTRACED);
-    loaded.row.calls = evr_column_small(&columns, EVR_CALLS_MAX);
-    loaded.row.width = evr_column_small(&columns, EVR_WIDTH_MAX);
-    loaded.row.nested = evr_column_small(&columns, 1);
-    const uint64_t sum = read_steps(recording, id, loaded.row, &columns.valid);
+    route->first_step = recording->steps.count;
+    route->row.outcome = evr_column_small(&columns, EVR_OUTCOME_UNTRACED);
+    route->row.calls = evr_column_small(&columns, EVR_CALLS_MAX);
+    const uint64_t sum = read_steps(recording, id, route->row, &columns.valid);
     const bool whole = checksum_is(&columns, sum + id);
     sqlite3_reset(columns.statement);
-    if (!whole) {
-        report_damage(recording, "route", id);
+    if (!whole)
+        return false;
+    evr_loaded_route *kept = EVR_ARRAY_PUSH(&recording->routes);
+    if (!kept || !evr_map_put(&recording->routes_by_id, id, recording->routes.count))
+        return EVR_NO_MEMORY(&recording->database);
+    *kept = *route;
+    return true;
+}
+
+static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *shape)
+{
+    evr_columns columns = row_by_id(recording, "SELECT * FROM _shape WHERE id = ?", id);
+    columns.next = 1;
+    shape->origin_id = evr_column_bits(&columns);
+    const uint64_t route = evr_column_bits(&columns);
+    shape->widths = 0;
+    for (evr_number number = 0; number < EVR_NUMBERS; number++)
+        shape->widths |= evr_column_up_to(&columns, EVR_WIDTH_MAX) << (8 * number);
+    const bool whole =
+        checksum_is(&columns, evr_checksum_four(id, shape->origin_id, route, shape->widths));
+    sqlite3_reset(columns.statement);
+    if (!whole || !read_origin(recording, shape->origin_id, &shape->origin) ||
+        !find_route(recording, route, &shape->route))
+        return false;
+    shape->digit_count = evr_digit_count(shape->widths, shape->route.row.calls);
+    shape->type = evr_recording_type(recording, shape->origin.type);
+    return shape->type && (shape->origin.level || shape->origin.position <= EVR_CALLS_MAX);
+}
+
+const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id)
+{
+    if (recording->shapes.count == CACHED_MAX || recording->steps.count > CACHED_STEPS_MAX) {
+        recording->shapes.count = recording->routes.count = recording->steps.count = 0;
+        evr_map_clear(&recording->shapes_by_id);
+        evr_map_clear(&recording->routes_by_id);
+    }
+    evr_loaded_shape loaded;
+    if (!read_shape(recording, id, &loaded)) {
+        report_damage(recording, "shape", id);
         return NULL;
     }
-    evr_loaded_route *route = EVR_ARRAY_PUSH(&recording->routes);
-    if (!route || !evr_map_put(&recording->routes_by_id, id, recording->routes.count)) {
+    evr_loaded_shape *shape = EVR_ARRAY_PUSH(&recording->shapes);
+    if (!shape || !evr_map_put(&recording->shapes_by_id, id, recording->shapes.count)) {
         EVR_NO_MEMORY(&recording->database);
         return NULL;
     }
-    *route = loaded;
-    return route;
+    *shape = loaded;
+    return shape;
 }
 
 void evr_catalog_free(evr_recording *recording)
@@ -221,11 +236,11 @@ void evr_catalog_free(evr_recording *recording)
     }
     free(recording->names.items);
     free(recording->types.items);
-    free(recording->origins.items);
+    free(recording->shapes.items);
     free(recording->routes.items);
     free(recording->steps.items);
     evr_map_free(&recording->names_by_id);
     evr_map_free(&recording->types_by_id);
-    evr_map_free(&recording->origins_by_id);
+    evr_map_free(&recording->shapes_by_id);
     evr_map_free(&recording->routes_by_id);
 }

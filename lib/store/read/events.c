@@ -26,59 +26,66 @@ static int64_t frame_start_ns(evr_recording *recording, uint64_t number)
     return frame.time_ns;
 }
 
-static bool is_time(int64_t time_ns)
+/* Reads numbers from the end of a row's data backwards. */
+typedef struct unpacking {
+    const uint8_t *end;
+    evr_widths widths;
+    bool all_digits;
+} unpacking;
+
+static inline uint64_t number_at(unpacking *from, const uint8_t *digits, uint32_t width)
 {
-    return time_ns >= 0 && time_ns <= EVR_TIME_MAX;
+    uint64_t value = 0;
+    for (uint32_t i = 0; i < width; i++) {
+        const uint8_t digit = (uint8_t)(digits[i] - '0');
+        from->all_digits &= digit <= 9;
+        value = value * 10 + digit;
+    }
+    return from->all_digits ? value : 0;
 }
 
-static bool decode_publish(evr_recording *recording, const evr_publish_columns *columns,
-                           evr_event_slot *slot)
+static inline uint64_t take_number(unpacking *from, evr_number number)
+{
+    const uint32_t width = evr_width_of(from->widths, number);
+    from->end -= width;
+    return number_at(from, from->end, width);
+}
+
+static inline bool decode_publish(const evr_loaded_shape *shape, unpacking *from,
+                                  evr_event_slot *slot)
 {
     evr_stored_event *event = &slot->event;
-    const int64_t start_ns = frame_start_ns(recording, columns->frame);
-    const evr_loaded_origin *loaded = evr_catalog_origin(recording, columns->origin);
-    if (start_ns < 0 || !loaded || columns->cause >= event->id)
-        return false;
-    const evr_origin_row *origin = &loaded->row;
-    const uint64_t cause = columns->cause ? event->id - columns->cause : 0;
-    event->frame = columns->frame;
+    const evr_origin_row *origin = &shape->origin;
+    const uint64_t distance = take_number(from, EVR_NUMBER_CAUSE);
+    const uint64_t cause = distance ? event->id - distance : 0;
     event->thread = origin->thread;
     event->bus = origin->bus;
     event->source = origin->source;
     event->site = origin->site;
-    event->type = loaded->type;
+    event->type = shape->type;
     event->kind = (evr_event_kind)origin->kind;
-    event->time_ns = (int64_t)((uint64_t)start_ns + (uint64_t)columns->time);
     slot->place = (evr_place){origin->level ? 0 : cause, origin->level, origin->position};
     event->cause = origin->level ? (evr_cause){.event = cause}
                                  : evr_cause_at(slot->place, origin->cause_handler);
-    return is_time(event->time_ns) && (origin->level || origin->position <= EVR_CALLS_MAX);
+    return distance < event->id;
 }
 
-/* Negative if they are not all digits. */
-static int64_t number_at(const uint8_t *digits, uint32_t width)
-{
-    int64_t value = 0;
-    for (uint32_t i = 0; i < width; i++) {
-        if (digits[i] < '0' || digits[i] > '9')
-            return -1;
-        value = value * 10 + (digits[i] - '0');
-    }
-    return value;
-}
-
-static bool decode_calls(const evr_route_row *route, const evr_step_row *steps,
-                         const uint8_t *digits, evr_event_slot *slot)
+/* `sum` gets the calls' part of the delivery's checksum. */
+static inline bool decode_calls(const evr_step_row *steps, unpacking *from, evr_event_slot *slot,
+                                uint64_t *sum)
 {
     evr_stored_event *event = &slot->event;
-    const size_t series_size = (size_t)route->calls * route->width;
+    const uint32_t end_width = evr_width_of(from->widths, EVR_NUMBER_ENDS);
+    const uint32_t nested_width = evr_width_of(from->widths, EVR_NUMBER_NESTED);
+    const uint8_t *ends = from->end - (size_t)event->call_count * end_width;
+    const uint8_t *nested = from->end = ends - (size_t)event->call_count * nested_width;
     int64_t began_ns = 0;
-    for (uint32_t i = 0; i < route->calls; i++, digits += route->width) {
-        const int64_t end_ns = number_at(digits, route->width);
-        const int64_t nested_ns = route->nested ? number_at(digits + series_size, route->width) : 0;
-        if (end_ns < began_ns || nested_ns < 0)
-            return false;
+    for (uint32_t i = 0; i < event->call_count; i++, ends += end_width, nested += nested_width) {
+        const int64_t end_ns = (int64_t)number_at(from, ends, end_width);
+        const int64_t nested_ns = (int64_t)number_at(from, nested, nested_width);
         const int64_t duration_ns = end_ns - began_ns;
+        if (duration_ns < 0)
+            return false;
         slot->calls.items[i] = (evr_stored_call){
             steps[i].handler,
             steps[i].node,
@@ -88,69 +95,66 @@ static bool decode_calls(const evr_route_row *route, const evr_step_row *steps,
             duration_ns,
             nested_ns < duration_ns ? duration_ns - nested_ns : 0,
         };
+        *sum = evr_checksum_call(*sum, end_ns, nested_ns);
         began_ns = end_ns;
     }
     event->duration_ns = began_ns;
     return true;
 }
 
-static bool decode_effects(evr_bytes trailer, evr_stored_event *event)
-{
-    event->first_effect = event->last_effect = 0;
-    if (!trailer.size)
-        return true;
-    evr_scanner scanner = {.rest = trailer};
-    const uint64_t distance = evr_scan_varint(&scanner), span = evr_scan_varint(&scanner);
-    event->first_effect = event->id + distance;
-    event->last_effect = event->first_effect + span;
-    return distance && distance < EVR_ID_MAX && span < EVR_ID_MAX && !scanner.failed;
-}
-
-static bool decode_delivery(evr_recording *recording, const evr_delivery_columns *columns,
-                            evr_bytes ends, evr_event_slot *slot)
+static inline bool decode_delivery(const evr_recording *recording, const evr_loaded_route *route,
+                                   unpacking *from, evr_event_slot *slot, uint64_t *calls_sum)
 {
     evr_stored_event *event = &slot->event;
-    const evr_loaded_route *loaded = evr_catalog_route(recording, columns->route);
-    if (!loaded)
-        return false;
-    const evr_route_row *route = &loaded->row;
-    const size_t digits_size = (size_t)route->calls * route->width * (1 + route->nested);
+    event->outcome = (evr_event_outcome)route->row.outcome;
+    event->wait_ns = (int64_t)take_number(from, EVR_NUMBER_WAIT);
+    event->swap = take_number(from, EVR_NUMBER_SWAP);
+    const int64_t turn = evr_unzigzag(take_number(from, EVR_NUMBER_TURN));
     const bool began =
-        route->outcome >= EVR_OUTCOME_RUNNING && route->outcome <= EVR_OUTCOME_ABORTED;
-    if (digits_size > ends.size || !is_time(columns->wait) || columns->swap > EVR_ID_MAX)
-        return false;
-    if (!EVR_ARRAY_RESERVE(&slot->calls, route->calls))
-        return EVR_NO_MEMORY(&recording->database);
-    event->outcome = (evr_event_outcome)route->outcome;
-    event->delivery = began ? event->id + (uint64_t)columns->turn : 0;
-    event->swap = columns->swap;
-    event->wait_ns = columns->wait;
-    event->call_count = route->calls;
+        event->outcome >= EVR_OUTCOME_RUNNING && event->outcome <= EVR_OUTCOME_ABORTED;
+    event->delivery = began ? event->id + (uint64_t)turn : 0;
+    event->call_count = route->row.calls;
     event->calls = slot->calls.items;
-    const evr_step_row *steps = route->calls ? &recording->steps.items[loaded->first_step] : NULL;
-    return decode_calls(route, steps, ends.data, slot) &&
-           decode_effects((evr_bytes){ends.data + digits_size, ends.size - digits_size}, event);
+    if (!decode_calls(event->call_count ? &recording->steps.items[route->first_step] : NULL, from,
+                      slot, calls_sum))
+        return false;
+    const uint64_t distance = take_number(from, EVR_NUMBER_EFFECT);
+    const uint64_t span = take_number(from, EVR_NUMBER_SPAN);
+    event->first_effect = distance ? event->id + distance : 0;
+    event->last_effect = distance ? event->first_effect + span : 0;
+    return from->all_digits;
 }
 
-static bool load(evr_recording *recording, uint64_t id, evr_event_slot *slot, bool for_trace)
+static inline bool load(evr_recording *recording, uint64_t id, evr_event_slot *slot, bool for_trace)
 {
-    const uint8_t *bytes;
-    const evr_raw_event *row = evr_blocks_row(recording, id, &bytes);
-    if (!row)
+    const uint8_t *data;
+    const evr_raw_event *row = evr_blocks_row(recording, id, &data);
+    const int64_t start_ns = row ? frame_start_ns(recording, row->frame) : -1;
+    const evr_loaded_shape *shape = start_ns < 0 ? NULL : evr_catalog_shape(recording, row->shape);
+    if (!shape)
         return false;
-    const evr_bytes ends = {bytes, row->ends_size};
-    const evr_bytes payload = {bytes + row->ends_size, row->payload_size};
-    slot->event.id = id;
-    if (!decode_publish(recording, &row->publish, slot) ||
-        !decode_delivery(recording, &row->delivery, ends, slot) || payload.size > EVR_PAYLOAD_MAX ||
-        !evr_wire_is_valid(slot->event.type->layout, payload))
+    if (!EVR_ARRAY_RESERVE(&slot->calls, shape->route.row.calls))
+        return EVR_NO_MEMORY(&recording->database);
+    evr_stored_event *event = &slot->event;
+    const evr_bytes payload = {data, row->data_size - shape->digit_count};
+    unpacking from = {data + row->data_size, shape->widths, true};
+    uint64_t calls_sum = 0;
+    event->id = id;
+    event->frame = row->frame;
+    event->time_ns = (int64_t)((uint64_t)start_ns + (uint64_t)row->time);
+    if (payload.size > EVR_PAYLOAD_MAX || event->time_ns < 0 || event->time_ns > EVR_TIME_MAX ||
+        !decode_publish(shape, &from, slot) ||
+        !decode_delivery(recording, &shape->route, &from, slot, &calls_sum) ||
+        !evr_wire_is_valid(shape->type->layout, payload))
         return EVR_DAMAGED(&recording->database, "event %" PRIu64 " is not valid", id);
     evr_buffer_clear(&slot->payload);
     evr_buffer_add(&slot->payload, payload.data, payload.size);
-    slot->event.payload = evr_buffer_bytes(&slot->payload);
+    event->payload = evr_buffer_bytes(&slot->payload);
     if (for_trace) {
-        slot->publish_sum = evr_checksum_publish(id, &row->publish, payload);
-        slot->delivery_sum = evr_checksum_delivery(id, &row->delivery, ends);
+        const uint64_t cause = event->cause.event ? id - event->cause.event : 0;
+        slot->publish_sum = evr_checksum_publish(id, shape->origin_id, cause, event->frame,
+                                                 event->time_ns, payload);
+        slot->delivery_sum = evr_checksum_delivery(event, row->shape, calls_sum);
     }
     return !slot->payload.failed || EVR_NO_MEMORY(&recording->database);
 }

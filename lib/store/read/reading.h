@@ -17,25 +17,27 @@ typedef struct evr_loaded_name {
     char *text;
 } evr_loaded_name;
 
-typedef struct evr_loaded_origin {
-    evr_origin_row row;
-    const evr_stored_type *type;
-} evr_loaded_origin;
-
 typedef struct evr_loaded_route {
     evr_route_row row;
     size_t first_step;
 } evr_loaded_route;
 
-/* A row of _event, not yet checked. Its ends, then its payload, are in the block's bytes. */
+typedef struct evr_loaded_shape {
+    uint64_t origin_id;
+    evr_origin_row origin;
+    const evr_stored_type *type;
+    evr_loaded_route route;
+    evr_widths widths;
+    size_t digit_count;
+} evr_loaded_shape;
+
+/* A row of _event, not yet checked. */
 typedef struct evr_raw_event {
-    evr_publish_columns publish;
-    evr_delivery_columns delivery;
-    uint32_t bytes_at;
-    uint32_t ends_size;
-    uint32_t payload_size;
-    bool present;
-    bool is_large; /* its bytes were left in the file */
+    uint64_t shape; /* 0 when the row is missing */
+    uint64_t frame;
+    int64_t time;
+    uint32_t data_at; /* in the block's bytes, unless the data is large and was left in the file */
+    uint32_t data_size;
 } evr_raw_event;
 
 typedef struct evr_event_block {
@@ -65,14 +67,15 @@ struct evr_recording {
 
     EVR_ARRAY(evr_loaded_name) names;
     EVR_ARRAY(evr_stored_type *) types;
-    EVR_ARRAY(evr_loaded_origin) origins;
+    EVR_ARRAY(evr_loaded_shape) shapes;
     EVR_ARRAY(evr_loaded_route) routes;
     EVR_ARRAY(evr_step_row) steps;
-    evr_map names_by_id, types_by_id, origins_by_id, routes_by_id;
+    evr_map names_by_id, types_by_id, shapes_by_id, routes_by_id;
 
     evr_event_block *blocks[EVR_BLOCK_SETS][EVR_BLOCK_WAYS];
     evr_event_block *loading;
     uint64_t block_uses;
+    evr_raw_event large_row;
     evr_buffer large_bytes;
     evr_map frame_starts; /* each plus one */
 
@@ -80,21 +83,14 @@ struct evr_recording {
     evr_buffer mark_data;
 };
 
-/* catalog.c. An origin or route is valid until the next look-up of one. */
-const evr_loaded_origin *evr_catalog_load_origin(evr_recording *recording, uint64_t id);
-const evr_loaded_route *evr_catalog_load_route(evr_recording *recording, uint64_t id);
+/* catalog.c. A shape is valid until the next look-up of one. */
+const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id);
 void evr_catalog_free(evr_recording *recording);
 
-static inline const evr_loaded_origin *evr_catalog_origin(evr_recording *recording, uint64_t id)
+static inline const evr_loaded_shape *evr_catalog_shape(evr_recording *recording, uint64_t id)
 {
-    const uint64_t found = evr_map_get(&recording->origins_by_id, id);
-    return found ? &recording->origins.items[found - 1] : evr_catalog_load_origin(recording, id);
-}
-
-static inline const evr_loaded_route *evr_catalog_route(evr_recording *recording, uint64_t id)
-{
-    const uint64_t found = evr_map_get(&recording->routes_by_id, id);
-    return found ? &recording->routes.items[found - 1] : evr_catalog_load_route(recording, id);
+    const uint64_t found = evr_map_get(&recording->shapes_by_id, id);
+    return found ? &recording->shapes.items[found - 1] : evr_catalog_load_shape(recording, id);
 }
 
 /* blocks.c. The row and bytes are valid until the next call. */

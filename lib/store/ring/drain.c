@@ -41,7 +41,7 @@ static inline bool parse(const evr_ring *ring, size_t lane, uint64_t position, u
     memcpy(&first, start, sizeof first);
     const size_t size = (uint32_t)first >> 9;
     if (size < sizeof first || evr_ring_padded(size) > head - position ||
-        evr_ring_first_word(start, position, (uint32_t)first) != first)
+        evr_ring_first_word_of(start, position, (uint32_t)first) != first)
         return false;
     *parsed = (record){.kind = (evr_ring_kind)(first & 31),
                        .small = first >> 5 & 15,

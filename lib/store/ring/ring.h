@@ -161,20 +161,30 @@ static inline size_t evr_ring_padded(size_t size)
     return (size + 7) & ~(size_t)7;
 }
 
-/* The first word of the record at `record`, whose other bytes are in place. The checksum covers the
- * position too, so that after a power cut a record from an earlier lap is not taken for a new one.
- */
-static inline uint64_t evr_ring_first_word(const uint8_t *record, uint64_t position,
-                                           uint32_t description)
+/* A record's checksum covers its position too, so that after a power cut one from an earlier lap is
+ * not taken for a new one. The sum starts as the position, and takes each word after the first. */
+static inline uint64_t evr_ring_sum(uint64_t sum, uint64_t word)
 {
-    const size_t size = description >> 9;
-    uint64_t sum = position + ((uint64_t)description << 32);
-    for (size_t at = sizeof sum; at < size; at += sizeof sum) {
+    return (sum << 7 | sum >> 57) + word;
+}
+
+static inline uint64_t evr_ring_first_word(uint64_t sum, uint32_t description)
+{
+    const uint64_t mixed = (sum ^ sum >> 32 ^ (uint64_t)description << 20) * 0x9e3779b97f4a7c15u;
+    return (mixed & ~(uint64_t)UINT32_MAX) | description;
+}
+
+/* For a record whose other bytes are in place. */
+static inline uint64_t evr_ring_first_word_of(const uint8_t *record, uint64_t position,
+                                              uint32_t description)
+{
+    uint64_t sum = position;
+    for (size_t at = sizeof sum; at < description >> 9; at += sizeof sum) {
         uint64_t word;
         memcpy(&word, record + at, sizeof word);
-        sum = (sum << 7 | sum >> 57) + word;
+        sum = evr_ring_sum(sum, word);
     }
-    return ((sum ^ sum >> 32) * 0x9e3779b97f4a7c15u & ~(uint64_t)UINT32_MAX) | description;
+    return evr_ring_first_word(sum, description);
 }
 
 static inline uint32_t evr_ring_describe(evr_ring_kind kind, uint32_t small, size_t size)

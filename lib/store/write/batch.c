@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    ROW_WEIGHT = sizeof(evr_batched_event),
+    DIGITS_ROOM = 32,
+    ROW_WEIGHT = sizeof(evr_batched_event) + DIGITS_ROOM,
     /* Small enough for the rows to be in the processor's cache still. */
     WRITE_EVERY_BYTES = 128 << 10,
     /* Past this, unfinished rows are written too, and updated later. */
@@ -23,25 +24,11 @@ typedef struct batch_cursor {
     const evr_batched_event *row, *end;
 } batch_cursor;
 
-static const uint8_t *ends_of(const evr_batched_event *row)
-{
-    return row->ends_size > sizeof row->ends.brief ? row->ends.allocated : row->ends.brief;
-}
-
-static void free_ends(evr_batched_event *row)
-{
-    if (row->ends_size > sizeof row->ends.brief)
-        free(row->ends.allocated);
-    row->ends_size = 0;
-}
-
 static int table_connect(sqlite3 *handle, void *batch, int count, const char *const *arguments,
                          sqlite3_vtab **result, char **message)
 {
     (void)count, (void)arguments, (void)message;
-    const int declared = sqlite3_declare_vtab(
-        handle,
-        "CREATE TABLE x (origin, frame, time, cause, route, swap, turn, wait, ends, payload)");
+    const int declared = sqlite3_declare_vtab(handle, "CREATE TABLE x (shape, frame, time, data)");
     if (declared != SQLITE_OK)
         return declared;
     batch_table *table = calloc(1, sizeof *table);
@@ -103,44 +90,20 @@ static int cursor_at_end(sqlite3_vtab_cursor *base)
     return cursor->row == cursor->end;
 }
 
-/* A column that is given no result is NULL. */
 static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
 {
     const batch_cursor *cursor = (const batch_cursor *)base;
     const evr_batched_event *row = cursor->row;
-    switch (column) {
-    case 0:
-        sqlite3_result_int64(result, (int64_t)row->publish.origin);
-        break;
-    case 1:
-        sqlite3_result_int64(result, (int64_t)row->publish.frame);
-        break;
-    case 2:
-        sqlite3_result_int64(result, row->publish.time);
-        break;
-    case 3:
-        if (row->publish.cause)
-            sqlite3_result_int64(result, (int64_t)row->publish.cause);
-        break;
-    case 4:
-        sqlite3_result_int64(result, (int64_t)row->delivery.route);
-        break;
-    case 5:
-        if (row->delivery.swap)
-            sqlite3_result_int64(result, (int64_t)row->delivery.swap);
-        break;
-    case 6:
-    case 7:
-        if (row->began)
-            sqlite3_result_int64(result, column == 6 ? row->delivery.turn : row->delivery.wait);
-        break;
-    case 8:
-        sqlite3_result_blob(result, ends_of(row), (int)row->ends_size, SQLITE_STATIC);
-        break;
-    default:
-        sqlite3_result_blob(result, cursor->batch->payloads.data + row->payload_at,
-                            (int)row->payload_size, SQLITE_STATIC);
-    }
+    if (column == 0)
+        sqlite3_result_int64(result, (int64_t)row->shape);
+    else if (column == 1)
+        sqlite3_result_int64(result, (int64_t)row->frame);
+    else if (column == 2)
+        sqlite3_result_int64(result, row->time);
+    else
+        sqlite3_result_blob(
+            result, row->long_data ? row->long_data : cursor->batch->data.data + row->data_at,
+            (int)row->data_size, SQLITE_STATIC);
     return SQLITE_OK;
 }
 
@@ -178,16 +141,15 @@ static void drop_first_rows(evr_batch *batch, size_t count)
 {
     evr_batched_event *rows = batch->rows.items;
     for (size_t i = 0; i < count; i++)
-        free_ends(&rows[i]);
-    const size_t dropped_bytes =
-        count < batch->rows.count ? rows[count].payload_at : batch->payloads.size;
+        free(rows[i].long_data);
+    const size_t dropped_bytes = count < batch->rows.count ? rows[count].data_at : batch->data.size;
     batch->first_id += count;
     batch->rows.count -= count;
-    batch->payloads.size -= dropped_bytes;
+    batch->data.size -= dropped_bytes;
     memmove(rows, rows + count, batch->rows.count * sizeof *rows);
-    memmove(batch->payloads.data, batch->payloads.data + dropped_bytes, batch->payloads.size);
+    memmove(batch->data.data, batch->data.data + dropped_bytes, batch->data.size);
     for (size_t i = 0; i < batch->rows.count; i++)
-        rows[i].payload_at -= dropped_bytes;
+        rows[i].data_at -= dropped_bytes;
 }
 
 static bool write_first_rows(evr_builder *builder, size_t count)
@@ -211,7 +173,7 @@ static bool write_finished_rows(evr_builder *builder)
 {
     evr_batch *batch = &builder->batch;
     const size_t count = batch->rows.count;
-    const bool too_many = count * ROW_WEIGHT + batch->payloads.size > HELD_MAX_BYTES;
+    const bool too_many = count * ROW_WEIGHT + batch->data.size > HELD_MAX_BYTES;
     size_t ready = too_many ? (count + 1) / 2 : 0;
     while (ready < count && batch->rows.items[ready].finished)
         ready++;
@@ -220,61 +182,68 @@ static bool write_finished_rows(evr_builder *builder)
     return ready * 4 < count || write_first_rows(builder, ready);
 }
 
-bool evr_batch_add(evr_builder *builder, const evr_publish_columns *columns, uint64_t route,
-                   bool finished, evr_bytes payload)
+bool evr_batch_add(evr_builder *builder, int64_t time, evr_bytes payload)
 {
     evr_batch *batch = &builder->batch;
     if (batch->unexamined >= WRITE_EVERY_BYTES && !write_finished_rows(builder))
         return false;
     batch->unexamined += ROW_WEIGHT + payload.size;
-    const size_t payload_at = batch->payloads.size;
-    evr_buffer_add(&batch->payloads, payload.data, payload.size);
-    evr_batched_event *row = batch->payloads.failed ? NULL : EVR_ARRAY_PUSH(&batch->rows);
+    const size_t data_at = batch->data.size;
+    uint8_t *data = evr_buffer_extend(&batch->data, payload.size + DIGITS_ROOM);
+    evr_batched_event *row = data ? EVR_ARRAY_PUSH(&batch->rows) : NULL;
     if (!row)
         return EVR_NO_MEMORY(&builder->database);
-    row->publish = *columns;
-    row->delivery = (evr_delivery_columns){.route = route};
-    row->began = false;
-    row->finished = finished;
-    row->payload_size = (uint32_t)payload.size;
-    row->payload_at = payload_at;
-    row->ends_size = 0;
+    if (payload.size)
+        memcpy(data, payload.data, payload.size);
+    *row = (evr_batched_event){.frame = builder->frame.number,
+                               .time = time,
+                               .data_at = data_at,
+                               .data_size = (uint32_t)payload.size};
     return true;
 }
 
-bool evr_batch_update(evr_builder *builder, uint64_t id, const evr_delivery_columns *columns,
-                      bool began, bool finished, evr_bytes ends)
+static uint8_t *lengthen(evr_batch *batch, evr_batched_event *row, size_t payload_size)
+{
+    uint8_t *data = realloc(row->long_data, row->data_size + 1u);
+    if (!data)
+        return NULL;
+    batch->unexamined += row->data_size;
+    row->long_data = memcpy(data, batch->data.data + row->data_at, payload_size);
+    return data + payload_size;
+}
+
+uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
+                           size_t digit_count, bool finished)
 {
     evr_batch *batch = &builder->batch;
-    if (id < batch->first_id)
-        return evr_database_run(
-            &builder->database,
-            "UPDATE _event SET route = ?, swap = ?, turn = ?, wait = ?, ends = ? WHERE id = ?",
-            EVR_CELLS(EVR_INT(columns->route), EVR_INT_IF(columns->swap, columns->swap),
-                      EVR_INT_IF(began, columns->turn), EVR_INT_IF(began, columns->wait),
-                      EVR_BLOB_CELL(ends), EVR_INT(id)));
-    evr_batched_event *row = &batch->rows.items[id - batch->first_id];
-    uint8_t *room = row->ends.brief;
-    free_ends(row);
-    if (ends.size > sizeof row->ends.brief) {
-        room = row->ends.allocated = malloc(ends.size);
-        if (!room)
-            return EVR_NO_MEMORY(&builder->database);
-        batch->unexamined += ends.size;
+    if (event->id < batch->first_id) {
+        evr_buffer_clear(&builder->scratch);
+        return evr_buffer_extend(&builder->scratch, digit_count);
     }
-    if (ends.size)
-        memcpy(room, ends.data, ends.size);
-    row->ends_size = (uint32_t)ends.size;
-    row->delivery = *columns;
-    row->began = began;
+    evr_batched_event *row = &batch->rows.items[event->id - batch->first_id];
+    row->shape = shape;
     row->finished = finished;
-    return true;
+    row->data_size = (uint32_t)(event->payload_size + digit_count);
+    if (digit_count > DIGITS_ROOM || row->long_data)
+        return lengthen(batch, row, event->payload_size);
+    return batch->data.data + row->data_at + event->payload_size;
+}
+
+bool evr_batch_update_written(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
+                              evr_bytes digits)
+{
+    return evr_database_run(
+        &builder->database,
+        "UPDATE _event SET shape = ?, "
+        "data = CAST(ifnull(substr(data, 1, ?), x'') || ? AS BLOB) WHERE id = ?",
+        EVR_CELLS(EVR_INT(shape), EVR_INT(event->payload_size), EVR_BLOB_CELL(digits),
+                  EVR_INT(event->id)));
 }
 
 void evr_batch_free(evr_batch *batch)
 {
     for (size_t i = 0; i < batch->rows.count; i++)
-        free_ends(&batch->rows.items[i]);
+        free(batch->rows.items[i].long_data);
     free(batch->rows.items);
-    evr_buffer_free(&batch->payloads);
+    evr_buffer_free(&batch->data);
 }

@@ -24,6 +24,9 @@ typedef struct evr_unfinished {
     evr_type_id type;
     uint32_t chain;
     int64_t time_ns;
+    uint64_t origin;
+    uint64_t cause; /* a distance */
+    uint32_t payload_size;
 } evr_unfinished;
 
 typedef struct evr_waiting {
@@ -41,7 +44,8 @@ typedef struct evr_open_call {
 
 typedef struct evr_open_delivery {
     evr_unfinished event;
-    evr_delivery_columns columns;
+    uint64_t swap;
+    uint64_t number; /* its place among deliveries */
     int64_t start_ns;
     size_t first_call; /* in its thread's `calls` */
     uint64_t first_effect;
@@ -73,23 +77,19 @@ typedef struct evr_open_thread {
 } evr_open_thread;
 
 typedef struct evr_batched_event {
-    evr_publish_columns publish;
-    evr_delivery_columns delivery;
-    bool began;
+    uint64_t shape;
+    uint64_t frame;
+    int64_t time;
+    size_t data_at;     /* in the batch's `data`, where there is some room for digits too */
+    uint8_t *long_data; /* used instead when that room is not enough */
+    uint32_t data_size;
     bool finished;
-    uint32_t payload_size;
-    uint32_t ends_size;
-    size_t payload_at;
-    union {
-        uint8_t brief[16];
-        uint8_t *allocated;
-    } ends;
 } evr_batched_event;
 
 /* Events that are not in the file yet. Most finish here, and are written once. */
 typedef struct evr_batch {
     EVR_ARRAY(evr_batched_event) rows;
-    evr_buffer payloads;
+    evr_buffer data;
     uint64_t first_id;
     size_t inserting;  /* how many rows the running INSERT takes */
     size_t unexamined; /* the weight added since the last attempt to write */
@@ -123,9 +123,9 @@ struct evr_builder {
     evr_stored_frame frame;
     evr_buffer scratch;
 
-    evr_map names_by_hash, types_by_hash, origins_by_hash, routes_by_hash;
+    evr_map names_by_hash, types_by_hash, origins_by_hash, routes_by_hash, shapes_by_hash;
     EVR_ARRAY(evr_built_type) types;
-    uint64_t origin_count, route_count, delivery_count;
+    uint64_t origin_count, route_count, shape_count, delivery_count;
 
     /* The first is thread 0. The others are reused once nothing is open on them. */
     EVR_ARRAY(evr_open_thread) threads;
@@ -160,20 +160,36 @@ bool evr_flow_write_open(evr_builder *builder);
 void evr_flow_free(evr_builder *builder);
 
 /* dictionary.c */
-uint64_t evr_dictionary_origin(evr_builder *builder, const evr_origin_row *origin);
-uint64_t evr_dictionary_route(evr_builder *builder, evr_route_row route,
-                              const evr_open_call *calls);
+typedef struct evr_new_shape {
+    const evr_unfinished *event;
+    evr_route_row route;
+    uint64_t route_hash;
+    const evr_open_call *calls;
+    evr_widths widths;
+} evr_new_shape;
+
+uint64_t evr_dictionary_add_origin(evr_builder *builder, const evr_origin_row *origin);
+uint64_t evr_dictionary_add_shape(evr_builder *builder, const evr_new_shape *shape, uint64_t hash);
 bool evr_dictionary_reload_types(evr_builder *builder);
 void evr_dictionary_free(evr_builder *builder);
 
 /* batch.c */
 bool evr_batch_start(evr_builder *builder);
-bool evr_batch_add(evr_builder *builder, const evr_publish_columns *columns, uint64_t route,
-                   bool finished, evr_bytes payload);
-bool evr_batch_update(evr_builder *builder, uint64_t id, const evr_delivery_columns *columns,
-                      bool began, bool finished, evr_bytes ends);
+bool evr_batch_add(evr_builder *builder, int64_t time, evr_bytes payload);
+/* Gives an event its shape, and returns the room for its digits. If the event is in the file
+ * already, that room is the builder's scratch, to pass on to evr_batch_update_written. */
+uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
+                           size_t digit_count, bool finished);
+bool evr_batch_update_written(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
+                              evr_bytes digits);
 bool evr_batch_write_all(evr_builder *builder);
 void evr_batch_free(evr_batch *batch);
+
+/* packing.c: an event's shape and digits. */
+bool evr_pack_undelivered(evr_builder *builder, const evr_unfinished *event,
+                          evr_event_outcome outcome);
+bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
+                       const evr_open_call *calls, uint32_t count, bool finished);
 
 /* waiting.c */
 evr_waiting *evr_waiting_add(evr_builder *builder, uint64_t ticket);

@@ -78,11 +78,6 @@ evr_place evr_flow_place(const evr_builder *builder, evr_name_id *handler)
     return (evr_place){level->delivery.event.id, 0, begun};
 }
 
-static uint64_t route_without_calls(evr_builder *builder, evr_event_outcome outcome)
-{
-    return evr_dictionary_route(builder, (evr_route_row){.outcome = outcome}, NULL);
-}
-
 static void begin_delivery(evr_builder *builder, const evr_unfinished *event, uint64_t swap)
 {
     evr_open_level *level = push_level(builder, false);
@@ -91,13 +86,13 @@ static void begin_delivery(evr_builder *builder, const evr_unfinished *event, ui
     evr_open_thread *thread = builder->thread;
     if (thread->now_ns < event->time_ns)
         evr_builder_at(builder, thread->number, event->time_ns);
-    level->delivery = (evr_open_delivery){
-        .event = *event,
-        .columns = {0, swap, (int64_t)(++builder->delivery_count - event->id),
-                    thread->now_ns - event->time_ns},
-        .start_ns = thread->now_ns,
-        .first_call = thread->calls.count,
-    };
+    evr_open_delivery *delivery = &level->delivery;
+    delivery->event = *event;
+    delivery->swap = swap;
+    delivery->number = ++builder->delivery_count;
+    delivery->start_ns = thread->now_ns;
+    delivery->first_call = thread->calls.count;
+    delivery->first_effect = delivery->last_effect = 0;
 }
 
 static void count_event(evr_builder *builder, const evr_new_event *event)
@@ -135,24 +130,20 @@ static uint32_t join_chain(evr_builder *builder, const evr_unfinished *event, ev
     return chain;
 }
 
-static evr_publish_columns publish_columns(evr_builder *builder, const evr_new_event *event,
-                                           const evr_unfinished *unfinished)
+static void find_origin(evr_builder *builder, const evr_new_event *event,
+                        evr_unfinished *unfinished)
 {
-    evr_origin_row origin = {.thread = builder->thread->number,
-                             .bus = event->bus,
-                             .type = event->type,
-                             .kind = event->kind,
-                             .source = event->source,
-                             .site = event->site};
-    const evr_place place = evr_flow_place(builder, &origin.cause_handler);
-    origin.level = place.level;
-    origin.position = place.position;
+    evr_name_id handler;
+    const evr_place place = evr_flow_place(builder, &handler);
+    const evr_origin_row origin = {builder->thread->number, event->bus,  event->type, event->kind,
+                                   event->source,           event->site, handler,     place.level,
+                                   place.position};
+    const uint64_t known = evr_map_get(&builder->origins_by_hash, evr_checksum_origin(&origin));
+    unfinished->origin = known ? known : evr_dictionary_add_origin(builder, &origin);
     const evr_waiting *first =
         event->first_ticket && place.level ? evr_waiting_find(builder, event->first_ticket) : NULL;
     const uint64_t cause = first ? first->event.id : place.event;
-    return (evr_publish_columns){evr_dictionary_origin(builder, &origin), builder->frame.number,
-                                 unfinished->time_ns - builder->frame.time_ns,
-                                 cause ? unfinished->id - cause : 0};
+    unfinished->cause = cause ? unfinished->id - cause : 0;
 }
 
 uint64_t evr_builder_event(evr_builder *builder, const evr_new_event *event)
@@ -164,28 +155,28 @@ uint64_t evr_builder_event(evr_builder *builder, const evr_new_event *event)
     const int64_t now_ns = builder->thread->now_ns;
     const int64_t waited_ns = event->waited_ns < 0 ? 0 : event->waited_ns;
     count_event(builder, event);
-    evr_unfinished unfinished = {builder->row.run.events, event->type, 0,
-                                 waited_ns < now_ns ? now_ns - waited_ns : 0};
-    const evr_publish_columns columns = publish_columns(builder, event, &unfinished);
-    builder->row.frame_sum += evr_checksum_publish(unfinished.id, &columns, event->payload);
-
-    const bool immediate = event->kind == EVR_EVENT_IMMEDIATE;
-    const bool untraced = event->kind == EVR_EVENT_INPUT && !event->ticket;
-    const uint64_t route = immediate ? 0
-                                     : route_without_calls(builder, untraced ? EVR_OUTCOME_UNTRACED
-                                                                             : EVR_OUTCOME_PENDING);
-    if (!evr_batch_add(builder, &columns, route, untraced, event->payload))
+    evr_unfinished unfinished = {.id = builder->row.run.events,
+                                 .type = event->type,
+                                 .time_ns = waited_ns < now_ns ? now_ns - waited_ns : 0,
+                                 .payload_size = (uint32_t)event->payload.size};
+    find_origin(builder, event, &unfinished);
+    builder->row.frame_sum +=
+        evr_checksum_publish(unfinished.id, unfinished.origin, unfinished.cause,
+                             builder->frame.number, unfinished.time_ns, event->payload);
+    if (!evr_batch_add(builder, unfinished.time_ns - builder->frame.time_ns, event->payload))
         return 0;
-    if (untraced)
-        return unfinished.id;
+    if (event->kind == EVR_EVENT_INPUT && !event->ticket)
+        return evr_pack_undelivered(builder, &unfinished, EVR_OUTCOME_UNTRACED) ? unfinished.id : 0;
     unfinished.chain = join_chain(builder, &unfinished, event->kind);
-    evr_waiting *waiting = immediate ? NULL : evr_waiting_add(builder, event->ticket);
-    if (waiting) {
-        waiting->event = unfinished;
-        waiting->repeats = event->repeats;
-    } else if (immediate) {
+    if (event->kind == EVR_EVENT_IMMEDIATE) {
         begin_delivery(builder, &unfinished, 0);
+        return unfinished.id;
     }
+    evr_waiting *waiting = evr_waiting_add(builder, event->ticket);
+    if (!waiting || !evr_pack_undelivered(builder, &unfinished, EVR_OUTCOME_PENDING))
+        return 0;
+    waiting->event = unfinished;
+    waiting->repeats = event->repeats;
     return unfinished.id;
 }
 
@@ -263,64 +254,6 @@ void evr_builder_call(evr_builder *builder, evr_name_id handler, evr_name_id nod
     builder->row.run.calls++;
 }
 
-static uint8_t *put_digits(uint8_t *at, uint64_t value, uint32_t width)
-{
-    for (uint32_t i = width; i--; value /= 10)
-        at[i] = (uint8_t)('0' + value % 10);
-    return at + width;
-}
-
-/* A running call has no length yet for nested time to be part of. */
-static int64_t nested_ns_of(const evr_open_call *call)
-{
-    return call->step.outcome == EVR_CALL_NONE ? 0 : call->nested_ns;
-}
-
-static evr_route_row route_of(const evr_open_call *calls, uint32_t count, bool finished)
-{
-    static const evr_event_outcome outcomes[] = {
-        [EVR_CALL_NONE] = EVR_OUTCOME_DELIVERED,    [EVR_CALL_RETURNED] = EVR_OUTCOME_DELIVERED,
-        [EVR_CALL_CONSUMED] = EVR_OUTCOME_CONSUMED, [EVR_CALL_STOPPED] = EVR_OUTCOME_STOPPED,
-        [EVR_CALL_ABORTED] = EVR_OUTCOME_ABORTED,
-    };
-    evr_route_row route = {count ? EVR_OUTCOME_DELIVERED : EVR_OUTCOME_UNHEARD, count, 2, 0};
-    for (uint32_t i = 0; i < count; i++) {
-        route.nested |= nested_ns_of(&calls[i]) != 0;
-        if (calls[i].step.outcome > EVR_CALL_RETURNED)
-            route.outcome = outcomes[calls[i].step.outcome];
-    }
-    for (int64_t limit = 100; count && calls[count - 1].end_ns >= limit; limit *= 10)
-        route.width++;
-    if (!finished)
-        route.outcome = EVR_OUTCOME_RUNNING;
-    return route;
-}
-
-static bool write_delivery(evr_builder *builder, evr_open_delivery *delivery,
-                           const evr_open_call *calls, uint32_t count, bool finished)
-{
-    const evr_route_row route = route_of(calls, count, finished);
-    const size_t room = (size_t)count * route.width * 2 + (size_t)EVR_VARINT_MAX * 2;
-    evr_buffer_clear(&builder->scratch);
-    uint8_t *const first = evr_buffer_extend(&builder->scratch, room), *at = first;
-    if (!first)
-        return EVR_NO_MEMORY(&builder->database);
-    for (uint32_t i = 0; i < count; i++)
-        at = put_digits(at, (uint64_t)calls[i].end_ns, route.width);
-    for (uint32_t i = 0; route.nested && i < count; i++)
-        at = put_digits(at, (uint64_t)nested_ns_of(&calls[i]), route.width);
-    if (delivery->first_effect) {
-        at = evr_varint_put(at, delivery->first_effect - delivery->event.id);
-        at = evr_varint_put(at, delivery->last_effect - delivery->first_effect);
-    }
-    const evr_bytes ends = {first, (size_t)(at - first)};
-    delivery->columns.route = evr_dictionary_route(builder, route, calls);
-    if (finished)
-        builder->row.frame_sum +=
-            evr_checksum_delivery(delivery->event.id, &delivery->columns, ends);
-    return evr_batch_update(builder, delivery->event.id, &delivery->columns, true, finished, ends);
-}
-
 static void count_delivery(evr_builder *builder, const evr_open_delivery *delivery,
                            const evr_open_call *calls, uint32_t count)
 {
@@ -330,9 +263,9 @@ static void count_delivery(evr_builder *builder, const evr_open_delivery *delive
     for (uint32_t i = 0; i < count; i++)
         self_ns -= calls[i].nested_ns;
     evr_totals_add(builder, EVR_SUMMARY_DELIVERY, event->type, duration_ns, self_ns, event->id);
-    if (delivery->columns.swap)
-        evr_totals_add(builder, EVR_SUMMARY_WAIT, event->type, delivery->columns.wait, 0,
-                       event->id);
+    if (delivery->swap)
+        evr_totals_add(builder, EVR_SUMMARY_WAIT, event->type, delivery->start_ns - event->time_ns,
+                       0, event->id);
     if (event->chain) {
         evr_chain *chain = &builder->chains.items[event->chain - 1];
         if (chain->last_end_ns < delivery->start_ns + duration_ns)
@@ -354,7 +287,7 @@ void evr_builder_done(evr_builder *builder, evr_call_outcome last)
         return;
     const uint32_t count = (uint32_t)(thread->calls.count - delivery->first_call);
     const evr_open_call *calls = count ? &thread->calls.items[delivery->first_call] : NULL;
-    write_delivery(builder, delivery, calls, count, true);
+    evr_pack_delivery(builder, delivery, calls, count, true);
     count_delivery(builder, delivery, calls, count);
     thread->calls.count = delivery->first_call;
     thread->levels.count--;
@@ -424,10 +357,8 @@ void evr_builder_cancel(evr_builder *builder, evr_name_id bus, uint64_t ticket, 
     evr_waiting *waiting = builder->database.failed ? NULL : evr_waiting_find(builder, ticket);
     evr_stored_mark mark = {.kind = EVR_MARK_CANCEL, .bus = bus, .site = site};
     if (waiting && !waiting->fired) {
-        const evr_delivery_columns columns = {
-            .route = route_without_calls(builder, EVR_OUTCOME_CANCELLED)};
         mark.cancelled = waiting->event.id;
-        evr_batch_update(builder, mark.cancelled, &columns, false, true, (evr_bytes){0});
+        evr_pack_undelivered(builder, &waiting->event, EVR_OUTCOME_CANCELLED);
         evr_chain_release(builder, waiting->event.chain);
     }
     if (waiting)
@@ -480,7 +411,7 @@ static void write_open_levels(evr_builder *builder, const evr_open_thread *threa
         const uint32_t count = calls_begun(thread, i);
         const evr_open_call *calls =
             count ? &thread->calls.items[level->delivery.first_call] : NULL;
-        write_delivery(builder, &level->delivery, calls, count, false);
+        evr_pack_delivery(builder, &level->delivery, calls, count, false);
         if (count && !thread->number && !running->event)
             *running =
                 (evr_cause){level->delivery.event.id, count - 1, calls[count - 1].step.handler};

@@ -56,6 +56,9 @@ static void move_unfinished(const transfer *way, evr_builder *builder, evr_unfin
     MOVE(event->type, builder->types.count);
     MOVE(event->chain, builder->chains.count);
     MOVE(event->time_ns, EVR_TIME_MAX);
+    MOVE(event->origin, EVR_ID_MAX);
+    MOVE(event->cause, EVR_ID_MAX);
+    MOVE(event->payload_size, EVR_PAYLOAD_MAX);
     if (way->in && event->chain)
         builder->chains.items[event->chain - 1].holders++;
 }
@@ -120,9 +123,8 @@ static void move_delivery(const transfer *way, evr_builder *builder, const evr_o
                           evr_open_delivery *delivery, size_t *calls_below)
 {
     move_unfinished(way, builder, &delivery->event);
-    MOVE(delivery->columns.swap, EVR_ID_MAX);
-    MOVE(delivery->columns.turn, UINT64_MAX);
-    MOVE(delivery->columns.wait, EVR_TIME_MAX);
+    MOVE(delivery->swap, EVR_ID_MAX);
+    MOVE(delivery->number, EVR_ID_MAX);
     MOVE(delivery->start_ns, thread->now_ns);
     MOVE(delivery->first_call, thread->calls.count);
     MOVE(delivery->first_effect, EVR_ID_MAX);
@@ -169,6 +171,7 @@ static void move_builder(const transfer *way, evr_builder *builder)
 {
     MOVE(builder->origin_count, EVR_ID_MAX);
     MOVE(builder->route_count, EVR_ID_MAX);
+    MOVE(builder->shape_count, EVR_ID_MAX);
     MOVE(builder->delivery_count, EVR_ID_MAX);
     move_frame(way, builder);
     move_chains(way, builder);

@@ -1,0 +1,167 @@
+/* An event's shape, and the digits at the end of its data: see _event in the schema. */
+#include "store/write/building.h"
+
+static inline uint32_t width_for(uint64_t value)
+{
+    static const uint64_t powers[] = {
+        1,
+        10,
+        100,
+        1000,
+        10000,
+        100000,
+        1000000,
+        10000000,
+        100000000,
+        1000000000,
+        10000000000,
+        100000000000,
+        1000000000000,
+        10000000000000,
+        100000000000000,
+        1000000000000000,
+        10000000000000000,
+        100000000000000000,
+        1000000000000000000,
+        10000000000000000000u,
+    };
+    /* 1233 / 4096 is just under the digits in a bit. */
+    const uint32_t estimate = (64u - (uint32_t)__builtin_clzll(value | 1)) * 1233 >> 12;
+    return estimate + (value >= powers[estimate]);
+}
+
+static inline evr_widths width_as(evr_number number, uint64_t value)
+{
+    return (evr_widths)width_for(value) << (8 * number);
+}
+
+/* Writes backwards from `end`, and returns where the number starts. */
+static inline uint8_t *put_number(uint8_t *end, evr_widths widths, evr_number number,
+                                  uint64_t value)
+{
+    uint8_t *const start = end - evr_width_of(widths, number);
+    for (; end != start; value /= 10)
+        *--end = (uint8_t)('0' + value % 10);
+    return start;
+}
+
+typedef struct packing {
+    uint64_t shape;
+    uint8_t *digits;
+    size_t digit_count;
+} packing;
+
+static inline bool begin(evr_builder *builder, const evr_new_shape *shape, bool finished,
+                         packing *row)
+{
+    const uint64_t hash = evr_checksum_word(evr_checksum_word(shape->event->origin, 0) +
+                                                shape->widths * 0xd6e8feb86659fd93u,
+                                            shape->route_hash);
+    row->shape = evr_map_get(&builder->shapes_by_hash, hash);
+    if (!row->shape)
+        row->shape = evr_dictionary_add_shape(builder, shape, hash);
+    row->digit_count = evr_digit_count(shape->widths, shape->route.calls);
+    row->digits = evr_batch_reshape(builder, shape->event, row->shape, row->digit_count, finished);
+    return row->digits || EVR_NO_MEMORY(&builder->database);
+}
+
+static inline bool end(evr_builder *builder, const evr_unfinished *event, const packing *row)
+{
+    return event->id >= builder->batch.first_id ||
+           evr_batch_update_written(builder, event, row->shape,
+                                    (evr_bytes){row->digits, row->digit_count});
+}
+
+bool evr_pack_undelivered(evr_builder *builder, const evr_unfinished *event,
+                          evr_event_outcome outcome)
+{
+    const evr_route_row route = {.outcome = outcome};
+    const evr_new_shape shape = {event, route, evr_checksum_route(0, route), NULL,
+                                 width_as(EVR_NUMBER_CAUSE, event->cause)};
+    packing row;
+    if (!begin(builder, &shape, outcome != EVR_OUTCOME_PENDING, &row))
+        return false;
+    put_number(row.digits + row.digit_count, shape.widths, EVR_NUMBER_CAUSE, event->cause);
+    return end(builder, event, &row);
+}
+
+/* A running call has no length yet for nested time to be part of. */
+static inline int64_t nested_ns_of(const evr_open_call *call)
+{
+    return call->step.outcome == EVR_CALL_NONE ? 0 : call->nested_ns;
+}
+
+/* Fills in the route, and the widths of the numbers that each call has. */
+static inline void describe_calls(evr_new_shape *shape, bool finished)
+{
+    static const evr_event_outcome outcomes[] = {
+        [EVR_CALL_CONSUMED] = EVR_OUTCOME_CONSUMED,
+        [EVR_CALL_STOPPED] = EVR_OUTCOME_STOPPED,
+        [EVR_CALL_ABORTED] = EVR_OUTCOME_ABORTED,
+    };
+    const uint32_t count = shape->route.calls;
+    evr_event_outcome outcome = count ? EVR_OUTCOME_DELIVERED : EVR_OUTCOME_UNHEARD;
+    uint64_t hash = 0, any_nested = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const evr_open_call *call = &shape->calls[i];
+        hash = evr_checksum_step(hash, call->step);
+        any_nested |= (uint64_t)nested_ns_of(call);
+        if (call->step.outcome > EVR_CALL_RETURNED)
+            outcome = outcomes[call->step.outcome];
+    }
+    shape->route.outcome = finished ? outcome : EVR_OUTCOME_RUNNING;
+    shape->route_hash = evr_checksum_route(hash, shape->route);
+    /* With at least two digits, the quickest handlers do not each need several shapes. */
+    const uint64_t last_end_ns = count ? (uint64_t)shape->calls[count - 1].end_ns : 0;
+    if (count)
+        shape->widths |= width_as(EVR_NUMBER_ENDS, last_end_ns < 10 ? 10 : last_end_ns);
+    if (any_nested)
+        shape->widths |=
+            width_as(EVR_NUMBER_NESTED, any_nested < EVR_TIME_MAX ? any_nested : EVR_TIME_MAX);
+}
+
+bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
+                       const evr_open_call *calls, uint32_t count, bool finished)
+{
+    const evr_unfinished *event = &delivery->event;
+    const int64_t wait_ns = delivery->start_ns - event->time_ns;
+    const uint64_t turn = evr_zigzag((int64_t)(delivery->number - event->id));
+    const uint64_t effect = delivery->first_effect ? delivery->first_effect - event->id : 0;
+    const uint64_t span = delivery->last_effect - delivery->first_effect;
+    evr_new_shape shape = {.event = event, .route.calls = count, .calls = calls};
+    if (event->cause | turn)
+        shape.widths |= width_as(EVR_NUMBER_CAUSE, event->cause) | width_as(EVR_NUMBER_TURN, turn);
+    if (delivery->swap | (uint64_t)wait_ns)
+        shape.widths |= width_as(EVR_NUMBER_WAIT, (uint64_t)wait_ns) |
+                        width_as(EVR_NUMBER_SWAP, delivery->swap);
+    if (effect)
+        shape.widths |= width_as(EVR_NUMBER_EFFECT, effect) | width_as(EVR_NUMBER_SPAN, span);
+    describe_calls(&shape, finished);
+    packing row;
+    if (!begin(builder, &shape, finished, &row))
+        return false;
+
+    const evr_widths widths = shape.widths;
+    uint8_t *at = put_number(row.digits + row.digit_count, widths, EVR_NUMBER_CAUSE, event->cause);
+    at = put_number(at, widths, EVR_NUMBER_WAIT, (uint64_t)wait_ns);
+    at = put_number(at, widths, EVR_NUMBER_SWAP, delivery->swap);
+    at = put_number(at, widths, EVR_NUMBER_TURN, turn);
+    for (uint32_t i = count; i--;)
+        at = put_number(at, widths, EVR_NUMBER_ENDS, (uint64_t)calls[i].end_ns);
+    for (uint32_t i = count; at != row.digits && i--;)
+        at = put_number(at, widths, EVR_NUMBER_NESTED, (uint64_t)nested_ns_of(&calls[i]));
+    put_number(put_number(at, widths, EVR_NUMBER_EFFECT, effect), widths, EVR_NUMBER_SPAN, span);
+
+    uint64_t calls_sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        calls_sum = evr_checksum_call(calls_sum, calls[i].end_ns, calls[i].nested_ns);
+    const evr_stored_event stored = {.id = event->id,
+                                     .delivery = delivery->number,
+                                     .swap = delivery->swap,
+                                     .wait_ns = wait_ns,
+                                     .first_effect = delivery->first_effect,
+                                     .last_effect = delivery->last_effect};
+    if (finished)
+        builder->row.frame_sum += evr_checksum_delivery(&stored, row.shape, calls_sum);
+    return end(builder, event, &row);
+}
