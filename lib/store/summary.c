@@ -27,7 +27,7 @@ void evr_summary_save(const evr_summary *summary, evr_buffer *out)
     }
 }
 
-bool evr_summary_load(evr_summary *summary, evr_bytes saved)
+evr_status evr_summary_load(evr_summary *summary, evr_bytes saved)
 {
     const size_t last_bucket = evr_summary_bucket(2 * EVR_TIME_MAX);
     evr_scanner scanner = {.rest = saved};
@@ -40,13 +40,15 @@ bool evr_summary_load(evr_summary *summary, evr_bytes saved)
     while (scanner.rest.size) {
         const size_t bucket = summary->buckets.count + evr_scan_small(&scanner, UINT16_MAX);
         const uint64_t count = evr_scan_varint(&scanner);
-        if (bucket > last_bucket || count > EVR_ID_MAX ||
-            !EVR_ARRAY_RESERVE(&summary->buckets, bucket + 1))
-            return false;
+        if (bucket > last_bucket || count > EVR_ID_MAX)
+            return EVR_ERROR_FORMAT;
+        if (!EVR_ARRAY_RESERVE(&summary->buckets, bucket + 1))
+            return EVR_ERROR_MEMORY;
         summary->buckets.items[bucket] = count;
         summary->buckets.count = bucket + 1;
         counted += count;
     }
-    return !scanner.failed && summary->count < EVR_ID_MAX &&
-           (counted == summary->count || !summary->buckets.count);
+    const bool is_valid = !scanner.failed && summary->count < EVR_ID_MAX &&
+                          (counted == summary->count || !summary->buckets.count);
+    return is_valid ? EVR_OK : EVR_ERROR_FORMAT;
 }

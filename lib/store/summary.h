@@ -66,7 +66,7 @@ static inline bool evr_summary_add(evr_summary *summary, uint64_t duration_ns, u
 
 void evr_summary_save(const evr_summary *summary, evr_buffer *out);
 
-/* Fills an empty summary from untrusted bytes. */
-bool evr_summary_load(evr_summary *summary, evr_bytes saved);
+/* Fills an empty summary from untrusted bytes. It fails with EVR_ERROR_FORMAT or _MEMORY. */
+evr_status evr_summary_load(evr_summary *summary, evr_bytes saved);
 
 #endif

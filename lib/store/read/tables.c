@@ -180,10 +180,14 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
         evr_database_query(&recording->database, "SELECT data FROM _summary WHERE id = ?",
                            EVR_CELLS(EVR_INT((uint64_t)subject * EVR_SUMMARY_ID_STEP + kind))),
         0, true};
-    if (columns.statement && !evr_summary_load(summary, evr_column_bytes(&columns))) {
-        evr_summary_free(summary);
+    const evr_status status =
+        columns.statement ? evr_summary_load(summary, evr_column_bytes(&columns)) : EVR_OK;
+    if (status == EVR_ERROR_MEMORY)
+        EVR_NO_MEMORY(&recording->database);
+    else if (status)
         EVR_DAMAGED(&recording->database, "a summary is not valid");
-    }
+    if (status)
+        evr_summary_free(summary);
     sqlite3_reset(columns.statement);
     return !recording->database.failed;
 }
