@@ -259,13 +259,13 @@ bool evr_absence_find(evr_recording *recording, uint64_t id, const char *handler
         return false;
     if (q.event.outcome == EVR_OUTCOME_UNTRACED)
         return true;
-    if (!find_handler(recording, handler, &absence->handler, error))
-        return false;
-    explain(&q);
+    const bool is_handler = find_handler(recording, handler, &absence->handler, error);
+    if (is_handler)
+        explain(&q);
     evr_map_free(&q.path);
     evr_map_free(&q.active);
     const evr_error *damage = evr_recording_error(recording);
     if (damage)
         return EVR_FAIL(error, damage->status, "%s", damage->message);
-    return !q.out_of_memory || EVR_FAIL_MEMORY(error);
+    return is_handler && (!q.out_of_memory || EVR_FAIL_MEMORY(error));
 }

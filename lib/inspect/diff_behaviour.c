@@ -114,8 +114,9 @@ static void say_value(evr_buffer *out, const evr_difference *difference, const e
         evr_print_leaf(out, layout, leaf, wire, TEXT_LIMIT);
 }
 
-static void list_fields(evr_first_difference *first, const evr_plan *plan, evr_bytes a, evr_bytes b)
+static void list_fields(walk *w, const evr_plan *plan, evr_bytes a, evr_bytes b)
 {
+    evr_first_difference *first = &w->diff->first;
     evr_difference differences[EVR_DIFF_FIELDS_MAX];
     first->field_count = evr_plan_differences(plan, a, b, differences, EVR_DIFF_FIELDS_MAX);
     for (size_t i = 0; i < first->field_count && i < EVR_DIFF_FIELDS_MAX; i++) {
@@ -127,6 +128,8 @@ static void list_fields(evr_first_difference *first, const evr_plan *plan, evr_b
             evr_buffer_printf(&field->name, "[%" PRIu32 "]", difference->element);
         say_value(&field->values[0], difference, plan->recorded, pair->recorded, a);
         say_value(&field->values[1], difference, plan->live, pair->live, b);
+        w->out_of_memory |=
+            field->name.failed || field->values[0].failed || field->values[1].failed;
     }
 }
 
@@ -138,7 +141,7 @@ static bool same_payload(walk *w, const evr_stored_type *type_a, evr_bytes a,
     const evr_plan *plan = plan_for(w, type_a, type_b);
     if (!plan || evr_plan_matches(plan, a, b))
         return plan;
-    list_fields(&w->diff->first, plan, a, b);
+    list_fields(w, plan, a, b);
     return false;
 }
 

@@ -67,7 +67,7 @@ static bool define_views(evr_database *database, evr_recording *recording)
     for (evr_type_id id = 1; id <= evr_recording_run(recording)->types; id++) {
         const evr_stored_type *type = evr_recording_type(recording, id);
         if (!type)
-            return EVR_DAMAGED(database, "type %" PRIu32 " cannot be read", id);
+            return false;
         if (!define_type_view(database, type))
             return false;
     }
@@ -99,8 +99,11 @@ static bool connect(evr_query *query, evr_recording *recording)
         !evr_database_verify(database) ||
         !evr_database_script(database, "PRAGMA temp_store = FILE") ||
         !define_views(database, recording) ||
-        !evr_database_script(database, "PRAGMA query_only = ON"))
-        return EVR_FAIL(&query->error, database->error.status, "%s", database->error.message);
+        !evr_database_script(database, "PRAGMA query_only = ON")) {
+        const evr_error *damage = evr_recording_error(recording);
+        query->error = damage ? *damage : database->error;
+        return false;
+    }
     sqlite3_limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_set_authorizer(database->handle, authorize, NULL);
     sqlite3_progress_handler(database->handle, STEPS_PER_TICK, tick, query);
@@ -146,14 +149,17 @@ static bool fail(evr_query *query, int result_code)
         return EVR_FAIL_MEMORY(&query->error);
     if (code == SQLITE_AUTH || code == SQLITE_READONLY || strstr(said, "because it is a view"))
         return refuse(query);
-    if (strncmp(said, no_table, strlen(no_table)) == 0)
+    /* SQLite goes on into a view that it has refused, and may then blame one of its parts. */
+    if (strstr(said, "access to view") == said || strstr(said, "no such table: main.") == said)
+        return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT,
+                        "the query uses a view as the file stores it; evr runs only its own views, "
+                        "never SQL from a file");
+    if (strstr(said, no_table) == said)
         return suggest_view(query, said + strlen(no_table));
     evr_buffer message = {0};
     if (code == SQLITE_CORRUPT)
         evr_buffer_add_text(&message, "the recording is damaged: ");
     evr_escape_text(&message, said);
-    if (strncmp(said, "access to view", strlen("access to view")) == 0)
-        evr_buffer_add_text(&message, ": evr runs only its own views, never SQL from a file");
     evr_error_set(&query->error, code == SQLITE_CORRUPT ? EVR_ERROR_FORMAT : EVR_ERROR_ARGUMENT,
                   "%s", evr_buffer_text(&message));
     evr_buffer_free(&message);

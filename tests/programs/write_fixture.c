@@ -19,7 +19,7 @@ enum {
  *             Jump (immediate): on_jump 20 us, log_all 1 us
  *         log_all: 1 us
  *     Sound (queued): play_sound 100n us, in the frame's second swap, 200 us after the first */
-static void write_known_frame(fixture *f, int64_t n)
+static void write_known_frame(fixture *f, int64_t n, int64_t sound_scale)
 {
     const int64_t end_ns = f->now_ns + n * 10 * MS;
     fixture_wait(f, MS);
@@ -40,7 +40,7 @@ static void write_known_frame(fixture *f, int64_t n)
     fixture_wait(f, 200L * US);
     fixture_swap(f);
     fixture_deliver(f, sound);
-    fixture_call(f, "play_sound", n * 100 * US);
+    fixture_call(f, "play_sound", sound_scale * n * 100 * US);
     fixture_done(f);
     fixture_swap_end(f, 0);
     fixture_check(f, "score", n);
@@ -48,14 +48,25 @@ static void write_known_frame(fixture *f, int64_t n)
     fixture_frame(f);
 }
 
-static void write_known(fixture *f)
+static void write_scaled(fixture *f, int64_t sound_scale)
 {
     fixture_subscribe(f, "on_key", "Key");
     fixture_subscribe(f, "on_jump", "Jump");
     fixture_subscribe(f, "play_sound", "Sound");
     fixture_subscribe(f, "log_all", NULL);
     for (int64_t n = 1; n <= 4; n++)
-        write_known_frame(f, n);
+        write_known_frame(f, n, sound_scale);
+}
+
+static void write_known(fixture *f)
+{
+    write_scaled(f, 1);
+}
+
+/* "known", with play_sound eleven times as slow. */
+static void write_slower(fixture *f)
+{
+    write_scaled(f, 11);
 }
 
 /* "known", and then a crash in on_jump, inside on_key. */
@@ -177,11 +188,13 @@ int main(int argc, char **argv)
     const bool untimed = strcmp(kind, "untimed") == 0;
     void (*write)(fixture *) = strcmp(kind, "known") == 0 || untimed ? write_known
                                : strcmp(kind, "crashed") == 0        ? write_crashed
+                               : strcmp(kind, "slower") == 0         ? write_slower
                                : strcmp(kind, "hostile") == 0        ? write_hostile
                                                                      : NULL;
     if (!write && !many) {
-        fputs("usage: write_fixture known|untimed|crashed|hostile PATH, or many PATH COUNT\n",
-              stderr);
+        fputs(
+            "usage: write_fixture known|slower|untimed|crashed|hostile PATH, or many PATH COUNT\n",
+            stderr);
         return 2;
     }
     fixture *f = fixture_create_from(argv[2], (evr_origin){.untimed = untimed});
