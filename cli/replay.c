@@ -86,7 +86,9 @@ static bool can_break_at(evr_recording *recording, const char *name, uint64_t id
 static bool set_breakpoint(const evr_invocation *call, evr_launch_options *wanted)
 {
     static char gdb[] = "gdb", quiet[] = "--quiet", start[] = "--eval-command=run",
-                stack[] = "--eval-command=backtrace", arguments[] = "--args";
+                stack[] = "--eval-command=with pagination off -- with print address off -- "
+                          "backtrace -frame-arguments presence",
+                arguments[] = "--args";
     static char *const debugger[] = {gdb, quiet, start, stack, arguments, NULL};
     const char *place = call->options[BREAK].text;
     wanted->debugger = debugger;

@@ -108,8 +108,11 @@ void evr_control_wait_for_cue(evr_replay *replay)
     EVR_SHOW(replay, waiting, false);
 }
 
-void evr_control_break(void)
+void evr_control_break(const char *reason)
 {
-    if (evr_process_look(getpid()).traced)
-        raise(SIGTRAP);
+    if (!evr_process_look(getpid()).traced)
+        return;
+    flush_output();
+    dprintf(STDERR_FILENO, "\nevr: %s", reason);
+    raise(SIGTRAP);
 }

@@ -26,7 +26,7 @@ static inline void evr_control_pass(evr_replay *replay, evr_step step, uint64_t 
 /* Pauses until the tool ends the process or goes away. */
 _Noreturn void evr_control_hold(evr_channel *channel);
 
-/* Stops in the debugger, if there is one. */
-void evr_control_break(void);
+/* If there is a debugger, prints these lines and stops in it. */
+void evr_control_break(const char *reason);
 
 #endif

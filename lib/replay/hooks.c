@@ -77,7 +77,7 @@ static inline void break_once(evr_delivery *delivery)
 {
     if (delivery->breaks) {
         delivery->breaks = false;
-        evr_control_break();
+        evr_control_break("stopped just before the event's first handler\n");
     }
 }
 

@@ -47,7 +47,7 @@ static void conclude(evr_replay *replay, ruling given)
     evr_channel *channel = replay->channel;
     const bool diverged = channel->finding.verdict.result == EVR_DIVERGED;
     if (diverged && channel->request.break_at_divergence)
-        evr_control_break();
+        evr_control_break(channel->finding.verdict.report);
     if (diverged && channel->request.hold_at_divergence)
         evr_control_hold(channel);
     replay->options.concluded();
@@ -87,7 +87,7 @@ void evr_replayer_halt(evr_halt halt)
     evr_loader_send(replay->loader, rule, &(ruling){.replay = replay, .halt = halt});
     const evr_channel *channel = replay->channel;
     if (channel->finding.kind == EVR_FOUND_EXIT && channel->request.break_at_divergence)
-        evr_control_break();
+        evr_control_break(channel->finding.verdict.report);
 }
 
 static void watch_for_hang(evr_recording *recording, void *context)

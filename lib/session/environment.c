@@ -1,5 +1,6 @@
 /* The session that the environment starts before main, and that ends with the process. */
 #include "bus/failure.h"
+#include "platform/process.h"
 #include "platform/terminal.h"
 #include "replay/report.h"
 #include "session/session.h"
@@ -183,6 +184,15 @@ static void start_as_first(evr_channel *channel)
         warn_of_no_recording(&error);
 }
 
+/* "run" in the debugger that `evr replay --break` started begins the replay again. */
+static void forget_earlier_attempt(evr_channel *channel)
+{
+    const size_t kept = offsetof(evr_channel, attached);
+    if (channel->attached && channel->request.break_at_divergence &&
+        !channel->request.record_path[0] && evr_process_look(getpid()).traced)
+        memset((char *)channel + kept, 0, sizeof *channel - kept);
+}
+
 static void start_for_tool(const char *channel_path)
 {
     evr_error error;
@@ -191,6 +201,7 @@ static void start_for_tool(const char *channel_path)
     if (!run.channel)
         refuse(error.message);
     evr_variables_clear();
+    forget_earlier_attempt(run.channel);
     run.has_tool = run.channel->attached++ == 0;
     if (run.has_tool)
         start_as_first(run.channel);

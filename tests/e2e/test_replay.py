@@ -191,7 +191,15 @@ class Debugger(Recorded):
     def test_break_diverge_stops_in_the_guilty_handler(self):
         done = self.debug("diverge", "3:alter", status=1)
         self.assertRegex(done.stdout, r"(?s)frame 2 score \d+\n.*SIGTRAP.*#\d+ .*\bon_key ")
-        self.assertIn("damage", done.stderr)
+        self.assertEqual(done.stderr.count("diverged in frame 3"), 2, "once at the stop and once at the end")
+
+    def test_run_in_the_debugger_begins_the_replay_again(self):
+        done = self.debug("2", commands="run\ncontinue\n", status=0)
+        self.assertEqual(done.stdout.count("SIGTRAP"), 2)
+        self.assertIn("matched: 5 frames", done.stderr)
+
+    def test_leaving_the_debugger_early_is_no_pass(self):
+        self.assertIn("stopped in frame 2", self.debug("9", status=2).stderr)
 
     def test_break_on_no_event_is_refused(self):
         self.assertIn("no event 16", self.debug("16", status=2).stderr)
