@@ -8,6 +8,7 @@
 #include "cli/shell/signals.h"
 #include "inspect/wording.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -97,8 +98,6 @@ static int feed(acceptance *work)
     launch.request.record.lean = changes->runs[0].origin.lean;
     launch.request.reads_missing_live = work->call->options[LIVE_READS].given;
     launch.request.extra_frames = work->call->options[EXTRA_FRAMES].number;
-    if (evr_changes_begin_with_scenario(changes) && changes->runs[0].frames)
-        launch.request.extra_frames += changes->runs[0].frames - 1 - changes->last_held_frame;
     evr_trial_run(&work->feed, launch, work->old.name);
 
     const evr_finding *finding = &work->feed.finding;
@@ -116,6 +115,19 @@ static int feed(acceptance *work)
                                                                          : give_up(work, &error);
 }
 
+static void say_first_unused(acceptance *work)
+{
+    evr_buffer *out = &work->details;
+    evr_recording *old = evr_recording_open(work->old.path, NULL);
+    evr_stored_event input;
+    if (old && evr_recording_event(old, work->feed.finding.first_unused_input, &input)) {
+        evr_buffer_add_text(out, ", from ");
+        evr_say_text(out, input.type->layout->name);
+        evr_buffer_printf(out, " in frame %" PRIu64, input.frame);
+    }
+    evr_recording_close(old);
+}
+
 static int weigh_losses(acceptance *work)
 {
     evr_buffer *out = &work->details;
@@ -123,7 +135,9 @@ static int weigh_losses(acceptance *work)
     if (finding->unused_inputs) {
         evr_buffer_add_text(out, "  ");
         evr_say_counted(out, finding->unused_inputs, "input");
-        evr_buffer_add_text(out, " went unused\n");
+        evr_buffer_add_text(out, " went unused");
+        say_first_unused(work);
+        evr_buffer_add_text(out, "\n");
     }
     evr_changes_describe_losses(&work->changes, out);
     if (out->size && !work->call->options[FORCE].given) {

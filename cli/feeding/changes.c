@@ -34,8 +34,6 @@ static bool count(evr_changes *changes, const char *noun, const char *name)
 
 static bool count_record(evr_changes *changes, evr_recording *recording, const evr_record *record)
 {
-    if (changes->added == OLD && record->kind != EVR_RECORD_FRAME)
-        changes->last_held_frame = record->frame;
     if (record->kind == EVR_RECORD_EVENT)
         return count(changes, "event", record->event->type->layout->name);
     if (record->kind == EVR_RECORD_CALL)

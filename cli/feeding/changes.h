@@ -15,7 +15,6 @@ typedef struct evr_tally {
 typedef struct evr_changes {
     evr_run runs[2]; /* without their origins' text */
     size_t added;
-    uint64_t last_held_frame; /* the old recording's last with anything in it */
     EVR_ARRAY(evr_tally) tallies;
     evr_map numbers;
 } evr_changes;

@@ -1,7 +1,7 @@
 #include "cli/feeding/reduce.h"
 
 enum {
-    MISSES_BEFORE_SAMPLING = 16
+    MISSES_BEFORE_SAMPLING = 8
 };
 
 static void set_piece(const evr_reduction *reduction, size_t first, size_t size, bool value)
@@ -44,7 +44,9 @@ bool evr_reduce(evr_reduction *reduction)
 {
     forget_cleared(reduction);
     const size_t before = reduction->count;
-    for (size_t size = before; size && sweep(reduction, size) && size > 1;)
-        size = ((size < reduction->count ? size : reduction->count) + 1) / 2;
+    const size_t piece = reduction->piece;
+    const bool goes_on = piece && sweep(reduction, piece) && piece > 1;
+    reduction->piece =
+        goes_on ? ((piece < reduction->count ? piece : reduction->count) + 1) / 2 : 0;
     return reduction->count < before;
 }

@@ -14,6 +14,7 @@ typedef enum evr_attempt {
 typedef struct evr_reduction {
     bool **flags; /* the list is changed, to hold only those that are still set */
     size_t count;
+    size_t piece; /* how many flags the next sweep tries to clear at a time; 0 when it is over */
     /* Try every piece. Otherwise a long row of pieces that are all needed is only sampled. */
     bool thorough;
     /* Judges the flags as they are. With EVR_STILL_FAILS it may clear more of them. */
@@ -21,8 +22,8 @@ typedef struct evr_reduction {
     void *context;
 } evr_reduction;
 
-/* One pass, from large pieces down to single flags. Whether it cleared any. After a thorough pass
- * that cleared none, no single flag can go. */
+/* Tries each piece in turn, and then halves the size of the pieces. Whether it cleared any. After a
+ * thorough sweep of single flags that cleared none, no single flag can go. */
 bool evr_reduce(evr_reduction *reduction);
 
 #endif

@@ -42,9 +42,9 @@ evr_tape_size evr_shrinker_size(const evr_shrinker *shrinker)
 {
     const evr_tape *tape = &shrinker->tape;
     evr_tape_size size = {0};
-    for (size_t i = 0; i < tape->items.count; i++)
-        if (can_go(tape, &tape->items.items[i]))
-            ++*(tape->items.items[i].kind == EVR_TAPE_INPUT ? &size.inputs : &size.polls);
+    for (size_t i = 0; i < tape->entries.count; i++)
+        if (can_go(tape, &tape->entries.items[i]))
+            ++*(tape->entries.items[i].kind == EVR_TAPE_INPUT ? &size.inputs : &size.polls);
     for (uint64_t frame = 0; frame < tape->frame_count; frame++)
         size.frames += tape->frames_kept[frame];
     return size;
@@ -128,37 +128,43 @@ bool evr_shrinker_start(evr_shrinker *shrinker)
     return true;
 }
 
-static bool drop_stimuli(evr_shrinker *shrinker, bool **flags)
+/* Frames and inputs take turns at each size of piece, since either may keep the other from going: a
+ * game left without its inputs is lost, unless the time that they filled goes too. */
+static bool make_pass(evr_shrinker *shrinker, bool **flags, bool thorough)
 {
     evr_tape *tape = &shrinker->tape;
-    evr_reduction reduction = {flags, 0, true, attempt, shrinker};
-    for (size_t i = 0; i < tape->items.count; i++)
-        if (can_go(tape, &tape->items.items[i]))
-            flags[reduction.count++] = &tape->items.items[i].kept;
-    return evr_reduce(&reduction);
-}
-
-static bool drop_frames(evr_shrinker *shrinker, bool **flags)
-{
-    evr_tape *tape = &shrinker->tape;
-    evr_reduction reduction = {flags, 0, false, attempt, shrinker};
+    evr_reduction frames = {.flags = flags, .attempt = attempt, .context = shrinker};
+    evr_reduction stimuli = frames;
     for (uint64_t frame = 0; frame < tape->frame_count; frame++)
-        flags[reduction.count++] = &tape->frames_kept[frame];
-    return evr_reduce(&reduction);
+        if (tape->frames_kept[frame])
+            frames.flags[frames.count++] = &tape->frames_kept[frame];
+    stimuli.flags += frames.count;
+    for (size_t i = 0; i < tape->entries.count; i++)
+        if (can_go(tape, &tape->entries.items[i]))
+            stimuli.flags[stimuli.count++] = &tape->entries.items[i].kept;
+    frames.piece = frames.count / 2;
+    stimuli.piece = stimuli.count;
+    stimuli.thorough = thorough;
+
+    bool smaller = false;
+    while ((frames.piece || stimuli.piece) && !shrinker->gave_up) {
+        smaller |= evr_reduce(&stimuli);
+        smaller |= !shrinker->gave_up && evr_reduce(&frames);
+    }
+    return smaller;
 }
 
 void evr_shrinker_search(evr_shrinker *shrinker)
 {
-    bool **flags = calloc(shrinker->tape.items.count + shrinker->tape.frame_count, sizeof *flags);
+    bool **flags = calloc(shrinker->tape.entries.count + shrinker->tape.frame_count, sizeof *flags);
     shrinker->gave_up = !flags;
     if (!flags) {
         evr_finding_refuse(&shrinker->latest.finding, "out of memory");
         return;
     }
-    for (bool smaller = true; smaller && !shrinker->gave_up;) {
-        smaller = drop_stimuli(shrinker, flags);
-        smaller |= !shrinker->gave_up && drop_frames(shrinker, flags);
-    }
+    make_pass(shrinker, flags, false);
+    for (bool smaller = true; smaller;)
+        smaller = make_pass(shrinker, flags, true);
     free(flags);
 }
 

@@ -13,7 +13,7 @@ static bool add_item(evr_tape *tape, evr_tape_item item, evr_bytes bytes)
     item.offset = tape->bytes.size;
     item.size = bytes.size;
     evr_buffer_add(&tape->bytes, bytes.data, bytes.size);
-    evr_tape_item *added = EVR_ARRAY_PUSH(&tape->items);
+    evr_tape_item *added = EVR_ARRAY_PUSH(&tape->entries);
     if (added)
         *added = item;
     return added && !tape->bytes.failed;
@@ -84,14 +84,15 @@ bool evr_tape_load(evr_tape *tape, evr_recording *recording, evr_error *error)
     if (!tape->frames_kept)
         return EVR_FAIL_MEMORY(error);
     memset(tape->frames_kept, true, tape->frame_count);
-    while (tape->items.count && tape->items.items[tape->items.count - 1].frame >= tape->frame_count)
-        tape->items.count--;
+    while (tape->entries.count &&
+           tape->entries.items[tape->entries.count - 1].frame >= tape->frame_count)
+        tape->entries.count--;
     return true;
 }
 
 void evr_tape_free(evr_tape *tape)
 {
-    free(tape->items.items);
+    free(tape->entries.items);
     evr_buffer_free(&tape->bytes);
     free(tape->frames_kept);
 }
@@ -108,8 +109,8 @@ void evr_tape_truncate(evr_tape *tape, uint64_t frames)
     for (; end < tape->frame_count && frames; end++)
         frames -= tape->frames_kept[end];
     memset(tape->frames_kept + end, false, tape->frame_count - end);
-    for (size_t i = 0; i < tape->items.count; i++)
-        tape->items.items[i].kept &= tape->items.items[i].frame < end;
+    for (size_t i = 0; i < tape->entries.count; i++)
+        tape->entries.items[i].kept &= tape->entries.items[i].frame < end;
 }
 
 typedef struct writer {
@@ -190,8 +191,8 @@ static bool write_frames(writer *w)
         if (!first)
             evr_builder_frame(w->builder, false);
         first = false;
-        for (; next < tape->items.count && tape->items.items[next].frame <= frame; next++) {
-            const evr_tape_item *item = &tape->items.items[next];
+        for (; next < tape->entries.count && tape->entries.items[next].frame <= frame; next++) {
+            const evr_tape_item *item = &tape->entries.items[next];
             if (item->kind == EVR_TAPE_INPUT && item->kept && !write_input(w, item))
                 return false;
             if (item->kind != EVR_TAPE_INPUT && item->frame == frame)

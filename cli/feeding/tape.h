@@ -30,7 +30,7 @@ typedef struct evr_tape_item {
 /* Zero is empty. */
 typedef struct evr_tape {
     evr_recording *recording; /* borrowed */
-    EVR_ARRAY(evr_tape_item) items;
+    EVR_ARRAY(evr_tape_item) entries;
     evr_buffer bytes;
     /* A frame that is not kept loses its reads, and its inputs go to the next one that is. */
     bool *frames_kept;

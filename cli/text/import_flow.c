@@ -48,7 +48,7 @@ static bool take_bus(text_importer *im, const char *key, evr_name_id *bus)
     *bus = im->first_bus;
     if (!import_name(im, im->line.json, key, EVR_ROLE_BUS, bus))
         return false;
-    if (!im->first_bus)
+    if (!im->is_scenario && !im->first_bus)
         im->first_bus = *bus;
     if (!*bus)
         *bus = evr_builder_name(im->builder, EVR_ROLE_BUS, "");

@@ -2,6 +2,7 @@
 #include "cli/text/read_type.h"
 
 #include "describe/compose.h"
+#include "describe/print.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,10 +95,9 @@ static bool reject_field(const field_walk *walk)
 {
     const evr_layout *layout = walk->layout;
     evr_buffer list = {0};
-    for (uint32_t i = 0; i < layout->leaf_count && list.size < sizeof(evr_error); i++)
-        evr_buffer_printf(&list, "%s%s", i ? ", " : "", layout->leaves[i].name);
+    evr_print_leaf_names(&list, layout);
     text_line_blame(walk->line, "%s has no field \"%s\" (it has: %s)", layout->name, walk->path,
-                    list.size ? evr_buffer_text(&list) : "none");
+                    evr_buffer_text(&list));
     evr_buffer_free(&list);
     return false;
 }

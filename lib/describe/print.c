@@ -194,6 +194,20 @@ void evr_print_payload(evr_buffer *out, const evr_layout *layout, evr_bytes wire
     cut(out, end, limit);
 }
 
+void evr_print_leaf_names(evr_buffer *out, const evr_layout *layout)
+{
+    enum {
+        SHOWN = 24
+    };
+    for (uint32_t i = 0; i < layout->leaf_count && i < SHOWN; i++) {
+        evr_buffer_add_text(out, i ? ", " : "");
+        evr_escape_text(out, layout->leaves[i].name);
+    }
+    evr_buffer_add_text(out, layout->leaf_count > SHOWN ? ", ..."
+                             : layout->leaf_count       ? ""
+                                                        : "none");
+}
+
 void evr_print_leaf_type(evr_buffer *out, const evr_leaf *leaf)
 {
     evr_buffer_add_text(out, leaf->kind == EVR_KIND_CHARS ? "char" : evr_kind_name(leaf->kind));

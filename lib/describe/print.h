@@ -26,6 +26,9 @@ void evr_print_leaf(evr_buffer *out, const evr_layout *layout, const evr_leaf *l
 /* damage=3 at.x=1.5 kind=FIRE name="a\n" */
 void evr_print_payload(evr_buffer *out, const evr_layout *layout, evr_bytes wire, size_t limit);
 
+/* The first few, for a message: key, at.x, at.y; or none. */
+void evr_print_leaf_names(evr_buffer *out, const evr_layout *layout);
+
 /* A leaf's type: i32, f32[4], char[16], string. */
 void evr_print_leaf_type(evr_buffer *out, const evr_leaf *leaf);
 

@@ -3,6 +3,9 @@
 #include "describe/compose.h"
 #include "describe/print.h"
 
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 static bool read_the_same(uint64_t double_bits, uint64_t float_bits)
@@ -73,6 +76,28 @@ static bool convert_enumerator(const evr_leaf *leaf, evr_bytes name, evr_buffer 
     return false;
 }
 
+/* JSON has no other way to write a large integer, an infinity or a NaN. */
+static bool convert_spelt_number(const evr_leaf *leaf, evr_bytes text, evr_buffer *live)
+{
+    char word[24], *end;
+    if (!text.size || text.size >= sizeof word)
+        return false;
+    memcpy(word, text.data, text.size);
+    word[text.size] = '\0';
+    const int saved_errno = errno;
+    errno = 0;
+    const evr_kind kind = strchr(word, 'n') ? EVR_KIND_F64
+                          : *word == '-'    ? EVR_KIND_I64
+                                            : EVR_KIND_U64;
+    uint64_t bits = kind == EVR_KIND_F64   ? evr_bits_from_double(kind, strtod(word, &end))
+                    : kind == EVR_KIND_I64 ? (uint64_t)strtoll(word, &end, 10)
+                                           : strtoull(word, &end, 10);
+    const bool whole = !errno && end == word + text.size && !isspace((unsigned char)*word);
+    errno = saved_errno;
+    return whole && evr_convert_number(kind, bits, leaf->kind, &bits) &&
+           evr_compose_bits(live, leaf, 0, bits);
+}
+
 static bool convert_leaf(const evr_plan *plan, const evr_pair *pair, evr_bytes recorded,
                          evr_buffer *live)
 {
@@ -82,7 +107,8 @@ static bool convert_leaf(const evr_plan *plan, const evr_pair *pair, evr_bytes r
     if (evr_kind_is_number(pair->recorded->kind))
         return to_number && convert_numbers(pair, recorded, live);
     const evr_bytes text = evr_wire_text(plan->recorded, pair->recorded, recorded);
-    return to_number ? convert_enumerator(pair->live, text, live)
+    return to_number ? convert_enumerator(pair->live, text, live) ||
+                           convert_spelt_number(pair->live, text, live)
                      : evr_compose_text(live, plan->live, pair->live, text, NULL);
 }
 
@@ -99,6 +125,16 @@ static bool refuse_leaf(const evr_plan *plan, const evr_pair *pair, evr_bytes re
     return false;
 }
 
+static bool refuse_field(const evr_layout *live, const char *name, evr_error *error)
+{
+    evr_buffer fields = {0};
+    evr_print_leaf_names(&fields, live);
+    evr_error_set(error, EVR_ERROR_FORMAT, "the program's type has no field \"%s\" (it has: %s)",
+                  name, evr_buffer_text(&fields));
+    evr_buffer_free(&fields);
+    return false;
+}
+
 bool evr_convert_payload(const evr_plan *plan, evr_bytes recorded, bool drops_gone,
                          evr_buffer *live, evr_error *error)
 {
@@ -106,8 +142,7 @@ bool evr_convert_payload(const evr_plan *plan, evr_bytes recorded, bool drops_go
     for (uint32_t i = 0; i < plan->pair_count && !live->failed; i++) {
         const evr_pair *pair = &plan->pairs[i];
         if (!pair->live && !drops_gone)
-            return EVR_FAIL(error, EVR_ERROR_FORMAT, "the program's type has no field \"%s\"",
-                            pair->name);
+            return refuse_field(plan->live, pair->name, error);
         if (pair->live && pair->recorded && !convert_leaf(plan, pair, recorded, live) &&
             !live->failed)
             return refuse_leaf(plan, pair, recorded, error);

@@ -1,5 +1,6 @@
 #include "replay/inputs.h"
 
+#include "base/hash.h"
 #include "platform/process.h"
 #include "replay/convert.h"
 #include "replay/cursor.h"
@@ -97,7 +98,10 @@ static bool hand_over_converted(arrival *input)
     input->plan = plan;
     input->wire = evr_buffer_bytes(&wire);
     const bool taken = plan && hand_over(input);
-    if (!plan)
+    if (!plan && written_by_hand)
+        evr_diverge_in_supply(replay, input->supply->input.id, input->name, "", "%s: %s: %s",
+                              input->supply->input.site, input->name, error.message);
+    else if (!plan)
         FAIL_INPUT(input, "", ": %s", error.message);
     evr_plan_destroy(plan);
     evr_buffer_free(&wire);
@@ -169,6 +173,25 @@ static bool is_due(const evr_supply *supply, evr_moment swap)
            (supply->frame == swap.frame && supply->segment <= swap.segment);
 }
 
+/* A scenario's input that names no bus waits for one that has its type. */
+static void supply_due(evr_replay *replay, evr_seen_bus *bus, evr_stock *stock, evr_moment swap,
+                       bool for_any_bus)
+{
+    for (;;) {
+        evr_cursor_look_ahead(replay, stock, swap.frame + 1);
+        const evr_supply *supply = evr_stock_first(stock);
+        if (!supply || !is_due(supply, swap) ||
+            (for_any_bus && !evr_seam_find_type(bus, supply->input.type->layout->name)))
+            return;
+        if (supply_one(replay, bus, supply)) {
+            EVR_TALLY(replay, inputs, 1);
+            EVR_SHOW(replay, last_input, supply->input.id);
+        }
+        EVR_TALLY(replay, consumed, 1);
+        evr_stock_drop(&replay->stocks, stock);
+    }
+}
+
 void evr_inputs_supply(evr_replay *replay, evr_seen_bus *bus)
 {
     const uint64_t frame = replay->now.frame;
@@ -179,18 +202,11 @@ void evr_inputs_supply(evr_replay *replay, evr_seen_bus *bus)
         return;
     }
     stock->at = (evr_moment){frame, stock->at.frame == frame ? stock->at.segment + 1 : 1};
-    for (;;) {
-        evr_cursor_look_ahead(replay, stock, frame + 1);
-        const evr_supply *supply = evr_stock_first(stock);
-        if (!supply || !is_due(supply, stock->at))
-            break;
-        if (supply_one(replay, bus, supply)) {
-            EVR_TALLY(replay, inputs, 1);
-            EVR_SHOW(replay, last_input, supply->input.id);
-        }
-        EVR_TALLY(replay, consumed, 1);
-        evr_stock_drop(&replay->stocks, stock);
-    }
+    supply_due(replay, bus, stock, stock->at, false);
+    evr_stock *unnamed =
+        replay->feeds ? evr_stock_get(&replay->stocks, evr_hash_text(""), EVR_SUPPLY_INPUT) : NULL;
+    if (unnamed)
+        supply_due(replay, bus, unnamed, stock->at, true);
     evr_cursor_settle(replay, false);
     evr_cursor_show_reach(replay);
 }

@@ -1,0 +1,97 @@
+from harness import program
+from texts import BREAKOUT, TextCase
+
+FRAGILE = program("fragile")
+READS = [{"value": "noise", "is": 0}, {"clock": "us", "is": [0, 5]}]
+
+
+class Accept(TextCase):
+    def accept(self, *switches, name="run.jsonl", options=(), status=0):
+        before = (self.folder / name).read_bytes(), self.files()
+        done = self.evr("accept", name, *options, "--", FRAGILE, *switches, status=status)
+        self.assertEqual(self.files(), before[1])
+        if status:
+            self.assertEqual((self.folder / name).read_bytes(), before[0])
+        return done.stdout
+
+    def record_text(self):
+        self.record(FRAGILE)
+        return self.export()
+
+    def test_an_intended_change_is_described_and_then_passes(self):
+        self.record_text()
+        inputs = self.inputs("run.jsonl")
+        for name in ("run.evr", "run.jsonl"):
+            self.evr("test", name, "--", FRAGILE, "double", status=1)
+            self.assertRegex(self.accept("double", name=name), r"accepted .*\n.*total")
+            self.evr("test", name, "--", FRAGILE, "double")
+            self.evr("test", name, "--", FRAGILE, status=1)
+        self.assertEqual(self.inputs("run.jsonl"), inputs)
+
+    def test_a_change_and_its_reversal_give_back_the_same_bytes(self):
+        path = self.record_text()
+        original = path.read_bytes()
+        self.assertIn("unchanged", self.accept())
+        self.accept("double")
+        self.accept()
+        self.assertEqual(path.read_bytes(), original)
+
+    def test_a_lean_recording_stays_lean(self):
+        self.evr("record", "--lean", "-o", "run.evr", "--", FRAGILE)
+        self.export()
+        self.accept("double")
+        self.assertEqual(self.lines("run.jsonl")[0], {"evr": 1, "lean": True})
+        self.evr("test", "run.jsonl", "--", FRAGILE, "double")
+
+    def test_a_run_that_crashes_or_does_not_repeat_is_refused_even_with_force(self):
+        self.record_text()
+        self.assertIn("SIGABRT", self.accept("abort", options=["--force"], status=1))
+        self.assertIn("does not replay", self.accept("unsteady", options=["--force"], status=1))
+
+    def test_testing_less_needs_force(self):
+        self.record_text()
+        self.assertIn("5 inputs went unused", self.accept("deaf", status=1))
+        self.assertIn("check total: 100 -> 0", self.accept("unchecked", status=1))
+        self.assertIn("exits with status 3", self.accept("exit", status=1))
+        self.assertIn("5 unused inputs", self.accept("deaf", options=["--force"]))
+        self.assertEqual(len(self.inputs("run.jsonl")), 95)
+
+    def test_a_missing_value_is_named_and_read_live_only_when_asked(self):
+        self.record_text()
+        self.assertIn('"luck"', self.accept("new-read", status=1))
+        self.assertIn("read live: luck", self.accept("new-read", options=["--live-reads"]))
+        self.evr("test", "run.jsonl", "--", FRAGILE, "new-read")
+
+    def test_a_scenario_of_inputs_is_filled_in_and_verifies_nothing_until_then(self):
+        step = {"number": 9, "gait": "RUN", "token": "18446744073709551615", "pace": 2, "note": "hi"}
+        scenario = [{"frame": 2, "input": "Step", "with": step}, {"frame": 3, "input": "Step"}]
+        self.write_lines("run.jsonl", READS + scenario + [{"frame": 6}])
+        self.assertNotEqual(self.evr("test", "run.jsonl", "--", FRAGILE, status=None).returncode, 0)
+
+        self.assertIn("filled in", self.accept())
+
+        blank = {"number": 0, "gait": "WALK", "token": 0, "pace": 0, "note": ""}
+        self.assertEqual(self.inputs("run.jsonl"), [step, blank])
+        totals = [line["is"] for line in self.lines("run.jsonl") if line.get("check") == "total"]
+        self.assertEqual(totals, [0, 9, 9, 9, 9, 9])
+        self.evr("test", "run.jsonl", "--", FRAGILE)
+
+    def test_a_mistake_in_a_scenario_gets_its_line(self):
+        mistakes = {
+            "nubmer": {"nubmer": 1},
+            "FLY": {"gait": "FLY"},
+            "number": {"number": 1.5},
+            "token": {"token": -1},
+            "note": {"note": "far too long"},
+        }
+        for named, fields in mistakes.items():
+            self.write_lines("run.jsonl", READS + [{"frame": 1, "input": "Step", "with": fields}])
+            self.assertRegex(self.accept(status=2), rf"run\.jsonl:3.*{named}")
+
+    def test_a_folder_is_accepted_file_by_file(self):
+        (self.folder / "suite").mkdir()
+        self.write_lines("suite/a.jsonl", [{"frame": 1, "input": "Key", "bad": 1}])
+        self.write_lines("suite/b.jsonl", [{"frame": 1, "input": "Key", "with": {"action": "QUIT"}}])
+        done = self.evr("accept", "suite", "--live-reads", "--", *BREAKOUT, status=2)
+        self.assertRegex(done.stdout, r"(?s)refused +suite/a.jsonl.*accepted +suite/b.jsonl")
+        self.assertEqual(self.lines("suite/b.jsonl")[-1], {"end": "exit", "status": 0})
