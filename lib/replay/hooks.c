@@ -145,7 +145,8 @@ static void published(const evr_seen_event *event)
 static void delivering(const evr_seen_event *event)
 {
     evr_replay *replay = evr_replay_here();
-    if (!replay)
+    /* A recording has nothing of the swap that was open when its session began. */
+    if (!replay || !replay->open_swaps)
         return;
     EVR_KEEP_ERRNO;
     /* A full recording has an event that was queued before the session began from here on. */

@@ -1,39 +1,6 @@
 /* Each of the bus's features, recorded and replayed in this process. */
-#include "tests/bus/probes.h"
 #include "tests/bus/script.h"
-
-#include <pthread.h>
-
-static const char *start_recording(bool lean)
-{
-    const char *path = fresh_path(".evr");
-    evr_error error;
-    if (evr_record_start(path, &(evr_record_options){.lean = lean, .ring_bytes = 1 << 20}, &error))
-        fail_msg("%s", error.message);
-    return path;
-}
-
-static void stop_recording(void)
-{
-    evr_error error;
-    if (evr_record_stop(&error) != EVR_OK)
-        fail_msg("%s", error.message);
-}
-
-static void start_replay(const char *path)
-{
-    evr_error error;
-    if (evr_replay_start(path, NULL, &error) != EVR_OK)
-        fail_msg("%s", error.message);
-}
-
-static evr_verdict expect_verdict(evr_result result)
-{
-    const evr_verdict verdict = evr_replay_finish();
-    if (verdict.result != result)
-        fail_msg("%s", verdict.report);
-    return verdict;
-}
+#include "tests/bus/sessions.h"
 
 static void random_programs_record_and_replay_as_the_model_runs(void **state)
 {
@@ -59,34 +26,6 @@ static void random_programs_record_and_replay_as_the_model_runs(void **state)
     }
     evr_buffer_free(&expected);
     evr_buffer_free(&actual);
-}
-
-/* A program is run twice, each time on a bus that was made before the session. */
-typedef void (*program)(world *w);
-
-static const char *record_program(world *w, program run, const char *log)
-{
-    world_reopen(w, (evr_bus_options){0});
-    const char *path = start_recording(false);
-    run(w);
-    stop_recording();
-    assert_log(w, log);
-    return path;
-}
-
-static evr_verdict replay_program(world *w, const char *path, program run, evr_result result)
-{
-    world_reopen(w, (evr_bus_options){0});
-    start_replay(path);
-    run(w);
-    return expect_verdict(result);
-}
-
-static evr_verdict assert_replays(world *w, program run, const char *log)
-{
-    const evr_verdict verdict = replay_program(w, record_program(w, run, log), run, EVR_MATCHED);
-    assert_log(w, log);
-    return verdict;
 }
 
 /* What the programs below differ by, from one run to the next. */
@@ -187,93 +126,6 @@ static void several_buses_share_a_session_and_keep_their_own_time(void **state)
     assert_int_equal(verdict.counts.inputs, 6);
 }
 
-static void run_a_frame(world *w, int value)
-{
-    evr_input(w->bus, Ping, &(Ping){value});
-    evr_dispatch(w->bus);
-    evr_frame();
-}
-
-static void *take_over(void *argument)
-{
-    world *w = argument;
-    evr_logic_adopt();
-    evr_bus_adopt(w->bus);
-    run_a_frame(w, 2);
-    evr_bus_release(w->bus);
-    evr_logic_release();
-    return NULL;
-}
-
-static void hand_over_and_back(world *w)
-{
-    pthread_t thread;
-    add_probe(w, 0);
-    evr_schedule(w->bus, EVR_EVERY_FRAMES(1), Ping, &(Ping){9});
-    run_a_frame(w, 1);
-    assert_ok(evr_bus_release(w->bus));
-    assert_ok(evr_logic_release());
-    assert_int_equal(pthread_create(&thread, NULL, take_over, w), 0);
-    pthread_join(thread, NULL);
-    assert_ok(evr_logic_adopt());
-    assert_ok(evr_bus_adopt(w->bus));
-    run_a_frame(w, 3);
-}
-
-static void a_bus_that_is_handed_over_with_the_logic_is_verified_throughout(void **state)
-{
-    const evr_verdict verdict = assert_replays(*state, hand_over_and_back, "a1 a9 a2 a9 a3 ");
-    assert_int_equal(verdict.counts.inputs, 3);
-    assert_int_equal(verdict.counts.not_verified, 0);
-}
-
-typedef struct Asset {
-    int number;
-    int *data;
-} Asset;
-
-EVR_DESCRIBE(Asset, number, data);
-
-static void on_asset(const Asset *asset, void *self)
-{
-    on_ping(&(Ping){*asset->data}, self);
-}
-
-static void post_asset(evr_bus *bus, int number)
-{
-    static int data[] = {10, 11};
-    evr_input(bus, Asset, &(Asset){number, &data[number]});
-}
-
-static void *post_assets_backwards(void *bus)
-{
-    post_asset(bus, 1);
-    post_asset(bus, 0);
-    return NULL;
-}
-
-static void load_assets(world *w)
-{
-    const bool replaying = evr_is_replaying();
-    pthread_t loader;
-    evr_register_with(w->bus, Asset, .awaited = true);
-    evr_subscribe(w->bus, Asset, on_asset, add_probe(w, 0));
-    if (replaying)
-        assert_int_equal(pthread_create(&loader, NULL, post_assets_backwards, w->bus), 0);
-    for (int number = 0; number < 2; number++) {
-        if (!replaying)
-            post_asset(w->bus, number);
-        run_a_frame(w, number);
-    }
-    if (replaying)
-        pthread_join(loader, NULL);
-}
-
-static void awaited_inputs_are_the_live_ones_at_the_recorded_swaps(void **state)
-{
-    assert_replays(*state, load_assets, "a10 a0 a11 a1 ");
-}
-
 static jmp_buf escape;
 
 static void then_jump(probe *self, int value)
@@ -308,7 +160,7 @@ static void then_start_or_stop(probe *self, int value)
     if (value == 1 && session_path)
         start_replay(session_path);
     else if (value == 1)
-        session_path = start_recording(false);
+        session_path = start_recording(variant);
     else if (value == 5 && evr_is_replaying())
         expect_verdict(EVR_MATCHED);
     else if (value == 5)
@@ -318,17 +170,19 @@ static void then_start_or_stop(probe *self, int value)
 static void a_session_starts_and_ends_in_handlers_with_events_and_timers_waiting(void **state)
 {
     world *w = *state;
-    session_path = NULL;
-    for (int run = 0; run < 2; run++) {
+    for (int round = 0; round < 4; round++) {
+        const bool replays = round % 2;
+        variant = round / 2;
+        session_path = replays ? session_path : NULL;
         world_reopen(w, (evr_bus_options){0});
-        w->now_ns += (uint64_t)run * 1000;
+        w->now_ns += replays ? 1000 : 0;
         add_probe(w, 0)->then = then_start_or_stop;
         add_probe(w, 0);
         evr_schedule(w->bus, EVR_EVERY_NS(10), Ping, &(Ping){3});
         enqueue_ping(w, 1);
         enqueue_ping(w, 2);
         assert_swap(w, "a1 b1 a2 b2 ");
-        w->now_ns += run ? 0 : 10;
+        w->now_ns += replays ? 0 : 10;
         evr_input(w->bus, Ping, &(Ping){4});
         assert_swap(w, "a3 b3 a4 b4 ");
         enqueue_ping(w, 5);
@@ -344,8 +198,6 @@ int main(void)
         WORLD_TEST(timers_and_time_budgets_replay_at_the_same_swaps_at_any_speed),
         WORLD_TEST(another_target_or_a_missing_cancel_diverges),
         WORLD_TEST(several_buses_share_a_session_and_keep_their_own_time),
-        WORLD_TEST(a_bus_that_is_handed_over_with_the_logic_is_verified_throughout),
-        WORLD_TEST(awaited_inputs_are_the_live_ones_at_the_recorded_swaps),
         WORLD_TEST(a_longjmp_and_its_recovery_replay),
         WORLD_TEST(a_session_starts_and_ends_in_handlers_with_events_and_timers_waiting),
     };
