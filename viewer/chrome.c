@@ -89,7 +89,8 @@ static unsigned current_situation(viewer *model)
     now |= model->visit_count ? WITH_HISTORY : 0;
     now |= model->search[0] ? WITH_SEARCH : 0;
     now |= model->run->live && !model->following ? WITH_LIVE : 0;
-    now |= model->options.program ? WITH_PROGRAM : 0;
+    if (model->options.program)
+        now |= WITH_PROGRAM | (model->replay.state == RUN_OVER ? WITH_VERDICT : WITH_MORE_TO_PLAY);
     return now | (viewer_has_times(model) ? WITH_TIMES : 0);
 }
 
@@ -173,7 +174,8 @@ static void tell_of_trouble(viewer *model, grid *screen, rect body)
     if (damage && model->view != VIEW_HELP && model->view != VIEW_OUTPUT) {
         grid_fill(screen, body, L' ', STYLE_PLAIN);
         draw_notice(screen, rect_take_top(&body, 5), damage->message);
-        draw_notice(screen, body, "Press q to leave. When it is opened again, its other parts can be read.");
+        draw_notice(screen, body,
+                    "Press q to leave. When it is opened again, its other parts can be read.");
         model->message[0] = '\0';
     }
     if (damage)

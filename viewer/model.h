@@ -88,7 +88,6 @@ struct viewer {
     evr_monitor monitor;
     const char *activity;
     bool cancelled; /* long work stays cancelled until the next press */
-    
 
     tree flow;
     place cursor, top;

@@ -92,7 +92,7 @@ static bool is_hidden(const plain_rows *rows, size_t index)
 static void assert_same_walk(tree *flow, const plain_rows *rows, bool backward)
 {
     place at = {0};
- bool more = backward ? tree_last(flow, &at) : tree_first(flow, &at);
+    bool more = backward ? tree_last(flow, &at) : tree_first(flow, &at);
     for (size_t i = 0; i < rows->count; i++) {
         const size_t index = backward ? rows->count - 1 - i : i;
         row seen;

@@ -333,7 +333,8 @@ static void the_viewer_outlives_each_allocation_failing(void **state)
         stage *const shown = stage_open(evr_recording_open(path, NULL));
         fail_allocation_after(skipped);
         for (const char *const *keys =
-                 (const char *const[]){"}x\rc", "2", "3", "1/on\r", "fvalue=7\r", ESC, ";select 1\r", ESC, "Bvalue=9\r", NULL};
+                 (const char *const[]){"}x\rc", "2", "3", "1/on\r", "fvalue=7\r", ESC,
+                                       ";select 1\r", ESC, "Bvalue=9\r", NULL};
              *keys; keys++) {
             viewer_type(shown->model, *keys);
             stage_draw(shown);
@@ -382,7 +383,7 @@ int main(void)
         cmocka_unit_test(a_recording_with_no_times_shows_none),
         cmocka_unit_test(any_keys_at_any_size_leave_only_printable_cells),
         cmocka_unit_test(damage_is_named_in_place_of_the_view),
-ON_GAME(the_viewer_outlives_each_allocation_failing),
+        ON_GAME(the_viewer_outlives_each_allocation_failing),
     };
     return cmocka_run_group_tests(tests, use_utf8, NULL);
 }

@@ -113,9 +113,11 @@ typedef enum situation {
     WITH_CHILDREN = 1 << 12,
     WITH_HISTORY = 1 << 13,
     WITH_SEARCH = 1 << 14,
+    WITH_VERDICT = 1 << 15,
     WITH_LIVE = 1 << 16,
     WITH_PROGRAM = 1 << 17,
-    WITH_TIMES = 1 << 18
+    WITH_TIMES = 1 << 18,
+    WITH_MORE_TO_PLAY = 1 << 19
 } situation;
 
 typedef struct shortcut {

@@ -5,6 +5,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    SETUP_ROWS_SHOWN = 10,
+    SETUP_ROWS_MAX = 500
+};
+
 row cursor_row(viewer *model)
 {
     row here = {.kind = ROW_FRAME, .id = model->cursor.frame};
@@ -183,6 +188,21 @@ static void show_ending(viewer *model)
     evr_buffer_free(&ending);
 }
 
+/* A program begins by subscribing, which can fill the first screen with nothing of interest. */
+static void pass_setup(viewer *model)
+{
+    place at = {0};
+    row seen;
+    for (int count = 0; count < SETUP_ROWS_MAX && tree_step_unfolded(&model->flow, false, &at) &&
+                        outline_row(&model->flow.rows, at, &seen);
+         count++)
+        if (seen.kind == ROW_DELIVERY) {
+            if (count > SETUP_ROWS_SHOWN)
+                cursor_jump(model, (place){at.frame, at.frame ? 0 : at.row});
+            return;
+        }
+}
+
 void cursor_open(viewer *model)
 {
     if (model->options.program)
@@ -193,6 +213,8 @@ void cursor_open(viewer *model)
         show_ending(model);
     else if (model->run->cut)
         viewer_complain(model, "the recording is incomplete: %s", evr_cut_reason(model->run->cut));
+    else
+        pass_setup(model);
 }
 
 void cursor_after_refresh(viewer *model, anchor before)

@@ -46,6 +46,15 @@ static pen *next_item(section *part, const char *separator)
     return writer;
 }
 
+/* False, after saying so, once the section is full. */
+static bool add_item(section *part, const char *separator, size_t limit)
+{
+    next_item(part, separator);
+    if (part->items > limit)
+        pen_text(part->writer, STYLE_FAINT, "and more");
+    return part->items <= limit;
+}
+
 static pen *labelled(const viewer *model, pen *writer, const char *label)
 {
     section part = begin_section(model, writer, label);
@@ -105,11 +114,8 @@ static void say_causes(viewer *model, pen *writer, evr_cause cause, bool is_inpu
                  is_input ? "outside the program" : "no handler");
     for (; cause.event && evr_recording_event(model->recording, cause.event, &event);
          cause = event.cause) {
-        next_item(&part, " ← ");
-        if (part.items > CAUSES_MAX) {
-            pen_text(writer, STYLE_FAINT, "and more");
+        if (!add_item(&part, " ← ", CAUSES_MAX))
             return;
-        }
         pen_text(writer, STYLE_HANDLER, evr_recording_name(model->recording, cause.handler));
         pen_text(writer, STYLE_FAINT, cause.handler ? " on " : "a repeat of ");
         say_link(model, writer, &event, part.roomy);
@@ -124,26 +130,37 @@ static void say_effects(viewer *model, pen *writer, const row *here)
     evr_stored_event effect = {0};
     for (uint64_t id; (id = next_effect(model, here, effect.id)) &&
                       evr_recording_event(model->recording, id, &effect);) {
-        next_item(&part, ", ");
-        if (part.items > ITEMS_MAX) {
-            pen_text(writer, STYLE_FAINT, "and more");
+        if (!add_item(&part, ", ", ITEMS_MAX))
             return;
-        }
         say_link(model, writer, &effect, part.roomy);
     }
+}
+
+static void say_call_briefly(viewer *model, pen *writer, const evr_stored_call *call)
+{
+    pen_text(writer, STYLE_HANDLER, evr_recording_name(model->recording, call->handler));
+    if (call->outcome != EVR_CALL_NONE && viewer_has_times(model)) {
+        pen_text(writer, STYLE_PLAIN, " ");
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, call->duration_ns);
+    }
+    if (call->outcome != EVR_CALL_RETURNED)
+        pen_printf(writer, STYLE_WARNING, " %s", evr_call_outcome_name(call->outcome));
 }
 
 static void say_handlers(viewer *model, pen *writer, const row *here, const evr_stored_event *event)
 {
     section part = begin_section(model, writer, here->kind == ROW_CALL ? "call" : "handlers");
-    for (uint32_t i = 0; i < event->call_count && part.items < ITEMS_MAX; i++)
-        if (here->kind != ROW_CALL || here->call == i) {
-            next_item(&part, "; ");
+    for (uint32_t i = 0; i < event->call_count; i++) {
+        if (here->kind == ROW_CALL && here->call != i)
+            continue;
+        if (!add_item(&part, ", ", ITEMS_MAX))
+            return;
+        if (here->kind == ROW_CALL || part.roomy)
             PEN_SAY(writer, event->calls[i].outcome ? STYLE_PLAIN : STYLE_ERROR, evr_say_call,
                     model->recording, &event->calls[i]);
-        }
-    if (here->kind != ROW_CALL && event->call_count > ITEMS_MAX)
-        pen_text(next_item(&part, "; "), STYLE_FAINT, "and more");
+        else
+            say_call_briefly(model, writer, &event->calls[i]);
+    }
 }
 
 static void say_event(viewer *model, pen *writer, const row *here)
@@ -152,15 +169,19 @@ static void say_event(viewer *model, pen *writer, const row *here)
     if (!evr_recording_event(model->recording, here->id, &event))
         return;
     say_fields(model, writer, event.type->layout, event.payload);
+    say_causes(model, writer, event.cause, event.kind == EVR_EVENT_INPUT);
+    /* Reading its causes has replaced its calls. */
+    if (!evr_recording_event(model->recording, here->id, &event))
+        return;
     labelled(model, writer, "delivery");
     PEN_SAY(writer, STYLE_PLAIN, evr_say_delivery, model->recording, &event);
     const uint64_t delivered_in = evr_recording_delivery_frame(model->recording, &event);
     if (delivered_in != event.frame)
-        pen_printf(writer, STYLE_PLAIN, "; from frame %" PRIu64 " to %" PRIu64, event.frame,
+        pen_printf(writer, STYLE_PLAIN, " (frame %" PRIu64 " to %" PRIu64 ")", event.frame,
                    delivered_in);
     say_site(model, writer, event.site);
     say_handlers(model, writer, here, &event);
-    say_causes(model, writer, event.cause, event.kind == EVR_EVENT_INPUT);
+
     say_effects(model, writer, here);
 }
 

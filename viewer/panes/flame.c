@@ -273,4 +273,7 @@ void flame_draw(viewer *model, grid *screen, rect area)
                &(row){.id = frame.number, .duration_ns = frame.duration_ns});
     if (picture(model, &frame))
         draw_lanes(model, screen, area, &frame);
+    const page *const first = outline_page(&model->flow.rows, frame.number, 0);
+    if (first && first->ends_frame && first->first_ns > first->last_ns)
+        draw_notice(screen, area, "No delivery began in this frame; } goes to the next one.");
 }
