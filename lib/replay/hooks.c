@@ -69,6 +69,7 @@ static void begin_delivery(evr_replay *replay, evr_seen_type *type, uint64_t id)
     }
     *delivery = (evr_delivery){id, name, 0, id && id == replay->channel->request.break_event};
     show_delivery(replay);
+    EVR_SHOW(replay, step, EVR_STEP_DELIVER);
     EVR_TALLY(replay, deliveries, 1);
     evr_control_pass(replay, EVR_STEP_DELIVER, id);
 }

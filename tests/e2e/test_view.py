@@ -1,0 +1,225 @@
+"""The real viewer in a real terminal: tmux, on a private server."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import time
+import uuid
+
+from harness import EVR, ROOT, Case, sample
+
+BREAKOUT = sample("breakout")
+PATIENCE_S = 60
+
+
+class Terminal:
+    """One window, in which a shell runs `command` and then reports its status."""
+
+    def __init__(self, case, command, size, env):
+        self.case = case
+        self.server = ["tmux", "-u", "-f", os.devnull, "-L", f"evr-{uuid.uuid4().hex}"]
+        settings = {"LC_ALL": "C.UTF-8", "TERM": "tmux-256color", "NO_COLOR": "", "VISUAL": "", **env}
+        words = ["env", *(f"{name}={value}" for name, value in settings.items()), *map(str, command)]
+        script = f"sh -c 'echo $$ > pid; exec \"$@\"' sh {shlex.join(words)}; echo status $?; exec cat"
+        self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "-c", case.folder, "sh", "-c", script)
+        case.addCleanup(self.tmux, "kill-server", status=None)
+
+    def tmux(self, *arguments, status=0):
+        # A socket in the test's folder goes away with it.
+        env = {"TMUX_TMPDIR": str(self.case.folder), "LC_ALL": "C.UTF-8"}
+        return self.case.run_command(*self.server, *arguments, status=status, env=env).stdout
+
+    def type(self, text):
+        self.tmux("send-keys", "-H", *(f"{byte:x}" for byte in text.encode()))
+
+    def press(self, *names):
+        self.tmux("send-keys", *names)
+
+    def resize(self, columns, rows):
+        self.tmux("resize-window", "-x", columns, "-y", rows)
+
+    def screen(self, *options):
+        return self.tmux("capture-pane", "-p", *options)
+
+    def expect(self, pattern):
+        """Waits until the screen matches, and returns the match."""
+        return wait_for(self.case, lambda: re.search(pattern, self.screen(), re.M), lambda: f"{pattern!r} in\n{self.screen()}")
+
+    def pid(self):
+        return int((self.case.folder / "pid").read_text())
+
+
+def wait_for(case, condition, describe):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            case.fail(f"never saw {describe()}")
+        time.sleep(0.02)
+    return result
+
+
+def is_running(pid):
+    try:
+        with open(f"/proc/{pid}/stat", encoding="utf-8") as status:
+            return status.read().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+class ViewCase(Case):
+    def view(self, *arguments, size=(80, 24), **env):
+        terminal = Terminal(self, [EVR, "view", "run.evr", *arguments], size, env)
+        terminal.expect("1 Flow")
+        return terminal
+
+    def record_game(self, *options, status=0):
+        self.record(BREAKOUT, "--headless", "--bot", "--frames", 600, *options, status=status)
+
+
+class Viewing(ViewCase):
+    def test_without_a_terminal_it_points_to_dump(self):
+        self.record(sample("hello"))
+        done = self.evr("view", "run.evr", status=2)
+        self.assertRegex(done.stderr, "needs a terminal.*evr dump run.evr")
+        self.assertEqual(done.stdout, "")
+        for name in ("dumb", "no-such-terminal"):
+            dumb = Terminal(self, [EVR, "view", "run.evr"], (200, 24), {"TERM": name})
+            dumb.expect(r"evr dump run.evr.*\nstatus 2")
+
+    def test_arrows_the_mouse_and_quit_work(self):
+        self.record(sample("hello"))
+        terminal = self.view()
+        terminal.type("#1\r")
+        terminal.press("Down")
+        terminal.expect(r"^›.*on_key")
+        rows = terminal.screen().splitlines()
+        row = next(number for number, text in enumerate(rows) if "#2 Hit" in text)
+        terminal.type(f"\x1b[M {chr(33 + 40)}{chr(33 + row)}")
+        terminal.expect(r"^›.*#2 Hit")
+        terminal.type(f"\x1b[M`{chr(33 + 40)}{chr(33 + row)}")
+        terminal.expect(r"^›.*#1 Key")
+        terminal.type("q")
+        terminal.expect(r"\Astatus 0")
+
+    def test_no_color_and_a_plain_locale_are_honoured(self):
+        self.record(sample("hello"))
+        self.assertIn("38;5;", self.view().screen("-e"))
+        plain = self.view(NO_COLOR="1", LC_ALL="C")
+        plain.expect(r"^>- frame 0[\s\S]*q quit")
+        self.assertNotRegex(plain.screen("-e"), r"[\[;](3[0-8]|9[0-7])[;m]")
+        self.assertTrue(plain.screen().isascii())
+
+    def test_a_prompt_survives_a_resize_to_one_cell(self):
+        self.record(sample("hello"))
+        terminal = self.view()
+        terminal.type("/on_")
+        terminal.expect("^/on_$")
+        terminal.resize(1, 1)
+        terminal.expect(r"\A.?\n\Z")
+        terminal.type("hit")
+        terminal.resize(130, 30)
+        terminal.expect(r"│(.*\n)+/on_hit\n\Z")
+        terminal.type("\r")
+        terminal.expect(r"^›.*on_hit")
+
+    def test_escape_cancels_long_work(self):
+        self.record(sample("hello"))
+        terminal = self.view()
+        terminal.type(";with recursive n(i) as (select 1 union all select i from n) select sum(i) from n\r")
+        terminal.expect("querying.*Esc cancels")
+        terminal.press("Escape")
+        terminal.expect("^ cancelled")
+
+    def test_the_editor_gets_the_path_as_one_argument(self):
+        self.record(sample("hello"))
+        odd = self.folder / "a b; $(touch ran)"
+        source = odd / "samples" / "hello" / "hello.c"
+        source.parent.mkdir(parents=True)
+        source.touch()
+        (self.folder / "samples").symlink_to(odd / "samples")
+        terminal = self.view(EDITOR="printf '%s\\n' >arguments")
+        terminal.type("#2\re?")
+        terminal.expect("Keys")
+        lines = (ROOT / "samples" / "hello" / "hello.c").read_text().splitlines()
+        line = next(number for number, text in enumerate(lines, 1) if "evr_publish" in text)
+        self.assertEqual((self.folder / "arguments").read_text(), f"+{line}\n{source.resolve()}\n")
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_it_follows_a_live_recording_to_its_end(self):
+        game = subprocess.Popen(
+            [BREAKOUT, "--headless", "--bot", "--log"],
+            env={**os.environ, "EVR_RECORD": str(self.folder / "run.evr")},
+            stdout=subprocess.PIPE,
+        )
+        self.addCleanup(game.wait)
+        self.addCleanup(game.stdout.close)
+        self.addCleanup(game.kill)
+        # The game blocks on its log, so it gets only as far as the log is read.
+        game.stdout.readline()
+        terminal = self.view()
+        terminal.expect("following")
+        for _ in range(6000):
+            game.stdout.readline()
+        terminal.expect(r"▲ frame [6-9]\d{3}|frame [6-9]\d{3} .*▲")
+        game.send_signal(signal.SIGKILL)
+        terminal.expect("^ the program ")
+
+
+class Replaying(ViewCase):
+    def replay(self, *options, **more):
+        terminal = self.view("--", BREAKOUT, "--bot", *options, **more)
+        terminal.expect("paused")
+        return terminal
+
+    def events(self, where):
+        return [int(row[0]) for row in self.sql(f"select id from events where {where} order by delivery")]
+
+    def test_it_steps_both_ways_runs_to_the_cursor_and_breaks(self):
+        self.record_game()
+        terminal = self.replay()
+        order = self.events("delivery")
+        terminal.type(f"#{order[50]}\rr")
+        terminal.expect(rf"^›▶.*#{order[50]} ")
+        terminal.type("...")
+        terminal.expect(rf"^›▶.*#{order[53]} ")
+        terminal.type(",")
+        terminal.expect(rf"^›▶.*#{order[52]} ")
+        terminal.type(":100\rr>>")
+        terminal.expect(r"^›▶. frame 102 ")
+        terminal.type("<")
+        terminal.expect(r"^›▶. frame 101 ")
+        first, second = self.events("type = 'Scored' and frame > 101")[:2]
+        terminal.type(")))))Btype=Scored\r ")
+        terminal.expect(rf"^›▶.*#{first} Score")
+        terminal.type(" ")
+        terminal.expect(rf"^›▶.*#{second} Score")
+        terminal.type("B\x15\r ")
+        terminal.expect("─ matched")
+
+    def test_a_curses_game_plays_in_its_own_pane_and_dies_with_the_terminal(self):
+        self.record_game()
+        terminal = self.view("--", "sh", "-c", 'echo $$ > game; exec "$0" --bot', BREAKOUT)
+        terminal.type("6 ")
+        terminal.expect(r"\A 1 .*playing 1x\n.*score \d+ .*lives(.*\n)+ Space pause")
+        terminal.type(" ")
+        terminal.expect("paused")
+        processes = [terminal.pid(), int((self.folder / "game").read_text())]
+        self.assertTrue(all(map(is_running, processes)))
+        terminal.tmux("kill-server")
+        wait_for(self, lambda: not any(map(is_running, processes)), lambda: "the viewer and the game end")
+
+    def test_a_divergence_shows_expected_beside_actual(self):
+        self.record_game()
+        terminal = self.replay("--bug", "score")
+        terminal.type("))))) ")
+        sides = terminal.expect(r"^ expected +│ actual\n (\S+) +│ (\S+)")
+        self.assertNotEqual(sides[1], sides[2])
+        terminal.expect(r"^›▶.*Score")
+        terminal.type(",")
+        terminal.expect("paused")
+
+    def test_a_missing_program_is_reported(self):
+        self.record(sample("hello"))
+        self.view("--", "./absent").expect("cannot verify: .*absent")
