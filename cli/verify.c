@@ -18,6 +18,7 @@ enum {
 enum {
     RUNS_MIN = 3,
     RUNS_MAX = 1000,
+    CONFIRMING_RUNS = 8,
     PADDING_MAX = 4096
 };
 
@@ -71,13 +72,20 @@ static bool run_trial(series *self)
         return false;
     }
     while (!evr_launch_poll(launch) && !evr_interrupted()) {
-        evr_progress_show("replay %zu of %zu, frame %" PRIu64, self->count, self->wanted,
+        evr_progress_show("replay %zu, frame %" PRIu64, self->count,
                           evr_channel_position(evr_launch_channel(launch)).frame);
         evr_launch_wait(&launch, 1);
     }
     *finding = evr_launch_finish(launch)->finding;
     evr_launch_destroy(launch);
     return finding->verdict.result != EVR_CANNOT_VERIFY;
+}
+
+static bool needs_another_trial(const series *self)
+{
+    return self->count < self->wanted ||
+           (self->count < self->wanted + CONFIRMING_RUNS &&
+            evr_diagnose(self->findings, self->count, self->wanted).rests_on_agreement);
 }
 
 static void print_trials(const series *self)
@@ -103,7 +111,7 @@ static void print_report(const series *self, const evr_diagnosis *diagnosis)
     }
     print_trials(self);
     printf("\n%s\n", earliest->verdict.report);
-    printf("%s: %s\n", diagnosis->result == EVR_MATCHED ? "repeatable" : "not verified",
+    printf("%s: %s\n", diagnosis->result == EVR_MATCHED ? "repeatable" : "finding",
            diagnosis->explanation);
     if (diagnosis->fix)
         printf("likely fix: %s\n", diagnosis->fix);
@@ -137,7 +145,7 @@ static int verify(series *self)
     evr_error error;
     if (evr_replayable_open(&self->recording, self->call->operands[0], &error)) {
         evr_interrupt_defer();
-        while (self->count < self->wanted && run_trial(self))
+        while (needs_another_trial(self) && run_trial(self))
             continue;
         evr_replayable_close(&self->recording);
     } else {
@@ -146,7 +154,7 @@ static int verify(series *self)
     evr_progress_clear();
     if (evr_interrupted())
         return EVR_EXIT_TROUBLE;
-    const evr_diagnosis diagnosis = evr_diagnose(self->findings, self->count);
+    const evr_diagnosis diagnosis = evr_diagnose(self->findings, self->count, self->wanted);
     if (self->call->options[JSON].given)
         write_report(self, &diagnosis);
     else
@@ -159,7 +167,7 @@ static int run(const evr_invocation *call)
     series self = {.call = call, .wanted = call->options[RUNS].number};
     if (self.wanted < RUNS_MIN || self.wanted > RUNS_MAX)
         return evr_usage_error(call->command, "--runs must be from %d to %d", RUNS_MIN, RUNS_MAX);
-    self.findings = calloc(self.wanted, sizeof *self.findings);
+    self.findings = calloc(self.wanted + CONFIRMING_RUNS, sizeof *self.findings);
     const int status = self.findings ? verify(&self) : evr_trouble("out of memory");
     free(self.findings);
     return status;

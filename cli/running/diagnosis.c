@@ -12,6 +12,7 @@ static const evr_diagnosis unverifiable = {
 
 static const evr_diagnosis memory = {
     .name = "memory",
+    .rests_on_agreement = true,
     .explanation = "the replays agree with each other until the heap and addresses are disturbed",
     .fix = "look for memory that is read before it is set or after it is freed (valgrind or a "
            "sanitizer finds it), and for a pointer that is hashed, sorted or used as a number",
@@ -59,25 +60,27 @@ static bool agree(const evr_finding *a, const evr_finding *b)
            !strcmp(a->field, b->field) && !strcmp(a->actual, b->actual);
 }
 
-static evr_diagnosis classify(const evr_finding *findings, size_t count, const evr_finding *worst)
+static evr_diagnosis classify(const evr_finding *findings, size_t count, size_t planned,
+                              const evr_finding *worst)
 {
     if (worst->verdict.result != EVR_DIVERGED)
         return worst->verdict.result == EVR_MATCHED ? repeatable : unverifiable;
-    if (!agree(&findings[0], &findings[count - 1]))
-        return unrecorded;
+    for (size_t i = 1; i < count; i++)
+        if (!evr_trial_is_disturbed(i, planned) && !agree(&findings[0], &findings[i]))
+            return unrecorded;
     for (size_t i = 1; i < count; i++)
         if (!agree(&findings[0], &findings[i]))
             return memory;
     return worst->kind == EVR_FOUND_CRASH || worst->kind == EVR_FOUND_HANG ? failing : changed;
 }
 
-evr_diagnosis evr_diagnose(const evr_finding *findings, size_t count)
+evr_diagnosis evr_diagnose(const evr_finding *findings, size_t count, size_t planned)
 {
     size_t earliest = 0;
     for (size_t i = 1; i < count; i++)
         if (fails_sooner(&findings[i], &findings[earliest]))
             earliest = i;
-    evr_diagnosis diagnosis = classify(findings, count, &findings[earliest]);
+    evr_diagnosis diagnosis = classify(findings, count, planned, &findings[earliest]);
     diagnosis.earliest = earliest;
     return diagnosis;
 }

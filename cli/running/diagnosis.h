@@ -4,11 +4,12 @@
 
 #include "replay/channel.h"
 
-/* The first and last of a series are steady: the same addresses and heap. The rest are disturbed.
+/* The first and last of the planned replays, and any after them, are steady: they have the same
+ * addresses and heap.
  */
-static inline bool evr_trial_is_disturbed(size_t index, size_t count)
+static inline bool evr_trial_is_disturbed(size_t index, size_t planned)
 {
-    return index && index + 1 < count;
+    return index && index + 1 < planned;
 }
 
 typedef struct evr_diagnosis {
@@ -16,9 +17,10 @@ typedef struct evr_diagnosis {
     const char *explanation;
     const char *fix; /* or NULL */
     evr_result result;
-    size_t earliest; /* the replay that went wrong soonest */
+    bool rests_on_agreement; /* of the steady replays, which may be luck if they are few */
+    size_t earliest;         /* the replay that went wrong soonest */
 } evr_diagnosis;
 
-evr_diagnosis evr_diagnose(const evr_finding *findings, size_t count);
+evr_diagnosis evr_diagnose(const evr_finding *findings, size_t count, size_t planned);
 
 #endif

@@ -108,6 +108,11 @@ class Verify(RunningCase):
                 self.evr("record", "-fo", "run.evr", "--", ACTOR, deed)
                 self.assertEqual(self.diagnose(ACTOR, deed)["diagnosis"], "memory")
 
+    def test_two_steady_replays_that_agree_by_luck_do_not_blame_memory(self):
+        self.record(ACTOR)
+        coin = shell('echo >> runs; n=$(wc -l < runs); ACTOR_BONUS=$((n == 2 || n == 8)) exec "$@"')
+        self.assertEqual(self.diagnose(*coin, ACTOR)["diagnosis"], "unrecorded")
+
     def test_setting_that_changed_since_the_recording_is_told_apart(self):
         self.record(ACTOR)
         self.assertEqual(self.diagnose(ACTOR, env={"ACTOR_BONUS": "1"})["diagnosis"], "changed")
