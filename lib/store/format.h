@@ -119,11 +119,13 @@ static inline int32_t evr_checksum_fold(uint64_t sum)
     return (int32_t)(uint32_t)(evr_checksum_word(sum, sum >> 32) >> 16);
 }
 
-/* The products are independent, so the processor works on them all at once. */
+/* The products are independent, so the processor works on them all at once. Each is nearly linear,
+ * so with small weights a change in one argument would cancel a change in another. */
 static inline uint64_t evr_checksum_four(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 {
-    return evr_checksum_word(a, 0) + evr_checksum_word(b, 1) * 3 + evr_checksum_word(c, 2) * 5 +
-           evr_checksum_word(d, 3) * 7;
+    return evr_checksum_word(a, 0) + evr_checksum_word(b, 1) * 0xd6e8feb86659fd93u +
+           evr_checksum_word(c, 2) * 0xbf58476d1ce4e5b9u +
+           evr_checksum_word(d, 3) * 0x94d049bb133111ebu;
 }
 
 static inline uint64_t evr_checksum_publish(uint64_t id, uint64_t origin, uint64_t cause,
