@@ -27,8 +27,9 @@ static const struct {
                                 "Enqueue less, dispatch more often, or raise the budget."},
     [EVR_LINT_SLOW_FRAME] = {&evr_lint_slow_frames,
                              "Spread the work over frames, or move it to another thread."},
-    [EVR_LINT_FAILED_CALL] = {&evr_lint_failed_calls,
-                              "The call returned this error and did nothing."},
+    [EVR_LINT_FAILED_CALL] =
+        {&evr_lint_failed_calls,
+         "The call did nothing, and returned an error that is worth checking."},
     [EVR_LINT_NO_CHECKS] = {&evr_lint_no_checks,
                             "Add an EVR_CHECK of the program's state to each frame."}};
 

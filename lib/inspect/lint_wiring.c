@@ -196,11 +196,12 @@ static bool see_failure(evr_linter *linter, void *state, const evr_record *recor
     const uint64_t subject = pair(mark->site, (uint32_t)mark->failure);
     if (reported_as_loop || evr_linter_repeats(linter, EVR_LINT_FAILED_CALL, subject))
         return true;
-    evr_buffer_add_text(&linter->message, evr_status_message(mark->failure));
-    if (mark->data.size) {
+    if (mark->name) {
+        evr_say_name(&linter->message, linter->recording, mark->name);
         evr_buffer_add_text(&linter->message, ": ");
-        evr_escape(&linter->message, mark->data);
     }
+    evr_escape(&linter->message,
+               mark->data.size ? mark->data : evr_text_bytes(evr_status_message(mark->failure)));
     return evr_linter_report(linter, subject,
                              (evr_lint_finding){.rule = EVR_LINT_FAILED_CALL,
                                                 .event = mark->cause.event,

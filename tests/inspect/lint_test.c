@@ -224,10 +224,12 @@ static void a_failed_call_names_the_event_being_handled(void **state)
     fixture_publish(f, "Key", 0);
     fixture_call(f, "on_key", 1);
     fixture_handled(f, "Jump", 0, "on_jump", 1);
-    fixture_failure(f, EVR_ERROR_UNREGISTERED, "Fi\x1bre");
-    fixture_failure(f, EVR_ERROR_UNREGISTERED, "Fi\x1bre");
+    fixture_failure(f, EVR_ERROR_UNREGISTERED, "Fi\x1bre is not registered");
+    fixture_failure(f, EVR_ERROR_UNREGISTERED, "Fi\x1bre is not registered");
     fixture_done(f);
-    expect(f, "failed-call #1 x2: the type is not registered on this bus: Fi\\x1bre");
+    fixture_failure(f, EVR_ERROR_QUEUE_FULL, "");
+    expect(f, "failed-call #1 x2: Fi\\x1bre is not registered\n"
+              "failed-call #2 x1: the queue is at its limit");
 }
 
 static void a_recording_with_no_checks_is_reported_unless_that_rule_is_skipped(void **state)
