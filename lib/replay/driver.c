@@ -8,13 +8,11 @@ enum {
     IDLE_DISPATCHES_MAX = 1000
 };
 
-/* Where the recorded run was cut off in mid-frame, the program has to go on to show anything. */
+/* Where the recorded run was struck down, only going on shows whether it would hang or crash. */
 static bool must_go_past_end(const evr_replay *replay)
 {
-    const evr_outline *outline = replay->outline;
-    const evr_ending ending = outline->run.ending;
-    const bool undigested = replay->lean && !outline->last_frame.has_digests;
-    return evr_ending_is_crash(ending) || (undigested && ending.kind == EVR_END_SIGNAL);
+    const evr_end_kind ending = replay->outline->run.ending.kind;
+    return ending == EVR_END_SIGNAL || ending == EVR_END_DEATH;
 }
 
 static bool has_reached_end(evr_replay *replay)

@@ -8,7 +8,6 @@
 enum {
     CHUNK_BYTES = 256 << 10,
     VERIFIED_FRAME_BYTES = 8 << 20, /* a longer frame is handed out before its checksum is seen */
-    EPILOGUE_RECORDS = 10000,
     NAMES_PER_PAGE = 256
 };
 
@@ -19,6 +18,7 @@ struct evr_script {
     evr_outline outline;
     EVR_ARRAY(evr_known_name *) name_pages;
     evr_error gap;
+    evr_cue lost_cue; /* stands in for one that there was no memory for */
 
     evr_chunk *chunk;
     uint64_t frames;
@@ -82,28 +82,31 @@ static inline const evr_known_name *name_of(evr_script *script, evr_name_id id)
                                                     : learn_name(script, id);
 }
 
-static inline void add_cue(evr_script *script, const evr_record *record, evr_cue cue)
+/* For the caller to complete where it lies, which is much faster than copying one in. */
+static inline evr_cue *add_cue(evr_script *script, const evr_record *record, evr_step step,
+                               uint32_t subject)
 {
-    evr_cue *added = EVR_ARRAY_PUSH(&script->chunk->cues);
-    if (!added) {
+    evr_cue *cue = EVR_ARRAY_PUSH(&script->chunk->cues);
+    if (!cue) {
         run_out_of_memory(script);
-        return;
+        cue = &script->lost_cue;
     }
-    cue.name = cue.name ? cue.name : &no_name;
-    cue.source = cue.source ? cue.source : &no_name;
-    cue.time_ns = record->time_ns;
-    *added = cue;
+    *cue = (evr_cue){.step = (uint8_t)step,
+                     .subject = subject,
+                     .name = &no_name,
+                     .source = &no_name,
+                     .time_ns = record->time_ns};
+    return cue;
 }
 
-static void add_cue_with(evr_script *script, const evr_record *record, evr_cue cue, evr_bytes data)
+static void attach_data(evr_script *script, evr_cue *cue, evr_bytes data)
 {
     evr_buffer *all = &script->chunk->data;
-    cue.data_at = (uint32_t)all->size;
-    cue.data_size = (uint32_t)data.size;
+    cue->data_at = (uint32_t)all->size;
+    cue->data_size = (uint32_t)data.size;
     evr_buffer_add(all, data.data, data.size);
     if (all->failed)
         run_out_of_memory(script);
-    add_cue(script, record, cue);
 }
 
 static void add_supply(evr_script *script, evr_supply supply, evr_bytes data)
@@ -133,24 +136,23 @@ static void add_event(evr_script *script, const evr_record *record)
                                   .input = {event->id, event->type, source, site}};
         add_supply(script, input, event->payload);
     } else if (script->detail >= EVR_DETAIL_EFFECTS) {
-        const evr_cue cue = {.step = EVR_STEP_PUBLISH,
-                             .how = (uint8_t)event->kind,
-                             .subject = event->type->id,
-                             .name = bus,
-                             .source = source,
-                             .type = event->type,
-                             .site = site,
-                             .number = event->id};
-        add_cue_with(script, record, cue, event->payload);
+        evr_cue *cue = add_cue(script, record, EVR_STEP_PUBLISH, event->type->id);
+        cue->how = (uint8_t)event->kind;
+        cue->name = bus;
+        cue->source = source;
+        cue->type = event->type;
+        cue->site = site;
+        cue->number = event->id;
+        attach_data(script, cue, event->payload);
     }
 }
 
-static evr_cue cue_of_mark(evr_script *script, const evr_stored_mark *mark, evr_step step)
+static evr_cue *add_cue_of_mark(evr_script *script, const evr_record *record, evr_step step)
 {
-    return (evr_cue){.step = (uint8_t)step,
-                     .subject = mark->name,
-                     .name = name_of(script, mark->name),
-                     .site = name_of(script, mark->site)->text};
+    evr_cue *cue = add_cue(script, record, step, record->mark->name);
+    cue->name = name_of(script, record->mark->name);
+    cue->site = name_of(script, record->mark->site)->text;
+    return cue;
 }
 
 static void add_read(evr_script *script, const evr_record *record)
@@ -158,84 +160,101 @@ static void add_read(evr_script *script, const evr_record *record)
     const evr_stored_mark *mark = record->mark;
     const evr_read_kind kind = mark->read.kind;
     const uint64_t count = kind == EVR_READ_BLOB ? 1 : mark->read.count;
-    evr_cue cue = cue_of_mark(script, mark, EVR_STEP_READ);
-    const evr_supply read = {.name = cue.name,
+    const evr_supply read = {.name = name_of(script, mark->name),
                              .kind = kind,
                              .segment = mark->read.segment,
                              .read = {mark->read.number, mark->read.error, count, mark->read.bits}};
     if (!count)
         return;
     add_supply(script, read, mark->data);
-    cue.how = (uint8_t)kind;
-    cue.number = count;
-    if (script->detail == EVR_DETAIL_ALL && (kind == EVR_READ_VALUE || kind == EVR_READ_BLOB))
-        add_cue(script, record, cue);
+    if (script->detail == EVR_DETAIL_ALL && (kind == EVR_READ_VALUE || kind == EVR_READ_BLOB)) {
+        evr_cue *cue = add_cue_of_mark(script, record, EVR_STEP_READ);
+        cue->how = (uint8_t)kind;
+        cue->number = count;
+    }
+}
+
+static void add_check(evr_script *script, const evr_record *record)
+{
+    const evr_stored_type *type = evr_recording_type(script->recording, record->mark->type);
+    if (!type) {
+        evr_error_set(&script->gap, EVR_ERROR_FORMAT, "a recorded check has no type");
+        return;
+    }
+    evr_cue *cue = add_cue_of_mark(script, record, EVR_STEP_CHECK);
+    cue->type = type;
+    attach_data(script, cue, record->mark->data);
 }
 
 static void add_mark(evr_script *script, const evr_record *record)
 {
     const evr_stored_mark *mark = record->mark;
-    if (mark->kind == EVR_MARK_READ) {
+    if (mark->kind == EVR_MARK_READ)
         add_read(script, record);
-    } else if (mark->kind == EVR_MARK_CHECK && script->detail >= EVR_DETAIL_EFFECTS) {
-        evr_cue cue = cue_of_mark(script, mark, EVR_STEP_CHECK);
-        cue.type = evr_recording_type(script->recording, mark->type);
-        if (cue.type)
-            add_cue_with(script, record, cue, mark->data);
-        else
-            evr_error_set(&script->gap, EVR_ERROR_FORMAT, "a recorded check has no type");
-    } else if (mark->kind == EVR_MARK_FAILURE && mark->name) {
+    else if (mark->kind == EVR_MARK_CHECK && script->detail >= EVR_DETAIL_EFFECTS)
+        add_check(script, record);
+    else if (mark->kind == EVR_MARK_FAILURE && mark->name)
         evr_error_set(&script->gap, mark->failure, "\"%s\" is missing from the recording: %s",
                       name_of(script, mark->name)->text, evr_status_message(mark->failure));
-    }
 }
 
 static void add_frame(evr_script *script, const evr_record *record)
 {
     const evr_stored_frame *frame = record->ended;
-    const evr_cue cue = {
-        .step = EVR_STEP_FRAME, .how = frame->by_dispatch, .number = script->swaps_in_frame};
-    add_cue_with(script, record, cue,
-                 (evr_bytes){(const uint8_t *)&frame->digests, sizeof frame->digests});
+    evr_cue *cue = add_cue(script, record, EVR_STEP_FRAME, 0);
+    cue->how = frame->by_dispatch;
+    cue->number = script->swaps_in_frame;
+    attach_data(script, cue, (evr_bytes){(const uint8_t *)&frame->digests, sizeof frame->digests});
     script->frames++;
     script->swaps_in_frame = 0;
 }
 
-static evr_call_outcome take_returned(evr_script *script)
+static uint8_t take_returned(evr_script *script)
 {
     const evr_call_outcome outcome = script->returned;
     script->returned = EVR_CALL_NONE;
-    return outcome;
+    return (uint8_t)outcome;
+}
+
+static void add_call(evr_script *script, const evr_record *record)
+{
+    evr_cue *cue = add_cue(script, record, EVR_STEP_CALL, record->call->handler);
+    cue->how = (uint8_t)record->call->phase;
+    cue->outcome = take_returned(script);
+    cue->name = name_of(script, record->call->handler);
+    cue->source = name_of(script, record->call->node);
+}
+
+static void add_delivery_step(evr_script *script, const evr_record *record, evr_step step)
+{
+    evr_cue *cue = add_cue(script, record, step, record->event->type->id);
+    cue->outcome = take_returned(script);
+    cue->type = record->event->type;
+    cue->number = record->event->id;
+}
+
+static void add_swap(evr_script *script, const evr_record *record)
+{
+    evr_cue *cue = add_cue(script, record, EVR_STEP_DISPATCH, record->swap->bus);
+    cue->name = name_of(script, record->swap->bus);
+    cue->site = name_of(script, record->mark->site)->text;
 }
 
 /* What only a strict replay of a full recording compares. */
 static void add_flow(evr_script *script, const evr_record *record)
 {
-    const evr_stored_event *event = record->event;
-    evr_cue cue = {0};
-    if (record->kind == EVR_RECORD_RETURN) {
+    if (record->kind == EVR_RECORD_RETURN)
         script->returned = record->call->outcome;
-        return;
-    }
-    if (record->kind == EVR_RECORD_SWAP) {
-        cue = (evr_cue){.step = EVR_STEP_DISPATCH, .subject = record->swap->bus};
-        cue.name = name_of(script, record->swap->bus);
-        cue.site = name_of(script, record->mark->site)->text;
-    } else if (record->kind == EVR_RECORD_SWAP_END) {
-        cue = (evr_cue){.step = EVR_STEP_DISPATCHED, .number = record->swap->left};
-    } else if (record->kind == EVR_RECORD_CALL) {
-        cue = (evr_cue){.step = EVR_STEP_CALL, .subject = record->call->handler};
-        cue.how = (uint8_t)record->call->phase;
-        cue.name = name_of(script, record->call->handler);
-        cue.source = name_of(script, record->call->node);
-    } else if (record->kind == EVR_RECORD_DONE || event->kind != EVR_EVENT_IMMEDIATE) {
-        cue = (evr_cue){.subject = event->type->id, .type = event->type, .number = event->id};
-        cue.step = record->kind == EVR_RECORD_DONE ? EVR_STEP_RETURN : EVR_STEP_DELIVER;
-    } else {
-        return;
-    }
-    cue.outcome = (uint8_t)take_returned(script);
-    add_cue(script, record, cue);
+    else if (record->kind == EVR_RECORD_CALL)
+        add_call(script, record);
+    else if (record->kind == EVR_RECORD_DONE)
+        add_delivery_step(script, record, EVR_STEP_RETURN);
+    else if (record->kind == EVR_RECORD_SWAP)
+        add_swap(script, record);
+    else if (record->kind == EVR_RECORD_SWAP_END)
+        add_cue(script, record, EVR_STEP_DISPATCHED, 0)->number = record->swap->left;
+    else if (record->event->kind != EVR_EVENT_IMMEDIATE)
+        add_delivery_step(script, record, EVR_STEP_DELIVER);
 }
 
 static void add_record(evr_script *script, const evr_record *record)
@@ -312,45 +331,10 @@ const char *evr_script_gap(const evr_script *script)
     return script->gap.status ? script->gap.message : NULL;
 }
 
-static bool survey_last_frame(evr_recording *recording, evr_outline *outline)
-{
-    evr_trace *trace = evr_trace_open(recording, outline->run.frames);
-    if (!trace)
-        return false;
-    evr_recording_frame(recording, outline->run.frames, &outline->last_frame);
-    bool empty = !outline->run.origin.lean || !outline->last_frame.events, epilogue = true;
-    size_t seen = 0;
-    for (const evr_record *record; epilogue && (record = evr_trace_next(trace));) {
-        const evr_stored_mark *mark = record->kind == EVR_RECORD_MARK ? record->mark : NULL;
-        const bool reads = mark && mark->kind == EVR_MARK_READ;
-        if (record->thread || (mark && !reads && mark->kind != EVR_MARK_CHECK))
-            continue;
-        empty = false;
-        epilogue = !reads && record->kind != EVR_RECORD_SWAP && ++seen < EPILOGUE_RECORDS;
-    }
-    outline->last_frame_is_empty = empty;
-    outline->last_frame_is_epilogue = epilogue;
-    evr_trace_close(trace);
-    return true;
-}
-
-static bool list_types(evr_recording *recording, evr_outline *outline)
-{
-    for (evr_type_id id = 0; id < outline->run.types; id++) {
-        const evr_stored_type *type = evr_recording_type(recording, id + 1);
-        const evr_stored_type **listed = type ? EVR_ARRAY_PUSH(&outline->types) : NULL;
-        if (!listed)
-            return false;
-        *listed = type;
-    }
-    return true;
-}
-
 static bool begin(evr_script *script)
 {
     evr_recording *recording = script->recording;
-    script->outline.run = *evr_recording_run(recording);
-    if (!list_types(recording, &script->outline) || !survey_last_frame(recording, &script->outline))
+    if (!evr_outline_read(&script->outline, recording))
         return false;
     script->trace = evr_trace_open(recording, 0);
     return script->trace && !evr_recording_error(recording);
@@ -381,7 +365,7 @@ void evr_script_close(evr_script *script)
     for (size_t page = 0; page < script->name_pages.capacity; page++)
         free(script->name_pages.items[page]);
     free(script->name_pages.items);
-    free(script->outline.types.items);
+    evr_outline_free(&script->outline);
     free(script);
 }
 

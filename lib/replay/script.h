@@ -6,7 +6,7 @@
 #define EVR_REPLAY_SCRIPT_H
 
 #include "replay/channel.h"
-#include "store/recording.h"
+#include "replay/outline.h"
 
 /* Immutable, and lasts as long as the script. */
 typedef struct evr_known_name {
@@ -87,15 +87,6 @@ typedef enum evr_detail {
     EVR_DETAIL_EFFECTS, /* events and checks */
     EVR_DETAIL_ALL
 } evr_detail;
-
-/* What is known before the first chunk. It never changes. */
-typedef struct evr_outline {
-    evr_run run;
-    EVR_ARRAY(const evr_stored_type *) types;
-    evr_stored_frame last_frame;
-    bool last_frame_is_empty;
-    bool last_frame_is_epilogue; /* it has no swap and no read */
-} evr_outline;
 
 typedef struct evr_script evr_script;
 

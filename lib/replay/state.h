@@ -69,7 +69,7 @@ typedef struct evr_replay {
 
 /* Only one thread writes each part of the progress, so these need no locked instruction. */
 #define EVR_SHOW(replay, part, value)                                                              \
-    atomic_store_explicit(&(replay)->progress->part, value, memory_order_relaxed)
+    atomic_store_explicit(&(replay)->progress->part, value, memory_order_release)
 #define EVR_SHOWN(replay, part)                                                                    \
     atomic_load_explicit(&(replay)->progress->part, memory_order_relaxed)
 #define EVR_TALLY(replay, part, count) EVR_SHOW(replay, part, EVR_SHOWN(replay, part) + (count))
