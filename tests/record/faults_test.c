@@ -1,0 +1,229 @@
+/* Each allocation and each write of a recording fails in turn. Whatever is saved must then be
+ * whole, or say that it is not; the sanitizer build sees to leaks. */
+#include "tests/support/testing.h"
+
+#include "store/recovery.h"
+#include "store/trace.h"
+#include "tests/support/allocations.h"
+
+#include <errno.h>
+#include <evr.h>
+#include <sqlite3.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    FRAMES = 3,
+    EVENTS = 2 * FRAMES
+};
+
+typedef struct Note {
+    int32_t serial;
+    const char *text;
+} Note;
+EVR_DESCRIBE(Note, serial, text);
+
+static evr_bus *bus;
+static int calls;
+static const char *path;
+
+static void on_note(const Note *note, void *user)
+{
+    (void)user;
+    calls++;
+    if (note->serial >= 0)
+        evr_publish(bus, Note, &(Note){-1, "an effect"});
+}
+
+static void play(void)
+{
+    calls = 0;
+    for (int32_t frame = 0; frame < FRAMES; frame++) {
+        evr_enqueue(bus, Note, &(Note){frame, "a cause"});
+        evr_dispatch(bus);
+        EVR_CHECK("calls", calls + EVR_POLL("noise", 0, 0));
+        evr_frame();
+    }
+}
+
+/* Once the bus has played, it allocates nothing more, so every failure is the recorder's. */
+static int set_up(void **state)
+{
+    (void)state;
+    bus = evr_bus_create("main");
+    evr_register(bus, Note);
+    evr_subscribe(bus, Note, on_note, NULL);
+    play();
+    path = scratch_path("faults.evr");
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    evr_bus_destroy(bus);
+    return 0;
+}
+
+static bool start(void)
+{
+    const evr_record_options options = {.ring_bytes = 1};
+    return evr_record_start(path, &options, NULL) == EVR_OK;
+}
+
+typedef enum result {
+    NOT_STARTED,
+    CUT,
+    WHOLE,
+    RESULTS
+} result;
+
+static result record(void)
+{
+    const bool started = start();
+    play();
+    if (!started)
+        return NOT_STARTED;
+    return evr_record_stop(NULL) == EVR_OK ? WHOLE : CUT;
+}
+
+/* False if reading failed. */
+static bool read_back(evr_run *run, int *returns)
+{
+    evr_recording *recording = evr_recording_open(path, NULL);
+    evr_trace *trace = recording ? evr_trace_open(recording, 0) : NULL;
+    *returns = 0;
+    for (const evr_record *next; trace && (next = evr_trace_next(trace));)
+        *returns += next->kind == EVR_RECORD_RETURN;
+    const bool read = trace && !evr_recording_error(recording);
+    *run = read ? *evr_recording_run(recording) : (evr_run){0};
+    evr_trace_close(trace);
+    evr_recording_close(recording);
+    return read;
+}
+
+static void assert_saved_as(result told)
+{
+    evr_run run;
+    int returns;
+    assert_int_equal(calls, EVENTS);
+    if (told == NOT_STARTED) {
+        assert_int_equal(access(path, F_OK), -1);
+        return;
+    }
+    assert_true(read_back(&run, &returns));
+    if (told == WHOLE)
+        assert_int_equal(run.cut, EVR_CUT_NONE);
+    if (run.cut == EVR_CUT_NONE) {
+        assert_int_equal(returns, EVENTS);
+        assert_int_equal(run.checks, FRAMES);
+    }
+    assert_true(evr_recording_remove(path, NULL));
+}
+
+static void each_allocation_may_fail_while_recording(void **state)
+{
+    (void)state;
+    size_t seen[RESULTS] = {0};
+    for (size_t skipped = 0, failed = true; failed; skipped++) {
+        fail_allocation_after(skipped);
+        const result told = record();
+        failed = stop_failing_allocations();
+        assert_saved_as(told);
+        seen[told]++;
+    }
+    assert_true(seen[NOT_STARTED] && seen[CUT] && seen[WHOLE] > 1);
+}
+
+static atomic_long writes_left = -1;
+static atomic_bool keeps_failing, has_failed;
+
+static ssize_t failing_write(int file, const void *data, size_t size, off_t offset)
+{
+    if (writes_left-- == 0 || (has_failed && keeps_failing)) {
+        has_failed = true;
+        errno = keeps_failing ? ENOSPC : EIO;
+        return -1;
+    }
+    return pwrite(file, data, size, offset);
+}
+
+static void fail_write_after(long successes, bool lasting)
+{
+    sqlite3_vfs *system = sqlite3_vfs_find(NULL);
+    system->xSetSystemCall(system, "pwrite", (sqlite3_syscall_ptr)failing_write);
+    system->xSetSystemCall(system, "pwrite64", (sqlite3_syscall_ptr)failing_write);
+    has_failed = false;
+    keeps_failing = lasting;
+    writes_left = successes;
+}
+
+static bool stop_failing_writes(void)
+{
+    writes_left = -1;
+    return atomic_exchange(&has_failed, false);
+}
+
+static void each_write_may_fail_once_or_from_then_on(void **state)
+{
+    (void)state;
+    for (int lasting = 0; lasting < 2; lasting++) {
+        size_t seen[RESULTS] = {0};
+        for (long skipped = 0, failed = true; failed; skipped++) {
+            fail_write_after(skipped, lasting);
+            const result told = record();
+            failed = stop_failing_writes();
+            assert_saved_as(told);
+            seen[told]++;
+        }
+        /* A write that fails only once is tried again, and then nothing is lost. */
+        assert_true(seen[NOT_STARTED] && seen[WHOLE] > 1);
+        assert_int_equal(seen[CUT] > 0, lasting);
+    }
+}
+
+static void crash_while_recording(void)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        if (start())
+            play();
+        _exit(0);
+    }
+    assert_int_equal(waitpid(child, NULL, 0), child);
+}
+
+/* A recovery that fails must leave the ring for the next one. */
+static void a_failed_recovery_or_read_loses_nothing(void **state)
+{
+    (void)state;
+    for (int of_writes = 0; of_writes < 2; of_writes++) {
+        for (long skipped = 0, failed = true; failed; skipped++) {
+            evr_run run;
+            int returns;
+            crash_while_recording();
+            if (of_writes)
+                fail_write_after(skipped, true);
+            else
+                fail_allocation_after((size_t)skipped);
+            if (read_back(&run, &returns) && run.cut == EVR_CUT_NONE)
+                assert_int_equal(returns, EVENTS);
+            failed = of_writes ? stop_failing_writes() : stop_failing_allocations();
+            calls = EVENTS;
+            assert_saved_as(WHOLE);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_allocation_may_fail_while_recording),
+        cmocka_unit_test(each_write_may_fail_once_or_from_then_on),
+        cmocka_unit_test(a_failed_recovery_or_read_loses_nothing),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
