@@ -14,6 +14,7 @@ include mk/product.mk
 include mk/samples.mk
 include mk/tests.mk
 include mk/bench.mk
+include mk/soak.mk
 include mk/lint.mk
 
 .PHONY: all clean

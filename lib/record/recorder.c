@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#define DEFAULT_STALL_NS UINT64_C(10000000000)
+
 enum {
     DEFAULT_RING_BYTES = 16 << 20,
     /* The empty tables take about half of this. */
@@ -117,6 +119,7 @@ const evr_observer *evr_recorder_start(const evr_recorder_options *options, evr_
     reset(recorder);
     evr_writer *writer = &recorder->writer;
     writer->ring_bytes = ring_bytes_for(options->ring_bytes);
+    writer->stall_ns = options->stall_ns ? options->stall_ns : DEFAULT_STALL_NS;
     writer->max_bytes = options->max_bytes;
     if (!make_absolute(options->path, &writer->path, error) ||
         !start_writer(writer, options->lean, error))

@@ -11,6 +11,7 @@ typedef struct evr_recorder_options {
     bool lean;
     uint64_t max_bytes;  /* 0: until the disk is nearly full */
     uint64_t ring_bytes; /* 0: the default */
+    uint64_t stall_ns;   /* how long to wait for a writer that makes no progress; 0: 10 s */
     /* Told once of each thing that the user should know, on one of the program's threads. */
     void (*warn)(const char *message);
 } evr_recorder_options;

@@ -19,8 +19,6 @@ enum {
     RETRIES = 2
 };
 
-#define STALL_NS UINT64_C(10000000000)
-
 typedef struct draining {
     evr_writer *writer;
     evr_builder *builder;
@@ -255,7 +253,7 @@ static bool has_stalled(const evr_writer *writer, patience *waiting)
         waiting->stalled_ns = 0;
     waiting->rounds = rounds;
     waiting->looked_ns = now_ns;
-    return waiting->stalled_ns >= STALL_NS;
+    return waiting->stalled_ns >= writer->stall_ns;
 }
 
 bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail)

@@ -14,6 +14,7 @@ typedef struct evr_writer {
     const evr_origin *origin;
     uint64_t ring_bytes;
     uint64_t max_bytes;
+    uint64_t stall_ns;
 
     /* For the program's threads to read. */
     evr_ring ring;

@@ -54,6 +54,13 @@ bool evr_database_check(evr_database *database, int result_code)
     }
 }
 
+bool evr_database_decoded(evr_database *database, evr_status status, const char *what)
+{
+    if (status == EVR_ERROR_MEMORY)
+        return EVR_NO_MEMORY(database);
+    return status == EVR_OK || EVR_DAMAGED(database, "%s is not valid", what);
+}
+
 /* Always a URI, so that a path that looks like one is still a path. */
 static void add_uri(evr_buffer *uri, const char *path, evr_access access)
 {

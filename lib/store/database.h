@@ -72,6 +72,9 @@ int64_t evr_database_number(evr_database *database, const char *sql);
 /* Takes SQLite's result code, and keeps the failure if it is one. */
 bool evr_database_check(evr_database *database, int result_code);
 
+/* Keeps the failure, if it is one, of decoding something that was read. */
+bool evr_database_decoded(evr_database *database, evr_status status, const char *what);
+
 /* Reads a row's columns from left to right. An out-of-range one reads as 0 and clears `valid`. */
 typedef struct evr_columns {
     sqlite3_stmt *statement;

@@ -117,7 +117,7 @@ class Neighbours(Recorded):
     def test_force_does_not_replace_a_live_recording(self):
         child = self.start_waiting()
         refused = self.evr("record", "--force", "-o", "run.evr", "--", HOST, "nothing", status=2)
-        self.assertIn("still recording", refused.stderr)
+        self.assertIn("recording to it now", refused.stderr)
         self.finish(child)
         self.assert_complete(4000)
 
@@ -141,7 +141,7 @@ class Disks(Recorded):
 
     def assert_cut(self, reason):
         shown = self.evr("info", "run.evr").stdout
-        self.assertIn("incomplete", shown)
+        self.assertIn("Incomplete", shown)
         self.assertIn(reason, shown)
         self.assertEqual(self.files(), ["run.evr"])
         self.assertEqual(self.sql("PRAGMA integrity_check"), [["ok"]])
@@ -192,7 +192,7 @@ class Disks(Recorded):
         done = self.on_a_small_disk(
             'mkfifo ../line; EVR_RECORD=run.evr "$1" waits_for_a_line 300 <../line | '
             '{ exec 3>../line; read -r _; until [ "$(sqlite3 -readonly run.evr "SELECT frames FROM run")" -gt 300 ]; '
-            'do sleep 0.05; done; cat /dev/zero >filler 2>&- || true; echo >&3; cat; }; "$2" info run.evr >../shown')
+            'do sleep 0.05; done; cat /dev/zero >filler 2>&- || true; echo >&3; cat; }; "$2" info run.evr >../shown 2>&1')
         self.assert_carried_on(done, "the disk was nearly full")
         self.assertIn("nearly full", (self.folder / "shown").read_text())
         self.assert_cut("nearly full")

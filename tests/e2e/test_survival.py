@@ -61,15 +61,17 @@ class Doomed(Case):
     def files(self):
         return sorted(path.name for path in self.folder.glob("run.evr*"))
 
-    def assert_whole(self, workers):
+    def assert_whole(self, workers, outlived_by_workers=False):
         """Each thread may have made one record more than it lived to count."""
         counted = self.tally()
-        self.assertNotIn("incomplete", self.evr("info", "run.evr").stdout)
+        self.assertNotIn("Incomplete", self.evr("info", "run.evr").stdout)
         self.assertEqual(self.files(), ["run.evr"])
         self.assertEqual(self.sql("PRAGMA integrity_check"), [["ok"]])
         self.assertEqual(self.sql("SELECT complete FROM run"), [["1"]])
         stored = Tally(*(int(float(figure)) for figure in self.sql(STORED)[0]))
         for name, expected, found in zip(Tally._fields, counted, stored):
+            if name == "chores" and outlived_by_workers:
+                continue
             self.assertIn(found - expected, range(1 + (workers if name == "chores" else 1)),
                           f"{name}: {counted} {stored}")
         return stored
@@ -108,8 +110,9 @@ class RandomKills(Doomed):
 
 
 class Deaths(Doomed):
-    def assert_ended_in_handler(self, ending):
-        self.assert_whole(2)
+    def assert_ended_in_handler(self, ending, calls_exit=False):
+        # Other threads go on for a moment after exit has ended the session.
+        self.assert_whole(2, outlived_by_workers=calls_exit)
         event, = self.sql("SELECT event FROM calls WHERE outcome = 'running' AND handler = 'on_echo'")[0]
         shown = self.evr("info", "run.evr").stdout
         for part in (ending, "on_echo", "Echo", event):
@@ -127,7 +130,7 @@ class Deaths(Doomed):
                 done = self.evr("record", "--force", "-o", "run.evr", "--", DOOMED, "tally", 200, 0, 2,
                                 death, status=None, env=PLAIN_SIGNALS)
                 self.assertIn(done.returncode, (status, 128 - status))
-                self.assert_ended_in_handler(ending)
+                self.assert_ended_in_handler(ending, death == "exit")
 
     def record_until_it_waits(self):
         recorder = self.start(EVR, "record", "-o", "run.evr", "--", DOOMED, "tally", 50, 0, 2, "wait")
@@ -171,7 +174,7 @@ class Recovery(Doomed):
         self.assert_whole(2)
 
     def assert_never_passes(self, name):
-        self.assertIn("incomplete", self.evr("info", name).stdout)
+        self.assertIn("Incomplete", self.evr("info", name).stdout)
         replay = self.evr("replay", name, "--", DOOMED, "again", FOREVER, 0, 2, status=2)
         self.assertIn("cannot verify", replay.stderr)
 

@@ -2,6 +2,8 @@
  * whole, or say that it is not; the sanitizer build sees to leaks. */
 #include "tests/support/testing.h"
 
+#include "bus/thread.h"
+#include "record/recorder.h"
 #include "store/recovery.h"
 #include "store/trace.h"
 #include "tests/support/allocations.h"
@@ -139,10 +141,12 @@ static void each_allocation_may_fail_while_recording(void **state)
 }
 
 static atomic_long writes_left = -1;
-static atomic_bool keeps_failing, has_failed;
+static atomic_bool keeps_failing, has_failed, writes_block;
 
 static ssize_t failing_write(int file, const void *data, size_t size, off_t offset)
 {
+    while (writes_block)
+        usleep(1000);
     if (writes_left-- == 0 || (has_failed && keeps_failing)) {
         has_failed = true;
         errno = keeps_failing ? ENOSPC : EIO;
@@ -218,12 +222,54 @@ static void a_failed_recovery_or_read_loses_nothing(void **state)
     }
 }
 
+static int warnings;
+
+static void count_warning(const char *message)
+{
+    warnings += strstr(message, "the writer stalled") ? 1 : 100;
+}
+
+/* In a child, because the writer is left behind. */
+static void play_beside_a_stalled_writer(void)
+{
+    const evr_recorder_options options = {.path = path,
+                                          .session = 1000,
+                                          .ring_bytes = 1,
+                                          .stall_ns = 50000000,
+                                          .warn = count_warning};
+    fail_write_after(-1, false);
+    evr_this_thread.logic_of = options.session;
+    evr_seam_observer = evr_recorder_start(&options, NULL);
+    writes_block = true;
+    for (int i = 0; i < 1000; i++)
+        play();
+    const bool whole = evr_recorder_stop((evr_ending){EVR_END_EXIT, 0}, NULL);
+    _exit(!whole && warnings == 1 && calls == EVENTS ? 0 : 1);
+}
+
+static void the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered(void **state)
+{
+    (void)state;
+    int status, returns;
+    evr_run run;
+    const pid_t child = fork();
+    if (child == 0)
+        play_beside_a_stalled_writer();
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(status, 0);
+    assert_true(read_back(&run, &returns));
+    assert_int_equal(run.cut, EVR_CUT_STALLED);
+    assert_in_range(returns, 100, 1000);
+    assert_true(evr_recording_remove(path, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_may_fail_while_recording),
         cmocka_unit_test(each_write_may_fail_once_or_from_then_on),
         cmocka_unit_test(a_failed_recovery_or_read_loses_nothing),
+        cmocka_unit_test(the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

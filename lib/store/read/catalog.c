@@ -87,10 +87,7 @@ static const evr_stored_type *keep_type(evr_recording *recording, evr_stored_typ
     }
     evr_layout_destroy(layout);
     free(owned);
-    if (error.status == EVR_ERROR_MEMORY)
-        EVR_NO_MEMORY(&recording->database);
-    else
-        report_damage(recording, "type", type.id);
+    evr_database_decoded(&recording->database, error.status, "a type");
     return NULL;
 }
 

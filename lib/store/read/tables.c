@@ -182,10 +182,7 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
         0, true};
     const evr_status status =
         columns.statement ? evr_summary_load(summary, evr_column_bytes(&columns)) : EVR_OK;
-    if (status == EVR_ERROR_MEMORY)
-        EVR_NO_MEMORY(&recording->database);
-    else if (status)
-        EVR_DAMAGED(&recording->database, "a summary is not valid");
+    evr_database_decoded(&recording->database, status, "a summary");
     if (status)
         evr_summary_free(summary);
     sqlite3_reset(columns.statement);

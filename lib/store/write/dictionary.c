@@ -80,7 +80,7 @@ static bool keep_type(evr_builder *builder, evr_bytes saved, evr_type_use use)
     evr_error error;
     evr_layout *layout = evr_layout_load(saved, &error);
     if (!layout)
-        return EVR_DATABASE_FAIL(&builder->database, error.status, "%s", error.message);
+        return evr_database_decoded(&builder->database, error.status, "a type");
     evr_built_type *type = EVR_ARRAY_PUSH(&builder->types);
     if (!type) {
         evr_layout_destroy(layout);
@@ -130,7 +130,7 @@ evr_type_id evr_builder_saved_type(evr_builder *builder, evr_bytes saved, evr_ty
     evr_error error;
     evr_layout *layout = evr_layout_load(saved, &error);
     if (!layout)
-        return EVR_DATABASE_FAIL(&builder->database, error.status, "%s", error.message);
+        return evr_database_decoded(&builder->database, error.status, "a type");
     const evr_type_id id = evr_builder_type(builder, layout, use, categories);
     evr_layout_destroy(layout);
     return id;

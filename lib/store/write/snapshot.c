@@ -34,7 +34,7 @@ static void require(const transfer *way, bool condition)
     do {                                                                                           \
         const size_t wanted = move_number(way, (array)->count, way->in ? way->in->rest.size : 0);  \
         const bool fits = EVR_ARRAY_RESERVE(array, wanted);                                        \
-        require(way, fits);                                                                        \
+        require(way, fits || EVR_NO_MEMORY(&builder->database));                                   \
         (array)->count = fits ? wanted : 0;                                                        \
     } while (0)
 
@@ -152,6 +152,7 @@ static void move_thread(const transfer *way, evr_builder *builder, evr_open_thre
     } else {
         const evr_bytes runs = evr_scan_bytes(way->in);
         evr_buffer_add(&thread->runs, runs.data, runs.size);
+        require(way, !thread->runs.failed || EVR_NO_MEMORY(&builder->database));
     }
     MOVE_COUNT(&thread->calls);
     for (size_t i = 0; i < thread->calls.count; i++)

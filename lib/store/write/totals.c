@@ -39,12 +39,9 @@ bool evr_totals_reload(evr_builder *builder)
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
         evr_columns columns = {row, 0, true};
         evr_summary *summary = evr_totals_create(builder, evr_column_bits(&columns));
-        const evr_status status =
-            summary ? evr_summary_load(summary, evr_column_bytes(&columns)) : EVR_OK;
-        if (status == EVR_ERROR_MEMORY)
-            EVR_NO_MEMORY(database);
-        else if (status)
-            EVR_DAMAGED(database, "a summary is not valid");
+        if (summary)
+            evr_database_decoded(database, evr_summary_load(summary, evr_column_bytes(&columns)),
+                                 "a summary");
     }
     return !database->failed;
 }
