@@ -12,6 +12,10 @@
 #define USUAL_RATIO 1.25
 
 enum {
+    COUNTS_SHOWN = 20
+};
+
+enum {
     LOOSE,
     MAX_SLOWDOWN,
     NOISE,
@@ -27,8 +31,8 @@ static const evr_option options[] = {
     [NOISE] = {.name = "noise",
                .kind = EVR_OPTION_DURATION,
                .argument = "TIME",
-               .help = "ignore a median that grows by less than this",
-               .preset = "250ns"},
+               .help = "ignore a slowdown that adds less than this over all calls",
+               .preset = "1ms"},
     [JSON] = EVR_JSON_OPTION,
     {0}};
 
@@ -133,8 +137,8 @@ static void print_behaviour(report *r)
     } else {
         evr_buffer_add_text(line, "Same behaviour over ");
         evr_say_counted(line, evr_recording_run(r->recordings[0])->frames, "frame");
-        evr_buffer_add_text(line,
-                            diff->partly_compared ? "; some types were only partly compared" : "");
+        if (diff->not_compared)
+            evr_buffer_printf(line, "; not compared: %s", diff->not_compared);
     }
     evr_page_end_line(&r->page);
 }
@@ -144,7 +148,7 @@ static void print_counts(report *r)
     evr_page_heading(&r->page, "Counts");
     evr_columns table = {0};
     evr_buffer_add_text(&table.cells, "A\tB\tchange\t\n");
-    for (size_t i = 0; i < r->diff.counts.count; i++) {
+    for (size_t i = 0; i < r->diff.counts.count && i < COUNTS_SHOWN; i++) {
         const evr_count_change *change = &r->diff.counts.items[i];
         const uint64_t a = change->counts[0], b = change->counts[1];
         evr_columns_count(&table, a);
@@ -154,6 +158,8 @@ static void print_counts(report *r)
         evr_buffer_printf(&table.cells, "%s ", change->what);
         evr_columns_end_row(&table, change->name);
     }
+    if (r->diff.counts.count > COUNTS_SHOWN)
+        evr_buffer_add_text(&table.cells, "\t\t\t... --json lists them all\n");
     evr_page_table(&r->page, &table);
 }
 
@@ -260,7 +266,7 @@ static void write_json(report *r)
     evr_json_object(&json, NULL);
     evr_json_string(&json, "behaviour", behaviours[r->diff.behaviour]);
     evr_json_string(&json, "undecided_because", r->diff.undecided_because);
-    evr_json_bool(&json, "partly_compared", r->diff.partly_compared);
+    evr_json_string(&json, "not_compared", r->diff.not_compared);
     evr_json_bool(&json, "timed", r->diff.has_timings);
     if (r->diff.has_first)
         write_first(r, &json);

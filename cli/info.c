@@ -18,7 +18,8 @@ enum {
 
 enum {
     ROWS_SHOWN = 40,
-    TEXT_LIMIT = 72
+    LABEL_WIDTH = 12,
+    TEXT_LIMIT = 68
 };
 
 static const evr_option options[] = {[JSON] = EVR_JSON_OPTION, {0}};
@@ -60,7 +61,7 @@ static bool next_name(evr_recording *recording, evr_name_role role, evr_name_id 
 static evr_buffer *begin_row(evr_page *page, const char *label, evr_emphasis emphasis)
 {
     evr_page_emphasise(page, EVR_EMPHASIS_STRONG);
-    evr_buffer_printf(&page->line, "%-12s", label);
+    evr_buffer_printf(&page->line, "%-*s", LABEL_WIDTH, label);
     evr_page_emphasise(page, emphasis);
     return &page->line;
 }
@@ -174,12 +175,19 @@ static void print_counts(evr_page *page, const evr_run *run)
 static void print_names(evr_page *page, evr_recording *recording, const char *label,
                         evr_name_role role)
 {
-    size_t count = 0;
+    size_t count = 0, width = 0;
     for (evr_name_id id = 0; next_name(recording, role, &id); count++) {
-        if (!count)
-            begin_row(page, label, EVR_EMPHASIS_NONE);
-        if (count < ROWS_SHOWN)
-            evr_say_named(&page->line, count ? ", " : "", recording, id);
+        if (count >= ROWS_SHOWN)
+            continue;
+        const size_t size = strlen(evr_recording_name(recording, id)) + strlen(", ");
+        const bool wraps = count && width + size > TEXT_LIMIT;
+        evr_buffer_add_text(&page->line, wraps ? "," : count ? ", " : "");
+        if (wraps)
+            evr_page_end_line(page);
+        if (wraps || !count)
+            begin_row(page, wraps ? "" : label, EVR_EMPHASIS_NONE);
+        width = wraps ? size : width + size;
+        evr_say_name(&page->line, recording, id);
     }
     if (count > ROWS_SHOWN)
         evr_buffer_printf(&page->line, " and %zu more", count - ROWS_SHOWN);

@@ -6,12 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The median of a few calls is mostly cold caches, so only a plain change counts for those. */
-enum {
-    FEW_CALLS = 10,
-    FEW_CALLS_NOISE_NS = 1000000
-};
-
 typedef struct comparison {
     const evr_diff_options *options;
     evr_diff *diff;
@@ -34,8 +28,7 @@ static bool note_timing(const comparison *c, const evr_stats_row *a, const evr_s
     const uint64_t before_ns = a->run.p50_ns, after_ns = b->run.p50_ns;
     const double ratio = (double)after_ns / (double)(before_ns ? before_ns : 1);
     if (!fewest || after_ns <= before_ns || ratio <= c->options->ratio ||
-        after_ns - before_ns < c->options->noise_ns ||
-        (fewest < FEW_CALLS && after_ns - before_ns < FEW_CALLS_NOISE_NS))
+        (double)(after_ns - before_ns) * (double)fewest < (double)c->options->noise_ns)
         return true;
     evr_slowdown *slowdown = EVR_ARRAY_PUSH(&c->diff->slowdowns);
     if (slowdown)
@@ -92,7 +85,7 @@ static bool compare_tables(const comparison *c, bool are_handlers, evr_stats_tab
 
 static bool compare_stats(evr_recording *const recordings[2], const comparison *c, evr_error *error)
 {
-    const evr_stats_options wanted = {.quick = true, .monitor = c->options->monitor};
+    const evr_stats_options wanted = {.monitor = c->options->monitor};
     evr_stats a = {0}, b = {0};
     const bool compared = evr_stats_compute(recordings[0], &wanted, &a, error) &&
                           evr_stats_compute(recordings[1], &wanted, &b, error) &&

@@ -69,8 +69,8 @@ typedef struct evr_diff {
     const char *undecided_because;
     bool has_first; /* false when only the other threads' counts differ */
     evr_first_difference first;
-    bool partly_compared; /* some fields could not be compared */
-    bool has_timings;     /* both recordings time their handlers */
+    const char *not_compared; /* something that could differ unseen, or NULL */
+    bool has_timings;         /* both recordings time their handlers */
     EVR_ARRAY(evr_count_change) counts;
     EVR_ARRAY(evr_slowdown) slowdowns; /* the largest ratio first */
 } evr_diff;
@@ -78,7 +78,7 @@ typedef struct evr_diff {
 typedef struct evr_diff_options {
     bool loose;        /* compare only events, checks, frames and the ending */
     double ratio;      /* a slowdown is listed when it is past this */
-    uint64_t noise_ns; /* and when its median grew by at least this */
+    uint64_t noise_ns; /* and when its growth, over all its calls, comes to this */
     evr_monitor monitor;
 } evr_diff_options;
 

@@ -5,16 +5,15 @@
 #include "base/map.h"
 #include "describe/compare.h"
 #include "describe/print.h"
+#include "inspect/diff_place.h"
 #include "inspect/wording.h"
-#include "store/trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    RECORDS_PER_TICK = 4096,
-    TEXT_LIMIT = 160
+    RECORDS_PER_TICK = 4096
 };
 
 typedef struct side {
@@ -94,8 +93,8 @@ static const evr_plan *plan_for(walk *w, const evr_stored_type *a, const evr_sto
         w->out_of_memory = true;
         return NULL;
     }
-    w->diff->partly_compared |=
-        (*plan)->unverified_count || a->layout->partial || b->layout->partial;
+    if ((*plan)->unverified_count)
+        w->diff->not_compared = "fields that only one recording ignores or hides";
     return *plan;
 }
 
@@ -111,7 +110,7 @@ static void say_value(evr_buffer *out, const evr_difference *difference, const e
     if (difference->element_count && evr_kind_is_number(leaf->kind))
         evr_print_element(out, leaf, wire, difference->element);
     else
-        evr_print_leaf(out, layout, leaf, wire, TEXT_LIMIT);
+        evr_print_leaf(out, layout, leaf, wire, EVR_DIFF_TEXT_LIMIT);
 }
 
 static void list_fields(walk *w, const evr_plan *plan, evr_bytes a, evr_bytes b)
@@ -195,102 +194,6 @@ static bool same_record(walk *w, const evr_record *a, const evr_record *b)
     }
 }
 
-static void place_event(evr_diff_place *place, const side *s, const char *verb)
-{
-    const evr_stored_event *event = s->record->event;
-    evr_buffer_add_text(&place->text, verb);
-    evr_say_event(&place->text, event, TEXT_LIMIT);
-    evr_buffer_add_text(&place->text, " (");
-    evr_say_posting(&place->text, s->recording, event);
-    evr_buffer_add_text(&place->text, ")");
-    place->site = event->site;
-    place->cause = event->cause;
-}
-
-static void place_call(evr_buffer *out, const side *s)
-{
-    const evr_stored_call *call = s->record->call;
-    const bool begins = s->record->kind == EVR_RECORD_CALL;
-    evr_say_named(out, begins ? "calls " : "leaves ", s->recording, call->handler);
-    evr_say_named(out, " at ", s->recording, call->node);
-    if (!begins || call->phase != EVR_CALL_DIRECT)
-        evr_buffer_printf(out, " (%s)",
-                          begins ? evr_call_phase_name(call->phase)
-                                 : evr_call_outcome_name(call->outcome));
-    evr_buffer_add_text(out, " for ");
-    evr_say_event(out, s->record->event, TEXT_LIMIT);
-}
-
-static void place_frame(evr_buffer *out, const walk *w, const evr_stored_frame *frame)
-{
-    evr_buffer_add_text(out, frame->finished ? "ends the frame after " : "stops after ");
-    evr_say_counted(out, frame->events, "event");
-    if (w->both_lean)
-        evr_buffer_printf(out,
-                          ", with the digests %016" PRIx64 " (events) and %016" PRIx64 " (calls)",
-                          frame->digests.events, frame->digests.calls);
-}
-
-static void place_record(evr_diff_place *place, const walk *w, const side *s)
-{
-    const evr_record *record = s->record;
-    place->event = record->event ? record->event->id : 0;
-    switch (record->kind) {
-    case EVR_RECORD_EVENT:
-        place_event(place, s, record->event->kind == EVR_EVENT_INPUT ? "takes in " : "publishes ");
-        return;
-    case EVR_RECORD_DELIVER:
-        place_event(place, s, "delivers ");
-        return;
-    case EVR_RECORD_CALL:
-    case EVR_RECORD_RETURN:
-        place_call(&place->text, s);
-        return;
-    case EVR_RECORD_DONE:
-        evr_buffer_add_text(&place->text, "calls no more handlers for ");
-        evr_say_event(&place->text, record->event, TEXT_LIMIT);
-        return;
-    case EVR_RECORD_SWAP_END:
-        evr_say_named(&place->text, "ends the swap of ", s->recording, record->swap->bus);
-        return;
-    case EVR_RECORD_FRAME:
-        place_frame(&place->text, w, record->ended);
-        return;
-    case EVR_RECORD_SWAP:
-    case EVR_RECORD_MARK:
-        evr_buffer_add_text(&place->text, record->swap ? "goes on to " : "");
-        evr_say_mark(&place->text, s->recording, record->mark, TEXT_LIMIT);
-        place->site = record->mark->site;
-        place->cause = record->mark->cause;
-        return;
-    }
-}
-
-static evr_diff_subject subject_of(const evr_record *record)
-{
-    if (!record)
-        return EVR_DIFF_ENDING;
-    if (record->kind == EVR_RECORD_EVENT)
-        return record->event->kind == EVR_EVENT_INPUT ? EVR_DIFF_INPUT : EVR_DIFF_EVENT;
-    if (record->kind == EVR_RECORD_CALL || record->kind == EVR_RECORD_RETURN)
-        return EVR_DIFF_CALL;
-    if (record->kind == EVR_RECORD_MARK && record->mark->kind == EVR_MARK_CHECK)
-        return EVR_DIFF_CHECK;
-    return record->kind == EVR_RECORD_FRAME ? EVR_DIFF_FRAME : EVR_DIFF_FLOW;
-}
-
-/* When the two did different sorts of thing, the one that explains most names the difference. */
-static evr_diff_subject subject_between(const evr_record *first, const evr_record *second)
-{
-    static const evr_diff_subject ranked[] = {EVR_DIFF_ENDING, EVR_DIFF_INPUT, EVR_DIFF_EVENT,
-                                              EVR_DIFF_CALL, EVR_DIFF_CHECK};
-    const evr_diff_subject a = subject_of(first), b = subject_of(second);
-    for (size_t i = 0; i < EVR_COUNT_OF(ranked); i++)
-        if (a == ranked[i] || b == ranked[i])
-            return ranked[i];
-    return a == b ? a : EVR_DIFF_FLOW;
-}
-
 static const char *read_that_differs(const walk *w)
 {
     const evr_map *a = &w->sides[0].reads, *b = &w->sides[1].reads;
@@ -307,14 +210,11 @@ static void report(walk *w)
     evr_first_difference *first = &w->diff->first;
     w->diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;
     w->diff->has_first = true;
-    first->subject = subject_between(w->sides[0].record, w->sides[1].record);
+    first->subject = evr_diff_subject_between(w->sides[0].record, w->sides[1].record);
     first->frame = w->sides[0].record ? w->sides[0].record->frame : w->sides[0].run->frames;
     first->outside_read = read_that_differs(w);
     for (size_t i = 0; i < 2; i++) {
-        if (w->sides[i].record)
-            place_record(&first->places[i], w, &w->sides[i]);
-        else
-            evr_say_ending(&first->places[i].text, w->sides[i].recording);
+        evr_diff_place_fill(&first->places[i], w->sides[i].recording, w->sides[i].record);
         w->out_of_memory |= first->places[i].text.failed;
     }
 }
@@ -332,6 +232,12 @@ static bool same_ending(const walk *w)
 {
     const evr_ending a = w->sides[0].run->ending, b = w->sides[1].run->ending;
     return !a.kind || !b.kind || (a.kind == b.kind && a.code == b.code);
+}
+
+static bool may_be_same_death(evr_ending a, evr_ending b)
+{
+    return (a.kind == EVR_END_DEATH && b.kind == EVR_END_SIGNAL) ||
+           (a.kind == EVR_END_SIGNAL && b.kind == EVR_END_DEATH);
 }
 
 /* A lean recording's last frame has digests too, though no record ends it. */
@@ -354,14 +260,30 @@ static bool report_last_frames(walk *w)
     return true;
 }
 
+static const char *blind_spot(const walk *w, const side *s)
+{
+    if (s->run->side_events || s->run->side_checks)
+        return "the order and fields of what other threads did";
+    for (evr_type_id id = 1; id <= s->run->types && !evr_recording_error(s->recording); id++) {
+        const evr_stored_type *type = evr_recording_type(s->recording, id);
+        if (type && type->layout->partial)
+            return "the unlisted members of partly described types";
+        for (uint32_t i = 0; type && w->has_lean && i < type->layout->leaf_count; i++)
+            if (type->use <= EVR_TYPE_OF_AWAITED && type->layout->leaves[i].tolerance > 0)
+                return "fields with a tolerance, which digests leave out";
+    }
+    return NULL;
+}
+
 static void conclude(walk *w)
 {
     const side *a = &w->sides[0], *b = &w->sides[1];
     const char *because = missing_end(a) ? missing_end(a) : missing_end(b);
-    const bool differ_in_input =
-        subject_of(a->record) == EVR_DIFF_INPUT || subject_of(b->record) == EVR_DIFF_INPUT;
+    const bool differ_in_input = evr_diff_subject_between(a->record, b->record) == EVR_DIFF_INPUT;
     if (w->saw_untraced && !w->has_lean && !differ_in_input)
         because = "a scenario holds only inputs; `evr accept` fills in the rest";
+    if (!because && !a->record && !b->record && may_be_same_death(a->run->ending, b->run->ending))
+        because = "nobody saw which signal ended one of the runs";
     if (!because && (a->record || b->record || !same_ending(w))) {
         report(w);
         return;
@@ -388,6 +310,8 @@ static bool compare(walk *w)
             return false;
     }
     conclude(w);
+    for (size_t i = 0; i < 2 && !w->diff->not_compared; i++)
+        w->diff->not_compared = blind_spot(w, &w->sides[i]);
     return true;
 }
 

@@ -56,6 +56,7 @@ class Info(Inspecting):
         shown = self.text("info")
         self.assertIn("crashed with SIGABRT in on_line handling #3 Line", shown)
         self.assertIn("#3 Line number=-7", shown)
+        self.assertRegex(shown, "Command .*line_events")
         info = self.report("info")
         self.assertTrue(info["complete"])
         self.assertEqual([info["ending"][key] for key in ("kind", "code", "handler", "event")],
@@ -124,7 +125,7 @@ frame 1  at 0.010000 s, 20.0 ms, 3 events
 
     def test_a_damaged_recording_is_marked_and_exits_2(self):
         self.fixture("known")
-        self.run_command("sqlite3", "run.evr", "UPDATE _event SET cause = 0 - 1 WHERE id = 8")
+        self.run_command("sqlite3", "run.evr", "DELETE FROM _event WHERE id = 8")
         self.assertFalse(self.report("dump", status=2)["complete"])
         for arguments in (["dump", "Sound"], ["why", "8"], ["diff", "run.evr"]):
             self.assertIn("damaged", self.evr(arguments[0], "run.evr", *arguments[1:], status=2).stderr)
@@ -251,6 +252,7 @@ class Diff(Inspecting):
         self.fixture("slower", name="slow.evr")
         self.assertRegex(self.text("diff", "slow.evr"), r"(?s)got slower.*play_sound")
         self.text("diff", "slow.evr", "--max-slowdown", "12")
+        self.text("diff", "slow.evr", "--max-slowdown", "10", "--noise", "9ms")
         slowdowns = self.report("diff", "slow.evr", "--max-slowdown", "10", status=1)["slowdowns"]
         self.assertEqual([(row["handler"], row["too_slow"]) for row in slowdowns], [("play_sound", True)])
         self.assertAlmostEqual(slowdowns[0]["ratio"], 11, delta=0.1)
@@ -300,6 +302,18 @@ class Forms(Inspecting):
             self.report(*arguments, status=status)
 
 
+class Manual(Inspecting):
+    def test_the_output_that_it_shows_is_real(self):
+        for kind, name in (("known", "run.evr"), ("crashed", "crash.evr"), ("slower", "slow.evr")):
+            self.fixture(kind, name=name)
+        page = (ROOT / "docs/filters.md").read_text()
+        examples = re.findall(r"```console\n\$ evr (.*?)\n(.*?)```", page, re.DOTALL)
+        self.assertGreater(len(examples), 5)
+        for command, expected in examples:
+            done = self.evr(*shlex.split(command), status=None)
+            self.assertEqual(*(re.sub(r"\d+ kB", "", text) for text in (done.stdout + done.stderr, expected)))
+
+
 class Sql(Inspecting):
     def test_hostile_text_stays_text_in_csv_and_json(self):
         self.fixture("hostile")
@@ -345,7 +359,7 @@ class Sql(Inspecting):
         self.fixture("known")
         listed = re.findall(r"(?m)^\| `(\w+)` \|.*\| `([\w, ]+)` \|$", (ROOT / "docs/sql.md").read_text())
         actual = self.sql("SELECT m.name, group_concat(c.name, ', ') FROM sqlite_master m, pragma_table_info(m.name) c "
-                          "WHERE m.type = 'view' AND m.name NOT GLOB 'event_*' GROUP BY m.name")
+                          "WHERE m.type = 'view' AND m.name NOT GLOB '*_*' GROUP BY m.name")
         self.assertEqual(sorted(map(list, listed)), actual)
 
 

@@ -22,6 +22,7 @@ typedef enum change {
     EARLY_EXIT,
     CUT,
     CRASH,
+    DEATH,
     OTHER_THREAD,
     SLOWER
 } change;
@@ -70,6 +71,7 @@ static evr_recording *open_run(change what, int at)
         write_frame(f, what, frame == at ? what : NOTHING);
     f->cut = what == CUT ? EVR_CUT_SIZE_LIMIT : EVR_CUT_NONE;
     f->ending = what == CRASH ? (evr_ending){EVR_END_SIGNAL, SIGSEGV} : f->ending;
+    f->ending.kind = what == DEATH ? EVR_END_DEATH : f->ending.kind;
     return fixture_open(f);
 }
 
@@ -117,6 +119,7 @@ static void ids_sites_times_and_field_order_are_not_behaviour(void **state)
     const evr_diff *diff = compare(state, DISGUISE, 0, false);
     assert_int_equal(diff->behaviour, EVR_BEHAVIOUR_SAME);
     assert_int_equal(diff->counts.count + diff->slowdowns.count, 0);
+    assert_null(diff->not_compared);
 }
 
 static void each_change_is_found_in_its_frame(void **state)
@@ -162,6 +165,8 @@ static void another_ending_differs_and_a_missing_one_decides_nothing(void **stat
     assert_int_equal(diff->first.subject, EVR_DIFF_ENDING);
     assert_contains(evr_buffer_text(&diff->first.places[1].text), "SIGSEGV");
     assert_int_equal(compare(state, CUT, 5, false)->behaviour, EVR_BEHAVIOUR_UNDECIDED);
+    diff = compare_with(state, open_run(CRASH, 0), open_run(DEATH, 0), false);
+    assert_int_equal(diff->behaviour, EVR_BEHAVIOUR_UNDECIDED);
     diff = compare_with(state, open_run(FIELD, 2), open_run(CUT, 5), false);
     assert_int_equal(diff->behaviour, EVR_BEHAVIOUR_DIFFERENT);
 }
@@ -171,6 +176,7 @@ static void other_threads_are_compared_by_count(void **state)
     const evr_diff *diff = compare(state, OTHER_THREAD, 0, false);
     assert_int_equal(diff->behaviour, EVR_BEHAVIOUR_DIFFERENT);
     assert_false(diff->has_first);
+    assert_contains(diff->not_compared, "other threads");
     assert_int_equal(diff->counts.count, 2);
     assert_string_equal(diff->counts.items[0].name, "Job");
     assert_memory_equal(diff->counts.items[0].counts, ((uint64_t[]){0, 1}), 2 * sizeof(uint64_t));
