@@ -45,7 +45,7 @@ viewer *viewer_create(evr_recording *recording, const viewer_options *options)
     model->options = *options;
     model->monitor = model->flow.rows.monitor = (evr_monitor){report_progress, model};
     model->activity = "reading";
-    model->stats.key = EVR_STATS_BY_TOTAL;
+    model->stats.key = viewer_has_times(model) ? EVR_STATS_BY_TOTAL : EVR_STATS_BY_COUNT;
     survey_advance(&model->frames, recording, SURVEY_FIRST_FRAMES);
     cursor_open(model);
     return model;

@@ -90,15 +90,15 @@ class Viewing(ViewCase):
 
     def test_arrows_the_mouse_and_quit_work(self):
         self.record(sample("hello"))
-        terminal = self.view()
+        terminal = self.view(TERM="xterm-256color")
         terminal.type("#1\r")
         terminal.press("Down")
         terminal.expect(r"^›.*on_key")
         rows = terminal.screen().splitlines()
         row = next(number for number, text in enumerate(rows) if "#2 Hit" in text)
-        terminal.type(f"\x1b[M {chr(33 + 40)}{chr(33 + row)}")
+        terminal.type(f"\x1b[<0;40;{row + 1}M")
         terminal.expect(r"^›.*#2 Hit")
-        terminal.type(f"\x1b[M`{chr(33 + 40)}{chr(33 + row)}")
+        terminal.type(f"\x1b[<64;40;{row + 1}M")
         terminal.expect(r"^›.*#1 Key")
         terminal.type("q")
         terminal.expect(r"\Astatus 0")
@@ -219,6 +219,18 @@ class Replaying(ViewCase):
         terminal.expect(r"^›▶.*Score")
         terminal.type(",")
         terminal.expect("paused")
+
+    def test_lean_and_text_recordings_step_and_replay(self):
+        self.record_game()
+        self.evr("export", "run.evr", "--format", "jsonl", "-o", "run.jsonl")
+        self.evr("record", "--lean", "-o", "lean.evr", "--", BREAKOUT, "--headless", "--bot", "--frames", 600)
+        for name in ("run.jsonl", "lean.evr"):
+            terminal = Terminal(self, [EVR, "view", name, "--", BREAKOUT, "--bot"], (80, 24), {})
+            terminal.expect("paused")
+            terminal.type(":300\rr<")
+            terminal.expect(r"^›▶. frame 299 ")
+            terminal.type("))))) ")
+            terminal.expect("─ matched")
 
     def test_a_missing_program_is_reported(self):
         self.record(sample("hello"))

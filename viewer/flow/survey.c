@@ -51,6 +51,7 @@ bool survey_advance(survey *frames, evr_recording *recording, uint64_t count)
         else
             frames->next = UINT64_MAX;
     }
+    frames->median = summary_median(&frames->weights);
     return true;
 }
 
@@ -67,18 +68,18 @@ weighed_frame survey_heaviest(survey *frames, evr_recording *recording, uint64_t
     return found.known ? found : weigh(frames, recording, first);
 }
 
-uint64_t survey_median(const survey *frames)
+uint64_t summary_median(const evr_summary *weights)
 {
     uint64_t seen = 0;
-    for (size_t i = 0; i < frames->weights.buckets.count; i++) {
-        seen += frames->weights.buckets.items[i];
-        if (seen * 2 >= frames->weights.count)
+    for (size_t i = 0; i < weights->buckets.count; i++) {
+        seen += weights->buckets.items[i];
+        if (seen * 2 >= weights->count)
             return evr_summary_bucket_ns(i);
     }
     return 0;
 }
 
-uint64_t survey_slow_ns(const survey *frames)
+uint64_t slow_frame_ns(uint64_t median_ns)
 {
-    return evr_slow_frame_ns(&(evr_timing){.p50_ns = survey_median(frames)});
+    return evr_slow_frame_ns(&(evr_timing){.p50_ns = median_ns});
 }

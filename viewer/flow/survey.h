@@ -21,6 +21,7 @@ typedef struct survey {
     unsigned shift; /* from a frame's number to its bucket */
     uint64_t next;
     evr_summary weights;
+    uint64_t median; /* of the frames seen so far */
 } survey;
 
 void survey_free(survey *frames);
@@ -33,8 +34,9 @@ bool survey_is_done(const survey *frames, const evr_recording *recording);
 weighed_frame survey_heaviest(survey *frames, evr_recording *recording, uint64_t first,
                               uint64_t end);
 
-/* Of the frames seen so far. */
-uint64_t survey_median(const survey *frames);
-uint64_t survey_slow_ns(const survey *frames);
+uint64_t summary_median(const evr_summary *weights);
+
+/* The duration past which a frame stands out from those with this median. */
+uint64_t slow_frame_ns(uint64_t median_ns);
 
 #endif

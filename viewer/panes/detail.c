@@ -249,7 +249,7 @@ static void say_frame(viewer *model, pen *writer, const row *here)
         labelled(model, writer, "took");
         PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, frame.duration_ns);
         pen_text(writer, STYLE_FAINT, "; the median frame takes ");
-        PEN_SAY(writer, STYLE_FAINT, evr_say_duration, (int64_t)survey_median(&model->frames));
+        PEN_SAY(writer, STYLE_FAINT, evr_say_duration, (int64_t)model->frames.median);
     }
     labelled(model, writer, "events");
     PEN_SAY(writer, STYLE_PLAIN, evr_say_count, frame.events);

@@ -70,7 +70,7 @@ static void say_verdict(viewer *model, pen *writer)
 {
     const evr_finding *const finding = &model->replay.finding;
     const char *const report = finding->verdict.report;
-    if (finding->expected[0] || finding->actual[0]) {
+    if (finding->expected[0] && finding->actual[0]) {
         say_sides(writer, finding);
         pen_newline(writer);
     }

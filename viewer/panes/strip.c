@@ -26,13 +26,38 @@ static int column_of(uint64_t frame, uint64_t frames, int width)
     return clamp_int((int)(middle * width), 0, width - 1);
 }
 
-static double full_height(const survey *frames)
+/* The frames from `first` up to `end` share a column, which shows the heaviest. */
+typedef struct strip_column {
+    uint64_t first, end;
+    weighed_frame worst;
+} strip_column;
+
+static strip_column find_column(viewer *model, int x, int width)
 {
-    const double median = (double)survey_median(frames), most = (double)frames->weights.max_ns;
-    if (most < 2 * median)
-        return 2 * median;
-    return median > 0 && most > TALLEST_IN_MEDIANS * median ? TALLEST_IN_MEDIANS * median
-                                                            : fmax(most, 1);
+    const uint64_t first = scale(model->run->frames, (uint64_t)x, (uint64_t)width);
+    const uint64_t next = scale(model->run->frames, (uint64_t)x + 1, (uint64_t)width);
+    const uint64_t end = next > first ? next : first + 1;
+    return (strip_column){first, end,
+                          survey_heaviest(&model->frames, model->recording, first, end)};
+}
+
+typedef struct strip_scale {
+    double tallest;
+    uint64_t slow_ns;
+} strip_scale;
+
+/* Columns are judged against one another, since in a long recording each has some slow frame. */
+static strip_scale find_scale(viewer *model, int width)
+{
+    evr_summary columns = {0};
+    for (int x = 0; x < width; x++)
+        evr_summary_add(&columns, find_column(model, x, width).worst.weight, 0, 0);
+    const uint64_t median = summary_median(&columns);
+    const double most = (double)columns.max_ns,
+                 limit = median ? TALLEST_IN_MEDIANS * (double)median : most;
+    evr_summary_free(&columns);
+    return (strip_scale){fmax(fmax(1, 2 * (double)median), fmin(most, limit)),
+                         slow_frame_ns(median)};
 }
 
 static void draw_bar(grid *screen, rect column, double share, cell_style style)
@@ -47,18 +72,16 @@ static void draw_bar(grid *screen, rect column, double share, cell_style style)
 
 static void draw_bars(viewer *model, grid *screen, rect bars)
 {
-    const uint64_t frames = model->run->frames, slow_ns = survey_slow_ns(&model->frames);
-    const double tallest = full_height(&model->frames);
+    const strip_scale by = find_scale(model, bars.width);
     for (int x = 0; x < bars.width; x++) {
-        const uint64_t first = scale(frames, (uint64_t)x, (uint64_t)bars.width);
-        const uint64_t next = scale(frames, (uint64_t)x + 1, (uint64_t)bars.width);
-        const uint64_t end = next > first ? next : first + 1;
-        const weighed_frame worst = survey_heaviest(&model->frames, model->recording, first, end);
-        uint64_t match = first;
-        const bool selected = selection_nearest(&model->flow.chosen, false, end - 1, &match);
-        const bool slow = viewer_has_times(model) && worst.weight > slow_ns;
+        const strip_column shown = find_column(model, x, bars.width);
+        const weighed_frame worst = shown.worst;
+        uint64_t match = shown.first;
+        const bool selected = selection_nearest(&model->flow.chosen, false, shown.end - 1, &match);
+        const bool slow = viewer_has_times(model) && worst.weight > by.slow_ns;
         const rect column = {bars.x + x, bars.y, 1, bars.height + 1};
-        draw_bar(screen, (rect){column.x, column.y, 1, bars.height}, (double)worst.weight / tallest,
+        draw_bar(screen, (rect){column.x, column.y, 1, bars.height},
+                 (double)worst.weight / by.tallest,
                  !selected ? STYLE_FAINT
                  : slow    ? STYLE_RED
                            : STYLE_CYAN);

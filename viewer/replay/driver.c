@@ -37,6 +37,7 @@ static void start(viewer *model, stop first)
     evr_error error;
     replay->launch = evr_launch_start(&options, &error);
     replay->position = (evr_position){0};
+    replay->output_flowing = false;
     if (!replay->launch)
         fail_to_start(replay, &error);
 }

@@ -44,7 +44,7 @@ static void handle_signals(void)
 /* Mid-tones, which can be read on black and on white. The eight basic colours have no grey. */
 static void define_colours(void)
 {
-    static const short mid_tones[STYLE_COLOURS] = {-1, 244, 160, 28, 166, 32, 133, 30};
+    static const short mid_tones[STYLE_COLOURS] = {-1, 244, 196, 64, 166, 32, 133, 30};
     const char *const refusal = getenv("NO_COLOR");
     coloured =
         !(refusal && *refusal) && has_colors() && start_color() == OK && use_default_colors() == OK;

@@ -51,6 +51,11 @@ static void compute(viewer *model)
     sort(model);
 }
 
+static unsigned column_count(const viewer *model)
+{
+    return viewer_has_times(model) ? EVR_STATS_KEYS : EVR_STATS_BY_COUNT + 1;
+}
+
 static int column_width(const pen *writer, evr_stats_key key)
 {
     const int figures_width = COUNT_WIDTH + (EVR_STATS_KEYS - 2) * FIGURE_WIDTH;
@@ -92,7 +97,7 @@ static void draw_header(viewer *model, grid *screen, rect line)
 {
     pen writer = pen_in(screen, line, 0);
     writer.x++;
-    for (evr_stats_key key = 0; key < EVR_STATS_KEYS; key++) {
+    for (evr_stats_key key = 0; key < column_count(model); key++) {
         const char *const title = key                    ? evr_stats_key_name(key)
                                   : model->stats.by_type ? "type"
                                                          : "handler";
@@ -149,7 +154,7 @@ static void draw_selection(viewer *model, grid *screen, rect pane)
 {
     const evr_stats_row *const item = selected_row(model);
     pen title = take_heading(screen, &pane);
-    if (!item || !viewer_has_times(model))
+    if (!item)
         return;
     pen_text(&title, STYLE_PLAIN, " ");
     pen_text(&title, STYLE_HEADING, item->name);
@@ -166,9 +171,10 @@ static void draw(viewer *model, grid *screen, rect area)
     pen summary = pen_in(screen, rect_take_top(&area, area.height > 8), 0);
     pen_text(&summary, STYLE_PLAIN, " ");
     PEN_SAY(&summary, STYLE_PLAIN, evr_say_counted, model->stats.figures.calls, "call");
-    pen_text(&summary, STYLE_FAINT, ";");
-    if (viewer_has_times(model) && model->stats.figures.frames.sum.count)
+    if (viewer_has_times(model) && model->stats.figures.frames.sum.count) {
+        pen_text(&summary, STYLE_FAINT, ";");
         say_spread(&summary, "frames", &model->stats.figures.frames);
+    }
     if (!shown_table(model)->count) {
         draw_notice(screen, area,
                     !model->stats.edition ? "The figures were not computed. Press 3 to try again."
@@ -177,7 +183,8 @@ static void draw(viewer *model, grid *screen, rect area)
                                               : "There is nothing to count.");
         return;
     }
-    const rect pane = take_second_pane(screen, &area, area.height * 9 / 20);
+    const rect pane =
+        viewer_has_times(model) ? take_second_pane(screen, &area, area.height * 9 / 20) : (rect){0};
     draw_header(model, screen, rect_take_top(&area, 1));
     draw_items(model, screen, area, shown_table(model)->count);
     if (pane.height)
@@ -211,7 +218,7 @@ static bool act(viewer *model, action wanted)
         model->stats.key = (evr_stats_key)model->picked.frame;
     else if (wanted == ACTION_LEFT || wanted == ACTION_RIGHT)
         model->stats.key =
-            (key + (wanted == ACTION_LEFT ? EVR_STATS_KEYS - 1 : 1)) % EVR_STATS_KEYS;
+            (key + (wanted == ACTION_LEFT ? column_count(model) - 1 : 1)) % column_count(model);
     else
         return items_act(model, wanted);
     model->lists[VIEW_STATS].cursor = 0;
