@@ -72,7 +72,8 @@ static void text_wraps_between_words_at_its_margin(void **state)
     pen writer = pen_wrapping(&screen, (rect){0, 0, 12, 4}, 0);
     pen_text(&writer, STYLE_PLAIN, "x");
     pen_tab(&writer, 3);
-    pen_text(&writer, STYLE_PLAIN, "one two three abcdefghijkl");
+    pen_text(&writer, STYLE_PLAIN, "one two ");
+    pen_text(&writer, STYLE_BOLD, "three abcdefghijkl");
     assert_string_equal(screen_text(), "x  one two\n   three abc\n   defghijkl\n\n");
 }
 

@@ -8,6 +8,7 @@
 #include "viewer/panes/row_text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     LABEL_WIDTH = 10,
@@ -72,9 +73,12 @@ static void say_fields(viewer *model, pen *writer, const evr_layout *layout, evr
             pen_text(writer, STYLE_FAINT, "and more");
             return;
         }
+        evr_buffer *const value = pen_draft(writer);
+        evr_print_leaf(value, layout, leaf, wire, VALUE_BYTES);
+        pen_make_room(writer, (int)(strlen(leaf->name) + 1 + value->size));
         pen_text(writer, STYLE_NAME, leaf->name);
         pen_text(writer, STYLE_FAINT, part.roomy ? " = " : "=");
-        PEN_SAY(writer, STYLE_PLAIN, evr_print_leaf, layout, leaf, wire, VALUE_BYTES);
+        pen_write_draft(writer, STYLE_PLAIN, 0);
         if (part.roomy) {
             pen_text(writer, STYLE_FAINT, "  ");
             PEN_SAY(writer, STYLE_FAINT, evr_print_leaf_type, leaf);

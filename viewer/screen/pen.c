@@ -94,15 +94,17 @@ static void put(pen *writer, cell_style style, wchar_t character, int width)
     writer->x += width;
 }
 
-/* Starts a new line in place of a space, if the word after it would only fit there. */
-static bool wraps_at_space(pen *writer, cell_style style, const char *word, size_t size)
+void pen_make_room(pen *writer, int width)
+{
+    if (width > pen_room(writer) && width <= pen_room(writer) + writer->x - writer->margin)
+        wrap(writer);
+}
+
+static void keep_word_whole(pen *writer, cell_style style, const char *word, size_t size)
 {
     const char *const end = memchr(word, ' ', size);
-    const int width = pen_measure(writer->screen, style, word, end ? (size_t)(end - word) : size);
-    if (width < pen_room(writer) || width > pen_room(writer) + writer->x - writer->margin)
-        return false;
-    wrap(writer);
-    return true;
+    pen_make_room(writer,
+                  pen_measure(writer->screen, style, word, end ? (size_t)(end - word) : size));
 }
 
 void pen_bytes(pen *writer, cell_style style, const char *text, size_t size)
@@ -113,9 +115,11 @@ void pen_bytes(pen *writer, cell_style style, const char *text, size_t size)
     }
     for (size_t at = 0; at < size && (writer->wraps || pen_room(writer) >= 0);) {
         const glyph read = read_glyph(writer->screen, style, text + at, size - at);
+        if (writer->wraps && writer->after_space)
+            keep_word_whole(writer, style, text + at, size - at);
         at += read.size;
-        if (read.character == L' ' && writer->wraps &&
-            wraps_at_space(writer, style, text + at, size - at))
+        writer->after_space = read.character == L' ';
+        if (writer->wraps && writer->after_space && pen_room(writer) < 1)
             continue;
         if (read.character)
             put(writer, style, read.character, read.width);

@@ -10,6 +10,7 @@ typedef struct pen {
     int x, y;   /* `y` may be outside the area, which is how text is scrolled */
     int margin; /* where a wrapped line goes on */
     bool wraps;
+    bool after_space;
     evr_buffer *transcript; /* if set, text goes here as it is, and nothing is drawn */
 } pen;
 
@@ -39,6 +40,9 @@ pen pen_column(pen *writer, int width);
 /* Moves right to a column of the area, and at least one space. Wrapped lines then go on there. */
 void pen_tab(pen *writer, int column);
 void pen_newline(pen *writer);
+
+/* Wraps now, if that is what it takes to keep the next columns together. */
+void pen_make_room(pen *writer, int width);
 
 static inline int pen_room(const pen *writer)
 {
