@@ -7,7 +7,7 @@ ENTT_INCLUDE ?= $(firstword $(patsubst %/entt,%,$(wildcard /usr/include/entt /us
 
 BENCH_PEERS := $(if $(call has_package,gobject-2.0),glib) $(if $(call has_package,lttng-ust),lttng) \
                $(if $(ENTT_INCLUDE),entt)
-BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,pointers evr evr-bare sqlite read_rows spin)
+BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,pointers evr evr-bare sqlite read_rows spin view)
 
 $(BUILD)/obj/tests/bench/peers/glib.o: OWN_FLAGS = $(call pkg_cflags,gobject-2.0)
 $(BUILD)/obj/tests/bench/peers/lttng.o: OWN_FLAGS = $(call pkg_cflags,lttng-ust) -Wno-pedantic
@@ -19,9 +19,10 @@ $(BENCH_DIR)/evr-bare: $(call objects,tests/bench/work.c bare/tests/bench/evr.c)
 $(BENCH_DIR)/sqlite: $(call bench_objects,sqlite.c)
 $(BENCH_DIR)/read_rows: $(call objects,tests/bench/read_rows.c)
 $(BENCH_DIR)/spin: $(call objects,tests/bench/spin.c) $(BUILD)/libevr.a
+$(BENCH_DIR)/view: $(call objects,tests/bench/view.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a
 
 $(BENCH_PROGRAMS):
-	$(call link,$(CC),$(SQLITE_LIBS))
+	$(call link,$(CC),$(TOOL_LIBS))
 
 $(BENCH_DIR)/glib: $(call bench_objects,peers/glib.c)
 	$(call link,$(CC),$(call pkg_libs,gobject-2.0))

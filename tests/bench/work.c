@@ -4,6 +4,7 @@
 #include "tests/bench/work.h"
 
 #include "platform/ticks.h"
+#include "tests/bench/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -49,20 +50,6 @@ static int compare_times(const void *a, const void *b)
 {
     const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
     return (left > right) - (left < right);
-}
-
-/* getrusage would count the parent's memory, from before the exec. */
-static uint64_t peak_bytes(void)
-{
-    char line[256];
-    uint64_t kibibytes = 0;
-    FILE *status = fopen("/proc/self/status", "r");
-    while (status && fgets(line, sizeof line, status))
-        if (strncmp(line, "VmHWM:", 6) == 0)
-            kibibytes = strtoull(line + 6, NULL, 10);
-    if (status)
-        fclose(status);
-    return kibibytes * 1024;
 }
 
 int main(int argc, char **argv)
