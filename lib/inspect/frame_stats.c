@@ -105,7 +105,9 @@ static bool scan_frames(frame_scan *scan)
 
 bool evr_stats_add_frames(evr_job *job, const evr_stats_options *options, evr_stats *stats)
 {
+    size_t room_bytes = evr_stats_room_bytes(options);
     frame_scan scan = {.job = job,
+                       .tally.room_bytes = &room_bytes,
                        .options = options,
                        .stats = stats,
                        .span = evr_filter_frames(options->filter, job->recording),

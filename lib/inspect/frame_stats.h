@@ -5,6 +5,11 @@
 #include "inspect/job.h"
 #include "inspect/stats.h"
 
+static inline size_t evr_stats_room_bytes(const evr_stats_options *options)
+{
+    return options->room_bytes ? options->room_bytes : 48u << 20;
+}
+
 /* Each fills its part of `stats`, and its result is for evr_job_end. */
 bool evr_stats_add_frames(evr_job *job, const evr_stats_options *options, evr_stats *stats);
 bool evr_stats_add_queues(evr_job *job, const evr_filter *filter, evr_stats *stats);

@@ -214,7 +214,7 @@ bool evr_stats_compute(evr_recording *recording, const evr_stats_options *option
                        evr_error *error)
 {
     *stats = (evr_stats){0};
-    size_t room_bytes = options->room_bytes ? options->room_bytes : 48u << 20;
+    size_t room_bytes = evr_stats_room_bytes(options);
     census c = {.handlers.room_bytes = &room_bytes,
                 .types.room_bytes = &room_bytes,
                 .job = {.recording = recording, .monitor = options->monitor},

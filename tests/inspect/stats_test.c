@@ -1,4 +1,5 @@
 #include "inspect/stats.h"
+#include "inspect/tally.h"
 #include "tests/support/fixture.h"
 #include "tests/support/testing.h"
 
@@ -14,8 +15,10 @@ static evr_stats compute(evr_recording *recording, const char *terms, evr_stats_
     evr_error error = {0};
     options.filter = evr_filter_from_line(recording, terms, &error);
     evr_stats stats = {0};
-    if (!options.filter || !evr_stats_compute(recording, &options, &stats, &error))
+    if (!options.filter || !evr_stats_compute(recording, &options, &stats, &error)) {
         fail_msg("%s", error.message);
+        abort();
+    }
     evr_filter_destroy(options.filter);
     return stats;
 }
@@ -76,9 +79,9 @@ static void percentiles_are_those_of_the_sorted_durations(void **state)
         measured m = measure(f, "");
         evr_stats rescanned = compute(m.recording, "", (evr_stats_options){.room_bytes = 100});
         assert_int_equal(rescanned.calls, count);
-        const evr_timing *timings[] = {&row(&rescanned.handlers, "on_tick")->run,
-                                       &row(&m.stats.handlers, "on_tick")->run,
-                                       &row(&m.stats.types, "Tick")->run, &m.stats.frames};
+        const evr_timing *timings[] = {
+            &row(&rescanned.handlers, "on_tick")->run, &row(&m.stats.handlers, "on_tick")->run,
+            &row(&m.stats.types, "Tick")->run, &m.stats.frames, &rescanned.frames};
         assert_true(m.stats.exact);
         for (size_t i = 0; i < EVR_COUNT_OF(timings); i++) {
             assert_int_equal(timings[i]->p50_ns, durations[(count + 1) / 2 - 1]);
@@ -277,11 +280,12 @@ static void each_duration_is_in_the_bin_that_covers_it(void **state)
     uint64_t seed = 7;
     for (unsigned round = 0; round < 200; round++) {
         uint64_t durations[50];
-        evr_timing timing = {0};
+        evr_tally tally = {0};
         for (size_t i = 0; i < EVR_COUNT_OF(durations); i++) {
             durations[i] = random_next(&seed) >> (63 - random_below(&seed, 1 + round % 50));
-            assert_true(evr_summary_add(&timing.sum, durations[i], 0, 1));
+            assert_true(evr_tally_add(&tally, (int64_t)durations[i], 0, 1));
         }
+        evr_timing timing = evr_tally_take(&tally);
         evr_histogram_bin bins[20];
         const size_t capacity = 1 + round % 20;
         const size_t used = evr_timing_histogram(&timing, bins, capacity);

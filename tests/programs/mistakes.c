@@ -1,18 +1,15 @@
 /* Makes one of each mistake that evr lint finds without a clock. */
 #include <evr.h>
 
-#define EVENT(name)                                                                                \
-    typedef struct {                                                                               \
-        int n;                                                                                     \
-    } name;                                                                                        \
-    EVR_DESCRIBE(name, n)
-
-EVENT(Start);
-EVENT(Echo);
-EVENT(Spark);
-EVENT(Cell);
-EVENT(Whisper);
-EVENT(Stranger);
+typedef struct {
+    int n;
+} Start, Echo, Spark, Cell, Whisper, Stranger;
+EVR_DESCRIBE(Start, n);
+EVR_DESCRIBE(Echo, n);
+EVR_DESCRIBE(Spark, n);
+EVR_DESCRIBE(Cell, n);
+EVR_DESCRIBE(Whisper, n);
+EVR_DESCRIBE(Stranger, n);
 
 static void on_start(const Start *start, void *bus)
 {
