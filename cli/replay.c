@@ -134,8 +134,10 @@ static int refuse(const evr_invocation *call, const evr_error *error)
 static bool keep_trace(const evr_outcome *outcome, evr_output *trace)
 {
     const char *path = trace->path;
-    if (!outcome->recorded_path[0]) {
-        evr_tell("%s was not written, because the replay did not begin", path);
+    const bool began = outcome->recorded_path[0];
+    if (!began || outcome->recovery.status != EVR_OK) {
+        evr_tell("%s was not written: %s", path,
+                 began ? outcome->recovery.message : "the replay did not begin");
         return false;
     }
     if (!evr_output_commit(trace))
