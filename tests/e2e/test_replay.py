@@ -1,6 +1,5 @@
 """evr replay: its verdicts on real processes, and what it leaves behind."""
 
-import re
 import signal
 import time
 
@@ -53,7 +52,7 @@ class Verdicts(Recorded):
         facts = [verdict[key] for key in ("event", "subject", "handler", "field", "expected", "actual")]
         self.assertEqual(facts, [9, "Hit", "on_key", "damage", "7", "8"])
         self.assertRegex(verdict["site"], r"actor\.c:\d+$")
-        self.assertRegex(verdict["report"], f"evr replay run.evr --break .* -- {re.escape(str(ACTOR))} 2:alter 'two words'")
+        self.assertIn(f"evr replay run.evr --break diverge -- {ACTOR} 2:alter 'two words'", verdict["report"])
 
     def test_renamed_handler_passes_only_when_loose_and_a_changed_score_never(self):
         self.assertIn("add_damage", self.replay(ACTOR, "0:rename", status=1).stderr)
@@ -94,7 +93,8 @@ class CannotVerify(Recorded):
         self.run_command("sqlite3", "foreign.evr", "CREATE TABLE t(x)")
         (self.folder / "future.evr").write_bytes((self.folder / "run.evr").read_bytes())
         self.run_command("sqlite3", "future.evr", "PRAGMA user_version = 99")
-        causes = {"missing": "(?i)no such file", "empty": "is empty", "junk": "not", "foreign": "not", "future": "newer"}
+        causes = {"missing": "(?i)no such file", "empty": "is empty", "future": "newer"}
+        causes.update(junk="not an? .*recording", foreign="not an? .*recording")
         for stem, cause in causes.items():
             with self.subTest(stem):
                 done = self.replay(ACTOR, name=stem + ".evr", status=2)
