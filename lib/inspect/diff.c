@@ -114,6 +114,7 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
     if (!a->origin.lean && !b->origin.lean &&
         !compare_stats(recordings, &(comparison){options, diff}, error))
         return false;
+    /* The text form leaves out other threads, so their counts prove nothing against it. */
     if (diff->behaviour == EVR_BEHAVIOUR_SAME && diff->counts.count &&
         a->origin.untimed == b->origin.untimed)
         diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;

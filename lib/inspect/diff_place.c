@@ -40,13 +40,8 @@ static void place_frame(evr_buffer *out, const evr_stored_frame *frame)
                           frame->digests.events, frame->digests.calls);
 }
 
-void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record)
+static void place_record(evr_diff_place *place, evr_recording *recording, const evr_record *record)
 {
-    if (!record) {
-        evr_say_ending(&place->text, recording);
-        return;
-    }
-    place->event = record->event ? record->event->id : 0;
     switch (record->kind) {
     case EVR_RECORD_EVENT:
         place_event(place, recording, record->event,
@@ -77,6 +72,16 @@ void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const 
         place->cause = record->mark->cause;
         return;
     }
+}
+
+void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record)
+{
+    if (!record) {
+        evr_say_ending(&place->text, recording);
+        return;
+    }
+    place_record(place, recording, record);
+    place->event = record->event ? record->event->id : 0;
 }
 
 static evr_diff_subject subject_of(const evr_record *record)

@@ -201,8 +201,9 @@ It caused no other event
     def test_effects_agree_with_plain_sql_and_say_when_there_are_more(self):
         self.fixture("many", 100)
         everything = self.report("why", "1", "--effects", "1000")
+        rows = self.sql("SELECT id, cause_event FROM events WHERE id > 1")
         self.assertEqual(sorted([row["id"], row["cause_event"]] for row in everything["effects"]),
-                         [list(map(int, row)) for row in self.sql("SELECT id, cause_event FROM events WHERE id > 1")])
+                         [list(map(int, row)) for row in rows])
         self.assertFalse(everything["more_effects"])
         self.assertTrue(self.report("why", "1")["more_effects"])
         self.assertTrue(self.report("why", "1", "--effects", "1000", "--depth", "1")["more_effects"])
