@@ -2,6 +2,7 @@
  */
 #include "record/observers.h"
 
+#include "record/bookkeeping.h"
 #include "record/digest.h"
 
 #include <errno.h>
@@ -40,44 +41,6 @@ static inline uint64_t type_hash(evr_seen_type *type)
 static inline uint64_t source_hash(const evr_seen_source *source)
 {
     return source ? evr_hash_text(source->name) : 0;
-}
-
-static void ignore_bus(evr_seen_bus *bus)
-{
-    (void)bus;
-}
-
-static void ignore_type(evr_seen_bus *bus, evr_seen_type *type)
-{
-    (void)bus, (void)type;
-}
-
-static void ignore_subscription(evr_seen_bus *bus, evr_seen_listener *listener)
-{
-    (void)bus, (void)listener;
-}
-
-static void ignore_removal(evr_seen_bus *bus, evr_seen_listener *listener, evr_removal why,
-                           const char *site)
-{
-    (void)bus, (void)listener, (void)why, (void)site;
-}
-
-static void ignore_source(evr_seen_bus *bus, evr_seen_source *source, evr_source_change change,
-                          const char *site)
-{
-    (void)bus, (void)source, (void)change, (void)site;
-}
-
-static void ignore_cancel(evr_seen_bus *bus, evr_note *note, const char *site)
-{
-    (void)bus, (void)note, (void)site;
-}
-
-static void ignore_failure(const char *bus_name, evr_status status, const char *detail,
-                           const char *site)
-{
-    (void)bus_name, (void)status, (void)detail, (void)site;
 }
 
 /* A swap is written only when it turns out to take an input. */
@@ -188,21 +151,14 @@ static void frame_ended(bool by_dispatch)
 }
 
 const evr_observer evr_lean_observer = {
-    .bus_opened = ignore_bus,
-    .bus_closed = ignore_bus,
-    .registered = ignore_type,
-    .subscribed = ignore_subscription,
-    .unsubscribed = ignore_removal,
-    .source_changed = ignore_source,
+    EVR_IGNORED_BOOKKEEPING,
     .published = published,
-    .cancelled = ignore_cancel,
     .delivering = delivering,
     .calling = calling,
     .delivered = delivered,
     .swap_began = swap_began,
     .swap_ended = swap_ended,
     .frame_ended = frame_ended,
-    .failed = ignore_failure,
     .drops_input = evr_record_drops_no_input,
     .supplies_inputs = evr_record_supplies_no_inputs,
     .serves = evr_record_serves_nothing,

@@ -1,6 +1,7 @@
 #include "replay/hooks.h"
 
 #include "bus/failure.h"
+#include "record/bookkeeping.h"
 #include "record/digest.h"
 #include "replay/control.h"
 #include "replay/cursor.h"
@@ -326,62 +327,20 @@ static bool supplies_inputs(evr_seen_bus *bus)
     return true;
 }
 
-/* How listeners and sources come and go shows in the calls that are made, and so does a failure. */
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-/* NOLINTBEGIN(misc-unused-parameters) */
-static void ignore_bus(evr_seen_bus *bus)
-{
-}
-
-static void ignore_type(evr_seen_bus *bus, evr_seen_type *type)
-{
-}
-
-static void ignore_subscription(evr_seen_bus *bus, evr_seen_listener *listener)
-{
-}
-
-static void ignore_removal(evr_seen_bus *bus, evr_seen_listener *listener, evr_removal why,
-                           const char *site)
-{
-}
-
-static void ignore_source(evr_seen_bus *bus, evr_seen_source *source, evr_source_change change,
-                          const char *site)
-{
-}
-
-static void ignore_cancel(evr_seen_bus *bus, evr_note *note, const char *site)
-{
-}
-
-static void ignore_failure(const char *bus, evr_status status, const char *detail, const char *site)
-{
-}
-
 static void ignore_result(const evr_seen_read *read)
 {
+    (void)read;
 }
-/* NOLINTEND(misc-unused-parameters) */
-#pragma GCC diagnostic pop
 
 const evr_observer evr_replay_hooks = {
-    .bus_opened = ignore_bus,
-    .bus_closed = ignore_bus,
-    .registered = ignore_type,
-    .subscribed = ignore_subscription,
-    .unsubscribed = ignore_removal,
-    .source_changed = ignore_source,
+    EVR_IGNORED_BOOKKEEPING,
     .published = published,
-    .cancelled = ignore_cancel,
     .delivering = delivering,
     .calling = calling,
     .delivered = delivered,
     .swap_began = swap_began,
     .swap_ended = swap_ended,
     .frame_ended = frame_ended,
-    .failed = ignore_failure,
     .drops_input = evr_replay_drops_input,
     .supplies_inputs = supplies_inputs,
     .serves = serves,
