@@ -9,6 +9,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 EVR = BUILD / "evr"
+os.environ["SDL_VIDEODRIVER"] = "dummy"
+# A test that runs make must not inherit the options, or the jobs, of the one that started it.
+for inherited in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "SANITIZE", "QUIET"):
+    os.environ.pop(inherited, None)
 
 
 def sample(name):
