@@ -1,4 +1,5 @@
 #include "base/nearest.h"
+#include "cli/commands.h"
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/help.h"
 #include "cli/shell/progress.h"
@@ -8,33 +9,10 @@
 #include <errno.h>
 #include <string.h>
 
-/* In the order that the help shows. X(name) stands for evr_name_command, in name.c. */
-/* clang-format off */
-#define COMMANDS(X) \
-    /* Recording and replaying */ \
-    X(record) \
-    X(replay) \
-    X(verify) \
-    /* Looking at a recording */ \
-    X(view) X(info) X(dump) X(why) X(sql) X(diff) \
-    /* Measuring */ \
-    X(stats) X(lint) \
-    /* Testing */ \
-    X(test) X(accept) X(shrink) \
-    /* Converting */ \
-    X(export) X(import) \
-    /* The end of the list */
-/* clang-format on */
-
-#define DECLARE(name) extern const evr_command evr_##name##_command;
-#define LIST(name) &evr_##name##_command,
-COMMANDS(DECLARE)
-static const evr_command *const commands[] = {COMMANDS(LIST) NULL};
-
 static const evr_command *find_command(const char *name)
 {
     evr_nearest nearest = {.wanted = name};
-    for (const evr_command *const *command = commands; *command; command++) {
+    for (const evr_command *const *command = evr_commands; *command; command++) {
         if (!strcmp((*command)->name, name))
             return *command;
         evr_nearest_offer(&nearest, (*command)->name);
@@ -55,7 +33,7 @@ static bool asks_for_help(const char *word)
 static int show_help(const char *topic)
 {
     if (!topic || asks_for_help(topic)) {
-        evr_help_overview(stdout, commands);
+        evr_help_overview(stdout, evr_commands);
         return EVR_EXIT_OK;
     }
     const evr_command *command = find_command(topic);
@@ -67,7 +45,7 @@ static int show_help(const char *topic)
 static int run(int count, char **arguments)
 {
     if (count < 1) {
-        evr_help_overview(stderr, commands);
+        evr_help_overview(stderr, evr_commands);
         return EVR_EXIT_TROUBLE;
     }
     if (asks_for_help(arguments[0]))

@@ -7,6 +7,8 @@ enum {
     OPTION_HELP_COLUMN = 26
 };
 
+const evr_option evr_help_option = {.name = "help", .letter = 'h', .help = "show this help"};
+
 /* Prints up to the end of the line, starting with the cursor at `indent`. */
 static void print_wrapped(const char *text, int indent)
 {
@@ -45,6 +47,14 @@ void evr_help_list_choices(const evr_option *option, evr_buffer *out)
     }
 }
 
+void evr_help_describe_option(const evr_option *option, evr_buffer *out)
+{
+    evr_buffer_printf(out, "%s%s", option->help, option->choices ? ": " : "");
+    evr_help_list_choices(option, out);
+    if (option->preset)
+        evr_buffer_printf(out, " (default: %s)", option->preset);
+}
+
 static void print_option(const evr_option *option)
 {
     int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
@@ -56,10 +66,7 @@ static void print_option(const evr_option *option)
     printf("%*s", OPTION_HELP_COLUMN - column, "");
 
     evr_buffer help = {0};
-    evr_buffer_printf(&help, "%s%s", option->help, option->choices ? ": " : "");
-    evr_help_list_choices(option, &help);
-    if (option->preset)
-        evr_buffer_printf(&help, " (default: %s)", option->preset);
+    evr_help_describe_option(option, &help);
     print_wrapped(evr_buffer_text(&help), OPTION_HELP_COLUMN);
     evr_buffer_free(&help);
 }
@@ -71,7 +78,7 @@ void evr_help_command(const evr_command *command)
     printf("\nOptions:\n");
     for (const evr_option *option = command->options; option && option->name; option++)
         print_option(option);
-    print_option(&(evr_option){.name = "help", .letter = 'h', .help = "show this help"});
+    print_option(&evr_help_option);
     if (command->examples)
         printf("\nExamples:\n");
     for (const evr_example *example = command->examples; example && example->command; example++) {

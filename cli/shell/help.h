@@ -6,8 +6,14 @@
 
 #include <stdio.h>
 
+/* Every command takes it. */
+extern const evr_option evr_help_option;
+
 void evr_help_overview(FILE *out, const evr_command *const *commands);
 void evr_help_command(const evr_command *command);
+
+/* Adds the option's help, with its choices and its default. */
+void evr_help_describe_option(const evr_option *option, evr_buffer *out);
 
 /* Adds "a, b or c", or nothing if the option has no choices. */
 void evr_help_list_choices(const evr_option *option, evr_buffer *out);

@@ -1,0 +1,24 @@
+#include "cli/commands.h"
+
+/* In the order that the help shows. X(name) stands for evr_name_command, in name.c. */
+/* clang-format off */
+#define COMMANDS(X) \
+    /* Recording and replaying */ \
+    X(record) \
+    X(replay) \
+    X(verify) \
+    /* Looking at a recording */ \
+    X(view) X(info) X(dump) X(why) X(sql) X(diff) \
+    /* Measuring */ \
+    X(stats) X(lint) \
+    /* Testing */ \
+    X(test) X(accept) X(shrink) \
+    /* Converting */ \
+    X(export) X(import) \
+    /* The end of the list */
+/* clang-format on */
+
+#define DECLARE(name) extern const evr_command evr_##name##_command;
+#define LIST(name) &evr_##name##_command,
+COMMANDS(DECLARE)
+const evr_command *const evr_commands[] = {COMMANDS(LIST) NULL};

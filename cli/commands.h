@@ -1,0 +1,10 @@
+/* Every command, for main and for the man pages and shell completion. */
+#ifndef EVR_CLI_COMMANDS_H
+#define EVR_CLI_COMMANDS_H
+
+#include "cli/shell/command.h"
+
+/* Ends with NULL. */
+extern const evr_command *const evr_commands[];
+
+#endif
