@@ -1,26 +1,42 @@
-# Everything is written under $(BUILD). CC, CXX, CFLAGS, CXXFLAGS, CPPFLAGS and LDFLAGS are yours.
-BUILD ?= build
+# docs/install.md lists the targets. Everything is written under $(BUILD).
+# CC, CXX, CFLAGS, CXXFLAGS, CPPFLAGS and LDFLAGS are yours.
+BUILD = build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-MAKEFLAGS += --no-builtin-rules
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+# These goals hand their work to another make, or undo it, so the goals beside them take turns.
+ifneq ($(filter test test-arm64 check demo lint clean,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+PARALLEL = -O $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 include mk/compile.mk
 include mk/product.mk
 include mk/samples.mk
+include mk/install.mk
 include mk/tests.mk
+include mk/check.mk
 include mk/bench.mk
 include mk/soak.mk
 include mk/lint.mk
 
-.PHONY: all clean
-all: $(LIBRARIES) $(BUILD)/evr $(SAMPLES)
+.PHONY: all demo clean
+all: $(INSTALLED) $(LIBRARIES) $(SAMPLES)
+
+demo:
+	$(Q)scripts/packages.sh install build demo
+	@echo 'Building evr and the game...'
+	$(Q)$(MAKE) $(PARALLEL) -s QUIET=1 $(BUILD)/evr $(BUILD)/samples/breakout
+	$(Q)scripts/demo.sh $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/tidy -name '*.d' 2>/dev/null)

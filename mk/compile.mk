@@ -2,7 +2,7 @@
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $1 2>/dev/null))
 pkg_libs = $(shell $(PKG_CONFIG) --libs $1 2>/dev/null)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
-say = @printf '  %-5s %s\n' $1 $2
+say = $(if $(QUIET),,@printf '  %-5s %s\n' $1 $2)
 Q := $(if $(V),,@)
 
 SQLITE_CFLAGS := $(call pkg_cflags,sqlite3)
@@ -13,6 +13,8 @@ CURSES_CFLAGS := $(call pkg_cflags,ncursesw)
 CURSES_LIBS := $(call pkg_libs,ncursesw)
 CMOCKA_CFLAGS := $(call pkg_cflags,cmocka)
 CMOCKA_LIBS := $(call pkg_libs,cmocka)
+SDL_CFLAGS := $(call pkg_cflags,sdl2)
+SDL_LIBS := $(call pkg_libs,sdl2)
 
 # WERROR=1 is for CI. SANITIZE is a list for -fsanitize; give each list its own BUILD.
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla $(if $(WERROR),-Werror)
@@ -31,7 +33,12 @@ $(call say,LD,$@)
 $(Q)$1 $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $2 -pthread
 endef
 
-$(BUILD)/obj/%.o: %.c
+# Names all that is missing, once, before the compiler can complain of it. evr-bare needs none of it.
+$(BUILD)/obj/packages.ok: scripts/packages.txt
+	$(Q)CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/packages.sh require build
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/obj/%.o: %.c | $(BUILD)/obj/packages.ok
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(COMPILE_C) -c $< -o $@
@@ -41,7 +48,7 @@ $(BUILD)/obj/bare/%.o: %.c
 	@mkdir -p $(@D)
 	$(Q)$(COMPILE_C) -DEVR_BARE -c $< -o $@
 
-$(BUILD)/obj/%.o: %.cpp
+$(BUILD)/obj/%.o: %.cpp | $(BUILD)/obj/packages.ok
 	$(call say,CXX,$<)
 	@mkdir -p $(@D)
 	$(Q)$(COMPILE_CXX) -c $< -o $@

@@ -1,15 +1,26 @@
-# Each check leaves a stamp, so a second run looks only at the sources that changed.
-FORMATTED := $(sort $(shell find lib cli viewer samples tests -name '*.[ch]' -o -name '*.cpp'))
+# Each source leaves a stamp, so a second run looks only at those that changed, or whose headers did.
+FORMATTED := $(sort $(shell find lib cli viewer samples packaging tests -name '*.[ch]' -o -name '*.cpp'))
 # The analyser misreads EnTT's own headers, and a peer's headers may be absent.
 UNTIDIED_PEERS := entt $(filter-out $(BENCH_PEERS),glib lttng)
-TIDIED := $(filter-out $(foreach peer,$(UNTIDIED_PEERS),tests/bench/peers/$(peer).%),$(filter %.c %.cpp,$(FORMATTED)))
+TIDIED := $(filter-out $(foreach peer,$(UNTIDIED_PEERS),tests/bench/peers/$(peer).%), \
+                       $(filter %.cpp,$(FORMATTED)) $(filter %.c,$(FORMATTED)))
 SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
-TIDY_FLAGS = $(INCLUDES) $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS)
 
-.PHONY: lint lint-format lint-scripts format
-lint: lint-format lint-scripts $(patsubst %,$(BUILD)/tidy/%.ok,$(TIDIED))
+# How many states the analyser may visit in one function. Its own default is 225000.
+ANALYZER_NODES ?= 10000
 
+TIDY_FLAGS = $(if $(filter %.cpp,$<),-std=c++17,-std=c11) $(INCLUDES) \
+             $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS) $(SDL_CFLAGS)
+CLANG_WARNINGS = $(if $(filter %.cpp,$<),$(WARNINGS),$(C_WARNINGS)) \
+                 $(if $(filter tests/%,$<),,$(STRICT_WARNINGS)) -Werror
 $(BUILD)/tidy/tests/bench/peers/glib.c.ok: TIDY_FLAGS += $(call pkg_cflags,gobject-2.0)
+$(BUILD)/tidy/tests/bench/peers/lttng.c.ok: CLANG_WARNINGS += -Wno-pedantic
+
+.PHONY: lint lint-format lint-scripts lint-sources format
+lint:
+	$(Q)scripts/packages.sh require build check lint
+	$(Q)$(MAKE) $(PARALLEL) -k QUIET=1 lint-format lint-scripts lint-sources
+	@echo 'lint: $(words $(FORMATTED)) C and C++ files and $(words $(SCRIPTS)) scripts are clean'
 
 lint-format:
 	$(Q)clang-format --dry-run --Werror $(FORMATTED)
@@ -17,10 +28,13 @@ lint-format:
 lint-scripts:
 	$(Q)shellcheck $(SCRIPTS)
 
+lint-sources: $(patsubst %,$(BUILD)/tidy/%.ok,$(TIDIED))
+
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $< -- $(if $(filter %.cpp,$<),-std=c++17,-std=c11) $(TIDY_FLAGS) \
+	$(Q)clang -fsyntax-only $(TIDY_FLAGS) $(CLANG_WARNINGS) -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
+	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    > $@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 

@@ -1,4 +1,8 @@
 # The two libraries and the command.
+VERSION := $(shell sed -n 's/.*define EVR_VERSION "\(.*\)"/\1/p' lib/evr/status.h)
+# The number in the sonames. docs/install.md says when it changes.
+ABI := 0
+
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
 
 BARE_SOURCES := $(call sources,lib/base lib/describe lib/bus)
@@ -26,3 +30,21 @@ $(BUILD)/obj/tools.a: $(call objects,$(TOOL_SOURCES))
 
 $(BUILD)/evr: $(call objects,cli/main.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a
 	$(call link,$(CC),$(TOOL_LIBS))
+
+SHARED_LIBRARIES := $(BUILD)/libevr.so $(BUILD)/libevr-bare.so
+$(BUILD)/libevr.so.$(VERSION): $(LIB_OBJECTS)
+$(BUILD)/libevr.so.$(VERSION): SHARED_LIBS = $(SQLITE_LIBS)
+$(BUILD)/libevr-bare.so.$(VERSION): $(BARE_OBJECTS)
+
+# A session's thread and exit handler outlive a dlclose, so the code must too.
+SHARED_FLAGS = -shared -Wl,-soname,$*.so.$(ABI),--version-script=$(filter %.map,$^) \
+               -Wl,-z,nodelete,-Bsymbolic-functions
+$(BUILD)/%.so.$(VERSION): $(BUILD)/generated/%.map
+	$(call link,$(CC) $(SHARED_FLAGS),$(SHARED_LIBS))
+
+$(SHARED_LIBRARIES): %: %.$(VERSION)
+	$(Q)ln -sf $(<F) $@.$(ABI) && ln -sf $(<F) $@
+
+$(BUILD)/generated/%.map: packaging/symbols.map
+	@mkdir -p $(@D)
+	$(Q)$(CC) -E -P -xc $(if $(findstring bare,$*),-DEVR_BARE) $< -o $@

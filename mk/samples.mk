@@ -1,12 +1,16 @@
-# Each folder in samples/ is one program.
-SAMPLE_NAMES := $(notdir $(patsubst %/,%,$(sort $(dir $(wildcard samples/*/*.c)))))
-SAMPLES := $(addprefix $(BUILD)/samples/,$(SAMPLE_NAMES))
+# Each folder in samples/ is one program. samples/sdl is built only where SDL2 is installed.
+SAMPLE_SOURCES := $(filter-out $(if $(SDL_LIBS),,samples/sdl/%),$(wildcard samples/*/*.c samples/*/*.cpp))
+SAMPLE_FOLDERS := $(patsubst %/,%,$(sort $(dir $(SAMPLE_SOURCES))))
+SAMPLES := $(addprefix $(BUILD)/,$(SAMPLE_FOLDERS))
 
-$(BUILD)/obj/samples/%.o: OWN_FLAGS = $(STRICT_WARNINGS) -ffp-contract=off
-$(BUILD)/obj/samples/breakout/%.o: OWN_FLAGS = $(STRICT_WARNINGS) -ffp-contract=off $(CURSES_CFLAGS)
+SAMPLE_FLAGS := $(STRICT_WARNINGS) -ffp-contract=off
+$(BUILD)/obj/samples/%.o: OWN_FLAGS = $(SAMPLE_FLAGS)
+$(BUILD)/obj/samples/breakout/%.o: OWN_FLAGS = $(SAMPLE_FLAGS) $(CURSES_CFLAGS)
+$(BUILD)/obj/samples/sdl/%.o: OWN_FLAGS = $(SAMPLE_FLAGS) $(SDL_CFLAGS)
 $(BUILD)/samples/breakout: SAMPLE_LIBS = $(CURSES_LIBS)
+$(BUILD)/samples/sdl: SAMPLE_LIBS = $(SDL_LIBS)
 
-$(foreach name,$(SAMPLE_NAMES),$(eval $(BUILD)/samples/$(name): $(call objects,$(call sources,samples/$(name)))))
+$(foreach folder,$(SAMPLE_FOLDERS),$(eval $(BUILD)/$(folder): $(call objects,$(filter $(folder)/%,$(SAMPLE_SOURCES)))))
 
-$(SAMPLES): $(BUILD)/libevr.a
-	$(call link,$(CC),$(SQLITE_LIBS) $(SAMPLE_LIBS))
+$(SAMPLES): $(BUILD)/%: $(BUILD)/libevr.a
+	$(call link,$(if $(wildcard $*/*.cpp),$(CXX),$(CC)),$(SQLITE_LIBS) $(SAMPLE_LIBS))

@@ -1,7 +1,5 @@
 # tests/AREA/NAME_test.c is a cmocka suite, linked with tests/support and the rest of its folder.
 # tests/programs/NAME.c is a program for the end-to-end tests in tests/e2e to record and replay.
-# The system's Python is named because it is the one that sees the system's packages.
-PYTHON ?= /usr/bin/python3
 
 SUITE_SOURCES := $(sort $(wildcard tests/*/*_test.c tests/*/*_test.cpp))
 SUITES := $(addprefix $(BUILD)/,$(basename $(SUITE_SOURCES)))
@@ -10,12 +8,21 @@ PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
 driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
 
 $(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS) $(CJSON_CFLAGS) $(SQLITE_CFLAGS)
+$(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SDL_CFLAGS)
 
 $(BUILD)/obj/tests/support.a: $(call objects,$(call sources,tests/support))
 $(foreach suite,$(basename $(SUITE_SOURCES)),$(eval $(BUILD)/$(suite): \
     $(call objects,$(filter-out %_test.c,$(call sources,$(patsubst %/,%,$(dir $(suite))))))))
 
-$(SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/obj/tools.a $(BUILD)/libevr.a
+# A suite with "threads" in its name also runs under ThreadSanitizer, for which only the library is built.
+THREAD_NAMES := $(foreach name,$(basename $(SUITE_SOURCES)),$(if $(findstring threads,$(name)),$(name)))
+THREAD_SUITES := $(addprefix $(BUILD)/,$(THREAD_NAMES))
+
+$(THREAD_SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
+	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(SQLITE_LIBS) $(WRAP_ALLOCATORS))
+
+$(filter-out $(THREAD_SUITES),$(SUITES)): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a \
+                                                      $(BUILD)/obj/tools.a $(BUILD)/libevr.a
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS) $(WRAP_ALLOCATORS))
 
 # The bus's suites also run against evr-bare, but for those that need a session.
@@ -31,18 +38,4 @@ WRAP_ALLOCATORS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,
 $(SUITES) $(BARE_SUITES): $(call objects,tests/support/allocations.c)
 
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
-	$(call link,$(call driver,$*),$(SQLITE_LIBS) -lm)
-
-SUITE_RUNS := $(addprefix run/,$(basename $(SUITE_SOURCES)) $(addprefix bare/,$(BARE_NAMES)))
-E2E_RUNS := $(addprefix run/,$(basename $(sort $(wildcard tests/e2e/test_*.py))))
-
-.PHONY: check check-suites check-e2e $(SUITE_RUNS) $(E2E_RUNS)
-check: check-suites check-e2e
-check-suites: $(SUITE_RUNS)
-check-e2e: $(E2E_RUNS)
-
-$(SUITE_RUNS): run/%: $(BUILD)/%
-	$(Q)$<
-
-$(E2E_RUNS): run/tests/e2e/%: all $(PROGRAMS)
-	$(Q)cd tests/e2e && BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest $*
+	$(call link,$(call driver,$*),$(SQLITE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) -lm)

@@ -1,0 +1,60 @@
+# Running the tests. `make run/tests/AREA/NAME` runs one suite and shows all that it prints.
+# The system's Python is named because it is the one that sees the system's packages.
+PYTHON ?= /usr/bin/python3
+export PYTHON
+
+SUITE_NAMES := $(basename $(SUITE_SOURCES)) $(addprefix bare/,$(BARE_NAMES))
+E2E_NAMES := $(basename $(sort $(wildcard tests/e2e/test_*.py)))
+# These run make themselves. They are slow and need nothing built, so they start first.
+MAKING_NAMES := tests/e2e/test_install tests/e2e/test_make
+# What these test is the work of a compiler or of make, so sanitizers would add nothing.
+COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs manuals)
+
+ALL_NAMES := $(filter $(MAKING_NAMES),$(E2E_NAMES)) $(filter-out $(MAKING_NAMES),$(E2E_NAMES)) $(SUITE_NAMES)
+ASAN_NAMES := $(filter-out $(COMPILING_NAMES) bare/%,$(ALL_NAMES))
+
+# $(call both,NAMES) is the targets that run them, aloud and for a count.
+results = $(patsubst %,$2/results/%.count,$1)
+both = $(addprefix run/,$1) $(call results,$1,$(BUILD))
+test_command = $(if $(filter tests/e2e/%,$1),env -C tests/e2e BUILD=$(abspath $(BUILD)) \
+                    $(PYTHON) -B -m unittest $(notdir $1),$(EMULATOR) $(BUILD)/$1)
+
+.PHONY: $(call both,$(ALL_NAMES))
+$(foreach name,$(SUITE_NAMES),$(eval $(call both,$(name)): $(BUILD)/$(name)))
+$(call both,$(filter-out $(MAKING_NAMES),$(E2E_NAMES))): $(BUILD)/evr $(LIBRARIES) $(SAMPLES) $(PROGRAMS)
+$(call both,tests/e2e/test_manuals): $(MANUALS)
+
+$(addprefix run/,$(ALL_NAMES)): run/%:
+	$(Q)$(call test_command,$*)
+
+$(call results,$(ALL_NAMES),$(BUILD)): $(BUILD)/results/%.count:
+	$(Q)scripts/count.sh run $@ $(call test_command,$*)
+
+PLAIN_RESULTS := $(call results,$(ALL_NAMES),$(BUILD))
+ASAN_RESULTS := $(call results,$(ASAN_NAMES),$(BUILD)/asan)
+TSAN_RESULTS := $(call results,$(THREAD_NAMES),$(BUILD)/tsan)
+SANITIZED := CFLAGS='-O1 -g1' CXXFLAGS='-O1 -g1'
+
+.PHONY: check test test-arm64 results-plain results-asan results-tsan
+results-plain: $(PLAIN_RESULTS) all
+
+results-asan:
+	$(Q)$(MAKE) BUILD=$(BUILD)/asan SANITIZE=address,undefined $(SANITIZED) $(ASAN_RESULTS)
+
+results-tsan:
+	$(Q)$(MAKE) BUILD=$(BUILD)/tsan SANITIZE=thread $(SANITIZED) $(TSAN_RESULTS)
+
+# $(call count,ARGUMENTS,RESULTS) makes all the results that it can, and adds them up.
+define count
+@rm -f $2
++@$(MAKE) $(PARALLEL) -k QUIET=1 $1; scripts/count.sh total $$? $2
+endef
+
+check:
+	$(Q)scripts/packages.sh require build demo check
+	$(call count,results-plain,$(PLAIN_RESULTS))
+
+test:
+	$(Q)scripts/packages.sh install build demo check lint
+	@echo 'Building and testing three ways: plain, under ASan and UBSan, and under TSan.'
+	$(call count,WERROR=1 results-asan results-tsan results-plain,$(PLAIN_RESULTS) $(ASAN_RESULTS) $(TSAN_RESULTS))

@@ -1,0 +1,191 @@
+"""From a tarball, a clone and a Debian package to a separate program that records and replays."""
+
+import filecmp
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import ROOT, Case
+
+CONSUMER = ROOT / "tests" / "consumer"
+HEADERS = ROOT / "lib" / "evr"
+
+
+def make(folder, *arguments):
+    """Gives the last line of its output, which for an archive is the path."""
+    done = subprocess.run(
+        ["make", "-j2", "CFLAGS=-O0", "LDCONFIG=true", *arguments],
+        cwd=folder,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout[-4000:]
+    return done.stdout.splitlines()[-1]
+
+
+def files_under(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_symlink() or path.is_file()}
+
+
+def declared_in(*headers):
+    text = "".join(header.read_text() for header in headers)
+    return set(re.findall(r"^EVR_API [^(]*\b(evr_\w+)\(", text, re.M))
+
+
+class Install(Case):
+    @classmethod
+    def setUpClass(cls):
+        scratch = tempfile.TemporaryDirectory(prefix="evr-test-")
+        cls.addClassCleanup(scratch.cleanup)
+        shared = Path(scratch.name)
+        cls.tarball = Path(make(ROOT, "dist", f"BUILD={shared}/dist"))
+        shutil.unpack_archive(cls.tarball, shared)
+        cls.source = shared / cls.tarball.name.removesuffix(".tar.gz")
+        cls.prefix = shared / "o'dd & prefix"
+        cls.lib = cls.prefix / "lib"
+        make(cls.source, "install", f"PREFIX={cls.prefix}")
+
+    def flags(self, package, *options, lib=None, env=None):
+        env = {"PKG_CONFIG_PATH": str((lib or self.lib) / "pkgconfig"), **(env or {})}
+        return shlex.split(self.run_command("pkg-config", "--cflags", "--libs", *options, package, env=env).stdout)
+
+    def compile(self, output, *flags, source=CONSUMER / "dice.c"):
+        self.run_command("gcc", "-Wall", "-Wextra", "-Werror", "-o", output, source, "-Wl,--as-needed", *flags)
+        return self.folder / output
+
+    def assert_records_and_replays(self, *command, prefix=None, env=None):
+        evr, env = (prefix or self.prefix) / "bin" / "evr", env or {}
+        recording = Path(tempfile.mkdtemp(dir=self.folder)) / "run.evr"
+        recorded = self.run_command(*command, env={**env, "EVR_RECORD": str(recording)})
+        replayed = self.run_command(evr, "replay", recording, "--", *command, env=env)
+        self.assertIn(recorded.stdout, replayed.stdout)
+        changed = self.run_command(evr, "replay", recording, "--", *command, "changed", status=1, env=env)
+        self.assertIn("total", changed.stdout + changed.stderr)
+        return recording
+
+    def assert_serves_cmake(self, prefix, *options):
+        recordings = self.folder / "my [recordings]"
+        (recordings / "deep").mkdir(parents=True)
+        settings = (f"-DCMAKE_PREFIX_PATH={prefix}", f"-DRECORDINGS={recordings}", *options)
+        self.run_command("cmake", "-S", CONSUMER, "-B", "cmake", *settings)
+        self.run_command("cmake", "--build", "cmake")
+        self.assertRegex(self.run_command("cmake/dice-bare").stdout, r"total [2-7]\n")
+        ctest = ("ctest", "--test-dir", "cmake", "--output-on-failure", "-R")
+        self.assertIn("there is no recording", self.run_command(*ctest, "^dice/", status=8).stdout)
+
+        recording = self.assert_records_and_replays("cmake/dice", prefix=prefix)
+        self.run_command(prefix / "bin/evr", "export", recording, "--format", "jsonl", "-o", recordings / "deep/b.jsonl")
+        recording.rename(recordings / "a.evr")
+        self.run_command("cmake", "--build", "cmake")
+        self.assertIn("0 tests failed out of 2", self.run_command(*ctest, "^dice/").stdout)
+        self.assertIn("2 tests failed out of 2", self.run_command(*ctest, "^changed/", status=8).stdout)
+
+    def needed_by(self, path):
+        return re.findall(r"NEEDED.*\[(.*)\]", self.run_command("readelf", "-d", path).stdout)
+
+    def test_the_tarball_serves_pkg_config_in_c_and_cxx(self):
+        dice = self.compile("dice", *self.flags("evr"))
+        self.assertIn("libevr.so.0", self.needed_by(dice))
+        self.assert_records_and_replays(dice)
+        self.run_command("clang++", "-std=c++17", "-xc++", CONSUMER / "dice.c", "-o", "cxx", *self.flags("evr"))
+        self.assert_records_and_replays("./cxx")
+
+    def test_the_tarball_serves_cmake_with_static_libraries(self):
+        self.assert_serves_cmake(self.prefix, "-Devr_USE_STATIC_LIBS=ON")
+        self.assertNotIn("libevr.so.0", self.needed_by("cmake/dice"))
+
+    def test_a_static_link_attaches_with_nothing_but_a_frame(self):
+        flags = [flag.replace("-levr", "-l:libevr.a") for flag in self.flags("evr", "--static")]
+        (self.folder / "frame.c").write_text("#include <evr.h>\nint main(void) { evr_frame(); }\n")
+        self.run_command(self.compile("frame", *flags, source="frame.c"), env={"EVR_RECORD": "run.evr"})
+        self.assertEqual(self.sql("SELECT min(frame) IS NOT NULL FROM frames"), [["1"]])
+
+    def test_bare_needs_only_libc_and_records_nothing(self):
+        dice = self.compile("dice", *self.flags("evr-bare"))
+        self.assertRegex(self.run_command(dice, env={"EVR_RECORD": "run.evr"}).stdout, r"total [2-7]\n")
+        self.assertFalse((self.folder / "run.evr").exists())
+        for library in self.needed_by(self.lib / "libevr-bare.so"):
+            self.assertRegex(library, r"^(libc\.|libgcc_s\.|ld-linux)")
+
+    def test_a_plugin_that_is_unloaded_records_and_replays(self):
+        plugin = self.compile("dice.so", "-shared", "-fPIC", *self.flags("evr"))
+        self.assert_records_and_replays(self.compile("host", "-ldl", source=CONSUMER / "host.c"), plugin)
+
+    def test_the_libraries_export_what_the_headers_declare_and_no_more(self):
+        everything = declared_in(*HEADERS.rglob("*.h"))
+        bare = everything - declared_in(HEADERS / "reads.h", HEADERS / "session.h")
+        listed = set(re.findall(r"(evr_\w+);", (ROOT / "packaging/symbols.map").read_text()))
+        self.assertEqual(listed, everything, "packaging/symbols.map lists the API")
+        for name, expected in (("libevr", everything), ("libevr-bare", bare)):
+            shared = self.run_command("nm", "-Dj", "--defined-only", self.lib / f"{name}.so").stdout.split()
+            static = self.run_command("nm", "-gj", "--defined-only", self.lib / f"{name}.a").stdout.split()
+            versioned = {symbol.split("@@EVR_")[0] for symbol in shared if "@@EVR_" in symbol}
+            self.assertEqual(versioned, expected)
+            self.assertEqual([symbol for symbol in shared if "EVR_" not in symbol], [])
+            self.assertEqual(set(static), expected)
+
+    def test_the_sdl_header_serves_a_program_in_c_and_cxx_files(self):
+        (self.folder / "a.c").write_text("#include <evr/sdl2.h>\nint next(SDL_Event *e) { return evr_sdl_poll_event(e); }\n")
+        (self.folder / "b.cpp").write_text(
+            '#include <evr/sdl2.h>\nextern "C" int next(SDL_Event *);\n'
+            "int main() { SDL_Init(SDL_INIT_EVENTS); SDL_Event e{}; e.type = SDL_USEREVENT;\n"
+            "  SDL_PushEvent(&e), SDL_PushEvent(&e);\n"
+            "  return !(next(&e) && evr_sdl_poll_event(&e) && !next(&e)); }\n"
+        )
+        self.compile("both", "b.cpp", *self.flags("evr", "sdl2"), "-lstdc++", source="a.c")
+        self.run_command("./both")
+
+    def test_destdir_stages_the_same_files_and_uninstall_removes_only_those(self):
+        stage = self.folder / "the stage"
+        places = (f"DESTDIR={stage}", "prefix=/opt/evr")
+        make(self.source, "install", *places)
+        self.assertEqual(files_under(stage / "opt/evr"), files_under(self.prefix))
+        self.assertIn("-I/opt/evr/include", self.flags("evr", lib=stage / "opt/evr/lib"))
+        for page in ("man1/evr.1", "man1/evr-record.1", "man3/evr.3"):
+            self.assertIn(Path("share/man") / page, files_under(self.prefix))
+        self.assertEqual(*(len(list(place.glob("evr-*.1"))) for place in (self.source / "build/manuals", self.prefix / "share/man/man1")))
+
+        (stage / "opt/evr/include/evr/theirs.h").touch()
+        make(self.source, "uninstall", *places)
+        self.assertEqual(files_under(stage), {Path("opt/evr/include/evr/theirs.h")})
+
+    def test_a_relative_prefix_is_refused(self):
+        done = self.run_command("make", "-C", self.source, "install", "PREFIX=~/.local", status=2)
+        self.assertIn("not an absolute path", done.stderr)
+
+    def test_the_tarball_makes_itself_again(self):
+        again = self.source / make(self.source, "dist")
+        self.assertTrue(filecmp.cmp(again, self.tarball, shallow=False))
+
+    @unittest.skipUnless((ROOT / ".git").exists(), "this is not a checkout")
+    def test_a_clone_serves_pkg_config_and_cmake(self):
+        clone, prefix = self.folder / "clone", self.folder / "prefix"
+        self.run_command("git", "clone", "-q", "--depth=1", ROOT.as_uri(), clone)
+        # To save a second build, the tarball's objects serve for each file that is the same in both.
+        for path in files_under(clone) & files_under(self.source):
+            if filecmp.cmp(clone / path, self.source / path, shallow=False):
+                shutil.copystat(self.source / path, clone / path)
+        for folder in ("obj", "generated"):
+            shutil.copytree(self.source / "build" / folder, clone / "build" / folder)
+        make(clone, "install", f"prefix={prefix}")
+        shutil.rmtree(clone)
+        self.assert_records_and_replays(self.compile("dice", *self.flags("evr", lib=prefix / "lib")), prefix=prefix)
+        self.assert_serves_cmake(prefix)
+
+    @unittest.skipUnless(shutil.which("dpkg"), "this is not Debian or Ubuntu")
+    def test_the_debian_package_serves_pkg_config_and_cmake(self):
+        package, root = self.source / make(self.source, "deb"), self.folder / "root"
+        self.assertRegex(self.run_command("dpkg-deb", "-f", package, "Depends").stdout, "libcjson1.*libsqlite3-0")
+        self.run_command("dpkg-deb", "-x", package, root)
+        lib = next(root.glob("usr/lib/*/libevr.so")).parent
+        flags = self.flags("evr", lib=lib, env={"PKG_CONFIG_SYSROOT_DIR": str(root)})
+        self.assertNotIn("rpath", " ".join(flags))
+        dice = self.compile("dice", *flags)
+        self.assert_records_and_replays(dice, prefix=root / "usr", env={"LD_LIBRARY_PATH": str(lib)})
+        self.assert_serves_cmake(root / "usr")
