@@ -3,7 +3,8 @@
 
 SUITE_SOURCES := $(sort $(wildcard tests/*/*_test.c tests/*/*_test.cpp))
 SUITES := $(addprefix $(BUILD)/,$(basename $(SUITE_SOURCES)))
-PROGRAM_SOURCES := $(sort $(wildcard tests/programs/*.c tests/programs/*.cpp))
+PROGRAM_SOURCES := $(filter-out $(if $(SDL_LIBS),,tests/programs/sdl_%), \
+                                $(sort $(wildcard tests/programs/*.c tests/programs/*.cpp)))
 PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
 driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
 
