@@ -8,7 +8,8 @@ static void random_programs_record_and_replay_as_the_model_runs(void **state)
     assert_ok(evr_bus_destroy(w->bus));
     w->bus = NULL;
     evr_buffer expected = {0}, actual = {0};
-    for (uint64_t seed = 1; seed <= 30; seed++) {
+    /* Seed 348 has two events that differ only by swapping their origin's id and their outcome. */
+    for (uint64_t seed = 330; seed < 360; seed++) {
         evr_buffer_clear(&expected);
         play_on_model(seed, &expected);
 

@@ -1,6 +1,8 @@
 /* An event's shape, and the digits at the end of its data: see _event in the schema. */
 #include "store/write/building.h"
 
+#include "base/hash.h"
+
 static inline uint32_t width_for(uint64_t value)
 {
     static const uint64_t powers[] = {
@@ -54,9 +56,10 @@ typedef struct packing {
 static inline bool begin(evr_builder *builder, const evr_new_shape *shape, bool finished,
                          packing *row)
 {
-    const uint64_t hash = evr_checksum_word(evr_checksum_word(shape->event->origin, 0) +
-                                                shape->widths * 0xd6e8feb86659fd93u,
-                                            shape->route_hash);
+    /* A shape is known by this alone. A route with no calls has the checksum of a small number, so
+     * a weaker mix would confuse it with an origin's id. */
+    const uint64_t hash =
+        evr_hash_word(evr_hash_word(shape->route_hash, shape->event->origin), shape->widths);
     row->shape = evr_map_get(&builder->shapes_by_hash, hash);
     if (!row->shape)
         row->shape = evr_dictionary_add_shape(builder, shape, hash);
