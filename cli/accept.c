@@ -173,7 +173,10 @@ static void say_changes(acceptance *work)
     const evr_finding *before = &work->replay.finding, *fed = &work->feed.finding;
     evr_buffer_clear(out);
     if (before->kind == EVR_FOUND_DIVERGENCE)
-        evr_buffer_printf(out, "  was: %s\n", before->summary);
+        evr_buffer_printf(out, "  first change, in frame %" PRIu64 ": %s\n", before->frame,
+                          before->summary);
+    if (before->kind == EVR_FOUND_DIVERGENCE && *before->field)
+        evr_buffer_printf(out, "  %s: %s -> %s\n", before->field, before->expected, before->actual);
     evr_changes_describe(&work->changes, out);
     if (fed->unused_inputs) {
         evr_buffer_add_text(out, "  dropped: ");

@@ -128,6 +128,33 @@ bool evr_shrinker_start(evr_shrinker *shrinker)
     return true;
 }
 
+/* Sets whether the tape has what comes before one of its items, apart from the frame that sets the
+ * program up. */
+static void keep_before(evr_tape *tape, size_t index, bool kept)
+{
+    for (size_t i = 0; i < index; i++)
+        tape->entries.items[i].kept = kept;
+    for (uint64_t frame = 1; frame < tape->entries.items[index].frame; frame++)
+        tape->frames_kept[frame] = kept;
+}
+
+/* Most failures need only the last few things that happened, and those runs are short. It must come
+ * first, while nothing before the failure has been cut. */
+static void try_endings(evr_shrinker *shrinker)
+{
+    evr_tape *tape = &shrinker->tape;
+    uint64_t stimuli = 0, wanted = 1;
+    for (size_t index = tape->entries.count; index-- > 0 && !shrinker->gave_up;) {
+        if (!can_go(tape, &tape->entries.items[index]) || ++stimuli < wanted)
+            continue;
+        keep_before(tape, index, false);
+        if (attempt(shrinker) == EVR_STILL_FAILS)
+            return;
+        keep_before(tape, index, true);
+        wanted += 1 + wanted / 4;
+    }
+}
+
 /* Frames and inputs take turns at each size of piece, since either may keep the other from going: a
  * game left without its inputs is lost, unless the time that they filled goes too. */
 static bool make_pass(evr_shrinker *shrinker, bool **flags, bool thorough)
@@ -162,6 +189,7 @@ void evr_shrinker_search(evr_shrinker *shrinker)
         evr_finding_refuse(&shrinker->latest.finding, "out of memory");
         return;
     }
+    try_endings(shrinker);
     make_pass(shrinker, flags, false);
     for (bool smaller = true; smaller;)
         smaller = make_pass(shrinker, flags, true);

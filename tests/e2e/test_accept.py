@@ -23,7 +23,7 @@ class Accept(TextCase):
         inputs = self.inputs("run.jsonl")
         for name in ("run.evr", "run.jsonl"):
             self.evr("test", name, "--", FRAGILE, "double", status=1)
-            self.assertRegex(self.accept("double", name=name), r"accepted .*\n.*total")
+            self.assertRegex(self.accept("double", name=name), r"accepted .*\n.*frame 2: .*total.*\n.*: \d+ -> \d+")
             self.evr("test", name, "--", FRAGILE, "double")
             self.evr("test", name, "--", FRAGILE, status=1)
         self.assertEqual(self.inputs("run.jsonl"), inputs)

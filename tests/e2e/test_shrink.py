@@ -1,0 +1,106 @@
+import signal
+import subprocess
+import time
+
+from harness import EVR, program
+from texts import BREAKOUT, TextCase
+
+FRAGILE = program("fragile")
+
+
+class Shrink(TextCase):
+    def shrink(self, *command, out="small.jsonl", options=(), status=0):
+        return self.evr("shrink", "run.evr", "-o", out, *options, "--", *command, status=status)
+
+    def steps(self):
+        return [step["number"] for step in self.inputs("small.jsonl")]
+
+    def scenario_without(self, dropped):
+        """The shrunk recording's inputs and reads, less one input."""
+        kept, frame, inputs = [], 0, 0
+        for line in self.lines("small.jsonl"):
+            frame = line.get("frame", frame)
+            inputs += "input" in line
+            if "input" in line and inputs - 1 == dropped:
+                continue
+            if line.keys() & {"type", "input", "value", "clock", "frame"}:
+                line.pop("depth", None)
+                kept.append({**line, "frame": frame})
+        return kept
+
+    def test_a_long_game_that_crashes_shrinks_to_inputs_that_are_all_needed(self):
+        buggy = (*BREAKOUT, "--bug", "crash")
+        self.record(*buggy, "--bot", "--frames", "20000", status=None)
+        self.assertGreater(int(self.sql("select count(*) from events where kind='input'")[0][0]), 1000)
+
+        self.assertIn("SIGSEGV in obey_key", self.shrink(*buggy).stdout)
+
+        keys = [key["action"] for key in self.inputs("small.jsonl")]
+        self.assertEqual(keys, ["PAUSE", "NEW_GAME", "PAUSE"])
+        self.assertLessEqual(max(line.get("frame", 0) for line in self.lines("small.jsonl")), 1)
+        replayed = self.evr("replay", "small.jsonl", "--", *buggy, status=1)
+        self.assertIn("SIGSEGV, as recorded", replayed.stdout + replayed.stderr)
+        self.evr("test", "small.jsonl", "run.evr", "--", *BREAKOUT)
+        for dropped in (0, 1, 2, None):
+            self.write_lines("less.jsonl", self.scenario_without(dropped))
+            self.evr("accept", "less.jsonl", "--live-reads", "--", *buggy, status=int(dropped is None))
+
+    def test_the_same_signal_in_another_handler_is_not_the_same_failure(self):
+        self.record(FRAGILE, "abort", "decoy", status=None)
+        self.shrink(FRAGILE, "abort", "decoy")
+        self.assertEqual(self.steps(), [20, 45, 70])
+        self.assertEqual(self.files(), ["run.evr", "small.jsonl"])
+
+    def test_a_failing_exit_status_fails_until_it_is_fixed(self):
+        self.record(FRAGILE, "exit", status=3)
+        self.assertIn("status 3", self.shrink(FRAGILE, "exit", out="small.evr").stdout)
+        self.evr("replay", "small.evr", "--", FRAGILE, "exit", status=1)
+        self.evr("replay", "small.evr", "--", FRAGILE)
+        self.export("small.evr", "small.jsonl")
+        self.assertEqual(self.steps(), [20, 45, 70])
+
+    def test_a_hang_shrinks_and_passes_once_it_is_fixed(self):
+        self.write_lines(
+            "hang.jsonl",
+            [{"value": "noise", "is": 0}, {"clock": "us", "is": [0, 5]}]
+            + [{"frame": 1, "input": "Step", "with": {"number": n}} for n in (3, 20, 45, 70)],
+        )
+        self.evr("import", "hang.jsonl", "-o", "run.evr")
+        shrunk = self.shrink(FRAGILE, "hang", options=("--hang-timeout", "700ms"))
+        self.assertIn("hung in take_step", shrunk.stdout)
+        self.assertEqual(self.steps(), [20, 45, 70])
+        self.evr("replay", "small.jsonl", "--", FRAGILE)
+
+    def test_polls_that_do_not_matter_become_idle(self):
+        self.record(FRAGILE, "polled", "abort", status=None)
+        self.shrink(FRAGILE, "polled", "abort")
+        polls = [line["is"] for line in self.lines("small.jsonl") if "poll" in line]
+        self.assertEqual(polls, [20, 45, 70])
+        self.evr("replay", "small.jsonl", "--", FRAGILE, "polled")
+
+    def test_a_lean_recording_shrinks(self):
+        self.evr("record", "--lean", "-o", "run.evr", "--", FRAGILE, "abort", status=None)
+        self.shrink(FRAGILE, "abort")
+        self.assertEqual(self.steps(), [20, 45, 70])
+
+    def test_an_interrupted_search_keeps_its_best_result(self):
+        self.record(FRAGILE, "abort", status=None)
+        wrapper = 'echo >> runs; [ "$(wc -l < runs)" -lt 20 ] || { : > stuck; sleep 100; }; exec "$@"'
+        command = [EVR, "shrink", "run.evr", "-o", "small.jsonl", "--"]
+        command += ["sh", "-c", wrapper, "sh", FRAGILE, "abort"]
+        with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True) as shrink:
+            while shrink.poll() is None and not (self.folder / "stuck").exists():
+                time.sleep(0.01)
+            shrink.send_signal(signal.SIGTERM)
+            self.assertIn("when the search was stopped", shrink.communicate()[0])
+        self.assertEqual(shrink.returncode, -signal.SIGTERM)
+        self.assertTrue(3 < len(self.steps()) < 71)
+        self.evr("replay", "small.jsonl", "--", FRAGILE, "abort", status=1)
+        self.assertEqual(self.files(), ["run.evr", "runs", "small.jsonl", "stuck"])
+
+    def test_nothing_is_written_without_a_failure_or_over_a_file(self):
+        self.record(FRAGILE)
+        self.assertIn("nothing to shrink", self.shrink(FRAGILE, status=1).stderr)
+        self.assertIn("no program attached", self.shrink("true", status=2).stderr)
+        self.assertIn("already exists", self.shrink(FRAGILE, "abort", out="run.evr", status=2).stderr)
+        self.assertEqual(self.files(), ["run.evr"])
