@@ -54,10 +54,9 @@ void evr_trial_run(evr_trial *trial, evr_launch_options options, const char *bes
 {
     evr_error error;
     evr_trial_free(trial);
-    const bool is_feed = options.request.mode == EVR_MODE_FEED;
     options.streams = EVR_STREAMS_CAPTURED;
-    options.record_path = trial->recording = is_feed ? evr_temporary_create(beside, &error) : NULL;
-    if ((is_feed && !trial->recording) || !launch(trial, &options, &error))
+    options.record_path = trial->recording = beside ? evr_temporary_create(beside, &error) : NULL;
+    if ((beside && !trial->recording) || !launch(trial, &options, &error))
         evr_finding_refuse(&trial->finding, error.message);
 }
 

@@ -14,8 +14,8 @@ typedef struct evr_trial {
     evr_buffer output;     /* the program's last lines, escaped and indented */
 } evr_trial;
 
-/* Replaces the contents of `trial`. A feed is recorded, in a folder next to `beside`. Whatever goes
- * wrong, an interruption included, is an unverifiable finding. */
+/* Replaces the contents of `trial`. The run is recorded next to `beside`, unless that is NULL.
+ * Whatever goes wrong, an interruption included, is an unverifiable finding. */
 void evr_trial_run(evr_trial *trial, evr_launch_options options, const char *beside);
 void evr_trial_free(evr_trial *trial);
 

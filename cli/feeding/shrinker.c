@@ -61,7 +61,7 @@ void evr_say_tape_size(evr_buffer *out, evr_tape_size size)
     evr_say_counted(out, size.frames, "frame");
 }
 
-static void run_tape(evr_shrinker *shrinker, evr_trial *trial)
+static void run_tape(evr_shrinker *shrinker, evr_trial *trial, bool recorded)
 {
     evr_error error;
     evr_launch_options launch = shrinker->launch;
@@ -69,7 +69,7 @@ static void run_tape(evr_shrinker *shrinker, evr_trial *trial)
     launch.replay_path = evr_temporary_create(NULL, &error);
     shrinker->runs++;
     if (launch.replay_path && evr_tape_write(&shrinker->tape, launch.replay_path, &error))
-        evr_trial_run(trial, launch, shrinker->beside);
+        evr_trial_run(trial, launch, recorded ? shrinker->beside : NULL);
     else
         evr_finding_refuse(&trial->finding, error.message);
     evr_temporary_remove(launch.replay_path);
@@ -90,7 +90,11 @@ static evr_attempt attempt(void *context)
     if (!evr_shrinker_size(shrinker).frames)
         return EVR_NO_LONGER_FAILS;
     show_progress(shrinker);
-    run_tape(shrinker, &shrinker->latest);
+    /* Recording costs more than a short run, and most runs are thrown away. A hang costs more. */
+    const bool hangs = shrinker->best.finding.kind == EVR_FOUND_HANG;
+    run_tape(shrinker, &shrinker->latest, hangs);
+    if (!hangs && evr_trials_fail_alike(&shrinker->best, &shrinker->latest))
+        run_tape(shrinker, &shrinker->latest, true);
     /* A run that could not be judged is no proof that what it left out is needed. */
     shrinker->gave_up =
         evr_interrupted() || shrinker->latest.finding.kind == EVR_FOUND_UNVERIFIABLE;
@@ -119,7 +123,7 @@ static void shorten_hang_timeout(evr_shrinker *shrinker)
 bool evr_shrinker_start(evr_shrinker *shrinker)
 {
     show_progress(shrinker);
-    run_tape(shrinker, &shrinker->best);
+    run_tape(shrinker, &shrinker->best, true);
     if (evr_interrupted() || !evr_trials_fail_alike(&shrinker->best, &shrinker->best))
         return false;
     if (shrinker->best.finding.kind == EVR_FOUND_HANG)
