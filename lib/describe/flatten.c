@@ -229,6 +229,25 @@ static bool add_steps(evr_whole_layout *whole, const evr_leaf *leaf)
            add_step(&whole->digesting, evr_kind_is_integer(kind) ? EVR_KIND_U8 : kind, leaf);
 }
 
+static void plan_digest_by_words(evr_whole_layout *whole)
+{
+    evr_layout *layout = &whole->layout;
+    uint32_t end = 0;
+    for (size_t i = 0; i < whole->digesting.count; i++) {
+        const evr_step step = whole->digesting.items[i];
+        const bool is_float = step.kind == EVR_KIND_F32 || step.kind == EVR_KIND_F64;
+        const uint32_t width = evr_kind_size(step.kind);
+        if ((!is_float && step.kind != EVR_KIND_U8) || step.native_offset != end || end % width ||
+            step.size > sizeof layout->exponent_bits - end)
+            return;
+        for (uint32_t at = end; is_float && at < end + step.size; at += width)
+            layout->exponent_bits[at / 8] |=
+                width == 8 ? UINT64_C(0x7ff) << 52 : UINT64_C(0xff) << (23 + at % 8 * 8);
+        end += step.size;
+    }
+    layout->digest_words = end % 8 ? 0 : end / 8;
+}
+
 static bool bind_to_native(evr_whole_layout *whole, const evr_type *type, const flattener *flat)
 {
     for (size_t i = 0; i < flat->leaves.count; i++) {
@@ -236,6 +255,7 @@ static bool bind_to_native(evr_whole_layout *whole, const evr_type *type, const 
         if (!add_steps(whole, &whole->leaves.items[i]))
             return EVR_FAIL_MEMORY(flat->error);
     }
+    plan_digest_by_words(whole);
     const evr_step *steps = whole->encoding.items;
     whole->layout.native_size = (uint32_t)type->size;
     whole->layout.native_alignment = (uint32_t)type->alignment;

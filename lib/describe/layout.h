@@ -47,6 +47,10 @@ typedef struct evr_layout {
     bool has_unstored;   /* has pointers or secrets, so it cannot be rebuilt from its wire form */
     bool is_plain;       /* both forms are the same bytes */
     uint64_t signature;  /* a hash of what evr_layout_save writes */
+    /* When a digest is of the struct's first few words as they are: how many, and their floats'
+     * exponents. Otherwise 0. */
+    uint32_t digest_words;
+    uint64_t exponent_bits[16];
 } evr_layout;
 
 static inline bool evr_leaf_is_stored(const evr_leaf *leaf)

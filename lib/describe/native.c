@@ -1,5 +1,4 @@
 /* Everything that reads a program's own struct: encoding, digests and copies. */
-#include "base/hash.h"
 #include "describe/number.h"
 #include "describe/steps.h"
 #include "describe/wire.h"
@@ -82,7 +81,8 @@ void evr_wire_gather(const evr_layout *layout, const void *native, uint8_t *wire
 /* Gives what evr_hash_bytes would for all the pieces joined, so a digest does not depend on where
  * one compiler puts padding. */
 typedef struct hasher {
-    uint64_t hash;
+    uint64_t sum;
+    uint64_t words;
     uint64_t pending;
     uint64_t total;
 } hasher;
@@ -94,7 +94,7 @@ static inline void feed_bits(hasher *state, uint64_t bits, unsigned size)
     state->total += size;
     state->pending |= bits << (8 * held);
     if (held + size >= 8) {
-        state->hash = evr_hash_word(state->hash, state->pending);
+        state->sum += evr_wire_digest_word(state->words++, state->pending);
         state->pending = held ? bits >> (64 - 8 * held) : 0;
     }
 }
@@ -138,17 +138,15 @@ static inline void feed_step(hasher *state, evr_step step, const uint8_t *member
     }
 }
 
-uint64_t evr_wire_digest(const evr_layout *layout, const void *native, uint64_t hash)
+uint64_t evr_wire_digest_steps(const evr_layout *layout, const void *native)
 {
     const evr_steps *steps = &evr_layout_whole(layout)->digesting;
     const uint8_t *start = native;
-    if (steps->count == 1 && steps->items->kind == EVR_KIND_U8)
-        return evr_hash_bytes(hash, start + steps->items->native_offset, steps->items->size);
-
-    hasher state = {.hash = hash};
+    hasher state = {0};
     for (size_t i = 0; i < steps->count; i++)
         feed_step(&state, steps->items[i], start + steps->items[i].native_offset);
-    return evr_hash_word(state.hash, state.pending | state.total << 56);
+    return state.sum + state.total +
+           (state.total % 8 ? evr_wire_digest_word(state.words, state.pending) : 0);
 }
 
 size_t evr_native_variable_size(const evr_layout *layout, const void *native)

@@ -9,6 +9,7 @@
 /* The general cases of the inline functions below. */
 size_t evr_wire_variable_size(const evr_layout *layout, const void *native);
 void evr_wire_gather(const evr_layout *layout, const void *native, uint8_t *wire, size_t size);
+uint64_t evr_wire_digest_steps(const evr_layout *layout, const void *native);
 size_t evr_native_variable_size(const evr_layout *layout, const void *native);
 void evr_native_adopt(const evr_layout *layout, void *copy, size_t size);
 
@@ -38,9 +39,28 @@ uint64_t evr_wire_bits(const evr_leaf *leaf, evr_bytes wire, uint32_t element);
 /* A char array up to its terminator, a string or a blob. `data` is NULL only for a NULL string. */
 evr_bytes evr_wire_text(const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire);
 
-/* Folds the exactly compared leaves of a native payload into `hash`, with all NaNs alike. Ignored,
- * tolerant and unstored leaves are left out. Recordings store the result. */
-uint64_t evr_wire_digest(const evr_layout *layout, const void *native, uint64_t hash);
+/* A digest is a sum over words, each scrambled with its place, so no word waits for the last. */
+static inline uint64_t evr_wire_digest_word(uint64_t index, uint64_t word)
+{
+    __extension__ typedef unsigned __int128 wide;
+    const wide product = (wide)(word ^ (index + 1) * 0x9e3779b97f4a7c15u) * 0xd6e8feb86659fd93u;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Of the exactly compared leaves of a native payload, with all NaNs alike. Ignored, tolerant and
+ * unstored leaves are left out. Recordings store the result. */
+static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *native)
+{
+    uint64_t sum = layout->digest_words * sizeof sum, carries = 0;
+    for (uint64_t i = 0, word; i < layout->digest_words; i++) {
+        const uint64_t exponents = layout->exponent_bits[i];
+        memcpy(&word, (const uint8_t *)native + i * sizeof word, sizeof word);
+        /* Adding 1 to an exponent of all ones, a NaN's or an infinity's, carries out of it. */
+        carries |= ((word & exponents) + (exponents & ~(exponents << 1))) & ~exponents;
+        sum += evr_wire_digest_word(i, word);
+    }
+    return layout->digest_words && !carries ? sum : evr_wire_digest_steps(layout, native);
+}
 
 /* The room for a copy of a native payload that owns its strings and blobs. */
 static inline size_t evr_native_copy_size(const evr_layout *layout, const void *native)

@@ -21,25 +21,31 @@ enum {
     EVR_DIGEST_SWAP_END
 };
 
-/* For every event but an input, which is stored whole. */
-static inline void evr_digest_published(evr_digests *digests, const evr_seen_event *event,
-                                        uint64_t bus, uint64_t type, uint64_t source)
+#define EVR_DIGEST_MARK_SHIFT 16
+
+/* For every event but an input, which is stored whole. Returns its payload's mark. */
+static inline uint64_t evr_digest_published(evr_digests *digests, const evr_seen_event *event,
+                                            uint64_t bus, uint64_t type, uint64_t source)
 {
-    const uint64_t identity = type + 3 * bus + 5 * source + event->kind;
-    const uint64_t whole = evr_wire_digest(event->type->layout, event->payload, identity);
-    digests->events = evr_hash_word(digests->events, whole);
+    const uint64_t payload = evr_wire_digest(event->type->layout, event->payload);
+    digests->events =
+        evr_hash_word(digests->events, payload + type + 3 * bus + 5 * source + event->kind);
     digests->calls = evr_hash_word(digests->calls, EVR_DIGEST_PUBLISH);
+    return payload >> EVR_DIGEST_MARK_SHIFT;
+}
+
+/* A payload's digest, cut to fit in a note. */
+static inline uint64_t evr_digest_mark(const evr_seen_event *event)
+{
+    return event->kind == EVR_EVENT_INPUT
+               ? 0
+               : evr_wire_digest(event->type->layout, event->payload) >> EVR_DIGEST_MARK_SHIFT;
 }
 
 /* The payload goes in again because cancelling decides which of the waiting events this is. */
-static inline void evr_digest_delivering(evr_digests *digests, const evr_seen_event *event,
-                                         uint64_t type)
+static inline void evr_digest_delivering(evr_digests *digests, uint64_t type, uint64_t mark)
 {
-    const uint64_t whole =
-        event->kind == EVR_EVENT_INPUT
-            ? type
-            : evr_wire_digest(event->type->layout, event->payload, type + EVR_DIGEST_DELIVER);
-    digests->calls = evr_hash_word(digests->calls, whole);
+    digests->calls = evr_hash_word(digests->calls, type + mark + EVR_DIGEST_DELIVER);
 }
 
 static inline void evr_digest_calling(evr_digests *digests, uint64_t handler, uint64_t node,

@@ -106,7 +106,7 @@ void evr_record_any_published(const evr_seen_event *event)
         return;
     *record = fields;
     evr_wire_encode(layout, event->payload, (uint8_t *)(record + 1), size);
-    record->ticks = evr_ticks();
+    record->ticks = evr_recorder_ticks();
     evr_lane_commit(lane, EVR_RING_IMMEDIATE, 0, sizeof *record + size);
 }
 
@@ -117,7 +117,7 @@ static void cancelled(evr_seen_bus *bus, evr_note *note, const char *site)
         return;
     evr_ring_step step = {.number = evr_note_ticket(note), .bus = evr_catalog_bus(lane, bus)};
     step.site = evr_catalog_site(lane, site);
-    step.ticks = evr_ticks();
+    step.ticks = evr_recorder_ticks();
     EVR_LANE_WRITE(lane, EVR_RING_CANCEL, 0, step);
 }
 
@@ -143,7 +143,7 @@ void evr_record_any_calling(evr_seen_listener *listener, evr_seen_source *node,
         return;
     evr_ring_call call = {.handler = evr_catalog_handler(lane, listener)};
     call.node_and_phase = evr_catalog_source(lane, node) << 2 | phase;
-    call.ticks = previous == EVR_CALL_NONE ? 0 : evr_ticks();
+    call.ticks = previous == EVR_CALL_NONE ? 0 : evr_recorder_ticks();
     EVR_LANE_WRITE(lane, EVR_RING_CALL, previous, call);
 }
 
@@ -153,7 +153,7 @@ void evr_record_any_delivered(evr_call_outcome last)
     if (!lane || !lane->depth)
         return;
     lane->depth--;
-    const uint64_t ticks = evr_ticks();
+    const uint64_t ticks = evr_recorder_ticks();
     EVR_LANE_WRITE(lane, EVR_RING_DONE, last, ticks);
 }
 
@@ -165,7 +165,7 @@ static void swap_began(evr_seen_bus *bus, const char *site)
     evr_ring_step step = {.bus = evr_catalog_bus(lane, bus)};
     step.site = evr_catalog_site(lane, site);
     step.number = evr_lane_is_main(lane) ? evr_record_count_swap(step.bus) : 0;
-    step.ticks = evr_ticks();
+    step.ticks = evr_recorder_ticks();
     lane->depth++;
     EVR_LANE_WRITE(lane, EVR_RING_SWAP, 0, step);
 }
@@ -177,7 +177,7 @@ static void swap_ended(evr_seen_bus *bus, uint64_t left)
     if (!lane || !lane->depth)
         return;
     lane->depth--;
-    const evr_ring_step step = {.ticks = evr_ticks(), .number = left};
+    const evr_ring_step step = {.ticks = evr_recorder_ticks(), .number = left};
     EVR_LANE_WRITE(lane, EVR_RING_SWAP_END, 0, step);
 }
 

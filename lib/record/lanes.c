@@ -114,7 +114,10 @@ bool evr_lane_make_room(evr_lane *lane, size_t size)
         const int saved_errno = errno;
         int cancel_state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        const uint64_t began = evr_ticks();
         const bool has_room = wait_for_room(lane, size);
+        if (evr_lane_is_main(lane))
+            evr_the_recorder.waited_ticks += evr_ticks() - began;
         pthread_setcancelstate(cancel_state, NULL);
         errno = saved_errno;
         if (has_room)

@@ -51,7 +51,7 @@ static void record_input(const evr_seen_event *event)
     if (!swap->is_written) {
         evr_ring_step step = {.number = swap->ordinal, .bus = evr_catalog_bus(lane, event->bus)};
         step.site = evr_catalog_site(lane, swap->site);
-        step.ticks = evr_ticks();
+        step.ticks = evr_recorder_ticks();
         EVR_LANE_WRITE(lane, EVR_RING_SWAP, 0, step);
         swap->is_written = true;
     }
@@ -74,11 +74,14 @@ static void published(const evr_seen_event *event)
         return;
     recorder->digested_events++;
     recorder->main.depth += event->kind == EVR_EVENT_IMMEDIATE;
-    if (event->kind == EVR_EVENT_INPUT)
+    if (event->kind == EVR_EVENT_INPUT) {
         record_input(event);
-    else
-        evr_digest_published(&recorder->digests, event, bus_hash(event->bus),
-                             type_hash(event->type), source_hash(event->source));
+        return;
+    }
+    const uint64_t mark = evr_digest_published(&recorder->digests, event, bus_hash(event->bus),
+                                               type_hash(event->type), source_hash(event->source));
+    if (event->note)
+        event->note->recorder = recorder->note_tag | mark;
 }
 
 static void delivering(const evr_seen_event *event)
@@ -88,7 +91,9 @@ static void delivering(const evr_seen_event *event)
         return;
     end_written_swap();
     recorder->main.depth++;
-    evr_digest_delivering(&recorder->digests, event, type_hash(event->type));
+    evr_digest_delivering(&recorder->digests, type_hash(event->type),
+                          evr_note_is_ours(event->note) ? evr_note_ticket(event->note)
+                                                        : evr_digest_mark(event));
 }
 
 static void calling(evr_seen_listener *listener, evr_seen_source *node, evr_call_phase phase,

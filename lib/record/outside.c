@@ -38,8 +38,9 @@ static void warn_about(const char *name, const char *problem)
 
 static evr_ring_mark mark_fields(const evr_stored_mark *mark)
 {
-    return (evr_ring_mark){evr_ticks(), evr_mark_pack(mark), mark->kind, mark->site,
-                           mark->bus,   mark->name,          mark->type, mark->source};
+    return (evr_ring_mark){evr_recorder_ticks(), evr_mark_pack(mark), mark->kind,
+                           mark->site,           mark->bus,           mark->name,
+                           mark->type,           mark->source};
 }
 
 void evr_record_mark(evr_lane *lane, const evr_stored_mark *mark)
@@ -79,9 +80,11 @@ void evr_record_waiting(evr_lane *lane, const evr_seen_event *event, uint64_t ti
     if (!record)
         return;
     *record = (evr_ring_waiting){fields, ticket,
-                                 is_input ? event->posted_ticks : evr_note_ticket(event->first)};
+                                 is_input && event->posted_ticks
+                                     ? evr_recorder_time_of(event->posted_ticks)
+                                     : evr_note_ticket(event->first)};
     evr_wire_encode(layout, event->payload, (uint8_t *)(record + 1), size);
-    record->event.ticks = evr_ticks();
+    record->event.ticks = evr_recorder_ticks();
     evr_lane_commit(lane, EVR_RING_WAITING, event->kind | (event->repeats ? 4u : 0u),
                     sizeof *record + size);
 }
@@ -126,7 +129,7 @@ void evr_record_read(const evr_seen_read *read)
         record_blob(lane, read, name, site);
         return;
     }
-    const evr_ring_read fields = {evr_ticks(),
+    const evr_ring_read fields = {evr_recorder_ticks(),
                                   read->bits,
                                   read->kind == EVR_READ_POLL ? read->idle : 0,
                                   name,
@@ -165,7 +168,7 @@ void evr_record_frame_end(bool by_dispatch)
     evr_recorder *recorder = &evr_the_recorder;
     if (!evr_on_logic_thread())
         return;
-    const uint64_t ticks = evr_ticks();
+    const uint64_t ticks = evr_recorder_ticks();
     EVR_LANE_WRITE(&recorder->main, EVR_RING_FRAME, by_dispatch, ticks);
     evr_map_clear(&recorder->ordinals);
     recorder->segment = 0;

@@ -143,7 +143,7 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
         return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being recorded");
     recorder->session = 0;
     evr_lane_leave_side();
-    if (!evr_writer_finish(&recorder->writer, ending))
+    if (!evr_writer_finish(&recorder->writer, ending, evr_recorder_ticks()))
         return EVR_FAIL(error, EVR_ERROR_IO,
                         "%s: the writer stalled; the next evr command to open the file finishes it",
                         recorder->writer.path.text);

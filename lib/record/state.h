@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "bus/thread.h"
+#include "platform/ticks.h"
 #include "record/recorder.h"
 #include "record/writer.h"
 
@@ -34,6 +35,7 @@ typedef struct evr_recorder {
 
     /* The logic thread's. */
     evr_lane main;
+    _Atomic uint64_t waited_ticks;
     uint64_t note_tag; /* the top bits of this session's notes */
     evr_map own_ids, site_ids, ordinals;
     uint32_t segment;
@@ -57,6 +59,18 @@ typedef struct evr_recorder {
 } evr_recorder;
 
 extern evr_recorder evr_the_recorder;
+
+/* The recording's clock stands still while the logic thread waits for room in the ring, so that
+ * the wait is not charged to whichever handler was running. */
+static inline uint64_t evr_recorder_time_of(uint64_t ticks)
+{
+    return ticks - atomic_load_explicit(&evr_the_recorder.waited_ticks, memory_order_relaxed);
+}
+
+static inline uint64_t evr_recorder_ticks(void)
+{
+    return evr_recorder_time_of(evr_ticks());
+}
 
 static inline bool evr_on_logic_thread(void)
 {

@@ -73,7 +73,7 @@ void evr_record_published(const evr_seen_event *event)
     const uint8_t *payload = event->payload, *const end = payload + event->type->layout->fixed_size;
     const uint64_t bus_and_type = (uint32_t)event->bus->note.recorder | event->type->note.recorder
                                                                             << 32;
-    const uint64_t ticks = evr_ticks();
+    const uint64_t ticks = evr_recorder_ticks();
     pen record = begin();
     put(&record, ticks);
     put(&record, bus_and_type);
@@ -113,7 +113,7 @@ void evr_record_calling(evr_seen_listener *listener, evr_seen_source *node, evr_
         return;
     }
     const uint64_t handler_and_phase = (uint32_t)listener->note.recorder | (uint64_t)phase << 32;
-    const uint64_t ticks = previous == EVR_CALL_NONE ? 0 : evr_ticks();
+    const uint64_t ticks = previous == EVR_CALL_NONE ? 0 : evr_recorder_ticks();
     pen record = begin();
     put(&record, ticks);
     put(&record, handler_and_phase);
@@ -127,7 +127,7 @@ void evr_record_delivered(evr_call_outcome last)
         return;
     }
     evr_the_recorder.main.depth--;
-    const uint64_t ticks = evr_ticks();
+    const uint64_t ticks = evr_recorder_ticks();
     pen record = begin();
     put(&record, ticks);
     commit(&record, EVR_RING_DONE, last);

@@ -269,12 +269,12 @@ bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail)
     return true;
 }
 
-bool evr_writer_finish(evr_writer *writer, evr_ending ending)
+bool evr_writer_finish(evr_writer *writer, evr_ending ending, uint64_t end_ticks)
 {
     /* With this in the ring, the recording is whole even if the process is killed while it waits.
      */
     evr_ring_header *header = writer->ring.header;
-    header->end_ticks = evr_ticks();
+    header->end_ticks = end_ticks;
     header->end_code = ending.code;
     header->end_kind = ending.kind;
     writer->must_finish = true;

@@ -36,6 +36,6 @@ bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail);
 
 /* Has the writer save what is in the ring and close the file. False if it stalls, and is then left
  * running: recovery can still finish the file. */
-bool evr_writer_finish(evr_writer *writer, evr_ending ending);
+bool evr_writer_finish(evr_writer *writer, evr_ending ending, uint64_t end_ticks);
 
 #endif

@@ -162,7 +162,8 @@ static void delivering(const evr_seen_event *event)
     if (cue) {
         settle(replay, &act, cue->number == id);
     } else if (folds(replay, &act)) {
-        evr_digest_delivering(&replay->digests, event, evr_live_type(replay, event->type)->hash);
+        evr_digest_delivering(&replay->digests, evr_live_type(replay, event->type)->hash,
+                              evr_digest_mark(event));
         evr_lean_folded(replay);
     }
     begin_delivery(replay, event->type, id);

@@ -63,7 +63,7 @@ static void garbage_and_addresses_change_neither_bytes_nor_digest(void **state)
         const Stored *a = make_stored(&rooms[0], seed, 0x00),
                      *b = make_stored(&rooms[1], seed, 0xa5);
         assert_same_bytes(encode(&f->wire, f->stored, a), encode(&f->other, f->stored, b));
-        assert_int_equal(evr_wire_digest(f->stored, a, 7), evr_wire_digest(f->stored, b, 7));
+        assert_int_equal(evr_wire_digest(f->stored, a), evr_wire_digest(f->stored, b));
     }
 }
 
@@ -173,8 +173,8 @@ static void any_changed_bit_is_refused_or_noticed(void **state)
         assert_int_equal(decoded != NULL, evr_wire_is_valid(f->stored, damaged));
         if (decoded) {
             assert_int_equal(evr_plan_matches(f->plan, wire, damaged),
-                             evr_wire_digest(f->stored, value, 0) ==
-                                 evr_wire_digest(f->stored, decoded, 0));
+                             evr_wire_digest(f->stored, value) ==
+                                 evr_wire_digest(f->stored, decoded));
             assert_in_range(*(const uint8_t *)&decoded->flags[round % 3], 0, 1);
         }
         free(exact);
@@ -185,14 +185,13 @@ static void a_digest_leaves_out_what_is_not_exactly_compared(void **state)
 {
     fixture *f = *state;
     const Hit base = {.at = {NAN, 0}};
-    const uint64_t digest = evr_wire_digest(f->hit, &base, 0);
+    const uint64_t digest = evr_wire_digest(f->hit, &base);
     assert_int_equal(
-        digest, evr_wire_digest(
-                    f->hit, &(Hit){.at = {-NAN, 0}, .speed = 1, .debug = 1, .password = "x"}, 0));
-    assert_int_not_equal(digest, evr_wire_digest(f->hit, &(Hit){.at = {NAN, -0.0f}}, 0));
-    assert_int_not_equal(digest, evr_wire_digest(f->hit, &base, 1));
-    assert_int_not_equal(evr_wire_digest(f->stored, &(Stored){.text = ""}, 0),
-                         evr_wire_digest(f->stored, &(Stored){.text = NULL}, 0));
+        digest,
+        evr_wire_digest(f->hit, &(Hit){.at = {-NAN, 0}, .speed = 1, .debug = 1, .password = "x"}));
+    assert_int_not_equal(digest, evr_wire_digest(f->hit, &(Hit){.at = {NAN, -0.0f}}));
+    assert_int_not_equal(evr_wire_digest(f->stored, &(Stored){.text = ""}),
+                         evr_wire_digest(f->stored, &(Stored){.text = NULL}));
 }
 
 typedef struct Tight {
@@ -211,15 +210,43 @@ EVR_DESCRIBE(Loose, a, b, c);
 
 static void a_digest_does_not_depend_on_where_members_lie(void **state)
 {
-    fixture *f = *state;
+    (void)state;
     evr_layout *tight = layout_of(EVR_TYPE(Tight)), *loose = layout_of(EVR_TYPE(Loose));
     const Loose value = {.a = -1, .b = -2, .c = -3};
-    const evr_bytes wire = encode(&f->wire, loose, &value);
-    assert_int_equal(evr_wire_digest(loose, &value, 9), evr_hash_bytes(9, wire.data, wire.size));
-    assert_int_equal(evr_wire_digest(loose, &value, 9),
-                     evr_wire_digest(tight, &(Tight){-1, -2, -3}, 9));
+    assert_int_equal(evr_wire_digest(loose, &value), evr_wire_digest(tight, &(Tight){-1, -2, -3}));
     evr_layout_destroy(tight);
     evr_layout_destroy(loose);
+}
+
+typedef struct Worded {
+    int32_t count;
+    float ratio;
+    double exact;
+    float pair[2];
+} Worded;
+EVR_DESCRIBE(Worded, count, ratio, exact, pair);
+
+static void digesting_by_words_agrees_with_digesting_by_fields_and_sees_every_bit(void **state)
+{
+    (void)state;
+    evr_layout *layout = layout_of(EVR_TYPE(Worded));
+    assert_int_equal(layout->digest_words, 3);
+    const Worded plain = {7, 1.0f, 1.0, {-1.0f, 0}};
+    const uint64_t digest = evr_wire_digest(layout, &plain);
+    for (size_t bit = 0; bit < 8 * sizeof plain; bit++) {
+        Worded changed = plain;
+        ((uint8_t *)&changed)[bit / 8] ^= (uint8_t)(1 << bit % 8);
+        assert_int_not_equal(evr_wire_digest(layout, &changed), digest);
+        assert_int_equal(evr_wire_digest(layout, &changed),
+                         evr_wire_digest_steps(layout, &changed));
+    }
+    const Worded nans[][2] = {{{.ratio = NAN}, {.ratio = -NAN}},
+                              {{.exact = NAN}, {.exact = -NAN}},
+                              {{.pair = {NAN, 0}}, {.pair = {-NAN, 0}}}};
+    for (size_t i = 0; i < EVR_COUNT_OF(nans); i++)
+        assert_int_equal(evr_wire_digest(layout, &nans[i][0]),
+                         evr_wire_digest(layout, &nans[i][1]));
+    evr_layout_destroy(layout);
 }
 
 static void a_wild_blob_size_cannot_wrap_around(void **state)
@@ -255,6 +282,7 @@ int main(void)
         cmocka_unit_test(any_changed_bit_is_refused_or_noticed),
         cmocka_unit_test(a_digest_leaves_out_what_is_not_exactly_compared),
         cmocka_unit_test(a_digest_does_not_depend_on_where_members_lie),
+        cmocka_unit_test(digesting_by_words_agrees_with_digesting_by_fields_and_sees_every_bit),
         cmocka_unit_test(a_wild_blob_size_cannot_wrap_around),
         cmocka_unit_test(a_double_is_held_within_an_integers_range),
     };

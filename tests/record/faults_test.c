@@ -3,6 +3,7 @@
 #include "tests/support/testing.h"
 
 #include "bus/thread.h"
+#include "platform/ticks.h"
 #include "record/recorder.h"
 #include "store/recovery.h"
 #include "store/trace.h"
@@ -10,6 +11,7 @@
 
 #include <errno.h>
 #include <evr.h>
+#include <pthread.h>
 #include <sqlite3.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -263,6 +265,41 @@ static void the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered
     assert_true(evr_recording_remove(path, NULL));
 }
 
+static void *unblock_writes_later(void *unused)
+{
+    usleep(300000);
+    writes_block = false;
+    return unused;
+}
+
+/* The wait is part of the time that this takes, and must not be part of the time recorded. */
+static void waiting_for_a_full_ring_is_not_charged_to_the_program(void **state)
+{
+    (void)state;
+    pthread_t helper;
+    evr_run run;
+    int returns;
+    fail_write_after(-1, false);
+    assert_true(start());
+    const uint64_t began_ns = evr_monotonic_ns();
+    writes_block = true;
+    pthread_create(&helper, NULL, unblock_writes_later, NULL);
+    uint64_t longest_ns = 0;
+    for (int i = 0; i < 200; i++) {
+        const uint64_t before_ns = evr_monotonic_ns();
+        play();
+        const uint64_t took_ns = evr_monotonic_ns() - before_ns;
+        longest_ns = took_ns > longest_ns ? took_ns : longest_ns;
+    }
+    const uint64_t played_ns = evr_monotonic_ns() - began_ns;
+    pthread_join(helper, NULL);
+    assert_int_equal(evr_record_stop(NULL), EVR_OK);
+    assert_true(read_back(&run, &returns));
+    assert_int_equal(returns, 200 * EVENTS);
+    assert_true((uint64_t)run.duration_ns < played_ns - longest_ns / 2);
+    assert_true(evr_recording_remove(path, NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -270,6 +307,7 @@ int main(void)
         cmocka_unit_test(each_write_may_fail_once_or_from_then_on),
         cmocka_unit_test(a_failed_recovery_or_read_loses_nothing),
         cmocka_unit_test(the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered),
+        cmocka_unit_test(waiting_for_a_full_ring_is_not_charged_to_the_program),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
