@@ -78,8 +78,7 @@ void evr_wire_gather(const evr_layout *layout, const void *native, uint8_t *wire
         memset(wire + tail, 0, size - tail);
 }
 
-/* Gives what evr_hash_bytes would for all the pieces joined, so a digest does not depend on where
- * one compiler puts padding. */
+/* Joins the pieces into words, so a digest does not depend on where one compiler puts padding. */
 typedef struct hasher {
     uint64_t sum;
     uint64_t words;

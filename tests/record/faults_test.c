@@ -292,8 +292,8 @@ static void waiting_for_a_full_ring_is_not_charged_to_the_program(void **state)
         longest_ns = took_ns > longest_ns ? took_ns : longest_ns;
     }
     const uint64_t played_ns = evr_monotonic_ns() - began_ns;
-    pthread_join(helper, NULL);
     assert_int_equal(evr_record_stop(NULL), EVR_OK);
+    pthread_join(helper, NULL);
     assert_true(read_back(&run, &returns));
     assert_int_equal(returns, 200 * EVENTS);
     assert_true((uint64_t)run.duration_ns < played_ns - longest_ns / 2);
