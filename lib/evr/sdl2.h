@@ -65,7 +65,9 @@ static inline void evr_sdl_receive_(const evr_event *input, void *user)
 static inline bool evr_sdl_open_bus_(void)
 {
     evr_bus *bus = evr_bus_create("sdl");
-    if (bus && evr_sdl_register_(bus) && evr_watch(bus, EVR_EVERYTHING, evr_sdl_receive_, NULL).id)
+    if (bus && evr_sdl_register_(bus) &&
+        evr_watch_at(bus, EVR_EVERYTHING, evr_sdl_receive_, NULL, NULL, "SDL_PollEvent", EVR_SITE)
+            .id)
         evr_sdl_.bus = bus;
     else
         evr_bus_destroy(bus);

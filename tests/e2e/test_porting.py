@@ -17,6 +17,7 @@ class Sdl(PortedCase):
         recorded = self.record(sample("sdl"), "--bot", "45")
         self.assertEqual(self.sql("SELECT count(*) FROM event_SDL_MouseMotionEvent"), [["4"]])
         self.assert_replays_with_output(recorded, sample("sdl"))
+        self.assertNotIn("not verified", self.replay(sample("sdl")).stderr)
         changed = self.replay(sample("sdl"), "--bug", status=1)
         self.assertIn("basket", changed.stdout + changed.stderr)
 
@@ -38,7 +39,7 @@ class Sdl(PortedCase):
     def test_an_event_with_an_address_is_delivered_live_and_refused_by_replay(self):
         self.assertIn("code 0 with data", self.record(LOOP, "pointer").stdout)
         refused = self.replay(LOOP, "pointer", status=2)
-        self.assertIn("SdlPointerEvent", refused.stdout + refused.stderr)
+        self.assertIn("SDL_PointerEvent", refused.stdout + refused.stderr)
 
 
 class Polled(PortedCase):

@@ -60,7 +60,8 @@ static void print_event(const SDL_Event *event)
 {
     printf("event %#x at %u:", event->type, event->common.timestamp);
     if (event->type == SDL_KEYDOWN)
-        printf(" %x %x %x", event->key.keysym.sym, event->key.keysym.mod, event->key.repeat);
+        printf(" %x %x %x %x", (unsigned)event->key.keysym.scancode, event->key.keysym.sym,
+               event->key.keysym.mod, event->key.repeat);
     if (event->type == SDL_TEXTINPUT)
         printf(" %s", event->text.text);
     if (event->type == SDL_MOUSEMOTION)

@@ -19,26 +19,42 @@ EVR_DESCRIBE_ENUM(SDL_EventType, SDL_QUIT, SDL_DISPLAYEVENT, SDL_WINDOWEVENT, SD
                   SDL_FINGERDOWN, SDL_FINGERUP, SDL_FINGERMOTION, SDL_CLIPBOARDUPDATE, SDL_DROPFILE,
                   SDL_DROPTEXT, SDL_DROPBEGIN, SDL_DROPCOMPLETE, SDL_USEREVENT);
 
+/* These two are the start of SDL's own, whose layout is fixed; what follows has no meaning here. */
+typedef struct evr_sdl_key_ {
+    Uint32 type, timestamp, windowID;
+    Uint8 state, repeat;
+    Sint32 scancode, sym;
+    Uint16 mod;
+} evr_sdl_key_;
+
+typedef struct evr_sdl_user_ {
+    Uint32 type, timestamp, windowID;
+    Sint32 code;
+} evr_sdl_user_;
+
 /* Any event that is not described below. */
-typedef struct SdlOtherEvent {
+typedef struct evr_sdl_other_ {
     Uint32 type, timestamp;
     Uint8 rest[sizeof(SDL_Event) - sizeof(SDL_CommonEvent)];
-} SdlOtherEvent;
+} evr_sdl_other_;
 
 /* An event that holds an address. The pointer is what tells evr that no replay can rebuild it. */
-typedef struct SdlPointerEvent {
-    SDL_Event event;
+typedef struct evr_sdl_pointing_ {
+    Uint32 type, timestamp;
+    Uint8 rest[sizeof(SDL_Event) - sizeof(SDL_CommonEvent)];
     void *pointer;
-} SdlPointerEvent;
+} evr_sdl_pointing_;
 
-/* Only padding is left out. */
-#define EVR_SDL_DESCRIBE_(T, ...)                                                                  \
-    EVR_DESCRIBE_PARTIAL(T, EVR_ENUM(type, SDL_EventType), __VA_ARGS__, timestamp)
+/* Only the members that SDL has for padding are left out, so a verdict need not call it partial. */
+#define EVR_SDL_DESCRIBE_AS_(T, name, ...)                                                         \
+    EVR_DESCRIBE_(T, name, false, EVR_DISCARD_, EVR_ENUM(type, SDL_EventType), __VA_ARGS__,        \
+                  timestamp)
+#define EVR_SDL_DESCRIBE_(T, ...) EVR_SDL_DESCRIBE_AS_(T, #T, __VA_ARGS__)
 
 EVR_DESCRIBE(SDL_CommonEvent, EVR_ENUM(type, SDL_EventType), timestamp);
 EVR_SDL_DESCRIBE_(SDL_WindowEvent, event, data1, data2, windowID);
-EVR_SDL_DESCRIBE_(SDL_KeyboardEvent, keysym.sym, keysym.scancode, keysym.mod, state, repeat,
-                  windowID);
+EVR_SDL_DESCRIBE_AS_(evr_sdl_key_, "SDL_KeyboardEvent", sym, scancode, mod, state, repeat,
+                     windowID);
 EVR_SDL_DESCRIBE_(SDL_TextEditingEvent, text, start, length, windowID);
 EVR_SDL_DESCRIBE_(SDL_TextInputEvent, text, windowID);
 EVR_SDL_DESCRIBE_(SDL_MouseMotionEvent, x, y, xrel, yrel, state, which, windowID);
@@ -58,15 +74,15 @@ EVR_SDL_DESCRIBE_(SDL_ControllerButtonEvent, which, button, state);
 EVR_SDL_DESCRIBE_(SDL_ControllerDeviceEvent, which);
 EVR_SDL_DESCRIBE_(SDL_TouchFingerEvent, touchId, fingerId, x, y, dx, dy, pressure, windowID);
 EVR_SDL_DESCRIBE_(SDL_DropEvent, file, windowID);
-EVR_SDL_DESCRIBE_(SDL_UserEvent, code, windowID);
-EVR_SDL_DESCRIBE_(SdlOtherEvent, EVR_BYTES(rest));
-EVR_DESCRIBE_PARTIAL(SdlPointerEvent, EVR_BYTES(event.padding), pointer);
+EVR_SDL_DESCRIBE_AS_(evr_sdl_user_, "SDL_UserEvent", code, windowID);
+EVR_SDL_DESCRIBE_AS_(evr_sdl_other_, "SDL_OtherEvent", EVR_BYTES(rest));
+EVR_SDL_DESCRIBE_AS_(evr_sdl_pointing_, "SDL_PointerEvent", EVR_BYTES(rest), pointer);
 
 /* Each payload, with the first and last of the event types that have it. */
 #define EVR_SDL_PAYLOADS_(X)                                                                       \
     X(SDL_CommonEvent, SDL_QUIT, SDL_LOCALECHANGED)                                                \
     X(SDL_WindowEvent, SDL_WINDOWEVENT, SDL_WINDOWEVENT)                                           \
-    X(SDL_KeyboardEvent, SDL_KEYDOWN, SDL_KEYUP)                                                   \
+    X(evr_sdl_key_, SDL_KEYDOWN, SDL_KEYUP)                                                        \
     X(SDL_TextEditingEvent, SDL_TEXTEDITING, SDL_TEXTEDITING)                                      \
     X(SDL_TextInputEvent, SDL_TEXTINPUT, SDL_TEXTINPUT)                                            \
     X(SDL_MouseMotionEvent, SDL_MOUSEMOTION, SDL_MOUSEMOTION)                                      \
@@ -81,20 +97,20 @@ EVR_DESCRIBE_PARTIAL(SdlPointerEvent, EVR_BYTES(event.padding), pointer);
     X(SDL_ControllerDeviceEvent, SDL_CONTROLLERDEVICEADDED, SDL_CONTROLLERDEVICEREMAPPED)          \
     X(SDL_TouchFingerEvent, SDL_FINGERDOWN, SDL_FINGERMOTION)                                      \
     X(SDL_DropEvent, SDL_DROPFILE, SDL_DROPCOMPLETE)                                               \
-    X(SDL_UserEvent, SDL_USEREVENT, SDL_LASTEVENT)
+    X(evr_sdl_user_, SDL_USEREVENT, SDL_LASTEVENT)
 
 #define EVR_SDL_REGISTER_(T, first, last) evr_register(bus, T) == EVR_OK &&
 #define EVR_SDL_CHOOSE_(T, first, last) type >= (first) && type <= (last) ? EVR_TYPE(T):
 
 static inline bool evr_sdl_register_(evr_bus *bus)
 {
-    return EVR_SDL_PAYLOADS_(EVR_SDL_REGISTER_) evr_register(bus, SdlOtherEvent) == EVR_OK &&
-           evr_register(bus, SdlPointerEvent) == EVR_OK;
+    return EVR_SDL_PAYLOADS_(EVR_SDL_REGISTER_) evr_register(bus, evr_sdl_other_) == EVR_OK &&
+           evr_register(bus, evr_sdl_pointing_) == EVR_OK;
 }
 
 static inline const evr_type *evr_sdl_payload_type_(Uint32 type)
 {
-    return EVR_SDL_PAYLOADS_(EVR_SDL_CHOOSE_) EVR_TYPE(SdlOtherEvent);
+    return EVR_SDL_PAYLOADS_(EVR_SDL_CHOOSE_) EVR_TYPE(evr_sdl_other_);
 }
 
 static inline void *evr_sdl_address_in_(const SDL_Event *event)
@@ -124,9 +140,11 @@ static inline void evr_sdl_free_text_(SDL_Event *event)
 /* Takes over what the event owns. */
 static inline evr_status evr_sdl_post_(evr_bus *bus, SDL_Event *live)
 {
-    const SdlPointerEvent whole = {*live, evr_sdl_address_in_(live)};
+    evr_sdl_pointing_ whole;
+    SDL_memcpy(&whole, live, sizeof *live);
+    whole.pointer = evr_sdl_address_in_(live);
     const evr_type *type =
-        whole.pointer ? EVR_TYPE(SdlPointerEvent) : evr_sdl_payload_type_(live->type);
+        whole.pointer ? EVR_TYPE(evr_sdl_pointing_) : evr_sdl_payload_type_(live->type);
     const evr_status status = evr_input_at(bus, EVR_NO_SOURCE, type, &whole, EVR_SITE);
     evr_sdl_free_text_(live);
     return status;
