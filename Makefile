@@ -23,6 +23,7 @@ include mk/samples.mk
 include mk/install.mk
 include mk/tests.mk
 include mk/check.mk
+include mk/arm64.mk
 include mk/bench.mk
 include mk/soak.mk
 include mk/lint.mk

@@ -16,7 +16,7 @@ ASAN_NAMES := $(filter-out $(COMPILING_NAMES) bare/%,$(ALL_NAMES))
 # $(call both,NAMES) is the targets that run them, aloud and for a count.
 results = $(patsubst %,$2/results/%.count,$1)
 both = $(addprefix run/,$1) $(call results,$1,$(BUILD))
-test_command = $(if $(filter tests/e2e/%,$1),env -C tests/e2e BUILD=$(abspath $(BUILD)) \
+test_command = $(if $(filter tests/e2e/%,$1),env -C tests/e2e BUILD=$(abspath $(BUILD)$(if $(EMULATOR),/emulated)) \
                     $(PYTHON) -B -m unittest $(notdir $1),$(EMULATOR) $(BUILD)/$1)
 
 .PHONY: $(call both,$(ALL_NAMES))
@@ -35,7 +35,7 @@ ASAN_RESULTS := $(call results,$(ASAN_NAMES),$(BUILD)/asan)
 TSAN_RESULTS := $(call results,$(THREAD_NAMES),$(BUILD)/tsan)
 SANITIZED := CFLAGS='-O1 -g1' CXXFLAGS='-O1 -g1'
 
-.PHONY: check test test-arm64 results-plain results-asan results-tsan
+.PHONY: check test results-plain results-asan results-tsan
 results-plain: $(PLAIN_RESULTS) all
 
 results-asan:

@@ -1,0 +1,37 @@
+# `make test-arm64` cross-compiles, and runs the tests under qemu-user.
+ARM64 := $(BUILD)/arm64
+SYSROOT := $(abspath $(ARM64))/sysroot
+SYSROOT_LIB := $(SYSROOT)/usr/lib/aarch64-linux-gnu
+QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$(SYSROOT_LIB)
+CROSS := BUILD=$(ARM64) CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aarch64-linux-gnu-ar \
+         OBJCOPY=aarch64-linux-gnu-objcopy LDFLAGS=-Wl,-rpath-link=$(SYSROOT_LIB) EMULATOR='$(QEMU)' \
+         PKG_CONFIG='env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_LIBDIR=$(SYSROOT_LIB)/pkgconfig $(PKG_CONFIG)'
+
+UNEMULATED_NAMES := $(COMPILING_NAMES) tests/e2e/test_porting
+ARM64_RESULTS := $(call results,$(filter-out $(UNEMULATED_NAMES),$(ALL_NAMES)),$(ARM64))
+CROSSING_RESULT := $(call results,tests/e2e/crossing,$(BUILD))
+
+# The end-to-end tests start programs by name, so each gets a script that starts the emulator.
+ifdef EMULATOR
+EMULATED := $(patsubst $(BUILD)/%,$(BUILD)/emulated/%,$(BUILD)/evr $(SAMPLES) $(PROGRAMS))
+$(call both,$(E2E_NAMES)): $(EMULATED)
+
+$(EMULATED): $(BUILD)/emulated/%: $(BUILD)/%
+	@mkdir -p $(@D)
+	$(Q)printf '#!/bin/sh\nexec %s -0 "$$0" %s "$$@"\n' '$(EMULATOR)' $(abspath $<) > $@ && chmod +x $@
+endif
+
+$(ARM64)/sysroot.ok: scripts/arm64-sysroot.sh
+	$(Q)$< $(SYSROOT)
+	@touch $@
+
+.PHONY: test-arm64 results-arm64 $(CROSSING_RESULT)
+results-arm64: $(ARM64)/sysroot.ok
+	$(Q)$(MAKE) $(CROSS) $(ARM64_RESULTS) all
+
+$(CROSSING_RESULT): $(BUILD)/evr $(SAMPLES) results-arm64
+	$(Q)scripts/count.sh run $@ $(call test_command,tests/e2e/crossing)
+
+test-arm64:
+	$(Q)scripts/packages.sh install build demo check arm64
+	$(call count,WERROR=1 $(CROSSING_RESULT),$(ARM64_RESULTS) $(CROSSING_RESULT))
