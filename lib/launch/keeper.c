@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/personality.h>
@@ -47,12 +48,26 @@ static bool redirect_streams(const evr_keeper_plan *plan)
            dup2(plan->output, STDERR_FILENO) >= 0;
 }
 
+/* A sanitizer ends a program with _exit(1), which a replay would then expect and call a match. The
+ * user's own options come later, and so win. */
+static bool make_findings_crash(const char *variable)
+{
+    const char *own = getenv(variable);
+    char *options;
+    if (asprintf(&options, "abort_on_error=1:%s", own ? own : "") < 0)
+        return false;
+    const bool set = setenv(variable, options, true) == 0;
+    free(options);
+    return set;
+}
+
 static bool set_environment(const evr_keeper_plan *plan)
 {
     for (char *const *setting = plan->options->environment; setting && *setting; setting++)
         if (putenv(*setting))
             return false;
-    return !unsetenv("EVR_RECORD") && !unsetenv("EVR_REPLAY") &&
+    return make_findings_crash("ASAN_OPTIONS") && make_findings_crash("UBSAN_OPTIONS") &&
+           !unsetenv("EVR_RECORD") && !unsetenv("EVR_REPLAY") &&
            !setenv(EVR_CHANNEL_VARIABLE, plan->channel_path, true);
 }
 
