@@ -124,6 +124,11 @@ static void say_first_unused(acceptance *work)
         evr_buffer_add_text(out, ", from ");
         evr_say_text(out, input.type->layout->name);
         evr_buffer_printf(out, " in frame %" PRIu64, input.frame);
+        if (evr_changes_begin_with_scenario(&work->changes)) {
+            evr_buffer_add_text(out, " at ");
+            evr_say_name(out, old, input.site);
+            evr_buffer_add_text(out, "; does the program have that type, on that bus?");
+        }
     }
     evr_recording_close(old);
 }

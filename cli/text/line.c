@@ -65,6 +65,19 @@ static bool read_text(text_line *line)
     return !line->text.failed || EVR_FAIL_MEMORY(line->error);
 }
 
+static const char *advice_for(const char *text, const char *fault)
+{
+    const char *number = fault + (*fault == '-');
+    if (strncasecmp(number, "nan", 3) == 0 || strncasecmp(number, "inf", 3) == 0)
+        return "write \"nan\", \"inf\" or \"-inf\", in quotes";
+    if (*fault == '#' || *fault == '/')
+        return "JSON has no comments";
+    if (strstr(text, ",}") || strstr(text, ",]") ||
+        (*fault == ',' && !fault[strspn(fault, ", \r")]))
+        return "remove the comma after the last item";
+    return "each line must be one whole JSON object, with its keys and strings in double quotes";
+}
+
 static bool parse(text_line *line, const char *text)
 {
     const char *end = text;
@@ -73,8 +86,8 @@ static bool parse(text_line *line, const char *text)
         return true;
     if (line->json)
         return TEXT_FAIL(line, "this is not an object; each line must be one whole JSON object");
-    return TEXT_FAIL(line, "not valid JSON at column %td; each line must be one whole JSON object",
-                     end - text + 1);
+    return TEXT_FAIL(line, "not valid JSON at column %td; %s", end - text + 1,
+                     advice_for(text, end));
 }
 
 bool text_line_next(text_line *line)

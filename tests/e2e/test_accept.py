@@ -88,6 +88,10 @@ class Accept(TextCase):
             self.write_lines("run.jsonl", READS + [{"frame": 1, "input": "Step", "with": fields}])
             self.assertRegex(self.accept(status=2), rf"run\.jsonl:3.*{named}")
 
+    def test_an_input_of_a_type_that_the_program_lacks_gets_its_line(self):
+        self.write_lines("run.jsonl", READS + [{"frame": 1, "input": "STEP"}])
+        self.assertIn("STEP in frame 1 at run.jsonl:3", self.accept(status=1))
+
     def test_a_folder_is_accepted_file_by_file(self):
         (self.folder / "suite").mkdir()
         self.write_lines("suite/a.jsonl", [{"frame": 1, "input": "Key", "bad": 1}])

@@ -73,6 +73,21 @@ static void a_scenario_needs_no_declarations(void **state)
     free(text);
 }
 
+static void events_left_by_another_thread_are_carried_whole(void **state)
+{
+    (void)state;
+    static const char handed_over[] = HEADER
+        "{\"frame\":0}\n{\"swap\":\"ui\"}\n{\"type\":\"Job\",\"fields\":{\"n\":\"u8\"}}\n"
+        "  "
+        "{\"deliver\":\"Job\",\"with\":{\"n\":1},\"inherited\":\"input\",\"to\":[\"a\"],\"depth\":"
+        "1}\n"
+        "{\"cancel\":\"Job\",\"with\":{\"n\":2},\"inherited\":\"timer\"}\n"
+        "{\"cancel\":null}\n{\"failure\":\"EVR_ERROR_TOO_LARGE\",\"of_check\":\"map\"}\n" END;
+    char *text = normalised(handed_over);
+    assert_string_equal(text, handed_over);
+    free(text);
+}
+
 static void a_mistake_gets_its_file_line_and_cause(void **state)
 {
     (void)state;
@@ -83,6 +98,9 @@ static void a_mistake_gets_its_file_line_and_cause(void **state)
         {HEADER END END, "t.jsonl:3: nothing may follow"},
         {"\n{\"frame\":1,}\n", "t.jsonl:2: not valid JSON at column"},
         {"{\"frame\":1}{\"frame\":2}", "t.jsonl:1: not valid JSON at column 12"},
+        {"{\"value\":\"x\",\"is\":NaN}", "or \"-inf\", in quotes"},
+        {"{\"frame\":1},\r\n", "remove the comma"},
+        {"# jump\n", "JSON has no comments"},
         {"[1]", "t.jsonl:1: this is not an object"},
         {"{\"inptu\":\"Key\"}", "t.jsonl:1: the line says nothing that evr knows"},
         {"{\"frame\":1,\"Input\":\"Key\"}", "t.jsonl:1: \"Input\" means nothing here"},
@@ -161,6 +179,7 @@ int main(void)
         cmocka_unit_test(line_ends_order_marks_blank_lines_and_key_order_read_the_same),
         cmocka_unit_test(a_file_cut_at_any_byte_is_refused),
         cmocka_unit_test(a_scenario_needs_no_declarations),
+        cmocka_unit_test(events_left_by_another_thread_are_carried_whole),
         cmocka_unit_test(a_mistake_gets_its_file_line_and_cause),
         cmocka_unit_test(a_line_past_the_limit_is_refused),
         cmocka_unit_test(reads_that_the_recorder_split_are_joined_and_other_threads_left_out)};
