@@ -49,18 +49,19 @@ static bool frame_is_complete(const evr_replay *replay)
 
 evr_status evr_replayer_drive(struct evr_bus *bus)
 {
-    evr_replay *replay = evr_replay_here();
     evr_status status = EVR_OK;
-    for (unsigned idle = 0; status == EVR_OK && replay == evr_replay_here();) {
+    uint64_t consumed = 0;
+    unsigned idle = 0;
+    /* A handler may end the replay, so it is looked up afresh at each turn. */
+    for (evr_replay *replay; status == EVR_OK && (replay = evr_replay_here());) {
         if (replay->feeds ? replay->used_up : has_reached_end(replay))
             break;
-        const uint64_t consumed = EVR_SHOWN(replay, consumed);
+        idle = consumed == EVR_SHOWN(replay, consumed) ? idle + 1 : 0;
+        consumed = EVR_SHOWN(replay, consumed);
         if (frame_is_complete(replay) || idle >= IDLE_DISPATCHES_MAX)
             evr_frame();
         else
             status = evr_dispatch(bus);
-        idle =
-            replay == evr_replay_here() && consumed == EVR_SHOWN(replay, consumed) ? idle + 1 : 0;
     }
     return status;
 }

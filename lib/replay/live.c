@@ -78,7 +78,7 @@ const evr_plan *evr_live_plan(evr_replay *replay, evr_seen_type *type,
 
 evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void *native)
 {
-    if (layout->is_plain && native)
+    if (layout->is_plain)
         return (evr_bytes){native, layout->fixed_size};
     const size_t size = evr_wire_size(layout, native);
     if (size > EVR_PAYLOAD_MAX)

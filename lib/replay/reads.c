@@ -11,7 +11,8 @@
 #include <inttypes.h>
 
 enum {
-    SUPPLIES_SEARCHED = 64
+    SUPPLIES_SEARCHED = 64,
+    READS_TO_SURVIVE = 100
 };
 
 static bool precedes(evr_moment a, evr_moment b)
@@ -102,7 +103,7 @@ static bool has_supply_at(const evr_stock *stock, evr_moment now)
 
 static void restock(evr_replay *replay, evr_stock *stock, uint64_t frames)
 {
-    const evr_supply *first = evr_stock_first(stock);
+    const evr_supply *first;
     do {
         evr_cursor_look_ahead(replay, stock, frames);
         first = evr_stock_first(stock);
@@ -225,6 +226,12 @@ static bool serve_surplus_value(evr_replay *replay, evr_stock *stock, evr_seen_r
                               "%s \"%s\" is read more often than the %" PRIu64
                               " times that this frame recorded",
                               evr_read_kind_name(read->kind), read->name, stock->served);
+    /* A program that has no frames to finish shows by its reads that it has outlived a crash. */
+    if (!replay->compares && !replay->feeds && !replay->now.frame) {
+        EVR_TALLY(replay, consumed, !replay->concluded);
+        if (stock->extra >= READS_TO_SURVIVE)
+            evr_replay_halt(replay, EVR_HALT_PAST_END);
+    }
     if (!replay->feeds)
         return stock->last.number && give_last(replay, stock, read);
 

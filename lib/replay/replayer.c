@@ -80,7 +80,7 @@ void evr_replay_refuse(evr_replay *replay, const char *format, ...)
 void evr_replayer_halt(evr_halt halt)
 {
     evr_replay *replay = evr_replaying.replay;
-    if (replay == evr_replay_here() && !replay->concluded) {
+    if (evr_this_thread.logic_of == replay->options.session && !replay->concluded) {
         evr_cursor_settle(replay, replay->compares);
         halt.gap = evr_cursor_is_at_end(replay) ? evr_cursor_gap(replay) : NULL;
     }

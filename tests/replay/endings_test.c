@@ -113,6 +113,20 @@ static void recorded_hang_comes_back_and_passes_once_fixed(void **state)
     }
 }
 
+static void echo_lines(void *context)
+{
+    (void)context;
+    for (int line = 0; !evr_is_replaying() || !evr_replay_is_over(); line++)
+        EVR_CHECK("line", EVR_VALUE("line", line < 3 ? line : (die(), 0)));
+}
+
+static void program_without_frames_survives_by_reading_on(void **state)
+{
+    (void)state;
+    const char *path = record_death(echo_lines, NULL, false, (evr_ending){0});
+    assert_verdict(replay(path, echo_lines, NULL), EVR_MATCHED, "survived");
+}
+
 static void play_and_exit(void *context)
 {
     play(context);
@@ -227,6 +241,7 @@ int main(void)
         cmocka_unit_test(change_before_a_crash_still_diverges),
         cmocka_unit_test(interrupted_run_matches_at_the_first_call_past_its_end),
         cmocka_unit_test(recorded_hang_comes_back_and_passes_once_fixed),
+        cmocka_unit_test(program_without_frames_survives_by_reading_on),
         cmocka_unit_test(exit_ends_a_recording_that_a_call_began),
         cmocka_unit_test(cut_recording_shows_a_divergence_and_never_a_match),
         cmocka_unit_test(recording_that_is_still_being_written_is_no_match),

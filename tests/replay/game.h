@@ -59,6 +59,6 @@ void game_open(game *self);
 void game_step(game *self);
 
 /* The whole run, as a `program`. */
-void play(void *self);
+void play(void *context);
 
 #endif
