@@ -121,7 +121,8 @@ static int cells_matching(const cell *cells, int count, const wchar_t *text, boo
     int used = 0;
     for (; *text && used < count; used++)
         for (const wchar_t *shown = cells[used].characters; *shown && *text; shown++, text++)
-            if (*shown != *text && (heeds_case || *shown > L'~' || tolower((int)*shown) != *text))
+            if (*shown != *text &&
+                (heeds_case || *shown > L'~' || (wchar_t)tolower((int)*shown) != *text))
                 return 0;
     return *text ? 0 : used;
 }
