@@ -15,8 +15,10 @@ static inline uint64_t evr_hash_word(uint64_t hash, uint64_t word)
     return (mixed ^ (mixed >> 29)) + 0x2545f4914f6cdd1du;
 }
 
-static inline uint64_t evr_hash_bytes(uint64_t hash, const void *data, size_t size)
+static inline uint64_t evr_hash_bytes(uint64_t seed, const void *data, size_t size)
 {
+    /* A small seed would cancel a small change in the first word. */
+    uint64_t hash = seed * 0xd6e8feb86659fd93u;
     const uint8_t *at = data;
     size_t left = size;
     for (uint64_t word; left >= sizeof word; at += sizeof word, left -= sizeof word) {

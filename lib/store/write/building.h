@@ -29,12 +29,12 @@ typedef struct evr_unfinished {
     uint32_t payload_size;
 } evr_unfinished;
 
-typedef struct evr_waiting {
+typedef struct evr_pending_event {
     uint64_t ticket; /* 0: unused, and `event.id` is the next unused one */
     evr_unfinished event;
     bool repeats;
     bool fired; /* it stays, because later firings name it as their cause */
-} evr_waiting;
+} evr_pending_event;
 
 typedef struct evr_open_call {
     evr_step_row step;
@@ -116,6 +116,33 @@ typedef struct evr_built_type {
     evr_type_use use;
 } evr_built_type;
 
+/* The rows that were written lately, to use again. A hash only says where to look. */
+typedef struct evr_known_origin {
+    uint64_t id;
+    evr_origin_row row;
+} evr_known_origin;
+
+typedef struct evr_known_route {
+    uint64_t id;
+    evr_route_row row;
+    size_t first_step;
+} evr_known_route;
+
+typedef struct evr_known_shape {
+    uint64_t id;
+    uint64_t origin;
+    evr_widths widths;
+    evr_known_route route;
+} evr_known_shape;
+
+typedef struct evr_known_rows {
+    EVR_ARRAY(evr_known_origin) origins;
+    EVR_ARRAY(evr_known_route) routes;
+    EVR_ARRAY(evr_known_shape) shapes;
+    EVR_ARRAY(evr_step_row) steps;
+    evr_map origins_by_hash, routes_by_hash, shapes_by_hash;
+} evr_known_rows;
+
 struct evr_builder {
     evr_database database;
     char *path;
@@ -123,7 +150,8 @@ struct evr_builder {
     evr_stored_frame frame;
     evr_buffer scratch;
 
-    evr_map names_by_hash, types_by_hash, origins_by_hash, routes_by_hash, shapes_by_hash;
+    evr_map names_by_hash, types_by_hash;
+    evr_known_rows known;
     EVR_ARRAY(evr_built_type) types;
     uint64_t origin_count, route_count, shape_count, delivery_count;
 
@@ -131,7 +159,7 @@ struct evr_builder {
     EVR_ARRAY(evr_open_thread) threads;
     evr_open_thread *thread;
 
-    EVR_ARRAY(evr_waiting) waiting;
+    EVR_ARRAY(evr_pending_event) waiting;
     evr_map waiting_by_ticket;
     uint64_t unused_waiting;
     EVR_ARRAY(evr_chain) chains;
@@ -160,16 +188,6 @@ bool evr_flow_write_open(evr_builder *builder);
 void evr_flow_free(evr_builder *builder);
 
 /* dictionary.c */
-typedef struct evr_new_shape {
-    const evr_unfinished *event;
-    evr_route_row route;
-    uint64_t route_hash;
-    const evr_open_call *calls;
-    evr_widths widths;
-} evr_new_shape;
-
-uint64_t evr_dictionary_add_origin(evr_builder *builder, const evr_origin_row *origin);
-uint64_t evr_dictionary_add_shape(evr_builder *builder, const evr_new_shape *shape, uint64_t hash);
 bool evr_dictionary_reload_types(evr_builder *builder);
 void evr_dictionary_free(evr_builder *builder);
 
@@ -191,14 +209,14 @@ bool evr_pack_undelivered(evr_builder *builder, const evr_unfinished *event,
 bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
                        const evr_open_call *calls, uint32_t count, bool finished);
 
-/* waiting.c */
-evr_waiting *evr_waiting_add(evr_builder *builder, uint64_t ticket);
-evr_waiting *evr_waiting_find(const evr_builder *builder, uint64_t ticket);
-void evr_waiting_remove(evr_builder *builder, evr_waiting *waiting);
+/* pending.c */
+evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t ticket);
+evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t ticket);
+void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting);
 uint32_t evr_chain_start(evr_builder *builder, const evr_unfinished *input);
 void evr_chain_release(evr_builder *builder, uint32_t chain);
 void evr_chain_release_all(evr_builder *builder);
-void evr_waiting_free(evr_builder *builder);
+void evr_pending_free(evr_builder *builder);
 
 /* marks.c */
 bool evr_marks_close_groups(evr_builder *builder);

@@ -1,16 +1,10 @@
-/* The rows that many others refer to: names, types, origins, routes and shapes. */
+/* The rows of _name and _type. */
 #include "store/write/building.h"
 
 #include "base/hash.h"
 #include "store/views.h"
 
 #include <stdlib.h>
-
-/* Past this many remembered origins, routes or shapes, forgetting them costs only some repeated
- * rows. */
-enum {
-    REMEMBERED_MAX = 1 << 16
-};
 
 static uint64_t remember(evr_builder *builder, evr_map *map, uint64_t hash, uint64_t id)
 {
@@ -22,7 +16,7 @@ static uint64_t remember(evr_builder *builder, evr_map *map, uint64_t hash, uint
 evr_name_id evr_builder_name(evr_builder *builder, evr_name_role role, const char *text)
 {
     const evr_bytes bytes = evr_text_bytes(text);
-    const uint64_t hash = evr_hash_bytes(evr_hash_word(0, role), bytes.data, bytes.size);
+    const uint64_t hash = evr_hash_bytes(role, bytes.data, bytes.size);
     const uint64_t known = evr_map_get(&builder->names_by_hash, hash);
     if (known || builder->database.failed)
         return (evr_name_id)known;
@@ -150,60 +144,6 @@ bool evr_dictionary_reload_types(evr_builder *builder)
                                  EVR_DAMAGED(database, "a type is missing"));
 }
 
-static uint64_t remember_for_a_while(evr_builder *builder, evr_map *map, uint64_t hash, uint64_t id)
-{
-    if (map->count >= REMEMBERED_MAX)
-        evr_map_clear(map);
-    return remember(builder, map, hash, id);
-}
-
-uint64_t evr_dictionary_add_origin(evr_builder *builder, const evr_origin_row *origin)
-{
-    const uint64_t hash = evr_checksum_origin(origin), id = ++builder->origin_count;
-    evr_database_run(&builder->database, "INSERT INTO _origin VALUES (?,?,?,?,?,?,?,?,?,?,?)",
-                     EVR_CELLS(EVR_INT(id), EVR_INT(origin->thread), EVR_INT(origin->bus),
-                               EVR_INT(origin->type), EVR_INT(origin->kind),
-                               EVR_INT(origin->source), EVR_INT(origin->site),
-                               EVR_INT(origin->cause_handler), EVR_INT(origin->level),
-                               EVR_INT(origin->position), EVR_INT(evr_checksum_fold(hash + id))));
-    return remember_for_a_while(builder, &builder->origins_by_hash, hash, id);
-}
-
-static uint64_t route_id(evr_builder *builder, const evr_new_shape *shape)
-{
-    const uint64_t known = evr_map_get(&builder->routes_by_hash, shape->route_hash);
-    if (known)
-        return known;
-    const uint64_t id = ++builder->route_count;
-    evr_database_run(&builder->database, "INSERT INTO _route VALUES (?,?,?,?)",
-                     EVR_CELLS(EVR_INT(id), EVR_INT(shape->route.outcome),
-                               EVR_INT(shape->route.calls),
-                               EVR_INT(evr_checksum_fold(shape->route_hash + id))));
-    for (uint32_t i = 0; i < shape->route.calls; i++) {
-        const evr_step_row *step = &shape->calls[i].step;
-        evr_database_run(&builder->database, "INSERT INTO _step VALUES (?,?,?,?,?,?)",
-                         EVR_CELLS(EVR_INT(id), EVR_INT(i), EVR_INT(step->handler),
-                                   EVR_INT(step->node), EVR_INT(step->phase),
-                                   EVR_INT(step->outcome)));
-    }
-    return remember_for_a_while(builder, &builder->routes_by_hash, shape->route_hash, id);
-}
-
-uint64_t evr_dictionary_add_shape(evr_builder *builder, const evr_new_shape *shape, uint64_t hash)
-{
-    const uint64_t origin = shape->event->origin, route = route_id(builder, shape);
-    const uint64_t id = ++builder->shape_count;
-    evr_cell cells[EVR_NUMBERS + 5] = {EVR_INT(id), EVR_INT(origin), EVR_INT(route)};
-    for (evr_number number = 0; number < EVR_NUMBERS; number++)
-        cells[3 + number] = EVR_INT(evr_width_of(shape->widths, number));
-    cells[EVR_NUMBERS + 3] =
-        EVR_INT(evr_checksum_fold(evr_checksum_four(id, origin, route, shape->widths)));
-    cells[EVR_NUMBERS + 4] = EVR_INT(shape->event->type);
-    evr_database_run(&builder->database, "INSERT INTO _shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                     cells, EVR_COUNT_OF(cells));
-    return remember_for_a_while(builder, &builder->shapes_by_hash, hash, id);
-}
-
 void evr_dictionary_free(evr_builder *builder)
 {
     for (size_t i = 0; i < builder->types.count; i++)
@@ -211,7 +151,4 @@ void evr_dictionary_free(evr_builder *builder)
     free(builder->types.items);
     evr_map_free(&builder->names_by_hash);
     evr_map_free(&builder->types_by_hash);
-    evr_map_free(&builder->origins_by_hash);
-    evr_map_free(&builder->routes_by_hash);
-    evr_map_free(&builder->shapes_by_hash);
 }

@@ -1,5 +1,5 @@
 /* A builder's life: creating or reopening the file, committing, and closing it. */
-#include "store/write/building.h"
+#include "store/write/shapes.h"
 
 #include "store/paths.h"
 #include "store/resume.h"
@@ -30,8 +30,9 @@ void evr_builder_abandon(evr_builder *builder)
     evr_run_row_free(&builder->row);
     evr_buffer_free(&builder->scratch);
     evr_dictionary_free(builder);
+    evr_shapes_free(&builder->known);
     evr_flow_free(builder);
-    evr_waiting_free(builder);
+    evr_pending_free(builder);
     evr_batch_free(&builder->batch);
     evr_marks_free(builder);
     evr_totals_free(builder);

@@ -1,5 +1,5 @@
 /* Follows what each thread is inside of, and folds a delivery's many records into its one row. */
-#include "store/write/building.h"
+#include "store/write/shapes.h"
 
 #include <stdlib.h>
 
@@ -138,10 +138,9 @@ static void find_origin(evr_builder *builder, const evr_new_event *event,
     const evr_origin_row origin = {builder->thread->number, event->bus,  event->type, event->kind,
                                    event->source,           event->site, handler,     place.level,
                                    place.position};
-    const uint64_t known = evr_map_get(&builder->origins_by_hash, evr_checksum_origin(&origin));
-    unfinished->origin = known ? known : evr_dictionary_add_origin(builder, &origin);
-    const evr_waiting *first =
-        event->first_ticket && place.level ? evr_waiting_find(builder, event->first_ticket) : NULL;
+    unfinished->origin = evr_shapes_find_origin(builder, &origin);
+    const evr_pending_event *first =
+        event->first_ticket && place.level ? evr_pending_find(builder, event->first_ticket) : NULL;
     const uint64_t cause = first ? first->event.id : place.event;
     unfinished->cause = cause ? unfinished->id - cause : 0;
 }
@@ -172,7 +171,7 @@ uint64_t evr_builder_event(evr_builder *builder, const evr_new_event *event)
         begin_delivery(builder, &unfinished, 0);
         return unfinished.id;
     }
-    evr_waiting *waiting = evr_waiting_add(builder, event->ticket);
+    evr_pending_event *waiting = evr_pending_add(builder, event->ticket);
     if (!waiting || !evr_pack_undelivered(builder, &unfinished, EVR_OUTCOME_PENDING))
         return 0;
     waiting->event = unfinished;
@@ -191,7 +190,7 @@ static void add_run(evr_buffer *runs, const evr_open_swap *swap)
 void evr_builder_deliver(evr_builder *builder, uint64_t ticket)
 {
     evr_open_swap *swap = top_swap(builder->thread);
-    evr_waiting *waiting = evr_waiting_find(builder, ticket);
+    evr_pending_event *waiting = evr_pending_find(builder, ticket);
     if (builder->database.failed || !swap || !waiting || waiting->fired) {
         EVR_MISFIT(builder, "an event is delivered outside a swap, or is not waiting");
         return;
@@ -201,7 +200,7 @@ void evr_builder_deliver(evr_builder *builder, uint64_t ticket)
         waiting->fired = true;
         waiting->event.chain = 0;
     } else {
-        evr_waiting_remove(builder, waiting);
+        evr_pending_remove(builder, waiting);
     }
     if (event.id != swap->run_first + swap->run_length) {
         add_run(&builder->thread->runs, swap);
@@ -354,7 +353,8 @@ void evr_builder_swap_end(evr_builder *builder, uint64_t left)
 
 void evr_builder_cancel(evr_builder *builder, evr_name_id bus, uint64_t ticket, evr_name_id site)
 {
-    evr_waiting *waiting = builder->database.failed ? NULL : evr_waiting_find(builder, ticket);
+    evr_pending_event *waiting =
+        builder->database.failed ? NULL : evr_pending_find(builder, ticket);
     evr_stored_mark mark = {.kind = EVR_MARK_CANCEL, .bus = bus, .site = site};
     if (waiting && !waiting->fired) {
         mark.cancelled = waiting->event.id;
@@ -362,7 +362,7 @@ void evr_builder_cancel(evr_builder *builder, evr_name_id bus, uint64_t ticket, 
         evr_chain_release(builder, waiting->event.chain);
     }
     if (waiting)
-        evr_waiting_remove(builder, waiting);
+        evr_pending_remove(builder, waiting);
     evr_builder_mark(builder, &mark);
 }
 

@@ -1,7 +1,5 @@
 /* An event's shape, and the digits at the end of its data: see _event in the schema. */
-#include "store/write/building.h"
-
-#include "base/hash.h"
+#include "store/write/shapes.h"
 
 static inline uint32_t width_for(uint64_t value)
 {
@@ -56,13 +54,7 @@ typedef struct packing {
 static inline bool begin(evr_builder *builder, const evr_new_shape *shape, bool finished,
                          packing *row)
 {
-    /* A shape is known by this alone. A route with no calls has the checksum of a small number, so
-     * a weaker mix would confuse it with an origin's id. */
-    const uint64_t hash =
-        evr_hash_word(evr_hash_word(shape->route_hash, shape->event->origin), shape->widths);
-    row->shape = evr_map_get(&builder->shapes_by_hash, hash);
-    if (!row->shape)
-        row->shape = evr_dictionary_add_shape(builder, shape, hash);
+    row->shape = evr_shapes_find(builder, shape);
     row->digit_count = evr_digit_count(shape->widths, shape->route.calls);
     row->digits = evr_batch_reshape(builder, shape->event, row->shape, row->digit_count, finished);
     return row->digits || EVR_NO_MEMORY(&builder->database);

@@ -76,7 +76,7 @@ static void move_chains(const transfer *way, evr_builder *builder)
     }
 }
 
-static void move_one_waiting(const transfer *way, evr_builder *builder, evr_waiting *waiting)
+static void move_one_waiting(const transfer *way, evr_builder *builder, evr_pending_event *waiting)
 {
     move_unfinished(way, builder, &waiting->event);
     MOVE(waiting->repeats, 1);
@@ -87,14 +87,14 @@ static void move_one_waiting(const transfer *way, evr_builder *builder, evr_wait
 static void move_waiting(const transfer *way, evr_builder *builder)
 {
     for (size_t i = 0; !way->in && i < builder->waiting.count; i++) {
-        evr_waiting *waiting = &builder->waiting.items[i];
+        evr_pending_event *waiting = &builder->waiting.items[i];
         if (waiting->ticket) {
             evr_varint_add(way->out, waiting->ticket);
             move_one_waiting(way, builder, waiting);
         }
     }
     for (uint64_t ticket; (ticket = move_number(way, 0, UINT64_MAX));) {
-        evr_waiting *waiting = evr_waiting_add(builder, ticket);
+        evr_pending_event *waiting = evr_pending_add(builder, ticket);
         require(way, waiting != NULL);
         if (waiting)
             move_one_waiting(way, builder, waiting);

@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-evr_waiting *evr_waiting_find(const evr_builder *builder, uint64_t ticket)
+evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t ticket)
 {
     const uint64_t found = evr_map_get(&builder->waiting_by_ticket, ticket);
     return found ? &builder->waiting.items[found - 1] : NULL;
 }
 
-evr_waiting *evr_waiting_add(evr_builder *builder, uint64_t ticket)
+evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t ticket)
 {
     if (!ticket || evr_map_get(&builder->waiting_by_ticket, ticket)) {
         EVR_MISFIT(builder, "a waiting event has no ticket of its own");
@@ -24,11 +24,11 @@ evr_waiting *evr_waiting_add(evr_builder *builder, uint64_t ticket)
         EVR_NO_MEMORY(&builder->database);
         return NULL;
     }
-    builder->waiting.items[slot - 1] = (evr_waiting){.ticket = ticket};
+    builder->waiting.items[slot - 1] = (evr_pending_event){.ticket = ticket};
     return &builder->waiting.items[slot - 1];
 }
 
-void evr_waiting_remove(evr_builder *builder, evr_waiting *waiting)
+void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting)
 {
     evr_map_remove(&builder->waiting_by_ticket, waiting->ticket);
     waiting->ticket = 0;
@@ -75,7 +75,7 @@ void evr_chain_release_all(evr_builder *builder)
             count_latency(builder, &builder->chains.items[i]);
 }
 
-void evr_waiting_free(evr_builder *builder)
+void evr_pending_free(evr_builder *builder)
 {
     free(builder->waiting.items);
     free(builder->chains.items);
