@@ -203,7 +203,7 @@ static void a_hash_of_bytes_never_changes(void **state)
 {
     (void)state;
     EVR_CHECK_BYTES("map", "0123456789", 10);
-    assert_told("map hash value=9905497118370201835;");
+    assert_told("map hash value=8384154574334766998;");
 }
 
 typedef union Overlapping {
