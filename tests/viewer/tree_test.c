@@ -95,7 +95,7 @@ static void assert_same_walk(tree *flow, const plain_rows *rows, bool backward)
     bool more = backward ? tree_last(flow, &at) : tree_first(flow, &at);
     for (size_t i = 0; i < rows->count; i++) {
         const size_t index = backward ? rows->count - 1 - i : i;
-        row seen;
+        row seen = {0};
         if (is_hidden(rows, index))
             continue;
         assert_true(more && outline_row(&flow->rows, at, &seen));

@@ -35,6 +35,17 @@ static weighed_frame weigh(survey *frames, evr_recording *recording, uint64_t nu
     return weighed;
 }
 
+static uint64_t summary_median(const evr_summary *weights)
+{
+    uint64_t seen = 0;
+    for (size_t i = 0; i < weights->buckets.count; i++) {
+        seen += weights->buckets.items[i];
+        if (seen * 2 >= weights->count)
+            return evr_summary_bucket_ns(i);
+    }
+    return 0;
+}
+
 bool survey_is_done(const survey *frames, const evr_recording *recording)
 {
     return frames->next >= evr_recording_run(recording)->frames;
@@ -66,17 +77,6 @@ weighed_frame survey_heaviest(survey *frames, evr_recording *recording, uint64_t
         if (frames->heaviest[i].number >= first && frames->heaviest[i].number < end)
             found = heavier(found, frames->heaviest[i]);
     return found.known ? found : weigh(frames, recording, first);
-}
-
-uint64_t summary_median(const evr_summary *weights)
-{
-    uint64_t seen = 0;
-    for (size_t i = 0; i < weights->buckets.count; i++) {
-        seen += weights->buckets.items[i];
-        if (seen * 2 >= weights->count)
-            return evr_summary_bucket_ns(i);
-    }
-    return 0;
 }
 
 uint64_t slow_frame_ns(uint64_t median_ns)

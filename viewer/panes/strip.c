@@ -5,11 +5,13 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     /* One huge frame, such as a loading screen, must not flatten the rest. */
     TALLEST_IN_MEDIANS = 4,
-    WIDEST_BAR = 8
+    WIDEST_BAR = 8,
+    JUDGED_COLUMNS_MAX = 512
 };
 
 static uint64_t scale(uint64_t value, uint64_t times, uint64_t over)
@@ -46,16 +48,23 @@ typedef struct strip_scale {
     uint64_t slow_ns;
 } strip_scale;
 
+static int compare_weights(const void *a, const void *b)
+{
+    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
 /* Columns are judged against one another, since in a long recording each has some slow frame. */
 static strip_scale find_scale(viewer *model, int width)
 {
-    evr_summary columns = {0};
-    for (int x = 0; x < width; x++)
-        evr_summary_add(&columns, find_column(model, x, width).worst.weight, 0, 0);
-    const uint64_t median = summary_median(&columns);
-    const double most = (double)columns.max_ns,
+    uint64_t weights[JUDGED_COLUMNS_MAX];
+    const int count = clamp_int(width, 1, JUDGED_COLUMNS_MAX);
+    for (int x = 0; x < count; x++)
+        weights[x] = find_column(model, x, count).worst.weight;
+    qsort(weights, (size_t)count, sizeof *weights, compare_weights);
+    const uint64_t median = weights[(count - 1) / 2];
+    const double most = (double)weights[count - 1],
                  limit = median ? TALLEST_IN_MEDIANS * (double)median : most;
-    evr_summary_free(&columns);
     return (strip_scale){fmax(fmax(1, 2 * (double)median), fmin(most, limit)),
                          slow_frame_ns(median)};
 }
