@@ -2,7 +2,8 @@
 
 enum {
     EXCEPTION_FOLDED = 1,
-    EXCEPTION_OPEN
+    EXCEPTION_OPEN,
+    QUICK_EVENTS = 8192
 };
 
 void tree_free(tree *flow)
@@ -145,8 +146,12 @@ static bool enter_from_below(tree *flow, uint64_t frame, place *at)
     *at = (place){frame, 0};
     if (is_frame_folded(flow, frame))
         return true;
+    evr_stored_frame stored;
+    const bool crowded = evr_recording_frame(flow->rows.recording, frame, &stored) &&
+                         stored.last_event >= stored.first_event + QUICK_EVENTS &&
+                         !flow->chosen.filter;
     place end;
-    if (!outline_last(&flow->rows, frame, QUICK_PAGES, &end)) {
+    if (!outline_last(&flow->rows, frame, crowded ? 0 : QUICK_PAGES, &end)) {
         tree_fold(flow, *at, true);
         return true;
     }

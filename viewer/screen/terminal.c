@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <term.h>
 #include <unistd.h>
 
 static SCREEN *session;
@@ -54,6 +55,17 @@ static void define_colours(void)
     }
 }
 
+/* Asked before newterm, which leaks when it fails. */
+static bool can_move_cursor(void)
+{
+    int failure;
+    if (setupterm(NULL, STDOUT_FILENO, &failure) != OK)
+        return false;
+    const bool can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 bool terminal_open(evr_error *error)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
@@ -63,13 +75,11 @@ bool terminal_open(evr_error *error)
     unsetenv("LINES");
     unsetenv("COLUMNS");
     handle_signals();
-    session = newterm(NULL, stdout, stdin);
-    if (!session || !tigetstr("cup")) {
-        terminal_close();
+    session = can_move_cursor() ? newterm(NULL, stdout, stdin) : NULL;
+    if (!session)
         return EVR_FAIL(
             error, EVR_ERROR_STATE,
             "the viewer needs a terminal that can move its cursor, and TERM names none");
-    }
     raw();
     noecho();
     nonl();
@@ -85,8 +95,6 @@ bool terminal_open(evr_error *error)
 
 void terminal_close(void)
 {
-    if (!session)
-        return;
     endwin();
     delscreen(session);
     session = NULL;
