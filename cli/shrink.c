@@ -78,14 +78,14 @@ static void report(evr_shrinker *shrinker, evr_tape_size before, const char *pat
 }
 
 /* The result is kept even so, since it is the best there is. */
-static int confirm(evr_shrinker *shrinker, evr_launch_options plain, const evr_output *output)
+static int confirm(evr_shrinker *shrinker, const evr_output *output)
 {
     if (evr_interrupted())
         return EVR_EXIT_TROUBLE;
     if (shrinker->gave_up)
         return evr_trouble("the search stopped early: %s", shrinker->latest.finding.summary);
     evr_progress_show("shrinking: replaying the result");
-    evr_trial_replay_staged(&shrinker->latest, plain, output);
+    evr_trial_replay_staged(&shrinker->latest, shrinker->launch, output);
     if (evr_interrupted() || evr_trials_fail_alike(&shrinker->best, &shrinker->latest))
         return EVR_EXIT_OK;
     evr_tell("the result does not fail in the same way when it is replayed (%s); \"evr verify\" "
@@ -96,7 +96,6 @@ static int confirm(evr_shrinker *shrinker, evr_launch_options plain, const evr_o
 
 static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
 {
-    const evr_launch_options plain = shrinker->launch;
     const evr_tape_size before = evr_shrinker_size(shrinker);
     evr_interrupt_defer();
     if (!evr_shrinker_start(shrinker))
@@ -111,7 +110,7 @@ static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
         return evr_trouble("%s", error.message);
     if (!evr_trial_stage(&shrinker->best, path, call->options[FORCE].given, &output))
         return EVR_EXIT_TROUBLE;
-    const int status = confirm(shrinker, plain, &output);
+    const int status = confirm(shrinker, &output);
     if (!evr_output_commit(&output))
         return EVR_EXIT_TROUBLE;
     report(shrinker, before, path);

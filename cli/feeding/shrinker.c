@@ -61,11 +61,13 @@ void evr_say_tape_size(evr_buffer *out, evr_tape_size size)
     evr_say_counted(out, size.frames, "frame");
 }
 
-static void run_tape(evr_shrinker *shrinker, evr_trial *trial, bool recorded)
+static void run_tape(evr_shrinker *shrinker, evr_trial *trial, bool recorded, bool hurried)
 {
     evr_error error;
     evr_launch_options launch = shrinker->launch;
     launch.request.mode = EVR_MODE_FEED;
+    if (hurried)
+        launch.request.hang_timeout_s = shrinker->short_timeout_s;
     launch.replay_path = evr_temporary_create(NULL, &error);
     shrinker->runs++;
     if (launch.replay_path && evr_tape_write(&shrinker->tape, launch.replay_path, &error))
@@ -84,17 +86,24 @@ static void show_progress(const evr_shrinker *shrinker)
     evr_buffer_free(&size);
 }
 
+static void run_candidate(evr_shrinker *shrinker)
+{
+    const bool seeks_hang = shrinker->best.finding.kind == EVR_FOUND_HANG;
+    run_tape(shrinker, &shrinker->latest, seeks_hang, seeks_hang);
+    const bool alike = evr_trials_fail_alike(&shrinker->best, &shrinker->latest);
+    /* Recording costs more than a short run, so only one that is worth keeping is recorded. And a
+     * hurried run that stalled somewhere else may only have met a busy machine. */
+    if (seeks_hang ? !alike && shrinker->latest.finding.kind == EVR_FOUND_HANG : alike)
+        run_tape(shrinker, &shrinker->latest, true, false);
+}
+
 static evr_attempt attempt(void *context)
 {
     evr_shrinker *shrinker = context;
     if (!evr_shrinker_size(shrinker).frames)
         return EVR_NO_LONGER_FAILS;
     show_progress(shrinker);
-    /* Recording costs more than a short run, and most runs are thrown away. A hang costs more. */
-    const bool hangs = shrinker->best.finding.kind == EVR_FOUND_HANG;
-    run_tape(shrinker, &shrinker->latest, hangs);
-    if (!hangs && evr_trials_fail_alike(&shrinker->best, &shrinker->latest))
-        run_tape(shrinker, &shrinker->latest, true);
+    run_candidate(shrinker);
     /* A run that could not be judged is no proof that what it left out is needed. */
     shrinker->gave_up =
         evr_interrupted() || shrinker->latest.finding.kind == EVR_FOUND_UNVERIFIABLE;
@@ -113,17 +122,16 @@ static evr_attempt attempt(void *context)
  * to its hang. */
 static void shorten_hang_timeout(evr_shrinker *shrinker)
 {
-    double *timeout_s = &shrinker->launch.request.hang_timeout_s;
-    const double busy_s = (double)shrinker->best.duration_ns / 1e9 - *timeout_s;
+    const double timeout_s = shrinker->launch.request.hang_timeout_s;
+    const double busy_s = (double)shrinker->best.duration_ns / 1e9 - timeout_s;
     const double enough_s = LEAST_HANG_TIMEOUT_S + (busy_s > 0 ? 3 * busy_s : 0);
-    if (enough_s < *timeout_s)
-        *timeout_s = enough_s;
+    shrinker->short_timeout_s = enough_s < timeout_s ? enough_s : timeout_s;
 }
 
 bool evr_shrinker_start(evr_shrinker *shrinker)
 {
     show_progress(shrinker);
-    run_tape(shrinker, &shrinker->best, true);
+    run_tape(shrinker, &shrinker->best, true, false);
     if (evr_interrupted() || !evr_trials_fail_alike(&shrinker->best, &shrinker->best))
         return false;
     if (shrinker->best.finding.kind == EVR_FOUND_HANG)

@@ -14,7 +14,8 @@ typedef struct evr_shrinker {
     evr_trial best; /* the run of the tape as it stands */
     evr_trial latest;
     uint64_t runs;
-    bool gave_up; /* if not by an interruption, `latest` says why */
+    double short_timeout_s; /* for the runs after a first that hung */
+    bool gave_up;           /* if not by an interruption, `latest` says why */
 } evr_shrinker;
 
 typedef struct evr_tape_size {

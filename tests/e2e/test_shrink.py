@@ -66,7 +66,7 @@ class Shrink(TextCase):
             + [{"frame": 1, "input": "Step", "with": {"number": n}} for n in (3, 20, 45, 70)],
         )
         self.evr("import", "hang.jsonl", "-o", "run.evr")
-        shrunk = self.shrink(FRAGILE, "hang", options=("--hang-timeout", "700ms"))
+        shrunk = self.shrink(FRAGILE, "hang", options=("--hang-timeout", "1s"))
         self.assertIn("hung in take_step", shrunk.stdout)
         self.assertEqual(self.steps(), [20, 45, 70])
         self.evr("replay", "small.jsonl", "--", FRAGILE)

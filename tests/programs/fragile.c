@@ -79,8 +79,6 @@ static void take_decoy(const Step *step, void *user)
 
 static void play_frame(evr_bus *bus, int frame)
 {
-    if (is_on("slow"))
-        usleep(1000);
     const int64_t began = EVR_CLOCK("us", microseconds());
     while (EVR_CLOCK("us", microseconds()) - began < 2) {
     }
