@@ -2,6 +2,8 @@
  * SQLite, which costs about half as much as stepping through them. */
 #include "store/read/reading.h"
 
+#include "store/digits.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -52,7 +54,7 @@ static bool fill(evr_recording *recording, evr_event_block *block, uint64_t firs
         &recording->database,
         "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id >= ? AND id < ?",
         EVR_CELLS(EVR_INT(first_id), EVR_INT(first_id + EVR_BLOCK_EVENTS)));
-    if (block->bytes.failed)
+    if (!evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK))
         EVR_NO_MEMORY(&recording->database);
     if (recording->database.failed)
         block->first_id = 0;
@@ -90,6 +92,7 @@ static bool load_large(evr_recording *recording, uint64_t id, const evr_raw_even
     recording->large_row.data_size = (uint32_t)data.size;
     evr_buffer_clear(&recording->large_bytes);
     evr_buffer_add(&recording->large_bytes, data.data, data.size);
+    evr_buffer_extend(&recording->large_bytes, EVR_DIGITS_SLACK);
     sqlite3_reset(columns.statement);
     return recording->large_bytes.failed ? EVR_NO_MEMORY(&recording->database)
                                          : columns.statement != NULL;

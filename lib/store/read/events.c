@@ -3,16 +3,21 @@
 
 #include "base/varint.h"
 #include "describe/wire.h"
+#include "store/digits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 enum {
-    CACHED_STARTS_MAX = 1 << 12
+    CACHED_STARTS_MAX = 1 << 12,
+    PARKED_PAYLOAD_MAX = 1024,
+    PARKED_CALLS_MAX = 32
 };
 
 /* Negative on failure. */
-static int64_t frame_start_ns(evr_recording *recording, uint64_t number)
+ALWAYS_INLINE int64_t frame_start_ns(evr_recording *recording, uint64_t number)
 {
     const uint64_t found = evr_map_get(&recording->frame_starts, number);
     evr_stored_frame frame;
@@ -30,28 +35,17 @@ static int64_t frame_start_ns(evr_recording *recording, uint64_t number)
 typedef struct unpacking {
     const uint8_t *end;
     evr_widths widths;
-    bool all_digits;
+    uint64_t faults;
 } unpacking;
 
-static inline uint64_t number_at(unpacking *from, const uint8_t *digits, uint32_t width)
-{
-    uint64_t value = 0;
-    for (uint32_t i = 0; i < width; i++) {
-        const uint8_t digit = (uint8_t)(digits[i] - '0');
-        from->all_digits &= digit <= 9;
-        value = value * 10 + digit;
-    }
-    return from->all_digits ? value : 0;
-}
-
-static inline uint64_t take_number(unpacking *from, evr_number number)
+ALWAYS_INLINE uint64_t take_number(unpacking *from, evr_number number)
 {
     const uint32_t width = evr_width_of(from->widths, number);
     from->end -= width;
-    return number_at(from, from->end, width);
+    return evr_digits_get(from->end, width, &from->faults);
 }
 
-static inline bool decode_publish(const evr_loaded_shape *shape, unpacking *from,
+ALWAYS_INLINE bool decode_publish(const evr_loaded_shape *shape, unpacking *from,
                                   evr_event_slot *slot)
 {
     evr_stored_event *event = &slot->event;
@@ -71,7 +65,7 @@ static inline bool decode_publish(const evr_loaded_shape *shape, unpacking *from
 }
 
 /* `sum` gets the calls' part of the delivery's checksum. */
-static inline bool decode_calls(const evr_step_row *steps, unpacking *from, evr_event_slot *slot,
+ALWAYS_INLINE bool decode_calls(const evr_step_row *steps, unpacking *from, evr_event_slot *slot,
                                 uint64_t *sum)
 {
     evr_stored_event *event = &slot->event;
@@ -81,8 +75,8 @@ static inline bool decode_calls(const evr_step_row *steps, unpacking *from, evr_
     const uint8_t *nested = from->end = ends - (size_t)event->call_count * nested_width;
     int64_t began_ns = 0;
     for (uint32_t i = 0; i < event->call_count; i++, ends += end_width, nested += nested_width) {
-        const int64_t end_ns = (int64_t)number_at(from, ends, end_width);
-        const int64_t nested_ns = (int64_t)number_at(from, nested, nested_width);
+        const int64_t end_ns = (int64_t)evr_digits_get(ends, end_width, &from->faults);
+        const int64_t nested_ns = (int64_t)evr_digits_get(nested, nested_width, &from->faults);
         const int64_t duration_ns = end_ns - began_ns;
         if (duration_ns < 0)
             return false;
@@ -102,7 +96,7 @@ static inline bool decode_calls(const evr_step_row *steps, unpacking *from, evr_
     return true;
 }
 
-static inline bool decode_delivery(const evr_recording *recording, const evr_loaded_route *route,
+ALWAYS_INLINE bool decode_delivery(const evr_recording *recording, const evr_loaded_route *route,
                                    unpacking *from, evr_event_slot *slot, uint64_t *calls_sum)
 {
     evr_stored_event *event = &slot->event;
@@ -122,10 +116,10 @@ static inline bool decode_delivery(const evr_recording *recording, const evr_loa
     const uint64_t span = take_number(from, EVR_NUMBER_SPAN);
     event->first_effect = distance ? event->id + distance : 0;
     event->last_effect = distance ? event->first_effect + span : 0;
-    return from->all_digits;
+    return !from->faults;
 }
 
-static inline bool load(evr_recording *recording, uint64_t id, evr_event_slot *slot, bool for_trace)
+ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_event_slot *slot, bool for_trace)
 {
     const uint8_t *data;
     const evr_raw_event *row = evr_blocks_row(recording, id, &data);
@@ -137,7 +131,7 @@ static inline bool load(evr_recording *recording, uint64_t id, evr_event_slot *s
         return EVR_NO_MEMORY(&recording->database);
     evr_stored_event *event = &slot->event;
     const evr_bytes payload = {data, row->data_size - shape->digit_count};
-    unpacking from = {data + row->data_size, shape->widths, true};
+    unpacking from = {data + row->data_size, shape->widths, 0};
     uint64_t calls_sum = 0;
     event->id = id;
     event->frame = row->frame;
@@ -164,17 +158,63 @@ bool evr_event_slot_load(evr_recording *recording, uint64_t id, evr_event_slot *
     return load(recording, id, slot, true);
 }
 
-void evr_event_slot_free(evr_event_slot *slot)
+evr_event_slot *evr_event_slot_create(evr_recording *recording)
 {
+    evr_event_slot *slot = calloc(1, sizeof *slot);
+    if (!slot)
+        EVR_NO_MEMORY(&recording->database);
+    return slot;
+}
+
+void evr_event_slot_destroy(evr_event_slot *slot)
+{
+    if (!slot)
+        return;
     evr_buffer_free(&slot->payload);
     free(slot->calls.items);
+    free(slot);
+}
+
+static void exchange(evr_event_slot **a, evr_event_slot **b)
+{
+    evr_event_slot *kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+void evr_event_slot_park(evr_recording *recording, evr_event_slot **slot)
+{
+    const evr_event_slot *held = *slot;
+    evr_event_slot **place = &recording->parked[held->event.id % EVR_PARKED_EVENTS];
+    if (held->event.swap && held->payload.capacity <= PARKED_PAYLOAD_MAX &&
+        held->calls.capacity <= PARKED_CALLS_MAX &&
+        (*place || (*place = evr_event_slot_create(recording))))
+        exchange(place, slot);
+}
+
+bool evr_event_slot_fetch(evr_recording *recording, uint64_t id, evr_event_slot **slot)
+{
+    evr_event_slot **place = &recording->parked[id % EVR_PARKED_EVENTS];
+    if (!id || !*place || (*place)->event.id != id)
+        return evr_event_slot_load(recording, id, *slot);
+    exchange(place, slot);
+    (*place)->event.id = 0;
+    return true;
+}
+
+void evr_event_slots_unpark(evr_recording *recording)
+{
+    for (size_t i = 0; i < EVR_PARKED_EVENTS; i++) {
+        evr_event_slot_destroy(recording->parked[i]);
+        recording->parked[i] = NULL;
+    }
 }
 
 bool evr_recording_event(evr_recording *recording, uint64_t id, evr_stored_event *event)
 {
-    if (!id || id > recording->row.run.events || !load(recording, id, &recording->slot, false))
+    if (!id || id > recording->row.run.events || !load(recording, id, recording->slot, false))
         return false;
-    *event = recording->slot.event;
+    *event = recording->slot->event;
     return true;
 }
 

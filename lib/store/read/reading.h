@@ -9,7 +9,8 @@
 enum {
     EVR_BLOCK_EVENTS = 256,
     EVR_BLOCK_SETS = 128,
-    EVR_BLOCK_WAYS = 2
+    EVR_BLOCK_WAYS = 2,
+    EVR_PARKED_EVENTS = 2048
 };
 
 typedef struct evr_loaded_name {
@@ -47,7 +48,7 @@ typedef struct evr_event_block {
     evr_raw_event rows[EVR_BLOCK_EVENTS];
 } evr_event_block;
 
-/* A checked event, with its own copy of what it points to. Zero is empty. */
+/* A checked event, with its own copy of what it points to. */
 typedef struct evr_event_slot {
     evr_stored_event event;
     evr_place place;
@@ -79,7 +80,8 @@ struct evr_recording {
     evr_buffer large_bytes;
     evr_map frame_starts; /* each plus one */
 
-    evr_event_slot slot;
+    evr_event_slot *slot;
+    evr_event_slot *parked[EVR_PARKED_EVENTS];
     evr_buffer mark_data;
 };
 
@@ -93,7 +95,7 @@ static inline const evr_loaded_shape *evr_catalog_shape(evr_recording *recording
     return found ? &recording->shapes.items[found - 1] : evr_catalog_load_shape(recording, id);
 }
 
-/* blocks.c. The row and bytes are valid until the next call. */
+/* blocks.c. The row and bytes are valid until the next call. EVR_DIGITS_SLACK more bytes follow. */
 bool evr_blocks_attach(evr_recording *recording);
 const evr_raw_event *evr_blocks_row(evr_recording *recording, uint64_t id, const uint8_t **bytes);
 void evr_blocks_forget(evr_recording *recording);
@@ -101,7 +103,14 @@ void evr_blocks_free(evr_recording *recording);
 
 /* events.c. An id that the recording does not reach is damage here. */
 bool evr_event_slot_load(evr_recording *recording, uint64_t id, evr_event_slot *slot);
-void evr_event_slot_free(evr_event_slot *slot);
+evr_event_slot *evr_event_slot_create(evr_recording *recording);
+void evr_event_slot_destroy(evr_event_slot *slot);
+
+/* A trace meets a waiting event twice. It parks the slot after the publish, perhaps getting another
+ * in exchange, and fetches it at the delivery, which loads the event again only if it has to. */
+void evr_event_slot_park(evr_recording *recording, evr_event_slot **slot);
+bool evr_event_slot_fetch(evr_recording *recording, uint64_t id, evr_event_slot **slot);
+void evr_event_slots_unpark(evr_recording *recording);
 
 /* tables.c */
 typedef struct evr_frame_end {

@@ -88,6 +88,7 @@ evr_recording *evr_recording_open(const char *path, evr_error *error)
         return NULL;
     evr_recording *recording = calloc(1, sizeof *recording);
     if (!recording || !(recording->shown_path = strdup(path)) ||
+        !(recording->slot = calloc(1, sizeof *recording->slot)) ||
         !(recording->real_path = realpath(path, NULL))) {
         EVR_FAIL_MEMORY(error);
     } else if (connect_somehow(recording)) {
@@ -111,7 +112,8 @@ void evr_recording_close(evr_recording *recording)
         evr_private_copy_remove(recording->real_path);
     evr_catalog_free(recording);
     evr_blocks_free(recording);
-    evr_event_slot_free(&recording->slot);
+    evr_event_slot_destroy(recording->slot);
+    evr_event_slots_unpark(recording);
     evr_run_row_free(&recording->row);
     evr_map_free(&recording->frame_starts);
     evr_buffer_free(&recording->mark_data);
@@ -135,6 +137,7 @@ bool evr_recording_refresh(evr_recording *recording)
         now->marks == before.marks && now->calls == before.calls && now->frames == before.frames)
         return false;
     evr_blocks_forget(recording);
+    evr_event_slots_unpark(recording);
     recording->generation++;
     return true;
 }

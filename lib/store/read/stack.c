@@ -15,6 +15,10 @@ static evr_level *push(evr_stack *stack, evr_recording *recording, bool is_swap)
         EVR_NO_MEMORY(&recording->database);
         return NULL;
     }
+    if (!level->slot && !(level->slot = evr_event_slot_create(recording))) {
+        stack->levels.count--;
+        return NULL;
+    }
     level->is_swap = is_swap;
     level->announced = level->in_call = false;
     level->depth = depth;
@@ -43,8 +47,8 @@ static bool skip_ids(evr_level *level, uint64_t count)
 static bool load_level(evr_level *level, evr_recording *recording, uint64_t id)
 {
     if (!level->is_swap)
-        return evr_event_slot_load(recording, id, &level->slot) &&
-               (level->position <= level->slot.event.call_count ||
+        return evr_event_slot_fetch(recording, id, &level->slot) &&
+               (level->position <= level->slot->event.call_count ||
                 EVR_DAMAGED(&recording->database, "event %" PRIu64 " lacks a call", id));
     if (!evr_swap_load(recording, id, &level->swap, &level->runs))
         return false;
@@ -67,11 +71,11 @@ evr_level *evr_stack_open(evr_stack *stack, evr_recording *recording, bool is_sw
 }
 
 evr_level *evr_stack_open_immediate(evr_stack *stack, evr_recording *recording,
-                                    evr_event_slot *slot)
+                                    evr_event_slot **slot)
 {
     evr_level *level = push(stack, recording, false);
     if (level) {
-        const evr_event_slot unused = level->slot;
+        evr_event_slot *const unused = level->slot;
         level->slot = *slot;
         *slot = unused;
     }
@@ -82,7 +86,7 @@ bool evr_stack_reload(evr_stack *stack, evr_recording *recording)
 {
     for (size_t i = 0; i < stack->levels.count; i++) {
         evr_level *level = &stack->levels.items[i];
-        if (!load_level(level, recording, level->is_swap ? level->swap.id : level->slot.event.id))
+        if (!load_level(level, recording, level->is_swap ? level->swap.id : level->slot->event.id))
             return false;
     }
     return true;
@@ -97,7 +101,7 @@ static bool out_of_step(evr_unfolding *unfolding)
 
 static bool step_in_delivery(evr_stack *stack, evr_level *level, evr_unfolding *unfolding)
 {
-    const evr_stored_event *event = &level->slot.event;
+    const evr_stored_event *event = &level->slot->event;
     evr_record *record = &unfolding->record;
     record->event = event;
     record->depth = level->depth;
@@ -118,7 +122,7 @@ static bool step_in_delivery(evr_stack *stack, evr_level *level, evr_unfolding *
     }
     record->kind = EVR_RECORD_DONE;
     record->time_ns += event->duration_ns;
-    unfolding->frame_sum += level->slot.delivery_sum;
+    unfolding->frame_sum += level->slot->delivery_sum;
     stack->levels.count--;
     return event->outcome != EVR_OUTCOME_RUNNING || out_of_step(unfolding);
 }
@@ -134,9 +138,9 @@ static bool deliver_next(evr_stack *stack, evr_level *level, evr_unfolding *unfo
         return false;
     /* This also stops a damaged list from delivering the same few events for ever. */
     evr_level *outer = inner - 1;
-    if (inner->slot.event.swap != swap || inner->slot.event.delivery <= outer->last_delivery)
+    if (inner->slot->event.swap != swap || inner->slot->event.delivery <= outer->last_delivery)
         return out_of_step(unfolding);
-    outer->last_delivery = inner->slot.event.delivery;
+    outer->last_delivery = inner->slot->event.delivery;
     inner->announced = false;
     return step_in_delivery(stack, inner, unfolding);
 }
@@ -164,7 +168,7 @@ bool evr_stack_step(evr_stack *stack, evr_unfolding *unfolding)
 void evr_stack_free(evr_stack *stack)
 {
     for (size_t i = 0; i < stack->levels.capacity; i++) {
-        evr_event_slot_free(&stack->levels.items[i].slot);
+        evr_event_slot_destroy(stack->levels.items[i].slot);
         evr_buffer_free(&stack->levels.items[i].runs);
     }
     free(stack->levels.items);

@@ -14,7 +14,7 @@ typedef struct evr_level {
     uint32_t depth;
     uint64_t position; /* calls or deliveries begun */
 
-    evr_event_slot slot;
+    evr_event_slot *slot;
 
     evr_stored_swap swap;
     evr_buffer runs;
@@ -55,8 +55,8 @@ static inline bool evr_stack_is_at(const evr_stack *stack, evr_place place)
         return !place.event && !place.level;
     if (top->is_swap)
         return place.level == stack->levels.count && place.position == top->position;
-    return top->announced && place.event == top->slot.event.id && place.position == top->position &&
-           (top->in_call || !place.position);
+    return top->announced && place.event == top->slot->event.id &&
+           place.position == top->position && (top->in_call || !place.position);
 }
 
 /* Opens a swap or delivery that has begun `position` things already. NULL on failure. */
@@ -65,7 +65,7 @@ evr_level *evr_stack_open(evr_stack *stack, evr_recording *recording, bool is_sw
 
 /* Opens the delivery of an immediate event, and takes its slot in exchange for an unused one. */
 evr_level *evr_stack_open_immediate(evr_stack *stack, evr_recording *recording,
-                                    evr_event_slot *slot);
+                                    evr_event_slot **slot);
 
 /* Reads the open rows again, after a refresh. */
 bool evr_stack_reload(evr_stack *stack, evr_recording *recording);

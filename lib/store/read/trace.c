@@ -21,13 +21,16 @@ struct evr_trace {
     uint64_t generation;
     EVR_ARRAY(evr_stack) stacks; /* one that is empty may be given to another thread */
 
+    evr_stack *moving; /* the stack that is on its way to `goal`, if any */
+    evr_place goal;
+
     evr_stored_frame frame;
     evr_frame_end end;
     bool frame_ended;
     uint64_t next_event;
     uint64_t next_mark;
 
-    evr_event_slot coming; /* holds next_event, if its id says so */
+    evr_event_slot *coming; /* holds next_event, if its id says so */
     placed_mark marks[MARK_BATCH];
     uint64_t first_batched_mark;
     size_t batched_marks;
@@ -101,7 +104,8 @@ static bool load_frame(evr_trace *trace, uint64_t number)
 static evr_trace *create(evr_recording *recording)
 {
     evr_trace *trace = calloc(1, sizeof *trace);
-    if (!trace) {
+    if (!trace || !(trace->coming = evr_event_slot_create(recording))) {
+        free(trace);
         EVR_NO_MEMORY(&recording->database);
         return NULL;
     }
@@ -142,7 +146,7 @@ static bool copy_stack(evr_trace *copy, const evr_stack *stack)
         const evr_level *from = &stack->levels.items[i];
         evr_level *level =
             evr_stack_open(into, copy->unfolding.recording, from->is_swap,
-                           from->is_swap ? from->swap.id : from->slot.event.id, from->position);
+                           from->is_swap ? from->swap.id : from->slot->event.id, from->position);
         if (!level)
             return false;
         level->announced = from->announced;
@@ -176,7 +180,7 @@ void evr_trace_close(evr_trace *trace)
     for (size_t i = 0; i < trace->stacks.count; i++)
         evr_stack_free(&trace->stacks.items[i]);
     free(trace->stacks.items);
-    evr_event_slot_free(&trace->coming);
+    evr_event_slot_destroy(trace->coming);
     evr_buffer_free(&trace->end.open);
     evr_buffer_free(&trace->mark_data);
     free(trace);
@@ -210,13 +214,20 @@ static bool load_marks(evr_trace *trace)
                  : EVR_DAMAGED(database, "record %" PRIu64 " is missing", first);
 }
 
+static bool head_for(evr_trace *trace, evr_stack *stack, evr_place place)
+{
+    trace->moving = stack;
+    trace->goal = place;
+    return stack && evr_stack_step(stack, &trace->unfolding);
+}
+
 static bool give_mark(evr_trace *trace, const placed_mark *placed)
 {
     const evr_stored_mark *mark = &placed->mark;
     evr_unfolding *unfolding = &trace->unfolding;
     evr_stack *stack = stack_of(trace, mark->thread);
     if (!stack || !evr_stack_is_at(stack, placed->place))
-        return stack && evr_stack_step(stack, unfolding);
+        return head_for(trace, stack, placed->place);
     evr_record *record = &unfolding->record;
     record->kind = mark->kind == EVR_MARK_SWAP ? EVR_RECORD_SWAP : EVR_RECORD_MARK;
     record->thread = mark->thread;
@@ -238,13 +249,16 @@ static bool give_mark(evr_trace *trace, const placed_mark *placed)
 static bool give_event(evr_trace *trace)
 {
     evr_unfolding *unfolding = &trace->unfolding;
-    const evr_event_slot *slot = &trace->coming;
-    if (slot->event.id != trace->next_event &&
-        !evr_event_slot_load(unfolding->recording, trace->next_event, &trace->coming))
-        return false;
+    if (trace->coming->event.id != trace->next_event) {
+        if (trace->coming->event.id)
+            evr_event_slot_park(unfolding->recording, &trace->coming);
+        if (!evr_event_slot_load(unfolding->recording, trace->next_event, trace->coming))
+            return false;
+    }
+    const evr_event_slot *slot = trace->coming;
     evr_stack *stack = stack_of(trace, slot->event.thread);
     if (!stack || !evr_stack_is_at(stack, slot->place))
-        return stack && evr_stack_step(stack, unfolding);
+        return head_for(trace, stack, slot->place);
     evr_record *record = &unfolding->record;
     record->kind = EVR_RECORD_EVENT;
     record->thread = slot->event.thread;
@@ -257,8 +271,8 @@ static bool give_event(evr_trace *trace)
             evr_stack_open_immediate(stack, unfolding->recording, &trace->coming);
         if (!level)
             return false;
-        slot = &level->slot;
-        trace->coming.event.id = 0;
+        slot = level->slot;
+        trace->coming->event.id = 0;
     }
     record->event = &slot->event;
     return true;
@@ -280,9 +294,9 @@ static bool give_frame_end(evr_trace *trace)
     record->depth = 0;
     for (size_t i = 0; i < trace->stacks.count; i++) {
         evr_stack *stack = &trace->stacks.items[i];
-        if (!evr_stack_is_at(stack,
-                             place_in_list(evr_buffer_bytes(&trace->end.open), stack->thread)))
-            return evr_stack_step(stack, &trace->unfolding);
+        const evr_place place = place_in_list(evr_buffer_bytes(&trace->end.open), stack->thread);
+        if (!evr_stack_is_at(stack, place))
+            return head_for(trace, stack, place);
         if (!stack->thread)
             record->depth = evr_stack_depth(stack);
     }
@@ -300,21 +314,23 @@ static bool give_frame_end(evr_trace *trace)
     return true;
 }
 
-static bool catch_up(evr_trace *trace)
+static __attribute__((noinline)) bool catch_up(evr_trace *trace)
 {
     if (trace->frame_ended && !load_frame(trace, trace->frame.number + 1))
         return false;
     if (trace->generation == trace->unfolding.recording->generation)
         return true;
     trace->generation = trace->unfolding.recording->generation;
-    trace->coming.event.id = 0;
+    trace->coming->event.id = 0;
+    trace->moving = NULL;
     for (size_t i = 0; i < trace->stacks.count; i++)
         evr_stack_reload(&trace->stacks.items[i], trace->unfolding.recording);
     return load_frame(trace, trace->frame.number);
 }
 
-static bool give_next(evr_trace *trace)
+static __attribute__((noinline)) bool give_next(evr_trace *trace)
 {
+    trace->moving = NULL;
     const bool has_event = trace->next_event <= trace->frame.last_event;
     if (trace->next_mark <= trace->end.last_mark) {
         if (trace->next_mark - trace->first_batched_mark >= trace->batched_marks &&
@@ -329,8 +345,14 @@ static bool give_next(evr_trace *trace)
 
 const evr_record *evr_trace_next(evr_trace *trace)
 {
-    if (database_of(trace)->failed || !catch_up(trace))
+    evr_unfolding *unfolding = &trace->unfolding;
+    const bool is_behind =
+        trace->frame_ended || trace->generation != unfolding->recording->generation;
+    if (database_of(trace)->failed || (is_behind && !catch_up(trace)))
         return NULL;
-    trace->unfolding.record = (evr_record){.frame = trace->frame.number};
-    return give_next(trace) ? &trace->unfolding.record : NULL;
+    unfolding->record = (evr_record){.frame = trace->frame.number};
+    const bool given = trace->moving && !evr_stack_is_at(trace->moving, trace->goal)
+                           ? evr_stack_step(trace->moving, unfolding)
+                           : give_next(trace);
+    return given ? &unfolding->record : NULL;
 }

@@ -2,11 +2,13 @@
  * SQLite pulls them through a virtual table, which costs less than binding each value. */
 #include "store/write/building.h"
 
+#include "store/digits.h"
+
 #include <stdlib.h>
 
 enum {
     DIGITS_ROOM = 32,
-    ROW_WEIGHT = sizeof(evr_batched_event) + DIGITS_ROOM,
+    ROW_WEIGHT = sizeof(evr_batched_event) + DIGITS_ROOM + EVR_DIGITS_SLACK,
     /* Small enough for the rows to be in the processor's cache still. */
     WRITE_EVERY_BYTES = 128 << 10,
     /* Past this, unfinished rows are written too, and updated later. */
@@ -152,6 +154,20 @@ static void drop_first_rows(evr_batch *batch, size_t count)
         rows[i].data_at -= dropped_bytes;
 }
 
+/* Most waiting events are delivered before their row is written, so only the rest get this shape.
+ */
+static bool shape_pending_rows(evr_builder *builder)
+{
+    const evr_batch *batch = &builder->batch;
+    for (size_t i = 0; i < builder->waiting.count; i++) {
+        const evr_pending_event *pending = &builder->waiting.items[i];
+        if (pending->ticket && !pending->fired && pending->event.id >= batch->first_id &&
+            !evr_pack_undelivered(builder, &pending->event, EVR_OUTCOME_PENDING))
+            return false;
+    }
+    return true;
+}
+
 static bool write_first_rows(evr_builder *builder, size_t count)
 {
     if (!count)
@@ -166,7 +182,7 @@ static bool write_first_rows(evr_builder *builder, size_t count)
 
 bool evr_batch_write_all(evr_builder *builder)
 {
-    return write_first_rows(builder, builder->batch.rows.count);
+    return shape_pending_rows(builder) && write_first_rows(builder, builder->batch.rows.count);
 }
 
 static bool write_finished_rows(evr_builder *builder)
@@ -174,6 +190,8 @@ static bool write_finished_rows(evr_builder *builder)
     evr_batch *batch = &builder->batch;
     const size_t count = batch->rows.count;
     const bool too_many = count * ROW_WEIGHT + batch->data.size > HELD_MAX_BYTES;
+    if (too_many && !shape_pending_rows(builder))
+        return false;
     size_t ready = too_many ? (count + 1) / 2 : 0;
     while (ready < count && batch->rows.items[ready].finished)
         ready++;
@@ -189,7 +207,7 @@ bool evr_batch_add(evr_builder *builder, int64_t time, evr_bytes payload)
         return false;
     batch->unexamined += ROW_WEIGHT + payload.size;
     const size_t data_at = batch->data.size;
-    uint8_t *data = evr_buffer_extend(&batch->data, payload.size + DIGITS_ROOM);
+    uint8_t *data = evr_buffer_extend(&batch->data, payload.size + DIGITS_ROOM + EVR_DIGITS_SLACK);
     evr_batched_event *row = data ? EVR_ARRAY_PUSH(&batch->rows) : NULL;
     if (!row)
         return EVR_NO_MEMORY(&builder->database);
@@ -204,7 +222,7 @@ bool evr_batch_add(evr_builder *builder, int64_t time, evr_bytes payload)
 
 static uint8_t *lengthen(evr_batch *batch, evr_batched_event *row, size_t payload_size)
 {
-    uint8_t *data = realloc(row->long_data, row->data_size + 1u);
+    uint8_t *data = realloc(row->long_data, row->data_size + EVR_DIGITS_SLACK);
     if (!data)
         return NULL;
     batch->unexamined += row->data_size;
@@ -218,7 +236,7 @@ uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, ui
     evr_batch *batch = &builder->batch;
     if (event->id < batch->first_id) {
         evr_buffer_clear(&builder->scratch);
-        return evr_buffer_extend(&builder->scratch, digit_count);
+        return evr_buffer_extend(&builder->scratch, digit_count + EVR_DIGITS_SLACK);
     }
     evr_batched_event *row = &batch->rows.items[event->id - batch->first_id];
     row->shape = shape;

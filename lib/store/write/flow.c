@@ -172,7 +172,7 @@ uint64_t evr_builder_event(evr_builder *builder, const evr_new_event *event)
         return unfinished.id;
     }
     evr_pending_event *waiting = evr_pending_add(builder, event->ticket);
-    if (!waiting || !evr_pack_undelivered(builder, &unfinished, EVR_OUTCOME_PENDING))
+    if (!waiting)
         return 0;
     waiting->event = unfinished;
     waiting->repeats = event->repeats;

@@ -1,48 +1,16 @@
 /* An event's shape, and the digits at the end of its data: see _event in the schema. */
 #include "store/write/shapes.h"
 
-static inline uint32_t width_for(uint64_t value)
-{
-    static const uint64_t powers[] = {
-        1,
-        10,
-        100,
-        1000,
-        10000,
-        100000,
-        1000000,
-        10000000,
-        100000000,
-        1000000000,
-        10000000000,
-        100000000000,
-        1000000000000,
-        10000000000000,
-        100000000000000,
-        1000000000000000,
-        10000000000000000,
-        100000000000000000,
-        1000000000000000000,
-        10000000000000000000u,
-    };
-    /* 1233 / 4096 is just under the digits in a bit. */
-    const uint32_t estimate = (64u - (uint32_t)__builtin_clzll(value | 1)) * 1233 >> 12;
-    return estimate + (value >= powers[estimate]);
-}
+#include "store/digits.h"
 
 static inline evr_widths width_as(evr_number number, uint64_t value)
 {
-    return (evr_widths)width_for(value) << (8 * number);
+    return (evr_widths)evr_digits_needed(value) << (8 * number);
 }
 
-/* Writes backwards from `end`, and returns where the number starts. */
-static inline uint8_t *put_number(uint8_t *end, evr_widths widths, evr_number number,
-                                  uint64_t value)
+static inline uint8_t *put_number(uint8_t *at, evr_widths widths, evr_number number, uint64_t value)
 {
-    uint8_t *const start = end - evr_width_of(widths, number);
-    for (; end != start; value /= 10)
-        *--end = (uint8_t)('0' + value % 10);
-    return start;
+    return evr_digits_put(at, evr_width_of(widths, number), value);
 }
 
 typedef struct packing {
@@ -51,8 +19,8 @@ typedef struct packing {
     size_t digit_count;
 } packing;
 
-static inline bool begin(evr_builder *builder, const evr_new_shape *shape, bool finished,
-                         packing *row)
+static inline __attribute__((always_inline)) bool
+begin(evr_builder *builder, const evr_new_shape *shape, bool finished, packing *row)
 {
     row->shape = evr_shapes_find(builder, shape);
     row->digit_count = evr_digit_count(shape->widths, shape->route.calls);
@@ -76,7 +44,7 @@ bool evr_pack_undelivered(evr_builder *builder, const evr_unfinished *event,
     packing row;
     if (!begin(builder, &shape, outcome != EVR_OUTCOME_PENDING, &row))
         return false;
-    put_number(row.digits + row.digit_count, shape.widths, EVR_NUMBER_CAUSE, event->cause);
+    put_number(row.digits, shape.widths, EVR_NUMBER_CAUSE, event->cause);
     return end(builder, event, &row);
 }
 
@@ -137,19 +105,22 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
         return false;
 
     const evr_widths widths = shape.widths;
-    uint8_t *at = put_number(row.digits + row.digit_count, widths, EVR_NUMBER_CAUSE, event->cause);
-    at = put_number(at, widths, EVR_NUMBER_WAIT, (uint64_t)wait_ns);
-    at = put_number(at, widths, EVR_NUMBER_SWAP, delivery->swap);
-    at = put_number(at, widths, EVR_NUMBER_TURN, turn);
-    for (uint32_t i = count; i--;)
-        at = put_number(at, widths, EVR_NUMBER_ENDS, (uint64_t)calls[i].end_ns);
-    for (uint32_t i = count; at != row.digits && i--;)
+    uint8_t *at = row.digits;
+    if (effect)
+        at = put_number(put_number(at, widths, EVR_NUMBER_SPAN, span), widths, EVR_NUMBER_EFFECT,
+                        effect);
+    for (uint32_t i = 0; evr_width_of(widths, EVR_NUMBER_NESTED) && i < count; i++)
         at = put_number(at, widths, EVR_NUMBER_NESTED, (uint64_t)nested_ns_of(&calls[i]));
-    put_number(put_number(at, widths, EVR_NUMBER_EFFECT, effect), widths, EVR_NUMBER_SPAN, span);
-
     uint64_t calls_sum = 0;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
+        at = put_number(at, widths, EVR_NUMBER_ENDS, (uint64_t)calls[i].end_ns);
         calls_sum = evr_checksum_call(calls_sum, calls[i].end_ns, calls[i].nested_ns);
+    }
+    at = put_number(at, widths, EVR_NUMBER_TURN, turn);
+    at = put_number(at, widths, EVR_NUMBER_SWAP, delivery->swap);
+    at = put_number(at, widths, EVR_NUMBER_WAIT, (uint64_t)wait_ns);
+    put_number(at, widths, EVR_NUMBER_CAUSE, event->cause);
+
     const evr_stored_event stored = {.id = event->id,
                                      .delivery = delivery->number,
                                      .swap = delivery->swap,
