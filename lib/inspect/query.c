@@ -43,7 +43,7 @@ static bool define_view(evr_database *database, const char *create_view)
 static bool define_type_view(evr_database *database, const evr_stored_type *type)
 {
     sqlite3_stmt *row =
-        evr_database_query(database, "SELECT view FROM _type WHERE id = ? AND view IS NOT NULL",
+        evr_database_query(database, "SELECT view FROM _type WHERE id = ? AND view != ''",
                            EVR_CELLS(EVR_INT(type->id)));
     if (!row)
         return !database->failed;
