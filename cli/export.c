@@ -65,7 +65,9 @@ static int write_output(const evr_invocation *call, evr_recording *recording, ev
                                 quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"),
                                 output.stream};
     evr_error error = {0};
-    if (exporters[chosen](&request, &error) && !evr_recording_error(recording))
+    const bool reads_in_order = chosen == JSONL || chosen == PERFETTO;
+    if (exporters[chosen](&request, &error) && !evr_recording_error(recording) &&
+        (reads_in_order || evr_input_verify(recording, evr_filter_frames(filter, recording))))
         return evr_output_commit(&output) ? EVR_EXIT_OK : EVR_EXIT_TROUBLE;
     evr_output_discard(&output);
     return evr_input_trouble(recording, &error);

@@ -84,7 +84,7 @@ CREATE TABLE _mark (
 
 CREATE INDEX _rare_marks ON _mark (kind) WHERE kind >= 3;
 
--- The id is the subject times 8, plus the kind.
+-- The id is the subject times 8, plus the kind. Once the run is whole, row -1 is their checksum.
 CREATE TABLE _summary (id INTEGER PRIMARY KEY, data BLOB);
 
 CREATE VIEW run AS

@@ -2,8 +2,14 @@
 
 #include "cli/shell/command.h"
 #include "cli/shell/diagnostic.h"
+#include "cli/shell/signals.h"
+#include "store/trace.h"
 
 #include <inttypes.h>
+
+enum {
+    ALWAYS_VERIFIED_RECORDS_MAX = 100000
+};
 
 evr_recording *evr_input_open(const char *path)
 {
@@ -37,8 +43,23 @@ int evr_input_trouble(const evr_recording *recording, const evr_error *error)
     return evr_recording_error(recording) ? EVR_EXIT_TROUBLE : evr_trouble("%s", error->message);
 }
 
+bool evr_input_verify(evr_recording *recording, evr_span frames)
+{
+    evr_trace *trace = frames.first <= frames.last ? evr_trace_open(recording, frames.first) : NULL;
+    for (const evr_record *record; trace && !evr_interrupted() && (record = evr_trace_next(trace));)
+        if (record->kind == EVR_RECORD_FRAME && record->frame == frames.last)
+            break;
+    evr_trace_close(trace);
+    return !evr_recording_error(recording);
+}
+
 int evr_input_close(evr_recording *recording, int status)
 {
+    /* A command that jumps about passes no frame's checksum, so they are tested if that is quick.
+     */
+    const evr_run *run = evr_recording_run(recording);
+    if (run->frames + run->events + run->calls + run->marks <= ALWAYS_VERIFIED_RECORDS_MAX)
+        evr_input_verify(recording, (evr_span){0, run->frames});
     const evr_error *error = evr_recording_error(recording);
     if (error)
         status = evr_trouble("%s", error->message);

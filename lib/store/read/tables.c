@@ -3,6 +3,7 @@
 
 #include "describe/wire.h"
 #include "store/runs.h"
+#include "store/totals_checksum.h"
 
 #include <inttypes.h>
 
@@ -176,6 +177,8 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
                            evr_summary *summary)
 {
     *summary = (evr_summary){0};
+    if (!recording->totals_verified && recording->row.closed && !recording->row.run.cut)
+        recording->totals_verified = evr_totals_checksum_verify(&recording->database);
     evr_columns columns = {
         evr_database_query(&recording->database, "SELECT data FROM _summary WHERE id = ?",
                            EVR_CELLS(EVR_INT((uint64_t)subject * EVR_SUMMARY_ID_STEP + kind))),

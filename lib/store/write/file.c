@@ -3,6 +3,7 @@
 
 #include "store/paths.h"
 #include "store/resume.h"
+#include "store/totals_checksum.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -102,7 +103,8 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
 {
     evr_run_row *row = &builder->row;
     if (!evr_marks_close_groups(builder) || !evr_flow_write_open(builder) ||
-        !evr_batch_write_all(builder) || !evr_totals_write(builder))
+        !evr_batch_write_all(builder) || !evr_totals_write(builder) ||
+        (!position && !evr_totals_checksum_write(&builder->database)))
         return false;
     evr_flow_list_open(builder, &row->open);
     evr_buffer_clear(&row->resume);
