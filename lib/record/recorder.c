@@ -143,15 +143,21 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
         return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being recorded");
     recorder->session = 0;
     evr_lane_leave_side();
-    if (!evr_writer_finish(&recorder->writer, ending, evr_recorder_ticks()))
-        return EVR_FAIL(error, EVR_ERROR_IO,
-                        "%s: the writer stalled; the next evr command to open the file finishes it",
-                        recorder->writer.path.text);
+    const bool finished = evr_writer_finish(&recorder->writer, ending, evr_recorder_ticks());
+    if (!finished && !recorder->own_cut) {
+        evr_error told;
+        evr_error_set(&told, EVR_ERROR_IO,
+                      "%s: the writer stalled; the next evr command to open the file finishes it",
+                      recorder->writer.path.text);
+        if (recorder->warn)
+            recorder->warn(told.message);
+        return EVR_FAIL(error, told.status, "%s", told.message);
+    }
     evr_error cut;
     const bool whole = !evr_recorder_report_cut(&cut);
     if (!whole && error)
         *error = cut;
-    if (ending.kind != EVR_END_EXIT) {
+    if (finished && ending.kind != EVR_END_EXIT) {
         evr_ring_unmap(&recorder->writer.ring);
         free_memory(recorder);
         recorder->is_busy = false;

@@ -2,7 +2,7 @@
  *
  * A call that meets damage or runs out of memory returns false (or NULL, or "") and leaves the
  * cause in evr_recording_error, where it stays. No call scans the events, and none leaves a
- * transaction open. One thread uses a recording at a time. */
+ * transaction open on a live recording. One thread uses a recording at a time. */
 #ifndef EVR_STORE_RECORDING_H
 #define EVR_STORE_RECORDING_H
 

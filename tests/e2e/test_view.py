@@ -24,7 +24,13 @@ class Terminal:
         words = ["env", *(f"{name}={value}" for name, value in settings.items()), *map(str, command)]
         script = f"sh -c 'echo $$ > pid; exec \"$@\"' sh {shlex.join(words)}; echo status $?; exec cat"
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "-c", case.folder, "sh", "-c", script)
-        case.addCleanup(self.tmux, "kill-server", status=None)
+        case.addCleanup(self.close)
+
+    def close(self):
+        # LeakSanitizer can spin for ever if the terminal hangs up while it is at work.
+        if (self.case.folder / "pid").exists() and is_running(self.pid()):
+            os.kill(self.pid(), signal.SIGKILL)
+        self.tmux("kill-server", status=None)
 
     def tmux(self, *arguments, status=0):
         # A socket in the test's folder goes away with it.
@@ -75,7 +81,7 @@ class ViewCase(Case):
         return terminal
 
     def record_game(self, *options, status=0):
-        self.record(BREAKOUT, "--headless", "--bot", "--frames", 600, *options, status=status)
+        self.record(BREAKOUT, "--headless", "--bot", "--frames", frames, *options, status=status)
 
 
 class Viewing(ViewCase):
@@ -199,7 +205,8 @@ class Replaying(ViewCase):
         terminal.expect("─ matched")
 
     def test_a_curses_game_plays_in_its_own_pane_and_dies_with_the_terminal(self):
-        self.record_game()
+        # Long enough to be still playing when it is paused.
+        self.record_game(50000)
         terminal = self.view("--", "sh", "-c", 'echo $$ > game; exec "$0" --bot', BREAKOUT)
         terminal.type("6 ")
         terminal.expect(r"\A 1 .*playing 1x\n.*score \d+ .*lives(.*\n)+ Space pause")
@@ -223,7 +230,7 @@ class Replaying(ViewCase):
     def test_lean_and_text_recordings_step_and_replay(self):
         self.record_game()
         self.evr("export", "run.evr", "--format", "jsonl", "-o", "run.jsonl")
-        self.evr("record", "--lean", "-o", "lean.evr", "--", BREAKOUT, "--headless", "--bot", "--frames", 600)
+        self.evr("record", "--lean", "-o", "lean.evr", "--", BREAKOUT, "--headless", "--bot", "--frames", frames)
         for name in ("run.jsonl", "lean.evr"):
             terminal = Terminal(self, [EVR, "view", name, "--", BREAKOUT, "--bot"], (80, 24), {})
             terminal.expect("paused")

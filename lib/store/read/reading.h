@@ -58,6 +58,12 @@ typedef struct evr_event_slot {
     EVR_ARRAY(evr_stored_call) calls;
 } evr_event_slot;
 
+/* A statement that rests on the row with this id, if `row` is set. */
+typedef struct evr_walk {
+    sqlite3_stmt *row;
+    uint64_t id;
+} evr_walk;
+
 struct evr_recording {
     evr_database database;
     char *shown_path;
@@ -79,6 +85,7 @@ struct evr_recording {
     uint64_t block_uses;
     evr_raw_event large_row;
     evr_buffer large_bytes;
+    evr_walk frame_walk, swap_walk;
     evr_map frame_starts; /* each plus one */
 
     evr_event_slot *slot;

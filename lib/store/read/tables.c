@@ -14,6 +14,29 @@ static bool keep(evr_recording *recording, evr_buffer *buffer, evr_bytes bytes)
     return !buffer->failed || EVR_NO_MEMORY(&recording->database);
 }
 
+/* Rows are mostly wanted in order, and stepping to the next costs a third of seeking it. */
+static sqlite3_stmt *walk_to(evr_recording *recording, evr_walk *walk, const char *sql, uint64_t id)
+{
+    evr_database *database = &recording->database;
+    if (walk->row && walk->id + 1 == id) {
+        walk->row = evr_database_next(database, walk->row) ? walk->row : NULL;
+    } else if (!walk->row || walk->id != id) {
+        sqlite3_reset(walk->row);
+        walk->row = evr_database_query(database, sql, EVR_CELLS(EVR_INT(id)));
+    }
+    walk->id = id;
+    return walk->row && (uint64_t)sqlite3_column_int64(walk->row, 0) == id ? walk->row : NULL;
+}
+
+/* An open statement would keep a live recording's log from being reused. */
+static void pause_walk(const evr_recording *recording, evr_walk *walk)
+{
+    if (recording->row.run.live) {
+        sqlite3_reset(walk->row);
+        walk->row = NULL;
+    }
+}
+
 /* A live recording's last frame may have moved on since the run was read. */
 static void cut_back_to_run(const evr_run_row *row, evr_stored_frame *frame)
 {
@@ -31,9 +54,8 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
 {
     const evr_run_row *row = &recording->row;
     const bool is_last = number == row->run.frames;
-    evr_columns columns = {evr_database_query(&recording->database,
-                                              "SELECT * FROM _frame WHERE frame = ?",
-                                              EVR_CELLS(EVR_INT(number))),
+    evr_columns columns = {walk_to(recording, &recording->frame_walk,
+                                   "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame", number),
                            1, number <= row->run.frames};
     *frame = (evr_stored_frame){.number = number, .finished = true};
     frame->time_ns = evr_column_time(&columns);
@@ -55,7 +77,7 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
         end->checksum = checksum;
         keep(recording, &end->open, is_last ? evr_buffer_bytes(&row->open) : open);
     }
-    sqlite3_reset(columns.statement);
+    pause_walk(recording, &recording->frame_walk);
     if (!columns.statement || !columns.valid || frame->first_event - 1 > frame->last_event ||
         (is_last && frame->last_event != row->run.events))
         EVR_DAMAGED(&recording->database, "frame %" PRIu64 " is missing or not valid", number);
@@ -69,9 +91,8 @@ bool evr_recording_frame(evr_recording *recording, uint64_t number, evr_stored_f
 
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs)
 {
-    evr_columns columns = {evr_database_query(&recording->database,
-                                              "SELECT * FROM _swap WHERE id = ?",
-                                              EVR_CELLS(EVR_INT(id))),
+    evr_columns columns = {walk_to(recording, &recording->swap_walk,
+                                   "SELECT * FROM _swap WHERE id >= ? ORDER BY id", id),
                            1, true};
     swap->id = id;
     swap->frame = evr_column_up_to(&columns, recording->row.run.frames);
@@ -85,7 +106,7 @@ bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap,
     swap->left = evr_column_up_to(&columns, EVR_ID_MAX);
     if (runs)
         keep(recording, runs, evr_column_bytes(&columns));
-    sqlite3_reset(columns.statement);
+    pause_walk(recording, &recording->swap_walk);
     if (!columns.statement || !columns.valid)
         EVR_DAMAGED(&recording->database, "swap %" PRIu64 " is missing or not valid", id);
     return !recording->database.failed;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MARK_BATCH = 64,
+    MARK_BATCH = 32,
     MARK_BATCH_BYTES = 256 << 10,
     BUSY_THREADS_MAX = 1 << 16
 };
@@ -192,9 +192,9 @@ static bool load_marks(evr_trace *trace)
     const uint64_t first = trace->first_batched_mark = trace->next_mark;
     size_t count = 0;
     evr_buffer_clear(&trace->mark_data);
-    sqlite3_stmt *row =
-        evr_database_query(database, "SELECT * FROM _mark WHERE id >= ? AND id <= ? ORDER BY id",
-                           EVR_CELLS(EVR_INT(first), EVR_INT(trace->end.last_mark)));
+    sqlite3_stmt *row = evr_database_query(
+        database, "SELECT * FROM _mark WHERE id >= ? AND id <= ? ORDER BY id",
+        EVR_CELLS(EVR_INT(first), EVR_INT(trace->unfolding.recording->row.run.marks)));
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
         placed_mark *placed = &trace->marks[count];
         if (!evr_mark_from_row(trace->unfolding.recording, row, &placed->mark, &placed->place) ||
