@@ -139,13 +139,19 @@ static bool take_due(evr_replay *replay, evr_stock *stock)
 static bool give_bytes(evr_replay *replay, const evr_stock *stock, evr_seen_read *read)
 {
     const evr_buffer *bytes = &stock->last_blob;
-    const bool failed = evr_kind_is_signed(stock->last.number) && (int64_t)stock->last.bits < 0;
+    /* As with snprintf, the result may count more than the buffer took. */
+    const uint64_t claimed = (int64_t)stock->last.bits < 0 ? 0 : stock->last.bits;
     if (bytes->failed) {
         evr_replay_refuse(replay, "out of memory");
-    } else if (bytes->size > read->capacity || (!failed && stock->last.bits > read->capacity)) {
+    } else if (bytes->size > read->capacity) {
         evr_diverge_in_supply(replay, 0, read->name, "",
-                              "blob \"%s\" has room for %zu bytes, and %" PRIu64 " were recorded",
-                              read->name, read->capacity, stock->last.bits);
+                              "blob \"%s\" has room for %zu bytes, and %zu were recorded",
+                              read->name, read->capacity, bytes->size);
+    } else if (bytes->size < claimed && bytes->size < read->capacity) {
+        evr_diverge_in_supply(replay, 0, read->name, "",
+                              "blob \"%s\" has room for %zu bytes, and only %zu of its %" PRIu64
+                              " were recorded",
+                              read->name, read->capacity, bytes->size, claimed);
     } else {
         if (bytes->size)
             memcpy(read->buffer, bytes->data, bytes->size);

@@ -2,6 +2,7 @@
 #include "tests/replay/trial.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 enum {
     FRAMES = 3,
@@ -144,6 +145,23 @@ static void blob_is_never_written_past_a_smaller_buffer(void **state)
     assert_memory_equal(smaller.bytes, (char[8]){0}, 8);
 }
 
+static void format_into(void *capacity)
+{
+    char text[16] = "";
+    const size_t room = *(size_t *)capacity;
+    EVR_CHECK("length", EVR_BLOB("text", text, room, snprintf(text, room, "%s", "much too long")));
+    EVR_CHECK("text", text);
+    EVR_CHECK("failure", EVR_BLOB("nothing", text, room, SIZE_MAX));
+}
+
+static void blob_that_was_cut_to_fit_replays_only_into_the_same_room(void **state)
+{
+    (void)state;
+    const char *path = record(format_into, &(size_t){4});
+    assert_matched(replay(path, format_into, &(size_t){4}));
+    assert_verdict(replay(path, format_into, &(size_t){16}), EVR_DIVERGED, "only 4 of its 13");
+}
+
 static void read_wide(void *value)
 {
     (void)EVR_VALUE("seed", *(int64_t *)value);
@@ -214,6 +232,7 @@ int main(void)
         cmocka_unit_test(clock_advances_so_that_a_longer_spin_wait_ends),
         cmocka_unit_test(blob_gives_back_its_bytes_count_and_errno),
         cmocka_unit_test(blob_is_never_written_past_a_smaller_buffer),
+        cmocka_unit_test(blob_that_was_cut_to_fit_replays_only_into_the_same_room),
         cmocka_unit_test(retyped_value_is_served_only_if_it_fits),
         cmocka_unit_test(loose_replay_follows_polls_to_the_other_side_of_a_dispatch),
         cmocka_unit_test(report_escapes_recorded_text),
