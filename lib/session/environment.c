@@ -99,7 +99,9 @@ static void replay_exiting(int status)
     wait_if_another_thread_is_ending();
     evr_replayer_halt((evr_halt){.kind = EVR_HALT_EXIT, .code = status});
     stop((evr_ending){EVR_END_EXIT, status});
-    if (status != (int)run.channel->finding.verdict.result)
+    /* The tool has the verdict, and sees whether the rest of the exit goes well. */
+    const evr_result result = run.channel->finding.verdict.result;
+    if (status != (int)result && !(run.has_tool && result == EVR_MATCHED))
         leave(false);
     if (ftrylockfile(stdout) == 0) {
         fflush(stdout);

@@ -20,6 +20,8 @@ static struct {
     atomic_bool logic_is_free;
     evr_session_options options;
     bool records;
+    int exit_status;
+    atomic_bool has_exit_status, destructors_have_run;
 } session;
 
 const evr_session_options *evr_session_current(void)
@@ -37,14 +39,31 @@ bool evr_is_replaying(void)
     return session.phase == REPLAYING;
 }
 
-static void end_with_process(int status, void *unused)
+/* Only an exit handler is told the status, and only a destructor can follow the program's own.
+ * Which of them runs first depends on how evr is linked, so the second one ends the session. */
+static void end_with_process(void)
+{
+    const evr_session_options *options = evr_session_current();
+    if (!options || !session.has_exit_status || !session.destructors_have_run)
+        return;
+    if (options->exiting)
+        options->exiting(session.exit_status);
+    else
+        evr_session_stop((evr_ending){EVR_END_EXIT, session.exit_status}, NULL);
+}
+
+static void note_exit_status(int status, void *unused)
 {
     (void)unused;
-    const evr_session_options *options = evr_session_current();
-    if (options && options->exiting)
-        options->exiting(status & 0xff);
-    else if (options)
-        evr_session_stop((evr_ending){EVR_END_EXIT, status & 0xff}, NULL);
+    session.exit_status = status & 0xff;
+    session.has_exit_status = true;
+    end_with_process();
+}
+
+__attribute__((destructor(102))) static void note_end_of_destructors(void)
+{
+    session.destructors_have_run = true;
+    end_with_process();
 }
 
 /* The child has none of the session's threads, and what it shares is still the parent's. */
@@ -57,7 +76,7 @@ static void detach_child(void)
 
 static void prepare_process(void)
 {
-    on_exit(end_with_process, NULL);
+    on_exit(note_exit_status, NULL);
     pthread_atfork(NULL, NULL, detach_child);
 }
 

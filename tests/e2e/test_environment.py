@@ -24,6 +24,13 @@ class Environment(Case):
         self.assertIn("matched: 3 frames", replayed.stderr)
         self.assertIn("check late differs", self.run_with("cheat_late", REPLAY="run.evr", status=1).stderr)
 
+    def test_session_covers_destructors_whatever_the_exit_status(self):
+        failing = {"BUSLESS_FAILS": "1"}
+        self.record(BUSLESS, status=3, env=failing)
+        self.evr("replay", "run.evr", "--", BUSLESS, env=failing)
+        for deed, report in (("cheat_last", "check last differs"), ("crash_last", "crashed")):
+            self.assertIn(report, self.evr("replay", "run.evr", "--", BUSLESS, deed, env=failing, status=1).stderr)
+
     def test_existing_recording_is_kept_and_the_new_name_is_told(self):
         first = self.run_with(RECORD="run.evr").stdout
         self.assertIn("run.1.evr", self.run_with(RECORD="run.evr").stderr)

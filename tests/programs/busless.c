@@ -29,6 +29,13 @@ static void check_after_main(void)
     EVR_CHECK("late", early_seed + does("cheat_late"));
 }
 
+__attribute__((destructor)) static void check_last_of_all(void)
+{
+    if (does("crash_last"))
+        abort();
+    EVR_CHECK("last", does("cheat_last"));
+}
+
 static void start_child(const char *program)
 {
     fflush(stdout);
@@ -89,5 +96,5 @@ int main(int count, char **arguments)
         pthread_join(thread, NULL);
     if (does("pthread_exit"))
         pthread_exit(NULL);
-    return 0;
+    return getenv("BUSLESS_FAILS") ? 3 : 0;
 }
