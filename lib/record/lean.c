@@ -72,14 +72,15 @@ static void published(const evr_seen_event *event)
     evr_recorder *recorder = &evr_the_recorder;
     if (!evr_on_logic_thread())
         return;
-    recorder->digested_events++;
+    recorder->open_frame->events++;
     recorder->main.depth += event->kind == EVR_EVENT_IMMEDIATE;
     if (event->kind == EVR_EVENT_INPUT) {
         record_input(event);
         return;
     }
-    const uint64_t mark = evr_digest_published(&recorder->digests, event, bus_hash(event->bus),
-                                               type_hash(event->type), source_hash(event->source));
+    const uint64_t mark =
+        evr_digest_published(&recorder->open_frame->digests, event, bus_hash(event->bus),
+                             type_hash(event->type), source_hash(event->source));
     if (event->note)
         event->note->recorder = recorder->note_tag | mark;
 }
@@ -91,7 +92,7 @@ static void delivering(const evr_seen_event *event)
         return;
     end_written_swap();
     recorder->main.depth++;
-    evr_digest_delivering(&recorder->digests, type_hash(event->type),
+    evr_digest_delivering(&recorder->open_frame->digests, type_hash(event->type),
                           evr_note_is_ours(event->note) ? evr_note_ticket(event->note)
                                                         : evr_digest_mark(event));
 }
@@ -103,8 +104,8 @@ static void calling(evr_seen_listener *listener, evr_seen_source *node, evr_call
     if (!evr_on_logic_thread() || !recorder->main.depth)
         return;
     const size_t index = (size_t)evr_catalog_handler(&recorder->main, listener) * 2;
-    evr_digest_calling(&recorder->digests, hash_at(index, listener->name), source_hash(node), phase,
-                       previous);
+    evr_digest_calling(&recorder->open_frame->digests, hash_at(index, listener->name),
+                       source_hash(node), phase, previous);
 }
 
 static void delivered(evr_call_outcome last)
@@ -113,7 +114,7 @@ static void delivered(evr_call_outcome last)
     if (!evr_on_logic_thread() || !recorder->main.depth)
         return;
     recorder->main.depth--;
-    evr_digest_delivered(&recorder->digests, last);
+    evr_digest_delivered(&recorder->open_frame->digests, last);
 }
 
 static void swap_began(evr_seen_bus *bus, const char *site)
@@ -125,7 +126,7 @@ static void swap_began(evr_seen_bus *bus, const char *site)
     recorder->main.depth++;
     recorder->lean_swap.site = site;
     recorder->lean_swap.ordinal = evr_record_count_swap(evr_catalog_bus(&recorder->main, bus));
-    evr_digest_swap_began(&recorder->digests, bus_hash(bus));
+    evr_digest_swap_began(&recorder->open_frame->digests, bus_hash(bus));
 }
 
 static void swap_ended(evr_seen_bus *bus, uint64_t left)
@@ -136,22 +137,21 @@ static void swap_ended(evr_seen_bus *bus, uint64_t left)
         return;
     end_written_swap();
     recorder->main.depth--;
-    evr_digest_swap_ended(&recorder->digests);
+    evr_digest_swap_ended(&recorder->open_frame->digests);
 }
 
-void evr_lean_write_digests(void)
+static void write_digests(void)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    const evr_ring_digests fields = {recorder->digests, recorder->digested_events};
+    const evr_ring_digests fields = *recorder->open_frame;
     EVR_LANE_WRITE(&recorder->main, EVR_RING_DIGESTS, 0, fields);
-    recorder->digests = (evr_digests){0};
-    recorder->digested_events = 0;
+    *recorder->open_frame = (evr_ring_digests){0};
 }
 
 static void frame_ended(bool by_dispatch)
 {
     if (evr_on_logic_thread())
-        evr_lean_write_digests();
+        write_digests();
     evr_record_frame_end(by_dispatch);
 }
 

@@ -8,9 +8,6 @@
 
 extern const evr_observer evr_full_observer, evr_lean_observer;
 
-/* Writes what the current frame has come to so far. */
-void evr_lean_write_digests(void);
-
 bool evr_record_drops_no_input(const evr_seen_type *type, const void *owner);
 bool evr_record_supplies_no_inputs(evr_seen_bus *bus);
 bool evr_record_serves_nothing(evr_seen_read *read);

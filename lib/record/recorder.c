@@ -128,6 +128,8 @@ const evr_observer *evr_recorder_start(const evr_recorder_options *options, evr_
     recorder->side = lane_of(&writer->ring, EVR_LANE_SIDE);
     recorder->note_tag = (uint64_t)(options->session % UINT16_MAX + 1) << EVR_NOTE_TAG_SHIFT;
     recorder->lean = options->lean;
+    writer->ring.header->is_lean = options->lean;
+    recorder->open_frame = &writer->ring.header->open_frame;
     recorder->warn = options->warn;
     recorder->is_busy = true;
     recorder->session = options->session;
@@ -137,8 +139,6 @@ const evr_observer *evr_recorder_start(const evr_recorder_options *options, evr_
 bool evr_recorder_stop(evr_ending ending, evr_error *error)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    if (evr_on_logic_thread() && recorder->lean)
-        evr_lean_write_digests();
     if (!evr_lane_enter_side())
         return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being recorded");
     recorder->session = 0;

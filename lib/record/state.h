@@ -39,8 +39,7 @@ typedef struct evr_recorder {
     uint64_t note_tag; /* the top bits of this session's notes */
     evr_map own_ids, site_ids, ordinals;
     uint32_t segment;
-    evr_digests digests;
-    uint64_t digested_events;
+    evr_ring_digests *open_frame; /* in the ring's header */
     evr_lean_swap lean_swap;
     EVR_ARRAY(uint64_t) name_hashes;
     bool lean;

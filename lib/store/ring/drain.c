@@ -268,6 +268,8 @@ bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending endi
         ending = (evr_ending){(evr_end_kind)end_kind, header->end_code};
     if (header_cut && !cut)
         cut = header_cut < EVR_CUT_RING_DAMAGED ? (evr_cut)header_cut : EVR_CUT_RING_DAMAGED;
+    if (!cut && header->is_lean && (ending.kind == EVR_END_EXIT || ending.kind == EVR_END_STOP))
+        evr_builder_digests(builder, header->open_frame.digests, header->open_frame.events);
     if (!cut)
         evr_builder_at(builder, 0, time_of(&ring->settings, header->end_ticks));
     return evr_builder_finish(builder, ending, cut, error);

@@ -40,6 +40,11 @@ typedef struct evr_ring_settings {
     uint64_t checksum;
 } evr_ring_settings;
 
+typedef struct evr_ring_digests {
+    evr_digests digests;
+    uint64_t events;
+} evr_ring_digests;
+
 typedef struct evr_ring_header {
     evr_ring_settings settings;
     _Atomic uint64_t end_ticks;
@@ -50,6 +55,10 @@ typedef struct evr_ring_header {
     struct {
         _Alignas(128) _Atomic uint64_t position;
     } heads[EVR_LANES];
+    /* A lean recording's digests of the unfinished frame are kept here, so that they outlive an
+     * _exit. A signal may strike between two of their words, so then they are not used. */
+    evr_ring_digests open_frame;
+    uint32_t is_lean;
 } evr_ring_header;
 
 /* Each lane is followed by a second view of itself, so no record is split by the wrap. */
@@ -150,11 +159,6 @@ typedef struct evr_ring_mark {
     evr_type_id type;
     evr_name_id source;
 } evr_ring_mark;
-
-typedef struct evr_ring_digests {
-    evr_digests digests;
-    uint64_t events;
-} evr_ring_digests;
 
 static inline size_t evr_ring_padded(size_t size)
 {
