@@ -37,6 +37,7 @@ typedef struct exporter {
     uint32_t segment;
     evr_map ordinals;    /* this frame's last, by bus */
     evr_map declared;    /* the type that each name now means */
+    evr_map written;     /* the ids of the types that have been declared */
     evr_map check_types; /* by name */
     evr_map read_kinds;  /* by read key */
     evr_map tickets;     /* by event id */
@@ -108,7 +109,22 @@ static bool declare(exporter *x, const evr_stored_type *type)
         return true;
     close_line(x);
     return text_write_type(&x->held.text, type, x->error) &&
-           remember(x, &x->declared, key, type->id);
+           remember(x, &x->declared, key, type->id) && remember(x, &x->written, type->id, true);
+}
+
+/* A replay needs these to tell a changed type from a changed event, and what digests leave out. */
+static bool declare_digested_types(exporter *x, const evr_run *run)
+{
+    for (evr_type_id id = 0; run->origin.lean && id < run->types; id++) {
+        const evr_stored_type *type = evr_recording_type(x->recording, id + 1);
+        if (!type)
+            return false;
+        const bool is_missing =
+            type->use <= EVR_TYPE_OF_AWAITED && !evr_map_get(&x->written, type->id);
+        if (is_missing && !declare(x, type))
+            return false;
+    }
+    return true;
 }
 
 static bool write_event(exporter *x, const evr_stored_event *event, const char *verb)
@@ -380,7 +396,8 @@ static bool write_trace(exporter *x, evr_trace *trace)
             !write_record(x, record))
             return false;
     }
-    return !evr_recording_error(x->recording) && write_end(x, run);
+    return !evr_recording_error(x->recording) && declare_digested_types(x, run) &&
+           write_end(x, run);
 }
 
 bool evr_text_export_ending(evr_recording *recording, evr_ending ending, FILE *out,
@@ -401,7 +418,8 @@ bool evr_text_export_ending(evr_recording *recording, evr_ending ending, FILE *o
     evr_trace_close(trace);
     text_held_free(&x.held);
     text_waiting_free(&x.waiting);
-    evr_map *maps[] = {&x.ordinals, &x.declared, &x.check_types, &x.read_kinds, &x.tickets};
+    evr_map *maps[] = {&x.ordinals,    &x.declared,   &x.written,
+                       &x.check_types, &x.read_kinds, &x.tickets};
     for (size_t i = 0; i < EVR_COUNT_OF(maps); i++)
         evr_map_free(maps[i]);
     return written;

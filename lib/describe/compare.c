@@ -1,6 +1,7 @@
 #include "describe/compare.h"
 
 #include "base/escape.h"
+#include "describe/number.h"
 #include "describe/print.h"
 #include "describe/steps.h"
 
@@ -46,15 +47,57 @@ static bool lie_alike(const evr_leaf *recorded, const evr_leaf *live)
            recorded->wire_size == live->wire_size && recorded->wire_offset == live->wire_offset;
 }
 
+static const evr_enum_value *find_enumerator(const evr_enum *names, const char *name)
+{
+    for (size_t i = 0; i < names->value_count; i++)
+        if (strcmp(names->values[i].name, name) == 0)
+            return &names->values[i];
+    return NULL;
+}
+
+static bool is_renumbered(const evr_leaf *recorded, const evr_leaf *live)
+{
+    if (!recorded || !live || !recorded->names || !live->names)
+        return false;
+    for (size_t i = 0; i < live->names->value_count; i++) {
+        const evr_enum_value *is = &live->names->values[i];
+        const evr_enum_value *was = find_enumerator(recorded->names, is->name);
+        if (was && was->value != is->value)
+            return true;
+    }
+    return false;
+}
+
+bool evr_pair_renumber(const evr_pair *pair, uint64_t *bits)
+{
+    if (!pair->renumbered || !evr_enum_name(pair->recorded, *bits))
+        return true;
+    const evr_enum *recorded = pair->recorded->names;
+    for (size_t i = 0; i < recorded->value_count; i++) {
+        const evr_enum_value *was = &recorded->values[i];
+        const evr_enum_value *is =
+            (uint64_t)was->value == *bits ? find_enumerator(pair->live->names, was->name) : NULL;
+        if (is) {
+            *bits = (uint64_t)is->value;
+            return true;
+        }
+    }
+    const char *heir = evr_enum_name(pair->live, *bits);
+    return !heir || !find_enumerator(recorded, heir);
+}
+
 static void add_pair(whole_plan *whole, const char *name, const evr_leaf *recorded,
                      const evr_leaf *live)
 {
     evr_plan *plan = &whole->plan;
     evr_pair *pair = &whole->pairs[plan->pair_count++];
-    *pair = (evr_pair){pairing_of(recorded, live), name, recorded, live};
+    *pair =
+        (evr_pair){pairing_of(recorded, live), name, recorded, live, is_renumbered(recorded, live)};
+    if (!plan->unignored && pair->pairing == EVR_PAIR_COMPARED && !evr_leaf_is_compared(recorded))
+        plan->unignored = pair;
     plan->changed_count += is_change(pair);
     plan->unverified_count += pair->pairing == EVR_PAIR_UNVERIFIED;
-    plan->same_wire &= lie_alike(recorded, live);
+    plan->same_wire &= lie_alike(recorded, live) && !pair->renumbered;
     plan->can_decode &= !is_obstacle(pair);
 }
 
@@ -166,8 +209,9 @@ static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, e
         return difference;
     }
     for (uint32_t i = 0; i < evr_leaf_elements(leaf); i++) {
-        if (evr_bits_match(leaf->kind, evr_wire_bits(pair->recorded, recorded, i),
-                           evr_wire_bits(leaf, live, i), leaf->tolerance))
+        uint64_t was = evr_wire_bits(pair->recorded, recorded, i);
+        if (evr_pair_renumber(pair, &was) &&
+            evr_bits_match(leaf->kind, was, evr_wire_bits(leaf, live, i), leaf->tolerance))
             continue;
         if (difference.element_count++ == 0)
             difference.element = i;
@@ -230,6 +274,20 @@ static void decode_fixed(const evr_plan *plan, const evr_pair *pair, evr_bytes r
     }
 }
 
+static bool decode_enum(const evr_pair *pair, evr_bytes recorded, uint8_t *member, evr_error *error)
+{
+    const evr_kind kind = pair->live->kind;
+    for (uint32_t i = 0; i < evr_leaf_elements(pair->live); i++) {
+        uint64_t bits = evr_wire_bits(pair->recorded, recorded, i);
+        if (!evr_pair_renumber(pair, &bits))
+            return EVR_FAIL(error, EVR_ERROR_DESCRIPTION,
+                            "field \"%.200s\" is %.200s, which the program's enum no longer has",
+                            pair->name, evr_enum_name(pair->recorded, bits));
+        evr_bits_store(kind, bits, member + (size_t)i * evr_kind_size(kind));
+    }
+    return true;
+}
+
 const void *evr_plan_decode(const evr_plan *plan, evr_bytes recorded, evr_buffer *room,
                             evr_error *error)
 {
@@ -255,8 +313,10 @@ const void *evr_plan_decode(const evr_plan *plan, evr_bytes recorded, evr_buffer
         if (evr_leaf_is_variable(pair->live))
             tail = evr_native_place(pair->live->kind, member,
                                     evr_wire_text(plan->recorded, pair->recorded, recorded), tail);
-        else
+        else if (!pair->renumbered)
             decode_fixed(plan, pair, recorded, member);
+        else if (!decode_enum(pair, recorded, member, error))
+            return NULL;
     }
     return native;
 }

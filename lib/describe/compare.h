@@ -20,6 +20,7 @@ typedef struct evr_pair {
     const char *name;
     const evr_leaf *recorded; /* NULL when only the live type has it */
     const evr_leaf *live;     /* NULL when only the recorded type has it */
+    bool renumbered;          /* an enumerator that both have has another number now */
 } evr_pair;
 
 /* Immutable. It borrows both layouts. */
@@ -30,6 +31,7 @@ typedef struct evr_plan {
     uint32_t pair_count;
     uint32_t changed_count;    /* new, gone or retyped: a difference in every payload */
     uint32_t unverified_count; /* no difference, but a verdict must own up to them */
+    const evr_pair *unignored; /* the first that was ignored and is now compared, or NULL */
     bool same_wire;            /* the same bytes mean the same on both sides */
     bool can_decode;           /* every live leaf is stored in the recording, with its type */
 } evr_plan;
@@ -46,6 +48,10 @@ const evr_pair *evr_plan_first_obstacle(const evr_plan *plan);
 
 /* Says what became of a leaf, as safe text: `field "hp" was i32 and is now f32`. */
 void evr_pair_explain(evr_buffer *out, const evr_pair *pair);
+
+/* Gives a recorded enumerator the number that its name has now. Other numbers stay as they are.
+ * False for an enumerator that is gone, if another of the recorded ones has taken its number. */
+bool evr_pair_renumber(const evr_pair *pair, uint64_t *bits);
 
 typedef struct evr_difference {
     const evr_pair *pair;

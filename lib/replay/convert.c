@@ -59,7 +59,10 @@ static bool convert_numbers(const evr_pair *pair, evr_bytes recorded, evr_buffer
 {
     for (uint32_t i = 0; i < element_count(pair->recorded); i++) {
         uint64_t bits = evr_wire_bits(pair->recorded, recorded, i);
-        if (!evr_convert_number(pair->recorded->kind, bits, pair->live->kind, &bits) ||
+        const uint64_t was = bits;
+        if (!evr_pair_renumber(pair, &bits) ||
+            !evr_convert_number(bits == was ? pair->recorded->kind : EVR_KIND_I64, bits,
+                                pair->live->kind, &bits) ||
             !evr_compose_bits(live, pair->live, i, bits))
             return false;
     }

@@ -38,6 +38,12 @@ static bool settle_values(evr_replay *replay, const evr_act *act, evr_seen_type 
         plan ? evr_live_wire(replay, type->layout, act->payload) : (evr_bytes){0};
     if (replay->concluded)
         return false;
+    if (live.data && plan->unignored && replay->outline->run.origin.untimed) {
+        evr_diverge_in_supply(replay, 0, type->layout->name, plan->unignored->name,
+                              "%s.%s is no longer ignored, and the text form has left it out",
+                              type->layout->name, plan->unignored->name);
+        return false;
+    }
     if (live.data && !evr_plan_matches(plan, evr_cursor_data(replay), live)) {
         evr_diverge_in_fields(replay, act, plan, live);
         return false;
