@@ -7,14 +7,15 @@ CROSS := BUILD=$(ARM64) CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aa
          OBJCOPY=aarch64-linux-gnu-objcopy LDFLAGS=-Wl,-rpath-link=$(SYSROOT_LIB) EMULATOR='$(QEMU)' \
          PKG_CONFIG='env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_LIBDIR=$(SYSROOT_LIB)/pkgconfig $(PKG_CONFIG)'
 
-UNEMULATED_NAMES := $(COMPILING_NAMES) tests/e2e/test_porting
-ARM64_RESULTS := $(call results,$(filter-out $(UNEMULATED_NAMES),$(ALL_NAMES)),$(ARM64))
+# The other end-to-end tests need a native compiler or debugger, or look at the process itself.
+EMULATED_NAMES := $(SUITE_NAMES) $(addprefix tests/e2e/test_,bus usage record)
+ARM64_RESULTS := $(call results,$(EMULATED_NAMES),$(ARM64))
 CROSSING_RESULT := $(call results,tests/e2e/crossing,$(BUILD))
 
 # The end-to-end tests start programs by name, so each gets a script that starts the emulator.
 ifdef EMULATOR
 EMULATED := $(patsubst $(BUILD)/%,$(BUILD)/emulated/%,$(BUILD)/evr $(SAMPLES) $(PROGRAMS))
-$(call both,$(E2E_NAMES)): $(EMULATED)
+all $(call both,$(E2E_NAMES)): $(EMULATED)
 
 $(EMULATED): $(BUILD)/emulated/%: $(BUILD)/%
 	@mkdir -p $(@D)
@@ -25,13 +26,16 @@ $(ARM64)/sysroot.ok: scripts/arm64-sysroot.sh
 	$(Q)$< $(SYSROOT)
 	@touch $@
 
-.PHONY: test-arm64 results-arm64 $(CROSSING_RESULT)
-results-arm64: $(ARM64)/sysroot.ok
-	$(Q)$(MAKE) $(CROSS) $(ARM64_RESULTS) all
+.PHONY: test-arm64 build-arm64 results-arm64 $(CROSSING_RESULT)
+build-arm64: $(ARM64)/sysroot.ok
+	$(Q)$(MAKE) $(CROSS) all
 
-$(CROSSING_RESULT): $(BUILD)/evr $(SAMPLES) results-arm64
+results-arm64: build-arm64
+	$(Q)$(MAKE) $(CROSS) $(ARM64_RESULTS)
+
+$(CROSSING_RESULT): $(BUILD)/evr $(SAMPLES) build-arm64
 	$(Q)scripts/count.sh run $@ $(call test_command,tests/e2e/crossing)
 
 test-arm64:
 	$(Q)scripts/packages.sh install build demo check arm64
-	$(call count,WERROR=1 $(CROSSING_RESULT),$(ARM64_RESULTS) $(CROSSING_RESULT))
+	$(call count,WERROR=1 $(CROSSING_RESULT) results-arm64,$(ARM64_RESULTS) $(CROSSING_RESULT))

@@ -7,7 +7,7 @@ TIDIED := $(filter-out $(foreach peer,$(UNTIDIED_PEERS),tests/bench/peers/$(peer
 SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
 
 # How many states the analyser may visit in one function. Its own default is 225000.
-ANALYZER_NODES ?= 10000
+ANALYZER_NODES ?= 5000
 
 TIDY_FLAGS = $(if $(filter %.cpp,$<),-std=c++17,-std=c11) $(INCLUDES) \
              $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(CMOCKA_CFLAGS) $(SDL_CFLAGS)

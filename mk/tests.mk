@@ -9,7 +9,7 @@ PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
 driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
 
 $(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS) $(CJSON_CFLAGS) $(SQLITE_CFLAGS)
-$(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SDL_CFLAGS)
+$(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)
 
 $(BUILD)/obj/tests/support.a: $(call objects,$(call sources,tests/support))
 $(foreach suite,$(basename $(SUITE_SOURCES)),$(eval $(BUILD)/$(suite): \

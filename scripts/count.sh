@@ -44,17 +44,18 @@ run() {
 }
 
 total() {
-    local result passed failed skipped all_passed=0 all_failed=0 all_skipped=0
+    local result passed failed skipped all_passed=0 all_failed=0 all_skipped=0 unbuilt=()
     for result in "${@:2}"; do
         if [[ -f $result ]]; then
             read -r passed failed skipped <"$result"
             ((failed == 0)) || echo "failed: $(name_of "$result"); see ${result%.count}.log"
         else
             passed=0 failed=1 skipped=0
-            echo "failed: $(name_of "$result") did not build"
+            unbuilt+=("$(name_of "$result")")
         fi
         ((all_passed += passed, all_failed += failed, all_skipped += skipped, 1))
     done
+    ((${#unbuilt[@]} == 0)) || echo "failed: ${#unbuilt[@]} suites did not build, the first being ${unbuilt[0]}"
     if (($1 != 0 && all_failed == 0)); then
         echo "failed: the build"
         all_failed=1

@@ -11,7 +11,7 @@ BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 EVR = BUILD / "evr"
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 # A test that runs make must not inherit the options, or the jobs, of the one that started it.
-for inherited in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "SANITIZE", "QUIET"):
+for inherited in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "SANITIZE", "QUIET", "DESTDIR"):
     os.environ.pop(inherited, None)
 
 

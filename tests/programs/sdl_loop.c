@@ -34,11 +34,8 @@ static void push_every_kind(void)
 /* A pushed event does not change SDL's own state, so this does. */
 static void hold_keys(Uint8 held)
 {
-    const union {
-        const Uint8 *given;
-        Uint8 *writable;
-    } keys = {SDL_GetKeyboardState(NULL)};
-    keys.writable[SDL_SCANCODE_A] = keys.writable[SDL_SCANCODE_UP] = held;
+    Uint8 *keys = (Uint8 *)SDL_GetKeyboardState(NULL);
+    keys[SDL_SCANCODE_A] = keys[SDL_SCANCODE_UP] = held;
     SDL_SetModState(held ? KMOD_LSHIFT : KMOD_NONE);
 }
 
