@@ -28,7 +28,8 @@ count_log() {
 run() {
     local result=$1 log=${1%.count}.log status=0 passed failed skipped
     mkdir -p "$(dirname "$result")"
-    timeout --foreground --verbose -k 10 "${SUITE_TIMEOUT_S:-900}" "${@:2}" </dev/null &>"$log" || status=$?
+    local TIMEFORMAT='%1R s, with %1U s of CPU in the tests and %1S s in the kernel'
+    { time timeout --foreground --verbose -k 10 900 "${@:2}" || status=$?; } </dev/null &>"$log"
     read -r passed failed skipped < <(count_log "$log")
     # A crash, a sanitizer's report at exit or a suite that ran nothing names no test.
     if ((failed == 0 && (status != 0 || passed + skipped == 0))); then
