@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,4 +100,20 @@ bool evr_parse_duration_ns(const char *text, uint64_t *duration_ns)
         return parse_scaled(text, seconds, duration_ns);
     *duration_ns = (uint64_t)parsed;
     return true;
+}
+
+void evr_say_count(evr_buffer *out, uint64_t count)
+{
+    if (count < 1000) {
+        evr_buffer_printf(out, "%" PRIu64, count);
+        return;
+    }
+    evr_say_count(out, count / 1000);
+    evr_buffer_printf(out, ",%03" PRIu64, count % 1000);
+}
+
+void evr_say_counted(evr_buffer *out, uint64_t count, const char *noun)
+{
+    evr_say_count(out, count);
+    evr_buffer_printf(out, " %s%s", noun, count == 1 ? "" : "s");
 }

@@ -1,7 +1,9 @@
-/* Numbers as people type them. Each parser takes the whole text or fails: no sign, no spaces, no
- * overflow. */
+/* Numbers as people type and read them. Each parser takes the whole text or fails: no sign, no
+ * spaces, no overflow. */
 #ifndef EVR_BASE_QUANTITY_H
 #define EVR_BASE_QUANTITY_H
+
+#include "base/buffer.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,5 +19,10 @@ bool evr_duration_parse(const char *text, int64_t *duration_ns);
 
 /* With ns, us, ms, s, m or h; a bare number is seconds. The result fits an int64_t. */
 bool evr_parse_duration_ns(const char *text, uint64_t *duration_ns);
+
+/* "12,345" */
+void evr_say_count(evr_buffer *out, uint64_t count);
+/* "1 event", "12,345 events" */
+void evr_say_counted(evr_buffer *out, uint64_t count, const char *noun);
 
 #endif

@@ -57,22 +57,6 @@ void evr_say_time(evr_buffer *out, int64_t time_ns)
                       amount % NS_PER_S / 1000);
 }
 
-void evr_say_count(evr_buffer *out, uint64_t count)
-{
-    if (count < 1000) {
-        evr_buffer_printf(out, "%" PRIu64, count);
-        return;
-    }
-    evr_say_count(out, count / 1000);
-    evr_buffer_printf(out, ",%03" PRIu64, count % 1000);
-}
-
-void evr_say_counted(evr_buffer *out, uint64_t count, const char *noun)
-{
-    evr_say_count(out, count);
-    evr_buffer_printf(out, " %s%s", noun, count == 1 ? "" : "s");
-}
-
 void evr_say_size(evr_buffer *out, uint64_t bytes)
 {
     const char *const units[] = {bytes == 1 ? "byte" : "bytes", "kB", "MB", "GB", "TB"};

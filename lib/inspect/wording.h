@@ -10,10 +10,6 @@
 void evr_say_duration(evr_buffer *out, int64_t duration_ns);
 /* A moment since the session's start: "1.250300 s" */
 void evr_say_time(evr_buffer *out, int64_t time_ns);
-/* "12,345" */
-void evr_say_count(evr_buffer *out, uint64_t count);
-/* "1 event", "12,345 events" */
-void evr_say_counted(evr_buffer *out, uint64_t count, const char *noun);
 /* "512 bytes", "1.25 MB" */
 void evr_say_size(evr_buffer *out, uint64_t bytes);
 

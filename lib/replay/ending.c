@@ -1,5 +1,6 @@
 #include "replay/ending.h"
 
+#include "base/quantity.h"
 #include "replay/report.h"
 
 #include <inttypes.h>
@@ -184,7 +185,9 @@ static void judge_arrival(hearing *self)
     const bool compared = counts->events || counts->calls || counts->checks;
     const bool steered = counts->frames || counts->inputs || counts->reads;
     const int status = recorded.kind == EVR_END_EXIT ? recorded.code : 0;
-    const char *frames = counts->frames == 1 ? "frame" : "frames";
+    evr_buffer words = {0};
+    evr_say_counted(&words, counts->frames, "frame");
+    const char *frames = evr_buffer_text(&words);
 
     if (self->halt.kind == EVR_HALT_EXIT && self->halt.code != status) {
         RULE(self, EVR_FOUND_EXIT, "the program %s, but the recorded run %s", self->happened,
@@ -195,15 +198,14 @@ static void judge_arrival(hearing *self)
         EVR_SET_TEXT(self->finding->hint,
                      "publish events or add an EVR_CHECK on the logic thread, and record again");
     } else if (crashed) {
-        RULE(self, EVR_FOUND_SURVIVAL,
-             "%" PRIu64 " %s, and survived the place where the recorded run %s", counts->frames,
+        RULE(self, EVR_FOUND_SURVIVAL, "%s, and survived the place where the recorded run %s",
              frames, self->recorded);
     } else if (recorded.kind == EVR_END_SIGNAL) {
-        RULE(self, EVR_FOUND_MATCH, "%" PRIu64 " %s, up to where the recorded run %s",
-             counts->frames, frames, self->recorded);
+        RULE(self, EVR_FOUND_MATCH, "%s, up to where the recorded run %s", frames, self->recorded);
     } else {
-        RULE(self, EVR_FOUND_MATCH, "%" PRIu64 " %s", counts->frames, frames);
+        RULE(self, EVR_FOUND_MATCH, "%s", frames);
     }
+    evr_buffer_free(&words);
 }
 
 void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *recording,

@@ -1,6 +1,7 @@
 #include "replay/report.h"
 
 #include "base/escape.h"
+#include "base/quantity.h"
 #include "base/quote.h"
 #include "describe/print.h"
 
@@ -13,7 +14,8 @@ enum {
     CAUSES_FOLLOWED = 100000,
     RECENT_SHOWN = 5,
     RECENT_SEARCHED = 1000,
-    PAYLOAD_SHOWN = 100
+    PAYLOAD_SHOWN = 100,
+    HINT_COLUMNS = 67 /* with its label, a line fits in 80 */
 };
 
 const char evr_hint_path[] =
@@ -93,9 +95,24 @@ static void add_row(evr_buffer *out, const char *label, const char *text)
     evr_buffer_add_text(out, "\n");
 }
 
+static void add_hint(evr_buffer *out, const char *hint)
+{
+    const char *label = "hint";
+    for (size_t left = strnlen(hint, EVR_FINDING_TEXT); left; label = "") {
+        const char *space = left > HINT_COLUMNS ? memrchr(hint, ' ', HINT_COLUMNS + 1) : NULL;
+        const size_t taken = space ? (size_t)(space - hint) + 1 : left;
+        char line[EVR_FINDING_TEXT];
+        snprintf(line, sizeof line, "%.*s", (int)taken - (space != NULL), hint);
+        add_row(out, label, line);
+        hint += taken;
+        left -= taken;
+    }
+}
+
 static void add_count(evr_buffer *out, const char *before, uint64_t count, const char *noun)
 {
-    evr_buffer_printf(out, "%s%" PRIu64 " %s%s", before, count, noun, count == 1 ? "" : "s");
+    evr_buffer_add_text(out, before);
+    evr_say_counted(out, count, noun);
 }
 
 static void add_counts(evr_buffer *out, const evr_counts *counts, bool compares)
@@ -147,10 +164,11 @@ static void add_type_caveats(evr_buffer *out, evr_recording *recording)
 static void add_caveats(evr_buffer *out, const evr_finding *finding, const evr_channel *channel,
                         evr_recording *recording)
 {
-    if (finding->verdict.counts.not_verified)
-        evr_buffer_printf(out,
-                          "  not verified: %" PRIu64 " events, checks and reads on other threads\n",
-                          finding->verdict.counts.not_verified);
+    if (finding->verdict.counts.not_verified) {
+        evr_buffer_add_text(out, "  not verified: ");
+        evr_say_count(out, finding->verdict.counts.not_verified);
+        evr_buffer_add_text(out, " events, checks and reads on other threads\n");
+    }
     if (channel->request.loose)
         evr_buffer_add_text(out, "  not verified: handler calls and the order of reads (loose)\n");
     add_caveat(out, "fields that only one side compares", channel->skipped_fields);
@@ -251,7 +269,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
     add_row(out, "actual", finding->actual);
     add_row(out, "at", finding->site);
     add_row(out, "note", channel->drift);
-    add_row(out, "hint", finding->hint);
+    add_hint(out, finding->hint);
     if (recording) {
         add_causes(out, recording, position.event);
         add_recent(out, recording, position.last_event);
@@ -306,7 +324,7 @@ void evr_report_write(evr_finding *finding, const evr_channel *channel, evr_reco
     if (verdict->result == EVR_MATCHED && compares)
         add_caveats(&out, finding, channel, recording);
     if (verdict->result == EVR_CANNOT_VERIFY)
-        add_row(&out, "hint", finding->hint);
+        add_hint(&out, finding->hint);
 
     if (out.failed)
         snprintf(verdict->report, sizeof verdict->report, "out of memory for the report\n");
