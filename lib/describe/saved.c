@@ -146,6 +146,9 @@ bool evr_saved_read(evr_whole_layout *whole, evr_error *error)
         return EVR_FAIL_MEMORY(error);
     if (in.failed || in.rest.size)
         return EVR_FAIL(error, EVR_ERROR_FORMAT, "a type's stored description is damaged");
+    /* Even with no leaves there is an array, for loops to find the end of. */
+    if (!EVR_ARRAY_RESERVE(&whole->leaves, 1))
+        return EVR_FAIL_MEMORY(error);
     whole->layout.leaves = whole->leaves.items;
     whole->layout.leaf_count = leaf_count;
     return true;
