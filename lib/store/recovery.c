@@ -50,7 +50,7 @@ static bool drain_ring(const char *path, const evr_ring *ring, evr_ending ending
     evr_builder *builder = evr_builder_resume(path, &position, error);
     if (!builder)
         return false;
-    const evr_ring_position heads = evr_ring_heads(ring);
+    const evr_ring_position heads = evr_ring_ends(ring);
     evr_cut cut = EVR_CUT_NONE;
     if (!ring_reaches(ring, position, heads))
         cut = EVR_CUT_SIDE_FILE_MISSING;

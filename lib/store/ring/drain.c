@@ -55,6 +55,17 @@ static inline bool parse(const evr_ring *ring, size_t lane, uint64_t position, u
     return true;
 }
 
+evr_ring_position evr_ring_ends(const evr_ring *ring)
+{
+    evr_ring_position ends = evr_ring_heads(ring);
+    for (size_t lane = 0; lane < EVR_LANES; lane++) {
+        const uint64_t limit = ends.of[lane] + ring->settings.lane_bytes[lane];
+        for (record next; parse(ring, lane, ends.of[lane], limit, &next);)
+            ends.of[lane] += next.padded_size;
+    }
+    return ends;
+}
+
 static inline int64_t time_of(const evr_ring_settings *settings, uint64_t ticks)
 {
     __extension__ typedef unsigned __int128 wide;

@@ -8,6 +8,9 @@
 /* Where the producers have got to. */
 evr_ring_position evr_ring_heads(const evr_ring *ring);
 
+/* The same for a dead writer's ring. A head has no checksum, so whole records beyond it count. */
+evr_ring_position evr_ring_ends(const evr_ring *ring);
+
 /* Moves `position` towards `heads` by whole records, until about `budget_bytes` have gone. False if
  * it meets a damaged record, which it leaves; the builder's own failure is the builder's to tell.
  */

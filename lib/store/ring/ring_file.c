@@ -153,13 +153,11 @@ static bool read_lanes(int file, const evr_ring *ring)
     if (!read_all(file, ring->header, sizeof *ring->header, 0))
         return false;
     for (size_t lane = 0; lane < EVR_LANES; lane++) {
-        const uint64_t head = ring->header->heads[lane].position;
-        const size_t size = ring->settings.lane_bytes[lane], used = head < size ? head : size;
-        if (!read_all(file, ring->lanes[lane], used, lane_offset(&ring->settings, lane)))
+        const size_t size = ring->settings.lane_bytes[lane];
+        if (!read_all(file, ring->lanes[lane], size, lane_offset(&ring->settings, lane)))
             return false;
-        if (head > size)
-            memcpy(ring->lanes[lane] + size, ring->lanes[lane],
-                   size < EVR_RING_RECORD_MAX ? size : EVR_RING_RECORD_MAX + 1);
+        memcpy(ring->lanes[lane] + size, ring->lanes[lane],
+               size < EVR_RING_RECORD_MAX ? size : EVR_RING_RECORD_MAX + 1);
     }
     return true;
 }
