@@ -5,7 +5,8 @@
 #include <stddef.h>
 
 enum {
-    COLUMN_COUNT = 33
+    COLUMN_COUNT = 33,
+    ROW_MIN_BYTES = 8
 };
 
 void evr_run_row_free(evr_run_row *row)
@@ -137,6 +138,16 @@ static void read_columns(evr_columns *columns, evr_run_row *row)
     keep(&row->resume, evr_column_bytes(columns));
 }
 
+/* Readers size their tables and loops by these counts. */
+static bool counts_fit_the_file(evr_database *database, const evr_run *run)
+{
+    const uint64_t rows =
+        run->frames + run->events + run->swaps + run->marks + run->names + run->types;
+    const int64_t pages = evr_database_number(database, "PRAGMA page_count");
+    return rows <=
+           (uint64_t)(pages * evr_database_number(database, "PRAGMA page_size")) / ROW_MIN_BYTES;
+}
+
 bool evr_run_row_read(evr_database *database, evr_run_row *row)
 {
     evr_columns columns = {evr_database_query(database, "SELECT * FROM _run", NULL, 0), 0, true};
@@ -151,6 +162,7 @@ bool evr_run_row_read(evr_database *database, evr_run_row *row)
         return EVR_NO_MEMORY(database);
     evr_cell cells[COLUMN_COUNT];
     list_cells(row, cells);
-    return (columns.valid && cells[COLUMN_COUNT - 1].integer == checksum) ||
+    return (columns.valid && cells[COLUMN_COUNT - 1].integer == checksum &&
+            counts_fit_the_file(database, &row->run)) ||
            EVR_DAMAGED(database, "its description of the run was altered");
 }

@@ -111,17 +111,25 @@ const evr_stored_type *evr_recording_type(evr_recording *recording, evr_type_id 
     return type;
 }
 
+/* A live recording's rows may be newer than its count of names. */
+static evr_name_id column_name(const evr_recording *recording, evr_columns *columns)
+{
+    const evr_run *run = &recording->row.run;
+    return evr_column_small(columns, run->live ? INT32_MAX : run->names);
+}
+
 static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *origin)
 {
+    const evr_run *run = &recording->row.run;
     evr_columns columns = row_by_id(recording, "SELECT * FROM _origin WHERE id = ?", id);
     columns.next = 1;
     origin->thread = evr_column_small(&columns, UINT32_MAX);
-    origin->bus = evr_column_small(&columns, INT32_MAX);
-    origin->type = evr_column_small(&columns, INT32_MAX);
+    origin->bus = column_name(recording, &columns);
+    origin->type = evr_column_small(&columns, run->live ? INT32_MAX : run->types);
     origin->kind = evr_column_small(&columns, EVR_EVENT_TIMER);
-    origin->source = evr_column_small(&columns, INT32_MAX);
-    origin->site = evr_column_small(&columns, INT32_MAX);
-    origin->cause_handler = evr_column_small(&columns, INT32_MAX);
+    origin->source = column_name(recording, &columns);
+    origin->site = column_name(recording, &columns);
+    origin->cause_handler = column_name(recording, &columns);
     origin->level = evr_column_small(&columns, EVR_LEVELS_MAX);
     origin->position = evr_column_up_to(&columns, EVR_ID_MAX);
     const bool whole = checksum_is(&columns, evr_checksum_origin(origin) + id);
@@ -146,8 +154,8 @@ static uint64_t read_steps(evr_recording *recording, uint64_t id, evr_route_row 
             sqlite3_reset(row);
             break;
         }
-        step->handler = evr_column_small(&columns, INT32_MAX);
-        step->node = evr_column_small(&columns, INT32_MAX);
+        step->handler = column_name(recording, &columns);
+        step->node = column_name(recording, &columns);
         step->phase = evr_column_small(&columns, EVR_CALL_BUBBLE);
         step->outcome = evr_column_small(&columns, EVR_CALL_ABORTED);
         sum = evr_checksum_step(sum, *step);
