@@ -26,6 +26,7 @@ include mk/check.mk
 include mk/arm64.mk
 include mk/bench.mk
 include mk/soak.mk
+include mk/fuzz.mk
 include mk/lint.mk
 
 .PHONY: all demo clean

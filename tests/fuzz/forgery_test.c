@@ -1,0 +1,117 @@
+/* Damage with the checksums made to agree: what the fuzzers found, and a sample of their seeds. */
+#include "tests/fuzz/forge.h"
+#include "tests/fuzz/originals.h"
+#include "tests/fuzz/readers.h"
+#include "tests/fuzz/targets.h"
+#include "tests/support/testing.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum {
+    HUNG_AFTER_S = 200,
+    SEEDS_TRIED_MAX = 12
+};
+
+static const char *forged(form which, const char *sql)
+{
+    const char *path = original_copy(which);
+    assert_true(edit(path, sql));
+    forge_checksums(path);
+    return path;
+}
+
+/* Otherwise the fuzzers would test nothing but the checksums. */
+static void forged_checksums_pass(void **state)
+{
+    (void)state;
+    const reading text =
+        read_with(READER_TEXT, forged(FORM_FULL, "UPDATE _name SET text = 'x' WHERE text = 'seed';"
+                                                 "UPDATE _step SET phase = 1;"
+                                                 "UPDATE _origin SET site = 0;"
+                                                 "UPDATE _event SET time = time + 1;"
+                                                 "UPDATE _run SET end_kind = 1, end_code = 9"));
+    assert_int_equal(text.status, 0);
+    assert_contains(text.out, "\"value\":\"x\"");
+    assert_contains(text.out, "\"status\":9");
+}
+
+static void no_reader_is_led_astray(void **state)
+{
+    (void)state;
+    static const char *const edits[] = {
+        "UPDATE _run SET frames = 1 << 55",
+        "UPDATE _run SET frames = 9000, marks = 9000, names = 9000",
+        "UPDATE _run SET events = 1 << 55",
+        "UPDATE _run SET names = 2147483647",
+        "UPDATE _run SET types = 2147483647",
+        "UPDATE _run SET calls = 1 << 55, swaps = 1 << 55, marks = 1 << 55, inputs = 1 << 55,"
+        " checks = 1 << 55, reads = 1 << 55, failures = 1 << 55",
+        "UPDATE _run SET end_kind = 3, end_code = -2147483648, started_unix_ns = 1 << 63",
+        "UPDATE _frame SET time_ns = 999999990000000000 * (frame % 2), events = 1 << 55,"
+        " duration_ns = 999999999999999999",
+        "UPDATE _swap SET time_ns = 999999999999999999, duration_ns = 999999999999999999",
+        "UPDATE _mark SET cause_event = after_event; UPDATE _shape SET cause = 1",
+        "UPDATE _origin SET bus = 2147483647; UPDATE _step SET handler = 2147483647",
+        "UPDATE _origin SET bus = 0, source = 1; UPDATE _step SET handler = 0, node = 1",
+        "UPDATE _name SET text = char(27) || '[2J' || x'ff'",
+        "UPDATE _event SET data = substr(data, 2)",
+    };
+    for (size_t i = 0; i < EVR_COUNT_OF(edits); i++) {
+        const char *path = forged(FORM_FULL, edits[i]);
+        for (unsigned reader = 0; reader < READERS; reader++)
+            assert_null(strstr(read_with(reader, path).told, "memory"));
+    }
+}
+
+static void each_kept_finding_is_survived(void **state)
+{
+    (void)state;
+    size_t count = 0;
+    evr_buffer input = {0};
+    for (const target *const *each = targets; *each; each++) {
+        char pattern[64];
+        glob_t found = {0};
+        snprintf(pattern, sizeof pattern, "tests/fuzz/findings/%s-*", (*each)->name);
+        glob(pattern, 0, NULL, &found);
+        for (size_t i = 0; i < found.gl_pathc; i++, count++) {
+            part_read(found.gl_pathv[i], PART_FILE, &input);
+            (*each)->run(evr_buffer_bytes(&input));
+        }
+        globfree(&found);
+    }
+    evr_buffer_free(&input);
+    assert_true(count);
+}
+
+static const target *seeded;
+static unsigned seeds;
+
+static void try_seed(evr_bytes seed)
+{
+    if (seeds++ < SEEDS_TRIED_MAX)
+        seeded->run(seed);
+}
+
+static void every_target_has_seeds_and_survives_them(void **state)
+{
+    (void)state;
+    for (const target *const *each = targets; (seeded = *each); each++) {
+        seeds = 0;
+        seeded->make_seeds(try_seed);
+        assert_true(seeds);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(forged_checksums_pass),
+        cmocka_unit_test(no_reader_is_led_astray),
+        cmocka_unit_test(each_kept_finding_is_survived),
+        cmocka_unit_test(every_target_has_seeds_and_survives_them),
+    };
+    alarm(HUNG_AFTER_S);
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,106 @@
+#include "tests/fuzz/originals.h"
+
+#include "cli/text/text.h"
+#include "evr.h"
+#include "store/paths.h"
+#include "store/recovery.h"
+#include "tests/fixtures/format1/specimen.h"
+#include "tests/support/testing.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+static const char *const suffixes[PARTS] = {"", EVR_LOG_SUFFIX, EVR_RING_SUFFIX};
+
+void part_read(const char *path, part piece, evr_buffer *into)
+{
+    const evr_path name = evr_side_path(path, suffixes[piece]);
+    FILE *file = fopen(name.text, "re");
+    evr_buffer_clear(into);
+    if (!file)
+        return;
+    char chunk[4096];
+    for (size_t size; (size = fread(chunk, 1, sizeof chunk, file));)
+        evr_buffer_add(into, chunk, size);
+    fclose(file);
+}
+
+void part_write(const char *path, part piece, evr_bytes bytes)
+{
+    const evr_path name = evr_side_path(path, suffixes[piece]);
+    unlink(name.text);
+    FILE *file = fopen(name.text, "we");
+    REQUIRE(file && (!bytes.size || fwrite(bytes.data, bytes.size, 1, file) == 1));
+    REQUIRE(!fclose(file));
+}
+
+static const char *recording_path(void)
+{
+    return scratch_path("original.evr");
+}
+
+static void die_after_a_commit(int frame)
+{
+    const evr_path log = evr_side_path(recording_path(), EVR_LOG_SUFFIX);
+    struct stat status;
+    while (frame == 2 && (stat(log.text, &status) != 0 || !status.st_size))
+        usleep(20000);
+    if (frame == 5)
+        _exit(0);
+}
+
+static void record(form which)
+{
+    REQUIRE(evr_recording_remove(recording_path(), NULL));
+    const pid_t child = fork();
+    if (!child) {
+        const evr_record_options options = {.lean = which == FORM_LEAN, .ring_bytes = 1};
+        REQUIRE(evr_record_start(recording_path(), &options, NULL) == EVR_OK);
+        specimen_run(which == FORM_CRASHED ? die_after_a_commit : NULL);
+        _exit(evr_record_stop(NULL) != EVR_OK);
+    }
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child && !status);
+}
+
+evr_bytes original(form which, part piece)
+{
+    static evr_buffer parts[FORMS][PARTS];
+    if (!parts[which][PART_FILE].size) {
+        record(which);
+        for (part each = 0; each < PARTS; each++)
+            part_read(recording_path(), each, &parts[which][each]);
+    }
+    return evr_buffer_bytes(&parts[which][piece]);
+}
+
+static const char *copy_to(const char *path, form which)
+{
+    REQUIRE(evr_recording_remove(path, NULL));
+    for (part each = 0; each < PARTS; each++)
+        if (original(which, each).size)
+            part_write(path, each, original(which, each));
+    return path;
+}
+
+const char *original_copy(form which)
+{
+    return copy_to(scratch_path("copy.evr"), which);
+}
+
+evr_bytes original_text(form which)
+{
+    static char *texts[FORMS];
+    static size_t sizes[FORMS];
+    if (!texts[which]) {
+        evr_recording *recording =
+            evr_recording_open(copy_to(scratch_path("exported.evr"), which), NULL);
+        FILE *out = open_memstream(&texts[which], &sizes[which]);
+        evr_error error;
+        REQUIRE(recording && out && evr_text_export(recording, out, &error));
+        fclose(out);
+        evr_recording_close(recording);
+    }
+    return (evr_bytes){(const uint8_t *)texts[which], sizes[which]};
+}
