@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -38,7 +39,9 @@ class Recorded(Case):
 class Habits(Recorded):
     def assert_works(self, habit, plays, env=None):
         done = self.run_command(HOST, habit, env={**RECORDING, **(env or {})})
-        self.assertEqual((done.stdout.splitlines()[-1], done.stderr), ("done", ""))
+        # LeakSanitizer says this in the fork child of any process that has a second thread.
+        stderr = re.sub(r"==\d+==Running thread \d+ was not suspended.*\n", "", done.stderr)
+        self.assertEqual((done.stdout.splitlines()[-1], stderr), ("done", ""))
         self.assertEqual(self.files(), ["run.evr"])
         self.assert_complete(2000 * plays)
         self.assertIn("matched", self.evr("replay", "run.evr", "--", HOST, habit, env=env).stderr)
