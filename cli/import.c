@@ -20,7 +20,7 @@ static const evr_option options[] = {[OUTPUT] = {.name = "output",
                                      {0}};
 
 static const evr_example examples[] = {
-    {"evr import tests/pause.jsonl -o pause.evr", "Make a text recording ready for dump or view."},
+    {"evr import tests/pause.jsonl -o pause.evr", "Make a text recording ready for sqlite3."},
     {"zcat long.jsonl.gz | evr import - -o long.evr", "Read the text from stdin."},
     {0}};
 
@@ -28,7 +28,8 @@ static int run(const evr_invocation *call)
 {
     const char *path = call->operands[0];
     evr_output output;
-    if (!evr_output_reserve(&output, call->options[OUTPUT].text, call->options[FORCE].given))
+    if (!evr_output_suits_recording(call->options[OUTPUT].text) ||
+        !evr_output_reserve(&output, call->options[OUTPUT].text, call->options[FORCE].given))
         return EVR_EXIT_TROUBLE;
     evr_error error;
     const bool imported = strcmp(path, "-") == 0
@@ -45,9 +46,11 @@ const evr_command evr_import_command = {
     .name = "import",
     .summary = "turn a text recording into an .evr file",
     .usage = "FILE -o OUT [OPTION...]",
-    .description = "Reads the text form that \"evr export --format jsonl\" writes, or a scenario "
-                   "written by hand. The result has no timings.\n"
-                   "replay, test, accept and shrink take a .jsonl file directly.",
+    .description =
+        "Reads the text form that \"evr export --format jsonl\" writes, or a scenario "
+        "written by hand. The result has no timings.\n"
+        "The other commands take a .jsonl file directly. Other SQLite clients, EVR_REPLAY and "
+        "evr_replay_start need it imported.",
     .options = options,
     .examples = examples,
     .min_operands = 1,

@@ -76,7 +76,8 @@ static bool prepare_destination(const evr_invocation *call, destination *to)
     }
     /* Trying it out now is kinder than failing once the program has the screen. */
     evr_output trial;
-    if (!evr_output_reserve(&trial, path, call->options[FORCE].given))
+    if (!evr_output_suits_recording(path) ||
+        !evr_output_reserve(&trial, path, call->options[FORCE].given))
         return false;
     evr_output_discard(&trial);
     if (path != to->path)

@@ -183,7 +183,9 @@ static int prepare_and_replay(const evr_invocation *call, const evr_replayable *
     evr_output trace = {0};
     if (given[BREAK].given && !set_breakpoint(call, &wanted))
         return EVR_EXIT_TROUBLE;
-    if (given[RECORD].given && !evr_output_reserve(&trace, given[RECORD].text, given[FORCE].given))
+    if (given[RECORD].given &&
+        !(evr_output_suits_recording(given[RECORD].text) &&
+          evr_output_reserve(&trace, given[RECORD].text, given[FORCE].given)))
         return EVR_EXIT_TROUBLE;
     wanted.record_path = trace.temporary;
     const int status = replay(call, &wanted, &trace);

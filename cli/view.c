@@ -1,7 +1,7 @@
+#include "cli/running/replaying.h"
 #include "cli/shell/command.h"
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/input.h"
-#include "cli/shell/replayable.h"
 #include "viewer/loop.h"
 
 enum {
@@ -9,7 +9,7 @@ enum {
 };
 
 static const evr_option options[] = {
-    [LOOSE] = {.name = "loose", .help = "in a replay, compare only events and checks"},
+    [LOOSE] = EVR_LOOSE_OPTION,
     {0},
 };
 
@@ -19,9 +19,9 @@ static const evr_example examples[] = {
     {0},
 };
 
-static int view_recording(const char *path, viewer_options wanted)
+static int view_recording(viewer_options wanted)
 {
-    evr_recording *const recording = evr_input_open(path);
+    evr_recording *const recording = evr_input_open(wanted.name);
     if (!recording)
         return EVR_EXIT_TROUBLE;
     evr_error error;
@@ -38,13 +38,7 @@ static int run(const evr_invocation *call)
         .name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
     if (wanted.loose && !wanted.program)
         return evr_usage_error(call->command, "--loose needs a program to replay");
-    evr_replayable input;
-    evr_error error;
-    if (!evr_replayable_open(&input, wanted.name, &error))
-        return evr_trouble("%s", error.message);
-    const int status = view_recording(input.path, wanted);
-    evr_replayable_close(&input);
-    return status;
+    return view_recording(wanted);
 }
 
 const evr_command evr_view_command = {

@@ -91,7 +91,7 @@ bool evr_trial_forget_status(evr_trial *trial, const char *beside, evr_error *er
 
 bool evr_trial_stage(const evr_trial *trial, const char *path, bool force, evr_output *output)
 {
-    const bool as_text = evr_path_has_suffix(path, ".jsonl");
+    const bool as_text = evr_path_is_text(path);
     if (!(as_text ? evr_output_open : evr_output_reserve)(output, path, force))
         return false;
     evr_error error;

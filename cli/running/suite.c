@@ -40,7 +40,7 @@ static int compare_names(const FTSENT **a, const FTSENT **b)
 
 static bool is_named_like_a_recording(const char *name)
 {
-    return evr_path_has_suffix(name, ".evr") || evr_path_has_suffix(name, ".jsonl");
+    return evr_path_has_suffix(name, ".evr") || evr_path_is_text(name);
 }
 
 /* Returns 0 or an errno. */

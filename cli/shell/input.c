@@ -2,6 +2,7 @@
 
 #include "cli/shell/command.h"
 #include "cli/shell/diagnostic.h"
+#include "cli/shell/replayable.h"
 #include "cli/shell/signals.h"
 #include "store/trace.h"
 
@@ -11,10 +12,21 @@ enum {
     ALWAYS_VERIFIED_RECORDS_MAX = 100000
 };
 
+/* The imported file stays until the command ends, since SQL and replays open it again. */
+static evr_recording *open_either_form(const char *path, evr_error *error)
+{
+    if (!evr_path_is_text(path))
+        return evr_recording_open(path, error);
+    evr_replayable imported;
+    return evr_replayable_open(&imported, path, error)
+               ? evr_recording_open_as(imported.path, path, error)
+               : NULL;
+}
+
 evr_recording *evr_input_open(const char *path)
 {
     evr_error error;
-    evr_recording *recording = evr_recording_open(path, &error);
+    evr_recording *recording = open_either_form(path, &error);
     if (!recording) {
         evr_tell("%s", error.message);
         return NULL;

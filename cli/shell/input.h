@@ -6,7 +6,7 @@
 #include "inspect/filter.h"
 #include "store/recording.h"
 
-/* Warns if the recording is incomplete. */
+/* Takes the text form too. Warns if the recording is incomplete. */
 evr_recording *evr_input_open(const char *path);
 
 /* The filter that the user's terms make, or NULL. */

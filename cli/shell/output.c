@@ -1,6 +1,7 @@
 #include "cli/shell/output.h"
 
 #include "cli/shell/diagnostic.h"
+#include "cli/shell/replayable.h"
 #include "cli/shell/temporary.h"
 #include "store/recovery.h"
 
@@ -41,6 +42,16 @@ bool evr_output_is_allowed(const char *path, bool force)
 static const char *destination_of(const char *path, char resolved[PATH_MAX])
 {
     return realpath(path, resolved) ? resolved : path;
+}
+
+bool evr_output_suits_recording(const char *path)
+{
+    if (!evr_path_is_text(path))
+        return true;
+    evr_tell("%s: that name is for the text form; write an .evr file, and convert it with "
+             "\"evr export\"",
+             path);
+    return false;
 }
 
 bool evr_output_reserve(evr_output *output, const char *path, bool force)

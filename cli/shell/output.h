@@ -30,4 +30,7 @@ void evr_output_discard(evr_output *output);
  */
 bool evr_output_is_allowed(const char *path, bool force);
 
+/* Whether a SQLite recording may have that name: one that is read as text would not open again. */
+bool evr_output_suits_recording(const char *path);
+
 #endif

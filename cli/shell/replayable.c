@@ -11,10 +11,15 @@ bool evr_path_has_suffix(const char *path, const char *suffix)
     return last && !strcmp(last, suffix);
 }
 
+bool evr_path_is_text(const char *path)
+{
+    return evr_path_has_suffix(path, ".jsonl");
+}
+
 bool evr_replayable_open(evr_replayable *replayable, const char *name, evr_error *error)
 {
     *replayable = (evr_replayable){.name = name, .path = name};
-    if (!evr_path_has_suffix(name, ".jsonl")) {
+    if (!evr_path_is_text(name)) {
         evr_recording *recording = evr_recording_open(name, error);
         const bool opened = recording;
         evr_recording_close(recording);

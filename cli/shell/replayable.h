@@ -17,7 +17,10 @@ bool evr_replayable_open(evr_replayable *replayable, const char *name, evr_error
 /* Does nothing to one that is zero or failed to open. */
 void evr_replayable_close(evr_replayable *replayable);
 
-/* `suffix` includes its dot. Text recordings are known by ".jsonl". */
+/* `suffix` includes its dot. */
 bool evr_path_has_suffix(const char *path, const char *suffix);
+
+/* Text recordings are known by their names. */
+bool evr_path_is_text(const char *path);
 
 #endif

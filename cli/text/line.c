@@ -25,6 +25,9 @@ void text_line_blame(const text_line *line, const char *format, ...)
 /* What cJSON would accept and then misread, or would recurse into too far. */
 static bool is_safe_to_parse(const text_line *line, const char *text)
 {
+    if (line->number == 1 && !strcmp(text, "SQLite format 3"))
+        return TEXT_FAIL(line, "this is a SQLite file, not the text form; under a name that ends "
+                               "in .evr, every command reads it as it is");
     if (strlen(text) != line->text.size || !evr_utf8_is_valid(evr_buffer_bytes(&line->text)))
         return TEXT_FAIL(line, "this is not UTF-8 text; save the file as UTF-8, and write other "
                                "bytes as {\"hex\":\"00ff\"}");

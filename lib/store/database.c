@@ -41,7 +41,8 @@ bool evr_database_check(evr_database *database, int result_code)
         return EVR_DATABASE_FAIL(database, EVR_ERROR_TOO_LARGE, "there is no room for it to grow");
     case SQLITE_NOTADB:
         return EVR_DATABASE_FAIL(database, EVR_ERROR_FORMAT,
-                                 "not an evr recording (not a SQLite database)");
+                                 "not an evr recording (not a SQLite database); if it is the text "
+                                 "form, \"evr import\" converts it");
     case SQLITE_CORRUPT:
     case SQLITE_ERROR:
     case SQLITE_TOOBIG:

@@ -14,6 +14,8 @@ typedef struct evr_recording evr_recording;
 /* If the recording's program died, this first recovers what the ring still holds. The message names
  * the path and the cause. */
 evr_recording *evr_recording_open(const char *path, evr_error *error);
+/* The same, for a file that stands in for the one that the user knows as `shown_path`. */
+evr_recording *evr_recording_open_as(const char *path, const char *shown_path, evr_error *error);
 void evr_recording_close(evr_recording *recording);
 
 /* NULL while all is well. */

@@ -26,7 +26,8 @@ static void start(viewer *model, stop first)
                                         .request = {.mode = EVR_MODE_REPLAY,
                                                     .loose = model->options.loose,
                                                     .hold_at_divergence = true},
-                                        .replay_path = evr_recording_path(model->recording),
+                                        .replay_path =
+                                            evr_recording_database_path(model->recording),
                                         .shown_path = model->options.name,
                                         .until = first.until,
                                         .until_value = first.value,

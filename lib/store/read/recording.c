@@ -84,10 +84,15 @@ static bool connect_somehow(evr_recording *recording)
 
 evr_recording *evr_recording_open(const char *path, evr_error *error)
 {
+    return evr_recording_open_as(path, path, error);
+}
+
+evr_recording *evr_recording_open_as(const char *path, const char *shown_path, evr_error *error)
+{
     if (!check_file(path, error))
         return NULL;
     evr_recording *recording = calloc(1, sizeof *recording);
-    if (!recording || !(recording->shown_path = strdup(path)) ||
+    if (!recording || !(recording->shown_path = strdup(shown_path)) ||
         !(recording->slot = calloc(1, sizeof *recording->slot)) ||
         !(recording->real_path = realpath(path, NULL))) {
         EVR_FAIL_MEMORY(error);
