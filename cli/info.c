@@ -155,7 +155,7 @@ static void print_counts(evr_page *page, const evr_run *run)
         evr_say_counted(line, run->events, "event");
     add_counted(line, run->origin.lean ? "" : " (", run->inputs, "input");
     if (!run->origin.lean) {
-        add_counted(line, "), ", run->calls, "call");
+        add_counted(line, "), ", run->calls, "handler call");
         add_counted(line, ", ", run->swaps, "swap");
     }
     add_counted(line, ", ", run->reads, "read");

@@ -103,7 +103,10 @@ static void say_endings(evr_buffer *out, const evr_run *old, const evr_run *new)
     evr_buffer_add_text(out, "  the run ");
     evr_ending_describe(old->ending, out);
     evr_buffer_add_text(out, "; now it ");
-    evr_ending_describe(new->ending, out);
+    if (new->ending.kind == EVR_END_STOP)
+        evr_buffer_add_text(out, "goes on");
+    else
+        evr_ending_describe(new->ending, out);
     evr_buffer_add_text(out, "\n");
 }
 

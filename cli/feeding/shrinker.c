@@ -58,7 +58,7 @@ void evr_say_tape_size(evr_buffer *out, evr_tape_size size)
         evr_say_counted(out, size.polls, "active poll");
         evr_buffer_add_text(out, ", ");
     }
-    evr_say_counted(out, size.frames, "frame");
+    evr_say_counted(out, evr_tape_ended_frames(size), "frame");
 }
 
 static void run_tape(evr_shrinker *shrinker, evr_trial *trial, bool recorded, bool hurried)

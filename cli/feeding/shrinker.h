@@ -22,6 +22,12 @@ typedef struct evr_tape_size {
     uint64_t inputs, polls, frames;
 } evr_tape_size;
 
+/* A tape's last frame never ends, and the other commands count only frames that did. */
+static inline uint64_t evr_tape_ended_frames(evr_tape_size size)
+{
+    return size.frames ? size.frames - 1 : 0;
+}
+
 /* Runs the whole tape, into `best`. False unless that crashes, hangs or exits with a failure. */
 bool evr_shrinker_start(evr_shrinker *shrinker);
 

@@ -1,7 +1,5 @@
 #include "base/quantity.h"
 
-#include "base/buffer.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>

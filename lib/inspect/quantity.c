@@ -1,4 +1,4 @@
-/* Durations, counts and sizes. Integer arithmetic keeps them the same in every locale. */
+/* Durations and sizes. Integer arithmetic keeps them the same in every locale. */
 #include "inspect/wording.h"
 
 #include <inttypes.h>

@@ -81,7 +81,7 @@ void evr_ending_describe(evr_ending ending, evr_buffer *out)
         evr_buffer_printf(out, "exited with status %d", ending.code);
         break;
     case EVR_END_STOP:
-        evr_buffer_add_text(out, "stopped the session by a call");
+        evr_buffer_add_text(out, "stopped being recorded");
         break;
     case EVR_END_SIGNAL:
         describe_signal(ending, out);

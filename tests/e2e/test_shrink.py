@@ -33,7 +33,9 @@ class Shrink(TextCase):
         self.record(*buggy, "--bot", "--frames", "20000", status=None)
         self.assertGreater(int(self.sql("select count(*) from events where kind='input'")[0][0]), 1000)
 
-        self.assertIn("SIGSEGV in obey_key", self.shrink(*buggy).stdout)
+        shown = self.shrink(*buggy).stdout
+        self.assertIn("SIGSEGV in obey_key", shown)
+        self.assertRegex(shown, rf"before .*, {int(self.sql('select frames from run')[0][0]):,} frames")
 
         keys = [key["action"] for key in self.inputs("small.jsonl")]
         self.assertEqual(keys, ["PAUSE", "NEW_GAME", "PAUSE"])
