@@ -16,7 +16,8 @@ enum {
     LIVE_READS,
     EXTRA_FRAMES,
     OWN_ARGS,
-    HANG_TIMEOUT
+    HANG_TIMEOUT,
+    JSON
 };
 
 static const evr_option options[] = {
@@ -31,6 +32,7 @@ static const evr_option options[] = {
                       .help = "run on for this many frames after the recording's last"},
     [OWN_ARGS] = EVR_OWN_ARGS_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
+    [JSON] = EVR_JSON_OPTION,
     {0}};
 
 static const evr_example examples[] = {
@@ -208,7 +210,29 @@ static int accept_one(acceptance *work, const char *path, const char **verdict)
     return status;
 }
 
-static int accept_and_report(const evr_invocation *call, const char *path)
+static void print_result(acceptance *work, const char *path, const char *verdict)
+{
+    evr_buffer name = {0};
+    evr_escape_text(&name, path);
+    printf("%-9s %s\n%s", verdict, evr_buffer_text(&name), evr_buffer_text(&work->details));
+    evr_buffer_free(&name);
+}
+
+static void write_result(evr_json *json, acceptance *work, const char *path, const char *verdict)
+{
+    evr_json_object(json, NULL);
+    evr_json_string(json, "recording", path);
+    evr_json_string(json, "result", verdict);
+    evr_json_string(json, "report", evr_buffer_text(&work->details));
+    if (work->replay.finding.kind == EVR_FOUND_DIVERGENCE) {
+        evr_json_object(json, "first_change");
+        evr_finding_write_json(&work->replay.finding, json);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+}
+
+static int accept_and_report(const evr_invocation *call, const char *path, evr_json *json)
 {
     acceptance *work = calloc(1, sizeof *work);
     if (!work)
@@ -216,14 +240,14 @@ static int accept_and_report(const evr_invocation *call, const char *path)
     work->call = call;
     const char *verdict;
     const int status = accept_one(work, path, &verdict);
-    evr_buffer name = {0};
-    evr_escape_text(&name, path);
+    const bool is_judged = status == EVR_EXIT_OK || !evr_interrupted();
     evr_progress_clear();
-    if (status == EVR_EXIT_OK || !evr_interrupted())
-        printf("%-9s %s\n%s", verdict, evr_buffer_text(&name), evr_buffer_text(&work->details));
+    if (is_judged && json)
+        write_result(json, work, path, verdict);
+    else if (is_judged)
+        print_result(work, path, verdict);
     fflush(stdout);
 
-    evr_buffer_free(&name);
     evr_buffer_free(&work->details);
     evr_output_discard(&work->output);
     evr_trial_free(&work->feed);
@@ -235,19 +259,38 @@ static int accept_and_report(const evr_invocation *call, const char *path)
     return status;
 }
 
+static int accept_all(const evr_invocation *call, const evr_strings *paths, evr_json *json)
+{
+    int worst = EVR_EXIT_OK;
+    evr_interrupt_defer();
+    for (size_t i = 0; i < paths->count && !evr_interrupted(); i++) {
+        evr_progress_show("accepting %zu of %zu: %s", i + 1, paths->count, paths->items[i]);
+        const int status = accept_and_report(call, paths->items[i], json);
+        worst = status > worst ? status : worst;
+    }
+    return worst;
+}
+
+static int accept_all_as_json(const evr_invocation *call, const evr_strings *paths)
+{
+    evr_json json = EVR_JSON_REPORT(stdout);
+    evr_json_object(&json, NULL);
+    evr_json_array(&json, "tests");
+    const int status = accept_all(call, paths, &json);
+    evr_json_end(&json);
+    evr_json_end(&json);
+    return status;
+}
+
 static int run(const evr_invocation *call)
 {
     evr_strings paths = {0};
-    const bool found = evr_suite_find(call, &paths);
-    int worst = found ? EVR_EXIT_OK : EVR_EXIT_TROUBLE;
-    evr_interrupt_defer();
-    for (size_t i = 0; found && i < paths.count && !evr_interrupted(); i++) {
-        evr_progress_show("accepting %zu of %zu: %s", i + 1, paths.count, paths.items[i]);
-        const int status = accept_and_report(call, paths.items[i]);
-        worst = status > worst ? status : worst;
-    }
+    int status = EVR_EXIT_TROUBLE;
+    if (evr_suite_find(call, &paths))
+        status = call->options[JSON].given ? accept_all_as_json(call, &paths)
+                                           : accept_all(call, &paths, NULL);
     evr_strings_free(&paths);
-    return worst;
+    return status;
 }
 
 const evr_command evr_accept_command = {

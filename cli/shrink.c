@@ -11,7 +11,8 @@
 enum {
     OUTPUT,
     FORCE,
-    HANG_TIMEOUT
+    HANG_TIMEOUT,
+    JSON
 };
 
 static const evr_option options[] = {
@@ -23,6 +24,7 @@ static const evr_option options[] = {
                 .required = true},
     [FORCE] = EVR_FORCE_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
+    [JSON] = EVR_JSON_OPTION,
     {0}};
 
 static const evr_example examples[] = {
@@ -30,14 +32,29 @@ static const evr_example examples[] = {
      "Turn a long session that crashed into a small test."},
     {0}};
 
-static int explain_no_failure(evr_trial *first, const char *name)
+static evr_json begin_json(const evr_invocation *call, const char *result)
 {
+    evr_json json = EVR_JSON_REPORT(stdout);
+    evr_progress_clear();
+    evr_json_object(&json, NULL);
+    evr_json_string(&json, "recording", call->operands[0]);
+    evr_json_string(&json, "result", result);
+    return json;
+}
+
+static int explain_no_failure(const evr_invocation *call, evr_trial *first)
+{
+    const char *name = call->operands[0];
     if (evr_interrupted())
         return EVR_EXIT_TROUBLE;
     evr_progress_clear();
     fputs(evr_buffer_text(&first->output), stderr);
     if (first->finding.kind != EVR_FOUND_FED)
         return evr_trouble("%s: %s", name, first->finding.summary);
+    if (call->options[JSON].given) {
+        evr_json json = begin_json(call, "no_failure");
+        evr_json_end(&json);
+    }
     evr_tell(
         "%s: the program does not crash, hang or exit with a failure on these inputs, so there "
         "is nothing to shrink; to see where it diverges, use \"evr replay\"",
@@ -77,6 +94,33 @@ static void report(evr_shrinker *shrinker, evr_tape_size before, const char *pat
     evr_buffer_free(&out);
 }
 
+static void write_size(evr_json *json, const char *key, evr_tape_size size)
+{
+    evr_json_object(json, key);
+    evr_json_uint(json, "inputs", size.inputs);
+    evr_json_uint(json, "active_polls", size.polls);
+    evr_json_uint(json, "frames", evr_tape_ended_frames(size));
+    evr_json_end(json);
+}
+
+static void report_as_json(const evr_invocation *call, evr_shrinker *shrinker, evr_tape_size before,
+                           int status)
+{
+    static const char *const results[] = {[EVR_EXIT_OK] = "shrunk",
+                                          [EVR_EXIT_FAILED] = "not_repeatable",
+                                          [EVR_EXIT_TROUBLE] = "stopped"};
+    evr_json json = begin_json(call, results[status]);
+    evr_buffer failure = {0};
+    say_failure(&failure, &shrinker->best);
+    evr_json_string(&json, "failure", evr_buffer_text(&failure));
+    evr_buffer_free(&failure);
+    write_size(&json, "before", before);
+    write_size(&json, "after", evr_shrinker_size(shrinker));
+    evr_json_string(&json, "output", call->options[OUTPUT].text);
+    evr_json_uint(&json, "runs", shrinker->runs);
+    evr_json_end(&json);
+}
+
 /* The result is kept even so, since it is the best there is. */
 static int confirm(evr_shrinker *shrinker, const evr_output *output)
 {
@@ -99,7 +143,7 @@ static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
     const evr_tape_size before = evr_shrinker_size(shrinker);
     evr_interrupt_defer();
     if (!evr_shrinker_start(shrinker))
-        return explain_no_failure(&shrinker->best, call->operands[0]);
+        return explain_no_failure(call, &shrinker->best);
     evr_shrinker_search(shrinker);
 
     evr_output output;
@@ -113,7 +157,10 @@ static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
     const int status = confirm(shrinker, &output);
     if (!evr_output_commit(&output))
         return EVR_EXIT_TROUBLE;
-    report(shrinker, before, path);
+    if (call->options[JSON].given)
+        report_as_json(call, shrinker, before, status);
+    else
+        report(shrinker, before, path);
     return status;
 }
 

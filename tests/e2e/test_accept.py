@@ -1,11 +1,12 @@
 from harness import program
+from running import RunningCase
 from texts import BREAKOUT, TextCase
 
 FRAGILE = program("fragile")
 READS = [{"value": "noise", "is": 0}, {"clock": "us", "is": [0, 5]}]
 
 
-class Accept(TextCase):
+class Accept(TextCase, RunningCase):
     def accept(self, *switches, name="run.jsonl", options=(), status=0):
         before = (self.folder / name).read_bytes(), self.files()
         done = self.evr("accept", name, *options, "--", FRAGILE, *switches, status=status)
@@ -35,6 +36,16 @@ class Accept(TextCase):
         self.accept("double")
         self.accept()
         self.assertEqual(path.read_bytes(), original)
+
+    def test_json_has_each_result_and_the_first_change(self):
+        self.record_text()
+        self.evr("accept", "run.evr", "--", FRAGILE, "double")
+        (self.folder / "torn.jsonl").write_text("{")
+        done = self.evr("accept", "run.evr", "run.jsonl", "torn.jsonl", "--json", "--", FRAGILE, "double", status=2)
+        tests = self.valid_json("accept", done)["tests"]
+        self.assertEqual([test["result"] for test in tests], ["unchanged", "accepted", "refused"])
+        self.assertEqual([test.get("first_change", {}).get("frame") for test in tests], [None, 2, None])
+        self.assertIn("torn.jsonl:1", tests[2]["report"])
 
     def test_a_lean_recording_stays_lean(self):
         self.evr("record", "--lean", "-o", "run.evr", "--", FRAGILE)

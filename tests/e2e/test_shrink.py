@@ -3,12 +3,13 @@ import subprocess
 import time
 
 from harness import EVR, program
+from running import RunningCase
 from texts import BREAKOUT, TextCase
 
 FRAGILE = program("fragile")
 
 
-class Shrink(TextCase):
+class Shrink(TextCase, RunningCase):
     def shrink(self, *command, out="small.jsonl", options=(), status=0):
         return self.evr("shrink", "run.evr", "-o", out, *options, "--", *command, status=status)
 
@@ -27,6 +28,17 @@ class Shrink(TextCase):
                 line.pop("depth", None)
                 kept.append({**line, "frame": frame})
         return kept
+
+    def test_json_has_the_failure_and_both_sizes_or_says_that_there_is_none(self):
+        keys = ("LEFT", "PAUSE", "NEW_GAME", "PAUSE")
+        lines = [{"frame": frame, "input": "Key", "with": {"action": key}} for frame, key in enumerate(keys, 1)]
+        self.write_lines("keys.jsonl", [{"value": "seed", "is": 7}, {"clock": "ms", "is": 0}, *lines])
+        self.evr("import", "keys.jsonl", "-o", "run.evr")
+        passing = self.valid_json("shrink", self.shrink(*BREAKOUT, options=["--json"], status=1))
+        self.assertEqual(passing["result"], "no_failure")
+        shrunk = self.valid_json("shrink", self.shrink(*BREAKOUT, "--bug", "crash", options=["--json"]))
+        self.assertEqual((shrunk["result"], shrunk["before"]["inputs"], shrunk["after"]["inputs"]), ("shrunk", 4, 3))
+        self.assertIn("SIGSEGV in obey_key", shrunk["failure"])
 
     def test_a_long_game_that_crashes_shrinks_to_inputs_that_are_all_needed(self):
         buggy = (*BREAKOUT, "--bug", "crash")
