@@ -302,10 +302,10 @@ const evr_command evr_accept_command = {
         "the program does now. A recording that still matches is left alone. A PATH is an .evr or "
         ".jsonl file, or a folder of them.\n"
         "A run that crashes, hangs or does not then replay is refused. So is one in which inputs "
-        "go "
-        "unused, checks vanish, or the program ends early or fails, unless --force is given.\n"
-        "Exits 0 when all are accepted or unchanged, 1 when one is refused, and 2 when one cannot "
-        "be read or run.",
+        "go unused, checks vanish, or the program ends early or fails, unless --force is given.",
+    .exits = {[EVR_EXIT_OK] = "every recording is accepted or unchanged",
+              [EVR_EXIT_FAILED] = "some are refused",
+              [EVR_EXIT_TROUBLE] = "some cannot be read or run"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

@@ -23,7 +23,8 @@ enum {
 };
 
 static const evr_option options[] = {
-    [LOOSE] = {.name = "loose", .help = "compare only events and checks, not handler calls"},
+    [LOOSE] = {.name = "loose",
+               .help = "compare only events and checks, not swaps or handler calls"},
     [MAX_SLOWDOWN] = {.name = "max-slowdown",
                       .kind = EVR_OPTION_REAL,
                       .argument = "RATIO",
@@ -325,12 +326,12 @@ const evr_command evr_diff_command = {
     .name = "diff",
     .summary = "compare two recordings: behaviour, counts and speed",
     .usage = "A B [OPTION...]",
-    .description =
-        "Shows the first difference in events, handler calls, checks or the ending, then the "
-        "counts that changed, then the handlers that got slower. Things are compared by name and "
-        "field, never by id, site or time.\n"
-        "Exits 0 if the two behave the same, 1 if they differ or a handler is past --max-slowdown, "
-        "and 2 if they cannot be compared in full.",
+    .description = "Shows the first difference in events, handler calls, checks or the ending, "
+                   "then the counts that changed, then the handlers that got slower. Things are "
+                   "compared by name and field, never by id, site or time.",
+    .exits = {[EVR_EXIT_OK] = "the two behave the same",
+              [EVR_EXIT_FAILED] = "they differ, or a handler is past --max-slowdown",
+              [EVR_EXIT_TROUBLE] = "they cannot be compared in full"},
     .options = options,
     .examples = examples,
     .min_operands = 2,

@@ -284,15 +284,17 @@ const evr_command evr_dump_command = {
     .description =
         "Prints frames, swaps, events, handler calls, reads and checks, each inside what it "
         "happened in. An event that starts with + was posted there, to be delivered later.\n"
-        "Frame and time terms choose a part of that tree. With any other term, it lists the "
-        "events that match them all, each with its calls. A term is a key, one of = != < <= > >=, "
-        "and values parted by commas:\n"
+        "Frame and time terms choose a part of that tree. With any other term, it lists the events "
+        "that match them all, each with its calls. A term is a key, one of = != < <= > >=, and "
+        "values parted by commas:\n"
         "  type handler bus source site cause_handler    a name, with * and ?\n"
         "  kind       input, immediate, queued or timer\n"
         "  outcome    delivered, unheard, consumed, cancelled and so on\n"
         "  frame id cause_event thread    a number, or a range: 100..200\n"
         "  time duration wait             the same with a unit: 1.5ms\n"
         "  FIELD      a payload field, or .FIELD if it is named like a key",
+    .exits = {[EVR_EXIT_OK] = "the recording was read, whether or not anything matched",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read, or a term is wrong"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

@@ -144,6 +144,8 @@ const evr_command evr_export_command = {
                    "  csv       one event a row, with its timings and a column for each field\n"
                    "  perfetto  Chrome trace JSON: calls, frames, queue depths and arrows\n"
                    "  dot       a Graphviz graph of types and handlers, with counts",
+    .exits = {[EVR_EXIT_OK] = "it was written",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the output cannot be written"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

@@ -46,11 +46,12 @@ const evr_command evr_import_command = {
     .name = "import",
     .summary = "turn a text recording into an .evr file",
     .usage = "FILE -o OUT [OPTION...]",
-    .description =
-        "Reads the text form that \"evr export --format jsonl\" writes, or a scenario "
-        "written by hand. The result has no timings.\n"
-        "The other commands take a .jsonl file directly. Other SQLite clients, EVR_REPLAY and "
-        "evr_replay_start need it imported.",
+    .description = "Reads the text form that \"evr export --format jsonl\" writes, or a scenario "
+                   "written by hand. The result has no timings.\n"
+                   "The other commands take a .jsonl file directly. Other SQLite clients, "
+                   "EVR_REPLAY and evr_replay_start need it imported.",
+    .exits = {[EVR_EXIT_OK] = "OUT was written",
+              [EVR_EXIT_TROUBLE] = "the text is not valid, or OUT cannot be written"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

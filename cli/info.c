@@ -354,6 +354,8 @@ const evr_command evr_info_command = {
     .description = "Shows the command that was recorded, how it ended and in which handler and "
                    "event, whether the recording is whole, and the names that filters can use. It "
                    "takes the same time however long the recording is.",
+    .exits = {[EVR_EXIT_OK] = "the recording was read",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

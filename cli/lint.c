@@ -205,17 +205,19 @@ const evr_command evr_lint_command = {
     .name = "lint",
     .summary = "find loops, storms, unheard events and other mistakes",
     .usage = "FILE [OPTION...]",
-    .description =
-        "Reports each mistake once, with how often it happened and an event to give to \"evr "
-        "why\". Exits 1 if there are findings, and 0 if there are none.\n"
-        "  loop           events that keep causing themselves\n"
-        "  storm          too many events in one frame\n"
-        "  unheard        events that no handler was called for\n"
-        "  never-called   listeners that no event reached\n"
-        "  growing-queue  a queue that fills faster than it empties\n"
-        "  slow-frame     frames over a budget\n"
-        "  failed-call    bus calls that returned an error\n"
-        "  no-checks      a recording with no EVR_CHECK",
+    .description = "Reports each mistake once, with how often it happened and an event to give to "
+                   "\"evr why\".\n"
+                   "  loop           events that keep causing themselves\n"
+                   "  storm          too many events in one frame\n"
+                   "  unheard        events that no handler was called for\n"
+                   "  never-called   listeners that no event reached\n"
+                   "  growing-queue  a queue that fills faster than it empties\n"
+                   "  slow-frame     frames over a budget\n"
+                   "  failed-call    bus calls that returned an error\n"
+                   "  no-checks      a recording with no EVR_CHECK",
+    .exits = {[EVR_EXIT_OK] = "there are no findings",
+              [EVR_EXIT_FAILED] = "there are findings",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

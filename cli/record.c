@@ -22,7 +22,7 @@ static const evr_option options[] = {
     [OUTPUT] = {.name = "output",
                 .letter = 'o',
                 .kind = EVR_OPTION_PATH,
-                .argument = "FILE",
+                .argument = "OUT",
                 .help = "record there, instead of to the first free name of PROGRAM.evr, "
                         "PROGRAM.1.evr and so on"},
     [FORCE] = EVR_FORCE_OPTION,
@@ -166,12 +166,13 @@ const evr_command evr_record_command = {
     .name = "record",
     .summary = "run a program and record what it does",
     .usage = "[OPTION...] -- PROGRAM...",
-    .description =
-        "Runs the program, which must be linked with evr, and records its inputs, reads, events, "
-        "handler calls and checks. The program keeps the terminal, and may be started through a "
-        "wrapper script. The recording is whole however the program ends: by exit, Ctrl-C, a crash "
-        "or kill -9.\n"
-        "Exits as the program did, or with 2 if nothing could be recorded.",
+    .description = "Runs the program, which must be linked with evr, and records its inputs, "
+                   "reads, events, handler calls and checks. The program keeps the terminal, and "
+                   "may be started through a wrapper script. The recording is whole however the "
+                   "program ends: by exit, Ctrl-C, a crash or kill -9.",
+    .exits = {[EVR_EXIT_OK] =
+                  "the program exited with 0; its other statuses and signals are passed on too",
+              [EVR_EXIT_TROUBLE] = "nothing could be recorded"},
     .options = options,
     .examples = (const evr_example[]){{"evr record -- ./game --level 3", "Record to game.evr."},
                                       {"evr record -o night.evr --lean --max-size 2G -- ./server",

@@ -211,13 +211,11 @@ const evr_command evr_replay_command = {
     .usage = "FILE [OPTION...] -- PROGRAM...",
     .description =
         "Runs the program again with the recorded inputs and reads, and compares its events, "
-        "handler calls and checks with the recorded ones. FILE may be a text recording (.jsonl). "
-        "The program keeps its stdout, and the report goes to stderr. With no program, it shows "
-        "the command that was recorded.\n"
-        "Exit status:\n"
-        "  0  matched\n"
-        "  1  diverged, crashed, exited early or differently, or hung\n"
-        "  2  cannot verify",
+        "handler calls and checks with the recorded ones. The program keeps its stdout, and the "
+        "report goes to stderr. With no program, it shows the command that was recorded.",
+    .exits = {[EVR_EXIT_OK] = "matched",
+              [EVR_EXIT_FAILED] = "diverged, crashed, exited early or differently, or hung",
+              [EVR_EXIT_TROUBLE] = "cannot verify"},
     .options = options,
     .examples =
         (const evr_example[]){

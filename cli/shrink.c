@@ -199,14 +199,14 @@ const evr_command evr_shrink_command = {
     .name = "shrink",
     .summary = "cut a failing recording down to the inputs that matter",
     .usage = "FILE -o OUT [OPTION...] -- PROGRAM...",
-    .description =
-        "Runs the program again and again with fewer inputs, fewer frames and more polls idle, and "
-        "keeps each cut after which it still fails in the same way: the same signal in the same "
-        "handler after the same evr call, a hang there, or the same failing exit status. No single "
-        "input can be removed from the result.\n"
-        "Ctrl-C stops the search and writes the smallest recording so far.\n"
-        "Exits 0 when OUT reproduces the failure, 1 when the program does not fail or not "
-        "repeatably, and 2 when it cannot be run.",
+    .description = "Runs the program again and again with fewer inputs, fewer frames and more "
+                   "polls idle, and keeps each cut after which it still fails in the same way: the "
+                   "same signal in the same handler after the same evr call, a hang there, or the "
+                   "same failing exit status. No single input can be removed from the result.\n"
+                   "Ctrl-C stops the search and writes the smallest recording so far.",
+    .exits = {[EVR_EXIT_OK] = "OUT reproduces the failure",
+              [EVR_EXIT_FAILED] = "the program does not fail, or not repeatably",
+              [EVR_EXIT_TROUBLE] = "the program cannot be run, or the search stopped early"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

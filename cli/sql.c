@@ -266,12 +266,13 @@ const evr_command evr_sql_command = {
     .name = "sql",
     .summary = "query a recording in SQL",
     .usage = "FILE QUERY [--csv | --json]",
-    .description =
-        "Runs one read-only SQLite statement. The views are events, calls, swaps, frames, "
-        "subscriptions, checks, reads, failures, types, fields and run, and for each type "
-        "event_TYPE, which has a column for each payload field.\n"
-        "The same views work in any SQLite client. This command also recovers a crashed recording "
-        "first, and never runs SQL that it finds in the file.",
+    .description = "Runs one read-only SQLite statement. The views are events, calls, swaps, "
+                   "frames, subscriptions, checks, reads, failures, types, fields and run, and for "
+                   "each type event_TYPE, which has a column for each payload field.\n"
+                   "The same views work in any SQLite client. This command also recovers a crashed "
+                   "recording first, and never runs SQL that it finds in the file.",
+    .exits = {[EVR_EXIT_OK] = "the query ran",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the query is wrong"},
     .options = options,
     .examples = examples,
     .min_operands = 2,

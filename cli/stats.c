@@ -107,6 +107,8 @@ const evr_command evr_stats_command = {
         "and time terms.\n"
         "Percentiles are by nearest rank. They are exact, except for a whole recording of more "
         "than a million events, where they are within 0.8% and the output says so.",
+    .exits = {[EVR_EXIT_OK] = "the recording was read",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read, or a term is wrong"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

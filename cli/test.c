@@ -47,7 +47,7 @@ static const evr_option options[] = {
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
     [JUNIT] = {.name = "junit",
                .kind = EVR_OPTION_PATH,
-               .argument = "FILE",
+               .argument = "OUT",
                .help = "also write the results as JUnit XML"},
     [FORCE] = EVR_FORCE_OPTION,
     [JSON] = EVR_JSON_OPTION,
@@ -232,12 +232,11 @@ const evr_command evr_test_command = {
     .usage = "PATH... [OPTION...] -- PROGRAM...",
     .description =
         "Replays each recording in a fresh process. A folder stands for all the .evr and .jsonl "
-        "files under it. The program has no terminal and no input, its output is shown only when "
-        "a test does not pass, and whatever it leaves running is killed.\n"
-        "Exit status:\n"
-        "  0  every recording matched\n"
-        "  1  some diverged, crashed, exited differently, hung or timed out\n"
-        "  2  some could not be verified, or a PATH holds no recording",
+        "files under it. The program has no terminal and no input, its output is shown only when a "
+        "test does not pass, and whatever it leaves running is killed.",
+    .exits = {[EVR_EXIT_OK] = "every recording matched",
+              [EVR_EXIT_FAILED] = "some diverged, crashed, exited differently, hung or timed out",
+              [EVR_EXIT_TROUBLE] = "some could not be verified, or a PATH holds no recording"},
     .options = options,
     .examples =
         (const evr_example[]){

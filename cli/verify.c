@@ -177,16 +177,14 @@ const evr_command evr_verify_command = {
     .name = "verify",
     .summary = "find what keeps a program from repeating itself",
     .usage = "FILE [OPTION...] -- PROGRAM...",
-    .description =
-        "Replays the recording several times. The first and last replays are steady: they have the "
-        "same addresses and heap. The rest are disturbed: addresses move, and fresh and freed "
-        "memory is filled with junk. It reports the first place at which any replay differs, and "
-        "from how the replays differ among themselves, the likely cause. The program's output is "
-        "discarded.\n"
-        "Exit status:\n"
-        "  0  every replay matched\n"
-        "  1  some did not\n"
-        "  2  cannot verify",
+    .description = "Replays the recording several times. The first and last replays are steady: "
+                   "they have the same addresses and heap. The rest are disturbed: addresses move, "
+                   "and fresh and freed memory is filled with junk. It reports the first place at "
+                   "which any replay differs, and from how the replays differ among themselves, "
+                   "the likely cause. The program's output is discarded.",
+    .exits = {[EVR_EXIT_OK] = "every replay matched",
+              [EVR_EXIT_FAILED] = "some replay did not match",
+              [EVR_EXIT_TROUBLE] = "cannot verify"},
     .options = options,
     .examples = (const evr_example[]){{"evr verify run.evr -- ./game --headless",
                                        "Check a newly ported game for unrecorded reads."},

@@ -46,10 +46,12 @@ const evr_command evr_view_command = {
     .summary = "explore a recording in the terminal, and drive its replay",
     .usage = "FILE [OPTION...] [-- PROGRAM...]",
     .description =
-        "Shows frames, events and handler calls as a tree, with their causes, a flame "
-        "chart, statistics, lint findings and SQL. Press ? for the keys and q to leave.\n"
-        "With a program, the recording is replayed through it: play, pause, step in "
-        "either direction, and stop at a filter or at the first divergence.",
+        "Shows frames, events and handler calls as a tree, with their causes, a flame chart, "
+        "statistics, lint findings and SQL. Press ? for the keys and q to leave.\n"
+        "With a program, the recording is replayed through it: play, pause, step in either "
+        "direction, and stop at a filter or at the first divergence.",
+    .exits = {[EVR_EXIT_OK] = "the viewer was closed",
+              [EVR_EXIT_TROUBLE] = "there is no terminal, or the recording cannot be read"},
     .options = options,
     .examples = examples,
     .min_operands = 1,

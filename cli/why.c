@@ -310,12 +310,13 @@ const evr_command evr_why_command = {
     .name = "why",
     .summary = "explain what caused an event, and what it caused",
     .usage = "FILE ID [OPTION...]",
-    .description =
-        "Shows the chain of events that led to this one, with the site, the wait and the handler "
-        "at each hop, and then the events that it led to.\n"
-        "With --handler it says why that handler did not run: it was not yet subscribed, was "
-        "removed or listens to something else, or the event was consumed, stopped, cancelled or "
-        "still queued.",
+    .description = "Shows the chain of events that led to this one, with the site, the wait and "
+                   "the handler at each hop, and then the events that it led to.\n"
+                   "With --handler it says why that handler did not run: it was not yet "
+                   "subscribed, was removed or listens to something else, or the event was "
+                   "consumed, stopped, cancelled or still queued.",
+    .exits = {[EVR_EXIT_OK] = "the event was found",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read, or has no such event"},
     .options = options,
     .examples = examples,
     .min_operands = 2,

@@ -34,6 +34,10 @@ $(MANUALS): $(BUILD)/obj/write-manuals
 	@rm -rf $(@D) && mkdir -p $(@D)
 	$(Q)$(EMULATOR) $< $(@D)
 
+.PHONY: docs
+docs: $(MANUALS)
+	$(Q)cp $(BUILD)/manuals/commands.md docs/
+
 INSTALLED := $(BUILD)/evr $(SHARED_LIBRARIES) $(SEALED_LIBRARIES) $(MANUALS)
 
 # $(call pass,VARIABLES) puts them in a command's environment, whatever characters they hold.

@@ -10,7 +10,7 @@
 
 #define EVR_LOOSE_OPTION                                                                           \
     {                                                                                              \
-        .name = "loose", .help = "compare only events and checks, not handlers or reads"           \
+        .name = "loose", .help = "compare only events and checks, not handler calls or reads"      \
     }
 #define EVR_HANG_TIMEOUT_OPTION                                                                    \
     {                                                                                              \

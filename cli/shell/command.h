@@ -89,6 +89,8 @@ struct evr_command {
     const char *usage;   /* what follows the name: "FILE [OPTION...] -- PROGRAM..." */
     /* Each line is a paragraph, and is wrapped; one that starts with a space is shown as it is. */
     const char *description;
+    /* What each status means, as a phrase; NULL if it is never returned. */
+    const char *exits[EVR_EXIT_TROUBLE + 1];
     const evr_option *options;   /* ends with {0} */
     const evr_example *examples; /* ends with {0} */
     size_t min_operands, max_operands;

@@ -79,6 +79,10 @@ void evr_help_command(const evr_command *command)
     for (const evr_option *option = command->options; option && option->name; option++)
         print_option(option);
     print_option(&evr_help_option);
+    printf("\nExit status:\n");
+    for (int status = EVR_EXIT_OK; status <= EVR_EXIT_TROUBLE; status++)
+        if (command->exits[status])
+            print_wrapped(command->exits[status], printf("  %d  ", status));
     if (command->examples)
         printf("\nExamples:\n");
     for (const evr_example *example = command->examples; example && example->command; example++) {

@@ -1,4 +1,4 @@
-/* Writes the man pages and the shells' completion into the folder that it is given. */
+/* Writes the man pages, commands.md and the shells' completion into the folder that it is given. */
 #include "packaging/manuals/manuals.h"
 
 #include <stdio.h>
@@ -34,6 +34,8 @@ int main(int count, char **arguments)
         begin_file(name);
         print_command_page(*command);
     }
+    begin_file("commands.md");
+    print_commands_page();
     begin_file("evr.bash");
     print_bash_completion();
     begin_file("evr.zsh");

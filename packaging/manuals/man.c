@@ -77,6 +77,13 @@ void print_command_page(const evr_command *command)
     for (const evr_option *option = command->options; option && option->name; option++)
         print_option(option);
     print_option(&evr_help_option);
+    puts(".SH EXIT STATUS");
+    for (int status = EVR_EXIT_OK; status <= EVR_EXIT_TROUBLE; status++) {
+        if (command->exits[status]) {
+            printf(".TP\n.B %d\n", status);
+            print_line(command->exits[status]);
+        }
+    }
     puts(".SH EXAMPLES");
     for (const evr_example *example = command->examples; example && example->command; example++) {
         printf(".TP\n\\fB");

@@ -6,6 +6,7 @@
 
 void print_overview_page(void);
 void print_command_page(const evr_command *command);
+void print_commands_page(void);
 void print_bash_completion(void);
 void print_zsh_completion(void);
 

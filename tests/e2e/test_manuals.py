@@ -36,7 +36,7 @@ class Manuals(RunningCase):
                 self.assertIn(f"evr-{command}(1)", overview)
                 page = self.page(MANUALS / f"evr-{command}.1")
                 for line in self.evr(command, "--help").stdout.removeprefix("usage: ").splitlines():
-                    if line not in ("Options:", "Examples:"):
+                    if line not in ("Options:", "Exit status:", "Examples:"):
                         self.assertIn(" ".join(line.split()), page)
 
     def test_the_overview_has_every_variable_that_the_library_reads(self):

@@ -13,7 +13,7 @@ class Usage(Case):
             with self.subTest(command):
                 shown = self.evr(command, "--help").stdout
                 self.assertEqual(self.evr("help", command).stdout, shown)
-                self.assertRegex(shown, rf"(?s)\Ausage: evr {command} .*Examples:\n.*evr {command} ")
+                self.assertRegex(shown, rf"(?s)\Ausage: evr {command} .*Exit status:\n  0  \w.*\n  2  \w.*Examples:\n.*evr {command} ")
                 self.assertLessEqual(max(map(len, shown.split("Examples:")[0].splitlines())), 80)
 
     def test_version_is_shown(self):
