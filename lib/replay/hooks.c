@@ -166,7 +166,8 @@ static void delivering(const evr_seen_event *event)
     evr_show_step(replay, EVR_STEP_DELIVER, event->site);
     const evr_cue *cue = expect_flow(replay, &act);
     if (cue) {
-        settle(replay, &act, cue->number == id);
+        settle(replay, &act,
+               cue->number == id && (id || is_same_type(replay, event->type, cue->type)));
     } else if (folds(replay, &act)) {
         evr_digest_delivering(&replay->digests, evr_live_type(replay, event->type)->hash,
                               evr_digest_mark(event));

@@ -230,7 +230,9 @@ static void add_delivery_step(evr_script *script, const evr_record *record, evr_
     evr_cue *cue = add_cue(script, record, step, record->event->type->id);
     cue->outcome = take_returned(script);
     cue->type = record->event->type;
-    cue->number = record->event->id;
+    /* Another thread's input is live, so it has no recorded id. */
+    const bool is_live = record->event->thread && record->event->kind == EVR_EVENT_INPUT;
+    cue->number = is_live ? 0 : record->event->id;
 }
 
 static void add_swap(evr_script *script, const evr_record *record)
@@ -257,12 +259,21 @@ static void add_flow(evr_script *script, const evr_record *record)
         add_delivery_step(script, record, EVR_STEP_DELIVER);
 }
 
+/* An event that came with another thread's bus is first met, and compared, as it is delivered. */
+static void add_inheritance(evr_script *script, const evr_record *record)
+{
+    if (record->event->thread && record->event->kind != EVR_EVENT_INPUT)
+        add_event(script, record);
+}
+
 static void add_record(evr_script *script, const evr_record *record)
 {
     if (record->kind == EVR_RECORD_SWAP) {
         script->ordinal = record->swap->ordinal;
         script->swaps_in_frame++;
     }
+    if (record->kind == EVR_RECORD_DELIVER)
+        add_inheritance(script, record);
     if (record->kind == EVR_RECORD_EVENT)
         add_event(script, record);
     else if (record->kind == EVR_RECORD_MARK)

@@ -171,6 +171,42 @@ static void thread_that_adopts_the_logic_is_replayed(void **state)
     assert_int_equal(again.digest, recorded.digest);
 }
 
+static void *prepare_aside(void *context)
+{
+    server *self = context;
+    self->bus = evr_bus_create("prepared");
+    evr_register(self->bus, Reply);
+    evr_input(self->bus, Reply, &(Reply){1});
+    evr_input(self->bus, Reply, &(Reply){2});
+    evr_dispatch_with(self->bus, .max_events = 1);
+    evr_enqueue(self->bus, Reply, &(Reply){self->digest});
+    evr_schedule(self->bus, EVR_EVERY_FRAMES(1), Reply, &(Reply){3});
+    evr_bus_release(self->bus);
+    return NULL;
+}
+
+static void inherit_a_bus(void *context)
+{
+    server *self = context;
+    run_on_a_thread(prepare_aside, self);
+    evr_bus_adopt(self->bus);
+    for (int frame = 0; frame < 4; frame++) {
+        evr_dispatch(self->bus);
+        evr_frame();
+    }
+    evr_bus_destroy(self->bus);
+}
+
+static void events_that_come_with_an_adopted_bus_are_compared_when_delivered(void **state)
+{
+    (void)state;
+    const char *path = record(inherit_a_bus, &(server){.digest = 7});
+    assert_matched(replay(path, inherit_a_bus, &(server){.digest = 7}));
+    assert_matched(replay_loosely(path, inherit_a_bus, &(server){.digest = 7}));
+    assert_verdict(replay_loosely(path, inherit_a_bus, &(server){.digest = 8}), EVR_DIVERGED,
+                   "Reply differs in digest");
+}
+
 typedef struct Loaded {
     int32_t asset;
     const int *pixels;
@@ -267,6 +303,7 @@ int main(void)
         cmocka_unit_test(hundred_replays_of_four_feeders_agree),
         cmocka_unit_test(other_threads_run_live_and_count_as_not_verified),
         cmocka_unit_test(thread_that_adopts_the_logic_is_replayed),
+        cmocka_unit_test(events_that_come_with_an_adopted_bus_are_compared_when_delivered),
         cmocka_unit_test(awaited_posts_are_the_live_ones_in_the_recorded_order),
         cmocka_unit_test(sessions_come_and_go_while_another_thread_is_in_their_hooks),
     };
