@@ -146,6 +146,9 @@ static int weigh_losses(acceptance *work)
         say_first_unused(work);
         evr_buffer_add_text(out, "\n");
     }
+    if (*finding->lost_fields)
+        evr_buffer_printf(out, "  the inputs would lose what they hold in %s\n",
+                          finding->lost_fields);
     evr_changes_describe_losses(&work->changes, out);
     if (out->size && !work->call->options[FORCE].given) {
         evr_buffer_add_text(out, "  if that is intended, add --force\n");
@@ -182,7 +185,7 @@ static void say_changes(acceptance *work)
     if (before->kind == EVR_FOUND_DIVERGENCE)
         evr_buffer_printf(out, "  first change, in frame %" PRIu64 ": %s\n", before->frame,
                           before->summary);
-    if (before->kind == EVR_FOUND_DIVERGENCE && *before->field)
+    if (before->kind == EVR_FOUND_DIVERGENCE && *before->field && *before->expected)
         evr_buffer_printf(out, "  %s: %s -> %s\n", before->field, before->expected, before->actual);
     evr_changes_describe(&work->changes, out);
     if (fed->unused_inputs) {

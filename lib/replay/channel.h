@@ -121,6 +121,7 @@ typedef struct evr_finding {
     uint64_t unused_inputs;                /* EVR_MODE_FEED: recorded, and never injected */
     uint64_t first_unused_input;           /* its recorded id */
     char live_reads[2 * EVR_FINDING_TEXT]; /* EVR_MODE_FEED: names read live, as "a, b" */
+    char lost_fields[EVR_FINDING_TEXT];    /* EVR_MODE_FEED: of inputs, which the program lacks */
 } evr_finding;
 
 /* How much of the recording a replay has behind it. */

@@ -6,6 +6,7 @@
 #include "replay/cursor.h"
 #include "replay/divergence.h"
 #include "replay/live.h"
+#include "replay/report.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -85,6 +86,17 @@ static bool hand_over(arrival *input)
     return taken;
 }
 
+static void own_up_to_lost_fields(const arrival *input)
+{
+    for (uint32_t i = 0; i < input->plan->pair_count; i++) {
+        char name[EVR_FINDING_TEXT];
+        if (input->plan->pairs[i].pairing != EVR_PAIR_GONE)
+            continue;
+        EVR_SET_TEXT(name, "%s.%s", input->name, input->plan->pairs[i].name);
+        EVR_LIST_NAME(input->replay->channel->finding.lost_fields, name);
+    }
+}
+
 /* A feed takes a payload whose fields are not quite the program's. */
 static bool hand_over_converted(arrival *input)
 {
@@ -95,6 +107,7 @@ static bool hand_over_converted(arrival *input)
     evr_plan *plan = evr_convert_payload(input->plan, input->wire, !written_by_hand, &wire, &error)
                          ? evr_plan_create(input->type->layout, input->type->layout)
                          : NULL;
+    own_up_to_lost_fields(input);
     input->plan = plan;
     input->wire = evr_buffer_bytes(&wire);
     const bool taken = plan && hand_over(input);

@@ -84,6 +84,8 @@ void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_ch
     EVR_SET_TEXT(finding->site, "%s", position.site);
     EVR_SET_TEXT(finding->live_reads, "%.*s", (int)sizeof finding->live_reads - 1,
                  channel->finding.live_reads);
+    EVR_SET_TEXT(finding->lost_fields, "%.*s", (int)sizeof finding->lost_fields - 1,
+                 channel->finding.lost_fields);
 }
 
 static void add_row(evr_buffer *out, const char *label, const char *text)

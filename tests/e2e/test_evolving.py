@@ -27,6 +27,14 @@ class Evolving(Case):
         self.evr("accept", "run.jsonl", "--", EVOLVING, "same_number")
         self.assertEqual(self.replay("run.jsonl", "same_number").stdout, "Order RIGHT\nMoved UP\n")
 
+    def test_accept_needs_force_to_throw_away_an_inputs_field(self):
+        self.record_both()
+        before = (self.folder / "run.jsonl").read_bytes()
+        refused = self.evr("accept", "run.jsonl", "--", EVOLVING, "new_field", status=1)
+        self.assertIn("Order.way", refused.stdout + refused.stderr)
+        self.assertEqual((self.folder / "run.jsonl").read_bytes(), before)
+        self.evr("accept", "--force", "run.jsonl", "--", EVOLVING, "new_field")
+
     def test_field_that_the_text_left_out_is_not_taken_for_zero(self):
         self.record_both()
         for form in FORMS:

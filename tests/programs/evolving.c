@@ -47,6 +47,8 @@ static void evolve(void)
         ways[1] = (evr_enum_value){"UP", 1};
     if (is("renamed"))
         ways[1].name = "EAST";
+    if (is("new_field"))
+        fields[0].name = "heading";
     if (is("unignored"))
         fields[1].flags = 0;
 }
