@@ -1,0 +1,44 @@
+"""The sources include only what the table of layers in docs/architecture.md allows."""
+
+import re
+import unittest
+
+from harness import ROOT
+
+LIBRARIES = ("sqlite3", "cJSON", "curses", "SDL")
+ROWS = re.findall(r"^\| `([\w/]+)` \|.*\| (`.*`) \|$", (ROOT / "docs/architecture.md").read_text(), re.M)
+USES = {folder.removeprefix("lib/"): set(re.findall(r"\w+", uses)) for folder, uses in ROWS}
+
+
+def layer_of(path):
+    top, *rest = path.resolve().relative_to(ROOT).parts
+    return rest[0].removesuffix(".h") if top == "lib" else top
+
+
+def used_by(source):
+    text = source.read_text()
+    yield from re.findall(r"\b(sqlite3|cJSON)_\w+\(", text)
+    for name in re.findall(r'^\s*#\s*include [<"](.*?)[>"]', text, re.M):
+        found = [path for path in (source.parent / name, ROOT / "lib" / name, ROOT / name) if path.is_file()]
+        if found:
+            yield layer_of(found[0])
+        else:
+            yield from (library for library in LIBRARIES if library in name)
+
+
+class Layers(unittest.TestCase):
+    def test_each_layer_may_use_only_those_above_it(self):
+        above = set(LIBRARIES)
+        for layer, uses in USES.items():
+            self.assertLessEqual(uses, above, layer)
+            above.add(layer)
+
+    def test_each_source_includes_only_what_its_layer_may_use(self):
+        seen = set()
+        for top in ("lib", "viewer", "cli", "packaging", "samples"):
+            for source in (ROOT / top).rglob("*"):
+                if source.suffix in (".c", ".cpp", ".h"):
+                    layer = layer_of(source)
+                    seen.add(layer)
+                    self.assertLessEqual(set(used_by(source)), USES[layer] | {layer}, source)
+        self.assertEqual(seen, set(USES))
