@@ -29,7 +29,7 @@ static const evr_option options[] = {
 
 static const evr_example examples[] = {
     {"evr shrink crash.evr -o tests/crash.jsonl -- ./game --headless",
-     "Turn a long session that crashed into a small test."},
+     "Turn a long run that crashed into a small test."},
     {0}};
 
 static evr_json begin_json(const evr_invocation *call, const char *result)

@@ -307,7 +307,7 @@ class Manual(Inspecting):
     def test_the_output_that_it_shows_is_real(self):
         for kind, name in (("known", "run.evr"), ("crashed", "crash.evr"), ("slower", "slow.evr")):
             self.fixture(kind, name=name)
-        page = (ROOT / "docs/filters.md").read_text()
+        page = (ROOT / "docs/reading.md").read_text() + (ROOT / "docs/filters.md").read_text()
         examples = re.findall(r"```console\n\$ evr (.*?)\n(.*?)```", page, re.DOTALL)
         self.assertGreater(len(examples), 5)
         for command, expected in examples:

@@ -1,0 +1,32 @@
+"""The manual's pages, and running what they show."""
+
+import os
+import re
+
+from harness import BUILD, ROOT
+from texts import TextCase
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+
+
+def without_numbers(text):
+    """Every game is different, and so is every timing and every source file's layout."""
+    return re.sub(r"-?\d[\d,.]*( [num]?s\b)?", "N", text)
+
+
+class ManualCase(TextCase):
+    def assert_sessions_are_real(self, page, **env):
+        """Each command exits as its comment says, and prints the lines that are shown under it."""
+        env["PATH"] = os.pathsep.join([str(BUILD), str(BUILD / "samples"), os.environ["PATH"]])
+        steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks(page, "console")), re.M)
+        self.assertTrue(steps)
+        for command, shown in steps:
+            exits = re.search(r"# exits (\d+)$", command)
+            script = f"exec 2>&1; {command}\nexit $?"
+            printed = self.run_command("sh", "-c", script, env=env, status=int(exits[1]) if exits else 0).stdout
+            for line in shown.splitlines():
+                self.assertIn(without_numbers(line.removesuffix("...").strip()), without_numbers(printed), command)
