@@ -80,7 +80,7 @@ class ViewCase(Case):
         terminal.expect("1 Flow")
         return terminal
 
-    def record_game(self, *options, status=0):
+    def record_game(self, *options, frames=600, status=0):
         self.record(BREAKOUT, "--headless", "--bot", "--frames", frames, *options, status=status)
 
 
@@ -206,7 +206,7 @@ class Replaying(ViewCase):
 
     def test_a_curses_game_plays_in_its_own_pane_and_dies_with_the_terminal(self):
         # Long enough to be still playing when it is paused.
-        self.record_game(50000)
+        self.record_game(frames=50000)
         terminal = self.view("--", "sh", "-c", 'echo $$ > game; exec "$0" --bot', BREAKOUT)
         terminal.type("6 ")
         terminal.expect(r"\A 1 .*playing 1x\n.*score \d+ .*lives(.*\n)+ Space pause")
@@ -230,7 +230,7 @@ class Replaying(ViewCase):
     def test_lean_and_text_recordings_step_and_replay(self):
         self.record_game()
         self.evr("export", "run.evr", "--format", "jsonl", "-o", "run.jsonl")
-        self.evr("record", "--lean", "-o", "lean.evr", "--", BREAKOUT, "--headless", "--bot", "--frames", frames)
+        self.evr("record", "--lean", "-o", "lean.evr", "--", BREAKOUT, "--headless", "--bot", "--frames", 600)
         for name in ("run.jsonl", "lean.evr"):
             terminal = Terminal(self, [EVR, "view", name, "--", BREAKOUT, "--bot"], (80, 24), {})
             terminal.expect("paused")
