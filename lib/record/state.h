@@ -30,6 +30,7 @@ typedef struct evr_lean_swap {
     bool is_written;
 } evr_lean_swap;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each thread has its own cache lines */
 typedef struct evr_recorder {
     _Atomic uint32_t session; /* 0 when not recording */
 

@@ -51,14 +51,14 @@ typedef struct evr_ring_header {
     _Atomic uint32_t end_kind;
     _Atomic int32_t end_code;
     _Atomic uint32_t cut;
+    uint32_t is_lean;
+    /* A lean recording's digests of the unfinished frame are kept here, so that they outlive an
+     * _exit. A signal may strike between two of their words, so then they are not used. */
+    evr_ring_digests open_frame;
     /* Each is stored after the record that it covers, and has its cache line to itself. */
     struct {
         _Alignas(128) _Atomic uint64_t position;
     } heads[EVR_LANES];
-    /* A lean recording's digests of the unfinished frame are kept here, so that they outlive an
-     * _exit. A signal may strike between two of their words, so then they are not used. */
-    evr_ring_digests open_frame;
-    uint32_t is_lean;
 } evr_ring_header;
 
 /* Each lane is followed by a second view of itself, so no record is split by the wrap. */
