@@ -40,6 +40,18 @@ static bool define_view(evr_database *database, const char *create_view)
     return defined;
 }
 
+/* No checksum covers a view's name, but it can only be the type's own, perhaps with a number. */
+static bool is_named_for(const char *view, const evr_stored_type *type)
+{
+    const char *prefix = type->use == EVR_TYPE_OF_CHECK ? "check_" : "event_";
+    const size_t prefix_size = strlen(prefix), name_size = strlen(type->layout->name);
+    if (strncmp(view, prefix, prefix_size) != 0 ||
+        strncmp(view + prefix_size, type->layout->name, name_size) != 0)
+        return false;
+    const char *number = view + prefix_size + name_size;
+    return !*number || (*number == '_' && !number[1 + strspn(number + 1, "0123456789")]);
+}
+
 static bool define_type_view(evr_database *database, const evr_stored_type *type)
 {
     sqlite3_stmt *row =
@@ -49,10 +61,12 @@ static bool define_type_view(evr_database *database, const evr_stored_type *type
         return !database->failed;
     const char *name = (const char *)sqlite3_column_text(row, 0);
     evr_buffer sql = {0};
-    if (name)
+    if (name && !is_named_for(name, type))
+        EVR_DAMAGED(database, "the view of type %" PRIu32 " was renamed", type->id);
+    else if (name)
         evr_views_sql(type->layout, type->id, type->use, name, &sql);
     const char *create_view = evr_buffer_text(&sql);
-    const bool has_sql = name && !sql.failed;
+    const bool has_sql = sql.size && !sql.failed;
     sqlite3_reset(row);
     const bool defined = has_sql ? define_view(database, create_view) : EVR_NO_MEMORY(database);
     evr_buffer_free(&sql);

@@ -8,6 +8,7 @@
 
 enum {
     BUSY_TIMEOUT_MS = 5000,
+    PRIVATE_INDEXES = 1,
     PRIVATE_OBJECTS = 14,
     /* Room for the calls of an event with millions of listeners. */
     VALUE_MAX_BYTES = 256 << 20
@@ -119,7 +120,7 @@ void evr_database_close(evr_database *database)
 }
 
 /* A table that was swapped for another kind of object could run forever, or turn each look-up into
- * a scan. */
+ * a scan. An added index would run the file's own expressions, or answer in a table's place. */
 static bool verify_tables(evr_database *database)
 {
     sqlite3_stmt *row = evr_database_query(
@@ -131,7 +132,11 @@ static bool verify_tables(evr_database *database)
         return false;
     const int found = sqlite3_column_int(row, 0);
     sqlite3_reset(row);
-    return found == PRIVATE_OBJECTS || EVR_DAMAGED(database, "its tables were altered");
+    const int64_t indexes = evr_database_number(
+        database,
+        "SELECT count(*) FROM sqlite_master WHERE type LIKE 'index' AND tbl_name GLOB '_*'");
+    return (found == PRIVATE_OBJECTS && indexes == PRIVATE_INDEXES) ||
+           EVR_DAMAGED(database, "its tables were altered");
 }
 
 bool evr_database_verify(evr_database *database)
