@@ -92,8 +92,10 @@ static void serve(void *context)
 {
     evr_loader *loader = context;
     loader->recording = evr_recording_open(loader->options.path, &loader->error);
-    if (loader->recording)
+    if (loader->recording) {
+        evr_recording_unlink_copy(loader->recording);
         loader->script = evr_script_open(loader->recording, loader->options.detail, &loader->error);
+    }
 
     pthread_mutex_lock(&loader->lock);
     loader->opened = true;

@@ -60,4 +60,8 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
  */
 const char *evr_recording_database_path(const evr_recording *recording);
 
+/* Unlinks a private copy now, for a process that may never reach the close. The recording can still
+ * be read, but no longer by its database path. */
+void evr_recording_unlink_copy(evr_recording *recording);
+
 #endif

@@ -105,6 +105,13 @@ evr_recording *evr_recording_open_as(const char *path, const char *shown_path, e
     return NULL;
 }
 
+void evr_recording_unlink_copy(evr_recording *recording)
+{
+    if (recording->is_private_copy)
+        evr_private_copy_remove(recording->real_path);
+    recording->is_private_copy = false;
+}
+
 void evr_recording_close(evr_recording *recording)
 {
     if (!recording)
@@ -113,8 +120,7 @@ void evr_recording_close(evr_recording *recording)
     /* This reader may be all that kept the writer from leaving one file. */
     if (recording->row.run.live)
         evr_recover(recording->real_path, (evr_ending){0}, NULL);
-    if (recording->is_private_copy)
-        evr_private_copy_remove(recording->real_path);
+    evr_recording_unlink_copy(recording);
     evr_catalog_free(recording);
     evr_blocks_free(recording);
     evr_event_slot_destroy(recording->slot);
