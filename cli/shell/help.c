@@ -24,18 +24,27 @@ static void print_wrapped(const char *text, int indent)
     putchar('\n');
 }
 
+bool evr_help_next_line(evr_help_line *line)
+{
+    const char *text = line->rest + strspn(line->rest, "\n");
+    const int size = (int)strcspn(text, "\n");
+    *line = (evr_help_line){.text = text,
+                            .rest = text + size,
+                            .size = size,
+                            .verbatim = *text == ' ',
+                            .follows_verbatim = line->verbatim};
+    return size;
+}
+
 static void print_description(const char *text)
 {
-    bool in_block = false;
-    for (; *text; text += strcspn(text, "\n"), text += strspn(text, "\n")) {
-        const bool verbatim = *text == ' ';
-        if (!verbatim || !in_block)
+    for (evr_help_line line = {.rest = text}; evr_help_next_line(&line);) {
+        if (line.verbatim) {
+            printf("%s%.*s\n", line.follows_verbatim ? "" : "\n", line.size, line.text);
+        } else {
             putchar('\n');
-        if (verbatim)
-            printf("%.*s\n", (int)strcspn(text, "\n"), text);
-        else
-            print_wrapped(text, 0);
-        in_block = verbatim;
+            print_wrapped(line.text, 0);
+        }
     }
 }
 

@@ -39,15 +39,13 @@ static void print_title(const char *command, const char *summary)
 
 static void print_description(const char *text)
 {
-    bool in_block = false;
-    for (; *text; text += strcspn(text, "\n"), text += strspn(text, "\n")) {
-        const bool verbatim = *text == ' ';
-        if (!verbatim || !in_block)
-            printf("%s.PP\n%s", in_block ? ".EE\n" : "", verbatim ? ".EX\n" : "");
-        print_line(text);
-        in_block = verbatim;
+    evr_help_line line = {.rest = text};
+    while (evr_help_next_line(&line)) {
+        if (!line.verbatim || !line.follows_verbatim)
+            printf("%s.PP\n%s", line.follows_verbatim ? ".EE\n" : "", line.verbatim ? ".EX\n" : "");
+        print_line(line.text);
     }
-    if (in_block)
+    if (line.follows_verbatim)
         puts(".EE");
 }
 

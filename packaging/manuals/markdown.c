@@ -12,17 +12,14 @@ static void print_text(const char *text)
 
 static void print_description(const char *text)
 {
-    bool in_block = false;
-    for (; *text; text += strcspn(text, "\n"), text += strspn(text, "\n")) {
-        const bool verbatim = *text == ' ';
-        if (!verbatim || !in_block)
+    for (evr_help_line line = {.rest = text}; evr_help_next_line(&line);) {
+        if (line.verbatim) {
+            printf("%s  %.*s", line.follows_verbatim ? "" : "\n", line.size, line.text);
+        } else {
             putchar('\n');
-        if (verbatim)
-            printf("  %.*s", (int)strcspn(text, "\n"), text);
-        else
-            print_text(text);
+            print_text(line.text);
+        }
         putchar('\n');
-        in_block = verbatim;
     }
 }
 
