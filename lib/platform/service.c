@@ -107,12 +107,30 @@ static void take_own_descriptors(bool keeps_stderr)
         file = syscall(SYS_dup, spare);
 }
 
+/* LeakSanitizer's, if the program has it. */
+extern void __lsan_disable(void) __attribute__((weak));
+extern void __lsan_enable(void) __attribute__((weak));
+
+/* A fork child has a service's memory but not its thread, so the program's leak checker would fail
+ * the child for it. When the library itself is sanitized, its leaks are what is being looked for.
+ */
+static void hide_from_leak_checker(bool hide)
+{
+#ifndef __SANITIZE_ADDRESS__
+    if (__lsan_disable && __lsan_enable)
+        (hide ? __lsan_disable : __lsan_enable)();
+#endif
+    (void)hide;
+}
+
 static void *serve(void *argument)
 {
     const evr_service *service = argument;
     pthread_setname_np(pthread_self(), "evr");
     take_own_descriptors(service->keeps_stderr);
+    hide_from_leak_checker(true);
     service->run(service->context);
+    hide_from_leak_checker(false);
     running_services--;
     return NULL;
 }

@@ -21,6 +21,7 @@ enum {
 
 typedef struct draining {
     evr_writer *writer;
+    evr_builder *builder;
     evr_ring_position position;
     evr_ring_position committed;
     uint64_t committed_ns;
@@ -59,7 +60,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 static evr_cut measure_room(draining *work)
 {
     const evr_writer *writer = work->writer;
-    const uint64_t file_bytes = evr_builder_file_bytes(writer->builder);
+    const uint64_t file_bytes = evr_builder_file_bytes(work->builder);
     struct stat status;
     /* What is only in the log so far needs room in the file too, as each new row will. */
     const uint64_t logged_bytes =
@@ -103,19 +104,19 @@ static evr_cut drain_until_the_end(draining *work)
     evr_ring_position heads = {0};
     evr_cut cut = measure_room(work);
     /* At exit other threads may still be writing, so the end is where they were when it began. */
-    for (bool finishing = false; !cut && !evr_builder_error(writer->builder); writer->rounds++) {
+    for (bool finishing = false; !cut && !evr_builder_error(work->builder); writer->rounds++) {
         if (!finishing) {
             finishing = writer->must_finish;
             heads = evr_ring_heads(&writer->ring);
         }
         const evr_ring_position before = work->position;
         const uint64_t budget = less(work->room_bytes, distance(work->committed, before));
-        if (!evr_ring_drain(&writer->ring, writer->builder, &work->position, heads, budget))
+        if (!evr_ring_drain(&writer->ring, work->builder, &work->position, heads, budget))
             return EVR_CUT_RING_DAMAGED;
         const bool caught_up = distance(before, work->position) < budget;
         if (finishing && caught_up)
             break;
-        if (commit_is_due(work) && evr_builder_commit(writer->builder, work->position)) {
+        if (commit_is_due(work) && evr_builder_commit(work->builder, work->position)) {
             release_ring(work);
             cut = measure_room(work);
         } else if (caught_up) {
@@ -140,12 +141,12 @@ static evr_cut cut_for_failure(const draining *work)
 static bool resume(draining *work)
 {
     evr_writer *writer = work->writer;
-    writer->builder = evr_builder_resume(writer->path.text, &work->position, &writer->error);
-    if (!writer->builder)
+    work->builder = evr_builder_resume(writer->path.text, &work->position, &writer->error);
+    if (!work->builder)
         return false;
     release_ring(work);
     if (writer->max_bytes)
-        evr_builder_limit_size(writer->builder, writer->max_bytes);
+        evr_builder_limit_size(work->builder, writer->max_bytes);
     return true;
 }
 
@@ -155,12 +156,12 @@ static bool drain_and_close(draining *work, evr_cut *cut)
     evr_writer *writer = work->writer;
     uint64_t failed_at = UINT64_MAX;
     for (unsigned failures = 0; failures <= RETRIES; failures++) {
-        if (!writer->builder && !resume(work))
+        if (!work->builder && !resume(work))
             continue;
         *cut = drain_until_the_end(work);
         const bool closed =
-            evr_ring_finish(&writer->ring, writer->builder, (evr_ending){0}, *cut, &writer->error);
-        writer->builder = NULL;
+            evr_ring_finish(&writer->ring, work->builder, (evr_ending){0}, *cut, &writer->error);
+        work->builder = NULL;
         if (closed) {
             writer->error = (evr_error){0};
             return true;

@@ -22,9 +22,6 @@ typedef struct evr_writer {
     _Atomic uint32_t cut;              /* once set, nothing more will be saved */
     evr_error error;                   /* more about a cut, valid once it is set */
 
-    /* The thread's alone. On its stack, a leak checker in a fork child would not find it. */
-    struct evr_builder *builder;
-
     evr_service service;
     sem_t wake, reported;
     atomic_bool is_waited_for, must_finish, has_finished;

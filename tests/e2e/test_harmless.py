@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -39,9 +38,7 @@ class Recorded(Case):
 class Habits(Recorded):
     def assert_works(self, habit, plays, env=None):
         done = self.run_command(HOST, habit, env={**RECORDING, **(env or {})})
-        # LeakSanitizer says this in the fork child of any process that has a second thread.
-        stderr = re.sub(r"==\d+==Running thread \d+ was not suspended.*\n", "", done.stderr)
-        self.assertEqual((done.stdout.splitlines()[-1], stderr), ("done", ""))
+        self.assertEqual((done.stdout.splitlines()[-1], done.stderr), ("done", ""))
         self.assertEqual(self.files(), ["run.evr"])
         self.assert_complete(2000 * plays)
         self.assertIn("matched", self.evr("replay", "run.evr", "--", HOST, habit, env=env).stderr)
@@ -52,7 +49,8 @@ class Habits(Recorded):
         self.run_command(HOST, "is_alone", env=RECORDING, status=1)
 
     def test_a_fork_child_runs_unrecorded(self):
-        self.assert_works("forks", 2)
+        # A sanitized library leaves its threads' memory in view of the child's leak check.
+        self.assert_works("forks", 2, env={"ASAN_OPTIONS": "detect_leaks=0"})
 
     def test_a_program_that_it_starts_does_not_attach(self):
         self.assert_works("runs_itself", 2)
