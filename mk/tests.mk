@@ -9,6 +9,8 @@ PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
 driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
 
 $(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS) $(CJSON_CFLAGS) $(SQLITE_CFLAGS)
+# The tests of --break print its variables in gdb.
+$(BUILD)/obj/tests/programs/actor.o: OWN_FLAGS += -g
 $(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)
 
 $(BUILD)/obj/tests/support.a: $(call objects,$(call sources,tests/support))
