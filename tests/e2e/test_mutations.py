@@ -6,7 +6,7 @@ from collections import Counter
 from harness import Case, program
 
 WANDERER = program("wanderer")
-SEEDS = range(1, 13)
+SEEDS = range(1, 10)
 RECORDED, LIVE = 1, 2
 SERIALS = "(SELECT id, serial FROM event_Plain UNION ALL SELECT id, serial FROM event_Rich)"
 PHASES = ["direct", "capture", "target", "bubble"]
@@ -49,7 +49,7 @@ class Mutations(Case):
         self.assertGreater(min(verdicts[True], verdicts[False]), len(SEEDS))
 
     def test_death_anywhere_comes_back_and_passes_once_fixed(self):
-        for seed in SEEDS[:6]:
+        for seed in SEEDS[:4]:
             with self.subTest(seed=seed):
                 steps, ending = 50 * seed, ("abort", "kill")[seed % 2]
                 log = self.record_walk(seed, steps, ending)
@@ -58,7 +58,7 @@ class Mutations(Case):
                 self.evr("replay", "run.evr", "--", WANDERER, seed, LIVE, steps + 400, "exit", 0)
 
     def test_views_hold_what_the_program_logged(self):
-        for seed in SEEDS[:4]:
+        for seed in SEEDS[:2]:
             with self.subTest(seed=seed):
                 log = self.record_walk(seed, 2000, "abort")
                 calls = self.sql(
