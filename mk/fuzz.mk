@@ -24,6 +24,7 @@ fuzz: fuzzer
 	$(Q)set -e; for target in $(FUZZ_TARGETS); do \
 	    echo "  FUZZ  $$target"; \
 	    mkdir -p $(FUZZ_BUILD)/corpus/$$target $(FUZZ_BUILD)/found; \
+	    ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=16 UBSAN_OPTIONS=print_stacktrace=1 \
 	    $(FUZZ_BUILD)/fuzzer --target=$$target --seed-into=$(FUZZ_BUILD)/corpus/$$target $(FUZZ_OPTIONS) \
 	        -artifact_prefix=$(FUZZ_BUILD)/found/$$target- $(FUZZ_BUILD)/corpus/$$target; \
 	done

@@ -46,11 +46,11 @@ static void no_reader_is_led_astray(void **state)
         "UPDATE _run SET events = 1 << 55",
         "UPDATE _run SET names = 2147483647",
         "UPDATE _run SET types = 2147483647",
-        "UPDATE _run SET calls = 1 << 55, swaps = 1 << 55, marks = 1 << 55, inputs = 1 << 55,"
-        " checks = 1 << 55, reads = 1 << 55, failures = 1 << 55",
+        "UPDATE _run SET swaps = 1 << 55, marks = 1 << 55",
+        "UPDATE _run SET calls = 1 << 55, inputs = 1 << 55, checks = 1 << 55, failures = 1 << 55",
         "UPDATE _run SET end_kind = 3, end_code = -2147483648, started_unix_ns = 1 << 63",
-        "UPDATE _frame SET time_ns = 999999990000000000 * (frame % 2), events = 1 << 55,"
-        " duration_ns = 999999999999999999",
+        "UPDATE _frame SET time_ns = 999999990000000000 * (frame % 2), events = 1 << 55",
+        "UPDATE _frame SET duration_ns = 999999999999999999",
         "UPDATE _swap SET time_ns = 999999999999999999, duration_ns = 999999999999999999",
         "UPDATE _mark SET cause_event = after_event; UPDATE _shape SET cause = 1",
         "UPDATE _origin SET bus = 2147483647; UPDATE _step SET handler = 2147483647",

@@ -12,9 +12,24 @@ enum {
     SEEDS = 200
 };
 
+/* No reader uses the stored views, and parsing them is much of the time that an open takes. */
+static const char *copy_without_views(form which)
+{
+    static evr_buffer files[FORMS];
+    const char *path = scratch_path("rows.evr");
+    if (!files[which].size) {
+        part_write(path, PART_FILE, original(which, PART_FILE));
+        REQUIRE(edit(path,
+                     "PRAGMA writable_schema = ON; DELETE FROM sqlite_master WHERE type = 'view'"));
+        part_read(path, PART_FILE, &files[which]);
+    }
+    part_write(path, PART_FILE, evr_buffer_bytes(&files[which]));
+    return path;
+}
+
 static void run(evr_bytes input)
 {
-    const char *path = original_copy(take_byte(&input) % 4 ? FORM_FULL : FORM_LEAN);
+    const char *path = copy_without_views(take_byte(&input) % 4 ? FORM_FULL : FORM_LEAN);
     const uint8_t readers = take_byte(&input);
     const size_t most = (size_t)EDITS_MAX * EDIT_BYTES;
     evr_buffer sql = {0};
