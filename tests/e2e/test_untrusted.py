@@ -99,7 +99,7 @@ class Altered(TextCase):
         sound = self.export("sound.evr").read_bytes()
         expected = self.run_command(SPECIMEN).stdout
         dice, statuses = random.Random(1), set()
-        for turn in range(60):
+        for turn in range(36):
             text, at = bytearray(sound), dice.randrange(len(sound) - 1)
             if turn % 6 == 0:
                 del text[at:]

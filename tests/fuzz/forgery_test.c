@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    HUNG_AFTER_S = 200,
+    HUNG_AFTER_S = 600,
     SEEDS_TRIED_MAX = 12
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "cli/shell/command.h"
+#include "cli/shell/input.h"
 #include "evr.h"
 #include "tests/fixtures/format1/specimen.h"
 #include "tests/fuzz/originals.h"
@@ -53,29 +54,20 @@ static void press_all(viewer *model, grid *screen, const char *keys)
 
 static int view(const char *path)
 {
-    evr_error error;
-    evr_recording *recording = evr_recording_open(path, &error);
-    if (!recording) {
-        fputs("it does not open", stderr);
+    evr_recording *recording = evr_input_open(path);
+    if (!recording)
         return EVR_EXIT_TROUBLE;
-    }
     viewer *model = viewer_create(recording, &(viewer_options){.name = "run.evr"});
     grid screen = {0};
     REQUIRE(model);
     press_all(model, &screen, "}}}xXcb]]d]-+Gk[{sSw2l+zjL0\r3t\r4\r1#9\r:3\r/on\rnNfi32>1\rg\033G");
     evr_buffer text = {0};
     grid_text(&screen, &text);
-    if (strstr(evr_buffer_text(&text), "incomplete"))
-        fputs("it is incomplete", stderr);
     fputs(evr_buffer_text(&text), stdout);
     evr_buffer_free(&text);
     grid_free(&screen);
     viewer_destroy(model);
-    const bool is_damaged = evr_recording_error(recording);
-    if (is_damaged)
-        fputs("it is damaged", stderr);
-    evr_recording_close(recording);
-    return is_damaged ? EVR_EXIT_TROUBLE : EVR_EXIT_OK;
+    return evr_input_close(recording, EVR_EXIT_OK);
 }
 
 /* In a command's words, @ is the recording and = is a sound one. */
