@@ -20,11 +20,6 @@ static bool add_owned(evr_strings *strings, char *text)
     return true;
 }
 
-bool evr_strings_add(evr_strings *strings, const char *text)
-{
-    return add_owned(strings, strdup(text));
-}
-
 void evr_strings_free(evr_strings *strings)
 {
     for (size_t i = 0; i < strings->count; i++)
@@ -41,6 +36,11 @@ static int compare_names(const FTSENT **a, const FTSENT **b)
 static bool is_named_like_a_recording(const char *name)
 {
     return evr_path_has_suffix(name, ".evr") || evr_path_is_text(name);
+}
+
+static bool add_copy(evr_strings *strings, const char *text)
+{
+    return add_owned(strings, strdup(text));
 }
 
 /* Returns 0 or an errno. */
@@ -61,7 +61,7 @@ static int visit(FTS *walk, FTSENT *entry, evr_strings *paths)
     default:
         if (!is_operand && !is_named_like_a_recording(entry->fts_name))
             return 0;
-        return evr_strings_add(paths, entry->fts_path) ? 0 : ENOMEM;
+        return add_copy(paths, entry->fts_path) ? 0 : ENOMEM;
     }
 }
 
@@ -147,7 +147,7 @@ bool evr_suite_command(char *const *program, const evr_replayable *recording, ev
                        evr_error *error)
 {
     for (; *program; program++)
-        if (!evr_strings_add(command, *program))
+        if (!add_copy(command, *program))
             return EVR_FAIL_MEMORY(error);
     return !recording || add_own_arguments(recording, command, error);
 }

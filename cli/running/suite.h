@@ -8,7 +8,6 @@
 /* Zero is empty. */
 typedef EVR_ARRAY(char *) evr_strings;
 
-bool evr_strings_add(evr_strings *strings, const char *text);
 void evr_strings_free(evr_strings *strings);
 
 /* Adds the operands in turn. A folder stands for the .evr and .jsonl files anywhere under it, in

@@ -25,19 +25,6 @@ static bool cannot_write(const char *path)
     return false;
 }
 
-bool evr_output_is_allowed(const char *path, bool force)
-{
-    struct stat found;
-    if (stat(path, &found))
-        return errno == ENOENT || cannot_write(path);
-    if (!S_ISREG(found.st_mode))
-        return refuse(path, S_ISDIR(found.st_mode) ? "is a folder; name a file"
-                                                   : "is not an ordinary file");
-    if (evr_recording_is_live(path))
-        return refuse(path, "a program is recording to it now; choose another name");
-    return force || refuse(path, "already exists; choose another name, or replace it with --force");
-}
-
 /* Replacing a symbolic link's target keeps the link. */
 static const char *destination_of(const char *path, char resolved[PATH_MAX])
 {
@@ -54,12 +41,26 @@ bool evr_output_suits_recording(const char *path)
     return false;
 }
 
+/* The file must be new, or else `force` is set and nothing is recording to it. */
+static bool is_allowed(const char *path, bool force)
+{
+    struct stat found;
+    if (stat(path, &found))
+        return errno == ENOENT || cannot_write(path);
+    if (!S_ISREG(found.st_mode))
+        return refuse(path, S_ISDIR(found.st_mode) ? "is a folder; name a file"
+                                                   : "is not an ordinary file");
+    if (evr_recording_is_live(path))
+        return refuse(path, "a program is recording to it now; choose another name");
+    return force || refuse(path, "already exists; choose another name, or replace it with --force");
+}
+
 bool evr_output_reserve(evr_output *output, const char *path, bool force)
 {
     *output = (evr_output){.path = path, .force = force};
     if (!strcmp(path, "-"))
         return refuse(path, "a recording cannot go to stdout; name a file");
-    if (!evr_output_is_allowed(path, force))
+    if (!is_allowed(path, force))
         return false;
     char resolved[PATH_MAX];
     evr_error error;
@@ -113,7 +114,7 @@ static void remove_side_files(const char *path)
 
 static bool move_into_place(const evr_output *output, bool is_recording)
 {
-    if (!evr_output_is_allowed(output->path, output->force))
+    if (!is_allowed(output->path, output->force))
         return false;
     char resolved[PATH_MAX];
     const char *destination = destination_of(output->path, resolved);

@@ -26,10 +26,6 @@ bool evr_output_commit(evr_output *output);
 /* Does nothing to an output that is zero or has ended. */
 void evr_output_discard(evr_output *output);
 
-/* Whether a file may be written there: it is new, or `force` is set and it is not being recorded.
- */
-bool evr_output_is_allowed(const char *path, bool force);
-
 /* Whether a SQLite recording may have that name: one that is read as text would not open again. */
 bool evr_output_suits_recording(const char *path);
 

@@ -143,11 +143,6 @@ const evr_pair *evr_plan_first_change(const evr_plan *plan)
     return first_pair(plan, is_change);
 }
 
-const evr_pair *evr_plan_first_obstacle(const evr_plan *plan)
-{
-    return first_pair(plan, is_obstacle);
-}
-
 static const char *fate_of(const evr_pair *pair)
 {
     if (!pair->recorded)
@@ -179,7 +174,13 @@ void evr_pair_explain(evr_buffer *out, const evr_pair *pair)
     }
 }
 
-bool evr_bits_match(evr_kind kind, uint64_t a, uint64_t b, double tolerance)
+static bool same_bytes(evr_bytes a, evr_bytes b)
+{
+    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* Whether two numbers of one kind count as the same. */
+static bool bits_match(evr_kind kind, uint64_t a, uint64_t b, double tolerance)
 {
     if (evr_bits_canonical(kind, a) == evr_bits_canonical(kind, b))
         return true;
@@ -188,11 +189,6 @@ bool evr_bits_match(evr_kind kind, uint64_t a, uint64_t b, double tolerance)
         return false;
     const double distance = evr_bits_to_double(kind, a) - evr_bits_to_double(kind, b);
     return distance <= tolerance && distance >= -tolerance;
-}
-
-static bool same_bytes(evr_bytes a, evr_bytes b)
-{
-    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
 static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, evr_bytes recorded,
@@ -211,7 +207,7 @@ static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, e
     for (uint32_t i = 0; i < evr_leaf_elements(leaf); i++) {
         uint64_t was = evr_wire_bits(pair->recorded, recorded, i);
         if (evr_pair_renumber(pair, &was) &&
-            evr_bits_match(leaf->kind, was, evr_wire_bits(leaf, live, i), leaf->tolerance))
+            bits_match(leaf->kind, was, evr_wire_bits(leaf, live, i), leaf->tolerance))
             continue;
         if (difference.element_count++ == 0)
             difference.element = i;
@@ -249,7 +245,7 @@ static bool check_decodable(const evr_plan *plan, evr_bytes recorded, evr_error 
                         name);
     if (!plan->can_decode) {
         evr_buffer why = {0};
-        evr_pair_explain(&why, evr_plan_first_obstacle(plan));
+        evr_pair_explain(&why, first_pair(plan, is_obstacle));
         evr_error_set(error, EVR_ERROR_DESCRIPTION, "%.200s cannot be rebuilt: %s", name,
                       evr_buffer_text(&why));
         evr_buffer_free(&why);

@@ -43,9 +43,6 @@ void evr_plan_destroy(evr_plan *plan);
 /* The first pair that is new, gone or retyped, or NULL. */
 const evr_pair *evr_plan_first_change(const evr_plan *plan);
 
-/* The first pair that keeps can_decode false, or NULL. */
-const evr_pair *evr_plan_first_obstacle(const evr_plan *plan);
-
 /* Says what became of a leaf, as safe text: `field "hp" was i32 and is now f32`. */
 void evr_pair_explain(evr_buffer *out, const evr_pair *pair);
 
@@ -66,9 +63,6 @@ bool evr_plan_matches(const evr_plan *plan, evr_bytes recorded, evr_bytes live);
 /* Returns how many leaves differ, and stores the first `capacity` of them. */
 size_t evr_plan_differences(const evr_plan *plan, evr_bytes recorded, evr_bytes live,
                             evr_difference *differences, size_t capacity);
-
-/* Whether two numbers of one kind count as the same. */
-bool evr_bits_match(evr_kind kind, uint64_t a, uint64_t b, double tolerance);
 
 /* Rebuilds the live struct from untrusted bytes, with zeroes where no leaf is. The result is
  * aligned for the type and lies in `room` with its strings and blobs, until `room` next changes.

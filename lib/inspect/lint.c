@@ -175,15 +175,3 @@ void evr_findings_free(evr_findings *findings)
     free(findings->list.items);
     *findings = (evr_findings){0};
 }
-
-const evr_lint_finding *evr_findings_next(const evr_findings *findings, uint64_t event,
-                                          bool backward)
-{
-    const size_t count = findings->list.count;
-    for (size_t i = 0; i < count; i++) {
-        const evr_lint_finding *finding = &findings->list.items[backward ? count - 1 - i : i];
-        if (backward ? finding->event < event : finding->event > event)
-            return finding;
-    }
-    return NULL;
-}

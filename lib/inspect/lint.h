@@ -57,8 +57,4 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options, evr_fin
               evr_error *error);
 void evr_findings_free(evr_findings *findings);
 
-/* The nearest finding after this event, or before it; NULL when there is none. */
-const evr_lint_finding *evr_findings_next(const evr_findings *findings, uint64_t event,
-                                          bool backward);
-
 #endif

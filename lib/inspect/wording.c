@@ -67,6 +67,15 @@ void evr_say_fields(evr_buffer *out, const evr_stored_event *event, size_t limit
     evr_print_payload(out, event->type->layout, event->payload, limit);
 }
 
+/* The last call that did anything but return, or NULL. */
+static const evr_stored_call *ender_of(const evr_stored_event *event)
+{
+    for (uint32_t i = event->call_count; i--;)
+        if (event->calls[i].outcome != EVR_CALL_RETURNED)
+            return &event->calls[i];
+    return NULL;
+}
+
 static void say_outcome(evr_buffer *out, evr_recording *recording, const evr_stored_event *event)
 {
     switch (event->outcome) {
@@ -90,17 +99,9 @@ static void say_outcome(evr_buffer *out, evr_recording *recording, const evr_sto
         break;
     }
     evr_buffer_printf(out, ", %s", evr_event_outcome_name(event->outcome));
-    const evr_stored_call *ender = evr_event_ender(event);
+    const evr_stored_call *ender = ender_of(event);
     if (ender)
         evr_say_named(out, " by ", recording, ender->handler);
-}
-
-const evr_stored_call *evr_event_ender(const evr_stored_event *event)
-{
-    for (uint32_t i = event->call_count; i--;)
-        if (event->calls[i].outcome != EVR_CALL_RETURNED)
-            return &event->calls[i];
-    return NULL;
 }
 
 void evr_say_posting(evr_buffer *out, evr_recording *recording, const evr_stored_event *event)

@@ -49,9 +49,6 @@ void evr_say_removal(evr_buffer *out, evr_removal removal);
 /* "crashed with SIGSEGV in on_hit handling #12 Hit", "is still running". It may read an event. */
 void evr_say_ending(evr_buffer *out, evr_recording *recording);
 
-/* The last call that did anything but return, or NULL. */
-const evr_stored_call *evr_event_ender(const evr_stored_event *event);
-
 /* "check", "subscribe" and so on. */
 const char *evr_mark_kind_name(evr_mark_kind kind);
 

@@ -13,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -174,11 +173,6 @@ evr_channel *evr_launch_channel(evr_launch *launch)
 evr_buffer *evr_launch_output(evr_launch *launch)
 {
     return &launch->capture.output;
-}
-
-void evr_launch_resize(evr_launch *launch, uint16_t rows, uint16_t columns)
-{
-    ioctl(launch->capture.our_end, TIOCSWINSZ, &(struct winsize){rows, columns, 0, 0});
 }
 
 static void send_signal(const evr_launch *launch, int signal_number)

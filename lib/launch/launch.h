@@ -79,9 +79,6 @@ const evr_outcome *evr_launch_await(evr_launch *launch, int (*interrupted)(void)
  * clear it. */
 evr_buffer *evr_launch_output(evr_launch *launch);
 
-/* For EVR_STREAMS_PTY. */
-void evr_launch_resize(evr_launch *launch, uint16_t rows, uint16_t columns);
-
 /* Notes that the user interrupted the run, and passes the signal on unless the terminal has already
  * sent it to the program. */
 void evr_launch_interrupt(evr_launch *launch, int signal_number, bool pass_on);

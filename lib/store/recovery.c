@@ -118,14 +118,3 @@ bool evr_recover(const char *path, evr_ending seen, evr_error *error)
         close(file);
     return done;
 }
-
-bool evr_recording_remove(const char *path, evr_error *error)
-{
-    if (evr_recording_is_live(path))
-        return EVR_FAIL(error, EVR_ERROR_STATE, "%s: a program is still recording to it", path);
-    if (unlink(path) != 0 && errno != ENOENT)
-        return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot remove it: %s", path, strerror(errno));
-    evr_side_remove_logs(path);
-    evr_side_remove(path, EVR_RING_SUFFIX);
-    return true;
-}

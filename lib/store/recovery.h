@@ -11,7 +11,4 @@ bool evr_recover(const char *path, evr_ending seen, evr_error *error);
 /* Whether a program is writing this recording now. */
 bool evr_recording_is_live(const char *path);
 
-/* Removes a recording with its side files. It refuses a live one; a missing one is no error. */
-bool evr_recording_remove(const char *path, evr_error *error);
-
 #endif

@@ -5,6 +5,7 @@
 #include "store/paths.h"
 #include "store/recovery.h"
 #include "tests/fixtures/format1/specimen.h"
+#include "tests/support/removal.h"
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static void die_after_a_commit(int frame)
 
 static void record(form which)
 {
-    REQUIRE(evr_recording_remove(recording_path(), NULL));
+    REQUIRE(remove_recording(recording_path()));
     const pid_t child = fork();
     if (!child) {
         const evr_record_options options = {.lean = which == FORM_LEAN, .ring_bytes = 1};
@@ -77,7 +78,7 @@ evr_bytes original(form which, part piece)
 
 static const char *copy_to(const char *path, form which)
 {
-    REQUIRE(evr_recording_remove(path, NULL));
+    REQUIRE(remove_recording(path));
     for (part each = 0; each < PARTS; each++)
         if (original(which, each).size)
             part_write(path, each, original(which, each));

@@ -8,6 +8,7 @@
 #include "store/run_row.h"
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/targets.h"
+#include "tests/support/removal.h"
 #include "tests/support/testing.h"
 
 #include <unistd.h>
@@ -73,7 +74,7 @@ static void run(evr_bytes input)
     const evr_ring_settings settings = {.lane_bytes = {EVR_LANE_MIN_BYTES, EVR_LANE_MIN_BYTES},
                                         .tick_ns = UINT64_C(1) << 32};
     evr_ring ring;
-    REQUIRE(evr_recording_remove(path, NULL));
+    REQUIRE(remove_recording(path));
     const int file = evr_ring_create(path, settings, &ring, NULL);
     REQUIRE(file >= 0);
     const evr_origin origin = {.lean = readers >= 224};

@@ -257,7 +257,7 @@ static void a_lean_recording_says_what_it_cannot_show(void **state)
     evr_findings_free(&findings);
 }
 
-static void findings_are_visited_by_event(void **state)
+static void findings_are_in_order_of_event(void **state)
 {
     (void)state;
     fixture *f = checked_program();
@@ -265,11 +265,9 @@ static void findings_are_visited_by_event(void **state)
     fixture_handled(f, "B", 0, "on_b", 1);
     publish_unheard(f, "C");
     evr_findings findings = lint(f, (evr_lint_options){0});
-    assert_int_equal(evr_findings_next(&findings, 0, false)->event, 1);
-    assert_int_equal(evr_findings_next(&findings, 1, false)->event, 3);
-    assert_null(evr_findings_next(&findings, 3, false));
-    assert_int_equal(evr_findings_next(&findings, 3, true)->event, 1);
-    assert_null(evr_findings_next(&findings, 1, true));
+    assert_int_equal(findings.list.count, 2);
+    assert_int_equal(findings.list.items[0].event, 1);
+    assert_int_equal(findings.list.items[1].event, 3);
     evr_findings_free(&findings);
 }
 
@@ -287,7 +285,7 @@ int main(void)
         cmocka_unit_test(a_failed_call_names_the_event_being_handled),
         cmocka_unit_test(a_recording_with_no_checks_is_reported_unless_that_rule_is_skipped),
         cmocka_unit_test(a_lean_recording_says_what_it_cannot_show),
-        cmocka_unit_test(findings_are_visited_by_event),
+        cmocka_unit_test(findings_are_in_order_of_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

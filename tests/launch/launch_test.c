@@ -32,14 +32,11 @@ static const char *await_output(evr_launch *launch, const char *part)
     return evr_buffer_text(evr_launch_output(launch));
 }
 
-static void pseudo_terminal_has_a_size_that_can_change(void **state)
+static void pseudo_terminal_has_a_size(void **state)
 {
     (void)state;
-    evr_launch *launch =
-        start_script("while :; do stty size </dev/tty; sleep 0.01; done", EVR_STREAMS_PTY);
+    evr_launch *launch = start_script("stty size </dev/tty", EVR_STREAMS_PTY);
     await_output(launch, "24 80");
-    evr_launch_resize(launch, 10, 33);
-    await_output(launch, "10 33");
     evr_launch_destroy(launch);
 }
 
@@ -78,7 +75,7 @@ static void finishing_one_launch_kills_its_orphans_and_spares_anothers(void **st
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(pseudo_terminal_has_a_size_that_can_change),
+        cmocka_unit_test(pseudo_terminal_has_a_size),
         cmocka_unit_test(flood_of_output_keeps_its_end_in_bounded_memory),
         cmocka_unit_test(finishing_one_launch_kills_its_orphans_and_spares_anothers),
     };

@@ -8,6 +8,7 @@
 #include "store/recovery.h"
 #include "store/trace.h"
 #include "tests/support/allocations.h"
+#include "tests/support/removal.h"
 
 #include <errno.h>
 #include <evr.h>
@@ -125,7 +126,7 @@ static void assert_saved_as(result told)
         assert_int_equal(returns, EVENTS);
         assert_int_equal(run.checks, FRAMES);
     }
-    assert_true(evr_recording_remove(path, NULL));
+    assert_true(remove_recording(path));
 }
 
 static void each_allocation_may_fail_while_recording(void **state)
@@ -262,7 +263,7 @@ static void the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered
     assert_true(read_back(&run, &returns));
     assert_int_equal(run.cut, EVR_CUT_STALLED);
     assert_in_range(returns, 100, 1000);
-    assert_true(evr_recording_remove(path, NULL));
+    assert_true(remove_recording(path));
 }
 
 static void *unblock_writes_later(void *unused)
@@ -297,7 +298,7 @@ static void waiting_for_a_full_ring_is_not_charged_to_the_program(void **state)
     assert_true(read_back(&run, &returns));
     assert_int_equal(returns, 200 * EVENTS);
     assert_true((uint64_t)run.duration_ns < played_ns - longest_ns / 2);
-    assert_true(evr_recording_remove(path, NULL));
+    assert_true(remove_recording(path));
 }
 
 int main(void)

@@ -83,8 +83,7 @@ typedef enum evr_ring_kind {
     EVR_RING_READ,
     EVR_RING_MARK,
     EVR_RING_DIGESTS,
-    EVR_RING_FRAME,
-    EVR_RING_KINDS
+    EVR_RING_FRAME
 } evr_ring_kind;
 
 /* A record is a word, then in the side lane an evr_ring_side, then its kind's struct, then any
