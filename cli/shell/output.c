@@ -3,6 +3,7 @@
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/replayable.h"
 #include "cli/shell/temporary.h"
+#include "store/paths.h"
 #include "store/recovery.h"
 
 #include <errno.h>
@@ -101,17 +102,6 @@ static bool close_stream(evr_output *output)
     return !fclose(stream) && written;
 }
 
-/* An old recording's side files would be taken for the new one's. */
-static void remove_side_files(const char *path)
-{
-    static const char *const suffixes[] = {"-wal", "-shm", "-ring"};
-    for (size_t i = 0; i < EVR_COUNT_OF(suffixes); i++) {
-        char side[PATH_MAX + 8];
-        snprintf(side, sizeof side, "%s%s", path, suffixes[i]);
-        unlink(side);
-    }
-}
-
 static bool move_into_place(const evr_output *output, bool is_recording)
 {
     if (!is_allowed(output->path, output->force))
@@ -121,8 +111,11 @@ static bool move_into_place(const evr_output *output, bool is_recording)
     struct stat old;
     if (!stat(destination, &old))
         chmod(output->temporary, old.st_mode & ACCESSPERMS);
-    if (is_recording)
-        remove_side_files(destination);
+    /* An old recording's side files would be taken for the new one's. */
+    if (is_recording) {
+        evr_side_remove_logs(destination);
+        evr_side_remove(destination, EVR_RING_SUFFIX);
+    }
     return !rename(output->temporary, destination) || cannot_write(output->path);
 }
 

@@ -53,6 +53,23 @@ static void file_that_appears_meanwhile_is_not_replaced(void **state)
     assert_holds(path, "quick");
 }
 
+static void recording_inherits_none_of_the_old_side_files(void **state)
+{
+    (void)state;
+    const char *const sides[] = {scratch_path("a.evr-wal"), scratch_path("a.evr-shm"),
+                                 scratch_path("a.evr-journal"), scratch_path("a.evr-ring")};
+    for (size_t i = 0; i < sizeof sides / sizeof *sides; i++)
+        assert_true(write_file(sides[i], "old", false));
+
+    evr_output output;
+    assert_true(evr_output_reserve(&output, scratch_path("a.evr"), false));
+    assert_true(write_file(output.temporary, "new", false));
+    assert_true(evr_output_commit(&output));
+
+    for (size_t i = 0; i < sizeof sides / sizeof *sides; i++)
+        assert_int_equal(access(sides[i], F_OK), -1);
+}
+
 static void write_error_is_a_failure(void **state)
 {
     (void)state;
@@ -86,6 +103,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(file_is_replaced_only_by_force_and_keeps_its_mode_and_links),
         cmocka_unit_test(file_that_appears_meanwhile_is_not_replaced),
+        cmocka_unit_test(recording_inherits_none_of_the_old_side_files),
         cmocka_unit_test(write_error_is_a_failure),
         cmocka_unit_test(closed_pipe_or_termination_leaves_nothing_behind),
     };
