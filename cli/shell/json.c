@@ -8,20 +8,27 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+enum {
+    ZERO_WIDTH_NON_JOINER = 0x200c,
+    ZERO_WIDTH_JOINER = 0x200d
+};
+
 static bool is_plain(uint8_t byte)
 {
     return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
 }
 
-/* JSON allows these as they are, but a terminal would act on them. */
-static bool is_control(uint32_t code)
+static void write_escaped(FILE *out, uint32_t code)
 {
-    return code < 0xa0 || (code >= 0x200b && code <= 0x200f) ||
-           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
-           code == 0xfeff;
+    if (code < 0x10000) {
+        fprintf(out, "\\u%04" PRIx32, code);
+        return;
+    }
+    write_escaped(out, 0xd800 + ((code - 0x10000) >> 10));
+    write_escaped(out, 0xdc00 + (code & 0x3ff));
 }
 
-/* Returns how many bytes it took. */
+/* Returns how many bytes it took. It escapes more than JSON asks, for the sake of terminals. */
 static size_t write_special(FILE *out, evr_bytes text)
 {
     static const char named[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
@@ -32,8 +39,8 @@ static size_t write_special(FILE *out, evr_bytes text)
         fprintf(out, "\\%c", letters[name - named]);
     else if (!size)
         fprintf(out, "\\\\x%02x", text.data[0]);
-    else if (is_control(code))
-        fprintf(out, "\\u%04" PRIx32, code);
+    else if (evr_needs_escape(code) || code == ZERO_WIDTH_NON_JOINER || code == ZERO_WIDTH_JOINER)
+        write_escaped(out, code);
     else
         fwrite_unlocked(text.data, 1, size, out);
     return size ? size : 1;
