@@ -124,7 +124,7 @@ static void say_first_unused(acceptance *work)
     evr_stored_event input;
     if (old && evr_recording_event(old, work->feed.finding.first_unused_input, &input)) {
         evr_buffer_add_text(out, ", from ");
-        evr_say_text(out, input.type->layout->name);
+        evr_escape_text(out, input.type->layout->name);
         evr_buffer_printf(out, " in frame %" PRIu64, input.frame);
         if (evr_changes_begin_with_scenario(&work->changes)) {
             evr_buffer_add_text(out, " at ");

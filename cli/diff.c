@@ -115,7 +115,7 @@ static void print_first(report *r)
     }
     if (first->outside_read) {
         evr_buffer_add_text(&page->line, "  The runs had read different values of \"");
-        evr_say_text(&page->line, first->outside_read);
+        evr_escape_text(&page->line, first->outside_read);
         evr_buffer_add_text(&page->line, "\"; \"evr replay --record\" gives both the same.");
         evr_page_end_line(page);
     }
@@ -176,7 +176,7 @@ static void print_slowdowns(report *r)
         evr_buffer_printf(&table.cells, "%.2fx\t", slowdown->ratio);
         evr_columns_duration(&table, slowdown->p99_ns[0]);
         evr_columns_duration(&table, slowdown->p99_ns[1]);
-        evr_say_text(&table.cells, slowdown->handler);
+        evr_escape_text(&table.cells, slowdown->handler);
         evr_columns_end_row(&table, is_too_slow(r, slowdown) ? "  (past --max-slowdown)" : "");
     }
     evr_page_table(&r->page, &table);

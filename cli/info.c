@@ -70,7 +70,7 @@ static void print_text_row(evr_page *page, const char *label, const char *text)
 {
     if (!text || !*text)
         return;
-    evr_say_text(begin_row(page, label, EVR_EMPHASIS_NONE), text);
+    evr_escape_text(begin_row(page, label, EVR_EMPHASIS_NONE), text);
     evr_page_end_line(page);
 }
 
@@ -79,7 +79,7 @@ static void print_origin(evr_page *page, evr_recording *recording)
     const evr_run *run = evr_recording_run(recording);
     const evr_origin *origin = &run->origin;
     evr_buffer *line = begin_row(page, "Recording", EVR_EMPHASIS_NONE);
-    evr_say_text(line, evr_recording_path(recording));
+    evr_escape_text(line, evr_recording_path(recording));
     evr_buffer_printf(line, ": %s%s, ", origin->lean ? "lean" : "full trace",
                       origin->untimed ? " from text, with no timings" : "");
     evr_say_size(line, file_size(recording));
@@ -204,7 +204,7 @@ static void add_fields(evr_buffer *out, const evr_layout *layout)
             evr_buffer_printf(out, "and %" PRIu32 " more", layout->leaf_count - i);
             break;
         }
-        evr_say_text(out, layout->leaves[i].name);
+        evr_escape_text(out, layout->leaves[i].name);
         evr_buffer_add_text(out, " ");
         evr_print_leaf_type(out, &layout->leaves[i]);
     }
@@ -218,7 +218,7 @@ static void print_types(evr_page *page, evr_recording *recording)
     const evr_stored_type *type;
     for (evr_type_id id = 0; (type = next_type(recording, &id)) && count++ < ROWS_SHOWN;) {
         evr_columns_count(&table, count_of(recording, EVR_SUMMARY_PUBLISHED, id));
-        evr_say_text(&table.cells, type->layout->name);
+        evr_escape_text(&table.cells, type->layout->name);
         add_fields(&table.cells, type->layout);
         evr_columns_end_row(&table, "");
     }

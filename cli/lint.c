@@ -128,7 +128,7 @@ static int print_text(evr_recording *recording, const evr_findings *findings, in
         advised |= 1u << finding->rule;
         evr_page_end_line(&page);
     }
-    evr_say_text(&page.line, evr_recording_path(recording));
+    evr_escape_text(&page.line, evr_recording_path(recording));
     evr_buffer_add_text(&page.line, ": ");
     if (findings->list.count)
         evr_say_counted(&page.line, findings->list.count, "finding");

@@ -132,9 +132,7 @@ static void add_heads(sheet *s)
 static void add_field(sheet *s, const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire)
 {
     if (leaf->kind == EVR_KIND_BLOB) {
-        const evr_bytes blob = evr_wire_text(layout, leaf, wire);
-        for (size_t i = 0; i < blob.size; i++)
-            evr_buffer_printf(&s->text, "%02x", blob.data[i]);
+        evr_escape_hex(&s->text, evr_wire_text(layout, leaf, wire));
         add_prepared_text(s);
     } else if (!evr_kind_is_number(leaf->kind)) {
         add_text(s, evr_wire_text(layout, leaf, wire));

@@ -22,7 +22,7 @@ void evr_columns_duration(evr_columns *columns, uint64_t duration_ns)
 
 void evr_columns_end_row(evr_columns *columns, const char *text)
 {
-    evr_say_text(&columns->cells, text);
+    evr_escape_text(&columns->cells, text);
     evr_buffer_add_text(&columns->cells, "\n");
 }
 

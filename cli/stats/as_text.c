@@ -51,7 +51,7 @@ static void begin_heading(printer *p, const char *text)
 static void add_overview(printer *p)
 {
     const evr_stats *stats = p->stats;
-    evr_say_text(&p->page.line, evr_recording_path(p->report->recording));
+    evr_escape_text(&p->page.line, evr_recording_path(p->report->recording));
     evr_buffer_add_text(&p->page.line, ": ");
     if (p->report->filtered) {
         evr_say_count(&p->page.line, stats->events);
@@ -98,7 +98,7 @@ static void add_histograms(printer *p, const evr_stats_table *table, const char 
         if (!table->items[i].run.sum.count)
             continue;
         begin_heading(p, lead);
-        evr_say_text(&p->page.line, table->items[i].name);
+        evr_escape_text(&p->page.line, table->items[i].name);
         evr_page_end_line(&p->page);
         add_histogram(p, &table->items[i].run);
     }

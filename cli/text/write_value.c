@@ -40,14 +40,12 @@ static bool is_readable(evr_bytes bytes)
 
 void text_write_bytes(evr_buffer *out, evr_bytes bytes)
 {
-    static const char digits[] = "0123456789abcdef";
     if (is_readable(bytes)) {
         write_string(out, bytes);
         return;
     }
     evr_buffer_add_text(out, "{\"hex\":\"");
-    for (size_t i = 0; i < bytes.size; i++)
-        evr_buffer_add(out, (char[]){digits[bytes.data[i] >> 4], digits[bytes.data[i] & 15]}, 2);
+    evr_escape_hex(out, bytes);
     evr_buffer_add_text(out, "\"}");
 }
 

@@ -101,3 +101,10 @@ void evr_escape_quoted(evr_buffer *out, evr_bytes text)
     escape(out, text, true);
     evr_buffer_add_text(out, "\"");
 }
+
+void evr_escape_hex(evr_buffer *out, evr_bytes bytes)
+{
+    static const char DIGITS[] = "0123456789abcdef";
+    for (size_t i = 0; i < bytes.size && !out->failed; i++)
+        evr_buffer_add(out, (char[]){DIGITS[bytes.data[i] >> 4], DIGITS[bytes.data[i] & 15]}, 2);
+}

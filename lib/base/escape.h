@@ -28,4 +28,7 @@ void evr_escape_text(evr_buffer *out, const char *text);
 /* For values: in double quotes, with \" and \\ too, so different bytes never look the same. */
 void evr_escape_quoted(evr_buffer *out, evr_bytes text);
 
+/* Two lower-case digits for each byte. */
+void evr_escape_hex(evr_buffer *out, evr_bytes bytes);
+
 #endif

@@ -127,10 +127,9 @@ static void print_array(evr_buffer *out, const evr_leaf *leaf, evr_bytes wire, s
 
 static void print_blob(evr_buffer *out, evr_bytes blob, size_t end)
 {
-    static const char HEX[] = "0123456789abcdef";
     evr_buffer_add_text(out, "x'");
     for (size_t i = 0; i < blob.size && has_room(out, end); i++)
-        evr_buffer_add(out, (char[]){HEX[blob.data[i] >> 4], HEX[blob.data[i] & 15]}, 2);
+        evr_escape_hex(out, (evr_bytes){blob.data + i, 1});
     evr_buffer_add_text(out, "'");
 }
 

@@ -122,7 +122,7 @@ static void list_fields(walk *w, const evr_plan *plan, evr_bytes a, evr_bytes b)
         const evr_difference *difference = &differences[i];
         const evr_pair *pair = difference->pair;
         evr_field_change *field = &first->fields[i];
-        evr_say_text(&field->name, pair->name);
+        evr_escape_text(&field->name, pair->name);
         if (difference->element_count && pair->live->count && evr_kind_is_number(pair->live->kind))
             evr_buffer_printf(&field->name, "[%" PRIu32 "]", difference->element);
         say_value(&field->values[0], difference, plan->recorded, pair->recorded, a);

@@ -72,7 +72,7 @@ bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_lint_finding fi
 void evr_linter_say_type(evr_linter *linter, evr_type_id type)
 {
     const evr_stored_type *stored = evr_recording_type(linter->recording, type);
-    evr_say_text(&linter->message, stored ? stored->layout->name : "");
+    evr_escape_text(&linter->message, stored ? stored->layout->name : "");
 }
 
 static evr_lint_options with_defaults(evr_lint_options options)

@@ -294,8 +294,7 @@ void evr_say_cell(evr_buffer *out, evr_result_cell cell)
         return;
     case EVR_CELL_BLOB:
         evr_buffer_add_text(out, "x'");
-        for (size_t i = 0; i < cell.bytes.size; i++)
-            evr_buffer_printf(out, "%02x", cell.bytes.data[i]);
+        evr_escape_hex(out, cell.bytes);
         evr_buffer_add_text(out, "'");
         return;
     }

@@ -10,11 +10,6 @@ static bool is_timed(const evr_recording *recording)
     return !evr_recording_run(recording)->origin.untimed;
 }
 
-void evr_say_text(evr_buffer *out, const char *text)
-{
-    evr_escape_text(out, text);
-}
-
 void evr_say_name(evr_buffer *out, evr_recording *recording, evr_name_id name)
 {
     evr_escape_text(out, evr_recording_name(recording, name));

@@ -3,6 +3,7 @@
 #ifndef EVR_INSPECT_WORDING_H
 #define EVR_INSPECT_WORDING_H
 
+#include "base/escape.h"
 #include "base/quantity.h"
 #include "store/recording.h"
 
@@ -13,8 +14,6 @@ void evr_say_time(evr_buffer *out, int64_t time_ns);
 /* "512 bytes", "1.25 MB" */
 void evr_say_size(evr_buffer *out, uint64_t bytes);
 
-/* Any recorded text, escaped. */
-void evr_say_text(evr_buffer *out, const char *text);
 void evr_say_name(evr_buffer *out, evr_recording *recording, evr_name_id name);
 /* The prefix and the name, or nothing for name 0. */
 void evr_say_named(evr_buffer *out, const char *prefix, evr_recording *recording, evr_name_id name);

@@ -1,5 +1,7 @@
 #include "platform/identity.h"
 
+#include "base/escape.h"
+
 #include <elf.h>
 #include <link.h>
 #include <string.h>
@@ -33,8 +35,7 @@ static void add_id_from_notes(const uint8_t *notes, size_t size, size_t alignmen
         const size_t id_at = aligned(at + sizeof note + note.n_namesz, alignment);
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
             memcmp(notes + at + sizeof note, "GNU", sizeof "GNU") == 0)
-            for (size_t i = 0; i < note.n_descsz; i++)
-                evr_buffer_printf(out, "%02x", notes[id_at + i]);
+            evr_escape_hex(out, (evr_bytes){notes + id_at, note.n_descsz});
         at = aligned(id_at + note.n_descsz, alignment);
     }
 }
