@@ -247,12 +247,8 @@ static void write_origin(evr_json *json, const evr_origin *origin)
     evr_json_bool(json, "lean", origin->lean);
     evr_json_bool(json, "timed", !origin->untimed);
     evr_json_array(json, "command");
-    for (size_t at = 0; at < origin->command.size;) {
-        const uint8_t *word = origin->command.data + at;
-        const size_t size = strnlen((const char *)word, origin->command.size - at);
-        evr_json_text(json, NULL, (evr_bytes){word, size});
-        at += size + 1;
-    }
+    for (evr_bytes rest = origin->command, word; evr_command_take_word(&rest, &word);)
+        evr_json_text(json, NULL, word);
     evr_json_end(json);
     evr_json_string(json, "directory", origin->directory);
     evr_json_string(json, "build_id", origin->build_id);

@@ -1,5 +1,6 @@
 #include "cli/running/suite.h"
 
+#include "base/quote.h"
 #include "cli/shell/diagnostic.h"
 
 #include <errno.h>
@@ -98,14 +99,11 @@ static bool add_recorded_arguments(const char *path, evr_strings *command, evr_e
     evr_recording *recording = evr_recording_open(path, error);
     if (!recording)
         return false;
-    const evr_bytes recorded = evr_recording_run(recording)->origin.command;
+    evr_bytes rest = evr_recording_run(recording)->origin.command, word;
+    evr_command_take_word(&rest, &word); /* the program's own name */
     bool added = true;
-    for (size_t at = 0; added && at < recorded.size;) {
-        const char *word = (const char *)recorded.data + at;
-        const size_t size = strnlen(word, recorded.size - at);
-        added = !at || add_owned(command, strndup(word, size));
-        at += size + 1;
-    }
+    while (added && evr_command_take_word(&rest, &word))
+        added = add_owned(command, strndup((const char *)word.data, word.size));
     evr_recording_close(recording);
     return added || EVR_FAIL_MEMORY(error);
 }

@@ -53,12 +53,20 @@ void evr_quote_words(evr_buffer *out, char *const *words)
     }
 }
 
+bool evr_command_take_word(evr_bytes *command, evr_bytes *word)
+{
+    if (!command->size)
+        return false;
+    *word = (evr_bytes){command->data, strnlen((const char *)command->data, command->size)};
+    const size_t taken = word->size + (word->size < command->size);
+    *command = (evr_bytes){command->data + taken, command->size - taken};
+    return true;
+}
+
 void evr_quote_command(evr_buffer *out, evr_bytes command)
 {
-    for (size_t at = 0; at < command.size;) {
-        const size_t size = strnlen((const char *)command.data + at, command.size - at);
-        evr_buffer_add_text(out, at ? " " : "");
-        evr_quote_word(out, (evr_bytes){command.data + at, size});
-        at += size + 1;
+    for (evr_bytes word; evr_command_take_word(&command, &word);) {
+        evr_quote_word(out, word);
+        evr_buffer_add_text(out, command.size ? " " : "");
     }
 }

@@ -9,7 +9,9 @@ void evr_quote_word(evr_buffer *out, evr_bytes word);
 /* `words` ends with NULL. */
 void evr_quote_words(evr_buffer *out, char *const *words);
 
-/* A recorded command line, whose arguments each end in NUL. */
+/* Takes the first argument off a recorded command line, whose arguments each end in NUL. */
+bool evr_command_take_word(evr_bytes *command, evr_bytes *word);
+
 void evr_quote_command(evr_buffer *out, evr_bytes command);
 
 #endif
