@@ -44,7 +44,7 @@ static const evr_stored_type *next_type(evr_recording *recording, evr_type_id *i
 {
     while (*id < evr_recording_run(recording)->types) {
         const evr_stored_type *type = evr_recording_type(recording, ++*id);
-        if (!type || type->use <= EVR_TYPE_OF_AWAITED)
+        if (!type || evr_use_is_event(type->use))
             return type;
     }
     return NULL;

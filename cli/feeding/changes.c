@@ -59,10 +59,8 @@ bool evr_changes_add(evr_changes *changes, const char *path, evr_error *error)
     evr_trace_close(trace);
     changes->added++;
 
-    const evr_error *damage = evr_recording_error(recording);
-    if (damage)
-        *error = *damage;
-    const bool added = !damage && (counted || EVR_FAIL_MEMORY(error));
+    const bool added =
+        evr_recording_is_sound(recording, error) && (counted || EVR_FAIL_MEMORY(error));
     evr_recording_close(recording);
     return added;
 }

@@ -75,10 +75,8 @@ bool evr_tape_load(evr_tape *tape, evr_recording *recording, evr_error *error)
     evr_trace *trace = evr_trace_open(recording, 0);
     const bool added = trace && add_records(tape, trace);
     evr_trace_close(trace);
-    if (evr_recording_error(recording)) {
-        *error = *evr_recording_error(recording);
+    if (!evr_recording_is_sound(recording, error))
         return false;
-    }
     tape->frame_count = evr_recording_run(recording)->frames + 1;
     tape->frames_kept = added ? calloc(tape->frame_count, sizeof(bool)) : NULL;
     if (!tape->frames_kept)

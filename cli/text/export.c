@@ -119,8 +119,7 @@ static bool declare_digested_types(exporter *x, const evr_run *run)
         const evr_stored_type *type = evr_recording_type(x->recording, id + 1);
         if (!type)
             return false;
-        const bool is_missing =
-            type->use <= EVR_TYPE_OF_AWAITED && !evr_map_get(&x->written, type->id);
+        const bool is_missing = evr_use_is_event(type->use) && !evr_map_get(&x->written, type->id);
         if (is_missing && !declare(x, type))
             return false;
     }

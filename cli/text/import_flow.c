@@ -105,7 +105,7 @@ static bool find_type(text_importer *im, const char *name, const cJSON *with, ev
 {
     event->type = (evr_type_id)evr_map_get(&im->declared, evr_hash_text(name));
     if (event->type)
-        return im->types.items[event->type].use <= EVR_TYPE_OF_AWAITED ||
+        return evr_use_is_event(im->types.items[event->type].use) ||
                TEXT_FAIL(&im->line, "%s is declared for checks, not for events", name);
     if (event->kind != EVR_EVENT_INPUT)
         return TEXT_FAIL(&im->line, "no \"type\" line above declares %s", name);

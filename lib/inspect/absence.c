@@ -264,8 +264,6 @@ bool evr_absence_find(evr_recording *recording, uint64_t id, const char *handler
         explain(&q);
     evr_map_free(&q.path);
     evr_map_free(&q.active);
-    const evr_error *damage = evr_recording_error(recording);
-    if (damage)
-        return EVR_FAIL(error, damage->status, "%s", damage->message);
-    return is_handler && (!q.out_of_memory || EVR_FAIL_MEMORY(error));
+    return evr_recording_is_sound(recording, error) && is_handler &&
+           (!q.out_of_memory || EVR_FAIL_MEMORY(error));
 }

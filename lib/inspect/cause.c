@@ -8,9 +8,8 @@ bool evr_event_find(evr_recording *recording, uint64_t id, evr_stored_event *eve
 {
     if (id && evr_recording_event(recording, id, event))
         return true;
-    const evr_error *damage = evr_recording_error(recording);
-    if (damage)
-        return EVR_FAIL(error, damage->status, "%s", damage->message);
+    if (!evr_recording_is_sound(recording, error))
+        return false;
     const uint64_t last = evr_recording_run(recording)->events;
     if (!last)
         return EVR_FAIL(error, EVR_ERROR_NOT_FOUND, "the recording holds no events");

@@ -269,7 +269,7 @@ static const char *blind_spot(const walk *w, const side *s)
         if (type && type->layout->partial)
             return "the unlisted members of partly described types";
         for (uint32_t i = 0; type && w->has_lean && i < type->layout->leaf_count; i++)
-            if (type->use <= EVR_TYPE_OF_AWAITED && type->layout->leaves[i].tolerance > 0)
+            if (evr_use_is_event(type->use) && type->layout->leaves[i].tolerance > 0)
                 return "fields with a tolerance, which digests leave out";
     }
     return NULL;
@@ -331,9 +331,7 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
     if (w.out_of_memory)
         ok = EVR_FAIL_MEMORY(error);
     for (size_t i = 0; i < 2; i++) {
-        const evr_error *damage = evr_recording_error(recordings[i]);
-        if (damage)
-            ok = EVR_FAIL(error, damage->status, "%s", damage->message);
+        ok &= evr_recording_is_sound(recordings[i], error);
         evr_trace_close(w.sides[i].trace);
         evr_map_free(&w.sides[i].reads);
     }

@@ -44,7 +44,7 @@ static bool choice_picks(const evr_choice *choice, evr_key key, const char *name
 static const evr_layout *event_layout(evr_recording *recording, evr_type_id id)
 {
     const evr_stored_type *type = evr_recording_type(recording, id);
-    return type && type->use <= EVR_TYPE_OF_AWAITED ? type->layout : NULL;
+    return type && evr_use_is_event(type->use) ? type->layout : NULL;
 }
 
 /* What an id is called, if it is of the sort that the key is about; otherwise NULL. */

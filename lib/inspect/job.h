@@ -23,9 +23,8 @@ static inline bool evr_job_step(evr_job *job, uint64_t done, uint64_t total)
 /* Whether the job succeeded. One that is not `complete` for no other reason ran out of memory. */
 static inline bool evr_job_end(const evr_job *job, bool complete, evr_error *error)
 {
-    const evr_error *damage = evr_recording_error(job->recording);
-    if (damage)
-        return EVR_FAIL(error, damage->status, "%s", damage->message);
+    if (!evr_recording_is_sound(job->recording, error))
+        return false;
     if (job->cancelled)
         return EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
     return complete || EVR_FAIL_MEMORY(error);

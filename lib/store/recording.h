@@ -20,6 +20,8 @@ void evr_recording_close(evr_recording *recording);
 
 /* NULL while all is well. */
 const evr_error *evr_recording_error(const evr_recording *recording);
+/* The same for a caller with an error of its own to fill, which may be NULL. */
+bool evr_recording_is_sound(const evr_recording *recording, evr_error *error);
 const char *evr_recording_path(const evr_recording *recording);
 
 /* As of the open or the last refresh. The pointer stays valid until the close. */

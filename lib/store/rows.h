@@ -26,6 +26,11 @@ typedef enum evr_type_use {
     EVR_TYPE_OF_SCALAR /* a check of "int", "uint", "float", "double", "bool", "string" or "hash" */
 } evr_type_use;
 
+static inline bool evr_use_is_event(evr_type_use use)
+{
+    return use == EVR_TYPE_OF_EVENT || use == EVR_TYPE_OF_AWAITED;
+}
+
 /* Two types share a name only if the program gave it to different layouts or uses. */
 typedef struct evr_stored_type {
     evr_type_id id;

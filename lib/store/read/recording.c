@@ -158,6 +158,12 @@ const evr_error *evr_recording_error(const evr_recording *recording)
     return recording->database.failed ? &recording->database.error : NULL;
 }
 
+bool evr_recording_is_sound(const evr_recording *recording, evr_error *error)
+{
+    const evr_error *damage = evr_recording_error(recording);
+    return !damage || EVR_FAIL(error, damage->status, "%s", damage->message);
+}
+
 const char *evr_recording_path(const evr_recording *recording)
 {
     return recording->shown_path;
