@@ -238,10 +238,7 @@ static int dump(const evr_invocation *call, evr_recording *recording, evr_filter
 {
     const evr_option_value *given = call->options;
     const evr_run *run = evr_recording_run(recording);
-    if (run->origin.lean)
-        evr_tell("warning: %s is lean, so it has no handler calls and no events but inputs; "
-                 "\"evr replay --record\" makes a recording that has",
-                 call->operands[0]);
+    evr_input_warn_if_lean(recording);
     const bool skips = given[LAST].given && given[LAST].number < run->frames;
     dumping d = {.dump = {.recording = recording,
                           .filter = filter,

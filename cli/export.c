@@ -95,10 +95,8 @@ static int export(const evr_invocation *call, format chosen, evr_recording *reco
         return evr_trouble("%s was made from text, so it has no timings to draw; "
                            "\"evr replay --record\" makes a recording that has",
                            path);
-    if (chosen != JSONL && origin->lean)
-        evr_tell("warning: %s is lean, so it has no handler calls and no events but inputs; "
-                 "\"evr replay --record\" makes a recording that has",
-                 path);
+    if (chosen != JSONL)
+        evr_input_warn_if_lean(recording);
     evr_filter *filter = evr_input_filter(recording, call->operands + 1, call->operand_count - 1);
     const int status = filter ? write_output(call, chosen, recording, filter) : EVR_EXIT_TROUBLE;
     evr_filter_destroy(filter);

@@ -38,6 +38,14 @@ evr_recording *evr_input_open(const char *path)
     return recording;
 }
 
+void evr_input_warn_if_lean(const evr_recording *recording)
+{
+    if (evr_recording_run(recording)->origin.lean)
+        evr_tell("warning: %s is lean, so it has no handler calls and no events but inputs; "
+                 "\"evr replay --record\" makes a recording that has",
+                 evr_recording_path(recording));
+}
+
 evr_filter *evr_input_filter(evr_recording *recording, char *const *terms, size_t count)
 {
     evr_error error;

@@ -9,6 +9,9 @@
 /* Takes the text form too. Warns if the recording is incomplete. */
 evr_recording *evr_input_open(const char *path);
 
+/* For a command that lists events, and would otherwise seem to have lost most of them. */
+void evr_input_warn_if_lean(const evr_recording *recording);
+
 /* The filter that the user's terms make, or NULL. */
 evr_filter *evr_input_filter(evr_recording *recording, char *const *terms, size_t count);
 

@@ -72,7 +72,7 @@ static int64_t unit_ns(const char *suffix)
     return 0;
 }
 
-bool evr_duration_parse(const char *text, int64_t *duration_ns)
+bool evr_parse_duration_with_unit(const char *text, int64_t *duration_ns)
 {
     const size_t whole = strspn(text, DIGITS);
     const char *fraction = text + whole + (text[whole] == '.');
@@ -94,7 +94,7 @@ bool evr_parse_duration_ns(const char *text, uint64_t *duration_ns)
 {
     static const unit seconds[] = {{"", 1e9}, {0}};
     int64_t parsed;
-    if (!evr_duration_parse(text, &parsed))
+    if (!evr_parse_duration_with_unit(text, &parsed))
         return parse_scaled(text, seconds, duration_ns);
     *duration_ns = (uint64_t)parsed;
     return true;

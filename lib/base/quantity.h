@@ -15,7 +15,7 @@ bool evr_parse_real(const char *text, double *real);
 bool evr_parse_size(const char *text, uint64_t *bytes);
 
 /* Reads a number with a unit (ns, us, ms, s, m or h), such as "1.5ms". Only 0 needs no unit. */
-bool evr_duration_parse(const char *text, int64_t *duration_ns);
+bool evr_parse_duration_with_unit(const char *text, int64_t *duration_ns);
 
 /* With ns, us, ms, s, m or h; a bare number is seconds. The result fits an int64_t. */
 bool evr_parse_duration_ns(const char *text, uint64_t *duration_ns);

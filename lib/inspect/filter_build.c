@@ -4,7 +4,6 @@
 #include "base/escape.h"
 #include "inspect/wording.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -56,17 +55,14 @@ static bool parse_bound(evr_key key, const char *text, uint64_t *value, evr_erro
 {
     if (key >= EVR_KEY_TIME) {
         int64_t duration_ns = 0;
-        const bool parsed = evr_duration_parse(text, &duration_ns);
+        const bool parsed = evr_parse_duration_with_unit(text, &duration_ns);
         *value = (uint64_t)duration_ns;
         return parsed ||
                EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "%s takes a number and a unit (ns, us, ms, s, m or h), as in 1.5ms",
                         evr_key_name(key));
     }
-    text += *text == '#';
-    errno = 0;
-    *value = strtoull(text, NULL, 10);
-    return (*text && !text[strspn(text, "0123456789")] && !errno && *value <= INT64_MAX) ||
+    return (evr_parse_count(text + (*text == '#'), value) && *value <= INT64_MAX) ||
            EVR_FAIL(error, EVR_ERROR_ARGUMENT, "%s takes a whole number, or a range such as 10..20",
                     evr_key_name(key));
 }

@@ -177,9 +177,9 @@ bool evr_stats_add_queues(evr_job *job, const evr_filter *filter, evr_stats *sta
     return ok;
 }
 
-uint64_t evr_slow_frame_ns(const evr_timing *frames)
+uint64_t evr_slow_frame_ns(uint64_t median_ns)
 {
-    return frames->p50_ns + frames->p50_ns / 2;
+    return median_ns + median_ns / 2;
 }
 
 bool evr_next_slow_frame(evr_recording *recording, uint64_t from, bool backward, uint64_t slow_ns,

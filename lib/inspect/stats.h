@@ -117,8 +117,8 @@ size_t evr_timing_histogram(const evr_timing *timing, evr_histogram_bin *bins, s
 bool evr_frame_profile_read(evr_recording *recording, uint64_t frame, evr_frame_profile *profile,
                             evr_error *error);
 
-/* The duration past which a frame stands out from these: 1.5 times their median. */
-uint64_t evr_slow_frame_ns(const evr_timing *frames);
+/* The duration past which a frame stands out from the rest: 1.5 times their median. */
+uint64_t evr_slow_frame_ns(uint64_t median_ns);
 
 /* The nearest frame after `from`, or before it, that lasted longer than `slow_ns`. False when there
  * is none, when cancelled, or on an error, which is in evr_recording_error. */

@@ -39,7 +39,7 @@ static void counts_sizes_and_times_read_easily(void **state)
 static int64_t parsed(const char *text)
 {
     int64_t duration_ns;
-    return evr_duration_parse(text, &duration_ns) ? duration_ns : -1;
+    return evr_parse_duration_with_unit(text, &duration_ns) ? duration_ns : -1;
 }
 
 static void durations_are_read_exactly_or_refused(void **state)

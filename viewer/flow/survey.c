@@ -1,7 +1,5 @@
 #include "viewer/flow/survey.h"
 
-#include "inspect/stats.h"
-
 void survey_free(survey *frames)
 {
     evr_summary_free(&frames->weights);
@@ -77,9 +75,4 @@ weighed_frame survey_heaviest(survey *frames, evr_recording *recording, uint64_t
         if (frames->heaviest[i].number >= first && frames->heaviest[i].number < end)
             found = heavier(found, frames->heaviest[i]);
     return found.known ? found : weigh(frames, recording, first);
-}
-
-uint64_t slow_frame_ns(uint64_t median_ns)
-{
-    return evr_slow_frame_ns(&(evr_timing){.p50_ns = median_ns});
 }

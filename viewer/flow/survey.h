@@ -34,7 +34,4 @@ bool survey_is_done(const survey *frames, const evr_recording *recording);
 weighed_frame survey_heaviest(survey *frames, evr_recording *recording, uint64_t first,
                               uint64_t end);
 
-/* The duration past which a frame stands out from those with this median. */
-uint64_t slow_frame_ns(uint64_t median_ns);
-
 #endif

@@ -71,7 +71,7 @@ static void step_slow_frame(viewer *model, bool backward)
     while (evr_monitor_tick(monitor, model->frames.next, model->run->frames) &&
            survey_advance(&model->frames, model->recording, SURVEY_TICK_FRAMES))
         ;
-    const uint64_t slow_ns = slow_frame_ns(model->frames.median);
+    const uint64_t slow_ns = evr_slow_frame_ns(model->frames.median);
     uint64_t frame;
     evr_buffer limit = {0};
     evr_say_duration(&limit, (int64_t)slow_ns);

@@ -60,7 +60,7 @@ static void scroll_to_cursor(viewer *model, int height)
 
 static void say_frame_duration(viewer *model, pen *writer, int64_t duration_ns)
 {
-    const bool slow = (uint64_t)duration_ns > slow_frame_ns(model->frames.median);
+    const bool slow = (uint64_t)duration_ns > evr_slow_frame_ns(model->frames.median);
     PEN_SAY_RIGHT(writer, slow ? STYLE_ERROR : STYLE_BOLD, DURATION_WIDTH, evr_say_duration,
                   duration_ns);
     pen_symbols(writer, STYLE_ERROR, L'!', slow);

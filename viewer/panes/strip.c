@@ -66,7 +66,7 @@ static strip_scale find_scale(viewer *model, int width)
     const double most = (double)weights[count - 1],
                  limit = median ? TALLEST_IN_MEDIANS * (double)median : most;
     return (strip_scale){fmax(fmax(1, 2 * (double)median), fmin(most, limit)),
-                         slow_frame_ns(median)};
+                         evr_slow_frame_ns(median)};
 }
 
 static void draw_bar(grid *screen, rect column, double share, cell_style style)
