@@ -20,10 +20,10 @@ static bool count(evr_changes *changes, const char *noun, const char *name)
     const uint64_t key = evr_hash_word(evr_hash_text(name), (uint8_t)*noun);
     uint64_t number = evr_map_get(&changes->numbers, key);
     if (!number) {
-        evr_tally *tally = EVR_ARRAY_PUSH(&changes->tallies);
+        evr_name_count *tally = EVR_ARRAY_PUSH(&changes->tallies);
         if (!tally)
             return false;
-        *tally = (evr_tally){.noun = noun, .name = strdup(name)};
+        *tally = (evr_name_count){.noun = noun, .name = strdup(name)};
         number = changes->tallies.count;
         if (!tally->name || !evr_map_put(&changes->numbers, key, number))
             return false;
@@ -138,7 +138,7 @@ void evr_changes_describe(const evr_changes *changes, evr_buffer *out)
         say_counts(out, "frames", "", old->frames, new->frames);
     size_t changed = 0;
     for (size_t i = 0; i < changes->tallies.count; i++) {
-        const evr_tally *tally = &changes->tallies.items[i];
+        const evr_name_count *tally = &changes->tallies.items[i];
         if (tally->counts[OLD] != tally->counts[NEW] && changed++ < TALLIES_SHOWN)
             say_counts(out, tally->noun, tally->name, tally->counts[OLD], tally->counts[NEW]);
     }
@@ -157,7 +157,7 @@ void evr_changes_describe_losses(const evr_changes *changes, evr_buffer *out)
     if (new->frames + 1 < old->frames)
         say_counts(out, "frames", "", old->frames, new->frames);
     for (size_t i = 0; i < changes->tallies.count; i++) {
-        const evr_tally *tally = &changes->tallies.items[i];
+        const evr_name_count *tally = &changes->tallies.items[i];
         if (tally->noun == check_noun && 2 * tally->counts[NEW] < tally->counts[OLD])
             say_counts(out, tally->noun, tally->name, tally->counts[OLD], tally->counts[NEW]);
     }

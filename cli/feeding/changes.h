@@ -5,17 +5,17 @@
 #include "base/map.h"
 #include "store/recording.h"
 
-typedef struct evr_tally {
+typedef struct evr_name_count {
     const char *noun; /* "event", "handler" or "check" */
     char *name;
     uint64_t counts[2]; /* old, new */
-} evr_tally;
+} evr_name_count;
 
 /* Zero is empty. Only the logic thread counts. */
 typedef struct evr_changes {
     evr_run runs[2]; /* without their origins' text */
     size_t added;
-    EVR_ARRAY(evr_tally) tallies;
+    EVR_ARRAY(evr_name_count) tallies;
     evr_map numbers;
 } evr_changes;
 

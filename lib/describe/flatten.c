@@ -205,17 +205,17 @@ static bool check_overlap(flattener *flat)
     return true;
 }
 
-static bool add_step(evr_steps *steps, evr_kind kind, const evr_leaf *leaf)
+static bool add_step(evr_layout_steps *steps, evr_kind kind, const evr_leaf *leaf)
 {
-    evr_step *last = steps->count ? &steps->items[steps->count - 1] : NULL;
+    evr_layout_step *last = steps->count ? &steps->items[steps->count - 1] : NULL;
     if (last && last->kind == kind && evr_kind_is_number(kind) &&
         last->native_offset + last->size == leaf->native_offset) {
         last->size += leaf->wire_size;
         return true;
     }
-    evr_step *step = EVR_ARRAY_PUSH(steps);
+    evr_layout_step *step = EVR_ARRAY_PUSH(steps);
     if (step)
-        *step = (evr_step){kind, leaf->native_offset, leaf->wire_size};
+        *step = (evr_layout_step){kind, leaf->native_offset, leaf->wire_size};
     return step != NULL;
 }
 
@@ -234,7 +234,7 @@ static void plan_digest_by_words(evr_whole_layout *whole)
     evr_layout *layout = &whole->layout;
     uint32_t end = 0;
     for (size_t i = 0; i < whole->digesting.count; i++) {
-        const evr_step step = whole->digesting.items[i];
+        const evr_layout_step step = whole->digesting.items[i];
         const bool is_float = step.kind == EVR_KIND_F32 || step.kind == EVR_KIND_F64;
         const uint32_t width = evr_kind_size(step.kind);
         if ((!is_float && step.kind != EVR_KIND_U8) || step.native_offset != end || end % width ||
@@ -256,7 +256,7 @@ static bool bind_to_native(evr_whole_layout *whole, const evr_type *type, const 
             return EVR_FAIL_MEMORY(flat->error);
     }
     plan_digest_by_words(whole);
-    const evr_step *steps = whole->encoding.items;
+    const evr_layout_step *steps = whole->encoding.items;
     whole->layout.native_size = (uint32_t)type->size;
     whole->layout.native_alignment = (uint32_t)type->alignment;
     whole->layout.is_plain =

@@ -54,10 +54,10 @@ static inline void copy_run(uint8_t *to, const uint8_t *from, size_t size)
 
 void evr_wire_gather(const evr_layout *layout, const void *native, uint8_t *wire, size_t size)
 {
-    const evr_steps *steps = &evr_layout_whole(layout)->encoding;
+    const evr_layout_steps *steps = &evr_layout_whole(layout)->encoding;
     size_t at = 0, tail = layout->fixed_size;
     for (size_t i = 0; i < steps->count; i++) {
-        const evr_step step = steps->items[i];
+        const evr_layout_step step = steps->items[i];
         const uint8_t *member = (const uint8_t *)native + step.native_offset;
         if (step.kind == EVR_KIND_U8) {
             copy_run(wire + at, member, step.size);
@@ -115,7 +115,7 @@ static inline void feed_bytes(hasher *state, const uint8_t *at, size_t size)
         feed_bits(state, *at, 1);
 }
 
-static inline void feed_step(hasher *state, evr_step step, const uint8_t *member)
+static inline void feed_step(hasher *state, evr_layout_step step, const uint8_t *member)
 {
     if (step.kind == EVR_KIND_U8) {
         feed_bytes(state, member, step.size);
@@ -139,7 +139,7 @@ static inline void feed_step(hasher *state, evr_step step, const uint8_t *member
 
 uint64_t evr_wire_digest_steps(const evr_layout *layout, const void *native)
 {
-    const evr_steps *steps = &evr_layout_whole(layout)->digesting;
+    const evr_layout_steps *steps = &evr_layout_whole(layout)->digesting;
     const uint8_t *start = native;
     hasher state = {0};
     for (size_t i = 0; i < steps->count; i++)

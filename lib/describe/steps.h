@@ -10,13 +10,13 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "numbers are copied to the wire as they are");
 
 /* A leaf, or neighbouring number leaves that are treated alike. EVR_KIND_U8 is any plain bytes. */
-typedef struct evr_step {
+typedef struct evr_layout_step {
     evr_kind kind;
     uint32_t native_offset;
     uint32_t size; /* in the fixed part of the wire form */
-} evr_step;
+} evr_layout_step;
 
-typedef EVR_ARRAY(evr_step) evr_steps;
+typedef EVR_ARRAY(evr_layout_step) evr_layout_steps;
 typedef EVR_ARRAY(const evr_leaf *) evr_leaf_list;
 
 typedef struct evr_whole_layout {
@@ -26,9 +26,9 @@ typedef struct evr_whole_layout {
     EVR_ARRAY(evr_enum) enums;
     EVR_ARRAY(evr_enum_value) enumerators;
     evr_leaf_list by_name;
-    evr_leaf_list variable; /* strings and blobs, stored or not */
-    evr_steps encoding;     /* these two only for a live type */
-    evr_steps digesting;
+    evr_leaf_list variable;    /* strings and blobs, stored or not */
+    evr_layout_steps encoding; /* these two only for a live type */
+    evr_layout_steps digesting;
 } evr_whole_layout;
 
 static inline const evr_whole_layout *evr_layout_whole(const evr_layout *layout)

@@ -267,9 +267,9 @@ evr_result_cell evr_query_cell(const evr_query *query, size_t column)
         return (evr_result_cell){.kind = EVR_CELL_REAL, .real = sqlite3_column_double(row, index)};
     if (type == SQLITE_NULL)
         return (evr_result_cell){.kind = EVR_CELL_NULL};
-    return (evr_result_cell){.kind = type == SQLITE_TEXT ? EVR_CELL_TEXT : EVR_CELL_BLOB,
-                             .bytes =
-                                 evr_column_bytes(&(evr_columns){.statement = row, .next = index})};
+    return (evr_result_cell){
+        .kind = type == SQLITE_TEXT ? EVR_CELL_TEXT : EVR_CELL_BLOB,
+        .bytes = evr_column_bytes(&(evr_row_reader){.statement = row, .next = index})};
 }
 
 const evr_error *evr_query_error(const evr_query *query)

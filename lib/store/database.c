@@ -233,36 +233,36 @@ int64_t evr_database_number(evr_database *database, const char *sql)
     return number;
 }
 
-uint64_t evr_column_bits(evr_columns *columns)
+uint64_t evr_column_bits(evr_row_reader *columns)
 {
     return (uint64_t)sqlite3_column_int64(columns->statement, columns->next++);
 }
 
-uint64_t evr_column_up_to(evr_columns *columns, uint64_t limit)
+uint64_t evr_column_up_to(evr_row_reader *columns, uint64_t limit)
 {
     const uint64_t value = evr_column_bits(columns);
     columns->valid &= value <= limit;
     return value <= limit ? value : 0;
 }
 
-uint32_t evr_column_small(evr_columns *columns, uint32_t limit)
+uint32_t evr_column_small(evr_row_reader *columns, uint32_t limit)
 {
     return (uint32_t)evr_column_up_to(columns, limit);
 }
 
-int64_t evr_column_time(evr_columns *columns)
+int64_t evr_column_time(evr_row_reader *columns)
 {
     return (int64_t)evr_column_up_to(columns, EVR_TIME_MAX);
 }
 
-evr_bytes evr_column_bytes(evr_columns *columns)
+evr_bytes evr_column_bytes(evr_row_reader *columns)
 {
     const uint8_t *data = sqlite3_column_blob(columns->statement, columns->next);
     const size_t size = (size_t)sqlite3_column_bytes(columns->statement, columns->next++);
     return data ? (evr_bytes){data, size} : (evr_bytes){(const uint8_t *)"", 0};
 }
 
-bool evr_column_is_null(const evr_columns *columns)
+bool evr_column_is_null(const evr_row_reader *columns)
 {
     return sqlite3_column_type(columns->statement, columns->next) == SQLITE_NULL;
 }

@@ -76,17 +76,17 @@ bool evr_database_check(evr_database *database, int result_code);
 bool evr_database_decoded(evr_database *database, evr_status status, const char *what);
 
 /* Reads a row's columns from left to right. An out-of-range one reads as 0 and clears `valid`. */
-typedef struct evr_columns {
+typedef struct evr_row_reader {
     sqlite3_stmt *statement;
     int next;
     bool valid;
-} evr_columns;
+} evr_row_reader;
 
-uint64_t evr_column_bits(evr_columns *columns);
-uint64_t evr_column_up_to(evr_columns *columns, uint64_t limit);
-uint32_t evr_column_small(evr_columns *columns, uint32_t limit);
-int64_t evr_column_time(evr_columns *columns);
-evr_bytes evr_column_bytes(evr_columns *columns);
-bool evr_column_is_null(const evr_columns *columns);
+uint64_t evr_column_bits(evr_row_reader *columns);
+uint64_t evr_column_up_to(evr_row_reader *columns, uint64_t limit);
+uint32_t evr_column_small(evr_row_reader *columns, uint32_t limit);
+int64_t evr_column_time(evr_row_reader *columns);
+evr_bytes evr_column_bytes(evr_row_reader *columns);
+bool evr_column_is_null(const evr_row_reader *columns);
 
 #endif

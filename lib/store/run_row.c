@@ -107,7 +107,7 @@ bool evr_run_row_write(evr_database *database, const evr_run_row *row)
                             cells, COLUMN_COUNT);
 }
 
-static void read_columns(evr_columns *columns, evr_run_row *row)
+static void read_columns(evr_row_reader *columns, evr_run_row *row)
 {
     evr_run *run = &row->run;
     keep(&row->command, evr_column_bytes(columns));
@@ -150,7 +150,7 @@ static bool counts_fit_the_file(evr_database *database, const evr_run *run)
 
 bool evr_run_row_read(evr_database *database, evr_run_row *row)
 {
-    evr_columns columns = {evr_database_query(database, "SELECT * FROM _run", NULL, 0), 0, true};
+    evr_row_reader columns = {evr_database_query(database, "SELECT * FROM _run", NULL, 0), 0, true};
     if (!columns.statement)
         return EVR_DAMAGED(database, "its description of the run is missing");
     read_columns(&columns, row);

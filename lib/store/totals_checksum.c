@@ -8,7 +8,7 @@ static int32_t add_up(evr_database *database)
     sqlite3_stmt *row =
         evr_database_query(database, "SELECT id, data FROM _summary WHERE id >= 0", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
-        evr_columns columns = {row, 0, true};
+        evr_row_reader columns = {row, 0, true};
         sum = evr_checksum_word(sum, evr_column_bits(&columns));
         const evr_bytes data = evr_column_bytes(&columns);
         sum = evr_checksum_bytes(sum, data.data, data.size);

@@ -82,10 +82,10 @@ static evr_event_block *block_of(evr_recording *recording, uint64_t id)
 /* In a live recording the row may have been completed since, so its shape is read again too. */
 static bool load_large(evr_recording *recording, uint64_t id, const evr_raw_event *row)
 {
-    evr_columns columns = {evr_database_query(&recording->database,
-                                              "SELECT shape, data FROM _event WHERE id = ?",
-                                              EVR_CELLS(EVR_INT(id))),
-                           0, true};
+    evr_row_reader columns = {evr_database_query(&recording->database,
+                                                 "SELECT shape, data FROM _event WHERE id = ?",
+                                                 EVR_CELLS(EVR_INT(id))),
+                              0, true};
     recording->large_row = *row;
     recording->large_row.shape = evr_column_bits(&columns);
     const evr_bytes data = evr_column_bytes(&columns);

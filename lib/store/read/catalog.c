@@ -9,13 +9,13 @@ enum {
     CACHED_STEPS_MAX = 1 << 20
 };
 
-static evr_columns row_by_id(evr_recording *recording, const char *sql, uint64_t id)
+static evr_row_reader row_by_id(evr_recording *recording, const char *sql, uint64_t id)
 {
     sqlite3_stmt *row = evr_database_query(&recording->database, sql, EVR_CELLS(EVR_INT(id)));
-    return (evr_columns){row, 0, row != NULL};
+    return (evr_row_reader){row, 0, row != NULL};
 }
 
-static bool checksum_is(evr_columns *columns, uint64_t sum)
+static bool checksum_is(evr_row_reader *columns, uint64_t sum)
 {
     return (int64_t)evr_column_bits(columns) == evr_checksum_fold(sum) && columns->valid;
 }
@@ -42,7 +42,7 @@ static const evr_loaded_name *find_name(evr_recording *recording, evr_name_id id
     const uint64_t found = evr_map_get(&recording->names_by_id, id);
     if (found || !id)
         return found ? &recording->names.items[found - 1] : NULL;
-    evr_columns columns =
+    evr_row_reader columns =
         row_by_id(recording, "SELECT role, text, checksum FROM _name WHERE id = ?", id);
     const evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLE_READ);
     const evr_bytes text = evr_column_bytes(&columns);
@@ -96,7 +96,7 @@ const evr_stored_type *evr_recording_type(evr_recording *recording, evr_type_id 
     const uint64_t found = evr_map_get(&recording->types_by_id, id);
     if (found || !id)
         return found ? recording->types.items[found - 1] : NULL;
-    evr_columns columns = row_by_id(
+    evr_row_reader columns = row_by_id(
         recording, "SELECT use, categories, layout, checksum FROM _type WHERE id = ?", id);
     evr_stored_type read = {.id = id};
     read.use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
@@ -112,7 +112,7 @@ const evr_stored_type *evr_recording_type(evr_recording *recording, evr_type_id 
 }
 
 /* A live recording's rows may be newer than its count of names. */
-static evr_name_id column_name(const evr_recording *recording, evr_columns *columns)
+static evr_name_id column_name(const evr_recording *recording, evr_row_reader *columns)
 {
     const evr_run *run = &recording->row.run;
     return evr_column_small(columns, run->live ? INT32_MAX : run->names);
@@ -121,7 +121,7 @@ static evr_name_id column_name(const evr_recording *recording, evr_columns *colu
 static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *origin)
 {
     const evr_run *run = &recording->row.run;
-    evr_columns columns = row_by_id(recording, "SELECT * FROM _origin WHERE id = ?", id);
+    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _origin WHERE id = ?", id);
     columns.next = 1;
     origin->thread = evr_column_small(&columns, UINT32_MAX);
     origin->bus = column_name(recording, &columns);
@@ -147,7 +147,7 @@ static uint64_t read_steps(evr_recording *recording, uint64_t id, evr_route_row 
         "SELECT handler, node, phase, outcome FROM _step WHERE route = ? ORDER BY position LIMIT ?",
         EVR_CELLS(EVR_INT(id), EVR_INT(route.calls)));
     for (bool more = row != NULL; more; more = evr_database_next(&recording->database, row)) {
-        evr_columns columns = {row, 0, true};
+        evr_row_reader columns = {row, 0, true};
         evr_step_row *step = EVR_ARRAY_PUSH(&recording->steps);
         if (!step) {
             EVR_NO_MEMORY(&recording->database);
@@ -172,7 +172,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
         *route = recording->routes.items[found - 1];
         return true;
     }
-    evr_columns columns = row_by_id(recording, "SELECT * FROM _route WHERE id = ?", id);
+    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _route WHERE id = ?", id);
     columns.next = 1;
     route->first_step = recording->steps.count;
     route->row.outcome = evr_column_small(&columns, EVR_OUTCOME_UNTRACED);
@@ -191,7 +191,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
 
 static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *shape)
 {
-    evr_columns columns = row_by_id(recording, "SELECT * FROM _shape WHERE id = ?", id);
+    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _shape WHERE id = ?", id);
     columns.next = 1;
     shape->origin_id = evr_column_bits(&columns);
     const uint64_t route = evr_column_bits(&columns);

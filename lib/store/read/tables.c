@@ -54,9 +54,10 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
 {
     const evr_run_row *row = &recording->row;
     const bool is_last = number == row->run.frames;
-    evr_columns columns = {walk_to(recording, &recording->frame_walk,
-                                   "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame", number),
-                           1, number <= row->run.frames};
+    evr_row_reader columns = {walk_to(recording, &recording->frame_walk,
+                                      "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame",
+                                      number),
+                              1, number <= row->run.frames};
     *frame = (evr_stored_frame){.number = number, .finished = true};
     frame->time_ns = evr_column_time(&columns);
     frame->duration_ns = evr_column_time(&columns);
@@ -91,9 +92,9 @@ bool evr_recording_frame(evr_recording *recording, uint64_t number, evr_stored_f
 
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs)
 {
-    evr_columns columns = {walk_to(recording, &recording->swap_walk,
-                                   "SELECT * FROM _swap WHERE id >= ? ORDER BY id", id),
-                           1, true};
+    evr_row_reader columns = {walk_to(recording, &recording->swap_walk,
+                                      "SELECT * FROM _swap WHERE id >= ? ORDER BY id", id),
+                              1, true};
     swap->id = id;
     swap->frame = evr_column_up_to(&columns, recording->row.run.frames);
     swap->thread = evr_column_small(&columns, UINT32_MAX);
@@ -146,7 +147,7 @@ bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_stored_m
                        evr_place *place)
 {
     const evr_run *run = &recording->row.run;
-    evr_columns columns = {row, 0, true};
+    evr_row_reader columns = {row, 0, true};
     *mark = (evr_stored_mark){.id = evr_column_up_to(&columns, run->marks)};
     mark->kind = (evr_mark_kind)evr_column_small(&columns, EVR_MARK_FAILURE);
     mark->frame = evr_column_up_to(&columns, run->frames);
@@ -200,7 +201,7 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
     *summary = (evr_summary){0};
     if (!recording->totals_verified && recording->row.closed && !recording->row.run.cut)
         recording->totals_verified = evr_totals_checksum_verify(&recording->database);
-    evr_columns columns = {
+    evr_row_reader columns = {
         evr_database_query(&recording->database, "SELECT data FROM _summary WHERE id = ?",
                            EVR_CELLS(EVR_INT((uint64_t)subject * EVR_SUMMARY_ID_STEP + kind))),
         0, true};

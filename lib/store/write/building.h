@@ -8,21 +8,21 @@
 #include "store/runs.h"
 #include "store/summary.h"
 
-/* An input, for as long as anything that descends from it is waiting or being delivered. Chains are
- * referred to by their index plus one. */
-typedef struct evr_chain {
+/* An input, for as long as anything that descends from it is waiting or being delivered. It is
+ * referred to by its index plus one. */
+typedef struct evr_lineage {
     uint64_t input;
     evr_type_id type;
     uint32_t holders; /* 0: unused, and `input` is the next unused one */
     int64_t posted_ns;
     int64_t last_end_ns; /* -1 until something has been delivered */
-} evr_chain;
+} evr_lineage;
 
 /* What the builder must remember of an event until its delivery ends. */
 typedef struct evr_unfinished {
     uint64_t id;
     evr_type_id type;
-    uint32_t chain;
+    uint32_t lineage;
     int64_t time_ns;
     uint64_t origin;
     uint64_t cause; /* a distance */
@@ -162,8 +162,8 @@ struct evr_builder {
     EVR_ARRAY(evr_pending_event) waiting;
     evr_map waiting_by_ticket;
     uint64_t unused_waiting;
-    EVR_ARRAY(evr_chain) chains;
-    uint32_t unused_chain;
+    EVR_ARRAY(evr_lineage) lineages;
+    uint32_t unused_lineage;
 
     evr_batch batch;
 
@@ -213,9 +213,9 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
 evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t ticket);
 evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t ticket);
 void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting);
-uint32_t evr_chain_start(evr_builder *builder, const evr_unfinished *input);
-void evr_chain_release(evr_builder *builder, uint32_t chain);
-void evr_chain_release_all(evr_builder *builder);
+uint32_t evr_lineage_start(evr_builder *builder, const evr_unfinished *input);
+void evr_lineage_release(evr_builder *builder, uint32_t lineage);
+void evr_lineage_release_all(evr_builder *builder);
 void evr_pending_free(evr_builder *builder);
 
 /* marks.c */

@@ -136,7 +136,7 @@ bool evr_dictionary_reload_types(evr_builder *builder)
     sqlite3_stmt *row =
         evr_database_query(database, "SELECT use, layout FROM _type ORDER BY id", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
-        evr_columns columns = {row, 0, true};
+        evr_row_reader columns = {row, 0, true};
         const evr_type_use use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
         keep_type(builder, evr_column_bytes(&columns), use);
     }

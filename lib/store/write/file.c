@@ -137,7 +137,7 @@ bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_cut cut, ev
     builder->row.run.ending = ending;
     builder->row.run.cut = cut;
     if (!builder->database.failed)
-        evr_chain_release_all(builder);
+        evr_lineage_release_all(builder);
     if (commit(builder, NULL))
         become_one_file(&builder->database);
     return conclude(builder, error);

@@ -114,8 +114,8 @@ static void count_event(evr_builder *builder, const evr_new_event *event)
         run->unrebuildable_input = run->events;
 }
 
-/* Notes the event as an effect of the delivery that it was published in, and returns its chain. */
-static uint32_t join_chain(evr_builder *builder, const evr_unfinished *event, evr_event_kind kind)
+/* Notes the event as an effect of the delivery that it was published in. Returns its lineage. */
+static uint32_t join_lineage(evr_builder *builder, const evr_unfinished *event, evr_event_kind kind)
 {
     evr_open_delivery *parent = top_delivery(builder->thread);
     if (parent) {
@@ -123,11 +123,11 @@ static uint32_t join_chain(evr_builder *builder, const evr_unfinished *event, ev
         parent->last_effect = event->id;
     }
     if (kind == EVR_EVENT_INPUT)
-        return evr_chain_start(builder, event);
-    const uint32_t chain = parent ? parent->event.chain : 0;
-    if (chain)
-        builder->chains.items[chain - 1].holders++;
-    return chain;
+        return evr_lineage_start(builder, event);
+    const uint32_t lineage = parent ? parent->event.lineage : 0;
+    if (lineage)
+        builder->lineages.items[lineage - 1].holders++;
+    return lineage;
 }
 
 static void find_origin(evr_builder *builder, const evr_new_event *event,
@@ -166,7 +166,7 @@ uint64_t evr_builder_event(evr_builder *builder, const evr_new_event *event)
         return 0;
     if (event->kind == EVR_EVENT_INPUT && !event->ticket)
         return evr_pack_undelivered(builder, &unfinished, EVR_OUTCOME_UNTRACED) ? unfinished.id : 0;
-    unfinished.chain = join_chain(builder, &unfinished, event->kind);
+    unfinished.lineage = join_lineage(builder, &unfinished, event->kind);
     if (event->kind == EVR_EVENT_IMMEDIATE) {
         begin_delivery(builder, &unfinished, 0);
         return unfinished.id;
@@ -198,7 +198,7 @@ void evr_builder_deliver(evr_builder *builder, uint64_t ticket)
     const evr_unfinished event = waiting->event;
     if (waiting->repeats) {
         waiting->fired = true;
-        waiting->event.chain = 0;
+        waiting->event.lineage = 0;
     } else {
         evr_pending_remove(builder, waiting);
     }
@@ -265,11 +265,11 @@ static void count_delivery(evr_builder *builder, const evr_open_delivery *delive
     if (delivery->swap)
         evr_totals_add(builder, EVR_SUMMARY_WAIT, event->type, delivery->start_ns - event->time_ns,
                        0, event->id);
-    if (event->chain) {
-        evr_chain *chain = &builder->chains.items[event->chain - 1];
-        if (chain->last_end_ns < delivery->start_ns + duration_ns)
-            chain->last_end_ns = delivery->start_ns + duration_ns;
-        evr_chain_release(builder, event->chain);
+    if (event->lineage) {
+        evr_lineage *lineage = &builder->lineages.items[event->lineage - 1];
+        if (lineage->last_end_ns < delivery->start_ns + duration_ns)
+            lineage->last_end_ns = delivery->start_ns + duration_ns;
+        evr_lineage_release(builder, event->lineage);
     }
     /* The call before this delivery's first is the one that it is nested in. */
     evr_open_call *outer =
@@ -359,7 +359,7 @@ void evr_builder_cancel(evr_builder *builder, evr_name_id bus, uint64_t ticket, 
     if (waiting && !waiting->fired) {
         mark.cancelled = waiting->event.id;
         evr_pack_undelivered(builder, &waiting->event, EVR_OUTCOME_CANCELLED);
-        evr_chain_release(builder, waiting->event.chain);
+        evr_lineage_release(builder, waiting->event.lineage);
     }
     if (waiting)
         evr_pending_remove(builder, waiting);

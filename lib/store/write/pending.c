@@ -36,48 +36,48 @@ void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting)
     builder->unused_waiting = (uint64_t)(waiting - builder->waiting.items) + 1;
 }
 
-uint32_t evr_chain_start(evr_builder *builder, const evr_unfinished *input)
+uint32_t evr_lineage_start(evr_builder *builder, const evr_unfinished *input)
 {
-    uint32_t chain = builder->unused_chain;
-    if (chain)
-        builder->unused_chain = (uint32_t)builder->chains.items[chain - 1].input;
-    else if (EVR_ARRAY_RESERVE(&builder->chains, builder->chains.count + 1))
-        chain = (uint32_t)++builder->chains.count;
-    if (chain)
-        builder->chains.items[chain - 1] =
-            (evr_chain){input->id, input->type, 1, input->time_ns, -1};
+    uint32_t lineage = builder->unused_lineage;
+    if (lineage)
+        builder->unused_lineage = (uint32_t)builder->lineages.items[lineage - 1].input;
+    else if (EVR_ARRAY_RESERVE(&builder->lineages, builder->lineages.count + 1))
+        lineage = (uint32_t)++builder->lineages.count;
+    if (lineage)
+        builder->lineages.items[lineage - 1] =
+            (evr_lineage){input->id, input->type, 1, input->time_ns, -1};
     else
         EVR_NO_MEMORY(&builder->database);
-    return chain;
+    return lineage;
 }
 
-static void count_latency(evr_builder *builder, const evr_chain *chain)
+static void count_latency(evr_builder *builder, const evr_lineage *lineage)
 {
-    const int64_t latency_ns = chain->last_end_ns - chain->posted_ns;
-    if (chain->last_end_ns >= 0)
-        evr_totals_add(builder, EVR_SUMMARY_LATENCY, chain->type, latency_ns < 0 ? 0 : latency_ns,
-                       0, chain->input);
+    const int64_t latency_ns = lineage->last_end_ns - lineage->posted_ns;
+    if (lineage->last_end_ns >= 0)
+        evr_totals_add(builder, EVR_SUMMARY_LATENCY, lineage->type, latency_ns < 0 ? 0 : latency_ns,
+                       0, lineage->input);
 }
 
-void evr_chain_release(evr_builder *builder, uint32_t chain)
+void evr_lineage_release(evr_builder *builder, uint32_t lineage)
 {
-    if (!chain || --builder->chains.items[chain - 1].holders)
+    if (!lineage || --builder->lineages.items[lineage - 1].holders)
         return;
-    count_latency(builder, &builder->chains.items[chain - 1]);
-    builder->chains.items[chain - 1].input = builder->unused_chain;
-    builder->unused_chain = chain;
+    count_latency(builder, &builder->lineages.items[lineage - 1]);
+    builder->lineages.items[lineage - 1].input = builder->unused_lineage;
+    builder->unused_lineage = lineage;
 }
 
-void evr_chain_release_all(evr_builder *builder)
+void evr_lineage_release_all(evr_builder *builder)
 {
-    for (size_t i = 0; i < builder->chains.count; i++)
-        if (builder->chains.items[i].holders)
-            count_latency(builder, &builder->chains.items[i]);
+    for (size_t i = 0; i < builder->lineages.count; i++)
+        if (builder->lineages.items[i].holders)
+            count_latency(builder, &builder->lineages.items[i]);
 }
 
 void evr_pending_free(evr_builder *builder)
 {
     free(builder->waiting.items);
-    free(builder->chains.items);
+    free(builder->lineages.items);
     evr_map_free(&builder->waiting_by_ticket);
 }

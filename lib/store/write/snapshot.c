@@ -54,25 +54,25 @@ static void move_unfinished(const transfer *way, evr_builder *builder, evr_unfin
 {
     MOVE(event->id, builder->row.run.events);
     MOVE(event->type, builder->types.count);
-    MOVE(event->chain, builder->chains.count);
+    MOVE(event->lineage, builder->lineages.count);
     MOVE(event->time_ns, EVR_TIME_MAX);
     MOVE(event->origin, EVR_ID_MAX);
     MOVE(event->cause, EVR_ID_MAX);
     MOVE(event->payload_size, EVR_PAYLOAD_MAX);
-    if (way->in && event->chain)
-        builder->chains.items[event->chain - 1].holders++;
+    if (way->in && event->lineage)
+        builder->lineages.items[event->lineage - 1].holders++;
 }
 
-static void move_chains(const transfer *way, evr_builder *builder)
+static void move_lineages(const transfer *way, evr_builder *builder)
 {
-    MOVE_COUNT(&builder->chains);
-    for (size_t i = 0; i < builder->chains.count; i++) {
-        evr_chain *chain = &builder->chains.items[i];
-        int64_t after_last_end = chain->last_end_ns + 1;
-        MOVE(chain->input, EVR_ID_MAX);
-        MOVE(chain->type, builder->types.count);
-        MOVE(chain->posted_ns, EVR_TIME_MAX);
-        chain->last_end_ns = MOVE(after_last_end, EVR_TIME_MAX) - 1;
+    MOVE_COUNT(&builder->lineages);
+    for (size_t i = 0; i < builder->lineages.count; i++) {
+        evr_lineage *lineage = &builder->lineages.items[i];
+        int64_t after_last_end = lineage->last_end_ns + 1;
+        MOVE(lineage->input, EVR_ID_MAX);
+        MOVE(lineage->type, builder->types.count);
+        MOVE(lineage->posted_ns, EVR_TIME_MAX);
+        lineage->last_end_ns = MOVE(after_last_end, EVR_TIME_MAX) - 1;
     }
 }
 
@@ -175,7 +175,7 @@ static void move_builder(const transfer *way, evr_builder *builder)
     MOVE(builder->shape_count, EVR_ID_MAX);
     MOVE(builder->delivery_count, EVR_ID_MAX);
     move_frame(way, builder);
-    move_chains(way, builder);
+    move_lineages(way, builder);
     move_waiting(way, builder);
     MOVE_COUNT(&builder->threads);
     for (size_t i = 0; i < builder->threads.count; i++)
@@ -190,10 +190,10 @@ void evr_snapshot_save(evr_builder *builder, evr_buffer *out)
 bool evr_snapshot_load(evr_builder *builder, evr_scanner *saved)
 {
     move_builder(&(transfer){.in = saved}, builder);
-    for (uint32_t chain = 1; chain <= builder->chains.count; chain++) {
-        if (!builder->chains.items[chain - 1].holders) {
-            builder->chains.items[chain - 1].input = builder->unused_chain;
-            builder->unused_chain = chain;
+    for (uint32_t lineage = 1; lineage <= builder->lineages.count; lineage++) {
+        if (!builder->lineages.items[lineage - 1].holders) {
+            builder->lineages.items[lineage - 1].input = builder->unused_lineage;
+            builder->unused_lineage = lineage;
         }
     }
     if (saved->failed || !builder->threads.count || builder->threads.items[0].number)

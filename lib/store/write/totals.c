@@ -37,7 +37,7 @@ bool evr_totals_reload(evr_builder *builder)
     evr_database *database = &builder->database;
     sqlite3_stmt *row = evr_database_query(database, "SELECT id, data FROM _summary", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
-        evr_columns columns = {row, 0, true};
+        evr_row_reader columns = {row, 0, true};
         evr_summary *summary = evr_totals_create(builder, evr_column_bits(&columns));
         if (summary)
             evr_database_decoded(database, evr_summary_load(summary, evr_column_bytes(&columns)),
