@@ -1,4 +1,4 @@
-/* The parts of the statistics that come from frames and swaps, and not from events. */
+/* The part of the statistics that comes from frames. */
 #ifndef EVR_INSPECT_FRAME_STATS_H
 #define EVR_INSPECT_FRAME_STATS_H
 
@@ -10,8 +10,7 @@ static inline size_t evr_stats_room_bytes(const evr_stats_options *options)
     return options->room_bytes ? options->room_bytes : 48u << 20;
 }
 
-/* Each fills its part of `stats`, and its result is for evr_job_end. */
+/* Fills its part of `stats`, and its result is for evr_job_end. */
 bool evr_stats_add_frames(evr_job *job, const evr_stats_options *options, evr_stats *stats);
-bool evr_stats_add_queues(evr_job *job, const evr_filter *filter, evr_stats *stats);
 
 #endif
