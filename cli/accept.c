@@ -1,6 +1,8 @@
 #include "base/escape.h"
 #include "cli/feeding/changes.h"
 #include "cli/feeding/feed.h"
+#include "cli/report/finding_json.h"
+#include "cli/running/excerpt.h"
 #include "cli/running/replaying.h"
 #include "cli/running/suite.h"
 #include "cli/shell/diagnostic.h"
@@ -78,8 +80,8 @@ static int prepare(acceptance *work, const char *path)
                            &work->command, &error) ||
         !evr_changes_add(&work->changes, work->old.path, &error))
         return give_up(work, &error);
-    work->launch = evr_replay_launch_options(&work->old, work->command.items,
-                                             &(evr_option_value){0}, &call->options[HANG_TIMEOUT]);
+    work->launch = evr_replay_launch_options(&work->old, work->command.items, false,
+                                             &call->options[HANG_TIMEOUT]);
     return EVR_EXIT_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "base/escape.h"
 #include "base/quantity.h"
 #include "base/quote.h"
+#include "cli/report/finding_json.h"
 #include "cli/running/recorded.h"
 #include "cli/running/replaying.h"
 #include "cli/shell/diagnostic.h"
@@ -176,8 +177,8 @@ static int replay(const evr_invocation *call, const evr_launch_options *wanted, 
 static int prepare_and_replay(const evr_invocation *call, const evr_replayable *recording)
 {
     const evr_option_value *given = call->options;
-    evr_launch_options wanted =
-        evr_replay_launch_options(recording, call->program, &given[LOOSE], &given[HANG_TIMEOUT]);
+    evr_launch_options wanted = evr_replay_launch_options(recording, call->program,
+                                                          given[LOOSE].given, &given[HANG_TIMEOUT]);
     wanted.speed = given[SPEED].real;
     wanted.streams = given[JSON].given ? EVR_STREAMS_STDERR : EVR_STREAMS_SHARED;
     evr_output trace = {0};

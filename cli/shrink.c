@@ -2,6 +2,7 @@
 #include "cli/feeding/shrinker.h"
 #include "cli/running/replaying.h"
 #include "cli/shell/diagnostic.h"
+#include "cli/shell/json.h"
 #include "cli/shell/progress.h"
 #include "cli/shell/signals.h"
 #include "inspect/wording.h"
@@ -181,8 +182,8 @@ static int run(const evr_invocation *call)
         (recording = evr_recording_open(source.path, &error)) &&
         evr_tape_load(&shrinker->tape, recording, &error)) {
         shrinker->beside = call->options[OUTPUT].text;
-        shrinker->launch = evr_replay_launch_options(&source, call->program, &(evr_option_value){0},
-                                                     &call->options[HANG_TIMEOUT]);
+        shrinker->launch =
+            evr_replay_launch_options(&source, call->program, false, &call->options[HANG_TIMEOUT]);
         status = shrink(call, shrinker);
     } else {
         status = evr_trouble("%s", error.message);

@@ -1,4 +1,5 @@
 #include "base/quantity.h"
+#include "cli/running/excerpt.h"
 #include "cli/running/scoreboard.h"
 #include "cli/running/suite.h"
 #include "cli/shell/diagnostic.h"
@@ -95,8 +96,8 @@ static evr_test_result *end_test(runner *self, test *ended)
 static evr_launch *launch_test(runner *self, const test *next, char *const *command)
 {
     const evr_option_value *given = self->call->options;
-    evr_launch_options wanted =
-        evr_replay_launch_options(&next->recording, command, &given[LOOSE], &given[HANG_TIMEOUT]);
+    evr_launch_options wanted = evr_replay_launch_options(&next->recording, command,
+                                                          given[LOOSE].given, &given[HANG_TIMEOUT]);
     wanted.streams = EVR_STREAMS_CAPTURED;
     wanted.timeout_s = (double)given[TIMEOUT].number / 1e9;
     return evr_launch_start(&wanted, &self->error);

@@ -1,4 +1,5 @@
 #include "base/escape.h"
+#include "cli/report/finding_json.h"
 #include "cli/running/diagnosis.h"
 #include "cli/running/replaying.h"
 #include "cli/shell/diagnostic.h"
@@ -44,7 +45,7 @@ static evr_launch *start_trial(const series *self, evr_error *error)
 {
     const evr_option_value *given = self->call->options;
     evr_launch_options wanted = evr_replay_launch_options(&self->recording, self->call->program,
-                                                          &given[LOOSE], &given[HANG_TIMEOUT]);
+                                                          given[LOOSE].given, &given[HANG_TIMEOUT]);
     wanted.streams = EVR_STREAMS_DISCARDED;
     /* A longer environment moves the stack, even where addresses are not randomised. */
     char padding[PADDING_MAX + 32];

@@ -1,5 +1,6 @@
 #include "cli/feeding/feed.h"
 
+#include "cli/running/excerpt.h"
 #include "cli/running/replaying.h"
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/signals.h"

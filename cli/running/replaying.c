@@ -1,111 +1,12 @@
 #include "cli/running/replaying.h"
 
-#include "base/escape.h"
-
-enum {
-    TAIL_LINES = 20,
-    TAIL_BYTES = 2000
-};
-
 evr_launch_options evr_replay_launch_options(const evr_replayable *recording, char *const *program,
-                                             const evr_option_value *loose,
-                                             const evr_option_value *hang_timeout)
+                                             bool loose, const evr_option_value *hang_timeout)
 {
     const double timeout_s = hang_timeout->number ? (double)hang_timeout->number / 1e9 : -1;
     return (evr_launch_options){
         .program = program,
         .replay_path = recording->path,
         .shown_path = recording->name,
-        .request = {.mode = EVR_MODE_REPLAY, .loose = loose->given, .hang_timeout_s = timeout_s}};
-}
-
-const char *evr_result_word(evr_result result)
-{
-    if (result == EVR_MATCHED)
-        return "matched";
-    return result == EVR_DIVERGED ? "failed" : "unverified";
-}
-
-const char *evr_finding_kind_word(evr_finding_kind kind)
-{
-    switch (kind) {
-    case EVR_FOUND_MATCH:
-        return "match";
-    case EVR_FOUND_SURVIVAL:
-        return "survival";
-    case EVR_FOUND_DIVERGENCE:
-        return "divergence";
-    case EVR_FOUND_CRASH:
-        return "crash";
-    case EVR_FOUND_EXIT:
-        return "exit";
-    case EVR_FOUND_HANG:
-        return "hang";
-    default:
-        return "unverifiable";
-    }
-}
-
-static void write_counts(const evr_counts *counts, evr_json *json)
-{
-    evr_json_object(json, "counts");
-    evr_json_uint(json, "frames", counts->frames);
-    evr_json_uint(json, "inputs", counts->inputs);
-    evr_json_uint(json, "reads", counts->reads);
-    evr_json_uint(json, "events", counts->events);
-    evr_json_uint(json, "calls", counts->calls);
-    evr_json_uint(json, "checks", counts->checks);
-    evr_json_uint(json, "not_verified", counts->not_verified);
-    evr_json_end(json);
-}
-
-static void write_if_known(evr_json *json, const char *key, const char *text)
-{
-    if (*text)
-        evr_json_string(json, key, text);
-}
-
-void evr_finding_write_json(const evr_finding *finding, evr_json *json)
-{
-    evr_json_string(json, "result", evr_result_word(finding->verdict.result));
-    evr_json_string(json, "finding", evr_finding_kind_word(finding->kind));
-    evr_json_string(json, "summary", finding->summary);
-    evr_json_uint(json, "frame", finding->frame);
-    if (finding->event)
-        evr_json_uint(json, "event", finding->event);
-    write_if_known(json, "subject", finding->subject);
-    write_if_known(json, "handler", finding->handler);
-    write_if_known(json, "field", finding->field);
-    write_if_known(json, "expected", finding->expected);
-    write_if_known(json, "actual", finding->actual);
-    write_if_known(json, "site", finding->site);
-    write_if_known(json, "hint", finding->hint);
-    if (finding->ending.kind == EVR_END_EXIT)
-        evr_json_int(json, "exit_status", finding->ending.code);
-    if (finding->ending.kind == EVR_END_SIGNAL)
-        evr_json_int(json, "signal", finding->ending.code);
-    write_counts(&finding->verdict.counts, json);
-    evr_json_string(json, "report", finding->verdict.report);
-}
-
-void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text)
-{
-    for (size_t at = 0; at < text.size;) {
-        const uint8_t *line = text.data + at, *end = memchr(line, '\n', text.size - at);
-        const size_t size = end ? (size_t)(end - line) : text.size - at;
-        evr_buffer_add_text(out, size ? prefix : "");
-        evr_escape(out, (evr_bytes){line, size});
-        evr_buffer_add_text(out, "\n");
-        at += size + 1;
-    }
-}
-
-evr_bytes evr_output_tail(evr_launch *launch)
-{
-    const evr_bytes all = evr_buffer_bytes(evr_launch_output(launch));
-    size_t start = all.size, lines = 0;
-    while (start && all.size - start < TAIL_BYTES &&
-           (all.data[start - 1] != '\n' || lines++ < TAIL_LINES))
-        start--;
-    return start ? (evr_bytes){all.data + start, all.size - start} : all;
+        .request = {.mode = EVR_MODE_REPLAY, .loose = loose, .hang_timeout_s = timeout_s}};
 }

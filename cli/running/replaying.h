@@ -1,9 +1,8 @@
-/* What the commands that replay have in common: their options, and how a finding is shown. */
+/* The options that the commands that replay have in common. */
 #ifndef EVR_CLI_REPLAYING_H
 #define EVR_CLI_REPLAYING_H
 
 #include "cli/shell/command.h"
-#include "cli/shell/json.h"
 #include "cli/shell/replayable.h"
 #include "launch/launch.h"
 #include "replay/report.h"
@@ -21,21 +20,6 @@
 
 /* A replay of `recording`, as those two options ask. */
 evr_launch_options evr_replay_launch_options(const evr_replayable *recording, char *const *program,
-                                             const evr_option_value *loose,
-                                             const evr_option_value *hang_timeout);
-
-/* "matched", "failed" or "unverified" */
-const char *evr_result_word(evr_result result);
-/* "match", "divergence" and so on. */
-const char *evr_finding_kind_word(evr_finding_kind kind);
-
-/* Adds the members of a finding, as schemas/replay.schema.json has them, to the open object. */
-void evr_finding_write_json(const evr_finding *finding, evr_json *json);
-
-/* Adds each line of untrusted text, escaped, with `prefix` before it. */
-void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text);
-
-/* The last few lines of a program's output. */
-evr_bytes evr_output_tail(evr_launch *launch);
+                                             bool loose, const evr_option_value *hang_timeout);
 
 #endif

@@ -1,6 +1,8 @@
 #include "cli/running/scoreboard.h"
 
 #include "base/escape.h"
+#include "cli/report/finding_json.h"
+#include "cli/running/excerpt.h"
 #include "cli/running/junit.h"
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/progress.h"

@@ -1,0 +1,70 @@
+#include "cli/report/finding_json.h"
+
+const char *evr_result_word(evr_result result)
+{
+    if (result == EVR_MATCHED)
+        return "matched";
+    return result == EVR_DIVERGED ? "failed" : "unverified";
+}
+
+const char *evr_finding_kind_word(evr_finding_kind kind)
+{
+    switch (kind) {
+    case EVR_FOUND_MATCH:
+        return "match";
+    case EVR_FOUND_SURVIVAL:
+        return "survival";
+    case EVR_FOUND_DIVERGENCE:
+        return "divergence";
+    case EVR_FOUND_CRASH:
+        return "crash";
+    case EVR_FOUND_EXIT:
+        return "exit";
+    case EVR_FOUND_HANG:
+        return "hang";
+    default:
+        return "unverifiable";
+    }
+}
+
+static void write_counts(const evr_counts *counts, evr_json *json)
+{
+    evr_json_object(json, "counts");
+    evr_json_uint(json, "frames", counts->frames);
+    evr_json_uint(json, "inputs", counts->inputs);
+    evr_json_uint(json, "reads", counts->reads);
+    evr_json_uint(json, "events", counts->events);
+    evr_json_uint(json, "calls", counts->calls);
+    evr_json_uint(json, "checks", counts->checks);
+    evr_json_uint(json, "not_verified", counts->not_verified);
+    evr_json_end(json);
+}
+
+static void write_if_known(evr_json *json, const char *key, const char *text)
+{
+    if (*text)
+        evr_json_string(json, key, text);
+}
+
+void evr_finding_write_json(const evr_finding *finding, evr_json *json)
+{
+    evr_json_string(json, "result", evr_result_word(finding->verdict.result));
+    evr_json_string(json, "finding", evr_finding_kind_word(finding->kind));
+    evr_json_string(json, "summary", finding->summary);
+    evr_json_uint(json, "frame", finding->frame);
+    if (finding->event)
+        evr_json_uint(json, "event", finding->event);
+    write_if_known(json, "subject", finding->subject);
+    write_if_known(json, "handler", finding->handler);
+    write_if_known(json, "field", finding->field);
+    write_if_known(json, "expected", finding->expected);
+    write_if_known(json, "actual", finding->actual);
+    write_if_known(json, "site", finding->site);
+    write_if_known(json, "hint", finding->hint);
+    if (finding->ending.kind == EVR_END_EXIT)
+        evr_json_int(json, "exit_status", finding->ending.code);
+    if (finding->ending.kind == EVR_END_SIGNAL)
+        evr_json_int(json, "signal", finding->ending.code);
+    write_counts(&finding->verdict.counts, json);
+    evr_json_string(json, "report", finding->verdict.report);
+}

@@ -1,0 +1,16 @@
+/* A replay's finding, for other programs to read. */
+#ifndef EVR_CLI_FINDING_JSON_H
+#define EVR_CLI_FINDING_JSON_H
+
+#include "cli/shell/json.h"
+#include "replay/report.h"
+
+/* "matched", "failed" or "unverified" */
+const char *evr_result_word(evr_result result);
+/* "match", "divergence" and so on. */
+const char *evr_finding_kind_word(evr_finding_kind kind);
+
+/* Adds the members of a finding, as schemas/replay.schema.json has them, to the open object. */
+void evr_finding_write_json(const evr_finding *finding, evr_json *json);
+
+#endif
