@@ -4,6 +4,7 @@
 #include "viewer/navigation/causes.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/navigation/editor.h"
+#include "viewer/navigation/filtering.h"
 #include "viewer/navigation/jumps.h"
 #include "viewer/navigation/search.h"
 
@@ -36,7 +37,7 @@ static bool take_answer(viewer *model, action question, const char *text)
         search_begin(model, text);
         return true;
     case ACTION_ASK_FILTER:
-        return search_filter(model, text);
+        return filtering_set(model, text);
     case ACTION_ASK_SQL:
         return sql_view_run(model, text);
     default:
@@ -73,7 +74,7 @@ static void cancel(viewer *model)
     else if (model->search[0])
         model->search[0] = '\0';
     else if (model->flow.chosen.filter)
-        search_filter(model, "");
+        filtering_set(model, "");
     else
         viewer_show(model, VIEW_FLOW);
 }

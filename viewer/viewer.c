@@ -1,7 +1,7 @@
 /* The viewer's life, and what goes on in it without a key being pressed. */
 #include "viewer/model.h"
 #include "viewer/navigation/cursor.h"
-#include "viewer/navigation/search.h"
+#include "viewer/navigation/filtering.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -140,7 +140,7 @@ static bool catch_up(viewer *model, int64_t now_ns)
         return false;
     model->cancelled = false;
     outline_refresh(&model->flow.rows);
-    search_extend_filter(model);
+    filtering_extend(model);
     cursor_after_refresh(model, here);
     /* With a filter the figures take a scan, so they wait to be asked for. */
     if (model->view == VIEW_STATS && !model->flow.chosen.filter &&
