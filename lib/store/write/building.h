@@ -183,9 +183,14 @@ struct evr_builder {
 /* flow.c */
 evr_place evr_flow_place(const evr_builder *builder, evr_name_id *handler);
 bool evr_flow_select_thread(evr_builder *builder, uint32_t number);
-void evr_flow_list_open(const evr_builder *builder, evr_buffer *out);
-bool evr_flow_write_open(evr_builder *builder);
+/* `last_byte` is where the swap's written runs end in its thread's. */
+bool evr_flow_write_swap(evr_builder *builder, const evr_open_thread *thread,
+                         const evr_open_swap *swap, size_t last_byte);
 void evr_flow_free(evr_builder *builder);
+
+/* open_levels.c */
+void evr_open_levels_list(const evr_builder *builder, evr_buffer *out);
+bool evr_open_levels_write(evr_builder *builder);
 
 /* dictionary.c */
 bool evr_dictionary_reload_types(evr_builder *builder);

@@ -102,11 +102,11 @@ evr_builder *evr_builder_create(const char *path, const evr_origin *origin, evr_
 static bool commit(evr_builder *builder, const evr_ring_position *position)
 {
     evr_run_row *row = &builder->row;
-    if (!evr_marks_close_groups(builder) || !evr_flow_write_open(builder) ||
+    if (!evr_marks_close_groups(builder) || !evr_open_levels_write(builder) ||
         !evr_batch_write_all(builder) || !evr_totals_write(builder) ||
         (!position && !evr_totals_checksum_write(&builder->database)))
         return false;
-    evr_flow_list_open(builder, &row->open);
+    evr_open_levels_list(builder, &row->open);
     evr_buffer_clear(&row->resume);
     if (position) {
         for (size_t lane = 0; lane < EVR_LANES; lane++)

@@ -313,9 +313,8 @@ void evr_builder_swap(evr_builder *builder, evr_name_id bus, uint32_t ordinal, e
     builder->row.frame_sum += evr_checksum_swap_begin(&level->swap.row);
 }
 
-/* `last_byte` is where the swap's written runs end in its thread's. */
-static bool write_swap(evr_builder *builder, const evr_open_thread *thread,
-                       const evr_open_swap *swap, size_t last_byte)
+bool evr_flow_write_swap(evr_builder *builder, const evr_open_thread *thread,
+                         const evr_open_swap *swap, size_t last_byte)
 {
     const evr_stored_swap *row = &swap->row;
     evr_buffer *runs = &builder->scratch;
@@ -346,7 +345,7 @@ void evr_builder_swap_end(evr_builder *builder, uint64_t left)
     swap->row.left = left;
     builder->steps++;
     builder->row.frame_sum += evr_checksum_swap_end(&swap->row);
-    write_swap(builder, thread, swap, thread->runs.size);
+    evr_flow_write_swap(builder, thread, swap, thread->runs.size);
     thread->runs.size = swap->first_byte;
     thread->levels.count--;
 }
@@ -364,66 +363,6 @@ void evr_builder_cancel(evr_builder *builder, evr_name_id bus, uint64_t ticket, 
     if (waiting)
         evr_pending_remove(builder, waiting);
     evr_builder_mark(builder, &mark);
-}
-
-/* How many calls the delivery at a level has begun. */
-static uint32_t calls_begun(const evr_open_thread *thread, size_t level)
-{
-    const evr_open_level *levels = thread->levels.items;
-    size_t inner = level + 1;
-    while (inner < thread->levels.count && levels[inner].is_swap)
-        inner++;
-    const size_t end =
-        inner < thread->levels.count ? levels[inner].delivery.first_call : thread->calls.count;
-    return (uint32_t)(end - levels[level].delivery.first_call);
-}
-
-void evr_flow_list_open(const evr_builder *builder, evr_buffer *out)
-{
-    evr_buffer_clear(out);
-    for (size_t t = 0; t < builder->threads.count; t++) {
-        const evr_open_thread *thread = &builder->threads.items[t];
-        if (!thread->levels.count)
-            continue;
-        evr_varint_add(out, thread->number);
-        evr_varint_add(out, thread->levels.count);
-        for (size_t i = 0; i < thread->levels.count; i++) {
-            const evr_open_level *level = &thread->levels.items[i];
-            evr_varint_add(out, level->is_swap);
-            evr_varint_add(out, level->is_swap ? level->swap.row.id : level->delivery.event.id);
-            evr_varint_add(out,
-                           level->is_swap ? level->swap.row.delivered : calls_begun(thread, i));
-        }
-    }
-}
-
-static void write_open_levels(evr_builder *builder, const evr_open_thread *thread)
-{
-    evr_cause *running = &builder->row.run.running;
-    size_t last_byte = thread->runs.size;
-    for (size_t i = thread->levels.count; i--;) {
-        evr_open_level *level = &thread->levels.items[i];
-        if (level->is_swap) {
-            write_swap(builder, thread, &level->swap, last_byte);
-            last_byte = level->swap.first_byte;
-            continue;
-        }
-        const uint32_t count = calls_begun(thread, i);
-        const evr_open_call *calls =
-            count ? &thread->calls.items[level->delivery.first_call] : NULL;
-        evr_pack_delivery(builder, &level->delivery, calls, count, false);
-        if (count && !thread->number && !running->event)
-            *running =
-                (evr_cause){level->delivery.event.id, count - 1, calls[count - 1].step.handler};
-    }
-}
-
-bool evr_flow_write_open(evr_builder *builder)
-{
-    builder->row.run.running = (evr_cause){0};
-    for (size_t i = 0; i < builder->threads.count && !builder->database.failed; i++)
-        write_open_levels(builder, &builder->threads.items[i]);
-    return !builder->database.failed;
 }
 
 void evr_flow_free(evr_builder *builder)

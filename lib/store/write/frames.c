@@ -32,7 +32,7 @@ void evr_builder_frame(evr_builder *builder, bool by_dispatch)
     frame->finished = true;
     frame->by_dispatch = by_dispatch;
     frame->duration_ns = now_ns > frame->time_ns ? now_ns - frame->time_ns : 0;
-    evr_flow_list_open(builder, &builder->scratch);
+    evr_open_levels_list(builder, &builder->scratch);
     if (builder->scratch.failed)
         EVR_NO_MEMORY(&builder->database);
     evr_frames_write_current(builder, evr_buffer_bytes(&builder->scratch));
