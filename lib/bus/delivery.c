@@ -20,10 +20,10 @@ static evr_phase phase_of(const evr_scope *scope, const evr_subscriber *subscrib
 
 static evr_event event_of(const evr_scope *scope)
 {
-    const evr_subscriber *running = scope->running;
+    const evr_subscriber *running = evr_running(scope);
     return (evr_event){
         .type = scope->topic->type,
-        .payload = scope->payload,
+        .payload = scope->calls.payload,
         .target = {scope->target},
         .node = {running->source_id},
         .phase = phase_of(scope, running),
@@ -32,20 +32,27 @@ static evr_event event_of(const evr_scope *scope)
     };
 }
 
-void evr_call(evr_bus *bus, evr_scope *scope, evr_subscriber *subscriber)
+void evr_announce_plain_call(evr_calls_ *calls, evr_callee_ *next)
+{
+    EVR_OBSERVE(calling, &evr_subscriber_of(next)->seen, NULL, EVR_CALL_DIRECT,
+                calls->running ? EVR_CALL_RETURNED : EVR_CALL_NONE);
+}
+
+static void call(evr_bus *bus, evr_scope *scope, evr_subscriber *subscriber)
 {
     if (scope->observed)
         EVR_OBSERVE(calling, &subscriber->seen, subscriber->seen.source,
                     (evr_call_phase)phase_of(scope, subscriber), evr_last_outcome(scope));
-    scope->running = subscriber;
+    scope->calls.running = &subscriber->callee;
     scope->outcome = EVR_CALL_RETURNED;
     if (subscriber->seen.once)
         evr_subscriber_remove(bus, subscriber, EVR_REMOVED_ONCE, NULL);
     if (subscriber->invoke) {
-        subscriber->invoke(subscriber->handler, scope->payload, subscriber->user);
+        subscriber->invoke(subscriber->callee.handler, scope->calls.payload,
+                           subscriber->callee.user);
     } else {
         const evr_event event = event_of(scope);
-        ((evr_watcher)subscriber->handler)(&event, subscriber->user);
+        ((evr_watcher)subscriber->callee.handler)(&event, subscriber->callee.user);
     }
     /* The handler may have caught a longjmp out of a delivery of its own. */
     evr_scopes_abort(bus, scope);
@@ -96,14 +103,14 @@ static void call_after(evr_bus *bus, evr_scope *scope, stop at, evr_rank after)
             return;
         after = evr_rank_of(next);
         if (hears(next, scope, at.phase))
-            evr_call(bus, scope, next);
+            call(bus, scope, next);
     }
 }
 
 void evr_deliver_rest(evr_bus *bus, evr_scope *scope)
 {
     evr_scopes_abort(bus, scope);
-    call_after(bus, scope, (stop){0, EVR_PHASE_TARGET}, evr_rank_of(scope->running));
+    call_after(bus, scope, (stop){0, EVR_PHASE_TARGET}, evr_rank_of(evr_running(scope)));
 }
 
 static void visit(evr_bus *bus, evr_scope *scope, stop at)
@@ -126,7 +133,7 @@ bool evr_path_reserve(evr_bus *bus, const evr_node *target)
     return EVR_ARRAY_RESERVE(&bus->paths, wanted);
 }
 
-void evr_deliver_to_target(evr_bus *bus, evr_scope *scope)
+static void deliver_to_target(evr_bus *bus, evr_scope *scope)
 {
     const size_t start = scope->path_start = bus->paths.count;
     const evr_node *target = evr_node_find(bus, scope->target);
@@ -140,9 +147,40 @@ void evr_deliver_to_target(evr_bus *bus, evr_scope *scope)
         visit(bus, scope, (stop){bus->paths.items[at], EVR_PHASE_BUBBLE});
 }
 
+static void deliver_mixed(evr_bus *bus, evr_scope *scope, evr_roster *roster)
+{
+    const uint64_t version = roster->version;
+    for (size_t at = roster->start, end = roster->list.count; at < end; at++) {
+        evr_subscriber *subscriber = evr_roster_at(roster, at);
+        if (!subscriber->removed)
+            call(bus, scope, subscriber);
+        if (scope->outcome != EVR_CALL_RETURNED || roster->version != version) {
+            evr_deliver_rest(bus, scope);
+            return;
+        }
+    }
+    /* This costs no more than the walk did, and may leave the roster plain. */
+    if (roster->removed)
+        evr_roster_tidy(roster);
+}
+
+void evr_deliver(evr_bus *bus, evr_scope *scope)
+{
+    if (scope->target) {
+        deliver_to_target(bus, scope);
+        return;
+    }
+    evr_roster *roster = &scope->topic->roster;
+    evr_roster_prepare(roster);
+    if (!roster->plain_count)
+        deliver_mixed(bus, scope, roster);
+    else if (!evr_call_plain(bus, scope, roster, scope->topic->call_each, scope->observed))
+        evr_deliver_rest(bus, scope);
+}
+
 static bool is_in_handler(const evr_bus *bus)
 {
-    return bus->top->topic && bus->top->running;
+    return bus->top->topic && evr_running(bus->top);
 }
 
 evr_event evr_current(const evr_bus *bus)
@@ -169,6 +207,7 @@ static evr_status cut_short(evr_bus *bus, evr_call_outcome outcome, const char *
         return EVR_REFUSE(bus, EVR_ERROR_STATE, site,
                           "cannot %s: no handler of this bus is running", action);
     bus->top->stopped = true;
+    bus->top->calls.left = 0;
     if (bus->top->outcome != EVR_CALL_CONSUMED)
         bus->top->outcome = outcome;
     return EVR_OK;

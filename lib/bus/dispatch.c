@@ -12,8 +12,16 @@ static void announce(evr_bus *bus, evr_waiting *waiting)
     EVR_OBSERVE(delivering, &event);
 }
 
-EVR_ALWAYS_INLINE void deliver_first(evr_bus *bus, bool observed)
+static void finish(evr_bus *bus, evr_scope *scope)
 {
+    evr_delivery_close(bus, scope);
+    if (bus->removed)
+        evr_subscribers_release(bus);
+}
+
+static void deliver_first(evr_bus *bus)
+{
+    const bool observed = evr_seam() != NULL;
     evr_waiting *waiting = evr_queue_take(bus);
     evr_scope *scope = evr_delivery_open(bus, waiting->topic, evr_waiting_payload(waiting), waiting,
                                          waiting->target, observed);
@@ -21,10 +29,46 @@ EVR_ALWAYS_INLINE void deliver_first(evr_bus *bus, bool observed)
         announce(bus, waiting);
     if (EVR_UNLIKELY(waiting->appointment))
         evr_appointment_keep(bus, waiting->appointment);
-    evr_deliver(bus, scope, observed);
-    evr_delivery_close(bus, scope);
-    if (EVR_UNLIKELY(bus->removed))
-        evr_subscribers_release(bus);
+    evr_deliver(bus, scope);
+    finish(bus, scope);
+}
+
+EVR_ALWAYS_INLINE void deliver_first_plain(evr_bus *bus, bool observed)
+{
+    evr_waiting *waiting = evr_line_take(&bus->due, &bus->due.first);
+    bus->taken++;
+    bus->pending--;
+    evr_topic *topic = waiting->topic;
+    evr_scope *scope =
+        evr_delivery_open(bus, topic, evr_waiting_payload(waiting), waiting, 0, observed);
+    if (observed) {
+        const evr_seen_event event = evr_usual_seen(bus, waiting);
+        EVR_OBSERVE(delivering, &event);
+    }
+    if (!evr_call_plain(bus, scope, &topic->roster, topic->call_each, observed) ||
+        EVR_UNLIKELY(bus->removed)) {
+        evr_deliver_rest(bus, scope);
+        finish(bus, scope);
+        return;
+    }
+    evr_delivery_leave(bus, scope, observed);
+    evr_waiting_destroy(&bus->arena, waiting);
+}
+
+/* Delivers due events for as long as they need nothing but their handlers called. False once the
+ * one numbered `end` has been taken. */
+EVR_NOINLINE bool deliver_while_plain(evr_bus *bus, uint64_t end)
+{
+    while (bus->taken < end) {
+        const evr_waiting *first = bus->due.first;
+        if (EVR_UNLIKELY(!first->is_usual) || EVR_UNLIKELY(!first->topic->roster.plain_count))
+            return true;
+        if (EVR_UNLIKELY(evr_seam()))
+            deliver_first_plain(bus, true);
+        else
+            deliver_first_plain(bus, false);
+    }
+    return false;
 }
 
 /* Delivers what is due now. A nested dispatch may take some of it, and what that one adds and
@@ -34,6 +78,8 @@ static evr_status deliver_due(evr_bus *bus, evr_budget budget, uint64_t start_ns
     const uint64_t end = bus->due.added;
     const uint64_t max_events = budget.max_events ? budget.max_events : UINT64_MAX;
     for (uint64_t delivered = 0; bus->taken < end;) {
+        if (!budget.max_events && !budget.max_ns && !deliver_while_plain(bus, end))
+            break;
         const evr_waiting *first = bus->due.first;
         const evr_node *target = first->target ? evr_node_find(bus, first->target) : NULL;
         if (EVR_UNLIKELY(first->cancelled || (first->target && !target))) {
@@ -45,10 +91,7 @@ static evr_status deliver_due(evr_bus *bus, evr_budget budget, uint64_t start_ns
             break;
         if (EVR_UNLIKELY(target) && !evr_path_reserve(bus, target))
             return EVR_REFUSE_MEMORY(bus, site, "dispatch");
-        if (EVR_UNLIKELY(evr_seam()))
-            deliver_first(bus, true);
-        else
-            deliver_first(bus, false);
+        deliver_first(bus);
         delivered++;
     }
     return EVR_OK;
@@ -70,7 +113,7 @@ evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *s
     if (status != EVR_OK)
         return status;
     /* A release callback can open a swap outside any delivery, so swaps are counted too. */
-    if (bus->depth >= bus->depth_limit || bus->open_swaps >= bus->depth_limit) {
+    if (evr_bus_depth(bus) >= bus->depth_limit || bus->open_swaps >= bus->depth_limit) {
         evr_report_depth(bus, "dispatch", site);
         return EVR_ERROR_DEPTH;
     }

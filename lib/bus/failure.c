@@ -41,7 +41,7 @@ evr_status evr_check_name(evr_bus *bus, const char *name, const char *action, co
 static const evr_scope *previous_lap(const evr_bus *bus)
 {
     for (const evr_scope *scope = bus->top - 1; scope > bus->scopes; scope--)
-        if (scope->topic && scope->running == bus->top->running)
+        if (scope->topic && evr_running(scope) == evr_running(bus->top))
             return scope;
     return NULL;
 }
@@ -52,16 +52,16 @@ void evr_report_depth(evr_bus *bus, const char *action, const char *site)
     const char *first_type = NULL;
     evr_error chain = {0};
     for (const evr_scope *scope = (lap ? lap : bus->scopes) + 1; scope <= bus->top; scope++) {
-        if (!scope->topic || !scope->running)
+        if (!scope->topic || !evr_running(scope))
             continue;
         if (!first_type)
             first_type = scope->topic->layout->name;
         evr_error_set(&chain, EVR_OK, "%s%s -> %s -> ", chain.message, scope->topic->layout->name,
-                      scope->running->name);
+                      evr_running(scope)->name);
     }
     evr_bus_report(bus, EVR_ERROR_DEPTH, site,
                    "cannot %s: events are nested %u deep, in the %s %s%s; enqueue one of them "
                    "instead",
-                   action, bus->depth, lap ? "loop" : "chain", chain.message,
+                   action, evr_bus_depth(bus), lap ? "loop" : "chain", chain.message,
                    lap && first_type ? first_type : "...");
 }

@@ -39,15 +39,20 @@ static evr_bus *allocate(const char *name, const evr_bus_options *options)
     const size_t name_size = strlen(name) + 1;
     evr_bus *bus = calloc(1, sizeof *bus + name_size);
     /* Each level is at most a swap and a delivery, and the first scope is never opened. */
-    evr_scope *scopes = calloc(2 * (size_t)depth_limit + 1, sizeof *scopes);
+    const size_t scope_count = 2 * (size_t)depth_limit + 1;
+    evr_scope *scopes = calloc(scope_count, sizeof *scopes);
     if (!bus || !scopes) {
         free(bus);
         free(scopes);
         return NULL;
     }
+    for (size_t i = 0; i < scope_count; i++)
+        scopes[i].calls.innermost = &bus->top_calls;
     bus->seen.name = memcpy(bus->name, name, name_size);
+    bus->seen.name_hash = evr_hash_text(name);
     bus->top = bus->scopes = scopes;
     bus->depth_limit = depth_limit;
+    bus->usual_top = scopes + depth_limit;
     bus->queue_limit = options->queue_limit ? options->queue_limit : EVR_DEFAULT_QUEUE_LIMIT;
     bus->clock = (evr_bus_clock){.read_ns = options->clock_ns, .user = options->clock_user};
     /* Starting generations apart makes a handle of another bus or kind find nothing. */
@@ -130,6 +135,7 @@ evr_status evr_bus_destroy(evr_bus *bus)
         return status;
     evr_scopes_recover(bus);
     bus->closing = true;
+    memset(bus->shortcuts, 0, sizeof bus->shortcuts);
     evr_appointments_cancel_all(bus);
     evr_queue_discard(bus);
     evr_subscribers_remove_all(bus);

@@ -2,29 +2,35 @@
 #include "bus/lifetime.h"
 #include "bus/topics.h"
 
-static void announce(evr_bus *bus, const evr_scope *scope, const char *site)
+EVR_ALWAYS_INLINE void announce(evr_bus *bus, evr_topic *topic, const void *payload,
+                                uint64_t target, const char *site)
 {
     const evr_seen_event event = {
         .bus = &bus->seen,
-        .type = &scope->topic->seen,
-        .source = evr_node_seen(evr_node_find(bus, scope->target)),
-        .payload = scope->payload,
+        .type = &topic->seen,
+        .source = target ? evr_node_seen(evr_node_find(bus, target)) : NULL,
+        .payload = payload,
         .site = site,
         .kind = EVR_EVENT_IMMEDIATE,
     };
     EVR_OBSERVE(published, &event);
 }
 
-EVR_ALWAYS_INLINE void publish(evr_bus *bus, evr_topic *topic, const void *payload, uint64_t target,
-                               const char *site, bool observed)
+EVR_ALWAYS_INLINE evr_scope *begin(evr_bus *bus, evr_topic *topic, const void *payload,
+                                   uint64_t target, const char *site, bool observed)
 {
     evr_scope *scope = evr_delivery_open(bus, topic, payload, NULL, target, observed);
     scope->mark = EVR_STACK_MARK();
     if (observed)
-        announce(bus, scope, site);
+        announce(bus, topic, payload, target, site);
+    return scope;
+}
+
+static void finish(evr_bus *bus, evr_scope *scope, void (*deliver)(evr_bus *, evr_scope *))
+{
     {
         EVR_GUARD guard = {bus, scope};
-        evr_deliver(bus, scope, observed);
+        deliver(bus, scope);
         guard.scope = NULL;
     }
     evr_delivery_close(bus, scope);
@@ -40,39 +46,59 @@ EVR_NOINLINE evr_status publish_any(evr_bus *bus, evr_source target, const evr_t
         return status;
     if (bus->defers)
         return evr_enqueue_at(bus, target, type, payload, site);
-    if (bus->depth >= bus->depth_limit) {
+    if (evr_bus_depth(bus) >= bus->depth_limit) {
         evr_report_depth(bus, "publish", site);
         return EVR_ERROR_DEPTH;
     }
     if (target.id && !evr_path_reserve(bus, evr_node_find(bus, target.id)))
         return EVR_REFUSE_MEMORY(bus, site, "publish");
-    publish(bus, topic, payload, target.id, site, evr_seam() != NULL);
+    finish(bus, begin(bus, topic, payload, target.id, site, evr_seam() != NULL), evr_deliver);
     return EVR_OK;
 }
 
-EVR_NOINLINE evr_status publish_observed(evr_bus *bus, evr_topic *topic, const void *payload,
-                                         const char *site)
+EVR_ALWAYS_INLINE evr_status publish_plain(evr_bus *bus, evr_topic *topic, evr_call_loop_ call_each,
+                                           const void *payload, const char *site, bool observed)
 {
-    publish(bus, topic, payload, 0, site, true);
+    evr_scope *scope = begin(bus, topic, payload, 0, site, observed);
+    bool is_done;
+    {
+        EVR_GUARD guard = {bus, scope};
+        is_done = evr_call_plain(bus, scope, &topic->roster, call_each, observed);
+        guard.scope = NULL;
+    }
+    /* Finishing is also what releases listeners that were removed before this call. */
+    if (EVR_UNLIKELY(!is_done) || EVR_UNLIKELY(bus->removed))
+        finish(bus, scope, evr_deliver_rest);
+    else
+        evr_delivery_leave(bus, scope, observed);
     return EVR_OK;
+}
+
+EVR_NOINLINE evr_status publish_observed(evr_bus *bus, evr_topic *topic, const evr_type *type,
+                                         const void *payload, const char *site)
+{
+    return publish_plain(bus, topic, type->call_each_, payload, site, true);
 }
 
 evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
                           const void *payload, const char *site)
 {
     evr_topic *topic = evr_usual_topic(bus, target, type, payload);
-    if (EVR_UNLIKELY(!topic || bus->defers || bus->depth >= bus->depth_limit))
+    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(!topic->roster.plain_count) ||
+        EVR_UNLIKELY(bus->top >= bus->usual_top))
         return publish_any(bus, target, type, payload, site);
     if (EVR_UNLIKELY(evr_seam()))
-        return publish_observed(bus, topic, payload, site);
-    publish(bus, topic, payload, 0, site, false);
-    return EVR_OK;
+        return publish_observed(bus, topic, type, payload, site);
+    /* The topic's loop would do, but this one is known sooner. */
+    return publish_plain(bus, topic, type->call_each_, payload, site, false);
 }
 
 evr_status evr_bus_defer(evr_bus *bus, bool on)
 {
     const evr_status status = evr_check_bus(bus, "defer", NULL);
-    if (status == EVR_OK)
-        bus->defers = on;
-    return status;
+    if (status != EVR_OK)
+        return status;
+    bus->defers = on;
+    bus->usual_top = bus->scopes + (on ? 0 : bus->depth_limit);
+    return EVR_OK;
 }

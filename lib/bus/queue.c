@@ -2,16 +2,26 @@
 
 #include "bus/topics.h"
 
+EVR_NOINLINE evr_status announce(evr_bus *bus, evr_waiting *waiting)
+{
+    if (EVR_UNLIKELY(!waiting->is_usual)) {
+        evr_waiting_announce(bus, waiting);
+        return EVR_OK;
+    }
+    const evr_seen_event event = evr_usual_seen(bus, waiting);
+    EVR_OBSERVE(published, &event);
+    return EVR_OK;
+}
+
 EVR_ALWAYS_INLINE evr_status line_up(evr_bus *bus, evr_waiting *waiting, uint64_t target,
                                      const char *site)
 {
     waiting->kind = EVR_EVENT_QUEUED;
     waiting->site = site;
     waiting->target = target;
+    waiting->is_usual = !target;
     evr_queue_add(bus, &bus->queued, waiting);
-    if (EVR_UNLIKELY(evr_seam()))
-        evr_waiting_announce(bus, waiting);
-    return EVR_OK;
+    return EVR_UNLIKELY(evr_seam()) ? announce(bus, waiting) : EVR_OK;
 }
 
 EVR_NOINLINE evr_status enqueue_any(evr_bus *bus, evr_source target, const evr_type *type,
@@ -34,7 +44,8 @@ evr_status evr_enqueue_at(evr_bus *bus, evr_source target, const evr_type *type,
                           const void *payload, const char *site)
 {
     evr_topic *topic = evr_usual_topic(bus, target, type, payload);
-    if (EVR_UNLIKELY(!topic || evr_queue_is_full(bus) || !evr_arena_fits_small(&bus->arena, topic)))
+    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(evr_queue_is_full(bus)) ||
+        EVR_UNLIKELY(!evr_arena_fits_small(&bus->arena, topic)))
         return enqueue_any(bus, target, type, payload, site);
     return line_up(bus, evr_arena_copy_small(&bus->arena, topic, payload), 0, site);
 }

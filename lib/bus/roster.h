@@ -3,6 +3,11 @@
 
 #include "bus/state.h"
 
+static inline evr_subscriber *evr_roster_at(const evr_roster *roster, size_t at)
+{
+    return evr_subscriber_of(roster->list.items[at]);
+}
+
 /* Makes room for one more, so that evr_roster_add cannot fail. */
 bool evr_roster_reserve(evr_roster *roster);
 void evr_roster_add(evr_roster *roster, evr_subscriber *subscriber);

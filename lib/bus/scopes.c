@@ -6,7 +6,7 @@
 evr_scope *evr_swap_open(evr_bus *bus, evr_stack_mark mark, const char *site)
 {
     evr_scope *scope = ++bus->top;
-    *scope = (evr_scope){.mark = mark};
+    *scope = (evr_scope){.calls.innermost = &bus->top_calls, .mark = mark};
     bus->open_swaps++;
     if (!evr_this_thread.first_bus)
         evr_this_thread.first_bus = bus;
@@ -35,6 +35,12 @@ void evr_scopes_abort(evr_bus *bus, const evr_scope *kept)
 {
     while (bus->top > kept)
         abort_innermost(bus);
+}
+
+void evr_scopes_interrupt(evr_bus *bus)
+{
+    for (evr_scope *scope = bus->top; scope > bus->scopes; scope--)
+        scope->calls.left = 0;
 }
 
 void evr_scopes_recover(evr_bus *bus)

@@ -9,11 +9,10 @@ EVR_ALWAYS_INLINE evr_scope *evr_delivery_open(evr_bus *bus, evr_topic *topic, c
                                                evr_waiting *waiting, uint64_t target, bool observed)
 {
     evr_scope *scope = ++bus->top;
-    bus->depth++;
     scope->topic = topic;
-    scope->payload = payload;
+    scope->calls.payload = payload;
     scope->waiting = waiting;
-    scope->running = NULL;
+    scope->calls.running = NULL;
     scope->target = target;
     scope->newest = bus->subscriptions;
     scope->outcome = EVR_CALL_RETURNED;
@@ -24,20 +23,25 @@ EVR_ALWAYS_INLINE evr_scope *evr_delivery_open(evr_bus *bus, evr_topic *topic, c
 
 static inline evr_call_outcome evr_last_outcome(const evr_scope *scope)
 {
-    return scope->running ? scope->outcome : EVR_CALL_NONE;
+    return evr_running(scope) ? scope->outcome : EVR_CALL_NONE;
 }
 
-/* `scope` is the innermost. */
+/* For the innermost scope, when it has no target or waiting event. */
+EVR_ALWAYS_INLINE void evr_delivery_leave(evr_bus *bus, evr_scope *scope, bool observed)
+{
+    if (observed)
+        EVR_OBSERVE(delivered, evr_last_outcome(scope));
+    bus->top = scope - 1;
+}
+
+/* For the innermost scope, whatever it has. */
 EVR_ALWAYS_INLINE void evr_delivery_close(evr_bus *bus, evr_scope *scope)
 {
-    if (EVR_UNLIKELY(scope->observed))
-        EVR_OBSERVE(delivered, evr_last_outcome(scope));
+    evr_delivery_leave(bus, scope, scope->observed);
     if (EVR_UNLIKELY(scope->target))
         bus->paths.count = scope->path_start;
     if (scope->waiting)
         evr_waiting_destroy(&bus->arena, scope->waiting);
-    bus->top = scope - 1;
-    bus->depth--;
 }
 
 evr_scope *evr_swap_open(evr_bus *bus, evr_stack_mark mark, const char *site);
@@ -45,6 +49,9 @@ void evr_swap_close(evr_bus *bus);
 
 /* Closes everything above `kept` as aborted. */
 void evr_scopes_abort(evr_bus *bus, const evr_scope *kept);
+
+/* Stops the types' loops after their running handlers, since their lists are about to change. */
+void evr_scopes_interrupt(evr_bus *bus);
 
 /* Closes what a longjmp has left, and nothing that is still running. */
 void evr_scopes_recover(evr_bus *bus);

@@ -15,13 +15,16 @@ typedef struct evr_note {
     uint64_t replayer;
 } evr_note;
 
+/* In these, `name_hash` is evr_hash_text of the name. */
 typedef struct evr_seen_bus {
     const char *name;
+    uint64_t name_hash;
     evr_note note;
 } evr_seen_bus;
 
 typedef struct evr_seen_type {
     const evr_layout *layout;
+    uint64_t name_hash; /* only for a registered type */
     uint64_t categories;
     bool awaited;
     evr_note note;
@@ -35,6 +38,7 @@ typedef struct evr_seen_source {
 
 typedef struct evr_seen_listener {
     const char *name;
+    uint64_t name_hash;
     const char *site;
     evr_seen_type *type; /* NULL for categories or everything */
     uint64_t categories; /* 0 for one type or everything */

@@ -16,10 +16,9 @@
 #define EVR_ALWAYS_INLINE static inline __attribute__((always_inline))
 
 typedef struct evr_subscriber {
+    evr_callee_ callee;
     evr_invoker invoke; /* NULL for a watcher */
-    evr_function handler;
-    void *user;
-    bool is_plain; /* live, typed and not one-shot, so calling it takes nothing more */
+    bool is_plain;      /* live, not one-shot and of a type that shares its topic's loop */
     bool removed;
     uint32_t holders; /* the rosters that list it, and the bus until it is released */
     evr_seen_listener seen;
@@ -32,18 +31,26 @@ typedef struct evr_subscriber {
     char name[];
 } evr_subscriber;
 
+static inline evr_subscriber *evr_subscriber_of(evr_callee_ *callee)
+{
+    return (evr_subscriber *)(void *)callee;
+}
+
 /* Subscribers in calling order. Additions and removals are put in order lazily. */
 typedef struct evr_roster {
-    EVR_ARRAY(evr_subscriber *) list;
-    size_t start;  /* those before this are all removed */
-    size_t sorted; /* those from this on were added out of order */
+    EVR_ARRAY(evr_callee_ *) list;
+    size_t plain_count; /* all of them, if they are in order and all plain; otherwise 0 */
+    size_t unusual;     /* how many are not plain, unless some are removed */
+    size_t start;       /* those before this are all removed */
+    size_t sorted;      /* those from this on were added out of order */
     size_t removed;
     uint64_t version; /* changes when positions do */
 } evr_roster;
 
 /* A registered type. Other threads read all but the roster, which alone changes. */
 typedef struct evr_topic {
-    evr_roster roster; /* its subscribers and watchers that have no source */
+    evr_roster roster;        /* its subscribers and watchers that have no source */
+    evr_call_loop_ call_each; /* `type`'s */
     uint32_t size;
     bool is_flat; /* a copy is `size` bytes and needs no unusual alignment */
     bool bubbles;
@@ -82,6 +89,7 @@ typedef struct evr_waiting {
     uint32_t payload_offset;
     uint8_t kind; /* an evr_event_kind */
     bool cancelled;
+    bool is_usual; /* queued with no target and no ticket */
 } evr_waiting;
 
 typedef struct evr_line {
@@ -115,10 +123,9 @@ typedef EVR_ARRAY(evr_appointment *) evr_timer_heap;
 
 /* An open swap or delivery. These are kept off the C stack so that they outlive a longjmp. */
 typedef struct evr_scope {
+    evr_calls_ calls; /* `running` is the latest one called; it stays allocated until this closes */
     evr_topic *topic; /* NULL for a swap */
-    const void *payload;
-    evr_waiting *waiting;    /* NULL for an immediate event */
-    evr_subscriber *running; /* the latest one called; it stays allocated until this closes */
+    evr_waiting *waiting; /* NULL for an immediate event */
     uint64_t target;
     uint64_t newest; /* subscribers with a later serial came too late for this event */
     evr_call_outcome outcome;
@@ -127,6 +134,11 @@ typedef struct evr_scope {
     size_t path_start;   /* with a target: where its ancestors are in the bus's paths */
     evr_stack_mark mark; /* unset with `waiting`, since the swap below has the same one */
 } evr_scope;
+
+static inline evr_subscriber *evr_running(const evr_scope *scope)
+{
+    return evr_subscriber_of(scope->calls.running);
+}
 
 /* Shared with other threads, under `lock`. */
 typedef struct evr_inbox {
@@ -147,7 +159,8 @@ typedef struct evr_bus_clock {
     bool running;
 } evr_bus_clock;
 
-/* One place that a flat type's descriptor can be, found without a search. */
+/* One place that a descriptor can be, found without a search. Its type is flat and shares its
+ * topic's loop. A bus that is closing has none. */
 typedef struct evr_shortcut {
     const evr_type *type;
     evr_topic *topic;
@@ -161,8 +174,13 @@ struct evr_bus {
     evr_thread *_Atomic owner;
     bool closing; /* destroyed, but a call is still open */
     bool defers;
-    uint32_t depth, depth_limit;
-    evr_scope *top; /* `scopes` itself, which is unused, when none is open */
+    uint32_t depth_limit;
+    const evr_scope
+        *usual_top; /* while `top` is below it, publishing is neither too deep nor deferred */
+    union {
+        evr_scope *top; /* `scopes` itself, which is unused, when none is open */
+        evr_calls_ *top_calls;
+    };
     evr_map topics_by_address;
     uint64_t subscriptions;
     evr_link *removed; /* subscribers that have yet to be released */
@@ -208,7 +226,15 @@ struct evr_bus {
 
 static inline bool evr_bus_is_mine(const evr_bus *bus)
 {
-    return bus && atomic_load_explicit(&bus->owner, memory_order_relaxed) == &evr_this_thread;
+    return !EVR_UNLIKELY(!bus) &&
+           !EVR_UNLIKELY(atomic_load_explicit(&bus->owner, memory_order_relaxed) !=
+                         &evr_this_thread);
+}
+
+/* How many deliveries are open. */
+static inline uint32_t evr_bus_depth(const evr_bus *bus)
+{
+    return (uint32_t)(bus->top - bus->scopes) - bus->open_swaps;
 }
 
 static inline evr_node *evr_node_find(const evr_bus *bus, uint64_t id)
@@ -230,8 +256,11 @@ static inline evr_seen_source *evr_node_seen(evr_node *node)
 #define EVR_OBSERVE(hook, ...)                                                                     \
     do {                                                                                           \
         const evr_observer *const observer_ = evr_seam();                                          \
-        if (EVR_UNLIKELY(observer_))                                                               \
-            observer_->hook(__VA_ARGS__);                                                          \
+        if (__builtin_expect(observer_ != NULL, 1)) {                                              \
+            __typeof__(((evr_observer){0}).hook) hook_ = observer_->hook;                          \
+            EVR_IN_REGISTER_(hook_);                                                               \
+            hook_(__VA_ARGS__);                                                                    \
+        }                                                                                          \
     } while (0)
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "bus/lifetime.h"
 #include "bus/roster.h"
+#include "bus/scopes.h"
 #include "bus/topics.h"
 
 #include <stdlib.h>
@@ -81,10 +82,10 @@ typedef struct identity {
 static identity identity_of(const evr_subscriber *subscriber)
 {
     const evr_seen_listener *seen = &subscriber->seen;
-    return (identity){{(uintptr_t)seen->type, seen->categories, (uintptr_t)subscriber->handler,
-                       (uintptr_t)subscriber->user, subscriber->source_id, subscriber->tag,
-                       (uintptr_t)subscriber->owner, (uint32_t)seen->priority,
-                       seen->once * 2u + seen->capture}};
+    return (identity){{(uintptr_t)seen->type, seen->categories,
+                       (uintptr_t)subscriber->callee.handler, (uintptr_t)subscriber->callee.user,
+                       subscriber->source_id, subscriber->tag, (uintptr_t)subscriber->owner,
+                       (uint32_t)seen->priority, seen->once * 2u + seen->capture}};
 }
 
 static evr_subscriber *find_identical(const evr_bus *bus, const evr_subscriber *wanted)
@@ -112,6 +113,7 @@ static bool add_to_indexes(evr_bus *bus, evr_subscriber *added)
 
 static bool enlist(evr_bus *bus, evr_subscriber *added)
 {
+    evr_scopes_interrupt(bus);
     evr_node *node = evr_node_of(added->seen.source);
     if ((node && !ensure_node_roster(node, added->seen.type)) ||
         !for_its_rosters(bus, added, reserve_in))
@@ -134,6 +136,7 @@ static bool enlist(evr_bus *bus, evr_subscriber *added)
 
 static void delist(evr_bus *bus, evr_subscriber *subscriber)
 {
+    evr_scopes_interrupt(bus);
     subscriber->removed = true;
     subscriber->is_plain = false;
     evr_handles_remove(&bus->listeners, subscriber->id);
@@ -165,7 +168,7 @@ void evr_subscribers_remove_all(evr_bus *bus)
 static bool is_running(const evr_bus *bus, const evr_subscriber *subscriber)
 {
     for (const evr_scope *scope = bus->top; scope > bus->scopes; scope--)
-        if (scope->topic && scope->running == subscriber)
+        if (scope->topic && evr_running(scope) == subscriber)
             return true;
     return false;
 }
@@ -191,7 +194,7 @@ void evr_subscribers_release(evr_bus *bus)
     for (evr_subscriber *subscriber; (subscriber = next_to_release(bus));) {
         evr_ring_remove(&bus->removed, &subscriber->in_bus);
         void (*const release)(void *user) = subscriber->release;
-        void *const user = subscriber->user;
+        void *const user = subscriber->callee.user;
         evr_subscriber_drop(subscriber);
         if (release)
             release(user);
@@ -240,10 +243,9 @@ static evr_status draft(evr_bus *bus, request asked, const char *action, evr_sub
     if (!asked.watches && !topic)
         return bus->error.status;
     *drafted = (evr_subscriber){
+        .callee = {asked.handler, asked.user},
         .invoke = topic ? asked.type->invoke : NULL,
-        .handler = asked.handler,
-        .user = asked.user,
-        .is_plain = topic && !options->once,
+        .is_plain = topic && !options->once && evr_topic_shares_loop(topic, asked.type),
         .holders = 1,
         .seen = {.name = options->name,
                  .site = asked.site,
@@ -280,6 +282,7 @@ static evr_listener subscribe(evr_bus *bus, request asked, const char *handler_n
     if (added) {
         *added = drafted;
         added->seen.name = memcpy(added->name, name, name_size);
+        added->seen.name_hash = evr_hash_text(name);
     }
     if (!added || !enlist(bus, added)) {
         free(added);

@@ -60,7 +60,7 @@ static evr_topic *learn(evr_bus *bus, const evr_type *type, const char *action, 
     evr_shortcut *shortcut = evr_shortcut_of(bus, type);
     if (!topic)
         evr_bus_report(bus, error.status, site, "cannot %s: %s", action, error.message);
-    else if (topic->is_flat && !shortcut->type)
+    else if (topic->is_flat && evr_topic_shares_loop(topic, type) && !shortcut->type)
         *shortcut = (evr_shortcut){type, topic};
     return topic;
 }
@@ -127,9 +127,8 @@ static bool add_watchers(const evr_bus *bus, evr_topic *topic)
 
 static bool add_name(evr_bus *bus, evr_topic *topic)
 {
-    const uint64_t key = evr_hash_text(topic->layout->name);
     pthread_mutex_lock(&bus->inbox.lock);
-    const bool added = evr_index_add(&bus->topics_by_name, key, &topic->in_name);
+    const bool added = evr_index_add(&bus->topics_by_name, topic->seen.name_hash, &topic->in_name);
     pthread_mutex_unlock(&bus->inbox.lock);
     return added;
 }
@@ -144,11 +143,15 @@ static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layo
         return EVR_REFUSE_MEMORY(bus, site, "register");
     }
     *topic = (evr_topic){
+        .call_each = type->call_each_,
         .size = layout->native_size,
         .is_flat = !layout->has_variable && layout->native_alignment <= alignof(max_align_t) &&
                    layout->native_size <= EVR_PAYLOAD_MAX,
         .bubbles = !options->no_bubble,
-        .seen = {.layout = layout, .categories = options->categories, .awaited = options->awaited},
+        .seen = {.layout = layout,
+                 .name_hash = evr_hash_text(layout->name),
+                 .categories = options->categories,
+                 .awaited = options->awaited},
         .layout = layout,
         .type = type,
     };

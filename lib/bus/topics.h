@@ -11,6 +11,16 @@ evr_topic *evr_topic_named(const evr_bus *bus, const char *name);
 evr_topic *evr_topic_match(const evr_bus *bus, evr_map *cache, const evr_type *type,
                            evr_error *error);
 
+/* Whether either's loop may call the other's handlers. C has a loop in each file for one type. C++
+ * has one in all, so two loops there mean two types that only look alike. */
+static inline bool evr_topic_shares_loop(const evr_topic *topic, const evr_type *type)
+{
+    const evr_type *own = topic->type;
+    return own->calls_version_ == EVR_CALLS_VERSION_ &&
+           type->calls_version_ == EVR_CALLS_VERSION_ &&
+           (own->call_each_ == type->call_each_ || (own->is_from_c_ && type->is_from_c_));
+}
+
 static inline evr_shortcut *evr_shortcut_of(evr_bus *bus, const evr_type *type)
 {
     return &bus->shortcuts[((uintptr_t)type * 0x9e3779b97f4a7c15u) >> (64 - EVR_SHORTCUT_BITS)];
@@ -20,8 +30,8 @@ static inline evr_shortcut *evr_shortcut_of(evr_bus *bus, const evr_type *type)
 EVR_ALWAYS_INLINE evr_topic *evr_usual_topic(evr_bus *bus, evr_source target, const evr_type *type,
                                              const void *payload)
 {
-    if (EVR_UNLIKELY(!evr_bus_is_mine(bus) || bus->closing || evr_this_thread.reading ||
-                     target.id || !payload))
+    if (EVR_UNLIKELY(!evr_bus_is_mine(bus)) || EVR_UNLIKELY(target.id | evr_this_thread.reading) ||
+        EVR_UNLIKELY(!payload))
         return NULL;
     const evr_shortcut *shortcut = evr_shortcut_of(bus, type);
     return EVR_UNLIKELY(shortcut->type != type) ? NULL : shortcut->topic;

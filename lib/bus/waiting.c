@@ -102,9 +102,8 @@ evr_seen_event evr_waiting_seen(evr_bus *bus, evr_waiting *waiting)
 
 void evr_waiting_announce(evr_bus *bus, evr_waiting *waiting)
 {
-    const evr_observer *observer = evr_seam();
-    if (observer) {
+    if (evr_seam()) {
         const evr_seen_event event = evr_waiting_seen(bus, waiting);
-        observer->published(&event);
+        EVR_OBSERVE(published, &event);
     }
 }

@@ -126,6 +126,19 @@ static inline void evr_line_join(evr_line *to, evr_line *from)
     evr_line_reset(from);
 }
 
+/* evr_waiting_seen for an event that `is_usual`. */
+EVR_ALWAYS_INLINE evr_seen_event evr_usual_seen(evr_bus *bus, evr_waiting *waiting)
+{
+    return (evr_seen_event){
+        .bus = &bus->seen,
+        .type = &waiting->topic->seen,
+        .payload = evr_waiting_payload(waiting),
+        .site = waiting->site,
+        .kind = EVR_EVENT_QUEUED,
+        .note = &waiting->note,
+    };
+}
+
 /* The event as observers see it. */
 evr_seen_event evr_waiting_seen(evr_bus *bus, evr_waiting *waiting);
 void evr_waiting_announce(evr_bus *bus, evr_waiting *waiting);

@@ -43,8 +43,9 @@ evr_bytes evr_wire_text(const evr_layout *layout, const evr_leaf *leaf, evr_byte
 static inline uint64_t evr_wire_digest_word(uint64_t index, uint64_t word)
 {
     __extension__ typedef unsigned __int128 wide;
-    const wide product = (wide)(word ^ (index + 1) * 0x9e3779b97f4a7c15u) * 0xd6e8feb86659fd93u;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    const uint64_t placed = word ^ (index + 1) * 0x9e3779b97f4a7c15u, odd = 0xd6e8feb86659fd93u;
+    /* Taking both halves of one product makes gcc pass it through the stack. */
+    return placed * odd ^ (uint64_t)((wide)placed * odd >> 64);
 }
 
 /* Of the exactly compared leaves of a native payload, with all NaNs alike. Ignored, tolerant and

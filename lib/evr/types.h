@@ -70,6 +70,8 @@ typedef void (*evr_function)(void);
 /* Casts `handler` back to its own type and calls it. */
 typedef void (*evr_invoker)(evr_function handler, const void *payload, void *user);
 
+#include "detail/calls.h"
+
 typedef struct evr_type {
     const char *name;
     size_t size;
@@ -78,6 +80,10 @@ typedef struct evr_type {
     size_t field_count;
     bool partial; /* some members are not listed */
     evr_invoker invoke;
+    /* The macros' own faster way to do what `invoke` does. By hand, leave these zero. */
+    unsigned calls_version_;
+    bool is_from_c_;
+    evr_call_loop_ call_each_;
 } evr_type;
 
 /* Describes the struct T, at file scope, by listing all of its members (at most 64) in any order:

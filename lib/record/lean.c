@@ -5,36 +5,19 @@
 #include "record/bookkeeping.h"
 #include "record/digest.h"
 
-#include <errno.h>
+#define UNUSUAL(condition) __builtin_expect(!!(condition), 0)
 
-static uint64_t learn_hash(size_t index, const char *name)
-{
-    const uint64_t hash = evr_hash_text(name);
-    const int saved_errno = errno;
-    if (EVR_ARRAY_RESERVE(&evr_the_recorder.name_hashes, index + 1))
-        evr_the_recorder.name_hashes.items[index] = hash;
-    errno = saved_errno;
-    return hash;
-}
-
-/* Names and types are numbered apart, so they take turns in the one array. */
-static inline uint64_t hash_at(size_t index, const char *name)
-{
-    const evr_recorder *recorder = &evr_the_recorder;
-    if (index < recorder->name_hashes.capacity && recorder->name_hashes.items[index])
-        return recorder->name_hashes.items[index];
-    return learn_hash(index, name);
-}
-
+/* The recording lists each name that goes into a digest. */
 static inline uint64_t bus_hash(evr_seen_bus *bus)
 {
-    return hash_at((size_t)evr_catalog_bus(&evr_the_recorder.main, bus) * 2, bus->name);
+    evr_catalog_bus(&evr_the_recorder.main, bus);
+    return bus->name_hash;
 }
 
 static inline uint64_t type_hash(evr_seen_type *type)
 {
-    return hash_at((size_t)evr_catalog_event_type(&evr_the_recorder.main, type) * 2 + 1,
-                   type->layout->name);
+    evr_catalog_event_type(&evr_the_recorder.main, type);
+    return type->name_hash;
 }
 
 /* Sources come and go without limit, so they get no id unless an input needs one. */
@@ -67,51 +50,92 @@ static inline void end_written_swap(void)
     EVR_LANE_WRITE(&evr_the_recorder.main, EVR_RING_SWAP_END, 0, step);
 }
 
-static void published(const evr_seen_event *event)
+static inline __attribute__((always_inline)) void
+digest_published(const evr_seen_event *event, uint64_t bus, uint64_t type, uint64_t source)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    if (!evr_on_logic_thread())
-        return;
-    recorder->open_frame->events++;
     recorder->main.depth += event->kind == EVR_EVENT_IMMEDIATE;
-    if (event->kind == EVR_EVENT_INPUT) {
-        record_input(event);
-        return;
-    }
     const uint64_t mark =
-        evr_digest_published(&recorder->open_frame->digests, event, bus_hash(event->bus),
-                             type_hash(event->type), source_hash(event->source));
+        evr_digest_published(&recorder->open_frame->digests, event, bus, type, source);
     if (event->note)
         event->note->recorder = recorder->note_tag | mark;
+}
+
+/* The `any` forms are apart so that the usual case saves no registers for their calls. */
+static __attribute__((noinline)) void any_published(const evr_seen_event *event)
+{
+    if (event->kind == EVR_EVENT_INPUT)
+        record_input(event);
+    else
+        digest_published(event, bus_hash(event->bus), type_hash(event->type),
+                         source_hash(event->source));
+}
+
+static void published(const evr_seen_event *event)
+{
+    if (UNUSUAL(!evr_on_logic_thread()))
+        return;
+    evr_the_recorder.open_frame->events++;
+    if (UNUSUAL(event->kind == EVR_EVENT_INPUT) || UNUSUAL(event->source) ||
+        UNUSUAL(!evr_note_is_ours(&event->bus->note)) ||
+        UNUSUAL(!evr_note_is_ours(&event->type->note)))
+        any_published(event);
+    else
+        digest_published(event, event->bus->name_hash, event->type->name_hash, 0);
+}
+
+static inline bool is_outside_digests(void)
+{
+    return UNUSUAL(!evr_on_logic_thread()) || UNUSUAL(!evr_the_recorder.main.depth);
+}
+
+static __attribute__((noinline)) void any_delivering(const evr_seen_event *event)
+{
+    end_written_swap();
+    evr_digest_delivering(&evr_the_recorder.open_frame->digests, type_hash(event->type),
+                          evr_note_is_ours(event->note) ? evr_note_ticket(event->note)
+                                                        : evr_digest_mark(event));
 }
 
 static void delivering(const evr_seen_event *event)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    if (!evr_on_logic_thread() || !recorder->main.depth)
+    if (is_outside_digests())
         return;
-    end_written_swap();
     recorder->main.depth++;
-    evr_digest_delivering(&recorder->open_frame->digests, type_hash(event->type),
-                          evr_note_is_ours(event->note) ? evr_note_ticket(event->note)
-                                                        : evr_digest_mark(event));
+    if (UNUSUAL(recorder->lean_swap.is_written) || UNUSUAL(!evr_note_is_ours(event->note)) ||
+        UNUSUAL(!evr_note_is_ours(&event->type->note)))
+        any_delivering(event);
+    else
+        evr_digest_delivering(&recorder->open_frame->digests, event->type->name_hash,
+                              evr_note_ticket(event->note));
+}
+
+static __attribute__((noinline)) void any_calling(evr_seen_listener *listener,
+                                                  evr_seen_source *node, evr_call_phase phase,
+                                                  evr_call_outcome previous)
+{
+    evr_catalog_handler(&evr_the_recorder.main, listener);
+    evr_digest_calling(&evr_the_recorder.open_frame->digests, listener->name_hash,
+                       source_hash(node), phase, previous);
 }
 
 static void calling(evr_seen_listener *listener, evr_seen_source *node, evr_call_phase phase,
                     evr_call_outcome previous)
 {
-    evr_recorder *recorder = &evr_the_recorder;
-    if (!evr_on_logic_thread() || !recorder->main.depth)
+    if (is_outside_digests())
         return;
-    const size_t index = (size_t)evr_catalog_handler(&recorder->main, listener) * 2;
-    evr_digest_calling(&recorder->open_frame->digests, hash_at(index, listener->name),
-                       source_hash(node), phase, previous);
+    if (UNUSUAL(node) || UNUSUAL(!evr_note_is_ours(&listener->note)))
+        any_calling(listener, node, phase, previous);
+    else
+        evr_digest_calling(&evr_the_recorder.open_frame->digests, listener->name_hash, 0, phase,
+                           previous);
 }
 
 static void delivered(evr_call_outcome last)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    if (!evr_on_logic_thread() || !recorder->main.depth)
+    if (is_outside_digests())
         return;
     recorder->main.depth--;
     evr_digest_delivered(&recorder->open_frame->digests, last);
@@ -133,7 +157,7 @@ static void swap_ended(evr_seen_bus *bus, uint64_t left)
 {
     (void)bus, (void)left;
     evr_recorder *recorder = &evr_the_recorder;
-    if (!evr_on_logic_thread() || !recorder->main.depth)
+    if (is_outside_digests())
         return;
     end_written_swap();
     recorder->main.depth--;

@@ -91,8 +91,6 @@ static void free_memory(evr_recorder *recorder)
 {
     evr_catalog_forget();
     evr_map_free(&recorder->ordinals);
-    free(recorder->name_hashes.items);
-    recorder->name_hashes.items = NULL;
 }
 
 /* Everything but `session`, which another thread's late hook may be reading. */

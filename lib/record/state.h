@@ -42,7 +42,6 @@ typedef struct evr_recorder {
     uint32_t segment;
     evr_ring_digests *open_frame; /* in the ring's header */
     evr_lean_swap lean_swap;
-    EVR_ARRAY(uint64_t) name_hashes;
     bool lean;
     bool warned_of_input;
 
@@ -75,7 +74,8 @@ static inline uint64_t evr_recorder_ticks(void)
 static inline bool evr_on_logic_thread(void)
 {
     const uint32_t session = atomic_load_explicit(&evr_the_recorder.session, memory_order_relaxed);
-    return evr_this_thread.logic_of == session && session;
+    return __builtin_expect(evr_this_thread.logic_of == session, 1) &&
+           __builtin_expect(session != 0, 1);
 }
 
 /* The lock may be taken again by the thread that holds it. NULL, and no lock, when not recording.

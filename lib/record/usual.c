@@ -25,7 +25,12 @@ typedef struct pen {
 ALWAYS_INLINE bool can_write(void)
 {
     const evr_lane *lane = &evr_the_recorder.main;
-    return evr_on_logic_thread() && lane->head + RECORD_MAX <= lane->limit;
+    return evr_on_logic_thread() && !UNUSUAL(lane->head + RECORD_MAX > lane->limit);
+}
+
+ALWAYS_INLINE bool can_write_inside(void)
+{
+    return can_write() && !UNUSUAL(!evr_the_recorder.main.depth);
 }
 
 ALWAYS_INLINE pen begin(void)
@@ -60,16 +65,9 @@ ALWAYS_INLINE bool is_usual(const evr_seen_event *event)
            evr_note_is_ours(&event->type->note);
 }
 
-void evr_record_published(const evr_seen_event *event)
+ALWAYS_INLINE void write_event(const evr_seen_event *event, uint64_t site, bool immediate)
 {
     evr_lane *lane = &evr_the_recorder.main;
-    const uint64_t site =
-        can_write() ? evr_map_get(&evr_the_recorder.site_ids, (uintptr_t)event->site) : 0;
-    if (UNUSUAL(!site || !is_usual(event))) {
-        evr_record_any_published(event);
-        return;
-    }
-    const bool immediate = event->kind == EVR_EVENT_IMMEDIATE;
     const uint8_t *payload = event->payload, *const end = payload + event->type->layout->fixed_size;
     const uint64_t bus_and_type = (uint32_t)event->bus->note.recorder | event->type->note.recorder
                                                                             << 32;
@@ -91,9 +89,21 @@ void evr_record_published(const evr_seen_event *event)
            immediate ? 0 : EVR_EVENT_QUEUED);
 }
 
+void evr_record_published(const evr_seen_event *event)
+{
+    const uint64_t site =
+        can_write() ? evr_map_get(&evr_the_recorder.site_ids, (uintptr_t)event->site) : 0;
+    if (UNUSUAL(!site) || UNUSUAL(!is_usual(event)))
+        evr_record_any_published(event);
+    else if (event->kind == EVR_EVENT_IMMEDIATE)
+        write_event(event, site, true);
+    else
+        write_event(event, site, false);
+}
+
 void evr_record_delivering(const evr_seen_event *event)
 {
-    if (UNUSUAL(!can_write() || !evr_the_recorder.main.depth || !evr_note_is_ours(event->note))) {
+    if (!can_write_inside() || UNUSUAL(!evr_note_is_ours(event->note))) {
         evr_record_any_delivering(event);
         return;
     }
@@ -107,8 +117,7 @@ void evr_record_delivering(const evr_seen_event *event)
 void evr_record_calling(evr_seen_listener *listener, evr_seen_source *node, evr_call_phase phase,
                         evr_call_outcome previous)
 {
-    if (UNUSUAL(!can_write() || !evr_the_recorder.main.depth || node ||
-                !evr_note_is_ours(&listener->note))) {
+    if (!can_write_inside() || UNUSUAL(node) || UNUSUAL(!evr_note_is_ours(&listener->note))) {
         evr_record_any_calling(listener, node, phase, previous);
         return;
     }
@@ -122,7 +131,7 @@ void evr_record_calling(evr_seen_listener *listener, evr_seen_source *node, evr_
 
 void evr_record_delivered(evr_call_outcome last)
 {
-    if (UNUSUAL(!can_write() || !evr_the_recorder.main.depth)) {
+    if (!can_write_inside()) {
         evr_record_any_delivered(last);
         return;
     }

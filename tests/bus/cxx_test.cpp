@@ -15,6 +15,14 @@ struct Hit {
 EVR_DESCRIBE(Hit, damage);
 } // namespace game
 
+namespace twin
+{
+struct Hit {
+    int damage;
+};
+EVR_DESCRIBE(Hit, damage);
+} // namespace twin
+
 namespace
 {
 
@@ -182,6 +190,26 @@ void the_c_macros_work_too(void **)
     assert_int_equal(calls, 2);
 }
 
+/* clang's UBSan stops a call through the other type. */
+void types_that_only_look_alike_keep_their_own_calls(void **)
+{
+    const owned_bus owned;
+    int total = 0;
+    const auto send_both = [&] {
+        for (int round = 0; round < 2; round++) {
+            evr_publish(owned.bus, Hit, Hit{1});
+            evr_publish(owned.bus, twin::Hit, twin::Hit{10});
+        }
+    };
+    const auto own = evr_listen(owned.bus, Hit, [&](const Hit &hit) { total += hit.damage; });
+    send_both();
+    assert_int_equal(total, 22);
+    const auto other =
+        evr_listen(owned.bus, twin::Hit, [&](const twin::Hit &hit) { total += 100 * hit.damage; });
+    send_both();
+    assert_int_equal(total, 2244);
+}
+
 } // namespace
 
 int main()
@@ -194,6 +222,7 @@ int main()
         cmocka_unit_test(an_exception_leaves_the_bus_usable_and_the_rest_queued),
         cmocka_unit_test(names_survive_edits_to_a_lambda),
         cmocka_unit_test(the_c_macros_work_too),
+        cmocka_unit_test(types_that_only_look_alike_keep_their_own_calls),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

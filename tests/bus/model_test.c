@@ -5,16 +5,20 @@ static void random_programs_make_the_calls_that_the_model_does(void **state)
 {
     (void)state;
     evr_buffer expected = {0}, actual = {0};
-    size_t bubbled = 0;
-    for (uint64_t seed = 1; seed <= 300; seed++) {
+    size_t bubbled = 0, invoked = 0, looped = 0;
+    for (uint64_t seed = 1; seed <= 450; seed++) {
         evr_buffer_clear(&expected);
         evr_buffer_clear(&actual);
         play_on_model(seed, &expected);
-        play_on_bus(seed, false, &actual);
+        const routes taken = play_on_bus(seed, false, &actual);
+        invoked += taken.invoked;
+        looped += taken.looped;
         assert_same_log(&expected, &actual, seed);
         bubbled += strstr(evr_buffer_text(&actual), "phase 3") != NULL;
     }
     assert_true(bubbled > 100);
+    assert_true(invoked > 10000);
+    assert_true(looped > 10000);
     evr_buffer_free(&expected);
     evr_buffer_free(&actual);
 }

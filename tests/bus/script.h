@@ -61,6 +61,7 @@ typedef struct script {
     uint64_t random, now_ns;
     int steps, listeners, sources, tickets;
     bool calls_frame;
+    bool is_plain; /* sources, watchers and one-shot listeners are rare */
     evr_buffer *log;
 } script;
 
@@ -71,8 +72,14 @@ void script_run(script *self, uint64_t seed);
 void script_handle(script *self, call made);
 
 void play_on_model(uint64_t seed, evr_buffer *log);
+
+/* How the bus reached the typed handlers. */
+typedef struct routes {
+    size_t invoked, looped;
+} routes;
+
 /* With `clock_stopped` the bus's live clock stands still. */
-void play_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log);
+routes play_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log);
 
 /* Fails at the first line that differs. */
 void assert_same_log(evr_buffer *expected, evr_buffer *actual, uint64_t seed);

@@ -18,6 +18,7 @@ typedef struct stage {
     uint64_t listeners[SCRIPT_STEPS + 1], sources[SCRIPT_STEPS + 1], tickets[SCRIPT_STEPS + 1];
     char owners[SCRIPT_OWNERS];
     bool clock_stopped;
+    size_t typed_calls, invoked;
 } stage;
 
 static int number_of(uint64_t *ids, int *count, uint64_t id)
@@ -51,9 +52,18 @@ static void on_watched(const evr_event *event, void *user)
 
 static void on_scripted(const Scripted *payload, void *user)
 {
-    evr_event event = evr_current(((stage *)user)->bus);
+    stage *on = user;
+    on->typed_calls++;
+    evr_event event = evr_current(on->bus);
     event.payload = payload;
     on_watched(&event, user);
+}
+
+/* A type's loop does not come through here. */
+static void invoke_counted(evr_function handler, const void *payload, void *user)
+{
+    ((stage *)user)->invoked++;
+    EVR_TYPE(Scripted)->invoke(handler, payload, user);
 }
 
 static const void *owner_of(const stage *on, subscription wanted)
@@ -138,7 +148,7 @@ static uint64_t read_clock(void *user)
     return on->clock_stopped ? 0 : on->script.now_ns;
 }
 
-void play_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log)
+routes play_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log)
 {
     static const char *const names[SCRIPT_TYPES] = {"Zero", "One", "Two", "Three"};
     stage on = {.script = {.perform = perform, .stage = &on, .log = log},
@@ -149,10 +159,12 @@ void play_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log)
     for (unsigned i = 0; i < SCRIPT_TYPES; i++) {
         on.types[i] = *EVR_TYPE(Scripted);
         on.types[i].name = names[i];
+        on.types[i].invoke = invoke_counted;
         evr_register_at(on.bus, &on.types[i],
                         &(evr_type_options){.categories = i, .no_bubble = i == SCRIPT_TYPES - 1},
                         EVR_SITE);
     }
     script_run(&on.script, seed);
     evr_bus_destroy(on.bus);
+    return (routes){on.invoked, on.typed_calls - on.invoked};
 }

@@ -83,10 +83,10 @@ static evr_field member_of(const evr_type *type, size_t count)
 
 static void describe_fields(void)
 {
-    static evr_type cell = {"Cell", 1, 1, &byte, 1, false, NULL}, wide;
+    static evr_type cell = {"Cell", 1, 1, &byte, .field_count = 1}, wide;
     static evr_field cells;
     cells = member_of(&cell, size);
-    wide = (evr_type){"Wide", size, 1, &cells, 1, false, NULL};
+    wide = (evr_type){"Wide", size, 1, &cells, .field_count = 1};
     publish_described(&wide);
 }
 
@@ -96,7 +96,7 @@ static void describe_structs(void)
     static evr_field fields[32];
     for (size_t i = 0; i < size; i++) {
         fields[i] = i ? member_of(&types[i - 1], 0) : byte;
-        types[i] = (evr_type){"Deep", 1, 1, &fields[i], 1, false, NULL};
+        types[i] = (evr_type){"Deep", 1, 1, &fields[i], .field_count = 1};
     }
     publish_described(&types[size - 1]);
 }

@@ -92,8 +92,14 @@
     {                                                                                              \
         ((void (*)(const T *, void *))evr_handler_)((const T *)evr_payload_, evr_user_);           \
     }                                                                                              \
+    EVR_KEEP_APART_ static void evr_call_each_##T(evr_calls_ *evr_these_,                          \
+                                                  evr_callee_ *const *evr_next_)                   \
+    {                                                                                              \
+        EVR_CALL_EACH_(evr_these_, evr_next_, evr_invoke_##T);                                     \
+    }                                                                                              \
     __attribute__((unused)) static const evr_type evr_described_##T = {                            \
-        name, sizeof(T), _Alignof(T), fields, count, partial, evr_invoke_##T}
+        name,    sizeof(T),      _Alignof(T),        fields, count,                                \
+        partial, evr_invoke_##T, EVR_CALLS_VERSION_, true,   evr_call_each_##T}
 
 #define EVR_DESCRIBE_(T, name, partial, require, ...)                                              \
     EVR_EACH_FIELD_(EVR_STUDY_FIELD_, T, __VA_ARGS__)                                              \

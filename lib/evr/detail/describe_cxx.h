@@ -129,11 +129,18 @@ void invoke(evr_function handler, const void *payload, void *user)
 }
 
 template <class T>
+EVR_KEEP_APART_ void call_each(evr_calls_ *calls, evr_callee_ *const *next)
+{
+    EVR_CALL_EACH_(calls, next, invoke<T>);
+}
+
+template <class T>
 constexpr evr_type type(const char *name, const evr_field *fields, size_t count, bool partial)
 {
     static_assert(std::is_trivially_copy_constructible_v<T>,
                   "evr copies events as bytes, so a described type must be trivially copyable");
-    return {name, sizeof(T), alignof(T), fields, count, partial, invoke<T>};
+    return {name,    sizeof(T), alignof(T),         fields, count,
+            partial, invoke<T>, EVR_CALLS_VERSION_, false,  call_each<T>};
 }
 
 template <class T, class Given>
