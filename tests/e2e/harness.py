@@ -1,14 +1,17 @@
 """Runs the built programs in a scratch folder, as a user would."""
 
+import json
 import os
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 EVR = BUILD / "evr"
+PATIENCE_S = 60
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 # A test that runs make must not inherit the options, or the jobs, of the one that started it.
 for inherited in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "SANITIZE", "QUIET", "DESTDIR"):
@@ -21,6 +24,10 @@ def sample(name):
 
 def program(name):
     return BUILD / "tests" / "programs" / name
+
+
+def schema(name):
+    return json.loads((ROOT / "schemas" / f"{name}.schema.json").read_text())
 
 
 class Case(unittest.TestCase):
@@ -58,3 +65,19 @@ class Case(unittest.TestCase):
         """The rows that the stock sqlite3 shell prints, as lists of text."""
         shown = self.run_command("sqlite3", "-readonly", "-ascii", name, query).stdout
         return [row.split("\x1f") for row in shown.split("\x1e")[:-1]]
+
+    def fixture(self, kind, *count, name="run.evr"):
+        """Writes one of tests/programs/write_fixture.c's recordings, whose timings are exact."""
+        self.run_command(program("write_fixture"), kind, name, *count)
+
+    def files(self, pattern="*"):
+        return sorted(path.name for path in self.folder.glob(pattern))
+
+    def until(self, condition, describe=lambda: "what was awaited", every_s=0.01, patience_s=PATIENCE_S):
+        """Returns the condition's first true value."""
+        deadline = time.monotonic() + patience_s
+        while not (result := condition()):
+            if time.monotonic() > deadline:
+                self.fail(f"never saw {describe()}")
+            time.sleep(every_s)
+        return result

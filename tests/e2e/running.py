@@ -1,7 +1,6 @@
 """For tests that act on a command while it runs: signals, terminals and leftover processes."""
 
 import fcntl
-import json
 import os
 import pty
 import re
@@ -12,11 +11,10 @@ import termios
 import time
 from pathlib import Path
 
-import jsonschema
-from harness import EVR, ROOT, Case, program
+from harness import EVR, PATIENCE_S, program
+from reports import ReportCase
 
 ACTOR = program("actor")
-PATIENCE_S = 60
 SANITIZED = re.search(rb"__(a|ub|t)san_", ACTOR.read_bytes()) is not None
 
 
@@ -83,18 +81,12 @@ class Terminal:
         return self.process.returncode
 
 
-class RunningCase(Case):
+class RunningCase(ReportCase):
     def replay(self, *command, name="run.evr", flags=(), **options):
         return self.evr("replay", name, *flags, "--", *command, **options)
 
     def verdict(self, *command, flags=(), **options):
         return self.valid_json("replay", self.replay(*command, flags=("--json", *flags), **options))
-
-    def valid_json(self, command, done):
-        path = ROOT / "schemas" / f"{command}.schema.json"
-        schema, result = json.loads(path.read_text()), json.loads(done.stdout)
-        jsonschema.validate(result, schema, resolver=jsonschema.RefResolver(path.as_uri(), schema))
-        return result
 
     def start(self, *arguments, env=None):
         """Starts evr, with its stdout and stderr on pipes."""
@@ -114,12 +106,6 @@ class RunningCase(Case):
     def read_until(self, process, text):
         self.assertTrue(any(text in line for line in process.stdout), f"{text} never came")
 
-    def until(self, condition):
-        deadline = time.monotonic() + PATIENCE_S
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
-
     def noted_processes(self):
         """The ids that wrappers have added to the file "pids"."""
         path = self.folder / "pids"
@@ -127,6 +113,3 @@ class RunningCase(Case):
 
     def survivors(self):
         return [pid for pid in self.noted_processes() if Path("/proc", pid).exists()]
-
-    def files(self):
-        return sorted(path.name for path in self.folder.iterdir())

@@ -1,11 +1,10 @@
 """evr stats and evr lint."""
 
-import json
 import math
 import unittest
 
-import jsonschema
-from harness import ROOT, Case, program, sample
+from harness import ROOT, program, sample
+from reports import ReportCase
 
 
 def nearest_rank(values, percent):
@@ -26,15 +25,7 @@ def by_name(rows):
     return {row["name"]: row for row in rows}
 
 
-class Analysis(Case):
-    def fixture(self, kind, *count):
-        self.run_command(program("write_fixture"), kind, "run.evr", *count)
-
-    def report(self, command, *arguments, status=0):
-        parsed = json.loads(self.evr(command, "run.evr", "--json", *arguments, status=status).stdout)
-        jsonschema.validate(parsed, json.loads((ROOT / f"schemas/{command}.schema.json").read_text()))
-        return parsed
-
+class Analysis(ReportCase):
     def assert_printable(self, text):
         self.assertEqual([c for c in text if c != "\n" and not c.isprintable()], [])
 

@@ -9,12 +9,9 @@ class Environment(Case):
     def run_with(self, *deed, status=0, **variables):
         return self.run_command(BUSLESS, *deed, status=status, env={f"EVR_{k}": v for k, v in variables.items()})
 
-    def recordings(self):
-        return sorted(path.name for path in self.folder.iterdir())
-
     def test_nothing_is_recorded_unless_asked(self):
         self.assertEqual(self.run_with(RECORD="", LEAN="nonsense").stderr, "")
-        self.assertEqual(self.recordings(), [])
+        self.assertEqual(self.files(), [])
 
     def test_session_covers_constructors_and_exit_handlers_of_a_program_with_no_bus(self):
         played = self.run_with(RECORD="run.evr")
@@ -35,7 +32,7 @@ class Environment(Case):
         first = self.run_with(RECORD="run.evr").stdout
         self.assertIn("run.1.evr", self.run_with(RECORD="run.evr").stderr)
         self.assertIn("run.2.evr", self.run_with(RECORD="run.evr").stderr)
-        self.assertEqual(self.recordings(), ["run.1.evr", "run.2.evr", "run.evr"])
+        self.assertEqual(self.files(), ["run.1.evr", "run.2.evr", "run.evr"])
         self.assertEqual(self.run_with(REPLAY="run.evr").stdout, first)
 
     def test_children_do_not_attach(self):
@@ -44,7 +41,7 @@ class Environment(Case):
                 played = self.run_with(deed, RECORD=f"{deed}.evr", LEAN="1")
                 self.assertEqual("the child is free" in played.stdout, deed == "exec")
                 self.assertEqual(self.run_with(deed, REPLAY=f"{deed}.evr").stderr.count("evr: "), 1)
-        self.assertEqual(self.recordings(), ["exec.evr", "fork.evr"])
+        self.assertEqual(self.files(), ["exec.evr", "fork.evr"])
 
     def test_divergence_flushes_output_though_a_thread_holds_a_stream(self):
         played = self.run_with(RECORD="run.evr").stdout
@@ -84,4 +81,4 @@ class Environment(Case):
             with self.subTest(name=name):
                 refused = self.run_with(RECORD="run.evr", status=2, **{name: "lots"})
                 self.assertIn(f"EVR_{name} must be", refused.stderr)
-        self.assertEqual(self.recordings(), [])
+        self.assertEqual(self.files(), [])

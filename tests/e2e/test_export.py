@@ -13,16 +13,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import jsonschema
-from harness import EVR, ROOT, Case, program, sample
+from harness import EVR, Case, program, sample, schema
 
 FORMATS = ["ndjson", "csv", "perfetto", "dot"]
 COLUMNS = "id frame bus type kind time_ns swap wait_ns outcome cause_event cause_handler site".split()
 
 
 class Export(Case):
-    def fixture(self, kind, *count):
-        self.run_command(program("write_fixture"), kind, "run.evr", *count)
-
     def export(self, form, *terms):
         """The output, opened as strict UTF-8."""
         self.evr("export", "run.evr", *terms, "--format", form, "-o", "out", "--force")
@@ -31,7 +28,7 @@ class Export(Case):
         return opened
 
     def ndjson(self, *terms):
-        validator = jsonschema.Draft202012Validator(json.loads((ROOT / "schemas/ndjson.schema.json").read_text()))
+        validator = jsonschema.Draft202012Validator(schema("ndjson"))
         rows = [json.loads(line, parse_constant=self.fail) for line in self.export("ndjson", *terms)]
         for row in rows[:50]:
             validator.validate(row)

@@ -9,13 +9,11 @@ from contextlib import closing
 from harness import EVR, Case, program
 
 HOST = program("host")
+EVR_FILES = "**/*.evr*"
 RECORDING = {"EVR_RECORD": "run.evr"}
 
 
 class Recorded(Case):
-    def files(self):
-        return sorted(path.name for path in self.folder.rglob("*.evr*"))
-
     def assert_complete(self, events, name="run.evr"):
         self.assertEqual(self.sql("SELECT complete, (SELECT count(*) FROM calls) FROM run", name),
                          [["1", str(events)]])
@@ -39,7 +37,7 @@ class Habits(Recorded):
     def assert_works(self, habit, plays, env=None):
         done = self.run_command(HOST, habit, env={**RECORDING, **(env or {})})
         self.assertEqual((done.stdout.splitlines()[-1], done.stderr), ("done", ""))
-        self.assertEqual(self.files(), ["run.evr"])
+        self.assertEqual(self.files(EVR_FILES), ["run.evr"])
         self.assert_complete(2000 * plays)
         self.assertIn("matched", self.evr("replay", "run.evr", "--", HOST, habit, env=env).stderr)
 
@@ -105,8 +103,8 @@ class Neighbours(Recorded):
                                      stderr=subprocess.DEVNULL, env={**os.environ, **RECORDING})
                     for _ in range(4)]
         self.assertEqual([child.wait() for child in children], [0] * 4)
-        self.assertEqual(self.files(), ["run.1.evr", "run.2.evr", "run.3.evr", "run.evr"])
-        for name in self.files():
+        self.assertEqual(self.files(EVR_FILES), ["run.1.evr", "run.2.evr", "run.3.evr", "run.evr"])
+        for name in self.files(EVR_FILES):
             self.assert_complete(20000, name)
 
     def test_a_crashed_recording_keeps_its_ring_when_its_path_is_given_again(self):
@@ -130,7 +128,7 @@ class Neighbours(Recorded):
             self.assertEqual(self.finish(child), "")
             stalled.close()
         self.evr("info", "run.evr")
-        self.assertEqual(self.files(), ["run.evr"])
+        self.assertEqual(self.files(EVR_FILES), ["run.evr"])
         self.assert_complete(400000)
 
 
@@ -144,7 +142,7 @@ class Disks(Recorded):
         shown = self.evr("info", "run.evr").stdout
         self.assertIn("Incomplete", shown)
         self.assertIn(reason, shown)
-        self.assertEqual(self.files(), ["run.evr"])
+        self.assertEqual(self.files(EVR_FILES), ["run.evr"])
         self.assertEqual(self.sql("PRAGMA integrity_check"), [["ok"]])
         self.assertGreater(int(self.sql("SELECT frames FROM run")[0][0]), 10)
         replay = self.evr("replay", "run.evr", "--", HOST, "nothing", 10**6, status=2)
@@ -163,7 +161,7 @@ class Disks(Recorded):
     def test_a_file_size_limit_on_the_ring(self):
         done = self.run_command("prlimit", "--fsize=100000", HOST, "nothing", env=RECORDING)
         self.assert_carried_on(done, "File too large")
-        self.assertEqual(self.files(), [])
+        self.assertEqual(self.files(EVR_FILES), [])
 
     def test_a_failing_write(self):
         child = self.start_waiting(2000)

@@ -11,24 +11,13 @@ import subprocess
 import unittest
 
 import jsonschema
-from harness import EVR, ROOT, Case, program
+from harness import EVR, ROOT, program, schema
+from reports import ReportCase
 
 
-def schema(command):
-    return json.loads((ROOT / f"schemas/{command}.schema.json").read_text())
-
-
-class Inspecting(Case):
-    def fixture(self, kind, *count, name="run.evr"):
-        self.run_command(program("write_fixture"), kind, name, *count)
-
+class Inspecting(ReportCase):
     def text(self, command, *arguments, status=0):
         return self.evr(command, "run.evr", *arguments, status=status).stdout
-
-    def report(self, command, *arguments, status=0):
-        parsed = json.loads(self.text(command, *arguments, "--json", status=status))
-        jsonschema.validate(parsed, schema(command))
-        return parsed
 
     def record_lines(self, lines, *options, name="run.evr", **more):
         self.evr("record", *options, "-o", name, "--", program("line_events"), stdin=lines, **more)

@@ -4,7 +4,6 @@ import os
 import pwd
 import shutil
 import subprocess
-import time
 
 from harness import EVR, program
 from texts import TextCase
@@ -30,9 +29,8 @@ class Secrets(TextCase):
             name = f"lean{lean}.evr"
             env = {**os.environ, **HIDDEN, "EVR_RECORD": name, "EVR_LEAN": lean, "EVR_RING_SIZE": "64K"}
             with subprocess.Popen([SECRETIVE], cwd=self.folder, env=env, stdin=subprocess.PIPE) as running:
-                log, deadline = self.folder / f"{name}-wal", time.monotonic() + 60
-                while not (log.exists() and OPEN in log.read_bytes()) and time.monotonic() < deadline:
-                    time.sleep(0.02)
+                log = self.folder / f"{name}-wal"
+                self.until(lambda: log.exists() and OPEN in log.read_bytes())
                 running.kill()
             contents = self.contents()
             self.assertTrue(OPEN in contents[f"{name}-ring"] and OPEN in contents[f"{name}-wal"])

@@ -1,10 +1,9 @@
 """The recordings in tests/recordings, which "evr accept" brings up to date."""
 
-import json
 
 import jsonschema
 
-from harness import ROOT, sample
+from harness import ROOT, sample, schema
 from texts import BREAKOUT, TextCase
 
 RECORDINGS = ROOT / "tests" / "recordings"
@@ -18,8 +17,7 @@ class Recordings(TextCase):
                 self.evr("test", RECORDINGS / name, "--", sample(name))
 
     def test_they_are_in_the_form_that_export_writes_and_the_schema_describes(self):
-        schema = json.loads((ROOT / "schemas" / "text.schema.json").read_text())
-        validator = jsonschema.Draft202012Validator(schema)
+        validator = jsonschema.Draft202012Validator(schema("text"))
         self.assertFalse(validator.is_valid({"input": "Key", "code": 1}))
         shapes = {}
         for path in RECORDINGS.glob("*/*.jsonl"):

@@ -47,10 +47,7 @@ class Doomed(Case):
         return Tally(*struct.unpack("8Q", (path.read_bytes() if path.exists() else b"").ljust(64, b"\0")))
 
     def wait_until(self, condition):
-        deadline = time.monotonic() + 120
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.001)
+        self.until(condition, every_s=0.001, patience_s=120)
 
     def kill_after(self, frames):
         child = self.start_recording(FOREVER, 0, 2)
@@ -58,14 +55,11 @@ class Doomed(Case):
         child.kill()
         child.wait()
 
-    def files(self):
-        return sorted(path.name for path in self.folder.glob("run.evr*"))
-
     def assert_whole(self, workers, outlived_by_workers=False):
         """Each thread may have made one record more than it lived to count."""
         counted = self.tally()
         self.assertNotIn("Incomplete", self.evr("info", "run.evr").stdout)
-        self.assertEqual(self.files(), ["run.evr"])
+        self.assertEqual(self.files("run.evr*"), ["run.evr"])
         self.assertEqual(self.sql("PRAGMA integrity_check"), [["ok"]])
         self.assertEqual(self.sql("SELECT complete FROM run"), [["1"]])
         stored = Tally(*(int(float(figure)) for figure in self.sql(STORED)[0]))
@@ -98,7 +92,7 @@ class RandomKills(Doomed):
                 for path in self.folder.iterdir():
                     path.unlink()
                 arguments = self.kill_at_random(random.Random(seed))
-                if "run.evr" not in self.files():
+                if "run.evr" not in self.files("run.evr*"):
                     self.assertEqual(sum(self.tally()), 0)
                     continue
                 stored = self.assert_whole(arguments[2])
@@ -156,7 +150,7 @@ class Recovery(Doomed):
         self.kill_after(2500)
         chance = random.Random(1)
         for _ in range(40):
-            if self.files() == ["run.evr"]:
+            if self.files("run.evr*") == ["run.evr"]:
                 break
             recovery = self.start(EVR, "info", "run.evr")
             time.sleep(chance.random() * 0.08)

@@ -5,13 +5,11 @@ import re
 import shlex
 import signal
 import subprocess
-import time
 import uuid
 
 from harness import EVR, ROOT, Case, sample
 
 BREAKOUT = sample("breakout")
-PATIENCE_S = 60
 
 
 class Terminal:
@@ -51,19 +49,10 @@ class Terminal:
 
     def expect(self, pattern):
         """Waits until the screen matches, and returns the match."""
-        return wait_for(self.case, lambda: re.search(pattern, self.screen(), re.M), lambda: f"{pattern!r} in\n{self.screen()}")
+        return self.case.until(lambda: re.search(pattern, self.screen(), re.M), lambda: f"{pattern!r} in\n{self.screen()}")
 
     def pid(self):
         return int((self.case.folder / "pid").read_text())
-
-
-def wait_for(case, condition, describe):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        if time.monotonic() > deadline:
-            case.fail(f"never saw {describe()}")
-        time.sleep(0.02)
-    return result
 
 
 def is_running(pid):
@@ -215,7 +204,7 @@ class Replaying(ViewCase):
         processes = [terminal.pid(), int((self.folder / "game").read_text())]
         self.assertTrue(all(map(is_running, processes)))
         terminal.tmux("kill-server")
-        wait_for(self, lambda: not any(map(is_running, processes)), lambda: "the viewer and the game end")
+        self.until(lambda: not any(map(is_running, processes)), lambda: "the viewer and the game end")
 
     def test_a_divergence_shows_expected_beside_actual(self):
         self.record_game()

@@ -24,6 +24,3 @@ class TextCase(Case):
 
     def inputs(self, name):
         return [line.get("with") for line in self.lines(name) if "input" in line]
-
-    def files(self):
-        return sorted(path.name for path in self.folder.iterdir())
