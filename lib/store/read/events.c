@@ -1,14 +1,13 @@
 /* Checks and decodes a row of _event. */
 #include "store/read/reading.h"
 
+#include "base/compiler.h"
 #include "base/varint.h"
 #include "describe/wire.h"
 #include "store/digits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 enum {
     CACHED_STARTS_MAX = 1 << 12,
@@ -17,7 +16,7 @@ enum {
 };
 
 /* Negative on failure. */
-ALWAYS_INLINE int64_t frame_start_ns(evr_recording *recording, uint64_t number)
+EVR_ALWAYS_INLINE int64_t frame_start_ns(evr_recording *recording, uint64_t number)
 {
     const uint64_t found = evr_map_get(&recording->frame_starts, number);
     evr_stored_frame frame;
@@ -38,15 +37,15 @@ typedef struct unpacking {
     uint64_t faults;
 } unpacking;
 
-ALWAYS_INLINE uint64_t take_number(unpacking *from, evr_number number)
+EVR_ALWAYS_INLINE uint64_t take_number(unpacking *from, evr_number number)
 {
     const uint32_t width = evr_width_of(from->widths, number);
     from->end -= width;
     return evr_digits_get(from->end, width, &from->faults);
 }
 
-ALWAYS_INLINE bool decode_publish(const evr_loaded_shape *shape, unpacking *from,
-                                  evr_event_slot *slot)
+EVR_ALWAYS_INLINE bool decode_publish(const evr_loaded_shape *shape, unpacking *from,
+                                      evr_event_slot *slot)
 {
     evr_stored_event *event = &slot->event;
     const evr_origin_row *origin = &shape->origin;
@@ -65,8 +64,8 @@ ALWAYS_INLINE bool decode_publish(const evr_loaded_shape *shape, unpacking *from
 }
 
 /* `sum` gets the calls' part of the delivery's checksum. */
-ALWAYS_INLINE bool decode_calls(const evr_step_row *steps, unpacking *from, evr_event_slot *slot,
-                                uint64_t *sum)
+EVR_ALWAYS_INLINE bool decode_calls(const evr_step_row *steps, unpacking *from,
+                                    evr_event_slot *slot, uint64_t *sum)
 {
     evr_stored_event *event = &slot->event;
     const uint32_t end_width = evr_width_of(from->widths, EVR_NUMBER_ENDS);
@@ -96,8 +95,9 @@ ALWAYS_INLINE bool decode_calls(const evr_step_row *steps, unpacking *from, evr_
     return true;
 }
 
-ALWAYS_INLINE bool decode_delivery(const evr_recording *recording, const evr_loaded_route *route,
-                                   unpacking *from, evr_event_slot *slot, uint64_t *calls_sum)
+EVR_ALWAYS_INLINE bool decode_delivery(const evr_recording *recording,
+                                       const evr_loaded_route *route, unpacking *from,
+                                       evr_event_slot *slot, uint64_t *calls_sum)
 {
     evr_stored_event *event = &slot->event;
     event->outcome = (evr_event_outcome)route->row.outcome;
@@ -119,7 +119,8 @@ ALWAYS_INLINE bool decode_delivery(const evr_recording *recording, const evr_loa
     return !from->faults;
 }
 
-ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_event_slot *slot, bool for_trace)
+EVR_ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_event_slot *slot,
+                            bool for_trace)
 {
     const uint8_t *data;
     const evr_raw_event *row = evr_blocks_row(recording, id, &data);

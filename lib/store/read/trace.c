@@ -2,6 +2,8 @@
  * its thread's stack until it is at that place, which yields the calls and returns in between. */
 #include "store/read/stack.h"
 
+#include "base/compiler.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -314,7 +316,7 @@ static bool give_frame_end(evr_trace *trace)
     return true;
 }
 
-static __attribute__((noinline)) bool catch_up(evr_trace *trace)
+EVR_NOINLINE bool catch_up(evr_trace *trace)
 {
     if (trace->frame_ended && !load_frame(trace, trace->frame.number + 1))
         return false;
@@ -328,7 +330,7 @@ static __attribute__((noinline)) bool catch_up(evr_trace *trace)
     return load_frame(trace, trace->frame.number);
 }
 
-static __attribute__((noinline)) bool give_next(evr_trace *trace)
+EVR_NOINLINE bool give_next(evr_trace *trace)
 {
     trace->moving = NULL;
     const bool has_event = trace->next_event <= trace->frame.last_event;

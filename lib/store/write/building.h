@@ -2,6 +2,7 @@
 #ifndef EVR_STORE_WRITE_BUILDING_H
 #define EVR_STORE_WRITE_BUILDING_H
 
+#include "base/compiler.h"
 #include "store/builder.h"
 #include "store/format.h"
 #include "store/run_row.h"
@@ -241,9 +242,8 @@ static inline evr_summary *evr_totals_find(evr_builder *builder, evr_summary_kin
     return found ? &builder->summaries.items[found - 1].summary : evr_totals_create(builder, id);
 }
 
-static inline __attribute__((always_inline)) void
-evr_totals_add(evr_builder *builder, evr_summary_kind kind, uint32_t subject, int64_t duration_ns,
-               int64_t self_ns, uint64_t event)
+EVR_ALWAYS_INLINE void evr_totals_add(evr_builder *builder, evr_summary_kind kind, uint32_t subject,
+                                      int64_t duration_ns, int64_t self_ns, uint64_t event)
 {
     evr_summary *summary = evr_totals_find(builder, kind, subject);
     if (!summary || !evr_summary_add(summary, (uint64_t)duration_ns, (uint64_t)self_ns, event))

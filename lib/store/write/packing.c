@@ -1,6 +1,7 @@
 /* An event's shape, and the digits at the end of its data: see _event in the schema. */
 #include "store/write/shapes.h"
 
+#include "base/compiler.h"
 #include "store/digits.h"
 
 static inline evr_widths width_as(evr_number number, uint64_t value)
@@ -19,8 +20,8 @@ typedef struct packing {
     size_t digit_count;
 } packing;
 
-static inline __attribute__((always_inline)) bool
-begin(evr_builder *builder, const evr_new_shape *shape, bool finished, packing *row)
+EVR_ALWAYS_INLINE bool begin(evr_builder *builder, const evr_new_shape *shape, bool finished,
+                             packing *row)
 {
     row->shape = evr_shapes_find(builder, shape);
     row->digit_count = evr_digit_count(shape->widths, shape->route.calls);

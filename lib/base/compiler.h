@@ -1,0 +1,9 @@
+/* Hints for the paths that run once for every event. */
+#ifndef EVR_BASE_COMPILER_H
+#define EVR_BASE_COMPILER_H
+
+#define EVR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define EVR_NOINLINE static __attribute__((noinline))
+#define EVR_ALWAYS_INLINE static inline __attribute__((always_inline))
+
+#endif
