@@ -1,5 +1,7 @@
 #include "cli/shell/temporary.h"
 
+#include "platform/files.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -49,14 +51,12 @@ static void remove_folder(const char *path)
 
 static void name_folder(temporary *entry, const char *beside)
 {
-    const char *parent = getenv("TMPDIR");
     const char *slash = beside ? strrchr(beside, '/') : NULL;
     if (beside)
         snprintf(entry->folder, sizeof entry->folder, "%.*s.evr-XXXXXX",
                  slash ? (int)(slash + 1 - beside) : 0, beside);
     else
-        snprintf(entry->folder, sizeof entry->folder, "%s/evr-XXXXXX",
-                 parent && *parent ? parent : P_tmpdir);
+        snprintf(entry->folder, sizeof entry->folder, "%s/evr-XXXXXX", evr_temporary_folder());
 }
 
 const char *evr_temporary_create(const char *beside, evr_error *error)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -21,6 +22,12 @@ bool evr_file_is_locked(int file, int byte)
 {
     struct flock lock = lock_of(byte);
     return fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+const char *evr_temporary_folder(void)
+{
+    const char *chosen = secure_getenv("TMPDIR");
+    return chosen && *chosen ? chosen : "/tmp";
 }
 
 bool evr_file_copy(const char *from, const char *to)

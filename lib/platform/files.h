@@ -12,6 +12,9 @@ bool evr_file_lock(int file, int byte, bool wait);
 /* Whether anyone else holds that lock. */
 bool evr_file_is_locked(int file, int byte);
 
+/* $TMPDIR, or else /tmp. */
+const char *evr_temporary_folder(void);
+
 /* The copy is new, and only its owner can read it. */
 bool evr_file_copy(const char *from, const char *to);
 

@@ -25,8 +25,7 @@ static bool copy_files(const char *path, const char *copy)
 
 char *evr_private_copy_create(const char *path, evr_error *error)
 {
-    const char *temporary = secure_getenv("TMPDIR");
-    evr_path folder = evr_side_path(temporary && *temporary ? temporary : "/tmp", "/evr-XXXXXX");
+    evr_path folder = evr_side_path(evr_temporary_folder(), "/evr-XXXXXX");
     const bool has_folder = mkdtemp(folder.text) != NULL;
     const evr_path copy = evr_side_path(folder.text, COPY_NAME);
     char *kept = has_folder && copy_files(path, copy.text) ? strdup(copy.text) : NULL;
