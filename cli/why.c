@@ -2,7 +2,6 @@
 #include "cli/report/event_json.h"
 #include "cli/report/page.h"
 #include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
 #include "cli/shell/input.h"
 #include "inspect/absence.h"
 #include "inspect/cause.h"

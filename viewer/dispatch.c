@@ -2,7 +2,6 @@
 #include "base/escape.h"
 #include "viewer/model.h"
 #include "viewer/navigation/causes.h"
-#include "viewer/navigation/cursor.h"
 #include "viewer/navigation/editor.h"
 #include "viewer/navigation/filtering.h"
 #include "viewer/navigation/jumps.h"

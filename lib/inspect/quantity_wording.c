@@ -2,7 +2,6 @@
 #include "inspect/wording.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define NS_PER_S INT64_C(1000000000)
 

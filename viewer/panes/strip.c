@@ -1,7 +1,6 @@
 #include "viewer/panes/strip.h"
 
 #include "inspect/wording.h"
-#include "viewer/panes/layout.h"
 
 #include <inttypes.h>
 #include <math.h>

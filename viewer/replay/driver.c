@@ -2,7 +2,6 @@
 
 #include "replay/report.h"
 #include "viewer/navigation/cursor.h"
-#include "viewer/panes/program.h"
 #include "viewer/panes/row_text.h"
 #include "viewer/replay/stops.h"
 

@@ -2,7 +2,6 @@
 #include "viewer/navigation/cursor.h"
 #include "viewer/navigation/jumps.h"
 #include "viewer/panes/detail.h"
-#include "viewer/panes/layout.h"
 #include "viewer/panes/strip.h"
 
 static void draw(viewer *model, grid *screen, rect area)
