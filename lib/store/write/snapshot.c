@@ -3,13 +3,14 @@
 #include "store/write/building.h"
 
 typedef struct transfer {
-    evr_buffer *out; /* when saving */
-    evr_scanner *in; /* when loading */
+    bool loading;
+    evr_buffer *out;
+    evr_scanner *in;
 } transfer;
 
 static uint64_t move_number(const transfer *way, uint64_t value, uint64_t limit)
 {
-    if (!way->in) {
+    if (!way->loading) {
         evr_varint_add(way->out, value);
         return value;
     }
@@ -25,14 +26,14 @@ static uint64_t move_number(const transfer *way, uint64_t value, uint64_t limit)
 
 static void require(const transfer *way, bool condition)
 {
-    if (!condition && way->in)
+    if (!condition && way->loading)
         *way->in = (evr_scanner){.failed = true};
 }
 
 /* Every item takes at least a byte, which bounds what a damaged count can allocate. */
 #define MOVE_COUNT(array)                                                                          \
     do {                                                                                           \
-        const size_t wanted = move_number(way, (array)->count, way->in ? way->in->rest.size : 0);  \
+        const size_t wanted = move_number(way, (array)->count, way->in->rest.size);                \
         const bool fits = EVR_ARRAY_RESERVE(array, wanted);                                        \
         require(way, fits || EVR_NO_MEMORY(&builder->database));                                   \
         (array)->count = fits ? wanted : 0;                                                        \
@@ -59,7 +60,7 @@ static void move_unfinished(const transfer *way, evr_builder *builder, evr_unfin
     MOVE(event->origin, EVR_ID_MAX);
     MOVE(event->cause, EVR_ID_MAX);
     MOVE(event->payload_size, EVR_PAYLOAD_MAX);
-    if (way->in && event->lineage)
+    if (way->loading && event->lineage)
         builder->lineages.items[event->lineage - 1].holders++;
 }
 
@@ -86,7 +87,7 @@ static void move_one_waiting(const transfer *way, evr_builder *builder, evr_pend
 /* A list of tickets, each with its event, that ends with ticket 0. */
 static void move_waiting(const transfer *way, evr_builder *builder)
 {
-    for (size_t i = 0; !way->in && i < builder->waiting.count; i++) {
+    for (size_t i = 0; !way->loading && i < builder->waiting.count; i++) {
         evr_pending_event *waiting = &builder->waiting.items[i];
         if (waiting->ticket) {
             evr_varint_add(way->out, waiting->ticket);
@@ -147,7 +148,7 @@ static void move_thread(const transfer *way, evr_builder *builder, evr_open_thre
 {
     MOVE(thread->number, UINT32_MAX);
     MOVE(thread->now_ns, EVR_TIME_MAX);
-    if (!way->in) {
+    if (!way->loading) {
         evr_varint_add_bytes(way->out, thread->runs.data, thread->runs.size);
     } else {
         const evr_bytes runs = evr_scan_bytes(way->in);
@@ -184,12 +185,12 @@ static void move_builder(const transfer *way, evr_builder *builder)
 
 void evr_snapshot_save(evr_builder *builder, evr_buffer *out)
 {
-    move_builder(&(transfer){.out = out}, builder);
+    move_builder(&(transfer){false, out, &(evr_scanner){0}}, builder);
 }
 
 bool evr_snapshot_load(evr_builder *builder, evr_scanner *saved)
 {
-    move_builder(&(transfer){.in = saved}, builder);
+    move_builder(&(transfer){true, &builder->scratch, saved}, builder);
     for (uint32_t lineage = 1; lineage <= builder->lineages.count; lineage++) {
         if (!builder->lineages.items[lineage - 1].holders) {
             builder->lineages.items[lineage - 1].input = builder->unused_lineage;
