@@ -38,24 +38,26 @@ void evr_announce_plain_call(evr_calls_ *calls, evr_callee_ *next)
                 calls->running ? EVR_CALL_RETURNED : EVR_CALL_NONE);
 }
 
-static void call(evr_bus *bus, evr_scope *scope, evr_subscriber *subscriber)
+EVR_ALWAYS_INLINE void call(evr_bus *bus, evr_scope *scope, evr_subscriber *subscriber)
 {
-    if (scope->observed)
+    if (EVR_UNLIKELY(scope->observed))
         EVR_OBSERVE(calling, &subscriber->seen, subscriber->seen.source,
                     (evr_call_phase)phase_of(scope, subscriber), evr_last_outcome(scope));
     scope->calls.running = &subscriber->callee;
     scope->outcome = EVR_CALL_RETURNED;
-    if (subscriber->seen.once)
+    if (EVR_UNLIKELY(subscriber->seen.once))
         evr_subscriber_remove(bus, subscriber, EVR_REMOVED_ONCE, NULL);
     if (subscriber->invoke) {
-        subscriber->invoke(subscriber->callee.handler, scope->calls.payload,
-                           subscriber->callee.user);
+        evr_invoker invoke = subscriber->invoke;
+        EVR_IN_REGISTER_(invoke);
+        invoke(subscriber->callee.handler, scope->calls.payload, subscriber->callee.user);
     } else {
         const evr_event event = event_of(scope);
         ((evr_watcher)subscriber->callee.handler)(&event, subscriber->callee.user);
     }
     /* The handler may have caught a longjmp out of a delivery of its own. */
-    evr_scopes_abort(bus, scope);
+    if (EVR_UNLIKELY(bus->top != scope))
+        evr_scopes_abort(bus, scope);
 }
 
 /* One step of an event's path. The listeners with no source hear it along with the target's. */
@@ -133,7 +135,7 @@ bool evr_path_reserve(evr_bus *bus, const evr_node *target)
     return EVR_ARRAY_RESERVE(&bus->paths, wanted);
 }
 
-static void deliver_to_target(evr_bus *bus, evr_scope *scope)
+EVR_NOINLINE void deliver_to_target(evr_bus *bus, evr_scope *scope)
 {
     const size_t start = scope->path_start = bus->paths.count;
     const evr_node *target = evr_node_find(bus, scope->target);
@@ -154,7 +156,7 @@ static void deliver_mixed(evr_bus *bus, evr_scope *scope, evr_roster *roster)
         evr_subscriber *subscriber = evr_roster_at(roster, at);
         if (!subscriber->removed)
             call(bus, scope, subscriber);
-        if (scope->outcome != EVR_CALL_RETURNED || roster->version != version) {
+        if (EVR_UNLIKELY(scope->outcome != EVR_CALL_RETURNED || roster->version != version)) {
             evr_deliver_rest(bus, scope);
             return;
         }
@@ -166,7 +168,7 @@ static void deliver_mixed(evr_bus *bus, evr_scope *scope, evr_roster *roster)
 
 void evr_deliver(evr_bus *bus, evr_scope *scope)
 {
-    if (scope->target) {
+    if (EVR_UNLIKELY(scope->target)) {
         deliver_to_target(bus, scope);
         return;
     }

@@ -12,7 +12,7 @@ static void announce(evr_bus *bus, evr_waiting *waiting)
     EVR_OBSERVE(delivering, &event);
 }
 
-static void finish(evr_bus *bus, evr_scope *scope)
+EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_scope *scope)
 {
     evr_delivery_close(bus, scope);
     if (bus->removed)
@@ -55,15 +55,17 @@ EVR_ALWAYS_INLINE void deliver_first_plain(evr_bus *bus, bool observed)
     evr_waiting_destroy(&bus->arena, waiting);
 }
 
-/* Delivers due events for as long as they need nothing but their handlers called. False once the
+/* Delivers due events for as long as they have no target and cannot be cancelled. False once the
  * one numbered `end` has been taken. */
-EVR_NOINLINE bool deliver_while_plain(evr_bus *bus, uint64_t end)
+EVR_NOINLINE bool deliver_while_usual(evr_bus *bus, uint64_t end)
 {
     while (bus->taken < end) {
         const evr_waiting *first = bus->due.first;
-        if (EVR_UNLIKELY(!first->is_usual) || EVR_UNLIKELY(!first->topic->roster.plain_count))
+        if (EVR_UNLIKELY(!first->is_usual))
             return true;
-        if (EVR_UNLIKELY(evr_seam()))
+        if (EVR_UNLIKELY(!first->topic->roster.plain_count))
+            deliver_first(bus);
+        else if (EVR_UNLIKELY(evr_seam()))
             deliver_first_plain(bus, true);
         else
             deliver_first_plain(bus, false);
@@ -78,7 +80,7 @@ static evr_status deliver_due(evr_bus *bus, evr_budget budget, uint64_t start_ns
     const uint64_t end = bus->due.added;
     const uint64_t max_events = budget.max_events ? budget.max_events : UINT64_MAX;
     for (uint64_t delivered = 0; bus->taken < end;) {
-        if (!budget.max_events && !budget.max_ns && !deliver_while_plain(bus, end))
+        if (!budget.max_events && !budget.max_ns && !deliver_while_usual(bus, end))
             break;
         const evr_waiting *first = bus->due.first;
         const evr_node *target = first->target ? evr_node_find(bus, first->target) : NULL;

@@ -26,7 +26,8 @@ EVR_ALWAYS_INLINE evr_scope *begin(evr_bus *bus, evr_topic *topic, const void *p
     return scope;
 }
 
-static void finish(evr_bus *bus, evr_scope *scope, void (*deliver)(evr_bus *, evr_scope *))
+EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_scope *scope,
+                              void (*deliver)(evr_bus *, evr_scope *))
 {
     {
         EVR_GUARD guard = {bus, scope};
@@ -56,6 +57,18 @@ EVR_NOINLINE evr_status publish_any(evr_bus *bus, evr_source target, const evr_t
     return EVR_OK;
 }
 
+EVR_NOINLINE evr_status publish_mixed(evr_bus *bus, evr_topic *topic, const void *payload,
+                                      const char *site)
+{
+    finish(bus, begin(bus, topic, payload, 0, site, evr_seam() != NULL), evr_deliver);
+    return EVR_OK;
+}
+
+EVR_NOINLINE void finish_rest(evr_bus *bus, evr_scope *scope)
+{
+    finish(bus, scope, evr_deliver_rest);
+}
+
 EVR_ALWAYS_INLINE evr_status publish_plain(evr_bus *bus, evr_topic *topic, evr_call_loop_ call_each,
                                            const void *payload, const char *site, bool observed)
 {
@@ -68,7 +81,7 @@ EVR_ALWAYS_INLINE evr_status publish_plain(evr_bus *bus, evr_topic *topic, evr_c
     }
     /* Finishing is also what releases listeners that were removed before this call. */
     if (EVR_UNLIKELY(!is_done) || EVR_UNLIKELY(bus->removed))
-        finish(bus, scope, evr_deliver_rest);
+        finish_rest(bus, scope);
     else
         evr_delivery_leave(bus, scope, observed);
     return EVR_OK;
@@ -84,9 +97,10 @@ evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
                           const void *payload, const char *site)
 {
     evr_topic *topic = evr_usual_topic(bus, target, type, payload);
-    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(!topic->roster.plain_count) ||
-        EVR_UNLIKELY(bus->top >= bus->usual_top))
+    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(bus->top >= bus->usual_top))
         return publish_any(bus, target, type, payload, site);
+    if (EVR_UNLIKELY(!topic->roster.plain_count))
+        return publish_mixed(bus, topic, payload, site);
     if (EVR_UNLIKELY(evr_seam()))
         return publish_observed(bus, topic, type, payload, site);
     /* The topic's loop would do, but this one is known sooner. */
