@@ -142,8 +142,7 @@ static int weigh_losses(acceptance *work)
     evr_buffer *out = &work->details;
     const evr_finding *finding = &work->feed.finding;
     if (finding->unused_inputs) {
-        evr_buffer_add_text(out, "  ");
-        evr_say_counted(out, finding->unused_inputs, "input");
+        evr_say_counted_after(out, "  ", finding->unused_inputs, "input");
         evr_buffer_add_text(out, " went unused");
         say_first_unused(work);
         evr_buffer_add_text(out, "\n");
@@ -191,8 +190,7 @@ static void say_changes(acceptance *work)
         evr_buffer_printf(out, "  %s: %s -> %s\n", before->field, before->expected, before->actual);
     evr_changes_describe(&work->changes, out);
     if (fed->unused_inputs) {
-        evr_buffer_add_text(out, "  dropped: ");
-        evr_say_counted(out, fed->unused_inputs, "unused input");
+        evr_say_counted_after(out, "  dropped: ", fed->unused_inputs, "unused input");
         evr_buffer_add_text(out, "\n");
     }
     if (*fed->live_reads)

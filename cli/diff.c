@@ -136,8 +136,8 @@ static void print_behaviour(report *r)
     } else if (diff->behaviour == EVR_BEHAVIOUR_DIFFERENT) {
         evr_buffer_add_text(line, "The logic thread behaved the same, but the counts differ");
     } else {
-        evr_buffer_add_text(line, "Same behaviour over ");
-        evr_say_counted(line, evr_recording_run(r->recordings[0])->frames, "frame");
+        evr_say_counted_after(line, "Same behaviour over ",
+                              evr_recording_run(r->recordings[0])->frames, "frame");
         if (diff->not_compared)
             evr_buffer_printf(line, "; not compared: %s", diff->not_compared);
     }

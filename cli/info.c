@@ -135,12 +135,6 @@ static void print_ending(evr_page *page, evr_recording *recording)
                     ", has a pointer or a secret, so replay cannot rebuild it");
 }
 
-static void add_counted(evr_buffer *line, const char *before, uint64_t count, const char *noun)
-{
-    evr_buffer_add_text(line, before);
-    evr_say_counted(line, count, noun);
-}
-
 static void print_counts(evr_page *page, const evr_run *run)
 {
     evr_buffer *line = begin_row(page, "Length", EVR_EMPHASIS_NONE);
@@ -153,20 +147,20 @@ static void print_counts(evr_page *page, const evr_run *run)
     begin_row(page, "Contents", EVR_EMPHASIS_NONE);
     if (!run->origin.lean)
         evr_say_counted(line, run->events, "event");
-    add_counted(line, run->origin.lean ? "" : " (", run->inputs, "input");
+    evr_say_counted_after(line, run->origin.lean ? "" : " (", run->inputs, "input");
     if (!run->origin.lean) {
-        add_counted(line, "), ", run->calls, "handler call");
-        add_counted(line, ", ", run->swaps, "swap");
+        evr_say_counted_after(line, "), ", run->calls, "handler call");
+        evr_say_counted_after(line, ", ", run->swaps, "swap");
     }
-    add_counted(line, ", ", run->reads, "read");
-    add_counted(line, ", ", run->checks, "check");
+    evr_say_counted_after(line, ", ", run->reads, "read");
+    evr_say_counted_after(line, ", ", run->checks, "check");
     if (run->failures)
-        add_counted(line, ", ", run->failures, "failed bus call");
+        evr_say_counted_after(line, ", ", run->failures, "failed bus call");
     evr_page_end_line(page);
     if (run->side_events || run->side_checks) {
-        add_counted(begin_row(page, "Unverified", EVR_EMPHASIS_NONE), "", run->side_events,
-                    "event");
-        add_counted(line, " and ", run->side_checks, "check");
+        evr_say_counted_after(begin_row(page, "Unverified", EVR_EMPHASIS_NONE), "",
+                              run->side_events, "event");
+        evr_say_counted_after(line, " and ", run->side_checks, "check");
         evr_buffer_add_text(line, " on other threads, which replay does not compare");
         evr_page_end_line(page);
     }

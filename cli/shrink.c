@@ -88,8 +88,7 @@ static void report(evr_shrinker *shrinker, evr_tape_size before, const char *pat
     evr_buffer_add_text(&out, shrinker->gave_up ? ", when the search was stopped" : "");
     evr_buffer_add_text(&out, "\nwrote    ");
     evr_escape_text(&out, path);
-    evr_buffer_add_text(&out, ", after ");
-    evr_say_counted(&out, shrinker->runs, "run");
+    evr_say_counted_after(&out, ", after ", shrinker->runs, "run");
     evr_progress_clear();
     puts(evr_buffer_text(&out));
     evr_buffer_free(&out);

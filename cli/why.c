@@ -114,16 +114,14 @@ static void print_origin(question *q)
     evr_page_emphasise(&q->page, EVR_EMPHASIS_STRONG);
     evr_buffer_printf(line, "#%" PRIu64 " ", q->id);
     if (q->chain.beyond) {
-        evr_buffer_add_text(line, "goes back more than ");
-        evr_say_counted(line, hops, "hop");
+        evr_say_counted_after(line, "goes back more than ", hops, "hop");
         evr_buffer_printf(line, "; raise --hops, or ask about #%" PRIu64, q->chain.beyond);
     } else if (!hops) {
         evr_buffer_add_text(line, root.kind == EVR_EVENT_INPUT
                                       ? "is an input: it came from outside"
                                       : "was published outside any handler");
     } else {
-        evr_buffer_add_text(line, "goes back ");
-        evr_say_counted(line, hops, "hop");
+        evr_say_counted_after(line, "goes back ", hops, "hop");
         evr_buffer_add_text(line, root.kind == EVR_EVENT_INPUT ? " to an input"
                                                                : " to code outside any handler");
     }

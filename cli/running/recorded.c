@@ -14,14 +14,10 @@ void evr_tell_recorded(const evr_outcome *outcome, const char *path)
     const evr_run *run = evr_recording_run(recording);
     evr_buffer line = {0};
     evr_say_counted(&line, run->frames, "frame");
-    evr_buffer_add_text(&line, ", ");
-    evr_say_counted(&line, run->inputs, "input");
-    if (!run->origin.lean) {
-        evr_buffer_add_text(&line, ", ");
-        evr_say_counted(&line, run->events, "event");
-    }
-    evr_buffer_add_text(&line, ", ");
-    evr_say_counted(&line, run->checks, "check");
+    evr_say_counted_after(&line, ", ", run->inputs, "input");
+    if (!run->origin.lean)
+        evr_say_counted_after(&line, ", ", run->events, "event");
+    evr_say_counted_after(&line, ", ", run->checks, "check");
     if (run->cut == EVR_CUT_NONE) {
         evr_buffer_add_text(&line, "; the program ");
         evr_say_ending(&line, recording);

@@ -32,8 +32,7 @@ static void print_result(const evr_test_result *result)
     evr_buffer_printf(&text, "%s ", labels[verdict->result]);
     evr_escape_text(&text, result->path);
     if (verdict->result == EVR_MATCHED) {
-        evr_buffer_add_text(&text, "  ");
-        evr_say_counted(&text, verdict->counts.frames, "frame");
+        evr_say_counted_after(&text, "  ", verdict->counts.frames, "frame");
         if (result->finding.kind == EVR_FOUND_SURVIVAL)
             evr_buffer_add_text(&text, ", survived the recorded crash");
         evr_buffer_add_text(&text, ", ");

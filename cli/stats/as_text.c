@@ -58,12 +58,9 @@ static void add_overview(printer *p)
         evr_buffer_add_text(&p->page.line, " of ");
     }
     evr_say_counted(&p->page.line, p->run->events, p->run->origin.lean ? "input" : "event");
-    if (!p->run->origin.lean) {
-        evr_buffer_add_text(&p->page.line, ", ");
-        evr_say_counted(&p->page.line, stats->calls, "handler call");
-    }
-    evr_buffer_add_text(&p->page.line, ", ");
-    evr_say_counted(&p->page.line, stats->frames.sum.count, "frame");
+    if (!p->run->origin.lean)
+        evr_say_counted_after(&p->page.line, ", ", stats->calls, "handler call");
+    evr_say_counted_after(&p->page.line, ", ", stats->frames.sum.count, "frame");
     if (!p->run->origin.untimed && !p->report->filtered) {
         evr_buffer_add_text(&p->page.line, ", ");
         evr_say_duration(&p->page.line, p->run->duration_ns);

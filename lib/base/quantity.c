@@ -115,3 +115,9 @@ void evr_say_counted(evr_buffer *out, uint64_t count, const char *noun)
     evr_say_count(out, count);
     evr_buffer_printf(out, " %s%s", noun, count == 1 ? "" : "s");
 }
+
+void evr_say_counted_after(evr_buffer *out, const char *before, uint64_t count, const char *noun)
+{
+    evr_buffer_add_text(out, before);
+    evr_say_counted(out, count, noun);
+}

@@ -24,5 +24,6 @@ bool evr_parse_duration_ns(const char *text, uint64_t *duration_ns);
 void evr_say_count(evr_buffer *out, uint64_t count);
 /* "1 event", "12,345 events" */
 void evr_say_counted(evr_buffer *out, uint64_t count, const char *noun);
+void evr_say_counted_after(evr_buffer *out, const char *before, uint64_t count, const char *noun);
 
 #endif

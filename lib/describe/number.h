@@ -49,6 +49,14 @@ void evr_bits_store(evr_kind kind, uint64_t bits, void *number);
 /* The nearest double. */
 double evr_bits_to_double(evr_kind kind, uint64_t bits);
 
+/* A long double holds every 64-bit integer and every double exactly, on both architectures. */
+static inline long double evr_bits_to_exact(evr_kind kind, uint64_t bits)
+{
+    if (evr_kind_is_float(kind))
+        return evr_bits_to_double(kind, bits);
+    return evr_kind_is_signed(kind) ? (long double)(int64_t)bits : (long double)bits;
+}
+
 /* The nearest float, or the integer towards zero, held within the kind's range; a NaN gives 0. */
 uint64_t evr_bits_from_double(evr_kind kind, double value);
 

@@ -50,13 +50,6 @@ const evr_leaf *evr_field_named(const char *key, const evr_layout *layout)
     return NULL;
 }
 
-static long double value_of(evr_kind kind, uint64_t bits)
-{
-    if (evr_kind_is_float(kind))
-        return evr_bits_to_double(kind, bits);
-    return evr_kind_is_signed(kind) ? (long double)(int64_t)bits : (long double)bits;
-}
-
 /* A float is read at the field's own precision, so that x=0.1 finds what is printed as 0.1. */
 static bool parse_number(const char *text, evr_kind kind, long double *value)
 {
@@ -73,7 +66,7 @@ static bool parse_number(const char *text, evr_kind kind, long double *value)
 
 static long double enumerator_value(const evr_leaf *leaf, size_t index)
 {
-    return value_of(leaf->kind, (uint64_t)leaf->names->values[index].value);
+    return evr_bits_to_exact(leaf->kind, (uint64_t)leaf->names->values[index].value);
 }
 
 static bool parse_bound(const char *text, const evr_leaf *leaf, long double *value)
@@ -184,7 +177,7 @@ static bool probe_matches(const evr_probe *probe, const evr_layout *layout, evr_
                    : text.data && evr_glob_matches(probe->choice->low, text);
     }
     for (uint32_t i = probe->first_element; i < probe->end_element; i++)
-        if (number_matches(probe, value_of(leaf->kind, evr_wire_bits(leaf, wire, i))))
+        if (number_matches(probe, evr_bits_to_exact(leaf->kind, evr_wire_bits(leaf, wire, i))))
             return true;
     return false;
 }

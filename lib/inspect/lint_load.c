@@ -154,10 +154,8 @@ static bool see_depth(evr_linter *linter, queue_trend *trend, const evr_stored_s
     evr_say_name(&linter->message, linter->recording, swap->bus);
     evr_buffer_add_text(&linter->message, " grew from ");
     evr_say_count(&linter->message, trend->start_depth);
-    evr_buffer_add_text(&linter->message, " to ");
-    evr_say_counted(&linter->message, depth, "event");
-    evr_buffer_add_text(&linter->message, " over ");
-    evr_say_counted(&linter->message, trend->swaps, "swap");
+    evr_say_counted_after(&linter->message, " to ", depth, "event");
+    evr_say_counted_after(&linter->message, " over ", trend->swaps, "swap");
     return evr_linter_report(linter, swap->bus,
                              (evr_lint_finding){.rule = EVR_LINT_GROWING_QUEUE,
                                                 .event = trend->newest_event,

@@ -86,8 +86,8 @@ static bool see_event(evr_linter *linter, loop_watch *watch, const evr_stored_ev
         evr_linter_repeats(linter, EVR_LINT_LOOP, cycle_identity(&loop)))
         return true;
     say_cycle(linter, &loop);
-    evr_buffer_add_text(&linter->message, " went on for more than ");
-    evr_say_counted(&linter->message, linter->options.loop_hops, "hop");
+    evr_say_counted_after(&linter->message, " went on for more than ", linter->options.loop_hops,
+                          "hop");
     return evr_linter_report(linter, cycle_identity(&loop), finding);
 }
 

@@ -67,8 +67,7 @@ static void say_runs(evr_buffer *out, const evr_stored_mark *mark, size_t limit)
         say_run(out, mark->read.number, runs.run);
     }
     if (skipped) {
-        evr_buffer_add_text(out, "  ");
-        evr_say_counted(out, mark->read.count, "read");
+        evr_say_counted_after(out, "  ", mark->read.count, "read");
     }
 }
 

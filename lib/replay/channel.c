@@ -1,5 +1,6 @@
 #include "replay/channel.h"
 
+#include "platform/files.h"
 #include "platform/process.h"
 #include "platform/ticks.h"
 #include "replay/until.h"
@@ -50,9 +51,7 @@ static evr_channel *create_in(const char *folder, char path[PATH_MAX])
 
 evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error)
 {
-    const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
+    const char *folder = evr_temporary_folder();
     evr_channel *channel = create_in(folder, path);
     if (!channel) {
         evr_error_set(error, EVR_ERROR_IO,

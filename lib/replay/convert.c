@@ -20,14 +20,6 @@ static bool read_the_same(uint64_t double_bits, uint64_t float_bits)
     return same && !failed;
 }
 
-/* A long double holds every 64-bit integer and every double exactly, on both architectures. */
-static long double exactly(evr_kind kind, uint64_t bits)
-{
-    if (evr_kind_is_float(kind))
-        return evr_bits_to_double(kind, bits);
-    return evr_kind_is_signed(kind) ? (long double)(int64_t)bits : (long double)bits;
-}
-
 static uint64_t narrowed(evr_kind kind, uint64_t bits)
 {
     uint64_t room = 0;
@@ -46,18 +38,13 @@ bool evr_convert_number(evr_kind from, uint64_t bits, evr_kind to, uint64_t *con
         *converted = narrowed(to, bits);
     if (evr_bits_are_nan(from, bits))
         return evr_kind_is_float(to);
-    return exactly(from, bits) == exactly(to, *converted) ||
+    return evr_bits_to_exact(from, bits) == evr_bits_to_exact(to, *converted) ||
            (from == EVR_KIND_F64 && to == EVR_KIND_F32 && read_the_same(bits, *converted));
-}
-
-static uint32_t element_count(const evr_leaf *leaf)
-{
-    return leaf->count ? leaf->count : 1;
 }
 
 static bool convert_numbers(const evr_pair *pair, evr_bytes recorded, evr_buffer *live)
 {
-    for (uint32_t i = 0; i < element_count(pair->recorded); i++) {
+    for (uint32_t i = 0; i < evr_leaf_elements(pair->recorded); i++) {
         uint64_t bits = evr_wire_bits(pair->recorded, recorded, i);
         const uint64_t was = bits;
         if (!evr_pair_renumber(pair, &bits) ||

@@ -86,17 +86,6 @@ static bool hand_over(arrival *input)
     return taken;
 }
 
-static void own_up_to_lost_fields(const arrival *input)
-{
-    for (uint32_t i = 0; i < input->plan->pair_count; i++) {
-        char name[EVR_FINDING_TEXT];
-        if (input->plan->pairs[i].pairing != EVR_PAIR_GONE)
-            continue;
-        EVR_SET_TEXT(name, "%s.%s", input->name, input->plan->pairs[i].name);
-        EVR_LIST_NAME(input->replay->channel->finding.lost_fields, name);
-    }
-}
-
 /* A feed takes a payload whose fields are not quite the program's. */
 static bool hand_over_converted(arrival *input)
 {
@@ -107,7 +96,8 @@ static bool hand_over_converted(arrival *input)
     evr_plan *plan = evr_convert_payload(input->plan, input->wire, !written_by_hand, &wire, &error)
                          ? evr_plan_create(input->type->layout, input->type->layout)
                          : NULL;
-    own_up_to_lost_fields(input);
+    evr_list_fields(input->replay->channel->finding.lost_fields, input->name, input->plan,
+                    EVR_PAIR_GONE);
     input->plan = plan;
     input->wire = evr_buffer_bytes(&wire);
     const bool taken = plan && hand_over(input);

@@ -42,7 +42,7 @@ static void check_type(evr_replay *replay, const evr_layout *live)
     bool changed = false;
     for (size_t i = 0; i < outline->types.count; i++) {
         const evr_stored_type *type = outline->types.items[i];
-        if (type->use > EVR_TYPE_OF_AWAITED || strcmp(type->layout->name, live->name) != 0)
+        if (!evr_use_is_event(type->use) || strcmp(type->layout->name, live->name) != 0)
             continue;
         if (type->layout->signature == live->signature)
             return;

@@ -50,17 +50,6 @@ evr_live *evr_live_meet(evr_replay *replay, evr_note *note, const char *name, co
     return live;
 }
 
-static void own_up_to_skipped_fields(evr_replay *replay, const evr_plan *plan)
-{
-    for (uint32_t i = 0; plan->unverified_count && i < plan->pair_count; i++) {
-        char name[EVR_FINDING_TEXT];
-        if (plan->pairs[i].pairing != EVR_PAIR_UNVERIFIED)
-            continue;
-        EVR_SET_TEXT(name, "%s.%s", plan->live->name, plan->pairs[i].name);
-        EVR_LIST_NAME(replay->channel->skipped_fields, name);
-    }
-}
-
 const evr_plan *evr_live_plan(evr_replay *replay, evr_seen_type *type,
                               const evr_stored_type *recorded)
 {
@@ -69,10 +58,11 @@ const evr_plan *evr_live_plan(evr_replay *replay, evr_seen_type *type,
         return live->plan;
     evr_plan_destroy(live->plan);
     live->plan = evr_plan_create(recorded->layout, type->layout);
-    if (live->plan)
-        own_up_to_skipped_fields(replay, live->plan);
-    else
+    if (!live->plan)
         evr_replay_refuse(replay, "out of memory");
+    else if (live->plan->unverified_count)
+        evr_list_fields(replay->channel->skipped_fields, live->plan->live->name, live->plan,
+                        EVR_PAIR_UNVERIFIED);
     return live->plan;
 }
 

@@ -57,6 +57,18 @@ void evr_text_list(char *list, size_t capacity, const char *name)
     evr_text_set(list, capacity, "%s%s%s", list, *list ? ", " : "", item);
 }
 
+void evr_list_fields(char list[EVR_FINDING_TEXT], const char *type, const evr_plan *plan,
+                     evr_pairing pairing)
+{
+    for (uint32_t i = 0; i < plan->pair_count; i++) {
+        char name[EVR_FINDING_TEXT];
+        if (plan->pairs[i].pairing != pairing)
+            continue;
+        EVR_SET_TEXT(name, "%s.%s", type, plan->pairs[i].name);
+        evr_text_list(list, EVR_FINDING_TEXT, name);
+    }
+}
+
 void evr_step_describe(evr_buffer *out, evr_step step, const char *name)
 {
     static const char *const words[] = {
@@ -111,20 +123,14 @@ static void add_hint(evr_buffer *out, const char *hint)
     }
 }
 
-static void add_count(evr_buffer *out, const char *before, uint64_t count, const char *noun)
-{
-    evr_buffer_add_text(out, before);
-    evr_say_counted(out, count, noun);
-}
-
 static void add_counts(evr_buffer *out, const evr_counts *counts, bool compares)
 {
-    add_count(out, "  injected  ", counts->inputs, "input");
-    add_count(out, ", ", counts->reads, "read");
+    evr_say_counted_after(out, "  injected  ", counts->inputs, "input");
+    evr_say_counted_after(out, ", ", counts->reads, "read");
     if (compares) {
-        add_count(out, "\n  compared  ", counts->events, "event");
-        add_count(out, ", ", counts->calls, "handler call");
-        add_count(out, ", ", counts->checks, "check");
+        evr_say_counted_after(out, "\n  compared  ", counts->events, "event");
+        evr_say_counted_after(out, ", ", counts->calls, "handler call");
+        evr_say_counted_after(out, ", ", counts->checks, "check");
     }
     evr_buffer_add_text(out, "\n");
 }

@@ -2,6 +2,7 @@
 #ifndef EVR_REPLAY_REPORT_H
 #define EVR_REPLAY_REPORT_H
 
+#include "describe/compare.h"
 #include "replay/channel.h"
 #include "store/recording.h"
 
@@ -11,6 +12,10 @@ void evr_text_set(char *text, size_t capacity, const char *format, ...) EVR_PRIN
 
 /* Adds a name to a list such as "a, b", unless it is there. */
 #define EVR_LIST_NAME(array, name) evr_text_list(array, sizeof(array), name)
+
+/* Adds the fields that are paired in that way to such a list, each as Type.field. */
+void evr_list_fields(char list[EVR_FINDING_TEXT], const char *type, const evr_plan *plan,
+                     evr_pairing pairing);
 void evr_text_list(char *list, size_t capacity, const char *name);
 
 /* "a call to on_hit", "event Hit", "the end of the frame" */
