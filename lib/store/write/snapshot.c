@@ -185,7 +185,8 @@ static void move_builder(const transfer *way, evr_builder *builder)
 
 void evr_snapshot_save(evr_builder *builder, evr_buffer *out)
 {
-    move_builder(&(transfer){false, out, &(evr_scanner){0}}, builder);
+    evr_scanner nothing = {0};
+    move_builder(&(transfer){false, out, &nothing}, builder);
 }
 
 bool evr_snapshot_load(evr_builder *builder, evr_scanner *saved)
