@@ -13,6 +13,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static const target *chosen;
 static const char *seed_folder;
 
+/* Takes the place of libc's, so that SQLite does not wait for the disk on each input. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int fdatasync(int file)
+{
+    (void)file;
+    return 0;
+}
+
 static void write_seed(evr_bytes seed)
 {
     static unsigned written;
