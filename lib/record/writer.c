@@ -12,7 +12,6 @@
 enum {
     IDLE_NS = 10000000,
     COMMIT_EVERY_NS = 200000000,
-    WAIT_STEP_NS = 100000,
     /* Under this much room, closing the file might not fit. */
     ROOM_MIN_BYTES = 96 << 10,
     DISK_RESERVE_BYTES = 256 << 20,
@@ -87,13 +86,16 @@ static void release_ring(draining *work)
     work->committed_ns = evr_monotonic_ns();
     for (size_t lane = 0; lane < EVR_LANES; lane++)
         work->writer->tails[lane] = work->position.of[lane];
+    /* Once for each lane, which is as many threads as can be waiting. */
+    if (atomic_exchange(&work->writer->is_waited_for, false))
+        for (size_t lane = 0; lane < EVR_LANES; lane++)
+            sem_post(&work->writer->released);
 }
 
 static bool commit_is_due(const draining *work)
 {
     const uint64_t uncommitted = distance(work->committed, work->position);
-    return uncommitted && (uncommitted >= work->room_bytes ||
-                           atomic_exchange(&work->writer->is_waited_for, false) ||
+    return uncommitted && (uncommitted >= work->room_bytes || work->writer->is_waited_for ||
                            evr_monotonic_ns() - work->committed_ns >= COMMIT_EVERY_NS);
 }
 
@@ -227,6 +229,7 @@ static void run_writer(void *context)
 bool evr_writer_start(evr_writer *writer, evr_error *error)
 {
     sem_init(&writer->wake, 0, 0);
+    sem_init(&writer->released, 0, 0);
     sem_init(&writer->reported, 0, 0);
     writer->service = (evr_service){.run = run_writer, .context = writer};
     if (!evr_service_start(&writer->service, error))
@@ -264,7 +267,8 @@ bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail)
             return false;
         if (!atomic_exchange(&writer->is_waited_for, true))
             sem_post(&writer->wake);
-        evr_sleep_ns(WAIT_STEP_NS);
+        if (writer->tails[lane] < tail)
+            wait_a_while(&writer->released, IDLE_NS);
     }
     return true;
 }

@@ -23,7 +23,7 @@ typedef struct evr_writer {
     evr_error error;                   /* more about a cut, valid once it is set */
 
     evr_service service;
-    sem_t wake, reported;
+    sem_t wake, released, reported;
     atomic_bool is_waited_for, must_finish, has_finished;
     _Atomic uint64_t rounds;
 } evr_writer;

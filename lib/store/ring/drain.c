@@ -1,5 +1,9 @@
 #include "store/ring/drain.h"
 
+enum {
+    PREFETCH_BYTES = 1024
+};
+
 typedef struct record {
     evr_ring_kind kind;
     uint32_t small;
@@ -38,6 +42,7 @@ static inline bool parse(const evr_ring *ring, size_t lane, uint64_t position, u
 {
     const uint8_t *start = ring->lanes[lane] + (position & (ring->settings.lane_bytes[lane] - 1));
     uint64_t first;
+    __builtin_prefetch(start + PREFETCH_BYTES);
     memcpy(&first, start, sizeof first);
     const size_t size = (uint32_t)first >> 9;
     if (size < sizeof first || evr_ring_padded(size) > head - position ||
@@ -104,25 +109,28 @@ static bool apply_type(const drain *into, record *from)
 static inline bool apply_event(const drain *into, record *from)
 {
     const bool immediate = from->kind == EVR_RING_IMMEDIATE;
-    evr_ring_waiting fields = {0};
-    if (immediate ? !take(from, &fields.event, sizeof fields.event)
-                  : !take(from, &fields, sizeof fields))
+    const size_t size = immediate ? sizeof(evr_ring_event) : sizeof(evr_ring_waiting);
+    if (from->rest.size < size)
         return false;
-    evr_new_event event = {.bus = fields.event.bus,
-                           .type = fields.event.type,
-                           .source = fields.event.source,
-                           .site = fields.event.site,
-                           .kind =
-                               immediate ? EVR_EVENT_IMMEDIATE : (evr_event_kind)(from->small & 3),
-                           .payload = from->rest,
-                           .ticket = fields.ticket,
-                           .repeats = from->small & 4};
-    if (event.kind == EVR_EVENT_TIMER)
-        event.first_ticket = fields.link;
-    else if (fields.link)
-        event.waited_ns =
-            time_of(into->settings, fields.event.ticks) - time_of(into->settings, fields.link);
-    move_to(into, from, fields.event.ticks);
+    /* Read in place, since reading a copy back in other widths would stall the processor. */
+    const evr_ring_event *fields = (const void *)from->rest.data;
+    const evr_ring_waiting *waiting = (const void *)from->rest.data;
+    const evr_event_kind kind = immediate ? EVR_EVENT_IMMEDIATE : (evr_event_kind)(from->small & 3);
+    const uint64_t link = immediate ? 0 : waiting->link;
+    const int64_t time_ns = time_of(into->settings, fields->ticks);
+    const evr_new_event event = {
+        .bus = fields->bus,
+        .type = fields->type,
+        .source = fields->source,
+        .site = fields->site,
+        .kind = kind,
+        .payload = {from->rest.data + size, from->rest.size - size},
+        .ticket = immediate ? 0 : waiting->ticket,
+        .repeats = from->small & 4,
+        .first_ticket = kind == EVR_EVENT_TIMER ? link : 0,
+        .waited_ns = kind == EVR_EVENT_INPUT && link ? time_ns - time_of(into->settings, link) : 0,
+    };
+    evr_builder_at(into->builder, from->thread, time_ns);
     evr_builder_event(into->builder, &event);
     return true;
 }

@@ -175,7 +175,8 @@ static bool write_first_rows(evr_builder *builder, size_t count)
     /* Ids are dense, and SQLite appends fastest when it picks them. OR FAIL spares it a journal. */
     builder->batch.inserting = count;
     const bool written = evr_database_run(
-        &builder->database, "INSERT OR FAIL INTO _event SELECT NULL, * FROM evr_batch", NULL, 0);
+        &builder->database,
+        "INSERT OR FAIL INTO _event (shape, frame, time, data) SELECT * FROM evr_batch", NULL, 0);
     drop_first_rows(&builder->batch, count);
     return written;
 }
