@@ -23,14 +23,21 @@ enum {
 
 #define EVR_DIGEST_MARK_SHIFT 16
 
+/* One-to-one in each argument. The words are hashes already, so one multiplication is enough. */
+static inline uint64_t evr_digest_fold(uint64_t digest, uint64_t word)
+{
+    const uint64_t product = (digest ^ word) * 0x9e3779b97f4a7c15u;
+    return product << 29 | product >> 35;
+}
+
 /* For every event but an input, which is stored whole. Returns its payload's mark. */
 static inline uint64_t evr_digest_published(evr_digests *digests, const evr_seen_event *event,
                                             uint64_t bus, uint64_t type, uint64_t source)
 {
     const uint64_t payload = evr_wire_digest(event->type->layout, event->payload);
     digests->events =
-        evr_hash_word(digests->events, payload + type + 3 * bus + 5 * source + event->kind);
-    digests->calls = evr_hash_word(digests->calls, EVR_DIGEST_PUBLISH);
+        evr_digest_fold(digests->events, payload + type + 3 * bus + 5 * source + event->kind);
+    digests->calls = evr_digest_fold(digests->calls, EVR_DIGEST_PUBLISH);
     return payload >> EVR_DIGEST_MARK_SHIFT;
 }
 
@@ -45,29 +52,29 @@ static inline uint64_t evr_digest_mark(const evr_seen_event *event)
 /* The payload goes in again because cancelling decides which of the waiting events this is. */
 static inline void evr_digest_delivering(evr_digests *digests, uint64_t type, uint64_t mark)
 {
-    digests->calls = evr_hash_word(digests->calls, type + mark + EVR_DIGEST_DELIVER);
+    digests->calls = evr_digest_fold(digests->calls, type + mark + EVR_DIGEST_DELIVER);
 }
 
 static inline void evr_digest_calling(evr_digests *digests, uint64_t handler, uint64_t node,
                                       evr_call_phase phase, evr_call_outcome previous)
 {
     const uint64_t how = EVR_DIGEST_CALL | (uint64_t)phase << 8 | (uint64_t)previous << 16;
-    digests->calls = evr_hash_word(digests->calls, handler + 3 * node + how);
+    digests->calls = evr_digest_fold(digests->calls, handler + 3 * node + how);
 }
 
 static inline void evr_digest_delivered(evr_digests *digests, evr_call_outcome last)
 {
-    digests->calls = evr_hash_word(digests->calls, EVR_DIGEST_DONE | (uint64_t)last << 8);
+    digests->calls = evr_digest_fold(digests->calls, EVR_DIGEST_DONE | (uint64_t)last << 8);
 }
 
 static inline void evr_digest_swap_began(evr_digests *digests, uint64_t bus)
 {
-    digests->calls = evr_hash_word(digests->calls, bus + EVR_DIGEST_SWAP);
+    digests->calls = evr_digest_fold(digests->calls, bus + EVR_DIGEST_SWAP);
 }
 
 static inline void evr_digest_swap_ended(evr_digests *digests)
 {
-    digests->calls = evr_hash_word(digests->calls, EVR_DIGEST_SWAP_END);
+    digests->calls = evr_digest_fold(digests->calls, EVR_DIGEST_SWAP_END);
 }
 
 #endif
