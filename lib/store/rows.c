@@ -51,7 +51,8 @@ const char *evr_source_change_name(evr_source_change change)
 const char *evr_cut_reason(evr_cut cut)
 {
     return WORD_FOR(cut, "it is complete", "it reached its size limit", "the disk was nearly full",
-                    "a write failed", "the writer stalled", "the recorder ran out of memory",
+                    "a write failed", "the writer stalled",
+                    "the recorder ran out of memory, or a payload did not fit its ring",
                     "it was copied or moved without its side files (-ring and -wal)",
                     "its ring was damaged");
 }
