@@ -72,6 +72,7 @@ typedef void (*evr_invoker)(evr_function handler, const void *payload, void *use
 
 #include "detail/calls.h"
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the private members come last */
 typedef struct evr_type {
     const char *name;
     size_t size;
