@@ -3,11 +3,6 @@
 #include "bus/nodes.h"
 #include "bus/topics.h"
 
-evr_seen_bus *evr_seam_bus(evr_bus *bus)
-{
-    return &bus->seen;
-}
-
 evr_seen_type *evr_seam_find_type(evr_seen_bus *bus, const char *name)
 {
     evr_topic *topic = evr_topic_named(EVR_HOLDER(bus, evr_bus, seen), name);

@@ -150,8 +150,6 @@ static inline const evr_observer *evr_seam(void)
 }
 
 /* What observers may ask of a bus, on its owner's thread. The look-ups return NULL for no match. */
-struct evr_bus;
-evr_seen_bus *evr_seam_bus(struct evr_bus *bus);
 evr_seen_type *evr_seam_find_type(evr_seen_bus *bus, const char *name);
 evr_seen_source *evr_seam_find_source(evr_seen_bus *bus, const char *name);
 

@@ -2,6 +2,7 @@
 #ifndef EVR_BUS_STATE_H
 #define EVR_BUS_STATE_H
 
+#include "base/compiler.h"
 #include "bus/handles.h"
 #include "bus/links.h"
 #include "bus/seam.h"
@@ -10,10 +11,6 @@
 #include "evr/bus.h"
 
 #include <pthread.h>
-
-#define EVR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define EVR_NOINLINE static __attribute__((noinline))
-#define EVR_ALWAYS_INLINE static inline __attribute__((always_inline))
 
 typedef struct evr_subscriber {
     evr_callee_ callee;
@@ -82,7 +79,7 @@ typedef struct evr_waiting {
     evr_topic *topic;
     const char *site;
     uint64_t target;
-    struct evr_chunk *chunk; /* NULL when it is an allocation of its own */
+    struct evr_arena_chunk *chunk; /* NULL when it is an allocation of its own */
     struct evr_appointment *appointment;
     evr_note note;
     uint64_t posted_ticks;
@@ -101,7 +98,7 @@ typedef struct evr_line {
 typedef struct evr_arena {
     uint8_t *at;
     size_t room;
-    struct evr_chunk *current, *spare;
+    struct evr_arena_chunk *current, *spare;
     size_t spare_count;
 } evr_arena;
 

@@ -11,7 +11,7 @@ enum {
     SPARE_CHUNKS_MAX = 256
 };
 
-static void start_chunk(evr_arena *arena, evr_chunk *chunk)
+static void start_chunk(evr_arena *arena, evr_arena_chunk *chunk)
 {
     chunk->users = 0;
     arena->current = chunk;
@@ -22,7 +22,7 @@ static void start_chunk(evr_arena *arena, evr_chunk *chunk)
 /* The chunk that is left behind has users, the last of which recycles it. */
 static bool start_next_chunk(evr_arena *arena)
 {
-    evr_chunk *chunk = arena->spare;
+    evr_arena_chunk *chunk = arena->spare;
     if (chunk) {
         arena->spare = chunk->next_spare;
         arena->spare_count--;
@@ -58,7 +58,7 @@ evr_waiting *evr_waiting_create(evr_arena *arena, evr_topic *topic, const void *
 
 void evr_waiting_destroy_last(evr_arena *arena, evr_waiting *waiting)
 {
-    evr_chunk *chunk = waiting->chunk;
+    evr_arena_chunk *chunk = waiting->chunk;
     if (!chunk) {
         free(waiting);
     } else if (chunk == arena->current) {
@@ -76,7 +76,7 @@ void evr_arena_free(evr_arena *arena)
 {
     free(arena->current);
     while (arena->spare) {
-        evr_chunk *chunk = arena->spare;
+        evr_arena_chunk *chunk = arena->spare;
         arena->spare = chunk->next_spare;
         free(chunk);
     }

@@ -8,11 +8,11 @@
 #include <string.h>
 
 /* Events are cut from a chunk in order, and it is used again once all of them have gone. */
-typedef struct evr_chunk {
-    struct evr_chunk *next_spare;
+typedef struct evr_arena_chunk {
+    struct evr_arena_chunk *next_spare;
     size_t users;
     alignas(max_align_t) uint8_t bytes[];
-} evr_chunk;
+} evr_arena_chunk;
 
 #define EVR_ROUND_UP(size, alignment) (((size) + (alignment)-1) & ~((size_t)(alignment)-1))
 #define EVR_WAITING_HEAD EVR_ROUND_UP(sizeof(evr_waiting), alignof(max_align_t))

@@ -4,6 +4,7 @@
 #ifndef EVR_RECORD_CATALOG_H
 #define EVR_RECORD_CATALOG_H
 
+#include "base/compiler.h"
 #include "record/state.h"
 
 /* A note is the session's tag (16 bits), then a ticket, or else a spare number (16) and an id (32).
@@ -42,14 +43,14 @@ static inline evr_name_id evr_catalog_site(const evr_lane *lane, const char *sit
 /* The spare number counts buses, to tell apart the subscriptions of two with one name. */
 static inline evr_name_id evr_catalog_bus(const evr_lane *lane, evr_seen_bus *bus)
 {
-    if (__builtin_expect(!evr_note_is_ours(&bus->note), 0))
+    if (EVR_UNLIKELY(!evr_note_is_ours(&bus->note)))
         evr_catalog_new_bus(lane, bus);
     return (evr_name_id)bus->note.recorder;
 }
 
 static inline evr_type_id evr_catalog_event_type(const evr_lane *lane, evr_seen_type *type)
 {
-    if (type && __builtin_expect(!evr_note_is_ours(&type->note), 0))
+    if (type && EVR_UNLIKELY(!evr_note_is_ours(&type->note)))
         type->note.recorder =
             evr_the_recorder.note_tag |
             evr_catalog_type(lane, type, type->awaited ? EVR_TYPE_OF_AWAITED : EVR_TYPE_OF_EVENT);
@@ -60,7 +61,7 @@ static inline evr_type_id evr_catalog_event_type(const evr_lane *lane, evr_seen_
 static inline evr_name_id evr_catalog_noted(const evr_lane *lane, evr_note *note,
                                             evr_name_role role, const char *text)
 {
-    if (__builtin_expect(!evr_note_is_ours(note), 0))
+    if (EVR_UNLIKELY(!evr_note_is_ours(note)))
         note->recorder = evr_the_recorder.note_tag | evr_catalog_name(lane, role, text);
     return (evr_name_id)note->recorder;
 }

@@ -30,6 +30,12 @@ static inline uint64_t evr_digest_fold(uint64_t digest, uint64_t word)
     return product << 29 | product >> 35;
 }
 
+/* Sources come and go without limit, so their hashes are not remembered. */
+static inline uint64_t evr_source_hash(const evr_seen_source *source)
+{
+    return source ? evr_hash_text(source->name) : 0;
+}
+
 /* For every event but an input, which is stored whole. Returns its payload's mark. */
 static inline uint64_t evr_digest_published(evr_digests *digests, const evr_seen_event *event,
                                             uint64_t bus, uint64_t type, uint64_t source)

@@ -2,10 +2,9 @@
  */
 #include "record/observers.h"
 
+#include "base/compiler.h"
 #include "record/bookkeeping.h"
 #include "record/digest.h"
-
-#define UNUSUAL(condition) __builtin_expect(!!(condition), 0)
 
 /* The recording lists each name that goes into a digest. */
 static inline uint64_t bus_hash(evr_seen_bus *bus)
@@ -18,12 +17,6 @@ static inline uint64_t type_hash(evr_seen_type *type)
 {
     evr_catalog_event_type(&evr_the_recorder.main, type);
     return type->name_hash;
-}
-
-/* Sources come and go without limit, so they get no id unless an input needs one. */
-static inline uint64_t source_hash(const evr_seen_source *source)
-{
-    return source ? evr_hash_text(source->name) : 0;
 }
 
 /* A swap is written only when it turns out to take an input. */
@@ -50,8 +43,8 @@ static inline void end_written_swap(void)
     EVR_LANE_WRITE(&evr_the_recorder.main, EVR_RING_SWAP_END, 0, step);
 }
 
-static inline __attribute__((always_inline)) void
-digest_published(const evr_seen_event *event, uint64_t bus, uint64_t type, uint64_t source)
+EVR_ALWAYS_INLINE void digest_published(const evr_seen_event *event, uint64_t bus, uint64_t type,
+                                        uint64_t source)
 {
     evr_recorder *recorder = &evr_the_recorder;
     recorder->main.depth += event->kind == EVR_EVENT_IMMEDIATE;
@@ -62,23 +55,23 @@ digest_published(const evr_seen_event *event, uint64_t bus, uint64_t type, uint6
 }
 
 /* The `any` forms are apart so that the usual case saves no registers for their calls. */
-static __attribute__((noinline)) void any_published(const evr_seen_event *event)
+EVR_NOINLINE void any_published(const evr_seen_event *event)
 {
     if (event->kind == EVR_EVENT_INPUT)
         record_input(event);
     else
         digest_published(event, bus_hash(event->bus), type_hash(event->type),
-                         source_hash(event->source));
+                         evr_source_hash(event->source));
 }
 
 static void published(const evr_seen_event *event)
 {
-    if (UNUSUAL(!evr_on_logic_thread()))
+    if (EVR_UNLIKELY(!evr_on_logic_thread()))
         return;
     evr_the_recorder.open_frame->events++;
-    if (UNUSUAL(event->kind == EVR_EVENT_INPUT) || UNUSUAL(event->source) ||
-        UNUSUAL(!evr_note_is_ours(&event->bus->note)) ||
-        UNUSUAL(!evr_note_is_ours(&event->type->note)))
+    if (EVR_UNLIKELY(event->kind == EVR_EVENT_INPUT) || EVR_UNLIKELY(event->source) ||
+        EVR_UNLIKELY(!evr_note_is_ours(&event->bus->note)) ||
+        EVR_UNLIKELY(!evr_note_is_ours(&event->type->note)))
         any_published(event);
     else
         digest_published(event, event->bus->name_hash, event->type->name_hash, 0);
@@ -86,10 +79,10 @@ static void published(const evr_seen_event *event)
 
 static inline bool is_outside_digests(void)
 {
-    return UNUSUAL(!evr_on_logic_thread()) || UNUSUAL(!evr_the_recorder.main.depth);
+    return EVR_UNLIKELY(!evr_on_logic_thread()) || EVR_UNLIKELY(!evr_the_recorder.main.depth);
 }
 
-static __attribute__((noinline)) void any_delivering(const evr_seen_event *event)
+EVR_NOINLINE void any_delivering(const evr_seen_event *event)
 {
     end_written_swap();
     evr_digest_delivering(&evr_the_recorder.open_frame->digests, type_hash(event->type),
@@ -103,21 +96,21 @@ static void delivering(const evr_seen_event *event)
     if (is_outside_digests())
         return;
     recorder->main.depth++;
-    if (UNUSUAL(recorder->lean_swap.is_written) || UNUSUAL(!evr_note_is_ours(event->note)) ||
-        UNUSUAL(!evr_note_is_ours(&event->type->note)))
+    if (EVR_UNLIKELY(recorder->lean_swap.is_written) ||
+        EVR_UNLIKELY(!evr_note_is_ours(event->note)) ||
+        EVR_UNLIKELY(!evr_note_is_ours(&event->type->note)))
         any_delivering(event);
     else
         evr_digest_delivering(&recorder->open_frame->digests, event->type->name_hash,
                               evr_note_ticket(event->note));
 }
 
-static __attribute__((noinline)) void any_calling(evr_seen_listener *listener,
-                                                  evr_seen_source *node, evr_call_phase phase,
-                                                  evr_call_outcome previous)
+EVR_NOINLINE void any_calling(evr_seen_listener *listener, evr_seen_source *node,
+                              evr_call_phase phase, evr_call_outcome previous)
 {
     evr_catalog_handler(&evr_the_recorder.main, listener);
     evr_digest_calling(&evr_the_recorder.open_frame->digests, listener->name_hash,
-                       source_hash(node), phase, previous);
+                       evr_source_hash(node), phase, previous);
 }
 
 static void calling(evr_seen_listener *listener, evr_seen_source *node, evr_call_phase phase,
@@ -125,7 +118,7 @@ static void calling(evr_seen_listener *listener, evr_seen_source *node, evr_call
 {
     if (is_outside_digests())
         return;
-    if (UNUSUAL(node) || UNUSUAL(!evr_note_is_ours(&listener->note)))
+    if (EVR_UNLIKELY(node) || EVR_UNLIKELY(!evr_note_is_ours(&listener->note)))
         any_calling(listener, node, phase, previous);
     else
         evr_digest_calling(&evr_the_recorder.open_frame->digests, listener->name_hash, 0, phase,

@@ -5,6 +5,7 @@
 #ifndef EVR_RECORD_STATE_H
 #define EVR_RECORD_STATE_H
 
+#include "base/compiler.h"
 #include "base/map.h"
 #include "bus/thread.h"
 #include "platform/ticks.h"
@@ -127,7 +128,7 @@ static inline size_t evr_lane_prefix(const evr_lane *lane)
 static inline void *evr_lane_reserve(evr_lane *lane, size_t body_size)
 {
     const size_t size = evr_ring_padded(evr_lane_prefix(lane) + body_size);
-    if (__builtin_expect(lane->head + size > lane->limit, 0) && !evr_lane_make_room(lane, size))
+    if (EVR_UNLIKELY(lane->head + size > lane->limit) && !evr_lane_make_room(lane, size))
         return NULL;
     uint8_t *record = lane->bytes + (lane->head & lane->mask);
     if (body_size % sizeof(uint64_t))

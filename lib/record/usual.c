@@ -2,8 +2,7 @@
  * source, and a small payload without padding. It makes no calls and never reads a record back. */
 #include "record/observers.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-#define UNUSUAL(condition) __builtin_expect(!!(condition), 0)
+#include "base/compiler.h"
 
 enum {
     PAYLOAD_MAX = 128,
@@ -22,18 +21,18 @@ typedef struct pen {
     uint64_t head, sum;
 } pen;
 
-ALWAYS_INLINE bool can_write(void)
+EVR_ALWAYS_INLINE bool can_write(void)
 {
     const evr_lane *lane = &evr_the_recorder.main;
-    return evr_on_logic_thread() && !UNUSUAL(lane->head + RECORD_MAX > lane->limit);
+    return evr_on_logic_thread() && !EVR_UNLIKELY(lane->head + RECORD_MAX > lane->limit);
 }
 
-ALWAYS_INLINE bool can_write_inside(void)
+EVR_ALWAYS_INLINE bool can_write_inside(void)
 {
-    return can_write() && !UNUSUAL(!evr_the_recorder.main.depth);
+    return can_write() && !EVR_UNLIKELY(!evr_the_recorder.main.depth);
 }
 
-ALWAYS_INLINE pen begin(void)
+EVR_ALWAYS_INLINE pen begin(void)
 {
     const evr_lane *lane = &evr_the_recorder.main;
     uint64_t *first = (void *)(lane->bytes + (lane->head & lane->mask));
@@ -41,13 +40,13 @@ ALWAYS_INLINE pen begin(void)
     return (pen){first, first + 1, lane->head, lane->head};
 }
 
-ALWAYS_INLINE void put(pen *record, uint64_t word)
+EVR_ALWAYS_INLINE void put(pen *record, uint64_t word)
 {
     *record->at++ = word;
     record->sum = evr_ring_sum(record->sum, word);
 }
 
-ALWAYS_INLINE void commit(const pen *record, evr_ring_kind kind, uint32_t small)
+EVR_ALWAYS_INLINE void commit(const pen *record, evr_ring_kind kind, uint32_t small)
 {
     evr_lane *lane = &evr_the_recorder.main;
     const size_t size = (size_t)(record->at - record->first) * sizeof *record->at;
@@ -56,7 +55,7 @@ ALWAYS_INLINE void commit(const pen *record, evr_ring_kind kind, uint32_t small)
     atomic_store_explicit(lane->shared_head, record->head + size, memory_order_release);
 }
 
-ALWAYS_INLINE bool is_usual(const evr_seen_event *event)
+EVR_ALWAYS_INLINE bool is_usual(const evr_seen_event *event)
 {
     const evr_layout *layout = event->type->layout;
     return (event->kind == EVR_EVENT_IMMEDIATE || event->kind == EVR_EVENT_QUEUED) &&
@@ -65,7 +64,7 @@ ALWAYS_INLINE bool is_usual(const evr_seen_event *event)
            evr_note_is_ours(&event->type->note);
 }
 
-ALWAYS_INLINE void write_event(const evr_seen_event *event, uint64_t site, bool immediate)
+EVR_ALWAYS_INLINE void write_event(const evr_seen_event *event, uint64_t site, bool immediate)
 {
     evr_lane *lane = &evr_the_recorder.main;
     const uint8_t *payload = event->payload, *const end = payload + event->type->layout->fixed_size;
@@ -93,7 +92,7 @@ void evr_record_published(const evr_seen_event *event)
 {
     const uint64_t site =
         can_write() ? evr_map_get(&evr_the_recorder.site_ids, (uintptr_t)event->site) : 0;
-    if (UNUSUAL(!site) || UNUSUAL(!is_usual(event)))
+    if (EVR_UNLIKELY(!site) || EVR_UNLIKELY(!is_usual(event)))
         evr_record_any_published(event);
     else if (event->kind == EVR_EVENT_IMMEDIATE)
         write_event(event, site, true);
@@ -103,7 +102,7 @@ void evr_record_published(const evr_seen_event *event)
 
 void evr_record_delivering(const evr_seen_event *event)
 {
-    if (!can_write_inside() || UNUSUAL(!evr_note_is_ours(event->note))) {
+    if (!can_write_inside() || EVR_UNLIKELY(!evr_note_is_ours(event->note))) {
         evr_record_any_delivering(event);
         return;
     }
@@ -117,7 +116,8 @@ void evr_record_delivering(const evr_seen_event *event)
 void evr_record_calling(evr_seen_listener *listener, evr_seen_source *node, evr_call_phase phase,
                         evr_call_outcome previous)
 {
-    if (!can_write_inside() || UNUSUAL(node) || UNUSUAL(!evr_note_is_ours(&listener->note))) {
+    if (!can_write_inside() || EVR_UNLIKELY(node) ||
+        EVR_UNLIKELY(!evr_note_is_ours(&listener->note))) {
         evr_record_any_calling(listener, node, phase, previous);
         return;
     }

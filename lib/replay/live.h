@@ -53,12 +53,6 @@ static inline evr_live *evr_live_type(evr_replay *replay, evr_seen_type *type)
     return evr_live_of(replay, &type->note, type->layout->name, NULL, type);
 }
 
-/* Sources may be countless, so none is remembered. */
-static inline uint64_t evr_source_hash(const evr_seen_source *source)
-{
-    return source ? evr_hash_text(source->name) : 0;
-}
-
 /* The site's place in the channel's names; that of "" once they are full. */
 uint32_t evr_live_meet_site(evr_replay *replay, const char *site);
 

@@ -1,5 +1,6 @@
 /* What a session is told, and in what order. */
 #include "bus/seam.h"
+#include "bus/state.h"
 #include "tests/bus/probes.h"
 
 static evr_buffer told;
@@ -227,7 +228,7 @@ static void a_late_session_meets_types_then_sources_from_the_root_then_listeners
     add_probe(w, .name = "a", .source = child);
     add_probe(w, .name = "b");
     assert_told("child:0 root:0 lone:0 child:1 +a +b ");
-    evr_seam_introduce(evr_seam_bus(w->bus), &teller);
+    evr_seam_introduce(&w->bus->seen, &teller);
     assert_told("Ping Pong Note root:0 child:0 lone:0 +a +b ");
     evr_enqueue_to(w->bus, child, Ping, &(Ping){0});
     evr_source_destroy(w->bus, root);
