@@ -50,6 +50,7 @@ class Recording(RunningCase):
         self.read_until(recorder, "hanging")
         refusal = self.evr("record", "-fo", "run.evr", "--", ACTOR, status=None)
         recorder.terminate()
+        recorder.wait()
         self.assertEqual(refusal.returncode, 2)
         self.assertIn("recording to it now", refusal.stderr)
 
