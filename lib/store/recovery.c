@@ -35,15 +35,6 @@ bool evr_recording_is_live(const char *path)
     return live;
 }
 
-/* A file that was copied without its log can be further behind than the ring reaches back. */
-static bool ring_reaches(const evr_ring *ring, evr_ring_position position, evr_ring_position heads)
-{
-    for (size_t lane = 0; lane < EVR_LANES; lane++)
-        if (heads.of[lane] - position.of[lane] > ring->settings.lane_bytes[lane])
-            return false;
-    return true;
-}
-
 static bool drain_ring(const char *path, const evr_ring *ring, evr_ending ending, evr_error *error)
 {
     evr_ring_position position;
@@ -52,7 +43,8 @@ static bool drain_ring(const char *path, const evr_ring *ring, evr_ending ending
         return false;
     const evr_ring_position heads = evr_ring_ends(ring);
     evr_cut cut = EVR_CUT_NONE;
-    if (!ring_reaches(ring, position, heads))
+    /* A file that was copied without its log can be further behind than the ring reaches. */
+    if (!evr_ring_reaches(ring, position, heads))
         cut = EVR_CUT_SIDE_FILE_MISSING;
     else if (!evr_ring_drain(ring, builder, &position, heads, UINT64_MAX) ||
              memcmp(&position, &heads, sizeof heads) != 0)

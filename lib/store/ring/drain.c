@@ -247,14 +247,21 @@ static inline bool apply(const drain *into, record *from)
     }
 }
 
+bool evr_ring_reaches(const evr_ring *ring, evr_ring_position position, evr_ring_position heads)
+{
+    for (size_t lane = 0; lane < EVR_LANES; lane++)
+        if (heads.of[lane] - position.of[lane] > ring->settings.lane_bytes[lane])
+            return false;
+    return true;
+}
+
 bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
                     evr_ring_position heads, uint64_t budget_bytes)
 {
     const drain into = {&ring->settings, builder};
     uint64_t *const main = &position->of[EVR_LANE_MAIN], *const side = &position->of[EVR_LANE_SIDE];
-    for (size_t lane = 0; lane < EVR_LANES; lane++)
-        if (heads.of[lane] - position->of[lane] > ring->settings.lane_bytes[lane])
-            return false;
+    if (!evr_ring_reaches(ring, *position, heads))
+        return false;
     record next_side = {0};
     for (uint64_t used = 0; used < budget_bytes;) {
         if (!next_side.padded_size && *side < heads.of[EVR_LANE_SIDE] &&
