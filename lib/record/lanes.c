@@ -2,6 +2,7 @@
 #include "record/state.h"
 
 #include "base/error.h"
+#include "bus/failure.h"
 
 #include <errno.h>
 
@@ -71,7 +72,7 @@ bool evr_recorder_report_cut(evr_error *error)
     const evr_cut cut = by_writer ? by_writer : (evr_cut)recorder->own_cut;
     if (!cut || (recorder->told_of_cut && !error))
         return cut;
-    const int saved_errno = errno;
+    EVR_KEEP_ERRNO;
     const char *detail = by_writer == EVR_CUT_WRITE_FAILED ? recorder->writer.error.message : "";
     const size_t path_size = strlen(recorder->writer.path.text);
     if (strncmp(detail, recorder->writer.path.text, path_size) == 0)
@@ -84,7 +85,6 @@ bool evr_recorder_report_cut(evr_error *error)
         *error = told;
     if (!atomic_exchange(&recorder->told_of_cut, true) && recorder->warn)
         recorder->warn(told.message);
-    errno = saved_errno;
     return true;
 }
 
@@ -111,7 +111,7 @@ bool evr_lane_make_room(evr_lane *lane, size_t size)
 {
     const evr_recorder *recorder = &evr_the_recorder;
     if (!recorder->own_cut && !recorder->writer.has_finished) {
-        const int saved_errno = errno;
+        EVR_KEEP_ERRNO;
         int cancel_state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
         const uint64_t began = evr_ticks();
@@ -119,7 +119,6 @@ bool evr_lane_make_room(evr_lane *lane, size_t size)
         if (evr_lane_is_main(lane))
             evr_the_recorder.waited_ticks += evr_ticks() - began;
         pthread_setcancelstate(cancel_state, NULL);
-        errno = saved_errno;
         if (has_room)
             return true;
     }

@@ -3,8 +3,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
-
-#include <errno.h>
+#include "bus/failure.h"
 
 bool evr_record_drops_no_input(const evr_seen_type *type, const void *owner)
 {
@@ -26,14 +25,13 @@ bool evr_record_serves_nothing(evr_seen_read *read)
 
 static void warn_about(const char *name, const char *problem)
 {
-    const int saved_errno = errno;
+    EVR_KEEP_ERRNO;
     evr_buffer message = {0};
     evr_escape_quoted(&message, evr_text_bytes(name));
     evr_buffer_add_text(&message, problem);
     if (evr_the_recorder.warn && !message.failed)
         evr_the_recorder.warn(evr_buffer_text(&message));
     evr_buffer_free(&message);
-    errno = saved_errno;
 }
 
 static evr_ring_mark mark_fields(const evr_stored_mark *mark)
@@ -93,10 +91,9 @@ uint32_t evr_record_count_swap(evr_name_id bus)
 {
     evr_recorder *recorder = &evr_the_recorder;
     const uint32_t ordinal = (uint32_t)evr_map_get(&recorder->ordinals, bus) + 1;
-    const int saved_errno = errno;
+    EVR_KEEP_ERRNO;
     if (!evr_map_put(&recorder->ordinals, bus, ordinal))
         evr_recorder_give_up(EVR_CUT_NO_MEMORY);
-    errno = saved_errno;
     recorder->segment++;
     return ordinal;
 }
