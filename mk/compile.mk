@@ -16,11 +16,12 @@ CMOCKA_LIBS := $(call pkg_libs,cmocka)
 SDL_CFLAGS := $(call pkg_cflags,sdl2)
 SDL_LIBS := $(call pkg_libs,sdl2)
 
-# WERROR=1 is for CI. SANITIZE is a list for -fsanitize; give each list its own BUILD.
+# WERROR=1 is for CI. SANITIZE is a list for -fsanitize, and also turns on EVR_ASSERT.
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla $(if $(WERROR),-Werror)
 C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings
 STRICT_WARNINGS := -Wconversion -Wsign-conversion -Wcast-qual
-SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
+                                  -DEVR_ASSERTIONS)
 
 INCLUDES := -D_GNU_SOURCE -Ilib -I. -I$(BUILD)/generated
 COMPILE_C = $(CC) -std=c11 $(INCLUDES) $(C_WARNINGS) $(OWN_FLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP

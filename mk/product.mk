@@ -4,11 +4,11 @@ VERSION := $(shell sed -n 's/.*define EVR_VERSION "\(.*\)"/\1/p' lib/evr/status.
 ABI := 0
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
+sources_under = $(sort $(shell find $1 -name '*.c'))
 
-BARE_SOURCES := $(call sources,lib/base lib/describe lib/bus)
-LIB_SOURCES := $(BARE_SOURCES) $(call sources,lib/platform lib/store lib/store/* lib/record lib/replay lib/session)
-TOOL_SOURCES := $(call sources,lib/inspect lib/launch viewer viewer/* cli/*) \
-                $(filter-out cli/main.c,$(call sources,cli))
+BARE_SOURCES := $(call sources_under,lib/base lib/types lib/bus)
+LIB_SOURCES := $(filter-out lib/tools/%,$(call sources_under,lib))
+TOOL_SOURCES := $(filter-out cli/main.c,$(call sources_under,lib/tools viewer cli))
 GENERATED := $(patsubst schemas/%,$(BUILD)/generated/%.inc,$(wildcard schemas/*.sql))
 
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
@@ -20,9 +20,10 @@ LIBRARIES := $(BUILD)/libevr.a $(BUILD)/libevr-bare.a
 LIBRARY_FLAGS := $(STRICT_WARNINGS) -fPIC -fvisibility=hidden -fexceptions
 $(BUILD)/obj/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SQLITE_CFLAGS)
 $(BUILD)/obj/bare/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS)
-$(BUILD)/obj/cli/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(CJSON_CFLAGS)
+$(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SQLITE_CFLAGS) $(CJSON_CFLAGS)
+$(BUILD)/obj/cli/%.o: OWN_FLAGS = $(STRICT_WARNINGS)
 $(BUILD)/obj/viewer/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(CURSES_CFLAGS)
-$(call objects,$(call sources,lib/store)): | $(GENERATED)
+$(call objects,$(call sources_under,lib/store)): | $(GENERATED)
 
 $(BUILD)/libevr.a: $(LIB_OBJECTS)
 $(BUILD)/libevr-bare.a: $(BARE_OBJECTS)

@@ -76,7 +76,7 @@ done
 copy "$BUILD/manuals/evr.1" "$mandir/man1"
 while read -r command; do
     copy "$BUILD/manuals/evr-$command.1" "$mandir/man1"
-done < <(sed -n 's/^const evr_command evr_\(.*\)_command =.*/\1/p' cli/*.c)
+done < <(sed -n 's/^const evr_command evr_\(.*\)_command =.*/\1/p' cli/commands/*.c)
 place "$mandir/man3/evr.3" fill_in packaging/evr.3.in
 place "$datadir/bash-completion/completions/evr" install -m 644 "$BUILD/manuals/evr.bash"
 place "$zshdir/_evr" install -m 644 "$BUILD/manuals/evr.zsh"

@@ -1,5 +1,5 @@
 /* What surrounds every view: the title bar, and the footer with its prompt and messages. */
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/model.h"
 #include "viewer/navigation/causes.h"
 #include "viewer/panes/layout.h"

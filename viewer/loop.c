@@ -1,7 +1,7 @@
 #include "viewer/loop.h"
 
-#include "inspect/wording.h"
 #include "platform/ticks.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/screen/pen.h"
 #include "viewer/screen/terminal.h"
 

@@ -2,8 +2,8 @@
 #ifndef EVR_VIEWER_MODEL_H
 #define EVR_VIEWER_MODEL_H
 
-#include "inspect/lint.h"
-#include "inspect/stats.h"
+#include "tools/analysis/lint/lint.h"
+#include "tools/analysis/stats/stats.h"
 #include "viewer/flow/survey.h"
 #include "viewer/flow/tree.h"
 #include "viewer/input/actions.h"

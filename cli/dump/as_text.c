@@ -1,6 +1,6 @@
 #include "cli/dump/printer.h"
 
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
 

@@ -4,8 +4,8 @@
 
 #include "cli/report/page.h"
 #include "cli/shell/json.h"
-#include "inspect/filter.h"
 #include "store/trace.h"
+#include "tools/analysis/filter/filter.h"
 
 typedef struct evr_dump {
     evr_recording *recording;

@@ -2,7 +2,7 @@
 #include "cli/report/csv.h"
 #include "base/escape.h"
 #include "cli/export/formats.h"
-#include "describe/print.h"
+#include "types/print.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

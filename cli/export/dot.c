@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "cli/export/formats.h"
 #include "cli/shell/progress.h"
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

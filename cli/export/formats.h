@@ -3,7 +3,7 @@
 #ifndef EVR_CLI_EXPORT_FORMATS_H
 #define EVR_CLI_EXPORT_FORMATS_H
 
-#include "inspect/filter.h"
+#include "tools/analysis/filter/filter.h"
 
 #include <stdio.h>
 

@@ -5,9 +5,9 @@
 #include "cli/export/formats.h"
 #include "cli/report/event_json.h"
 
-#include "describe/print.h"
-#include "inspect/job.h"
 #include "store/trace.h"
+#include "tools/analysis/job.h"
+#include "types/print.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 
 #include "base/escape.h"
 #include "base/hash.h"
-#include "inspect/wording.h"
 #include "store/trace.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <stdlib.h>
 

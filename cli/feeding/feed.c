@@ -5,7 +5,7 @@
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/signals.h"
 #include "cli/shell/temporary.h"
-#include "cli/text/text.h"
+#include "tools/formats/text/text.h"
 
 #include <errno.h>
 #include <string.h>

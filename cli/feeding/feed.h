@@ -3,7 +3,7 @@
 #define EVR_CLI_FEED_H
 
 #include "cli/shell/output.h"
-#include "launch/launch.h"
+#include "tools/control/launch.h"
 
 /* Zero is empty. It is large, so keep few. */
 typedef struct evr_trial {

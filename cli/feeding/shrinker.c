@@ -5,7 +5,7 @@
 #include "cli/shell/progress.h"
 #include "cli/shell/signals.h"
 #include "cli/shell/temporary.h"
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/report/columns.h"
 
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <string.h>
 

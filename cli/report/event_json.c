@@ -1,6 +1,6 @@
 #include "cli/report/event_json.h"
 
-#include "describe/print.h"
+#include "types/print.h"
 
 void evr_json_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits)
 {

@@ -2,7 +2,7 @@
 
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/progress.h"
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
 #include <stdio.h>

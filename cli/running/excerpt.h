@@ -2,7 +2,7 @@
 #ifndef EVR_CLI_EXCERPT_H
 #define EVR_CLI_EXCERPT_H
 
-#include "launch/launch.h"
+#include "tools/control/launch.h"
 
 /* Adds each line of untrusted text, escaped, with `prefix` before it. */
 void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text);

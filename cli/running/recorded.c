@@ -2,7 +2,7 @@
 
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/input.h"
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 void evr_tell_recorded(const evr_outcome *outcome, const char *path)
 {

@@ -4,8 +4,8 @@
 
 #include "cli/shell/command.h"
 #include "cli/shell/replayable.h"
-#include "launch/launch.h"
 #include "replay/report.h"
+#include "tools/control/launch.h"
 
 #define EVR_LOOSE_OPTION                                                                           \
     {                                                                                              \

@@ -6,8 +6,8 @@
 #include "cli/running/junit.h"
 #include "cli/shell/diagnostic.h"
 #include "cli/shell/progress.h"
-#include "inspect/wording.h"
 #include "platform/ticks.h"
+#include "tools/analysis/wording/wording.h"
 
 void evr_scoreboard_begin(evr_scoreboard *board, bool as_json)
 {

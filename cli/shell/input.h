@@ -3,8 +3,8 @@
 #ifndef EVR_CLI_INPUT_H
 #define EVR_CLI_INPUT_H
 
-#include "inspect/filter.h"
 #include "store/recording.h"
+#include "tools/analysis/filter/filter.h"
 
 /* Takes the text form too. Warns if the recording is incomplete. */
 evr_recording *evr_input_open(const char *path);

@@ -4,7 +4,7 @@
 #define EVR_CLI_PROGRESS_H
 
 #include "base/error.h"
-#include "inspect/monitor.h"
+#include "tools/analysis/monitor.h"
 
 #include <stdint.h>
 

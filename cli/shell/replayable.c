@@ -1,7 +1,7 @@
 #include "cli/shell/replayable.h"
 
 #include "cli/shell/temporary.h"
-#include "cli/text/text.h"
+#include "tools/formats/text/text.h"
 
 #include <string.h>
 

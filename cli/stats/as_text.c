@@ -1,7 +1,7 @@
 #include "cli/report/page.h"
 #include "cli/shell/command.h"
 #include "cli/stats/report.h"
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #ifndef EVR_CLI_STATS_REPORT_H
 #define EVR_CLI_STATS_REPORT_H
 
-#include "inspect/stats.h"
+#include "tools/analysis/stats/stats.h"
 
 enum {
     EVR_REPORT_BINS = 12

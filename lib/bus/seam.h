@@ -4,7 +4,7 @@
 #define EVR_BUS_SEAM_H
 
 #include "bus/terms.h"
-#include "describe/layout.h"
+#include "types/layout.h"
 
 #include <stdatomic.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "bus/roster.h"
-#include "describe/wire.h"
+#include "types/wire.h"
 
 #include <stdalign.h>
 #include <stdlib.h>

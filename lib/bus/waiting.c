@@ -1,7 +1,7 @@
 #include "bus/waiting.h"
 
 #include "bus/failure.h"
-#include "describe/wire.h"
+#include "types/wire.h"
 
 #include <stdlib.h>
 

@@ -9,8 +9,8 @@
 
 #include "base/hash.h"
 #include "bus/seam.h"
-#include "describe/wire.h"
 #include "store/rows.h"
+#include "types/wire.h"
 
 enum {
     EVR_DIGEST_PUBLISH = 1,

@@ -2,9 +2,9 @@
 #ifndef EVR_RECORD_OBSERVERS_H
 #define EVR_RECORD_OBSERVERS_H
 
-#include "describe/wire.h"
 #include "platform/ticks.h"
 #include "record/catalog.h"
+#include "types/wire.h"
 
 extern const evr_observer evr_full_observer, evr_lean_observer;
 

@@ -1,6 +1,6 @@
 #include "replay/clock.h"
 
-#include "describe/number.h"
+#include "types/number.h"
 
 #include <float.h>
 

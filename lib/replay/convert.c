@@ -1,7 +1,7 @@
 #include "replay/convert.h"
 
-#include "describe/compose.h"
-#include "describe/print.h"
+#include "types/compose.h"
+#include "types/print.h"
 
 #include <ctype.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef EVR_REPLAY_CONVERT_H
 #define EVR_REPLAY_CONVERT_H
 
-#include "describe/compare.h"
+#include "types/compare.h"
 
 /* False when `to` cannot hold the number. A double may become a float that reads the same, as 0.1
  * does. */

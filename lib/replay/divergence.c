@@ -1,11 +1,11 @@
 #include "replay/divergence.h"
 
 #include "base/escape.h"
-#include "describe/print.h"
 #include "replay/cursor.h"
 #include "replay/live.h"
 #include "replay/reads.h"
 #include "replay/report.h"
+#include "types/print.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,12 +1,12 @@
 #include "replay/reads.h"
 
-#include "describe/number.h"
 #include "replay/clock.h"
 #include "replay/control.h"
 #include "replay/convert.h"
 #include "replay/cursor.h"
 #include "replay/expect.h"
 #include "replay/report.h"
+#include "types/number.h"
 
 #include <inttypes.h>
 

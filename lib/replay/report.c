@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/quantity.h"
 #include "base/quote.h"
-#include "describe/print.h"
+#include "types/print.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -2,9 +2,9 @@
 #ifndef EVR_REPLAY_REPORT_H
 #define EVR_REPLAY_REPORT_H
 
-#include "describe/compare.h"
 #include "replay/channel.h"
 #include "store/recording.h"
+#include "types/compare.h"
 
 /* Sets an array of text, escaped and cut to fit. The arguments may point into it. */
 #define EVR_SET_TEXT(array, ...) evr_text_set(array, sizeof(array), __VA_ARGS__)

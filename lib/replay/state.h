@@ -3,10 +3,10 @@
 #ifndef EVR_REPLAY_STATE_H
 #define EVR_REPLAY_STATE_H
 
-#include "describe/compare.h"
 #include "replay/loader.h"
 #include "replay/replayer.h"
 #include "replay/stock.h"
+#include "types/compare.h"
 
 /* One of the program's buses, listeners or types. */
 typedef struct evr_live {

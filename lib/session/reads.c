@@ -3,7 +3,7 @@
 
 #include "bus/seam.h"
 #include "bus/thread.h"
-#include "describe/number.h"
+#include "types/number.h"
 
 #include <errno.h>
 

@@ -4,7 +4,7 @@
 #define EVR_STORE_ROWS_H
 
 #include "bus/terms.h"
-#include "describe/layout.h"
+#include "types/layout.h"
 
 typedef uint32_t evr_name_id;
 typedef uint32_t evr_type_id;

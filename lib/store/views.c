@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "describe/number.h"
+#include "types/number.h"
 
 #include <inttypes.h>
 

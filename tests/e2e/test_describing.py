@@ -7,7 +7,7 @@ from harness import ROOT, Case
 C = [["gcc", "-xc", "-std=c11"], ["clang", "-xc", "-std=c11", "-ferror-limit=0"]]
 CXX = [["g++", "-xc++", "-std=c++17"], ["clang++", "-xc++", "-std=c++17", "-ferror-limit=0"]]
 STRICT = "-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wcast-qual -Werror".split()
-PREAMBLE = '#include "tests/describe/specimens.h"\n'
+PREAMBLE = '#include "tests/types/specimens.h"\n'
 
 MEMBERS = ", ".join(f"m{i}" for i in range(64))
 KEYS = ", ".join(f"KEY{i}" for i in range(256))

@@ -7,12 +7,14 @@ from harness import ROOT
 
 LIBRARIES = ("sqlite3", "cJSON", "curses", "SDL")
 ROWS = re.findall(r"^\| `([\w/]+)` \|.*\| (`.*`) \|$", (ROOT / "docs/architecture.md").read_text(), re.M)
-USES = {folder.removeprefix("lib/"): set(re.findall(r"\w+", uses)) for folder, uses in ROWS}
+USES = {folder.split("/")[-1]: set(re.findall(r"\w+", uses)) for folder, uses in ROWS}
 
 
 def layer_of(path):
     top, *rest = path.resolve().relative_to(ROOT).parts
-    return rest[0].removesuffix(".h") if top == "lib" else top
+    if top != "lib":
+        return top
+    return rest[1] if rest[0] == "tools" else rest[0].removesuffix(".h")
 
 
 def used_by(source):

@@ -1,6 +1,6 @@
 #include "tests/fuzz/forge.h"
 
-#include "store/read/stack.h"
+#include "store/rows/read/stack.h"
 #include "store/totals_checksum.h"
 #include "tests/fuzz/require.h"
 

@@ -1,12 +1,12 @@
 #include "tests/fuzz/originals.h"
 
-#include "cli/text/text.h"
 #include "evr.h"
 #include "store/paths.h"
 #include "store/recovery.h"
 #include "tests/fixtures/format1/specimen.h"
 #include "tests/support/removal.h"
 #include "tests/support/testing.h"
+#include "tools/formats/text/text.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 /* Parses filter terms. A search, which skips what it can, must find every event that matches. */
 #include "base/escape.h"
-#include "inspect/filter.h"
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/testing.h"
+#include "tools/analysis/filter/filter.h"
 
 static evr_recording *recording(void)
 {

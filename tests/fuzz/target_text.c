@@ -1,10 +1,10 @@
 /* Imports text. What is accepted must be a sound recording, whose own text is accepted too. */
 #include "base/escape.h"
-#include "cli/text/text.h"
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/readers.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/testing.h"
+#include "tools/formats/text/text.h"
 
 #include <unistd.h>
 

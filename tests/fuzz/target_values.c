@@ -1,11 +1,11 @@
 /* What is stored as bytes within a row: a saved layout, a payload of it, and a summary. */
-#include "describe/compare.h"
-#include "describe/print.h"
 #include "store/recording.h"
 #include "store/views.h"
-#include "tests/describe/specimens.h"
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/targets.h"
+#include "tests/types/specimens.h"
+#include "types/compare.h"
+#include "types/print.h"
 
 static const evr_layout *live_layout(void)
 {

@@ -1,8 +1,8 @@
 /* Reads and checks against an observer that writes down what it is told. */
 #include "bus/seam.h"
 #include "bus/thread.h"
-#include "describe/print.h"
-#include "tests/describe/payloads.h"
+#include "tests/types/payloads.h"
+#include "types/print.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
-#include "describe/number.h"
 #include "store/views.h"
-#include "tests/describe/payloads.h"
+#include "tests/types/payloads.h"
+#include "types/number.h"
 
 #include <float.h>
 #include <math.h>

@@ -3,10 +3,10 @@
 #include "tests/text/texts.h"
 
 #include "base/hash.h"
-#include "describe/compose.h"
-#include "describe/number.h"
 #include "store/builder.h"
 #include "store/trace.h"
+#include "types/compose.h"
+#include "types/number.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #ifndef EVR_TESTS_TEXTS_H
 #define EVR_TESTS_TEXTS_H
 
-#include "cli/text/text.h"
+#include "tools/formats/text/text.h"
 
 /* The caller frees the text. */
 char *export_text(const char *recording_path);

@@ -2,8 +2,8 @@
 #ifndef EVR_VIEWER_PAGE_H
 #define EVR_VIEWER_PAGE_H
 
-#include "inspect/filter.h"
 #include "store/trace.h"
+#include "tools/analysis/filter/filter.h"
 
 typedef enum row_kind {
     ROW_FRAME,

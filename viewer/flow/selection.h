@@ -2,7 +2,7 @@
 #ifndef EVR_VIEWER_SELECTION_H
 #define EVR_VIEWER_SELECTION_H
 
-#include "inspect/filter.h"
+#include "tools/analysis/filter/filter.h"
 
 typedef struct selection {
     evr_filter *filter;

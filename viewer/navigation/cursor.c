@@ -1,6 +1,6 @@
 #include "viewer/navigation/cursor.h"
 
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
 #include <string.h>

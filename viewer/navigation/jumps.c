@@ -1,6 +1,6 @@
 #include "viewer/navigation/jumps.h"
 
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 
 #include <ctype.h>

@@ -1,7 +1,7 @@
 #include "viewer/panes/detail.h"
 
-#include "describe/print.h"
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
+#include "types/print.h"
 #include "viewer/navigation/causes.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"

@@ -1,6 +1,6 @@
 #include "viewer/panes/flame.h"
 
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
 #include "viewer/panes/row_text.h"

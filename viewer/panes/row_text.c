@@ -1,7 +1,7 @@
 #include "viewer/panes/row_text.h"
 
-#include "describe/print.h"
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
+#include "types/print.h"
 
 #include <inttypes.h>
 

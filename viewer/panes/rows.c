@@ -1,6 +1,6 @@
 #include "viewer/panes/rows.h"
 
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/search.h"
 #include "viewer/panes/layout.h"
 #include "viewer/panes/row_text.h"

@@ -1,6 +1,6 @@
 #include "viewer/panes/strip.h"
 
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
 #include <math.h>

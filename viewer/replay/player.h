@@ -3,7 +3,7 @@
 #ifndef EVR_VIEWER_PLAYER_H
 #define EVR_VIEWER_PLAYER_H
 
-#include "launch/launch.h"
+#include "tools/control/launch.h"
 #include "viewer/flow/outline.h"
 #include "viewer/input/actions.h"
 #include "viewer/replay/console.h"

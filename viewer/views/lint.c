@@ -1,5 +1,5 @@
 /* What evr lint finds, each leading to its place in the flow. */
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/jumps.h"
 #include "viewer/panes/layout.h"
 

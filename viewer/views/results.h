@@ -2,7 +2,7 @@
 #ifndef EVR_VIEWER_RESULTS_H
 #define EVR_VIEWER_RESULTS_H
 
-#include "inspect/query.h"
+#include "tools/analysis/query.h"
 
 enum {
     RESULT_ROWS_MAX = 10000

@@ -1,5 +1,5 @@
 /* The rows of a query, each leading to the event, swap or frame that it names. */
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
 

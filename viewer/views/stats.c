@@ -1,5 +1,5 @@
 /* Handlers and types as sortable tables, with a histogram of the selected one. */
-#include "inspect/wording.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
 #include "viewer/panes/strip.h"

@@ -1,0 +1,151 @@
+#include "cli/export/formats.h"
+#include "cli/shell/command.h"
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/input.h"
+#include "cli/shell/output.h"
+#include "cli/shell/progress.h"
+#include "cli/shell/replayable.h"
+#include "tools/formats/text/text.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    FORMAT,
+    OUTPUT,
+    FORCE
+};
+
+typedef enum format {
+    JSONL,
+    NDJSON,
+    CSV,
+    PERFETTO,
+    DOT,
+    NO_FORMAT
+} format;
+
+static bool export_jsonl(const evr_export *request, evr_error *error)
+{
+    return evr_text_export(request->recording, request->out, error);
+}
+
+static const char *const format_names[] = {"jsonl", "ndjson", "csv", "perfetto", "dot", NULL};
+static bool (*const exporters[])(const evr_export *, evr_error *) = {
+    export_jsonl, evr_export_ndjson, evr_export_csv, evr_export_perfetto, evr_export_dot};
+
+static const evr_option options[] = {
+    [FORMAT] = {.name = "format",
+                .kind = EVR_OPTION_CHOICE,
+                .argument = "FORMAT",
+                .help = "what to write, if OUT's suffix does not say",
+                .choices = format_names},
+    [OUTPUT] = {.name = "output",
+                .letter = 'o',
+                .kind = EVR_OPTION_PATH,
+                .argument = "OUT",
+                .help = "the file to write, in place of stdout"},
+    [FORCE] = EVR_FORCE_OPTION,
+    {0}};
+
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return other && !stat(path, &a) && !stat(other, &b) && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static format choose_format(const evr_invocation *call)
+{
+    if (call->options[FORMAT].given)
+        return (format)call->options[FORMAT].number;
+    const char *path = call->options[OUTPUT].text, *dot = path ? strrchr(path, '.') : NULL;
+    for (format each = JSONL; dot && each < NO_FORMAT; each++)
+        if (!strcmp(dot + 1, format_names[each]))
+            return each;
+    return NO_FORMAT;
+}
+
+static int write_output(const evr_invocation *call, format chosen, evr_recording *recording,
+                        evr_filter *filter)
+{
+    evr_output output;
+    if (!evr_output_open(&output, call->options[OUTPUT].text, call->options[FORCE].given))
+        return EVR_EXIT_TROUBLE;
+    /* Rows that scroll by are progress enough, and a progress line would land among them. */
+    const bool quiet = chosen != DOT && isatty(fileno(output.stream));
+    const evr_export request = {recording, filter,
+                                quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"),
+                                output.stream};
+    evr_error error = {0};
+    const bool reads_in_order = chosen == JSONL || chosen == PERFETTO;
+    if (exporters[chosen](&request, &error) && !evr_recording_error(recording) &&
+        (reads_in_order || evr_input_verify(recording, evr_filter_frames(filter, recording))))
+        return evr_output_commit(&output) ? EVR_EXIT_OK : EVR_EXIT_TROUBLE;
+    evr_output_discard(&output);
+    return evr_input_trouble(recording, &error);
+}
+
+static int export(const evr_invocation *call, format chosen, evr_recording *recording)
+{
+    const char *path = call->operands[0];
+    const evr_origin *origin = &evr_recording_run(recording)->origin;
+    if (chosen == PERFETTO && origin->untimed)
+        return evr_trouble("%s was made from text, so it has no timings to draw; "
+                           "\"evr replay --record\" makes a recording that has",
+                           path);
+    if (chosen != JSONL)
+        evr_input_warn_if_lean(recording);
+    evr_filter *filter = evr_input_filter(recording, call->operands + 1, call->operand_count - 1);
+    const int status = filter ? write_output(call, chosen, recording, filter) : EVR_EXIT_TROUBLE;
+    evr_filter_destroy(filter);
+    return status;
+}
+
+static int run(const evr_invocation *call)
+{
+    const format chosen = choose_format(call);
+    if (chosen == NO_FORMAT)
+        return evr_usage_error(
+            call->command,
+            "choose jsonl, ndjson, csv, perfetto or dot, with --format or as OUT's suffix");
+    if (chosen == JSONL && call->operand_count > 1)
+        return evr_usage_error(call->command,
+                               "jsonl takes no filter terms, since a part would not replay");
+    if (is_same_file(call->operands[0], call->options[OUTPUT].text))
+        return evr_trouble("%s is the recording itself; choose another name",
+                           call->options[OUTPUT].text);
+    if (call->options[OUTPUT].given && evr_path_has_suffix(call->options[OUTPUT].text, ".evr"))
+        return evr_trouble("%s: that name is for a SQLite recording, which \"evr import\" writes",
+                           call->options[OUTPUT].text);
+    evr_recording *recording = evr_input_open(call->operands[0]);
+    return recording ? evr_input_close(recording, export(call, chosen, recording))
+                     : EVR_EXIT_TROUBLE;
+}
+
+static const evr_example examples[] = {
+    {"evr export run.evr --format perfetto -o trace.json", "Make a timeline for ui.perfetto.dev."},
+    {"evr export run.evr type=Hit -o hits.csv", "Make a table of one type's events."},
+    {"evr export run.evr --format dot | dot -Tsvg > flow.svg", "Draw who publishes what to whom."},
+    {"evr export run.evr -o tests/run.jsonl", "Keep a recording as a test."},
+    {0}};
+
+const evr_command evr_export_command = {
+    .name = "export",
+    .summary = "write a recording as text, a table, a timeline or a graph",
+    .usage = "FILE [TERM...] [OPTION...]",
+    .description = "Writes a recording in another format. Terms choose events as they do for \"evr "
+                   "dump\"; jsonl takes none.\n"
+                   "  jsonl     the text form, which replays and imports\n"
+                   "  ndjson    one event a line, with its timings, fields and calls\n"
+                   "  csv       one event a row, with its timings and a column for each field\n"
+                   "  perfetto  Chrome trace JSON: calls, frames, queue depths and arrows\n"
+                   "  dot       a Graphviz graph of types and handlers, with counts",
+    .exits = {[EVR_EXIT_OK] = "it was written",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the output cannot be written"},
+    .options = options,
+    .examples = examples,
+    .min_operands = 1,
+    .max_operands = EVR_ANY_NUMBER,
+    .run = run};

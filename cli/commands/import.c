@@ -1,0 +1,59 @@
+#include "cli/shell/command.h"
+#include "cli/shell/diagnostic.h"
+#include "cli/shell/output.h"
+#include "tools/formats/text/text.h"
+
+#include <string.h>
+
+enum {
+    OUTPUT,
+    FORCE
+};
+
+static const evr_option options[] = {[OUTPUT] = {.name = "output",
+                                                 .letter = 'o',
+                                                 .kind = EVR_OPTION_PATH,
+                                                 .argument = "OUT",
+                                                 .help = "the recording to write",
+                                                 .required = true},
+                                     [FORCE] = EVR_FORCE_OPTION,
+                                     {0}};
+
+static const evr_example examples[] = {
+    {"evr import tests/pause.jsonl -o pause.evr", "Make a text recording ready for sqlite3."},
+    {"zcat long.jsonl.gz | evr import - -o long.evr", "Read the text from stdin."},
+    {0}};
+
+static int run(const evr_invocation *call)
+{
+    const char *path = call->operands[0];
+    evr_output output;
+    if (!evr_output_suits_recording(call->options[OUTPUT].text) ||
+        !evr_output_reserve(&output, call->options[OUTPUT].text, call->options[FORCE].given))
+        return EVR_EXIT_TROUBLE;
+    evr_error error;
+    const bool imported = strcmp(path, "-") == 0
+                              ? evr_text_import_stream(stdin, "stdin", output.temporary, &error)
+                              : evr_text_import(path, output.temporary, &error);
+    if (!imported) {
+        evr_output_discard(&output);
+        return evr_trouble("%s", error.message);
+    }
+    return evr_output_commit(&output) ? EVR_EXIT_OK : EVR_EXIT_TROUBLE;
+}
+
+const evr_command evr_import_command = {
+    .name = "import",
+    .summary = "turn a text recording into an .evr file",
+    .usage = "FILE -o OUT [OPTION...]",
+    .description = "Reads the text form that \"evr export --format jsonl\" writes, or a scenario "
+                   "written by hand. The result has no timings.\n"
+                   "The other commands take a .jsonl file directly. Other SQLite clients, "
+                   "EVR_REPLAY and evr_replay_start need it imported.",
+    .exits = {[EVR_EXIT_OK] = "OUT was written",
+              [EVR_EXIT_TROUBLE] = "the text is not valid, or OUT cannot be written"},
+    .options = options,
+    .examples = examples,
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run};

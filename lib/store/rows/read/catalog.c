@@ -1,0 +1,251 @@
+/* Names, types, routes and shapes, each loaded and checked when it is first wanted. */
+#include "store/rows/read/reading.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    CACHED_MAX = 1 << 16,
+    CACHED_STEPS_MAX = 1 << 20
+};
+
+static evr_row_reader row_by_id(evr_recording *recording, const char *sql, uint64_t id)
+{
+    sqlite3_stmt *row = evr_database_query(&recording->database, sql, EVR_CELLS(EVR_INT(id)));
+    return (evr_row_reader){row, 0, row != NULL};
+}
+
+static bool checksum_is(evr_row_reader *columns, uint64_t sum)
+{
+    return (int64_t)evr_column_bits(columns) == evr_checksum_fold(sum) && columns->valid;
+}
+
+static void report_damage(evr_recording *recording, const char *what, uint64_t id)
+{
+    EVR_DAMAGED(&recording->database, "%s %" PRIu64 " is missing or was altered", what, id);
+}
+
+static const evr_loaded_name *keep_name(evr_recording *recording, evr_name_id id,
+                                        evr_name_role role, evr_bytes text)
+{
+    evr_loaded_name *name = EVR_ARRAY_PUSH(&recording->names);
+    if (name)
+        *name = (evr_loaded_name){role, strndup((const char *)text.data, text.size)};
+    if (name && name->text && evr_map_put(&recording->names_by_id, id, recording->names.count))
+        return name;
+    EVR_NO_MEMORY(&recording->database);
+    return NULL;
+}
+
+static const evr_loaded_name *find_name(evr_recording *recording, evr_name_id id)
+{
+    const uint64_t found = evr_map_get(&recording->names_by_id, id);
+    if (found || !id)
+        return found ? &recording->names.items[found - 1] : NULL;
+    evr_row_reader columns =
+        row_by_id(recording, "SELECT role, text, checksum FROM _name WHERE id = ?", id);
+    const evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLE_READ);
+    const evr_bytes text = evr_column_bytes(&columns);
+    const evr_loaded_name *name = NULL;
+    if (checksum_is(&columns, evr_checksum_name(id, role, text)))
+        name = keep_name(recording, id, role, text);
+    else
+        report_damage(recording, "name", id);
+    sqlite3_reset(columns.statement);
+    return name;
+}
+
+const char *evr_recording_name(evr_recording *recording, evr_name_id id)
+{
+    const evr_loaded_name *name = find_name(recording, id);
+    return name ? name->text : "";
+}
+
+evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id)
+{
+    const evr_loaded_name *name = find_name(recording, id);
+    return name ? name->role : EVR_ROLE_SITE;
+}
+
+/* The layout is kept a second time, because only this copy of the pointer may free it. */
+typedef struct owned_type {
+    evr_stored_type type;
+    evr_layout *layout;
+} owned_type;
+
+static const evr_stored_type *keep_type(evr_recording *recording, evr_stored_type type,
+                                        evr_bytes saved)
+{
+    evr_error error = {.status = EVR_ERROR_MEMORY};
+    owned_type *owned = malloc(sizeof *owned);
+    evr_layout *layout = owned ? evr_layout_load(saved, &error) : NULL;
+    if (layout && EVR_ARRAY_RESERVE(&recording->types, recording->types.count + 1) &&
+        evr_map_put(&recording->types_by_id, type.id, recording->types.count + 1)) {
+        type.layout = layout;
+        *owned = (owned_type){type, layout};
+        return recording->types.items[recording->types.count++] = &owned->type;
+    }
+    evr_layout_destroy(layout);
+    free(owned);
+    evr_database_decoded(&recording->database, error.status, "a type");
+    return NULL;
+}
+
+const evr_stored_type *evr_recording_type(evr_recording *recording, evr_type_id id)
+{
+    const uint64_t found = evr_map_get(&recording->types_by_id, id);
+    if (found || !id)
+        return found ? recording->types.items[found - 1] : NULL;
+    evr_row_reader columns = row_by_id(
+        recording, "SELECT use, categories, layout, checksum FROM _type WHERE id = ?", id);
+    evr_stored_type read = {.id = id};
+    read.use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
+    read.categories = evr_column_bits(&columns);
+    const evr_bytes saved = evr_column_bytes(&columns);
+    const evr_stored_type *type = NULL;
+    if (checksum_is(&columns, evr_checksum_type(id, read.use, read.categories, saved)))
+        type = keep_type(recording, read, saved);
+    else
+        report_damage(recording, "type", id);
+    sqlite3_reset(columns.statement);
+    return type;
+}
+
+/* A live recording's rows may be newer than its count of names. */
+static evr_name_id column_name(const evr_recording *recording, evr_row_reader *columns)
+{
+    const evr_run *run = &recording->row.run;
+    return evr_column_small(columns, run->live ? INT32_MAX : run->names);
+}
+
+static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *origin)
+{
+    const evr_run *run = &recording->row.run;
+    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _origin WHERE id = ?", id);
+    columns.next = 1;
+    origin->thread = evr_column_small(&columns, UINT32_MAX);
+    origin->bus = column_name(recording, &columns);
+    origin->type = evr_column_small(&columns, run->live ? INT32_MAX : run->types);
+    origin->kind = evr_column_small(&columns, EVR_EVENT_TIMER);
+    origin->source = column_name(recording, &columns);
+    origin->site = column_name(recording, &columns);
+    origin->cause_handler = column_name(recording, &columns);
+    origin->level = evr_column_small(&columns, EVR_LEVELS_MAX);
+    origin->position = evr_column_up_to(&columns, EVR_ID_MAX);
+    const bool whole = checksum_is(&columns, evr_checksum_origin(origin) + id);
+    sqlite3_reset(columns.statement);
+    return whole;
+}
+
+/* Appends the route's steps, and returns its checksum with theirs in it. */
+static uint64_t read_steps(evr_recording *recording, uint64_t id, evr_route_row route, bool *valid)
+{
+    uint64_t sum = 0;
+    uint32_t count = 0;
+    sqlite3_stmt *row = evr_database_query(
+        &recording->database,
+        "SELECT handler, node, phase, outcome FROM _step WHERE route = ? ORDER BY position LIMIT ?",
+        EVR_CELLS(EVR_INT(id), EVR_INT(route.calls)));
+    for (bool more = row != NULL; more; more = evr_database_next(&recording->database, row)) {
+        evr_row_reader columns = {row, 0, true};
+        evr_step_row *step = EVR_ARRAY_PUSH(&recording->steps);
+        if (!step) {
+            EVR_NO_MEMORY(&recording->database);
+            sqlite3_reset(row);
+            break;
+        }
+        step->handler = column_name(recording, &columns);
+        step->node = column_name(recording, &columns);
+        step->phase = evr_column_small(&columns, EVR_CALL_BUBBLE);
+        step->outcome = evr_column_small(&columns, EVR_CALL_ABORTED);
+        sum = evr_checksum_step(sum, *step);
+        count += columns.valid;
+    }
+    *valid &= count == route.calls;
+    return evr_checksum_route(sum, route);
+}
+
+static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *route)
+{
+    const uint64_t found = evr_map_get(&recording->routes_by_id, id);
+    if (found) {
+        *route = recording->routes.items[found - 1];
+        return true;
+    }
+    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _route WHERE id = ?", id);
+    columns.next = 1;
+    route->first_step = recording->steps.count;
+    route->row.outcome = evr_column_small(&columns, EVR_OUTCOME_UNTRACED);
+    route->row.calls = evr_column_small(&columns, EVR_CALLS_MAX);
+    const uint64_t sum = read_steps(recording, id, route->row, &columns.valid);
+    const bool whole = checksum_is(&columns, sum + id);
+    sqlite3_reset(columns.statement);
+    if (!whole)
+        return false;
+    evr_loaded_route *kept = EVR_ARRAY_PUSH(&recording->routes);
+    if (!kept || !evr_map_put(&recording->routes_by_id, id, recording->routes.count))
+        return EVR_NO_MEMORY(&recording->database);
+    *kept = *route;
+    return true;
+}
+
+static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *shape)
+{
+    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _shape WHERE id = ?", id);
+    columns.next = 1;
+    shape->origin_id = evr_column_bits(&columns);
+    const uint64_t route = evr_column_bits(&columns);
+    shape->widths = 0;
+    for (evr_number number = 0; number < EVR_NUMBERS; number++)
+        shape->widths |= evr_column_up_to(&columns, EVR_WIDTH_MAX) << (8 * number);
+    const bool whole =
+        checksum_is(&columns, evr_checksum_four(id, shape->origin_id, route, shape->widths));
+    sqlite3_reset(columns.statement);
+    if (!whole || !read_origin(recording, shape->origin_id, &shape->origin) ||
+        !find_route(recording, route, &shape->route))
+        return false;
+    shape->digit_count = evr_digit_count(shape->widths, shape->route.row.calls);
+    shape->type = evr_recording_type(recording, shape->origin.type);
+    return shape->type && (shape->origin.level || shape->origin.position <= EVR_CALLS_MAX);
+}
+
+const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id)
+{
+    if (recording->shapes.count == CACHED_MAX || recording->steps.count > CACHED_STEPS_MAX) {
+        recording->shapes.count = recording->routes.count = recording->steps.count = 0;
+        evr_map_clear(&recording->shapes_by_id);
+        evr_map_clear(&recording->routes_by_id);
+    }
+    evr_loaded_shape loaded;
+    if (!read_shape(recording, id, &loaded)) {
+        report_damage(recording, "shape", id);
+        return NULL;
+    }
+    evr_loaded_shape *shape = EVR_ARRAY_PUSH(&recording->shapes);
+    if (!shape || !evr_map_put(&recording->shapes_by_id, id, recording->shapes.count)) {
+        EVR_NO_MEMORY(&recording->database);
+        return NULL;
+    }
+    *shape = loaded;
+    return shape;
+}
+
+void evr_catalog_free(evr_recording *recording)
+{
+    for (size_t i = 0; i < recording->names.count; i++)
+        free(recording->names.items[i].text);
+    for (size_t i = 0; i < recording->types.count; i++) {
+        owned_type *owned = (owned_type *)recording->types.items[i];
+        evr_layout_destroy(owned->layout);
+        free(owned);
+    }
+    free(recording->names.items);
+    free(recording->types.items);
+    free(recording->shapes.items);
+    free(recording->routes.items);
+    free(recording->steps.items);
+    evr_map_free(&recording->names_by_id);
+    evr_map_free(&recording->types_by_id);
+    evr_map_free(&recording->shapes_by_id);
+    evr_map_free(&recording->routes_by_id);
+}

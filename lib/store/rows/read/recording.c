@@ -1,0 +1,180 @@
+/* Opening a recording in whatever state it is in, and following it while it is live. */
+#include "store/rows/read/reading.h"
+
+#include "store/paths.h"
+#include "store/private_copy.h"
+#include "store/recovery.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool check_file(const char *path, evr_error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot open it: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return EVR_FAIL(error, EVR_ERROR_FORMAT, "%s: not an evr recording (it is %s)", path,
+                        S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+    return status.st_size ||
+           EVR_FAIL(error, EVR_ERROR_FORMAT, "%s: not an evr recording (the file is empty)", path);
+}
+
+static bool use_private_copy(evr_recording *recording, evr_error *error)
+{
+    char *copy = evr_private_copy_create(recording->real_path, error);
+    if (!copy)
+        return false;
+    free(recording->real_path);
+    recording->real_path = copy;
+    recording->is_private_copy = true;
+    return true;
+}
+
+/* Recovery needs to write, so a read-only folder or a full disk is met by working on a copy. If
+ * even that fails, what the file already holds is still read, as an incomplete recording. */
+static void recover(evr_recording *recording)
+{
+    evr_error error;
+    if (!evr_recover(recording->real_path, (evr_ending){0}, &error) &&
+        (error.status == EVR_ERROR_IO || error.status == EVR_ERROR_TOO_LARGE) &&
+        !recording->is_private_copy && use_private_copy(recording, &error))
+        evr_recover(recording->real_path, (evr_ending){0}, &error);
+}
+
+static bool read_run(evr_recording *recording, bool has_writer)
+{
+    evr_run_row *row = &recording->row;
+    if (!evr_run_row_read(&recording->database, row))
+        return false;
+    row->run.live = has_writer;
+    if (has_writer)
+        row->run.ending = (evr_ending){0};
+    else if (!row->closed)
+        row->run.cut = evr_side_exists(recording->real_path, EVR_RING_SUFFIX)
+                           ? EVR_CUT_WRITE_FAILED
+                           : EVR_CUT_SIDE_FILE_MISSING;
+    return true;
+}
+
+static bool connect_once(evr_recording *recording)
+{
+    const bool has_writer = evr_recording_is_live(recording->real_path);
+    if (!has_writer)
+        recover(recording);
+    const bool has_log = has_writer || evr_side_exists(recording->real_path, EVR_LOG_SUFFIX);
+    return evr_database_open(&recording->database, recording->real_path, recording->shown_path,
+                             has_log ? EVR_ACCESS_READ : EVR_ACCESS_FINISHED) &&
+           evr_database_verify(&recording->database) && evr_blocks_attach(recording) &&
+           read_run(recording, has_writer);
+}
+
+/* A log cannot be read in a folder where its index cannot be made. */
+static bool connect_somehow(evr_recording *recording)
+{
+    if (connect_once(recording))
+        return true;
+    if (recording->database.error.status != EVR_ERROR_IO || recording->is_private_copy ||
+        evr_recording_is_live(recording->real_path) || !use_private_copy(recording, NULL))
+        return false;
+    evr_database_close(&recording->database);
+    return connect_once(recording);
+}
+
+evr_recording *evr_recording_open(const char *path, evr_error *error)
+{
+    return evr_recording_open_as(path, path, error);
+}
+
+evr_recording *evr_recording_open_as(const char *path, const char *shown_path, evr_error *error)
+{
+    if (!check_file(path, error))
+        return NULL;
+    evr_recording *recording = calloc(1, sizeof *recording);
+    if (!recording || !(recording->shown_path = strdup(shown_path)) ||
+        !(recording->slot = calloc(1, sizeof *recording->slot)) ||
+        !(recording->real_path = realpath(path, NULL))) {
+        EVR_FAIL_MEMORY(error);
+    } else if (connect_somehow(recording)) {
+        return recording;
+    } else if (error) {
+        *error = recording->database.error;
+    }
+    evr_recording_close(recording);
+    return NULL;
+}
+
+void evr_recording_unlink_copy(evr_recording *recording)
+{
+    if (recording->is_private_copy)
+        evr_private_copy_remove(recording->real_path);
+    recording->is_private_copy = false;
+}
+
+void evr_recording_close(evr_recording *recording)
+{
+    if (!recording)
+        return;
+    evr_database_close(&recording->database);
+    /* This reader may be all that kept the writer from leaving one file. */
+    if (recording->row.run.live)
+        evr_recover(recording->real_path, (evr_ending){0}, NULL);
+    evr_recording_unlink_copy(recording);
+    evr_catalog_free(recording);
+    evr_blocks_free(recording);
+    evr_event_slot_destroy(recording->slot);
+    evr_event_slots_unpark(recording);
+    evr_run_row_free(&recording->row);
+    evr_map_free(&recording->frame_starts);
+    evr_buffer_free(&recording->mark_data);
+    free(recording->shown_path);
+    free(recording->real_path);
+    free(recording);
+}
+
+bool evr_recording_refresh(evr_recording *recording)
+{
+    const evr_run before = recording->row.run, *now = &recording->row.run;
+    if (!before.live || recording->database.failed)
+        return false;
+    if (evr_recording_is_live(recording->real_path)) {
+        read_run(recording, true);
+    } else {
+        evr_database_close(&recording->database);
+        connect_somehow(recording);
+    }
+    if (now->live && now->duration_ns == before.duration_ns && now->events == before.events &&
+        now->marks == before.marks && now->calls == before.calls && now->frames == before.frames)
+        return false;
+    evr_blocks_forget(recording);
+    evr_event_slots_unpark(recording);
+    recording->generation++;
+    return true;
+}
+
+const evr_error *evr_recording_error(const evr_recording *recording)
+{
+    return recording->database.failed ? &recording->database.error : NULL;
+}
+
+bool evr_recording_is_sound(const evr_recording *recording, evr_error *error)
+{
+    const evr_error *damage = evr_recording_error(recording);
+    return !damage || EVR_FAIL(error, damage->status, "%s", damage->message);
+}
+
+const char *evr_recording_path(const evr_recording *recording)
+{
+    return recording->shown_path;
+}
+
+const char *evr_recording_database_path(const evr_recording *recording)
+{
+    return recording->real_path;
+}
+
+const evr_run *evr_recording_run(const evr_recording *recording)
+{
+    return &recording->row.run;
+}

@@ -1,0 +1,215 @@
+/* Checks and decodes rows of _frame, _swap, _mark and _summary. */
+#include "store/rows/read/reading.h"
+
+#include "store/runs.h"
+#include "store/totals_checksum.h"
+#include "types/wire.h"
+
+#include <inttypes.h>
+
+static bool keep(evr_recording *recording, evr_buffer *buffer, evr_bytes bytes)
+{
+    evr_buffer_clear(buffer);
+    evr_buffer_add(buffer, bytes.data, bytes.size);
+    return !buffer->failed || EVR_NO_MEMORY(&recording->database);
+}
+
+/* Rows are mostly wanted in order, and stepping to the next costs a third of seeking it. */
+static sqlite3_stmt *walk_to(evr_recording *recording, evr_walk *walk, const char *sql, uint64_t id)
+{
+    evr_database *database = &recording->database;
+    if (walk->row && walk->id + 1 == id) {
+        walk->row = evr_database_next(database, walk->row) ? walk->row : NULL;
+    } else if (!walk->row || walk->id != id) {
+        sqlite3_reset(walk->row);
+        walk->row = evr_database_query(database, sql, EVR_CELLS(EVR_INT(id)));
+    }
+    walk->id = id;
+    return walk->row && (uint64_t)sqlite3_column_int64(walk->row, 0) == id ? walk->row : NULL;
+}
+
+/* An open statement would keep a live recording's log from being reused. */
+static void pause_walk(const evr_recording *recording, evr_walk *walk)
+{
+    if (recording->row.run.live) {
+        sqlite3_reset(walk->row);
+        walk->row = NULL;
+    }
+}
+
+/* A live recording's last frame may have moved on since the run was read. */
+static void cut_back_to_run(const evr_run_row *row, evr_stored_frame *frame)
+{
+    if (frame->last_event > row->run.events) {
+        frame->events -= frame->events ? frame->last_event - row->run.events : 0;
+        frame->last_event = row->run.events;
+    }
+    frame->finished = frame->by_dispatch = false;
+    frame->has_digests &= !row->run.live;
+    frame->duration_ns = 0;
+}
+
+bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame *frame,
+                    evr_frame_end *end)
+{
+    const evr_run_row *row = &recording->row;
+    const bool is_last = number == row->run.frames;
+    evr_row_reader columns = {walk_to(recording, &recording->frame_walk,
+                                      "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame",
+                                      number),
+                              1, number <= row->run.frames};
+    *frame = (evr_stored_frame){.number = number, .finished = true};
+    frame->time_ns = evr_column_time(&columns);
+    frame->duration_ns = evr_column_time(&columns);
+    frame->events = evr_column_up_to(&columns, EVR_ID_MAX);
+    frame->first_event = evr_column_up_to(&columns, row->run.events + 1);
+    frame->last_event = evr_column_up_to(&columns, is_last ? EVR_ID_MAX : row->run.events);
+    const uint64_t last_mark = evr_column_up_to(&columns, is_last ? EVR_ID_MAX : row->run.marks);
+    frame->by_dispatch = evr_column_small(&columns, 1);
+    const int32_t checksum = (int32_t)evr_column_bits(&columns);
+    const evr_bytes open = evr_column_bytes(&columns), digests = evr_column_bytes(&columns);
+    frame->has_digests = digests.size == sizeof frame->digests;
+    if (frame->has_digests)
+        memcpy(&frame->digests, digests.data, digests.size);
+    if (is_last)
+        cut_back_to_run(row, frame);
+    if (end) {
+        end->last_mark = is_last ? row->run.marks : last_mark;
+        end->checksum = checksum;
+        keep(recording, &end->open, is_last ? evr_buffer_bytes(&row->open) : open);
+    }
+    pause_walk(recording, &recording->frame_walk);
+    if (!columns.statement || !columns.valid || frame->first_event - 1 > frame->last_event ||
+        (is_last && frame->last_event != row->run.events))
+        EVR_DAMAGED(&recording->database, "frame %" PRIu64 " is missing or not valid", number);
+    return !recording->database.failed;
+}
+
+bool evr_recording_frame(evr_recording *recording, uint64_t number, evr_stored_frame *frame)
+{
+    return number <= recording->row.run.frames && evr_frame_load(recording, number, frame, NULL);
+}
+
+bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs)
+{
+    evr_row_reader columns = {walk_to(recording, &recording->swap_walk,
+                                      "SELECT * FROM _swap WHERE id >= ? ORDER BY id", id),
+                              1, true};
+    swap->id = id;
+    swap->frame = evr_column_up_to(&columns, recording->row.run.frames);
+    swap->thread = evr_column_small(&columns, UINT32_MAX);
+    swap->bus = evr_column_small(&columns, recording->row.run.names);
+    swap->ordinal = evr_column_small(&columns, UINT32_MAX);
+    swap->time_ns = evr_column_time(&columns);
+    swap->finished = !evr_column_is_null(&columns);
+    swap->duration_ns = evr_column_time(&columns);
+    swap->delivered = evr_column_up_to(&columns, EVR_ID_MAX);
+    swap->left = evr_column_up_to(&columns, EVR_ID_MAX);
+    if (runs)
+        keep(recording, runs, evr_column_bytes(&columns));
+    pause_walk(recording, &recording->swap_walk);
+    if (!columns.statement || !columns.valid)
+        EVR_DAMAGED(&recording->database, "swap %" PRIu64 " is missing or not valid", id);
+    return !recording->database.failed;
+}
+
+bool evr_recording_swap(evr_recording *recording, uint64_t id, evr_stored_swap *swap)
+{
+    return id && id <= recording->row.run.swaps && evr_swap_load(recording, id, swap, NULL);
+}
+
+static bool runs_add_up(const evr_stored_mark *mark)
+{
+    evr_read_runs runs = {.scanner = {.rest = mark->data}};
+    uint64_t left = mark->read.count;
+    while (evr_read_runs_next(&runs)) {
+        if (!runs.run.count || runs.run.count > left)
+            return false;
+        left -= runs.run.count;
+    }
+    return !runs.scanner.failed && !left && mark->read.count;
+}
+
+static bool data_fits(evr_recording *recording, const evr_stored_mark *mark)
+{
+    if (mark->kind == EVR_MARK_CHECK) {
+        const evr_stored_type *type = evr_recording_type(recording, mark->type);
+        return type && evr_wire_is_valid(type->layout, mark->data);
+    }
+    if (mark->kind == EVR_MARK_READ && mark->read.kind != EVR_READ_BLOB)
+        return runs_add_up(mark);
+    if (mark->kind == EVR_MARK_CANCEL)
+        return mark->cancelled <= mark->after_event;
+    return mark->data.size <= EVR_PAYLOAD_MAX;
+}
+
+bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_stored_mark *mark,
+                       evr_place *place)
+{
+    const evr_run *run = &recording->row.run;
+    evr_row_reader columns = {row, 0, true};
+    *mark = (evr_stored_mark){.id = evr_column_up_to(&columns, run->marks)};
+    mark->kind = (evr_mark_kind)evr_column_small(&columns, EVR_MARK_FAILURE);
+    mark->frame = evr_column_up_to(&columns, run->frames);
+    mark->thread = evr_column_small(&columns, UINT32_MAX);
+    mark->time_ns = evr_column_time(&columns);
+    mark->after_event = evr_column_up_to(&columns, run->events);
+    place->event = evr_column_up_to(&columns, mark->after_event);
+    const evr_name_id handler = evr_column_small(&columns, run->names);
+    place->level = evr_column_small(&columns, EVR_LEVELS_MAX);
+    place->position = evr_column_up_to(&columns, place->level ? EVR_ID_MAX : EVR_CALLS_MAX);
+    mark->cause = evr_cause_at(*place, handler);
+    mark->site = evr_column_small(&columns, run->names);
+    mark->bus = evr_column_small(&columns, run->names);
+    mark->name = evr_column_small(&columns, run->names);
+    mark->type = evr_column_small(&columns, run->types);
+    mark->source = evr_column_small(&columns, run->names);
+    evr_mark_details details;
+    details.a = evr_column_bits(&columns);
+    details.b = evr_column_bits(&columns);
+    details.c = evr_column_bits(&columns);
+    mark->data = evr_column_bytes(&columns);
+    return (columns.valid && evr_mark_unpack(mark, details) && data_fits(recording, mark)) ||
+           EVR_DAMAGED(&recording->database, "record %" PRIu64 " is not valid", mark->id);
+}
+
+bool evr_recording_mark(evr_recording *recording, evr_mark_kind kind, uint64_t after,
+                        evr_stored_mark *mark)
+{
+    const char *const sql =
+        kind >= EVR_MARK_CANCEL
+            ? "SELECT * FROM _mark INDEXED BY _rare_marks "
+              "WHERE kind >= 3 AND kind = ? AND id > ? AND id <= ? ORDER BY id LIMIT 1"
+            : "SELECT * FROM _mark WHERE kind = ? AND id > ? AND id <= ? ORDER BY id LIMIT 1";
+    sqlite3_stmt *row = evr_database_query(
+        &recording->database, sql,
+        EVR_CELLS(EVR_INT(kind), EVR_INT(after), EVR_INT(recording->row.run.marks)));
+    evr_place place;
+    const bool found = row && evr_mark_from_row(recording, row, mark, &place) &&
+                       ((mark->id > after && mark->kind == kind) ||
+                        EVR_DAMAGED(&recording->database, "its records are out of order")) &&
+                       keep(recording, &recording->mark_data, mark->data);
+    sqlite3_reset(row);
+    if (found)
+        mark->data = evr_buffer_bytes(&recording->mark_data);
+    return found;
+}
+
+bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint32_t subject,
+                           evr_summary *summary)
+{
+    *summary = (evr_summary){0};
+    if (!recording->totals_verified && recording->row.closed && !recording->row.run.cut)
+        recording->totals_verified = evr_totals_checksum_verify(&recording->database);
+    evr_row_reader columns = {
+        evr_database_query(&recording->database, "SELECT data FROM _summary WHERE id = ?",
+                           EVR_CELLS(EVR_INT((uint64_t)subject * EVR_SUMMARY_ID_STEP + kind))),
+        0, true};
+    const evr_status status =
+        columns.statement ? evr_summary_load(summary, evr_column_bytes(&columns)) : EVR_OK;
+    evr_database_decoded(&recording->database, status, "a summary");
+    if (status)
+        evr_summary_free(summary);
+    sqlite3_reset(columns.statement);
+    return !recording->database.failed;
+}

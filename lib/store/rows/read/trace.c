@@ -1,0 +1,360 @@
+/* Events and marks each know their place. The trace takes them in order, and before each one steps
+ * its thread's stack until it is at that place, which yields the calls and returns in between. */
+#include "store/rows/read/stack.h"
+
+#include "base/compiler.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MARK_BATCH = 32,
+    MARK_BATCH_BYTES = 256 << 10,
+    BUSY_THREADS_MAX = 1 << 16
+};
+
+typedef struct placed_mark {
+    evr_stored_mark mark;
+    evr_place place;
+} placed_mark;
+
+struct evr_trace {
+    evr_unfolding unfolding;
+    uint64_t generation;
+    EVR_ARRAY(evr_stack) stacks; /* one that is empty may be given to another thread */
+
+    evr_stack *moving; /* the stack that is on its way to `goal`, if any */
+    evr_place goal;
+
+    evr_stored_frame frame;
+    evr_frame_end end;
+    bool frame_ended;
+    uint64_t next_event;
+    uint64_t next_mark;
+
+    evr_event_slot *coming; /* holds next_event, if its id says so */
+    placed_mark marks[MARK_BATCH];
+    uint64_t first_batched_mark;
+    size_t batched_marks;
+    evr_buffer mark_data;
+};
+
+static evr_database *database_of(const evr_trace *trace)
+{
+    return &trace->unfolding.recording->database;
+}
+
+static evr_stack *stack_of(evr_trace *trace, uint32_t thread)
+{
+    evr_stack *unused = NULL;
+    for (size_t i = 0; i < trace->stacks.count; i++) {
+        evr_stack *stack = &trace->stacks.items[i];
+        if (stack->thread == thread)
+            return stack;
+        if (!stack->levels.count)
+            unused = stack;
+    }
+    if (!unused && trace->stacks.count < BUSY_THREADS_MAX)
+        unused = EVR_ARRAY_PUSH(&trace->stacks);
+    if (unused)
+        unused->thread = thread;
+    else
+        EVR_NO_MEMORY(database_of(trace));
+    return unused;
+}
+
+/* Where a frame's end found a thread. */
+static evr_place place_in_list(evr_bytes open, uint32_t thread)
+{
+    evr_scanner list = {.rest = open};
+    while (list.rest.size) {
+        const bool wanted = evr_scan_varint(&list) == thread;
+        const uint32_t count = evr_scan_small(&list, EVR_LEVELS_MAX);
+        evr_place place = {0};
+        for (uint32_t level = 1; level <= count && !list.failed; level++) {
+            const bool is_swap = evr_scan_varint(&list);
+            const uint64_t id = evr_scan_varint(&list);
+            place = (evr_place){is_swap ? 0 : id, is_swap ? level : 0, evr_scan_varint(&list)};
+        }
+        if (wanted)
+            return place;
+    }
+    return (evr_place){0};
+}
+
+static bool open_listed(evr_trace *trace, evr_bytes open)
+{
+    evr_scanner list = {.rest = open};
+    while (list.rest.size) {
+        evr_stack *stack = stack_of(trace, evr_scan_small(&list, UINT32_MAX));
+        for (uint32_t left = evr_scan_small(&list, EVR_LEVELS_MAX); left; left--) {
+            const bool is_swap = evr_scan_varint(&list);
+            const uint64_t id = evr_scan_varint(&list), position = evr_scan_varint(&list);
+            if (!stack || !evr_stack_open(stack, trace->unfolding.recording, is_swap, id, position))
+                return false;
+        }
+    }
+    return !database_of(trace)->failed;
+}
+
+static bool load_frame(evr_trace *trace, uint64_t number)
+{
+    trace->frame_ended = false;
+    return evr_frame_load(trace->unfolding.recording, number, &trace->frame, &trace->end);
+}
+
+static evr_trace *create(evr_recording *recording)
+{
+    evr_trace *trace = calloc(1, sizeof *trace);
+    if (!trace || !(trace->coming = evr_event_slot_create(recording))) {
+        free(trace);
+        EVR_NO_MEMORY(&recording->database);
+        return NULL;
+    }
+    trace->unfolding.recording = recording;
+    trace->generation = recording->generation;
+    trace->next_event = trace->next_mark = 1;
+    return trace;
+}
+
+static bool start_after(evr_trace *trace, uint64_t frame)
+{
+    if (!load_frame(trace, frame))
+        return false;
+    trace->next_event = trace->frame.last_event + 1;
+    trace->next_mark = trace->end.last_mark + 1;
+    return open_listed(trace, evr_buffer_bytes(&trace->end.open));
+}
+
+evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame)
+{
+    evr_trace *trace = create(recording);
+    /* Past the last frame there is only the end. */
+    const uint64_t last = recording->row.run.frames;
+    if (trace && frame > last && start_after(trace, last)) {
+        trace->unfolding.frame_sum = recording->row.frame_sum;
+        return trace;
+    }
+    if (trace && (!frame || start_after(trace, frame - 1)) && load_frame(trace, frame))
+        return trace;
+    evr_trace_close(trace);
+    return NULL;
+}
+
+static bool copy_stack(evr_trace *copy, const evr_stack *stack)
+{
+    evr_stack *into = stack_of(copy, stack->thread);
+    for (size_t i = 0; into && i < stack->levels.count; i++) {
+        const evr_level *from = &stack->levels.items[i];
+        evr_level *level =
+            evr_stack_open(into, copy->unfolding.recording, from->is_swap,
+                           from->is_swap ? from->swap.id : from->slot->event.id, from->position);
+        if (!level)
+            return false;
+        level->announced = from->announced;
+        level->in_call = from->in_call;
+        level->last_delivery = from->last_delivery;
+    }
+    return into != NULL;
+}
+
+evr_trace *evr_trace_copy(const evr_trace *trace)
+{
+    evr_trace *copy = create(trace->unfolding.recording);
+    bool whole = copy && load_frame(copy, trace->frame.number);
+    for (size_t i = 0; whole && i < trace->stacks.count; i++)
+        whole = copy_stack(copy, &trace->stacks.items[i]);
+    if (!whole) {
+        evr_trace_close(copy);
+        return NULL;
+    }
+    copy->unfolding.frame_sum = trace->unfolding.frame_sum;
+    copy->frame_ended = trace->frame_ended;
+    copy->next_event = trace->next_event;
+    copy->next_mark = trace->next_mark;
+    return copy;
+}
+
+void evr_trace_close(evr_trace *trace)
+{
+    if (!trace)
+        return;
+    for (size_t i = 0; i < trace->stacks.count; i++)
+        evr_stack_free(&trace->stacks.items[i]);
+    free(trace->stacks.items);
+    evr_event_slot_destroy(trace->coming);
+    evr_buffer_free(&trace->end.open);
+    evr_buffer_free(&trace->mark_data);
+    free(trace);
+}
+
+static bool load_marks(evr_trace *trace)
+{
+    evr_database *database = database_of(trace);
+    const uint64_t first = trace->first_batched_mark = trace->next_mark;
+    size_t count = 0;
+    evr_buffer_clear(&trace->mark_data);
+    sqlite3_stmt *row = evr_database_query(
+        database, "SELECT * FROM _mark WHERE id >= ? AND id <= ? ORDER BY id",
+        EVR_CELLS(EVR_INT(first), EVR_INT(trace->unfolding.recording->row.run.marks)));
+    for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
+        placed_mark *placed = &trace->marks[count];
+        if (!evr_mark_from_row(trace->unfolding.recording, row, &placed->mark, &placed->place) ||
+            placed->mark.id != first + count)
+            break;
+        evr_buffer_add(&trace->mark_data, placed->mark.data.data, placed->mark.data.size);
+        if (++count == MARK_BATCH || trace->mark_data.size >= MARK_BATCH_BYTES)
+            break;
+    }
+    sqlite3_reset(row);
+    if (trace->mark_data.failed)
+        return EVR_NO_MEMORY(database);
+    for (size_t i = 0, at = 0; i < count; at += trace->marks[i++].mark.data.size)
+        trace->marks[i].mark.data.data = trace->mark_data.data + at;
+    trace->batched_marks = count;
+    return count ? !database->failed
+                 : EVR_DAMAGED(database, "record %" PRIu64 " is missing", first);
+}
+
+static bool head_for(evr_trace *trace, evr_stack *stack, evr_place place)
+{
+    trace->moving = stack;
+    trace->goal = place;
+    return stack && evr_stack_step(stack, &trace->unfolding);
+}
+
+static bool give_mark(evr_trace *trace, const placed_mark *placed)
+{
+    const evr_stored_mark *mark = &placed->mark;
+    evr_unfolding *unfolding = &trace->unfolding;
+    evr_stack *stack = stack_of(trace, mark->thread);
+    if (!stack || !evr_stack_is_at(stack, placed->place))
+        return head_for(trace, stack, placed->place);
+    evr_record *record = &unfolding->record;
+    record->kind = mark->kind == EVR_MARK_SWAP ? EVR_RECORD_SWAP : EVR_RECORD_MARK;
+    record->thread = mark->thread;
+    record->depth = evr_stack_depth(stack);
+    record->time_ns = mark->time_ns;
+    record->mark = mark;
+    unfolding->frame_sum += evr_checksum_mark(mark, placed->place);
+    trace->next_mark++;
+    if (mark->kind != EVR_MARK_SWAP)
+        return true;
+    const evr_level *level = evr_stack_open(stack, unfolding->recording, true, mark->swap, 0);
+    if (level) {
+        record->swap = &level->swap;
+        unfolding->frame_sum += evr_checksum_swap_begin(&level->swap);
+    }
+    return level != NULL;
+}
+
+static bool give_event(evr_trace *trace)
+{
+    evr_unfolding *unfolding = &trace->unfolding;
+    if (trace->coming->event.id != trace->next_event) {
+        if (trace->coming->event.id)
+            evr_event_slot_park(unfolding->recording, &trace->coming);
+        if (!evr_event_slot_load(unfolding->recording, trace->next_event, trace->coming))
+            return false;
+    }
+    const evr_event_slot *slot = trace->coming;
+    evr_stack *stack = stack_of(trace, slot->event.thread);
+    if (!stack || !evr_stack_is_at(stack, slot->place))
+        return head_for(trace, stack, slot->place);
+    evr_record *record = &unfolding->record;
+    record->kind = EVR_RECORD_EVENT;
+    record->thread = slot->event.thread;
+    record->depth = evr_stack_depth(stack);
+    record->time_ns = slot->event.time_ns;
+    unfolding->frame_sum += slot->publish_sum;
+    trace->next_event++;
+    if (slot->event.kind == EVR_EVENT_IMMEDIATE) {
+        const evr_level *level =
+            evr_stack_open_immediate(stack, unfolding->recording, &trace->coming);
+        if (!level)
+            return false;
+        slot = level->slot;
+        trace->coming->event.id = 0;
+    }
+    record->event = &slot->event;
+    return true;
+}
+
+static bool frame_is_intact(const evr_trace *trace)
+{
+    const evr_run_row *row = &trace->unfolding.recording->row;
+    const uint64_t sum = trace->unfolding.frame_sum;
+    if (!trace->frame.finished && (sum != row->frame_sum || row->run.live))
+        return sum == row->frame_sum;
+    const evr_bytes open = evr_buffer_bytes(&trace->end.open);
+    return evr_checksum_fold(sum + evr_checksum_frame(&trace->frame, open)) == trace->end.checksum;
+}
+
+static bool give_frame_end(evr_trace *trace)
+{
+    evr_record *record = &trace->unfolding.record;
+    record->depth = 0;
+    for (size_t i = 0; i < trace->stacks.count; i++) {
+        evr_stack *stack = &trace->stacks.items[i];
+        const evr_place place = place_in_list(evr_buffer_bytes(&trace->end.open), stack->thread);
+        if (!evr_stack_is_at(stack, place))
+            return head_for(trace, stack, place);
+        if (!stack->thread)
+            record->depth = evr_stack_depth(stack);
+    }
+    if (!frame_is_intact(trace))
+        return EVR_DAMAGED(database_of(trace), "frame %" PRIu64 " does not match its checksum",
+                           trace->frame.number);
+    if (!trace->frame.finished)
+        return false;
+    record->kind = EVR_RECORD_FRAME;
+    record->thread = 0;
+    record->time_ns = trace->frame.time_ns + trace->frame.duration_ns;
+    record->ended = &trace->frame;
+    trace->frame_ended = true;
+    trace->unfolding.frame_sum = 0;
+    return true;
+}
+
+EVR_NOINLINE bool catch_up(evr_trace *trace)
+{
+    if (trace->frame_ended && !load_frame(trace, trace->frame.number + 1))
+        return false;
+    if (trace->generation == trace->unfolding.recording->generation)
+        return true;
+    trace->generation = trace->unfolding.recording->generation;
+    trace->coming->event.id = 0;
+    trace->moving = NULL;
+    for (size_t i = 0; i < trace->stacks.count; i++)
+        evr_stack_reload(&trace->stacks.items[i], trace->unfolding.recording);
+    return load_frame(trace, trace->frame.number);
+}
+
+EVR_NOINLINE bool give_next(evr_trace *trace)
+{
+    trace->moving = NULL;
+    const bool has_event = trace->next_event <= trace->frame.last_event;
+    if (trace->next_mark <= trace->end.last_mark) {
+        if (trace->next_mark - trace->first_batched_mark >= trace->batched_marks &&
+            !load_marks(trace))
+            return false;
+        const placed_mark *placed = &trace->marks[trace->next_mark - trace->first_batched_mark];
+        if (placed->mark.after_event < trace->next_event || !has_event)
+            return give_mark(trace, placed);
+    }
+    return has_event ? give_event(trace) : give_frame_end(trace);
+}
+
+const evr_record *evr_trace_next(evr_trace *trace)
+{
+    evr_unfolding *unfolding = &trace->unfolding;
+    const bool is_behind =
+        trace->frame_ended || trace->generation != unfolding->recording->generation;
+    if (database_of(trace)->failed || (is_behind && !catch_up(trace)))
+        return NULL;
+    unfolding->record = (evr_record){.frame = trace->frame.number};
+    const bool given = trace->moving && !evr_stack_is_at(trace->moving, trace->goal)
+                           ? evr_stack_step(trace->moving, unfolding)
+                           : give_next(trace);
+    return given ? &unfolding->record : NULL;
+}

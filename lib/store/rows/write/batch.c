@@ -1,0 +1,268 @@
+/* Rows of _event, held back until they are finished and then inserted many at a time.
+ * SQLite pulls them through a virtual table, which costs less than binding each value. */
+#include "store/rows/write/building.h"
+
+#include "store/digits.h"
+
+#include <stdlib.h>
+
+enum {
+    DIGITS_ROOM = 32,
+    ROW_WEIGHT = sizeof(evr_batched_event) + DIGITS_ROOM + EVR_DIGITS_SLACK,
+    /* Small enough for the rows to be in the processor's cache still. */
+    WRITE_EVERY_BYTES = 128 << 10,
+    /* Past this, unfinished rows are written too, and updated later. */
+    HELD_MAX_BYTES = 8 << 20
+};
+
+typedef struct batch_table {
+    sqlite3_vtab base;
+    const evr_batch *batch;
+} batch_table;
+
+typedef struct batch_cursor {
+    sqlite3_vtab_cursor base;
+    const evr_batch *batch;
+    const evr_batched_event *row, *end;
+} batch_cursor;
+
+static int table_connect(sqlite3 *handle, void *batch, int count, const char *const *arguments,
+                         sqlite3_vtab **result, char **message)
+{
+    (void)count, (void)arguments, (void)message;
+    const int declared = sqlite3_declare_vtab(handle, "CREATE TABLE x (shape, frame, time, data)");
+    if (declared != SQLITE_OK)
+        return declared;
+    batch_table *table = calloc(1, sizeof *table);
+    if (!table)
+        return SQLITE_NOMEM;
+    table->batch = batch;
+    *result = &table->base;
+    return SQLITE_OK;
+}
+
+static int table_disconnect(sqlite3_vtab *table)
+{
+    free(table);
+    return SQLITE_OK;
+}
+
+static int table_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
+{
+    (void)table;
+    plan->estimatedCost = 1;
+    return SQLITE_OK;
+}
+
+static int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result)
+{
+    batch_cursor *cursor = calloc(1, sizeof *cursor);
+    if (!cursor)
+        return SQLITE_NOMEM;
+    cursor->batch = ((const batch_table *)table)->batch;
+    *result = &cursor->base;
+    return SQLITE_OK;
+}
+
+static int cursor_close(sqlite3_vtab_cursor *cursor)
+{
+    free(cursor);
+    return SQLITE_OK;
+}
+
+static int cursor_rewind(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int count,
+                         sqlite3_value **arguments)
+{
+    (void)plan, (void)plan_text, (void)count, (void)arguments;
+    batch_cursor *cursor = (batch_cursor *)base;
+    cursor->row = cursor->batch->rows.items;
+    cursor->end = cursor->row + cursor->batch->inserting;
+    return SQLITE_OK;
+}
+
+static int cursor_next(sqlite3_vtab_cursor *base)
+{
+    ((batch_cursor *)base)->row++;
+    return SQLITE_OK;
+}
+
+static int cursor_at_end(sqlite3_vtab_cursor *base)
+{
+    const batch_cursor *cursor = (const batch_cursor *)base;
+    return cursor->row == cursor->end;
+}
+
+static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
+{
+    const batch_cursor *cursor = (const batch_cursor *)base;
+    const evr_batched_event *row = cursor->row;
+    if (column == 0)
+        sqlite3_result_int64(result, (int64_t)row->shape);
+    else if (column == 1)
+        sqlite3_result_int64(result, (int64_t)row->frame);
+    else if (column == 2)
+        sqlite3_result_int64(result, row->time);
+    else
+        sqlite3_result_blob(
+            result, row->long_data ? row->long_data : cursor->batch->data.data + row->data_at,
+            (int)row->data_size, SQLITE_STATIC);
+    return SQLITE_OK;
+}
+
+static int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
+{
+    const batch_cursor *cursor = (const batch_cursor *)base;
+    *rowid = cursor->row - cursor->batch->rows.items;
+    return SQLITE_OK;
+}
+
+bool evr_batch_start(evr_builder *builder)
+{
+    static const sqlite3_module module = {
+        .xConnect = table_connect,
+        .xBestIndex = table_plan,
+        .xDisconnect = table_disconnect,
+        .xOpen = cursor_open,
+        .xClose = cursor_close,
+        .xFilter = cursor_rewind,
+        .xNext = cursor_next,
+        .xEof = cursor_at_end,
+        .xColumn = cursor_column,
+        .xRowid = cursor_rowid,
+    };
+    evr_database *database = &builder->database;
+    builder->batch.first_id = builder->row.run.events + 1;
+    if (evr_database_number(database, "SELECT max(id) FROM _event") !=
+        (int64_t)builder->row.run.events)
+        return EVR_DAMAGED(database, "its last event is missing");
+    return evr_database_check(
+        database, sqlite3_create_module(database->handle, "evr_batch", &module, &builder->batch));
+}
+
+static void drop_first_rows(evr_batch *batch, size_t count)
+{
+    evr_batched_event *rows = batch->rows.items;
+    for (size_t i = 0; i < count; i++)
+        free(rows[i].long_data);
+    const size_t dropped_bytes = count < batch->rows.count ? rows[count].data_at : batch->data.size;
+    batch->first_id += count;
+    batch->rows.count -= count;
+    batch->data.size -= dropped_bytes;
+    memmove(rows, rows + count, batch->rows.count * sizeof *rows);
+    memmove(batch->data.data, batch->data.data + dropped_bytes, batch->data.size);
+    for (size_t i = 0; i < batch->rows.count; i++)
+        rows[i].data_at -= dropped_bytes;
+}
+
+/* Most waiting events are delivered before their row is written, so only the rest get this shape.
+ */
+static bool shape_pending_rows(evr_builder *builder)
+{
+    const evr_batch *batch = &builder->batch;
+    for (size_t i = 0; i < builder->waiting.count; i++) {
+        const evr_pending_event *pending = &builder->waiting.items[i];
+        if (pending->ticket && !pending->fired && pending->event.id >= batch->first_id &&
+            !evr_pack_undelivered(builder, &pending->event, EVR_OUTCOME_PENDING))
+            return false;
+    }
+    return true;
+}
+
+static bool write_first_rows(evr_builder *builder, size_t count)
+{
+    if (!count)
+        return true;
+    /* Ids are dense, and SQLite appends fastest when it picks them. OR FAIL spares it a journal. */
+    builder->batch.inserting = count;
+    const bool written = evr_database_run(
+        &builder->database,
+        "INSERT OR FAIL INTO _event (shape, frame, time, data) SELECT * FROM evr_batch", NULL, 0);
+    drop_first_rows(&builder->batch, count);
+    return written;
+}
+
+bool evr_batch_write_all(evr_builder *builder)
+{
+    return shape_pending_rows(builder) && write_first_rows(builder, builder->batch.rows.count);
+}
+
+static bool write_finished_rows(evr_builder *builder)
+{
+    evr_batch *batch = &builder->batch;
+    const size_t count = batch->rows.count;
+    const bool too_many = count * ROW_WEIGHT + batch->data.size > HELD_MAX_BYTES;
+    if (too_many && !shape_pending_rows(builder))
+        return false;
+    size_t ready = too_many ? (count + 1) / 2 : 0;
+    while (ready < count && batch->rows.items[ready].finished)
+        ready++;
+    batch->unexamined = 0;
+    /* The rest must be moved down, which is worth it only when enough goes. */
+    return ready * 4 < count || write_first_rows(builder, ready);
+}
+
+bool evr_batch_add(evr_builder *builder, int64_t time, evr_bytes payload)
+{
+    evr_batch *batch = &builder->batch;
+    if (batch->unexamined >= WRITE_EVERY_BYTES && !write_finished_rows(builder))
+        return false;
+    batch->unexamined += ROW_WEIGHT + payload.size;
+    const size_t data_at = batch->data.size;
+    uint8_t *data = evr_buffer_extend(&batch->data, payload.size + DIGITS_ROOM + EVR_DIGITS_SLACK);
+    evr_batched_event *row = data ? EVR_ARRAY_PUSH(&batch->rows) : NULL;
+    if (!row)
+        return EVR_NO_MEMORY(&builder->database);
+    if (payload.size)
+        memcpy(data, payload.data, payload.size);
+    *row = (evr_batched_event){.frame = builder->frame.number,
+                               .time = time,
+                               .data_at = data_at,
+                               .data_size = (uint32_t)payload.size};
+    return true;
+}
+
+static uint8_t *lengthen(evr_batch *batch, evr_batched_event *row, size_t payload_size)
+{
+    uint8_t *data = realloc(row->long_data, row->data_size + EVR_DIGITS_SLACK);
+    if (!data)
+        return NULL;
+    batch->unexamined += row->data_size;
+    row->long_data = memcpy(data, batch->data.data + row->data_at, payload_size);
+    return data + payload_size;
+}
+
+uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
+                           size_t digit_count, bool finished)
+{
+    evr_batch *batch = &builder->batch;
+    if (event->id < batch->first_id) {
+        evr_buffer_clear(&builder->scratch);
+        return evr_buffer_extend(&builder->scratch, digit_count + EVR_DIGITS_SLACK);
+    }
+    evr_batched_event *row = &batch->rows.items[event->id - batch->first_id];
+    row->shape = shape;
+    row->finished = finished;
+    row->data_size = (uint32_t)(event->payload_size + digit_count);
+    if (digit_count > DIGITS_ROOM || row->long_data)
+        return lengthen(batch, row, event->payload_size);
+    return batch->data.data + row->data_at + event->payload_size;
+}
+
+bool evr_batch_update_written(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
+                              evr_bytes digits)
+{
+    return evr_database_run(
+        &builder->database,
+        "UPDATE _event SET shape = ?, "
+        "data = CAST(ifnull(substr(data, 1, ?), x'') || ? AS BLOB) WHERE id = ?",
+        EVR_CELLS(EVR_INT(shape), EVR_INT(event->payload_size), EVR_BLOB_CELL(digits),
+                  EVR_INT(event->id)));
+}
+
+void evr_batch_free(evr_batch *batch)
+{
+    for (size_t i = 0; i < batch->rows.count; i++)
+        free(batch->rows.items[i].long_data);
+    free(batch->rows.items);
+    evr_buffer_free(&batch->data);
+}

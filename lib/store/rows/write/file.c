@@ -1,0 +1,238 @@
+/* A builder's life: creating or reopening the file, committing, and closing it. */
+#include "store/rows/write/shapes.h"
+
+#include "store/paths.h"
+#include "store/resume.h"
+#include "store/totals_checksum.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define PAGE_BYTES 16384
+#define NUMBER_TEXT(constant) EVR_LINE_TEXT_(constant)
+
+static const char new_file_settings[] = "PRAGMA page_size = " NUMBER_TEXT(
+    PAGE_BYTES) "; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
+                "PRAGMA secure_delete = OFF; BEGIN;"
+                "PRAGMA application_id = " NUMBER_TEXT(
+                    EVR_APPLICATION_ID) ";"
+                                        "PRAGMA user_version = " NUMBER_TEXT(EVR_FORMAT);
+
+static const char live_file_settings[] = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
+                                         "PRAGMA journal_size_limit = 33554432";
+
+void evr_builder_abandon(evr_builder *builder)
+{
+    if (!builder)
+        return;
+    evr_database_close(&builder->database);
+    evr_run_row_free(&builder->row);
+    evr_buffer_free(&builder->scratch);
+    evr_dictionary_free(builder);
+    evr_shapes_free(&builder->known);
+    evr_flow_free(builder);
+    evr_pending_free(builder);
+    evr_batch_free(&builder->batch);
+    evr_marks_free(builder);
+    evr_totals_free(builder);
+    free(builder->path);
+    free(builder);
+}
+
+const evr_error *evr_builder_error(const evr_builder *builder)
+{
+    return builder->database.failed ? &builder->database.error : NULL;
+}
+
+/* Passes on the builder's failure, if any, and destroys it. */
+static bool conclude(evr_builder *builder, evr_error *error)
+{
+    const bool failed = builder->database.failed;
+    if (failed && error)
+        *error = builder->database.error;
+    evr_builder_abandon(builder);
+    return !failed;
+}
+
+static evr_builder *open_builder(const char *path, evr_error *error)
+{
+    evr_builder *builder = calloc(1, sizeof *builder);
+    if (!builder || !(builder->path = strdup(path))) {
+        free(builder);
+        EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    if (evr_database_open(&builder->database, path, builder->path, EVR_ACCESS_WRITE))
+        return builder;
+    conclude(builder, error);
+    return NULL;
+}
+
+static bool claim_empty_file(const char *path, evr_error *error)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
+    struct stat status;
+    if (file < 0)
+        return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot create it: %s", path, strerror(errno));
+    const bool empty = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size;
+    if (empty)
+        fchmod(file, 0600);
+    close(file);
+    return empty || EVR_FAIL(error, EVR_ERROR_EXISTS, "%s: the file already exists", path);
+}
+
+evr_builder *evr_builder_create(const char *path, const evr_origin *origin, evr_error *error)
+{
+    evr_builder *builder = claim_empty_file(path, error) ? open_builder(path, error) : NULL;
+    if (!builder)
+        return NULL;
+    evr_run_row_set_origin(&builder->row, origin);
+    builder->frame.first_event = 1;
+    if (evr_database_script(&builder->database, new_file_settings) &&
+        evr_database_script(&builder->database, evr_schema) && evr_batch_start(builder) &&
+        evr_flow_select_thread(builder, 0))
+        return builder;
+    conclude(builder, error);
+    return NULL;
+}
+
+/* Brings every table up to date and commits. `position` is NULL for the last time. */
+static bool commit(evr_builder *builder, const evr_ring_position *position)
+{
+    evr_run_row *row = &builder->row;
+    if (!evr_marks_close_groups(builder) || !evr_open_levels_write(builder) ||
+        !evr_batch_write_all(builder) || !evr_totals_write(builder) ||
+        (!position && !evr_totals_checksum_write(&builder->database)))
+        return false;
+    evr_open_levels_list(builder, &row->open);
+    evr_buffer_clear(&row->resume);
+    if (position) {
+        for (size_t lane = 0; lane < EVR_LANES; lane++)
+            evr_varint_add(&row->resume, position->of[lane]);
+        evr_snapshot_save(builder, &row->resume);
+    }
+    return evr_frames_write_current(builder, evr_buffer_bytes(&row->open)) &&
+           evr_run_row_write(&builder->database, row) &&
+           evr_database_run(&builder->database, "COMMIT", NULL, 0);
+}
+
+bool evr_builder_commit(evr_builder *builder, evr_ring_position position)
+{
+    return commit(builder, &position) && evr_database_run(&builder->database, "BEGIN", NULL, 0);
+}
+
+/* A reader that has the file open prevents this; the log then stays until it has gone. */
+static void become_one_file(evr_database *database)
+{
+    sqlite3_busy_timeout(database->handle, 200);
+    sqlite3_exec(database->handle, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL, NULL);
+    sqlite3_exec(database->handle, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
+}
+
+bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_cut cut, evr_error *error)
+{
+    builder->row.closed = true;
+    builder->row.run.ending = ending;
+    builder->row.run.cut = cut;
+    if (!builder->database.failed)
+        evr_lineage_release_all(builder);
+    if (commit(builder, NULL))
+        become_one_file(&builder->database);
+    return conclude(builder, error);
+}
+
+bool evr_builder_prepare(const char *path, const evr_origin *origin, uint64_t ring_token,
+                         evr_error *error)
+{
+    const evr_path draft = evr_side_path(path, EVR_DRAFT_SUFFIX);
+    unlink(draft.text);
+    evr_side_remove_logs(draft.text);
+    evr_side_remove_logs(path);
+    evr_builder *builder = evr_builder_create(draft.text, origin, error);
+    if (builder) {
+        builder->row.ring_token = ring_token;
+        commit(builder, &(evr_ring_position){0});
+        evr_database_script(&builder->database, "PRAGMA journal_mode = WAL");
+    }
+    if (builder && conclude(builder, error) &&
+        (rename(draft.text, path) == 0 ||
+         EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot create it: %s", path, strerror(errno))))
+        return true;
+    unlink(draft.text);
+    evr_side_remove_logs(draft.text);
+    return false;
+}
+
+static evr_builder *reopen(const char *path, evr_error *error)
+{
+    evr_builder *builder = open_builder(path, error);
+    if (!builder || (evr_database_verify(&builder->database) &&
+                     evr_database_script(&builder->database, live_file_settings) &&
+                     evr_run_row_read(&builder->database, &builder->row)))
+        return builder;
+    conclude(builder, error);
+    return NULL;
+}
+
+evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, evr_error *error)
+{
+    evr_builder *builder = reopen(path, error);
+    if (!builder)
+        return NULL;
+    evr_scanner saved = {.rest = evr_buffer_bytes(&builder->row.resume)};
+    for (size_t lane = 0; lane < EVR_LANES; lane++)
+        position->of[lane] = evr_scan_varint(&saved);
+    if (evr_dictionary_reload_types(builder) && evr_totals_reload(builder) &&
+        evr_snapshot_load(builder, &saved) && evr_batch_start(builder) &&
+        evr_database_run(&builder->database, "BEGIN", NULL, 0))
+        return builder;
+    conclude(builder, error);
+    return NULL;
+}
+
+uint64_t evr_builder_file_bytes(evr_builder *builder)
+{
+    return (uint64_t)evr_database_number(&builder->database, "PRAGMA page_count") * PAGE_BYTES;
+}
+
+void evr_builder_limit_size(evr_builder *builder, uint64_t max_bytes)
+{
+    const uint64_t pages = max_bytes / PAGE_BYTES;
+    char pragma[64];
+    snprintf(pragma, sizeof pragma, "PRAGMA max_page_count = %d",
+             pages < INT_MAX ? (int)pages : INT_MAX);
+    evr_database_script(&builder->database, pragma);
+}
+
+bool evr_file_state_read(const char *path, evr_file_state *state, evr_error *error)
+{
+    evr_builder *builder = reopen(path, error);
+    if (!builder)
+        return false;
+    *state =
+        (evr_file_state){builder->row.closed, builder->row.ring_token, builder->row.run.ending};
+    return conclude(builder, error);
+}
+
+bool evr_file_seal(const char *path, evr_ending ending, evr_cut cut, evr_error *error)
+{
+    evr_builder *builder = reopen(path, error);
+    if (!builder)
+        return false;
+    evr_run_row *row = &builder->row;
+    const bool learns_ending = ending.kind != EVR_END_NONE && ending.kind != row->run.ending.kind &&
+                               (row->run.ending.kind == EVR_END_DEATH || !row->closed);
+    if (learns_ending || !row->closed) {
+        row->run.ending = ending;
+        row->run.cut = row->closed ? row->run.cut : cut;
+        row->closed = true;
+        evr_buffer_clear(&row->resume);
+        evr_database_script(&builder->database, "BEGIN");
+        evr_run_row_write(&builder->database, row);
+        evr_database_script(&builder->database, "COMMIT");
+    }
+    become_one_file(&builder->database);
+    return conclude(builder, error);
+}

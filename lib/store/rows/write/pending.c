@@ -1,0 +1,83 @@
+/* Events that wait for a swap, and the inputs that they descend from. */
+#include "store/rows/write/building.h"
+
+#include <stdlib.h>
+
+evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t ticket)
+{
+    const uint64_t found = evr_map_get(&builder->waiting_by_ticket, ticket);
+    return found ? &builder->waiting.items[found - 1] : NULL;
+}
+
+evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t ticket)
+{
+    if (!ticket || evr_map_get(&builder->waiting_by_ticket, ticket)) {
+        EVR_MISFIT(builder, "a waiting event has no ticket of its own");
+        return NULL;
+    }
+    uint64_t slot = builder->unused_waiting;
+    if (slot)
+        builder->unused_waiting = builder->waiting.items[slot - 1].event.id;
+    else if (EVR_ARRAY_RESERVE(&builder->waiting, builder->waiting.count + 1))
+        slot = ++builder->waiting.count;
+    if (!slot || !evr_map_put(&builder->waiting_by_ticket, ticket, slot)) {
+        EVR_NO_MEMORY(&builder->database);
+        return NULL;
+    }
+    builder->waiting.items[slot - 1] = (evr_pending_event){.ticket = ticket};
+    return &builder->waiting.items[slot - 1];
+}
+
+void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting)
+{
+    evr_map_remove(&builder->waiting_by_ticket, waiting->ticket);
+    waiting->ticket = 0;
+    waiting->event.id = builder->unused_waiting;
+    builder->unused_waiting = (uint64_t)(waiting - builder->waiting.items) + 1;
+}
+
+uint32_t evr_lineage_start(evr_builder *builder, const evr_unfinished *input)
+{
+    uint32_t lineage = builder->unused_lineage;
+    if (lineage)
+        builder->unused_lineage = (uint32_t)builder->lineages.items[lineage - 1].input;
+    else if (EVR_ARRAY_RESERVE(&builder->lineages, builder->lineages.count + 1))
+        lineage = (uint32_t)++builder->lineages.count;
+    if (lineage)
+        builder->lineages.items[lineage - 1] =
+            (evr_lineage){input->id, input->type, 1, input->time_ns, -1};
+    else
+        EVR_NO_MEMORY(&builder->database);
+    return lineage;
+}
+
+static void count_latency(evr_builder *builder, const evr_lineage *lineage)
+{
+    const int64_t latency_ns = lineage->last_end_ns - lineage->posted_ns;
+    if (lineage->last_end_ns >= 0)
+        evr_totals_add(builder, EVR_SUMMARY_LATENCY, lineage->type, latency_ns < 0 ? 0 : latency_ns,
+                       0, lineage->input);
+}
+
+void evr_lineage_release(evr_builder *builder, uint32_t lineage)
+{
+    if (!lineage || --builder->lineages.items[lineage - 1].holders)
+        return;
+    count_latency(builder, &builder->lineages.items[lineage - 1]);
+    builder->lineages.items[lineage - 1].input = builder->unused_lineage;
+    builder->unused_lineage = lineage;
+}
+
+void evr_lineage_release_all(evr_builder *builder)
+{
+    for (size_t i = 0; i < builder->lineages.count; i++)
+        if (builder->lineages.items[i].holders)
+            count_latency(builder, &builder->lineages.items[i]);
+}
+
+void evr_pending_free(evr_builder *builder)
+{
+    free(builder->waiting.items);
+    free(builder->lineages.items);
+    evr_map_free(&builder->waiting_by_ticket);
+}

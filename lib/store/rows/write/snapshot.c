@@ -1,0 +1,204 @@
+/* The builder's unfinished business, stored with each commit so that another process can go on from
+ * there. One function per struct lists its members for both directions. */
+#include "store/rows/write/building.h"
+
+typedef struct transfer {
+    bool loading;
+    evr_buffer *out;
+    evr_scanner *in;
+} transfer;
+
+static uint64_t move_number(const transfer *way, uint64_t value, uint64_t limit)
+{
+    if (!way->loading) {
+        evr_varint_add(way->out, value);
+        return value;
+    }
+    const uint64_t loaded = evr_scan_varint(way->in);
+    if (loaded <= limit)
+        return loaded;
+    *way->in = (evr_scanner){.failed = true};
+    return 0;
+}
+
+#define MOVE(member, limit)                                                                        \
+    ((member) = (__typeof__(member))move_number(way, (uint64_t)(member), (uint64_t)(limit)))
+
+static void require(const transfer *way, bool condition)
+{
+    if (!condition && way->loading)
+        *way->in = (evr_scanner){.failed = true};
+}
+
+/* Every item takes at least a byte, which bounds what a damaged count can allocate. */
+#define MOVE_COUNT(array)                                                                          \
+    do {                                                                                           \
+        const size_t wanted = move_number(way, (array)->count, way->in->rest.size);                \
+        const bool fits = EVR_ARRAY_RESERVE(array, wanted);                                        \
+        require(way, fits || EVR_NO_MEMORY(&builder->database));                                   \
+        (array)->count = fits ? wanted : 0;                                                        \
+    } while (0)
+
+static void move_frame(const transfer *way, evr_builder *builder)
+{
+    evr_stored_frame *frame = &builder->frame;
+    frame->number = builder->row.run.frames;
+    MOVE(frame->time_ns, EVR_TIME_MAX);
+    MOVE(frame->events, EVR_ID_MAX);
+    MOVE(frame->first_event, EVR_ID_MAX);
+    MOVE(frame->has_digests, 1);
+    MOVE(frame->digests.events, UINT64_MAX);
+    MOVE(frame->digests.calls, UINT64_MAX);
+}
+
+static void move_unfinished(const transfer *way, evr_builder *builder, evr_unfinished *event)
+{
+    MOVE(event->id, builder->row.run.events);
+    MOVE(event->type, builder->types.count);
+    MOVE(event->lineage, builder->lineages.count);
+    MOVE(event->time_ns, EVR_TIME_MAX);
+    MOVE(event->origin, EVR_ID_MAX);
+    MOVE(event->cause, EVR_ID_MAX);
+    MOVE(event->payload_size, EVR_PAYLOAD_MAX);
+    if (way->loading && event->lineage)
+        builder->lineages.items[event->lineage - 1].holders++;
+}
+
+static void move_lineages(const transfer *way, evr_builder *builder)
+{
+    MOVE_COUNT(&builder->lineages);
+    for (size_t i = 0; i < builder->lineages.count; i++) {
+        evr_lineage *lineage = &builder->lineages.items[i];
+        int64_t after_last_end = lineage->last_end_ns + 1;
+        MOVE(lineage->input, EVR_ID_MAX);
+        MOVE(lineage->type, builder->types.count);
+        MOVE(lineage->posted_ns, EVR_TIME_MAX);
+        lineage->last_end_ns = MOVE(after_last_end, EVR_TIME_MAX) - 1;
+    }
+}
+
+static void move_one_waiting(const transfer *way, evr_builder *builder, evr_pending_event *waiting)
+{
+    move_unfinished(way, builder, &waiting->event);
+    MOVE(waiting->repeats, 1);
+    MOVE(waiting->fired, 1);
+}
+
+/* A list of tickets, each with its event, that ends with ticket 0. */
+static void move_waiting(const transfer *way, evr_builder *builder)
+{
+    for (size_t i = 0; !way->loading && i < builder->waiting.count; i++) {
+        evr_pending_event *waiting = &builder->waiting.items[i];
+        if (waiting->ticket) {
+            evr_varint_add(way->out, waiting->ticket);
+            move_one_waiting(way, builder, waiting);
+        }
+    }
+    for (uint64_t ticket; (ticket = move_number(way, 0, UINT64_MAX));) {
+        evr_pending_event *waiting = evr_pending_add(builder, ticket);
+        require(way, waiting != NULL);
+        if (waiting)
+            move_one_waiting(way, builder, waiting);
+    }
+}
+
+static void move_swap(const transfer *way, const evr_open_thread *thread, evr_open_swap *swap,
+                      size_t *bytes_below)
+{
+    swap->row.thread = thread->number;
+    MOVE(swap->row.id, EVR_ID_MAX);
+    MOVE(swap->row.frame, EVR_ID_MAX);
+    MOVE(swap->row.bus, UINT32_MAX);
+    MOVE(swap->row.ordinal, UINT32_MAX);
+    MOVE(swap->row.time_ns, thread->now_ns);
+    MOVE(swap->row.delivered, EVR_ID_MAX);
+    MOVE(swap->first_byte, thread->runs.size);
+    MOVE(swap->written, EVR_ID_MAX);
+    MOVE(swap->run_first, EVR_ID_MAX);
+    MOVE(swap->run_length, EVR_ID_MAX);
+    require(way, swap->first_byte >= *bytes_below);
+    *bytes_below = swap->first_byte;
+}
+
+static void move_delivery(const transfer *way, evr_builder *builder, const evr_open_thread *thread,
+                          evr_open_delivery *delivery, size_t *calls_below)
+{
+    move_unfinished(way, builder, &delivery->event);
+    MOVE(delivery->swap, EVR_ID_MAX);
+    MOVE(delivery->number, EVR_ID_MAX);
+    MOVE(delivery->start_ns, thread->now_ns);
+    MOVE(delivery->first_call, thread->calls.count);
+    MOVE(delivery->first_effect, EVR_ID_MAX);
+    MOVE(delivery->last_effect, EVR_ID_MAX);
+    require(way, delivery->first_call >= *calls_below);
+    *calls_below = delivery->first_call;
+}
+
+static void move_call(const transfer *way, const evr_open_thread *thread, evr_open_call *call)
+{
+    MOVE(call->step.handler, UINT32_MAX);
+    MOVE(call->step.node, UINT32_MAX);
+    MOVE(call->step.phase, EVR_CALL_BUBBLE);
+    MOVE(call->step.outcome, EVR_CALL_ABORTED);
+    MOVE(call->end_ns, thread->now_ns);
+    MOVE(call->nested_ns, thread->now_ns);
+}
+
+static void move_thread(const transfer *way, evr_builder *builder, evr_open_thread *thread)
+{
+    MOVE(thread->number, UINT32_MAX);
+    MOVE(thread->now_ns, EVR_TIME_MAX);
+    if (!way->loading) {
+        evr_varint_add_bytes(way->out, thread->runs.data, thread->runs.size);
+    } else {
+        const evr_bytes runs = evr_scan_bytes(way->in);
+        evr_buffer_add(&thread->runs, runs.data, runs.size);
+        require(way, !thread->runs.failed || EVR_NO_MEMORY(&builder->database));
+    }
+    MOVE_COUNT(&thread->calls);
+    for (size_t i = 0; i < thread->calls.count; i++)
+        move_call(way, thread, &thread->calls.items[i]);
+    MOVE_COUNT(&thread->levels);
+    size_t bytes_below = 0, calls_below = 0;
+    for (size_t i = 0; i < thread->levels.count; i++) {
+        evr_open_level *level = &thread->levels.items[i];
+        if (MOVE(level->is_swap, 1))
+            move_swap(way, thread, &level->swap, &bytes_below);
+        else
+            move_delivery(way, builder, thread, &level->delivery, &calls_below);
+    }
+}
+
+static void move_builder(const transfer *way, evr_builder *builder)
+{
+    MOVE(builder->origin_count, EVR_ID_MAX);
+    MOVE(builder->route_count, EVR_ID_MAX);
+    MOVE(builder->shape_count, EVR_ID_MAX);
+    MOVE(builder->delivery_count, EVR_ID_MAX);
+    move_frame(way, builder);
+    move_lineages(way, builder);
+    move_waiting(way, builder);
+    MOVE_COUNT(&builder->threads);
+    for (size_t i = 0; i < builder->threads.count; i++)
+        move_thread(way, builder, &builder->threads.items[i]);
+}
+
+void evr_snapshot_save(evr_builder *builder, evr_buffer *out)
+{
+    evr_scanner nothing = {0};
+    move_builder(&(transfer){false, out, &nothing}, builder);
+}
+
+bool evr_snapshot_load(evr_builder *builder, evr_scanner *saved)
+{
+    move_builder(&(transfer){true, &builder->scratch, saved}, builder);
+    for (uint32_t lineage = 1; lineage <= builder->lineages.count; lineage++) {
+        if (!builder->lineages.items[lineage - 1].holders) {
+            builder->lineages.items[lineage - 1].input = builder->unused_lineage;
+            builder->unused_lineage = lineage;
+        }
+    }
+    if (saved->failed || !builder->threads.count || builder->threads.items[0].number)
+        return EVR_DAMAGED(&builder->database, "its writer's state is not valid");
+    return evr_flow_select_thread(builder, 0);
+}

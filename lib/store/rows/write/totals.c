@@ -1,0 +1,55 @@
+/* The summaries that the builder keeps as it goes. */
+#include "store/rows/write/building.h"
+
+#include <stdlib.h>
+
+evr_summary *evr_totals_create(evr_builder *builder, uint64_t id)
+{
+    evr_kept_summary *kept = EVR_ARRAY_PUSH(&builder->summaries);
+    if (!kept || !evr_map_put(&builder->summaries_by_id, id, builder->summaries.count)) {
+        EVR_NO_MEMORY(&builder->database);
+        return NULL;
+    }
+    kept->id = id;
+    return &kept->summary;
+}
+
+bool evr_totals_write(evr_builder *builder)
+{
+    evr_buffer *saved = &builder->scratch;
+    for (size_t i = 0; i < builder->summaries.count; i++) {
+        evr_kept_summary *kept = &builder->summaries.items[i];
+        if (kept->saved_count == kept->summary.count)
+            continue;
+        kept->saved_count = kept->summary.count;
+        evr_buffer_clear(saved);
+        evr_summary_save(&kept->summary, saved);
+        if (saved->failed)
+            return EVR_NO_MEMORY(&builder->database);
+        evr_database_run(&builder->database, "REPLACE INTO _summary VALUES (?,?)",
+                         EVR_CELLS(EVR_INT(kept->id), EVR_BLOB_CELL(evr_buffer_bytes(saved))));
+    }
+    return !builder->database.failed;
+}
+
+bool evr_totals_reload(evr_builder *builder)
+{
+    evr_database *database = &builder->database;
+    sqlite3_stmt *row = evr_database_query(database, "SELECT id, data FROM _summary", NULL, 0);
+    for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
+        evr_row_reader columns = {row, 0, true};
+        evr_summary *summary = evr_totals_create(builder, evr_column_bits(&columns));
+        if (summary)
+            evr_database_decoded(database, evr_summary_load(summary, evr_column_bytes(&columns)),
+                                 "a summary");
+    }
+    return !database->failed;
+}
+
+void evr_totals_free(evr_builder *builder)
+{
+    for (size_t i = 0; i < builder->summaries.count; i++)
+        evr_summary_free(&builder->summaries.items[i].summary);
+    free(builder->summaries.items);
+    evr_map_free(&builder->summaries_by_id);
+}

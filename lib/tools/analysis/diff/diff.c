@@ -1,0 +1,136 @@
+/* Compares two recordings' counts and timings. */
+#include "tools/analysis/diff/diff.h"
+
+#include "tools/analysis/stats/stats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct comparison {
+    const evr_diff_options *options;
+    evr_diff *diff;
+} comparison;
+
+static bool note_count(evr_diff *diff, const char *what, const char *name, uint64_t a, uint64_t b)
+{
+    if (a == b)
+        return true;
+    evr_count_change *change = EVR_ARRAY_PUSH(&diff->counts);
+    if (change)
+        *change = (evr_count_change){what, name, {a, b}};
+    return change;
+}
+
+static bool note_timing(const comparison *c, const evr_stats_row *a, const evr_stats_row *b)
+{
+    const uint64_t fewest =
+        a->run.sum.count < b->run.sum.count ? a->run.sum.count : b->run.sum.count;
+    const uint64_t before_ns = a->run.p50_ns, after_ns = b->run.p50_ns;
+    const double ratio = (double)after_ns / (double)(before_ns ? before_ns : 1);
+    if (!fewest || after_ns <= before_ns || ratio <= c->options->ratio ||
+        (double)(after_ns - before_ns) * (double)fewest < (double)c->options->noise_ns)
+        return true;
+    evr_slowdown *slowdown = EVR_ARRAY_PUSH(&c->diff->slowdowns);
+    if (slowdown)
+        *slowdown = (evr_slowdown){a->name,
+                                   {a->count, b->count},
+                                   {before_ns, after_ns},
+                                   {a->run.p99_ns, b->run.p99_ns},
+                                   ratio};
+    return slowdown;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const evr_stats_row *)a)->name, ((const evr_stats_row *)b)->name);
+}
+
+static int by_ratio(const void *first, const void *second)
+{
+    const evr_slowdown *a = first, *b = second;
+    return a->ratio > b->ratio ? -1 : a->ratio < b->ratio ? 1 : strcmp(a->handler, b->handler);
+}
+
+/* Takes every row of that name off a sorted table; two layouts may share one. */
+static uint64_t take_count(const evr_stats_table *table, size_t *at, const char *name)
+{
+    uint64_t count = 0;
+    for (; *at < table->count && strcmp(table->items[*at].name, name) == 0; ++*at)
+        count += table->items[*at].count;
+    return count;
+}
+
+static bool compare_tables(const comparison *c, bool are_handlers, evr_stats_table *a,
+                           evr_stats_table *b)
+{
+    if (a->count)
+        qsort(a->items, a->count, sizeof *a->items, by_name);
+    if (b->count)
+        qsort(b->items, b->count, sizeof *b->items, by_name);
+    for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
+        const int order = i == a->count   ? 1
+                          : j == b->count ? -1
+                                          : by_name(&a->items[i], &b->items[j]);
+        const char *name = order <= 0 ? a->items[i].name : b->items[j].name;
+        if (are_handlers && !order && c->diff->has_timings &&
+            !note_timing(c, &a->items[i], &b->items[j]))
+            return false;
+        const uint64_t count_a = take_count(a, &i, name), count_b = take_count(b, &j, name);
+        if (!(are_handlers && c->options->loose) &&
+            !note_count(c->diff, are_handlers ? "handler" : "type", name, count_a, count_b))
+            return false;
+    }
+    return true;
+}
+
+static bool compare_stats(evr_recording *const recordings[2], const comparison *c, evr_error *error)
+{
+    const evr_stats_options wanted = {.monitor = c->options->monitor};
+    evr_stats a = {0}, b = {0};
+    const bool compared = evr_stats_compute(recordings[0], &wanted, &a, error) &&
+                          evr_stats_compute(recordings[1], &wanted, &b, error) &&
+                          ((compare_tables(c, false, &a.types, &b.types) &&
+                            compare_tables(c, true, &a.handlers, &b.handlers)) ||
+                           EVR_FAIL_MEMORY(error));
+    evr_stats_free(&a);
+    evr_stats_free(&b);
+    if (c->diff->slowdowns.count)
+        qsort(c->diff->slowdowns.items, c->diff->slowdowns.count, sizeof(evr_slowdown), by_ratio);
+    return compared;
+}
+
+bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options *options,
+                      evr_diff *diff, evr_error *error)
+{
+    const evr_run *a = evr_recording_run(recordings[0]), *b = evr_recording_run(recordings[1]);
+    if (!evr_diff_behaviour(recordings, options, diff, error))
+        return false;
+    if (!note_count(diff, "total", "frames", a->frames, b->frames) ||
+        !note_count(diff, "total", "inputs", a->inputs, b->inputs) ||
+        !note_count(diff, "total", "checks", a->checks, b->checks))
+        return EVR_FAIL_MEMORY(error);
+    diff->has_timings =
+        !a->origin.lean && !b->origin.lean && !a->origin.untimed && !b->origin.untimed;
+    if (!a->origin.lean && !b->origin.lean &&
+        !compare_stats(recordings, &(comparison){options, diff}, error))
+        return false;
+    /* The text form leaves out other threads, so their counts prove nothing against it. */
+    if (diff->behaviour == EVR_BEHAVIOUR_SAME && diff->counts.count &&
+        a->origin.untimed == b->origin.untimed)
+        diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;
+    return true;
+}
+
+void evr_diff_free(evr_diff *diff)
+{
+    for (size_t side = 0; side < 2; side++)
+        evr_buffer_free(&diff->first.places[side].text);
+    for (size_t i = 0; i < EVR_DIFF_FIELDS_MAX; i++) {
+        evr_buffer_free(&diff->first.fields[i].name);
+        evr_buffer_free(&diff->first.fields[i].values[0]);
+        evr_buffer_free(&diff->first.fields[i].values[1]);
+    }
+    free(diff->counts.items);
+    free(diff->slowdowns.items);
+    *diff = (evr_diff){0};
+}

@@ -1,0 +1,109 @@
+#include "tools/analysis/diff/place.h"
+
+#include "tools/analysis/wording/wording.h"
+
+#include <inttypes.h>
+
+static void place_event(evr_diff_place *place, evr_recording *recording,
+                        const evr_stored_event *event, const char *verb)
+{
+    evr_buffer_add_text(&place->text, verb);
+    evr_say_event(&place->text, event, EVR_DIFF_TEXT_LIMIT);
+    evr_buffer_add_text(&place->text, " (");
+    evr_say_posting(&place->text, recording, event);
+    evr_buffer_add_text(&place->text, ")");
+    place->site = event->site;
+    place->cause = event->cause;
+}
+
+static void place_call(evr_buffer *out, evr_recording *recording, const evr_record *record)
+{
+    const evr_stored_call *call = record->call;
+    const bool begins = record->kind == EVR_RECORD_CALL;
+    evr_say_named(out, begins ? "calls " : "leaves ", recording, call->handler);
+    evr_say_named(out, " at ", recording, call->node);
+    if (!begins || call->phase != EVR_CALL_DIRECT)
+        evr_buffer_printf(out, " (%s)",
+                          begins ? evr_call_phase_name(call->phase)
+                                 : evr_call_outcome_name(call->outcome));
+    evr_buffer_add_text(out, " for ");
+    evr_say_event(out, record->event, EVR_DIFF_TEXT_LIMIT);
+}
+
+static void place_frame(evr_buffer *out, const evr_stored_frame *frame)
+{
+    evr_buffer_add_text(out, frame->finished ? "ends the frame after " : "stops after ");
+    evr_say_counted(out, frame->events, "event");
+    if (frame->has_digests)
+        evr_buffer_printf(out,
+                          ", with the digests %016" PRIx64 " (events) and %016" PRIx64 " (calls)",
+                          frame->digests.events, frame->digests.calls);
+}
+
+static void place_record(evr_diff_place *place, evr_recording *recording, const evr_record *record)
+{
+    switch (record->kind) {
+    case EVR_RECORD_EVENT:
+        place_event(place, recording, record->event,
+                    record->event->kind == EVR_EVENT_INPUT ? "takes in " : "publishes ");
+        return;
+    case EVR_RECORD_DELIVER:
+        place_event(place, recording, record->event, "delivers ");
+        return;
+    case EVR_RECORD_CALL:
+    case EVR_RECORD_RETURN:
+        place_call(&place->text, recording, record);
+        return;
+    case EVR_RECORD_DONE:
+        evr_buffer_add_text(&place->text, "calls no more handlers for ");
+        evr_say_event(&place->text, record->event, EVR_DIFF_TEXT_LIMIT);
+        return;
+    case EVR_RECORD_SWAP_END:
+        evr_say_named(&place->text, "ends the swap of ", recording, record->swap->bus);
+        return;
+    case EVR_RECORD_FRAME:
+        place_frame(&place->text, record->ended);
+        return;
+    case EVR_RECORD_SWAP:
+    case EVR_RECORD_MARK:
+        evr_buffer_add_text(&place->text, record->swap ? "goes on to " : "");
+        evr_say_mark(&place->text, recording, record->mark, EVR_DIFF_TEXT_LIMIT);
+        place->site = record->mark->site;
+        place->cause = record->mark->cause;
+        return;
+    }
+}
+
+void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record)
+{
+    if (!record) {
+        evr_say_ending(&place->text, recording);
+        return;
+    }
+    place_record(place, recording, record);
+    place->event = record->event ? record->event->id : 0;
+}
+
+static evr_diff_subject subject_of(const evr_record *record)
+{
+    if (!record)
+        return EVR_DIFF_ENDING;
+    if (record->kind == EVR_RECORD_EVENT)
+        return record->event->kind == EVR_EVENT_INPUT ? EVR_DIFF_INPUT : EVR_DIFF_EVENT;
+    if (record->kind == EVR_RECORD_CALL || record->kind == EVR_RECORD_RETURN)
+        return EVR_DIFF_CALL;
+    if (record->kind == EVR_RECORD_MARK && record->mark->kind == EVR_MARK_CHECK)
+        return EVR_DIFF_CHECK;
+    return record->kind == EVR_RECORD_FRAME ? EVR_DIFF_FRAME : EVR_DIFF_FLOW;
+}
+
+evr_diff_subject evr_diff_subject_between(const evr_record *first, const evr_record *second)
+{
+    static const evr_diff_subject ranked[] = {EVR_DIFF_ENDING, EVR_DIFF_INPUT, EVR_DIFF_EVENT,
+                                              EVR_DIFF_CALL, EVR_DIFF_CHECK};
+    const evr_diff_subject a = subject_of(first), b = subject_of(second);
+    for (size_t i = 0; i < EVR_COUNT_OF(ranked); i++)
+        if (a == ranked[i] || b == ranked[i])
+            return ranked[i];
+    return a == b ? a : EVR_DIFF_FLOW;
+}

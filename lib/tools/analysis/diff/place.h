@@ -1,0 +1,17 @@
+/* The words for what two recordings have at their first difference. A NULL record is the end. */
+#ifndef EVR_ANALYSIS_DIFF_PLACE_H
+#define EVR_ANALYSIS_DIFF_PLACE_H
+
+#include "store/trace.h"
+#include "tools/analysis/diff/diff.h"
+
+enum {
+    EVR_DIFF_TEXT_LIMIT = 160
+};
+
+void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record);
+
+/* When the two did different sorts of thing, the one that explains most names the difference. */
+evr_diff_subject evr_diff_subject_between(const evr_record *first, const evr_record *second);
+
+#endif

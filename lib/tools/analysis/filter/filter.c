@@ -1,0 +1,165 @@
+/* Applies a filter. This runs once for each event of a scan, so it only looks things up. */
+#include "tools/analysis/filter/filter_internal.h"
+
+const char *evr_filter_warning(const evr_filter *filter)
+{
+    return filter && filter->warning.status ? filter->warning.message : NULL;
+}
+
+bool evr_filter_is_empty(const evr_filter *filter)
+{
+    return !filter || !filter->term_count;
+}
+
+bool evr_filter_picks_events(const evr_filter *filter)
+{
+    for (size_t i = 0; filter && i < filter->term_count; i++)
+        if (filter->terms[i].key != EVR_KEY_FRAME && filter->terms[i].key != EVR_KEY_TIME)
+            return true;
+    return false;
+}
+
+/* Whether some value from `first` to `last` passes. */
+static bool span_passes(const evr_term *term, uint64_t first, uint64_t last)
+{
+    for (size_t i = 0; i < term->spans.count; i++) {
+        const evr_span span = term->spans.items[i];
+        if (term->syntax.negated ? span.first <= first && last <= span.last
+                                 : span.first <= last && first <= span.last)
+            return !term->syntax.negated;
+    }
+    return term->syntax.negated;
+}
+
+static bool number_passes(const evr_term *term, uint64_t value)
+{
+    return span_passes(term, value, value);
+}
+
+static uint64_t elapsed(int64_t duration_ns)
+{
+    return duration_ns > 0 ? (uint64_t)duration_ns : 0;
+}
+
+static void catch_up(evr_filter *filter, evr_term *term)
+{
+    if (!evr_term_catch_up(term, filter->recording))
+        evr_error_set(&filter->warning, EVR_ERROR_MEMORY, "out of memory, so events were missed");
+}
+
+static bool name_passes(evr_filter *filter, evr_term *term, uint32_t id)
+{
+    if (id >= term->chosen.count)
+        catch_up(filter, term);
+    return id < term->chosen.count && term->chosen.items[id] != term->syntax.negated;
+}
+
+static bool field_passes(evr_filter *filter, evr_term *term, const evr_stored_event *event)
+{
+    const evr_type_id id = event->type->id;
+    if (id >= term->bindings.count)
+        catch_up(filter, term);
+    return id < term->bindings.count && term->bindings.items[id].has_field &&
+           evr_field_matches(&term->bindings.items[id], event->type->layout, event->payload) !=
+               term->syntax.negated;
+}
+
+/* An input may be posted frames before a swap takes it in. Counting it no earlier than that frame's
+ * start is what lets a range of time skip the frames after it. */
+static int64_t time_in_frame(evr_recording *recording, const evr_stored_event *event)
+{
+    evr_stored_frame frame;
+    if (event->kind == EVR_EVENT_INPUT && evr_recording_frame(recording, event->frame, &frame) &&
+        frame.time_ns > event->time_ns)
+        return frame.time_ns;
+    return event->time_ns;
+}
+
+static bool term_passes(evr_filter *filter, evr_term *term, const evr_stored_event *event)
+{
+    switch (term->key) {
+    case EVR_KEY_TYPE:
+        return name_passes(filter, term, event->type->id);
+    case EVR_KEY_HANDLER:
+        return true;
+    case EVR_KEY_CAUSE_HANDLER:
+        return name_passes(filter, term, event->cause.handler);
+    case EVR_KEY_BUS:
+        return name_passes(filter, term, event->bus);
+    case EVR_KEY_SOURCE:
+        return name_passes(filter, term, event->source);
+    case EVR_KEY_SITE:
+        return name_passes(filter, term, event->site);
+    case EVR_KEY_KIND:
+        return number_passes(term, event->kind);
+    case EVR_KEY_OUTCOME:
+        return number_passes(term, event->outcome);
+    case EVR_KEY_ID:
+        return number_passes(term, event->id);
+    case EVR_KEY_CAUSE_EVENT:
+        return number_passes(term, event->cause.event);
+    case EVR_KEY_FRAME:
+        return number_passes(term, event->frame);
+    case EVR_KEY_THREAD:
+        return number_passes(term, event->thread);
+    case EVR_KEY_TIME:
+        return number_passes(term, elapsed(time_in_frame(filter->recording, event)));
+    case EVR_KEY_DURATION:
+        return filter->picks_calls || (event->delivery && event->outcome != EVR_OUTCOME_RUNNING &&
+                                       number_passes(term, elapsed(event->duration_ns)));
+    case EVR_KEY_WAIT:
+        return event->delivery && number_passes(term, elapsed(event->wait_ns));
+    case EVR_KEY_FIELD:
+        return field_passes(filter, term, event);
+    }
+    return false;
+}
+
+bool evr_filter_call(evr_filter *filter, const evr_stored_call *call)
+{
+    for (size_t i = 0; filter && filter->picks_calls && i < filter->term_count; i++) {
+        evr_term *term = &filter->terms[i];
+        if (term->key == EVR_KEY_HANDLER && !name_passes(filter, term, call->handler))
+            return false;
+        if (term->key == EVR_KEY_DURATION &&
+            (call->outcome == EVR_CALL_NONE || !number_passes(term, elapsed(call->duration_ns))))
+            return false;
+    }
+    return true;
+}
+
+bool evr_filter_event(evr_filter *filter, const evr_stored_event *event)
+{
+    for (size_t i = 0; filter && i < filter->term_count; i++)
+        if (!term_passes(filter, &filter->terms[i], event))
+            return false;
+    if (!filter || !filter->picks_calls)
+        return true;
+    for (uint32_t i = 0; i < event->call_count; i++)
+        if (evr_filter_call(filter, &event->calls[i]))
+            return true;
+    return !event->call_count && !filter->needs_call;
+}
+
+static bool period_passes(const evr_filter *filter, uint64_t frame, uint64_t first_ns,
+                          uint64_t last_ns)
+{
+    for (size_t i = 0; filter && i < filter->term_count; i++) {
+        const evr_term *term = &filter->terms[i];
+        if ((term->key == EVR_KEY_FRAME && !number_passes(term, frame)) ||
+            (term->key == EVR_KEY_TIME && !span_passes(term, first_ns, last_ns)))
+            return false;
+    }
+    return true;
+}
+
+bool evr_filter_frame(const evr_filter *filter, const evr_stored_frame *frame)
+{
+    const uint64_t start_ns = elapsed(frame->time_ns);
+    return period_passes(filter, frame->number, start_ns, start_ns + elapsed(frame->duration_ns));
+}
+
+bool evr_filter_moment(const evr_filter *filter, uint64_t frame, int64_t time_ns)
+{
+    return period_passes(filter, frame, elapsed(time_ns), elapsed(time_ns));
+}

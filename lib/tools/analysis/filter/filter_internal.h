@@ -1,0 +1,61 @@
+/* A filter's insides, for the files that build it and apply it. */
+#ifndef EVR_ANALYSIS_FILTER_FILTER_INTERNAL_H
+#define EVR_ANALYSIS_FILTER_FILTER_INTERNAL_H
+
+#include "tools/analysis/filter/field_term.h"
+#include "tools/analysis/filter/filter.h"
+
+typedef enum evr_key {
+    EVR_KEY_TYPE,
+    /* Names. */
+    EVR_KEY_HANDLER,
+    EVR_KEY_CAUSE_HANDLER,
+    EVR_KEY_BUS,
+    EVR_KEY_SOURCE,
+    EVR_KEY_SITE,
+    /* Words. */
+    EVR_KEY_KIND,
+    EVR_KEY_OUTCOME,
+    /* Numbers. */
+    EVR_KEY_ID,
+    EVR_KEY_CAUSE_EVENT,
+    EVR_KEY_FRAME,
+    EVR_KEY_THREAD,
+    /* Durations. */
+    EVR_KEY_TIME,
+    EVR_KEY_DURATION,
+    EVR_KEY_WAIT,
+    EVR_KEY_FIELD
+} evr_key;
+
+/* Which arrays are in use depends on the key. */
+typedef struct evr_term {
+    evr_key key;
+    evr_term_syntax syntax;
+    EVR_ARRAY(evr_span) spans; /* words, numbers and durations: what the choices allow */
+    EVR_ARRAY(bool) chosen;    /* types and names, by id */
+    EVR_ARRAY(evr_field_binding) bindings; /* fields, by type id */
+} evr_term;
+
+struct evr_filter {
+    evr_recording *recording;
+    evr_term terms[EVR_FILTER_TERMS_MAX];
+    size_t term_count;
+    bool picks_calls; /* it has a handler term, so duration terms are about calls */
+    bool needs_call;  /* an event with no calls cannot match */
+    evr_error warning;
+};
+
+/* Resolves the names and types that the recording has gained. False when memory runs out. */
+bool evr_term_catch_up(evr_term *term, evr_recording *recording);
+
+/* Fails if a term names what the recording does not have. */
+bool evr_term_check_names(const evr_filter *filter, const evr_term *term, evr_error *error);
+
+/* "type", "handler" and so on; NULL for EVR_KEY_FIELD. */
+const char *evr_key_name(evr_key key);
+
+/* A type of event that the filter's type terms allow, or NULL. */
+const evr_layout *evr_filter_allowed_type(const evr_filter *filter, evr_type_id id);
+
+#endif

@@ -1,0 +1,175 @@
+/* Resolves a filter's terms against a recording's names and types. */
+#include "tools/analysis/filter/filter_internal.h"
+
+#include "base/escape.h"
+
+const char *evr_key_name(evr_key key)
+{
+    static const char *const names[EVR_KEY_FIELD + 1] = {
+        "type", "handler",     "cause_handler", "bus",    "source", "site",     "kind", "outcome",
+        "id",   "cause_event", "frame",         "thread", "time",   "duration", "wait"};
+    return names[key];
+}
+
+static evr_name_role role_of(evr_key key)
+{
+    return key == EVR_KEY_BUS      ? EVR_ROLE_BUS
+           : key == EVR_KEY_SOURCE ? EVR_ROLE_SOURCE
+           : key == EVR_KEY_SITE   ? EVR_ROLE_SITE
+                                   : EVR_ROLE_HANDLER;
+}
+
+/* A site may be given without its leading folders, and without its line. */
+static bool picks_site(const char *glob, const char *site)
+{
+    for (;;) {
+        const evr_bytes whole = evr_text_bytes(site);
+        const char *line = strrchr(site, ':');
+        if (evr_glob_matches(glob, whole) ||
+            (line && evr_glob_matches(glob, (evr_bytes){whole.data, (size_t)(line - site)})))
+            return true;
+        const char *slash = strchr(site, '/');
+        if (!slash)
+            return false;
+        site = slash + 1;
+    }
+}
+
+static bool choice_picks(const evr_choice *choice, evr_key key, const char *name)
+{
+    return key == EVR_KEY_SITE ? picks_site(choice->low, name)
+                               : evr_glob_matches(choice->low, evr_text_bytes(name));
+}
+
+static const evr_layout *event_layout(evr_recording *recording, evr_type_id id)
+{
+    const evr_stored_type *type = evr_recording_type(recording, id);
+    return type && evr_use_is_event(type->use) ? type->layout : NULL;
+}
+
+/* What an id is called, if it is of the sort that the key is about; otherwise NULL. */
+static const char *candidate(evr_recording *recording, evr_key key, uint32_t id)
+{
+    if (key == EVR_KEY_TYPE) {
+        const evr_layout *layout = event_layout(recording, id);
+        return layout ? layout->name : NULL;
+    }
+    return id && evr_recording_name_role(recording, id) == role_of(key)
+               ? evr_recording_name(recording, id)
+               : NULL;
+}
+
+static bool has_id(evr_recording *recording, evr_key key, size_t id)
+{
+    const evr_run *run = evr_recording_run(recording);
+    return id <= (key == EVR_KEY_TYPE || key == EVR_KEY_FIELD ? run->types : run->names) &&
+           !evr_recording_error(recording);
+}
+
+static bool catch_up_names(evr_term *term, evr_recording *recording)
+{
+    while (has_id(recording, term->key, term->chosen.count)) {
+        const char *name = candidate(recording, term->key, (uint32_t)term->chosen.count);
+        bool *chosen = EVR_ARRAY_PUSH(&term->chosen);
+        if (!chosen)
+            return false;
+        for (size_t i = 0; name && !*chosen && i < term->syntax.choices.count; i++)
+            *chosen = choice_picks(&term->syntax.choices.items[i], term->key, name);
+    }
+    return true;
+}
+
+static bool catch_up_fields(evr_term *term, evr_recording *recording)
+{
+    while (has_id(recording, term->key, term->bindings.count)) {
+        const evr_layout *layout = event_layout(recording, (evr_type_id)term->bindings.count);
+        evr_field_binding *binding = EVR_ARRAY_PUSH(&term->bindings);
+        if (!binding || (layout && !evr_field_bind(&term->syntax, layout, binding)))
+            return false;
+    }
+    return true;
+}
+
+bool evr_term_catch_up(evr_term *term, evr_recording *recording)
+{
+    if (term->key == EVR_KEY_FIELD)
+        return catch_up_fields(term, recording);
+    return term->key > EVR_KEY_SITE || catch_up_names(term, recording);
+}
+
+const evr_layout *evr_filter_allowed_type(const evr_filter *filter, evr_type_id id)
+{
+    for (size_t i = 0; i < filter->term_count; i++) {
+        const evr_term *term = &filter->terms[i];
+        if (term->key == EVR_KEY_TYPE && id < term->chosen.count &&
+            term->chosen.items[id] == term->syntax.negated)
+            return NULL;
+    }
+    return event_layout(filter->recording, id);
+}
+
+static bool check_name(evr_recording *recording, evr_key key, const evr_choice *choice,
+                       evr_error *error)
+{
+    for (uint32_t id = 1; has_id(recording, key, id); id++) {
+        const char *name = candidate(recording, key, id);
+        if (name && choice_picks(choice, key, name))
+            return true;
+    }
+    evr_suggestion suggestion = {.nearest.wanted = choice->low};
+    for (uint32_t id = 1; has_id(recording, key, id); id++) {
+        const char *name = candidate(recording, key, id);
+        if (name)
+            evr_suggestion_offer(&suggestion, name);
+    }
+    return evr_suggestion_fail(
+        &suggestion, evr_key_name(key == EVR_KEY_CAUSE_HANDLER ? EVR_KEY_HANDLER : key), error);
+}
+
+static bool refuse_key(const evr_filter *filter, const evr_term *term, evr_error *error)
+{
+    evr_suggestion suggestion = {.nearest.wanted = term->syntax.key};
+    bool is_elsewhere = false;
+    for (evr_type_id id = 1; id < term->bindings.count; id++) {
+        const evr_layout *layout = evr_filter_allowed_type(filter, id);
+        is_elsewhere |= term->bindings.items[id].has_field;
+        for (uint32_t i = 0; layout && i < layout->leaf_count; i++)
+            evr_suggestion_offer(&suggestion, layout->leaves[i].name);
+    }
+    if (is_elsewhere)
+        return evr_suggestion_fail(&suggestion, "type that was asked for has the field", error);
+    for (evr_key key = 0; !term->syntax.is_field && key < EVR_KEY_FIELD; key++)
+        evr_suggestion_offer(&suggestion, evr_key_name(key));
+    return evr_suggestion_fail(&suggestion, term->syntax.is_field ? "field" : "key or field",
+                               error);
+}
+
+/* A choice need only make sense for one of the types that have the field. */
+static bool check_field(const evr_filter *filter, const evr_term *term, const evr_choice *choice,
+                        evr_error *error)
+{
+    const evr_leaf *closest = NULL;
+    for (evr_type_id id = 1; id < term->bindings.count; id++) {
+        const evr_layout *layout = evr_filter_allowed_type(filter, id);
+        const evr_field_binding *binding = &term->bindings.items[id];
+        for (size_t i = 0; layout && i < binding->probes.count; i++)
+            if (binding->probes.items[i].choice == choice)
+                return true;
+        const evr_leaf *leaf = layout ? evr_field_named(term->syntax.key, layout) : NULL;
+        if (leaf && (!closest || leaf->names))
+            closest = leaf;
+    }
+    return closest ? evr_field_refuse(closest, choice, error) : refuse_key(filter, term, error);
+}
+
+bool evr_term_check_names(const evr_filter *filter, const evr_term *term, evr_error *error)
+{
+    for (size_t i = 0; i < term->syntax.choices.count; i++) {
+        const evr_choice *choice = &term->syntax.choices.items[i];
+        if (term->key == EVR_KEY_FIELD && !check_field(filter, term, choice, error))
+            return false;
+        if (term->key <= EVR_KEY_SITE && !check_name(filter->recording, term->key, choice, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,177 @@
+#include "tools/analysis/lint/lint.h"
+
+#include "tools/analysis/job.h"
+#include "tools/analysis/lint/lint_internal.h"
+#include "tools/analysis/wording/wording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const char *const evr_lint_rule_names[EVR_LINT_RULES + 1] = {
+    "loop",          "storm",      "unheard",     "never-called",
+    "growing-queue", "slow-frame", "failed-call", "no-checks"};
+
+static const struct {
+    const evr_lint_check *check;
+    const char *advice;
+} rules[EVR_LINT_RULES] = {
+    [EVR_LINT_LOOP] = {&evr_lint_loops,
+                       "Publish only when something changed, or use a timer for what repeats."},
+    [EVR_LINT_STORM] = {&evr_lint_storms,
+                        "Send one event for a batch, or find what multiplies them."},
+    [EVR_LINT_UNHEARD] = {&evr_lint_unheard,
+                          "Subscribe earlier or on that bus, or stop publishing it."},
+    [EVR_LINT_NEVER_CALLED] = {&evr_lint_never_called,
+                               "Check its type, bus and priority, or remove it."},
+    [EVR_LINT_GROWING_QUEUE] = {&evr_lint_growing_queues,
+                                "Enqueue less, dispatch more often, or raise the budget."},
+    [EVR_LINT_SLOW_FRAME] = {&evr_lint_slow_frames,
+                             "Spread the work over frames, or move it to another thread."},
+    [EVR_LINT_FAILED_CALL] =
+        {&evr_lint_failed_calls,
+         "The call did nothing, and returned an error that is worth checking."},
+    [EVR_LINT_NO_CHECKS] = {&evr_lint_no_checks,
+                            "Add an EVR_CHECK of the program's state to each frame."}};
+
+const char *evr_lint_rule_name(evr_lint_rule rule)
+{
+    return rule < EVR_LINT_RULES ? evr_lint_rule_names[rule] : "";
+}
+
+const char *evr_lint_rule_advice(evr_lint_rule rule)
+{
+    return rule < EVR_LINT_RULES ? rules[rule].advice : "";
+}
+
+bool evr_linter_repeats(evr_linter *linter, evr_lint_rule rule, uint64_t subject)
+{
+    const uint64_t place = evr_map_get(&linter->finding_by_subject[rule], subject);
+    if (place)
+        linter->findings->list.items[place - 1].count++;
+    return place;
+}
+
+bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_lint_finding finding)
+{
+    if (!finding.event && linter->run->events)
+        finding.event = linter->newest_event ? linter->newest_event : 1;
+    finding.count = finding.count ? finding.count : 1;
+    finding.message = strdup(evr_buffer_text(&linter->message));
+    evr_lint_finding *place =
+        finding.message && !linter->message.failed ? EVR_ARRAY_PUSH(&linter->findings->list) : NULL;
+    if (!place) {
+        free(finding.message);
+        return false;
+    }
+    *place = finding;
+    evr_buffer_clear(&linter->message);
+    return evr_map_put(&linter->finding_by_subject[finding.rule], subject,
+                       linter->findings->list.count);
+}
+
+void evr_linter_say_type(evr_linter *linter, evr_type_id type)
+{
+    const evr_stored_type *stored = evr_recording_type(linter->recording, type);
+    evr_escape_text(&linter->message, stored ? stored->layout->name : "");
+}
+
+static evr_lint_options with_defaults(evr_lint_options options)
+{
+    options.loop_hops = options.loop_hops ? options.loop_hops : 100;
+    options.storm_events = options.storm_events ? options.storm_events : 2000;
+    options.queue_depth = options.queue_depth ? options.queue_depth : 100;
+    if (!options.busy_budget_ns)
+        options.busy_budget_ns = options.frame_budget_ns ? options.frame_budget_ns : 50000000;
+    return options;
+}
+
+static unsigned rules_without_facts(const evr_origin *origin, const evr_lint_options *options)
+{
+    unsigned lacking = 0;
+    if (origin->lean)
+        lacking |= 1u << EVR_LINT_UNHEARD | 1u << EVR_LINT_NEVER_CALLED |
+                   1u << EVR_LINT_GROWING_QUEUE | 1u << EVR_LINT_LOOP;
+    if (origin->untimed || (origin->lean && !options->frame_budget_ns))
+        lacking |= 1u << EVR_LINT_SLOW_FRAME;
+    return lacking & ~options->skipped;
+}
+
+/* A rule that is left out has no state. */
+static bool show_record(evr_linter *linter, void *const *states, const evr_record *record)
+{
+    if (record->kind == EVR_RECORD_EVENT)
+        linter->newest_event = record->event->id;
+    for (size_t i = 0; i < EVR_LINT_RULES; i++)
+        if (states[i] && rules[i].check->kinds >> record->kind & 1 &&
+            !rules[i].check->see(linter, states[i], record))
+            return false;
+    return true;
+}
+
+static bool apply_rules(evr_linter *linter, void *const *states, evr_job *job)
+{
+    evr_trace *trace = evr_trace_open(linter->recording, 0);
+    if (!trace)
+        return false;
+    bool ok = true;
+    for (const evr_record *record; ok && (record = evr_trace_next(trace));)
+        ok = evr_job_step(job, linter->newest_event, linter->run->events) &&
+             show_record(linter, states, record);
+    evr_trace_close(trace);
+    for (size_t i = 0; ok && i < EVR_LINT_RULES; i++)
+        if (states[i] && rules[i].check->conclude)
+            ok = rules[i].check->conclude(linter, states[i]);
+    return ok;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const evr_lint_finding *a = left, *b = right;
+    if (a->event != b->event)
+        return a->event < b->event ? -1 : 1;
+    if (a->rule != b->rule)
+        return a->rule < b->rule ? -1 : 1;
+    return strcmp(a->message, b->message);
+}
+
+bool evr_lint(evr_recording *recording, const evr_lint_options *options, evr_findings *findings,
+              evr_error *error)
+{
+    evr_linter linter = {.recording = recording,
+                         .run = evr_recording_run(recording),
+                         .options = with_defaults(*options),
+                         .findings = findings};
+    *findings = (evr_findings){.unchecked = rules_without_facts(&linter.run->origin, options)};
+    linter.options.skipped |= findings->unchecked;
+
+    void *states[EVR_LINT_RULES] = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < EVR_LINT_RULES; i++) {
+        if (linter.options.skipped >> i & 1)
+            continue;
+        states[i] = calloc(1, rules[i].check->state_size + 1);
+        ok = states[i];
+    }
+    evr_job job = {.recording = recording, .monitor = options->monitor};
+    ok = ok && apply_rules(&linter, states, &job);
+
+    for (size_t i = 0; i < EVR_LINT_RULES; i++) {
+        if (states[i] && rules[i].check->release)
+            rules[i].check->release(states[i]);
+        free(states[i]);
+        evr_map_free(&linter.finding_by_subject[i]);
+    }
+    evr_buffer_free(&linter.message);
+    if (findings->list.count)
+        qsort(findings->list.items, findings->list.count, sizeof(evr_lint_finding),
+              compare_findings);
+    return evr_job_end(&job, ok, error);
+}
+
+void evr_findings_free(evr_findings *findings)
+{
+    for (size_t i = 0; i < findings->list.count; i++)
+        free(findings->list.items[i].message);
+    free(findings->list.items);
+    *findings = (evr_findings){0};
+}

@@ -1,0 +1,42 @@
+/* What the lint rules share while they watch a trace go by. */
+#ifndef EVR_ANALYSIS_LINT_LINT_INTERNAL_H
+#define EVR_ANALYSIS_LINT_LINT_INTERNAL_H
+
+#include "base/map.h"
+#include "store/trace.h"
+#include "tools/analysis/lint/lint.h"
+
+typedef struct evr_linter {
+    evr_recording *recording;
+    const evr_run *run;
+    evr_lint_options options; /* with the defaults filled in */
+    evr_findings *findings;
+    uint64_t newest_event;
+    evr_buffer message; /* for the rule that is reporting to write */
+    evr_map finding_by_subject[EVR_LINT_RULES];
+} evr_linter;
+
+/* One rule. `state` is `state_size` bytes that start as zero. Any hook may be NULL, and the ones
+ * with a result return false when memory runs out. */
+typedef struct evr_lint_check {
+    unsigned kinds; /* the records that `see` wants: 1u << evr_record_kind for each */
+    size_t state_size;
+    bool (*see)(evr_linter *linter, void *state, const evr_record *record);
+    bool (*conclude)(evr_linter *linter, void *state);
+    void (*release)(void *state);
+} evr_lint_check;
+
+extern const evr_lint_check evr_lint_loops, evr_lint_storms, evr_lint_unheard,
+    evr_lint_never_called, evr_lint_growing_queues, evr_lint_slow_frames, evr_lint_failed_calls,
+    evr_lint_no_checks;
+
+/* If the rule has already reported this subject, counts it again and returns true. */
+bool evr_linter_repeats(evr_linter *linter, evr_lint_rule rule, uint64_t subject);
+
+/* Adds a finding with `linter->message`, which it empties. An event of 0 becomes the nearest. */
+bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_lint_finding finding);
+
+/* Appends a type's name to the message. */
+void evr_linter_say_type(evr_linter *linter, evr_type_id type);
+
+#endif

@@ -1,0 +1,301 @@
+#include "tools/analysis/query.h"
+
+#include "base/escape.h"
+#include "store/database.h"
+#include "store/format.h"
+#include "store/views.h"
+#include "tools/analysis/suggestion.h"
+#include "types/print.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define CREATE_VIEW "CREATE VIEW "
+
+enum {
+    STEPS_PER_TICK = 20000
+};
+
+struct evr_query {
+    evr_database database;
+    sqlite3_stmt *statement;
+    evr_monitor monitor;
+    uint64_t rows;
+    bool has_ended;
+    evr_error error;
+};
+
+/* The connection refuses stored views. A temporary one takes the place of its stored namesake. */
+static bool define_view(evr_database *database, const char *create_view)
+{
+    const char *definition = create_view + strlen(CREATE_VIEW);
+    char *sql = sqlite3_mprintf("CREATE TEMP VIEW %s", definition);
+    sqlite3_stmt *statement = NULL;
+    const int result =
+        sql ? sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) : SQLITE_NOMEM;
+    const bool defined = evr_database_check(database, result) &&
+                         evr_database_check(database, sqlite3_step(statement));
+    sqlite3_finalize(statement);
+    sqlite3_free(sql);
+    return defined;
+}
+
+/* No checksum covers a view's name, but it can only be the type's own, perhaps with a number. */
+static bool is_named_for(const char *view, const evr_stored_type *type)
+{
+    const char *prefix = type->use == EVR_TYPE_OF_CHECK ? "check_" : "event_";
+    const size_t prefix_size = strlen(prefix), name_size = strlen(type->layout->name);
+    if (strncmp(view, prefix, prefix_size) != 0 ||
+        strncmp(view + prefix_size, type->layout->name, name_size) != 0)
+        return false;
+    const char *number = view + prefix_size + name_size;
+    return !*number || (*number == '_' && !number[1 + strspn(number + 1, "0123456789")]);
+}
+
+static bool define_type_view(evr_database *database, const evr_stored_type *type)
+{
+    sqlite3_stmt *row =
+        evr_database_query(database, "SELECT view FROM _type WHERE id = ? AND view != ''",
+                           EVR_CELLS(EVR_INT(type->id)));
+    if (!row)
+        return !database->failed;
+    const char *name = (const char *)sqlite3_column_text(row, 0);
+    evr_buffer sql = {0};
+    if (name && !is_named_for(name, type))
+        EVR_DAMAGED(database, "the view of type %" PRIu32 " was renamed", type->id);
+    else if (name)
+        evr_views_sql(type->layout, type->id, type->use, name, &sql);
+    const char *create_view = evr_buffer_text(&sql);
+    const bool has_sql = sql.size && !sql.failed;
+    sqlite3_reset(row);
+    const bool defined = has_sql ? define_view(database, create_view) : EVR_NO_MEMORY(database);
+    evr_buffer_free(&sql);
+    return defined;
+}
+
+static bool define_views(evr_database *database, evr_recording *recording)
+{
+    for (const char *at = evr_schema; (at = strstr(at, "\n" CREATE_VIEW));)
+        if (!define_view(database, ++at))
+            return false;
+    for (evr_type_id id = 1; id <= evr_recording_run(recording)->types; id++) {
+        const evr_stored_type *type = evr_recording_type(recording, id);
+        if (!type)
+            return false;
+        if (!define_type_view(database, type))
+            return false;
+    }
+    return true;
+}
+
+/* Some pragmas change the whole process, and SQLite applies them while it prepares them. */
+static int authorize(void *unused, int action, const char *name, const char *argument,
+                     const char *schema, const char *view)
+{
+    (void)unused, (void)argument, (void)schema, (void)view;
+    if (action == SQLITE_PRAGMA)
+        return sqlite3_stricmp(name, "table_info") ? SQLITE_DENY : SQLITE_OK;
+    return action == SQLITE_ATTACH || action == SQLITE_DETACH ? SQLITE_DENY : SQLITE_OK;
+}
+
+static int tick(void *context)
+{
+    const evr_query *query = context;
+    return !evr_monitor_tick(query->monitor, query->rows, 0);
+}
+
+/* A sort that outgrows the cache spills to a file with no name, so that memory stays flat. */
+static bool connect(evr_query *query, evr_recording *recording)
+{
+    evr_database *database = &query->database;
+    if (!evr_database_open(database, evr_recording_database_path(recording),
+                           evr_recording_path(recording), EVR_ACCESS_READ) ||
+        !evr_database_verify(database) ||
+        !evr_database_script(database, "PRAGMA temp_store = FILE") ||
+        !define_views(database, recording) ||
+        !evr_database_script(database, "PRAGMA query_only = ON")) {
+        const evr_error *damage = evr_recording_error(recording);
+        query->error = damage ? *damage : database->error;
+        return false;
+    }
+    sqlite3_limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
+    sqlite3_set_authorizer(database->handle, authorize, NULL);
+    sqlite3_progress_handler(database->handle, STEPS_PER_TICK, tick, query);
+    return true;
+}
+
+static bool refuse(evr_query *query)
+{
+    return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT,
+                    "a recording is read-only, so the query must be a SELECT");
+}
+
+static bool suggest_view(evr_query *query, const char *missing)
+{
+    char *wanted = sqlite3_mprintf("%s", missing);
+    evr_buffer names = {0};
+    sqlite3_stmt *row = evr_database_query(
+        &query->database, "SELECT name FROM temp.sqlite_master ORDER BY rowid", NULL, 0);
+    for (bool more = row; more; more = evr_database_next(&query->database, row)) {
+        const char *name = (const char *)sqlite3_column_text(row, 0);
+        evr_buffer_add(&names, name, name ? strlen(name) + 1 : 0);
+    }
+    evr_suggestion suggestion = {.nearest.wanted = wanted};
+    for (size_t at = 0; wanted && at < names.size; at += strlen((char *)names.data + at) + 1)
+        evr_suggestion_offer(&suggestion, (char *)names.data + at);
+    if (wanted)
+        evr_suggestion_fail(&suggestion, "view", &query->error);
+    else
+        EVR_FAIL_MEMORY(&query->error);
+    evr_buffer_free(&names);
+    sqlite3_free(wanted);
+    return false;
+}
+
+static bool fail(evr_query *query, int result_code)
+{
+    static const char no_table[] = "no such table: ";
+    const int code = result_code & 0xff;
+    const char *said = sqlite3_errmsg(query->database.handle);
+    if (code == SQLITE_INTERRUPT)
+        return EVR_FAIL(&query->error, EVR_ERROR_STATE, "cancelled");
+    if (code == SQLITE_NOMEM)
+        return EVR_FAIL_MEMORY(&query->error);
+    if (code == SQLITE_AUTH || code == SQLITE_READONLY || strstr(said, "because it is a view"))
+        return refuse(query);
+    /* SQLite goes on into a view that it has refused, and may then blame one of its parts. */
+    if (strstr(said, "access to view") == said || strstr(said, "no such table: main.") == said)
+        return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT,
+                        "the query uses a view as the file stores it; evr runs only its own views, "
+                        "never SQL from a file");
+    if (strstr(said, no_table) == said)
+        return suggest_view(query, said + strlen(no_table));
+    evr_buffer message = {0};
+    if (code == SQLITE_CORRUPT)
+        evr_buffer_add_text(&message, "the recording is damaged: ");
+    evr_escape_text(&message, said);
+    evr_error_set(&query->error, code == SQLITE_CORRUPT ? EVR_ERROR_FORMAT : EVR_ERROR_ARGUMENT,
+                  "%s", evr_buffer_text(&message));
+    evr_buffer_free(&message);
+    return false;
+}
+
+static bool has_statement(sqlite3 *handle, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    const bool found = sqlite3_prepare_v2(handle, sql, -1, &statement, NULL) || statement;
+    sqlite3_finalize(statement);
+    return found;
+}
+
+static bool prepare(evr_query *query, const char *sql)
+{
+    sqlite3 *handle = query->database.handle;
+    const char *rest;
+    const int result = sqlite3_prepare_v2(handle, sql, -1, &query->statement, &rest);
+    if (result != SQLITE_OK)
+        return fail(query, result);
+    if (!query->statement)
+        return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT, "the query is empty");
+    if (!sqlite3_stmt_readonly(query->statement) || !sqlite3_column_count(query->statement))
+        return refuse(query);
+    return !has_statement(handle, rest) ||
+           EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT, "give one statement at a time");
+}
+
+evr_query *evr_query_open(evr_recording *recording, const char *sql, evr_monitor monitor,
+                          evr_error *error)
+{
+    evr_query *query = calloc(1, sizeof *query);
+    if (!query) {
+        EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    query->monitor = monitor;
+    if (connect(query, recording) && prepare(query, sql))
+        return query;
+    evr_error_set(error, query->error.status, "%s", query->error.message);
+    evr_query_close(query);
+    return NULL;
+}
+
+void evr_query_close(evr_query *query)
+{
+    if (!query)
+        return;
+    sqlite3_finalize(query->statement);
+    evr_database_close(&query->database);
+    free(query);
+}
+
+size_t evr_query_columns(const evr_query *query)
+{
+    return (size_t)sqlite3_column_count(query->statement);
+}
+
+const char *evr_query_column_name(const evr_query *query, size_t column)
+{
+    const char *name = sqlite3_column_name(query->statement, (int)column);
+    return name ? name : "";
+}
+
+bool evr_query_next(evr_query *query)
+{
+    if (query->has_ended)
+        return false;
+    const int result = sqlite3_step(query->statement);
+    if (result == SQLITE_ROW) {
+        query->rows++;
+        return true;
+    }
+    query->has_ended = true;
+    if (result != SQLITE_DONE)
+        fail(query, result);
+    sqlite3_reset(query->statement);
+    return false;
+}
+
+evr_result_cell evr_query_cell(const evr_query *query, size_t column)
+{
+    sqlite3_stmt *row = query->statement;
+    const int index = (int)column;
+    const int type = sqlite3_column_type(row, index);
+    if (type == SQLITE_INTEGER)
+        return (evr_result_cell){.kind = EVR_CELL_INTEGER,
+                                 .integer = sqlite3_column_int64(row, index)};
+    if (type == SQLITE_FLOAT)
+        return (evr_result_cell){.kind = EVR_CELL_REAL, .real = sqlite3_column_double(row, index)};
+    if (type == SQLITE_NULL)
+        return (evr_result_cell){.kind = EVR_CELL_NULL};
+    return (evr_result_cell){
+        .kind = type == SQLITE_TEXT ? EVR_CELL_TEXT : EVR_CELL_BLOB,
+        .bytes = evr_column_bytes(&(evr_row_reader){.statement = row, .next = index})};
+}
+
+const evr_error *evr_query_error(const evr_query *query)
+{
+    return query->error.status ? &query->error : NULL;
+}
+
+void evr_say_cell(evr_buffer *out, evr_result_cell cell)
+{
+    switch (cell.kind) {
+    case EVR_CELL_NULL:
+        evr_buffer_add_text(out, "NULL");
+        return;
+    case EVR_CELL_INTEGER:
+        evr_buffer_printf(out, "%" PRId64, cell.integer);
+        return;
+    case EVR_CELL_REAL:
+        evr_print_double(out, cell.real);
+        return;
+    case EVR_CELL_TEXT:
+        evr_escape(out, cell.bytes);
+        return;
+    case EVR_CELL_BLOB:
+        evr_buffer_add_text(out, "x'");
+        evr_escape_hex(out, cell.bytes);
+        evr_buffer_add_text(out, "'");
+        return;
+    }
+}

@@ -1,0 +1,31 @@
+/* Adds up, from a trace, what each handler did in one frame on the logic thread.
+ *
+ * A call counts with its self time if it began and ended in the frame. One that dispatches is a
+ * modal loop, whose own time is mostly waiting, so only the calls inside it count. */
+#ifndef EVR_ANALYSIS_STATS_WORKLOAD_H
+#define EVR_ANALYSIS_STATS_WORKLOAD_H
+
+#include "store/trace.h"
+#include "tools/analysis/stats/stats.h"
+
+typedef struct evr_handler_load {
+    evr_frame_share share;
+    int64_t slowest_ns;
+} evr_handler_load;
+
+/* Zero is empty. */
+typedef struct evr_workload {
+    uint64_t handlers_ns;
+    uint32_t counted_calls; /* how many of the innermost open calls will count */
+    EVR_ARRAY(evr_handler_load) loads;
+    EVR_ARRAY(uint32_t) load_by_handler; /* an index, plus one */
+} evr_workload;
+
+/* False when memory runs out. */
+bool evr_workload_see(evr_workload *workload, const evr_record *record);
+
+/* Takes the largest shares, and empties the workload for the next frame. */
+void evr_workload_end_frame(evr_workload *workload, evr_frame_profile *profile);
+void evr_workload_free(evr_workload *workload);
+
+#endif

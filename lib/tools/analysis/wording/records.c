@@ -1,0 +1,194 @@
+/* The one line for each kind of mark. */
+#include "tools/analysis/wording/wording.h"
+
+#include "base/escape.h"
+#include "store/runs.h"
+#include "types/print.h"
+
+#include <inttypes.h>
+
+enum {
+    RUNS_SHOWN = 4,
+    BLOB_BYTES_SHOWN = 16
+};
+
+const char *evr_mark_kind_name(evr_mark_kind kind)
+{
+    static const char *const names[] = {"swap",      "read",        "check",  "cancel",
+                                        "subscribe", "unsubscribe", "source", "failure"};
+    return (size_t)kind < EVR_COUNT_OF(names) ? names[kind] : "unknown";
+}
+
+static void say_errno(evr_buffer *out, int32_t error)
+{
+    const char *name = strerrorname_np(error);
+    if (error && name)
+        evr_buffer_printf(out, " (%s)", name);
+    else if (error)
+        evr_buffer_printf(out, " (errno %" PRId32 ")", error);
+}
+
+static void say_blob_read(evr_buffer *out, const evr_stored_mark *mark, size_t limit)
+{
+    if ((int64_t)mark->read.bits < 0) {
+        evr_buffer_printf(out, "%" PRId64, (int64_t)mark->read.bits);
+    } else {
+        const bool is_cut = limit && mark->data.size > BLOB_BYTES_SHOWN;
+        evr_say_size(out, mark->data.size);
+        evr_buffer_add_text(out, " ");
+        evr_escape_quoted(
+            out, (evr_bytes){mark->data.data, is_cut ? BLOB_BYTES_SHOWN : mark->data.size});
+        evr_buffer_add_text(out, is_cut ? "..." : "");
+    }
+    say_errno(out, mark->read.error);
+}
+
+static void say_run(evr_buffer *out, evr_kind number, evr_read_run run)
+{
+    evr_print_number(out, number, run.bits);
+    say_errno(out, run.error);
+    if (run.count > 1) {
+        evr_buffer_add_text(out, " x");
+        evr_say_count(out, run.count);
+    }
+}
+
+/* With a limit: the first few results, and the last. */
+static void say_runs(evr_buffer *out, const evr_stored_mark *mark, size_t limit)
+{
+    evr_read_runs runs = {.scanner = {.rest = mark->data}};
+    bool skipped = false;
+    for (size_t i = 0; evr_read_runs_next(&runs); i++) {
+        if (limit && i >= RUNS_SHOWN - 1 && runs.scanner.rest.size) {
+            skipped = true;
+            continue;
+        }
+        evr_buffer_add_text(out, skipped ? ", ..., " : i ? ", " : "");
+        say_run(out, mark->read.number, runs.run);
+    }
+    if (skipped) {
+        evr_say_counted_after(out, "  ", mark->read.count, "read");
+    }
+}
+
+static void say_read(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark,
+                     size_t limit)
+{
+    evr_buffer_add_text(out, evr_read_kind_name(mark->read.kind));
+    evr_say_named(out, " ", recording, mark->name);
+    evr_buffer_add_text(out, " = ");
+    if (mark->read.kind == EVR_READ_BLOB)
+        say_blob_read(out, mark, limit);
+    else
+        say_runs(out, mark, limit);
+}
+
+static void say_check(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark,
+                      size_t limit)
+{
+    evr_say_named(out, "check ", recording, mark->name);
+    const evr_stored_type *type = evr_recording_type(recording, mark->type);
+    if (!type)
+        return;
+    const evr_layout *layout = type->layout;
+    const bool is_scalar = type->use == EVR_TYPE_OF_SCALAR && layout->leaf_count == 1;
+    evr_buffer_add_text(out, is_scalar ? " = " : ": ");
+    if (!is_scalar)
+        evr_print_payload(out, layout, mark->data, limit);
+    else if (strcmp(layout->name, "hash") == 0 && layout->leaves->kind == EVR_KIND_U64 &&
+             layout->leaves->wire_size)
+        evr_buffer_printf(out, "hash %016" PRIx64, evr_wire_bits(layout->leaves, mark->data, 0));
+    else
+        evr_print_leaf(out, layout, layout->leaves, mark->data, limit);
+}
+
+void evr_say_interest(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark)
+{
+    const evr_stored_type *type = evr_recording_type(recording, mark->type);
+    if (type)
+        evr_escape_text(out, type->layout->name);
+    else if (mark->listener.categories)
+        evr_buffer_printf(out, "categories 0x%" PRIx64, mark->listener.categories);
+    else
+        evr_buffer_add_text(out, "everything");
+    evr_say_bus(out, recording, mark->bus);
+    evr_say_named(out, " at ", recording, mark->source);
+}
+
+static void say_subscription(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark)
+{
+    evr_say_named(out, "subscribe ", recording, mark->name);
+    evr_buffer_add_text(out, " to ");
+    evr_say_interest(out, recording, mark);
+    if (mark->listener.priority)
+        evr_buffer_printf(out, ", priority %" PRId32, mark->listener.priority);
+    evr_buffer_add_text(out, mark->listener.capture ? ", capturing" : "");
+    evr_buffer_add_text(out, mark->listener.once ? ", once" : "");
+}
+
+void evr_say_removal(evr_buffer *out, evr_removal removal)
+{
+    evr_buffer_add_text(out, removal == EVR_REMOVED_ONCE          ? " after its one call"
+                             : removal == EVR_REMOVED_WITH_OWNER  ? " with its owner"
+                             : removal == EVR_REMOVED_WITH_SOURCE ? " with its source"
+                                                                  : "");
+}
+
+static void say_source_change(evr_buffer *out, evr_recording *recording,
+                              const evr_stored_mark *mark)
+{
+    evr_say_named(out, "source ", recording, mark->source);
+    evr_buffer_printf(out, " %s", evr_source_change_name(mark->tree.change));
+    if (mark->tree.change != EVR_SOURCE_DESTROYED)
+        evr_say_named(out, " under ", recording, mark->tree.parent);
+}
+
+static void say_failure(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark)
+{
+    evr_buffer_add_text(out, "failed");
+    evr_say_bus(out, recording, mark->bus);
+    evr_say_named(out, " for ", recording, mark->name);
+    evr_buffer_printf(out, ": %s", evr_status_message(mark->failure));
+    if (mark->data.size) {
+        evr_buffer_add_text(out, " (");
+        evr_escape(out, mark->data);
+        evr_buffer_add_text(out, ")");
+    }
+}
+
+void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark,
+                  size_t limit)
+{
+    switch (mark->kind) {
+    case EVR_MARK_SWAP:
+        evr_say_named(out, "swap ", recording, mark->bus);
+        return;
+    case EVR_MARK_READ:
+        say_read(out, recording, mark, limit);
+        return;
+    case EVR_MARK_CHECK:
+        say_check(out, recording, mark, limit);
+        return;
+    case EVR_MARK_CANCEL:
+        if (mark->cancelled)
+            evr_buffer_printf(out, "cancel #%" PRIu64, mark->cancelled);
+        else
+            evr_buffer_add_text(out, "cancel a repeating timer");
+        return;
+    case EVR_MARK_SUBSCRIBE:
+        say_subscription(out, recording, mark);
+        return;
+    case EVR_MARK_UNSUBSCRIBE:
+        evr_say_named(out, "unsubscribe ", recording, mark->name);
+        evr_buffer_add_text(out, " from ");
+        evr_say_interest(out, recording, mark);
+        evr_say_removal(out, mark->listener.removal);
+        return;
+    case EVR_MARK_SOURCE:
+        say_source_change(out, recording, mark);
+        return;
+    case EVR_MARK_FAILURE:
+        say_failure(out, recording, mark);
+        return;
+    }
+}

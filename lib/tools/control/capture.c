@@ -1,0 +1,64 @@
+#include "tools/control/capture.h"
+
+#include <fcntl.h>
+#include <pty.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    KEPT_BYTES = 1 << 20,
+    READ_BYTES = 16 << 10,
+    READS_AT_ONCE = 64
+};
+
+bool evr_capture_open(evr_capture *capture, const evr_launch_options *options)
+{
+    const struct winsize size = {.ws_row = options->rows ? options->rows : 24,
+                                 .ws_col = options->columns ? options->columns : 80};
+    int ends[2];
+    *capture = (evr_capture){.our_end = -1, .program_end = -1};
+    switch (options->streams) {
+    case EVR_STREAMS_DISCARDED:
+        capture->program_end = open("/dev/null", O_WRONLY | O_CLOEXEC);
+        return capture->program_end >= 0;
+    case EVR_STREAMS_CAPTURED:
+        if (pipe(ends))
+            return false;
+        break;
+    case EVR_STREAMS_PTY:
+        if (openpty(&ends[0], &ends[1], NULL, NULL, &size))
+            return false;
+        break;
+    default:
+        return true;
+    }
+    /* The program's end stays open here too, so that ours never reads as closed. */
+    *capture = (evr_capture){.our_end = ends[0], .program_end = ends[1]};
+    return !fcntl(ends[0], F_SETFD, FD_CLOEXEC) && !fcntl(ends[1], F_SETFD, FD_CLOEXEC) &&
+           !fcntl(ends[0], F_SETFL, O_NONBLOCK);
+}
+
+void evr_capture_close(evr_capture *capture)
+{
+    if (capture->our_end >= 0)
+        close(capture->our_end);
+    if (capture->program_end >= 0)
+        close(capture->program_end);
+    evr_buffer_free(&capture->output);
+}
+
+void evr_capture_collect(evr_capture *capture)
+{
+    evr_buffer *output = &capture->output;
+    uint8_t bytes[READ_BYTES];
+    for (int i = 0; capture->our_end >= 0 && i < READS_AT_ONCE; i++) {
+        const ssize_t size = read(capture->our_end, bytes, sizeof bytes);
+        if (size <= 0)
+            break;
+        evr_buffer_add(output, bytes, (size_t)size);
+    }
+    if (output->size / 2 > KEPT_BYTES) {
+        memmove(output->data, output->data + output->size - KEPT_BYTES, KEPT_BYTES);
+        output->size = KEPT_BYTES;
+    }
+}

@@ -1,0 +1,59 @@
+#include "tools/control/family.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* 0 if there is no such process. */
+static pid_t parent_of(pid_t process)
+{
+    char path[32], line[256] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", (int)process);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    const ssize_t size = read(file, line, sizeof line - 1);
+    close(file);
+    /* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
+    const char *name_end = size > 0 ? strrchr(line, ')') : NULL;
+    return name_end ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10) : 0;
+}
+
+bool evr_is_descendant(pid_t process)
+{
+    const pid_t self = getpid();
+    while (process > 1)
+        if ((process = parent_of(process)) == self)
+            return true;
+    return false;
+}
+
+/* Only children are signalled, since no other process can take a child's id before it is reaped. */
+static bool kill_children(void)
+{
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return false;
+    bool killed = false;
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        const pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (process > 0 && parent_of(process) == getpid() && !kill(process, SIGKILL))
+            killed = true;
+    }
+    closedir(processes);
+    return killed;
+}
+
+void evr_kill_descendants(void)
+{
+    while (kill_children()) {
+        wait(NULL);
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+    }
+}

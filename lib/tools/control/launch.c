@@ -1,0 +1,338 @@
+#include "tools/control/launch.h"
+
+#include "base/quote.h"
+#include "platform/terminal.h"
+#include "platform/ticks.h"
+#include "store/recovery.h"
+#include "tools/control/capture.h"
+#include "tools/control/keeper.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    WAIT_MS = 40,
+    WAITED_LAUNCHES_MAX = 256,
+    SHELL_SIGNAL_BASE = 128 /* a shell exits with this plus the signal that ended its command */
+};
+
+/* An exit this soon after an interruption is taken to be the program's answer to it. */
+#define ANSWER_NS 5000000000u
+
+struct evr_launch {
+    evr_channel *channel;
+    char channel_path[PATH_MAX];
+    evr_capture capture;
+    evr_terminal_state terminal;
+    pid_t keeper;
+    int socket;
+    uint64_t started_ns;
+    double timeout_s;
+    bool in_debugger;
+
+    evr_hang_watch hang_watch;
+    int interruption;
+    uint64_t interrupted_ns;
+    bool hung;
+    bool reported;
+    evr_keeper_report report;
+
+    bool finished;
+    evr_outcome outcome;
+};
+
+static bool make_absolute(char absolute[PATH_MAX], const char *path, evr_error *error)
+{
+    char folder[PATH_MAX] = "";
+    if (!path)
+        return true;
+    if (*path != '/' && !getcwd(folder, sizeof folder))
+        return EVR_FAIL(error, EVR_ERROR_IO, "cannot find the current folder: %s", strerror(errno));
+    return snprintf(absolute, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", path) < PATH_MAX ||
+           EVR_FAIL(error, EVR_ERROR_IO, "the path is too long: %s", path);
+}
+
+static void fill_shown_names(evr_request *request, const evr_launch_options *options)
+{
+    const char *path = options->shown_path ? options->shown_path : options->replay_path;
+    snprintf(request->shown_path, sizeof request->shown_path, "%s", path ? path : "");
+    evr_buffer command = {0};
+    evr_quote_words(&command, options->program);
+    const bool whole = !command.failed && command.size < sizeof request->shown_command;
+    snprintf(request->shown_command, sizeof request->shown_command, "%s",
+             whole ? evr_buffer_text(&command) : "PROGRAM...");
+    evr_buffer_free(&command);
+}
+
+static bool open_channel(evr_launch *launch, const evr_launch_options *options, evr_error *error)
+{
+    evr_channel *channel = launch->channel = evr_channel_create(launch->channel_path, error);
+    if (!channel)
+        return false;
+    channel->request = options->request;
+    channel->speed = options->speed;
+    fill_shown_names(&channel->request, options);
+    if (options->until != EVR_UNTIL_END)
+        evr_channel_run_until(channel, options->until, options->until_value);
+    return make_absolute(channel->request.replay_path, options->replay_path, error) &&
+           make_absolute(channel->request.record_path, options->record_path, error);
+}
+
+static ssize_t receive(const evr_launch *launch, void *packet, size_t size, int flags)
+{
+    return TEMP_FAILURE_RETRY(recv(launch->socket, packet, size, flags));
+}
+
+/* Returns 0 or an errno. */
+static int start_keeper(evr_launch *launch, const evr_launch_options *options)
+{
+    int sockets[2];
+    if (!evr_capture_open(&launch->capture, options) ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
+        return errno;
+    const evr_keeper_plan plan = {options, launch->channel, launch->channel_path, sockets[1],
+                                  launch->capture.program_end};
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    launch->keeper = fork();
+    if (!launch->keeper)
+        evr_keeper_run(&plan, &before);
+    int failure = launch->keeper < 0 ? errno : ECHILD;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    close(sockets[1]);
+    launch->socket = sockets[0];
+    receive(launch, &failure, sizeof failure, 0);
+    return failure;
+}
+
+static void explain_failure(const evr_launch_options *options, int failure, evr_error *error)
+{
+    const char *name = options->debugger ? options->debugger[0] : options->program[0];
+    const bool missing = failure == ENOENT;
+    if (missing && !strchr(name, '/'))
+        evr_error_set(error, EVR_ERROR_NOT_FOUND, "cannot run %s: it is not in PATH%s", name,
+                      access(name, X_OK) ? "" : "; for the one in this folder, put ./ before it");
+    else
+        evr_error_set(error, missing ? EVR_ERROR_NOT_FOUND : EVR_ERROR_IO, "cannot run %s: %s",
+                      name, strerror(failure));
+}
+
+evr_launch *evr_launch_start(const evr_launch_options *options, evr_error *error)
+{
+    evr_launch *launch = malloc(sizeof *launch);
+    if (!launch) {
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    *launch = (evr_launch){.capture = {.our_end = -1, .program_end = -1},
+                           .socket = -1,
+                           .started_ns = evr_monotonic_ns(),
+                           .timeout_s = options->timeout_s,
+                           .in_debugger = options->debugger};
+    if (options->streams == EVR_STREAMS_SHARED || options->streams == EVR_STREAMS_STDERR)
+        launch->terminal = evr_terminal_save();
+    if (open_channel(launch, options, error)) {
+        const int failure = start_keeper(launch, options);
+        if (!failure)
+            return launch;
+        explain_failure(options, failure, error);
+    }
+    launch->finished = true;
+    evr_launch_destroy(launch);
+    return NULL;
+}
+
+void evr_launch_destroy(evr_launch *launch)
+{
+    if (!launch)
+        return;
+    evr_launch_finish(launch);
+    if (launch->socket >= 0)
+        close(launch->socket);
+    if (launch->keeper > 0)
+        TEMP_FAILURE_RETRY(waitpid(launch->keeper, NULL, 0));
+    evr_capture_close(&launch->capture);
+    if (launch->channel)
+        evr_channel_destroy(launch->channel, launch->channel_path);
+    free(launch);
+}
+
+evr_channel *evr_launch_channel(evr_launch *launch)
+{
+    return launch->channel;
+}
+
+evr_buffer *evr_launch_output(evr_launch *launch)
+{
+    return &launch->capture.output;
+}
+
+static void send_signal(const evr_launch *launch, int signal_number)
+{
+    send(launch->socket, &signal_number, sizeof signal_number, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+void evr_launch_interrupt(evr_launch *launch, int signal_number, bool pass_on)
+{
+    launch->interruption = signal_number;
+    launch->interrupted_ns = evr_monotonic_ns();
+    if (pass_on)
+        send_signal(launch, signal_number);
+}
+
+static void take_report(evr_launch *launch, int flags)
+{
+    ssize_t size = receive(launch, &launch->report, sizeof launch->report, flags);
+    /* A keeper that left a packet of ours unread resets the socket, but its report is still there.
+     */
+    if (size < 0 && errno == ECONNRESET)
+        size = receive(launch, &launch->report, sizeof launch->report, flags);
+    launch->reported = size >= 0 || errno != EAGAIN;
+    if (launch->reported && size <= 0)
+        launch->report =
+            (evr_keeper_report){.command_status = W_EXITCODE(0, SIGKILL), .command_killed = true};
+}
+
+static void look_for_a_hang(evr_launch *launch)
+{
+    if (launch->in_debugger || launch->channel->request.mode == EVR_MODE_RECORD)
+        return;
+    const double elapsed_s = (double)(evr_monotonic_ns() - launch->started_ns) / 1e9;
+    launch->outcome.timed_out = launch->timeout_s > 0 && elapsed_s > launch->timeout_s;
+    launch->hung =
+        launch->outcome.timed_out || evr_channel_is_hung(launch->channel, &launch->hang_watch);
+}
+
+bool evr_launch_poll(evr_launch *launch)
+{
+    if (!launch->reported)
+        take_report(launch, MSG_DONTWAIT);
+    evr_capture_collect(&launch->capture);
+    if (!launch->reported && !launch->hung)
+        look_for_a_hang(launch);
+    return launch->reported || launch->hung;
+}
+
+void evr_launch_wait(evr_launch *const *launches, size_t count)
+{
+    struct pollfd news[2 * WAITED_LAUNCHES_MAX];
+    nfds_t watched = 0;
+    for (size_t i = 0; i < count && watched < EVR_COUNT_OF(news); i++) {
+        if (launches[i]) {
+            news[watched++] = (struct pollfd){launches[i]->socket, POLLIN, 0};
+            news[watched++] = (struct pollfd){launches[i]->capture.our_end, POLLIN, 0};
+        }
+    }
+    poll(news, watched, WAIT_MS);
+}
+
+/* As far as its parent, or a wrapper that passes it on, can tell. */
+static evr_ending ending_seen(const evr_launch *launch)
+{
+    const evr_keeper_report *report = &launch->report;
+    const bool direct = report->program_waited;
+    const int status = direct ? report->program_status : report->command_status;
+    const int passed_on = WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
+    if (report->program_killed)
+        return (evr_ending){EVR_END_SIGNAL, SIGKILL};
+    if (!direct && report->command_killed)
+        return (evr_ending){EVR_END_DEATH, 0};
+    if (WIFSIGNALED(status))
+        return (evr_ending){EVR_END_SIGNAL, WTERMSIG(status)};
+    /* ncurses, for one, turns Ctrl-C into _exit(1). */
+    if (launch->interruption && evr_monotonic_ns() - launch->interrupted_ns < ANSWER_NS)
+        return (evr_ending){EVR_END_SIGNAL, launch->interruption};
+    if (direct)
+        return (evr_ending){EVR_END_EXIT, WEXITSTATUS(status)};
+    return passed_on > 0 && passed_on < NSIG ? (evr_ending){EVR_END_SIGNAL, passed_on}
+                                             : (evr_ending){EVR_END_DEATH, 0};
+}
+
+static void finish_recording(evr_launch *launch)
+{
+    const evr_channel *channel = launch->channel;
+    evr_outcome *outcome = &launch->outcome;
+    if (!channel->started || !channel->request.record_path[0])
+        return;
+    snprintf(outcome->recorded_path, PATH_MAX, "%.*s", PATH_MAX - 1, channel->recorded_path);
+    evr_recover(outcome->recorded_path, ending_seen(launch), &outcome->recovery);
+}
+
+static evr_fate fate_of(const evr_launch *launch)
+{
+    const evr_keeper_report *report = &launch->report;
+    if (report->program_waited)
+        return EVR_FATE_WAITED;
+    if (launch->hung && (report->program_killed || !launch->channel->attached))
+        return EVR_FATE_HUNG;
+    const bool unseen = report->command_killed || report->program_killed || launch->in_debugger;
+    return unseen ? EVR_FATE_UNKNOWN : EVR_FATE_WRAPPED;
+}
+
+/* For a replay that we ended, which is no fault of the program's last step. */
+static void cut_short(evr_launch *launch, evr_finding_kind kind, const char *reason)
+{
+    const evr_position position = evr_channel_position(launch->channel);
+    const evr_result result = kind == EVR_FOUND_HANG ? EVR_DIVERGED : EVR_CANNOT_VERIFY;
+    evr_finding *finding = &launch->outcome.finding;
+    *finding = (evr_finding){.kind = kind,
+                             .verdict = {.result = result, .counts = position.counts},
+                             .frame = position.frame};
+    snprintf(finding->summary, sizeof finding->summary, "%s in frame %" PRIu64, reason,
+             position.frame);
+    snprintf(finding->verdict.report, sizeof finding->verdict.report, "%s\n", finding->summary);
+}
+
+static void judge(evr_launch *launch)
+{
+    const evr_channel *channel = launch->channel;
+    const evr_keeper_report *report = &launch->report;
+    evr_outcome *outcome = &launch->outcome;
+    const bool undecided = !channel->concluded;
+    const int status = report->program_waited ? report->program_status : report->command_status;
+    if (channel->request.mode == EVR_MODE_RECORD)
+        outcome->finding = channel->finding;
+    else if (undecided && (outcome->stopped || (launch->in_debugger && channel->attached)))
+        cut_short(launch, EVR_FOUND_UNVERIFIABLE, "cannot verify: the replay was stopped");
+    else if (undecided && outcome->timed_out && report->program_killed)
+        cut_short(launch, EVR_FOUND_HANG, "timed out: the time allowed for the replay ran out");
+    else
+        evr_channel_conclude(channel, fate_of(launch), status, &outcome->finding);
+}
+
+const evr_outcome *evr_launch_finish(evr_launch *launch)
+{
+    evr_outcome *outcome = &launch->outcome;
+    if (launch->finished)
+        return outcome;
+    launch->finished = true;
+    if (!launch->reported) {
+        outcome->stopped = !launch->hung;
+        send_signal(launch, SIGKILL);
+        take_report(launch, 0);
+    }
+    evr_capture_collect(&launch->capture);
+    outcome->duration_ns = evr_monotonic_ns() - launch->started_ns;
+    outcome->attached = launch->channel->attached;
+    outcome->wait_status = launch->report.command_status;
+    judge(launch);
+    evr_terminal_restore(&launch->terminal,
+                         outcome->wait_status || outcome->finding.verdict.result != EVR_MATCHED);
+    finish_recording(launch);
+    return outcome;
+}
+
+const evr_outcome *evr_launch_await(evr_launch *launch, int (*interrupted)(void))
+{
+    while (!evr_launch_poll(launch) && !(interrupted && interrupted()))
+        evr_launch_wait(&launch, 1);
+    return evr_launch_finish(launch);
+}

@@ -1,0 +1,47 @@
+#include "tools/formats/text/words.h"
+
+#include <string.h>
+
+#define WORDS(name, ...)                                                                           \
+    static const char *const name##_items[] = {__VA_ARGS__};                                       \
+    const text_words name = {name##_items, EVR_COUNT_OF(name##_items)}
+
+WORDS(text_event_words, [EVR_EVENT_INPUT] = "input", [EVR_EVENT_IMMEDIATE] = "publish",
+      [EVR_EVENT_QUEUED] = "enqueue", [EVR_EVENT_TIMER] = "timer");
+WORDS(text_read_words, [EVR_READ_VALUE] = "value", [EVR_READ_BLOB] = "blob",
+      [EVR_READ_POLL] = "poll", [EVR_READ_CLOCK] = "clock", [EVR_READ_BUDGET] = "budget");
+WORDS(text_use_words, [EVR_TYPE_OF_EVENT] = "event", [EVR_TYPE_OF_AWAITED] = "awaited",
+      [EVR_TYPE_OF_CHECK] = "check", [EVR_TYPE_OF_SCALAR] = "scalar");
+WORDS(text_phase_words, [EVR_CALL_DIRECT] = "direct", [EVR_CALL_CAPTURE] = "capture",
+      [EVR_CALL_TARGET] = "target", [EVR_CALL_BUBBLE] = "bubble");
+WORDS(text_outcome_words, [EVR_CALL_RETURNED] = "returned", [EVR_CALL_CONSUMED] = "consumed",
+      [EVR_CALL_STOPPED] = "stopped", [EVR_CALL_ABORTED] = "aborted");
+WORDS(text_end_words, [EVR_END_NONE] = "unknown", [EVR_END_EXIT] = "exit", [EVR_END_STOP] = "stop",
+      [EVR_END_SIGNAL] = "signal", [EVR_END_DEATH] = "death");
+WORDS(text_cut_words, [EVR_CUT_SIZE_LIMIT] = "size-limit", [EVR_CUT_DISK_FULL] = "disk-full",
+      [EVR_CUT_WRITE_FAILED] = "write-failed", [EVR_CUT_STALLED] = "stalled",
+      [EVR_CUT_NO_MEMORY] = "no-memory", [EVR_CUT_SIDE_FILE_MISSING] = "side-file-missing",
+      [EVR_CUT_RING_DAMAGED] = "ring-damaged");
+
+int text_word_find(const text_words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (words->items[i] && strcmp(words->items[i], word) == 0)
+            return (int)i;
+    return -1;
+}
+
+uint64_t text_infinity_bits(evr_kind kind)
+{
+    return kind == EVR_KIND_F32 ? 0x7f800000u : 0x7ff0000000000000u;
+}
+
+uint64_t text_nan_bits(evr_kind kind)
+{
+    return evr_bits_canonical(kind, text_infinity_bits(kind) + 1);
+}
+
+uint64_t text_sign_bit(evr_kind kind)
+{
+    return UINT64_C(1) << (kind == EVR_KIND_F32 ? 31 : 63);
+}

@@ -1,0 +1,37 @@
+/* The vocabulary that writing and reading the text form share. */
+#ifndef EVR_FORMATS_TEXT_WORDS_H
+#define EVR_FORMATS_TEXT_WORDS_H
+
+#include "store/rows.h"
+#include "types/number.h"
+
+#define TEXT_WHOLE_LIMIT (INT64_C(1) << 53) /* from here on, JSON readers round whole numbers */
+
+enum {
+    TEXT_FORMAT = 1
+};
+
+/* An enum's words, by value. A value that the text cannot hold has NULL. */
+typedef struct text_words {
+    const char *const *items;
+    size_t count;
+} text_words;
+
+extern const text_words text_event_words, text_read_words, text_use_words, text_phase_words,
+    text_outcome_words, text_end_words, text_cut_words;
+
+/* -1 when it is not one of them. */
+int text_word_find(const text_words *words, const char *word);
+
+/* For what a read's later lines need not repeat. */
+static inline uint64_t text_read_key(evr_read_kind kind, evr_name_id name)
+{
+    return (uint64_t)name << 8 | kind;
+}
+
+/* The bits of an infinity, and of the NaN that is spelt "nan". */
+uint64_t text_infinity_bits(evr_kind kind);
+uint64_t text_nan_bits(evr_kind kind);
+uint64_t text_sign_bit(evr_kind kind);
+
+#endif

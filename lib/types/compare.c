@@ -1,0 +1,318 @@
+#include "types/compare.h"
+
+#include "base/escape.h"
+#include "types/number.h"
+#include "types/print.h"
+#include "types/steps.h"
+
+#include <stdlib.h>
+
+typedef struct whole_plan {
+    evr_plan plan;
+    evr_pair pairs[];
+} whole_plan;
+
+static bool same_type(const evr_leaf *a, const evr_leaf *b)
+{
+    return a->kind == b->kind && a->count == b->count;
+}
+
+static evr_pairing pairing_of(const evr_leaf *recorded, const evr_leaf *live)
+{
+    if (!(recorded && evr_leaf_is_compared(recorded)) && !(live && evr_leaf_is_compared(live)))
+        return EVR_PAIR_SKIPPED;
+    if (!recorded || !live)
+        return live ? EVR_PAIR_NEW : EVR_PAIR_GONE;
+    if (!same_type(recorded, live))
+        return EVR_PAIR_RETYPED;
+    return evr_leaf_is_compared(live) && evr_leaf_is_stored(recorded) ? EVR_PAIR_COMPARED
+                                                                      : EVR_PAIR_UNVERIFIED;
+}
+
+static bool is_change(const evr_pair *pair)
+{
+    return pair->pairing == EVR_PAIR_NEW || pair->pairing == EVR_PAIR_GONE ||
+           pair->pairing == EVR_PAIR_RETYPED;
+}
+
+static bool is_obstacle(const evr_pair *pair)
+{
+    return pair->live && !(pair->recorded && same_type(pair->recorded, pair->live) &&
+                           evr_leaf_is_stored(pair->recorded));
+}
+
+static bool lie_alike(const evr_leaf *recorded, const evr_leaf *live)
+{
+    return recorded && live && same_type(recorded, live) &&
+           recorded->wire_size == live->wire_size && recorded->wire_offset == live->wire_offset;
+}
+
+static const evr_enum_value *find_enumerator(const evr_enum *names, const char *name)
+{
+    for (size_t i = 0; i < names->value_count; i++)
+        if (strcmp(names->values[i].name, name) == 0)
+            return &names->values[i];
+    return NULL;
+}
+
+static bool is_renumbered(const evr_leaf *recorded, const evr_leaf *live)
+{
+    if (!recorded || !live || !recorded->names || !live->names)
+        return false;
+    for (size_t i = 0; i < live->names->value_count; i++) {
+        const evr_enum_value *is = &live->names->values[i];
+        const evr_enum_value *was = find_enumerator(recorded->names, is->name);
+        if (was && was->value != is->value)
+            return true;
+    }
+    return false;
+}
+
+bool evr_pair_renumber(const evr_pair *pair, uint64_t *bits)
+{
+    if (!pair->renumbered || !evr_enum_name(pair->recorded, *bits))
+        return true;
+    const evr_enum *recorded = pair->recorded->names;
+    for (size_t i = 0; i < recorded->value_count; i++) {
+        const evr_enum_value *was = &recorded->values[i];
+        const evr_enum_value *is =
+            (uint64_t)was->value == *bits ? find_enumerator(pair->live->names, was->name) : NULL;
+        if (is) {
+            *bits = (uint64_t)is->value;
+            return true;
+        }
+    }
+    const char *heir = evr_enum_name(pair->live, *bits);
+    return !heir || !find_enumerator(recorded, heir);
+}
+
+static void add_pair(whole_plan *whole, const char *name, const evr_leaf *recorded,
+                     const evr_leaf *live)
+{
+    evr_plan *plan = &whole->plan;
+    evr_pair *pair = &whole->pairs[plan->pair_count++];
+    *pair =
+        (evr_pair){pairing_of(recorded, live), name, recorded, live, is_renumbered(recorded, live)};
+    if (!plan->unignored && pair->pairing == EVR_PAIR_COMPARED && !evr_leaf_is_compared(recorded))
+        plan->unignored = pair;
+    plan->changed_count += is_change(pair);
+    plan->unverified_count += pair->pairing == EVR_PAIR_UNVERIFIED;
+    plan->same_wire &= lie_alike(recorded, live) && !pair->renumbered;
+    plan->can_decode &= !is_obstacle(pair);
+}
+
+evr_plan *evr_plan_create(const evr_layout *recorded, const evr_layout *live)
+{
+    const size_t most = (size_t)recorded->leaf_count + live->leaf_count;
+    whole_plan *whole = malloc(sizeof *whole + most * sizeof(evr_pair));
+    if (!whole)
+        return NULL;
+    whole->plan = (evr_plan){.recorded = recorded,
+                             .live = live,
+                             .pairs = whole->pairs,
+                             .same_wire = true,
+                             .can_decode = true};
+    for (uint32_t i = 0; i < live->leaf_count; i++) {
+        const evr_leaf *leaf = &live->leaves[i];
+        add_pair(whole, leaf->name, evr_layout_find(recorded, leaf->name), leaf);
+    }
+    for (uint32_t i = 0; i < recorded->leaf_count; i++) {
+        const evr_leaf *leaf = &recorded->leaves[i];
+        if (!evr_layout_find(live, leaf->name))
+            add_pair(whole, leaf->name, leaf, NULL);
+    }
+    return &whole->plan;
+}
+
+void evr_plan_destroy(evr_plan *plan)
+{
+    free(plan);
+}
+
+static const evr_pair *first_pair(const evr_plan *plan, bool (*wanted)(const evr_pair *))
+{
+    for (uint32_t i = 0; i < plan->pair_count; i++) {
+        if (wanted(&plan->pairs[i]))
+            return &plan->pairs[i];
+    }
+    return NULL;
+}
+
+const evr_pair *evr_plan_first_change(const evr_plan *plan)
+{
+    return first_pair(plan, is_change);
+}
+
+static const char *fate_of(const evr_pair *pair)
+{
+    if (!pair->recorded)
+        return "is new";
+    if (!pair->live)
+        return "is gone";
+    if (pair->recorded->kind == EVR_KIND_POINTER)
+        return "is a pointer, so it was not recorded";
+    if (pair->recorded->flags & EVR_FIELD_SECRET)
+        return "was recorded as a secret, with no value";
+    if (pair->live->flags & EVR_FIELD_SECRET)
+        return "is now a secret";
+    if (pair->live->flags & EVR_FIELD_IGNORED)
+        return pair->pairing == EVR_PAIR_SKIPPED ? "is ignored" : "is now ignored";
+    return "is compared";
+}
+
+void evr_pair_explain(evr_buffer *out, const evr_pair *pair)
+{
+    evr_buffer_add_text(out, "field ");
+    evr_escape_quoted(out, evr_text_bytes(pair->name));
+    if (pair->recorded && pair->live && !same_type(pair->recorded, pair->live)) {
+        evr_buffer_add_text(out, " was ");
+        evr_print_leaf_type(out, pair->recorded);
+        evr_buffer_add_text(out, " and is now ");
+        evr_print_leaf_type(out, pair->live);
+    } else {
+        evr_buffer_printf(out, " %s", fate_of(pair));
+    }
+}
+
+static bool same_bytes(evr_bytes a, evr_bytes b)
+{
+    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/* Whether two numbers of one kind count as the same. */
+static bool bits_match(evr_kind kind, uint64_t a, uint64_t b, double tolerance)
+{
+    if (evr_bits_canonical(kind, a) == evr_bits_canonical(kind, b))
+        return true;
+    if (!evr_kind_is_float(kind) || tolerance <= 0 || evr_bits_are_nan(kind, a) ||
+        evr_bits_are_nan(kind, b))
+        return false;
+    const double distance = evr_bits_to_double(kind, a) - evr_bits_to_double(kind, b);
+    return distance <= tolerance && distance >= -tolerance;
+}
+
+static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, evr_bytes recorded,
+                                   evr_bytes live)
+{
+    evr_difference difference = {.pair = pair};
+    if (pair->pairing != EVR_PAIR_COMPARED)
+        return difference;
+    const evr_leaf *leaf = pair->live;
+    if (!evr_kind_is_number(leaf->kind)) {
+        const evr_bytes was = evr_wire_text(plan->recorded, pair->recorded, recorded);
+        const evr_bytes is = evr_wire_text(plan->live, leaf, live);
+        difference.element_count = !was.data != !is.data || !same_bytes(was, is);
+        return difference;
+    }
+    for (uint32_t i = 0; i < evr_leaf_elements(leaf); i++) {
+        uint64_t was = evr_wire_bits(pair->recorded, recorded, i);
+        if (evr_pair_renumber(pair, &was) &&
+            bits_match(leaf->kind, was, evr_wire_bits(leaf, live, i), leaf->tolerance))
+            continue;
+        if (difference.element_count++ == 0)
+            difference.element = i;
+    }
+    return difference;
+}
+
+size_t evr_plan_differences(const evr_plan *plan, evr_bytes recorded, evr_bytes live,
+                            evr_difference *differences, size_t capacity)
+{
+    if (plan->same_wire && same_bytes(recorded, live))
+        return 0;
+    size_t count = 0;
+    for (uint32_t i = 0; i < plan->pair_count; i++) {
+        const evr_difference difference = compare_pair(plan, &plan->pairs[i], recorded, live);
+        if (!difference.element_count && !is_change(difference.pair))
+            continue;
+        if (count < capacity)
+            differences[count] = difference;
+        count++;
+    }
+    return count;
+}
+
+bool evr_plan_matches(const evr_plan *plan, evr_bytes recorded, evr_bytes live)
+{
+    return evr_plan_differences(plan, recorded, live, NULL, 0) == 0;
+}
+
+static bool check_decodable(const evr_plan *plan, evr_bytes recorded, evr_error *error)
+{
+    const char *name = plan->live->name;
+    if (!plan->live->native_size)
+        return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "%.200s is not one of the program's types",
+                        name);
+    if (!plan->can_decode) {
+        evr_buffer why = {0};
+        evr_pair_explain(&why, first_pair(plan, is_obstacle));
+        evr_error_set(error, EVR_ERROR_DESCRIPTION, "%.200s cannot be rebuilt: %s", name,
+                      evr_buffer_text(&why));
+        evr_buffer_free(&why);
+        return false;
+    }
+    return evr_wire_is_valid(plan->recorded, recorded) ||
+           EVR_FAIL(error, EVR_ERROR_FORMAT, "a recorded %.200s is damaged", name);
+}
+
+static void decode_fixed(const evr_plan *plan, const evr_pair *pair, evr_bytes recorded,
+                         uint8_t *member)
+{
+    const evr_leaf *leaf = pair->recorded;
+    if (leaf->kind == EVR_KIND_BOOL) {
+        for (uint32_t i = 0; i < leaf->wire_size; i++)
+            member[i] = recorded.data[leaf->wire_offset + i] != 0;
+    } else {
+        const size_t size = leaf->kind == EVR_KIND_CHARS
+                                ? evr_wire_text(plan->recorded, leaf, recorded).size
+                                : leaf->wire_size;
+        memcpy(member, recorded.data + leaf->wire_offset, size);
+    }
+}
+
+static bool decode_enum(const evr_pair *pair, evr_bytes recorded, uint8_t *member, evr_error *error)
+{
+    const evr_kind kind = pair->live->kind;
+    for (uint32_t i = 0; i < evr_leaf_elements(pair->live); i++) {
+        uint64_t bits = evr_wire_bits(pair->recorded, recorded, i);
+        if (!evr_pair_renumber(pair, &bits))
+            return EVR_FAIL(error, EVR_ERROR_DESCRIPTION,
+                            "field \"%.200s\" is %.200s, which the program's enum no longer has",
+                            pair->name, evr_enum_name(pair->recorded, bits));
+        evr_bits_store(kind, bits, member + (size_t)i * evr_kind_size(kind));
+    }
+    return true;
+}
+
+const void *evr_plan_decode(const evr_plan *plan, evr_bytes recorded, evr_buffer *room,
+                            evr_error *error)
+{
+    if (!check_decodable(plan, recorded, error))
+        return NULL;
+    const evr_layout *live = plan->live;
+    const size_t tail_size = recorded.size - plan->recorded->fixed_size +
+                             evr_layout_whole(live)->variable.count * EVR_PLACE_SLACK;
+    evr_buffer_clear(room);
+    uint8_t *native =
+        evr_buffer_extend(room, tail_size + live->native_alignment + live->native_size);
+    if (!native) {
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    native += (0 - (uintptr_t)native) & (live->native_alignment - 1);
+    memset(native, 0, live->native_size);
+
+    uint8_t *tail = native + live->native_size;
+    for (uint32_t i = 0; i < live->leaf_count; i++) {
+        const evr_pair *pair = &plan->pairs[i];
+        uint8_t *member = native + pair->live->native_offset;
+        if (evr_leaf_is_variable(pair->live))
+            tail = evr_native_place(pair->live->kind, member,
+                                    evr_wire_text(plan->recorded, pair->recorded, recorded), tail);
+        else if (!pair->renumbered)
+            decode_fixed(plan, pair, recorded, member);
+        else if (!decode_enum(pair, recorded, member, error))
+            return NULL;
+    }
+    return native;
+}

@@ -1,0 +1,287 @@
+/* From a program's description of a struct to its layout. */
+#include "types/number.h"
+#include "types/steps.h"
+
+#include <stdlib.h>
+
+enum {
+    LISTED_MAX = 64 /* by EVR_DESCRIBE */
+};
+
+typedef struct flattener {
+    const char *type_name;
+    EVR_ARRAY(evr_leaf) leaves;
+    evr_buffer names; /* each leaf's in turn, with terminators */
+    evr_buffer path;
+    bool partial;
+    evr_error *error;
+} flattener;
+
+/* What a member takes from the fields around it. */
+typedef struct context {
+    size_t offset;
+    unsigned flags;
+    double tolerance;
+    unsigned depth;
+} context;
+
+static bool add_type(flattener *flat, const evr_type *type, context outer);
+
+static bool refuse(flattener *flat, evr_status status, const char *fault)
+{
+    const char *path = evr_buffer_text(&flat->path);
+    if (flat->path.failed)
+        return EVR_FAIL_MEMORY(flat->error);
+    if (!*path)
+        return EVR_FAIL(flat->error, status, "%.200s %s", flat->type_name, fault);
+    return EVR_FAIL(flat->error, status, "%.200s: field \"%.200s\" %s", flat->type_name, path,
+                    fault);
+}
+
+static size_t native_size_of(evr_kind kind, size_t count)
+{
+    switch (kind) {
+    case EVR_KIND_CHARS:
+        return count;
+    case EVR_KIND_STRING:
+    case EVR_KIND_POINTER:
+        return sizeof(void *);
+    case EVR_KIND_BLOB:
+        return sizeof(evr_blob);
+    default:
+        return evr_kind_size(kind) * (count ? count : 1);
+    }
+}
+
+static bool add_leaf(flattener *flat, const evr_field *field, size_t count, context at)
+{
+    if (flat->leaves.count == EVR_LEAVES_MAX)
+        return refuse(flat, EVR_ERROR_TOO_LARGE, "is past the limit of 65536 fields in all");
+    evr_leaf *leaf = EVR_ARRAY_PUSH(&flat->leaves);
+    if (!leaf)
+        return EVR_FAIL_MEMORY(flat->error);
+    *leaf = (evr_leaf){
+        .kind = field->kind,
+        .count = (uint32_t)count,
+        .flags = at.flags,
+        .tolerance = evr_kind_is_float(field->kind) ? at.tolerance : field->tolerance,
+        .names = field->names,
+        .native_offset = (uint32_t)at.offset,
+    };
+    evr_buffer_add(&flat->names, flat->path.data, flat->path.size);
+    evr_buffer_add(&flat->names, "", 1);
+    return true;
+}
+
+static bool add_element(flattener *flat, const evr_field *field, size_t size, context at)
+{
+    if (field->kind == EVR_KIND_STRUCT)
+        return add_type(flat, field->nested, at);
+    return add_leaf(flat, field, field->kind == EVR_KIND_CHARS ? size : 0, at);
+}
+
+static bool add_elements(flattener *flat, const evr_field *field, context at)
+{
+    const size_t size = field->size / field->count, path_size = flat->path.size;
+    for (size_t i = 0; i < field->count; i++, at.offset += size) {
+        flat->path.size = path_size;
+        evr_buffer_printf(&flat->path, "[%zu]", i);
+        if (!add_element(flat, field, size, at))
+            return false;
+    }
+    return true;
+}
+
+/* What is wrong with a field's place in its struct, or NULL. */
+static const char *field_fault(const evr_type *type, const evr_field *field)
+{
+    if (!field->name || !*field->name)
+        return "has a member with no name";
+    if (field->kind < EVR_KIND_I8 || field->kind > EVR_KIND_STRUCT)
+        return "is of no known kind";
+    if (field->offset > type->size || field->size > type->size - field->offset)
+        return "lies outside its struct";
+    if (field->kind == EVR_KIND_STRUCT && !field->nested)
+        return "is a struct with no description";
+
+    const size_t count = field->count ? field->count : 1, size = field->size / count;
+    const size_t wanted = field->kind == EVR_KIND_STRUCT  ? field->nested->size
+                          : field->kind == EVR_KIND_CHARS ? size
+                                                          : native_size_of(field->kind, 0);
+    if (!size || size != wanted || size * count != field->size)
+        return "has a size that does not fit its kind and count";
+    return NULL;
+}
+
+static bool add_field(flattener *flat, const evr_type *type, const evr_field *field, context outer)
+{
+    if (field->name && *field->name)
+        evr_buffer_printf(&flat->path, "%s%s", outer.depth ? "." : "", field->name);
+    const char *fault = field_fault(type, field);
+    if (fault)
+        return refuse(flat, EVR_ERROR_DESCRIPTION, fault);
+
+    const context at = {
+        .offset = outer.offset + field->offset,
+        .flags = outer.flags | field->flags,
+        .tolerance = field->tolerance != 0 ? field->tolerance : outer.tolerance,
+        .depth = outer.depth + 1,
+    };
+    if (evr_kind_is_number(field->kind))
+        return add_leaf(flat, field, field->count, at);
+    return field->count ? add_elements(flat, field, at) : add_element(flat, field, field->size, at);
+}
+
+/* C counts an anonymous union as one member, so the rest of it shows only as too much padding. */
+static bool has_unexplained_gap(const evr_type *type)
+{
+    for (size_t i = 0; i < type->field_count && type->field_count <= LISTED_MAX; i++) {
+        const size_t end = type->fields[i].offset + type->fields[i].size;
+        size_t next = type->size;
+        for (size_t k = 0; k < type->field_count; k++) {
+            if (type->fields[k].offset >= end && type->fields[k].offset < next)
+                next = type->fields[k].offset;
+        }
+        if (next - end >= type->alignment)
+            return true;
+    }
+    return false;
+}
+
+static bool add_type(flattener *flat, const evr_type *type, context outer)
+{
+    if (outer.depth > EVR_NESTING_MAX)
+        return refuse(flat, EVR_ERROR_TOO_LARGE, "is nested more than 16 structs deep");
+    if (type->size > EVR_PAYLOAD_MAX || type->alignment > EVR_PAYLOAD_MAX)
+        return refuse(flat, EVR_ERROR_TOO_LARGE, "is larger than 4 MiB");
+    if (!type->size || !type->alignment || (type->alignment & (type->alignment - 1)))
+        return refuse(flat, EVR_ERROR_DESCRIPTION,
+                      "needs a size, and an alignment that is a power of two");
+    if (type->field_count && !type->fields)
+        return refuse(flat, EVR_ERROR_DESCRIPTION, "has a count of fields but no list of them");
+
+    const size_t path_size = flat->path.size;
+    for (size_t i = 0; i < type->field_count; i++) {
+        if (!add_field(flat, type, &type->fields[i], outer))
+            return false;
+        flat->path.size = path_size;
+    }
+    flat->partial |= type->partial || has_unexplained_gap(type);
+    return true;
+}
+
+static bool attach_names(flattener *flat)
+{
+    if (flat->names.failed || flat->path.failed)
+        return EVR_FAIL_MEMORY(flat->error);
+    const char *name = (const char *)flat->names.data;
+    for (size_t i = 0; i < flat->leaves.count; i++, name += strlen(name) + 1)
+        flat->leaves.items[i].name = name;
+    return true;
+}
+
+static int by_offset(const void *a, const void *b)
+{
+    const uint32_t first = ((const evr_leaf *)a)->native_offset,
+                   second = ((const evr_leaf *)b)->native_offset;
+    return (first > second) - (first < second);
+}
+
+/* Sorts the leaves. An overlap could store a secret or an address under another field's name. */
+static bool check_overlap(flattener *flat)
+{
+    evr_leaf *leaves = flat->leaves.items;
+    if (flat->leaves.count)
+        qsort(leaves, flat->leaves.count, sizeof *leaves, by_offset);
+    for (size_t i = 1; i < flat->leaves.count; i++) {
+        const evr_leaf *before = &leaves[i - 1];
+        if (before->native_offset + native_size_of(before->kind, before->count) >
+            leaves[i].native_offset)
+            return EVR_FAIL(
+                flat->error, EVR_ERROR_DESCRIPTION,
+                "%.200s: fields \"%.200s\" and \"%.200s\" overlap; list only one of them",
+                flat->type_name, before->name, leaves[i].name);
+    }
+    return true;
+}
+
+static bool add_step(evr_layout_steps *steps, evr_kind kind, const evr_leaf *leaf)
+{
+    evr_layout_step *last = steps->count ? &steps->items[steps->count - 1] : NULL;
+    if (last && last->kind == kind && evr_kind_is_number(kind) &&
+        last->native_offset + last->size == leaf->native_offset) {
+        last->size += leaf->wire_size;
+        return true;
+    }
+    evr_layout_step *step = EVR_ARRAY_PUSH(steps);
+    if (step)
+        *step = (evr_layout_step){kind, leaf->native_offset, leaf->wire_size};
+    return step != NULL;
+}
+
+static bool add_steps(evr_whole_layout *whole, const evr_leaf *leaf)
+{
+    const evr_kind kind = leaf->kind;
+    if (evr_leaf_is_stored(leaf) &&
+        !add_step(&whole->encoding, evr_kind_is_number(kind) ? EVR_KIND_U8 : kind, leaf))
+        return false;
+    return !evr_leaf_is_compared(leaf) || leaf->tolerance > 0 ||
+           add_step(&whole->digesting, evr_kind_is_integer(kind) ? EVR_KIND_U8 : kind, leaf);
+}
+
+static void plan_digest_by_words(evr_whole_layout *whole)
+{
+    evr_layout *layout = &whole->layout;
+    uint32_t end = 0;
+    for (size_t i = 0; i < whole->digesting.count; i++) {
+        const evr_layout_step step = whole->digesting.items[i];
+        const bool is_float = step.kind == EVR_KIND_F32 || step.kind == EVR_KIND_F64;
+        const uint32_t width = evr_kind_size(step.kind);
+        if ((!is_float && step.kind != EVR_KIND_U8) || step.native_offset != end || end % width ||
+            step.size > sizeof layout->exponent_bits - end)
+            return;
+        for (uint32_t at = end; is_float && at < end + step.size; at += width)
+            layout->exponent_bits[at / 8] |=
+                width == 8 ? UINT64_C(0x7ff) << 52 : UINT64_C(0xff) << (23 + at % 8 * 8);
+        end += step.size;
+    }
+    layout->digest_words = end % 8 ? 0 : end / 8;
+}
+
+static bool bind_to_native(evr_whole_layout *whole, const evr_type *type, const flattener *flat)
+{
+    for (size_t i = 0; i < flat->leaves.count; i++) {
+        whole->leaves.items[i].native_offset = flat->leaves.items[i].native_offset;
+        if (!add_steps(whole, &whole->leaves.items[i]))
+            return EVR_FAIL_MEMORY(flat->error);
+    }
+    plan_digest_by_words(whole);
+    const evr_layout_step *steps = whole->encoding.items;
+    whole->layout.native_size = (uint32_t)type->size;
+    whole->layout.native_alignment = (uint32_t)type->alignment;
+    whole->layout.is_plain =
+        whole->encoding.count == 1 && steps->kind == EVR_KIND_U8 && steps->size == type->size;
+    return true;
+}
+
+evr_layout *evr_layout_create(const evr_type *type, evr_error *error)
+{
+    if (!type || !type->name) {
+        evr_error_set(error, EVR_ERROR_DESCRIPTION, "a type needs a description with a name");
+        return NULL;
+    }
+    flattener flat = {.type_name = type->name, .error = error};
+    evr_layout *layout = NULL;
+    if (add_type(&flat, type, (context){0}) && attach_names(&flat))
+        layout = evr_layout_from_leaves(type->name, flat.partial, flat.leaves.items,
+                                        flat.leaves.count, error);
+    if (layout &&
+        !(bind_to_native((evr_whole_layout *)layout, type, &flat) && check_overlap(&flat))) {
+        evr_layout_destroy(layout);
+        layout = NULL;
+    }
+    free(flat.leaves.items);
+    evr_buffer_free(&flat.names);
+    evr_buffer_free(&flat.path);
+    return layout;
+}

@@ -1,0 +1,235 @@
+/* Every layout is made by reading its saved form, so one set of rules covers a program's types and
+ * a recording's. */
+#include "base/hash.h"
+#include "types/number.h"
+#include "types/steps.h"
+
+#include <float.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    uint32_t size;
+} KINDS[] = {
+    {"unknown", 0}, {"i8", 1},     {"i16", 2},  {"i32", 4},     {"i64", 8},    {"u8", 1},
+    {"u16", 2},     {"u32", 4},    {"u64", 8},  {"f32", 4},     {"f64", 8},    {"bool", 1},
+    {"chars", 0},   {"string", 0}, {"blob", 0}, {"pointer", 0}, {"struct", 0},
+};
+
+const char *evr_kind_name(evr_kind kind)
+{
+    return KINDS[kind < EVR_COUNT_OF(KINDS) ? kind : 0].name;
+}
+
+uint32_t evr_kind_size(evr_kind kind)
+{
+    return KINDS[kind < EVR_COUNT_OF(KINDS) ? kind : 0].size;
+}
+
+static bool is_good_name(const char *name)
+{
+    return *name && strlen(name) <= EVR_NAME_MAX;
+}
+
+/* What is wrong with a leaf, or NULL. */
+static const char *leaf_fault(const evr_leaf *leaf)
+{
+    if (!is_good_name(leaf->name))
+        return "needs a name of 1 to 1024 bytes";
+    if (leaf->kind < EVR_KIND_I8 || leaf->kind > EVR_KIND_POINTER)
+        return "is of no known kind";
+    if (leaf->flags & ~(unsigned)(EVR_FIELD_IGNORED | EVR_FIELD_SECRET))
+        return "has unknown flags";
+    if (leaf->kind == EVR_KIND_CHARS && !leaf->count)
+        return "is a char array with no room";
+    if (leaf->kind > EVR_KIND_CHARS && leaf->count)
+        return "cannot have a count";
+    if (!(leaf->tolerance >= 0 && leaf->tolerance <= DBL_MAX))
+        return "needs a tolerance that is finite and not negative";
+    if (leaf->tolerance > 0 && !evr_kind_is_float(leaf->kind))
+        return "has a tolerance, which only a float can have";
+    if (leaf->names && !evr_kind_is_integer(leaf->kind))
+        return "has enumerators, which only an integer can have";
+    return NULL;
+}
+
+static bool check_names(const evr_whole_layout *whole, evr_error *error)
+{
+    if (!is_good_name(whole->layout.name))
+        return EVR_FAIL(error, EVR_ERROR_DESCRIPTION, "a type needs a name of 1 to %u bytes",
+                        EVR_NAME_MAX);
+    for (size_t i = 0; i < whole->enumerators.count; i++) {
+        if (!is_good_name(whole->enumerators.items[i].name))
+            return EVR_FAIL(error, EVR_ERROR_DESCRIPTION,
+                            "%.200s: an enumerator needs a name of 1 to %u bytes",
+                            whole->layout.name, EVR_NAME_MAX);
+    }
+    return true;
+}
+
+static uint64_t wire_size_of(const evr_leaf *leaf)
+{
+    if (!evr_leaf_is_stored(leaf))
+        return 0;
+    if (evr_leaf_is_variable(leaf))
+        return sizeof(uint32_t);
+    if (leaf->kind == EVR_KIND_CHARS)
+        return leaf->count;
+    return (uint64_t)evr_kind_size(leaf->kind) * evr_leaf_elements(leaf);
+}
+
+static bool list_variable(evr_whole_layout *whole, const evr_leaf *leaf, evr_error *error)
+{
+    if (whole->variable.count == EVR_VARIABLE_LEAVES_MAX)
+        return EVR_FAIL(error, EVR_ERROR_TOO_LARGE, "%.200s has more than %d strings and blobs",
+                        whole->layout.name, EVR_VARIABLE_LEAVES_MAX);
+    const evr_leaf **slot = EVR_ARRAY_PUSH(&whole->variable);
+    if (!slot)
+        return EVR_FAIL_MEMORY(error);
+    *slot = leaf;
+    whole->layout.has_variable = true;
+    return true;
+}
+
+static bool place_leaf(evr_whole_layout *whole, evr_leaf *leaf, evr_error *error)
+{
+    evr_layout *layout = &whole->layout;
+    const char *fault = leaf_fault(leaf);
+    if (fault)
+        return EVR_FAIL(error, EVR_ERROR_DESCRIPTION, "%.200s: field \"%.200s\" %s", layout->name,
+                        leaf->name, fault);
+    const uint64_t size = wire_size_of(leaf);
+    if (layout->fixed_size + size > EVR_PAYLOAD_MAX)
+        return EVR_FAIL(error, EVR_ERROR_TOO_LARGE, "%.200s is larger than %u bytes", layout->name,
+                        EVR_PAYLOAD_MAX);
+    leaf->wire_offset = layout->fixed_size;
+    leaf->wire_size = (uint32_t)size;
+    layout->fixed_size += leaf->wire_size;
+    layout->has_unstored |= !evr_leaf_is_stored(leaf);
+    return !evr_leaf_is_variable(leaf) || list_variable(whole, leaf, error);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(const evr_leaf *const *)a)->name, (*(const evr_leaf *const *)b)->name);
+}
+
+static bool index_names(evr_whole_layout *whole, evr_error *error)
+{
+    const size_t count = whole->leaves.count;
+    if (!count)
+        return true;
+    if (!EVR_ARRAY_RESERVE(&whole->by_name, count))
+        return EVR_FAIL_MEMORY(error);
+    const evr_leaf **sorted = whole->by_name.items;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = &whole->leaves.items[i];
+    whole->by_name.count = count;
+    qsort(sorted, count, sizeof *sorted, by_name);
+    for (size_t i = 1; i < count; i++) {
+        if (by_name(&sorted[i - 1], &sorted[i]) == 0)
+            return EVR_FAIL(error, EVR_ERROR_DESCRIPTION,
+                            "%.200s: field \"%.200s\" is listed twice", whole->layout.name,
+                            sorted[i]->name);
+    }
+    return true;
+}
+
+static bool work_out(evr_whole_layout *whole, evr_error *error)
+{
+    if (whole->saved.failed)
+        return EVR_FAIL_MEMORY(error);
+    if (!evr_saved_read(whole, error) || !check_names(whole, error))
+        return false;
+    for (size_t i = 0; i < whole->leaves.count; i++) {
+        if (!place_leaf(whole, &whole->leaves.items[i], error))
+            return false;
+    }
+    whole->layout.signature = evr_hash_bytes(0, whole->saved.data, whole->saved.size);
+    return index_names(whole, error);
+}
+
+/* Takes over `saved`. */
+static evr_layout *from_saved(evr_buffer *saved, evr_error *error)
+{
+    evr_whole_layout *whole = calloc(1, sizeof *whole);
+    if (!whole) {
+        evr_buffer_free(saved);
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    whole->saved = *saved;
+    if (work_out(whole, error))
+        return &whole->layout;
+    evr_layout_destroy(&whole->layout);
+    return NULL;
+}
+
+evr_layout *evr_layout_from_leaves(const char *name, bool partial, const evr_leaf *leaves,
+                                   size_t leaf_count, evr_error *error)
+{
+    if (leaf_count > EVR_LEAVES_MAX) {
+        evr_error_set(error, EVR_ERROR_TOO_LARGE, "%.200s has more than %d fields",
+                      name ? name : "a type", EVR_LEAVES_MAX);
+        return NULL;
+    }
+    evr_buffer saved = {0};
+    evr_saved_write(&saved, name, partial, leaves, leaf_count);
+    return from_saved(&saved, error);
+}
+
+evr_layout *evr_layout_load(evr_bytes saved, evr_error *error)
+{
+    evr_buffer copy = {0};
+    evr_buffer_add(&copy, saved.data, saved.size);
+    evr_layout *layout = from_saved(&copy, error);
+    if (!layout && error && error->status != EVR_ERROR_MEMORY)
+        error->status = EVR_ERROR_FORMAT;
+    return layout;
+}
+
+void evr_layout_destroy(evr_layout *layout)
+{
+    evr_whole_layout *whole = (evr_whole_layout *)layout;
+    if (!whole)
+        return;
+    evr_buffer_free(&whole->saved);
+    free(whole->leaves.items);
+    free(whole->enums.items);
+    free(whole->enumerators.items);
+    free(whole->by_name.items);
+    free(whole->variable.items);
+    free(whole->encoding.items);
+    free(whole->digesting.items);
+    free(whole);
+}
+
+void evr_layout_save(const evr_layout *layout, evr_buffer *out)
+{
+    const evr_buffer *saved = &evr_layout_whole(layout)->saved;
+    evr_buffer_add(out, saved->data, saved->size);
+}
+
+bool evr_layout_equal(const evr_layout *a, const evr_layout *b)
+{
+    const evr_buffer *saved_a = &evr_layout_whole(a)->saved, *saved_b = &evr_layout_whole(b)->saved;
+    if (a->native_size != b->native_size || a->native_alignment != b->native_alignment ||
+        saved_a->size != saved_b->size || memcmp(saved_a->data, saved_b->data, saved_a->size) != 0)
+        return false;
+    for (uint32_t i = 0; i < a->leaf_count; i++) {
+        if (a->leaves[i].native_offset != b->leaves[i].native_offset)
+            return false;
+    }
+    return true;
+}
+
+const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name)
+{
+    const evr_leaf_list *sorted = &evr_layout_whole(layout)->by_name;
+    if (!sorted->count)
+        return NULL;
+    const evr_leaf *wanted = &(evr_leaf){.name = name};
+    const evr_leaf *const *found =
+        bsearch(&wanted, sorted->items, sorted->count, sizeof wanted, by_name);
+    return found ? *found : NULL;
+}

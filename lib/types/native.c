@@ -1,0 +1,194 @@
+/* Everything that reads a program's own struct: encoding, digests and copies. */
+#include "types/number.h"
+#include "types/steps.h"
+#include "types/wire.h"
+
+/* A string without its terminator, or a blob. A blob with no data is empty. A wild size is held
+ * to one that is past every limit but cannot overflow a sum. */
+static evr_bytes variable_at(evr_kind kind, const uint8_t *member)
+{
+    evr_blob blob = {0};
+    if (kind == EVR_KIND_BLOB) {
+        memcpy(&blob, member, sizeof blob);
+    } else {
+        memcpy(&blob.data, member, sizeof blob.data);
+        blob.size = blob.data ? strlen(blob.data) : 0;
+    }
+    return (evr_bytes){blob.data, !blob.data ? 0 : blob.size < INT32_MAX ? blob.size : INT32_MAX};
+}
+
+static uint32_t length_on_wire(evr_kind kind, evr_bytes bytes)
+{
+    return kind == EVR_KIND_STRING && !bytes.data ? EVR_WIRE_NULL : (uint32_t)bytes.size;
+}
+
+size_t evr_wire_variable_size(const evr_layout *layout, const void *native)
+{
+    const evr_leaf_list *variable = &evr_layout_whole(layout)->variable;
+    size_t size = 0;
+    for (size_t i = 0; i < variable->count; i++) {
+        const evr_leaf *leaf = variable->items[i];
+        if (leaf->wire_size)
+            size += variable_at(leaf->kind, (const uint8_t *)native + leaf->native_offset).size;
+    }
+    return size;
+}
+
+/* Most runs are a few bytes, for which a call to memcpy costs more than the copy. */
+static inline void copy_run(uint8_t *to, const uint8_t *from, size_t size)
+{
+    if (size > 16) {
+        memcpy(to, from, size);
+    } else if (size >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + size - 4, from + size - 4, 4);
+    } else if (size) {
+        to[0] = from[0];
+        to[size / 2] = from[size / 2];
+        to[size - 1] = from[size - 1];
+    }
+}
+
+void evr_wire_gather(const evr_layout *layout, const void *native, uint8_t *wire, size_t size)
+{
+    const evr_layout_steps *steps = &evr_layout_whole(layout)->encoding;
+    size_t at = 0, tail = layout->fixed_size;
+    for (size_t i = 0; i < steps->count; i++) {
+        const evr_layout_step step = steps->items[i];
+        const uint8_t *member = (const uint8_t *)native + step.native_offset;
+        if (step.kind == EVR_KIND_U8) {
+            copy_run(wire + at, member, step.size);
+        } else if (step.kind == EVR_KIND_CHARS) {
+            strncpy((char *)wire + at, (const char *)member, step.size);
+        } else {
+            /* A racing thread may have changed the length since it was measured. */
+            evr_bytes bytes = variable_at(step.kind, member);
+            bytes.size = bytes.size < size - tail ? bytes.size : size - tail;
+            const uint32_t length = length_on_wire(step.kind, bytes);
+            memcpy(wire + at, &length, sizeof length);
+            copy_run(wire + tail, bytes.data, bytes.size);
+            tail += bytes.size;
+        }
+        at += step.size;
+    }
+    if (tail < size)
+        memset(wire + tail, 0, size - tail);
+}
+
+/* Joins the pieces into words, so a digest does not depend on where one compiler puts padding. */
+typedef struct hasher {
+    uint64_t sum;
+    uint64_t words;
+    uint64_t pending;
+    uint64_t total;
+} hasher;
+
+/* The low `size` bytes of `bits`, 1 to 8; the rest are zero. */
+static inline void feed_bits(hasher *state, uint64_t bits, unsigned size)
+{
+    const unsigned held = state->total % 8;
+    state->total += size;
+    state->pending |= bits << (8 * held);
+    if (held + size >= 8) {
+        state->sum += evr_wire_digest_word(state->words++, state->pending);
+        state->pending = held ? bits >> (64 - 8 * held) : 0;
+    }
+}
+
+static inline uint64_t load_bits(const uint8_t *at, size_t size)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, at, size);
+    return bits;
+}
+
+static inline void feed_bytes(hasher *state, const uint8_t *at, size_t size)
+{
+    for (; size >= 8; at += 8, size -= 8)
+        feed_bits(state, load_bits(at, 8), 8);
+    for (; size >= 4; at += 4, size -= 4)
+        feed_bits(state, load_bits(at, 4), 4);
+    for (; size; at++, size--)
+        feed_bits(state, *at, 1);
+}
+
+static inline void feed_step(hasher *state, evr_layout_step step, const uint8_t *member)
+{
+    if (step.kind == EVR_KIND_U8) {
+        feed_bytes(state, member, step.size);
+    } else if (step.kind == EVR_KIND_F32) {
+        for (size_t at = 0; at < step.size; at += 4)
+            feed_bits(state, evr_bits_canonical(EVR_KIND_F32, load_bits(member + at, 4)), 4);
+    } else if (step.kind == EVR_KIND_F64) {
+        for (size_t at = 0; at < step.size; at += 8)
+            feed_bits(state, evr_bits_canonical(EVR_KIND_F64, load_bits(member + at, 8)), 8);
+    } else if (step.kind == EVR_KIND_BOOL) {
+        for (size_t at = 0; at < step.size; at++)
+            feed_bits(state, member[at] != 0, 1);
+    } else {
+        const evr_bytes bytes = step.kind == EVR_KIND_CHARS
+                                    ? (evr_bytes){member, strnlen((const char *)member, step.size)}
+                                    : variable_at(step.kind, member);
+        feed_bits(state, length_on_wire(step.kind, bytes), 4);
+        feed_bytes(state, bytes.data, bytes.size);
+    }
+}
+
+uint64_t evr_wire_digest_steps(const evr_layout *layout, const void *native)
+{
+    const evr_layout_steps *steps = &evr_layout_whole(layout)->digesting;
+    const uint8_t *start = native;
+    hasher state = {0};
+    for (size_t i = 0; i < steps->count; i++)
+        feed_step(&state, steps->items[i], start + steps->items[i].native_offset);
+    return state.sum + state.total +
+           (state.total % 8 ? evr_wire_digest_word(state.words, state.pending) : 0);
+}
+
+size_t evr_native_variable_size(const evr_layout *layout, const void *native)
+{
+    const evr_leaf_list *variable = &evr_layout_whole(layout)->variable;
+    size_t size = 0;
+    for (size_t i = 0; i < variable->count; i++) {
+        const evr_leaf *leaf = variable->items[i];
+        size += variable_at(leaf->kind, (const uint8_t *)native + leaf->native_offset).size;
+        size += leaf->kind == EVR_KIND_BLOB ? EVR_PLACE_SLACK : 1;
+    }
+    return size;
+}
+
+uint8_t *evr_native_place(evr_kind kind, void *member, evr_bytes bytes, uint8_t *room)
+{
+    if (kind == EVR_KIND_BLOB)
+        room += (0 - (uintptr_t)room) % EVR_PLACE_SLACK;
+    const evr_blob placed = {bytes.data ? room : NULL, bytes.size};
+    memcpy(member, &placed, kind == EVR_KIND_BLOB ? sizeof placed : sizeof placed.data);
+    if (!bytes.data)
+        return room;
+    memcpy(room, bytes.data, bytes.size);
+    room += bytes.size;
+    if (kind == EVR_KIND_STRING)
+        *room++ = 0;
+    return room;
+}
+
+void evr_native_adopt(const evr_layout *layout, void *copy, size_t size)
+{
+    const evr_leaf_list *variable = &evr_layout_whole(layout)->variable;
+    uint8_t *room = (uint8_t *)copy + layout->native_size;
+    const uint8_t *end = (uint8_t *)copy + size;
+    for (size_t i = 0; i < variable->count; i++) {
+        const evr_leaf *leaf = variable->items[i];
+        uint8_t *member = (uint8_t *)copy + leaf->native_offset;
+        const evr_bytes bytes = variable_at(leaf->kind, member);
+        /* Only a racing thread can have made it too long. */
+        if (bytes.size + (leaf->kind == EVR_KIND_BLOB ? EVR_PLACE_SLACK : 1) <=
+            (size_t)(end - room))
+            room = evr_native_place(leaf->kind, member, bytes, room);
+        else
+            evr_native_place(leaf->kind, member, (evr_bytes){0}, room);
+    }
+}

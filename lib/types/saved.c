@@ -1,0 +1,155 @@
+/* A layout's saved form. Numbers are varints, and a name is its length and bytes, terminator too:
+ *
+ *     name, partial, the number of enums, the number of leaves
+ *     each enum: name, count, then each enumerator's name and zigzag value
+ *     each leaf: name, kind, count, flags, the tolerance's bits, its enum counting from 1 or 0
+ */
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/varint.h"
+#include "types/number.h"
+#include "types/steps.h"
+
+typedef struct enum_table {
+    evr_buffer bytes;
+    evr_map by_address;
+    evr_map by_content;
+} enum_table;
+
+static void write_name(evr_buffer *out, const char *name)
+{
+    const char *text = name ? name : "";
+    evr_varint_add_bytes(out, text, strlen(text) + 1);
+}
+
+static void write_enum(evr_buffer *out, const evr_enum *names)
+{
+    const size_t count = names->values ? names->value_count : 0;
+    write_name(out, names->name);
+    evr_varint_add(out, count);
+    for (size_t i = 0; i < count; i++) {
+        write_name(out, names->values[i].name);
+        evr_varint_add(out, evr_zigzag(names->values[i].value));
+    }
+}
+
+/* Equal enums are saved once, so the signature does not depend on which copy a leaf points to. */
+static uint64_t number_enum(enum_table *table, const evr_enum *names)
+{
+    uint64_t number = evr_map_get(&table->by_address, (uintptr_t)names);
+    if (number || !names)
+        return number;
+
+    const size_t start = table->bytes.size;
+    write_enum(&table->bytes, names);
+    if (table->bytes.failed)
+        return 0;
+    const uint64_t content =
+        evr_hash_bytes(0, table->bytes.data + start, table->bytes.size - start);
+    number = evr_map_get(&table->by_content, content);
+    if (number)
+        table->bytes.size = start;
+    else
+        number = table->by_content.count + 1;
+    if (!evr_map_put(&table->by_content, content, number) ||
+        !evr_map_put(&table->by_address, (uintptr_t)names, number))
+        table->bytes.failed = true;
+    return number;
+}
+
+void evr_saved_write(evr_buffer *out, const char *name, bool partial, const evr_leaf *leaves,
+                     size_t leaf_count)
+{
+    enum_table enums = {0};
+    for (size_t i = 0; i < leaf_count; i++)
+        number_enum(&enums, leaves[i].names);
+
+    write_name(out, name);
+    evr_varint_add(out, partial);
+    evr_varint_add(out, enums.by_content.count);
+    evr_varint_add(out, leaf_count);
+    evr_buffer_add(out, enums.bytes.data, enums.bytes.size);
+    for (size_t i = 0; i < leaf_count; i++) {
+        write_name(out, leaves[i].name);
+        evr_varint_add(out, leaves[i].kind);
+        evr_varint_add(out, leaves[i].count);
+        evr_varint_add(out, leaves[i].flags);
+        evr_varint_add(out, evr_bits_load(EVR_KIND_F64, &leaves[i].tolerance));
+        evr_varint_add(out, evr_map_get(&enums.by_address, (uintptr_t)leaves[i].names));
+    }
+    out->failed |= enums.bytes.failed;
+    evr_buffer_free(&enums.bytes);
+    evr_map_free(&enums.by_address);
+    evr_map_free(&enums.by_content);
+}
+
+static const char *read_name(evr_scanner *in)
+{
+    const evr_bytes name = evr_scan_bytes(in);
+    if (name.size && strnlen((const char *)name.data, name.size) == name.size - 1)
+        return (const char *)name.data;
+    *in = (evr_scanner){.failed = true};
+    return "";
+}
+
+/* The arrays grow as items are read, so a false count allocates nothing. False without memory. */
+static bool read_enums(evr_whole_layout *whole, evr_scanner *in, uint32_t count)
+{
+    for (uint32_t i = 0; i < count && !in->failed; i++) {
+        evr_enum *names = EVR_ARRAY_PUSH(&whole->enums);
+        if (!names)
+            return false;
+        names->name = read_name(in);
+        const uint64_t listed = evr_scan_varint(in);
+        for (; names->value_count < listed && !in->failed; names->value_count++) {
+            evr_enum_value *value = EVR_ARRAY_PUSH(&whole->enumerators);
+            if (!value)
+                return false;
+            value->name = read_name(in);
+            value->value = evr_unzigzag(evr_scan_varint(in));
+        }
+    }
+    size_t first = 0;
+    for (size_t i = 0; i < whole->enums.count; i++) {
+        evr_enum *names = &whole->enums.items[i];
+        names->values = names->value_count ? &whole->enumerators.items[first] : NULL;
+        first += names->value_count;
+    }
+    return true;
+}
+
+static bool read_leaves(evr_whole_layout *whole, evr_scanner *in, uint32_t count)
+{
+    for (uint32_t i = 0; i < count && !in->failed; i++) {
+        evr_leaf *leaf = EVR_ARRAY_PUSH(&whole->leaves);
+        if (!leaf)
+            return false;
+        leaf->name = read_name(in);
+        leaf->kind = (evr_kind)evr_scan_small(in, UINT32_MAX);
+        leaf->count = evr_scan_small(in, UINT32_MAX);
+        leaf->flags = evr_scan_small(in, UINT32_MAX);
+        leaf->tolerance = evr_bits_to_double(EVR_KIND_F64, evr_scan_varint(in));
+        const uint32_t number = evr_scan_small(in, (uint32_t)whole->enums.count);
+        leaf->names = number ? &whole->enums.items[number - 1] : NULL;
+    }
+    return true;
+}
+
+bool evr_saved_read(evr_whole_layout *whole, evr_error *error)
+{
+    evr_scanner in = {.rest = evr_buffer_bytes(&whole->saved)};
+    whole->layout.name = read_name(&in);
+    whole->layout.partial = evr_scan_small(&in, 1);
+    const uint32_t enum_count = evr_scan_small(&in, EVR_LEAVES_MAX);
+    const uint32_t leaf_count = evr_scan_small(&in, EVR_LEAVES_MAX);
+    if (!read_enums(whole, &in, enum_count) || !read_leaves(whole, &in, leaf_count))
+        return EVR_FAIL_MEMORY(error);
+    if (in.failed || in.rest.size)
+        return EVR_FAIL(error, EVR_ERROR_FORMAT, "a type's stored description is damaged");
+    /* Even with no leaves there is an array, for loops to find the end of. */
+    if (!EVR_ARRAY_RESERVE(&whole->leaves, 1))
+        return EVR_FAIL_MEMORY(error);
+    whole->layout.leaves = whole->leaves.items;
+    whole->layout.leaf_count = leaf_count;
+    return true;
+}

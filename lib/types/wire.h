@@ -1,0 +1,83 @@
+/* Moving payloads between their native and wire forms. */
+#ifndef EVR_TYPES_WIRE_H
+#define EVR_TYPES_WIRE_H
+
+#include "types/layout.h"
+
+#include <string.h>
+
+/* The general cases of the inline functions below. */
+size_t evr_wire_variable_size(const evr_layout *layout, const void *native);
+void evr_wire_gather(const evr_layout *layout, const void *native, uint8_t *wire, size_t size);
+uint64_t evr_wire_digest_steps(const evr_layout *layout, const void *native);
+size_t evr_native_variable_size(const evr_layout *layout, const void *native);
+void evr_native_adopt(const evr_layout *layout, void *copy, size_t size);
+
+/* The size of a native payload's wire form. It may be past EVR_PAYLOAD_MAX. */
+static inline size_t evr_wire_size(const evr_layout *layout, const void *native)
+{
+    return layout->fixed_size + (layout->has_variable ? evr_wire_variable_size(layout, native) : 0);
+}
+
+/* Writes exactly `size` bytes, which evr_wire_size gave. */
+static inline void evr_wire_encode(const evr_layout *layout, const void *native, uint8_t *wire,
+                                   size_t size)
+{
+    if (layout->is_plain)
+        memcpy(wire, native, size);
+    else
+        evr_wire_gather(layout, native, wire, size);
+}
+
+/* Whether untrusted bytes are a whole wire form. Everything that reads one relies on this. */
+bool evr_wire_is_valid(const evr_layout *layout, evr_bytes wire);
+
+/* A number leaf's element as 64 bits: signed kinds are sign-extended, unsigned kinds and bool are
+ * zero-extended, and floats are their own 32 or 64 bits. */
+uint64_t evr_wire_bits(const evr_leaf *leaf, evr_bytes wire, uint32_t element);
+
+/* A char array up to its terminator, a string or a blob. `data` is NULL only for a NULL string. */
+evr_bytes evr_wire_text(const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire);
+
+/* A digest is a sum over words, each scrambled with its place, so no word waits for the last. */
+static inline uint64_t evr_wire_digest_word(uint64_t index, uint64_t word)
+{
+    __extension__ typedef unsigned __int128 wide;
+    const uint64_t placed = word ^ (index + 1) * 0x9e3779b97f4a7c15u, odd = 0xd6e8feb86659fd93u;
+    /* Taking both halves of one product makes gcc pass it through the stack. */
+    return placed * odd ^ (uint64_t)((wide)placed * odd >> 64);
+}
+
+/* Of the exactly compared leaves of a native payload, with all NaNs alike. Ignored, tolerant and
+ * unstored leaves are left out. Recordings store the result. */
+static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *native)
+{
+    uint64_t sum = layout->digest_words * sizeof sum, carries = 0;
+    for (uint64_t i = 0, word; i < layout->digest_words; i++) {
+        const uint64_t exponents = layout->exponent_bits[i];
+        memcpy(&word, (const uint8_t *)native + i * sizeof word, sizeof word);
+        /* Adding 1 to an exponent of all ones, a NaN's or an infinity's, carries out of it. */
+        carries |= ((word & exponents) + (exponents & ~(exponents << 1))) & ~exponents;
+        sum += evr_wire_digest_word(i, word);
+    }
+    return layout->digest_words && !carries ? sum : evr_wire_digest_steps(layout, native);
+}
+
+/* The room for a copy of a native payload that owns its strings and blobs. */
+static inline size_t evr_native_copy_size(const evr_layout *layout, const void *native)
+{
+    return layout->native_size +
+           (layout->has_variable ? evr_native_variable_size(layout, native) : 0);
+}
+
+/* `copy` has that room and the type's alignment, and must not move afterwards. Blobs are aligned as
+ * by malloc. */
+static inline void evr_native_copy(const evr_layout *layout, const void *native, void *copy,
+                                   size_t size)
+{
+    memcpy(copy, native, layout->native_size);
+    if (layout->has_variable)
+        evr_native_adopt(layout, copy, size);
+}
+
+#endif

@@ -1,0 +1,135 @@
+#include "tests/support/fixture.h"
+#include "tests/support/testing.h"
+#include "tools/analysis/query.h"
+
+#include <sqlite3.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define ENDLESS                                                                                    \
+    "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT max(id) AS id FROM " \
+    "n"
+
+/* Two events, after someone has run `tampering` on the file. */
+static evr_recording *open_after(const char *tampering)
+{
+    const char *path = fresh_path(".evr");
+    fixture *f = fixture_create(path);
+    fixture_handled(f, "Hit", -3, "on_hit", 500);
+    fixture_handled(f, "Hit", 10, "on_hit", 700);
+    fixture_finish(f);
+    sqlite3 *database;
+    assert_int_equal(sqlite3_open(path, &database), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(database, tampering, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(database);
+    evr_recording *recording = evr_recording_open(path, NULL);
+    assert_non_null(recording);
+    return recording;
+}
+
+static bool give_up_at_last(void *ticks, uint64_t done, uint64_t total)
+{
+    (void)done, (void)total;
+    return ++*(int *)ticks < 50;
+}
+
+/* Every cell with a space after it, or the error. */
+static const char *answer(evr_recording *recording, const char *sql)
+{
+    static evr_error result;
+    int ticks = 0;
+    evr_query *query =
+        evr_query_open(recording, sql, (evr_monitor){give_up_at_last, &ticks}, &result);
+    if (!query)
+        return result.message;
+    evr_buffer cells = {0};
+    while (evr_query_next(query)) {
+        for (size_t i = 0; i < evr_query_columns(query); i++) {
+            evr_say_cell(&cells, evr_query_cell(query, i));
+            evr_buffer_add_text(&cells, " ");
+        }
+    }
+    const evr_error *error = evr_query_error(query);
+    evr_error_set(&result, EVR_OK, "%s", error ? error->message : evr_buffer_text(&cells));
+    evr_buffer_free(&cells);
+    evr_query_close(query);
+    return result.message;
+}
+
+static void the_public_views_answer(void **state)
+{
+    (void)state;
+    evr_recording *recording = open_after("");
+    assert_string_equal(answer(recording, "SELECT id, value FROM event_Hit; -- done"),
+                        "1 -3 2 10 ");
+    assert_string_equal(answer(recording, "SELECT sum(duration_ns) FROM calls"), "1200 ");
+    assert_string_equal(answer(recording, "SELECT NULL, 0.5, 'a' || char(27), x'00ff', x''"),
+                        "NULL 0.5 a\\x1b x'00ff' x'' ");
+    assert_string_equal(answer(recording, "SELECT sum(value) FROM json_each('[1,2]')"), "3 ");
+    assert_contains(answer(recording, "PRAGMA table_info(calls)"), "self_ns");
+    assert_contains(answer(recording, "SELECT * FROM event_Hti"), "did you mean \"event_Hit\"");
+    assert_contains(answer(recording, "SELECT \"typo\" FROM events"), "no such column: typo");
+    assert_contains(answer(recording, " -- nothing"), "empty");
+    evr_recording_close(recording);
+}
+
+static void nothing_is_written_attached_or_loaded(void **state)
+{
+    (void)state;
+    evr_recording *recording = open_after("");
+    const char *const writes[] = {"DELETE FROM _event",
+                                  "DELETE FROM events",
+                                  "DELETE FROM _event RETURNING id",
+                                  "CREATE TEMP TABLE t (x)",
+                                  "DROP VIEW events",
+                                  "PRAGMA query_only = OFF",
+                                  "PRAGMA journal_mode = WAL",
+                                  "BEGIN"};
+    for (size_t i = 0; i < EVR_COUNT_OF(writes); i++)
+        assert_contains(answer(recording, writes[i]), "read-only");
+    const char *copy = fresh_path(".db");
+    char sql[512];
+    snprintf(sql, sizeof sql, "VACUUM INTO '%s'", copy);
+    assert_contains(answer(recording, sql), "read-only");
+    snprintf(sql, sizeof sql, "ATTACH '%s' AS other", copy);
+    assert_contains(answer(recording, sql), "read-only");
+    assert_int_equal(access(copy, F_OK), -1);
+    snprintf(sql, sizeof sql, "SELECT load_extension('%s')", copy);
+    assert_contains(answer(recording, sql), "not authorized");
+    assert_contains(answer(recording, "SELECT 1; DELETE FROM _event"), "one statement");
+    assert_string_equal(answer(recording, "SELECT count(*) FROM events"), "2 ");
+    evr_recording_close(recording);
+}
+
+static void views_that_were_altered_in_the_file_never_run(void **state)
+{
+    (void)state;
+    evr_recording *recording =
+        open_after("DROP VIEW events; CREATE VIEW events AS " ENDLESS ";"
+                   "DROP VIEW event_Hit; CREATE VIEW event_Hit AS " ENDLESS ";"
+                   "CREATE VIEW extra AS " ENDLESS);
+    assert_string_equal(answer(recording, "SELECT id FROM events"), "1 2 ");
+    assert_string_equal(answer(recording, "SELECT value FROM event_Hit"), "-3 10 ");
+    assert_contains(answer(recording, "SELECT id FROM main.events"), "never SQL from a file");
+    assert_contains(answer(recording, "SELECT id FROM extra"), "never SQL from a file");
+    evr_recording_close(recording);
+}
+
+static void an_endless_query_can_be_cancelled(void **state)
+{
+    (void)state;
+    evr_recording *recording = open_after("");
+    assert_string_equal(answer(recording, ENDLESS), "cancelled");
+    evr_recording_close(recording);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_public_views_answer),
+        cmocka_unit_test(nothing_is_written_attached_or_loaded),
+        cmocka_unit_test(views_that_were_altered_in_the_file_never_run),
+        cmocka_unit_test(an_endless_query_can_be_cancelled),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
