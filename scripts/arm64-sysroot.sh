@@ -4,7 +4,8 @@
 # Ubuntu serves arm64 from another mirror: name a sources.list for it in ARM64_SOURCES.
 set -euo pipefail
 root=$1
-packages=(libsqlite3-{0,dev} libcjson{1,-dev} libcmocka{0,-dev} libncurses-dev libncursesw6 libtinfo6)
+packages=(libsqlite3-{0,dev} libcjson{1,-dev} libcmocka{0,-dev} libncurses-dev libncursesw6 libtinfo6
+    libvterm{0,-dev})
 apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
     -o Dir::State="$root/apt" -o Dir::State::status="$root/apt/status" -o Dir::Cache="$root/apt")
 if [[ -n ${ARM64_SOURCES-} ]]; then

@@ -1,5 +1,6 @@
 /* The parts under the model: cells, the prompt, the key table and a program's console. */
 #include "base/escape.h"
+#include "tests/support/allocations.h"
 #include "tests/viewer/stage.h"
 #include "viewer/input/actions.h"
 #include "viewer/input/prompt.h"
@@ -163,6 +164,49 @@ static void a_programs_escape_sequences_draw_in_its_own_screen(void **state)
     assert_int_equal(screen.cells.items[2].style, STYLE_PLAIN);
 }
 
+static void a_programs_text_keeps_its_widths_marks_and_symbols(void **state)
+{
+    (void)state;
+    assert_string_equal(after_output("abcdefg日x"), "abcdefg\n日x\n");
+    assert_string_equal(after_output("🥱x\x1b[3Gy"), "🥱y\n");
+    assert_string_equal(after_output("abcdefge\u0301か\u3099x"), "abcdefge\u0301\nか\u3099x\n");
+    assert_string_equal(after_output("\x1b(00hyé\x1b(B0"), "█░≤é0\n");
+    assert_string_equal(after_output("a\r\nb\x1b[H\x1b[M"), "b\n");
+    assert_string_equal(after_output("\x1bktitle\x1b\\a\x1b]unended\r\nb"), "a\n b\n");
+
+    after_output("\x1b[3ma\x1b[0;4;38;5;10mb\x1b[0;44m\x1b[K");
+    assert_int_equal(screen.cells.items[0].style, STYLE_REVERSE);
+    assert_int_equal(screen.cells.items[1].style, STYLE_GREEN | STYLE_UNDERLINE);
+    assert_int_equal(screen.cells.items[2].style, STYLE_PLAIN);
+}
+
+/* Each of these crashes or hangs libvterm 0.1.4, or overflows an integer in it. */
+static void output_that_would_break_the_emulator_does_not_reach_it(void **state)
+{
+    (void)state;
+    assert_string_equal(after_output("\x1b[;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;;ma"), "a\n");
+    assert_string_equal(after_output("aa\x1b[2147483646Cb"), "aab\n");
+    assert_string_equal(after_output("\x1b[ba"), "a\n");
+    assert_string_equal(after_output("\xc2\x80\xc2\x80\x1b[Ka"), "??a\n");
+    assert_string_equal(after_output("a\xe6z"), "a?z\n");
+    assert_string_equal(after_output("\x1b([;;;;;;;;;;;;;;;;;;;;;;;m"),
+                        ";;;;;;;;\n;;;;;;;;\n;;;;;;;m\n");
+}
+
+static void a_console_without_memory_shows_what_it_can(void **state)
+{
+    (void)state;
+    static const int rows[] = {0, 3, 4}; /* with no screen, with no scrollback, and with both */
+    for (size_t skipped = 0; skipped < EVR_COUNT_OF(rows); skipped++) {
+        console_free(&output);
+        fail_allocation_after(skipped);
+        console_reset(&output, 8, 3);
+        console_write(&output, evr_text_bytes("1\r\n2\r\n3\r\n4"));
+        stop_failing_allocations();
+        assert_int_equal(console_rows(&output), rows[skipped]);
+    }
+}
+
 static void no_output_escapes_its_pane(void **state)
 {
     (void)state;
@@ -196,6 +240,9 @@ int main(void)
         cmocka_unit_test(every_action_has_a_key_that_nothing_shadows),
         cmocka_unit_test_teardown(a_programs_lines_wrap_and_scroll_back, release),
         cmocka_unit_test_teardown(a_programs_escape_sequences_draw_in_its_own_screen, release),
+        cmocka_unit_test_teardown(a_programs_text_keeps_its_widths_marks_and_symbols, release),
+        cmocka_unit_test_teardown(output_that_would_break_the_emulator_does_not_reach_it, release),
+        cmocka_unit_test_teardown(a_console_without_memory_shows_what_it_can, release),
         cmocka_unit_test_teardown(no_output_escapes_its_pane, release),
     };
     return cmocka_run_group_tests(tests, use_utf8, NULL);

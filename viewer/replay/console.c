@@ -1,27 +1,158 @@
+/* libvterm's state layer interprets the output. It keeps the cursor, the pen, the modes and the
+ * scrolling region, and calls back to change our grid.
+ *
+ * It cannot be given the output as it comes. Version 0.1.4 overruns its memory on a sequence with
+ * too many parameters, on a control character spelt in UTF-8, and on a character that is split
+ * between two writes, and it loops for ever on a "repeat" with nothing to repeat. So the bytes are
+ * first gathered into whole characters and whole escape sequences. Of the control sequences it gets
+ * only those that draw. Of a character it gets only a placeholder of the same width, which also
+ * makes its cursor agree with the widths that the rest of the viewer uses. */
 #include "viewer/replay/console.h"
 
+#include "base/assertion.h"
+#include "base/escape.h"
 #include "viewer/screen/pen.h"
 
 #include <limits.h>
 #include <string.h>
+#include <vterm.h>
 
-static void reset_modes(console *output)
+enum {
+    ESCAPE = 0x1b,
+    PARAMETERS_MAX = 16, /* libvterm has room for no more */
+    DIGITS_MAX = 9       /* so that its sums fit an int */
+};
+
+/* The narrow one comes back as a horizontal line while the line-drawing set is selected. */
+#define NARROW_PLACEHOLDER "q"
+#define WIDE_PLACEHOLDER "\u3000"
+
+static int scrollback_rows(const console *output)
 {
-    output->x = output->y = output->saved_x = output->saved_y = 0;
-    output->region_top = 0;
-    output->region_end = output->screen.height;
-    output->style = STYLE_PLAIN;
-    output->foreground = output->background = -1;
-    output->line_drawing[0] = output->line_drawing[1] = false;
-    output->charset = 0;
+    return output->scrolled < CONSOLE_SCROLLBACK ? (int)output->scrolled : CONSOLE_SCROLLBACK;
+}
+
+static VTermValue pen_attribute(const console *output, VTermAttr attribute)
+{
+    VTermValue value = {0};
+    vterm_state_get_penattr(vterm_obtain_state(output->emulator), attribute, &value);
+    return value;
+}
+
+/* From 1 to 7 for red to white, bright or not. 0 for black, the default, and any other colour. */
+static int pen_colour(const console *output, VTermAttr attribute)
+{
+    const VTermColor colour = pen_attribute(output, attribute).color;
+    return colour.type == VTERM_COLOR_INDEXED && colour.indexed.idx < 16 ? colour.indexed.idx % 8
+                                                                         : 0;
+}
+
+/* A background is shown as reverse video. Black and white become the user's own colours, so that
+ * either can be read on any background. */
+static cell_style pen_style(const console *output)
+{
+    cell_style style = STYLE_PLAIN;
+    if (pen_attribute(output, VTERM_ATTR_BOLD).boolean)
+        style |= STYLE_BOLD;
+    if (pen_attribute(output, VTERM_ATTR_UNDERLINE).number)
+        style |= STYLE_UNDERLINE;
+    /* CONSOLE_TERM's code for standout is other terminals' code for italics. */
+    if (pen_attribute(output, VTERM_ATTR_REVERSE).boolean ||
+        pen_attribute(output, VTERM_ATTR_ITALIC).boolean)
+        style |= STYLE_REVERSE;
+    int colour = pen_colour(output, VTERM_ATTR_BACKGROUND);
+    if (colour)
+        style ^= STYLE_REVERSE;
+    else
+        colour = pen_colour(output, VTERM_ATTR_FOREGROUND);
+    return colour > 0 && colour < 7 ? style | (cell_style)(STYLE_GREY + colour) : style;
+}
+
+static wchar_t line_drawing_symbol(wchar_t character)
+{
+    static const wchar_t symbols[] = L"◆▒␉␌␍␊°±░␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
+    if (character >= L'`' && character <= L'~')
+        return symbols[character - L'`'];
+    return character == L'0' ? L'█' : character;
+}
+
+static int on_glyph(VTermGlyphInfo *placeholder, VTermPos at, void *context)
+{
+    console *const output = context;
+    wchar_t character = output->printing;
+    if (!character)
+        return true;
+    if (placeholder->chars[0] == L'─')
+        character = line_drawing_symbol(character);
+    grid_put(&output->screen, at.col, at.row, character, pen_style(output));
+    output->printed_x = at.col;
+    output->printed_y = at.row;
+    return true;
+}
+
+static int on_erase(VTermRect area, int selective, void *context)
+{
+    (void)selective;
+    console *const output = context;
+    const int width = area.end_col - area.start_col, height = area.end_row - area.start_row;
+    grid_fill(&output->screen, (rect){area.start_col, area.start_row, width, height}, L' ',
+              STYLE_PLAIN);
+    return true;
+}
+
+/* What moves is whole rows or a part of one row, so its cells are next to each other. */
+static int on_move(VTermRect to, VTermRect from, void *context)
+{
+    const grid *const screen = &((console *)context)->screen;
+    cell *const target = grid_cell(screen, to.start_col, to.start_row);
+    const cell *const first = grid_cell(screen, from.start_col, from.start_row);
+    const cell *const last = grid_cell(screen, from.end_col - 1, from.end_row - 1);
+    EVR_ASSERT(target && first && last >= first &&
+               grid_cell(screen, to.end_col - 1, to.end_row - 1));
+    memmove(target, first, sizeof(cell) * (size_t)(last - first + 1));
+    return true;
+}
+
+/* Keeps a row that a new line pushes off the top, though not one that a sequence deletes. Returning
+ * false has libvterm do the scrolling, through on_move and on_erase. */
+static int on_scroll(VTermRect area, int upward, int leftward, void *context)
+{
+    (void)leftward;
+    console *const output = context;
+    cell *const kept =
+        grid_cell(&output->scrollback, 0, (int)(output->scrolled % CONSOLE_SCROLLBACK));
+    if (kept && upward == 1 && !area.start_row && !output->full_screen &&
+        !output->in_control_sequence) {
+        memcpy(kept, output->screen.cells.items, sizeof(cell) * (size_t)output->screen.width);
+        output->scrolled++;
+    }
+    return false;
+}
+
+/* libvterm does not survive a failed allocation, so it is served from the console's own memory. It
+ * allocates only as it starts, since it never sees a combining mark or a change of size. */
+static void *allocate(size_t size, void *context)
+{
+    console *const output = context;
+    max_align_t *const block = output->arena + output->arena_used;
+    output->arena_used += size / sizeof *block + 1;
+    EVR_ASSERT(output->arena_used <= EVR_COUNT_OF(output->arena));
+    return block;
 }
 
 void console_reset(console *output, int width, int height)
 {
+    static VTermAllocatorFunctions allocator = {.malloc = allocate};
+    static const VTermStateCallbacks callbacks = {
+        .putglyph = on_glyph, .erase = on_erase, .moverect = on_move, .scrollrect = on_scroll};
     *output = (console){.screen = output->screen, .scrollback = output->scrollback};
     grid_reset(&output->screen, width, height);
     grid_reset(&output->scrollback, width, CONSOLE_SCROLLBACK);
-    reset_modes(output);
+    output->emulator = vterm_new_with_allocator(height, width, &allocator, output);
+    vterm_set_utf8(output->emulator, true);
+    VTermState *const state = vterm_obtain_state(output->emulator);
+    vterm_state_set_callbacks(state, &callbacks, output);
+    vterm_state_reset(state, true);
 }
 
 void console_free(console *output)
@@ -30,320 +161,130 @@ void console_free(console *output)
     grid_free(&output->scrollback);
 }
 
-static int scrollback_rows(const console *output)
+static void emulate(console *output, const char *text)
 {
-    return output->scrolled < CONSOLE_SCROLLBACK ? (int)output->scrolled : CONSOLE_SCROLLBACK;
-}
-
-static void erase(console *output, int x, int y, int width, int height)
-{
-    const rect area = {x, y, clamp_int(width, 0, output->screen.width - x), height};
-    grid_fill(&output->screen, area, L' ', STYLE_PLAIN);
-}
-
-/* Moves the rows from `top` to the region's end: up when `count` is positive. */
-static void scroll_rows(console *output, int top, int count)
-{
-    const int width = output->screen.width, height = output->region_end - top;
-    if (top < output->region_top || height <= 0)
-        return;
-    const int distance = clamp_int(count < 0 ? -count : count, 0, height);
-    cell *const upper = grid_cell(&output->screen, 0, top);
-    cell *const lower = upper + (ptrdiff_t)distance * width;
-    const size_t size = sizeof(cell) * (size_t)(height - distance) * (size_t)width;
-    memmove(count > 0 ? upper : lower, count > 0 ? lower : upper, size);
-    erase(output, 0, count > 0 ? output->region_end - distance : top, width, distance);
-}
-
-/* Moves the rest of the cursor's row: left when `count` is positive. */
-static void shift_cells(console *output, int count)
-{
-    cell *const here = grid_cell(&output->screen, output->x, output->y);
-    if (!here)
-        return;
-    const int width = output->screen.width - output->x;
-    const int distance = clamp_int(count < 0 ? -count : count, 0, width);
-    const size_t size = sizeof(cell) * (size_t)(width - distance);
-    memmove(count > 0 ? here : here + distance, count > 0 ? here + distance : here, size);
-    erase(output, count > 0 ? output->screen.width - distance : output->x, output->y, distance, 1);
-}
-
-static void move_to(console *output, int x, int y)
-{
-    output->x = clamp_int(x, 0, output->screen.width - 1);
-    output->y = clamp_int(y, 0, output->screen.height - 1);
-}
-
-static void line_feed(console *output)
-{
-    if (output->y + 1 != output->region_end) {
-        move_to(output, output->x, output->y + 1);
-        return;
-    }
-    cell *const kept =
-        grid_cell(&output->scrollback, 0, (int)(output->scrolled % CONSOLE_SCROLLBACK));
-    if (kept && !output->region_top && !output->full_screen) {
-        memcpy(kept, output->screen.cells.items, sizeof(cell) * (size_t)output->screen.width);
-        output->scrolled++;
-    }
-    scroll_rows(output, output->region_top, 1);
-}
-
-/* Black and white become the user's own colours, so that either can be read on any background. */
-static cell_style current_style(const console *output)
-{
-    const bool painted = output->background > 0;
-    const int colour = painted ? output->background : output->foreground;
-    const cell_style style = output->style ^ (painted ? STYLE_REVERSE : 0);
-    return colour > 0 && colour < 7 ? style | (cell_style)(STYLE_GREY + colour) : style;
+    vterm_input_write(output->emulator, text, strlen(text));
 }
 
 static void print(console *output, wchar_t character)
 {
-    static const wchar_t line_drawing[] = L"◆▒␉␌␍␊°±░␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
-    if (output->line_drawing[output->charset] && character >= L'`' && character <= L'~')
-        character = line_drawing[character - L'`'];
-    else if (output->line_drawing[output->charset] && character == L'0')
-        character = L'█';
-    int width = pen_character_width(character);
+    const int width = pen_character_width(character);
     if (!width) {
-        grid_combine(&output->screen, output->x - 1, output->y, character);
+        grid_combine(&output->screen, output->printed_x, output->printed_y, character);
         return;
     }
-    if (width < 0) {
-        character = L'?';
-        width = 1;
-    }
-    if (output->x + width > output->screen.width) {
-        output->x = 0;
-        line_feed(output);
-    }
-    grid_put(&output->screen, output->x, output->y, character, current_style(output));
-    output->x += width;
+    output->printing = width < 0 ? L'?' : character;
+    emulate(output, width == 2 ? WIDE_PLACEHOLDER : NARROW_PLACEHOLDER);
+    output->printing = 0;
 }
 
-/* Returns how many further parameters it used. */
-static int set_rendition(console *output, const int *codes, int remaining)
-{
-    static const cell_style attributes[] = {[1] = STYLE_BOLD,
-                                            [2] = STYLE_BOLD,
-                                            [3] = STYLE_REVERSE,
-                                            [4] = STYLE_UNDERLINE,
-                                            [7] = STYLE_REVERSE};
-    const int code = codes[0], digit = code % 10, group = code / 10;
-    int *const colour = group == 3 || group == 9 ? &output->foreground : &output->background;
-    if (!code) {
-        output->style = STYLE_PLAIN;
-        output->foreground = output->background = -1;
-    } else if (group == 0 && digit < 8 && digit != 2) {
-        output->style |= attributes[digit];
-    } else if (group == 2 && digit < 8) {
-        output->style &= ~attributes[digit];
-    } else if (code == 38 || code == 48) {
-        const bool indexed = remaining > 1 && codes[1] == 5;
-        *colour = indexed && codes[2] < 16 ? codes[2] % 8 : -1;
-        return indexed ? 2 : 4;
-    } else if (group == 3 || group == 4 || group == 9 || group == 10) {
-        *colour = digit < 8 ? digit : -1;
-    }
-    return 0;
-}
-
-static void erase_line(console *output, int mode)
-{
-    const int from = mode ? 0 : output->x;
-    erase(output, from, output->y, mode == 1 ? output->x + 1 : output->screen.width, 1);
-}
-
-static void erase_display(console *output, int mode)
-{
-    erase_line(output, mode);
-    if (mode != 0)
-        erase(output, 0, 0, output->screen.width, output->y);
-    if (mode != 1)
-        erase(output, 0, output->y + 1, output->screen.width,
-              output->screen.height - output->y - 1);
-}
-
-/* What a full-screen program drew last stays in view after it ends, above whatever follows. */
+/* There is no second screen. What was printed before goes to the scrollback, and what a full-screen
+ * program drew last stays in view after it ends, above whatever follows. */
 static void set_full_screen(console *output, bool wanted)
 {
     const int used = console_rows(output) - scrollback_rows(output);
     output->full_screen = false;
-    output->region_top = 0;
-    output->region_end = output->screen.height;
-    move_to(output, 0, output->screen.height - 1);
-    for (int row = 0; wanted && row < used; row++)
-        line_feed(output);
-    if (!wanted)
-        output->x = output->screen.width;
+    emulate(output, "\x1b[r\x1b[9999H");
+    if (wanted) {
+        for (int row = 0; row < used; row++)
+            emulate(output, "\n");
+    } else {
+        /* A placeholder for nothing, in the last cell, makes the next character start a line. */
+        emulate(output, "\x1b[9999G" NARROW_PLACEHOLDER);
+    }
     output->full_screen = wanted;
 }
 
-static void run_sequence(console *output, uint8_t final)
+/* Whether what follows "ESC [" has parameters that libvterm can hold, and moves, erases or styles.
+ */
+static bool is_safe(const char *sequence)
 {
-    const int first = output->parameters[0], second = output->parameters[1];
-    const int count = first ? first : 1, x = output->x, y = output->y;
-    if (output->is_private) {
-        if ((final == 'h' || final == 'l') && (first == 47 || first == 1047 || first == 1049))
+    for (int count = 0; count < PARAMETERS_MAX; count++, sequence++) {
+        const size_t digits = strspn(sequence, "0123456789");
+        sequence += digits;
+        if (digits > DIGITS_MAX || !*sequence)
+            return false;
+        if (*sequence != ';' && *sequence != ':')
+            return strchr("@ABCDEFGHJKLMPSTXZdfghlmr", *sequence);
+    }
+    return false;
+}
+
+static void run_control_sequence(console *output, char final)
+{
+    const char *const parameters = output->pending + strlen("\x1b[");
+    if (*parameters == '?' && (final == 'h' || final == 'l')) {
+        const long mode = strtol(parameters + 1, NULL, 10);
+        if (mode == 47 || mode == 1047 || mode == 1049)
             set_full_screen(output, final == 'h');
+    } else if (is_safe(parameters)) {
+        output->in_control_sequence = true;
+        emulate(output, output->pending);
+        output->in_control_sequence = false;
+    }
+}
+
+/* Each of these two looks at the pending bytes after one was added, and returns whether it has
+ * finished with them. */
+static bool take_escape(console *output, uint8_t last)
+{
+    if (output->pending[1] == '[') {
+        if (output->pending_size == 2 || last < '@')
+            return false;
+        run_control_sequence(output, (char)last);
+    } else if (last < '0') {
+        return false;
+    } else if (strchr("]P_^Xk", last)) {
+        output->in_string = true;
+    } else if (last <= '~' && last != '[' && output->pending_size <= strlen("\x1b(0")) {
+        emulate(output, output->pending);
+    }
+    return true;
+}
+
+static bool take_character(console *output)
+{
+    const evr_bytes bytes = {(const uint8_t *)output->pending, output->pending_size};
+    uint32_t character = 0;
+    if (evr_utf8_decode(bytes, &character))
+        print(output, (wchar_t)character);
+    else if (bytes.data[0] < 0xc2 || bytes.data[0] > 0xf4 || bytes.size == 4)
+        print(output, L'?');
+    else
+        return false;
+    return true;
+}
+
+static void take_byte(console *output, uint8_t byte)
+{
+    const bool continues_character = (byte & 0xc0) == 0x80;
+    if (output->pending_size && output->pending[0] != ESCAPE && !continues_character) {
+        output->pending_size = 0;
+        print(output, L'?');
+    }
+    if (byte == ESCAPE) {
+        output->in_string = false;
+        output->pending_size = 0;
+    } else if (output->in_string) {
+        /* Any control ends it, so that an unterminated one hides a line at most. */
+        output->in_string = byte >= ' ';
+        return;
+    } else if (byte < ' ') {
+        emulate(output, (char[]){(char)byte, '\0'});
         return;
     }
-    switch (final) {
-    case 'A':
-    case 'B':
-        move_to(output, x, final == 'A' ? y - count : y + count);
-        break;
-    case 'C':
-    case 'D':
-        move_to(output, final == 'D' ? x - count : x + count, y);
-        break;
-    case 'G':
-        move_to(output, count - 1, y);
-        break;
-    case 'd':
-        move_to(output, x, count - 1);
-        break;
-    case 'H':
-    case 'f':
-        move_to(output, second - 1, first - 1);
-        break;
-    case 'J':
-        erase_display(output, first);
-        break;
-    case 'K':
-        erase_line(output, first);
-        break;
-    case 'X':
-        erase(output, x, y, count, 1);
-        break;
-    case 'L':
-    case 'M':
-        scroll_rows(output, y, final == 'M' ? count : -count);
-        break;
-    case 'S':
-    case 'T':
-        scroll_rows(output, output->region_top, final == 'S' ? count : -count);
-        break;
-    case 'P':
-    case '@':
-        shift_cells(output, final == 'P' ? count : -count);
-        break;
-    case 'm':
-        for (int i = 0; i <= output->parameter_count; i++)
-            i += set_rendition(output, &output->parameters[i], output->parameter_count - i);
-        break;
-    case 'r':
-        output->region_top = clamp_int(count - 1, 0, output->screen.height - 1);
-        output->region_end = clamp_int(second ? second : output->screen.height,
-                                       output->region_top + 1, output->screen.height);
-        move_to(output, 0, 0);
-        break;
-    default:
-        break;
-    }
-}
-
-static void read_sequence(console *output, uint8_t byte)
-{
-    int *const parameter = &output->parameters[output->parameter_count];
-    if (byte >= '0' && byte <= '9') {
-        *parameter = clamp_int(*parameter * 10 + byte - '0', 0, 9999);
-    } else if (byte == ';' || byte == ':') {
-        output->parameter_count += output->parameter_count + 1 < CONSOLE_PARAMETERS;
-    } else if (byte < '@') {
-        output->is_private = true;
-    } else {
-        output->state = CONSOLE_TEXT;
-        run_sequence(output, byte);
-    }
-}
-
-static void read_escape(console *output, uint8_t byte)
-{
-    output->state = CONSOLE_TEXT;
-    if (byte == '[') {
-        output->state = CONSOLE_SEQUENCE;
-        memset(output->parameters, 0, sizeof output->parameters);
-        output->parameter_count = 0;
-        output->is_private = false;
-    } else if (byte == '(' || byte == ')') {
-        output->state = CONSOLE_CHARSET;
-        output->designated = byte == ')';
-    } else if (strchr("]P_^Xk", byte)) {
-        output->state = CONSOLE_STRING;
-    } else if (byte == '7') {
-        output->saved_x = output->x;
-        output->saved_y = output->y;
-    } else if (byte == '8') {
-        move_to(output, output->saved_x, output->saved_y);
-    } else if (byte == 'M' && output->y == output->region_top) {
-        scroll_rows(output, output->y, -1);
-    } else if (byte == 'M') {
-        move_to(output, output->x, output->y - 1);
-    } else if (byte == 'D' || byte == 'E') {
-        output->x = byte == 'E' ? 0 : output->x;
-        line_feed(output);
-    } else if (byte == 'c') {
-        reset_modes(output);
-        erase_display(output, 2);
-    }
-}
-
-static void read_control(console *output, uint8_t byte)
-{
-    if (byte == '\x1b')
-        output->state = CONSOLE_ESCAPE;
-    else if (output->state == CONSOLE_STRING)
-        output->state = CONSOLE_TEXT; /* so that an unterminated one hides a line at most */
-    else if (byte == '\n' || byte == '\v' || byte == '\f')
-        line_feed(output);
-    else if (byte == '\r')
-        output->x = 0;
-    else if (byte == '\b')
-        move_to(output, output->x - 1, output->y);
-    else if (byte == '\t')
-        move_to(output, output->x / 8 * 8 + 8, output->y);
-    else if (byte == '\x0e' || byte == '\x0f')
-        output->charset = byte == '\x0e';
-}
-
-/* A character may arrive in pieces. */
-static void read_text(console *output, uint8_t byte)
-{
-    if (output->missing_bytes) {
-        output->character = output->character << 6 | (byte & 0x3fu);
-        if (!--output->missing_bytes)
-            print(output, (wchar_t)output->character);
-    } else if (byte >= 0xc2 && byte <= 0xf4) {
-        output->missing_bytes = 1 + (byte >= 0xe0) + (byte >= 0xf0);
-        output->character = byte & (0x3fu >> output->missing_bytes);
-    } else {
-        print(output, byte < 0x7f ? byte : L'?');
-    }
+    /* A sequence that is too long loses its last byte, and is then ignored. */
+    if (output->pending_size + 1 < sizeof output->pending)
+        output->pending[output->pending_size++] = (char)byte;
+    output->pending[output->pending_size] = '\0';
+    if (output->pending[0] == ESCAPE ? take_escape(output, byte) : take_character(output))
+        output->pending_size = 0;
 }
 
 void console_write(console *output, evr_bytes bytes)
 {
-    for (size_t i = 0; i < bytes.size && output->screen.width; i++) {
-        const uint8_t byte = bytes.data[i];
-        if (output->missing_bytes && (byte & 0xc0) != 0x80) {
-            output->missing_bytes = 0;
-            print(output, L'?');
-        }
-        if (byte < ' ') {
-            read_control(output, byte);
-        } else if (output->state == CONSOLE_TEXT) {
-            read_text(output, byte);
-        } else if (output->state == CONSOLE_ESCAPE) {
-            read_escape(output, byte);
-        } else if (output->state == CONSOLE_SEQUENCE) {
-            read_sequence(output, byte);
-        } else if (output->state == CONSOLE_CHARSET) {
-            output->line_drawing[output->designated] = byte == '0';
-            output->state = CONSOLE_TEXT;
-        }
-    }
+    for (size_t i = 0; i < bytes.size && output->screen.width; i++)
+        take_byte(output, bytes.data[i]);
 }
 
 int console_rows(const console *output)

@@ -9,39 +9,31 @@
 
 enum {
     CONSOLE_SCROLLBACK = 1000,
-    CONSOLE_PARAMETERS = 16
+    CONSOLE_SEQUENCE_BYTES = 128,
+    CONSOLE_ARENA_BYTES = 32 << 10
 };
 
-typedef enum console_state {
-    CONSOLE_TEXT,
-    CONSOLE_ESCAPE,
-    CONSOLE_CHARSET,
-    CONSOLE_SEQUENCE,
-    CONSOLE_STRING
-} console_state;
-
-/* Zero has no screen yet. */
+/* Zero has no screen yet. Once it has one it must not be moved, since the emulator points into it.
+ */
 typedef struct console {
     grid screen;
     grid scrollback; /* a ring of the rows that left the top */
     uint64_t scrolled;
     bool full_screen; /* the program has asked for the alternate screen, and not left it */
 
-    int x, y, saved_x, saved_y;
-    int region_top, region_end;
-    cell_style style;
-    int foreground, background; /* ANSI numbers, or -1 */
-    bool line_drawing[2];
-    int charset, designated;
+    char pending[CONSOLE_SEQUENCE_BYTES]; /* the start of a character or an escape sequence */
+    size_t pending_size;
+    bool in_string; /* such as a window's title, which is skipped */
 
-    console_state state;
-    int parameters[CONSOLE_PARAMETERS];
-    int parameter_count;
-    bool is_private;
-    uint32_t character; /* being decoded */
-    int missing_bytes;
+    bool in_control_sequence; /* the emulator is carrying one out */
+    wchar_t printing;         /* the character that the emulator is placing, or 0 */
+    int printed_x, printed_y; /* where the last one went, for its combining marks */
+    struct VTerm *emulator;
+    size_t arena_used;
+    max_align_t arena[CONSOLE_ARENA_BYTES / sizeof(max_align_t)]; /* all the emulator's memory */
 } console;
 
+/* When memory runs out the console has no screen, and ignores what is written. */
 void console_reset(console *output, int width, int height);
 void console_free(console *output);
 void console_write(console *output, evr_bytes bytes);
