@@ -17,6 +17,7 @@ ifneq ($(filter test test-arm64 check demo lint clean,$(MAKECMDGOALS)),)
 endif
 PARALLEL = -O $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
+include mk/flags.mk
 include mk/compile.mk
 include mk/product.mk
 include mk/samples.mk

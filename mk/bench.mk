@@ -21,16 +21,16 @@ $(BENCH_DIR)/read_rows: $(call objects,tests/bench/read_rows.c)
 $(BENCH_DIR)/spin: $(call objects,tests/bench/spin.c) $(BUILD)/libevr.a
 $(BENCH_DIR)/view: $(call objects,tests/bench/view.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a
 
-$(BENCH_PROGRAMS):
+$(BENCH_PROGRAMS): $(RELINK)
 	$(call link,$(CC),$(TOOL_LIBS))
 
-$(BENCH_DIR)/glib: $(call bench_objects,peers/glib.c)
+$(BENCH_DIR)/glib: $(call bench_objects,peers/glib.c) $(RELINK)
 	$(call link,$(CC),$(call pkg_libs,gobject-2.0))
 
-$(BENCH_DIR)/lttng: $(call bench_objects,peers/lttng.c) $(call objects,lib/platform/ticks.c)
+$(BENCH_DIR)/lttng: $(call bench_objects,peers/lttng.c) $(call objects,lib/platform/ticks.c) $(RELINK)
 	$(call link,$(CC),$(call pkg_libs,lttng-ust))
 
-$(BENCH_DIR)/entt: $(call bench_objects,peers/entt.cpp)
+$(BENCH_DIR)/entt: $(call bench_objects,peers/entt.cpp) $(RELINK)
 	$(call link,$(CXX),)
 
 .PHONY: bench bench-programs

@@ -29,6 +29,14 @@ INCLUDES := -D_GNU_SOURCE -Ilib -I. -I$(BUILD)/generated
 COMPILE_C = $(CC) -std=c11 $(INCLUDES) $(C_WARNINGS) $(OWN_FLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 COMPILE_CXX = $(CXX) -std=c++17 $(INCLUDES) $(WARNINGS) $(OWN_FLAGS) $(SANITIZE_FLAGS) $(CPPFLAGS) $(CXXFLAGS) -MMD -MP
 
+# Whatever is linked depends on $(RELINK). It stands for the flags that only links use: those below,
+# and those that the makefiles spell out. The others reach a link through its objects.
+RELINK := $(BUILD)/obj/relink
+LINK_FLAGS = $(LDFLAGS) $(TOOL_LIBS) $(CMOCKA_LIBS) $(SDL_LIBS)
+$(RELINK): $(wildcard mk/*.mk) $$(call if_changed,LINK_FLAGS)
+	@mkdir -p $(@D) && touch $@
+	$(call keep_flags,LINK_FLAGS)
+
 # $(call link,DRIVER,LIBRARIES) links a rule's objects and archives.
 define link
 $(call say,LD,$@)
@@ -41,25 +49,27 @@ $(BUILD)/obj/packages.ok: scripts/packages.txt
 	$(Q)CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/packages.sh require build
 	@mkdir -p $(@D) && touch $@
 
-$(BUILD)/obj/%.o: %.c | $(BUILD)/obj/packages.ok
-	$(call say,CC,$<)
-	@mkdir -p $(@D)
-	$(Q)$(COMPILE_C) -c $< -o $@
+# $(call compile,LABEL,VARIABLE) compiles a rule's source with the command in that variable.
+define compile
+$(call say,$1,'$<$(if $(filter $(BUILD)/obj/bare/%,$@), (bare))')
+@mkdir -p $(@D) && rm -f $@.flags
+$(Q)$($2) -c $< -o $@
+$(call keep_flags,$2)
+endef
 
-$(BUILD)/obj/bare/%.o: %.c
-	$(call say,CC,'$< (bare)')
-	@mkdir -p $(@D)
-	$(Q)$(COMPILE_C) -DEVR_BARE -c $< -o $@
+$(BUILD)/obj/%.o: %.c $$(call if_changed,COMPILE_C) | $(BUILD)/obj/packages.ok
+	$(call compile,CC,COMPILE_C)
 
-$(BUILD)/obj/%.o: %.cpp | $(BUILD)/obj/packages.ok
-	$(call say,CXX,$<)
-	@mkdir -p $(@D)
-	$(Q)$(COMPILE_CXX) -c $< -o $@
+$(BUILD)/obj/%.o: %.cpp $$(call if_changed,COMPILE_CXX) | $(BUILD)/obj/packages.ok
+	$(call compile,CXX,COMPILE_CXX)
 
-$(BUILD)/obj/bare/%.o: %.cpp
-	$(call say,CXX,'$< (bare)')
-	@mkdir -p $(@D)
-	$(Q)$(COMPILE_CXX) -DEVR_BARE -c $< -o $@
+$(BUILD)/obj/bare/%.o: INCLUDES += -DEVR_BARE
+
+$(BUILD)/obj/bare/%.o: %.c $$(call if_changed,COMPILE_C)
+	$(call compile,CC,COMPILE_C)
+
+$(BUILD)/obj/bare/%.o: %.cpp $$(call if_changed,COMPILE_CXX)
+	$(call compile,CXX,COMPILE_CXX)
 
 $(BUILD)/%.a:
 	$(call say,AR,$@)

@@ -12,7 +12,7 @@ $(BUILD)/tests/programs/specimen $(filter $(BUILD)/tests/fuzz/%,$(SUITES)): $(SP
 $(BUILD)/tests/programs/forge: $(call objects,tests/fuzz/forge.c)
 
 $(BUILD)/fuzzer: $(call objects,$(filter-out %_test.c,$(call sources,tests/fuzz tests/fuzz/driver))) \
-                 $(SPECIMEN) $(BUILD)/obj/tests/support.a $(BUILD)/obj/tools.a $(BUILD)/libevr.a
+                 $(SPECIMEN) $(BUILD)/obj/tests/support.a $(BUILD)/obj/tools.a $(BUILD)/libevr.a $(RELINK)
 	$(call link,$(CC) -fsanitize=fuzzer,$(CMOCKA_LIBS) $(TOOL_LIBS))
 
 .PHONY: fuzz fuzzer

@@ -17,16 +17,16 @@ $(SEALED_LIBRARIES): %.a: %.o
 $(BUILD)/sealed/libevr.o: $(LIB_OBJECTS)
 $(BUILD)/sealed/libevr-bare.o: $(BARE_OBJECTS)
 
-$(SEALED_LIBRARIES:.a=.o):
+$(SEALED_LIBRARIES:.a=.o): $(RELINK)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) -r -nostdlib -Wl,--force-group-allocation -o $@ $^
+	$(Q)$(CC) $(CFLAGS) -r -nostdlib -Wl,--force-group-allocation -o $@ $(filter %.o,$^)
 	$(Q)$(OBJCOPY) --localize-hidden $@
 
 # Man pages and completion, from the commands' own declarations. A cross build sets EMULATOR.
 MANUALS := $(BUILD)/manuals/evr.1
 $(BUILD)/obj/packaging/%.o: OWN_FLAGS = $(STRICT_WARNINGS)
 
-$(BUILD)/obj/write-manuals: $(call objects,$(call sources,packaging/manuals)) $(BUILD)/obj/tools.a $(BUILD)/libevr.a
+$(BUILD)/obj/write-manuals: $(call objects,$(call sources,packaging/manuals)) $(BUILD)/obj/tools.a $(BUILD)/libevr.a $(RELINK)
 	$(call link,$(CC),$(TOOL_LIBS))
 
 $(MANUALS): $(BUILD)/obj/write-manuals
@@ -41,7 +41,7 @@ docs: $(MANUALS)
 INSTALLED := $(BUILD)/evr $(SHARED_LIBRARIES) $(SEALED_LIBRARIES) $(MANUALS)
 
 # $(call pass,VARIABLES) puts them in a command's environment, whatever characters they hold.
-pass = $(foreach name,$1,$(name)='$(subst ','\'',$($(name)))')
+pass = $(foreach name,$1,$(name)=$(call quote,$($(name))))
 
 .PHONY: install uninstall dist deb
 install: $(INSTALLED)

@@ -1,4 +1,4 @@
-# Each source leaves a stamp, so a second run looks only at those that changed, or whose headers did.
+# Each source leaves a stamp, so a second run looks only at those that changed, or whose headers or flags did.
 FORMATTED := $(sort $(shell find lib cli viewer samples packaging tests -name '*.[ch]' -o -name '*.cpp'))
 # The analyser misreads EnTT's own headers, and a peer's headers may be absent.
 UNTIDIED_PEERS := entt $(filter-out $(BENCH_PEERS),glib lttng)
@@ -9,10 +9,10 @@ SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
 # How many states the analyser may visit in one function. Its own default is 225000.
 ANALYZER_NODES ?= 5000
 
-TIDY_FLAGS = $(if $(filter %.cpp,$<),-std=c++17,-std=c11) $(INCLUDES) \
+TIDY_FLAGS = $(if $(filter %.cpp,$*),-std=c++17,-std=c11) $(INCLUDES) \
              $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS) $(CMOCKA_CFLAGS) $(SDL_CFLAGS)
-CLANG_WARNINGS = $(if $(filter %.cpp,$<),$(WARNINGS),$(C_WARNINGS)) \
-                 $(if $(filter tests/%,$<),,$(STRICT_WARNINGS)) -Werror
+CLANG_WARNINGS = $(if $(filter %.cpp,$*),$(WARNINGS),$(C_WARNINGS)) \
+                 $(if $(filter tests/%,$*),,$(STRICT_WARNINGS)) -Werror
 $(BUILD)/tidy/tests/bench/peers/glib.c.ok: TIDY_FLAGS += $(call pkg_cflags,gobject-2.0)
 $(BUILD)/tidy/tests/bench/peers/lttng.c.ok: CLANG_WARNINGS += -Wno-pedantic
 
@@ -30,13 +30,15 @@ lint-scripts:
 
 lint-sources: $(patsubst %,$(BUILD)/tidy/%.ok,$(TIDIED))
 
-$(BUILD)/tidy/%.ok: % .clang-tidy | $(GENERATED)
+LINT_FLAGS = $(TIDY_FLAGS) $(CLANG_WARNINGS) $(ANALYZER_NODES)
+$(BUILD)/tidy/%.ok: % .clang-tidy $$(call if_changed,LINT_FLAGS) | $(GENERATED)
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
 	$(Q)clang -fsyntax-only $(TIDY_FLAGS) $(CLANG_WARNINGS) -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
 	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    > $@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
+	$(call keep_flags,LINT_FLAGS)
 
 format:
 	clang-format -i $(FORMATTED)

@@ -29,7 +29,7 @@ $(BUILD)/libevr.a: $(LIB_OBJECTS)
 $(BUILD)/libevr-bare.a: $(BARE_OBJECTS)
 $(BUILD)/obj/tools.a: $(call objects,$(TOOL_SOURCES))
 
-$(BUILD)/evr: $(call objects,cli/main.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a
+$(BUILD)/evr: $(call objects,cli/main.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a $(RELINK)
 	$(call link,$(CC),$(TOOL_LIBS))
 
 SHARED_LIBRARIES := $(BUILD)/libevr.so $(BUILD)/libevr-bare.so
@@ -40,7 +40,7 @@ $(BUILD)/libevr-bare.so.$(VERSION): $(BARE_OBJECTS)
 # A session's thread and exit handler outlive a dlclose, so the code must too.
 SHARED_FLAGS = -shared -Wl,-soname,$*.so.$(ABI),--version-script=$(filter %.map,$^) \
                -Wl,-z,nodelete,-Bsymbolic-functions
-$(BUILD)/%.so.$(VERSION): $(BUILD)/generated/%.map
+$(BUILD)/%.so.$(VERSION): $(BUILD)/generated/%.map $(RELINK)
 	$(call link,$(CC) $(SHARED_FLAGS),$(SHARED_LIBS))
 
 $(SHARED_LIBRARIES): %: %.$(VERSION)

@@ -21,11 +21,11 @@ $(foreach suite,$(basename $(SUITE_SOURCES)),$(eval $(BUILD)/$(suite): \
 THREAD_NAMES := $(foreach name,$(basename $(SUITE_SOURCES)),$(if $(findstring threads,$(name)),$(name)))
 THREAD_SUITES := $(addprefix $(BUILD)/,$(THREAD_NAMES))
 
-$(THREAD_SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
+$(THREAD_SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a $(RELINK)
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(SQLITE_LIBS) $(WRAP_ALLOCATORS))
 
 $(filter-out $(THREAD_SUITES),$(SUITES)): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a \
-                                                      $(BUILD)/obj/tools.a $(BUILD)/libevr.a
+                                                      $(BUILD)/obj/tools.a $(BUILD)/libevr.a $(RELINK)
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS) $(WRAP_ALLOCATORS))
 
 # The bus's suites also run against evr-bare, but for those that need a session.
@@ -33,12 +33,12 @@ BARE_NAMES := $(basename $(filter-out %replay_test.c %seam_test.c,$(filter tests
 BARE_SUITES := $(addprefix $(BUILD)/bare/,$(BARE_NAMES))
 BARE_HELPERS := $(call objects,$(addprefix bare/,$(filter-out %_test.c,$(call sources,tests/bus))))
 
-$(BARE_SUITES): $(BUILD)/bare/%: $(BUILD)/obj/bare/%.o $(BARE_HELPERS) $(BUILD)/obj/tests/support.a $(BUILD)/libevr-bare.a
+$(BARE_SUITES): $(BUILD)/bare/%: $(BUILD)/obj/bare/%.o $(BARE_HELPERS) $(BUILD)/obj/tests/support.a $(BUILD)/libevr-bare.a $(RELINK)
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(WRAP_ALLOCATORS))
 
 # Any suite can make our own allocations fail; see tests/support/allocations.h.
 WRAP_ALLOCATORS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup,--wrap=aligned_alloc
 $(SUITES) $(BARE_SUITES): $(call objects,tests/support/allocations.c)
 
-$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
+$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a $(RELINK)
 	$(call link,$(call driver,$*),$(SQLITE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) -lm)

@@ -1,6 +1,7 @@
-"""What `make test` stands on: finding and installing packages, and counting results."""
+"""What `make test` stands on: finding and installing packages, rebuilding, and counting results."""
 
 import os
+import re
 import shutil
 import sys
 
@@ -88,3 +89,100 @@ class Packages(Case):
                 self.assertRegex(self.make(goal, "MAKE=false", status=2).stdout, "Installing.*libcjson-dev libncurses-dev")
                 self.assertNotIn("Installing", self.make(goal, "MAKE=false", status=2).stdout)
                 self.assertRegex(self.notes.read_text(), r"\A.* update\n.* install .* libcjson-dev libncurses-dev\n\Z")
+
+
+class Rebuilding(Case):
+    """The real makefiles, in a project that has one tiny source of each kind."""
+
+    C_OBJECTS = {"obj/lib/base/a.o", "obj/bare/lib/base/a.o", "obj/viewer/a.o", "obj/cli/main.o"}
+    LINKED = {"evr", "samples/plus", "libevr-bare.so.1"}
+    CXX_OBJECT = "obj/samples/plus/main.o"
+    LINT_STAMP = "build/tidy/viewer/a.c.ok"
+    GOALS = sorted(f"build/{name}" for name in LINKED)
+
+    def setUp(self):
+        super().setUp()
+        for name in ("mk", "scripts"):
+            shutil.copytree(ROOT / name, self.folder / name)
+        shutil.copy(ROOT / "Makefile", self.folder)
+        main = "int main(void) { return 0; }\n"
+        sources = {
+            "lib/evr/status.h": '#define EVR_VERSION "1"\n',
+            "lib/base/a.c": "extern int a;\n",
+            "viewer/a.c": "extern int a;\n",
+            "cli/main.c": main,
+            "samples/plus/main.cpp": main,
+            "packaging/manuals/main.c": main,
+            "packaging/symbols.map": "{ local: *; };\n",
+            ".clang-tidy": "",
+            "bin/clang-tidy": "#!/bin/sh\n",  # the tests must run without the lint packages
+        }
+        for name, text in sources.items():
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).write_text(text)
+        (self.folder / "bin/clang-tidy").chmod(0o755)
+        self.make(*self.GOALS)
+
+    def make(self, *arguments, status=0, env=()):
+        """Without the flags of the make that runs the tests."""
+        path = f"PATH={self.folder}/bin:{os.environ['PATH']}"
+        return self.run_command("env", "-i", path, *env, "make", "-j2", "V=1", *arguments, status=status).stdout
+
+    def rebuilt(self, *arguments, env=()):
+        return set(re.findall(r" -o build/(\S+)", self.make(*self.GOALS, *arguments, env=env)))
+
+    def edit(self, name, old, new):
+        path = self.folder / name
+        path.write_text(path.read_text().replace(old, new))
+
+    def test_each_variable_rebuilds_what_it_affects_once(self):
+        everything = {*self.C_OBJECTS, self.CXX_OBJECT, *self.LINKED}
+        affected = {
+            "CXX=clang++": {self.CXX_OBJECT, "samples/plus"},
+            "CXXFLAGS=-O1": {self.CXX_OBJECT, "samples/plus"},
+            "CC=gcc": self.C_OBJECTS | self.LINKED,
+            "CFLAGS=-O0": self.C_OBJECTS | self.LINKED,
+            "LDFLAGS=-Wl,-z,now": self.LINKED,
+            "CPPFLAGS=-DODD='\"a,  #%\\n$$\"'": everything,
+            "WERROR=1": everything,
+            "SANITIZE=undefined": everything,
+        }
+        settings = []
+        for setting, expected in affected.items():
+            with self.subTest(setting):
+                settings.append(setting)
+                self.assertEqual(self.rebuilt(*settings), expected)
+                self.make("-q", *self.GOALS, *settings)
+        self.assertEqual(self.rebuilt(), everything)
+
+    def test_a_flag_in_a_makefile_recompiles_only_what_uses_it(self):
+        self.edit("mk/product.mk", "obj/viewer/%.o: OWN_FLAGS =", "obj/viewer/%.o: OWN_FLAGS = -DNEW")
+        self.assertEqual(self.rebuilt(), {"obj/viewer/a.o", *self.LINKED})
+        self.edit("mk/product.mk", "SHARED_FLAGS =", "SHARED_FLAGS = -Wl,-z,now")
+        self.assertEqual(self.rebuilt(), self.LINKED)
+
+    def test_asking_tells_and_changes_nothing(self):
+        self.make("-q", *self.GOALS, "CFLAGS=-O0", status=1)
+        self.assertEqual(self.rebuilt("-n", "LDFLAGS=-s"), self.LINKED)
+        self.assertLess(self.C_OBJECTS, self.rebuilt("-n", env=["CFLAGS=-O0"]))
+        self.assertEqual(self.rebuilt(), set())
+
+    def test_a_failed_build_is_tried_again(self):
+        for flag in ("LDFLAGS", "CFLAGS"):
+            for _ in range(2):
+                self.make("-k", *self.GOALS, f"{flag}=--nonsense", status=2)
+
+    def test_install_takes_what_was_built_although_sudo_dropped_its_flags(self):
+        (self.folder / "scripts/install.sh").write_text("#!/bin/sh\n")
+        self.edit("packaging/manuals/main.c", "return 0;", 'return !fopen("build/manuals/evr.1", "w");')
+        self.make("CPPFLAGS=-include stdio.h", "LDFLAGS=-s", env=["CC=gcc"])
+        self.assertNotIn(" -o ", self.make("install"))
+        self.assertIn(" -o build/evr ", self.make("-n", "all", "install"))
+
+    def test_lint_looks_again_when_its_flags_change(self):
+        self.make(self.LINT_STAMP)
+        self.make("-q", self.LINT_STAMP, "CFLAGS=-O0")
+        self.make("-q", self.LINT_STAMP, "ANALYZER_NODES=1", status=1)
+        self.edit("mk/compile.mk", "STRICT_WARNINGS :=", "STRICT_WARNINGS := -Wundef")
+        self.assertIn("-Wundef", self.make(self.LINT_STAMP))
+        self.make("-q", self.LINT_STAMP)
