@@ -18,7 +18,7 @@ const char *evr_temporary_folder(void);
 /* The copy is new, and only its owner can read it. */
 bool evr_file_copy(const char *from, const char *to);
 
-/* A fork child would keep the file's locks alive through the mapping. */
+/* Leaves the mapping out of fork children, which would keep the file's locks alive through it. */
 void evr_mapping_keep_from_children(void *address, size_t size);
 
 /* Takes the page faults of a zeroed mapping now, rather than at the first stores. */

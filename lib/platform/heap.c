@@ -1,3 +1,6 @@
+/* The heap is fragmented by allocating blocks of random sizes and freeing a random part of them.
+ * The program's allocations then land in the holes, in an order that depends on the seed. M_PERTURB
+ * has glibc fill new blocks with a byte that depends on the seed too. */
 #include "platform/heap.h"
 
 #include "base/hash.h"
@@ -20,7 +23,6 @@ void evr_heap_disturb(uint64_t seed)
         random = evr_hash_word(random, i);
         blocks[i] = malloc(1 + (random >> 8) % (16u << random % 9));
     }
-    /* Holes that open in no order are filled in no order. */
     for (size_t i = 0; i < BLOCK_COUNT / 2; i++) {
         random = evr_hash_word(random, i);
         free(blocks[random % BLOCK_COUNT]);

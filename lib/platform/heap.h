@@ -1,4 +1,4 @@
-/* Making a program that depends on its heap show it. */
+/* Exposing a program's dependence on heap addresses or on uninitialised memory. */
 #ifndef EVR_PLATFORM_HEAP_H
 #define EVR_PLATFORM_HEAP_H
 

@@ -1,5 +1,6 @@
 #include "platform/identity.h"
 
+#include "base/assertion.h"
 #include "base/escape.h"
 
 #include <elf.h>
@@ -24,9 +25,12 @@ void evr_identity_command(evr_buffer *out)
 
 static size_t aligned(size_t size, size_t alignment)
 {
+    EVR_ASSERT(alignment && !(alignment & (alignment - 1)));
     return (size + alignment - 1) & ~(alignment - 1);
 }
 
+/* An ELF note segment is a list of notes, each a header, a name and a value, padded to the
+ * alignment. The build id is the value of one whose name is "GNU". */
 static void add_id_from_notes(const uint8_t *notes, size_t size, size_t alignment, evr_buffer *out)
 {
     ElfW(Nhdr) note;
@@ -40,7 +44,7 @@ static void add_id_from_notes(const uint8_t *notes, size_t size, size_t alignmen
     }
 }
 
-/* The first object is the executable. */
+/* The first object is the executable, so this returns 1 to stop there. */
 static int add_id_of_first_object(struct dl_phdr_info *object, size_t size, void *out)
 {
     (void)size;

@@ -1,5 +1,11 @@
+/* A service is a background thread inside the user's program, and could disturb it in three ways.
+ * It could take a signal that was meant for the program, so it blocks them all. The program could
+ * close or reuse its descriptors, so it has a table of its own. And it would keep the process alive
+ * after the program's last thread had called pthread_exit. So when a thread that started a service
+ * ends, a watcher thread begins to poll /proc, and calls exit once only our threads are left. */
 #include "platform/service.h"
 
+#include "base/assertion.h"
 #include "base/error.h"
 #include "platform/ticks.h"
 
@@ -16,6 +22,7 @@
 
 enum {
     FIRST_OWN_DESCRIPTOR = 400,
+    CLOSED_DESCRIPTOR_MAX = 65536, /* where they have to be closed one by one */
     LAST_THREAD_POLL_NS = 20000000
 };
 
@@ -34,7 +41,7 @@ static bool start_without_signals(pthread_t *thread, void *(*run)(void *), void 
     return *result == 0;
 }
 
-/* A main thread that has ended stays in the count, as a zombie. */
+/* Besides the services, the count includes the watcher, and the main thread as a zombie. */
 static bool only_our_threads_are_left(void)
 {
     char line[1024], state = 0;
@@ -65,7 +72,7 @@ static void *exit_after_last_thread(void *unused)
     return NULL;
 }
 
-static void starter_ended(void *unused)
+static void on_starting_thread_exit(void *unused)
 {
     (void)unused;
     pthread_t watcher;
@@ -75,7 +82,7 @@ static void starter_ended(void *unused)
         pthread_detach(watcher);
 }
 
-static void forget_services(void)
+static void reset_after_fork(void)
 {
     running_services = 0;
     has_watcher = false;
@@ -83,18 +90,20 @@ static void forget_services(void)
 
 static void prepare_process(void)
 {
-    pthread_key_create(&starter_key, starter_ended);
-    pthread_atfork(NULL, NULL, forget_services);
+    pthread_key_create(&starter_key, on_starting_thread_exit);
+    pthread_atfork(NULL, NULL, reset_after_fork);
 }
 
-/* Raw system calls, because sanitizers keep one table of descriptors for the whole process. For the
- * same reason the low numbers are used up, so that ours are unlike the program's. */
-static void take_own_descriptors(bool keeps_stderr)
+/* This uses raw system calls, because a sanitizer tracks one table of descriptors for the whole
+ * process and would take these closes for the program's. For the same reason the low numbers are
+ * used up, so that a service's descriptors do not have the same numbers as the program's. */
+static void unshare_descriptors(bool keeps_stderr)
 {
     if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0u, CLOSE_RANGE_UNSHARE) != 0) {
         if (unshare(CLONE_FILES) != 0)
             return;
-        for (long file = sysconf(_SC_OPEN_MAX) < 65536 ? sysconf(_SC_OPEN_MAX) : 65536;
+        const long open_max = sysconf(_SC_OPEN_MAX);
+        for (long file = open_max < CLOSED_DESCRIPTOR_MAX ? open_max : CLOSED_DESCRIPTOR_MAX;
              file > STDERR_FILENO; file--)
             syscall(SYS_close, file);
     }
@@ -117,20 +126,23 @@ extern void __lsan_enable(void) __attribute__((weak));
 static void hide_from_leak_checker(bool hide)
 {
 #ifndef __SANITIZE_ADDRESS__
-    if (__lsan_disable && __lsan_enable)
-        (hide ? __lsan_disable : __lsan_enable)();
+    if (hide && __lsan_disable)
+        __lsan_disable();
+    else if (!hide && __lsan_enable)
+        __lsan_enable();
 #endif
     (void)hide;
 }
 
-static void *serve(void *argument)
+static void *run_service(void *argument)
 {
     const evr_service *service = argument;
     pthread_setname_np(pthread_self(), "evr");
-    take_own_descriptors(service->keeps_stderr);
+    unshare_descriptors(service->keeps_stderr);
     hide_from_leak_checker(true);
     service->run(service->context);
     hide_from_leak_checker(false);
+    EVR_ASSERT(running_services > 0);
     running_services--;
     return NULL;
 }
@@ -139,10 +151,11 @@ bool evr_service_start(evr_service *service, evr_error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_process);
+    /* Any value but NULL has the key's destructor called when this thread ends. */
     pthread_setspecific(starter_key, &starter_key);
     int result;
     running_services++;
-    if (start_without_signals(&service->thread, serve, service, &result))
+    if (start_without_signals(&service->thread, run_service, service, &result))
         return true;
     running_services--;
     return EVR_FAIL(error, EVR_ERROR_MEMORY, "cannot start a thread: %s", strerror(result));
@@ -150,5 +163,6 @@ bool evr_service_start(evr_service *service, evr_error *error)
 
 void evr_service_join(evr_service *service)
 {
+    EVR_ASSERT(!pthread_equal(service->thread, pthread_self()));
     pthread_join(service->thread, NULL);
 }

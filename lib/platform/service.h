@@ -1,4 +1,4 @@
-/* Threads that work for a session without the program noticing them. */
+/* Background threads that work for a session without the program noticing them. */
 #ifndef EVR_PLATFORM_SERVICE_H
 #define EVR_PLATFORM_SERVICE_H
 

@@ -1,3 +1,7 @@
+/* A program that dies leaves the terminal as it was using it. The line modes and file flags can be
+ * saved beforehand and put back. What the program changed with escape sequences cannot be read, so
+ * each of the usual settings is returned to its default. A background job leaves the terminal
+ * alone, since it then belongs to someone else. */
 #include "platform/terminal.h"
 
 #include "base/buffer.h"
@@ -52,7 +56,7 @@ static bool stdout_is_a_pipe(void)
     return !fstat(STDOUT_FILENO, &found) && S_ISFIFO(found.st_mode);
 }
 
-static void put_back(const evr_terminal_state *state)
+static void restore_modes_and_screen(const evr_terminal_state *state)
 {
     struct termios now;
     const bool changed = !tcgetattr(state->descriptor, &now) && modes_differ(&now, &state->modes);
@@ -70,11 +74,12 @@ void evr_terminal_restore(const evr_terminal_state *state, bool abrupt)
     /* At the other end of a pipe there may be a pager, whose changes these are. */
     if (!state->saved || is_in_background(state->descriptor) || (!abrupt && stdout_is_a_pipe()))
         return;
+    /* Taking the terminal back from another process group would otherwise stop us with SIGTTOU. */
     sigset_t stops, before;
     sigemptyset(&stops);
     sigaddset(&stops, SIGTTOU);
     sigprocmask(SIG_BLOCK, &stops, &before);
     tcsetpgrp(state->descriptor, getpgrp());
-    put_back(state);
+    restore_modes_and_screen(state);
     sigprocmask(SIG_SETMASK, &before, NULL);
 }

@@ -15,7 +15,7 @@ typedef struct evr_terminal_state {
 
 evr_terminal_state evr_terminal_save(void);
 
-/* `abrupt`: the program had no chance to tidy up. */
+/* `abrupt` says that the program had no chance to restore the terminal itself. */
 void evr_terminal_restore(const evr_terminal_state *state, bool abrupt);
 
 #endif

@@ -1,3 +1,6 @@
+/* On x86-64 a tick is a count of the time-stamp counter, provided that its rate is constant and the
+ * kernel trusts it. The rate is measured once, by reading the counter and the monotonic clock
+ * together, twice and 2 ms apart. Everywhere else a tick is a nanosecond of the monotonic clock. */
 #include "platform/ticks.h"
 
 #include <pthread.h>
@@ -11,8 +14,9 @@ static uint64_t tick_ns = UINT64_C(1) << 32;
 #ifdef __x86_64__
 #include <cpuid.h>
 
-/* The kernel tests the counter across cores, and stops using it if it drifts. */
-static bool counter_is_steady(void)
+/* The processor says whether the rate is constant. The kernel compares the counter across cores,
+ * and stops using it as its own clock if it drifts. */
+static bool counter_is_invariant(void)
 {
     unsigned unused[3], power_features = 0;
     char source[8] = "";
@@ -30,7 +34,8 @@ typedef struct sample {
     uint64_t ticks, ns;
 } sample;
 
-/* The tightest of a few tries, in case the thread is interrupted in one. */
+/* Reads the clock between two reads of the counter. The thread may be interrupted in between, so
+ * this tries several times and keeps the try in which the two were closest. */
 static sample take_sample(void)
 {
     sample best = {0};
@@ -46,10 +51,10 @@ static sample take_sample(void)
     return best;
 }
 
-static void choose(void)
+static void calibrate(void)
 {
     __extension__ typedef unsigned __int128 wide;
-    if (!counter_is_steady())
+    if (!counter_is_invariant())
         return;
     const sample first = take_sample();
     evr_sleep_ns(2000000);
@@ -60,7 +65,7 @@ static void choose(void)
     evr_ticks_use_counter = true;
 }
 #else
-static void choose(void)
+static void calibrate(void)
 {
 }
 #endif
@@ -68,6 +73,6 @@ static void choose(void)
 uint64_t evr_ticks_choose(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, choose);
+    pthread_once(&once, calibrate);
     return tick_ns;
 }

@@ -57,6 +57,7 @@ void evr_capture_collect(evr_capture *capture)
             break;
         evr_buffer_add(output, bytes, (size_t)size);
     }
+    /* Waiting until twice the limit has gathered means that each byte is moved at most once. */
     if (output->size / 2 > KEPT_BYTES) {
         memmove(output->data, output->data + output->size - KEPT_BYTES, KEPT_BYTES);
         output->size = KEPT_BYTES;

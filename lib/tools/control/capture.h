@@ -15,7 +15,8 @@ typedef struct evr_capture {
 bool evr_capture_open(evr_capture *capture, const evr_launch_options *options);
 void evr_capture_close(evr_capture *capture);
 
-/* Takes what is waiting, without blocking, and within a bound for a program that never pauses. */
+/* Takes what is waiting, without blocking. It reads a bounded amount, so that it returns even if
+ * the program never stops writing. */
 void evr_capture_collect(evr_capture *capture);
 
 #endif

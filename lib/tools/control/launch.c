@@ -1,11 +1,18 @@
+/* The tool's side of a launch. It writes the request into a new channel and forks the supervisor,
+ * which runs the command. Polling then collects output, checks the channel for progress, and looks
+ * for the supervisor's final report.
+ *
+ * The verdict is the one that the program left in the channel. If it left none, the verdict is
+ * worked out from how far it got and from how the supervisor saw it end. */
 #include "tools/control/launch.h"
 
+#include "base/assertion.h"
 #include "base/quote.h"
 #include "platform/terminal.h"
 #include "platform/ticks.h"
 #include "store/recovery.h"
 #include "tools/control/capture.h"
-#include "tools/control/keeper.h"
+#include "tools/control/supervisor.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -23,15 +30,15 @@ enum {
     SHELL_SIGNAL_BASE = 128 /* a shell exits with this plus the signal that ended its command */
 };
 
-/* An exit this soon after an interruption is taken to be the program's answer to it. */
-#define ANSWER_NS 5000000000u
+/* An exit this soon after an interruption is taken to have been caused by it. */
+#define INTERRUPT_RESPONSE_NS 5000000000u
 
 struct evr_launch {
     evr_channel *channel;
     char channel_path[PATH_MAX];
     evr_capture capture;
     evr_terminal_state terminal;
-    pid_t keeper;
+    pid_t supervisor;
     int socket;
     uint64_t started_ns;
     double timeout_s;
@@ -42,7 +49,7 @@ struct evr_launch {
     uint64_t interrupted_ns;
     bool hung;
     bool reported;
-    evr_keeper_report report;
+    evr_supervisor_report report;
 
     bool finished;
     evr_outcome outcome;
@@ -91,21 +98,22 @@ static ssize_t receive(const evr_launch *launch, void *packet, size_t size, int 
 }
 
 /* Returns 0 or an errno. */
-static int start_keeper(evr_launch *launch, const evr_launch_options *options)
+static int start_supervisor(evr_launch *launch, const evr_launch_options *options)
 {
     int sockets[2];
     if (!evr_capture_open(&launch->capture, options) ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
         return errno;
-    const evr_keeper_plan plan = {options, launch->channel, launch->channel_path, sockets[1],
-                                  launch->capture.program_end};
+    const evr_supervisor_setup setup = {options, launch->channel, launch->channel_path, sockets[1],
+                                        launch->capture.program_end};
+    /* Signals are blocked across the fork, so that no handler of ours runs in the supervisor. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    launch->keeper = fork();
-    if (!launch->keeper)
-        evr_keeper_run(&plan, &before);
-    int failure = launch->keeper < 0 ? errno : ECHILD;
+    launch->supervisor = fork();
+    if (!launch->supervisor)
+        evr_supervisor_run(&setup, &before);
+    int failure = launch->supervisor < 0 ? errno : ECHILD;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     close(sockets[1]);
     launch->socket = sockets[0];
@@ -140,7 +148,7 @@ evr_launch *evr_launch_start(const evr_launch_options *options, evr_error *error
     if (options->streams == EVR_STREAMS_SHARED || options->streams == EVR_STREAMS_STDERR)
         launch->terminal = evr_terminal_save();
     if (open_channel(launch, options, error)) {
-        const int failure = start_keeper(launch, options);
+        const int failure = start_supervisor(launch, options);
         if (!failure)
             return launch;
         explain_failure(options, failure, error);
@@ -157,8 +165,8 @@ void evr_launch_destroy(evr_launch *launch)
     evr_launch_finish(launch);
     if (launch->socket >= 0)
         close(launch->socket);
-    if (launch->keeper > 0)
-        TEMP_FAILURE_RETRY(waitpid(launch->keeper, NULL, 0));
+    if (launch->supervisor > 0)
+        TEMP_FAILURE_RETRY(waitpid(launch->supervisor, NULL, 0));
     evr_capture_close(&launch->capture);
     if (launch->channel)
         evr_channel_destroy(launch->channel, launch->channel_path);
@@ -191,17 +199,19 @@ void evr_launch_interrupt(evr_launch *launch, int signal_number, bool pass_on)
 static void take_report(evr_launch *launch, int flags)
 {
     ssize_t size = receive(launch, &launch->report, sizeof launch->report, flags);
-    /* A keeper that left a packet of ours unread resets the socket, but its report is still there.
+    /* A supervisor that left a packet of ours unread resets the socket, but its report is still
+     * there.
      */
     if (size < 0 && errno == ECONNRESET)
         size = receive(launch, &launch->report, sizeof launch->report, flags);
     launch->reported = size >= 0 || errno != EAGAIN;
+    /* A supervisor that was itself killed sends no report. */
     if (launch->reported && size <= 0)
-        launch->report =
-            (evr_keeper_report){.command_status = W_EXITCODE(0, SIGKILL), .command_killed = true};
+        launch->report = (evr_supervisor_report){.command_status = W_EXITCODE(0, SIGKILL),
+                                                 .command_killed = true};
 }
 
-static void look_for_a_hang(evr_launch *launch)
+static void check_for_hang(evr_launch *launch)
 {
     if (launch->in_debugger || launch->channel->request.mode == EVR_MODE_RECORD)
         return;
@@ -217,27 +227,28 @@ bool evr_launch_poll(evr_launch *launch)
         take_report(launch, MSG_DONTWAIT);
     evr_capture_collect(&launch->capture);
     if (!launch->reported && !launch->hung)
-        look_for_a_hang(launch);
+        check_for_hang(launch);
     return launch->reported || launch->hung;
 }
 
 void evr_launch_wait(evr_launch *const *launches, size_t count)
 {
-    struct pollfd news[2 * WAITED_LAUNCHES_MAX];
+    struct pollfd descriptors[2 * WAITED_LAUNCHES_MAX];
     nfds_t watched = 0;
-    for (size_t i = 0; i < count && watched < EVR_COUNT_OF(news); i++) {
+    for (size_t i = 0; i < count && watched < EVR_COUNT_OF(descriptors); i++) {
         if (launches[i]) {
-            news[watched++] = (struct pollfd){launches[i]->socket, POLLIN, 0};
-            news[watched++] = (struct pollfd){launches[i]->capture.our_end, POLLIN, 0};
+            descriptors[watched++] = (struct pollfd){launches[i]->socket, POLLIN, 0};
+            descriptors[watched++] = (struct pollfd){launches[i]->capture.our_end, POLLIN, 0};
         }
     }
-    poll(news, watched, WAIT_MS);
+    poll(descriptors, watched, WAIT_MS);
 }
 
-/* As far as its parent, or a wrapper that passes it on, can tell. */
+/* How the program ended. That is exact if the supervisor reaped it. Otherwise there is only the
+ * status of the wrapper, which may have passed a signal on as a shell does. */
 static evr_ending ending_seen(const evr_launch *launch)
 {
-    const evr_keeper_report *report = &launch->report;
+    const evr_supervisor_report *report = &launch->report;
     const bool direct = report->program_waited;
     const int status = direct ? report->program_status : report->command_status;
     const int passed_on = WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
@@ -248,12 +259,13 @@ static evr_ending ending_seen(const evr_launch *launch)
     if (WIFSIGNALED(status))
         return (evr_ending){EVR_END_SIGNAL, WTERMSIG(status)};
     /* ncurses, for one, turns Ctrl-C into _exit(1). */
-    if (launch->interruption && evr_monotonic_ns() - launch->interrupted_ns < ANSWER_NS)
+    if (launch->interruption && evr_monotonic_ns() - launch->interrupted_ns < INTERRUPT_RESPONSE_NS)
         return (evr_ending){EVR_END_SIGNAL, launch->interruption};
     if (direct)
         return (evr_ending){EVR_END_EXIT, WEXITSTATUS(status)};
-    return passed_on > 0 && passed_on < NSIG ? (evr_ending){EVR_END_SIGNAL, passed_on}
-                                             : (evr_ending){EVR_END_DEATH, 0};
+    if (passed_on > 0 && passed_on < NSIG)
+        return (evr_ending){EVR_END_SIGNAL, passed_on};
+    return (evr_ending){EVR_END_DEATH, 0};
 }
 
 static void finish_recording(evr_launch *launch)
@@ -268,7 +280,7 @@ static void finish_recording(evr_launch *launch)
 
 static evr_fate fate_of(const evr_launch *launch)
 {
-    const evr_keeper_report *report = &launch->report;
+    const evr_supervisor_report *report = &launch->report;
     if (report->program_waited)
         return EVR_FATE_WAITED;
     if (launch->hung && (report->program_killed || !launch->channel->attached))
@@ -277,7 +289,8 @@ static evr_fate fate_of(const evr_launch *launch)
     return unseen ? EVR_FATE_UNKNOWN : EVR_FATE_WRAPPED;
 }
 
-/* For a replay that we ended, which is no fault of the program's last step. */
+/* Gives the verdict on a replay that we ended. It names only the frame, because whatever the
+ * program happened to be doing is not to blame. */
 static void cut_short(evr_launch *launch, evr_finding_kind kind, const char *reason)
 {
     const evr_position position = evr_channel_position(launch->channel);
@@ -291,11 +304,13 @@ static void cut_short(evr_launch *launch, evr_finding_kind kind, const char *rea
     snprintf(finding->verdict.report, sizeof finding->verdict.report, "%s\n", finding->summary);
 }
 
-static void judge(evr_launch *launch)
+static void decide_verdict(evr_launch *launch)
 {
     const evr_channel *channel = launch->channel;
-    const evr_keeper_report *report = &launch->report;
+    const evr_supervisor_report *report = &launch->report;
     evr_outcome *outcome = &launch->outcome;
+    EVR_ASSERT(launch->reported);
+    EVR_ASSERT(!(report->program_waited && report->program_killed));
     const bool undecided = !channel->concluded;
     const int status = report->program_waited ? report->program_status : report->command_status;
     if (channel->request.mode == EVR_MODE_RECORD)
@@ -323,7 +338,7 @@ const evr_outcome *evr_launch_finish(evr_launch *launch)
     outcome->duration_ns = evr_monotonic_ns() - launch->started_ns;
     outcome->attached = launch->channel->attached;
     outcome->wait_status = launch->report.command_status;
-    judge(launch);
+    decide_verdict(launch);
     evr_terminal_restore(&launch->terminal,
                          outcome->wait_status || outcome->finding.verdict.result != EVR_MATCHED);
     finish_recording(launch);

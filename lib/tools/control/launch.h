@@ -1,6 +1,6 @@
 /* Running a program under record, replay or feed, and finding out how that went.
  *
- * Each launch has a keeper process that adopts whatever the program starts. So launches can run
+ * Each launch has a supervisor process that adopts whatever the program starts. So launches can run
  * side by side, the caller needs no SIGCHLD handler, and no process of a replay or feed outlasts
  * the launch, even if the caller is killed. A program that is being recorded is never killed that
  * way. */
@@ -64,8 +64,8 @@ evr_channel *evr_launch_channel(evr_launch *launch);
  * the program has ended or hung. A program held at a divergence has done neither. */
 bool evr_launch_poll(evr_launch *launch);
 
-/* Sleeps until one of them has news, a signal arrives, or a few hundredths of a second pass. NULL
- * entries are skipped. */
+/* Sleeps until one of them has output or has ended, a signal arrives, or a few hundredths of a
+ * second pass. NULL entries are skipped. */
 void evr_launch_wait(evr_launch *const *launches, size_t count);
 
 /* Kills what still runs, puts the terminal back, finishes any recording and gives the verdict. The

@@ -1,7 +1,17 @@
-#include "tools/control/keeper.h"
+/* The *command* is what the user asked to run, and may be a wrapper script. The *program* is the
+ * process that attaches to the channel: the command itself, or any of its descendants.
+ *
+ * The supervisor is a subreaper, so every orphan in the command's process tree becomes its child,
+ * even one that has left the session. It starts the command, and then sleeps until a child ends or
+ * the tool sends a request. The run is over when both the command and the program have ended.
+ *
+ * After a replay it kills the rest of the tree, and it does so at once if the tool dies. A
+ * recording is the user's real run, so that is killed only when the tool asks. */
+#include "tools/control/supervisor.h"
 
+#include "base/assertion.h"
 #include "platform/ticks.h"
-#include "tools/control/family.h"
+#include "tools/control/process_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,8 +27,8 @@
 #include <unistd.h>
 
 enum {
-    LOOK_INTERVAL_MS = 50,
-    TOOL_SOCKET = 0 /* where the keeper moves it, so that it can close all the rest */
+    POLL_INTERVAL_MS = 50,
+    TOOL_SOCKET = 0 /* where the supervisor moves it, so that it can close all the rest */
 };
 
 #define CURRENT_PERSONALITY 0xffffffffu
@@ -26,31 +36,31 @@ enum {
 /* How long a recording waits for something that the command left running to attach. */
 #define ATTACH_GRACE_NS 5000000000u
 
-typedef struct keeper {
+typedef struct supervisor {
     const evr_channel *channel;
     pid_t command; /* 0 once it has ended */
     uint64_t command_ended_ns;
     bool has_children;
     bool tool_is_gone;
-    evr_keeper_report report;
-} keeper;
+    evr_supervisor_report report;
+} supervisor;
 
-static bool redirect_streams(const evr_keeper_plan *plan)
+static bool redirect_streams(const evr_supervisor_setup *setup)
 {
-    const evr_streams streams = plan->options->streams;
-    if (plan->output < 0)
+    const evr_streams streams = setup->options->streams;
+    if (setup->output < 0)
         return streams != EVR_STREAMS_STDERR || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
-    if (setsid() < 0 || (streams == EVR_STREAMS_PTY && ioctl(plan->output, TIOCSCTTY, 0)))
+    if (setsid() < 0 || (streams == EVR_STREAMS_PTY && ioctl(setup->output, TIOCSCTTY, 0)))
         return false;
     const int input =
-        streams == EVR_STREAMS_PTY ? plan->output : open("/dev/null", O_RDONLY | O_CLOEXEC);
-    return input >= 0 && dup2(input, STDIN_FILENO) >= 0 && dup2(plan->output, STDOUT_FILENO) >= 0 &&
-           dup2(plan->output, STDERR_FILENO) >= 0;
+        streams == EVR_STREAMS_PTY ? setup->output : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return input >= 0 && dup2(input, STDIN_FILENO) >= 0 &&
+           dup2(setup->output, STDOUT_FILENO) >= 0 && dup2(setup->output, STDERR_FILENO) >= 0;
 }
 
 /* A sanitizer ends a program with _exit(1), which a replay would then expect and call a match. The
  * user's own options come later, and so win. */
-static bool make_findings_crash(const char *variable)
+static bool abort_on_sanitizer_error(const char *variable)
 {
     const char *own = getenv(variable);
     char *options;
@@ -61,18 +71,18 @@ static bool make_findings_crash(const char *variable)
     return set;
 }
 
-static bool set_environment(const evr_keeper_plan *plan)
+static bool set_environment(const evr_supervisor_setup *setup)
 {
-    for (char *const *setting = plan->options->environment; setting && *setting; setting++)
+    for (char *const *setting = setup->options->environment; setting && *setting; setting++)
         if (putenv(*setting))
             return false;
-    return make_findings_crash("ASAN_OPTIONS") && make_findings_crash("UBSAN_OPTIONS") &&
+    return abort_on_sanitizer_error("ASAN_OPTIONS") && abort_on_sanitizer_error("UBSAN_OPTIONS") &&
            !unsetenv("EVR_RECORD") && !unsetenv("EVR_REPLAY") &&
-           !setenv(EVR_CHANNEL_VARIABLE, plan->channel_path, true);
+           !setenv(EVR_CHANNEL_VARIABLE, setup->channel_path, true);
 }
 
 /* A signal that came between here and exec would otherwise run the tool's handler. */
-static void drop_signal_handlers(void)
+static void reset_signal_handlers(void)
 {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
@@ -101,16 +111,16 @@ static void execute(const evr_launch_options *options)
         execvp(words[0], words);
 }
 
-/* Returns 0 or an errno. */
-static int start_command(const evr_keeper_plan *plan, const sigset_t *mask, pid_t *command)
+/* Returns 0 or an errno. The child sends its errno down a pipe that a successful exec closes. */
+static int start_command(const evr_supervisor_setup *setup, const sigset_t *mask, pid_t *command)
 {
     int failure = 0, failures[2];
     if (pipe2(failures, O_CLOEXEC) || (*command = fork()) < 0)
         return errno;
     if (!*command) {
-        drop_signal_handlers();
-        if (redirect_streams(plan) && set_environment(plan) && !sigprocmask(SIG_SETMASK, mask, 0))
-            execute(plan->options);
+        reset_signal_handlers();
+        if (redirect_streams(setup) && set_environment(setup) && !sigprocmask(SIG_SETMASK, mask, 0))
+            execute(setup->options);
         failure = errno;
         _exit(write(failures[1], &failure, sizeof failure) < 0);
     }
@@ -120,7 +130,8 @@ static int start_command(const evr_keeper_plan *plan, const sigset_t *mask, pid_
     return failure;
 }
 
-static void reap(keeper *self)
+/* Collects every child that has ended, without blocking. */
+static void reap(supervisor *self)
 {
     pid_t child;
     for (int status; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
@@ -137,27 +148,32 @@ static void reap(keeper *self)
     self->has_children = !child;
 }
 
-static bool program_runs(const keeper *self)
+static bool program_runs(const supervisor *self)
 {
     return !self->report.program_waited && evr_is_descendant(self->channel->pid);
 }
 
-static bool is_recording(const keeper *self)
+static bool is_recording(const supervisor *self)
 {
     return self->channel->request.mode == EVR_MODE_RECORD;
 }
 
-static bool run_is_over(const keeper *self)
+static bool run_is_over(const supervisor *self)
 {
-    if (self->command || !self->has_children)
-        return !self->command;
+    if (self->command)
+        return false;
+    if (!self->has_children)
+        return true;
     if (self->channel->pid)
         return !program_runs(self);
+    /* Something that the command left running may yet attach. In a replay, the tool's check for a
+     * hang puts an end to this wait. */
     return is_recording(self) && evr_monotonic_ns() - self->command_ended_ns > ATTACH_GRACE_NS;
 }
 
-static void pass_signal_on(const keeper *self, int signal_number)
+static void forward_signal(const supervisor *self, int signal_number)
 {
+    EVR_ASSERT(signal_number != SIGKILL); /* which ends the whole tree instead */
     const pid_t program = self->channel->pid;
     if (program != self->command && program_runs(self))
         kill(program, signal_number);
@@ -166,7 +182,7 @@ static void pass_signal_on(const keeper *self, int signal_number)
 }
 
 /* False when the tool wants the run ended. */
-static bool obey_tool(keeper *self)
+static bool handle_request(supervisor *self)
 {
     int signal_number;
     if (recv(TOOL_SOCKET, &signal_number, sizeof signal_number, 0) <= 0) {
@@ -174,31 +190,33 @@ static bool obey_tool(keeper *self)
         return is_recording(self);
     }
     if (signal_number != SIGKILL)
-        pass_signal_on(self, signal_number);
+        forward_signal(self, signal_number);
     return signal_number != SIGKILL;
 }
 
 /* False when the tool ended the run. */
-static bool watch(keeper *self)
+static bool supervise(supervisor *self)
 {
-    sigset_t deaths;
-    sigemptyset(&deaths);
-    sigaddset(&deaths, SIGCHLD);
-    const int death_notices = signalfd(-1, &deaths, SFD_NONBLOCK);
+    sigset_t child_signal;
+    sigemptyset(&child_signal);
+    sigaddset(&child_signal, SIGCHLD);
+    const int child_exits = signalfd(-1, &child_signal, SFD_NONBLOCK);
     for (reap(self); !run_is_over(self); reap(self)) {
-        struct pollfd news[] = {{.fd = self->tool_is_gone ? -1 : TOOL_SOCKET, .events = POLLIN},
-                                {.fd = death_notices, .events = POLLIN}};
-        poll(news, EVR_COUNT_OF(news), LOOK_INTERVAL_MS);
-        struct signalfd_siginfo notice;
-        while (read(death_notices, &notice, sizeof notice) > 0)
+        struct pollfd descriptors[] = {
+            {.fd = self->tool_is_gone ? -1 : TOOL_SOCKET, .events = POLLIN},
+            {.fd = child_exits, .events = POLLIN}};
+        /* A program that is not our child ends without a SIGCHLD, hence the timeout. */
+        poll(descriptors, EVR_COUNT_OF(descriptors), POLL_INTERVAL_MS);
+        struct signalfd_siginfo info;
+        while (read(child_exits, &info, sizeof info) > 0)
             continue;
-        if (news[0].revents && !obey_tool(self))
+        if (descriptors[0].revents && !handle_request(self))
             return false;
     }
     return true;
 }
 
-static void kill_the_rest(keeper *self)
+static void kill_process_tree(supervisor *self)
 {
     reap(self);
     self->report.command_killed = self->command;
@@ -209,26 +227,27 @@ static void kill_the_rest(keeper *self)
         evr_kill_descendants();
 }
 
-_Noreturn void evr_keeper_run(const evr_keeper_plan *plan, const sigset_t *mask)
+_Noreturn void evr_supervisor_run(const evr_supervisor_setup *setup, const sigset_t *mask)
 {
-    keeper self = {.channel = plan->channel};
+    supervisor self = {.channel = setup->channel};
     signal(SIGCHLD, SIG_DFL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    const int failure = start_command(plan, mask, &self.command);
+    const int failure = start_command(setup, mask, &self.command);
 
-    /* What ends the tool's job must not end the keeper, nor may it hold anyone's pipe open. */
+    /* A signal to the tool's process group must not end the supervisor. Nor may it keep the tool's
+     * descriptors, since whoever reads one of those pipes would go on waiting. */
     setsid();
-    prctl(PR_SET_NAME, "evr-keeper");
-    dup2(plan->socket, TOOL_SOCKET);
+    prctl(PR_SET_NAME, "evr-supervisor");
+    dup2(setup->socket, TOOL_SOCKET);
     closefrom(TOOL_SOCKET + 1);
     send(TOOL_SOCKET, &failure, sizeof failure, MSG_NOSIGNAL);
     if (failure)
         _exit(0);
 
-    if (!watch(&self) || !is_recording(&self))
-        kill_the_rest(&self);
-    /* The tool has it mapped, and may never get to remove it. */
-    unlink(plan->channel_path);
+    if (!supervise(&self) || !is_recording(&self))
+        kill_process_tree(&self);
+    /* The tool has the channel mapped already, and may be killed before it can remove the file. */
+    unlink(setup->channel_path);
     send(TOOL_SOCKET, &self.report, sizeof self.report, MSG_NOSIGNAL);
     _exit(0);
 }

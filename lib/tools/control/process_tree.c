@@ -1,4 +1,7 @@
-#include "tools/control/family.h"
+/* A tree is killed one generation at a time. When a subreaper's children die, their children become
+ * its own, so it kills its children again and again until it has none. That also catches a process
+ * that is forked meanwhile, which one walk of the whole tree would miss. */
+#include "tools/control/process_tree.h"
 
 #include <dirent.h>
 #include <fcntl.h>
