@@ -21,7 +21,7 @@ record() {
 
 record full specimen
 record lean EVR_LEAN=1 specimen
-record crashed specimen crash || [ $? -eq 137 ]
+record crashed AWAITED_LOG="$work/crashed.evr-wal" specimen crash || [ $? -eq 137 ]
 test -s "$work/crashed.evr-wal"
 "$build/evr" export "$work/full.evr" --format jsonl -o "$folder/text.jsonl"
 for name in full.evr lean.evr crashed.evr crashed.evr-wal crashed.evr-ring; do

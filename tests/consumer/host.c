@@ -1,8 +1,8 @@
-/* Knows nothing of evr. It runs the main of a plug-in, unloads that, and goes on for a while. */
+/* Is not linked with evr. It runs the main of a plug-in, and unloads that. It fails if that
+ * unloaded evr too, whose thread is still running. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 int main(int count, char **arguments)
 {
@@ -16,5 +16,5 @@ int main(int count, char **arguments)
     memcpy(&run, &symbol, sizeof run);
     run(count - 1, arguments + 1);
     dlclose(plugin);
-    usleep(50000);
+    return dlopen("libevr.so.0", RTLD_NOW | RTLD_NOLOAD) ? 0 : 4;
 }

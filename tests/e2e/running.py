@@ -16,6 +16,8 @@ from reports import ReportCase
 
 ACTOR = program("actor")
 SANITIZED = re.search(rb"__(a|ub|t)san_", ACTOR.read_bytes()) is not None
+# In a wrapper's background job, waits until the wrapper itself has ended.
+OUTLIVE_WRAPPER = "while kill -0 $$ 2>&-; do sleep 0.01; done"
 
 
 def shell(script):

@@ -64,7 +64,8 @@ class Environment(Case):
 
     def test_hang_is_reported(self):
         self.run_with(RECORD="run.evr")
-        hung = self.run_with("hang", REPLAY="run.evr", HANG_TIMEOUT="0.5s", status=1)
+        env = {**self.hang_clock(), "EVR_REPLAY": "run.evr", "EVR_HANG_TIMEOUT": "0.5s"}
+        hung = self.run_command(BUSLESS, "hang", env=env, status=1)
         self.assertIn("hung in frame 1", hung.stderr)
         self.assertIn("expected  check state", hung.stderr)
 

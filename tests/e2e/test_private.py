@@ -92,7 +92,7 @@ class Rights(TextCase):
         shelf, temporary = self.subfolder("shelf", 0o755), self.subfolder("tmp", 0o777)
         self.record("./specimen", name="shelf/done.evr")
         self.export("shelf/done.evr", "shelf/done.jsonl")
-        env = {"EVR_RECORD": "shelf/crashed.evr", "EVR_RING_SIZE": "64K"}
+        env = {"EVR_RECORD": "shelf/crashed.evr", "EVR_RING_SIZE": "64K", "AWAITED_LOG": "shelf/crashed.evr-wal"}
         self.run_command("./specimen", "crash", env=env, status=-9)
         for path in shelf.iterdir():
             path.chmod(0o444)

@@ -4,7 +4,7 @@ import os
 import signal
 
 from harness import EVR
-from running import ACTOR, RunningCase, Terminal, shell
+from running import ACTOR, OUTLIVE_WRAPPER, RunningCase, Terminal, shell
 
 
 class Recording(RunningCase):
@@ -60,7 +60,7 @@ class Recording(RunningCase):
         self.assertEqual(done.stdout, "")
 
     def test_wrapper_may_change_folder_and_leave_the_program_in_the_background(self):
-        done = self.record(*shell('cd /; (sleep 0.05; exec "$@") &'), ACTOR, "*:slow")
+        done = self.record(*shell(f'cd /; ({OUTLIVE_WRAPPER}; exec "$@") &'), ACTOR, "*:slow", env=self.hang_clock())
         self.assertIn("5 frames", done.stderr)
         self.replay(ACTOR)
 
@@ -70,9 +70,12 @@ class Recording(RunningCase):
         self.assertTrue(done.stdout.startswith(self.replay(ACTOR).stdout))
 
     def test_program_goes_on_recording_when_evr_is_killed(self):
-        recorder = self.start("record", "-o", "run.evr", "--", *shell('echo up; sleep 0.2; exec "$@"'), ACTOR)
+        wrapper = shell('echo up; until [ -e killed ]; do sleep 0.01; done; exec "$@"')
+        recorder = self.start("record", "-o", "run.evr", "--", *wrapper, ACTOR)
         self.read_until(recorder, "up")
         recorder.kill()
+        recorder.wait()
+        (self.folder / "killed").touch()
         played = recorder.stdout.read()
         self.assertIn("frame 4", played)
         self.assertEqual(self.replay(ACTOR).stdout, played)
@@ -118,7 +121,7 @@ class Endings(RunningCase):
         self.read_until(recorder, "hanging")
         recorder.terminate()
         self.assertEqual(recorder.wait(), -signal.SIGTERM)
-        again = self.verdict(ACTOR, "2:hang", flags=("--hang-timeout", "1s"), status=1)
+        again = self.verdict(ACTOR, "2:hang", flags=("--hang-timeout", "1s"), env=self.hang_clock(), status=1)
         self.assertEqual((again["finding"], again["frame"], again["handler"]), ("hang", 2, "on_hit"))
         self.replay(ACTOR)
 

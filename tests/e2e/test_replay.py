@@ -1,12 +1,18 @@
 """evr replay: its verdicts on real processes, and what it leaves behind."""
 
+import re
 import signal
-import time
+from pathlib import Path
 
 from harness import EVR, program
-from running import ACTOR, RunningCase, Terminal, shell
+from running import ACTOR, OUTLIVE_WRAPPER, RunningCase, Terminal, shell
 
 LEAVE_DAEMON = 'setsid sh -c \'echo $$ >> pids; exec sleep 100\' & until [ -s pids ]; do sleep 0.01; done; '
+
+
+def times_asleep(pid):
+    """How often a process's main thread has gone to sleep. It is an error if the process has ended."""
+    return int(re.search(r"^voluntary_ctxt_switches:\s*(\d+)", Path("/proc", pid, "status").read_text(), re.M)[1])
 
 
 class Recorded(RunningCase):
@@ -73,8 +79,9 @@ class Verdicts(Recorded):
 
     def test_speed_holds_the_replay_back(self):
         self.record(ACTOR, "*:slow", name="slow.evr")
-        replayer = self.start("replay", "slow.evr", "--speed", "0.00001", "--", ACTOR)
-        time.sleep(0.2)
+        replayer = self.start("replay", "slow.evr", "--speed", "0.00001", "--", *shell('echo $$ > pids; exec "$@"'), ACTOR)
+        program_id, = self.until(self.noted_processes)
+        self.until(lambda: times_asleep(program_id) > 20, lambda: "the program held back")
         replayer.terminate()
         output, report = replayer.communicate()
         self.assertNotIn("frame 4", output)
@@ -128,7 +135,7 @@ class Wrappers(Recorded):
         self.replay(*shell('cd /; "$@"; false'), ACTOR)
 
     def test_program_left_in_the_background_is_waited_for(self):
-        background = shell('(sleep 0.05; exec setsid "$@") &')
+        background = shell(f'({OUTLIVE_WRAPPER}; exec setsid "$@") &')
         self.assertEqual(self.replay(*background, ACTOR).stdout, self.played)
         self.assertEqual(self.verdict(*background, ACTOR, "2:crash", status=1)["signal"], signal.SIGSEGV)
 

@@ -1,6 +1,5 @@
 import signal
 import subprocess
-import time
 
 from harness import EVR, program
 from running import RunningCase
@@ -10,8 +9,8 @@ FRAGILE = program("fragile")
 
 
 class Shrink(TextCase, RunningCase):
-    def shrink(self, *command, out="small.jsonl", options=(), status=0):
-        return self.evr("shrink", "run.evr", "-o", out, *options, "--", *command, status=status)
+    def shrink(self, *command, out="small.jsonl", options=(), status=0, env=None):
+        return self.evr("shrink", "run.evr", "-o", out, *options, "--", *command, status=status, env=env)
 
     def steps(self):
         return [step["number"] for step in self.inputs("small.jsonl")]
@@ -80,7 +79,7 @@ class Shrink(TextCase, RunningCase):
             + [{"frame": 1, "input": "Step", "with": {"number": n}} for n in (3, 20, 45, 70)],
         )
         self.evr("import", "hang.jsonl", "-o", "run.evr")
-        shrunk = self.shrink(FRAGILE, "hang", options=("--hang-timeout", "1s"))
+        shrunk = self.shrink(FRAGILE, "hang", options=("--hang-timeout", "1s"), env=self.hang_clock())
         self.assertIn("hung in take_step", shrunk.stdout)
         self.assertEqual(self.steps(), [20, 45, 70])
         self.evr("replay", "small.jsonl", "--", FRAGILE)
@@ -103,8 +102,7 @@ class Shrink(TextCase, RunningCase):
         command = [EVR, "shrink", "run.evr", "-o", "small.jsonl", "--"]
         command += ["sh", "-c", wrapper, "sh", FRAGILE, "abort"]
         with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True) as shrink:
-            while shrink.poll() is None and not (self.folder / "stuck").exists():
-                time.sleep(0.01)
+            self.until(lambda: shrink.poll() is not None or (self.folder / "stuck").exists())
             shrink.send_signal(signal.SIGTERM)
             self.assertIn("when the search was stopped", shrink.communicate()[0])
         self.assertEqual(shrink.returncode, -signal.SIGTERM)

@@ -17,8 +17,8 @@ class Suite(RunningCase):
         self.evr("export", "cases/a.evr", "--format", "jsonl", "-o", "cases/deep/c.jsonl")
         (self.folder / "cases/notes.txt").write_text("not a recording")
 
-    def results(self, *flags, command=(ACTOR,), status):
-        done = self.evr("test", "cases", "--json", *flags, "--", *command, status=status)
+    def results(self, *flags, command=(ACTOR,), status, env=None):
+        done = self.evr("test", "cases", "--json", *flags, "--", *command, status=status, env=env)
         return {test["recording"]: test for test in self.valid_json("test", done)["tests"]}
 
     def test_results_come_in_order_with_a_report_and_output_only_for_failures(self):
@@ -55,7 +55,9 @@ class Suite(RunningCase):
 
     def test_timeout_fails_the_test_and_leaves_no_process(self):
         wrapper = shell('setsid sleep 100 & echo $$ $! >> pids; exec "$@"')
-        results = self.results("-j3", "--timeout", "1.5s", command=(*wrapper, ACTOR, "1:hang"), status=1)
+        # One at a time, or one program's hang would move the clock for another that is still starting.
+        hanging = (*wrapper, ACTOR, "1:hang")
+        results = self.results("-j1", "--timeout", "1.5s", command=hanging, env=self.hang_clock(), status=1)
         self.assertEqual([test["summary"][:9] for test in results.values()], ["timed out"] * 3)
         self.assertEqual(len(self.noted_processes()), 6)
         self.assertEqual(self.survivors(), [])

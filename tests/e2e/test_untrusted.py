@@ -49,7 +49,7 @@ class Altered(TextCase):
         self.assertIn("damaged", self.evr("sql", "bad.evr", "SELECT * FROM event_Step", status=2).stderr)
 
     def test_a_stored_trigger_is_not_run_by_recovery(self):
-        env = {"EVR_RECORD": "crashed.evr", "EVR_RING_SIZE": "64K"}
+        env = {"EVR_RECORD": "crashed.evr", "EVR_RING_SIZE": "64K", "AWAITED_LOG": "crashed.evr-wal"}
         self.run_command(SPECIMEN, "crash", env=env, status=-9)
         self.alter(
             f"CREATE TRIGGER spin BEFORE INSERT ON _event BEGIN SELECT count(*) FROM ({FOREVER}); END;"

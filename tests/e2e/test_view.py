@@ -7,7 +7,7 @@ import signal
 import subprocess
 import uuid
 
-from harness import EVR, ROOT, Case, sample
+from harness import EVR, ROOT, Case, program, sample
 
 BREAKOUT = sample("breakout")
 
@@ -194,8 +194,10 @@ class Replaying(ViewCase):
         terminal.expect("─ matched")
 
     def test_a_curses_game_plays_in_its_own_pane_and_dies_with_the_terminal(self):
-        # Long enough to be still playing when it is paused.
-        self.record_game(frames=50000)
+        self.record_game()
+        # With an hour's gap in the recording, it is still playing when it is paused.
+        gap = "UPDATE _frame SET time_ns = time_ns + 3600000000000 WHERE frame = 10"
+        self.run_command(program("forge"), "run.evr", gap)
         terminal = self.view("--", "sh", "-c", 'echo $$ > game; exec "$0" --bot', BREAKOUT)
         terminal.type("6 ")
         terminal.expect(r"\A 1 .*playing 1x\n.*score \d+ .*lives(.*\n)+ Space pause")

@@ -6,6 +6,7 @@
 #include "evr.h"
 #include "tests/fixtures/format1/specimen.h"
 #include "tests/fuzz/originals.h"
+#include "tests/support/clock.h"
 #include "tests/support/testing.h"
 #include "viewer/viewer.h"
 
@@ -24,9 +25,12 @@ extern const evr_command evr_info_command, evr_dump_command, evr_why_command, ev
 
 static int replay(const char *path, bool loose)
 {
+    /* The short timeout is for an awaited post that never comes. The specimen cannot hang. */
+    hold_clock_of_other_threads();
     evr_replay_start(path, &(evr_replay_options){.loose = loose, .hang_timeout_s = 0.02}, NULL);
     printf("%016" PRIx64 "\n", specimen_run(NULL));
     const evr_verdict verdict = evr_replay_finish();
+    release_clock();
     fputs(verdict.report, verdict.result == EVR_MATCHED ? stdout : stderr);
     return (int)verdict.result;
 }

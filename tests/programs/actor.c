@@ -3,6 +3,7 @@
  * Five frames, each with a random key that leads to two events and a check. A deed changes that
  * frame, or with * for FRAME, all of them. The deeds are the quoted words below. */
 #include "evr.h"
+#include "tests/support/hanging.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -93,8 +94,7 @@ static void maybe_end(const actor *self)
         _exit(3);
     if (does(self, "hang")) {
         puts("hanging");
-        for (;;)
-            pause();
+        hang();
     }
 }
 

@@ -3,6 +3,7 @@
  * Three frames of one read and one check, with no bus. The deeds are the quoted words below. Its
  * stdout is buffered, so whatever ends it has to flush. */
 #include "evr.h"
+#include "tests/support/hanging.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -55,26 +56,36 @@ static void *exit_here(void *unused)
     exit(4);
 }
 
-static void *wait_for_a_line(void *unused)
+static void *wait_for_a_line(void *stream)
+{
+    fgetc(stream);
+    return NULL;
+}
+
+/* Returns once another thread holds a stream's lock, which it will never give up. */
+static void block_a_reader(void)
 {
     int ends[2];
+    pthread_t thread;
     FILE *never = pipe(ends) == 0 ? fdopen(ends[0], "r") : NULL;
-    if (never)
-        fgetc(never);
-    return unused;
+    if (!never || pthread_create(&thread, NULL, wait_for_a_line, never) != 0)
+        abort();
+    while (ftrylockfile(never) == 0) {
+        funlockfile(never);
+        usleep(1000);
+    }
 }
 
 static void interrupt_work(const char *program)
 {
-    pthread_t thread;
     if (does("exec") || does("fork"))
         start_child(program);
     for (int descriptor = 3; does("close") && descriptor < 1024; descriptor++)
         close(descriptor);
-    if (does("cheat") && pthread_create(&thread, NULL, wait_for_a_line, NULL) == 0)
-        usleep(20000);
-    while (does("hang"))
-        pause();
+    if (does("cheat"))
+        block_a_reader();
+    if (does("hang"))
+        hang();
 }
 
 int main(int count, char **arguments)

@@ -2,6 +2,8 @@
  *
  * It takes the steps 0 to 99, one a frame, as inputs or, with "polled", as a key's state. It fails
  * at step 70 if it has seen 20 and 45. */
+#include "tests/support/hanging.h"
+
 #include <evr.h>
 
 #include <stdlib.h>
@@ -54,8 +56,8 @@ static void fail(void)
         abort();
     if (is_on("exit"))
         exit(3);
-    while (is_on("hang"))
-        pause();
+    if (is_on("hang"))
+        hang();
 }
 
 static void take_step(const Step *step, void *user)

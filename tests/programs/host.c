@@ -119,9 +119,11 @@ static void closes_descriptors(void)
     REQUIRE(file == 3 && fstat(file, &status) == 0 && status.st_size == 0);
 }
 
+static pthread_t main_thread;
+
 static void *outlive_main(void *unused)
 {
-    usleep(50000);
+    REQUIRE(pthread_join(main_thread, NULL) == 0);
     printf("done\n");
     return unused;
 }
@@ -129,6 +131,7 @@ static void *outlive_main(void *unused)
 static void ends_main_thread(void)
 {
     pthread_t last;
+    main_thread = pthread_self();
     REQUIRE(pthread_create(&last, NULL, outlive_main, NULL) == 0);
     pthread_detach(last);
     play();

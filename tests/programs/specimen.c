@@ -1,5 +1,6 @@
-/* Runs the program of tests/fixtures/format1. With "crash" it dies inside a handler, with the first
- * frames committed and the last ones only in the ring. */
+/* Runs the program of tests/fixtures/format1. With "crash" it dies inside a handler. If AWAITED_LOG
+ * names the recording's write-ahead log, it first waits for a commit, so that the first frames are
+ * in the file and the last ones only in the ring. */
 #include "tests/fixtures/format1/specimen.h"
 
 #include "evr.h"
@@ -7,13 +8,17 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void crash(int frame)
 {
-    if (frame == 2 && !evr_is_replaying())
-        usleep(500000);
+    const char *log_path = getenv("AWAITED_LOG");
+    struct stat log;
+    while (frame == 2 && log_path && (stat(log_path, &log) != 0 || !log.st_size))
+        usleep(1000);
     if (frame == 5)
         raise(SIGKILL);
 }

@@ -266,38 +266,57 @@ static void the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered
     assert_true(remove_recording(path));
 }
 
-static void *unblock_writes_later(void *unused)
+static atomic_int plays;
+
+static bool main_thread_sleeps(void)
 {
-    usleep(300000);
-    writes_block = false;
-    return unused;
+    char name[64], state = 0;
+    snprintf(name, sizeof name, "/proc/self/task/%d/stat", (int)getpid());
+    FILE *file = fopen(name, "re");
+    if (!file || fscanf(file, "%*d (%*[^)]) %c", &state) != 1)
+        abort();
+    fclose(file);
+    return state == 'S';
 }
 
-/* The wait is part of the time that this takes, and must not be part of the time recorded. */
+/* With writes blocked, a program that sleeps and gets no further is waiting for room in the ring.
+ * This leaves it so for a while, and notes a time that it is known to have spent there. */
+static void *hold_up_the_program(void *held_ns)
+{
+    for (int before = -1; before != plays;) {
+        while (!main_thread_sleeps())
+            evr_sleep_ns(1000000);
+        before = plays;
+        const uint64_t began_ns = evr_monotonic_ns();
+        evr_sleep_ns(300000000);
+        *(uint64_t *)held_ns = evr_monotonic_ns() - began_ns;
+    }
+    writes_block = false;
+    return NULL;
+}
+
+/* The session lies within the time measured here, and the wait within the session. So the bound
+ * holds however slow the machine is. A tenth of the wait is left for the error between clocks. */
 static void waiting_for_a_full_ring_is_not_charged_to_the_program(void **state)
 {
     (void)state;
     pthread_t helper;
     evr_run run;
     int returns;
+    uint64_t held_ns = 0;
     fail_write_after(-1, false);
-    assert_true(start());
     const uint64_t began_ns = evr_monotonic_ns();
+    assert_true(start());
     writes_block = true;
-    pthread_create(&helper, NULL, unblock_writes_later, NULL);
-    uint64_t longest_ns = 0;
-    for (int i = 0; i < 200; i++) {
-        const uint64_t before_ns = evr_monotonic_ns();
+    pthread_create(&helper, NULL, hold_up_the_program, &held_ns);
+    for (plays = 0; plays < 200; plays++)
         play();
-        const uint64_t took_ns = evr_monotonic_ns() - before_ns;
-        longest_ns = took_ns > longest_ns ? took_ns : longest_ns;
-    }
-    const uint64_t played_ns = evr_monotonic_ns() - began_ns;
     assert_int_equal(evr_record_stop(NULL), EVR_OK);
+    const uint64_t session_ns = evr_monotonic_ns() - began_ns;
     pthread_join(helper, NULL);
     assert_true(read_back(&run, &returns));
     assert_int_equal(returns, 200 * EVENTS);
-    assert_true((uint64_t)run.duration_ns < played_ns - longest_ns / 2);
+    assert_true((uint64_t)run.duration_ns < session_ns - held_ns / 10 * 9);
     assert_true(remove_recording(path));
 }
 

@@ -2,6 +2,7 @@
 #include "tests/replay/game.h"
 
 #include "platform/ticks.h"
+#include "tests/support/clock.h"
 
 #include <signal.h>
 #include <sqlite3.h>
@@ -83,7 +84,10 @@ static void on_ping(const Ping *ping, void *user)
     const stall how = *(stall *)user;
     if (ping->serial == 2 && how == IS_KILLED)
         die();
-    while (ping->serial == 2 && how == HANGS && !evr_replay_is_over())
+    if (ping->serial != 2 || how != HANGS)
+        return;
+    release_clock();
+    while (!evr_replay_is_over())
         evr_sleep_ns(1000000);
 }
 
@@ -106,6 +110,7 @@ static void recorded_hang_comes_back_and_passes_once_fixed(void **state)
     for (int variant = 0; variant < 3; variant++) {
         const char *path = record_death(ping_thrice, &(stall){IS_KILLED}, variant == 1, ctrl_c);
         const evr_replay_options options = {.loose = variant == 2, .hang_timeout_s = 0.4};
+        hold_clock_of_other_threads();
         assert_verdict(replay_with(path, ping_thrice, &(stall){HANGS}, options), EVR_DIVERGED,
                        "hung in frame 2", "as recorded", "handler   on_ping");
         assert_matched(replay_with(path, ping_thrice, &(stall){RETURNS},

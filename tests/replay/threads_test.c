@@ -2,6 +2,7 @@
 #include "tests/replay/trial.h"
 
 #include "store/recording.h"
+#include "tests/support/clock.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -260,9 +261,11 @@ static void awaited_posts_are_the_live_ones_in_the_recorded_order(void **state)
 
     assert_matched(replay(path, wait_for_assets, &reversed));
     assert_int_equal(reversed.drawn, 100);
+    hold_clock_of_other_threads();
     assert_verdict(replay_with(path, wait_for_assets, &(loader){.order = {1, 3}},
                                (evr_replay_options){.hang_timeout_s = 1}),
                    EVR_DIVERGED, "Loaded is awaited");
+    release_clock();
 }
 
 static void *keep_busy(void *stops)
