@@ -29,7 +29,7 @@ $(filter-out $(THREAD_SUITES),$(SUITES)): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS) $(WRAP_ALLOCATORS))
 
 # The bus's suites also run against evr-bare, but for those that need a session.
-BARE_NAMES := $(basename $(filter-out %replay_test.c %seam_test.c,$(filter tests/bus/%,$(SUITE_SOURCES))))
+BARE_NAMES := $(basename $(filter-out %replay_test.c %hooks_test.c,$(filter tests/bus/%,$(SUITE_SOURCES))))
 BARE_SUITES := $(addprefix $(BUILD)/bare/,$(BARE_NAMES))
 BARE_HELPERS := $(call objects,$(addprefix bare/,$(filter-out %_test.c,$(call sources,tests/bus))))
 

@@ -86,22 +86,21 @@ static void show_heading(dumping *d, uint64_t number)
         d->printer->frame(&d->dump, &frame);
 }
 
-/* An event that is delivered at once, or by the swap that took it in, needs only one line. */
+/* An event that is delivered by the swap that took it in needs only one line. */
 static bool is_shown(const dumping *d, const evr_record *record)
 {
     switch (record->kind) {
     case EVR_RECORD_EVENT:
-        return record->event->kind != EVR_EVENT_IMMEDIATE &&
-               !(record->event->swap && record->event->swap == d->swap);
+        return !record->event->swap || record->event->swap != d->swap;
     case EVR_RECORD_DELIVER:
     case EVR_RECORD_CALL:
         return true;
     case EVR_RECORD_SWAP:
         return !d->is_brief || record->swap->delivered || !record->swap->finished;
-    case EVR_RECORD_MARK:
-        return !d->is_brief || record->mark->kind == EVR_MARK_FAILURE;
+    case EVR_RECORD_FAILURE:
+        return true;
     default:
-        return false;
+        return !d->is_brief && evr_record_is_mark(record);
     }
 }
 

@@ -40,10 +40,10 @@ static uint64_t file_size(const evr_recording *recording)
 }
 
 /* The next type of event after `*id`, or NULL. */
-static const evr_stored_type *next_type(evr_recording *recording, evr_type_id *id)
+static const evr_type_info *next_type(evr_recording *recording, evr_type_id *id)
 {
     while (*id < evr_recording_run(recording)->types) {
-        const evr_stored_type *type = evr_recording_type(recording, ++*id);
+        const evr_type_info *type = evr_recording_type(recording, ++*id);
         if (!type || evr_use_is_event(type->use))
             return type;
     }
@@ -209,7 +209,7 @@ static void print_types(evr_page *page, evr_recording *recording)
 {
     evr_columns table = {0};
     size_t count = 0;
-    const evr_stored_type *type;
+    const evr_type_info *type;
     for (evr_type_id id = 0; (type = next_type(recording, &id)) && count++ < ROWS_SHOWN;) {
         evr_columns_count(&table, count_of(recording, EVR_SUMMARY_PUBLISHED, id));
         evr_escape_text(&table.cells, type->layout->name);
@@ -274,7 +274,7 @@ static void write_names(evr_json *json, evr_recording *recording, const char *ke
     evr_json_end(json);
 }
 
-static void write_type(evr_json *json, evr_recording *recording, const evr_stored_type *type)
+static void write_type(evr_json *json, evr_recording *recording, const evr_type_info *type)
 {
     evr_json_object(json, NULL);
     evr_json_string(json, "name", type->layout->name);
@@ -311,7 +311,7 @@ static void write_json(evr_recording *recording)
     write_names(&json, recording, "reads", EVR_ROLE_READ);
     write_names(&json, recording, "checks", EVR_ROLE_CHECK);
     evr_json_array(&json, "types");
-    const evr_stored_type *type;
+    const evr_type_info *type;
     for (evr_type_id id = 0; (type = next_type(recording, &id));)
         write_type(&json, recording, type);
     evr_json_end(&json);

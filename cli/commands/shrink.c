@@ -179,7 +179,7 @@ static int run(const evr_invocation *call)
     int status;
     if (shrinker && evr_replayable_open(&source, call->operands[0], &error) &&
         (recording = evr_recording_open(source.path, &error)) &&
-        evr_tape_load(&shrinker->tape, recording, &error)) {
+        evr_input_set_load(&shrinker->tape, recording, &error)) {
         shrinker->beside = call->options[OUTPUT].text;
         shrinker->launch =
             evr_replay_launch_options(&source, call->program, false, &call->options[HANG_TIMEOUT]);

@@ -195,8 +195,7 @@ static void print_text(question *q)
     print_hop(q, q->chain.ids.count - 1);
 }
 
-static void write_occasion(question *q, evr_json *json, const char *key,
-                           const evr_stored_mark *mark)
+static void write_occasion(question *q, evr_json *json, const char *key, const evr_record *mark)
 {
     if (!mark->id) {
         evr_json_null(json, key);

@@ -1,7 +1,7 @@
 #include "cli/dump/printer.h"
 
 #include "cli/report/event_json.h"
-#include "store/runs.h"
+#include "stream/runs.h"
 #include "tools/analysis/wording/wording.h"
 
 static void begin(evr_dump *dump, const char *kind, uint32_t depth)
@@ -22,10 +22,10 @@ static void print_frame(evr_dump *dump, const evr_stored_frame *frame)
     evr_json_end(json);
 }
 
-static void add_read(evr_json *json, const evr_stored_mark *mark)
+static void add_read(evr_json *json, const evr_record *mark)
 {
-    evr_json_string(json, "kind", evr_read_kind_name(mark->read.kind));
-    if (mark->read.kind == EVR_READ_BLOB) {
+    evr_json_string(json, "kind", evr_read_kind_name(mark->read_kind));
+    if (mark->read_kind == EVR_READ_BLOB) {
         evr_json_int(json, "result", (int64_t)mark->read.bits);
         evr_json_int(json, "errno", mark->read.error);
         evr_json_hex(json, "bytes", mark->data);
@@ -42,82 +42,78 @@ static void add_read(evr_json *json, const evr_stored_mark *mark)
     evr_json_end(json);
 }
 
-static void add_listener(evr_json *json, const evr_stored_mark *mark)
+static void add_listener(evr_json *json, const evr_record *mark)
 {
     evr_json_uint(json, "categories", mark->listener.categories);
     evr_json_int(json, "priority", mark->listener.priority);
     evr_json_bool(json, "once", mark->listener.once);
     evr_json_bool(json, "capture", mark->listener.capture);
-    if (mark->kind == EVR_MARK_UNSUBSCRIBE)
-        evr_json_string(json, "removal", evr_removal_name(mark->listener.removal));
+    if (mark->kind == EVR_RECORD_UNSUBSCRIBE)
+        evr_json_string(json, "removal", evr_removal_name(mark->removal));
 }
 
-static void add_details(evr_dump *dump, const evr_record *record, const evr_stored_type *type)
+static void add_details(evr_dump *dump, const evr_record *mark)
 {
     evr_json *json = &dump->json;
-    const evr_stored_mark *mark = record->mark;
     switch (mark->kind) {
-    case EVR_MARK_SWAP:
-        evr_json_uint(json, "swap", record->swap->id);
-        evr_json_time(json, "duration_ns", dump->recording, record->swap->finished,
-                      record->swap->duration_ns);
-        evr_json_uint(json, "delivered", record->swap->delivered);
-        evr_json_uint(json, "carried", record->swap->left);
+    case EVR_RECORD_SWAP:
+        evr_json_uint(json, "swap", mark->swap->id);
+        evr_json_time(json, "duration_ns", dump->recording, mark->swap->finished,
+                      mark->swap->duration_ns);
+        evr_json_uint(json, "delivered", mark->swap->delivered);
+        evr_json_uint(json, "carried", mark->swap->left);
         return;
-    case EVR_MARK_READ:
+    case EVR_RECORD_READ:
         add_read(json, mark);
         return;
-    case EVR_MARK_CHECK:
-        if (type)
-            evr_json_payload(json, "fields", type->layout, mark->data);
+    case EVR_RECORD_CANCEL:
+        evr_json_id(json, "event", mark->event_id);
         return;
-    case EVR_MARK_CANCEL:
-        evr_json_id(json, "event", mark->cancelled);
-        return;
-    case EVR_MARK_SUBSCRIBE:
-    case EVR_MARK_UNSUBSCRIBE:
+    case EVR_RECORD_SUBSCRIBE:
+    case EVR_RECORD_UNSUBSCRIBE:
         add_listener(json, mark);
         return;
-    case EVR_MARK_SOURCE:
-        evr_json_string(json, "change", evr_source_change_name(mark->tree.change));
-        evr_json_name(json, "parent", dump->recording, mark->tree.parent);
+    case EVR_RECORD_SOURCE:
+        evr_json_string(json, "change", evr_source_change_name(mark->change));
+        evr_json_name(json, "parent", dump->recording, mark->parent);
         return;
-    case EVR_MARK_FAILURE:
+    case EVR_RECORD_FAILURE:
         evr_json_string(json, "status", evr_status_name(mark->failure));
         evr_json_text(json, "detail", mark->data);
         return;
+    default:
+        if (evr_traits[mark->kind].has_payload)
+            evr_json_payload(json, "fields", mark->type->layout, mark->data);
     }
 }
 
-static void add_mark(evr_dump *dump, const evr_record *record)
+static void add_mark(evr_dump *dump, const evr_record *mark)
 {
     evr_json *json = &dump->json;
-    const evr_stored_mark *mark = record->mark;
-    const evr_stored_type *type = evr_recording_type(dump->recording, mark->type);
     evr_json_uint(json, "frame", mark->frame);
     evr_json_uint(json, "thread", mark->thread);
     evr_json_time(json, "time_ns", dump->recording, true, mark->time_ns);
     evr_json_name(json, "name", dump->recording, mark->name);
-    evr_json_string(json, "type", type ? type->layout->name : NULL);
+    evr_json_string(json, "type", mark->type ? mark->type->layout->name : NULL);
     evr_json_name(json, "bus", dump->recording, mark->bus);
     evr_json_name(json, "source", dump->recording, mark->source);
     evr_json_name(json, "site", dump->recording, mark->site);
     evr_json_id(json, "cause_event", mark->cause.event);
     evr_json_name(json, "cause_handler", dump->recording, mark->cause.handler);
-    add_details(dump, record, type);
+    add_details(dump, mark);
 }
 
 static void print_record(evr_dump *dump, const evr_record *record)
 {
-    if (record->kind == EVR_RECORD_CALL) {
-        begin(dump, "call", record->depth + 1);
+    const bool is_delivery = record->span == EVR_SPAN_DELIVERY;
+    begin(dump, evr_traits[is_delivery ? EVR_RECORD_DELIVER : record->kind].word,
+          record->depth + 1);
+    if (record->call) {
         evr_json_uint(&dump->json, "event", record->event->id);
         evr_json_call_members(&dump->json, dump->recording, record->call);
-    } else if (record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_DELIVER) {
-        begin(dump, record->kind == EVR_RECORD_EVENT ? "post" : "event", record->depth + 1);
+    } else if (record->event) {
         evr_json_event_members(&dump->json, dump->recording, record->event);
     } else {
-        begin(dump, evr_mark_kind_name(record->mark->kind), record->depth + 1);
         add_mark(dump, record);
     }
     evr_json_end(&dump->json);

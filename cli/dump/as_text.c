@@ -37,10 +37,10 @@ static void add_event(evr_dump *dump, const evr_stored_event *event, bool is_who
     add_site(dump, event->site);
 }
 
-static void add_mark(evr_dump *dump, const evr_stored_mark *mark)
+static void add_mark(evr_dump *dump, const evr_record *mark)
 {
     evr_page_emphasise(&dump->page,
-                       mark->kind == EVR_MARK_FAILURE ? EVR_EMPHASIS_ALARM : EVR_EMPHASIS_FAINT);
+                       mark->kind == EVR_RECORD_FAILURE ? EVR_EMPHASIS_ALARM : EVR_EMPHASIS_FAINT);
     evr_say_mark(&dump->page.line, dump->recording, mark, dump->payload_limit);
     add_site(dump, mark->site);
 }
@@ -51,24 +51,19 @@ static void print_record(evr_dump *dump, const evr_record *record)
     evr_page_indent(page, record->depth + 1);
     if (record->thread)
         evr_buffer_printf(&page->line, "(thread %" PRIu32 ") ", record->thread);
-    switch (record->kind) {
-    case EVR_RECORD_EVENT:
+    if (record->span == EVR_SPAN_DELIVERY) {
+        add_event(dump, record->event, true);
+    } else if (record->span == EVR_SPAN_CALL) {
+        evr_page_call(page, dump->recording, record->call);
+    } else if (record->span == EVR_SPAN_SWAP) {
+        evr_say_swap(&page->line, dump->recording, record->swap);
+        add_site(dump, record->site);
+    } else if (record->kind == EVR_RECORD_EVENT) {
         evr_buffer_add_text(&page->line, "+ ");
         add_event(dump, record->event,
                   !record->event->delivery && !evr_recording_run(dump->recording)->live);
-        break;
-    case EVR_RECORD_DELIVER:
-        add_event(dump, record->event, true);
-        break;
-    case EVR_RECORD_CALL:
-        evr_page_call(page, dump->recording, record->call);
-        break;
-    case EVR_RECORD_SWAP:
-        evr_say_swap(&page->line, dump->recording, record->swap);
-        add_site(dump, record->mark->site);
-        break;
-    default:
-        add_mark(dump, record->mark);
+    } else {
+        add_mark(dump, record);
     }
     evr_page_end_line(page);
 }

@@ -18,7 +18,7 @@ typedef struct evr_dump {
 
 typedef struct evr_dump_printer {
     void (*frame)(evr_dump *dump, const evr_stored_frame *frame);
-    /* An EVENT that waits, a DELIVER, CALL, SWAP or MARK, at its place in the flow. */
+    /* Any record but an END or a FRAME, at its place in the flow. */
     void (*record)(evr_dump *dump, const evr_record *record);
     /* An event that a filter picked, with its calls. */
     void (*match)(evr_dump *dump, const evr_stored_event *event);

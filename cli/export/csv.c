@@ -90,10 +90,10 @@ static void add_empty_cells(sheet *s, size_t count)
         memset(commas, ',', count);
 }
 
-static bool name_is_taken(const sheet *s, const evr_stored_type *type)
+static bool name_is_taken(const sheet *s, const evr_type_info *type)
 {
     for (evr_type_id id = 1; id < type->id; id++) {
-        const evr_stored_type *other =
+        const evr_type_info *other =
             s->types.items[id].occurs ? evr_recording_type(s->recording, id) : NULL;
         if (other && strcmp(other->layout->name, type->layout->name) == 0)
             return true;
@@ -101,7 +101,7 @@ static bool name_is_taken(const sheet *s, const evr_stored_type *type)
     return false;
 }
 
-static void add_field_heads(sheet *s, const evr_stored_type *type)
+static void add_field_heads(sheet *s, const evr_type_info *type)
 {
     const bool taken = type->layout->fixed_size && name_is_taken(s, type);
     s->types.items[type->id].first = s->field_columns;
@@ -122,7 +122,7 @@ static void add_heads(sheet *s)
     evr_buffer_add_text(&s->row, "id,frame,bus,type,kind,time_ns,swap,wait_ns,duration_ns,outcome,"
                                  "cause_event,cause_handler,site,source,thread,delivery,calls");
     for (evr_type_id id = 1; id < s->types.count && s->field_columns <= FIELD_COLUMNS_MAX; id++) {
-        const evr_stored_type *type =
+        const evr_type_info *type =
             s->types.items[id].occurs ? evr_recording_type(s->recording, id) : NULL;
         if (type)
             add_field_heads(s, type);

@@ -231,49 +231,37 @@ static void write_frame(timeline *t, const evr_stored_frame *frame)
 
 static void write_event_record(timeline *t, const evr_record *record)
 {
-    if (record->kind == EVR_RECORD_EVENT) {
-        t->undelivered += record->event->delivery != 0;
-        if (record->event->kind != EVR_EVENT_IMMEDIATE)
-            write_waiting_event(t, record);
-    } else if (record->kind == EVR_RECORD_DELIVER) {
-        write_delivery(t, record);
-    } else if (record->kind == EVR_RECORD_DONE) {
+    if (record->kind == EVR_RECORD_END) {
         t->undelivered -= t->undelivered > 0;
-    } else if (evr_filter_call(t->filter, record->call)) {
-        write_call(t, record);
+        return;
     }
+    t->undelivered += record->kind == EVR_RECORD_EVENT && record->event->delivery;
+    if (record->span == EVR_SPAN_NONE)
+        write_waiting_event(t, record);
+    else if (record->span == EVR_SPAN_DELIVERY)
+        write_delivery(t, record);
+    else if (evr_filter_call(t->filter, record->call))
+        write_call(t, record);
 }
 
 static void write_record(timeline *t, const evr_record *record)
 {
-    switch (record->kind) {
-    case EVR_RECORD_FRAME:
+    if (record->kind == EVR_RECORD_FRAME)
         write_frame(t, record->ended);
-        break;
-    case EVR_RECORD_SWAP:
-        if (!evr_recording_run(t->job.recording)->origin.lean &&
-            evr_filter_moment(t->filter, record->frame, record->time_ns))
-            write_swap(t, record);
-        break;
-    case EVR_RECORD_EVENT:
-    case EVR_RECORD_DELIVER:
-    case EVR_RECORD_CALL:
-    case EVR_RECORD_DONE:
-        if (evr_filter_event(t->filter, record->event))
-            write_event_record(t, record);
-        break;
-    default:
-        break;
-    }
+    else if (record->kind == EVR_RECORD_SWAP && !evr_recording_run(t->job.recording)->origin.lean &&
+             evr_filter_moment(t->filter, record->frame, record->time_ns))
+        write_swap(t, record);
+    else if (record->event && evr_filter_event(t->filter, record->event))
+        write_event_record(t, record);
 }
 
 /* It reads past the last frame that was asked for, until that frame's events are delivered. */
-static bool write_records(timeline *t, evr_span frames)
+static bool write_records(timeline *t, evr_range frames)
 {
     evr_trace *trace = evr_trace_open(t->job.recording, frames.first);
     if (!trace)
         return false;
-    const evr_span ids = evr_filter_ids(t->filter, t->job.recording);
+    const evr_range ids = evr_filter_ids(t->filter, t->job.recording);
     uint64_t done = 0;
     bool ok = true;
     for (const evr_record *record; ok && !ferror_unlocked(t->json.out) &&
@@ -308,7 +296,7 @@ bool evr_export_perfetto(const evr_export *request, evr_error *error)
     evr_json_string(&t.json, "displayTimeUnit", "ns");
     evr_json_array(&t.json, "traceEvents");
     write_titles(&t);
-    const evr_span frames = evr_filter_frames(t.filter, request->recording);
+    const evr_range frames = evr_filter_frames(t.filter, request->recording);
     const bool ok = frames.first > frames.last || write_records(&t, frames);
 
     evr_stored_frame last;

@@ -38,8 +38,8 @@ static bool count_record(evr_changes *changes, evr_recording *recording, const e
         return count(changes, "event", record->event->type->layout->name);
     if (record->kind == EVR_RECORD_CALL)
         return count(changes, "handler", evr_recording_name(recording, record->call->handler));
-    if (record->kind == EVR_RECORD_MARK && record->mark->kind == EVR_MARK_CHECK)
-        return count(changes, check_noun, evr_recording_name(recording, record->mark->name));
+    if (record->kind == EVR_RECORD_CHECK)
+        return count(changes, check_noun, evr_recording_name(recording, record->name));
     return true;
 }
 

@@ -22,9 +22,10 @@ static void describe_place(evr_buffer *out, evr_position position)
 {
     if (*position.handler)
         evr_buffer_printf(out, "in %s handling %s", position.handler, position.type);
-    if (position.step == EVR_STEP_CALL)
+    if (position.kind == EVR_RECORD_CALL)
         return;
-    evr_buffer_printf(out, "%safter %s", out->size ? ", " : "", evr_step_name(position.step));
+    evr_buffer_printf(out, "%safter %s", out->size ? ", " : "",
+                      evr_record_activity(position.kind, position.span));
     if (*position.site)
         evr_buffer_printf(out, " at %s", position.site);
 }

@@ -32,19 +32,20 @@ bool evr_trials_fail_alike(const evr_trial *a, const evr_trial *b)
            (first->kind == EVR_FOUND_CRASH && first->ending.code == second->ending.code);
 }
 
-static bool can_go(const evr_tape *tape, const evr_tape_item *item)
+static bool can_go(const evr_input_set *tape, const evr_input_item *item)
 {
-    return item->kept && evr_tape_item_is_stimulus(item) &&
-           (item->kind == EVR_TAPE_INPUT || tape->frames_kept[item->frame]);
+    return item->kept && evr_input_item_is_stimulus(item) &&
+           (item->record.kind == EVR_RECORD_EVENT || tape->frames_kept[item->record.frame]);
 }
 
 evr_tape_size evr_shrinker_size(const evr_shrinker *shrinker)
 {
-    const evr_tape *tape = &shrinker->tape;
+    const evr_input_set *tape = &shrinker->tape;
     evr_tape_size size = {0};
     for (size_t i = 0; i < tape->entries.count; i++)
         if (can_go(tape, &tape->entries.items[i]))
-            ++*(tape->entries.items[i].kind == EVR_TAPE_INPUT ? &size.inputs : &size.polls);
+            ++*(tape->entries.items[i].record.kind == EVR_RECORD_EVENT ? &size.inputs
+                                                                       : &size.polls);
     for (uint64_t frame = 0; frame < tape->frame_count; frame++)
         size.frames += tape->frames_kept[frame];
     return size;
@@ -70,7 +71,7 @@ static void run_tape(evr_shrinker *shrinker, evr_trial *trial, bool recorded, bo
         launch.request.hang_timeout_s = shrinker->short_timeout_s;
     launch.replay_path = evr_temporary_create(NULL, &error);
     shrinker->runs++;
-    if (launch.replay_path && evr_tape_write(&shrinker->tape, launch.replay_path, &error))
+    if (launch.replay_path && evr_input_set_write(&shrinker->tape, launch.replay_path, &error))
         evr_trial_run(trial, launch, recorded ? shrinker->beside : NULL);
     else
         evr_finding_refuse(&trial->finding, error.message);
@@ -114,7 +115,7 @@ static evr_attempt attempt(void *context)
     evr_trial_free(&shrinker->best);
     shrinker->best = shrinker->latest;
     memset(&shrinker->latest, 0, sizeof shrinker->latest);
-    evr_tape_truncate(&shrinker->tape, shrinker->best.finding.frame + 1);
+    evr_input_set_truncate(&shrinker->tape, shrinker->best.finding.frame + 1);
     return EVR_STILL_FAILS;
 }
 
@@ -136,17 +137,17 @@ bool evr_shrinker_start(evr_shrinker *shrinker)
         return false;
     if (shrinker->best.finding.kind == EVR_FOUND_HANG)
         shorten_hang_timeout(shrinker);
-    evr_tape_truncate(&shrinker->tape, shrinker->best.finding.frame + 1);
+    evr_input_set_truncate(&shrinker->tape, shrinker->best.finding.frame + 1);
     return true;
 }
 
 /* Sets whether the tape has what comes before one of its items, apart from the frame that sets the
  * program up. */
-static void keep_before(evr_tape *tape, size_t index, bool kept)
+static void keep_before(evr_input_set *tape, size_t index, bool kept)
 {
     for (size_t i = 0; i < index; i++)
         tape->entries.items[i].kept = kept;
-    for (uint64_t frame = 1; frame < tape->entries.items[index].frame; frame++)
+    for (uint64_t frame = 1; frame < tape->entries.items[index].record.frame; frame++)
         tape->frames_kept[frame] = kept;
 }
 
@@ -154,7 +155,7 @@ static void keep_before(evr_tape *tape, size_t index, bool kept)
  * first, while nothing before the failure has been cut. */
 static void try_endings(evr_shrinker *shrinker)
 {
-    evr_tape *tape = &shrinker->tape;
+    evr_input_set *tape = &shrinker->tape;
     uint64_t stimuli = 0, wanted = 1;
     for (size_t index = tape->entries.count; index-- > 0 && !shrinker->gave_up;) {
         if (!can_go(tape, &tape->entries.items[index]) || ++stimuli < wanted)
@@ -171,7 +172,7 @@ static void try_endings(evr_shrinker *shrinker)
  * game left without its inputs is lost, unless the time that they filled goes too. */
 static bool make_pass(evr_shrinker *shrinker, bool **flags, bool thorough)
 {
-    evr_tape *tape = &shrinker->tape;
+    evr_input_set *tape = &shrinker->tape;
     evr_reduction frames = {.flags = flags, .attempt = attempt, .context = shrinker};
     evr_reduction stimuli = frames;
     for (uint64_t frame = 0; frame < tape->frame_count; frame++)
@@ -210,7 +211,7 @@ void evr_shrinker_search(evr_shrinker *shrinker)
 
 void evr_shrinker_free(evr_shrinker *shrinker)
 {
-    evr_tape_free(&shrinker->tape);
+    evr_input_set_free(&shrinker->tape);
     evr_trial_free(&shrinker->best);
     evr_trial_free(&shrinker->latest);
 }

@@ -3,11 +3,11 @@
 #define EVR_CLI_SHRINKER_H
 
 #include "cli/feeding/feed.h"
-#include "cli/feeding/tape.h"
+#include "cli/feeding/input_set.h"
 
 /* Fill in the first three members, and zero the rest. */
 typedef struct evr_shrinker {
-    evr_tape tape;
+    evr_input_set tape;
     evr_launch_options launch;
     const char *beside; /* where the result will go */
 

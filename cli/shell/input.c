@@ -63,7 +63,7 @@ int evr_input_trouble(const evr_recording *recording, const evr_error *error)
     return evr_recording_error(recording) ? EVR_EXIT_TROUBLE : evr_trouble("%s", error->message);
 }
 
-bool evr_input_verify(evr_recording *recording, evr_span frames)
+bool evr_input_verify(evr_recording *recording, evr_range frames)
 {
     evr_trace *trace = frames.first <= frames.last ? evr_trace_open(recording, frames.first) : NULL;
     for (const evr_record *record; trace && !evr_interrupted() && (record = evr_trace_next(trace));)
@@ -79,7 +79,7 @@ int evr_input_close(evr_recording *recording, int status)
      */
     const evr_run *run = evr_recording_run(recording);
     if (run->frames + run->events + run->calls + run->marks <= ALWAYS_VERIFIED_RECORDS_MAX)
-        evr_input_verify(recording, (evr_span){0, run->frames});
+        evr_input_verify(recording, (evr_range){0, run->frames});
     const evr_error *error = evr_recording_error(recording);
     if (error)
         status = evr_trouble("%s", error->message);

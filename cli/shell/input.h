@@ -21,7 +21,7 @@ int evr_input_trouble(const evr_recording *recording, const evr_error *error);
 
 /* Tests these frames' checksums, which reading events by their ids does not do. Damage is left for
  * evr_input_close to tell. */
-bool evr_input_verify(evr_recording *recording, evr_span frames);
+bool evr_input_verify(evr_recording *recording, evr_range frames);
 
 /* Closes it and returns `status`; but if reading met damage, says so and returns EVR_EXIT_TROUBLE.
  */

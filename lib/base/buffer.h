@@ -64,6 +64,16 @@ static inline evr_bytes evr_buffer_bytes(const evr_buffer *buffer)
 
 #define EVR_COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
+/* The word for an enum's value, from a list in the enum's order. */
+#define EVR_WORD_FOR(value, ...)                                                                   \
+    evr_word_at((size_t)(value), (const char *const[]){__VA_ARGS__},                               \
+                EVR_COUNT_OF(((const char *const[]){__VA_ARGS__})))
+
+static inline const char *evr_word_at(size_t index, const char *const *words, size_t count)
+{
+    return index < count ? words[index] : "unknown";
+}
+
 /* A growable array; zero is empty, and free(array.items) ends it. */
 #define EVR_ARRAY(type)                                                                            \
     struct {                                                                                       \

@@ -3,6 +3,7 @@
 
 #include "evr/status.h"
 
+#include <errno.h>
 #include <stdbool.h>
 
 #define EVR_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
@@ -18,6 +19,15 @@ static inline bool evr_false_(int unused)
 {
     (void)unused;
     return false;
+}
+
+/* Restores errno at the end of the block, for calls that allocate or do I/O. */
+#define EVR_KEEP_ERRNO                                                                             \
+    const int kept_errno_ __attribute__((cleanup(evr_errno_restore), unused)) = errno
+
+static inline void evr_errno_restore(const int *kept)
+{
+    errno = *kept;
 }
 
 #endif

@@ -15,7 +15,7 @@ static evr_phase phase_of(const evr_scope *scope, const evr_subscriber *subscrib
         return EVR_PHASE_DIRECT;
     if (subscriber->source_id == scope->target)
         return EVR_PHASE_TARGET;
-    return subscriber->seen.capture ? EVR_PHASE_CAPTURE : EVR_PHASE_BUBBLE;
+    return subscriber->terms.capture ? EVR_PHASE_CAPTURE : EVR_PHASE_BUBBLE;
 }
 
 static evr_event event_of(const evr_scope *scope)
@@ -34,18 +34,19 @@ static evr_event event_of(const evr_scope *scope)
 
 void evr_announce_plain_call(evr_calls_ *calls, evr_callee_ *next)
 {
-    EVR_OBSERVE(calling, &evr_subscriber_of(next)->seen, NULL, EVR_CALL_DIRECT,
-                calls->running ? EVR_CALL_RETURNED : EVR_CALL_NONE);
+    evr_bus *bus = ((evr_scope *)(void *)calls)->bus;
+    evr_report_call(bus, evr_subscriber_of(next), NULL, EVR_CALL_DIRECT,
+                    calls->running ? EVR_CALL_RETURNED : EVR_CALL_NONE);
 }
 
 EVR_ALWAYS_INLINE void call(evr_bus *bus, evr_scope *scope, evr_subscriber *subscriber)
 {
     if (EVR_UNLIKELY(scope->observed))
-        EVR_OBSERVE(calling, &subscriber->seen, subscriber->seen.source,
-                    (evr_call_phase)phase_of(scope, subscriber), evr_last_outcome(scope));
+        evr_report_call(bus, subscriber, subscriber->node,
+                        (evr_call_phase)phase_of(scope, subscriber), evr_last_outcome(scope));
     scope->calls.running = &subscriber->callee;
     scope->outcome = EVR_CALL_RETURNED;
-    if (EVR_UNLIKELY(subscriber->seen.once))
+    if (EVR_UNLIKELY(subscriber->terms.once))
         evr_subscriber_remove(bus, subscriber, EVR_REMOVED_ONCE, NULL);
     if (subscriber->invoke) {
         evr_invoker invoke = subscriber->invoke;
@@ -75,7 +76,7 @@ static rosters rosters_at(const evr_bus *bus, const evr_scope *scope, stop at)
 {
     const evr_node *node = evr_node_find(bus, at.node);
     return (rosters){{at.phase == EVR_PHASE_TARGET ? &scope->topic->roster : NULL,
-                      node ? evr_node_roster_find(node, &scope->topic->seen) : NULL,
+                      node ? evr_node_roster_find(node, scope->topic) : NULL,
                       node ? evr_node_roster_find(node, NULL) : NULL}};
 }
 
@@ -92,8 +93,8 @@ static evr_subscriber *next_in(rosters merged, evr_rank after)
 
 static bool hears(const evr_subscriber *subscriber, const evr_scope *scope, evr_phase phase)
 {
-    return !subscriber->removed && subscriber->seen.serial <= scope->newest &&
-           evr_topic_is_in(scope->topic, subscriber->seen.categories) &&
+    return !subscriber->removed && subscriber->terms.serial <= scope->newest &&
+           evr_topic_is_in(scope->topic, subscriber->terms.categories) &&
            (phase == EVR_PHASE_TARGET || phase == phase_of(scope, subscriber));
 }
 
@@ -130,7 +131,7 @@ bool evr_path_reserve(evr_bus *bus, const evr_node *target)
 {
     EVR_KEEP_ERRNO;
     size_t wanted = bus->paths.count;
-    for (const evr_seen_source *above = target->seen.parent; above; above = above->parent)
+    for (const evr_node *above = target->parent; above; above = above->parent)
         wanted++;
     return EVR_ARRAY_RESERVE(&bus->paths, wanted);
 }
@@ -139,8 +140,8 @@ EVR_NOINLINE void deliver_to_target(evr_bus *bus, evr_scope *scope)
 {
     const size_t start = scope->path_start = bus->paths.count;
     const evr_node *target = evr_node_find(bus, scope->target);
-    for (evr_seen_source *above = target->seen.parent; above; above = above->parent)
-        bus->paths.items[bus->paths.count++] = evr_node_of(above)->id;
+    for (const evr_node *above = target->parent; above; above = above->parent)
+        bus->paths.items[bus->paths.count++] = above->id;
     const size_t end = bus->paths.count;
     for (size_t at = end; at-- > start;)
         visit(bus, scope, (stop){bus->paths.items[at], EVR_PHASE_CAPTURE});

@@ -6,12 +6,6 @@
 #include "bus/subscribers.h"
 #include "bus/timers.h"
 
-static void announce(evr_bus *bus, evr_waiting *waiting)
-{
-    const evr_seen_event event = evr_waiting_seen(bus, waiting);
-    EVR_OBSERVE(delivering, &event);
-}
-
 EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_scope *scope)
 {
     evr_delivery_close(bus, scope);
@@ -21,12 +15,12 @@ EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_scope *scope)
 
 static void deliver_first(evr_bus *bus)
 {
-    const bool observed = evr_seam() != NULL;
+    const bool observed = evr_is_observed();
     evr_waiting *waiting = evr_queue_take(bus);
     evr_scope *scope = evr_delivery_open(bus, waiting->topic, evr_waiting_payload(waiting), waiting,
                                          waiting->target, observed);
     if (observed)
-        announce(bus, waiting);
+        evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, false);
     if (EVR_UNLIKELY(waiting->appointment))
         evr_appointment_keep(bus, waiting->appointment);
     evr_deliver(bus, scope);
@@ -41,10 +35,8 @@ EVR_ALWAYS_INLINE void deliver_first_plain(evr_bus *bus, bool observed)
     evr_topic *topic = waiting->topic;
     evr_scope *scope =
         evr_delivery_open(bus, topic, evr_waiting_payload(waiting), waiting, 0, observed);
-    if (observed) {
-        const evr_seen_event event = evr_usual_seen(bus, waiting);
-        EVR_OBSERVE(delivering, &event);
-    }
+    if (observed)
+        evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, true);
     if (!evr_call_plain(bus, scope, &topic->roster, topic->call_each, observed) ||
         EVR_UNLIKELY(bus->removed)) {
         evr_deliver_rest(bus, scope);
@@ -65,7 +57,7 @@ EVR_NOINLINE bool deliver_while_usual(evr_bus *bus, uint64_t end)
             return true;
         if (EVR_UNLIKELY(!first->topic->roster.plain_count))
             deliver_first(bus);
-        else if (EVR_UNLIKELY(evr_seam()))
+        else if (EVR_UNLIKELY(evr_is_observed()))
             deliver_first_plain(bus, true);
         else
             deliver_first_plain(bus, false);

@@ -14,7 +14,7 @@ void evr_bus_report(evr_bus *bus, evr_status status, const char *site, const cha
     va_end(arguments);
     if (evr_bus_is_mine(bus))
         evr_error_set(&bus->error, status, "%s%s%s", site ? site : "", site ? ": " : "", detail);
-    EVR_OBSERVE(failed, bus ? bus->name : "", status, detail, site);
+    evr_report_failure(bus ? bus->text : "", status, detail, site);
 }
 
 const evr_error *evr_bus_error(const evr_bus *bus)
@@ -57,7 +57,7 @@ void evr_report_depth(evr_bus *bus, const char *action, const char *site)
         if (!first_type)
             first_type = scope->topic->layout->name;
         evr_error_set(&chain, EVR_OK, "%s%s -> %s -> ", chain.message, scope->topic->layout->name,
-                      evr_running(scope)->name);
+                      evr_running(scope)->text);
     }
     evr_bus_report(bus, EVR_ERROR_DEPTH, site,
                    "cannot %s: events are nested %u deep, in the %s %s%s; enqueue one of them "

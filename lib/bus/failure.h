@@ -2,18 +2,7 @@
 #ifndef EVR_BUS_FAILURE_H
 #define EVR_BUS_FAILURE_H
 
-#include "bus/state.h"
-
-#include <errno.h>
-
-/* Restores errno at the end of the block, for calls that allocate. */
-#define EVR_KEEP_ERRNO                                                                             \
-    const int kept_errno_ __attribute__((cleanup(evr_errno_restore), unused)) = errno
-
-static inline void evr_errno_restore(const int *kept)
-{
-    errno = *kept;
-}
+#include "bus/bus_internal.h"
 
 /* Reports a failure. Any thread may call it, and `bus` may be NULL. */
 void evr_bus_report(evr_bus *bus, evr_status status, const char *site, const char *format, ...)

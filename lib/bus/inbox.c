@@ -1,6 +1,7 @@
 #include "bus/inbox.h"
 
 #include "bus/queue.h"
+#include "bus/session_access.h"
 #include "bus/topics.h"
 #include "platform/ticks.h"
 
@@ -56,7 +57,7 @@ static evr_waiting *create_input(evr_topic *topic, uint64_t target, const void *
     input->site = site;
     input->target = target;
 #ifndef EVR_BARE
-    if (evr_seam())
+    if (evr_is_observed())
         input->posted_ticks = evr_ticks();
 #endif
     return input;
@@ -102,8 +103,8 @@ evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, c
     status = evr_check_payload(bus, topic, payload, action, site);
     if (status != EVR_OK)
         return status;
-    const evr_observer *observer = evr_seam();
-    if (observer && observer->drops_input(&topic->seen, bus->owner))
+    const evr_supplier *supplier = evr_current_supplier();
+    if (supplier && supplier->drops_input(&topic->info, bus->owner))
         return EVR_DROPPED;
     evr_waiting *input = create_input(topic, target.id, payload, site);
     if (!input)
@@ -125,7 +126,7 @@ static void admit(evr_bus *bus, evr_waiting *input)
         return;
     }
     evr_queue_add(bus, &bus->due, input);
-    evr_waiting_announce(bus, input);
+    evr_queue_report(bus, input);
 }
 
 /* Moves the posts to `taken`, except those of awaited types if they are to stay. */
@@ -135,7 +136,7 @@ static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_line *taken)
     if (!awaited_stay)
         evr_line_join(taken, &inbox->line);
     for (evr_waiting **place = &inbox->line.first; *place;) {
-        if ((*place)->topic->seen.awaited)
+        if ((*place)->topic->info.use == EVR_TYPE_OF_AWAITED)
             place = &(*place)->next;
         else
             evr_line_add(taken, evr_line_take(&inbox->line, place));
@@ -146,8 +147,8 @@ static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_line *taken)
 
 void evr_inbox_admit(evr_bus *bus)
 {
-    const evr_observer *observer = evr_seam();
-    const bool supplied = observer && observer->supplies_inputs(&bus->seen);
+    const evr_supplier *supplier = evr_current_supplier();
+    const bool supplied = supplier && supplier->supplies_inputs(&bus->name);
     if (!atomic_load_explicit(&bus->inbox.has_posts, memory_order_relaxed))
         return;
     evr_line taken;
@@ -162,12 +163,17 @@ void evr_inbox_admit(evr_bus *bus)
     }
 }
 
-evr_status evr_seam_inject(evr_seen_bus *seen_bus, evr_seen_type *type, evr_seen_source *source,
-                           const void *payload, const char *site)
+static uint64_t target_of(evr_name *source)
 {
-    evr_bus *bus = EVR_HOLDER(seen_bus, evr_bus, seen);
-    const uint64_t target = source ? evr_node_of(source)->id : 0;
-    evr_waiting *input = create_input(EVR_HOLDER(type, evr_topic, seen), target, payload, site);
+    return source ? evr_node_of(source)->id : 0;
+}
+
+evr_status evr_bus_inject(evr_name *name, evr_type_info *type, evr_name *source,
+                          const void *payload, const char *site)
+{
+    evr_bus *bus = evr_bus_of(name);
+    evr_waiting *input =
+        create_input(EVR_HOLDER(type, evr_topic, info), target_of(source), payload, site);
     if (!input)
         return EVR_ERROR_MEMORY;
     bus->inbox.undelivered++;
@@ -176,16 +182,16 @@ evr_status evr_seam_inject(evr_seen_bus *seen_bus, evr_seen_type *type, evr_seen
 }
 
 typedef struct awaited {
-    const evr_seen_type *type;
-    evr_seam_matcher matches;
+    const evr_type_info *type;
+    uint64_t target;
+    evr_post_matcher matches;
     void *context;
 } awaited;
 
-static bool is_awaited(evr_bus *bus, evr_waiting *input, const awaited *wanted)
+static bool is_awaited(evr_waiting *input, const awaited *wanted)
 {
-    const evr_seen_event posted = evr_waiting_seen(bus, input);
-    return posted.type == wanted->type && (posted.source || !input->target) &&
-           wanted->matches(&posted, wanted->context);
+    return &input->topic->info == wanted->type && input->target == wanted->target &&
+           wanted->matches(evr_waiting_payload(input), wanted->context);
 }
 
 /* The caller holds the lock. Only the owner takes posts, so `place` stays valid across a wait. */
@@ -196,21 +202,22 @@ static evr_waiting *wait_for(evr_bus *bus, const awaited *wanted, const struct t
         while (!*place)
             if (pthread_cond_timedwait(&inbox->posted, &inbox->lock, deadline) != 0 && !*place)
                 return NULL;
-        if (is_awaited(bus, *place, wanted))
+        if (is_awaited(*place, wanted))
             return evr_line_take(&inbox->line, place);
     }
 }
 
-evr_status evr_seam_await(evr_seen_bus *seen_bus, evr_seen_type *type, evr_seam_matcher matches,
-                          void *context, uint64_t timeout_ns)
+evr_status evr_bus_await(evr_name *name, const evr_type_info *type, evr_name *source,
+                         evr_post_matcher matches, void *context, uint64_t timeout_ns)
 {
     const uint64_t second_ns = 1000000000;
     const uint64_t end_ns = evr_monotonic_ns() + timeout_ns % second_ns;
     const struct timespec deadline = {(time_t)(end_ns / second_ns + timeout_ns / second_ns),
                                       (long)(end_ns % second_ns)};
-    evr_bus *bus = EVR_HOLDER(seen_bus, evr_bus, seen);
+    evr_bus *bus = evr_bus_of(name);
     pthread_mutex_lock(&bus->inbox.lock);
-    evr_waiting *input = wait_for(bus, &(awaited){type, matches, context}, &deadline);
+    evr_waiting *input =
+        wait_for(bus, &(awaited){type, target_of(source), matches, context}, &deadline);
     pthread_mutex_unlock(&bus->inbox.lock);
     if (!input)
         return EVR_ERROR_NOT_FOUND;

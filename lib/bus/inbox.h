@@ -2,7 +2,7 @@
 #ifndef EVR_BUS_INBOX_H
 #define EVR_BUS_INBOX_H
 
-#include "bus/state.h"
+#include "bus/bus_internal.h"
 
 void evr_inbox_init(evr_inbox *inbox);
 void evr_inbox_free(evr_inbox *inbox);

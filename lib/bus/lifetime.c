@@ -12,6 +12,11 @@
 
 #include <stdlib.h>
 
+static void report_bus(evr_bus *bus, evr_bus_change change)
+{
+    EVR_REPORT(.kind = EVR_RECORD_BUS, .bus_change = change, .names.bus = &bus->name);
+}
+
 static void join_thread(evr_bus *bus)
 {
     bus->frame_offset -= evr_this_thread.frames;
@@ -29,7 +34,7 @@ static void leave_thread(evr_bus *bus)
         *place = bus->next_of_thread;
     if (evr_this_thread.first_bus == bus)
         evr_this_thread.first_bus = NULL;
-    EVR_OBSERVE(bus_closed, &bus->seen);
+    report_bus(bus, EVR_BUS_CLOSED);
 }
 
 static evr_bus *allocate(const char *name, const evr_bus_options *options)
@@ -47,9 +52,9 @@ static evr_bus *allocate(const char *name, const evr_bus_options *options)
         return NULL;
     }
     for (size_t i = 0; i < scope_count; i++)
-        scopes[i].calls.innermost = &bus->top_calls;
-    bus->seen.name = memcpy(bus->name, name, name_size);
-    bus->seen.name_hash = evr_hash_text(name);
+        scopes[i] = (evr_scope){.calls.innermost = &bus->top_calls, .bus = bus};
+    bus->name = evr_name_of(memcpy(bus->text, name, name_size));
+    evr_records_init(bus);
     bus->top = bus->scopes = scopes;
     bus->depth_limit = depth_limit;
     bus->usual_top = scopes + depth_limit;
@@ -86,7 +91,7 @@ evr_bus *evr_bus_create_at(const char *name, const evr_bus_options *options, con
     join_thread(bus);
     if (!evr_this_thread.first_bus)
         evr_this_thread.first_bus = bus;
-    EVR_OBSERVE(bus_opened, &bus->seen);
+    report_bus(bus, EVR_BUS_OPENED);
     return bus;
 }
 
@@ -121,7 +126,7 @@ static bool take_ownership(evr_bus *bus)
     if (!atomic_compare_exchange_strong(&bus->owner, &nobody, &evr_this_thread))
         return false;
     join_thread(bus);
-    EVR_OBSERVE(bus_opened, &bus->seen);
+    report_bus(bus, EVR_BUS_OPENED);
     return true;
 }
 

@@ -1,7 +1,7 @@
 #ifndef EVR_BUS_LIFETIME_H
 #define EVR_BUS_LIFETIME_H
 
-#include "bus/state.h"
+#include "bus/bus_internal.h"
 
 void evr_bus_finish_removals(evr_bus *bus);
 

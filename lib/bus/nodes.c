@@ -1,4 +1,5 @@
 #include "bus/nodes.h"
+#include "bus/records.h"
 
 #include "base/hash.h"
 #include "bus/failure.h"
@@ -8,11 +9,6 @@
 #include "bus/timers.h"
 
 #include <stdlib.h>
-
-static evr_node *parent_of(const evr_node *node)
-{
-    return evr_node_of(node->seen.parent);
-}
 
 static evr_node *oldest_of(evr_link *siblings)
 {
@@ -26,20 +22,20 @@ static evr_link **children_of(evr_bus *bus, evr_node *parent)
 
 static void attach(evr_bus *bus, evr_node *node, evr_node *parent)
 {
-    node->seen.parent = evr_node_seen(parent);
+    node->parent = parent;
     evr_ring_add(children_of(bus, parent), &node->in_parent);
 }
 
 static void detach(evr_bus *bus, evr_node *node)
 {
-    evr_ring_remove(children_of(bus, parent_of(node)), &node->in_parent);
+    evr_ring_remove(children_of(bus, node->parent), &node->in_parent);
 }
 
 evr_node *evr_node_named(const evr_bus *bus, const char *name)
 {
     EVR_RING_EACH (link, evr_map_pointer(&bus->nodes_by_name, evr_hash_text(name))) {
         evr_node *node = EVR_HOLDER(link, evr_node, in_name);
-        if (strcmp(node->name, name) == 0)
+        if (strcmp(node->text, name) == 0)
             return node;
     }
     return NULL;
@@ -49,8 +45,8 @@ evr_node *evr_node_next(const evr_bus *bus, const evr_node *node)
 {
     if (!node || node->children)
         return oldest_of(node ? node->children : bus->roots);
-    for (; node; node = parent_of(node)) {
-        const evr_node *parent = parent_of(node);
+    for (; node; node = node->parent) {
+        const evr_node *parent = node->parent;
         if (node->in_parent.next != (parent ? parent->children : bus->roots))
             return oldest_of(node->in_parent.next);
     }
@@ -63,9 +59,9 @@ static evr_node *add_node(evr_bus *bus, const char *name)
     evr_node *node = calloc(1, sizeof *node + name_size);
     if (!node)
         return NULL;
-    node->seen.name = memcpy(node->name, name, name_size);
+    node->name = evr_name_of(memcpy(node->text, name, name_size));
     node->id = evr_handles_add(&bus->sources, node);
-    if (node->id && evr_index_add(&bus->nodes_by_name, evr_hash_text(name), &node->in_name))
+    if (node->id && evr_index_add(&bus->nodes_by_name, node->name.hash, &node->in_name))
         return node;
     if (node->id)
         evr_handles_remove(&bus->sources, node->id);
@@ -94,7 +90,7 @@ evr_source evr_source_create_at(evr_bus *bus, const char *name, evr_source paren
         return EVR_NO_SOURCE;
     }
     attach(bus, node, evr_node_find(bus, parent.id));
-    EVR_OBSERVE(source_changed, &bus->seen, &node->seen, EVR_SOURCE_CREATED, site);
+    evr_report_source(EVR_CURRENT_HOOK(observer), bus, node, EVR_SOURCE_CREATED, site);
     return (evr_source){node->id};
 }
 
@@ -111,7 +107,7 @@ static evr_status check_node(evr_bus *bus, evr_source source, const char *action
 static bool contains(const evr_node *ancestor, const evr_node *node)
 {
     while (node && node != ancestor && ancestor->children)
-        node = parent_of(node);
+        node = node->parent;
     return node == ancestor;
 }
 
@@ -127,10 +123,10 @@ evr_status evr_source_move_at(evr_bus *bus, evr_source source, evr_source parent
     if (new_parent && contains(node, new_parent))
         return EVR_REFUSE(bus, EVR_ERROR_CYCLE, site,
                           "cannot move \"%s\" under \"%s\": it would be its own ancestor",
-                          node->name, new_parent->name);
+                          node->text, new_parent->text);
     detach(bus, node);
     attach(bus, node, new_parent);
-    EVR_OBSERVE(source_changed, &bus->seen, &node->seen, EVR_SOURCE_MOVED, site);
+    evr_report_source(EVR_CURRENT_HOOK(observer), bus, node, EVR_SOURCE_MOVED, site);
     return EVR_OK;
 }
 
@@ -143,7 +139,7 @@ static void destroy_leaf(evr_bus *bus, evr_node *node, const char *site)
         evr_appointment_cancel(bus, EVR_HOLDER(node->appointments, evr_appointment, in_target),
                                site);
     if (!bus->closing)
-        EVR_OBSERVE(source_changed, &bus->seen, &node->seen, EVR_SOURCE_DESTROYED, site);
+        evr_report_source(EVR_CURRENT_HOOK(observer), bus, node, EVR_SOURCE_DESTROYED, site);
     while (node->rosters) {
         evr_node_roster *roster = node->rosters;
         node->rosters = roster->next;
@@ -151,7 +147,7 @@ static void destroy_leaf(evr_bus *bus, evr_node *node, const char *site)
         free(roster);
     }
     detach(bus, node);
-    evr_index_remove(&bus->nodes_by_name, evr_hash_text(node->name), &node->in_name);
+    evr_index_remove(&bus->nodes_by_name, node->name.hash, &node->in_name);
     evr_handles_remove(&bus->sources, node->id);
     free(node);
 }
@@ -159,9 +155,9 @@ static void destroy_leaf(evr_bus *bus, evr_node *node, const char *site)
 /* Children first, and without recursion, since a hierarchy can be any depth. */
 static void destroy_tree(evr_bus *bus, evr_node *root, const char *site)
 {
-    const evr_node *const above = parent_of(root);
+    const evr_node *const above = root->parent;
     for (evr_node *node = root; node != above;) {
-        evr_node *next = node->children ? oldest_of(node->children) : parent_of(node);
+        evr_node *next = node->children ? oldest_of(node->children) : node->parent;
         if (!node->children)
             destroy_leaf(bus, node, site);
         node = next;
@@ -199,11 +195,11 @@ evr_source evr_source_find(const evr_bus *bus, const char *name)
 evr_source evr_source_parent(const evr_bus *bus, evr_source source)
 {
     const evr_node *node = evr_bus_is_mine(bus) ? evr_node_find(bus, source.id) : NULL;
-    return handle_of(node ? parent_of(node) : NULL);
+    return handle_of(node ? node->parent : NULL);
 }
 
 const char *evr_source_name(const evr_bus *bus, evr_source source)
 {
     const evr_node *node = evr_bus_is_mine(bus) ? evr_node_find(bus, source.id) : NULL;
-    return node ? node->name : NULL;
+    return node ? node->text : NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef EVR_BUS_NODES_H
 #define EVR_BUS_NODES_H
 
-#include "bus/state.h"
+#include "bus/bus_internal.h"
 
 evr_node *evr_node_named(const evr_bus *bus, const char *name);
 

@@ -7,12 +7,6 @@ uint64_t evr_outside_live_ns(const evr_bus *bus)
     return bus->clock.read_ns ? bus->clock.read_ns(bus->clock.user) : evr_monotonic_ns();
 }
 
-static bool is_served(evr_seen_read *read)
-{
-    const evr_observer *observer = evr_seam();
-    return observer && observer->serves(read);
-}
-
 static uint64_t live_time_ns(evr_bus *bus)
 {
     evr_bus_clock *clock = &bus->clock;
@@ -24,25 +18,37 @@ static uint64_t live_time_ns(evr_bus *bus)
     return clock->now_ns + passed_ns;
 }
 
+static evr_record read_record(evr_read_kind kind, evr_name *name, evr_kind number, const char *site)
+{
+    return (evr_record){.kind = EVR_RECORD_READ,
+                        .read_kind = kind,
+                        .names = {.name = name, .site = site},
+                        .read = {.count = 1, .number = number}};
+}
+
 uint64_t evr_outside_time_ns(evr_bus *bus, const char *site)
 {
-    evr_seen_read read = {
-        .kind = EVR_READ_CLOCK, .name = "evr.time", .site = site, .number = EVR_KIND_U64};
-    if (is_served(&read))
+    if (!evr_is_observed())
+        return bus->clock.now_ns = live_time_ns(bus);
+    evr_name name = evr_name_of("evr.time");
+    evr_record time = read_record(EVR_READ_CLOCK, &name, EVR_KIND_U64, site);
+    if (evr_read_is_served(&time, NULL, 0))
         bus->clock.running = false;
     else
-        read.bits = live_time_ns(bus);
-    EVR_OBSERVE(read, &read);
-    return bus->clock.now_ns = read.bits;
+        time.read.bits = live_time_ns(bus);
+    evr_report(&time);
+    return bus->clock.now_ns = time.read.bits;
 }
 
 bool evr_outside_is_spent(const evr_bus *bus, uint64_t start_ns, uint64_t budget_ns,
                           const char *site)
 {
-    evr_seen_read read = {
-        .kind = EVR_READ_BUDGET, .name = "evr.budget", .site = site, .number = EVR_KIND_BOOL};
-    if (!is_served(&read))
-        read.bits = evr_outside_live_ns(bus) - start_ns >= budget_ns;
-    EVR_OBSERVE(read, &read);
-    return read.bits != 0;
+    if (!evr_is_observed())
+        return evr_outside_live_ns(bus) - start_ns >= budget_ns;
+    evr_name name = evr_name_of("evr.budget");
+    evr_record spent = read_record(EVR_READ_BUDGET, &name, EVR_KIND_BOOL, site);
+    if (!evr_read_is_served(&spent, NULL, 0))
+        spent.read.bits = evr_outside_live_ns(bus) - start_ns >= budget_ns;
+    evr_report(&spent);
+    return spent.read.bits != 0;
 }

@@ -2,7 +2,7 @@
 #ifndef EVR_BUS_OUTSIDE_H
 #define EVR_BUS_OUTSIDE_H
 
-#include "bus/state.h"
+#include "bus/bus_internal.h"
 
 /* The live clock, which no session sees. */
 uint64_t evr_outside_live_ns(const evr_bus *bus);

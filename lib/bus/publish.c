@@ -2,27 +2,13 @@
 #include "bus/lifetime.h"
 #include "bus/topics.h"
 
-EVR_ALWAYS_INLINE void announce(evr_bus *bus, evr_topic *topic, const void *payload,
-                                uint64_t target, const char *site)
-{
-    const evr_seen_event event = {
-        .bus = &bus->seen,
-        .type = &topic->seen,
-        .source = target ? evr_node_seen(evr_node_find(bus, target)) : NULL,
-        .payload = payload,
-        .site = site,
-        .kind = EVR_EVENT_IMMEDIATE,
-    };
-    EVR_OBSERVE(published, &event);
-}
-
 EVR_ALWAYS_INLINE evr_scope *begin(evr_bus *bus, evr_topic *topic, const void *payload,
                                    uint64_t target, const char *site, bool observed)
 {
     evr_scope *scope = evr_delivery_open(bus, topic, payload, NULL, target, observed);
     scope->mark = EVR_STACK_MARK();
     if (observed)
-        announce(bus, topic, payload, target, site);
+        evr_report_immediate(bus, topic, target ? evr_node_find(bus, target) : NULL, payload, site);
     return scope;
 }
 
@@ -53,14 +39,14 @@ EVR_NOINLINE evr_status publish_any(evr_bus *bus, evr_source target, const evr_t
     }
     if (target.id && !evr_path_reserve(bus, evr_node_find(bus, target.id)))
         return EVR_REFUSE_MEMORY(bus, site, "publish");
-    finish(bus, begin(bus, topic, payload, target.id, site, evr_seam() != NULL), evr_deliver);
+    finish(bus, begin(bus, topic, payload, target.id, site, evr_is_observed()), evr_deliver);
     return EVR_OK;
 }
 
 EVR_NOINLINE evr_status publish_mixed(evr_bus *bus, evr_topic *topic, const void *payload,
                                       const char *site)
 {
-    finish(bus, begin(bus, topic, payload, 0, site, evr_seam() != NULL), evr_deliver);
+    finish(bus, begin(bus, topic, payload, 0, site, evr_is_observed()), evr_deliver);
     return EVR_OK;
 }
 
@@ -101,7 +87,7 @@ evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
         return publish_any(bus, target, type, payload, site);
     if (EVR_UNLIKELY(!topic->roster.plain_count))
         return publish_mixed(bus, topic, payload, site);
-    if (EVR_UNLIKELY(evr_seam()))
+    if (EVR_UNLIKELY(evr_is_observed()))
         return publish_observed(bus, topic, type, payload, site);
     /* The topic's loop would do, but this one is known sooner. */
     return publish_plain(bus, topic, type->call_each_, payload, site, false);

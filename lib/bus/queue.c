@@ -1,15 +1,21 @@
 #include "bus/queue.h"
+#include "bus/records.h"
 
 #include "bus/topics.h"
 
-EVR_NOINLINE evr_status announce(evr_bus *bus, evr_waiting *waiting)
+void evr_queue_report(evr_bus *bus, evr_waiting *waiting)
 {
-    if (EVR_UNLIKELY(!waiting->is_usual)) {
-        evr_waiting_announce(bus, waiting);
-        return EVR_OK;
-    }
-    const evr_seen_event event = evr_usual_seen(bus, waiting);
-    EVR_OBSERVE(published, &event);
+    if (evr_is_observed())
+        evr_report_waiting(bus, EVR_RECORD_EVENT, waiting, false);
+}
+
+/* It has a result so that the caller can end with a jump to it. */
+EVR_NOINLINE evr_status report_queued(evr_bus *bus, evr_waiting *waiting)
+{
+    if (EVR_UNLIKELY(!waiting->is_usual))
+        evr_queue_report(bus, waiting);
+    else
+        evr_report_waiting(bus, EVR_RECORD_EVENT, waiting, true);
     return EVR_OK;
 }
 
@@ -21,7 +27,7 @@ EVR_ALWAYS_INLINE evr_status line_up(evr_bus *bus, evr_waiting *waiting, uint64_
     waiting->target = target;
     waiting->is_usual = !target;
     evr_queue_add(bus, &bus->queued, waiting);
-    return EVR_UNLIKELY(evr_seam()) ? announce(bus, waiting) : EVR_OK;
+    return EVR_UNLIKELY(evr_is_observed()) ? report_queued(bus, waiting) : EVR_OK;
 }
 
 EVR_NOINLINE evr_status enqueue_any(evr_bus *bus, evr_source target, const evr_type *type,
@@ -59,7 +65,7 @@ void evr_queue_skip(evr_bus *bus)
 {
     evr_waiting *waiting = evr_queue_take(bus);
     if (!waiting->cancelled)
-        EVR_OBSERVE(cancelled, &bus->seen, &waiting->note, NULL);
+        evr_report_cancel(bus, waiting, false, NULL);
     evr_waiting_destroy(&bus->arena, waiting);
 }
 

@@ -52,6 +52,9 @@ static inline uint64_t evr_queue_due_count(const evr_bus *bus)
     return bus->pending - (bus->queued.added - bus->cancelled);
 }
 
+/* Tells the session, if there is one, that a waiting event has come to exist. */
+void evr_queue_report(evr_bus *bus, evr_waiting *waiting);
+
 /* Takes the first due event and does not deliver it. It has no appointment. */
 void evr_queue_skip(evr_bus *bus);
 

@@ -1,7 +1,7 @@
 #ifndef EVR_BUS_ROSTER_H
 #define EVR_BUS_ROSTER_H
 
-#include "bus/state.h"
+#include "bus/bus_internal.h"
 
 static inline evr_subscriber *evr_roster_at(const evr_roster *roster, size_t at)
 {
@@ -35,7 +35,7 @@ typedef struct evr_rank {
 
 static inline evr_rank evr_rank_of(const evr_subscriber *subscriber)
 {
-    return (evr_rank){subscriber->seen.priority, subscriber->seen.serial};
+    return (evr_rank){subscriber->terms.priority, subscriber->terms.serial};
 }
 
 static inline bool evr_rank_precedes(evr_rank a, evr_rank b)

@@ -6,18 +6,19 @@
 evr_scope *evr_swap_open(evr_bus *bus, evr_stack_mark mark, const char *site)
 {
     evr_scope *scope = ++bus->top;
-    *scope = (evr_scope){.calls.innermost = &bus->top_calls, .mark = mark};
+    *scope = (evr_scope){.calls.innermost = &bus->top_calls, .bus = bus, .mark = mark};
     bus->open_swaps++;
     if (!evr_this_thread.first_bus)
         evr_this_thread.first_bus = bus;
-    EVR_OBSERVE(swap_began, &bus->seen, site);
+    EVR_REPORT(.kind = EVR_RECORD_SWAP, .span = EVR_SPAN_SWAP,
+               .names = {.bus = &bus->name, .site = site});
     return scope;
 }
 
 void evr_swap_close(evr_bus *bus)
 {
     bus->top--;
-    EVR_OBSERVE(swap_ended, &bus->seen, evr_queue_due_count(bus));
+    EVR_REPORT(.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP, .left = evr_queue_due_count(bus));
     if (--bus->open_swaps == 0 && evr_this_thread.first_bus == bus && !evr_this_thread.calls_frame)
         evr_thread_end_frame(true);
 }

@@ -2,6 +2,7 @@
 #ifndef EVR_BUS_SCOPES_H
 #define EVR_BUS_SCOPES_H
 
+#include "bus/records.h"
 #include "bus/waiting.h"
 
 /* The caller sets the mark of an immediate event. */
@@ -30,7 +31,7 @@ static inline evr_call_outcome evr_last_outcome(const evr_scope *scope)
 EVR_ALWAYS_INLINE void evr_delivery_leave(evr_bus *bus, evr_scope *scope, bool observed)
 {
     if (observed)
-        EVR_OBSERVE(delivered, evr_last_outcome(scope));
+        evr_report_delivered(bus, scope->topic, evr_last_outcome(scope));
     bus->top = scope - 1;
 }
 

@@ -8,22 +8,22 @@
 
 #include <stdlib.h>
 
-evr_roster *evr_node_roster_find(const evr_node *node, const evr_seen_type *type)
+evr_roster *evr_node_roster_find(const evr_node *node, const evr_topic *topic)
 {
     for (evr_node_roster *each = node->rosters; each; each = each->next)
-        if (each->type == type)
+        if (each->topic == topic)
             return &each->roster;
     return NULL;
 }
 
-static bool ensure_node_roster(evr_node *node, const evr_seen_type *type)
+static bool ensure_node_roster(evr_node *node, const evr_topic *topic)
 {
-    if (evr_node_roster_find(node, type))
+    if (evr_node_roster_find(node, topic))
         return true;
     evr_node_roster *added = malloc(sizeof *added);
     if (!added)
         return false;
-    *added = (evr_node_roster){.next = node->rosters, .type = type};
+    *added = (evr_node_roster){.next = node->rosters, .topic = topic};
     node->rosters = added;
     return true;
 }
@@ -52,12 +52,11 @@ static bool remove_from(evr_roster *roster, evr_subscriber *subscriber)
 /* A watcher with no source is listed by every type that it hears, so that delivery never merges. */
 static bool for_its_rosters(const evr_bus *bus, evr_subscriber *subscriber, roster_action act)
 {
-    const evr_seen_listener *seen = &subscriber->seen;
-    if (seen->source)
-        return act(evr_node_roster_find(evr_node_of(seen->source), seen->type), subscriber);
-    if (seen->type)
-        return act(&EVR_HOLDER(seen->type, evr_topic, seen)->roster, subscriber);
-    const uint64_t categories = seen->categories;
+    if (subscriber->node)
+        return act(evr_node_roster_find(subscriber->node, subscriber->topic), subscriber);
+    if (subscriber->topic)
+        return act(&subscriber->topic->roster, subscriber);
+    const uint64_t categories = subscriber->terms.categories;
     EVR_RING_EACH (link, bus->topics) {
         evr_topic *topic = EVR_HOLDER(link, evr_topic, in_bus);
         if (evr_topic_is_in(topic, categories) && !act(&topic->roster, subscriber))
@@ -69,9 +68,9 @@ static bool for_its_rosters(const evr_bus *bus, evr_subscriber *subscriber, rost
 /* The ring that `in_place` belongs to, if any. */
 static evr_link **place_of(evr_bus *bus, const evr_subscriber *subscriber)
 {
-    if (subscriber->seen.source)
-        return &evr_node_of(subscriber->seen.source)->subscribers;
-    return subscriber->seen.type ? NULL : &bus->watchers;
+    if (subscriber->node)
+        return &subscriber->node->subscribers;
+    return subscriber->topic ? NULL : &bus->watchers;
 }
 
 /* What makes two subscriptions the same one. */
@@ -81,11 +80,11 @@ typedef struct identity {
 
 static identity identity_of(const evr_subscriber *subscriber)
 {
-    const evr_seen_listener *seen = &subscriber->seen;
-    return (identity){{(uintptr_t)seen->type, seen->categories,
+    const evr_subscription *terms = &subscriber->terms;
+    return (identity){{(uintptr_t)subscriber->topic, terms->categories,
                        (uintptr_t)subscriber->callee.handler, (uintptr_t)subscriber->callee.user,
                        subscriber->source_id, subscriber->tag, (uintptr_t)subscriber->owner,
-                       (uint32_t)seen->priority, seen->once * 2u + seen->capture}};
+                       (uint32_t)terms->priority, terms->once * 2u + terms->capture}};
 }
 
 static evr_subscriber *find_identical(const evr_bus *bus, const evr_subscriber *wanted)
@@ -114,8 +113,8 @@ static bool add_to_indexes(evr_bus *bus, evr_subscriber *added)
 static bool enlist(evr_bus *bus, evr_subscriber *added)
 {
     evr_scopes_interrupt(bus);
-    evr_node *node = evr_node_of(added->seen.source);
-    if ((node && !ensure_node_roster(node, added->seen.type)) ||
+    evr_node *node = added->node;
+    if ((node && !ensure_node_roster(node, added->topic)) ||
         !for_its_rosters(bus, added, reserve_in))
         return false;
     added->id = evr_handles_add(&bus->listeners, added);
@@ -125,7 +124,7 @@ static bool enlist(evr_bus *bus, evr_subscriber *added)
         evr_handles_remove(&bus->listeners, added->id);
         return false;
     }
-    added->seen.serial = ++bus->subscriptions;
+    added->terms.serial = ++bus->subscriptions;
     for_its_rosters(bus, added, add_to);
     evr_ring_add(&bus->subscribers, &added->in_bus);
     evr_link **place = place_of(bus, added);
@@ -155,7 +154,11 @@ static void delist(evr_bus *bus, evr_subscriber *subscriber)
 void evr_subscriber_remove(evr_bus *bus, evr_subscriber *subscriber, evr_removal why,
                            const char *site)
 {
-    EVR_OBSERVE(unsubscribed, &bus->seen, &subscriber->seen, why, site);
+    if (evr_is_observed()) {
+        evr_record record = evr_listener_record(EVR_RECORD_UNSUBSCRIBE, bus, subscriber, site);
+        record.removal = why;
+        evr_report(&record);
+    }
     delist(bus, subscriber);
 }
 
@@ -247,14 +250,14 @@ static evr_status draft(evr_bus *bus, request asked, const char *action, evr_sub
         .invoke = topic ? asked.type->invoke : NULL,
         .is_plain = topic && !options->once && evr_topic_shares_loop(topic, asked.type),
         .holders = 1,
-        .seen = {.name = options->name,
-                 .site = asked.site,
-                 .type = topic ? &topic->seen : NULL,
-                 .categories = asked.categories == EVR_EVERYTHING ? 0 : asked.categories,
-                 .source = evr_node_seen(evr_node_find(bus, options->source.id)),
-                 .priority = options->priority,
-                 .once = options->once,
-                 .capture = options->capture},
+        .name.text = options->name,
+        .site = asked.site,
+        .topic = topic,
+        .node = evr_node_find(bus, options->source.id),
+        .terms = {.categories = asked.categories == EVR_EVERYTHING ? 0 : asked.categories,
+                  .priority = options->priority,
+                  .once = options->once,
+                  .capture = options->capture},
         .source_id = options->source.id,
         .tag = options->tag,
         .owner = options->owner,
@@ -271,7 +274,7 @@ static evr_listener subscribe(evr_bus *bus, request asked, const char *handler_n
     evr_subscriber drafted = {0};
     if (draft(bus, asked, "subscribe", &drafted) != EVR_OK)
         return (evr_listener){0};
-    const char *name = drafted.seen.name ? drafted.seen.name : handler_name;
+    const char *name = drafted.name.text ? drafted.name.text : handler_name;
     if (evr_check_name(bus, name, "subscribe", asked.site) != EVR_OK)
         return (evr_listener){0};
     const evr_subscriber *identical = find_identical(bus, &drafted);
@@ -281,15 +284,14 @@ static evr_listener subscribe(evr_bus *bus, request asked, const char *handler_n
     evr_subscriber *added = malloc(sizeof *added + name_size);
     if (added) {
         *added = drafted;
-        added->seen.name = memcpy(added->name, name, name_size);
-        added->seen.name_hash = evr_hash_text(name);
+        added->name = evr_name_of(memcpy(added->text, name, name_size));
     }
     if (!added || !enlist(bus, added)) {
         free(added);
         (void)EVR_REFUSE_MEMORY(bus, asked.site, "subscribe");
         return (evr_listener){0};
     }
-    EVR_OBSERVE(subscribed, &bus->seen, &added->seen);
+    evr_report_subscription(EVR_CURRENT_HOOK(observer), bus, added);
     return (evr_listener){added->id};
 }
 

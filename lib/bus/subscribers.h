@@ -1,7 +1,7 @@
 #ifndef EVR_BUS_SUBSCRIBERS_H
 #define EVR_BUS_SUBSCRIBERS_H
 
-#include "bus/state.h"
+#include "bus/bus_internal.h"
 
 /* These run none of the program's code; evr_bus_settle must follow. */
 void evr_subscriber_remove(evr_bus *bus, evr_subscriber *subscriber, evr_removal why,
@@ -13,6 +13,6 @@ void evr_subscribers_remove_all(evr_bus *bus);
 void evr_subscribers_release(evr_bus *bus);
 
 /* The node's roster for a type, or with NULL its watchers; NULL when it has none. */
-evr_roster *evr_node_roster_find(const evr_node *node, const evr_seen_type *type);
+evr_roster *evr_node_roster_find(const evr_node *node, const evr_topic *topic);
 
 #endif

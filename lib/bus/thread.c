@@ -7,7 +7,7 @@ _Thread_local evr_thread evr_this_thread __attribute__((tls_model("initial-exec"
 void evr_thread_end_frame(bool by_dispatch)
 {
     evr_this_thread.frames++;
-    EVR_OBSERVE(frame_ended, by_dispatch);
+    EVR_REPORT(.kind = EVR_RECORD_FRAME, .totals.by_dispatch = by_dispatch);
 }
 
 void evr_frame(void)

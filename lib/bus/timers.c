@@ -1,4 +1,5 @@
 #include "bus/timers.h"
+#include "bus/records.h"
 
 #include "bus/outside.h"
 #include "bus/queue.h"
@@ -77,9 +78,9 @@ static bool fire_repeating(evr_bus *bus, evr_appointment *timer)
     timer->has_fired = true;
     evr_queue_add(bus, &bus->due, firing);
     if (timer->first_is_firing)
-        firing->note = pattern->note;
+        firing->slots = pattern->slots;
     else
-        evr_waiting_announce(bus, firing);
+        evr_queue_report(bus, firing);
     return true;
 }
 
@@ -138,12 +139,12 @@ void evr_appointment_cancel(evr_bus *bus, evr_appointment *appointment, const ch
         firing->appointment = NULL;
         bus->pending--;
         bus->cancelled += firing->kind == EVR_EVENT_QUEUED && appointment->queued_in == bus->swaps;
-        EVR_OBSERVE(cancelled, &bus->seen, &firing->note, site);
+        evr_report_cancel(bus, firing, false, site);
     }
     if (appointment->pattern) {
         evr_waiting *pattern = unset(bus, appointment);
         if (!appointment->first_is_firing)
-            EVR_OBSERVE(cancelled, &bus->seen, &pattern->note, site);
+            evr_report_cancel(bus, pattern, appointment->has_fired, site);
         evr_waiting_destroy(&bus->arena, pattern);
     }
     end_appointment(bus, appointment);
@@ -229,7 +230,7 @@ evr_ticket evr_schedule_at(evr_bus *bus, evr_source target, evr_when when, const
     waiting->site = site;
     waiting->target = target.id;
     book(bus, appointment, waiting);
-    evr_waiting_announce(bus, waiting);
+    evr_queue_report(bus, waiting);
     return (evr_ticket){appointment->id};
 }
 

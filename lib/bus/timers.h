@@ -2,7 +2,7 @@
 #ifndef EVR_BUS_TIMERS_H
 #define EVR_BUS_TIMERS_H
 
-#include "bus/state.h"
+#include "bus/bus_internal.h"
 
 /* Puts the timers whose time has come in the due line. One that cannot fire stays set. */
 evr_status evr_timers_fire(evr_bus *bus, const char *site);

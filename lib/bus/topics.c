@@ -1,4 +1,5 @@
 #include "bus/topics.h"
+#include "bus/records.h"
 
 #include "base/hash.h"
 #include "bus/roster.h"
@@ -42,7 +43,7 @@ evr_topic *evr_topic_match(const evr_bus *bus, evr_map *cache, const evr_type *t
     if (!topic) {
         evr_error_set(error, EVR_ERROR_UNREGISTERED,
                       "%s is not registered on bus \"%s\"; call evr_register first", type->name,
-                      bus->name);
+                      bus->text);
         return NULL;
     }
     if (!describes(type, topic, error))
@@ -116,7 +117,7 @@ static bool add_watchers(const evr_bus *bus, evr_topic *topic)
 {
     EVR_RING_EACH (link, bus->watchers) {
         evr_subscriber *watcher = EVR_HOLDER(link, evr_subscriber, in_place);
-        if (!evr_topic_is_in(topic, watcher->seen.categories))
+        if (!evr_topic_is_in(topic, watcher->terms.categories))
             continue;
         if (!evr_roster_reserve(&topic->roster))
             return false;
@@ -128,9 +129,14 @@ static bool add_watchers(const evr_bus *bus, evr_topic *topic)
 static bool add_name(evr_bus *bus, evr_topic *topic)
 {
     pthread_mutex_lock(&bus->inbox.lock);
-    const bool added = evr_index_add(&bus->topics_by_name, topic->seen.name_hash, &topic->in_name);
+    const bool added = evr_index_add(&bus->topics_by_name, topic->info.name_hash, &topic->in_name);
     pthread_mutex_unlock(&bus->inbox.lock);
     return added;
+}
+
+static evr_type_use use_for(const evr_type_options *options)
+{
+    return options->awaited ? EVR_TYPE_OF_AWAITED : EVR_TYPE_OF_EVENT;
 }
 
 /* Takes over `layout`. */
@@ -148,10 +154,7 @@ static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layo
         .is_flat = !layout->has_variable && layout->native_alignment <= alignof(max_align_t) &&
                    layout->native_size <= EVR_PAYLOAD_MAX,
         .bubbles = !options->no_bubble,
-        .seen = {.layout = layout,
-                 .name_hash = evr_hash_text(layout->name),
-                 .categories = options->categories,
-                 .awaited = options->awaited},
+        .info = evr_type_info_of(layout, use_for(options), options->categories),
         .layout = layout,
         .type = type,
     };
@@ -160,7 +163,7 @@ static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layo
         return EVR_REFUSE_MEMORY(bus, site, "register");
     }
     evr_ring_add(&bus->topics, &topic->in_bus);
-    EVR_OBSERVE(registered, &bus->seen, &topic->seen);
+    evr_report_topic(EVR_CURRENT_HOOK(observer), bus, topic);
     return EVR_OK;
 }
 
@@ -170,8 +173,8 @@ static evr_status register_again(evr_bus *bus, const evr_type *type,
     const evr_topic *topic = evr_topic_find(bus, type, "register", site);
     if (!topic)
         return bus->error.status;
-    if (topic->seen.categories != options->categories || topic->bubbles == options->no_bubble ||
-        topic->seen.awaited != options->awaited)
+    if (topic->info.categories != options->categories || topic->bubbles == options->no_bubble ||
+        topic->info.use != use_for(options))
         return EVR_REFUSE(bus, EVR_ERROR_CONFLICT, site,
                           "cannot register: %s is already registered with other options",
                           topic->layout->name);

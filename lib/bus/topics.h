@@ -51,7 +51,7 @@ evr_status evr_check_event(evr_bus *bus, evr_source target, const evr_type *type
 
 static inline bool evr_topic_is_in(const evr_topic *topic, uint64_t categories)
 {
-    return !categories || (topic->seen.categories & categories);
+    return !categories || (topic->info.categories & categories);
 }
 
 void evr_topics_free(evr_bus *bus);

@@ -1,6 +1,5 @@
 #include "bus/waiting.h"
 
-#include "bus/failure.h"
 #include "types/wire.h"
 
 #include <stdlib.h>
@@ -79,31 +78,5 @@ void evr_arena_free(evr_arena *arena)
         evr_arena_chunk *chunk = arena->spare;
         arena->spare = chunk->next_spare;
         free(chunk);
-    }
-}
-
-evr_seen_event evr_waiting_seen(evr_bus *bus, evr_waiting *waiting)
-{
-    const evr_appointment *timer = waiting->appointment;
-    const bool is_later_firing = timer && timer->has_fired && !timer->first_is_firing;
-    return (evr_seen_event){
-        .bus = &bus->seen,
-        .type = &waiting->topic->seen,
-        .source = evr_node_seen(evr_node_find(bus, waiting->target)),
-        .payload = evr_waiting_payload(waiting),
-        .site = waiting->site,
-        .kind = (evr_event_kind)waiting->kind,
-        .posted_ticks = waiting->posted_ticks,
-        .note = &waiting->note,
-        .first = is_later_firing ? &timer->pattern->note : NULL,
-        .repeats = timer && timer->when.repeats && !is_later_firing,
-    };
-}
-
-void evr_waiting_announce(evr_bus *bus, evr_waiting *waiting)
-{
-    if (evr_seam()) {
-        const evr_seen_event event = evr_waiting_seen(bus, waiting);
-        EVR_OBSERVE(published, &event);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef EVR_BUS_WAITING_H
 #define EVR_BUS_WAITING_H
 
-#include "bus/state.h"
+#include "bus/bus_internal.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -16,11 +16,6 @@ typedef struct evr_arena_chunk {
 
 #define EVR_ROUND_UP(size, alignment) (((size) + (alignment)-1) & ~((size_t)(alignment)-1))
 #define EVR_WAITING_HEAD EVR_ROUND_UP(sizeof(evr_waiting), alignof(max_align_t))
-
-static inline void *evr_waiting_payload(evr_waiting *waiting)
-{
-    return (uint8_t *)waiting + waiting->payload_offset;
-}
 
 /* Copies a payload into the arena, or with NULL into an allocation of its own. The caller sets the
  * kind, site and target. NULL when memory runs out. */
@@ -125,22 +120,5 @@ static inline void evr_line_join(evr_line *to, evr_line *from)
     to->added += from->added;
     evr_line_reset(from);
 }
-
-/* evr_waiting_seen for an event that `is_usual`. */
-EVR_ALWAYS_INLINE evr_seen_event evr_usual_seen(evr_bus *bus, evr_waiting *waiting)
-{
-    return (evr_seen_event){
-        .bus = &bus->seen,
-        .type = &waiting->topic->seen,
-        .payload = evr_waiting_payload(waiting),
-        .site = waiting->site,
-        .kind = EVR_EVENT_QUEUED,
-        .note = &waiting->note,
-    };
-}
-
-/* The event as observers see it. */
-evr_seen_event evr_waiting_seen(evr_bus *bus, evr_waiting *waiting);
-void evr_waiting_announce(evr_bus *bus, evr_waiting *waiting);
 
 #endif

@@ -1,8 +1,5 @@
 #include "record/catalog.h"
 
-#include "base/hash.h"
-#include "record/observers.h"
-
 /* The logic thread has a copy of the ids that it has used, so that it needs no lock for them. */
 static uint32_t own_id(const evr_lane *lane, uint64_t key)
 {
@@ -15,28 +12,27 @@ static void remember(evr_map *map, uint64_t key, uint32_t id)
         evr_recorder_give_up(EVR_CUT_NO_MEMORY);
 }
 
-static uint32_t define(evr_lane *side, evr_ring_kind kind, uint32_t small, evr_bytes data,
+static uint32_t define(evr_lane *side, evr_ring_form form, uint32_t small, evr_bytes data,
                        evr_ring_definition definition)
 {
-    evr_lane_write(side, kind, small, &definition, sizeof definition, data);
+    evr_lane_write(side, form, small, &definition, sizeof definition, data);
     return (uint32_t)definition.id;
 }
 
-evr_name_id evr_catalog_name(const evr_lane *lane, evr_name_role role, const char *text)
+evr_name_id evr_catalog_find_name(const evr_lane *lane, evr_name_role role, const evr_name *name)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    if (!text)
-        return 0;
-    const size_t size = strlen(text);
-    const uint64_t key = evr_hash_bytes(role, text, size);
+    const uint64_t key = name->hash + role;
     evr_name_id id = own_id(lane, key);
     evr_lane *side = id ? NULL : evr_lane_enter_side();
     if (!side)
         return id;
     id = (evr_name_id)evr_map_get(&recorder->ids, key);
     if (!id)
-        id = define(side, EVR_RING_NAME, role, (evr_bytes){(const uint8_t *)text, size + 1},
+        id = define(side, EVR_RING_NAME, role,
+                    (evr_bytes){(const uint8_t *)name->text, strlen(name->text) + 1},
                     (evr_ring_definition){.id = ++recorder->name_count});
+    /* Each source has an id of its own, even if an earlier one had its name. */
     if (role != EVR_ROLE_SOURCE) {
         remember(&recorder->ids, key, id);
         if (evr_lane_is_main(lane))
@@ -46,7 +42,7 @@ evr_name_id evr_catalog_name(const evr_lane *lane, evr_name_role role, const cha
     return id;
 }
 
-static evr_type_id define_type(evr_lane *side, const evr_seen_type *type, evr_type_use use)
+static evr_type_id define_type(evr_lane *side, const evr_type_info *type)
 {
     evr_buffer saved = {0};
     evr_type_id id = 0;
@@ -54,24 +50,24 @@ static evr_type_id define_type(evr_lane *side, const evr_seen_type *type, evr_ty
     if (saved.failed)
         evr_recorder_give_up(EVR_CUT_NO_MEMORY);
     else
-        id = define(side, EVR_RING_TYPE, use, evr_buffer_bytes(&saved),
+        id = define(side, EVR_RING_TYPE, type->use, evr_buffer_bytes(&saved),
                     (evr_ring_definition){++evr_the_recorder.type_count, type->categories});
     evr_buffer_free(&saved);
     return id;
 }
 
-evr_type_id evr_catalog_type(const evr_lane *lane, const evr_seen_type *type, evr_type_use use)
+evr_type_id evr_catalog_find_type(const evr_lane *lane, const evr_type_info *type)
 {
     evr_recorder *recorder = &evr_the_recorder;
     const uint64_t key =
-        evr_hash_word(evr_hash_word(type->layout->signature, use), type->categories);
+        evr_hash_word(evr_hash_word(type->layout->signature, type->use), type->categories);
     evr_type_id id = own_id(lane, key);
     evr_lane *side = id ? NULL : evr_lane_enter_side();
     if (!side)
         return id;
     id = (evr_type_id)evr_map_get(&recorder->ids, key);
     if (!id)
-        id = define_type(side, type, use);
+        id = define_type(side, type);
     remember(&recorder->ids, key, id);
     if (evr_lane_is_main(lane))
         remember(&recorder->own_ids, key, id);
@@ -79,27 +75,15 @@ evr_type_id evr_catalog_type(const evr_lane *lane, const evr_seen_type *type, ev
     return id;
 }
 
-evr_name_id evr_catalog_new_site(const evr_lane *lane, const char *site)
+evr_name_id evr_catalog_find_site(const evr_lane *lane, const char *site)
 {
-    const evr_name_id id = evr_catalog_name(lane, EVR_ROLE_SITE, site);
+    const evr_name name = evr_name_of(site);
+    const evr_name_id id = evr_catalog_find_name(lane, EVR_ROLE_SITE, &name);
     if (evr_lane_is_main(lane) && evr_lane_enter_side()) {
         remember(&evr_the_recorder.site_ids, (uintptr_t)site, id);
         evr_lane_leave_side();
     }
     return id;
-}
-
-void evr_catalog_new_bus(const evr_lane *lane, evr_seen_bus *bus)
-{
-    evr_recorder *recorder = &evr_the_recorder;
-    if (!evr_lane_enter_side())
-        return;
-    const uint64_t number = (uint16_t)recorder->bus_count++;
-    evr_lane_leave_side();
-    bus->note.recorder = recorder->note_tag | number << EVR_NOTE_SPARE_SHIFT |
-                         evr_catalog_name(lane, EVR_ROLE_BUS, bus->name);
-    if (!recorder->lean)
-        evr_seam_introduce(bus, &evr_full_observer);
 }
 
 void evr_catalog_forget(void)

@@ -1,79 +1,63 @@
-/* The ids that records use for names and types. Each is defined in the ring when it is first met,
- * and then remembered in the object's note. All of these run inside a lane, and give 0 for NULL or
+/* The ids that the ring has for names and types. Each is defined in the ring when it is first met,
+ * and then remembered in the object's slot. All of these run inside a lane, and give 0 for NULL or
  * once recording has stopped. */
 #ifndef EVR_RECORD_CATALOG_H
 #define EVR_RECORD_CATALOG_H
 
-#include "base/compiler.h"
-#include "record/state.h"
+#include "record/recorder_internal.h"
 
-/* A note is the session's tag (16 bits), then a ticket, or else a spare number (16) and an id (32).
- */
-#define EVR_NOTE_TAG_SHIFT 48
-#define EVR_NOTE_SPARE_SHIFT 32
+/* A slot holds the session's tag in its top 16 bits. Below that is a waiting event's number, or
+ * else an id in the low 32 bits, above which a bus has a number of its own. */
+#define EVR_SLOT_TAG_SHIFT 48
+#define EVR_SLOT_BUS_SHIFT 32
 
-static inline bool evr_note_is_ours(const evr_note *note)
+static inline bool evr_slot_is_ours(const evr_slots *slots)
 {
-    return note->recorder >> EVR_NOTE_TAG_SHIFT == evr_the_recorder.note_tag >> EVR_NOTE_TAG_SHIFT;
+    return slots->recorder >> EVR_SLOT_TAG_SHIFT == evr_the_recorder.slot_tag >> EVR_SLOT_TAG_SHIFT;
 }
 
-static inline uint64_t evr_note_ticket(const evr_note *note)
+static inline void evr_slot_set(evr_slots *slots, uint64_t value)
 {
-    return note && evr_note_is_ours(note) ? note->recorder - evr_the_recorder.note_tag : 0;
+    slots->recorder = evr_the_recorder.slot_tag | value;
 }
 
-static inline uint32_t evr_note_spare(const evr_note *note)
+/* 0 for NULL, or for a slot that this session has not set. */
+static inline uint64_t evr_slot_value(const evr_slots *slots)
 {
-    return (uint32_t)(evr_note_ticket(note) >> EVR_NOTE_SPARE_SHIFT);
+    return slots && evr_slot_is_ours(slots) ? slots->recorder - evr_the_recorder.slot_tag : 0;
 }
 
-evr_name_id evr_catalog_name(const evr_lane *lane, evr_name_role role, const char *text);
-evr_type_id evr_catalog_type(const evr_lane *lane, const evr_seen_type *type, evr_type_use use);
-evr_name_id evr_catalog_new_site(const evr_lane *lane, const char *site);
-void evr_catalog_new_bus(const evr_lane *lane, evr_seen_bus *bus);
+evr_name_id evr_catalog_find_name(const evr_lane *lane, evr_name_role role, const evr_name *name);
+evr_type_id evr_catalog_find_type(const evr_lane *lane, const evr_type_info *type);
+evr_name_id evr_catalog_find_site(const evr_lane *lane, const char *site);
 void evr_catalog_forget(void);
+
+static inline evr_name_id evr_catalog_name(const evr_lane *lane, evr_name_role role, evr_name *name)
+{
+    if (!name)
+        return 0;
+    if (EVR_UNLIKELY(!evr_slot_is_ours(&name->slots)))
+        evr_slot_set(&name->slots, evr_catalog_find_name(lane, role, name));
+    return (evr_name_id)name->slots.recorder;
+}
+
+static inline evr_type_id evr_catalog_type(const evr_lane *lane, evr_type_info *type)
+{
+    if (!type)
+        return 0;
+    /* All threads share the type of a check, so none may write to its slot. */
+    if (!evr_use_is_event(type->use))
+        return evr_catalog_find_type(lane, type);
+    if (EVR_UNLIKELY(!evr_slot_is_ours(&type->slots)))
+        evr_slot_set(&type->slots, evr_catalog_find_type(lane, type));
+    return (evr_type_id)type->slots.recorder;
+}
 
 static inline evr_name_id evr_catalog_site(const evr_lane *lane, const char *site)
 {
     const uint64_t known =
         evr_lane_is_main(lane) ? evr_map_get(&evr_the_recorder.site_ids, (uintptr_t)site) : 0;
-    return known || !site ? (evr_name_id)known : evr_catalog_new_site(lane, site);
-}
-
-/* The spare number counts buses, to tell apart the subscriptions of two with one name. */
-static inline evr_name_id evr_catalog_bus(const evr_lane *lane, evr_seen_bus *bus)
-{
-    if (EVR_UNLIKELY(!evr_note_is_ours(&bus->note)))
-        evr_catalog_new_bus(lane, bus);
-    return (evr_name_id)bus->note.recorder;
-}
-
-static inline evr_type_id evr_catalog_event_type(const evr_lane *lane, evr_seen_type *type)
-{
-    if (type && EVR_UNLIKELY(!evr_note_is_ours(&type->note)))
-        type->note.recorder =
-            evr_the_recorder.note_tag |
-            evr_catalog_type(lane, type, type->awaited ? EVR_TYPE_OF_AWAITED : EVR_TYPE_OF_EVENT);
-    return type ? (evr_type_id)type->note.recorder : 0;
-}
-
-/* For a listener or source, the spare number is 1 once its creation has been recorded. */
-static inline evr_name_id evr_catalog_noted(const evr_lane *lane, evr_note *note,
-                                            evr_name_role role, const char *text)
-{
-    if (EVR_UNLIKELY(!evr_note_is_ours(note)))
-        note->recorder = evr_the_recorder.note_tag | evr_catalog_name(lane, role, text);
-    return (evr_name_id)note->recorder;
-}
-
-static inline evr_name_id evr_catalog_source(const evr_lane *lane, evr_seen_source *source)
-{
-    return source ? evr_catalog_noted(lane, &source->note, EVR_ROLE_SOURCE, source->name) : 0;
-}
-
-static inline evr_name_id evr_catalog_handler(const evr_lane *lane, evr_seen_listener *listener)
-{
-    return evr_catalog_noted(lane, &listener->note, EVR_ROLE_HANDLER, listener->name);
+    return known || !site ? (evr_name_id)known : evr_catalog_find_site(lane, site);
 }
 
 #endif

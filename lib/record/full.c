@@ -1,218 +1,249 @@
-/* The observer that records everything, on every thread. */
+/* The observer that records everything, on every thread.
+ *
+ * The general path takes any record. The four that every event gives rise to also have a fast path,
+ * which writes the same bytes. It needs the logic thread, room in the ring, names that have been
+ * met, no source, and a small payload without padding. It makes no calls, and sums the checksum as
+ * it goes instead of reading the entry back. */
 #include "record/observers.h"
 
-static void bus_opened(evr_seen_bus *bus)
+#include "bus/session_access.h"
+#include "record/append.h"
+
+/* Each lane counts by itself, so the lowest bit says which one did. */
+static inline uint64_t number_event(evr_lane *lane, evr_slots *slots)
 {
-    EVR_ENTER_LANE(lane);
-    if (lane)
-        evr_catalog_bus(lane, bus);
+    const uint64_t id = ++lane->events << 1 | !evr_lane_is_main(lane);
+    evr_slot_set(slots, id);
+    return id;
 }
 
-static void bus_closed(evr_seen_bus *bus)
+static void append_waiting(evr_lane *lane, evr_record *event)
 {
-    (void)bus;
+    event->posting.first_id = evr_slot_value(event->posting.first_slots);
+    event->event_id = number_event(lane, event->posting.slots);
+    evr_append(lane, event);
 }
 
-static void registered(evr_seen_bus *bus, evr_seen_type *type)
+/* The bus's number tells apart the subscriptions of two buses with one name. */
+static void meet_bus(evr_lane *lane, evr_name *bus)
 {
-    EVR_ENTER_LANE(lane);
-    if (lane && evr_catalog_bus(lane, bus))
-        evr_catalog_event_type(lane, type);
-}
-
-/* Meeting a bus for the first time reports all that it has, which may include this very object. */
-static bool first_announcement(evr_note *note)
-{
-    if (evr_note_spare(note))
-        return false;
-    note->recorder |= UINT64_C(1) << EVR_NOTE_SPARE_SHIFT;
-    return true;
-}
-
-static evr_stored_mark listener_mark(evr_lane *lane, evr_seen_bus *bus, evr_seen_listener *listener,
-                                     const char *site)
-{
-    evr_stored_mark mark = {.kind = EVR_MARK_SUBSCRIBE, .bus = evr_catalog_bus(lane, bus)};
-    mark.name = evr_catalog_handler(lane, listener);
-    mark.type = evr_catalog_event_type(lane, listener->type);
-    mark.source = evr_catalog_source(lane, listener->source);
-    mark.site = evr_catalog_site(lane, site);
-    mark.listener.serial = (uint64_t)evr_note_spare(&bus->note) << 40 | listener->serial;
-    mark.listener.categories = listener->categories;
-    mark.listener.priority = listener->priority;
-    mark.listener.once = listener->once;
-    mark.listener.capture = listener->capture;
-    return mark;
-}
-
-static void subscribed(evr_seen_bus *bus, evr_seen_listener *listener)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane)
+    if (!evr_lane_enter_side())
         return;
-    const evr_stored_mark mark = listener_mark(lane, bus, listener, listener->site);
-    if (first_announcement(&listener->note))
-        evr_record_mark(lane, &mark);
+    const uint64_t number = (uint16_t)evr_the_recorder.bus_count++;
+    evr_lane_leave_side();
+    evr_slot_set(&bus->slots,
+                 number << EVR_SLOT_BUS_SHIFT | evr_catalog_name(lane, EVR_ROLE_BUS, bus));
+    evr_bus_introduce(bus, evr_observe_full);
 }
 
-static void unsubscribed(evr_seen_bus *bus, evr_seen_listener *listener, evr_removal why,
-                         const char *site)
+/* Whether meeting its bus reports the same thing. */
+static bool is_introduced(const evr_record *record)
 {
-    subscribed(bus, listener);
-    EVR_ENTER_LANE(lane);
-    if (!lane)
+    return record->kind == EVR_RECORD_SUBSCRIBE ||
+           (record->kind == EVR_RECORD_SOURCE && record->change == EVR_SOURCE_CREATED);
+}
+
+static bool is_wanted(const evr_lane *lane, const evr_record *record)
+{
+    switch (record->kind) {
+    case EVR_RECORD_DELIVER:
+    case EVR_RECORD_CALL:
+    case EVR_RECORD_END:
+        /* A session can start inside a handler, and the rest of those spans is left out. */
+        return lane->depth != 0;
+    case EVR_RECORD_CANCEL:
+        return evr_slot_is_ours(record->posting.slots);
+    case EVR_RECORD_BUS:
+        return record->bus_change == EVR_BUS_OPENED;
+    default:
+        return true;
+    }
+}
+
+static void append(evr_lane *lane, evr_record *record)
+{
+    switch (record->kind) {
+    case EVR_RECORD_BUS:
+    case EVR_RECORD_REGISTER:
+        evr_catalog_type(lane, record->type);
         return;
-    evr_stored_mark mark = listener_mark(lane, bus, listener, site);
-    mark.kind = EVR_MARK_UNSUBSCRIBE;
-    mark.listener.removal = why;
-    evr_record_mark(lane, &mark);
-}
-
-static void source_changed(evr_seen_bus *bus, evr_seen_source *source, evr_source_change change,
-                           const char *site)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane)
+    case EVR_RECORD_EVENT:
+        if (record->event_kind == EVR_EVENT_IMMEDIATE)
+            break;
+        append_waiting(lane, record);
         return;
-    evr_stored_mark mark = {.kind = EVR_MARK_SOURCE, .bus = evr_catalog_bus(lane, bus)};
-    mark.site = evr_catalog_site(lane, site);
-    mark.source = evr_catalog_source(lane, source);
-    mark.tree.change = change;
-    mark.tree.parent = evr_catalog_source(lane, source->parent);
-    if (first_announcement(&source->note) || change != EVR_SOURCE_CREATED)
-        evr_record_mark(lane, &mark);
+    case EVR_RECORD_DELIVER:
+        /* An event that was queued before the session began is met here for the first time. */
+        if (!evr_slot_is_ours(record->posting.slots)) {
+            evr_record event = evr_event_of_delivery(record);
+            append_waiting(lane, &event);
+        }
+        record->event_id = evr_slot_value(record->posting.slots);
+        break;
+    case EVR_RECORD_CANCEL:
+        record->event_id = evr_slot_value(record->posting.slots);
+        break;
+    case EVR_RECORD_SWAP:
+        record->ordinal = evr_lane_is_main(lane) ? evr_count_swap(record->names.bus) : 0;
+        break;
+    case EVR_RECORD_SUBSCRIBE:
+    case EVR_RECORD_UNSUBSCRIBE:
+        record->listener.serial |= evr_slot_value(&record->names.bus->slots) >> EVR_SLOT_BUS_SHIFT
+                                                                                    << 40;
+        break;
+    default:
+        break;
+    }
+    evr_lane_follow_spans(lane, record);
+    evr_append(lane, record);
 }
 
-static void record_waiting(evr_lane *lane, const evr_seen_event *event)
+EVR_NOINLINE void observe_general(evr_record *record)
 {
-    evr_record_waiting(lane, event, evr_record_ticket(lane, event->note));
-}
-
-void evr_record_any_published(const evr_seen_event *event)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane)
+    /* Other threads' reads are live in a replay, and their frames are not the recording's. */
+    if ((record->kind == EVR_RECORD_READ || record->kind == EVR_RECORD_FRAME) &&
+        !evr_on_logic_thread())
         return;
-    if (event->kind != EVR_EVENT_IMMEDIATE) {
-        record_waiting(lane, event);
+    EVR_ENTER_LANE(lane);
+    if (!lane || !is_wanted(lane, record))
+        return;
+    evr_name *bus = record->kind == EVR_RECORD_FAILURE ? NULL : record->names.bus;
+    if (bus && EVR_UNLIKELY(!evr_slot_is_ours(&bus->slots))) {
+        meet_bus(lane, bus);
+        if (is_introduced(record))
+            return;
+    }
+    append(lane, record);
+}
+
+enum {
+    PAYLOAD_MAX = 128,
+    ENTRY_MAX = PAYLOAD_MAX + 64,
+    PREFETCH_WORDS = 128
+};
+
+_Static_assert(offsetof(evr_ring_waiting, event.type) == 12 &&
+                   offsetof(evr_ring_event, site) == 20 &&
+                   offsetof(evr_ring_waiting, event_id) == 24 && sizeof(evr_ring_waiting) == 40 &&
+                   offsetof(evr_ring_call, handler) == 8 && sizeof(evr_ring_call) == 16,
+               "the words that are written here are those of the ring's structs");
+
+typedef struct entry {
+    uint64_t *first, *at;
+    uint64_t head, sum;
+} entry;
+
+EVR_ALWAYS_INLINE entry begin(void)
+{
+    const evr_lane *lane = &evr_the_recorder.main;
+    uint64_t *first = (void *)(lane->bytes + (lane->head & lane->mask));
+    __builtin_prefetch(first + PREFETCH_WORDS, 1);
+    return (entry){first, first + 1, lane->head, lane->head};
+}
+
+EVR_ALWAYS_INLINE void put(entry *out, uint64_t word)
+{
+    *out->at++ = word;
+    out->sum = evr_ring_sum(out->sum, word);
+}
+
+EVR_ALWAYS_INLINE void commit(const entry *out, evr_ring_form form, uint32_t small)
+{
+    evr_lane *lane = &evr_the_recorder.main;
+    const size_t size = (size_t)(out->at - out->first) * sizeof *out->at;
+    *out->first = evr_ring_first_word(out->sum, evr_ring_describe(form, small, size));
+    lane->head = out->head + size;
+    atomic_store_explicit(lane->shared_head, out->head + size, memory_order_release);
+}
+
+EVR_ALWAYS_INLINE void write_event(const evr_record *event, uint64_t site, bool immediate)
+{
+    evr_lane *lane = &evr_the_recorder.main;
+    const uint8_t *payload = event->native, *const end = payload + event->type->layout->fixed_size;
+    const uint64_t bus = (uint32_t)event->names.bus->slots.recorder;
+    const uint64_t bus_and_type = bus | event->type->slots.recorder << 32;
+    const uint64_t ticks = evr_recorder_ticks();
+    entry out = begin();
+    put(&out, ticks);
+    put(&out, bus_and_type);
+    put(&out, site << 32);
+    if (!immediate) {
+        put(&out, number_event(lane, event->posting.slots));
+        put(&out, 0);
+    }
+    for (uint64_t word; payload != end; payload += sizeof word) {
+        memcpy(&word, payload, sizeof word);
+        put(&out, word);
+    }
+    lane->depth += immediate;
+    commit(&out, immediate ? EVR_RING_IMMEDIATE : EVR_RING_WAITING,
+           immediate ? 0 : EVR_EVENT_QUEUED);
+}
+
+EVR_NOINLINE void observe_event(evr_record *event)
+{
+    const evr_layout *layout = event->type->layout;
+    const uint64_t site = evr_map_get(&evr_the_recorder.site_ids, (uintptr_t)event->names.site);
+    const bool is_fast =
+        site && !event->names.source && layout->is_plain && layout->fixed_size <= PAYLOAD_MAX &&
+        layout->fixed_size % sizeof(uint64_t) == 0 && evr_slot_is_ours(&event->names.bus->slots) &&
+        evr_slot_is_ours(&event->type->slots);
+    if (!EVR_UNLIKELY(!is_fast) && event->event_kind == EVR_EVENT_IMMEDIATE)
+        write_event(event, site, true);
+    else if (!EVR_UNLIKELY(!is_fast) && event->event_kind == EVR_EVENT_QUEUED)
+        write_event(event, site, false);
+    else
+        observe_general(event);
+}
+
+EVR_ALWAYS_INLINE void write_delivery(const evr_record *delivery)
+{
+    evr_the_recorder.main.depth++;
+    const uint64_t id = evr_slot_value(delivery->posting.slots);
+    entry out = begin();
+    put(&out, id);
+    commit(&out, EVR_RING_DELIVER, 0);
+}
+
+EVR_ALWAYS_INLINE void write_call(const evr_record *call)
+{
+    const uint64_t handler = (uint32_t)call->names.name->slots.recorder;
+    const uint64_t handler_and_phase = handler | (uint64_t)call->phase << 32;
+    const evr_call_outcome previous = call->outcome;
+    const uint64_t ticks = previous == EVR_CALL_NONE ? 0 : evr_recorder_ticks();
+    entry out = begin();
+    put(&out, ticks);
+    put(&out, handler_and_phase);
+    commit(&out, EVR_RING_CALL, previous);
+}
+
+EVR_ALWAYS_INLINE void write_delivery_end(const evr_record *end)
+{
+    evr_the_recorder.main.depth--;
+    const evr_call_outcome last = end->outcome;
+    const uint64_t ticks = evr_recorder_ticks();
+    entry out = begin();
+    put(&out, ticks);
+    commit(&out, EVR_RING_DELIVERY_END, last);
+}
+
+void evr_observe_full(evr_record *record)
+{
+    const evr_lane *lane = &evr_the_recorder.main;
+    if (!evr_on_logic_thread() || EVR_UNLIKELY(lane->head + ENTRY_MAX > lane->limit)) {
+        observe_general(record);
         return;
     }
-    const evr_ring_event fields = evr_record_event_fields(lane, event);
-    const evr_layout *layout = event->type->layout;
-    const size_t size = evr_wire_size(layout, event->payload);
-    lane->depth++;
-    evr_ring_event *record = evr_lane_reserve(lane, sizeof *record + size);
-    if (!record)
-        return;
-    *record = fields;
-    evr_wire_encode(layout, event->payload, (uint8_t *)(record + 1), size);
-    record->ticks = evr_recorder_ticks();
-    evr_lane_commit(lane, EVR_RING_IMMEDIATE, 0, sizeof *record + size);
+    const evr_record_kind kind = record->kind;
+    if (kind == EVR_RECORD_CALL && lane->depth && !record->names.source &&
+        evr_slot_is_ours(&record->names.name->slots))
+        write_call(record);
+    else if (kind == EVR_RECORD_END && lane->depth && record->span == EVR_SPAN_DELIVERY)
+        write_delivery_end(record);
+    else if (kind == EVR_RECORD_EVENT)
+        observe_event(record);
+    else if (kind == EVR_RECORD_DELIVER && lane->depth && evr_slot_is_ours(record->posting.slots))
+        write_delivery(record);
+    else
+        observe_general(record);
 }
-
-static void cancelled(evr_seen_bus *bus, evr_note *note, const char *site)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane || !evr_note_ticket(note))
-        return;
-    evr_ring_step step = {.number = evr_note_ticket(note), .bus = evr_catalog_bus(lane, bus)};
-    step.site = evr_catalog_site(lane, site);
-    step.ticks = evr_recorder_ticks();
-    EVR_LANE_WRITE(lane, EVR_RING_CANCEL, 0, step);
-}
-
-/* No counter is read: a delivery starts when whatever came before it in the swap ended. */
-void evr_record_any_delivering(const evr_seen_event *event)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane || !lane->depth)
-        return;
-    /* An event that was queued before the session began is met here for the first time. */
-    if (!evr_note_is_ours(event->note))
-        record_waiting(lane, event);
-    const uint64_t ticket = evr_note_ticket(event->note);
-    lane->depth++;
-    EVR_LANE_WRITE(lane, EVR_RING_DELIVER, 0, ticket);
-}
-
-void evr_record_any_calling(evr_seen_listener *listener, evr_seen_source *node,
-                            evr_call_phase phase, evr_call_outcome previous)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane || !lane->depth)
-        return;
-    evr_ring_call call = {.handler = evr_catalog_handler(lane, listener)};
-    call.node_and_phase = evr_catalog_source(lane, node) << 2 | phase;
-    call.ticks = previous == EVR_CALL_NONE ? 0 : evr_recorder_ticks();
-    EVR_LANE_WRITE(lane, EVR_RING_CALL, previous, call);
-}
-
-void evr_record_any_delivered(evr_call_outcome last)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane || !lane->depth)
-        return;
-    lane->depth--;
-    const uint64_t ticks = evr_recorder_ticks();
-    EVR_LANE_WRITE(lane, EVR_RING_DONE, last, ticks);
-}
-
-static void swap_began(evr_seen_bus *bus, const char *site)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane)
-        return;
-    evr_ring_step step = {.bus = evr_catalog_bus(lane, bus)};
-    step.site = evr_catalog_site(lane, site);
-    step.number = evr_lane_is_main(lane) ? evr_record_count_swap(step.bus) : 0;
-    step.ticks = evr_recorder_ticks();
-    lane->depth++;
-    EVR_LANE_WRITE(lane, EVR_RING_SWAP, 0, step);
-}
-
-static void swap_ended(evr_seen_bus *bus, uint64_t left)
-{
-    (void)bus;
-    EVR_ENTER_LANE(lane);
-    if (!lane || !lane->depth)
-        return;
-    lane->depth--;
-    const evr_ring_step step = {.ticks = evr_recorder_ticks(), .number = left};
-    EVR_LANE_WRITE(lane, EVR_RING_SWAP_END, 0, step);
-}
-
-static void failed(const char *bus_name, evr_status status, const char *detail, const char *site)
-{
-    EVR_ENTER_LANE(lane);
-    if (!lane)
-        return;
-    evr_stored_mark mark = {.kind = EVR_MARK_FAILURE, .failure = status};
-    mark.bus = evr_catalog_name(lane, EVR_ROLE_BUS, bus_name);
-    mark.site = evr_catalog_site(lane, site);
-    if (detail)
-        mark.data = (evr_bytes){(const uint8_t *)detail, strnlen(detail, EVR_LANE_MIN_BYTES / 2)};
-    evr_record_mark(lane, &mark);
-}
-
-const evr_observer evr_full_observer = {
-    .bus_opened = bus_opened,
-    .bus_closed = bus_closed,
-    .registered = registered,
-    .subscribed = subscribed,
-    .unsubscribed = unsubscribed,
-    .source_changed = source_changed,
-    .published = evr_record_published,
-    .cancelled = cancelled,
-    .delivering = evr_record_delivering,
-    .calling = evr_record_calling,
-    .delivered = evr_record_delivered,
-    .swap_began = swap_began,
-    .swap_ended = swap_ended,
-    .frame_ended = evr_record_frame_end,
-    .failed = failed,
-    .drops_input = evr_record_drops_no_input,
-    .supplies_inputs = evr_record_supplies_no_inputs,
-    .serves = evr_record_serves_nothing,
-    .read = evr_record_read,
-    .checked = evr_record_check,
-};

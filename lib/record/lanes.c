@@ -1,8 +1,7 @@
 /* The slow paths of writing to the ring: the lock, waiting for room, and giving up. */
-#include "record/state.h"
+#include "record/recorder_internal.h"
 
 #include "base/error.h"
-#include "bus/failure.h"
 
 #include <errno.h>
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "platform/identity.h"
+#include "record/catalog.h"
 #include "record/observers.h"
 #include "store/ring/ring_file.h"
 
@@ -101,7 +102,7 @@ static void reset(evr_recorder *recorder)
     memset((uint8_t *)recorder + kept, 0, sizeof *recorder - kept);
 }
 
-const evr_observer *evr_recorder_start(const evr_recorder_options *options, evr_error *error)
+evr_observer evr_recorder_start(const evr_recorder_options *options, evr_error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_process);
@@ -124,14 +125,14 @@ const evr_observer *evr_recorder_start(const evr_recorder_options *options, evr_
         return NULL;
     recorder->main = lane_of(&writer->ring, EVR_LANE_MAIN);
     recorder->side = lane_of(&writer->ring, EVR_LANE_SIDE);
-    recorder->note_tag = (uint64_t)(options->session % UINT16_MAX + 1) << EVR_NOTE_TAG_SHIFT;
+    recorder->slot_tag = (uint64_t)(options->session % UINT16_MAX + 1) << EVR_SLOT_TAG_SHIFT;
     recorder->lean = options->lean;
     writer->ring.header->is_lean = options->lean;
     recorder->open_frame = &writer->ring.header->open_frame;
     recorder->warn = options->warn;
     recorder->is_busy = true;
     recorder->session = options->session;
-    return options->lean ? &evr_lean_observer : &evr_full_observer;
+    return options->lean ? evr_observe_lean : evr_observe_full;
 }
 
 bool evr_recorder_stop(evr_ending ending, evr_error *error)

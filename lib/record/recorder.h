@@ -2,8 +2,8 @@
 #ifndef EVR_RECORD_RECORDER_H
 #define EVR_RECORD_RECORDER_H
 
-#include "bus/seam.h"
 #include "store/rows.h"
+#include "stream/hooks.h"
 
 typedef struct evr_recorder_options {
     const char *path;
@@ -17,7 +17,7 @@ typedef struct evr_recorder_options {
 } evr_recorder_options;
 
 /* Returns the observer to install, or NULL. An existing path is EVR_ERROR_EXISTS. */
-const evr_observer *evr_recorder_start(const evr_recorder_options *options, evr_error *error);
+evr_observer evr_recorder_start(const evr_recorder_options *options, evr_error *error);
 
 /* Waits until everything is in the file. False if the recording is incomplete. Call it on the logic
  * thread; or on any thread with EVR_END_EXIT, which leaves memory in place for those still running.

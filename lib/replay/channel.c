@@ -3,7 +3,6 @@
 #include "platform/files.h"
 #include "platform/process.h"
 #include "platform/ticks.h"
-#include "replay/until.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,7 +14,7 @@
 #include <unistd.h>
 
 /* The last byte counts changes of meaning; a change of layout shows in the file's size. */
-#define CHANNEL_MAGIC UINT64_C(0x6576726368616e01)
+#define CHANNEL_MAGIC UINT64_C(0x6576726368616e02)
 
 /* A longer wait between two looks means that the watcher itself was suspended. */
 #define LONGEST_LOOK_NS UINT64_C(1000000000)
@@ -105,7 +104,7 @@ static const char *name_at(const evr_channel *channel, uint32_t offset)
 evr_position evr_channel_position(const evr_channel *channel)
 {
     const evr_progress *progress = &channel->progress;
-    const uint32_t step = progress->step;
+    const uint32_t last = progress->last;
     return (evr_position){
         .frame = progress->frame,
         .event = progress->event,
@@ -113,28 +112,12 @@ evr_position evr_channel_position(const evr_channel *channel)
         .deliveries = progress->deliveries,
         .type = name_at(channel, progress->type),
         .handler = name_at(channel, progress->handler),
-        .step = step < EVR_STEP_END ? (evr_step)step : EVR_STEP_START,
+        .kind = evr_code_kind(last),
+        .span = evr_code_span(last),
         .site = name_at(channel, progress->site),
         .counts = {progress->frames, progress->inputs, progress->reads, progress->events,
                    progress->calls, progress->checks, progress->not_verified},
     };
-}
-
-const char *evr_step_name(evr_step step)
-{
-    static const char *const names[] = {
-        [EVR_STEP_START] = "the start",
-        [EVR_STEP_PUBLISH] = "publishing an event",
-        [EVR_STEP_DISPATCH] = "the start of a dispatch",
-        [EVR_STEP_DELIVER] = "the start of a delivery",
-        [EVR_STEP_CALL] = "entering a handler",
-        [EVR_STEP_RETURN] = "the end of a delivery",
-        [EVR_STEP_DISPATCHED] = "the end of a dispatch",
-        [EVR_STEP_READ] = "a read",
-        [EVR_STEP_CHECK] = "a check",
-        [EVR_STEP_FRAME] = "the end of a frame",
-    };
-    return (size_t)step < EVR_COUNT_OF(names) ? names[step] : "the end";
 }
 
 void evr_channel_run_until(evr_channel *channel, evr_until until, uint64_t value)

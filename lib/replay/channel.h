@@ -57,31 +57,17 @@ static inline double evr_request_timeout_s(const evr_request *request)
     return request->hang_timeout_s != 0 ? request->hang_timeout_s : 10;
 }
 
-/* Which of evr's calls the logic thread made last. */
-typedef enum evr_step {
-    EVR_STEP_START,
-    EVR_STEP_PUBLISH,
-    EVR_STEP_DISPATCH,
-    EVR_STEP_DELIVER,
-    EVR_STEP_CALL,
-    EVR_STEP_RETURN,
-    EVR_STEP_DISPATCHED,
-    EVR_STEP_READ,
-    EVR_STEP_CHECK,
-    EVR_STEP_FRAME,
-    EVR_STEP_END /* of the recording; never a position's step */
-} evr_step;
-
 /* Where a replay is. The text is never NULL, is not escaped, and lasts as long as the channel. */
 typedef struct evr_position {
     uint64_t frame;
-    uint64_t event;      /* the recorded id of the innermost event being delivered, or 0 */
-    uint64_t last_event; /* the newest recorded event that has been published, or 0 */
-    uint64_t deliveries; /* begun so far */
-    const char *type;    /* of the innermost event being delivered */
-    const char *handler; /* the innermost one running */
-    evr_step step;
-    const char *site; /* of that step; for a call, where the handler subscribed */
+    uint64_t event;       /* the recorded id of the innermost event being delivered, or 0 */
+    uint64_t last_event;  /* the newest recorded event that has been published, or 0 */
+    uint64_t deliveries;  /* begun so far */
+    const char *type;     /* of the innermost event being delivered */
+    const char *handler;  /* the innermost one running */
+    evr_record_kind kind; /* of the logic thread's last record; DELIVER for any delivery's start */
+    evr_span span;        /* if that is an END */
+    const char *site;     /* of that record; for a call, where the handler subscribed */
     evr_counts counts;
 } evr_position;
 
@@ -133,6 +119,22 @@ typedef enum evr_reach {
     EVR_REACH_END
 } evr_reach;
 
+/* A record's kind and span, as one number that changes in one store. */
+static inline uint32_t evr_record_code(const evr_record *record)
+{
+    return record->kind | record->span << 8;
+}
+
+static inline evr_record_kind evr_code_kind(uint32_t code)
+{
+    return (evr_record_kind)(code & 0xff);
+}
+
+static inline evr_span evr_code_span(uint32_t code)
+{
+    return (evr_span)(code >> 8);
+}
+
 /* What the replayer keeps current; tools use evr_channel_position. Text is an offset in `names`. */
 typedef struct evr_progress {
     _Atomic uint64_t consumed; /* grows while the replay gets anywhere */
@@ -140,8 +142,10 @@ typedef struct evr_progress {
     _Atomic uint64_t frame, event, last_event, deliveries;
     _Atomic uint64_t frames, inputs, reads, events, calls, checks, not_verified;
     _Atomic uint64_t last_input; /* the newest one injected */
-    _Atomic uint32_t type, handler, site, step;
-    _Atomic uint64_t next; /* the expected step << 32 | the recorded id of its type or name */
+    _Atomic uint32_t type, handler, site;
+    _Atomic uint32_t last; /* the code of the last record */
+    _Atomic uint64_t
+        next; /* the expected record's code << 32 | the recorded id of its type or name */
     _Atomic uint32_t reach;
     atomic_bool waiting; /* for the recording, or to keep to a speed */
 } evr_progress;
@@ -181,9 +185,6 @@ evr_channel *evr_channel_attach(const char *path, evr_error *error);
 /* Exact while the program is paused or gone, and otherwise a blend of neighbouring moments. */
 evr_position evr_channel_position(const evr_channel *channel);
 
-/* "evr_dispatch", "a read" and so on. */
-const char *evr_step_name(evr_step step);
-
 typedef enum evr_until {
     EVR_UNTIL_END,
     EVR_UNTIL_NOW,       /* the next delivery or frame's end, or at once while keeping to a speed */
@@ -191,6 +192,29 @@ typedef enum evr_until {
     EVR_UNTIL_FRAME_END, /* this frame, or a later one, ends */
     EVR_UNTIL_DELIVERIES /* this many more deliveries are about to begin */
 } evr_until;
+
+/* A tool's order to run is packed into the channel's `until`, so that it changes in one store. The
+ * serial number makes a repeated order a new one. */
+#define EVR_UNTIL_VALUE_MAX ((UINT64_C(1) << 45) - 1)
+
+/* In `paused_for`: no order moves the program any more. */
+#define EVR_HELD UINT64_MAX
+
+static inline uint64_t evr_until_pack(uint64_t previous, evr_until until, uint64_t value)
+{
+    const uint64_t serial = (previous >> 48) + 1;
+    return serial << 48 | (value < EVR_UNTIL_VALUE_MAX ? value : EVR_UNTIL_VALUE_MAX) << 3 | until;
+}
+
+static inline evr_until evr_until_kind(uint64_t order)
+{
+    return (evr_until)(order & 7);
+}
+
+static inline uint64_t evr_until_value(uint64_t order)
+{
+    return order >> 3 & EVR_UNTIL_VALUE_MAX;
+}
 
 /* Lets the program run to the next such point, and pause there. Also usable before it starts. A
  * paused program exits if the tool goes away. */

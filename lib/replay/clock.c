@@ -37,49 +37,49 @@ static evr_read_result plus(evr_read_result time, double step)
     return time;
 }
 
-static evr_read_result latest(evr_stock *stock)
+static evr_read_result latest(evr_input_queue *queue)
 {
-    if (stock->clock.invented.number && !is_later(stock->clock.invented, stock->last))
-        stock->clock.invented.number = 0;
-    return stock->clock.invented.number ? stock->clock.invented : stock->last;
+    if (queue->clock.invented.number && !is_later(queue->clock.invented, queue->last))
+        queue->clock.invented.number = 0;
+    return queue->clock.invented.number ? queue->clock.invented : queue->last;
 }
 
-evr_read_result evr_clock_follow(evr_stock *stock)
+evr_read_result evr_clock_follow(evr_input_queue *queue)
 {
-    const uint64_t frame = stock->at.frame;
-    const evr_read_result first = stock->clock.first;
-    if (!first.number || frame != stock->clock.first_frame) {
-        if (first.number && is_later(stock->last, first))
-            stock->clock.step = (value_of(stock->last) - value_of(first)) /
-                                (double)(frame - stock->clock.first_frame);
-        stock->clock.first = stock->last;
-        stock->clock.first_frame = frame;
+    const uint64_t frame = queue->at.frame;
+    const evr_read_result first = queue->clock.first;
+    if (!first.number || frame != queue->clock.first_frame) {
+        if (first.number && is_later(queue->last, first))
+            queue->clock.step = (value_of(queue->last) - value_of(first)) /
+                                (double)(frame - queue->clock.first_frame);
+        queue->clock.first = queue->last;
+        queue->clock.first_frame = frame;
     }
-    stock->clock.frame = frame + 1;
-    return latest(stock);
+    queue->clock.frame = frame + 1;
+    return latest(queue);
 }
 
-evr_read_result evr_clock_invent(evr_stock *stock, evr_kind number)
+evr_read_result evr_clock_invent(evr_input_queue *queue, evr_kind number)
 {
-    const evr_supply *next = evr_stock_first(stock);
+    const evr_record *next = evr_queue_first(queue);
     const bool frame_has_none =
-        stock->clock.frame != stock->at.frame + 1 && !(next && next->frame == stock->at.frame);
-    stock->clock.frame = stock->at.frame + 1;
-    if (!stock->last.number)
-        stock->last.number = number;
-    const evr_read_result time = latest(stock);
-    if (!frame_has_none && stock->extra <= REPEATS)
+        queue->clock.frame != queue->at.frame + 1 && !(next && next->frame == queue->at.frame);
+    queue->clock.frame = queue->at.frame + 1;
+    if (!queue->last.number)
+        queue->last.number = number;
+    const evr_read_result time = latest(queue);
+    if (!frame_has_none && queue->extra <= REPEATS)
         return time;
 
-    const uint64_t doublings = stock->extra / READS_PER_DOUBLING;
-    double step = stock->clock.step > 0 ? stock->clock.step : evr_kind_is_float(number) ? 1e-3 : 1;
+    const uint64_t doublings = queue->extra / READS_PER_DOUBLING;
+    double step = queue->clock.step > 0 ? queue->clock.step : evr_kind_is_float(number) ? 1e-3 : 1;
     if (!frame_has_none)
         step *= (double)(UINT64_C(1) << (doublings < DOUBLINGS_MAX ? doublings : DOUBLINGS_MAX)) /
                 FIRST_STEPS_PER_FRAME;
     evr_read_result later = plus(time, step);
-    if (next && stock->extra < READS_SHORT_OF_NEXT && is_later(later, evr_stock_peek(stock)))
-        later = evr_stock_peek(stock);
+    if (next && queue->extra < READS_SHORT_OF_NEXT && is_later(later, evr_queue_peek(queue)))
+        later = evr_queue_peek(queue);
     if (is_later(later, time))
-        stock->clock.invented = later;
-    return latest(stock);
+        queue->clock.invented = later;
+    return latest(queue);
 }

@@ -2,7 +2,6 @@
 
 #include "platform/process.h"
 #include "platform/ticks.h"
-#include "replay/until.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -54,31 +53,33 @@ static void pause_for(evr_replay *replay, uint64_t order)
     replay->pace.speed = 0;
 }
 
-static bool is_reached(const evr_replay *replay, uint64_t order, evr_step step, uint64_t subject)
+static bool is_reached(const evr_replay *replay, uint64_t order, evr_record_kind kind,
+                       uint64_t subject)
 {
     const uint64_t value = evr_until_value(order);
     switch (evr_until_kind(order)) {
     case EVR_UNTIL_NOW:
         return true;
     case EVR_UNTIL_EVENT:
-        return step == EVR_STEP_DELIVER && subject && subject == value;
+        return kind == EVR_RECORD_DELIVER && subject && subject == value;
     case EVR_UNTIL_FRAME_END:
-        return step == EVR_STEP_FRAME && subject >= value;
+        return kind == EVR_RECORD_FRAME && subject >= value;
     case EVR_UNTIL_DELIVERIES:
-        return step == EVR_STEP_DELIVER && EVR_SHOWN(replay, deliveries) >= value;
+        return kind == EVR_RECORD_DELIVER && EVR_SHOWN(replay, deliveries) >= value;
     default:
         return false;
     }
 }
 
-void evr_control_check_order(evr_replay *replay, evr_step step, uint64_t subject)
+void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t subject)
 {
     const uint64_t order = replay->channel->until;
-    if (is_reached(replay, order, step, subject))
+    if (is_reached(replay, order, kind, subject))
         pause_for(replay, order);
 }
 
-/* Not above 0 once the cue is due. A new speed or a stall counts from here, with no catching up. */
+/* Not above 0 once the expected record is due. A new speed or a stall counts from here, with no
+ * catching up. */
 static double wait_left_ns(evr_replay *replay, double speed)
 {
     const uint64_t now_ns = evr_monotonic_ns();
@@ -87,14 +88,14 @@ static double wait_left_ns(evr_replay *replay, double speed)
         replay->pace.real_ns = now_ns;
         replay->pace.recorded_ns = replay->time_ns;
     }
-    const double recorded_ns = (double)replay->cue->time_ns - (double)replay->pace.recorded_ns;
+    const double recorded_ns = (double)replay->expected.time_ns - (double)replay->pace.recorded_ns;
     const double left_ns = recorded_ns / speed - (double)(now_ns - replay->pace.real_ns);
     if (left_ns < -LONGEST_CATCH_UP_NS)
         replay->pace.speed = 0;
     return left_ns;
 }
 
-void evr_control_wait_for_cue(evr_replay *replay)
+void evr_control_wait_until_due(evr_replay *replay)
 {
     for (double speed; (speed = replay->channel->speed) > 0;) {
         const double left_ns =
@@ -103,7 +104,7 @@ void evr_control_wait_for_cue(evr_replay *replay)
             break;
         EVR_SHOW(replay, waiting, true);
         evr_sleep_ns(left_ns < LONGEST_SLEEP_NS ? (uint64_t)left_ns : LONGEST_SLEEP_NS);
-        evr_control_pass(replay, EVR_STEP_START, 0);
+        evr_control_pass(replay, EVR_RECORD_NONE, 0);
     }
     EVR_SHOW(replay, waiting, false);
 }

@@ -2,25 +2,25 @@
 #ifndef EVR_REPLAY_CONTROL_H
 #define EVR_REPLAY_CONTROL_H
 
-#include "replay/state.h"
+#include "replay/replay_internal.h"
 
-void evr_control_wait_for_cue(evr_replay *replay);
-void evr_control_check_order(evr_replay *replay, evr_step step, uint64_t subject);
+void evr_control_wait_until_due(evr_replay *replay);
+void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t subject);
 
-/* Sleeps until the next cue is due, at the speed that is asked for. */
+/* Sleeps until the expected record is due, at the speed that is asked for. */
 static inline void evr_control_pace(evr_replay *replay)
 {
     if (atomic_load_explicit(&replay->channel->speed, memory_order_relaxed) > 0)
-        evr_control_wait_for_cue(replay);
+        evr_control_wait_until_due(replay);
     else
         replay->pace.speed = 0;
 }
 
-/* Pauses if the tool asked for it here: at EVR_STEP_DELIVER of an event, or EVR_STEP_FRAME. */
-static inline void evr_control_pass(evr_replay *replay, evr_step step, uint64_t subject)
+/* Pauses if the tool asked for it here: at EVR_RECORD_DELIVER of an event, or EVR_RECORD_FRAME. */
+static inline void evr_control_pass(evr_replay *replay, evr_record_kind kind, uint64_t subject)
 {
     if (atomic_load_explicit(&replay->channel->until, memory_order_relaxed))
-        evr_control_check_order(replay, step, subject);
+        evr_control_check_order(replay, kind, subject);
 }
 
 /* Pauses until the tool ends the process or goes away. */

@@ -1,38 +1,22 @@
 #include "replay/cursor.h"
 
-#include "replay/reads.h"
-
-#include <string.h>
+#include "base/assertion.h"
 
 enum {
-    LOOK_AHEAD_BYTES = 16 << 20
+    LOOK_AHEAD_BYTES = 32 << 20
 };
-
-static const evr_cue not_loaded = {.step = EVR_STEP_START};
-
-static bool stock_supplies(evr_replay *replay, const evr_chunk *chunk)
-{
-    for (size_t at = 0; at < chunk->supplies.size;) {
-        const evr_supply *supply = (const evr_supply *)(chunk->supplies.data + at);
-        evr_stock *stock = evr_stock_get(&replay->stocks, supply->name->hash, supply->kind);
-        if (!stock || !evr_stock_add(&replay->stocks, stock, supply))
-            return false;
-        at += evr_supply_size(supply);
-    }
-    return true;
-}
 
 static void load_chunk(evr_replay *replay)
 {
     EVR_SHOW(replay, waiting, true);
     evr_chunk *chunk = evr_loader_take(replay->loader);
     EVR_SHOW(replay, waiting, false);
-    replay->lacked_memory = chunk && !stock_supplies(replay, chunk);
+    replay->lacked_memory = chunk && !evr_queues_add(&replay->queues, &chunk->given);
     replay->loaded_all = !chunk || replay->lacked_memory;
     if (!chunk)
         return;
     replay->loaded_frames = chunk->frames;
-    if (replay->lacked_memory || !chunk->cues.count || replay->concluded) {
+    if (replay->lacked_memory || !chunk->expected.size || replay->concluded) {
         evr_loader_recycle(replay->loader, chunk);
         return;
     }
@@ -43,30 +27,39 @@ static void load_chunk(evr_replay *replay)
 
 static bool has_room(evr_replay *replay)
 {
-    /* A name that the program has stopped reading would otherwise hold its supplies for good. */
-    if (replay->stocks.held_bytes > LOOK_AHEAD_BYTES / 2)
-        evr_reads_sweep(replay);
-    return replay->stocks.held_bytes + replay->chunk_bytes < LOOK_AHEAD_BYTES;
+    /* A name that the program has stopped reading would otherwise hold its results for good. */
+    if (replay->queues.held_bytes > LOOK_AHEAD_BYTES / 2)
+        evr_cursor_sweep(replay);
+    return replay->queues.held_bytes + replay->chunk_bytes < LOOK_AHEAD_BYTES;
 }
 
-static inline void show_cue(evr_replay *replay, const evr_cue *cue)
+/* The number in the recording of what a report would call it. */
+static inline uint32_t subject_id(const evr_record *record)
 {
-    const bool timed = cue->time_ns > replay->time_ns && !replay->outline->run.origin.untimed;
-    replay->cue = cue;
-    EVR_SHOW(replay, next, (uint64_t)cue->step << 32 | cue->subject);
-    EVR_SHOW(replay, gap_ns, timed ? (uint64_t)cue->time_ns - (uint64_t)replay->time_ns : 0);
+    if (record->name)
+        return record->name;
+    return record->kind == EVR_RECORD_SWAP ? record->bus : evr_type_id_of(record->type);
+}
+
+static inline void show_expected(evr_replay *replay)
+{
+    const evr_record *expected = &replay->expected;
+    const bool timed = expected->time_ns > replay->time_ns && !replay->outline->run.origin.untimed;
+    EVR_SHOW(replay, next, (uint64_t)evr_record_code(expected) << 32 | subject_id(expected));
+    EVR_SHOW(replay, gap_ns, timed ? (uint64_t)(expected->time_ns - replay->time_ns) : 0);
 }
 
 void evr_cursor_settle(evr_replay *replay, bool needed)
 {
-    if (replay->cue && replay->cue != &not_loaded)
+    if (replay->expected.kind != EVR_RECORD_NONE)
         return;
     while (!replay->chunk && !replay->loaded_all && (needed || has_room(replay)))
         load_chunk(replay);
     if (replay->chunk)
-        show_cue(replay, replay->chunk->cues.items);
+        evr_list_get(&replay->chunk->expected, 0, &replay->expected);
     else
-        show_cue(replay, replay->loaded_all ? &replay->end : &not_loaded);
+        replay->expected = replay->loaded_all ? replay->outline->last : (evr_record){0};
+    show_expected(replay);
     evr_cursor_show_reach(replay);
 }
 
@@ -75,17 +68,20 @@ static void release_chunk(evr_replay *replay)
     evr_chunk *chunk = replay->chunk;
     replay->chunk = chunk->next;
     replay->chunk_bytes -= evr_chunk_size(chunk);
-    replay->cue = &not_loaded;
+    replay->expected.kind = EVR_RECORD_NONE;
+    replay->expected_at = 0;
     evr_loader_recycle(replay->loader, chunk);
 }
 
 void evr_cursor_advance(evr_replay *replay)
 {
-    const evr_cue *cue = replay->cue;
-    replay->time_ns = cue->time_ns;
-    EVR_TALLY(replay, consumed, 1);
-    if (cue + 1 < replay->chunk->cues.items + replay->chunk->cues.count) {
-        show_cue(replay, cue + 1);
+    EVR_ASSERT(replay->expected.kind != EVR_RECORD_NONE && !evr_cursor_is_at_end(replay));
+    replay->time_ns = replay->expected.time_ns;
+    EVR_COUNT(replay, consumed, 1);
+    replay->expected_at += evr_listed_size(&replay->expected);
+    if (replay->expected_at < replay->chunk->expected.size) {
+        evr_list_get(&replay->chunk->expected, replay->expected_at, &replay->expected);
+        show_expected(replay);
         return;
     }
     release_chunk(replay);
@@ -104,9 +100,9 @@ void evr_cursor_skip_frame(evr_replay *replay)
         evr_cursor_advance(replay);
 }
 
-void evr_cursor_look_ahead(evr_replay *replay, const evr_stock *stock, uint64_t frames)
+void evr_cursor_look_ahead(evr_replay *replay, const evr_input_queue *queue, uint64_t frames)
 {
-    while (!evr_stock_first(stock) && !replay->loaded_all && replay->loaded_frames < frames) {
+    while (!evr_queue_first(queue) && !replay->loaded_all && replay->loaded_frames < frames) {
         while (replay->concluded && replay->chunk)
             release_chunk(replay);
         if (!has_room(replay))
@@ -115,40 +111,26 @@ void evr_cursor_look_ahead(evr_replay *replay, const evr_stock *stock, uint64_t 
     }
 }
 
-const char *evr_cursor_gap(const evr_replay *replay)
-{
-    if (!replay->loaded_all)
-        return NULL;
-    return replay->lacked_memory ? "out of memory" : evr_loader_gap(replay->loader);
-}
-
-evr_digests evr_cursor_digests(const evr_replay *replay)
-{
-    evr_digests digests = replay->outline->last_frame.digests;
-    if (replay->cue->step == EVR_STEP_FRAME)
-        memcpy(&digests, evr_cursor_data(replay).data, sizeof digests);
-    return digests;
-}
-
 bool evr_cursor_digests_match(const evr_replay *replay)
 {
-    if (!replay->lean || (evr_cursor_is_at_end(replay) && !replay->outline->last_frame.has_digests))
-        return true;
-    const evr_digests recorded = evr_cursor_digests(replay);
-    return recorded.events == replay->digests.events &&
-           (replay->loose || recorded.calls == replay->digests.calls);
+    const bool is_frame = replay->expected.kind == EVR_RECORD_FRAME;
+    const evr_frame_totals *recorded =
+        is_frame ? &replay->expected.totals : &replay->outline->last.totals;
+    return !recorded->has_digests ||
+           evr_digests_agree(&replay->comparator, recorded->digests, replay->digests);
 }
 
 static evr_reach reach_of(const evr_replay *replay)
 {
     if (!evr_cursor_is_at_end(replay))
         return EVR_REACH_SHORT;
-    if (evr_cursor_gap(replay) || (!replay->feeds && !evr_run_is_whole(&replay->outline->run)))
+    if (evr_replay_gap(replay) || (!replay->feeds && !evr_run_is_whole(&replay->outline->run)))
         return EVR_REACH_GAP;
-    if (replay->stocks.held_inputs)
+    if (replay->queues.held_inputs)
         return EVR_REACH_BUT_INPUTS;
-    return !replay->compares || evr_cursor_digests_match(replay) ? EVR_REACH_END
-                                                                 : EVR_REACH_BUT_DIGEST;
+    if (replay->compares && !evr_cursor_digests_match(replay))
+        return EVR_REACH_BUT_DIGEST;
+    return EVR_REACH_END;
 }
 
 void evr_cursor_show_reach(evr_replay *replay)

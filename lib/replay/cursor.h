@@ -1,44 +1,53 @@
-/* Moving through the script, with a bounded part of it in memory. */
+/* Moving through the replay stream, with a bounded part of it in memory.
+ *
+ * `replay->expected` is the next record that the program must make. Its kind is EVR_RECORD_NONE
+ * while that has not been loaded, and EVR_RECORD_LAST at the end. Loading a chunk also puts its
+ * inputs and reads in their queues. */
 #ifndef EVR_REPLAY_CURSOR_H
 #define EVR_REPLAY_CURSOR_H
 
-#include "replay/state.h"
+#include "replay/replay_internal.h"
 
-/* Finds the next cue, if it is not known. Unless `needed`, it stays unknown rather than have more
- * supplies pile up in front of it. */
+/* Finds the expected record, if it is not known. Unless `needed`, it stays unknown rather than have
+ * more inputs and reads pile up in front of it. */
 void evr_cursor_settle(evr_replay *replay, bool needed);
 
-/* Moves past the next cue, which is known and is not the end. */
+/* Moves past the expected record, which is known and is not the end. */
 void evr_cursor_advance(evr_replay *replay);
 
-/* For a program that is no longer compared: moves past the cues of the frames that it has ended. */
+/* For a program that is no longer compared: moves past the end of the frame that it has ended. */
 void evr_cursor_skip_frame(evr_replay *replay);
 
-/* Loads until the stock has a supply, or all of the frames below `frames` are in, or memory's bound
+/* Loads until the queue has a record, or all of the frames below `frames` are in, or memory's bound
  * is reached. */
-void evr_cursor_look_ahead(evr_replay *replay, const evr_stock *stock, uint64_t frames);
+void evr_cursor_look_ahead(evr_replay *replay, const evr_input_queue *queue, uint64_t frames);
 
 /* Brings the channel's `reach` up to date. */
 void evr_cursor_show_reach(evr_replay *replay);
 
-/* Why the recording cannot be read to its end, or NULL. */
-const char *evr_cursor_gap(const evr_replay *replay);
-
 static inline bool evr_cursor_is_at_end(const evr_replay *replay)
 {
-    return replay->cue->step == EVR_STEP_END;
+    return replay->expected.kind == EVR_RECORD_LAST;
 }
 
-static inline evr_bytes evr_cursor_data(const evr_replay *replay)
-{
-    const evr_cue *cue = replay->cue;
-    return (evr_bytes){cue->data_size ? replay->chunk->data.data + cue->data_at
-                                      : (const uint8_t *)"",
-                       cue->data_size};
-}
-
-/* Whether the frame so far has the digests that the next cue, a frame's or the end, asks for. */
+/* Whether the frame so far has the digests of the expected FRAME, or of the end. */
 bool evr_cursor_digests_match(const evr_replay *replay);
-evr_digests evr_cursor_digests(const evr_replay *replay);
+
+/* Where swaps may have come or gone, the results of reads stay for the rest of their frame. */
+static inline bool evr_cursor_is_lenient(const evr_replay *replay)
+{
+    return replay->loose || !replay->compares;
+}
+
+/* Results from before this are of no more use. */
+static inline evr_moment evr_cursor_oldest_usable(const evr_replay *replay)
+{
+    return evr_cursor_is_lenient(replay) ? (evr_moment){replay->now.frame, 0} : replay->now;
+}
+
+static inline void evr_cursor_sweep(evr_replay *replay)
+{
+    evr_queues_sweep(&replay->queues, evr_cursor_oldest_usable(replay));
+}
 
 #endif

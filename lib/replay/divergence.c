@@ -3,8 +3,8 @@
 #include "base/escape.h"
 #include "replay/cursor.h"
 #include "replay/live.h"
-#include "replay/reads.h"
 #include "replay/report.h"
+#include "replay/verdict.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -29,48 +29,18 @@ static const char hint_flow[] =
     "after a refactoring, --loose compares only events and checks; if the program is unchanged, "
     "look for a read that is not wrapped, or an order that depends on addresses";
 
-/* One side of a comparison, recorded or live. */
-typedef struct side {
-    evr_step step;
-    unsigned how;
-    evr_call_outcome outcome;
-    const char *name, *source;
-    const evr_layout *layout;
-    evr_bytes wire;
-    uint64_t number;
-} side;
-
-static side recorded_side(const evr_replay *replay)
+static const char *subject_of(const evr_record *record)
 {
-    const evr_cue *cue = replay->cue;
-    const bool has_values = cue->step == EVR_STEP_PUBLISH || cue->step == EVR_STEP_CHECK;
-    return (side){.step = (evr_step)cue->step,
-                  .how = cue->how,
-                  .outcome = (evr_call_outcome)cue->outcome,
-                  .name = cue->name ? cue->name->text : "",
-                  .source = cue->source ? cue->source->text : "",
-                  .layout = cue->type ? cue->type->layout : NULL,
-                  .wire = has_values ? evr_cursor_data(replay) : (evr_bytes){0},
-                  .number = cue->number};
+    if (record->names.name)
+        return record->names.name->text;
+    if (record->type)
+        return record->type->layout->name;
+    return record->kind == EVR_RECORD_SWAP ? evr_name_text(record->names.bus) : "";
 }
 
-static side live_side(evr_replay *replay, const evr_act *act)
+static void name_record(evr_buffer *out, const evr_record *record)
 {
-    const bool has_values = act->step == EVR_STEP_PUBLISH || act->step == EVR_STEP_CHECK;
-    return (side){.step = act->step,
-                  .how = act->how,
-                  .outcome = act->outcome,
-                  .name = act->name ? act->name : "",
-                  .source = act->source ? act->source->name : "",
-                  .layout = act->layout,
-                  .wire = has_values ? evr_live_wire(replay, act->layout, act->payload)
-                                     : (evr_bytes){0},
-                  .number = act->number};
-}
-
-static const char *subject_of(const side *one)
-{
-    return one->layout && one->step != EVR_STEP_CHECK ? one->layout->name : one->name;
+    evr_record_describe(out, record->kind, record->span, subject_of(record));
 }
 
 static void add_named(evr_buffer *out, const char *before, const char *name)
@@ -79,35 +49,38 @@ static void add_named(evr_buffer *out, const char *before, const char *name)
     evr_escape_text(out, name);
 }
 
-/* What tells two steps of one kind apart is said only where they differ in it. */
-static void add_distinctions(evr_buffer *out, const side *one, const side *other)
+/* What tells two records of one kind apart is said only where they differ in it. */
+static void add_distinctions(evr_buffer *out, const evr_record *one, const evr_record *other)
 {
-    if (one->how != other->how && one->step == EVR_STEP_PUBLISH)
-        add_named(out, ", ", evr_event_kind_name((evr_event_kind)one->how));
-    if (one->how != other->how && one->step == EVR_STEP_CALL)
-        add_named(out, ", in phase ", evr_call_phase_name((evr_call_phase)one->how));
-    if (one->how != other->how && one->step == EVR_STEP_READ)
-        add_named(out, ", as a ", evr_read_kind_name((evr_read_kind)one->how));
-    if (one->step == EVR_STEP_PUBLISH && strcmp(one->name, other->name) != 0)
-        add_named(out, ", on bus ", one->name);
-    if (strcmp(one->source, other->source) != 0)
-        add_named(out, ", at ", *one->source ? one->source : "no source");
-    if (one->step == EVR_STEP_DELIVER)
-        evr_buffer_printf(out, " #%" PRIu64, one->number);
-    if (one->step == EVR_STEP_DISPATCHED)
-        evr_buffer_printf(out, ", with %" PRIu64 " left over", one->number);
+    const bool is_event = one->kind == EVR_RECORD_EVENT, is_call = one->kind == EVR_RECORD_CALL;
+    if (one->variant != other->variant && is_event)
+        add_named(out, ", ", evr_event_kind_name(one->event_kind));
+    if (one->variant != other->variant && is_call)
+        add_named(out, ", in phase ", evr_call_phase_name(one->phase));
+    if (one->variant != other->variant && one->kind == EVR_RECORD_READ)
+        add_named(out, ", as a ", evr_read_kind_name(one->read_kind));
+    if ((is_event || one->kind == EVR_RECORD_CANCEL) &&
+        evr_name_hash(one->names.bus) != evr_name_hash(other->names.bus))
+        add_named(out, ", on bus ", evr_name_text(one->names.bus));
+    if ((is_event || is_call) &&
+        evr_name_hash(one->names.source) != evr_name_hash(other->names.source))
+        add_named(out, ", at ", one->names.source ? one->names.source->text : "no source");
+    if (one->kind == EVR_RECORD_DELIVER || (one->kind == EVR_RECORD_CANCEL && one->event_id))
+        evr_buffer_printf(out, " #%" PRIu64, one->event_id);
+    if (one->kind == EVR_RECORD_END && one->span == EVR_SPAN_SWAP)
+        evr_buffer_printf(out, ", with %" PRIu64 " left over", one->left);
 }
 
-static void describe(char text[EVR_FINDING_TEXT], const side *one, const side *other)
+static void describe(char text[EVR_FINDING_TEXT], const evr_record *one, const evr_record *other)
 {
     evr_buffer out = {0};
-    evr_step_describe(&out, one->step, subject_of(one));
-    if (one->wire.data) {
+    name_record(&out, one);
+    if (evr_record_has_payload(one) && one->data.size <= EVR_PAYLOAD_MAX) {
         evr_buffer_add_text(&out, " {");
-        evr_print_payload(&out, one->layout, one->wire, VALUE_SHOWN);
+        evr_print_payload(&out, one->type->layout, one->data, VALUE_SHOWN);
         evr_buffer_add_text(&out, "}");
     }
-    if (one->step == other->step)
+    if (evr_records_are_alike(one, other))
         add_distinctions(&out, one, other);
     if (one->outcome && other->outcome && one->outcome != other->outcome)
         add_named(&out, ", after a handler's outcome of ", evr_call_outcome_name(one->outcome));
@@ -117,36 +90,42 @@ static void describe(char text[EVR_FINDING_TEXT], const side *one, const side *o
 
 static void begin(evr_replay *replay, evr_finding *finding, const char *subject)
 {
-    evr_reads_sweep(replay);
+    evr_cursor_sweep(replay);
     evr_finding_begin(finding, EVR_FOUND_DIVERGENCE, replay->channel);
     EVR_SET_TEXT(finding->subject, "%s", subject);
 }
 
-static bool is_effect(evr_step step)
+/* Whether a loose replay would have met it too. */
+static bool is_effect(const evr_record *record)
 {
-    return step == EVR_STEP_PUBLISH || step == EVR_STEP_CHECK;
+    return evr_traits[record->kind].compared == EVR_COMPARE_LOOSE;
 }
 
-static bool is_closing(evr_step step)
+static bool is_closing(const evr_record *record)
 {
-    return step == EVR_STEP_RETURN || step == EVR_STEP_DISPATCHED || step == EVR_STEP_FRAME;
+    return record->kind == EVR_RECORD_END || record->kind == EVR_RECORD_FRAME;
 }
 
-static void summarise(evr_finding *finding, const side *recorded, const side *live)
+static bool ends_delivery(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_END && record->span == EVR_SPAN_DELIVERY;
+}
+
+static void summarise(evr_finding *finding, const evr_record *recorded, const evr_record *live)
 {
     evr_buffer wanted = {0}, done = {0};
-    evr_step_describe(&wanted, recorded->step, subject_of(recorded));
-    evr_step_describe(&done, live->step, subject_of(live));
+    name_record(&wanted, recorded);
+    name_record(&done, live);
     const char *expected = evr_buffer_text(&wanted), *actual = evr_buffer_text(&done);
-    if (recorded->step == EVR_STEP_END)
+    if (recorded->kind == EVR_RECORD_LAST)
         EVR_SET_TEXT(finding->summary, "the program went on past the recording's end, with %s",
                      actual);
     else if (strcmp(expected, actual) == 0)
         EVR_SET_TEXT(finding->summary, "%s is not as recorded",
-                     live->step == EVR_STEP_RETURN ? "the last handler's outcome" : actual);
-    else if (is_closing(live->step) && !is_closing(recorded->step))
+                     ends_delivery(live) ? "the last handler's outcome" : actual);
+    else if (is_closing(live) && !is_closing(recorded))
         EVR_SET_TEXT(finding->summary, "%s is missing", expected);
-    else if (is_closing(recorded->step) && !is_closing(live->step))
+    else if (is_closing(recorded) && !is_closing(live))
         EVR_SET_TEXT(finding->summary, "%s is not in the recording", actual);
     else
         EVR_SET_TEXT(finding->summary, "%s came instead of %s", actual, expected);
@@ -154,30 +133,35 @@ static void summarise(evr_finding *finding, const side *recorded, const side *li
     evr_buffer_free(&done);
 }
 
-void evr_diverge_from_cue(evr_replay *replay, const evr_act *act)
+static void diverge_in_flow(evr_replay *replay, evr_record *live)
 {
-    const side live = live_side(replay, act);
+    if (evr_record_has_payload(live))
+        live->data = evr_live_wire(replay, live->type->layout, live->native);
     if (replay->concluded)
         return;
-    const side recorded = recorded_side(replay);
-    const bool is_extra = is_closing(recorded.step) || recorded.step == EVR_STEP_END;
+    const evr_record *recorded = &replay->expected;
+    const bool is_extra = is_closing(recorded) || recorded->kind == EVR_RECORD_LAST;
     evr_finding finding;
-    begin(replay, &finding, subject_of(is_extra ? &live : &recorded));
-    if (recorded.step == EVR_STEP_PUBLISH || recorded.step == EVR_STEP_DELIVER)
-        finding.event = recorded.number;
-    summarise(&finding, &recorded, &live);
-    describe(finding.expected, &recorded, &live);
-    describe(finding.actual, &live, &recorded);
+    begin(replay, &finding, subject_of(is_extra ? live : recorded));
+    if (recorded->event_id || recorded->kind == EVR_RECORD_DELIVER)
+        finding.event = recorded->event_id;
+    summarise(&finding, recorded, live);
+    describe(finding.expected, recorded, live);
+    describe(finding.actual, live, recorded);
 
     /* Between two handlers, the one that has ended is not to blame. */
-    if (live.step == EVR_STEP_CALL && !is_effect(recorded.step) && recorded.step != EVR_STEP_READ)
-        EVR_SET_TEXT(finding.handler, "%s", live.name);
-    if (recorded.step == EVR_STEP_CALL && live.step == EVR_STEP_RETURN)
-        EVR_SET_TEXT(finding.handler, "%s", recorded.name);
-    if (is_closing(live.step) && replay->cue->site && *replay->cue->site)
-        EVR_SET_TEXT(finding.site, "%s, when it was recorded", replay->cue->site);
+    const bool was_in_handler = is_effect(recorded) || recorded->kind == EVR_RECORD_READ ||
+                                recorded->kind == EVR_RECORD_CANCEL;
+    if (live->kind == EVR_RECORD_CALL && !was_in_handler)
+        EVR_SET_TEXT(finding.handler, "%s", subject_of(live));
+    if (recorded->kind == EVR_RECORD_CALL && ends_delivery(live))
+        EVR_SET_TEXT(finding.handler, "%s", subject_of(recorded));
+    /* A delivery's site is where its event was published, which is not where it went missing. */
+    const char *site = recorded->kind == EVR_RECORD_DELIVER ? NULL : recorded->names.site;
+    if (is_closing(live) && site && *site)
+        EVR_SET_TEXT(finding.site, "%s, when it was recorded", site);
 
-    const bool in_flow = !is_effect(recorded.step) && !is_effect(live.step) && !replay->loose;
+    const bool in_flow = !is_effect(recorded) && !is_effect(live) && !replay->loose;
     EVR_SET_TEXT(finding.hint, "%s", in_flow ? hint_flow : evr_hint_path);
     evr_replay_conclude(replay, &finding);
 }
@@ -255,41 +239,40 @@ static void list_differences(evr_buffer *out, const evr_difference *differences,
         evr_buffer_printf(out, " and %zu more", count - FIELDS_NAMED);
 }
 
-void evr_diverge_in_fields(evr_replay *replay, const evr_act *act, const evr_plan *plan,
-                           evr_bytes live)
+static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_plan *plan)
 {
-    const side recorded = recorded_side(replay);
+    const evr_record *expected = &replay->expected;
+    const evr_bytes recorded = expected->data, live = record->data;
     evr_difference differences[FIELDS_NAMED];
-    const size_t count = evr_plan_differences(plan, recorded.wire, live, differences, FIELDS_NAMED);
+    const size_t count = evr_plan_differences(plan, recorded, live, differences, FIELDS_NAMED);
     if (!count) {
-        evr_diverge_from_cue(replay, act);
+        diverge_in_flow(replay, record);
         return;
     }
     evr_finding finding;
-    begin(replay, &finding, subject_of(&recorded));
-    if (act->step == EVR_STEP_PUBLISH)
-        finding.event = recorded.number;
+    begin(replay, &finding, subject_of(expected));
+    if (expected->event_id)
+        finding.event = expected->event_id;
 
     evr_buffer summary = {0};
-    evr_step_describe(&summary, act->step, subject_of(&recorded));
+    name_record(&summary, expected);
     evr_buffer_add_text(&summary, " differs");
-    if (replay->cue->type->use != EVR_TYPE_OF_SCALAR || !differences->element_count) {
+    if (expected->type->use != EVR_TYPE_OF_SCALAR || !differences->element_count)
         list_differences(&summary, differences, count);
-    }
-    name_field(&finding, plan, differences, recorded.wire, live);
+    name_field(&finding, plan, differences, recorded, live);
     EVR_SET_TEXT(finding.summary, "%s", evr_buffer_text(&summary));
     evr_buffer_free(&summary);
 
     const evr_pair *pair = differences->pair;
-    show_value(finding.expected, plan->recorded, pair->recorded, recorded.wire, differences);
+    show_value(finding.expected, plan->recorded, pair->recorded, recorded, differences);
     show_value(finding.actual, plan->live, pair->live, live, differences);
-    EVR_SET_TEXT(finding.hint, "%s", hint_for(differences, recorded.wire, live));
+    EVR_SET_TEXT(finding.hint, "%s", hint_for(differences, recorded, live));
     evr_replay_conclude(replay, &finding);
 }
 
-void evr_diverge_in_digest(evr_replay *replay)
+static void diverge_in_digests(evr_replay *replay)
 {
-    const bool in_events = evr_cursor_digests(replay).events != replay->digests.events;
+    const bool in_events = replay->expected.totals.digests.events != replay->digests.events;
     evr_finding finding;
     begin(replay, &finding, "");
     EVR_SET_TEXT(finding.summary, "this frame's %s differ from the lean recording's digest",
@@ -297,6 +280,28 @@ void evr_diverge_in_digest(evr_replay *replay)
     EVR_SET_TEXT(finding.hint, "to see which, replay it with --record against a program that "
                                "matches, and then replay that full recording against this one");
     evr_replay_conclude(replay, &finding);
+}
+
+void evr_diverge(evr_replay *replay, evr_record *record, evr_agreement how, const evr_plan *plan)
+{
+    switch (how) {
+    case EVR_DIFFER_IN_FIELDS:
+        diverge_in_fields(replay, record, plan);
+        break;
+    case EVR_DIFFER_IN_DIGESTS:
+        diverge_in_digests(replay);
+        break;
+    case EVR_FIELD_LEFT_OUT:
+        evr_diverge_in_supply(replay, 0, plan->live->name, plan->unignored->name,
+                              "%s.%s is no longer ignored, and the text form has left it out",
+                              plan->live->name, plan->unignored->name);
+        break;
+    case EVR_NO_MEMORY_TO_COMPARE:
+        evr_replay_refuse(replay, "out of memory");
+        break;
+    default:
+        diverge_in_flow(replay, record);
+    }
 }
 
 void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subject,

@@ -8,7 +8,8 @@ enum {
     IDLE_DISPATCHES_MAX = 1000
 };
 
-/* Where the recorded run was struck down, only going on shows whether it would hang or crash. */
+/* Where the recorded run was killed or crashed, only going on shows whether it would hang or crash.
+ */
 static bool must_go_past_end(const evr_replay *replay)
 {
     const evr_end_kind ending = replay->outline->run.ending.kind;
@@ -39,12 +40,13 @@ bool evr_replayer_is_over(void)
 /* Whether all that the recorded frame still has is its call to evr_frame. */
 static bool frame_is_complete(const evr_replay *replay)
 {
-    const evr_cue *cue = replay->cue;
+    const evr_record *expected = &replay->expected;
     if (evr_cursor_is_at_end(replay))
         return evr_this_thread.calls_frame && replay->now.segment && !evr_inputs_are_due(replay) &&
                evr_cursor_digests_match(replay);
-    return cue->step == EVR_STEP_FRAME && !cue->how && replay->now.segment >= cue->number &&
-           !evr_inputs_are_due(replay) && (replay->feeds || evr_cursor_digests_match(replay));
+    return expected->kind == EVR_RECORD_FRAME && !expected->totals.by_dispatch &&
+           replay->now.segment >= expected->totals.swaps && !evr_inputs_are_due(replay) &&
+           (replay->feeds || evr_cursor_digests_match(replay));
 }
 
 evr_status evr_replayer_drive(struct evr_bus *bus)

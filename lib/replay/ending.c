@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-typedef struct hearing {
+typedef struct ended_run {
     evr_halt halt;
     const evr_channel *channel;
     evr_recording *recording;
@@ -18,9 +18,9 @@ typedef struct hearing {
     char recorded[EVR_FINDING_TEXT]; /* how the recorded run ended */
     char happened[EVR_FINDING_TEXT]; /* how this one did */
     evr_finding *finding;
-} hearing;
+} ended_run;
 
-#define RULE(self, found, ...)                                                                     \
+#define SET_VERDICT(self, found, ...)                                                              \
     ((self)->finding->kind = (found), EVR_SET_TEXT((self)->finding->summary, __VA_ARGS__))
 
 static void describe_ending(char text[EVR_FINDING_TEXT], evr_ending ending)
@@ -31,7 +31,7 @@ static void describe_ending(char text[EVR_FINDING_TEXT], evr_ending ending)
     evr_buffer_free(&words);
 }
 
-static void describe_halt(hearing *self)
+static void describe_halt(ended_run *self)
 {
     const evr_halt halt = self->halt;
     if (halt.kind == EVR_HALT_EXIT || halt.kind == EVR_HALT_SIGNAL) {
@@ -45,56 +45,61 @@ static void describe_halt(hearing *self)
     }
 }
 
-static const char *name_of_next(evr_recording *recording, evr_step step, uint32_t id)
+static const char *name_of_next(evr_recording *recording, evr_record_kind kind, uint32_t id)
 {
     const evr_run *run = evr_recording_run(recording);
-    if (step != EVR_STEP_PUBLISH && step != EVR_STEP_DELIVER && step != EVR_STEP_RETURN)
+    if (kind != EVR_RECORD_EVENT && kind != EVR_RECORD_DELIVER && kind != EVR_RECORD_END &&
+        kind != EVR_RECORD_CANCEL)
         return id <= run->names ? evr_recording_name(recording, id) : "";
-    const evr_stored_type *type = id <= run->types ? evr_recording_type(recording, id) : NULL;
+    const evr_type_info *type = id <= run->types ? evr_recording_type(recording, id) : NULL;
     return type ? type->layout->name : "";
 }
 
-static void contrast(hearing *self)
+/* Fills in what was expected, and what happened instead. */
+static void contrast(ended_run *self)
 {
     evr_finding *finding = self->finding;
     if (self->channel->request.mode == EVR_MODE_FEED) {
         /* A feed expects nothing. */
     } else if (self->reach == EVR_REACH_SHORT) {
         const uint64_t next = self->channel->progress.next;
-        const evr_step step = (evr_step)(next >> 32);
+        const uint32_t code = (uint32_t)(next >> 32);
+        const evr_record_kind kind = evr_code_kind(code);
         evr_buffer words = {0};
-        evr_step_describe(&words, step, name_of_next(self->recording, step, (uint32_t)next));
+        evr_record_describe(&words, kind, evr_code_span(code),
+                            name_of_next(self->recording, kind, (uint32_t)next));
         EVR_SET_TEXT(finding->expected, "%s", evr_buffer_text(&words));
         evr_buffer_free(&words);
     } else if (self->run->ending.kind == EVR_END_EXIT) {
         EVR_SET_TEXT(finding->expected, "it %s", self->recorded);
     }
     EVR_SET_TEXT(finding->actual, "it %s, after %s", self->happened,
-                 evr_step_name(self->position.step));
+                 evr_record_activity(self->position.kind, self->position.span));
 }
 
-static bool is_at_recorded_end(const hearing *self)
+static bool is_at_recorded_end(const ended_run *self)
 {
     return self->reach == EVR_REACH_END && self->position.frame == self->run->frames &&
            evr_run_is_whole(self->run) && self->channel->request.mode != EVR_MODE_FEED;
 }
 
-static void judge_crash(hearing *self)
+static void judge_crash(ended_run *self)
 {
     const evr_ending recorded = self->run->ending;
     const bool same = recorded.kind == EVR_END_DEATH ||
                       (recorded.kind == EVR_END_SIGNAL && recorded.code == self->halt.code);
-    RULE(self, EVR_FOUND_CRASH, "the program %s%s", self->happened,
-         same && is_at_recorded_end(self) ? ", as recorded" : "");
+    SET_VERDICT(self, EVR_FOUND_CRASH, "the program %s%s", self->happened,
+                same && is_at_recorded_end(self) ? ", as recorded" : "");
     contrast(self);
 }
 
-static void judge_hang(hearing *self)
+static void judge_hang(ended_run *self)
 {
     const bool same = is_at_recorded_end(self) && self->run->ending.kind != EVR_END_EXIT &&
                       self->run->ending.kind != EVR_END_STOP;
-    RULE(self, EVR_FOUND_HANG, "the program stopped making progress%s%s",
-         same ? ", as recorded: this is where the recorded run " : "", same ? self->recorded : "");
+    SET_VERDICT(self, EVR_FOUND_HANG, "the program stopped making progress%s%s",
+                same ? ", as recorded: this is where the recorded run " : "",
+                same ? self->recorded : "");
     contrast(self);
     if (!same)
         EVR_SET_TEXT(self->finding->hint,
@@ -102,7 +107,7 @@ static void judge_hang(hearing *self)
                      "EVR_BLOB; if it is only slow, raise the timeout");
 }
 
-static void count_unused_inputs(hearing *self)
+static void count_unused_inputs(ended_run *self)
 {
     evr_finding *finding = self->finding;
     const uint64_t injected = self->position.counts.inputs;
@@ -121,7 +126,7 @@ static void count_unused_inputs(hearing *self)
     finding->unused_inputs = inputs > injected ? inputs - injected : 0;
 }
 
-static void judge_gap(hearing *self)
+static void judge_gap(ended_run *self)
 {
     char reason[sizeof self->finding->summary];
     if (self->halt.gap)
@@ -132,52 +137,55 @@ static void judge_gap(hearing *self)
         EVR_SET_TEXT(reason, "the recording is incomplete: %s", evr_cut_reason(self->run->cut));
     else
         EVR_SET_TEXT(reason, "the rest of the recording cannot be read");
-    RULE(self, EVR_FOUND_UNVERIFIABLE, "%s (nothing differed up to frame %" PRIu64 ")", reason,
-         self->position.frame);
+    SET_VERDICT(self, EVR_FOUND_UNVERIFIABLE, "%s (nothing differed up to frame %" PRIu64 ")",
+                reason, self->position.frame);
 }
 
-static void judge_unseen(hearing *self)
+static void judge_unseen(ended_run *self)
 {
-    RULE(self, EVR_FOUND_UNVERIFIABLE, "the program ended without a verdict, and nobody saw how");
+    SET_VERDICT(self, EVR_FOUND_UNVERIFIABLE,
+                "the program ended without a verdict, and nobody saw how");
     EVR_SET_TEXT(
         self->finding->hint,
         "end it with exit() and not _exit(), or have its wrapper script start it with exec");
 }
 
-static void judge_feed(hearing *self)
+static void judge_feed(ended_run *self)
 {
     if (self->halt.gap || self->reach == EVR_REACH_GAP) {
         judge_gap(self);
     } else if (self->halt.kind == EVR_HALT_UNSEEN) {
         judge_unseen(self);
     } else {
-        RULE(self, EVR_FOUND_FED, "the program %s in frame %" PRIu64,
-             self->halt.kind == EVR_HALT_EXIT ? self->happened : "was stopped",
-             self->position.frame);
+        SET_VERDICT(self, EVR_FOUND_FED, "the program %s in frame %" PRIu64,
+                    self->halt.kind == EVR_HALT_EXIT ? self->happened : "was stopped",
+                    self->position.frame);
         count_unused_inputs(self);
     }
 }
 
-static void judge_shortfall(hearing *self)
+static void judge_shortfall(ended_run *self)
 {
     evr_finding *finding = self->finding;
     if (self->reach == EVR_REACH_BUT_INPUTS) {
         count_unused_inputs(self);
-        RULE(self, EVR_FOUND_DIVERGENCE,
-             "%" PRIu64 " of the recorded inputs were never injected, for want of a dispatch",
-             finding->unused_inputs);
+        SET_VERDICT(self, EVR_FOUND_DIVERGENCE,
+                    "%" PRIu64
+                    " of the recorded inputs were never injected, for want of a dispatch",
+                    finding->unused_inputs);
     } else if (self->reach == EVR_REACH_BUT_DIGEST) {
-        RULE(self, EVR_FOUND_DIVERGENCE, "the last frame's events or handler calls differ");
+        SET_VERDICT(self, EVR_FOUND_DIVERGENCE, "the last frame's events or handler calls differ");
     } else {
-        RULE(self, EVR_FOUND_EXIT, "the program %s early; the recording ends in frame %" PRIu64,
-             self->happened, self->run->frames);
+        SET_VERDICT(self, EVR_FOUND_EXIT,
+                    "the program %s early; the recording ends in frame %" PRIu64, self->happened,
+                    self->run->frames);
         contrast(self);
     }
     EVR_SET_TEXT(finding->hint, "%s", evr_hint_path);
 }
 
 /* The program did all that was recorded, and then ended or was stopped. */
-static void judge_arrival(hearing *self)
+static void judge_complete_run(ended_run *self)
 {
     const evr_ending recorded = self->run->ending;
     const evr_counts *counts = &self->position.counts;
@@ -190,20 +198,21 @@ static void judge_arrival(hearing *self)
     const char *frames = evr_buffer_text(&words);
 
     if (self->halt.kind == EVR_HALT_EXIT && self->halt.code != status) {
-        RULE(self, EVR_FOUND_EXIT, "the program %s, but the recorded run %s", self->happened,
-             self->recorded);
+        SET_VERDICT(self, EVR_FOUND_EXIT, "the program %s, but the recorded run %s", self->happened,
+                    self->recorded);
         contrast(self);
     } else if (!compared && !(crashed && steered)) {
-        RULE(self, EVR_FOUND_UNVERIFIABLE, "there is nothing to compare in the recording");
+        SET_VERDICT(self, EVR_FOUND_UNVERIFIABLE, "there is nothing to compare in the recording");
         EVR_SET_TEXT(self->finding->hint,
                      "publish events or add an EVR_CHECK on the logic thread, and record again");
     } else if (crashed) {
-        RULE(self, EVR_FOUND_SURVIVAL, "%s, and survived the place where the recorded run %s",
-             frames, self->recorded);
+        SET_VERDICT(self, EVR_FOUND_SURVIVAL,
+                    "%s, and survived the place where the recorded run %s", frames, self->recorded);
     } else if (recorded.kind == EVR_END_SIGNAL) {
-        RULE(self, EVR_FOUND_MATCH, "%s, up to where the recorded run %s", frames, self->recorded);
+        SET_VERDICT(self, EVR_FOUND_MATCH, "%s, up to where the recorded run %s", frames,
+                    self->recorded);
     } else {
-        RULE(self, EVR_FOUND_MATCH, "%s", frames);
+        SET_VERDICT(self, EVR_FOUND_MATCH, "%s", frames);
     }
     evr_buffer_free(&words);
 }
@@ -211,13 +220,13 @@ static void judge_arrival(hearing *self)
 void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *recording,
                     evr_finding *finding)
 {
-    hearing self = {.halt = halt,
-                    .channel = channel,
-                    .recording = recording,
-                    .run = evr_recording_run(recording),
-                    .position = evr_channel_position(channel),
-                    .reach = (evr_reach)channel->progress.reach,
-                    .finding = finding};
+    ended_run self = {.halt = halt,
+                      .channel = channel,
+                      .recording = recording,
+                      .run = evr_recording_run(recording),
+                      .position = evr_channel_position(channel),
+                      .reach = (evr_reach)channel->progress.reach,
+                      .finding = finding};
     evr_finding_begin(finding, EVR_FOUND_UNVERIFIABLE, channel);
     describe_ending(self.recorded, self.run->ending);
     describe_halt(&self);
@@ -235,7 +244,7 @@ void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *re
     else if (halt.kind == EVR_HALT_UNSEEN)
         judge_unseen(&self);
     else
-        judge_arrival(&self);
+        judge_complete_run(&self);
 }
 
 static evr_halt halt_of(evr_fate fate, int wait_status)
@@ -264,7 +273,7 @@ static bool library_has_last_word(const evr_channel *channel, evr_fate fate, evr
                                    channel->finding.verdict.result == EVR_MATCHED);
 }
 
-static void refuse_attendance(evr_finding *finding, uint32_t attached)
+static void refuse_attached(evr_finding *finding, uint32_t attached)
 {
     char reason[256];
     snprintf(reason, sizeof reason,
@@ -281,7 +290,7 @@ void evr_channel_conclude(const evr_channel *channel, evr_fate fate, int wait_st
 {
     const evr_halt halt = halt_of(fate, wait_status);
     if (channel->attached != 1) {
-        refuse_attendance(finding, channel->attached);
+        refuse_attached(finding, channel->attached);
         return;
     }
     if (library_has_last_word(channel, fate, halt)) {

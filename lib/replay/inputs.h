@@ -2,10 +2,10 @@
 #ifndef EVR_REPLAY_INPUTS_H
 #define EVR_REPLAY_INPUTS_H
 
-#include "replay/state.h"
+#include "replay/replay_internal.h"
 
 /* Once in each swap. */
-void evr_inputs_supply(evr_replay *replay, evr_seen_bus *bus);
+void evr_inputs_supply(evr_replay *replay, evr_name *bus);
 
 /* Whether an input of this frame or an earlier one is still waiting for its swap. */
 bool evr_inputs_are_due(const evr_replay *replay);

@@ -1,6 +1,7 @@
 #include "replay/live.h"
 
 #include "replay/report.h"
+#include "replay/verdict.h"
 
 #include <stdlib.h>
 
@@ -27,10 +28,10 @@ uint32_t evr_live_meet_site(evr_replay *replay, const char *site)
     return offset;
 }
 
-evr_live *evr_live_meet(evr_replay *replay, evr_note *note, const char *name, const char *site,
+evr_live *evr_live_meet(evr_replay *replay, evr_slots *slots, const char *name, const char *site,
                         const void *key)
 {
-    const uint64_t hash = evr_hash_text(name), identity = evr_hash_word(hash, (uintptr_t)key);
+    const uint64_t identity = evr_hash_word(evr_hash_text(name), (uintptr_t)key);
     uint64_t place = evr_map_get(&replay->live_places, identity);
     if (!place) {
         place = replay->lives.count;
@@ -44,26 +45,16 @@ evr_live *evr_live_meet(evr_replay *replay, evr_note *note, const char *name, co
     /* A type that is gone may have had this one's address and name, but not its fields. */
     evr_live *live = &replay->lives.items[place];
     evr_plan_destroy(live->plan);
-    *live = (evr_live){
-        .hash = hash, .name = share_name(replay, name), .site = evr_live_site(replay, site)};
-    evr_note_set(replay, note, place);
+    *live = (evr_live){.name = share_name(replay, name), .site = evr_live_site(replay, site)};
+    evr_slot_set(slots, replay->options.session, place);
     return live;
 }
 
-const evr_plan *evr_live_plan(evr_replay *replay, evr_seen_type *type,
-                              const evr_stored_type *recorded)
+void evr_live_list_unverified(evr_replay *replay, const evr_plan *plan)
 {
-    evr_live *live = evr_live_type(replay, type);
-    if (live->plan && live->plan->recorded == recorded->layout && live->plan->live == type->layout)
-        return live->plan;
-    evr_plan_destroy(live->plan);
-    live->plan = evr_plan_create(recorded->layout, type->layout);
-    if (!live->plan)
-        evr_replay_refuse(replay, "out of memory");
-    else if (live->plan->unverified_count)
-        evr_list_fields(replay->channel->skipped_fields, live->plan->live->name, live->plan,
+    if (plan->unverified_count)
+        evr_list_fields(replay->channel->skipped_fields, plan->live->name, plan,
                         EVR_PAIR_UNVERIFIED);
-    return live->plan;
 }
 
 evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void *native)

@@ -1,56 +1,50 @@
-/* What a replay knows about the program's own buses, listeners, types, events and sites. Looking
- * one up again costs a comparison, through its note. */
+/* What a replay knows about the program's own listeners, types and sites. Looking one up again
+ * costs a comparison, through its slot. */
 #ifndef EVR_REPLAY_LIVE_H
 #define EVR_REPLAY_LIVE_H
 
-#include "base/hash.h"
-#include "replay/state.h"
+#include "replay/replay_internal.h"
 
-enum {
-    EVR_NOTE_BITS = 40 /* below the session's number */
-};
+/* A slot holds the session's number above a value. */
+#define EVR_SLOT_BITS 40
+#define EVR_SLOT_VALUE_MAX ((UINT64_C(1) << EVR_SLOT_BITS) - 1)
 
-static inline void evr_note_set(const evr_replay *replay, evr_note *note, uint64_t value)
+static inline void evr_slot_set(evr_slots *slots, uint32_t session, uint64_t value)
 {
-    note->replayer = (uint64_t)replay->options.session << EVR_NOTE_BITS | value;
+    slots->replayer = (uint64_t)session << EVR_SLOT_BITS | value;
 }
 
-static inline uint64_t evr_note_value(const evr_note *note)
+static inline uint64_t evr_slot_value(const evr_slots *slots)
 {
-    return note->replayer & ((UINT64_C(1) << EVR_NOTE_BITS) - 1);
+    return slots->replayer & EVR_SLOT_VALUE_MAX;
 }
 
-static inline bool evr_note_is_current(const evr_replay *replay, const evr_note *note)
+static inline bool evr_slot_is_current(const evr_replay *replay, const evr_slots *slots)
 {
-    return note->replayer - evr_note_value(note) == (uint64_t)replay->options.session
-                                                        << EVR_NOTE_BITS;
+    return slots->replayer - evr_slot_value(slots) == (uint64_t)replay->options.session
+                                                          << EVR_SLOT_BITS;
 }
 
 /* `key` tells it from others of that name. If memory runs out the replay is refused, and the result
  * is a blank. Every result is valid until the next call. */
-evr_live *evr_live_meet(evr_replay *replay, evr_note *note, const char *name, const char *site,
+evr_live *evr_live_meet(evr_replay *replay, evr_slots *slots, const char *name, const char *site,
                         const void *key);
 
-static inline evr_live *evr_live_of(evr_replay *replay, evr_note *note, const char *name,
+static inline evr_live *evr_live_of(evr_replay *replay, evr_slots *slots, const char *name,
                                     const char *site, const void *key)
 {
-    return evr_note_is_current(replay, note) ? &replay->lives.items[evr_note_value(note)]
-                                             : evr_live_meet(replay, note, name, site, key);
+    return evr_slot_is_current(replay, slots) ? &replay->lives.items[evr_slot_value(slots)]
+                                              : evr_live_meet(replay, slots, name, site, key);
 }
 
-static inline evr_live *evr_live_bus(evr_replay *replay, evr_seen_bus *bus)
+static inline evr_live *evr_live_listener(evr_replay *replay, evr_name *name, const char *site)
 {
-    return evr_live_of(replay, &bus->note, bus->name, NULL, NULL);
+    return evr_live_of(replay, &name->slots, name->text, site, site);
 }
 
-static inline evr_live *evr_live_listener(evr_replay *replay, evr_seen_listener *listener)
+static inline evr_live *evr_live_type(evr_replay *replay, evr_type_info *type)
 {
-    return evr_live_of(replay, &listener->note, listener->name, listener->site, listener->site);
-}
-
-static inline evr_live *evr_live_type(evr_replay *replay, evr_seen_type *type)
-{
-    return evr_live_of(replay, &type->note, type->layout->name, NULL, type);
+    return evr_live_of(replay, &type->slots, type->layout->name, NULL, type);
 }
 
 /* The site's place in the channel's names; that of "" once they are full. */
@@ -62,9 +56,8 @@ static inline uint32_t evr_live_site(evr_replay *replay, const char *site)
     return known ? (uint32_t)(known - 1) : evr_live_meet_site(replay, site);
 }
 
-/* NULL, with the replay refused, when memory runs out. */
-const evr_plan *evr_live_plan(evr_replay *replay, evr_seen_type *type,
-                              const evr_stored_type *recorded);
+/* Has the verdict name the fields that only one side of the plan compares. */
+void evr_live_list_unverified(evr_replay *replay, const evr_plan *plan);
 
 /* A payload's wire form, valid until the next call. Its data is NULL when there can be none. */
 evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void *native);

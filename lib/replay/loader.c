@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct job {
-    evr_errand errand;
+    evr_loader_task task;
     void *context;
     bool done;
 } job;
@@ -21,7 +21,7 @@ struct evr_loader {
     evr_service service;
     evr_loader_options options;
     evr_recording *recording;
-    evr_script *script;
+    evr_replay_stream *stream;
     evr_error error;
     uint64_t next_tick_ns;
 
@@ -41,7 +41,7 @@ static void load_chunk(evr_loader *loader)
     loader->spares = chunk ? chunk->next : NULL;
     pthread_mutex_unlock(&loader->lock);
     chunk = chunk ? chunk : calloc(1, sizeof *chunk);
-    const bool more = chunk && evr_script_fill(loader->script, chunk);
+    const bool more = chunk && evr_replay_stream_fill(loader->stream, chunk);
     pthread_mutex_lock(&loader->lock);
     loader->exhausted = !more;
     loader->lacked_memory = !chunk;
@@ -54,14 +54,14 @@ static void load_chunk(evr_loader *loader)
     pthread_cond_broadcast(&loader->given);
 }
 
-static void run_unlocked(evr_loader *loader, evr_errand errand, void *context)
+static void run_unlocked(evr_loader *loader, evr_loader_task task, void *context)
 {
     pthread_mutex_unlock(&loader->lock);
-    errand(loader->recording, context);
+    task(loader->recording, context);
     pthread_mutex_lock(&loader->lock);
 }
 
-static void rest(evr_loader *loader)
+static void wait_for_work(evr_loader *loader)
 {
     const uint64_t until_ns = loader->next_tick_ns;
     const struct timespec until = {(time_t)(until_ns / 1000000000), (long)(until_ns % 1000000000)};
@@ -74,7 +74,7 @@ static void rest(evr_loader *loader)
 static void do_next_thing(evr_loader *loader)
 {
     if (loader->job) {
-        run_unlocked(loader, loader->job->errand, loader->job->context);
+        run_unlocked(loader, loader->job->task, loader->job->context);
         loader->job->done = true;
         loader->job = NULL;
         pthread_cond_broadcast(&loader->given);
@@ -84,7 +84,7 @@ static void do_next_thing(evr_loader *loader)
         loader->next_tick_ns = evr_monotonic_ns() + TICK_NS;
         run_unlocked(loader, loader->options.tick, loader->options.context);
     } else {
-        rest(loader);
+        wait_for_work(loader);
     }
 }
 
@@ -94,17 +94,18 @@ static void serve(void *context)
     loader->recording = evr_recording_open(loader->options.path, &loader->error);
     if (loader->recording) {
         evr_recording_unlink_copy(loader->recording);
-        loader->script = evr_script_open(loader->recording, loader->options.detail, &loader->error);
+        loader->stream = evr_replay_stream_open(loader->recording, loader->options.strictness,
+                                                loader->options.in_process, &loader->error);
     }
 
     pthread_mutex_lock(&loader->lock);
     loader->opened = true;
     pthread_cond_broadcast(&loader->given);
-    while (loader->script && !loader->stopping)
+    while (loader->stream && !loader->stopping)
         do_next_thing(loader);
     pthread_mutex_unlock(&loader->lock);
 
-    evr_script_close(loader->script);
+    evr_replay_stream_close(loader->stream);
     evr_recording_close(loader->recording);
 }
 
@@ -151,7 +152,7 @@ evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error
     while (!loader->opened)
         pthread_cond_wait(&loader->given, &loader->lock);
     pthread_mutex_unlock(&loader->lock);
-    if (loader->script)
+    if (loader->stream)
         return loader;
     *error = loader->error;
     evr_loader_stop(loader);
@@ -172,7 +173,7 @@ void evr_loader_stop(evr_loader *loader)
 
 const evr_outline *evr_loader_outline(const evr_loader *loader)
 {
-    return evr_script_outline(loader->script);
+    return evr_replay_stream_outline(loader->stream);
 }
 
 evr_chunk *evr_loader_take(evr_loader *loader)
@@ -206,16 +207,16 @@ void evr_loader_recycle(evr_loader *loader, evr_chunk *chunk)
 
 const char *evr_loader_gap(const evr_loader *loader)
 {
-    return loader->lacked_memory ? "out of memory" : evr_script_gap(loader->script);
+    return loader->lacked_memory ? "out of memory" : evr_replay_stream_gap(loader->stream);
 }
 
-void evr_loader_send(evr_loader *loader, evr_errand errand, void *context)
+void evr_loader_run(evr_loader *loader, evr_loader_task task, void *context)
 {
     if (pthread_equal(pthread_self(), loader->service.thread)) {
-        errand(loader->recording, context);
+        task(loader->recording, context);
         return;
     }
-    job sent = {errand, context, false};
+    job sent = {task, context, false};
     pthread_mutex_lock(&loader->lock);
     while (loader->job)
         pthread_cond_wait(&loader->given, &loader->lock);

@@ -1,19 +1,21 @@
-/* The service thread that owns a replay's recording, and reads a few chunks ahead of the program.
+/* The service thread that owns a replay's recording, so that the program's threads never touch
+ * SQLite. It reads a few chunks ahead of the program, and runs any task that needs the recording.
  */
 #ifndef EVR_REPLAY_LOADER_H
 #define EVR_REPLAY_LOADER_H
 
-#include "replay/script.h"
+#include "replay/stream.h"
 
 typedef struct evr_loader evr_loader;
 
 /* Runs on the loader's thread, the only one that may use the recording. */
-typedef void (*evr_errand)(evr_recording *recording, void *context);
+typedef void (*evr_loader_task)(evr_recording *recording, void *context);
 
 typedef struct evr_loader_options {
     const char *path;
-    evr_detail detail;
-    evr_errand tick; /* if set, runs several times a second */
+    evr_strictness strictness;
+    bool in_process;
+    evr_loader_task tick; /* if set, runs several times a second */
     void *context;
     bool keeps_stderr;
 } evr_loader_options;
@@ -32,7 +34,7 @@ void evr_loader_recycle(evr_loader *loader, evr_chunk *chunk);
  */
 const char *evr_loader_gap(const evr_loader *loader);
 
-/* From any thread. Waits until the errand has run. */
-void evr_loader_send(evr_loader *loader, evr_errand errand, void *context);
+/* From any thread. Waits until the task has run. */
+void evr_loader_run(evr_loader *loader, evr_loader_task task, void *context);
 
 #endif

@@ -2,12 +2,9 @@
 #ifndef EVR_REPLAY_READS_H
 #define EVR_REPLAY_READS_H
 
-#include "replay/state.h"
+#include "replay/replay_internal.h"
 
-/* False: the read is to be made live. */
-bool evr_reads_serve(evr_replay *replay, evr_seen_read *read);
-
-/* Drops every result whose moment has passed. */
-void evr_reads_sweep(evr_replay *replay);
+/* As the `serves` of an evr_supplier. False: the read is to be made live. */
+bool evr_reads_serve(evr_replay *replay, evr_record *read, void *buffer, size_t capacity);
 
 #endif

@@ -2,24 +2,28 @@
 #ifndef EVR_REPLAY_REPLAYER_H
 #define EVR_REPLAY_REPLAYER_H
 
-#include "bus/seam.h"
 #include "bus/thread.h"
 #include "replay/ending.h"
+#include "stream/hooks.h"
 
 typedef struct evr_replayer_options {
     evr_channel *channel; /* has the request, and gets the verdict; it must outlive the replayer */
     uint32_t session;     /* the thread whose logic_of is this number is replayed */
     bool in_process;      /* evr_replayer_halt will mark the end, and the process goes on */
 
-    /* Told of the verdict, inside the hook that reached it. If it returns, the program runs on with
+    /* Told of the verdict, inside the hook that reached it, but after a recorder has been given
+     * the record that diverged. If it returns, the program runs on with
      * its inputs and reads supplied and nothing compared. */
     void (*concluded)(void);
     /* Likewise for a hang, on the replayer's own thread. If NULL, it does not watch for one. */
     void (*hung)(void);
 } evr_replayer_options;
 
-/* On the logic thread. Returns the observer to install, or NULL. */
-const evr_observer *evr_replayer_start(const evr_replayer_options *options, evr_error *error);
+/* On the logic thread. The caller then installs the hooks in replay/observer.h. */
+bool evr_replayer_start(const evr_replayer_options *options, evr_error *error);
+
+/* Before that: has the replayer pass every record on to a recorder. */
+void evr_replayer_record_with(evr_observer recorder);
 
 /* From any thread: puts the verdict in the channel, unless there is one. */
 void evr_replayer_halt(evr_halt halt);

@@ -69,23 +69,10 @@ void evr_list_fields(char list[EVR_FINDING_TEXT], const char *type, const evr_pl
     }
 }
 
-void evr_step_describe(evr_buffer *out, evr_step step, const char *name)
+void evr_record_describe(evr_buffer *out, evr_record_kind kind, evr_span span, const char *subject)
 {
-    static const char *const words[] = {
-        [EVR_STEP_START] = "more",
-        [EVR_STEP_PUBLISH] = "event ",
-        [EVR_STEP_DISPATCH] = "a dispatch of bus ",
-        [EVR_STEP_DELIVER] = "the delivery of ",
-        [EVR_STEP_CALL] = "a call to ",
-        [EVR_STEP_RETURN] = "no more handlers for ",
-        [EVR_STEP_DISPATCHED] = "the end of the dispatch",
-        [EVR_STEP_READ] = "a read of ",
-        [EVR_STEP_CHECK] = "check ",
-        [EVR_STEP_FRAME] = "the end of the frame",
-        [EVR_STEP_END] = "the end of the run",
-    };
-    evr_buffer_add_text(out, words[(size_t)step < EVR_COUNT_OF(words) ? step : EVR_STEP_START]);
-    evr_escape_text(out, name);
+    evr_buffer_add_text(out, evr_record_phrase(kind, span));
+    evr_escape_text(out, kind == EVR_RECORD_CANCEL && !*subject ? "a repeating timer" : subject);
 }
 
 void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_channel *channel)
@@ -157,7 +144,7 @@ static void add_type_caveats(evr_buffer *out, evr_recording *recording)
     const evr_run *run = evr_recording_run(recording);
     char partial[EVR_FINDING_TEXT] = "", tolerant[EVR_FINDING_TEXT] = "";
     for (evr_type_id id = 0; id < run->types; id++) {
-        const evr_stored_type *type = evr_recording_type(recording, id + 1);
+        const evr_type_info *type = evr_recording_type(recording, id + 1);
         if (!type)
             break;
         if (type->layout->partial)

@@ -19,7 +19,7 @@ void evr_list_fields(char list[EVR_FINDING_TEXT], const char *type, const evr_pl
 void evr_text_list(char *list, size_t capacity, const char *name);
 
 /* "a call to on_hit", "event Hit", "the end of the frame" */
-void evr_step_describe(evr_buffer *out, evr_step step, const char *name);
+void evr_record_describe(evr_buffer *out, evr_record_kind kind, evr_span span, const char *subject);
 
 /* What to try when a program takes another path than it did when recorded. */
 extern const char evr_hint_path[];

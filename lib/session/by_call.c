@@ -1,9 +1,7 @@
 /* Sessions that the program starts and ends itself. */
 #include "evr/session.h"
 
-#include "bus/failure.h"
 #include "replay/report.h"
-
 #include "session/session.h"
 #include "session/variables.h"
 

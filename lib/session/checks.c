@@ -1,11 +1,9 @@
 /* Checks of the program's state, from any thread. */
 #include "evr/reads.h"
 
-#include "base/hash.h"
-#include "bus/seam.h"
 #include "bus/thread.h"
+#include "stream/hooks.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -16,35 +14,36 @@ typedef struct known_type {
     struct known_type *next;
     const evr_type *type;
     evr_type copy; /* tells the type from a later one at its address, as when code is reloaded */
-    evr_seen_type seen;
+    evr_type_info info;
 } known_type;
 
-/* Entries are never removed, so readers need no lock and observers can keep notes in them. */
+/* Entries are never removed, so readers need no lock and observers can use their slots. */
 static known_type *_Atomic buckets[BUCKET_COUNT];
 
-static evr_seen_type *find_type(known_type *entry, const evr_type *type)
+static evr_type_info *find_type(known_type *entry, const evr_type *type)
 {
     for (; entry; entry = entry->next) {
         if (entry->type == type && entry->copy.size == type->size &&
             entry->copy.name == type->name && entry->copy.fields == type->fields &&
             entry->copy.field_count == type->field_count)
-            return &entry->seen;
+            return &entry->info;
     }
     return NULL;
 }
 
-static evr_seen_type *add_type(known_type *_Atomic *bucket, const evr_type *type, evr_error *error)
+static evr_type_info *add_type(known_type *_Atomic *bucket, const evr_type *type, evr_type_use use,
+                               evr_error *error)
 {
     evr_layout *layout = evr_layout_create(type, error);
     if (!layout)
         return NULL;
-    evr_seen_type *rival = NULL;
+    evr_type_info *rival = NULL;
     known_type *entry = malloc(sizeof *entry);
     if (entry) {
-        *entry = (known_type){atomic_load(bucket), type, *type, {.layout = layout}};
+        *entry = (known_type){atomic_load(bucket), type, *type, evr_type_info_of(layout, use, 0)};
         while ((rival = find_type(entry->next, type)) == NULL) {
             if (atomic_compare_exchange_weak(bucket, &entry->next, entry))
-                return &entry->seen;
+                return &entry->info;
         }
     } else {
         (void)EVR_FAIL_MEMORY(error);
@@ -54,43 +53,47 @@ static evr_seen_type *add_type(known_type *_Atomic *bucket, const evr_type *type
     return rival;
 }
 
-/* NULL once the observer has been told why not. */
-static evr_seen_type *seen_type_of(const evr_observer *observer, const evr_type *type,
-                                   const char *site)
+/* NULL once the session has been told why not. */
+static evr_type_info *info_of(const evr_type *type, evr_type_use use, const char *site)
 {
     known_type *_Atomic *bucket = &buckets[(uintptr_t)type / sizeof *type % BUCKET_COUNT];
-    evr_seen_type *seen = find_type(atomic_load_explicit(bucket, memory_order_acquire), type);
-    if (seen)
-        return seen;
+    evr_type_info *info = find_type(atomic_load_explicit(bucket, memory_order_acquire), type);
+    if (info)
+        return info;
 
-    const int saved_errno = errno;
+    EVR_KEEP_ERRNO;
     evr_error error;
-    seen = add_type(bucket, type, &error);
-    if (!seen)
-        observer->failed("", error.status, error.message, site);
-    errno = saved_errno;
-    return seen;
+    info = add_type(bucket, type, use, &error);
+    if (!info)
+        evr_report_failure("", error.status, error.message, site);
+    return info;
 }
 
-static const evr_observer *watching(void)
+static bool is_watched(void)
 {
-    return evr_this_thread.reading ? NULL : evr_seam();
+    return !evr_this_thread.reading && evr_is_observed();
 }
 
-static void check(const char *name, const evr_type *type, const void *value, bool scalar,
+/* A number or string is checked as a type with the one field "value", and so is a hash of bytes. */
+static void check(const char *text, const evr_type *type, const void *value, evr_type_use use,
                   const char *site)
 {
-    const evr_observer *observer = watching();
-    if (!observer)
+    if (!is_watched())
         return;
-    if (!name || !type || !value) {
-        observer->failed("", EVR_ERROR_ARGUMENT, "a check lacks its name, type or value", site);
+    if (!text || !type || !value) {
+        evr_report_failure("", EVR_ERROR_ARGUMENT, "a check lacks its name, type or value", site);
         return;
     }
-    evr_seen_type *seen = seen_type_of(observer, type, site);
-    if (seen)
-        observer->checked(&(evr_seen_check){
-            .name = name, .site = site, .type = seen, .value = value, .scalar = scalar});
+    evr_name name = evr_name_of(text);
+    evr_record record;
+    evr_record_clear(&record);
+    record.kind = EVR_RECORD_CHECK;
+    record.names.name = &name;
+    record.names.site = site;
+    record.type = info_of(type, use, site);
+    record.native = value;
+    if (record.type)
+        evr_report(&record);
 }
 
 #define SCALAR_TYPE(type_name, C, field_kind)                                                      \
@@ -109,47 +112,47 @@ static const evr_type HASH_TYPE = SCALAR_TYPE("hash", uint64_t, EVR_KIND_U64);
 
 void evr_check_int(const char *name, int64_t value, const char *site)
 {
-    check(name, &INT_TYPE, &value, true, site);
+    check(name, &INT_TYPE, &value, EVR_TYPE_OF_SCALAR, site);
 }
 
 void evr_check_uint(const char *name, uint64_t value, const char *site)
 {
-    check(name, &UINT_TYPE, &value, true, site);
+    check(name, &UINT_TYPE, &value, EVR_TYPE_OF_SCALAR, site);
 }
 
 void evr_check_float(const char *name, float value, const char *site)
 {
-    check(name, &FLOAT_TYPE, &value, true, site);
+    check(name, &FLOAT_TYPE, &value, EVR_TYPE_OF_SCALAR, site);
 }
 
 void evr_check_double(const char *name, double value, const char *site)
 {
-    check(name, &DOUBLE_TYPE, &value, true, site);
+    check(name, &DOUBLE_TYPE, &value, EVR_TYPE_OF_SCALAR, site);
 }
 
 void evr_check_bool(const char *name, bool value, const char *site)
 {
-    check(name, &BOOL_TYPE, &value, true, site);
+    check(name, &BOOL_TYPE, &value, EVR_TYPE_OF_SCALAR, site);
 }
 
 void evr_check_string(const char *name, const char *value, const char *site)
 {
-    check(name, &STRING_TYPE, &value, true, site);
+    check(name, &STRING_TYPE, &value, EVR_TYPE_OF_SCALAR, site);
 }
 
 void evr_check_bytes(const char *name, const void *data, size_t size, const char *site)
 {
-    if (!watching())
+    if (!is_watched())
         return;
     if (!data && size) {
-        check(name, &HASH_TYPE, NULL, true, site);
+        check(name, &HASH_TYPE, NULL, EVR_TYPE_OF_SCALAR, site);
         return;
     }
     const uint64_t hash = evr_hash_bytes(size, data, size);
-    check(name, &HASH_TYPE, &hash, true, site);
+    check(name, &HASH_TYPE, &hash, EVR_TYPE_OF_SCALAR, site);
 }
 
 void evr_check_struct(const char *name, const evr_type *type, const void *value, const char *site)
 {
-    check(name, type, value, false, site);
+    check(name, type, value, EVR_TYPE_OF_CHECK, site);
 }

@@ -1,10 +1,8 @@
 /* The session that the environment starts before main, and that ends with the process. */
-#include "bus/failure.h"
 #include "platform/process.h"
 #include "platform/terminal.h"
 #include "replay/report.h"
 #include "session/session.h"
-#include "session/tee.h"
 #include "session/variables.h"
 
 #include <stdio.h>
@@ -14,7 +12,7 @@
 
 /* Every use of the bus, a read or a check refers to this. Defining it here is what makes a linker
  * take this file, and so its constructor, from the static library. */
-const evr_observer *_Atomic evr_seam_observer;
+evr_hook_table evr_hooks;
 
 enum {
     NUMBERED_PATHS_MAX = 100000
@@ -68,17 +66,6 @@ static void stop_program(void)
     wait_if_another_thread_is_ending();
     stop((evr_ending){.kind = EVR_END_STOP});
     leave(true);
-}
-
-/* A replay's own recording has what diverged, and nothing that lies past a matched end. */
-static void concluded(void)
-{
-    const evr_finding_kind kind = run.channel->finding.kind;
-    if (run.channel->request.record_path[0] &&
-        (kind == EVR_FOUND_DIVERGENCE || kind == EVR_FOUND_SURVIVAL))
-        evr_tee_defer(stop_program);
-    else
-        stop_program();
 }
 
 /* On a thread that has no descriptor but stderr, so the program's output cannot be flushed. */
@@ -141,7 +128,7 @@ static bool start(evr_channel *channel, char path[PATH_MAX], evr_error *error)
         .record = request->record, .from_environment = true, .warn = warn};
     if (request->mode != EVR_MODE_RECORD) {
         options.channel = channel;
-        options.concluded = concluded;
+        options.concluded = stop_program;
         options.hung = run.has_tool ? NULL : hung;
         options.exiting = replay_exiting;
     }

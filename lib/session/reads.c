@@ -1,8 +1,8 @@
 /* Reads of the outside: the steps before and after the program's own expression. */
 #include "evr/reads.h"
 
-#include "bus/seam.h"
 #include "bus/thread.h"
+#include "stream/hooks.h"
 #include "types/number.h"
 
 #include <errno.h>
@@ -16,7 +16,8 @@ static bool is_well_formed(const evr_read *read)
     return evr_kind_is_integer(read->kind) && (read->buffer || !read->capacity);
 }
 
-static evr_seen_read as_seen(const evr_read *read)
+/* The record of a read, as yet without its result. `name` is room for its name. */
+static void begin_record(const evr_read *read, evr_name *name, evr_record *record)
 {
     static const evr_read_kind KINDS[] = {
         [EVR_FORM_VALUE] = EVR_READ_VALUE,
@@ -24,27 +25,42 @@ static evr_seen_read as_seen(const evr_read *read)
         [EVR_FORM_POLL] = EVR_READ_POLL,
         [EVR_FORM_CLOCK] = EVR_READ_CLOCK,
     };
-    const bool has_idle = read->form == EVR_FORM_POLL && read->idle;
-    return (evr_seen_read){
-        .kind = KINDS[read->form],
-        .name = read->name,
-        .site = read->site,
-        .number = read->kind,
-        .idle = has_idle ? evr_bits_load(read->kind, read->idle) : 0,
-        .buffer = read->buffer,
-        .capacity = read->capacity,
-    };
+    *name = evr_name_of(read->name);
+    evr_record_clear(record);
+    record->kind = EVR_RECORD_READ;
+    record->read_kind = KINDS[read->form];
+    record->names.name = name;
+    record->names.site = read->site;
+    record->read.count = 1;
+    record->read.number = read->kind;
+    if (read->form == EVR_FORM_POLL && read->idle)
+        record->read.idle = evr_bits_load(read->kind, read->idle);
 }
 
-static bool serve(const evr_observer *observer, const evr_read *read)
+static void report_result(const evr_read *read, evr_record *record)
 {
-    evr_seen_read seen = as_seen(read);
-    if (!observer->serves(&seen))
+    if (read->form == EVR_FORM_BLOB) {
+        /* As with snprintf, the result may count more than the buffer took. */
+        const uint64_t claimed = (int64_t)record->read.bits < 0 ? 0 : record->read.bits;
+        record->data =
+            (evr_bytes){read->buffer, claimed < read->capacity ? claimed : read->capacity};
+    }
+    evr_report(record);
+}
+
+static bool serve(const evr_read *read)
+{
+    if (!evr_current_supplier())
         return false;
-    evr_bits_store(read->kind, seen.bits, read->result);
-    observer->read(&seen);
-    if (seen.error || read->uses_errno)
-        errno = seen.error;
+    evr_name name;
+    evr_record record;
+    begin_record(read, &name, &record);
+    if (!evr_read_is_served(&record, read->buffer, read->capacity))
+        return false;
+    evr_bits_store(read->kind, record.read.bits, read->result);
+    report_result(read, &record);
+    if (record.read.error || read->uses_errno)
+        errno = record.read.error;
     return true;
 }
 
@@ -52,19 +68,19 @@ bool evr_read_begin(evr_read *read)
 {
     if (!read)
         return true;
-    const evr_observer *observer = evr_this_thread.reading ? NULL : evr_seam();
+    const bool is_watched = !evr_this_thread.reading && evr_is_observed();
     read->state_.open = false;
-    read->state_.observed = observer && is_well_formed(read);
+    read->state_.observed = is_watched && is_well_formed(read);
     if (read->state_.observed) {
-        if (serve(observer, read))
+        if (serve(read))
             return false;
         /* Only a cleared errno shows that the expression set it to what it already was. */
         read->state_.outer_errno = errno;
         if (!read->uses_errno)
             errno = 0;
-    } else if (observer) {
-        observer->failed("", EVR_ERROR_ARGUMENT, "a read lacks its name, result, kind or buffer",
-                         read->site);
+    } else if (is_watched) {
+        evr_report_failure("", EVR_ERROR_ARGUMENT, "a read lacks its name, result, kind or buffer",
+                           read->site);
     }
     read->state_.open = true;
     read->state_.outer_reads = evr_this_thread.reading++;
@@ -91,13 +107,14 @@ void evr_read_end(evr_read *read)
     if (!read || !read->state_.open)
         return;
     const int error = close_read(read);
-    const evr_observer *observer = read->state_.observed ? evr_seam() : NULL;
-    if (!observer)
+    if (!read->state_.observed)
         return;
-    evr_seen_read seen = as_seen(read);
-    seen.bits = evr_bits_load(read->kind, read->result);
-    seen.error = error;
-    observer->read(&seen);
+    evr_name name;
+    evr_record record;
+    begin_record(read, &name, &record);
+    record.read.bits = evr_bits_load(read->kind, read->result);
+    record.read.error = error;
+    report_result(read, &record);
 }
 
 void evr_read_abandon(evr_read *read)

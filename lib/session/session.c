@@ -1,8 +1,8 @@
 #include "session/session.h"
 
-#include "bus/failure.h"
+#include "bus/bus_internal.h"
 #include "record/recorder.h"
-#include "session/tee.h"
+#include "replay/observer.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -52,7 +52,7 @@ static void end_with_process(void)
         evr_session_stop((evr_ending){EVR_END_EXIT, session.exit_status}, NULL);
 }
 
-static void note_exit_status(int status, void *unused)
+static void keep_exit_status(int status, void *unused)
 {
     (void)unused;
     session.exit_status = status & 0xff;
@@ -60,27 +60,33 @@ static void note_exit_status(int status, void *unused)
     end_with_process();
 }
 
-__attribute__((destructor(102))) static void note_end_of_destructors(void)
+__attribute__((destructor(102))) static void after_destructors(void)
 {
     session.destructors_have_run = true;
     end_with_process();
 }
 
+static void remove_hooks(void)
+{
+    evr_hooks.observer = NULL;
+    evr_hooks.supplier = NULL;
+}
+
 /* The child has none of the session's threads, and what it shares is still the parent's. */
 static void detach_child(void)
 {
-    evr_seam_observer = NULL;
+    remove_hooks();
     evr_this_thread.logic_of = 0;
     session.phase = IDLE;
 }
 
 static void prepare_process(void)
 {
-    on_exit(note_exit_status, NULL);
+    on_exit(keep_exit_status, NULL);
     pthread_atfork(NULL, NULL, detach_child);
 }
 
-static const evr_observer *start_recorder(const evr_session_options *options, evr_error *error)
+static evr_observer start_recorder(const evr_session_options *options, evr_error *error)
 {
     const evr_recorder_options recorder = {.path = options->record_path,
                                            .session = session.number,
@@ -91,7 +97,8 @@ static const evr_observer *start_recorder(const evr_session_options *options, ev
     return evr_recorder_start(&recorder, error);
 }
 
-static const evr_observer *start_observers(const evr_session_options *options, evr_error *error)
+/* Returns the observer to install, or NULL. */
+static evr_observer start_observers(const evr_session_options *options, evr_error *error)
 {
     if (!options->channel)
         return start_recorder(options, error);
@@ -100,14 +107,15 @@ static const evr_observer *start_observers(const evr_session_options *options, e
                                          .in_process = !options->from_environment,
                                          .concluded = options->concluded,
                                          .hung = options->hung};
-    const evr_observer *replayer = evr_replayer_start(&wanted, error);
-    if (!replayer || !options->record_path)
-        return replayer;
-    const evr_observer *recorder = start_recorder(options, error);
-    if (recorder)
-        return evr_tee(replayer, recorder, options->record.lean);
-    evr_replayer_stop();
-    return NULL;
+    if (!evr_replayer_start(&wanted, error))
+        return NULL;
+    const evr_observer recorder = options->record_path ? start_recorder(options, error) : NULL;
+    if (options->record_path && !recorder) {
+        evr_replayer_stop();
+        return NULL;
+    }
+    evr_replayer_record_with(recorder);
+    return evr_observe_replay;
 }
 
 bool evr_session_start(const evr_session_options *options, evr_error *error)
@@ -121,7 +129,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     pthread_once(&once, prepare_process);
     evr_thread_restart();
     evr_this_thread.logic_of = ++session.number;
-    const evr_observer *observer = start_observers(options, error);
+    const evr_observer observer = start_observers(options, error);
     if (!observer) {
         evr_this_thread.logic_of = 0;
         session.phase = IDLE;
@@ -131,7 +139,8 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     session.records = options->record_path != NULL;
     session.logic_is_free = false;
     session.phase = options->channel ? REPLAYING : RECORDING;
-    evr_seam_observer = observer;
+    evr_hooks.supplier = options->channel ? &evr_replay_supplier : NULL;
+    evr_hooks.observer = observer;
     return true;
 }
 
@@ -141,7 +150,7 @@ bool evr_session_stop(evr_ending ending, evr_error *error)
     phase found = session.phase;
     if (found < RECORDING || !atomic_compare_exchange_strong(&session.phase, &found, CHANGING))
         return EVR_FAIL(error, EVR_ERROR_STATE, "there is no session");
-    evr_seam_observer = NULL;
+    remove_hooks();
     const bool whole = !session.records || evr_recorder_stop(ending, error);
     if (ending.kind == EVR_END_EXIT || session.options.from_environment)
         return whole;

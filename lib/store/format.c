@@ -1,5 +1,7 @@
 #include "store/format.h"
 
+#include <stdlib.h>
+
 const char evr_schema[] = {
 #include "recording.sql.inc"
     0};
@@ -8,78 +10,109 @@ const char evr_schema[] = {
     evr_checksum_bytes(seed, (const uint64_t[]){__VA_ARGS__},                                      \
                        sizeof((const uint64_t[]){__VA_ARGS__}))
 
-evr_mark_details evr_mark_pack(const evr_stored_mark *mark)
+evr_mark_details evr_mark_pack(const evr_record *mark)
 {
+    evr_mark_details details = {.kind = evr_mark_kind_number(mark->kind)};
     switch (mark->kind) {
-    case EVR_MARK_SWAP:
-        return (evr_mark_details){.a = mark->swap};
-    case EVR_MARK_CANCEL:
-        return (evr_mark_details){.a = mark->cancelled};
-    case EVR_MARK_READ:
-        return (evr_mark_details){mark->read.count, mark->read.bits,
-                                  (uint64_t)mark->read.kind | (uint64_t)mark->read.number << 3 |
-                                      (uint64_t)(uint16_t)mark->read.error << 8 |
-                                      (uint64_t)mark->read.segment << 24};
-    case EVR_MARK_SUBSCRIBE:
-    case EVR_MARK_UNSUBSCRIBE:
-        return (evr_mark_details){mark->listener.serial, mark->listener.categories,
-                                  (uint64_t)mark->listener.once |
-                                      (uint64_t)mark->listener.capture << 1 |
-                                      (uint64_t)mark->listener.removal << 2 |
-                                      (uint64_t)(int64_t)mark->listener.priority << 8};
-    case EVR_MARK_SOURCE:
-        return (evr_mark_details){.a = mark->tree.change, .b = mark->tree.parent};
-    case EVR_MARK_FAILURE:
-        return (evr_mark_details){.a = mark->failure};
-    case EVR_MARK_CHECK:
+    case EVR_RECORD_SWAP:
+        details.a = mark->swap_id;
         break;
+    case EVR_RECORD_CANCEL:
+        details.a = mark->event_id;
+        break;
+    case EVR_RECORD_READ:
+        details.a = mark->read.count;
+        details.b = mark->read_kind == EVR_READ_BLOB ? mark->read.bits : mark->read.idle;
+        details.c = (uint64_t)mark->read_kind | (uint64_t)mark->read.number << 3 |
+                    (uint64_t)(uint16_t)mark->read.error << 8 | (uint64_t)mark->read.segment << 24;
+        break;
+    case EVR_RECORD_SUBSCRIBE:
+    case EVR_RECORD_UNSUBSCRIBE:
+        details.a = mark->listener.serial;
+        details.b = mark->listener.categories;
+        details.c = (uint64_t)mark->listener.once | (uint64_t)mark->listener.capture << 1 |
+                    (uint64_t)mark->removal << 2 | (uint64_t)(int64_t)mark->listener.priority << 8;
+        break;
+    case EVR_RECORD_SOURCE:
+        details.a = mark->change;
+        details.b = mark->parent;
+        break;
+    default:
+        details.a = mark->variant;
     }
-    return (evr_mark_details){0};
+    return details;
 }
 
-static bool unpack_read(evr_stored_mark *mark, evr_mark_details details)
+static bool unpack_read(evr_record *mark, evr_mark_details details)
 {
-    mark->read.count = details.a;
-    mark->read.bits = details.b;
-    mark->read.kind = (evr_read_kind)(details.c & 7);
-    mark->read.number = (evr_kind)(details.c >> 3 & 31);
-    mark->read.error = (uint16_t)(details.c >> 8);
-    mark->read.segment = (uint32_t)(details.c >> 24);
-    return mark->read.kind <= EVR_READ_BUDGET && details.a < EVR_ID_MAX &&
-           (mark->read.kind == EVR_READ_BLOB || evr_kind_size(mark->read.number) > 0);
+    mark->read_kind = (evr_read_kind)(details.c & 7);
+    const bool is_blob = mark->read_kind == EVR_READ_BLOB;
+    mark->read = (evr_reading){.count = details.a,
+                               .bits = is_blob ? details.b : 0,
+                               .idle = is_blob ? 0 : details.b,
+                               .number = (evr_kind)(details.c >> 3 & 31),
+                               .error = (uint16_t)(details.c >> 8),
+                               .segment = (uint32_t)(details.c >> 24)};
+    return mark->read_kind <= EVR_READ_BUDGET && details.a < EVR_ID_MAX &&
+           (is_blob || evr_kind_size(mark->read.number) > 0);
 }
 
-bool evr_mark_unpack(evr_stored_mark *mark, evr_mark_details details)
+bool evr_mark_unpack(evr_record *mark, evr_mark_details details)
 {
+    if (details.kind >= evr_mark_kind_number(EVR_RECORD_KINDS))
+        return false;
+    mark->kind = (evr_record_kind)(EVR_RECORD_SWAP + details.kind);
     switch (mark->kind) {
-    case EVR_MARK_SWAP:
-        mark->swap = details.a;
+    case EVR_RECORD_SWAP:
+        mark->span = EVR_SPAN_SWAP;
+        mark->swap_id = details.a;
         return true;
-    case EVR_MARK_CANCEL:
-        mark->cancelled = details.a;
+    case EVR_RECORD_CANCEL:
+        mark->event_id = details.a;
         return true;
-    case EVR_MARK_READ:
+    case EVR_RECORD_READ:
         return unpack_read(mark, details);
-    case EVR_MARK_SUBSCRIBE:
-    case EVR_MARK_UNSUBSCRIBE:
-        mark->listener.serial = details.a;
-        mark->listener.categories = details.b;
-        mark->listener.once = details.c & 1;
-        mark->listener.capture = details.c >> 1 & 1;
-        mark->listener.removal = (evr_removal)(details.c >> 2 & 3);
-        mark->listener.priority = (int32_t)(uint32_t)(details.c >> 8);
+    case EVR_RECORD_SUBSCRIBE:
+    case EVR_RECORD_UNSUBSCRIBE:
+        mark->removal = (evr_removal)(details.c >> 2 & 3);
+        mark->listener = (evr_subscription){.serial = details.a,
+                                            .categories = details.b,
+                                            .priority = (int32_t)(uint32_t)(details.c >> 8),
+                                            .once = details.c & 1,
+                                            .capture = details.c >> 1 & 1};
         return true;
-    case EVR_MARK_SOURCE:
-        mark->tree.change = (evr_source_change)details.a;
-        mark->tree.parent = (evr_name_id)details.b;
+    case EVR_RECORD_SOURCE:
+        mark->change = (evr_source_change)details.a;
+        mark->parent = (evr_name_id)details.b;
         return details.a <= EVR_SOURCE_DESTROYED;
-    case EVR_MARK_FAILURE:
-        mark->failure = (evr_status)details.a;
+    default:
+        mark->variant = (uint32_t)details.a;
         return details.a <= UINT8_MAX;
-    case EVR_MARK_CHECK:
-        return true;
     }
-    return false;
+}
+
+evr_type_info *evr_type_info_load(evr_type_id id, evr_type_use use, uint64_t categories,
+                                  evr_bytes saved, evr_error *error)
+{
+    evr_layout *layout = evr_layout_load(saved, error);
+    if (!layout)
+        return NULL;
+    evr_type_info *type = malloc(sizeof *type);
+    if (!type) {
+        evr_layout_destroy(layout);
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    *type = evr_type_info_of(layout, use, categories);
+    type->id = id;
+    return type;
+}
+
+void evr_type_info_destroy(evr_type_info *type)
+{
+    if (type)
+        evr_layout_destroy(type->layout);
+    free(type);
 }
 
 uint64_t evr_checksum_name(evr_name_id id, evr_name_role role, evr_bytes text)
@@ -92,13 +125,14 @@ uint64_t evr_checksum_type(evr_type_id id, evr_type_use use, uint64_t categories
     return evr_checksum_bytes(CHECKSUM_WORDS(0, id, use, categories), layout.data, layout.size);
 }
 
-uint64_t evr_checksum_mark(const evr_stored_mark *mark, evr_place place)
+uint64_t evr_checksum_mark(const evr_record *mark, evr_place place)
 {
     const evr_mark_details details = evr_mark_pack(mark);
-    const uint64_t sum = CHECKSUM_WORDS(
-        mark->id, mark->kind, mark->frame, mark->thread, (uint64_t)mark->time_ns, mark->after_event,
-        mark->cause.handler, place.event, place.level, place.position, mark->site, mark->bus,
-        mark->name, mark->type, mark->source, details.a, details.b, details.c);
+    const uint64_t sum =
+        CHECKSUM_WORDS(mark->id, details.kind, mark->frame, mark->thread, (uint64_t)mark->time_ns,
+                       mark->after_event, mark->cause.handler, place.event, place.level,
+                       place.position, mark->site, mark->bus, mark->name,
+                       evr_type_id_of(mark->type), mark->source, details.a, details.b, details.c);
     return evr_checksum_bytes(sum, mark->data.data, mark->data.size);
 }
 

@@ -80,15 +80,26 @@ static inline size_t evr_digit_count(evr_widths widths, uint32_t calls)
     return each_once - per_call + per_call * calls;
 }
 
-/* A mark's union, as the columns a, b and c. */
+/* What only a mark's kind has, as the columns a, b and c. The ring holds it in the same way. */
 typedef struct evr_mark_details {
+    uint64_t kind; /* as a file numbers them: from EVR_RECORD_SWAP, which is 0 */
     uint64_t a, b, c;
 } evr_mark_details;
 
-evr_mark_details evr_mark_pack(const evr_stored_mark *mark);
+static inline uint64_t evr_mark_kind_number(evr_record_kind kind)
+{
+    return kind - EVR_RECORD_SWAP;
+}
 
-/* Fills the union for `mark->kind`. False if the kind or a detail is out of range. */
-bool evr_mark_unpack(evr_stored_mark *mark, evr_mark_details details);
+evr_mark_details evr_mark_pack(const evr_record *mark);
+
+/* Sets the record's kind, and what only that kind has. False if any of it is out of range. */
+bool evr_mark_unpack(evr_record *mark, evr_mark_details details);
+
+/* Makes a file's type from its saved layout, which is untrusted. NULL on failure. */
+evr_type_info *evr_type_info_load(evr_type_id id, evr_type_use use, uint64_t categories,
+                                  evr_bytes saved, evr_error *error);
+void evr_type_info_destroy(evr_type_info *type);
 
 /* Checksums catch damage, not forgery, so one multiplication a word is enough. A frame's checksum
  * is the sum of those of its records, which lets the builder and the trace add them in any order.
@@ -178,7 +189,7 @@ static inline uint64_t evr_checksum_route(uint64_t sum, evr_route_row route)
 
 uint64_t evr_checksum_name(evr_name_id id, evr_name_role role, evr_bytes text);
 uint64_t evr_checksum_type(evr_type_id id, evr_type_use use, uint64_t categories, evr_bytes layout);
-uint64_t evr_checksum_mark(const evr_stored_mark *mark, evr_place place);
+uint64_t evr_checksum_mark(const evr_record *mark, evr_place place);
 uint64_t evr_checksum_swap_begin(const evr_stored_swap *swap);
 uint64_t evr_checksum_swap_end(const evr_stored_swap *swap);
 uint64_t evr_checksum_frame(const evr_stored_frame *frame, evr_bytes open);

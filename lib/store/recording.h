@@ -33,7 +33,10 @@ bool evr_recording_refresh(evr_recording *recording);
 /* Names and types stay valid until the close. Name 0 is "", and type 0 is NULL. */
 const char *evr_recording_name(evr_recording *recording, evr_name_id id);
 evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id);
-const evr_stored_type *evr_recording_type(evr_recording *recording, evr_type_id id);
+evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id);
+
+/* Sets a record's `names` from its ids. */
+void evr_recording_resolve(evr_recording *recording, evr_record *record);
 
 /* These return false, with no error, for an id that the recording does not reach. An event's
  * payload and calls last until the next evr_recording_event or evr_recording_effect. Events are
@@ -46,10 +49,10 @@ bool evr_recording_swap(evr_recording *recording, uint64_t id, evr_stored_swap *
 bool evr_recording_effect(evr_recording *recording, const evr_stored_event *cause, uint64_t after,
                           evr_stored_event *effect);
 
-/* The first mark of a kind after mark `after`. Kinds from EVR_MARK_CANCEL on have an index. Its
+/* The first mark of a kind after mark `after`. Kinds from EVR_RECORD_CANCEL on have an index. Its
  * data lasts until the next call. */
-bool evr_recording_mark(evr_recording *recording, evr_mark_kind kind, uint64_t after,
-                        evr_stored_mark *mark);
+bool evr_recording_mark(evr_recording *recording, evr_record_kind kind, uint64_t after,
+                        evr_record *mark);
 
 /* The frame in which an event's delivery began, or in which it was published if none did. */
 uint64_t evr_recording_delivery_frame(evr_recording *recording, const evr_stored_event *event);

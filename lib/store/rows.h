@@ -1,43 +1,10 @@
-/* What a recording holds, as the reader hands it out. Ids start at 1, and 0 means "none". Frames
- * count from 0. Times count from the session's start. Thread 0 is the logic thread. */
+/* The rows of a recording, as the reader hands them out. A row folds several records together, so
+ * it tells an event's whole life. Ids start at 1, and 0 means "none". Frames count from 0. Times
+ * count from the session's start. Thread 0 is the logic thread. */
 #ifndef EVR_STORE_ROWS_H
 #define EVR_STORE_ROWS_H
 
-#include "bus/terms.h"
-#include "types/layout.h"
-
-typedef uint32_t evr_name_id;
-typedef uint32_t evr_type_id;
-
-/* Within a role, equal text has one id; but each source that is created has an id of its own. */
-typedef enum evr_name_role {
-    EVR_ROLE_BUS,
-    EVR_ROLE_HANDLER,
-    EVR_ROLE_SOURCE,
-    EVR_ROLE_SITE,
-    EVR_ROLE_CHECK,
-    EVR_ROLE_READ
-} evr_name_role;
-
-typedef enum evr_type_use {
-    EVR_TYPE_OF_EVENT,
-    EVR_TYPE_OF_AWAITED,
-    EVR_TYPE_OF_CHECK, /* a described struct */
-    EVR_TYPE_OF_SCALAR /* a check of "int", "uint", "float", "double", "bool", "string" or "hash" */
-} evr_type_use;
-
-static inline bool evr_use_is_event(evr_type_use use)
-{
-    return use == EVR_TYPE_OF_EVENT || use == EVR_TYPE_OF_AWAITED;
-}
-
-/* Two types share a name only if the program gave it to different layouts or uses. */
-typedef struct evr_stored_type {
-    evr_type_id id;
-    const evr_layout *layout;
-    evr_type_use use;
-    uint64_t categories;
-} evr_stored_type;
+#include "stream/record.h"
 
 typedef enum evr_event_outcome {
     EVR_OUTCOME_PENDING, /* still waiting */
@@ -50,14 +17,6 @@ typedef enum evr_event_outcome {
     EVR_OUTCOME_CANCELLED,
     EVR_OUTCOME_UNTRACED /* an input in a lean recording or a scenario */
 } evr_event_outcome;
-
-/* The handler call in which something happened. A repeating timer's later firing has its first
- * firing as `event`, and no handler. */
-typedef struct evr_cause {
-    uint64_t event;
-    uint32_t call; /* from 0 */
-    evr_name_id handler;
-} evr_cause;
 
 typedef struct evr_stored_call {
     evr_name_id handler;
@@ -76,7 +35,7 @@ typedef struct evr_stored_event {
     evr_name_id bus;
     evr_name_id source;
     evr_name_id site;
-    const evr_stored_type *type;
+    evr_type_info *type;
     evr_event_kind kind;
     evr_event_outcome outcome;
     evr_cause cause;
@@ -109,12 +68,6 @@ typedef struct evr_stored_swap {
     uint64_t left; /* due, but carried over; delivered + left is the queue's depth */
 } evr_stored_swap;
 
-/* Lean recordings only: see record/digest.h. */
-typedef struct evr_digests {
-    uint64_t events;
-    uint64_t calls;
-} evr_digests;
-
 /* The last frame is what followed the last frame's end. It is never finished, and may be empty. */
 typedef struct evr_stored_frame {
     uint64_t number;
@@ -129,63 +82,13 @@ typedef struct evr_stored_frame {
     evr_digests digests;
 } evr_stored_frame;
 
-typedef enum evr_mark_kind {
-    EVR_MARK_SWAP,
-    EVR_MARK_READ,
-    EVR_MARK_CHECK,
-    EVR_MARK_CANCEL,
-    EVR_MARK_SUBSCRIBE,
-    EVR_MARK_UNSUBSCRIBE,
-    EVR_MARK_SOURCE,
-    EVR_MARK_FAILURE
-} evr_mark_kind;
-
-/* Anything that happened and is not an event. */
-typedef struct evr_stored_mark {
-    uint64_t id;
-    evr_mark_kind kind;
-    uint64_t frame;
-    uint32_t thread;
-    int64_t time_ns;
-    uint64_t after_event; /* the newest event at that moment */
-    evr_cause cause;
-    evr_name_id site;
-    evr_name_id bus;
-    evr_name_id name;   /* of the read, check or handler */
-    evr_type_id type;   /* of the check, or the one type listened to */
-    evr_name_id source; /* listened to, or changed */
-    /* A check's wire form, a blob read's bytes, other reads' runs (store/runs.h), or a failure's
-     * detail as text. */
-    evr_bytes data;
-    union {
-        uint64_t swap;
-        uint64_t cancelled; /* the event, or 0 for a repeating timer that has already fired */
-        /* Consecutive reads of a value share a mark. So do all of one segment's reads of a poll or
-         * clock, at the place of the first; a long segment may have several marks for a name. */
-        struct {
-            evr_read_kind kind;
-            evr_kind number;
-            uint32_t segment; /* how many swaps thread 0 had begun in this frame */
-            int32_t error;    /* a blob's errno */
-            uint64_t count;
-            uint64_t bits; /* a blob's result, or a poll's idle value */
-        } read;
-        struct {
-            uint64_t serial; /* with `bus`, pairs a removal with its subscription */
-            uint64_t categories;
-            int32_t priority;
-            bool once;
-            bool capture;
-            evr_removal removal;
-        } listener;
-        struct {
-            evr_source_change change;
-            evr_name_id parent;
-        } tree;
-        /* EVR_ERROR_TOO_LARGE with a `name`: that read or check is missing from the recording. */
-        evr_status failure;
-    };
-} evr_stored_mark;
+static inline evr_frame_totals evr_frame_totals_of(const evr_stored_frame *frame)
+{
+    return (evr_frame_totals){.digests = frame->digests,
+                              .events = frame->events,
+                              .has_digests = frame->has_digests,
+                              .by_dispatch = frame->by_dispatch};
+}
 
 typedef enum evr_end_kind {
     EVR_END_NONE,   /* still running, never found out, or a scenario that does not say */
@@ -246,14 +149,7 @@ typedef struct evr_run {
     evr_cause running; /* thread 0's innermost handler that never returned */
 } evr_run;
 
-/* The words that the views and tools use. */
-const char *evr_event_kind_name(evr_event_kind kind);
 const char *evr_event_outcome_name(evr_event_outcome outcome);
-const char *evr_call_outcome_name(evr_call_outcome outcome);
-const char *evr_call_phase_name(evr_call_phase phase);
-const char *evr_read_kind_name(evr_read_kind kind);
-const char *evr_removal_name(evr_removal removal);
-const char *evr_source_change_name(evr_source_change change);
 
 /* "it reached its size limit" */
 const char *evr_cut_reason(evr_cut cut);

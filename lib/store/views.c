@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/map.h"
+#include "store/format.h"
 #include "types/number.h"
 
 #include <inttypes.h>
@@ -210,7 +211,7 @@ static void add_source(evr_buffer *sql, bool of_events, evr_type_id type)
         evr_buffer_printf(sql, "' AS t) b\nWHERE o.type = %" PRIu32 ";\n", type);
     else
         evr_buffer_printf(sql, "' AS t) b\nWHERE m.kind = %d AND m.type = %" PRIu32 ";\n",
-                          EVR_MARK_CHECK, type);
+                          (int)evr_mark_kind_number(EVR_RECORD_CHECK), type);
 }
 
 void evr_views_sql(const evr_layout *layout, evr_type_id type, evr_type_use use,

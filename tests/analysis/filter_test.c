@@ -269,7 +269,7 @@ static void assert_reads_only(evr_recording *recording, const char *line, uint64
                               uint64_t last)
 {
     evr_filter *filter = filter_of(recording, line);
-    const evr_span ids = evr_filter_ids(filter, recording);
+    const evr_range ids = evr_filter_ids(filter, recording);
     evr_filter_destroy(filter);
     assert_int_equal(ids.first, first);
     assert_int_equal(ids.last, last);

@@ -16,6 +16,11 @@ def lines(log, *kinds):
     return [words for words in map(str.split, log.splitlines()) if words[0] in kinds]
 
 
+def compared(log, lean):
+    """A lean recording has no cancels."""
+    return [line for line in log.splitlines() if not (lean and line.startswith("cancel"))]
+
+
 def events_with_causes(log):
     calls, events = [["", ""]], []
     for words in lines(log, "call", "return", "event"):
@@ -38,15 +43,35 @@ class Mutations(Case):
         for seed in SEEDS:
             dice = random.Random(seed)
             steps, ending = dice.randrange(10, 400), dice.choice(["exit", "_exit"])
-            log = self.record_walk(seed, steps, ending, *(["--lean"] if seed % 3 == 0 else []))
+            lean = seed % 3 == 0
+            log = compared(self.record_walk(seed, steps, ending, *(["--lean"] if lean else [])), lean)
             self.evr("export", "run.evr", "--force", "--format", "jsonl", "-o", "run.jsonl")
             for changed in (0, steps, steps - 1, dice.randint(1, steps), dice.randint(1, steps)):
                 with self.subTest(seed=seed, steps=steps, changed=changed):
-                    same = self.run_command(WANDERER, seed, RECORDED, steps, ending, changed).stdout == log
+                    same = compared(self.run_command(WANDERER, seed, RECORDED, steps, ending, changed).stdout, lean) == log
                     form = dice.choice(["run.evr", "run.jsonl"])
                     self.evr("replay", form, "--", WANDERER, seed, LIVE, steps, ending, changed, status=int(not same))
                     verdicts[same] += 1
         self.assertGreater(min(verdicts[True], verdicts[False]), len(SEEDS))
+
+    def test_diff_finds_a_difference_exactly_when_replay_does(self):
+        verdicts = Counter()
+        for seed in SEEDS:
+            dice = random.Random(-seed)
+            steps, lean = dice.randrange(10, 400), ["--lean"] * (seed % 3 == 0)
+            self.record_walk(seed, steps, "exit", *lean)
+            for changed in (0, steps, dice.randint(1, steps), dice.randint(1, steps)):
+                walk = (WANDERER, seed, RECORDED, steps, "exit", changed)
+                self.evr("record", "--force", *lean, "-o", "changed.evr", "--", *walk)
+                for loose in ([], ["--loose"]):
+                    with self.subTest(seed=seed, steps=steps, changed=changed, loose=loose):
+                        verdict = self.evr("replay", *loose, "run.evr", "--", *walk, status=None).returncode
+                        found = self.evr("diff", *loose, "--json", "run.evr", "changed.evr", status=None)
+                        # A replay would have injected the first run's inputs.
+                        if '"input"' not in found.stdout:
+                            self.assertEqual(found.returncode, verdict, found.stdout)
+                            verdicts[verdict] += 1
+        self.assertGreater(min(verdicts[0], verdicts[1]), len(SEEDS))
 
     def test_death_anywhere_comes_back_and_passes_once_fixed(self):
         for seed in SEEDS[:4]:

@@ -30,7 +30,8 @@ EVR_DESCRIBE(Rich, serial, flag, real, text, EVR_IGNORED(noise));
 enum {
     BUSES = 3,
     SLOTS = 4,
-    DEPTH_MAX = 4
+    DEPTH_MAX = 4,
+    SCHEDULED_MAX = 1024
 };
 
 typedef struct {
@@ -39,6 +40,12 @@ typedef struct {
     evr_source sources[SLOTS];
     evr_listener listeners[SLOTS];
     evr_ticket tickets[SLOTS];
+    struct {
+        evr_ticket ticket;
+        int64_t serial;
+        bool waits;
+    } scheduled[SCHEDULED_MAX];
+    unsigned scheduled_count;
     unsigned busy;
 } station;
 
@@ -116,6 +123,27 @@ static evr_source live_source(const station *at, uint64_t *dice)
     return evr_source_name(at->bus, source) ? source : EVR_NO_SOURCE;
 }
 
+static void keep_ticket(station *at, unsigned slot, int64_t serial, evr_ticket ticket)
+{
+    if (at->scheduled_count == SCHEDULED_MAX)
+        abort();
+    at->tickets[slot] = at->scheduled[at->scheduled_count].ticket = ticket;
+    at->scheduled[at->scheduled_count++].serial = serial;
+}
+
+static void see_what_waits(station *at)
+{
+    for (unsigned i = 0; i < at->scheduled_count; i++)
+        at->scheduled[i].waits = evr_is_scheduled(at->bus, at->scheduled[i].ticket);
+}
+
+static void print_what_was_cancelled(const station *at)
+{
+    for (unsigned i = 0; i < at->scheduled_count; i++)
+        if (at->scheduled[i].waits && !evr_is_scheduled(at->bus, at->scheduled[i].ticket))
+            printf("cancel %lld\n", (long long)at->scheduled[i].serial);
+}
+
 static void send_event(station *at, uint64_t dice, bool altered)
 {
     static const double reals[] = {0.0, -0.0, NAN, INFINITY, 0.1};
@@ -139,8 +167,8 @@ static void send_event(station *at, uint64_t dice, bool altered)
     else if (how == 1)
         evr_enqueue_at(at->bus, target, type, &rich, EVR_SITE);
     else
-        at->tickets[draw(&dice, SLOTS)] =
-            evr_schedule_at(at->bus, target, whens[how - 2], type, &rich, EVR_SITE);
+        keep_ticket(at, draw(&dice, SLOTS), rich.serial,
+                    evr_schedule_at(at->bus, target, whens[how - 2], type, &rich, EVR_SITE));
 }
 
 static void dispatch(station *at, uint64_t dice)
@@ -213,7 +241,9 @@ static void act(uint64_t dice, bool altered)
     } else if (what < (depth ? 15 : 22)) {
         dispatch(at, dice + altered);
     } else if (what < 30) {
+        see_what_waits(at);
         rewire(at, dice + altered);
+        print_what_was_cancelled(at);
     } else if (what < 33) {
         read_outside(dice + altered);
     } else if (what < 36) {
@@ -223,7 +253,12 @@ static void act(uint64_t dice, bool altered)
         printf("frame\n");
         evr_frame();
     } else if (what == 39 && at != stations && at->busy == 1) {
+        if (evr_pending(at->bus))
+            printf("cancel all %zu\n", evr_pending(at->bus));
+        see_what_waits(at);
         evr_bus_destroy(at->bus);
+        at->bus = NULL;
+        print_what_was_cancelled(at);
         open_station(at);
         return;
     }

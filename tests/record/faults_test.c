@@ -102,7 +102,7 @@ static bool read_back(evr_run *run, int *returns)
     evr_trace *trace = recording ? evr_trace_open(recording, 0) : NULL;
     *returns = 0;
     for (const evr_record *next; trace && (next = evr_trace_next(trace));)
-        *returns += next->kind == EVR_RECORD_RETURN;
+        *returns += next->outcome != EVR_CALL_NONE;
     const bool read = trace && !evr_recording_error(recording);
     *run = read ? *evr_recording_run(recording) : (evr_run){0};
     evr_trace_close(trace);
@@ -242,7 +242,7 @@ static void play_beside_a_stalled_writer(void)
                                           .warn = count_warning};
     fail_write_after(-1, false);
     evr_this_thread.logic_of = options.session;
-    evr_seam_observer = evr_recorder_start(&options, NULL);
+    evr_hooks.observer = evr_recorder_start(&options, NULL);
     writes_block = true;
     for (int i = 0; i < 1000; i++)
         play();

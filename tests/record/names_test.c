@@ -21,8 +21,8 @@ static void every_short_name_keeps_its_text_in_every_role(void **state)
     int marks = 0;
     for (const evr_record *record; (record = evr_trace_next(trace)); marks++) {
         const char expected[] = {(char)('a' + marks / 2), 0};
-        assert_string_equal(evr_recording_name(recording, record->mark->name), expected);
-        assert_int_equal(evr_recording_name_role(recording, record->mark->name),
+        assert_string_equal(evr_recording_name(recording, record->name), expected);
+        assert_int_equal(evr_recording_name_role(recording, record->name),
                          marks % 2 ? EVR_ROLE_CHECK : EVR_ROLE_READ);
     }
     assert_int_equal(marks, 2 * 26);

@@ -134,13 +134,17 @@ static const char *scenario(const char *first_field, int64_t steps, double pace)
     } wire = {steps, pace};
     evr_layout *layout = evr_layout_from_leaves("Move", false, leaves, 2, NULL);
     evr_builder *builder = evr_builder_create(path, &(evr_origin){.untimed = true}, NULL);
-    const evr_new_event input = {.bus = evr_builder_name(builder, EVR_ROLE_BUS, "main"),
-                                 .type = evr_builder_type(builder, layout, EVR_TYPE_OF_EVENT, 0),
-                                 .kind = EVR_EVENT_INPUT,
-                                 .payload = {(const uint8_t *)&wire, sizeof wire}};
-    evr_builder_swap(builder, input.bus, 1, 0);
-    evr_builder_event(builder, &input);
-    evr_builder_swap_end(builder, 0);
+    const evr_record input = {.kind = EVR_RECORD_EVENT,
+                              .bus = evr_builder_name(builder, EVR_ROLE_BUS, "main"),
+                              .type = evr_builder_type(builder, layout, EVR_TYPE_OF_EVENT, 0),
+                              .event_kind = EVR_EVENT_INPUT,
+                              .data = {(const uint8_t *)&wire, sizeof wire}};
+    evr_builder_add(builder, &(evr_record){.kind = EVR_RECORD_SWAP,
+                                           .span = EVR_SPAN_SWAP,
+                                           .ordinal = 1,
+                                           .bus = input.bus});
+    evr_builder_add(builder, &input);
+    evr_builder_add(builder, &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP});
     assert_true(evr_builder_finish(builder, (evr_ending){0}, EVR_CUT_NONE, NULL));
     evr_layout_destroy(layout);
     return path;

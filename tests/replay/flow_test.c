@@ -111,12 +111,30 @@ static void cancel_one_of_two(void *which)
     evr_bus_destroy(bus);
 }
 
-static void delivering_another_of_the_waiting_events_diverges(void **state)
+static void cancelling_another_of_the_waiting_events_diverges(void **state)
 {
     (void)state;
     const char *path = record(cancel_one_of_two, &(int){0});
     assert_matched(replay(path, cancel_one_of_two, &(int){0}));
     assert_verdict(replay(path, cancel_one_of_two, &(int){1}), EVR_DIVERGED,
+                   "expected  the cancelling of Note #1", "actual    the cancelling of Note #2");
+}
+
+static void delay_one_of_two(void *which)
+{
+    evr_bus *bus = bus_of_notes("main", ignore_note, NULL);
+    for (int32_t i = 0; i < 2; i++)
+        evr_schedule(bus, EVR_AFTER_FRAMES(i == *(int *)which ? 9 : 0), Note, &(Note){i});
+    evr_dispatch(bus);
+    evr_bus_destroy(bus);
+}
+
+static void delivering_another_of_the_waiting_events_diverges(void **state)
+{
+    (void)state;
+    const char *path = record(delay_one_of_two, &(int){0});
+    assert_matched(replay(path, delay_one_of_two, &(int){0}));
+    assert_verdict(replay(path, delay_one_of_two, &(int){1}), EVR_DIVERGED,
                    "expected  the delivery of Note #2", "actual    the delivery of Note #1");
 }
 
@@ -285,6 +303,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(input_comes_at_its_swap_or_loosely_at_the_next),
         cmocka_unit_test(buses_are_told_apart_by_name),
+        cmocka_unit_test(cancelling_another_of_the_waiting_events_diverges),
         cmocka_unit_test(delivering_another_of_the_waiting_events_diverges),
         cmocka_unit_test(input_for_a_source_that_is_gone_is_named),
         cmocka_unit_test(event_queued_before_the_session_is_compared_when_delivered),

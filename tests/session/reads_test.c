@@ -1,6 +1,6 @@
 /* Reads and checks against an observer that writes down what it is told. */
-#include "bus/seam.h"
 #include "bus/thread.h"
+#include "stream/hooks.h"
 #include "tests/types/payloads.h"
 #include "types/print.h"
 
@@ -8,65 +8,77 @@
 #include <pthread.h>
 
 static evr_buffer told, wire;
-static const evr_seen_read *answer;
+typedef struct served_result {
+    uint64_t bits;
+    int error;
+    const char *buffer;
+} served_result;
+
+static const served_result *answer;
 static int evaluations;
 
-static bool serves(evr_seen_read *read)
+static bool serves(evr_record *read, void *buffer, size_t capacity)
 {
     if (!answer)
         return false;
-    read->bits = answer->bits;
-    read->error = answer->error;
-    if (answer->buffer)
-        memcpy(read->buffer, answer->buffer, answer->bits);
+    read->read.bits = answer->bits;
+    read->read.error = answer->error;
+    if (answer->buffer && answer->bits <= capacity)
+        memcpy(buffer, answer->buffer, answer->bits);
     return true;
 }
 
-static void note_read(const evr_seen_read *read)
+static void tell_read(const evr_record *record)
 {
     static const char *const KINDS[] = {"value", "blob", "poll", "clock"};
-    evr_buffer_printf(&told, "%s %s %s ", KINDS[read->kind], read->name,
+    const evr_reading *read = &record->read;
+    evr_buffer_printf(&told, "%s %s %s ", KINDS[record->read_kind], record->names.name->text,
                       evr_kind_name(read->number));
     evr_print_number(&told, read->number, read->bits);
     if (read->idle)
         evr_buffer_printf(&told, " idle=%d", (int)read->idle);
     if (read->error)
         evr_buffer_printf(&told, " errno=%d", read->error);
-    evr_buffer_add_text(&told, ";");
 }
 
-static void note_check(const evr_seen_check *check)
+static void tell_check(const evr_record *check)
 {
     const evr_layout *layout = check->type->layout;
-    assert_contains(check->site, "reads_test.c:");
-    evr_buffer_printf(&told, "%s %s%s ", check->name, check->scalar ? "" : "struct ", layout->name);
-    evr_print_payload(&told, layout, encode(&wire, layout, check->value), 0);
-    evr_buffer_add_text(&told, ";");
+    assert_contains(check->names.site, "reads_test.c:");
+    evr_buffer_printf(&told, "%s %s%s ", check->names.name->text,
+                      check->type->use == EVR_TYPE_OF_SCALAR ? "" : "struct ", layout->name);
+    evr_print_payload(&told, layout, encode(&wire, layout, check->native), 0);
 }
 
-static void note_failure(const char *bus_name, evr_status status, const char *detail,
-                         const char *site)
+static void tell(evr_record *record)
 {
-    (void)bus_name, (void)site;
-    evr_buffer_printf(&told, "%s %s;", evr_status_name(status), detail);
+    if (record->kind == EVR_RECORD_READ)
+        tell_read(record);
+    else if (record->kind == EVR_RECORD_CHECK)
+        tell_check(record);
+    else
+        evr_buffer_printf(&told, "%s %.*s", evr_status_name(record->failure),
+                          (int)record->data.size, (const char *)record->data.data);
+    evr_buffer_add_text(&told, ";");
 }
 
 static int set_up(void **state)
 {
-    static const evr_observer observer = {
-        .serves = serves, .read = note_read, .checked = note_check, .failed = note_failure};
+    static const evr_supplier supplier = {.serves = serves};
     (void)state;
     evr_buffer_clear(&told);
     answer = NULL;
     evaluations = 0;
-    evr_seam_observer = &observer;
+    evr_hooks.supplier = &supplier;
+    evr_hooks.observer = tell;
     return 0;
 }
 
 static int tear_down(void **state)
 {
     (void)state;
-    evr_seam_observer = NULL;
+    evr_hooks.supplier = NULL;
+    evr_hooks.observer = NULL;
     return (int)evr_this_thread.reading;
 }
 
@@ -102,12 +114,12 @@ static void a_served_read_is_not_evaluated(void **state)
 {
     (void)state;
     char bytes[8] = "";
-    answer = &(evr_seen_read){.bits = (uint64_t)-1, .error = EAGAIN};
+    answer = &(served_result){.bits = (uint64_t)-1, .error = EAGAIN};
     errno = 0;
     assert_int_equal(EVR_VALUE("result", outside(1, 0)), -1);
     assert_int_equal(errno, EAGAIN);
 
-    answer = &(evr_seen_read){.bits = 3, .buffer = (char[]){"abc"}};
+    answer = &(served_result){.bits = 3, .buffer = (char[]){"abc"}};
     assert_int_equal(EVR_BLOB("bytes", bytes, sizeof bytes, outside(0, 0)), 3);
     assert_int_equal(errno, EAGAIN);
     assert_string_equal(bytes, "abc");
@@ -135,7 +147,7 @@ static void an_expression_may_read_and_clear_errno(void **state)
     EVR_VALUE("parse", (errno = 0, outside(1, 0)));
     assert_int_equal(errno, 0);
 
-    answer = &(evr_seen_read){.bits = 1};
+    answer = &(served_result){.bits = 1};
     errno = EIO;
     EVR_VALUE("parse", (errno = 0, outside(1, 0)));
     assert_int_equal(errno, 0);
@@ -143,7 +155,7 @@ static void an_expression_may_read_and_clear_errno(void **state)
 
 static int reads_and_checks(void)
 {
-    answer = &(evr_seen_read){.bits = 99};
+    answer = &(served_result){.bits = 99};
     EVR_CHECK("inner check", 1);
     const int result = EVR_VALUE("inner", outside(2, 0));
     answer = NULL;
@@ -160,7 +172,7 @@ static void what_is_nested_in_a_read_is_live_and_unrecorded(void **state)
 static void a_read_is_open_during_its_expression_even_when_idle(void **state)
 {
     (void)state;
-    evr_seam_observer = NULL;
+    evr_hooks.observer = NULL;
     assert_int_equal(EVR_VALUE("depth", evr_this_thread.reading), 1);
     assert_int_equal(evr_this_thread.reading, 0);
 }
@@ -222,9 +234,9 @@ static void misuse_is_reported_and_the_program_goes_on(void **state)
     assert_contains(evr_buffer_text(&told), "overlap");
 }
 
-static _Thread_local evr_seen_type *last_type;
+static _Thread_local evr_type_info *last_type;
 
-static void keep_type(const evr_seen_check *check)
+static void keep_type(evr_record *check)
 {
     last_type = check->type;
 }
@@ -239,8 +251,7 @@ static void *check_together(void *barrier)
 static void threads_that_check_one_type_share_it(void **state)
 {
     (void)state;
-    static const evr_observer observer = {.checked = keep_type};
-    evr_seam_observer = &observer;
+    evr_hooks.observer = keep_type;
     pthread_t threads[4];
     pthread_barrier_t barrier;
     pthread_barrier_init(&barrier, NULL, EVR_COUNT_OF(threads) + 1);

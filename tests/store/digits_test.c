@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "store/digits.h"
+#include "store/rows/digits.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -33,6 +33,7 @@ typedef struct model {
     int64_t now_ns;
     evr_name_id bus, site, handlers[HANDLERS];
     evr_type_id type;
+    uint32_t thread;
     model_thread threads[THREADS];
     EVR_ARRAY(uint64_t) waiting;
     uint64_t events, frames, calls;
@@ -41,6 +42,13 @@ typedef struct model {
 static void log_line(evr_buffer *log, const char *what, uint64_t a, uint64_t b, int64_t time_ns)
 {
     evr_buffer_printf(log, "%s %" PRIu64 " %" PRIu64 " at %" PRId64 "\n", what, a, b, time_ns);
+}
+
+static uint64_t add(const model *m, evr_record record)
+{
+    record.thread = m->thread;
+    record.time_ns = m->now_ns;
+    return evr_builder_add(m->builder, &record);
 }
 
 static level *top_of(model_thread *thread)
@@ -67,13 +75,16 @@ static void call_or_finish(model *m, model_thread *thread)
     if (delivery->calls)
         log_line(&thread->log, "return", delivery->event, previous, m->now_ns);
     if (random_below(&m->seed, 3) == 0) {
-        evr_builder_done(m->builder, previous);
+        add(m,
+            (evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_DELIVERY, .outcome = previous});
         log_line(&thread->log, "done", delivery->event, 0, m->now_ns);
         thread->depth--;
         return;
     }
     const evr_name_id handler = m->handlers[random_below(&m->seed, HANDLERS)];
-    evr_builder_call(m->builder, handler, 0, EVR_CALL_DIRECT, previous);
+    add(m,
+        (evr_record){
+            .kind = EVR_RECORD_CALL, .span = EVR_SPAN_CALL, .outcome = previous, .name = handler});
     log_line(&thread->log, "call", delivery->event, handler, m->now_ns);
     delivery->calls++;
     m->calls++;
@@ -84,13 +95,13 @@ static void publish(model *m, model_thread *thread, evr_event_kind kind)
     uint8_t payload[2000] = {0};
     const uint32_t size = random_below(&m->seed, 20) ? 8 : random_below(&m->seed, 1900);
     memcpy(payload, &size, sizeof size);
-    const uint64_t id =
-        evr_builder_event(m->builder, &(evr_new_event){.bus = m->bus,
-                                                       .type = m->type,
-                                                       .site = m->site,
-                                                       .kind = kind,
-                                                       .payload = {payload, size + 4},
-                                                       .ticket = m->events + 1});
+    const uint64_t id = add(m, (evr_record){.kind = EVR_RECORD_EVENT,
+                                            .bus = m->bus,
+                                            .type = evr_builder_find_type(m->builder, m->type),
+                                            .site = m->site,
+                                            .event_kind = kind,
+                                            .data = {payload, size + 4},
+                                            .event_id = m->events + 1});
     assert_int_equal(id, ++m->events);
     log_line(&thread->log, "event", id * 10000 + size + 4, cause_in(thread), m->now_ns);
     if (kind == EVR_EVENT_IMMEDIATE) {
@@ -120,11 +131,11 @@ static void step_in_swap(model *m, model_thread *thread)
         publish(m, thread, EVR_EVENT_INPUT);
     } else if (choice > 1 && m->waiting.count && thread->depth < DEPTH_MAX) {
         const uint64_t id = take_waiting(m);
-        evr_builder_deliver(m->builder, id);
+        add(m, (evr_record){.kind = EVR_RECORD_DELIVER, .span = EVR_SPAN_DELIVERY, .event_id = id});
         open_delivery(m, thread, id);
         call_or_finish(m, thread);
     } else {
-        evr_builder_swap_end(m->builder, 0);
+        add(m, (evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP});
         log_line(&thread->log, "swap_end", 0, 0, m->now_ns);
         thread->depth--;
     }
@@ -139,15 +150,20 @@ static void step_in_code(model *m, model_thread *thread)
     } else if (choice < 4) {
         publish(m, thread, EVR_EVENT_QUEUED);
     } else if (choice == 4 && has_room) {
-        evr_builder_swap(m->builder, m->bus, 1, m->site);
+        add(m, (evr_record){.kind = EVR_RECORD_SWAP,
+                            .span = EVR_SPAN_SWAP,
+                            .ordinal = 1,
+                            .bus = m->bus,
+                            .site = m->site});
         log_line(&thread->log, "swap", 0, cause_in(thread), m->now_ns);
         thread->levels[thread->depth++] = (level){.is_swap = true};
     } else if (choice == 5 && m->waiting.count) {
         const uint64_t id = take_waiting(m);
-        evr_builder_cancel(m->builder, m->bus, id, m->site);
+        add(m, (evr_record){
+                   .kind = EVR_RECORD_CANCEL, .event_id = id, .bus = m->bus, .site = m->site});
         log_line(&thread->log, "cancel", id, cause_in(thread), m->now_ns);
     } else if (choice == 6 && thread == m->threads) {
-        evr_builder_frame(m->builder, false);
+        add(m, (evr_record){.kind = EVR_RECORD_FRAME});
         log_line(&thread->log, "frame", m->frames++, 0, m->now_ns);
     } else if (thread->depth) {
         call_or_finish(m, thread);
@@ -167,7 +183,7 @@ static void start_model(model *m, uint64_t seed)
         m->handlers[i] = evr_builder_name(m->builder, EVR_ROLE_HANDLER, &"abcd"[i]);
     evr_layout *layout = evr_layout_from_leaves(
         "Packet", false, &(evr_leaf){.name = "bytes", .kind = EVR_KIND_BLOB}, 1, NULL);
-    m->type = evr_builder_type(m->builder, layout, EVR_TYPE_OF_EVENT, 0);
+    m->type = evr_builder_type(m->builder, layout, EVR_TYPE_OF_EVENT, 0)->id;
     evr_layout_destroy(layout);
 }
 
@@ -193,7 +209,7 @@ static void build_random(model *m, uint64_t seed, unsigned steps)
         const uint32_t number = random_below(&m->seed, 3) ? 0 : random_below(&m->seed, THREADS);
         model_thread *thread = &m->threads[number];
         m->now_ns += 1 + (int64_t)(random_next(&m->seed) >> (40 + random_below(&m->seed, 24)));
-        evr_builder_at(m->builder, number, m->now_ns);
+        m->thread = number;
         if (thread->depth && top_of(thread)->is_swap)
             step_in_swap(m, thread);
         else
@@ -215,36 +231,25 @@ static void free_model(model *m)
 static void log_record(evr_buffer *log, const evr_record *record)
 {
     const evr_stored_event *event = record->event;
-    switch (record->kind) {
-    case EVR_RECORD_EVENT:
-        log_line(log, "event", event->id * 10000 + event->payload.size, event->cause.event,
-                 record->time_ns);
-        break;
-    case EVR_RECORD_DELIVER:
-    case EVR_RECORD_DONE:
-        log_line(log, record->kind == EVR_RECORD_DONE ? "done" : "deliver", event->id, 0,
-                 record->time_ns);
-        break;
-    case EVR_RECORD_CALL:
-        log_line(log, "call", event->id, record->call->handler, record->time_ns);
-        break;
-    case EVR_RECORD_RETURN:
-        log_line(log, "return", event->id, record->call->outcome, record->time_ns);
-        break;
-    case EVR_RECORD_SWAP:
-        log_line(log, "swap", 0, record->mark->cause.event, record->time_ns);
-        break;
-    case EVR_RECORD_SWAP_END:
-        log_line(log, "swap_end", 0, 0, record->time_ns);
-        break;
-    case EVR_RECORD_MARK:
-        log_line(log, "cancel", record->mark->cancelled, record->mark->cause.event,
-                 record->time_ns);
-        break;
-    case EVR_RECORD_FRAME:
-        log_line(log, "frame", record->ended->number, 0, record->time_ns);
-        break;
-    }
+    const int64_t time_ns = record->time_ns;
+    if (record->outcome != EVR_CALL_NONE)
+        log_line(log, "return", event->id, evr_record_closed_call(record)->outcome, time_ns);
+    if (record->kind == EVR_RECORD_EVENT)
+        log_line(log, "event", event->id * 10000 + record->data.size, event->cause.event, time_ns);
+    if (evr_record_opens(record) == EVR_SPAN_DELIVERY)
+        log_line(log, "deliver", record->event_id, 0, time_ns);
+    else if (record->kind == EVR_RECORD_CALL)
+        log_line(log, "call", event->id, record->name, time_ns);
+    else if (record->kind == EVR_RECORD_END && record->span == EVR_SPAN_DELIVERY)
+        log_line(log, "done", event->id, 0, time_ns);
+    else if (record->kind == EVR_RECORD_END)
+        log_line(log, "swap_end", 0, 0, time_ns);
+    else if (record->kind == EVR_RECORD_SWAP)
+        log_line(log, "swap", 0, record->cause.event, time_ns);
+    else if (record->kind == EVR_RECORD_FRAME)
+        log_line(log, "frame", record->ended->number, 0, time_ns);
+    else if (evr_record_is_mark(record))
+        log_line(log, "cancel", record->event_id, record->cause.event, time_ns);
 }
 
 static evr_recording *open_model(const model *m)

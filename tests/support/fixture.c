@@ -12,14 +12,15 @@ static void require(bool holds, const char *otherwise)
     abort();
 }
 
-/* The builder, set to the fixture's thread and time. */
-static evr_builder *now(fixture *f)
+/* Adds a record on the fixture's thread, at its time. */
+static uint64_t add(fixture *f, evr_record record)
 {
     const evr_error *error = evr_builder_error(f->builder);
     if (error)
         require(false, error->message);
-    evr_builder_at(f->builder, f->thread, f->now_ns);
-    return f->builder;
+    record.thread = f->thread;
+    record.time_ns = f->now_ns;
+    return evr_builder_add(f->builder, &record);
 }
 
 fixture *fixture_create_from(const char *path, evr_origin origin)
@@ -51,9 +52,8 @@ fixture *fixture_create(const char *path)
 void fixture_finish(fixture *f)
 {
     evr_error error = {0};
-    require(evr_builder_finish(now(f), f->ending, f->cut, &error), error.message);
-    for (size_t i = 0; i < f->types.count; i++)
-        evr_layout_destroy(f->types.items[i].layout);
+    add(f, (evr_record){.kind = EVR_RECORD_LAST});
+    require(evr_builder_finish(f->builder, f->ending, f->cut, &error), error.message);
     free(f->types.items);
     free(f->has_call.items);
     evr_map_free(&f->swaps_by_bus);
@@ -75,34 +75,41 @@ evr_name_id fixture_name(fixture *f, evr_name_role role, const char *text)
     return evr_builder_name(f->builder, role, text);
 }
 
-static evr_type_id define(fixture *f, const char *name, const evr_leaf *leaves, size_t leaf_count,
-                          evr_type_use use)
+static evr_type_info *define(fixture *f, const char *name, const evr_leaf *leaves,
+                             size_t leaf_count, evr_type_use use)
 {
     evr_error error = {0};
-    fixture_known_type *type = EVR_ARRAY_PUSH(&f->types);
+    evr_type_info **type = EVR_ARRAY_PUSH(&f->types);
     require(type, "out of memory");
-    type->layout = evr_layout_from_leaves(name, false, leaves, leaf_count, &error);
-    require(type->layout, error.message);
-    type->id = evr_builder_type(f->builder, type->layout, use, 0);
-    return type->id;
+    evr_layout *layout = evr_layout_from_leaves(name, false, leaves, leaf_count, &error);
+    require(layout, error.message);
+    *type = evr_builder_type(f->builder, layout, use, 0);
+    evr_layout_destroy(layout);
+    require(*type, "the type was not stored");
+    return *type;
 }
 
-static evr_type_id find_or_define(fixture *f, const char *name, evr_kind kind, evr_type_use use)
+static evr_type_info *find_or_define(fixture *f, const char *name, evr_kind kind, evr_type_use use)
 {
     for (size_t i = 0; i < f->types.count; i++)
-        if (strcmp(f->types.items[i].layout->name, name) == 0)
-            return f->types.items[i].id;
+        if (strcmp(f->types.items[i]->layout->name, name) == 0)
+            return f->types.items[i];
     return define(f, name, &(evr_leaf){.name = "value", .kind = kind}, 1, use);
+}
+
+static evr_type_info *event_type(fixture *f, const char *name)
+{
+    return name ? find_or_define(f, name, EVR_KIND_I32, EVR_TYPE_OF_EVENT) : NULL;
 }
 
 evr_type_id fixture_define(fixture *f, const char *name, const evr_leaf *leaves, size_t leaf_count)
 {
-    return define(f, name, leaves, leaf_count, EVR_TYPE_OF_EVENT);
+    return define(f, name, leaves, leaf_count, EVR_TYPE_OF_EVENT)->id;
 }
 
 evr_type_id fixture_type(fixture *f, const char *name)
 {
-    return name ? find_or_define(f, name, EVR_KIND_I32, EVR_TYPE_OF_EVENT) : 0;
+    return evr_type_id_of(event_type(f, name));
 }
 
 void fixture_wait(fixture *f, int64_t duration_ns)
@@ -130,22 +137,23 @@ static evr_call_outcome end_call(fixture *f)
 
 uint64_t fixture_event(fixture *f, evr_event_kind kind, const char *type, evr_bytes wire)
 {
-    evr_new_event event = {.bus = f->bus,
-                           .type = fixture_type(f, type),
-                           .source = f->source,
-                           .site = f->site,
-                           .kind = kind,
-                           .payload = wire};
+    evr_record event = {.kind = EVR_RECORD_EVENT,
+                        .bus = f->bus,
+                        .type = event_type(f, type),
+                        .source = f->source,
+                        .site = f->site,
+                        .event_kind = kind,
+                        .data = wire};
     f->events++;
     if (kind == EVR_EVENT_IMMEDIATE)
         open_delivery(f);
     else
-        event.ticket = f->events;
+        event.event_id = f->events;
     if (kind == EVR_EVENT_INPUT) {
-        event.waited_ns = f->waited_ns;
+        event.posting.waited_ns = f->waited_ns;
         f->waited_ns = 0;
     }
-    return evr_builder_event(now(f), &event);
+    return add(f, event);
 }
 
 static uint64_t value_event(fixture *f, evr_event_kind kind, const char *type, int32_t value)
@@ -175,26 +183,29 @@ uint64_t fixture_input(fixture *f, const char *type, int32_t value)
 
 void fixture_cancel(fixture *f, uint64_t event)
 {
-    evr_builder_cancel(now(f), f->bus, event, f->site);
+    add(f,
+        (evr_record){.kind = EVR_RECORD_CANCEL, .event_id = event, .bus = f->bus, .site = f->site});
 }
 
 void fixture_deliver(fixture *f, uint64_t event)
 {
-    evr_builder_deliver(now(f), event);
+    add(f, (evr_record){.kind = EVR_RECORD_DELIVER, .span = EVR_SPAN_DELIVERY, .event_id = event});
     open_delivery(f);
 }
 
 void fixture_call(fixture *f, const char *handler, int64_t duration_ns)
 {
     const evr_name_id name = fixture_name(f, EVR_ROLE_HANDLER, handler);
-    evr_builder_call(now(f), name, 0, EVR_CALL_DIRECT, end_call(f));
+    add(f,
+        (evr_record){
+            .kind = EVR_RECORD_CALL, .span = EVR_SPAN_CALL, .outcome = end_call(f), .name = name});
     f->has_call.items[f->has_call.count - 1] = true;
     fixture_wait(f, duration_ns);
 }
 
 void fixture_done(fixture *f)
 {
-    evr_builder_done(now(f), end_call(f));
+    add(f, (evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_DELIVERY, .outcome = end_call(f)});
     f->has_call.count--;
 }
 
@@ -212,61 +223,64 @@ void fixture_swap(fixture *f)
     const uint64_t ordinal = f->thread ? 0 : evr_map_get(&f->swaps_by_bus, f->bus) + 1;
     if (ordinal)
         require(evr_map_put(&f->swaps_by_bus, f->bus, ordinal), "out of memory");
-    evr_builder_swap(now(f), f->bus, (uint32_t)ordinal, f->site);
+    add(f, (evr_record){.kind = EVR_RECORD_SWAP,
+                        .span = EVR_SPAN_SWAP,
+                        .ordinal = (uint32_t)ordinal,
+                        .bus = f->bus,
+                        .site = f->site});
 }
 
 void fixture_swap_end(fixture *f, uint64_t left)
 {
-    evr_builder_swap_end(now(f), left);
+    add(f, (evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP, .left = left});
 }
 
 void fixture_frame(fixture *f)
 {
-    evr_builder_frame(now(f), false);
+    add(f, (evr_record){.kind = EVR_RECORD_FRAME});
     evr_map_clear(&f->swaps_by_bus);
 }
 
-static void mark_listener(fixture *f, evr_mark_kind kind, const char *handler, const char *type,
+static void mark_listener(fixture *f, evr_record_kind kind, const char *handler, const char *type,
                           uint64_t serial)
 {
-    const evr_stored_mark mark = {.kind = kind,
-                                  .site = f->site,
-                                  .bus = f->bus,
-                                  .name = fixture_name(f, EVR_ROLE_HANDLER, handler),
-                                  .type = fixture_type(f, type),
-                                  .source = f->source,
-                                  .listener = {.serial = serial}};
-    evr_builder_mark(now(f), &mark);
+    const evr_record mark = {.kind = kind,
+                             .site = f->site,
+                             .bus = f->bus,
+                             .name = fixture_name(f, EVR_ROLE_HANDLER, handler),
+                             .type = event_type(f, type),
+                             .source = f->source,
+                             .listener = {.serial = serial}};
+    add(f, mark);
 }
 
 uint64_t fixture_subscribe(fixture *f, const char *handler, const char *type)
 {
-    mark_listener(f, EVR_MARK_SUBSCRIBE, handler, type, ++f->subscriptions);
+    mark_listener(f, EVR_RECORD_SUBSCRIBE, handler, type, ++f->subscriptions);
     return f->subscriptions;
 }
 
 void fixture_unsubscribe(fixture *f, const char *handler, const char *type, uint64_t serial)
 {
-    mark_listener(f, EVR_MARK_UNSUBSCRIBE, handler, type, serial);
+    mark_listener(f, EVR_RECORD_UNSUBSCRIBE, handler, type, serial);
 }
 
 void fixture_check(fixture *f, const char *name, int64_t value)
 {
-    const evr_stored_mark mark = {.kind = EVR_MARK_CHECK,
-                                  .site = f->site,
-                                  .name = fixture_name(f, EVR_ROLE_CHECK, name),
-                                  .type =
-                                      find_or_define(f, "int", EVR_KIND_I64, EVR_TYPE_OF_SCALAR),
-                                  .data = {(const uint8_t *)&value, sizeof value}};
-    evr_builder_mark(now(f), &mark);
+    const evr_record mark = {.kind = EVR_RECORD_CHECK,
+                             .site = f->site,
+                             .name = fixture_name(f, EVR_ROLE_CHECK, name),
+                             .type = find_or_define(f, "int", EVR_KIND_I64, EVR_TYPE_OF_SCALAR),
+                             .data = {(const uint8_t *)&value, sizeof value}};
+    add(f, mark);
 }
 
 void fixture_failure(fixture *f, evr_status status, const char *detail)
 {
-    const evr_stored_mark mark = {.kind = EVR_MARK_FAILURE,
-                                  .site = f->site,
-                                  .bus = f->bus,
-                                  .data = {(const uint8_t *)detail, strlen(detail)},
-                                  .failure = status};
-    evr_builder_mark(now(f), &mark);
+    const evr_record mark = {.kind = EVR_RECORD_FAILURE,
+                             .site = f->site,
+                             .bus = f->bus,
+                             .data = {(const uint8_t *)detail, strlen(detail)},
+                             .failure = status};
+    add(f, mark);
 }

@@ -20,11 +20,6 @@
 #include "store/builder.h"
 #include "store/recording.h"
 
-typedef struct fixture_known_type {
-    evr_layout *layout;
-    evr_type_id id;
-} fixture_known_type;
-
 typedef struct fixture {
     /* A test may read these, and set them for the calls that follow. */
     evr_builder *builder;
@@ -43,7 +38,7 @@ typedef struct fixture {
     uint64_t subscriptions;
     evr_map swaps_by_bus;     /* in this frame */
     EVR_ARRAY(bool) has_call; /* for each open delivery */
-    EVR_ARRAY(fixture_known_type) types;
+    EVR_ARRAY(evr_type_info *) types;
 } fixture;
 
 /* `path` must outlive the fixture. */

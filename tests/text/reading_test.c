@@ -154,12 +154,15 @@ static void reads_that_the_recorder_split_are_joined_and_other_threads_left_out(
     const char *path = fresh_path(".evr");
     evr_builder *builder =
         evr_builder_create(path, &(evr_origin){.directory = "", .build_id = ""}, NULL);
-    evr_new_read read = {.kind = EVR_READ_CLOCK, .number = EVR_KIND_U32, .count = 1};
+    evr_record read = {.kind = EVR_RECORD_READ,
+                       .read_kind = EVR_READ_CLOCK,
+                       .read = {.count = 1, .number = EVR_KIND_U32}};
     read.name = evr_builder_name(builder, EVR_ROLE_READ, "ms");
-    for (read.bits = 0; read.bits < UINT64_C(256) * 400; read.bits++) {
+    for (read.read.bits = 0; read.read.bits < UINT64_C(256) * 400; read.read.bits++) {
         for (uint32_t thread = 0; thread < 2; thread++) {
-            evr_builder_at(builder, thread, (int64_t)read.bits * 1000000);
-            evr_builder_read(builder, &read);
+            read.thread = thread;
+            read.time_ns = (int64_t)read.read.bits * 1000000;
+            evr_builder_add(builder, &read);
         }
     }
     assert_true(evr_builder_finish(builder, (evr_ending){EVR_END_STOP, 0}, EVR_CUT_NONE, NULL));

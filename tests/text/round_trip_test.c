@@ -24,7 +24,7 @@ typedef struct maker {
     bool lean;
     int steps_left; /* the run ends wherever they run out, as in a crash */
     evr_layout *layouts[TYPES];
-    evr_type_id types[TYPES];
+    evr_type_info *types[TYPES];
     evr_name_id buses[2];
     uint32_t ordinals[2], segment;
     struct {
@@ -127,14 +127,15 @@ static void add_event(maker *m, evr_event_kind kind, int bus)
     if (waits && m->waiting_count == WAITING_MAX)
         return;
     const uint32_t type = below(m, CHECK_TYPE);
-    evr_new_event event = {.bus = m->buses[bus], .type = m->types[type], .kind = kind};
+    evr_record event = {
+        .kind = EVR_RECORD_EVENT, .event_kind = kind, .type = m->types[type], .bus = m->buses[bus]};
     event.source = below(m, 3) ? 0 : random_name(m, EVR_ROLE_SOURCE);
-    event.payload = random_payload(m, m->layouts[type], kind == EVR_EVENT_INPUT);
+    event.data = random_payload(m, m->layouts[type], kind == EVR_EVENT_INPUT);
     if (waits) {
         m->waiting[m->waiting_count].bus = bus;
-        m->waiting[m->waiting_count++].ticket = event.ticket = ++m->tickets;
+        m->waiting[m->waiting_count++].ticket = event.event_id = ++m->tickets;
     }
-    evr_builder_event(m->builder, &event);
+    evr_builder_add(m->builder, &event);
 }
 
 static uint64_t take_waiting(maker *m, int bus)
@@ -155,14 +156,21 @@ static void add_calls(maker *m, int depth)
     for (uint32_t calls = below(m, 4); calls && m->steps_left > 0; calls--) {
         const evr_call_phase phase = below(m, 2) ? EVR_CALL_DIRECT : below(m, 4);
         const evr_name_id handler = random_name(m, EVR_ROLE_HANDLER);
-        evr_builder_call(m->builder, handler, phase ? random_name(m, EVR_ROLE_SOURCE) : 0, phase,
-                         outcome);
+        evr_builder_add(m->builder,
+                        &(evr_record){.kind = EVR_RECORD_CALL,
+                                      .span = EVR_SPAN_CALL,
+                                      .outcome = outcome,
+                                      .phase = phase,
+                                      .name = handler,
+                                      .source = phase ? random_name(m, EVR_ROLE_SOURCE) : 0});
         for (uint32_t items = below(m, 3); items; items--)
             add_item(m, depth + 1);
         outcome = below(m, 4) ? EVR_CALL_RETURNED : EVR_CALL_RETURNED + below(m, 4);
     }
     if (m->steps_left > 0)
-        evr_builder_done(m->builder, outcome);
+        evr_builder_add(
+            m->builder,
+            &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_DELIVERY, .outcome = outcome});
 }
 
 static void add_swap(maker *m, int bus, int depth)
@@ -170,37 +178,45 @@ static void add_swap(maker *m, int bus, int depth)
     const uint32_t unseen = m->lean ? below(m, 3) : 0;
     m->ordinals[bus] += 1 + unseen;
     m->segment += 1 + unseen;
-    evr_builder_swap(m->builder, m->buses[bus], m->ordinals[bus], 0);
+    evr_builder_add(m->builder, &(evr_record){.kind = EVR_RECORD_SWAP,
+                                              .span = EVR_SPAN_SWAP,
+                                              .ordinal = m->ordinals[bus],
+                                              .bus = m->buses[bus]});
     for (uint32_t inputs = below(m, 3); inputs; inputs--)
         add_event(m, EVR_EVENT_INPUT, bus);
     for (uint64_t ticket; m->steps_left > 0 && (ticket = take_waiting(m, bus));) {
-        evr_builder_deliver(m->builder, ticket);
+        evr_builder_add(m->builder, &(evr_record){.kind = EVR_RECORD_DELIVER,
+                                                  .span = EVR_SPAN_DELIVERY,
+                                                  .event_id = ticket});
         add_calls(m, depth);
     }
     if (m->steps_left > 0)
-        evr_builder_swap_end(m->builder, below(m, 2));
+        evr_builder_add(
+            m->builder,
+            &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP, .left = below(m, 2)});
 }
 
 static void add_reads(maker *m)
 {
     static const evr_read_kind kinds[] = {EVR_READ_VALUE, EVR_READ_POLL, EVR_READ_CLOCK};
-    evr_new_read read = {.kind = PICK(m, kinds), .segment = m->segment};
+    evr_record read = {
+        .kind = EVR_RECORD_READ, .read_kind = PICK(m, kinds), .read.segment = m->segment};
     read.name = random_name(m, EVR_ROLE_READ);
-    read.number = (evr_kind)(EVR_KIND_I8 + (read.name + m->segment) % EVR_KIND_BOOL);
-    read.idle = read.kind == EVR_READ_POLL && read.name % 2;
+    read.read.number = (evr_kind)(EVR_KIND_I8 + (read.name + m->segment) % EVR_KIND_BOOL);
+    read.read.idle = read.read_kind == EVR_READ_POLL && read.name % 2;
     for (uint32_t runs = 1 + (below(m, 50) ? below(m, 3) : 600); runs; runs--) {
-        read.bits = random_bits(m, read.number);
-        read.count = below(m, 2) ? 1 : 1 + below(m, 1000000);
-        read.error = below(m, 5) ? 0 : (int32_t)below(m, 100);
-        evr_builder_read(m->builder, &read);
+        read.read.bits = random_bits(m, read.read.number);
+        read.read.count = below(m, 2) ? 1 : 1 + below(m, 1000000);
+        read.read.error = below(m, 5) ? 0 : (int32_t)below(m, 100);
+        evr_builder_add(m->builder, &read);
     }
 }
 
 static void add_mark(maker *m)
 {
     uint8_t room[8];
-    evr_stored_mark mark = {.kind = below(m, 2) ? EVR_MARK_CHECK : EVR_MARK_READ};
-    if (mark.kind == EVR_MARK_CHECK) {
+    evr_record mark = {.kind = below(m, 2) ? EVR_RECORD_CHECK : EVR_RECORD_READ};
+    if (mark.kind == EVR_RECORD_CHECK) {
         mark.name = random_name(m, EVR_ROLE_CHECK);
         mark.type = m->types[CHECK_TYPE];
         mark.data = random_payload(m, m->layouts[CHECK_TYPE], false);
@@ -208,17 +224,22 @@ static void add_mark(maker *m)
         const bool fails = below(m, 3) == 0;
         mark.name = random_name(m, EVR_ROLE_READ);
         mark.data = fails ? (evr_bytes){0} : random_bytes(m, room, true);
-        mark.read = (__typeof__(mark.read)){
-            EVR_READ_BLOB, EVR_KIND_I64, m->segment, 11 * fails, 1, mark.data.size - fails};
+        mark.read_kind = EVR_READ_BLOB;
+        mark.read = (evr_reading){.count = 1,
+                                  .bits = mark.data.size - fails,
+                                  .number = EVR_KIND_I64,
+                                  .error = 11 * fails,
+                                  .segment = m->segment};
     }
-    evr_builder_mark(m->builder, &mark);
+    evr_builder_add(m->builder, &mark);
 }
 
 static void end_frame(maker *m)
 {
     if (m->lean)
         evr_builder_digests(m->builder, (evr_digests){random_next(&m->dice), m->dice}, 3);
-    evr_builder_frame(m->builder, below(m, 2));
+    evr_builder_add(m->builder,
+                    &(evr_record){.kind = EVR_RECORD_FRAME, .totals.by_dispatch = below(m, 2)});
     m->ordinals[0] = m->ordinals[1] = m->segment = 0;
 }
 
@@ -241,7 +262,9 @@ static void add_item(maker *m, int depth)
         add_event(m, EVR_EVENT_IMMEDIATE, bus);
         add_calls(m, depth);
     } else if (choice == 5 && (ticket = take_waiting(m, bus))) {
-        evr_builder_cancel(m->builder, m->buses[bus], ticket, 0);
+        evr_builder_add(
+            m->builder,
+            &(evr_record){.kind = EVR_RECORD_CANCEL, .event_id = ticket, .bus = m->buses[bus]});
     } else {
         add_event(m, below(m, 2) ? EVR_EVENT_QUEUED : EVR_EVENT_TIMER, bus);
     }
@@ -284,9 +307,9 @@ static uint64_t fold_name(uint64_t hash, evr_recording *recording, evr_name_id n
 static uint64_t fold_record(uint64_t hash, evr_recording *recording, const evr_record *record)
 {
     const evr_stored_event *event = record->event;
-    const evr_stored_mark *mark = record->kind == EVR_RECORD_MARK ? record->mark : NULL;
+    const evr_record *mark = evr_record_is_mark(record) && !record->swap ? record : NULL;
     hash = evr_hash_word(hash, record->kind + 16 * record->depth + (record->frame << 16));
-    if (record->kind <= EVR_RECORD_DONE) {
+    if (event) {
         hash = evr_hash_word(hash, event->id + event->type->layout->signature + event->kind);
         hash = evr_hash_bytes(hash, event->payload.data, event->payload.size);
         hash = fold_name(fold_name(hash, recording, event->bus), recording, event->source);
@@ -304,9 +327,10 @@ static uint64_t fold_record(uint64_t hash, evr_recording *recording, const evr_r
     if (mark)
         hash = evr_hash_bytes(fold_name(hash, recording, mark->name), mark->data.data,
                               mark->data.size);
-    if (mark && mark->kind == EVR_MARK_READ)
-        hash = evr_hash_word(hash, mark->read.bits + mark->read.count + mark->read.segment +
-                                       mark->read.number + (uint64_t)mark->read.error);
+    if (mark && mark->kind == EVR_RECORD_READ)
+        hash = evr_hash_word(hash, mark->read.bits + mark->read.idle + mark->read.count +
+                                       mark->read.segment + mark->read.number +
+                                       (uint64_t)mark->read.error);
     return hash;
 }
 

@@ -66,14 +66,14 @@ static plain_rows read_plainly(evr_recording *recording)
     evr_trace *const trace = evr_trace_open(recording, 0);
     for (const evr_record *record; (record = evr_trace_next(trace));) {
         size_t *const parent = &open[record->thread];
+        for (uint32_t closed = evr_record_closes(record); closed; closed--)
+            *parent = rows.items[*parent].parent;
         if (record->kind == EVR_RECORD_FRAME)
             open[0] = open[1] = add_plain(&rows, record->frame + 1, record->frame + 1, rows.count);
-        else if (record->kind == EVR_RECORD_MARK)
-            add_plain(&rows, record->frame, record->mark->id, *parent);
-        else if (record->kind == EVR_RECORD_DELIVER || record->kind == EVR_RECORD_CALL)
+        else if (evr_record_is_mark(record))
+            add_plain(&rows, record->frame, record->id, *parent);
+        else if (evr_record_opens(record))
             *parent = add_plain(&rows, record->frame, record->event->id, *parent);
-        else if (record->kind != EVR_RECORD_EVENT)
-            *parent = rows.items[*parent].parent;
     }
     evr_trace_close(trace);
     return rows;

@@ -53,21 +53,21 @@ static void close_row(page_reader *reader, uint32_t thread)
 static row describe(const evr_record *record)
 {
     row made = {.time_ns = record->time_ns, .thread = record->thread};
-    if (record->kind == EVR_RECORD_SWAP) {
+    if (record->span == EVR_SPAN_SWAP) {
         made.kind = ROW_SWAP;
         made.id = record->swap->id;
         made.duration_ns = record->swap->duration_ns;
         made.unfinished = !record->swap->finished;
-    } else if (record->kind == EVR_RECORD_MARK) {
+    } else if (evr_record_is_mark(record)) {
         made.kind = ROW_MARK;
-        made.id = record->mark->id;
-        made.call = record->mark->kind;
-    } else if (record->kind == EVR_RECORD_DELIVER) {
+        made.id = record->id;
+        made.call = record->kind;
+    } else if (record->span == EVR_SPAN_DELIVERY) {
         made.kind = ROW_DELIVERY;
         made.id = record->event->id;
         made.duration_ns = record->event->duration_ns;
         made.unfinished = record->event->outcome == EVR_OUTCOME_RUNNING;
-    } else if (record->kind == EVR_RECORD_CALL) {
+    } else if (record->span == EVR_SPAN_CALL) {
         made.kind = ROW_CALL;
         made.id = record->event->id;
         made.call = (uint32_t)(record->call - record->event->calls);
@@ -85,19 +85,19 @@ static bool repeats_delivery(const evr_stored_event *event, const evr_filter *fi
 {
     const bool made_by_swap =
         event->kind == EVR_EVENT_INPUT || (event->cause.event && !event->cause.handler);
-    return event->kind == EVR_EVENT_IMMEDIATE ||
-           (event->delivery && (made_by_swap || evr_filter_picks_events(filter)));
+    return event->delivery && (made_by_swap || evr_filter_picks_events(filter));
 }
 
 static bool is_shown(const evr_record *record, evr_filter *filter)
 {
-    if (record->kind == EVR_RECORD_EVENT && repeats_delivery(record->event, filter))
+    if (record->kind == EVR_RECORD_EVENT && !record->span &&
+        repeats_delivery(record->event, filter))
         return false;
     if (!filter)
         return true;
     if (!evr_filter_picks_events(filter))
         return evr_filter_moment(filter, record->frame, record->time_ns);
-    if (record->kind == EVR_RECORD_SWAP || record->kind == EVR_RECORD_MARK)
+    if (!record->event)
         return false;
     return evr_filter_event(filter, record->event) &&
            (record->kind != EVR_RECORD_CALL || evr_filter_call(filter, record->call));
@@ -160,16 +160,6 @@ static bool add_record(page *filled, page_reader *reader, const evr_record *reco
     return pushed != NULL;
 }
 
-static bool closes(evr_record_kind kind)
-{
-    return kind == EVR_RECORD_RETURN || kind == EVR_RECORD_DONE || kind == EVR_RECORD_SWAP_END;
-}
-
-static bool opens(evr_record_kind kind)
-{
-    return kind == EVR_RECORD_CALL || kind == EVR_RECORD_DELIVER || kind == EVR_RECORD_SWAP;
-}
-
 bool page_read(page *filled, page_reader *reader, evr_filter *filter)
 {
     free(filled->rows.items);
@@ -187,11 +177,11 @@ bool page_read(page *filled, page_reader *reader, evr_filter *filter)
             reader->next_row = 1;
             return true;
         }
-        if (closes(record->kind))
+        for (uint32_t closed = evr_record_closes(record); closed; closed--)
             close_row(reader, record->thread);
-        else if (!add_record(filled, reader, record, filter))
+        if (record->kind != EVR_RECORD_END && !add_record(filled, reader, record, filter))
             return false;
-        limit += count == limit && opens(record->kind) && limit < 2 * (size_t)PAGE_RECORDS;
+        limit += count == limit && evr_record_opens(record) && limit < 2 * (size_t)PAGE_RECORDS;
     }
     for (size_t i = 0; i < reader->open.count; i++)
         note_child(filled, reader->open.items[i].row);

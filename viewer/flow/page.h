@@ -60,7 +60,7 @@ typedef struct page {
     uint32_t row_count;
     uint32_t thread;
     uint32_t least_depth; /* 0 if its rows are from several threads */
-    evr_span events;
+    evr_range events;
     int64_t first_ns, last_ns; /* of the rows that take time; first > last if none does */
     bool ends_frame;
     bool has_unfinished;

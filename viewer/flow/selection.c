@@ -53,7 +53,7 @@ static bool extend_by_events(selection *chosen, evr_recording *recording, evr_mo
     for (size_t i = 0; i < undecided; i++)
         if (!consider_event(chosen, recording, chosen->undecided.items[i], error))
             return false;
-    const evr_span ids = evr_filter_ids(chosen->filter, recording);
+    const evr_range ids = evr_filter_ids(chosen->filter, recording);
     if (chosen->next_event < ids.first)
         chosen->next_event = ids.first;
     for (; chosen->next_event <= ids.last; chosen->next_event++) {
@@ -69,7 +69,7 @@ static bool extend_by_events(selection *chosen, evr_recording *recording, evr_mo
 static bool extend_by_frames(selection *chosen, evr_recording *recording, evr_monitor monitor,
                              evr_error *error)
 {
-    const evr_span span = evr_filter_frames(chosen->filter, recording);
+    const evr_range span = evr_filter_frames(chosen->filter, recording);
     evr_stored_frame frame;
     for (uint64_t number = chosen->next_frame > span.first ? chosen->next_frame : span.first;
          number <= span.last && evr_recording_frame(recording, number, &frame); number++) {

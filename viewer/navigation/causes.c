@@ -22,7 +22,7 @@ uint64_t next_effect(viewer *model, const row *of, uint64_t after)
 static evr_cause cause_of(viewer *model, const row *here)
 {
     evr_stored_event event;
-    evr_stored_mark mark;
+    evr_record mark;
     if (row_has_event(here) && evr_recording_event(model->recording, here->id, &event))
         return event.cause;
     return row_mark(model->recording, here, &mark) ? mark.cause : (evr_cause){0};

@@ -12,9 +12,9 @@
 static evr_name_id subscription_site(viewer *model, evr_name_id handler, evr_type_id type)
 {
     evr_name_id site = 0;
-    evr_stored_mark mark = {0};
-    while (evr_recording_mark(model->recording, EVR_MARK_SUBSCRIBE, mark.id, &mark)) {
-        if (mark.name == handler && mark.type == type)
+    evr_record mark = {0};
+    while (evr_recording_mark(model->recording, EVR_RECORD_SUBSCRIBE, mark.id, &mark)) {
+        if (mark.name == handler && evr_type_id_of(mark.type) == type)
             return mark.site;
         if (mark.name == handler && !site)
             site = mark.site;
@@ -28,7 +28,7 @@ static evr_name_id selected_site(viewer *model)
     if (model->view == VIEW_LINT)
         return finding < model->findings.list.count ? model->findings.list.items[finding].site : 0;
     const row here = cursor_row(model);
-    evr_stored_mark mark;
+    evr_record mark;
     evr_stored_event event;
     if (row_mark(model->recording, &here, &mark))
         return mark.site;

@@ -189,10 +189,10 @@ static void say_event(viewer *model, pen *writer, const row *here)
     say_effects(model, writer, here);
 }
 
-static void say_mark(viewer *model, pen *writer, const evr_stored_mark *mark)
+static void say_mark(viewer *model, pen *writer, const evr_record *mark)
 {
-    const evr_stored_type *const type = evr_recording_type(model->recording, mark->type);
-    if (mark->kind == EVR_MARK_CHECK && type && type->use != EVR_TYPE_OF_SCALAR) {
+    const evr_type_info *const type = mark->type;
+    if (mark->kind == EVR_RECORD_CHECK && type && type->use != EVR_TYPE_OF_SCALAR) {
         pen_text(labelled(model, writer, "name"), STYLE_PLAIN,
                  evr_recording_name(model->recording, mark->name));
         say_fields(model, writer, type->layout, mark->data);
@@ -271,7 +271,7 @@ static void say_frame(viewer *model, pen *writer, const row *here)
 static void say_detail(viewer *model, pen *writer)
 {
     const row here = cursor_row(model);
-    evr_stored_mark mark;
+    evr_record mark;
     evr_stored_swap swap;
     if (here.kind == ROW_FRAME) {
         say_frame(model, writer, &here);

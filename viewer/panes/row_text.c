@@ -9,10 +9,10 @@ enum {
     LINE_PAYLOAD_BYTES = 1024
 };
 
-bool row_mark(evr_recording *recording, const row *shown, evr_stored_mark *mark)
+bool row_mark(evr_recording *recording, const row *shown, evr_record *mark)
 {
     return shown->kind == ROW_MARK &&
-           evr_recording_mark(recording, (evr_mark_kind)shown->call, shown->id - 1, mark);
+           evr_recording_mark(recording, (evr_record_kind)shown->call, shown->id - 1, mark);
 }
 
 static bool row_event(evr_recording *recording, const row *shown, evr_stored_event *event)
@@ -91,7 +91,7 @@ static void say_event_row(evr_recording *recording, pen *writer, const row *show
 void row_say(evr_recording *recording, pen *writer, const row *shown)
 {
     evr_stored_event event;
-    evr_stored_mark mark;
+    evr_record mark;
     if (shown->thread)
         pen_printf(writer, STYLE_YELLOW, "[thread %" PRIu32 "] ", shown->thread);
     if (shown->kind == ROW_FRAME)
@@ -101,7 +101,7 @@ void row_say(evr_recording *recording, pen *writer, const row *shown)
     else if (row_event(recording, shown, &event))
         say_event_row(recording, writer, shown, &event);
     else if (row_mark(recording, shown, &mark))
-        PEN_SAY(writer, mark.kind == EVR_MARK_FAILURE ? STYLE_ERROR : STYLE_FAINT, evr_say_mark,
+        PEN_SAY(writer, mark.kind == EVR_RECORD_FAILURE ? STYLE_ERROR : STYLE_FAINT, evr_say_mark,
                 recording, &mark, LINE_PAYLOAD_BYTES);
 }
 
@@ -138,7 +138,7 @@ void row_say_name(evr_recording *recording, pen *writer, cell_style style, const
     else if (shown->kind == ROW_SWAP)
         pen_text(writer, style, "swap");
     else if (shown->kind == ROW_MARK)
-        pen_text(writer, style, evr_mark_kind_name((evr_mark_kind)shown->call));
+        pen_text(writer, style, evr_traits[(evr_record_kind)shown->call].word);
     else if (row_event(recording, shown, &event))
         pen_text(writer, style,
                  shown->kind == ROW_CALL

@@ -21,6 +21,6 @@ cell_style row_colour(const row *shown);
 void event_say(pen *writer, const evr_stored_event *event);
 
 /* False if the row is not a mark's. */
-bool row_mark(evr_recording *recording, const row *shown, evr_stored_mark *mark);
+bool row_mark(evr_recording *recording, const row *shown, evr_record *mark);
 
 #endif

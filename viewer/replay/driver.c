@@ -127,7 +127,7 @@ static anchor frame_anchor(const viewer *model, uint64_t frame)
 static bool find_subject(viewer *model, const evr_finding *finding, anchor *found)
 {
     row seen;
-    evr_stored_mark mark;
+    evr_record mark;
     for (place at = {found->frame, 1};
          finding->subject[0] && outline_row(&model->flow.rows, at, &seen); at.row++)
         if (row_mark(model->recording, &seen, &mark) && mark.cause.event == finding->event &&

@@ -6,7 +6,7 @@ static const stop beginning = {EVR_UNTIL_NOW, 0, true};
 
 bool is_at_delivery(const player *replay)
 {
-    return replay->state == RUN_PAUSED && replay->position.step == EVR_STEP_DELIVER;
+    return replay->state == RUN_PAUSED && replay->position.kind == EVR_RECORD_DELIVER;
 }
 
 static bool is_between_frames(const player *replay)
@@ -59,7 +59,7 @@ static const evr_stored_event *upcoming_next(upcoming *scan, uint64_t last_frame
     for (uint64_t read = 1;
          scan->trace && (record = evr_trace_next(scan->trace)) && record->frame <= last_frame;
          read++) {
-        const bool delivers = record->kind == EVR_RECORD_DELIVER && !record->thread;
+        const bool delivers = evr_record_opens(record) == EVR_SPAN_DELIVERY && !record->thread;
         if (delivers)
             scan->counted = model->run->side_events ? scan->counted + 1 : record->event->delivery;
         if ((delivers ? scan->counted : read) % 1024 == 0 &&
@@ -102,7 +102,7 @@ stop stop_at_cursor(viewer *model)
 
 static stop stop_at_breaking_frame(viewer *model, const evr_filter *filter)
 {
-    const evr_span span = evr_filter_frames(filter, model->recording);
+    const evr_range span = evr_filter_frames(filter, model->recording);
     const uint64_t next = upcoming_frame(&model->replay) + 1;
     evr_stored_frame frame;
     for (uint64_t number = next > span.first ? next : span.first;

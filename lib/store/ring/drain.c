@@ -1,26 +1,33 @@
+/* Reads the ring's entries in order, and decodes them for the builder.
+ *
+ * An entry of the side lane says how far the main lane had got when it was written. It is taken as
+ * soon as the main lane has been read that far, which puts the two lanes back in one order. */
 #include "store/ring/drain.h"
+
+#include "store/ring/encode.h"
 
 enum {
     PREFETCH_BYTES = 1024
 };
 
-typedef struct record {
-    evr_ring_kind kind;
+typedef struct entry {
+    evr_ring_form form;
     uint32_t small;
     uint32_t thread;
     uint64_t main_position;
     size_t padded_size;
     evr_bytes rest;
-} record;
+} entry;
 
 typedef struct drain {
     const evr_ring_settings *settings;
     evr_builder *builder;
+    evr_record record;
 } drain;
 
 evr_ring_position evr_ring_heads(const evr_ring *ring)
 {
-    /* Main first: whatever the side lane had before one of those records is then seen too. */
+    /* Main first: whatever the side lane had before one of those entries is then seen too. */
     evr_ring_position heads;
     for (size_t lane = 0; lane < EVR_LANES; lane++)
         heads.of[lane] =
@@ -28,7 +35,7 @@ evr_ring_position evr_ring_heads(const evr_ring *ring)
     return heads;
 }
 
-static inline bool take(record *from, void *into, size_t size)
+static inline bool take(entry *from, void *into, size_t size)
 {
     if (from->rest.size < size)
         return false;
@@ -38,7 +45,7 @@ static inline bool take(record *from, void *into, size_t size)
 }
 
 static inline bool parse(const evr_ring *ring, size_t lane, uint64_t position, uint64_t head,
-                         record *parsed)
+                         entry *parsed)
 {
     const uint8_t *start = ring->lanes[lane] + (position & (ring->settings.lane_bytes[lane] - 1));
     uint64_t first;
@@ -48,10 +55,10 @@ static inline bool parse(const evr_ring *ring, size_t lane, uint64_t position, u
     if (size < sizeof first || evr_ring_padded(size) > head - position ||
         evr_ring_first_word_of(start, position, (uint32_t)first) != first)
         return false;
-    *parsed = (record){.kind = (evr_ring_kind)(first & 31),
-                       .small = first >> 5 & 15,
-                       .padded_size = evr_ring_padded(size),
-                       .rest = {start + sizeof first, size - sizeof first}};
+    *parsed = (entry){.form = (evr_ring_form)(first & 31),
+                      .small = first >> 5 & 15,
+                      .padded_size = evr_ring_padded(size),
+                      .rest = {start + sizeof first, size - sizeof first}};
     evr_ring_side side = {0};
     if (lane == EVR_LANE_SIDE && !take(parsed, &side, sizeof side))
         return false;
@@ -65,7 +72,7 @@ evr_ring_position evr_ring_ends(const evr_ring *ring)
     evr_ring_position ends = evr_ring_heads(ring);
     for (size_t lane = 0; lane < EVR_LANES; lane++) {
         const uint64_t limit = ends.of[lane] + ring->settings.lane_bytes[lane];
-        for (record next; parse(ring, lane, ends.of[lane], limit, &next);)
+        for (entry next; parse(ring, lane, ends.of[lane], limit, &next);)
             ends.of[lane] += next.padded_size;
     }
     return ends;
@@ -80,171 +87,203 @@ static inline int64_t time_of(const evr_ring_settings *settings, uint64_t ticks)
     return time_ns < EVR_TIME_MAX ? (int64_t)time_ns : 0;
 }
 
-static inline void move_to(const drain *into, const record *from, uint64_t ticks)
-{
-    evr_builder_at(into->builder, from->thread, time_of(into->settings, ticks));
-}
-
-static bool apply_name(const drain *into, record *from)
+static bool define_name(evr_builder *builder, entry *from)
 {
     evr_ring_definition name;
     if (!take(from, &name, sizeof name) || from->small > EVR_ROLE_READ || !from->rest.size ||
         from->rest.data[from->rest.size - 1])
         return false;
     const evr_name_id id =
-        evr_builder_name(into->builder, (evr_name_role)from->small, (const char *)from->rest.data);
-    return id == name.id || evr_builder_error(into->builder);
+        evr_builder_name(builder, (evr_name_role)from->small, (const char *)from->rest.data);
+    return id == name.id || evr_builder_error(builder);
 }
 
-static bool apply_type(const drain *into, record *from)
+static bool define_type(evr_builder *builder, entry *from)
 {
     evr_ring_definition type;
     if (!take(from, &type, sizeof type) || from->small > EVR_TYPE_OF_SCALAR)
         return false;
-    const evr_type_id id = evr_builder_saved_type(into->builder, from->rest,
-                                                  (evr_type_use)from->small, type.categories);
-    return id == type.id || evr_builder_error(into->builder);
+    const evr_type_id id = evr_type_id_of(
+        evr_builder_saved_type(builder, from->rest, (evr_type_use)from->small, type.categories));
+    return id == type.id || evr_builder_error(builder);
 }
 
-static inline bool apply_event(const drain *into, record *from)
+static bool take_digests(evr_builder *builder, entry *from)
 {
-    const bool immediate = from->kind == EVR_RING_IMMEDIATE;
+    evr_ring_digests fields;
+    if (!take(from, &fields, sizeof fields))
+        return false;
+    evr_builder_digests(builder, fields.digests, fields.events);
+    return true;
+}
+
+/* The decoders of the records that every event gives rise to set all that the builder reads of that
+ * kind, and leave the rest of the record as it was. */
+
+static inline bool decode_event(drain *into, const entry *from)
+{
+    const bool immediate = from->form == EVR_RING_IMMEDIATE;
     const size_t size = immediate ? sizeof(evr_ring_event) : sizeof(evr_ring_waiting);
     if (from->rest.size < size)
         return false;
     /* Read in place, since reading a copy back in other widths would stall the processor. */
     const evr_ring_event *fields = (const void *)from->rest.data;
     const evr_ring_waiting *waiting = (const void *)from->rest.data;
-    const evr_event_kind kind = immediate ? EVR_EVENT_IMMEDIATE : (evr_event_kind)(from->small & 3);
     const uint64_t link = immediate ? 0 : waiting->link;
-    const int64_t time_ns = time_of(into->settings, fields->ticks);
-    const evr_new_event event = {
-        .bus = fields->bus,
-        .type = fields->type,
-        .source = fields->source,
-        .site = fields->site,
-        .kind = kind,
-        .payload = {from->rest.data + size, from->rest.size - size},
-        .ticket = immediate ? 0 : waiting->ticket,
-        .repeats = from->small & 4,
-        .first_ticket = kind == EVR_EVENT_TIMER ? link : 0,
-        .waited_ns = kind == EVR_EVENT_INPUT && link ? time_ns - time_of(into->settings, link) : 0,
-    };
-    evr_builder_at(into->builder, from->thread, time_ns);
-    evr_builder_event(into->builder, &event);
+    evr_record *record = &into->record;
+    record->kind = EVR_RECORD_EVENT;
+    record->event_kind = immediate ? EVR_EVENT_IMMEDIATE : (evr_event_kind)(from->small & 3);
+    record->time_ns = time_of(into->settings, fields->ticks);
+    record->bus = fields->bus;
+    record->source = fields->source;
+    record->site = fields->site;
+    record->type = evr_builder_find_type(into->builder, fields->type);
+    record->data = (evr_bytes){from->rest.data + size, from->rest.size - size};
+    record->event_id = immediate ? 0 : waiting->event_id;
+    record->posting.repeats = from->small & EVR_RING_REPEATS;
+    record->posting.first_id = record->event_kind == EVR_EVENT_TIMER ? link : 0;
+    record->posting.waited_ns = 0;
+    if (record->event_kind == EVR_EVENT_INPUT && link)
+        record->posting.waited_ns = record->time_ns - time_of(into->settings, link);
     return true;
 }
 
-static inline bool apply_call(const drain *into, record *from)
+static inline bool decode_call(drain *into, entry *from)
 {
     evr_ring_call call;
     if (!take(from, &call, sizeof call))
         return false;
-    move_to(into, from, call.ticks);
-    evr_builder_call(into->builder, call.handler, call.node_and_phase >> 2,
-                     (evr_call_phase)(call.node_and_phase & 3), (evr_call_outcome)from->small);
+    evr_record *record = &into->record;
+    record->kind = EVR_RECORD_CALL;
+    record->outcome = (evr_call_outcome)from->small;
+    record->phase = (evr_call_phase)(call.node_and_phase & 3);
+    record->time_ns = time_of(into->settings, call.ticks);
+    record->name = call.handler;
+    record->source = call.node_and_phase >> 2;
     return true;
 }
 
-static inline bool apply_word(const drain *into, record *from)
+static inline bool decode_word(drain *into, entry *from)
 {
     uint64_t word;
     if (!take(from, &word, sizeof word))
         return false;
-    move_to(into, from, from->kind == EVR_RING_DELIVER ? 0 : word);
-    if (from->kind == EVR_RING_DONE)
-        evr_builder_done(into->builder, (evr_call_outcome)from->small);
-    else if (from->kind == EVR_RING_DELIVER)
-        evr_builder_deliver(into->builder, word);
-    else
-        evr_builder_frame(into->builder, from->small);
+    evr_record *record = &into->record;
+    record->time_ns = from->form == EVR_RING_DELIVER ? 0 : time_of(into->settings, word);
+    if (from->form == EVR_RING_DELIVERY_END) {
+        record->kind = EVR_RECORD_END;
+        record->span = EVR_SPAN_DELIVERY;
+        record->outcome = (evr_call_outcome)from->small;
+    } else if (from->form == EVR_RING_DELIVER) {
+        record->kind = EVR_RECORD_DELIVER;
+        record->event_id = word;
+    } else {
+        record->kind = EVR_RECORD_FRAME;
+        record->totals.by_dispatch = from->small;
+    }
     return true;
 }
 
-static bool apply_step(const drain *into, record *from)
+static bool decode_numbered(drain *into, entry *from)
 {
-    evr_ring_step step;
-    if (!take(from, &step, sizeof step))
+    evr_ring_numbered fields;
+    if (!take(from, &fields, sizeof fields))
         return false;
-    move_to(into, from, step.ticks);
-    if (from->kind == EVR_RING_SWAP)
-        evr_builder_swap(into->builder, step.bus, (uint32_t)step.number, step.site);
-    else if (from->kind == EVR_RING_SWAP_END)
-        evr_builder_swap_end(into->builder, step.number);
-    else
-        evr_builder_cancel(into->builder, step.bus, step.number, step.site);
+    evr_record *record = &into->record;
+    *record = (evr_record){
+        .time_ns = time_of(into->settings, fields.ticks), .bus = fields.bus, .site = fields.site};
+    if (from->form == EVR_RING_CANCEL) {
+        record->kind = EVR_RECORD_CANCEL;
+        record->event_id = fields.number;
+        return true;
+    }
+    record->span = EVR_SPAN_SWAP;
+    if (from->form == EVR_RING_SWAP) {
+        record->kind = EVR_RECORD_SWAP;
+        record->ordinal = (uint32_t)fields.number;
+    } else {
+        record->kind = EVR_RECORD_END;
+        record->left = fields.number;
+    }
     return true;
 }
 
-static bool apply_read(const drain *into, record *from)
+static bool decode_read(drain *into, entry *from)
 {
-    evr_ring_read read;
-    if (!take(from, &read, sizeof read))
+    evr_ring_read fields;
+    if (!take(from, &fields, sizeof fields) || from->small == EVR_READ_BLOB)
         return false;
-    move_to(into, from, read.ticks);
-    evr_builder_read(into->builder,
-                     &(evr_new_read){(evr_read_kind)from->small, (evr_kind)read.number, read.name,
-                                     read.site, read.segment, read.error, read.bits, read.idle, 1});
+    evr_record *record = &into->record;
+    evr_record_clear(record);
+    record->kind = EVR_RECORD_READ;
+    record->read_kind = (evr_read_kind)from->small;
+    record->time_ns = time_of(into->settings, fields.ticks);
+    record->name = fields.name;
+    record->site = fields.site;
+    record->read = (evr_reading){.count = 1,
+                                 .bits = fields.bits,
+                                 .idle = fields.idle,
+                                 .number = (evr_kind)fields.number,
+                                 .error = fields.error,
+                                 .segment = fields.segment};
     return true;
 }
 
-static bool apply_mark(const drain *into, record *from)
+static bool decode_mark(drain *into, entry *from)
 {
     evr_ring_mark fields;
     if (!take(from, &fields, sizeof fields))
         return false;
-    evr_stored_mark mark = {.kind = (evr_mark_kind)fields.kind,
-                            .site = fields.site,
-                            .bus = fields.bus,
-                            .name = fields.name,
-                            .type = fields.type,
-                            .source = fields.source,
-                            .data = from->rest};
-    if (mark.kind == EVR_MARK_SWAP || !evr_mark_unpack(&mark, fields.details))
-        return false;
-    move_to(into, from, fields.ticks);
-    evr_builder_mark(into->builder, &mark);
-    return true;
+    evr_record *record = &into->record;
+    *record = (evr_record){.type = evr_builder_find_type(into->builder, fields.type),
+                           .data = from->rest,
+                           .time_ns = time_of(into->settings, fields.ticks),
+                           .bus = fields.bus,
+                           .name = fields.name,
+                           .source = fields.source,
+                           .site = fields.site};
+    return evr_mark_unpack(record, (evr_mark_details){fields.kind, fields.a, fields.b, fields.c}) &&
+           evr_ring_encoding_of(record).form == EVR_RING_MARK &&
+           (record->type || !fields.type || evr_builder_error(into->builder));
 }
 
-static bool apply_digests(const drain *into, record *from)
+static inline bool decode(drain *into, entry *from)
 {
-    evr_ring_digests fields;
-    if (!take(from, &fields, sizeof fields))
-        return false;
-    evr_builder_digests(into->builder, fields.digests, fields.events);
-    return true;
-}
-
-static inline bool apply(const drain *into, record *from)
-{
-    switch (from->kind) {
-    case EVR_RING_NAME:
-        return apply_name(into, from);
-    case EVR_RING_TYPE:
-        return apply_type(into, from);
+    switch (from->form) {
     case EVR_RING_IMMEDIATE:
     case EVR_RING_WAITING:
-        return apply_event(into, from);
+        return decode_event(into, from);
     case EVR_RING_CALL:
-        return apply_call(into, from);
+        return decode_call(into, from);
     case EVR_RING_DELIVER:
-    case EVR_RING_DONE:
+    case EVR_RING_DELIVERY_END:
     case EVR_RING_FRAME:
-        return apply_word(into, from);
+        return decode_word(into, from);
     case EVR_RING_SWAP:
     case EVR_RING_SWAP_END:
     case EVR_RING_CANCEL:
-        return apply_step(into, from);
+        return decode_numbered(into, from);
     case EVR_RING_READ:
-        return apply_read(into, from);
+        return decode_read(into, from);
     case EVR_RING_MARK:
-        return apply_mark(into, from);
-    case EVR_RING_DIGESTS:
-        return apply_digests(into, from);
+        return decode_mark(into, from);
     default:
         return false;
     }
+}
+
+static inline bool apply(drain *into, entry *from)
+{
+    if (decode(into, from)) {
+        into->record.thread = from->thread;
+        evr_builder_add(into->builder, &into->record);
+        return true;
+    }
+    if (from->form == EVR_RING_NAME)
+        return define_name(into->builder, from);
+    if (from->form == EVR_RING_TYPE)
+        return define_type(into->builder, from);
+    return from->form == EVR_RING_DIGESTS && take_digests(into->builder, from);
 }
 
 bool evr_ring_reaches(const evr_ring *ring, evr_ring_position position, evr_ring_position heads)
@@ -258,17 +297,17 @@ bool evr_ring_reaches(const evr_ring *ring, evr_ring_position position, evr_ring
 bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
                     evr_ring_position heads, uint64_t budget_bytes)
 {
-    const drain into = {&ring->settings, builder};
+    drain into = {.settings = &ring->settings, .builder = builder};
     uint64_t *const main = &position->of[EVR_LANE_MAIN], *const side = &position->of[EVR_LANE_SIDE];
     if (!evr_ring_reaches(ring, *position, heads))
         return false;
-    record next_side = {0};
+    entry next_side = {0};
     for (uint64_t used = 0; used < budget_bytes;) {
         if (!next_side.padded_size && *side < heads.of[EVR_LANE_SIDE] &&
             !parse(ring, EVR_LANE_SIDE, *side, heads.of[EVR_LANE_SIDE], &next_side))
             return false;
         const bool side_first = next_side.padded_size && next_side.main_position <= *main;
-        record next;
+        entry next;
         if (side_first) {
             next = next_side;
             next_side.padded_size = 0;
@@ -297,6 +336,8 @@ bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending endi
     if (!cut && header->is_lean && (ending.kind == EVR_END_EXIT || ending.kind == EVR_END_STOP))
         evr_builder_digests(builder, header->open_frame.digests, header->open_frame.events);
     if (!cut)
-        evr_builder_at(builder, 0, time_of(&ring->settings, header->end_ticks));
+        evr_builder_add(builder,
+                        &(evr_record){.kind = EVR_RECORD_LAST,
+                                      .time_ns = time_of(&ring->settings, header->end_ticks)});
     return evr_builder_finish(builder, ending, cut, error);
 }

@@ -1,7 +1,7 @@
 /* The ring: a mapped file that the program fills and the writer drains, and that outlives both.
  *
  * It has two lanes. The logic thread has the main one to itself, so it needs no lock. All other
- * threads share the side lane, as do the definitions of names and types; each record there says how
+ * threads share the side lane, as do the definitions of names and types; each entry there says how
  * far the main lane had got, which puts the two in one order. */
 #ifndef EVR_STORE_RING_RING_H
 #define EVR_STORE_RING_RING_H
@@ -55,13 +55,13 @@ typedef struct evr_ring_header {
     /* A lean recording's digests of the unfinished frame are kept here, so that they outlive an
      * _exit. A signal may strike between two of their words, so then they are not used. */
     evr_ring_digests open_frame;
-    /* Each is stored after the record that it covers, and has its cache line to itself. */
+    /* Each is stored after the entry that it covers, and has its cache line to itself. */
     struct {
         _Alignas(128) _Atomic uint64_t position;
     } heads[EVR_LANES];
 } evr_ring_header;
 
-/* Each lane is followed by a second view of itself, so no record is split by the wrap. */
+/* Each lane is followed by a second view of itself, so no entry is split by the wrap. */
 typedef struct evr_ring {
     evr_ring_header *header;
     evr_ring_settings settings;
@@ -69,14 +69,16 @@ typedef struct evr_ring {
     size_t total_bytes;
 } evr_ring;
 
-typedef enum evr_ring_kind {
+/* How an entry's bytes are laid out. Recordings store these numbers. The records that come by the
+ * million have compact forms, and EVR_RING_MARK holds any other. */
+typedef enum evr_ring_form {
     EVR_RING_NAME = 1,
     EVR_RING_TYPE,
     EVR_RING_IMMEDIATE,
     EVR_RING_WAITING,
     EVR_RING_DELIVER,
     EVR_RING_CALL,
-    EVR_RING_DONE,
+    EVR_RING_DELIVERY_END,
     EVR_RING_SWAP,
     EVR_RING_SWAP_END,
     EVR_RING_CANCEL,
@@ -84,13 +86,14 @@ typedef enum evr_ring_kind {
     EVR_RING_MARK,
     EVR_RING_DIGESTS,
     EVR_RING_FRAME
-} evr_ring_kind;
+} evr_ring_form;
 
-/* A record is a word, then in the side lane an evr_ring_side, then its kind's struct, then any
- * data, padded with zeroes to a word. The first word holds, from the low bits up: the kind (5
+/* An entry is a word, then in the side lane an evr_ring_side, then its form's struct, then any
+ * data, padded with zeroes to a word. The first word holds, from the low bits up: the form (5
  * bits), a small argument (4), the size in bytes without the padding (23), and a checksum (32). */
 enum {
-    EVR_RING_RECORD_MAX = (1 << 23) - 1
+    EVR_RING_RECORD_MAX = (1 << 23) - 1,
+    EVR_RING_REPEATS = 4
 };
 
 typedef struct evr_ring_side {
@@ -114,11 +117,11 @@ typedef struct evr_ring_event {
     evr_name_id site;
 } evr_ring_event;
 
-/* The small argument is the event's kind, plus 4 if it repeats. */
+/* The small argument is the event's kind, plus EVR_RING_REPEATS if it repeats. */
 typedef struct evr_ring_waiting {
     evr_ring_event event;
-    uint64_t ticket;
-    uint64_t link; /* an input's posted ticks, or a timer's first ticket */
+    uint64_t event_id;
+    uint64_t link; /* an input's posted ticks, or the id of a timer's first firing */
 } evr_ring_waiting;
 
 /* The small argument is how the call before it ended. */
@@ -128,13 +131,13 @@ typedef struct evr_ring_call {
     uint32_t node_and_phase; /* the node times 4 */
 } evr_ring_call;
 
-/* DELIVER has only the number, a ticket. DONE and FRAME have only the ticks. */
-typedef struct evr_ring_step {
+/* DELIVER has only an event's id. DELIVERY_END and FRAME have only the ticks. */
+typedef struct evr_ring_numbered {
     uint64_t ticks;
-    uint64_t number; /* SWAP: its ordinal; SWAP_END: events left; CANCEL: the ticket */
+    uint64_t number; /* SWAP: its ordinal; SWAP_END: events left; CANCEL: the event's id */
     evr_name_id bus;
     evr_name_id site;
-} evr_ring_step;
+} evr_ring_numbered;
 
 /* The small argument is the read's kind. */
 typedef struct evr_ring_read {
@@ -150,7 +153,7 @@ typedef struct evr_ring_read {
 
 typedef struct evr_ring_mark {
     uint64_t ticks;
-    evr_mark_details details;
+    uint64_t a, b, c; /* with `kind`, an evr_mark_details */
     uint32_t kind;
     evr_name_id site;
     evr_name_id bus;
@@ -164,7 +167,7 @@ static inline size_t evr_ring_padded(size_t size)
     return (size + 7) & ~(size_t)7;
 }
 
-/* A record's checksum covers its position too, so that after a power cut one from an earlier lap is
+/* An entry's checksum covers its position too, so that after a power cut one from an earlier lap is
  * not taken for a new one. The sum starts as the position, and takes each word after the first. */
 static inline uint64_t evr_ring_sum(uint64_t sum, uint64_t word)
 {
@@ -177,22 +180,22 @@ static inline uint64_t evr_ring_first_word(uint64_t sum, uint32_t description)
     return (mixed & ~(uint64_t)UINT32_MAX) | description;
 }
 
-/* For a record whose other bytes are in place. */
-static inline uint64_t evr_ring_first_word_of(const uint8_t *record, uint64_t position,
+/* For an entry whose other bytes are in place. */
+static inline uint64_t evr_ring_first_word_of(const uint8_t *entry, uint64_t position,
                                               uint32_t description)
 {
     uint64_t sum = position;
     for (size_t at = sizeof sum; at < description >> 9; at += sizeof sum) {
         uint64_t word;
-        memcpy(&word, record + at, sizeof word);
+        memcpy(&word, entry + at, sizeof word);
         sum = evr_ring_sum(sum, word);
     }
     return evr_ring_first_word(sum, description);
 }
 
-static inline uint32_t evr_ring_describe(evr_ring_kind kind, uint32_t small, size_t size)
+static inline uint32_t evr_ring_describe(evr_ring_form form, uint32_t small, size_t size)
 {
-    return (uint32_t)kind | small << 5 | (uint32_t)size << 9;
+    return (uint32_t)form | small << 5 | (uint32_t)size << 9;
 }
 
 static inline uint64_t evr_ring_settings_checksum(const evr_ring_settings *settings)

@@ -41,7 +41,7 @@ static bool define_view(evr_database *database, const char *create_view)
 }
 
 /* No checksum covers a view's name, but it can only be the type's own, perhaps with a number. */
-static bool is_named_for(const char *view, const evr_stored_type *type)
+static bool is_named_for(const char *view, const evr_type_info *type)
 {
     const char *prefix = type->use == EVR_TYPE_OF_CHECK ? "check_" : "event_";
     const size_t prefix_size = strlen(prefix), name_size = strlen(type->layout->name);
@@ -52,7 +52,7 @@ static bool is_named_for(const char *view, const evr_stored_type *type)
     return !*number || (*number == '_' && !number[1 + strspn(number + 1, "0123456789")]);
 }
 
-static bool define_type_view(evr_database *database, const evr_stored_type *type)
+static bool define_type_view(evr_database *database, const evr_type_info *type)
 {
     sqlite3_stmt *row =
         evr_database_query(database, "SELECT view FROM _type WHERE id = ? AND view != ''",
@@ -79,7 +79,7 @@ static bool define_views(evr_database *database, evr_recording *recording)
         if (!define_view(database, ++at))
             return false;
     for (evr_type_id id = 1; id <= evr_recording_run(recording)->types; id++) {
-        const evr_stored_type *type = evr_recording_type(recording, id);
+        const evr_type_info *type = evr_recording_type(recording, id);
         if (!type)
             return false;
         if (!define_type_view(database, type))

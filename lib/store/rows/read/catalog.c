@@ -1,5 +1,7 @@
 /* Names, types, routes and shapes, each loaded and checked when it is first wanted. */
-#include "store/rows/read/reading.h"
+#include "store/rows/read/recording_internal.h"
+
+#include "base/compiler.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -25,34 +27,58 @@ static void report_damage(evr_recording *recording, const char *what, uint64_t i
     EVR_DAMAGED(&recording->database, "%s %" PRIu64 " is missing or was altered", what, id);
 }
 
-static const evr_loaded_name *keep_name(evr_recording *recording, evr_name_id id,
-                                        evr_name_role role, evr_bytes text)
+static evr_loaded_name *keep_name(evr_recording *recording, evr_name_id id, evr_name_role role,
+                                  evr_bytes text)
 {
-    evr_loaded_name *name = EVR_ARRAY_PUSH(&recording->names);
-    if (name)
-        *name = (evr_loaded_name){role, strndup((const char *)text.data, text.size)};
-    if (name && name->text && evr_map_put(&recording->names_by_id, id, recording->names.count))
-        return name;
-    EVR_NO_MEMORY(&recording->database);
-    return NULL;
+    evr_loaded_name *loaded = calloc(1, sizeof *loaded + text.size + 1);
+    if (!loaded || !EVR_ARRAY_RESERVE(&recording->names, recording->names.count + 1) ||
+        !evr_map_put(&recording->names_by_id, id, recording->names.count + 1)) {
+        free(loaded);
+        EVR_NO_MEMORY(&recording->database);
+        return NULL;
+    }
+    if (text.size)
+        memcpy(loaded->text, text.data, text.size);
+    loaded->name = evr_name_of(loaded->text);
+    loaded->role = role;
+    return recording->names.items[recording->names.count++] = loaded;
 }
 
-static const evr_loaded_name *find_name(evr_recording *recording, evr_name_id id)
+EVR_NOINLINE evr_loaded_name *load_name(evr_recording *recording, evr_name_id id)
 {
-    const uint64_t found = evr_map_get(&recording->names_by_id, id);
-    if (found || !id)
-        return found ? &recording->names.items[found - 1] : NULL;
     evr_row_reader columns =
         row_by_id(recording, "SELECT role, text, checksum FROM _name WHERE id = ?", id);
     const evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLE_READ);
     const evr_bytes text = evr_column_bytes(&columns);
-    const evr_loaded_name *name = NULL;
+    evr_loaded_name *name = NULL;
     if (checksum_is(&columns, evr_checksum_name(id, role, text)))
         name = keep_name(recording, id, role, text);
     else
         report_damage(recording, "name", id);
     sqlite3_reset(columns.statement);
     return name;
+}
+
+static inline evr_loaded_name *find_name(evr_recording *recording, evr_name_id id)
+{
+    if (!id)
+        return NULL;
+    const uint64_t found = evr_map_get(&recording->names_by_id, id);
+    return found ? recording->names.items[found - 1] : load_name(recording, id);
+}
+
+static inline evr_name *resolve(evr_recording *recording, evr_name_id id)
+{
+    evr_loaded_name *loaded = find_name(recording, id);
+    return loaded ? &loaded->name : NULL;
+}
+
+void evr_recording_resolve(evr_recording *recording, evr_record *record)
+{
+    record->names.bus = resolve(recording, record->bus);
+    record->names.name = resolve(recording, record->name);
+    record->names.source = resolve(recording, record->source);
+    record->names.site = evr_name_text(resolve(recording, record->site));
 }
 
 const char *evr_recording_name(evr_recording *recording, evr_name_id id)
@@ -67,44 +93,32 @@ evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id)
     return name ? name->role : EVR_ROLE_SITE;
 }
 
-/* The layout is kept a second time, because only this copy of the pointer may free it. */
-typedef struct owned_type {
-    evr_stored_type type;
-    evr_layout *layout;
-} owned_type;
-
-static const evr_stored_type *keep_type(evr_recording *recording, evr_stored_type type,
-                                        evr_bytes saved)
+static evr_type_info *keep_type(evr_recording *recording, evr_type_id id, evr_type_use use,
+                                uint64_t categories, evr_bytes saved)
 {
     evr_error error = {.status = EVR_ERROR_MEMORY};
-    owned_type *owned = malloc(sizeof *owned);
-    evr_layout *layout = owned ? evr_layout_load(saved, &error) : NULL;
-    if (layout && EVR_ARRAY_RESERVE(&recording->types, recording->types.count + 1) &&
-        evr_map_put(&recording->types_by_id, type.id, recording->types.count + 1)) {
-        type.layout = layout;
-        *owned = (owned_type){type, layout};
-        return recording->types.items[recording->types.count++] = &owned->type;
-    }
-    evr_layout_destroy(layout);
-    free(owned);
+    evr_type_info *type = evr_type_info_load(id, use, categories, saved, &error);
+    if (type && EVR_ARRAY_RESERVE(&recording->types, recording->types.count + 1) &&
+        evr_map_put(&recording->types_by_id, id, recording->types.count + 1))
+        return recording->types.items[recording->types.count++] = type;
+    evr_type_info_destroy(type);
     evr_database_decoded(&recording->database, error.status, "a type");
     return NULL;
 }
 
-const evr_stored_type *evr_recording_type(evr_recording *recording, evr_type_id id)
+evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id)
 {
     const uint64_t found = evr_map_get(&recording->types_by_id, id);
     if (found || !id)
         return found ? recording->types.items[found - 1] : NULL;
     evr_row_reader columns = row_by_id(
         recording, "SELECT use, categories, layout, checksum FROM _type WHERE id = ?", id);
-    evr_stored_type read = {.id = id};
-    read.use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
-    read.categories = evr_column_bits(&columns);
+    const evr_type_use use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
+    const uint64_t categories = evr_column_bits(&columns);
     const evr_bytes saved = evr_column_bytes(&columns);
-    const evr_stored_type *type = NULL;
-    if (checksum_is(&columns, evr_checksum_type(id, read.use, read.categories, saved)))
-        type = keep_type(recording, read, saved);
+    evr_type_info *type = NULL;
+    if (checksum_is(&columns, evr_checksum_type(id, use, categories, saved)))
+        type = keep_type(recording, id, use, categories, saved);
     else
         report_damage(recording, "type", id);
     sqlite3_reset(columns.statement);
@@ -233,12 +247,9 @@ const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_
 void evr_catalog_free(evr_recording *recording)
 {
     for (size_t i = 0; i < recording->names.count; i++)
-        free(recording->names.items[i].text);
-    for (size_t i = 0; i < recording->types.count; i++) {
-        owned_type *owned = (owned_type *)recording->types.items[i];
-        evr_layout_destroy(owned->layout);
-        free(owned);
-    }
+        free(recording->names.items[i]);
+    for (size_t i = 0; i < recording->types.count; i++)
+        evr_type_info_destroy(recording->types.items[i]);
     free(recording->names.items);
     free(recording->types.items);
     free(recording->shapes.items);

@@ -1,9 +1,9 @@
 /* Checks and decodes a row of _event. */
-#include "store/rows/read/reading.h"
+#include "store/rows/read/recording_internal.h"
 
 #include "base/compiler.h"
 #include "base/varint.h"
-#include "store/digits.h"
+#include "store/rows/digits.h"
 #include "types/wire.h"
 
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* Opening a recording in whatever state it is in, and following it while it is live. */
-#include "store/rows/read/reading.h"
+#include "store/rows/read/recording_internal.h"
 
 #include "store/paths.h"
 #include "store/private_copy.h"

@@ -1,16 +1,14 @@
-/* What one thread is inside of, as a trace unfolds rows into records. */
+/* The spans that are open on one thread, as a trace unfolds rows into records. */
 #ifndef EVR_STORE_ROWS_READ_STACK_H
 #define EVR_STORE_ROWS_READ_STACK_H
 
 #include "base/varint.h"
-#include "store/rows/read/reading.h"
+#include "store/rows/read/recording_internal.h"
 #include "store/trace.h"
 
 /* A swap or a delivery. Its buffers stay when it is popped, for the next one at that depth. */
 typedef struct evr_level {
-    bool is_swap;
-    bool announced; /* its DELIVER has been given */
-    bool in_call;
+    evr_span span;
     uint32_t depth;
     uint64_t position; /* calls or deliveries begun */
 
@@ -29,12 +27,18 @@ typedef struct evr_stack {
     EVR_ARRAY(evr_level) levels;
 } evr_stack;
 
-/* All that a step needs, and what it adds to. */
+/* What unfolding a record needs, and what it adds to. */
 typedef struct evr_unfolding {
     evr_recording *recording;
     evr_record record;
     uint64_t frame_sum;
 } evr_unfolding;
+
+/* Of the swap or event. */
+static inline uint64_t evr_level_id(const evr_level *level)
+{
+    return level->span == EVR_SPAN_SWAP ? level->swap.id : level->slot->event.id;
+}
 
 static inline evr_level *evr_stack_top(const evr_stack *stack)
 {
@@ -45,7 +49,10 @@ static inline evr_level *evr_stack_top(const evr_stack *stack)
 static inline uint32_t evr_stack_depth(const evr_stack *stack)
 {
     const evr_level *top = evr_stack_top(stack);
-    return top ? top->depth + 1 + top->in_call : 0;
+    if (!top)
+        return 0;
+    const bool is_in_call = top->span == EVR_SPAN_DELIVERY && top->position;
+    return top->depth + 1 + is_in_call;
 }
 
 static inline bool evr_stack_is_at(const evr_stack *stack, evr_place place)
@@ -53,14 +60,13 @@ static inline bool evr_stack_is_at(const evr_stack *stack, evr_place place)
     const evr_level *top = evr_stack_top(stack);
     if (!top)
         return !place.event && !place.level;
-    if (top->is_swap)
+    if (top->span == EVR_SPAN_SWAP)
         return place.level == stack->levels.count && place.position == top->position;
-    return top->announced && place.event == top->slot->event.id &&
-           place.position == top->position && (top->in_call || !place.position);
+    return place.event == top->slot->event.id && place.position == top->position;
 }
 
 /* Opens a swap or delivery that has begun `position` things already. NULL on failure. */
-evr_level *evr_stack_open(evr_stack *stack, evr_recording *recording, bool is_swap, uint64_t id,
+evr_level *evr_stack_open(evr_stack *stack, evr_recording *recording, evr_span span, uint64_t id,
                           uint64_t position);
 
 /* Opens the delivery of an immediate event, and takes its slot in exchange for an unused one. */
@@ -71,7 +77,19 @@ evr_level *evr_stack_open_immediate(evr_stack *stack, evr_recording *recording,
 bool evr_stack_reload(evr_stack *stack, evr_recording *recording);
 
 /* Gives the next record that follows from the open rows alone. There being none is damage. */
-bool evr_stack_step(evr_stack *stack, evr_unfolding *unfolding);
+bool evr_stack_unfold(evr_stack *stack, evr_unfolding *unfolding);
+
+/* Sets what an EVENT and a DELIVER have in common. */
+static inline void evr_record_of_event(evr_record *record, const evr_stored_event *event)
+{
+    record->event = event;
+    record->event_id = event->id;
+    record->event_kind = event->kind;
+    record->type = event->type;
+    record->bus = event->bus;
+    record->source = event->source;
+    record->site = event->site;
+}
 
 void evr_stack_free(evr_stack *stack);
 

@@ -1,8 +1,8 @@
 /* Checks and decodes rows of _frame, _swap, _mark and _summary. */
-#include "store/rows/read/reading.h"
+#include "store/rows/read/recording_internal.h"
 
-#include "store/runs.h"
 #include "store/totals_checksum.h"
+#include "stream/runs.h"
 #include "types/wire.h"
 
 #include <inttypes.h>
@@ -118,7 +118,7 @@ bool evr_recording_swap(evr_recording *recording, uint64_t id, evr_stored_swap *
     return id && id <= recording->row.run.swaps && evr_swap_load(recording, id, swap, NULL);
 }
 
-static bool runs_add_up(const evr_stored_mark *mark)
+static bool runs_add_up(const evr_record *mark)
 {
     evr_read_runs runs = {.scanner = {.rest = mark->data}};
     uint64_t left = mark->read.count;
@@ -130,26 +130,24 @@ static bool runs_add_up(const evr_stored_mark *mark)
     return !runs.scanner.failed && !left && mark->read.count;
 }
 
-static bool data_fits(evr_recording *recording, const evr_stored_mark *mark)
+static bool data_fits(const evr_record *mark)
 {
-    if (mark->kind == EVR_MARK_CHECK) {
-        const evr_stored_type *type = evr_recording_type(recording, mark->type);
-        return type && evr_wire_is_valid(type->layout, mark->data);
-    }
-    if (mark->kind == EVR_MARK_READ && mark->read.kind != EVR_READ_BLOB)
+    if (evr_traits[mark->kind].has_payload)
+        return mark->type && evr_wire_is_valid(mark->type->layout, mark->data);
+    if (mark->kind == EVR_RECORD_READ && mark->read_kind != EVR_READ_BLOB)
         return runs_add_up(mark);
-    if (mark->kind == EVR_MARK_CANCEL)
-        return mark->cancelled <= mark->after_event;
+    if (mark->kind == EVR_RECORD_CANCEL)
+        return mark->event_id <= mark->after_event;
     return mark->data.size <= EVR_PAYLOAD_MAX;
 }
 
-bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_stored_mark *mark,
+bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *mark,
                        evr_place *place)
 {
     const evr_run *run = &recording->row.run;
     evr_row_reader columns = {row, 0, true};
-    *mark = (evr_stored_mark){.id = evr_column_up_to(&columns, run->marks)};
-    mark->kind = (evr_mark_kind)evr_column_small(&columns, EVR_MARK_FAILURE);
+    *mark = (evr_record){.id = evr_column_up_to(&columns, run->marks)};
+    evr_mark_details details = {.kind = evr_column_bits(&columns)};
     mark->frame = evr_column_up_to(&columns, run->frames);
     mark->thread = evr_column_small(&columns, UINT32_MAX);
     mark->time_ns = evr_column_time(&columns);
@@ -162,28 +160,29 @@ bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_stored_m
     mark->site = evr_column_small(&columns, run->names);
     mark->bus = evr_column_small(&columns, run->names);
     mark->name = evr_column_small(&columns, run->names);
-    mark->type = evr_column_small(&columns, run->types);
+    mark->type = evr_recording_type(recording, evr_column_small(&columns, run->types));
     mark->source = evr_column_small(&columns, run->names);
-    evr_mark_details details;
     details.a = evr_column_bits(&columns);
     details.b = evr_column_bits(&columns);
     details.c = evr_column_bits(&columns);
     mark->data = evr_column_bytes(&columns);
-    return (columns.valid && evr_mark_unpack(mark, details) && data_fits(recording, mark)) ||
+    return (columns.valid && !recording->database.failed && evr_mark_unpack(mark, details) &&
+            data_fits(mark)) ||
            EVR_DAMAGED(&recording->database, "record %" PRIu64 " is not valid", mark->id);
 }
 
-bool evr_recording_mark(evr_recording *recording, evr_mark_kind kind, uint64_t after,
-                        evr_stored_mark *mark)
+bool evr_recording_mark(evr_recording *recording, evr_record_kind kind, uint64_t after,
+                        evr_record *mark)
 {
     const char *const sql =
-        kind >= EVR_MARK_CANCEL
+        kind >= EVR_RECORD_CANCEL
             ? "SELECT * FROM _mark INDEXED BY _rare_marks "
               "WHERE kind >= 3 AND kind = ? AND id > ? AND id <= ? ORDER BY id LIMIT 1"
             : "SELECT * FROM _mark WHERE kind = ? AND id > ? AND id <= ? ORDER BY id LIMIT 1";
-    sqlite3_stmt *row = evr_database_query(
-        &recording->database, sql,
-        EVR_CELLS(EVR_INT(kind), EVR_INT(after), EVR_INT(recording->row.run.marks)));
+    sqlite3_stmt *row =
+        evr_database_query(&recording->database, sql,
+                           EVR_CELLS(EVR_INT(evr_mark_kind_number(kind)), EVR_INT(after),
+                                     EVR_INT(recording->row.run.marks)));
     evr_place place;
     const bool found = row && evr_mark_from_row(recording, row, mark, &place) &&
                        ((mark->id > after && mark->kind == kind) ||

@@ -1,5 +1,9 @@
-/* Events and marks each know their place. The trace takes them in order, and before each one steps
- * its thread's stack until it is at that place, which yields the calls and returns in between. */
+/* Unfolds rows into records.
+ *
+ * Events and marks are numbered in the order in which they happened, and each knows its place: the
+ * call or swap that it was in. Deliveries, calls and ends have no rows of their own. So the trace
+ * takes events and marks in order, and before each one it unfolds its thread's open spans until
+ * they are at that place, which yields the records in between. */
 #include "store/rows/read/stack.h"
 
 #include "base/compiler.h"
@@ -14,7 +18,7 @@ enum {
 };
 
 typedef struct placed_mark {
-    evr_stored_mark mark;
+    evr_record mark;
     evr_place place;
 } placed_mark;
 
@@ -90,7 +94,8 @@ static bool open_listed(evr_trace *trace, evr_bytes open)
         for (uint32_t left = evr_scan_small(&list, EVR_LEVELS_MAX); left; left--) {
             const bool is_swap = evr_scan_varint(&list);
             const uint64_t id = evr_scan_varint(&list), position = evr_scan_varint(&list);
-            if (!stack || !evr_stack_open(stack, trace->unfolding.recording, is_swap, id, position))
+            const evr_span span = is_swap ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
+            if (!stack || !evr_stack_open(stack, trace->unfolding.recording, span, id, position))
                 return false;
         }
     }
@@ -146,13 +151,10 @@ static bool copy_stack(evr_trace *copy, const evr_stack *stack)
     evr_stack *into = stack_of(copy, stack->thread);
     for (size_t i = 0; into && i < stack->levels.count; i++) {
         const evr_level *from = &stack->levels.items[i];
-        evr_level *level =
-            evr_stack_open(into, copy->unfolding.recording, from->is_swap,
-                           from->is_swap ? from->swap.id : from->slot->event.id, from->position);
+        evr_level *level = evr_stack_open(into, copy->unfolding.recording, from->span,
+                                          evr_level_id(from), from->position);
         if (!level)
             return false;
-        level->announced = from->announced;
-        level->in_call = from->in_call;
         level->last_delivery = from->last_delivery;
     }
     return into != NULL;
@@ -220,29 +222,29 @@ static bool head_for(evr_trace *trace, evr_stack *stack, evr_place place)
 {
     trace->moving = stack;
     trace->goal = place;
-    return stack && evr_stack_step(stack, &trace->unfolding);
+    return stack && evr_stack_unfold(stack, &trace->unfolding);
 }
 
 static bool give_mark(evr_trace *trace, const placed_mark *placed)
 {
-    const evr_stored_mark *mark = &placed->mark;
+    const evr_record *mark = &placed->mark;
     evr_unfolding *unfolding = &trace->unfolding;
     evr_stack *stack = stack_of(trace, mark->thread);
     if (!stack || !evr_stack_is_at(stack, placed->place))
         return head_for(trace, stack, placed->place);
     evr_record *record = &unfolding->record;
-    record->kind = mark->kind == EVR_MARK_SWAP ? EVR_RECORD_SWAP : EVR_RECORD_MARK;
-    record->thread = mark->thread;
+    *record = *mark;
+    record->frame = trace->frame.number;
     record->depth = evr_stack_depth(stack);
-    record->time_ns = mark->time_ns;
-    record->mark = mark;
     unfolding->frame_sum += evr_checksum_mark(mark, placed->place);
     trace->next_mark++;
-    if (mark->kind != EVR_MARK_SWAP)
+    if (mark->kind != EVR_RECORD_SWAP)
         return true;
-    const evr_level *level = evr_stack_open(stack, unfolding->recording, true, mark->swap, 0);
+    const evr_level *level =
+        evr_stack_open(stack, unfolding->recording, EVR_SPAN_SWAP, mark->swap_id, 0);
     if (level) {
         record->swap = &level->swap;
+        record->ordinal = level->swap.ordinal;
         unfolding->frame_sum += evr_checksum_swap_begin(&level->swap);
     }
     return level != NULL;
@@ -275,8 +277,13 @@ static bool give_event(evr_trace *trace)
             return false;
         slot = level->slot;
         trace->coming->event.id = 0;
+        record->span = EVR_SPAN_DELIVERY;
+        if (!slot->event.delivery)
+            return EVR_DAMAGED(database_of(trace), "event %" PRIu64 " is not valid",
+                               slot->event.id);
     }
-    record->event = &slot->event;
+    evr_record_of_event(record, &slot->event);
+    record->data = slot->event.payload;
     return true;
 }
 
@@ -311,6 +318,7 @@ static bool give_frame_end(evr_trace *trace)
     record->thread = 0;
     record->time_ns = trace->frame.time_ns + trace->frame.duration_ns;
     record->ended = &trace->frame;
+    record->totals = evr_frame_totals_of(&trace->frame);
     trace->frame_ended = true;
     trace->unfolding.frame_sum = 0;
     return true;
@@ -345,16 +353,17 @@ EVR_NOINLINE bool give_next(evr_trace *trace)
     return has_event ? give_event(trace) : give_frame_end(trace);
 }
 
-const evr_record *evr_trace_next(evr_trace *trace)
+evr_record *evr_trace_next(evr_trace *trace)
 {
     evr_unfolding *unfolding = &trace->unfolding;
     const bool is_behind =
         trace->frame_ended || trace->generation != unfolding->recording->generation;
     if (database_of(trace)->failed || (is_behind && !catch_up(trace)))
         return NULL;
-    unfolding->record = (evr_record){.frame = trace->frame.number};
+    evr_record_clear(&unfolding->record);
+    unfolding->record.frame = trace->frame.number;
     const bool given = trace->moving && !evr_stack_is_at(trace->moving, trace->goal)
-                           ? evr_stack_step(trace->moving, unfolding)
+                           ? evr_stack_unfold(trace->moving, unfolding)
                            : give_next(trace);
     return given ? &unfolding->record : NULL;
 }

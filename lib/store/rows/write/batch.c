@@ -1,19 +1,8 @@
 /* Rows of _event, held back until they are finished and then inserted many at a time.
  * SQLite pulls them through a virtual table, which costs less than binding each value. */
-#include "store/rows/write/building.h"
-
-#include "store/digits.h"
+#include "store/rows/write/builder_internal.h"
 
 #include <stdlib.h>
-
-enum {
-    DIGITS_ROOM = 32,
-    ROW_WEIGHT = sizeof(evr_batched_event) + DIGITS_ROOM + EVR_DIGITS_SLACK,
-    /* Small enough for the rows to be in the processor's cache still. */
-    WRITE_EVERY_BYTES = 128 << 10,
-    /* Past this, unfinished rows are written too, and updated later. */
-    HELD_MAX_BYTES = 8 << 20
-};
 
 typedef struct batch_table {
     sqlite3_vtab base;
@@ -154,20 +143,6 @@ static void drop_first_rows(evr_batch *batch, size_t count)
         rows[i].data_at -= dropped_bytes;
 }
 
-/* Most waiting events are delivered before their row is written, so only the rest get this shape.
- */
-static bool shape_pending_rows(evr_builder *builder)
-{
-    const evr_batch *batch = &builder->batch;
-    for (size_t i = 0; i < builder->waiting.count; i++) {
-        const evr_pending_event *pending = &builder->waiting.items[i];
-        if (pending->ticket && !pending->fired && pending->event.id >= batch->first_id &&
-            !evr_pack_undelivered(builder, &pending->event, EVR_OUTCOME_PENDING))
-            return false;
-    }
-    return true;
-}
-
 static bool write_first_rows(evr_builder *builder, size_t count)
 {
     if (!count)
@@ -183,17 +158,14 @@ static bool write_first_rows(evr_builder *builder, size_t count)
 
 bool evr_batch_write_all(evr_builder *builder)
 {
-    return shape_pending_rows(builder) && write_first_rows(builder, builder->batch.rows.count);
+    return write_first_rows(builder, builder->batch.rows.count);
 }
 
 static bool write_finished_rows(evr_builder *builder)
 {
     evr_batch *batch = &builder->batch;
     const size_t count = batch->rows.count;
-    const bool too_many = count * ROW_WEIGHT + batch->data.size > HELD_MAX_BYTES;
-    if (too_many && !shape_pending_rows(builder))
-        return false;
-    size_t ready = too_many ? (count + 1) / 2 : 0;
+    size_t ready = evr_batch_is_overfull(batch) ? (count + 1) / 2 : 0;
     while (ready < count && batch->rows.items[ready].finished)
         ready++;
     batch->unexamined = 0;
@@ -204,11 +176,12 @@ static bool write_finished_rows(evr_builder *builder)
 bool evr_batch_add(evr_builder *builder, int64_t time, evr_bytes payload)
 {
     evr_batch *batch = &builder->batch;
-    if (batch->unexamined >= WRITE_EVERY_BYTES && !write_finished_rows(builder))
+    if (batch->unexamined >= EVR_WRITE_EVERY_BYTES && !write_finished_rows(builder))
         return false;
-    batch->unexamined += ROW_WEIGHT + payload.size;
+    batch->unexamined += EVR_ROW_WEIGHT + payload.size;
     const size_t data_at = batch->data.size;
-    uint8_t *data = evr_buffer_extend(&batch->data, payload.size + DIGITS_ROOM + EVR_DIGITS_SLACK);
+    uint8_t *data =
+        evr_buffer_extend(&batch->data, payload.size + EVR_DIGITS_ROOM + EVR_DIGITS_SLACK);
     evr_batched_event *row = data ? EVR_ARRAY_PUSH(&batch->rows) : NULL;
     if (!row)
         return EVR_NO_MEMORY(&builder->database);
@@ -243,7 +216,7 @@ uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, ui
     row->shape = shape;
     row->finished = finished;
     row->data_size = (uint32_t)(event->payload_size + digit_count);
-    if (digit_count > DIGITS_ROOM || row->long_data)
+    if (digit_count > EVR_DIGITS_ROOM || row->long_data)
         return lengthen(batch, row, event->payload_size);
     return batch->data.data + row->data_at + event->payload_size;
 }

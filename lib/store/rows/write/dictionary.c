@@ -1,5 +1,5 @@
 /* The rows of _name and _type. */
-#include "store/rows/write/building.h"
+#include "store/rows/write/builder_internal.h"
 
 #include "base/hash.h"
 #include "store/views.h"
@@ -69,18 +69,16 @@ static void write_fields(evr_builder *builder, const evr_layout *layout, evr_typ
     }
 }
 
-static bool keep_type(evr_builder *builder, evr_bytes saved, evr_type_use use)
+static bool keep_type(evr_builder *builder, evr_type_use use, uint64_t categories, evr_bytes saved)
 {
     evr_error error;
-    evr_layout *layout = evr_layout_load(saved, &error);
-    if (!layout)
-        return evr_database_decoded(&builder->database, error.status, "a type");
-    evr_built_type *type = EVR_ARRAY_PUSH(&builder->types);
-    if (!type) {
-        evr_layout_destroy(layout);
+    const evr_type_id id = (evr_type_id)builder->types.count + 1;
+    if (!EVR_ARRAY_RESERVE(&builder->types, id))
         return EVR_NO_MEMORY(&builder->database);
-    }
-    *type = (evr_built_type){layout, use};
+    evr_type_info *type = evr_type_info_load(id, use, categories, saved, &error);
+    if (!type)
+        return evr_database_decoded(&builder->database, error.status, "a type");
+    builder->types.items[builder->types.count++] = type;
     return true;
 }
 
@@ -101,44 +99,53 @@ static void write_type(evr_builder *builder, const evr_layout *layout, evr_type_
     write_fields(builder, layout, id);
 }
 
-evr_type_id evr_builder_type(evr_builder *builder, const evr_layout *layout, evr_type_use use,
-                             uint64_t categories)
+evr_type_info *evr_builder_find_type(const evr_builder *builder, evr_type_id id)
+{
+    return id && id <= builder->types.count ? builder->types.items[id - 1] : NULL;
+}
+
+evr_type_info *evr_builder_type(evr_builder *builder, const evr_layout *layout, evr_type_use use,
+                                uint64_t categories)
 {
     const uint64_t hash = evr_hash_word(evr_hash_word(layout->signature, use), categories);
     const uint64_t known = evr_map_get(&builder->types_by_hash, hash);
     if (known || builder->database.failed)
-        return (evr_type_id)known;
+        return evr_builder_find_type(builder, (evr_type_id)known);
     evr_buffer *saved = &builder->scratch;
     evr_buffer_clear(saved);
     evr_layout_save(layout, saved);
     if (saved->failed)
         EVR_NO_MEMORY(&builder->database);
-    else if (keep_type(builder, evr_buffer_bytes(saved), use))
+    else if (keep_type(builder, use, categories, evr_buffer_bytes(saved)))
         write_type(builder, layout, use, categories, evr_buffer_bytes(saved));
-    return (evr_type_id)remember(builder, &builder->types_by_hash, hash, builder->row.run.types);
+    const uint64_t id = remember(builder, &builder->types_by_hash, hash, builder->row.run.types);
+    return evr_builder_find_type(builder, (evr_type_id)id);
 }
 
-evr_type_id evr_builder_saved_type(evr_builder *builder, evr_bytes saved, evr_type_use use,
-                                   uint64_t categories)
+evr_type_info *evr_builder_saved_type(evr_builder *builder, evr_bytes saved, evr_type_use use,
+                                      uint64_t categories)
 {
     evr_error error;
     evr_layout *layout = evr_layout_load(saved, &error);
-    if (!layout)
-        return evr_database_decoded(&builder->database, error.status, "a type");
-    const evr_type_id id = evr_builder_type(builder, layout, use, categories);
+    if (!layout) {
+        evr_database_decoded(&builder->database, error.status, "a type");
+        return NULL;
+    }
+    evr_type_info *type = evr_builder_type(builder, layout, use, categories);
     evr_layout_destroy(layout);
-    return id;
+    return type;
 }
 
 bool evr_dictionary_reload_types(evr_builder *builder)
 {
     evr_database *database = &builder->database;
-    sqlite3_stmt *row =
-        evr_database_query(database, "SELECT use, layout FROM _type ORDER BY id", NULL, 0);
+    sqlite3_stmt *row = evr_database_query(
+        database, "SELECT use, categories, layout FROM _type ORDER BY id", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
         evr_row_reader columns = {row, 0, true};
         const evr_type_use use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
-        keep_type(builder, evr_column_bytes(&columns), use);
+        const uint64_t categories = evr_column_bits(&columns);
+        keep_type(builder, use, categories, evr_column_bytes(&columns));
     }
     return !database->failed && (builder->types.count == builder->row.run.types ||
                                  EVR_DAMAGED(database, "a type is missing"));
@@ -147,7 +154,7 @@ bool evr_dictionary_reload_types(evr_builder *builder)
 void evr_dictionary_free(evr_builder *builder)
 {
     for (size_t i = 0; i < builder->types.count; i++)
-        evr_layout_destroy(builder->types.items[i].layout);
+        evr_type_info_destroy(builder->types.items[i]);
     free(builder->types.items);
     evr_map_free(&builder->names_by_hash);
     evr_map_free(&builder->types_by_hash);

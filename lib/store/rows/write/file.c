@@ -32,7 +32,7 @@ void evr_builder_abandon(evr_builder *builder)
     evr_buffer_free(&builder->scratch);
     evr_dictionary_free(builder);
     evr_shapes_free(&builder->known);
-    evr_flow_free(builder);
+    evr_spans_free(builder);
     evr_pending_free(builder);
     evr_batch_free(&builder->batch);
     evr_marks_free(builder);
@@ -92,7 +92,7 @@ evr_builder *evr_builder_create(const char *path, const evr_origin *origin, evr_
     builder->frame.first_event = 1;
     if (evr_database_script(&builder->database, new_file_settings) &&
         evr_database_script(&builder->database, evr_schema) && evr_batch_start(builder) &&
-        evr_flow_select_thread(builder, 0))
+        evr_spans_select_thread(builder, 0))
         return builder;
     conclude(builder, error);
     return NULL;
@@ -102,18 +102,18 @@ evr_builder *evr_builder_create(const char *path, const evr_origin *origin, evr_
 static bool commit(evr_builder *builder, const evr_ring_position *position)
 {
     evr_run_row *row = &builder->row;
-    if (!evr_marks_close_groups(builder) || !evr_open_levels_write(builder) ||
-        !evr_batch_write_all(builder) || !evr_totals_write(builder) ||
-        (!position && !evr_totals_checksum_write(&builder->database)))
+    if (!evr_marks_close_groups(builder) || !evr_open_spans_write(builder) ||
+        !evr_pack_waiting_events(builder) || !evr_batch_write_all(builder) ||
+        !evr_totals_write(builder) || (!position && !evr_totals_checksum_write(&builder->database)))
         return false;
-    evr_open_levels_list(builder, &row->open);
+    evr_open_spans_list(builder, &row->open);
     evr_buffer_clear(&row->resume);
     if (position) {
         for (size_t lane = 0; lane < EVR_LANES; lane++)
             evr_varint_add(&row->resume, position->of[lane]);
         evr_snapshot_save(builder, &row->resume);
     }
-    return evr_frames_write_current(builder, evr_buffer_bytes(&row->open)) &&
+    return evr_frame_write(builder, evr_buffer_bytes(&row->open)) &&
            evr_run_row_write(&builder->database, row) &&
            evr_database_run(&builder->database, "COMMIT", NULL, 0);
 }

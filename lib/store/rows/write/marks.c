@@ -1,5 +1,10 @@
-/* Rows of _mark, and the packing of reads into them. */
-#include "store/rows/write/building.h"
+/* Rows of _mark.
+ *
+ * Reads of numbers are too many for a row each, so they are gathered into groups of one name, as
+ * runs of equal results. All of one segment's reads of a poll or clock share a group, which stands
+ * at the place of the first. Reads of a value share one only while nothing comes between them,
+ * since their place is compared. A swap, a frame's end and a commit close all groups. */
+#include "store/rows/write/builder_internal.h"
 
 #include "types/wire.h"
 
@@ -22,7 +27,7 @@ static evr_cell number_cell(evr_kind kind, uint64_t bits)
     return kind == EVR_KIND_F64 ? EVR_REAL(real) : EVR_INT(bits);
 }
 
-static evr_cell check_cell(const evr_built_type *type, evr_bytes wire)
+static evr_cell check_cell(const evr_type_info *type, evr_bytes wire)
 {
     if (type->use != EVR_TYPE_OF_SCALAR || type->layout->leaf_count != 1 ||
         !type->layout->leaves[0].wire_size)
@@ -34,30 +39,30 @@ static evr_cell check_cell(const evr_built_type *type, evr_bytes wire)
     return text.data ? EVR_TEXT_CELL(text) : EVR_NULL;
 }
 
-static bool write_mark(evr_builder *builder, const evr_stored_mark *mark, evr_place place,
+static bool write_mark(evr_builder *builder, const evr_record *mark, evr_place place,
                        evr_cell value)
 {
     const evr_mark_details details = evr_mark_pack(mark);
     builder->row.frame_sum += evr_checksum_mark(mark, place);
     return evr_database_run(
         &builder->database, "INSERT INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-        EVR_CELLS(EVR_INT(mark->id), EVR_INT(mark->kind), EVR_INT(mark->frame),
+        EVR_CELLS(EVR_INT(mark->id), EVR_INT(details.kind), EVR_INT(mark->frame),
                   EVR_INT(mark->thread), EVR_INT(mark->time_ns), EVR_INT(mark->after_event),
                   EVR_INT_IF(place.event, place.event), EVR_INT(mark->cause.handler),
                   EVR_INT(place.level), EVR_INT(place.position), EVR_INT(mark->site),
-                  EVR_INT(mark->bus), EVR_INT(mark->name), EVR_INT(mark->type),
+                  EVR_INT(mark->bus), EVR_INT(mark->name), EVR_INT(evr_type_id_of(mark->type)),
                   EVR_INT(mark->source), EVR_INT(details.a), EVR_INT(details.b), EVR_INT(details.c),
                   EVR_BLOB_CELL(mark->data), value));
 }
 
-static evr_place place_mark(evr_builder *builder, evr_stored_mark *mark)
+static evr_place place_mark(evr_builder *builder, evr_record *mark)
 {
     mark->id = ++builder->row.run.marks;
     mark->frame = builder->frame.number;
     mark->thread = builder->thread->number;
     mark->time_ns = builder->thread->now_ns;
     mark->after_event = builder->row.run.events;
-    return evr_flow_place(builder, &mark->cause.handler);
+    return evr_current_place(builder, &mark->cause.handler);
 }
 
 static void end_run(evr_read_group *group)
@@ -82,7 +87,12 @@ bool evr_marks_close_groups(evr_builder *builder)
     return !builder->database.failed;
 }
 
-static void open_group(evr_builder *builder, const evr_new_read *read)
+static evr_read_run run_of(const evr_record *read)
+{
+    return (evr_read_run){read->read.bits, read->read.count, read->read.error};
+}
+
+static void open_group(evr_builder *builder, const evr_record *read)
 {
     if (builder->groups.count == GROUPS_MAX)
         evr_marks_close_groups(builder);
@@ -91,86 +101,76 @@ static void open_group(evr_builder *builder, const evr_new_read *read)
         EVR_NO_MEMORY(&builder->database);
         return;
     }
-    group->mark = (evr_stored_mark){
-        .kind = EVR_MARK_READ,
-        .name = read->name,
-        .site = read->site,
-        .read = {read->kind, read->number, read->segment, 0, read->count, read->idle}};
+    group->mark = *read;
+    group->mark.read.error = 0; /* each run has its own */
     group->place = place_mark(builder, &group->mark);
     evr_buffer_clear(&group->runs);
-    group->first_bits = read->bits;
+    group->first_bits = read->read.bits;
     group->written_bits = 0;
-    group->run = (evr_read_run){read->bits, read->count, read->error};
+    group->run = run_of(read);
+    if (read->read_kind == EVR_READ_VALUE)
+        builder->joinable_value = group->mark.id;
 }
 
 static bool can_join(const evr_builder *builder, const evr_read_group *group,
-                     const evr_new_read *read)
+                     const evr_record *read)
 {
-    const evr_stored_mark *mark = &group->mark;
-    if (mark->read.kind != read->kind || mark->read.number != read->number ||
-        mark->read.segment != read->segment || mark->read.bits != read->idle ||
-        mark->thread != builder->thread->number || group->runs.size >= GROUP_MAX_BYTES)
+    const evr_record *mark = &group->mark;
+    if (mark->read_kind != read->read_kind || mark->read.number != read->read.number ||
+        mark->read.segment != read->read.segment || mark->read.idle != read->read.idle ||
+        mark->thread != read->thread || group->runs.size >= GROUP_MAX_BYTES)
         return false;
-    return read->kind != EVR_READ_VALUE ||
-           (builder->last_value_step == builder->steps && mark->site == read->site &&
-            mark->id == builder->last_value_mark);
+    return read->read_kind != EVR_READ_VALUE ||
+           (mark->id == builder->joinable_value && mark->site == read->site);
 }
 
-void evr_builder_read(evr_builder *builder, const evr_new_read *read)
+void evr_marks_add_reads(evr_builder *builder, const evr_record *read)
 {
-    if (builder->database.failed)
-        return;
-    if (read->kind == EVR_READ_BLOB || read->kind > EVR_READ_BUDGET || !read->count ||
-        read->count > EVR_ID_MAX - builder->row.run.reads || !evr_kind_size(read->number)) {
+    const evr_read_run run = run_of(read);
+    if (read->read_kind > EVR_READ_BUDGET || !run.count ||
+        run.count > EVR_ID_MAX - builder->row.run.reads || !evr_kind_size(read->read.number)) {
         EVR_MISFIT(builder, "a read is not valid");
         return;
     }
-    builder->row.run.reads += read->count;
+    builder->row.run.reads += run.count;
     const uint64_t found = evr_map_get(&builder->groups_by_name, read->name);
     if (!found || !can_join(builder, &builder->groups.items[found - 1], read)) {
         open_group(builder, read);
-        if (read->kind == EVR_READ_VALUE) {
-            builder->last_value_step = builder->steps;
-            builder->last_value_mark = builder->row.run.marks;
-        }
         return;
     }
     evr_read_group *group = &builder->groups.items[found - 1];
-    group->mark.read.count += read->count;
-    if (group->run.bits == read->bits && group->run.error == read->error) {
-        group->run.count += read->count;
+    group->mark.read.count += run.count;
+    if (group->run.bits == run.bits && group->run.error == run.error) {
+        group->run.count += run.count;
     } else {
         end_run(group);
-        group->run = (evr_read_run){read->bits, read->count, read->error};
+        group->run = run;
     }
 }
 
-static bool count_check(evr_builder *builder, const evr_stored_mark *mark, evr_cell *value)
+static bool count_check(evr_builder *builder, const evr_record *mark, evr_cell *value)
 {
-    if (!mark->type || mark->type > builder->types.count ||
-        !evr_wire_is_valid(builder->types.items[mark->type - 1].layout, mark->data))
+    if (!mark->type || !evr_wire_is_valid(mark->type->layout, mark->data))
         return EVR_MISFIT(builder, "a check does not fit its type");
     builder->row.run.checks++;
     builder->row.run.side_checks += builder->thread->number != 0;
-    *value = check_cell(&builder->types.items[mark->type - 1], mark->data);
+    *value = check_cell(mark->type, mark->data);
     return true;
 }
 
-void evr_builder_mark(evr_builder *builder, const evr_stored_mark *mark)
+void evr_marks_add(evr_builder *builder, const evr_record *mark)
 {
-    evr_stored_mark placed = *mark;
+    evr_record placed = *mark;
     evr_cell value = EVR_NULL;
-    if (builder->database.failed ||
-        (mark->kind == EVR_MARK_CHECK && !count_check(builder, mark, &value)))
+    if (mark->kind == EVR_RECORD_CHECK && !count_check(builder, mark, &value))
         return;
-    if (mark->kind == EVR_MARK_READ) {
+    if (mark->kind == EVR_RECORD_READ) {
         placed.read.count = 1;
         builder->row.run.reads++;
-    } else if (mark->kind == EVR_MARK_FAILURE) {
+    } else if (mark->kind == EVR_RECORD_FAILURE) {
         builder->row.run.failures++;
         value = EVR_TEXT_CELL(evr_text_bytes(evr_status_name(mark->failure)));
     }
-    builder->steps++;
     const evr_place place = place_mark(builder, &placed);
     write_mark(builder, &placed, place, value);
 }

@@ -2,7 +2,7 @@
 #include "store/rows/write/shapes.h"
 
 #include "base/compiler.h"
-#include "store/digits.h"
+#include "store/rows/digits.h"
 
 static inline evr_widths width_as(evr_number number, uint64_t value)
 {
@@ -75,7 +75,7 @@ static inline void describe_calls(evr_new_shape *shape, bool finished)
     }
     shape->route.outcome = finished ? outcome : EVR_OUTCOME_RUNNING;
     shape->route_hash = evr_checksum_route(hash, shape->route);
-    /* With at least two digits, the quickest handlers do not each need several shapes. */
+    /* Pad durations to two digits, so that 9 ns and 10 ns share one `_shape` row. */
     const uint64_t last_end_ns = count ? (uint64_t)shape->calls[count - 1].end_ns : 0;
     if (count)
         shape->widths |= width_as(EVR_NUMBER_ENDS, last_end_ns < 10 ? 10 : last_end_ns);
@@ -131,4 +131,16 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
     if (finished)
         builder->row.frame_sum += evr_checksum_delivery(&stored, row.shape, calls_sum);
     return end(builder, event, &row);
+}
+
+bool evr_pack_waiting_events(evr_builder *builder)
+{
+    const evr_batch *batch = &builder->batch;
+    for (size_t i = 0; i < builder->waiting.count; i++) {
+        const evr_pending_event *pending = &builder->waiting.items[i];
+        if (pending->ticket && !pending->fired && pending->event.id >= batch->first_id &&
+            !evr_pack_undelivered(builder, &pending->event, EVR_OUTCOME_PENDING))
+            return false;
+    }
+    return true;
 }

@@ -1,5 +1,5 @@
 /* Events that wait for a swap, and the inputs that they descend from. */
-#include "store/rows/write/building.h"
+#include "store/rows/write/builder_internal.h"
 
 #include <stdlib.h>
 

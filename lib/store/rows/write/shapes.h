@@ -3,7 +3,7 @@
 #ifndef EVR_STORE_ROWS_WRITE_SHAPES_H
 #define EVR_STORE_ROWS_WRITE_SHAPES_H
 
-#include "store/rows/write/building.h"
+#include "store/rows/write/builder_internal.h"
 
 typedef struct evr_new_shape {
     const evr_unfinished *event;

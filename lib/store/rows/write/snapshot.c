@@ -1,6 +1,6 @@
 /* The builder's unfinished business, stored with each commit so that another process can go on from
  * there. One function per struct lists its members for both directions. */
-#include "store/rows/write/building.h"
+#include "store/rows/write/builder_internal.h"
 
 typedef struct transfer {
     bool loading;
@@ -162,7 +162,9 @@ static void move_thread(const transfer *way, evr_builder *builder, evr_open_thre
     size_t bytes_below = 0, calls_below = 0;
     for (size_t i = 0; i < thread->levels.count; i++) {
         evr_open_level *level = &thread->levels.items[i];
-        if (MOVE(level->is_swap, 1))
+        const bool is_swap = move_number(way, level->span == EVR_SPAN_SWAP, 1);
+        level->span = is_swap ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
+        if (is_swap)
             move_swap(way, thread, &level->swap, &bytes_below);
         else
             move_delivery(way, builder, thread, &level->delivery, &calls_below);
@@ -200,5 +202,5 @@ bool evr_snapshot_load(evr_builder *builder, evr_scanner *saved)
     }
     if (saved->failed || !builder->threads.count || builder->threads.items[0].number)
         return EVR_DAMAGED(&builder->database, "its writer's state is not valid");
-    return evr_flow_select_thread(builder, 0);
+    return evr_spans_select_thread(builder, 0);
 }

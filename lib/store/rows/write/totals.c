@@ -1,5 +1,5 @@
 /* The summaries that the builder keeps as it goes. */
-#include "store/rows/write/building.h"
+#include "store/rows/write/builder_internal.h"
 
 #include <stdlib.h>
 

@@ -47,17 +47,18 @@ static void place_delivery(inquiry *q)
     q->first_frame = evr_recording_delivery_frame(q->recording, &q->event);
     evr_trace *trace = evr_trace_open(q->recording, q->first_frame);
     for (const evr_record *record; trace && (record = evr_trace_next(trace));) {
-        if (record->mark && record->mark->id > q->last_mark_during)
-            q->last_mark_during = record->mark->id;
-        if (record->kind == EVR_RECORD_DELIVER && record->event->id == q->event.id)
-            q->last_mark_before = q->last_mark_during;
-        if (record->kind == EVR_RECORD_DONE && record->event->id == q->event.id)
+        if (record->id > q->last_mark_during)
+            q->last_mark_during = record->id;
+        if (record->span != EVR_SPAN_DELIVERY || record->event->id != q->event.id)
+            continue;
+        if (record->kind == EVR_RECORD_END)
             break;
+        q->last_mark_before = q->last_mark_during;
     }
     evr_trace_close(trace);
 }
 
-static bool is_before_delivery(inquiry *q, const evr_stored_mark *mark)
+static bool is_before_delivery(inquiry *q, const evr_record *mark)
 {
     const int64_t start_ns = q->event.time_ns + q->event.wait_ns;
     if (mark->after_event < q->event.id || q->event.kind == EVR_EVENT_IMMEDIATE)
@@ -68,7 +69,7 @@ static bool is_before_delivery(inquiry *q, const evr_stored_mark *mark)
     return mark->frame < q->first_frame || mark->id <= q->last_mark_before;
 }
 
-static bool is_after_delivery(inquiry *q, const evr_stored_mark *mark)
+static bool is_after_delivery(inquiry *q, const evr_record *mark)
 {
     const int64_t end_ns = q->event.time_ns + q->event.wait_ns + q->event.duration_ns;
     if (q->event.outcome == EVR_OUTCOME_RUNNING || mark->after_event < q->event.id)
@@ -79,7 +80,7 @@ static bool is_after_delivery(inquiry *q, const evr_stored_mark *mark)
     return mark->frame >= q->first_frame && mark->id > q->last_mark_during;
 }
 
-static bool next_mark(const inquiry *q, evr_mark_kind kind, evr_stored_mark *mark)
+static bool next_mark(const inquiry *q, evr_record_kind kind, evr_record *mark)
 {
     const bool found = evr_recording_mark(q->recording, kind, mark->id, mark);
     mark->data = (evr_bytes){0};
@@ -94,10 +95,10 @@ static void put(inquiry *q, evr_map *map, uint64_t key, uint64_t value)
 static void find_path(inquiry *q)
 {
     evr_map parents = {0};
-    for (evr_stored_mark mark = {0};
-         q->event.source && next_mark(q, EVR_MARK_SOURCE, &mark) && is_before_delivery(q, &mark);) {
-        if (mark.tree.parent && mark.tree.change != EVR_SOURCE_DESTROYED)
-            put(q, &parents, mark.source, mark.tree.parent);
+    for (evr_record mark = {0}; q->event.source && next_mark(q, EVR_RECORD_SOURCE, &mark) &&
+                                is_before_delivery(q, &mark);) {
+        if (mark.parent && mark.change != EVR_SOURCE_DESTROYED)
+            put(q, &parents, mark.source, mark.parent);
         else
             evr_map_remove(&parents, mark.source);
     }
@@ -107,16 +108,10 @@ static void find_path(inquiry *q)
     evr_map_free(&parents);
 }
 
-static bool is_same_type(const inquiry *q, evr_type_id id)
-{
-    const evr_stored_type *type = evr_recording_type(q->recording, id);
-    return type && strcmp(type->layout->name, q->event.type->layout->name) == 0;
-}
-
 /* Why a subscription does not cover the event; UNEXPLAINED when it does. */
-static evr_absence_reason mismatch(const inquiry *q, const evr_stored_mark *mark)
+static evr_absence_reason mismatch(const inquiry *q, const evr_record *mark)
 {
-    if (mark->type && !is_same_type(q, mark->type))
+    if (mark->type && mark->type->name_hash != q->event.type->name_hash)
         return mark->bus == q->event.bus ? EVR_ABSENCE_OTHER_TYPE : EVR_ABSENCE_OTHER_BUS;
     if (mark->bus != q->event.bus)
         return EVR_ABSENCE_OTHER_BUS;
@@ -127,16 +122,16 @@ static evr_absence_reason mismatch(const inquiry *q, const evr_stored_mark *mark
     return EVR_ABSENCE_UNEXPLAINED;
 }
 
-static void consider(inquiry *q, evr_absence_reason reason, const evr_stored_mark *subscription)
+static void consider(inquiry *q, evr_absence_reason reason, const evr_record *subscription)
 {
     if (reason <= q->absence->reason)
         return;
     q->absence->reason = reason;
     q->absence->subscription = *subscription;
-    q->absence->ending = (evr_stored_mark){0};
+    q->absence->ending = (evr_record){0};
 }
 
-static void note_subscription(inquiry *q, const evr_stored_mark *mark)
+static void note_subscription(inquiry *q, const evr_record *mark)
 {
     const evr_absence_reason reason = mismatch(q, mark);
     if (reason != EVR_ABSENCE_UNEXPLAINED)
@@ -147,14 +142,14 @@ static void note_subscription(inquiry *q, const evr_stored_mark *mark)
         consider(q, EVR_ABSENCE_NOT_YET_SUBSCRIBED, mark);
 }
 
-static bool read_subscription(const inquiry *q, uint64_t id, evr_stored_mark *mark)
+static bool read_subscription(const inquiry *q, uint64_t id, evr_record *mark)
 {
     mark->id = id - 1;
-    return next_mark(q, EVR_MARK_SUBSCRIBE, mark);
+    return next_mark(q, EVR_RECORD_SUBSCRIBE, mark);
 }
 
 /* A removal during the delivery came before the handler's turn, since it never had one. */
-static void note_removal(inquiry *q, const evr_stored_mark *mark)
+static void note_removal(inquiry *q, const evr_record *mark)
 {
     const uint64_t subscription = evr_map_get(&q->active, mark->listener.serial);
     if (!subscription || mark->bus != q->event.bus || is_after_delivery(q, mark) ||
@@ -168,24 +163,24 @@ static void note_removal(inquiry *q, const evr_stored_mark *mark)
 /* In order, since a later bus with the same name uses the same serials again. */
 static void follow_subscriptions(inquiry *q)
 {
-    evr_stored_mark added = {0}, removed = {0};
-    bool has_added = next_mark(q, EVR_MARK_SUBSCRIBE, &added);
-    bool has_removed = next_mark(q, EVR_MARK_UNSUBSCRIBE, &removed);
+    evr_record added = {0}, removed = {0};
+    bool has_added = next_mark(q, EVR_RECORD_SUBSCRIBE, &added);
+    bool has_removed = next_mark(q, EVR_RECORD_UNSUBSCRIBE, &removed);
     while (has_added || has_removed) {
         if (has_added && (!has_removed || added.id < removed.id)) {
             if (added.name == q->absence->handler)
                 note_subscription(q, &added);
-            has_added = next_mark(q, EVR_MARK_SUBSCRIBE, &added);
+            has_added = next_mark(q, EVR_RECORD_SUBSCRIBE, &added);
         } else {
             if (removed.name == q->absence->handler)
                 note_removal(q, &removed);
-            has_removed = next_mark(q, EVR_MARK_UNSUBSCRIBE, &removed);
+            has_removed = next_mark(q, EVR_RECORD_UNSUBSCRIBE, &removed);
         }
     }
 }
 
 /* Why a listener that was in place did not get its turn. */
-static evr_absence_reason missed_turn(const inquiry *q, const evr_stored_mark *subscription)
+static evr_absence_reason missed_turn(const inquiry *q, const evr_record *subscription)
 {
     switch (q->event.outcome) {
     case EVR_OUTCOME_CONSUMED:
@@ -214,7 +209,7 @@ static void explain_delivered(inquiry *q)
         const uint64_t id = q->active.slots[i].value;
         oldest = id && (!oldest || id < oldest) ? id : oldest;
     }
-    evr_stored_mark subscription;
+    evr_record subscription;
     if (oldest && read_subscription(q, oldest, &subscription))
         consider(q, missed_turn(q, &subscription), &subscription);
     if (q->absence->reason < EVR_ABSENCE_CONSUMED)
@@ -224,9 +219,8 @@ static void explain_delivered(inquiry *q)
 static void explain_cancelled(inquiry *q)
 {
     q->absence->reason = EVR_ABSENCE_CANCELLED;
-    for (evr_stored_mark mark = {0};
-         !q->absence->ending.id && next_mark(q, EVR_MARK_CANCEL, &mark);)
-        if (mark.cancelled == q->event.id)
+    for (evr_record mark = {0}; !q->absence->ending.id && next_mark(q, EVR_RECORD_CANCEL, &mark);)
+        if (mark.event_id == q->event.id)
             q->absence->ending = mark;
 }
 

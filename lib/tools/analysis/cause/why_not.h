@@ -29,9 +29,9 @@ typedef enum evr_absence_reason {
 typedef struct evr_absence {
     evr_absence_reason reason;
     evr_name_id handler;
-    evr_stored_mark subscription; /* the handler's one that came closest */
-    evr_stored_mark ending;       /* its removal, or the event's cancellation */
-    evr_stored_call call;         /* the handler's own, or the one that ended the delivery */
+    evr_record subscription; /* the handler's one that came closest */
+    evr_record ending;       /* its removal, or the event's cancellation */
+    evr_stored_call call;    /* the handler's own, or the one that ended the delivery */
 } evr_absence;
 
 /* `handler` is a name; a misspelt one's message lists the near ones. It reads the subscriptions and

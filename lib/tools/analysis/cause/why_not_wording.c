@@ -29,7 +29,7 @@ const char *evr_absence_reason_name(evr_absence_reason reason)
 }
 
 /* " in frame 3 by on_quit handling #12 Key (game.c:40)" */
-static void say_occasion(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark)
+static void say_occasion(evr_buffer *out, evr_recording *recording, const evr_record *mark)
 {
     if (!mark->id)
         return;
@@ -84,7 +84,7 @@ static void say_reason(evr_buffer *out, evr_recording *recording, const evr_abse
         return;
     case EVR_ABSENCE_REMOVED:
         evr_buffer_add_text(out, "it was removed");
-        evr_say_removal(out, absence->ending.listener.removal);
+        evr_say_removal(out, absence->ending.removal);
         say_occasion(out, recording, &absence->ending);
         return;
     case EVR_ABSENCE_CANCELLED:

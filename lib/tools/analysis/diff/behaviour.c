@@ -1,11 +1,15 @@
-/* Walks two recordings side by side, up to their first difference. */
+/* Walks two recordings side by side, up to their first difference.
+ *
+ * The first recording plays the part that it would in a replay, and the second that of the program,
+ * so the comparator finds the same differences for both commands. Inputs are compared too, since
+ * nothing has injected the first recording's into the second. */
 #include "tools/analysis/diff/diff.h"
 
-#include "base/hash.h"
 #include "base/map.h"
+#include "store/logic_stream.h"
+#include "stream/compare.h"
 #include "tools/analysis/diff/place.h"
 #include "tools/analysis/wording/wording.h"
-#include "types/compare.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -19,59 +23,55 @@ enum {
 typedef struct side {
     evr_recording *recording;
     const evr_run *run;
-    evr_trace *trace;
-    const evr_record *record; /* NULL at the end */
-    evr_map reads;            /* a value's name, to a hash of its results so far */
+    evr_logic_stream stream;
+    evr_record *record;  /* NULL at the end */
+    uint64_t reads_left; /* of that record's, if it is a READ */
+    evr_map reads;       /* a value's name, to a hash of its results so far */
 } side;
 
 typedef struct walk {
     side sides[2];
     const evr_diff_options *options;
     evr_diff *diff;
+    evr_comparator comparator;
     bool has_lean;
     bool both_lean;
     bool saw_untraced;
     bool out_of_memory;
-    evr_map plan_by_types; /* to an index in `plans`, from 1 */
-    EVR_ARRAY(evr_plan *) plans;
+    evr_map first_ids;           /* of the events that wait, by their ids in the second */
+    EVR_ARRAY(evr_plan *) plans; /* by the second recording's type ids */
 } walk;
 
-static bool is_compared(const walk *w, const evr_record *record)
+static void hash_results(walk *w, side *s, const evr_record *read)
 {
-    const bool has_flow = !w->has_lean && !w->options->loose;
-    switch (record->kind) {
-    case EVR_RECORD_EVENT:
-        return !w->has_lean || record->event->kind == EVR_EVENT_INPUT;
-    case EVR_RECORD_FRAME:
-        return true;
-    case EVR_RECORD_MARK:
-        return record->mark->kind == EVR_MARK_CHECK ||
-               (has_flow && record->mark->kind == EVR_MARK_CANCEL);
-    case EVR_RECORD_DELIVER:
-        return has_flow && record->event->kind != EVR_EVENT_IMMEDIATE;
-    default:
-        return has_flow;
-    }
-}
-
-static void note_read(walk *w, side *s, const evr_stored_mark *mark)
-{
-    if (mark->kind != EVR_MARK_READ || mark->read.kind > EVR_READ_BLOB)
-        return;
     const uint64_t hash =
-        evr_hash_bytes(evr_map_get(&s->reads, mark->name), mark->data.data, mark->data.size);
-    w->out_of_memory |= !evr_map_put(&s->reads, mark->name, hash | 1);
+        evr_hash_bytes(evr_map_get(&s->reads, read->name), read->data.data, read->data.size);
+    w->out_of_memory |= !evr_map_put(&s->reads, read->name, hash | 1);
 }
 
 static void advance(walk *w, side *s)
 {
-    while ((s->record = evr_trace_next(s->trace))) {
-        if (s->record->thread)
-            continue;
-        if (s->record->kind == EVR_RECORD_MARK)
-            note_read(w, s, s->record->mark);
-        if (is_compared(w, s->record))
+    while ((s->record = evr_logic_stream_next(&s->stream))) {
+        const evr_record *record = s->record;
+        const bool is_value =
+            record->kind == EVR_RECORD_READ && evr_read_is_counted(record->read_kind);
+        if (is_value)
+            hash_results(w, s, record);
+        s->reads_left = is_value ? record->read.count : 0;
+        if (evr_record_is_input(record) || evr_is_compared(&w->comparator, record))
             return;
+    }
+}
+
+/* Two files may split the same reads into records differently. */
+static void advance_both(walk *w)
+{
+    side *a = &w->sides[0], *b = &w->sides[1];
+    const uint64_t reads = a->reads_left < b->reads_left ? a->reads_left : b->reads_left;
+    for (side *s = a; s <= b; s++) {
+        s->reads_left -= reads;
+        if (!s->reads_left)
+            advance(w, s);
     }
 }
 
@@ -79,23 +79,6 @@ static bool same_name(const walk *w, evr_name_id a, evr_name_id b)
 {
     return strcmp(evr_recording_name(w->sides[0].recording, a),
                   evr_recording_name(w->sides[1].recording, b)) == 0;
-}
-
-static const evr_plan *plan_for(walk *w, const evr_stored_type *a, const evr_stored_type *b)
-{
-    const uint64_t key = (uint64_t)a->id << 32 | b->id;
-    const uint64_t known = evr_map_get(&w->plan_by_types, key);
-    if (known)
-        return w->plans.items[known - 1];
-    evr_plan **plan = EVR_ARRAY_PUSH(&w->plans);
-    if (!plan || !(*plan = evr_plan_create(a->layout, b->layout)) ||
-        !evr_map_put(&w->plan_by_types, key, w->plans.count)) {
-        w->out_of_memory = true;
-        return NULL;
-    }
-    if ((*plan)->unverified_count)
-        w->diff->not_compared = "fields that only one recording ignores or hides";
-    return *plan;
 }
 
 static void say_value(evr_buffer *out, const evr_difference *difference, const evr_layout *layout,
@@ -132,66 +115,47 @@ static void list_fields(walk *w, const evr_plan *plan, evr_bytes a, evr_bytes b)
     }
 }
 
-static bool same_payload(walk *w, const evr_stored_type *type_a, evr_bytes a,
-                         const evr_stored_type *type_b, evr_bytes b)
+/* Gives the second recording's DELIVER or CANCEL the id that its event has in the first. */
+static void translate_id(walk *w, evr_record *record)
 {
-    if (!type_a || !type_b || strcmp(type_a->layout->name, type_b->layout->name) != 0)
-        return false;
-    const evr_plan *plan = plan_for(w, type_a, type_b);
-    if (!plan || evr_plan_matches(plan, a, b))
-        return plan;
-    list_fields(w, plan, a, b);
-    return false;
-}
-
-static bool same_event(walk *w, const evr_stored_event *a, const evr_stored_event *b)
-{
-    w->saw_untraced |= a->outcome == EVR_OUTCOME_UNTRACED || b->outcome == EVR_OUTCOME_UNTRACED;
-    return same_payload(w, a->type, a->payload, b->type, b->payload) && a->kind == b->kind &&
-           same_name(w, a->bus, b->bus) && same_name(w, a->source, b->source);
-}
-
-static bool same_mark(walk *w, const evr_stored_mark *a, const evr_stored_mark *b)
-{
-    if (a->kind != b->kind || a->kind != EVR_MARK_CHECK)
-        return a->kind == b->kind;
-    return same_name(w, a->name, b->name) &&
-           same_payload(w, evr_recording_type(w->sides[0].recording, a->type), a->data,
-                        evr_recording_type(w->sides[1].recording, b->type), b->data);
+    const uint64_t own_id = record->event_id;
+    record->event_id = evr_map_get(&w->first_ids, own_id);
+    evr_map_remove(&w->first_ids, own_id);
 }
 
 /* A lean frame counts the logic thread's events, and a full one those of every thread. */
-static bool same_frame(const walk *w, const evr_stored_frame *a, const evr_stored_frame *b)
+static bool same_event_count(const walk *w, const evr_record *a, const evr_record *b)
 {
-    if (w->both_lean && (a->digests.events != b->digests.events ||
-                         (!w->options->loose && a->digests.calls != b->digests.calls)))
-        return false;
-    return !w->has_lean || a->events == b->events || w->sides[0].run->side_events ||
-           w->sides[1].run->side_events;
+    return w->has_lean == w->both_lean || a->totals.events == b->totals.events ||
+           w->sides[0].run->side_events || w->sides[1].run->side_events;
 }
 
-static bool same_record(walk *w, const evr_record *a, const evr_record *b)
+static bool same_record(walk *w, const evr_record *a, evr_record *b)
 {
-    if (a->kind != b->kind)
+    const evr_type_id type = evr_type_id_of(b->type);
+    if (!EVR_ARRAY_RESERVE(&w->plans, (size_t)type + 1)) {
+        w->out_of_memory = true;
         return false;
-    switch (a->kind) {
-    case EVR_RECORD_EVENT:
-    case EVR_RECORD_DELIVER:
-        return same_event(w, a->event, b->event);
-    case EVR_RECORD_CALL:
-        return same_name(w, a->call->handler, b->call->handler) &&
-               a->call->phase == b->call->phase && same_name(w, a->call->node, b->call->node);
-    case EVR_RECORD_RETURN:
-        return a->call->outcome == b->call->outcome;
-    case EVR_RECORD_SWAP:
-        return same_name(w, a->swap->bus, b->swap->bus);
-    case EVR_RECORD_MARK:
-        return same_mark(w, a->mark, b->mark);
-    case EVR_RECORD_FRAME:
-        return same_frame(w, a->ended, b->ended);
-    default:
-        return true;
     }
+    evr_plan **plan = &w->plans.items[type];
+    const uint64_t own_id = b->event_id;
+    if (b->kind == EVR_RECORD_DELIVER || b->kind == EVR_RECORD_CANCEL)
+        translate_id(w, b);
+    const evr_agreement how = evr_compare(&w->comparator, a, b, plan);
+    b->event_id = own_id;
+
+    if (*plan && (*plan)->unverified_count)
+        w->diff->not_compared = "fields that only one recording ignores or hides";
+    if (how == EVR_DIFFER_IN_FIELDS || how == EVR_FIELD_LEFT_OUT)
+        list_fields(w, *plan, a->data, b->data);
+    w->out_of_memory |= how == EVR_NO_MEMORY_TO_COMPARE;
+    if (a->kind == EVR_RECORD_EVENT && b->kind == EVR_RECORD_EVENT) {
+        w->saw_untraced |=
+            a->event->outcome == EVR_OUTCOME_UNTRACED || b->event->outcome == EVR_OUTCOME_UNTRACED;
+        const bool waits = !a->span && w->comparator.kinds >> EVR_RECORD_DELIVER & 1;
+        w->out_of_memory |= waits && !evr_map_put(&w->first_ids, own_id, a->event_id);
+    }
+    return how == EVR_AGREE && (a->kind != EVR_RECORD_FRAME || same_event_count(w, a, b));
 }
 
 static const char *read_that_differs(const walk *w)
@@ -210,11 +174,13 @@ static void report(walk *w)
     evr_first_difference *first = &w->diff->first;
     w->diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;
     w->diff->has_first = true;
+    const bool in_outcome = evr_diff_is_in_outcome(w->sides[0].record, w->sides[1].record);
     first->subject = evr_diff_subject_between(w->sides[0].record, w->sides[1].record);
     first->frame = w->sides[0].record ? w->sides[0].record->frame : w->sides[0].run->frames;
     first->outside_read = read_that_differs(w);
     for (size_t i = 0; i < 2; i++) {
-        evr_diff_place_fill(&first->places[i], w->sides[i].recording, w->sides[i].record);
+        evr_diff_place_fill(&first->places[i], w->sides[i].recording, w->sides[i].record,
+                            in_outcome);
         w->out_of_memory |= first->places[i].text.failed;
     }
 }
@@ -243,18 +209,13 @@ static bool may_be_same_death(evr_ending a, evr_ending b)
 /* A lean recording's last frame has digests too, though no record ends it. */
 static bool report_last_frames(walk *w)
 {
-    evr_stored_frame frames[2];
+    evr_record last[2];
     for (size_t i = 0; i < 2; i++)
-        if (!evr_recording_frame(w->sides[i].recording, w->sides[i].run->frames, &frames[i]) ||
-            !frames[i].has_digests)
-            return false;
-    if (same_frame(w, &frames[0], &frames[1]))
+        last[i] = evr_logic_stream_last(w->sides[i].recording);
+    if (evr_compare(&w->comparator, &last[0], &last[1], NULL) == EVR_AGREE)
         return false;
-    evr_record records[2];
-    for (size_t i = 0; i < 2; i++) {
-        records[i] = (evr_record){EVR_RECORD_FRAME, .frame = frames[i].number, .ended = &frames[i]};
-        w->sides[i].record = &records[i];
-    }
+    for (size_t i = 0; i < 2; i++)
+        w->sides[i].record = &last[i];
     report(w);
     w->sides[0].record = w->sides[1].record = NULL;
     return true;
@@ -265,7 +226,7 @@ static const char *blind_spot(const walk *w, const side *s)
     if (s->run->side_events || s->run->side_checks)
         return "the order and fields of what other threads did";
     for (evr_type_id id = 1; id <= s->run->types && !evr_recording_error(s->recording); id++) {
-        const evr_stored_type *type = evr_recording_type(s->recording, id);
+        const evr_type_info *type = evr_recording_type(s->recording, id);
         if (type && type->layout->partial)
             return "the unlisted members of partly described types";
         for (uint32_t i = 0; type && w->has_lean && i < type->layout->leaf_count; i++)
@@ -301,8 +262,7 @@ static bool compare(walk *w)
 {
     side *a = &w->sides[0], *b = &w->sides[1];
     for (uint64_t count = 1;; count++) {
-        advance(w, a);
-        advance(w, b);
+        advance_both(w);
         if (!a->record || !b->record || !same_record(w, a->record, b->record))
             break;
         if (count % RECORDS_PER_TICK == 0 &&
@@ -320,24 +280,27 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
 {
     walk w = {.options = options, .diff = diff, .both_lean = true};
     for (size_t i = 0; i < 2; i++) {
-        w.sides[i] = (side){.recording = recordings[i],
-                            .run = evr_recording_run(recordings[i]),
-                            .trace = evr_trace_open(recordings[i], 0)};
+        w.sides[i] = (side){.recording = recordings[i], .run = evr_recording_run(recordings[i])};
         w.has_lean |= w.sides[i].run->origin.lean;
         w.both_lean &= w.sides[i].run->origin.lean;
     }
-    bool ok = (w.sides[0].trace && w.sides[1].trace && compare(&w)) ||
+    w.comparator =
+        evr_comparator_for(options->loose ? EVR_COMPARE_LOOSE : EVR_COMPARE_STRICT, w.has_lean);
+    w.comparator.expected_lacks_ignored = w.sides[0].run->origin.untimed;
+    const uint32_t kinds = w.comparator.kinds | 1u << EVR_RECORD_READ;
+    bool ok = (evr_logic_stream_open(&w.sides[0].stream, recordings[0], kinds) &&
+               evr_logic_stream_open(&w.sides[1].stream, recordings[1], kinds) && compare(&w)) ||
               EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
     if (w.out_of_memory)
         ok = EVR_FAIL_MEMORY(error);
     for (size_t i = 0; i < 2; i++) {
         ok &= evr_recording_is_sound(recordings[i], error);
-        evr_trace_close(w.sides[i].trace);
+        evr_logic_stream_close(&w.sides[i].stream);
         evr_map_free(&w.sides[i].reads);
     }
-    for (size_t i = 0; i < w.plans.count; i++)
+    for (size_t i = 0; i < w.plans.capacity; i++)
         evr_plan_destroy(w.plans.items[i]);
     free(w.plans.items);
-    evr_map_free(&w.plan_by_types);
+    evr_map_free(&w.first_ids);
     return ok;
 }

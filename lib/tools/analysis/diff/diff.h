@@ -1,5 +1,5 @@
-/* How two recordings differ. Behaviour is what the logic thread did, compared by names and fields:
- * ids, sites, timings, reads and subscriptions play no part. */
+/* How two recordings differ. Behaviour is what the logic thread did, as far as a replay compares
+ * it (stream/compare.h), and its inputs. */
 #ifndef EVR_ANALYSIS_DIFF_DIFF_H
 #define EVR_ANALYSIS_DIFF_DIFF_H
 

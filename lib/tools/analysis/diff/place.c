@@ -16,10 +16,10 @@ static void place_event(evr_diff_place *place, evr_recording *recording,
     place->cause = event->cause;
 }
 
-static void place_call(evr_buffer *out, evr_recording *recording, const evr_record *record)
+static void place_call(evr_buffer *out, evr_recording *recording, const evr_record *record,
+                       bool begins)
 {
-    const evr_stored_call *call = record->call;
-    const bool begins = record->kind == EVR_RECORD_CALL;
+    const evr_stored_call *call = begins ? record->call : evr_record_closed_call(record);
     evr_say_named(out, begins ? "calls " : "leaves ", recording, call->handler);
     evr_say_named(out, " at ", recording, call->node);
     if (!begins || call->phase != EVR_CALL_DIRECT)
@@ -30,9 +30,23 @@ static void place_call(evr_buffer *out, evr_recording *recording, const evr_reco
     evr_say_event(out, record->event, EVR_DIFF_TEXT_LIMIT);
 }
 
-static void place_frame(evr_buffer *out, const evr_stored_frame *frame)
+static void place_end(evr_buffer *out, evr_recording *recording, const evr_record *end)
 {
-    evr_buffer_add_text(out, frame->finished ? "ends the frame after " : "stops after ");
+    if (end->span == EVR_SPAN_DELIVERY) {
+        evr_buffer_add_text(out, "calls no more handlers for ");
+        evr_say_event(out, end->event, EVR_DIFF_TEXT_LIMIT);
+        return;
+    }
+    evr_say_named(out, "ends the swap of ", recording, end->swap->bus);
+    if (end->left)
+        evr_buffer_printf(out, ", with %" PRIu64 " left over", end->left);
+}
+
+static void place_frame(evr_buffer *out, const evr_record *record)
+{
+    const evr_frame_totals *frame = &record->totals;
+    evr_buffer_add_text(out, record->kind == EVR_RECORD_FRAME ? "ends the frame after "
+                                                              : "stops after ");
     evr_say_counted(out, frame->events, "event");
     if (frame->has_digests)
         evr_buffer_printf(out,
@@ -51,57 +65,58 @@ static void place_record(evr_diff_place *place, evr_recording *recording, const 
         place_event(place, recording, record->event, "delivers ");
         return;
     case EVR_RECORD_CALL:
-    case EVR_RECORD_RETURN:
-        place_call(&place->text, recording, record);
+        place_call(&place->text, recording, record, true);
         return;
-    case EVR_RECORD_DONE:
-        evr_buffer_add_text(&place->text, "calls no more handlers for ");
-        evr_say_event(&place->text, record->event, EVR_DIFF_TEXT_LIMIT);
-        return;
-    case EVR_RECORD_SWAP_END:
-        evr_say_named(&place->text, "ends the swap of ", recording, record->swap->bus);
+    case EVR_RECORD_END:
+        place_end(&place->text, recording, record);
         return;
     case EVR_RECORD_FRAME:
-        place_frame(&place->text, record->ended);
+    case EVR_RECORD_LAST:
+        place_frame(&place->text, record);
         return;
-    case EVR_RECORD_SWAP:
-    case EVR_RECORD_MARK:
+    default:
         evr_buffer_add_text(&place->text, record->swap ? "goes on to " : "");
-        evr_say_mark(&place->text, recording, record->mark, EVR_DIFF_TEXT_LIMIT);
-        place->site = record->mark->site;
-        place->cause = record->mark->cause;
+        evr_say_mark(&place->text, recording, record, EVR_DIFF_TEXT_LIMIT);
+        place->site = record->site;
+        place->cause = record->cause;
         return;
     }
 }
 
-void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record)
+void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record,
+                         bool in_outcome)
 {
     if (!record) {
         evr_say_ending(&place->text, recording);
         return;
     }
-    place_record(place, recording, record);
+    if (in_outcome && record->outcome)
+        place_call(&place->text, recording, record, false);
+    else
+        place_record(place, recording, record);
     place->event = record->event ? record->event->id : 0;
 }
 
-static evr_diff_subject subject_of(const evr_record *record)
+static evr_diff_subject subject_of(const evr_record *record, bool in_outcome)
 {
     if (!record)
         return EVR_DIFF_ENDING;
     if (record->kind == EVR_RECORD_EVENT)
         return record->event->kind == EVR_EVENT_INPUT ? EVR_DIFF_INPUT : EVR_DIFF_EVENT;
-    if (record->kind == EVR_RECORD_CALL || record->kind == EVR_RECORD_RETURN)
+    if (record->kind == EVR_RECORD_CALL || (in_outcome && record->outcome))
         return EVR_DIFF_CALL;
-    if (record->kind == EVR_RECORD_MARK && record->mark->kind == EVR_MARK_CHECK)
+    if (record->kind == EVR_RECORD_CHECK)
         return EVR_DIFF_CHECK;
-    return record->kind == EVR_RECORD_FRAME ? EVR_DIFF_FRAME : EVR_DIFF_FLOW;
+    const bool ends_frame = record->kind == EVR_RECORD_FRAME || record->kind == EVR_RECORD_LAST;
+    return ends_frame ? EVR_DIFF_FRAME : EVR_DIFF_FLOW;
 }
 
 evr_diff_subject evr_diff_subject_between(const evr_record *first, const evr_record *second)
 {
     static const evr_diff_subject ranked[] = {EVR_DIFF_ENDING, EVR_DIFF_INPUT, EVR_DIFF_EVENT,
                                               EVR_DIFF_CALL, EVR_DIFF_CHECK};
-    const evr_diff_subject a = subject_of(first), b = subject_of(second);
+    const bool in_outcome = evr_diff_is_in_outcome(first, second);
+    const evr_diff_subject a = subject_of(first, in_outcome), b = subject_of(second, in_outcome);
     for (size_t i = 0; i < EVR_COUNT_OF(ranked); i++)
         if (a == ranked[i] || b == ranked[i])
             return ranked[i];

@@ -9,7 +9,15 @@ enum {
     EVR_DIFF_TEXT_LIMIT = 160
 };
 
-void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record);
+/* Whether the difference lies in how a call ends, and not in what comes after it. */
+static inline bool evr_diff_is_in_outcome(const evr_record *first, const evr_record *second)
+{
+    return (first ? first->outcome : EVR_CALL_NONE) != (second ? second->outcome : EVR_CALL_NONE);
+}
+
+/* With `in_outcome`, a record that closes a call is described as that. */
+void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record,
+                         bool in_outcome);
 
 /* When the two did different sorts of thing, the one that explains most names the difference. */
 evr_diff_subject evr_diff_subject_between(const evr_record *first, const evr_record *second);

@@ -24,9 +24,9 @@ static evr_key key_of(const evr_term_syntax *syntax)
     return EVR_KEY_FIELD;
 }
 
-static bool add_span(evr_term *term, evr_span span, evr_error *error)
+static bool add_span(evr_term *term, evr_range span, evr_error *error)
 {
-    evr_span *added = EVR_ARRAY_PUSH(&term->spans);
+    evr_range *added = EVR_ARRAY_PUSH(&term->spans);
     if (!added)
         return EVR_FAIL_MEMORY(error);
     *added = span;
@@ -44,7 +44,7 @@ static bool add_words(evr_term *term, const char *glob, evr_error *error)
                                    : evr_event_outcome_name((evr_event_outcome)value);
         evr_suggestion_offer(&suggestion, word);
         if (evr_glob_matches(glob, evr_text_bytes(word)) &&
-            !add_span(term, (evr_span){value, value}, error))
+            !add_span(term, (evr_range){value, value}, error))
             return false;
     }
     return term->spans.count > before ||
@@ -69,7 +69,7 @@ static bool parse_bound(evr_key key, const char *text, uint64_t *value, evr_erro
 
 static bool add_numbers(evr_term *term, const evr_choice *choice, evr_error *error)
 {
-    evr_span span = {0, UINT64_MAX};
+    evr_range span = {0, UINT64_MAX};
     if ((choice->low && !parse_bound(term->key, choice->low, &span.first, error)) ||
         (choice->high && !parse_bound(term->key, choice->high, &span.last, error)))
         return false;

@@ -23,7 +23,7 @@ bool evr_filter_picks_events(const evr_filter *filter)
 static bool span_passes(const evr_term *term, uint64_t first, uint64_t last)
 {
     for (size_t i = 0; i < term->spans.count; i++) {
-        const evr_span span = term->spans.items[i];
+        const evr_range span = term->spans.items[i];
         if (term->syntax.negated ? span.first <= first && last <= span.last
                                  : span.first <= last && first <= span.last)
             return !term->syntax.negated;

@@ -42,14 +42,14 @@ bool evr_filter_frame(const evr_filter *filter, const evr_stored_frame *frame);
 bool evr_filter_moment(const evr_filter *filter, uint64_t frame, int64_t time_ns);
 
 /* Both ends are included; it is empty when first > last. */
-typedef struct evr_span {
+typedef struct evr_range {
     uint64_t first;
     uint64_t last;
-} evr_span;
+} evr_range;
 
 /* Nothing outside these matches, in the recording as it is now. They take no scan. */
-evr_span evr_filter_frames(const evr_filter *filter, evr_recording *recording);
-evr_span evr_filter_ids(const evr_filter *filter, evr_recording *recording);
+evr_range evr_filter_frames(const evr_filter *filter, evr_recording *recording);
+evr_range evr_filter_ids(const evr_filter *filter, evr_recording *recording);
 
 /* A walk over the events that match, by id. Narrow `ids` or set `backward` before the first step.
  */
@@ -57,7 +57,7 @@ typedef struct evr_search {
     evr_recording *recording;
     evr_filter *filter;
     evr_monitor monitor;
-    evr_span ids; /* not yet looked at */
+    evr_range ids; /* not yet looked at */
     bool backward;
     bool cancelled;
     uint64_t seen;

@@ -32,8 +32,8 @@ typedef enum evr_key {
 typedef struct evr_term {
     evr_key key;
     evr_term_syntax syntax;
-    EVR_ARRAY(evr_span) spans; /* words, numbers and durations: what the choices allow */
-    EVR_ARRAY(bool) chosen;    /* types and names, by id */
+    EVR_ARRAY(evr_range) spans; /* words, numbers and durations: what the choices allow */
+    EVR_ARRAY(bool) chosen;     /* types and names, by id */
     EVR_ARRAY(evr_field_binding) bindings; /* fields, by type id */
 } evr_term;
 

@@ -43,7 +43,7 @@ static bool choice_picks(const evr_choice *choice, evr_key key, const char *name
 
 static const evr_layout *event_layout(evr_recording *recording, evr_type_id id)
 {
-    const evr_stored_type *type = evr_recording_type(recording, id);
+    const evr_type_info *type = evr_recording_type(recording, id);
     return type && evr_use_is_event(type->use) ? type->layout : NULL;
 }
 

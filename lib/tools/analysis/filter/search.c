@@ -5,22 +5,22 @@ enum {
     EVENTS_PER_TICK = 4096
 };
 
-static evr_span overlap(evr_span a, evr_span b)
+static evr_range overlap(evr_range a, evr_range b)
 {
-    return (evr_span){a.first > b.first ? a.first : b.first, a.last < b.last ? a.last : b.last};
+    return (evr_range){a.first > b.first ? a.first : b.first, a.last < b.last ? a.last : b.last};
 }
 
 /* The values that all of one key's terms leave possible. */
-static evr_span allowed(const evr_filter *filter, evr_key key)
+static evr_range allowed(const evr_filter *filter, evr_key key)
 {
-    evr_span span = {0, UINT64_MAX};
+    evr_range span = {0, UINT64_MAX};
     for (size_t i = 0; filter && i < filter->term_count; i++) {
         const evr_term *term = &filter->terms[i];
         if (term->key != key || term->syntax.negated)
             continue;
-        evr_span hull = {UINT64_MAX, 0};
+        evr_range hull = {UINT64_MAX, 0};
         for (size_t choice = 0; choice < term->spans.count; choice++) {
-            const evr_span one = term->spans.items[choice];
+            const evr_range one = term->spans.items[choice];
             hull.first = one.first < hull.first ? one.first : hull.first;
             hull.last = one.last > hull.last ? one.last : hull.last;
         }
@@ -43,10 +43,10 @@ static uint64_t frame_at(evr_recording *recording, uint64_t time_ns)
     return low;
 }
 
-evr_span evr_filter_frames(const evr_filter *filter, evr_recording *recording)
+evr_range evr_filter_frames(const evr_filter *filter, evr_recording *recording)
 {
-    evr_span frames = {0, evr_recording_run(recording)->frames};
-    const evr_span times = allowed(filter, EVR_KEY_TIME);
+    evr_range frames = {0, evr_recording_run(recording)->frames};
+    const evr_range times = allowed(filter, EVR_KEY_TIME);
     if (times.first)
         frames.first = frame_at(recording, times.first - 1);
     if (times.last < UINT64_MAX)
@@ -54,19 +54,19 @@ evr_span evr_filter_frames(const evr_filter *filter, evr_recording *recording)
     return overlap(frames, allowed(filter, EVR_KEY_FRAME));
 }
 
-evr_span evr_filter_ids(const evr_filter *filter, evr_recording *recording)
+evr_range evr_filter_ids(const evr_filter *filter, evr_recording *recording)
 {
     const evr_run *run = evr_recording_run(recording);
-    const evr_span frames = evr_filter_frames(filter, recording);
+    const evr_range frames = evr_filter_frames(filter, recording);
     if (frames.first > frames.last)
-        return (evr_span){1, 0};
-    evr_span ids = overlap((evr_span){1, run->events}, allowed(filter, EVR_KEY_ID));
-    ids = overlap(ids, (evr_span){allowed(filter, EVR_KEY_CAUSE_EVENT).first, UINT64_MAX});
+        return (evr_range){1, 0};
+    evr_range ids = overlap((evr_range){1, run->events}, allowed(filter, EVR_KEY_ID));
+    ids = overlap(ids, (evr_range){allowed(filter, EVR_KEY_CAUSE_EVENT).first, UINT64_MAX});
     evr_stored_frame frame;
     if (frames.first && evr_recording_frame(recording, frames.first, &frame))
-        ids = overlap(ids, (evr_span){frame.first_event, UINT64_MAX});
+        ids = overlap(ids, (evr_range){frame.first_event, UINT64_MAX});
     if (frames.last < run->frames && evr_recording_frame(recording, frames.last, &frame))
-        ids = overlap(ids, (evr_span){1, frame.last_event});
+        ids = overlap(ids, (evr_range){1, frame.last_event});
     return ids;
 }
 
@@ -80,7 +80,7 @@ evr_search evr_search_begin(evr_recording *recording, evr_filter *filter, evr_mo
 
 bool evr_search_next(evr_search *search, evr_stored_event *event)
 {
-    evr_span *ids = &search->ids;
+    evr_range *ids = &search->ids;
     ids->first += !ids->first;
     while (ids->first <= ids->last && !search->cancelled) {
         if (++search->seen % EVENTS_PER_TICK == 0 &&

@@ -71,7 +71,7 @@ bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_lint_finding fi
 
 void evr_linter_say_type(evr_linter *linter, evr_type_id type)
 {
-    const evr_stored_type *stored = evr_recording_type(linter->recording, type);
+    const evr_type_info *stored = evr_recording_type(linter->recording, type);
     evr_escape_text(&linter->message, stored ? stored->layout->name : "");
 }
 

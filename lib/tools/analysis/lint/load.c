@@ -247,9 +247,9 @@ static void release_frames(void *state)
     evr_workload_free(state);
 }
 
-const evr_lint_check evr_lint_slow_frames = {.kinds =
-                                                 1u << EVR_RECORD_CALL | 1u << EVR_RECORD_RETURN |
-                                                 1u << EVR_RECORD_SWAP | 1u << EVR_RECORD_FRAME,
+const evr_lint_check evr_lint_slow_frames = {.kinds = 1u << EVR_RECORD_CALL | 1u << EVR_RECORD_END |
+                                                      1u << EVR_RECORD_SWAP |
+                                                      1u << EVR_RECORD_FRAME,
                                              .state_size = sizeof(evr_workload),
                                              .see = see_frame,
                                              .release = release_frames};

@@ -91,7 +91,7 @@ static bool see_event(evr_linter *linter, loop_watch *watch, const evr_stored_ev
     return evr_linter_report(linter, cycle_identity(&loop), finding);
 }
 
-static bool see_depth_failure(evr_linter *linter, const evr_stored_mark *mark)
+static bool see_depth_failure(evr_linter *linter, const evr_record *mark)
 {
     const evr_lint_finding finding = {.rule = EVR_LINT_LOOP,
                                       .event = mark->cause.event,
@@ -114,10 +114,9 @@ static bool see(evr_linter *linter, void *state, const evr_record *record)
 {
     if (record->kind == EVR_RECORD_EVENT)
         return see_event(linter, state, record->event);
-    return record->mark->kind != EVR_MARK_FAILURE || record->mark->failure != EVR_ERROR_DEPTH ||
-           see_depth_failure(linter, record->mark);
+    return record->failure != EVR_ERROR_DEPTH || see_depth_failure(linter, record);
 }
 
-const evr_lint_check evr_lint_loops = {.kinds = 1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_MARK,
+const evr_lint_check evr_lint_loops = {.kinds = 1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_FAILURE,
                                        .state_size = sizeof(loop_watch),
                                        .see = see};

@@ -81,7 +81,7 @@ const evr_lint_check evr_lint_unheard = {1u << EVR_RECORD_EVENT, sizeof(audience
  */
 
 typedef struct listener {
-    evr_stored_mark subscription; /* its first */
+    evr_record subscription; /* its first */
     uint64_t count;
 } listener;
 
@@ -92,9 +92,14 @@ typedef struct listener_watch {
     evr_map first_event_by_type;
 } listener_watch;
 
-static bool see_subscription(listener_watch *watch, const evr_stored_mark *mark)
+static uint64_t key_of(const evr_record *subscription)
 {
-    const uint64_t key = pair(mark->name, mark->type);
+    return pair(subscription->name, evr_type_id_of(subscription->type));
+}
+
+static bool see_subscription(listener_watch *watch, const evr_record *mark)
+{
+    const uint64_t key = key_of(mark);
     const uint64_t place = evr_map_get(&watch->listener_by_pair, key);
     if (place) {
         watch->listeners.items[place - 1].count++;
@@ -129,12 +134,12 @@ static bool see_listeners(evr_linter *linter, void *state, const evr_record *rec
     (void)linter;
     if (record->kind == EVR_RECORD_EVENT)
         return see_calls(state, record->event);
-    return record->mark->kind != EVR_MARK_SUBSCRIBE || see_subscription(state, record->mark);
+    return see_subscription(state, record);
 }
 
 static bool report_listener(evr_linter *linter, const listener_watch *watch, const listener *idle)
 {
-    const evr_stored_mark *mark = &idle->subscription;
+    const evr_record *mark = &idle->subscription;
     evr_lint_finding finding = {.rule = EVR_LINT_NEVER_CALLED,
                                 .event = mark->after_event ? mark->after_event : 1,
                                 .frame = mark->frame,
@@ -142,7 +147,8 @@ static bool report_listener(evr_linter *linter, const listener_watch *watch, con
                                 .count = idle->count};
     evr_stored_event missed;
     const bool published = evr_recording_event(
-        linter->recording, evr_map_get(&watch->first_event_by_type, mark->type), &missed);
+        linter->recording, evr_map_get(&watch->first_event_by_type, evr_type_id_of(mark->type)),
+        &missed);
     if (published) {
         finding.event = missed.id;
         finding.frame = missed.frame;
@@ -155,7 +161,7 @@ static bool report_listener(evr_linter *linter, const listener_watch *watch, con
     evr_buffer_add_text(&linter->message, published    ? ", but none reached it"
                                           : mark->type ? ", which was never published"
                                                        : ", but was never called");
-    return evr_linter_report(linter, pair(mark->name, mark->type), finding);
+    return evr_linter_report(linter, key_of(mark), finding);
 }
 
 static bool conclude_listeners(evr_linter *linter, void *state)
@@ -163,7 +169,7 @@ static bool conclude_listeners(evr_linter *linter, void *state)
     const listener_watch *watch = state;
     for (size_t i = 0; i < watch->listeners.count; i++) {
         const listener *one = &watch->listeners.items[i];
-        if (!evr_map_get(&watch->called, pair(one->subscription.name, one->subscription.type)) &&
+        if (!evr_map_get(&watch->called, key_of(&one->subscription)) &&
             !report_listener(linter, watch, one))
             return false;
     }
@@ -179,18 +185,15 @@ static void release_listeners(void *state)
     evr_map_free(&watch->first_event_by_type);
 }
 
-const evr_lint_check evr_lint_never_called = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_MARK,
+const evr_lint_check evr_lint_never_called = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SUBSCRIBE,
                                               sizeof(listener_watch), see_listeners,
                                               conclude_listeners, release_listeners};
 
 /* Failed calls, grouped by site and status. */
 
-static bool see_failure(evr_linter *linter, void *state, const evr_record *record)
+static bool see_failure(evr_linter *linter, void *state, const evr_record *mark)
 {
     (void)state;
-    const evr_stored_mark *mark = record->mark;
-    if (mark->kind != EVR_MARK_FAILURE)
-        return true;
     const bool reported_as_loop =
         mark->failure == EVR_ERROR_DEPTH && !(linter->options.skipped >> EVR_LINT_LOOP & 1);
     const uint64_t subject = pair(mark->site, (uint32_t)mark->failure);
@@ -209,7 +212,8 @@ static bool see_failure(evr_linter *linter, void *state, const evr_record *recor
                                                 .site = mark->site});
 }
 
-const evr_lint_check evr_lint_failed_calls = {.kinds = 1u << EVR_RECORD_MARK, .see = see_failure};
+const evr_lint_check evr_lint_failed_calls = {.kinds = 1u << EVR_RECORD_FAILURE,
+                                              .see = see_failure};
 
 static bool conclude_checks(evr_linter *linter, void *state)
 {

@@ -53,7 +53,7 @@ typedef struct frame_scan {
     evr_job *job;
     const evr_stats_options *options;
     evr_stats *stats;
-    evr_span span;
+    evr_range span;
     evr_tally tally;
     int64_t slow_ns; /* a frame must be longer than this to be among the slowest */
 } frame_scan;
@@ -86,7 +86,7 @@ static bool nominate(frame_scan *scan, const evr_stored_frame *frame)
 
 static bool scan_frames(frame_scan *scan)
 {
-    const evr_span span = scan->span;
+    const evr_range span = scan->span;
     evr_stored_frame frame;
     for (uint64_t number = span.first;
          number <= span.last && evr_recording_frame(scan->job->recording, number, &frame);

@@ -81,7 +81,7 @@ static bool count_latency(void *context, evr_type_id id, uint64_t input, int64_t
 }
 
 /* It reads past the filter's last event for as long as an input's effects go on. */
-static bool scan_events(census *c, evr_span ids)
+static bool scan_events(census *c, evr_range ids)
 {
     evr_latencies latencies = {.report = count_latency, .context = c};
     const uint64_t size = ids.last - ids.first + 1;
@@ -111,7 +111,7 @@ static bool end_pass(subjects *all, bool *again)
 
 static bool count_by_scanning(census *c)
 {
-    const evr_span ids = evr_filter_ids(c->filter, c->job.recording);
+    const evr_range ids = evr_filter_ids(c->filter, c->job.recording);
     c->first_pass = true;
     for (bool again = true; again; c->first_pass = false) {
         again = false;
@@ -202,7 +202,7 @@ static void name_and_sort(evr_recording *recording, evr_stats *stats)
     for (size_t i = 0; i < stats->handlers.count; i++)
         stats->handlers.items[i].name = evr_recording_name(recording, stats->handlers.items[i].id);
     for (size_t i = 0; i < stats->types.count; i++) {
-        const evr_stored_type *type = evr_recording_type(recording, stats->types.items[i].id);
+        const evr_type_info *type = evr_recording_type(recording, stats->types.items[i].id);
         if (type)
             stats->types.items[i].name = type->layout->name;
     }

@@ -36,14 +36,15 @@ bool evr_workload_see(evr_workload *workload, const evr_record *record)
 {
     if (record->thread)
         return true;
-    if (record->kind == EVR_RECORD_CALL) {
-        workload->counted_calls++;
-    } else if (record->kind == EVR_RECORD_SWAP) {
-        workload->counted_calls = 0;
-    } else if (record->kind == EVR_RECORD_RETURN && workload->counted_calls) {
+    if (record->outcome != EVR_CALL_NONE && workload->counted_calls) {
         workload->counted_calls--;
-        return add_call(workload, record->call, record->event->id);
+        if (!add_call(workload, evr_record_closed_call(record), record->event->id))
+            return false;
     }
+    if (record->kind == EVR_RECORD_CALL)
+        workload->counted_calls++;
+    else if (record->kind == EVR_RECORD_SWAP)
+        workload->counted_calls = 0;
     return true;
 }
 

@@ -2,7 +2,7 @@
 #include "tools/analysis/wording/wording.h"
 
 #include "base/escape.h"
-#include "store/runs.h"
+#include "stream/runs.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -11,13 +11,6 @@ enum {
     RUNS_SHOWN = 4,
     BLOB_BYTES_SHOWN = 16
 };
-
-const char *evr_mark_kind_name(evr_mark_kind kind)
-{
-    static const char *const names[] = {"swap",      "read",        "check",  "cancel",
-                                        "subscribe", "unsubscribe", "source", "failure"};
-    return (size_t)kind < EVR_COUNT_OF(names) ? names[kind] : "unknown";
-}
 
 static void say_errno(evr_buffer *out, int32_t error)
 {
@@ -28,7 +21,7 @@ static void say_errno(evr_buffer *out, int32_t error)
         evr_buffer_printf(out, " (errno %" PRId32 ")", error);
 }
 
-static void say_blob_read(evr_buffer *out, const evr_stored_mark *mark, size_t limit)
+static void say_blob_read(evr_buffer *out, const evr_record *mark, size_t limit)
 {
     if ((int64_t)mark->read.bits < 0) {
         evr_buffer_printf(out, "%" PRId64, (int64_t)mark->read.bits);
@@ -54,7 +47,7 @@ static void say_run(evr_buffer *out, evr_kind number, evr_read_run run)
 }
 
 /* With a limit: the first few results, and the last. */
-static void say_runs(evr_buffer *out, const evr_stored_mark *mark, size_t limit)
+static void say_runs(evr_buffer *out, const evr_record *mark, size_t limit)
 {
     evr_read_runs runs = {.scanner = {.rest = mark->data}};
     bool skipped = false;
@@ -71,25 +64,23 @@ static void say_runs(evr_buffer *out, const evr_stored_mark *mark, size_t limit)
     }
 }
 
-static void say_read(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark,
+static void say_read(evr_buffer *out, evr_recording *recording, const evr_record *mark,
                      size_t limit)
 {
-    evr_buffer_add_text(out, evr_read_kind_name(mark->read.kind));
+    evr_buffer_add_text(out, evr_read_kind_name(mark->read_kind));
     evr_say_named(out, " ", recording, mark->name);
     evr_buffer_add_text(out, " = ");
-    if (mark->read.kind == EVR_READ_BLOB)
+    if (mark->read_kind == EVR_READ_BLOB)
         say_blob_read(out, mark, limit);
     else
         say_runs(out, mark, limit);
 }
 
-static void say_check(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark,
+static void say_check(evr_buffer *out, evr_recording *recording, const evr_record *mark,
                       size_t limit)
 {
     evr_say_named(out, "check ", recording, mark->name);
-    const evr_stored_type *type = evr_recording_type(recording, mark->type);
-    if (!type)
-        return;
+    const evr_type_info *type = mark->type;
     const evr_layout *layout = type->layout;
     const bool is_scalar = type->use == EVR_TYPE_OF_SCALAR && layout->leaf_count == 1;
     evr_buffer_add_text(out, is_scalar ? " = " : ": ");
@@ -102,11 +93,10 @@ static void say_check(evr_buffer *out, evr_recording *recording, const evr_store
         evr_print_leaf(out, layout, layout->leaves, mark->data, limit);
 }
 
-void evr_say_interest(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark)
+void evr_say_interest(evr_buffer *out, evr_recording *recording, const evr_record *mark)
 {
-    const evr_stored_type *type = evr_recording_type(recording, mark->type);
-    if (type)
-        evr_escape_text(out, type->layout->name);
+    if (mark->type)
+        evr_escape_text(out, mark->type->layout->name);
     else if (mark->listener.categories)
         evr_buffer_printf(out, "categories 0x%" PRIx64, mark->listener.categories);
     else
@@ -115,7 +105,7 @@ void evr_say_interest(evr_buffer *out, evr_recording *recording, const evr_store
     evr_say_named(out, " at ", recording, mark->source);
 }
 
-static void say_subscription(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark)
+static void say_subscription(evr_buffer *out, evr_recording *recording, const evr_record *mark)
 {
     evr_say_named(out, "subscribe ", recording, mark->name);
     evr_buffer_add_text(out, " to ");
@@ -134,16 +124,15 @@ void evr_say_removal(evr_buffer *out, evr_removal removal)
                                                                   : "");
 }
 
-static void say_source_change(evr_buffer *out, evr_recording *recording,
-                              const evr_stored_mark *mark)
+static void say_source_change(evr_buffer *out, evr_recording *recording, const evr_record *mark)
 {
     evr_say_named(out, "source ", recording, mark->source);
-    evr_buffer_printf(out, " %s", evr_source_change_name(mark->tree.change));
-    if (mark->tree.change != EVR_SOURCE_DESTROYED)
-        evr_say_named(out, " under ", recording, mark->tree.parent);
+    evr_buffer_printf(out, " %s", evr_source_change_name(mark->change));
+    if (mark->change != EVR_SOURCE_DESTROYED)
+        evr_say_named(out, " under ", recording, mark->parent);
 }
 
-static void say_failure(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark)
+static void say_failure(evr_buffer *out, evr_recording *recording, const evr_record *mark)
 {
     evr_buffer_add_text(out, "failed");
     evr_say_bus(out, recording, mark->bus);
@@ -156,39 +145,41 @@ static void say_failure(evr_buffer *out, evr_recording *recording, const evr_sto
     }
 }
 
-void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark,
-                  size_t limit)
+void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_record *mark, size_t limit)
 {
     switch (mark->kind) {
-    case EVR_MARK_SWAP:
+    case EVR_RECORD_SWAP:
         evr_say_named(out, "swap ", recording, mark->bus);
         return;
-    case EVR_MARK_READ:
+    case EVR_RECORD_READ:
         say_read(out, recording, mark, limit);
         return;
-    case EVR_MARK_CHECK:
+    case EVR_RECORD_CHECK:
         say_check(out, recording, mark, limit);
         return;
-    case EVR_MARK_CANCEL:
-        if (mark->cancelled)
-            evr_buffer_printf(out, "cancel #%" PRIu64, mark->cancelled);
+    case EVR_RECORD_CANCEL:
+        if (mark->event_id)
+            evr_buffer_printf(out, "cancel #%" PRIu64, mark->event_id);
         else
             evr_buffer_add_text(out, "cancel a repeating timer");
         return;
-    case EVR_MARK_SUBSCRIBE:
+    case EVR_RECORD_SUBSCRIBE:
         say_subscription(out, recording, mark);
         return;
-    case EVR_MARK_UNSUBSCRIBE:
+    case EVR_RECORD_UNSUBSCRIBE:
         evr_say_named(out, "unsubscribe ", recording, mark->name);
         evr_buffer_add_text(out, " from ");
         evr_say_interest(out, recording, mark);
-        evr_say_removal(out, mark->listener.removal);
+        evr_say_removal(out, mark->removal);
         return;
-    case EVR_MARK_SOURCE:
+    case EVR_RECORD_SOURCE:
         say_source_change(out, recording, mark);
         return;
-    case EVR_MARK_FAILURE:
+    case EVR_RECORD_FAILURE:
         say_failure(out, recording, mark);
         return;
+    default:
+        evr_buffer_add_text(out, evr_traits[mark->kind].word);
+        evr_say_named(out, " ", recording, mark->name);
     }
 }

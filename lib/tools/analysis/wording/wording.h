@@ -39,16 +39,12 @@ void evr_say_swap(evr_buffer *out, evr_recording *recording, const evr_stored_sw
 /* "frame 12  at 0.200113 s, 16.7 ms, 5 events" */
 void evr_say_frame(evr_buffer *out, evr_recording *recording, const evr_stored_frame *frame);
 /* "check score = 120", "value seed = 42", "subscribe on_hit to Hit"; `limit` is as for an event. */
-void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark,
-                  size_t limit);
+void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_record *mark, size_t limit);
 /* What a subscription listens to: "Hit", "categories 0x4 at panel", "everything" */
-void evr_say_interest(evr_buffer *out, evr_recording *recording, const evr_stored_mark *mark);
+void evr_say_interest(evr_buffer *out, evr_recording *recording, const evr_record *mark);
 /* " with its owner", or nothing for a plain removal. */
 void evr_say_removal(evr_buffer *out, evr_removal removal);
 /* "crashed with SIGSEGV in on_hit handling #12 Hit", "is still running". It may read an event. */
 void evr_say_ending(evr_buffer *out, evr_recording *recording);
-
-/* "check", "subscribe" and so on. */
-const char *evr_mark_kind_name(evr_mark_kind kind);
 
 #endif

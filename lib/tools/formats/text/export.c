@@ -102,7 +102,7 @@ static void write_bus(exporter *x, evr_name_id bus, bool named_already)
     x->has_bus = true;
 }
 
-static bool declare(exporter *x, const evr_stored_type *type)
+static bool declare(exporter *x, const evr_type_info *type)
 {
     const uint64_t key = evr_hash_text(type->layout->name);
     if (evr_map_get(&x->declared, key) == type->id)
@@ -116,7 +116,7 @@ static bool declare(exporter *x, const evr_stored_type *type)
 static bool declare_digested_types(exporter *x, const evr_run *run)
 {
     for (evr_type_id id = 0; run->origin.lean && id < run->types; id++) {
-        const evr_stored_type *type = evr_recording_type(x->recording, id + 1);
+        const evr_type_info *type = evr_recording_type(x->recording, id + 1);
         if (!type)
             return false;
         const bool is_missing = evr_use_is_event(type->use) && !evr_map_get(&x->written, type->id);
@@ -207,16 +207,15 @@ static bool write_swap(exporter *x, const evr_stored_swap *swap)
     write_bus(x, swap->bus, true);
     write_count(out, "nth", swap->ordinal, evr_map_get(&x->ordinals, swap->bus) + 1);
     write_count(out, "left", swap->left, 0);
-    x->depth++;
     x->segment++;
     return !swap->ordinal || remember(x, &x->ordinals, swap->bus, swap->ordinal);
 }
 
-static bool write_check(exporter *x, const evr_stored_mark *mark)
+static bool write_check(exporter *x, const evr_record *mark)
 {
-    const evr_stored_type *type = evr_recording_type(x->recording, mark->type);
-    const bool is_new = evr_map_get(&x->check_types, mark->name) != mark->type;
-    if (!type || (is_new && !declare(x, type)))
+    const evr_type_info *type = mark->type;
+    const bool is_new = evr_map_get(&x->check_types, mark->name) != type->id;
+    if (is_new && !declare(x, type))
         return false;
     const evr_layout *layout = type->layout;
     evr_buffer *out = begin_line(x, "check", name_of(x, mark->name));
@@ -228,19 +227,19 @@ static bool write_check(exporter *x, const evr_stored_mark *mark)
     } else {
         text_write_fields(out, "with", layout, mark->data, EVR_FIELD_IGNORED);
     }
-    return remember(x, &x->check_types, mark->name, mark->type);
+    return remember(x, &x->check_types, mark->name, type->id);
 }
 
-static bool write_read_details(exporter *x, evr_buffer *out, const evr_stored_mark *mark)
+static bool write_read_details(exporter *x, evr_buffer *out, const evr_record *mark)
 {
-    const uint64_t key = text_read_key(mark->read.kind, mark->name);
+    const uint64_t key = text_read_key(mark->read_kind, mark->name);
     if (evr_map_get(&x->read_kinds, key) != mark->read.number)
         text_write_member(out, "as", evr_kind_name(mark->read.number));
     write_count(out, "segment", mark->read.segment, x->segment);
     return remember(x, &x->read_kinds, key, mark->read.number);
 }
 
-static bool write_blob(exporter *x, const evr_stored_mark *mark)
+static bool write_blob(exporter *x, const evr_record *mark)
 {
     evr_buffer *out = begin_line(x, "blob", name_of(x, mark->name));
     if (!write_read_details(x, out, mark))
@@ -255,59 +254,37 @@ static bool write_blob(exporter *x, const evr_stored_mark *mark)
     return true;
 }
 
-static bool write_reads(exporter *x, const evr_stored_mark *mark)
+static bool write_reads(exporter *x, const evr_record *mark)
 {
     text_series *series = text_held_find(&x->held, mark);
-    if (series && mark->read.kind == EVR_READ_VALUE && series->depth != x->depth)
+    if (series && mark->read_kind == EVR_READ_VALUE && series->depth != x->depth)
         series = NULL;
     if (!series) {
         close_line(x);
         if (!(series = text_held_start(&x->held, mark, x->depth)))
             return EVR_FAIL_MEMORY(x->error);
         evr_buffer *out = &series->opening;
-        text_line_begin(out, x->depth, text_read_words.items[mark->read.kind]);
+        text_line_begin(out, x->depth, text_read_words.items[mark->read_kind]);
         text_write_name(out, name_of(x, mark->name));
         if (!write_read_details(x, out, mark))
             return false;
-        if (mark->read.bits) {
+        if (mark->read.idle) {
             evr_buffer_add_text(out, ",\"idle\":");
-            text_write_number(out, mark->read.number, NULL, mark->read.bits);
+            text_write_number(out, mark->read.number, NULL, mark->read.idle);
         }
     }
     return text_series_extend(series, mark) || EVR_FAIL_MEMORY(x->error);
 }
 
-static bool write_cancel(exporter *x, const evr_stored_mark *mark)
+static bool write_cancel(exporter *x, const evr_record *mark)
 {
     evr_stored_event event;
-    if (mark->cancelled)
-        return evr_recording_event(x->recording, mark->cancelled, &event) &&
+    if (mark->event_id)
+        return evr_recording_event(x->recording, mark->event_id, &event) &&
                write_taken(x, &event, "cancel");
     evr_buffer_add_text(begin_line(x, "cancel", NULL), "null");
     write_bus(x, mark->bus, false);
     return true;
-}
-
-static bool write_mark(exporter *x, const evr_stored_mark *mark)
-{
-    switch (mark->kind) {
-    case EVR_MARK_READ:
-        return mark->read.kind == EVR_READ_BLOB ? write_blob(x, mark) : write_reads(x, mark);
-    case EVR_MARK_CHECK:
-        return write_check(x, mark);
-    case EVR_MARK_CANCEL:
-        return write_cancel(x, mark);
-    case EVR_MARK_FAILURE:
-        begin_line(x, "failure", evr_status_name(mark->failure));
-        if (mark->name) {
-            const evr_name_role role = evr_recording_name_role(x->recording, mark->name);
-            text_write_member(&x->held.text, role == EVR_ROLE_CHECK ? "of_check" : "of_read",
-                              name_of(x, mark->name));
-        }
-        return true;
-    default:
-        return true; /* replay neither injects nor expects it */
-    }
 }
 
 static void write_digests(exporter *x, const evr_stored_frame *frame)
@@ -333,35 +310,56 @@ static bool write_frame(exporter *x, const evr_stored_frame *ended)
     return true;
 }
 
-static bool write_record(exporter *x, const evr_record *record)
+static void write_failure(exporter *x, const evr_record *failure)
+{
+    begin_line(x, "failure", evr_status_name(failure->failure));
+    if (!failure->name)
+        return;
+    const evr_name_role role = evr_recording_name_role(x->recording, failure->name);
+    text_write_member(&x->held.text, role == EVR_ROLE_CHECK ? "of_check" : "of_read",
+                      name_of(x, failure->name));
+}
+
+static bool write_line(exporter *x, const evr_record *record)
 {
     switch (record->kind) {
     case EVR_RECORD_EVENT:
         return write_published(x, record->event);
-    case EVR_RECORD_DELIVER: {
-        const bool written =
-            record->event->kind == EVR_EVENT_IMMEDIATE || write_taken(x, record->event, "deliver");
-        x->depth++;
-        return written;
-    }
+    case EVR_RECORD_DELIVER:
+        return write_taken(x, record->event, "deliver");
     case EVR_RECORD_CALL:
         write_call(x, record->call);
         return true;
-    case EVR_RECORD_RETURN:
-        return true;
-    case EVR_RECORD_DONE:
-    case EVR_RECORD_SWAP_END:
+    case EVR_RECORD_END:
         close_line(x);
-        x->depth--;
         return true;
     case EVR_RECORD_SWAP:
         return write_swap(x, record->swap);
-    case EVR_RECORD_MARK:
-        return write_mark(x, record->mark);
     case EVR_RECORD_FRAME:
         return write_frame(x, record->ended);
+    case EVR_RECORD_READ:
+        return record->read_kind == EVR_READ_BLOB ? write_blob(x, record) : write_reads(x, record);
+    case EVR_RECORD_CHECK:
+        return write_check(x, record);
+    case EVR_RECORD_CANCEL:
+        return write_cancel(x, record);
+    case EVR_RECORD_FAILURE:
+        write_failure(x, record);
+        return true;
+    default:
+        return true; /* replay neither injects nor expects it */
     }
-    return true;
+}
+
+/* Calls are listed in their delivery's line, so they add no depth. */
+static bool write_record(exporter *x, const evr_record *record)
+{
+    const bool written = write_line(x, record);
+    if (record->kind == EVR_RECORD_END)
+        x->depth--;
+    else if (record->span != EVR_SPAN_NONE && record->span != EVR_SPAN_CALL)
+        x->depth++;
+    return written;
 }
 
 static bool write_end(exporter *x, const evr_run *run)

@@ -37,19 +37,19 @@ bool import_name(text_importer *im, cJSON *object, const char *key, evr_name_rol
     return import_is_built(im);
 }
 
-evr_type_id import_layout(text_importer *im, evr_layout *layout, evr_type_use use,
-                          uint64_t categories)
+evr_type_info *import_layout(text_importer *im, evr_layout *layout, evr_type_use use,
+                             uint64_t categories)
 {
     if (!layout)
-        return 0;
-    const evr_type_id id = evr_builder_type(im->builder, layout, use, categories);
-    const bool has_room = import_is_built(im) && (EVR_ARRAY_RESERVE(&im->types, (size_t)id + 1) ||
-                                                  EVR_FAIL_MEMORY(im->line.error));
-    if (has_room && !im->types.items[id].layout)
-        im->types.items[id] = (text_type){layout, use};
-    else
-        evr_layout_destroy(layout);
-    return has_room ? id : 0;
+        return NULL;
+    evr_type_info *type = evr_builder_type(im->builder, layout, use, categories);
+    evr_layout_destroy(layout);
+    return import_is_built(im) ? type : NULL;
+}
+
+evr_type_info *import_find_type(const text_importer *im, const evr_map *map, uint64_t key)
+{
+    return evr_builder_find_type(im->builder, (evr_type_id)evr_map_get(map, key));
 }
 
 static bool import_type(text_importer *im, const char *verb)
@@ -67,8 +67,8 @@ static bool import_type(text_importer *im, const char *verb)
     char copy[EVR_NAME_MAX + 1];
     snprintf(copy, sizeof copy, "%s", name);
     evr_layout *layout = text_read_layout(line, copy, partial, text_take(line->json, "fields"));
-    const evr_type_id id = import_layout(im, layout, (evr_type_use)use, categories);
-    return id && import_remember(im, &im->declared, evr_hash_text(copy), id);
+    const evr_type_info *type = import_layout(im, layout, (evr_type_use)use, categories);
+    return type && import_remember(im, &im->declared, evr_hash_text(copy), type->id);
 }
 
 typedef struct verb {
@@ -133,7 +133,8 @@ static bool move_to_frame(text_importer *im)
     if (im->is_scenario)
         import_close_scopes(im, 0);
     for (; im->frame < frame; im->frame++)
-        evr_builder_frame(im->builder, by_dispatch);
+        evr_builder_add(im->builder,
+                        &(evr_record){.kind = EVR_RECORD_FRAME, .totals.by_dispatch = by_dispatch});
     im->segment = 0;
     evr_map_clear(&im->ordinals);
     return true;
@@ -207,7 +208,7 @@ static bool import_lines(text_importer *im, evr_ending *ending, evr_cut *cut)
                                "restore it, or export it again");
     /* The last frame that a scenario names is part of it. */
     import_close_scopes(im, 0);
-    evr_builder_frame(im->builder, false);
+    evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_FRAME});
     return import_is_built(im);
 }
 
@@ -255,9 +256,6 @@ bool evr_text_import_stream(FILE *in, const char *name, const char *recording_pa
     text_importer im = {.line = {.in = in, .file = name, .error = error}};
     const bool imported = read_header(&im) && build(&im, recording_path);
 
-    for (size_t id = 0; id < im.types.capacity; id++)
-        evr_layout_destroy(im.types.items[id].layout);
-    free(im.types.items);
     free(im.scopes.items);
     evr_map *maps[] = {&im.ordinals, &im.declared, &im.check_types, &im.read_kinds};
     for (size_t i = 0; i < EVR_COUNT_OF(maps); i++)

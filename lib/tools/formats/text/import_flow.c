@@ -17,7 +17,7 @@ static text_scope *innermost(const text_importer *im)
 
 static bool is_in_swap(const text_importer *im)
 {
-    return im->scopes.count && innermost(im)->is_swap;
+    return im->scopes.count && innermost(im)->span == EVR_SPAN_SWAP;
 }
 
 static bool open_scope(text_importer *im, text_scope scope)
@@ -35,10 +35,10 @@ void import_close_scopes(text_importer *im, size_t depth)
 {
     for (; im->scopes.count > depth; im->scopes.count--) {
         const text_scope *scope = innermost(im);
-        if (scope->is_swap)
-            evr_builder_swap_end(im->builder, scope->left);
-        else
-            evr_builder_done(im->builder, scope->outcome);
+        evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_END,
+                                                   .span = scope->span,
+                                                   .outcome = scope->outcome,
+                                                   .left = scope->left});
     }
 }
 
@@ -57,10 +57,13 @@ static bool take_bus(text_importer *im, const char *key, evr_name_id *bus)
 
 static bool begin_swap(text_importer *im, evr_name_id bus, uint64_t ordinal, uint64_t left)
 {
-    evr_builder_swap(im->builder, bus, (uint32_t)ordinal, 0);
+    evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_SWAP,
+                                               .span = EVR_SPAN_SWAP,
+                                               .ordinal = (uint32_t)ordinal,
+                                               .bus = bus});
     im->segment++;
     const text_scope scope = {
-        .is_swap = true, .bus = bus, .ordinal = (uint32_t)ordinal, .left = left};
+        .span = EVR_SPAN_SWAP, .bus = bus, .ordinal = (uint32_t)ordinal, .left = left};
     return open_scope(im, scope) && import_remember(im, &im->ordinals, bus, ordinal);
 }
 
@@ -85,7 +88,7 @@ bool import_swap(text_importer *im, const char *verb)
 }
 
 /* A scenario has no swap lines. Its inputs carry their place in the file, for messages. */
-static bool place_in_scenario(text_importer *im, evr_new_event *event)
+static bool place_in_scenario(text_importer *im, evr_record *event)
 {
     char site[EVR_NAME_MAX];
     snprintf(site, sizeof site, "%.900s:%" PRIu64, im->line.file, im->line.number);
@@ -101,20 +104,20 @@ static bool place_in_scenario(text_importer *im, evr_new_event *event)
     return begin_swap(im, event->bus, ordinal + (ordinal == last), 0);
 }
 
-static bool find_type(text_importer *im, const char *name, const cJSON *with, evr_new_event *event)
+static bool find_type(text_importer *im, const char *name, const cJSON *with, evr_record *event)
 {
-    event->type = (evr_type_id)evr_map_get(&im->declared, evr_hash_text(name));
+    event->type = import_find_type(im, &im->declared, evr_hash_text(name));
     if (event->type)
-        return evr_use_is_event(im->types.items[event->type].use) ||
+        return evr_use_is_event(event->type->use) ||
                TEXT_FAIL(&im->line, "%s is declared for checks, not for events", name);
-    if (event->kind != EVR_EVENT_INPUT)
+    if (event->event_kind != EVR_EVENT_INPUT)
         return TEXT_FAIL(&im->line, "no \"type\" line above declares %s", name);
     event->type = import_layout(im, text_guess_layout(&im->line, name, with), EVR_TYPE_OF_EVENT, 0);
-    return event->type != 0;
+    return event->type != NULL;
 }
 
 /* Reads everything but the kind and the ticket. */
-static bool read_event(text_importer *im, const char *verb, evr_new_event *event)
+static bool read_event(text_importer *im, const char *verb, evr_record *event)
 {
     text_line *line = &im->line;
     const cJSON *with = text_take(line->json, "with");
@@ -123,17 +126,17 @@ static bool read_event(text_importer *im, const char *verb, evr_new_event *event
         !import_name(im, line->json, "source", EVR_ROLE_SOURCE, &event->source) ||
         !text_read_name(line, text_take(line->json, verb), &name) ||
         !find_type(im, name, with, event) ||
-        !text_read_payload(line, im->types.items[event->type].layout, with, &im->wire))
+        !text_read_payload(line, event->type->layout, with, &im->wire))
         return false;
-    event->payload = evr_buffer_bytes(&im->wire);
+    event->data = evr_buffer_bytes(&im->wire);
     return true;
 }
 
-static bool give_ticket(text_importer *im, evr_new_event *event)
+static bool give_ticket(text_importer *im, evr_record *event)
 {
-    const char *type = im->types.items[event->type].layout->name;
-    event->ticket = text_waiting_add(&im->waiting, event->bus, type);
-    return event->ticket || EVR_FAIL_MEMORY(im->line.error);
+    const char *type = event->type->layout->name;
+    event->event_id = text_waiting_add(&im->waiting, event->bus, type);
+    return event->event_id || EVR_FAIL_MEMORY(im->line.error);
 }
 
 static bool require_swap(const text_importer *im, const char *verb, evr_name_id bus)
@@ -147,46 +150,54 @@ static bool require_swap(const text_importer *im, const char *verb, evr_name_id 
 
 static bool begin_calls(text_importer *im)
 {
-    return open_scope(im, (text_scope){0}) && import_calls(im, "to");
+    return open_scope(im, (text_scope){.span = EVR_SPAN_DELIVERY}) && import_calls(im, "to");
 }
 
 bool import_event(text_importer *im, const char *verb)
 {
-    evr_new_event event = {.kind = (evr_event_kind)text_word_find(&text_event_words, verb)};
+    evr_record event = {.kind = EVR_RECORD_EVENT,
+                        .event_kind = (evr_event_kind)text_word_find(&text_event_words, verb)};
     if (!read_event(im, verb, &event))
         return false;
-    if (event.kind == EVR_EVENT_INPUT &&
+    if (event.event_kind == EVR_EVENT_INPUT &&
         !(im->is_scenario ? place_in_scenario(im, &event) : require_swap(im, verb, event.bus)))
         return false;
-    const bool waits = event.kind != EVR_EVENT_IMMEDIATE && !im->is_scenario && !im->lean;
+    const bool waits = event.event_kind != EVR_EVENT_IMMEDIATE && !im->is_scenario && !im->lean;
     if (waits && !give_ticket(im, &event))
         return false;
-    evr_builder_event(im->builder, &event);
-    return event.kind != EVR_EVENT_IMMEDIATE || begin_calls(im);
+    event.span = event.event_kind == EVR_EVENT_IMMEDIATE ? EVR_SPAN_DELIVERY : EVR_SPAN_NONE;
+    evr_builder_add(im->builder, &event);
+    return event.event_kind != EVR_EVENT_IMMEDIATE || begin_calls(im);
 }
 
 /* An event that another thread published before it handed over its bus. */
-static bool take_inherited(text_importer *im, const char *verb, evr_new_event *event)
+static bool take_inherited(text_importer *im, const char *verb, evr_record *event)
 {
     int kind = EVR_EVENT_QUEUED;
     if (!text_take_word(&im->line, im->line.json, "inherited", &text_event_words, &kind))
         return false;
-    event->kind = (evr_event_kind)kind;
-    if (event->kind == EVR_EVENT_IMMEDIATE)
+    event->event_kind = (evr_event_kind)kind;
+    if (event->event_kind == EVR_EVENT_IMMEDIATE)
         return TEXT_FAIL(&im->line, "an event that was published at once cannot be inherited");
     if (!read_event(im, verb, event) || !give_ticket(im, event))
         return false;
-    evr_builder_at(im->builder, 1, 0);
-    if (event->kind == EVR_EVENT_INPUT)
-        evr_builder_swap(im->builder, event->bus, 0, 0);
-    evr_builder_event(im->builder, event);
-    if (event->kind == EVR_EVENT_INPUT)
-        evr_builder_swap_end(im->builder, 1);
-    evr_builder_at(im->builder, 0, 0);
+    evr_record published = evr_event_of_delivery(event);
+    published.thread = 1;
+    const bool needs_swap = event->event_kind == EVR_EVENT_INPUT;
+    if (needs_swap)
+        evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_SWAP,
+                                                   .span = EVR_SPAN_SWAP,
+                                                   .bus = event->bus,
+                                                   .thread = 1});
+    evr_builder_add(im->builder, &published);
+    if (needs_swap)
+        evr_builder_add(
+            im->builder,
+            &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP, .left = 1, .thread = 1});
     return true;
 }
 
-static bool find_waiting(text_importer *im, const char *verb, evr_new_event *event)
+static bool find_waiting(text_importer *im, const char *verb, evr_record *event)
 {
     text_line *line = &im->line;
     const char *type = "";
@@ -195,36 +206,36 @@ static bool find_waiting(text_importer *im, const char *verb, evr_new_event *eve
         !text_take_count(line, line->json, "skip", UINT64_MAX, &skip) ||
         !text_read_name(line, text_take(line->json, verb), &type))
         return false;
-    event->ticket = text_waiting_find(&im->waiting, event->bus, type, skip);
-    return event->ticket || TEXT_FAIL(line, "no such %s event is waiting on this bus", type);
+    event->event_id = text_waiting_find(&im->waiting, event->bus, type, skip);
+    return event->event_id || TEXT_FAIL(line, "no such %s event is waiting on this bus", type);
 }
 
 /* Gives the bus and the ticket. */
-static bool take_waiting(text_importer *im, const char *verb, evr_new_event *event)
+static bool take_waiting(text_importer *im, const char *verb, evr_record *event)
 {
     const bool inherited = cJSON_GetObjectItemCaseSensitive(im->line.json, "inherited");
     if (!(inherited ? take_inherited : find_waiting)(im, verb, event))
         return false;
-    text_waiting_remove(&im->waiting, event->ticket);
+    text_waiting_remove(&im->waiting, event->event_id);
     return true;
 }
 
 bool import_deliver(text_importer *im, const char *verb)
 {
-    evr_new_event event = {0};
+    evr_record event = {.kind = EVR_RECORD_DELIVER, .span = EVR_SPAN_DELIVERY};
     if (!take_waiting(im, verb, &event) || !require_swap(im, verb, event.bus))
         return false;
-    evr_builder_deliver(im->builder, event.ticket);
+    evr_builder_add(im->builder, &event);
     return begin_calls(im);
 }
 
 bool import_cancel(text_importer *im, const char *verb)
 {
-    evr_new_event event = {0};
+    evr_record event = {.kind = EVR_RECORD_CANCEL};
     const bool has_fired = cJSON_IsNull(text_take(im->line.json, verb));
     if (!(has_fired ? take_bus(im, "bus", &event.bus) : take_waiting(im, verb, &event)))
         return false;
-    evr_builder_cancel(im->builder, event.bus, event.ticket, 0);
+    evr_builder_add(im->builder, &event);
     return true;
 }
 
@@ -243,7 +254,12 @@ static bool import_call(text_importer *im, cJSON *json, text_scope *delivery)
                    text_take_word(line, json, "outcome", &text_outcome_words, &outcome) &&
                    text_all_taken(line, json)))
         return false;
-    evr_builder_call(im->builder, handler, node, (evr_call_phase)phase, delivery->outcome);
+    evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_CALL,
+                                               .span = EVR_SPAN_CALL,
+                                               .outcome = delivery->outcome,
+                                               .phase = (evr_call_phase)phase,
+                                               .name = handler,
+                                               .source = node});
     delivery->outcome = (evr_call_outcome)outcome;
     return true;
 }

@@ -7,35 +7,35 @@
 
 #include <stdlib.h>
 
-static bool find_check_type(text_importer *im, evr_stored_mark *mark)
+static bool find_check_type(text_importer *im, evr_record *mark)
 {
     text_line *line = &im->line;
     const char *name = NULL;
     if (!text_read_name(line, text_take(line->json, "as"), &name))
         return false;
-    mark->type = (evr_type_id)(name ? evr_map_get(&im->declared, evr_hash_text(name))
-                                    : evr_map_get(&im->check_types, mark->name));
-    if (!mark->type || im->types.items[mark->type].use < EVR_TYPE_OF_CHECK)
+    mark->type = name ? import_find_type(im, &im->declared, evr_hash_text(name))
+                      : import_find_type(im, &im->check_types, mark->name);
+    if (!mark->type || evr_use_is_event(mark->type->use))
         return TEXT_FAIL(line, "a check's first line needs \"as\", naming a type that a line above "
                                "declares with \"use\":\"check\" or \"use\":\"scalar\"");
-    return import_remember(im, &im->check_types, mark->name, mark->type);
+    return import_remember(im, &im->check_types, mark->name, mark->type->id);
 }
 
 bool import_check(text_importer *im, const char *verb)
 {
     text_line *line = &im->line;
-    evr_stored_mark mark = {.kind = EVR_MARK_CHECK};
+    evr_record mark = {.kind = EVR_RECORD_CHECK};
     if (!import_name(im, line->json, verb, EVR_ROLE_CHECK, &mark.name) ||
         !find_check_type(im, &mark))
         return false;
-    const evr_layout *layout = im->types.items[mark.type].layout;
+    const evr_layout *layout = mark.type->layout;
     const cJSON *value = layout->leaf_count == 1 ? text_take(line->json, "is") : NULL;
     evr_compose_begin(&im->wire, layout);
     if (!(value ? text_read_leaf(line, layout, layout->leaves, value, &im->wire)
                 : text_read_payload(line, layout, text_take(line->json, "with"), &im->wire)))
         return false;
     mark.data = evr_buffer_bytes(&im->wire);
-    evr_builder_mark(im->builder, &mark);
+    evr_builder_add(im->builder, &mark);
     return true;
 }
 
@@ -58,35 +58,36 @@ static evr_kind guess_number_kind(const cJSON *json)
 }
 
 /* Reads the name, the kind of number and the segment. */
-static bool read_details(text_importer *im, const char *verb, const cJSON *is, evr_new_read *read)
+static bool read_details(text_importer *im, const char *verb, const cJSON *is, evr_record *read)
 {
     text_line *line = &im->line;
     uint64_t segment = im->segment;
-    read->kind = (evr_read_kind)text_word_find(&text_read_words, verb);
+    read->read_kind = (evr_read_kind)text_word_find(&text_read_words, verb);
     if (!import_name(im, line->json, verb, EVR_ROLE_READ, &read->name) ||
         !text_take_count(line, line->json, "segment", INT32_MAX, &segment))
         return false;
-    read->segment = (uint32_t)segment;
+    read->read.segment = (uint32_t)segment;
     if (!is)
         return TEXT_FAIL(line, "a read needs its result, in \"is\"");
 
-    const uint64_t key = text_read_key(read->kind, read->name);
+    const uint64_t key = text_read_key(read->read_kind, read->name);
     const cJSON *as = text_take(line->json, "as");
     if (!as) {
-        read->number = (evr_kind)evr_map_get(&im->read_kinds, key);
-        if (!read->number)
-            read->number = read->kind == EVR_READ_BLOB ? EVR_KIND_I64 : guess_number_kind(is);
+        read->read.number = (evr_kind)evr_map_get(&im->read_kinds, key);
+        if (!read->read.number)
+            read->read.number =
+                read->read_kind == EVR_READ_BLOB ? EVR_KIND_I64 : guess_number_kind(is);
         return true;
     }
-    read->number =
+    read->read.number =
         cJSON_IsString(as) ? text_find_kind(as->valuestring, strlen(as->valuestring)) : 0;
-    if (!evr_kind_is_number(read->number))
+    if (!evr_kind_is_number(read->read.number))
         return TEXT_FAIL(line, "as must be a kind of number, such as \"i32\", \"f64\" or \"bool\"");
-    return import_remember(im, &im->read_kinds, key, read->number);
+    return import_remember(im, &im->read_kinds, key, read->read.number);
 }
 
 /* A result, or [result, count], or [result, count, errno]. */
-static bool import_run(text_importer *im, const cJSON *run, evr_new_read read)
+static bool import_run(text_importer *im, const cJSON *run, evr_record read)
 {
     const text_line *line = &im->line;
     const cJSON *result = run, *count = NULL, *error = NULL;
@@ -98,15 +99,15 @@ static bool import_run(text_importer *im, const cJSON *run, evr_new_read read)
             return TEXT_FAIL(line, "a run of reads is [result,count] or [result,count,errno]");
     }
     uint64_t error_bits = 0;
-    read.count = 1;
-    if (!text_read_number(line, result, "a result", read.number, NULL, &read.bits) ||
-        !text_read_number(line, count, "a count", EVR_KIND_U64, NULL, &read.count) ||
+    read.read.count = 1;
+    if (!text_read_number(line, result, "a result", read.read.number, NULL, &read.read.bits) ||
+        !text_read_number(line, count, "a count", EVR_KIND_U64, NULL, &read.read.count) ||
         !text_read_number(line, error, "errno", EVR_KIND_U32, NULL, &error_bits))
         return false;
-    if (!read.count || read.count >= TEXT_WHOLE_LIMIT || error_bits > INT32_MAX)
+    if (!read.read.count || read.read.count >= TEXT_WHOLE_LIMIT || error_bits > INT32_MAX)
         return TEXT_FAIL(line, "a run's count must be from 1 to 2^53, and its errno below 2^31");
-    read.error = (int32_t)error_bits;
-    evr_builder_read(im->builder, &read);
+    read.read.error = (int32_t)error_bits;
+    evr_builder_add(im->builder, &read);
     return true;
 }
 
@@ -114,10 +115,10 @@ bool import_reads(text_importer *im, const char *verb)
 {
     text_line *line = &im->line;
     const cJSON *is = text_take(line->json, "is");
-    evr_new_read read = {0};
+    evr_record read = {.kind = EVR_RECORD_READ};
     if (!read_details(im, verb, is, &read) ||
-        !text_read_number(line, text_take(line->json, "idle"), "idle", read.number, NULL,
-                          &read.idle))
+        !text_read_number(line, text_take(line->json, "idle"), "idle", read.read.number, NULL,
+                          &read.read.idle))
         return false;
     if (!cJSON_IsArray(is))
         return import_run(im, is, read);
@@ -132,7 +133,7 @@ bool import_blob(text_importer *im, const char *verb)
 {
     text_line *line = &im->line;
     const cJSON *is = text_take(line->json, "is");
-    evr_new_read read = {0};
+    evr_record read = {.kind = EVR_RECORD_READ};
     evr_bytes data = {0};
     if (!read_details(im, verb, is, &read) || !text_read_bytes(line, is, "is", &data))
         return false;
@@ -143,12 +144,10 @@ bool import_blob(text_importer *im, const char *verb)
                           &result) ||
         !text_take_count(line, line->json, "errno", INT32_MAX, &error))
         return false;
-    const evr_stored_mark mark = {
-        .kind = EVR_MARK_READ,
-        .name = read.name,
-        .data = data,
-        .read = {EVR_READ_BLOB, read.number, read.segment, (int32_t)error, 1, result}};
-    evr_builder_mark(im->builder, &mark);
+    read.data = data;
+    read.read.bits = result;
+    read.read.error = (int32_t)error;
+    evr_builder_add(im->builder, &read);
     return true;
 }
 
@@ -157,7 +156,7 @@ bool import_failure(text_importer *im, const char *verb)
 #define STATUS_NAME(constant, message) #constant,
     static const char *const names[] = {EVR_STATUS_TABLE_(STATUS_NAME)};
     cJSON *json = im->line.json;
-    evr_stored_mark mark = {.kind = EVR_MARK_FAILURE};
+    evr_record mark = {.kind = EVR_RECORD_FAILURE};
     int status = EVR_OK;
     if (!text_take_word(&im->line, json, verb, &(text_words){names, EVR_COUNT_OF(names)},
                         &status) ||
@@ -165,7 +164,7 @@ bool import_failure(text_importer *im, const char *verb)
         !import_name(im, json, "of_read", EVR_ROLE_READ, &mark.name))
         return false;
     mark.failure = (evr_status)status;
-    evr_builder_mark(im->builder, &mark);
+    evr_builder_add(im->builder, &mark);
     return true;
 }
 

@@ -9,17 +9,12 @@
 
 /* A swap or a delivery that has not ended. */
 typedef struct text_scope {
-    bool is_swap;
+    evr_span span;
     evr_name_id bus;
     uint32_t ordinal;
     uint64_t left;
     evr_call_outcome outcome; /* of a delivery's latest call */
 } text_scope;
-
-typedef struct text_type {
-    evr_layout *layout;
-    evr_type_use use;
-} text_type;
 
 typedef struct text_importer {
     text_line line;
@@ -35,10 +30,9 @@ typedef struct text_importer {
     EVR_ARRAY(text_scope) scopes;
     text_waiting waiting;
 
-    EVR_ARRAY(text_type) types; /* by id */
-    evr_map declared;           /* the type that each name now means */
-    evr_map check_types;        /* by name */
-    evr_map read_kinds;         /* by name and read kind */
+    evr_map declared;    /* the type that each name now means */
+    evr_map check_types; /* by name */
+    evr_map read_kinds;  /* by name and read kind */
     evr_buffer wire;
 } text_importer;
 
@@ -50,9 +44,12 @@ bool import_remember(const text_importer *im, evr_map *map, uint64_t key, uint64
 /* Takes a member and reads it as a name, if it is there. */
 bool import_name(text_importer *im, cJSON *object, const char *key, evr_name_role role,
                  evr_name_id *id);
-/* Takes over `layout`, which may be NULL after a failure. 0 on failure. */
-evr_type_id import_layout(text_importer *im, evr_layout *layout, evr_type_use use,
-                          uint64_t categories);
+/* Takes over `layout`, which may be NULL after a failure. NULL on failure. */
+evr_type_info *import_layout(text_importer *im, evr_layout *layout, evr_type_use use,
+                             uint64_t categories);
+
+/* The type whose id a map has under that key, or NULL. */
+evr_type_info *import_find_type(const text_importer *im, const evr_map *map, uint64_t key);
 
 /* import_flow.c */
 

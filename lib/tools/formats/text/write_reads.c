@@ -23,30 +23,30 @@ void text_line_end(evr_buffer *out, uint32_t depth)
     evr_buffer_add_text(out, "}\n");
 }
 
-text_series *text_held_find(text_held *held, const evr_stored_mark *mark)
+text_series *text_held_find(text_held *held, const evr_record *mark)
 {
-    const uint64_t number = evr_map_get(&held->newest, text_read_key(mark->read.kind, mark->name));
+    const uint64_t number = evr_map_get(&held->newest, text_read_key(mark->read_kind, mark->name));
     if (!number)
         return NULL;
     text_series *series = &held->series.items[number - 1];
     const bool alike = series->first.read.number == mark->read.number &&
-                       series->first.read.bits == mark->read.bits &&
+                       series->first.read.idle == mark->read.idle &&
                        series->first.read.segment == mark->read.segment;
     const bool is_last = number == held->series.count && series->offset == held->text.size;
-    return alike && (is_last || mark->read.kind != EVR_READ_VALUE) ? series : NULL;
+    return alike && (is_last || mark->read_kind != EVR_READ_VALUE) ? series : NULL;
 }
 
-text_series *text_held_start(text_held *held, const evr_stored_mark *mark, uint32_t depth)
+text_series *text_held_start(text_held *held, const evr_record *mark, uint32_t depth)
 {
     text_series *series = EVR_ARRAY_PUSH(&held->series);
     if (!series)
         return NULL;
     *series = (text_series){.offset = held->text.size, .first = *mark, .depth = depth};
-    const uint64_t key = text_read_key(mark->read.kind, mark->name);
+    const uint64_t key = text_read_key(mark->read_kind, mark->name);
     return evr_map_put(&held->newest, key, held->series.count) ? series : NULL;
 }
 
-bool text_series_extend(text_series *series, const evr_stored_mark *mark)
+bool text_series_extend(text_series *series, const evr_record *mark)
 {
     for (evr_read_runs runs = {.scanner = {.rest = mark->data}}; evr_read_runs_next(&runs);) {
         evr_read_run *last =

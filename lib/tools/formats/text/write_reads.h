@@ -7,14 +7,14 @@
 #define EVR_FORMATS_TEXT_WRITE_READS_H
 
 #include "base/map.h"
-#include "store/runs.h"
+#include "stream/runs.h"
 #include "tools/formats/text/words.h"
 
 #include <stdio.h>
 
 typedef struct text_series {
     size_t offset; /* of its line, in the held text */
-    evr_stored_mark first;
+    evr_record first;
     evr_buffer opening; /* of its line, up to the results */
     uint32_t depth;
     EVR_ARRAY(evr_read_run) runs;
@@ -28,11 +28,11 @@ typedef struct text_held {
 } text_held;
 
 /* The series that this mark continues, or NULL. */
-text_series *text_held_find(text_held *held, const evr_stored_mark *mark);
+text_series *text_held_find(text_held *held, const evr_record *mark);
 
 /* Starts a series at the end of the text. NULL when memory runs out. */
-text_series *text_held_start(text_held *held, const evr_stored_mark *mark, uint32_t depth);
-bool text_series_extend(text_series *series, const evr_stored_mark *mark);
+text_series *text_held_start(text_held *held, const evr_record *mark, uint32_t depth);
+bool text_series_extend(text_series *series, const evr_record *mark);
 
 /* Writes everything and empties `held`. False when memory ran out at any point. */
 bool text_held_flush(text_held *held, FILE *out);

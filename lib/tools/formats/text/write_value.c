@@ -191,7 +191,7 @@ static bool write_leaf_declaration(evr_buffer *out, const evr_leaf *leaf)
     return valid;
 }
 
-bool text_write_type(evr_buffer *out, const evr_stored_type *type, evr_error *error)
+bool text_write_type(evr_buffer *out, const evr_type_info *type, evr_error *error)
 {
     const evr_layout *layout = type->layout;
     evr_buffer_add_text(out, "{\"type\":");

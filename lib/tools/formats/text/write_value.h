@@ -21,6 +21,6 @@ void text_write_fields(evr_buffer *out, const char *key, const evr_layout *layou
                        unsigned omitted);
 
 /* A whole line. Fails for a name that cannot be a JSON key. */
-bool text_write_type(evr_buffer *out, const evr_stored_type *type, evr_error *error);
+bool text_write_type(evr_buffer *out, const evr_type_info *type, evr_error *error);
 
 #endif

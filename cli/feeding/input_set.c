@@ -1,0 +1,183 @@
+#include "cli/feeding/input_set.h"
+
+#include "base/map.h"
+#include "store/logic_stream.h"
+#include "stream/runs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool add_item(evr_input_set *tape, const evr_record *record)
+{
+    evr_input_item *added = EVR_ARRAY_PUSH(&tape->entries);
+    if (!added)
+        return false;
+    *added = (evr_input_item){.record = *record, .offset = tape->bytes.size, .kept = true};
+    evr_buffer_add(&tape->bytes, record->data.data, record->data.size);
+    return !tape->bytes.failed;
+}
+
+static bool add_record(evr_input_set *tape, evr_record *record)
+{
+    if (record->kind != EVR_RECORD_READ || record->read_kind == EVR_READ_BLOB)
+        return add_item(tape, record);
+    evr_read_runs runs = {.scanner = {.rest = record->data}};
+    record->data = (evr_bytes){0};
+    while (evr_read_runs_next(&runs)) {
+        record->read.bits = runs.run.bits;
+        record->read.count = runs.run.count;
+        record->read.error = runs.run.error;
+        if (!add_item(tape, record))
+            return false;
+    }
+    return true;
+}
+
+bool evr_input_set_load(evr_input_set *tape, evr_recording *recording, evr_error *error)
+{
+    *tape = (evr_input_set){.recording = recording};
+    evr_logic_stream stream;
+    bool added = evr_logic_stream_open(&stream, recording, 1u << EVR_RECORD_READ);
+    for (evr_record *record; added && (record = evr_logic_stream_next(&stream));)
+        added = add_record(tape, record);
+    evr_logic_stream_close(&stream);
+    if (!evr_recording_is_sound(recording, error))
+        return false;
+    tape->frame_count = evr_recording_run(recording)->frames + 1;
+    tape->frames_kept = added ? calloc(tape->frame_count, sizeof(bool)) : NULL;
+    if (!tape->frames_kept)
+        return EVR_FAIL_MEMORY(error);
+    memset(tape->frames_kept, true, tape->frame_count);
+    while (tape->entries.count &&
+           tape->entries.items[tape->entries.count - 1].record.frame >= tape->frame_count)
+        tape->entries.count--;
+    return true;
+}
+
+void evr_input_set_free(evr_input_set *tape)
+{
+    free(tape->entries.items);
+    evr_buffer_free(&tape->bytes);
+    free(tape->frames_kept);
+}
+
+bool evr_input_item_is_stimulus(const evr_input_item *item)
+{
+    const evr_record *record = &item->record;
+    return record->kind == EVR_RECORD_EVENT ||
+           (record->read_kind == EVR_READ_POLL && record->read.bits != record->read.idle);
+}
+
+void evr_input_set_truncate(evr_input_set *tape, uint64_t frames)
+{
+    uint64_t end = 0;
+    for (; end < tape->frame_count && frames; end++)
+        frames -= tape->frames_kept[end];
+    memset(tape->frames_kept + end, false, tape->frame_count - end);
+    for (size_t i = 0; i < tape->entries.count; i++)
+        tape->entries.items[i].kept &= tape->entries.items[i].record.frame < end;
+}
+
+typedef struct writer {
+    const evr_input_set *tape;
+    evr_builder *builder;
+    evr_map ordinals; /* this frame's last, by bus */
+    evr_name_id open_bus;
+} writer;
+
+static evr_name_id copy_name(const writer *w, evr_name_role role, evr_name_id id)
+{
+    return id ? evr_builder_name(w->builder, role, evr_recording_name(w->tape->recording, id)) : 0;
+}
+
+/* The item's record, as the builder takes it. */
+static evr_record copy_record(const writer *w, const evr_input_item *item)
+{
+    evr_record record = item->record;
+    const evr_type_info *type = record.type;
+    record.bus = copy_name(w, EVR_ROLE_BUS, record.bus);
+    record.name = copy_name(w, EVR_ROLE_READ, record.name);
+    record.source = copy_name(w, EVR_ROLE_SOURCE, record.source);
+    /* Without sites, the reads of a value all join. */
+    record.site = type ? copy_name(w, EVR_ROLE_SITE, record.site) : 0;
+    record.type =
+        type ? evr_builder_type(w->builder, type->layout, type->use, type->categories) : NULL;
+    record.data.data = record.data.size ? w->tape->bytes.data + item->offset : NULL;
+    record.event_id = 0;
+    record.time_ns = 0;
+    return record;
+}
+
+static void close_swap(writer *w)
+{
+    if (w->open_bus)
+        evr_builder_add(w->builder, &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP});
+    w->open_bus = 0;
+}
+
+/* Inputs that come together from several frames share a swap, and keep their order. */
+static bool write_input(writer *w, const evr_input_item *item)
+{
+    const evr_record input = copy_record(w, item);
+    const uint32_t last = (uint32_t)evr_map_get(&w->ordinals, input.bus);
+    if (input.bus != w->open_bus || input.posting.ordinal > last) {
+        const uint32_t ordinal = input.posting.ordinal > last ? input.posting.ordinal : last + 1;
+        close_swap(w);
+        evr_builder_add(w->builder, &(evr_record){.kind = EVR_RECORD_SWAP,
+                                                  .span = EVR_SPAN_SWAP,
+                                                  .ordinal = ordinal,
+                                                  .bus = input.bus});
+        w->open_bus = input.bus;
+        if (!evr_map_put(&w->ordinals, input.bus, ordinal))
+            return false;
+    }
+    evr_builder_add(w->builder, &input);
+    return true;
+}
+
+static void write_read(const writer *w, const evr_input_item *item)
+{
+    evr_record read = copy_record(w, item);
+    if (!item->kept && read.read_kind == EVR_READ_POLL)
+        read.read.bits = read.read.idle;
+    evr_builder_add(w->builder, &read);
+}
+
+static bool write_frames(writer *w)
+{
+    const evr_input_set *tape = w->tape;
+    size_t next = 0;
+    bool first = true;
+    for (uint64_t frame = 0; frame < tape->frame_count; frame++) {
+        if (!tape->frames_kept[frame])
+            continue;
+        if (!first)
+            evr_builder_add(w->builder, &(evr_record){.kind = EVR_RECORD_FRAME});
+        first = false;
+        for (; next < tape->entries.count && tape->entries.items[next].record.frame <= frame;
+             next++) {
+            const evr_input_item *item = &tape->entries.items[next];
+            const bool is_input = item->record.kind == EVR_RECORD_EVENT;
+            if (is_input && item->kept && !write_input(w, item))
+                return false;
+            if (!is_input && item->record.frame == frame)
+                write_read(w, item);
+        }
+        close_swap(w);
+        evr_map_clear(&w->ordinals);
+    }
+    return true;
+}
+
+bool evr_input_set_write(const evr_input_set *tape, const char *path, evr_error *error)
+{
+    const evr_origin origin = {.directory = "", .build_id = "", .untimed = true};
+    writer w = {.tape = tape, .builder = evr_builder_create(path, &origin, error)};
+    if (!w.builder)
+        return false;
+    const bool written = write_frames(&w);
+    evr_map_free(&w.ordinals);
+    /* After an exit, a feed runs through the last frame even if it holds nothing. */
+    return evr_builder_finish(w.builder, (evr_ending){EVR_END_EXIT, 0}, EVR_CUT_NONE, error) &&
+           (written || EVR_FAIL_MEMORY(error));
+}

@@ -1,0 +1,124 @@
+/* The records that a bus reports.
+ *
+ * Every event gives rise to an EVENT or a DELIVER, some CALLs and an END. Clearing a whole record
+ * for each would cost more than recording it, so the bus keeps one for each purpose, and sets only
+ * what changes. An observer never publishes, so these are not in use twice at once. */
+#ifndef EVR_BUS_RECORDS_H
+#define EVR_BUS_RECORDS_H
+
+#include "bus/bus_internal.h"
+
+static inline void evr_records_init(evr_bus *bus)
+{
+    bus->records.immediate = (evr_record){.kind = EVR_RECORD_EVENT,
+                                          .span = EVR_SPAN_DELIVERY,
+                                          .event_kind = EVR_EVENT_IMMEDIATE,
+                                          .names.bus = &bus->name};
+    bus->records.waiting = (evr_record){.names.bus = &bus->name};
+    bus->records.call = (evr_record){.kind = EVR_RECORD_CALL, .span = EVR_SPAN_CALL};
+    bus->records.end = (evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_DELIVERY};
+}
+
+EVR_ALWAYS_INLINE void evr_report_immediate(evr_bus *bus, evr_topic *topic, evr_node *target,
+                                            const void *payload, const char *site)
+{
+    evr_record *record = &bus->records.immediate;
+    record->names.source = evr_node_name(target);
+    record->names.site = site;
+    record->type = &topic->info;
+    record->native = payload;
+    evr_report(record);
+}
+
+/* `kind` is EVENT or DELIVER. A caller that knows `waiting->is_usual` passes it as a constant. */
+EVR_ALWAYS_INLINE void evr_report_waiting(evr_bus *bus, evr_record_kind kind, evr_waiting *waiting,
+                                          bool is_usual)
+{
+    const evr_appointment *timer = is_usual ? NULL : waiting->appointment;
+    const bool is_later_firing = timer && timer->has_fired && !timer->first_is_firing;
+    evr_record *record = &bus->records.waiting;
+    record->kind = kind;
+    record->span = kind == EVR_RECORD_DELIVER ? EVR_SPAN_DELIVERY : EVR_SPAN_NONE;
+    record->event_kind = (evr_event_kind)waiting->kind;
+    record->names.source = is_usual ? NULL : evr_node_name(evr_node_find(bus, waiting->target));
+    record->names.site = waiting->site;
+    record->type = &waiting->topic->info;
+    record->native = evr_waiting_payload(waiting);
+    record->posting.repeats = timer && timer->when.repeats && !is_later_firing;
+    record->posting.slots = &waiting->slots;
+    record->posting.first_slots = is_later_firing ? &timer->pattern->slots : NULL;
+    record->posting.posted_ticks = waiting->posted_ticks;
+    evr_report(record);
+}
+
+/* `previous` is how this delivery's last call ended, or EVR_CALL_NONE before its first. */
+EVR_ALWAYS_INLINE void evr_report_call(evr_bus *bus, evr_subscriber *subscriber, evr_node *node,
+                                       evr_call_phase phase, evr_call_outcome previous)
+{
+    evr_record *record = &bus->records.call;
+    record->outcome = previous;
+    record->phase = phase;
+    record->names.name = &subscriber->name;
+    record->names.source = evr_node_name(node);
+    record->names.site = subscriber->site;
+    evr_report(record);
+}
+
+/* Also when an exception leaves the delivery, or on recovery from longjmp. */
+EVR_ALWAYS_INLINE void evr_report_delivered(evr_bus *bus, evr_topic *topic, evr_call_outcome last)
+{
+    evr_record *record = &bus->records.end;
+    record->outcome = last;
+    record->type = &topic->info;
+    evr_report(record);
+}
+
+/* A waiting event will never be delivered: it was cancelled, or lost its target or its bus. With
+ * `has_fired`, it is what a repeating timer has been sending copies of. */
+static inline void evr_report_cancel(evr_bus *bus, evr_waiting *waiting, bool has_fired,
+                                     const char *site)
+{
+    EVR_REPORT(.kind = EVR_RECORD_CANCEL, .names = {.bus = &bus->name, .site = site},
+               .type = has_fired ? NULL : &waiting->topic->info, .posting.slots = &waiting->slots);
+}
+
+/* These take their observer, which may be NULL, since a late session asks for them again. */
+
+static inline void evr_report_topic(evr_observer observer, evr_bus *bus, evr_topic *topic)
+{
+    if (observer)
+        observer(&(evr_record){
+            .kind = EVR_RECORD_REGISTER, .names.bus = &bus->name, .type = &topic->info});
+}
+
+static inline void evr_report_source(evr_observer observer, evr_bus *bus, evr_node *node,
+                                     evr_source_change change, const char *site)
+{
+    if (observer)
+        observer(&(evr_record){.kind = EVR_RECORD_SOURCE,
+                               .change = change,
+                               .names = {.bus = &bus->name, .source = &node->name, .site = site},
+                               .parent_name = evr_node_name(node->parent)});
+}
+
+static inline evr_record evr_listener_record(evr_record_kind kind, evr_bus *bus,
+                                             evr_subscriber *subscriber, const char *site)
+{
+    return (evr_record){
+        .kind = kind,
+        .names = {&bus->name, &subscriber->name, evr_node_name(subscriber->node), site},
+        .type = subscriber->topic ? &subscriber->topic->info : NULL,
+        .listener = subscriber->terms};
+}
+
+static inline void evr_report_subscription(evr_observer observer, evr_bus *bus,
+                                           evr_subscriber *subscriber)
+{
+    if (!observer)
+        return;
+    evr_record record =
+        evr_listener_record(EVR_RECORD_SUBSCRIBE, bus, subscriber, subscriber->site);
+    observer(&record);
+}
+
+#endif

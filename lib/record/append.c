@@ -1,0 +1,119 @@
+#include "record/append.h"
+
+#include "base/escape.h"
+#include "store/ring/encode.h"
+#include "types/wire.h"
+
+static void warn_about(const char *name, const char *problem)
+{
+    EVR_KEEP_ERRNO;
+    evr_buffer message = {0};
+    evr_escape_quoted(&message, evr_text_bytes(name));
+    evr_buffer_add_text(&message, problem);
+    if (evr_the_recorder.warn && !message.failed)
+        evr_the_recorder.warn(evr_buffer_text(&message));
+    evr_buffer_free(&message);
+}
+
+static void prepare_input(const evr_lane *lane, evr_record *input)
+{
+    evr_recorder *recorder = &evr_the_recorder;
+    const evr_layout *layout = input->type->layout;
+    if (layout->has_unstored && input->type->use != EVR_TYPE_OF_AWAITED && evr_lane_is_main(lane) &&
+        !recorder->warned_of_input) {
+        recorder->warned_of_input = true;
+        warn_about(layout->name,
+                   " is an input with a pointer or a secret, so this recording cannot "
+                   "be replayed; register the type as awaited, or remove the field");
+    }
+    if (input->posting.posted_ticks)
+        input->posting.posted_ticks = evr_recorder_time_of(input->posting.posted_ticks);
+}
+
+uint32_t evr_count_swap(evr_name *bus)
+{
+    evr_recorder *recorder = &evr_the_recorder;
+    const evr_name_id id = evr_catalog_name(&recorder->main, EVR_ROLE_BUS, bus);
+    const uint32_t ordinal = (uint32_t)evr_map_get(&recorder->ordinals, id) + 1;
+    EVR_KEEP_ERRNO;
+    if (!evr_map_put(&recorder->ordinals, id, ordinal))
+        evr_recorder_give_up(EVR_CUT_NO_MEMORY);
+    recorder->segment++;
+    return ordinal;
+}
+
+/* A delivery, and its first call, start when whatever came before them ended. */
+static bool needs_clock(const evr_record *record)
+{
+    return record->kind != EVR_RECORD_DELIVER &&
+           (record->kind != EVR_RECORD_CALL || record->outcome != EVR_CALL_NONE);
+}
+
+/* `size` is that of its data, or of the wire form of its native payload. */
+static void write_record(evr_lane *lane, const evr_record *record, evr_type_id type, size_t size)
+{
+    const evr_ring_encoding encoding = evr_ring_encoding_of(record);
+    uint8_t *fields = evr_lane_reserve(lane, encoding.fields_size + size);
+    if (!fields)
+        return;
+    if (size && record->native)
+        evr_wire_encode(record->type->layout, record->native, fields + encoding.fields_size, size);
+    else if (size)
+        memcpy(fields + encoding.fields_size, record->data.data, size);
+    /* The clock is read last, so that no handler is charged for the copying. */
+    evr_ring_encode(record, encoding.form, type, needs_clock(record) ? evr_recorder_ticks() : 0,
+                    fields);
+    evr_lane_commit(lane, encoding.form, encoding.small, encoding.fields_size + size);
+}
+
+/* Leaves a failure in the place of a read or check, so that a replay knows that it is missing. */
+static void write_too_large(evr_lane *lane, const evr_record *missing)
+{
+    const char *name = evr_name_text(missing->names.name);
+    if (!atomic_exchange(&evr_the_recorder.warned_of_size, true))
+        warn_about(name,
+                   " is past the limit of 4 MiB, so it is not recorded and cannot be replayed");
+    const evr_record failure = {.kind = EVR_RECORD_FAILURE,
+                                .failure = EVR_ERROR_TOO_LARGE,
+                                .name = missing->name,
+                                .site = missing->site,
+                                .data = evr_text_bytes(name)};
+    write_record(lane, &failure, 0, failure.data.size);
+}
+
+static void end_frame(void)
+{
+    evr_map_clear(&evr_the_recorder.ordinals);
+    evr_the_recorder.segment = 0;
+    evr_recorder_report_cut(NULL);
+}
+
+void evr_append(evr_lane *lane, evr_record *record)
+{
+    /* The row of a delivery has all that its own records would repeat. */
+    if (record->kind == EVR_RECORD_DELIVER || record->kind == EVR_RECORD_END) {
+        write_record(lane, record, 0, 0);
+        return;
+    }
+    record->bus = evr_catalog_name(lane, EVR_ROLE_BUS, record->names.bus);
+    record->name = evr_catalog_name(lane, evr_traits[record->kind].role, record->names.name);
+    record->source = evr_catalog_name(lane, EVR_ROLE_SOURCE, record->names.source);
+    if (record->kind != EVR_RECORD_CALL)
+        record->site = evr_catalog_site(lane, record->names.site);
+    const evr_type_id type = evr_catalog_type(lane, record->type);
+    if (record->kind == EVR_RECORD_SOURCE)
+        record->parent = evr_catalog_name(lane, EVR_ROLE_SOURCE, record->parent_name);
+    else if (record->kind == EVR_RECORD_READ)
+        record->read.segment = evr_the_recorder.segment;
+    else if (evr_record_is_input(record))
+        prepare_input(lane, record);
+
+    const size_t size =
+        record->native ? evr_wire_size(record->type->layout, record->native) : record->data.size;
+    if (size > EVR_PAYLOAD_MAX && evr_record_is_mark(record))
+        write_too_large(lane, record);
+    else
+        write_record(lane, record, type, size);
+    if (record->kind == EVR_RECORD_FRAME)
+        end_frame();
+}

@@ -1,0 +1,289 @@
+/* Follows the program's records: has each compared, keeps the channel's account of where the
+ * program is, and pauses where a tool has asked for it. If the replay is being recorded, the
+ * recorder gets each record next, so it sees the inputs and results that the replay supplied. */
+#include "replay/observer.h"
+
+#include "replay/control.h"
+#include "replay/expect.h"
+#include "replay/inputs.h"
+#include "replay/reads.h"
+#include "replay/verdict.h"
+
+/* In an event's slot, in place of its recorded id: another thread published it. */
+#define FROM_ANOTHER_THREAD EVR_SLOT_VALUE_MAX
+
+static inline bool expect_and_advance(evr_replay *replay, evr_record *record)
+{
+    if (!evr_expect(replay, record))
+        return false;
+    evr_cursor_advance(replay);
+    return true;
+}
+
+/* The same, at a place where a replay waits to keep to its speed. */
+static inline bool expect_in_time(evr_replay *replay, evr_record *record)
+{
+    if (!evr_expect(replay, record))
+        return false;
+    evr_control_pace(replay);
+    evr_cursor_advance(replay);
+    return true;
+}
+
+static inline evr_delivery *innermost(const evr_replay *replay)
+{
+    return replay->deliveries.count ? &replay->deliveries.items[replay->deliveries.count - 1]
+                                    : NULL;
+}
+
+static inline void show_delivery(evr_replay *replay)
+{
+    const evr_delivery *delivery = innermost(replay);
+    EVR_SHOW(replay, event, delivery ? delivery->event : 0);
+    EVR_SHOW(replay, type, delivery ? delivery->type : 0);
+    EVR_SHOW(replay, handler, delivery ? delivery->handler : 0);
+}
+
+static void begin_delivery(evr_replay *replay, evr_type_info *type, uint64_t id)
+{
+    const uint32_t name = evr_live_type(replay, type)->name;
+    evr_delivery *delivery = EVR_ARRAY_PUSH(&replay->deliveries);
+    if (!delivery) {
+        evr_replay_refuse(replay, "out of memory");
+        return;
+    }
+    *delivery = (evr_delivery){id, name, 0, id && id == replay->channel->request.break_event};
+    show_delivery(replay);
+    EVR_SHOW(replay, last, EVR_RECORD_DELIVER);
+    EVR_COUNT(replay, deliveries, 1);
+    evr_control_pass(replay, EVR_RECORD_DELIVER, id);
+}
+
+static inline void break_once(evr_delivery *delivery)
+{
+    if (delivery->breaks) {
+        delivery->breaks = false;
+        evr_control_break("stopped just before the event's first handler\n");
+    }
+}
+
+/* Returns the event's recorded id, or 0, and keeps that in its slot while it waits. */
+static uint64_t admit_event(evr_replay *replay, evr_record *event)
+{
+    uint64_t id = 0;
+    evr_show_record(replay, event);
+    if (event->event_kind == EVR_EVENT_INPUT) {
+        id = replay->injecting;
+    } else if (evr_expect(replay, event)) {
+        id = replay->expected.event_id;
+        evr_control_pace(replay);
+        evr_cursor_advance(replay);
+        EVR_COUNT(replay, events, 1);
+    }
+    if (id)
+        EVR_SHOW(replay, last_event, id);
+    if (event->posting.slots)
+        evr_slot_set(event->posting.slots, replay->options.session, id & EVR_SLOT_VALUE_MAX);
+    return id;
+}
+
+static void follow_event(evr_replay *replay, evr_record *event)
+{
+    const uint64_t id = admit_event(replay, event);
+    if (event->event_kind == EVR_EVENT_IMMEDIATE)
+        begin_delivery(replay, event->type, id);
+}
+
+static void follow_delivery(evr_replay *replay, evr_record *delivery)
+{
+    const evr_slots *slots = delivery->posting.slots;
+    uint64_t id = 0;
+    if (evr_slot_is_current(replay, slots) && evr_slot_value(slots) != FROM_ANOTHER_THREAD) {
+        id = evr_slot_value(slots);
+    } else if (!replay->lean) {
+        /* It was queued before the session began, or by another thread, and is first met here. */
+        evr_record event = evr_event_of_delivery(delivery);
+        id = admit_event(replay, &event);
+    }
+    delivery->event_id = id;
+    evr_show_record(replay, delivery);
+    expect_and_advance(replay, delivery);
+    begin_delivery(replay, delivery->type, id);
+}
+
+static void follow_call(evr_replay *replay, evr_record *call)
+{
+    const evr_live handler = *evr_live_listener(replay, call->names.name, call->names.site);
+    EVR_SHOW(replay, last, EVR_RECORD_CALL);
+    EVR_SHOW(replay, site, handler.site);
+    if (expect_and_advance(replay, call))
+        EVR_COUNT(replay, calls, 1);
+    evr_delivery *delivery = innermost(replay);
+    delivery->handler = handler.name;
+    EVR_SHOW(replay, handler, handler.name);
+    break_once(delivery);
+}
+
+static void follow_delivery_end(evr_replay *replay, evr_record *end)
+{
+    break_once(innermost(replay));
+    evr_show_record(replay, end);
+    expect_and_advance(replay, end);
+    replay->deliveries.count--;
+    show_delivery(replay);
+}
+
+static void follow_cancel(evr_replay *replay, evr_record *cancel)
+{
+    /* A recording has nothing of an event that came and went before it was first delivered. */
+    const evr_slots *slots = cancel->posting.slots;
+    if (!evr_slot_is_current(replay, slots) ||
+        evr_is_final_cleanup(replay->outline, cancel, replay->now.frame))
+        return;
+    const bool has_id = cancel->type && evr_slot_value(slots) != FROM_ANOTHER_THREAD;
+    cancel->event_id = has_id ? evr_slot_value(slots) : 0;
+    evr_show_record(replay, cancel);
+    expect_and_advance(replay, cancel);
+}
+
+static void follow_frame(evr_replay *replay, evr_record *frame)
+{
+    evr_show_record(replay, frame);
+    frame->totals.digests = replay->digests;
+    frame->totals.has_digests = replay->lean;
+    const bool matched = evr_expect(replay, frame);
+    if (matched) {
+        evr_expect_count_digested(replay);
+        replay->digests = (evr_digests){0};
+        evr_control_pace(replay);
+        EVR_COUNT(replay, frames, 1);
+    }
+    evr_control_pass(replay, EVR_RECORD_FRAME, replay->now.frame);
+    replay->now = (evr_moment){replay->now.frame + 1, 0};
+    EVR_SHOW(replay, frame, replay->now.frame);
+    evr_replay_show_unverified(replay);
+    if (matched)
+        evr_cursor_advance(replay);
+    else
+        evr_expect_free_frame(replay);
+}
+
+/* A kind that needs no following of its own. Reads were compared when they were served. */
+static void follow_other(evr_replay *replay, evr_record *record)
+{
+    if (record->kind == EVR_RECORD_READ || !replay->compares ||
+        !evr_is_compared(&replay->comparator, record))
+        return;
+    if (record->kind == EVR_RECORD_CANCEL) {
+        follow_cancel(replay, record);
+        return;
+    }
+    evr_show_record(replay, record);
+    expect_in_time(replay, record);
+}
+
+/* A recording has nothing more of the spans that were open when its session began. */
+static inline void follow(evr_replay *replay, evr_record *record)
+{
+    switch (record->kind) {
+    case EVR_RECORD_EVENT:
+        follow_event(replay, record);
+        break;
+    case EVR_RECORD_DELIVER:
+        if (replay->open_swaps)
+            follow_delivery(replay, record);
+        break;
+    case EVR_RECORD_CALL:
+        if (replay->deliveries.count)
+            follow_call(replay, record);
+        break;
+    case EVR_RECORD_END:
+        if (record->span == EVR_SPAN_DELIVERY && replay->deliveries.count) {
+            follow_delivery_end(replay, record);
+        } else if (record->span == EVR_SPAN_SWAP && replay->open_swaps) {
+            evr_show_record(replay, record);
+            expect_and_advance(replay, record);
+            replay->open_swaps--;
+        }
+        break;
+    case EVR_RECORD_SWAP:
+        evr_show_record(replay, record);
+        expect_in_time(replay, record);
+        replay->open_swaps++;
+        replay->now.segment++;
+        break;
+    case EVR_RECORD_CHECK:
+        evr_show_record(replay, record);
+        if (expect_in_time(replay, record))
+            EVR_COUNT(replay, checks, 1);
+        break;
+    case EVR_RECORD_FRAME:
+        follow_frame(replay, record);
+        break;
+    default:
+        follow_other(replay, record);
+    }
+}
+
+static void observe_other_thread(const evr_record *record)
+{
+    if (record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_CHECK)
+        evr_replay_count_unverified();
+    /* The recording has this event too, which matters if its bus comes to the logic thread. */
+    if (record->kind == EVR_RECORD_EVENT && record->posting.slots)
+        evr_slot_set(record->posting.slots, evr_replaying.session, FROM_ANOTHER_THREAD);
+}
+
+static inline void pay_verdict(evr_replay *replay)
+{
+    if (EVR_UNLIKELY(replay->owes_verdict)) {
+        replay->owes_verdict = false;
+        replay->options.concluded();
+    }
+}
+
+void evr_observe_replay(evr_record *record)
+{
+    EVR_KEEP_ERRNO;
+    evr_replay *replay = evr_replay_here();
+    if (replay)
+        follow(replay, record);
+    else
+        observe_other_thread(record);
+    const evr_observer recorder = evr_replaying.recorder;
+    if (recorder)
+        recorder(record);
+    if (replay)
+        pay_verdict(replay);
+}
+
+static bool drops_input(const evr_type_info *type, const void *owner)
+{
+    return owner && owner == evr_replaying.logic && type->use != EVR_TYPE_OF_AWAITED;
+}
+
+static bool supplies_inputs(evr_name *bus)
+{
+    evr_replay *replay = evr_replay_here();
+    if (!replay)
+        return false;
+    EVR_KEEP_ERRNO;
+    evr_inputs_supply(replay, bus);
+    pay_verdict(replay);
+    return true;
+}
+
+static bool serves(evr_record *read, void *buffer, size_t capacity)
+{
+    evr_replay *replay = evr_replay_here();
+    if (!replay) {
+        evr_replay_count_unverified();
+        return false;
+    }
+    EVR_KEEP_ERRNO;
+    const bool served = evr_reads_serve(replay, read, buffer, capacity);
+    pay_verdict(replay);
+    return served;
+}
+
+const evr_supplier evr_replay_supplier = {drops_input, supplies_inputs, serves};

@@ -1,0 +1,205 @@
+#include "replay/queues.h"
+
+#include "base/assertion.h"
+#include "replay/report.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    RECORDS_SEARCHED = 64
+};
+
+void evr_queues_free(evr_input_queues *queues)
+{
+    for (size_t i = 0; i < queues->all.count; i++) {
+        evr_buffer_free(&queues->all.items[i]->list);
+        evr_buffer_free(&queues->all.items[i]->last_blob);
+        free(queues->all.items[i]);
+    }
+    free(queues->all.items);
+    evr_map_free(&queues->places);
+}
+
+static evr_input_queue *find_or_make(evr_input_queues *queues, uint64_t name_hash, bool of_inputs,
+                                     evr_read_kind read_kind)
+{
+    const uint64_t key = of_inputs ? name_hash : name_hash + 1 + read_kind;
+    const uint64_t place = evr_map_get(&queues->places, key);
+    if (place)
+        return queues->all.items[place - 1];
+    evr_input_queue *queue = calloc(1, sizeof *queue);
+    if (!queue || !EVR_ARRAY_RESERVE(&queues->all, queues->all.count + 1) ||
+        !evr_map_put(&queues->places, key, queues->all.count + 1)) {
+        free(queue);
+        return NULL;
+    }
+    queue->of_inputs = of_inputs;
+    queue->read_kind = read_kind;
+    return queues->all.items[queues->all.count++] = queue;
+}
+
+evr_input_queue *evr_queue_of_bus(evr_input_queues *queues, uint64_t name_hash)
+{
+    return find_or_make(queues, name_hash, true, EVR_READ_VALUE);
+}
+
+evr_input_queue *evr_queue_of_read(evr_input_queues *queues, const evr_record *read)
+{
+    return find_or_make(queues, evr_name_hash(read->names.name), false, read->read_kind);
+}
+
+static void load_first(evr_input_queue *queue)
+{
+    if (queue->first_at < queue->list.size)
+        evr_list_get(&queue->list, queue->first_at, &queue->first);
+}
+
+static bool add(evr_input_queues *queues, const evr_record *record)
+{
+    evr_input_queue *queue = record->kind == EVR_RECORD_READ
+                                 ? evr_queue_of_read(queues, record)
+                                 : evr_queue_of_bus(queues, evr_name_hash(record->names.bus));
+    if (!queue)
+        return false;
+    evr_buffer *list = &queue->list;
+    if (queue->first_at > list->size / 2) {
+        list->size -= queue->first_at;
+        memmove(list->data, list->data + queue->first_at, list->size);
+        queue->first_at = 0;
+    }
+    evr_list_add(list, record);
+    load_first(queue);
+    if (list->failed)
+        return false;
+    queues->held_bytes += evr_listed_size(record);
+    queues->held_inputs += queue->of_inputs;
+    return true;
+}
+
+bool evr_queues_add(evr_input_queues *queues, const evr_buffer *list)
+{
+    evr_record record;
+    for (size_t at = 0; at < list->size; at += evr_listed_size(&record)) {
+        evr_list_get(list, at, &record);
+        if (!add(queues, &record))
+            return false;
+    }
+    return true;
+}
+
+bool evr_queue_has_reads_at(const evr_input_queue *queue, evr_moment moment)
+{
+    evr_record read;
+    size_t at = queue->first_at;
+    for (int i = 0; at < queue->list.size && i <= RECORDS_SEARCHED; i++) {
+        evr_list_get(&queue->list, at, &read);
+        if (!evr_moment_precedes(evr_moment_of_read(&read), moment))
+            return evr_moments_coincide(evr_moment_of_read(&read), moment);
+        at += evr_listed_size(&read);
+    }
+    return false;
+}
+
+/* The runs of the first record, from where the reads have got. */
+static evr_read_runs unread_runs(const evr_input_queue *queue)
+{
+    const evr_bytes data = queue->first.data;
+    const evr_bytes rest = {data.data + queue->scanned, data.size - queue->scanned};
+    return (evr_read_runs){.scanner = {.rest = rest}, .run = queue->run};
+}
+
+static evr_read_result result_of(const evr_record *read, evr_read_run run)
+{
+    if (read->read_kind == EVR_READ_BLOB)
+        return (evr_read_result){read->read.number, read->read.error, read->read.bits};
+    return (evr_read_result){read->read.number, run.error, run.bits};
+}
+
+void evr_queue_drop(evr_input_queues *queues, evr_input_queue *queue)
+{
+    const evr_record *first = evr_queue_first(queue);
+    EVR_ASSERT(first && queues->held_bytes >= evr_listed_size(first));
+    if (queue->of_inputs) {
+        queues->held_inputs--;
+    } else if (queue->read_kind == EVR_READ_BLOB) {
+        evr_buffer_clear(&queue->last_blob);
+        evr_buffer_add(&queue->last_blob, queue->first.data.data, queue->first.data.size);
+        queue->last = result_of(first, queue->run);
+    } else {
+        evr_read_runs runs = unread_runs(queue);
+        while (evr_read_runs_next(&runs)) {
+        }
+        queue->last = result_of(first, runs.run);
+    }
+    queue->first_at += evr_listed_size(&queue->first);
+    queues->held_bytes -= evr_listed_size(&queue->first);
+    queue->taken = queue->scanned = 0;
+    queue->run = (evr_read_run){0};
+    load_first(queue);
+}
+
+void evr_queues_report_drift(evr_input_queues *queues, evr_read_kind kind, const char *name,
+                             evr_moment at, uint64_t made, uint64_t recorded)
+{
+    evr_drift *drift = &queues->drift;
+    if (!drift->text || (*drift->text && !evr_moment_precedes(at, drift->at)))
+        return;
+    drift->at = at;
+    evr_text_set(drift->text, EVR_FINDING_TEXT,
+                 "read counts first differed in frame %" PRIu64 ": %s \"%s\" had %s%" PRIu64
+                 ", and %" PRIu64 " recorded",
+                 at.frame, evr_read_kind_name(kind), name, made > recorded ? "at least " : "", made,
+                 recorded);
+}
+
+void evr_queue_drop_before(evr_input_queues *queues, evr_input_queue *queue, evr_moment limit)
+{
+    const evr_record *first = &queue->first;
+    while (evr_queue_first(queue) && evr_moment_precedes(evr_moment_of_read(first), limit)) {
+        const evr_moment at = evr_moment_of_read(first);
+        const char *name = evr_name_text(first->names.name);
+        const uint64_t made = evr_moments_coincide(at, queue->at) ? queue->served : 0;
+        uint64_t unused = 0;
+        while (evr_queue_first(queue) && evr_moments_coincide(evr_moment_of_read(first), at)) {
+            unused += first->read.count - queue->taken;
+            evr_queue_drop(queues, queue);
+        }
+        evr_queues_report_drift(queues, queue->read_kind, name, at, made, made + unused);
+    }
+}
+
+void evr_queues_sweep(evr_input_queues *queues, evr_moment limit)
+{
+    for (size_t i = 0; i < queues->all.count; i++) {
+        evr_input_queue *queue = queues->all.items[i];
+        if (!queue->of_inputs)
+            evr_queue_drop_before(queues, queue, evr_moment_for(queue->read_kind, limit));
+    }
+}
+
+static evr_read_runs runs_at_next_read(const evr_input_queue *queue)
+{
+    if (queue->read_kind == EVR_READ_BLOB)
+        return (evr_read_runs){0};
+    evr_read_runs runs = unread_runs(queue);
+    while (!runs.run.count && evr_read_runs_next(&runs)) {
+    }
+    return runs;
+}
+
+void evr_queue_take_result(evr_input_queues *queues, evr_input_queue *queue)
+{
+    const evr_read_runs runs = runs_at_next_read(queue);
+    queue->scanned = queue->first.data.size - runs.scanner.rest.size;
+    queue->run = runs.run;
+    queue->run.count -= runs.run.count > 0;
+    queue->last = result_of(&queue->first, runs.run);
+    if (++queue->taken >= queue->first.read.count || queue->read_kind == EVR_READ_BLOB)
+        evr_queue_drop(queues, queue);
+}
+
+evr_read_result evr_queue_peek(const evr_input_queue *queue)
+{
+    return result_of(&queue->first, runs_at_next_read(queue).run);
+}

@@ -1,0 +1,123 @@
+/* A replay, as the files of this folder share it. Only the logic thread touches it, apart from the
+ * options and the loader, which never change. */
+#ifndef EVR_REPLAY_REPLAY_INTERNAL_H
+#define EVR_REPLAY_REPLAY_INTERNAL_H
+
+#include "base/compiler.h"
+#include "replay/loader.h"
+#include "replay/queues.h"
+#include "replay/replayer.h"
+
+/* One of the program's listeners or types. */
+typedef struct evr_live {
+    uint32_t name, site; /* in the channel's names */
+    evr_plan *plan;      /* a type's, against the recorded type that it last met */
+    bool digestible;     /* a type is known to be as it was in the lean recording */
+} evr_live;
+
+typedef struct evr_delivery {
+    uint64_t event;
+    uint32_t type, handler; /* in the channel's names */
+    bool breaks;            /* the debugger is to stop before its first handler */
+} evr_delivery;
+
+typedef struct evr_replay {
+    evr_replayer_options options;
+    evr_channel *channel;
+    evr_progress *progress;
+    evr_loader *loader;
+    const evr_outline *outline;
+    bool feeds, loose, lean;
+    evr_comparator comparator;
+    bool compares; /* until the verdict, or the end of a crashed recording */
+    bool concluded;
+    bool owes_verdict; /* `options.concluded` is to be called once the recorder has had its turn */
+    bool used_up;      /* a feed has had all its frames */
+    evr_hang_watch hang_watch; /* the loader's thread has this one */
+
+    /* The place in the replay stream: see cursor.h. */
+    evr_record expected;
+    size_t expected_at;      /* in the first chunk's list */
+    uint64_t expected_reads; /* how many of its reads have been made, if it is a READ */
+    int64_t time_ns;         /* of the record before it */
+    evr_chunk *chunk, *last_chunk;
+    size_t chunk_bytes;
+    uint64_t loaded_frames;
+    bool loaded_all, lacked_memory;
+    evr_input_queues queues;
+
+    /* Where the program is. */
+    evr_moment now;
+    uint32_t open_swaps;
+    EVR_ARRAY(evr_delivery) deliveries;
+    uint64_t injecting; /* the recorded id of the input that the bus is taking */
+    struct {
+        void *buffer;
+        size_t capacity;
+    } blob; /* the program's room for the read that is being served */
+    evr_digests digests;
+    uint64_t digested_events, digested_calls;
+
+    EVR_ARRAY(evr_live) lives;
+    evr_map live_places, name_offsets, site_offsets;
+    uint32_t names_size;
+    evr_buffer wire, native;
+
+    struct {
+        double speed;
+        uint64_t real_ns;
+        int64_t recorded_ns;
+    } pace;
+} evr_replay;
+
+/* Only one thread writes each part of the progress, so these need no locked instruction. */
+#define EVR_SHOW(replay, part, value)                                                              \
+    atomic_store_explicit(&(replay)->progress->part, value, memory_order_release)
+#define EVR_SHOWN(replay, part)                                                                    \
+    atomic_load_explicit(&(replay)->progress->part, memory_order_relaxed)
+#define EVR_COUNT(replay, part, count) EVR_SHOW(replay, part, EVR_SHOWN(replay, part) + (count))
+
+/* All that other threads' hooks touch. It is never freed, since they may run while a replay ends.
+ */
+typedef struct evr_replay_anchor {
+    _Atomic uint32_t session;
+    evr_replay *_Atomic replay;
+    const evr_thread *_Atomic logic;
+    _Atomic uint64_t unverified;
+    _Atomic evr_observer recorder; /* if the replay is recorded */
+} evr_replay_anchor;
+
+extern evr_replay_anchor evr_replaying;
+
+/* NULL on every thread but the logic thread. */
+static inline evr_replay *evr_replay_here(void)
+{
+    const bool is_logic = evr_this_thread.logic_of == evr_replaying.session;
+    return is_logic ? evr_replaying.replay : NULL;
+}
+
+static inline void evr_replay_count_unverified(void)
+{
+    atomic_fetch_add_explicit(&evr_replaying.unverified, 1, memory_order_relaxed);
+}
+
+static inline void evr_replay_show_unverified(evr_replay *replay)
+{
+    EVR_SHOW(replay, not_verified, evr_replaying.unverified);
+}
+
+static inline void evr_replay_stop_comparing(evr_replay *replay)
+{
+    replay->compares = false;
+    replay->queues.drift.text = NULL;
+}
+
+/* Why the recording cannot be read to its end, or NULL. */
+static inline const char *evr_replay_gap(const evr_replay *replay)
+{
+    if (!replay->loaded_all)
+        return NULL;
+    return replay->lacked_memory ? "out of memory" : evr_loader_gap(replay->loader);
+}
+
+#endif

@@ -1,0 +1,195 @@
+#include "replay/stream.h"
+
+#include "store/logic_stream.h"
+
+#include <stdlib.h>
+
+enum {
+    CHUNK_BYTES = 256 << 10,
+    VERIFIED_FRAME_BYTES = 16 << 20, /* a longer frame is handed out before its checksum is seen */
+    EPILOGUE_RECORDS = 10000
+};
+
+struct evr_replay_stream {
+    evr_logic_stream logic;
+    evr_outline outline;
+    evr_error gap;
+    uint64_t frames;
+    bool frame_is_split;
+};
+
+void evr_list_add(evr_buffer *list, const evr_record *record)
+{
+    uint8_t *room = evr_buffer_extend(list, evr_listed_size(record));
+    if (!room)
+        return;
+    memcpy(room, record, EVR_LISTED_BYTES);
+    if (record->data.size)
+        memcpy(room + EVR_LISTED_BYTES, record->data.data, record->data.size);
+}
+
+void evr_chunks_destroy(evr_chunk *chunk)
+{
+    while (chunk) {
+        evr_chunk *next = chunk->next;
+        evr_buffer_free(&chunk->expected);
+        evr_buffer_free(&chunk->given);
+        free(chunk);
+        chunk = next;
+    }
+}
+
+static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *record)
+{
+    if (record->kind == EVR_RECORD_READ || evr_record_is_input(record))
+        evr_list_add(&chunk->given, record);
+    /* The results are in the other list. */
+    if (record->kind == EVR_RECORD_READ)
+        record->data = (evr_bytes){0};
+    if (evr_is_compared(&stream->outline.comparator, record) &&
+        !evr_is_final_cleanup(&stream->outline, record, record->frame))
+        evr_list_add(&chunk->expected, record);
+
+    if (chunk->given.failed || chunk->expected.failed)
+        evr_error_set(&stream->gap, EVR_ERROR_MEMORY, "out of memory while reading the recording");
+    else if (record->kind == EVR_RECORD_FAILURE && record->names.name)
+        evr_error_set(&stream->gap, record->failure, "\"%s\" is missing from the recording: %s",
+                      record->names.name->text, evr_status_message(record->failure));
+    stream->frames += record->kind == EVR_RECORD_FRAME;
+}
+
+typedef struct extent {
+    size_t expected, given;
+    uint64_t frames;
+} extent;
+
+static extent extent_of(const evr_replay_stream *stream, const evr_chunk *chunk)
+{
+    return (extent){chunk->expected.size, chunk->given.size, stream->frames};
+}
+
+static void truncate_to(evr_chunk *chunk, extent kept)
+{
+    chunk->expected.size = kept.expected;
+    chunk->given.size = kept.given;
+    chunk->frames = kept.frames;
+}
+
+static bool is_full(evr_replay_stream *stream, const evr_chunk *chunk, bool frame_ended)
+{
+    const size_t size = evr_chunk_size(chunk);
+    if (frame_ended)
+        stream->frame_is_split = false;
+    else if (size >= VERIFIED_FRAME_BYTES)
+        stream->frame_is_split = true;
+    return size >= CHUNK_BYTES && (frame_ended || stream->frame_is_split);
+}
+
+bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk)
+{
+    const evr_recording *recording = stream->logic.recording;
+    truncate_to(chunk, (extent){0});
+    extent verified = extent_of(stream, chunk);
+    bool full = false;
+    for (evr_record *record;
+         !full && !stream->gap.status && (record = evr_logic_stream_next(&stream->logic));) {
+        add_record(stream, chunk, record);
+        const bool frame_ended = record->kind == EVR_RECORD_FRAME;
+        if (frame_ended && !stream->gap.status && !evr_recording_error(recording))
+            verified = extent_of(stream, chunk);
+        full = is_full(stream, chunk, frame_ended);
+    }
+    const evr_error *damage = evr_recording_error(recording);
+    if (damage)
+        stream->gap = *damage;
+    const bool broken = damage || stream->gap.status == EVR_ERROR_MEMORY;
+    truncate_to(chunk, broken ? verified : extent_of(stream, chunk));
+    return full && !stream->gap.status;
+}
+
+const char *evr_replay_stream_gap(const evr_replay_stream *stream)
+{
+    return stream->gap.status ? stream->gap.message : NULL;
+}
+
+/* Whether it shows the program at work, and not only wiring itself up or down. */
+static bool is_work(const evr_record *record)
+{
+    return !evr_record_is_mark(record) || record->kind == EVR_RECORD_SWAP ||
+           evr_traits[record->kind].in_lean;
+}
+
+static bool survey_last_frame(evr_recording *recording, evr_outline *outline)
+{
+    evr_trace *trace = evr_trace_open(recording, outline->run.frames);
+    if (!trace)
+        return false;
+    outline->last = evr_logic_stream_last(recording);
+    bool empty = !outline->run.origin.lean || !outline->last.totals.events, epilogue = true;
+    size_t seen = 0;
+    for (const evr_record *record; epilogue && (record = evr_trace_next(trace));) {
+        if (record->thread || !is_work(record))
+            continue;
+        empty = false;
+        epilogue = record->kind != EVR_RECORD_READ && record->kind != EVR_RECORD_SWAP &&
+                   ++seen < EPILOGUE_RECORDS;
+    }
+    outline->last_frame_is_empty = empty;
+    outline->last_frame_is_epilogue = epilogue;
+    evr_trace_close(trace);
+    return true;
+}
+
+static bool list_types(evr_recording *recording, evr_outline *outline)
+{
+    for (evr_type_id id = 0; id < outline->run.types; id++) {
+        const evr_type_info *type = evr_recording_type(recording, id + 1);
+        const evr_type_info **listed = type ? EVR_ARRAY_PUSH(&outline->types) : NULL;
+        if (!listed)
+            return false;
+        *listed = type;
+    }
+    return true;
+}
+
+static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_strictness strictness)
+{
+    evr_outline *outline = &stream->outline;
+    outline->run = *evr_recording_run(recording);
+    outline->comparator = evr_comparator_for(strictness, outline->run.origin.lean);
+    outline->comparator.expected_lacks_ignored = outline->run.origin.untimed;
+    const uint32_t kinds =
+        outline->comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_FAILURE;
+    return list_types(recording, outline) && survey_last_frame(recording, outline) &&
+           evr_logic_stream_open(&stream->logic, recording, kinds) &&
+           !evr_recording_error(recording);
+}
+
+evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_strictness strictness,
+                                          bool in_process, evr_error *error)
+{
+    evr_replay_stream *stream = calloc(1, sizeof *stream);
+    if (stream) {
+        stream->outline.in_process = in_process;
+        if (begin(stream, recording, strictness))
+            return stream;
+    }
+    if (evr_recording_is_sound(recording, error))
+        (void)EVR_FAIL_MEMORY(error);
+    evr_replay_stream_close(stream);
+    return NULL;
+}
+
+void evr_replay_stream_close(evr_replay_stream *stream)
+{
+    if (!stream)
+        return;
+    evr_logic_stream_close(&stream->logic);
+    free(stream->outline.types.items);
+    free(stream);
+}
+
+const evr_outline *evr_replay_stream_outline(const evr_replay_stream *stream)
+{
+    return &stream->outline;
+}

@@ -1,0 +1,85 @@
+/* The replay stream: the logic thread's part of a recording, read into memory a chunk at a time, so
+ * that the program's thread only has to walk it.
+ *
+ * A chunk has two lists. The expected records are what the program must do, in order. The recorded
+ * inputs and reads are what it is given, and it may ask for those in another order. */
+#ifndef EVR_REPLAY_STREAM_H
+#define EVR_REPLAY_STREAM_H
+
+#include "store/recording.h"
+#include "stream/compare.h"
+
+/* A list holds records one after another, each without the members that only tools use, and each
+ * followed by its data. A copy of one, with its padding, is as good as the original. */
+#define EVR_LISTED_BYTES offsetof(evr_record, thread)
+
+static inline size_t evr_listed_size(const evr_record *record)
+{
+    return EVR_LISTED_BYTES + (record->data.size + 7) / 8 * 8;
+}
+
+/* Fills `record` with the one at that offset. Its data lasts until the list changes. */
+static inline void evr_list_get(const evr_buffer *list, size_t at, evr_record *record)
+{
+    memcpy(record, list->data + at, EVR_LISTED_BYTES);
+    if (record->data.data)
+        record->data.data = list->data + at + EVR_LISTED_BYTES;
+}
+
+/* Running out of memory shows in the buffer. */
+void evr_list_add(evr_buffer *list, const evr_record *record);
+
+/* It ends with a frame, whose checksum has then been verified, unless one frame is too long for
+ * that. */
+typedef struct evr_chunk {
+    struct evr_chunk *next;
+    evr_buffer expected;
+    evr_buffer given;
+    uint64_t frames; /* how many have ended by its end */
+} evr_chunk;
+
+static inline size_t evr_chunk_size(const evr_chunk *chunk)
+{
+    return chunk->expected.size + chunk->given.size;
+}
+
+/* Takes the chunks that follow it too. */
+void evr_chunks_destroy(evr_chunk *chunk);
+
+/* What a replay needs to know of its recording before it begins. */
+typedef struct evr_outline {
+    evr_run run;
+    evr_comparator comparator;
+    EVR_ARRAY(const evr_type_info *) types;
+    evr_record last;
+    bool last_frame_is_empty;
+    bool last_frame_is_epilogue; /* it has no swap and no read */
+    bool in_process;
+} evr_outline;
+
+/* Destroying a bus cancels all that waits on it, and no site asks for that. A replay that a call
+ * ends may end on either side of that moment, so in its last frame such cancels are not compared.
+ * A file that was made from text has no sites, so there any cancel may be one of them. */
+static inline bool evr_is_final_cleanup(const evr_outline *outline, const evr_record *record,
+                                        uint64_t frame)
+{
+    const bool has_site = record->names.site && *record->names.site;
+    return record->kind == EVR_RECORD_CANCEL && outline->in_process &&
+           frame >= outline->run.frames && (!has_site || outline->run.origin.untimed);
+}
+
+typedef struct evr_replay_stream evr_replay_stream;
+
+/* The stream borrows the recording, and so do its records. NULL on failure. */
+evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_strictness strictness,
+                                          bool in_process, evr_error *error);
+void evr_replay_stream_close(evr_replay_stream *stream);
+const evr_outline *evr_replay_stream_outline(const evr_replay_stream *stream);
+
+/* Replaces the chunk's contents. False when they are the last. */
+bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk);
+
+/* After the last chunk: why the stream stops before the recording does, or NULL. */
+const char *evr_replay_stream_gap(const evr_replay_stream *stream);
+
+#endif

@@ -1,0 +1,133 @@
+/* A cache of _event's rows, in blocks of consecutive ids. An aggregate function takes the rows from
+ * SQLite, which costs about half as much as stepping through them. */
+#include "store/rows/read/recording_internal.h"
+
+#include "store/rows/digits.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    CACHED_ROW_MAX_BYTES = 512,
+    COLUMN_COUNT = 5
+};
+
+static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    (void)count;
+    evr_event_block *block = ((const evr_recording *)sqlite3_user_data(context))->loading;
+    const uint64_t index = (uint64_t)sqlite3_value_int64(values[0]) - block->first_id;
+    if (index >= EVR_BLOCK_EVENTS || block->rows[index].shape) {
+        sqlite3_result_error_code(context, SQLITE_CORRUPT);
+        return;
+    }
+    const uint8_t *data = sqlite3_value_blob(values[4]);
+    const uint32_t size = data ? (uint32_t)sqlite3_value_bytes(values[4]) : 0;
+    block->rows[index] = (evr_raw_event){
+        (uint64_t)sqlite3_value_int64(values[1]), (uint64_t)sqlite3_value_int64(values[2]),
+        sqlite3_value_int64(values[3]), (uint32_t)block->bytes.size, size};
+    if (size <= CACHED_ROW_MAX_BYTES)
+        evr_buffer_add(&block->bytes, data, size);
+}
+
+static void took_rows(sqlite3_context *context)
+{
+    sqlite3_result_null(context);
+}
+
+bool evr_blocks_attach(evr_recording *recording)
+{
+    return evr_database_check(&recording->database,
+                              sqlite3_create_function(recording->database.handle, "evr_take",
+                                                      COLUMN_COUNT, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                                      recording, NULL, take_row, took_rows));
+}
+
+static bool fill(evr_recording *recording, evr_event_block *block, uint64_t first_id)
+{
+    block->first_id = first_id;
+    evr_buffer_clear(&block->bytes);
+    for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
+        block->rows[i].shape = 0;
+    recording->loading = block;
+    evr_database_run(
+        &recording->database,
+        "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id >= ? AND id < ?",
+        EVR_CELLS(EVR_INT(first_id), EVR_INT(first_id + EVR_BLOCK_EVENTS)));
+    if (!evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK))
+        EVR_NO_MEMORY(&recording->database);
+    if (recording->database.failed)
+        block->first_id = 0;
+    return !recording->database.failed;
+}
+
+static evr_event_block *block_of(evr_recording *recording, uint64_t id)
+{
+    const uint64_t number = (id - 1) / EVR_BLOCK_EVENTS, first_id = number * EVR_BLOCK_EVENTS + 1;
+    evr_event_block **ways = recording->blocks[number % EVR_BLOCK_SETS];
+    size_t oldest = 0;
+    for (size_t way = 0; way < EVR_BLOCK_WAYS; way++) {
+        if (ways[way] && ways[way]->first_id == first_id)
+            return ways[way];
+        if (ways[oldest] && (!ways[way] || ways[way]->last_used < ways[oldest]->last_used))
+            oldest = way;
+    }
+    if (!ways[oldest] && !(ways[oldest] = calloc(1, sizeof(evr_event_block)))) {
+        EVR_NO_MEMORY(&recording->database);
+        return NULL;
+    }
+    return fill(recording, ways[oldest], first_id) ? ways[oldest] : NULL;
+}
+
+/* In a live recording the row may have been completed since, so its shape is read again too. */
+static bool load_large(evr_recording *recording, uint64_t id, const evr_raw_event *row)
+{
+    evr_row_reader columns = {evr_database_query(&recording->database,
+                                                 "SELECT shape, data FROM _event WHERE id = ?",
+                                                 EVR_CELLS(EVR_INT(id))),
+                              0, true};
+    recording->large_row = *row;
+    recording->large_row.shape = evr_column_bits(&columns);
+    const evr_bytes data = evr_column_bytes(&columns);
+    recording->large_row.data_size = (uint32_t)data.size;
+    evr_buffer_clear(&recording->large_bytes);
+    evr_buffer_add(&recording->large_bytes, data.data, data.size);
+    evr_buffer_extend(&recording->large_bytes, EVR_DIGITS_SLACK);
+    sqlite3_reset(columns.statement);
+    return recording->large_bytes.failed ? EVR_NO_MEMORY(&recording->database)
+                                         : columns.statement != NULL;
+}
+
+const evr_raw_event *evr_blocks_row(evr_recording *recording, uint64_t id, const uint8_t **bytes)
+{
+    evr_event_block *block = id - 1 < recording->row.run.events ? block_of(recording, id) : NULL;
+    const evr_raw_event *row = block ? &block->rows[id - block->first_id] : NULL;
+    const bool is_large = row && row->data_size > CACHED_ROW_MAX_BYTES;
+    if (!row || !row->shape || (is_large && !load_large(recording, id, row))) {
+        EVR_DAMAGED(&recording->database, "event %" PRIu64 " is missing", id);
+        return NULL;
+    }
+    block->last_used = ++recording->block_uses;
+    *bytes = is_large ? recording->large_bytes.data : block->bytes.data + row->data_at;
+    return is_large ? &recording->large_row : row;
+}
+
+void evr_blocks_forget(evr_recording *recording)
+{
+    for (size_t set = 0; set < EVR_BLOCK_SETS; set++)
+        for (size_t way = 0; way < EVR_BLOCK_WAYS; way++)
+            if (recording->blocks[set][way])
+                recording->blocks[set][way]->first_id = recording->blocks[set][way]->last_used = 0;
+}
+
+void evr_blocks_free(evr_recording *recording)
+{
+    for (size_t set = 0; set < EVR_BLOCK_SETS; set++) {
+        for (size_t way = 0; way < EVR_BLOCK_WAYS; way++) {
+            if (recording->blocks[set][way])
+                evr_buffer_free(&recording->blocks[set][way]->bytes);
+            free(recording->blocks[set][way]);
+        }
+    }
+    evr_buffer_free(&recording->large_bytes);
+}

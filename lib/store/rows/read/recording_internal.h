@@ -1,0 +1,148 @@
+/* The reader's state, shared by the files in this folder. */
+#ifndef EVR_STORE_ROWS_READ_RECORDING_INTERNAL_H
+#define EVR_STORE_ROWS_READ_RECORDING_INTERNAL_H
+
+#include "store/format.h"
+#include "store/recording.h"
+#include "store/run_row.h"
+
+enum {
+    EVR_BLOCK_EVENTS = 256,
+    EVR_BLOCK_SETS = 128,
+    EVR_BLOCK_WAYS = 2,
+    EVR_PARKED_EVENTS = 2048
+};
+
+typedef struct evr_loaded_name {
+    evr_name name;
+    evr_name_role role;
+    char text[];
+} evr_loaded_name;
+
+typedef struct evr_loaded_route {
+    evr_route_row row;
+    size_t first_step;
+} evr_loaded_route;
+
+typedef struct evr_loaded_shape {
+    uint64_t origin_id;
+    evr_origin_row origin;
+    evr_type_info *type;
+    evr_loaded_route route;
+    evr_widths widths;
+    size_t digit_count;
+} evr_loaded_shape;
+
+/* A row of _event, not yet checked. */
+typedef struct evr_raw_event {
+    uint64_t shape; /* 0 when the row is missing */
+    uint64_t frame;
+    int64_t time;
+    uint32_t data_at; /* in the block's bytes, unless the data is large and was left in the file */
+    uint32_t data_size;
+} evr_raw_event;
+
+typedef struct evr_event_block {
+    uint64_t first_id; /* 0 when it holds nothing */
+    uint64_t last_used;
+    evr_buffer bytes;
+    evr_raw_event rows[EVR_BLOCK_EVENTS];
+} evr_event_block;
+
+/* A checked event, with its own copy of what it points to. */
+typedef struct evr_event_slot {
+    evr_stored_event event;
+    evr_place place;
+    uint64_t publish_sum;
+    uint64_t delivery_sum;
+    evr_buffer payload;
+    EVR_ARRAY(evr_stored_call) calls;
+} evr_event_slot;
+
+/* A statement that rests on the row with this id, if `row` is set. */
+typedef struct evr_walk {
+    sqlite3_stmt *row;
+    uint64_t id;
+} evr_walk;
+
+struct evr_recording {
+    evr_database database;
+    char *shown_path;
+    char *real_path;
+    bool is_private_copy; /* because the original could not be recovered in place */
+    bool totals_verified;
+    evr_run_row row;
+    uint64_t generation; /* counts refreshes, after which a row that was read may be outdated */
+
+    EVR_ARRAY(evr_loaded_name *) names;
+    EVR_ARRAY(evr_type_info *) types;
+    EVR_ARRAY(evr_loaded_shape) shapes;
+    EVR_ARRAY(evr_loaded_route) routes;
+    EVR_ARRAY(evr_step_row) steps;
+    evr_map names_by_id, types_by_id, shapes_by_id, routes_by_id;
+
+    evr_event_block *blocks[EVR_BLOCK_SETS][EVR_BLOCK_WAYS];
+    evr_event_block *loading;
+    uint64_t block_uses;
+    evr_raw_event large_row;
+    evr_buffer large_bytes;
+    evr_walk frame_walk, swap_walk;
+    evr_map frame_starts; /* each plus one */
+
+    evr_event_slot *slot;
+    evr_event_slot *parked[EVR_PARKED_EVENTS];
+    evr_buffer mark_data;
+};
+
+/* catalog.c. A shape is valid until the next look-up of one. */
+const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id);
+void evr_catalog_free(evr_recording *recording);
+
+static inline const evr_loaded_shape *evr_catalog_shape(evr_recording *recording, uint64_t id)
+{
+    const uint64_t found = evr_map_get(&recording->shapes_by_id, id);
+    return found ? &recording->shapes.items[found - 1] : evr_catalog_load_shape(recording, id);
+}
+
+/* event_cache.c. The row and bytes are valid until the next call. EVR_DIGITS_SLACK more bytes
+ * follow. */
+bool evr_blocks_attach(evr_recording *recording);
+const evr_raw_event *evr_blocks_row(evr_recording *recording, uint64_t id, const uint8_t **bytes);
+void evr_blocks_forget(evr_recording *recording);
+void evr_blocks_free(evr_recording *recording);
+
+/* events.c. An id that the recording does not reach is damage here. */
+bool evr_event_slot_load(evr_recording *recording, uint64_t id, evr_event_slot *slot);
+evr_event_slot *evr_event_slot_create(evr_recording *recording);
+void evr_event_slot_destroy(evr_event_slot *slot);
+
+/* A trace meets a waiting event twice. It parks the slot after the publish, perhaps getting another
+ * in exchange, and fetches it at the delivery, which loads the event again only if it has to. */
+void evr_event_slot_park(evr_recording *recording, evr_event_slot **slot);
+bool evr_event_slot_fetch(evr_recording *recording, uint64_t id, evr_event_slot **slot);
+void evr_event_slots_unpark(evr_recording *recording);
+
+/* tables.c */
+typedef struct evr_frame_end {
+    uint64_t last_mark;
+    int32_t checksum;
+    evr_buffer open;
+} evr_frame_end;
+
+/* `end` and `runs` may be NULL. */
+bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame *frame,
+                    evr_frame_end *end);
+bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs);
+
+/* Checks a row of `SELECT * FROM _mark`. The mark's data lasts as long as the row. */
+bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *mark,
+                       evr_place *place);
+
+static inline evr_cause evr_cause_at(evr_place place, evr_name_id handler)
+{
+    if (!place.event)
+        return (evr_cause){0};
+    return (evr_cause){place.event, place.position ? (uint32_t)(place.position - 1) : 0, handler};
+}
+
+#endif

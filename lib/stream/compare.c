@@ -1,0 +1,60 @@
+#include "stream/compare.h"
+
+#include "base/assertion.h"
+
+_Static_assert(EVR_RECORD_KINDS <= 32, "each kind has a bit in a comparator");
+
+evr_comparator evr_comparator_for(evr_strictness strictness, bool lean)
+{
+    evr_comparator comparator = {.loose = strictness != EVR_COMPARE_STRICT};
+    for (uint32_t kind = 0; kind < EVR_RECORD_KINDS; kind++) {
+        const evr_record_traits *traits = &evr_traits[kind];
+        if (traits->compared && traits->compared <= strictness && (traits->in_lean || !lean))
+            comparator.kinds |= 1u << kind;
+    }
+    return comparator;
+}
+
+bool evr_plan_update(evr_plan **plan, const evr_type_info *expected, const evr_type_info *actual)
+{
+    if (*plan && (*plan)->recorded == expected->layout && (*plan)->live == actual->layout)
+        return true;
+    evr_plan_destroy(*plan);
+    *plan = evr_plan_create(expected->layout, actual->layout);
+    return *plan != NULL;
+}
+
+static evr_agreement compare_payloads(const evr_comparator *comparator, const evr_record *expected,
+                                      const evr_record *actual, evr_plan **plan)
+{
+    EVR_ASSERT(actual->type && plan);
+    /* A live payload past the limit has no wire form, and no file holds one like it. */
+    if (actual->data.size > EVR_PAYLOAD_MAX)
+        return EVR_DIFFER;
+    if (!evr_plan_update(plan, expected->type, actual->type))
+        return EVR_NO_MEMORY_TO_COMPARE;
+    /* An input is stored whole, since the program is given all of it. */
+    if ((*plan)->unignored && comparator->expected_lacks_ignored && !evr_record_is_input(expected))
+        return EVR_FIELD_LEFT_OUT;
+    return evr_plan_matches(*plan, expected->data, actual->data) ? EVR_AGREE : EVR_DIFFER_IN_FIELDS;
+}
+
+static evr_agreement compare_digests(const evr_comparator *comparator,
+                                     const evr_frame_totals *expected,
+                                     const evr_frame_totals *actual)
+{
+    if (!expected->has_digests || !actual->has_digests ||
+        evr_digests_agree(comparator, expected->digests, actual->digests))
+        return EVR_AGREE;
+    return EVR_DIFFER_IN_DIGESTS;
+}
+
+evr_agreement evr_compare_values(const evr_comparator *comparator, const evr_record *expected,
+                                 const evr_record *actual, evr_plan **plan)
+{
+    if (expected->kind == EVR_RECORD_FRAME || expected->kind == EVR_RECORD_LAST)
+        return compare_digests(comparator, &expected->totals, &actual->totals);
+    if (evr_record_has_payload(expected))
+        return compare_payloads(comparator, expected, actual, plan);
+    return EVR_AGREE;
+}

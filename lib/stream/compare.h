@@ -1,0 +1,99 @@
+/* The comparator: which records count as a program's behaviour, and whether two of them agree.
+ *
+ * A replay holds a live stream to a recorded one, and `evr diff` holds one recorded stream to
+ * another. Each takes from both streams the records that evr_is_compared accepts, and passes them
+ * here in pairs. Names are compared by their text, and payloads field by field. Times, sites, a
+ * file's ids and the results of reads play no part.
+ *
+ * Two things are the caller's. It translates the `event_id` of a DELIVER or CANCEL, so that one
+ * event has the same number on both sides. And a READ from a file stands for `read.count` reads,
+ * each of which is compared. */
+#ifndef EVR_STREAM_COMPARE_H
+#define EVR_STREAM_COMPARE_H
+
+#include "stream/record.h"
+#include "types/compare.h"
+
+typedef struct evr_comparator {
+    uint32_t kinds; /* a bit for each kind that is compared */
+    bool loose;
+    /* The text form leaves out ignored fields. */
+    bool expected_lacks_ignored;
+} evr_comparator;
+
+/* With `lean`, only what a lean recording stores is compared one by one. */
+evr_comparator evr_comparator_for(evr_strictness strictness, bool lean);
+
+/* An input is not: a replay injects it. */
+static inline bool evr_is_compared(const evr_comparator *comparator, const evr_record *record)
+{
+    if (!(comparator->kinds >> record->kind & 1) || evr_record_is_input(record))
+        return false;
+    return record->kind != EVR_RECORD_READ || evr_read_is_counted(record->read_kind);
+}
+
+typedef enum evr_agreement {
+    EVR_AGREE,
+    EVR_DIFFER, /* they are not the same thing */
+    EVR_DIFFER_IN_FIELDS,
+    EVR_DIFFER_IN_DIGESTS,
+    EVR_FIELD_LEFT_OUT, /* the plan's `unignored` is compared now, and `expected` lacks it */
+    EVR_NO_MEMORY_TO_COMPARE
+} evr_agreement;
+
+static inline bool evr_digests_agree(const evr_comparator *comparator, evr_digests a, evr_digests b)
+{
+    return a.events == b.events && (comparator->loose || a.calls == b.calls);
+}
+
+static inline bool evr_record_has_payload(const evr_record *record)
+{
+    return evr_traits[record->kind].has_payload;
+}
+
+/* Whether two records are the same sort of step, such as two calls or two ends of swaps. */
+static inline bool evr_records_are_alike(const evr_record *a, const evr_record *b)
+{
+    return a->kind == b->kind && (a->kind != EVR_RECORD_END || a->span == b->span);
+}
+
+/* Whether they are the same thing, whatever values they hold. */
+static inline bool evr_records_correspond(const evr_record *a, const evr_record *b)
+{
+    if (a->kind != b->kind || a->span != b->span || a->outcome != b->outcome ||
+        a->variant != b->variant || evr_name_hash(a->names.bus) != evr_name_hash(b->names.bus) ||
+        evr_name_hash(a->names.name) != evr_name_hash(b->names.name) ||
+        evr_name_hash(a->names.source) != evr_name_hash(b->names.source))
+        return false;
+    if (a->kind == EVR_RECORD_END)
+        return a->span != EVR_SPAN_SWAP || a->left == b->left;
+    if ((a->kind == EVR_RECORD_DELIVER || a->kind == EVR_RECORD_CANCEL) &&
+        a->event_id != b->event_id)
+        return false;
+    if (!a->type || !b->type)
+        return a->type == b->type;
+    /* A check is known by its own name, so its struct may be renamed. */
+    return a->names.name || a->type->name_hash == b->type->name_hash;
+}
+
+evr_agreement evr_compare_values(const evr_comparator *comparator, const evr_record *expected,
+                                 const evr_record *actual, evr_plan **plan);
+
+/* Both records have their `names`, and their payloads are in `data`. `plan` is the caller's place
+ * for the plan of `actual`'s type, which starts as NULL. It is made or replaced here as needed, and
+ * the caller destroys it in the end. */
+static inline evr_agreement evr_compare(const evr_comparator *comparator,
+                                        const evr_record *expected, const evr_record *actual,
+                                        evr_plan **plan)
+{
+    if (!evr_records_correspond(expected, actual))
+        return EVR_DIFFER;
+    if (expected->span && expected->kind != EVR_RECORD_EVENT)
+        return EVR_AGREE;
+    return evr_compare_values(comparator, expected, actual, plan);
+}
+
+/* Brings such a place up to date for these two types. False when memory runs out. */
+bool evr_plan_update(evr_plan **plan, const evr_type_info *expected, const evr_type_info *actual);
+
+#endif

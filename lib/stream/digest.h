@@ -1,0 +1,66 @@
+/* What a lean recording keeps of a frame's events and calls on the logic thread. The recorder and
+ * the replayer both fold their records in here, starting each frame from zero. Recordings store the
+ * results, so none of this may change.
+ *
+ * `events` holds what a loose replay compares. `calls` adds the swaps, the calls, and where among
+ * them each event was published. Inputs are left out, since they are stored whole. */
+#ifndef EVR_STREAM_DIGEST_H
+#define EVR_STREAM_DIGEST_H
+
+#include "base/compiler.h"
+#include "stream/record.h"
+#include "types/wire.h"
+
+/* A delivery takes only the high bits of its payload's digest, so that they fit in a slot. */
+#define EVR_DIGEST_SHIFT 16
+
+static inline bool evr_digest_covers(const evr_record *record)
+{
+    if (record->kind == EVR_RECORD_EVENT)
+        return record->event_kind != EVR_EVENT_INPUT;
+    return record->span != EVR_SPAN_NONE;
+}
+
+/* For an EVENT or a DELIVER from a hook. */
+static inline uint64_t evr_digest_payload(const evr_record *record)
+{
+    if (EVR_UNLIKELY(record->event_kind == EVR_EVENT_INPUT))
+        return 0;
+    return evr_wire_digest(record->type->layout, record->native);
+}
+
+/* One-to-one in each argument. The words are hashes already, so one multiplication is enough. */
+static inline uint64_t evr_digest_fold(uint64_t digest, uint64_t word)
+{
+    const uint64_t product = (digest ^ word) * 0x9e3779b97f4a7c15u;
+    return product << 29 | product >> 35;
+}
+
+/* Adds a record that digests cover. `payload` is evr_digest_payload for an EVENT, and for a DELIVER
+ * too, because cancelling decides which of the waiting events that is. The small numbers tell the
+ * records apart. */
+EVR_ALWAYS_INLINE void evr_digest_add(evr_digests *digests, const evr_record *record,
+                                      uint64_t payload)
+{
+    uint64_t word;
+    if (record->kind == EVR_RECORD_EVENT) {
+        digests->events = evr_digest_fold(
+            digests->events, payload + record->type->name_hash + 3 * record->names.bus->hash +
+                                 5 * evr_name_hash(record->names.source) + record->event_kind);
+        word = 1;
+    } else if (record->kind == EVR_RECORD_DELIVER) {
+        word = 2 + record->type->name_hash + (payload >> EVR_DIGEST_SHIFT);
+    } else if (record->kind == EVR_RECORD_CALL) {
+        word = 3 + record->names.name->hash + 3 * evr_name_hash(record->names.source) +
+               ((uint64_t)record->phase << 8) + ((uint64_t)record->outcome << 16);
+    } else if (record->span == EVR_SPAN_DELIVERY) {
+        word = 4 + ((uint64_t)record->outcome << 8);
+    } else if (record->kind == EVR_RECORD_SWAP) {
+        word = 5 + record->names.bus->hash;
+    } else {
+        word = 6;
+    }
+    digests->calls = evr_digest_fold(digests->calls, word);
+}
+
+#endif

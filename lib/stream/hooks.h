@@ -1,0 +1,87 @@
+/* The hooks: how the bus, reads and checks tell a session what happens, and ask it for whatever
+ * comes from outside. All of these run on the thread that made the call, and keep errno. */
+#ifndef EVR_STREAM_HOOKS_H
+#define EVR_STREAM_HOOKS_H
+
+#include "stream/record.h"
+
+#include <stdatomic.h>
+
+/* Takes each record of the calling thread's stream, with its `names`, and with `native` in place of
+ * a payload. The record is borrowed for the call. An observer may fill in the ids, `data` and
+ * `totals` for its own use, so a second observer does not rely on those. */
+typedef void (*evr_observer)(evr_record *record);
+
+/* What a replay answers. */
+typedef struct evr_supplier {
+    /* Whether to drop a live input as it is posted; from any thread, so the slots are off limits.
+     * `owner` is the owning thread's evr_this_thread, or NULL while the bus has no owner. */
+    bool (*drops_input)(const evr_type_info *type, const void *owner);
+
+    /* Called once in each swap, after its due timers. True: the supplier has chosen this swap's
+     * inputs (bus/session_access.h), and the bus discards the live ones, except those of awaited
+     * types, which stay. False: the bus admits the live ones. */
+    bool (*supplies_inputs)(evr_name *bus);
+
+    /* True: `read` now holds the result, `buffer` holds a blob's bytes, and the read's expression
+     * is not to be evaluated. Either way the observer is told of the result afterwards. */
+    bool (*serves)(evr_record *read, void *buffer, size_t capacity);
+} evr_supplier;
+
+/* Both are NULL without a session, and the supplier is NULL without a replay. */
+typedef struct evr_hook_table {
+    _Atomic evr_observer observer;
+    const evr_supplier *_Atomic supplier;
+} evr_hook_table;
+
+extern evr_hook_table evr_hooks;
+
+/* evr-bare has no sessions, so there the compiler removes every hook. */
+#ifdef EVR_BARE
+#define EVR_CURRENT_HOOK(hook) NULL
+#else
+#define EVR_CURRENT_HOOK(hook) atomic_load_explicit(&evr_hooks.hook, memory_order_acquire)
+#endif
+
+static inline bool evr_is_observed(void)
+{
+    const evr_observer observer = EVR_CURRENT_HOOK(observer);
+    return observer != NULL;
+}
+
+static inline const evr_supplier *evr_current_supplier(void)
+{
+    return EVR_CURRENT_HOOK(supplier);
+}
+
+/* Tells the session, if there is one. */
+static inline void evr_report(evr_record *record)
+{
+    const evr_observer observer = EVR_CURRENT_HOOK(observer);
+    if (__builtin_expect(observer != NULL, 1))
+        observer(record);
+}
+
+/* The same for a record written out in place, which is not even built without a session. */
+#define EVR_REPORT(...) (evr_is_observed() ? evr_report(&(evr_record){__VA_ARGS__}) : (void)0)
+
+/* A call failed. This may be any thread, so the record has a copy of the bus's name. */
+static inline void evr_report_failure(const char *bus_name, evr_status status, const char *detail,
+                                      const char *site)
+{
+    if (!evr_is_observed())
+        return;
+    evr_name bus = evr_name_of(bus_name);
+    evr_report(&(evr_record){.kind = EVR_RECORD_FAILURE,
+                             .failure = status,
+                             .names = {.bus = &bus, .site = site},
+                             .data = {(const uint8_t *)detail, strlen(detail)}});
+}
+
+static inline bool evr_read_is_served(evr_record *read, void *buffer, size_t capacity)
+{
+    const evr_supplier *supplier = evr_current_supplier();
+    return supplier && supplier->serves(read, buffer, capacity);
+}
+
+#endif

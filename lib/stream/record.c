@@ -1,0 +1,106 @@
+#include "stream/record.h"
+
+const evr_record_traits evr_traits[EVR_RECORD_KINDS] = {
+    [EVR_RECORD_NONE] = {.phrase = "more", .activity = "the start"},
+    [EVR_RECORD_EVENT] = {.word = "post",
+                          .phrase = "event ",
+                          .activity = "publishing an event",
+                          .compared = EVR_COMPARE_LOOSE,
+                          .has_payload = true},
+    [EVR_RECORD_DELIVER] = {.word = "event",
+                            .phrase = "the delivery of ",
+                            .activity = "the start of a delivery",
+                            .compared = EVR_COMPARE_STRICT},
+    [EVR_RECORD_CALL] = {.word = "call",
+                         .phrase = "a call to ",
+                         .activity = "entering a handler",
+                         .role = EVR_ROLE_HANDLER,
+                         .compared = EVR_COMPARE_STRICT},
+    [EVR_RECORD_END] = {.compared = EVR_COMPARE_STRICT},
+    [EVR_RECORD_FRAME] = {.word = "frame",
+                          .phrase = "the end of the frame",
+                          .activity = "the end of a frame",
+                          .compared = EVR_COMPARE_FRAMES,
+                          .in_lean = true},
+    [EVR_RECORD_LAST] = {.phrase = "the end of the run"},
+    [EVR_RECORD_SWAP] = {.word = "swap",
+                         .phrase = "a dispatch of bus ",
+                         .activity = "the start of a dispatch",
+                         .compared = EVR_COMPARE_STRICT},
+    [EVR_RECORD_READ] = {.word = "read",
+                         .phrase = "a read of ",
+                         .activity = "a read",
+                         .role = EVR_ROLE_READ,
+                         .compared = EVR_COMPARE_STRICT,
+                         .in_lean = true},
+    [EVR_RECORD_CHECK] = {.word = "check",
+                          .phrase = "check ",
+                          .activity = "a check",
+                          .role = EVR_ROLE_CHECK,
+                          .compared = EVR_COMPARE_LOOSE,
+                          .in_lean = true,
+                          .has_payload = true},
+    [EVR_RECORD_CANCEL] = {.word = "cancel",
+                           .phrase = "the cancelling of ",
+                           .activity = "cancelling an event",
+                           .compared = EVR_COMPARE_STRICT},
+    [EVR_RECORD_SUBSCRIBE] = {.word = "subscribe", .role = EVR_ROLE_HANDLER},
+    [EVR_RECORD_UNSUBSCRIBE] = {.word = "unsubscribe", .role = EVR_ROLE_HANDLER},
+    [EVR_RECORD_SOURCE] = {.word = "source"},
+    [EVR_RECORD_FAILURE] = {.word = "failure"},
+};
+
+static const evr_record_traits end_traits[EVR_SPANS] = {
+    [EVR_SPAN_SWAP] = {.phrase = "the end of the dispatch", .activity = "the end of a dispatch"},
+    [EVR_SPAN_DELIVERY] = {.phrase = "no more handlers for ", .activity = "the end of a delivery"},
+};
+
+/* The numbers may come from memory that a broken program has written over. */
+static const evr_record_traits *words_of(evr_record_kind kind, evr_span span)
+{
+    if (kind == EVR_RECORD_END && span < EVR_SPANS)
+        return &end_traits[span];
+    return &evr_traits[kind < EVR_RECORD_KINDS ? kind : EVR_RECORD_NONE];
+}
+
+const char *evr_record_phrase(evr_record_kind kind, evr_span span)
+{
+    const char *phrase = words_of(kind, span)->phrase;
+    return phrase ? phrase : evr_traits[EVR_RECORD_NONE].phrase;
+}
+
+const char *evr_record_activity(evr_record_kind kind, evr_span span)
+{
+    const char *activity = words_of(kind, span)->activity;
+    return activity ? activity : evr_traits[EVR_RECORD_NONE].activity;
+}
+
+const char *evr_event_kind_name(evr_event_kind kind)
+{
+    return EVR_WORD_FOR(kind, "input", "immediate", "queued", "timer");
+}
+
+const char *evr_call_outcome_name(evr_call_outcome outcome)
+{
+    return EVR_WORD_FOR(outcome, "running", "returned", "consumed", "stopped", "aborted");
+}
+
+const char *evr_call_phase_name(evr_call_phase phase)
+{
+    return EVR_WORD_FOR(phase, "direct", "capture", "target", "bubble");
+}
+
+const char *evr_read_kind_name(evr_read_kind kind)
+{
+    return EVR_WORD_FOR(kind, "value", "blob", "poll", "clock", "budget");
+}
+
+const char *evr_removal_name(evr_removal removal)
+{
+    return EVR_WORD_FOR(removal, "call", "once", "owner", "source");
+}
+
+const char *evr_source_change_name(evr_source_change change)
+{
+    return EVR_WORD_FOR(change, "created", "moved", "destroyed");
+}
