@@ -98,7 +98,7 @@ static int feed(acceptance *work)
 {
     const evr_changes *changes = &work->changes;
     evr_launch_options launch = work->launch;
-    launch.request.mode = EVR_MODE_FEED;
+    launch.request.mode = EVR_MODE_RERUN;
     launch.request.record.lean = changes->runs[0].origin.lean;
     launch.request.reads_missing_live = work->call->options[LIVE_READS].given;
     launch.request.extra_frames = work->call->options[EXTRA_FRAMES].number;
@@ -112,7 +112,7 @@ static int feed(acceptance *work)
                           finding->subject);
         return EVR_EXIT_FAILED;
     }
-    if (finding->kind != EVR_FOUND_FED)
+    if (finding->kind != EVR_FOUND_RERUN_ENDED)
         return refuse(work, &work->feed, "with the old inputs");
     evr_error error;
     return evr_changes_add(&work->changes, work->feed.recording, &error) ? EVR_EXIT_OK

@@ -50,7 +50,7 @@ static int explain_no_failure(const evr_invocation *call, evr_trial *first)
         return EVR_EXIT_TROUBLE;
     evr_progress_clear();
     fputs(evr_buffer_text(&first->output), stderr);
-    if (first->finding.kind != EVR_FOUND_FED)
+    if (first->finding.kind != EVR_FOUND_RERUN_ENDED)
         return evr_trouble("%s: %s", name, first->finding.summary);
     if (call->options[JSON].given) {
         evr_json json = begin_json(call, "no_failure");
@@ -70,7 +70,7 @@ static void say_failure(evr_buffer *out, evr_trial *trial)
         evr_buffer_add_text(out, "hung");
     else
         evr_ending_describe(finding->ending, out);
-    if (finding->kind == EVR_FOUND_FED)
+    if (finding->kind == EVR_FOUND_RERUN_ENDED)
         return;
     evr_buffer_add_text(out, " ");
     evr_escape(out, evr_buffer_bytes(&trial->place));
@@ -149,7 +149,7 @@ static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
     evr_output output;
     const char *path = call->options[OUTPUT].text;
     evr_error error;
-    if (shrinker->best.finding.kind == EVR_FOUND_FED &&
+    if (shrinker->best.finding.kind == EVR_FOUND_RERUN_ENDED &&
         !evr_trial_forget_status(&shrinker->best, path, &error))
         return evr_trouble("%s", error.message);
     if (!evr_trial_stage(&shrinker->best, path, call->options[FORCE].given, &output))

@@ -66,7 +66,7 @@ static void run_tape(evr_shrinker *shrinker, evr_trial *trial, bool recorded, bo
 {
     evr_error error;
     evr_launch_options launch = shrinker->launch;
-    launch.request.mode = EVR_MODE_FEED;
+    launch.request.mode = EVR_MODE_RERUN;
     if (hurried)
         launch.request.hang_timeout_s = shrinker->short_timeout_s;
     launch.replay_path = evr_temporary_create(NULL, &error);

@@ -25,7 +25,7 @@ typedef enum evr_mode {
      * - The frames are used up when the last one that holds anything has ended (the very last, if
      *   the recording exited or crashed), and `extra_frames` more. The program's next evr call then
      *   ends the new recording with EVR_END_STOP, and the process with status 0. */
-    EVR_MODE_FEED
+    EVR_MODE_RERUN
 } evr_mode;
 
 /* Zero means the default. Paths are absolute, since a wrapper may change directory. */
@@ -44,8 +44,8 @@ typedef struct evr_request {
     bool hold_at_divergence; /* with the verdict given, pause for good instead of exiting */
     uint64_t heap_seed;      /* not 0: shift and scramble what malloc returns */
 
-    uint64_t extra_frames;   /* EVR_MODE_FEED */
-    bool reads_missing_live; /* EVR_MODE_FEED: otherwise a value that is lacking ends the run */
+    uint64_t extra_frames;   /* EVR_MODE_RERUN */
+    bool reads_missing_live; /* EVR_MODE_RERUN: otherwise a value that is lacking ends the run */
 
     /* For the report: what the user calls the recording, and the command as shell text. */
     char shown_path[PATH_MAX];
@@ -73,13 +73,13 @@ typedef struct evr_position {
 
 typedef enum evr_finding_kind {
     EVR_FOUND_MATCH,
-    EVR_FOUND_SURVIVAL, /* it outlived the recorded crash */
-    EVR_FOUND_FED,      /* a feed used up its frames, or the program exited with any status */
+    EVR_FOUND_SURVIVAL,    /* it outlived the recorded crash */
+    EVR_FOUND_RERUN_ENDED, /* a rerun used up its frames, or the program exited with any status */
     EVR_FOUND_DIVERGENCE,
     EVR_FOUND_CRASH, /* any fatal signal */
     EVR_FOUND_EXIT,  /* early, or with another status */
     EVR_FOUND_HANG,
-    EVR_FOUND_MISSING_VALUE, /* a feed needs the read in `subject`, which the recording lacks */
+    EVR_FOUND_MISSING_VALUE, /* a rerun needs the read in `subject`, which the recording lacks */
     EVR_FOUND_UNVERIFIABLE
 } evr_finding_kind;
 
@@ -104,10 +104,10 @@ typedef struct evr_finding {
     char site[EVR_FINDING_TEXT];
     char hint[EVR_FINDING_TEXT]; /* the likely fix, if the program has not been changed */
 
-    uint64_t unused_inputs;                /* EVR_MODE_FEED: recorded, and never injected */
+    uint64_t unused_inputs;                /* EVR_MODE_RERUN: recorded, and never injected */
     uint64_t first_unused_input;           /* its recorded id */
-    char live_reads[2 * EVR_FINDING_TEXT]; /* EVR_MODE_FEED: names read live, as "a, b" */
-    char lost_fields[EVR_FINDING_TEXT];    /* EVR_MODE_FEED: of inputs, which the program lacks */
+    char live_reads[2 * EVR_FINDING_TEXT]; /* EVR_MODE_RERUN: names read live, as "a, b" */
+    char lost_fields[EVR_FINDING_TEXT];    /* EVR_MODE_RERUN: of inputs, which the program lacks */
 } evr_finding;
 
 /* How much of the recording a replay has behind it. */
@@ -241,7 +241,7 @@ typedef enum evr_fate {
     EVR_FATE_HUNG
 } evr_fate;
 
-/* The final word on a replay or feed, once the program has ended, hung or concluded. It is the
+/* The final word on a replay or rerun, once the program has ended, hung or concluded. It is the
  * library's own verdict if there is one, and is otherwise worked out from where the program had got
  * to. It is never a match unless exactly one program attached and reached the recording's end. */
 void evr_channel_conclude(const evr_channel *channel, evr_fate fate, int wait_status,

@@ -124,7 +124,7 @@ static evr_reach reach_of(const evr_replay *replay)
 {
     if (!evr_cursor_is_at_end(replay))
         return EVR_REACH_SHORT;
-    if (evr_replay_gap(replay) || (!replay->feeds && !evr_run_is_whole(&replay->outline->run)))
+    if (evr_replay_gap(replay) || (!replay->is_rerun && !evr_run_is_whole(&replay->outline->run)))
         return EVR_REACH_GAP;
     if (replay->queues.held_inputs)
         return EVR_REACH_BUT_INPUTS;

@@ -311,7 +311,7 @@ void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subje
         return;
     evr_finding finding;
     begin(replay, &finding, subject);
-    finding.kind = replay->feeds ? EVR_FOUND_UNVERIFIABLE : EVR_FOUND_DIVERGENCE;
+    finding.kind = replay->is_rerun ? EVR_FOUND_UNVERIFIABLE : EVR_FOUND_DIVERGENCE;
     finding.event = event ? event : finding.event;
     va_list arguments;
     va_start(arguments, format);
@@ -319,7 +319,7 @@ void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subje
     va_end(arguments);
     EVR_SET_TEXT(finding.summary, "%s", finding.summary);
     EVR_SET_TEXT(finding.field, "%s", field);
-    if (!replay->feeds)
+    if (!replay->is_rerun)
         EVR_SET_TEXT(finding.hint, "%s", *field ? hint_type : evr_hint_path);
     evr_replay_conclude(replay, &finding);
 }

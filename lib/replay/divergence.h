@@ -8,8 +8,8 @@
  * used, if any. */
 void evr_diverge(evr_replay *replay, evr_record *record, evr_agreement how, const evr_plan *plan);
 
-/* The program cannot be given the recorded input or read that is called `subject`. In a feed, which
- * compares nothing, that makes the run unverifiable. */
+/* The program cannot be given the recorded input or read that is called `subject`. In a rerun,
+ * which compares nothing, that makes the run unverifiable. */
 void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subject,
                            const char *field, const char *format, ...) EVR_PRINTF(5, 6);
 

@@ -30,7 +30,7 @@ bool evr_replayer_is_over(void)
     evr_replay *replay = evr_replay_here();
     const evr_run *run = &replay->outline->run;
     const bool left_its_loop = run->ending.kind == EVR_END_EXIT || run->ending.kind == EVR_END_STOP;
-    if (replay->feeds)
+    if (replay->is_rerun)
         return replay->used_up;
     return has_reached_end(replay) ||
            (left_its_loop && run->frames && replay->now.frame >= run->frames &&
@@ -46,7 +46,7 @@ static bool frame_is_complete(const evr_replay *replay)
                evr_cursor_digests_match(replay);
     return expected->kind == EVR_RECORD_FRAME && !expected->totals.by_dispatch &&
            replay->now.segment >= expected->totals.swaps && !evr_inputs_are_due(replay) &&
-           (replay->feeds || evr_cursor_digests_match(replay));
+           (replay->is_rerun || evr_cursor_digests_match(replay));
 }
 
 evr_status evr_replayer_drive(struct evr_bus *bus)
@@ -56,7 +56,7 @@ evr_status evr_replayer_drive(struct evr_bus *bus)
     unsigned idle = 0;
     /* A handler may end the replay, so it is looked up afresh at each turn. */
     for (evr_replay *replay; status == EVR_OK && (replay = evr_replay_here());) {
-        if (replay->feeds ? replay->used_up : has_reached_end(replay))
+        if (replay->is_rerun ? replay->used_up : has_reached_end(replay))
             break;
         idle = consumed == EVR_SHOWN(replay, consumed) ? idle + 1 : 0;
         consumed = EVR_SHOWN(replay, consumed);

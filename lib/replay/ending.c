@@ -59,8 +59,8 @@ static const char *name_of_next(evr_recording *recording, evr_record_kind kind, 
 static void contrast(ended_run *self)
 {
     evr_finding *finding = self->finding;
-    if (self->channel->request.mode == EVR_MODE_FEED) {
-        /* A feed expects nothing. */
+    if (self->channel->request.mode == EVR_MODE_RERUN) {
+        /* A rerun expects nothing. */
     } else if (self->reach == EVR_REACH_SHORT) {
         const uint64_t next = self->channel->progress.next;
         const uint32_t code = (uint32_t)(next >> 32);
@@ -80,7 +80,7 @@ static void contrast(ended_run *self)
 static bool is_at_recorded_end(const ended_run *self)
 {
     return self->reach == EVR_REACH_END && self->position.frame == self->run->frames &&
-           evr_run_is_whole(self->run) && self->channel->request.mode != EVR_MODE_FEED;
+           evr_run_is_whole(self->run) && self->channel->request.mode != EVR_MODE_RERUN;
 }
 
 static void judge_crash(ended_run *self)
@@ -150,14 +150,14 @@ static void judge_unseen(ended_run *self)
         "end it with exit() and not _exit(), or have its wrapper script start it with exec");
 }
 
-static void judge_feed(ended_run *self)
+static void judge_rerun(ended_run *self)
 {
     if (self->halt.gap || self->reach == EVR_REACH_GAP) {
         judge_gap(self);
     } else if (self->halt.kind == EVR_HALT_UNSEEN) {
         judge_unseen(self);
     } else {
-        SET_VERDICT(self, EVR_FOUND_FED, "the program %s in frame %" PRIu64,
+        SET_VERDICT(self, EVR_FOUND_RERUN_ENDED, "the program %s in frame %" PRIu64,
                     self->halt.kind == EVR_HALT_EXIT ? self->happened : "was stopped",
                     self->position.frame);
         count_unused_inputs(self);
@@ -235,8 +235,8 @@ void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *re
         judge_crash(&self);
     else if (halt.kind == EVR_HALT_HANG)
         judge_hang(&self);
-    else if (channel->request.mode == EVR_MODE_FEED)
-        judge_feed(&self);
+    else if (channel->request.mode == EVR_MODE_RERUN)
+        judge_rerun(&self);
     else if (self.reach == EVR_REACH_GAP)
         judge_gap(&self);
     else if (self.reach != EVR_REACH_END)

@@ -129,11 +129,11 @@ bool evr_expect(evr_replay *replay, evr_record *record)
     return false;
 }
 
-bool evr_feed_is_used_up(evr_replay *replay)
+bool evr_rerun_is_used_up(evr_replay *replay)
 {
     const evr_outline *outline = replay->outline;
     const evr_ending ending = outline->run.ending;
-    if (!replay->feeds || !evr_cursor_is_at_end(replay))
+    if (!replay->is_rerun || !evr_cursor_is_at_end(replay))
         return false;
     const bool runs_last_frame =
         !outline->last_frame_is_empty || ending.kind == EVR_END_EXIT || evr_ending_is_crash(ending);
@@ -149,9 +149,9 @@ void evr_expect_free_frame(evr_replay *replay)
     if (replay->concluded)
         return;
     EVR_COUNT(replay, consumed, 1);
-    if (replay->feeds) {
+    if (replay->is_rerun) {
         EVR_COUNT(replay, frames, 1);
-        replay->used_up = evr_feed_is_used_up(replay);
+        replay->used_up = evr_rerun_is_used_up(replay);
     } else if (replay->now.frame >= replay->outline->run.frames + 2) {
         evr_replay_halt(replay, EVR_HALT_PAST_END);
     }

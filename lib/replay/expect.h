@@ -27,8 +27,8 @@ void evr_expect_free_frame(evr_replay *replay);
 /* Follows the end of a frame that matched. */
 void evr_expect_count_digested(evr_replay *replay);
 
-/* Whether a feed has had all its frames. */
-bool evr_feed_is_used_up(evr_replay *replay);
+/* Whether a rerun has had all its frames. */
+bool evr_rerun_is_used_up(evr_replay *replay);
 
 /* The recording ended in the middle of the program's work, by no fault of the program's. */
 bool evr_run_was_stopped(const evr_run *run);

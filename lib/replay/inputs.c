@@ -62,7 +62,7 @@ static bool await(arrival *input)
             waited_s += AWAIT_SLICE_NS / 1e9;
     }
     EVR_SHOW(replay, waiting, false);
-    if (!came && !replay->feeds)
+    if (!came && !replay->is_rerun)
         FAIL_INPUT(input, "", " is awaited, and %s",
                    "the program did not post one with the recorded fields in time");
     return came;
@@ -91,7 +91,7 @@ static bool hand_over(arrival *input)
     return taken;
 }
 
-/* A feed takes a payload whose fields are not quite the program's. */
+/* A rerun takes a payload whose fields are not quite the program's. */
 static bool hand_over_converted(arrival *input)
 {
     evr_replay *replay = input->replay;
@@ -148,7 +148,7 @@ static bool pass_plan(arrival *input)
     }
     if (!plan->changed_count)
         return hand_over(input);
-    if (replay->feeds)
+    if (replay->is_rerun)
         return hand_over_converted(input);
     report_change(input, evr_plan_first_change(plan));
     return plan->can_decode && !is_awaited(input) && hand_over(input);
@@ -176,9 +176,9 @@ static bool supply_one(evr_replay *replay, evr_name *bus, const evr_record *reco
     input.type = evr_bus_find_type(bus, input.name);
     input.source = source ? evr_bus_find_source(bus, source->text) : NULL;
     if (!input.type || (source && !input.source)) {
-        if (!replay->feeds && !input.type)
+        if (!replay->is_rerun && !input.type)
             FAIL_INPUT(&input, "", " is of a type that bus %s does not have", bus->text);
-        else if (!replay->feeds)
+        else if (!replay->is_rerun)
             FAIL_INPUT(&input, "", " is aimed at source %s, which does not exist", source->text);
         return false;
     }
@@ -221,7 +221,7 @@ void evr_inputs_supply(evr_replay *replay, evr_name *bus)
     queue->at = (evr_moment){frame, queue->at.frame == frame ? queue->at.segment + 1 : 1};
     supply_due(replay, bus, queue, queue->at, false);
     evr_input_queue *unnamed =
-        replay->feeds ? evr_queue_of_bus(&replay->queues, evr_hash_text("")) : NULL;
+        replay->is_rerun ? evr_queue_of_bus(&replay->queues, evr_hash_text("")) : NULL;
     if (unnamed)
         supply_due(replay, bus, unnamed, queue->at, true);
     evr_cursor_settle(replay, false);

@@ -117,7 +117,7 @@ static bool borrow_first(evr_replay *replay, evr_input_queue *queue)
     return queue->last.number;
 }
 
-/* A feed needs a read that the recording does not have. */
+/* A rerun needs a read that the recording does not have. */
 static bool handle_missing(evr_replay *replay, const evr_record *read)
 {
     if (replay->channel->request.reads_missing_live) {
@@ -153,12 +153,12 @@ static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_
             "%s \"%s\" is read more often than the %" PRIu64 " times that this frame recorded",
             evr_read_kind_name(read->read_kind), read->names.name->text, queue->served);
     /* A program that has no frames to finish shows by its reads that it has outlived a crash. */
-    if (!replay->compares && !replay->feeds && !replay->now.frame) {
+    if (!replay->compares && !replay->is_rerun && !replay->now.frame) {
         EVR_COUNT(replay, consumed, !replay->concluded);
         if (queue->extra >= READS_TO_SURVIVE)
             evr_replay_halt(replay, EVR_HALT_PAST_END);
     }
-    if (!replay->feeds)
+    if (!replay->is_rerun)
         return queue->last.number && give_last(replay, queue, read);
 
     /* A program without frames has only this to tell where a stopped recording ends. */
@@ -199,7 +199,7 @@ static bool serve_surplus_state(evr_replay *replay, evr_input_queue *queue, evr_
         const evr_read_result idle = {.number = read->read.number, .bits = read->read.idle};
         return give(replay, queue->last.number ? queue->last : idle, read);
     }
-    if (!borrow_first(replay, queue) && replay->feeds)
+    if (!borrow_first(replay, queue) && replay->is_rerun)
         return handle_missing(replay, read);
     return give(replay, evr_clock_invent(queue, read->read.number), read);
 }

@@ -27,12 +27,12 @@ typedef struct evr_replay {
     evr_progress *progress;
     evr_loader *loader;
     const evr_outline *outline;
-    bool feeds, loose, lean;
+    bool is_rerun, loose, lean;
     evr_comparator comparator;
     bool compares; /* until the verdict, or the end of a crashed recording */
     bool concluded;
     bool owes_verdict; /* `options.concluded` is to be called once the recorder has had its turn */
-    bool used_up;      /* a feed has had all its frames */
+    bool used_up;      /* a rerun has had all its frames */
     evr_hang_watch hang_watch; /* the loader's thread has this one */
 
     /* The place in the replay stream: see cursor.h. */

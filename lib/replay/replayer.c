@@ -54,7 +54,7 @@ static bool load(evr_replay *replay, evr_error *error)
     const evr_strictness asked = replay->loose ? EVR_COMPARE_LOOSE : EVR_COMPARE_STRICT;
     const evr_loader_options options = {
         .path = request->replay_path,
-        .strictness = replay->feeds ? EVR_COMPARE_FRAMES : asked,
+        .strictness = replay->is_rerun ? EVR_COMPARE_FRAMES : asked,
         .in_process = replay->options.in_process,
         .tick = replay->options.hung ? watch_for_hang : NULL,
         .context = replay,
@@ -66,7 +66,7 @@ static bool load(evr_replay *replay, evr_error *error)
         return false;
     replay->outline = evr_loader_outline(replay->loader);
     const evr_run *run = &replay->outline->run;
-    if (run->ending.kind == EVR_END_NONE && evr_run_is_whole(run) && !replay->feeds)
+    if (run->ending.kind == EVR_END_NONE && evr_run_is_whole(run) && !replay->is_rerun)
         return EVR_FAIL(error, EVR_ERROR_FORMAT,
                         "%s does not say how its run ended; if it is a scenario, evr accept fills "
                         "in what to expect",
@@ -74,7 +74,7 @@ static bool load(evr_replay *replay, evr_error *error)
     replay->lean = run->origin.lean;
     replay->comparator = replay->outline->comparator;
     evr_cursor_settle(replay, false);
-    replay->used_up = evr_feed_is_used_up(replay);
+    replay->used_up = evr_rerun_is_used_up(replay);
     return true;
 }
 
@@ -87,9 +87,9 @@ bool evr_replayer_start(const evr_replayer_options *options, evr_error *error)
     replay->options = *options;
     replay->channel = channel;
     replay->progress = &channel->progress;
-    replay->feeds = channel->request.mode == EVR_MODE_FEED;
-    replay->loose = channel->request.loose || replay->feeds;
-    replay->compares = !replay->feeds;
+    replay->is_rerun = channel->request.mode == EVR_MODE_RERUN;
+    replay->loose = channel->request.loose || replay->is_rerun;
+    replay->compares = !replay->is_rerun;
     replay->queues.drift.text = replay->compares ? channel->drift : NULL;
     evr_replaying.unverified = 0;
     evr_replaying.recorder = NULL;

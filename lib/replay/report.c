@@ -224,7 +224,7 @@ static void add_debug_command(evr_buffer *out, const evr_finding *finding,
                               const evr_request *request)
 {
     const int path_limit = 1024, command_limit = (int)sizeof request->shown_command - 1;
-    if (!request->shown_command[0] || request->mode == EVR_MODE_FEED)
+    if (!request->shown_command[0] || request->mode == EVR_MODE_RERUN)
         return;
     evr_buffer_add_text(out, finding->kind == EVR_FOUND_DIVERGENCE ? "To stop there in gdb:\n"
                                                                    : "To run it in gdb:\n");
@@ -274,7 +274,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
 
 static evr_result result_of(evr_finding_kind kind)
 {
-    if (kind == EVR_FOUND_MATCH || kind == EVR_FOUND_SURVIVAL || kind == EVR_FOUND_FED)
+    if (kind == EVR_FOUND_MATCH || kind == EVR_FOUND_SURVIVAL || kind == EVR_FOUND_RERUN_ENDED)
         return EVR_MATCHED;
     const bool open = kind == EVR_FOUND_MISSING_VALUE || kind == EVR_FOUND_UNVERIFIABLE;
     return open ? EVR_CANNOT_VERIFY : EVR_DIVERGED;
@@ -285,7 +285,7 @@ static void add_heading(evr_buffer *out, const evr_finding *finding)
     static const char *const words[] = {
         [EVR_FOUND_MATCH] = "matched",
         [EVR_FOUND_SURVIVAL] = "matched",
-        [EVR_FOUND_FED] = "fed",
+        [EVR_FOUND_RERUN_ENDED] = "fed",
         [EVR_FOUND_DIVERGENCE] = "diverged",
         [EVR_FOUND_CRASH] = "crashed",
         [EVR_FOUND_EXIT] = "diverged",
@@ -309,7 +309,7 @@ void evr_report_write(evr_finding *finding, const evr_channel *channel, evr_reco
         verdict->counts.not_verified < run->side_events + run->side_checks)
         verdict->counts.not_verified = run->side_events + run->side_checks;
 
-    const bool compares = channel->request.mode != EVR_MODE_FEED;
+    const bool compares = channel->request.mode != EVR_MODE_RERUN;
     evr_buffer out = {0};
     add_heading(&out, finding);
     if (verdict->result == EVR_DIVERGED)

@@ -1,7 +1,7 @@
-/* Running a program under record, replay or feed, and finding out how that went.
+/* Running a program under record, replay or rerun, and finding out how that went.
  *
  * Each launch has a supervisor process that adopts whatever the program starts. So launches can run
- * side by side, the caller needs no SIGCHLD handler, and no process of a replay or feed outlasts
+ * side by side, the caller needs no SIGCHLD handler, and no process of a replay or rerun outlasts
  * the launch, even if the caller is killed. A program that is being recorded is never killed that
  * way. */
 #ifndef EVR_CONTROL_LAUNCH_H
@@ -39,7 +39,7 @@ typedef struct evr_launch_options {
 } evr_launch_options;
 
 typedef struct evr_outcome {
-    evr_finding finding; /* of a replay or feed; for a recording, only why it could not start */
+    evr_finding finding; /* of a replay or rerun; for a recording, only why it could not start */
     uint32_t attached;   /* how many programs did */
     int wait_status;     /* of the command itself, which may be a wrapper */
     bool stopped;        /* evr_launch_finish cut it short, and the finding is "unverifiable" */

@@ -1,4 +1,4 @@
-/* Feeding a recording to a program that is not held to it, as accept and shrink do. */
+/* Running a program on a recording's inputs without comparing, as accept and shrink do. */
 #include "tests/replay/game.h"
 
 #include "session/session.h"
@@ -11,12 +11,12 @@ static void keep_running(void)
 {
 }
 
-static evr_finding feed(const char *path, program run, void *context, evr_request request)
+static evr_finding rerun(const char *path, program run, void *context, evr_request request)
 {
     evr_channel *channel = calloc(1, sizeof *channel);
     assert_non_null(channel);
     channel->request = request;
-    channel->request.mode = EVR_MODE_FEED;
+    channel->request.mode = EVR_MODE_RERUN;
     snprintf(channel->request.replay_path, PATH_MAX, "%s", path);
     const evr_session_options options = {.channel = channel,
                                          .record_path =
@@ -35,18 +35,18 @@ static void changed_program_gets_the_old_inputs_and_its_new_recording_matches(vo
 {
     (void)state;
     for (deed which = AS_USUAL; which <= MORE_LIVE_INPUT; which++) {
-        game recorded = {0}, fed = {.deed = which, .at_frame = 3}, again = fed;
+        game recorded = {0}, changed = {.deed = which, .at_frame = 3}, again = changed;
         evr_request request = {0};
         snprintf(request.record_path, PATH_MAX, "%s", fresh_path(".evr"));
-        const evr_finding finding = feed(record(play, &recorded), play, &fed, request);
+        const evr_finding finding = rerun(record(play, &recorded), play, &changed, request);
 
-        assert_int_equal(finding.kind, EVR_FOUND_FED);
-        assert_int_equal(fed.live_reads, 0);
+        assert_int_equal(finding.kind, EVR_FOUND_RERUN_ENDED);
+        assert_int_equal(changed.live_reads, 0);
         assert_int_equal(finding.unused_inputs, which == END_EARLY ? GAME_FRAMES - 3 : 0);
         if (which == END_EARLY)
             assert_int_equal(finding.first_unused_input, 10);
         else
-            assert_int_equal(fed.score, recorded.score);
+            assert_int_equal(changed.score, recorded.score);
         assert_matched(replay(request.record_path, play, &again));
     }
 }
@@ -70,13 +70,14 @@ static void keep_time(void *context)
 static void extra_frames_neither_stall_a_clock_nor_starve_a_value(void **state)
 {
     (void)state;
-    timekeeper fed = {0};
-    feed(record(keep_time, &(timekeeper){0}), keep_time, &fed, (evr_request){.extra_frames = 2});
+    timekeeper changed = {0};
+    rerun(record(keep_time, &(timekeeper){0}), keep_time, &changed,
+          (evr_request){.extra_frames = 2});
 
     const timekeeper expected = {5, {100, 116, 132, 148, 164}, {5, 6, 7, 7, 7}};
-    assert_int_equal(fed.frames, expected.frames);
-    assert_memory_equal(fed.times, expected.times, sizeof fed.times);
-    assert_memory_equal(fed.rolls, expected.rolls, sizeof fed.rolls);
+    assert_int_equal(changed.frames, expected.frames);
+    assert_memory_equal(changed.times, expected.times, sizeof changed.times);
+    assert_memory_equal(changed.rolls, expected.rolls, sizeof changed.rolls);
 }
 
 static void read_a_seed(void *seed)
@@ -90,14 +91,14 @@ static void lacking_value_is_named_and_read_live_only_when_asked(void **state)
     (void)state;
     const char *path = record(keep_time, &(timekeeper){0});
     int seed = 0;
-    const evr_finding refused = feed(path, read_a_seed, &seed, (evr_request){0});
+    const evr_finding refused = rerun(path, read_a_seed, &seed, (evr_request){0});
     assert_int_equal(refused.kind, EVR_FOUND_MISSING_VALUE);
     assert_string_equal(refused.subject, "seed");
 
-    const evr_finding fed =
-        feed(path, read_a_seed, &seed, (evr_request){.reads_missing_live = true});
-    assert_int_equal(fed.kind, EVR_FOUND_FED);
-    assert_string_equal(fed.live_reads, "seed, salt");
+    const evr_finding live =
+        rerun(path, read_a_seed, &seed, (evr_request){.reads_missing_live = true});
+    assert_int_equal(live.kind, EVR_FOUND_RERUN_ENDED);
+    assert_string_equal(live.live_reads, "seed, salt");
     assert_int_equal(seed, 44);
 }
 
@@ -155,17 +156,17 @@ static void scenario_is_converted_exactly_or_the_field_is_named(void **state)
     (void)state;
     const evr_request plain = {0};
     Move move = {.lane = 9};
-    assert_int_equal(feed(scenario("steps", 255, 0.1), take_moves, &move, plain).kind,
-                     EVR_FOUND_FED);
+    assert_int_equal(rerun(scenario("steps", 255, 0.1), take_moves, &move, plain).kind,
+                     EVR_FOUND_RERUN_ENDED);
     assert_true(move.steps == 255 && move.pace == 0.1f && move.lane == 0);
 
-    assert_verdict(feed(scenario("steps", 256, 1), take_moves, &move, plain).verdict,
+    assert_verdict(rerun(scenario("steps", 256, 1), take_moves, &move, plain).verdict,
                    EVR_CANNOT_VERIFY, "\"steps\" is 256, which does not fit the program's u8");
-    assert_verdict(feed(scenario("steps", -1, 1), take_moves, &move, plain).verdict,
+    assert_verdict(rerun(scenario("steps", -1, 1), take_moves, &move, plain).verdict,
                    EVR_CANNOT_VERIFY, "\"steps\" is -1");
-    assert_verdict(feed(scenario("steps", 1, 0.123456789012), take_moves, &move, plain).verdict,
+    assert_verdict(rerun(scenario("steps", 1, 0.123456789012), take_moves, &move, plain).verdict,
                    EVR_CANNOT_VERIFY, "\"pace\"");
-    assert_verdict(feed(scenario("stpes", 1, 1), take_moves, &move, plain).verdict,
+    assert_verdict(rerun(scenario("stpes", 1, 1), take_moves, &move, plain).verdict,
                    EVR_CANNOT_VERIFY, "no field \"stpes\"");
     assert_int_equal(move.steps, 255);
 }
