@@ -1,10 +1,10 @@
 #include "base/nearest.h"
-#include "cli/commands.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/help.h"
-#include "cli/shell/progress.h"
-#include "cli/shell/signals.h"
-#include "cli/shell/temporary.h"
+#include "cli/command_list.h"
+#include "cli/help.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "cli/signals.h"
+#include "tools/files/temporary.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,13 +1,13 @@
 #include "base/escape.h"
 #include "cli/feeding/changes.h"
 #include "cli/feeding/feed.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
 #include "cli/report/finding_json.h"
 #include "cli/running/excerpt.h"
 #include "cli/running/replaying.h"
 #include "cli/running/suite.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/progress.h"
-#include "cli/shell/signals.h"
+#include "cli/signals.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
@@ -167,10 +167,11 @@ static int replace(acceptance *work)
         return evr_trouble("out of memory");
     evr_trial_replay_staged(proof, work->launch, &work->output);
     int status = EVR_EXIT_OK;
+    evr_error error;
     if (proof->finding.kind != EVR_FOUND_MATCH)
         status = refuse(work, proof, "the new recording does not replay");
-    else if (!evr_output_commit(&work->output))
-        status = EVR_EXIT_TROUBLE;
+    else if (!evr_output_commit(&work->output, &error))
+        status = evr_trouble("%s", error.message);
     if (status == EVR_EXIT_FAILED)
         evr_buffer_add_text(&work->details, "  \"evr verify\" finds what is not repeatable\n");
     evr_trial_free(proof);

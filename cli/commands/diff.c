@@ -1,10 +1,10 @@
 #include "tools/analysis/diff/diff.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
 #include "cli/report/event_json.h"
 #include "cli/report/page.h"
-#include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/input.h"
-#include "cli/shell/progress.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>

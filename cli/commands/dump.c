@@ -1,9 +1,9 @@
+#include "cli/command.h"
 #include "cli/dump/printer.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
 #include "cli/report/run_json.h"
-#include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/input.h"
-#include "cli/shell/progress.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>

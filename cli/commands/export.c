@@ -1,10 +1,10 @@
+#include "cli/command.h"
 #include "cli/export/formats.h"
-#include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/input.h"
-#include "cli/shell/output.h"
-#include "cli/shell/progress.h"
-#include "cli/shell/replayable.h"
+#include "cli/input.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
+#include "tools/files/output.h"
+#include "tools/files/replayable.h"
 #include "tools/formats/text/text.h"
 
 #include <string.h>
@@ -71,18 +71,18 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
                         evr_filter *filter)
 {
     evr_output output;
-    if (!evr_output_open(&output, call->options[OUTPUT].text, call->options[FORCE].given))
-        return EVR_EXIT_TROUBLE;
+    evr_error error = {0};
+    if (!evr_output_open(&output, call->options[OUTPUT].text, call->options[FORCE].given, &error))
+        return evr_trouble("%s", error.message);
     /* Rows that scroll by are progress enough, and a progress line would land among them. */
     const bool quiet = chosen != DOT && isatty(fileno(output.stream));
     const evr_export request = {recording, filter,
                                 quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"),
                                 output.stream};
-    evr_error error = {0};
     const bool reads_in_order = chosen == JSONL || chosen == PERFETTO;
     if (exporters[chosen](&request, &error) && !evr_recording_error(recording) &&
         (reads_in_order || evr_input_verify(recording, evr_filter_frames(filter, recording))))
-        return evr_output_commit(&output) ? EVR_EXIT_OK : EVR_EXIT_TROUBLE;
+        return evr_output_commit(&output, &error) ? EVR_EXIT_OK : evr_trouble("%s", error.message);
     evr_output_discard(&output);
     return evr_input_trouble(recording, &error);
 }

@@ -1,6 +1,6 @@
-#include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/output.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "tools/files/output.h"
 #include "tools/formats/text/text.h"
 
 #include <string.h>
@@ -28,10 +28,10 @@ static int run(const evr_invocation *call)
 {
     const char *path = call->operands[0];
     evr_output output;
-    if (!evr_output_suits_recording(call->options[OUTPUT].text) ||
-        !evr_output_reserve(&output, call->options[OUTPUT].text, call->options[FORCE].given))
-        return EVR_EXIT_TROUBLE;
     evr_error error;
+    if (!evr_output_reserve(&output, call->options[OUTPUT].text, call->options[FORCE].given,
+                            &error))
+        return evr_trouble("%s", error.message);
     const bool imported = strcmp(path, "-") == 0
                               ? evr_text_import_stream(stdin, "stdin", output.temporary, &error)
                               : evr_text_import(path, output.temporary, &error);
@@ -39,7 +39,7 @@ static int run(const evr_invocation *call)
         evr_output_discard(&output);
         return evr_trouble("%s", error.message);
     }
-    return evr_output_commit(&output) ? EVR_EXIT_OK : EVR_EXIT_TROUBLE;
+    return evr_output_commit(&output, &error) ? EVR_EXIT_OK : evr_trouble("%s", error.message);
 }
 
 const evr_command evr_import_command = {

@@ -1,10 +1,10 @@
 #include "base/escape.h"
 #include "base/quote.h"
+#include "cli/command.h"
+#include "cli/input.h"
 #include "cli/report/event_json.h"
 #include "cli/report/page.h"
 #include "cli/report/run_json.h"
-#include "cli/shell/command.h"
-#include "cli/shell/input.h"
 #include "tools/analysis/wording/wording.h"
 #include "types/print.h"
 

@@ -1,9 +1,9 @@
 #include "tools/analysis/lint/lint.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/progress.h"
 #include "cli/report/event_json.h"
 #include "cli/report/page.h"
-#include "cli/shell/command.h"
-#include "cli/shell/input.h"
-#include "cli/shell/progress.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>

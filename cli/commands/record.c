@@ -1,10 +1,10 @@
+#include "cli/command.h"
+#include "cli/messages.h"
 #include "cli/running/recorded.h"
-#include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/output.h"
-#include "cli/shell/signals.h"
-#include "cli/shell/temporary.h"
+#include "cli/signals.h"
 #include "store/recovery.h"
+#include "tools/files/output.h"
+#include "tools/files/temporary.h"
 
 #include <errno.h>
 #include <string.h>
@@ -75,11 +75,13 @@ static bool prepare_destination(const evr_invocation *call, destination *to)
         path = to->path;
     }
     /* Trying it out now is kinder than failing once the program has the screen. */
-    evr_output trial;
-    if (!evr_output_suits_recording(path) ||
-        !evr_output_reserve(&trial, path, call->options[FORCE].given))
+    evr_output unused;
+    evr_error error;
+    if (!evr_output_reserve(&unused, path, call->options[FORCE].given, &error)) {
+        evr_tell("%s", error.message);
         return false;
-    evr_output_discard(&trial);
+    }
+    evr_output_discard(&unused);
     if (path != to->path)
         snprintf(to->path, PATH_MAX, "%s", path);
     return access(to->path, F_OK) || set_old_file_aside(to);

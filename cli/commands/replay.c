@@ -1,13 +1,13 @@
 #include "base/escape.h"
 #include "base/quantity.h"
 #include "base/quote.h"
+#include "cli/input.h"
+#include "cli/messages.h"
 #include "cli/report/finding_json.h"
 #include "cli/running/recorded.h"
 #include "cli/running/replaying.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/input.h"
-#include "cli/shell/output.h"
-#include "cli/shell/signals.h"
+#include "cli/signals.h"
+#include "tools/files/output.h"
 
 #include <inttypes.h>
 
@@ -141,8 +141,11 @@ static bool keep_trace(const evr_outcome *outcome, evr_output *trace)
                  began ? outcome->recovery.message : "the replay did not begin");
         return false;
     }
-    if (!evr_output_commit(trace))
+    evr_error error;
+    if (!evr_output_commit(trace, &error)) {
+        evr_tell("%s", error.message);
         return false;
+    }
     evr_tell_recorded(outcome, path);
     return true;
 }
@@ -184,10 +187,10 @@ static int prepare_and_replay(const evr_invocation *call, const evr_replayable *
     evr_output trace = {0};
     if (given[BREAK].given && !set_breakpoint(call, &wanted))
         return EVR_EXIT_TROUBLE;
+    evr_error error;
     if (given[RECORD].given &&
-        !(evr_output_suits_recording(given[RECORD].text) &&
-          evr_output_reserve(&trace, given[RECORD].text, given[FORCE].given)))
-        return EVR_EXIT_TROUBLE;
+        !evr_output_reserve(&trace, given[RECORD].text, given[FORCE].given, &error))
+        return evr_trouble("%s", error.message);
     wanted.record_path = trace.temporary;
     const int status = replay(call, &wanted, &trace);
     evr_output_discard(&trace);

@@ -1,10 +1,10 @@
 #include "base/escape.h"
 #include "cli/feeding/shrinker.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
 #include "cli/running/replaying.h"
-#include "cli/shell/diagnostic.h"
 #include "cli/shell/json.h"
-#include "cli/shell/progress.h"
-#include "cli/shell/signals.h"
+#include "cli/signals.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <stdlib.h>
@@ -155,8 +155,8 @@ static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
     if (!evr_trial_stage(&shrinker->best, path, call->options[FORCE].given, &output))
         return EVR_EXIT_TROUBLE;
     const int status = confirm(shrinker, &output);
-    if (!evr_output_commit(&output))
-        return EVR_EXIT_TROUBLE;
+    if (!evr_output_commit(&output, &error))
+        return evr_trouble("%s", error.message);
     if (call->options[JSON].given)
         report_as_json(call, shrinker, before, status);
     else
@@ -167,12 +167,10 @@ static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
 static int run(const evr_invocation *call)
 {
     /* Finds out now, and not after the search, whether the result can be written. */
-    evr_output output;
-    if (!evr_output_reserve(&output, call->options[OUTPUT].text, call->options[FORCE].given))
-        return EVR_EXIT_TROUBLE;
-    evr_output_discard(&output);
-
     evr_error error = {EVR_ERROR_MEMORY, "out of memory"};
+    if (!evr_output_check(call->options[OUTPUT].text, call->options[FORCE].given, &error))
+        return evr_trouble("%s", error.message);
+
     evr_replayable source = {0};
     evr_recording *recording = NULL;
     evr_shrinker *shrinker = calloc(1, sizeof *shrinker);

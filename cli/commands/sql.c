@@ -1,10 +1,10 @@
 #include "base/escape.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/progress.h"
 #include "cli/report/csv.h"
 #include "cli/report/page.h"
-#include "cli/shell/command.h"
-#include "cli/shell/input.h"
 #include "cli/shell/json.h"
-#include "cli/shell/progress.h"
 #include "tools/analysis/query.h"
 
 #include <inttypes.h>

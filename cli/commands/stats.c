@@ -1,6 +1,6 @@
-#include "cli/shell/command.h"
-#include "cli/shell/input.h"
-#include "cli/shell/progress.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/progress.h"
 #include "cli/stats/report.h"
 
 enum {

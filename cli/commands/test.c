@@ -1,11 +1,11 @@
 #include "base/quantity.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
 #include "cli/running/excerpt.h"
 #include "cli/running/scoreboard.h"
 #include "cli/running/suite.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/output.h"
-#include "cli/shell/progress.h"
-#include "cli/shell/signals.h"
+#include "cli/signals.h"
+#include "tools/files/output.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -185,11 +185,13 @@ static int run_and_keep_results(runner *self)
 {
     const evr_option_value *given = self->call->options;
     evr_output junit = {0};
-    if (given[JUNIT].given && !evr_output_open(&junit, given[JUNIT].text, given[FORCE].given))
-        return EVR_EXIT_TROUBLE;
+    evr_error error;
+    if (given[JUNIT].given &&
+        !evr_output_open(&junit, given[JUNIT].text, given[FORCE].given, &error))
+        return evr_trouble("%s", error.message);
     int status = run_tests(self, junit.stream);
-    if (junit.stream && can_go_on(self) && !evr_output_commit(&junit))
-        status = EVR_EXIT_TROUBLE;
+    if (junit.stream && can_go_on(self) && !evr_output_commit(&junit, &error))
+        status = evr_trouble("%s", error.message);
     evr_output_discard(&junit);
     return status;
 }

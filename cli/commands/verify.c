@@ -1,10 +1,10 @@
 #include "base/escape.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
 #include "cli/report/finding_json.h"
 #include "cli/running/diagnosis.h"
 #include "cli/running/replaying.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/progress.h"
-#include "cli/shell/signals.h"
+#include "cli/signals.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/messages.h"
 #include "cli/running/replaying.h"
-#include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/input.h"
 #include "viewer/loop.h"
 
 enum {

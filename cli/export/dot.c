@@ -2,7 +2,7 @@
 #include "base/escape.h"
 #include "base/map.h"
 #include "cli/export/formats.h"
-#include "cli/shell/progress.h"
+#include "cli/progress.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>

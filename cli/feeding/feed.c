@@ -1,10 +1,10 @@
 #include "cli/feeding/feed.h"
 
+#include "cli/messages.h"
 #include "cli/running/excerpt.h"
 #include "cli/running/replaying.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/signals.h"
-#include "cli/shell/temporary.h"
+#include "cli/signals.h"
+#include "tools/files/temporary.h"
 #include "tools/formats/text/text.h"
 
 #include <errno.h>
@@ -93,10 +93,12 @@ bool evr_trial_forget_status(evr_trial *trial, const char *beside, evr_error *er
 
 bool evr_trial_stage(const evr_trial *trial, const char *path, bool force, evr_output *output)
 {
-    const bool as_text = evr_path_is_text(path);
-    if (!(as_text ? evr_output_open : evr_output_reserve)(output, path, force))
-        return false;
     evr_error error;
+    const bool as_text = evr_path_is_text(path);
+    if (!(as_text ? evr_output_open : evr_output_reserve)(output, path, force, &error)) {
+        evr_tell("%s", error.message);
+        return false;
+    }
     if (as_text ? write_text(trial->recording, false, output->stream, &error)
                 : !rename(trial->recording, output->temporary) ||
                       EVR_FAIL(&error, EVR_ERROR_IO, "%s", strerror(errno)))

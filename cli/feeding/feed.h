@@ -2,8 +2,8 @@
 #ifndef EVR_CLI_FEED_H
 #define EVR_CLI_FEED_H
 
-#include "cli/shell/output.h"
 #include "tools/control/launch.h"
+#include "tools/files/output.h"
 
 /* Zero is empty. It is large, so keep few. */
 typedef struct evr_trial {

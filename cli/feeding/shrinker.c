@@ -1,11 +1,11 @@
 #include "cli/feeding/shrinker.h"
 
 #include "cli/feeding/reduce.h"
+#include "cli/progress.h"
 #include "cli/running/replaying.h"
-#include "cli/shell/progress.h"
-#include "cli/shell/signals.h"
-#include "cli/shell/temporary.h"
+#include "cli/signals.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/files/temporary.h"
 
 #include <stdlib.h>
 #include <string.h>

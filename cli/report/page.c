@@ -1,7 +1,7 @@
 #include "cli/report/page.h"
 
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/progress.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>

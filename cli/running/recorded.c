@@ -1,7 +1,7 @@
 #include "cli/running/recorded.h"
 
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/input.h"
+#include "cli/input.h"
+#include "cli/messages.h"
 #include "tools/analysis/wording/wording.h"
 
 void evr_tell_recorded(const evr_outcome *outcome, const char *path)

@@ -2,10 +2,10 @@
 #ifndef EVR_CLI_REPLAYING_H
 #define EVR_CLI_REPLAYING_H
 
-#include "cli/shell/command.h"
-#include "cli/shell/replayable.h"
+#include "cli/command.h"
 #include "replay/report.h"
 #include "tools/control/launch.h"
+#include "tools/files/replayable.h"
 
 #define EVR_LOOSE_OPTION                                                                           \
     {                                                                                              \

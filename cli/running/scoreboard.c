@@ -1,11 +1,11 @@
 #include "cli/running/scoreboard.h"
 
 #include "base/escape.h"
+#include "cli/messages.h"
+#include "cli/progress.h"
 #include "cli/report/finding_json.h"
 #include "cli/running/excerpt.h"
 #include "cli/running/junit.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/progress.h"
 #include "platform/ticks.h"
 #include "tools/analysis/wording/wording.h"
 

@@ -1,7 +1,7 @@
 #include "cli/running/suite.h"
 
 #include "base/quote.h"
-#include "cli/shell/diagnostic.h"
+#include "cli/messages.h"
 
 #include <errno.h>
 #include <fts.h>

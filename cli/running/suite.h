@@ -2,8 +2,8 @@
 #ifndef EVR_CLI_SUITE_H
 #define EVR_CLI_SUITE_H
 
-#include "cli/shell/command.h"
-#include "cli/shell/replayable.h"
+#include "cli/command.h"
+#include "tools/files/replayable.h"
 
 /* Zero is empty. */
 typedef EVR_ARRAY(char *) evr_strings;

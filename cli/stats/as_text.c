@@ -1,5 +1,5 @@
+#include "cli/command.h"
 #include "cli/report/page.h"
-#include "cli/shell/command.h"
 #include "cli/stats/report.h"
 #include "tools/analysis/wording/wording.h"
 

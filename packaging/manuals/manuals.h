@@ -2,7 +2,7 @@
 #ifndef EVR_PACKAGING_MANUALS_H
 #define EVR_PACKAGING_MANUALS_H
 
-#include "cli/commands.h"
+#include "cli/command_list.h"
 
 void print_overview_page(void);
 void print_command_page(const evr_command *command);

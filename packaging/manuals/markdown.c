@@ -1,4 +1,4 @@
-#include "cli/shell/help.h"
+#include "cli/help.h"
 #include "packaging/manuals/manuals.h"
 
 #include <string.h>

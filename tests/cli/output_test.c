@@ -1,7 +1,7 @@
 #include "tests/support/testing.h"
 
-#include "cli/shell/output.h"
-#include "cli/shell/signals.h"
+#include "cli/signals.h"
+#include "tools/files/output.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -12,8 +12,8 @@
 static bool write_file(const char *path, const char *text, bool force)
 {
     evr_output output;
-    return evr_output_open(&output, path, force) && fputs(text, output.stream) >= 0 &&
-           evr_output_commit(&output);
+    return evr_output_open(&output, path, force, NULL) && fputs(text, output.stream) >= 0 &&
+           evr_output_commit(&output, NULL);
 }
 
 static void assert_holds(const char *path, const char *expected)
@@ -47,9 +47,9 @@ static void file_that_appears_meanwhile_is_not_replaced(void **state)
     (void)state;
     const char *path = fresh_path(".txt");
     evr_output slow;
-    assert_true(evr_output_open(&slow, path, false));
+    assert_true(evr_output_open(&slow, path, false, NULL));
     assert_true(write_file(path, "quick", false));
-    assert_false(evr_output_commit(&slow));
+    assert_false(evr_output_commit(&slow, NULL));
     assert_holds(path, "quick");
 }
 
@@ -62,9 +62,9 @@ static void recording_inherits_none_of_the_old_side_files(void **state)
         assert_true(write_file(sides[i], "old", false));
 
     evr_output output;
-    assert_true(evr_output_reserve(&output, scratch_path("a.evr"), false));
+    assert_true(evr_output_reserve(&output, scratch_path("a.evr"), false, NULL));
     assert_true(write_file(output.temporary, "new", false));
-    assert_true(evr_output_commit(&output));
+    assert_true(evr_output_commit(&output, NULL));
 
     for (size_t i = 0; i < sizeof sides / sizeof *sides; i++)
         assert_int_equal(access(sides[i], F_OK), -1);
@@ -87,7 +87,7 @@ static void closed_pipe_or_termination_leaves_nothing_behind(void **state)
         if (!child) {
             evr_signals_install();
             evr_output output;
-            if (!chdir(folder) && evr_output_open(&output, "out.txt", false))
+            if (!chdir(folder) && evr_output_open(&output, "out.txt", false, NULL))
                 raise(signals[i]);
             _exit(0);
         }

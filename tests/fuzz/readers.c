@@ -1,8 +1,8 @@
 #include "tests/fuzz/readers.h"
 
 #include "base/escape.h"
-#include "cli/shell/command.h"
-#include "cli/shell/input.h"
+#include "cli/command.h"
+#include "cli/input.h"
 #include "evr.h"
 #include "tests/fixtures/format1/specimen.h"
 #include "tests/fuzz/originals.h"

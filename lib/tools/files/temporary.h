@@ -1,6 +1,6 @@
 /* Files that must not outlast the command, however it ends. */
-#ifndef EVR_CLI_TEMPORARY_H
-#define EVR_CLI_TEMPORARY_H
+#ifndef EVR_FILES_TEMPORARY_H
+#define EVR_FILES_TEMPORARY_H
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "cli/shell/temporary.h"
+#include "tools/files/temporary.h"
 
 #include "platform/files.h"
 

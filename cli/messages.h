@@ -1,7 +1,7 @@
 /* Messages for the user, on stderr. Each is one line that starts with "evr: ", and is escaped, so
  * paths and recorded text can be passed as they are. */
-#ifndef EVR_CLI_DIAGNOSTIC_H
-#define EVR_CLI_DIAGNOSTIC_H
+#ifndef EVR_CLI_MESSAGES_H
+#define EVR_CLI_MESSAGES_H
 
 #include "base/error.h"
 

@@ -1,6 +1,6 @@
-#include "cli/shell/replayable.h"
+#include "tools/files/replayable.h"
 
-#include "cli/shell/temporary.h"
+#include "tools/files/temporary.h"
 #include "tools/formats/text/text.h"
 
 #include <string.h>

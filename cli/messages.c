@@ -1,8 +1,8 @@
-#include "cli/shell/diagnostic.h"
+#include "cli/messages.h"
 
 #include "base/escape.h"
-#include "cli/shell/command.h"
-#include "cli/shell/progress.h"
+#include "cli/command.h"
+#include "cli/progress.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* A path that the user gave, as a recording that the library can replay. A text recording is
  * imported into a temporary file. */
-#ifndef EVR_CLI_REPLAYABLE_H
-#define EVR_CLI_REPLAYABLE_H
+#ifndef EVR_FILES_REPLAYABLE_H
+#define EVR_FILES_REPLAYABLE_H
 
 #include "store/recording.h"
 

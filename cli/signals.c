@@ -1,8 +1,8 @@
-#include "cli/shell/signals.h"
+#include "cli/signals.h"
 
 #include "base/buffer.h"
-#include "cli/shell/progress.h"
-#include "cli/shell/temporary.h"
+#include "cli/progress.h"
+#include "tools/files/temporary.h"
 
 #include <pthread.h>
 #include <signal.h>

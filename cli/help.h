@@ -2,7 +2,7 @@
 #ifndef EVR_CLI_HELP_H
 #define EVR_CLI_HELP_H
 
-#include "cli/shell/command.h"
+#include "cli/command.h"
 
 #include <stdio.h>
 

@@ -8,7 +8,7 @@
  *     static int run(const evr_invocation *call) { ... call->options[LIMIT].number ... }
  *     const evr_command evr_info_command = {.name = "info", .options = options, .run = run, ...};
  *
- * A new command also gets a line in commands.c. */
+ * A new command also gets a line in command_list.c. */
 #ifndef EVR_CLI_COMMAND_H
 #define EVR_CLI_COMMAND_H
 

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command_list.h"
 
 /* In the order that the help shows. X(name) stands for evr_name_command, in name.c. */
 /* clang-format off */

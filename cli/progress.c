@@ -1,4 +1,4 @@
-#include "cli/shell/progress.h"
+#include "cli/progress.h"
 
 #include "base/escape.h"
 

@@ -1,10 +1,10 @@
-#include "cli/shell/input.h"
+#include "cli/input.h"
 
-#include "cli/shell/command.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/replayable.h"
-#include "cli/shell/signals.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "cli/signals.h"
 #include "store/trace.h"
+#include "tools/files/replayable.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
-#include "cli/shell/command.h"
+#include "cli/command.h"
 
 #include "base/nearest.h"
 #include "base/quantity.h"
-#include "cli/shell/diagnostic.h"
-#include "cli/shell/help.h"
+#include "cli/help.h"
+#include "cli/messages.h"
 
 #include <getopt.h>
 #include <stdarg.h>
