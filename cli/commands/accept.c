@@ -3,12 +3,12 @@
 #include "cli/feeding/feed.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
-#include "cli/report/finding_json.h"
 #include "cli/running/excerpt.h"
 #include "cli/running/replaying.h"
 #include "cli/running/suite.h"
 #include "cli/signals.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/finding_json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

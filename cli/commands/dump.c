@@ -3,8 +3,8 @@
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
-#include "cli/report/run_json.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/run_json.h"
 
 #include <inttypes.h>
 #include <poll.h>

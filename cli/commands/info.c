@@ -2,10 +2,10 @@
 #include "base/quote.h"
 #include "cli/command.h"
 #include "cli/input.h"
-#include "cli/report/event_json.h"
 #include "cli/report/page.h"
-#include "cli/report/run_json.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/record_json.h"
+#include "tools/formats/run_json.h"
 #include "types/print.h"
 
 #include <inttypes.h>

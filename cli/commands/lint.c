@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/progress.h"
-#include "cli/report/event_json.h"
 #include "cli/report/page.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/record_json.h"
 
 #include <inttypes.h>
 #include <string.h>

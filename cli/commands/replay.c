@@ -3,11 +3,11 @@
 #include "base/quote.h"
 #include "cli/input.h"
 #include "cli/messages.h"
-#include "cli/report/finding_json.h"
 #include "cli/running/recorded.h"
 #include "cli/running/replaying.h"
 #include "cli/signals.h"
 #include "tools/files/output.h"
+#include "tools/formats/finding_json.h"
 
 #include <inttypes.h>
 

@@ -3,9 +3,9 @@
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/running/replaying.h"
-#include "cli/shell/json.h"
 #include "cli/signals.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/json.h"
 
 #include <stdlib.h>
 

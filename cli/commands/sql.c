@@ -2,10 +2,10 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/progress.h"
-#include "cli/report/csv.h"
 #include "cli/report/page.h"
-#include "cli/shell/json.h"
 #include "tools/analysis/query.h"
+#include "tools/formats/csv.h"
+#include "tools/formats/json.h"
 
 #include <inttypes.h>
 #include <locale.h>

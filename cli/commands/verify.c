@@ -1,10 +1,10 @@
 #include "base/escape.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
-#include "cli/report/finding_json.h"
 #include "cli/running/diagnosis.h"
 #include "cli/running/replaying.h"
 #include "cli/signals.h"
+#include "tools/formats/finding_json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 #include "base/quantity.h"
 #include "cli/command.h"
 #include "cli/input.h"
-#include "cli/report/event_json.h"
 #include "cli/report/page.h"
 #include "tools/analysis/cause/cause.h"
 #include "tools/analysis/cause/why_not.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/record_json.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "cli/dump/printer.h"
 
-#include "cli/report/event_json.h"
 #include "stream/runs.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/record_json.h"
 
 static void begin(evr_dump *dump, const char *kind, uint32_t depth)
 {

@@ -3,9 +3,9 @@
 #define EVR_CLI_DUMP_PRINTER_H
 
 #include "cli/report/page.h"
-#include "cli/shell/json.h"
 #include "store/trace.h"
 #include "tools/analysis/filter/filter.h"
+#include "tools/formats/json.h"
 
 typedef struct evr_dump {
     evr_recording *recording;

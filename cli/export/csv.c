@@ -1,5 +1,5 @@
 /* One event a row. Each type that occurs has a column for each stored field, named Type.field. */
-#include "cli/report/csv.h"
+#include "tools/formats/csv.h"
 #include "base/escape.h"
 #include "cli/export/formats.h"
 #include "types/print.h"

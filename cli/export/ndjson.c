@@ -1,6 +1,6 @@
 /* schemas/ndjson.schema.json describes each line. */
 #include "cli/export/formats.h"
-#include "cli/report/event_json.h"
+#include "tools/formats/record_json.h"
 
 bool evr_export_ndjson(const evr_export *request, evr_error *error)
 {

@@ -3,7 +3,7 @@
  */
 #include "base/map.h"
 #include "cli/export/formats.h"
-#include "cli/report/event_json.h"
+#include "tools/formats/record_json.h"
 
 #include "store/trace.h"
 #include "tools/analysis/job.h"

@@ -2,8 +2,8 @@
 #ifndef EVR_CLI_REPORT_PAGE_H
 #define EVR_CLI_REPORT_PAGE_H
 
-#include "cli/report/columns.h"
 #include "store/recording.h"
+#include "tools/formats/table.h"
 
 typedef enum evr_emphasis {
     EVR_EMPHASIS_NONE,

@@ -1,7 +1,7 @@
 #include "cli/running/junit.h"
 
 #include "base/escape.h"
-#include "cli/report/finding_json.h"
+#include "tools/formats/finding_json.h"
 
 /* XML has no way at all to hold the others. */
 static bool is_xml_character(uint32_t code)

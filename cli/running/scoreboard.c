@@ -3,11 +3,11 @@
 #include "base/escape.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
-#include "cli/report/finding_json.h"
 #include "cli/running/excerpt.h"
 #include "cli/running/junit.h"
 #include "platform/ticks.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/finding_json.h"
 
 void evr_scoreboard_begin(evr_scoreboard *board, bool as_json)
 {

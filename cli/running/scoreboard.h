@@ -3,7 +3,7 @@
 #define EVR_CLI_SCOREBOARD_H
 
 #include "cli/running/replaying.h"
-#include "cli/shell/json.h"
+#include "tools/formats/json.h"
 
 typedef struct evr_test_result {
     const char *path;

@@ -1,6 +1,6 @@
 /* schemas/stats.schema.json describes this. */
-#include "cli/shell/json.h"
 #include "cli/stats/report.h"
+#include "tools/formats/json.h"
 
 typedef struct writer {
     evr_json json;

@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "base/quantity.h"
-#include "cli/shell/json.h"
+#include "tools/formats/json.h"
 
 #include <math.h>
 #include <stdlib.h>

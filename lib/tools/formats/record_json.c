@@ -1,4 +1,4 @@
-#include "cli/report/event_json.h"
+#include "tools/formats/record_json.h"
 
 #include "types/print.h"
 

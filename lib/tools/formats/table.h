@@ -1,7 +1,7 @@
 /* A small table of figures, aligned to the right. A row's last cell is free text, such as a name,
  * which is not padded: so its length and its characters' widths never disturb the rest. */
-#ifndef EVR_CLI_REPORT_COLUMNS_H
-#define EVR_CLI_REPORT_COLUMNS_H
+#ifndef EVR_FORMATS_TABLE_H
+#define EVR_FORMATS_TABLE_H
 
 #include "base/buffer.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "cli/shell/json.h"
+#include "tools/formats/json.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* Untrusted text as a CSV cell. */
-#ifndef EVR_CLI_REPORT_CSV_H
-#define EVR_CLI_REPORT_CSV_H
+#ifndef EVR_FORMATS_CSV_H
+#define EVR_FORMATS_CSV_H
 
 #include "base/buffer.h"
 

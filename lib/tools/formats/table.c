@@ -1,4 +1,4 @@
-#include "cli/report/columns.h"
+#include "tools/formats/table.h"
 
 #include "tools/analysis/wording/wording.h"
 

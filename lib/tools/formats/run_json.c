@@ -1,7 +1,7 @@
-#include "cli/report/run_json.h"
+#include "tools/formats/run_json.h"
 
-#include "cli/report/event_json.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/record_json.h"
 
 void evr_json_ending_members(evr_json *json, evr_recording *recording)
 {

@@ -1,4 +1,4 @@
-#include "cli/report/finding_json.h"
+#include "tools/formats/finding_json.h"
 
 const char *evr_result_word(evr_result result)
 {

@@ -1,4 +1,4 @@
-#include "cli/report/csv.h"
+#include "tools/formats/csv.h"
 
 #include "base/escape.h"
 

@@ -1,4 +1,4 @@
-#include "cli/shell/json.h"
+#include "tools/formats/json.h"
 
 #include "base/escape.h"
 

@@ -1,9 +1,9 @@
 /* A replay's finding, for other programs to read. */
-#ifndef EVR_CLI_FINDING_JSON_H
-#define EVR_CLI_FINDING_JSON_H
+#ifndef EVR_FORMATS_FINDING_JSON_H
+#define EVR_FORMATS_FINDING_JSON_H
 
-#include "cli/shell/json.h"
 #include "replay/report.h"
+#include "tools/formats/json.h"
 
 /* "matched", "failed" or "unverified" */
 const char *evr_result_word(evr_result result);

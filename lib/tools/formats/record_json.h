@@ -1,9 +1,9 @@
 /* A recording's rows as JSON, in one form for every command. */
-#ifndef EVR_CLI_REPORT_EVENT_JSON_H
-#define EVR_CLI_REPORT_EVENT_JSON_H
+#ifndef EVR_FORMATS_RECORD_JSON_H
+#define EVR_FORMATS_RECORD_JSON_H
 
-#include "cli/shell/json.h"
 #include "store/recording.h"
+#include "tools/formats/json.h"
 
 /* An enum is its enumerator if it has one, a blob is hex, and what is not stored is null. */
 void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, const evr_leaf *leaf,

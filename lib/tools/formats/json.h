@@ -2,8 +2,8 @@
  *
  * Any bytes give valid JSON: a byte that is not UTF-8 is spelt as the four characters \xNN. Write
  * errors are left in the stream. */
-#ifndef EVR_CLI_JSON_H
-#define EVR_CLI_JSON_H
+#ifndef EVR_FORMATS_JSON_H
+#define EVR_FORMATS_JSON_H
 
 #include "base/buffer.h"
 
