@@ -6,4 +6,7 @@
 #define EVR_NOINLINE static __attribute__((noinline))
 #define EVR_ALWAYS_INLINE static inline __attribute__((always_inline))
 
+/* For a global's declaration, so that other files reach it directly and not through a table. */
+#define EVR_HIDDEN __attribute__((visibility("hidden")))
+
 #endif

@@ -13,7 +13,8 @@
 
 static inline bool evr_slot_is_ours(const evr_slots *slots)
 {
-    return slots->recorder >> EVR_SLOT_TAG_SHIFT == evr_the_recorder.slot_tag >> EVR_SLOT_TAG_SHIFT;
+    return __builtin_expect(
+        (slots->recorder ^ evr_the_recorder.slot_tag) >> EVR_SLOT_TAG_SHIFT == 0, 1);
 }
 
 static inline void evr_slot_set(evr_slots *slots, uint64_t value)

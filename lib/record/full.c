@@ -230,19 +230,23 @@ EVR_ALWAYS_INLINE void write_delivery_end(const evr_record *end)
 void evr_observe_full(evr_record *record)
 {
     const evr_lane *lane = &evr_the_recorder.main;
-    if (!evr_on_logic_thread() || EVR_UNLIKELY(lane->head + ENTRY_MAX > lane->limit)) {
+    const evr_record_kind kind = record->kind;
+    const bool has_room =
+        evr_on_logic_thread() && !EVR_UNLIKELY(lane->head + ENTRY_MAX > lane->limit);
+    if (has_room && kind == EVR_RECORD_EVENT) {
+        observe_event(record);
+        return;
+    }
+    if (EVR_UNLIKELY(!has_room) || EVR_UNLIKELY(!lane->depth)) {
         observe_general(record);
         return;
     }
-    const evr_record_kind kind = record->kind;
-    if (kind == EVR_RECORD_CALL && lane->depth && !record->names.source &&
+    if (kind == EVR_RECORD_CALL && !EVR_UNLIKELY(record->names.source) &&
         evr_slot_is_ours(&record->names.name->slots))
         write_call(record);
-    else if (kind == EVR_RECORD_END && lane->depth && record->span == EVR_SPAN_DELIVERY)
+    else if (kind == EVR_RECORD_END && !EVR_UNLIKELY(record->span != EVR_SPAN_DELIVERY))
         write_delivery_end(record);
-    else if (kind == EVR_RECORD_EVENT)
-        observe_event(record);
-    else if (kind == EVR_RECORD_DELIVER && lane->depth && evr_slot_is_ours(record->posting.slots))
+    else if (kind == EVR_RECORD_DELIVER && evr_slot_is_ours(record->posting.slots))
         write_delivery(record);
     else
         observe_general(record);

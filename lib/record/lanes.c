@@ -5,7 +5,7 @@
 
 #include <errno.h>
 
-evr_recorder evr_the_recorder;
+evr_recorder evr_the_recorder = {.session = EVR_NO_SESSION};
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
@@ -25,7 +25,7 @@ evr_lane *evr_lane_enter_side(void)
     evr_recorder *recorder = &evr_the_recorder;
     pthread_mutex_lock(&lock);
     const uint32_t session = recorder->session;
-    if (!session) {
+    if (session == EVR_NO_SESSION) {
         pthread_mutex_unlock(&lock);
         return NULL;
     }

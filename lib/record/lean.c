@@ -106,22 +106,29 @@ EVR_NOINLINE void observe_event(evr_record *event)
         fold(event);
 }
 
+EVR_ALWAYS_INLINE bool is_in_span(void)
+{
+    return !EVR_UNLIKELY(!evr_the_recorder.main.depth);
+}
+
 void evr_observe_lean(evr_record *record)
 {
-    const evr_recorder *recorder = &evr_the_recorder;
     if (EVR_UNLIKELY(!evr_on_logic_thread()))
         return;
-    const evr_record_kind kind = record->kind;
-    const bool is_in_span = recorder->main.depth != 0;
-    /* NOLINTBEGIN(bugprone-branch-clone): each copy is compiled for its own kind */
-    if (kind == EVR_RECORD_CALL && is_in_span && evr_slot_is_ours(&record->names.name->slots))
+    if (record->kind == EVR_RECORD_CALL) {
+        if (is_in_span() && evr_slot_is_ours(&record->names.name->slots))
+            fold(record);
+        else
+            observe_general(record);
+    } else if (record->kind == EVR_RECORD_END) {
+        if (is_in_span() && record->span == EVR_SPAN_DELIVERY)
+            fold(record);
+        else
+            observe_general(record);
+    } else if (record->kind == EVR_RECORD_DELIVER && is_in_span() &&
+               !evr_the_recorder.lean_swap.is_written && evr_slot_is_ours(record->posting.slots)) {
         fold(record);
-    else if (kind == EVR_RECORD_END && is_in_span && record->span == EVR_SPAN_DELIVERY)
-        fold(record);
-    else if (kind == EVR_RECORD_DELIVER && is_in_span && !recorder->lean_swap.is_written &&
-             evr_slot_is_ours(record->posting.slots))
-        fold(record);
-    else
+    } else {
         observe_event(record);
-    /* NOLINTEND(bugprone-branch-clone) */
+    }
 }

@@ -22,7 +22,7 @@ enum {
 static void forget_in_child(void)
 {
     evr_lane_reset_lock();
-    evr_the_recorder.session = 0;
+    evr_the_recorder.session = EVR_NO_SESSION;
     evr_the_recorder.is_busy = false;
 }
 
@@ -140,7 +140,7 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
     evr_recorder *recorder = &evr_the_recorder;
     if (!evr_lane_enter_side())
         return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being recorded");
-    recorder->session = 0;
+    recorder->session = EVR_NO_SESSION;
     evr_lane_leave_side();
     const bool finished = evr_writer_finish(&recorder->writer, ending, evr_recorder_ticks());
     if (!finished && !recorder->own_cut) {

@@ -13,6 +13,9 @@
 #include "record/recorder.h"
 #include "record/writer.h"
 
+/* No thread is ever the logic thread of this one, so one comparison tests both. */
+#define EVR_NO_SESSION UINT32_MAX
+
 typedef struct evr_lane {
     uint8_t *bytes;
     uint64_t mask;
@@ -34,7 +37,7 @@ typedef struct evr_lean_swap {
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each thread has its own cache lines */
 typedef struct evr_recorder {
-    _Atomic uint32_t session; /* 0 when not recording */
+    _Atomic uint32_t session; /* EVR_NO_SESSION when not recording */
 
     /* The logic thread's. */
     evr_lane main;
@@ -59,7 +62,7 @@ typedef struct evr_recorder {
     _Alignas(128) evr_writer writer;
 } evr_recorder;
 
-extern evr_recorder evr_the_recorder;
+extern EVR_HIDDEN evr_recorder evr_the_recorder;
 
 /* The recording's clock stands still while the logic thread waits for room in the ring, so that
  * the wait is not charged to whichever handler was running. */
@@ -76,8 +79,7 @@ static inline uint64_t evr_recorder_ticks(void)
 static inline bool evr_on_logic_thread(void)
 {
     const uint32_t session = atomic_load_explicit(&evr_the_recorder.session, memory_order_relaxed);
-    return __builtin_expect(evr_this_thread.logic_of == session, 1) &&
-           __builtin_expect(session != 0, 1);
+    return __builtin_expect(evr_this_thread.logic_of == session, 1);
 }
 
 /* The lock may be taken again by the thread that holds it. NULL, and no lock, when not recording.

@@ -56,7 +56,7 @@ void evr_expect_count_digested(evr_replay *replay)
 
 /* No FRAME ends the last frame, so its digests are tested after each record: once they match, the
  * program has done all that was recorded. */
-static void fold(evr_replay *replay, evr_record *record)
+EVR_NOINLINE void fold(evr_replay *replay, evr_record *record)
 {
     const bool is_event = record->kind == EVR_RECORD_EVENT;
     if (is_event) {
@@ -85,7 +85,7 @@ static void fold(evr_replay *replay, evr_record *record)
 }
 
 /* For an event or a check. */
-static bool compare_with_payload(evr_replay *replay, evr_record *record)
+EVR_NOINLINE bool compare_with_payload(evr_replay *replay, evr_record *record)
 {
     record->data = evr_live_wire(replay, record->type->layout, record->native);
     evr_plan **plan = &evr_live_type(replay, record->type)->plan;
@@ -105,7 +105,7 @@ static inline bool compare(evr_replay *replay, evr_record *record)
     if (evr_record_has_payload(record))
         return compare_with_payload(replay, record);
     const evr_agreement how = evr_compare(&replay->comparator, &replay->expected, record, NULL);
-    if (how != EVR_AGREE)
+    if (EVR_UNLIKELY(how != EVR_AGREE))
         evr_diverge(replay, record, how, NULL);
     return how == EVR_AGREE;
 }

@@ -87,7 +87,7 @@ typedef struct evr_replay_anchor {
     _Atomic evr_observer recorder; /* if the replay is recorded */
 } evr_replay_anchor;
 
-extern evr_replay_anchor evr_replaying;
+extern EVR_HIDDEN evr_replay_anchor evr_replaying;
 
 /* NULL on every thread but the logic thread. */
 static inline evr_replay *evr_replay_here(void)

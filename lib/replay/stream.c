@@ -18,16 +18,6 @@ struct evr_replay_stream {
     bool frame_is_split;
 };
 
-void evr_list_add(evr_buffer *list, const evr_record *record)
-{
-    uint8_t *room = evr_buffer_extend(list, evr_listed_size(record));
-    if (!room)
-        return;
-    memcpy(room, record, EVR_LISTED_BYTES);
-    if (record->data.size)
-        memcpy(room + EVR_LISTED_BYTES, record->data.data, record->data.size);
-}
-
 void evr_chunks_destroy(evr_chunk *chunk)
 {
     while (chunk) {

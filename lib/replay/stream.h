@@ -27,7 +27,15 @@ static inline void evr_list_get(const evr_buffer *list, size_t at, evr_record *r
 }
 
 /* Running out of memory shows in the buffer. */
-void evr_list_add(evr_buffer *list, const evr_record *record);
+static inline void evr_list_add(evr_buffer *list, const evr_record *record)
+{
+    uint8_t *room = evr_buffer_extend(list, evr_listed_size(record));
+    if (!room)
+        return;
+    memcpy(room, record, EVR_LISTED_BYTES);
+    if (record->data.size)
+        memcpy(room + EVR_LISTED_BYTES, record->data.data, record->data.size);
+}
 
 /* It ends with a frame, whose checksum has then been verified, unless one frame is too long for
  * that. */

@@ -57,11 +57,14 @@ static inline bool evr_records_are_alike(const evr_record *a, const evr_record *
     return a->kind == b->kind && (a->kind != EVR_RECORD_END || a->span == b->span);
 }
 
+_Static_assert(offsetof(evr_record, names) == 4 * sizeof(uint32_t),
+               "a record starts with its kind, span, outcome and variant, and no padding");
+
 /* Whether they are the same thing, whatever values they hold. */
 static inline bool evr_records_correspond(const evr_record *a, const evr_record *b)
 {
-    if (a->kind != b->kind || a->span != b->span || a->outcome != b->outcome ||
-        a->variant != b->variant || evr_name_hash(a->names.bus) != evr_name_hash(b->names.bus) ||
+    if (memcmp(a, b, offsetof(evr_record, names)) != 0 ||
+        evr_name_hash(a->names.bus) != evr_name_hash(b->names.bus) ||
         evr_name_hash(a->names.name) != evr_name_hash(b->names.name) ||
         evr_name_hash(a->names.source) != evr_name_hash(b->names.source))
         return false;

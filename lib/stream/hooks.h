@@ -3,6 +3,7 @@
 #ifndef EVR_STREAM_HOOKS_H
 #define EVR_STREAM_HOOKS_H
 
+#include "base/compiler.h"
 #include "stream/record.h"
 
 #include <stdatomic.h>
@@ -34,7 +35,7 @@ typedef struct evr_hook_table {
     const evr_supplier *_Atomic supplier;
 } evr_hook_table;
 
-extern evr_hook_table evr_hooks;
+extern EVR_HIDDEN evr_hook_table evr_hooks;
 
 /* evr-bare has no sessions, so there the compiler removes every hook. */
 #ifdef EVR_BARE

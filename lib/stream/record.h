@@ -16,6 +16,7 @@
 #ifndef EVR_STREAM_RECORD_H
 #define EVR_STREAM_RECORD_H
 
+#include "base/compiler.h"
 #include "stream/names.h"
 
 /* Recordings store the numbers of every enum in this file, so new values go at the end. */
@@ -299,7 +300,7 @@ typedef struct evr_record_traits {
     bool has_payload;        /* its data is a value of its type */
 } evr_record_traits;
 
-extern const evr_record_traits evr_traits[EVR_RECORD_KINDS];
+extern EVR_HIDDEN const evr_record_traits evr_traits[EVR_RECORD_KINDS];
 
 /* The kind's words, but for an END, which has those of its span. Any numbers are safe. */
 const char *evr_record_phrase(evr_record_kind kind, evr_span span);

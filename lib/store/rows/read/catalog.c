@@ -40,11 +40,12 @@ static evr_loaded_name *keep_name(evr_recording *recording, evr_name_id id, evr_
     if (text.size)
         memcpy(loaded->text, text.data, text.size);
     loaded->name = evr_name_of(loaded->text);
+    loaded->id = id;
     loaded->role = role;
     return recording->names.items[recording->names.count++] = loaded;
 }
 
-EVR_NOINLINE evr_loaded_name *load_name(evr_recording *recording, evr_name_id id)
+static evr_loaded_name *load_name(evr_recording *recording, evr_name_id id)
 {
     evr_row_reader columns =
         row_by_id(recording, "SELECT role, text, checksum FROM _name WHERE id = ?", id);
@@ -59,12 +60,19 @@ EVR_NOINLINE evr_loaded_name *load_name(evr_recording *recording, evr_name_id id
     return name;
 }
 
+EVR_NOINLINE evr_loaded_name *find_older_name(evr_recording *recording, evr_name_id id)
+{
+    const uint64_t found = evr_map_get(&recording->names_by_id, id);
+    evr_loaded_name *name = found ? recording->names.items[found - 1] : load_name(recording, id);
+    return recording->recent_names[id % EVR_RECENT_NAMES] = name;
+}
+
 static inline evr_loaded_name *find_name(evr_recording *recording, evr_name_id id)
 {
     if (!id)
         return NULL;
-    const uint64_t found = evr_map_get(&recording->names_by_id, id);
-    return found ? recording->names.items[found - 1] : load_name(recording, id);
+    evr_loaded_name *recent = recording->recent_names[id % EVR_RECENT_NAMES];
+    return recent && recent->id == id ? recent : find_older_name(recording, id);
 }
 
 static inline evr_name *resolve(evr_recording *recording, evr_name_id id)

@@ -10,11 +10,13 @@ enum {
     EVR_BLOCK_EVENTS = 256,
     EVR_BLOCK_SETS = 128,
     EVR_BLOCK_WAYS = 2,
-    EVR_PARKED_EVENTS = 2048
+    EVR_PARKED_EVENTS = 2048,
+    EVR_RECENT_NAMES = 256
 };
 
 typedef struct evr_loaded_name {
     evr_name name;
+    evr_name_id id;
     evr_name_role role;
     char text[];
 } evr_loaded_name;
@@ -75,6 +77,7 @@ struct evr_recording {
     uint64_t generation; /* counts refreshes, after which a row that was read may be outdated */
 
     EVR_ARRAY(evr_loaded_name *) names;
+    evr_loaded_name *recent_names[EVR_RECENT_NAMES]; /* by id, in front of the map */
     EVR_ARRAY(evr_type_info *) types;
     EVR_ARRAY(evr_loaded_shape) shapes;
     EVR_ARRAY(evr_loaded_route) routes;
