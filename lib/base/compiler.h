@@ -3,6 +3,8 @@
 #define EVR_BASE_COMPILER_H
 
 #define EVR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+/* Lets the compiler drop the code for the cases in which this would be false. */
+#define EVR_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define EVR_NOINLINE static __attribute__((noinline))
 #define EVR_ALWAYS_INLINE static inline __attribute__((always_inline))
 

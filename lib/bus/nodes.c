@@ -90,7 +90,7 @@ evr_source evr_source_create_at(evr_bus *bus, const char *name, evr_source paren
         return EVR_NO_SOURCE;
     }
     attach(bus, node, evr_node_find(bus, parent.id));
-    evr_report_source(EVR_CURRENT_HOOK(observer), bus, node, EVR_SOURCE_CREATED, site);
+    evr_report_source(evr_current_observer(), bus, node, EVR_SOURCE_CREATED, site);
     return (evr_source){node->id};
 }
 
@@ -126,7 +126,7 @@ evr_status evr_source_move_at(evr_bus *bus, evr_source source, evr_source parent
                           node->text, new_parent->text);
     detach(bus, node);
     attach(bus, node, new_parent);
-    evr_report_source(EVR_CURRENT_HOOK(observer), bus, node, EVR_SOURCE_MOVED, site);
+    evr_report_source(evr_current_observer(), bus, node, EVR_SOURCE_MOVED, site);
     return EVR_OK;
 }
 
@@ -139,7 +139,7 @@ static void destroy_leaf(evr_bus *bus, evr_node *node, const char *site)
         evr_appointment_cancel(bus, EVR_HOLDER(node->appointments, evr_appointment, in_target),
                                site);
     if (!bus->closing)
-        evr_report_source(EVR_CURRENT_HOOK(observer), bus, node, EVR_SOURCE_DESTROYED, site);
+        evr_report_source(evr_current_observer(), bus, node, EVR_SOURCE_DESTROYED, site);
     while (node->rosters) {
         evr_node_roster *roster = node->rosters;
         node->rosters = roster->next;

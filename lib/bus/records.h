@@ -27,7 +27,7 @@ EVR_ALWAYS_INLINE void evr_report_immediate(evr_bus *bus, evr_topic *topic, evr_
     record->names.site = site;
     record->type = &topic->info;
     record->native = payload;
-    evr_report(record);
+    EVR_REPORT_TO(event, record);
 }
 
 /* `kind` is EVENT or DELIVER. A caller that knows `waiting->is_usual` passes it as a constant. */
@@ -48,7 +48,10 @@ EVR_ALWAYS_INLINE void evr_report_waiting(evr_bus *bus, evr_record_kind kind, ev
     record->posting.slots = &waiting->slots;
     record->posting.first_slots = is_later_firing ? &timer->pattern->slots : NULL;
     record->posting.posted_ticks = waiting->posted_ticks;
-    evr_report(record);
+    if (kind == EVR_RECORD_DELIVER)
+        EVR_REPORT_TO(deliver, record);
+    else
+        EVR_REPORT_TO(event, record);
 }
 
 /* `previous` is how this delivery's last call ended, or EVR_CALL_NONE before its first. */
@@ -61,7 +64,7 @@ EVR_ALWAYS_INLINE void evr_report_call(evr_bus *bus, evr_subscriber *subscriber,
     record->names.name = &subscriber->name;
     record->names.source = evr_node_name(node);
     record->names.site = subscriber->site;
-    evr_report(record);
+    EVR_REPORT_TO(call, record);
 }
 
 /* Also when an exception leaves the delivery, or on recovery from longjmp. */
@@ -70,7 +73,7 @@ EVR_ALWAYS_INLINE void evr_report_delivered(evr_bus *bus, evr_topic *topic, evr_
     evr_record *record = &bus->records.end;
     record->outcome = last;
     record->type = &topic->info;
-    evr_report(record);
+    EVR_REPORT_TO(delivery_end, record);
 }
 
 /* A waiting event will never be delivered: it was cancelled, or lost its target or its bus. With

@@ -291,7 +291,7 @@ static evr_listener subscribe(evr_bus *bus, request asked, const char *handler_n
         (void)EVR_REFUSE_MEMORY(bus, asked.site, "subscribe");
         return (evr_listener){0};
     }
-    evr_report_subscription(EVR_CURRENT_HOOK(observer), bus, added);
+    evr_report_subscription(evr_current_observer(), bus, added);
     return (evr_listener){added->id};
 }
 

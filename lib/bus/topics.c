@@ -163,7 +163,7 @@ static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layo
         return EVR_REFUSE_MEMORY(bus, site, "register");
     }
     evr_ring_add(&bus->topics, &topic->in_bus);
-    evr_report_topic(EVR_CURRENT_HOOK(observer), bus, topic);
+    evr_report_topic(evr_current_observer(), bus, topic);
     return EVR_OK;
 }
 

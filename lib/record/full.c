@@ -33,7 +33,7 @@ static void meet_bus(evr_lane *lane, evr_name *bus)
     evr_lane_leave_side();
     evr_slot_set(&bus->slots,
                  number << EVR_SLOT_BUS_SHIFT | evr_catalog_name(lane, EVR_ROLE_BUS, bus));
-    evr_bus_introduce(bus, evr_observe_full);
+    evr_bus_introduce(bus, evr_full_hooks.observer);
 }
 
 /* Whether meeting its bus reports the same thing. */
@@ -133,6 +133,17 @@ typedef struct entry {
     uint64_t head, sum;
 } entry;
 
+EVR_ALWAYS_INLINE bool can_write(void)
+{
+    const evr_lane *lane = &evr_the_recorder.main;
+    return evr_on_logic_thread() && !EVR_UNLIKELY(lane->head + ENTRY_MAX > lane->limit);
+}
+
+EVR_ALWAYS_INLINE bool can_write_in_span(void)
+{
+    return can_write() && !EVR_UNLIKELY(!evr_the_recorder.main.depth);
+}
+
 EVR_ALWAYS_INLINE entry begin(void)
 {
     const evr_lane *lane = &evr_the_recorder.main;
@@ -180,10 +191,11 @@ EVR_ALWAYS_INLINE void write_event(const evr_record *event, uint64_t site, bool 
            immediate ? 0 : EVR_EVENT_QUEUED);
 }
 
-EVR_NOINLINE void observe_event(evr_record *event)
+static void observe_event(evr_record *event)
 {
     const evr_layout *layout = event->type->layout;
-    const uint64_t site = evr_map_get(&evr_the_recorder.site_ids, (uintptr_t)event->names.site);
+    const uint64_t site =
+        can_write() ? evr_map_get(&evr_the_recorder.site_ids, (uintptr_t)event->names.site) : 0;
     const bool is_fast =
         site && !event->names.source && layout->is_plain && layout->fixed_size <= PAYLOAD_MAX &&
         layout->fixed_size % sizeof(uint64_t) == 0 && evr_slot_is_ours(&event->names.bus->slots) &&
@@ -196,8 +208,12 @@ EVR_NOINLINE void observe_event(evr_record *event)
         observe_general(event);
 }
 
-EVR_ALWAYS_INLINE void write_delivery(const evr_record *delivery)
+static void observe_deliver(evr_record *delivery)
 {
+    if (!can_write_in_span() || !evr_slot_is_ours(delivery->posting.slots)) {
+        observe_general(delivery);
+        return;
+    }
     evr_the_recorder.main.depth++;
     const uint64_t id = evr_slot_value(delivery->posting.slots);
     entry out = begin();
@@ -205,8 +221,13 @@ EVR_ALWAYS_INLINE void write_delivery(const evr_record *delivery)
     commit(&out, EVR_RING_DELIVER, 0);
 }
 
-EVR_ALWAYS_INLINE void write_call(const evr_record *call)
+static void observe_call(evr_record *call)
 {
+    if (!can_write_in_span() || EVR_UNLIKELY(call->names.source) ||
+        !evr_slot_is_ours(&call->names.name->slots)) {
+        observe_general(call);
+        return;
+    }
     const uint64_t handler = (uint32_t)call->names.name->slots.recorder;
     const uint64_t handler_and_phase = handler | (uint64_t)call->phase << 32;
     const evr_call_outcome previous = call->outcome;
@@ -217,8 +238,12 @@ EVR_ALWAYS_INLINE void write_call(const evr_record *call)
     commit(&out, EVR_RING_CALL, previous);
 }
 
-EVR_ALWAYS_INLINE void write_delivery_end(const evr_record *end)
+static void observe_delivery_end(evr_record *end)
 {
+    if (!can_write_in_span()) {
+        observe_general(end);
+        return;
+    }
     evr_the_recorder.main.depth--;
     const evr_call_outcome last = end->outcome;
     const uint64_t ticks = evr_recorder_ticks();
@@ -227,27 +252,8 @@ EVR_ALWAYS_INLINE void write_delivery_end(const evr_record *end)
     commit(&out, EVR_RING_DELIVERY_END, last);
 }
 
-void evr_observe_full(evr_record *record)
-{
-    const evr_lane *lane = &evr_the_recorder.main;
-    const evr_record_kind kind = record->kind;
-    const bool has_room =
-        evr_on_logic_thread() && !EVR_UNLIKELY(lane->head + ENTRY_MAX > lane->limit);
-    if (has_room && kind == EVR_RECORD_EVENT) {
-        observe_event(record);
-        return;
-    }
-    if (EVR_UNLIKELY(!has_room) || EVR_UNLIKELY(!lane->depth)) {
-        observe_general(record);
-        return;
-    }
-    if (kind == EVR_RECORD_CALL && !EVR_UNLIKELY(record->names.source) &&
-        evr_slot_is_ours(&record->names.name->slots))
-        write_call(record);
-    else if (kind == EVR_RECORD_END && !EVR_UNLIKELY(record->span != EVR_SPAN_DELIVERY))
-        write_delivery_end(record);
-    else if (kind == EVR_RECORD_DELIVER && evr_slot_is_ours(record->posting.slots))
-        write_delivery(record);
-    else
-        observe_general(record);
-}
+const evr_hook_table evr_full_hooks = {.observer = observe_general,
+                                       .event = observe_event,
+                                       .deliver = observe_deliver,
+                                       .call = observe_call,
+                                       .delivery_end = observe_delivery_end};

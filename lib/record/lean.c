@@ -8,19 +8,19 @@
 #include "record/append.h"
 #include "stream/digest.h"
 
-/* A waiting event's slot keeps its payload's digest, so that its delivery need not take it again.
- */
-EVR_ALWAYS_INLINE void fold(const evr_record *record)
+/* The fast paths pass the record's kind as a constant. A waiting event's slot keeps its payload's
+ * digest, so that its delivery need not take it again. */
+EVR_ALWAYS_INLINE void fold(const evr_record *record, evr_record_kind kind)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    uint64_t payload = 0;
+    uint64_t payload = kind == EVR_RECORD_EVENT ? evr_digest_payload(record) : 0;
+    EVR_ASSUME(record->kind == kind);
     evr_lane_follow_spans(&recorder->main, record);
-    if (record->kind == EVR_RECORD_EVENT) {
-        payload = evr_digest_payload(record);
+    if (kind == EVR_RECORD_EVENT) {
         recorder->open_frame->events++;
         if (record->posting.slots)
             evr_slot_set(record->posting.slots, payload >> EVR_DIGEST_SHIFT);
-    } else if (record->kind == EVR_RECORD_DELIVER) {
+    } else if (kind == EVR_RECORD_DELIVER) {
         payload = evr_slot_value(record->posting.slots) << EVR_DIGEST_SHIFT;
     }
     evr_digest_add(&recorder->open_frame->digests, record, payload);
@@ -79,11 +79,13 @@ static void list_and_fold(evr_record *record)
     }
     if (record->kind == EVR_RECORD_DELIVER && !evr_slot_is_ours(record->posting.slots))
         evr_slot_set(record->posting.slots, evr_digest_payload(record) >> EVR_DIGEST_SHIFT);
-    fold(record);
+    fold(record, record->kind);
 }
 
 EVR_NOINLINE void observe_general(evr_record *record)
 {
+    if (!evr_on_logic_thread())
+        return;
     if (record->kind == EVR_RECORD_FRAME)
         write_digests();
     if (evr_digest_covers(record))
@@ -94,41 +96,46 @@ EVR_NOINLINE void observe_general(evr_record *record)
         evr_append(&evr_the_recorder.main, record);
 }
 
-/* Apart, so that the other records save no registers for its loop. */
-EVR_NOINLINE void observe_event(evr_record *event)
+static void observe_event(evr_record *event)
 {
-    if (EVR_UNLIKELY(event->kind != EVR_RECORD_EVENT) ||
-        EVR_UNLIKELY(event->event_kind == EVR_EVENT_INPUT) ||
-        EVR_UNLIKELY(!evr_slot_is_ours(&event->names.bus->slots)) ||
-        EVR_UNLIKELY(!evr_slot_is_ours(&event->type->slots)))
+    if (!evr_on_logic_thread() || EVR_UNLIKELY(event->event_kind == EVR_EVENT_INPUT) ||
+        !evr_slot_is_ours(&event->names.bus->slots) || !evr_slot_is_ours(&event->type->slots))
         observe_general(event);
     else
-        fold(event);
+        fold(event, EVR_RECORD_EVENT);
 }
 
 EVR_ALWAYS_INLINE bool is_in_span(void)
 {
-    return !EVR_UNLIKELY(!evr_the_recorder.main.depth);
+    return evr_on_logic_thread() && !EVR_UNLIKELY(!evr_the_recorder.main.depth);
 }
 
-void evr_observe_lean(evr_record *record)
+static void observe_deliver(evr_record *delivery)
 {
-    if (EVR_UNLIKELY(!evr_on_logic_thread()))
-        return;
-    if (record->kind == EVR_RECORD_CALL) {
-        if (is_in_span() && evr_slot_is_ours(&record->names.name->slots))
-            fold(record);
-        else
-            observe_general(record);
-    } else if (record->kind == EVR_RECORD_END) {
-        if (is_in_span() && record->span == EVR_SPAN_DELIVERY)
-            fold(record);
-        else
-            observe_general(record);
-    } else if (record->kind == EVR_RECORD_DELIVER && is_in_span() &&
-               !evr_the_recorder.lean_swap.is_written && evr_slot_is_ours(record->posting.slots)) {
-        fold(record);
-    } else {
-        observe_event(record);
-    }
+    if (!is_in_span() || EVR_UNLIKELY(evr_the_recorder.lean_swap.is_written) ||
+        !evr_slot_is_ours(delivery->posting.slots))
+        observe_general(delivery);
+    else
+        fold(delivery, EVR_RECORD_DELIVER);
 }
+
+static void observe_call(evr_record *call)
+{
+    if (!is_in_span() || !evr_slot_is_ours(&call->names.name->slots))
+        observe_general(call);
+    else
+        fold(call, EVR_RECORD_CALL);
+}
+
+static void observe_delivery_end(evr_record *end)
+{
+    EVR_ASSUME(end->span == EVR_SPAN_DELIVERY);
+    if (is_in_span())
+        fold(end, EVR_RECORD_END);
+}
+
+const evr_hook_table evr_lean_hooks = {.observer = observe_general,
+                                       .event = observe_event,
+                                       .deliver = observe_deliver,
+                                       .call = observe_call,
+                                       .delivery_end = observe_delivery_end};

@@ -1,10 +1,9 @@
-/* The two ways of recording. Each is an evr_observer. */
+/* The two ways of recording. */
 #ifndef EVR_RECORD_OBSERVERS_H
 #define EVR_RECORD_OBSERVERS_H
 
-#include "stream/record.h"
+#include "stream/hooks.h"
 
-void evr_observe_full(evr_record *record);
-void evr_observe_lean(evr_record *record);
+extern const evr_hook_table evr_full_hooks, evr_lean_hooks;
 
 #endif

@@ -102,7 +102,7 @@ static void reset(evr_recorder *recorder)
     memset((uint8_t *)recorder + kept, 0, sizeof *recorder - kept);
 }
 
-evr_observer evr_recorder_start(const evr_recorder_options *options, evr_error *error)
+const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, evr_error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_process);
@@ -132,7 +132,7 @@ evr_observer evr_recorder_start(const evr_recorder_options *options, evr_error *
     recorder->warn = options->warn;
     recorder->is_busy = true;
     recorder->session = options->session;
-    return options->lean ? evr_observe_lean : evr_observe_full;
+    return options->lean ? &evr_lean_hooks : &evr_full_hooks;
 }
 
 bool evr_recorder_stop(evr_ending ending, evr_error *error)

@@ -16,8 +16,8 @@ typedef struct evr_recorder_options {
     void (*warn)(const char *message);
 } evr_recorder_options;
 
-/* Returns the observer to install, or NULL. An existing path is EVR_ERROR_EXISTS. */
-evr_observer evr_recorder_start(const evr_recorder_options *options, evr_error *error);
+/* Returns the hooks to install, or NULL. An existing path is EVR_ERROR_EXISTS. */
+const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, evr_error *error);
 
 /* Waits until everything is in the file. False if the recording is incomplete. Call it on the logic
  * thread; or on any thread with EVR_END_EXIT, which leaves memory in place for those still running.

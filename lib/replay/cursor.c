@@ -56,7 +56,7 @@ void evr_cursor_settle(evr_replay *replay, bool needed)
     while (!replay->chunk && !replay->loaded_all && (needed || has_room(replay)))
         load_chunk(replay);
     if (replay->chunk)
-        evr_list_get(&replay->chunk->expected, 0, &replay->expected);
+        replay->next_at = evr_list_get(&replay->chunk->expected, 0, &replay->expected);
     else
         replay->expected = replay->loaded_all ? replay->outline->last : (evr_record){0};
     show_expected(replay);
@@ -69,7 +69,6 @@ static void release_chunk(evr_replay *replay)
     replay->chunk = chunk->next;
     replay->chunk_bytes -= evr_chunk_size(chunk);
     replay->expected.kind = EVR_RECORD_NONE;
-    replay->expected_at = 0;
     evr_loader_recycle(replay->loader, chunk);
 }
 
@@ -78,9 +77,9 @@ void evr_cursor_advance(evr_replay *replay)
     EVR_ASSERT(replay->expected.kind != EVR_RECORD_NONE && !evr_cursor_is_at_end(replay));
     replay->time_ns = replay->expected.time_ns;
     EVR_COUNT(replay, consumed, 1);
-    replay->expected_at += evr_listed_size(&replay->expected);
-    if (replay->expected_at < replay->chunk->expected.size) {
-        evr_list_get(&replay->chunk->expected, replay->expected_at, &replay->expected);
+    if (replay->next_at < replay->chunk->expected.size) {
+        replay->next_at =
+            evr_list_get(&replay->chunk->expected, replay->next_at, &replay->expected);
         show_expected(replay);
         return;
     }

@@ -3,7 +3,6 @@
 #include "replay/divergence.h"
 #include "replay/report.h"
 #include "replay/verdict.h"
-#include "stream/digest.h"
 
 bool evr_run_was_stopped(const evr_run *run)
 {
@@ -56,10 +55,9 @@ void evr_expect_count_digested(evr_replay *replay)
 
 /* No FRAME ends the last frame, so its digests are tested after each record: once they match, the
  * program has done all that was recorded. */
-EVR_NOINLINE void fold(evr_replay *replay, evr_record *record)
+static void fold_with_tests(evr_replay *replay, evr_record *record)
 {
-    const bool is_event = record->kind == EVR_RECORD_EVENT;
-    if (is_event) {
+    if (record->kind == EVR_RECORD_EVENT) {
         evr_live *type = evr_live_type(replay, record->type);
         if (!type->digestible)
             check_type(replay, record->type->layout);
@@ -73,10 +71,7 @@ EVR_NOINLINE void fold(evr_replay *replay, evr_record *record)
         evr_expect_past_end(replay, record);
     if (!replay->compares)
         return;
-    const bool has_payload = is_event || record->kind == EVR_RECORD_DELIVER;
-    evr_digest_add(&replay->digests, record, has_payload ? evr_digest_payload(record) : 0);
-    replay->digested_events += is_event;
-    replay->digested_calls += record->kind == EVR_RECORD_CALL;
+    evr_expect_fold(replay, record, record->kind);
     if (!is_in_last_frame)
         return;
     if (evr_cursor_digests_match(replay))
@@ -110,7 +105,7 @@ static inline bool compare(evr_replay *replay, evr_record *record)
     return how == EVR_AGREE;
 }
 
-bool evr_expect(evr_replay *replay, evr_record *record)
+bool evr_expect_general(evr_replay *replay, evr_record *record)
 {
     if (EVR_UNLIKELY(replay->used_up))
         evr_replay_halt(replay, EVR_HALT_PAST_END);
@@ -118,7 +113,7 @@ bool evr_expect(evr_replay *replay, evr_record *record)
         return false;
     if (!evr_is_compared(&replay->comparator, record)) {
         if (replay->lean && evr_digest_covers(record))
-            fold(replay, record);
+            fold_with_tests(replay, record);
         return false;
     }
     if (EVR_UNLIKELY(replay->expected.kind == EVR_RECORD_NONE))

@@ -4,6 +4,7 @@
 
 #include "replay/cursor.h"
 #include "replay/live.h"
+#include "stream/digest.h"
 
 /* Says where the program is, for whoever finds it dead or hung later. */
 static inline void evr_show_record(evr_replay *replay, const evr_record *record)
@@ -13,10 +14,36 @@ static inline void evr_show_record(evr_replay *replay, const evr_record *record)
         EVR_SHOW(replay, site, evr_live_site(replay, record->names.site));
 }
 
+/* For a record that digests cover. */
+EVR_ALWAYS_INLINE void evr_expect_fold(evr_replay *replay, const evr_record *record,
+                                       evr_record_kind kind)
+{
+    const bool has_payload = kind == EVR_RECORD_EVENT || kind == EVR_RECORD_DELIVER;
+    const uint64_t payload = has_payload ? evr_digest_payload(record) : 0;
+    EVR_ASSUME(record->kind == kind);
+    evr_digest_add(&replay->digests, record, payload);
+    replay->digested_events += kind == EVR_RECORD_EVENT;
+    replay->digested_calls += kind == EVR_RECORD_CALL;
+}
+
+bool evr_expect_general(evr_replay *replay, evr_record *record);
+
 /* Compares one of the program's records with the expected one, and leaves the cursor on that. False
  * if it was not compared, or if this was a divergence, or it is past the recording's end. A record
  * that a lean recording has only in its digests is folded into the replay's. */
-bool evr_expect(evr_replay *replay, evr_record *record);
+EVR_ALWAYS_INLINE bool evr_expect(evr_replay *replay, evr_record *record)
+{
+    /* The fast paths are for spans, of which each event has several. */
+    if (replay->compares && evr_record_is_only_span(record)) {
+        if (!replay->lean && evr_records_correspond(&replay->expected, record))
+            return true;
+        if (replay->lean && !replay->loose && !evr_cursor_is_at_end(replay)) {
+            evr_expect_fold(replay, record, record->kind);
+            return false;
+        }
+    }
+    return evr_expect_general(replay, record);
+}
 
 /* The program did something for which the whole recording has no place. */
 void evr_expect_past_end(evr_replay *replay, evr_record *record);

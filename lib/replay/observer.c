@@ -12,7 +12,7 @@
 /* In an event's slot, in place of its recorded id: another thread published it. */
 #define FROM_ANOTHER_THREAD EVR_SLOT_VALUE_MAX
 
-static inline bool expect_and_advance(evr_replay *replay, evr_record *record)
+EVR_ALWAYS_INLINE bool expect_and_advance(evr_replay *replay, evr_record *record)
 {
     if (!evr_expect(replay, record))
         return false;
@@ -107,15 +107,17 @@ static void follow_delivery(evr_replay *replay, evr_record *delivery)
     }
     delivery->event_id = id;
     evr_show_record(replay, delivery);
+    EVR_ASSUME(delivery->kind == EVR_RECORD_DELIVER && delivery->span == EVR_SPAN_DELIVERY);
     expect_and_advance(replay, delivery);
     begin_delivery(replay, delivery->type, id);
 }
 
-static void follow_call(evr_replay *replay, evr_record *call)
+EVR_ALWAYS_INLINE void follow_call(evr_replay *replay, evr_record *call)
 {
     const evr_live handler = *evr_live_listener(replay, call->names.name, call->names.site);
     EVR_SHOW(replay, last, EVR_RECORD_CALL);
     EVR_SHOW(replay, site, handler.site);
+    EVR_ASSUME(call->kind == EVR_RECORD_CALL && call->span == EVR_SPAN_CALL);
     if (expect_and_advance(replay, call))
         EVR_COUNT(replay, calls, 1);
     evr_delivery *delivery = innermost(replay);
@@ -124,10 +126,11 @@ static void follow_call(evr_replay *replay, evr_record *call)
     break_once(delivery);
 }
 
-static void follow_delivery_end(evr_replay *replay, evr_record *end)
+EVR_ALWAYS_INLINE void follow_delivery_end(evr_replay *replay, evr_record *end)
 {
     break_once(innermost(replay));
     evr_show_record(replay, end);
+    EVR_ASSUME(end->kind == EVR_RECORD_END && end->span == EVR_SPAN_DELIVERY);
     expect_and_advance(replay, end);
     replay->deliveries.count--;
     show_delivery(replay);
@@ -183,9 +186,9 @@ static void follow_other(evr_replay *replay, evr_record *record)
 }
 
 /* A recording has nothing more of the spans that were open when its session began. */
-static inline void follow(evr_replay *replay, evr_record *record)
+EVR_ALWAYS_INLINE void follow(evr_replay *replay, evr_record *record, evr_record_kind kind)
 {
-    switch (record->kind) {
+    switch (kind) {
     case EVR_RECORD_EVENT:
         follow_event(replay, record);
         break;
@@ -242,12 +245,13 @@ static inline void pay_verdict(evr_replay *replay)
     }
 }
 
-void evr_observe_replay(evr_record *record)
+/* The fast paths pass the record's kind as a constant. */
+EVR_ALWAYS_INLINE void observe(evr_record *record, evr_record_kind kind)
 {
     EVR_KEEP_ERRNO;
     evr_replay *replay = evr_replay_here();
     if (replay)
-        follow(replay, record);
+        follow(replay, record, kind);
     else
         observe_other_thread(record);
     const evr_observer recorder = evr_replaying.recorder;
@@ -255,6 +259,26 @@ void evr_observe_replay(evr_record *record)
         recorder(record);
     if (replay)
         pay_verdict(replay);
+}
+
+static void observe_general(evr_record *record)
+{
+    observe(record, record->kind);
+}
+
+static void observe_event(evr_record *event)
+{
+    observe(event, EVR_RECORD_EVENT);
+}
+
+static void observe_call(evr_record *call)
+{
+    observe(call, EVR_RECORD_CALL);
+}
+
+static void observe_end(evr_record *end)
+{
+    observe(end, EVR_RECORD_END);
 }
 
 static bool drops_input(const evr_type_info *type, const void *owner)
@@ -286,4 +310,11 @@ static bool serves(evr_record *read, void *buffer, size_t capacity)
     return served;
 }
 
-const evr_supplier evr_replay_supplier = {drops_input, supplies_inputs, serves};
+static const evr_supplier supplier = {drops_input, supplies_inputs, serves};
+
+const evr_hook_table evr_replay_hooks = {.observer = observe_general,
+                                         .event = observe_event,
+                                         .deliver = observe_general,
+                                         .call = observe_call,
+                                         .delivery_end = observe_end,
+                                         .supplier = &supplier};

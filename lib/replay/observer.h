@@ -4,7 +4,6 @@
 
 #include "stream/hooks.h"
 
-void evr_observe_replay(evr_record *record);
-extern const evr_supplier evr_replay_supplier;
+extern const evr_hook_table evr_replay_hooks;
 
 #endif

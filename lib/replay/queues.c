@@ -80,8 +80,8 @@ static bool add(evr_input_queues *queues, const evr_record *record)
 bool evr_queues_add(evr_input_queues *queues, const evr_buffer *list)
 {
     evr_record record;
-    for (size_t at = 0; at < list->size; at += evr_listed_size(&record)) {
-        evr_list_get(list, at, &record);
+    for (size_t at = 0; at < list->size;) {
+        at = evr_list_get(list, at, &record);
         if (!add(queues, &record))
             return false;
     }
@@ -93,10 +93,9 @@ bool evr_queue_has_reads_at(const evr_input_queue *queue, evr_moment moment)
     evr_record read;
     size_t at = queue->first_at;
     for (int i = 0; at < queue->list.size && i <= RECORDS_SEARCHED; i++) {
-        evr_list_get(&queue->list, at, &read);
+        at = evr_list_get(&queue->list, at, &read);
         if (!evr_moment_precedes(evr_moment_of_read(&read), moment))
             return evr_moments_coincide(evr_moment_of_read(&read), moment);
-        at += evr_listed_size(&read);
     }
     return false;
 }

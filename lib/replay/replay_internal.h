@@ -37,7 +37,7 @@ typedef struct evr_replay {
 
     /* The place in the replay stream: see cursor.h. */
     evr_record expected;
-    size_t expected_at;      /* in the first chunk's list */
+    size_t next_at;          /* of the one after it, in the first chunk's list */
     uint64_t expected_reads; /* how many of its reads have been made, if it is a READ */
     int64_t time_ns;         /* of the record before it */
     evr_chunk *chunk, *last_chunk;

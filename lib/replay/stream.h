@@ -9,32 +9,64 @@
 #include "store/recording.h"
 #include "stream/compare.h"
 
-/* A list holds records one after another, each without the members that only tools use, and each
- * followed by its data. A copy of one, with its padding, is as good as the original. */
-#define EVR_LISTED_BYTES offsetof(evr_record, thread)
+enum {
+    EVR_LIST_PREFETCH_BYTES = 1024
+};
 
-static inline size_t evr_listed_size(const evr_record *record)
+/* A list holds records one after another, each followed by its data. Passing memory from one thread
+ * to another is most of what a replay costs, so a list has only the front part of each record: the
+ * members that a replay reads of that kind. */
+static inline size_t evr_listed_bytes(const evr_record *record)
 {
-    return EVR_LISTED_BYTES + (record->data.size + 7) / 8 * 8;
+    if (record->span == EVR_SPAN_SWAP || record->kind > EVR_RECORD_END ||
+        evr_record_is_input(record))
+        return offsetof(evr_record, thread);
+    return record->kind == EVR_RECORD_EVENT ? offsetof(evr_record, frame)
+                                            : offsetof(evr_record, data);
 }
 
-/* Fills `record` with the one at that offset. Its data lasts until the list changes. */
-static inline void evr_list_get(const evr_buffer *list, size_t at, evr_record *record)
+/* The distance to the next one. */
+static inline size_t evr_listed_size(const evr_record *record)
 {
-    memcpy(record, list->data + at, EVR_LISTED_BYTES);
-    if (record->data.data)
-        record->data.data = list->data + at + EVR_LISTED_BYTES;
+    return evr_listed_bytes(record) + (record->data.size + 7) / 8 * 8;
+}
+
+/* Copies of a constant size need no call. */
+EVR_ALWAYS_INLINE void evr_copy_front(void *to, const void *from, size_t size)
+{
+    if (size == offsetof(evr_record, data))
+        memcpy(to, from, offsetof(evr_record, data));
+    else if (size == offsetof(evr_record, frame))
+        memcpy(to, from, offsetof(evr_record, frame));
+    else
+        memcpy(to, from, offsetof(evr_record, thread));
+}
+
+/* Fills the front of `record` with the one at that offset, and returns the offset of the next. Its
+ * data lasts until the list changes. */
+EVR_ALWAYS_INLINE size_t evr_list_get(const evr_buffer *list, size_t at, evr_record *record)
+{
+    const uint8_t *listed = list->data + at;
+    __builtin_prefetch(listed + EVR_LIST_PREFETCH_BYTES);
+    memcpy(record, listed, offsetof(evr_record, names));
+    const size_t size = evr_listed_bytes(record);
+    record->data.size = 0;
+    evr_copy_front(record, listed, size);
+    record->data.data = listed + size;
+    return at + size + (record->data.size + 7) / 8 * 8;
 }
 
 /* Running out of memory shows in the buffer. */
-static inline void evr_list_add(evr_buffer *list, const evr_record *record)
+EVR_ALWAYS_INLINE void evr_list_add(evr_buffer *list, const evr_record *record)
 {
+    const size_t size = evr_listed_bytes(record);
     uint8_t *room = evr_buffer_extend(list, evr_listed_size(record));
     if (!room)
         return;
-    memcpy(room, record, EVR_LISTED_BYTES);
+    __builtin_prefetch(room + EVR_LIST_PREFETCH_BYTES, 1);
+    evr_copy_front(room, record, size);
     if (record->data.size)
-        memcpy(room + EVR_LISTED_BYTES, record->data.data, record->data.size);
+        memcpy(room + size, record->data.data, record->data.size);
 }
 
 /* It ends with a frame, whose checksum has then been verified, unless one frame is too long for

@@ -12,7 +12,7 @@
 
 /* Every use of the bus, a read or a check refers to this. Defining it here is what makes a linker
  * take this file, and so its constructor, from the static library. */
-evr_hook_table evr_hooks;
+const evr_hook_table *_Atomic evr_hooks;
 
 enum {
     NUMBERED_PATHS_MAX = 100000

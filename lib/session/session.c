@@ -66,16 +66,10 @@ __attribute__((destructor(102))) static void after_destructors(void)
     end_with_process();
 }
 
-static void remove_hooks(void)
-{
-    evr_hooks.observer = NULL;
-    evr_hooks.supplier = NULL;
-}
-
 /* The child has none of the session's threads, and what it shares is still the parent's. */
 static void detach_child(void)
 {
-    remove_hooks();
+    evr_hooks = NULL;
     evr_this_thread.logic_of = 0;
     session.phase = IDLE;
 }
@@ -86,7 +80,7 @@ static void prepare_process(void)
     pthread_atfork(NULL, NULL, detach_child);
 }
 
-static evr_observer start_recorder(const evr_session_options *options, evr_error *error)
+static const evr_hook_table *start_recorder(const evr_session_options *options, evr_error *error)
 {
     const evr_recorder_options recorder = {.path = options->record_path,
                                            .session = session.number,
@@ -97,8 +91,8 @@ static evr_observer start_recorder(const evr_session_options *options, evr_error
     return evr_recorder_start(&recorder, error);
 }
 
-/* Returns the observer to install, or NULL. */
-static evr_observer start_observers(const evr_session_options *options, evr_error *error)
+/* Returns the hooks to install, or NULL. */
+static const evr_hook_table *start_observers(const evr_session_options *options, evr_error *error)
 {
     if (!options->channel)
         return start_recorder(options, error);
@@ -109,13 +103,13 @@ static evr_observer start_observers(const evr_session_options *options, evr_erro
                                          .hung = options->hung};
     if (!evr_replayer_start(&wanted, error))
         return NULL;
-    const evr_observer recorder = options->record_path ? start_recorder(options, error) : NULL;
+    const evr_hook_table *recorder = options->record_path ? start_recorder(options, error) : NULL;
     if (options->record_path && !recorder) {
         evr_replayer_stop();
         return NULL;
     }
-    evr_replayer_record_with(recorder);
-    return evr_observe_replay;
+    evr_replayer_record_with(recorder ? recorder->observer : NULL);
+    return &evr_replay_hooks;
 }
 
 bool evr_session_start(const evr_session_options *options, evr_error *error)
@@ -129,8 +123,8 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     pthread_once(&once, prepare_process);
     evr_thread_restart();
     evr_this_thread.logic_of = ++session.number;
-    const evr_observer observer = start_observers(options, error);
-    if (!observer) {
+    const evr_hook_table *hooks = start_observers(options, error);
+    if (!hooks) {
         evr_this_thread.logic_of = 0;
         session.phase = IDLE;
         return false;
@@ -139,8 +133,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     session.records = options->record_path != NULL;
     session.logic_is_free = false;
     session.phase = options->channel ? REPLAYING : RECORDING;
-    evr_hooks.supplier = options->channel ? &evr_replay_supplier : NULL;
-    evr_hooks.observer = observer;
+    evr_hooks = hooks;
     return true;
 }
 
@@ -150,7 +143,7 @@ bool evr_session_stop(evr_ending ending, evr_error *error)
     phase found = session.phase;
     if (found < RECORDING || !atomic_compare_exchange_strong(&session.phase, &found, CHANGING))
         return EVR_FAIL(error, EVR_ERROR_STATE, "there is no session");
-    remove_hooks();
+    evr_hooks = NULL;
     const bool whole = !session.records || evr_recorder_stop(ending, error);
     if (ending.kind == EVR_END_EXIT || session.options.from_environment)
         return whole;

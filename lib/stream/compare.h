@@ -51,6 +51,12 @@ static inline bool evr_record_has_payload(const evr_record *record)
     return evr_traits[record->kind].has_payload;
 }
 
+/* Whether it opens or closes a span, and holds no values: then corresponding is agreeing. */
+static inline bool evr_record_is_only_span(const evr_record *record)
+{
+    return record->span != EVR_SPAN_NONE && record->kind != EVR_RECORD_EVENT;
+}
+
 /* Whether two records are the same sort of step, such as two calls or two ends of swaps. */
 static inline bool evr_records_are_alike(const evr_record *a, const evr_record *b)
 {
@@ -91,7 +97,7 @@ static inline evr_agreement evr_compare(const evr_comparator *comparator,
 {
     if (!evr_records_correspond(expected, actual))
         return EVR_DIFFER;
-    if (expected->span && expected->kind != EVR_RECORD_EVENT)
+    if (evr_record_is_only_span(expected))
         return EVR_AGREE;
     return evr_compare_values(comparator, expected, actual, plan);
 }

@@ -29,38 +29,61 @@ typedef struct evr_supplier {
     bool (*serves)(evr_record *read, void *buffer, size_t capacity);
 } evr_supplier;
 
-/* Both are NULL without a session, and the supplier is NULL without a replay. */
+/* What a session installs. */
 typedef struct evr_hook_table {
-    _Atomic evr_observer observer;
-    const evr_supplier *_Atomic supplier;
+    evr_observer observer;
+    /* The records that every event gives rise to go straight to these, which do what `observer`
+     * would. Choosing by kind inside one function costs a lean recording a quarter more. */
+    evr_observer event, deliver, call, delivery_end;
+    const evr_supplier *supplier; /* NULL unless it is a replay */
 } evr_hook_table;
 
-extern EVR_HIDDEN evr_hook_table evr_hooks;
+/* NULL without a session. */
+extern EVR_HIDDEN const evr_hook_table *_Atomic evr_hooks;
 
 /* evr-bare has no sessions, so there the compiler removes every hook. */
+static inline const evr_hook_table *evr_current_hooks(void)
+{
 #ifdef EVR_BARE
-#define EVR_CURRENT_HOOK(hook) NULL
+    return NULL;
 #else
-#define EVR_CURRENT_HOOK(hook) atomic_load_explicit(&evr_hooks.hook, memory_order_acquire)
+    return atomic_load_explicit(&evr_hooks, memory_order_acquire);
 #endif
+}
 
 static inline bool evr_is_observed(void)
 {
-    const evr_observer observer = EVR_CURRENT_HOOK(observer);
-    return observer != NULL;
+    return evr_current_hooks() != NULL;
+}
+
+/* These two are NULL when there is none. */
+static inline evr_observer evr_current_observer(void)
+{
+    const evr_hook_table *hooks = evr_current_hooks();
+    return hooks ? hooks->observer : NULL;
 }
 
 static inline const evr_supplier *evr_current_supplier(void)
 {
-    return EVR_CURRENT_HOOK(supplier);
+    const evr_hook_table *hooks = evr_current_hooks();
+    return hooks ? hooks->supplier : NULL;
 }
 
-/* Tells the session, if there is one. */
+/* Tells the session, if there is one, through that member of its table. Some processors predict a
+ * call through memory badly, so the function is put in a register. */
+#define EVR_REPORT_TO(hook, record)                                                                \
+    do {                                                                                           \
+        const evr_hook_table *const hooks_ = evr_current_hooks();                                  \
+        if (__builtin_expect(hooks_ != NULL, 1)) {                                                 \
+            evr_observer observer_ = hooks_->hook;                                                 \
+            EVR_IN_REGISTER_(observer_);                                                           \
+            observer_(record);                                                                     \
+        }                                                                                          \
+    } while (0)
+
 static inline void evr_report(evr_record *record)
 {
-    const evr_observer observer = EVR_CURRENT_HOOK(observer);
-    if (__builtin_expect(observer != NULL, 1))
-        observer(record);
+    EVR_REPORT_TO(observer, record);
 }
 
 /* The same for a record written out in place, which is not even built without a session. */

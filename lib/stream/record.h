@@ -196,14 +196,17 @@ typedef struct evr_record {
         evr_name *bus, *name, *source;
         const char *site;
     } names;
+    /* The same as numbers, in the file that the record comes from or goes to. */
+    evr_name_id bus, name, source, site;
     evr_type_info *type;
-    evr_bytes data;
 
     /* EVENT, DELIVER and CANCEL. A file numbers its events from 1. On the way into one, this is any
      * number above 0 that no other waiting event has; an input with none is stored, and never
      * followed. The CANCEL of a repeating timer that has fired has 0. */
     uint64_t event_id;
     int64_t time_ns; /* from the session's start; on the way into a file, 0 is "no later" */
+    evr_bytes data;
+    uint64_t frame; /* only from a file */
 
     union {
         evr_posting posting;       /* EVENT, DELIVER, CANCEL */
@@ -220,10 +223,6 @@ typedef struct evr_record {
             evr_name_id parent;
         };
     };
-
-    /* The names as numbers, in the file that the record comes from or goes to. */
-    evr_name_id bus, name, source, site;
-    uint64_t frame; /* only from a file */
 
     uint32_t thread;    /* 0 is the logic thread; a hook leaves this and the time to its observer */
     const void *native; /* a hook gives the program's own struct in place of `data` */

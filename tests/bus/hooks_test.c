@@ -87,13 +87,14 @@ static int set_up(void **state)
 {
     const int failure = world_set_up(state);
     waiting_events = 0;
-    evr_hooks.observer = tell;
+    static const evr_hook_table hooks = {tell, tell, tell, tell, tell, NULL};
+    evr_hooks = &hooks;
     return failure;
 }
 
 static int tear_down(void **state)
 {
-    evr_hooks.observer = NULL;
+    evr_hooks = NULL;
     evr_buffer_free(&told);
     return world_tear_down(state);
 }

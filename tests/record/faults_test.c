@@ -242,7 +242,7 @@ static void play_beside_a_stalled_writer(void)
                                           .warn = count_warning};
     fail_write_after(-1, false);
     evr_this_thread.logic_of = options.session;
-    evr_hooks.observer = evr_recorder_start(&options, NULL);
+    evr_hooks = evr_recorder_start(&options, NULL);
     writes_block = true;
     for (int i = 0; i < 1000; i++)
         play();

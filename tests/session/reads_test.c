@@ -65,20 +65,19 @@ static void tell(evr_record *record)
 static int set_up(void **state)
 {
     static const evr_supplier supplier = {.serves = serves};
+    static const evr_hook_table hooks = {.observer = tell, .supplier = &supplier};
     (void)state;
     evr_buffer_clear(&told);
     answer = NULL;
     evaluations = 0;
-    evr_hooks.supplier = &supplier;
-    evr_hooks.observer = tell;
+    evr_hooks = &hooks;
     return 0;
 }
 
 static int tear_down(void **state)
 {
     (void)state;
-    evr_hooks.supplier = NULL;
-    evr_hooks.observer = NULL;
+    evr_hooks = NULL;
     return (int)evr_this_thread.reading;
 }
 
@@ -172,7 +171,7 @@ static void what_is_nested_in_a_read_is_live_and_unrecorded(void **state)
 static void a_read_is_open_during_its_expression_even_when_idle(void **state)
 {
     (void)state;
-    evr_hooks.observer = NULL;
+    evr_hooks = NULL;
     assert_int_equal(EVR_VALUE("depth", evr_this_thread.reading), 1);
     assert_int_equal(evr_this_thread.reading, 0);
 }
@@ -251,7 +250,8 @@ static void *check_together(void *barrier)
 static void threads_that_check_one_type_share_it(void **state)
 {
     (void)state;
-    evr_hooks.observer = keep_type;
+    static const evr_hook_table hooks = {.observer = keep_type};
+    evr_hooks = &hooks;
     pthread_t threads[4];
     pthread_barrier_t barrier;
     pthread_barrier_init(&barrier, NULL, EVR_COUNT_OF(threads) + 1);
