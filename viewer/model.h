@@ -111,7 +111,7 @@ struct viewer {
         bool by_type, reversed;
         evr_stats_key key;
     } stats;
-    evr_findings findings;
+    evr_lint_findings findings;
     uint64_t linted_size; /* changes as a live recording grows; 0 until it is linted */
     size_t finding_shown; /* plus 1 */
     place finding_place;

@@ -57,7 +57,7 @@ void viewer_destroy(viewer *model)
         return;
     player_free(&model->replay);
     results_free(&model->query);
-    evr_findings_free(&model->findings);
+    evr_lint_findings_free(&model->findings);
     evr_stats_free(&model->stats.figures);
     flame_free(&model->chart);
     survey_free(&model->frames);

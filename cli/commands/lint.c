@@ -116,7 +116,7 @@ static void say_unchecked(evr_buffer *out, evr_recording *recording, unsigned un
     }
 }
 
-static int print_text(evr_recording *recording, const evr_findings *findings, int status)
+static int print_text(evr_recording *recording, const evr_lint_findings *findings, int status)
 {
     evr_page page = evr_page_open();
     unsigned advised = 0;
@@ -154,7 +154,7 @@ static void write_finding(evr_json *json, evr_recording *recording, const evr_li
     evr_json_end(json);
 }
 
-static void print_json(evr_recording *recording, const evr_findings *findings)
+static void print_json(evr_recording *recording, const evr_lint_findings *findings)
 {
     evr_json json = EVR_JSON_REPORT(stdout);
     evr_json_object(&json, NULL);
@@ -170,7 +170,7 @@ static void print_json(evr_recording *recording, const evr_findings *findings)
     evr_json_end(&json);
 }
 
-static int print(evr_recording *recording, const evr_findings *findings, bool as_json)
+static int print(evr_recording *recording, const evr_lint_findings *findings, bool as_json)
 {
     const int status = findings->list.count ? EVR_EXIT_FAILED : EVR_EXIT_OK;
     if (!as_json)
@@ -186,12 +186,12 @@ static int run(const evr_invocation *call)
     if (!recording)
         return EVR_EXIT_TROUBLE;
     const evr_lint_options wanted = read_options(call->options);
-    evr_findings findings;
+    evr_lint_findings findings;
     evr_error error;
     const int status = evr_lint(recording, &wanted, &findings, &error)
                            ? print(recording, &findings, call->options[JSON].given)
                            : evr_input_trouble(recording, &error);
-    evr_findings_free(&findings);
+    evr_lint_findings_free(&findings);
     return evr_input_close(recording, status);
 }
 

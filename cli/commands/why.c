@@ -53,7 +53,7 @@ typedef struct question {
     const evr_option_value *given;
     uint64_t id;
     evr_chain chain;
-    evr_absence absence;
+    evr_why_not why_not;
     evr_page page;
 } question;
 
@@ -190,7 +190,7 @@ static void print_text(question *q)
         return;
     }
     evr_page_emphasise(&q->page, EVR_EMPHASIS_STRONG);
-    evr_say_absence(&q->page.line, q->recording, &q->absence);
+    evr_say_why_not(&q->page.line, q->recording, &q->why_not);
     evr_page_end_line(&q->page);
     print_hop(q, q->chain.ids.count - 1);
 }
@@ -209,17 +209,17 @@ static void write_occasion(question *q, evr_json *json, const char *key, const e
     evr_json_end(json);
 }
 
-static void write_absence(question *q, evr_json *json)
+static void write_why_not(question *q, evr_json *json)
 {
-    const evr_absence *absence = &q->absence;
+    const evr_why_not *why_not = &q->why_not;
     evr_json_object(json, "handler");
     evr_json_string(json, "name", q->given[HANDLER].text);
-    evr_json_string(json, "reason", evr_absence_reason_name(absence->reason));
+    evr_json_string(json, "reason", evr_why_not_reason_name(why_not->reason));
     evr_json_name(json, "by", q->recording,
-                  absence->reason == EVR_ABSENCE_RAN ? 0 : absence->call.handler);
-    write_occasion(q, json, "subscribed", &absence->subscription);
-    write_occasion(q, json, "ended", &absence->ending);
-    evr_say_absence(&q->page.line, q->recording, absence);
+                  why_not->reason == EVR_WHY_NOT_RAN ? 0 : why_not->call.handler);
+    write_occasion(q, json, "subscribed", &why_not->subscription);
+    write_occasion(q, json, "ended", &why_not->ending);
+    evr_say_why_not(&q->page.line, q->recording, why_not);
     evr_json_string(json, "text", evr_buffer_text(&q->page.line));
     evr_json_end(json);
 }
@@ -260,7 +260,7 @@ static void write_json(question *q)
     evr_json_end(&json);
     write_effects(q, &json);
     if (q->given[HANDLER].given)
-        write_absence(q, &json);
+        write_why_not(q, &json);
     evr_json_end(&json);
 }
 
@@ -269,7 +269,7 @@ static int answer(question *q)
     const char *handler = q->given[HANDLER].text;
     evr_error error;
     if (!evr_chain_find(q->recording, q->id, q->given[HOPS].number, &q->chain, &error) ||
-        (handler && !evr_absence_find(q->recording, q->id, handler, &q->absence, &error)))
+        (handler && !evr_why_not_find(q->recording, q->id, handler, &q->why_not, &error)))
         return evr_input_trouble(q->recording, &error);
     if (q->given[JSON].given)
         write_json(q);

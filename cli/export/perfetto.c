@@ -6,7 +6,7 @@
 #include "tools/formats/record_json.h"
 
 #include "store/trace.h"
-#include "tools/analysis/job.h"
+#include "tools/analysis/monitor.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -25,7 +25,7 @@ enum {
 };
 
 typedef struct timeline {
-    evr_job job;
+    evr_operation operation;
     evr_filter *filter;
     evr_json json;
     evr_map named_tracks;
@@ -35,7 +35,7 @@ typedef struct timeline {
 
 static const char *name_of(const timeline *t, evr_name_id id)
 {
-    return evr_recording_name(t->job.recording, id);
+    return evr_recording_name(t->operation.recording, id);
 }
 
 /* Valid until the next call. */
@@ -248,7 +248,8 @@ static void write_record(timeline *t, const evr_record *record)
 {
     if (record->kind == EVR_RECORD_FRAME)
         write_frame(t, record->ended);
-    else if (record->kind == EVR_RECORD_SWAP && !evr_recording_run(t->job.recording)->origin.lean &&
+    else if (record->kind == EVR_RECORD_SWAP &&
+             !evr_recording_run(t->operation.recording)->origin.lean &&
              evr_filter_moment(t->filter, record->frame, record->time_ns))
         write_swap(t, record);
     else if (record->event && evr_filter_event(t->filter, record->event))
@@ -258,18 +259,18 @@ static void write_record(timeline *t, const evr_record *record)
 /* It reads past the last frame that was asked for, until that frame's events are delivered. */
 static bool write_records(timeline *t, evr_range frames)
 {
-    evr_trace *trace = evr_trace_open(t->job.recording, frames.first);
+    evr_trace *trace = evr_trace_open(t->operation.recording, frames.first);
     if (!trace)
         return false;
-    const evr_range ids = evr_filter_ids(t->filter, t->job.recording);
+    const evr_range ids = evr_filter_ids(t->filter, t->operation.recording);
     uint64_t done = 0;
     bool ok = true;
     for (const evr_record *record; ok && !ferror_unlocked(t->json.out) &&
                                    (record = evr_trace_next(trace)) &&
                                    (record->frame <= frames.last || t->undelivered);) {
         done += record->kind == EVR_RECORD_EVENT;
-        ok =
-            evr_job_step(&t->job, done, ids.last - ids.first + 1) && name_thread(t, record->thread);
+        ok = evr_operation_tick(&t->operation, done, ids.last - ids.first + 1) &&
+             name_thread(t, record->thread);
         write_record(t, record);
         ok &= !t->label.failed;
     }
@@ -279,7 +280,7 @@ static bool write_records(timeline *t, evr_range frames)
 
 static void write_titles(timeline *t)
 {
-    const evr_bytes command = evr_recording_run(t->job.recording)->origin.command;
+    const evr_bytes command = evr_recording_run(t->operation.recording)->origin.command;
     const char *path = command.size ? (const char *)command.data : "program";
     const char *slash = strrchr(path, '/');
     write_title(t, "process_name", FRAME_TRACK, slash ? slash + 1 : path);
@@ -289,7 +290,7 @@ static void write_titles(timeline *t)
 
 bool evr_export_perfetto(const evr_export *request, evr_error *error)
 {
-    timeline t = {.job = {.recording = request->recording, .monitor = request->monitor},
+    timeline t = {.operation = {.recording = request->recording, .monitor = request->monitor},
                   .filter = request->filter,
                   .json = EVR_JSON_REPORT(request->out)};
     evr_json_object(&t.json, NULL);
@@ -307,5 +308,5 @@ bool evr_export_perfetto(const evr_export *request, evr_error *error)
     end_entry(&t);
     evr_map_free(&t.named_tracks);
     evr_buffer_free(&t.label);
-    return evr_job_end(&t.job, ok, error);
+    return evr_operation_end(&t.operation, ok, error);
 }

@@ -79,13 +79,13 @@ static void effects_come_depth_first_and_across_swaps(void **state)
 }
 
 static void assert_reason(evr_recording *recording, uint64_t id, const char *handler,
-                          evr_absence_reason expected)
+                          evr_why_not_reason expected)
 {
-    evr_absence absence;
+    evr_why_not why_not;
     evr_error error;
-    if (!evr_absence_find(recording, id, handler, &absence, &error))
+    if (!evr_why_not_find(recording, id, handler, &why_not, &error))
         fail_msg("%s", error.message);
-    assert_string_equal(evr_absence_reason_name(absence.reason), evr_absence_reason_name(expected));
+    assert_string_equal(evr_why_not_reason_name(why_not.reason), evr_why_not_reason_name(expected));
 }
 
 /* No time passes, so only the order of the records can tell. */
@@ -114,13 +114,13 @@ static void subscriptions_are_placed_by_order_when_times_tie(void **state)
     fixture_swap_end(f, 0);
     fixture_unsubscribe(f, "gone_after", "Key", after);
     evr_recording *recording = fixture_open(f);
-    assert_reason(recording, key, "eater", EVR_ABSENCE_RAN);
-    assert_reason(recording, key, "gone_before", EVR_ABSENCE_REMOVED);
-    assert_reason(recording, key, "gone_during", EVR_ABSENCE_REMOVED);
-    assert_reason(recording, key, "gone_after", EVR_ABSENCE_CONSUMED);
-    assert_reason(recording, key, "back_again", EVR_ABSENCE_CONSUMED);
-    assert_reason(recording, key, "just_in_time", EVR_ABSENCE_CONSUMED);
-    assert_reason(recording, key, "too_late", EVR_ABSENCE_NOT_YET_SUBSCRIBED);
+    assert_reason(recording, key, "eater", EVR_WHY_NOT_RAN);
+    assert_reason(recording, key, "gone_before", EVR_WHY_NOT_REMOVED);
+    assert_reason(recording, key, "gone_during", EVR_WHY_NOT_REMOVED);
+    assert_reason(recording, key, "gone_after", EVR_WHY_NOT_CONSUMED);
+    assert_reason(recording, key, "back_again", EVR_WHY_NOT_CONSUMED);
+    assert_reason(recording, key, "just_in_time", EVR_WHY_NOT_CONSUMED);
+    assert_reason(recording, key, "too_late", EVR_WHY_NOT_NOT_YET_SUBSCRIBED);
     evr_recording_close(recording);
 }
 
@@ -136,17 +136,17 @@ static void a_handler_that_threw_or_crashed_is_blamed(void **state)
     fixture_call(f, "first", 5);
     f->ending = (evr_ending){EVR_END_SIGNAL, SIGSEGV};
     evr_recording *recording = fixture_open(f);
-    assert_reason(recording, thrown, "second", EVR_ABSENCE_ABORTED);
+    assert_reason(recording, thrown, "second", EVR_WHY_NOT_ABORTED);
 
-    evr_absence absence;
+    evr_why_not why_not;
     evr_buffer text = {0};
-    assert_true(evr_absence_find(recording, crashed, "second", &absence, NULL));
-    evr_say_absence(&text, recording, &absence);
+    assert_true(evr_why_not_find(recording, crashed, "second", &why_not, NULL));
+    evr_say_why_not(&text, recording, &why_not);
     assert_string_equal(evr_buffer_text(&text), "second did not run: first never returned");
     evr_buffer_free(&text);
 
     evr_error error;
-    assert_false(evr_absence_find(recording, crashed, "secnod", &absence, &error));
+    assert_false(evr_why_not_find(recording, crashed, "secnod", &why_not, &error));
     assert_contains(error.message, "did you mean \"second\"");
     evr_recording_close(recording);
 }

@@ -13,10 +13,10 @@ static fixture *checked_program(void)
     return f;
 }
 
-static evr_findings lint(fixture *f, evr_lint_options options)
+static evr_lint_findings lint(fixture *f, evr_lint_options options)
 {
     evr_recording *recording = fixture_open(f);
-    evr_findings findings;
+    evr_lint_findings findings;
     evr_error error;
     if (!evr_lint(recording, &options, &findings, &error))
         fail_msg("%s", error.message);
@@ -27,7 +27,7 @@ static evr_findings lint(fixture *f, evr_lint_options options)
 /* `expected` has a line for each finding: "RULE #EVENT xCOUNT: MESSAGE". */
 static void expect_with(fixture *f, evr_lint_options options, const char *expected)
 {
-    evr_findings findings = lint(f, options);
+    evr_lint_findings findings = lint(f, options);
     evr_buffer lines = {0};
     for (size_t i = 0; i < findings.list.count; i++) {
         const evr_lint_finding *finding = &findings.list.items[i];
@@ -37,7 +37,7 @@ static void expect_with(fixture *f, evr_lint_options options, const char *expect
     }
     assert_string_equal(evr_buffer_text(&lines), expected);
     evr_buffer_free(&lines);
-    evr_findings_free(&findings);
+    evr_lint_findings_free(&findings);
 }
 
 static void expect(fixture *f, const char *expected)
@@ -250,11 +250,11 @@ static void a_lean_recording_says_what_it_cannot_show(void **state)
     fixture_subscribe(f, "on_key", "Key");
     evr_builder_digests(f->builder, (evr_digests){1, 2}, 5000);
     fixture_frame(f);
-    evr_findings findings = lint(f, (evr_lint_options){0});
+    evr_lint_findings findings = lint(f, (evr_lint_options){0});
     assert_int_equal(findings.list.count, 1);
     assert_string_equal(findings.list.items[0].message, "5,000 events in one frame");
     assert_true(findings.unchecked & 1u << EVR_LINT_NEVER_CALLED);
-    evr_findings_free(&findings);
+    evr_lint_findings_free(&findings);
 }
 
 static void findings_are_in_order_of_event(void **state)
@@ -264,11 +264,11 @@ static void findings_are_in_order_of_event(void **state)
     publish_unheard(f, "A");
     fixture_handled(f, "B", 0, "on_b", 1);
     publish_unheard(f, "C");
-    evr_findings findings = lint(f, (evr_lint_options){0});
+    evr_lint_findings findings = lint(f, (evr_lint_options){0});
     assert_int_equal(findings.list.count, 2);
     assert_int_equal(findings.list.items[0].event, 1);
     assert_int_equal(findings.list.items[1].event, 3);
-    evr_findings_free(&findings);
+    evr_lint_findings_free(&findings);
 }
 
 int main(void)

@@ -36,12 +36,12 @@ static bool ask_filter(evr_recording *const recordings[2], evr_error *error)
 static bool ask_why(evr_recording *const recordings[2], evr_error *error)
 {
     evr_chain chain = {0};
-    evr_absence absence;
+    evr_why_not why_not;
     const bool answered = evr_chain_find(recordings[0], 2, 10, &chain, error) &&
-                          evr_absence_find(recordings[0], 2, "gone", &absence, error);
+                          evr_why_not_find(recordings[0], 2, "gone", &why_not, error);
     if (answered) {
         assert_int_equal(chain.ids.count, 2);
-        assert_int_equal(absence.reason, EVR_ABSENCE_REMOVED);
+        assert_int_equal(why_not.reason, EVR_WHY_NOT_REMOVED);
     }
     evr_chain_free(&chain);
     return answered;

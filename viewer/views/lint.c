@@ -18,11 +18,11 @@ bool lint_view_find(viewer *model)
         return true;
     const evr_lint_options options = {.monitor = viewer_begin(model, "linting")};
     evr_error error;
-    evr_findings_free(&model->findings);
+    evr_lint_findings_free(&model->findings);
     model->finding_shown = 0;
     model->linted_size = size;
     if (!evr_lint(model->recording, &options, &model->findings, &error)) {
-        evr_findings_free(&model->findings);
+        evr_lint_findings_free(&model->findings);
         model->linted_size = 0;
         viewer_complain(model, "%s", error.message);
     }

@@ -10,7 +10,7 @@
 typedef struct inquiry {
     evr_recording *recording;
     evr_stored_event event; /* without its payload and calls */
-    evr_absence *absence;
+    evr_why_not *why_not;
     bool out_of_memory;
 
     /* Where the delivery lies among the marks; only looked up when times do not tell. */
@@ -109,37 +109,37 @@ static void find_path(inquiry *q)
 }
 
 /* Why a subscription does not cover the event; UNEXPLAINED when it does. */
-static evr_absence_reason mismatch(const inquiry *q, const evr_record *mark)
+static evr_why_not_reason mismatch(const inquiry *q, const evr_record *mark)
 {
     if (mark->type && mark->type->name_hash != q->event.type->name_hash)
-        return mark->bus == q->event.bus ? EVR_ABSENCE_OTHER_TYPE : EVR_ABSENCE_OTHER_BUS;
+        return mark->bus == q->event.bus ? EVR_WHY_NOT_OTHER_TYPE : EVR_WHY_NOT_OTHER_BUS;
     if (mark->bus != q->event.bus)
-        return EVR_ABSENCE_OTHER_BUS;
+        return EVR_WHY_NOT_OTHER_BUS;
     if (mark->listener.categories && !(mark->listener.categories & q->event.type->categories))
-        return EVR_ABSENCE_OTHER_CATEGORY;
+        return EVR_WHY_NOT_OTHER_CATEGORY;
     if (mark->source && !evr_map_get(&q->path, mark->source))
-        return EVR_ABSENCE_OTHER_SOURCE;
-    return EVR_ABSENCE_UNEXPLAINED;
+        return EVR_WHY_NOT_OTHER_SOURCE;
+    return EVR_WHY_NOT_UNEXPLAINED;
 }
 
-static void consider(inquiry *q, evr_absence_reason reason, const evr_record *subscription)
+static void consider(inquiry *q, evr_why_not_reason reason, const evr_record *subscription)
 {
-    if (reason <= q->absence->reason)
+    if (reason <= q->why_not->reason)
         return;
-    q->absence->reason = reason;
-    q->absence->subscription = *subscription;
-    q->absence->ending = (evr_record){0};
+    q->why_not->reason = reason;
+    q->why_not->subscription = *subscription;
+    q->why_not->ending = (evr_record){0};
 }
 
 static void note_subscription(inquiry *q, const evr_record *mark)
 {
-    const evr_absence_reason reason = mismatch(q, mark);
-    if (reason != EVR_ABSENCE_UNEXPLAINED)
+    const evr_why_not_reason reason = mismatch(q, mark);
+    if (reason != EVR_WHY_NOT_UNEXPLAINED)
         consider(q, reason, mark);
     else if (is_before_delivery(q, mark))
         put(q, &q->active, mark->listener.serial, mark->id);
     else
-        consider(q, EVR_ABSENCE_NOT_YET_SUBSCRIBED, mark);
+        consider(q, EVR_WHY_NOT_NOT_YET_SUBSCRIBED, mark);
 }
 
 static bool read_subscription(const inquiry *q, uint64_t id, evr_record *mark)
@@ -153,11 +153,11 @@ static void note_removal(inquiry *q, const evr_record *mark)
 {
     const uint64_t subscription = evr_map_get(&q->active, mark->listener.serial);
     if (!subscription || mark->bus != q->event.bus || is_after_delivery(q, mark) ||
-        !read_subscription(q, subscription, &q->absence->subscription))
+        !read_subscription(q, subscription, &q->why_not->subscription))
         return;
     evr_map_remove(&q->active, mark->listener.serial);
-    q->absence->reason = EVR_ABSENCE_REMOVED;
-    q->absence->ending = *mark;
+    q->why_not->reason = EVR_WHY_NOT_REMOVED;
+    q->why_not->ending = *mark;
 }
 
 /* In order, since a later bus with the same name uses the same serials again. */
@@ -168,11 +168,11 @@ static void follow_subscriptions(inquiry *q)
     bool has_removed = next_mark(q, EVR_RECORD_UNSUBSCRIBE, &removed);
     while (has_added || has_removed) {
         if (has_added && (!has_removed || added.id < removed.id)) {
-            if (added.name == q->absence->handler)
+            if (added.name == q->why_not->handler)
                 note_subscription(q, &added);
             has_added = next_mark(q, EVR_RECORD_SUBSCRIBE, &added);
         } else {
-            if (removed.name == q->absence->handler)
+            if (removed.name == q->why_not->handler)
                 note_removal(q, &removed);
             has_removed = next_mark(q, EVR_RECORD_UNSUBSCRIBE, &removed);
         }
@@ -180,28 +180,28 @@ static void follow_subscriptions(inquiry *q)
 }
 
 /* Why a listener that was in place did not get its turn. */
-static evr_absence_reason missed_turn(const inquiry *q, const evr_record *subscription)
+static evr_why_not_reason missed_turn(const inquiry *q, const evr_record *subscription)
 {
     switch (q->event.outcome) {
     case EVR_OUTCOME_CONSUMED:
-        return EVR_ABSENCE_CONSUMED;
+        return EVR_WHY_NOT_CONSUMED;
     case EVR_OUTCOME_STOPPED:
-        return EVR_ABSENCE_STOPPED;
+        return EVR_WHY_NOT_STOPPED;
     case EVR_OUTCOME_ABORTED:
-        return EVR_ABSENCE_ABORTED;
+        return EVR_WHY_NOT_ABORTED;
     case EVR_OUTCOME_RUNNING:
-        return EVR_ABSENCE_UNFINISHED;
+        return EVR_WHY_NOT_UNFINISHED;
     default:
         break;
     }
     const bool needs_bubbling = subscription->source && subscription->source != q->event.source &&
                                 !subscription->listener.capture;
-    return needs_bubbling ? EVR_ABSENCE_NO_BUBBLE : EVR_ABSENCE_UNEXPLAINED;
+    return needs_bubbling ? EVR_WHY_NOT_NO_BUBBLE : EVR_WHY_NOT_UNEXPLAINED;
 }
 
 static void explain_delivered(inquiry *q)
 {
-    q->absence->reason = EVR_ABSENCE_NEVER_SUBSCRIBED;
+    q->why_not->reason = EVR_WHY_NOT_NEVER_SUBSCRIBED;
     find_path(q);
     follow_subscriptions(q);
     uint64_t oldest = 0;
@@ -212,16 +212,16 @@ static void explain_delivered(inquiry *q)
     evr_record subscription;
     if (oldest && read_subscription(q, oldest, &subscription))
         consider(q, missed_turn(q, &subscription), &subscription);
-    if (q->absence->reason < EVR_ABSENCE_CONSUMED)
-        q->absence->call = (evr_stored_call){0};
+    if (q->why_not->reason < EVR_WHY_NOT_CONSUMED)
+        q->why_not->call = (evr_stored_call){0};
 }
 
 static void explain_cancelled(inquiry *q)
 {
-    q->absence->reason = EVR_ABSENCE_CANCELLED;
-    for (evr_record mark = {0}; !q->absence->ending.id && next_mark(q, EVR_RECORD_CANCEL, &mark);)
+    q->why_not->reason = EVR_WHY_NOT_CANCELLED;
+    for (evr_record mark = {0}; !q->why_not->ending.id && next_mark(q, EVR_RECORD_CANCEL, &mark);)
         if (mark.event_id == q->event.id)
-            q->absence->ending = mark;
+            q->why_not->ending = mark;
 }
 
 static void explain(inquiry *q)
@@ -229,31 +229,31 @@ static void explain(inquiry *q)
     const evr_stored_event *event = &q->event;
     for (uint32_t i = 0; i < event->call_count; i++) {
         if (event->calls[i].outcome != EVR_CALL_RETURNED)
-            q->absence->call = event->calls[i];
-        if (event->calls[i].handler == q->absence->handler) {
-            q->absence->call = event->calls[i];
-            q->absence->reason = EVR_ABSENCE_RAN;
+            q->why_not->call = event->calls[i];
+        if (event->calls[i].handler == q->why_not->handler) {
+            q->why_not->call = event->calls[i];
+            q->why_not->reason = EVR_WHY_NOT_RAN;
             return;
         }
     }
     if (event->outcome == EVR_OUTCOME_PENDING)
-        q->absence->reason = EVR_ABSENCE_STILL_QUEUED;
+        q->why_not->reason = EVR_WHY_NOT_STILL_QUEUED;
     else if (event->outcome == EVR_OUTCOME_CANCELLED)
         explain_cancelled(q);
     else
         explain_delivered(q);
 }
 
-bool evr_absence_find(evr_recording *recording, uint64_t id, const char *handler,
-                      evr_absence *absence, evr_error *error)
+bool evr_why_not_find(evr_recording *recording, uint64_t id, const char *handler,
+                      evr_why_not *why_not, evr_error *error)
 {
-    *absence = (evr_absence){.reason = EVR_ABSENCE_UNTRACED};
-    inquiry q = {.recording = recording, .absence = absence};
+    *why_not = (evr_why_not){.reason = EVR_WHY_NOT_UNTRACED};
+    inquiry q = {.recording = recording, .why_not = why_not};
     if (!evr_event_find(recording, id, &q.event, error))
         return false;
     if (q.event.outcome == EVR_OUTCOME_UNTRACED)
         return true;
-    const bool is_handler = find_handler(recording, handler, &absence->handler, error);
+    const bool is_handler = find_handler(recording, handler, &why_not->handler, error);
     if (is_handler)
         explain(&q);
     evr_map_free(&q.path);

@@ -5,44 +5,44 @@
 #include "store/recording.h"
 
 /* From OTHER_BUS on, a later reason means that the handler came closer to running. */
-typedef enum evr_absence_reason {
-    EVR_ABSENCE_RAN,
-    EVR_ABSENCE_UNTRACED,
-    EVR_ABSENCE_NEVER_SUBSCRIBED,
-    EVR_ABSENCE_OTHER_BUS,
-    EVR_ABSENCE_OTHER_TYPE,
-    EVR_ABSENCE_OTHER_CATEGORY,
-    EVR_ABSENCE_OTHER_SOURCE,
-    EVR_ABSENCE_NOT_YET_SUBSCRIBED,
-    EVR_ABSENCE_REMOVED,
-    EVR_ABSENCE_NO_BUBBLE, /* it listens on an ancestor, and the event did not bubble */
-    EVR_ABSENCE_UNEXPLAINED,
-    EVR_ABSENCE_STILL_QUEUED,
-    EVR_ABSENCE_CANCELLED,
-    EVR_ABSENCE_CONSUMED,
-    EVR_ABSENCE_STOPPED,
-    EVR_ABSENCE_ABORTED,
-    EVR_ABSENCE_UNFINISHED /* an earlier handler never returned */
-} evr_absence_reason;
+typedef enum evr_why_not_reason {
+    EVR_WHY_NOT_RAN,
+    EVR_WHY_NOT_UNTRACED,
+    EVR_WHY_NOT_NEVER_SUBSCRIBED,
+    EVR_WHY_NOT_OTHER_BUS,
+    EVR_WHY_NOT_OTHER_TYPE,
+    EVR_WHY_NOT_OTHER_CATEGORY,
+    EVR_WHY_NOT_OTHER_SOURCE,
+    EVR_WHY_NOT_NOT_YET_SUBSCRIBED,
+    EVR_WHY_NOT_REMOVED,
+    EVR_WHY_NOT_NO_BUBBLE, /* it listens on an ancestor, and the event did not bubble */
+    EVR_WHY_NOT_UNEXPLAINED,
+    EVR_WHY_NOT_STILL_QUEUED,
+    EVR_WHY_NOT_CANCELLED,
+    EVR_WHY_NOT_CONSUMED,
+    EVR_WHY_NOT_STOPPED,
+    EVR_WHY_NOT_ABORTED,
+    EVR_WHY_NOT_UNFINISHED /* an earlier handler never returned */
+} evr_why_not_reason;
 
 /* A part that does not apply is zero. The marks have no `data`. */
-typedef struct evr_absence {
-    evr_absence_reason reason;
+typedef struct evr_why_not {
+    evr_why_not_reason reason;
     evr_name_id handler;
     evr_record subscription; /* the handler's one that came closest */
     evr_record ending;       /* its removal, or the event's cancellation */
     evr_stored_call call;    /* the handler's own, or the one that ended the delivery */
-} evr_absence;
+} evr_why_not;
 
 /* `handler` is a name; a misspelt one's message lists the near ones. It reads the subscriptions and
  * at most the frames of the event's delivery. */
-bool evr_absence_find(evr_recording *recording, uint64_t id, const char *handler,
-                      evr_absence *absence, evr_error *error);
+bool evr_why_not_find(evr_recording *recording, uint64_t id, const char *handler,
+                      evr_why_not *why_not, evr_error *error);
 
 /* "consumed", "not_yet_subscribed" and so on. */
-const char *evr_absence_reason_name(evr_absence_reason reason);
+const char *evr_why_not_reason_name(evr_why_not_reason reason);
 
 /* One sentence: "play_sound did not run: pause_menu consumed the event first". */
-void evr_say_absence(evr_buffer *out, evr_recording *recording, const evr_absence *absence);
+void evr_say_why_not(evr_buffer *out, evr_recording *recording, const evr_why_not *why_not);
 
 #endif

@@ -4,26 +4,26 @@
 
 #include <inttypes.h>
 
-const char *evr_absence_reason_name(evr_absence_reason reason)
+const char *evr_why_not_reason_name(evr_why_not_reason reason)
 {
     static const char *const names[] = {
-        [EVR_ABSENCE_RAN] = "ran",
-        [EVR_ABSENCE_UNTRACED] = "untraced",
-        [EVR_ABSENCE_NEVER_SUBSCRIBED] = "never_subscribed",
-        [EVR_ABSENCE_OTHER_BUS] = "other_bus",
-        [EVR_ABSENCE_OTHER_TYPE] = "other_type",
-        [EVR_ABSENCE_OTHER_CATEGORY] = "other_category",
-        [EVR_ABSENCE_OTHER_SOURCE] = "other_source",
-        [EVR_ABSENCE_NOT_YET_SUBSCRIBED] = "not_yet_subscribed",
-        [EVR_ABSENCE_REMOVED] = "removed",
-        [EVR_ABSENCE_NO_BUBBLE] = "no_bubble",
-        [EVR_ABSENCE_UNEXPLAINED] = "unexplained",
-        [EVR_ABSENCE_STILL_QUEUED] = "still_queued",
-        [EVR_ABSENCE_CANCELLED] = "cancelled",
-        [EVR_ABSENCE_CONSUMED] = "consumed",
-        [EVR_ABSENCE_STOPPED] = "stopped",
-        [EVR_ABSENCE_ABORTED] = "aborted",
-        [EVR_ABSENCE_UNFINISHED] = "unfinished",
+        [EVR_WHY_NOT_RAN] = "ran",
+        [EVR_WHY_NOT_UNTRACED] = "untraced",
+        [EVR_WHY_NOT_NEVER_SUBSCRIBED] = "never_subscribed",
+        [EVR_WHY_NOT_OTHER_BUS] = "other_bus",
+        [EVR_WHY_NOT_OTHER_TYPE] = "other_type",
+        [EVR_WHY_NOT_OTHER_CATEGORY] = "other_category",
+        [EVR_WHY_NOT_OTHER_SOURCE] = "other_source",
+        [EVR_WHY_NOT_NOT_YET_SUBSCRIBED] = "not_yet_subscribed",
+        [EVR_WHY_NOT_REMOVED] = "removed",
+        [EVR_WHY_NOT_NO_BUBBLE] = "no_bubble",
+        [EVR_WHY_NOT_UNEXPLAINED] = "unexplained",
+        [EVR_WHY_NOT_STILL_QUEUED] = "still_queued",
+        [EVR_WHY_NOT_CANCELLED] = "cancelled",
+        [EVR_WHY_NOT_CONSUMED] = "consumed",
+        [EVR_WHY_NOT_STOPPED] = "stopped",
+        [EVR_WHY_NOT_ABORTED] = "aborted",
+        [EVR_WHY_NOT_UNFINISHED] = "unfinished",
     };
     return names[reason];
 }
@@ -42,12 +42,12 @@ static void say_occasion(evr_buffer *out, evr_recording *recording, const evr_re
     evr_buffer_add_text(out, mark->site ? ")" : "");
 }
 
-static void say_mismatch(evr_buffer *out, evr_recording *recording, const evr_absence *absence,
+static void say_mismatch(evr_buffer *out, evr_recording *recording, const evr_why_not *why_not,
                          const char *what)
 {
     evr_buffer_printf(out, "%s; it subscribed to ", what);
-    evr_say_interest(out, recording, &absence->subscription);
-    say_occasion(out, recording, &absence->subscription);
+    evr_say_interest(out, recording, &why_not->subscription);
+    say_occasion(out, recording, &why_not->subscription);
 }
 
 static void say_other_handler(evr_buffer *out, evr_recording *recording,
@@ -60,78 +60,78 @@ static void say_other_handler(evr_buffer *out, evr_recording *recording,
         evr_buffer_printf(out, ", in the %s phase", evr_call_phase_name(call->phase));
 }
 
-static void say_reason(evr_buffer *out, evr_recording *recording, const evr_absence *absence)
+static void say_reason(evr_buffer *out, evr_recording *recording, const evr_why_not *why_not)
 {
     const bool live = evr_recording_run(recording)->live;
-    switch (absence->reason) {
-    case EVR_ABSENCE_OTHER_BUS:
-        say_mismatch(out, recording, absence, "it listens on another bus");
+    switch (why_not->reason) {
+    case EVR_WHY_NOT_OTHER_BUS:
+        say_mismatch(out, recording, why_not, "it listens on another bus");
         return;
-    case EVR_ABSENCE_OTHER_TYPE:
-        say_mismatch(out, recording, absence, "it does not listen to this type");
+    case EVR_WHY_NOT_OTHER_TYPE:
+        say_mismatch(out, recording, why_not, "it does not listen to this type");
         return;
-    case EVR_ABSENCE_OTHER_CATEGORY:
-        say_mismatch(out, recording, absence, "the type is in none of its categories");
+    case EVR_WHY_NOT_OTHER_CATEGORY:
+        say_mismatch(out, recording, why_not, "the type is in none of its categories");
         return;
-    case EVR_ABSENCE_OTHER_SOURCE:
-        say_mismatch(out, recording, absence, "it listens to another source");
+    case EVR_WHY_NOT_OTHER_SOURCE:
+        say_mismatch(out, recording, why_not, "it listens to another source");
         return;
-    case EVR_ABSENCE_NO_BUBBLE:
-        say_mismatch(out, recording, absence, "the event does not bubble");
+    case EVR_WHY_NOT_NO_BUBBLE:
+        say_mismatch(out, recording, why_not, "the event does not bubble");
         return;
-    case EVR_ABSENCE_NOT_YET_SUBSCRIBED:
-        say_mismatch(out, recording, absence, "it was not yet subscribed when the delivery began");
+    case EVR_WHY_NOT_NOT_YET_SUBSCRIBED:
+        say_mismatch(out, recording, why_not, "it was not yet subscribed when the delivery began");
         return;
-    case EVR_ABSENCE_REMOVED:
+    case EVR_WHY_NOT_REMOVED:
         evr_buffer_add_text(out, "it was removed");
-        evr_say_removal(out, absence->ending.removal);
-        say_occasion(out, recording, &absence->ending);
+        evr_say_removal(out, why_not->ending.removal);
+        say_occasion(out, recording, &why_not->ending);
         return;
-    case EVR_ABSENCE_CANCELLED:
+    case EVR_WHY_NOT_CANCELLED:
         evr_buffer_add_text(out, "the event was cancelled");
-        say_occasion(out, recording, &absence->ending);
+        say_occasion(out, recording, &why_not->ending);
         return;
-    case EVR_ABSENCE_STILL_QUEUED:
+    case EVR_WHY_NOT_STILL_QUEUED:
         evr_buffer_add_text(out, live ? "the event is still queued"
                                       : "the event was still queued when the recording ended");
         return;
-    case EVR_ABSENCE_CONSUMED:
-        say_other_handler(out, recording, &absence->call, " consumed the event first");
+    case EVR_WHY_NOT_CONSUMED:
+        say_other_handler(out, recording, &why_not->call, " consumed the event first");
         return;
-    case EVR_ABSENCE_STOPPED:
-        say_other_handler(out, recording, &absence->call, " stopped propagation");
+    case EVR_WHY_NOT_STOPPED:
+        say_other_handler(out, recording, &why_not->call, " stopped propagation");
         return;
-    case EVR_ABSENCE_ABORTED:
-        say_other_handler(out, recording, &absence->call, " left by an exception or longjmp");
+    case EVR_WHY_NOT_ABORTED:
+        say_other_handler(out, recording, &why_not->call, " left by an exception or longjmp");
         return;
-    case EVR_ABSENCE_UNFINISHED:
-        if (absence->call.handler)
-            say_other_handler(out, recording, &absence->call,
+    case EVR_WHY_NOT_UNFINISHED:
+        if (why_not->call.handler)
+            say_other_handler(out, recording, &why_not->call,
                               live ? " is still running" : " never returned");
         else
             evr_buffer_add_text(out, "the recording ends before its turn");
         return;
-    case EVR_ABSENCE_NEVER_SUBSCRIBED:
+    case EVR_WHY_NOT_NEVER_SUBSCRIBED:
         evr_buffer_add_text(out, "the recording has no subscription for it");
         return;
     default:
-        say_mismatch(out, recording, absence, "the recording does not show why");
+        say_mismatch(out, recording, why_not, "the recording does not show why");
     }
 }
 
-void evr_say_absence(evr_buffer *out, evr_recording *recording, const evr_absence *absence)
+void evr_say_why_not(evr_buffer *out, evr_recording *recording, const evr_why_not *why_not)
 {
-    if (absence->reason == EVR_ABSENCE_UNTRACED) {
+    if (why_not->reason == EVR_WHY_NOT_UNTRACED) {
         evr_buffer_add_text(out, "this recording does not hold the event's delivery; "
                                  "`evr replay --record` gives the full trace");
         return;
     }
-    evr_say_name(out, recording, absence->handler);
-    if (absence->reason == EVR_ABSENCE_RAN) {
+    evr_say_name(out, recording, why_not->handler);
+    if (why_not->reason == EVR_WHY_NOT_RAN) {
         evr_buffer_add_text(out, " did run: ");
-        evr_say_call(out, recording, &absence->call);
+        evr_say_call(out, recording, &why_not->call);
         return;
     }
     evr_buffer_add_text(out, " did not run: ");
-    say_reason(out, recording, absence);
+    say_reason(out, recording, why_not);
 }

@@ -1,7 +1,7 @@
 #include "tools/analysis/lint/lint.h"
 
-#include "tools/analysis/job.h"
 #include "tools/analysis/lint/lint_internal.h"
+#include "tools/analysis/monitor.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <stdlib.h>
@@ -108,14 +108,14 @@ static bool show_record(evr_linter *linter, void *const *states, const evr_recor
     return true;
 }
 
-static bool apply_rules(evr_linter *linter, void *const *states, evr_job *job)
+static bool apply_rules(evr_linter *linter, void *const *states, evr_operation *operation)
 {
     evr_trace *trace = evr_trace_open(linter->recording, 0);
     if (!trace)
         return false;
     bool ok = true;
     for (const evr_record *record; ok && (record = evr_trace_next(trace));)
-        ok = evr_job_step(job, linter->newest_event, linter->run->events) &&
+        ok = evr_operation_tick(operation, linter->newest_event, linter->run->events) &&
              show_record(linter, states, record);
     evr_trace_close(trace);
     for (size_t i = 0; ok && i < EVR_LINT_RULES; i++)
@@ -134,14 +134,14 @@ static int compare_findings(const void *left, const void *right)
     return strcmp(a->message, b->message);
 }
 
-bool evr_lint(evr_recording *recording, const evr_lint_options *options, evr_findings *findings,
-              evr_error *error)
+bool evr_lint(evr_recording *recording, const evr_lint_options *options,
+              evr_lint_findings *findings, evr_error *error)
 {
     evr_linter linter = {.recording = recording,
                          .run = evr_recording_run(recording),
                          .options = with_defaults(*options),
                          .findings = findings};
-    *findings = (evr_findings){.unchecked = rules_without_facts(&linter.run->origin, options)};
+    *findings = (evr_lint_findings){.unchecked = rules_without_facts(&linter.run->origin, options)};
     linter.options.skipped |= findings->unchecked;
 
     void *states[EVR_LINT_RULES] = {0};
@@ -152,8 +152,8 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options, evr_fin
         states[i] = calloc(1, rules[i].check->state_size + 1);
         ok = states[i];
     }
-    evr_job job = {.recording = recording, .monitor = options->monitor};
-    ok = ok && apply_rules(&linter, states, &job);
+    evr_operation operation = {.recording = recording, .monitor = options->monitor};
+    ok = ok && apply_rules(&linter, states, &operation);
 
     for (size_t i = 0; i < EVR_LINT_RULES; i++) {
         if (states[i] && rules[i].check->release)
@@ -165,13 +165,13 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options, evr_fin
     if (findings->list.count)
         qsort(findings->list.items, findings->list.count, sizeof(evr_lint_finding),
               compare_findings);
-    return evr_job_end(&job, ok, error);
+    return evr_operation_end(&operation, ok, error);
 }
 
-void evr_findings_free(evr_findings *findings)
+void evr_lint_findings_free(evr_lint_findings *findings)
 {
     for (size_t i = 0; i < findings->list.count; i++)
         free(findings->list.items[i].message);
     free(findings->list.items);
-    *findings = (evr_findings){0};
+    *findings = (evr_lint_findings){0};
 }

@@ -46,15 +46,15 @@ typedef struct evr_lint_finding {
 } evr_lint_finding;
 
 /* Zero is empty. */
-typedef struct evr_findings {
+typedef struct evr_lint_findings {
     EVR_ARRAY(evr_lint_finding) list; /* by event id */
     unsigned unchecked; /* rules for which a lean or untimed recording lacks the facts */
-} evr_findings;
+} evr_lint_findings;
 
 /* Reads the whole recording once. The caller frees `findings` either way. Being cancelled is the
  * error EVR_ERROR_STATE. */
-bool evr_lint(evr_recording *recording, const evr_lint_options *options, evr_findings *findings,
-              evr_error *error);
-void evr_findings_free(evr_findings *findings);
+bool evr_lint(evr_recording *recording, const evr_lint_options *options,
+              evr_lint_findings *findings, evr_error *error);
+void evr_lint_findings_free(evr_lint_findings *findings);
 
 #endif

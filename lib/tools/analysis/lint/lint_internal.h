@@ -10,7 +10,7 @@ typedef struct evr_linter {
     evr_recording *recording;
     const evr_run *run;
     evr_lint_options options; /* with the defaults filled in */
-    evr_findings *findings;
+    evr_lint_findings *findings;
     uint64_t newest_event;
     evr_buffer message; /* for the rule that is reporting to write */
     evr_map finding_by_subject[EVR_LINT_RULES];

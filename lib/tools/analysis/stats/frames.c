@@ -10,9 +10,10 @@ enum {
     PROFILE_RECORDS_MAX = 1000000
 };
 
-static bool read_profile(evr_job *job, evr_frame_profile *profile, uint64_t record_limit)
+static bool read_profile(evr_operation *operation, evr_frame_profile *profile,
+                         uint64_t record_limit)
 {
-    evr_trace *trace = evr_trace_open(job->recording, profile->frame.number);
+    evr_trace *trace = evr_trace_open(operation->recording, profile->frame.number);
     if (!trace)
         return false;
     evr_workload workload = {0};
@@ -21,7 +22,7 @@ static bool read_profile(evr_job *job, evr_frame_profile *profile, uint64_t reco
         const evr_record *record = evr_trace_next(trace);
         if (!record || record->kind == EVR_RECORD_FRAME)
             break;
-        ok = evr_job_step(job, read, 0) && evr_workload_see(&workload, record);
+        ok = evr_operation_tick(operation, read, 0) && evr_workload_see(&workload, record);
         profile->partial = read >= record_limit;
     }
     evr_workload_end_frame(&workload, profile);
@@ -33,11 +34,12 @@ static bool read_profile(evr_job *job, evr_frame_profile *profile, uint64_t reco
 bool evr_frame_profile_read(evr_recording *recording, uint64_t frame, evr_frame_profile *profile,
                             evr_error *error)
 {
-    evr_job job = {.recording = recording};
+    evr_operation operation = {.recording = recording};
     *profile = (evr_frame_profile){0};
     if (!evr_recording_frame(recording, frame, &profile->frame) && !evr_recording_error(recording))
         return EVR_FAIL(error, EVR_ERROR_NOT_FOUND, "the recording has no such frame");
-    return evr_job_end(&job, read_profile(&job, profile, PROFILE_RECORDS_MAX), error);
+    return evr_operation_end(&operation, read_profile(&operation, profile, PROFILE_RECORDS_MAX),
+                             error);
 }
 
 static int slowest_first(const void *left, const void *right)
@@ -50,7 +52,7 @@ static int slowest_first(const void *left, const void *right)
 }
 
 typedef struct frame_scan {
-    evr_job *job;
+    evr_operation *operation;
     const evr_stats_options *options;
     evr_stats *stats;
     evr_range span;
@@ -89,9 +91,9 @@ static bool scan_frames(frame_scan *scan)
     const evr_range span = scan->span;
     evr_stored_frame frame;
     for (uint64_t number = span.first;
-         number <= span.last && evr_recording_frame(scan->job->recording, number, &frame);
+         number <= span.last && evr_recording_frame(scan->operation->recording, number, &frame);
          number++) {
-        if (!evr_job_step(scan->job, number - span.first, span.last - span.first + 1))
+        if (!evr_operation_tick(scan->operation, number - span.first, span.last - span.first + 1))
             return false;
         if (!frame.finished || !evr_filter_frame(scan->options->filter, &frame))
             continue;
@@ -102,14 +104,15 @@ static bool scan_frames(frame_scan *scan)
     return true;
 }
 
-bool evr_stats_add_frames(evr_job *job, const evr_stats_options *options, evr_stats *stats)
+bool evr_stats_add_frames(evr_operation *operation, const evr_stats_options *options,
+                          evr_stats *stats)
 {
     size_t room_bytes = evr_stats_room_bytes(options);
-    frame_scan scan = {.job = job,
+    frame_scan scan = {.operation = operation,
                        .tally.room_bytes = &room_bytes,
                        .options = options,
                        .stats = stats,
-                       .span = evr_filter_frames(options->filter, job->recording),
+                       .span = evr_filter_frames(options->filter, operation->recording),
                        .slow_ns = -1};
     bool ok = true, again = true;
     while (ok && again) {
@@ -122,7 +125,7 @@ bool evr_stats_add_frames(evr_job *job, const evr_stats_options *options, evr_st
     stats->frames = evr_tally_take(&scan.tally);
     keep_slowest(&scan);
     for (size_t i = 0; ok && i < stats->slowest_frames.count; i++)
-        ok = read_profile(job, &stats->slowest_frames.items[i],
+        ok = read_profile(operation, &stats->slowest_frames.items[i],
                           options->exact ? UINT64_MAX : PROFILE_RECORDS_MAX);
     return ok;
 }
@@ -135,11 +138,11 @@ uint64_t evr_slow_frame_ns(uint64_t median_ns)
 bool evr_next_slow_frame(evr_recording *recording, uint64_t from, bool backward, uint64_t slow_ns,
                          evr_monitor monitor, uint64_t *frame)
 {
-    evr_job job = {.recording = recording, .monitor = monitor};
+    evr_operation operation = {.recording = recording, .monitor = monitor};
     const uint64_t last = evr_recording_run(recording)->frames;
     const uint64_t start = from < last ? from : last;
     const uint64_t total = backward ? start : last - start;
-    for (uint64_t done = 1; done <= total && evr_job_step(&job, done, total); done++) {
+    for (uint64_t done = 1; done <= total && evr_operation_tick(&operation, done, total); done++) {
         evr_stored_frame candidate;
         if (!evr_recording_frame(recording, backward ? start - done : start + done, &candidate))
             return false;

@@ -2,7 +2,7 @@
 #ifndef EVR_ANALYSIS_STATS_FRAMES_H
 #define EVR_ANALYSIS_STATS_FRAMES_H
 
-#include "tools/analysis/job.h"
+#include "tools/analysis/monitor.h"
 #include "tools/analysis/stats/stats.h"
 
 static inline size_t evr_stats_room_bytes(const evr_stats_options *options)
@@ -10,7 +10,8 @@ static inline size_t evr_stats_room_bytes(const evr_stats_options *options)
     return options->room_bytes ? options->room_bytes : 48u << 20;
 }
 
-/* Fills its part of `stats`, and its result is for evr_job_end. */
-bool evr_stats_add_frames(evr_job *job, const evr_stats_options *options, evr_stats *stats);
+/* Fills its part of `stats`, and its result is for evr_operation_end. */
+bool evr_stats_add_frames(evr_operation *operation, const evr_stats_options *options,
+                          evr_stats *stats);
 
 #endif

@@ -27,19 +27,20 @@ static void count_swap(evr_queue_stats *queue, const evr_stored_swap *swap)
     queue->carried_over += swap->left > 0;
 }
 
-bool evr_stats_add_queues(evr_job *job, const evr_filter *filter, evr_stats *stats)
+bool evr_stats_add_queues(evr_operation *operation, const evr_filter *filter, evr_stats *stats)
 {
-    const evr_run *run = evr_recording_run(job->recording);
-    const uint64_t last_frame = evr_filter_frames(filter, job->recording).last;
+    const evr_run *run = evr_recording_run(operation->recording);
+    const uint64_t last_frame = evr_filter_frames(filter, operation->recording).last;
     /* A lean recording keeps only some swaps, and nothing of what they delivered. */
     const uint64_t count = run->origin.lean ? 0 : run->swaps;
     evr_map places = {0};
     evr_stored_swap swap;
     bool ok = true;
-    for (uint64_t id = 1; ok && id <= count && evr_recording_swap(job->recording, id, &swap) &&
-                          swap.frame <= last_frame;
+    for (uint64_t id = 1;
+         ok && id <= count && evr_recording_swap(operation->recording, id, &swap) &&
+         swap.frame <= last_frame;
          id++) {
-        ok = evr_job_step(job, id, count);
+        ok = evr_operation_tick(operation, id, count);
         if (!ok || !swap.finished || !evr_filter_moment(filter, swap.frame, swap.time_ns))
             continue;
         evr_queue_stats *queue = queue_of(stats, &places, swap.bus);

@@ -2,10 +2,10 @@
 #ifndef EVR_ANALYSIS_STATS_QUEUES_H
 #define EVR_ANALYSIS_STATS_QUEUES_H
 
-#include "tools/analysis/job.h"
+#include "tools/analysis/monitor.h"
 #include "tools/analysis/stats/stats.h"
 
-/* Fills its part of `stats`, and its result is for evr_job_end. */
-bool evr_stats_add_queues(evr_job *job, const evr_filter *filter, evr_stats *stats);
+/* Fills its part of `stats`, and its result is for evr_operation_end. */
+bool evr_stats_add_queues(evr_operation *operation, const evr_filter *filter, evr_stats *stats);
 
 #endif

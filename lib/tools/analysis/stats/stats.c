@@ -21,7 +21,7 @@ typedef struct subjects {
 } subjects;
 
 typedef struct census {
-    evr_job job;
+    evr_operation operation;
     evr_filter *filter;
     bool first_pass;
     subjects handlers;
@@ -88,13 +88,13 @@ static bool scan_events(census *c, evr_range ids)
     evr_stored_event event;
     bool ok = true;
     for (uint64_t id = ids.first; ok && (id <= ids.last || id <= latencies.last_needed) &&
-                                  evr_recording_event(c->job.recording, id, &event);
+                                  evr_recording_event(c->operation.recording, id, &event);
          id++) {
         const bool wanted = id <= ids.last && evr_filter_event(c->filter, &event);
-        ok = evr_job_step(&c->job, id <= ids.last ? id - ids.first : size, size) &&
+        ok = evr_operation_tick(&c->operation, id <= ids.last ? id - ids.first : size, size) &&
              (!wanted || count_event(c, &event)) && evr_latencies_see(&latencies, &event, wanted);
     }
-    return evr_latencies_finish(&latencies) && ok && !evr_recording_error(c->job.recording);
+    return evr_latencies_finish(&latencies) && ok && !evr_recording_error(c->operation.recording);
 }
 
 static bool end_pass(subjects *all, bool *again)
@@ -111,7 +111,7 @@ static bool end_pass(subjects *all, bool *again)
 
 static bool count_by_scanning(census *c)
 {
-    const evr_range ids = evr_filter_ids(c->filter, c->job.recording);
+    const evr_range ids = evr_filter_ids(c->filter, c->operation.recording);
     c->first_pass = true;
     for (bool again = true; again; c->first_pass = false) {
         again = false;
@@ -123,7 +123,7 @@ static bool count_by_scanning(census *c)
 
 static bool load_handler(census *c, evr_name_id id)
 {
-    evr_recording *recording = c->job.recording;
+    evr_recording *recording = c->operation.recording;
     if (evr_recording_name_role(recording, id) != EVR_ROLE_HANDLER)
         return !evr_recording_error(recording);
     subject *handler = subject_at(&c->handlers, id);
@@ -136,7 +136,7 @@ static bool load_handler(census *c, evr_name_id id)
 
 static bool load_type(census *c, evr_type_id id)
 {
-    evr_recording *recording = c->job.recording;
+    evr_recording *recording = c->operation.recording;
     subject *type = subject_at(&c->types, id);
     evr_summary published = {0};
     const bool ok =
@@ -153,9 +153,9 @@ static bool load_type(census *c, evr_type_id id)
 
 static bool count_from_summaries(census *c, bool *inexact)
 {
-    const evr_run *run = evr_recording_run(c->job.recording);
+    const evr_run *run = evr_recording_run(c->operation.recording);
     for (uint32_t done = 0; done < run->names; done++)
-        if (!evr_job_step(&c->job, done, run->names) || !load_handler(c, done + 1))
+        if (!evr_operation_tick(&c->operation, done, run->names) || !load_handler(c, done + 1))
             return false;
     for (uint32_t done = 0; done < run->types; done++)
         if (!load_type(c, done + 1))
@@ -217,7 +217,7 @@ bool evr_stats_compute(evr_recording *recording, const evr_stats_options *option
     size_t room_bytes = evr_stats_room_bytes(options);
     census c = {.handlers.room_bytes = &room_bytes,
                 .types.room_bytes = &room_bytes,
-                .job = {.recording = recording, .monitor = options->monitor},
+                .operation = {.recording = recording, .monitor = options->monitor},
                 .filter = options->filter};
     const bool scans =
         options->exact || !evr_filter_is_empty(options->filter) ||
@@ -228,9 +228,9 @@ bool evr_stats_compute(evr_recording *recording, const evr_stats_options *option
     ok &= move_to_table(&c.handlers, &stats->handlers, &stats->calls);
     ok &= move_to_table(&c.types, &stats->types, &stats->events);
     name_and_sort(recording, stats);
-    ok = ok && evr_stats_add_queues(&c.job, options->filter, stats) &&
-         evr_stats_add_frames(&c.job, options, stats);
-    return evr_job_end(&c.job, ok, error);
+    ok = ok && evr_stats_add_queues(&c.operation, options->filter, stats) &&
+         evr_stats_add_frames(&c.operation, options, stats);
+    return evr_operation_end(&c.operation, ok, error);
 }
 
 static void free_table(evr_stats_table *table)
