@@ -11,27 +11,27 @@ enum {
     WHEEL_LINES = 3
 };
 
-static const char *standing_answer(const viewer *model, action question)
+static const char *initial_text(const viewer *model, action prompting)
 {
-    const char *const text = question == ACTION_ASK_FILTER  ? model->flow.chosen.text
-                             : question == ACTION_ASK_BREAK ? model->replay.break_text
-                                                            : NULL;
+    const char *const text = prompting == ACTION_ASK_FILTER  ? model->flow.matches.text
+                             : prompting == ACTION_ASK_BREAK ? model->replay.break_text
+                                                             : NULL;
     return text ? text : "";
 }
 
-static void ask(viewer *model, action question)
+static void open_prompt(viewer *model, action prompting)
 {
-    model->asking = question;
-    prompt_begin(&model->prompts[question - ACTION_ASK_FRAME], standing_answer(model, question));
+    model->prompting = prompting;
+    prompt_begin(&model->prompts[prompting - ACTION_ASK_FRAME], initial_text(model, prompting));
 }
 
 /* False leaves the prompt open, under the complaint, for the text to be corrected. */
-static bool take_answer(viewer *model, action question, const char *text)
+static bool accept_prompt(viewer *model, action prompting, const char *text)
 {
-    switch (question) {
+    switch (prompting) {
     case ACTION_ASK_FRAME:
     case ACTION_ASK_EVENT:
-        return jump_to_typed(model, text, question == ACTION_ASK_EVENT);
+        return jump_to_typed(model, text, prompting == ACTION_ASK_EVENT);
     case ACTION_ASK_SEARCH:
         search_begin(model, text);
         return true;
@@ -46,36 +46,36 @@ static bool take_answer(viewer *model, action question, const char *text)
 
 static void press_in_prompt(viewer *model, int32_t key)
 {
-    prompt *const line = &model->prompts[model->asking - ACTION_ASK_FRAME];
+    prompt *const line = &model->prompts[model->prompting - ACTION_ASK_FRAME];
     const prompt_result result = prompt_press(line, key);
     if (result == PROMPT_CANCELLED ||
         (result == PROMPT_ACCEPTED &&
-         (take_answer(model, model->asking, line->text) || model->cancelled)))
-        model->asking = ACTION_NONE;
+         (accept_prompt(model, model->prompting, line->text) || model->cancelled)))
+        model->prompting = ACTION_NONE;
 }
 
 static void cycle_view(viewer *model, bool backward)
 {
     const unsigned count = model->options.program ? VIEW_OUTPUT + 1 : VIEW_OUTPUT;
     const view_id from = model->view == VIEW_HELP ? model->view_before_help : model->view;
-    viewer_show(model, (view_id)((from + (backward ? count - 1 : 1)) % count));
+    viewer_open_view(model, (view_id)((from + (backward ? count - 1 : 1)) % count));
 }
 
 /* Undoes the most recent kind of thing that is in force. */
 static void cancel(viewer *model)
 {
     if (model->view == VIEW_HELP)
-        viewer_show(model, model->view_before_help);
+        viewer_open_view(model, model->view_before_help);
     else if (player_cancel(model))
         return;
     else if (model->view == VIEW_FLOW && model->detail == DETAIL_ENLARGED)
         model->detail = DETAIL_BESIDE;
     else if (model->search[0])
         model->search[0] = '\0';
-    else if (model->flow.chosen.filter)
+    else if (model->flow.matches.filter)
         filtering_set(model, "");
     else
-        viewer_show(model, VIEW_FLOW);
+        viewer_open_view(model, VIEW_FLOW);
 }
 
 static bool act_on_viewer(viewer *model, action wanted)
@@ -83,11 +83,11 @@ static bool act_on_viewer(viewer *model, action wanted)
     if (model->view == VIEW_HELP && (wanted == ACTION_HELP || wanted == ACTION_QUIT))
         wanted = ACTION_CANCEL;
     if (wanted >= ACTION_ASK_FRAME && wanted <= ACTION_ASK_BREAK)
-        ask(model, wanted);
+        open_prompt(model, wanted);
     else if (wanted == ACTION_VIEW_OUTPUT && !model->options.program)
-        viewer_tell(model, "there is no program; to replay one: evr view FILE -- PROGRAM");
+        viewer_message(model, "there is no program; to replay one: evr view FILE -- PROGRAM");
     else if (wanted >= ACTION_VIEW_FLOW && wanted <= ACTION_HELP)
-        viewer_show(model, (view_id)(wanted - ACTION_VIEW_FLOW));
+        viewer_open_view(model, (view_id)(wanted - ACTION_VIEW_FLOW));
     else if (wanted == ACTION_NEXT_VIEW || wanted == ACTION_PREVIOUS_VIEW)
         cycle_view(model, wanted == ACTION_PREVIOUS_VIEW);
     else if (wanted == ACTION_NEXT_MATCH || wanted == ACTION_PREVIOUS_MATCH)
@@ -131,12 +131,12 @@ static void use_mouse(viewer *model, press pressed)
 viewer_request viewer_press(viewer *model, press pressed)
 {
     if (!pressed.key)
-        return VIEWER_CARRY_ON;
-    model->request = VIEWER_CARRY_ON;
+        return VIEWER_CONTINUE;
+    model->request = VIEWER_CONTINUE;
     model->message[0] = '\0';
     model->cancelled = false;
     model->activity = "reading";
-    if (model->asking)
+    if (model->prompting)
         press_in_prompt(model, pressed.key);
     else if (pressed.key >= PRESS_CLICK)
         use_mouse(model, pressed);

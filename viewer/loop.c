@@ -19,7 +19,7 @@ enum {
 typedef struct loop {
     viewer *model;
     grid drawn, shown; /* progress goes over `shown`, since drawing itself can take a while */
-    int64_t attended_ns;
+    int64_t polled_ns;
     int64_t drawn_ns;
     press typed_ahead[TYPED_AHEAD_MAX];
     size_t typed_count;
@@ -48,22 +48,22 @@ static void draw_progress(grid *screen, const char *activity, uint64_t done, uin
 
 static bool read_press(loop *running, press *pressed)
 {
-    terminal_news news;
-    while ((news = terminal_read(pressed)) == TERMINAL_RESIZED) {
+    terminal_input input;
+    while ((input = terminal_read(pressed)) == TERMINAL_RESIZED) {
         terminal_prepare(&running->shown);
         running->stale = true;
     }
-    running->over |= news == TERMINAL_GONE;
-    return news == TERMINAL_PRESS;
+    running->over |= input == TERMINAL_GONE;
+    return input == TERMINAL_PRESS;
 }
 
 static bool show_progress(void *context, const char *activity, uint64_t done, uint64_t total)
 {
     loop *const running = context;
     const int64_t now_ns = (int64_t)evr_monotonic_ns();
-    if (now_ns - running->attended_ns < PROGRESS_INTERVAL_NS)
+    if (now_ns - running->polled_ns < PROGRESS_INTERVAL_NS)
         return !running->over;
-    running->attended_ns = now_ns;
+    running->polled_ns = now_ns;
     running->stale = true;
     for (press pressed; read_press(running, &pressed);) {
         if (pressed.key == PRESS_ESCAPE || pressed.key == PRESS_CONTROL('C')) {
@@ -100,7 +100,7 @@ static void handle_press(loop *running, press pressed)
         terminal_suspend();
     else if (request == VIEWER_RUN_EDITOR &&
              !terminal_run_editor(viewer_editor_command(running->model), &error))
-        viewer_complain(running->model, "%s", error.message);
+        viewer_error(running->model, "%s", error.message);
     running->stale = true;
 }
 
@@ -117,9 +117,9 @@ static void redraw(loop *running)
 }
 
 /* A burst of keys or of a program's output is taken in with few redraws. */
-static void turn(loop *running)
+static void run_once(loop *running)
 {
-    running->attended_ns = (int64_t)evr_monotonic_ns();
+    running->polled_ns = (int64_t)evr_monotonic_ns();
     press pressed;
     const bool busy = next_press(running, &pressed);
     if (busy)
@@ -132,7 +132,7 @@ static void turn(loop *running)
         redraw(running);
     if (busy || running->typed_count)
         return;
-    int wait_ms = viewer_patience_ms(running->model);
+    int wait_ms = viewer_timeout_ms(running->model);
     if (wait_ms < 0)
         wait_ms = LONGEST_WAIT_MS;
     if (running->stale)
@@ -144,7 +144,7 @@ bool viewer_run(evr_recording *recording, viewer_options options, evr_error *err
 {
     if (!terminal_open(error))
         return false;
-    loop running = {.attended_ns = (int64_t)evr_monotonic_ns()};
+    loop running = {.polled_ns = (int64_t)evr_monotonic_ns()};
     options.progress = show_progress;
     options.context = &running;
     terminal_prepare(&running.shown);
@@ -153,7 +153,7 @@ bool viewer_run(evr_recording *recording, viewer_options options, evr_error *err
     if (created)
         redraw(&running);
     while (created && !running.over)
-        turn(&running);
+        run_once(&running);
     viewer_destroy(running.model);
     terminal_close();
     grid_free(&running.drawn);

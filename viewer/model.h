@@ -4,7 +4,7 @@
 
 #include "tools/analysis/lint/lint.h"
 #include "tools/analysis/stats/stats.h"
-#include "viewer/flow/survey.h"
+#include "viewer/flow/overview.h"
 #include "viewer/flow/tree.h"
 #include "viewer/input/actions.h"
 #include "viewer/input/prompt.h"
@@ -52,10 +52,10 @@ typedef struct hotspot {
     place target; /* `frame` alone holds an event's id or an index */
 } hotspot;
 
-typedef struct visit {
-    anchor cursor;
+typedef struct history_entry {
+    row_key cursor;
     view_id view;
-} visit;
+} history_entry;
 
 typedef enum detail_size {
     DETAIL_BESIDE,
@@ -65,8 +65,8 @@ typedef enum detail_size {
 } detail_size;
 
 enum {
-    QUESTIONS = ACTION_ASK_BREAK - ACTION_ASK_FRAME + 1,
-    VISITS_MAX = 256
+    PROMPTS = ACTION_ASK_BREAK - ACTION_ASK_FRAME + 1,
+    HISTORY_MAX = 256
 };
 
 struct viewer {
@@ -81,8 +81,8 @@ struct viewer {
     place picked; /* the target of the hotspot being acted on */
     char message[1200];
     cell_style message_style;
-    action asking; /* the one that opened the prompt, if one is open */
-    prompt prompts[QUESTIONS];
+    action prompting; /* the one that opened the prompt, if one is open */
+    prompt prompts[PROMPTS];
     char search[PROMPT_CAPACITY];
 
     evr_monitor monitor;
@@ -92,21 +92,21 @@ struct viewer {
     tree flow;
     place cursor, top;
     bool jumped; /* so the window has to be placed afresh */
-    visit visits[VISITS_MAX];
-    size_t visit_count;
+    history_entry history[HISTORY_MAX];
+    size_t history_count;
     detail_size detail;
     list detail_lines;
     evr_frame_profile profile;
-    uint64_t profile_edition; /* the outline's when it was read, plus 1 */
+    uint64_t profile_version; /* the outline's when it was read, plus 1 */
     bool following;
     int64_t refreshed_ns;
 
-    survey frames;
+    overview frames;
     flame chart;
 
     struct {
         evr_stats figures;
-        uint64_t edition; /* the outline's when they were computed, plus 1 */
+        uint64_t version; /* the outline's when they were computed, plus 1 */
         int64_t computed_ns;
         bool by_type, reversed;
         evr_stats_key key;
@@ -125,12 +125,12 @@ struct viewer {
 };
 
 /* A message in place of the footer, until the next press. */
-void viewer_tell(viewer *model, const char *format, ...) EVR_PRINTF(2, 3);
+void viewer_message(viewer *model, const char *format, ...) EVR_PRINTF(2, 3);
 
 /* The monitor for some long work, which the progress line then names. */
-evr_monitor viewer_begin(viewer *model, const char *activity);
+evr_monitor viewer_monitor(viewer *model, const char *activity);
 
-void viewer_show(viewer *model, view_id wanted);
+void viewer_open_view(viewer *model, view_id wanted);
 void viewer_on_click(viewer *model, rect area, action does, place target);
 void viewer_on_wheel(viewer *model, rect area, action up, action down);
 

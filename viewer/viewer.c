@@ -10,8 +10,8 @@
 enum {
     REFRESH_MS = 200,
     RECOMPUTE_MS = 2000,
-    SURVEY_FIRST_FRAMES = 256,
-    SURVEY_SLICE_FRAMES = 4096
+    OVERVIEW_FIRST_FRAMES = 256,
+    OVERVIEW_SLICE_FRAMES = 4096
 };
 
 const view *const views[VIEWS] = {&flow_view, &timeline_view, &stats_view, &lint_view,
@@ -24,12 +24,12 @@ static bool report_progress(void *context, uint64_t done, uint64_t total)
     if (!model->cancelled && options->progress &&
         !options->progress(options->context, model->activity, done, total)) {
         model->cancelled = true;
-        viewer_tell(model, "cancelled");
+        viewer_message(model, "cancelled");
     }
     return !model->cancelled;
 }
 
-evr_monitor viewer_begin(viewer *model, const char *activity)
+evr_monitor viewer_monitor(viewer *model, const char *activity)
 {
     model->activity = activity;
     return model->monitor;
@@ -46,7 +46,7 @@ viewer *viewer_create(evr_recording *recording, const viewer_options *options)
     model->monitor = model->flow.rows.monitor = (evr_monitor){report_progress, model};
     model->activity = "reading";
     model->stats.key = viewer_has_times(model) ? EVR_STATS_BY_TOTAL : EVR_STATS_BY_COUNT;
-    survey_advance(&model->frames, recording, SURVEY_FIRST_FRAMES);
+    overview_advance(&model->frames, recording, OVERVIEW_FIRST_FRAMES);
     cursor_open(model);
     return model;
 }
@@ -60,9 +60,9 @@ void viewer_destroy(viewer *model)
     evr_lint_findings_free(&model->findings);
     evr_stats_free(&model->stats.figures);
     flame_free(&model->chart);
-    survey_free(&model->frames);
+    overview_free(&model->frames);
     tree_free(&model->flow);
-    for (int i = 0; i < QUESTIONS; i++)
+    for (int i = 0; i < PROMPTS; i++)
         prompt_free(&model->prompts[i]);
     free(model->hotspots.items);
     free(model);
@@ -80,7 +80,7 @@ static void set_message(viewer *model, cell_style style, const char *format, va_
     model->message_style = model->cancelled ? STYLE_PLAIN : style;
 }
 
-void viewer_tell(viewer *model, const char *format, ...)
+void viewer_message(viewer *model, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -88,7 +88,7 @@ void viewer_tell(viewer *model, const char *format, ...)
     va_end(arguments);
 }
 
-void viewer_complain(viewer *model, const char *format, ...)
+void viewer_error(viewer *model, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -96,7 +96,7 @@ void viewer_complain(viewer *model, const char *format, ...)
     va_end(arguments);
 }
 
-void viewer_show(viewer *model, view_id wanted)
+void viewer_open_view(viewer *model, view_id wanted)
 {
     if (wanted == VIEW_HELP && model->view != VIEW_HELP)
         model->view_before_help = model->view;
@@ -135,17 +135,17 @@ static bool catch_up(viewer *model, int64_t now_ns)
 {
     if (!model->run->live || !is_due(&model->refreshed_ns, now_ns, REFRESH_MS))
         return false;
-    const anchor here = cursor_anchor(model);
+    const row_key here = cursor_key(model);
     if (!evr_recording_refresh(model->recording))
         return false;
     model->cancelled = false;
-    outline_refresh(&model->flow.rows);
+    row_cache_refresh(&model->flow.rows);
     filtering_extend(model);
     cursor_after_refresh(model, here);
     /* With a filter the figures take a scan, so they wait to be asked for. */
-    if (model->view == VIEW_STATS && !model->flow.chosen.filter &&
+    if (model->view == VIEW_STATS && !model->flow.matches.filter &&
         (is_due(&model->stats.computed_ns, now_ns, RECOMPUTE_MS) || !model->run->live))
-        viewer_show(model, VIEW_STATS);
+        viewer_open_view(model, VIEW_STATS);
     return true;
 }
 
@@ -154,14 +154,14 @@ bool viewer_update(viewer *model, int64_t now_ns)
     model->activity = "reading";
     bool changed = catch_up(model, now_ns);
     changed |= player_update(model, now_ns);
-    changed |= survey_advance(&model->frames, model->recording, SURVEY_SLICE_FRAMES);
+    changed |= overview_advance(&model->frames, model->recording, OVERVIEW_SLICE_FRAMES);
     return changed;
 }
 
-int viewer_patience_ms(const viewer *model)
+int viewer_timeout_ms(const viewer *model)
 {
-    if (!survey_is_done(&model->frames, model->recording))
+    if (!overview_is_done(&model->frames, model->recording))
         return 0;
-    const int player_ms = player_patience_ms(&model->replay);
+    const int player_ms = player_timeout_ms(&model->replay);
     return player_ms < 0 && model->run->live ? REFRESH_MS : player_ms;
 }

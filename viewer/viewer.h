@@ -33,7 +33,7 @@ void viewer_destroy(viewer *model);
 
 /* What the terminal is to do after a press. */
 typedef enum viewer_request {
-    VIEWER_CARRY_ON,
+    VIEWER_CONTINUE,
     VIEWER_REPAINT,
     VIEWER_SUSPEND,
     VIEWER_RUN_EDITOR,
@@ -49,14 +49,14 @@ viewer_request viewer_type(viewer *model, const char *keys);
 char *const *viewer_editor_command(viewer *model);
 
 /* Shows an error in place of the footer, until the next press. */
-void viewer_complain(viewer *model, const char *format, ...) EVR_PRINTF(2, 3);
+void viewer_error(viewer *model, const char *format, ...) EVR_PRINTF(2, 3);
 
 /* Does a little of what goes on by itself: following, playing and surveying. `now_ns` is any
  * steady clock. True if the screen may have changed. */
 bool viewer_update(viewer *model, int64_t now_ns);
 
 /* How soon viewer_update has more to do, or -1. */
-int viewer_patience_ms(const viewer *model);
+int viewer_timeout_ms(const viewer *model);
 
 /* `screen` is blank. Its size is also what the next presses page and click by. */
 void viewer_draw(viewer *model, grid *screen);

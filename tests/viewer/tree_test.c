@@ -98,7 +98,7 @@ static void assert_same_walk(tree *flow, const plain_rows *rows, bool backward)
         row seen = {0};
         if (is_hidden(rows, index))
             continue;
-        assert_true(more && outline_row(&flow->rows, at, &seen));
+        assert_true(more && row_cache_get(&flow->rows, at, &seen));
         assert_int_equal(place_compare(at, rows->items[index].at), 0);
         assert_int_equal(seen.id, rows->items[index].id);
         assert_true(seen.has_children || !rows->items[index].has_children);

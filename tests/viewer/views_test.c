@@ -222,7 +222,7 @@ static void help_shows_the_whole_key_table(void **state)
     const char *const screen = stage_type(shown, "?");
     for (size_t i = 0; i < binding_count; i++)
         assert_contains(screen, bindings[i].help);
-    assert_int_equal(viewer_type(shown->model, "q"), VIEWER_CARRY_ON);
+    assert_int_equal(viewer_type(shown->model, "q"), VIEWER_CONTINUE);
     assert_int_equal(viewer_type(shown->model, "q"), VIEWER_QUIT);
 }
 

@@ -50,7 +50,7 @@ static void close_row(page_reader *reader, uint32_t thread)
     memmove(closed, closed + 1, sizeof *closed * (size_t)(end - closed));
 }
 
-static row describe(const evr_record *record)
+static row row_of_record(const evr_record *record)
 {
     row made = {.time_ns = record->time_ns, .thread = record->thread};
     if (record->span == EVR_SPAN_SWAP) {
@@ -103,7 +103,7 @@ static bool is_shown(const evr_record *record, evr_filter *filter)
            (record->kind != EVR_RECORD_CALL || evr_filter_call(filter, record->call));
 }
 
-static void summarise(page *filled, const row *added)
+static void add_to_summary(page *filled, const row *added)
 {
     if (!filled->row_count++) {
         filled->thread = added->thread;
@@ -129,7 +129,7 @@ static void summarise(page *filled, const row *added)
         filled->last_ns = end_ns;
 }
 
-static void note_child(page *filled, uint32_t parent)
+static void mark_as_parent(page *filled, uint32_t parent)
 {
     if (parent >= filled->first_row)
         filled->rows.items[parent - filled->first_row].has_children = true;
@@ -140,7 +140,7 @@ static bool add_record(page *filled, page_reader *reader, const evr_record *reco
 {
     const open_row *const around = innermost(reader, record->thread);
     open_row opened = around ? *around : (open_row){.thread = record->thread};
-    row made = describe(record);
+    row made = row_of_record(record);
     if (is_shown(record, filter)) {
         row *const added = EVR_ARRAY_PUSH(&filled->rows);
         if (!added)
@@ -149,8 +149,8 @@ static bool add_record(page *filled, page_reader *reader, const evr_record *reco
         made.depth = ++opened.depth;
         opened.row = reader->next_row++;
         *added = made;
-        note_child(filled, made.parent);
-        summarise(filled, added);
+        mark_as_parent(filled, made.parent);
+        add_to_summary(filled, added);
     }
     if (!row_takes_time(&made))
         return true;
@@ -163,7 +163,7 @@ static bool add_record(page *filled, page_reader *reader, const evr_record *reco
 bool page_read(page *filled, page_reader *reader, evr_filter *filter)
 {
     free(filled->rows.items);
-    *filled = (page){.bookmark = filled->bookmark,
+    *filled = (page){.saved_reader = filled->saved_reader,
                      .first_row = reader->next_row,
                      .events = {UINT64_MAX, 0},
                      .first_ns = INT64_MAX,
@@ -184,6 +184,6 @@ bool page_read(page *filled, page_reader *reader, evr_filter *filter)
         limit += count == limit && evr_record_opens(record) && limit < 2 * (size_t)PAGE_RECORDS;
     }
     for (size_t i = 0; i < reader->open.count; i++)
-        note_child(filled, reader->open.items[i].row);
+        mark_as_parent(filled, reader->open.items[i].row);
     return true;
 }

@@ -55,7 +55,7 @@ typedef struct page_reader {
 /* The summary stays when the rows are dropped, so that a search can pass over the page. */
 typedef struct page {
     EVR_ARRAY(row) rows;
-    page_reader bookmark; /* at its first record, if it has one */
+    page_reader saved_reader; /* at its first record, if it has one */
     uint32_t first_row;
     uint32_t row_count;
     uint32_t thread;

@@ -8,17 +8,17 @@ enum {
 
 void tree_free(tree *flow)
 {
-    outline_free(&flow->rows);
-    selection_free(&flow->chosen);
+    row_cache_free(&flow->rows);
+    match_set_free(&flow->matches);
     evr_map_free(&flow->exceptions);
 }
 
-void tree_select(tree *flow, selection *chosen)
+void tree_set_filter(tree *flow, match_set *matches)
 {
-    outline_set_filter(&flow->rows, chosen->filter);
-    selection_free(&flow->chosen);
-    flow->chosen = *chosen;
-    *chosen = (selection){0};
+    row_cache_set_filter(&flow->rows, matches->filter);
+    match_set_free(&flow->matches);
+    flow->matches = *matches;
+    *matches = (match_set){0};
     evr_map_clear(&flow->exceptions);
 }
 
@@ -59,10 +59,10 @@ static bool is_frame_folded(const tree *flow, uint64_t frame)
 place tree_visible(tree *flow, place at)
 {
     row shown;
-    if (is_frame_folded(flow, at.frame) || !outline_row(&flow->rows, at, &shown))
+    if (is_frame_folded(flow, at.frame) || !row_cache_get(&flow->rows, at, &shown))
         return (place){at.frame, 0};
     for (place around = {at.frame, shown.parent};
-         around.row && outline_row(&flow->rows, around, &shown); around.row = shown.parent)
+         around.row && row_cache_get(&flow->rows, around, &shown); around.row = shown.parent)
         if (tree_is_folded(flow, around, &shown))
             at = around;
     return at;
@@ -71,9 +71,9 @@ place tree_visible(tree *flow, place at)
 void tree_reveal(tree *flow, place at)
 {
     row shown;
-    while (at.row && outline_row(&flow->rows, at, &shown)) {
+    while (at.row && row_cache_get(&flow->rows, at, &shown)) {
         at.row = shown.parent;
-        if (outline_row(&flow->rows, at, &shown) && tree_is_folded(flow, at, &shown))
+        if (row_cache_get(&flow->rows, at, &shown) && tree_is_folded(flow, at, &shown))
             tree_fold(flow, at, false);
     }
 }
@@ -82,9 +82,9 @@ void tree_reveal(tree *flow, place at)
 static uint64_t last_frame(tree *flow)
 {
     const uint64_t last = evr_recording_run(flow->rows.recording)->frames;
-    if (flow->chosen.filter || !last)
+    if (flow->matches.filter || !last)
         return last;
-    return outline_page_of(&flow->rows, (place){last, 1}) ? last : last - 1;
+    return row_cache_page_of(&flow->rows, (place){last, 1}) ? last : last - 1;
 }
 
 bool tree_nearest_frame(tree *flow, bool backward, uint64_t *frame)
@@ -94,17 +94,17 @@ bool tree_nearest_frame(tree *flow, bool backward, uint64_t *frame)
         last = last_frame(flow);
     if (backward && *frame > last)
         *frame = last;
-    return selection_nearest(&flow->chosen, backward, last, frame);
+    return match_set_nearest(&flow->matches, backward, last, frame);
 }
 
 /* From a hidden row, passes over the pages that lie wholly inside the row that hides it. */
 static uint32_t skip_hidden(tree *flow, place hidden, place fold, bool backward)
 {
     row around;
-    if (!outline_row(&flow->rows, fold, &around))
+    if (!row_cache_get(&flow->rows, fold, &around))
         return hidden.row;
     for (place next = hidden; next.row > fold.row;) {
-        const page *const summary = outline_page_of(&flow->rows, next);
+        const page *const summary = row_cache_page_of(&flow->rows, next);
         if (!summary || summary->thread != around.thread || summary->least_depth <= around.depth)
             break;
         hidden.row = backward ? summary->first_row : summary->first_row + summary->row_count - 1;
@@ -117,7 +117,7 @@ static bool step_in_frame(tree *flow, bool backward, place *at)
 {
     for (place next = *at;;) {
         next.row = backward ? next.row - 1 : next.row + 1;
-        if (next.row && !outline_page_of(&flow->rows, next))
+        if (next.row && !row_cache_page_of(&flow->rows, next))
             return false;
         const place visible = tree_visible(flow, next);
         if (visible.row == next.row || (backward && !visible.row)) {
@@ -149,9 +149,9 @@ static bool enter_from_below(tree *flow, uint64_t frame, place *at)
     evr_stored_frame stored;
     const bool crowded = evr_recording_frame(flow->rows.recording, frame, &stored) &&
                          stored.last_event >= stored.first_event + QUICK_EVENTS &&
-                         !flow->chosen.filter;
+                         !flow->matches.filter;
     place end;
-    if (!outline_last(&flow->rows, frame, crowded ? 0 : QUICK_PAGES, &end)) {
+    if (!row_cache_last(&flow->rows, frame, crowded ? 0 : QUICK_PAGES, &end)) {
         tree_fold(flow, *at, true);
         return true;
     }
@@ -179,7 +179,7 @@ bool tree_step(tree *flow, bool backward, place *at)
     if (is_frame_folded(flow, at->frame))
         return enter_from_above(flow, at->frame + 1, at);
     place last;
-    return step_in_frame(flow, false, at) || (outline_last(&flow->rows, at->frame, 0, &last) &&
+    return step_in_frame(flow, false, at) || (row_cache_last(&flow->rows, at->frame, 0, &last) &&
                                               enter_from_above(flow, at->frame + 1, at));
 }
 
@@ -192,13 +192,13 @@ bool tree_step_unfolded(tree *flow, bool backward, place *at)
     if (backward) {
         uint64_t frame = at->frame - 1;
         return at->frame && tree_nearest_frame(flow, true, &frame) &&
-               outline_last(&flow->rows, frame, SIZE_MAX, at);
+               row_cache_last(&flow->rows, frame, SIZE_MAX, at);
     }
-    if (outline_page_of(&flow->rows, (place){at->frame, at->row + 1})) {
+    if (row_cache_page_of(&flow->rows, (place){at->frame, at->row + 1})) {
         at->row++;
         return true;
     }
     place last;
-    return outline_last(&flow->rows, at->frame, 0, &last) &&
+    return row_cache_last(&flow->rows, at->frame, 0, &last) &&
            enter_from_above(flow, at->frame + 1, at);
 }

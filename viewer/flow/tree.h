@@ -3,8 +3,8 @@
 #define EVR_VIEWER_TREE_H
 
 #include "base/map.h"
-#include "viewer/flow/outline.h"
-#include "viewer/flow/selection.h"
+#include "viewer/flow/matches.h"
+#include "viewer/flow/row_cache.h"
 
 typedef enum fold_level {
     FOLD_NOTHING,
@@ -13,8 +13,8 @@ typedef enum fold_level {
 } fold_level;
 
 typedef struct tree {
-    outline rows;
-    selection chosen;
+    row_cache rows;
+    match_set matches;
     fold_level level;
     evr_map exceptions; /* to the level */
 } tree;
@@ -22,7 +22,7 @@ typedef struct tree {
 void tree_free(tree *flow);
 
 /* Takes over `chosen`. */
-void tree_select(tree *flow, selection *chosen);
+void tree_set_filter(tree *flow, match_set *matches);
 
 void tree_set_level(tree *flow, fold_level level);
 bool tree_is_folded(const tree *flow, place at, const row *shown);

@@ -96,7 +96,7 @@ typedef enum action {
 } action;
 
 /* The view that is open, and what there is in it. */
-typedef enum situation {
+typedef enum key_context {
     IN_FLOW = 1 << 0,
     IN_TIMELINE = 1 << 1,
     IN_STATS = 1 << 2,
@@ -118,7 +118,7 @@ typedef enum situation {
     WITH_PROGRAM = 1 << 17,
     WITH_TIMES = 1 << 18,
     WITH_MORE_TO_PLAY = 1 << 19
-} situation;
+} key_context;
 
 typedef struct shortcut {
     action does;

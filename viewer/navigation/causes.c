@@ -46,26 +46,27 @@ static void explain_root(viewer *model, const row *here)
 {
     evr_stored_event event;
     if (!row_has_event(here) || !evr_recording_event(model->recording, here->id, &event)) {
-        viewer_tell(model, "no handler caused this");
+        viewer_message(model, "no handler caused this");
         return;
     }
     if (event.kind == EVR_EVENT_INPUT) {
-        viewer_tell(model, "#%" PRIu64 " is an input: it came from outside the program", event.id);
+        viewer_message(model, "#%" PRIu64 " is an input: it came from outside the program",
+                       event.id);
         return;
     }
     if (event.kind != EVR_EVENT_IMMEDIATE && here->kind != ROW_POST)
-        cursor_visit(model, (anchor){.frame = event.frame, .kind = ROW_POST, .id = event.id});
-    viewer_tell(model, "#%" PRIu64 " was published outside any handler%s%s", event.id,
-                event.site ? ", at " : "", evr_recording_name(model->recording, event.site));
+        cursor_visit(model, (row_key){.frame = event.frame, .kind = ROW_POST, .id = event.id});
+    viewer_message(model, "#%" PRIu64 " was published outside any handler%s%s", event.id,
+                   event.site ? ", at " : "", evr_recording_name(model->recording, event.site));
 }
 
 static void go_to_cause(viewer *model, const row *here)
 {
     const evr_cause cause = cause_of(model, here);
-    anchor wanted;
+    row_key wanted;
     if (!cause.event)
         explain_root(model, here);
-    else if (anchor_of_call(model, cause.event, cause.handler ? cause.call : UINT32_MAX, &wanted))
+    else if (key_of_call(model, cause.event, cause.handler ? cause.call : UINT32_MAX, &wanted))
         cursor_visit(model, wanted);
 }
 
@@ -74,7 +75,7 @@ static void go_to_effect(viewer *model, uint64_t effect, const char *otherwise)
     if (effect)
         cursor_visit_event(model, effect);
     else
-        viewer_tell(model, "%s", otherwise);
+        viewer_message(model, "%s", otherwise);
 }
 
 bool causes_act(viewer *model, action wanted)
@@ -93,7 +94,7 @@ bool causes_act(viewer *model, action wanted)
     return true;
 }
 
-unsigned causes_situation(viewer *model)
+unsigned cursor_context(viewer *model)
 {
     if (model->view != VIEW_FLOW && model->view != VIEW_TIMELINE)
         return model->view == VIEW_LINT && model->findings.list.count ? WITH_SITE : 0;

@@ -7,7 +7,7 @@
 bool causes_act(viewer *model, action wanted);
 
 /* The WITH_ flags that depend on the row at the cursor. */
-unsigned causes_situation(viewer *model);
+unsigned cursor_context(viewer *model);
 
 /* The first effect after `after` of a delivery, or of a call alone; 0 if there is none. */
 uint64_t next_effect(viewer *model, const row *of, uint64_t after);

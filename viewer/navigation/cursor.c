@@ -13,14 +13,14 @@ enum {
 row cursor_row(viewer *model)
 {
     row here = {.kind = ROW_FRAME, .id = model->cursor.frame};
-    outline_row(&model->flow.rows, model->cursor, &here);
+    row_cache_get(&model->flow.rows, model->cursor, &here);
     return here;
 }
 
-anchor cursor_anchor(viewer *model)
+row_key cursor_key(viewer *model)
 {
     const row here = cursor_row(model);
-    return row_anchor(model->cursor.frame, &here);
+    return row_key_of(model->cursor.frame, &here);
 }
 
 void cursor_move(viewer *model, place to)
@@ -48,46 +48,47 @@ void cursor_follow(viewer *model)
     model->following = model->run->live;
 }
 
-void cursor_depart(viewer *model)
+void cursor_push_history(viewer *model)
 {
-    if (model->visit_count == VISITS_MAX)
-        memmove(model->visits, model->visits + 1, --model->visit_count * sizeof *model->visits);
+    if (model->history_count == HISTORY_MAX)
+        memmove(model->history, model->history + 1,
+                --model->history_count * sizeof *model->history);
     const view_id from = model->view == VIEW_HELP ? model->view_before_help : model->view;
-    model->visits[model->visit_count++] = (visit){cursor_anchor(model), from};
+    model->history[model->history_count++] = (history_entry){cursor_key(model), from};
     model->view = from == VIEW_TIMELINE ? from : VIEW_FLOW;
 }
 
 void cursor_back(viewer *model)
 {
-    if (!model->visit_count) {
-        viewer_tell(model, "there is nowhere to go back to");
+    if (!model->history_count) {
+        viewer_message(model, "there is nowhere to go back to");
         return;
     }
-    const visit last = model->visits[--model->visit_count];
+    const history_entry last = model->history[--model->history_count];
     cursor_seek(model, last.cursor);
-    viewer_show(model, last.view);
+    viewer_open_view(model, last.view);
 }
 
-bool anchor_of_event(viewer *model, uint64_t id, anchor *found)
+bool key_of_event(viewer *model, uint64_t id, row_key *found)
 {
     evr_stored_event event;
     if (!evr_recording_event(model->recording, id, &event))
         return false;
-    *found = (anchor){.kind = event.delivery ? ROW_DELIVERY : ROW_POST, .id = id};
+    *found = (row_key){.kind = event.delivery ? ROW_DELIVERY : ROW_POST, .id = id};
     found->frame = evr_recording_delivery_frame(model->recording, &event);
     return true;
 }
 
 /* A frame can end inside a handler, so a later handler may run frames after the delivery began. */
-bool anchor_of_call(viewer *model, uint64_t id, uint32_t call, anchor *found)
+bool key_of_call(viewer *model, uint64_t id, uint32_t call, row_key *found)
 {
     evr_stored_event event;
-    if (!anchor_of_event(model, id, found) || !evr_recording_event(model->recording, id, &event))
+    if (!key_of_event(model, id, found) || !evr_recording_event(model->recording, id, &event))
         return false;
     if (call >= event.call_count)
         return true;
     const int64_t start_ns = event.calls[call].start_ns;
-    *found = (anchor){found->frame, ROW_CALL, id, call};
+    *found = (row_key){found->frame, ROW_CALL, id, call};
     evr_stored_frame next;
     while (call && evr_recording_frame(model->recording, found->frame + 1, &next) &&
            next.time_ns < start_ns)
@@ -95,44 +96,44 @@ bool anchor_of_call(viewer *model, uint64_t id, uint32_t call, anchor *found)
     return true;
 }
 
-static bool find(viewer *model, anchor wanted, place *found)
+static bool find(viewer *model, row_key wanted, place *found)
 {
     uint64_t nearest = wanted.frame;
-    if (model->flow.chosen.filter &&
+    if (model->flow.matches.filter &&
         (!tree_nearest_frame(&model->flow, false, &nearest) || nearest != wanted.frame))
         return false;
-    if (outline_find(&model->flow.rows, wanted, found))
+    if (row_cache_find(&model->flow.rows, wanted, found))
         return true;
     /* A call that began at the very moment that a frame ended may be on either side. */
     wanted.frame++;
-    return wanted.kind == ROW_CALL && outline_find(&model->flow.rows, wanted, found);
+    return wanted.kind == ROW_CALL && row_cache_find(&model->flow.rows, wanted, found);
 }
 
-bool cursor_seek(viewer *model, anchor wanted)
+bool cursor_seek(viewer *model, row_key wanted)
 {
     place found;
     bool exists = find(model, wanted, &found);
-    if (!exists && model->flow.chosen.filter && !model->cancelled) {
-        tree_select(&model->flow, &(selection){0});
-        viewer_tell(model, "cleared the filter, which hid this row");
+    if (!exists && model->flow.matches.filter && !model->cancelled) {
+        tree_set_filter(&model->flow, &(match_set){0});
+        viewer_message(model, "cleared the filter, which hid this row");
         exists = find(model, wanted, &found);
     }
     cursor_jump(model, exists ? found : (place){wanted.frame, 0});
     return exists;
 }
 
-bool cursor_visit(viewer *model, anchor wanted)
+bool cursor_visit(viewer *model, row_key wanted)
 {
-    cursor_depart(model);
+    cursor_push_history(model);
     return cursor_seek(model, wanted);
 }
 
 bool cursor_visit_event(viewer *model, uint64_t id)
 {
-    anchor wanted;
-    if (!anchor_of_event(model, id, &wanted)) {
-        viewer_complain(model, "there is no event #%" PRIu64 "; the recording has %" PRIu64, id,
-                        model->run->events);
+    row_key wanted;
+    if (!key_of_event(model, id, &wanted)) {
+        viewer_error(model, "there is no event #%" PRIu64 "; the recording has %" PRIu64, id,
+                     model->run->events);
         return false;
     }
     cursor_visit(model, wanted);
@@ -150,18 +151,18 @@ bool cursor_visit_handler(viewer *model, uint64_t id, const char *handler)
             (slowest == UINT32_MAX ||
              event.calls[i].duration_ns > event.calls[slowest].duration_ns))
             slowest = i;
-    anchor wanted;
-    return anchor_of_call(model, id, slowest, &wanted) && cursor_visit(model, wanted);
+    row_key wanted;
+    return key_of_call(model, id, slowest, &wanted) && cursor_visit(model, wanted);
 }
 
 bool cursor_visit_frame(viewer *model, uint64_t frame)
 {
     if (frame > model->run->frames) {
-        viewer_complain(model, "there is no frame %" PRIu64 "; the last is %" PRIu64, frame,
-                        model->run->frames);
+        viewer_error(model, "there is no frame %" PRIu64 "; the last is %" PRIu64, frame,
+                     model->run->frames);
         return false;
     }
-    cursor_visit(model, (anchor){.frame = frame, .kind = ROW_FRAME});
+    cursor_visit(model, (row_key){.frame = frame, .kind = ROW_FRAME});
     if (model->flow.level != FOLD_FRAMES)
         tree_fold(&model->flow, model->cursor, false);
     return true;
@@ -177,24 +178,24 @@ static bool ended_badly(const evr_run *run)
 static void show_ending(viewer *model)
 {
     const evr_cause running = model->run->running;
-    anchor handler;
+    row_key handler;
     cursor_follow(model);
-    if (running.event && anchor_of_call(model, running.event, running.call, &handler))
+    if (running.event && key_of_call(model, running.event, running.call, &handler))
         cursor_seek(model, handler);
     evr_buffer ending = {0};
     evr_say_ending(&ending, model->recording);
-    (ended_badly(model->run) ? viewer_complain : viewer_tell)(model, "the program %s",
+    (ended_badly(model->run) ? viewer_error : viewer_message)(model, "the program %s",
                                                               evr_buffer_text(&ending));
     evr_buffer_free(&ending);
 }
 
 /* A program begins by subscribing, which can fill the first screen with nothing of interest. */
-static void pass_setup(viewer *model)
+static void skip_setup(viewer *model)
 {
     place at = {0};
     row seen;
     for (int count = 0; count < SETUP_ROWS_MAX && tree_step_unfolded(&model->flow, false, &at) &&
-                        outline_row(&model->flow.rows, at, &seen);
+                        row_cache_get(&model->flow.rows, at, &seen);
          count++)
         if (seen.kind == ROW_DELIVERY) {
             if (count > SETUP_ROWS_SHOWN)
@@ -212,12 +213,12 @@ void cursor_open(viewer *model)
     else if (ended_badly(model->run))
         show_ending(model);
     else if (model->run->cut)
-        viewer_complain(model, "the recording is incomplete: %s", evr_cut_reason(model->run->cut));
+        viewer_error(model, "the recording is incomplete: %s", evr_cut_reason(model->run->cut));
     else
-        pass_setup(model);
+        skip_setup(model);
 }
 
-void cursor_after_refresh(viewer *model, anchor before)
+void cursor_after_refresh(viewer *model, row_key before)
 {
     place found;
     if (model->following && !model->run->live)
@@ -226,5 +227,5 @@ void cursor_after_refresh(viewer *model, anchor before)
         cursor_follow(model);
     else
         model->cursor =
-            outline_find(&model->flow.rows, before, &found) ? found : (place){before.frame, 0};
+            row_cache_find(&model->flow.rows, before, &found) ? found : (place){before.frame, 0};
 }

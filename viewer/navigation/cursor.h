@@ -6,11 +6,11 @@
 
 /* Chooses the first place: the end of a live recording, or where a crashed one stopped. */
 void cursor_open(viewer *model);
-void cursor_after_refresh(viewer *model, anchor before);
+void cursor_after_refresh(viewer *model, row_key before);
 
 /* A row that cannot be read is taken for its frame's. */
 row cursor_row(viewer *model);
-anchor cursor_anchor(viewer *model);
+row_key cursor_key(viewer *model);
 
 /* These stop following a live recording. A jump unfolds what hides the row. */
 void cursor_move(viewer *model, place to);
@@ -20,16 +20,16 @@ void cursor_jump(viewer *model, place to);
 void cursor_follow(viewer *model);
 
 /* Notes where `back` is to return to, and turns to a view that shows the cursor. */
-void cursor_depart(viewer *model);
+void cursor_push_history(viewer *model);
 void cursor_back(viewer *model);
 
 /* An event's delivery, or where it was posted if it has none. */
-bool anchor_of_event(viewer *model, uint64_t id, anchor *found);
-bool anchor_of_call(viewer *model, uint64_t id, uint32_t call, anchor *found);
+bool key_of_event(viewer *model, uint64_t id, row_key *found);
+bool key_of_call(viewer *model, uint64_t id, uint32_t call, row_key *found);
 
 /* Jumps there, clearing a filter that hides it. The second form departs first. */
-bool cursor_seek(viewer *model, anchor wanted);
-bool cursor_visit(viewer *model, anchor wanted);
+bool cursor_seek(viewer *model, row_key wanted);
+bool cursor_visit(viewer *model, row_key wanted);
 bool cursor_visit_event(viewer *model, uint64_t id);
 /* The event's slowest call of a handler, or else the event. */
 bool cursor_visit_handler(viewer *model, uint64_t id, const char *handler);

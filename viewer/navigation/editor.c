@@ -64,14 +64,14 @@ void editor_open(viewer *model)
     const char *const colon = strrchr(site, ':');
     const int length = (int)(colon ? (size_t)(colon - site) : strlen(site));
     if (!length) {
-        viewer_tell(model, "this row has no site");
+        viewer_message(model, "this row has no site");
         return;
     }
     if (!resolve(".", site, length, model->editor.path) &&
         !resolve(model->run->origin.directory, site, length, model->editor.path)) {
-        viewer_complain(model,
-                        "cannot find %.*s; start evr view in the folder that it was compiled in",
-                        length, site);
+        viewer_error(model,
+                     "cannot find %.*s; start evr view in the folder that it was compiled in",
+                     length, site);
         return;
     }
     const unsigned long line = colon ? strtoul(colon + 1, NULL, 10) : 1;

@@ -3,7 +3,7 @@
 #include "viewer/navigation/cursor.h"
 
 /* The cursor keeps its row if the filter does, or goes to the nearest match. */
-static void place_cursor(viewer *model, anchor before)
+static void place_cursor(viewer *model, row_key before)
 {
     place found = {before.frame, 0};
     if (model->following) {
@@ -14,37 +14,37 @@ static void place_cursor(viewer *model, anchor before)
         tree_nearest_frame(&model->flow, true, &found.frame);
     const uint64_t frame = found.frame;
     const bool kept =
-        frame == before.frame && (before.kind != ROW_FRAME || !model->flow.chosen.filter);
-    if (!kept || !outline_find(&model->flow.rows, before, &found))
-        found = (place){frame, outline_page_of(&model->flow.rows, (place){frame, 1}) != NULL};
+        frame == before.frame && (before.kind != ROW_FRAME || !model->flow.matches.filter);
+    if (!kept || !row_cache_find(&model->flow.rows, before, &found))
+        found = (place){frame, row_cache_page_of(&model->flow.rows, (place){frame, 1}) != NULL};
     cursor_jump(model, found);
     model->top = found;
 }
 
 bool filtering_set(viewer *model, const char *text)
 {
-    selection chosen;
+    match_set matches;
     evr_error error;
-    if (!selection_create(&chosen, model->recording, text, viewer_begin(model, "filtering"),
+    if (!match_set_create(&matches, model->recording, text, viewer_monitor(model, "filtering"),
                           &error)) {
-        selection_free(&chosen);
-        viewer_complain(model, "%s", error.message);
+        match_set_free(&matches);
+        viewer_error(model, "%s", error.message);
         return false;
     }
-    const anchor before = cursor_anchor(model);
-    tree_select(&model->flow, &chosen);
+    const row_key before = cursor_key(model);
+    tree_set_filter(&model->flow, &matches);
     place_cursor(model, before);
-    if (evr_filter_warning(model->flow.chosen.filter))
-        viewer_tell(model, "%s", evr_filter_warning(model->flow.chosen.filter));
-    viewer_show(model, model->view == VIEW_STATS || model->view == VIEW_TIMELINE ? model->view
-                                                                                 : VIEW_FLOW);
+    if (evr_filter_warning(model->flow.matches.filter))
+        viewer_message(model, "%s", evr_filter_warning(model->flow.matches.filter));
+    viewer_open_view(model, model->view == VIEW_STATS || model->view == VIEW_TIMELINE ? model->view
+                                                                                      : VIEW_FLOW);
     return true;
 }
 
 void filtering_extend(viewer *model)
 {
     evr_error error;
-    if (!selection_extend(&model->flow.chosen, model->recording, viewer_begin(model, "filtering"),
-                          &error))
-        viewer_complain(model, "%s", error.message);
+    if (!match_set_extend(&model->flow.matches, model->recording,
+                          viewer_monitor(model, "filtering"), &error))
+        viewer_error(model, "%s", error.message);
 }

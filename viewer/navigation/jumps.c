@@ -6,7 +6,7 @@
 #include <ctype.h>
 
 enum {
-    SURVEY_TICK_FRAMES = 4096
+    OVERVIEW_TICK_FRAMES = 4096
 };
 
 static void show_cursor(viewer *model)
@@ -26,7 +26,7 @@ bool jump_to_typed(viewer *model, const char *text, bool is_event)
             number = number * 10 + (uint64_t)(*at - '0');
             has_digits = true;
         } else if (*at != ',' && *at != ' ') {
-            viewer_complain(model, "give a frame number such as 120, or an event id such as #45");
+            viewer_error(model, "give a frame number such as 120, or an event id such as #45");
             return false;
         }
     }
@@ -41,35 +41,35 @@ static void step_frame(viewer *model, bool backward)
     if (tree_nearest_frame(&model->flow, backward, &frame) && (frame != from.frame || from.row))
         cursor_jump(model, (place){frame, 0});
     else
-        viewer_tell(model, "this is the %s frame", backward ? "first" : "last");
+        viewer_message(model, "this is the %s frame", backward ? "first" : "last");
 }
 
 /* A lean recording has no deliveries, only inputs. */
 static void step_event(viewer *model, bool backward)
 {
-    const evr_monitor monitor = viewer_begin(model, "looking for an event");
+    const evr_monitor monitor = viewer_monitor(model, "looking for an event");
     const row_kind wanted = model->run->origin.lean || !model->run->calls ? ROW_POST : ROW_DELIVERY;
     show_cursor(model);
     row seen;
     for (place at = model->cursor; tree_step_unfolded(&model->flow, backward, &at) &&
                                    evr_monitor_tick(monitor, at.frame, model->run->frames);)
-        if (at.row && outline_row(&model->flow.rows, at, &seen) &&
+        if (at.row && row_cache_get(&model->flow.rows, at, &seen) &&
             (seen.kind == wanted || seen.kind == ROW_DELIVERY)) {
             cursor_jump(model, at);
             return;
         }
-    viewer_tell(model, "there is no %s event", backward ? "earlier" : "later");
+    viewer_message(model, "there is no %s event", backward ? "earlier" : "later");
 }
 
 static void step_slow_frame(viewer *model, bool backward)
 {
     if (!viewer_has_times(model)) {
-        viewer_tell(model, "this recording has no times");
+        viewer_message(model, "this recording has no times");
         return;
     }
-    const evr_monitor monitor = viewer_begin(model, "timing frames");
+    const evr_monitor monitor = viewer_monitor(model, "timing frames");
     while (evr_monitor_tick(monitor, model->frames.next, model->run->frames) &&
-           survey_advance(&model->frames, model->recording, SURVEY_TICK_FRAMES))
+           overview_advance(&model->frames, model->recording, OVERVIEW_TICK_FRAMES))
         ;
     const uint64_t slow_ns = evr_slow_frame_ns(model->frames.median);
     uint64_t frame;
@@ -79,8 +79,8 @@ static void step_slow_frame(viewer *model, bool backward)
                                                  slow_ns, monitor, &frame))
         cursor_visit_frame(model, frame);
     else
-        viewer_tell(model, "no %s frame took more than %s", backward ? "earlier" : "later",
-                    evr_buffer_text(&limit));
+        viewer_message(model, "no %s frame took more than %s", backward ? "earlier" : "later",
+                       evr_buffer_text(&limit));
     evr_buffer_free(&limit);
 }
 
@@ -91,8 +91,8 @@ void jump_to_finding(viewer *model, size_t index)
     model->lists[VIEW_LINT].cursor = index;
     if (about_frame ? cursor_visit_frame(model, found->frame)
                     : cursor_visit_event(model, found->event))
-        viewer_tell(model, "%zu of %zu, %s: %s", index + 1, model->findings.list.count,
-                    evr_lint_rule_name(found->rule), found->message);
+        viewer_message(model, "%zu of %zu, %s: %s", index + 1, model->findings.list.count,
+                       evr_lint_rule_name(found->rule), found->message);
     model->finding_place = model->cursor;
     model->finding_shown = index + 1;
 }
@@ -113,7 +113,7 @@ static void step_finding(viewer *model, bool backward)
     if (count)
         jump_to_finding(model, (index + count - backward) % count);
     else
-        viewer_tell(model, "lint found nothing");
+        viewer_message(model, "lint found nothing");
 }
 
 static void pick_frame(viewer *model)
@@ -133,7 +133,7 @@ static void toggle_following(viewer *model)
 {
     show_cursor(model);
     if (!model->run->live)
-        viewer_tell(model, "nothing is writing this recording");
+        viewer_message(model, "nothing is writing this recording");
     else if (model->following)
         model->following = false;
     else

@@ -9,12 +9,12 @@
 #include <string.h>
 
 /* Rows are searched by writing them with a pen that only takes notes. */
-typedef struct reader {
+typedef struct text_search {
     grid scratch;
     evr_buffer text;
     const char *wanted;
-    bool heeds_case;
-} reader;
+    bool case_sensitive;
+} text_search;
 
 static bool has_capital(const char *text)
 {
@@ -23,29 +23,29 @@ static bool has_capital(const char *text)
     return *text != '\0';
 }
 
-static pen next_line(reader *notes)
+static pen next_line(text_search *search)
 {
-    evr_buffer_clear(&notes->text);
-    pen writer = pen_in(&notes->scratch, (rect){0, 0, INT16_MAX, 0}, 0);
-    writer.transcript = &notes->text;
+    evr_buffer_clear(&search->text);
+    pen writer = pen_in(&search->scratch, (rect){0, 0, INT16_MAX, 0}, 0);
+    writer.transcript = &search->text;
     return writer;
 }
 
-static bool line_matches(reader *notes)
+static bool line_matches(text_search *search)
 {
-    return (notes->heeds_case ? strstr : strcasestr)(evr_buffer_text(&notes->text),
-                                                     notes->wanted) != NULL;
+    return (search->case_sensitive ? strstr : strcasestr)(evr_buffer_text(&search->text),
+                                                          search->wanted) != NULL;
 }
 
-static bool search_list(viewer *model, reader *notes, bool backward)
+static bool search_list(viewer *model, text_search *search, bool backward)
 {
     list *const items = &model->lists[model->view];
     for (size_t step = 1; step <= items->count; step++) {
         const size_t index =
             (items->cursor + (backward ? items->count - step : step)) % items->count;
-        pen writer = next_line(notes);
+        pen writer = next_line(search);
         views[model->view]->say_item(model, &writer, index);
-        if (line_matches(notes)) {
+        if (line_matches(search)) {
             items->cursor = index;
             return true;
         }
@@ -61,12 +61,12 @@ static bool wrap_round(viewer *model, bool backward, place *at)
     if (!backward)
         return tree_first(&model->flow, at);
     return tree_nearest_frame(&model->flow, true, &last) &&
-           outline_last(&model->flow.rows, last, SIZE_MAX, at);
+           row_cache_last(&model->flow.rows, last, SIZE_MAX, at);
 }
 
-static bool search_flow(viewer *model, reader *notes, bool backward)
+static bool search_flow(viewer *model, text_search *search, bool backward)
 {
-    const evr_monitor monitor = viewer_begin(model, "searching");
+    const evr_monitor monitor = viewer_monitor(model, "searching");
     const uint64_t frames = model->run->frames + 1, start = model->cursor.frame;
     bool wrapped = false;
     for (place at = model->cursor;;) {
@@ -80,17 +80,17 @@ static bool search_flow(viewer *model, reader *notes, bool backward)
         row seen;
         if ((wrapped && place_compare(at, model->cursor) == (backward ? -1 : 1)) ||
             (at.row % 256 == 0 && !evr_monitor_tick(monitor, passed, frames)) ||
-            !outline_row(&model->flow.rows, at, &seen))
+            !row_cache_get(&model->flow.rows, at, &seen))
             return false;
-        pen writer = next_line(notes);
+        pen writer = next_line(search);
         row_say(model->recording, &writer, &seen);
         row_say_note(model->recording, &writer, &seen);
-        if (!line_matches(notes))
+        if (!line_matches(search))
             continue;
-        cursor_depart(model);
+        cursor_push_history(model);
         cursor_jump(model, at);
         if (wrapped)
-            viewer_tell(model, "the search went on from the %s", backward ? "end" : "start");
+            viewer_message(model, "the search went on from the %s", backward ? "end" : "start");
         return true;
     }
 }
@@ -98,14 +98,14 @@ static bool search_flow(viewer *model, reader *notes, bool backward)
 void search_next(viewer *model, bool backward)
 {
     if (!model->search[0]) {
-        viewer_tell(model, "press / to search");
+        viewer_message(model, "press / to search");
         return;
     }
-    reader notes = {.wanted = model->search, .heeds_case = has_capital(model->search)};
-    if (!(views[model->view]->say_item ? search_list : search_flow)(model, &notes, backward))
-        viewer_complain(model, "not found: %s", model->search);
-    evr_buffer_free(&notes.text);
-    grid_free(&notes.scratch);
+    text_search search = {.wanted = model->search, .case_sensitive = has_capital(model->search)};
+    if (!(views[model->view]->say_item ? search_list : search_flow)(model, &search, backward))
+        viewer_error(model, "not found: %s", model->search);
+    evr_buffer_free(&search.text);
+    grid_free(&search.scratch);
 }
 
 void search_begin(viewer *model, const char *text)
@@ -116,13 +116,13 @@ void search_begin(viewer *model, const char *text)
 }
 
 /* How many cells from here on spell the text, or 0. */
-static int cells_matching(const cell *cells, int count, const wchar_t *text, bool heeds_case)
+static int cells_matching(const cell *cells, int count, const wchar_t *text, bool case_sensitive)
 {
     int used = 0;
     for (; *text && used < count; used++)
         for (const wchar_t *shown = cells[used].characters; *shown && *text; shown++, text++)
             if (*shown != *text &&
-                (heeds_case || *shown > L'~' || (wchar_t)tolower((int)*shown) != *text))
+                (case_sensitive || *shown > L'~' || (wchar_t)tolower((int)*shown) != *text))
                 return 0;
     return *text ? 0 : used;
 }
@@ -133,11 +133,11 @@ void search_highlight(const viewer *model, grid *screen, rect area)
     const size_t length = mbstowcs(text, model->search, EVR_COUNT_OF(text));
     if (!length || length >= EVR_COUNT_OF(text))
         return;
-    const bool heeds_case = has_capital(model->search);
+    const bool case_sensitive = has_capital(model->search);
     for (int y = area.y; y < area.y + area.height; y++) {
         cell *const cells = grid_cell(screen, area.x, y);
         for (int x = 0; cells && x < area.width; x++)
-            for (int i = cells_matching(cells + x, area.width - x, text, heeds_case); i--;)
+            for (int i = cells_matching(cells + x, area.width - x, text, case_sensitive); i--;)
                 cells[x + i].style =
                     (cells[x + i].style & STYLE_REVERSE ? STYLE_REVERSE : STYLE_YELLOW) |
                     STYLE_BOLD | STYLE_UNDERLINE;

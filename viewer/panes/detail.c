@@ -220,14 +220,15 @@ static void say_share(viewer *model, pen *writer, const evr_frame_share *share, 
 static void say_profile(viewer *model, pen *writer, uint64_t frame)
 {
     evr_frame_profile *const profile = &model->profile;
-    if (model->view == VIEW_FLOW && outline_is_longer(&model->flow.rows, frame, QUICK_PAGES / 4)) {
+    if (model->view == VIEW_FLOW &&
+        row_cache_is_longer(&model->flow.rows, frame, QUICK_PAGES / 4)) {
         pen_text(labelled(model, writer, "handlers"), STYLE_FAINT, "the timeline has their shares");
         return;
     }
-    if (model->profile_edition != model->flow.rows.edition + 1 || profile->frame.number != frame) {
+    if (model->profile_version != model->flow.rows.version + 1 || profile->frame.number != frame) {
         if (!evr_frame_profile_read(model->recording, frame, profile, NULL))
             *profile = (evr_frame_profile){.frame.number = frame};
-        model->profile_edition = model->flow.rows.edition + 1;
+        model->profile_version = model->flow.rows.version + 1;
     }
     if (!profile->share_count)
         return;
@@ -305,5 +306,5 @@ void detail_draw(viewer *model, grid *screen, rect area)
     }
     pen_text(&title, STYLE_PLAIN, " ");
     model->detail_lines.height = area.height;
-    draw_page(model, screen, area, &model->detail_lines, say_detail);
+    draw_scrolling_text(model, screen, area, &model->detail_lines, say_detail);
 }

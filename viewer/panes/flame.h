@@ -2,19 +2,19 @@
 #ifndef EVR_VIEWER_FLAME_H
 #define EVR_VIEWER_FLAME_H
 
-#include "viewer/flow/outline.h"
+#include "viewer/flow/row_cache.h"
 #include "viewer/input/actions.h"
 #include "viewer/viewer.h"
 
 /* What a picture is of. Times count from the frame's start. */
-typedef struct flame_scene {
+typedef struct flame_viewport {
     uint64_t frame;
-    uint64_t edition;
+    uint64_t version;
     double from_ns, span_ns;
     uint32_t thread;
     uint32_t first_depth;
     int width, lanes;
-} flame_scene;
+} flame_viewport;
 
 /* The longest row that touches a cell. */
 typedef struct flame_cell {
@@ -24,7 +24,7 @@ typedef struct flame_cell {
 
 /* Zero has no window yet. */
 typedef struct flame {
-    flame_scene wanted, pictured;
+    flame_viewport wanted, filled;
     place followed; /* the cursor, when the window last moved to it */
     bool whole_frame;
     EVR_ARRAY(flame_cell) cells;

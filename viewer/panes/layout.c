@@ -52,7 +52,8 @@ bool items_act(viewer *model, action wanted)
     return true;
 }
 
-void draw_page(viewer *model, grid *screen, rect area, list *lines, void (*say)(viewer *, pen *))
+void draw_scrolling_text(viewer *model, grid *screen, rect area, list *lines,
+                         void (*say)(viewer *, pen *))
 {
     rect_take_left(&area, 1);
     const rect gutter = rect_take_right(&area, 1);

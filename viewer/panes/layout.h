@@ -25,7 +25,8 @@ void draw_items(viewer *model, grid *screen, rect area, size_t count);
 bool items_act(viewer *model, action wanted);
 
 /* Wrapped text that scrolls, with a sign where there is more. */
-void draw_page(viewer *model, grid *screen, rect area, list *lines, void (*say)(viewer *, pen *));
+void draw_scrolling_text(viewer *model, grid *screen, rect area, list *lines,
+                         void (*say)(viewer *, pen *));
 
 /* A sentence in place of content that there is none of. */
 void draw_notice(grid *screen, rect area, const char *text);

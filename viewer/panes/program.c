@@ -89,5 +89,5 @@ void verdict_draw(viewer *model, grid *screen, rect area)
         SAY_PART(&title, STYLE_HEADING, finding->field);
         pen_text(&title, STYLE_PLAIN, " ");
     }
-    draw_page(model, screen, area, &model->detail_lines, say_verdict);
+    draw_scrolling_text(model, screen, area, &model->detail_lines, say_verdict);
 }

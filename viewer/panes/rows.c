@@ -83,7 +83,7 @@ static void say_duration(viewer *model, pen *writer, const row *shown)
 static void draw_gantt(viewer *model, grid *screen, rect area, place at, const row *shown)
 {
     const page *const first =
-        row_takes_time(shown) ? outline_page(&model->flow.rows, at.frame, 0) : NULL;
+        row_takes_time(shown) ? row_cache_page(&model->flow.rows, at.frame, 0) : NULL;
     if (!first || first->last_ns <= first->first_ns || shown->unfinished)
         return;
     evr_stored_frame frame = {.time_ns = first->first_ns,
@@ -120,7 +120,7 @@ static void draw_row(viewer *model, grid *screen, rect line, place at, const row
     viewer_on_click(model, line, ACTION_PICK_ROW, at);
     pen gutter = pen_in(screen, rect_take_left(&text, model->options.program ? 2 : 1), 0);
     gutter.x++;
-    if (player_is_at(&model->replay, row_anchor(at.frame, shown)))
+    if (player_is_at(&model->replay, row_key_of(at.frame, shown)))
         pen_text(&gutter, STYLE_ERROR | STYLE_SYMBOL, "▶");
     if (line.width >= GANTT_FROM_WIDTH && viewer_has_times(model)) {
         rect_take_right(&text, 1);
@@ -148,7 +148,7 @@ void rows_draw(viewer *model, grid *screen, rect area)
     place at;
     if (area.height < 1)
         return;
-    if (model->flow.chosen.filter && !tree_first(&model->flow, &at)) {
+    if (model->flow.matches.filter && !tree_first(&model->flow, &at)) {
         draw_notice(screen, area,
                     "Nothing passes the filter. Press f to change it, or Esc to clear it.");
         return;
@@ -156,7 +156,7 @@ void rows_draw(viewer *model, grid *screen, rect area)
     scroll_to_cursor(model, area.height);
     at = model->top;
     row shown;
-    for (int y = 0; y < area.height && outline_row(&model->flow.rows, at, &shown); y++) {
+    for (int y = 0; y < area.height && row_cache_get(&model->flow.rows, at, &shown); y++) {
         draw_row(model, screen, rect_row(area, y), at, &shown);
         if (!place_compare(at, model->cursor))
             mark_cursor(screen, rect_row(area, y));

@@ -10,7 +10,7 @@ enum {
     /* One huge frame, such as a loading screen, must not flatten the rest. */
     TALLEST_IN_MEDIANS = 4,
     WIDEST_BAR = 8,
-    JUDGED_COLUMNS_MAX = 512
+    SCALE_COLUMNS_MAX = 512
 };
 
 static uint64_t scale(uint64_t value, uint64_t times, uint64_t over)
@@ -39,7 +39,7 @@ static strip_column find_column(viewer *model, int x, int width)
     const uint64_t next = scale(model->run->frames, (uint64_t)x + 1, (uint64_t)width);
     const uint64_t end = next > first ? next : first + 1;
     return (strip_column){first, end,
-                          survey_heaviest(&model->frames, model->recording, first, end)};
+                          overview_heaviest(&model->frames, model->recording, first, end)};
 }
 
 typedef struct strip_scale {
@@ -56,8 +56,8 @@ static int compare_weights(const void *a, const void *b)
 /* Columns are judged against one another, since in a long recording each has some slow frame. */
 static strip_scale find_scale(viewer *model, int width)
 {
-    uint64_t weights[JUDGED_COLUMNS_MAX];
-    const int count = clamp_int(width, 1, JUDGED_COLUMNS_MAX);
+    uint64_t weights[SCALE_COLUMNS_MAX];
+    const int count = clamp_int(width, 1, SCALE_COLUMNS_MAX);
     for (int x = 0; x < count; x++)
         weights[x] = find_column(model, x, count).worst.weight;
     qsort(weights, (size_t)count, sizeof *weights, compare_weights);
@@ -85,7 +85,7 @@ static void draw_bars(viewer *model, grid *screen, rect bars)
         const strip_column shown = find_column(model, x, bars.width);
         const weighed_frame worst = shown.worst;
         uint64_t match = shown.first;
-        const bool selected = selection_nearest(&model->flow.chosen, false, shown.end - 1, &match);
+        const bool selected = match_set_nearest(&model->flow.matches, false, shown.end - 1, &match);
         const bool slow = viewer_has_times(model) && worst.weight > by.slow_ns;
         const rect column = {bars.x + x, bars.y, 1, bars.height + 1};
         draw_bar(screen, (rect){column.x, column.y, 1, bars.height},
@@ -93,13 +93,13 @@ static void draw_bars(viewer *model, grid *screen, rect bars)
                  !selected ? STYLE_FAINT
                  : slow    ? STYLE_RED
                            : STYLE_CYAN);
-        if (selected && model->flow.chosen.filter)
+        if (selected && model->flow.matches.filter)
             grid_put(screen, column.x, bars.y + bars.height, L'■', STYLE_YELLOW);
         else if (slow)
             grid_put(screen, column.x, bars.y + bars.height, L'!', STYLE_RED);
         viewer_on_click(
             model, column, ACTION_PICK_FRAME,
-            (place){.frame = model->flow.chosen.filter && selected ? match : worst.number});
+            (place){.frame = model->flow.matches.filter && selected ? match : worst.number});
     }
 }
 
@@ -145,17 +145,17 @@ void strip_draw(viewer *model, grid *screen, rect *area, int height)
 
 void filter_line_draw(viewer *model, grid *screen, rect *area)
 {
-    const selection *const chosen = &model->flow.chosen;
-    if (!chosen->filter || area->height < 3)
+    const match_set *const matches = &model->flow.matches;
+    if (!matches->filter || area->height < 3)
         return;
     const rect line = rect_take_top(area, 1);
     viewer_on_click(model, line, ACTION_ASK_FILTER, (place){0});
     pen writer = pen_in(screen, line, 0);
     pen_text(&writer, STYLE_WARNING, " filter ");
-    pen_text(&writer, STYLE_BOLD, chosen->text);
+    pen_text(&writer, STYLE_BOLD, matches->text);
     pen_text(&writer, STYLE_FAINT, "  ");
-    if (evr_filter_picks_events(chosen->filter)) {
-        PEN_SAY(&writer, STYLE_FAINT, evr_say_counted, chosen->matches, "event");
+    if (evr_filter_picks_events(matches->filter)) {
+        PEN_SAY(&writer, STYLE_FAINT, evr_say_counted, matches->event_count, "event");
         pen_text(&writer, STYLE_FAINT, "; ");
     }
     pen_text(&writer, STYLE_FAINT, "Esc clears it");

@@ -2,7 +2,7 @@
 
 #include "viewer/model.h"
 #include "viewer/panes/program.h"
-#include "viewer/replay/driver.h"
+#include "viewer/replay/steering.h"
 #include "viewer/replay/walker.h"
 
 #include <math.h>
@@ -12,8 +12,8 @@
 enum {
     SLOWEST_STEP = -6,
     FLAT_OUT_STEP = 5,
-    MOVING_POLL_MS = 10,
-    RESTING_POLL_MS = 100
+    RUNNING_POLL_MS = 10,
+    PAUSED_POLL_MS = 100
 };
 
 void player_free(player *replay)
@@ -46,7 +46,7 @@ static void change_speed(viewer *model, int step)
         evr_launch_channel(replay->launch)->speed = player_speed(replay);
     evr_buffer speed = {0};
     say_speed(&speed, replay);
-    viewer_tell(model, "speed %s", evr_buffer_text(&speed));
+    viewer_message(model, "speed %s", evr_buffer_text(&speed));
     evr_buffer_free(&speed);
 }
 
@@ -57,7 +57,7 @@ bool player_act(viewer *model, action wanted)
     if (wanted == ACTION_SLOWER || wanted == ACTION_FASTER)
         change_speed(model, wanted == ACTION_SLOWER ? -1 : 1);
     else
-        (model->options.program ? driver_act : walker_act)(model, wanted);
+        (model->options.program ? steering_act : play_cursor_act)(model, wanted);
     return true;
 }
 
@@ -69,9 +69,9 @@ bool player_break_on(viewer *model, const char *text)
     char *const copy = filter ? strdup(text) : NULL;
     if (!copy ||
         (model->run->origin.lean && model->options.program && evr_filter_picks_events(filter))) {
-        viewer_complain(model, "%s",
-                        copy ? "a lean recording can break only on frame and time terms"
-                             : error.message);
+        viewer_error(model, "%s",
+                     copy ? "a lean recording can break only on frame and time terms"
+                          : error.message);
         evr_filter_destroy(filter);
         free(copy);
         return false;
@@ -84,18 +84,19 @@ bool player_break_on(viewer *model, const char *text)
     free(replay->break_text);
     replay->breakpoint = filter;
     replay->break_text = copy;
-    viewer_tell(model, filter ? "playing will stop at %s" : "there is no breakpoint now%s", text);
+    viewer_message(model, filter ? "playing will stop at %s" : "there is no breakpoint now%s",
+                   text);
     /* A program that is playing is heading for the old breakpoint. */
     for (int presses = replay->playing && replay->launch ? 2 : 0; presses; presses--)
-        driver_act(model, ACTION_PLAY);
+        steering_act(model, ACTION_PLAY);
     return true;
 }
 
 bool player_cancel(viewer *model)
 {
     player *const replay = &model->replay;
-    if (replay->state == RUN_MOVING)
-        driver_pause(model);
+    if (replay->state == RUN_RUNNING)
+        steering_pause(model);
     else if (replay->playing || (replay->shows_verdict && model->view == VIEW_FLOW))
         replay->playing = replay->shows_verdict = false;
     else
@@ -105,16 +106,16 @@ bool player_cancel(viewer *model)
 
 bool player_update(viewer *model, int64_t now_ns)
 {
-    return model->options.program ? driver_update(model) : walker_update(model, now_ns);
+    return model->options.program ? steering_update(model) : play_cursor_update(model, now_ns);
 }
 
-int player_patience_ms(const player *replay)
+int player_timeout_ms(const player *replay)
 {
-    if (replay->output_flowing)
+    if (replay->had_output)
         return 0;
-    if (replay->playing || replay->state == RUN_MOVING)
-        return MOVING_POLL_MS;
-    return replay->launch ? RESTING_POLL_MS : -1;
+    if (replay->playing || replay->state == RUN_RUNNING)
+        return RUNNING_POLL_MS;
+    return replay->launch ? PAUSED_POLL_MS : -1;
 }
 
 bool player_say_state(viewer *model, pen *writer)
@@ -133,7 +134,7 @@ bool player_say_state(viewer *model, pen *writer)
     return replay->playing || model->options.program;
 }
 
-bool player_is_at(const player *replay, anchor shown)
+bool player_is_at(const player *replay, row_key shown)
 {
     return replay->launch && shown.kind == replay->playhead.kind &&
            shown.id == replay->playhead.id && shown.call == replay->playhead.call;

@@ -4,7 +4,7 @@
 #define EVR_VIEWER_PLAYER_H
 
 #include "tools/control/launch.h"
-#include "viewer/flow/outline.h"
+#include "viewer/flow/row_cache.h"
 #include "viewer/input/actions.h"
 #include "viewer/replay/console.h"
 #include "viewer/screen/pen.h"
@@ -12,7 +12,7 @@
 
 typedef enum run_state {
     RUN_NOT_STARTED,
-    RUN_MOVING,
+    RUN_RUNNING,
     RUN_PAUSED,
     RUN_OVER /* ended, or held at a divergence */
 } run_state;
@@ -20,7 +20,7 @@ typedef enum run_state {
 enum {
     PROGRAM_COLUMNS = 80,
     PROGRAM_ROWS = 24,
-    QUEUED_ORDERS_MAX = 16
+    QUEUED_ACTIONS_MAX = 16
 };
 
 typedef struct player {
@@ -32,21 +32,21 @@ typedef struct player {
     /* Without a program. */
     double clock_ns;
     int64_t ticked_ns; /* 0 until the clock first runs */
-    place walked;
+    place played;
 
     /* With one. */
     evr_launch *launch;
     run_state state;
     evr_position position; /* its text is not to be used */
-    anchor playhead;
+    row_key playhead;
     place tracked; /* the cursor goes along with the playhead for as long as it is left here */
-    bool aims_at_break;
-    action orders[QUEUED_ORDERS_MAX]; /* given while it was moving, to be followed once it stops */
-    size_t order_count;
+    bool runs_to_breakpoint;
+    action queued[QUEUED_ACTIONS_MAX]; /* given while it was moving, to be followed once it stops */
+    size_t queued_count;
     evr_finding finding;
     bool shows_verdict;
     console output;
-    bool output_flowing;
+    bool had_output;
     bool output_scrolled; /* away from its end */
     int output_column;
 } player;
@@ -61,7 +61,7 @@ bool player_break_on(viewer *model, const char *text);
 bool player_cancel(viewer *model);
 
 bool player_update(viewer *model, int64_t now_ns);
-int player_patience_ms(const player *replay);
+int player_timeout_ms(const player *replay);
 
 /* For the title bar. False if there is nothing to say. */
 bool player_say_state(viewer *model, pen *writer);
@@ -69,6 +69,6 @@ bool player_say_state(viewer *model, pen *writer);
 /* 1 is real time, and 0 is flat out. */
 double player_speed(const player *replay);
 
-bool player_is_at(const player *replay, anchor shown);
+bool player_is_at(const player *replay, row_key shown);
 
 #endif

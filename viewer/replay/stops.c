@@ -2,7 +2,7 @@
 
 #include "viewer/navigation/cursor.h"
 
-static const stop beginning = {EVR_UNTIL_NOW, 0, true};
+static const run_target beginning = {EVR_UNTIL_NOW, 0, true};
 
 bool is_at_delivery(const player *replay)
 {
@@ -19,42 +19,42 @@ uint64_t upcoming_frame(const player *replay)
     return replay->position.counts.frames;
 }
 
-stop stop_before_frame(const player *replay, uint64_t frame)
+run_target target_before_frame(const player *replay, uint64_t frame)
 {
     const bool passed = frame <= upcoming_frame(replay) || replay->state == RUN_OVER;
-    return frame ? (stop){EVR_UNTIL_FRAME_END, frame - 1, passed} : beginning;
+    return frame ? (run_target){EVR_UNTIL_FRAME_END, frame - 1, passed} : beginning;
 }
 
-stop stop_one_event_back(const player *replay)
+run_target target_one_event_back(const player *replay)
 {
     const uint64_t begun = replay->position.deliveries, back = is_at_delivery(replay);
-    return begun > back ? (stop){EVR_UNTIL_DELIVERIES, begun - back, true} : beginning;
+    return begun > back ? (run_target){EVR_UNTIL_DELIVERIES, begun - back, true} : beginning;
 }
 
-stop stop_one_frame_back(const player *replay)
+run_target target_one_frame_back(const player *replay)
 {
     const uint64_t frame = upcoming_frame(replay);
-    return stop_before_frame(replay, frame - (frame && is_between_frames(replay)));
+    return target_before_frame(replay, frame - (frame && is_between_frames(replay)));
 }
 
 /* Reads the logic thread's deliveries that the program has yet to begin. A recording numbers all
  * threads' deliveries together, so if others made any, they must be counted from the start. */
-typedef struct upcoming {
+typedef struct lookahead {
     viewer *model;
     evr_trace *trace;
     uint64_t counted;
-} upcoming;
+} lookahead;
 
-static upcoming upcoming_begin(viewer *model)
+static lookahead lookahead_begin(viewer *model)
 {
     const uint64_t frame = model->run->side_events ? 0 : upcoming_frame(&model->replay);
-    return (upcoming){model, evr_trace_open(model->recording, frame), 0};
+    return (lookahead){model, evr_trace_open(model->recording, frame), 0};
 }
 
-static const evr_stored_event *upcoming_next(upcoming *scan, uint64_t last_frame)
+static const evr_stored_event *lookahead_next(lookahead *scan, uint64_t last_frame)
 {
     viewer *const model = scan->model;
-    const evr_monitor monitor = viewer_begin(model, "looking ahead");
+    const evr_monitor monitor = viewer_monitor(model, "looking ahead");
     const evr_record *record;
     for (uint64_t read = 1;
          scan->trace && (record = evr_trace_next(scan->trace)) && record->frame <= last_frame;
@@ -71,61 +71,61 @@ static const evr_stored_event *upcoming_next(upcoming *scan, uint64_t last_frame
     return NULL;
 }
 
-static stop stop_at_event(viewer *model, uint64_t frame, uint64_t id)
+static run_target target_at_event(viewer *model, uint64_t frame, uint64_t id)
 {
-    stop found = {EVR_UNTIL_EVENT, id,
-                  model->replay.state == RUN_OVER || frame < upcoming_frame(&model->replay)};
+    run_target found = {EVR_UNTIL_EVENT, id,
+                        model->replay.state == RUN_OVER || frame < upcoming_frame(&model->replay)};
     if (found.passed || frame > upcoming_frame(&model->replay))
         return found;
-    upcoming scan = upcoming_begin(model);
+    lookahead scan = lookahead_begin(model);
     const evr_stored_event *event;
-    while ((event = upcoming_next(&scan, frame)) && event->id != id)
+    while ((event = lookahead_next(&scan, frame)) && event->id != id)
         ;
     found.passed = !event;
     evr_trace_close(scan.trace);
     return found;
 }
 
-stop stop_at_cursor(viewer *model)
+run_target target_at_cursor(viewer *model)
 {
     row seen = cursor_row(model);
-    anchor delivery;
+    row_key delivery;
     if (seen.kind == ROW_FRAME || model->run->origin.lean)
-        return stop_before_frame(&model->replay, model->cursor.frame);
-    if (seen.kind == ROW_CALL && !seen.thread && anchor_of_event(model, seen.id, &delivery))
-        return stop_at_event(model, delivery.frame, seen.id);
-    for (place at = model->cursor; outline_row(&model->flow.rows, at, &seen); at.row++)
+        return target_before_frame(&model->replay, model->cursor.frame);
+    if (seen.kind == ROW_CALL && !seen.thread && key_of_event(model, seen.id, &delivery))
+        return target_at_event(model, delivery.frame, seen.id);
+    for (place at = model->cursor; row_cache_get(&model->flow.rows, at, &seen); at.row++)
         if (seen.kind == ROW_DELIVERY && !seen.thread)
-            return stop_at_event(model, at.frame, seen.id);
-    return stop_before_frame(&model->replay, model->cursor.frame + 1);
+            return target_at_event(model, at.frame, seen.id);
+    return target_before_frame(&model->replay, model->cursor.frame + 1);
 }
 
-static stop stop_at_breaking_frame(viewer *model, const evr_filter *filter)
+static run_target target_at_matching_frame(viewer *model, const evr_filter *filter)
 {
-    const evr_range span = evr_filter_frames(filter, model->recording);
+    const evr_range range = evr_filter_frames(filter, model->recording);
     const uint64_t next = upcoming_frame(&model->replay) + 1;
     evr_stored_frame frame;
-    for (uint64_t number = next > span.first ? next : span.first;
-         number <= span.last && evr_recording_frame(model->recording, number, &frame); number++)
+    for (uint64_t number = next > range.first ? next : range.first;
+         number <= range.last && evr_recording_frame(model->recording, number, &frame); number++)
         if (evr_filter_frame(filter, &frame))
-            return stop_before_frame(&model->replay, number);
-    return (stop){.until = EVR_UNTIL_END};
+            return target_before_frame(&model->replay, number);
+    return (run_target){.until = EVR_UNTIL_END};
 }
 
-stop stop_at_breakpoint(viewer *model)
+run_target target_at_breakpoint(viewer *model)
 {
     evr_filter *const filter = model->replay.breakpoint;
-    stop found = {.until = EVR_UNTIL_END};
+    run_target found = {.until = EVR_UNTIL_END};
     if (!filter)
         return found;
     if (!evr_filter_picks_events(filter))
-        return stop_at_breaking_frame(model, filter);
-    upcoming scan = upcoming_begin(model);
+        return target_at_matching_frame(model, filter);
+    lookahead scan = lookahead_begin(model);
     const evr_stored_event *event;
-    while ((event = upcoming_next(&scan, UINT64_MAX)) && !evr_filter_event(filter, event))
+    while ((event = lookahead_next(&scan, UINT64_MAX)) && !evr_filter_event(filter, event))
         ;
     if (event)
-        found = (stop){EVR_UNTIL_EVENT, event->id, false};
+        found = (run_target){EVR_UNTIL_EVENT, event->id, false};
     evr_trace_close(scan.trace);
     return found;
 }

@@ -4,11 +4,11 @@
 
 #include "viewer/model.h"
 
-typedef struct stop {
+typedef struct run_target {
     evr_until until;
     uint64_t value;
     bool passed; /* so the program has to run again from its start */
-} stop;
+} run_target;
 
 /* Whether the program is paused just before a delivery. */
 bool is_at_delivery(const player *replay);
@@ -16,14 +16,14 @@ bool is_at_delivery(const player *replay);
 /* The frame that it is in, or is about to begin. */
 uint64_t upcoming_frame(const player *replay);
 
-stop stop_before_frame(const player *replay, uint64_t frame);
-stop stop_one_event_back(const player *replay);
-stop stop_one_frame_back(const player *replay);
+run_target target_before_frame(const player *replay, uint64_t frame);
+run_target target_one_event_back(const player *replay);
+run_target target_one_frame_back(const player *replay);
 
 /* The delivery that the cursor is in or comes to next, or else the end of its frame. */
-stop stop_at_cursor(viewer *model);
+run_target target_at_cursor(viewer *model);
 
 /* The next place that passes the breakpoint, or else the end. */
-stop stop_at_breakpoint(viewer *model);
+run_target target_at_breakpoint(viewer *model);
 
 #endif

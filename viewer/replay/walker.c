@@ -18,12 +18,12 @@ static double row_time_ns(const viewer *model, place at, const row *shown)
 static void set_clock(viewer *model)
 {
     const row here = cursor_row(model);
-    model->replay.walked = model->cursor;
+    model->replay.played = model->cursor;
     model->replay.clock_ns = row_time_ns(model, model->cursor, &here);
     model->replay.ticked_ns = 0;
 }
 
-void walker_act(viewer *model, action wanted)
+void play_cursor_act(viewer *model, action wanted)
 {
     static const action jumps[] = {[ACTION_STEP] = ACTION_NEXT_EVENT,
                                    [ACTION_STEP_BACK] = ACTION_PREVIOUS_EVENT,
@@ -31,13 +31,13 @@ void walker_act(viewer *model, action wanted)
                                    [ACTION_STEP_FRAME_BACK] = ACTION_PREVIOUS_FRAME};
     model->replay.playing = wanted == ACTION_PLAY && !model->replay.playing;
     if (wanted == ACTION_PLAY)
-        viewer_show(model, model->view == VIEW_TIMELINE ? VIEW_TIMELINE : VIEW_FLOW);
+        viewer_open_view(model, model->view == VIEW_TIMELINE ? VIEW_TIMELINE : VIEW_FLOW);
     else if (wanted == ACTION_RESTART)
         cursor_visit_frame(model, 0);
     else if (wanted < EVR_COUNT_OF(jumps))
         jumps_act(model, jumps[wanted]);
     else
-        viewer_tell(model, "there is no program; to replay one: evr view FILE -- PROGRAM");
+        viewer_message(model, "there is no program; to replay one: evr view FILE -- PROGRAM");
     set_clock(model);
 }
 
@@ -66,36 +66,36 @@ static void advance_clock(viewer *model, int64_t now_ns)
     replay->ticked_ns = now_ns;
 }
 
-bool walker_update(viewer *model, int64_t now_ns)
+bool play_cursor_update(viewer *model, int64_t now_ns)
 {
     player *const replay = &model->replay;
     if (!replay->playing)
         return false;
     advance_clock(model, now_ns);
-    const place before = replay->walked;
+    const place before = replay->played;
     bool at_break = false;
     row seen;
     for (int count = 0; count < ROWS_PER_UPDATE && replay->playing; count++) {
-        place next = replay->walked;
+        place next = replay->played;
         if (!tree_step_unfolded(&model->flow, false, &next) ||
-            !outline_row(&model->flow.rows, next, &seen)) {
+            !row_cache_get(&model->flow.rows, next, &seen)) {
             replay->playing = model->run->live;
             break;
         }
         if (player_speed(replay) > 0 && row_time_ns(model, next, &seen) > replay->clock_ns)
             break;
         replay->clock_ns = fmax(replay->clock_ns, row_time_ns(model, next, &seen));
-        replay->walked = next;
+        replay->played = next;
         at_break = is_breakpoint(model, next, &seen);
         replay->playing = !at_break;
     }
     if (at_break)
-        cursor_jump(model, replay->walked);
+        cursor_jump(model, replay->played);
     else
-        cursor_move(model, tree_visible(&model->flow, replay->walked));
+        cursor_move(model, tree_visible(&model->flow, replay->played));
     replay->tracked = model->cursor;
     if (!replay->playing)
-        viewer_tell(model, "%s%s", at_break ? "stopped at " : "reached the end",
-                    at_break ? replay->break_text : "");
-    return !replay->playing || place_compare(before, replay->walked);
+        viewer_message(model, "%s%s", at_break ? "stopped at " : "reached the end",
+                       at_break ? replay->break_text : "");
+    return !replay->playing || place_compare(before, replay->played);
 }

@@ -4,7 +4,7 @@
 
 #include "viewer/model.h"
 
-void walker_act(viewer *model, action wanted);
-bool walker_update(viewer *model, int64_t now_ns);
+void play_cursor_act(viewer *model, action wanted);
+bool play_cursor_update(viewer *model, int64_t now_ns);
 
 #endif

@@ -13,14 +13,14 @@
 #include <term.h>
 #include <unistd.h>
 
-static SCREEN *session;
+static SCREEN *curses_screen;
 static bool coloured;
-static volatile sig_atomic_t asked_to_end, lent;
+static volatile sig_atomic_t asked_to_end, in_editor;
 
-static void note_end(int number)
+static void on_end_signal(int number)
 {
     /* Ctrl-C in an editor is the editor's business. */
-    if (!lent || (number != SIGINT && number != SIGQUIT))
+    if (!in_editor || (number != SIGINT && number != SIGQUIT))
         asked_to_end = 1;
 }
 
@@ -34,7 +34,7 @@ static void handle_signals(void)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    const struct sigaction ending = {.sa_handler = note_end};
+    const struct sigaction ending = {.sa_handler = on_end_signal};
     const struct sigaction crash = {.sa_handler = restore_and_die, .sa_flags = (int)SA_RESETHAND};
     for (size_t i = 0; i < EVR_COUNT_OF(endings); i++)
         sigaction(endings[i], &ending, NULL);
@@ -46,9 +46,9 @@ static void handle_signals(void)
 static void define_colours(void)
 {
     static const short mid_tones[STYLE_COLOURS] = {-1, 244, 196, 64, 166, 32, 133, 30};
-    const char *const refusal = getenv("NO_COLOR");
-    coloured =
-        !(refusal && *refusal) && has_colors() && start_color() == OK && use_default_colors() == OK;
+    const char *const no_color = getenv("NO_COLOR");
+    coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
+               use_default_colors() == OK;
     for (int colour = STYLE_GREY; coloured && colour < STYLE_COLOURS; colour++) {
         const int basic = colour == STYLE_GREY ? -1 : colour - STYLE_GREY;
         init_pair((short)colour, (short)(COLORS >= 256 ? mid_tones[colour] : basic), -1);
@@ -75,8 +75,8 @@ bool terminal_open(evr_error *error)
     unsetenv("LINES");
     unsetenv("COLUMNS");
     handle_signals();
-    session = can_move_cursor() ? newterm(NULL, stdout, stdin) : NULL;
-    if (!session)
+    curses_screen = can_move_cursor() ? newterm(NULL, stdout, stdin) : NULL;
+    if (!curses_screen)
         return EVR_FAIL(
             error, EVR_ERROR_STATE,
             "the viewer needs a terminal that can move its cursor, and TERM names none");
@@ -96,8 +96,8 @@ bool terminal_open(evr_error *error)
 void terminal_close(void)
 {
     endwin();
-    delscreen(session);
-    session = NULL;
+    delscreen(curses_screen);
+    curses_screen = NULL;
 }
 
 void terminal_prepare(grid *screen)
@@ -177,14 +177,14 @@ static bool hung_up(void)
     return poll(&input, 1, 0) > 0;
 }
 
-terminal_news terminal_read(press *pressed)
+terminal_input terminal_read(press *pressed)
 {
     if (asked_to_end || hung_up())
         return TERMINAL_GONE;
     wint_t code;
     const int kind = get_wch(&code);
     if (kind == ERR)
-        return TERMINAL_QUIET;
+        return TERMINAL_NO_INPUT;
     if (kind == KEY_CODE_YES && code == KEY_RESIZE)
         return TERMINAL_RESIZED;
     if (kind == KEY_CODE_YES)
@@ -209,14 +209,14 @@ void terminal_suspend(void)
 bool terminal_run_editor(char *const *arguments, evr_error *error)
 {
     endwin();
-    lent = 1;
+    in_editor = 1;
     pid_t child;
     int status = 0;
     const int failure = posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ);
     while (!failure && waitpid(child, &status, 0) < 0 && errno == EINTR)
         if (asked_to_end)
             kill(child, SIGHUP);
-    lent = 0;
+    in_editor = 0;
     refresh();
     if (failure)
         return EVR_FAIL(error, EVR_ERROR_IO, "cannot run the editor: %s", strerror(failure));

@@ -14,15 +14,15 @@ void terminal_prepare(grid *screen);
 void terminal_show(const grid *screen);
 void terminal_repaint(void);
 
-typedef enum terminal_news {
-    TERMINAL_QUIET,
+typedef enum terminal_input {
+    TERMINAL_NO_INPUT,
     TERMINAL_PRESS,
     TERMINAL_RESIZED,
     TERMINAL_GONE /* it was closed, or the process was asked to end */
-} terminal_news;
+} terminal_input;
 
 /* Never waits. */
-terminal_news terminal_read(press *pressed);
+terminal_input terminal_read(press *pressed);
 
 /* Waits for the user, or for the time to pass. */
 void terminal_wait(int timeout_ms);

@@ -48,7 +48,7 @@ static void draw(viewer *model, grid *screen, rect area)
     if (!chart.height)
         return;
     take_heading(screen, &chart);
-    if (!outline_is_longer(&model->flow.rows, model->cursor.frame, QUICK_PAGES))
+    if (!row_cache_is_longer(&model->flow.rows, model->cursor.frame, QUICK_PAGES))
         flame_draw(model, screen, chart);
     else
         draw_notice(screen, chart, "This frame is large. Press 2 for its flame chart.");
@@ -59,7 +59,7 @@ static void move(viewer *model, action wanted)
     const int distance = lines_moved(wanted, model->lists[VIEW_FLOW].height);
     place at = tree_visible(&model->flow, model->cursor);
     if (wanted == ACTION_FIRST || wanted == ACTION_LAST)
-        cursor_depart(model);
+        cursor_push_history(model);
     if (wanted == ACTION_LAST) {
         cursor_follow(model);
         return;
@@ -92,7 +92,7 @@ static void change_level(viewer *model, int step)
     tree_set_level(&model->flow,
                    (fold_level)clamp_int((int)model->flow.level + step, FOLD_NOTHING, FOLD_FRAMES));
     model->cursor = tree_visible(&model->flow, model->cursor);
-    viewer_tell(model, "showing %s", shown[model->flow.level]);
+    viewer_message(model, "showing %s", shown[model->flow.level]);
 }
 
 static bool act(viewer *model, action wanted)

@@ -59,7 +59,7 @@ static void draw(viewer *model, grid *screen, rect area)
     pen title = take_heading(screen, &area);
     pen_text(&title, STYLE_HEADING, " Keys ");
     pen_text(&title, STYLE_FAINT, "(the mouse clicks and scrolls too) ");
-    draw_page(model, screen, area, &model->lists[VIEW_HELP], say_table);
+    draw_scrolling_text(model, screen, area, &model->lists[VIEW_HELP], say_table);
 }
 
 static bool act(viewer *model, action wanted)

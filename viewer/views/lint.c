@@ -16,7 +16,7 @@ bool lint_view_find(viewer *model)
     const uint64_t size = 1 + model->run->events + model->run->frames + model->run->live;
     if (model->linted_size == size)
         return true;
-    const evr_lint_options options = {.monitor = viewer_begin(model, "linting")};
+    const evr_lint_options options = {.monitor = viewer_monitor(model, "linting")};
     evr_error error;
     evr_lint_findings_free(&model->findings);
     model->finding_shown = 0;
@@ -24,7 +24,7 @@ bool lint_view_find(viewer *model)
     if (!evr_lint(model->recording, &options, &model->findings, &error)) {
         evr_lint_findings_free(&model->findings);
         model->linted_size = 0;
-        viewer_complain(model, "%s", error.message);
+        viewer_error(model, "%s", error.message);
     }
     model->lists[VIEW_LINT].count = model->findings.list.count;
     list_move(&model->lists[VIEW_LINT], ACTION_NONE);
@@ -74,7 +74,7 @@ static void draw(viewer *model, grid *screen, rect area)
     pen title = take_heading(screen, &pane);
     pen_printf(&title, STYLE_HEADING, " finding %zu of %zu ", model->lists[VIEW_LINT].cursor + 1,
                model->findings.list.count);
-    draw_page(model, screen, pane, &(list){0}, say_advice);
+    draw_scrolling_text(model, screen, pane, &(list){0}, say_advice);
 }
 
 static bool act(viewer *model, action wanted)

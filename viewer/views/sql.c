@@ -17,15 +17,15 @@ bool sql_view_run(viewer *model, const char *sql)
     evr_error error;
     if (!*sql)
         return true;
-    if (!results_fetch(&found, model->recording, sql, viewer_begin(model, "querying"), &error)) {
+    if (!results_fetch(&found, model->recording, sql, viewer_monitor(model, "querying"), &error)) {
         results_free(&found);
-        viewer_complain(model, "%s", error.message);
+        viewer_error(model, "%s", error.message);
         return false;
     }
     results_free(&model->query);
     model->query = found;
     model->lists[VIEW_SQL] = (list){.count = found.row_count};
-    viewer_show(model, VIEW_SQL);
+    viewer_open_view(model, VIEW_SQL);
     return true;
 }
 
@@ -93,7 +93,7 @@ static void draw(viewer *model, grid *screen, rect area)
 {
     results *const found = &model->query;
     if (!found->columns.count) {
-        draw_page(model, screen, area, &(list){0}, say_introduction);
+        draw_scrolling_text(model, screen, area, &(list){0}, say_introduction);
         return;
     }
     measure_columns(found, screen);
@@ -127,11 +127,12 @@ static void follow_row(viewer *model, size_t line)
         cursor_visit_handler(model, number, handler ? handler : "");
     else if (find_number(&model->query, line, COLUMN_SWAP, &number) &&
              evr_recording_swap(model->recording, number, &swap))
-        cursor_visit(model, (anchor){.frame = swap.frame, .kind = ROW_SWAP, .id = swap.id});
+        cursor_visit(model, (row_key){.frame = swap.frame, .kind = ROW_SWAP, .id = swap.id});
     else if (find_number(&model->query, line, COLUMN_FRAME, &number))
         cursor_visit_frame(model, number);
     else
-        viewer_tell(model, "to lead into the flow, a row needs an id, event, swap or frame column");
+        viewer_message(model,
+                       "to lead into the flow, a row needs an id, event, swap or frame column");
 }
 
 static bool act(viewer *model, action wanted)

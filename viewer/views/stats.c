@@ -35,18 +35,18 @@ static void sort(viewer *model)
 
 static void compute(viewer *model)
 {
-    if (model->stats.edition == model->flow.rows.edition + 1)
+    if (model->stats.version == model->flow.rows.version + 1)
         return;
-    const evr_stats_options options = {.filter = model->flow.chosen.filter,
+    const evr_stats_options options = {.filter = model->flow.matches.filter,
                                        .quick = model->run->events > EXACT_EVENTS_MAX,
-                                       .monitor = viewer_begin(model, "counting")};
+                                       .monitor = viewer_monitor(model, "counting")};
     evr_error error;
     evr_stats_free(&model->stats.figures);
-    model->stats.edition = model->flow.rows.edition + 1;
+    model->stats.version = model->flow.rows.version + 1;
     if (!evr_stats_compute(model->recording, &options, &model->stats.figures, &error)) {
         evr_stats_free(&model->stats.figures);
-        model->stats.edition = 0;
-        viewer_complain(model, "%s", error.message);
+        model->stats.version = 0;
+        viewer_error(model, "%s", error.message);
     }
     sort(model);
 }
@@ -111,7 +111,7 @@ static void draw_header(viewer *model, grid *screen, rect line)
     }
 }
 
-static void say_spread(pen *writer, const char *label, const evr_timing *timing)
+static void say_percentiles(pen *writer, const char *label, const evr_timing *timing)
 {
     pen_printf(writer, STYLE_FAINT, " %s p50 ", label);
     PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, (int64_t)timing->p50_ns);
@@ -121,12 +121,12 @@ static void say_spread(pen *writer, const char *label, const evr_timing *timing)
     PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, (int64_t)timing->sum.max_ns);
 }
 
-static void draw_spread(grid *screen, rect *area, const char *label, const evr_timing *timing)
+static void draw_percentiles(grid *screen, rect *area, const char *label, const evr_timing *timing)
 {
     if (!timing->sum.count)
         return;
     pen writer = pen_in(screen, rect_take_top(area, 1), 0);
-    say_spread(&writer, label, timing);
+    say_percentiles(&writer, label, timing);
 }
 
 static void draw_histogram(grid *screen, rect area, const evr_timing *timing)
@@ -150,7 +150,7 @@ static void draw_histogram(grid *screen, rect area, const evr_timing *timing)
     }
 }
 
-static void draw_selection(viewer *model, grid *screen, rect pane)
+static void draw_selected_row(viewer *model, grid *screen, rect pane)
 {
     const evr_stats_row *const item = selected_row(model);
     pen title = take_heading(screen, &pane);
@@ -160,8 +160,8 @@ static void draw_selection(viewer *model, grid *screen, rect pane)
     pen_text(&title, STYLE_HEADING, item->name);
     pen_text(&title, STYLE_FAINT,
              model->stats.by_type ? ": deliveries by duration " : ": calls by duration ");
-    draw_spread(screen, &pane, "queue wait", &item->wait);
-    draw_spread(screen, &pane, "to last effect", &item->latency);
+    draw_percentiles(screen, &pane, "queue wait", &item->wait);
+    draw_percentiles(screen, &pane, "to last effect", &item->latency);
     draw_histogram(screen, pane, &item->run);
 }
 
@@ -173,11 +173,11 @@ static void draw(viewer *model, grid *screen, rect area)
     PEN_SAY(&summary, STYLE_PLAIN, evr_say_counted, model->stats.figures.calls, "call");
     if (viewer_has_times(model) && model->stats.figures.frames.sum.count) {
         pen_text(&summary, STYLE_FAINT, ";");
-        say_spread(&summary, "frames", &model->stats.figures.frames);
+        say_percentiles(&summary, "frames", &model->stats.figures.frames);
     }
     if (!shown_table(model)->count) {
         draw_notice(screen, area,
-                    !model->stats.edition ? "The figures were not computed. Press 3 to try again."
+                    !model->stats.version ? "The figures were not computed. Press 3 to try again."
                     : model->run->origin.lean ? "A lean recording has no handler calls. To get "
                                                 "them, replay it with evr replay --record."
                                               : "There is nothing to count.");
@@ -188,14 +188,14 @@ static void draw(viewer *model, grid *screen, rect area)
     draw_header(model, screen, rect_take_top(&area, 1));
     draw_items(model, screen, area, shown_table(model)->count);
     if (pane.height)
-        draw_selection(model, screen, pane);
+        draw_selected_row(model, screen, pane);
 }
 
 static void go_to_slowest(viewer *model)
 {
     const evr_stats_row *const item = selected_row(model);
     if (!item || !item->run.sum.count)
-        viewer_tell(model, "there is no finished call to go to");
+        viewer_message(model, "there is no finished call to go to");
     else if (model->stats.by_type)
         cursor_visit_event(model, item->run.sum.max_event);
     else

@@ -20,7 +20,7 @@ static bool find_block(viewer *model, const row *here, uint32_t depth, bool back
 {
     row seen;
     for (place at = model->cursor; (at.row = backward ? at.row - 1 : at.row + 1) &&
-                                   outline_row(&model->flow.rows, at, &seen);) {
+                                   row_cache_get(&model->flow.rows, at, &seen);) {
         if (seen.thread != here->thread)
             continue;
         if (seen.depth == depth && row_takes_time(&seen)) {
@@ -67,7 +67,7 @@ static bool act(viewer *model, action wanted)
     else if (lines_moved(wanted, 1))
         move_by_frames(model, lines_moved(wanted, PAGE_FRAMES + 1));
     else if (wanted == ACTION_OPEN)
-        viewer_show(model, VIEW_FLOW);
+        viewer_open_view(model, VIEW_FLOW);
     else
         return flame_act(model, wanted);
     return true;

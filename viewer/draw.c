@@ -83,10 +83,10 @@ static void draw_title(viewer *model, grid *screen, rect area)
     pen_text(&writer, STYLE_BOLD, name);
 }
 
-static unsigned current_situation(viewer *model)
+static unsigned current_context(viewer *model)
 {
-    unsigned now = 1u << model->view | causes_situation(model);
-    now |= model->visit_count ? WITH_HISTORY : 0;
+    unsigned now = 1u << model->view | cursor_context(model);
+    now |= model->history_count ? WITH_HISTORY : 0;
     now |= model->search[0] ? WITH_SEARCH : 0;
     now |= model->run->live && !model->following ? WITH_LIVE : 0;
     if (model->options.program)
@@ -132,7 +132,7 @@ static void draw_hints(viewer *model, grid *screen, rect area)
         say_hint(model, &corner, quit, "quit");
     }
     pen writer = pen_in(screen, area, 0);
-    const unsigned now = current_situation(model);
+    const unsigned now = current_context(model);
     for (int rank = 0; rank < HINT_RANKS; rank++)
         for (const binding *entry = bindings; entry < bindings + binding_count; entry++)
             if (entry->hint_rank == rank && binding_is_hinted(entry, now) &&
@@ -154,21 +154,21 @@ static void draw_message(viewer *model, grid *screen, rect area)
 
 static void draw_footer(viewer *model, grid *screen, rect area)
 {
-    static const char *const questions[QUESTIONS] = {"frame: ",  "event: #", "/",
-                                                     "filter: ", "sql> ",    "break on: "};
-    if (model->asking) {
-        const size_t question = model->asking - ACTION_ASK_FRAME;
+    static const char *const labels[PROMPTS] = {"frame: ",  "event: #", "/",
+                                                "filter: ", "sql> ",    "break on: "};
+    if (model->prompting) {
+        const size_t index = model->prompting - ACTION_ASK_FRAME;
         const rect line = rect_take_bottom(&area, 1);
-        prompt_draw(&model->prompts[question], questions[question], screen, line);
+        prompt_draw(&model->prompts[index], labels[index], screen, line);
     }
     if (model->message[0])
         draw_message(model, screen, area);
-    else if (!model->asking)
+    else if (!model->prompting)
         draw_hints(model, screen, rect_take_bottom(&area, 1));
 }
 
 /* A recording that has met damage answers nothing more, so what was drawn means nothing. */
-static void tell_of_trouble(viewer *model, grid *screen, rect body)
+static void draw_errors(viewer *model, grid *screen, rect body)
 {
     const evr_error *const damage = evr_recording_error(model->recording);
     if (damage && model->view != VIEW_HELP && model->view != VIEW_OUTPUT) {
@@ -179,9 +179,9 @@ static void tell_of_trouble(viewer *model, grid *screen, rect body)
         model->message[0] = '\0';
     }
     if (damage)
-        model->asking = ACTION_NONE;
+        model->prompting = ACTION_NONE;
     if (model->flow.rows.out_of_memory)
-        viewer_complain(model, "out of memory");
+        viewer_error(model, "out of memory");
     model->flow.rows.out_of_memory = false;
 }
 
@@ -195,7 +195,7 @@ void viewer_draw(viewer *model, grid *screen)
     const rect title = rect_take_top(&body, body.height > 2);
     viewer_on_wheel(model, body, ACTION_UP, ACTION_DOWN);
     views[model->view]->draw(model, screen, body);
-    tell_of_trouble(model, screen, body);
+    draw_errors(model, screen, body);
     draw_title(model, screen, title);
     draw_footer(model, screen, whole);
 }

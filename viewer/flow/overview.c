@@ -1,6 +1,6 @@
-#include "viewer/flow/survey.h"
+#include "viewer/flow/overview.h"
 
-void survey_free(survey *frames)
+void overview_free(overview *frames)
 {
     evr_summary_free(&frames->weights);
 }
@@ -10,16 +10,16 @@ static weighed_frame heavier(weighed_frame a, weighed_frame b)
     return !a.known || (b.known && b.weight > a.weight) ? b : a;
 }
 
-static void make_room(survey *frames, uint64_t number)
+static void make_room(overview *frames, uint64_t number)
 {
-    for (; number >> frames->shift >= SURVEY_BUCKETS; frames->shift++)
-        for (size_t i = 0; i < SURVEY_BUCKETS; i++)
-            frames->heaviest[i] = i < SURVEY_BUCKETS / 2 ? heavier(frames->heaviest[2 * i],
-                                                                   frames->heaviest[2 * i + 1])
-                                                         : (weighed_frame){0};
+    for (; number >> frames->shift >= OVERVIEW_BUCKETS; frames->shift++)
+        for (size_t i = 0; i < OVERVIEW_BUCKETS; i++)
+            frames->heaviest[i] = i < OVERVIEW_BUCKETS / 2 ? heavier(frames->heaviest[2 * i],
+                                                                     frames->heaviest[2 * i + 1])
+                                                           : (weighed_frame){0};
 }
 
-static weighed_frame weigh(survey *frames, evr_recording *recording, uint64_t number)
+static weighed_frame weigh(overview *frames, evr_recording *recording, uint64_t number)
 {
     evr_stored_frame frame;
     if (!evr_recording_frame(recording, number, &frame) || !frame.finished)
@@ -44,16 +44,16 @@ static uint64_t summary_median(const evr_summary *weights)
     return 0;
 }
 
-bool survey_is_done(const survey *frames, const evr_recording *recording)
+bool overview_is_done(const overview *frames, const evr_recording *recording)
 {
     return frames->next >= evr_recording_run(recording)->frames;
 }
 
-bool survey_advance(survey *frames, evr_recording *recording, uint64_t count)
+bool overview_advance(overview *frames, evr_recording *recording, uint64_t count)
 {
-    if (survey_is_done(frames, recording))
+    if (overview_is_done(frames, recording))
         return false;
-    for (; count && !survey_is_done(frames, recording); count--) {
+    for (; count && !overview_is_done(frames, recording); count--) {
         const weighed_frame weighed = weigh(frames, recording, frames->next);
         if (weighed.known && evr_summary_add(&frames->weights, weighed.weight, 0, weighed.number))
             frames->next++;
@@ -64,14 +64,14 @@ bool survey_advance(survey *frames, evr_recording *recording, uint64_t count)
     return true;
 }
 
-weighed_frame survey_heaviest(survey *frames, evr_recording *recording, uint64_t first,
-                              uint64_t end)
+weighed_frame overview_heaviest(overview *frames, evr_recording *recording, uint64_t first,
+                                uint64_t end)
 {
     make_room(frames, evr_recording_run(recording)->frames);
     weighed_frame found = {.number = first};
     /* A bucket that straddles two ranges counts in the one that holds its heaviest frame. */
-    for (uint64_t i = first >> frames->shift; i <= (end - 1) >> frames->shift && i < SURVEY_BUCKETS;
-         i++)
+    for (uint64_t i = first >> frames->shift;
+         i <= (end - 1) >> frames->shift && i < OVERVIEW_BUCKETS; i++)
         if (frames->heaviest[i].number >= first && frames->heaviest[i].number < end)
             found = heavier(found, frames->heaviest[i]);
     return found.known ? found : weigh(frames, recording, first);

@@ -1,14 +1,14 @@
-#include "viewer/flow/outline.h"
+#include "viewer/flow/row_cache.h"
 
 #include <stdlib.h>
 
 enum {
     LOADED_ROWS_MAX = 200000,
-    BOOKMARKS_MAX = 96,
-    BOOKMARK_SPACING = 4 /* pages, at the least */
+    SAVED_READERS_MAX = 96,
+    SAVE_SPACING = 4 /* pages, at the least */
 };
 
-static void drop_rows(outline *rows, page *dropped)
+static void drop_rows(row_cache *rows, page *dropped)
 {
     rows->loaded_rows -= dropped->rows.capacity;
     free(dropped->rows.items);
@@ -16,96 +16,96 @@ static void drop_rows(outline *rows, page *dropped)
     dropped->rows.count = dropped->rows.capacity = 0;
 }
 
-static void drop_bookmark(outline *rows, page *dropped)
+static void drop_saved_reader(row_cache *rows, page *dropped)
 {
-    rows->bookmarks -= dropped->bookmark.trace != NULL;
-    page_reader_close(&dropped->bookmark);
+    rows->saved_readers -= dropped->saved_reader.trace != NULL;
+    page_reader_close(&dropped->saved_reader);
 }
 
-static void drop_frame(outline *rows, outline_frame *frame)
+static void drop_frame(row_cache *rows, cached_frame *frame)
 {
     for (size_t i = 0; i < frame->pages.count; i++) {
         drop_rows(rows, &frame->pages.items[i]);
-        drop_bookmark(rows, &frame->pages.items[i]);
+        drop_saved_reader(rows, &frame->pages.items[i]);
     }
     free(frame->pages.items);
-    *frame = (outline_frame){0};
+    *frame = (cached_frame){0};
 }
 
-static void drop_frames(outline *rows, bool provisional_only)
+static void drop_frames(row_cache *rows, bool provisional_only)
 {
-    for (size_t i = 0; i < OUTLINE_FRAMES; i++)
+    for (size_t i = 0; i < CACHED_FRAMES; i++)
         if (!provisional_only || rows->frames[i].provisional)
             drop_frame(rows, &rows->frames[i]);
     page_reader_close(&rows->reader);
-    rows->edition++;
+    rows->version++;
 }
 
-void outline_free(outline *rows)
+void row_cache_free(row_cache *rows)
 {
     drop_frames(rows, false);
 }
 
-void outline_set_filter(outline *rows, evr_filter *filter)
+void row_cache_set_filter(row_cache *rows, evr_filter *filter)
 {
     rows->filter = filter;
     drop_frames(rows, false);
 }
 
-void outline_refresh(outline *rows)
+void row_cache_refresh(row_cache *rows)
 {
     /* Whether an event passes a filter can change when it is delivered. */
     drop_frames(rows, !rows->filter);
 }
 
-static void limit_rows(outline *rows)
+static void limit_rows(row_cache *rows)
 {
-    for (size_t i = 0; i < OUTLINE_FRAMES && rows->loaded_rows > LOADED_ROWS_MAX / 2; i++)
+    for (size_t i = 0; i < CACHED_FRAMES && rows->loaded_rows > LOADED_ROWS_MAX / 2; i++)
         for (size_t k = 0; k < rows->frames[i].pages.count; k++)
             drop_rows(rows, &rows->frames[i].pages.items[k]);
 }
 
 /* Wide enough that a frame's bookmarks stay within the limit. */
-static size_t bookmark_spacing(const outline_frame *frame)
+static size_t save_spacing(const cached_frame *frame)
 {
-    size_t spacing = BOOKMARK_SPACING;
-    while (frame->pages.count / spacing >= BOOKMARKS_MAX)
+    size_t spacing = SAVE_SPACING;
+    while (frame->pages.count / spacing >= SAVED_READERS_MAX)
         spacing *= 2;
     return spacing;
 }
 
-static void leave_bookmark(outline *rows, outline_frame *frame, size_t index)
+static void save_reader(row_cache *rows, cached_frame *frame, size_t index)
 {
-    const size_t spacing = bookmark_spacing(frame);
+    const size_t spacing = save_spacing(frame);
     page *const marked = &frame->pages.items[index];
-    if (!index || index % spacing || marked->bookmark.trace)
+    if (!index || index % spacing || marked->saved_reader.trace)
         return;
-    for (size_t i = 0; i < OUTLINE_FRAMES && rows->bookmarks >= BOOKMARKS_MAX; i++)
+    for (size_t i = 0; i < CACHED_FRAMES && rows->saved_readers >= SAVED_READERS_MAX; i++)
         for (size_t k = 0; k < rows->frames[i].pages.count; k++)
             if (&rows->frames[i] != frame || k % spacing)
-                drop_bookmark(rows, &rows->frames[i].pages.items[k]);
-    rows->bookmarks += page_reader_copy(&marked->bookmark, &rows->reader);
+                drop_saved_reader(rows, &rows->frames[i].pages.items[k]);
+    rows->saved_readers += page_reader_copy(&marked->saved_reader, &rows->reader);
 }
 
 /* Puts the reader at the start of a page, or of the nearest one before it that it can. */
-static bool rewind_reader(outline *rows, const outline_frame *frame, size_t index)
+static bool rewind_reader(row_cache *rows, const cached_frame *frame, size_t index)
 {
     const bool in_frame = rows->reader.trace && rows->reader_frame == frame->number;
     for (size_t at = index;; at--) {
         if (in_frame && rows->reader_page == at)
             return true;
-        const bool marked = at < frame->pages.count && frame->pages.items[at].bookmark.trace;
+        const bool marked = at < frame->pages.count && frame->pages.items[at].saved_reader.trace;
         if (!marked && at)
             continue;
         page_reader_close(&rows->reader);
         rows->reader_frame = frame->number;
         rows->reader_page = at;
-        return marked ? page_reader_copy(&rows->reader, &frame->pages.items[at].bookmark)
+        return marked ? page_reader_copy(&rows->reader, &frame->pages.items[at].saved_reader)
                       : page_reader_open(&rows->reader, rows->recording, frame->number);
     }
 }
 
-static bool read_next_page(outline *rows, outline_frame *frame)
+static bool read_next_page(row_cache *rows, cached_frame *frame)
 {
     const evr_run *const run = evr_recording_run(rows->recording);
     const size_t index = rows->reader_page;
@@ -114,7 +114,7 @@ static bool read_next_page(outline *rows, outline_frame *frame)
     frame->pages.count += index == frame->pages.count;
     if (rows->loaded_rows > LOADED_ROWS_MAX)
         limit_rows(rows);
-    leave_bookmark(rows, frame, index);
+    save_reader(rows, frame, index);
     page *const filled = &frame->pages.items[index];
     drop_rows(rows, filled);
     const bool whole = page_read(filled, &rows->reader, rows->filter);
@@ -127,7 +127,7 @@ static bool read_next_page(outline *rows, outline_frame *frame)
 }
 
 /* The page is one that has been read before, or the next. */
-static bool load_page(outline *rows, outline_frame *frame, size_t index)
+static bool load_page(row_cache *rows, cached_frame *frame, size_t index)
 {
     if (!rewind_reader(rows, frame, index))
         return false;
@@ -144,9 +144,9 @@ static bool load_page(outline *rows, outline_frame *frame, size_t index)
     return true;
 }
 
-static outline_frame *find_frame(outline *rows, uint64_t number)
+static cached_frame *find_frame(row_cache *rows, uint64_t number)
 {
-    outline_frame *const frame = &rows->frames[number % OUTLINE_FRAMES];
+    cached_frame *const frame = &rows->frames[number % CACHED_FRAMES];
     if (frame->number != number) {
         if (rows->reader_frame == frame->number)
             page_reader_close(&rows->reader);
@@ -157,7 +157,7 @@ static outline_frame *find_frame(outline *rows, uint64_t number)
 }
 
 /* A frame's first page is cheap and always wanted, so it cannot be cancelled. */
-static bool extend_frame(outline *rows, outline_frame *frame)
+static bool extend_frame(row_cache *rows, cached_frame *frame)
 {
     if (frame->complete || frame->number > evr_recording_run(rows->recording)->frames)
         return false;
@@ -167,9 +167,9 @@ static bool extend_frame(outline *rows, outline_frame *frame)
     return load_page(rows, frame, count);
 }
 
-const page *outline_page(outline *rows, uint64_t number, size_t index)
+const page *row_cache_page(row_cache *rows, uint64_t number, size_t index)
 {
-    outline_frame *const frame = find_frame(rows, number);
+    cached_frame *const frame = find_frame(rows, number);
     while (index >= frame->pages.count)
         if (!extend_frame(rows, frame))
             return NULL;
@@ -181,9 +181,9 @@ static uint32_t end_row(const page *summary)
     return summary->first_row + summary->row_count;
 }
 
-const page *outline_page_of(outline *rows, place at)
+const page *row_cache_page_of(row_cache *rows, place at)
 {
-    outline_frame *const frame = find_frame(rows, at.frame);
+    cached_frame *const frame = find_frame(rows, at.frame);
     while (!frame->pages.count || at.row >= end_row(&frame->pages.items[frame->pages.count - 1]))
         if (!extend_frame(rows, frame))
             return NULL;
@@ -198,7 +198,7 @@ const page *outline_page_of(outline *rows, place at)
     return &frame->pages.items[low];
 }
 
-static bool frame_row(outline *rows, uint64_t number, row *found)
+static bool frame_row(row_cache *rows, uint64_t number, row *found)
 {
     evr_stored_frame frame;
     if (!evr_recording_frame(rows->recording, number, &frame))
@@ -212,14 +212,14 @@ static bool frame_row(outline *rows, uint64_t number, row *found)
     return true;
 }
 
-bool outline_row(outline *rows, place at, row *found)
+bool row_cache_get(row_cache *rows, place at, row *found)
 {
     if (!at.row)
         return frame_row(rows, at.frame, found);
-    const page *const holder = outline_page_of(rows, at);
+    const page *const holder = row_cache_page_of(rows, at);
     if (!holder)
         return false;
-    outline_frame *const frame = find_frame(rows, at.frame);
+    cached_frame *const frame = find_frame(rows, at.frame);
     if (!holder->rows.count && !load_page(rows, frame, (size_t)(holder - frame->pages.items)))
         return false;
     if (at.row - holder->first_row >= holder->rows.count)
@@ -228,9 +228,9 @@ bool outline_row(outline *rows, place at, row *found)
     return true;
 }
 
-bool outline_last(outline *rows, uint64_t number, size_t page_limit, place *last)
+bool row_cache_last(row_cache *rows, uint64_t number, size_t page_limit, place *last)
 {
-    outline_frame *const frame = find_frame(rows, number);
+    cached_frame *const frame = find_frame(rows, number);
     while (!frame->complete)
         if (frame->pages.count >= page_limit || !extend_frame(rows, frame))
             return false;
@@ -238,20 +238,20 @@ bool outline_last(outline *rows, uint64_t number, size_t page_limit, place *last
     return true;
 }
 
-bool outline_find(outline *rows, anchor wanted, place *found)
+bool row_cache_find(row_cache *rows, row_key wanted, place *found)
 {
     *found = (place){wanted.frame, 0};
     if (wanted.kind == ROW_FRAME)
         return true;
     const bool by_event = row_has_event(&(row){.kind = wanted.kind});
     const page *summary;
-    for (size_t index = 0; (summary = outline_page(rows, wanted.frame, index)); index++) {
+    for (size_t index = 0; (summary = row_cache_page(rows, wanted.frame, index)); index++) {
         if (by_event && (wanted.id < summary->events.first || wanted.id > summary->events.last))
             continue;
         const uint32_t end = end_row(summary);
         row seen;
         for (found->row = summary->first_row; found->row < end; found->row++) {
-            if (!outline_row(rows, *found, &seen))
+            if (!row_cache_get(rows, *found, &seen))
                 return false;
             if (seen.kind == wanted.kind && seen.id == wanted.id && seen.call == wanted.call)
                 return true;

@@ -2,8 +2,8 @@
  * asked for, so neither the number of frames nor the size of one matters.
  *
  * A call returns false when there is no such row, when the monitor cancels, or on an error. */
-#ifndef EVR_VIEWER_OUTLINE_H
-#define EVR_VIEWER_OUTLINE_H
+#ifndef EVR_VIEWER_FLOW_ROW_CACHE_H
+#define EVR_VIEWER_FLOW_ROW_CACHE_H
 
 #include "viewer/flow/page.h"
 
@@ -14,68 +14,68 @@ typedef struct place {
 } place;
 
 /* A row by what it shows, which outlasts a change of filter. */
-typedef struct anchor {
+typedef struct row_key {
     uint64_t frame;
     row_kind kind;
     uint64_t id;
     uint32_t call;
-} anchor;
+} row_key;
 
-typedef struct outline_frame {
+typedef struct cached_frame {
     uint64_t number;
     bool complete;
     bool provisional; /* a live recording may still change it */
     EVR_ARRAY(page) pages;
-} outline_frame;
+} cached_frame;
 
 enum {
-    OUTLINE_FRAMES = 256,
+    CACHED_FRAMES = 256,
     QUICK_PAGES = 16 /* as many as can be read without a noticeable wait */
 };
 
 /* Fill in the first two members and leave the rest zero. */
-typedef struct outline {
+typedef struct row_cache {
     evr_recording *recording;
     evr_monitor monitor;
     evr_filter *filter;
     bool out_of_memory;
-    uint64_t edition; /* grows whenever rows may have changed */
+    uint64_t version; /* grows whenever rows may have changed */
 
-    outline_frame frames[OUTLINE_FRAMES];
+    cached_frame frames[CACHED_FRAMES];
     size_t loaded_rows;
-    size_t bookmarks;
+    size_t saved_readers;
     page_reader reader; /* left where the last page ended, since the next is likely wanted next */
     uint64_t reader_frame;
     size_t reader_page;
-} outline;
+} row_cache;
 
-void outline_free(outline *rows);
+void row_cache_free(row_cache *rows);
 
 /* Only the rows that pass it exist from now on. It is borrowed, and may be NULL. */
-void outline_set_filter(outline *rows, evr_filter *filter);
+void row_cache_set_filter(row_cache *rows, evr_filter *filter);
 
 /* Call it after a live recording has changed. */
-void outline_refresh(outline *rows);
+void row_cache_refresh(row_cache *rows);
 
-bool outline_row(outline *rows, place at, row *found);
+bool row_cache_get(row_cache *rows, place at, row *found);
 
 /* A frame's page, for its summary; valid until the next call. Its rows may not be loaded. */
-const page *outline_page(outline *rows, uint64_t number, size_t index);
-const page *outline_page_of(outline *rows, place at);
+const page *row_cache_page(row_cache *rows, uint64_t number, size_t index);
+const page *row_cache_page_of(row_cache *rows, place at);
 
 /* A frame's last row. It fails rather than read on past `page_limit` pages. */
-bool outline_last(outline *rows, uint64_t number, size_t page_limit, place *last);
+bool row_cache_last(row_cache *rows, uint64_t number, size_t page_limit, place *last);
 
-static inline bool outline_is_longer(outline *rows, uint64_t number, size_t pages)
+static inline bool row_cache_is_longer(row_cache *rows, uint64_t number, size_t pages)
 {
-    return outline_page(rows, number, pages) != NULL;
+    return row_cache_page(rows, number, pages) != NULL;
 }
 
-bool outline_find(outline *rows, anchor wanted, place *found);
+bool row_cache_find(row_cache *rows, row_key wanted, place *found);
 
-static inline anchor row_anchor(uint64_t frame, const row *shown)
+static inline row_key row_key_of(uint64_t frame, const row *shown)
 {
-    return (anchor){frame, shown->kind, shown->id, shown->call};
+    return (row_key){frame, shown->kind, shown->id, shown->call};
 }
 
 static inline int place_compare(place a, place b)
