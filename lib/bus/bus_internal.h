@@ -1,57 +1,62 @@
-/* What a bus is made of. Everything belongs to the owner thread unless it says otherwise. */
+/* What a bus is made of. Everything belongs to the owner thread unless it says otherwise.
+ *
+ * Each public handle stands for an entry: an evr_listener for an evr_listener_entry, and likewise
+ * for sources and tickets. A registered type is a topic. A member named `in_X` is the object's link
+ * in one of the intrusive lists of bus/list.h. */
 #ifndef EVR_BUS_BUS_INTERNAL_H
 #define EVR_BUS_BUS_INTERNAL_H
 
+#include "base/assertion.h"
 #include "base/compiler.h"
 #include "bus/handles.h"
-#include "bus/links.h"
-#include "bus/stack.h"
+#include "bus/list.h"
 #include "bus/thread.h"
 #include "evr/bus.h"
 #include "stream/hooks.h"
 
 #include <pthread.h>
 
-typedef struct evr_subscriber {
+/* A listener or a watcher. `callee` comes first, so that a pointer to it is one to the entry. */
+typedef struct evr_listener_entry {
     evr_callee_ callee;
     evr_invoker invoke; /* NULL for a watcher */
-    bool is_plain;      /* live, not one-shot and of a type that shares its topic's loop */
+    bool is_fast;       /* its topic's call loop may call it: live, typed and not one-shot */
     bool removed;
-    uint32_t holders; /* the rosters that list it, and the bus until it is released */
+    uint32_t references; /* from listener lists, and from the bus until it is released */
     evr_name name;
     const char *site;
-    struct evr_topic *topic; /* NULL for a watcher */
-    struct evr_node *node;   /* NULL unless it listens at a source */
-    evr_subscription terms;  /* `serial` counts the bus's subscriptions from 1 */
+    struct evr_topic *topic;         /* NULL for a watcher */
+    struct evr_source_entry *source; /* NULL unless it listens at a source */
+    evr_subscription subscription;   /* `serial` counts the bus's subscriptions from 1 */
     uint64_t id, source_id, tag, identity;
     const void *owner;
     void (*release)(void *user);
-    evr_link in_bus;   /* among the subscribers, and then among the removed */
-    evr_link in_place; /* among its source's subscribers, or else the bus's watchers */
+    evr_link in_bus;   /* in the bus's `listeners`, and later in its `removed` */
+    evr_link in_group; /* in its source's `listeners`, or the bus's `watchers` */
     evr_link in_owner, in_identity;
     char text[]; /* of its name */
-} evr_subscriber;
+} evr_listener_entry;
 
-static inline evr_subscriber *evr_subscriber_of(evr_callee_ *callee)
+static inline evr_listener_entry *evr_listener_of(evr_callee_ *callee)
 {
-    return (evr_subscriber *)(void *)callee;
+    return (evr_listener_entry *)(void *)callee;
 }
 
-/* Subscribers in calling order. Additions and removals are put in order lazily. */
-typedef struct evr_roster {
-    EVR_ARRAY(evr_callee_ *) list;
-    size_t plain_count; /* all of them, if they are in order and all plain; otherwise 0 */
-    size_t unusual;     /* how many are not plain, unless some are removed */
-    size_t start;       /* those before this are all removed */
-    size_t sorted;      /* those from this on were added out of order */
-    size_t removed;
-    uint64_t version; /* changes when positions do */
-} evr_roster;
+/* Listeners in calling order: see bus/listener_list.h. */
+typedef struct evr_listener_list {
+    EVR_ARRAY(evr_callee_ *) callees;
+    size_t fast_count; /* how many there are if the fast path can call them all; otherwise 0 */
+    size_t slow_count; /* how many lack `is_fast`; out of date while `removed` is not 0 */
+    size_t start;      /* those before this position are all removed */
+    size_t sorted;     /* those before this position are in calling order */
+    size_t removed;    /* how many are marked as removed */
+    uint64_t version;  /* changes when positions do */
+} evr_listener_list;
 
-/* A registered type. Other threads read all but the roster, which alone changes. */
+/* A registered type. Only `listeners` ever changes, so other threads may read the rest. */
 typedef struct evr_topic {
-    evr_roster roster;        /* its subscribers and watchers that have no source */
-    evr_call_loop_ call_each; /* `type`'s */
+    evr_listener_list listeners; /* the listeners and watchers that have no source */
+    evr_call_loop_ call_each;    /* the call loop of `type` */
     uint32_t size;
     bool is_flat; /* a copy is `size` bytes and needs no unusual alignment */
     bool bubbles;
@@ -61,22 +66,23 @@ typedef struct evr_topic {
     evr_link in_bus, in_name;
 } evr_topic;
 
-typedef struct evr_node_roster {
-    struct evr_node_roster *next;
+/* A source's listeners for one type. */
+typedef struct evr_source_listeners {
+    struct evr_source_listeners *next;
     const evr_topic *topic; /* NULL for the watchers */
-    evr_roster roster;
-} evr_node_roster;
+    evr_listener_list list;
+} evr_source_listeners;
 
-/* A source. */
-typedef struct evr_node {
+typedef struct evr_source_entry {
     evr_name name;
-    struct evr_node *parent;
+    struct evr_source_entry *parent;
     uint64_t id;
-    evr_node_roster *rosters;
-    evr_link *children, *subscribers, *appointments;
+    evr_source_listeners *lists;
+    evr_link *children, *listeners;
+    evr_link *tickets; /* of the events aimed at it */
     evr_link in_parent, in_name;
     char text[]; /* of its name */
-} evr_node;
+} evr_source_entry;
 
 /* An event that waits, followed in memory by its payload. */
 typedef struct evr_waiting {
@@ -85,13 +91,13 @@ typedef struct evr_waiting {
     const char *site;
     uint64_t target;
     struct evr_arena_chunk *chunk; /* NULL when it is an allocation of its own */
-    struct evr_appointment *appointment;
+    struct evr_ticket_entry *ticket;
     evr_slots slots;
     uint64_t posted_ticks;
     uint32_t payload_offset;
     uint8_t kind; /* an evr_event_kind */
     bool cancelled;
-    bool is_usual; /* queued with no target and no ticket */
+    bool is_fast; /* queued with no target and no ticket, so the fast path can deliver it */
 } evr_waiting;
 
 static inline void *evr_waiting_payload(evr_waiting *waiting)
@@ -99,12 +105,14 @@ static inline void *evr_waiting_payload(evr_waiting *waiting)
     return (uint8_t *)waiting + waiting->payload_offset;
 }
 
-typedef struct evr_line {
+/* Waiting events, oldest first. */
+typedef struct evr_fifo {
     evr_waiting *first;
-    evr_waiting **end;
-    uint64_t added; /* cancelled ones too */
-} evr_line;
+    evr_waiting **end; /* where the next one is linked in */
+    uint64_t added;    /* how many it has ever taken in, cancelled ones included */
+} evr_fifo;
 
+/* The memory of queued events: see bus/waiting.h. */
 typedef struct evr_arena {
     uint8_t *at;
     size_t room;
@@ -113,49 +121,59 @@ typedef struct evr_arena {
 } evr_arena;
 
 /* What a ticket stands for: a timer, or a queued event that can be cancelled. */
-typedef struct evr_appointment {
+typedef struct evr_ticket_entry {
     uint64_t id, target;
     evr_when when;
-    uint64_t due, serial;
+    uint64_t due;    /* in `when`'s unit */
+    uint64_t serial; /* orders timers that are due together */
     size_t heap_at;
-    uint64_t queued_in;   /* the swap count when it was queued, if it is not a timer */
-    evr_waiting *pattern; /* what a timer in the heap will send */
-    evr_waiting *firing;  /* what is in line now */
-    bool has_fired;
-    bool first_is_firing;
+    uint64_t queued_in;     /* the swap count when it was queued, if it is not a timer */
+    evr_waiting *prototype; /* the event that a timer will send, while it is in its heap */
+    evr_waiting *firing;    /* its event that is now in a queue, if any */
+    bool has_fired;         /* a repeating timer has fired at least once */
+    bool first_is_firing;   /* `firing` is a repeating timer's first */
     evr_link in_target;
-} evr_appointment;
+} evr_ticket_entry;
 
-typedef EVR_ARRAY(evr_appointment *) evr_timer_heap;
+typedef EVR_ARRAY(evr_ticket_entry *) evr_timer_heap;
 
-/* An open swap or delivery. These are kept off the C stack so that they outlive a longjmp. */
-typedef struct evr_scope {
-    evr_calls_ calls; /* `running` is the latest one called; it stays allocated until this closes */
+/* Identifies a running C function, so that the bus can later tell whether a longjmp has left it. */
+typedef struct evr_stack_position {
+    uintptr_t frame, return_address;
+} evr_stack_position;
+
+#define EVR_STACK_POSITION()                                                                       \
+    ((evr_stack_position){(uintptr_t)__builtin_frame_address(0),                                   \
+                          (uintptr_t)__builtin_return_address(0)})
+
+/* An open swap or delivery: see bus/spans.h. */
+typedef struct evr_open_span {
+    evr_calls_ calls; /* `running`, the latest one called, is not freed until the span closes */
     evr_bus *bus;
     evr_topic *topic;     /* NULL for a swap */
     evr_waiting *waiting; /* NULL for an immediate event */
     uint64_t target;
-    uint64_t newest; /* subscribers with a later serial came too late for this event */
-    evr_call_outcome outcome;
-    bool stopped;
-    bool observed;
-    size_t path_start;   /* with a target: where its ancestors are in the bus's paths */
-    evr_stack_mark mark; /* unset with `waiting`, since the swap below has the same one */
-} evr_scope;
+    uint64_t newest;             /* listeners with a later serial came too late for this event */
+    evr_call_outcome outcome;    /* of the latest call */
+    bool stopped;                /* the event goes to no further source */
+    bool observed;               /* there was a session when the span opened */
+    size_t path_start;           /* with a target: where its ancestors are in the bus's paths */
+    evr_stack_position position; /* unset with `waiting`, where the swap's applies */
+} evr_open_span;
 
-static inline evr_subscriber *evr_running(const evr_scope *scope)
+static inline evr_listener_entry *evr_running(const evr_open_span *span)
 {
-    return evr_subscriber_of(scope->calls.running);
+    return evr_listener_of(span->calls.running);
 }
 
 /* Shared with other threads, under `lock`. */
 typedef struct evr_inbox {
     pthread_mutex_t lock;
     pthread_cond_t posted;
-    evr_line line;
+    evr_fifo queue;
     evr_map topics_by_address;
     atomic_bool has_posts;
-    atomic_size_t undelivered; /* here and in the due line */
+    atomic_size_t undelivered; /* inputs here and in the bus's `due` queue */
 } evr_inbox;
 
 /* The bus's own time starts at 0, so that a timer set before a session is due at the same reading
@@ -167,15 +185,16 @@ typedef struct evr_bus_clock {
     bool running;
 } evr_bus_clock;
 
-/* One place that a descriptor can be, found without a search. Its type is flat and shares its
- * topic's loop. A bus that is closing has none. */
-typedef struct evr_shortcut {
+/* A slot of the direct-mapped cache in which the fast paths look up a descriptor. It holds only
+ * flat types that share their topic's call loop. Destroying a bus empties the cache, so the fast
+ * paths need not test `closing`. */
+typedef struct evr_type_cache_slot {
     const evr_type *type;
     evr_topic *topic;
-} evr_shortcut;
+} evr_type_cache_slot;
 
 enum {
-    EVR_SHORTCUT_BITS = 9
+    EVR_TYPE_CACHE_BITS = 9
 };
 
 struct evr_bus {
@@ -183,28 +202,28 @@ struct evr_bus {
     bool closing; /* destroyed, but a call is still open */
     bool defers;
     uint32_t depth_limit;
-    const evr_scope
-        *usual_top; /* while `top` is below it, publishing is neither too deep nor deferred */
+    /* While `top` is below this, an event is neither nested too deep nor deferred. */
+    const evr_open_span *fast_limit;
     union {
-        evr_scope *top; /* `scopes` itself, which is unused, when none is open */
+        evr_open_span *top; /* the innermost open span, or `spans` when none is open */
         evr_calls_ *top_calls;
     };
     evr_map topics_by_address;
-    uint64_t subscriptions;
-    evr_link *removed; /* subscribers that have yet to be released */
+    uint64_t subscriptions; /* how many have ever been made */
+    evr_link *removed;      /* listeners that have yet to be released */
 
     evr_arena arena;
-    evr_line queued, due;
-    uint64_t taken;   /* from `due`, ever */
-    size_t pending;   /* in both lines, and not cancelled */
-    size_t cancelled; /* in `queued` */
+    evr_fifo queued, due; /* see bus/queue.h */
+    uint64_t taken;       /* how many events have ever left `due` */
+    size_t pending;       /* events in both queues that are not cancelled */
+    size_t cancelled;     /* cancelled events in `queued` */
     size_t timer_count, queue_limit;
     uint64_t swaps;
     uint32_t open_swaps;
     bool releasing; /* a release callback is running */
-    evr_stack_mark release_mark;
+    evr_stack_position release_position;
 
-    evr_handles tickets;
+    evr_handles ticket_ids;
     evr_timer_heap frame_timers, time_timers;
     uint64_t timers_set;
     uint64_t frame_offset; /* the bus's frame count less its owner's */
@@ -213,23 +232,23 @@ struct evr_bus {
     evr_link *topics;
     evr_map topics_by_name; /* changed under the inbox's lock, where other threads read it */
 
-    evr_handles listeners;
-    evr_link *subscribers, *watchers;
-    evr_map subscribers_by_owner, subscribers_by_identity;
+    evr_handles listener_ids;
+    evr_link *listeners, *watchers;
+    evr_map listeners_by_owner, listeners_by_identity;
 
-    evr_handles sources;
+    evr_handles source_ids;
     evr_link *roots;
-    evr_map nodes_by_name;
-    EVR_ARRAY(uint64_t) paths;
+    evr_map sources_by_name;
+    EVR_ARRAY(uint64_t) paths; /* a stack of the ancestors of each open delivery's target */
 
-    evr_scope *scopes;
+    evr_open_span *spans; /* a stack, whose first element is never opened */
     evr_bus *next_of_thread;
     bool awaits_restart;
     evr_name name;
     struct {
         evr_record immediate, waiting, call, end; /* see bus/records.h */
     } records;
-    evr_shortcut shortcuts[1 << EVR_SHORTCUT_BITS];
+    evr_type_cache_slot type_cache[1 << EVR_TYPE_CACHE_BITS];
     evr_error error;
     evr_inbox inbox;
     char text[]; /* of its name */
@@ -245,28 +264,29 @@ static inline bool evr_bus_is_mine(const evr_bus *bus)
 /* How many deliveries are open. */
 static inline uint32_t evr_bus_depth(const evr_bus *bus)
 {
-    return (uint32_t)(bus->top - bus->scopes) - bus->open_swaps;
+    return (uint32_t)(bus->top - bus->spans) - bus->open_swaps;
 }
 
-static inline evr_node *evr_node_find(const evr_bus *bus, uint64_t id)
+/* NULL for 0, and for a source that has been destroyed. */
+static inline evr_source_entry *evr_source_by_id(const evr_bus *bus, uint64_t id)
 {
-    return evr_handles_find(&bus->sources, id);
+    return evr_handles_find(&bus->source_ids, id);
 }
 
 static inline evr_bus *evr_bus_of(evr_name *name)
 {
-    return EVR_HOLDER(name, evr_bus, name);
+    return EVR_CONTAINER_OF(name, evr_bus, name);
 }
 
-/* These two keep NULL. */
-static inline evr_node *evr_node_of(evr_name *name)
+/* These two turn NULL into NULL. */
+static inline evr_source_entry *evr_source_of(evr_name *name)
 {
-    return name ? EVR_HOLDER(name, evr_node, name) : NULL;
+    return name ? EVR_CONTAINER_OF(name, evr_source_entry, name) : NULL;
 }
 
-static inline evr_name *evr_node_name(evr_node *node)
+static inline evr_name *evr_name_of_source(evr_source_entry *source)
 {
-    return node ? &node->name : NULL;
+    return source ? &source->name : NULL;
 }
 
 #endif

@@ -1,6 +1,18 @@
+/* Taking one event to its handlers, which may change anything about the bus meanwhile. There are
+ * three ways, fastest first.
+ *
+ *     1. The type's own call loop (evr/detail/calls.h), for an event with no target whose listeners
+ *        all have `is_fast`.
+ *     2. deliver_one_by_one walks the topic's list by position, for other events with no target.
+ *     3. call_after searches for the next listener by rank after every call, so no change to the
+ *        lists can upset it. It serves events with a target, and takes over from the other two when
+ *        a handler changes the listeners.
+ *
+ * An event with a target visits the target's ancestors from the root down, then the target, then
+ * the ancestors upwards. That path is copied first, so moving a source does not change it. */
 #include "bus/delivery.h"
 
-#include "bus/subscribers.h"
+#include "bus/listeners.h"
 #include "bus/topics.h"
 
 _Static_assert((int)EVR_PHASE_DIRECT == EVR_CALL_DIRECT &&
@@ -9,176 +21,180 @@ _Static_assert((int)EVR_PHASE_DIRECT == EVR_CALL_DIRECT &&
                    (int)EVR_PHASE_BUBBLE == EVR_CALL_BUBBLE,
                "the public phases are the stored ones");
 
-static evr_phase phase_of(const evr_scope *scope, const evr_subscriber *subscriber)
+static evr_phase phase_of(const evr_open_span *span, const evr_listener_entry *listener)
 {
-    if (!subscriber->source_id)
+    if (!listener->source_id)
         return EVR_PHASE_DIRECT;
-    if (subscriber->source_id == scope->target)
+    if (listener->source_id == span->target)
         return EVR_PHASE_TARGET;
-    return subscriber->terms.capture ? EVR_PHASE_CAPTURE : EVR_PHASE_BUBBLE;
+    return listener->subscription.capture ? EVR_PHASE_CAPTURE : EVR_PHASE_BUBBLE;
 }
 
-static evr_event event_of(const evr_scope *scope)
+static evr_event event_of(const evr_open_span *span)
 {
-    const evr_subscriber *running = evr_running(scope);
+    const evr_listener_entry *running = evr_running(span);
     return (evr_event){
-        .type = scope->topic->type,
-        .payload = scope->calls.payload,
-        .target = {scope->target},
+        .type = span->topic->type,
+        .payload = span->calls.payload,
+        .target = {span->target},
         .node = {running->source_id},
-        .phase = phase_of(scope, running),
+        .phase = phase_of(span, running),
         .tag = running->tag,
         .listener = {running->id},
     };
 }
 
-void evr_announce_plain_call(evr_calls_ *calls, evr_callee_ *next)
+void evr_report_fast_call(evr_calls_ *calls, evr_callee_ *next)
 {
-    evr_bus *bus = ((evr_scope *)(void *)calls)->bus;
-    evr_report_call(bus, evr_subscriber_of(next), NULL, EVR_CALL_DIRECT,
+    evr_bus *bus = ((evr_open_span *)(void *)calls)->bus;
+    evr_report_call(bus, evr_listener_of(next), NULL, EVR_CALL_DIRECT,
                     calls->running ? EVR_CALL_RETURNED : EVR_CALL_NONE);
 }
 
-EVR_ALWAYS_INLINE void call(evr_bus *bus, evr_scope *scope, evr_subscriber *subscriber)
+EVR_ALWAYS_INLINE void call(evr_bus *bus, evr_open_span *span, evr_listener_entry *listener)
 {
-    if (EVR_UNLIKELY(scope->observed))
-        evr_report_call(bus, subscriber, subscriber->node,
-                        (evr_call_phase)phase_of(scope, subscriber), evr_last_outcome(scope));
-    scope->calls.running = &subscriber->callee;
-    scope->outcome = EVR_CALL_RETURNED;
-    if (EVR_UNLIKELY(subscriber->terms.once))
-        evr_subscriber_remove(bus, subscriber, EVR_REMOVED_ONCE, NULL);
-    if (subscriber->invoke) {
-        evr_invoker invoke = subscriber->invoke;
+    if (EVR_UNLIKELY(span->observed))
+        evr_report_call(bus, listener, listener->source, (evr_call_phase)phase_of(span, listener),
+                        evr_last_outcome(span));
+    span->calls.running = &listener->callee;
+    span->outcome = EVR_CALL_RETURNED;
+    if (EVR_UNLIKELY(listener->subscription.once))
+        evr_listener_remove(bus, listener, EVR_REMOVED_ONCE, NULL);
+    if (listener->invoke) {
+        evr_invoker invoke = listener->invoke;
         EVR_IN_REGISTER_(invoke);
-        invoke(subscriber->callee.handler, scope->calls.payload, subscriber->callee.user);
+        invoke(listener->callee.handler, span->calls.payload, listener->callee.user);
     } else {
-        const evr_event event = event_of(scope);
-        ((evr_watcher)subscriber->callee.handler)(&event, subscriber->callee.user);
+        const evr_event event = event_of(span);
+        ((evr_watcher)listener->callee.handler)(&event, listener->callee.user);
     }
     /* The handler may have caught a longjmp out of a delivery of its own. */
-    if (EVR_UNLIKELY(bus->top != scope))
-        evr_scopes_abort(bus, scope);
+    if (EVR_UNLIKELY(bus->top != span))
+        evr_spans_abort(bus, span);
 }
 
-/* One step of an event's path. The listeners with no source hear it along with the target's. */
-typedef struct stop {
-    uint64_t node;
+/* One point on an event's path. Listeners with no source are called along with the target's. */
+typedef struct path_point {
+    uint64_t source;
     evr_phase phase;
-} stop;
+} path_point;
 
-typedef struct rosters {
-    evr_roster *each[3]; /* any may be NULL */
-} rosters;
+/* What is merged at one point: the topic's listeners, the source's, and the source's watchers. */
+typedef struct lists {
+    evr_listener_list *each[3]; /* any may be NULL */
+} lists;
 
-/* Handlers may destroy the node, so this is asked afresh after each one. */
-static rosters rosters_at(const evr_bus *bus, const evr_scope *scope, stop at)
+/* A handler may destroy the source, so the lists are looked up again after each call. */
+static lists lists_at(const evr_bus *bus, const evr_open_span *span, path_point at)
 {
-    const evr_node *node = evr_node_find(bus, at.node);
-    return (rosters){{at.phase == EVR_PHASE_TARGET ? &scope->topic->roster : NULL,
-                      node ? evr_node_roster_find(node, scope->topic) : NULL,
-                      node ? evr_node_roster_find(node, NULL) : NULL}};
+    const evr_source_entry *source = evr_source_by_id(bus, at.source);
+    return (lists){{at.phase == EVR_PHASE_TARGET ? &span->topic->listeners : NULL,
+                    source ? evr_listeners_of_source(source, span->topic) : NULL,
+                    source ? evr_listeners_of_source(source, NULL) : NULL}};
 }
 
-static evr_subscriber *next_in(rosters merged, evr_rank after)
+static evr_listener_entry *next_in(lists merged, evr_rank after)
 {
-    evr_subscriber *first = NULL;
+    evr_listener_entry *first = NULL;
     for (size_t i = 0; i < EVR_COUNT_OF(merged.each); i++) {
-        evr_subscriber *next = merged.each[i] ? evr_roster_after(merged.each[i], after) : NULL;
+        evr_listener_entry *next =
+            merged.each[i] ? evr_listeners_after(merged.each[i], after) : NULL;
         if (next && (!first || evr_rank_precedes(evr_rank_of(next), evr_rank_of(first))))
             first = next;
     }
     return first;
 }
 
-static bool hears(const evr_subscriber *subscriber, const evr_scope *scope, evr_phase phase)
+static bool hears(const evr_listener_entry *listener, const evr_open_span *span, evr_phase phase)
 {
-    return !subscriber->removed && subscriber->terms.serial <= scope->newest &&
-           evr_topic_is_in(scope->topic, subscriber->terms.categories) &&
-           (phase == EVR_PHASE_TARGET || phase == phase_of(scope, subscriber));
+    return !listener->removed && listener->subscription.serial <= span->newest &&
+           evr_topic_is_in(span->topic, listener->subscription.categories) &&
+           (phase == EVR_PHASE_TARGET || phase == phase_of(span, listener));
 }
 
-static void call_after(evr_bus *bus, evr_scope *scope, stop at, evr_rank after)
+static void call_after(evr_bus *bus, evr_open_span *span, path_point at, evr_rank after)
 {
-    while (scope->outcome != EVR_CALL_CONSUMED) {
-        evr_subscriber *next = next_in(rosters_at(bus, scope, at), after);
+    while (span->outcome != EVR_CALL_CONSUMED) {
+        evr_listener_entry *next = next_in(lists_at(bus, span, at), after);
         if (!next)
             return;
         after = evr_rank_of(next);
-        if (hears(next, scope, at.phase))
-            call(bus, scope, next);
+        if (hears(next, span, at.phase))
+            call(bus, span, next);
     }
 }
 
-void evr_deliver_rest(evr_bus *bus, evr_scope *scope)
+void evr_deliver_rest(evr_bus *bus, evr_open_span *span)
 {
-    evr_scopes_abort(bus, scope);
-    call_after(bus, scope, (stop){0, EVR_PHASE_TARGET}, evr_rank_of(evr_running(scope)));
+    evr_spans_abort(bus, span);
+    call_after(bus, span, (path_point){0, EVR_PHASE_TARGET}, evr_rank_of(evr_running(span)));
 }
 
-static void visit(evr_bus *bus, evr_scope *scope, stop at)
+static void visit(evr_bus *bus, evr_open_span *span, path_point at)
 {
-    if (scope->stopped)
+    if (span->stopped)
         return;
-    const rosters merged = rosters_at(bus, scope, at);
+    const lists merged = lists_at(bus, span, at);
     for (size_t i = 0; i < EVR_COUNT_OF(merged.each); i++)
         if (merged.each[i])
-            evr_roster_prepare(merged.each[i]);
-    call_after(bus, scope, at, EVR_RANK_START);
+            evr_listeners_prepare(merged.each[i]);
+    call_after(bus, span, at, EVR_RANK_START);
 }
 
-bool evr_path_reserve(evr_bus *bus, const evr_node *target)
+bool evr_path_reserve(evr_bus *bus, const evr_source_entry *target)
 {
     EVR_KEEP_ERRNO;
     size_t wanted = bus->paths.count;
-    for (const evr_node *above = target->parent; above; above = above->parent)
+    for (const evr_source_entry *above = target->parent; above; above = above->parent)
         wanted++;
     return EVR_ARRAY_RESERVE(&bus->paths, wanted);
 }
 
-EVR_NOINLINE void deliver_to_target(evr_bus *bus, evr_scope *scope)
+EVR_NOINLINE void deliver_to_target(evr_bus *bus, evr_open_span *span)
 {
-    const size_t start = scope->path_start = bus->paths.count;
-    const evr_node *target = evr_node_find(bus, scope->target);
-    for (const evr_node *above = target->parent; above; above = above->parent)
+    const size_t start = span->path_start = bus->paths.count;
+    const evr_source_entry *target = evr_source_by_id(bus, span->target);
+    for (const evr_source_entry *above = target->parent; above; above = above->parent) {
+        EVR_ASSERT(bus->paths.count < bus->paths.capacity);
         bus->paths.items[bus->paths.count++] = above->id;
+    }
     const size_t end = bus->paths.count;
     for (size_t at = end; at-- > start;)
-        visit(bus, scope, (stop){bus->paths.items[at], EVR_PHASE_CAPTURE});
-    visit(bus, scope, (stop){scope->target, EVR_PHASE_TARGET});
-    for (size_t at = start; at < end && scope->topic->bubbles; at++)
-        visit(bus, scope, (stop){bus->paths.items[at], EVR_PHASE_BUBBLE});
+        visit(bus, span, (path_point){bus->paths.items[at], EVR_PHASE_CAPTURE});
+    visit(bus, span, (path_point){span->target, EVR_PHASE_TARGET});
+    for (size_t at = start; at < end && span->topic->bubbles; at++)
+        visit(bus, span, (path_point){bus->paths.items[at], EVR_PHASE_BUBBLE});
 }
 
-static void deliver_mixed(evr_bus *bus, evr_scope *scope, evr_roster *roster)
+static void deliver_one_by_one(evr_bus *bus, evr_open_span *span, evr_listener_list *list)
 {
-    const uint64_t version = roster->version;
-    for (size_t at = roster->start, end = roster->list.count; at < end; at++) {
-        evr_subscriber *subscriber = evr_roster_at(roster, at);
-        if (!subscriber->removed)
-            call(bus, scope, subscriber);
-        if (EVR_UNLIKELY(scope->outcome != EVR_CALL_RETURNED || roster->version != version)) {
-            evr_deliver_rest(bus, scope);
+    const uint64_t version = list->version;
+    for (size_t at = list->start, end = list->callees.count; at < end; at++) {
+        evr_listener_entry *listener = evr_listeners_at(list, at);
+        if (!listener->removed)
+            call(bus, span, listener);
+        if (EVR_UNLIKELY(span->outcome != EVR_CALL_RETURNED || list->version != version)) {
+            evr_deliver_rest(bus, span);
             return;
         }
     }
-    /* This costs no more than the walk did, and may leave the roster plain. */
-    if (roster->removed)
-        evr_roster_tidy(roster);
+    /* This costs no more than the walk did, and may put the list back on the fast path. */
+    if (list->removed)
+        evr_listeners_rebuild(list);
 }
 
-void evr_deliver(evr_bus *bus, evr_scope *scope)
+void evr_deliver(evr_bus *bus, evr_open_span *span)
 {
-    if (EVR_UNLIKELY(scope->target)) {
-        deliver_to_target(bus, scope);
+    if (EVR_UNLIKELY(span->target)) {
+        deliver_to_target(bus, span);
         return;
     }
-    evr_roster *roster = &scope->topic->roster;
-    evr_roster_prepare(roster);
-    if (!roster->plain_count)
-        deliver_mixed(bus, scope, roster);
-    else if (!evr_call_plain(bus, scope, roster, scope->topic->call_each, scope->observed))
-        evr_deliver_rest(bus, scope);
+    evr_listener_list *list = &span->topic->listeners;
+    evr_listeners_prepare(list);
+    if (!list->fast_count)
+        deliver_one_by_one(bus, span, list);
+    else if (!evr_deliver_fast(bus, span, list, span->topic->call_each, span->observed))
+        evr_deliver_rest(bus, span);
 }
 
 static bool is_in_handler(const evr_bus *bus)
@@ -200,8 +216,8 @@ const void *evr_event_payload(const evr_event *event, const evr_type *type)
     return same ? event->payload : NULL;
 }
 
-static evr_status cut_short(evr_bus *bus, evr_call_outcome outcome, const char *action,
-                            const char *site)
+static evr_status stop_delivery(evr_bus *bus, evr_call_outcome outcome, const char *action,
+                                const char *site)
 {
     const evr_status status = evr_check_bus(bus, action, site);
     if (status != EVR_OK)
@@ -218,10 +234,10 @@ static evr_status cut_short(evr_bus *bus, evr_call_outcome outcome, const char *
 
 evr_status evr_consume_at(evr_bus *bus, const char *site)
 {
-    return cut_short(bus, EVR_CALL_CONSUMED, "consume", site);
+    return stop_delivery(bus, EVR_CALL_CONSUMED, "consume", site);
 }
 
 evr_status evr_stop_propagation_at(evr_bus *bus, const char *site)
 {
-    return cut_short(bus, EVR_CALL_STOPPED, "stop propagation", site);
+    return stop_delivery(bus, EVR_CALL_STOPPED, "stop propagation", site);
 }

@@ -2,31 +2,35 @@
 #ifndef EVR_BUS_DELIVERY_H
 #define EVR_BUS_DELIVERY_H
 
-#include "bus/roster.h"
-#include "bus/scopes.h"
+#include "bus/listener_list.h"
+#include "bus/spans.h"
 
 /* Makes room for the path to a live target, so that its delivery cannot fail. */
-bool evr_path_reserve(evr_bus *bus, const evr_node *target);
+bool evr_path_reserve(evr_bus *bus, const evr_source_entry *target);
 
-/* Runs the handlers of the innermost scope, which may be any event's. */
-void evr_deliver(evr_bus *bus, evr_scope *scope);
+/* Runs the handlers of the innermost span's event, whatever kind of event it is. */
+void evr_deliver(evr_bus *bus, evr_open_span *span);
 
-/* Goes on after the running subscriber, whatever its handler did to the bus. */
-void evr_deliver_rest(evr_bus *bus, evr_scope *scope);
+/* Goes on with the listeners after the running one, whatever its handler did to the bus. */
+void evr_deliver_rest(evr_bus *bus, evr_open_span *span);
 
-void evr_announce_plain_call(evr_calls_ *calls, evr_callee_ *next);
+/* A call loop calls this before each handler while there is a session. */
+void evr_report_fast_call(evr_calls_ *calls, evr_callee_ *next);
 
-/* Has the type's own loop call the handlers of an event with no target, whose roster has a
- * `plain_count`. `observed` is the scope's. False if a handler consumed the event, changed the
- * listeners, destroyed the bus or caught a longjmp; evr_deliver_rest must then follow. */
-EVR_ALWAYS_INLINE bool evr_call_plain(evr_bus *bus, evr_scope *scope, const evr_roster *roster,
-                                      evr_call_loop_ call_each, bool observed)
+/* The fast path: the type's call loop calls the handlers of an event with no target. `observed` is
+ * the span's, as a constant where the caller knows it. False if a handler consumed the event,
+ * changed the listeners, destroyed the bus or caught a longjmp; evr_deliver_rest must then
+ * follow. */
+EVR_ALWAYS_INLINE bool evr_deliver_fast(evr_bus *bus, evr_open_span *span,
+                                        const evr_listener_list *list, evr_call_loop_ call_each,
+                                        bool observed)
 {
-    scope->calls.left = (ptrdiff_t)roster->plain_count;
-    scope->calls.announce = observed ? evr_announce_plain_call : NULL;
+    EVR_ASSERT(list->fast_count > 0 && !span->target);
+    span->calls.left = (ptrdiff_t)list->fast_count;
+    span->calls.announce = observed ? evr_report_fast_call : NULL;
     EVR_IN_REGISTER_(call_each);
-    call_each(&scope->calls, roster->list.items);
-    return !EVR_UNLIKELY(scope->calls.left) && !EVR_UNLIKELY(bus->top != scope);
+    call_each(&span->calls, list->callees.items);
+    return !EVR_UNLIKELY(span->calls.left) && !EVR_UNLIKELY(bus->top != span);
 }
 
 #endif

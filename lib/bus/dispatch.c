@@ -1,66 +1,71 @@
+/* evr_dispatch and evr_frame.
+ *
+ * A dispatch is one swap. Behind the events that the last swap left over, it puts the timers that
+ * are due, the queued events and the inputs, in that order. Then it delivers until those are gone
+ * or its budget is spent. Without a budget, runs of simple events go through a tighter loop,
+ * deliver_while_fast. */
+#include "bus/cleanup.h"
+#include "bus/clock.h"
 #include "bus/delivery.h"
 #include "bus/inbox.h"
-#include "bus/lifetime.h"
-#include "bus/outside.h"
 #include "bus/queue.h"
-#include "bus/subscribers.h"
 #include "bus/timers.h"
 
-EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_scope *scope)
+EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_open_span *span)
 {
-    evr_delivery_close(bus, scope);
+    evr_delivery_close(bus, span);
     if (bus->removed)
-        evr_subscribers_release(bus);
+        evr_listeners_release(bus);
 }
 
 static void deliver_first(evr_bus *bus)
 {
     const bool observed = evr_is_observed();
-    evr_waiting *waiting = evr_queue_take(bus);
-    evr_scope *scope = evr_delivery_open(bus, waiting->topic, evr_waiting_payload(waiting), waiting,
-                                         waiting->target, observed);
+    evr_waiting *waiting = evr_due_take(bus);
+    evr_open_span *span = evr_delivery_open(bus, waiting->topic, evr_waiting_payload(waiting),
+                                            waiting, waiting->target, observed);
     if (observed)
         evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, false);
-    if (EVR_UNLIKELY(waiting->appointment))
-        evr_appointment_keep(bus, waiting->appointment);
-    evr_deliver(bus, scope);
-    finish(bus, scope);
+    if (EVR_UNLIKELY(waiting->ticket))
+        evr_ticket_deliver(bus, waiting->ticket);
+    evr_deliver(bus, span);
+    finish(bus, span);
 }
 
-EVR_ALWAYS_INLINE void deliver_first_plain(evr_bus *bus, bool observed)
+EVR_ALWAYS_INLINE void deliver_first_fast(evr_bus *bus, bool observed)
 {
-    evr_waiting *waiting = evr_line_take(&bus->due, &bus->due.first);
+    evr_waiting *waiting = evr_fifo_take(&bus->due, &bus->due.first);
     bus->taken++;
     bus->pending--;
     evr_topic *topic = waiting->topic;
-    evr_scope *scope =
+    evr_open_span *span =
         evr_delivery_open(bus, topic, evr_waiting_payload(waiting), waiting, 0, observed);
     if (observed)
         evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, true);
-    if (!evr_call_plain(bus, scope, &topic->roster, topic->call_each, observed) ||
+    if (!evr_deliver_fast(bus, span, &topic->listeners, topic->call_each, observed) ||
         EVR_UNLIKELY(bus->removed)) {
-        evr_deliver_rest(bus, scope);
-        finish(bus, scope);
+        evr_deliver_rest(bus, span);
+        finish(bus, span);
         return;
     }
-    evr_delivery_leave(bus, scope, observed);
+    evr_delivery_leave(bus, span, observed);
     evr_waiting_destroy(&bus->arena, waiting);
 }
 
-/* Delivers due events for as long as they have no target and cannot be cancelled. False once the
- * one numbered `end` has been taken. */
-EVR_NOINLINE bool deliver_while_usual(evr_bus *bus, uint64_t end)
+/* Delivers due events for as long as they have no target and cannot be cancelled. False once `end`
+ * events in all have been taken. */
+EVR_NOINLINE bool deliver_while_fast(evr_bus *bus, uint64_t end)
 {
     while (bus->taken < end) {
         const evr_waiting *first = bus->due.first;
-        if (EVR_UNLIKELY(!first->is_usual))
+        if (EVR_UNLIKELY(!first->is_fast))
             return true;
-        if (EVR_UNLIKELY(!first->topic->roster.plain_count))
+        if (EVR_UNLIKELY(!first->topic->listeners.fast_count))
             deliver_first(bus);
         else if (EVR_UNLIKELY(evr_is_observed()))
-            deliver_first_plain(bus, true);
+            deliver_first_fast(bus, true);
         else
-            deliver_first_plain(bus, false);
+            deliver_first_fast(bus, false);
     }
     return false;
 }
@@ -72,16 +77,18 @@ static evr_status deliver_due(evr_bus *bus, evr_budget budget, uint64_t start_ns
     const uint64_t end = bus->due.added;
     const uint64_t max_events = budget.max_events ? budget.max_events : UINT64_MAX;
     for (uint64_t delivered = 0; bus->taken < end;) {
-        if (!budget.max_events && !budget.max_ns && !deliver_while_usual(bus, end))
+        if (!budget.max_events && !budget.max_ns && !deliver_while_fast(bus, end))
             break;
         const evr_waiting *first = bus->due.first;
-        const evr_node *target = first->target ? evr_node_find(bus, first->target) : NULL;
+        const evr_source_entry *target =
+            first->target ? evr_source_by_id(bus, first->target) : NULL;
         if (EVR_UNLIKELY(first->cancelled || (first->target && !target))) {
-            evr_queue_skip(bus);
+            evr_due_skip(bus);
             continue;
         }
-        if (delivered == max_events || (EVR_UNLIKELY(budget.max_ns) && delivered &&
-                                        evr_outside_is_spent(bus, start_ns, budget.max_ns, site)))
+        if (delivered == max_events ||
+            (EVR_UNLIKELY(budget.max_ns) && delivered &&
+             evr_bus_budget_is_spent(bus, start_ns, budget.max_ns, site)))
             break;
         if (EVR_UNLIKELY(target) && !evr_path_reserve(bus, target))
             return EVR_REFUSE_MEMORY(bus, site, "dispatch");
@@ -93,9 +100,9 @@ static evr_status deliver_due(evr_bus *bus, evr_budget budget, uint64_t start_ns
 
 static evr_status swap(evr_bus *bus, evr_budget budget, const char *site)
 {
-    const uint64_t start_ns = budget.max_ns ? evr_outside_live_ns(bus) : 0;
+    const uint64_t start_ns = budget.max_ns ? evr_bus_live_ns(bus) : 0;
     const evr_status fired = bus->timer_count ? evr_timers_fire(bus, site) : EVR_OK;
-    evr_queue_swap(bus);
+    evr_make_queued_due(bus);
     evr_inbox_admit(bus);
     const evr_status delivered = deliver_due(bus, budget, start_ns, site);
     return fired != EVR_OK ? fired : delivered;
@@ -108,15 +115,27 @@ evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *s
         return status;
     /* A release callback can open a swap outside any delivery, so swaps are counted too. */
     if (evr_bus_depth(bus) >= bus->depth_limit || bus->open_swaps >= bus->depth_limit) {
-        evr_report_depth(bus, "dispatch", site);
+        evr_bus_fail_depth(bus, "dispatch", site);
         return EVR_ERROR_DEPTH;
     }
     {
-        EVR_GUARD guard = {bus, evr_swap_open(bus, EVR_STACK_MARK(), site)};
+        EVR_GUARD guard = {bus, evr_swap_open(bus, EVR_STACK_POSITION(), site)};
         status = swap(bus, budget ? *budget : (evr_budget){0}, site);
-        guard.scope = NULL;
+        guard.span = NULL;
     }
     evr_swap_close(bus);
-    evr_bus_settle(bus);
+    evr_bus_clean_up(bus);
     return status;
+}
+
+void evr_frame(void)
+{
+    if (evr_this_thread.reading) {
+        evr_bus_fail(NULL, EVR_ERROR_IN_READ, NULL,
+                     "cannot end a frame inside a read's expression, which replay does not "
+                     "evaluate");
+        return;
+    }
+    evr_this_thread.calls_frame = true;
+    evr_thread_end_frame(false);
 }

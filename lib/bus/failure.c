@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void evr_bus_report(evr_bus *bus, evr_status status, const char *site, const char *format, ...)
+void evr_bus_fail(evr_bus *bus, evr_status status, const char *site, const char *format, ...)
 {
     EVR_KEEP_ERRNO;
     char detail[sizeof bus->error.message];
@@ -37,31 +37,31 @@ evr_status evr_check_name(evr_bus *bus, const char *name, const char *action, co
     return EVR_OK;
 }
 
-/* The scope in which the running handler was last running too, or NULL. */
-static const evr_scope *previous_lap(const evr_bus *bus)
+/* The nearest outer span in which the same handler is running, or NULL. */
+static const evr_open_span *find_repeat(const evr_bus *bus)
 {
-    for (const evr_scope *scope = bus->top - 1; scope > bus->scopes; scope--)
-        if (scope->topic && evr_running(scope) == evr_running(bus->top))
-            return scope;
+    for (const evr_open_span *span = bus->top - 1; span > bus->spans; span--)
+        if (span->topic && evr_running(span) == evr_running(bus->top))
+            return span;
     return NULL;
 }
 
-void evr_report_depth(evr_bus *bus, const char *action, const char *site)
+void evr_bus_fail_depth(evr_bus *bus, const char *action, const char *site)
 {
-    const evr_scope *lap = previous_lap(bus);
+    const evr_open_span *repeat = find_repeat(bus);
     const char *first_type = NULL;
     evr_error chain = {0};
-    for (const evr_scope *scope = (lap ? lap : bus->scopes) + 1; scope <= bus->top; scope++) {
-        if (!scope->topic || !evr_running(scope))
+    for (const evr_open_span *span = (repeat ? repeat : bus->spans) + 1; span <= bus->top; span++) {
+        if (!span->topic || !evr_running(span))
             continue;
         if (!first_type)
-            first_type = scope->topic->layout->name;
-        evr_error_set(&chain, EVR_OK, "%s%s -> %s -> ", chain.message, scope->topic->layout->name,
-                      evr_running(scope)->text);
+            first_type = span->topic->layout->name;
+        evr_error_set(&chain, EVR_OK, "%s%s -> %s -> ", chain.message, span->topic->layout->name,
+                      evr_running(span)->text);
     }
-    evr_bus_report(bus, EVR_ERROR_DEPTH, site,
-                   "cannot %s: events are nested %u deep, in the %s %s%s; enqueue one of them "
-                   "instead",
-                   action, evr_bus_depth(bus), lap ? "loop" : "chain", chain.message,
-                   lap && first_type ? first_type : "...");
+    evr_bus_fail(bus, EVR_ERROR_DEPTH, site,
+                 "cannot %s: events are nested %u deep, in the %s %s%s; enqueue one of them "
+                 "instead",
+                 action, evr_bus_depth(bus), repeat ? "loop" : "chain", chain.message,
+                 repeat && first_type ? first_type : "...");
 }

@@ -5,12 +5,11 @@
 #include "bus/bus_internal.h"
 
 /* Reports a failure. Any thread may call it, and `bus` may be NULL. */
-void evr_bus_report(evr_bus *bus, evr_status status, const char *site, const char *format, ...)
+void evr_bus_fail(evr_bus *bus, evr_status status, const char *site, const char *format, ...)
     EVR_PRINTF(4, 5) __attribute__((cold));
 
 /* The same, as an expression whose value is `status`. */
-#define EVR_REFUSE(bus, status, ...)                                                               \
-    (evr_bus_report(bus, status, __VA_ARGS__), (evr_status)(status))
+#define EVR_REFUSE(bus, status, ...) (evr_bus_fail(bus, status, __VA_ARGS__), (evr_status)(status))
 #define EVR_REFUSE_MEMORY(bus, site, action)                                                       \
     EVR_REFUSE(bus, EVR_ERROR_MEMORY, site, "cannot %s: out of memory", action)
 
@@ -29,7 +28,8 @@ static inline evr_status evr_check_bus(evr_bus *bus, const char *action, const c
     return EVR_OK;
 }
 
-/* For calls that make events happen, which a replay would skip along with a read's expression. */
+/* Also refuses a call inside a read's expression. A replay does not evaluate the expression, so the
+ * events that the call causes would be missing. */
 static inline evr_status evr_check_logic(evr_bus *bus, const char *action, const char *site)
 {
     const evr_status status = evr_check_bus(bus, action, site);
@@ -41,11 +41,11 @@ static inline evr_status evr_check_logic(evr_bus *bus, const char *action, const
     return status;
 }
 
-/* No source at all passes too. */
+/* EVR_NO_SOURCE passes. */
 static inline evr_status evr_check_source(evr_bus *bus, evr_source source, const char *action,
                                           const char *site)
 {
-    if (source.id && !evr_node_find(bus, source.id))
+    if (source.id && !evr_source_by_id(bus, source.id))
         return EVR_REFUSE(bus, EVR_ERROR_HANDLE, site,
                           "cannot %s: the source is destroyed, or is not from this bus", action);
     return EVR_OK;
@@ -54,6 +54,6 @@ static inline evr_status evr_check_source(evr_bus *bus, evr_source source, const
 evr_status evr_check_name(evr_bus *bus, const char *name, const char *action, const char *site);
 
 /* Reports that the depth limit is reached, naming the loop. */
-void evr_report_depth(evr_bus *bus, const char *action, const char *site) __attribute__((cold));
+void evr_bus_fail_depth(evr_bus *bus, const char *action, const char *site) __attribute__((cold));
 
 #endif

@@ -1,5 +1,7 @@
 #include "bus/handles.h"
 
+#include "base/assertion.h"
+
 uint64_t evr_handles_add(evr_handles *handles, void *object)
 {
     if (!handles->first_free) {
@@ -18,6 +20,7 @@ uint64_t evr_handles_add(evr_handles *handles, void *object)
 
 void evr_handles_remove(evr_handles *handles, uint64_t id)
 {
+    EVR_ASSERT(evr_handles_find(handles, id));
     evr_handle_slot *slot = &handles->slots.items[(uint32_t)id - 1];
     *slot = (evr_handle_slot){.generation = slot->generation + 1, .next_free = handles->first_free};
     /* A slot that has used every generation is retired, so no id is ever issued twice. */

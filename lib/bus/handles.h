@@ -1,5 +1,7 @@
-/* Ids with a generation, so that a stale or foreign one finds nothing. They depend only on the
- * order of calls, never on addresses, so a program may put them in payloads and checks. */
+/* Tables from ids to objects. An id is a slot's number in its low half and the slot's generation in
+ * its high half. Removal raises the generation, so a stale or foreign id finds nothing. Ids depend
+ * only on the order of calls, never on addresses, so a program may put them in payloads and
+ * checks. */
 #ifndef EVR_BUS_HANDLES_H
 #define EVR_BUS_HANDLES_H
 

@@ -1,3 +1,10 @@
+/* Any thread copies its input and appends it to the inbox's queue, under the inbox's lock. The
+ * owner's next swap moves the inputs to the `due` queue. Only then are they reported, so that a
+ * recording has them in the order of delivery.
+ *
+ * In a replay the supplier chooses each swap's inputs instead. It injects recorded ones, and live
+ * ones are dropped. The exception is an awaited type, whose live inputs stay in the inbox until the
+ * replay waits for one that matches the recording. */
 #include "bus/inbox.h"
 
 #include "bus/queue.h"
@@ -15,7 +22,7 @@ void evr_inbox_init(evr_inbox *inbox)
     pthread_cond_init(&inbox->posted, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&inbox->lock, NULL);
-    evr_line_reset(&inbox->line);
+    evr_fifo_reset(&inbox->queue);
 }
 
 static void discard(evr_inbox *inbox, evr_waiting *input)
@@ -29,8 +36,8 @@ void evr_inbox_free(evr_inbox *inbox)
     /* A thread whose last post has been delivered may not have let go of the lock yet. */
     pthread_mutex_lock(&inbox->lock);
     pthread_mutex_unlock(&inbox->lock);
-    while (inbox->line.first)
-        discard(inbox, evr_line_take(&inbox->line, &inbox->line.first));
+    while (inbox->queue.first)
+        discard(inbox, evr_fifo_take(&inbox->queue, &inbox->queue.first));
     evr_map_free(&inbox->topics_by_address);
     pthread_cond_destroy(&inbox->posted);
     pthread_mutex_destroy(&inbox->lock);
@@ -70,7 +77,7 @@ static bool post(evr_bus *bus, evr_waiting *input)
     const bool has_room = inbox->undelivered < bus->queue_limit;
     if (has_room) {
         inbox->undelivered++;
-        evr_line_add(&inbox->line, input);
+        evr_fifo_add(&inbox->queue, input);
         atomic_store_explicit(&inbox->has_posts, true, memory_order_relaxed);
         pthread_cond_signal(&inbox->posted);
     }
@@ -125,23 +132,23 @@ static void admit(evr_bus *bus, evr_waiting *input)
         discard(&bus->inbox, input);
         return;
     }
-    evr_queue_add(bus, &bus->due, input);
-    evr_queue_report(bus, input);
+    evr_pending_add(bus, &bus->due, input);
+    evr_report_new_event(bus, input);
 }
 
 /* Moves the posts to `taken`, except those of awaited types if they are to stay. */
-static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_line *taken)
+static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_fifo *taken)
 {
     pthread_mutex_lock(&inbox->lock);
     if (!awaited_stay)
-        evr_line_join(taken, &inbox->line);
-    for (evr_waiting **place = &inbox->line.first; *place;) {
+        evr_fifo_join(taken, &inbox->queue);
+    for (evr_waiting **place = &inbox->queue.first; *place;) {
         if ((*place)->topic->info.use == EVR_TYPE_OF_AWAITED)
             place = &(*place)->next;
         else
-            evr_line_add(taken, evr_line_take(&inbox->line, place));
+            evr_fifo_add(taken, evr_fifo_take(&inbox->queue, place));
     }
-    atomic_store_explicit(&inbox->has_posts, inbox->line.first != NULL, memory_order_relaxed);
+    atomic_store_explicit(&inbox->has_posts, inbox->queue.first != NULL, memory_order_relaxed);
     pthread_mutex_unlock(&inbox->lock);
 }
 
@@ -151,11 +158,11 @@ void evr_inbox_admit(evr_bus *bus)
     const bool supplied = supplier && supplier->supplies_inputs(&bus->name);
     if (!atomic_load_explicit(&bus->inbox.has_posts, memory_order_relaxed))
         return;
-    evr_line taken;
-    evr_line_reset(&taken);
+    evr_fifo taken;
+    evr_fifo_reset(&taken);
     take_posts(&bus->inbox, supplied, &taken);
     while (taken.first) {
-        evr_waiting *input = evr_line_take(&taken, &taken.first);
+        evr_waiting *input = evr_fifo_take(&taken, &taken.first);
         if (supplied)
             discard(&bus->inbox, input);
         else
@@ -165,7 +172,7 @@ void evr_inbox_admit(evr_bus *bus)
 
 static uint64_t target_of(evr_name *source)
 {
-    return source ? evr_node_of(source)->id : 0;
+    return source ? evr_source_of(source)->id : 0;
 }
 
 evr_status evr_bus_inject(evr_name *name, evr_type_info *type, evr_name *source,
@@ -173,7 +180,7 @@ evr_status evr_bus_inject(evr_name *name, evr_type_info *type, evr_name *source,
 {
     evr_bus *bus = evr_bus_of(name);
     evr_waiting *input =
-        create_input(EVR_HOLDER(type, evr_topic, info), target_of(source), payload, site);
+        create_input(EVR_CONTAINER_OF(type, evr_topic, info), target_of(source), payload, site);
     if (!input)
         return EVR_ERROR_MEMORY;
     bus->inbox.undelivered++;
@@ -198,12 +205,12 @@ static bool is_awaited(evr_waiting *input, const awaited *wanted)
 static evr_waiting *wait_for(evr_bus *bus, const awaited *wanted, const struct timespec *deadline)
 {
     evr_inbox *inbox = &bus->inbox;
-    for (evr_waiting **place = &inbox->line.first;; place = &(*place)->next) {
+    for (evr_waiting **place = &inbox->queue.first;; place = &(*place)->next) {
         while (!*place)
             if (pthread_cond_timedwait(&inbox->posted, &inbox->lock, deadline) != 0 && !*place)
                 return NULL;
         if (is_awaited(*place, wanted))
-            return evr_line_take(&inbox->line, place);
+            return evr_fifo_take(&inbox->queue, place);
     }
 }
 

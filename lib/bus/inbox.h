@@ -7,7 +7,7 @@
 void evr_inbox_init(evr_inbox *inbox);
 void evr_inbox_free(evr_inbox *inbox);
 
-/* Puts this swap's inputs in the due line: the live ones, or those that the session supplies. */
+/* Puts this swap's inputs in the `due` queue: the live ones, or those that the session supplies. */
 void evr_inbox_admit(evr_bus *bus);
 
 #endif

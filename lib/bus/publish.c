@@ -1,31 +1,37 @@
+/* evr_publish: delivering an event now.
+ *
+ * The fast path takes an event with no target, whose type is in the bus's cache and whose listeners
+ * the type's call loop can call. It is compiled twice, with and without a session. Every other case
+ * leaves by a tail call to a function that is not inlined, so the fast path saves few registers. */
+#include "bus/cleanup.h"
 #include "bus/delivery.h"
-#include "bus/lifetime.h"
 #include "bus/topics.h"
 
-EVR_ALWAYS_INLINE evr_scope *begin(evr_bus *bus, evr_topic *topic, const void *payload,
-                                   uint64_t target, const char *site, bool observed)
+EVR_ALWAYS_INLINE evr_open_span *begin(evr_bus *bus, evr_topic *topic, const void *payload,
+                                       uint64_t target, const char *site, bool observed)
 {
-    evr_scope *scope = evr_delivery_open(bus, topic, payload, NULL, target, observed);
-    scope->mark = EVR_STACK_MARK();
+    evr_open_span *span = evr_delivery_open(bus, topic, payload, NULL, target, observed);
+    span->position = EVR_STACK_POSITION();
     if (observed)
-        evr_report_immediate(bus, topic, target ? evr_node_find(bus, target) : NULL, payload, site);
-    return scope;
+        evr_report_immediate(bus, topic, target ? evr_source_by_id(bus, target) : NULL, payload,
+                             site);
+    return span;
 }
 
-EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_scope *scope,
-                              void (*deliver)(evr_bus *, evr_scope *))
+EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_open_span *span,
+                              void (*deliver)(evr_bus *, evr_open_span *))
 {
     {
-        EVR_GUARD guard = {bus, scope};
-        deliver(bus, scope);
-        guard.scope = NULL;
+        EVR_GUARD guard = {bus, span};
+        deliver(bus, span);
+        guard.span = NULL;
     }
-    evr_delivery_close(bus, scope);
-    evr_bus_settle(bus);
+    evr_delivery_close(bus, span);
+    evr_bus_clean_up(bus);
 }
 
-EVR_NOINLINE evr_status publish_any(evr_bus *bus, evr_source target, const evr_type *type,
-                                    const void *payload, const char *site)
+EVR_NOINLINE evr_status publish_general(evr_bus *bus, evr_source target, const evr_type *type,
+                                        const void *payload, const char *site)
 {
     evr_topic *topic;
     const evr_status status = evr_check_event(bus, target, type, payload, "publish", site, &topic);
@@ -34,63 +40,63 @@ EVR_NOINLINE evr_status publish_any(evr_bus *bus, evr_source target, const evr_t
     if (bus->defers)
         return evr_enqueue_at(bus, target, type, payload, site);
     if (evr_bus_depth(bus) >= bus->depth_limit) {
-        evr_report_depth(bus, "publish", site);
+        evr_bus_fail_depth(bus, "publish", site);
         return EVR_ERROR_DEPTH;
     }
-    if (target.id && !evr_path_reserve(bus, evr_node_find(bus, target.id)))
+    if (target.id && !evr_path_reserve(bus, evr_source_by_id(bus, target.id)))
         return EVR_REFUSE_MEMORY(bus, site, "publish");
     finish(bus, begin(bus, topic, payload, target.id, site, evr_is_observed()), evr_deliver);
     return EVR_OK;
 }
 
-EVR_NOINLINE evr_status publish_mixed(evr_bus *bus, evr_topic *topic, const void *payload,
-                                      const char *site)
+EVR_NOINLINE evr_status publish_one_by_one(evr_bus *bus, evr_topic *topic, const void *payload,
+                                           const char *site)
 {
     finish(bus, begin(bus, topic, payload, 0, site, evr_is_observed()), evr_deliver);
     return EVR_OK;
 }
 
-EVR_NOINLINE void finish_rest(evr_bus *bus, evr_scope *scope)
+EVR_NOINLINE void finish_rest(evr_bus *bus, evr_open_span *span)
 {
-    finish(bus, scope, evr_deliver_rest);
+    finish(bus, span, evr_deliver_rest);
 }
 
-EVR_ALWAYS_INLINE evr_status publish_plain(evr_bus *bus, evr_topic *topic, evr_call_loop_ call_each,
-                                           const void *payload, const char *site, bool observed)
+EVR_ALWAYS_INLINE evr_status publish_fast(evr_bus *bus, evr_topic *topic, evr_call_loop_ call_each,
+                                          const void *payload, const char *site, bool observed)
 {
-    evr_scope *scope = begin(bus, topic, payload, 0, site, observed);
+    evr_open_span *span = begin(bus, topic, payload, 0, site, observed);
     bool is_done;
     {
-        EVR_GUARD guard = {bus, scope};
-        is_done = evr_call_plain(bus, scope, &topic->roster, call_each, observed);
-        guard.scope = NULL;
+        EVR_GUARD guard = {bus, span};
+        is_done = evr_deliver_fast(bus, span, &topic->listeners, call_each, observed);
+        guard.span = NULL;
     }
     /* Finishing is also what releases listeners that were removed before this call. */
     if (EVR_UNLIKELY(!is_done) || EVR_UNLIKELY(bus->removed))
-        finish_rest(bus, scope);
+        finish_rest(bus, span);
     else
-        evr_delivery_leave(bus, scope, observed);
+        evr_delivery_leave(bus, span, observed);
     return EVR_OK;
 }
 
 EVR_NOINLINE evr_status publish_observed(evr_bus *bus, evr_topic *topic, const evr_type *type,
                                          const void *payload, const char *site)
 {
-    return publish_plain(bus, topic, type->call_each_, payload, site, true);
+    return publish_fast(bus, topic, type->call_each_, payload, site, true);
 }
 
 evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
                           const void *payload, const char *site)
 {
-    evr_topic *topic = evr_usual_topic(bus, target, type, payload);
-    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(bus->top >= bus->usual_top))
-        return publish_any(bus, target, type, payload, site);
-    if (EVR_UNLIKELY(!topic->roster.plain_count))
-        return publish_mixed(bus, topic, payload, site);
+    evr_topic *topic = evr_fast_topic(bus, target, type, payload);
+    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(bus->top >= bus->fast_limit))
+        return publish_general(bus, target, type, payload, site);
+    if (EVR_UNLIKELY(!topic->listeners.fast_count))
+        return publish_one_by_one(bus, topic, payload, site);
     if (EVR_UNLIKELY(evr_is_observed()))
         return publish_observed(bus, topic, type, payload, site);
-    /* The topic's loop would do, but this one is known sooner. */
-    return publish_plain(bus, topic, type->call_each_, payload, site, false);
+    /* The topic has the same loop, but the processor can load the descriptor's sooner. */
+    return publish_fast(bus, topic, type->call_each_, payload, site, false);
 }
 
 evr_status evr_bus_defer(evr_bus *bus, bool on)
@@ -99,6 +105,6 @@ evr_status evr_bus_defer(evr_bus *bus, bool on)
     if (status != EVR_OK)
         return status;
     bus->defers = on;
-    bus->usual_top = bus->scopes + (on ? 0 : bus->depth_limit);
+    bus->fast_limit = bus->spans + (on ? 0 : bus->depth_limit);
     return EVR_OK;
 }

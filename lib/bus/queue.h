@@ -1,11 +1,50 @@
-/* Events on their way to a swap. */
+/* The queues of events on their way to delivery.
+ *
+ * A bus has two. New events join `queued`. A swap moves them all to the end of `due`, and delivers
+ * from the front of `due`, so an event that a handler enqueues waits for the next swap. A cancelled
+ * event stays in its queue, marked, until a swap reaches it. */
 #ifndef EVR_BUS_QUEUE_H
 #define EVR_BUS_QUEUE_H
 
 #include "bus/failure.h"
+#include "bus/records.h"
 #include "bus/waiting.h"
 
-static inline bool evr_queue_is_full(const evr_bus *bus)
+static inline void evr_fifo_reset(evr_fifo *queue)
+{
+    *queue = (evr_fifo){.end = &queue->first};
+}
+
+static inline void evr_fifo_add(evr_fifo *queue, evr_waiting *waiting)
+{
+    waiting->next = NULL;
+    *queue->end = waiting;
+    queue->end = &waiting->next;
+    queue->added++;
+}
+
+/* `place` is the queue's `first`, or the `next` of one of its events. */
+static inline evr_waiting *evr_fifo_take(evr_fifo *queue, evr_waiting **place)
+{
+    evr_waiting *waiting = *place;
+    *place = waiting->next;
+    if (!waiting->next)
+        queue->end = place;
+    return waiting;
+}
+
+/* Moves all of `from` to the end of `to`. */
+static inline void evr_fifo_join(evr_fifo *to, evr_fifo *from)
+{
+    if (!from->first)
+        return;
+    *to->end = from->first;
+    to->end = from->end;
+    to->added += from->added;
+    evr_fifo_reset(from);
+}
+
+static inline bool evr_bus_is_full(const evr_bus *bus)
 {
     return bus->pending + bus->timer_count >= bus->queue_limit;
 }
@@ -13,7 +52,7 @@ static inline bool evr_queue_is_full(const evr_bus *bus)
 static inline evr_status evr_check_room(evr_bus *bus, const evr_topic *topic, const char *action,
                                         const char *site)
 {
-    if (evr_queue_is_full(bus))
+    if (evr_bus_is_full(bus))
         return EVR_REFUSE(bus, EVR_ERROR_QUEUE_FULL, site,
                           "cannot %s %s: %zu events and timers are waiting, which is the limit; "
                           "dispatch more, or raise queue_limit",
@@ -21,17 +60,17 @@ static inline evr_status evr_check_room(evr_bus *bus, const evr_topic *topic, co
     return EVR_OK;
 }
 
-/* `line` is the bus's queued or due one. */
-static inline void evr_queue_add(evr_bus *bus, evr_line *line, evr_waiting *waiting)
+/* `queue` is the bus's `queued` or `due`. */
+static inline void evr_pending_add(evr_bus *bus, evr_fifo *queue, evr_waiting *waiting)
 {
-    evr_line_add(line, waiting);
+    evr_fifo_add(queue, waiting);
     bus->pending++;
 }
 
 /* Takes the first due event, which may be a cancelled one. */
-static inline evr_waiting *evr_queue_take(evr_bus *bus)
+static inline evr_waiting *evr_due_take(evr_bus *bus)
 {
-    evr_waiting *waiting = evr_line_take(&bus->due, &bus->due.first);
+    evr_waiting *waiting = evr_fifo_take(&bus->due, &bus->due.first);
     bus->taken++;
     bus->pending -= !waiting->cancelled;
     if (EVR_UNLIKELY(waiting->kind == EVR_EVENT_INPUT))
@@ -40,25 +79,26 @@ static inline evr_waiting *evr_queue_take(evr_bus *bus)
 }
 
 /* Makes the queued events due. */
-static inline void evr_queue_swap(evr_bus *bus)
+static inline void evr_make_queued_due(evr_bus *bus)
 {
-    evr_line_join(&bus->due, &bus->queued);
+    evr_fifo_join(&bus->due, &bus->queued);
     bus->cancelled = 0;
     bus->swaps++;
 }
 
-static inline uint64_t evr_queue_due_count(const evr_bus *bus)
+static inline uint64_t evr_due_count(const evr_bus *bus)
 {
     return bus->pending - (bus->queued.added - bus->cancelled);
 }
 
-/* Tells the session, if there is one, that a waiting event has come to exist. */
-void evr_queue_report(evr_bus *bus, evr_waiting *waiting);
-
-/* Takes the first due event and does not deliver it. It has no appointment. */
-void evr_queue_skip(evr_bus *bus);
-
-/* For a bus that is closing and has no appointments left. */
-void evr_queue_discard(evr_bus *bus);
+/* Takes the first due event and drops it. */
+static inline void evr_due_skip(evr_bus *bus)
+{
+    evr_waiting *waiting = evr_due_take(bus);
+    EVR_ASSERT(!waiting->ticket);
+    if (!waiting->cancelled)
+        evr_report_cancel(bus, waiting, false, NULL);
+    evr_waiting_destroy(&bus->arena, waiting);
+}
 
 #endif

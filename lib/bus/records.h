@@ -19,34 +19,36 @@ static inline void evr_records_init(evr_bus *bus)
     bus->records.end = (evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_DELIVERY};
 }
 
-EVR_ALWAYS_INLINE void evr_report_immediate(evr_bus *bus, evr_topic *topic, evr_node *target,
-                                            const void *payload, const char *site)
+EVR_ALWAYS_INLINE void evr_report_immediate(evr_bus *bus, evr_topic *topic,
+                                            evr_source_entry *target, const void *payload,
+                                            const char *site)
 {
     evr_record *record = &bus->records.immediate;
-    record->names.source = evr_node_name(target);
+    record->names.source = evr_name_of_source(target);
     record->names.site = site;
     record->type = &topic->info;
     record->native = payload;
     EVR_REPORT_TO(event, record);
 }
 
-/* `kind` is EVENT or DELIVER. A caller that knows `waiting->is_usual` passes it as a constant. */
+/* `kind` is EVENT or DELIVER. A caller that knows `waiting->is_fast` passes it as a constant. */
 EVR_ALWAYS_INLINE void evr_report_waiting(evr_bus *bus, evr_record_kind kind, evr_waiting *waiting,
-                                          bool is_usual)
+                                          bool is_fast)
 {
-    const evr_appointment *timer = is_usual ? NULL : waiting->appointment;
+    const evr_ticket_entry *timer = is_fast ? NULL : waiting->ticket;
     const bool is_later_firing = timer && timer->has_fired && !timer->first_is_firing;
     evr_record *record = &bus->records.waiting;
     record->kind = kind;
     record->span = kind == EVR_RECORD_DELIVER ? EVR_SPAN_DELIVERY : EVR_SPAN_NONE;
     record->event_kind = (evr_event_kind)waiting->kind;
-    record->names.source = is_usual ? NULL : evr_node_name(evr_node_find(bus, waiting->target));
+    record->names.source =
+        is_fast ? NULL : evr_name_of_source(evr_source_by_id(bus, waiting->target));
     record->names.site = waiting->site;
     record->type = &waiting->topic->info;
     record->native = evr_waiting_payload(waiting);
     record->posting.repeats = timer && timer->when.repeats && !is_later_firing;
     record->posting.slots = &waiting->slots;
-    record->posting.first_slots = is_later_firing ? &timer->pattern->slots : NULL;
+    record->posting.first_slots = is_later_firing ? &timer->prototype->slots : NULL;
     record->posting.posted_ticks = waiting->posted_ticks;
     if (kind == EVR_RECORD_DELIVER)
         EVR_REPORT_TO(deliver, record);
@@ -54,16 +56,24 @@ EVR_ALWAYS_INLINE void evr_report_waiting(evr_bus *bus, evr_record_kind kind, ev
         EVR_REPORT_TO(event, record);
 }
 
+/* Tells the session, if there is one, that a waiting event has come to exist. */
+static inline void evr_report_new_event(evr_bus *bus, evr_waiting *waiting)
+{
+    if (evr_is_observed())
+        evr_report_waiting(bus, EVR_RECORD_EVENT, waiting, false);
+}
+
 /* `previous` is how this delivery's last call ended, or EVR_CALL_NONE before its first. */
-EVR_ALWAYS_INLINE void evr_report_call(evr_bus *bus, evr_subscriber *subscriber, evr_node *node,
-                                       evr_call_phase phase, evr_call_outcome previous)
+EVR_ALWAYS_INLINE void evr_report_call(evr_bus *bus, evr_listener_entry *listener,
+                                       evr_source_entry *source, evr_call_phase phase,
+                                       evr_call_outcome previous)
 {
     evr_record *record = &bus->records.call;
     record->outcome = previous;
     record->phase = phase;
-    record->names.name = &subscriber->name;
-    record->names.source = evr_node_name(node);
-    record->names.site = subscriber->site;
+    record->names.name = &listener->name;
+    record->names.source = evr_name_of_source(source);
+    record->names.site = listener->site;
     EVR_REPORT_TO(call, record);
 }
 
@@ -85,7 +95,7 @@ static inline void evr_report_cancel(evr_bus *bus, evr_waiting *waiting, bool ha
                .type = has_fired ? NULL : &waiting->topic->info, .posting.slots = &waiting->slots);
 }
 
-/* These take their observer, which may be NULL, since a late session asks for them again. */
+/* These take their observer, which may be NULL, since evr_bus_report_setup repeats them for one. */
 
 static inline void evr_report_topic(evr_observer observer, evr_bus *bus, evr_topic *topic)
 {
@@ -94,33 +104,32 @@ static inline void evr_report_topic(evr_observer observer, evr_bus *bus, evr_top
             .kind = EVR_RECORD_REGISTER, .names.bus = &bus->name, .type = &topic->info});
 }
 
-static inline void evr_report_source(evr_observer observer, evr_bus *bus, evr_node *node,
+static inline void evr_report_source(evr_observer observer, evr_bus *bus, evr_source_entry *source,
                                      evr_source_change change, const char *site)
 {
     if (observer)
         observer(&(evr_record){.kind = EVR_RECORD_SOURCE,
                                .change = change,
-                               .names = {.bus = &bus->name, .source = &node->name, .site = site},
-                               .parent_name = evr_node_name(node->parent)});
+                               .names = {.bus = &bus->name, .source = &source->name, .site = site},
+                               .parent_name = evr_name_of_source(source->parent)});
 }
 
 static inline evr_record evr_listener_record(evr_record_kind kind, evr_bus *bus,
-                                             evr_subscriber *subscriber, const char *site)
+                                             evr_listener_entry *listener, const char *site)
 {
     return (evr_record){
         .kind = kind,
-        .names = {&bus->name, &subscriber->name, evr_node_name(subscriber->node), site},
-        .type = subscriber->topic ? &subscriber->topic->info : NULL,
-        .listener = subscriber->terms};
+        .names = {&bus->name, &listener->name, evr_name_of_source(listener->source), site},
+        .type = listener->topic ? &listener->topic->info : NULL,
+        .listener = listener->subscription};
 }
 
 static inline void evr_report_subscription(evr_observer observer, evr_bus *bus,
-                                           evr_subscriber *subscriber)
+                                           evr_listener_entry *listener)
 {
     if (!observer)
         return;
-    evr_record record =
-        evr_listener_record(EVR_RECORD_SUBSCRIBE, bus, subscriber, subscriber->site);
+    evr_record record = evr_listener_record(EVR_RECORD_SUBSCRIBE, bus, listener, listener->site);
     observer(&record);
 }
 

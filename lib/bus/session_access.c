@@ -1,7 +1,7 @@
 #include "bus/session_access.h"
 
-#include "bus/nodes.h"
 #include "bus/records.h"
+#include "bus/sources.h"
 #include "bus/topics.h"
 
 evr_type_info *evr_bus_find_type(evr_name *bus, const char *name)
@@ -12,16 +12,38 @@ evr_type_info *evr_bus_find_type(evr_name *bus, const char *name)
 
 evr_name *evr_bus_find_source(evr_name *bus, const char *name)
 {
-    return evr_node_name(evr_node_named(evr_bus_of(bus), name));
+    return evr_name_of_source(evr_source_by_name(evr_bus_of(bus), name));
 }
 
-void evr_bus_introduce(evr_name *name, evr_observer observer)
+void evr_bus_report_setup(evr_name *name, evr_observer observer)
 {
     evr_bus *bus = evr_bus_of(name);
-    EVR_RING_EACH (link, bus->topics)
-        evr_report_topic(observer, bus, EVR_HOLDER(link, evr_topic, in_bus));
-    for (evr_node *node = NULL; (node = evr_node_next(bus, node));)
-        evr_report_source(observer, bus, node, EVR_SOURCE_CREATED, NULL);
-    EVR_RING_EACH (link, bus->subscribers)
-        evr_report_subscription(observer, bus, EVR_HOLDER(link, evr_subscriber, in_bus));
+    EVR_EACH_LINK (link, bus->topics)
+        evr_report_topic(observer, bus, EVR_CONTAINER_OF(link, evr_topic, in_bus));
+    for (evr_source_entry *source = NULL; (source = evr_source_next(bus, source));)
+        evr_report_source(observer, bus, source, EVR_SOURCE_CREATED, NULL);
+    EVR_EACH_LINK (link, bus->listeners)
+        evr_report_subscription(observer, bus, EVR_CONTAINER_OF(link, evr_listener_entry, in_bus));
+}
+
+static evr_bus *first_unvisited_bus(void)
+{
+    evr_bus *bus = evr_this_thread.buses;
+    while (bus && !bus->awaits_restart)
+        bus = bus->next_of_thread;
+    return bus;
+}
+
+void evr_thread_restart(void)
+{
+    evr_this_thread.reading = 0;
+    for (evr_bus *bus = evr_this_thread.buses; bus; bus = bus->next_of_thread)
+        bus->awaits_restart = bus->top != bus->spans || bus->releasing;
+    /* Restoring one bus runs release callbacks, which may destroy any other. */
+    for (evr_bus *bus; (bus = first_unvisited_bus());) {
+        bus->awaits_restart = false;
+        evr_bus_restore(bus);
+    }
+    evr_this_thread.calls_frame = false;
+    evr_this_thread.first_bus = NULL;
 }

@@ -5,13 +5,17 @@
 
 #include "stream/hooks.h"
 
+/* A session is starting on this thread: frames are implicit again, no read is open, and the
+ * thread's buses are restored as after a longjmp. Call it before the observer is installed. */
+void evr_thread_restart(void);
+
 /* NULL when the bus has none of that name. */
 evr_type_info *evr_bus_find_type(evr_name *bus, const char *name);
 evr_name *evr_bus_find_source(evr_name *bus, const char *name);
 
 /* Reports the types, sources and listeners that the bus already has, for a session that starts
  * after the bus was set up. */
-void evr_bus_introduce(evr_name *bus, evr_observer observer);
+void evr_bus_report_setup(evr_name *bus, evr_observer observer);
 
 /* Inside supplies_inputs: admits a copy of a native payload as this swap's next input. */
 evr_status evr_bus_inject(evr_name *bus, evr_type_info *type, evr_name *source, const void *payload,

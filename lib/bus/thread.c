@@ -1,6 +1,6 @@
 #include "bus/thread.h"
 
-#include "bus/failure.h"
+#include "bus/bus_internal.h"
 
 _Thread_local evr_thread evr_this_thread __attribute__((tls_model("initial-exec")));
 
@@ -10,36 +10,28 @@ void evr_thread_end_frame(bool by_dispatch)
     EVR_REPORT(.kind = EVR_RECORD_FRAME, .totals.by_dispatch = by_dispatch);
 }
 
-void evr_frame(void)
+static void report_bus(evr_bus *bus, evr_bus_change change)
 {
-    if (evr_this_thread.reading) {
-        evr_bus_report(NULL, EVR_ERROR_IN_READ, NULL,
-                       "cannot end a frame inside a read's expression, which replay does not "
-                       "evaluate");
-        return;
-    }
-    evr_this_thread.calls_frame = true;
-    evr_thread_end_frame(false);
+    EVR_REPORT(.kind = EVR_RECORD_BUS, .bus_change = change, .names.bus = &bus->name);
 }
 
-static evr_bus *first_unvisited_bus(void)
+void evr_thread_add_bus(evr_bus *bus)
 {
-    evr_bus *bus = evr_this_thread.buses;
-    while (bus && !bus->awaits_restart)
-        bus = bus->next_of_thread;
-    return bus;
+    bus->frame_offset -= evr_this_thread.frames;
+    bus->next_of_thread = evr_this_thread.buses;
+    evr_this_thread.buses = bus;
+    report_bus(bus, EVR_BUS_OPENED);
 }
 
-void evr_thread_restart(void)
+void evr_thread_remove_bus(evr_bus *bus)
 {
-    evr_this_thread.reading = 0;
-    for (evr_bus *bus = evr_this_thread.buses; bus; bus = bus->next_of_thread)
-        bus->awaits_restart = bus->top != bus->scopes || bus->releasing;
-    /* Restoring one bus runs release callbacks, which may destroy any other. */
-    for (evr_bus *bus; (bus = first_unvisited_bus());) {
-        bus->awaits_restart = false;
-        evr_bus_restore(bus);
-    }
-    evr_this_thread.calls_frame = false;
-    evr_this_thread.first_bus = NULL;
+    bus->frame_offset += evr_this_thread.frames;
+    evr_bus **place = &evr_this_thread.buses;
+    while (*place && *place != bus)
+        place = &(*place)->next_of_thread;
+    if (*place)
+        *place = bus->next_of_thread;
+    if (evr_this_thread.first_bus == bus)
+        evr_this_thread.first_bus = NULL;
+    report_bus(bus, EVR_BUS_CLOSED);
 }

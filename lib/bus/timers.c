@@ -1,7 +1,12 @@
+/* Timers, and tickets for them and for queued events.
+ *
+ * Timers wait in two binary heaps, one counting frames and one nanoseconds, with the earliest
+ * first. Each holds its event as a prototype. When a swap finds a one-shot timer due, the prototype
+ * itself joins the `due` queue. A repeating timer sends a copy and stays in its heap. A ticket ends
+ * when it has neither a prototype nor an event in a queue. */
 #include "bus/timers.h"
-#include "bus/records.h"
 
-#include "bus/outside.h"
+#include "bus/clock.h"
 #include "bus/queue.h"
 #include "bus/topics.h"
 
@@ -12,19 +17,19 @@ static evr_timer_heap *heap_of(evr_bus *bus, evr_unit unit)
     return unit == EVR_UNIT_FRAMES ? &bus->frame_timers : &bus->time_timers;
 }
 
-static bool fires_before(const evr_appointment *a, const evr_appointment *b)
+static bool fires_before(const evr_ticket_entry *a, const evr_ticket_entry *b)
 {
     return a->due != b->due ? a->due < b->due : a->serial < b->serial;
 }
 
-static void put(evr_timer_heap *heap, size_t at, evr_appointment *timer)
+static void put(evr_timer_heap *heap, size_t at, evr_ticket_entry *timer)
 {
     heap->items[at] = timer;
     timer->heap_at = at;
 }
 
 /* Puts `timer` where it belongs, starting from the free position `at`. */
-static void sift(evr_timer_heap *heap, size_t at, evr_appointment *timer)
+static void sift(evr_timer_heap *heap, size_t at, evr_ticket_entry *timer)
 {
     for (; at > 0 && fires_before(timer, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
         put(heap, at, heap->items[(at - 1) / 2]);
@@ -38,23 +43,24 @@ static void sift(evr_timer_heap *heap, size_t at, evr_appointment *timer)
     put(heap, at, timer);
 }
 
-/* Takes the timer out of its heap, and returns its pattern. */
-static evr_waiting *unset(evr_bus *bus, evr_appointment *timer)
+/* Takes the timer out of its heap, and returns its prototype. */
+static evr_waiting *remove_timer(evr_bus *bus, evr_ticket_entry *timer)
 {
     evr_timer_heap *heap = heap_of(bus, timer->when.unit);
-    evr_appointment *last = heap->items[--heap->count];
+    EVR_ASSERT(timer->heap_at < heap->count && heap->items[timer->heap_at] == timer);
+    evr_ticket_entry *last = heap->items[--heap->count];
     if (last != timer)
         sift(heap, timer->heap_at, last);
     bus->timer_count--;
-    evr_waiting *pattern = timer->pattern;
-    timer->pattern = NULL;
-    return pattern;
+    evr_waiting *prototype = timer->prototype;
+    timer->prototype = NULL;
+    return prototype;
 }
 
 static uint64_t read_now(evr_bus *bus, evr_unit unit, const char *site)
 {
     return unit == EVR_UNIT_FRAMES ? evr_this_thread.frames + bus->frame_offset
-                                   : evr_outside_time_ns(bus, site);
+                                   : evr_bus_time_ns(bus, site);
 }
 
 static uint64_t add_or_never(uint64_t time, uint64_t delay)
@@ -62,25 +68,25 @@ static uint64_t add_or_never(uint64_t time, uint64_t delay)
     return delay > UINT64_MAX - time ? UINT64_MAX : time + delay;
 }
 
-static bool fire_repeating(evr_bus *bus, evr_appointment *timer)
+static bool fire_repeating(evr_bus *bus, evr_ticket_entry *timer)
 {
-    evr_waiting *pattern = timer->pattern;
+    evr_waiting *prototype = timer->prototype;
     evr_waiting *firing =
-        evr_waiting_create(&bus->arena, pattern->topic, evr_waiting_payload(pattern));
+        evr_waiting_create(&bus->arena, prototype->topic, evr_waiting_payload(prototype));
     if (!firing)
         return false;
     firing->kind = EVR_EVENT_TIMER;
-    firing->site = pattern->site;
-    firing->target = pattern->target;
-    firing->appointment = timer;
+    firing->site = prototype->site;
+    firing->target = prototype->target;
+    firing->ticket = timer;
     timer->firing = firing;
     timer->first_is_firing = !timer->has_fired;
     timer->has_fired = true;
-    evr_queue_add(bus, &bus->due, firing);
+    evr_pending_add(bus, &bus->due, firing);
     if (timer->first_is_firing)
-        firing->slots = pattern->slots;
+        firing->slots = prototype->slots;
     else
-        evr_queue_report(bus, firing);
+        evr_report_new_event(bus, firing);
     return true;
 }
 
@@ -89,13 +95,13 @@ static bool fire_due(evr_bus *bus, evr_unit unit, const char *site)
     evr_timer_heap *heap = heap_of(bus, unit);
     const uint64_t now = heap->count ? read_now(bus, unit, site) : 0;
     while (heap->count && heap->items[0]->due <= now && heap->items[0]->due != UINT64_MAX) {
-        evr_appointment *timer = heap->items[0];
+        evr_ticket_entry *timer = heap->items[0];
         if (!timer->when.repeats) {
-            timer->firing = unset(bus, timer);
-            evr_queue_add(bus, &bus->due, timer->firing);
+            timer->firing = remove_timer(bus, timer);
+            evr_pending_add(bus, &bus->due, timer->firing);
             continue;
         }
-        /* Periods that were missed, or that end while a firing is still in line, are skipped. */
+        /* Periods that were missed, or that end while a firing is still queued, are skipped. */
         if (!timer->firing && !fire_repeating(bus, timer))
             return false;
         const uint64_t period = timer->when.delay;
@@ -112,49 +118,50 @@ evr_status evr_timers_fire(evr_bus *bus, const char *site)
     return EVR_REFUSE_MEMORY(bus, site, "fire a timer");
 }
 
-static void end_appointment(evr_bus *bus, evr_appointment *appointment)
+static void end_ticket(evr_bus *bus, evr_ticket_entry *ticket)
 {
-    evr_node *target = evr_node_find(bus, appointment->target);
+    EVR_ASSERT(!ticket->prototype);
+    evr_source_entry *target = evr_source_by_id(bus, ticket->target);
     if (target)
-        evr_ring_remove(&target->appointments, &appointment->in_target);
-    evr_handles_remove(&bus->tickets, appointment->id);
-    free(appointment);
+        evr_link_remove(&target->tickets, &ticket->in_target);
+    evr_handles_remove(&bus->ticket_ids, ticket->id);
+    free(ticket);
 }
 
-void evr_appointment_keep(evr_bus *bus, evr_appointment *appointment)
+void evr_ticket_deliver(evr_bus *bus, evr_ticket_entry *ticket)
 {
-    appointment->firing->appointment = NULL;
-    appointment->firing = NULL;
-    appointment->first_is_firing = false;
-    if (!appointment->pattern)
-        end_appointment(bus, appointment);
+    ticket->firing->ticket = NULL;
+    ticket->firing = NULL;
+    ticket->first_is_firing = false;
+    if (!ticket->prototype)
+        end_ticket(bus, ticket);
 }
 
-void evr_appointment_cancel(evr_bus *bus, evr_appointment *appointment, const char *site)
+void evr_ticket_cancel(evr_bus *bus, evr_ticket_entry *ticket, const char *site)
 {
-    evr_waiting *firing = appointment->firing;
+    evr_waiting *firing = ticket->firing;
     if (firing) {
-        /* It stays in line, and the swap that reaches it drops it. */
+        /* It stays in its queue, and the swap that reaches it drops it. */
         firing->cancelled = true;
-        firing->appointment = NULL;
+        firing->ticket = NULL;
         bus->pending--;
-        bus->cancelled += firing->kind == EVR_EVENT_QUEUED && appointment->queued_in == bus->swaps;
+        bus->cancelled += firing->kind == EVR_EVENT_QUEUED && ticket->queued_in == bus->swaps;
         evr_report_cancel(bus, firing, false, site);
     }
-    if (appointment->pattern) {
-        evr_waiting *pattern = unset(bus, appointment);
-        if (!appointment->first_is_firing)
-            evr_report_cancel(bus, pattern, appointment->has_fired, site);
-        evr_waiting_destroy(&bus->arena, pattern);
+    if (ticket->prototype) {
+        evr_waiting *prototype = remove_timer(bus, ticket);
+        if (!ticket->first_is_firing)
+            evr_report_cancel(bus, prototype, ticket->has_fired, site);
+        evr_waiting_destroy(&bus->arena, prototype);
     }
-    end_appointment(bus, appointment);
+    end_ticket(bus, ticket);
 }
 
-void evr_appointments_cancel_all(evr_bus *bus)
+void evr_tickets_cancel_all(evr_bus *bus)
 {
-    for (size_t i = 0; i < bus->tickets.slots.count; i++)
-        if (bus->tickets.slots.items[i].object)
-            evr_appointment_cancel(bus, bus->tickets.slots.items[i].object, NULL);
+    for (size_t i = 0; i < bus->ticket_ids.slots.count; i++)
+        if (bus->ticket_ids.slots.items[i].object)
+            evr_ticket_cancel(bus, bus->ticket_ids.slots.items[i].object, NULL);
 }
 
 static evr_status check_when(evr_bus *bus, evr_when when, const char *site)
@@ -169,42 +176,43 @@ static evr_status check_when(evr_bus *bus, evr_when when, const char *site)
     return EVR_OK;
 }
 
-/* With a ticket and room in its heap, but in no list. NULL when memory runs out. */
-static evr_appointment *create_appointment(evr_bus *bus, evr_when when)
+/* The entry has an id, and its heap has room for it, but it is in no list yet. NULL when memory
+ * runs out. */
+static evr_ticket_entry *create_ticket(evr_bus *bus, evr_when when)
 {
     evr_timer_heap *heap = heap_of(bus, when.unit);
     if (when.unit != EVR_UNIT_NONE && !EVR_ARRAY_RESERVE(heap, heap->count + 1))
         return NULL;
-    evr_appointment *appointment = malloc(sizeof *appointment);
-    const uint64_t id = appointment ? evr_handles_add(&bus->tickets, appointment) : 0;
+    evr_ticket_entry *ticket = malloc(sizeof *ticket);
+    const uint64_t id = ticket ? evr_handles_add(&bus->ticket_ids, ticket) : 0;
     if (!id) {
-        free(appointment);
+        free(ticket);
         return NULL;
     }
-    *appointment = (evr_appointment){.id = id, .when = when, .queued_in = bus->swaps};
-    return appointment;
+    *ticket = (evr_ticket_entry){.id = id, .when = when, .queued_in = bus->swaps};
+    return ticket;
 }
 
-static void book(evr_bus *bus, evr_appointment *appointment, evr_waiting *waiting)
+static void schedule(evr_bus *bus, evr_ticket_entry *ticket, evr_waiting *waiting)
 {
-    const evr_when when = appointment->when;
-    waiting->appointment = appointment;
-    appointment->target = waiting->target;
-    evr_node *target = evr_node_find(bus, waiting->target);
+    const evr_when when = ticket->when;
+    waiting->ticket = ticket;
+    ticket->target = waiting->target;
+    evr_source_entry *target = evr_source_by_id(bus, waiting->target);
     if (target)
-        evr_ring_add(&target->appointments, &appointment->in_target);
+        evr_link_add(&target->tickets, &ticket->in_target);
     if (when.unit == EVR_UNIT_NONE) {
         waiting->kind = EVR_EVENT_QUEUED;
-        appointment->firing = waiting;
-        evr_queue_add(bus, &bus->queued, waiting);
+        ticket->firing = waiting;
+        evr_pending_add(bus, &bus->queued, waiting);
         return;
     }
     waiting->kind = EVR_EVENT_TIMER;
-    appointment->pattern = waiting;
-    appointment->due = add_or_never(read_now(bus, when.unit, waiting->site), when.delay);
-    appointment->serial = bus->timers_set++;
+    ticket->prototype = waiting;
+    ticket->due = add_or_never(read_now(bus, when.unit, waiting->site), when.delay);
+    ticket->serial = bus->timers_set++;
     evr_timer_heap *heap = heap_of(bus, when.unit);
-    sift(heap, heap->count++, appointment);
+    sift(heap, heap->count++, ticket);
     bus->timer_count++;
 }
 
@@ -220,8 +228,8 @@ evr_ticket evr_schedule_at(evr_bus *bus, evr_source target, evr_when when, const
     /* A timer would keep a whole chunk of the arena from being used again. */
     evr_arena *arena = when.unit == EVR_UNIT_NONE ? &bus->arena : NULL;
     evr_waiting *waiting = evr_waiting_create(arena, topic, payload);
-    evr_appointment *appointment = waiting ? create_appointment(bus, when) : NULL;
-    if (!appointment) {
+    evr_ticket_entry *ticket = waiting ? create_ticket(bus, when) : NULL;
+    if (!ticket) {
         if (waiting)
             evr_waiting_destroy(&bus->arena, waiting);
         (void)EVR_REFUSE_MEMORY(bus, site, "schedule");
@@ -229,9 +237,9 @@ evr_ticket evr_schedule_at(evr_bus *bus, evr_source target, evr_when when, const
     }
     waiting->site = site;
     waiting->target = target.id;
-    book(bus, appointment, waiting);
-    evr_queue_report(bus, waiting);
-    return (evr_ticket){appointment->id};
+    schedule(bus, ticket, waiting);
+    evr_report_new_event(bus, waiting);
+    return (evr_ticket){ticket->id};
 }
 
 evr_status evr_cancel_at(evr_bus *bus, evr_ticket ticket, const char *site)
@@ -239,16 +247,16 @@ evr_status evr_cancel_at(evr_bus *bus, evr_ticket ticket, const char *site)
     const evr_status status = evr_check_logic(bus, "cancel", site);
     if (status != EVR_OK)
         return status;
-    evr_appointment *appointment = evr_handles_find(&bus->tickets, ticket.id);
-    if (!appointment)
+    evr_ticket_entry *entry = evr_handles_find(&bus->ticket_ids, ticket.id);
+    if (!entry)
         return EVR_REFUSE(bus, EVR_ERROR_HANDLE, site,
                           "cannot cancel: the event was delivered or cancelled, or the ticket is "
                           "not from this bus");
-    evr_appointment_cancel(bus, appointment, site);
+    evr_ticket_cancel(bus, entry, site);
     return EVR_OK;
 }
 
 bool evr_is_scheduled(const evr_bus *bus, evr_ticket ticket)
 {
-    return evr_bus_is_mine(bus) && evr_handles_find(&bus->tickets, ticket.id);
+    return evr_bus_is_mine(bus) && evr_handles_find(&bus->ticket_ids, ticket.id);
 }

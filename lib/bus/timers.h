@@ -4,13 +4,14 @@
 
 #include "bus/bus_internal.h"
 
-/* Puts the timers whose time has come in the due line. One that cannot fire stays set. */
+/* Puts the timers whose time has come in the `due` queue. One that cannot fire stays set. */
 evr_status evr_timers_fire(evr_bus *bus, const char *site);
 
-/* Its firing has left the line to be delivered. */
-void evr_appointment_keep(evr_bus *bus, evr_appointment *appointment);
+/* The ticket's event has left its queue to be delivered. Unless it repeats, the ticket ends. */
+void evr_ticket_deliver(evr_bus *bus, evr_ticket_entry *ticket);
 
-void evr_appointment_cancel(evr_bus *bus, evr_appointment *appointment, const char *site);
-void evr_appointments_cancel_all(evr_bus *bus);
+/* Tells the session, and frees the entry. */
+void evr_ticket_cancel(evr_bus *bus, evr_ticket_entry *ticket, const char *site);
+void evr_tickets_cancel_all(evr_bus *bus);
 
 #endif

@@ -1,8 +1,8 @@
 #include "bus/topics.h"
-#include "bus/records.h"
 
 #include "base/hash.h"
-#include "bus/roster.h"
+#include "bus/listener_list.h"
+#include "bus/records.h"
 #include "types/wire.h"
 
 #include <stdalign.h>
@@ -10,8 +10,8 @@
 
 evr_topic *evr_topic_named(const evr_bus *bus, const char *name)
 {
-    EVR_RING_EACH (link, evr_map_pointer(&bus->topics_by_name, evr_hash_text(name))) {
-        evr_topic *topic = EVR_HOLDER(link, evr_topic, in_name);
+    EVR_EACH_LINK (link, evr_map_pointer(&bus->topics_by_name, evr_hash_text(name))) {
+        evr_topic *topic = EVR_CONTAINER_OF(link, evr_topic, in_name);
         if (strcmp(topic->layout->name, name) == 0)
             return topic;
     }
@@ -53,23 +53,24 @@ evr_topic *evr_topic_match(const evr_bus *bus, evr_map *cache, const evr_type *t
     return topic;
 }
 
-static evr_topic *learn(evr_bus *bus, const evr_type *type, const char *action, const char *site)
+static evr_topic *find_new_address(evr_bus *bus, const evr_type *type, const char *action,
+                                   const char *site)
 {
     EVR_KEEP_ERRNO;
     evr_error error;
     evr_topic *topic = evr_topic_match(bus, &bus->topics_by_address, type, &error);
-    evr_shortcut *shortcut = evr_shortcut_of(bus, type);
+    evr_type_cache_slot *slot = evr_type_cache_find(bus, type);
     if (!topic)
-        evr_bus_report(bus, error.status, site, "cannot %s: %s", action, error.message);
-    else if (topic->is_flat && evr_topic_shares_loop(topic, type) && !shortcut->type)
-        *shortcut = (evr_shortcut){type, topic};
+        evr_bus_fail(bus, error.status, site, "cannot %s: %s", action, error.message);
+    else if (topic->is_flat && evr_topic_shares_loop(topic, type) && !slot->type)
+        *slot = (evr_type_cache_slot){type, topic};
     return topic;
 }
 
 evr_topic *evr_topic_find(evr_bus *bus, const evr_type *type, const char *action, const char *site)
 {
     evr_topic *topic = evr_map_pointer(&bus->topics_by_address, (uintptr_t)type);
-    return topic ? topic : learn(bus, type, action, site);
+    return topic ? topic : find_new_address(bus, type, action, site);
 }
 
 evr_status evr_check_payload(evr_bus *bus, const evr_topic *topic, const void *payload,
@@ -108,20 +109,20 @@ evr_status evr_check_event(evr_bus *bus, evr_source target, const evr_type *type
 
 static void topic_destroy(evr_topic *topic)
 {
-    evr_roster_free(&topic->roster);
+    evr_listeners_free(&topic->listeners);
     evr_layout_destroy(topic->layout);
     free(topic);
 }
 
 static bool add_watchers(const evr_bus *bus, evr_topic *topic)
 {
-    EVR_RING_EACH (link, bus->watchers) {
-        evr_subscriber *watcher = EVR_HOLDER(link, evr_subscriber, in_place);
-        if (!evr_topic_is_in(topic, watcher->terms.categories))
+    EVR_EACH_LINK (link, bus->watchers) {
+        evr_listener_entry *watcher = EVR_CONTAINER_OF(link, evr_listener_entry, in_group);
+        if (!evr_topic_is_in(topic, watcher->subscription.categories))
             continue;
-        if (!evr_roster_reserve(&topic->roster))
+        if (!evr_listeners_reserve(&topic->listeners))
             return false;
-        evr_roster_add(&topic->roster, watcher);
+        evr_listeners_add(&topic->listeners, watcher);
     }
     return true;
 }
@@ -162,7 +163,7 @@ static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layo
         topic_destroy(topic);
         return EVR_REFUSE_MEMORY(bus, site, "register");
     }
-    evr_ring_add(&bus->topics, &topic->in_bus);
+    evr_link_add(&bus->topics, &topic->in_bus);
     evr_report_topic(evr_current_observer(), bus, topic);
     return EVR_OK;
 }
@@ -203,8 +204,8 @@ evr_status evr_register_at(evr_bus *bus, const evr_type *type, const evr_type_op
 void evr_topics_free(evr_bus *bus)
 {
     while (bus->topics) {
-        evr_topic *topic = EVR_HOLDER(bus->topics, evr_topic, in_bus);
-        evr_ring_remove(&bus->topics, &topic->in_bus);
+        evr_topic *topic = EVR_CONTAINER_OF(bus->topics, evr_topic, in_bus);
+        evr_link_remove(&bus->topics, &topic->in_bus);
         topic_destroy(topic);
     }
     evr_map_free(&bus->topics_by_name);

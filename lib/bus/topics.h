@@ -11,8 +11,9 @@ evr_topic *evr_topic_named(const evr_bus *bus, const char *name);
 evr_topic *evr_topic_match(const evr_bus *bus, evr_map *cache, const evr_type *type,
                            evr_error *error);
 
-/* Whether either's loop may call the other's handlers. C has a loop in each file for one type. C++
- * has one in all, so two loops there mean two types that only look alike. */
+/* Whether the call loops of the topic and of `type` may call each other's handlers. In C, each file
+ * has its own loop for the same type. In C++ a type has one loop in the whole program, so two loops
+ * mean two types that only look alike. */
 static inline bool evr_topic_shares_loop(const evr_topic *topic, const evr_type *type)
 {
     const evr_type *own = topic->type;
@@ -21,30 +22,31 @@ static inline bool evr_topic_shares_loop(const evr_topic *topic, const evr_type 
            (own->call_each_ == type->call_each_ || (own->is_from_c_ && type->is_from_c_));
 }
 
-static inline evr_shortcut *evr_shortcut_of(evr_bus *bus, const evr_type *type)
+static inline evr_type_cache_slot *evr_type_cache_find(evr_bus *bus, const evr_type *type)
 {
-    return &bus->shortcuts[((uintptr_t)type * 0x9e3779b97f4a7c15u) >> (64 - EVR_SHORTCUT_BITS)];
+    return &bus->type_cache[((uintptr_t)type * 0x9e3779b97f4a7c15u) >> (64 - EVR_TYPE_CACHE_BITS)];
 }
 
-/* The topic of the usual event, which evr_check_event is sure to pass; otherwise NULL. */
-EVR_ALWAYS_INLINE evr_topic *evr_usual_topic(evr_bus *bus, evr_source target, const evr_type *type,
-                                             const void *payload)
+/* The topic, for an event that may take a fast path: one that has no target, and that
+ * evr_check_event is sure to accept. Otherwise NULL. */
+EVR_ALWAYS_INLINE evr_topic *evr_fast_topic(evr_bus *bus, evr_source target, const evr_type *type,
+                                            const void *payload)
 {
     if (EVR_UNLIKELY(!evr_bus_is_mine(bus)) || EVR_UNLIKELY(target.id | evr_this_thread.reading) ||
         EVR_UNLIKELY(!payload))
         return NULL;
-    const evr_shortcut *shortcut = evr_shortcut_of(bus, type);
-    return EVR_UNLIKELY(shortcut->type != type) ? NULL : shortcut->topic;
+    const evr_type_cache_slot *slot = evr_type_cache_find(bus, type);
+    return EVR_UNLIKELY(slot->type != type) ? NULL : slot->topic;
 }
 
-/* For the owner: NULL, with the status in the bus's error. */
+/* For the owner. On failure it returns NULL, and the bus's error has the status. */
 evr_topic *evr_topic_find(evr_bus *bus, const evr_type *type, const char *action, const char *site);
 
 /* From any thread. */
 evr_status evr_check_payload(evr_bus *bus, const evr_topic *topic, const void *payload,
                              const char *action, const char *site);
 
-/* Everything that the owner's ways of sending check first. */
+/* The checks that publishing, enqueuing and scheduling share. It sets `topic`. */
 evr_status evr_check_event(evr_bus *bus, evr_source target, const evr_type *type,
                            const void *payload, const char *action, const char *site,
                            evr_topic **topic);

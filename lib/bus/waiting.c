@@ -6,7 +6,7 @@
 
 enum {
     CHUNK_BYTES = 32 << 10,
-    CUT_MAX = CHUNK_BYTES / 4, /* anything larger is an allocation of its own */
+    ARENA_EVENT_MAX = CHUNK_BYTES / 4, /* anything larger is an allocation of its own */
     SPARE_CHUNKS_MAX = 256
 };
 
@@ -18,7 +18,7 @@ static void start_chunk(evr_arena *arena, evr_arena_chunk *chunk)
     arena->room = CHUNK_BYTES;
 }
 
-/* The chunk that is left behind has users, the last of which recycles it. */
+/* The old chunk still holds events. Destroying the last of them recycles it. */
 static bool start_next_chunk(evr_arena *arena)
 {
     evr_arena_chunk *chunk = arena->spare;
@@ -39,16 +39,16 @@ evr_waiting *evr_waiting_create(evr_arena *arena, evr_topic *topic, const void *
     const size_t slack = alignment > alignof(max_align_t) ? alignment : 0;
     const size_t copy_size = evr_native_copy_size(topic->layout, payload);
     const size_t size = EVR_WAITING_HEAD + EVR_ROUND_UP(slack + copy_size, alignof(max_align_t));
-    const bool is_cut = arena && size <= CUT_MAX;
-    if (is_cut && size > arena->room && !start_next_chunk(arena))
+    const bool in_arena = arena && size <= ARENA_EVENT_MAX;
+    if (in_arena && size > arena->room && !start_next_chunk(arena))
         return NULL;
-    evr_waiting *waiting = is_cut ? evr_arena_cut(arena, size) : malloc(size);
+    evr_waiting *waiting = in_arena ? evr_arena_take(arena, size) : malloc(size);
     if (!waiting)
         return NULL;
     const uintptr_t start = (uintptr_t)waiting;
     *waiting = (evr_waiting){
         .topic = topic,
-        .chunk = is_cut ? arena->current : NULL,
+        .chunk = in_arena ? arena->current : NULL,
         .payload_offset = (uint32_t)(EVR_ROUND_UP(start + EVR_WAITING_HEAD, alignment) - start),
     };
     evr_native_copy(topic->layout, payload, evr_waiting_payload(waiting), copy_size);
@@ -73,6 +73,7 @@ void evr_waiting_destroy_last(evr_arena *arena, evr_waiting *waiting)
 
 void evr_arena_free(evr_arena *arena)
 {
+    EVR_ASSERT(!arena->current || !arena->current->users);
     free(arena->current);
     while (arena->spare) {
         evr_arena_chunk *chunk = arena->spare;

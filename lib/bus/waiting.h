@@ -1,4 +1,8 @@
-/* The memory and the lines of events that wait. A payload never moves while its event exists. */
+/* The memory of events that wait. A payload never moves while its event exists.
+ *
+ * Queued events are short-lived and leave roughly in order, so they come from an arena. It hands
+ * out consecutive pieces of its current chunk, and counts each chunk's events. When the last of
+ * them has gone, the chunk is used again. Inputs, timers and large events are allocated singly. */
 #ifndef EVR_BUS_WAITING_H
 #define EVR_BUS_WAITING_H
 
@@ -7,10 +11,9 @@
 #include <stdalign.h>
 #include <string.h>
 
-/* Events are cut from a chunk in order, and it is used again once all of them have gone. */
 typedef struct evr_arena_chunk {
     struct evr_arena_chunk *next_spare;
-    size_t users;
+    size_t users; /* how many events lie in it */
     alignas(max_align_t) uint8_t bytes[];
 } evr_arena_chunk;
 
@@ -48,9 +51,9 @@ EVR_ALWAYS_INLINE void evr_copy_small(uint8_t *to, const uint8_t *from, size_t s
         *to = *from;
 }
 
-/* `size` is aligned and fits. */
-static inline evr_waiting *evr_arena_cut(evr_arena *arena, size_t size)
+static inline evr_waiting *evr_arena_take(evr_arena *arena, size_t size)
 {
+    EVR_ASSERT(size <= arena->room && size % alignof(max_align_t) == 0);
     evr_waiting *waiting = (evr_waiting *)(void *)arena->at;
     arena->at += size;
     arena->room -= size;
@@ -64,18 +67,19 @@ static inline bool evr_arena_fits_small(const evr_arena *arena, const evr_topic 
            arena->room >= EVR_WAITING_HEAD + EVR_SMALL_PAYLOAD_MAX;
 }
 
-/* evr_waiting_create for a flat payload that fits, with no call. */
+/* The fast path of evr_waiting_create, for a flat payload that evr_arena_fits_small accepts. */
 EVR_ALWAYS_INLINE evr_waiting *evr_arena_copy_small(evr_arena *arena, evr_topic *topic,
                                                     const void *payload)
 {
     evr_waiting *waiting =
-        evr_arena_cut(arena, EVR_WAITING_HEAD + EVR_ROUND_UP(topic->size, alignof(max_align_t)));
+        evr_arena_take(arena, EVR_WAITING_HEAD + EVR_ROUND_UP(topic->size, alignof(max_align_t)));
     *waiting =
         (evr_waiting){.topic = topic, .chunk = arena->current, .payload_offset = EVR_WAITING_HEAD};
     evr_copy_small((uint8_t *)waiting + EVR_WAITING_HEAD, payload, topic->size);
     return waiting;
 }
 
+/* For an event that was allocated singly, or was the last in its chunk. */
 void evr_waiting_destroy_last(evr_arena *arena, evr_waiting *waiting);
 
 static inline void evr_waiting_destroy(evr_arena *arena, evr_waiting *waiting)
@@ -86,39 +90,5 @@ static inline void evr_waiting_destroy(evr_arena *arena, evr_waiting *waiting)
 
 /* All its events must have gone. */
 void evr_arena_free(evr_arena *arena);
-
-static inline void evr_line_reset(evr_line *line)
-{
-    *line = (evr_line){.end = &line->first};
-}
-
-static inline void evr_line_add(evr_line *line, evr_waiting *waiting)
-{
-    waiting->next = NULL;
-    *line->end = waiting;
-    line->end = &waiting->next;
-    line->added++;
-}
-
-/* `place` is the line's `first`, or the `next` of one of its events. */
-static inline evr_waiting *evr_line_take(evr_line *line, evr_waiting **place)
-{
-    evr_waiting *waiting = *place;
-    *place = waiting->next;
-    if (!waiting->next)
-        line->end = place;
-    return waiting;
-}
-
-/* Moves all of `from` to the end of `to`. */
-static inline void evr_line_join(evr_line *to, evr_line *from)
-{
-    if (!from->first)
-        return;
-    *to->end = from->first;
-    to->end = from->end;
-    to->added += from->added;
-    evr_line_reset(from);
-}
 
 #endif

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "bus/bus_internal.h"
+#include "bus/session_access.h"
 #include "record/recorder.h"
 #include "replay/observer.h"
 
@@ -163,7 +164,7 @@ evr_status evr_logic_release(void)
     if (evr_this_thread.reading)
         return EVR_ERROR_IN_READ;
     for (const evr_bus *bus = evr_this_thread.buses; bus; bus = bus->next_of_thread)
-        if (bus->top != bus->scopes)
+        if (bus->top != bus->spans)
             return EVR_ERROR_STATE;
     evr_this_thread.logic_of = 0;
     evr_replayer_move_logic(NULL);

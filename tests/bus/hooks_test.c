@@ -164,7 +164,7 @@ static void a_late_session_meets_types_then_sources_from_the_root_then_listeners
     add_probe(w, .name = "a", .source = child);
     add_probe(w, .name = "b");
     assert_told("child:0 root:0 lone:0 child:1 +a +b ");
-    evr_bus_introduce(&w->bus->name, tell);
+    evr_bus_report_setup(&w->bus->name, tell);
     assert_told("Ping Pong Note root:0 child:0 lone:0 +a +b ");
     evr_enqueue_to(w->bus, child, Ping, &(Ping){0});
     evr_source_destroy(w->bus, root);

@@ -1,6 +1,6 @@
 #include "tests/bus/probes.h"
 
-#include "bus/thread.h"
+#include "bus/session_access.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 /* Leaving a handler the hard way, and running out of memory. */
+#include "bus/session_access.h"
 #include "bus/thread.h"
 #include "tests/bus/probes.h"
 #include "tests/support/allocations.h"

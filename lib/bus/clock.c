@@ -1,16 +1,18 @@
-#include "bus/outside.h"
+#include "bus/clock.h"
 
 #include "platform/ticks.h"
 
-uint64_t evr_outside_live_ns(const evr_bus *bus)
+uint64_t evr_bus_live_ns(const evr_bus *bus)
 {
     return bus->clock.read_ns ? bus->clock.read_ns(bus->clock.user) : evr_monotonic_ns();
 }
 
+/* The bus's time, plus what has passed on the live clock since it was last read. After a replay has
+ * served the time, counting starts afresh. */
 static uint64_t live_time_ns(evr_bus *bus)
 {
     evr_bus_clock *clock = &bus->clock;
-    const uint64_t reading_ns = evr_outside_live_ns(bus);
+    const uint64_t reading_ns = evr_bus_live_ns(bus);
     const bool advanced = clock->running && reading_ns > clock->last_reading_ns;
     const uint64_t passed_ns = advanced ? reading_ns - clock->last_reading_ns : 0;
     clock->last_reading_ns = reading_ns;
@@ -26,7 +28,7 @@ static evr_record read_record(evr_read_kind kind, evr_name *name, evr_kind numbe
                         .read = {.count = 1, .number = number}};
 }
 
-uint64_t evr_outside_time_ns(evr_bus *bus, const char *site)
+uint64_t evr_bus_time_ns(evr_bus *bus, const char *site)
 {
     if (!evr_is_observed())
         return bus->clock.now_ns = live_time_ns(bus);
@@ -40,15 +42,15 @@ uint64_t evr_outside_time_ns(evr_bus *bus, const char *site)
     return bus->clock.now_ns = time.read.bits;
 }
 
-bool evr_outside_is_spent(const evr_bus *bus, uint64_t start_ns, uint64_t budget_ns,
-                          const char *site)
+bool evr_bus_budget_is_spent(const evr_bus *bus, uint64_t start_ns, uint64_t budget_ns,
+                             const char *site)
 {
     if (!evr_is_observed())
-        return evr_outside_live_ns(bus) - start_ns >= budget_ns;
+        return evr_bus_live_ns(bus) - start_ns >= budget_ns;
     evr_name name = evr_name_of("evr.budget");
     evr_record spent = read_record(EVR_READ_BUDGET, &name, EVR_KIND_BOOL, site);
     if (!evr_read_is_served(&spent, NULL, 0))
-        spent.read.bits = evr_outside_live_ns(bus) - start_ns >= budget_ns;
+        spent.read.bits = evr_bus_live_ns(bus) - start_ns >= budget_ns;
     evr_report(&spent);
     return spent.read.bits != 0;
 }
