@@ -109,7 +109,7 @@ static inline void *evr_waiting_payload(evr_waiting *waiting)
 typedef struct evr_fifo {
     evr_waiting *first;
     evr_waiting **end; /* where the next one is linked in */
-    uint64_t added;    /* how many it has ever taken in, cancelled ones included */
+    uint64_t added;    /* how many it has taken in since its last reset, cancelled ones too */
 } evr_fifo;
 
 /* The memory of queued events: see bus/waiting.h. */

@@ -16,7 +16,7 @@ EVR_ALWAYS_INLINE evr_open_span *evr_delivery_open(evr_bus *bus, evr_topic *topi
                                                    const void *payload, evr_waiting *waiting,
                                                    uint64_t target, bool observed)
 {
-    EVR_ASSERT(evr_bus_depth(bus) < bus->depth_limit);
+    EVR_ASSERT(bus->top < bus->spans + 2 * (size_t)bus->depth_limit);
     evr_open_span *span = ++bus->top;
     span->topic = topic;
     span->calls.payload = payload;

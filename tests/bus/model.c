@@ -13,10 +13,10 @@ typedef struct event {
     int type, value, target, ticket;
 } event;
 
-typedef struct line {
+typedef struct queue {
     event events[LINE_ROOM];
     int taken, count;
-} line;
+} queue;
 
 typedef struct ticket {
     event event;
@@ -37,14 +37,14 @@ typedef struct model {
     bool listening[ROOM], alive[ROOM];
     int parents[ROOM];
     ticket tickets[ROOM];
-    line due, queued, inputs;
+    queue due, queued, inputs;
     delivery *current;
     int depth, open_swaps;
     uint64_t frames;
     bool defers, calls_frame;
 } model;
 
-static void add(line *to, event added)
+static void add(queue *to, event added)
 {
     assert_true(to->count < LINE_ROOM);
     to->events[to->count++] = added;
@@ -132,7 +132,7 @@ static void fire_timers(model *m, evr_unit unit)
     }
 }
 
-static void make_due(model *m, line *from)
+static void make_due(model *m, queue *from)
 {
     for (int i = 0; i < from->count; i++)
         add(&m->due, from->events[i]);
@@ -219,7 +219,7 @@ static int send(model *m, const step *s)
 
 static int perform(script *self, const step *s)
 {
-    model *m = self->stage;
+    model *m = self->backend;
     ticket *t = &m->tickets[s->ticket];
     switch (s->verb) {
     case DO_SUBSCRIBE:
@@ -274,12 +274,12 @@ static int perform(script *self, const step *s)
     }
 }
 
-void play_on_model(uint64_t seed, evr_buffer *log)
+void run_on_model(uint64_t seed, evr_buffer *log)
 {
     model *m = calloc(1, sizeof *m);
     if (!m)
         abort();
-    m->script = (script){.perform = perform, .stage = m, .log = log};
+    m->script = (script){.perform = perform, .backend = m, .log = log};
     script_run(&m->script, seed);
     free(m);
 }

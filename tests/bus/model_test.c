@@ -9,8 +9,8 @@ static void random_programs_make_the_calls_that_the_model_does(void **state)
     for (uint64_t seed = 1; seed <= 450; seed++) {
         evr_buffer_clear(&expected);
         evr_buffer_clear(&actual);
-        play_on_model(seed, &expected);
-        const routes taken = play_on_bus(seed, false, &actual);
+        run_on_model(seed, &expected);
+        const routes taken = run_on_bus(seed, false, &actual);
         invoked += taken.invoked;
         looped += taken.looped;
         assert_same_log(&expected, &actual, seed);

@@ -11,17 +11,17 @@ static void random_programs_record_and_replay_as_the_model_runs(void **state)
     /* Seed 348 has two events that differ only by swapping their origin's id and their outcome. */
     for (uint64_t seed = 330; seed < 360; seed++) {
         evr_buffer_clear(&expected);
-        play_on_model(seed, &expected);
+        run_on_model(seed, &expected);
 
         evr_buffer_clear(&actual);
         const char *path = start_recording(seed % 3 == 0);
-        play_on_bus(seed, false, &actual);
+        run_on_bus(seed, false, &actual);
         stop_recording();
         assert_same_log(&expected, &actual, seed);
 
         evr_buffer_clear(&actual);
         start_replay(path);
-        play_on_bus(seed, true, &actual);
+        run_on_bus(seed, true, &actual);
         expect_verdict(EVR_MATCHED);
         assert_same_log(&expected, &actual, seed);
     }

@@ -26,7 +26,7 @@ static subscription any_subscription(script *self)
     wanted.tag = below(self, 2);
     wanted.owner = below(self, 2) ? 0 : below(self, SCRIPT_OWNERS);
     wanted.once = below(self, 5) == 0;
-    if (self->is_plain && below(self, 20))
+    if (self->favours_fast_path && below(self, 20))
         wanted = (subscription){.type = below(self, SCRIPT_TYPES),
                                 .priority = wanted.priority,
                                 .tag = wanted.tag,
@@ -55,7 +55,7 @@ static step any_step(script *self)
     step next = {.verb = any_verb(self), .value = self->steps};
     next.type = below(self, SCRIPT_TYPES);
     next.source = below(self, 3) ? one_of(self, self->sources) : 0;
-    if (self->is_plain && below(self, 10))
+    if (self->favours_fast_path && below(self, 10))
         next.source = 0;
     next.parent = below(self, 5) ? one_of(self, self->sources) : 0;
     next.listener = one_of(self, self->listeners);
@@ -94,7 +94,7 @@ void script_run(script *self, uint64_t seed)
 {
     self->random = seed;
     self->calls_frame = seed % 2;
-    self->is_plain = seed % 3 == 0;
+    self->favours_fast_path = seed % 3 == 0;
     while (self->steps < SCRIPT_STEPS)
         take_step(self);
 }

@@ -57,21 +57,21 @@ typedef struct call {
 typedef struct script {
     /* Gives a status, or the number of what it made. */
     int (*perform)(struct script *self, const step *next);
-    void *stage;
+    void *backend;
     uint64_t random, now_ns;
     int steps, listeners, sources, tickets;
     bool calls_frame;
-    bool is_plain; /* sources, watchers and one-shot listeners are rare */
+    bool favours_fast_path; /* sources, watchers and one-shot listeners are rare */
     evr_buffer *log;
 } script;
 
 /* Logs each step's result and each handler call, a line apiece. */
 void script_run(script *self, uint64_t seed);
 
-/* What a stage does in place of a handler. */
+/* What a backend does in place of a handler. */
 void script_handle(script *self, call made);
 
-void play_on_model(uint64_t seed, evr_buffer *log);
+void run_on_model(uint64_t seed, evr_buffer *log);
 
 /* How the bus reached the typed handlers. */
 typedef struct routes {
@@ -79,7 +79,7 @@ typedef struct routes {
 } routes;
 
 /* With `clock_stopped` the bus's live clock stands still. */
-routes play_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log);
+routes run_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log);
 
 /* Fails at the first line that differs. */
 void assert_same_log(evr_buffer *expected, evr_buffer *actual, uint64_t seed);

@@ -11,7 +11,7 @@ typedef struct Scripted {
 EVR_DESCRIBE(Scripted, type, value);
 
 /* Handles are kept by number, and number 0 is none. */
-typedef struct stage {
+typedef struct backend {
     script script;
     evr_bus *bus;
     evr_type types[SCRIPT_TYPES];
@@ -19,7 +19,7 @@ typedef struct stage {
     char owners[SCRIPT_OWNERS];
     bool clock_stopped;
     size_t typed_calls, invoked;
-} stage;
+} backend;
 
 static int number_of(uint64_t *ids, int *count, uint64_t id)
 {
@@ -30,19 +30,19 @@ static int number_of(uint64_t *ids, int *count, uint64_t id)
     return *count;
 }
 
-static int source_number(stage *on, evr_source source)
+static int source_number(backend *on, evr_source source)
 {
     return number_of(on->sources, &on->script.sources, source.id);
 }
 
-static int listener_number(stage *on, evr_listener listener)
+static int listener_number(backend *on, evr_listener listener)
 {
     return number_of(on->listeners, &on->script.listeners, listener.id);
 }
 
 static void on_watched(const evr_event *event, void *user)
 {
-    stage *on = user;
+    backend *on = user;
     const Scripted *payload = event->payload;
     script_handle(&on->script,
                   (call){listener_number(on, event->listener), (int)event->tag, payload->type,
@@ -52,7 +52,7 @@ static void on_watched(const evr_event *event, void *user)
 
 static void on_scripted(const Scripted *payload, void *user)
 {
-    stage *on = user;
+    backend *on = user;
     on->typed_calls++;
     evr_event event = evr_current(on->bus);
     event.payload = payload;
@@ -62,16 +62,16 @@ static void on_scripted(const Scripted *payload, void *user)
 /* A type's loop does not come through here. */
 static void invoke_counted(evr_function handler, const void *payload, void *user)
 {
-    ((stage *)user)->invoked++;
+    ((backend *)user)->invoked++;
     EVR_TYPE(Scripted)->invoke(handler, payload, user);
 }
 
-static const void *owner_of(const stage *on, subscription wanted)
+static const void *owner_of(const backend *on, subscription wanted)
 {
     return wanted.owner ? &on->owners[wanted.owner] : NULL;
 }
 
-static evr_listener subscribe(stage *on, subscription wanted)
+static evr_listener subscribe(backend *on, subscription wanted)
 {
     const evr_listener_options options = {.priority = wanted.priority,
                                           .once = wanted.once,
@@ -88,7 +88,7 @@ static evr_listener subscribe(stage *on, subscription wanted)
                         on_watched, on, &options, name, EVR_SITE);
 }
 
-static evr_source create_source(const stage *on, evr_source parent)
+static evr_source create_source(const backend *on, evr_source parent)
 {
     char name[32];
     snprintf(name, sizeof name, "source%d", on->script.sources + 1);
@@ -97,7 +97,7 @@ static evr_source create_source(const stage *on, evr_source parent)
 
 static int perform(script *self, const step *s)
 {
-    stage *on = self->stage;
+    backend *on = self->backend;
     evr_bus *bus = on->bus;
     const evr_source source = {on->sources[s->source]}, parent = {on->sources[s->parent]};
     const evr_type *type = &on->types[s->type];
@@ -144,15 +144,15 @@ static int perform(script *self, const step *s)
 
 static uint64_t read_clock(void *user)
 {
-    const stage *on = user;
+    const backend *on = user;
     return on->clock_stopped ? 0 : on->script.now_ns;
 }
 
-routes play_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log)
+routes run_on_bus(uint64_t seed, bool clock_stopped, evr_buffer *log)
 {
     static const char *const names[SCRIPT_TYPES] = {"Zero", "One", "Two", "Three"};
-    stage on = {.script = {.perform = perform, .stage = &on, .log = log},
-                .clock_stopped = clock_stopped};
+    backend on = {.script = {.perform = perform, .backend = &on, .log = log},
+                  .clock_stopped = clock_stopped};
     evr_this_thread.calls_frame = false;
     on.bus = evr_bus_create_with("scripted", .depth_limit = SCRIPT_DEPTH_LIMIT,
                                  .clock_ns = read_clock, .clock_user = &on);

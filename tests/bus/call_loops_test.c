@@ -56,7 +56,7 @@ static void such_a_type_reaches_listeners_that_have_a_loop(void **state)
     }
 }
 
-static void the_loop_returns_once_unusual_listeners_have_gone(void **state)
+static void the_fast_path_returns_once_slow_listeners_have_gone(void **state)
 {
     world *w = *state;
     const evr_type *type = counted_ping(EVR_CALLS_VERSION_);
@@ -99,7 +99,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(a_type_with_no_loop_or_another_versions_is_invoked),
         WORLD_TEST(such_a_type_reaches_listeners_that_have_a_loop),
-        WORLD_TEST(the_loop_returns_once_unusual_listeners_have_gone),
+        WORLD_TEST(the_fast_path_returns_once_slow_listeners_have_gone),
         WORLD_TEST(a_looped_event_releases_what_was_removed_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
