@@ -1,3 +1,4 @@
+/* Filling in an evr_error, and keeping errno. */
 #ifndef EVR_BASE_ERROR_H
 #define EVR_BASE_ERROR_H
 

@@ -3,10 +3,12 @@
 size_t evr_utf8_decode(evr_bytes text, uint32_t *code_point)
 {
     static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
+    /* By the first byte's high four bits. A continuation byte starts nothing. */
+    static const uint8_t LENGTHS[] = {1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 2, 2, 3, 4};
     if (!text.size)
         return 0;
     const uint8_t lead = text.data[0];
-    const size_t length = lead < 0x80 ? 1 : lead < 0xc0 ? 0 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    const size_t length = LENGTHS[lead >> 4];
     if (!length || length > text.size || lead > 0xf4)
         return 0;
 

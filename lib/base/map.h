@@ -1,4 +1,5 @@
-/* A hash table from 64-bit keys to 64-bit values. A value is never 0, which means "absent". */
+/* A hash table from 64-bit keys to 64-bit values, with linear probing, kept at most half full. A
+ * value is never 0, which means "absent". */
 #ifndef EVR_BASE_MAP_H
 #define EVR_BASE_MAP_H
 
@@ -30,6 +31,7 @@ static inline size_t evr_map_home(const evr_map *map, uint64_t key)
     return (size_t)(((key ^ (key >> 32)) * 0x9e3779b97f4a7c15u) >> 32) & (map->capacity - 1);
 }
 
+/* The key's slot, or the empty one where it would go. The map must have slots. */
 static inline evr_map_slot *evr_map_probe(const evr_map *map, uint64_t key)
 {
     size_t at = evr_map_home(map, key);

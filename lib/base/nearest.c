@@ -13,13 +13,14 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static int folded(char letter)
+static int lower_case(char letter)
 {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
-/* Insertions, removals, changes and swaps of neighbours. */
-static size_t count_slips(const char *a, size_t a_size, const char *b, size_t b_size)
+/* The edit distance, ignoring case: insertions, removals, changes and swaps of neighbours each
+ * count as one. Only the last three rows of the usual table are kept. */
+static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size)
 {
     size_t rows[3][COMPARED_MAX + 1] = {{0}};
     for (size_t j = 0; j <= b_size; j++)
@@ -29,10 +30,10 @@ static size_t count_slips(const char *a, size_t a_size, const char *b, size_t b_
         const size_t *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
         row[0] = i;
         for (size_t j = 1; j <= b_size; j++) {
-            const size_t change = above[j - 1] + (folded(a[i - 1]) != folded(b[j - 1]));
+            const size_t change = above[j - 1] + (lower_case(a[i - 1]) != lower_case(b[j - 1]));
             row[j] = least(change, least(above[j], row[j - 1]) + 1);
-            if (i > 1 && j > 1 && folded(a[i - 1]) == folded(b[j - 2]) &&
-                folded(a[i - 2]) == folded(b[j - 1]))
+            if (i > 1 && j > 1 && lower_case(a[i - 1]) == lower_case(b[j - 2]) &&
+                lower_case(a[i - 2]) == lower_case(b[j - 1]))
                 row[j] = least(row[j], two_above[j - 2] + 1);
         }
     }
@@ -42,11 +43,11 @@ static size_t count_slips(const char *a, size_t a_size, const char *b, size_t b_
 static size_t distance_between(const char *wanted, const char *name)
 {
     const size_t wanted_size = strnlen(wanted, COMPARED_MAX), size = strnlen(name, COMPARED_MAX);
-    const size_t slips = count_slips(wanted, wanted_size, name, size);
+    const size_t edits = edit_distance(wanted, wanted_size, name, size);
     const size_t shorter = least(wanted_size, size);
     const bool contained =
         shorter >= SHORTEST_PART && (strcasestr(name, wanted) || strcasestr(wanted, name));
-    return contained || (slips < shorter && slips <= 1 + wanted_size / 5) ? slips : NOT_NEAR;
+    return contained || (edits < shorter && edits <= 1 + wanted_size / 5) ? edits : NOT_NEAR;
 }
 
 void evr_nearest_offer(evr_nearest *nearest, const char *name)
@@ -73,8 +74,8 @@ void evr_nearest_describe(const evr_nearest *nearest, const char *prefix, evr_bu
 {
     for (size_t i = 0; i < nearest->count; i++) {
         const bool last = i + 1 == nearest->count;
-        const char *joint = last ? " or " : ", ";
-        evr_buffer_printf(out, "%s\"%s%s\"%s", i ? joint : "; did you mean ", prefix,
+        const char *separator = last ? " or " : ", ";
+        evr_buffer_printf(out, "%s\"%s%s\"%s", i ? separator : "; did you mean ", prefix,
                           nearest->names[i], last ? "?" : "");
     }
 }

@@ -14,7 +14,7 @@ typedef struct evr_nearest {
     size_t distances[EVR_NEAREST_MAX];
 } evr_nearest;
 
-/* Keeps the name if it is a few typing slips from the wanted one, or if one contains the other.
+/* Keeps the name if it is a few edits away from the wanted one, or if one contains the other.
  * Case is ignored. */
 void evr_nearest_offer(evr_nearest *nearest, const char *name);
 

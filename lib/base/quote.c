@@ -21,6 +21,7 @@ static bool is_printable(evr_bytes word)
     return unchanged;
 }
 
+/* Single quotes hold printable text. Anything else needs $'...' and octal escapes. */
 static void add_in_quotes(evr_buffer *out, evr_bytes word)
 {
     const bool printable = is_printable(word);

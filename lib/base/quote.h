@@ -12,6 +12,7 @@ void evr_quote_words(evr_buffer *out, char *const *words);
 /* Takes the first argument off a recorded command line, whose arguments each end in NUL. */
 bool evr_command_take_word(evr_bytes *command, evr_bytes *word);
 
+/* Quotes a whole recorded command line. */
 void evr_quote_command(evr_buffer *out, evr_bytes command);
 
 #endif

@@ -14,6 +14,7 @@ typedef struct evr_scanner {
     bool failed;
 } evr_scanner;
 
+/* Maps 0, -1, 1, -2... to 0, 1, 2, 3..., so that small negative numbers stay short. */
 static inline uint64_t evr_zigzag(int64_t value)
 {
     return ((uint64_t)value << 1) ^ (value < 0 ? UINT64_MAX : 0);

@@ -1,16 +1,10 @@
 #include "types/compare.h"
 
 #include "base/escape.h"
-#include "types/number.h"
+#include "types/layout_internal.h"
 #include "types/print.h"
-#include "types/steps.h"
 
 #include <stdlib.h>
-
-typedef struct whole_plan {
-    evr_plan plan;
-    evr_pair pairs[];
-} whole_plan;
 
 static bool same_type(const evr_leaf *a, const evr_leaf *b)
 {
@@ -35,13 +29,13 @@ static bool is_change(const evr_pair *pair)
            pair->pairing == EVR_PAIR_RETYPED;
 }
 
-static bool is_obstacle(const evr_pair *pair)
+static bool prevents_decoding(const evr_pair *pair)
 {
     return pair->live && !(pair->recorded && same_type(pair->recorded, pair->live) &&
                            evr_leaf_is_stored(pair->recorded));
 }
 
-static bool lie_alike(const evr_leaf *recorded, const evr_leaf *live)
+static bool same_on_wire(const evr_leaf *recorded, const evr_leaf *live)
 {
     return recorded && live && same_type(recorded, live) &&
            recorded->wire_size == live->wire_size && recorded->wire_offset == live->wire_offset;
@@ -82,46 +76,41 @@ bool evr_pair_renumber(const evr_pair *pair, uint64_t *bits)
             return true;
         }
     }
-    const char *heir = evr_enum_name(pair->live, *bits);
-    return !heir || !find_enumerator(recorded, heir);
+    const char *new_name = evr_enum_name(pair->live, *bits);
+    return !new_name || !find_enumerator(recorded, new_name);
 }
 
-static void add_pair(whole_plan *whole, const char *name, const evr_leaf *recorded,
+static void add_pair(evr_plan *plan, const char *name, const evr_leaf *recorded,
                      const evr_leaf *live)
 {
-    evr_plan *plan = &whole->plan;
-    evr_pair *pair = &whole->pairs[plan->pair_count++];
+    evr_pair *pair = &plan->pairs[plan->pair_count++];
     *pair =
         (evr_pair){pairing_of(recorded, live), name, recorded, live, is_renumbered(recorded, live)};
     if (!plan->unignored && pair->pairing == EVR_PAIR_COMPARED && !evr_leaf_is_compared(recorded))
         plan->unignored = pair;
     plan->changed_count += is_change(pair);
     plan->unverified_count += pair->pairing == EVR_PAIR_UNVERIFIED;
-    plan->same_wire &= lie_alike(recorded, live) && !pair->renumbered;
-    plan->can_decode &= !is_obstacle(pair);
+    plan->same_wire &= same_on_wire(recorded, live) && !pair->renumbered;
+    plan->can_decode &= !prevents_decoding(pair);
 }
 
 evr_plan *evr_plan_create(const evr_layout *recorded, const evr_layout *live)
 {
     const size_t most = (size_t)recorded->leaf_count + live->leaf_count;
-    whole_plan *whole = malloc(sizeof *whole + most * sizeof(evr_pair));
-    if (!whole)
+    evr_plan *plan = malloc(sizeof *plan + most * sizeof(evr_pair));
+    if (!plan)
         return NULL;
-    whole->plan = (evr_plan){.recorded = recorded,
-                             .live = live,
-                             .pairs = whole->pairs,
-                             .same_wire = true,
-                             .can_decode = true};
+    *plan = (evr_plan){.recorded = recorded, .live = live, .same_wire = true, .can_decode = true};
     for (uint32_t i = 0; i < live->leaf_count; i++) {
         const evr_leaf *leaf = &live->leaves[i];
-        add_pair(whole, leaf->name, evr_layout_find(recorded, leaf->name), leaf);
+        add_pair(plan, leaf->name, evr_layout_find(recorded, leaf->name), leaf);
     }
     for (uint32_t i = 0; i < recorded->leaf_count; i++) {
         const evr_leaf *leaf = &recorded->leaves[i];
         if (!evr_layout_find(live, leaf->name))
-            add_pair(whole, leaf->name, leaf, NULL);
+            add_pair(plan, leaf->name, leaf, NULL);
     }
-    return &whole->plan;
+    return plan;
 }
 
 void evr_plan_destroy(evr_plan *plan)
@@ -143,7 +132,7 @@ const evr_pair *evr_plan_first_change(const evr_plan *plan)
     return first_pair(plan, is_change);
 }
 
-static const char *fate_of(const evr_pair *pair)
+static const char *describe_change(const evr_pair *pair)
 {
     if (!pair->recorded)
         return "is new";
@@ -170,7 +159,7 @@ void evr_pair_explain(evr_buffer *out, const evr_pair *pair)
         evr_buffer_add_text(out, " and is now ");
         evr_print_leaf_type(out, pair->live);
     } else {
-        evr_buffer_printf(out, " %s", fate_of(pair));
+        evr_buffer_printf(out, " %s", describe_change(pair));
     }
 }
 
@@ -245,7 +234,7 @@ static bool check_decodable(const evr_plan *plan, evr_bytes recorded, evr_error 
                         name);
     if (!plan->can_decode) {
         evr_buffer why = {0};
-        evr_pair_explain(&why, first_pair(plan, is_obstacle));
+        evr_pair_explain(&why, first_pair(plan, prevents_decoding));
         evr_error_set(error, EVR_ERROR_DESCRIPTION, "%.200s cannot be rebuilt: %s", name,
                       evr_buffer_text(&why));
         evr_buffer_free(&why);
@@ -291,7 +280,7 @@ const void *evr_plan_decode(const evr_plan *plan, evr_bytes recorded, evr_buffer
         return NULL;
     const evr_layout *live = plan->live;
     const size_t tail_size = recorded.size - plan->recorded->fixed_size +
-                             evr_layout_whole(live)->variable.count * EVR_PLACE_SLACK;
+                             evr_layout_private_of(live)->variable.count * EVR_PLACE_SLACK;
     evr_buffer_clear(room);
     uint8_t *native =
         evr_buffer_extend(room, tail_size + live->native_alignment + live->native_size);
@@ -305,6 +294,7 @@ const void *evr_plan_decode(const evr_plan *plan, evr_bytes recorded, evr_buffer
     uint8_t *tail = native + live->native_size;
     for (uint32_t i = 0; i < live->leaf_count; i++) {
         const evr_pair *pair = &plan->pairs[i];
+        EVR_ASSERT(pair->live && pair->recorded);
         uint8_t *member = native + pair->live->native_offset;
         if (evr_leaf_is_variable(pair->live))
             tail = evr_native_place(pair->live->kind, member,

@@ -1,5 +1,6 @@
-/* Comparing a recorded payload with a live one, and rebuilding a live one from it, when the two
- * types may have drifted apart. Leaves are matched by name. */
+/* Comparing a recorded payload with a live one, and rebuilding a live one from it, when the type
+ * may have changed since the recording. A plan pairs the leaves of the two layouts by name, once,
+ * and then serves every payload of that type. */
 #ifndef EVR_TYPES_COMPARE_H
 #define EVR_TYPES_COMPARE_H
 
@@ -8,8 +9,7 @@
 typedef enum evr_pairing {
     EVR_PAIR_COMPARED,   /* the live leaf's tolerance applies */
     EVR_PAIR_SKIPPED,    /* neither side would compare it: ignored, secret, a pointer or absent */
-    EVR_PAIR_UNVERIFIED, /* one side would compare it, but the live one ignores it or either hides
-                            it */
+    EVR_PAIR_UNVERIFIED, /* one side would compare it, but it is now ignored, or a secret */
     EVR_PAIR_NEW,
     EVR_PAIR_GONE,
     EVR_PAIR_RETYPED /* another kind, count or capacity */
@@ -27,13 +27,13 @@ typedef struct evr_pair {
 typedef struct evr_plan {
     const evr_layout *recorded;
     const evr_layout *live;
-    const evr_pair *pairs; /* the live leaves in order, then those that are gone */
     uint32_t pair_count;
     uint32_t changed_count;    /* new, gone or retyped: a difference in every payload */
-    uint32_t unverified_count; /* no difference, but a verdict must own up to them */
+    uint32_t unverified_count; /* not a difference, but a verdict must mention them */
     const evr_pair *unignored; /* the first that was ignored and is now compared, or NULL */
     bool same_wire;            /* the same bytes mean the same on both sides */
     bool can_decode;           /* every live leaf is stored in the recording, with its type */
+    evr_pair pairs[];          /* the live leaves in order, then those that are gone */
 } evr_plan;
 
 /* NULL when memory runs out. */

@@ -1,7 +1,6 @@
 #include "types/compose.h"
 
-#include "types/number.h"
-#include "types/steps.h"
+#include "types/layout_internal.h"
 
 void evr_compose_begin(evr_buffer *wire, const evr_layout *layout)
 {

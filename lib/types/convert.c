@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool read_the_same(uint64_t double_bits, uint64_t float_bits)
+static bool print_the_same(uint64_t double_bits, uint64_t float_bits)
 {
     evr_buffer wide = {0}, narrow = {0};
     evr_print_number(&wide, EVR_KIND_F64, double_bits);
@@ -39,7 +39,7 @@ bool evr_convert_number(evr_kind from, uint64_t bits, evr_kind to, uint64_t *con
     if (evr_bits_are_nan(from, bits))
         return evr_kind_is_float(to);
     return evr_bits_to_exact(from, bits) == evr_bits_to_exact(to, *converted) ||
-           (from == EVR_KIND_F64 && to == EVR_KIND_F32 && read_the_same(bits, *converted));
+           (from == EVR_KIND_F64 && to == EVR_KIND_F32 && print_the_same(bits, *converted));
 }
 
 static bool convert_numbers(const evr_pair *pair, evr_bytes recorded, evr_buffer *live)
@@ -66,8 +66,9 @@ static bool convert_enumerator(const evr_leaf *leaf, evr_bytes name, evr_buffer 
     return false;
 }
 
-/* JSON has no other way to write a large integer, an infinity or a NaN. */
-static bool convert_spelt_number(const evr_leaf *leaf, evr_bytes text, evr_buffer *live)
+/* A number given as text, which is JSON's only way to write a large integer, an infinity or a
+ * NaN. */
+static bool convert_number_text(const evr_leaf *leaf, evr_bytes text, evr_buffer *live)
 {
     char word[24], *end;
     if (!text.size || text.size >= sizeof word)
@@ -76,12 +77,18 @@ static bool convert_spelt_number(const evr_leaf *leaf, evr_bytes text, evr_buffe
     word[text.size] = '\0';
     EVR_KEEP_ERRNO;
     errno = 0;
-    const evr_kind kind = strchr(word, 'n') ? EVR_KIND_F64
-                          : *word == '-'    ? EVR_KIND_I64
-                                            : EVR_KIND_U64;
-    uint64_t bits = kind == EVR_KIND_F64   ? evr_bits_from_double(kind, strtod(word, &end))
-                    : kind == EVR_KIND_I64 ? (uint64_t)strtoll(word, &end, 10)
-                                           : strtoull(word, &end, 10);
+    evr_kind kind;
+    uint64_t bits;
+    if (strchr(word, 'n')) { /* "inf" or "nan" */
+        kind = EVR_KIND_F64;
+        bits = evr_bits_from_double(kind, strtod(word, &end));
+    } else if (*word == '-') {
+        kind = EVR_KIND_I64;
+        bits = (uint64_t)strtoll(word, &end, 10);
+    } else {
+        kind = EVR_KIND_U64;
+        bits = strtoull(word, &end, 10);
+    }
     const bool whole = !errno && end == word + text.size && !isspace((unsigned char)*word);
     return whole && evr_convert_number(kind, bits, leaf->kind, &bits) &&
            evr_compose_bits(live, leaf, 0, bits);
@@ -97,7 +104,7 @@ static bool convert_leaf(const evr_plan *plan, const evr_pair *pair, evr_bytes r
         return to_number && convert_numbers(pair, recorded, live);
     const evr_bytes text = evr_wire_text(plan->recorded, pair->recorded, recorded);
     return to_number ? convert_enumerator(pair->live, text, live) ||
-                           convert_spelt_number(pair->live, text, live)
+                           convert_number_text(pair->live, text, live)
                      : evr_compose_text(live, plan->live, pair->live, text, NULL);
 }
 

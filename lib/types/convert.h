@@ -4,7 +4,7 @@
 
 #include "types/compare.h"
 
-/* False when `to` cannot hold the number. A double may become a float that reads the same, as 0.1
+/* False when `to` cannot hold the number. A double may become a float that prints the same, as 0.1
  * does. */
 bool evr_convert_number(evr_kind from, uint64_t bits, evr_kind to, uint64_t *converted);
 

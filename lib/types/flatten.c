@@ -1,11 +1,14 @@
-/* From a program's description of a struct to its layout. */
-#include "types/number.h"
-#include "types/steps.h"
+/* From a program's description of a struct to its layout.
+ *
+ * A recursive walk checks each field and lists the leaves, naming each by its path, such as
+ * "bricks[3].hits". The layout is made from that list. It then gets what only a live type has: the
+ * leaves' offsets in the struct, and the groups of leaves that encoding and digests loop over. */
+#include "types/layout_internal.h"
 
 #include <stdlib.h>
 
 enum {
-    LISTED_MAX = 64 /* by EVR_DESCRIBE */
+    LISTED_MAX = 64 /* the most members that EVR_DESCRIBE can list */
 };
 
 typedef struct flattener {
@@ -105,9 +108,11 @@ static const char *field_fault(const evr_type *type, const evr_field *field)
         return "is a struct with no description";
 
     const size_t count = field->count ? field->count : 1, size = field->size / count;
-    const size_t wanted = field->kind == EVR_KIND_STRUCT  ? field->nested->size
-                          : field->kind == EVR_KIND_CHARS ? size
-                                                          : native_size_of(field->kind, 0);
+    size_t wanted = size;
+    if (field->kind == EVR_KIND_STRUCT)
+        wanted = field->nested->size;
+    else if (field->kind != EVR_KIND_CHARS)
+        wanted = native_size_of(field->kind, 0);
     if (!size || size != wanted || size * count != field->size)
         return "has a size that does not fit its kind and count";
     return NULL;
@@ -132,7 +137,8 @@ static bool add_field(flattener *flat, const evr_type *type, const evr_field *fi
     return field->count ? add_elements(flat, field, at) : add_element(flat, field, field->size, at);
 }
 
-/* C counts an anonymous union as one member, so the rest of it shows only as too much padding. */
+/* EVR_DESCRIBE counts an anonymous union as one member, so it accepts a description that lists only
+ * a small part of one. The rest shows as a gap too wide to be padding. */
 static bool has_unexplained_gap(const evr_type *type)
 {
     for (size_t i = 0; i < type->field_count && type->field_count <= LISTED_MAX; i++) {
@@ -170,6 +176,7 @@ static bool add_type(flattener *flat, const evr_type *type, context outer)
     return true;
 }
 
+/* The buffer of names moves as it grows, so the leaves point into it only at the end. */
 static bool attach_names(flattener *flat)
 {
     if (flat->names.failed || flat->path.failed)
@@ -205,62 +212,65 @@ static bool check_overlap(flattener *flat)
     return true;
 }
 
-static bool add_step(evr_layout_steps *steps, evr_kind kind, const evr_leaf *leaf)
+/* Extends the last group if the leaf is a number of its kind that follows it directly. */
+static bool add_to_groups(evr_leaf_groups *groups, evr_kind kind, const evr_leaf *leaf)
 {
-    evr_layout_step *last = steps->count ? &steps->items[steps->count - 1] : NULL;
+    evr_leaf_group *last = groups->count ? &groups->items[groups->count - 1] : NULL;
     if (last && last->kind == kind && evr_kind_is_number(kind) &&
         last->native_offset + last->size == leaf->native_offset) {
         last->size += leaf->wire_size;
         return true;
     }
-    evr_layout_step *step = EVR_ARRAY_PUSH(steps);
-    if (step)
-        *step = (evr_layout_step){kind, leaf->native_offset, leaf->wire_size};
-    return step != NULL;
+    evr_leaf_group *group = EVR_ARRAY_PUSH(groups);
+    if (group)
+        *group = (evr_leaf_group){kind, leaf->native_offset, leaf->wire_size};
+    return group != NULL;
 }
 
-static bool add_steps(evr_whole_layout *whole, const evr_leaf *leaf)
+static bool group_leaf(evr_layout_private *self, const evr_leaf *leaf)
 {
     const evr_kind kind = leaf->kind;
     if (evr_leaf_is_stored(leaf) &&
-        !add_step(&whole->encoding, evr_kind_is_number(kind) ? EVR_KIND_U8 : kind, leaf))
+        !add_to_groups(&self->encoding, evr_kind_is_number(kind) ? EVR_KIND_U8 : kind, leaf))
         return false;
     return !evr_leaf_is_compared(leaf) || leaf->tolerance > 0 ||
-           add_step(&whole->digesting, evr_kind_is_integer(kind) ? EVR_KIND_U8 : kind, leaf);
+           add_to_groups(&self->digesting, evr_kind_is_integer(kind) ? EVR_KIND_U8 : kind, leaf);
 }
 
-static void plan_digest_by_words(evr_whole_layout *whole)
+/* Turns on evr_wire_digest's fast path, if the type allows it. */
+static void enable_fast_digest(evr_layout_private *self)
 {
-    evr_layout *layout = &whole->layout;
+    evr_layout *layout = &self->layout;
     uint32_t end = 0;
-    for (size_t i = 0; i < whole->digesting.count; i++) {
-        const evr_layout_step step = whole->digesting.items[i];
-        const bool is_float = step.kind == EVR_KIND_F32 || step.kind == EVR_KIND_F64;
-        const uint32_t width = evr_kind_size(step.kind);
-        if ((!is_float && step.kind != EVR_KIND_U8) || step.native_offset != end || end % width ||
-            step.size > sizeof layout->exponent_bits - end)
+    for (size_t i = 0; i < self->digesting.count; i++) {
+        const evr_leaf_group group = self->digesting.items[i];
+        const bool is_float = group.kind == EVR_KIND_F32 || group.kind == EVR_KIND_F64;
+        const uint32_t width = evr_kind_size(group.kind);
+        if ((!is_float && group.kind != EVR_KIND_U8) || group.native_offset != end || end % width ||
+            group.size > sizeof layout->exponent_bits - end)
             return;
-        for (uint32_t at = end; is_float && at < end + step.size; at += width)
+        for (uint32_t at = end; is_float && at < end + group.size; at += width)
             layout->exponent_bits[at / 8] |=
                 width == 8 ? UINT64_C(0x7ff) << 52 : UINT64_C(0xff) << (23 + at % 8 * 8);
-        end += step.size;
+        end += group.size;
     }
     layout->digest_words = end % 8 ? 0 : end / 8;
 }
 
-static bool bind_to_native(evr_whole_layout *whole, const evr_type *type, const flattener *flat)
+static bool bind_to_native(evr_layout_private *self, const evr_type *type, const flattener *flat)
 {
+    EVR_ASSERT(self->leaves.count == flat->leaves.count);
     for (size_t i = 0; i < flat->leaves.count; i++) {
-        whole->leaves.items[i].native_offset = flat->leaves.items[i].native_offset;
-        if (!add_steps(whole, &whole->leaves.items[i]))
+        self->leaves.items[i].native_offset = flat->leaves.items[i].native_offset;
+        if (!group_leaf(self, &self->leaves.items[i]))
             return EVR_FAIL_MEMORY(flat->error);
     }
-    plan_digest_by_words(whole);
-    const evr_layout_step *steps = whole->encoding.items;
-    whole->layout.native_size = (uint32_t)type->size;
-    whole->layout.native_alignment = (uint32_t)type->alignment;
-    whole->layout.is_plain =
-        whole->encoding.count == 1 && steps->kind == EVR_KIND_U8 && steps->size == type->size;
+    enable_fast_digest(self);
+    const evr_leaf_group *groups = self->encoding.items;
+    self->layout.native_size = (uint32_t)type->size;
+    self->layout.native_alignment = (uint32_t)type->alignment;
+    self->layout.is_plain =
+        self->encoding.count == 1 && groups->kind == EVR_KIND_U8 && groups->size == type->size;
     return true;
 }
 
@@ -276,7 +286,7 @@ evr_layout *evr_layout_create(const evr_type *type, evr_error *error)
         layout = evr_layout_from_leaves(type->name, flat.partial, flat.leaves.items,
                                         flat.leaves.count, error);
     if (layout &&
-        !(bind_to_native((evr_whole_layout *)layout, type, &flat) && check_overlap(&flat))) {
+        !(bind_to_native((evr_layout_private *)layout, type, &flat) && check_overlap(&flat))) {
         evr_layout_destroy(layout);
         layout = NULL;
     }

@@ -1,30 +1,11 @@
-/* Every layout is made by reading its saved form, so one set of rules covers a program's types and
- * a recording's. */
+/* Making and querying layouts. Every layout is made by reading its saved form (saved.c), even that
+ * of a live type, which is saved first. So one set of checks covers a program's types and a
+ * recording's. */
 #include "base/hash.h"
-#include "types/number.h"
-#include "types/steps.h"
+#include "types/layout_internal.h"
 
 #include <float.h>
 #include <stdlib.h>
-
-static const struct {
-    const char *name;
-    uint32_t size;
-} KINDS[] = {
-    {"unknown", 0}, {"i8", 1},     {"i16", 2},  {"i32", 4},     {"i64", 8},    {"u8", 1},
-    {"u16", 2},     {"u32", 4},    {"u64", 8},  {"f32", 4},     {"f64", 8},    {"bool", 1},
-    {"chars", 0},   {"string", 0}, {"blob", 0}, {"pointer", 0}, {"struct", 0},
-};
-
-const char *evr_kind_name(evr_kind kind)
-{
-    return KINDS[kind < EVR_COUNT_OF(KINDS) ? kind : 0].name;
-}
-
-uint32_t evr_kind_size(evr_kind kind)
-{
-    return KINDS[kind < EVR_COUNT_OF(KINDS) ? kind : 0].size;
-}
 
 static bool is_good_name(const char *name)
 {
@@ -53,16 +34,16 @@ static const char *leaf_fault(const evr_leaf *leaf)
     return NULL;
 }
 
-static bool check_names(const evr_whole_layout *whole, evr_error *error)
+static bool check_names(const evr_layout_private *self, evr_error *error)
 {
-    if (!is_good_name(whole->layout.name))
+    if (!is_good_name(self->layout.name))
         return EVR_FAIL(error, EVR_ERROR_DESCRIPTION, "a type needs a name of 1 to %u bytes",
                         EVR_NAME_MAX);
-    for (size_t i = 0; i < whole->enumerators.count; i++) {
-        if (!is_good_name(whole->enumerators.items[i].name))
+    for (size_t i = 0; i < self->enumerators.count; i++) {
+        if (!is_good_name(self->enumerators.items[i].name))
             return EVR_FAIL(error, EVR_ERROR_DESCRIPTION,
                             "%.200s: an enumerator needs a name of 1 to %u bytes",
-                            whole->layout.name, EVR_NAME_MAX);
+                            self->layout.name, EVR_NAME_MAX);
     }
     return true;
 }
@@ -78,22 +59,22 @@ static uint64_t wire_size_of(const evr_leaf *leaf)
     return (uint64_t)evr_kind_size(leaf->kind) * evr_leaf_elements(leaf);
 }
 
-static bool list_variable(evr_whole_layout *whole, const evr_leaf *leaf, evr_error *error)
+static bool list_variable(evr_layout_private *self, const evr_leaf *leaf, evr_error *error)
 {
-    if (whole->variable.count == EVR_VARIABLE_LEAVES_MAX)
+    if (self->variable.count == EVR_VARIABLE_LEAVES_MAX)
         return EVR_FAIL(error, EVR_ERROR_TOO_LARGE, "%.200s has more than %d strings and blobs",
-                        whole->layout.name, EVR_VARIABLE_LEAVES_MAX);
-    const evr_leaf **slot = EVR_ARRAY_PUSH(&whole->variable);
+                        self->layout.name, EVR_VARIABLE_LEAVES_MAX);
+    const evr_leaf **slot = EVR_ARRAY_PUSH(&self->variable);
     if (!slot)
         return EVR_FAIL_MEMORY(error);
     *slot = leaf;
-    whole->layout.has_variable = true;
+    self->layout.has_variable = true;
     return true;
 }
 
-static bool place_leaf(evr_whole_layout *whole, evr_leaf *leaf, evr_error *error)
+static bool place_leaf(evr_layout_private *self, evr_leaf *leaf, evr_error *error)
 {
-    evr_layout *layout = &whole->layout;
+    evr_layout *layout = &self->layout;
     const char *fault = leaf_fault(leaf);
     if (fault)
         return EVR_FAIL(error, EVR_ERROR_DESCRIPTION, "%.200s: field \"%.200s\" %s", layout->name,
@@ -106,7 +87,7 @@ static bool place_leaf(evr_whole_layout *whole, evr_leaf *leaf, evr_error *error
     leaf->wire_size = (uint32_t)size;
     layout->fixed_size += leaf->wire_size;
     layout->has_unstored |= !evr_leaf_is_stored(leaf);
-    return !evr_leaf_is_variable(leaf) || list_variable(whole, leaf, error);
+    return !evr_leaf_is_variable(leaf) || list_variable(self, leaf, error);
 }
 
 static int by_name(const void *a, const void *b)
@@ -114,54 +95,54 @@ static int by_name(const void *a, const void *b)
     return strcmp((*(const evr_leaf *const *)a)->name, (*(const evr_leaf *const *)b)->name);
 }
 
-static bool index_names(evr_whole_layout *whole, evr_error *error)
+static bool index_names(evr_layout_private *self, evr_error *error)
 {
-    const size_t count = whole->leaves.count;
+    const size_t count = self->leaves.count;
     if (!count)
         return true;
-    if (!EVR_ARRAY_RESERVE(&whole->by_name, count))
+    if (!EVR_ARRAY_RESERVE(&self->by_name, count))
         return EVR_FAIL_MEMORY(error);
-    const evr_leaf **sorted = whole->by_name.items;
+    const evr_leaf **sorted = self->by_name.items;
     for (size_t i = 0; i < count; i++)
-        sorted[i] = &whole->leaves.items[i];
-    whole->by_name.count = count;
+        sorted[i] = &self->leaves.items[i];
+    self->by_name.count = count;
     qsort(sorted, count, sizeof *sorted, by_name);
     for (size_t i = 1; i < count; i++) {
         if (by_name(&sorted[i - 1], &sorted[i]) == 0)
             return EVR_FAIL(error, EVR_ERROR_DESCRIPTION,
-                            "%.200s: field \"%.200s\" is listed twice", whole->layout.name,
+                            "%.200s: field \"%.200s\" is listed twice", self->layout.name,
                             sorted[i]->name);
     }
     return true;
 }
 
-static bool work_out(evr_whole_layout *whole, evr_error *error)
+static bool build_layout(evr_layout_private *self, evr_error *error)
 {
-    if (whole->saved.failed)
+    if (self->saved.failed)
         return EVR_FAIL_MEMORY(error);
-    if (!evr_saved_read(whole, error) || !check_names(whole, error))
+    if (!evr_saved_read(self, error) || !check_names(self, error))
         return false;
-    for (size_t i = 0; i < whole->leaves.count; i++) {
-        if (!place_leaf(whole, &whole->leaves.items[i], error))
+    for (size_t i = 0; i < self->leaves.count; i++) {
+        if (!place_leaf(self, &self->leaves.items[i], error))
             return false;
     }
-    whole->layout.signature = evr_hash_bytes(0, whole->saved.data, whole->saved.size);
-    return index_names(whole, error);
+    self->layout.signature = evr_hash_bytes(0, self->saved.data, self->saved.size);
+    return index_names(self, error);
 }
 
 /* Takes over `saved`. */
 static evr_layout *from_saved(evr_buffer *saved, evr_error *error)
 {
-    evr_whole_layout *whole = calloc(1, sizeof *whole);
-    if (!whole) {
+    evr_layout_private *self = calloc(1, sizeof *self);
+    if (!self) {
         evr_buffer_free(saved);
         (void)EVR_FAIL_MEMORY(error);
         return NULL;
     }
-    whole->saved = *saved;
-    if (work_out(whole, error))
-        return &whole->layout;
-    evr_layout_destroy(&whole->layout);
+    self->saved = *saved;
+    if (build_layout(self, error))
+        return &self->layout;
+    evr_layout_destroy(&self->layout);
     return NULL;
 }
 
@@ -190,29 +171,30 @@ evr_layout *evr_layout_load(evr_bytes saved, evr_error *error)
 
 void evr_layout_destroy(evr_layout *layout)
 {
-    evr_whole_layout *whole = (evr_whole_layout *)layout;
-    if (!whole)
+    evr_layout_private *self = (evr_layout_private *)layout;
+    if (!self)
         return;
-    evr_buffer_free(&whole->saved);
-    free(whole->leaves.items);
-    free(whole->enums.items);
-    free(whole->enumerators.items);
-    free(whole->by_name.items);
-    free(whole->variable.items);
-    free(whole->encoding.items);
-    free(whole->digesting.items);
-    free(whole);
+    evr_buffer_free(&self->saved);
+    free(self->leaves.items);
+    free(self->enums.items);
+    free(self->enumerators.items);
+    free(self->by_name.items);
+    free(self->variable.items);
+    free(self->encoding.items);
+    free(self->digesting.items);
+    free(self);
 }
 
 void evr_layout_save(const evr_layout *layout, evr_buffer *out)
 {
-    const evr_buffer *saved = &evr_layout_whole(layout)->saved;
+    const evr_buffer *saved = &evr_layout_private_of(layout)->saved;
     evr_buffer_add(out, saved->data, saved->size);
 }
 
 bool evr_layout_equal(const evr_layout *a, const evr_layout *b)
 {
-    const evr_buffer *saved_a = &evr_layout_whole(a)->saved, *saved_b = &evr_layout_whole(b)->saved;
+    const evr_buffer *saved_a = &evr_layout_private_of(a)->saved,
+                     *saved_b = &evr_layout_private_of(b)->saved;
     if (a->native_size != b->native_size || a->native_alignment != b->native_alignment ||
         saved_a->size != saved_b->size || memcmp(saved_a->data, saved_b->data, saved_a->size) != 0)
         return false;
@@ -225,7 +207,7 @@ bool evr_layout_equal(const evr_layout *a, const evr_layout *b)
 
 const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name)
 {
-    const evr_leaf_list *sorted = &evr_layout_whole(layout)->by_name;
+    const evr_leaf_list *sorted = &evr_layout_private_of(layout)->by_name;
     if (!sorted->count)
         return NULL;
     const evr_leaf *wanted = &(evr_leaf){.name = name};

@@ -1,4 +1,5 @@
-/* A described type, flattened to its leaves.
+/* A layout is a described type, flattened to its leaves: the fields that hold no other fields. A
+ * live layout is made from one of the running program's types; others come from a recording.
  *
  * A payload has two forms. The native form is the program's struct. The wire form is what is
  * stored: each stored leaf in order, little-endian, with no padding. A char array is zero from its
@@ -9,7 +10,7 @@
 #define EVR_TYPES_LAYOUT_H
 
 #include "base/buffer.h"
-#include "evr/types.h"
+#include "types/number.h"
 
 #define EVR_WIRE_NULL UINT32_MAX
 
@@ -47,8 +48,9 @@ typedef struct evr_layout {
     bool has_unstored;   /* has pointers or secrets, so it cannot be rebuilt from its wire form */
     bool is_plain;       /* both forms are the same bytes */
     uint64_t signature;  /* a hash of what evr_layout_save writes */
-    /* When a digest is of the struct's first few words as they are: how many, and their floats'
-     * exponents. Otherwise 0. */
+    /* For evr_wire_digest's fast path, which applies when the compared leaves fill the struct's
+     * first few 64-bit words: how many words, or else 0, and a mask of the float exponents in
+     * each. */
     uint32_t digest_words;
     uint64_t exponent_bits[16];
 } evr_layout;
@@ -91,9 +93,5 @@ bool evr_layout_equal(const evr_layout *a, const evr_layout *b);
 
 /* NULL when there is no such leaf. */
 const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name);
-
-/* "i32", "string" and so on; the size is that of one number, or 0 for other kinds. */
-const char *evr_kind_name(evr_kind kind);
-uint32_t evr_kind_size(evr_kind kind);
 
 #endif

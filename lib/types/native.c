@@ -1,10 +1,9 @@
 /* Everything that reads a program's own struct: encoding, digests and copies. */
-#include "types/number.h"
-#include "types/steps.h"
+#include "types/layout_internal.h"
 #include "types/wire.h"
 
-/* A string without its terminator, or a blob. A blob with no data is empty. A wild size is held
- * to one that is past every limit but cannot overflow a sum. */
+/* A string without its terminator, or a blob. A blob with no data is empty. A huge size is clamped
+ * to one that still exceeds every limit, but cannot overflow a sum. */
 static evr_bytes variable_at(evr_kind kind, const uint8_t *member)
 {
     evr_blob blob = {0};
@@ -14,7 +13,9 @@ static evr_bytes variable_at(evr_kind kind, const uint8_t *member)
         memcpy(&blob.data, member, sizeof blob.data);
         blob.size = blob.data ? strlen(blob.data) : 0;
     }
-    return (evr_bytes){blob.data, !blob.data ? 0 : blob.size < INT32_MAX ? blob.size : INT32_MAX};
+    if (!blob.data)
+        return (evr_bytes){0};
+    return (evr_bytes){blob.data, blob.size < INT32_MAX ? blob.size : INT32_MAX};
 }
 
 static uint32_t length_on_wire(evr_kind kind, evr_bytes bytes)
@@ -24,7 +25,7 @@ static uint32_t length_on_wire(evr_kind kind, evr_bytes bytes)
 
 size_t evr_wire_variable_size(const evr_layout *layout, const void *native)
 {
-    const evr_leaf_list *variable = &evr_layout_whole(layout)->variable;
+    const evr_leaf_list *variable = &evr_layout_private_of(layout)->variable;
     size_t size = 0;
     for (size_t i = 0; i < variable->count; i++) {
         const evr_leaf *leaf = variable->items[i];
@@ -34,8 +35,8 @@ size_t evr_wire_variable_size(const evr_layout *layout, const void *native)
     return size;
 }
 
-/* Most runs are a few bytes, for which a call to memcpy costs more than the copy. */
-static inline void copy_run(uint8_t *to, const uint8_t *from, size_t size)
+/* Most groups are a few bytes, for which a call to memcpy costs more than the copy. */
+static inline void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
 {
     if (size > 16) {
         memcpy(to, from, size);
@@ -52,33 +53,37 @@ static inline void copy_run(uint8_t *to, const uint8_t *from, size_t size)
     }
 }
 
-void evr_wire_gather(const evr_layout *layout, const void *native, uint8_t *wire, size_t size)
+void evr_wire_encode_general(const evr_layout *layout, const void *native, uint8_t *wire,
+                             size_t size)
 {
-    const evr_layout_steps *steps = &evr_layout_whole(layout)->encoding;
+    const evr_leaf_groups *groups = &evr_layout_private_of(layout)->encoding;
+    EVR_ASSERT(layout->native_size && size >= layout->fixed_size);
     size_t at = 0, tail = layout->fixed_size;
-    for (size_t i = 0; i < steps->count; i++) {
-        const evr_layout_step step = steps->items[i];
-        const uint8_t *member = (const uint8_t *)native + step.native_offset;
-        if (step.kind == EVR_KIND_U8) {
-            copy_run(wire + at, member, step.size);
-        } else if (step.kind == EVR_KIND_CHARS) {
-            strncpy((char *)wire + at, (const char *)member, step.size);
+    for (size_t i = 0; i < groups->count; i++) {
+        const evr_leaf_group group = groups->items[i];
+        const uint8_t *member = (const uint8_t *)native + group.native_offset;
+        if (group.kind == EVR_KIND_U8) {
+            copy_bytes(wire + at, member, group.size);
+        } else if (group.kind == EVR_KIND_CHARS) {
+            strncpy((char *)wire + at, (const char *)member, group.size);
         } else {
             /* A racing thread may have changed the length since it was measured. */
-            evr_bytes bytes = variable_at(step.kind, member);
+            evr_bytes bytes = variable_at(group.kind, member);
             bytes.size = bytes.size < size - tail ? bytes.size : size - tail;
-            const uint32_t length = length_on_wire(step.kind, bytes);
+            const uint32_t length = length_on_wire(group.kind, bytes);
             memcpy(wire + at, &length, sizeof length);
-            copy_run(wire + tail, bytes.data, bytes.size);
+            copy_bytes(wire + tail, bytes.data, bytes.size);
             tail += bytes.size;
         }
-        at += step.size;
+        at += group.size;
     }
+    EVR_ASSERT(at == layout->fixed_size);
     if (tail < size)
         memset(wire + tail, 0, size - tail);
 }
 
-/* Joins the pieces into words, so a digest does not depend on where one compiler puts padding. */
+/* Packs the leaves' bytes into 64-bit words with no gaps, so that a digest does not depend on where
+ * a compiler puts padding. */
 typedef struct hasher {
     uint64_t sum;
     uint64_t words;
@@ -87,7 +92,7 @@ typedef struct hasher {
 } hasher;
 
 /* The low `size` bytes of `bits`, 1 to 8; the rest are zero. */
-static inline void feed_bits(hasher *state, uint64_t bits, unsigned size)
+static inline void hash_bits(hasher *state, uint64_t bits, unsigned size)
 {
     const unsigned held = state->total % 8;
     state->total += size;
@@ -105,52 +110,52 @@ static inline uint64_t load_bits(const uint8_t *at, size_t size)
     return bits;
 }
 
-static inline void feed_bytes(hasher *state, const uint8_t *at, size_t size)
+static inline void hash_bytes(hasher *state, const uint8_t *at, size_t size)
 {
     for (; size >= 8; at += 8, size -= 8)
-        feed_bits(state, load_bits(at, 8), 8);
+        hash_bits(state, load_bits(at, 8), 8);
     for (; size >= 4; at += 4, size -= 4)
-        feed_bits(state, load_bits(at, 4), 4);
+        hash_bits(state, load_bits(at, 4), 4);
     for (; size; at++, size--)
-        feed_bits(state, *at, 1);
+        hash_bits(state, *at, 1);
 }
 
-static inline void feed_step(hasher *state, evr_layout_step step, const uint8_t *member)
+static inline void hash_group(hasher *state, evr_leaf_group group, const uint8_t *member)
 {
-    if (step.kind == EVR_KIND_U8) {
-        feed_bytes(state, member, step.size);
-    } else if (step.kind == EVR_KIND_F32) {
-        for (size_t at = 0; at < step.size; at += 4)
-            feed_bits(state, evr_bits_canonical(EVR_KIND_F32, load_bits(member + at, 4)), 4);
-    } else if (step.kind == EVR_KIND_F64) {
-        for (size_t at = 0; at < step.size; at += 8)
-            feed_bits(state, evr_bits_canonical(EVR_KIND_F64, load_bits(member + at, 8)), 8);
-    } else if (step.kind == EVR_KIND_BOOL) {
-        for (size_t at = 0; at < step.size; at++)
-            feed_bits(state, member[at] != 0, 1);
+    if (group.kind == EVR_KIND_U8) {
+        hash_bytes(state, member, group.size);
+    } else if (group.kind == EVR_KIND_F32) {
+        for (size_t at = 0; at < group.size; at += 4)
+            hash_bits(state, evr_bits_canonical(EVR_KIND_F32, load_bits(member + at, 4)), 4);
+    } else if (group.kind == EVR_KIND_F64) {
+        for (size_t at = 0; at < group.size; at += 8)
+            hash_bits(state, evr_bits_canonical(EVR_KIND_F64, load_bits(member + at, 8)), 8);
+    } else if (group.kind == EVR_KIND_BOOL) {
+        for (size_t at = 0; at < group.size; at++)
+            hash_bits(state, member[at] != 0, 1);
     } else {
-        const evr_bytes bytes = step.kind == EVR_KIND_CHARS
-                                    ? (evr_bytes){member, strnlen((const char *)member, step.size)}
-                                    : variable_at(step.kind, member);
-        feed_bits(state, length_on_wire(step.kind, bytes), 4);
-        feed_bytes(state, bytes.data, bytes.size);
+        const evr_bytes bytes = group.kind == EVR_KIND_CHARS
+                                    ? (evr_bytes){member, strnlen((const char *)member, group.size)}
+                                    : variable_at(group.kind, member);
+        hash_bits(state, length_on_wire(group.kind, bytes), 4);
+        hash_bytes(state, bytes.data, bytes.size);
     }
 }
 
-uint64_t evr_wire_digest_steps(const evr_layout *layout, const void *native)
+uint64_t evr_wire_digest_general(const evr_layout *layout, const void *native)
 {
-    const evr_layout_steps *steps = &evr_layout_whole(layout)->digesting;
+    const evr_leaf_groups *groups = &evr_layout_private_of(layout)->digesting;
     const uint8_t *start = native;
     hasher state = {0};
-    for (size_t i = 0; i < steps->count; i++)
-        feed_step(&state, steps->items[i], start + steps->items[i].native_offset);
+    for (size_t i = 0; i < groups->count; i++)
+        hash_group(&state, groups->items[i], start + groups->items[i].native_offset);
     return state.sum + state.total +
            (state.total % 8 ? evr_wire_digest_word(state.words, state.pending) : 0);
 }
 
 size_t evr_native_variable_size(const evr_layout *layout, const void *native)
 {
-    const evr_leaf_list *variable = &evr_layout_whole(layout)->variable;
+    const evr_leaf_list *variable = &evr_layout_private_of(layout)->variable;
     size_t size = 0;
     for (size_t i = 0; i < variable->count; i++) {
         const evr_leaf *leaf = variable->items[i];
@@ -175,9 +180,9 @@ uint8_t *evr_native_place(evr_kind kind, void *member, evr_bytes bytes, uint8_t 
     return room;
 }
 
-void evr_native_adopt(const evr_layout *layout, void *copy, size_t size)
+void evr_native_copy_variable(const evr_layout *layout, void *copy, size_t size)
 {
-    const evr_leaf_list *variable = &evr_layout_whole(layout)->variable;
+    const evr_leaf_list *variable = &evr_layout_private_of(layout)->variable;
     uint8_t *room = (uint8_t *)copy + layout->native_size;
     const uint8_t *end = (uint8_t *)copy + size;
     for (size_t i = 0; i < variable->count; i++) {

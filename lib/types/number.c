@@ -1,8 +1,27 @@
 #include "types/number.h"
 
-#include "types/layout.h"
+#include "base/buffer.h"
 
 #include <string.h>
+
+static const struct {
+    const char *name;
+    uint32_t size;
+} KINDS[] = {
+    {"unknown", 0}, {"i8", 1},     {"i16", 2},  {"i32", 4},     {"i64", 8},    {"u8", 1},
+    {"u16", 2},     {"u32", 4},    {"u64", 8},  {"f32", 4},     {"f64", 8},    {"bool", 1},
+    {"chars", 0},   {"string", 0}, {"blob", 0}, {"pointer", 0}, {"struct", 0},
+};
+
+const char *evr_kind_name(evr_kind kind)
+{
+    return KINDS[kind < EVR_COUNT_OF(KINDS) ? kind : 0].name;
+}
+
+uint32_t evr_kind_size(evr_kind kind)
+{
+    return KINDS[kind < EVR_COUNT_OF(KINDS) ? kind : 0].size;
+}
 
 uint64_t evr_bits_load(evr_kind kind, const void *number)
 {

@@ -1,8 +1,13 @@
-/* Numbers as a kind and 64 bits, the form that evr_wire_bits gives. */
+/* Kinds, and numbers of any kind held in 64 bits. Signed integers are sign-extended, unsigned ones
+ * and bool are zero-extended, and a float keeps its own 32 or 64 bits. */
 #ifndef EVR_TYPES_NUMBER_H
 #define EVR_TYPES_NUMBER_H
 
 #include "evr/types.h"
+
+/* "i32", "string" and so on; the size is that of one number, or 0 for other kinds. */
+const char *evr_kind_name(evr_kind kind);
+uint32_t evr_kind_size(evr_kind kind);
 
 /* Integers, floats and bool. */
 static inline bool evr_kind_is_number(evr_kind kind)

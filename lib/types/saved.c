@@ -7,8 +7,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/varint.h"
-#include "types/number.h"
-#include "types/steps.h"
+#include "types/layout_internal.h"
 
 typedef struct enum_table {
     evr_buffer bytes;
@@ -93,16 +92,16 @@ static const char *read_name(evr_scanner *in)
 }
 
 /* The arrays grow as items are read, so a false count allocates nothing. False without memory. */
-static bool read_enums(evr_whole_layout *whole, evr_scanner *in, uint32_t count)
+static bool read_enums(evr_layout_private *self, evr_scanner *in, uint32_t count)
 {
     for (uint32_t i = 0; i < count && !in->failed; i++) {
-        evr_enum *names = EVR_ARRAY_PUSH(&whole->enums);
+        evr_enum *names = EVR_ARRAY_PUSH(&self->enums);
         if (!names)
             return false;
         names->name = read_name(in);
         const uint64_t listed = evr_scan_varint(in);
         for (; names->value_count < listed && !in->failed; names->value_count++) {
-            evr_enum_value *value = EVR_ARRAY_PUSH(&whole->enumerators);
+            evr_enum_value *value = EVR_ARRAY_PUSH(&self->enumerators);
             if (!value)
                 return false;
             value->name = read_name(in);
@@ -110,18 +109,18 @@ static bool read_enums(evr_whole_layout *whole, evr_scanner *in, uint32_t count)
         }
     }
     size_t first = 0;
-    for (size_t i = 0; i < whole->enums.count; i++) {
-        evr_enum *names = &whole->enums.items[i];
-        names->values = names->value_count ? &whole->enumerators.items[first] : NULL;
+    for (size_t i = 0; i < self->enums.count; i++) {
+        evr_enum *names = &self->enums.items[i];
+        names->values = names->value_count ? &self->enumerators.items[first] : NULL;
         first += names->value_count;
     }
     return true;
 }
 
-static bool read_leaves(evr_whole_layout *whole, evr_scanner *in, uint32_t count)
+static bool read_leaves(evr_layout_private *self, evr_scanner *in, uint32_t count)
 {
     for (uint32_t i = 0; i < count && !in->failed; i++) {
-        evr_leaf *leaf = EVR_ARRAY_PUSH(&whole->leaves);
+        evr_leaf *leaf = EVR_ARRAY_PUSH(&self->leaves);
         if (!leaf)
             return false;
         leaf->name = read_name(in);
@@ -129,27 +128,27 @@ static bool read_leaves(evr_whole_layout *whole, evr_scanner *in, uint32_t count
         leaf->count = evr_scan_small(in, UINT32_MAX);
         leaf->flags = evr_scan_small(in, UINT32_MAX);
         leaf->tolerance = evr_bits_to_double(EVR_KIND_F64, evr_scan_varint(in));
-        const uint32_t number = evr_scan_small(in, (uint32_t)whole->enums.count);
-        leaf->names = number ? &whole->enums.items[number - 1] : NULL;
+        const uint32_t number = evr_scan_small(in, (uint32_t)self->enums.count);
+        leaf->names = number ? &self->enums.items[number - 1] : NULL;
     }
     return true;
 }
 
-bool evr_saved_read(evr_whole_layout *whole, evr_error *error)
+bool evr_saved_read(evr_layout_private *self, evr_error *error)
 {
-    evr_scanner in = {.rest = evr_buffer_bytes(&whole->saved)};
-    whole->layout.name = read_name(&in);
-    whole->layout.partial = evr_scan_small(&in, 1);
+    evr_scanner in = {.rest = evr_buffer_bytes(&self->saved)};
+    self->layout.name = read_name(&in);
+    self->layout.partial = evr_scan_small(&in, 1);
     const uint32_t enum_count = evr_scan_small(&in, EVR_LEAVES_MAX);
     const uint32_t leaf_count = evr_scan_small(&in, EVR_LEAVES_MAX);
-    if (!read_enums(whole, &in, enum_count) || !read_leaves(whole, &in, leaf_count))
+    if (!read_enums(self, &in, enum_count) || !read_leaves(self, &in, leaf_count))
         return EVR_FAIL_MEMORY(error);
     if (in.failed || in.rest.size)
         return EVR_FAIL(error, EVR_ERROR_FORMAT, "a type's stored description is damaged");
     /* Even with no leaves there is an array, for loops to find the end of. */
-    if (!EVR_ARRAY_RESERVE(&whole->leaves, 1))
+    if (!EVR_ARRAY_RESERVE(&self->leaves, 1))
         return EVR_FAIL_MEMORY(error);
-    whole->layout.leaves = whole->leaves.items;
-    whole->layout.leaf_count = leaf_count;
+    self->layout.leaves = self->leaves.items;
+    self->layout.leaf_count = leaf_count;
     return true;
 }

@@ -1,8 +1,7 @@
 /* Reading a wire form. */
 #include "types/wire.h"
 
-#include "types/number.h"
-#include "types/steps.h"
+#include "types/layout_internal.h"
 
 static size_t tail_size(const evr_leaf *leaf, const uint8_t *wire)
 {
@@ -14,7 +13,7 @@ bool evr_wire_is_valid(const evr_layout *layout, evr_bytes wire)
 {
     if (wire.size < layout->fixed_size || wire.size > EVR_PAYLOAD_MAX)
         return false;
-    const evr_leaf_list *variable = &evr_layout_whole(layout)->variable;
+    const evr_leaf_list *variable = &evr_layout_private_of(layout)->variable;
     size_t at = layout->fixed_size;
     for (size_t i = 0; i < variable->count; i++) {
         const size_t size = tail_size(variable->items[i], wire.data);
@@ -31,13 +30,14 @@ uint64_t evr_wire_bits(const evr_leaf *leaf, evr_bytes wire, uint32_t element)
 {
     if (!leaf->wire_size)
         return 0;
+    EVR_ASSERT(leaf->wire_offset + leaf->wire_size <= wire.size);
     const size_t offset = leaf->wire_offset + (size_t)element * evr_kind_size(leaf->kind);
     return evr_bits_load(leaf->kind, wire.data + offset);
 }
 
 size_t evr_wire_tail_offset(const evr_layout *layout, const evr_leaf *leaf, const uint8_t *wire)
 {
-    const evr_leaf_list *variable = &evr_layout_whole(layout)->variable;
+    const evr_leaf_list *variable = &evr_layout_private_of(layout)->variable;
     size_t offset = layout->fixed_size;
     for (size_t i = 0; i < variable->count && variable->items[i]->wire_offset < leaf->wire_offset;
          i++)

@@ -8,10 +8,11 @@
 
 /* The general cases of the inline functions below. */
 size_t evr_wire_variable_size(const evr_layout *layout, const void *native);
-void evr_wire_gather(const evr_layout *layout, const void *native, uint8_t *wire, size_t size);
-uint64_t evr_wire_digest_steps(const evr_layout *layout, const void *native);
+void evr_wire_encode_general(const evr_layout *layout, const void *native, uint8_t *wire,
+                             size_t size);
+uint64_t evr_wire_digest_general(const evr_layout *layout, const void *native);
 size_t evr_native_variable_size(const evr_layout *layout, const void *native);
-void evr_native_adopt(const evr_layout *layout, void *copy, size_t size);
+void evr_native_copy_variable(const evr_layout *layout, void *copy, size_t size);
 
 /* The size of a native payload's wire form. It may be past EVR_PAYLOAD_MAX. */
 static inline size_t evr_wire_size(const evr_layout *layout, const void *native)
@@ -26,20 +27,20 @@ static inline void evr_wire_encode(const evr_layout *layout, const void *native,
     if (layout->is_plain)
         memcpy(wire, native, size);
     else
-        evr_wire_gather(layout, native, wire, size);
+        evr_wire_encode_general(layout, native, wire, size);
 }
 
 /* Whether untrusted bytes are a whole wire form. Everything that reads one relies on this. */
 bool evr_wire_is_valid(const evr_layout *layout, evr_bytes wire);
 
-/* A number leaf's element as 64 bits: signed kinds are sign-extended, unsigned kinds and bool are
- * zero-extended, and floats are their own 32 or 64 bits. */
+/* A number leaf's element as 64 bits (types/number.h), or 0 if the leaf is not stored. */
 uint64_t evr_wire_bits(const evr_leaf *leaf, evr_bytes wire, uint32_t element);
 
 /* A char array up to its terminator, a string or a blob. `data` is NULL only for a NULL string. */
 evr_bytes evr_wire_text(const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire);
 
-/* A digest is a sum over words, each scrambled with its place, so no word waits for the last. */
+/* A digest is a sum of words, each mixed with its index. Unlike a chained hash, that lets the
+ * processor work on several words at once. */
 static inline uint64_t evr_wire_digest_word(uint64_t index, uint64_t word)
 {
     __extension__ typedef unsigned __int128 wide;
@@ -48,8 +49,10 @@ static inline uint64_t evr_wire_digest_word(uint64_t index, uint64_t word)
     return placed * odd ^ (uint64_t)((wide)placed * odd >> 64);
 }
 
-/* Of the exactly compared leaves of a native payload, with all NaNs alike. Ignored, tolerant and
- * unstored leaves are left out. Recordings store the result. */
+/* A hash of the leaves that are compared exactly, with all NaNs alike. It leaves out ignored and
+ * unstored leaves, and those with a tolerance. Recordings store the result, so it must never
+ * change. The fast path hashes whole words, and gives way to the general one if a float may be a
+ * NaN. */
 static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *native)
 {
     uint64_t sum = layout->digest_words * sizeof sum, carries = 0;
@@ -60,7 +63,7 @@ static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *nat
         carries |= ((word & exponents) + (exponents & ~(exponents << 1))) & ~exponents;
         sum += evr_wire_digest_word(i, word);
     }
-    return layout->digest_words && !carries ? sum : evr_wire_digest_steps(layout, native);
+    return layout->digest_words && !carries ? sum : evr_wire_digest_general(layout, native);
 }
 
 /* The room for a copy of a native payload that owns its strings and blobs. */
@@ -77,7 +80,7 @@ static inline void evr_native_copy(const evr_layout *layout, const void *native,
 {
     memcpy(copy, native, layout->native_size);
     if (layout->has_variable)
-        evr_native_adopt(layout, copy, size);
+        evr_native_copy_variable(layout, copy, size);
 }
 
 #endif

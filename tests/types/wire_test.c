@@ -238,7 +238,7 @@ static void digesting_by_words_agrees_with_digesting_by_fields_and_sees_every_bi
         ((uint8_t *)&changed)[bit / 8] ^= (uint8_t)(1 << bit % 8);
         assert_int_not_equal(evr_wire_digest(layout, &changed), digest);
         assert_int_equal(evr_wire_digest(layout, &changed),
-                         evr_wire_digest_steps(layout, &changed));
+                         evr_wire_digest_general(layout, &changed));
     }
     const Worded nans[][2] = {{{.ratio = NAN}, {.ratio = -NAN}},
                               {{.exact = NAN}, {.exact = -NAN}},

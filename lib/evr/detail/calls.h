@@ -1,6 +1,9 @@
-/* The loop that each described type gets for calling its handlers. Nothing here is for programs to
- * use. A loop of the type's own needs no trampoline, and gives the processor a call to predict that
- * no other type shares. */
+/* The call loop that each described type gets, which calls a list of that type's handlers. Nothing
+ * here is for programs to use.
+ *
+ * Because the loop is compiled for one type, it calls each handler directly, with no function
+ * between them to cast it. It also gives each type a call instruction of its own, which the
+ * processor predicts better than one that all types share. */
 #ifndef EVR_DETAIL_CALLS_H
 #define EVR_DETAIL_CALLS_H
 
@@ -13,13 +16,16 @@ typedef struct evr_callee_ {
     void *user;
 } evr_callee_;
 
-/* One event on its way through a list of callees. */
+/* The state of one event's way through a list of handlers. */
 typedef struct evr_calls_ {
     const void *payload;
     evr_callee_ *running;
-    ptrdiff_t left; /* with the running one; a handler's use of the bus may set it to 0 */
-    void (*announce)(struct evr_calls_ *calls, evr_callee_ *next); /* may be NULL */
-    struct evr_calls_ *const *innermost; /* another one, if a handler caught a longjmp out of it */
+    ptrdiff_t left; /* counts the running one; the bus sets it to 0 to stop the loop */
+    /* Tells the session of each call before it is made. NULL without a session. */
+    void (*announce)(struct evr_calls_ *calls, evr_callee_ *next);
+    /* Points to the bus's innermost open delivery. After a handler that is this one, unless the
+     * handler caught a longjmp out of a nested delivery. */
+    struct evr_calls_ *const *innermost;
 } evr_calls_;
 
 typedef void (*evr_call_loop_)(evr_calls_ *calls, evr_callee_ *const *next);

@@ -1,4 +1,9 @@
-/* The describing macros in C. Nothing here is for programs to use. */
+/* The describing macros in C. Nothing here is for programs to use.
+ *
+ * EVR_DESCRIBE_ goes over the listed fields three times. EVR_STUDY_FIELD_ works out each member's
+ * kind and dimensions, and asserts that evr can handle it. EVR_REQUIRE_COMPLETE_ asserts that no
+ * member is missing. EVR_FIELD_ENTRY_ writes the table of evr_field. All of it happens at compile
+ * time. */
 #ifndef EVR_DETAIL_DESCRIBE_C_H
 #define EVR_DETAIL_DESCRIBE_C_H
 
@@ -10,7 +15,8 @@
 #define EVR_HANDLER_(T, ...)                                                                       \
     ((evr_function) _Generic((__VA_ARGS__), void (*)(const T *, void *) : (__VA_ARGS__)))
 
-/* The kind of a number, or 0. Plain char is signed everywhere, so that recordings travel. */
+/* The kind of a number, or 0. Plain char counts as signed, so that a recording means the same on
+ * every architecture. */
 /* clang-format off */
 #define EVR_NUMBER_KIND_(value)                                                                    \
     _Generic((value),                                                                              \
@@ -52,8 +58,9 @@
 /* An array's element type, and any other type itself. */
 #define EVR_PEEL_(A) __typeof__(*__builtin_choose_expr(EVR_IS_ARRAY_(A), *(A *)0, (A *)0))
 
-/* Each field leaves names behind, so that the macros which follow stay small. Types 0 to 4 are the
- * member's with that many dimensions peeled off. */
+/* Each field declares typedefs and constants under these names, so that later macros need not
+ * repeat the work. Types 0 to 4 are the member's type with that many array dimensions removed.
+ * `depth` counts its dimensions, and `rank` leaves out the one that is a char array's capacity. */
 #define EVR_OWN_(T, number, what) evr_field_##T##_##number##_##what
 #define EVR_STUDY_FIELD_(T, n, member, form, Named, flags, tolerance)                              \
     typedef __typeof__(((T *)0)->member) EVR_OWN_(T, n, 0);                                        \
@@ -116,8 +123,9 @@
     __attribute__((unused)) static const evr_enum evr_enumerated_##E = {                           \
         name, evr_enumerators_of_##E, sizeof evr_enumerators_of_##E / sizeof(evr_enum_value)}
 
-/* Sizes cannot reveal a member that hides in padding, and a warning can be turned off. So members
- * are counted, by how many initialisers an array of T takes before it grows a second element. */
+/* Comparing sizes would miss a member that fits in padding, and a warning can be turned off. So the
+ * members are counted: an array of T is given one initialiser for each listed member and one more,
+ * and grows a second element only if T has no further member to take it. */
 #define EVR_REQUIRE_COMPLETE_(T, ...)                                                              \
     EVR_COUNT_MEMBERS_(T, __VA_ARGS__)                                                             \
     __extension__ _Static_assert(evr_is_complete_##T && !EVR_SAME_CLASS_(T, evr_any_union_),       \
@@ -129,7 +137,8 @@ typedef union evr_any_union_ {
 
 #ifdef __clang__
 
-/* {0} fills any one member. The listed members must have 0, 1, 2 and so on after them. */
+/* In clang, {0} initialises any one member. Starting at each listed member in turn shows how many
+ * members follow it, and those counts must be exactly 0, 1, 2 and so on. */
 #define EVR_FILLER_(T, number, field)                                                              \
     ,                                                                                              \
     {                                                                                              \
@@ -153,8 +162,9 @@ typedef union evr_any_union_ {
 
 #else
 
-/* gcc cannot be kept from warning of {0} for a number, so each member is filled with a literal of
- * its own type, in order of offset. The inner loops wait for EVR_RESCAN_, as macros cannot nest. */
+/* gcc always warns of {0} for a number, so each member is initialised with a literal of its own
+ * type, in order of offset. A macro cannot expand inside itself, so the inner loops over the fields
+ * are put off until EVR_RESCAN_. */
 #define EVR_RESCAN_(...) __VA_ARGS__
 #define EVR_PLUS_IF_LATER_(context, other, field)                                                  \
     EVR_APPLY_(EVR_PLUS_IF_LATER_OF_, other, EVR_SPREAD_ context)

@@ -14,7 +14,8 @@ struct evr_tag_ {
 namespace evr_detail
 {
 
-/* The kind of a number, or 0. Plain char is signed everywhere, so that recordings travel. */
+/* The kind of a number, or 0. Plain char counts as signed, so that a recording means the same on
+ * every architecture. */
 template <class N>
 constexpr int number_kind()
 {

@@ -1,4 +1,8 @@
-/* How the describing macros walk their arguments. Nothing here is for programs to use. */
+/* How the describing macros loop over their arguments. Nothing here is for programs to use.
+ *
+ * The preprocessor has no loops, so EVR_EACH_ counts its arguments and picks the macro written for
+ * that many. A listed field is a bare member name, or a group in parentheses that EVR_ENUM or the
+ * like has made. */
 #ifndef EVR_DETAIL_LISTS_H
 #define EVR_DETAIL_LISTS_H
 

@@ -15,6 +15,7 @@
 
 #ifndef EVR_BARE
 
+/* Closes a read whose expression left early, as by `return` or `goto`. */
 static inline void evr_read_leave_(evr_read *read)
 {
     if (read->state_.open)

@@ -36,6 +36,7 @@ static std::enable_if_t<kind != 0> check(const char *name, N value, const char *
 
 #ifndef EVR_BARE
 
+/* Closes a read whose expression throws. */
 struct open_read {
     evr_read read;
     ~open_read()

@@ -1,7 +1,9 @@
-/* The private side of a layout: what is worked out once, so that each payload costs little. */
-#ifndef EVR_TYPES_STEPS_H
-#define EVR_TYPES_STEPS_H
+/* The private part of a layout: tables that are worked out once, so that each payload costs
+ * little. */
+#ifndef EVR_TYPES_LAYOUT_INTERNAL_H
+#define EVR_TYPES_LAYOUT_INTERNAL_H
 
+#include "base/assertion.h"
 #include "types/layout.h"
 
 #include <string.h>
@@ -9,17 +11,19 @@
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "numbers are copied to the wire as they are");
 
-/* A leaf, or neighbouring number leaves that are treated alike. EVR_KIND_U8 is any plain bytes. */
-typedef struct evr_layout_step {
+/* One leaf, or several number leaves that are adjacent in the struct and can be handled in one go.
+ * EVR_KIND_U8 stands for any bytes that are taken as they are. */
+typedef struct evr_leaf_group {
     evr_kind kind;
     uint32_t native_offset;
     uint32_t size; /* in the fixed part of the wire form */
-} evr_layout_step;
+} evr_leaf_group;
 
-typedef EVR_ARRAY(evr_layout_step) evr_layout_steps;
+typedef EVR_ARRAY(evr_leaf_group) evr_leaf_groups;
 typedef EVR_ARRAY(const evr_leaf *) evr_leaf_list;
 
-typedef struct evr_whole_layout {
+/* Every evr_layout is the first member of one of these. */
+typedef struct evr_layout_private {
     evr_layout layout;
     evr_buffer saved; /* every name points into this */
     EVR_ARRAY(evr_leaf) leaves;
@@ -27,18 +31,19 @@ typedef struct evr_whole_layout {
     EVR_ARRAY(evr_enum_value) enumerators;
     evr_leaf_list by_name;
     evr_leaf_list variable;    /* strings and blobs, stored or not */
-    evr_layout_steps encoding; /* these two only for a live type */
-    evr_layout_steps digesting;
-} evr_whole_layout;
+    evr_leaf_groups encoding;  /* what a wire form holds; only for a live type */
+    evr_leaf_groups digesting; /* what a digest covers; only for a live type */
+} evr_layout_private;
 
-static inline const evr_whole_layout *evr_layout_whole(const evr_layout *layout)
+static inline const evr_layout_private *evr_layout_private_of(const evr_layout *layout)
 {
-    return (const evr_whole_layout *)layout;
+    return (const evr_layout_private *)layout;
 }
 
 /* A string's or blob's length as the wire has it. */
 static inline uint32_t evr_wire_length(const evr_leaf *leaf, const uint8_t *wire)
 {
+    EVR_ASSERT(evr_leaf_is_variable(leaf) && leaf->wire_size);
     uint32_t length;
     memcpy(&length, wire + leaf->wire_offset, sizeof length);
     return length;
@@ -54,9 +59,9 @@ size_t evr_wire_tail_offset(const evr_layout *layout, const evr_leaf *leaf, cons
 uint8_t *evr_native_place(evr_kind kind, void *member, evr_bytes bytes, uint8_t *room);
 
 /* Writes and reads the saved form. Reading fills the name, `partial`, the enums and the described
- * part of each leaf from `whole->saved`, and checks only that they are all there. */
+ * part of each leaf from `self->saved`, and checks only that they are all there. */
 void evr_saved_write(evr_buffer *out, const char *name, bool partial, const evr_leaf *leaves,
                      size_t leaf_count);
-bool evr_saved_read(evr_whole_layout *whole, evr_error *error);
+bool evr_saved_read(evr_layout_private *self, evr_error *error);
 
 #endif
