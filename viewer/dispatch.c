@@ -1,45 +1,45 @@
 /* From a press to an action, and from an action to the part of the viewer that performs it. */
+#include "base/assertion.h"
 #include "base/escape.h"
-#include "viewer/model.h"
-#include "viewer/navigation/causes.h"
-#include "viewer/navigation/editor.h"
-#include "viewer/navigation/filtering.h"
-#include "viewer/navigation/jumps.h"
-#include "viewer/navigation/search.h"
+#include "viewer/navigation/navigation.h"
+#include "viewer/views/view.h"
+
+#include <stdio.h>
 
 enum {
     WHEEL_LINES = 3
 };
 
-static const char *initial_text(const viewer *model, action prompting)
+/* The prompts for the filter and the breakpoint start with the text that is in force. */
+static void open_prompt(viewer *model, action wanted)
 {
-    const char *const text = prompting == ACTION_ASK_FILTER  ? model->flow.matches.text
-                             : prompting == ACTION_ASK_BREAK ? model->replay.break_text
-                                                             : NULL;
-    return text ? text : "";
+    const char *text = NULL;
+    if (wanted == ACTION_ASK_FILTER)
+        text = model->flow.matches.text;
+    else if (wanted == ACTION_ASK_BREAK)
+        text = model->replay.break_text;
+    model->prompting = wanted;
+    prompt_begin(&model->prompts[wanted - ACTION_ASK_FRAME], text ? text : "");
 }
 
-static void open_prompt(viewer *model, action prompting)
+/* False leaves the prompt open, under the error message, for the text to be corrected. */
+static bool accept_prompt(viewer *model, const char *text)
 {
-    model->prompting = prompting;
-    prompt_begin(&model->prompts[prompting - ACTION_ASK_FRAME], initial_text(model, prompting));
-}
-
-/* False leaves the prompt open, under the complaint, for the text to be corrected. */
-static bool accept_prompt(viewer *model, action prompting, const char *text)
-{
-    switch (prompting) {
+    switch (model->prompting) {
     case ACTION_ASK_FRAME:
     case ACTION_ASK_EVENT:
-        return jump_to_typed(model, text, prompting == ACTION_ASK_EVENT);
+        return jump_to_typed(model, text, model->prompting == ACTION_ASK_EVENT);
     case ACTION_ASK_SEARCH:
-        search_begin(model, text);
+        if (*text) /* empty text repeats the last search */
+            snprintf(model->search, sizeof model->search, "%s", text);
+        search_next(model, views[model->view]->say_item, false);
         return true;
     case ACTION_ASK_FILTER:
         return filtering_set(model, text);
     case ACTION_ASK_SQL:
         return sql_view_run(model, text);
     default:
+        EVR_ASSERT(model->prompting == ACTION_ASK_BREAK);
         return player_break_on(model, text);
     }
 }
@@ -49,19 +49,18 @@ static void press_in_prompt(viewer *model, int32_t key)
     prompt *const line = &model->prompts[model->prompting - ACTION_ASK_FRAME];
     const prompt_result result = prompt_press(line, key);
     if (result == PROMPT_CANCELLED ||
-        (result == PROMPT_ACCEPTED &&
-         (accept_prompt(model, model->prompting, line->text) || model->cancelled)))
+        (result == PROMPT_ACCEPTED && (accept_prompt(model, line->text) || model->cancelled)))
         model->prompting = ACTION_NONE;
 }
 
 static void cycle_view(viewer *model, bool backward)
 {
-    const unsigned count = model->options.program ? VIEW_OUTPUT + 1 : VIEW_OUTPUT;
-    const view_id from = model->view == VIEW_HELP ? model->view_before_help : model->view;
+    const unsigned count = viewer_tab_count(model);
+    const view_id from = viewer_current_tab(model);
     viewer_open_view(model, (view_id)((from + (backward ? count - 1 : 1)) % count));
 }
 
-/* Undoes the most recent kind of thing that is in force. */
+/* What Esc does: it closes or clears one thing, the first of these that applies. */
 static void cancel(viewer *model)
 {
     if (model->view == VIEW_HELP)
@@ -85,13 +84,15 @@ static bool act_on_viewer(viewer *model, action wanted)
     if (wanted >= ACTION_ASK_FRAME && wanted <= ACTION_ASK_BREAK)
         open_prompt(model, wanted);
     else if (wanted == ACTION_VIEW_OUTPUT && !model->options.program)
-        viewer_message(model, "there is no program; to replay one: evr view FILE -- PROGRAM");
+        viewer_message(model, NO_PROGRAM_MESSAGE);
     else if (wanted >= ACTION_VIEW_FLOW && wanted <= ACTION_HELP)
         viewer_open_view(model, (view_id)(wanted - ACTION_VIEW_FLOW));
     else if (wanted == ACTION_NEXT_VIEW || wanted == ACTION_PREVIOUS_VIEW)
         cycle_view(model, wanted == ACTION_PREVIOUS_VIEW);
     else if (wanted == ACTION_NEXT_MATCH || wanted == ACTION_PREVIOUS_MATCH)
-        search_next(model, wanted == ACTION_PREVIOUS_MATCH);
+        search_next(model, views[model->view]->say_item, wanted == ACTION_PREVIOUS_MATCH);
+    else if (wanted == ACTION_NEXT_FINDING || wanted == ACTION_PREVIOUS_FINDING)
+        lint_view_step(model, wanted == ACTION_PREVIOUS_FINDING);
     else if (wanted == ACTION_CANCEL)
         cancel(model);
     else if (wanted == ACTION_EDIT)
@@ -107,6 +108,7 @@ static bool act_on_viewer(viewer *model, action wanted)
     return true;
 }
 
+/* Offers the action to each part of the viewer in turn, until one takes it. */
 static void perform(viewer *model, action wanted)
 {
     (void)(views[model->view]->act(model, wanted) || act_on_viewer(model, wanted) ||
@@ -135,6 +137,7 @@ viewer_request viewer_press(viewer *model, press pressed)
     model->request = VIEWER_CONTINUE;
     model->message[0] = '\0';
     model->cancelled = false;
+    model->view_opened = false;
     model->activity = "reading";
     if (model->prompting)
         press_in_prompt(model, pressed.key);
@@ -142,6 +145,8 @@ viewer_request viewer_press(viewer *model, press pressed)
         use_mouse(model, pressed);
     else
         perform(model, action_for_key(pressed.key, 1u << model->view));
+    if (model->view_opened && views[model->view]->enter)
+        views[model->view]->enter(model);
     return model->request;
 }
 

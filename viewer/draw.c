@@ -1,8 +1,10 @@
-/* What surrounds every view: the title bar, and the footer with its prompt and messages. */
+/* Drawing the whole screen: the title bar, the open view, and the footer, which holds the key
+ * hints, a prompt or a message. */
 #include "tools/analysis/wording/wording.h"
-#include "viewer/model.h"
-#include "viewer/navigation/causes.h"
+#include "viewer/navigation/navigation.h"
 #include "viewer/panes/layout.h"
+#include "viewer/panes/panes.h"
+#include "viewer/views/view.h"
 
 #include <string.h>
 
@@ -11,13 +13,30 @@ enum {
     NAME_WIDTH_MIN = 8
 };
 
+static void say_replay_state(viewer *model, pen *writer)
+{
+    const player *const replay = &model->replay;
+    if (replay->playing) {
+        pen_text(writer, STYLE_GREEN | STYLE_BOLD, " playing ");
+        PEN_SAY(writer, STYLE_GREEN | STYLE_BOLD, player_say_speed, replay);
+    } else if (replay->state == RUN_OVER) {
+        verdict_say(writer, &replay->finding);
+    } else {
+        pen_text(writer, STYLE_WARNING, replay->state == RUN_PAUSED ? " paused" : " running");
+    }
+}
+
 static void say_state(viewer *model, pen *writer)
 {
     const evr_run *const run = model->run;
     if (evr_recording_error(model->recording))
         pen_text(writer, STYLE_ERROR, " damaged");
-    if (player_say_state(model, writer))
+    if (model->replay.breakpoint)
+        pen_text(writer, STYLE_YELLOW, " break");
+    if (model->replay.playing || model->options.program) {
+        say_replay_state(model, writer);
         return;
+    }
     if (run->live)
         pen_text(writer, STYLE_GREEN | STYLE_BOLD, model->following ? " live, following" : " live");
     else if (run->cut)
@@ -30,7 +49,7 @@ static void say_state(viewer *model, pen *writer)
 
 static void draw_tabs(viewer *model, pen *writer, bool brief)
 {
-    const int count = model->options.program ? VIEW_OUTPUT + 1 : VIEW_OUTPUT;
+    const int count = (int)viewer_tab_count(model);
     for (int id = 0; id < count; id++) {
         const bool open = (int)model->view == id;
         const int start = writer->x;
@@ -40,7 +59,7 @@ static void draw_tabs(viewer *model, pen *writer, bool brief)
                        views[id]->title);
         pen_text(writer, open ? STYLE_REVERSE : STYLE_PLAIN, " ");
         viewer_on_click(model, (rect){start, writer->y, writer->x - start, 1},
-                        (action)(ACTION_VIEW_FLOW + id), (place){0});
+                        (action)(ACTION_VIEW_FLOW + id), (click_target){0});
     }
 }
 
@@ -55,7 +74,7 @@ static void say_size(viewer *model, pen *writer)
 
 static int measure(viewer *model, grid *screen, void (*say)(viewer *, pen *))
 {
-    pen ruler = pen_in(screen, (rect){0, 0, INT16_MAX, 0}, 0);
+    pen ruler = pen_measuring(screen);
     say(model, &ruler);
     return ruler.x;
 }
@@ -104,18 +123,18 @@ static void say_hint(viewer *model, pen *writer, const shortcut sides[2], const 
         pen_text(writer, STYLE_PLAIN, " ");
         viewer_on_click(model,
                         (rect){key_start, writer->y, writer->x - key_start, writer->area.height},
-                        sides[i].does, (place){0});
+                        sides[i].does, (click_target){0});
     }
     pen_printf(writer, STYLE_PLAIN, "%s ",
                sides[0].does == ACTION_PLAY && model->replay.playing ? "pause" : word);
     if (!sides[1].does)
         viewer_on_click(model, (rect){start, writer->y, writer->x - start, writer->area.height},
-                        sides[0].does, (place){0});
+                        sides[0].does, (click_target){0});
 }
 
 static bool add_hint(viewer *model, pen *writer, const binding *entry)
 {
-    pen ruler = pen_in(writer->screen, (rect){0, 0, INT16_MAX, 0}, 0);
+    pen ruler = pen_measuring(writer->screen);
     say_hint(model, &ruler, entry->sides, entry->hint);
     const bool fits = ruler.x <= pen_room(writer);
     if (fits)
@@ -123,6 +142,7 @@ static bool add_hint(viewer *model, pen *writer, const binding *entry)
     return fits;
 }
 
+/* As many of the keys that apply now as fit, the lowest rank first. */
 static void draw_hints(viewer *model, grid *screen, rect area)
 {
     static const shortcut help[2] = {{ACTION_HELP, {'?'}}}, quit[2] = {{ACTION_QUIT, {'q'}}};
@@ -167,7 +187,7 @@ static void draw_footer(viewer *model, grid *screen, rect area)
         draw_hints(model, screen, rect_take_bottom(&area, 1));
 }
 
-/* A recording that has met damage answers nothing more, so what was drawn means nothing. */
+/* Once a recording has met damage every read of it fails, so what the view drew is replaced. */
 static void draw_errors(viewer *model, grid *screen, rect body)
 {
     const evr_error *const damage = evr_recording_error(model->recording);

@@ -1,3 +1,8 @@
+/* The event loop. Each turn takes at most one press, lets the viewer do a slice of background work,
+ * redraws if the screen is stale, and then waits.
+ *
+ * There is only one thread. Long work calls show_progress, which draws a progress bar and reads the
+ * keyboard: Esc cancels the work, and other keys are kept until it has finished. */
 #include "viewer/loop.h"
 
 #include "platform/ticks.h"
@@ -19,7 +24,7 @@ enum {
 typedef struct loop {
     viewer *model;
     grid drawn, shown; /* progress goes over `shown`, since drawing itself can take a while */
-    int64_t polled_ns;
+    int64_t polled_ns; /* when the keyboard was last read */
     int64_t drawn_ns;
     press typed_ahead[TYPED_AHEAD_MAX];
     size_t typed_count;

@@ -1,4 +1,8 @@
-/* The viewer's state, and what its parts ask of one another. */
+/* The viewer's state, and the few calls that all of its parts need. The parts form layers, and each
+ * calls only those before it:
+ *
+ *     screen/, input/, flow/, model.c, navigation/, replay/, panes/, views/,
+ *     viewer.c, dispatch.c and draw.c, loop.c */
 #ifndef EVR_VIEWER_MODEL_H
 #define EVR_VIEWER_MODEL_H
 
@@ -28,28 +32,24 @@ typedef enum view_id {
     VIEWS
 } view_id;
 
-typedef struct view {
-    const char *title;
-    void (*draw)(viewer *model, grid *screen, rect area);
-    bool (*act)(viewer *model, action wanted); /* false leaves it to the rest of the viewer */
-    void (*enter)(viewer *model);              /* may be NULL */
-    /* A view that is a list has this, and so can be searched. */
-    void (*say_item)(viewer *model, pen *writer, size_t index);
-} view;
+_Static_assert(IN_HELP == 1 << VIEW_HELP && ACTION_HELP - ACTION_VIEW_FLOW == VIEW_HELP,
+               "input/actions.h lists the views in the same order");
 
-extern const view flow_view, timeline_view, stats_view, lint_view, sql_view, output_view, help_view;
-extern const view *const views[VIEWS];
+/* What the mouse points at. The action says which member it needs. */
+typedef union click_target {
+    uint64_t number; /* a frame, an event's id, or the index of an item or a column */
+    place at;
+} click_target;
 
-/* Each is false, after a complaint, if it has nothing to show. */
-bool sql_view_run(viewer *model, const char *sql);
-bool lint_view_find(viewer *model);
+/* Writes one item of a list, for drawing or for searching. */
+typedef void item_writer(viewer *model, pen *writer, size_t index);
 
-/* What the mouse does in part of the screen. */
+/* What the mouse does in part of the screen. Each draw lists these afresh, and later ones win. */
 typedef struct hotspot {
     rect area;
-    int32_t trigger;
+    int32_t trigger; /* PRESS_CLICK or a turn of the wheel */
     action does;
-    place target; /* `frame` alone holds an event's id or an index */
+    click_target target;
 } hotspot;
 
 typedef struct history_entry {
@@ -76,28 +76,30 @@ struct viewer {
     viewer_request request;
 
     view_id view, view_before_help;
+    bool view_opened; /* during this press, so its `enter` is still to be called */
     list lists[VIEWS];
     EVR_ARRAY(hotspot) hotspots;
-    place picked; /* the target of the hotspot being acted on */
+    click_target picked; /* the target of the hotspot being acted on */
     char message[1200];
     cell_style message_style;
-    action prompting; /* the one that opened the prompt, if one is open */
+    action prompting; /* the ACTION_ASK_ whose prompt is open, or ACTION_NONE */
     prompt prompts[PROMPTS];
     char search[PROMPT_CAPACITY];
 
     evr_monitor monitor;
-    const char *activity;
-    bool cancelled; /* long work stays cancelled until the next press */
+    const char *activity; /* what the progress line calls the work under way */
+    bool cancelled;       /* long work stays cancelled until the next press */
 
     tree flow;
-    place cursor, top;
+    place cursor;
+    place top;   /* the first row in the window */
     bool jumped; /* so the window has to be placed afresh */
     history_entry history[HISTORY_MAX];
     size_t history_count;
     detail_size detail;
     list detail_lines;
     evr_frame_profile profile;
-    uint64_t profile_version; /* the outline's when it was read, plus 1 */
+    uint64_t profile_version; /* the row cache's when it was read, plus 1; 0 for never */
     bool following;
     int64_t refreshed_ns;
 
@@ -106,15 +108,15 @@ struct viewer {
 
     struct {
         evr_stats figures;
-        uint64_t version; /* the outline's when they were computed, plus 1 */
+        uint64_t version; /* the row cache's when they were computed, plus 1; 0 for never */
         int64_t computed_ns;
         bool by_type, reversed;
         evr_stats_key key;
     } stats;
     evr_lint_findings findings;
     uint64_t linted_size; /* changes as a live recording grows; 0 until it is linted */
-    size_t finding_shown; /* plus 1 */
-    place finding_place;
+    size_t finding_shown; /* the index of the last one jumped to, plus 1 */
+    place finding_place;  /* where that put the cursor */
     results query;
     player replay;
 
@@ -130,9 +132,26 @@ void viewer_message(viewer *model, const char *format, ...) EVR_PRINTF(2, 3);
 /* The monitor for some long work, which the progress line then names. */
 evr_monitor viewer_monitor(viewer *model, const char *activity);
 
+/* Its `enter` (views/view.h) is called once the press has been handled. */
 void viewer_open_view(viewer *model, view_id wanted);
-void viewer_on_click(viewer *model, rect area, action does, place target);
+
+/* While drawing: adds a hotspot. If memory runs out, the mouse does nothing there. */
+void viewer_on_click(viewer *model, rect area, action does, click_target target);
 void viewer_on_wheel(viewer *model, rect area, action up, action down);
+
+#define NO_PROGRAM_MESSAGE "there is no program; to replay one: evr view FILE -- PROGRAM"
+
+/* The views that have a tab: never the help, and the output only with a program. */
+static inline unsigned viewer_tab_count(const viewer *model)
+{
+    return model->options.program ? VIEW_OUTPUT + 1 : VIEW_OUTPUT;
+}
+
+/* The open view, or the one that the help covers. */
+static inline view_id viewer_current_tab(const viewer *model)
+{
+    return model->view == VIEW_HELP ? model->view_before_help : model->view;
+}
 
 static inline bool viewer_has_times(const viewer *model)
 {

@@ -1,10 +1,7 @@
-/* The viewer's life, and what goes on in it without a key being pressed. */
-#include "viewer/model.h"
+/* Creating and destroying the viewer, and the work that it does between presses. */
 #include "viewer/navigation/cursor.h"
-#include "viewer/navigation/filtering.h"
+#include "viewer/views/view.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -17,24 +14,6 @@ enum {
 const view *const views[VIEWS] = {&flow_view, &timeline_view, &stats_view, &lint_view,
                                   &sql_view,  &output_view,   &help_view};
 
-static bool report_progress(void *context, uint64_t done, uint64_t total)
-{
-    viewer *const model = context;
-    const viewer_options *const options = &model->options;
-    if (!model->cancelled && options->progress &&
-        !options->progress(options->context, model->activity, done, total)) {
-        model->cancelled = true;
-        viewer_message(model, "cancelled");
-    }
-    return !model->cancelled;
-}
-
-evr_monitor viewer_monitor(viewer *model, const char *activity)
-{
-    model->activity = activity;
-    return model->monitor;
-}
-
 viewer *viewer_create(evr_recording *recording, const viewer_options *options)
 {
     viewer *const model = calloc(1, sizeof *model);
@@ -43,11 +22,11 @@ viewer *viewer_create(evr_recording *recording, const viewer_options *options)
     model->recording = model->flow.rows.recording = recording;
     model->run = evr_recording_run(recording);
     model->options = *options;
-    model->monitor = model->flow.rows.monitor = (evr_monitor){report_progress, model};
-    model->activity = "reading";
+    model->monitor = model->flow.rows.monitor = viewer_monitor(model, "reading");
+    model->replay.playhead.kind = EVR_RECORD_FRAME;
     model->stats.key = viewer_has_times(model) ? EVR_STATS_BY_TOTAL : EVR_STATS_BY_COUNT;
     overview_advance(&model->frames, recording, OVERVIEW_FIRST_FRAMES);
-    cursor_open(model);
+    cursor_init(model);
     return model;
 }
 
@@ -68,61 +47,6 @@ void viewer_destroy(viewer *model)
     free(model);
 }
 
-/* What cancelled work has to say about not finishing is of no interest. */
-static void set_message(viewer *model, cell_style style, const char *format, va_list arguments)
-    EVR_PRINTF(3, 0);
-static void set_message(viewer *model, cell_style style, const char *format, va_list arguments)
-{
-    if (model->cancelled)
-        snprintf(model->message, sizeof model->message, "cancelled");
-    else
-        vsnprintf(model->message, sizeof model->message, format, arguments);
-    model->message_style = model->cancelled ? STYLE_PLAIN : style;
-}
-
-void viewer_message(viewer *model, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    set_message(model, STYLE_PLAIN, format, arguments);
-    va_end(arguments);
-}
-
-void viewer_error(viewer *model, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    set_message(model, STYLE_ERROR, format, arguments);
-    va_end(arguments);
-}
-
-void viewer_open_view(viewer *model, view_id wanted)
-{
-    if (wanted == VIEW_HELP && model->view != VIEW_HELP)
-        model->view_before_help = model->view;
-    model->view = wanted;
-    if (views[wanted]->enter)
-        views[wanted]->enter(model);
-}
-
-static void add_hotspot(viewer *model, hotspot spot)
-{
-    hotspot *const added = EVR_ARRAY_PUSH(&model->hotspots);
-    if (added)
-        *added = spot;
-}
-
-void viewer_on_click(viewer *model, rect area, action does, place target)
-{
-    add_hotspot(model, (hotspot){area, PRESS_CLICK, does, target});
-}
-
-void viewer_on_wheel(viewer *model, rect area, action up, action down)
-{
-    add_hotspot(model, (hotspot){area, PRESS_WHEEL_UP, up, {0}});
-    add_hotspot(model, (hotspot){area, PRESS_WHEEL_DOWN, down, {0}});
-}
-
 static bool is_due(int64_t *last_ns, int64_t now_ns, int interval_ms)
 {
     if (now_ns - *last_ns < interval_ms * INT64_C(1000000))
@@ -140,12 +64,15 @@ static bool catch_up(viewer *model, int64_t now_ns)
         return false;
     model->cancelled = false;
     row_cache_refresh(&model->flow.rows);
-    filtering_extend(model);
+    evr_error error;
+    if (!match_set_extend(&model->flow.matches, model->recording,
+                          viewer_monitor(model, "filtering"), &error))
+        viewer_error(model, "%s", error.message);
     cursor_after_refresh(model, here);
     /* With a filter the figures take a scan, so they wait to be asked for. */
     if (model->view == VIEW_STATS && !model->flow.matches.filter &&
         (is_due(&model->stats.computed_ns, now_ns, RECOMPUTE_MS) || !model->run->live))
-        viewer_open_view(model, VIEW_STATS);
+        stats_view.enter(model);
     return true;
 }
 

@@ -51,11 +51,11 @@ char *const *viewer_editor_command(viewer *model);
 /* Shows an error in place of the footer, until the next press. */
 void viewer_error(viewer *model, const char *format, ...) EVR_PRINTF(2, 3);
 
-/* Does a little of what goes on by itself: following, playing and surveying. `now_ns` is any
- * steady clock. True if the screen may have changed. */
+/* Does a slice of the background work: following a live recording, playing, and reading the frame
+ * times. `now_ns` is any steady clock. True if the screen may have changed. */
 bool viewer_update(viewer *model, int64_t now_ns);
 
-/* How soon viewer_update has more to do, or -1. */
+/* How soon viewer_update has more to do, or -1 if it has nothing. */
 int viewer_timeout_ms(const viewer *model);
 
 /* `screen` is blank. Its size is also what the next presses page and click by. */

@@ -47,7 +47,7 @@ static bool cancelled(evr_error *error)
 static bool extend_by_events(match_set *matches, evr_recording *recording, evr_monitor monitor,
                              evr_error *error)
 {
-    /* Those that stay undecided are pushed again, never past the one being read. */
+    /* The list is refilled in place: an id that is pushed again never overtakes `i`. */
     const size_t undecided = matches->undecided.count;
     matches->undecided.count = 0;
     for (size_t i = 0; i < undecided; i++)

@@ -1,5 +1,7 @@
 #include "viewer/flow/overview.h"
 
+#include "base/assertion.h"
+
 void overview_free(overview *frames)
 {
     evr_summary_free(&frames->weights);
@@ -68,6 +70,7 @@ weighed_frame overview_heaviest(overview *frames, evr_recording *recording, uint
                                 uint64_t end)
 {
     make_room(frames, evr_recording_run(recording)->frames);
+    EVR_ASSERT(first < end);
     weighed_frame found = {.number = first};
     /* A bucket that straddles two ranges counts in the one that holds its heaviest frame. */
     for (uint64_t i = first >> frames->shift;

@@ -1,5 +1,9 @@
-/* The frames of a whole recording in a fixed number of buckets, filled a slice at a time. A frame's
- * weight is its duration, or its number of events if the recording has no times. */
+/* The data behind the strip: the heaviest frame in each of a fixed number of buckets, which cover
+ * the whole recording. A frame's weight is its duration, or its number of events if the recording
+ * has no times.
+ *
+ * Frames are read a slice at a time, between presses. When they outgrow the buckets, neighbouring
+ * buckets are merged in pairs. */
 #ifndef EVR_VIEWER_FLOW_OVERVIEW_H
 #define EVR_VIEWER_FLOW_OVERVIEW_H
 
@@ -19,7 +23,7 @@ typedef struct weighed_frame {
 typedef struct overview {
     weighed_frame heaviest[OVERVIEW_BUCKETS];
     unsigned shift; /* from a frame's number to its bucket */
-    uint64_t next;
+    uint64_t next;  /* the first frame that has not been read */
     evr_summary weights;
     uint64_t median; /* of the frames seen so far */
 } overview;
@@ -30,7 +34,7 @@ void overview_free(overview *frames);
 bool overview_advance(overview *frames, evr_recording *recording, uint64_t count);
 bool overview_is_done(const overview *frames, const evr_recording *recording);
 
-/* The heaviest of the frames from `first` up to `end`; a sample, until the survey gets there. */
+/* The heaviest of the frames from `first` up to `end`. Until they are read, it is just `first`. */
 weighed_frame overview_heaviest(overview *frames, evr_recording *recording, uint64_t first,
                                 uint64_t end);
 

@@ -1,11 +1,25 @@
 #include "viewer/flow/page.h"
 
+#include "base/assertion.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     PAGE_RECORDS = 4096
 };
+
+bool row_event(evr_recording *recording, const row *shown, evr_stored_event *event)
+{
+    return row_has_event(shown) && evr_recording_event(recording, shown->id, event) &&
+           (shown->kind != EVR_RECORD_CALL || shown->call < event->call_count);
+}
+
+bool row_mark(evr_recording *recording, const row *shown, evr_record *mark)
+{
+    return shown->kind > EVR_RECORD_SWAP &&
+           evr_recording_mark(recording, shown->kind, shown->id - 1, mark);
+}
 
 bool page_reader_open(page_reader *reader, evr_recording *recording, uint64_t frame)
 {
@@ -52,35 +66,35 @@ static void close_row(page_reader *reader, uint32_t thread)
 
 static row row_of_record(const evr_record *record)
 {
-    row made = {.time_ns = record->time_ns, .thread = record->thread};
+    row made = {.kind = record->kind,
+                .is_span = record->span != EVR_SPAN_NONE,
+                .time_ns = record->time_ns,
+                .thread = record->thread};
     if (record->span == EVR_SPAN_SWAP) {
-        made.kind = ROW_SWAP;
         made.id = record->swap->id;
         made.duration_ns = record->swap->duration_ns;
         made.unfinished = !record->swap->finished;
     } else if (evr_record_is_mark(record)) {
-        made.kind = ROW_MARK;
         made.id = record->id;
-        made.call = record->kind;
     } else if (record->span == EVR_SPAN_DELIVERY) {
-        made.kind = ROW_DELIVERY;
+        made.kind = EVR_RECORD_DELIVER;
         made.id = record->event->id;
         made.duration_ns = record->event->duration_ns;
         made.unfinished = record->event->outcome == EVR_OUTCOME_RUNNING;
     } else if (record->span == EVR_SPAN_CALL) {
-        made.kind = ROW_CALL;
         made.id = record->event->id;
         made.call = (uint32_t)(record->call - record->event->calls);
         made.duration_ns = record->call->duration_ns;
         made.unfinished = record->call->outcome == EVR_CALL_NONE;
     } else {
-        made.kind = ROW_POST;
         made.id = record->event->id;
     }
     return made;
 }
 
-/* An event has a row of its own only where the program left it waiting, or if it has no other. */
+/* Whether a row for the posting of an event would only repeat that of its delivery. It would for an
+ * input or a timer's later firing, which the delivering swap itself creates, and under a filter,
+ * which should show each match once. */
 static bool repeats_delivery(const evr_stored_event *event, const evr_filter *filter)
 {
     const bool made_by_swap =
@@ -118,7 +132,7 @@ static void add_to_summary(page *filled, const row *added)
     if (row_has_event(added) && added->id > filled->events.last)
         filled->events.last = added->id;
     filled->has_unfinished |= added->unfinished;
-    if (!row_takes_time(added))
+    if (!added->is_span)
         return;
     int64_t end_ns;
     if (__builtin_add_overflow(added->time_ns, added->duration_ns, &end_ns))
@@ -129,8 +143,10 @@ static void add_to_summary(page *filled, const row *added)
         filled->last_ns = end_ns;
 }
 
+/* A parent on an earlier page was marked when that page ended. */
 static void mark_as_parent(page *filled, uint32_t parent)
 {
+    EVR_ASSERT(parent < filled->first_row + filled->rows.count);
     if (parent >= filled->first_row)
         filled->rows.items[parent - filled->first_row].has_children = true;
 }
@@ -152,7 +168,7 @@ static bool add_record(page *filled, page_reader *reader, const evr_record *reco
         mark_as_parent(filled, made.parent);
         add_to_summary(filled, added);
     }
-    if (!row_takes_time(&made))
+    if (!made.is_span)
         return true;
     open_row *const pushed = EVR_ARRAY_PUSH(&reader->open);
     if (pushed)
@@ -168,7 +184,8 @@ bool page_read(page *filled, page_reader *reader, evr_filter *filter)
                      .events = {UINT64_MAX, 0},
                      .first_ns = INT64_MAX,
                      .last_ns = INT64_MIN};
-    /* A page does not end on a row that has just opened, which may or may not have children. */
+    /* A page goes on past a span that has just opened, since only the next record tells whether
+     * that span has children. */
     for (size_t count = 1, limit = PAGE_RECORDS; count <= limit; count++) {
         const evr_record *const record = evr_trace_next(reader->trace);
         if (!record || record->kind == EVR_RECORD_FRAME || reader->next_row == UINT32_MAX) {

@@ -1,4 +1,15 @@
+/* A trace can only be opened at the start of a frame and read forward, so a frame's pages are first
+ * read in order. Three limits keep memory bounded:
+ *
+ *     - A frame has one slot, and evicts whichever frame had it before.
+ *     - Past LOADED_ROWS_MAX, pages lose their rows but keep their summaries.
+ *     - Every few pages, a copy of the reader is saved, up to SAVED_READERS_MAX of them.
+ *
+ * A page that has lost its rows is read again from the nearest saved reader before it, or else from
+ * the start of its frame. */
 #include "viewer/flow/row_cache.h"
+
+#include "base/assertion.h"
 
 #include <stdlib.h>
 
@@ -10,6 +21,7 @@ enum {
 
 static void drop_rows(row_cache *rows, page *dropped)
 {
+    EVR_ASSERT(rows->loaded_rows >= dropped->rows.capacity);
     rows->loaded_rows -= dropped->rows.capacity;
     free(dropped->rows.items);
     dropped->rows.items = NULL;
@@ -44,6 +56,7 @@ static void drop_frames(row_cache *rows, bool provisional_only)
 void row_cache_free(row_cache *rows)
 {
     drop_frames(rows, false);
+    EVR_ASSERT(!rows->loaded_rows && !rows->saved_readers);
 }
 
 void row_cache_set_filter(row_cache *rows, evr_filter *filter)
@@ -65,7 +78,7 @@ static void limit_rows(row_cache *rows)
             drop_rows(rows, &rows->frames[i].pages.items[k]);
 }
 
-/* Wide enough that a frame's bookmarks stay within the limit. */
+/* Wide enough that a frame's saved readers stay within the limit. */
 static size_t save_spacing(const cached_frame *frame)
 {
     size_t spacing = SAVE_SPACING;
@@ -109,6 +122,7 @@ static bool read_next_page(row_cache *rows, cached_frame *frame)
 {
     const evr_run *const run = evr_recording_run(rows->recording);
     const size_t index = rows->reader_page;
+    EVR_ASSERT(rows->reader.trace && index <= frame->pages.count);
     if (!EVR_ARRAY_RESERVE(&frame->pages, index + 1))
         return false;
     frame->pages.count += index == frame->pages.count;
@@ -203,7 +217,7 @@ static bool frame_row(row_cache *rows, uint64_t number, row *found)
     evr_stored_frame frame;
     if (!evr_recording_frame(rows->recording, number, &frame))
         return false;
-    *found = (row){.kind = ROW_FRAME,
+    *found = (row){.kind = EVR_RECORD_FRAME,
                    .id = number,
                    .time_ns = frame.time_ns,
                    .duration_ns = frame.duration_ns,
@@ -241,7 +255,7 @@ bool row_cache_last(row_cache *rows, uint64_t number, size_t page_limit, place *
 bool row_cache_find(row_cache *rows, row_key wanted, place *found)
 {
     *found = (place){wanted.frame, 0};
-    if (wanted.kind == ROW_FRAME)
+    if (wanted.kind == EVR_RECORD_FRAME)
         return true;
     const bool by_event = row_has_event(&(row){.kind = wanted.kind});
     const page *summary;

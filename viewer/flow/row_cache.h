@@ -7,23 +7,24 @@
 
 #include "viewer/flow/page.h"
 
-/* Row 0 is the frame's own. */
+/* Where a row is: its number among those of its frame that pass the filter. Row 0 is the frame's
+ * own. */
 typedef struct place {
     uint64_t frame;
     uint32_t row;
 } place;
 
-/* A row by what it shows, which outlasts a change of filter. */
+/* Identifies a row by what it shows. Unlike a place, it stays valid when the filter changes. */
 typedef struct row_key {
     uint64_t frame;
-    row_kind kind;
+    evr_record_kind kind;
     uint64_t id;
     uint32_t call;
 } row_key;
 
 typedef struct cached_frame {
     uint64_t number;
-    bool complete;
+    bool complete;    /* its last page has been read */
     bool provisional; /* a live recording may still change it */
     EVR_ARRAY(page) pages;
 } cached_frame;
@@ -41,7 +42,7 @@ typedef struct row_cache {
     bool out_of_memory;
     uint64_t version; /* grows whenever rows may have changed */
 
-    cached_frame frames[CACHED_FRAMES];
+    cached_frame frames[CACHED_FRAMES]; /* indexed by number % CACHED_FRAMES */
     size_t loaded_rows;
     size_t saved_readers;
     page_reader reader; /* left where the last page ended, since the next is likely wanted next */
@@ -61,6 +62,7 @@ bool row_cache_get(row_cache *rows, place at, row *found);
 
 /* A frame's page, for its summary; valid until the next call. Its rows may not be loaded. */
 const page *row_cache_page(row_cache *rows, uint64_t number, size_t index);
+/* The page that holds a row, other than row 0. */
 const page *row_cache_page_of(row_cache *rows, place at);
 
 /* A frame's last row. It fails rather than read on past `page_limit` pages. */
@@ -71,6 +73,7 @@ static inline bool row_cache_is_longer(row_cache *rows, uint64_t number, size_t 
     return row_cache_page(rows, number, pages) != NULL;
 }
 
+/* It reads the frame until it meets the row. */
 bool row_cache_find(row_cache *rows, row_key wanted, place *found);
 
 static inline row_key row_key_of(uint64_t frame, const row *shown)

@@ -1,5 +1,7 @@
 #include "viewer/flow/tree.h"
 
+#include <stdlib.h>
+
 enum {
     EXCEPTION_FOLDED = 1,
     EXCEPTION_OPEN,
@@ -40,8 +42,8 @@ bool tree_is_folded(const tree *flow, place at, const row *shown)
     const uint64_t exception = evr_map_get(&flow->exceptions, exception_key(at));
     if (exception)
         return exception == EXCEPTION_FOLDED;
-    return (shown->kind == ROW_FRAME && flow->level == FOLD_FRAMES) ||
-           (shown->kind == ROW_DELIVERY && flow->level == FOLD_EVENTS);
+    return (shown->kind == EVR_RECORD_FRAME && flow->level == FOLD_FRAMES) ||
+           (shown->kind == EVR_RECORD_DELIVER && flow->level == FOLD_EVENTS);
 }
 
 void tree_fold(tree *flow, place at, bool folded)
@@ -53,7 +55,8 @@ void tree_fold(tree *flow, place at, bool folded)
 
 static bool is_frame_folded(const tree *flow, uint64_t frame)
 {
-    return tree_is_folded(flow, (place){frame, 0}, &(row){.kind = ROW_FRAME, .has_children = true});
+    return tree_is_folded(flow, (place){frame, 0},
+                          &(row){.kind = EVR_RECORD_FRAME, .has_children = true});
 }
 
 place tree_visible(tree *flow, place at)
@@ -161,6 +164,15 @@ static bool enter_from_below(tree *flow, uint64_t frame, place *at)
     return true;
 }
 
+/* Call it when there is no next row in this frame. That may also be because reading was cancelled
+ * or failed, so it first checks that the frame has really ended. */
+static bool enter_next_frame(tree *flow, place *at)
+{
+    place last;
+    return row_cache_last(&flow->rows, at->frame, 0, &last) &&
+           enter_from_above(flow, at->frame + 1, at);
+}
+
 bool tree_first(tree *flow, place *at)
 {
     return enter_from_above(flow, 0, at);
@@ -178,9 +190,15 @@ bool tree_step(tree *flow, bool backward, place *at)
                        : at->frame && enter_from_below(flow, at->frame - 1, at);
     if (is_frame_folded(flow, at->frame))
         return enter_from_above(flow, at->frame + 1, at);
-    place last;
-    return step_in_frame(flow, false, at) || (row_cache_last(&flow->rows, at->frame, 0, &last) &&
-                                              enter_from_above(flow, at->frame + 1, at));
+    return step_in_frame(flow, false, at) || enter_next_frame(flow, at);
+}
+
+int tree_walk(tree *flow, place *at, int distance)
+{
+    int moved = 0;
+    while (moved < abs(distance) && tree_step(flow, distance < 0, at))
+        moved++;
+    return moved;
 }
 
 bool tree_step_unfolded(tree *flow, bool backward, place *at)
@@ -198,7 +216,5 @@ bool tree_step_unfolded(tree *flow, bool backward, place *at)
         at->row++;
         return true;
     }
-    place last;
-    return row_cache_last(&flow->rows, at->frame, 0, &last) &&
-           enter_from_above(flow, at->frame + 1, at);
+    return enter_next_frame(flow, at);
 }

@@ -1,4 +1,6 @@
-/* The outline with its folds and filter: which rows can be seen, and in what order. */
+/* The rows with their folds and filter: which of them can be seen, and in what order. A level folds
+ * all frames or all deliveries, and single rows are exceptions to it. So folding everything costs
+ * nothing, however long the recording. */
 #ifndef EVR_VIEWER_TREE_H
 #define EVR_VIEWER_TREE_H
 
@@ -16,12 +18,12 @@ typedef struct tree {
     row_cache rows;
     match_set matches;
     fold_level level;
-    evr_map exceptions; /* to the level */
+    evr_map exceptions; /* by place: the rows that were folded or unfolded singly */
 } tree;
 
 void tree_free(tree *flow);
 
-/* Takes over `chosen`. */
+/* Takes over `matches`. Rows get new numbers, so the single folds are forgotten. */
 void tree_set_filter(tree *flow, match_set *matches);
 
 void tree_set_level(tree *flow, fold_level level);
@@ -43,5 +45,8 @@ bool tree_last(tree *flow, place *at);
 bool tree_step(tree *flow, bool backward, place *at);
 /* The same, as if nothing were folded. */
 bool tree_step_unfolded(tree *flow, bool backward, place *at);
+
+/* Moves up to `distance` visible rows, upward if it is negative, and returns how many it did. */
+int tree_walk(tree *flow, place *at, int distance);
 
 #endif

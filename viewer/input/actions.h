@@ -95,7 +95,8 @@ typedef enum action {
     ACTION_PICK_COLUMN
 } action;
 
-/* The view that is open, and what there is in it. */
+/* Flags for the view that is open, and for what there is in it. They decide which keys work, and
+ * which of them the footer mentions. */
 typedef enum key_context {
     IN_FLOW = 1 << 0,
     IN_TIMELINE = 1 << 1,
@@ -142,6 +143,7 @@ enum {
 extern const binding bindings[];
 extern const size_t binding_count;
 
+/* `now` is a set of key_context flags. */
 action action_for_key(int32_t key, unsigned now);
 bool binding_is_hinted(const binding *entry, unsigned now);
 

@@ -1,17 +1,17 @@
-#include "viewer/navigation/causes.h"
+/* Following causes and effects from the cursor. */
+#include "viewer/navigation/navigation.h"
 
 #include "viewer/navigation/cursor.h"
-#include "viewer/panes/row_text.h"
 
 #include <inttypes.h>
 
 uint64_t next_effect(viewer *model, const row *of, uint64_t after)
 {
     evr_stored_event event, effect;
-    if (!row_has_event(of) || !evr_recording_event(model->recording, of->id, &event))
+    if (!row_event(model->recording, of, &event))
         return 0;
     for (; evr_recording_effect(model->recording, &event, after, &effect); after = effect.id) {
-        if (of->kind != ROW_CALL || (effect.cause.handler && effect.cause.call == of->call))
+        if (of->kind != EVR_RECORD_CALL || (effect.cause.handler && effect.cause.call == of->call))
             return effect.id;
         if (effect.cause.call > of->call)
             break;
@@ -23,29 +23,29 @@ static evr_cause cause_of(viewer *model, const row *here)
 {
     evr_stored_event event;
     evr_record mark;
-    if (row_has_event(here) && evr_recording_event(model->recording, here->id, &event))
+    if (row_event(model->recording, here, &event))
         return event.cause;
     return row_mark(model->recording, here, &mark) ? mark.cause : (evr_cause){0};
 }
 
 static uint64_t next_sibling(viewer *model, const row *here)
 {
-    const row cause = {.kind = ROW_DELIVERY, .id = cause_of(model, here).event};
+    const row cause = {.kind = EVR_RECORD_DELIVER, .id = cause_of(model, here).event};
     return row_has_event(here) && cause.id ? next_effect(model, &cause, here->id) : 0;
 }
 
 static bool was_delivered_later(viewer *model, const row *here)
 {
     evr_stored_event event;
-    return here->kind == ROW_POST && evr_recording_event(model->recording, here->id, &event) &&
-           event.delivery;
+    return here->kind == EVR_RECORD_EVENT &&
+           evr_recording_event(model->recording, here->id, &event) && event.delivery;
 }
 
 /* An event that no handler caused still has a place where it was posted. */
 static void explain_root(viewer *model, const row *here)
 {
     evr_stored_event event;
-    if (!row_has_event(here) || !evr_recording_event(model->recording, here->id, &event)) {
+    if (!row_event(model->recording, here, &event)) {
         viewer_message(model, "no handler caused this");
         return;
     }
@@ -54,8 +54,9 @@ static void explain_root(viewer *model, const row *here)
                        event.id);
         return;
     }
-    if (event.kind != EVR_EVENT_IMMEDIATE && here->kind != ROW_POST)
-        cursor_visit(model, (row_key){.frame = event.frame, .kind = ROW_POST, .id = event.id});
+    if (event.kind != EVR_EVENT_IMMEDIATE && here->kind != EVR_RECORD_EVENT)
+        cursor_go_to(model,
+                     (row_key){.frame = event.frame, .kind = EVR_RECORD_EVENT, .id = event.id});
     viewer_message(model, "#%" PRIu64 " was published outside any handler%s%s", event.id,
                    event.site ? ", at " : "", evr_recording_name(model->recording, event.site));
 }
@@ -67,13 +68,13 @@ static void go_to_cause(viewer *model, const row *here)
     if (!cause.event)
         explain_root(model, here);
     else if (key_of_call(model, cause.event, cause.handler ? cause.call : UINT32_MAX, &wanted))
-        cursor_visit(model, wanted);
+        cursor_go_to(model, wanted);
 }
 
 static void go_to_effect(viewer *model, uint64_t effect, const char *otherwise)
 {
     if (effect)
-        cursor_visit_event(model, effect);
+        cursor_go_to_event(model, effect);
     else
         viewer_message(model, "%s", otherwise);
 }
@@ -88,7 +89,7 @@ bool causes_act(viewer *model, action wanted)
     else if (wanted == ACTION_NEXT_EFFECT)
         go_to_effect(model, next_sibling(model, &here), "its cause has no further effects");
     else if (was_delivered_later(model, &here))
-        cursor_visit_event(model, here.id);
+        cursor_go_to_event(model, here.id);
     else
         go_to_effect(model, next_effect(model, &here, 0), "this published no events");
     return true;
@@ -100,7 +101,7 @@ unsigned cursor_context(viewer *model)
         return model->view == VIEW_LINT && model->findings.list.count ? WITH_SITE : 0;
     const row here = cursor_row(model);
     unsigned now = here.has_children ? WITH_CHILDREN : 0;
-    now |= here.kind != ROW_FRAME && here.kind != ROW_SWAP ? WITH_SITE : 0;
+    now |= here.kind != EVR_RECORD_FRAME && here.kind != EVR_RECORD_SWAP ? WITH_SITE : 0;
     now |= cause_of(model, &here).event ? WITH_CAUSE : 0;
     now |= next_sibling(model, &here) ? WITH_SIBLING : 0;
     return now |

@@ -12,7 +12,7 @@ enum {
 
 row cursor_row(viewer *model)
 {
-    row here = {.kind = ROW_FRAME, .id = model->cursor.frame};
+    row here = {.kind = EVR_RECORD_FRAME, .id = model->cursor.frame};
     row_cache_get(&model->flow.rows, model->cursor, &here);
     return here;
 }
@@ -48,14 +48,20 @@ void cursor_follow(viewer *model)
     model->following = model->run->live;
 }
 
+void cursor_show(viewer *model)
+{
+    if (model->view != VIEW_TIMELINE)
+        model->view = VIEW_FLOW;
+}
+
 void cursor_push_history(viewer *model)
 {
     if (model->history_count == HISTORY_MAX)
         memmove(model->history, model->history + 1,
                 --model->history_count * sizeof *model->history);
-    const view_id from = model->view == VIEW_HELP ? model->view_before_help : model->view;
-    model->history[model->history_count++] = (history_entry){cursor_key(model), from};
-    model->view = from == VIEW_TIMELINE ? from : VIEW_FLOW;
+    model->view = viewer_current_tab(model);
+    model->history[model->history_count++] = (history_entry){cursor_key(model), model->view};
+    cursor_show(model);
 }
 
 void cursor_back(viewer *model)
@@ -74,7 +80,7 @@ bool key_of_event(viewer *model, uint64_t id, row_key *found)
     evr_stored_event event;
     if (!evr_recording_event(model->recording, id, &event))
         return false;
-    *found = (row_key){.kind = event.delivery ? ROW_DELIVERY : ROW_POST, .id = id};
+    *found = (row_key){.kind = event.delivery ? EVR_RECORD_DELIVER : EVR_RECORD_EVENT, .id = id};
     found->frame = evr_recording_delivery_frame(model->recording, &event);
     return true;
 }
@@ -88,7 +94,7 @@ bool key_of_call(viewer *model, uint64_t id, uint32_t call, row_key *found)
     if (call >= event.call_count)
         return true;
     const int64_t start_ns = event.calls[call].start_ns;
-    *found = (row_key){found->frame, ROW_CALL, id, call};
+    *found = (row_key){found->frame, EVR_RECORD_CALL, id, call};
     evr_stored_frame next;
     while (call && evr_recording_frame(model->recording, found->frame + 1, &next) &&
            next.time_ns < start_ns)
@@ -106,7 +112,7 @@ static bool find(viewer *model, row_key wanted, place *found)
         return true;
     /* A call that began at the very moment that a frame ended may be on either side. */
     wanted.frame++;
-    return wanted.kind == ROW_CALL && row_cache_find(&model->flow.rows, wanted, found);
+    return wanted.kind == EVR_RECORD_CALL && row_cache_find(&model->flow.rows, wanted, found);
 }
 
 bool cursor_seek(viewer *model, row_key wanted)
@@ -122,13 +128,13 @@ bool cursor_seek(viewer *model, row_key wanted)
     return exists;
 }
 
-bool cursor_visit(viewer *model, row_key wanted)
+bool cursor_go_to(viewer *model, row_key wanted)
 {
     cursor_push_history(model);
     return cursor_seek(model, wanted);
 }
 
-bool cursor_visit_event(viewer *model, uint64_t id)
+bool cursor_go_to_event(viewer *model, uint64_t id)
 {
     row_key wanted;
     if (!key_of_event(model, id, &wanted)) {
@@ -136,33 +142,33 @@ bool cursor_visit_event(viewer *model, uint64_t id)
                      model->run->events);
         return false;
     }
-    cursor_visit(model, wanted);
+    cursor_go_to(model, wanted);
     return true;
 }
 
-bool cursor_visit_handler(viewer *model, uint64_t id, const char *handler)
+bool cursor_go_to_handler(viewer *model, uint64_t id, const char *handler)
 {
     evr_stored_event event;
     uint32_t slowest = UINT32_MAX;
     if (!evr_recording_event(model->recording, id, &event))
-        return cursor_visit_event(model, id);
+        return cursor_go_to_event(model, id);
     for (uint32_t i = 0; i < event.call_count; i++)
         if (strcmp(evr_recording_name(model->recording, event.calls[i].handler), handler) == 0 &&
             (slowest == UINT32_MAX ||
              event.calls[i].duration_ns > event.calls[slowest].duration_ns))
             slowest = i;
     row_key wanted;
-    return key_of_call(model, id, slowest, &wanted) && cursor_visit(model, wanted);
+    return key_of_call(model, id, slowest, &wanted) && cursor_go_to(model, wanted);
 }
 
-bool cursor_visit_frame(viewer *model, uint64_t frame)
+bool cursor_go_to_frame(viewer *model, uint64_t frame)
 {
     if (frame > model->run->frames) {
         viewer_error(model, "there is no frame %" PRIu64 "; the last is %" PRIu64, frame,
                      model->run->frames);
         return false;
     }
-    cursor_visit(model, (row_key){.frame = frame, .kind = ROW_FRAME});
+    cursor_go_to(model, (row_key){.frame = frame, .kind = EVR_RECORD_FRAME});
     if (model->flow.level != FOLD_FRAMES)
         tree_fold(&model->flow, model->cursor, false);
     return true;
@@ -197,14 +203,14 @@ static void skip_setup(viewer *model)
     for (int count = 0; count < SETUP_ROWS_MAX && tree_step_unfolded(&model->flow, false, &at) &&
                         row_cache_get(&model->flow.rows, at, &seen);
          count++)
-        if (seen.kind == ROW_DELIVERY) {
+        if (seen.kind == EVR_RECORD_DELIVER) {
             if (count > SETUP_ROWS_SHOWN)
                 cursor_jump(model, (place){at.frame, at.frame ? 0 : at.row});
             return;
         }
 }
 
-void cursor_open(viewer *model)
+void cursor_init(viewer *model)
 {
     if (model->options.program)
         return;

@@ -1,7 +1,7 @@
-#include "viewer/navigation/editor.h"
+/* Opening a row's site, which is a file and a line, in the user's editor. */
+#include "viewer/navigation/navigation.h"
 
 #include "viewer/navigation/cursor.h"
-#include "viewer/panes/row_text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,10 +32,10 @@ static evr_name_id selected_site(viewer *model)
     evr_stored_event event;
     if (row_mark(model->recording, &here, &mark))
         return mark.site;
-    if (!row_has_event(&here) || !evr_recording_event(model->recording, here.id, &event))
+    if (!row_event(model->recording, &here, &event))
         return 0;
     const evr_name_id subscribed =
-        here.kind == ROW_CALL && here.call < event.call_count
+        here.kind == EVR_RECORD_CALL
             ? subscription_site(model, event.calls[here.call].handler, event.type->id)
             : 0;
     return subscribed ? subscribed : event.site;
@@ -55,7 +55,9 @@ static bool resolve(const char *folder, const char *file, int length, char path[
 static const char *chosen_editor(void)
 {
     const char *const visual = getenv("VISUAL"), *const editor = getenv("EDITOR");
-    return visual && *visual ? visual : editor && *editor ? editor : "vi";
+    if (visual && *visual)
+        return visual;
+    return editor && *editor ? editor : "vi";
 }
 
 void editor_open(viewer *model)

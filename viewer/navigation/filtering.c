@@ -1,4 +1,5 @@
-#include "viewer/navigation/filtering.h"
+/* Changing the filter, and finding the cursor a row that passes it. */
+#include "viewer/navigation/navigation.h"
 
 #include "viewer/navigation/cursor.h"
 
@@ -14,7 +15,7 @@ static void place_cursor(viewer *model, row_key before)
         tree_nearest_frame(&model->flow, true, &found.frame);
     const uint64_t frame = found.frame;
     const bool kept =
-        frame == before.frame && (before.kind != ROW_FRAME || !model->flow.matches.filter);
+        frame == before.frame && (before.kind != EVR_RECORD_FRAME || !model->flow.matches.filter);
     if (!kept || !row_cache_find(&model->flow.rows, before, &found))
         found = (place){frame, row_cache_page_of(&model->flow.rows, (place){frame, 1}) != NULL};
     cursor_jump(model, found);
@@ -36,15 +37,9 @@ bool filtering_set(viewer *model, const char *text)
     place_cursor(model, before);
     if (evr_filter_warning(model->flow.matches.filter))
         viewer_message(model, "%s", evr_filter_warning(model->flow.matches.filter));
-    viewer_open_view(model, model->view == VIEW_STATS || model->view == VIEW_TIMELINE ? model->view
-                                                                                      : VIEW_FLOW);
+    if (model->view == VIEW_STATS)
+        viewer_open_view(model, VIEW_STATS); /* to count again */
+    else
+        cursor_show(model);
     return true;
-}
-
-void filtering_extend(viewer *model)
-{
-    evr_error error;
-    if (!match_set_extend(&model->flow.matches, model->recording,
-                          viewer_monitor(model, "filtering"), &error))
-        viewer_error(model, "%s", error.message);
 }

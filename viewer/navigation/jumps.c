@@ -1,4 +1,5 @@
-#include "viewer/navigation/jumps.h"
+/* Going to frames, events and slow frames. */
+#include "viewer/navigation/navigation.h"
 
 #include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
@@ -8,12 +9,6 @@
 enum {
     OVERVIEW_TICK_FRAMES = 4096
 };
-
-static void show_cursor(viewer *model)
-{
-    if (model->view != VIEW_TIMELINE)
-        model->view = VIEW_FLOW;
-}
 
 bool jump_to_typed(viewer *model, const char *text, bool is_event)
 {
@@ -30,14 +25,14 @@ bool jump_to_typed(viewer *model, const char *text, bool is_event)
             return false;
         }
     }
-    return !has_digits || (is_event ? cursor_visit_event : cursor_visit_frame)(model, number);
+    return !has_digits || (is_event ? cursor_go_to_event : cursor_go_to_frame)(model, number);
 }
 
 static void step_frame(viewer *model, bool backward)
 {
     const place from = model->cursor;
     uint64_t frame = backward ? from.frame - (!from.row && from.frame) : from.frame + 1;
-    show_cursor(model);
+    cursor_show(model);
     if (tree_nearest_frame(&model->flow, backward, &frame) && (frame != from.frame || from.row))
         cursor_jump(model, (place){frame, 0});
     else
@@ -48,13 +43,14 @@ static void step_frame(viewer *model, bool backward)
 static void step_event(viewer *model, bool backward)
 {
     const evr_monitor monitor = viewer_monitor(model, "looking for an event");
-    const row_kind wanted = model->run->origin.lean || !model->run->calls ? ROW_POST : ROW_DELIVERY;
-    show_cursor(model);
+    const evr_record_kind wanted =
+        model->run->origin.lean || !model->run->calls ? EVR_RECORD_EVENT : EVR_RECORD_DELIVER;
+    cursor_show(model);
     row seen;
     for (place at = model->cursor; tree_step_unfolded(&model->flow, backward, &at) &&
                                    evr_monitor_tick(monitor, at.frame, model->run->frames);)
         if (at.row && row_cache_get(&model->flow.rows, at, &seen) &&
-            (seen.kind == wanted || seen.kind == ROW_DELIVERY)) {
+            (seen.kind == wanted || seen.kind == EVR_RECORD_DELIVER)) {
             cursor_jump(model, at);
             return;
         }
@@ -77,61 +73,29 @@ static void step_slow_frame(viewer *model, bool backward)
     evr_say_duration(&limit, (int64_t)slow_ns);
     if (!model->cancelled && evr_next_slow_frame(model->recording, model->cursor.frame, backward,
                                                  slow_ns, monitor, &frame))
-        cursor_visit_frame(model, frame);
+        cursor_go_to_frame(model, frame);
     else
         viewer_message(model, "no %s frame took more than %s", backward ? "earlier" : "later",
                        evr_buffer_text(&limit));
     evr_buffer_free(&limit);
 }
 
-void jump_to_finding(viewer *model, size_t index)
+void jump_near_frame(viewer *model, uint64_t frame)
 {
-    const evr_lint_finding *const found = &model->findings.list.items[index];
-    const bool about_frame = found->rule == EVR_LINT_SLOW_FRAME || !found->event;
-    model->lists[VIEW_LINT].cursor = index;
-    if (about_frame ? cursor_visit_frame(model, found->frame)
-                    : cursor_visit_event(model, found->event))
-        viewer_message(model, "%zu of %zu, %s: %s", index + 1, model->findings.list.count,
-                       evr_lint_rule_name(found->rule), found->message);
-    model->finding_place = model->cursor;
-    model->finding_shown = index + 1;
-}
-
-/* From a finding it goes to its neighbour, since several may be about one event. */
-static void step_finding(viewer *model, bool backward)
-{
-    if (!lint_view_find(model))
-        return;
-    const size_t count = model->findings.list.count;
-    size_t index = 0;
-    if (model->finding_shown && !place_compare(model->finding_place, model->cursor)) {
-        index = model->finding_shown - backward;
-    } else {
-        while (index < count && model->findings.list.items[index].frame < model->cursor.frame)
-            index++;
-    }
-    if (count)
-        jump_to_finding(model, (index + count - backward) % count);
-    else
-        viewer_message(model, "lint found nothing");
-}
-
-static void pick_frame(viewer *model)
-{
-    if (tree_nearest_frame(&model->flow, false, &model->picked.frame) ||
-        tree_nearest_frame(&model->flow, true, &model->picked.frame))
-        cursor_jump(model, model->picked);
+    if (tree_nearest_frame(&model->flow, false, &frame) ||
+        tree_nearest_frame(&model->flow, true, &frame))
+        cursor_jump(model, (place){frame, 0});
 }
 
 static void pick_row(viewer *model)
 {
-    tree_reveal(&model->flow, model->picked);
-    cursor_move(model, model->picked);
+    tree_reveal(&model->flow, model->picked.at);
+    cursor_move(model, model->picked.at);
 }
 
 static void toggle_following(viewer *model)
 {
-    show_cursor(model);
+    cursor_show(model);
     if (!model->run->live)
         viewer_message(model, "nothing is writing this recording");
     else if (model->following)
@@ -148,8 +112,6 @@ bool jumps_act(viewer *model, action wanted)
         step_event(model, wanted == ACTION_PREVIOUS_EVENT);
     else if (wanted == ACTION_NEXT_SLOW || wanted == ACTION_PREVIOUS_SLOW)
         step_slow_frame(model, wanted == ACTION_PREVIOUS_SLOW);
-    else if (wanted == ACTION_NEXT_FINDING || wanted == ACTION_PREVIOUS_FINDING)
-        step_finding(model, wanted == ACTION_PREVIOUS_FINDING);
     else if (wanted == ACTION_BACK)
         cursor_back(model);
     else if (wanted == ACTION_FOLLOW)
@@ -157,9 +119,9 @@ bool jumps_act(viewer *model, action wanted)
     else if (wanted == ACTION_PICK_ROW)
         pick_row(model);
     else if (wanted == ACTION_PICK_FRAME)
-        pick_frame(model);
+        jump_near_frame(model, model->picked.number);
     else if (wanted == ACTION_PICK_EVENT)
-        cursor_visit_event(model, model->picked.frame);
+        cursor_go_to_event(model, model->picked.number);
     else if (wanted == ACTION_DETAIL_DOWN || wanted == ACTION_DETAIL_UP)
         list_scroll(&model->detail_lines, wanted == ACTION_DETAIL_UP ? ACTION_UP : ACTION_DOWN);
     else

@@ -1,14 +1,14 @@
-#include "viewer/navigation/search.h"
+/* Searching the text of rows. Each row is written by the same code that draws it, but with a pen
+ * that collects the text in a buffer, so a search finds exactly what the screen would show. */
+#include "viewer/navigation/navigation.h"
 
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/row_text.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Rows are searched by writing them with a pen that only takes notes. */
 typedef struct text_search {
     grid scratch;
     evr_buffer text;
@@ -26,7 +26,7 @@ static bool has_capital(const char *text)
 static pen next_line(text_search *search)
 {
     evr_buffer_clear(&search->text);
-    pen writer = pen_in(&search->scratch, (rect){0, 0, INT16_MAX, 0}, 0);
+    pen writer = pen_measuring(&search->scratch);
     writer.transcript = &search->text;
     return writer;
 }
@@ -37,14 +37,14 @@ static bool line_matches(text_search *search)
                                                           search->wanted) != NULL;
 }
 
-static bool search_list(viewer *model, text_search *search, bool backward)
+static bool search_list(viewer *model, text_search *search, item_writer *say_item, bool backward)
 {
     list *const items = &model->lists[model->view];
     for (size_t step = 1; step <= items->count; step++) {
         const size_t index =
             (items->cursor + (backward ? items->count - step : step)) % items->count;
         pen writer = next_line(search);
-        views[model->view]->say_item(model, &writer, index);
+        say_item(model, &writer, index);
         if (line_matches(search)) {
             items->cursor = index;
             return true;
@@ -95,24 +95,19 @@ static bool search_flow(viewer *model, text_search *search, bool backward)
     }
 }
 
-void search_next(viewer *model, bool backward)
+void search_next(viewer *model, item_writer *say_item, bool backward)
 {
     if (!model->search[0]) {
         viewer_message(model, "press / to search");
         return;
     }
     text_search search = {.wanted = model->search, .case_sensitive = has_capital(model->search)};
-    if (!(views[model->view]->say_item ? search_list : search_flow)(model, &search, backward))
+    const bool found = say_item ? search_list(model, &search, say_item, backward)
+                                : search_flow(model, &search, backward);
+    if (!found)
         viewer_error(model, "not found: %s", model->search);
     evr_buffer_free(&search.text);
     grid_free(&search.scratch);
-}
-
-void search_begin(viewer *model, const char *text)
-{
-    if (*text)
-        snprintf(model->search, sizeof model->search, "%s", text);
-    search_next(model, false);
 }
 
 /* How many cells from here on spell the text, or 0. */

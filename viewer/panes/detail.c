@@ -1,9 +1,10 @@
-#include "viewer/panes/detail.h"
+/* The details of the row at the cursor, as labelled sections of wrapped text. */
+#include "viewer/panes/panes.h"
 
 #include "tools/analysis/wording/wording.h"
 #include "types/print.h"
-#include "viewer/navigation/causes.h"
 #include "viewer/navigation/cursor.h"
+#include "viewer/navigation/navigation.h"
 #include "viewer/panes/layout.h"
 #include "viewer/panes/row_text.h"
 
@@ -106,7 +107,7 @@ static void say_link(viewer *model, pen *writer, const evr_stored_event *event, 
     const int x = writer->y == start.y ? start.x : writer->margin;
     if (rect_contains(writer->area, x, writer->y))
         viewer_on_click(model, (rect){x, writer->y, writer->x - x, 1}, ACTION_PICK_EVENT,
-                        (place){.frame = event->id});
+                        (click_target){.number = event->id});
 }
 
 static void say_causes(viewer *model, pen *writer, evr_cause cause, bool is_input)
@@ -153,13 +154,14 @@ static void say_call_briefly(viewer *model, pen *writer, const evr_stored_call *
 
 static void say_handlers(viewer *model, pen *writer, const row *here, const evr_stored_event *event)
 {
-    section part = begin_section(model, writer, here->kind == ROW_CALL ? "call" : "handlers");
+    section part =
+        begin_section(model, writer, here->kind == EVR_RECORD_CALL ? "call" : "handlers");
     for (uint32_t i = 0; i < event->call_count; i++) {
-        if (here->kind == ROW_CALL && here->call != i)
+        if (here->kind == EVR_RECORD_CALL && here->call != i)
             continue;
         if (!add_item(&part, ", ", ITEMS_MAX))
             return;
-        if (here->kind == ROW_CALL || part.roomy)
+        if (here->kind == EVR_RECORD_CALL || part.roomy)
             PEN_SAY(writer, event->calls[i].outcome ? STYLE_PLAIN : STYLE_ERROR, evr_say_call,
                     model->recording, &event->calls[i]);
         else
@@ -174,7 +176,7 @@ static void say_event(viewer *model, pen *writer, const row *here)
         return;
     say_fields(model, writer, event.type->layout, event.payload);
     say_causes(model, writer, event.cause, event.kind == EVR_EVENT_INPUT);
-    /* Reading its causes has replaced its calls. */
+    /* Reading its causes has overwritten the event's calls, so it is read again. */
     if (!evr_recording_event(model->recording, here->id, &event))
         return;
     labelled(model, writer, "delivery");
@@ -274,13 +276,14 @@ static void say_detail(viewer *model, pen *writer)
     const row here = cursor_row(model);
     evr_record mark;
     evr_stored_swap swap;
-    if (here.kind == ROW_FRAME) {
+    if (here.kind == EVR_RECORD_FRAME) {
         say_frame(model, writer, &here);
     } else if (row_has_event(&here)) {
         say_event(model, writer, &here);
     } else if (row_mark(model->recording, &here, &mark)) {
         say_mark(model, writer, &mark);
-    } else if (here.kind == ROW_SWAP && evr_recording_swap(model->recording, here.id, &swap)) {
+    } else if (here.kind == EVR_RECORD_SWAP &&
+               evr_recording_swap(model->recording, here.id, &swap)) {
         labelled(model, writer, "what");
         PEN_SAY(writer, STYLE_PLAIN, evr_say_swap, model->recording, &swap);
     }
@@ -292,14 +295,15 @@ void detail_draw(viewer *model, grid *screen, rect area)
     viewer_on_wheel(model, area, ACTION_DETAIL_UP, ACTION_DETAIL_DOWN);
     pen title = take_heading(screen, &area);
     pen_text(&title, STYLE_PLAIN, " ");
-    if (here.kind == ROW_CALL) {
+    if (here.kind == EVR_RECORD_CALL) {
         row_say_name(model->recording, &title, STYLE_HEADING, &here);
         pen_text(&title, STYLE_PLAIN, " on ");
     }
     if (row_has_event(&here))
         pen_printf(&title, STYLE_HEADING, "#%" PRIu64 " ", here.id);
     row_say_name(model->recording, &title, STYLE_HEADING,
-                 here.kind == ROW_CALL ? &(row){.kind = ROW_DELIVERY, .id = here.id} : &here);
+                 here.kind == EVR_RECORD_CALL ? &(row){.kind = EVR_RECORD_DELIVER, .id = here.id}
+                                              : &here);
     if (viewer_has_times(model)) {
         pen_text(&title, STYLE_FAINT, " at ");
         PEN_SAY(&title, STYLE_FAINT, evr_say_time, here.time_ns);

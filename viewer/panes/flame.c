@@ -1,5 +1,10 @@
+/* A frame may have far more spans than the chart has cells. So each cell keeps only the longest
+ * span that touches it, and a run of cells with the same span is drawn as one block. The cells are
+ * filled again only when the viewport changes, and pages that lie outside it are skipped by their
+ * summaries. */
 #include "viewer/panes/flame.h"
 
+#include "base/assertion.h"
 #include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
@@ -89,7 +94,7 @@ static void follow_cursor(viewer *model)
     const evr_stored_frame frame = cursor_frame(model);
     const row here = cursor_row(model);
     const interval at = row_interval(&frame, &here);
-    if (row_takes_time(&here) &&
+    if (here.is_span &&
         (at.to_ns < viewport->from_ns || at.from_ns > viewport->from_ns + viewport->span_ns))
         set_window(model, at.from_ns - viewport->span_ns / 4, viewport->span_ns);
 }
@@ -121,7 +126,7 @@ bool flame_act(viewer *model, action wanted)
         set_window(model,
                    viewport->from_ns + viewport->span_ns / (wanted == ACTION_PAN_LEFT ? -4 : 4),
                    viewport->span_ns);
-    } else if (wanted == ACTION_ZOOM_SPAN && row_takes_time(&here)) {
+    } else if (wanted == ACTION_ZOOM_SPAN && here.is_span) {
         set_window(model, selected.from_ns, selected.to_ns - selected.from_ns);
     } else {
         model->chart.whole_frame = wanted == ACTION_ZOOM_FRAME && !model->chart.whole_frame;
@@ -148,10 +153,10 @@ static void fill_row(flame *chart, const evr_stored_frame *frame, uint32_t index
     const flame_viewport *const viewport = &chart->wanted;
     const uint32_t lane = shown->depth - viewport->first_depth;
     int x, end;
-    if (!row_takes_time(shown) || shown->thread != viewport->thread ||
-        lane >= (uint32_t)viewport->lanes ||
+    if (!shown->is_span || shown->thread != viewport->thread || lane >= (uint32_t)viewport->lanes ||
         !find_columns(viewport, row_interval(frame, shown), &x, &end))
         return;
+    EVR_ASSERT(0 <= x && x < end && end <= viewport->width);
     for (flame_cell *cells = &chart->cells.items[(size_t)lane * (size_t)viewport->width]; x < end;
          x++)
         if (!cells[x].index || cells[x].shown.duration_ns < shown->duration_ns)
@@ -207,7 +212,8 @@ static void draw_block(viewer *model, grid *screen, rect block, uint32_t index, 
         PEN_SAY(&writer, style, evr_say_duration, shown->duration_ns);
     }
     if (index)
-        viewer_on_click(model, block, ACTION_PICK_ROW, (place){model->cursor.frame, index});
+        viewer_on_click(model, block, ACTION_PICK_ROW,
+                        (click_target){.at = {model->cursor.frame, index}});
 }
 
 static void draw_lanes(viewer *model, grid *screen, rect area, const evr_stored_frame *frame)
@@ -227,19 +233,26 @@ static void draw_lanes(viewer *model, grid *screen, rect area, const evr_stored_
     /* The selection shows even where a longer neighbour shares its cell. */
     const row here = cursor_row(model);
     int first, end;
-    if (row_takes_time(&here) && find_columns(viewport, row_interval(frame, &here), &first, &end))
+    if (here.is_span && find_columns(viewport, row_interval(frame, &here), &first, &end))
         draw_block(model, screen,
                    (rect){area.x + first, area.y + (int)(here.depth - viewport->first_depth),
                           end - first, 1},
                    model->cursor.row, &here);
 }
 
+/* The least of 1, 2, 5, 10, 20 and so on that is not below `least_ns`. */
+static double round_step_ns(double least_ns)
+{
+    const double decade = pow(10, floor(log10(least_ns))), ratio = least_ns / decade;
+    if (ratio > 2)
+        return decade * (ratio > 5 ? 10 : 5);
+    return decade * (ratio > 1 ? 2 : 1);
+}
+
 /* Ticks fall on round numbers, counted from the window's left edge. */
 static void draw_axis(const flame_viewport *viewport, grid *screen, rect line)
 {
-    const double least_ns = fmax(1, viewport->span_ns * TICK_COLUMNS / line.width);
-    const double decade = pow(10, floor(log10(least_ns))), ratio = least_ns / decade;
-    const double step_ns = decade * (ratio > 5 ? 10 : ratio > 2 ? 5 : ratio > 1 ? 2 : 1);
+    const double step_ns = round_step_ns(fmax(1, viewport->span_ns * TICK_COLUMNS / line.width));
     for (int tick = 0; tick * step_ns < viewport->span_ns; tick++) {
         pen writer = pen_in(screen, line, 0);
         writer.x += (int)lround(tick * step_ns / viewport->span_ns * line.width);
@@ -273,8 +286,9 @@ void flame_draw(viewer *model, grid *screen, rect area)
         here.depth > (uint32_t)area.height ? here.depth - (uint32_t)area.height / 2 : 1;
     const evr_stored_frame frame = cursor_frame(model);
     draw_axis(viewport, screen, axis);
-    draw_block(model, screen, root, 0,
-               &(row){.id = frame.number, .duration_ns = frame.duration_ns});
+    draw_block(
+        model, screen, root, 0,
+        &(row){.kind = EVR_RECORD_FRAME, .id = frame.number, .duration_ns = frame.duration_ns});
     if (fill_cells(model, &frame))
         draw_lanes(model, screen, area, &frame);
     const page *const first = row_cache_page(&model->flow.rows, frame.number, 0);

@@ -6,14 +6,15 @@
 #include "viewer/input/actions.h"
 #include "viewer/viewer.h"
 
-/* What a picture is of. Times count from the frame's start. */
+/* All that the chart's cells depend on. Times count from the frame's start. */
 typedef struct flame_viewport {
     uint64_t frame;
     uint64_t version;
     double from_ns, span_ns;
     uint32_t thread;
     uint32_t first_depth;
-    int width, lanes;
+    int width;
+    int lanes; /* one for each depth */
 } flame_viewport;
 
 /* The longest row that touches a cell. */
@@ -24,8 +25,9 @@ typedef struct flame_cell {
 
 /* Zero has no window yet. */
 typedef struct flame {
-    flame_viewport wanted, filled;
-    place followed; /* the cursor, when the window last moved to it */
+    flame_viewport wanted;
+    flame_viewport filled; /* what `cells` holds now */
+    place followed;        /* the cursor, when the window last moved to it */
     bool whole_frame;
     EVR_ARRAY(flame_cell) cells;
 } flame;

@@ -1,6 +1,6 @@
 #include "viewer/panes/layout.h"
 
-#include "viewer/navigation/search.h"
+#include "viewer/navigation/navigation.h"
 
 rect take_second_pane(grid *screen, rect *area, int height)
 {
@@ -26,7 +26,7 @@ void mark_cursor(grid *screen, rect line)
     grid_select(screen, line);
 }
 
-void draw_items(viewer *model, grid *screen, rect area, size_t count)
+void draw_items(viewer *model, grid *screen, rect area, size_t count, item_writer *say_item)
 {
     list *const items = &model->lists[model->view];
     list_fit(items, count, area.height);
@@ -35,11 +35,11 @@ void draw_items(viewer *model, grid *screen, rect area, size_t count)
         const rect line = rect_row(area, (int)(index - items->top));
         pen writer = pen_in(screen, line, 0);
         writer.x++;
-        views[model->view]->say_item(model, &writer, index);
+        say_item(model, &writer, index);
         if (index == items->cursor)
             mark_cursor(screen, line);
         viewer_on_click(model, line, index == items->cursor ? ACTION_OPEN : ACTION_PICK_ITEM,
-                        (place){.frame = index});
+                        (click_target){.number = index});
     }
     search_highlight(model, screen, area);
 }
@@ -48,7 +48,7 @@ bool items_act(viewer *model, action wanted)
 {
     if (wanted != ACTION_PICK_ITEM)
         return list_move(&model->lists[model->view], wanted);
-    model->lists[model->view].cursor = (size_t)model->picked.frame;
+    model->lists[model->view].cursor = (size_t)model->picked.number;
     return true;
 }
 

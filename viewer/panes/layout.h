@@ -18,8 +18,8 @@ pen take_heading(grid *screen, rect *area);
 /* Reverse video, and a sign in the first column for terminals without it. */
 void mark_cursor(grid *screen, rect line);
 
-/* Draws the open view's items with its say_item. */
-void draw_items(viewer *model, grid *screen, rect area, size_t count);
+/* Draws the open view's list, scrolled so that its cursor is in sight. */
+void draw_items(viewer *model, grid *screen, rect area, size_t count, item_writer *say_item);
 
 /* Does what every list does with an action, if it is one of those. */
 bool items_act(viewer *model, action wanted);

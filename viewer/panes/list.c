@@ -28,7 +28,9 @@ int lines_moved(action wanted, int height)
 static size_t offset_within(size_t from, int distance, size_t last)
 {
     const int64_t to = (int64_t)from + distance;
-    return to < 0 ? 0 : (size_t)to < last ? (size_t)to : last;
+    if (to < 0)
+        return 0;
+    return (size_t)to < last ? (size_t)to : last;
 }
 
 static size_t last_top(const list *lines)
@@ -50,14 +52,12 @@ bool list_scroll(list *lines, action wanted)
     return distance != 0;
 }
 
-bool list_fit_lines(list *lines, size_t count, int height)
+void list_fit_lines(list *lines, size_t count, int height)
 {
     lines->count = count;
     lines->height = height;
-    const bool beyond = lines->top > last_top(lines);
-    if (beyond)
+    if (lines->top > last_top(lines))
         lines->top = last_top(lines);
-    return beyond;
 }
 
 void list_fit(list *items, size_t count, int height)

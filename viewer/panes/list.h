@@ -21,7 +21,7 @@ bool list_scroll(list *lines, action wanted);
 /* Before drawing: scrolls so that the cursor is in sight. */
 void list_fit(list *items, size_t count, int height);
 
-/* For lines with no cursor: keeps the scroll position within them. True if it had to move. */
-bool list_fit_lines(list *lines, size_t count, int height);
+/* For lines with no cursor: keeps the scroll position within them. */
+void list_fit_lines(list *lines, size_t count, int height);
 
 #endif

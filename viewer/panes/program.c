@@ -1,4 +1,5 @@
-#include "viewer/panes/program.h"
+/* The replayed program's output, and the verdict on it. */
+#include "viewer/panes/panes.h"
 
 #include "viewer/panes/layout.h"
 
@@ -7,28 +8,26 @@
 void program_pane_draw(viewer *model, grid *screen, rect area)
 {
     const console *const output = &model->replay.output;
-    viewer_on_click(model, area, ACTION_VIEW_OUTPUT, (place){0});
+    viewer_on_click(model, area, ACTION_VIEW_OUTPUT, (click_target){0});
     pen title = take_heading(screen, &area);
     pen_text(&title, STYLE_HEADING, " output ");
     console_draw(output, console_resting_row(output, area.height), 0, screen, area);
 }
 
-const char *verdict_word(const evr_finding *finding)
+void verdict_say(pen *writer, const evr_finding *finding)
 {
     static const char *const words[] = {
         [EVR_FOUND_MATCH] = "matched",       [EVR_FOUND_SURVIVAL] = "survived",
         [EVR_FOUND_DIVERGENCE] = "diverged", [EVR_FOUND_CRASH] = "crashed",
         [EVR_FOUND_EXIT] = "exited",         [EVR_FOUND_HANG] = "hung"};
     const size_t kind = finding->kind;
-    return kind < EVR_COUNT_OF(words) && words[kind] ? words[kind] : "cannot verify";
+    const cell_style style =
+        finding->verdict.result == EVR_MATCHED ? STYLE_GREEN | STYLE_BOLD : STYLE_ERROR;
+    pen_printf(writer, style, " %s",
+               kind < EVR_COUNT_OF(words) && words[kind] ? words[kind] : "cannot verify");
 }
 
-cell_style verdict_style(const evr_finding *finding)
-{
-    return finding->verdict.result == EVR_MATCHED ? STYLE_GREEN | STYLE_BOLD : STYLE_ERROR;
-}
-
-/* The program wrote this text, and may not have ended it. */
+/* The program wrote this text, so it may lack a terminator. */
 #define SAY_PART(writer, style, part) pen_bytes(writer, style, part, strnlen(part, sizeof(part)))
 
 static int say_side(pen column, const char *title, cell_style style, const char *text)
@@ -82,7 +81,8 @@ void verdict_draw(viewer *model, grid *screen, rect area)
     const evr_finding *const finding = &model->replay.finding;
     viewer_on_wheel(model, area, ACTION_DETAIL_UP, ACTION_DETAIL_DOWN);
     pen title = take_heading(screen, &area);
-    pen_printf(&title, verdict_style(finding), " %s ", verdict_word(finding));
+    verdict_say(&title, finding);
+    pen_text(&title, STYLE_PLAIN, " ");
     if (finding->kind == EVR_FOUND_DIVERGENCE && finding->subject[0]) {
         SAY_PART(&title, STYLE_HEADING, finding->subject);
         pen_text(&title, STYLE_HEADING, finding->field[0] ? "." : "");

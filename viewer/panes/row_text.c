@@ -9,18 +9,6 @@ enum {
     LINE_PAYLOAD_BYTES = 1024
 };
 
-bool row_mark(evr_recording *recording, const row *shown, evr_record *mark)
-{
-    return shown->kind == ROW_MARK &&
-           evr_recording_mark(recording, (evr_record_kind)shown->call, shown->id - 1, mark);
-}
-
-static bool row_event(evr_recording *recording, const row *shown, evr_stored_event *event)
-{
-    return row_has_event(shown) && evr_recording_event(recording, shown->id, event) &&
-           (shown->kind != ROW_CALL || shown->call < event->call_count);
-}
-
 static void say_event_as(pen *writer, cell_style type_style, cell_style payload_style,
                          const evr_stored_event *event)
 {
@@ -78,9 +66,9 @@ static void say_call(evr_recording *recording, pen *writer, const evr_stored_cal
 static void say_event_row(evr_recording *recording, pen *writer, const row *shown,
                           const evr_stored_event *event)
 {
-    if (shown->kind == ROW_CALL) {
+    if (shown->kind == EVR_RECORD_CALL) {
         say_call(recording, writer, &event->calls[shown->call]);
-    } else if (shown->kind == ROW_POST && event->kind != EVR_EVENT_INPUT) {
+    } else if (shown->kind == EVR_RECORD_EVENT && event->kind != EVR_EVENT_INPUT) {
         pen_text(writer, STYLE_FAINT, event->kind == EVR_EVENT_TIMER ? "schedule " : "enqueue ");
         say_event_as(writer, STYLE_BLUE, STYLE_FAINT, event);
     } else {
@@ -94,9 +82,9 @@ void row_say(evr_recording *recording, pen *writer, const row *shown)
     evr_record mark;
     if (shown->thread)
         pen_printf(writer, STYLE_YELLOW, "[thread %" PRIu32 "] ", shown->thread);
-    if (shown->kind == ROW_FRAME)
+    if (shown->kind == EVR_RECORD_FRAME)
         say_frame(recording, writer, shown->id);
-    else if (shown->kind == ROW_SWAP)
+    else if (shown->kind == EVR_RECORD_SWAP)
         say_swap(recording, writer, shown->id);
     else if (row_event(recording, shown, &event))
         say_event_row(recording, writer, shown, &event);
@@ -108,17 +96,17 @@ void row_say(evr_recording *recording, pen *writer, const row *shown)
 static void say_event_note(pen *writer, const row *shown, const evr_stored_event *event)
 {
     const evr_event_outcome outcome = event->outcome;
-    if (shown->kind == ROW_CALL) {
+    if (shown->kind == EVR_RECORD_CALL) {
         const evr_call_outcome ending = event->calls[shown->call].outcome;
         if (ending != EVR_CALL_RETURNED && ending != EVR_CALL_NONE)
             pen_text(writer, ending == EVR_CALL_ABORTED ? STYLE_ERROR : STYLE_YELLOW,
                      evr_call_outcome_name(ending));
     } else if (outcome == EVR_OUTCOME_PENDING || outcome == EVR_OUTCOME_CANCELLED ||
-               (outcome == EVR_OUTCOME_UNHEARD && shown->kind == ROW_DELIVERY)) {
+               (outcome == EVR_OUTCOME_UNHEARD && shown->kind == EVR_RECORD_DELIVER)) {
         pen_text(writer, STYLE_YELLOW, evr_event_outcome_name(outcome));
     } else if (event->kind == EVR_EVENT_INPUT) {
         pen_text(writer, STYLE_MAGENTA, evr_event_kind_name(event->kind));
-    } else if (event->kind != EVR_EVENT_IMMEDIATE && shown->kind == ROW_DELIVERY) {
+    } else if (event->kind != EVR_EVENT_IMMEDIATE && shown->kind == EVR_RECORD_DELIVER) {
         pen_text(writer, STYLE_FAINT, evr_event_kind_name(event->kind));
     }
 }
@@ -133,24 +121,24 @@ void row_say_note(evr_recording *recording, pen *writer, const row *shown)
 void row_say_name(evr_recording *recording, pen *writer, cell_style style, const row *shown)
 {
     evr_stored_event event;
-    if (shown->kind == ROW_FRAME)
+    if (shown->kind == EVR_RECORD_FRAME)
         pen_printf(writer, style, "frame %" PRIu64, shown->id);
-    else if (shown->kind == ROW_SWAP)
+    else if (shown->kind == EVR_RECORD_SWAP)
         pen_text(writer, style, "swap");
-    else if (shown->kind == ROW_MARK)
-        pen_text(writer, style, evr_traits[(evr_record_kind)shown->call].word);
+    else if (shown->kind > EVR_RECORD_SWAP)
+        pen_text(writer, style, evr_traits[shown->kind].word);
     else if (row_event(recording, shown, &event))
         pen_text(writer, style,
-                 shown->kind == ROW_CALL
+                 shown->kind == EVR_RECORD_CALL
                      ? evr_recording_name(recording, event.calls[shown->call].handler)
                      : event.type->layout->name);
 }
 
 cell_style row_colour(const row *shown)
 {
-    if (shown->unfinished && shown->kind != ROW_FRAME)
+    if (shown->unfinished && shown->kind != EVR_RECORD_FRAME)
         return STYLE_RED;
-    if (shown->kind == ROW_CALL)
+    if (shown->kind == EVR_RECORD_CALL)
         return STYLE_HANDLER;
-    return shown->kind == ROW_DELIVERY ? STYLE_BLUE : STYLE_GREY;
+    return shown->kind == EVR_RECORD_DELIVER ? STYLE_BLUE : STYLE_GREY;
 }

@@ -20,7 +20,4 @@ cell_style row_colour(const row *shown);
 /* "#12 Hit damage=3" */
 void event_say(pen *writer, const evr_stored_event *event);
 
-/* False if the row is not a mark's. */
-bool row_mark(evr_recording *recording, const row *shown, evr_record *mark);
-
 #endif

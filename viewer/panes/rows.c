@@ -1,13 +1,13 @@
-#include "viewer/panes/rows.h"
+/* The window onto the flow's tree: one line for each visible row. */
+#include "viewer/panes/panes.h"
 
 #include "tools/analysis/wording/wording.h"
-#include "viewer/navigation/search.h"
+#include "viewer/navigation/navigation.h"
 #include "viewer/panes/layout.h"
 #include "viewer/panes/row_text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     SCROLL_MARGIN = 2,
@@ -15,14 +15,6 @@ enum {
     NOTE_WIDTH = 10,
     GANTT_FROM_WIDTH = 100
 };
-
-int rows_walk(viewer *model, place *at, int distance)
-{
-    int moved = 0;
-    while (moved < abs(distance) && tree_step(&model->flow, distance < 0, at))
-        moved++;
-    return moved;
-}
 
 /* The cursor's line in the window, or -1. */
 static int find_cursor(viewer *model, int height)
@@ -37,6 +29,7 @@ static int find_cursor(viewer *model, int height)
     return -1;
 }
 
+/* Chooses a line of the window for the cursor, and walks back from there to find the top row. */
 static void scroll_to_cursor(viewer *model, int height)
 {
     const int margin = height > 4 * SCROLL_MARGIN ? SCROLL_MARGIN : 0;
@@ -53,9 +46,9 @@ static void scroll_to_cursor(viewer *model, int height)
     model->jumped = false;
     /* The window stays full at the end of the recording. */
     place end = model->cursor;
-    const int below = rows_walk(model, &end, height - 1 - wanted);
+    const int below = tree_walk(&model->flow, &end, height - 1 - wanted);
     model->top = model->cursor;
-    rows_walk(model, &model->top, -(height - 1 - below));
+    tree_walk(&model->flow, &model->top, -(height - 1 - below));
 }
 
 static void say_frame_duration(viewer *model, pen *writer, int64_t duration_ns)
@@ -69,21 +62,22 @@ static void say_frame_duration(viewer *model, pen *writer, int64_t duration_ns)
 static void say_duration(viewer *model, pen *writer, const row *shown)
 {
     const bool timed = viewer_has_times(model) && !shown->unfinished;
-    if (shown->kind == ROW_FRAME && timed)
+    if (shown->kind == EVR_RECORD_FRAME && timed)
         say_frame_duration(model, writer, shown->duration_ns);
-    else if (row_takes_time(shown) && timed)
-        PEN_SAY_RIGHT(writer, shown->kind == ROW_SWAP ? STYLE_FAINT : STYLE_PLAIN, DURATION_WIDTH,
-                      evr_say_duration, shown->duration_ns);
-    else if (row_takes_time(shown) && shown->unfinished)
+    else if (shown->is_span && timed)
+        PEN_SAY_RIGHT(writer, shown->kind == EVR_RECORD_SWAP ? STYLE_FAINT : STYLE_PLAIN,
+                      DURATION_WIDTH, evr_say_duration, shown->duration_ns);
+    else if (shown->is_span && shown->unfinished)
         PEN_SAY_RIGHT(writer, model->run->live ? STYLE_WARNING : STYLE_ERROR, DURATION_WIDTH,
                       evr_buffer_add_text, "running");
 }
 
-/* Where in the frame's busy stretch the row lies. Only the first page is asked, to stay quick. */
+/* A bar for where the span lies in the busy part of its frame. Finding that part in a frame of
+ * several pages would mean reading them all, so there the whole frame is the scale. */
 static void draw_gantt(viewer *model, grid *screen, rect area, place at, const row *shown)
 {
     const page *const first =
-        row_takes_time(shown) ? row_cache_page(&model->flow.rows, at.frame, 0) : NULL;
+        shown->is_span ? row_cache_page(&model->flow.rows, at.frame, 0) : NULL;
     if (!first || first->last_ns <= first->first_ns || shown->unfinished)
         return;
     evr_stored_frame frame = {.time_ns = first->first_ns,
@@ -93,7 +87,8 @@ static void draw_gantt(viewer *model, grid *screen, rect area, place at, const r
     const double span_ns = frame.duration_ns > 0 ? (double)frame.duration_ns : 1;
     const double start = ((double)shown->time_ns - (double)frame.time_ns) / span_ns;
     pen writer = pen_in(screen, area, 0);
-    writer.x += start > 0 && start < 1 ? (int)(start * area.width) : start > 0 ? area.width - 1 : 0;
+    if (start > 0)
+        writer.x += start < 1 ? (int)(start * area.width) : area.width - 1;
     const double length = fmin((double)shown->duration_ns / span_ns, 1) * area.width;
     pen_symbols(&writer, row_colour(shown), length < 0.5 ? L'·' : L'━',
                 clamp_int((int)lround(length), 1, pen_room(&writer)));
@@ -106,21 +101,27 @@ static void say_indent(viewer *model, pen *writer, place at, const row *shown)
     writer->x += 2 * (int)(shown->depth < deepest ? shown->depth : deepest);
     if (shown->depth > deepest)
         pen_printf(writer, STYLE_FAINT, "%" PRIu32 " ", shown->depth);
-    viewer_on_click(model, (rect){writer->x, writer->y, 2, 1}, ACTION_PICK_FOLD, at);
-    const bool folded = tree_is_folded(&model->flow, at, shown);
-    pen_text(writer, (folded ? STYLE_KEY : STYLE_FAINT) | STYLE_SYMBOL,
-             folded                ? "▸ "
-             : shown->has_children ? "▾ "
-                                   : "  ");
+    viewer_on_click(model, (rect){writer->x, writer->y, 2, 1}, ACTION_PICK_FOLD,
+                    (click_target){.at = at});
+    if (tree_is_folded(&model->flow, at, shown))
+        pen_text(writer, STYLE_KEY | STYLE_SYMBOL, "▸ ");
+    else
+        pen_text(writer, STYLE_FAINT | STYLE_SYMBOL, shown->has_children ? "▾ " : "  ");
+}
+
+static bool is_playhead(const player *replay, const row *shown)
+{
+    return replay->launch && shown->kind == replay->playhead.kind &&
+           shown->id == replay->playhead.id && shown->call == replay->playhead.call;
 }
 
 static void draw_row(viewer *model, grid *screen, rect line, place at, const row *shown)
 {
     rect text = line;
-    viewer_on_click(model, line, ACTION_PICK_ROW, at);
+    viewer_on_click(model, line, ACTION_PICK_ROW, (click_target){.at = at});
     pen gutter = pen_in(screen, rect_take_left(&text, model->options.program ? 2 : 1), 0);
     gutter.x++;
-    if (player_is_at(&model->replay, row_key_of(at.frame, shown)))
+    if (is_playhead(&model->replay, shown))
         pen_text(&gutter, STYLE_ERROR | STYLE_SYMBOL, "▶");
     if (line.width >= GANTT_FROM_WIDTH && viewer_has_times(model)) {
         rect_take_right(&text, 1);

@@ -1,4 +1,5 @@
-#include "viewer/panes/strip.h"
+/* The strip of frame times, and the line under it that shows the filter. */
+#include "viewer/panes/panes.h"
 
 #include "tools/analysis/wording/wording.h"
 
@@ -13,6 +14,7 @@ enum {
     SCALE_COLUMNS_MAX = 512
 };
 
+/* value * times / over, without overflow. */
 static uint64_t scale(uint64_t value, uint64_t times, uint64_t over)
 {
     return value / over * times + (uint64_t)((double)(value % over) * (double)times / (double)over);
@@ -53,7 +55,8 @@ static int compare_weights(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* Columns are judged against one another, since in a long recording each has some slow frame. */
+/* A column is slow compared with the median column, not the median frame. In a long recording every
+ * column holds some slow frame, and they would all be red. */
 static strip_scale find_scale(viewer *model, int width)
 {
     uint64_t weights[SCALE_COLUMNS_MAX];
@@ -88,18 +91,17 @@ static void draw_bars(viewer *model, grid *screen, rect bars)
         const bool selected = match_set_nearest(&model->flow.matches, false, shown.end - 1, &match);
         const bool slow = viewer_has_times(model) && worst.weight > by.slow_ns;
         const rect column = {bars.x + x, bars.y, 1, bars.height + 1};
+        const cell_style colour = slow ? STYLE_RED : STYLE_CYAN;
         draw_bar(screen, (rect){column.x, column.y, 1, bars.height},
-                 (double)worst.weight / by.tallest,
-                 !selected ? STYLE_FAINT
-                 : slow    ? STYLE_RED
-                           : STYLE_CYAN);
+                 (double)worst.weight / by.tallest, selected ? colour : STYLE_FAINT);
         if (selected && model->flow.matches.filter)
             grid_put(screen, column.x, bars.y + bars.height, L'■', STYLE_YELLOW);
         else if (slow)
             grid_put(screen, column.x, bars.y + bars.height, L'!', STYLE_RED);
-        viewer_on_click(
-            model, column, ACTION_PICK_FRAME,
-            (place){.frame = model->flow.matches.filter && selected ? match : worst.number});
+        viewer_on_click(model, column, ACTION_PICK_FRAME,
+                        (click_target){.number = model->flow.matches.filter && selected
+                                                     ? match
+                                                     : worst.number});
     }
 }
 
@@ -117,7 +119,7 @@ static void say_label(viewer *model, pen *writer)
 static void draw_marks(viewer *model, grid *screen, rect line, int width)
 {
     const int x = column_of(model->cursor.frame, model->run->frames, width);
-    pen ruler = pen_in(screen, (rect){0, 0, INT16_MAX, 0}, 0);
+    pen ruler = pen_measuring(screen);
     say_label(model, &ruler);
     pen writer = pen_in(screen, line, 0);
     writer.x += x + ruler.x < line.width ? x + 1 : x - ruler.x;
@@ -149,7 +151,7 @@ void filter_line_draw(viewer *model, grid *screen, rect *area)
     if (!matches->filter || area->height < 3)
         return;
     const rect line = rect_take_top(area, 1);
-    viewer_on_click(model, line, ACTION_ASK_FILTER, (place){0});
+    viewer_on_click(model, line, ACTION_ASK_FILTER, (click_target){0});
     pen writer = pen_in(screen, line, 0);
     pen_text(&writer, STYLE_WARNING, " filter ");
     pen_text(&writer, STYLE_BOLD, matches->text);

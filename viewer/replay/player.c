@@ -1,17 +1,19 @@
+/* The replay keys. With a program they go on to replay/steering.c.
+ *
+ * Without one, playing only moves the cursor. A clock starts at the time of the cursor's row and
+ * runs at the chosen speed, and each update passes the rows whose time has come. If the user moves
+ * the cursor meanwhile, the clock starts again from there. */
 #include "viewer/replay/player.h"
 
-#include "viewer/model.h"
-#include "viewer/panes/program.h"
+#include "viewer/navigation/cursor.h"
+#include "viewer/navigation/navigation.h"
 #include "viewer/replay/steering.h"
-#include "viewer/replay/walker.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SLOWEST_STEP = -6,
-    FLAT_OUT_STEP = 5,
+    ROWS_PER_UPDATE = 20000,
     RUNNING_POLL_MS = 10,
     PAUSED_POLL_MS = 100
 };
@@ -24,12 +26,7 @@ void player_free(player *replay)
     console_free(&replay->output);
 }
 
-double player_speed(const player *replay)
-{
-    return replay->speed_step == FLAT_OUT_STEP ? 0 : ldexp(1, replay->speed_step);
-}
-
-static void say_speed(evr_buffer *out, const player *replay)
+void player_say_speed(evr_buffer *out, const player *replay)
 {
     if (replay->speed_step == FLAT_OUT_STEP)
         evr_buffer_add_text(out, "max");
@@ -45,9 +42,101 @@ static void change_speed(viewer *model, int step)
     if (replay->launch && replay->playing)
         evr_launch_channel(replay->launch)->speed = player_speed(replay);
     evr_buffer speed = {0};
-    say_speed(&speed, replay);
+    player_say_speed(&speed, replay);
     viewer_message(model, "speed %s", evr_buffer_text(&speed));
     evr_buffer_free(&speed);
+}
+
+/* A recording with no times plays at 60 frames a second. */
+static double row_time_ns(const viewer *model, place at, const row *shown)
+{
+    return viewer_has_times(model) ? (double)shown->time_ns : (double)at.frame * 1e9 / 60;
+}
+
+static void set_clock(viewer *model)
+{
+    const row here = cursor_row(model);
+    model->replay.played = model->cursor;
+    model->replay.clock_ns = row_time_ns(model, model->cursor, &here);
+    model->replay.ticked_ns = 0;
+}
+
+static void play_cursor_act(viewer *model, action wanted)
+{
+    static const action jumps[] = {[ACTION_STEP] = ACTION_NEXT_EVENT,
+                                   [ACTION_STEP_BACK] = ACTION_PREVIOUS_EVENT,
+                                   [ACTION_STEP_FRAME] = ACTION_NEXT_FRAME,
+                                   [ACTION_STEP_FRAME_BACK] = ACTION_PREVIOUS_FRAME};
+    model->replay.playing = wanted == ACTION_PLAY && !model->replay.playing;
+    if (wanted == ACTION_PLAY)
+        cursor_show(model);
+    else if (wanted == ACTION_RESTART)
+        cursor_go_to_frame(model, 0);
+    else if (wanted < EVR_COUNT_OF(jumps))
+        jumps_act(model, jumps[wanted]);
+    else
+        viewer_message(model, NO_PROGRAM_MESSAGE);
+    set_clock(model);
+}
+
+static bool is_breakpoint(viewer *model, place at, const row *shown)
+{
+    evr_filter *const filter = model->replay.breakpoint;
+    evr_stored_frame frame;
+    evr_stored_event event;
+    if (!filter)
+        return false;
+    if (!evr_filter_picks_events(filter))
+        return !at.row && evr_recording_frame(model->recording, at.frame, &frame) &&
+               evr_filter_frame(filter, &frame);
+    return (shown->kind == EVR_RECORD_DELIVER ||
+            (shown->kind == EVR_RECORD_EVENT && model->run->origin.lean)) &&
+           evr_recording_event(model->recording, shown->id, &event) &&
+           evr_filter_event(filter, &event);
+}
+
+static void advance_clock(viewer *model, int64_t now_ns)
+{
+    player *const replay = &model->replay;
+    if (place_compare(replay->tracked, model->cursor) && replay->ticked_ns)
+        set_clock(model);
+    if (replay->ticked_ns)
+        replay->clock_ns += (double)(now_ns - replay->ticked_ns) * player_speed(replay);
+    replay->ticked_ns = now_ns;
+}
+
+static bool play_cursor_update(viewer *model, int64_t now_ns)
+{
+    player *const replay = &model->replay;
+    if (!replay->playing)
+        return false;
+    advance_clock(model, now_ns);
+    const place before = replay->played;
+    bool at_break = false;
+    row seen;
+    for (int count = 0; count < ROWS_PER_UPDATE && replay->playing; count++) {
+        place next = replay->played;
+        if (!tree_step_unfolded(&model->flow, false, &next) ||
+            !row_cache_get(&model->flow.rows, next, &seen)) {
+            replay->playing = model->run->live;
+            break;
+        }
+        if (player_speed(replay) > 0 && row_time_ns(model, next, &seen) > replay->clock_ns)
+            break;
+        replay->clock_ns = fmax(replay->clock_ns, row_time_ns(model, next, &seen));
+        replay->played = next;
+        at_break = is_breakpoint(model, next, &seen);
+        replay->playing = !at_break;
+    }
+    if (at_break)
+        cursor_jump(model, replay->played);
+    else
+        cursor_move(model, tree_visible(&model->flow, replay->played));
+    replay->tracked = model->cursor;
+    if (!replay->playing)
+        viewer_message(model, "%s%s", at_break ? "stopped at " : "reached the end",
+                       at_break ? replay->break_text : "");
+    return !replay->playing || place_compare(before, replay->played);
 }
 
 bool player_act(viewer *model, action wanted)
@@ -56,8 +145,10 @@ bool player_act(viewer *model, action wanted)
         return false;
     if (wanted == ACTION_SLOWER || wanted == ACTION_FASTER)
         change_speed(model, wanted == ACTION_SLOWER ? -1 : 1);
+    else if (model->options.program)
+        steering_act(model, wanted);
     else
-        (model->options.program ? steering_act : play_cursor_act)(model, wanted);
+        play_cursor_act(model, wanted);
     return true;
 }
 
@@ -86,9 +177,11 @@ bool player_break_on(viewer *model, const char *text)
     replay->break_text = copy;
     viewer_message(model, filter ? "playing will stop at %s" : "there is no breakpoint now%s",
                    text);
-    /* A program that is playing is heading for the old breakpoint. */
-    for (int presses = replay->playing && replay->launch ? 2 : 0; presses; presses--)
+    /* A program that is playing is heading for the old breakpoint, so pause it and play again. */
+    if (replay->playing && replay->launch) {
         steering_act(model, ACTION_PLAY);
+        steering_act(model, ACTION_PLAY);
+    }
     return true;
 }
 
@@ -116,26 +209,4 @@ int player_timeout_ms(const player *replay)
     if (replay->playing || replay->state == RUN_RUNNING)
         return RUNNING_POLL_MS;
     return replay->launch ? PAUSED_POLL_MS : -1;
-}
-
-bool player_say_state(viewer *model, pen *writer)
-{
-    const player *const replay = &model->replay;
-    if (replay->breakpoint)
-        pen_text(writer, STYLE_YELLOW, " break");
-    if (replay->playing) {
-        pen_text(writer, STYLE_GREEN | STYLE_BOLD, " playing ");
-        PEN_SAY(writer, STYLE_GREEN | STYLE_BOLD, say_speed, replay);
-    } else if (replay->state == RUN_OVER) {
-        pen_printf(writer, verdict_style(&replay->finding), " %s", verdict_word(&replay->finding));
-    } else if (model->options.program) {
-        pen_text(writer, STYLE_WARNING, replay->state == RUN_PAUSED ? " paused" : " running");
-    }
-    return replay->playing || model->options.program;
-}
-
-bool player_is_at(const player *replay, row_key shown)
-{
-    return replay->launch && shown.kind == replay->playhead.kind &&
-           shown.id == replay->playhead.id && shown.call == replay->playhead.call;
 }

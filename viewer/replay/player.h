@@ -1,4 +1,4 @@
-/* Playing, stepping and breaking. With a program they drive its replay, and without one they walk
+/* Playing, stepping and breaking. With a program they steer its replay, and without one they move
  * the cursor through the recording. */
 #ifndef EVR_VIEWER_PLAYER_H
 #define EVR_VIEWER_PLAYER_H
@@ -7,8 +7,9 @@
 #include "viewer/flow/row_cache.h"
 #include "viewer/input/actions.h"
 #include "viewer/replay/console.h"
-#include "viewer/screen/pen.h"
 #include "viewer/viewer.h"
+
+#include <math.h>
 
 typedef enum run_state {
     RUN_NOT_STARTED,
@@ -18,6 +19,8 @@ typedef enum run_state {
 } run_state;
 
 enum {
+    SLOWEST_STEP = -6,
+    FLAT_OUT_STEP = 5,
     PROGRAM_COLUMNS = 80,
     PROGRAM_ROWS = 24,
     QUEUED_ACTIONS_MAX = 16
@@ -30,23 +33,23 @@ typedef struct player {
     char *break_text;
 
     /* Without a program. */
-    double clock_ns;
+    double clock_ns;   /* in the recording's time */
     int64_t ticked_ns; /* 0 until the clock first runs */
-    place played;
+    place played;      /* the last row whose time has come */
 
     /* With one. */
     evr_launch *launch;
     run_state state;
     evr_position position; /* its text is not to be used */
-    row_key playhead;
-    place tracked; /* the cursor goes along with the playhead for as long as it is left here */
+    row_key playhead;      /* the row that the program is at */
+    place tracked; /* where playing last put the cursor, which tells if the user has moved it */
     bool runs_to_breakpoint;
-    action queued[QUEUED_ACTIONS_MAX]; /* given while it was moving, to be followed once it stops */
+    action queued[QUEUED_ACTIONS_MAX]; /* pressed while it ran, for when it pauses */
     size_t queued_count;
     evr_finding finding;
     bool shows_verdict;
     console output;
-    bool had_output;
+    bool had_output;      /* at the last poll, so more is likely */
     bool output_scrolled; /* away from its end */
     int output_column;
 } player;
@@ -54,21 +57,23 @@ typedef struct player {
 void player_free(player *replay);
 bool player_act(viewer *model, action wanted);
 
-/* Empty text clears the breakpoint. False, after a complaint, leaves the old one. */
+/* Empty text clears the breakpoint. False, with an error message, leaves the old one. */
 bool player_break_on(viewer *model, const char *text);
 
 /* What Esc does: stops, or puts the verdict away. False if there was nothing to do. */
 bool player_cancel(viewer *model);
 
+/* As viewer_update and viewer_timeout_ms. */
 bool player_update(viewer *model, int64_t now_ns);
 int player_timeout_ms(const player *replay);
 
-/* For the title bar. False if there is nothing to say. */
-bool player_say_state(viewer *model, pen *writer);
+/* "1/4x", "2x", "max" */
+void player_say_speed(evr_buffer *out, const player *replay);
 
 /* 1 is real time, and 0 is flat out. */
-double player_speed(const player *replay);
-
-bool player_is_at(const player *replay, row_key shown);
+static inline double player_speed(const player *replay)
+{
+    return replay->speed_step == FLAT_OUT_STEP ? 0 : ldexp(1, replay->speed_step);
+}
 
 #endif

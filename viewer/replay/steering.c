@@ -1,11 +1,156 @@
+/* The program replays in another process, and can only run forward. The viewer tells it through the
+ * channel (replay/channel.h) where to pause next, and each update polls for that pause, for its
+ * output and for its verdict.
+ *
+ * Each key becomes a target, which is looked up in the recording, so the program never evaluates a
+ * breakpoint. A target that the program has passed is reached by starting it again. Keys that are
+ * pressed while it runs are queued, because a target depends on where it pauses. */
 #include "viewer/replay/steering.h"
 
 #include "replay/report.h"
 #include "viewer/navigation/cursor.h"
-#include "viewer/panes/row_text.h"
-#include "viewer/replay/stops.h"
 
 #include <string.h>
+
+/* Where the program is to pause next. */
+typedef struct run_target {
+    evr_until until;
+    uint64_t value;
+    bool passed; /* so the program has to run again from its start */
+} run_target;
+
+static const run_target beginning = {EVR_UNTIL_NOW, 0, true};
+
+/* Whether the program is paused just before a delivery. */
+static bool is_at_delivery(const player *replay)
+{
+    return replay->state == RUN_PAUSED && replay->position.kind == EVR_RECORD_DELIVER;
+}
+
+static bool is_between_frames(const player *replay)
+{
+    return replay->state == RUN_PAUSED && replay->position.counts.frames > replay->position.frame;
+}
+
+/* The frame that it is in, or is about to begin. */
+static uint64_t upcoming_frame(const player *replay)
+{
+    return replay->position.counts.frames;
+}
+
+static run_target target_before_frame(const player *replay, uint64_t frame)
+{
+    const bool passed = frame <= upcoming_frame(replay) || replay->state == RUN_OVER;
+    return frame ? (run_target){EVR_UNTIL_FRAME_END, frame - 1, passed} : beginning;
+}
+
+static run_target target_one_event_back(const player *replay)
+{
+    const uint64_t begun = replay->position.deliveries, back = is_at_delivery(replay);
+    return begun > back ? (run_target){EVR_UNTIL_DELIVERIES, begun - back, true} : beginning;
+}
+
+static run_target target_one_frame_back(const player *replay)
+{
+    const uint64_t frame = upcoming_frame(replay);
+    return target_before_frame(replay, frame - (frame && is_between_frames(replay)));
+}
+
+/* Reads the logic thread's deliveries that the program has yet to begin. A recording numbers all
+ * threads' deliveries together, so if others made any, they must be counted from the start. */
+typedef struct lookahead {
+    viewer *model;
+    evr_trace *trace;
+    uint64_t counted;
+} lookahead;
+
+static lookahead lookahead_begin(viewer *model)
+{
+    const uint64_t frame = model->run->side_events ? 0 : upcoming_frame(&model->replay);
+    return (lookahead){model, evr_trace_open(model->recording, frame), 0};
+}
+
+static const evr_stored_event *lookahead_next(lookahead *scan, uint64_t last_frame)
+{
+    viewer *const model = scan->model;
+    const evr_monitor monitor = viewer_monitor(model, "looking ahead");
+    const evr_record *record;
+    for (uint64_t read = 1;
+         scan->trace && (record = evr_trace_next(scan->trace)) && record->frame <= last_frame;
+         read++) {
+        const bool delivers = evr_record_opens(record) == EVR_SPAN_DELIVERY && !record->thread;
+        if (delivers)
+            scan->counted = model->run->side_events ? scan->counted + 1 : record->event->delivery;
+        if ((delivers ? scan->counted : read) % 1024 == 0 &&
+            !evr_monitor_tick(monitor, record->frame, model->run->frames))
+            break;
+        if (delivers && scan->counted > model->replay.position.deliveries)
+            return record->event;
+    }
+    return NULL;
+}
+
+/* Within the current frame, only reading ahead tells whether the delivery is still to come. */
+static run_target target_at_event(viewer *model, uint64_t frame, uint64_t id)
+{
+    run_target found = {EVR_UNTIL_EVENT, id,
+                        model->replay.state == RUN_OVER || frame < upcoming_frame(&model->replay)};
+    if (found.passed || frame > upcoming_frame(&model->replay))
+        return found;
+    lookahead scan = lookahead_begin(model);
+    const evr_stored_event *event;
+    while ((event = lookahead_next(&scan, frame)) && event->id != id)
+        ;
+    found.passed = !event;
+    evr_trace_close(scan.trace);
+    return found;
+}
+
+/* The delivery that the cursor is in or comes to next, or else the end of its frame. */
+static run_target target_at_cursor(viewer *model)
+{
+    row seen = cursor_row(model);
+    row_key delivery;
+    if (seen.kind == EVR_RECORD_FRAME || model->run->origin.lean)
+        return target_before_frame(&model->replay, model->cursor.frame);
+    if (seen.kind == EVR_RECORD_CALL && !seen.thread && key_of_event(model, seen.id, &delivery))
+        return target_at_event(model, delivery.frame, seen.id);
+    for (place at = model->cursor; row_cache_get(&model->flow.rows, at, &seen); at.row++)
+        if (seen.kind == EVR_RECORD_DELIVER && !seen.thread)
+            return target_at_event(model, at.frame, seen.id);
+    return target_before_frame(&model->replay, model->cursor.frame + 1);
+}
+
+static run_target target_at_matching_frame(viewer *model, const evr_filter *filter)
+{
+    const evr_range range = evr_filter_frames(filter, model->recording);
+    const uint64_t next = upcoming_frame(&model->replay) + 1;
+    evr_stored_frame frame;
+    for (uint64_t number = next > range.first ? next : range.first;
+         number <= range.last && evr_recording_frame(model->recording, number, &frame); number++)
+        if (evr_filter_frame(filter, &frame))
+            return target_before_frame(&model->replay, number);
+    return (run_target){.until = EVR_UNTIL_END};
+}
+
+/* The next place that passes the breakpoint, or else the end. */
+static run_target target_at_breakpoint(viewer *model)
+{
+    evr_filter *const filter = model->replay.breakpoint;
+    run_target found = {.until = EVR_UNTIL_END};
+    if (!filter)
+        return found;
+    if (!evr_filter_picks_events(filter))
+        return target_at_matching_frame(model, filter);
+    lookahead scan = lookahead_begin(model);
+    const evr_stored_event *event;
+    while ((event = lookahead_next(&scan, UINT64_MAX)) && !evr_filter_event(filter, event))
+        ;
+    if (event)
+        found = (run_target){EVR_UNTIL_EVENT, event->id, false};
+    evr_trace_close(scan.trace);
+    return found;
+}
 
 static void fail_to_start(player *replay, const evr_error *error)
 {
@@ -120,7 +265,7 @@ void steering_act(viewer *model, action wanted)
 static row_key key_of_frame(const viewer *model, uint64_t frame)
 {
     frame = frame < model->run->frames ? frame : model->run->frames;
-    return (row_key){frame, ROW_FRAME, frame, 0};
+    return (row_key){frame, EVR_RECORD_FRAME, frame, 0};
 }
 
 /* The check or read that a finding names, within the event that it names, if it names one. */
@@ -149,12 +294,11 @@ static row_key key_of_finding(viewer *model, const evr_finding *finding)
     }
     if (find_subject(model, finding, &found) || !key_of_event(model, finding->event, &found))
         return found;
-    /* An event that differs is caught when it is published, which may be frames before it is due.
-     */
+    /* An event that differs is caught when it is published, maybe frames before it is due. */
     if (evr_recording_event(model->recording, finding->event, &event) &&
         event.kind != EVR_EVENT_IMMEDIATE && event.kind != EVR_EVENT_INPUT &&
         model->replay.position.event != event.id)
-        found = (row_key){event.frame, ROW_POST, event.id, 0};
+        found = (row_key){event.frame, EVR_RECORD_EVENT, event.id, 0};
     return found;
 }
 

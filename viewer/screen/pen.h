@@ -1,4 +1,6 @@
-/* Writes any bytes into part of a grid: escaped, measured in columns, and clipped or wrapped. */
+/* A pen is a position in one area of a grid, which moves on as text is written with it. It takes
+ * any bytes: they are escaped, measured in columns, and clipped or wrapped at the edge of the area.
+ * A pen owns nothing, and may be copied. */
 #ifndef EVR_VIEWER_PEN_H
 #define EVR_VIEWER_PEN_H
 
@@ -14,8 +16,16 @@ typedef struct pen {
     evr_buffer *transcript; /* if set, text goes here as it is, and nothing is drawn */
 } pen;
 
+/* A pen that clips starts on a line of the area. One that wraps skips the text before `first_line`.
+ */
 pen pen_in(grid *screen, rect area, int line);
 pen pen_wrapping(grid *screen, rect area, int first_line);
+
+/* A pen that draws nothing. Its `x` is the width of what has been written with it. */
+static inline pen pen_measuring(grid *screen)
+{
+    return pen_in(screen, (rect){0, 0, INT16_MAX, 0}, 0);
+}
 
 void pen_bytes(pen *writer, cell_style style, const char *text, size_t size);
 void pen_text(pen *writer, cell_style style, const char *text);
@@ -31,6 +41,8 @@ void pen_bar(pen *writer, cell_style style, double share, int width);
     (say(pen_draft(writer), __VA_ARGS__), pen_write_draft(writer, style, 0))
 #define PEN_SAY_RIGHT(writer, style, width, say, ...)                                              \
     (say(pen_draft(writer), __VA_ARGS__), pen_write_draft(writer, style, width))
+
+/* The two halves of that. The draft is a scratch buffer that all pens of a grid share. */
 evr_buffer *pen_draft(const pen *writer);
 void pen_write_draft(pen *writer, cell_style style, int width);
 

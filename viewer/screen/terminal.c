@@ -19,7 +19,7 @@ static volatile sig_atomic_t asked_to_end, in_editor;
 
 static void on_end_signal(int number)
 {
-    /* Ctrl-C in an editor is the editor's business. */
+    /* While an editor runs, Ctrl-C is meant for the editor. */
     if (!in_editor || (number != SIGINT && number != SIGQUIT))
         asked_to_end = 1;
 }

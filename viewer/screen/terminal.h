@@ -9,7 +9,7 @@
 bool terminal_open(evr_error *error);
 void terminal_close(void);
 
-/* Blanks `screen` and gives it the terminal's size and repertoire. */
+/* Blanks `screen` and gives it the terminal's size, and whether it shows only ASCII. */
 void terminal_prepare(grid *screen);
 void terminal_show(const grid *screen);
 void terminal_repaint(void);

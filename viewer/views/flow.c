@@ -1,10 +1,8 @@
 /* What happened, as a tree, with the details of one row. */
 #include "viewer/navigation/cursor.h"
-#include "viewer/panes/detail.h"
 #include "viewer/panes/layout.h"
-#include "viewer/panes/program.h"
-#include "viewer/panes/rows.h"
-#include "viewer/panes/strip.h"
+#include "viewer/panes/panes.h"
+#include "viewer/views/view.h"
 
 enum {
     TALL_ROWS = 36,
@@ -67,9 +65,9 @@ static void move(viewer *model, action wanted)
     if (wanted == ACTION_FIRST) {
         tree_first(&model->flow, &at);
     } else {
-        rows_walk(model, &at, distance);
+        tree_walk(&model->flow, &at, distance);
         if (wanted != ACTION_UP && wanted != ACTION_DOWN)
-            rows_walk(model, &model->top, distance);
+            tree_walk(&model->flow, &model->top, distance);
     }
     cursor_move(model, at);
 }
@@ -98,7 +96,7 @@ static void change_level(viewer *model, int step)
 static bool act(viewer *model, action wanted)
 {
     if (wanted == ACTION_PICK_FOLD)
-        cursor_move(model, model->picked);
+        cursor_move(model, model->picked.at);
     if (model->detail == DETAIL_ENLARGED && list_scroll(&model->detail_lines, wanted))
         return true;
     if (lines_moved(wanted, 1))

@@ -1,5 +1,6 @@
 /* The key table, in as many columns as fit. */
 #include "viewer/panes/layout.h"
+#include "viewer/views/view.h"
 
 enum {
     KEYS_WIDTH = 19,

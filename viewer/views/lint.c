@@ -1,7 +1,8 @@
 /* What evr lint finds, each leading to its place in the flow. */
 #include "tools/analysis/wording/wording.h"
-#include "viewer/navigation/jumps.h"
+#include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
+#include "viewer/views/view.h"
 
 #include <inttypes.h>
 
@@ -11,7 +12,8 @@ enum {
     ADVICE_ROWS = 8
 };
 
-bool lint_view_find(viewer *model)
+/* Lints again only if the recording has grown. False after an error message. */
+static bool update_findings(viewer *model)
 {
     const uint64_t size = 1 + model->run->events + model->run->frames + model->run->live;
     if (model->linted_size == size)
@@ -33,7 +35,39 @@ bool lint_view_find(viewer *model)
 
 static void enter(viewer *model)
 {
-    lint_view_find(model);
+    update_findings(model);
+}
+
+static void jump_to_finding(viewer *model, size_t index)
+{
+    const evr_lint_finding *const found = &model->findings.list.items[index];
+    const bool about_frame = found->rule == EVR_LINT_SLOW_FRAME || !found->event;
+    model->lists[VIEW_LINT].cursor = index;
+    if (about_frame ? cursor_go_to_frame(model, found->frame)
+                    : cursor_go_to_event(model, found->event))
+        viewer_message(model, "%zu of %zu, %s: %s", index + 1, model->findings.list.count,
+                       evr_lint_rule_name(found->rule), found->message);
+    model->finding_place = model->cursor;
+    model->finding_shown = index + 1;
+}
+
+/* From a finding it goes to its neighbour, since several may be about one event. */
+void lint_view_step(viewer *model, bool backward)
+{
+    if (!update_findings(model))
+        return;
+    const size_t count = model->findings.list.count;
+    size_t index = 0;
+    if (model->finding_shown && !place_compare(model->finding_place, model->cursor)) {
+        index = model->finding_shown - backward;
+    } else {
+        while (index < count && model->findings.list.items[index].frame < model->cursor.frame)
+            index++;
+    }
+    if (count)
+        jump_to_finding(model, (index + count - backward) % count);
+    else
+        viewer_message(model, "lint found nothing");
 }
 
 static void say_item(viewer *model, pen *writer, size_t index)
@@ -59,18 +93,23 @@ static void say_advice(viewer *model, pen *writer)
     pen_text(writer, STYLE_BOLD, evr_lint_rule_advice(found->rule));
 }
 
+static const char *why_empty(const viewer *model)
+{
+    if (!model->linted_size)
+        return "Lint did not finish. Press 4 to try again.";
+    if (model->findings.unchecked)
+        return "Lint found nothing, but some rules need a full recording with times.";
+    return "Lint found nothing.";
+}
+
 static void draw(viewer *model, grid *screen, rect area)
 {
     if (!model->findings.list.count) {
-        draw_notice(screen, area,
-                    !model->linted_size ? "Lint did not finish. Press 4 to try again."
-                    : model->findings.unchecked
-                        ? "Lint found nothing, but some rules need a full recording with times."
-                        : "Lint found nothing.");
+        draw_notice(screen, area, why_empty(model));
         return;
     }
     rect pane = take_second_pane(screen, &area, ADVICE_ROWS);
-    draw_items(model, screen, area, model->findings.list.count);
+    draw_items(model, screen, area, model->findings.list.count, say_item);
     pen title = take_heading(screen, &pane);
     pen_printf(&title, STYLE_HEADING, " finding %zu of %zu ", model->lists[VIEW_LINT].cursor + 1,
                model->findings.list.count);

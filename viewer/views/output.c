@@ -1,5 +1,6 @@
 /* The replayed program's screen, and what has scrolled off it. */
 #include "viewer/panes/layout.h"
+#include "viewer/views/view.h"
 
 enum {
     PAN_COLUMNS = 8

@@ -2,6 +2,7 @@
 #include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
+#include "viewer/views/view.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -52,9 +53,11 @@ static void say_line(const results *found, pen *writer, size_t line)
          i < found->columns.count && pen_room(writer) > 0; i++) {
         const result_column *const column = &found->columns.items[i];
         const char *const text = results_cell(found, line, i);
-        const cell_style style = !line                       ? STYLE_HEADING | STYLE_UNDERLINE
-                                 : strcmp(text, "NULL") == 0 ? STYLE_FAINT
-                                                             : styles[column->meaning];
+        cell_style style = styles[column->meaning];
+        if (!line)
+            style = STYLE_HEADING | STYLE_UNDERLINE;
+        else if (strcmp(text, "NULL") == 0)
+            style = STYLE_FAINT;
         pen field = pen_column(writer, column->width);
         if (column->has_text)
             pen_text(&field, style, text);
@@ -106,7 +109,7 @@ static void draw(viewer *model, grid *screen, rect area)
     pen header = pen_in(screen, rect_take_top(&area, 1), 0);
     pen_symbols(&header, STYLE_KEY, found->first_column ? L'←' : L' ', 1);
     say_line(found, &header, 0);
-    draw_items(model, screen, area, found->row_count);
+    draw_items(model, screen, area, found->row_count, say_item);
 }
 
 static bool find_number(const results *found, size_t line, column_meaning meaning, uint64_t *number)
@@ -124,12 +127,12 @@ static void follow_row(viewer *model, size_t line)
     uint64_t number;
     evr_stored_swap swap;
     if (find_number(&model->query, line, COLUMN_EVENT, &number))
-        cursor_visit_handler(model, number, handler ? handler : "");
+        cursor_go_to_handler(model, number, handler ? handler : "");
     else if (find_number(&model->query, line, COLUMN_SWAP, &number) &&
              evr_recording_swap(model->recording, number, &swap))
-        cursor_visit(model, (row_key){.frame = swap.frame, .kind = ROW_SWAP, .id = swap.id});
+        cursor_go_to(model, (row_key){.frame = swap.frame, .kind = EVR_RECORD_SWAP, .id = swap.id});
     else if (find_number(&model->query, line, COLUMN_FRAME, &number))
-        cursor_visit_frame(model, number);
+        cursor_go_to_frame(model, number);
     else
         viewer_message(model,
                        "to lead into the flow, a row needs an id, event, swap or frame column");

@@ -2,7 +2,8 @@
 #include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
-#include "viewer/panes/strip.h"
+#include "viewer/panes/panes.h"
+#include "viewer/views/view.h"
 
 #include <string.h>
 
@@ -97,13 +98,12 @@ static void draw_header(viewer *model, grid *screen, rect line)
 {
     pen writer = pen_in(screen, line, 0);
     writer.x++;
+    const char *const first_title = model->stats.by_type ? "type" : "handler";
     for (evr_stats_key key = 0; key < column_count(model); key++) {
-        const char *const title = key                    ? evr_stats_key_name(key)
-                                  : model->stats.by_type ? "type"
-                                                         : "handler";
+        const char *const title = key == EVR_STATS_BY_NAME ? first_title : evr_stats_key_names[key];
         const bool sorted = key == model->stats.key, rising = model->stats.reversed != !key;
         pen column = pen_column(&writer, column_width(&writer, key));
-        viewer_on_click(model, column.area, ACTION_PICK_COLUMN, (place){.frame = key});
+        viewer_on_click(model, column.area, ACTION_PICK_COLUMN, (click_target){.number = key});
         if (key)
             column.x += clamp_int(column.area.width - (int)strlen(title) - sorted, 0, line.width);
         pen_symbols(&column, STYLE_KEY, rising ? L'▲' : L'▼', sorted);
@@ -165,6 +165,16 @@ static void draw_selected_row(viewer *model, grid *screen, rect pane)
     draw_histogram(screen, pane, &item->run);
 }
 
+static const char *why_empty(const viewer *model)
+{
+    if (!model->stats.version)
+        return "The figures were not computed. Press 3 to try again.";
+    if (model->run->origin.lean)
+        return "A lean recording has no handler calls. To get them, replay it with evr replay "
+               "--record.";
+    return "There is nothing to count.";
+}
+
 static void draw(viewer *model, grid *screen, rect area)
 {
     filter_line_draw(model, screen, &area);
@@ -176,17 +186,13 @@ static void draw(viewer *model, grid *screen, rect area)
         say_percentiles(&summary, "frames", &model->stats.figures.frames);
     }
     if (!shown_table(model)->count) {
-        draw_notice(screen, area,
-                    !model->stats.version ? "The figures were not computed. Press 3 to try again."
-                    : model->run->origin.lean ? "A lean recording has no handler calls. To get "
-                                                "them, replay it with evr replay --record."
-                                              : "There is nothing to count.");
+        draw_notice(screen, area, why_empty(model));
         return;
     }
     const rect pane =
         viewer_has_times(model) ? take_second_pane(screen, &area, area.height * 9 / 20) : (rect){0};
     draw_header(model, screen, rect_take_top(&area, 1));
-    draw_items(model, screen, area, shown_table(model)->count);
+    draw_items(model, screen, area, shown_table(model)->count, say_item);
     if (pane.height)
         draw_selected_row(model, screen, pane);
 }
@@ -197,9 +203,9 @@ static void go_to_slowest(viewer *model)
     if (!item || !item->run.sum.count)
         viewer_message(model, "there is no finished call to go to");
     else if (model->stats.by_type)
-        cursor_visit_event(model, item->run.sum.max_event);
+        cursor_go_to_event(model, item->run.sum.max_event);
     else
-        cursor_visit_handler(model, item->run.sum.max_event, item->name);
+        cursor_go_to_handler(model, item->run.sum.max_event, item->name);
 }
 
 static bool act(viewer *model, action wanted)
@@ -212,10 +218,10 @@ static bool act(viewer *model, action wanted)
     if (wanted == ACTION_SWITCH_TABLE)
         model->stats.by_type = !model->stats.by_type;
     else if (wanted == ACTION_REVERSE ||
-             (wanted == ACTION_PICK_COLUMN && model->picked.frame == key))
+             (wanted == ACTION_PICK_COLUMN && model->picked.number == key))
         model->stats.reversed = !model->stats.reversed;
     else if (wanted == ACTION_PICK_COLUMN)
-        model->stats.key = (evr_stats_key)model->picked.frame;
+        model->stats.key = (evr_stats_key)model->picked.number;
     else if (wanted == ACTION_LEFT || wanted == ACTION_RIGHT)
         model->stats.key =
             (key + (wanted == ACTION_LEFT ? column_count(model) - 1 : 1)) % column_count(model);

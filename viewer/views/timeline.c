@@ -1,8 +1,8 @@
 /* Where the time went: every frame's time, and one frame's flame chart. */
 #include "viewer/navigation/cursor.h"
-#include "viewer/navigation/jumps.h"
-#include "viewer/panes/detail.h"
-#include "viewer/panes/strip.h"
+#include "viewer/navigation/navigation.h"
+#include "viewer/panes/panes.h"
+#include "viewer/views/view.h"
 
 static void draw(viewer *model, grid *screen, rect area)
 {
@@ -23,7 +23,7 @@ static bool find_block(viewer *model, const row *here, uint32_t depth, bool back
                                    row_cache_get(&model->flow.rows, at, &seen);) {
         if (seen.thread != here->thread)
             continue;
-        if (seen.depth == depth && row_takes_time(&seen)) {
+        if (seen.depth == depth && seen.is_span) {
             *found = at;
             return true;
         }
@@ -38,7 +38,7 @@ static void select_block(viewer *model, action wanted)
 {
     const row here = cursor_row(model);
     place found = {model->cursor.frame, here.parent};
-    if (wanted != ACTION_UP && wanted != ACTION_DOWN && here.kind == ROW_FRAME)
+    if (wanted != ACTION_UP && wanted != ACTION_DOWN && here.kind == EVR_RECORD_FRAME)
         jumps_act(model, wanted == ACTION_LEFT ? ACTION_PREVIOUS_FRAME : ACTION_NEXT_FRAME);
     else if (wanted == ACTION_UP || find_block(model, &here, here.depth + (wanted == ACTION_DOWN),
                                                wanted == ACTION_LEFT, &found))
@@ -49,9 +49,10 @@ static void move_by_frames(viewer *model, int distance)
 {
     const uint64_t from = model->cursor.frame,
                    step = (uint64_t)(distance < 0 ? -distance : distance);
-    model->picked =
-        (place){.frame = distance > 0 ? from + step : from - (step < from ? step : from)};
-    jumps_act(model, ACTION_PICK_FRAME);
+    if (distance > 0)
+        jump_near_frame(model, from + step);
+    else
+        jump_near_frame(model, step < from ? from - step : 0);
 }
 
 static bool act(viewer *model, action wanted)

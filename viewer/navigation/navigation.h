@@ -1,0 +1,38 @@
+/* The ways to get somewhere, built on navigation/cursor.h. A function that ends in _act is false
+ * for an action that is not its own. Any other false comes with an error message on the screen. */
+#ifndef EVR_VIEWER_NAVIGATION_NAVIGATION_H
+#define EVR_VIEWER_NAVIGATION_NAVIGATION_H
+
+#include "viewer/model.h"
+
+/* Frames, events, slow frames, going back, and following a live recording. */
+bool jumps_act(viewer *model, action wanted);
+
+/* To a frame, "120", or an event, "#45". */
+bool jump_to_typed(viewer *model, const char *text, bool is_event);
+
+/* To this frame or, if the filter hides it, to the next one that it leaves, or else the last. */
+void jump_near_frame(viewer *model, uint64_t frame);
+
+bool causes_act(viewer *model, action wanted);
+
+/* The WITH_ flags of input/actions.h that depend on the row at the cursor. */
+unsigned cursor_context(viewer *model);
+
+/* The first effect after `after` of a delivery, or of a call alone; 0 if there is none. */
+uint64_t next_effect(viewer *model, const row *of, uint64_t after);
+
+/* Looks for the model's `search` in the open view's list, or in the flow if `say_item` is NULL.
+ * Case matters only if the text has a capital. */
+void search_next(viewer *model, item_writer *say_item, bool backward);
+
+/* Underlines the matches in rows that have been drawn. */
+void search_highlight(const viewer *model, grid *screen, rect area);
+
+/* Empty text clears the filter. A failure leaves the old one. */
+bool filtering_set(viewer *model, const char *text);
+
+/* Prepares the editor's command and asks for it to be run, or says why it cannot. */
+void editor_open(viewer *model);
+
+#endif
