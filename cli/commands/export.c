@@ -1,5 +1,5 @@
+#include "tools/formats/export/export.h"
 #include "cli/command.h"
-#include "cli/export/formats.h"
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
@@ -28,7 +28,7 @@ typedef enum format {
 
 static bool export_jsonl(const evr_export *request, evr_error *error)
 {
-    return evr_text_export(request->recording, request->out, error);
+    return evr_text_export(request->recording, request->page->out, error);
 }
 
 static const char *const format_names[] = {"jsonl", "ndjson", "csv", "perfetto", "dot", NULL};
@@ -76,11 +76,16 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
         return evr_trouble("%s", error.message);
     /* Rows that scroll by are progress enough, and a progress line would land among them. */
     const bool quiet = chosen != DOT && isatty(fileno(output.stream));
-    const evr_export request = {recording, filter,
-                                quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"),
-                                output.stream};
+    evr_page page = {.out = output.stream,
+                     .before_write = chosen == DOT ? evr_progress_clear : NULL};
+    const evr_export request = {
+        recording, filter, quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"), &page};
+    const bool written =
+        exporters[chosen](&request, &error) && (!page.out_of_memory || EVR_FAIL_MEMORY(&error));
+    evr_buffer_free(&page.line);
+    /* Only reading in order tests the frames' checksums. */
     const bool reads_in_order = chosen == JSONL || chosen == PERFETTO;
-    if (exporters[chosen](&request, &error) && !evr_recording_error(recording) &&
+    if (written && !evr_recording_error(recording) &&
         (reads_in_order || evr_input_verify(recording, evr_filter_frames(filter, recording))))
         return evr_output_commit(&output, &error) ? EVR_EXIT_OK : evr_trouble("%s", error.message);
     evr_output_discard(&output);

@@ -1,7 +1,7 @@
-#include "cli/command.h"
 #include "cli/input.h"
 #include "cli/progress.h"
-#include "cli/stats/report.h"
+#include "cli/report.h"
+#include "tools/reports/reports.h"
 
 enum {
     SORT,
@@ -39,8 +39,8 @@ static const evr_option options[] = {
     [JSON] = EVR_JSON_OPTION,
     {0}};
 
-static int print(const evr_invocation *call, evr_recording *recording, const evr_filter *filter,
-                 evr_stats *stats)
+static void print(const evr_invocation *call, evr_recording *recording, const evr_filter *filter,
+                  evr_stats *stats, evr_page *page)
 {
     const evr_option_value *given = call->options;
     const evr_origin *origin = &evr_recording_run(recording)->origin;
@@ -49,20 +49,15 @@ static int print(const evr_invocation *call, evr_recording *recording, const evr
                                   : (evr_stats_key)given[SORT].number;
     evr_stats_sort(&stats->handlers, key, false);
     evr_stats_sort(&stats->types, key, false);
-    const size_t usual_rows = given[JSON].given ? SIZE_MAX : TEXT_ROWS;
-    const evr_stats_report report = {.recording = recording,
-                                     .stats = stats,
-                                     .top = given[TOP].given ? given[TOP].number : usual_rows,
-                                     .filtered = !evr_filter_is_empty(filter),
-                                     .histograms = given[HISTOGRAMS].given};
-    evr_progress_clear();
-    if (!given[JSON].given)
-        return evr_stats_print_text(&report);
-    evr_stats_print_json(&report);
-    return EVR_EXIT_OK;
+    const size_t default_rows = given[JSON].given ? SIZE_MAX : TEXT_ROWS;
+    const evr_stats_request request = {.top = given[TOP].given ? given[TOP].number : default_rows,
+                                       .filtered = !evr_filter_is_empty(filter),
+                                       .histograms = given[HISTOGRAMS].given,
+                                       .as_json = given[JSON].given};
+    evr_report_stats(page, recording, stats, &request);
 }
 
-static int measure(const evr_invocation *call, evr_recording *recording)
+static int report(const evr_invocation *call, evr_recording *recording, evr_page *page)
 {
     evr_filter *filter = evr_input_filter(recording, call->operands + 1, call->operand_count - 1);
     if (!filter)
@@ -73,9 +68,11 @@ static int measure(const evr_invocation *call, evr_recording *recording)
                                       .monitor = evr_progress_monitor("measuring")};
     evr_stats stats;
     evr_error error;
-    const int status = evr_stats_compute(recording, &wanted, &stats, &error)
-                           ? print(call, recording, filter, &stats)
-                           : evr_input_trouble(recording, &error);
+    int status = EVR_EXIT_OK;
+    if (evr_stats_compute(recording, &wanted, &stats, &error))
+        print(call, recording, filter, &stats, page);
+    else
+        status = evr_input_trouble(recording, &error);
     evr_stats_free(&stats);
     evr_filter_destroy(filter);
     return status;
@@ -85,8 +82,7 @@ static int run(const evr_invocation *call)
 {
     if (call->options[SLOWEST].number > SLOWEST_MAX)
         return evr_usage_error(call->command, "--slowest takes at most %d", SLOWEST_MAX);
-    evr_recording *recording = evr_input_open(call->operands[0]);
-    return recording ? evr_input_close(recording, measure(call, recording)) : EVR_EXIT_TROUBLE;
+    return evr_run_report(call, report);
 }
 
 static const evr_example examples[] = {

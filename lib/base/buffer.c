@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,24 +40,30 @@ void evr_buffer_add_text(evr_buffer *buffer, const char *text)
     evr_buffer_add(buffer, text, strlen(text));
 }
 
-void evr_buffer_printf(evr_buffer *buffer, const char *format, ...)
+void evr_buffer_vprintf(evr_buffer *buffer, const char *format, va_list arguments)
 {
     char brief[256];
-    va_list arguments;
-    va_start(arguments, format);
+    va_list again;
+    va_copy(again, arguments);
     const int length = vsnprintf(brief, sizeof brief, format, arguments);
-    va_end(arguments);
     if (length < 0) {
         buffer->failed = true;
     } else if ((size_t)length < sizeof brief) {
         evr_buffer_add(buffer, brief, (size_t)length);
     } else {
         uint8_t *room = evr_buffer_extend(buffer, (size_t)length);
-        va_start(arguments, format);
         if (room)
-            vsnprintf((char *)room, (size_t)length + 1, format, arguments);
-        va_end(arguments);
+            vsnprintf((char *)room, (size_t)length + 1, format, again);
     }
+    va_end(again);
+}
+
+void evr_buffer_printf(evr_buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    evr_buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
 }
 
 const char *evr_buffer_text(evr_buffer *buffer)

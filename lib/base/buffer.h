@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -53,6 +54,7 @@ static inline void evr_buffer_add(evr_buffer *buffer, const void *data, size_t s
 
 void evr_buffer_add_text(evr_buffer *buffer, const char *text);
 void evr_buffer_printf(evr_buffer *buffer, const char *format, ...) EVR_PRINTF(2, 3);
+void evr_buffer_vprintf(evr_buffer *buffer, const char *format, va_list arguments) EVR_PRINTF(2, 0);
 
 /* The contents with a terminator; never NULL, and valid until the next change. */
 const char *evr_buffer_text(evr_buffer *buffer);

@@ -1,5 +1,8 @@
 #include "tools/formats/record_json.h"
 
+#include "base/assertion.h"
+#include "stream/runs.h"
+#include "tools/analysis/wording/wording.h"
 #include "types/print.h"
 
 void evr_json_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits)
@@ -54,9 +57,10 @@ void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, co
     }
 }
 
-void evr_json_payload(evr_json *json, const char *key, const evr_layout *layout, evr_bytes wire)
+/* Each leaf is a member, such as "at.x". */
+static void add_payload(evr_json *json, const evr_layout *layout, evr_bytes wire)
 {
-    evr_json_object(json, key);
+    evr_json_object(json, "fields");
     for (uint32_t i = 0; i < layout->leaf_count; i++)
         evr_json_leaf(json, layout->leaves[i].name, layout, &layout->leaves[i], wire);
     evr_json_end(json);
@@ -84,7 +88,7 @@ void evr_json_time(evr_json *json, const char *key, const evr_recording *recordi
         evr_json_null(json, key);
 }
 
-void evr_json_call_members(evr_json *json, evr_recording *recording, const evr_stored_call *call)
+static void add_call(evr_json *json, evr_recording *recording, const evr_stored_call *call)
 {
     const bool ended = call->outcome != EVR_CALL_NONE;
     evr_json_name(json, "handler", recording, call->handler);
@@ -116,12 +120,155 @@ void evr_json_event_members(evr_json *json, evr_recording *recording, const evr_
     evr_json_name(json, "source", recording, event->source);
     evr_json_uint(json, "thread", event->thread);
     evr_json_id(json, "delivery", event->delivery);
-    evr_json_payload(json, "fields", event->type->layout, event->payload);
+    add_payload(json, event->type->layout, event->payload);
     evr_json_array(json, "calls");
     for (uint32_t i = 0; i < event->call_count; i++) {
         evr_json_object(json, NULL);
-        evr_json_call_members(json, recording, &event->calls[i]);
+        add_call(json, recording, &event->calls[i]);
         evr_json_end(json);
     }
+    evr_json_end(json);
+}
+
+void evr_json_site_and_cause(evr_json *json, evr_recording *recording, evr_name_id site,
+                             evr_cause cause)
+{
+    evr_json_name(json, "site", recording, site);
+    evr_json_id(json, "cause_event", cause.event);
+    evr_json_name(json, "cause_handler", recording, cause.handler);
+}
+
+static void add_read(evr_json *json, const evr_record *mark)
+{
+    evr_json_string(json, "kind", evr_read_kind_name(mark->read_kind));
+    if (mark->read_kind == EVR_READ_BLOB) {
+        evr_json_int(json, "result", (int64_t)mark->read.bits);
+        evr_json_int(json, "errno", mark->read.error);
+        evr_json_hex(json, "bytes", mark->data);
+        return;
+    }
+    evr_json_array(json, "runs");
+    for (evr_read_runs runs = {.scanner = {.rest = mark->data}}; evr_read_runs_next(&runs);) {
+        evr_json_object(json, NULL);
+        evr_json_number(json, "value", mark->read.number, runs.run.bits);
+        evr_json_uint(json, "count", runs.run.count);
+        evr_json_int(json, "errno", runs.run.error);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+}
+
+static void add_listener(evr_json *json, const evr_record *mark)
+{
+    evr_json_uint(json, "categories", mark->listener.categories);
+    evr_json_int(json, "priority", mark->listener.priority);
+    evr_json_bool(json, "once", mark->listener.once);
+    evr_json_bool(json, "capture", mark->listener.capture);
+    if (mark->kind == EVR_RECORD_UNSUBSCRIBE)
+        evr_json_string(json, "removal", evr_removal_name(mark->removal));
+}
+
+/* A kind that is not named here gets the members that all marks have, and its payload. */
+static void add_details(evr_json *json, evr_recording *recording, const evr_record *mark)
+{
+    switch (mark->kind) {
+    case EVR_RECORD_SWAP:
+        evr_json_uint(json, "swap", mark->swap->id);
+        evr_json_time(json, "duration_ns", recording, mark->swap->finished,
+                      mark->swap->duration_ns);
+        evr_json_uint(json, "delivered", mark->swap->delivered);
+        evr_json_uint(json, "carried", mark->swap->left);
+        return;
+    case EVR_RECORD_READ:
+        add_read(json, mark);
+        return;
+    case EVR_RECORD_CANCEL:
+        evr_json_id(json, "event", mark->event_id);
+        return;
+    case EVR_RECORD_SUBSCRIBE:
+    case EVR_RECORD_UNSUBSCRIBE:
+        add_listener(json, mark);
+        return;
+    case EVR_RECORD_SOURCE:
+        evr_json_string(json, "change", evr_source_change_name(mark->change));
+        evr_json_name(json, "parent", recording, mark->parent);
+        return;
+    case EVR_RECORD_FAILURE:
+        evr_json_string(json, "status", evr_status_name(mark->failure));
+        evr_json_text(json, "detail", mark->data);
+        return;
+    default:
+        if (evr_traits[mark->kind].has_payload)
+            add_payload(json, mark->type->layout, mark->data);
+    }
+}
+
+static void add_mark(evr_json *json, evr_recording *recording, const evr_record *mark)
+{
+    evr_json_uint(json, "frame", mark->frame);
+    evr_json_uint(json, "thread", mark->thread);
+    evr_json_time(json, "time_ns", recording, true, mark->time_ns);
+    evr_json_name(json, "name", recording, mark->name);
+    evr_json_string(json, "type", mark->type ? mark->type->layout->name : NULL);
+    evr_json_name(json, "bus", recording, mark->bus);
+    evr_json_name(json, "source", recording, mark->source);
+    evr_json_site_and_cause(json, recording, mark->site, mark->cause);
+    add_details(json, recording, mark);
+}
+
+static void begin_record(evr_json *json, evr_record_kind kind, uint32_t depth)
+{
+    evr_json_object(json, NULL);
+    evr_json_string(json, "record", evr_traits[kind].word);
+    evr_json_uint(json, "depth", depth);
+}
+
+void evr_json_frame(evr_json *json, evr_recording *recording, const evr_stored_frame *frame)
+{
+    begin_record(json, EVR_RECORD_FRAME, 0);
+    evr_json_uint(json, "frame", frame->number);
+    evr_json_time(json, "time_ns", recording, true, frame->time_ns);
+    evr_json_time(json, "duration_ns", recording, frame->finished, frame->duration_ns);
+    evr_json_uint(json, "events", frame->events);
+    evr_json_end(json);
+}
+
+void evr_json_record(evr_json *json, evr_recording *recording, const evr_record *record)
+{
+    EVR_ASSERT(record->kind != EVR_RECORD_END && record->kind != EVR_RECORD_FRAME);
+    const bool is_delivery = record->span == EVR_SPAN_DELIVERY;
+    begin_record(json, is_delivery ? EVR_RECORD_DELIVER : record->kind, record->depth + 1);
+    if (record->call) {
+        evr_json_uint(json, "event", record->event->id);
+        add_call(json, recording, record->call);
+    } else if (record->event) {
+        evr_json_event_members(json, recording, record->event);
+    } else {
+        add_mark(json, recording, record);
+    }
+    evr_json_end(json);
+}
+
+void evr_json_ending_members(evr_json *json, evr_recording *recording)
+{
+    static const char *const kinds[] = {NULL, "exit", "stop", "signal", "death"};
+    const evr_run *run = evr_recording_run(recording);
+    const evr_error *damage = evr_recording_error(recording);
+    evr_json_bool(json, "live", run->live);
+    evr_json_bool(json, "complete", !run->live && !run->cut && !damage);
+    const char *truncation = run->cut ? evr_cut_reason(run->cut) : NULL;
+    evr_json_string(json, "incomplete_because", damage ? damage->message : truncation);
+    evr_json_object(json, "ending");
+    evr_json_string(json, "kind", kinds[run->ending.kind]);
+    if (run->ending.kind == EVR_END_EXIT || run->ending.kind == EVR_END_SIGNAL)
+        evr_json_int(json, "code", run->ending.code);
+    else
+        evr_json_null(json, "code");
+    evr_json_name(json, "handler", recording, run->cut ? 0 : run->running.handler);
+    evr_json_id(json, "event", run->cut ? 0 : run->running.event);
+    evr_buffer text = {0};
+    evr_say_ending(&text, recording);
+    evr_json_string(json, "text", evr_buffer_text(&text));
+    evr_buffer_free(&text);
     evr_json_end(json);
 }

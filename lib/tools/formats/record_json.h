@@ -1,4 +1,4 @@
-/* A recording's rows as JSON, in one form for every command. */
+/* A recording's records and their parts as JSON, in one form for every command. */
 #ifndef EVR_FORMATS_RECORD_JSON_H
 #define EVR_FORMATS_RECORD_JSON_H
 
@@ -10,9 +10,6 @@ void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, co
                    evr_bytes wire);
 void evr_json_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits);
 
-/* An object with a member for each leaf, such as "at.x". */
-void evr_json_payload(evr_json *json, const char *key, const evr_layout *layout, evr_bytes wire);
-
 /* Name 0 and id 0 are null. */
 void evr_json_name(evr_json *json, const char *key, evr_recording *recording, evr_name_id name);
 void evr_json_id(evr_json *json, const char *key, uint64_t id);
@@ -21,10 +18,21 @@ void evr_json_id(evr_json *json, const char *key, uint64_t id);
 void evr_json_time(evr_json *json, const char *key, const evr_recording *recording, bool is_known,
                    int64_t time_ns);
 
-/* These add members to an object that the caller has opened. An event's are the columns of the
- * events view, "fields" and "calls". */
+/* Each writes one object, as `evr dump --json` lists them. The record is not an END or a FRAME. */
+void evr_json_record(evr_json *json, evr_recording *recording, const evr_record *record);
+void evr_json_frame(evr_json *json, evr_recording *recording, const evr_stored_frame *frame);
+
+/* The rest add members to an object that the caller has opened. */
+
+/* The columns of the events view, "fields" and "calls". */
 void evr_json_event_members(evr_json *json, evr_recording *recording,
                             const evr_stored_event *event);
-void evr_json_call_members(evr_json *json, evr_recording *recording, const evr_stored_call *call);
+
+/* "site", "cause_event" and "cause_handler" */
+void evr_json_site_and_cause(evr_json *json, evr_recording *recording, evr_name_id site,
+                             evr_cause cause);
+
+/* "live", "complete", "incomplete_because" and "ending" */
+void evr_json_ending_members(evr_json *json, evr_recording *recording);
 
 #endif

@@ -1,32 +1,29 @@
-#include "cli/report/page.h"
+#include "tools/formats/page.h"
 
-#include "cli/messages.h"
-#include "cli/progress.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <stdarg.h>
 
 enum {
     DEPTH_INDENTED_MAX = 32
 };
 
-evr_page evr_page_open(void)
+bool evr_page_is_writable(const evr_page *page)
 {
-    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    const bool is_terminal = isatty(STDOUT_FILENO);
-    return (evr_page){.is_terminal = is_terminal,
-                      .is_styled = is_terminal && !(no_color && *no_color) && terminal &&
-                                   strcmp(terminal, "dumb") != 0};
+    return !ferror_unlocked(page->out) && !page->out_of_memory;
 }
 
-int evr_page_close(evr_page *page, int status)
+void evr_page_prepare(const evr_page *page)
 {
-    evr_buffer_free(&page->line);
-    return page->out_of_memory ? evr_trouble("out of memory") : status;
+    if (page->before_write)
+        page->before_write();
+}
+
+evr_json evr_page_json(const evr_page *page)
+{
+    evr_page_prepare(page);
+    return EVR_JSON_REPORT(page->out);
 }
 
 void evr_page_emphasise(evr_page *page, evr_emphasis emphasis)
@@ -46,34 +43,31 @@ void evr_page_indent(evr_page *page, uint32_t depth)
         evr_buffer_printf(&page->line, "(depth %" PRIu32 ") ", depth);
 }
 
-static void flush(evr_page *page)
-{
-    evr_progress_clear();
-    page->out_of_memory |= page->line.failed;
-    if (!page->out_of_memory && page->line.size)
-        fwrite(page->line.data, 1, page->line.size, stdout);
-    evr_buffer_clear(&page->line);
-}
-
 void evr_page_end_line(evr_page *page)
 {
     evr_page_emphasise(page, EVR_EMPHASIS_NONE);
-    evr_buffer_add_text(&page->line, "\n");
-    flush(page);
+    evr_buffer_add(&page->line, "\n", 1);
+    evr_page_prepare(page);
+    page->out_of_memory |= page->line.failed;
+    if (!page->out_of_memory)
+        fwrite_unlocked(page->line.data, 1, page->line.size, page->out);
+    evr_buffer_clear(&page->line);
 }
 
-void evr_page_table(evr_page *page, evr_columns *table)
+void evr_page_line(evr_page *page, evr_emphasis emphasis, const char *format, ...)
 {
-    evr_columns_finish(table, &page->line);
-    flush(page);
+    evr_page_emphasise(page, emphasis);
+    va_list arguments;
+    va_start(arguments, format);
+    evr_buffer_vprintf(&page->line, format, arguments);
+    va_end(arguments);
+    evr_page_end_line(page);
 }
 
 void evr_page_heading(evr_page *page, const char *heading)
 {
     evr_page_end_line(page);
-    evr_page_emphasise(page, EVR_EMPHASIS_STRONG);
-    evr_buffer_add_text(&page->line, heading);
-    evr_page_end_line(page);
+    evr_page_line(page, EVR_EMPHASIS_STRONG, "%s", heading);
 }
 
 void evr_page_event(evr_page *page, const evr_stored_event *event, size_t limit)

@@ -1,7 +1,7 @@
 /* One event a row. Each type that occurs has a column for each stored field, named Type.field. */
 #include "tools/formats/csv.h"
 #include "base/escape.h"
-#include "cli/export/formats.h"
+#include "tools/formats/export/export.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -14,7 +14,7 @@ enum {
 
 typedef struct type_columns {
     bool occurs;
-    size_t first;
+    size_t first; /* among the columns of fields */
 } type_columns;
 
 typedef struct sheet {
@@ -22,8 +22,8 @@ typedef struct sheet {
     bool timed;
     EVR_ARRAY(type_columns) types; /* indexed by id */
     size_t field_columns;
-    evr_buffer row;
-    evr_buffer text;
+    evr_buffer *row;
+    evr_buffer text; /* one cell, before it is quoted */
 } sheet;
 
 /* The writer's counts say which types there are, unless a filter may leave some out. */
@@ -49,14 +49,14 @@ static bool find_types(sheet *s, const evr_export *request)
 
 static void add_text(sheet *s, evr_bytes text)
 {
-    evr_buffer_add(&s->row, ",", 1);
-    evr_csv_add_text(&s->row, text);
+    evr_buffer_add(s->row, ",", 1);
+    evr_csv_add_text(s->row, text);
 }
 
 /* Adds `s->text` as a cell, and empties it. */
 static void add_prepared_text(sheet *s)
 {
-    s->row.failed |= s->text.failed;
+    s->row->failed |= s->text.failed;
     add_text(s, evr_buffer_bytes(&s->text));
     evr_buffer_clear(&s->text);
 }
@@ -68,9 +68,9 @@ static void add_name(sheet *s, evr_name_id name)
 
 static void add_number(sheet *s, bool known, evr_kind kind, uint64_t bits)
 {
-    evr_buffer_add(&s->row, ",", 1);
+    evr_buffer_add(s->row, ",", 1);
     if (known)
-        evr_print_number(&s->row, kind, bits);
+        evr_print_number(s->row, kind, bits);
 }
 
 static void add_id(sheet *s, uint64_t id)
@@ -85,7 +85,7 @@ static void add_time(sheet *s, bool known, int64_t time_ns)
 
 static void add_empty_cells(sheet *s, size_t count)
 {
-    uint8_t *commas = count ? evr_buffer_extend(&s->row, count) : NULL;
+    uint8_t *commas = count ? evr_buffer_extend(s->row, count) : NULL;
     if (commas)
         memset(commas, ',', count);
 }
@@ -101,7 +101,7 @@ static bool name_is_taken(const sheet *s, const evr_type_info *type)
     return false;
 }
 
-static void add_field_heads(sheet *s, const evr_type_info *type)
+static void add_field_headings(sheet *s, const evr_type_info *type)
 {
     const bool taken = type->layout->fixed_size && name_is_taken(s, type);
     s->types.items[type->id].first = s->field_columns;
@@ -117,15 +117,15 @@ static void add_field_heads(sheet *s, const evr_type_info *type)
     }
 }
 
-static void add_heads(sheet *s)
+static void add_headings(sheet *s)
 {
-    evr_buffer_add_text(&s->row, "id,frame,bus,type,kind,time_ns,swap,wait_ns,duration_ns,outcome,"
-                                 "cause_event,cause_handler,site,source,thread,delivery,calls");
+    evr_buffer_add_text(s->row, "id,frame,bus,type,kind,time_ns,swap,wait_ns,duration_ns,outcome,"
+                                "cause_event,cause_handler,site,source,thread,delivery,calls");
     for (evr_type_id id = 1; id < s->types.count && s->field_columns <= FIELD_COLUMNS_MAX; id++) {
         const evr_type_info *type =
             s->types.items[id].occurs ? evr_recording_type(s->recording, id) : NULL;
         if (type)
-            add_field_heads(s, type);
+            add_field_headings(s, type);
     }
 }
 
@@ -165,7 +165,7 @@ static void add_fields(sheet *s, const evr_stored_event *event)
 
 static void add_event(sheet *s, const evr_stored_event *event)
 {
-    evr_print_number(&s->row, EVR_KIND_U64, event->id);
+    evr_print_number(s->row, EVR_KIND_U64, event->id);
     add_number(s, true, EVR_KIND_U64, event->frame);
     add_name(s, event->bus);
     add_text(s, evr_text_bytes(event->type->layout->name));
@@ -185,47 +185,37 @@ static void add_event(sheet *s, const evr_stored_event *event)
     add_fields(s, event);
 }
 
-static bool write_row(sheet *s, FILE *out, evr_error *error)
-{
-    evr_buffer_add(&s->row, "\n", 1);
-    if (s->row.failed)
-        return EVR_FAIL_MEMORY(error);
-    fwrite_unlocked(s->row.data, 1, s->row.size, out);
-    evr_buffer_clear(&s->row);
-    return true;
-}
-
 static bool write_sheet(sheet *s, const evr_export *request, evr_error *error)
 {
     if (!find_types(s, request))
         return EVR_FAIL_MEMORY(error);
-    add_heads(s);
+    add_headings(s);
     if (s->field_columns > FIELD_COLUMNS_MAX)
         return EVR_FAIL(error, EVR_ERROR_TOO_LARGE,
                         "these events have more than %d fields, too many for columns; choose fewer "
                         "with type=NAME, or use --format ndjson",
                         FIELD_COLUMNS_MAX);
-    bool ok = write_row(s, request->out, error);
+    evr_page_end_line(request->page);
     evr_search search = evr_search_begin(s->recording, request->filter, request->monitor);
     evr_stored_event event;
-    while (ok && !ferror_unlocked(request->out) && evr_search_next(&search, &event)) {
+    while (evr_page_is_writable(request->page) && evr_search_next(&search, &event)) {
         if (!s->types.items[event.type->id].occurs)
             return EVR_FAIL(error, EVR_ERROR_FORMAT,
                             "%s changed while it was being read, or its counts are damaged",
                             evr_recording_path(s->recording));
         add_event(s, &event);
-        ok = write_row(s, request->out, error);
+        evr_page_end_line(request->page);
     }
-    return ok;
+    return true;
 }
 
 bool evr_export_csv(const evr_export *request, evr_error *error)
 {
     sheet s = {.recording = request->recording,
+               .row = &request->page->line,
                .timed = !evr_recording_run(request->recording)->origin.untimed};
     const bool ok = write_sheet(&s, request, error);
     free(s.types.items);
-    evr_buffer_free(&s.row);
     evr_buffer_free(&s.text);
     return ok;
 }

@@ -1,17 +1,16 @@
-/* The formats of `evr export` that other tools read. Each streams to `out`, and stops at the first
- * write error, which it leaves in the stream. */
-#ifndef EVR_CLI_EXPORT_FORMATS_H
-#define EVR_CLI_EXPORT_FORMATS_H
+/* The formats of `evr export` that other tools read. Each streams to the page, and stops at the
+ * first write error or lack of memory there, which it leaves in the page. */
+#ifndef EVR_FORMATS_EXPORT_EXPORT_H
+#define EVR_FORMATS_EXPORT_EXPORT_H
 
 #include "tools/analysis/filter/filter.h"
-
-#include <stdio.h>
+#include "tools/formats/page.h"
 
 typedef struct evr_export {
     evr_recording *recording;
     evr_filter *filter;
     evr_monitor monitor;
-    FILE *out;
+    evr_page *page;
 } evr_export;
 
 /* Damage that reading met is left in evr_recording_error, whatever these return. */

@@ -2,11 +2,11 @@
  * before its children and an arrow's start before its ends: the trace's own order gives all that.
  */
 #include "base/map.h"
-#include "cli/export/formats.h"
-#include "tools/formats/record_json.h"
-
 #include "store/trace.h"
 #include "tools/analysis/monitor.h"
+#include "tools/formats/export/export.h"
+#include "tools/formats/record_json.h"
+#include "tools/formats/text/words.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -158,7 +158,7 @@ static void write_waiting_event(timeline *t, const evr_record *record)
 {
     const evr_stored_event *event = record->event;
     const bool is_input = event->kind == EVR_EVENT_INPUT;
-    const char *verb = is_input ? "input" : event->kind == EVR_EVENT_TIMER ? "timer" : "enqueue";
+    const char *verb = text_event_words.items[event->kind];
     begin_slice(t, is_input ? INPUT_TRACK : track_of(record), "publish",
                 label(t, verb, event->type->layout->name), event->time_ns, 0);
     if (event->call_count)
@@ -292,7 +292,7 @@ bool evr_export_perfetto(const evr_export *request, evr_error *error)
 {
     timeline t = {.operation = {.recording = request->recording, .monitor = request->monitor},
                   .filter = request->filter,
-                  .json = EVR_JSON_REPORT(request->out)};
+                  .json = evr_page_json(request->page)};
     evr_json_object(&t.json, NULL);
     evr_json_string(&t.json, "displayTimeUnit", "ns");
     evr_json_array(&t.json, "traceEvents");

@@ -1,9 +1,8 @@
 /* Who publishes what to whom, for Graphviz. */
 #include "base/escape.h"
 #include "base/map.h"
-#include "cli/export/formats.h"
-#include "cli/progress.h"
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/export/export.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -127,24 +126,19 @@ static void say_edges(evr_buffer *out, evr_map *edges, bool from_type, const cha
     }
 }
 
-static bool write_graph(graph *g, evr_recording *recording, FILE *stream)
+static void write_graph(graph *g, evr_recording *recording, evr_page *page)
 {
-    evr_buffer out = {0};
-    evr_buffer_add_text(&out, "digraph events {\n"
-                              "    rankdir=LR;\n"
-                              "    node [fontname=\"sans-serif\"];\n"
-                              "    edge [fontname=\"sans-serif\", fontsize=10];\n");
-    say_types(&out, recording, &g->types);
-    say_nodes(&out, recording, &g->nodes);
-    say_edges(&out, &g->published_now, false, "");
-    say_edges(&out, &g->published_for_later, false, ", style=dashed");
-    say_edges(&out, &g->calls, true, "");
-    evr_buffer_add_text(&out, "}\n");
-    const bool complete = !out.failed;
-    if (complete)
-        fwrite(out.data, 1, out.size, stream);
-    evr_buffer_free(&out);
-    return complete;
+    evr_buffer *out = &page->line;
+    evr_buffer_add_text(out, "digraph events {\n"
+                             "    rankdir=LR;\n"
+                             "    node [fontname=\"sans-serif\"];\n"
+                             "    edge [fontname=\"sans-serif\", fontsize=10];\n");
+    say_types(out, recording, &g->types);
+    say_nodes(out, recording, &g->nodes);
+    say_edges(out, &g->published_now, false, "");
+    say_edges(out, &g->published_for_later, false, ", style=dashed");
+    say_edges(out, &g->calls, true, "");
+    evr_page_line(page, EVR_EMPHASIS_NONE, "}");
 }
 
 bool evr_export_dot(const evr_export *request, evr_error *error)
@@ -155,9 +149,8 @@ bool evr_export_dot(const evr_export *request, evr_error *error)
     bool ok = true;
     while (ok && evr_search_next(&search, &event))
         ok = count_event(&g, request->filter, &event);
-    evr_progress_clear();
     if (ok && !evr_recording_error(request->recording))
-        ok = write_graph(&g, request->recording, request->out);
+        write_graph(&g, request->recording, request->page);
     evr_map *const maps[] = {&g.types, &g.nodes, &g.published_now, &g.published_for_later,
                              &g.calls};
     for (size_t i = 0; i < EVR_COUNT_OF(maps); i++)

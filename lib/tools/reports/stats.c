@@ -1,0 +1,410 @@
+/* `evr stats`: counts and times by handler, type, queue and frame. */
+#include "tools/reports/reports.h"
+
+#include "tools/analysis/wording/wording.h"
+#include "tools/formats/table.h"
+
+#include <inttypes.h>
+
+enum {
+    HISTOGRAM_BINS = 12,
+    BAR_WIDTH = 40
+};
+
+typedef struct printer {
+    evr_page *page;
+    evr_recording *recording;
+    const evr_run *run;
+    const evr_stats *stats;
+    const evr_stats_request *request;
+    evr_json json;
+} printer;
+
+static size_t shown_rows(const printer *p, size_t count)
+{
+    return count < p->request->top ? count : p->request->top;
+}
+
+static evr_table begin_table(printer *p, const char *title, const char *heads)
+{
+    evr_table columns = {0};
+    evr_page_heading(p->page, title);
+    evr_buffer_printf(&columns.cells, "%s\n", heads);
+    return columns;
+}
+
+static void end_table(printer *p, evr_table *columns, size_t count)
+{
+    evr_table_finish(columns, p->page);
+    if (count <= p->request->top)
+        return;
+    evr_page_line(p->page, EVR_EMPHASIS_FAINT, "  and %zu more; --top %zu shows them",
+                  count - p->request->top, count);
+}
+
+static void begin_heading(printer *p, const char *text)
+{
+    evr_page_end_line(p->page);
+    evr_page_emphasise(p->page, EVR_EMPHASIS_STRONG);
+    evr_buffer_add_text(&p->page->line, text);
+}
+
+static void print_overview(printer *p)
+{
+    const evr_stats *stats = p->stats;
+    evr_escape_text(&p->page->line, evr_recording_path(p->recording));
+    evr_buffer_add_text(&p->page->line, ": ");
+    if (p->request->filtered) {
+        evr_say_count(&p->page->line, stats->events);
+        evr_buffer_add_text(&p->page->line, " of ");
+    }
+    evr_say_counted(&p->page->line, p->run->events, p->run->origin.lean ? "input" : "event");
+    if (!p->run->origin.lean)
+        evr_say_counted_after(&p->page->line, ", ", stats->calls, "handler call");
+    evr_say_counted_after(&p->page->line, ", ", stats->frames.sum.count, "frame");
+    if (!p->run->origin.untimed && !p->request->filtered) {
+        evr_buffer_add_text(&p->page->line, ", ");
+        evr_say_duration(&p->page->line, p->run->duration_ns);
+    }
+    evr_page_end_line(p->page);
+}
+
+static void print_histogram(printer *p, const evr_timing *timing)
+{
+    evr_histogram_bin bins[HISTOGRAM_BINS];
+    const size_t count = evr_timing_histogram(timing, bins, EVR_COUNT_OF(bins));
+    uint64_t tallest = 1;
+    for (size_t i = 0; i < count; i++)
+        tallest = bins[i].count > tallest ? bins[i].count : tallest;
+    evr_table columns = {0};
+    evr_buffer_add_text(&columns.cells, "from\tto\tcount\t\n");
+    for (size_t i = 0; i < count; i++) {
+        evr_table_duration(&columns, bins[i].from_ns);
+        evr_table_duration(&columns, bins[i].to_ns);
+        evr_table_count(&columns, bins[i].count);
+        const int length = (int)((double)bins[i].count / (double)tallest * BAR_WIDTH + 0.5);
+        for (int bar = 0; bar < length; bar++)
+            evr_buffer_add_text(&columns.cells, "#");
+        evr_table_end_row(&columns, bins[i].count && !length ? "." : "");
+    }
+    evr_table_finish(&columns, p->page);
+}
+
+static void print_histograms(printer *p, const evr_stats_table *table, const char *lead)
+{
+    for (size_t i = 0; i < shown_rows(p, table->count); i++) {
+        if (!table->items[i].run.sum.count)
+            continue;
+        begin_heading(p, lead);
+        evr_escape_text(&p->page->line, table->items[i].name);
+        evr_page_end_line(p->page);
+        print_histogram(p, &table->items[i].run);
+    }
+}
+
+static void add_spread(evr_table *columns, const evr_timing *timing)
+{
+    evr_table_duration(columns, timing->p50_ns);
+    evr_table_duration(columns, timing->p99_ns);
+    evr_table_duration(columns, timing->sum.max_ns);
+    evr_buffer_printf(&columns->cells, "#%" PRIu64 "\t", timing->sum.max_event);
+}
+
+static void add_run_time(evr_table *columns, const evr_timing *run)
+{
+    if (!run->sum.count) {
+        evr_buffer_add_text(&columns->cells, "-\t-\t-\t-\t-\t-\t");
+        return;
+    }
+    evr_table_duration(columns, run->sum.total_ns);
+    evr_table_duration(columns, run->sum.self_ns);
+    add_spread(columns, run);
+}
+
+static void print_subjects(printer *p, const evr_stats_table *table, const char *title,
+                           const char *counted, const char *subject)
+{
+    if (!table->count)
+        return;
+    const bool timed = !p->run->origin.untimed && !p->run->origin.lean;
+    char heads[80];
+    snprintf(heads, sizeof heads, "%s\t%s%s", counted,
+             timed ? "total\tself\tp50\tp99\tmax\tslowest\t" : "", subject);
+    evr_table columns = begin_table(p, title, heads);
+    for (size_t i = 0; i < shown_rows(p, table->count); i++) {
+        evr_table_count(&columns, table->items[i].count);
+        if (timed)
+            add_run_time(&columns, &table->items[i].run);
+        evr_table_end_row(&columns, table->items[i].name);
+    }
+    end_table(p, &columns, table->count);
+}
+
+static void print_delays(printer *p, bool latency)
+{
+    const evr_stats_table *types = &p->stats->types;
+    evr_table columns = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < types->count; i++) {
+        const evr_timing *timing = latency ? &types->items[i].latency : &types->items[i].wait;
+        if (!timing->sum.count || count++ >= p->request->top)
+            continue;
+        if (count == 1)
+            columns = begin_table(p, latency ? "From input to last effect" : "Time in the queue",
+                                  "events\tp50\tp99\tmax\tslowest\ttype");
+        evr_table_count(&columns, timing->sum.count);
+        add_spread(&columns, timing);
+        evr_table_end_row(&columns, types->items[i].name);
+    }
+    end_table(p, &columns, count);
+}
+
+static void print_queues(printer *p)
+{
+    const size_t count = p->stats->queues.count;
+    if (!count)
+        return;
+    evr_table columns = begin_table(
+        p, "Queues", "swaps\tdelivered\tmean depth\tmax depth\tin frame\tleft work\tbus");
+    for (size_t i = 0; i < shown_rows(p, count); i++) {
+        const evr_queue_stats *queue = &p->stats->queues.items[i];
+        evr_table_count(&columns, queue->swaps);
+        evr_table_count(&columns, queue->delivered);
+        evr_buffer_printf(&columns.cells, "%.1f\t",
+                          (double)queue->total_depth / (double)queue->swaps);
+        evr_table_count(&columns, queue->max_depth);
+        evr_buffer_printf(&columns.cells, "%" PRIu64 "\t", queue->max_depth_frame);
+        evr_table_count(&columns, queue->carried_over);
+        evr_table_end_row(&columns, evr_recording_name(p->recording, queue->bus));
+    }
+    end_table(p, &columns, count);
+}
+
+static void print_frame_times(printer *p)
+{
+    const evr_timing *frames = &p->stats->frames;
+    if (!frames->sum.count)
+        return;
+    begin_heading(p, "Frames");
+    evr_page_emphasise(p->page, EVR_EMPHASIS_NONE);
+    evr_buffer_add_text(&p->page->line, ": p50 ");
+    evr_say_duration(&p->page->line, (int64_t)frames->p50_ns);
+    evr_buffer_add_text(&p->page->line, ", p99 ");
+    evr_say_duration(&p->page->line, (int64_t)frames->p99_ns);
+    evr_buffer_add_text(&p->page->line, ", max ");
+    evr_say_duration(&p->page->line, (int64_t)frames->sum.max_ns);
+    evr_page_end_line(p->page);
+    if (frames->sum.count > 1)
+        print_histogram(p, frames);
+}
+
+/* The largest share goes on the frame's own row, and each other gets a row below it. */
+static void add_shares(const printer *p, evr_table *columns, const evr_frame_profile *profile)
+{
+    evr_buffer_add_text(&columns->cells, profile->partial ? ">" : "");
+    evr_table_duration(columns, profile->handlers_ns);
+    if (!profile->share_count)
+        evr_table_end_row(columns, "");
+    for (size_t i = 0; i < profile->share_count; i++) {
+        const evr_frame_share *share = &profile->shares[i];
+        evr_buffer_add_text(&columns->cells, i ? "\t\t\t\t" : "");
+        evr_table_duration(columns, share->self_ns);
+        evr_table_count(columns, share->calls);
+        evr_table_end_row(columns, evr_recording_name(p->recording, share->handler));
+    }
+}
+
+static void print_slowest_frames(printer *p)
+{
+    if (!p->stats->slowest_frames.count)
+        return;
+    const bool traced = p->run->calls > 0;
+    evr_table columns =
+        begin_table(p, "Slowest frames",
+                    traced ? "frame\tlength\tevents\tin handlers\tof which\tcalls\thandler"
+                           : "frame\tlength\tevents\t");
+    for (size_t i = 0; i < p->stats->slowest_frames.count; i++) {
+        const evr_frame_profile *profile = &p->stats->slowest_frames.items[i];
+        evr_buffer_printf(&columns.cells, "%" PRIu64 "\t", profile->frame.number);
+        evr_table_duration(&columns, (uint64_t)profile->frame.duration_ns);
+        evr_table_count(&columns, profile->frame.events);
+        if (traced)
+            add_shares(p, &columns, profile);
+        else
+            evr_table_end_row(&columns, "");
+    }
+    evr_table_finish(&columns, p->page);
+}
+
+static void print_timings(printer *p)
+{
+    const evr_stats_request *request = p->request;
+    if (request->histograms || (request->filtered && p->stats->handlers.count == 1))
+        print_histograms(p, &p->stats->handlers, "Calls of ");
+    if (request->histograms)
+        print_histograms(p, &p->stats->types, "Deliveries of ");
+    print_delays(p, false);
+    print_delays(p, true);
+}
+
+static const char *footnote(const printer *p)
+{
+    if (p->run->origin.untimed)
+        return "\nThis recording was made from text, so it has no timings.\n"
+               "\"evr replay --record\" makes one that has.";
+    if (p->run->origin.lean)
+        return "\nThis recording is lean, so it has no handler calls and no events but inputs.\n"
+               "\"evr replay --record\" makes one that has.";
+    return p->stats->exact ? NULL : "\nPercentiles are within 0.8%; --exact reads every event.";
+}
+
+static void print_text(printer *p)
+{
+    const bool timed = !p->run->origin.untimed;
+    print_overview(p);
+    print_subjects(p, &p->stats->handlers, "Handlers", "calls", "handler");
+    print_subjects(p, &p->stats->types, "Types", "events", "type");
+    if (timed)
+        print_timings(p);
+    print_queues(p);
+    if (timed) {
+        print_frame_times(p);
+        print_slowest_frames(p);
+    }
+    const char *note = footnote(p);
+    if (note)
+        evr_page_line(p->page, EVR_EMPHASIS_NONE, "%s", note);
+}
+
+static void write_histogram(evr_json *json, const evr_timing *timing)
+{
+    evr_histogram_bin bins[HISTOGRAM_BINS];
+    const size_t count = evr_timing_histogram(timing, bins, EVR_COUNT_OF(bins));
+    evr_json_array(json, "histogram");
+    for (size_t i = 0; i < count; i++) {
+        evr_json_object(json, NULL);
+        evr_json_uint(json, "from_ns", bins[i].from_ns);
+        evr_json_uint(json, "to_ns", bins[i].to_ns);
+        evr_json_uint(json, "count", bins[i].count);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+}
+
+typedef enum timing_kind {
+    RUN_TIME,
+    DELAY,
+    FRAME_TIME
+} timing_kind;
+
+static void write_timing(printer *p, const char *key, const evr_timing *timing, timing_kind kind)
+{
+    evr_json *json = &p->json;
+    if (p->run->origin.untimed || !timing->sum.count) {
+        evr_json_null(json, key);
+        return;
+    }
+    evr_json_object(json, key);
+    evr_json_uint(json, "count", timing->sum.count);
+    evr_json_uint(json, "total_ns", timing->sum.total_ns);
+    if (kind == RUN_TIME)
+        evr_json_uint(json, "self_ns", timing->sum.self_ns);
+    evr_json_uint(json, "p50_ns", timing->p50_ns);
+    evr_json_uint(json, "p99_ns", timing->p99_ns);
+    evr_json_uint(json, "max_ns", timing->sum.max_ns);
+    evr_json_uint(json, kind == FRAME_TIME ? "max_frame" : "max_event", timing->sum.max_event);
+    if (p->request->histograms)
+        write_histogram(json, timing);
+    evr_json_end(json);
+}
+
+static void write_table(printer *p, const char *key, const evr_stats_table *table, bool of_types)
+{
+    evr_json_array(&p->json, key);
+    for (size_t i = 0; i < shown_rows(p, table->count); i++) {
+        const evr_stats_row *row = &table->items[i];
+        evr_json_object(&p->json, NULL);
+        evr_json_string(&p->json, "name", row->name);
+        evr_json_uint(&p->json, "count", row->count);
+        write_timing(p, "time", &row->run, RUN_TIME);
+        if (of_types) {
+            write_timing(p, "wait", &row->wait, DELAY);
+            write_timing(p, "latency", &row->latency, DELAY);
+        }
+        evr_json_end(&p->json);
+    }
+    evr_json_end(&p->json);
+}
+
+static void write_queue(evr_json *json, evr_recording *recording, const evr_queue_stats *queue)
+{
+    evr_json_object(json, NULL);
+    evr_json_string(json, "bus", evr_recording_name(recording, queue->bus));
+    evr_json_uint(json, "swaps", queue->swaps);
+    evr_json_uint(json, "delivered", queue->delivered);
+    evr_json_double(json, "mean_depth", (double)queue->total_depth / (double)queue->swaps);
+    evr_json_uint(json, "max_depth", queue->max_depth);
+    evr_json_uint(json, "max_depth_frame", queue->max_depth_frame);
+    evr_json_uint(json, "carried_over", queue->carried_over);
+    evr_json_end(json);
+}
+
+static void write_profile(evr_json *json, evr_recording *recording,
+                          const evr_frame_profile *profile)
+{
+    evr_json_object(json, NULL);
+    evr_json_uint(json, "frame", profile->frame.number);
+    evr_json_int(json, "duration_ns", profile->frame.duration_ns);
+    evr_json_uint(json, "events", profile->frame.events);
+    evr_json_uint(json, "handlers_ns", profile->handlers_ns);
+    evr_json_bool(json, "partial", profile->partial);
+    evr_json_array(json, "handlers");
+    for (size_t i = 0; i < profile->share_count; i++) {
+        const evr_frame_share *share = &profile->shares[i];
+        evr_json_object(json, NULL);
+        evr_json_string(json, "name", evr_recording_name(recording, share->handler));
+        evr_json_uint(json, "calls", share->calls);
+        evr_json_uint(json, "self_ns", share->self_ns);
+        evr_json_uint(json, "max_event", share->event);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+    evr_json_end(json);
+}
+
+static void write_json(printer *p)
+{
+    const evr_stats *stats = p->stats;
+    const evr_origin *origin = &p->run->origin;
+    p->json = evr_page_json(p->page);
+    evr_json *json = &p->json;
+    evr_json_object(json, NULL);
+    evr_json_bool(json, "exact", stats->exact);
+    evr_json_bool(json, "lean", origin->lean);
+    evr_json_bool(json, "timed", !origin->untimed);
+    evr_json_uint(json, "events", stats->events);
+    evr_json_uint(json, "calls", stats->calls);
+    evr_json_uint(json, "frames", stats->frames.sum.count);
+    write_table(p, "handlers", &stats->handlers, false);
+    write_table(p, "types", &stats->types, true);
+    evr_json_array(json, "queues");
+    for (size_t i = 0; i < shown_rows(p, stats->queues.count); i++)
+        write_queue(json, p->recording, &stats->queues.items[i]);
+    evr_json_end(json);
+    write_timing(p, "frame_time", &stats->frames, FRAME_TIME);
+    evr_json_array(json, "slowest_frames");
+    for (size_t i = 0; !origin->untimed && i < stats->slowest_frames.count; i++)
+        write_profile(json, p->recording, &stats->slowest_frames.items[i]);
+    evr_json_end(json);
+    evr_json_end(json);
+}
+
+void evr_report_stats(evr_page *page, evr_recording *recording, const evr_stats *stats,
+                      const evr_stats_request *request)
+{
+    printer p = {page, recording, evr_recording_run(recording), stats, request, {0}};
+    if (request->as_json)
+        write_json(&p);
+    else
+        print_text(&p);
+}
