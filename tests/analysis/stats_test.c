@@ -77,7 +77,7 @@ static void percentiles_are_those_of_the_sorted_durations(void **state)
         }
         qsort(durations, count, sizeof *durations, ascending);
         measured m = measure(f, "");
-        evr_stats rescanned = compute(m.recording, "", (evr_stats_options){.room_bytes = 100});
+        evr_stats rescanned = compute(m.recording, "", (evr_stats_options){.budget_bytes = 100});
         assert_int_equal(rescanned.calls, count);
         const evr_timing *timings[] = {
             &row(&rescanned.handlers, "on_tick")->run, &row(&m.stats.handlers, "on_tick")->run,
@@ -280,12 +280,12 @@ static void each_duration_is_in_the_bin_that_covers_it(void **state)
     uint64_t seed = 7;
     for (unsigned round = 0; round < 200; round++) {
         uint64_t durations[50];
-        evr_tally tally = {0};
+        evr_percentiles percentiles = {0};
         for (size_t i = 0; i < EVR_COUNT_OF(durations); i++) {
             durations[i] = random_next(&seed) >> (63 - random_below(&seed, 1 + round % 50));
-            assert_true(evr_tally_add(&tally, (int64_t)durations[i], 0, 1));
+            assert_true(evr_percentiles_add(&percentiles, (int64_t)durations[i], 0, 1));
         }
-        evr_timing timing = evr_tally_take(&tally);
+        evr_timing timing = evr_percentiles_take(&percentiles);
         evr_histogram_bin bins[20];
         const size_t capacity = 1 + round % 20;
         const size_t used = evr_timing_histogram(&timing, bins, capacity);

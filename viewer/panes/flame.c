@@ -135,7 +135,7 @@ bool flame_act(viewer *model, action wanted)
     return true;
 }
 
-/* The columns that a stretch covers: at least one, unless it is out of sight. */
+/* The columns that an interval covers: at least one, unless it is out of sight. */
 static bool find_columns(const flame_viewport *viewport, interval at, int *first, int *end)
 {
     const double from = (at.from_ns - viewport->from_ns) / viewport->span_ns * viewport->width;

@@ -29,7 +29,7 @@ const char *evr_why_not_reason_name(evr_why_not_reason reason)
 }
 
 /* " in frame 3 by on_quit handling #12 Key (game.c:40)" */
-static void say_occasion(evr_buffer *out, evr_recording *recording, const evr_record *mark)
+static void say_when(evr_buffer *out, evr_recording *recording, const evr_record *mark)
 {
     if (!mark->id)
         return;
@@ -47,14 +47,14 @@ static void say_mismatch(evr_buffer *out, evr_recording *recording, const evr_wh
 {
     evr_buffer_printf(out, "%s; it subscribed to ", what);
     evr_say_interest(out, recording, &why_not->subscription);
-    say_occasion(out, recording, &why_not->subscription);
+    say_when(out, recording, &why_not->subscription);
 }
 
 static void say_other_handler(evr_buffer *out, evr_recording *recording,
-                              const evr_stored_call *call, const char *deed)
+                              const evr_stored_call *call, const char *action)
 {
     evr_say_name(out, recording, call->handler);
-    evr_buffer_add_text(out, deed);
+    evr_buffer_add_text(out, action);
     evr_say_named(out, " at ", recording, call->node);
     if (call->phase != EVR_CALL_DIRECT)
         evr_buffer_printf(out, ", in the %s phase", evr_call_phase_name(call->phase));
@@ -85,11 +85,11 @@ static void say_reason(evr_buffer *out, evr_recording *recording, const evr_why_
     case EVR_WHY_NOT_REMOVED:
         evr_buffer_add_text(out, "it was removed");
         evr_say_removal(out, why_not->ending.removal);
-        say_occasion(out, recording, &why_not->ending);
+        say_when(out, recording, &why_not->ending);
         return;
     case EVR_WHY_NOT_CANCELLED:
         evr_buffer_add_text(out, "the event was cancelled");
-        say_occasion(out, recording, &why_not->ending);
+        say_when(out, recording, &why_not->ending);
         return;
     case EVR_WHY_NOT_STILL_QUEUED:
         evr_buffer_add_text(out, live ? "the event is still queued"

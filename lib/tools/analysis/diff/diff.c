@@ -11,7 +11,7 @@ typedef struct comparison {
     evr_diff *diff;
 } comparison;
 
-static bool note_count(evr_diff *diff, const char *what, const char *name, uint64_t a, uint64_t b)
+static bool add_count(evr_diff *diff, const char *what, const char *name, uint64_t a, uint64_t b)
 {
     if (a == b)
         return true;
@@ -21,7 +21,7 @@ static bool note_count(evr_diff *diff, const char *what, const char *name, uint6
     return change;
 }
 
-static bool note_timing(const comparison *c, const evr_stats_row *a, const evr_stats_row *b)
+static bool add_slowdown(const comparison *c, const evr_stats_row *a, const evr_stats_row *b)
 {
     const uint64_t fewest =
         a->run.sum.count < b->run.sum.count ? a->run.sum.count : b->run.sum.count;
@@ -40,15 +40,12 @@ static bool note_timing(const comparison *c, const evr_stats_row *a, const evr_s
     return slowdown;
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const evr_stats_row *)a)->name, ((const evr_stats_row *)b)->name);
-}
-
 static int by_ratio(const void *first, const void *second)
 {
     const evr_slowdown *a = first, *b = second;
-    return a->ratio > b->ratio ? -1 : a->ratio < b->ratio ? 1 : strcmp(a->handler, b->handler);
+    if (a->ratio != b->ratio)
+        return a->ratio > b->ratio ? -1 : 1;
+    return strcmp(a->handler, b->handler);
 }
 
 /* Takes every row of that name off a sorted table; two layouts may share one. */
@@ -60,24 +57,23 @@ static uint64_t take_count(const evr_stats_table *table, size_t *at, const char 
     return count;
 }
 
+/* Sorts both tables by name, and walks them together as in a merge. */
 static bool compare_tables(const comparison *c, bool are_handlers, evr_stats_table *a,
                            evr_stats_table *b)
 {
-    if (a->count)
-        qsort(a->items, a->count, sizeof *a->items, by_name);
-    if (b->count)
-        qsort(b->items, b->count, sizeof *b->items, by_name);
+    evr_stats_sort(a, EVR_STATS_BY_NAME, false);
+    evr_stats_sort(b, EVR_STATS_BY_NAME, false);
     for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
-        const int order = i == a->count   ? 1
-                          : j == b->count ? -1
-                                          : by_name(&a->items[i], &b->items[j]);
+        int order = i == a->count ? 1 : -1;
+        if (i < a->count && j < b->count)
+            order = strcmp(a->items[i].name, b->items[j].name);
         const char *name = order <= 0 ? a->items[i].name : b->items[j].name;
         if (are_handlers && !order && c->diff->has_timings &&
-            !note_timing(c, &a->items[i], &b->items[j]))
+            !add_slowdown(c, &a->items[i], &b->items[j]))
             return false;
         const uint64_t count_a = take_count(a, &i, name), count_b = take_count(b, &j, name);
         if (!(are_handlers && c->options->loose) &&
-            !note_count(c->diff, are_handlers ? "handler" : "type", name, count_a, count_b))
+            !add_count(c->diff, are_handlers ? "handler" : "type", name, count_a, count_b))
             return false;
     }
     return true;
@@ -105,9 +101,9 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
     const evr_run *a = evr_recording_run(recordings[0]), *b = evr_recording_run(recordings[1]);
     if (!evr_diff_behaviour(recordings, options, diff, error))
         return false;
-    if (!note_count(diff, "total", "frames", a->frames, b->frames) ||
-        !note_count(diff, "total", "inputs", a->inputs, b->inputs) ||
-        !note_count(diff, "total", "checks", a->checks, b->checks))
+    if (!add_count(diff, "total", "frames", a->frames, b->frames) ||
+        !add_count(diff, "total", "inputs", a->inputs, b->inputs) ||
+        !add_count(diff, "total", "checks", a->checks, b->checks))
         return EVR_FAIL_MEMORY(error);
     diff->has_timings =
         !a->origin.lean && !b->origin.lean && !a->origin.untimed && !b->origin.untimed;

@@ -24,12 +24,12 @@ static evr_key key_of(const evr_term_syntax *syntax)
     return EVR_KEY_FIELD;
 }
 
-static bool add_span(evr_term *term, evr_range span, evr_error *error)
+static bool add_range(evr_term *term, evr_range range, evr_error *error)
 {
-    evr_range *added = EVR_ARRAY_PUSH(&term->spans);
+    evr_range *added = EVR_ARRAY_PUSH(&term->ranges);
     if (!added)
         return EVR_FAIL_MEMORY(error);
-    *added = span;
+    *added = range;
     return true;
 }
 
@@ -37,17 +37,17 @@ static bool add_words(evr_term *term, const char *glob, evr_error *error)
 {
     const bool is_kind = term->key == EVR_KEY_KIND;
     const unsigned last = is_kind ? (unsigned)EVR_EVENT_TIMER : (unsigned)EVR_OUTCOME_UNTRACED;
-    const size_t before = term->spans.count;
+    const size_t before = term->ranges.count;
     evr_suggestion suggestion = {.nearest.wanted = glob};
     for (unsigned value = 0; value <= last; value++) {
         const char *word = is_kind ? evr_event_kind_name((evr_event_kind)value)
                                    : evr_event_outcome_name((evr_event_outcome)value);
         evr_suggestion_offer(&suggestion, word);
         if (evr_glob_matches(glob, evr_text_bytes(word)) &&
-            !add_span(term, (evr_range){value, value}, error))
+            !add_range(term, (evr_range){value, value}, error))
             return false;
     }
-    return term->spans.count > before ||
+    return term->ranges.count > before ||
            evr_suggestion_fail(&suggestion, evr_key_name(term->key), error);
 }
 
@@ -69,17 +69,17 @@ static bool parse_bound(evr_key key, const char *text, uint64_t *value, evr_erro
 
 static bool add_numbers(evr_term *term, const evr_choice *choice, evr_error *error)
 {
-    evr_range span = {0, UINT64_MAX};
-    if ((choice->low && !parse_bound(term->key, choice->low, &span.first, error)) ||
-        (choice->high && !parse_bound(term->key, choice->high, &span.last, error)))
+    evr_range range = {0, UINT64_MAX};
+    if ((choice->low && !parse_bound(term->key, choice->low, &range.first, error)) ||
+        (choice->high && !parse_bound(term->key, choice->high, &range.last, error)))
         return false;
     if (!choice->is_range)
-        span.last = span.first;
-    if (span.first > span.last || (choice->excludes_ends && !span.last))
+        range.last = range.first;
+    if (range.first > range.last || (choice->excludes_ends && !range.last))
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "the range is empty");
-    span.first += choice->excludes_ends && choice->low;
-    span.last -= choice->excludes_ends && choice->high;
-    return add_span(term, span, error);
+    range.first += choice->excludes_ends && choice->low;
+    range.last -= choice->excludes_ends && choice->high;
+    return add_range(term, range, error);
 }
 
 static bool add_choice(evr_term *term, const evr_choice *choice, evr_error *error)
@@ -112,7 +112,7 @@ static bool resolve(evr_filter *filter, evr_term *term, evr_error *error)
     for (size_t i = 0; i < term->syntax.choices.count; i++)
         if (!add_choice(term, &term->syntax.choices.items[i], error))
             return false;
-    return evr_term_catch_up(term, filter->recording) || EVR_FAIL_MEMORY(error);
+    return evr_term_resolve_new(term, filter->recording) || EVR_FAIL_MEMORY(error);
 }
 
 /* Whether a key hides a payload field of the same name. */
@@ -130,7 +130,7 @@ static bool hides_field(const evr_filter *filter, const evr_term *term)
 }
 
 /* Puts the term that is at fault in front of a message. */
-static bool blame(const build *b, size_t index, evr_error *error)
+static bool prefix_with_term(const build *b, size_t index, evr_error *error)
 {
     if (error->status == EVR_ERROR_MEMORY)
         return false;
@@ -143,9 +143,9 @@ static bool blame(const build *b, size_t index, evr_error *error)
                       error->message);
     if (hides_field(b->filter, term))
         evr_buffer_printf(&message, " (the payload field is .%s)", term->syntax.key);
-    const char *blamed = evr_buffer_text(&message);
+    const char *prefixed = evr_buffer_text(&message);
     if (!message.failed)
-        evr_error_set(error, error->status, "%s", blamed);
+        evr_error_set(error, error->status, "%s", prefixed);
     evr_buffer_free(&message);
     return false;
 }
@@ -161,12 +161,12 @@ static bool add_term(build *b, evr_bytes text)
     b->texts[index] = text;
     term->key = EVR_KEY_FIELD;
     if (!evr_term_parse(text, &term->syntax, b->error))
-        return blame(b, index, b->error);
+        return prefix_with_term(b, index, b->error);
     term->key = key_of(&term->syntax);
     filter->picks_calls |= term->key == EVR_KEY_HANDLER;
     filter->needs_call |=
         term->key == EVR_KEY_DURATION || (term->key == EVR_KEY_HANDLER && !term->syntax.negated);
-    return resolve(filter, term, b->error) || blame(b, index, b->error);
+    return resolve(filter, term, b->error) || prefix_with_term(b, index, b->error);
 }
 
 static bool add_line(build *b, evr_bytes line)
@@ -177,7 +177,9 @@ static bool add_line(build *b, evr_bytes line)
     return true;
 }
 
-/* People quote a whole filter to keep > from the shell, and also one value that holds a space. */
+/* A shell word with spaces in it may be a whole filter, quoted to hide > from the shell, or one
+ * term whose value has a space. It is one term if it starts with a term and a later part has no
+ * operator. */
 static bool is_one_term(evr_bytes word)
 {
     const evr_bytes first = evr_term_split(&word);
@@ -203,7 +205,7 @@ static bool check_term(const build *b, size_t index)
     evr_filter *filter = b->filter;
     if (evr_term_check_names(filter, &filter->terms[index], b->error))
         return true;
-    blame(b, index, b->error);
+    prefix_with_term(b, index, b->error);
     if (b->error->status != EVR_ERROR_NOT_FOUND || !evr_recording_run(filter->recording)->live)
         return false;
     if (!filter->warning.status)
@@ -258,10 +260,10 @@ void evr_filter_destroy(evr_filter *filter)
     for (size_t i = 0; filter && i < filter->term_count; i++) {
         evr_term *term = &filter->terms[i];
         for (size_t type = 0; type < term->bindings.count; type++)
-            free(term->bindings.items[type].probes.items);
+            free(term->bindings.items[type].tests.items);
         free(term->bindings.items);
-        free(term->chosen.items);
-        free(term->spans.items);
+        free(term->matches.items);
+        free(term->ranges.items);
         evr_term_free(&term->syntax);
     }
     free(filter);

@@ -19,10 +19,10 @@ static bool is_number(const evr_leaf *leaf)
 }
 
 /* Whether `key` is the leaf's name, or that with an index; sets the elements that it means. */
-static bool names_leaf(const char *key, const evr_leaf *leaf, evr_probe *probe)
+static bool names_leaf(const char *key, const evr_leaf *leaf, evr_field_test *test)
 {
     const bool is_array = is_number(leaf) && leaf->count;
-    *probe = (evr_probe){.leaf = leaf, .end_element = is_array ? leaf->count : 1};
+    *test = (evr_field_test){.leaf = leaf, .end_element = is_array ? leaf->count : 1};
     if (evr_glob_matches(key, evr_text_bytes(leaf->name)))
         return true;
     const char *index = strrchr(key, '[');
@@ -36,14 +36,14 @@ static bool names_leaf(const char *key, const evr_leaf *leaf, evr_probe *probe)
         return true;
     char *end;
     const unsigned long element = strtoul(index + 1, &end, 10);
-    probe->first_element = (uint32_t)element;
-    probe->end_element = probe->first_element + 1;
+    test->first_element = (uint32_t)element;
+    test->end_element = test->first_element + 1;
     return end > index + 1 && strcmp(end, "]") == 0 && element < leaf->count;
 }
 
 const evr_leaf *evr_field_named(const char *key, const evr_layout *layout)
 {
-    evr_probe unused;
+    evr_field_test unused;
     for (uint32_t i = 0; i < layout->leaf_count; i++)
         if (names_leaf(key, &layout->leaves[i], &unused))
             return &layout->leaves[i];
@@ -57,9 +57,12 @@ static bool parse_number(const char *text, evr_kind kind, long double *value)
     if (!plain)
         return false;
     char *end;
-    *value = kind == EVR_KIND_F32   ? strtof_l(text, &end, plain)
-             : kind == EVR_KIND_F64 ? strtod_l(text, &end, plain)
-                                    : strtold_l(text, &end, plain);
+    if (kind == EVR_KIND_F32)
+        *value = strtof_l(text, &end, plain);
+    else if (kind == EVR_KIND_F64)
+        *value = strtod_l(text, &end, plain);
+    else
+        *value = strtold_l(text, &end, plain);
     freelocale(plain);
     return end > text && !*end;
 }
@@ -83,77 +86,78 @@ static bool parse_bound(const char *text, const evr_leaf *leaf, long double *val
     return *value > 0 || strcmp(text, "false") == 0 || strcmp(text, "0") == 0;
 }
 
-static bool add_probe(evr_field_binding *binding, evr_probe probe)
+static bool add_test(evr_field_binding *binding, evr_field_test test)
 {
-    evr_probe *added = EVR_ARRAY_PUSH(&binding->probes);
+    evr_field_test *added = EVR_ARRAY_PUSH(&binding->tests);
     if (added)
-        *added = probe;
+        *added = test;
     return added;
 }
 
-static bool bind_enumerators(evr_field_binding *binding, evr_probe probe)
+static bool bind_enumerators(evr_field_binding *binding, evr_field_test test)
 {
-    const evr_enum *names = probe.leaf->names;
+    const evr_enum *names = test.leaf->names;
     for (size_t i = 0; names && i < names->value_count; i++) {
-        probe.low = probe.high = enumerator_value(probe.leaf, i);
-        if (evr_glob_matches(probe.choice->low, evr_text_bytes(names->values[i].name)) &&
-            !add_probe(binding, probe))
+        test.low = test.high = enumerator_value(test.leaf, i);
+        if (evr_glob_matches(test.choice->low, evr_text_bytes(names->values[i].name)) &&
+            !add_test(binding, test))
             return false;
     }
     return true;
 }
 
-static bool bind_range(evr_field_binding *binding, evr_probe probe)
+static bool bind_range(evr_field_binding *binding, evr_field_test test)
 {
-    const evr_choice *choice = probe.choice;
-    probe.low = -INFINITY;
-    probe.high = INFINITY;
-    if ((choice->low && !parse_bound(choice->low, probe.leaf, &probe.low)) ||
-        (choice->high && !parse_bound(choice->high, probe.leaf, &probe.high)) ||
-        !(probe.low <= probe.high))
+    const evr_choice *choice = test.choice;
+    test.low = -INFINITY;
+    test.high = INFINITY;
+    if ((choice->low && !parse_bound(choice->low, test.leaf, &test.low)) ||
+        (choice->high && !parse_bound(choice->high, test.leaf, &test.high)) ||
+        !(test.low <= test.high))
         return true;
-    return add_probe(binding, probe);
+    return add_test(binding, test);
 }
 
-static bool bind_choice(evr_field_binding *binding, evr_probe probe)
+static bool bind_choice(evr_field_binding *binding, evr_field_test test)
 {
-    if (!is_number(probe.leaf))
-        return probe.choice->is_range || add_probe(binding, probe);
-    if (probe.choice->is_range)
-        return bind_range(binding, probe);
-    if (!parse_bound(probe.choice->low, probe.leaf, &probe.low))
-        return bind_enumerators(binding, probe);
-    probe.high = probe.low;
-    return add_probe(binding, probe);
+    if (!is_number(test.leaf))
+        return test.choice->is_range || add_test(binding, test);
+    if (test.choice->is_range)
+        return bind_range(binding, test);
+    if (!parse_bound(test.choice->low, test.leaf, &test.low))
+        return bind_enumerators(binding, test);
+    test.high = test.low;
+    return add_test(binding, test);
 }
 
 bool evr_field_bind(const evr_term_syntax *term, const evr_layout *layout,
                     evr_field_binding *binding)
 {
     for (uint32_t i = 0; i < layout->leaf_count; i++) {
-        evr_probe probe;
-        if (!layout->leaves[i].wire_size || !names_leaf(term->key, &layout->leaves[i], &probe))
+        evr_field_test test;
+        if (!layout->leaves[i].wire_size || !names_leaf(term->key, &layout->leaves[i], &test))
             continue;
         binding->has_field = true;
         for (size_t choice = 0; choice < term->choices.count; choice++) {
-            probe.choice = &term->choices.items[choice];
-            if (!bind_choice(binding, probe))
+            test.choice = &term->choices.items[choice];
+            if (!bind_choice(binding, test))
                 return false;
         }
     }
     return true;
 }
 
-static bool number_matches(const evr_probe *probe, long double value)
+static bool number_matches(const evr_field_test *test, long double value)
 {
-    if (isnan(probe->low))
+    if (isnan(test->low))
         return isnan(value);
-    if (probe->choice->excludes_ends)
-        return probe->choice->low ? value > probe->low : value < probe->high;
-    return value >= probe->low && value <= probe->high;
+    if (test->choice->excludes_ends)
+        return test->choice->low ? value > test->low : value < test->high;
+    return value >= test->low && value <= test->high;
 }
 
-/* A long blob's digits end in a mark that only a glob's star can match. */
+/* A blob is matched as hex digits. A long one is cut short and ends in a NUL, which stands for the
+ * rest and which only a wildcard can match. */
 static bool blob_matches(const char *glob, evr_bytes blob)
 {
     uint8_t digits[2 * BLOB_BYTES_MATCHED + 1];
@@ -167,25 +171,24 @@ static bool blob_matches(const char *glob, evr_bytes blob)
     return evr_glob_matches(glob, (evr_bytes){digits, size});
 }
 
-static bool probe_matches(const evr_probe *probe, const evr_layout *layout, evr_bytes wire)
+static bool test_passes(const evr_field_test *test, const evr_layout *layout, evr_bytes wire)
 {
-    const evr_leaf *leaf = probe->leaf;
+    const evr_leaf *leaf = test->leaf;
     if (!is_number(leaf)) {
         const evr_bytes text = evr_wire_text(layout, leaf, wire);
-        return leaf->kind == EVR_KIND_BLOB
-                   ? blob_matches(probe->choice->low, text)
-                   : text.data && evr_glob_matches(probe->choice->low, text);
+        return leaf->kind == EVR_KIND_BLOB ? blob_matches(test->choice->low, text)
+                                           : text.data && evr_glob_matches(test->choice->low, text);
     }
-    for (uint32_t i = probe->first_element; i < probe->end_element; i++)
-        if (number_matches(probe, evr_bits_to_exact(leaf->kind, evr_wire_bits(leaf, wire, i))))
+    for (uint32_t i = test->first_element; i < test->end_element; i++)
+        if (number_matches(test, evr_bits_to_exact(leaf->kind, evr_wire_bits(leaf, wire, i))))
             return true;
     return false;
 }
 
 bool evr_field_matches(const evr_field_binding *binding, const evr_layout *layout, evr_bytes wire)
 {
-    for (size_t i = 0; i < binding->probes.count; i++)
-        if (probe_matches(&binding->probes.items[i], layout, wire))
+    for (size_t i = 0; i < binding->tests.count; i++)
+        if (test_passes(&binding->tests.items[i], layout, wire))
             return true;
     return false;
 }

@@ -7,27 +7,27 @@
 #include "tools/analysis/suggestion.h"
 
 /* One choice, for one leaf. A long double holds every 64-bit integer and every double exactly. */
-typedef struct evr_probe {
+typedef struct evr_field_test {
     const evr_leaf *leaf;
     const evr_choice *choice;
     uint32_t first_element;
     uint32_t end_element;
     long double low;
     long double high;
-} evr_probe;
+} evr_field_test;
 
 /* Zero is a type that does not have the field. */
 typedef struct evr_field_binding {
     bool has_field;
-    EVR_ARRAY(evr_probe) probes;
+    EVR_ARRAY(evr_field_test) tests;
 } evr_field_binding;
 
-/* Choices that mean nothing for a leaf get no probe. False when memory runs out; either way the
- * caller frees `probes.items`. */
+/* Choices that mean nothing for a leaf get no test. False when memory runs out; either way the
+ * caller frees `tests.items`. */
 bool evr_field_bind(const evr_term_syntax *term, const evr_layout *layout,
                     evr_field_binding *binding);
 
-/* Whether some probe matches. */
+/* Whether some test passes. */
 bool evr_field_matches(const evr_field_binding *binding, const evr_layout *layout, evr_bytes wire);
 
 /* The first leaf that a key names, stored or not, or NULL. */

@@ -20,12 +20,12 @@ bool evr_filter_picks_events(const evr_filter *filter)
 }
 
 /* Whether some value from `first` to `last` passes. */
-static bool span_passes(const evr_term *term, uint64_t first, uint64_t last)
+static bool range_passes(const evr_term *term, uint64_t first, uint64_t last)
 {
-    for (size_t i = 0; i < term->spans.count; i++) {
-        const evr_range span = term->spans.items[i];
-        if (term->syntax.negated ? span.first <= first && last <= span.last
-                                 : span.first <= last && first <= span.last)
+    for (size_t i = 0; i < term->ranges.count; i++) {
+        const evr_range range = term->ranges.items[i];
+        if (term->syntax.negated ? range.first <= first && last <= range.last
+                                 : range.first <= last && first <= range.last)
             return !term->syntax.negated;
     }
     return term->syntax.negated;
@@ -33,7 +33,7 @@ static bool span_passes(const evr_term *term, uint64_t first, uint64_t last)
 
 static bool number_passes(const evr_term *term, uint64_t value)
 {
-    return span_passes(term, value, value);
+    return range_passes(term, value, value);
 }
 
 static uint64_t elapsed(int64_t duration_ns)
@@ -41,24 +41,24 @@ static uint64_t elapsed(int64_t duration_ns)
     return duration_ns > 0 ? (uint64_t)duration_ns : 0;
 }
 
-static void catch_up(evr_filter *filter, evr_term *term)
+static void resolve_new(evr_filter *filter, evr_term *term)
 {
-    if (!evr_term_catch_up(term, filter->recording))
+    if (!evr_term_resolve_new(term, filter->recording))
         evr_error_set(&filter->warning, EVR_ERROR_MEMORY, "out of memory, so events were missed");
 }
 
 static bool name_passes(evr_filter *filter, evr_term *term, uint32_t id)
 {
-    if (id >= term->chosen.count)
-        catch_up(filter, term);
-    return id < term->chosen.count && term->chosen.items[id] != term->syntax.negated;
+    if (id >= term->matches.count)
+        resolve_new(filter, term);
+    return id < term->matches.count && term->matches.items[id] != term->syntax.negated;
 }
 
 static bool field_passes(evr_filter *filter, evr_term *term, const evr_stored_event *event)
 {
     const evr_type_id id = event->type->id;
     if (id >= term->bindings.count)
-        catch_up(filter, term);
+        resolve_new(filter, term);
     return id < term->bindings.count && term->bindings.items[id].has_field &&
            evr_field_matches(&term->bindings.items[id], event->type->layout, event->payload) !=
                term->syntax.negated;
@@ -147,7 +147,7 @@ static bool period_passes(const evr_filter *filter, uint64_t frame, uint64_t fir
     for (size_t i = 0; filter && i < filter->term_count; i++) {
         const evr_term *term = &filter->terms[i];
         if ((term->key == EVR_KEY_FRAME && !number_passes(term, frame)) ||
-            (term->key == EVR_KEY_TIME && !span_passes(term, first_ns, last_ns)))
+            (term->key == EVR_KEY_TIME && !range_passes(term, first_ns, last_ns)))
             return false;
     }
     return true;

@@ -1,10 +1,14 @@
-/* A filter's insides, for the files that build it and apply it. */
+/* A filter's insides. Text is parsed (term.c) and then resolved against the recording once
+ * (build.c, names.c, field_term.c): a glob becomes a flag for each id, a number becomes a range,
+ * and a field becomes tests on each type's leaves. Matching an event (filter.c) then only looks
+ * things up. An id that is new in a live recording is resolved when it is first met. */
 #ifndef EVR_ANALYSIS_FILTER_FILTER_INTERNAL_H
 #define EVR_ANALYSIS_FILTER_FILTER_INTERNAL_H
 
 #include "tools/analysis/filter/field_term.h"
 #include "tools/analysis/filter/filter.h"
 
+/* The order matters: code tells the groups apart by comparing keys. */
 typedef enum evr_key {
     EVR_KEY_TYPE,
     /* Names. */
@@ -32,8 +36,8 @@ typedef enum evr_key {
 typedef struct evr_term {
     evr_key key;
     evr_term_syntax syntax;
-    EVR_ARRAY(evr_range) spans; /* words, numbers and durations: what the choices allow */
-    EVR_ARRAY(bool) chosen;     /* types and names, by id */
+    EVR_ARRAY(evr_range) ranges; /* words, numbers and durations: what the choices allow */
+    EVR_ARRAY(bool) matches;     /* types and names, by id */
     EVR_ARRAY(evr_field_binding) bindings; /* fields, by type id */
 } evr_term;
 
@@ -47,7 +51,7 @@ struct evr_filter {
 };
 
 /* Resolves the names and types that the recording has gained. False when memory runs out. */
-bool evr_term_catch_up(evr_term *term, evr_recording *recording);
+bool evr_term_resolve_new(evr_term *term, evr_recording *recording);
 
 /* Fails if a term names what the recording does not have. */
 bool evr_term_check_names(const evr_filter *filter, const evr_term *term, evr_error *error);

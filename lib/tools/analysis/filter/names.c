@@ -1,6 +1,7 @@
 /* Resolves a filter's terms against a recording's names and types. */
 #include "tools/analysis/filter/filter_internal.h"
 
+#include "base/assertion.h"
 #include "base/escape.h"
 
 const char *evr_key_name(evr_key key)
@@ -11,16 +12,15 @@ const char *evr_key_name(evr_key key)
     return names[key];
 }
 
-static evr_name_role role_of(evr_key key)
-{
-    return key == EVR_KEY_BUS      ? EVR_ROLE_BUS
-           : key == EVR_KEY_SOURCE ? EVR_ROLE_SOURCE
-           : key == EVR_KEY_SITE   ? EVR_ROLE_SITE
-                                   : EVR_ROLE_HANDLER;
-}
+/* For the keys that take a name. */
+static const evr_name_role roles[] = {[EVR_KEY_HANDLER] = EVR_ROLE_HANDLER,
+                                      [EVR_KEY_CAUSE_HANDLER] = EVR_ROLE_HANDLER,
+                                      [EVR_KEY_BUS] = EVR_ROLE_BUS,
+                                      [EVR_KEY_SOURCE] = EVR_ROLE_SOURCE,
+                                      [EVR_KEY_SITE] = EVR_ROLE_SITE};
 
 /* A site may be given without its leading folders, and without its line. */
-static bool picks_site(const char *glob, const char *site)
+static bool site_matches(const char *glob, const char *site)
 {
     for (;;) {
         const evr_bytes whole = evr_text_bytes(site);
@@ -35,9 +35,9 @@ static bool picks_site(const char *glob, const char *site)
     }
 }
 
-static bool choice_picks(const evr_choice *choice, evr_key key, const char *name)
+static bool choice_matches(const evr_choice *choice, evr_key key, const char *name)
 {
-    return key == EVR_KEY_SITE ? picks_site(choice->low, name)
+    return key == EVR_KEY_SITE ? site_matches(choice->low, name)
                                : evr_glob_matches(choice->low, evr_text_bytes(name));
 }
 
@@ -48,13 +48,14 @@ static const evr_layout *event_layout(evr_recording *recording, evr_type_id id)
 }
 
 /* What an id is called, if it is of the sort that the key is about; otherwise NULL. */
-static const char *candidate(evr_recording *recording, evr_key key, uint32_t id)
+static const char *name_of_id(evr_recording *recording, evr_key key, uint32_t id)
 {
+    EVR_ASSERT(key < EVR_COUNT_OF(roles));
     if (key == EVR_KEY_TYPE) {
         const evr_layout *layout = event_layout(recording, id);
         return layout ? layout->name : NULL;
     }
-    return id && evr_recording_name_role(recording, id) == role_of(key)
+    return id && evr_recording_name_role(recording, id) == roles[key]
                ? evr_recording_name(recording, id)
                : NULL;
 }
@@ -66,20 +67,20 @@ static bool has_id(evr_recording *recording, evr_key key, size_t id)
            !evr_recording_error(recording);
 }
 
-static bool catch_up_names(evr_term *term, evr_recording *recording)
+static bool resolve_new_names(evr_term *term, evr_recording *recording)
 {
-    while (has_id(recording, term->key, term->chosen.count)) {
-        const char *name = candidate(recording, term->key, (uint32_t)term->chosen.count);
-        bool *chosen = EVR_ARRAY_PUSH(&term->chosen);
-        if (!chosen)
+    while (has_id(recording, term->key, term->matches.count)) {
+        const char *name = name_of_id(recording, term->key, (uint32_t)term->matches.count);
+        bool *matches = EVR_ARRAY_PUSH(&term->matches);
+        if (!matches)
             return false;
-        for (size_t i = 0; name && !*chosen && i < term->syntax.choices.count; i++)
-            *chosen = choice_picks(&term->syntax.choices.items[i], term->key, name);
+        for (size_t i = 0; name && !*matches && i < term->syntax.choices.count; i++)
+            *matches = choice_matches(&term->syntax.choices.items[i], term->key, name);
     }
     return true;
 }
 
-static bool catch_up_fields(evr_term *term, evr_recording *recording)
+static bool resolve_new_types(evr_term *term, evr_recording *recording)
 {
     while (has_id(recording, term->key, term->bindings.count)) {
         const evr_layout *layout = event_layout(recording, (evr_type_id)term->bindings.count);
@@ -90,19 +91,19 @@ static bool catch_up_fields(evr_term *term, evr_recording *recording)
     return true;
 }
 
-bool evr_term_catch_up(evr_term *term, evr_recording *recording)
+bool evr_term_resolve_new(evr_term *term, evr_recording *recording)
 {
     if (term->key == EVR_KEY_FIELD)
-        return catch_up_fields(term, recording);
-    return term->key > EVR_KEY_SITE || catch_up_names(term, recording);
+        return resolve_new_types(term, recording);
+    return term->key > EVR_KEY_SITE || resolve_new_names(term, recording);
 }
 
 const evr_layout *evr_filter_allowed_type(const evr_filter *filter, evr_type_id id)
 {
     for (size_t i = 0; i < filter->term_count; i++) {
         const evr_term *term = &filter->terms[i];
-        if (term->key == EVR_KEY_TYPE && id < term->chosen.count &&
-            term->chosen.items[id] == term->syntax.negated)
+        if (term->key == EVR_KEY_TYPE && id < term->matches.count &&
+            term->matches.items[id] == term->syntax.negated)
             return NULL;
     }
     return event_layout(filter->recording, id);
@@ -112,13 +113,13 @@ static bool check_name(evr_recording *recording, evr_key key, const evr_choice *
                        evr_error *error)
 {
     for (uint32_t id = 1; has_id(recording, key, id); id++) {
-        const char *name = candidate(recording, key, id);
-        if (name && choice_picks(choice, key, name))
+        const char *name = name_of_id(recording, key, id);
+        if (name && choice_matches(choice, key, name))
             return true;
     }
     evr_suggestion suggestion = {.nearest.wanted = choice->low};
     for (uint32_t id = 1; has_id(recording, key, id); id++) {
-        const char *name = candidate(recording, key, id);
+        const char *name = name_of_id(recording, key, id);
         if (name)
             evr_suggestion_offer(&suggestion, name);
     }
@@ -152,8 +153,8 @@ static bool check_field(const evr_filter *filter, const evr_term *term, const ev
     for (evr_type_id id = 1; id < term->bindings.count; id++) {
         const evr_layout *layout = evr_filter_allowed_type(filter, id);
         const evr_field_binding *binding = &term->bindings.items[id];
-        for (size_t i = 0; layout && i < binding->probes.count; i++)
-            if (binding->probes.items[i].choice == choice)
+        for (size_t i = 0; layout && i < binding->tests.count; i++)
+            if (binding->tests.items[i].choice == choice)
                 return true;
         const evr_leaf *leaf = layout ? evr_field_named(term->syntax.key, layout) : NULL;
         if (leaf && (!closest || leaf->names))

@@ -13,20 +13,20 @@ static evr_range overlap(evr_range a, evr_range b)
 /* The values that all of one key's terms leave possible. */
 static evr_range allowed(const evr_filter *filter, evr_key key)
 {
-    evr_range span = {0, UINT64_MAX};
+    evr_range range = {0, UINT64_MAX};
     for (size_t i = 0; filter && i < filter->term_count; i++) {
         const evr_term *term = &filter->terms[i];
         if (term->key != key || term->syntax.negated)
             continue;
-        evr_range hull = {UINT64_MAX, 0};
-        for (size_t choice = 0; choice < term->spans.count; choice++) {
-            const evr_range one = term->spans.items[choice];
-            hull.first = one.first < hull.first ? one.first : hull.first;
-            hull.last = one.last > hull.last ? one.last : hull.last;
+        evr_range bounds = {UINT64_MAX, 0};
+        for (size_t choice = 0; choice < term->ranges.count; choice++) {
+            const evr_range one = term->ranges.items[choice];
+            bounds.first = one.first < bounds.first ? one.first : bounds.first;
+            bounds.last = one.last > bounds.last ? one.last : bounds.last;
         }
-        span = overlap(span, hull);
+        range = overlap(range, bounds);
     }
-    return span;
+    return range;
 }
 
 /* The last frame that starts at or before a time. */

@@ -1,5 +1,6 @@
 #include "tools/analysis/filter/term.h"
 
+#include "base/assertion.h"
 #include "base/escape.h"
 
 #include <ctype.h>
@@ -12,6 +13,7 @@ static int peek(evr_bytes text, size_t at)
 
 static void skip(evr_bytes *text, size_t count)
 {
+    EVR_ASSERT(count <= text->size);
     text->data += count;
     text->size -= count;
 }
@@ -85,8 +87,14 @@ static uint8_t take_escape(evr_bytes *text)
         return 0;
     const uint8_t letter = text->data[0];
     skip(text, 1);
+    if (letter == 'n')
+        return '\n';
+    if (letter == 'r')
+        return '\r';
+    if (letter == 't')
+        return '\t';
     if (letter != 'x')
-        return letter == 'n' ? '\n' : letter == 'r' ? '\r' : letter == 't' ? '\t' : letter;
+        return letter;
     if (!isxdigit(peek(*text, 0)) || !isxdigit(peek(*text, 1)))
         return 0;
     const char digits[] = {(char)text->data[0], (char)text->data[1], '\0'};

@@ -1,8 +1,9 @@
+/* Runs the rules. The trace is read once, and each record goes to the rules that want its kind. A
+ * rule reports as it goes, or from its state once the trace has ended. */
 #include "tools/analysis/lint/lint.h"
 
 #include "tools/analysis/lint/lint_internal.h"
 #include "tools/analysis/monitor.h"
-#include "tools/analysis/wording/wording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@ const char *const evr_lint_rule_names[EVR_LINT_RULES + 1] = {
     "growing-queue", "slow-frame", "failed-call", "no-checks"};
 
 static const struct {
-    const evr_lint_check *check;
+    const evr_lint_detector *detector;
     const char *advice;
 } rules[EVR_LINT_RULES] = {
     [EVR_LINT_LOOP] = {&evr_lint_loops,
@@ -43,38 +44,6 @@ const char *evr_lint_rule_advice(evr_lint_rule rule)
     return rule < EVR_LINT_RULES ? rules[rule].advice : "";
 }
 
-bool evr_linter_repeats(evr_linter *linter, evr_lint_rule rule, uint64_t subject)
-{
-    const uint64_t place = evr_map_get(&linter->finding_by_subject[rule], subject);
-    if (place)
-        linter->findings->list.items[place - 1].count++;
-    return place;
-}
-
-bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_lint_finding finding)
-{
-    if (!finding.event && linter->run->events)
-        finding.event = linter->newest_event ? linter->newest_event : 1;
-    finding.count = finding.count ? finding.count : 1;
-    finding.message = strdup(evr_buffer_text(&linter->message));
-    evr_lint_finding *place =
-        finding.message && !linter->message.failed ? EVR_ARRAY_PUSH(&linter->findings->list) : NULL;
-    if (!place) {
-        free(finding.message);
-        return false;
-    }
-    *place = finding;
-    evr_buffer_clear(&linter->message);
-    return evr_map_put(&linter->finding_by_subject[finding.rule], subject,
-                       linter->findings->list.count);
-}
-
-void evr_linter_say_type(evr_linter *linter, evr_type_id type)
-{
-    const evr_type_info *stored = evr_recording_type(linter->recording, type);
-    evr_escape_text(&linter->message, stored ? stored->layout->name : "");
-}
-
 static evr_lint_options with_defaults(evr_lint_options options)
 {
     options.loop_hops = options.loop_hops ? options.loop_hops : 100;
@@ -85,7 +54,7 @@ static evr_lint_options with_defaults(evr_lint_options options)
     return options;
 }
 
-static unsigned rules_without_facts(const evr_origin *origin, const evr_lint_options *options)
+static unsigned rules_without_data(const evr_origin *origin, const evr_lint_options *options)
 {
     unsigned lacking = 0;
     if (origin->lean)
@@ -97,13 +66,13 @@ static unsigned rules_without_facts(const evr_origin *origin, const evr_lint_opt
 }
 
 /* A rule that is left out has no state. */
-static bool show_record(evr_linter *linter, void *const *states, const evr_record *record)
+static bool visit_record(evr_linter *linter, void *const *states, const evr_record *record)
 {
     if (record->kind == EVR_RECORD_EVENT)
         linter->newest_event = record->event->id;
     for (size_t i = 0; i < EVR_LINT_RULES; i++)
-        if (states[i] && rules[i].check->kinds >> record->kind & 1 &&
-            !rules[i].check->see(linter, states[i], record))
+        if (states[i] && rules[i].detector->kinds >> record->kind & 1 &&
+            !rules[i].detector->visit(linter, states[i], record))
             return false;
     return true;
 }
@@ -116,11 +85,11 @@ static bool apply_rules(evr_linter *linter, void *const *states, evr_operation *
     bool ok = true;
     for (const evr_record *record; ok && (record = evr_trace_next(trace));)
         ok = evr_operation_tick(operation, linter->newest_event, linter->run->events) &&
-             show_record(linter, states, record);
+             visit_record(linter, states, record);
     evr_trace_close(trace);
     for (size_t i = 0; ok && i < EVR_LINT_RULES; i++)
-        if (states[i] && rules[i].check->conclude)
-            ok = rules[i].check->conclude(linter, states[i]);
+        if (states[i] && rules[i].detector->finish)
+            ok = rules[i].detector->finish(linter, states[i]);
     return ok;
 }
 
@@ -141,7 +110,7 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options,
                          .run = evr_recording_run(recording),
                          .options = with_defaults(*options),
                          .findings = findings};
-    *findings = (evr_lint_findings){.unchecked = rules_without_facts(&linter.run->origin, options)};
+    *findings = (evr_lint_findings){.unchecked = rules_without_data(&linter.run->origin, options)};
     linter.options.skipped |= findings->unchecked;
 
     void *states[EVR_LINT_RULES] = {0};
@@ -149,15 +118,15 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options,
     for (size_t i = 0; ok && i < EVR_LINT_RULES; i++) {
         if (linter.options.skipped >> i & 1)
             continue;
-        states[i] = calloc(1, rules[i].check->state_size + 1);
+        states[i] = calloc(1, rules[i].detector->state_size + 1);
         ok = states[i];
     }
     evr_operation operation = {.recording = recording, .monitor = options->monitor};
     ok = ok && apply_rules(&linter, states, &operation);
 
     for (size_t i = 0; i < EVR_LINT_RULES; i++) {
-        if (states[i] && rules[i].check->release)
-            rules[i].check->release(states[i]);
+        if (states[i] && rules[i].detector->free_state)
+            rules[i].detector->free_state(states[i]);
         free(states[i]);
         evr_map_free(&linter.finding_by_subject[i]);
     }
@@ -166,12 +135,4 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options,
         qsort(findings->list.items, findings->list.count, sizeof(evr_lint_finding),
               compare_findings);
     return evr_operation_end(&operation, ok, error);
-}
-
-void evr_lint_findings_free(evr_lint_findings *findings)
-{
-    for (size_t i = 0; i < findings->list.count; i++)
-        free(findings->list.items[i].message);
-    free(findings->list.items);
-    *findings = (evr_lint_findings){0};
 }

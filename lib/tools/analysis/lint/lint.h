@@ -48,7 +48,7 @@ typedef struct evr_lint_finding {
 /* Zero is empty. */
 typedef struct evr_lint_findings {
     EVR_ARRAY(evr_lint_finding) list; /* by event id */
-    unsigned unchecked; /* rules for which a lean or untimed recording lacks the facts */
+    unsigned unchecked; /* rules for which a lean or untimed recording lacks the data */
 } evr_lint_findings;
 
 /* Reads the whole recording once. The caller frees `findings` either way. Being cancelled is the

@@ -1,4 +1,4 @@
-/* What the lint rules share while they watch a trace go by. */
+/* What lint.c and the rules share. */
 #ifndef EVR_ANALYSIS_LINT_LINT_INTERNAL_H
 #define EVR_ANALYSIS_LINT_LINT_INTERNAL_H
 
@@ -12,25 +12,38 @@ typedef struct evr_linter {
     evr_lint_options options; /* with the defaults filled in */
     evr_lint_findings *findings;
     uint64_t newest_event;
-    evr_buffer message; /* for the rule that is reporting to write */
-    evr_map finding_by_subject[EVR_LINT_RULES];
+    evr_buffer message;                         /* for the rule that is reporting to write */
+    evr_map finding_by_subject[EVR_LINT_RULES]; /* an index in `findings`, plus 1 */
 } evr_linter;
 
-/* One rule. `state` is `state_size` bytes that start as zero. Any hook may be NULL, and the ones
- * with a result return false when memory runs out. */
-typedef struct evr_lint_check {
-    unsigned kinds; /* the records that `see` wants: 1u << evr_record_kind for each */
+/* The code of one rule. `state` is `state_size` bytes that start as zero. Any function may be NULL,
+ * and the ones with a result return false when memory runs out. */
+typedef struct evr_lint_detector {
+    unsigned kinds; /* the records that `visit` wants: 1u << evr_record_kind for each */
     size_t state_size;
-    bool (*see)(evr_linter *linter, void *state, const evr_record *record);
-    bool (*conclude)(evr_linter *linter, void *state);
-    void (*release)(void *state);
-} evr_lint_check;
+    bool (*visit)(evr_linter *linter, void *state, const evr_record *record);
+    bool (*finish)(evr_linter *linter, void *state);
+    void (*free_state)(void *state);
+} evr_lint_detector;
 
-extern const evr_lint_check evr_lint_loops, evr_lint_storms, evr_lint_unheard,
+extern const evr_lint_detector evr_lint_loops, evr_lint_storms, evr_lint_unheard,
     evr_lint_never_called, evr_lint_growing_queues, evr_lint_slow_frames, evr_lint_failed_calls,
     evr_lint_no_checks;
 
-/* If the rule has already reported this subject, counts it again and returns true. */
+static inline evr_lint_finding evr_lint_at_event(evr_lint_rule rule, const evr_stored_event *event)
+{
+    return (evr_lint_finding){
+        .rule = rule, .event = event->id, .frame = event->frame, .site = event->site};
+}
+
+static inline evr_lint_finding evr_lint_at_mark(evr_lint_rule rule, const evr_record *mark)
+{
+    return (evr_lint_finding){
+        .rule = rule, .event = mark->cause.event, .frame = mark->frame, .site = mark->site};
+}
+
+/* A subject is any number by which a rule tells its findings apart, such as a type or a bus. If the
+ * rule has already reported this one, this counts it again and returns true. */
 bool evr_linter_repeats(evr_linter *linter, evr_lint_rule rule, uint64_t subject);
 
 /* Adds a finding with `linter->message`, which it empties. An event of 0 becomes the nearest. */

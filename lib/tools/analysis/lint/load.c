@@ -1,11 +1,12 @@
 /* The lint rules for too much work: storms, growing queues and slow frames. */
 #include "tools/analysis/lint/lint_internal.h"
-#include "tools/analysis/stats/workload.h"
+#include "tools/analysis/stats/profiler.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <stdlib.h>
 
-/* Storms. A recording with no frames is judged one outermost delivery at a time. */
+/* Storms: too many events in one burst. A burst is a frame or, in a recording with no frames, an
+ * outermost delivery. */
 
 typedef struct type_burst {
     uint64_t burst; /* which one the rest describes */
@@ -13,34 +14,31 @@ typedef struct type_burst {
     evr_lint_finding first;
 } type_burst;
 
-typedef struct storm_watch {
+typedef struct storm_state {
     uint64_t burst;
     uint64_t events;
     evr_type_id commonest;
     EVR_ARRAY(type_burst) types;
-} storm_watch;
+} storm_state;
 
-static bool count_in_burst(storm_watch *watch, const evr_stored_event *event)
+static bool count_in_burst(storm_state *seen, const evr_stored_event *event)
 {
-    if (!EVR_ARRAY_RESERVE(&watch->types, (size_t)event->type->id + 1))
+    if (!EVR_ARRAY_RESERVE(&seen->types, (size_t)event->type->id + 1))
         return false;
-    type_burst *type = &watch->types.items[event->type->id];
-    if (type->burst != watch->burst || !type->count)
-        *type = (type_burst){.burst = watch->burst,
-                             .first = {.rule = EVR_LINT_STORM,
-                                       .event = event->id,
-                                       .frame = event->frame,
-                                       .site = event->site}};
+    type_burst *type = &seen->types.items[event->type->id];
+    if (type->burst != seen->burst || !type->count)
+        *type =
+            (type_burst){.burst = seen->burst, .first = evr_lint_at_event(EVR_LINT_STORM, event)};
     type->count++;
-    if (!watch->events++ || type->count > watch->types.items[watch->commonest].count)
-        watch->commonest = event->type->id;
+    if (!seen->events++ || type->count > seen->types.items[seen->commonest].count)
+        seen->commonest = event->type->id;
     return true;
 }
 
-static bool report_storm(evr_linter *linter, const storm_watch *watch, uint64_t events,
+static bool report_storm(evr_linter *linter, const storm_state *seen, uint64_t events,
                          uint64_t frame)
 {
-    const evr_type_id type = linter->run->origin.lean ? 0 : watch->commonest;
+    const evr_type_id type = linter->run->origin.lean ? 0 : seen->commonest;
     if (evr_linter_repeats(linter, EVR_LINT_STORM, type))
         return true;
     evr_say_counted(&linter->message, events, "event");
@@ -49,49 +47,49 @@ static bool report_storm(evr_linter *linter, const storm_watch *watch, uint64_t 
         return evr_linter_report(linter, 0,
                                  (evr_lint_finding){.rule = EVR_LINT_STORM, .frame = frame});
     evr_buffer_add_text(&linter->message, ", ");
-    evr_say_count(&linter->message, watch->types.items[type].count);
+    evr_say_count(&linter->message, seen->types.items[type].count);
     evr_buffer_add_text(&linter->message, " of them ");
     evr_linter_say_type(linter, type);
-    return evr_linter_report(linter, type, watch->types.items[type].first);
+    return evr_linter_report(linter, type, seen->types.items[type].first);
 }
 
-static bool end_burst(evr_linter *linter, storm_watch *watch, uint64_t events, uint64_t frame)
+static bool end_burst(evr_linter *linter, storm_state *seen, uint64_t events, uint64_t frame)
 {
     const bool ok =
-        events <= linter->options.storm_events || report_storm(linter, watch, events, frame);
-    watch->burst++;
-    watch->events = 0;
+        events <= linter->options.storm_events || report_storm(linter, seen, events, frame);
+    seen->burst++;
+    seen->events = 0;
     return ok;
 }
 
-static bool see_storm(evr_linter *linter, void *state, const evr_record *record)
+static bool visit_storm(evr_linter *linter, void *state, const evr_record *record)
 {
-    storm_watch *watch = state;
+    storm_state *seen = state;
     if (record->kind == EVR_RECORD_FRAME)
-        return end_burst(linter, watch,
-                         linter->run->origin.lean ? record->ended->events : watch->events,
+        return end_burst(linter, seen,
+                         linter->run->origin.lean ? record->ended->events : seen->events,
                          record->frame);
     if (record->thread)
         return true;
-    if (!linter->run->frames && !record->depth && !end_burst(linter, watch, watch->events, 0))
+    if (!linter->run->frames && !record->depth && !end_burst(linter, seen, seen->events, 0))
         return false;
-    return count_in_burst(watch, record->event);
+    return count_in_burst(seen, record->event);
 }
 
-static bool conclude_storm(evr_linter *linter, void *state)
+static bool finish_storm(evr_linter *linter, void *state)
 {
-    storm_watch *watch = state;
-    return end_burst(linter, watch, watch->events, linter->run->frames);
+    storm_state *seen = state;
+    return end_burst(linter, seen, seen->events, linter->run->frames);
 }
 
-static void release_storm(void *state)
+static void free_storm(void *state)
 {
-    free(((storm_watch *)state)->types.items);
+    free(((storm_state *)state)->types.items);
 }
 
-const evr_lint_check evr_lint_storms = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_FRAME,
-                                        sizeof(storm_watch), see_storm, conclude_storm,
-                                        release_storm};
+const evr_lint_detector evr_lint_storms = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_FRAME,
+                                           sizeof(storm_state), visit_storm, finish_storm,
+                                           free_storm};
 
 /* Growing queues. One burst is not growth, and nor is noise around a steady depth: the depth must
  * pass its last peak by a twentieth several times, without falling to half of it in between. */
@@ -107,36 +105,25 @@ typedef struct queue_trend {
     uint64_t rises;
     uint64_t newest_event; /* of those that had to wait on this bus */
     evr_name_id newest_site;
-    evr_lint_finding stranded; /* queued events that no later frame delivered */
+    evr_lint_finding undelivered; /* queued events that no later frame delivered */
 } queue_trend;
 
-/* Indexed by the bus's name. */
+/* Indexed by the bus's name, up to the capacity. */
 typedef EVR_ARRAY(queue_trend) queue_trends;
 
-static queue_trend *trend_of(queue_trends *trends, evr_name_id bus)
-{
-    if (!EVR_ARRAY_RESERVE(trends, (size_t)bus + 1))
-        return NULL;
-    trends->count = bus < trends->count ? trends->count : (size_t)bus + 1;
-    return &trends->items[bus];
-}
-
-static void see_waiting(const evr_linter *linter, queue_trend *trend, const evr_stored_event *event)
+static void add_waiting(const evr_linter *linter, queue_trend *trend, const evr_stored_event *event)
 {
     trend->newest_event = event->id;
     trend->newest_site = event->site;
     if (event->outcome != EVR_OUTCOME_PENDING || event->kind != EVR_EVENT_QUEUED ||
         (linter->run->swaps && event->frame + 2 > linter->run->frames))
         return;
-    if (!trend->stranded.count)
-        trend->stranded = (evr_lint_finding){.rule = EVR_LINT_GROWING_QUEUE,
-                                             .event = event->id,
-                                             .frame = event->frame,
-                                             .site = event->site};
-    trend->stranded.count++;
+    if (!trend->undelivered.count)
+        trend->undelivered = evr_lint_at_event(EVR_LINT_GROWING_QUEUE, event);
+    trend->undelivered.count++;
 }
 
-static bool see_depth(evr_linter *linter, queue_trend *trend, const evr_stored_swap *swap)
+static bool add_depth(evr_linter *linter, queue_trend *trend, const evr_stored_swap *swap)
 {
     const uint64_t depth = swap->delivered + swap->left;
     if (!trend->swaps || depth <= trend->peak / 2) {
@@ -163,25 +150,27 @@ static bool see_depth(evr_linter *linter, queue_trend *trend, const evr_stored_s
                                                 .site = trend->newest_site});
 }
 
-static bool see_queue(evr_linter *linter, void *state, const evr_record *record)
+static bool visit_queue(evr_linter *linter, void *state, const evr_record *record)
 {
     const bool is_swap = record->kind == EVR_RECORD_SWAP;
     if (is_swap ? !record->swap->finished : record->event->kind == EVR_EVENT_IMMEDIATE)
         return true;
-    queue_trend *trend = trend_of(state, is_swap ? record->swap->bus : record->event->bus);
-    if (!trend)
+    queue_trends *trends = state;
+    const evr_name_id bus = is_swap ? record->swap->bus : record->event->bus;
+    if (!EVR_ARRAY_RESERVE(trends, (size_t)bus + 1))
         return false;
+    queue_trend *trend = &trends->items[bus];
     if (is_swap)
-        return see_depth(linter, trend, record->swap);
-    see_waiting(linter, trend, record->event);
+        return add_depth(linter, trend, record->swap);
+    add_waiting(linter, trend, record->event);
     return true;
 }
 
-static bool conclude_queues(evr_linter *linter, void *state)
+static bool finish_queues(evr_linter *linter, void *state)
 {
     const queue_trends *trends = state;
-    for (size_t bus = 0; bus < trends->count; bus++) {
-        evr_lint_finding finding = trends->items[bus].stranded;
+    for (size_t bus = 0; bus < trends->capacity; bus++) {
+        evr_lint_finding finding = trends->items[bus].undelivered;
         if (finding.count <= linter->options.queue_depth ||
             evr_map_get(&linter->finding_by_subject[EVR_LINT_GROWING_QUEUE], bus))
             continue;
@@ -196,21 +185,21 @@ static bool conclude_queues(evr_linter *linter, void *state)
     return true;
 }
 
-static void release_queues(void *state)
+static void free_queues(void *state)
 {
     free(((queue_trends *)state)->items);
 }
 
-const evr_lint_check evr_lint_growing_queues = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SWAP,
-                                                sizeof(queue_trends), see_queue, conclude_queues,
-                                                release_queues};
+const evr_lint_detector evr_lint_growing_queues = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SWAP,
+                                                   sizeof(queue_trends), visit_queue, finish_queues,
+                                                   free_queues};
 
 /* Slow frames. They are grouped by the handler that took most of each. */
 
-static bool judge_frame(evr_linter *linter, evr_workload *workload, const evr_stored_frame *frame)
+static bool end_frame(evr_linter *linter, evr_profiler *profiler, const evr_stored_frame *frame)
 {
     evr_frame_profile profile = {0};
-    evr_workload_end_frame(workload, &profile);
+    evr_profiler_end_frame(profiler, &profile);
     const evr_lint_options *options = &linter->options;
     const bool long_frame = options->frame_budget_ns && frame->finished &&
                             frame->duration_ns > options->frame_budget_ns;
@@ -236,20 +225,20 @@ static bool judge_frame(evr_linter *linter, evr_workload *workload, const evr_st
                                                 .frame = frame->number});
 }
 
-static bool see_frame(evr_linter *linter, void *state, const evr_record *record)
+static bool visit_frame(evr_linter *linter, void *state, const evr_record *record)
 {
-    return record->kind == EVR_RECORD_FRAME ? judge_frame(linter, state, record->ended)
-                                            : evr_workload_see(state, record);
+    return record->kind == EVR_RECORD_FRAME ? end_frame(linter, state, record->ended)
+                                            : evr_profiler_add(state, record);
 }
 
-static void release_frames(void *state)
+static void free_frames(void *state)
 {
-    evr_workload_free(state);
+    evr_profiler_free(state);
 }
 
-const evr_lint_check evr_lint_slow_frames = {.kinds = 1u << EVR_RECORD_CALL | 1u << EVR_RECORD_END |
-                                                      1u << EVR_RECORD_SWAP |
-                                                      1u << EVR_RECORD_FRAME,
-                                             .state_size = sizeof(evr_workload),
-                                             .see = see_frame,
-                                             .release = release_frames};
+const evr_lint_detector evr_lint_slow_frames = {.kinds =
+                                                    1u << EVR_RECORD_CALL | 1u << EVR_RECORD_END |
+                                                    1u << EVR_RECORD_SWAP | 1u << EVR_RECORD_FRAME,
+                                                .state_size = sizeof(evr_profiler),
+                                                .visit = visit_frame,
+                                                .free_state = free_frames};

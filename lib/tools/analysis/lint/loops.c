@@ -1,4 +1,8 @@
-/* The lint rule for events that cause themselves. */
+/* The lint rule for events that cause themselves.
+ *
+ * Each event's chain of causes is one hop longer than its cause's. When a chain first passes the
+ * limit, the rule walks back along it until the same handler is called for the same type again. The
+ * hops in between are the cycle that it reports. */
 #include "base/hash.h"
 #include "tools/analysis/lint/lint_internal.h"
 #include "tools/analysis/wording/wording.h"
@@ -10,9 +14,9 @@ enum {
     CYCLE_SHOWN = 6
 };
 
-typedef struct loop_watch {
+typedef struct loop_state {
     uint32_t hops[WINDOW];
-} loop_watch;
+} loop_state;
 
 /* A handler was called for an event of this type, and published the next. */
 typedef struct hop {
@@ -69,18 +73,17 @@ static void say_cycle(evr_linter *linter, const cycle *loop)
     evr_linter_say_type(linter, loop->hops[loop->end - 1].type);
 }
 
-static bool see_event(evr_linter *linter, loop_watch *watch, const evr_stored_event *event)
+static bool visit_event(evr_linter *linter, loop_state *seen, const evr_stored_event *event)
 {
     /* A timer waits on purpose, so it begins a new chain. */
     const bool chained = event->cause.handler && event->kind != EVR_EVENT_TIMER &&
                          event->id - event->cause.event < WINDOW;
-    const uint32_t hops = chained ? watch->hops[event->cause.event % WINDOW] + 1 : 0;
-    watch->hops[event->id % WINDOW] = hops;
+    const uint32_t hops = chained ? seen->hops[event->cause.event % WINDOW] + 1 : 0;
+    seen->hops[event->id % WINDOW] = hops;
     if (!hops || hops - 1 != linter->options.loop_hops)
         return true;
 
-    const evr_lint_finding finding = {
-        .rule = EVR_LINT_LOOP, .event = event->id, .frame = event->frame, .site = event->site};
+    const evr_lint_finding finding = evr_lint_at_event(EVR_LINT_LOOP, event);
     cycle loop;
     if (!find_cycle(linter->recording, event->cause, &loop) ||
         evr_linter_repeats(linter, EVR_LINT_LOOP, cycle_identity(&loop)))
@@ -91,12 +94,9 @@ static bool see_event(evr_linter *linter, loop_watch *watch, const evr_stored_ev
     return evr_linter_report(linter, cycle_identity(&loop), finding);
 }
 
-static bool see_depth_failure(evr_linter *linter, const evr_record *mark)
+static bool visit_depth_failure(evr_linter *linter, const evr_record *mark)
 {
-    const evr_lint_finding finding = {.rule = EVR_LINT_LOOP,
-                                      .event = mark->cause.event,
-                                      .frame = mark->frame,
-                                      .site = mark->site};
+    const evr_lint_finding finding = evr_lint_at_mark(EVR_LINT_LOOP, mark);
     cycle loop;
     const bool cyclic = find_cycle(linter->recording, mark->cause, &loop);
     const uint64_t subject = cyclic ? cycle_identity(&loop) : finding.site;
@@ -110,13 +110,14 @@ static bool see_depth_failure(evr_linter *linter, const evr_record *mark)
     return evr_linter_report(linter, subject, finding);
 }
 
-static bool see(evr_linter *linter, void *state, const evr_record *record)
+static bool visit(evr_linter *linter, void *state, const evr_record *record)
 {
     if (record->kind == EVR_RECORD_EVENT)
-        return see_event(linter, state, record->event);
-    return record->failure != EVR_ERROR_DEPTH || see_depth_failure(linter, record);
+        return visit_event(linter, state, record->event);
+    return record->failure != EVR_ERROR_DEPTH || visit_depth_failure(linter, record);
 }
 
-const evr_lint_check evr_lint_loops = {.kinds = 1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_FAILURE,
-                                       .state_size = sizeof(loop_watch),
-                                       .see = see};
+const evr_lint_detector evr_lint_loops = {.kinds =
+                                              1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_FAILURE,
+                                          .state_size = sizeof(loop_state),
+                                          .visit = visit};

@@ -14,34 +14,29 @@ static uint64_t pair(uint32_t high, uint32_t low)
 /* Unheard events. One that is sent to a source with no listeners is ordinary routing, as long as
  * its type is heard somewhere. */
 
-typedef struct type_audience {
+typedef struct type_heard {
     bool heard;
     evr_lint_finding unheard[2]; /* all of them, and the ones with no source */
-} type_audience;
+} type_heard;
 
-/* Indexed by type. */
-typedef EVR_ARRAY(type_audience) audiences;
+/* Indexed by type, up to the capacity. */
+typedef EVR_ARRAY(type_heard) types_heard;
 
 static void count_unheard(evr_lint_finding *finding, const evr_stored_event *event)
 {
     if (!finding->count)
-        *finding = (evr_lint_finding){.rule = EVR_LINT_UNHEARD,
-                                      .event = event->id,
-                                      .frame = event->frame,
-                                      .site = event->site};
+        *finding = evr_lint_at_event(EVR_LINT_UNHEARD, event);
     finding->count++;
 }
 
-static bool see_audience(evr_linter *linter, void *state, const evr_record *record)
+static bool visit_unheard(evr_linter *linter, void *state, const evr_record *record)
 {
     (void)linter;
-    audiences *all = state;
+    types_heard *all = state;
     const evr_stored_event *event = record->event;
-    const size_t needed = (size_t)event->type->id + 1;
-    if (!EVR_ARRAY_RESERVE(all, needed))
+    if (!EVR_ARRAY_RESERVE(all, (size_t)event->type->id + 1))
         return false;
-    all->count = needed > all->count ? needed : all->count;
-    type_audience *type = &all->items[event->type->id];
+    type_heard *type = &all->items[event->type->id];
     type->heard |= event->call_count > 0;
     if (event->outcome != EVR_OUTCOME_UNHEARD)
         return true;
@@ -51,11 +46,11 @@ static bool see_audience(evr_linter *linter, void *state, const evr_record *reco
     return true;
 }
 
-static bool conclude_audiences(evr_linter *linter, void *state)
+static bool finish_unheard(evr_linter *linter, void *state)
 {
-    const audiences *all = state;
-    for (size_t id = 0; id < all->count; id++) {
-        const type_audience *type = &all->items[id];
+    const types_heard *all = state;
+    for (size_t id = 0; id < all->capacity; id++) {
+        const type_heard *type = &all->items[id];
         if (!type->unheard[type->heard].count)
             continue;
         evr_buffer_add_text(&linter->message,
@@ -69,75 +64,74 @@ static bool conclude_audiences(evr_linter *linter, void *state)
     return true;
 }
 
-static void release_audiences(void *state)
+static void free_unheard(void *state)
 {
-    free(((audiences *)state)->items);
+    free(((types_heard *)state)->items);
 }
 
-const evr_lint_check evr_lint_unheard = {1u << EVR_RECORD_EVENT, sizeof(audiences), see_audience,
-                                         conclude_audiences, release_audiences};
+const evr_lint_detector evr_lint_unheard = {1u << EVR_RECORD_EVENT, sizeof(types_heard),
+                                            visit_unheard, finish_unheard, free_unheard};
 
-/* Listeners that are never called. All subscriptions of one handler to one type are one listener.
- */
+/* Listeners that are never called. All subscriptions of a handler to one type count as one. */
 
 typedef struct listener {
     evr_record subscription; /* its first */
     uint64_t count;
 } listener;
 
-typedef struct listener_watch {
+typedef struct listener_state {
     EVR_ARRAY(listener) listeners;
     evr_map listener_by_pair;
     evr_map called; /* a handler with each type that it was called for, and with type 0 */
     evr_map first_event_by_type;
-} listener_watch;
+} listener_state;
 
 static uint64_t key_of(const evr_record *subscription)
 {
     return pair(subscription->name, evr_type_id_of(subscription->type));
 }
 
-static bool see_subscription(listener_watch *watch, const evr_record *mark)
+static bool add_subscription(listener_state *seen, const evr_record *mark)
 {
     const uint64_t key = key_of(mark);
-    const uint64_t place = evr_map_get(&watch->listener_by_pair, key);
+    const uint64_t place = evr_map_get(&seen->listener_by_pair, key);
     if (place) {
-        watch->listeners.items[place - 1].count++;
+        seen->listeners.items[place - 1].count++;
         return true;
     }
-    listener *added = EVR_ARRAY_PUSH(&watch->listeners);
+    listener *added = EVR_ARRAY_PUSH(&seen->listeners);
     if (!added)
         return false;
     *added = (listener){*mark, 1};
     added->subscription.data = (evr_bytes){0};
-    return evr_map_put(&watch->listener_by_pair, key, watch->listeners.count);
+    return evr_map_put(&seen->listener_by_pair, key, seen->listeners.count);
 }
 
-static bool see_calls(listener_watch *watch, const evr_stored_event *event)
+static bool add_calls(listener_state *seen, const evr_stored_event *event)
 {
     const evr_type_id type = event->type->id;
-    if (!evr_map_get(&watch->first_event_by_type, type) &&
-        !evr_map_put(&watch->first_event_by_type, type, event->id))
+    if (!evr_map_get(&seen->first_event_by_type, type) &&
+        !evr_map_put(&seen->first_event_by_type, type, event->id))
         return false;
     for (uint32_t i = 0; i < event->call_count; i++) {
         const evr_name_id handler = event->calls[i].handler;
-        if (!evr_map_get(&watch->called, pair(handler, type)) &&
-            !(evr_map_put(&watch->called, pair(handler, type), 1) &&
-              evr_map_put(&watch->called, pair(handler, 0), 1)))
+        if (!evr_map_get(&seen->called, pair(handler, type)) &&
+            !(evr_map_put(&seen->called, pair(handler, type), 1) &&
+              evr_map_put(&seen->called, pair(handler, 0), 1)))
             return false;
     }
     return true;
 }
 
-static bool see_listeners(evr_linter *linter, void *state, const evr_record *record)
+static bool visit_listeners(evr_linter *linter, void *state, const evr_record *record)
 {
     (void)linter;
     if (record->kind == EVR_RECORD_EVENT)
-        return see_calls(state, record->event);
-    return see_subscription(state, record);
+        return add_calls(state, record->event);
+    return add_subscription(state, record);
 }
 
-static bool report_listener(evr_linter *linter, const listener_watch *watch, const listener *idle)
+static bool report_listener(evr_linter *linter, const listener_state *seen, const listener *idle)
 {
     const evr_record *mark = &idle->subscription;
     evr_lint_finding finding = {.rule = EVR_LINT_NEVER_CALLED,
@@ -147,7 +141,7 @@ static bool report_listener(evr_linter *linter, const listener_watch *watch, con
                                 .count = idle->count};
     evr_stored_event missed;
     const bool published = evr_recording_event(
-        linter->recording, evr_map_get(&watch->first_event_by_type, evr_type_id_of(mark->type)),
+        linter->recording, evr_map_get(&seen->first_event_by_type, evr_type_id_of(mark->type)),
         &missed);
     if (published) {
         finding.event = missed.id;
@@ -158,40 +152,40 @@ static bool report_listener(evr_linter *linter, const listener_watch *watch, con
     evr_say_name(&linter->message, linter->recording, mark->name);
     evr_buffer_add_text(&linter->message, " listens to ");
     evr_say_interest(&linter->message, linter->recording, mark);
-    evr_buffer_add_text(&linter->message, published    ? ", but none reached it"
-                                          : mark->type ? ", which was never published"
-                                                       : ", but was never called");
+    const char *const unpublished =
+        mark->type ? ", which was never published" : ", but was never called";
+    evr_buffer_add_text(&linter->message, published ? ", but none reached it" : unpublished);
     return evr_linter_report(linter, key_of(mark), finding);
 }
 
-static bool conclude_listeners(evr_linter *linter, void *state)
+static bool finish_listeners(evr_linter *linter, void *state)
 {
-    const listener_watch *watch = state;
-    for (size_t i = 0; i < watch->listeners.count; i++) {
-        const listener *one = &watch->listeners.items[i];
-        if (!evr_map_get(&watch->called, key_of(&one->subscription)) &&
-            !report_listener(linter, watch, one))
+    const listener_state *seen = state;
+    for (size_t i = 0; i < seen->listeners.count; i++) {
+        const listener *one = &seen->listeners.items[i];
+        if (!evr_map_get(&seen->called, key_of(&one->subscription)) &&
+            !report_listener(linter, seen, one))
             return false;
     }
     return true;
 }
 
-static void release_listeners(void *state)
+static void free_listeners(void *state)
 {
-    listener_watch *watch = state;
-    free(watch->listeners.items);
-    evr_map_free(&watch->listener_by_pair);
-    evr_map_free(&watch->called);
-    evr_map_free(&watch->first_event_by_type);
+    listener_state *seen = state;
+    free(seen->listeners.items);
+    evr_map_free(&seen->listener_by_pair);
+    evr_map_free(&seen->called);
+    evr_map_free(&seen->first_event_by_type);
 }
 
-const evr_lint_check evr_lint_never_called = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SUBSCRIBE,
-                                              sizeof(listener_watch), see_listeners,
-                                              conclude_listeners, release_listeners};
+const evr_lint_detector evr_lint_never_called = {
+    1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SUBSCRIBE, sizeof(listener_state), visit_listeners,
+    finish_listeners, free_listeners};
 
 /* Failed calls, grouped by site and status. */
 
-static bool see_failure(evr_linter *linter, void *state, const evr_record *mark)
+static bool visit_failure(evr_linter *linter, void *state, const evr_record *mark)
 {
     (void)state;
     const bool reported_as_loop =
@@ -205,17 +199,14 @@ static bool see_failure(evr_linter *linter, void *state, const evr_record *mark)
     }
     evr_escape(&linter->message,
                mark->data.size ? mark->data : evr_text_bytes(evr_status_message(mark->failure)));
-    return evr_linter_report(linter, subject,
-                             (evr_lint_finding){.rule = EVR_LINT_FAILED_CALL,
-                                                .event = mark->cause.event,
-                                                .frame = mark->frame,
-                                                .site = mark->site});
+    return evr_linter_report(linter, subject, evr_lint_at_mark(EVR_LINT_FAILED_CALL, mark));
 }
 
-const evr_lint_check evr_lint_failed_calls = {.kinds = 1u << EVR_RECORD_FAILURE,
-                                              .see = see_failure};
+const evr_lint_detector evr_lint_failed_calls = {.kinds = 1u << EVR_RECORD_FAILURE,
+                                                 .visit = visit_failure};
 
-static bool conclude_checks(evr_linter *linter, void *state)
+/* A recording with no checks on the logic thread. */
+static bool finish_checks(evr_linter *linter, void *state)
 {
     (void)state;
     if (linter->run->checks > linter->run->side_checks)
@@ -229,4 +220,4 @@ static bool conclude_checks(evr_linter *linter, void *state)
                              (evr_lint_finding){.rule = EVR_LINT_NO_CHECKS, .frame = last.frame});
 }
 
-const evr_lint_check evr_lint_no_checks = {.conclude = conclude_checks};
+const evr_lint_detector evr_lint_no_checks = {.finish = finish_checks};

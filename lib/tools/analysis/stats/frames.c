@@ -1,7 +1,8 @@
+/* The statistics of frames: their percentiles, and what filled the slowest few. */
 #include "tools/analysis/stats/frames.h"
 
 #include "tools/analysis/stats/percentiles.h"
-#include "tools/analysis/stats/workload.h"
+#include "tools/analysis/stats/profiler.h"
 
 #include <stdlib.h>
 
@@ -16,17 +17,17 @@ static bool read_profile(evr_operation *operation, evr_frame_profile *profile,
     evr_trace *trace = evr_trace_open(operation->recording, profile->frame.number);
     if (!trace)
         return false;
-    evr_workload workload = {0};
+    evr_profiler profiler = {0};
     bool ok = true;
     for (uint64_t read = 0; ok && !profile->partial; read++) {
         const evr_record *record = evr_trace_next(trace);
         if (!record || record->kind == EVR_RECORD_FRAME)
             break;
-        ok = evr_operation_tick(operation, read, 0) && evr_workload_see(&workload, record);
+        ok = evr_operation_tick(operation, read, 0) && evr_profiler_add(&profiler, record);
         profile->partial = read >= record_limit;
     }
-    evr_workload_end_frame(&workload, profile);
-    evr_workload_free(&workload);
+    evr_profiler_end_frame(&profiler, profile);
+    evr_profiler_free(&profiler);
     evr_trace_close(trace);
     return ok;
 }
@@ -55,8 +56,8 @@ typedef struct frame_scan {
     evr_operation *operation;
     const evr_stats_options *options;
     evr_stats *stats;
-    evr_range span;
-    evr_tally tally;
+    evr_range range;
+    evr_percentiles percentiles;
     int64_t slow_ns; /* a frame must be longer than this to be among the slowest */
 } frame_scan;
 
@@ -73,7 +74,8 @@ static void keep_slowest(frame_scan *scan)
     }
 }
 
-static bool nominate(frame_scan *scan, const evr_stored_frame *frame)
+/* Candidates pile up to twice the wanted number, and are then sorted and cut back. */
+static bool add_if_slow(frame_scan *scan, const evr_stored_frame *frame)
 {
     if (!scan->options->slowest_frames || frame->duration_ns <= scan->slow_ns)
         return true;
@@ -88,17 +90,18 @@ static bool nominate(frame_scan *scan, const evr_stored_frame *frame)
 
 static bool scan_frames(frame_scan *scan)
 {
-    const evr_range span = scan->span;
+    const evr_range range = scan->range;
     evr_stored_frame frame;
-    for (uint64_t number = span.first;
-         number <= span.last && evr_recording_frame(scan->operation->recording, number, &frame);
+    for (uint64_t number = range.first;
+         number <= range.last && evr_recording_frame(scan->operation->recording, number, &frame);
          number++) {
-        if (!evr_operation_tick(scan->operation, number - span.first, span.last - span.first + 1))
+        if (!evr_operation_tick(scan->operation, number - range.first,
+                                range.last - range.first + 1))
             return false;
         if (!frame.finished || !evr_filter_frame(scan->options->filter, &frame))
             continue;
-        if (!evr_tally_add(&scan->tally, frame.duration_ns, 0, number) ||
-            (!scan->tally.narrowing && !nominate(scan, &frame)))
+        if (!evr_percentiles_add(&scan->percentiles, frame.duration_ns, 0, number) ||
+            (!scan->percentiles.narrowing && !add_if_slow(scan, &frame)))
             return false;
     }
     return true;
@@ -107,22 +110,22 @@ static bool scan_frames(frame_scan *scan)
 bool evr_stats_add_frames(evr_operation *operation, const evr_stats_options *options,
                           evr_stats *stats)
 {
-    size_t room_bytes = evr_stats_room_bytes(options);
+    size_t budget_bytes = evr_stats_budget_bytes(options);
     frame_scan scan = {.operation = operation,
-                       .tally.room_bytes = &room_bytes,
+                       .percentiles.budget_bytes = &budget_bytes,
                        .options = options,
                        .stats = stats,
-                       .span = evr_filter_frames(options->filter, operation->recording),
+                       .range = evr_filter_frames(options->filter, operation->recording),
                        .slow_ns = -1};
     bool ok = true, again = true;
     while (ok && again) {
         again = false;
-        ok = scan_frames(&scan) && evr_tally_end_pass(&scan.tally, &again);
+        ok = scan_frames(&scan) && evr_percentiles_end_pass(&scan.percentiles, &again);
         if (again && !options->exact && evr_filter_is_empty(options->filter) &&
-            (options->quick || scan.tally.timing.sum.count > EVR_STATS_SCAN_MAX))
+            (options->quick || scan.percentiles.timing.sum.count > EVR_STATS_SCAN_MAX))
             stats->exact = again = false;
     }
-    stats->frames = evr_tally_take(&scan.tally);
+    stats->frames = evr_percentiles_take(&scan.percentiles);
     keep_slowest(&scan);
     for (size_t i = 0; ok && i < stats->slowest_frames.count; i++)
         ok = read_profile(operation, &stats->slowest_frames.items[i],

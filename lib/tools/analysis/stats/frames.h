@@ -5,9 +5,9 @@
 #include "tools/analysis/monitor.h"
 #include "tools/analysis/stats/stats.h"
 
-static inline size_t evr_stats_room_bytes(const evr_stats_options *options)
+static inline size_t evr_stats_budget_bytes(const evr_stats_options *options)
 {
-    return options->room_bytes ? options->room_bytes : 48u << 20;
+    return options->budget_bytes ? options->budget_bytes : 48u << 20;
 }
 
 /* Fills its part of `stats`, and its result is for evr_operation_end. */

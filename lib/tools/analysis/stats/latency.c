@@ -1,4 +1,10 @@
+/* Two lists are kept, both sorted by id: the inputs being followed, and those of their descendants
+ * that have effects still to come. A new event finds its cause in one of them, and so its input,
+ * whose end time it may extend. Each time that the lists have doubled, a sweep reports the inputs
+ * that can have no more effects, and drops what is no longer needed. */
 #include "tools/analysis/stats/latency.h"
+
+#include "base/assertion.h"
 
 #include <stdlib.h>
 
@@ -64,6 +70,8 @@ static bool sweep(evr_latencies *latencies, uint64_t id)
 
 static bool follow_input(evr_latencies *latencies, const evr_stored_event *event)
 {
+    EVR_ASSERT(!latencies->inputs.count ||
+               latencies->inputs.items[latencies->inputs.count - 1].ancestor.id < event->id);
     evr_followed_input *input = EVR_ARRAY_PUSH(&latencies->inputs);
     if (input)
         *input = (evr_followed_input){.ancestor = {event->id, event->last_effect, event->id},
@@ -88,7 +96,7 @@ static bool follow_effect(evr_latencies *latencies, evr_followed_input *input,
     return ancestor;
 }
 
-bool evr_latencies_see(evr_latencies *latencies, const evr_stored_event *event, bool wanted)
+bool evr_latencies_add(evr_latencies *latencies, const evr_stored_event *event, bool wanted)
 {
     if (event->kind == EVR_EVENT_INPUT) {
         if (!wanted || !evr_delivery_ended(event))

@@ -30,7 +30,7 @@ typedef struct evr_latencies {
 } evr_latencies;
 
 /* An input is followed only if it is `wanted`. False when memory runs out. */
-bool evr_latencies_see(evr_latencies *latencies, const evr_stored_event *event, bool wanted);
+bool evr_latencies_add(evr_latencies *latencies, const evr_stored_event *event, bool wanted);
 
 /* Reports the remaining inputs and frees everything. */
 bool evr_latencies_finish(evr_latencies *latencies);

@@ -7,11 +7,6 @@
 const char *const evr_stats_key_names[EVR_STATS_KEYS + 1] = {"name", "count", "total", "self",
                                                              "p50",  "p99",   "max"};
 
-const char *evr_stats_key_name(evr_stats_key key)
-{
-    return key < EVR_STATS_KEYS ? evr_stats_key_names[key] : "";
-}
-
 static uint64_t figure(const evr_stats_row *row, evr_stats_key key)
 {
     const evr_timing *run = &row->run;

@@ -1,5 +1,6 @@
 #include "tools/analysis/stats/percentiles.h"
 
+#include "base/assertion.h"
 #include "base/varint.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static unsigned slot_width_log(const evr_rank_search *search)
     return search->width_log > SLOTS_LOG ? search->width_log - SLOTS_LOG : 0;
 }
 
-static void consider(evr_rank_search *search, uint64_t duration_ns)
+static void add_to_search(evr_rank_search *search, uint64_t duration_ns)
 {
     const uint64_t offset_ns = duration_ns - search->low_ns;
     if (!search->slots || offset_ns >> search->width_log)
@@ -30,39 +31,41 @@ static void consider(evr_rank_search *search, uint64_t duration_ns)
         search->slots[search->seen++] = duration_ns;
 }
 
-static void reconsider(evr_tally *tally, uint64_t duration_ns)
+static void add_to_searches(evr_percentiles *percentiles, uint64_t duration_ns)
 {
-    consider(&tally->searches[0], duration_ns);
-    consider(&tally->searches[1], duration_ns);
+    add_to_search(&percentiles->searches[0], duration_ns);
+    add_to_search(&percentiles->searches[1], duration_ns);
 }
 
-static void keep(evr_tally *tally, uint64_t duration_ns)
+static void keep(evr_percentiles *percentiles, uint64_t duration_ns)
 {
-    const size_t size = tally->kept.size;
-    evr_varint_add(&tally->kept, duration_ns);
-    if (!tally->kept.failed && tally->kept.size - size <= *tally->room_bytes) {
-        *tally->room_bytes -= tally->kept.size - size;
+    const size_t size = percentiles->kept.size;
+    evr_varint_add(&percentiles->kept, duration_ns);
+    if (!percentiles->kept.failed && percentiles->kept.size - size <= *percentiles->budget_bytes) {
+        *percentiles->budget_bytes -= percentiles->kept.size - size;
         return;
     }
-    evr_buffer_free(&tally->kept);
-    tally->room_bytes = NULL;
+    evr_buffer_free(&percentiles->kept);
+    percentiles->budget_bytes = NULL;
 }
 
-bool evr_tally_add(evr_tally *tally, int64_t duration_ns, int64_t self_ns, uint64_t event)
+bool evr_percentiles_add(evr_percentiles *percentiles, int64_t duration_ns, int64_t self_ns,
+                         uint64_t event)
 {
     const uint64_t unsigned_ns = duration_ns > 0 ? (uint64_t)duration_ns : 0;
-    if (tally->narrowing) {
-        reconsider(tally, unsigned_ns);
+    if (percentiles->narrowing) {
+        add_to_searches(percentiles, unsigned_ns);
         return true;
     }
-    if (tally->room_bytes)
-        keep(tally, unsigned_ns);
-    return evr_summary_add(&tally->timing.sum, unsigned_ns, (uint64_t)self_ns, event);
+    if (percentiles->budget_bytes)
+        keep(percentiles, unsigned_ns);
+    return evr_summary_add(&percentiles->timing.sum, unsigned_ns, (uint64_t)self_ns, event);
 }
 
 /* Returns the index that holds the search's rank, and makes its rank and count those within it. */
 static size_t enter_slot(evr_rank_search *search, const uint64_t *counts, size_t size)
 {
+    EVR_ASSERT(size > 0);
     size_t at = 0;
     for (; at + 1 < size && counts[at] < search->rank; at++)
         search->rank -= counts[at];
@@ -90,6 +93,7 @@ static int compare_durations(const void *left, const void *right)
 
 static void narrow(evr_rank_search *search)
 {
+    EVR_ASSERT(search->width_log > 0 && search->seen <= search->count);
     if (keeps_durations(search)) {
         qsort(search->slots, search->seen, sizeof *search->slots, compare_durations);
         if (search->rank <= search->seen)
@@ -109,12 +113,12 @@ static uint64_t best_guess_ns(const evr_rank_search *search, uint64_t max_ns)
     return middle_ns < max_ns ? middle_ns : max_ns;
 }
 
-static bool end_pass(evr_tally *tally, bool *again)
+static bool end_pass(evr_percentiles *percentiles, bool *again)
 {
-    evr_timing *timing = &tally->timing;
-    for (size_t i = 0; i < EVR_COUNT_OF(tally->searches); i++) {
-        evr_rank_search *search = &tally->searches[i];
-        if (!tally->narrowing)
+    evr_timing *timing = &percentiles->timing;
+    for (size_t i = 0; i < EVR_COUNT_OF(percentiles->searches); i++) {
+        evr_rank_search *search = &percentiles->searches[i];
+        if (!percentiles->narrowing)
             *search = begin_search(&timing->sum, i ? 99 : 50);
         else if (search->slots)
             narrow(search);
@@ -126,33 +130,33 @@ static bool end_pass(evr_tally *tally, bool *again)
         if (!search->slots)
             return false;
     }
-    tally->narrowing = true;
-    timing->p50_ns = best_guess_ns(&tally->searches[0], timing->sum.max_ns);
-    timing->p99_ns = best_guess_ns(&tally->searches[1], timing->sum.max_ns);
+    percentiles->narrowing = true;
+    timing->p50_ns = best_guess_ns(&percentiles->searches[0], timing->sum.max_ns);
+    timing->p99_ns = best_guess_ns(&percentiles->searches[1], timing->sum.max_ns);
     return true;
 }
 
-bool evr_tally_end_pass(evr_tally *tally, bool *again)
+bool evr_percentiles_end_pass(evr_percentiles *percentiles, bool *again)
 {
     for (;;) {
         bool inexact = false;
-        if (!end_pass(tally, &inexact))
+        if (!end_pass(percentiles, &inexact))
             return false;
-        if (!inexact || !tally->kept.size) {
+        if (!inexact || !percentiles->kept.size) {
             *again |= inexact;
             return true;
         }
-        for (evr_scanner kept = {.rest = evr_buffer_bytes(&tally->kept)}; kept.rest.size;)
-            reconsider(tally, evr_scan_varint(&kept));
+        for (evr_scanner kept = {.rest = evr_buffer_bytes(&percentiles->kept)}; kept.rest.size;)
+            add_to_searches(percentiles, evr_scan_varint(&kept));
     }
 }
 
-evr_timing evr_tally_take(evr_tally *tally)
+evr_timing evr_percentiles_take(evr_percentiles *percentiles)
 {
-    const evr_timing timing = tally->timing;
-    free(tally->searches[0].slots);
-    free(tally->searches[1].slots);
-    evr_buffer_free(&tally->kept);
-    *tally = (evr_tally){0};
+    const evr_timing timing = percentiles->timing;
+    free(percentiles->searches[0].slots);
+    free(percentiles->searches[1].slots);
+    evr_buffer_free(&percentiles->kept);
+    *percentiles = (evr_percentiles){0};
     return timing;
 }

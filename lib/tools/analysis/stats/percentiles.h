@@ -1,6 +1,11 @@
-/* Exact percentiles in little memory. The same durations are added in several passes: the first
- * makes a histogram, and each later one looks only into the range that holds a wanted rank.
- * While there is room the tally keeps the durations, and then makes the later passes by itself. */
+/* The exact median and 99th percentile of many durations, in little memory.
+ *
+ * The caller adds the same durations in several passes. The first pass makes a histogram, which
+ * tells which bucket holds each wanted rank. Each later pass looks only at the durations in that
+ * bucket: it sorts them if they are few, and otherwise makes a finer histogram of them.
+ *
+ * While its budget lasts, it also keeps a copy of the durations. It then makes the later passes
+ * over that copy, and the caller makes only one. */
 #ifndef EVR_ANALYSIS_STATS_PERCENTILES_H
 #define EVR_ANALYSIS_STATS_PERCENTILES_H
 
@@ -16,21 +21,22 @@ typedef struct evr_rank_search {
 } evr_rank_search;
 
 /* Zero is empty. */
-typedef struct evr_tally {
+typedef struct evr_percentiles {
     evr_timing timing;
-    size_t *room_bytes; /* shared with other tallies; NULL keeps nothing */
+    size_t *budget_bytes; /* what is left, shared with other sets; NULL keeps no copy */
     evr_buffer kept;
-    bool narrowing;
-    evr_rank_search searches[2];
-} evr_tally;
+    bool narrowing;              /* the first pass is over */
+    evr_rank_search searches[2]; /* for p50 and p99 */
+} evr_percentiles;
 
 /* These two return false when memory runs out. */
-bool evr_tally_add(evr_tally *tally, int64_t duration_ns, int64_t self_ns, uint64_t event);
+bool evr_percentiles_add(evr_percentiles *percentiles, int64_t duration_ns, int64_t self_ns,
+                         uint64_t event);
 
-/* Sets the percentiles as well as they are known, and sets `*again` unless that is exactly. */
-bool evr_tally_end_pass(evr_tally *tally, bool *again);
+/* Sets the best estimates so far. If they are not yet exact, it sets `*again` for another pass. */
+bool evr_percentiles_end_pass(evr_percentiles *percentiles, bool *again);
 
-/* Ends the tally. The caller frees the result's summary. */
-evr_timing evr_tally_take(evr_tally *tally);
+/* Returns the result and frees the rest. The caller frees the result's summary. */
+evr_timing evr_percentiles_take(evr_percentiles *percentiles);
 
 #endif

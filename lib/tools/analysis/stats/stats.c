@@ -1,132 +1,137 @@
+/* The figures for handlers and types come from one of two places. With a filter, or where there are
+ * few enough events, the events are scanned, as often as exact percentiles need (percentiles.h).
+ * Otherwise they come from the summaries that the recorder kept, whose percentiles are approximate.
+ * Queues and frames are always scanned. */
 #include "tools/analysis/stats/stats.h"
 
+#include "base/map.h"
 #include "tools/analysis/stats/frames.h"
 #include "tools/analysis/stats/latency.h"
 #include "tools/analysis/stats/percentiles.h"
-#include "tools/analysis/stats/queues.h"
 
 #include <stdlib.h>
 
 /* A row while it is being counted. */
-typedef struct subject {
+typedef struct row_totals {
     uint64_t count;
-    evr_tally run;
-    evr_tally wait;
-    evr_tally latency;
-} subject;
+    evr_percentiles run;
+    evr_percentiles wait;
+    evr_percentiles latency;
+} row_totals;
 
-typedef struct subjects {
-    EVR_ARRAY(subject *) by_id; /* NULL until something is counted */
-    size_t *room_bytes;
-} subjects;
+typedef struct totals_by_id {
+    EVR_ARRAY(row_totals *) by_id; /* up to the capacity; NULL until something is counted */
+    size_t *budget_bytes;
+} totals_by_id;
 
-typedef struct census {
+typedef struct event_scan {
     evr_operation operation;
     evr_filter *filter;
     bool first_pass;
-    subjects handlers;
-    subjects types;
-} census;
+    totals_by_id handlers;
+    totals_by_id types;
+} event_scan;
 
-static subject *subject_at(subjects *all, uint32_t id)
+static row_totals *totals_at(totals_by_id *all, uint32_t id)
 {
-    if (id >= all->by_id.count) {
-        if (!EVR_ARRAY_RESERVE(&all->by_id, (size_t)id + 1))
-            return NULL;
-        all->by_id.count = (size_t)id + 1;
-    }
-    subject **one = &all->by_id.items[id];
+    if (!EVR_ARRAY_RESERVE(&all->by_id, (size_t)id + 1))
+        return NULL;
+    row_totals **one = &all->by_id.items[id];
     if (!*one && (*one = malloc(sizeof **one))) {
-        const evr_tally empty = {.room_bytes = all->room_bytes};
-        **one = (subject){.run = empty, .wait = empty, .latency = empty};
+        const evr_percentiles empty = {.budget_bytes = all->budget_bytes};
+        **one = (row_totals){.run = empty, .wait = empty, .latency = empty};
     }
     return *one;
 }
 
-static bool count_calls(census *c, const evr_stored_event *event, int64_t *self_ns)
+static bool count_calls(event_scan *scan, const evr_stored_event *event, int64_t *self_ns)
 {
     for (uint32_t i = 0; i < event->call_count; i++) {
         const evr_stored_call *call = &event->calls[i];
         *self_ns = (int64_t)((uint64_t)*self_ns + (uint64_t)call->self_ns);
-        if (call->outcome == EVR_CALL_NONE || !evr_filter_call(c->filter, call))
+        if (call->outcome == EVR_CALL_NONE || !evr_filter_call(scan->filter, call))
             continue;
-        subject *handler = subject_at(&c->handlers, call->handler);
-        if (!handler || !evr_tally_add(&handler->run, call->duration_ns, call->self_ns, event->id))
+        row_totals *handler = totals_at(&scan->handlers, call->handler);
+        if (!handler ||
+            !evr_percentiles_add(&handler->run, call->duration_ns, call->self_ns, event->id))
             return false;
-        handler->count += c->first_pass;
+        handler->count += scan->first_pass;
     }
     return true;
 }
 
-static bool count_event(census *c, const evr_stored_event *event)
+static bool count_event(event_scan *scan, const evr_stored_event *event)
 {
-    subject *type = subject_at(&c->types, event->type->id);
+    row_totals *type = totals_at(&scan->types, event->type->id);
     if (!type)
         return false;
-    type->count += c->first_pass;
+    type->count += scan->first_pass;
     int64_t self_ns = 0;
-    if (!count_calls(c, event, &self_ns))
+    if (!count_calls(scan, event, &self_ns))
         return false;
     if (!evr_delivery_ended(event))
         return true;
-    return evr_tally_add(&type->run, event->duration_ns, self_ns, event->id) &&
+    return evr_percentiles_add(&type->run, event->duration_ns, self_ns, event->id) &&
            (event->kind == EVR_EVENT_IMMEDIATE ||
-            evr_tally_add(&type->wait, event->wait_ns, 0, event->id));
+            evr_percentiles_add(&type->wait, event->wait_ns, 0, event->id));
 }
 
 static bool count_latency(void *context, evr_type_id id, uint64_t input, int64_t latency_ns)
 {
-    subject *type = subject_at(&((census *)context)->types, id);
-    return type && evr_tally_add(&type->latency, latency_ns, 0, input);
+    row_totals *type = totals_at(&((event_scan *)context)->types, id);
+    return type && evr_percentiles_add(&type->latency, latency_ns, 0, input);
 }
 
 /* It reads past the filter's last event for as long as an input's effects go on. */
-static bool scan_events(census *c, evr_range ids)
+static bool scan_events(event_scan *scan, evr_range ids)
 {
-    evr_latencies latencies = {.report = count_latency, .context = c};
+    evr_latencies latencies = {.report = count_latency, .context = scan};
     const uint64_t size = ids.last - ids.first + 1;
     evr_stored_event event;
     bool ok = true;
     for (uint64_t id = ids.first; ok && (id <= ids.last || id <= latencies.last_needed) &&
-                                  evr_recording_event(c->operation.recording, id, &event);
+                                  evr_recording_event(scan->operation.recording, id, &event);
          id++) {
-        const bool wanted = id <= ids.last && evr_filter_event(c->filter, &event);
-        ok = evr_operation_tick(&c->operation, id <= ids.last ? id - ids.first : size, size) &&
-             (!wanted || count_event(c, &event)) && evr_latencies_see(&latencies, &event, wanted);
+        const bool wanted = id <= ids.last && evr_filter_event(scan->filter, &event);
+        ok = evr_operation_tick(&scan->operation, id <= ids.last ? id - ids.first : size, size) &&
+             (!wanted || count_event(scan, &event)) &&
+             evr_latencies_add(&latencies, &event, wanted);
     }
-    return evr_latencies_finish(&latencies) && ok && !evr_recording_error(c->operation.recording);
+    return evr_latencies_finish(&latencies) && ok &&
+           !evr_recording_error(scan->operation.recording);
 }
 
-static bool end_pass(subjects *all, bool *again)
+static bool end_pass(totals_by_id *all, bool *again)
 {
-    for (size_t id = 0; id < all->by_id.count; id++) {
-        subject *one = all->by_id.items[id];
-        if (one &&
-            !(evr_tally_end_pass(&one->run, again) && evr_tally_end_pass(&one->wait, again) &&
-              evr_tally_end_pass(&one->latency, again)))
+    for (size_t id = 0; id < all->by_id.capacity; id++) {
+        row_totals *one = all->by_id.items[id];
+        if (one && !(evr_percentiles_end_pass(&one->run, again) &&
+                     evr_percentiles_end_pass(&one->wait, again) &&
+                     evr_percentiles_end_pass(&one->latency, again)))
             return false;
     }
     return true;
 }
 
-static bool count_by_scanning(census *c)
+static bool count_by_scanning(event_scan *scan)
 {
-    const evr_range ids = evr_filter_ids(c->filter, c->operation.recording);
-    c->first_pass = true;
-    for (bool again = true; again; c->first_pass = false) {
+    const evr_range ids = evr_filter_ids(scan->filter, scan->operation.recording);
+    scan->first_pass = true;
+    for (bool again = true; again; scan->first_pass = false) {
         again = false;
-        if (!scan_events(c, ids) || !end_pass(&c->handlers, &again) || !end_pass(&c->types, &again))
+        if (!scan_events(scan, ids) || !end_pass(&scan->handlers, &again) ||
+            !end_pass(&scan->types, &again))
             return false;
     }
     return true;
 }
 
-static bool load_handler(census *c, evr_name_id id)
+static bool load_handler(event_scan *scan, evr_name_id id)
 {
-    evr_recording *recording = c->operation.recording;
+    evr_recording *recording = scan->operation.recording;
     if (evr_recording_name_role(recording, id) != EVR_ROLE_HANDLER)
         return !evr_recording_error(recording);
-    subject *handler = subject_at(&c->handlers, id);
+    row_totals *handler = totals_at(&scan->handlers, id);
     if (!handler ||
         !evr_recording_summary(recording, EVR_SUMMARY_HANDLER, id, &handler->run.timing.sum))
         return false;
@@ -134,10 +139,10 @@ static bool load_handler(census *c, evr_name_id id)
     return true;
 }
 
-static bool load_type(census *c, evr_type_id id)
+static bool load_type(event_scan *scan, evr_type_id id)
 {
-    evr_recording *recording = c->operation.recording;
-    subject *type = subject_at(&c->types, id);
+    evr_recording *recording = scan->operation.recording;
+    row_totals *type = totals_at(&scan->types, id);
     evr_summary published = {0};
     const bool ok =
         type && evr_recording_type(recording, id) &&
@@ -151,16 +156,17 @@ static bool load_type(census *c, evr_type_id id)
     return ok;
 }
 
-static bool count_from_summaries(census *c, bool *inexact)
+static bool count_from_summaries(event_scan *scan, bool *inexact)
 {
-    const evr_run *run = evr_recording_run(c->operation.recording);
+    const evr_run *run = evr_recording_run(scan->operation.recording);
     for (uint32_t done = 0; done < run->names; done++)
-        if (!evr_operation_tick(&c->operation, done, run->names) || !load_handler(c, done + 1))
+        if (!evr_operation_tick(&scan->operation, done, run->names) ||
+            !load_handler(scan, done + 1))
             return false;
     for (uint32_t done = 0; done < run->types; done++)
-        if (!load_type(c, done + 1))
+        if (!load_type(scan, done + 1))
             return false;
-    return end_pass(&c->handlers, inexact) && end_pass(&c->types, inexact);
+    return end_pass(&scan->handlers, inexact) && end_pass(&scan->types, inexact);
 }
 
 static void free_row(evr_stats_row *row)
@@ -171,27 +177,27 @@ static void free_row(evr_stats_row *row)
 }
 
 /* Frees the subjects, whatever the result. */
-static bool move_to_table(subjects *all, evr_stats_table *table, uint64_t *total)
+static bool move_to_table(totals_by_id *all, evr_stats_table *table, uint64_t *total)
 {
     bool ok = true;
-    for (size_t id = 0; id < all->by_id.count; id++) {
-        subject *one = all->by_id.items[id];
+    for (size_t id = 0; id < all->by_id.capacity; id++) {
+        row_totals *one = all->by_id.items[id];
         if (!one)
             continue;
         evr_stats_row row = {.id = (uint32_t)id,
                              .name = "",
                              .count = one->count,
-                             .run = evr_tally_take(&one->run),
-                             .wait = evr_tally_take(&one->wait),
-                             .latency = evr_tally_take(&one->latency)};
+                             .run = evr_percentiles_take(&one->run),
+                             .wait = evr_percentiles_take(&one->wait),
+                             .latency = evr_percentiles_take(&one->latency)};
         free(one);
         *total += row.count;
-        evr_stats_row *place = row.count ? EVR_ARRAY_PUSH(table) : NULL;
-        if (place)
-            *place = row;
+        evr_stats_row *slot = row.count ? EVR_ARRAY_PUSH(table) : NULL;
+        if (slot)
+            *slot = row;
         else
             free_row(&row);
-        ok &= place || !row.count;
+        ok &= slot || !row.count;
     }
     free(all->by_id.items);
     return ok;
@@ -210,27 +216,77 @@ static void name_and_sort(evr_recording *recording, evr_stats *stats)
     evr_stats_sort(&stats->types, EVR_STATS_BY_TOTAL, false);
 }
 
+static evr_queue_stats *queue_of(evr_stats *stats, evr_map *queue_by_bus, evr_name_id bus)
+{
+    const uint64_t slot = evr_map_get(queue_by_bus, bus);
+    if (slot)
+        return &stats->queues.items[slot - 1];
+    evr_queue_stats *queue = EVR_ARRAY_PUSH(&stats->queues);
+    if (!queue)
+        return NULL;
+    *queue = (evr_queue_stats){.bus = bus};
+    return evr_map_put(queue_by_bus, bus, stats->queues.count) ? queue : NULL;
+}
+
+static void count_swap(evr_queue_stats *queue, const evr_stored_swap *swap)
+{
+    const uint64_t depth = swap->delivered + swap->left;
+    if (depth > queue->max_depth || !queue->swaps) {
+        queue->max_depth = depth;
+        queue->max_depth_frame = swap->frame;
+    }
+    queue->swaps++;
+    queue->delivered += swap->delivered;
+    queue->total_depth += depth;
+    queue->carried_over += swap->left > 0;
+}
+
+static bool add_queues(evr_operation *operation, const evr_filter *filter, evr_stats *stats)
+{
+    const evr_run *run = evr_recording_run(operation->recording);
+    const uint64_t last_frame = evr_filter_frames(filter, operation->recording).last;
+    /* A lean recording keeps only some swaps, and nothing of what they delivered. */
+    const uint64_t count = run->origin.lean ? 0 : run->swaps;
+    evr_map queue_by_bus = {0};
+    evr_stored_swap swap;
+    bool ok = true;
+    for (uint64_t id = 1;
+         ok && id <= count && evr_recording_swap(operation->recording, id, &swap) &&
+         swap.frame <= last_frame;
+         id++) {
+        ok = evr_operation_tick(operation, id, count);
+        if (!ok || !swap.finished || !evr_filter_moment(filter, swap.frame, swap.time_ns))
+            continue;
+        evr_queue_stats *queue = queue_of(stats, &queue_by_bus, swap.bus);
+        if (queue)
+            count_swap(queue, &swap);
+        ok = queue;
+    }
+    evr_map_free(&queue_by_bus);
+    return ok;
+}
+
 bool evr_stats_compute(evr_recording *recording, const evr_stats_options *options, evr_stats *stats,
                        evr_error *error)
 {
     *stats = (evr_stats){0};
-    size_t room_bytes = evr_stats_room_bytes(options);
-    census c = {.handlers.room_bytes = &room_bytes,
-                .types.room_bytes = &room_bytes,
-                .operation = {.recording = recording, .monitor = options->monitor},
-                .filter = options->filter};
+    size_t budget_bytes = evr_stats_budget_bytes(options);
+    event_scan scan = {.handlers.budget_bytes = &budget_bytes,
+                       .types.budget_bytes = &budget_bytes,
+                       .operation = {.recording = recording, .monitor = options->monitor},
+                       .filter = options->filter};
     const bool scans =
         options->exact || !evr_filter_is_empty(options->filter) ||
         (!options->quick && evr_recording_run(recording)->events <= EVR_STATS_SCAN_MAX);
     bool inexact = false;
-    bool ok = scans ? count_by_scanning(&c) : count_from_summaries(&c, &inexact);
+    bool ok = scans ? count_by_scanning(&scan) : count_from_summaries(&scan, &inexact);
     stats->exact = !inexact;
-    ok &= move_to_table(&c.handlers, &stats->handlers, &stats->calls);
-    ok &= move_to_table(&c.types, &stats->types, &stats->events);
+    ok &= move_to_table(&scan.handlers, &stats->handlers, &stats->calls);
+    ok &= move_to_table(&scan.types, &stats->types, &stats->events);
     name_and_sort(recording, stats);
-    ok = ok && evr_stats_add_queues(&c.operation, options->filter, stats) &&
-         evr_stats_add_frames(&c.operation, options, stats);
-    return evr_operation_end(&c.operation, ok, error);
+    ok = ok && add_queues(&scan.operation, options->filter, stats) &&
+         evr_stats_add_frames(&scan.operation, options, stats);
+    return evr_operation_end(&scan.operation, ok, error);
 }
 
 static void free_table(evr_stats_table *table)

@@ -73,9 +73,9 @@ typedef struct evr_stats {
 typedef struct evr_stats_options {
     evr_filter *filter; /* queues and frames heed only its frame and time terms */
     size_t slowest_frames;
-    bool exact;        /* scan, however many events there are */
-    bool quick;        /* never scan for the sake of exact percentiles alone */
-    size_t room_bytes; /* for durations, 48 MB by default; with too little it scans again */
+    bool exact;          /* scan, however many events there are */
+    bool quick;          /* never scan for the sake of exact percentiles alone */
+    size_t budget_bytes; /* for keeping durations: 48 MB by default; less means more scans */
     evr_monitor monitor;
 } evr_stats_options;
 
@@ -97,7 +97,6 @@ typedef enum evr_stats_key {
 
 /* "name", "count" and so on, and then NULL. */
 extern const char *const evr_stats_key_names[EVR_STATS_KEYS + 1];
-const char *evr_stats_key_name(evr_stats_key key);
 
 /* Names go from A to Z and figures from the largest down, unless `reversed`. */
 void evr_stats_sort(evr_stats_table *table, evr_stats_key key, bool reversed);

@@ -56,7 +56,8 @@ static void say_runs(evr_buffer *out, const evr_record *mark, size_t limit)
             skipped = true;
             continue;
         }
-        evr_buffer_add_text(out, skipped ? ", ..., " : i ? ", " : "");
+        if (i)
+            evr_buffer_add_text(out, skipped ? ", ..., " : ", ");
         say_run(out, mark->read.number, runs.run);
     }
     if (skipped) {
@@ -118,10 +119,12 @@ static void say_subscription(evr_buffer *out, evr_recording *recording, const ev
 
 void evr_say_removal(evr_buffer *out, evr_removal removal)
 {
-    evr_buffer_add_text(out, removal == EVR_REMOVED_ONCE          ? " after its one call"
-                             : removal == EVR_REMOVED_WITH_OWNER  ? " with its owner"
-                             : removal == EVR_REMOVED_WITH_SOURCE ? " with its source"
-                                                                  : "");
+    static const char *const words[] = {[EVR_REMOVED_BY_CALL] = "",
+                                        [EVR_REMOVED_ONCE] = " after its one call",
+                                        [EVR_REMOVED_WITH_OWNER] = " with its owner",
+                                        [EVR_REMOVED_WITH_SOURCE] = " with its source"};
+    if (removal < EVR_COUNT_OF(words))
+        evr_buffer_add_text(out, words[removal]);
 }
 
 static void say_source_change(evr_buffer *out, evr_recording *recording, const evr_record *mark)

@@ -63,7 +63,7 @@ void evr_say_fields(evr_buffer *out, const evr_stored_event *event, size_t limit
 }
 
 /* The last call that did anything but return, or NULL. */
-static const evr_stored_call *ender_of(const evr_stored_event *event)
+static const evr_stored_call *last_ending_call(const evr_stored_event *event)
 {
     for (uint32_t i = event->call_count; i--;)
         if (event->calls[i].outcome != EVR_CALL_RETURNED)
@@ -94,9 +94,9 @@ static void say_outcome(evr_buffer *out, evr_recording *recording, const evr_sto
         break;
     }
     evr_buffer_printf(out, ", %s", evr_event_outcome_name(event->outcome));
-    const evr_stored_call *ender = ender_of(event);
-    if (ender)
-        evr_say_named(out, " by ", recording, ender->handler);
+    const evr_stored_call *call = last_ending_call(event);
+    if (call)
+        evr_say_named(out, " by ", recording, call->handler);
 }
 
 void evr_say_posting(evr_buffer *out, evr_recording *recording, const evr_stored_event *event)

@@ -2,8 +2,8 @@
  *
  * A call counts with its self time if it began and ended in the frame. One that dispatches is a
  * modal loop, whose own time is mostly waiting, so only the calls inside it count. */
-#ifndef EVR_ANALYSIS_STATS_WORKLOAD_H
-#define EVR_ANALYSIS_STATS_WORKLOAD_H
+#ifndef EVR_ANALYSIS_STATS_PROFILER_H
+#define EVR_ANALYSIS_STATS_PROFILER_H
 
 #include "store/trace.h"
 #include "tools/analysis/stats/stats.h"
@@ -14,18 +14,18 @@ typedef struct evr_handler_load {
 } evr_handler_load;
 
 /* Zero is empty. */
-typedef struct evr_workload {
+typedef struct evr_profiler {
     uint64_t handlers_ns;
     uint32_t counted_calls; /* how many of the innermost open calls will count */
     EVR_ARRAY(evr_handler_load) loads;
     EVR_ARRAY(uint32_t) load_by_handler; /* an index, plus one */
-} evr_workload;
+} evr_profiler;
 
 /* False when memory runs out. */
-bool evr_workload_see(evr_workload *workload, const evr_record *record);
+bool evr_profiler_add(evr_profiler *profiler, const evr_record *record);
 
-/* Takes the largest shares, and empties the workload for the next frame. */
-void evr_workload_end_frame(evr_workload *workload, evr_frame_profile *profile);
-void evr_workload_free(evr_workload *workload);
+/* Takes the largest shares, and empties the profiler for the next frame. */
+void evr_profiler_end_frame(evr_profiler *profiler, evr_frame_profile *profile);
+void evr_profiler_free(evr_profiler *profiler);
 
 #endif
