@@ -175,10 +175,10 @@ static uint64_t target_of(evr_name *source)
     return source ? evr_source_of(source)->id : 0;
 }
 
-evr_status evr_bus_inject(evr_name *name, evr_type_info *type, evr_name *source,
+evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *source,
                           const void *payload, const char *site)
 {
-    evr_bus *bus = evr_bus_of(name);
+    evr_bus *bus = evr_bus_of(bus_name);
     evr_waiting *input =
         create_input(EVR_CONTAINER_OF(type, evr_topic, info), target_of(source), payload, site);
     if (!input)
@@ -188,43 +188,33 @@ evr_status evr_bus_inject(evr_name *name, evr_type_info *type, evr_name *source,
     return EVR_OK;
 }
 
-typedef struct awaited {
-    const evr_type_info *type;
-    uint64_t target;
-    evr_post_matcher matches;
-    void *context;
-} awaited;
-
-static bool is_awaited(evr_waiting *input, const awaited *wanted)
+/* Waits until there is a post at `place`, or until the deadline. The caller holds the lock. Only
+ * the owner takes posts, so `place` stays valid across a wait. */
+static evr_waiting *wait_for_post(evr_inbox *inbox, evr_waiting *const *place,
+                                  const struct timespec *deadline)
 {
-    return &input->topic->info == wanted->type && input->target == wanted->target &&
-           wanted->matches(evr_waiting_payload(input), wanted->context);
+    while (!*place && pthread_cond_timedwait(&inbox->posted, &inbox->lock, deadline) == 0)
+        continue;
+    return *place;
 }
 
-/* The caller holds the lock. Only the owner takes posts, so `place` stays valid across a wait. */
-static evr_waiting *wait_for(evr_bus *bus, const awaited *wanted, const struct timespec *deadline)
-{
-    evr_inbox *inbox = &bus->inbox;
-    for (evr_waiting **place = &inbox->queue.first;; place = &(*place)->next) {
-        while (!*place)
-            if (pthread_cond_timedwait(&inbox->posted, &inbox->lock, deadline) != 0 && !*place)
-                return NULL;
-        if (is_awaited(*place, wanted))
-            return evr_fifo_take(&inbox->queue, place);
-    }
-}
-
-evr_status evr_bus_await(evr_name *name, const evr_type_info *type, evr_name *source,
+evr_status evr_bus_await(evr_name *bus_name, const evr_type_info *type, evr_name *source,
                          evr_post_matcher matches, void *context, uint64_t timeout_ns)
 {
     const uint64_t second_ns = 1000000000;
     const uint64_t end_ns = evr_monotonic_ns() + timeout_ns % second_ns;
     const struct timespec deadline = {(time_t)(end_ns / second_ns + timeout_ns / second_ns),
                                       (long)(end_ns % second_ns)};
-    evr_bus *bus = evr_bus_of(name);
+    evr_bus *bus = evr_bus_of(bus_name);
     pthread_mutex_lock(&bus->inbox.lock);
-    evr_waiting *input =
-        wait_for(bus, &(awaited){type, target_of(source), matches, context}, &deadline);
+    evr_waiting *input, **place = &bus->inbox.queue.first;
+    for (; (input = wait_for_post(&bus->inbox, place, &deadline)); place = &input->next) {
+        if (&input->topic->info == type && input->target == target_of(source) &&
+            matches(evr_waiting_payload(input), context)) {
+            evr_fifo_take(&bus->inbox.queue, place);
+            break;
+        }
+    }
     pthread_mutex_unlock(&bus->inbox.lock);
     if (!input)
         return EVR_ERROR_NOT_FOUND;

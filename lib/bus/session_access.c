@@ -15,9 +15,9 @@ evr_name *evr_bus_find_source(evr_name *bus, const char *name)
     return evr_name_of_source(evr_source_by_name(evr_bus_of(bus), name));
 }
 
-void evr_bus_report_setup(evr_name *name, evr_observer observer)
+void evr_bus_report_setup(evr_name *bus_name, evr_observer observer)
 {
-    evr_bus *bus = evr_bus_of(name);
+    evr_bus *bus = evr_bus_of(bus_name);
     EVR_EACH_LINK (link, bus->topics)
         evr_report_topic(observer, bus, EVR_CONTAINER_OF(link, evr_topic, in_bus));
     for (evr_source_entry *source = NULL; (source = evr_source_next(bus, source));)

@@ -15,16 +15,16 @@ evr_name *evr_bus_find_source(evr_name *bus, const char *name);
 
 /* Reports the types, sources and listeners that the bus already has, for a session that starts
  * after the bus was set up. */
-void evr_bus_report_setup(evr_name *bus, evr_observer observer);
+void evr_bus_report_setup(evr_name *bus_name, evr_observer observer);
 
 /* Inside supplies_inputs: admits a copy of a native payload as this swap's next input. */
-evr_status evr_bus_inject(evr_name *bus, evr_type_info *type, evr_name *source, const void *payload,
-                          const char *site);
+evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *source,
+                          const void *payload, const char *site);
 
 /* Inside supplies_inputs: admits the oldest live post of that type and source whose native payload
  * `matches` accepts, waiting up to `timeout_ns` for one. EVR_ERROR_NOT_FOUND when none came. */
 typedef bool (*evr_post_matcher)(const void *payload, void *context);
-evr_status evr_bus_await(evr_name *bus, const evr_type_info *type, evr_name *source,
+evr_status evr_bus_await(evr_name *bus_name, const evr_type_info *type, evr_name *source,
                          evr_post_matcher matches, void *context, uint64_t timeout_ns);
 
 #endif
