@@ -1,6 +1,6 @@
 #include "cli/command.h"
+#include "cli/launching.h"
 #include "cli/messages.h"
-#include "cli/running/recorded.h"
 #include "cli/signals.h"
 #include "store/recovery.h"
 #include "tools/files/output.h"
@@ -50,44 +50,35 @@ static void choose_free_name(const char *program, char path[PATH_MAX])
         snprintf(path, PATH_MAX, "%s.%u.evr", basename(program), number);
 }
 
-static bool set_old_file_aside(destination *to)
+static bool set_old_file_aside(destination *to, evr_error *error)
 {
-    /* That folds in its side files, if it is the recording of a program that died. */
+    /* If it is the recording of a program that died, this folds its side files into it. */
     evr_recover(to->path, (evr_ending){EVR_END_DEATH, 0}, NULL);
-    evr_error error;
-    to->replaced = evr_temporary_create(to->path, &error);
-    if (!to->replaced) {
-        evr_tell("%s", error.message);
-        return false;
-    }
-    if (rename(to->path, to->replaced)) {
-        evr_tell("%s: cannot be replaced: %s", to->path, strerror(errno));
-        return false;
-    }
-    return true;
+    to->replaced = evr_temporary_create(to->path, error);
+    return to->replaced &&
+           (!rename(to->path, to->replaced) ||
+            EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot be replaced: %s", to->path, strerror(errno)));
 }
 
-static bool prepare_destination(const evr_invocation *call, destination *to)
+static bool prepare_destination(const evr_invocation *call, destination *to, evr_error *error)
 {
     const char *path = call->options[OUTPUT].text;
     if (!path) {
         choose_free_name(call->program[0], to->path);
         path = to->path;
     }
-    /* Trying it out now is kinder than failing once the program has the screen. */
+    /* Find out now whether it can be written, and not once the program has the screen. */
     evr_output unused;
-    evr_error error;
-    if (!evr_output_reserve(&unused, path, call->options[FORCE].given, &error)) {
-        evr_tell("%s", error.message);
+    if (!evr_output_reserve(&unused, path, call->options[FORCE].given, error))
         return false;
-    }
     evr_output_discard(&unused);
     if (path != to->path)
         snprintf(to->path, PATH_MAX, "%s", path);
-    return access(to->path, F_OK) || set_old_file_aside(to);
+    return access(to->path, F_OK) || set_old_file_aside(to, error);
 }
 
-static void settle_old_file(destination *to, bool superseded)
+/* Deletes the file that was set aside if it is superseded, and otherwise puts it back. */
+static void release_old_file(destination *to, bool superseded)
 {
     if (to->replaced && !superseded)
         rename(to->replaced, to->path);
@@ -95,7 +86,7 @@ static void settle_old_file(destination *to, bool superseded)
     to->replaced = NULL;
 }
 
-static void attend(evr_launch *launch, destination *to)
+static void wait_for_program(evr_launch *launch, destination *to)
 {
     for (bool over = false; !over;) {
         evr_launch_wait(&launch, 1);
@@ -105,7 +96,7 @@ static void attend(evr_launch *launch, destination *to)
             evr_interrupt_forget();
         }
         if (evr_launch_channel(launch)->started)
-            settle_old_file(to, true);
+            release_old_file(to, true);
     }
 }
 
@@ -140,20 +131,20 @@ static int report(evr_launch *launch, const destination *to, const char *program
 static int run(const evr_invocation *call)
 {
     destination to = {0};
+    evr_error error;
     evr_interrupt_defer();
-    if (!prepare_destination(call, &to))
-        return EVR_EXIT_TROUBLE;
+    if (!prepare_destination(call, &to, &error))
+        return evr_trouble("%s", error.message);
     const evr_launch_options wanted = {
         .program = call->program,
         .record_path = to.path,
         .request = {.mode = EVR_MODE_RECORD,
                     .record = {.lean = call->options[LEAN].given,
                                .max_bytes = call->options[MAX_SIZE].number}}};
-    evr_error error;
     evr_launch *launch = evr_launch_start(&wanted, &error);
     if (launch)
-        attend(launch, &to);
-    settle_old_file(&to, false);
+        wait_for_program(launch, &to);
+    release_old_file(&to, false);
     if (!launch)
         return evr_trouble("%s", error.message);
     const int status = report(launch, &to, call->program[0]);

@@ -2,10 +2,10 @@
 #include "base/quantity.h"
 #include "base/quote.h"
 #include "cli/input.h"
+#include "cli/launching.h"
 #include "cli/messages.h"
-#include "cli/running/recorded.h"
-#include "cli/running/replaying.h"
 #include "cli/signals.h"
+#include "replay/report.h"
 #include "tools/files/output.h"
 #include "tools/formats/finding_json.h"
 
@@ -132,9 +132,9 @@ static int refuse(const evr_invocation *call, const evr_error *error)
     return evr_trouble("%s", error->message);
 }
 
-static bool keep_trace(const evr_outcome *outcome, evr_output *trace)
+static bool save_recording(const evr_outcome *outcome, evr_output *output)
 {
-    const char *path = trace->path;
+    const char *path = output->path;
     const bool began = outcome->recorded_path[0];
     if (!began || outcome->recovery.status != EVR_OK) {
         evr_tell("%s was not written: %s", path,
@@ -142,7 +142,7 @@ static bool keep_trace(const evr_outcome *outcome, evr_output *trace)
         return false;
     }
     evr_error error;
-    if (!evr_output_commit(trace, &error)) {
+    if (!evr_output_commit(output, &error)) {
         evr_tell("%s", error.message);
         return false;
     }
@@ -150,7 +150,7 @@ static bool keep_trace(const evr_outcome *outcome, evr_output *trace)
     return true;
 }
 
-static int replay(const evr_invocation *call, const evr_launch_options *wanted, evr_output *trace)
+static int replay(const evr_invocation *call, const evr_launch_options *wanted, evr_output *output)
 {
     evr_interrupt_defer();
     evr_error error;
@@ -170,42 +170,43 @@ static int replay(const evr_invocation *call, const evr_launch_options *wanted, 
                  outcome->finding.frame);
     } else {
         status = show(call, &outcome->finding);
-        if (trace->temporary && !keep_trace(outcome, trace))
+        if (output->temporary && !save_recording(outcome, output))
             status = EVR_EXIT_TROUBLE;
     }
     evr_launch_destroy(launch);
     return status;
 }
 
-static int prepare_and_replay(const evr_invocation *call, const evr_replayable *recording)
+static int prepare_and_replay(const evr_invocation *call, const evr_test_case *test)
 {
     const evr_option_value *given = call->options;
-    evr_launch_options wanted = evr_replay_launch_options(recording, call->program,
-                                                          given[LOOSE].given, &given[HANG_TIMEOUT]);
+    evr_launch_options wanted = evr_test_case_launch_options(test);
     wanted.speed = given[SPEED].real;
     wanted.streams = given[JSON].given ? EVR_STREAMS_STDERR : EVR_STREAMS_SHARED;
-    evr_output trace = {0};
+    evr_output output = {0};
     if (given[BREAK].given && !set_breakpoint(call, &wanted))
         return EVR_EXIT_TROUBLE;
     evr_error error;
     if (given[RECORD].given &&
-        !evr_output_reserve(&trace, given[RECORD].text, given[FORCE].given, &error))
+        !evr_output_reserve(&output, given[RECORD].text, given[FORCE].given, &error))
         return evr_trouble("%s", error.message);
-    wanted.record_path = trace.temporary;
-    const int status = replay(call, &wanted, &trace);
-    evr_output_discard(&trace);
+    wanted.record_path = output.temporary;
+    const int status = replay(call, &wanted, &output);
+    evr_output_discard(&output);
     return status;
 }
 
 static int run(const evr_invocation *call)
 {
-    evr_replayable recording;
+    evr_test_options wanted = evr_test_options_for(call, &call->options[HANG_TIMEOUT]);
+    wanted.loose = call->options[LOOSE].given;
+    evr_test_case test;
     evr_error error;
-    if (!evr_replayable_open(&recording, call->operands[0], &error))
+    if (!evr_test_case_open(&test, &wanted, call->operands[0], &error))
         return refuse(call, &error);
     const int status =
-        call->program ? prepare_and_replay(call, &recording) : ask_for_program(&recording);
-    evr_replayable_close(&recording);
+        call->program ? prepare_and_replay(call, &test) : ask_for_program(&test.recording);
+    evr_test_case_close(&test);
     return status;
 }
 

@@ -1,13 +1,15 @@
+#include "base/escape.h"
 #include "base/quantity.h"
+#include "cli/launching.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
-#include "cli/running/excerpt.h"
-#include "cli/running/scoreboard.h"
-#include "cli/running/suite.h"
 #include "cli/signals.h"
-#include "tools/files/output.h"
+#include "platform/ticks.h"
+#include "tools/analysis/wording/wording.h"
+#include "tools/formats/finding_json.h"
+#include "tools/testing/junit.h"
+#include "tools/testing/suite.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -20,10 +22,6 @@ enum {
     JUNIT,
     FORCE,
     JSON
-};
-
-enum {
-    JOBS_MAX = 256
 };
 
 static const evr_option options[] = {
@@ -54,23 +52,136 @@ static const evr_option options[] = {
     [JSON] = EVR_JSON_OPTION,
     {0}};
 
-typedef struct test {
-    const char *path;
-    evr_replayable recording;
-    evr_test_result *result; /* from when it ends until it is reported */
-} test;
+/* The results so far. */
+typedef struct suite_report {
+    evr_json json;                        /* `out` is NULL for text */
+    size_t counts[EVR_CANNOT_VERIFY + 1]; /* by evr_result */
+    evr_buffer junit_cases;
+} suite_report;
 
-/* Tests start and are reported in order, whichever ends first. */
-typedef struct runner {
-    const evr_invocation *call;
-    test *tests;
-    size_t count, started, ended, reported;
-    size_t jobs;
-    evr_launch *launches[JOBS_MAX];
-    test *running[JOBS_MAX];
-    evr_scoreboard board;
-    evr_error error; /* what stopped the whole run */
-} runner;
+static void print_result(const char *path, const evr_program_run *run)
+{
+    static const char *const labels[] = {"pass ", "FAIL ", "ERROR"};
+    const evr_verdict *verdict = &run->finding.verdict;
+    evr_buffer text = {0};
+    evr_buffer_printf(&text, "%s ", labels[verdict->result]);
+    evr_escape_text(&text, path);
+    if (verdict->result == EVR_MATCHED) {
+        evr_say_counted_after(&text, "  ", verdict->counts.frames, "frame");
+        if (run->finding.kind == EVR_FOUND_SURVIVAL)
+            evr_buffer_add_text(&text, ", survived the recorded crash");
+        evr_buffer_add_text(&text, ", ");
+        evr_say_duration(&text, (int64_t)run->duration_ns);
+    } else {
+        evr_buffer_add_text(&text, "\n");
+        evr_add_lines(&text, "      ", evr_text_bytes(verdict->report));
+        if (run->output.size)
+            evr_buffer_add_text(&text, "      the program's last output:\n");
+        evr_add_lines(&text, "      | ", evr_buffer_bytes(&run->output));
+    }
+    puts(evr_buffer_text(&text));
+    evr_buffer_free(&text);
+}
+
+static void write_result(evr_json *json, const char *path, const evr_program_run *run)
+{
+    evr_json_object(json, NULL);
+    evr_json_string(json, "recording", path);
+    evr_finding_write_json(&run->finding, json);
+    evr_json_uint(json, "duration_ns", run->duration_ns);
+    if (run->output.size)
+        evr_json_text(json, "output", evr_buffer_bytes(&run->output));
+    evr_json_end(json);
+}
+
+static void add_result(void *context, const char *path, const evr_program_run *run)
+{
+    suite_report *report = context;
+    report->counts[run->finding.verdict.result]++;
+    evr_junit_add_case(&report->junit_cases, path, run);
+    evr_progress_clear();
+    if (report->json.out)
+        write_result(&report->json, path, run);
+    else
+        print_result(path, run);
+    fflush(stdout);
+}
+
+static void print_summary(const size_t *counts, uint64_t duration_ns)
+{
+    evr_buffer line = {0};
+    evr_buffer_printf(&line, "%zu passed, %zu failed", counts[EVR_MATCHED], counts[EVR_DIVERGED]);
+    if (counts[EVR_CANNOT_VERIFY])
+        evr_buffer_printf(&line, ", %zu could not be verified", counts[EVR_CANNOT_VERIFY]);
+    evr_buffer_add_text(&line, " in ");
+    evr_say_duration(&line, (int64_t)duration_ns);
+    puts(evr_buffer_text(&line));
+    evr_buffer_free(&line);
+}
+
+static void write_summary(evr_json *json, const size_t *counts, uint64_t duration_ns)
+{
+    evr_json_end(json);
+    for (evr_result result = EVR_MATCHED; result <= EVR_CANNOT_VERIFY; result++)
+        evr_json_uint(json, evr_result_word(result), counts[result]);
+    evr_json_uint(json, "duration_ns", duration_ns);
+    evr_json_end(json);
+}
+
+static int end_report(suite_report *report, uint64_t duration_ns, evr_output *junit)
+{
+    evr_progress_clear();
+    if (report->json.out)
+        write_summary(&report->json, report->counts, duration_ns);
+    else
+        print_summary(report->counts, duration_ns);
+    if (junit->stream) {
+        if (report->junit_cases.failed)
+            return evr_trouble("out of memory");
+        evr_junit_write(junit->stream, evr_buffer_text(&report->junit_cases), report->counts,
+                        duration_ns);
+        evr_error error;
+        if (!evr_output_commit(junit, &error))
+            return evr_trouble("%s", error.message);
+    }
+    if (report->counts[EVR_CANNOT_VERIFY])
+        return EVR_EXIT_TROUBLE;
+    return report->counts[EVR_DIVERGED] ? EVR_EXIT_FAILED : EVR_EXIT_OK;
+}
+
+static int run_suite(const evr_invocation *call, const evr_strings *paths)
+{
+    const evr_option_value *given = call->options;
+    evr_output junit = {0};
+    evr_error error;
+    if (given[JUNIT].given &&
+        !evr_output_open(&junit, given[JUNIT].text, given[FORCE].given, &error))
+        return evr_trouble("%s", error.message);
+    suite_report report = {0};
+    evr_suite_options wanted = {.test = evr_test_options_for(call, &given[HANG_TIMEOUT]),
+                                .jobs = given[JOBS].number,
+                                .timeout_s = (double)given[TIMEOUT].number / 1e9,
+                                .report = add_result,
+                                .context = &report};
+    wanted.test.own_arguments = given[OWN_ARGS].given;
+    wanted.test.loose = given[LOOSE].given;
+
+    evr_interrupt_defer();
+    if (given[JSON].given) {
+        report.json = EVR_JSON_REPORT(stdout);
+        evr_json_object(&report.json, NULL);
+        evr_json_array(&report.json, "tests");
+    }
+    const uint64_t started_ns = evr_monotonic_ns();
+    int status = EVR_EXIT_TROUBLE;
+    if (!evr_suite_run(paths, &wanted, &error))
+        evr_tell("%s", error.message);
+    else if (!evr_interrupted())
+        status = end_report(&report, evr_monotonic_ns() - started_ns, &junit);
+    evr_buffer_free(&report.junit_cases);
+    evr_output_discard(&junit);
+    return status;
+}
 
 static bool parse_shard(const char *text, uint64_t *index, uint64_t *count)
 {
@@ -81,150 +192,25 @@ static bool parse_shard(const char *text, uint64_t *index, uint64_t *count)
            *index <= *count;
 }
 
-static evr_test_result *end_test(runner *self, test *ended)
-{
-    evr_replayable_close(&ended->recording);
-    ended->result = calloc(1, sizeof *ended->result);
-    if (ended->result)
-        ended->result->path = ended->path;
-    else
-        (void)EVR_FAIL_MEMORY(&self->error);
-    self->ended++;
-    return ended->result;
-}
-
-static evr_launch *launch_test(runner *self, const test *next, char *const *command)
-{
-    const evr_option_value *given = self->call->options;
-    evr_launch_options wanted = evr_replay_launch_options(&next->recording, command,
-                                                          given[LOOSE].given, &given[HANG_TIMEOUT]);
-    wanted.streams = EVR_STREAMS_CAPTURED;
-    wanted.timeout_s = (double)given[TIMEOUT].number / 1e9;
-    return evr_launch_start(&wanted, &self->error);
-}
-
-static void start_test(runner *self, size_t job)
-{
-    test *next = self->running[job] = &self->tests[self->started++];
-    const bool with_arguments = self->call->options[OWN_ARGS].given;
-    evr_strings command = {0};
-    evr_error error;
-    if (evr_replayable_open(&next->recording, next->path, &error) &&
-        evr_suite_command(self->call->program, with_arguments ? &next->recording : NULL, &command,
-                          &error))
-        self->launches[job] = launch_test(self, next, command.items);
-    else if (end_test(self, next))
-        evr_finding_refuse(&next->result->finding, error.message);
-    evr_strings_free(&command);
-}
-
-static void collect_test(runner *self, size_t job)
-{
-    evr_launch *launch = self->launches[job];
-    const evr_outcome *outcome = evr_launch_finish(launch);
-    evr_test_result *result = end_test(self, self->running[job]);
-    if (result) {
-        result->finding = outcome->finding;
-        result->duration_ns = outcome->duration_ns;
-        if (outcome->finding.verdict.result != EVR_MATCHED)
-            evr_add_lines(&result->output, "", evr_output_tail(launch));
-    }
-    evr_launch_destroy(launch);
-    self->launches[job] = NULL;
-}
-
-static void forget_test(test *old)
-{
-    evr_replayable_close(&old->recording);
-    if (old->result)
-        evr_buffer_free(&old->result->output);
-    free(old->result);
-    old->result = NULL;
-}
-
-static bool can_go_on(const runner *self)
-{
-    return self->error.status == EVR_OK && !evr_interrupted();
-}
-
-static void advance(runner *self)
-{
-    for (size_t job = 0; job < self->jobs; job++) {
-        if (self->launches[job] && evr_launch_poll(self->launches[job]))
-            collect_test(self, job);
-        while (!self->launches[job] && self->started < self->count && can_go_on(self))
-            start_test(self, job);
-    }
-    for (; self->reported < self->count && self->tests[self->reported].result; self->reported++) {
-        evr_scoreboard_add(&self->board, self->tests[self->reported].result);
-        forget_test(&self->tests[self->reported]);
-    }
-}
-
-static int run_tests(runner *self, FILE *junit)
-{
-    evr_interrupt_defer();
-    evr_scoreboard_begin(&self->board, self->call->options[JSON].given);
-    for (advance(self); self->reported < self->count && can_go_on(self); advance(self)) {
-        evr_progress_show("%zu of %zu done; replaying %s", self->ended, self->count,
-                          self->tests[self->reported].path);
-        evr_launch_wait(self->launches, self->jobs);
-    }
-    for (size_t job = 0; job < self->jobs; job++)
-        evr_launch_destroy(self->launches[job]);
-    for (size_t i = self->reported; i < self->started; i++)
-        forget_test(&self->tests[i]);
-    const int status = can_go_on(self) ? evr_scoreboard_end(&self->board, junit) : EVR_EXIT_TROUBLE;
-    if (self->error.status != EVR_OK)
-        evr_tell("%s", self->error.message);
-    evr_scoreboard_free(&self->board);
-    return status;
-}
-
-static int run_and_keep_results(runner *self)
-{
-    const evr_option_value *given = self->call->options;
-    evr_output junit = {0};
-    evr_error error;
-    if (given[JUNIT].given &&
-        !evr_output_open(&junit, given[JUNIT].text, given[FORCE].given, &error))
-        return evr_trouble("%s", error.message);
-    int status = run_tests(self, junit.stream);
-    if (junit.stream && can_go_on(self) && !evr_output_commit(&junit, &error))
-        status = evr_trouble("%s", error.message);
-    evr_output_discard(&junit);
-    return status;
-}
-
-static int run_shard(const evr_invocation *call, const evr_strings *paths, uint64_t shard,
-                     uint64_t shards)
-{
-    const uint64_t jobs = call->options[JOBS].number;
-    runner self = {.call = call,
-                   .tests = calloc(paths->count, sizeof *self.tests),
-                   .jobs = jobs < JOBS_MAX ? jobs : JOBS_MAX};
-    if (!self.tests)
-        return evr_trouble("out of memory");
-    for (size_t i = 0; i < paths->count; i++)
-        if (i % shards == shard - 1)
-            self.tests[self.count++].path = paths->items[i];
-    if (!self.count)
-        evr_tell("shard %s is empty: the other shards have all %zu recordings",
-                 call->options[SHARD].text, paths->count);
-    const int status = run_and_keep_results(&self);
-    free(self.tests);
-    return status;
-}
-
 static int run(const evr_invocation *call)
 {
+    const char *shard_text = call->options[SHARD].text;
     uint64_t shard, shards;
-    if (!parse_shard(call->options[SHARD].text, &shard, &shards))
+    if (!parse_shard(shard_text, &shard, &shards))
         return evr_usage_error(call->command, "--shard takes I/N with I from 1 to N, not \"%s\"",
-                               call->options[SHARD].text);
+                               shard_text);
     evr_strings paths = {0};
-    const int status =
-        evr_suite_find(call, &paths) ? run_shard(call, &paths, shard, shards) : EVR_EXIT_TROUBLE;
+    evr_error error;
+    int status;
+    if (evr_suite_find(call->operands, call->operand_count, &paths, &error)) {
+        if (shard > paths.count)
+            evr_tell("shard %s is empty: the other shards have all %zu recordings", shard_text,
+                     paths.count);
+        evr_suite_keep_shard(&paths, shard - 1, shards);
+        status = run_suite(call, &paths);
+    } else {
+        status = evr_trouble("%s", error.message);
+    }
     evr_strings_free(&paths);
     return status;
 }

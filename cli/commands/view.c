@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/launching.h"
 #include "cli/messages.h"
-#include "cli/running/replaying.h"
 #include "viewer/loop.h"
 
 enum {
@@ -19,8 +19,12 @@ static const evr_example examples[] = {
     {0},
 };
 
-static int view_recording(viewer_options wanted)
+static int run(const evr_invocation *call)
 {
+    const viewer_options wanted = {
+        .name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
+    if (wanted.loose && !wanted.program)
+        return evr_usage_error(call->command, "--loose needs a program to replay");
     evr_recording *const recording = evr_input_open(wanted.name);
     if (!recording)
         return EVR_EXIT_TROUBLE;
@@ -30,15 +34,6 @@ static int view_recording(viewer_options wanted)
         status = evr_trouble("%s; \"evr dump %s\" prints the recording as text", error.message,
                              wanted.name);
     return evr_input_close(recording, status);
-}
-
-static int run(const evr_invocation *call)
-{
-    const viewer_options wanted = {
-        .name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
-    if (wanted.loose && !wanted.program)
-        return evr_usage_error(call->command, "--loose needs a program to replay");
-    return view_recording(wanted);
 }
 
 const evr_command evr_view_command = {

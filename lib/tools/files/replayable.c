@@ -16,6 +16,11 @@ bool evr_path_is_text(const char *path)
     return evr_path_has_suffix(path, ".jsonl");
 }
 
+bool evr_path_is_recording(const char *path)
+{
+    return evr_path_has_suffix(path, ".evr") || evr_path_is_text(path);
+}
+
 bool evr_replayable_open(evr_replayable *replayable, const char *name, evr_error *error)
 {
     *replayable = (evr_replayable){.name = name, .path = name};

@@ -20,7 +20,8 @@ void evr_replayable_close(evr_replayable *replayable);
 /* `suffix` includes its dot. */
 bool evr_path_has_suffix(const char *path, const char *suffix);
 
-/* Text recordings are known by their names. */
+/* Both go by the name alone: a text recording ends in .jsonl, and a SQLite one usually in .evr. */
 bool evr_path_is_text(const char *path);
+bool evr_path_is_recording(const char *path);
 
 #endif

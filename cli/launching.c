@@ -1,8 +1,22 @@
-#include "cli/running/recorded.h"
+#include "cli/launching.h"
 
 #include "cli/input.h"
 #include "cli/messages.h"
+#include "cli/progress.h"
+#include "cli/signals.h"
 #include "tools/analysis/wording/wording.h"
+
+evr_test_options evr_test_options_for(const evr_invocation *call,
+                                      const evr_option_value *hang_timeout)
+{
+    /* The user writes 0 for never, but in a request 0 is the default and a negative time is never.
+     */
+    const double timeout_s = hang_timeout->number ? (double)hang_timeout->number / 1e9 : -1;
+    return (evr_test_options){.program = call->program,
+                              .hang_timeout_s = timeout_s,
+                              .interrupted = evr_interrupted,
+                              .show_progress = evr_progress_show};
+}
 
 void evr_tell_recorded(const evr_outcome *outcome, const char *path)
 {

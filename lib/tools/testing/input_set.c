@@ -1,93 +1,126 @@
-#include "cli/feeding/input_set.h"
+#include "tools/testing/input_set.h"
 
 #include "base/map.h"
+#include "base/quantity.h"
+#include "store/builder.h"
 #include "store/logic_stream.h"
 #include "stream/runs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool add_item(evr_input_set *tape, const evr_record *record)
+static bool add_item(evr_input_set *set, const evr_record *record)
 {
-    evr_input_item *added = EVR_ARRAY_PUSH(&tape->entries);
+    evr_input_item *added = EVR_ARRAY_PUSH(&set->list);
     if (!added)
         return false;
-    *added = (evr_input_item){.record = *record, .offset = tape->bytes.size, .kept = true};
-    evr_buffer_add(&tape->bytes, record->data.data, record->data.size);
-    return !tape->bytes.failed;
+    *added = (evr_input_item){.record = *record, .offset = set->bytes.size, .kept = true};
+    evr_buffer_add(&set->bytes, record->data.data, record->data.size);
+    return !set->bytes.failed;
 }
 
-static bool add_record(evr_input_set *tape, evr_record *record)
+static bool add_record(evr_input_set *set, evr_record *record)
 {
     if (record->kind != EVR_RECORD_READ || record->read_kind == EVR_READ_BLOB)
-        return add_item(tape, record);
+        return add_item(set, record);
     evr_read_runs runs = {.scanner = {.rest = record->data}};
     record->data = (evr_bytes){0};
     while (evr_read_runs_next(&runs)) {
         record->read.bits = runs.run.bits;
         record->read.count = runs.run.count;
         record->read.error = runs.run.error;
-        if (!add_item(tape, record))
+        if (!add_item(set, record))
             return false;
     }
     return true;
 }
 
-bool evr_input_set_load(evr_input_set *tape, evr_recording *recording, evr_error *error)
+bool evr_input_set_load(evr_input_set *set, evr_recording *recording, evr_error *error)
 {
-    *tape = (evr_input_set){.recording = recording};
+    *set = (evr_input_set){.recording = recording};
     evr_logic_stream stream;
     bool added = evr_logic_stream_open(&stream, recording, 1u << EVR_RECORD_READ);
     for (evr_record *record; added && (record = evr_logic_stream_next(&stream));)
-        added = add_record(tape, record);
+        added = add_record(set, record);
     evr_logic_stream_close(&stream);
     if (!evr_recording_is_sound(recording, error))
         return false;
-    tape->frame_count = evr_recording_run(recording)->frames + 1;
-    tape->frames_kept = added ? calloc(tape->frame_count, sizeof(bool)) : NULL;
-    if (!tape->frames_kept)
+    set->frame_count = evr_recording_run(recording)->frames + 1;
+    set->frames_kept = added ? calloc(set->frame_count, sizeof(bool)) : NULL;
+    if (!set->frames_kept)
         return EVR_FAIL_MEMORY(error);
-    memset(tape->frames_kept, true, tape->frame_count);
-    while (tape->entries.count &&
-           tape->entries.items[tape->entries.count - 1].record.frame >= tape->frame_count)
-        tape->entries.count--;
+    memset(set->frames_kept, true, set->frame_count);
+    /* The file is untrusted, and an item's frame is used as an index. */
+    while (set->list.count && set->list.items[set->list.count - 1].record.frame >= set->frame_count)
+        set->list.count--;
     return true;
 }
 
-void evr_input_set_free(evr_input_set *tape)
+void evr_input_set_free(evr_input_set *set)
 {
-    free(tape->entries.items);
-    evr_buffer_free(&tape->bytes);
-    free(tape->frames_kept);
+    free(set->list.items);
+    evr_buffer_free(&set->bytes);
+    free(set->frames_kept);
 }
 
-bool evr_input_item_is_stimulus(const evr_input_item *item)
+bool evr_input_set_can_remove(const evr_input_set *set, const evr_input_item *item)
 {
     const evr_record *record = &item->record;
-    return record->kind == EVR_RECORD_EVENT ||
-           (record->read_kind == EVR_READ_POLL && record->read.bits != record->read.idle);
+    if (!item->kept)
+        return false;
+    if (record->kind == EVR_RECORD_EVENT)
+        return true;
+    return record->read_kind == EVR_READ_POLL && record->read.bits != record->read.idle &&
+           set->frames_kept[record->frame];
 }
 
-void evr_input_set_truncate(evr_input_set *tape, uint64_t frames)
+evr_input_size evr_input_set_size(const evr_input_set *set)
+{
+    evr_input_size size = {0};
+    for (size_t i = 0; i < set->list.count; i++) {
+        const evr_input_item *item = &set->list.items[i];
+        if (!evr_input_set_can_remove(set, item))
+            continue;
+        if (item->record.kind == EVR_RECORD_EVENT)
+            size.inputs++;
+        else
+            size.active_polls++;
+    }
+    for (uint64_t frame = 0; frame < set->frame_count; frame++)
+        size.frames += set->frames_kept[frame];
+    if (size.frames)
+        size.frames--;
+    return size;
+}
+
+void evr_say_input_size(evr_buffer *out, evr_input_size size)
+{
+    evr_say_counted(out, size.inputs, "input");
+    if (size.active_polls)
+        evr_say_counted_after(out, ", ", size.active_polls, "active poll");
+    evr_say_counted_after(out, ", ", size.frames, "frame");
+}
+
+void evr_input_set_truncate(evr_input_set *set, uint64_t frames)
 {
     uint64_t end = 0;
-    for (; end < tape->frame_count && frames; end++)
-        frames -= tape->frames_kept[end];
-    memset(tape->frames_kept + end, false, tape->frame_count - end);
-    for (size_t i = 0; i < tape->entries.count; i++)
-        tape->entries.items[i].kept &= tape->entries.items[i].record.frame < end;
+    for (; end < set->frame_count && frames; end++)
+        frames -= set->frames_kept[end];
+    memset(set->frames_kept + end, false, set->frame_count - end);
+    for (size_t i = 0; i < set->list.count; i++)
+        set->list.items[i].kept &= set->list.items[i].record.frame < end;
 }
 
 typedef struct writer {
-    const evr_input_set *tape;
+    const evr_input_set *set;
     evr_builder *builder;
-    evr_map ordinals; /* this frame's last, by bus */
+    evr_map ordinals; /* of each bus's last swap in this frame */
     evr_name_id open_bus;
 } writer;
 
 static evr_name_id copy_name(const writer *w, evr_name_role role, evr_name_id id)
 {
-    return id ? evr_builder_name(w->builder, role, evr_recording_name(w->tape->recording, id)) : 0;
+    return id ? evr_builder_name(w->builder, role, evr_recording_name(w->set->recording, id)) : 0;
 }
 
 /* The item's record, as the builder takes it. */
@@ -98,11 +131,11 @@ static evr_record copy_record(const writer *w, const evr_input_item *item)
     record.bus = copy_name(w, EVR_ROLE_BUS, record.bus);
     record.name = copy_name(w, EVR_ROLE_READ, record.name);
     record.source = copy_name(w, EVR_ROLE_SOURCE, record.source);
-    /* Without sites, the reads of a value all join. */
+    /* Reads lose their sites, so that all the results of one name form one sequence. */
     record.site = type ? copy_name(w, EVR_ROLE_SITE, record.site) : 0;
     record.type =
         type ? evr_builder_type(w->builder, type->layout, type->use, type->categories) : NULL;
-    record.data.data = record.data.size ? w->tape->bytes.data + item->offset : NULL;
+    record.data.data = record.data.size ? w->set->bytes.data + item->offset : NULL;
     record.event_id = 0;
     record.time_ns = 0;
     return record;
@@ -115,7 +148,8 @@ static void close_swap(writer *w)
     w->open_bus = 0;
 }
 
-/* Inputs that come together from several frames share a swap, and keep their order. */
+/* Puts the input in a swap with its recorded ordinal, if its bus has not passed that yet. Inputs
+ * that were moved here from dropped frames join the open swap, and so keep their order. */
 static bool write_input(writer *w, const evr_input_item *item)
 {
     const evr_record input = copy_record(w, item);
@@ -145,18 +179,17 @@ static void write_read(const writer *w, const evr_input_item *item)
 
 static bool write_frames(writer *w)
 {
-    const evr_input_set *tape = w->tape;
+    const evr_input_set *set = w->set;
     size_t next = 0;
     bool first = true;
-    for (uint64_t frame = 0; frame < tape->frame_count; frame++) {
-        if (!tape->frames_kept[frame])
+    for (uint64_t frame = 0; frame < set->frame_count; frame++) {
+        if (!set->frames_kept[frame])
             continue;
         if (!first)
             evr_builder_add(w->builder, &(evr_record){.kind = EVR_RECORD_FRAME});
         first = false;
-        for (; next < tape->entries.count && tape->entries.items[next].record.frame <= frame;
-             next++) {
-            const evr_input_item *item = &tape->entries.items[next];
+        for (; next < set->list.count && set->list.items[next].record.frame <= frame; next++) {
+            const evr_input_item *item = &set->list.items[next];
             const bool is_input = item->record.kind == EVR_RECORD_EVENT;
             if (is_input && item->kept && !write_input(w, item))
                 return false;
@@ -169,15 +202,15 @@ static bool write_frames(writer *w)
     return true;
 }
 
-bool evr_input_set_write(const evr_input_set *tape, const char *path, evr_error *error)
+bool evr_input_set_write(const evr_input_set *set, const char *path, evr_error *error)
 {
     const evr_origin origin = {.directory = "", .build_id = "", .untimed = true};
-    writer w = {.tape = tape, .builder = evr_builder_create(path, &origin, error)};
+    writer w = {.set = set, .builder = evr_builder_create(path, &origin, error)};
     if (!w.builder)
         return false;
     const bool written = write_frames(&w);
     evr_map_free(&w.ordinals);
-    /* After an exit, a feed runs through the last frame even if it holds nothing. */
+    /* After an exit, a rerun goes through the last frame even if it holds nothing. */
     return evr_builder_finish(w.builder, (evr_ending){EVR_END_EXIT, 0}, EVR_CUT_NONE, error) &&
            (written || EVR_FAIL_MEMORY(error));
 }

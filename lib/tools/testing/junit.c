@@ -1,9 +1,9 @@
-#include "cli/running/junit.h"
+#include "tools/testing/junit.h"
 
 #include "base/escape.h"
 #include "tools/formats/finding_json.h"
 
-/* XML has no way at all to hold the others. */
+/* XML cannot hold most control characters, even as references. */
 static bool is_xml_character(uint32_t code)
 {
     return code == '\n' || (code >= ' ' && code != 0xfffe && code != 0xffff);
@@ -39,31 +39,30 @@ static void add_problem(evr_buffer *cases, const evr_finding *finding)
     evr_buffer_printf(cases, "</%s>\n", element);
 }
 
-void evr_junit_add_case(evr_buffer *cases, const evr_test_result *result)
+void evr_junit_add_case(evr_buffer *cases, const char *path, const evr_program_run *run)
 {
-    const bool passed = result->finding.verdict.result == EVR_MATCHED;
+    const bool passed = run->finding.verdict.result == EVR_MATCHED;
     evr_buffer_add_text(cases, "    <testcase classname=\"evr\" name=\"");
-    add_xml(cases, evr_text_bytes(result->path), true);
-    evr_buffer_printf(cases, "\" time=\"%.3f\"%s>\n", (double)result->duration_ns / 1e9,
+    add_xml(cases, evr_text_bytes(path), true);
+    evr_buffer_printf(cases, "\" time=\"%.3f\"%s>\n", (double)run->duration_ns / 1e9,
                       passed ? "/" : "");
     if (passed)
         return;
-    add_problem(cases, &result->finding);
-    if (result->output.size) {
+    add_problem(cases, &run->finding);
+    if (run->output.size) {
         evr_buffer_add_text(cases, "      <system-out>");
-        add_xml(cases, evr_buffer_bytes(&result->output), false);
+        add_xml(cases, evr_buffer_bytes(&run->output), false);
         evr_buffer_add_text(cases, "</system-out>\n");
     }
     evr_buffer_add_text(cases, "    </testcase>\n");
 }
 
-void evr_junit_write(FILE *out, evr_scoreboard *board, uint64_t duration_ns)
+void evr_junit_write(FILE *out, const char *cases, const size_t *counts, uint64_t duration_ns)
 {
-    const size_t failures = board->counts[EVR_DIVERGED], errors = board->counts[EVR_CANNOT_VERIFY];
+    const size_t failures = counts[EVR_DIVERGED], errors = counts[EVR_CANNOT_VERIFY];
     char totals[256];
     snprintf(totals, sizeof totals, "tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" time=\"%.3f\"",
-             board->counts[EVR_MATCHED] + failures + errors, failures, errors,
-             (double)duration_ns / 1e9);
+             counts[EVR_MATCHED] + failures + errors, failures, errors, (double)duration_ns / 1e9);
     fprintf(out,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<testsuites %s>\n"
@@ -71,5 +70,5 @@ void evr_junit_write(FILE *out, evr_scoreboard *board, uint64_t duration_ns)
             "%s"
             "  </testsuite>\n"
             "</testsuites>\n",
-            totals, totals, evr_buffer_text(&board->junit_cases));
+            totals, totals, cases);
 }

@@ -1,0 +1,32 @@
+/* The options and messages that the commands which run a program have in common. */
+#ifndef EVR_CLI_LAUNCHING_H
+#define EVR_CLI_LAUNCHING_H
+
+#include "cli/command.h"
+#include "tools/testing/test_case.h"
+
+#define EVR_LOOSE_OPTION                                                                           \
+    {                                                                                              \
+        .name = "loose", .help = "compare only events and checks, not handler calls or reads"      \
+    }
+#define EVR_HANG_TIMEOUT_OPTION                                                                    \
+    {                                                                                              \
+        .name = "hang-timeout", .kind = EVR_OPTION_DURATION, .argument = "TIME", .preset = "10s",  \
+        .help = "call it a hang when the replay gets nowhere for this long, plus ten times the "   \
+                "recorded gap; 0 is never"                                                         \
+    }
+#define EVR_OWN_ARGS_OPTION                                                                        \
+    {                                                                                              \
+        .name = "own-args",                                                                        \
+        .help = "add each recording's own arguments to the command: the lines of NAME.args "       \
+                "beside it, or else those that it was recorded with"                               \
+    }
+
+/* The call's program and hang timeout, with the command's signals and progress line. */
+evr_test_options evr_test_options_for(const evr_invocation *call,
+                                      const evr_option_value *hang_timeout);
+
+/* Tells the user what a run's recording, now at `path`, holds and how it ends. */
+void evr_tell_recorded(const evr_outcome *outcome, const char *path);
+
+#endif

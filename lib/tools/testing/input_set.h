@@ -1,0 +1,49 @@
+/* A recording's inputs and reads, held in memory so that the shrinker can leave parts out. */
+#ifndef EVR_TESTING_INPUT_SET_H
+#define EVR_TESTING_INPUT_SET_H
+
+#include "store/recording.h"
+
+/* An input, a blob, or a read's result with how many times in a row it came. */
+typedef struct evr_input_item {
+    evr_record record; /* with the ids of the recording that it came from */
+    size_t offset;     /* of its data, in the set's bytes */
+    bool kept;         /* if not, an input is left out and a poll gives its idle value */
+} evr_input_item;
+
+/* Zero is empty. */
+typedef struct evr_input_set {
+    evr_recording *recording;       /* borrowed */
+    EVR_ARRAY(evr_input_item) list; /* in the recorded order */
+    evr_buffer bytes;
+    /* A frame that is not kept loses its reads, and its inputs go to the next one that is. */
+    bool *frames_kept;
+    uint64_t frame_count;
+} evr_input_set;
+
+/* Everything starts as kept. Free the set even if this fails. */
+bool evr_input_set_load(evr_input_set *set, evr_recording *recording, evr_error *error);
+void evr_input_set_free(evr_input_set *set);
+
+/* Whether leaving the item out would change the run: it is an input, or a poll that is not idle,
+ * and has not gone already. Values and blobs always stay, since the program needs some result. */
+bool evr_input_set_can_remove(const evr_input_set *set, const evr_input_item *item);
+
+/* Leaves out everything after this many of the frames that are kept. */
+void evr_input_set_truncate(evr_input_set *set, uint64_t frames);
+
+/* Writes what is kept as a new recording, to rerun the program on. */
+bool evr_input_set_write(const evr_input_set *set, const char *path, evr_error *error);
+
+typedef struct evr_input_size {
+    uint64_t inputs, active_polls;
+    uint64_t frames; /* without the last, which never ends; the other commands count the same way */
+} evr_input_size;
+
+/* How much is kept. */
+evr_input_size evr_input_set_size(const evr_input_set *set);
+
+/* "3 inputs, 2 active polls, 5 frames" */
+void evr_say_input_size(evr_buffer *out, evr_input_size size);
+
+#endif

@@ -1,0 +1,166 @@
+#include "tools/testing/program_run.h"
+
+#include "base/assertion.h"
+#include "base/escape.h"
+#include "replay/report.h"
+#include "tools/files/temporary.h"
+#include "tools/formats/text/text.h"
+
+#include <errno.h>
+#include <string.h>
+
+enum {
+    TAIL_LINES = 20,
+    TAIL_BYTES = 2000
+};
+
+void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text)
+{
+    for (size_t at = 0; at < text.size;) {
+        const uint8_t *line = text.data + at, *end = memchr(line, '\n', text.size - at);
+        const size_t size = end ? (size_t)(end - line) : text.size - at;
+        evr_buffer_add_text(out, size ? prefix : "");
+        evr_escape(out, (evr_bytes){line, size});
+        evr_buffer_add_text(out, "\n");
+        at += size + 1;
+    }
+}
+
+static evr_bytes output_tail(evr_launch *launch)
+{
+    const evr_bytes all = evr_buffer_bytes(evr_launch_output(launch));
+    size_t start = all.size, lines = 0;
+    while (start && all.size - start < TAIL_BYTES &&
+           (all.data[start - 1] != '\n' || lines++ < TAIL_LINES))
+        start--;
+    return start ? (evr_bytes){all.data + start, all.size - start} : all;
+}
+
+static void describe_place(evr_buffer *out, evr_position position)
+{
+    if (*position.handler)
+        evr_buffer_printf(out, "in %s handling %s", position.handler, position.type);
+    if (position.kind == EVR_RECORD_CALL)
+        return;
+    evr_buffer_printf(out, "%safter %s", out->size ? ", " : "",
+                      evr_record_activity(position.kind, position.span));
+    if (*position.site)
+        evr_buffer_printf(out, " at %s", position.site);
+}
+
+void evr_program_run_collect(evr_program_run *run, evr_launch *launch)
+{
+    EVR_ASSERT(!run->place.size && !run->output.size);
+    const evr_outcome *outcome = evr_launch_finish(launch);
+    run->finding = outcome->finding;
+    run->duration_ns = outcome->duration_ns;
+    describe_place(&run->place, evr_channel_position(evr_launch_channel(launch)));
+    evr_add_lines(&run->output, "", output_tail(launch));
+}
+
+void evr_program_run_free(evr_program_run *run)
+{
+    evr_temporary_remove(run->recording);
+    evr_buffer_free(&run->place);
+    evr_buffer_free(&run->output);
+    memset(run, 0, sizeof *run);
+}
+
+static bool run_to_end(evr_program_run *run, const evr_test_case *test,
+                       const evr_launch_options *options, evr_error *error)
+{
+    evr_launch *launch = evr_launch_start(options, error);
+    if (!launch)
+        return false;
+    const evr_outcome *outcome = evr_launch_await(launch, test->options->interrupted);
+    evr_program_run_collect(run, launch);
+    *error = outcome->recovery;
+    if (!*outcome->recorded_path) {
+        evr_temporary_remove(run->recording);
+        run->recording = NULL;
+    }
+    evr_launch_destroy(launch);
+    if (error->status != EVR_OK)
+        return false;
+    /* A finding that is unverifiable already has a better reason than the missing recording. */
+    if (options->record_path && !run->recording && run->finding.kind != EVR_FOUND_UNVERIFIABLE)
+        return EVR_FAIL(error, EVR_ERROR_IO, "the run could not be recorded");
+    return true;
+}
+
+void evr_run_program(evr_program_run *run, const evr_test_case *test, evr_launch_options launch,
+                     const char *beside)
+{
+    evr_error error;
+    evr_program_run_free(run);
+    launch.streams = EVR_STREAMS_CAPTURED;
+    launch.record_path = run->recording = beside ? evr_temporary_create(beside, &error) : NULL;
+    if ((beside && !run->recording) || !run_to_end(run, test, &launch, &error))
+        evr_finding_refuse(&run->finding, error.message);
+}
+
+static bool write_text(const char *recording_path, bool as_stopped, FILE *out, evr_error *error)
+{
+    evr_recording *recording = evr_recording_open(recording_path, error);
+    if (!recording)
+        return false;
+    const evr_ending ending =
+        as_stopped ? (evr_ending){EVR_END_STOP, 0} : evr_recording_run(recording)->ending;
+    const bool written = evr_text_export_ending(recording, ending, out, error) &&
+                         (!fflush(out) || EVR_FAIL(error, EVR_ERROR_IO, "%s", strerror(errno)));
+    evr_recording_close(recording);
+    return written;
+}
+
+/* A finished recording cannot be changed, so this copies it by way of the text form. */
+bool evr_program_run_forget_status(evr_program_run *run, const char *beside, evr_error *error)
+{
+    FILE *text = tmpfile();
+    if (!text)
+        return EVR_FAIL(error, EVR_ERROR_IO, "cannot make a temporary file: %s", strerror(errno));
+    const char *copy = evr_temporary_create(beside, error);
+    bool copied = copy && write_text(run->recording, true, text, error);
+    fseek(text, 0, SEEK_SET);
+    copied = copied && evr_text_import_stream(text, beside, copy, error);
+    fclose(text);
+    evr_temporary_remove(copied ? run->recording : copy);
+    if (copied)
+        run->recording = copy;
+    return copied;
+}
+
+bool evr_program_run_stage(const evr_program_run *run, const char *path, bool force,
+                           evr_output *output, evr_error *error)
+{
+    EVR_ASSERT(run->recording);
+    if (evr_path_is_text(path)) {
+        if (!evr_output_open(output, path, force, error))
+            return false;
+        if (write_text(run->recording, false, output->stream, error))
+            return true;
+    } else {
+        if (!evr_output_reserve(output, path, force, error))
+            return false;
+        if (!rename(run->recording, output->temporary))
+            return true;
+        evr_error_set(error, EVR_ERROR_IO, "%s", strerror(errno));
+    }
+    evr_output_discard(output);
+    return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot be written: %s", path, error->message);
+}
+
+void evr_replay_staged(evr_program_run *run, const evr_test_case *test, const evr_output *output)
+{
+    evr_error error;
+    const char *imported = output->stream ? evr_temporary_create(NULL, &error) : NULL;
+    if (output->stream && !(imported && evr_text_import(output->temporary, imported, &error))) {
+        evr_program_run_free(run);
+        evr_finding_refuse(&run->finding, error.message);
+    } else {
+        evr_launch_options launch = evr_test_case_launch_options(test);
+        launch.replay_path = imported ? imported : output->temporary;
+        launch.shown_path = output->path;
+        evr_run_program(run, test, launch, NULL);
+    }
+    evr_temporary_remove(imported);
+}

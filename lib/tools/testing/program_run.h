@@ -1,0 +1,44 @@
+/* One run of a test case's program with its output captured, and saving the recording it made. */
+#ifndef EVR_TESTING_PROGRAM_RUN_H
+#define EVR_TESTING_PROGRAM_RUN_H
+
+#include "tools/files/output.h"
+#include "tools/testing/test_case.h"
+
+/* Zero is empty. */
+typedef struct evr_program_run {
+    evr_finding finding;
+    uint64_t duration_ns;
+    const char *recording; /* a temporary file that it owns, or NULL if none was made */
+    evr_buffer place;      /* the last evr call and the handler around it, in words */
+    evr_buffer output;     /* the program's last lines, escaped */
+} evr_program_run;
+
+/* Runs the program to its end, and replaces the contents of `run`. Unless `beside` is NULL, the run
+ * is recorded next to that path. Whatever goes wrong, an interruption included, gives a finding of
+ * EVR_FOUND_UNVERIFIABLE. */
+void evr_run_program(evr_program_run *run, const evr_test_case *test, evr_launch_options launch,
+                     const char *beside);
+
+/* Finishes a launch that the caller started with EVR_STREAMS_CAPTURED, into an empty `run`. */
+void evr_program_run_collect(evr_program_run *run, evr_launch *launch);
+
+/* Leaves it empty. */
+void evr_program_run_free(evr_program_run *run);
+
+/* Makes the run's recording say that the program was stopped. A replay then passes if the program
+ * goes on or exits with 0, and no longer expects the failing status that it did exit with. */
+bool evr_program_run_forget_status(evr_program_run *run, const char *beside, evr_error *error);
+
+/* Starts `output` with the run's recording, as text if `path` ends in .jsonl. The caller then
+ * commits or discards it. */
+bool evr_program_run_stage(const evr_program_run *run, const char *path, bool force,
+                           evr_output *output, evr_error *error);
+
+/* As evr_run_program, but replays the very file that has been staged in `output`. */
+void evr_replay_staged(evr_program_run *run, const evr_test_case *test, const evr_output *output);
+
+/* Adds each line of untrusted text, escaped, with `prefix` before it unless it is empty. */
+void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text);
+
+#endif

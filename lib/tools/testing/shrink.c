@@ -1,0 +1,303 @@
+/* The search is delta debugging. Every input, active poll and frame has a flag that says whether it
+ * is kept. An attempt clears some flags and reruns the program on what is left. If the program
+ * still fails in the same way they stay cleared, and otherwise they are set again.
+ *
+ * First it tries keeping only the last few inputs. Then it sweeps over the flags in chunks, halving
+ * the chunk size each time until it is 1. Such passes repeat until one removes nothing, so no
+ * single input can be removed from the result. */
+#include "tools/testing/shrink.h"
+
+#include "base/assertion.h"
+#include "base/escape.h"
+#include "replay/report.h"
+#include "tools/files/temporary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LEAST_HANG_TIMEOUT_S 0.25
+
+enum {
+    MISSES_BEFORE_SAMPLING = 8
+};
+
+bool evr_shrinker_open(evr_shrinker *self, const evr_test_options *options, const char *path,
+                       const char *output_path, evr_error *error)
+{
+    *self = (evr_shrinker){.output_path = output_path};
+    if (!evr_test_case_open(&self->test, options, path, error))
+        return false;
+    evr_recording *recording = evr_recording_open(self->test.recording.path, error);
+    return recording && evr_input_set_load(&self->inputs, recording, error);
+}
+
+void evr_shrinker_close(evr_shrinker *self)
+{
+    evr_program_run_free(&self->best);
+    evr_program_run_free(&self->latest);
+    evr_recording_close(self->inputs.recording);
+    evr_input_set_free(&self->inputs);
+    evr_test_case_close(&self->test);
+}
+
+static bool exits_with_failure(const evr_finding *finding)
+{
+    return finding->ending.kind == EVR_END_EXIT && finding->ending.code != 0 &&
+           finding->kind != EVR_FOUND_UNVERIFIABLE && finding->kind != EVR_FOUND_MISSING_VALUE;
+}
+
+/* The same signal in the same place, a hang in the same place, or the same failing status. A run
+ * that did not fail is not even like itself. */
+static bool fail_alike(const evr_program_run *a, const evr_program_run *b)
+{
+    const evr_finding *first = &a->finding, *second = &b->finding;
+    if (exits_with_failure(first))
+        return exits_with_failure(second) && first->ending.code == second->ending.code;
+    const bool same_place =
+        a->place.size == b->place.size &&
+        (!a->place.size || !memcmp(a->place.data, b->place.data, a->place.size));
+    if (first->kind != second->kind || !same_place)
+        return false;
+    return first->kind == EVR_FOUND_HANG ||
+           (first->kind == EVR_FOUND_CRASH && first->ending.code == second->ending.code);
+}
+
+/* Runs the program on the inputs that are kept now. */
+static void rerun(evr_shrinker *self, evr_program_run *run, bool recorded, bool short_timeout)
+{
+    evr_error error;
+    evr_launch_options launch = evr_test_case_launch_options(&self->test);
+    launch.request.mode = EVR_MODE_RERUN;
+    if (short_timeout)
+        launch.request.hang_timeout_s = self->short_timeout_s;
+    launch.replay_path = evr_temporary_create(NULL, &error);
+    self->runs++;
+    if (launch.replay_path && evr_input_set_write(&self->inputs, launch.replay_path, &error))
+        evr_run_program(run, &self->test, launch, recorded ? self->output_path : NULL);
+    else
+        evr_finding_refuse(&run->finding, error.message);
+    evr_temporary_remove(launch.replay_path);
+}
+
+static void show_progress(const evr_shrinker *self)
+{
+    evr_buffer size = {0};
+    evr_say_input_size(&size, evr_input_set_size(&self->inputs));
+    self->test.options->show_progress("shrinking: run %" PRIu64 " tries %s", self->runs + 1,
+                                      evr_buffer_text(&size));
+    evr_buffer_free(&size);
+}
+
+/* Leaves the run in `latest`, with a recording if it fails as `best` does. */
+static void run_candidate(evr_shrinker *self)
+{
+    evr_program_run *run = &self->latest;
+    if (self->best.finding.kind == EVR_FOUND_HANG) {
+        /* A hang costs too much to repeat, so every run is recorded. But a stall somewhere else may
+         * only mean that the machine is busy, so that is tried again with the full timeout. */
+        rerun(self, run, true, true);
+        if (run->finding.kind == EVR_FOUND_HANG && !fail_alike(&self->best, run))
+            rerun(self, run, true, false);
+    } else {
+        /* Recording costs more than a short run, so only one that is worth keeping is recorded. */
+        rerun(self, run, false, false);
+        if (fail_alike(&self->best, run))
+            rerun(self, run, true, false);
+    }
+}
+
+/* Whether the program still fails in the same way with the flags as they are. If so, that run
+ * becomes the best, and whatever comes after its failure is dropped too. */
+static bool still_fails(evr_shrinker *self)
+{
+    EVR_ASSERT(!self->gave_up);
+    if (!memchr(self->inputs.frames_kept, true, self->inputs.frame_count))
+        return false;
+    show_progress(self);
+    run_candidate(self);
+    /* A run that could not be judged is no proof that what it left out is needed. */
+    self->gave_up =
+        self->test.options->interrupted() || self->latest.finding.kind == EVR_FOUND_UNVERIFIABLE;
+    if (self->gave_up || !fail_alike(&self->best, &self->latest))
+        return false;
+    EVR_ASSERT(self->latest.recording);
+    evr_program_run_free(&self->best);
+    self->best = self->latest;
+    memset(&self->latest, 0, sizeof self->latest);
+    evr_input_set_truncate(&self->inputs, self->best.finding.frame + 1);
+    return true;
+}
+
+/* Every run that hangs costs the whole timeout, so cut it to a few times what the run took to get
+ * to its hang. */
+static void shorten_hang_timeout(evr_shrinker *self)
+{
+    const double timeout_s = self->test.options->hang_timeout_s;
+    const double busy_s = (double)self->best.duration_ns / 1e9 - timeout_s;
+    const double enough_s = LEAST_HANG_TIMEOUT_S + (busy_s > 0 ? 3 * busy_s : 0);
+    self->short_timeout_s = enough_s < timeout_s ? enough_s : timeout_s;
+}
+
+bool evr_shrinker_start(evr_shrinker *self)
+{
+    show_progress(self);
+    rerun(self, &self->best, true, false);
+    if (self->test.options->interrupted() || !fail_alike(&self->best, &self->best))
+        return false;
+    if (self->best.finding.kind == EVR_FOUND_HANG)
+        shorten_hang_timeout(self);
+    evr_input_set_truncate(&self->inputs, self->best.finding.frame + 1);
+    return true;
+}
+
+/* Keeps or drops all that comes before one item, apart from frame 0, which sets the program up. */
+static void keep_before(evr_input_set *set, size_t index, bool kept)
+{
+    for (size_t i = 0; i < index; i++)
+        set->list.items[i].kept = kept;
+    for (uint64_t frame = 1; frame < set->list.items[index].record.frame; frame++)
+        set->frames_kept[frame] = kept;
+}
+
+/* Most failures need only the last few inputs, and such runs are short. So try ever longer
+ * suffixes. This must come before the sweeps, because a failed attempt restores every earlier flag.
+ */
+static void try_suffixes(evr_shrinker *self)
+{
+    evr_input_set *set = &self->inputs;
+    uint64_t items = 0, wanted = 1;
+    for (size_t index = set->list.count; index-- > 0 && !self->gave_up;) {
+        if (!evr_input_set_can_remove(set, &set->list.items[index]) || ++items < wanted)
+            continue;
+        keep_before(set, index, false);
+        if (still_fails(self))
+            return;
+        keep_before(set, index, true);
+        wanted += 1 + wanted / 4;
+    }
+}
+
+/* Flags of one kind, to be cleared a chunk at a time. */
+typedef struct flag_list {
+    bool **flags;
+    size_t count;
+    size_t chunk;    /* how many the next sweep tries to clear at a time; 0 when the pass is over */
+    bool exhaustive; /* try every chunk, even after many in a row that were needed */
+} flag_list;
+
+static void set_chunk(const flag_list *list, size_t first, bool kept)
+{
+    for (size_t i = first; i < first + list->chunk && i < list->count; i++)
+        *list->flags[i] = kept;
+}
+
+static void forget_cleared(flag_list *list)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (*list->flags[i])
+            list->flags[kept++] = list->flags[i];
+    list->count = kept;
+}
+
+/* Tries to clear each chunk in turn, and then halves the chunk size. Whether it cleared any. */
+static bool sweep(evr_shrinker *self, flag_list *list)
+{
+    forget_cleared(list);
+    const size_t before = list->count;
+    size_t misses = 0;
+    for (size_t first = 0; list->chunk && first < list->count && !self->gave_up;) {
+        set_chunk(list, first, false);
+        if (still_fails(self)) {
+            forget_cleared(list);
+            misses = 0;
+            continue;
+        }
+        set_chunk(list, first, true);
+        /* After many needed chunks in a row the rest probably are too, so skip more and more. */
+        const size_t skipped = list->exhaustive ? 0 : ++misses / MISSES_BEFORE_SAMPLING;
+        first += list->chunk * (1 + skipped * skipped * skipped);
+    }
+    const size_t tried = list->chunk < list->count ? list->chunk : list->count;
+    list->chunk = list->chunk > 1 ? (tried + 1) / 2 : 0;
+    return list->count < before;
+}
+
+/* Frames and inputs take turns at each chunk size, since either may keep the other from going: a
+ * game left without its inputs is lost, unless the frames that they filled go too. `room` holds a
+ * pointer for every flag. Returns whether anything was removed. */
+static bool make_pass(evr_shrinker *self, bool **room, bool exhaustive)
+{
+    evr_input_set *set = &self->inputs;
+    flag_list frames = {.flags = room};
+    for (uint64_t frame = 0; frame < set->frame_count; frame++)
+        if (set->frames_kept[frame])
+            frames.flags[frames.count++] = &set->frames_kept[frame];
+    flag_list items = {.flags = room + frames.count, .exhaustive = exhaustive};
+    for (size_t i = 0; i < set->list.count; i++)
+        if (evr_input_set_can_remove(set, &set->list.items[i]))
+            items.flags[items.count++] = &set->list.items[i].kept;
+    frames.chunk = frames.count / 2;
+    items.chunk = items.count;
+
+    bool smaller = false;
+    while ((frames.chunk || items.chunk) && !self->gave_up) {
+        smaller |= sweep(self, &items);
+        smaller |= sweep(self, &frames);
+    }
+    return smaller;
+}
+
+void evr_shrinker_search(evr_shrinker *self)
+{
+    bool **room = calloc(self->inputs.list.count + self->inputs.frame_count, sizeof *room);
+    self->gave_up = !room;
+    if (!room) {
+        evr_finding_refuse(&self->latest.finding, "out of memory");
+        return;
+    }
+    try_suffixes(self);
+    make_pass(self, room, false);
+    for (bool smaller = true; smaller;)
+        smaller = make_pass(self, room, true);
+    free(room);
+}
+
+static evr_shrink_outcome confirm(evr_shrinker *self, const evr_output *output)
+{
+    const evr_test_options *options = self->test.options;
+    if (self->gave_up || options->interrupted())
+        return EVR_SHRINK_STOPPED;
+    options->show_progress("shrinking: replaying the result");
+    evr_replay_staged(&self->latest, &self->test, output);
+    if (options->interrupted() || fail_alike(&self->best, &self->latest))
+        return EVR_SHRINK_DONE;
+    return EVR_SHRINK_NOT_REPEATABLE;
+}
+
+bool evr_shrinker_save(evr_shrinker *self, bool force, evr_error *error)
+{
+    /* A recording that expected the failing exit status would pass while the bug remains. */
+    if (self->best.finding.kind == EVR_FOUND_RERUN_ENDED &&
+        !evr_program_run_forget_status(&self->best, self->output_path, error))
+        return false;
+    evr_output output;
+    if (!evr_program_run_stage(&self->best, self->output_path, force, &output, error))
+        return false;
+    self->outcome = confirm(self, &output);
+    return evr_output_commit(&output, error);
+}
+
+void evr_shrinker_describe_failure(const evr_shrinker *self, evr_buffer *out)
+{
+    const evr_finding *finding = &self->best.finding;
+    if (finding->kind == EVR_FOUND_HANG)
+        evr_buffer_add_text(out, "hung");
+    else
+        evr_ending_describe(finding->ending, out);
+    if (finding->kind == EVR_FOUND_RERUN_ENDED)
+        return;
+    evr_buffer_add_text(out, " ");
+    evr_escape(out, evr_buffer_bytes(&self->best.place));
+}

@@ -1,0 +1,46 @@
+/* Cutting a failing recording down to the inputs that matter. Open a shrinker, start it, search,
+ * and save the result. */
+#ifndef EVR_TESTING_SHRINK_H
+#define EVR_TESTING_SHRINK_H
+
+#include "tools/testing/input_set.h"
+#include "tools/testing/program_run.h"
+
+typedef enum evr_shrink_outcome {
+    EVR_SHRINK_DONE,
+    EVR_SHRINK_NOT_REPEATABLE, /* replaying the result, in `latest`, did not fail in the same way */
+    EVR_SHRINK_STOPPED         /* by an interruption, or else for the reason in `latest` */
+} evr_shrink_outcome;
+
+/* The caller may read it, but changes nothing. */
+typedef struct evr_shrinker {
+    evr_test_case test;
+    const char *output_path;
+    evr_input_set inputs;
+    evr_program_run best; /* the run of `inputs` as they stand */
+    evr_program_run latest;
+    uint64_t runs;
+    double short_timeout_s; /* for the runs after a first that hung */
+    bool gave_up;           /* the search ended early */
+    evr_shrink_outcome outcome;
+} evr_shrinker;
+
+/* Borrows its arguments. Fails if the recording cannot be read. Close it either way. */
+bool evr_shrinker_open(evr_shrinker *self, const evr_test_options *options, const char *path,
+                       const char *output_path, evr_error *error);
+void evr_shrinker_close(evr_shrinker *self);
+
+/* Runs all the inputs, into `best`. False unless that crashes, hangs or exits with a failure. */
+bool evr_shrinker_start(evr_shrinker *self);
+
+/* Goes on until no single input or poll can be left out, or it is interrupted. */
+void evr_shrinker_search(evr_shrinker *self);
+
+/* Writes the best recording, and replays it to decide `outcome`. The file is kept whatever that is,
+ * since it is the best there is. Fails only if it cannot be written. */
+bool evr_shrinker_save(evr_shrinker *self, bool force, evr_error *error);
+
+/* How `best` failed, safe for a terminal: "hung in on_key handling KeyPress". */
+void evr_shrinker_describe_failure(const evr_shrinker *self, evr_buffer *out);
+
+#endif

@@ -1,0 +1,175 @@
+/* Steady replays have the same addresses and heap. In disturbed ones, addresses move and the heap
+ * is filled with junk. Which replays agree with each other then tells the causes apart:
+ * - If steady replays differ, something unrecorded comes from outside.
+ * - If only disturbed ones differ, the program depends on addresses or on unset memory.
+ * - If all agree but differ from the recording, the program or what it reads has changed. */
+#include "tools/testing/verify.h"
+
+#include "base/assertion.h"
+#include "replay/report.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CONFIRMING_RUNS = 8,
+    PADDING_STEP = 1201,
+    PADDING_MAX = 4096
+};
+
+static const evr_diagnosis repeatable = {
+    .name = "repeatable",
+    .explanation = "every replay matched, with the heap and addresses disturbed too",
+    .result = EVR_MATCHED};
+
+static const evr_diagnosis unverifiable = {
+    .name = "unverifiable", .explanation = "a replay gave no verdict", .result = EVR_CANNOT_VERIFY};
+
+static const evr_diagnosis memory = {
+    .name = "memory",
+    .explanation = "the replays agree with each other until the heap and addresses are disturbed",
+    .fix = "look for memory that is read before it is set or after it is freed (valgrind or a "
+           "sanitizer finds it), and for a pointer that is hashed, sorted or used as a number",
+    .result = EVR_DIVERGED};
+
+static const evr_diagnosis unrecorded = {
+    .name = "unrecorded",
+    .explanation = "the replays differ from each other even when nothing is disturbed",
+    .fix = "something comes from outside unrecorded: wrap a random number, seed or process id in "
+           "EVR_VALUE and a time in EVR_CLOCK, and pass another thread's results through evr_input",
+    .result = EVR_DIVERGED};
+
+static const evr_diagnosis changed = {
+    .name = "changed",
+    .explanation = "the replays agree with each other, but not with the recording",
+    .fix = "if the program and its arguments are the same, it read something that has changed "
+           "since: wrap a file, variable, key state or date in EVR_BLOB, EVR_VALUE or EVR_POLL",
+    .result = EVR_DIVERGED};
+
+static const evr_diagnosis failing = {
+    .name = "failing",
+    .explanation = "every replay crashes or hangs in the same place, so that failure is repeatable",
+    .result = EVR_DIVERGED};
+
+/* How far a replay got, to order two that went wrong in one frame. */
+static uint64_t records_compared(const evr_finding *finding)
+{
+    const evr_counts *counts = &finding->verdict.counts;
+    return counts->events + counts->calls + counts->checks;
+}
+
+static bool fails_sooner(const evr_finding *a, const evr_finding *b)
+{
+    if (a->verdict.result != b->verdict.result)
+        return a->verdict.result > b->verdict.result;
+    return a->frame != b->frame ? a->frame < b->frame : records_compared(a) < records_compared(b);
+}
+
+static bool agree(const evr_finding *a, const evr_finding *b)
+{
+    if (a->verdict.result == EVR_MATCHED || b->verdict.result == EVR_MATCHED)
+        return a->verdict.result == b->verdict.result;
+    return a->kind == b->kind && a->frame == b->frame && a->event == b->event &&
+           a->ending.code == b->ending.code && !strcmp(a->subject, b->subject) &&
+           !strcmp(a->field, b->field) && !strcmp(a->actual, b->actual);
+}
+
+static const evr_diagnosis *diagnose(const evr_verification *self)
+{
+    const evr_finding *findings = self->findings, *worst = &findings[self->earliest];
+    if (worst->verdict.result != EVR_DIVERGED)
+        return worst->verdict.result == EVR_MATCHED ? &repeatable : &unverifiable;
+    bool all_agree = true;
+    for (size_t i = 1; i < self->count; i++) {
+        if (agree(&findings[0], &findings[i]))
+            continue;
+        if (!evr_replay_is_disturbed(self, i))
+            return &unrecorded;
+        all_agree = false;
+    }
+    if (!all_agree)
+        return &memory;
+    return worst->kind == EVR_FOUND_CRASH || worst->kind == EVR_FOUND_HANG ? &failing : &changed;
+}
+
+static void add_finding(evr_verification *self, const evr_finding *finding)
+{
+    EVR_ASSERT(self->count < self->planned + CONFIRMING_RUNS);
+    self->findings[self->count] = *finding;
+    if (fails_sooner(finding, &self->findings[self->earliest]))
+        self->earliest = self->count;
+    self->count++;
+    self->diagnosis = diagnose(self);
+}
+
+void evr_verification_refuse(evr_verification *self, const char *reason)
+{
+    evr_finding finding;
+    evr_finding_refuse(&finding, reason);
+    add_finding(self, &finding);
+}
+
+static evr_launch *start_replay(const evr_verification *self, const evr_test_case *test,
+                                evr_error *error)
+{
+    evr_launch_options launch = evr_test_case_launch_options(test);
+    launch.streams = EVR_STREAMS_DISCARDED;
+    /* A longer environment moves the stack, even where addresses are not randomised. */
+    char padding[PADDING_MAX + 32];
+    snprintf(padding, sizeof padding, "EVR_PADDING=%*s",
+             (int)(self->count * PADDING_STEP % PADDING_MAX), "");
+    char *const environment[] = {padding, NULL};
+    if (evr_replay_is_disturbed(self, self->count)) {
+        launch.request.heap_seed = self->count;
+        launch.environment = environment;
+    } else {
+        launch.fixed_addresses = true;
+    }
+    return evr_launch_start(&launch, error);
+}
+
+static void replay_once(evr_verification *self, const evr_test_case *test)
+{
+    evr_error error;
+    evr_launch *launch = start_replay(self, test, &error);
+    if (!launch) {
+        evr_verification_refuse(self, error.message);
+        return;
+    }
+    while (!evr_launch_poll(launch) && !test->options->interrupted()) {
+        test->options->show_progress("replay %zu, frame %" PRIu64, self->count + 1,
+                                     evr_channel_position(evr_launch_channel(launch)).frame);
+        evr_launch_wait(&launch, 1);
+    }
+    add_finding(self, &evr_launch_finish(launch)->finding);
+    evr_launch_destroy(launch);
+}
+
+/* Blaming memory rests on the steady replays agreeing. Two may agree by luck, so more are made. */
+static bool needs_another_replay(const evr_verification *self)
+{
+    if (self->diagnosis == &unverifiable)
+        return false;
+    return self->count < self->planned + (self->diagnosis == &memory ? CONFIRMING_RUNS : 0);
+}
+
+void evr_verification_run(evr_verification *self, const evr_test_case *test)
+{
+    while (needs_another_replay(self))
+        replay_once(self, test);
+}
+
+bool evr_verification_init(evr_verification *self, size_t planned)
+{
+    EVR_ASSERT(planned >= EVR_VERIFY_RUNS_MIN && planned <= EVR_VERIFY_RUNS_MAX);
+    *self = (evr_verification){
+        .findings = calloc(planned + CONFIRMING_RUNS, sizeof *self->findings), .planned = planned};
+    return self->findings;
+}
+
+void evr_verification_free(evr_verification *self)
+{
+    free(self->findings);
+}

@@ -1,0 +1,43 @@
+/* Finding what keeps a program from repeating itself, from several replays of one recording. */
+#ifndef EVR_TESTING_VERIFY_H
+#define EVR_TESTING_VERIFY_H
+
+#include "tools/testing/test_case.h"
+
+enum {
+    EVR_VERIFY_RUNS_MIN = 3,
+    EVR_VERIFY_RUNS_MAX = 1000
+};
+
+typedef struct evr_diagnosis {
+    const char *name; /* one word */
+    const char *explanation;
+    const char *fix; /* or NULL */
+    evr_result result;
+} evr_diagnosis;
+
+typedef struct evr_verification {
+    evr_finding *findings; /* one for each replay that was made */
+    size_t count, planned;
+    size_t earliest; /* the replay that went wrong soonest */
+    const evr_diagnosis *diagnosis;
+} evr_verification;
+
+/* False if memory runs out. */
+bool evr_verification_init(evr_verification *self, size_t planned);
+void evr_verification_free(evr_verification *self);
+
+/* Makes the planned replays and perhaps a few more. It stops at the first that gives no verdict. */
+void evr_verification_run(evr_verification *self, const evr_test_case *test);
+
+/* Instead of that, when the test case could not be opened. */
+void evr_verification_refuse(evr_verification *self, const char *reason);
+
+/* The first and last of the planned replays, and any after them, are steady: they have the same
+ * addresses and heap. The others are disturbed. */
+static inline bool evr_replay_is_disturbed(const evr_verification *self, size_t index)
+{
+    return index && index + 1 < self->planned;
+}
+
+#endif
