@@ -1,5 +1,9 @@
+/* Parses a command line with getopt_long, whose tables are built from the command's declaration.
+ * Operands and options may come in any order. Each step returns PARSED to go on, or else the exit
+ * status, having printed the help or a usage error. */
 #include "cli/command.h"
 
+#include "base/assertion.h"
 #include "base/nearest.h"
 #include "base/quantity.h"
 #include "cli/help.h"
@@ -13,9 +17,9 @@
 
 enum {
     OPTIONS_MAX = 32,
-    OPERAND = 1,        /* getopt's code for one */
+    OPERAND = 1,        /* what getopt returns for an operand */
     FIRST_OPTION = 256, /* our code for a long option is this plus its index */
-    PARSED = -1         /* where an exit status could be: go on */
+    PARSED = -1         /* no exit status yet */
 };
 
 typedef struct getopt_tables {
@@ -39,14 +43,16 @@ int evr_usage_error(const evr_command *command, const char *format, ...)
 static size_t count_options(const evr_command *command)
 {
     size_t count = 0;
-    while (command->options && count < OPTIONS_MAX && command->options[count].name)
+    while (command->options[count].name)
         count++;
+    EVR_ASSERT(count <= OPTIONS_MAX);
     return count;
 }
 
 static void fill_tables(getopt_tables *tables, const evr_command *command)
 {
     *tables = (getopt_tables){.names = {{"help", no_argument, NULL, 'h'}}, .letters = "-:h"};
+    /* The "-" makes getopt return operands in order, and the ":" keeps it from printing errors. */
     char *letter = strchr(tables->letters, 0);
     for (size_t i = 0; i < count_options(command); i++) {
         const evr_option *option = &command->options[i];

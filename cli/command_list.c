@@ -1,6 +1,6 @@
 #include "cli/command_list.h"
 
-/* In the order that the help shows. X(name) stands for evr_name_command, in name.c. */
+/* In the order that the help shows. X(name) stands for evr_name_command, in commands/name.c. */
 /* clang-format off */
 #define COMMANDS(X) \
     /* Recording and replaying */ \

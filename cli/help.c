@@ -85,16 +85,15 @@ void evr_help_command(const evr_command *command)
     printf("usage: evr %s %s\n", command->name, command->usage);
     print_description(command->description);
     printf("\nOptions:\n");
-    for (const evr_option *option = command->options; option && option->name; option++)
+    for (const evr_option *option = command->options; option->name; option++)
         print_option(option);
     print_option(&evr_help_option);
     printf("\nExit status:\n");
     for (int status = EVR_EXIT_OK; status <= EVR_EXIT_TROUBLE; status++)
         if (command->exits[status])
             print_wrapped(command->exits[status], printf("  %d  ", status));
-    if (command->examples)
-        printf("\nExamples:\n");
-    for (const evr_example *example = command->examples; example && example->command; example++) {
+    printf("\nExamples:\n");
+    for (const evr_example *example = command->examples; example->command; example++) {
         printf("  %s\n      ", example->command);
         print_wrapped(example->purpose, 6);
     }

@@ -75,8 +75,8 @@ bool evr_input_verify(evr_recording *recording, evr_range frames)
 
 int evr_input_close(evr_recording *recording, int status)
 {
-    /* A command that jumps about passes no frame's checksum, so they are tested if that is quick.
-     */
+    /* Only reading in order tests the frames' checksums, and a command may have read events by
+     * their ids instead. So a small recording is read through once more. */
     const evr_run *run = evr_recording_run(recording);
     if (run->frames + run->events + run->calls + run->marks <= ALWAYS_VERIFIED_RECORDS_MAX)
         evr_input_verify(recording, (evr_range){0, run->frames});

@@ -9,7 +9,7 @@
 /* Takes the text form too. Warns if the recording is incomplete. */
 evr_recording *evr_input_open(const char *path);
 
-/* For a command that lists events, and would otherwise seem to have lost most of them. */
+/* For a command that lists events, since a lean recording would seem to have lost most of them. */
 void evr_input_warn_if_lean(const evr_recording *recording);
 
 /* The filter that the user's terms make, or NULL. */
@@ -19,8 +19,8 @@ evr_filter *evr_input_filter(evr_recording *recording, char *const *terms, size_
  * EVR_EXIT_TROUBLE. */
 int evr_input_trouble(const evr_recording *recording, const evr_error *error);
 
-/* Tests these frames' checksums, which reading events by their ids does not do. Damage is left for
- * evr_input_close to tell. */
+/* Tests these frames' checksums, which reading events by their ids does not do. It prints nothing:
+ * evr_input_close reports any damage. */
 bool evr_input_verify(evr_recording *recording, evr_range frames);
 
 /* Closes it and returns `status`; but if reading met damage, says so and returns EVR_EXIT_TROUBLE.

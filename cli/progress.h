@@ -1,5 +1,5 @@
 /* One line on stderr that says how long work is going. It appears only on a terminal, and only once
- * the work has taken a moment. Diagnostics and the end of the command clear it. */
+ * the work has taken a moment. Messages and the end of the command clear it. */
 #ifndef EVR_CLI_PROGRESS_H
 #define EVR_CLI_PROGRESS_H
 

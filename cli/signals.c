@@ -9,7 +9,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-static volatile sig_atomic_t deferring, received, typed;
+static volatile sig_atomic_t deferring;
+static volatile sig_atomic_t received; /* the last signal that was deferred */
+static volatile sig_atomic_t typed;    /* it came from a key, such as Ctrl-C */
 
 _Noreturn void evr_die_by_signal(int signal_number)
 {
@@ -44,8 +46,9 @@ void evr_signals_install(void)
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
     for (size_t i = 0; i < EVR_COUNT_OF(endings); i++) {
-        /* nohup and a shell's & ignore signals on purpose. We always stop for a closed pipe, but
-         * the programs that we start inherit what we did. */
+        /* A signal that was ignored when evr started stays ignored, since nohup and a shell's & do
+         * that on purpose. SIGPIPE is the exception: evr always stops for a closed pipe, and
+         * ignores it again only in the programs that it starts. */
         struct sigaction inherited;
         sigaction(endings[i], NULL, &inherited);
         const bool ignored = inherited.sa_handler == SIG_IGN;

@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-/* What the table that follows it does not have to say. Where it offers nothing, bash offers files.
- */
-static const char engine[] =
+/* The fixed part of the script. It calls _evr_describe, which is generated from the commands, to
+ * learn their names, options and choices. Where it offers nothing, bash offers files. */
+static const char completion_function[] =
     "_evr() {\n"
     "    local word=$2 previous=$3 commands options choices runs i\n"
     "    # Bash makes three words of --format=csv.\n"
@@ -47,10 +47,10 @@ static void print_command(const evr_command *command)
 {
     printf("    %s)\n        runs=%s options='", command->name,
            command->program == EVR_PROGRAM_NONE ? "''" : "1");
-    for (const evr_option *option = command->options; option && option->name; option++)
+    for (const evr_option *option = command->options; option->name; option++)
         printf(" --%s", option->name);
     puts("'");
-    for (const evr_option *option = command->options; option && option->name; option++)
+    for (const evr_option *option = command->options; option->name; option++)
         if (option->choices)
             print_choices(option);
     puts("        ;;");
@@ -58,7 +58,7 @@ static void print_command(const evr_command *command)
 
 void print_bash_completion(void)
 {
-    printf("# shellcheck shell=bash\n%s\n_evr_describe() {\n    commands='", engine);
+    printf("# shellcheck shell=bash\n%s\n_evr_describe() {\n    commands='", completion_function);
     for (const evr_command *const *command = evr_commands; *command; command++)
         printf(" %s", (*command)->name);
     puts("'\n    case $1 in");

@@ -4,7 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Up to the end of the line, spelt so that what is shown can be pasted into a shell. */
+/* Prints up to the end of the line. roff would turn these characters into typographic ones, which
+ * could not be pasted into a shell, so they are escaped. */
 static void print_text(const char *text)
 {
     static const char special[] = "\\-'`\"^~";
@@ -18,7 +19,7 @@ static void print_text(const char *text)
     }
 }
 
-/* The empty escape keeps a full stop at the start from being a request. */
+/* roff takes a line that starts with a full stop for a command, unless \& comes first. */
 static void print_line(const char *text)
 {
     fputs("\\&", stdout);
@@ -56,8 +57,10 @@ static void print_option(const evr_option *option)
         printf("\\fB\\-%c\\fR, ", option->letter);
     printf("\\fB\\-\\-");
     print_text(option->name);
-    printf(option->argument ? "\\fR \\fI%s\\fR\n" : "\\fR%s\n",
-           option->argument ? option->argument : "");
+    printf("\\fR");
+    if (option->argument)
+        printf(" \\fI%s\\fR", option->argument);
+    putchar('\n');
     evr_buffer help = {0};
     evr_help_describe_option(option, &help);
     print_line(evr_buffer_text(&help));
@@ -72,7 +75,7 @@ void print_command_page(const evr_command *command)
     puts(".SH DESCRIPTION");
     print_description(command->description);
     puts(".SH OPTIONS");
-    for (const evr_option *option = command->options; option && option->name; option++)
+    for (const evr_option *option = command->options; option->name; option++)
         print_option(option);
     print_option(&evr_help_option);
     puts(".SH EXIT STATUS");
@@ -83,7 +86,7 @@ void print_command_page(const evr_command *command)
         }
     }
     puts(".SH EXAMPLES");
-    for (const evr_example *example = command->examples; example && example->command; example++) {
+    for (const evr_example *example = command->examples; example->command; example++) {
         printf(".TP\n\\fB");
         print_text(example->command);
         puts("\\fR");
@@ -108,7 +111,7 @@ static void print_variables(void)
     puts(".SH ENVIRONMENT\n"
          "A program that is linked with evr reads these, so it can record and replay without the "
          "command.");
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+    for (size_t i = 0; i < EVR_COUNT_OF(variables); i++) {
         printf(".TP\n.B %s\n", variables[i][0]);
         print_line(variables[i][1]);
     }

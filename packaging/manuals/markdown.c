@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Up to the end of the line. */
+/* Prints up to the end of the line, with Markdown's special characters escaped. */
 static void print_text(const char *text)
 {
     for (; *text && *text != '\n'; text++)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Inside single quotes, where _arguments gives brackets and colons a meaning. */
+/* Prints text for use inside single quotes. Brackets and colons are special to _arguments. */
 static void print_text(const char *text)
 {
     for (; *text; text++) {
@@ -61,7 +61,7 @@ static void print_command(const evr_command *command)
              "        return\n"
              "    fi");
     printf("    _arguments -s -S");
-    for (const evr_option *option = command->options; option && option->name; option++)
+    for (const evr_option *option = command->options; option->name; option++)
         print_option(option);
     print_option(&evr_help_option);
     printf("%s\n    ;;\n", command->max_operands ? " \\\n        '*:file:_files'" : "");

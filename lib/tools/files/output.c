@@ -23,7 +23,7 @@ static bool cannot_write(const char *path, evr_error *error)
     return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot be written: %s", path, strerror(errno));
 }
 
-/* Replacing a symbolic link's target keeps the link. */
+/* If the path is a symbolic link, its target is replaced, so that the link stays. */
 static const char *destination_of(const char *path, char resolved[PATH_MAX])
 {
     return realpath(path, resolved) ? resolved : path;

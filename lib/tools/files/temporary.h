@@ -1,17 +1,19 @@
-/* Files that must not outlast the command, however it ends. */
+/* Files that must not outlast the command, however it ends. The process keeps one list of them, so
+ * that the command's signal handler can remove them all. Use it from one thread only. */
 #ifndef EVR_FILES_TEMPORARY_H
 #define EVR_FILES_TEMPORARY_H
 
 #include "base/error.h"
 
-/* A path that does not exist yet, next to `beside`, or under $TMPDIR if that is NULL. It is the
- * only name in a private folder, which has room for a recording's side files. */
+/* Makes a private folder next to `beside`, or under $TMPDIR if that is NULL, and returns the path
+ * of a file in it that does not exist yet. A recording's side files then land in that folder too.
+ * NULL on failure. */
 const char *evr_temporary_create(const char *beside, evr_error *error);
 
 /* Removes the folder with all that it holds, and frees the path. NULL does nothing. */
 void evr_temporary_remove(const char *path);
 
-/* Safe in a signal handler. */
+/* For the end of the process: it frees nothing, and so is safe in a signal handler. */
 void evr_temporary_remove_all(void);
 
 #endif
