@@ -13,6 +13,8 @@ class Accept(TextCase, RunningCase):
         self.assertEqual(self.files(), before[1])
         if status:
             self.assertEqual((self.folder / name).read_bytes(), before[0])
+        else:
+            self.assertEqual(done.stderr, "")
         return done.stdout
 
     def record_text(self):

@@ -48,6 +48,12 @@ static bool cannot_read(acceptance *work, const evr_error *error)
     return false;
 }
 
+static bool cannot_write(acceptance *work, const evr_error *error)
+{
+    work->result->write_error = *error;
+    return false;
+}
+
 static bool replay_old(acceptance *work, const char *path)
 {
     evr_error error;
@@ -129,12 +135,13 @@ static bool check_losses(acceptance *work)
 static bool replace_file(acceptance *work)
 {
     evr_accept_result *result = work->result;
+    evr_error error;
     if (!evr_program_run_stage(&work->rerun, work->test.recording.name, true, &work->output,
-                               &result->write_error))
-        return false;
+                               &error))
+        return cannot_write(work, &error);
     evr_replay_staged(&work->replay, &work->test, &work->output);
     if (work->replay.finding.kind == EVR_FOUND_MATCH)
-        return evr_output_commit(&work->output, &result->write_error);
+        return evr_output_commit(&work->output, &error) || cannot_write(work, &error);
     refuse_run(work, &work->replay, "the new recording does not replay");
     if (result->outcome == EVR_ACCEPT_REFUSED)
         evr_buffer_add_text(&result->details, "  \"evr verify\" finds what is not repeatable\n");
