@@ -13,13 +13,13 @@ enum {
 /* The prompts for the filter and the breakpoint start with the text that is in force. */
 static void open_prompt(viewer *model, action wanted)
 {
-    const char *text = NULL;
+    const char *text = "";
     if (wanted == ACTION_ASK_FILTER)
         text = model->flow.matches.text;
     else if (wanted == ACTION_ASK_BREAK)
         text = model->replay.break_text;
     model->prompting = wanted;
-    prompt_begin(&model->prompts[wanted - ACTION_ASK_FRAME], text ? text : "");
+    prompt_begin(&model->prompts[wanted - ACTION_ASK_FRAME], text);
 }
 
 /* False leaves the prompt open, under the error message, for the text to be corrected. */

@@ -86,7 +86,6 @@ struct viewer {
     prompt prompts[PROMPTS];
     char search[PROMPT_CAPACITY];
 
-    evr_monitor monitor;
     const char *activity; /* what the progress line calls the work under way */
     bool cancelled;       /* long work stays cancelled until the next press */
 

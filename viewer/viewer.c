@@ -22,7 +22,7 @@ viewer *viewer_create(evr_recording *recording, const viewer_options *options)
     model->recording = model->flow.rows.recording = recording;
     model->run = evr_recording_run(recording);
     model->options = *options;
-    model->monitor = model->flow.rows.monitor = viewer_monitor(model, "reading");
+    model->flow.rows.monitor = viewer_monitor(model, "reading");
     model->replay.playhead.kind = EVR_RECORD_FRAME;
     model->stats.key = viewer_has_times(model) ? EVR_STATS_BY_TOTAL : EVR_STATS_BY_COUNT;
     overview_advance(&model->frames, recording, OVERVIEW_FIRST_FRAMES);

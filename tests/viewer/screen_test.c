@@ -1,7 +1,7 @@
 /* The parts under the model: cells, the prompt, the key table and a program's console. */
 #include "base/escape.h"
 #include "tests/support/allocations.h"
-#include "tests/viewer/stage.h"
+#include "tests/viewer/harness.h"
 #include "viewer/input/actions.h"
 #include "viewer/input/prompt.h"
 #include "viewer/replay/console.h"

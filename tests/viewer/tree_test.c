@@ -1,5 +1,5 @@
 /* The lazy tree against one that is built whole, on recordings with frames of many pages. */
-#include "tests/viewer/stage.h"
+#include "tests/viewer/harness.h"
 #include "viewer/flow/tree.h"
 
 #include <stdlib.h>
@@ -147,20 +147,20 @@ static evr_recording *one_huge_frame(void)
 static void a_huge_frame_is_read_only_as_far_as_it_is_shown(void **state)
 {
     (void)state;
-    stage *const shown = stage_open(one_huge_frame());
-    assert_contains(stage_draw(shown), "#3 Tick value=3");
-    assert_contains(stage_type(shown, "G"), "▸ frame 0");
-    assert_contains(stage_cursor(shown), "on_last");
+    harness *const shown = harness_open(one_huge_frame());
+    assert_contains(harness_draw(shown), "#3 Tick value=3");
+    assert_contains(harness_type(shown, "G"), "▸ frame 0");
+    assert_contains(harness_cursor(shown), "on_last");
     assert_in_range(shown->progress_calls, 0, QUICK_PAGES);
 
     shown->cancels = true;
-    assert_contains(stage_type(shown, "#149000\r"), "cancelled");
+    assert_contains(harness_type(shown, "#149000\r"), "cancelled");
     shown->cancels = false;
-    stage_type(shown, "#149000\r");
-    assert_contains(stage_cursor(shown), "#149000 Tick value=149000");
-    stage_type(shown, "#70000\rkk");
-    assert_contains(stage_cursor(shown), "#69999 Tick value=69999");
-    stage_close(shown);
+    harness_type(shown, "#149000\r");
+    assert_contains(harness_cursor(shown), "#149000 Tick value=149000");
+    harness_type(shown, "#70000\rkk");
+    assert_contains(harness_cursor(shown), "#69999 Tick value=69999");
+    harness_close(shown);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 /* Whole screens, and what keys and the mouse do to them. */
 #include "tests/support/allocations.h"
-#include "tests/viewer/stage.h"
+#include "tests/viewer/harness.h"
 #include "viewer/input/actions.h"
 #include "viewer/screen/pen.h"
 
@@ -12,13 +12,13 @@
 
 static int open_game(void **state)
 {
-    *state = stage_open(small_game());
+    *state = harness_open(small_game());
     return 0;
 }
 
 static int close_game(void **state)
 {
-    stage_close(*state);
+    harness_close(*state);
     return 0;
 }
 
@@ -41,185 +41,185 @@ static void assert_screen(const char *name, const char *screen)
 
 static void each_view_looks_like_its_snapshot(void **state)
 {
-    stage *const shown = *state;
-    assert_screen("flow", stage_type(shown, "#2\r"));
-    assert_screen("timeline", stage_type(shown, "2"));
-    assert_screen("stats", stage_type(shown, "3"));
-    assert_screen("lint", stage_type(shown, "4"));
+    harness *const shown = *state;
+    assert_screen("flow", harness_type(shown, "#2\r"));
+    assert_screen("timeline", harness_type(shown, "2"));
+    assert_screen("stats", harness_type(shown, "3"));
+    assert_screen("lint", harness_type(shown, "4"));
     assert_screen(
         "sql",
-        stage_type(shown,
-                   ";select event, handler, duration_ns from calls order by 3 desc, 1, 2\r"));
+        harness_type(shown,
+                     ";select event, handler, duration_ns from calls order by 3 desc, 1, 2\r"));
     shown->screen.ascii = true;
-    assert_screen("ascii", stage_type(shown, "1"));
+    assert_screen("ascii", harness_type(shown, "1"));
     shown->screen.ascii = false;
     shown->width = 170;
     shown->height = 40;
-    assert_screen("large", stage_draw(shown));
+    assert_screen("large", harness_draw(shown));
 }
 
-static void assert_lands(stage *shown, const char *keys, const char *line)
+static void assert_lands(harness *shown, const char *keys, const char *line)
 {
-    stage_type(shown, keys);
-    if (!strstr(stage_cursor(shown), line))
-        fail_msg("the cursor is not on \"%s\":\n%s", line, stage_draw(shown));
+    harness_type(shown, keys);
+    if (!strstr(harness_cursor(shown), line))
+        fail_msg("the cursor is not on \"%s\":\n%s", line, harness_draw(shown));
 }
 
 static void causes_and_effects_cross_frames_and_back_returns(void **state)
 {
-    stage *const shown = *state;
+    harness *const shown = *state;
     assert_lands(shown, "}x", "#2 Jump");
     assert_lands(shown, "X", "#3 Sound value=440");
-    assert_contains(stage_draw(shown), "▲ frame 1");
+    assert_contains(harness_draw(shown), "▲ frame 1");
     assert_lands(shown, "c", "on_key");
-    assert_contains(stage_type(shown, "c"), "#1 is an input");
+    assert_contains(harness_type(shown, "c"), "#1 is an input");
     assert_lands(shown, "b", "#3 Sound");
     assert_lands(shown, "bb", "#1 Key");
     assert_lands(shown, "/enqueue #4\rx", "unheard");
-    assert_contains(stage_type(shown, "x"), "this published no events");
+    assert_contains(harness_type(shown, "x"), "this published no events");
 }
 
 static void rows_fold_one_at_a_time_and_by_level(void **state)
 {
-    stage *const shown = *state;
-    assert_lacks(stage_type(shown, "}\r"), "▾ #2 Jump");
+    harness *const shown = *state;
+    assert_lacks(harness_type(shown, "}\r"), "▾ #2 Jump");
     assert_lands(shown, "j", "check height");
     assert_lands(shown, "kll", "on_key");
     assert_lands(shown, "hh", "#1 Key");
-    assert_lacks(stage_type(shown, "--"), "swap");
+    assert_lacks(harness_type(shown, "--"), "swap");
     assert_lands(shown, "jj", "▸ frame 2");
     assert_lands(shown, "#2\r", "#2 Jump");
 }
 
 static void jumps_reach_frames_events_slow_frames_and_findings(void **state)
 {
-    stage *const shown = *state;
+    harness *const shown = *state;
     assert_lands(shown, "s", "frame 2");
-    assert_contains(stage_type(shown, "s"), "no later frame took more than");
+    assert_contains(harness_type(shown, "s"), "no later frame took more than");
     assert_lands(shown, ":3\r", "frame 3");
     assert_lands(shown, "[[", "frame 1");
     assert_lands(shown, "G", "frame 4");
     assert_lands(shown, "{", "#6 Jump");
     assert_lands(shown, "gw", "#4 Dust");
-    assert_contains(stage_type(shown, ":99\r"), "there is no frame 99");
-    assert_contains(stage_type(shown, "\x15#99\r"), "there is no event #99");
-    assert_contains(stage_type(shown, "x\r"), "give a frame number");
+    assert_contains(harness_type(shown, ":99\r"), "there is no frame 99");
+    assert_contains(harness_type(shown, "\x15#99\r"), "there is no event #99");
+    assert_contains(harness_type(shown, "x\r"), "give a frame number");
 }
 
 static void search_opens_folds_wraps_and_heeds_capitals(void **state)
 {
-    stage *const shown = *state;
+    harness *const shown = *state;
     assert_lands(shown, "--/jump value\r", "#2 Jump");
     assert_lands(shown, "nn", "#6 Jump");
-    assert_contains(stage_type(shown, "n"), "went on from the start");
+    assert_contains(harness_type(shown, "n"), "went on from the start");
     assert_lands(shown, "N", "#6 Jump");
-    assert_contains(stage_type(shown, "/JUMP\r"), "not found: JUMP");
+    assert_contains(harness_type(shown, "/JUMP\r"), "not found: JUMP");
     assert_lands(shown, "3/log\r", "log_key");
 }
 
 static void a_filter_leaves_its_matches_and_gives_way_to_a_cause(void **state)
 {
-    stage *const shown = *state;
-    assert_contains(stage_type(shown, "ftype=Jupm\r"), "Jump");
-    assert_contains(stage_draw(shown), "filter: type=Jupm");
-    assert_screen("filter", stage_type(shown, "\x7f\x7fmp value!=9\r"));
-    assert_lacks(stage_type(shown, "3"), "on_key");
-    assert_contains(stage_type(shown, "1c"), "cleared the filter");
-    assert_contains(stage_cursor(shown), "on_key");
-    assert_contains(stage_type(shown, "fvalue>1000\r"), "Nothing passes the filter");
-    assert_contains(stage_type(shown, ESC), "#1 Key");
-    assert_lacks(stage_type(shown, "fframe=2..3\r"), "#1 Key");
+    harness *const shown = *state;
+    assert_contains(harness_type(shown, "ftype=Jupm\r"), "Jump");
+    assert_contains(harness_draw(shown), "filter: type=Jupm");
+    assert_screen("filter", harness_type(shown, "\x7f\x7fmp value!=9\r"));
+    assert_lacks(harness_type(shown, "3"), "on_key");
+    assert_contains(harness_type(shown, "1c"), "cleared the filter");
+    assert_contains(harness_cursor(shown), "on_key");
+    assert_contains(harness_type(shown, "fvalue>1000\r"), "Nothing passes the filter");
+    assert_contains(harness_type(shown, ESC), "#1 Key");
+    assert_lacks(harness_type(shown, "fframe=2..3\r"), "#1 Key");
     assert_lands(shown, "g", "frame 2");
 }
 
 static void statistics_sort_and_lead_to_the_slowest_call(void **state)
 {
-    stage *const shown = *state;
+    harness *const shown = *state;
     assert_lands(shown, "3hh", "log_key");
     assert_lands(shown, "o", "play_sound");
     assert_lands(shown, "/on_jump\r\r", "40.0 ms");
-    assert_contains(stage_cursor(shown), "on_jump");
-    assert_contains(stage_type(shown, "bt"), "queue wait");
+    assert_contains(harness_cursor(shown), "on_jump");
+    assert_contains(harness_type(shown, "bt"), "queue wait");
 }
 
 static void sql_rows_lead_into_the_flow(void **state)
 {
-    stage *const shown = *state;
+    harness *const shown = *state;
     assert_lands(shown, ";select id from event_Jump where value = 9\r\r", "#5 Jump");
     assert_lands(shown, ";select * from calls where handler = 'log_key'\r\r", "log_key");
     assert_lands(shown, ";select id from swaps where frame = 1\r\r", "2 delivered");
     assert_lands(shown, ";select 3 as frame\r\r", "frame 3");
-    assert_contains(stage_type(shown, ";select 1\r\r"), "a row needs an id");
-    assert_contains(stage_type(shown, ";select nope\r"), "nope");
+    assert_contains(harness_type(shown, ";select 1\r\r"), "a row needs an id");
+    assert_contains(harness_type(shown, ";select nope\r"), "nope");
     const char *const endless = "with recursive n(i) as (select 1 union all select i+1 from n) ";
-    stage_type(shown, "\x15");
-    stage_type(shown, endless);
-    assert_contains(stage_type(shown, "select i from n\r"), "the first 10,000 rows");
+    harness_type(shown, "\x15");
+    harness_type(shown, endless);
+    assert_contains(harness_type(shown, "select i from n\r"), "the first 10,000 rows");
     shown->cancels = true;
-    stage_type(shown, ";");
-    stage_type(shown, endless);
-    assert_contains(stage_type(shown, "select max(i) from n\r"), "cancelled");
+    harness_type(shown, ";");
+    harness_type(shown, endless);
+    assert_contains(harness_type(shown, "select max(i) from n\r"), "cancelled");
 }
 
 static void the_flame_chart_selects_and_zooms(void **state)
 {
-    stage *const shown = *state;
-    assert_contains(stage_type(shown, "2jjj"), "›on_key");
-    assert_contains(stage_type(shown, "l"), "›log_key");
-    assert_lacks(stage_type(shown, "z"), "on_jump");
-    assert_contains(stage_type(shown, "--"), "on_jump");
-    assert_contains(stage_type(shown, "0"), "+10.0 ms");
+    harness *const shown = *state;
+    assert_contains(harness_type(shown, "2jjj"), "›on_key");
+    assert_contains(harness_type(shown, "l"), "›log_key");
+    assert_lacks(harness_type(shown, "z"), "on_jump");
+    assert_contains(harness_type(shown, "--"), "on_jump");
+    assert_contains(harness_type(shown, "0"), "+10.0 ms");
     assert_lands(shown, "\r", "log_key");
 }
 
 static void the_mouse_picks_folds_scrolls_and_follows_links(void **state)
 {
-    stage *const shown = *state;
-    stage_point(shown, PRESS_CLICK, "#2 Jump");
-    stage_point(shown, PRESS_WHEEL_DOWN, "on_jump");
-    assert_contains(stage_cursor(shown), "enqueue #4 Dust");
-    stage_point(shown, PRESS_CLICK, "c cause");
-    stage_point(shown, PRESS_CLICK, "b back");
-    stage_point(shown, PRESS_CLICK, "#1 Key (input)");
-    assert_contains(stage_cursor(shown), "#1 Key");
-    assert_contains(stage_press(shown, (press){PRESS_CLICK, 1, 3}), "▸ frame 0");
-    stage_press(shown, (press){PRESS_CLICK, 20, 1});
-    assert_contains(stage_cursor(shown), "frame 2");
-    stage_point(shown, PRESS_CLICK, "Stats");
-    assert_contains(stage_point(shown, PRESS_CLICK, "p99  "), "▼p99");
+    harness *const shown = *state;
+    harness_point(shown, PRESS_CLICK, "#2 Jump");
+    harness_point(shown, PRESS_WHEEL_DOWN, "on_jump");
+    assert_contains(harness_cursor(shown), "enqueue #4 Dust");
+    harness_point(shown, PRESS_CLICK, "c cause");
+    harness_point(shown, PRESS_CLICK, "b back");
+    harness_point(shown, PRESS_CLICK, "#1 Key (input)");
+    assert_contains(harness_cursor(shown), "#1 Key");
+    assert_contains(harness_press(shown, (press){PRESS_CLICK, 1, 3}), "▸ frame 0");
+    harness_press(shown, (press){PRESS_CLICK, 20, 1});
+    assert_contains(harness_cursor(shown), "frame 2");
+    harness_point(shown, PRESS_CLICK, "Stats");
+    assert_contains(harness_point(shown, PRESS_CLICK, "p99  "), "▼p99");
 }
 
-static void play_for(stage *shown, int64_t *now_ns, int duration_ms)
+static void play_for(harness *shown, int64_t *now_ns, int duration_ms)
 {
     viewer_update(shown->model, *now_ns += 1);
     viewer_update(shown->model, *now_ns += duration_ms * INT64_C(1000000));
-    stage_draw(shown);
+    harness_draw(shown);
 }
 
 static void without_a_program_playing_walks_the_recording(void **state)
 {
-    stage *const shown = *state;
+    harness *const shown = *state;
     int64_t now_ns = 0;
     assert_lands(shown, "...,", "#2 Jump");
-    assert_contains(stage_type(shown, " "), "playing 1x");
+    assert_contains(harness_type(shown, " "), "playing 1x");
     play_for(shown, &now_ns, 20);
-    assert_contains(stage_cursor(shown), "#4 Dust");
-    stage_type(shown, ")Bvalue=11\r");
+    assert_contains(harness_cursor(shown), "#4 Dust");
+    harness_type(shown, ")Bvalue=11\r");
     play_for(shown, &now_ns, 10);
-    assert_contains(stage_cursor(shown), "on_jump");
+    assert_contains(harness_cursor(shown), "on_jump");
     play_for(shown, &now_ns, 1000);
-    assert_contains(stage_cursor(shown), "#6 Jump");
-    stage_type(shown, " ");
+    assert_contains(harness_cursor(shown), "#6 Jump");
+    harness_type(shown, " ");
     play_for(shown, &now_ns, 1000);
-    assert_contains(stage_draw(shown), "reached the end");
+    assert_contains(harness_draw(shown), "reached the end");
 }
 
 static void help_shows_the_whole_key_table(void **state)
 {
-    stage *const shown = *state;
+    harness *const shown = *state;
     shown->width = 180;
     shown->height = 50;
-    const char *const screen = stage_type(shown, "?");
+    const char *const screen = harness_type(shown, "?");
     for (size_t i = 0; i < binding_count; i++)
         assert_contains(screen, bindings[i].help);
     assert_int_equal(viewer_type(shown->model, "q"), VIEWER_CONTINUE);
@@ -253,13 +253,13 @@ static evr_recording *crashed_with_odd_names(void)
 static void a_crash_opens_on_its_handler_and_odd_names_stay_aligned(void **state)
 {
     (void)state;
-    stage *const shown = stage_open(crashed_with_odd_names());
-    assert_contains(stage_cursor(shown), "never_returns");
-    assert_contains(stage_draw(shown), "crashed with SIGSEGV");
-    assert_screen("odd_names", stage_type(shown, "ddg"));
+    harness *const shown = harness_open(crashed_with_odd_names());
+    assert_contains(harness_cursor(shown), "never_returns");
+    assert_contains(harness_draw(shown), "crashed with SIGSEGV");
+    assert_screen("odd_names", harness_type(shown, "ddg"));
     for (int y = 4; y < 14; y++)
         assert_int_equal(grid_cell(&shown->screen, 78, y)->characters[0], L's');
-    stage_close(shown);
+    harness_close(shown);
 }
 
 static evr_recording *bare_recording(evr_origin origin)
@@ -275,15 +275,15 @@ static evr_recording *bare_recording(evr_origin origin)
 static void a_recording_with_no_times_shows_none(void **state)
 {
     (void)state;
-    stage *const shown =
-        stage_open(bare_recording((evr_origin){.directory = "", .build_id = "", .untimed = true}));
-    assert_contains(stage_draw(shown), "check score = 2");
-    assert_lacks(stage_draw(shown), " ns");
-    assert_contains(stage_type(shown, "2"), "no handler times");
-    stage_close(shown);
+    harness *const shown = harness_open(
+        bare_recording((evr_origin){.directory = "", .build_id = "", .untimed = true}));
+    assert_contains(harness_draw(shown), "check score = 2");
+    assert_lacks(harness_draw(shown), " ns");
+    assert_contains(harness_type(shown, "2"), "no handler times");
+    harness_close(shown);
 }
 
-static void press_at_random(stage *shown, uint64_t *seed, int count)
+static void press_at_random(harness *shown, uint64_t *seed, int count)
 {
     static const char *const answers[] = {
         "1\r", "type=Jump\r", "frame=1\r", "on\r", "select * from calls\r", "\x15\r", ESC};
@@ -291,14 +291,14 @@ static void press_at_random(stage *shown, uint64_t *seed, int count)
     for (int64_t now_ns = 0; count; count--) {
         const binding *const entry = &bindings[random_below(seed, (uint32_t)binding_count)];
         const shortcut *const side = &entry->sides[random_below(seed, 2)];
-        stage_press(shown, (press){.key = side->keys[0]});
+        harness_press(shown, (press){.key = side->keys[0]});
         if (side->does >= ACTION_ASK_FRAME && side->does <= ACTION_ASK_BREAK) {
             viewer_type(shown->model, answers[random_below(seed, EVR_COUNT_OF(answers))]);
-            stage_type(shown, random_below(seed, 2) ? ESC : "");
+            harness_type(shown, random_below(seed, 2) ? ESC : "");
         }
         viewer_update(shown->model, now_ns += 5000000);
-        stage_press(shown, (press){PRESS_CLICK + (int)random_below(seed, 3),
-                                   (int)random_below(seed, 80), (int)random_below(seed, 24)});
+        harness_press(shown, (press){PRESS_CLICK + (int)random_below(seed, 3),
+                                     (int)random_below(seed, 80), (int)random_below(seed, 24)});
         for (size_t i = 0; i < shown->screen.cells.count; i++)
             for (const wchar_t *at = shown->screen.cells.items[i].characters; *at; at++)
                 assert_true(*at == L' ' || (pen_character_width(*at) >= 0 &&
@@ -318,30 +318,30 @@ static void any_keys_at_any_size_leave_only_printable_cells(void **state)
         small_game(), crashed_with_odd_names(), fixture_open(fixture_create(fresh_path(".evr"))),
         bare_recording((evr_origin){.directory = "", .build_id = "", .lean = true})};
     for (uint64_t i = 0, seed = 1; i < EVR_COUNT_OF(recordings); i++) {
-        stage *const shown = stage_open(recordings[i]);
+        harness *const shown = harness_open(recordings[i]);
         press_at_random(shown, &seed, 1500);
         assert_null(evr_recording_error(shown->recording));
-        stage_close(shown);
+        harness_close(shown);
     }
 }
 
 static void the_viewer_outlives_each_allocation_failing(void **state)
 {
-    const char *const path = evr_recording_path(((stage *)*state)->recording);
+    const char *const path = evr_recording_path(((harness *)*state)->recording);
     size_t skipped = 0;
     for (bool failed = true; failed; skipped++) {
-        stage *const shown = stage_open(evr_recording_open(path, NULL));
+        harness *const shown = harness_open(evr_recording_open(path, NULL));
         fail_allocation_after(skipped);
         for (const char *const *keys =
                  (const char *const[]){"}x\rc", "2", "3", "1/on\r", "fvalue=7\r", ESC,
                                        ";select 1\r", ESC, "Bvalue=9\r", NULL};
              *keys; keys++) {
             viewer_type(shown->model, *keys);
-            stage_draw(shown);
+            harness_draw(shown);
         }
         failed = stop_failing_allocations();
-        assert_contains(stage_type(shown, ESC ESC), "run.evr");
-        stage_close(shown);
+        assert_contains(harness_type(shown, ESC ESC), "run.evr");
+        harness_close(shown);
     }
     assert_true(skipped > 20);
 }
@@ -354,12 +354,12 @@ static void damage_is_named_in_place_of_the_view(void **state)
     for (int i = 0; i < 50000; i++)
         fixture_handled(f, "Tick", i, "on_tick", 100);
     fixture_frame(f);
-    stage *const shown = stage_open(fixture_open(f));
+    harness *const shown = harness_open(fixture_open(f));
     assert_int_equal(truncate(path, 100000), 0);
-    assert_contains(stage_type(shown, "#40000\r"), "damaged");
-    assert_contains(stage_type(shown, "jj2"), "Press q to leave");
+    assert_contains(harness_type(shown, "#40000\r"), "damaged");
+    assert_contains(harness_type(shown, "jj2"), "Press q to leave");
     assert_int_equal(viewer_type(shown->model, "q"), VIEWER_QUIT);
-    stage_close(shown);
+    harness_close(shown);
 }
 
 #define ON_GAME(test) cmocka_unit_test_setup_teardown(test, open_game, close_game)

@@ -1,7 +1,7 @@
 #include "viewer/flow/matches.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define MATCHED_FRAME_MAX (UINT64_C(1) << 30)
 
@@ -103,15 +103,13 @@ bool match_set_create(match_set *matches, evr_recording *recording, const char *
         match_set_free(matches);
         return true;
     }
-    matches->text = strdup(text);
-    return matches->text ? match_set_extend(matches, recording, monitor, error)
-                         : EVR_FAIL_MEMORY(error);
+    snprintf(matches->text, sizeof matches->text, "%s", text);
+    return match_set_extend(matches, recording, monitor, error);
 }
 
 void match_set_free(match_set *matches)
 {
     evr_filter_destroy(matches->filter);
-    free(matches->text);
     free(matches->frames.items);
     free(matches->undecided.items);
     *matches = (match_set){0};

@@ -7,7 +7,7 @@
 
 typedef struct match_set {
     evr_filter *filter;
-    char *text;
+    char text[EVR_FILTER_TEXT_MAX + 1];
     uint64_t event_count;       /* that match */
     EVR_ARRAY(uint64_t) frames; /* a bit for each */
     uint64_t next_event;        /* these two say where match_set_extend goes on */

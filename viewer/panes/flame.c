@@ -185,7 +185,7 @@ static bool fill_cells(viewer *model, const evr_stored_frame *frame)
         if (summary->first_ns > summary->last_ns ||
             !find_columns(&chart->wanted, page_interval(frame, summary), &first, &end))
             continue;
-        if (i && !evr_monitor_tick(model->monitor, summary->first_row, 0))
+        if (i && !evr_monitor_tick(model->flow.rows.monitor, summary->first_row, 0))
             break;
         const uint32_t end_row = summary->first_row + summary->row_count;
         row shown;

@@ -9,8 +9,8 @@
 #include "viewer/navigation/navigation.h"
 #include "viewer/replay/steering.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     ROWS_PER_UPDATE = 20000,
@@ -22,7 +22,6 @@ void player_free(player *replay)
 {
     evr_launch_destroy(replay->launch);
     evr_filter_destroy(replay->breakpoint);
-    free(replay->break_text);
     console_free(&replay->output);
 }
 
@@ -155,16 +154,15 @@ bool player_act(viewer *model, action wanted)
 bool player_break_on(viewer *model, const char *text)
 {
     player *const replay = &model->replay;
-    evr_error error = {.message = "out of memory"};
+    evr_error error;
     evr_filter *filter = evr_filter_from_line(model->recording, text, &error);
-    char *const copy = filter ? strdup(text) : NULL;
-    if (!copy ||
-        (model->run->origin.lean && model->options.program && evr_filter_picks_events(filter))) {
-        viewer_error(model, "%s",
-                     copy ? "a lean recording can break only on frame and time terms"
-                          : error.message);
+    if (!filter) {
+        viewer_error(model, "%s", error.message);
+        return false;
+    }
+    if (model->run->origin.lean && model->options.program && evr_filter_picks_events(filter)) {
+        viewer_error(model, "a lean recording can break only on frame and time terms");
         evr_filter_destroy(filter);
-        free(copy);
         return false;
     }
     if (evr_filter_is_empty(filter)) {
@@ -172,9 +170,8 @@ bool player_break_on(viewer *model, const char *text)
         filter = NULL;
     }
     evr_filter_destroy(replay->breakpoint);
-    free(replay->break_text);
     replay->breakpoint = filter;
-    replay->break_text = copy;
+    snprintf(replay->break_text, sizeof replay->break_text, "%s", text);
     viewer_message(model, filter ? "playing will stop at %s" : "there is no breakpoint now%s",
                    text);
     /* A program that is playing is heading for the old breakpoint, so pause it and play again. */

@@ -6,6 +6,7 @@
 #include "tools/control/launch.h"
 #include "viewer/flow/row_cache.h"
 #include "viewer/input/actions.h"
+#include "viewer/input/prompt.h"
 #include "viewer/replay/console.h"
 #include "viewer/viewer.h"
 
@@ -30,7 +31,7 @@ typedef struct player {
     bool playing;
     int speed_step; /* the speed is 2 to this power, or flat out at the top */
     evr_filter *breakpoint;
-    char *break_text;
+    char break_text[PROMPT_CAPACITY];
 
     /* Without a program. */
     double clock_ns;   /* in the recording's time */

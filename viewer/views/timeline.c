@@ -28,7 +28,7 @@ static bool find_block(viewer *model, const row *here, uint32_t depth, bool back
             return true;
         }
         if ((depth > here->depth && seen.depth < depth) ||
-            (at.row % 4096 == 0 && !evr_monitor_tick(model->monitor, at.row, 0)))
+            (at.row % 4096 == 0 && !evr_monitor_tick(model->flow.rows.monitor, at.row, 0)))
             break;
     }
     return false;

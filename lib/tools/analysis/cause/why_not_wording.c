@@ -4,28 +4,35 @@
 
 #include <inttypes.h>
 
+/* Each reason's name, and the phrase that its sentence is built around. */
+static const struct {
+    const char *name, *phrase;
+} reasons[] = {
+    [EVR_WHY_NOT_RAN] = {"ran", NULL},
+    [EVR_WHY_NOT_UNTRACED] = {"untraced", NULL},
+    [EVR_WHY_NOT_NEVER_SUBSCRIBED] = {"never_subscribed",
+                                      "the recording has no subscription for it"},
+    [EVR_WHY_NOT_OTHER_BUS] = {"other_bus", "it listens on another bus"},
+    [EVR_WHY_NOT_OTHER_TYPE] = {"other_type", "it does not listen to this type"},
+    [EVR_WHY_NOT_OTHER_CATEGORY] = {"other_category", "the type is in none of its categories"},
+    [EVR_WHY_NOT_OTHER_SOURCE] = {"other_source", "it listens to another source"},
+    [EVR_WHY_NOT_NOT_YET_SUBSCRIBED] = {"not_yet_subscribed",
+                                        "it was not yet subscribed when the delivery began"},
+    [EVR_WHY_NOT_REMOVED] = {"removed", "it was removed"},
+    [EVR_WHY_NOT_NO_BUBBLE] = {"no_bubble", "the event does not bubble"},
+    [EVR_WHY_NOT_UNEXPLAINED] = {"unexplained", "the recording does not show why"},
+    [EVR_WHY_NOT_STILL_QUEUED] = {"still_queued",
+                                  "the event was still queued when the recording ended"},
+    [EVR_WHY_NOT_CANCELLED] = {"cancelled", "the event was cancelled"},
+    [EVR_WHY_NOT_CONSUMED] = {"consumed", " consumed the event first"},
+    [EVR_WHY_NOT_STOPPED] = {"stopped", " stopped propagation"},
+    [EVR_WHY_NOT_ABORTED] = {"aborted", " left by an exception or longjmp"},
+    [EVR_WHY_NOT_UNFINISHED] = {"unfinished", " never returned"},
+};
+
 const char *evr_why_not_reason_name(evr_why_not_reason reason)
 {
-    static const char *const names[] = {
-        [EVR_WHY_NOT_RAN] = "ran",
-        [EVR_WHY_NOT_UNTRACED] = "untraced",
-        [EVR_WHY_NOT_NEVER_SUBSCRIBED] = "never_subscribed",
-        [EVR_WHY_NOT_OTHER_BUS] = "other_bus",
-        [EVR_WHY_NOT_OTHER_TYPE] = "other_type",
-        [EVR_WHY_NOT_OTHER_CATEGORY] = "other_category",
-        [EVR_WHY_NOT_OTHER_SOURCE] = "other_source",
-        [EVR_WHY_NOT_NOT_YET_SUBSCRIBED] = "not_yet_subscribed",
-        [EVR_WHY_NOT_REMOVED] = "removed",
-        [EVR_WHY_NOT_NO_BUBBLE] = "no_bubble",
-        [EVR_WHY_NOT_UNEXPLAINED] = "unexplained",
-        [EVR_WHY_NOT_STILL_QUEUED] = "still_queued",
-        [EVR_WHY_NOT_CANCELLED] = "cancelled",
-        [EVR_WHY_NOT_CONSUMED] = "consumed",
-        [EVR_WHY_NOT_STOPPED] = "stopped",
-        [EVR_WHY_NOT_ABORTED] = "aborted",
-        [EVR_WHY_NOT_UNFINISHED] = "unfinished",
-    };
-    return names[reason];
+    return reasons[reason].name;
 }
 
 /* " in frame 3 by on_quit handling #12 Key (game.c:40)" */
@@ -42,14 +49,6 @@ static void say_when(evr_buffer *out, evr_recording *recording, const evr_record
     evr_buffer_add_text(out, mark->site ? ")" : "");
 }
 
-static void say_mismatch(evr_buffer *out, evr_recording *recording, const evr_why_not *why_not,
-                         const char *what)
-{
-    evr_buffer_printf(out, "%s; it subscribed to ", what);
-    evr_say_interest(out, recording, &why_not->subscription);
-    say_when(out, recording, &why_not->subscription);
-}
-
 static void say_other_handler(evr_buffer *out, evr_recording *recording,
                               const evr_stored_call *call, const char *action)
 {
@@ -63,59 +62,38 @@ static void say_other_handler(evr_buffer *out, evr_recording *recording,
 static void say_reason(evr_buffer *out, evr_recording *recording, const evr_why_not *why_not)
 {
     const bool live = evr_recording_run(recording)->live;
+    const char *const phrase = reasons[why_not->reason].phrase;
     switch (why_not->reason) {
-    case EVR_WHY_NOT_OTHER_BUS:
-        say_mismatch(out, recording, why_not, "it listens on another bus");
-        return;
-    case EVR_WHY_NOT_OTHER_TYPE:
-        say_mismatch(out, recording, why_not, "it does not listen to this type");
-        return;
-    case EVR_WHY_NOT_OTHER_CATEGORY:
-        say_mismatch(out, recording, why_not, "the type is in none of its categories");
-        return;
-    case EVR_WHY_NOT_OTHER_SOURCE:
-        say_mismatch(out, recording, why_not, "it listens to another source");
-        return;
-    case EVR_WHY_NOT_NO_BUBBLE:
-        say_mismatch(out, recording, why_not, "the event does not bubble");
-        return;
-    case EVR_WHY_NOT_NOT_YET_SUBSCRIBED:
-        say_mismatch(out, recording, why_not, "it was not yet subscribed when the delivery began");
+    case EVR_WHY_NOT_NEVER_SUBSCRIBED:
+        evr_buffer_add_text(out, phrase);
         return;
     case EVR_WHY_NOT_REMOVED:
-        evr_buffer_add_text(out, "it was removed");
+        evr_buffer_add_text(out, phrase);
         evr_say_removal(out, why_not->ending.removal);
         say_when(out, recording, &why_not->ending);
         return;
     case EVR_WHY_NOT_CANCELLED:
-        evr_buffer_add_text(out, "the event was cancelled");
+        evr_buffer_add_text(out, phrase);
         say_when(out, recording, &why_not->ending);
         return;
     case EVR_WHY_NOT_STILL_QUEUED:
-        evr_buffer_add_text(out, live ? "the event is still queued"
-                                      : "the event was still queued when the recording ended");
+        evr_buffer_add_text(out, live ? "the event is still queued" : phrase);
         return;
     case EVR_WHY_NOT_CONSUMED:
-        say_other_handler(out, recording, &why_not->call, " consumed the event first");
-        return;
     case EVR_WHY_NOT_STOPPED:
-        say_other_handler(out, recording, &why_not->call, " stopped propagation");
-        return;
     case EVR_WHY_NOT_ABORTED:
-        say_other_handler(out, recording, &why_not->call, " left by an exception or longjmp");
+        say_other_handler(out, recording, &why_not->call, phrase);
         return;
     case EVR_WHY_NOT_UNFINISHED:
         if (why_not->call.handler)
-            say_other_handler(out, recording, &why_not->call,
-                              live ? " is still running" : " never returned");
+            say_other_handler(out, recording, &why_not->call, live ? " is still running" : phrase);
         else
             evr_buffer_add_text(out, "the recording ends before its turn");
         return;
-    case EVR_WHY_NOT_NEVER_SUBSCRIBED:
-        evr_buffer_add_text(out, "the recording has no subscription for it");
-        return;
     default:
-        say_mismatch(out, recording, why_not, "the recording does not show why");
+        evr_buffer_printf(out, "%s; it subscribed to ", phrase);
+        evr_say_interest(out, recording, &why_not->subscription);
+        say_when(out, recording, &why_not->subscription);
     }
 }
 

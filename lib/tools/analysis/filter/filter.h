@@ -51,8 +51,7 @@ typedef struct evr_range {
 evr_range evr_filter_frames(const evr_filter *filter, evr_recording *recording);
 evr_range evr_filter_ids(const evr_filter *filter, evr_recording *recording);
 
-/* A walk over the events that match, by id. Narrow `ids` or set `backward` before the first step.
- */
+/* A walk over the events that match, by id. Narrow `ids` or set `backward` before it starts. */
 typedef struct evr_search {
     evr_recording *recording;
     evr_filter *filter;

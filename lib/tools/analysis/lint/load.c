@@ -236,9 +236,10 @@ static void free_frames(void *state)
     evr_profiler_free(state);
 }
 
-const evr_lint_detector evr_lint_slow_frames = {.kinds =
-                                                    1u << EVR_RECORD_CALL | 1u << EVR_RECORD_END |
-                                                    1u << EVR_RECORD_SWAP | 1u << EVR_RECORD_FRAME,
-                                                .state_size = sizeof(evr_profiler),
-                                                .visit = visit_frame,
-                                                .free_state = free_frames};
+const evr_lint_detector evr_lint_slow_frames = {
+    .kinds = 1u << EVR_RECORD_CALL | 1u << EVR_RECORD_END | 1u << EVR_RECORD_SWAP |
+             1u << EVR_RECORD_FRAME,
+    .state_size = sizeof(evr_profiler),
+    .visit = visit_frame,
+    .free_state = free_frames,
+};

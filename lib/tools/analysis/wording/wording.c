@@ -62,15 +62,6 @@ void evr_say_fields(evr_buffer *out, const evr_stored_event *event, size_t limit
     evr_print_payload(out, event->type->layout, event->payload, limit);
 }
 
-/* The last call that did anything but return, or NULL. */
-static const evr_stored_call *last_ending_call(const evr_stored_event *event)
-{
-    for (uint32_t i = event->call_count; i--;)
-        if (event->calls[i].outcome != EVR_CALL_RETURNED)
-            return &event->calls[i];
-    return NULL;
-}
-
 static void say_outcome(evr_buffer *out, evr_recording *recording, const evr_stored_event *event)
 {
     switch (event->outcome) {
@@ -94,9 +85,13 @@ static void say_outcome(evr_buffer *out, evr_recording *recording, const evr_sto
         break;
     }
     evr_buffer_printf(out, ", %s", evr_event_outcome_name(event->outcome));
-    const evr_stored_call *call = last_ending_call(event);
-    if (call)
-        evr_say_named(out, " by ", recording, call->handler);
+    /* The delivery was ended by the last call that did anything but return. */
+    for (uint32_t i = event->call_count; i--;) {
+        if (event->calls[i].outcome != EVR_CALL_RETURNED) {
+            evr_say_named(out, " by ", recording, event->calls[i].handler);
+            return;
+        }
+    }
 }
 
 void evr_say_posting(evr_buffer *out, evr_recording *recording, const evr_stored_event *event)

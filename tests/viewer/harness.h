@@ -1,12 +1,12 @@
 /* A viewer on a recording, driven by keys and read back as text. */
-#ifndef EVR_TESTS_STAGE_H
-#define EVR_TESTS_STAGE_H
+#ifndef EVR_TESTS_VIEWER_HARNESS_H
+#define EVR_TESTS_VIEWER_HARNESS_H
 
 #include "tests/support/fixture.h"
 #include "tests/support/testing.h"
 #include "viewer/viewer.h"
 
-typedef struct stage {
+typedef struct harness {
     evr_recording *recording;
     viewer *model;
     grid screen;
@@ -14,25 +14,25 @@ typedef struct stage {
     evr_buffer text, line;
     uint64_t progress_calls;
     bool cancels;
-} stage;
+} harness;
 
 /* A group's setup. */
 int use_utf8(void **state);
 
 /* Takes over the recording, and draws it at 80 by 24. */
-stage *stage_open(evr_recording *recording);
-void stage_close(stage *shown);
+harness *harness_open(evr_recording *recording);
+void harness_close(harness *shown);
 
 /* Each draws after every key, and returns the screen. */
-const char *stage_type(stage *shown, const char *keys);
-const char *stage_press(stage *shown, press pressed);
-const char *stage_draw(stage *shown);
+const char *harness_type(harness *shown, const char *keys);
+const char *harness_press(harness *shown, press pressed);
+const char *harness_draw(harness *shown);
 
 /* Presses a mouse key on the first place where the screen shows this ASCII text. */
-const char *stage_point(stage *shown, int32_t key, const char *text);
+const char *harness_point(harness *shown, int32_t key, const char *text);
 
 /* The line that the cursor is on. */
-const char *stage_cursor(stage *shown);
+const char *harness_cursor(harness *shown);
 
 /* Five frames of 16 ms, but the third takes 50. In the first, the input #1 Key makes on_key publish
  * #2 Jump and enqueue #3 Sound and #4 Dust. Those are delivered in the second, Dust to nobody. */

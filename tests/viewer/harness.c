@@ -1,4 +1,4 @@
-#include "tests/viewer/stage.h"
+#include "tests/viewer/harness.h"
 
 #include "base/escape.h"
 
@@ -13,7 +13,7 @@ int use_utf8(void **state)
 
 static bool note_progress(void *context, const char *activity, uint64_t done, uint64_t total)
 {
-    stage *const shown = context;
+    harness *const shown = context;
     (void)activity;
     (void)done;
     (void)total;
@@ -21,18 +21,18 @@ static bool note_progress(void *context, const char *activity, uint64_t done, ui
     return !shown->cancels;
 }
 
-stage *stage_open(evr_recording *recording)
+harness *harness_open(evr_recording *recording)
 {
-    stage *const shown = test_calloc(1, sizeof *shown);
-    *shown = (stage){.recording = recording, .width = 80, .height = 24};
+    harness *const shown = test_calloc(1, sizeof *shown);
+    *shown = (harness){.recording = recording, .width = 80, .height = 24};
     const viewer_options options = {.name = "run.evr", .progress = note_progress, .context = shown};
     shown->model = viewer_create(recording, &options);
     assert_non_null(shown->model);
-    stage_draw(shown);
+    harness_draw(shown);
     return shown;
 }
 
-void stage_close(stage *shown)
+void harness_close(harness *shown)
 {
     viewer_destroy(shown->model);
     evr_recording_close(shown->recording);
@@ -42,7 +42,7 @@ void stage_close(stage *shown)
     test_free(shown);
 }
 
-const char *stage_draw(stage *shown)
+const char *harness_draw(harness *shown)
 {
     grid_reset(&shown->screen, shown->width, shown->height);
     viewer_draw(shown->model, &shown->screen);
@@ -51,17 +51,17 @@ const char *stage_draw(stage *shown)
     return evr_buffer_text(&shown->text);
 }
 
-const char *stage_press(stage *shown, press pressed)
+const char *harness_press(harness *shown, press pressed)
 {
     viewer_press(shown->model, pressed);
-    return stage_draw(shown);
+    return harness_draw(shown);
 }
 
-const char *stage_type(stage *shown, const char *keys)
+const char *harness_type(harness *shown, const char *keys)
 {
     uint32_t key;
     for (size_t size; (size = evr_utf8_decode(evr_text_bytes(keys), &key)); keys += size)
-        stage_press(shown, (press){.key = (int32_t)key});
+        harness_press(shown, (press){.key = (int32_t)key});
     return evr_buffer_text(&shown->text);
 }
 
@@ -73,17 +73,17 @@ static bool shows_at(const grid *screen, int x, int y, const char *text)
     return true;
 }
 
-const char *stage_point(stage *shown, int32_t key, const char *text)
+const char *harness_point(harness *shown, int32_t key, const char *text)
 {
     for (int y = 0; y < shown->height; y++)
         for (int x = 0; x < shown->width; x++)
             if (shows_at(&shown->screen, x, y, text))
-                return stage_press(shown, (press){key, x, y});
+                return harness_press(shown, (press){key, x, y});
     fail_msg("\"%s\" is not in:\n%s", text, evr_buffer_text(&shown->text));
     return "";
 }
 
-const char *stage_cursor(stage *shown)
+const char *harness_cursor(harness *shown)
 {
     const char *const line = strstr(evr_buffer_text(&shown->text), "\n›");
     evr_buffer_clear(&shown->line);
