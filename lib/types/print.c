@@ -1,94 +1,120 @@
 #include "types/print.h"
 
+#include "base/assertion.h"
 #include "base/escape.h"
 
-#include <errno.h>
 #include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* digits[0].digits[1]... times ten to the exponent. */
+/* digits[0].digits[1]... times ten to the exponent, with no zeros at the end. */
 typedef struct decimal {
     char digits[DBL_DECIMAL_DIG + 1];
     int count;
     int exponent;
+    int precision; /* how many digits it was rounded to */
 } decimal;
 
-/* printf and strtod agree on the decimal point in any locale, and only the digits are kept. */
-static decimal shortest_decimal(evr_kind kind, double magnitude)
+static double read_back(const char *text, evr_kind kind, evr_float_style style)
 {
+    if (kind == EVR_KIND_F64)
+        return strtod(text, NULL);
+    return style == EVR_FLOAT_JSON_VIA_DOUBLE ? (float)strtod(text, NULL) : strtof(text, NULL);
+}
+
+/* Rounds to more and more digits until the text reads back as the same number. A normal number
+ * that needs fewer than FLT_DIG or DBL_DIG digits comes out with zeros at the end, so the search
+ * starts there. printf and strtod agree on the decimal point in any locale, and only the digits
+ * are kept. */
+static decimal shortest_decimal(evr_kind kind, double magnitude, evr_float_style style)
+{
+    EVR_KEEP_ERRNO;
     const bool single = kind == EVR_KIND_F32;
-    const bool subnormal = magnitude < (single ? FLT_MIN : DBL_MIN);
-    const int saved_errno = errno;
+    decimal result = {.precision = single ? FLT_DIG : DBL_DIG};
+    if (style == EVR_FLOAT_SHORTEST && magnitude < (single ? FLT_MIN : DBL_MIN))
+        result.precision = 1;
     char text[64];
-    for (int digits = subnormal ? 1 : single ? FLT_DIG : DBL_DIG;; digits++) {
-        snprintf(text, sizeof text, "%.*e", digits - 1, magnitude);
-        if (digits >= DBL_DECIMAL_DIG ||
-            (single ? strtof(text, NULL) : strtod(text, NULL)) == magnitude)
+    for (;; result.precision++) {
+        snprintf(text, sizeof text, "%.*e", result.precision - 1, magnitude);
+        if (result.precision == DBL_DECIMAL_DIG || read_back(text, kind, style) == magnitude)
             break;
     }
     const char *exponent = strrchr(text, 'e');
-    decimal result = {.exponent = (int)strtol(exponent + 1, NULL, 10)};
+    result.exponent = (int)strtol(exponent + 1, NULL, 10);
     for (const char *at = text; at < exponent && result.count < DBL_DECIMAL_DIG; at++) {
         if (*at >= '0' && *at <= '9')
             result.digits[result.count++] = *at;
     }
     while (result.count > 1 && result.digits[result.count - 1] == '0')
         result.digits[--result.count] = '\0';
-    errno = saved_errno;
     return result;
 }
 
-static void print_decimal(evr_buffer *out, const decimal *number)
+/* The format_ functions write at `at`, and return the end of what they wrote. */
+static char *format_decimal(char *at, const decimal *number, int exponent_limit)
 {
-    static const char ZEROES[] = "00000000000000";
     const char *digits = number->digits;
-    const int whole = number->exponent + 1;
-    if (number->exponent < -4 || number->exponent >= DBL_DIG)
-        evr_buffer_printf(out, "%c%s%se%+03d", *digits, digits[1] ? "." : "", digits + 1,
-                          number->exponent);
-    else if (whole <= 0)
-        evr_buffer_printf(out, "0.%.*s%s", -whole, ZEROES, digits);
-    else if (whole >= number->count)
-        evr_buffer_printf(out, "%s%.*s", digits, whole - number->count, ZEROES);
-    else
-        evr_buffer_printf(out, "%.*s.%s", whole, digits, digits + whole);
+    if (number->exponent < -4 || number->exponent >= exponent_limit)
+        return at + snprintf(at, EVR_NUMBER_TEXT_SIZE - 1, "%c%s%se%+03d", *digits,
+                             digits[1] ? "." : "", digits + 1, number->exponent);
+    /* digits[0] is at place 0, and the places around the digits hold zeros. */
+    const int units = number->exponent;
+    for (int place = units < 0 ? units : 0; place <= units || place < number->count; place++) {
+        if (place == units + 1)
+            *at++ = '.';
+        *at++ = (char)(place >= 0 && place < number->count ? digits[place] : '0');
+    }
+    return at;
 }
 
-static void print_float(evr_buffer *out, evr_kind kind, uint64_t bits)
+static char *format_float(char *at, evr_kind kind, uint64_t bits, evr_float_style style)
 {
-    if (evr_bits_are_nan(kind, bits)) {
-        evr_buffer_add_text(out, "nan");
-        return;
-    }
+    if (evr_bits_are_nan(kind, bits))
+        return stpcpy(at, "nan");
     const uint64_t sign = (uint64_t)1 << (kind == EVR_KIND_F32 ? 31 : 63);
-    const double magnitude = evr_bits_to_double(kind, bits & ~sign);
+    /* Many JSON parsers read "-0" as an integer, which has no sign. */
+    if (bits == sign && style != EVR_FLOAT_SHORTEST)
+        return stpcpy(at, "-0.0");
     if (bits & sign)
-        evr_buffer_add_text(out, "-");
-    if (magnitude > DBL_MAX) {
-        evr_buffer_add_text(out, "inf");
-    } else {
-        const decimal number = shortest_decimal(kind, magnitude);
-        print_decimal(out, &number);
-    }
+        *at++ = '-';
+    const double magnitude = evr_bits_to_double(kind, bits & ~sign);
+    if (magnitude > DBL_MAX)
+        return stpcpy(at, "inf");
+    const decimal number = shortest_decimal(kind, magnitude, style);
+    return format_decimal(at, &number, style == EVR_FLOAT_SHORTEST ? DBL_DIG : number.precision);
+}
+
+/* Exports are mostly integers, and printf takes several times as long over each. */
+static char *format_integer(char *at, uint64_t magnitude)
+{
+    if (magnitude >= 10)
+        at = format_integer(at, magnitude / 10);
+    *at = (char)('0' + magnitude % 10);
+    return at + 1;
+}
+
+size_t evr_format_number(char text[EVR_NUMBER_TEXT_SIZE], evr_kind kind, uint64_t bits,
+                         evr_float_style style)
+{
+    char *end;
+    if (evr_kind_is_float(kind))
+        end = format_float(text, kind, bits, style);
+    else if (kind == EVR_KIND_BOOL)
+        end = stpcpy(text, bits ? "true" : "false");
+    else if (evr_kind_is_signed(kind) && (int64_t)bits < 0)
+        end = format_integer(stpcpy(text, "-"), 0 - bits);
+    else
+        end = format_integer(text, bits);
+    EVR_ASSERT(end < text + EVR_NUMBER_TEXT_SIZE);
+    *end = '\0';
+    return (size_t)(end - text);
 }
 
 void evr_print_number(evr_buffer *out, evr_kind kind, uint64_t bits)
 {
-    if (evr_kind_is_float(kind))
-        print_float(out, kind, bits);
-    else if (kind == EVR_KIND_BOOL)
-        evr_buffer_add_text(out, bits ? "true" : "false");
-    else if (evr_kind_is_signed(kind))
-        evr_buffer_printf(out, "%" PRId64, (int64_t)bits);
-    else
-        evr_buffer_printf(out, "%" PRIu64, bits);
-}
-
-void evr_print_double(evr_buffer *out, double value)
-{
-    print_float(out, EVR_KIND_F64, evr_bits_from_double(EVR_KIND_F64, value));
+    char text[EVR_NUMBER_TEXT_SIZE];
+    evr_buffer_add(out, text, evr_format_number(text, kind, bits, EVR_FLOAT_SHORTEST));
 }
 
 const char *evr_enum_name(const evr_leaf *leaf, uint64_t bits)
@@ -162,7 +188,8 @@ static size_t end_for(const evr_buffer *out, size_t limit)
     return limit && limit < SIZE_MAX - out->size ? out->size + limit : SIZE_MAX;
 }
 
-static void cut(evr_buffer *out, size_t end, size_t limit)
+/* Shortens the output to `end`, between characters, and ends it in dots. */
+static void shorten(evr_buffer *out, size_t end, size_t limit)
 {
     if (out->size <= end || out->failed)
         return;
@@ -178,7 +205,7 @@ void evr_print_leaf(evr_buffer *out, const evr_layout *layout, const evr_leaf *l
 {
     const size_t end = end_for(out, limit);
     print_value(out, layout, leaf, wire, end);
-    cut(out, end, limit);
+    shorten(out, end, limit);
 }
 
 void evr_print_payload(evr_buffer *out, const evr_layout *layout, evr_bytes wire, size_t limit)
@@ -190,7 +217,7 @@ void evr_print_payload(evr_buffer *out, const evr_layout *layout, evr_bytes wire
         evr_buffer_add_text(out, "=");
         print_value(out, layout, &layout->leaves[i], wire, end);
     }
-    cut(out, end, limit);
+    shorten(out, end, limit);
 }
 
 void evr_print_leaf_names(evr_buffer *out, const evr_layout *layout)
@@ -202,9 +229,10 @@ void evr_print_leaf_names(evr_buffer *out, const evr_layout *layout)
         evr_buffer_add_text(out, i ? ", " : "");
         evr_escape_text(out, layout->leaves[i].name);
     }
-    evr_buffer_add_text(out, layout->leaf_count > SHOWN ? ", ..."
-                             : layout->leaf_count       ? ""
-                                                        : "none");
+    if (layout->leaf_count > SHOWN)
+        evr_buffer_add_text(out, ", ...");
+    else if (!layout->leaf_count)
+        evr_buffer_add_text(out, "none");
 }
 
 void evr_print_leaf_type(evr_buffer *out, const evr_leaf *leaf)

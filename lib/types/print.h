@@ -5,10 +5,26 @@
 #include "types/number.h"
 #include "types/wire.h"
 
-/* An integer in full, true or false, or the shortest text that reads back as the same float: 1.5,
- * 3, 1e+30, -0, nan, inf, -inf. */
+enum {
+    EVR_NUMBER_TEXT_SIZE = 32
+};
+
+/* Each gives digits that read back as the same float. */
+typedef enum evr_float_style {
+    EVR_FLOAT_SHORTEST, /* 1.5, 3, 1000000, 1e+30, 5e-324, -0 */
+    /* As printf's %g, with at least 6 digits for an f32 and 15 for an f64; but -0.0 for -0. */
+    EVR_FLOAT_JSON,
+    /* The same, for a reader that parses an f32 as a double and then rounds it again. */
+    EVR_FLOAT_JSON_VIA_DOUBLE
+} evr_float_style;
+
+/* An integer in full, true, false, nan, inf, -inf, or a float in that style. Returns the length,
+ * without the terminator. */
+size_t evr_format_number(char text[EVR_NUMBER_TEXT_SIZE], evr_kind kind, uint64_t bits,
+                         evr_float_style style);
+
+/* Appends that, in the shortest style. */
 void evr_print_number(evr_buffer *out, evr_kind kind, uint64_t bits);
-void evr_print_double(evr_buffer *out, double value);
 
 /* The enumerator that a leaf has for these bits, not escaped; NULL when it has none. */
 const char *evr_enum_name(const evr_leaf *leaf, uint64_t bits);

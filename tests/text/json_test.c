@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "tools/formats/json.h"
+#include "types/print.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,10 +32,10 @@ static void json_keeps_numbers_exact_and_any_bytes_valid(void **state)
     evr_json_int(&json, NULL, INT64_MIN);
     evr_json_uint(&json, NULL, UINT64_MAX);
     evr_json_double(&json, NULL, 0.1 + 0.2);
-    evr_json_float(&json, NULL, 0.1f);
+    evr_json_number(&json, NULL, EVR_KIND_F32, evr_bits_load(EVR_KIND_F32, &(float){0.1f}));
     evr_json_double(&json, NULL, -0.0);
     evr_json_double(&json, NULL, NAN);
-    evr_json_float(&json, NULL, -INFINITY);
+    evr_json_number(&json, NULL, EVR_KIND_F32, evr_bits_load(EVR_KIND_F32, &(float){-INFINITY}));
     evr_json_object(&json, NULL);
     evr_json_text(&json, "\"", (evr_bytes){(const uint8_t *)"\0\n\033\xff\xc2\x9b\xc3\xa9\\", 9});
     evr_json_array(&json, "none");
@@ -50,11 +51,39 @@ static void json_keeps_numbers_exact_and_any_bytes_valid(void **state)
     free(text);
 }
 
+static void each_style_of_float_keeps_its_own_spelling(void **state)
+{
+    (void)state;
+    static const struct {
+        evr_kind kind;
+        uint64_t bits;
+        const char *texts[3]; /* by evr_float_style */
+    } cases[] = {
+        {EVR_KIND_F32, 0x49742400, {"1000000", "1e+06", "1e+06"}},
+        {EVR_KIND_F32, 0x3901742e, {"0.00012345679", "0.00012345679", "0.00012345679"}},
+        {EVR_KIND_F32, 0x80000000, {"-0", "-0.0", "-0.0"}},
+        {EVR_KIND_F64, 1, {"5e-324", "4.94065645841247e-324", "4.94065645841247e-324"}},
+        {EVR_KIND_F64,
+         0x433fffffffffffff,
+         {"9.007199254740991e+15", "9007199254740991", "9007199254740991"}},
+        /* Rounded to a double and then to a float, the shorter text gives the next float up. */
+        {EVR_KIND_F32, 0x15ae43fd, {"7.038531e-26", "7.038531e-26", "7.0385307e-26"}},
+    };
+    for (size_t i = 0; i < EVR_COUNT_OF(cases); i++) {
+        for (evr_float_style style = 0; style <= EVR_FLOAT_JSON_VIA_DOUBLE; style++) {
+            char text[EVR_NUMBER_TEXT_SIZE];
+            evr_format_number(text, cases[i].kind, cases[i].bits, style);
+            assert_string_equal(text, cases[i].texts[style]);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(json_keeps_numbers_exact_and_any_bytes_valid),
         cmocka_unit_test(characters_that_reorder_or_hide_text_are_escaped),
+        cmocka_unit_test(json_keeps_numbers_exact_and_any_bytes_valid),
+        cmocka_unit_test(each_style_of_float_keeps_its_own_spelling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,3 +1,7 @@
+/* A recording is untrusted, and a view stored in it is SQL that its maker chose. So a query gets a
+ * connection of its own that refuses stored views, and on it the public views are defined again as
+ * temporary ones, from this version's schema and the recording's validated types. An authorizer
+ * and SQLite's query_only mode then keep the user's statement from changing anything. */
 #include "tools/analysis/query.h"
 
 #include "base/escape.h"
@@ -25,7 +29,7 @@ struct evr_query {
     evr_error error;
 };
 
-/* The connection refuses stored views. A temporary one takes the place of its stored namesake. */
+/* A temporary view hides the stored view of the same name. */
 static bool define_view(evr_database *database, const char *create_view)
 {
     const char *definition = create_view + strlen(CREATE_VIEW);
@@ -80,9 +84,7 @@ static bool define_views(evr_database *database, evr_recording *recording)
             return false;
     for (evr_type_id id = 1; id <= evr_recording_run(recording)->types; id++) {
         const evr_type_info *type = evr_recording_type(recording, id);
-        if (!type)
-            return false;
-        if (!define_type_view(database, type))
+        if (!type || !define_type_view(database, type))
             return false;
     }
     return true;
@@ -124,7 +126,7 @@ static bool connect(evr_query *query, evr_recording *recording)
     return true;
 }
 
-static bool refuse(evr_query *query)
+static bool refuse_write(evr_query *query)
 {
     return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT,
                     "a recording is read-only, so the query must be a SELECT");
@@ -162,7 +164,7 @@ static bool fail(evr_query *query, int result_code)
     if (code == SQLITE_NOMEM)
         return EVR_FAIL_MEMORY(&query->error);
     if (code == SQLITE_AUTH || code == SQLITE_READONLY || strstr(said, "because it is a view"))
-        return refuse(query);
+        return refuse_write(query);
     /* SQLite goes on into a view that it has refused, and may then blame one of its parts. */
     if (strstr(said, "access to view") == said || strstr(said, "no such table: main.") == said)
         return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT,
@@ -198,7 +200,7 @@ static bool prepare(evr_query *query, const char *sql)
     if (!query->statement)
         return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT, "the query is empty");
     if (!sqlite3_stmt_readonly(query->statement) || !sqlite3_column_count(query->statement))
-        return refuse(query);
+        return refuse_write(query);
     return !has_statement(handle, rest) ||
            EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT, "give one statement at a time");
 }
@@ -284,10 +286,10 @@ void evr_say_cell(evr_buffer *out, evr_result_cell cell)
         evr_buffer_add_text(out, "NULL");
         return;
     case EVR_CELL_INTEGER:
-        evr_buffer_printf(out, "%" PRId64, cell.integer);
+        evr_print_number(out, EVR_KIND_I64, (uint64_t)cell.integer);
         return;
     case EVR_CELL_REAL:
-        evr_print_double(out, cell.real);
+        evr_print_number(out, EVR_KIND_F64, evr_bits_load(EVR_KIND_F64, &cell.real));
         return;
     case EVR_CELL_TEXT:
         evr_escape(out, cell.bytes);

@@ -1,21 +1,27 @@
-/* Writes JSON as it goes. Every value takes a key, which is NULL in an array and at the top.
+/* The one JSON writer. It writes as it goes, and allocates nothing itself. Every value takes a key,
+ * which is NULL in an array and at the top. A newline follows each top-level value.
  *
- * Any bytes give valid JSON: a byte that is not UTF-8 is spelt as the four characters \xNN. Write
- * errors are left in the stream. */
+ * Any bytes give valid JSON that is safe on a terminal: a byte that is not UTF-8 is spelt as the
+ * four characters \xNN. Write errors are left in the stream or buffer. */
 #ifndef EVR_FORMATS_JSON_H
 #define EVR_FORMATS_JSON_H
 
 #include "base/buffer.h"
+#include "types/number.h"
 
 #include <stdio.h>
 
-/* Start with {.out = stdout}. A newline follows each top-level value. */
+/* Start with {.out = stream} or {.buffer = &buffer}. It owns neither. */
 typedef struct evr_json {
     FILE *out;
+    evr_buffer *buffer;
+    /* For the text form, which must read back exactly. Strings get only the escapes that JSON
+     * requires, so they must be UTF-8, and floats suit a reader that parses them as doubles. */
+    bool is_text_form;
     unsigned indented_depth; /* this many levels get a line per member; 0 gives one line in all */
-    unsigned depth;          /* at most 64 */
-    uint64_t arrays;         /* a bit per open level */
-    bool has_members;
+    unsigned depth;          /* open objects and arrays: at most 64 */
+    uint64_t arrays;         /* a bit per open level, set for an array */
+    bool has_members;        /* in the innermost level */
 } evr_json;
 
 /* What --json uses. */
@@ -34,14 +40,16 @@ void evr_json_uint(evr_json *json, const char *key, uint64_t value);
 
 /* Digits that read back to the same bits, or "NaN", "Infinity" or "-Infinity" as a string. */
 void evr_json_double(evr_json *json, const char *key, double value);
-void evr_json_float(evr_json *json, const char *key, float value);
+
+/* A number or bool of any kind, written as those functions would. */
+void evr_json_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits);
 
 /* NULL gives null. */
 void evr_json_string(evr_json *json, const char *key, const char *text);
 void evr_json_text(evr_json *json, const char *key, evr_bytes text);
 void evr_json_hex(evr_json *json, const char *key, evr_bytes bytes);
 
-/* A value that the caller formats, and vouches for. */
+/* The caller must format one valid JSON value. */
 void evr_json_raw(evr_json *json, const char *key, const char *format, ...) EVR_PRINTF(3, 4);
 
 #endif

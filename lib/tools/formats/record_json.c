@@ -5,20 +5,6 @@
 #include "tools/analysis/wording/wording.h"
 #include "types/print.h"
 
-void evr_json_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits)
-{
-    if (kind == EVR_KIND_BOOL)
-        evr_json_bool(json, key, bits != 0);
-    else if (kind == EVR_KIND_F32)
-        evr_json_float(json, key, (float)evr_bits_to_double(kind, bits));
-    else if (kind == EVR_KIND_F64)
-        evr_json_double(json, key, evr_bits_to_double(kind, bits));
-    else if (evr_kind_is_signed(kind))
-        evr_json_int(json, key, (int64_t)bits);
-    else
-        evr_json_uint(json, key, bits);
-}
-
 static void write_element(evr_json *json, const char *key, const evr_leaf *leaf, evr_bytes wire,
                           uint32_t element)
 {

@@ -8,7 +8,6 @@
 /* An enum is its enumerator if it has one, a blob is hex, and what is not stored is null. */
 void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, const evr_leaf *leaf,
                    evr_bytes wire);
-void evr_json_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits);
 
 /* Name 0 and id 0 are null. */
 void evr_json_name(evr_json *json, const char *key, evr_recording *recording, evr_name_id name);

@@ -1,12 +1,17 @@
-/* Writes thread 0's trace as text. A line's depth counts the swaps and deliveries open around it,
- * so nothing needs a closing line. */
+/* Writes the logic thread's records as text, one JSON object a line. A line's depth counts the
+ * swaps and deliveries open around it, so nothing needs a closing line. A delivery's calls are
+ * listed in its own line, and go on in a "then" line if a handler did something in between.
+ *
+ * A line leaves out what the reader can work out from those before it, such as the bus or a
+ * check's type. So the writer keeps the same state as the reader does, in importer.h. */
 #include "tools/formats/text/text.h"
 
+#include "base/assertion.h"
 #include "base/hash.h"
 #include "store/trace.h"
+#include "tools/formats/text/pending.h"
 #include "tools/formats/text/waiting.h"
 #include "tools/formats/text/words.h"
-#include "tools/formats/text/write_reads.h"
 #include "tools/formats/text/write_value.h"
 
 #include <errno.h>
@@ -14,33 +19,34 @@
 
 /* Past this much text without a swap or frame, reads are no longer joined across it. */
 enum {
-    HELD_MAX = 16 << 20
+    PENDING_MAX = 16 << 20
 };
 
-typedef enum open_line {
+/* How far the current line is open, as the JSON writer's depth. */
+enum {
     LINE_CLOSED,
     LINE_BEFORE_HANDLERS,
     LINE_IN_HANDLERS
-} open_line;
+};
 
 typedef struct exporter {
     evr_recording *recording;
     evr_ending ending;
     FILE *out;
     evr_error *error;
-    text_held held;
+    text_pending pending;
+    evr_json json; /* adds to the pending text */
     uint32_t depth;
-    open_line line; /* a delivery's line stays open while handlers can be added to it */
-    uint32_t line_depth;
+    uint32_t line_depth; /* a delivery's line stays open while handlers can be added to it */
     bool has_bus;
     evr_name_id first_bus;
-    uint32_t segment;
-    evr_map ordinals;    /* this frame's last, by bus */
+    uint32_t segment;    /* swaps so far in this frame */
+    evr_map ordinals;    /* that of this frame's last swap, by bus */
     evr_map declared;    /* the type that each name now means */
     evr_map written;     /* the ids of the types that have been declared */
     evr_map check_types; /* by name */
-    evr_map read_kinds;  /* by read key */
-    evr_map tickets;     /* by event id */
+    evr_map read_kinds;  /* the kind of number, by text_read_key */
+    evr_map waiting_ids; /* an event's id in `waiting`, by its id in the recording */
     text_waiting waiting;
 } exporter;
 
@@ -56,47 +62,43 @@ static bool remember(exporter *x, evr_map *map, uint64_t key, uint64_t value)
 
 static void close_line(exporter *x)
 {
-    if (x->line == LINE_IN_HANDLERS)
-        evr_buffer_add_text(&x->held.text, "]");
-    if (x->line != LINE_CLOSED)
-        text_line_end(&x->held.text, x->line_depth);
-    x->line = LINE_CLOSED;
+    if (x->json.depth == LINE_IN_HANDLERS)
+        evr_json_end(&x->json);
+    if (x->json.depth == LINE_BEFORE_HANDLERS)
+        text_end_line(&x->json, x->line_depth);
+    EVR_ASSERT(x->json.depth == LINE_CLOSED);
 }
 
-/* The line ends when the next one begins. `name` may be NULL, for the caller to write the value. */
-static evr_buffer *begin_line(exporter *x, const char *verb, const char *name)
+/* The line ends when the next one begins. */
+static evr_json *open_line(exporter *x, uint32_t depth)
 {
     close_line(x);
-    text_line_begin(&x->held.text, x->depth, verb);
-    if (name)
-        text_write_name(&x->held.text, name);
-    x->line = LINE_BEFORE_HANDLERS;
-    x->line_depth = x->depth;
-    return &x->held.text;
+    text_begin_line(&x->json, depth);
+    x->line_depth = depth;
+    return &x->json;
+}
+
+/* Most lines start with a verb and a name: {"check":"score" */
+static evr_json *begin_line(exporter *x, const char *verb, const char *name)
+{
+    text_write_name(open_line(x, x->depth), verb, name);
+    return &x->json;
 }
 
 static bool flush(exporter *x)
 {
     close_line(x);
-    if (!text_held_flush(&x->held, x->out))
+    if (!text_pending_flush(&x->pending, x->out))
         return EVR_FAIL_MEMORY(x->error);
     return !ferror(x->out) ||
            EVR_FAIL(x->error, EVR_ERROR_IO, "cannot write the text: %s", strerror(errno));
 }
 
-static void write_count(evr_buffer *out, const char *key, uint64_t count, uint64_t usual)
-{
-    if (count == usual)
-        return;
-    evr_buffer_printf(out, ",\"%s\":", key);
-    text_write_number(out, EVR_KIND_U64, NULL, count);
-}
-
-/* The first bus to be named is meant wherever none is. */
+/* A line that names no bus means the first bus that the file named. */
 static void write_bus(exporter *x, evr_name_id bus, bool named_already)
 {
     if (!named_already && (!x->has_bus || bus != x->first_bus))
-        text_write_member(&x->held.text, "bus", name_of(x, bus));
+        text_write_name(&x->json, "bus", name_of(x, bus));
     if (!x->has_bus)
         x->first_bus = bus;
     x->has_bus = true;
@@ -108,11 +110,12 @@ static bool declare(exporter *x, const evr_type_info *type)
     if (evr_map_get(&x->declared, key) == type->id)
         return true;
     close_line(x);
-    return text_write_type(&x->held.text, type, x->error) &&
-           remember(x, &x->declared, key, type->id) && remember(x, &x->written, type->id, true);
+    return text_write_type(&x->json, type, x->error) && remember(x, &x->declared, key, type->id) &&
+           remember(x, &x->written, type->id, true);
 }
 
-/* A replay needs these to tell a changed type from a changed event, and what digests leave out. */
+/* A lean recording has most events only in its digests. A replay still needs their types, to tell a
+ * changed type from a changed event, and to know which fields the digests leave out. */
 static bool declare_digested_types(exporter *x, const evr_run *run)
 {
     for (evr_type_id id = 0; run->origin.lean && id < run->types; id++) {
@@ -131,12 +134,12 @@ static bool write_event(exporter *x, const evr_stored_event *event, const char *
     const evr_layout *layout = event->type->layout;
     if (!declare(x, event->type))
         return false;
-    evr_buffer *out = begin_line(x, verb, layout->name);
+    evr_json *json = begin_line(x, verb, layout->name);
     write_bus(x, event->bus, false);
     if (event->source)
-        text_write_member(out, "source", name_of(x, event->source));
+        text_write_name(json, "source", name_of(x, event->source));
     const bool injected = event->kind == EVR_EVENT_INPUT;
-    text_write_fields(out, "with", layout, event->payload, injected ? 0 : EVR_FIELD_IGNORED);
+    text_write_fields(json, layout, event->payload, injected ? 0 : EVR_FIELD_IGNORED);
     return true;
 }
 
@@ -146,67 +149,69 @@ static bool write_published(exporter *x, const evr_stored_event *event)
         return false;
     if (event->kind == EVR_EVENT_IMMEDIATE || event->outcome == EVR_OUTCOME_UNTRACED)
         return true;
-    const uint64_t ticket = text_waiting_add(&x->waiting, event->bus, event->type->layout->name);
-    return ticket ? remember(x, &x->tickets, event->id, ticket) : EVR_FAIL_MEMORY(x->error);
+    const uint64_t waiting_id =
+        text_waiting_add(&x->waiting, event->bus, event->type->layout->name);
+    return waiting_id ? remember(x, &x->waiting_ids, event->id, waiting_id)
+                      : EVR_FAIL_MEMORY(x->error);
 }
 
 /* False for an event that another thread published, before it handed over its bus. */
 static bool write_waiting(exporter *x, const evr_stored_event *event, const char *verb)
 {
-    const uint64_t ticket = evr_map_get(&x->tickets, event->id);
-    if (!ticket)
+    const uint64_t waiting_id = evr_map_get(&x->waiting_ids, event->id);
+    if (!waiting_id)
         return false;
-    evr_map_remove(&x->tickets, event->id);
-    evr_buffer *out = begin_line(x, verb, event->type->layout->name);
+    evr_map_remove(&x->waiting_ids, event->id);
+    evr_json *json = begin_line(x, verb, event->type->layout->name);
     write_bus(x, event->bus, false);
-    write_count(out, "skip", text_waiting_remove(&x->waiting, ticket), 0);
+    text_write_count(json, "skip", text_waiting_remove(&x->waiting, waiting_id), 0);
     return true;
 }
 
-static bool write_taken(exporter *x, const evr_stored_event *event, const char *verb)
+/* The line for an event that stops waiting, since it is delivered or cancelled. */
+static bool write_dequeued(exporter *x, const evr_stored_event *event, const char *verb)
 {
     if (write_waiting(x, event, verb))
         return true;
     if (!write_event(x, event, verb))
         return false;
-    text_write_member(&x->held.text, "inherited", text_event_words.items[event->kind]);
+    text_write_name(&x->json, "inherited", text_event_words.items[event->kind]);
     return true;
 }
 
 static void write_call(exporter *x, const evr_stored_call *call)
 {
-    evr_buffer *out = &x->held.text;
-    const bool continues = x->line != LINE_CLOSED && x->line_depth + 1 == x->depth;
-    if (continues) {
-        evr_buffer_add_text(out, x->line == LINE_IN_HANDLERS ? "," : ",\"to\":[");
-    } else {
-        x->depth--;
-        evr_buffer_add_text(begin_line(x, "then", NULL), "[");
-        x->depth++;
-    }
-    x->line = LINE_IN_HANDLERS;
+    EVR_ASSERT(x->depth); /* its delivery is open */
+    evr_json *json = &x->json;
+    if (json->depth == LINE_CLOSED || x->line_depth + 1 != x->depth)
+        evr_json_array(open_line(x, x->depth - 1), "then");
+    else if (json->depth == LINE_BEFORE_HANDLERS)
+        evr_json_array(json, "to");
 
-    const bool unusual = call->outcome > EVR_CALL_RETURNED;
-    const bool detailed = unusual || call->node || call->phase != EVR_CALL_DIRECT;
-    evr_buffer_add_text(out, detailed ? "{\"handler\":" : "");
-    text_write_name(out, name_of(x, call->handler));
+    const bool has_outcome = call->outcome > EVR_CALL_RETURNED;
+    if (!has_outcome && !call->node && call->phase == EVR_CALL_DIRECT) {
+        text_write_name(json, NULL, name_of(x, call->handler));
+        return;
+    }
+    evr_json_object(json, NULL);
+    text_write_name(json, "handler", name_of(x, call->handler));
     if (call->node)
-        text_write_member(out, "node", name_of(x, call->node));
+        text_write_name(json, "node", name_of(x, call->node));
     if (call->phase != EVR_CALL_DIRECT)
-        text_write_member(out, "phase", text_phase_words.items[call->phase]);
-    if (unusual)
-        text_write_member(out, "outcome", text_outcome_words.items[call->outcome]);
-    evr_buffer_add_text(out, detailed ? "}" : "");
+        evr_json_string(json, "phase", evr_call_phase_name(call->phase));
+    if (has_outcome)
+        evr_json_string(json, "outcome", evr_call_outcome_name(call->outcome));
+    evr_json_end(json);
 }
 
 static bool write_swap(exporter *x, const evr_stored_swap *swap)
 {
     if (!flush(x))
         return false;
-    evr_buffer *out = begin_line(x, "swap", name_of(x, swap->bus));
+    evr_json *json = begin_line(x, "swap", name_of(x, swap->bus));
     write_bus(x, swap->bus, true);
-    write_count(out, "nth", swap->ordinal, evr_map_get(&x->ordinals, swap->bus) + 1);
-    write_count(out, "left", swap->left, 0);
+    text_write_count(json, "nth", swap->ordinal, evr_map_get(&x->ordinals, swap->bus) + 1);
+    text_write_count(json, "left", swap->left, 0);
     x->segment++;
     return !swap->ordinal || remember(x, &x->ordinals, swap->bus, swap->ordinal);
 }
@@ -218,62 +223,56 @@ static bool write_check(exporter *x, const evr_record *mark)
     if (is_new && !declare(x, type))
         return false;
     const evr_layout *layout = type->layout;
-    evr_buffer *out = begin_line(x, "check", name_of(x, mark->name));
+    evr_json *json = begin_line(x, "check", name_of(x, mark->name));
     if (is_new)
-        text_write_member(out, "as", layout->name);
+        text_write_name(json, "as", layout->name);
     if (type->use == EVR_TYPE_OF_SCALAR && layout->leaf_count == 1 && layout->fixed_size) {
-        evr_buffer_add_text(out, ",\"is\":");
-        text_write_leaf(out, layout, layout->leaves, mark->data);
+        text_write_leaf(json, "is", layout, layout->leaves, mark->data);
     } else {
-        text_write_fields(out, "with", layout, mark->data, EVR_FIELD_IGNORED);
+        text_write_fields(json, layout, mark->data, EVR_FIELD_IGNORED);
     }
     return remember(x, &x->check_types, mark->name, type->id);
 }
 
-static bool write_read_details(exporter *x, evr_buffer *out, const evr_record *mark)
+static bool write_read_details(exporter *x, evr_json *json, const evr_record *mark)
 {
     const uint64_t key = text_read_key(mark->read_kind, mark->name);
     if (evr_map_get(&x->read_kinds, key) != mark->read.number)
-        text_write_member(out, "as", evr_kind_name(mark->read.number));
-    write_count(out, "segment", mark->read.segment, x->segment);
+        text_write_name(json, "as", evr_kind_name(mark->read.number));
+    text_write_count(json, "segment", mark->read.segment, x->segment);
     return remember(x, &x->read_kinds, key, mark->read.number);
 }
 
 static bool write_blob(exporter *x, const evr_record *mark)
 {
-    evr_buffer *out = begin_line(x, "blob", name_of(x, mark->name));
-    if (!write_read_details(x, out, mark))
+    evr_json *json = begin_line(x, "blob", name_of(x, mark->name));
+    if (!write_read_details(x, json, mark))
         return false;
-    evr_buffer_add_text(out, ",\"is\":");
-    text_write_bytes(out, mark->data);
-    if (mark->read.bits != mark->data.size) {
-        evr_buffer_add_text(out, ",\"result\":");
-        text_write_number(out, EVR_KIND_I64, NULL, mark->read.bits);
-    }
-    write_count(out, "errno", (uint32_t)mark->read.error, 0);
+    text_write_bytes(json, "is", mark->data);
+    if (mark->read.bits != mark->data.size)
+        text_write_number(json, "result", EVR_KIND_I64, mark->read.bits);
+    text_write_count(json, "errno", (uint32_t)mark->read.error, 0);
     return true;
 }
 
 static bool write_reads(exporter *x, const evr_record *mark)
 {
-    text_series *series = text_held_find(&x->held, mark);
-    if (series && mark->read_kind == EVR_READ_VALUE && series->depth != x->depth)
-        series = NULL;
-    if (!series) {
+    text_read_group *group = text_pending_find_group(&x->pending, mark);
+    if (group && mark->read_kind == EVR_READ_VALUE && group->depth != x->depth)
+        group = NULL;
+    if (!group) {
         close_line(x);
-        if (!(series = text_held_start(&x->held, mark, x->depth)))
+        if (!(group = text_pending_start_group(&x->pending, mark, x->depth)))
             return EVR_FAIL_MEMORY(x->error);
-        evr_buffer *out = &series->opening;
-        text_line_begin(out, x->depth, text_read_words.items[mark->read_kind]);
-        text_write_name(out, name_of(x, mark->name));
-        if (!write_read_details(x, out, mark))
+        evr_json *json = &group->json;
+        text_begin_line(json, x->depth);
+        text_write_name(json, evr_read_kind_name(mark->read_kind), name_of(x, mark->name));
+        if (!write_read_details(x, json, mark))
             return false;
-        if (mark->read.idle) {
-            evr_buffer_add_text(out, ",\"idle\":");
-            text_write_number(out, mark->read.number, NULL, mark->read.idle);
-        }
+        if (mark->read.idle)
+            text_write_number(json, "idle", mark->read.number, mark->read.idle);
     }
-    return text_series_extend(series, mark) || EVR_FAIL_MEMORY(x->error);
+    return text_group_extend(group, mark) || EVR_FAIL_MEMORY(x->error);
 }
 
 static bool write_cancel(exporter *x, const evr_record *mark)
@@ -281,8 +280,8 @@ static bool write_cancel(exporter *x, const evr_record *mark)
     evr_stored_event event;
     if (mark->event_id)
         return evr_recording_event(x->recording, mark->event_id, &event) &&
-               write_taken(x, &event, "cancel");
-    evr_buffer_add_text(begin_line(x, "cancel", NULL), "null");
+               write_dequeued(x, &event, "cancel");
+    evr_json_null(open_line(x, x->depth), "cancel");
     write_bus(x, mark->bus, false);
     return true;
 }
@@ -291,9 +290,10 @@ static void write_digests(exporter *x, const evr_stored_frame *frame)
 {
     if (!frame->has_digests)
         return;
-    evr_buffer *out = begin_line(x, "digests", NULL);
-    evr_buffer_printf(out, "[\"%016" PRIx64 "\",\"%016" PRIx64 "\"]", frame->digests.events,
-                      frame->digests.calls);
+    evr_json_array(open_line(x, x->depth), "digests");
+    evr_json_raw(&x->json, NULL, "\"%016" PRIx64 "\"", frame->digests.events);
+    evr_json_raw(&x->json, NULL, "\"%016" PRIx64 "\"", frame->digests.calls);
+    evr_json_end(&x->json);
 }
 
 static bool write_frame(exporter *x, const evr_stored_frame *ended)
@@ -301,10 +301,10 @@ static bool write_frame(exporter *x, const evr_stored_frame *ended)
     write_digests(x, ended);
     if (!flush(x))
         return false;
-    evr_buffer *out = begin_line(x, "frame", NULL);
-    evr_buffer_printf(out, "%" PRIu64, ended->number + 1);
+    evr_json *json = open_line(x, x->depth);
+    evr_json_uint(json, "frame", ended->number + 1);
     if (ended->by_dispatch)
-        text_write_member(out, "after", "dispatch");
+        text_write_name(json, "after", "dispatch");
     x->segment = 0;
     evr_map_clear(&x->ordinals);
     return true;
@@ -316,8 +316,8 @@ static void write_failure(exporter *x, const evr_record *failure)
     if (!failure->name)
         return;
     const evr_name_role role = evr_recording_name_role(x->recording, failure->name);
-    text_write_member(&x->held.text, role == EVR_ROLE_CHECK ? "of_check" : "of_read",
-                      name_of(x, failure->name));
+    text_write_name(&x->json, role == EVR_ROLE_CHECK ? "of_check" : "of_read",
+                    name_of(x, failure->name));
 }
 
 static bool write_line(exporter *x, const evr_record *record)
@@ -326,7 +326,7 @@ static bool write_line(exporter *x, const evr_record *record)
     case EVR_RECORD_EVENT:
         return write_published(x, record->event);
     case EVR_RECORD_DELIVER:
-        return write_taken(x, record->event, "deliver");
+        return write_dequeued(x, record->event, "deliver");
     case EVR_RECORD_CALL:
         write_call(x, record->call);
         return true;
@@ -352,13 +352,16 @@ static bool write_line(exporter *x, const evr_record *record)
 }
 
 /* Calls are listed in their delivery's line, so they add no depth. */
+static bool adds_depth(evr_span span)
+{
+    return span == EVR_SPAN_SWAP || span == EVR_SPAN_DELIVERY;
+}
+
 static bool write_record(exporter *x, const evr_record *record)
 {
     const bool written = write_line(x, record);
-    if (record->kind == EVR_RECORD_END)
-        x->depth--;
-    else if (record->span != EVR_SPAN_NONE && record->span != EVR_SPAN_CALL)
-        x->depth++;
+    if (adds_depth(record->span))
+        x->depth = record->kind == EVR_RECORD_END ? x->depth - 1 : x->depth + 1;
     return written;
 }
 
@@ -367,29 +370,32 @@ static bool write_end(exporter *x, const evr_run *run)
     evr_stored_frame last;
     if (evr_recording_frame(x->recording, run->frames, &last))
         write_digests(x, &last);
-    evr_buffer *out = begin_line(x, "end", text_end_words.items[x->ending.kind]);
+    evr_json *json = begin_line(x, "end", text_end_words.items[x->ending.kind]);
     const char *signal_name = sigabbrev_np(x->ending.code);
     if (x->ending.kind == EVR_END_EXIT)
-        evr_buffer_printf(out, ",\"status\":%" PRId32, x->ending.code);
+        evr_json_int(json, "status", x->ending.code);
     else if (x->ending.kind == EVR_END_SIGNAL && signal_name)
-        evr_buffer_printf(out, ",\"signal\":\"SIG%s\"", signal_name);
+        evr_json_raw(json, "signal", "\"SIG%s\"", signal_name);
     else if (x->ending.kind == EVR_END_SIGNAL)
-        evr_buffer_printf(out, ",\"signal\":%" PRId32, x->ending.code);
+        evr_json_int(json, "signal", x->ending.code);
     if (run->cut != EVR_CUT_NONE)
-        text_write_member(out, "cut", text_cut_words.items[run->cut]);
+        text_write_name(json, "cut", text_cut_words.items[run->cut]);
     return !evr_recording_error(x->recording) && flush(x);
 }
 
 static bool write_trace(exporter *x, evr_trace *trace)
 {
     const evr_run *run = evr_recording_run(x->recording);
-    evr_buffer_printf(&x->held.text, "{\"evr\":%d%s}\n{\"frame\":0}\n", TEXT_FORMAT,
-                      run->origin.lean ? ",\"lean\":true" : "");
+    evr_json_uint(open_line(x, 0), "evr", TEXT_FORMAT);
+    if (run->origin.lean)
+        evr_json_bool(&x->json, "lean", true);
+    evr_json_uint(open_line(x, 0), "frame", 0);
     for (const evr_record *record; (record = evr_trace_next(trace));) {
         if (record->thread)
             continue;
-        const size_t held = x->held.text.size + x->held.series.count * sizeof(text_series);
-        if ((held > HELD_MAX && record->kind == EVR_RECORD_EVENT && !flush(x)) ||
+        const size_t pending =
+            x->pending.text.size + x->pending.groups.count * sizeof(text_read_group);
+        if ((pending > PENDING_MAX && record->kind == EVR_RECORD_EVENT && !flush(x)) ||
             !write_record(x, record))
             return false;
     }
@@ -407,16 +413,17 @@ bool evr_text_export_ending(evr_recording *recording, evr_ending ending, FILE *o
     evr_error_set(error, EVR_ERROR_FORMAT, "%s: a record refers to something missing", path);
 
     exporter x = {.recording = recording, .ending = ending, .out = out, .error = error};
+    x.json = text_json(&x.pending.text);
     evr_trace *trace = evr_trace_open(recording, 0);
     const bool written = trace && write_trace(&x, trace);
     if (!written && error && evr_recording_error(recording))
         *error = *evr_recording_error(recording);
 
     evr_trace_close(trace);
-    text_held_free(&x.held);
+    text_pending_free(&x.pending);
     text_waiting_free(&x.waiting);
     evr_map *maps[] = {&x.ordinals,    &x.declared,   &x.written,
-                       &x.check_types, &x.read_kinds, &x.tickets};
+                       &x.check_types, &x.read_kinds, &x.waiting_ids};
     for (size_t i = 0; i < EVR_COUNT_OF(maps); i++)
         evr_map_free(maps[i]);
     return written;

@@ -1,9 +1,16 @@
-/* The frame of a text file: its header, type declarations, frames, depths and end. */
+/* Reads the text form, and hands its records to the builder.
+ *
+ * Each line is a JSON object, in which one key, the verb, says what the line is. Before the verb's
+ * function runs, the line's "depth" ends the swaps and deliveries that it is not inside, and its
+ * "frame" ends the frames before it. Afterwards any member that nothing took is an error.
+ *
+ * A file with no header is a scenario, written by hand: it has only inputs and reads. */
 #include "tools/formats/text/text.h"
 
+#include "base/assertion.h"
 #include "base/hash.h"
 #include "tools/formats/text/importer.h"
-#include "tools/formats/text/read_type.h"
+#include "types/compose.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,51 +22,21 @@ enum {
     UNLISTED_FRAMES_MAX = 1000000
 };
 
-bool import_is_built(const text_importer *im)
-{
-    const evr_error *cause = evr_builder_error(im->builder);
-    return !cause || TEXT_FAIL(&im->line, "%s", cause->message);
-}
+typedef struct verb {
+    const char *key;
+    bool (*add)(text_importer *im, const struct verb *v);
+    uint32_t variant; /* the kind of event or read */
+    bool in_scenarios;
+} verb;
 
-bool import_remember(const text_importer *im, evr_map *map, uint64_t key, uint64_t value)
-{
-    return evr_map_put(map, key, value) || EVR_FAIL_MEMORY(im->line.error);
-}
-
-bool import_name(text_importer *im, cJSON *object, const char *key, evr_name_role role,
-                 evr_name_id *id)
-{
-    const char *name = NULL;
-    if (!text_read_name(&im->line, text_take(object, key), &name))
-        return false;
-    if (name)
-        *id = evr_builder_name(im->builder, role, name);
-    return import_is_built(im);
-}
-
-evr_type_info *import_layout(text_importer *im, evr_layout *layout, evr_type_use use,
-                             uint64_t categories)
-{
-    if (!layout)
-        return NULL;
-    evr_type_info *type = evr_builder_type(im->builder, layout, use, categories);
-    evr_layout_destroy(layout);
-    return import_is_built(im) ? type : NULL;
-}
-
-evr_type_info *import_find_type(const text_importer *im, const evr_map *map, uint64_t key)
-{
-    return evr_builder_find_type(im->builder, (evr_type_id)evr_map_get(map, key));
-}
-
-static bool import_type(text_importer *im, const char *verb)
+static bool add_type(text_importer *im, const verb *v)
 {
     text_line *line = &im->line;
     const char *name = "";
     int use = EVR_TYPE_OF_EVENT;
     bool partial = false;
     uint64_t categories = 0;
-    if (!text_read_name(line, text_take(line->json, verb), &name) ||
+    if (!text_read_name(line, text_take(line->json, v->key), &name) ||
         !text_take_word(line, line->json, "use", &text_use_words, &use) ||
         !text_take_flag(line, line->json, "partial", &partial) ||
         !text_take_count(line, line->json, "categories", UINT64_MAX, &categories))
@@ -71,22 +48,278 @@ static bool import_type(text_importer *im, const char *verb)
     return type && import_remember(im, &im->declared, evr_hash_text(copy), type->id);
 }
 
-typedef struct verb {
-    const char *key;
-    bool (*import)(text_importer *im, const char *key);
-    bool in_scenarios;
-} verb;
+static bool add_swap(text_importer *im, const verb *v)
+{
+    evr_name_id bus;
+    uint64_t ordinal, left = 0;
+    return import_bus(im, v->key, &bus) &&
+           import_ordinal(im, evr_map_get(&im->ordinals, bus) + 1, &ordinal) &&
+           text_take_count(&im->line, im->line.json, "left", INT64_MAX, &left) &&
+           import_open_swap(im, bus, ordinal, left);
+}
+
+static bool read_call_details(text_importer *im, cJSON *json, evr_name_id *node, int *phase,
+                              int *outcome)
+{
+    const char *phases[EVR_CALL_BUBBLE + 1], *outcomes[EVR_CALL_ABORTED + 1] = {0};
+    for (evr_call_phase each = EVR_CALL_DIRECT; each <= EVR_CALL_BUBBLE; each++)
+        phases[each] = evr_call_phase_name(each);
+    for (evr_call_outcome each = EVR_CALL_RETURNED; each <= EVR_CALL_ABORTED; each++)
+        outcomes[each] = evr_call_outcome_name(each);
+    return import_name(im, json, "node", EVR_ROLE_SOURCE, node) &&
+           text_take_word(&im->line, json, "phase", &TEXT_WORDS(phases), phase) &&
+           text_take_word(&im->line, json, "outcome", &TEXT_WORDS(outcomes), outcome) &&
+           text_all_taken(&im->line, json);
+}
+
+/* A handler's name, or an object with "handler" and details. */
+static bool add_call(text_importer *im, cJSON *json, text_span *delivery)
+{
+    text_line *line = &im->line;
+    const cJSON *named = text_take(json, "handler");
+    const char *name = "";
+    if (!text_read_name(line, named ? named : json, &name))
+        return false;
+    const evr_name_id handler = evr_builder_name(im->builder, EVR_ROLE_HANDLER, name);
+    evr_name_id node = 0;
+    int phase = EVR_CALL_DIRECT, outcome = EVR_CALL_RETURNED;
+    if (named && !read_call_details(im, json, &node, &phase, &outcome))
+        return false;
+    evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_CALL,
+                                               .span = EVR_SPAN_CALL,
+                                               .outcome = delivery->outcome,
+                                               .phase = (evr_call_phase)phase,
+                                               .name = handler,
+                                               .source = node});
+    delivery->outcome = (evr_call_outcome)outcome;
+    return true;
+}
+
+static bool add_calls(text_importer *im, const char *key)
+{
+    const cJSON *calls = text_take(im->line.json, key);
+    if (calls && !cJSON_IsArray(calls))
+        return TEXT_FAIL(&im->line, "%s must be an array of handlers", key);
+    EVR_ASSERT(import_innermost(im));
+    if (import_innermost(im)->span == EVR_SPAN_SWAP)
+        return TEXT_FAIL(&im->line, "\"then\" goes on with a delivery, and none is open there");
+    cJSON *call;
+    cJSON_ArrayForEach (call, calls)
+        if (!add_call(im, call, import_innermost(im)))
+            return false;
+    return true;
+}
+
+static bool add_then(text_importer *im, const verb *v)
+{
+    return add_calls(im, v->key);
+}
+
+static bool open_delivery(text_importer *im)
+{
+    return import_open_span(im, (text_span){.span = EVR_SPAN_DELIVERY}) && add_calls(im, "to");
+}
+
+/* A scenario has no swap lines. Its inputs carry their place in the file, for messages. */
+static bool place_in_scenario(text_importer *im, evr_record *event)
+{
+    char site[EVR_NAME_MAX];
+    snprintf(site, sizeof site, "%.900s:%" PRIu64, im->line.file, im->line.number);
+    event->site = evr_builder_name(im->builder, EVR_ROLE_SITE, site);
+
+    const uint64_t last = evr_map_get(&im->ordinals, event->bus);
+    uint64_t ordinal;
+    if (!import_ordinal(im, last ? last : 1, &ordinal))
+        return false;
+    if (import_is_in_swap(im, event->bus) && ordinal == last)
+        return true;
+    import_close_spans(im, 0);
+    return import_open_swap(im, event->bus, ordinal + (ordinal == last), 0);
+}
+
+static bool require_swap(const text_importer *im, const char *key, evr_name_id bus)
+{
+    return import_is_in_swap(im, bus) ||
+           TEXT_FAIL(&im->line,
+                     "\"%s\" belongs inside a swap of its bus: below the \"swap\" line, with a "
+                     "\"depth\" one greater",
+                     key);
+}
+
+static bool add_event(text_importer *im, const verb *v)
+{
+    evr_record event = {.kind = EVR_RECORD_EVENT, .event_kind = (evr_event_kind)v->variant};
+    if (!import_event_members(im, v->key, &event))
+        return false;
+    if (event.event_kind == EVR_EVENT_INPUT &&
+        !(im->is_scenario ? place_in_scenario(im, &event) : require_swap(im, v->key, event.bus)))
+        return false;
+    const bool waits = event.event_kind != EVR_EVENT_IMMEDIATE && !im->is_scenario && !im->lean;
+    if (waits && !import_start_waiting(im, &event))
+        return false;
+    event.span = event.event_kind == EVR_EVENT_IMMEDIATE ? EVR_SPAN_DELIVERY : EVR_SPAN_NONE;
+    evr_builder_add(im->builder, &event);
+    return event.event_kind != EVR_EVENT_IMMEDIATE || open_delivery(im);
+}
+
+static bool add_deliver(text_importer *im, const verb *v)
+{
+    evr_record event = {.kind = EVR_RECORD_DELIVER, .span = EVR_SPAN_DELIVERY};
+    if (!import_stop_waiting(im, v->key, &event) || !require_swap(im, v->key, event.bus))
+        return false;
+    evr_builder_add(im->builder, &event);
+    return open_delivery(im);
+}
+
+static bool add_cancel(text_importer *im, const verb *v)
+{
+    evr_record event = {.kind = EVR_RECORD_CANCEL};
+    const bool has_fired = cJSON_IsNull(text_take(im->line.json, v->key));
+    if (!(has_fired ? import_bus(im, "bus", &event.bus) : import_stop_waiting(im, v->key, &event)))
+        return false;
+    evr_builder_add(im->builder, &event);
+    return true;
+}
+
+static bool add_check(text_importer *im, const verb *v)
+{
+    text_line *line = &im->line;
+    evr_record mark = {.kind = EVR_RECORD_CHECK};
+    if (!import_name(im, line->json, v->key, EVR_ROLE_CHECK, &mark.name) ||
+        !import_check_type(im, &mark))
+        return false;
+    const evr_layout *layout = mark.type->layout;
+    const cJSON *value = layout->leaf_count == 1 ? text_take(line->json, "is") : NULL;
+    evr_compose_begin(&im->wire, layout);
+    if (!(value ? text_read_leaf(line, layout, layout->leaves, value, &im->wire)
+                : text_read_payload(line, layout, text_take(line->json, "with"), &im->wire)))
+        return false;
+    mark.data = evr_buffer_bytes(&im->wire);
+    evr_builder_add(im->builder, &mark);
+    return true;
+}
+
+/* A result, or [result, count], or [result, count, errno]. */
+static bool add_run(text_importer *im, const cJSON *run, evr_record read)
+{
+    const text_line *line = &im->line;
+    const cJSON *result = run, *count = NULL, *error = NULL;
+    if (cJSON_IsArray(run)) {
+        result = run->child;
+        count = result ? result->next : NULL;
+        error = count ? count->next : NULL;
+        if (!count || (error && error->next))
+            return TEXT_FAIL(line, "a run of reads is [result,count] or [result,count,errno]");
+    }
+    uint64_t error_bits = 0;
+    read.read.count = 1;
+    if (!text_read_number(line, result, "a result", read.read.number, NULL, &read.read.bits) ||
+        !text_read_number(line, count, "a count", EVR_KIND_U64, NULL, &read.read.count) ||
+        !text_read_number(line, error, "errno", EVR_KIND_U32, NULL, &error_bits))
+        return false;
+    if (!read.read.count || read.read.count >= TEXT_WHOLE_LIMIT || error_bits > INT32_MAX)
+        return TEXT_FAIL(line, "a run's count must be from 1 to 2^53, and its errno below 2^31");
+    read.read.error = (int32_t)error_bits;
+    evr_builder_add(im->builder, &read);
+    return true;
+}
+
+static bool add_reads(text_importer *im, const verb *v)
+{
+    text_line *line = &im->line;
+    const cJSON *is = text_take(line->json, "is");
+    evr_record read = {.kind = EVR_RECORD_READ, .read_kind = (evr_read_kind)v->variant};
+    if (!import_read_members(im, v->key, is, &read) ||
+        !text_read_number(line, text_take(line->json, "idle"), "idle", read.read.number, NULL,
+                          &read.read.idle))
+        return false;
+    if (!cJSON_IsArray(is))
+        return add_run(im, is, read);
+    const cJSON *run;
+    cJSON_ArrayForEach (run, is)
+        if (!add_run(im, run, read))
+            return false;
+    return true;
+}
+
+static bool add_blob(text_importer *im, const verb *v)
+{
+    text_line *line = &im->line;
+    const cJSON *is = text_take(line->json, "is");
+    evr_record read = {.kind = EVR_RECORD_READ, .read_kind = (evr_read_kind)v->variant};
+    evr_bytes data = {0};
+    if (!import_read_members(im, v->key, is, &read) || !text_read_bytes(line, is, "is", &data))
+        return false;
+    if (data.size > EVR_PAYLOAD_MAX)
+        return TEXT_FAIL(line, "a blob can be at most %u bytes", EVR_PAYLOAD_MAX);
+    uint64_t result = data.size, error = 0;
+    if (!text_read_number(line, text_take(line->json, "result"), "result", EVR_KIND_I64, NULL,
+                          &result) ||
+        !text_take_count(line, line->json, "errno", INT32_MAX, &error))
+        return false;
+    read.data = data;
+    read.read.bits = result;
+    read.read.error = (int32_t)error;
+    evr_builder_add(im->builder, &read);
+    return true;
+}
+
+static bool add_failure(text_importer *im, const verb *v)
+{
+#define STATUS_NAME(constant, message) #constant,
+    static const char *const names[] = {EVR_STATUS_TABLE_(STATUS_NAME)};
+    cJSON *json = im->line.json;
+    evr_record mark = {.kind = EVR_RECORD_FAILURE};
+    int status = EVR_OK;
+    if (!text_take_word(&im->line, json, v->key, &TEXT_WORDS(names), &status) ||
+        !import_name(im, json, "of_check", EVR_ROLE_CHECK, &mark.name) ||
+        !import_name(im, json, "of_read", EVR_ROLE_READ, &mark.name))
+        return false;
+    mark.failure = (evr_status)status;
+    evr_builder_add(im->builder, &mark);
+    return true;
+}
+
+static bool read_digest(const cJSON *json, uint64_t *digest)
+{
+    const char *text = json && cJSON_IsString(json) ? json->valuestring : "";
+    *digest = strtoull(text, NULL, 16);
+    return strlen(text) == 16 && strspn(text, "0123456789abcdefABCDEF") == 16;
+}
+
+static bool add_digests(text_importer *im, const verb *v)
+{
+    text_line *line = &im->line;
+    const cJSON *pair = text_take(line->json, v->key);
+    evr_digests digests;
+    if (!im->lean)
+        return TEXT_FAIL(line, "digests belong in a file whose first line has \"lean\":true");
+    if (!cJSON_IsArray(pair) || cJSON_GetArraySize(pair) != 2 ||
+        !read_digest(pair->child, &digests.events) ||
+        !read_digest(pair->child->next, &digests.calls))
+        return TEXT_FAIL(line, "digests must be two strings of 16 hex digits");
+    evr_builder_digests(im->builder, digests, 0);
+    return true;
+}
 
 static const verb verbs[] = {
-    {"input", import_event, true},      {"publish", import_event, false},
-    {"enqueue", import_event, false},   {"timer", import_event, false},
-    {"swap", import_swap, false},       {"deliver", import_deliver, false},
-    {"then", import_calls, false},      {"cancel", import_cancel, false},
-    {"check", import_check, false},     {"value", import_reads, true},
-    {"poll", import_reads, true},       {"clock", import_reads, true},
-    {"budget", import_reads, false},    {"blob", import_blob, true},
-    {"failure", import_failure, false}, {"digests", import_digests, false},
-    {"type", import_type, true},
+    {"input", add_event, EVR_EVENT_INPUT, true},
+    {"publish", add_event, EVR_EVENT_IMMEDIATE, false},
+    {"enqueue", add_event, EVR_EVENT_QUEUED, false},
+    {"timer", add_event, EVR_EVENT_TIMER, false},
+    {"swap", add_swap, 0, false},
+    {"deliver", add_deliver, 0, false},
+    {"then", add_then, 0, false},
+    {"cancel", add_cancel, 0, false},
+    {"check", add_check, 0, false},
+    {"value", add_reads, EVR_READ_VALUE, true},
+    {"poll", add_reads, EVR_READ_POLL, true},
+    {"clock", add_reads, EVR_READ_CLOCK, true},
+    {"budget", add_reads, EVR_READ_BUDGET, false},
+    {"blob", add_blob, EVR_READ_BLOB, true},
+    {"failure", add_failure, 0, false},
+    {"digests", add_digests, 0, false},
+    {"type", add_type, 0, true},
 };
 
 static const verb *find_verb(const cJSON *json)
@@ -100,16 +333,16 @@ static const verb *find_verb(const cJSON *json)
 /* Ends whatever the line is not inside. A "then" line goes on with the delivery at its depth. */
 static bool move_to_depth(text_importer *im, const verb *found)
 {
-    if (im->is_scenario || (found && found->import == import_type))
+    if (im->is_scenario || (found && found->add == add_type))
         return true;
     uint64_t depth = 0;
     if (!text_take_count(&im->line, im->line.json, "depth", UINT32_MAX, &depth))
         return false;
-    const bool continues = found && found->import == import_calls;
-    if (depth + continues > im->scopes.count)
+    const bool continues = found && found->add == add_then;
+    if (depth + continues > im->spans.count)
         return TEXT_FAIL(&im->line, "depth is %" PRIu64 ", but no swap or delivery is open there",
                          depth);
-    import_close_scopes(im, depth + continues);
+    import_close_spans(im, depth + continues);
     return true;
 }
 
@@ -120,7 +353,7 @@ static bool move_to_frame(text_importer *im)
     uint64_t frame = im->frame;
     int by_dispatch = false;
     if (!text_take_count(line, line->json, "frame", UINT32_MAX, &frame) ||
-        !text_take_word(line, line->json, "after", &(text_words){endings, 2}, &by_dispatch))
+        !text_take_word(line, line->json, "after", &TEXT_WORDS(endings), &by_dispatch))
         return false;
     if (frame < im->frame)
         return TEXT_FAIL(line, "frame %" PRIu64 " comes after frame %" PRIu64 "; put them in order",
@@ -131,7 +364,7 @@ static bool move_to_frame(text_importer *im)
     if (im->unlisted_frames > UNLISTED_FRAMES_MAX)
         return TEXT_FAIL(line, "a file can skip at most %d frames in all", UNLISTED_FRAMES_MAX);
     if (im->is_scenario)
-        import_close_scopes(im, 0);
+        import_close_spans(im, 0);
     for (; im->frame < frame; im->frame++)
         evr_builder_add(im->builder,
                         &(evr_record){.kind = EVR_RECORD_FRAME, .totals.by_dispatch = by_dispatch});
@@ -184,8 +417,7 @@ static bool import_line(text_importer *im, bool is_end)
     if (!is_end && !found && !cJSON_GetObjectItemCaseSensitive(line->json, "frame"))
         return TEXT_FAIL(line, "the line says nothing that evr knows; an input looks like "
                                "{\"frame\":10,\"input\":\"Key\",\"with\":{\"code\":32}}");
-    return move_to_depth(im, found) && move_to_frame(im) &&
-           (!found || found->import(im, found->key)) &&
+    return move_to_depth(im, found) && move_to_frame(im) && (!found || found->add(im, found)) &&
            (is_end || text_all_taken(line, line->json)) && import_is_built(im);
 }
 
@@ -207,7 +439,7 @@ static bool import_lines(text_importer *im, evr_ending *ending, evr_cut *cut)
         return TEXT_FAIL(line, "the file stops with no \"end\" line, so it has been cut short; "
                                "restore it, or export it again");
     /* The last frame that a scenario names is part of it. */
-    import_close_scopes(im, 0);
+    import_close_spans(im, 0);
     evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_FRAME});
     return import_is_built(im);
 }
@@ -255,14 +487,7 @@ bool evr_text_import_stream(FILE *in, const char *name, const char *recording_pa
 {
     text_importer im = {.line = {.in = in, .file = name, .error = error}};
     const bool imported = read_header(&im) && build(&im, recording_path);
-
-    free(im.scopes.items);
-    evr_map *maps[] = {&im.ordinals, &im.declared, &im.check_types, &im.read_kinds};
-    for (size_t i = 0; i < EVR_COUNT_OF(maps); i++)
-        evr_map_free(maps[i]);
-    evr_buffer_free(&im.wire);
-    text_waiting_free(&im.waiting);
-    text_line_free(&im.line);
+    import_free(&im);
     return imported;
 }
 

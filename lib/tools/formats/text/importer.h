@@ -1,20 +1,21 @@
-/* What the files that turn lines into a recording share. Each import_VERB reads the current line.
- */
+/* What an import remembers from line to line, and the steps that several kinds of line share.
+ *
+ * A function that fails has set the line's error. Those that read a member also take it, as
+ * line.h describes. A new kind of line needs only import.c. */
 #ifndef EVR_FORMATS_TEXT_IMPORTER_H
 #define EVR_FORMATS_TEXT_IMPORTER_H
 
 #include "store/builder.h"
-#include "tools/formats/text/line.h"
+#include "tools/formats/text/read_type.h"
 #include "tools/formats/text/waiting.h"
 
 /* A swap or a delivery that has not ended. */
-typedef struct text_scope {
+typedef struct text_span {
     evr_span span;
     evr_name_id bus;
-    uint32_t ordinal;
-    uint64_t left;
+    uint64_t left;            /* for a swap's END */
     evr_call_outcome outcome; /* of a delivery's latest call */
-} text_scope;
+} text_span;
 
 typedef struct text_importer {
     text_line line;
@@ -23,49 +24,64 @@ typedef struct text_importer {
     bool lean;
 
     uint64_t frame;
-    uint64_t unlisted_frames;
-    uint32_t segment;
-    evr_map ordinals; /* this frame's last, by bus */
+    uint64_t unlisted_frames; /* those that "frame" has jumped over */
+    uint32_t segment;         /* swaps so far in this frame */
+    evr_map ordinals;         /* that of this frame's last swap, by bus */
     evr_name_id first_bus;
-    EVR_ARRAY(text_scope) scopes;
+    EVR_ARRAY(text_span) spans;
     text_waiting waiting;
 
     evr_map declared;    /* the type that each name now means */
     evr_map check_types; /* by name */
-    evr_map read_kinds;  /* by name and read kind */
-    evr_buffer wire;
+    evr_map read_kinds;  /* the kind of number, by text_read_key */
+    evr_buffer wire;     /* the current line's payload */
 } text_importer;
 
-/* import.c */
+/* Frees all but the builder. */
+void import_free(text_importer *im);
 
-/* False, with the line blamed, once the builder has failed. */
+/* False once the builder has failed. */
 bool import_is_built(const text_importer *im);
 bool import_remember(const text_importer *im, evr_map *map, uint64_t key, uint64_t value);
-/* Takes a member and reads it as a name, if it is there. */
+
+/* Reads a member as a name, if it is there. */
 bool import_name(text_importer *im, cJSON *object, const char *key, evr_name_role role,
                  evr_name_id *id);
+
+/* A line that names no bus means the file's first; in a scenario, whichever the program has. */
+bool import_bus(text_importer *im, const char *key, evr_name_id *bus);
+
+/* Reads "nth", which is `least` if it is not there. */
+bool import_ordinal(text_importer *im, uint64_t least, uint64_t *ordinal);
+
 /* Takes over `layout`, which may be NULL after a failure. NULL on failure. */
 evr_type_info *import_layout(text_importer *im, evr_layout *layout, evr_type_use use,
                              uint64_t categories);
 
-/* The type whose id a map has under that key, or NULL. */
-evr_type_info *import_find_type(const text_importer *im, const evr_map *map, uint64_t key);
+/* Reads an event's bus, source, type and payload, once its kind is set. */
+bool import_event_members(text_importer *im, const char *verb, evr_record *event);
 
-/* import_flow.c */
+/* Finds the type of a check, once its name is set. */
+bool import_check_type(text_importer *im, evr_record *mark);
 
-void import_close_scopes(text_importer *im, size_t depth);
-bool import_swap(text_importer *im, const char *verb);
-bool import_event(text_importer *im, const char *verb);
-bool import_deliver(text_importer *im, const char *verb);
-bool import_cancel(text_importer *im, const char *verb);
-bool import_calls(text_importer *im, const char *verb);
+/* Reads a read's name, kind of number and segment, once its kind is set. */
+bool import_read_members(text_importer *im, const char *verb, const cJSON *is, evr_record *read);
 
-/* import_marks.c */
+/* NULL when no span is open. */
+text_span *import_innermost(const text_importer *im);
+bool import_is_in_swap(const text_importer *im, evr_name_id bus);
 
-bool import_check(text_importer *im, const char *verb);
-bool import_reads(text_importer *im, const char *verb);
-bool import_blob(text_importer *im, const char *verb);
-bool import_failure(text_importer *im, const char *verb);
-bool import_digests(text_importer *im, const char *verb);
+bool import_open_span(text_importer *im, text_span span);
+bool import_open_swap(text_importer *im, evr_name_id bus, uint64_t ordinal, uint64_t left);
+
+/* Adds an END for each, until `depth` are left. */
+void import_close_spans(text_importer *im, size_t depth);
+
+/* Gives a new event the `event_id` by which it waits. */
+bool import_start_waiting(text_importer *im, evr_record *event);
+
+/* Sets the bus and `event_id` of the waiting event that the line means, which then waits no more.
+ */
+bool import_stop_waiting(text_importer *im, const char *verb, evr_record *event);
 
 #endif

@@ -141,37 +141,3 @@ bool text_all_taken(const text_line *line, const cJSON *object)
     }
     return true;
 }
-
-bool text_take_count(const text_line *line, cJSON *object, const char *key, uint64_t most,
-                     uint64_t *count)
-{
-    const cJSON *member = text_take(object, key);
-    if (!text_read_number(line, member, key, EVR_KIND_U64, NULL, count))
-        return false;
-    return !member || *count <= most || TEXT_FAIL(line, "%s can be at most %" PRIu64, key, most);
-}
-
-bool text_take_flag(const text_line *line, cJSON *object, const char *key, bool *flag)
-{
-    uint64_t bits = *flag;
-    const bool read =
-        text_read_number(line, text_take(object, key), key, EVR_KIND_BOOL, NULL, &bits);
-    *flag = bits;
-    return read;
-}
-
-bool text_take_word(const text_line *line, cJSON *object, const char *key, const text_words *words,
-                    int *value)
-{
-    const cJSON *member = text_take(object, key);
-    if (!member ||
-        (cJSON_IsString(member) && (*value = text_word_find(words, member->valuestring)) >= 0))
-        return true;
-    evr_buffer list = {0};
-    for (size_t i = 0; i < words->count; i++)
-        if (words->items[i])
-            evr_buffer_printf(&list, "%s\"%s\"", list.size ? ", " : "", words->items[i]);
-    text_line_blame(line, "%s must be one of: %s", key, evr_buffer_text(&list));
-    evr_buffer_free(&list);
-    return false;
-}

@@ -2,7 +2,7 @@
 #ifndef EVR_FORMATS_TEXT_LINE_H
 #define EVR_FORMATS_TEXT_LINE_H
 
-#include "tools/formats/text/words.h"
+#include "base/buffer.h"
 
 #include <cJSON.h>
 #include <stdio.h>
@@ -19,10 +19,11 @@ typedef struct text_line {
     uint64_t number;
     cJSON *json; /* an object, or NULL after the last line */
     evr_buffer text;
-    evr_buffer bytes;
+    evr_buffer bytes; /* the last {"hex":...} that was decoded */
 } text_line;
 
-/* Moves to the next line that is not blank. */
+/* Moves to the next line that is not blank, and frees the last one's JSON. Every function that
+ * takes a line returns false, or NULL, after setting its error. */
 bool text_line_next(text_line *line);
 void text_line_free(text_line *line);
 
@@ -34,28 +35,5 @@ void text_line_blame(const text_line *line, const char *format, ...) EVR_PRINTF(
  * other key, and any key given twice. */
 cJSON *text_take(cJSON *object, const char *key);
 bool text_all_taken(const text_line *line, const cJSON *object);
-
-/* In the rest, a NULL `json` succeeds and changes nothing, and `what` is for messages. */
-
-/* Gives evr_wire_bits's form. `names` may be NULL. */
-bool text_read_number(const text_line *line, const cJSON *json, const char *what, evr_kind kind,
-                      const evr_enum *names, uint64_t *bits);
-
-/* The bytes last until the next call of these two. */
-bool text_read_bytes(text_line *line, const cJSON *json, const char *what, evr_bytes *bytes);
-bool text_read_name(text_line *line, const cJSON *json, const char **name);
-
-/* These take a member, and read it if it is there. */
-bool text_take_count(const text_line *line, cJSON *object, const char *key, uint64_t most,
-                     uint64_t *count);
-bool text_take_flag(const text_line *line, cJSON *object, const char *key, bool *flag);
-bool text_take_word(const text_line *line, cJSON *object, const char *key, const text_words *words,
-                    int *value);
-
-/* The kind that evr_kind_name spells with these bytes, or 0. */
-evr_kind text_find_kind(const char *name, size_t length);
-
-/* The kind that holds a value, when nothing declares one; 0 for an array or a struct. */
-evr_kind text_guess_kind(const cJSON *json);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef EVR_FORMATS_TEXT_READ_TYPE_H
 #define EVR_FORMATS_TEXT_READ_TYPE_H
 
-#include "tools/formats/text/line.h"
+#include "tools/formats/text/read_value.h"
 
 /* From a "type" line's "fields", which may be NULL. */
 evr_layout *text_read_layout(text_line *line, const char *name, bool partial, cJSON *fields);

@@ -1,5 +1,4 @@
-/* The part of line.h that turns JSON values into numbers and bytes, exactly or not at all. */
-#include "tools/formats/text/line.h"
+#include "tools/formats/text/read_value.h"
 
 #include "base/escape.h"
 
@@ -22,6 +21,7 @@ static bool parse_digits(const char *text, int base, uint64_t *value)
     return isxdigit((unsigned char)*text) && !*end && !errno;
 }
 
+/* "inf", "nan", or "nan:" and the fraction's bits in hex; each perhaps after a minus. */
 static bool parse_non_finite(const char *text, evr_kind kind, uint64_t *bits)
 {
     const uint64_t sign = *text == '-' ? text_sign_bit(kind) : 0;
@@ -80,10 +80,11 @@ static bool read_integer(const text_line *line, const cJSON *json, const char *w
     } else {
         return reject_integer(line, what, names);
     }
-    const uint64_t unsigned_most = UINT64_MAX >> (64 - 8 * evr_kind_size(kind));
-    const uint64_t most = evr_kind_is_signed(kind) ? unsigned_most / 2 + negative
-                          : negative               ? 0
-                                                   : unsigned_most;
+    uint64_t most = UINT64_MAX >> (64 - 8 * evr_kind_size(kind));
+    if (evr_kind_is_signed(kind))
+        most = most / 2 + negative;
+    else if (negative)
+        most = 0;
     if (magnitude > most)
         return TEXT_FAIL(line, "%s is %s%" PRIu64 ", which does not fit %s", what,
                          negative ? "-" : "", magnitude, evr_kind_name(kind));
@@ -160,6 +161,40 @@ bool text_read_name(text_line *line, const cJSON *json, const char **name)
                      EVR_NAME_MAX);
 }
 
+bool text_take_count(const text_line *line, cJSON *object, const char *key, uint64_t most,
+                     uint64_t *count)
+{
+    const cJSON *member = text_take(object, key);
+    if (!text_read_number(line, member, key, EVR_KIND_U64, NULL, count))
+        return false;
+    return !member || *count <= most || TEXT_FAIL(line, "%s can be at most %" PRIu64, key, most);
+}
+
+bool text_take_flag(const text_line *line, cJSON *object, const char *key, bool *flag)
+{
+    uint64_t bits = *flag;
+    const bool read =
+        text_read_number(line, text_take(object, key), key, EVR_KIND_BOOL, NULL, &bits);
+    *flag = bits;
+    return read;
+}
+
+bool text_take_word(const text_line *line, cJSON *object, const char *key, const text_words *words,
+                    int *value)
+{
+    const cJSON *member = text_take(object, key);
+    if (!member ||
+        (cJSON_IsString(member) && (*value = text_word_find(words, member->valuestring)) >= 0))
+        return true;
+    evr_buffer list = {0};
+    for (size_t i = 0; i < words->count; i++)
+        if (words->items[i])
+            evr_buffer_printf(&list, "%s\"%s\"", list.size ? ", " : "", words->items[i]);
+    text_line_blame(line, "%s must be one of: %s", key, evr_buffer_text(&list));
+    evr_buffer_free(&list);
+    return false;
+}
+
 evr_kind text_find_kind(const char *name, size_t length)
 {
     for (evr_kind kind = EVR_KIND_I8; kind < EVR_KIND_STRUCT; kind++)
@@ -181,4 +216,23 @@ evr_kind text_guess_kind(const cJSON *json)
     /* A whole number that JSON has rounded is an error, unless no integer could hold it. */
     return value == trunc(value) && fabs(value) <= 0x1p64 && !is_minus_zero ? EVR_KIND_I64
                                                                             : EVR_KIND_F64;
+}
+
+evr_kind text_guess_number_kind(const cJSON *json)
+{
+    if (cJSON_IsString(json)) {
+        const char *text = json->valuestring;
+        if (strchr(text, 'n')) /* "nan" or "inf" */
+            return EVR_KIND_F64;
+        return *text == '-' ? EVR_KIND_I64 : EVR_KIND_U64;
+    }
+    if (!cJSON_IsArray(json))
+        return evr_kind_is_number(text_guess_kind(json)) ? text_guess_kind(json) : EVR_KIND_I64;
+    evr_kind widest = EVR_KIND_I64;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, json) {
+        const evr_kind kind = text_guess_number_kind(item);
+        widest = kind > widest ? kind : widest;
+    }
+    return widest;
 }

@@ -1,59 +1,61 @@
 #include "tools/formats/text/waiting.h"
 
+#include "base/assertion.h"
 #include "base/hash.h"
 
 #include <stdlib.h>
 
-/* A ticket is its lane's number, from 1, above a count of the events in that lane. */
+/* The high bits of an id are its queue's number, from 1. The low bits count that queue's events. */
 enum {
     COUNT_BITS = 40
 };
 
-static uint64_t lane_key(uint32_t bus, const char *type)
+static uint64_t queue_key(uint32_t bus, const char *type)
 {
     return evr_hash_bytes(bus, type, strlen(type));
 }
 
 void text_waiting_free(text_waiting *waiting)
 {
-    evr_map_free(&waiting->lane_numbers);
-    evr_map_free(&waiting->tickets);
-    free(waiting->lanes.items);
+    evr_map_free(&waiting->queue_numbers);
+    evr_map_free(&waiting->event_ids);
+    free(waiting->queues.items);
 }
 
 uint64_t text_waiting_add(text_waiting *waiting, uint32_t bus, const char *type)
 {
-    const uint64_t key = lane_key(bus, type);
-    uint64_t number = evr_map_get(&waiting->lane_numbers, key);
+    const uint64_t key = queue_key(bus, type);
+    uint64_t number = evr_map_get(&waiting->queue_numbers, key);
     if (!number) {
-        text_lane *lane = EVR_ARRAY_PUSH(&waiting->lanes);
-        number = waiting->lanes.count;
-        if (!lane || !evr_map_put(&waiting->lane_numbers, key, number))
+        text_queue *queue = EVR_ARRAY_PUSH(&waiting->queues);
+        number = waiting->queues.count;
+        if (!queue || !evr_map_put(&waiting->queue_numbers, key, number))
             return 0;
-        *lane = (text_lane){number << COUNT_BITS, number << COUNT_BITS};
+        *queue = (text_queue){number << COUNT_BITS, number << COUNT_BITS};
     }
-    const uint64_t ticket = waiting->lanes.items[number - 1].next++;
-    return evr_map_put(&waiting->tickets, ticket, true) ? ticket : 0;
+    const uint64_t event_id = waiting->queues.items[number - 1].next++;
+    return evr_map_put(&waiting->event_ids, event_id, true) ? event_id : 0;
 }
 
 uint64_t text_waiting_find(const text_waiting *waiting, uint32_t bus, const char *type,
                            uint64_t skip)
 {
-    const uint64_t number = evr_map_get(&waiting->lane_numbers, lane_key(bus, type));
+    const uint64_t number = evr_map_get(&waiting->queue_numbers, queue_key(bus, type));
     if (!number)
         return 0;
-    const text_lane *lane = &waiting->lanes.items[number - 1];
-    const bool waits =
-        skip < lane->next - lane->oldest && evr_map_get(&waiting->tickets, lane->oldest + skip);
-    return waits ? lane->oldest + skip : 0;
+    const text_queue *queue = &waiting->queues.items[number - 1];
+    const bool waits = skip < queue->next - queue->oldest &&
+                       evr_map_get(&waiting->event_ids, queue->oldest + skip);
+    return waits ? queue->oldest + skip : 0;
 }
 
-uint64_t text_waiting_remove(text_waiting *waiting, uint64_t ticket)
+uint64_t text_waiting_remove(text_waiting *waiting, uint64_t event_id)
 {
-    text_lane *lane = &waiting->lanes.items[(ticket >> COUNT_BITS) - 1];
-    const uint64_t skip = ticket - lane->oldest;
-    evr_map_remove(&waiting->tickets, ticket);
-    while (lane->oldest < lane->next && !evr_map_get(&waiting->tickets, lane->oldest))
-        lane->oldest++;
+    text_queue *queue = &waiting->queues.items[(event_id >> COUNT_BITS) - 1];
+    EVR_ASSERT(evr_map_get(&waiting->event_ids, event_id));
+    const uint64_t skip = event_id - queue->oldest;
+    evr_map_remove(&waiting->event_ids, event_id);
+    while (queue->oldest < queue->next && !evr_map_get(&waiting->event_ids, queue->oldest))
+        queue->oldest++;
     return skip;
 }

@@ -8,14 +8,8 @@
 
 WORDS(text_event_words, [EVR_EVENT_INPUT] = "input", [EVR_EVENT_IMMEDIATE] = "publish",
       [EVR_EVENT_QUEUED] = "enqueue", [EVR_EVENT_TIMER] = "timer");
-WORDS(text_read_words, [EVR_READ_VALUE] = "value", [EVR_READ_BLOB] = "blob",
-      [EVR_READ_POLL] = "poll", [EVR_READ_CLOCK] = "clock", [EVR_READ_BUDGET] = "budget");
 WORDS(text_use_words, [EVR_TYPE_OF_EVENT] = "event", [EVR_TYPE_OF_AWAITED] = "awaited",
       [EVR_TYPE_OF_CHECK] = "check", [EVR_TYPE_OF_SCALAR] = "scalar");
-WORDS(text_phase_words, [EVR_CALL_DIRECT] = "direct", [EVR_CALL_CAPTURE] = "capture",
-      [EVR_CALL_TARGET] = "target", [EVR_CALL_BUBBLE] = "bubble");
-WORDS(text_outcome_words, [EVR_CALL_RETURNED] = "returned", [EVR_CALL_CONSUMED] = "consumed",
-      [EVR_CALL_STOPPED] = "stopped", [EVR_CALL_ABORTED] = "aborted");
 WORDS(text_end_words, [EVR_END_NONE] = "unknown", [EVR_END_EXIT] = "exit", [EVR_END_STOP] = "stop",
       [EVR_END_SIGNAL] = "signal", [EVR_END_DEATH] = "death");
 WORDS(text_cut_words, [EVR_CUT_SIZE_LIMIT] = "size-limit", [EVR_CUT_DISK_FULL] = "disk-full",

@@ -1,4 +1,5 @@
-/* The vocabulary that writing and reading the text form share. */
+/* The vocabulary that writing and reading the text form share. Kinds of read, and the phases and
+ * outcomes of calls, have the words of stream/record.h. */
 #ifndef EVR_FORMATS_TEXT_WORDS_H
 #define EVR_FORMATS_TEXT_WORDS_H
 
@@ -17,19 +18,20 @@ typedef struct text_words {
     size_t count;
 } text_words;
 
-extern const text_words text_event_words, text_read_words, text_use_words, text_phase_words,
-    text_outcome_words, text_end_words, text_cut_words;
+#define TEXT_WORDS(array) ((text_words){(array), EVR_COUNT_OF(array)})
+
+extern const text_words text_event_words, text_use_words, text_end_words, text_cut_words;
 
 /* -1 when it is not one of them. */
 int text_word_find(const text_words *words, const char *word);
 
-/* For what a read's later lines need not repeat. */
+/* A key for maps that hold something for each name and kind of read. */
 static inline uint64_t text_read_key(evr_read_kind kind, evr_name_id name)
 {
     return (uint64_t)name << 8 | kind;
 }
 
-/* The bits of an infinity, and of the NaN that is spelt "nan". */
+/* The bits of an infinity, of the NaN that is spelt "nan", and of the sign. */
 uint64_t text_infinity_bits(evr_kind kind);
 uint64_t text_nan_bits(evr_kind kind);
 uint64_t text_sign_bit(evr_kind kind);

@@ -2,27 +2,25 @@
 
 #include "base/escape.h"
 #include "tools/formats/text/words.h"
-#include "types/wire.h"
+#include "types/print.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-static void write_string(evr_buffer *out, evr_bytes text)
+enum {
+    DEPTH_INDENTED_MAX = 20
+};
+
+void text_begin_line(evr_json *json, uint32_t depth)
 {
-    static const char plain[] = "\"\\\t\n\r", escaped[] = "\"\\tnr";
-    evr_buffer_add_text(out, "\"");
-    for (size_t i = 0; i < text.size; i++) {
-        const char *special = memchr(plain, text.data[i], sizeof plain - 1);
-        if (special)
-            evr_buffer_printf(out, "\\%c", escaped[special - plain]);
-        else if (text.data[i] < ' ')
-            evr_buffer_printf(out, "\\u%04x", text.data[i]);
-        else
-            evr_buffer_add(out, &text.data[i], 1);
-    }
-    evr_buffer_add_text(out, "\"");
+    for (uint32_t level = 0; level < depth && level < DEPTH_INDENTED_MAX; level++)
+        evr_buffer_add(json->buffer, "  ", 2);
+    evr_json_object(json, NULL);
+}
+
+void text_end_line(evr_json *json, uint32_t depth)
+{
+    text_write_count(json, "depth", depth, 0);
+    evr_json_end(json);
 }
 
 /* Control codes, and marks that would reorder or hide the text in a review, count as binary. */
@@ -38,182 +36,172 @@ static bool is_readable(evr_bytes bytes)
     return true;
 }
 
-void text_write_bytes(evr_buffer *out, evr_bytes bytes)
+void text_write_bytes(evr_json *json, const char *key, evr_bytes bytes)
 {
     if (is_readable(bytes)) {
-        write_string(out, bytes);
+        evr_json_text(json, key, bytes);
         return;
     }
-    evr_buffer_add_text(out, "{\"hex\":\"");
-    evr_escape_hex(out, bytes);
-    evr_buffer_add_text(out, "\"}");
+    evr_json_object(json, key);
+    evr_json_hex(json, "hex", bytes);
+    evr_json_end(json);
 }
 
-void text_write_name(evr_buffer *out, const char *name)
+void text_write_name(evr_json *json, const char *key, const char *name)
 {
-    text_write_bytes(out, evr_text_bytes(name));
+    text_write_bytes(json, key, evr_text_bytes(name));
 }
 
-void text_write_member(evr_buffer *out, const char *key, const char *name)
+static void write_float(evr_json *json, const char *key, evr_kind kind, uint64_t bits)
 {
-    evr_buffer_printf(out, ",\"%s\":", key);
-    text_write_name(out, name);
-}
-
-/* The fewest digits that come back as the same number through a double, as the reader has it. */
-static void write_finite(evr_buffer *out, double value, bool single)
-{
-    char text[48];
-    for (int digits = single ? 6 : 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        const double read = strtod(text, NULL);
-        if ((single ? (double)(float)read : read) == value)
-            break;
-    }
-    evr_buffer_add_text(out, strcmp(text, "-0") == 0 ? "-0.0" : text);
-}
-
-static void write_float(evr_buffer *out, evr_kind kind, uint64_t bits)
-{
-    const uint64_t magnitude = bits & ~text_sign_bit(kind);
+    const uint64_t magnitude = bits & ~text_sign_bit(kind), infinity = text_infinity_bits(kind);
     const char *sign = bits == magnitude ? "" : "-";
-    if (magnitude == text_infinity_bits(kind)) {
-        evr_buffer_printf(out, "\"%sinf\"", sign);
-    } else if (magnitude == text_nan_bits(kind)) {
-        evr_buffer_printf(out, "\"%snan\"", sign);
-    } else if (magnitude > text_infinity_bits(kind)) {
-        evr_buffer_printf(out, "\"%snan:%" PRIx64 "\"", sign, magnitude ^ text_infinity_bits(kind));
-    } else {
-        write_finite(out, evr_bits_to_double(kind, bits), kind == EVR_KIND_F32);
-    }
+    if (magnitude < infinity)
+        evr_json_number(json, key, kind, bits);
+    else if (magnitude == infinity)
+        evr_json_raw(json, key, "\"%sinf\"", sign);
+    else if (magnitude == text_nan_bits(kind))
+        evr_json_raw(json, key, "\"%snan\"", sign);
+    else
+        evr_json_raw(json, key, "\"%snan:%" PRIx64 "\"", sign, magnitude ^ infinity);
 }
 
-void text_write_number(evr_buffer *out, evr_kind kind, const evr_enum *names, uint64_t bits)
+void text_write_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits)
 {
-    if (evr_kind_is_float(kind)) {
-        write_float(out, kind, bits);
-        return;
-    }
-    if (kind == EVR_KIND_BOOL) {
-        evr_buffer_add_text(out, bits ? "true" : "false");
-        return;
-    }
-    for (size_t i = 0; names && i < names->value_count; i++) {
-        if ((uint64_t)names->values[i].value == bits) {
-            write_string(out, evr_text_bytes(names->values[i].name));
-            return;
-        }
-    }
     const bool negative = evr_kind_is_signed(kind) && (int64_t)bits < 0;
     const uint64_t magnitude = negative ? 0 - bits : bits;
-    const char *quote = magnitude < TEXT_WHOLE_LIMIT ? "" : "\"";
-    evr_buffer_printf(out, "%s%s%" PRIu64 "%s", quote, negative ? "-" : "", magnitude, quote);
+    if (evr_kind_is_float(kind))
+        write_float(json, key, kind, bits);
+    else if (kind == EVR_KIND_BOOL || magnitude < TEXT_WHOLE_LIMIT)
+        evr_json_number(json, key, kind, bits);
+    else
+        evr_json_raw(json, key, "\"%s%" PRIu64 "\"", negative ? "-" : "", magnitude);
 }
 
-void text_write_leaf(evr_buffer *out, const evr_layout *layout, const evr_leaf *leaf,
-                     evr_bytes wire)
+void text_write_count(evr_json *json, const char *key, uint64_t count, uint64_t assumed)
+{
+    if (count != assumed)
+        text_write_number(json, key, EVR_KIND_U64, count);
+}
+
+static void write_element(evr_json *json, const char *key, const evr_leaf *leaf, evr_bytes wire,
+                          uint32_t element)
+{
+    const uint64_t bits = evr_wire_bits(leaf, wire, element);
+    const char *enumerator = evr_kind_is_integer(leaf->kind) ? evr_enum_name(leaf, bits) : NULL;
+    if (enumerator)
+        evr_json_string(json, key, enumerator);
+    else
+        text_write_number(json, key, leaf->kind, bits);
+}
+
+void text_write_leaf(evr_json *json, const char *key, const evr_layout *layout,
+                     const evr_leaf *leaf, evr_bytes wire)
 {
     if (!evr_kind_is_number(leaf->kind)) {
         const evr_bytes text = evr_wire_text(layout, leaf, wire);
         if (text.data)
-            text_write_bytes(out, text);
+            text_write_bytes(json, key, text);
         else
-            evr_buffer_add_text(out, "null");
+            evr_json_null(json, key);
     } else if (!leaf->count) {
-        text_write_number(out, leaf->kind, leaf->names, evr_wire_bits(leaf, wire, 0));
+        write_element(json, key, leaf, wire, 0);
     } else {
-        for (uint32_t i = 0; i < leaf->count; i++) {
-            evr_buffer_add_text(out, i ? "," : "[");
-            text_write_number(out, leaf->kind, leaf->names, evr_wire_bits(leaf, wire, i));
-        }
-        evr_buffer_add_text(out, "]");
+        evr_json_array(json, key);
+        for (uint32_t i = 0; i < leaf->count; i++)
+            write_element(json, NULL, leaf, wire, i);
+        evr_json_end(json);
     }
 }
 
-static void write_key(evr_buffer *out, bool first, const char *key)
+void text_write_fields(evr_json *json, const evr_layout *layout, evr_bytes wire, unsigned omitted)
 {
-    evr_buffer_add_text(out, first ? "{" : ",");
-    write_string(out, evr_text_bytes(key));
-    evr_buffer_add_text(out, ":");
-}
-
-void text_write_fields(evr_buffer *out, const char *key, const evr_layout *layout, evr_bytes wire,
-                       unsigned omitted)
-{
-    bool first = true;
-    for (const evr_leaf *leaf = layout->leaves; leaf < layout->leaves + layout->leaf_count;
-         leaf++) {
-        if (!leaf->wire_size || leaf->flags & omitted)
-            continue;
-        if (first)
-            evr_buffer_printf(out, ",\"%s\":", key);
-        write_key(out, first, leaf->name);
-        text_write_leaf(out, layout, leaf, wire);
-        first = false;
-    }
-    if (!first)
-        evr_buffer_add_text(out, "}");
-}
-
-static bool write_enum(evr_buffer *out, const evr_enum *names)
-{
-    bool valid = true;
-    text_write_member(out, "enum", names->name);
-    if (!names->value_count)
-        return valid;
-    evr_buffer_add_text(out, ",\"names\":");
-    for (size_t i = 0; i < names->value_count; i++) {
-        valid &= evr_utf8_is_valid(evr_text_bytes(names->values[i].name));
-        write_key(out, i == 0, names->values[i].name);
-        text_write_number(out, EVR_KIND_I64, NULL, (uint64_t)names->values[i].value);
-    }
-    evr_buffer_add_text(out, "}");
-    return valid;
-}
-
-static bool write_leaf_declaration(evr_buffer *out, const evr_leaf *leaf)
-{
-    const bool detailed = leaf->flags || leaf->tolerance != 0 || leaf->names;
-    evr_buffer_printf(out, "%s\"%s", detailed ? "{\"kind\":" : "", evr_kind_name(leaf->kind));
-    if (leaf->count)
-        evr_buffer_printf(out, "[%" PRIu32 "]", leaf->count);
-    evr_buffer_add_text(out, "\"");
-    if (leaf->flags & EVR_FIELD_IGNORED)
-        evr_buffer_add_text(out, ",\"ignored\":true");
-    if (leaf->flags & EVR_FIELD_SECRET)
-        evr_buffer_add_text(out, ",\"secret\":true");
-    if (leaf->tolerance != 0) {
-        evr_buffer_add_text(out, ",\"tolerance\":");
-        write_float(out, EVR_KIND_F64, evr_bits_load(EVR_KIND_F64, &leaf->tolerance));
-    }
-    const bool valid = !leaf->names || write_enum(out, leaf->names);
-    evr_buffer_add_text(out, detailed ? "}" : "");
-    return valid;
-}
-
-bool text_write_type(evr_buffer *out, const evr_type_info *type, evr_error *error)
-{
-    const evr_layout *layout = type->layout;
-    evr_buffer_add_text(out, "{\"type\":");
-    text_write_name(out, layout->name);
-    if (type->use != EVR_TYPE_OF_EVENT)
-        text_write_member(out, "use", text_use_words.items[type->use]);
-    if (layout->partial)
-        evr_buffer_add_text(out, ",\"partial\":true");
-    if (type->categories) {
-        evr_buffer_add_text(out, ",\"categories\":");
-        text_write_number(out, EVR_KIND_U64, NULL, type->categories);
-    }
+    bool is_open = false;
     for (uint32_t i = 0; i < layout->leaf_count; i++) {
         const evr_leaf *leaf = &layout->leaves[i];
-        evr_buffer_add_text(out, i ? "" : ",\"fields\":");
-        write_key(out, i == 0, leaf->name);
-        if (!write_leaf_declaration(out, leaf) || !evr_utf8_is_valid(evr_text_bytes(leaf->name)))
+        if (!leaf->wire_size || leaf->flags & omitted)
+            continue;
+        if (!is_open)
+            evr_json_object(json, "with");
+        is_open = true;
+        text_write_leaf(json, leaf->name, layout, leaf, wire);
+    }
+    if (is_open)
+        evr_json_end(json);
+}
+
+static void write_flag(evr_json *json, const char *key, bool is_set)
+{
+    if (is_set)
+        evr_json_bool(json, key, true);
+}
+
+static void write_enum(evr_json *json, const evr_enum *names)
+{
+    text_write_name(json, "enum", names->name);
+    if (!names->value_count)
+        return;
+    evr_json_object(json, "names");
+    for (size_t i = 0; i < names->value_count; i++)
+        text_write_number(json, names->values[i].name, EVR_KIND_I64,
+                          (uint64_t)names->values[i].value);
+    evr_json_end(json);
+}
+
+static void write_kind(evr_json *json, const char *key, const evr_leaf *leaf)
+{
+    if (leaf->count)
+        evr_json_raw(json, key, "\"%s[%" PRIu32 "]\"", evr_kind_name(leaf->kind), leaf->count);
+    else
+        evr_json_string(json, key, evr_kind_name(leaf->kind));
+}
+
+static void write_declaration(evr_json *json, const evr_leaf *leaf)
+{
+    if (!leaf->flags && leaf->tolerance == 0 && !leaf->names) {
+        write_kind(json, leaf->name, leaf);
+        return;
+    }
+    evr_json_object(json, leaf->name);
+    write_kind(json, "kind", leaf);
+    write_flag(json, "ignored", leaf->flags & EVR_FIELD_IGNORED);
+    write_flag(json, "secret", leaf->flags & EVR_FIELD_SECRET);
+    if (leaf->tolerance != 0)
+        write_float(json, "tolerance", EVR_KIND_F64, evr_bits_load(EVR_KIND_F64, &leaf->tolerance));
+    if (leaf->names)
+        write_enum(json, leaf->names);
+    evr_json_end(json);
+}
+
+static bool has_utf8_names(const evr_leaf *leaf)
+{
+    for (size_t i = 0; leaf->names && i < leaf->names->value_count; i++)
+        if (!evr_utf8_is_valid(evr_text_bytes(leaf->names->values[i].name)))
+            return false;
+    return evr_utf8_is_valid(evr_text_bytes(leaf->name));
+}
+
+bool text_write_type(evr_json *json, const evr_type_info *type, evr_error *error)
+{
+    const evr_layout *layout = type->layout;
+    for (uint32_t i = 0; i < layout->leaf_count; i++)
+        if (!has_utf8_names(&layout->leaves[i]))
             return EVR_FAIL(error, EVR_ERROR_FORMAT,
                             "field %u of %s has a name or an enum constant that is not UTF-8, "
                             "which the text form cannot hold; rename it",
                             i + 1, layout->name);
+    evr_json_object(json, NULL);
+    text_write_name(json, "type", layout->name);
+    if (type->use != EVR_TYPE_OF_EVENT)
+        evr_json_string(json, "use", text_use_words.items[type->use]);
+    write_flag(json, "partial", layout->partial);
+    text_write_count(json, "categories", type->categories, 0);
+    if (layout->leaf_count) {
+        evr_json_object(json, "fields");
+        for (uint32_t i = 0; i < layout->leaf_count; i++)
+            write_declaration(json, &layout->leaves[i]);
+        evr_json_end(json);
     }
-    evr_buffer_add_text(out, layout->leaf_count ? "}}\n" : "}\n");
+    evr_json_end(json);
     return true;
 }
