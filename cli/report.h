@@ -1,4 +1,4 @@
-/* The frame of a command that reads a recording and prints to stdout. */
+/* The opening and closing steps of a command that reads a recording and prints to stdout. */
 #ifndef EVR_CLI_REPORT_H
 #define EVR_CLI_REPORT_H
 

@@ -2,8 +2,7 @@
  * record at its depth. With any other filter it lists the matching events by id, each with its
  * calls. Either way, a frame's heading is shown before the first thing in that frame.
  *
- * The print_ functions write lines for people, and the show_ functions choose what to
- * write. */
+ * The print_ functions write lines for people, and the show_ functions choose what to write. */
 #include "tools/reports/reports.h"
 
 #include "store/trace.h"
@@ -43,7 +42,8 @@ static void add_site(dumper *d, evr_name_id site)
     evr_say_named(&d->page->line, "  @ ", d->recording, d->request->shows_sites ? site : 0);
 }
 
-/* An event that waits is told in full where it is delivered, if it ever is. */
+/* A waiting event's line says only how it was posted, since the line of its delivery has the rest.
+ * `is_whole` adds how it ended. */
 static void add_event(dumper *d, const evr_stored_event *event, bool is_whole)
 {
     evr_buffer *line = &d->page->line;
@@ -154,7 +154,8 @@ static void show_heading(dumper *d, uint64_t number)
         print_frame(d, &frame);
 }
 
-/* An event that is delivered by the swap that took it in needs only one line. */
+/* An input or timer that is delivered by the swap that received it is shown only at its delivery.
+ */
 static bool is_shown(const dumper *d, const evr_record *record)
 {
     switch (record->kind) {
@@ -218,7 +219,7 @@ static bool show_flow(dumper *d)
     return reached_end;
 }
 
-/* While following, an event is judged once its outcome is known. */
+/* While following, an event is tested against the filter only once its outcome is known. */
 static void show_match(dumper *d, const evr_stored_event *event)
 {
     if (d->request->wait && d->run->live && event->outcome <= EVR_OUTCOME_RUNNING) {

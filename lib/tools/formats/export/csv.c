@@ -1,4 +1,5 @@
-/* One event a row. Each type that occurs has a column for each stored field, named Type.field. */
+/* One event a row. Each type that occurs has a column for each stored field, named Type.field, so
+ * the types are found first. A row leaves the other types' columns empty. */
 #include "tools/formats/csv.h"
 #include "base/escape.h"
 #include "tools/formats/export/export.h"
@@ -7,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Every row pays for every column, and SQLite reads no more than 2,000. */
+/* Each column makes every row longer, and SQLite imports no more than 2,000 of them. */
 enum {
     FIELD_COLUMNS_MAX = 1900
 };
@@ -26,7 +27,7 @@ typedef struct sheet {
     evr_buffer text; /* one cell, before it is quoted */
 } sheet;
 
-/* The writer's counts say which types there are, unless a filter may leave some out. */
+/* The recording's summaries say which types there are, unless a filter may leave some out. */
 static bool find_types(sheet *s, const evr_export *request)
 {
     s->types.count = (size_t)evr_recording_run(s->recording)->types + 1;

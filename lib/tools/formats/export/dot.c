@@ -1,4 +1,6 @@
-/* Who publishes what to whom, for Graphviz. */
+/* Who publishes what to whom, for Graphviz. One pass over the events counts the edges from each
+ * publisher to a type, and from a type to each handler. Nodes and edges are then written in order
+ * of id, so that one recording always gives the same text. */
 #include "base/escape.h"
 #include "base/map.h"
 #include "tools/analysis/wording/wording.h"

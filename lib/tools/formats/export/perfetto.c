@@ -1,6 +1,8 @@
-/* Chrome trace JSON, for ui.perfetto.dev. Perfetto needs slices that nest strictly, with a parent
- * before its children and an arrow's start before its ends: the trace's own order gives all that.
- */
+/* Chrome trace JSON, for ui.perfetto.dev. Frames, inputs and each thread have a track. Swaps,
+ * deliveries and calls are slices on those, and an arrow leads from a publish to each of its calls.
+ *
+ * Perfetto needs slices that nest strictly, with a parent before its children and an arrow's start
+ * before its ends. The trace is already in that order, so each record is written as it is read. */
 #include "base/map.h"
 #include "store/trace.h"
 #include "tools/analysis/monitor.h"
