@@ -50,16 +50,11 @@ void evr_progress_show(const char *format, ...)
     evr_buffer_free(&escaped);
 }
 
-void evr_progress_step(const char *activity, uint64_t done, uint64_t total)
-{
-    evr_progress_show("%s %.0f%%", activity,
-                      done < total ? 100.0 * (double)done / (double)total : 100.0);
-}
-
 static bool show_tick(void *activity, uint64_t done, uint64_t total)
 {
     if (total)
-        evr_progress_step(activity, done, total);
+        evr_progress_show("%s %.0f%%", (const char *)activity,
+                          done < total ? 100.0 * (double)done / (double)total : 100.0);
     else
         evr_progress_show("%s", (const char *)activity);
     return true;

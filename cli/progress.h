@@ -6,12 +6,7 @@
 #include "base/error.h"
 #include "tools/analysis/monitor.h"
 
-#include <stdint.h>
-
-/* Shows "exporting 42%". Cheap enough to call for every event. */
-void evr_progress_step(const char *activity, uint64_t done, uint64_t total);
-
-/* A monitor that does the same, and never cancels. `activity` must outlive it. */
+/* A monitor that shows "exporting 42%", and never cancels. `activity` must outlive it. */
 evr_monitor evr_progress_monitor(const char *activity);
 
 /* Shows any text, which is escaped and clipped. */

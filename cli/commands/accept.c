@@ -87,7 +87,7 @@ static int accept_one(const char *path, const evr_accept_options *wanted, evr_js
     return status;
 }
 
-static int accept_all(const evr_invocation *call, const evr_strings *paths, evr_json *json)
+static int accept_all(const evr_invocation *call, const evr_strings *paths)
 {
     const evr_option_value *given = call->options;
     evr_accept_options wanted = {.test = evr_test_options_for(call, &given[HANG_TIMEOUT]),
@@ -95,6 +95,11 @@ static int accept_all(const evr_invocation *call, const evr_strings *paths, evr_
                                  .live_reads = given[LIVE_READS].given,
                                  .extra_frames = given[EXTRA_FRAMES].number};
     wanted.test.own_arguments = given[OWN_ARGS].given;
+    evr_json report = EVR_JSON_REPORT(stdout), *json = given[JSON].given ? &report : NULL;
+    if (json) {
+        evr_json_object(json, NULL);
+        evr_json_array(json, "tests");
+    }
     int worst = EVR_EXIT_OK;
     evr_interrupt_defer();
     for (size_t i = 0; i < paths->count && !evr_interrupted(); i++) {
@@ -102,31 +107,19 @@ static int accept_all(const evr_invocation *call, const evr_strings *paths, evr_
         const int status = accept_one(paths->items[i], &wanted, json);
         worst = status > worst ? status : worst;
     }
+    if (json) {
+        evr_json_end(json);
+        evr_json_end(json);
+    }
     return worst;
-}
-
-static int accept_all_as_json(const evr_invocation *call, const evr_strings *paths)
-{
-    evr_json json = EVR_JSON_REPORT(stdout);
-    evr_json_object(&json, NULL);
-    evr_json_array(&json, "tests");
-    const int status = accept_all(call, paths, &json);
-    evr_json_end(&json);
-    evr_json_end(&json);
-    return status;
 }
 
 static int run(const evr_invocation *call)
 {
     evr_strings paths = {0};
     evr_error error;
-    int status;
-    if (!evr_suite_find(call->operands, call->operand_count, &paths, &error))
-        status = evr_trouble("%s", error.message);
-    else if (call->options[JSON].given)
-        status = accept_all_as_json(call, &paths);
-    else
-        status = accept_all(call, &paths, NULL);
+    const bool found = evr_suite_find(call->operands, call->operand_count, &paths, &error);
+    const int status = found ? accept_all(call, &paths) : evr_trouble("%s", error.message);
     evr_strings_free(&paths);
     return status;
 }
