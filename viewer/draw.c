@@ -20,7 +20,7 @@ static void say_replay_state(viewer *model, pen *writer)
         pen_text(writer, STYLE_GREEN | STYLE_BOLD, " playing ");
         PEN_SAY(writer, STYLE_GREEN | STYLE_BOLD, player_say_speed, replay);
     } else if (replay->state == RUN_OVER) {
-        verdict_say(writer, &replay->finding);
+        verdict_say(writer, &replay->finding, "");
     } else {
         pen_text(writer, STYLE_WARNING, replay->state == RUN_PAUSED ? " paused" : " running");
     }

@@ -76,7 +76,6 @@ struct viewer {
     viewer_request request;
 
     view_id view, view_before_help;
-    bool view_opened; /* during this press, so its `enter` is still to be called */
     list lists[VIEWS];
     EVR_ARRAY(hotspot) hotspots;
     click_target picked; /* the target of the hotspot being acted on */
@@ -88,6 +87,7 @@ struct viewer {
 
     const char *activity; /* what the progress line calls the work under way */
     bool cancelled;       /* long work stays cancelled until the next press */
+    bool view_opened;     /* during this press, so the view's `enter` is still to be called */
 
     tree flow;
     place cursor;

@@ -24,7 +24,7 @@ void program_pane_draw(viewer *model, grid *screen, rect area);
 /* The replay's verdict. At a divergence, what was expected stands beside what happened. */
 void verdict_draw(viewer *model, grid *screen, rect area);
 
-/* Only " matched", " diverged" and so on. */
-void verdict_say(pen *writer, const evr_finding *finding);
+/* Only " matched", " diverged" and so on, and then `after` in the same style. */
+void verdict_say(pen *writer, const evr_finding *finding, const char *after);
 
 #endif

@@ -14,7 +14,7 @@ void program_pane_draw(viewer *model, grid *screen, rect area)
     console_draw(output, console_resting_row(output, area.height), 0, screen, area);
 }
 
-void verdict_say(pen *writer, const evr_finding *finding)
+void verdict_say(pen *writer, const evr_finding *finding, const char *after)
 {
     static const char *const words[] = {
         [EVR_FOUND_MATCH] = "matched",       [EVR_FOUND_SURVIVAL] = "survived",
@@ -23,8 +23,8 @@ void verdict_say(pen *writer, const evr_finding *finding)
     const size_t kind = finding->kind;
     const cell_style style =
         finding->verdict.result == EVR_MATCHED ? STYLE_GREEN | STYLE_BOLD : STYLE_ERROR;
-    pen_printf(writer, style, " %s",
-               kind < EVR_COUNT_OF(words) && words[kind] ? words[kind] : "cannot verify");
+    pen_printf(writer, style, " %s%s",
+               kind < EVR_COUNT_OF(words) && words[kind] ? words[kind] : "cannot verify", after);
 }
 
 /* The program wrote this text, so it may lack a terminator. */
@@ -81,8 +81,7 @@ void verdict_draw(viewer *model, grid *screen, rect area)
     const evr_finding *const finding = &model->replay.finding;
     viewer_on_wheel(model, area, ACTION_DETAIL_UP, ACTION_DETAIL_DOWN);
     pen title = take_heading(screen, &area);
-    verdict_say(&title, finding);
-    pen_text(&title, STYLE_PLAIN, " ");
+    verdict_say(&title, finding, " ");
     if (finding->kind == EVR_FOUND_DIVERGENCE && finding->subject[0]) {
         SAY_PART(&title, STYLE_HEADING, finding->subject);
         pen_text(&title, STYLE_HEADING, finding->field[0] ? "." : "");

@@ -12,12 +12,15 @@ const char *evr_key_name(evr_key key)
     return names[key];
 }
 
-/* For the keys that take a name. */
-static const evr_name_role roles[] = {[EVR_KEY_HANDLER] = EVR_ROLE_HANDLER,
-                                      [EVR_KEY_CAUSE_HANDLER] = EVR_ROLE_HANDLER,
-                                      [EVR_KEY_BUS] = EVR_ROLE_BUS,
-                                      [EVR_KEY_SOURCE] = EVR_ROLE_SOURCE,
-                                      [EVR_KEY_SITE] = EVR_ROLE_SITE};
+static evr_name_role role_of(evr_key key)
+{
+    EVR_ASSERT(key >= EVR_KEY_HANDLER && key <= EVR_KEY_SITE);
+    if (key == EVR_KEY_BUS)
+        return EVR_ROLE_BUS;
+    if (key == EVR_KEY_SOURCE)
+        return EVR_ROLE_SOURCE;
+    return key == EVR_KEY_SITE ? EVR_ROLE_SITE : EVR_ROLE_HANDLER;
+}
 
 /* A site may be given without its leading folders, and without its line. */
 static bool site_matches(const char *glob, const char *site)
@@ -50,12 +53,11 @@ static const evr_layout *event_layout(evr_recording *recording, evr_type_id id)
 /* What an id is called, if it is of the sort that the key is about; otherwise NULL. */
 static const char *name_of_id(evr_recording *recording, evr_key key, uint32_t id)
 {
-    EVR_ASSERT(key < EVR_COUNT_OF(roles));
     if (key == EVR_KEY_TYPE) {
         const evr_layout *layout = event_layout(recording, id);
         return layout ? layout->name : NULL;
     }
-    return id && evr_recording_name_role(recording, id) == roles[key]
+    return id && evr_recording_name_role(recording, id) == role_of(key)
                ? evr_recording_name(recording, id)
                : NULL;
 }
