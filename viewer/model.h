@@ -91,15 +91,15 @@ struct viewer {
 
     tree flow;
     place cursor;
-    place top;   /* the first row in the window */
-    bool jumped; /* so the window has to be placed afresh */
+    place top;      /* the first row in the window */
+    bool jumped;    /* so the window has to be placed afresh */
+    bool following; /* the cursor stays at the end of a live recording */
+    detail_size detail;
     history_entry history[HISTORY_MAX];
     size_t history_count;
-    detail_size detail;
     list detail_lines;
     evr_frame_profile profile;
     uint64_t profile_version; /* the row cache's when it was read, plus 1; 0 for never */
-    bool following;
     int64_t refreshed_ns;
 
     overview frames;
