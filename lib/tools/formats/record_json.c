@@ -5,40 +5,37 @@
 #include "tools/analysis/wording/wording.h"
 #include "types/print.h"
 
-static void write_element(evr_json *json, const char *key, const evr_leaf *leaf, evr_bytes wire,
-                          uint32_t element)
+static void write_element(evr_json *json, const char *key, const evr_leaf *leaf, uint64_t bits,
+                          const evr_json_spelling *spelling)
 {
-    const uint64_t bits = evr_wire_bits(leaf, wire, element);
     const char *enumerator = evr_enum_name(leaf, bits);
     if (enumerator)
         evr_json_string(json, key, enumerator);
     else
-        evr_json_number(json, key, leaf->kind, bits);
+        spelling->number(json, key, leaf->kind, bits);
 }
 
-static void write_text(evr_json *json, const char *key, evr_kind kind, evr_bytes text)
-{
-    if (kind == EVR_KIND_BLOB)
-        evr_json_hex(json, key, text);
-    else if (text.data)
-        evr_json_text(json, key, text);
-    else
-        evr_json_null(json, key);
-}
+const evr_json_spelling evr_report_spelling = {evr_json_number, evr_json_text, evr_json_hex};
 
 void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, const evr_leaf *leaf,
-                   evr_bytes wire)
+                   evr_bytes wire, const evr_json_spelling *spelling)
 {
     if (!leaf->wire_size) {
         evr_json_null(json, key);
     } else if (!evr_kind_is_number(leaf->kind)) {
-        write_text(json, key, leaf->kind, evr_wire_text(layout, leaf, wire));
+        const evr_bytes text = evr_wire_text(layout, leaf, wire);
+        if (leaf->kind == EVR_KIND_BLOB)
+            spelling->blob(json, key, text);
+        else if (text.data)
+            spelling->text(json, key, text);
+        else
+            evr_json_null(json, key);
     } else if (!leaf->count) {
-        write_element(json, key, leaf, wire, 0);
+        write_element(json, key, leaf, evr_wire_bits(leaf, wire, 0), spelling);
     } else {
         evr_json_array(json, key);
         for (uint32_t i = 0; i < leaf->count; i++)
-            write_element(json, NULL, leaf, wire, i);
+            write_element(json, NULL, leaf, evr_wire_bits(leaf, wire, i), spelling);
         evr_json_end(json);
     }
 }
@@ -48,7 +45,8 @@ static void add_payload(evr_json *json, const evr_layout *layout, evr_bytes wire
 {
     evr_json_object(json, "fields");
     for (uint32_t i = 0; i < layout->leaf_count; i++)
-        evr_json_leaf(json, layout->leaves[i].name, layout, &layout->leaves[i], wire);
+        evr_json_leaf(json, layout->leaves[i].name, layout, &layout->leaves[i], wire,
+                      &evr_report_spelling);
     evr_json_end(json);
 }
 
@@ -184,7 +182,7 @@ static void add_details(evr_json *json, evr_recording *recording, const evr_reco
         evr_json_text(json, "detail", mark->data);
         return;
     default:
-        if (evr_traits[mark->kind].has_payload)
+        if (mark->type && evr_traits[mark->kind].has_payload)
             add_payload(json, mark->type->layout, mark->data);
     }
 }

@@ -5,9 +5,19 @@
 #include "store/recording.h"
 #include "tools/formats/json.h"
 
-/* An enum is its enumerator if it has one, a blob is hex, and what is not stored is null. */
+/* How each sort of value is written. The text form has a spelling of its own. */
+typedef struct evr_json_spelling {
+    void (*number)(evr_json *json, const char *key, evr_kind kind, uint64_t bits);
+    void (*text)(evr_json *json, const char *key, evr_bytes text);
+    void (*blob)(evr_json *json, const char *key, evr_bytes bytes);
+} evr_json_spelling;
+
+/* As json.h writes them, with a blob in hex. */
+extern const evr_json_spelling evr_report_spelling;
+
+/* An enum is its enumerator if it has one, and what is not stored is null. */
 void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, const evr_leaf *leaf,
-                   evr_bytes wire);
+                   evr_bytes wire, const evr_json_spelling *spelling);
 
 /* Name 0 and id 0 are null. */
 void evr_json_name(evr_json *json, const char *key, evr_recording *recording, evr_name_id name);

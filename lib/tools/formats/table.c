@@ -11,6 +11,14 @@ enum {
     PADDED_WIDTH_MAX = 60 /* a wider cell pushes the rest of its own row to the right */
 };
 
+evr_table evr_table_begin(evr_page *page, const char *heading, const char *first_row)
+{
+    evr_table table = {0};
+    evr_page_heading(page, heading);
+    evr_buffer_printf(&table.cells, "%s\n", first_row);
+    return table;
+}
+
 void evr_table_count(evr_table *table, uint64_t count)
 {
     evr_say_count(&table->cells, count);

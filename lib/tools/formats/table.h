@@ -22,6 +22,9 @@ typedef struct evr_table {
     bool has_header; /* the next row to be printed stands out, and has a rule under it */
 } evr_table;
 
+/* Prints the heading, and returns a table whose first row names the columns. */
+evr_table evr_table_begin(evr_page *page, const char *heading, const char *first_row);
+
 /* Each adds a padded cell. */
 void evr_table_count(evr_table *table, uint64_t count);
 void evr_table_duration(evr_table *table, uint64_t duration_ns);

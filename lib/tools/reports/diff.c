@@ -115,9 +115,7 @@ static void print_behaviour(report *r)
 
 static void print_counts(report *r)
 {
-    evr_page_heading(r->page, "Counts");
-    evr_table table = {0};
-    evr_buffer_add_text(&table.cells, "A\tB\tchange\t\n");
+    evr_table table = evr_table_begin(r->page, "Counts", "A\tB\tchange\t");
     for (size_t i = 0; i < r->diff->counts.count && i < COUNTS_SHOWN; i++) {
         const evr_count_change *change = &r->diff->counts.items[i];
         const uint64_t a = change->counts[0], b = change->counts[1];
@@ -135,9 +133,8 @@ static void print_counts(report *r)
 
 static void print_slowdowns(report *r)
 {
-    evr_page_heading(r->page, "Handlers that got slower");
-    evr_table table = {0};
-    evr_buffer_add_text(&table.cells, "A p50\tB p50\tratio\tA p99\tB p99\t\n");
+    evr_table table =
+        evr_table_begin(r->page, "Handlers that got slower", "A p50\tB p50\tratio\tA p99\tB p99\t");
     for (size_t i = 0; i < r->diff->slowdowns.count; i++) {
         const evr_slowdown *slowdown = &r->diff->slowdowns.items[i];
         evr_table_duration(&table, slowdown->p50_ns[0]);

@@ -25,14 +25,6 @@ static size_t shown_rows(const printer *p, size_t count)
     return count < p->request->top ? count : p->request->top;
 }
 
-static evr_table begin_table(printer *p, const char *title, const char *heads)
-{
-    evr_table columns = {0};
-    evr_page_heading(p->page, title);
-    evr_buffer_printf(&columns.cells, "%s\n", heads);
-    return columns;
-}
-
 static void end_table(printer *p, evr_table *columns, size_t count)
 {
     evr_table_finish(columns, p->page);
@@ -130,7 +122,7 @@ static void print_subjects(printer *p, const evr_stats_table *table, const char 
     char heads[80];
     snprintf(heads, sizeof heads, "%s\t%s%s", counted,
              timed ? "total\tself\tp50\tp99\tmax\tslowest\t" : "", subject);
-    evr_table columns = begin_table(p, title, heads);
+    evr_table columns = evr_table_begin(p->page, title, heads);
     for (size_t i = 0; i < shown_rows(p, table->count); i++) {
         evr_table_count(&columns, table->items[i].count);
         if (timed)
@@ -150,8 +142,9 @@ static void print_delays(printer *p, bool latency)
         if (!timing->sum.count || count++ >= p->request->top)
             continue;
         if (count == 1)
-            columns = begin_table(p, latency ? "From input to last effect" : "Time in the queue",
-                                  "events\tp50\tp99\tmax\tslowest\ttype");
+            columns = evr_table_begin(p->page,
+                                      latency ? "From input to last effect" : "Time in the queue",
+                                      "events\tp50\tp99\tmax\tslowest\ttype");
         evr_table_count(&columns, timing->sum.count);
         add_spread(&columns, timing);
         evr_table_end_row(&columns, types->items[i].name);
@@ -164,8 +157,8 @@ static void print_queues(printer *p)
     const size_t count = p->stats->queues.count;
     if (!count)
         return;
-    evr_table columns = begin_table(
-        p, "Queues", "swaps\tdelivered\tmean depth\tmax depth\tin frame\tleft work\tbus");
+    evr_table columns = evr_table_begin(
+        p->page, "Queues", "swaps\tdelivered\tmean depth\tmax depth\tin frame\tleft work\tbus");
     for (size_t i = 0; i < shown_rows(p, count); i++) {
         const evr_queue_stats *queue = &p->stats->queues.items[i];
         evr_table_count(&columns, queue->swaps);
@@ -220,9 +213,9 @@ static void print_slowest_frames(printer *p)
         return;
     const bool traced = p->run->calls > 0;
     evr_table columns =
-        begin_table(p, "Slowest frames",
-                    traced ? "frame\tlength\tevents\tin handlers\tof which\tcalls\thandler"
-                           : "frame\tlength\tevents\t");
+        evr_table_begin(p->page, "Slowest frames",
+                        traced ? "frame\tlength\tevents\tin handlers\tof which\tcalls\thandler"
+                               : "frame\tlength\tevents\t");
     for (size_t i = 0; i < p->stats->slowest_frames.count; i++) {
         const evr_frame_profile *profile = &p->stats->slowest_frames.items[i];
         evr_buffer_printf(&columns.cells, "%" PRIu64 "\t", profile->frame.number);

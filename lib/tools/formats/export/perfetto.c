@@ -134,7 +134,7 @@ static void write_fields(timeline *t, const evr_layout *layout, evr_bytes wire)
             evr_print_leaf(&t->label, layout, leaf, wire, 0);
             evr_json_string(&t->json, leaf->name, evr_buffer_text(&t->label));
         } else {
-            evr_json_leaf(&t->json, leaf->name, layout, leaf, wire);
+            evr_json_leaf(&t->json, leaf->name, layout, leaf, wire, &evr_report_spelling);
         }
     }
     evr_json_end(&t->json);

@@ -227,7 +227,7 @@ static bool write_check(exporter *x, const evr_record *mark)
     if (is_new)
         text_write_name(json, "as", layout->name);
     if (type->use == EVR_TYPE_OF_SCALAR && layout->leaf_count == 1 && layout->fixed_size) {
-        text_write_leaf(json, "is", layout, layout->leaves, mark->data);
+        evr_json_leaf(json, "is", layout, layout->leaves, mark->data, &text_spelling);
     } else {
         text_write_fields(json, layout, mark->data, EVR_FIELD_IGNORED);
     }

@@ -2,7 +2,6 @@
 
 #include "base/escape.h"
 #include "tools/formats/text/words.h"
-#include "types/print.h"
 
 #include <inttypes.h>
 
@@ -84,35 +83,7 @@ void text_write_count(evr_json *json, const char *key, uint64_t count, uint64_t 
         text_write_number(json, key, EVR_KIND_U64, count);
 }
 
-static void write_element(evr_json *json, const char *key, const evr_leaf *leaf, evr_bytes wire,
-                          uint32_t element)
-{
-    const uint64_t bits = evr_wire_bits(leaf, wire, element);
-    const char *enumerator = evr_kind_is_integer(leaf->kind) ? evr_enum_name(leaf, bits) : NULL;
-    if (enumerator)
-        evr_json_string(json, key, enumerator);
-    else
-        text_write_number(json, key, leaf->kind, bits);
-}
-
-void text_write_leaf(evr_json *json, const char *key, const evr_layout *layout,
-                     const evr_leaf *leaf, evr_bytes wire)
-{
-    if (!evr_kind_is_number(leaf->kind)) {
-        const evr_bytes text = evr_wire_text(layout, leaf, wire);
-        if (text.data)
-            text_write_bytes(json, key, text);
-        else
-            evr_json_null(json, key);
-    } else if (!leaf->count) {
-        write_element(json, key, leaf, wire, 0);
-    } else {
-        evr_json_array(json, key);
-        for (uint32_t i = 0; i < leaf->count; i++)
-            write_element(json, NULL, leaf, wire, i);
-        evr_json_end(json);
-    }
-}
+const evr_json_spelling text_spelling = {text_write_number, text_write_bytes, text_write_bytes};
 
 void text_write_fields(evr_json *json, const evr_layout *layout, evr_bytes wire, unsigned omitted)
 {
@@ -124,7 +95,7 @@ void text_write_fields(evr_json *json, const evr_layout *layout, evr_bytes wire,
         if (!is_open)
             evr_json_object(json, "with");
         is_open = true;
-        text_write_leaf(json, leaf->name, layout, leaf, wire);
+        evr_json_leaf(json, leaf->name, layout, leaf, wire, &text_spelling);
     }
     if (is_open)
         evr_json_end(json);

@@ -3,8 +3,7 @@
 #ifndef EVR_FORMATS_TEXT_WRITE_VALUE_H
 #define EVR_FORMATS_TEXT_WRITE_VALUE_H
 
-#include "store/rows.h"
-#include "tools/formats/json.h"
+#include "tools/formats/record_json.h"
 
 static inline evr_json text_json(evr_buffer *out)
 {
@@ -25,8 +24,8 @@ void text_write_number(evr_json *json, const char *key, evr_kind kind, uint64_t 
 /* Writes nothing if the count is the one that a reader assumes. */
 void text_write_count(evr_json *json, const char *key, uint64_t count, uint64_t assumed);
 
-void text_write_leaf(evr_json *json, const char *key, const evr_layout *layout,
-                     const evr_leaf *leaf, evr_bytes wire);
+/* Those spellings, for evr_json_leaf. */
+extern const evr_json_spelling text_spelling;
 
 /* "with": the stored leaves that have none of the `omitted` flags, if there are any. */
 void text_write_fields(evr_json *json, const evr_layout *layout, evr_bytes wire, unsigned omitted);
