@@ -46,6 +46,7 @@ evr_lane *evr_lane_enter_side(void)
 
 void evr_lane_leave_side(void)
 {
+    EVR_ASSERT(this_thread.holds > 0);
     if (!--this_thread.holds) {
         this_thread.depth = evr_the_recorder.side.depth;
         pthread_setcancelstate(this_thread.cancel_state, NULL);
@@ -92,7 +93,7 @@ static bool wait_for_room(evr_lane *lane, size_t size)
     evr_writer *writer = &evr_the_recorder.writer;
     const size_t index = evr_lane_is_main(lane) ? EVR_LANE_MAIN : EVR_LANE_SIDE;
     const uint64_t capacity = lane->mask + 1;
-    if (size > capacity || size > EVR_RING_RECORD_MAX) {
+    if (size > capacity || size > EVR_RING_ENTRY_MAX) {
         evr_recorder_give_up(EVR_CUT_NO_MEMORY);
         return false;
     }

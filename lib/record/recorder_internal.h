@@ -152,6 +152,7 @@ static inline void evr_lane_commit(evr_lane *lane, evr_ring_form form, uint32_t 
     const uint64_t first =
         evr_ring_first_word_of(entry, head, evr_ring_describe(form, small, size));
     memcpy(entry, &first, sizeof first);
+    EVR_ASSERT(head + evr_ring_padded(size) <= lane->limit);
     lane->head = head + evr_ring_padded(size);
     atomic_store_explicit(lane->shared_head, head + evr_ring_padded(size), memory_order_release);
 }

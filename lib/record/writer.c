@@ -1,5 +1,13 @@
+/* The writer drains the ring into a builder, commits, and only then gives that space back to the
+ * program. So whatever is not in the file is still in the ring, however the process dies, and a
+ * failed write can be tried again from the last commit.
+ *
+ * It commits five times a second, or sooner if the program is waiting for room. After each commit
+ * it measures how much more the file may take, and it stops while there is still room to close it.
+ */
 #include "record/writer.h"
 
+#include "base/assertion.h"
 #include "base/error.h"
 #include "platform/ticks.h"
 #include "store/resume.h"
@@ -82,6 +90,7 @@ static uint64_t distance(evr_ring_position from, evr_ring_position to)
 
 static void release_ring(draining *work)
 {
+    EVR_ASSERT(work->position.of[EVR_LANE_MAIN] >= work->writer->tails[EVR_LANE_MAIN]);
     work->committed = work->position;
     work->committed_ns = evr_monotonic_ns();
     for (size_t lane = 0; lane < EVR_LANES; lane++)
@@ -135,7 +144,7 @@ static evr_cut cut_for_failure(const draining *work)
         return EVR_CUT_NO_MEMORY;
     if (writer->error.status != EVR_ERROR_TOO_LARGE)
         return EVR_CUT_WRITE_FAILED;
-    return writer->max_bytes && free_disk_bytes(writer->path.text) > EVR_RING_RECORD_MAX
+    return writer->max_bytes && free_disk_bytes(writer->path.text) > EVR_RING_ENTRY_MAX
                ? EVR_CUT_SIZE_LIMIT
                : EVR_CUT_DISK_FULL;
 }
@@ -244,11 +253,11 @@ bool evr_writer_start(evr_writer *writer, evr_error *error)
 
 /* Counts how long the writer has gone without a round. A long gap between two looks counts little,
  * because it means that the whole process was stopped, as in a debugger. */
-typedef struct patience {
+typedef struct stall_watch {
     uint64_t rounds, looked_ns, stalled_ns;
-} patience;
+} stall_watch;
 
-static bool has_stalled(const evr_writer *writer, patience *waiting)
+static bool has_stalled(const evr_writer *writer, stall_watch *waiting)
 {
     const uint64_t rounds = writer->rounds, now_ns = evr_monotonic_ns();
     waiting->stalled_ns += smaller(now_ns - waiting->looked_ns, 2 * (uint64_t)IDLE_NS);
@@ -261,7 +270,7 @@ static bool has_stalled(const evr_writer *writer, patience *waiting)
 
 bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail)
 {
-    patience waiting = {0};
+    stall_watch waiting = {0};
     while (writer->tails[lane] < tail) {
         if (writer->has_finished || has_stalled(writer, &waiting))
             return false;
@@ -283,7 +292,7 @@ bool evr_writer_finish(evr_writer *writer, evr_ending ending, uint64_t end_ticks
     header->end_kind = ending.kind;
     writer->must_finish = true;
     sem_post(&writer->wake);
-    for (patience waiting = {0}; !writer->has_finished; wait_a_while(&writer->reported, IDLE_NS))
+    for (stall_watch waiting = {0}; !writer->has_finished; wait_a_while(&writer->reported, IDLE_NS))
         if (has_stalled(writer, &waiting))
             return false;
     evr_service_join(&writer->service);

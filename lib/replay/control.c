@@ -1,3 +1,6 @@
+/* A tool steers a replay through two words of the channel. `until` says where to pause; a paused
+ * program writes that order to `paused_for`, and polls until there is a new one. `speed` has the
+ * program sleep before a record until as much real time has passed as the recording shows. */
 #include "replay/control.h"
 
 #include "platform/process.h"
@@ -15,6 +18,7 @@ enum {
     LONGEST_CATCH_UP_NS = 100000000
 };
 
+/* Exits if the tool has gone, since nobody would ever resume the program. */
 static void nap(const evr_channel *channel)
 {
     if (kill(channel->tool_pid, 0) != 0 && errno == ESRCH)

@@ -1,4 +1,5 @@
-/* Standing in for the recorded program's main loop. */
+/* Stands in for the recorded program's main loop: it dispatches until the frame has done all that
+ * was recorded, and then ends the frame if the program used to. */
 #include "evr/bus.h"
 #include "replay/cursor.h"
 #include "replay/inputs.h"

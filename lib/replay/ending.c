@@ -1,3 +1,6 @@
+/* Judges a replay that ended without diverging, from two facts: how the program ended (the halt),
+ * and how much of the recording it had behind it (the reach). A crash or a hang always fails.
+ * Otherwise only a program that reached the end, and then ended as recorded, has matched. */
 #include "replay/ending.h"
 
 #include "base/quantity.h"

@@ -7,7 +7,7 @@
 #define EVR_STORE_RECORDING_H
 
 #include "store/rows.h"
-#include "store/summary.h"
+#include "store/rows/summary.h"
 
 typedef struct evr_recording evr_recording;
 

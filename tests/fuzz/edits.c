@@ -1,7 +1,7 @@
 /* Turns arbitrary bytes into edits of a recording's cells. */
 #include "tests/fuzz/forge.h"
 
-#include "store/format.h"
+#include "store/rows/format.h"
 #include "tests/fuzz/require.h"
 
 #include <sqlite3.h>

@@ -1,7 +1,6 @@
 #include "tests/fuzz/forge.h"
 
 #include "store/rows/read/stack.h"
-#include "store/totals_checksum.h"
 #include "tests/fuzz/require.h"
 
 enum {
@@ -127,7 +126,7 @@ void forge_checksums(const char *path)
     evr_database_script(&database, "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN");
     forge_dictionaries(&database);
     forge_run(&database, NULL);
-    evr_totals_checksum_write(&database);
+    evr_summaries_checksum_write(&database);
     evr_database_script(&database, "COMMIT; BEGIN");
     evr_recording *recording = evr_recording_open(path, NULL);
     for (uint64_t number = 0; recording && number < FORGED_FRAMES_MAX; number++)

@@ -5,7 +5,7 @@
 #include "store/resume.h"
 #include "store/ring/drain.h"
 #include "store/ring/ring_file.h"
-#include "store/run_row.h"
+#include "store/rows/run_row.h"
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/removal.h"

@@ -1,6 +1,6 @@
 /* What is stored as bytes within a row: a saved layout, a payload of it, and a summary. */
 #include "store/recording.h"
-#include "store/views.h"
+#include "store/rows/views.h"
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/targets.h"
 #include "tests/types/specimens.h"

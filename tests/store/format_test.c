@@ -1,5 +1,5 @@
 #include "base/map.h"
-#include "store/format.h"
+#include "store/rows/format.h"
 #include "tests/support/testing.h"
 
 static uint32_t take_digit(uint32_t *number, uint32_t base)

@@ -1,4 +1,4 @@
-#include "store/views.h"
+#include "store/rows/views.h"
 #include "tests/types/payloads.h"
 #include "types/number.h"
 

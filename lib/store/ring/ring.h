@@ -6,7 +6,7 @@
 #ifndef EVR_STORE_RING_RING_H
 #define EVR_STORE_RING_RING_H
 
-#include "store/format.h"
+#include "store/rows/format.h"
 
 #include <stdatomic.h>
 
@@ -92,7 +92,7 @@ typedef enum evr_ring_form {
  * data, padded with zeroes to a word. The first word holds, from the low bits up: the form (5
  * bits), a small argument (4), the size in bytes without the padding (23), and a checksum (32). */
 enum {
-    EVR_RING_RECORD_MAX = (1 << 23) - 1,
+    EVR_RING_ENTRY_MAX = (1 << 23) - 1,
     EVR_RING_REPEATS = 4
 };
 

@@ -157,7 +157,7 @@ static bool read_lanes(int file, const evr_ring *ring)
         if (!read_all(file, ring->lanes[lane], size, lane_offset(&ring->settings, lane)))
             return false;
         memcpy(ring->lanes[lane] + size, ring->lanes[lane],
-               size < EVR_RING_RECORD_MAX ? size : EVR_RING_RECORD_MAX + 1);
+               size < EVR_RING_ENTRY_MAX ? size : EVR_RING_ENTRY_MAX + 1);
     }
     return true;
 }

@@ -5,9 +5,9 @@
 #include "tools/analysis/query.h"
 
 #include "base/escape.h"
-#include "store/database.h"
-#include "store/format.h"
-#include "store/views.h"
+#include "store/rows/database.h"
+#include "store/rows/format.h"
+#include "store/rows/views.h"
 #include "tools/analysis/suggestion.h"
 #include "types/print.h"
 

@@ -8,7 +8,7 @@
 
 enum {
     CACHED_MAX = 1 << 16,
-    CACHED_STEPS_MAX = 1 << 20
+    CACHED_CALLS_MAX = 1 << 20
 };
 
 static evr_row_reader row_by_id(evr_recording *recording, const char *sql, uint64_t id)
@@ -152,15 +152,16 @@ static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *o
     origin->source = column_name(recording, &columns);
     origin->site = column_name(recording, &columns);
     origin->cause_handler = column_name(recording, &columns);
-    origin->level = evr_column_small(&columns, EVR_LEVELS_MAX);
+    origin->level = evr_column_small(&columns, EVR_DEPTH_MAX);
     origin->position = evr_column_up_to(&columns, EVR_ID_MAX);
     const bool whole = checksum_is(&columns, evr_checksum_origin(origin) + id);
     sqlite3_reset(columns.statement);
     return whole;
 }
 
-/* Appends the route's steps, and returns its checksum with theirs in it. */
-static uint64_t read_steps(evr_recording *recording, uint64_t id, evr_route_row route, bool *valid)
+/* Appends the route's calls, and returns its checksum with theirs in it. */
+static uint64_t read_route_calls(evr_recording *recording, uint64_t id, evr_route_row route,
+                                 bool *valid)
 {
     uint64_t sum = 0;
     uint32_t count = 0;
@@ -170,17 +171,17 @@ static uint64_t read_steps(evr_recording *recording, uint64_t id, evr_route_row 
         EVR_CELLS(EVR_INT(id), EVR_INT(route.calls)));
     for (bool more = row != NULL; more; more = evr_database_next(&recording->database, row)) {
         evr_row_reader columns = {row, 0, true};
-        evr_step_row *step = EVR_ARRAY_PUSH(&recording->steps);
-        if (!step) {
+        evr_route_call *call = EVR_ARRAY_PUSH(&recording->route_calls);
+        if (!call) {
             EVR_NO_MEMORY(&recording->database);
             sqlite3_reset(row);
             break;
         }
-        step->handler = column_name(recording, &columns);
-        step->node = column_name(recording, &columns);
-        step->phase = evr_column_small(&columns, EVR_CALL_BUBBLE);
-        step->outcome = evr_column_small(&columns, EVR_CALL_ABORTED);
-        sum = evr_checksum_step(sum, *step);
+        call->handler = column_name(recording, &columns);
+        call->node = column_name(recording, &columns);
+        call->phase = evr_column_small(&columns, EVR_CALL_BUBBLE);
+        call->outcome = evr_column_small(&columns, EVR_CALL_ABORTED);
+        sum = evr_checksum_route_call(sum, *call);
         count += columns.valid;
     }
     *valid &= count == route.calls;
@@ -196,10 +197,10 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
     }
     evr_row_reader columns = row_by_id(recording, "SELECT * FROM _route WHERE id = ?", id);
     columns.next = 1;
-    route->first_step = recording->steps.count;
+    route->first_call = recording->route_calls.count;
     route->row.outcome = evr_column_small(&columns, EVR_OUTCOME_UNTRACED);
     route->row.calls = evr_column_small(&columns, EVR_CALLS_MAX);
-    const uint64_t sum = read_steps(recording, id, route->row, &columns.valid);
+    const uint64_t sum = read_route_calls(recording, id, route->row, &columns.valid);
     const bool whole = checksum_is(&columns, sum + id);
     sqlite3_reset(columns.statement);
     if (!whole)
@@ -233,8 +234,8 @@ static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *
 
 const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id)
 {
-    if (recording->shapes.count == CACHED_MAX || recording->steps.count > CACHED_STEPS_MAX) {
-        recording->shapes.count = recording->routes.count = recording->steps.count = 0;
+    if (recording->shapes.count == CACHED_MAX || recording->route_calls.count > CACHED_CALLS_MAX) {
+        recording->shapes.count = recording->routes.count = recording->route_calls.count = 0;
         evr_map_clear(&recording->shapes_by_id);
         evr_map_clear(&recording->routes_by_id);
     }
@@ -262,7 +263,7 @@ void evr_catalog_free(evr_recording *recording)
     free(recording->types.items);
     free(recording->shapes.items);
     free(recording->routes.items);
-    free(recording->steps.items);
+    free(recording->route_calls.items);
     evr_map_free(&recording->names_by_id);
     evr_map_free(&recording->types_by_id);
     evr_map_free(&recording->shapes_by_id);

@@ -1,5 +1,6 @@
 /* A cache of _event's rows, in blocks of consecutive ids. An aggregate function takes the rows from
- * SQLite, which costs about half as much as stepping through them. */
+ * SQLite, which costs about half as much as stepping through them. A
+ * block can be in one of two places, and the one that was used longer ago makes way. */
 #include "store/rows/read/recording_internal.h"
 
 #include "store/rows/digits.h"
@@ -35,7 +36,7 @@ static void took_rows(sqlite3_context *context)
     sqlite3_result_null(context);
 }
 
-bool evr_blocks_attach(evr_recording *recording)
+bool evr_event_cache_attach(evr_recording *recording)
 {
     return evr_database_check(&recording->database,
                               sqlite3_create_function(recording->database.handle, "evr_take",
@@ -98,7 +99,8 @@ static bool load_large(evr_recording *recording, uint64_t id, const evr_raw_even
                                          : columns.statement != NULL;
 }
 
-const evr_raw_event *evr_blocks_row(evr_recording *recording, uint64_t id, const uint8_t **bytes)
+const evr_raw_event *evr_event_cache_row(evr_recording *recording, uint64_t id,
+                                         const uint8_t **bytes)
 {
     evr_event_block *block = id - 1 < recording->row.run.events ? block_of(recording, id) : NULL;
     const evr_raw_event *row = block ? &block->rows[id - block->first_id] : NULL;
@@ -112,7 +114,7 @@ const evr_raw_event *evr_blocks_row(evr_recording *recording, uint64_t id, const
     return is_large ? &recording->large_row : row;
 }
 
-void evr_blocks_forget(evr_recording *recording)
+void evr_event_cache_forget(evr_recording *recording)
 {
     for (size_t set = 0; set < EVR_BLOCK_SETS; set++)
         for (size_t way = 0; way < EVR_BLOCK_WAYS; way++)
@@ -120,7 +122,7 @@ void evr_blocks_forget(evr_recording *recording)
                 recording->blocks[set][way]->first_id = recording->blocks[set][way]->last_used = 0;
 }
 
-void evr_blocks_free(evr_recording *recording)
+void evr_event_cache_free(evr_recording *recording)
 {
     for (size_t set = 0; set < EVR_BLOCK_SETS; set++) {
         for (size_t way = 0; way < EVR_BLOCK_WAYS; way++) {

@@ -11,8 +11,8 @@
 
 enum {
     CACHED_STARTS_MAX = 1 << 12,
-    PARKED_PAYLOAD_MAX = 1024,
-    PARKED_CALLS_MAX = 32
+    KEPT_PAYLOAD_MAX = 1024,
+    KEPT_CALLS_MAX = 32
 };
 
 /* Negative on failure. */
@@ -45,9 +45,9 @@ EVR_ALWAYS_INLINE uint64_t take_number(unpacking *from, evr_number number)
 }
 
 EVR_ALWAYS_INLINE bool decode_publish(const evr_loaded_shape *shape, unpacking *from,
-                                      evr_event_slot *slot)
+                                      evr_loaded_event *loaded)
 {
-    evr_stored_event *event = &slot->event;
+    evr_stored_event *event = &loaded->event;
     const evr_origin_row *origin = &shape->origin;
     const uint64_t distance = take_number(from, EVR_NUMBER_CAUSE);
     const uint64_t cause = distance ? event->id - distance : 0;
@@ -57,17 +57,17 @@ EVR_ALWAYS_INLINE bool decode_publish(const evr_loaded_shape *shape, unpacking *
     event->site = origin->site;
     event->type = shape->type;
     event->kind = (evr_event_kind)origin->kind;
-    slot->place = (evr_place){origin->level ? 0 : cause, origin->level, origin->position};
+    loaded->place = (evr_place){origin->level ? 0 : cause, origin->level, origin->position};
     event->cause = origin->level ? (evr_cause){.event = cause}
-                                 : evr_cause_at(slot->place, origin->cause_handler);
+                                 : evr_cause_at(loaded->place, origin->cause_handler);
     return distance < event->id;
 }
 
 /* `sum` gets the calls' part of the delivery's checksum. */
-EVR_ALWAYS_INLINE bool decode_calls(const evr_step_row *steps, unpacking *from,
-                                    evr_event_slot *slot, uint64_t *sum)
+EVR_ALWAYS_INLINE bool decode_calls(const evr_route_call *calls, unpacking *from,
+                                    evr_loaded_event *loaded, uint64_t *sum)
 {
-    evr_stored_event *event = &slot->event;
+    evr_stored_event *event = &loaded->event;
     const uint32_t end_width = evr_width_of(from->widths, EVR_NUMBER_ENDS);
     const uint32_t nested_width = evr_width_of(from->widths, EVR_NUMBER_NESTED);
     const uint8_t *ends = from->end - (size_t)event->call_count * end_width;
@@ -79,11 +79,11 @@ EVR_ALWAYS_INLINE bool decode_calls(const evr_step_row *steps, unpacking *from,
         const int64_t duration_ns = end_ns - began_ns;
         if (duration_ns < 0)
             return false;
-        slot->calls.items[i] = (evr_stored_call){
-            steps[i].handler,
-            steps[i].node,
-            (evr_call_phase)steps[i].phase,
-            (evr_call_outcome)steps[i].outcome,
+        loaded->calls.items[i] = (evr_stored_call){
+            calls[i].handler,
+            calls[i].node,
+            (evr_call_phase)calls[i].phase,
+            (evr_call_outcome)calls[i].outcome,
             event->time_ns + event->wait_ns + began_ns,
             duration_ns,
             nested_ns < duration_ns ? duration_ns - nested_ns : 0,
@@ -97,9 +97,9 @@ EVR_ALWAYS_INLINE bool decode_calls(const evr_step_row *steps, unpacking *from,
 
 EVR_ALWAYS_INLINE bool decode_delivery(const evr_recording *recording,
                                        const evr_loaded_route *route, unpacking *from,
-                                       evr_event_slot *slot, uint64_t *calls_sum)
+                                       evr_loaded_event *loaded, uint64_t *calls_sum)
 {
-    evr_stored_event *event = &slot->event;
+    evr_stored_event *event = &loaded->event;
     event->outcome = (evr_event_outcome)route->row.outcome;
     event->wait_ns = (int64_t)take_number(from, EVR_NUMBER_WAIT);
     event->swap = take_number(from, EVR_NUMBER_SWAP);
@@ -108,9 +108,9 @@ EVR_ALWAYS_INLINE bool decode_delivery(const evr_recording *recording,
         event->outcome >= EVR_OUTCOME_RUNNING && event->outcome <= EVR_OUTCOME_ABORTED;
     event->delivery = began ? event->id + (uint64_t)turn : 0;
     event->call_count = route->row.calls;
-    event->calls = slot->calls.items;
-    if (!decode_calls(event->call_count ? &recording->steps.items[route->first_step] : NULL, from,
-                      slot, calls_sum))
+    event->calls = loaded->calls.items;
+    if (!decode_calls(event->call_count ? &recording->route_calls.items[route->first_call] : NULL,
+                      from, loaded, calls_sum))
         return false;
     const uint64_t distance = take_number(from, EVR_NUMBER_EFFECT);
     const uint64_t span = take_number(from, EVR_NUMBER_SPAN);
@@ -119,18 +119,18 @@ EVR_ALWAYS_INLINE bool decode_delivery(const evr_recording *recording,
     return !from->faults;
 }
 
-EVR_ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_event_slot *slot,
+EVR_ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_loaded_event *loaded,
                             bool for_trace)
 {
     const uint8_t *data;
-    const evr_raw_event *row = evr_blocks_row(recording, id, &data);
+    const evr_raw_event *row = evr_event_cache_row(recording, id, &data);
     const int64_t start_ns = row ? frame_start_ns(recording, row->frame) : -1;
     const evr_loaded_shape *shape = start_ns < 0 ? NULL : evr_catalog_shape(recording, row->shape);
     if (!shape)
         return false;
-    if (!EVR_ARRAY_RESERVE(&slot->calls, shape->route.row.calls))
+    if (!EVR_ARRAY_RESERVE(&loaded->calls, shape->route.row.calls))
         return EVR_NO_MEMORY(&recording->database);
-    evr_stored_event *event = &slot->event;
+    evr_stored_event *event = &loaded->event;
     const evr_bytes payload = {data, row->data_size - shape->digit_count};
     unpacking from = {data + row->data_size, shape->widths, 0};
     uint64_t calls_sum = 0;
@@ -138,84 +138,84 @@ EVR_ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_event_slo
     event->frame = row->frame;
     event->time_ns = (int64_t)((uint64_t)start_ns + (uint64_t)row->time);
     if (payload.size > EVR_PAYLOAD_MAX || event->time_ns < 0 || event->time_ns > EVR_TIME_MAX ||
-        !decode_publish(shape, &from, slot) ||
-        !decode_delivery(recording, &shape->route, &from, slot, &calls_sum) ||
+        !decode_publish(shape, &from, loaded) ||
+        !decode_delivery(recording, &shape->route, &from, loaded, &calls_sum) ||
         !evr_wire_is_valid(shape->type->layout, payload))
         return EVR_DAMAGED(&recording->database, "event %" PRIu64 " is not valid", id);
-    evr_buffer_clear(&slot->payload);
-    evr_buffer_add(&slot->payload, payload.data, payload.size);
-    event->payload = evr_buffer_bytes(&slot->payload);
+    evr_buffer_clear(&loaded->payload);
+    evr_buffer_add(&loaded->payload, payload.data, payload.size);
+    event->payload = evr_buffer_bytes(&loaded->payload);
     if (for_trace) {
         const uint64_t cause = event->cause.event ? id - event->cause.event : 0;
-        slot->publish_sum = evr_checksum_publish(id, shape->origin_id, cause, event->frame,
-                                                 event->time_ns, payload);
-        slot->delivery_sum = evr_checksum_delivery(event, row->shape, calls_sum);
+        loaded->publish_sum = evr_checksum_publish(id, shape->origin_id, cause, event->frame,
+                                                   event->time_ns, payload);
+        loaded->delivery_sum = evr_checksum_delivery(event, row->shape, calls_sum);
     }
-    return !slot->payload.failed || EVR_NO_MEMORY(&recording->database);
+    return !loaded->payload.failed || EVR_NO_MEMORY(&recording->database);
 }
 
-bool evr_event_slot_load(evr_recording *recording, uint64_t id, evr_event_slot *slot)
+bool evr_loaded_event_load(evr_recording *recording, uint64_t id, evr_loaded_event *loaded)
 {
-    return load(recording, id, slot, true);
+    return load(recording, id, loaded, true);
 }
 
-evr_event_slot *evr_event_slot_create(evr_recording *recording)
+evr_loaded_event *evr_loaded_event_create(evr_recording *recording)
 {
-    evr_event_slot *slot = calloc(1, sizeof *slot);
-    if (!slot)
+    evr_loaded_event *loaded = calloc(1, sizeof *loaded);
+    if (!loaded)
         EVR_NO_MEMORY(&recording->database);
-    return slot;
+    return loaded;
 }
 
-void evr_event_slot_destroy(evr_event_slot *slot)
+void evr_loaded_event_destroy(evr_loaded_event *loaded)
 {
-    if (!slot)
+    if (!loaded)
         return;
-    evr_buffer_free(&slot->payload);
-    free(slot->calls.items);
-    free(slot);
+    evr_buffer_free(&loaded->payload);
+    free(loaded->calls.items);
+    free(loaded);
 }
 
-static void exchange(evr_event_slot **a, evr_event_slot **b)
+static void exchange(evr_loaded_event **a, evr_loaded_event **b)
 {
-    evr_event_slot *kept = *a;
+    evr_loaded_event *kept = *a;
     *a = *b;
     *b = kept;
 }
 
-void evr_event_slot_park(evr_recording *recording, evr_event_slot **slot)
+void evr_loaded_event_keep(evr_recording *recording, evr_loaded_event **loaded)
 {
-    const evr_event_slot *held = *slot;
-    evr_event_slot **place = &recording->parked[held->event.id % EVR_PARKED_EVENTS];
-    if (held->event.swap && held->payload.capacity <= PARKED_PAYLOAD_MAX &&
-        held->calls.capacity <= PARKED_CALLS_MAX &&
-        (*place || (*place = evr_event_slot_create(recording))))
-        exchange(place, slot);
+    const evr_loaded_event *held = *loaded;
+    evr_loaded_event **place = &recording->kept[held->event.id % EVR_KEPT_EVENTS];
+    if (held->event.swap && held->payload.capacity <= KEPT_PAYLOAD_MAX &&
+        held->calls.capacity <= KEPT_CALLS_MAX &&
+        (*place || (*place = evr_loaded_event_create(recording))))
+        exchange(place, loaded);
 }
 
-bool evr_event_slot_fetch(evr_recording *recording, uint64_t id, evr_event_slot **slot)
+bool evr_loaded_event_fetch(evr_recording *recording, uint64_t id, evr_loaded_event **loaded)
 {
-    evr_event_slot **place = &recording->parked[id % EVR_PARKED_EVENTS];
+    evr_loaded_event **place = &recording->kept[id % EVR_KEPT_EVENTS];
     if (!id || !*place || (*place)->event.id != id)
-        return evr_event_slot_load(recording, id, *slot);
-    exchange(place, slot);
+        return evr_loaded_event_load(recording, id, *loaded);
+    exchange(place, loaded);
     (*place)->event.id = 0;
     return true;
 }
 
-void evr_event_slots_unpark(evr_recording *recording)
+void evr_kept_events_forget(evr_recording *recording)
 {
-    for (size_t i = 0; i < EVR_PARKED_EVENTS; i++) {
-        evr_event_slot_destroy(recording->parked[i]);
-        recording->parked[i] = NULL;
+    for (size_t i = 0; i < EVR_KEPT_EVENTS; i++) {
+        evr_loaded_event_destroy(recording->kept[i]);
+        recording->kept[i] = NULL;
     }
 }
 
 bool evr_recording_event(evr_recording *recording, uint64_t id, evr_stored_event *event)
 {
-    if (!id || id > recording->row.run.events || !load(recording, id, recording->slot, false))
+    if (!id || id > recording->row.run.events || !load(recording, id, recording->loaded, false))
         return false;
-    *event = recording->slot->event;
+    *event = recording->loaded->event;
     return true;
 }
 

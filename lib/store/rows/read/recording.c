@@ -66,7 +66,7 @@ static bool connect_once(evr_recording *recording)
     const bool has_log = has_writer || evr_side_exists(recording->real_path, EVR_LOG_SUFFIX);
     return evr_database_open(&recording->database, recording->real_path, recording->shown_path,
                              has_log ? EVR_ACCESS_READ : EVR_ACCESS_FINISHED) &&
-           evr_database_verify(&recording->database) && evr_blocks_attach(recording) &&
+           evr_database_verify(&recording->database) && evr_event_cache_attach(recording) &&
            read_run(recording, has_writer);
 }
 
@@ -93,7 +93,7 @@ evr_recording *evr_recording_open_as(const char *path, const char *shown_path, e
         return NULL;
     evr_recording *recording = calloc(1, sizeof *recording);
     if (!recording || !(recording->shown_path = strdup(shown_path)) ||
-        !(recording->slot = calloc(1, sizeof *recording->slot)) ||
+        !(recording->loaded = calloc(1, sizeof *recording->loaded)) ||
         !(recording->real_path = realpath(path, NULL))) {
         EVR_FAIL_MEMORY(error);
     } else if (connect_somehow(recording)) {
@@ -122,9 +122,9 @@ void evr_recording_close(evr_recording *recording)
         evr_recover(recording->real_path, (evr_ending){0}, NULL);
     evr_recording_unlink_copy(recording);
     evr_catalog_free(recording);
-    evr_blocks_free(recording);
-    evr_event_slot_destroy(recording->slot);
-    evr_event_slots_unpark(recording);
+    evr_event_cache_free(recording);
+    evr_loaded_event_destroy(recording->loaded);
+    evr_kept_events_forget(recording);
     evr_run_row_free(&recording->row);
     evr_map_free(&recording->frame_starts);
     evr_buffer_free(&recording->mark_data);
@@ -147,8 +147,8 @@ bool evr_recording_refresh(evr_recording *recording)
     if (now->live && now->duration_ns == before.duration_ns && now->events == before.events &&
         now->marks == before.marks && now->calls == before.calls && now->frames == before.frames)
         return false;
-    evr_blocks_forget(recording);
-    evr_event_slots_unpark(recording);
+    evr_event_cache_forget(recording);
+    evr_kept_events_forget(recording);
     recording->generation++;
     return true;
 }

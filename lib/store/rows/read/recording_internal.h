@@ -2,15 +2,15 @@
 #ifndef EVR_STORE_ROWS_READ_RECORDING_INTERNAL_H
 #define EVR_STORE_ROWS_READ_RECORDING_INTERNAL_H
 
-#include "store/format.h"
 #include "store/recording.h"
-#include "store/run_row.h"
+#include "store/rows/format.h"
+#include "store/rows/run_row.h"
 
 enum {
     EVR_BLOCK_EVENTS = 256,
     EVR_BLOCK_SETS = 128,
     EVR_BLOCK_WAYS = 2,
-    EVR_PARKED_EVENTS = 2048,
+    EVR_KEPT_EVENTS = 2048,
     EVR_RECENT_NAMES = 256
 };
 
@@ -23,7 +23,7 @@ typedef struct evr_loaded_name {
 
 typedef struct evr_loaded_route {
     evr_route_row row;
-    size_t first_step;
+    size_t first_call;
 } evr_loaded_route;
 
 typedef struct evr_loaded_shape {
@@ -52,14 +52,14 @@ typedef struct evr_event_block {
 } evr_event_block;
 
 /* A checked event, with its own copy of what it points to. */
-typedef struct evr_event_slot {
+typedef struct evr_loaded_event {
     evr_stored_event event;
     evr_place place;
     uint64_t publish_sum;
     uint64_t delivery_sum;
     evr_buffer payload;
     EVR_ARRAY(evr_stored_call) calls;
-} evr_event_slot;
+} evr_loaded_event;
 
 /* A statement that rests on the row with this id, if `row` is set. */
 typedef struct evr_walk {
@@ -72,7 +72,7 @@ struct evr_recording {
     char *shown_path;
     char *real_path;
     bool is_private_copy; /* because the original could not be recovered in place */
-    bool totals_verified;
+    bool summaries_verified;
     evr_run_row row;
     uint64_t generation; /* counts refreshes, after which a row that was read may be outdated */
 
@@ -81,7 +81,7 @@ struct evr_recording {
     EVR_ARRAY(evr_type_info *) types;
     EVR_ARRAY(evr_loaded_shape) shapes;
     EVR_ARRAY(evr_loaded_route) routes;
-    EVR_ARRAY(evr_step_row) steps;
+    EVR_ARRAY(evr_route_call) route_calls;
     evr_map names_by_id, types_by_id, shapes_by_id, routes_by_id;
 
     evr_event_block *blocks[EVR_BLOCK_SETS][EVR_BLOCK_WAYS];
@@ -92,8 +92,8 @@ struct evr_recording {
     evr_walk frame_walk, swap_walk;
     evr_map frame_starts; /* each plus one */
 
-    evr_event_slot *slot;
-    evr_event_slot *parked[EVR_PARKED_EVENTS];
+    evr_loaded_event *loaded;
+    evr_loaded_event *kept[EVR_KEPT_EVENTS];
     evr_buffer mark_data;
 };
 
@@ -109,21 +109,23 @@ static inline const evr_loaded_shape *evr_catalog_shape(evr_recording *recording
 
 /* event_cache.c. The row and bytes are valid until the next call. EVR_DIGITS_SLACK more bytes
  * follow. */
-bool evr_blocks_attach(evr_recording *recording);
-const evr_raw_event *evr_blocks_row(evr_recording *recording, uint64_t id, const uint8_t **bytes);
-void evr_blocks_forget(evr_recording *recording);
-void evr_blocks_free(evr_recording *recording);
+bool evr_event_cache_attach(evr_recording *recording);
+const evr_raw_event *evr_event_cache_row(evr_recording *recording, uint64_t id,
+                                         const uint8_t **bytes);
+void evr_event_cache_forget(evr_recording *recording);
+void evr_event_cache_free(evr_recording *recording);
 
 /* events.c. An id that the recording does not reach is damage here. */
-bool evr_event_slot_load(evr_recording *recording, uint64_t id, evr_event_slot *slot);
-evr_event_slot *evr_event_slot_create(evr_recording *recording);
-void evr_event_slot_destroy(evr_event_slot *slot);
+bool evr_loaded_event_load(evr_recording *recording, uint64_t id, evr_loaded_event *loaded);
+evr_loaded_event *evr_loaded_event_create(evr_recording *recording);
+void evr_loaded_event_destroy(evr_loaded_event *loaded);
 
-/* A trace meets a waiting event twice. It parks the slot after the publish, perhaps getting another
- * in exchange, and fetches it at the delivery, which loads the event again only if it has to. */
-void evr_event_slot_park(evr_recording *recording, evr_event_slot **slot);
-bool evr_event_slot_fetch(evr_recording *recording, uint64_t id, evr_event_slot **slot);
-void evr_event_slots_unpark(evr_recording *recording);
+/* A trace meets a waiting event twice. After the EVENT it has the recording keep what it loaded,
+ * perhaps getting another struct in exchange. At the DELIVER it fetches that, which loads the event
+ * again only if another has taken its place. */
+void evr_loaded_event_keep(evr_recording *recording, evr_loaded_event **loaded);
+bool evr_loaded_event_fetch(evr_recording *recording, uint64_t id, evr_loaded_event **loaded);
+void evr_kept_events_forget(evr_recording *recording);
 
 /* tables.c */
 typedef struct evr_frame_end {

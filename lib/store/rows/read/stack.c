@@ -3,87 +3,87 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static evr_level *push(evr_stack *stack, evr_recording *recording, evr_span span)
+static evr_stack_span *push(evr_stack *stack, evr_recording *recording, evr_span kind)
 {
     const uint32_t depth = evr_stack_depth(stack);
-    if (stack->levels.count == EVR_LEVELS_MAX) {
+    if (stack->spans.count == EVR_DEPTH_MAX) {
         EVR_DAMAGED(&recording->database, "its events are nested too deeply");
         return NULL;
     }
-    evr_level *level = EVR_ARRAY_PUSH(&stack->levels);
-    if (!level) {
+    evr_stack_span *span = EVR_ARRAY_PUSH(&stack->spans);
+    if (!span) {
         EVR_NO_MEMORY(&recording->database);
         return NULL;
     }
-    if (!level->slot && !(level->slot = evr_event_slot_create(recording))) {
-        stack->levels.count--;
+    if (!span->loaded && !(span->loaded = evr_loaded_event_create(recording))) {
+        stack->spans.count--;
         return NULL;
     }
-    level->span = span;
-    level->depth = depth;
-    level->position = level->last_delivery = 0;
-    return level;
+    span->kind = kind;
+    span->depth = depth;
+    span->position = span->last_delivery = 0;
+    return span;
 }
 
 /* Moves over `count` of the swap's delivered ids, leaving the last in `last_id`. */
-static bool skip_ids(evr_level *level, uint64_t count)
+static bool skip_ids(evr_stack_span *span, uint64_t count)
 {
     while (count) {
-        if (!level->left_in_run) {
-            level->last_id += (uint64_t)evr_unzigzag(evr_scan_varint(&level->unread_runs)) - 1;
-            level->left_in_run = evr_scan_varint(&level->unread_runs);
-            if (!level->left_in_run)
+        if (!span->left_in_run) {
+            span->last_id += (uint64_t)evr_unzigzag(evr_scan_varint(&span->unread_runs)) - 1;
+            span->left_in_run = evr_scan_varint(&span->unread_runs);
+            if (!span->left_in_run)
                 return false;
         }
-        const uint64_t taken = count < level->left_in_run ? count : level->left_in_run;
-        level->last_id += taken;
-        level->left_in_run -= taken;
+        const uint64_t taken = count < span->left_in_run ? count : span->left_in_run;
+        span->last_id += taken;
+        span->left_in_run -= taken;
         count -= taken;
     }
     return true;
 }
 
-static bool load_level(evr_level *level, evr_recording *recording, uint64_t id)
+static bool load_span(evr_stack_span *span, evr_recording *recording, uint64_t id)
 {
-    if (level->span == EVR_SPAN_DELIVERY)
-        return evr_event_slot_fetch(recording, id, &level->slot) &&
-               (level->position <= level->slot->event.call_count ||
+    if (span->kind == EVR_SPAN_DELIVERY)
+        return evr_loaded_event_fetch(recording, id, &span->loaded) &&
+               (span->position <= span->loaded->event.call_count ||
                 EVR_DAMAGED(&recording->database, "event %" PRIu64 " lacks a call", id));
-    if (!evr_swap_load(recording, id, &level->swap, &level->runs))
+    if (!evr_swap_load(recording, id, &span->swap, &span->runs))
         return false;
-    level->unread_runs = (evr_scanner){.rest = evr_buffer_bytes(&level->runs)};
-    level->last_id = level->left_in_run = 0;
-    return skip_ids(level, level->position) ||
+    span->unread_runs = (evr_scanner){.rest = evr_buffer_bytes(&span->runs)};
+    span->last_id = span->left_in_run = 0;
+    return skip_ids(span, span->position) ||
            EVR_DAMAGED(&recording->database, "swap %" PRIu64 " lacks an event", id);
 }
 
-evr_level *evr_stack_open(evr_stack *stack, evr_recording *recording, evr_span span, uint64_t id,
-                          uint64_t position)
+evr_stack_span *evr_stack_open(evr_stack *stack, evr_recording *recording, evr_span kind,
+                               uint64_t id, uint64_t position)
 {
-    evr_level *level = push(stack, recording, span);
-    if (!level)
+    evr_stack_span *span = push(stack, recording, kind);
+    if (!span)
         return NULL;
-    level->position = position;
-    return load_level(level, recording, id) ? level : NULL;
+    span->position = position;
+    return load_span(span, recording, id) ? span : NULL;
 }
 
-evr_level *evr_stack_open_immediate(evr_stack *stack, evr_recording *recording,
-                                    evr_event_slot **slot)
+evr_stack_span *evr_stack_open_immediate(evr_stack *stack, evr_recording *recording,
+                                         evr_loaded_event **loaded)
 {
-    evr_level *level = push(stack, recording, EVR_SPAN_DELIVERY);
-    if (level) {
-        evr_event_slot *const unused = level->slot;
-        level->slot = *slot;
-        *slot = unused;
+    evr_stack_span *span = push(stack, recording, EVR_SPAN_DELIVERY);
+    if (span) {
+        evr_loaded_event *const unused = span->loaded;
+        span->loaded = *loaded;
+        *loaded = unused;
     }
-    return level;
+    return span;
 }
 
 bool evr_stack_reload(evr_stack *stack, evr_recording *recording)
 {
-    for (size_t i = 0; i < stack->levels.count; i++) {
-        evr_level *level = &stack->levels.items[i];
-        if (!load_level(level, recording, evr_level_id(level)))
+    for (size_t i = 0; i < stack->spans.count; i++) {
+        evr_stack_span *span = &stack->spans.items[i];
+        if (!load_span(span, recording, evr_stack_span_id(span)))
             return false;
     }
     return true;
@@ -97,56 +97,56 @@ static bool do_not_fit(evr_unfolding *unfolding)
 }
 
 /* The delivery's next call, or else its end. Either closes the call before it. */
-static bool unfold_delivery(evr_stack *stack, evr_level *level, evr_unfolding *unfolding)
+static bool unfold_delivery(evr_stack *stack, evr_stack_span *span, evr_unfolding *unfolding)
 {
-    const evr_stored_event *event = &level->slot->event;
+    const evr_stored_event *event = &span->loaded->event;
     evr_record *record = &unfolding->record;
     record->event = event;
-    if (level->position) {
-        record->outcome = event->calls[level->position - 1].outcome;
+    if (span->position) {
+        record->outcome = event->calls[span->position - 1].outcome;
         if (record->outcome == EVR_CALL_NONE)
             return do_not_fit(unfolding);
     }
-    if (level->position < event->call_count) {
-        const evr_stored_call *call = &event->calls[level->position++];
+    if (span->position < event->call_count) {
+        const evr_stored_call *call = &event->calls[span->position++];
         record->kind = EVR_RECORD_CALL;
         record->span = EVR_SPAN_CALL;
         record->call = call;
         record->name = call->handler;
         record->source = call->node;
         record->phase = call->phase;
-        record->depth = level->depth + 1;
+        record->depth = span->depth + 1;
         record->time_ns = call->start_ns;
         return true;
     }
     record->kind = EVR_RECORD_END;
     record->span = EVR_SPAN_DELIVERY;
     record->type = event->type;
-    record->depth = level->depth;
+    record->depth = span->depth;
     record->time_ns = event->time_ns + event->wait_ns + event->duration_ns;
-    unfolding->frame_sum += level->slot->delivery_sum;
-    stack->levels.count--;
+    unfolding->frame_sum += span->loaded->delivery_sum;
+    stack->spans.count--;
     return event->outcome != EVR_OUTCOME_RUNNING || do_not_fit(unfolding);
 }
 
-static bool deliver_next(evr_stack *stack, evr_level *level, evr_unfolding *unfolding)
+static bool deliver_next(evr_stack *stack, evr_stack_span *span, evr_unfolding *unfolding)
 {
-    if (!skip_ids(level, 1))
+    if (!skip_ids(span, 1))
         return do_not_fit(unfolding);
-    const uint64_t swap = level->swap.id, id = level->last_id;
-    unfolding->frame_sum += evr_checksum_turn(swap, level->position++, id);
-    evr_level *inner = evr_stack_open(stack, unfolding->recording, EVR_SPAN_DELIVERY, id, 0);
+    const uint64_t swap = span->swap.id, id = span->last_id;
+    unfolding->frame_sum += evr_checksum_turn(swap, span->position++, id);
+    evr_stack_span *inner = evr_stack_open(stack, unfolding->recording, EVR_SPAN_DELIVERY, id, 0);
     if (!inner)
         return false;
     /* This also stops a damaged list from delivering the same few events for ever. */
-    evr_level *outer = inner - 1;
-    if (inner->slot->event.swap != swap || inner->slot->event.delivery <= outer->last_delivery)
+    evr_stack_span *outer = inner - 1;
+    if (inner->loaded->event.swap != swap || inner->loaded->event.delivery <= outer->last_delivery)
         return do_not_fit(unfolding);
-    outer->last_delivery = inner->slot->event.delivery;
+    outer->last_delivery = inner->loaded->event.delivery;
     evr_record *record = &unfolding->record;
     record->kind = EVR_RECORD_DELIVER;
     record->span = EVR_SPAN_DELIVERY;
-    evr_record_of_event(record, &inner->slot->event);
+    evr_record_of_event(record, &inner->loaded->event);
     record->depth = inner->depth;
     record->time_ns = record->event->time_ns + record->event->wait_ns;
     return true;
@@ -154,31 +154,31 @@ static bool deliver_next(evr_stack *stack, evr_level *level, evr_unfolding *unfo
 
 bool evr_stack_unfold(evr_stack *stack, evr_unfolding *unfolding)
 {
-    evr_level *level = evr_stack_top(stack);
+    evr_stack_span *span = evr_stack_top(stack);
     evr_record *record = &unfolding->record;
     record->thread = stack->thread;
-    if (!level)
+    if (!span)
         return do_not_fit(unfolding);
-    if (level->span == EVR_SPAN_DELIVERY)
-        return unfold_delivery(stack, level, unfolding);
-    if (level->position < level->swap.delivered)
-        return deliver_next(stack, level, unfolding);
+    if (span->kind == EVR_SPAN_DELIVERY)
+        return unfold_delivery(stack, span, unfolding);
+    if (span->position < span->swap.delivered)
+        return deliver_next(stack, span, unfolding);
     record->kind = EVR_RECORD_END;
     record->span = EVR_SPAN_SWAP;
-    record->left = level->swap.left;
-    record->swap = &level->swap;
-    record->depth = level->depth;
-    record->time_ns = level->swap.time_ns + level->swap.duration_ns;
-    unfolding->frame_sum += evr_checksum_swap_end(&level->swap);
-    stack->levels.count--;
-    return level->swap.finished || do_not_fit(unfolding);
+    record->left = span->swap.left;
+    record->swap = &span->swap;
+    record->depth = span->depth;
+    record->time_ns = span->swap.time_ns + span->swap.duration_ns;
+    unfolding->frame_sum += evr_checksum_swap_end(&span->swap);
+    stack->spans.count--;
+    return span->swap.finished || do_not_fit(unfolding);
 }
 
 void evr_stack_free(evr_stack *stack)
 {
-    for (size_t i = 0; i < stack->levels.capacity; i++) {
-        evr_event_slot_destroy(stack->levels.items[i].slot);
-        evr_buffer_free(&stack->levels.items[i].runs);
+    for (size_t i = 0; i < stack->spans.capacity; i++) {
+        evr_loaded_event_destroy(stack->spans.items[i].loaded);
+        evr_buffer_free(&stack->spans.items[i].runs);
     }
-    free(stack->levels.items);
+    free(stack->spans.items);
 }

@@ -7,12 +7,12 @@
 #include "store/trace.h"
 
 /* A swap or a delivery. Its buffers stay when it is popped, for the next one at that depth. */
-typedef struct evr_level {
-    evr_span span;
+typedef struct evr_stack_span {
+    evr_span kind;
     uint32_t depth;
     uint64_t position; /* calls or deliveries begun */
 
-    evr_event_slot *slot;
+    evr_loaded_event *loaded;
 
     evr_stored_swap swap;
     evr_buffer runs;
@@ -20,11 +20,11 @@ typedef struct evr_level {
     uint64_t last_id;
     uint64_t left_in_run;
     uint64_t last_delivery;
-} evr_level;
+} evr_stack_span;
 
 typedef struct evr_stack {
     uint32_t thread;
-    EVR_ARRAY(evr_level) levels;
+    EVR_ARRAY(evr_stack_span) spans;
 } evr_stack;
 
 /* What unfolding a record needs, and what it adds to. */
@@ -35,43 +35,43 @@ typedef struct evr_unfolding {
 } evr_unfolding;
 
 /* Of the swap or event. */
-static inline uint64_t evr_level_id(const evr_level *level)
+static inline uint64_t evr_stack_span_id(const evr_stack_span *span)
 {
-    return level->span == EVR_SPAN_SWAP ? level->swap.id : level->slot->event.id;
+    return span->kind == EVR_SPAN_SWAP ? span->swap.id : span->loaded->event.id;
 }
 
-static inline evr_level *evr_stack_top(const evr_stack *stack)
+static inline evr_stack_span *evr_stack_top(const evr_stack *stack)
 {
-    return stack->levels.count ? &stack->levels.items[stack->levels.count - 1] : NULL;
+    return stack->spans.count ? &stack->spans.items[stack->spans.count - 1] : NULL;
 }
 
-/* The depth of a record that stands directly in the top level. */
+/* The depth of a record that stands directly in the innermost span. */
 static inline uint32_t evr_stack_depth(const evr_stack *stack)
 {
-    const evr_level *top = evr_stack_top(stack);
+    const evr_stack_span *top = evr_stack_top(stack);
     if (!top)
         return 0;
-    const bool is_in_call = top->span == EVR_SPAN_DELIVERY && top->position;
+    const bool is_in_call = top->kind == EVR_SPAN_DELIVERY && top->position;
     return top->depth + 1 + is_in_call;
 }
 
 static inline bool evr_stack_is_at(const evr_stack *stack, evr_place place)
 {
-    const evr_level *top = evr_stack_top(stack);
+    const evr_stack_span *top = evr_stack_top(stack);
     if (!top)
         return !place.event && !place.level;
-    if (top->span == EVR_SPAN_SWAP)
-        return place.level == stack->levels.count && place.position == top->position;
-    return place.event == top->slot->event.id && place.position == top->position;
+    if (top->kind == EVR_SPAN_SWAP)
+        return place.level == stack->spans.count && place.position == top->position;
+    return place.event == top->loaded->event.id && place.position == top->position;
 }
 
 /* Opens a swap or delivery that has begun `position` things already. NULL on failure. */
-evr_level *evr_stack_open(evr_stack *stack, evr_recording *recording, evr_span span, uint64_t id,
-                          uint64_t position);
+evr_stack_span *evr_stack_open(evr_stack *stack, evr_recording *recording, evr_span kind,
+                               uint64_t id, uint64_t position);
 
-/* Opens the delivery of an immediate event, and takes its slot in exchange for an unused one. */
-evr_level *evr_stack_open_immediate(evr_stack *stack, evr_recording *recording,
-                                    evr_event_slot **slot);
+/* Opens the delivery of an immediate event, which it takes in exchange for an unused one. */
+evr_stack_span *evr_stack_open_immediate(evr_stack *stack, evr_recording *recording,
+                                         evr_loaded_event **loaded);
 
 /* Reads the open rows again, after a refresh. */
 bool evr_stack_reload(evr_stack *stack, evr_recording *recording);

@@ -1,7 +1,6 @@
 /* Checks and decodes rows of _frame, _swap, _mark and _summary. */
 #include "store/rows/read/recording_internal.h"
 
-#include "store/totals_checksum.h"
 #include "stream/runs.h"
 #include "types/wire.h"
 
@@ -154,7 +153,7 @@ bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *
     mark->after_event = evr_column_up_to(&columns, run->events);
     place->event = evr_column_up_to(&columns, mark->after_event);
     const evr_name_id handler = evr_column_small(&columns, run->names);
-    place->level = evr_column_small(&columns, EVR_LEVELS_MAX);
+    place->level = evr_column_small(&columns, EVR_DEPTH_MAX);
     place->position = evr_column_up_to(&columns, place->level ? EVR_ID_MAX : EVR_CALLS_MAX);
     mark->cause = evr_cause_at(*place, handler);
     mark->site = evr_column_small(&columns, run->names);
@@ -198,8 +197,8 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
                            evr_summary *summary)
 {
     *summary = (evr_summary){0};
-    if (!recording->totals_verified && recording->row.closed && !recording->row.run.cut)
-        recording->totals_verified = evr_totals_checksum_verify(&recording->database);
+    if (!recording->summaries_verified && recording->row.closed && !recording->row.run.cut)
+        recording->summaries_verified = evr_summaries_checksum_verify(&recording->database);
     evr_row_reader columns = {
         evr_database_query(&recording->database, "SELECT data FROM _summary WHERE id = ?",
                            EVR_CELLS(EVR_INT((uint64_t)subject * EVR_SUMMARY_ID_STEP + kind))),

@@ -36,7 +36,7 @@ struct evr_trace {
     uint64_t next_event;
     uint64_t next_mark;
 
-    evr_event_slot *coming; /* holds next_event, if its id says so */
+    evr_loaded_event *coming; /* holds next_event, if its id says so */
     placed_mark marks[MARK_BATCH];
     uint64_t first_batched_mark;
     size_t batched_marks;
@@ -55,7 +55,7 @@ static evr_stack *stack_of(evr_trace *trace, uint32_t thread)
         evr_stack *stack = &trace->stacks.items[i];
         if (stack->thread == thread)
             return stack;
-        if (!stack->levels.count)
+        if (!stack->spans.count)
             unused = stack;
     }
     if (!unused && trace->stacks.count < BUSY_THREADS_MAX)
@@ -73,7 +73,7 @@ static evr_place place_in_list(evr_bytes open, uint32_t thread)
     evr_scanner list = {.rest = open};
     while (list.rest.size) {
         const bool wanted = evr_scan_varint(&list) == thread;
-        const uint32_t count = evr_scan_small(&list, EVR_LEVELS_MAX);
+        const uint32_t count = evr_scan_small(&list, EVR_DEPTH_MAX);
         evr_place place = {0};
         for (uint32_t level = 1; level <= count && !list.failed; level++) {
             const bool is_swap = evr_scan_varint(&list);
@@ -91,11 +91,11 @@ static bool open_listed(evr_trace *trace, evr_bytes open)
     evr_scanner list = {.rest = open};
     while (list.rest.size) {
         evr_stack *stack = stack_of(trace, evr_scan_small(&list, UINT32_MAX));
-        for (uint32_t left = evr_scan_small(&list, EVR_LEVELS_MAX); left; left--) {
+        for (uint32_t left = evr_scan_small(&list, EVR_DEPTH_MAX); left; left--) {
             const bool is_swap = evr_scan_varint(&list);
             const uint64_t id = evr_scan_varint(&list), position = evr_scan_varint(&list);
-            const evr_span span = is_swap ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
-            if (!stack || !evr_stack_open(stack, trace->unfolding.recording, span, id, position))
+            const evr_span kind = is_swap ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
+            if (!stack || !evr_stack_open(stack, trace->unfolding.recording, kind, id, position))
                 return false;
         }
     }
@@ -111,7 +111,7 @@ static bool load_frame(evr_trace *trace, uint64_t number)
 static evr_trace *create(evr_recording *recording)
 {
     evr_trace *trace = calloc(1, sizeof *trace);
-    if (!trace || !(trace->coming = evr_event_slot_create(recording))) {
+    if (!trace || !(trace->coming = evr_loaded_event_create(recording))) {
         free(trace);
         EVR_NO_MEMORY(&recording->database);
         return NULL;
@@ -149,13 +149,13 @@ evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame)
 static bool copy_stack(evr_trace *copy, const evr_stack *stack)
 {
     evr_stack *into = stack_of(copy, stack->thread);
-    for (size_t i = 0; into && i < stack->levels.count; i++) {
-        const evr_level *from = &stack->levels.items[i];
-        evr_level *level = evr_stack_open(into, copy->unfolding.recording, from->span,
-                                          evr_level_id(from), from->position);
-        if (!level)
+    for (size_t i = 0; into && i < stack->spans.count; i++) {
+        const evr_stack_span *from = &stack->spans.items[i];
+        evr_stack_span *span = evr_stack_open(into, copy->unfolding.recording, from->kind,
+                                              evr_stack_span_id(from), from->position);
+        if (!span)
             return false;
-        level->last_delivery = from->last_delivery;
+        span->last_delivery = from->last_delivery;
     }
     return into != NULL;
 }
@@ -184,7 +184,7 @@ void evr_trace_close(evr_trace *trace)
     for (size_t i = 0; i < trace->stacks.count; i++)
         evr_stack_free(&trace->stacks.items[i]);
     free(trace->stacks.items);
-    evr_event_slot_destroy(trace->coming);
+    evr_loaded_event_destroy(trace->coming);
     evr_buffer_free(&trace->end.open);
     evr_buffer_free(&trace->mark_data);
     free(trace);
@@ -240,14 +240,14 @@ static bool give_mark(evr_trace *trace, const placed_mark *placed)
     trace->next_mark++;
     if (mark->kind != EVR_RECORD_SWAP)
         return true;
-    const evr_level *level =
+    const evr_stack_span *span =
         evr_stack_open(stack, unfolding->recording, EVR_SPAN_SWAP, mark->swap_id, 0);
-    if (level) {
-        record->swap = &level->swap;
-        record->ordinal = level->swap.ordinal;
-        unfolding->frame_sum += evr_checksum_swap_begin(&level->swap);
+    if (span) {
+        record->swap = &span->swap;
+        record->ordinal = span->swap.ordinal;
+        unfolding->frame_sum += evr_checksum_swap_begin(&span->swap);
     }
-    return level != NULL;
+    return span != NULL;
 }
 
 static bool give_event(evr_trace *trace)
@@ -255,35 +255,35 @@ static bool give_event(evr_trace *trace)
     evr_unfolding *unfolding = &trace->unfolding;
     if (trace->coming->event.id != trace->next_event) {
         if (trace->coming->event.id)
-            evr_event_slot_park(unfolding->recording, &trace->coming);
-        if (!evr_event_slot_load(unfolding->recording, trace->next_event, trace->coming))
+            evr_loaded_event_keep(unfolding->recording, &trace->coming);
+        if (!evr_loaded_event_load(unfolding->recording, trace->next_event, trace->coming))
             return false;
     }
-    const evr_event_slot *slot = trace->coming;
-    evr_stack *stack = stack_of(trace, slot->event.thread);
-    if (!stack || !evr_stack_is_at(stack, slot->place))
-        return head_for(trace, stack, slot->place);
+    const evr_loaded_event *loaded = trace->coming;
+    evr_stack *stack = stack_of(trace, loaded->event.thread);
+    if (!stack || !evr_stack_is_at(stack, loaded->place))
+        return head_for(trace, stack, loaded->place);
     evr_record *record = &unfolding->record;
     record->kind = EVR_RECORD_EVENT;
-    record->thread = slot->event.thread;
+    record->thread = loaded->event.thread;
     record->depth = evr_stack_depth(stack);
-    record->time_ns = slot->event.time_ns;
-    unfolding->frame_sum += slot->publish_sum;
+    record->time_ns = loaded->event.time_ns;
+    unfolding->frame_sum += loaded->publish_sum;
     trace->next_event++;
-    if (slot->event.kind == EVR_EVENT_IMMEDIATE) {
-        const evr_level *level =
+    if (loaded->event.kind == EVR_EVENT_IMMEDIATE) {
+        const evr_stack_span *span =
             evr_stack_open_immediate(stack, unfolding->recording, &trace->coming);
-        if (!level)
+        if (!span)
             return false;
-        slot = level->slot;
+        loaded = span->loaded;
         trace->coming->event.id = 0;
         record->span = EVR_SPAN_DELIVERY;
-        if (!slot->event.delivery)
+        if (!loaded->event.delivery)
             return EVR_DAMAGED(database_of(trace), "event %" PRIu64 " is not valid",
-                               slot->event.id);
+                               loaded->event.id);
     }
-    evr_record_of_event(record, &slot->event);
-    record->data = slot->event.payload;
+    evr_record_of_event(record, &loaded->event);
+    record->data = loaded->event.payload;
     return true;
 }
 

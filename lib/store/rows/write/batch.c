@@ -212,6 +212,7 @@ uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, ui
         evr_buffer_clear(&builder->scratch);
         return evr_buffer_extend(&builder->scratch, digit_count + EVR_DIGITS_SLACK);
     }
+    EVR_ASSERT(event->id - batch->first_id < batch->rows.count);
     evr_batched_event *row = &batch->rows.items[event->id - batch->first_id];
     row->shape = shape;
     row->finished = finished;

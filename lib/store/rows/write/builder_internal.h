@@ -10,10 +10,10 @@
 #include "base/assertion.h"
 #include "base/compiler.h"
 #include "store/builder.h"
-#include "store/format.h"
 #include "store/rows/digits.h"
-#include "store/run_row.h"
-#include "store/summary.h"
+#include "store/rows/format.h"
+#include "store/rows/run_row.h"
+#include "store/rows/summary.h"
 #include "stream/runs.h"
 
 /* An input, for as long as anything that descends from it is waiting or being delivered. It is
@@ -38,14 +38,15 @@ typedef struct evr_unfinished {
 } evr_unfinished;
 
 typedef struct evr_pending_event {
-    uint64_t ticket; /* 0: unused, and `event.id` is the next unused one */
+    uint64_t given_id; /* the `event_id` of its records. 0: unused, and `event.id` is the next
+                          unused one */
     evr_unfinished event;
     bool repeats;
     bool fired; /* it stays, because later firings name it as their cause */
 } evr_pending_event;
 
 typedef struct evr_open_call {
-    evr_step_row step;
+    evr_route_call row;
     int64_t end_ns; /* from the delivery's start */
     int64_t nested_ns;
 } evr_open_call;
@@ -69,18 +70,18 @@ typedef struct evr_open_swap {
 } evr_open_swap;
 
 /* Calls are kept in their thread's `calls`, since they outlast their spans. */
-typedef struct evr_open_level {
-    evr_span span;
+typedef struct evr_open_span {
+    evr_span kind;
     union {
         evr_open_delivery delivery;
         evr_open_swap swap;
     };
-} evr_open_level;
+} evr_open_span;
 
 typedef struct evr_open_thread {
     uint32_t number;
     int64_t now_ns;
-    EVR_ARRAY(evr_open_level) levels;
+    EVR_ARRAY(evr_open_span) spans;
     EVR_ARRAY(evr_open_call) calls;
     evr_buffer runs;
 } evr_open_thread;
@@ -144,7 +145,7 @@ typedef struct evr_known_origin {
 typedef struct evr_known_route {
     uint64_t id;
     evr_route_row row;
-    size_t first_step;
+    size_t first_call;
 } evr_known_route;
 
 typedef struct evr_known_shape {
@@ -158,7 +159,7 @@ typedef struct evr_known_rows {
     EVR_ARRAY(evr_known_origin) origins;
     EVR_ARRAY(evr_known_route) routes;
     EVR_ARRAY(evr_known_shape) shapes;
-    EVR_ARRAY(evr_step_row) steps;
+    EVR_ARRAY(evr_route_call) route_calls;
     evr_map origins_by_hash, routes_by_hash, shapes_by_hash;
 } evr_known_rows;
 
@@ -179,7 +180,7 @@ struct evr_builder {
     evr_open_thread *thread;
 
     EVR_ARRAY(evr_pending_event) waiting;
-    evr_map waiting_by_ticket;
+    evr_map waiting_by_id;
     uint64_t unused_waiting;
     EVR_ARRAY(evr_lineage) lineages;
     uint32_t unused_lineage;
@@ -194,28 +195,28 @@ struct evr_builder {
     evr_map summaries_by_id;
 };
 
-#define EVR_MISFIT(builder, ...)                                                                   \
+#define EVR_INVALID_STREAM(builder, ...)                                                           \
     EVR_DATABASE_FAIL(&(builder)->database, EVR_ERROR_FORMAT, __VA_ARGS__)
 
-static inline evr_open_level *evr_top_level(const evr_open_thread *thread)
+static inline evr_open_span *evr_innermost_span(const evr_open_thread *thread)
 {
-    return thread->levels.count ? &thread->levels.items[thread->levels.count - 1] : NULL;
+    return thread->spans.count ? &thread->spans.items[thread->spans.count - 1] : NULL;
 }
 
 /* Where the current thread is, and the handler that is running there. */
 static inline evr_place evr_current_place(const evr_builder *builder, evr_name_id *handler)
 {
     const evr_open_thread *thread = builder->thread;
-    const evr_open_level *level = evr_top_level(thread);
+    const evr_open_span *span = evr_innermost_span(thread);
     *handler = 0;
-    if (!level)
+    if (!span)
         return (evr_place){0};
-    if (level->span == EVR_SPAN_SWAP)
-        return (evr_place){0, (uint32_t)thread->levels.count, level->swap.row.delivered};
-    const size_t begun = thread->calls.count - level->delivery.first_call;
+    if (span->kind == EVR_SPAN_SWAP)
+        return (evr_place){0, (uint32_t)thread->spans.count, span->swap.row.delivered};
+    const size_t begun = thread->calls.count - span->delivery.first_call;
     if (begun)
-        *handler = thread->calls.items[thread->calls.count - 1].step.handler;
-    return (evr_place){level->delivery.event.id, 0, begun};
+        *handler = thread->calls.items[thread->calls.count - 1].row.handler;
+    return (evr_place){span->delivery.event.id, 0, begun};
 }
 
 /* spans.c */
@@ -232,9 +233,9 @@ void evr_open_spans_list(const evr_builder *builder, evr_buffer *out);
 /* `open` is what evr_open_spans_list gave. */
 bool evr_frame_write(evr_builder *builder, evr_bytes open);
 
-/* dictionary.c */
-bool evr_dictionary_reload_types(evr_builder *builder);
-void evr_dictionary_free(evr_builder *builder);
+/* definitions.c */
+bool evr_definitions_reload_types(evr_builder *builder);
+void evr_definitions_free(evr_builder *builder);
 
 /* batch.c */
 bool evr_batch_start(evr_builder *builder);
@@ -258,8 +259,8 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
 bool evr_pack_waiting_events(evr_builder *builder);
 
 /* pending.c */
-evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t ticket);
-evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t ticket);
+evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t given_id);
+evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t given_id);
 void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting);
 uint32_t evr_lineage_start(evr_builder *builder, const evr_unfinished *input);
 void evr_lineage_release(evr_builder *builder, uint32_t lineage);
@@ -273,24 +274,25 @@ void evr_marks_add_reads(evr_builder *builder, const evr_record *read);
 bool evr_marks_close_groups(evr_builder *builder);
 void evr_marks_free(evr_builder *builder);
 
-/* totals.c */
-evr_summary *evr_totals_create(evr_builder *builder, uint64_t id);
-bool evr_totals_write(evr_builder *builder);
-bool evr_totals_reload(evr_builder *builder);
-void evr_totals_free(evr_builder *builder);
+/* summaries.c */
+evr_summary *evr_summaries_create(evr_builder *builder, uint64_t id);
+bool evr_summaries_write(evr_builder *builder);
+bool evr_summaries_reload(evr_builder *builder);
+void evr_summaries_free(evr_builder *builder);
 
-static inline evr_summary *evr_totals_find(evr_builder *builder, evr_summary_kind kind,
-                                           uint32_t subject)
+static inline evr_summary *evr_summaries_find(evr_builder *builder, evr_summary_kind kind,
+                                              uint32_t subject)
 {
     const uint64_t id = (uint64_t)subject * EVR_SUMMARY_ID_STEP + kind;
     const uint64_t found = evr_map_get(&builder->summaries_by_id, id);
-    return found ? &builder->summaries.items[found - 1].summary : evr_totals_create(builder, id);
+    return found ? &builder->summaries.items[found - 1].summary : evr_summaries_create(builder, id);
 }
 
-EVR_ALWAYS_INLINE void evr_totals_add(evr_builder *builder, evr_summary_kind kind, uint32_t subject,
-                                      int64_t duration_ns, int64_t self_ns, uint64_t event)
+EVR_ALWAYS_INLINE void evr_summaries_add(evr_builder *builder, evr_summary_kind kind,
+                                         uint32_t subject, int64_t duration_ns, int64_t self_ns,
+                                         uint64_t event)
 {
-    evr_summary *summary = evr_totals_find(builder, kind, subject);
+    evr_summary *summary = evr_summaries_find(builder, kind, subject);
     if (!summary || !evr_summary_add(summary, (uint64_t)duration_ns, (uint64_t)self_ns, event))
         EVR_NO_MEMORY(&builder->database);
 }

@@ -3,7 +3,6 @@
 
 #include "store/paths.h"
 #include "store/resume.h"
-#include "store/totals_checksum.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,13 +29,13 @@ void evr_builder_abandon(evr_builder *builder)
     evr_database_close(&builder->database);
     evr_run_row_free(&builder->row);
     evr_buffer_free(&builder->scratch);
-    evr_dictionary_free(builder);
+    evr_definitions_free(builder);
     evr_shapes_free(&builder->known);
     evr_spans_free(builder);
     evr_pending_free(builder);
     evr_batch_free(&builder->batch);
     evr_marks_free(builder);
-    evr_totals_free(builder);
+    evr_summaries_free(builder);
     free(builder->path);
     free(builder);
 }
@@ -104,7 +103,8 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
     evr_run_row *row = &builder->row;
     if (!evr_marks_close_groups(builder) || !evr_open_spans_write(builder) ||
         !evr_pack_waiting_events(builder) || !evr_batch_write_all(builder) ||
-        !evr_totals_write(builder) || (!position && !evr_totals_checksum_write(&builder->database)))
+        !evr_summaries_write(builder) ||
+        (!position && !evr_summaries_checksum_write(&builder->database)))
         return false;
     evr_open_spans_list(builder, &row->open);
     evr_buffer_clear(&row->resume);
@@ -184,7 +184,7 @@ evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, e
     evr_scanner saved = {.rest = evr_buffer_bytes(&builder->row.resume)};
     for (size_t lane = 0; lane < EVR_LANES; lane++)
         position->of[lane] = evr_scan_varint(&saved);
-    if (evr_dictionary_reload_types(builder) && evr_totals_reload(builder) &&
+    if (evr_definitions_reload_types(builder) && evr_summaries_reload(builder) &&
         evr_snapshot_load(builder, &saved) && evr_batch_start(builder) &&
         evr_database_run(&builder->database, "BEGIN", NULL, 0))
         return builder;

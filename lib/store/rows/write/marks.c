@@ -129,7 +129,7 @@ void evr_marks_add_reads(evr_builder *builder, const evr_record *read)
     const evr_read_run run = run_of(read);
     if (read->read_kind > EVR_READ_BUDGET || !run.count ||
         run.count > EVR_ID_MAX - builder->row.run.reads || !evr_kind_size(read->read.number)) {
-        EVR_MISFIT(builder, "a read is not valid");
+        EVR_INVALID_STREAM(builder, "a read is not valid");
         return;
     }
     builder->row.run.reads += run.count;
@@ -151,7 +151,7 @@ void evr_marks_add_reads(evr_builder *builder, const evr_record *read)
 static bool count_check(evr_builder *builder, const evr_record *mark, evr_cell *value)
 {
     if (!mark->type || !evr_wire_is_valid(mark->type->layout, mark->data))
-        return EVR_MISFIT(builder, "a check does not fit its type");
+        return EVR_INVALID_STREAM(builder, "a check does not fit its type");
     builder->row.run.checks++;
     builder->row.run.side_checks += builder->thread->number != 0;
     *value = check_cell(mark->type, mark->data);

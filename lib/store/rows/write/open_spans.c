@@ -45,16 +45,16 @@ bool evr_frame_write(evr_builder *builder, evr_bytes open)
                   frame->has_digests ? EVR_BLOB_CELL(digests) : EVR_NULL));
 }
 
-/* How many calls the delivery at a level has begun. */
-static uint32_t calls_begun(const evr_open_thread *thread, size_t level)
+/* How many calls the delivery at a span has begun. */
+static uint32_t calls_begun(const evr_open_thread *thread, size_t span)
 {
-    const evr_open_level *levels = thread->levels.items;
-    size_t inner = level + 1;
-    while (inner < thread->levels.count && levels[inner].span == EVR_SPAN_SWAP)
+    const evr_open_span *spans = thread->spans.items;
+    size_t inner = span + 1;
+    while (inner < thread->spans.count && spans[inner].kind == EVR_SPAN_SWAP)
         inner++;
     const size_t end =
-        inner < thread->levels.count ? levels[inner].delivery.first_call : thread->calls.count;
-    return (uint32_t)(end - levels[level].delivery.first_call);
+        inner < thread->spans.count ? spans[inner].delivery.first_call : thread->calls.count;
+    return (uint32_t)(end - spans[span].delivery.first_call);
 }
 
 void evr_open_spans_list(const evr_builder *builder, evr_buffer *out)
@@ -62,16 +62,16 @@ void evr_open_spans_list(const evr_builder *builder, evr_buffer *out)
     evr_buffer_clear(out);
     for (size_t t = 0; t < builder->threads.count; t++) {
         const evr_open_thread *thread = &builder->threads.items[t];
-        if (!thread->levels.count)
+        if (!thread->spans.count)
             continue;
         evr_varint_add(out, thread->number);
-        evr_varint_add(out, thread->levels.count);
-        for (size_t i = 0; i < thread->levels.count; i++) {
-            const evr_open_level *level = &thread->levels.items[i];
-            const bool is_swap = level->span == EVR_SPAN_SWAP;
+        evr_varint_add(out, thread->spans.count);
+        for (size_t i = 0; i < thread->spans.count; i++) {
+            const evr_open_span *span = &thread->spans.items[i];
+            const bool is_swap = span->kind == EVR_SPAN_SWAP;
             evr_varint_add(out, is_swap);
-            evr_varint_add(out, is_swap ? level->swap.row.id : level->delivery.event.id);
-            evr_varint_add(out, is_swap ? level->swap.row.delivered : calls_begun(thread, i));
+            evr_varint_add(out, is_swap ? span->swap.row.id : span->delivery.event.id);
+            evr_varint_add(out, is_swap ? span->swap.row.delivered : calls_begun(thread, i));
         }
     }
 }
@@ -80,20 +80,19 @@ static void write_open_spans(evr_builder *builder, const evr_open_thread *thread
 {
     evr_cause *running = &builder->row.run.running;
     size_t last_byte = thread->runs.size;
-    for (size_t i = thread->levels.count; i--;) {
-        evr_open_level *level = &thread->levels.items[i];
-        if (level->span == EVR_SPAN_SWAP) {
-            evr_swap_write(builder, thread, &level->swap, last_byte);
-            last_byte = level->swap.first_byte;
+    for (size_t i = thread->spans.count; i--;) {
+        evr_open_span *span = &thread->spans.items[i];
+        if (span->kind == EVR_SPAN_SWAP) {
+            evr_swap_write(builder, thread, &span->swap, last_byte);
+            last_byte = span->swap.first_byte;
             continue;
         }
         const uint32_t count = calls_begun(thread, i);
-        const evr_open_call *calls =
-            count ? &thread->calls.items[level->delivery.first_call] : NULL;
-        evr_pack_delivery(builder, &level->delivery, calls, count, false);
+        const evr_open_call *calls = count ? &thread->calls.items[span->delivery.first_call] : NULL;
+        evr_pack_delivery(builder, &span->delivery, calls, count, false);
         if (count && !thread->number && !running->event)
             *running =
-                (evr_cause){level->delivery.event.id, count - 1, calls[count - 1].step.handler};
+                (evr_cause){span->delivery.event.id, count - 1, calls[count - 1].row.handler};
     }
 }
 

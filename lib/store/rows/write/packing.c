@@ -1,4 +1,7 @@
-/* An event's shape, and the digits at the end of its data: see _event in the schema. */
+/* An event's shape, and the digits at the end of its data: see _event in the schema.
+ *
+ * An event's small numbers follow its payload as decimal digits, which plain SQL can read with
+ * substr. Its shape says how many digits each number has, so the data needs no separators. */
 #include "store/rows/write/shapes.h"
 
 #include "base/compiler.h"
@@ -52,7 +55,7 @@ bool evr_pack_undelivered(evr_builder *builder, const evr_unfinished *event,
 /* A running call has no length yet for nested time to be part of. */
 static inline int64_t nested_ns_of(const evr_open_call *call)
 {
-    return call->step.outcome == EVR_CALL_NONE ? 0 : call->nested_ns;
+    return call->row.outcome == EVR_CALL_NONE ? 0 : call->nested_ns;
 }
 
 /* Fills in the route, and the widths of the numbers that each call has. */
@@ -68,10 +71,10 @@ static inline void describe_calls(evr_new_shape *shape, bool finished)
     uint64_t hash = 0, any_nested = 0;
     for (uint32_t i = 0; i < count; i++) {
         const evr_open_call *call = &shape->calls[i];
-        hash = evr_checksum_step(hash, call->step);
+        hash = evr_checksum_route_call(hash, call->row);
         any_nested |= (uint64_t)nested_ns_of(call);
-        if (call->step.outcome > EVR_CALL_RETURNED)
-            outcome = outcomes[call->step.outcome];
+        if (call->row.outcome > EVR_CALL_RETURNED)
+            outcome = outcomes[call->row.outcome];
     }
     shape->route.outcome = finished ? outcome : EVR_OUTCOME_RUNNING;
     shape->route_hash = evr_checksum_route(hash, shape->route);
@@ -138,7 +141,7 @@ bool evr_pack_waiting_events(evr_builder *builder)
     const evr_batch *batch = &builder->batch;
     for (size_t i = 0; i < builder->waiting.count; i++) {
         const evr_pending_event *pending = &builder->waiting.items[i];
-        if (pending->ticket && !pending->fired && pending->event.id >= batch->first_id &&
+        if (pending->given_id && !pending->fired && pending->event.id >= batch->first_id &&
             !evr_pack_undelivered(builder, &pending->event, EVR_OUTCOME_PENDING))
             return false;
     }

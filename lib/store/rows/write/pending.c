@@ -1,18 +1,22 @@
-/* Events that wait for a swap, and the inputs that they descend from. */
+/* Events that wait for a swap, and the inputs that they descend from.
+ *
+ * An input's latency runs from its post to the end of the last delivery that it led to. So each
+ * input has a lineage, which every waiting or running descendant holds. When the last of them lets
+ * go, the latency is counted. Both arrays reuse their items through a list of the unused ones. */
 #include "store/rows/write/builder_internal.h"
 
 #include <stdlib.h>
 
-evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t ticket)
+evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t given_id)
 {
-    const uint64_t found = evr_map_get(&builder->waiting_by_ticket, ticket);
+    const uint64_t found = evr_map_get(&builder->waiting_by_id, given_id);
     return found ? &builder->waiting.items[found - 1] : NULL;
 }
 
-evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t ticket)
+evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t given_id)
 {
-    if (!ticket || evr_map_get(&builder->waiting_by_ticket, ticket)) {
-        EVR_MISFIT(builder, "a waiting event has no ticket of its own");
+    if (!given_id || evr_map_get(&builder->waiting_by_id, given_id)) {
+        EVR_INVALID_STREAM(builder, "a waiting event has no number of its own");
         return NULL;
     }
     uint64_t slot = builder->unused_waiting;
@@ -20,18 +24,18 @@ evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t ticket)
         builder->unused_waiting = builder->waiting.items[slot - 1].event.id;
     else if (EVR_ARRAY_RESERVE(&builder->waiting, builder->waiting.count + 1))
         slot = ++builder->waiting.count;
-    if (!slot || !evr_map_put(&builder->waiting_by_ticket, ticket, slot)) {
+    if (!slot || !evr_map_put(&builder->waiting_by_id, given_id, slot)) {
         EVR_NO_MEMORY(&builder->database);
         return NULL;
     }
-    builder->waiting.items[slot - 1] = (evr_pending_event){.ticket = ticket};
+    builder->waiting.items[slot - 1] = (evr_pending_event){.given_id = given_id};
     return &builder->waiting.items[slot - 1];
 }
 
 void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting)
 {
-    evr_map_remove(&builder->waiting_by_ticket, waiting->ticket);
-    waiting->ticket = 0;
+    evr_map_remove(&builder->waiting_by_id, waiting->given_id);
+    waiting->given_id = 0;
     waiting->event.id = builder->unused_waiting;
     builder->unused_waiting = (uint64_t)(waiting - builder->waiting.items) + 1;
 }
@@ -55,12 +59,13 @@ static void count_latency(evr_builder *builder, const evr_lineage *lineage)
 {
     const int64_t latency_ns = lineage->last_end_ns - lineage->posted_ns;
     if (lineage->last_end_ns >= 0)
-        evr_totals_add(builder, EVR_SUMMARY_LATENCY, lineage->type, latency_ns < 0 ? 0 : latency_ns,
-                       0, lineage->input);
+        evr_summaries_add(builder, EVR_SUMMARY_LATENCY, lineage->type,
+                          latency_ns < 0 ? 0 : latency_ns, 0, lineage->input);
 }
 
 void evr_lineage_release(evr_builder *builder, uint32_t lineage)
 {
+    EVR_ASSERT(!lineage || builder->lineages.items[lineage - 1].holders > 0);
     if (!lineage || --builder->lineages.items[lineage - 1].holders)
         return;
     count_latency(builder, &builder->lineages.items[lineage - 1]);
@@ -79,5 +84,5 @@ void evr_pending_free(evr_builder *builder)
 {
     free(builder->waiting.items);
     free(builder->lineages.items);
-    evr_map_free(&builder->waiting_by_ticket);
+    evr_map_free(&builder->waiting_by_id);
 }

@@ -1,3 +1,6 @@
+/* Rows of _origin, _route and _shape, which many events share. Each is written when it is first
+ * needed, and remembered so that later events can use its id. A hash finds the candidate, which is
+ * then compared in full. */
 #include "store/rows/write/shapes.h"
 
 #include <stdlib.h>
@@ -5,7 +8,7 @@
 /* Past these, forgetting what was written costs only some repeated rows. */
 enum {
     KNOWN_MAX = 1 << 15,
-    KNOWN_STEPS_MAX = 1 << 19
+    KNOWN_CALLS_MAX = 1 << 19
 };
 
 /* Notes where the array's newest item is. */
@@ -42,22 +45,23 @@ static const evr_known_route *add_route(evr_builder *builder, const evr_new_shap
     evr_known_rows *known = &builder->known;
     const uint64_t id = ++builder->route_count;
     evr_known_route *kept =
-        EVR_ARRAY_RESERVE(&known->steps, known->steps.count + shape->route.calls)
+        EVR_ARRAY_RESERVE(&known->route_calls, known->route_calls.count + shape->route.calls)
             ? EVR_ARRAY_PUSH(&known->routes)
             : NULL;
     if (!index_newest(builder, kept, &known->routes_by_hash, shape->route_hash,
                       known->routes.count))
         return NULL;
-    *kept = (evr_known_route){id, shape->route, known->steps.count};
+    *kept = (evr_known_route){id, shape->route, known->route_calls.count};
     evr_database_run(&builder->database, "INSERT INTO _route VALUES (?,?,?,?)",
                      EVR_CELLS(EVR_INT(id), EVR_INT(shape->route.outcome),
                                EVR_INT(shape->route.calls),
                                EVR_INT(evr_checksum_fold(shape->route_hash + id))));
     for (uint32_t i = 0; i < shape->route.calls; i++) {
-        const evr_step_row step = known->steps.items[known->steps.count++] = shape->calls[i].step;
+        const evr_route_call call = known->route_calls.items[known->route_calls.count++] =
+            shape->calls[i].row;
         evr_database_run(&builder->database, "INSERT INTO _step VALUES (?,?,?,?,?,?)",
-                         EVR_CELLS(EVR_INT(id), EVR_INT(i), EVR_INT(step.handler),
-                                   EVR_INT(step.node), EVR_INT(step.phase), EVR_INT(step.outcome)));
+                         EVR_CELLS(EVR_INT(id), EVR_INT(i), EVR_INT(call.handler),
+                                   EVR_INT(call.node), EVR_INT(call.phase), EVR_INT(call.outcome)));
     }
     return kept;
 }
@@ -87,8 +91,8 @@ static void write_shape(evr_builder *builder, const evr_known_shape *shape, evr_
 uint64_t evr_shapes_add(evr_builder *builder, const evr_new_shape *shape)
 {
     evr_known_rows *known = &builder->known;
-    if (known->shapes.count == KNOWN_MAX || known->steps.count > KNOWN_STEPS_MAX) {
-        known->shapes.count = known->routes.count = known->steps.count = 0;
+    if (known->shapes.count == KNOWN_MAX || known->route_calls.count > KNOWN_CALLS_MAX) {
+        known->shapes.count = known->routes.count = known->route_calls.count = 0;
         evr_map_clear(&known->shapes_by_hash);
         evr_map_clear(&known->routes_by_hash);
     }
@@ -107,7 +111,7 @@ void evr_shapes_free(evr_known_rows *known)
     free(known->origins.items);
     free(known->routes.items);
     free(known->shapes.items);
-    free(known->steps.items);
+    free(known->route_calls.items);
     evr_map_free(&known->origins_by_hash);
     evr_map_free(&known->routes_by_hash);
     evr_map_free(&known->shapes_by_hash);

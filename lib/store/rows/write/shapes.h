@@ -48,8 +48,8 @@ static inline bool evr_shapes_same_route(const evr_known_rows *known, const evr_
     if (route->row.outcome != shape->route.outcome || route->row.calls != shape->route.calls)
         return false;
     for (uint32_t i = 0; i < shape->route.calls; i++) {
-        const evr_step_row *a = &known->steps.items[route->first_step + i],
-                           *b = &shape->calls[i].step;
+        const evr_route_call *a = &known->route_calls.items[route->first_call + i],
+                             *b = &shape->calls[i].row;
         if (a->handler != b->handler || a->node != b->node || a->phase != b->phase ||
             a->outcome != b->outcome)
             return false;

@@ -1,4 +1,4 @@
-/* The builder's unfinished business, stored with each commit so that another process can go on from
+/* What the builder has not finished, stored with each commit so that another process can go on from
  * there. One function per struct lists its members for both directions. */
 #include "store/rows/write/builder_internal.h"
 
@@ -84,18 +84,18 @@ static void move_one_waiting(const transfer *way, evr_builder *builder, evr_pend
     MOVE(waiting->fired, 1);
 }
 
-/* A list of tickets, each with its event, that ends with ticket 0. */
+/* A list of the given ids, each with its event, that ends with 0. */
 static void move_waiting(const transfer *way, evr_builder *builder)
 {
     for (size_t i = 0; !way->loading && i < builder->waiting.count; i++) {
         evr_pending_event *waiting = &builder->waiting.items[i];
-        if (waiting->ticket) {
-            evr_varint_add(way->out, waiting->ticket);
+        if (waiting->given_id) {
+            evr_varint_add(way->out, waiting->given_id);
             move_one_waiting(way, builder, waiting);
         }
     }
-    for (uint64_t ticket; (ticket = move_number(way, 0, UINT64_MAX));) {
-        evr_pending_event *waiting = evr_pending_add(builder, ticket);
+    for (uint64_t given_id; (given_id = move_number(way, 0, UINT64_MAX));) {
+        evr_pending_event *waiting = evr_pending_add(builder, given_id);
         require(way, waiting != NULL);
         if (waiting)
             move_one_waiting(way, builder, waiting);
@@ -136,10 +136,10 @@ static void move_delivery(const transfer *way, evr_builder *builder, const evr_o
 
 static void move_call(const transfer *way, const evr_open_thread *thread, evr_open_call *call)
 {
-    MOVE(call->step.handler, UINT32_MAX);
-    MOVE(call->step.node, UINT32_MAX);
-    MOVE(call->step.phase, EVR_CALL_BUBBLE);
-    MOVE(call->step.outcome, EVR_CALL_ABORTED);
+    MOVE(call->row.handler, UINT32_MAX);
+    MOVE(call->row.node, UINT32_MAX);
+    MOVE(call->row.phase, EVR_CALL_BUBBLE);
+    MOVE(call->row.outcome, EVR_CALL_ABORTED);
     MOVE(call->end_ns, thread->now_ns);
     MOVE(call->nested_ns, thread->now_ns);
 }
@@ -158,16 +158,16 @@ static void move_thread(const transfer *way, evr_builder *builder, evr_open_thre
     MOVE_COUNT(&thread->calls);
     for (size_t i = 0; i < thread->calls.count; i++)
         move_call(way, thread, &thread->calls.items[i]);
-    MOVE_COUNT(&thread->levels);
+    MOVE_COUNT(&thread->spans);
     size_t bytes_below = 0, calls_below = 0;
-    for (size_t i = 0; i < thread->levels.count; i++) {
-        evr_open_level *level = &thread->levels.items[i];
-        const bool is_swap = move_number(way, level->span == EVR_SPAN_SWAP, 1);
-        level->span = is_swap ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
+    for (size_t i = 0; i < thread->spans.count; i++) {
+        evr_open_span *span = &thread->spans.items[i];
+        const bool is_swap = move_number(way, span->kind == EVR_SPAN_SWAP, 1);
+        span->kind = is_swap ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
         if (is_swap)
-            move_swap(way, thread, &level->swap, &bytes_below);
+            move_swap(way, thread, &span->swap, &bytes_below);
         else
-            move_delivery(way, builder, thread, &level->delivery, &calls_below);
+            move_delivery(way, builder, thread, &span->delivery, &calls_below);
     }
 }
 

@@ -9,28 +9,28 @@
 
 static evr_open_delivery *top_delivery(const evr_open_thread *thread)
 {
-    evr_open_level *level = evr_top_level(thread);
-    return level && level->span == EVR_SPAN_DELIVERY ? &level->delivery : NULL;
+    evr_open_span *span = evr_innermost_span(thread);
+    return span && span->kind == EVR_SPAN_DELIVERY ? &span->delivery : NULL;
 }
 
 static evr_open_swap *top_swap(const evr_open_thread *thread)
 {
-    evr_open_level *level = evr_top_level(thread);
-    return level && level->span == EVR_SPAN_SWAP ? &level->swap : NULL;
+    evr_open_span *span = evr_innermost_span(thread);
+    return span && span->kind == EVR_SPAN_SWAP ? &span->swap : NULL;
 }
 
-static evr_open_level *push_level(evr_builder *builder, evr_span span)
+static evr_open_span *push_span(evr_builder *builder, evr_span kind)
 {
-    if (builder->thread->levels.count == EVR_LEVELS_MAX) {
-        EVR_MISFIT(builder, "events are nested more than %d deep", EVR_LEVELS_MAX);
+    if (builder->thread->spans.count == EVR_DEPTH_MAX) {
+        EVR_INVALID_STREAM(builder, "events are nested more than %d deep", EVR_DEPTH_MAX);
         return NULL;
     }
-    evr_open_level *level = EVR_ARRAY_PUSH(&builder->thread->levels);
-    if (level)
-        level->span = span;
+    evr_open_span *span = EVR_ARRAY_PUSH(&builder->thread->spans);
+    if (span)
+        span->kind = kind;
     else
         EVR_NO_MEMORY(&builder->database);
-    return level;
+    return span;
 }
 
 bool evr_spans_select_thread(evr_builder *builder, uint32_t number)
@@ -40,7 +40,7 @@ bool evr_spans_select_thread(evr_builder *builder, uint32_t number)
         builder->thread = &builder->threads.items[i];
         if (builder->thread->number == number)
             return true;
-        if (i && !builder->thread->levels.count)
+        if (i && !builder->thread->spans.count)
             unused = builder->thread;
     }
     if (!unused && !(unused = EVR_ARRAY_PUSH(&builder->threads)))
@@ -62,12 +62,12 @@ static inline void advance_time(evr_builder *builder, int64_t time_ns)
 
 static void begin_delivery(evr_builder *builder, const evr_unfinished *event, uint64_t swap)
 {
-    evr_open_level *level = push_level(builder, EVR_SPAN_DELIVERY);
-    if (!level)
+    evr_open_span *span = push_span(builder, EVR_SPAN_DELIVERY);
+    if (!span)
         return;
     evr_open_thread *thread = builder->thread;
     advance_time(builder, event->time_ns);
-    evr_open_delivery *delivery = &level->delivery;
+    evr_open_delivery *delivery = &span->delivery;
     delivery->event = *event;
     delivery->swap = swap;
     delivery->number = ++builder->delivery_count;
@@ -82,7 +82,7 @@ static void count_event(evr_builder *builder, const evr_record *event)
     run->events++;
     builder->frame.events++;
     run->side_events += builder->thread->number != 0;
-    evr_summary *published = evr_totals_find(builder, EVR_SUMMARY_PUBLISHED, event->type->id);
+    evr_summary *published = evr_summaries_find(builder, EVR_SUMMARY_PUBLISHED, event->type->id);
     if (published)
         published->count++;
     if (event->event_kind != EVR_EVENT_INPUT)
@@ -94,7 +94,7 @@ static void count_event(evr_builder *builder, const evr_record *event)
         run->unrebuildable_input = run->events;
 }
 
-/* Notes the event as an effect of the delivery that it was published in. Returns its lineage. */
+/* Counts the event as an effect of the delivery that it was published in. Returns its lineage. */
 static uint32_t join_lineage(evr_builder *builder, const evr_unfinished *event, evr_event_kind kind)
 {
     evr_open_delivery *parent = top_delivery(builder->thread);
@@ -128,7 +128,7 @@ static void find_origin(evr_builder *builder, const evr_record *event, evr_unfin
 EVR_NOINLINE uint64_t add_event(evr_builder *builder, const evr_record *event)
 {
     if (!event->type || event->data.size > EVR_PAYLOAD_MAX)
-        return EVR_MISFIT(builder, "an event has no type, or is too large");
+        return EVR_INVALID_STREAM(builder, "an event has no type, or is too large");
     EVR_ASSERT(event->type == evr_builder_find_type(builder, event->type->id));
     const int64_t now_ns = builder->thread->now_ns;
     const int64_t waited_ns = event->posting.waited_ns < 0 ? 0 : event->posting.waited_ns;
@@ -160,12 +160,12 @@ EVR_NOINLINE uint64_t add_event(evr_builder *builder, const evr_record *event)
     return unfinished.id;
 }
 
-EVR_NOINLINE void deliver(evr_builder *builder, uint64_t ticket)
+EVR_NOINLINE void deliver(evr_builder *builder, uint64_t given_id)
 {
     evr_open_swap *swap = top_swap(builder->thread);
-    evr_pending_event *waiting = evr_pending_find(builder, ticket);
+    evr_pending_event *waiting = evr_pending_find(builder, given_id);
     if (!swap || !waiting || waiting->fired) {
-        EVR_MISFIT(builder, "an event is delivered outside a swap, or is not waiting");
+        EVR_INVALID_STREAM(builder, "an event is delivered outside a swap, or is not waiting");
         return;
     }
     const evr_unfinished event = waiting->event;
@@ -191,17 +191,17 @@ static bool end_call(evr_builder *builder, const evr_open_delivery *delivery,
                      evr_call_outcome outcome)
 {
     if (!delivery || outcome > EVR_CALL_ABORTED)
-        return EVR_MISFIT(builder, "a handler is called outside a delivery");
+        return EVR_INVALID_STREAM(builder, "a handler is called outside a delivery");
     const evr_open_thread *thread = builder->thread;
     if (thread->calls.count == delivery->first_call)
         return true;
     evr_open_call *call = &thread->calls.items[thread->calls.count - 1];
     const int64_t began_ns = call->end_ns;
-    call->step.outcome = outcome == EVR_CALL_NONE ? EVR_CALL_RETURNED : outcome;
+    call->row.outcome = outcome == EVR_CALL_NONE ? EVR_CALL_RETURNED : outcome;
     call->end_ns = thread->now_ns - delivery->start_ns;
     const int64_t duration_ns = call->end_ns - began_ns;
-    evr_totals_add(builder, EVR_SUMMARY_HANDLER, call->step.handler, duration_ns,
-                   duration_ns - call->nested_ns, delivery->event.id);
+    evr_summaries_add(builder, EVR_SUMMARY_HANDLER, call->row.handler, duration_ns,
+                      duration_ns - call->nested_ns, delivery->event.id);
     return true;
 }
 
@@ -232,10 +232,10 @@ static void count_delivery(evr_builder *builder, const evr_open_delivery *delive
     int64_t self_ns = duration_ns;
     for (uint32_t i = 0; i < count; i++)
         self_ns -= calls[i].nested_ns;
-    evr_totals_add(builder, EVR_SUMMARY_DELIVERY, event->type, duration_ns, self_ns, event->id);
+    evr_summaries_add(builder, EVR_SUMMARY_DELIVERY, event->type, duration_ns, self_ns, event->id);
     if (delivery->swap)
-        evr_totals_add(builder, EVR_SUMMARY_WAIT, event->type, delivery->start_ns - event->time_ns,
-                       0, event->id);
+        evr_summaries_add(builder, EVR_SUMMARY_WAIT, event->type,
+                          delivery->start_ns - event->time_ns, 0, event->id);
     if (event->lineage) {
         evr_lineage *lineage = &builder->lineages.items[event->lineage - 1];
         if (lineage->last_end_ns < delivery->start_ns + duration_ns)
@@ -259,8 +259,9 @@ EVR_NOINLINE void end_delivery(evr_builder *builder, evr_call_outcome last)
     const evr_open_call *calls = count ? &thread->calls.items[delivery->first_call] : NULL;
     evr_pack_delivery(builder, delivery, calls, count, true);
     count_delivery(builder, delivery, calls, count);
+    EVR_ASSERT(delivery->first_call <= thread->calls.count);
     thread->calls.count = delivery->first_call;
-    thread->levels.count--;
+    thread->spans.count--;
 }
 
 EVR_NOINLINE void begin_swap(evr_builder *builder, const evr_record *record)
@@ -271,17 +272,17 @@ EVR_NOINLINE void begin_swap(evr_builder *builder, const evr_record *record)
     evr_record mark = *record;
     mark.swap_id = ++builder->row.run.swaps;
     evr_marks_add(builder, &mark);
-    evr_open_level *level = push_level(builder, EVR_SPAN_SWAP);
-    if (!level)
+    evr_open_span *span = push_span(builder, EVR_SPAN_SWAP);
+    if (!span)
         return;
-    level->swap = (evr_open_swap){.row = {.id = mark.swap_id,
-                                          .frame = builder->frame.number,
-                                          .thread = thread->number,
-                                          .bus = record->bus,
-                                          .ordinal = record->ordinal,
-                                          .time_ns = thread->now_ns},
-                                  .first_byte = thread->runs.size};
-    builder->row.frame_sum += evr_checksum_swap_begin(&level->swap.row);
+    span->swap = (evr_open_swap){.row = {.id = mark.swap_id,
+                                         .frame = builder->frame.number,
+                                         .thread = thread->number,
+                                         .bus = record->bus,
+                                         .ordinal = record->ordinal,
+                                         .time_ns = thread->now_ns},
+                                 .first_byte = thread->runs.size};
+    builder->row.frame_sum += evr_checksum_swap_begin(&span->swap.row);
 }
 
 EVR_NOINLINE void end_swap(evr_builder *builder, uint64_t left)
@@ -289,7 +290,7 @@ EVR_NOINLINE void end_swap(evr_builder *builder, uint64_t left)
     evr_open_thread *thread = builder->thread;
     evr_open_swap *swap = top_swap(thread);
     if (!swap || left > EVR_ID_MAX) {
-        EVR_MISFIT(builder, "a swap ends that is not open");
+        EVR_INVALID_STREAM(builder, "a swap ends that is not open");
         return;
     }
     swap->row.finished = true;
@@ -297,8 +298,9 @@ EVR_NOINLINE void end_swap(evr_builder *builder, uint64_t left)
     swap->row.left = left;
     builder->row.frame_sum += evr_checksum_swap_end(&swap->row);
     evr_swap_write(builder, thread, swap, thread->runs.size);
+    EVR_ASSERT(thread->runs.failed || swap->first_byte <= thread->runs.size);
     thread->runs.size = swap->first_byte;
-    thread->levels.count--;
+    thread->spans.count--;
 }
 
 EVR_NOINLINE void cancel(evr_builder *builder, const evr_record *record)
@@ -376,7 +378,7 @@ uint64_t evr_builder_add(evr_builder *builder, const evr_record *record)
 void evr_spans_free(evr_builder *builder)
 {
     for (size_t i = 0; i < builder->threads.count; i++) {
-        free(builder->threads.items[i].levels.items);
+        free(builder->threads.items[i].spans.items);
         free(builder->threads.items[i].calls.items);
         evr_buffer_free(&builder->threads.items[i].runs);
     }

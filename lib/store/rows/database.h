@@ -1,6 +1,6 @@
 /* A connection to a recording, with cached statements and one sticky error. */
-#ifndef EVR_STORE_DATABASE_H
-#define EVR_STORE_DATABASE_H
+#ifndef EVR_STORE_ROWS_DATABASE_H
+#define EVR_STORE_ROWS_DATABASE_H
 
 #include "base/escape.h"
 #include "base/map.h"

@@ -1,9 +1,9 @@
-#include "store/views.h"
+#include "store/rows/views.h"
 
 #include "base/escape.h"
 #include "base/hash.h"
 #include "base/map.h"
-#include "store/format.h"
+#include "store/rows/format.h"
 #include "types/number.h"
 
 #include <inttypes.h>

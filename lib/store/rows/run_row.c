@@ -1,6 +1,6 @@
-#include "store/run_row.h"
+#include "store/rows/run_row.h"
 
-#include "store/format.h"
+#include "store/rows/format.h"
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 /* What the builder and the reader must agree on, beside schemas/recording.sql. */
-#ifndef EVR_STORE_FORMAT_H
-#define EVR_STORE_FORMAT_H
+#ifndef EVR_STORE_ROWS_FORMAT_H
+#define EVR_STORE_ROWS_FORMAT_H
 
 #include "store/rows.h"
 
@@ -15,7 +15,7 @@
 
 enum {
     EVR_WIDTH_MAX = 18,
-    EVR_LEVELS_MAX = 1 << 16,
+    EVR_DEPTH_MAX = 1 << 16,
     EVR_CALLS_MAX = 1 << 24,
     EVR_SUMMARY_ID_STEP = 8
 };
@@ -44,12 +44,12 @@ typedef struct evr_route_row {
     uint32_t calls;
 } evr_route_row;
 
-typedef struct evr_step_row {
+typedef struct evr_route_call {
     evr_name_id handler;
     evr_name_id node;
     uint32_t phase;
     uint32_t outcome;
-} evr_step_row;
+} evr_route_call;
 
 /* The numbers at the end of an event's data, in the order of _shape's columns. */
 typedef enum evr_number {
@@ -176,10 +176,10 @@ static inline uint64_t evr_checksum_origin(const evr_origin_row *origin)
 }
 
 /* A route's checksum is that of each step in turn, from 0, and then of the route. */
-static inline uint64_t evr_checksum_step(uint64_t sum, evr_step_row step)
+static inline uint64_t evr_checksum_route_call(uint64_t sum, evr_route_call call)
 {
-    return evr_checksum_word(sum + (step.phase << 8 | step.outcome) * 0xd6e8feb86659fd93u,
-                             (uint64_t)step.node << 32 | step.handler);
+    return evr_checksum_word(sum + (call.phase << 8 | call.outcome) * 0xd6e8feb86659fd93u,
+                             (uint64_t)call.node << 32 | call.handler);
 }
 
 static inline uint64_t evr_checksum_route(uint64_t sum, evr_route_row route)

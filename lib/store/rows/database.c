@@ -1,6 +1,6 @@
-#include "store/database.h"
+#include "store/rows/database.h"
 
-#include "store/format.h"
+#include "store/rows/format.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "store/format.h"
+#include "store/rows/format.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #include "store/rows/write/builder_internal.h"
 
 #include "base/hash.h"
-#include "store/views.h"
+#include "store/rows/views.h"
 
 #include <stdlib.h>
 
@@ -136,7 +136,7 @@ evr_type_info *evr_builder_saved_type(evr_builder *builder, evr_bytes saved, evr
     return type;
 }
 
-bool evr_dictionary_reload_types(evr_builder *builder)
+bool evr_definitions_reload_types(evr_builder *builder)
 {
     evr_database *database = &builder->database;
     sqlite3_stmt *row = evr_database_query(
@@ -151,7 +151,7 @@ bool evr_dictionary_reload_types(evr_builder *builder)
                                  EVR_DAMAGED(database, "a type is missing"));
 }
 
-void evr_dictionary_free(evr_builder *builder)
+void evr_definitions_free(evr_builder *builder)
 {
     for (size_t i = 0; i < builder->types.count; i++)
         evr_type_info_destroy(builder->types.items[i]);

@@ -1,9 +1,9 @@
 /* The one row of _run. */
-#ifndef EVR_STORE_RUN_ROW_H
-#define EVR_STORE_RUN_ROW_H
+#ifndef EVR_STORE_ROWS_RUN_ROW_H
+#define EVR_STORE_ROWS_RUN_ROW_H
 
-#include "store/database.h"
 #include "store/rows.h"
+#include "store/rows/database.h"
 
 /* Zero is empty. `run.origin` points into the buffers. */
 typedef struct evr_run_row {

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-evr_summary *evr_totals_create(evr_builder *builder, uint64_t id)
+evr_summary *evr_summaries_create(evr_builder *builder, uint64_t id)
 {
     evr_kept_summary *kept = EVR_ARRAY_PUSH(&builder->summaries);
     if (!kept || !evr_map_put(&builder->summaries_by_id, id, builder->summaries.count)) {
@@ -14,7 +14,7 @@ evr_summary *evr_totals_create(evr_builder *builder, uint64_t id)
     return &kept->summary;
 }
 
-bool evr_totals_write(evr_builder *builder)
+bool evr_summaries_write(evr_builder *builder)
 {
     evr_buffer *saved = &builder->scratch;
     for (size_t i = 0; i < builder->summaries.count; i++) {
@@ -32,13 +32,13 @@ bool evr_totals_write(evr_builder *builder)
     return !builder->database.failed;
 }
 
-bool evr_totals_reload(evr_builder *builder)
+bool evr_summaries_reload(evr_builder *builder)
 {
     evr_database *database = &builder->database;
     sqlite3_stmt *row = evr_database_query(database, "SELECT id, data FROM _summary", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
         evr_row_reader columns = {row, 0, true};
-        evr_summary *summary = evr_totals_create(builder, evr_column_bits(&columns));
+        evr_summary *summary = evr_summaries_create(builder, evr_column_bits(&columns));
         if (summary)
             evr_database_decoded(database, evr_summary_load(summary, evr_column_bytes(&columns)),
                                  "a summary");
@@ -46,7 +46,7 @@ bool evr_totals_reload(evr_builder *builder)
     return !database->failed;
 }
 
-void evr_totals_free(evr_builder *builder)
+void evr_summaries_free(evr_builder *builder)
 {
     for (size_t i = 0; i < builder->summaries.count; i++)
         evr_summary_free(&builder->summaries.items[i].summary);

@@ -1,7 +1,7 @@
 /* Running totals and a histogram of durations. The writer keeps them, so that whole-recording
  * statistics need no scan. They cover all threads, and only deliveries that ended. */
-#ifndef EVR_STORE_SUMMARY_H
-#define EVR_STORE_SUMMARY_H
+#ifndef EVR_STORE_ROWS_SUMMARY_H
+#define EVR_STORE_ROWS_SUMMARY_H
 
 #include "base/buffer.h"
 
@@ -67,5 +67,10 @@ void evr_summary_save(const evr_summary *summary, evr_buffer *out);
 
 /* Fills an empty summary from untrusted bytes. It fails with EVR_ERROR_FORMAT or _MEMORY. */
 evr_status evr_summary_load(evr_summary *summary, evr_bytes saved);
+
+/* Once a run is whole, all its summaries have one checksum between them. */
+struct evr_database;
+bool evr_summaries_checksum_write(struct evr_database *database);
+bool evr_summaries_checksum_verify(struct evr_database *database);
 
 #endif

@@ -1,6 +1,6 @@
 /* The views that show payloads field by field, in SQL that needs no extension. */
-#ifndef EVR_STORE_VIEWS_H
-#define EVR_STORE_VIEWS_H
+#ifndef EVR_STORE_ROWS_VIEWS_H
+#define EVR_STORE_ROWS_VIEWS_H
 
 #include "store/rows.h"
 
