@@ -33,7 +33,7 @@ static uint64_t route_sum(evr_database *database, uint64_t id, evr_route_row rou
         uint32_t cells[4];
         for (int i = 0; i < 4; i++)
             cells[i] = (uint32_t)sqlite3_column_int64(row, i);
-        sum = evr_checksum_step(sum, (evr_step_row){cells[0], cells[1], cells[2], cells[3]});
+        sum = evr_checksum_route_call(sum, (evr_route_call){cells[0], cells[1], cells[2], cells[3]});
     }
     return evr_checksum_route(sum, route) + id;
 }
