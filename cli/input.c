@@ -32,15 +32,15 @@ evr_recording *evr_input_open(const char *path)
         return NULL;
     }
     const evr_run *run = evr_recording_run(recording);
-    if (run->cut != EVR_CUT_NONE)
+    if (run->truncation != EVR_NOT_TRUNCATED)
         evr_tell("warning: %s is incomplete: it stops in frame %" PRIu64 " because %s", path,
-                 run->frames, evr_cut_reason(run->cut));
+                 run->frames, evr_truncation_reason(run->truncation));
     return recording;
 }
 
 void evr_input_warn_if_lean(const evr_recording *recording)
 {
-    if (evr_recording_run(recording)->origin.lean)
+    if (evr_recording_run(recording)->setup.lean)
         evr_tell("warning: %s is lean, so it has no handler calls and no events but inputs; "
                  "\"evr replay --record\" makes a recording that has",
                  evr_recording_path(recording));

@@ -29,10 +29,10 @@ void evr_tell_recorded(const evr_outcome *outcome, const char *path)
     evr_buffer line = {0};
     evr_say_counted(&line, run->frames, "frame");
     evr_say_counted_after(&line, ", ", run->inputs, "input");
-    if (!run->origin.lean)
+    if (!run->setup.lean)
         evr_say_counted_after(&line, ", ", run->events, "event");
     evr_say_counted_after(&line, ", ", run->checks, "check");
-    if (run->cut == EVR_CUT_NONE) {
+    if (run->truncation == EVR_NOT_TRUNCATED) {
         evr_buffer_add_text(&line, "; the program ");
         evr_say_ending(&line, recording);
     }

@@ -39,11 +39,11 @@ static void say_state(viewer *model, pen *writer)
     }
     if (run->live)
         pen_text(writer, STYLE_GREEN | STYLE_BOLD, model->following ? " live, following" : " live");
-    else if (run->cut)
+    else if (run->truncation)
         pen_text(writer, STYLE_WARNING, " incomplete");
     else if (run->ending.kind == EVR_END_SIGNAL && !evr_ending_is_interruption(run->ending))
         pen_text(writer, STYLE_ERROR, " crashed");
-    if (run->origin.lean)
+    if (run->setup.lean)
         pen_text(writer, STYLE_FAINT, " lean");
 }
 
@@ -68,7 +68,7 @@ static void say_size(viewer *model, pen *writer)
     PEN_SAY(writer, STYLE_FAINT, evr_say_counted, model->run->frames, "frame");
     pen_text(writer, STYLE_FAINT, ", ");
     PEN_SAY(writer, STYLE_FAINT, evr_say_counted, model->run->events,
-            model->run->origin.lean ? "input" : "event");
+            model->run->setup.lean ? "input" : "event");
     pen_text(writer, STYLE_PLAIN, "  ");
 }
 

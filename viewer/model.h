@@ -154,7 +154,7 @@ static inline view_id viewer_current_tab(const viewer *model)
 
 static inline bool viewer_has_times(const viewer *model)
 {
-    return !model->run->origin.untimed;
+    return !model->run->setup.untimed;
 }
 
 #endif

@@ -95,8 +95,8 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
 static int export(const evr_invocation *call, format chosen, evr_recording *recording)
 {
     const char *path = call->operands[0];
-    const evr_origin *origin = &evr_recording_run(recording)->origin;
-    if (chosen == PERFETTO && origin->untimed)
+    const evr_setup *setup = &evr_recording_run(recording)->setup;
+    if (chosen == PERFETTO && setup->untimed)
         return evr_trouble("%s was made from text, so it has no timings to draw; "
                            "\"evr replay --record\" makes a recording that has",
                            path);

@@ -49,18 +49,18 @@ static int ask_for_program(const evr_replayable *replayable)
     evr_recording *recording = evr_input_open(replayable->path);
     if (!recording)
         return EVR_EXIT_TROUBLE;
-    const evr_origin *origin = &evr_recording_run(recording)->origin;
+    const evr_setup *setup = &evr_recording_run(recording)->setup;
     evr_buffer hint = {0};
     evr_buffer_add_text(&hint, "evr replay ");
     evr_quote_word(&hint, evr_text_bytes(replayable->name));
     evr_buffer_add_text(&hint, " -- ");
-    if (replayable->is_text || !origin->command.size) {
+    if (replayable->is_text || !setup->command.size) {
         evr_buffer_add_text(&hint, "PROGRAM...");
         evr_tell("name the program to replay:");
     } else {
-        evr_quote_command(&hint, origin->command);
+        evr_quote_command(&hint, setup->command);
         evr_tell("name the program to replay; evr never runs a command that it found in a file");
-        evr_tell("with the command that was recorded, in %s, that would be:", origin->directory);
+        evr_tell("with the command that was recorded, in %s, that would be:", setup->directory);
     }
     fprintf(stderr, "    %s\n", evr_buffer_text(&hint));
     evr_buffer_free(&hint);
@@ -73,7 +73,7 @@ static bool can_break_at(evr_recording *recording, const char *name, uint64_t id
     evr_stored_event event;
     if (!evr_recording_event(recording, id, &event))
         evr_tell("%s has no event %" PRIu64 "; it has %" PRIu64 "%s", name, id, run->events,
-                 run->origin.lean ? ", since a lean recording keeps only inputs" : "");
+                 run->setup.lean ? ", since a lean recording keeps only inputs" : "");
     else if (event.thread)
         evr_tell("event %" PRIu64 " is on another thread, which replay does not follow", id);
     else if (event.outcome == EVR_OUTCOME_PENDING || event.outcome == EVR_OUTCOME_CANCELLED)

@@ -43,8 +43,8 @@ static void print(const evr_invocation *call, evr_recording *recording, const ev
                   evr_stats *stats, evr_page *page)
 {
     const evr_option_value *given = call->options;
-    const evr_origin *origin = &evr_recording_run(recording)->origin;
-    const evr_stats_key key = !given[SORT].given && (origin->untimed || origin->lean)
+    const evr_setup *setup = &evr_recording_run(recording)->setup;
+    const evr_stats_key key = !given[SORT].given && (setup->untimed || setup->lean)
                                   ? EVR_STATS_BY_COUNT
                                   : (evr_stats_key)given[SORT].number;
     evr_stats_sort(&stats->handlers, key, false);

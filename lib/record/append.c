@@ -37,7 +37,7 @@ uint32_t evr_count_swap(evr_name *bus)
     const uint32_t ordinal = (uint32_t)evr_map_get(&recorder->ordinals, id) + 1;
     EVR_KEEP_ERRNO;
     if (!evr_map_put(&recorder->ordinals, id, ordinal))
-        evr_recorder_give_up(EVR_CUT_NO_MEMORY);
+        evr_recorder_give_up(EVR_TRUNCATED_NO_MEMORY);
     recorder->segment++;
     return ordinal;
 }
@@ -85,7 +85,7 @@ static void end_frame(void)
 {
     evr_map_clear(&evr_the_recorder.ordinals);
     evr_the_recorder.segment = 0;
-    evr_recorder_report_cut(NULL);
+    evr_recorder_report_truncation(NULL);
 }
 
 void evr_append(evr_lane *lane, evr_record *record)

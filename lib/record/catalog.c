@@ -9,7 +9,7 @@ static uint32_t own_id(const evr_lane *lane, uint64_t key)
 static void remember(evr_map *map, uint64_t key, uint32_t id)
 {
     if (id && !evr_map_put(map, key, id))
-        evr_recorder_give_up(EVR_CUT_NO_MEMORY);
+        evr_recorder_give_up(EVR_TRUNCATED_NO_MEMORY);
 }
 
 static uint32_t define(evr_lane *side, evr_ring_form form, uint32_t small, evr_bytes data,
@@ -48,7 +48,7 @@ static evr_type_id define_type(evr_lane *side, const evr_type_info *type)
     evr_type_id id = 0;
     evr_layout_save(type->layout, &saved);
     if (saved.failed)
-        evr_recorder_give_up(EVR_CUT_NO_MEMORY);
+        evr_recorder_give_up(EVR_TRUNCATED_NO_MEMORY);
     else
         id = define(side, EVR_RING_TYPE, type->use, evr_buffer_bytes(&saved),
                     (evr_ring_definition){++evr_the_recorder.type_count, type->categories});

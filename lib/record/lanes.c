@@ -55,35 +55,37 @@ void evr_lane_leave_side(void)
     pthread_mutex_unlock(&lock);
 }
 
-void evr_recorder_give_up(evr_cut cut)
+void evr_recorder_give_up(evr_truncation truncation)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    uint32_t none = EVR_CUT_NONE;
-    if (atomic_compare_exchange_strong(&recorder->own_cut, &none, cut)) {
-        recorder->writer.ring.header->cut = cut;
+    uint32_t none = EVR_NOT_TRUNCATED;
+    if (atomic_compare_exchange_strong(&recorder->own_truncation, &none, truncation)) {
+        recorder->writer.ring.header->truncation = truncation;
         recorder->writer.must_finish = true;
     }
 }
 
-bool evr_recorder_report_cut(evr_error *error)
+bool evr_recorder_report_truncation(evr_error *error)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    const evr_cut by_writer = (evr_cut)recorder->writer.cut;
-    const evr_cut cut = by_writer ? by_writer : (evr_cut)recorder->own_cut;
-    if (!cut || (recorder->told_of_cut && !error))
-        return cut;
+    const evr_truncation by_writer = (evr_truncation)recorder->writer.truncation;
+    const evr_truncation truncation =
+        by_writer ? by_writer : (evr_truncation)recorder->own_truncation;
+    if (!truncation || (recorder->told_of_truncation && !error))
+        return truncation;
     EVR_KEEP_ERRNO;
-    const char *detail = by_writer == EVR_CUT_WRITE_FAILED ? recorder->writer.error.message : "";
+    const char *detail =
+        by_writer == EVR_TRUNCATED_WRITE_FAILED ? recorder->writer.error.message : "";
     const size_t path_size = strlen(recorder->writer.path.text);
     if (strncmp(detail, recorder->writer.path.text, path_size) == 0)
         detail += path_size;
     evr_error told;
-    evr_error_set(&told, cut == EVR_CUT_NO_MEMORY ? EVR_ERROR_MEMORY : EVR_ERROR_IO,
+    evr_error_set(&told, truncation == EVR_TRUNCATED_NO_MEMORY ? EVR_ERROR_MEMORY : EVR_ERROR_IO,
                   "%s: recording stopped because %s%s; what came before is saved",
-                  recorder->writer.path.text, evr_cut_reason(cut), detail);
+                  recorder->writer.path.text, evr_truncation_reason(truncation), detail);
     if (error)
         *error = told;
-    if (!atomic_exchange(&recorder->told_of_cut, true) && recorder->warn)
+    if (!atomic_exchange(&recorder->told_of_truncation, true) && recorder->warn)
         recorder->warn(told.message);
     return true;
 }
@@ -94,13 +96,13 @@ static bool wait_for_room(evr_lane *lane, size_t size)
     const size_t index = evr_lane_is_main(lane) ? EVR_LANE_MAIN : EVR_LANE_SIDE;
     const uint64_t capacity = lane->mask + 1;
     if (size > capacity || size > EVR_RING_ENTRY_MAX) {
-        evr_recorder_give_up(EVR_CUT_NO_MEMORY);
+        evr_recorder_give_up(EVR_TRUNCATED_NO_MEMORY);
         return false;
     }
     if (lane->head + size > capacity &&
         !evr_writer_wait_for_tail(writer, index, lane->head + size - capacity)) {
         if (!writer->has_finished)
-            evr_recorder_give_up(EVR_CUT_STALLED);
+            evr_recorder_give_up(EVR_TRUNCATED_STALLED);
         return false;
     }
     lane->limit = writer->tails[index] + capacity;
@@ -110,7 +112,7 @@ static bool wait_for_room(evr_lane *lane, size_t size)
 bool evr_lane_make_room(evr_lane *lane, size_t size)
 {
     const evr_recorder *recorder = &evr_the_recorder;
-    if (!recorder->own_cut && !recorder->writer.has_finished) {
+    if (!recorder->own_truncation && !recorder->writer.has_finished) {
         EVR_KEEP_ERRNO;
         int cancel_state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -124,6 +126,6 @@ bool evr_lane_make_room(evr_lane *lane, size_t size)
     }
     /* No later record may be written, however small, because one before it is missing. */
     lane->limit = 0;
-    evr_recorder_report_cut(NULL);
+    evr_recorder_report_truncation(NULL);
     return false;
 }

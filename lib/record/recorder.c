@@ -64,17 +64,17 @@ static bool start_writer(evr_writer *writer, bool lean, evr_error *error)
     evr_identity_command(&command);
     evr_identity_build_id(&build_id);
     clock_gettime(CLOCK_REALTIME, &now);
-    const evr_origin origin = {
+    const evr_setup setup = {
         .command = evr_buffer_bytes(&command),
         .directory = getcwd(directory.text, sizeof directory.text),
         .build_id = evr_buffer_text(&build_id),
         .started_unix_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec,
         .lean = lean,
     };
-    writer->origin = &origin;
+    writer->setup = &setup;
     const bool started = command.failed || build_id.failed ? EVR_FAIL_MEMORY(error)
                                                            : evr_writer_start(writer, error);
-    writer->origin = NULL;
+    writer->setup = NULL;
     evr_buffer_free(&command);
     evr_buffer_free(&build_id);
     return started;
@@ -143,7 +143,7 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
     recorder->session = EVR_NO_SESSION;
     evr_lane_leave_side();
     const bool finished = evr_writer_finish(&recorder->writer, ending, evr_recorder_ticks());
-    if (!finished && !recorder->own_cut) {
+    if (!finished && !recorder->own_truncation) {
         evr_error told;
         evr_error_set(&told, EVR_ERROR_IO,
                       "%s: the writer stalled; the next evr command to open the file finishes it",
@@ -152,10 +152,10 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
             recorder->warn(told.message);
         return EVR_FAIL(error, told.status, "%s", told.message);
     }
-    evr_error cut;
-    const bool whole = !evr_recorder_report_cut(&cut);
+    evr_error truncation;
+    const bool whole = !evr_recorder_report_truncation(&truncation);
     if (!whole && error)
-        *error = cut;
+        *error = truncation;
     if (finished && ending.kind != EVR_END_EXIT) {
         evr_ring_unmap(&recorder->writer.ring);
         free_memory(recorder);

@@ -56,8 +56,8 @@ typedef struct evr_recorder {
     uint32_t name_count, type_count, thread_count, bus_count;
 
     void (*warn)(const char *message);
-    _Atomic uint32_t own_cut; /* the program's side gave up */
-    atomic_bool told_of_cut, warned_of_size;
+    _Atomic uint32_t own_truncation; /* the program's side gave up */
+    atomic_bool told_of_truncation, warned_of_size;
     bool is_busy; /* from the start until the writer has gone */
     _Alignas(128) evr_writer writer;
 } evr_recorder;
@@ -117,10 +117,10 @@ static inline void evr_lane_leave_at_end(evr_lane *const *lane)
 bool evr_lane_make_room(evr_lane *lane, size_t size);
 
 /* Stops recording from the program's side. */
-void evr_recorder_give_up(evr_cut cut);
+void evr_recorder_give_up(evr_truncation truncation);
 
 /* Tells the user, once, if the recording has stopped; fills `error` if so. */
-bool evr_recorder_report_cut(evr_error *error);
+bool evr_recorder_report_truncation(evr_error *error);
 
 static inline size_t evr_lane_prefix(const evr_lane *lane)
 {

@@ -64,7 +64,7 @@ static uint64_t smaller(uint64_t a, uint64_t b)
 
 /* Rows are smaller than their records, so room in the file bounds what may be taken from the ring.
  */
-static evr_cut measure_room(draining *work)
+static evr_truncation measure_room(draining *work)
 {
     const evr_writer *writer = work->writer;
     const uint64_t file_bytes = evr_builder_file_bytes(work->builder);
@@ -78,8 +78,8 @@ static evr_cut measure_room(draining *work)
     work->room_bytes = smaller(less(smaller(disk_room, size_room), ROOM_MIN_BYTES / 2),
                                writer->ring.settings.lane_bytes[EVR_LANE_MAIN] / 4);
     if (size_room < ROOM_MIN_BYTES)
-        return EVR_CUT_SIZE_LIMIT;
-    return disk_room < ROOM_MIN_BYTES ? EVR_CUT_DISK_FULL : EVR_CUT_NONE;
+        return EVR_TRUNCATED_SIZE_LIMIT;
+    return disk_room < ROOM_MIN_BYTES ? EVR_TRUNCATED_DISK_FULL : EVR_NOT_TRUNCATED;
 }
 
 static uint64_t distance(evr_ring_position from, evr_ring_position to)
@@ -108,14 +108,15 @@ static bool commit_is_due(const draining *work)
                            evr_monotonic_ns() - work->committed_ns >= COMMIT_EVERY_NS);
 }
 
-/* Returns when the run is over, at a cut, or when the builder has failed. */
-static evr_cut drain_until_the_end(draining *work)
+/* Returns when the run is over, at a truncation, or when the builder has failed. */
+static evr_truncation drain_until_the_end(draining *work)
 {
     evr_writer *writer = work->writer;
     evr_ring_position heads = {0};
-    evr_cut cut = measure_room(work);
+    evr_truncation truncation = measure_room(work);
     /* At exit other threads may still be writing, so the end is where they were when it began. */
-    for (bool finishing = false; !cut && !evr_builder_error(work->builder); writer->rounds++) {
+    for (bool finishing = false; !truncation && !evr_builder_error(work->builder);
+         writer->rounds++) {
         if (!finishing) {
             finishing = writer->must_finish;
             heads = evr_ring_heads(&writer->ring);
@@ -123,30 +124,30 @@ static evr_cut drain_until_the_end(draining *work)
         const evr_ring_position before = work->position;
         const uint64_t budget = less(work->room_bytes, distance(work->committed, before));
         if (!evr_ring_drain(&writer->ring, work->builder, &work->position, heads, budget))
-            return EVR_CUT_RING_DAMAGED;
+            return EVR_TRUNCATED_RING_DAMAGED;
         const bool caught_up = distance(before, work->position) < budget;
         if (finishing && caught_up)
             break;
         if (commit_is_due(work) && evr_builder_commit(work->builder, work->position)) {
             release_ring(work);
-            cut = measure_room(work);
+            truncation = measure_room(work);
         } else if (caught_up) {
             wait_a_while(&writer->wake, IDLE_NS);
         }
     }
-    return cut;
+    return truncation;
 }
 
-static evr_cut cut_for_failure(const draining *work)
+static evr_truncation truncation_for_failure(const draining *work)
 {
     const evr_writer *writer = work->writer;
     if (writer->error.status == EVR_ERROR_MEMORY)
-        return EVR_CUT_NO_MEMORY;
+        return EVR_TRUNCATED_NO_MEMORY;
     if (writer->error.status != EVR_ERROR_TOO_LARGE)
-        return EVR_CUT_WRITE_FAILED;
+        return EVR_TRUNCATED_WRITE_FAILED;
     return writer->max_bytes && free_disk_bytes(writer->path.text) > EVR_RING_ENTRY_MAX
-               ? EVR_CUT_SIZE_LIMIT
-               : EVR_CUT_DISK_FULL;
+               ? EVR_TRUNCATED_SIZE_LIMIT
+               : EVR_TRUNCATED_DISK_FULL;
 }
 
 static bool resume(draining *work)
@@ -162,16 +163,16 @@ static bool resume(draining *work)
 }
 
 /* The ring keeps whatever is not committed, so after a failure the same records are tried again. */
-static bool drain_and_close(draining *work, evr_cut *cut)
+static bool drain_and_close(draining *work, evr_truncation *truncation)
 {
     evr_writer *writer = work->writer;
     uint64_t failed_at = UINT64_MAX;
     for (unsigned failures = 0; failures <= RETRIES; failures++) {
         if (!work->builder && !resume(work))
             continue;
-        *cut = drain_until_the_end(work);
-        const bool closed =
-            evr_ring_finish(&writer->ring, work->builder, (evr_ending){0}, *cut, &writer->error);
+        *truncation = drain_until_the_end(work);
+        const bool closed = evr_ring_finish(&writer->ring, work->builder, (evr_ending){0},
+                                            *truncation, &writer->error);
         work->builder = NULL;
         if (closed) {
             writer->error = (evr_error){0};
@@ -181,7 +182,7 @@ static bool drain_and_close(draining *work, evr_cut *cut)
         failures = at == failed_at ? failures : 0;
         failed_at = at;
     }
-    *cut = *cut ? *cut : cut_for_failure(work);
+    *truncation = *truncation ? *truncation : truncation_for_failure(work);
     return false;
 }
 
@@ -198,7 +199,7 @@ static bool create_files(draining *work, int *ring_file)
     *ring_file = evr_ring_create(path, settings, &writer->ring, &writer->error);
     if (*ring_file < 0)
         return false;
-    if (evr_builder_prepare(path, writer->origin, writer->ring.settings.token, &writer->error) &&
+    if (evr_builder_prepare(path, writer->setup, writer->ring.settings.token, &writer->error) &&
         resume(work)) {
         work->disk_reserve_bytes = smaller(free_disk_bytes(path) / 4, DISK_RESERVE_BYTES);
         evr_ring_begin(&writer->ring, evr_ticks());
@@ -221,16 +222,16 @@ static void run_writer(void *context)
     sem_post(&writer->reported);
     if (!created)
         return;
-    evr_cut cut = EVR_CUT_NONE;
-    bool closed = drain_and_close(&work, &cut);
+    evr_truncation truncation = EVR_NOT_TRUNCATED;
+    bool closed = drain_and_close(&work, &truncation);
     evr_ring_detach(&writer->ring);
     /* On a full disk, the ring's space is what makes closing the file possible. */
     if (!closed && ftruncate(ring_file, 0) == 0)
-        closed = evr_file_seal(writer->path.text, (evr_ending){0}, cut, NULL);
+        closed = evr_file_seal(writer->path.text, (evr_ending){0}, truncation, NULL);
     if (closed)
         evr_ring_retire(writer->path.text, ring_file);
     close(ring_file);
-    writer->cut = cut;
+    writer->truncation = truncation;
     writer->has_finished = true;
     sem_post(&writer->reported);
 }

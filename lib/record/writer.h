@@ -11,7 +11,7 @@
 typedef struct evr_writer {
     /* Set before the start. */
     evr_path path; /* absolute, since the program may change its directory */
-    const evr_origin *origin;
+    const evr_setup *setup;
     uint64_t ring_bytes;
     uint64_t max_bytes;
     uint64_t stall_ns;
@@ -19,8 +19,8 @@ typedef struct evr_writer {
     /* For the program's threads to read. */
     evr_ring ring;
     _Atomic uint64_t tails[EVR_LANES]; /* everything before these is committed */
-    _Atomic uint32_t cut;              /* once set, nothing more will be saved */
-    evr_error error;                   /* more about a cut, valid once it is set */
+    _Atomic uint32_t truncation;       /* once set, nothing more will be saved */
+    evr_error error;                   /* more about a truncation, valid once it is set */
 
     evr_service service;
     sem_t wake, released, reported;

@@ -102,8 +102,7 @@ static double wait_left_ns(evr_replay *replay, double speed)
 void evr_control_wait_until_due(evr_replay *replay)
 {
     for (double speed; (speed = replay->channel->speed) > 0;) {
-        const double left_ns =
-            replay->outline->run.origin.untimed ? 0 : wait_left_ns(replay, speed);
+        const double left_ns = replay->outline->run.setup.untimed ? 0 : wait_left_ns(replay, speed);
         if (left_ns < SHORTEST_SLEEP_NS)
             break;
         EVR_SHOW(replay, waiting, true);

@@ -44,7 +44,7 @@ static inline uint32_t subject_id(const evr_record *record)
 static inline void show_expected(evr_replay *replay)
 {
     const evr_record *expected = &replay->expected;
-    const bool timed = expected->time_ns > replay->time_ns && !replay->outline->run.origin.untimed;
+    const bool timed = expected->time_ns > replay->time_ns && !replay->outline->run.setup.untimed;
     EVR_SHOW(replay, next, (uint64_t)evr_record_code(expected) << 32 | subject_id(expected));
     EVR_SHOW(replay, gap_ns, timed ? (uint64_t)(expected->time_ns - replay->time_ns) : 0);
 }

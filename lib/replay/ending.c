@@ -136,8 +136,9 @@ static void judge_gap(ended_run *self)
         EVR_SET_TEXT(reason, "%s", self->halt.gap);
     else if (self->run->live)
         EVR_SET_TEXT(reason, "a program is still writing the recording");
-    else if (self->run->cut != EVR_CUT_NONE)
-        EVR_SET_TEXT(reason, "the recording is incomplete: %s", evr_cut_reason(self->run->cut));
+    else if (self->run->truncation != EVR_NOT_TRUNCATED)
+        EVR_SET_TEXT(reason, "the recording is incomplete: %s",
+                     evr_truncation_reason(self->run->truncation));
     else
         EVR_SET_TEXT(reason, "the rest of the recording cannot be read");
     SET_VERDICT(self, EVR_FOUND_UNVERIFIABLE, "%s (nothing differed up to frame %" PRIu64 ")",

@@ -30,7 +30,7 @@ static inline bool evr_ending_is_crash(evr_ending ending)
 
 static inline bool evr_run_is_whole(const evr_run *run)
 {
-    return !run->live && run->cut == EVR_CUT_NONE;
+    return !run->live && run->truncation == EVR_NOT_TRUNCATED;
 }
 
 /* Fills in all of the finding but its verdict. */

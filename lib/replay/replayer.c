@@ -71,7 +71,7 @@ static bool load(evr_replay *replay, evr_error *error)
                         "%s does not say how its run ended; if it is a scenario, evr accept fills "
                         "in what to expect",
                         request->shown_path[0] ? request->shown_path : request->replay_path);
-    replay->lean = run->origin.lean;
+    replay->lean = run->setup.lean;
     replay->comparator = replay->outline->comparator;
     evr_cursor_settle(replay, false);
     replay->used_up = evr_rerun_is_used_up(replay);

@@ -149,7 +149,7 @@ static void add_type_caveats(evr_buffer *out, evr_recording *recording)
             break;
         if (type->layout->partial)
             EVR_LIST_NAME(partial, type->layout->name);
-        if (run->origin.lean && type->use == EVR_TYPE_OF_EVENT)
+        if (run->setup.lean && type->use == EVR_TYPE_OF_EVENT)
             list_tolerant_fields(tolerant, type->layout);
     }
     add_caveat(out, "unlisted members of partly compared types", partial);
@@ -172,7 +172,7 @@ static void add_caveats(evr_buffer *out, const evr_finding *finding, const evr_c
     add_type_caveats(out, recording);
     const evr_run *run = evr_recording_run(recording);
     evr_stored_frame last;
-    if (run->origin.lean && evr_recording_frame(recording, run->frames, &last) && !last.has_digests)
+    if (run->setup.lean && evr_recording_frame(recording, run->frames, &last) && !last.has_digests)
         evr_buffer_add_text(out, "  not verified: the last frame's events, which have no digest\n");
 }
 

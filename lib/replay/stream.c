@@ -115,7 +115,7 @@ static bool survey_last_frame(evr_recording *recording, evr_outline *outline)
     if (!trace)
         return false;
     outline->last = evr_logic_stream_last(recording);
-    bool empty = !outline->run.origin.lean || !outline->last.totals.events, epilogue = true;
+    bool empty = !outline->run.setup.lean || !outline->last.totals.events, epilogue = true;
     size_t seen = 0;
     for (const evr_record *record; epilogue && (record = evr_trace_next(trace));) {
         if (record->thread || !is_work(record))
@@ -146,8 +146,8 @@ static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_stric
 {
     evr_outline *outline = &stream->outline;
     outline->run = *evr_recording_run(recording);
-    outline->comparator = evr_comparator_for(strictness, outline->run.origin.lean);
-    outline->comparator.expected_lacks_ignored = outline->run.origin.untimed;
+    outline->comparator = evr_comparator_for(strictness, outline->run.setup.lean);
+    outline->comparator.expected_lacks_ignored = outline->run.setup.untimed;
     const uint32_t kinds =
         outline->comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_FAILURE;
     return list_types(recording, outline) && survey_last_frame(recording, outline) &&

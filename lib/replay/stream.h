@@ -105,7 +105,7 @@ static inline bool evr_is_final_cleanup(const evr_outline *outline, const evr_re
 {
     const bool has_site = record->names.site && *record->names.site;
     return record->kind == EVR_RECORD_CANCEL && outline->in_process &&
-           frame >= outline->run.frames && (!has_site || outline->run.origin.untimed);
+           frame >= outline->run.frames && (!has_site || outline->run.setup.untimed);
 }
 
 typedef struct evr_replay_stream evr_replay_stream;

@@ -135,10 +135,10 @@ static bool start(evr_channel *channel, char path[PATH_MAX], evr_error *error)
     if (!start_beside(&options, request->record_path, path, error))
         return false;
     if (!run.has_tool && strcmp(path, request->record_path) != 0) {
-        evr_error note;
-        evr_error_set(&note, EVR_OK, "%s exists, so this run is recorded in %s",
+        evr_error notice;
+        evr_error_set(&notice, EVR_OK, "%s exists, so this run is recorded in %s",
                       request->record_path, path);
-        warn(note.message);
+        warn(notice.message);
     }
     return true;
 }
@@ -216,7 +216,7 @@ static void start_alone(void)
     start_as_first(run.channel);
 }
 
-/* After the arguments are noted, and before the program's own constructors, which may use evr. */
+/* After the arguments are saved, and before the program's own constructors, which may use evr. */
 __attribute__((constructor(102))) static void start_from_environment(void)
 {
     EVR_KEEP_ERRNO;

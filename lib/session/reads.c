@@ -1,4 +1,4 @@
-/* Reads of the outside: the steps before and after the program's own expression. */
+/* Reads of the outside: what happens before and after the program's own expression. */
 #include "evr/reads.h"
 
 #include "bus/thread.h"

@@ -13,10 +13,11 @@ typedef struct evr_builder evr_builder;
 
 /* The path must not exist (EVR_ERROR_EXISTS), or be an empty file that the caller has just made.
  * Nothing is journalled or synced, so build under a temporary name, and remove it on failure. */
-evr_builder *evr_builder_create(const char *path, const evr_origin *origin, evr_error *error);
+evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_error *error);
 
 /* Commits, leaves one self-contained file, and destroys the builder whatever the result. */
-bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_cut cut, evr_error *error);
+bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_truncation truncation,
+                        evr_error *error);
 
 /* Destroys the builder without committing. */
 void evr_builder_abandon(evr_builder *builder);

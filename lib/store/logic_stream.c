@@ -56,7 +56,7 @@ static evr_record *complete(evr_logic_stream *stream, evr_record *record)
     case EVR_RECORD_FRAME:
         record->totals.swaps = stream->swaps;
         /* A frame that has lost its digests must not pass for want of them. */
-        record->totals.has_digests |= evr_recording_run(stream->recording)->origin.lean;
+        record->totals.has_digests |= evr_recording_run(stream->recording)->setup.lean;
         stream->swaps = 0;
         break;
     case EVR_RECORD_CANCEL:

@@ -42,14 +42,14 @@ static bool drain_ring(const char *path, const evr_ring *ring, evr_ending ending
     if (!builder)
         return false;
     const evr_ring_position heads = evr_ring_ends(ring);
-    evr_cut cut = EVR_CUT_NONE;
+    evr_truncation truncation = EVR_NOT_TRUNCATED;
     /* A file that was copied without its log can be further behind than the ring reaches. */
     if (!evr_ring_reaches(ring, position, heads))
-        cut = EVR_CUT_SIDE_FILE_MISSING;
+        truncation = EVR_TRUNCATED_SIDE_FILE_MISSING;
     else if (!evr_ring_drain(ring, builder, &position, heads, UINT64_MAX) ||
              memcmp(&position, &heads, sizeof heads) != 0)
-        cut = EVR_CUT_RING_DAMAGED;
-    return evr_ring_finish(ring, builder, ending, cut, error);
+        truncation = EVR_TRUNCATED_RING_DAMAGED;
+    return evr_ring_finish(ring, builder, ending, truncation, error);
 }
 
 static bool recover_locked(const char *path, int file, bool is_empty, evr_ending seen,
@@ -59,10 +59,10 @@ static bool recover_locked(const char *path, int file, bool is_empty, evr_ending
     if (!evr_file_state_read(path, &state, error))
         return false;
     if (state.closed)
-        return evr_file_seal(path, seen, EVR_CUT_NONE, error);
+        return evr_file_seal(path, seen, EVR_NOT_TRUNCATED, error);
     /* The writer empties the ring when it cannot go on. */
     if (is_empty)
-        return evr_file_seal(path, (evr_ending){0}, EVR_CUT_WRITE_FAILED, error);
+        return evr_file_seal(path, (evr_ending){0}, EVR_TRUNCATED_WRITE_FAILED, error);
     const evr_ending ending = seen.kind == EVR_END_NONE ? (evr_ending){EVR_END_DEATH, 0} : seen;
     evr_ring ring;
     evr_error cause = {.status = EVR_ERROR_FORMAT};
@@ -75,7 +75,7 @@ static bool recover_locked(const char *path, int file, bool is_empty, evr_ending
     if (loaded && !belongs)
         return EVR_FAIL(error, EVR_ERROR_FORMAT, "%s: the ring beside it is another run's", path);
     if (cause.status == EVR_ERROR_FORMAT)
-        return evr_file_seal(path, ending, EVR_CUT_RING_DAMAGED, error);
+        return evr_file_seal(path, ending, EVR_TRUNCATED_RING_DAMAGED, error);
     return EVR_FAIL(error, cause.status, "%s", cause.message);
 }
 
@@ -88,7 +88,8 @@ static bool learn_ending(const char *path, evr_ending seen, evr_error *error)
         return true;
     if (!evr_file_state_read(path, &state, error))
         return false;
-    return state.ending.kind != EVR_END_DEATH || evr_file_seal(path, seen, EVR_CUT_NONE, error);
+    return state.ending.kind != EVR_END_DEATH ||
+           evr_file_seal(path, seen, EVR_NOT_TRUNCATED, error);
 }
 
 bool evr_recover(const char *path, evr_ending seen, evr_error *error)

@@ -7,7 +7,7 @@
 
 /* Makes an unfinished recording that belongs to the ring with this token. It appears at `path`
  * whole or not at all. The caller holds that ring's lock, and has seen that the path is free. */
-bool evr_builder_prepare(const char *path, const evr_origin *origin, uint64_t ring_token,
+bool evr_builder_prepare(const char *path, const evr_setup *setup, uint64_t ring_token,
                          evr_error *error);
 
 /* Goes on from an unfinished recording's last commit, and says how far it had read its ring. */
@@ -31,7 +31,9 @@ typedef struct evr_file_state {
 bool evr_file_state_read(const char *path, evr_file_state *state, evr_error *error);
 
 /* Closes the recording where its last commit left it, and makes it one file if no reader prevents
- * that. One that is already closed keeps its cut, and its ending unless that is EVR_END_DEATH. */
-bool evr_file_seal(const char *path, evr_ending ending, evr_cut cut, evr_error *error);
+ * that. One that is already closed keeps its truncation, and its ending unless that is
+ * EVR_END_DEATH. */
+bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncation,
+                   evr_error *error);
 
 #endif

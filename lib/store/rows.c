@@ -9,9 +9,9 @@ const char *evr_event_outcome_name(evr_event_outcome outcome)
                         "stopped", "aborted", "cancelled", "untraced");
 }
 
-const char *evr_cut_reason(evr_cut cut)
+const char *evr_truncation_reason(evr_truncation truncation)
 {
-    return EVR_WORD_FOR(cut, "it is complete", "it reached its size limit",
+    return EVR_WORD_FOR(truncation, "it is complete", "it reached its size limit",
                         "the disk was nearly full", "a write failed", "the writer stalled",
                         "the recorder ran out of memory, or a payload did not fit its ring",
                         "it was copied or moved without its side files (-ring and -wal)",

@@ -104,33 +104,33 @@ typedef struct evr_ending {
 } evr_ending;
 
 /* Why a recording stops before its run did. */
-typedef enum evr_cut {
-    EVR_CUT_NONE,
-    EVR_CUT_SIZE_LIMIT,
-    EVR_CUT_DISK_FULL,
-    EVR_CUT_WRITE_FAILED,
-    EVR_CUT_STALLED,
-    EVR_CUT_NO_MEMORY,
-    EVR_CUT_SIDE_FILE_MISSING,
-    EVR_CUT_RING_DAMAGED
-} evr_cut;
+typedef enum evr_truncation {
+    EVR_NOT_TRUNCATED,
+    EVR_TRUNCATED_SIZE_LIMIT,
+    EVR_TRUNCATED_DISK_FULL,
+    EVR_TRUNCATED_WRITE_FAILED,
+    EVR_TRUNCATED_STALLED,
+    EVR_TRUNCATED_NO_MEMORY,
+    EVR_TRUNCATED_SIDE_FILE_MISSING,
+    EVR_TRUNCATED_RING_DAMAGED
+} evr_truncation;
 
 /* What a recording says about the program, fixed when it is created. */
-typedef struct evr_origin {
+typedef struct evr_setup {
     evr_bytes command;     /* the arguments, each ending in NUL */
     const char *directory; /* the working directory */
     const char *build_id;  /* in hex; may be empty */
     int64_t started_unix_ns;
     bool lean;
     bool untimed; /* made from text, so its times mean nothing */
-} evr_origin;
+} evr_setup;
 
 typedef struct evr_run {
-    evr_origin origin;
+    evr_setup setup;
     uint32_t format;
     bool live; /* a program is writing it now */
     evr_ending ending;
-    evr_cut cut;
+    evr_truncation truncation;
     int64_t duration_ns;
     uint64_t frames; /* finished ones; also the number of the last frame */
     uint64_t events; /* stored ones; also the highest id */
@@ -152,7 +152,7 @@ typedef struct evr_run {
 const char *evr_event_outcome_name(evr_event_outcome outcome);
 
 /* "it reached its size limit" */
-const char *evr_cut_reason(evr_cut cut);
+const char *evr_truncation_reason(evr_truncation truncation);
 
 /* "exited with status 0", "crashed with SIGSEGV", "was killed by SIGINT" */
 void evr_ending_describe(evr_ending ending, evr_buffer *out);

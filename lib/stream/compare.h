@@ -57,7 +57,7 @@ static inline bool evr_record_is_only_span(const evr_record *record)
     return record->span != EVR_SPAN_NONE && record->kind != EVR_RECORD_EVENT;
 }
 
-/* Whether two records are the same sort of step, such as two calls or two ends of swaps. */
+/* Whether two records are of the same sort, such as two calls or two ends of swaps. */
 static inline bool evr_records_are_alike(const evr_record *a, const evr_record *b)
 {
     return a->kind == b->kind && (a->kind != EVR_RECORD_END || a->span == b->span);

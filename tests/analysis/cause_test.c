@@ -92,7 +92,7 @@ static void assert_reason(evr_recording *recording, uint64_t id, const char *han
 static void subscriptions_are_placed_by_order_when_times_tie(void **state)
 {
     (void)state;
-    fixture *f = fixture_create_from(fresh_path(".evr"), (evr_origin){.untimed = true});
+    fixture *f = fixture_create_from(fresh_path(".evr"), (evr_setup){.untimed = true});
     fixture_subscribe(f, "eater", "Key");
     const uint64_t before = fixture_subscribe(f, "gone_before", "Key");
     const uint64_t during = fixture_subscribe(f, "gone_during", "Key");

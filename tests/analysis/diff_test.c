@@ -69,7 +69,7 @@ static evr_recording *open_run(change what, int at)
     define_hit(f, what);
     for (int frame = 0; frame < (what == EARLY_EXIT || what == CUT ? at : FRAMES); frame++)
         write_frame(f, what, frame == at ? what : NOTHING);
-    f->cut = what == CUT ? EVR_CUT_SIZE_LIMIT : EVR_CUT_NONE;
+    f->truncation = what == CUT ? EVR_TRUNCATED_SIZE_LIMIT : EVR_NOT_TRUNCATED;
     f->ending = what == CRASH ? (evr_ending){EVR_END_SIGNAL, SIGSEGV} : f->ending;
     f->ending.kind = what == DEATH ? EVR_END_DEATH : f->ending.kind;
     return fixture_open(f);

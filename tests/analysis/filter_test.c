@@ -311,7 +311,7 @@ static void terms_need_what_they_ask_about_to_be_recorded(void **state)
 {
     (void)state;
     evr_recording *recording = fixture_open(
-        fixture_create_from(fresh_path(".evr"), (evr_origin){.lean = true, .untimed = true}));
+        fixture_create_from(fresh_path(".evr"), (evr_setup){.lean = true, .untimed = true}));
     assert_refused(recording, "time>1s", "no timings");
     assert_refused(recording, "handler=x", "a lean recording");
     evr_recording_close(recording);

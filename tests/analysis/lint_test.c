@@ -245,7 +245,7 @@ static void a_recording_with_no_checks_is_reported_unless_that_rule_is_skipped(v
 static void a_lean_recording_says_what_it_cannot_show(void **state)
 {
     (void)state;
-    fixture *f = fixture_create_from(fresh_path(".evr"), (evr_origin){.lean = true});
+    fixture *f = fixture_create_from(fresh_path(".evr"), (evr_setup){.lean = true});
     fixture_check(f, "state", 1);
     fixture_subscribe(f, "on_key", "Key");
     evr_builder_digests(f->builder, (evr_digests){1, 2}, 5000);

@@ -77,8 +77,8 @@ static void run(evr_bytes input)
     REQUIRE(remove_recording(path));
     const int file = evr_ring_create(path, settings, &ring, NULL);
     REQUIRE(file >= 0);
-    const evr_origin origin = {.lean = readers >= 224};
-    REQUIRE(evr_builder_prepare(path, &origin, ring.settings.token, NULL));
+    const evr_setup setup = {.lean = readers >= 224};
+    REQUIRE(evr_builder_prepare(path, &setup, ring.settings.token, NULL));
     for (int commits = 0; input.size;) {
         const uint8_t thread = take_byte(&input), kind = take_byte(&input) & 31;
         const uint8_t small = take_byte(&input);

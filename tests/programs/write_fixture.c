@@ -197,7 +197,7 @@ int main(int argc, char **argv)
             stderr);
         return 2;
     }
-    fixture *f = fixture_create_from(argv[2], (evr_origin){.untimed = untimed});
+    fixture *f = fixture_create_from(argv[2], (evr_setup){.untimed = untimed});
     if (many)
         write_many(f, strtoull(argv[3], NULL, 10));
     else

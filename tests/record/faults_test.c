@@ -121,8 +121,8 @@ static void assert_saved_as(result told)
     }
     assert_true(read_back(&run, &returns));
     if (told == WHOLE)
-        assert_int_equal(run.cut, EVR_CUT_NONE);
-    if (run.cut == EVR_CUT_NONE) {
+        assert_int_equal(run.truncation, EVR_NOT_TRUNCATED);
+    if (run.truncation == EVR_NOT_TRUNCATED) {
         assert_int_equal(returns, EVENTS);
         assert_int_equal(run.checks, FRAMES);
     }
@@ -216,7 +216,7 @@ static void a_failed_recovery_or_read_loses_nothing(void **state)
                 fail_write_after(skipped, true);
             else
                 fail_allocation_after((size_t)skipped);
-            if (read_back(&run, &returns) && run.cut == EVR_CUT_NONE)
+            if (read_back(&run, &returns) && run.truncation == EVR_NOT_TRUNCATED)
                 assert_int_equal(returns, EVENTS);
             failed = of_writes ? stop_failing_writes() : stop_failing_allocations();
             calls = EVENTS;
@@ -261,7 +261,7 @@ static void the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
     assert_true(read_back(&run, &returns));
-    assert_int_equal(run.cut, EVR_CUT_STALLED);
+    assert_int_equal(run.truncation, EVR_TRUNCATED_STALLED);
     assert_in_range(returns, 100, 1000);
     assert_true(remove_recording(path));
 }

@@ -134,7 +134,7 @@ static const char *scenario(const char *first_field, int64_t steps, double pace)
         double pace;
     } wire = {steps, pace};
     evr_layout *layout = evr_layout_from_leaves("Move", false, leaves, 2, NULL);
-    evr_builder *builder = evr_builder_create(path, &(evr_origin){.untimed = true}, NULL);
+    evr_builder *builder = evr_builder_create(path, &(evr_setup){.untimed = true}, NULL);
     const evr_record input = {.kind = EVR_RECORD_EVENT,
                               .bus = evr_builder_name(builder, EVR_ROLE_BUS, "main"),
                               .type = evr_builder_type(builder, layout, EVR_TYPE_OF_EVENT, 0),
@@ -146,7 +146,7 @@ static const char *scenario(const char *first_field, int64_t steps, double pace)
                                            .bus = input.bus});
     evr_builder_add(builder, &input);
     evr_builder_add(builder, &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP});
-    assert_true(evr_builder_finish(builder, (evr_ending){0}, EVR_CUT_NONE, NULL));
+    assert_true(evr_builder_finish(builder, (evr_ending){0}, EVR_NOT_TRUNCATED, NULL));
     evr_layout_destroy(layout);
     return path;
 }

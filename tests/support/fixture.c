@@ -23,18 +23,18 @@ static uint64_t add(fixture *f, evr_record record)
     return evr_builder_add(f->builder, &record);
 }
 
-fixture *fixture_create_from(const char *path, evr_origin origin)
+fixture *fixture_create_from(const char *path, evr_setup setup)
 {
     static const uint8_t command[] = "./game";
-    if (!origin.command.size)
-        origin.command = (evr_bytes){command, sizeof command};
-    origin.directory = origin.directory ? origin.directory : "/";
-    origin.build_id = origin.build_id ? origin.build_id : "";
+    if (!setup.command.size)
+        setup.command = (evr_bytes){command, sizeof command};
+    setup.directory = setup.directory ? setup.directory : "/";
+    setup.build_id = setup.build_id ? setup.build_id : "";
 
     fixture *f = malloc(sizeof *f);
     require(f, "out of memory");
     evr_error error = {0};
-    *f = (fixture){.builder = evr_builder_create(path, &origin, &error),
+    *f = (fixture){.builder = evr_builder_create(path, &setup, &error),
                    .outcome = EVR_CALL_RETURNED,
                    .ending = {.kind = EVR_END_EXIT},
                    .path = path};
@@ -46,14 +46,14 @@ fixture *fixture_create_from(const char *path, evr_origin origin)
 
 fixture *fixture_create(const char *path)
 {
-    return fixture_create_from(path, (evr_origin){0});
+    return fixture_create_from(path, (evr_setup){0});
 }
 
 void fixture_finish(fixture *f)
 {
     evr_error error = {0};
     add(f, (evr_record){.kind = EVR_RECORD_LAST});
-    require(evr_builder_finish(f->builder, f->ending, f->cut, &error), error.message);
+    require(evr_builder_finish(f->builder, f->ending, f->truncation, &error), error.message);
     free(f->types.items);
     free(f->has_call.items);
     evr_map_free(&f->swaps_by_bus);

@@ -31,7 +31,7 @@ typedef struct fixture {
     evr_call_outcome outcome; /* of the next call to end; then EVR_CALL_RETURNED again */
     int64_t waited_ns;        /* how long before its swap the next input was posted; then 0 */
     evr_ending ending;        /* exit status 0 */
-    evr_cut cut;
+    evr_truncation truncation;
 
     const char *path;
     uint64_t events;
@@ -43,7 +43,7 @@ typedef struct fixture {
 
 /* `path` must outlive the fixture. */
 fixture *fixture_create(const char *path);
-fixture *fixture_create_from(const char *path, evr_origin origin);
+fixture *fixture_create_from(const char *path, evr_setup setup);
 
 /* Both finish the file and destroy the fixture. The caller closes the recording. */
 void fixture_finish(fixture *f);

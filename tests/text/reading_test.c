@@ -47,7 +47,7 @@ static void line_ends_order_marks_blank_lines_and_key_order_read_the_same(void *
     free(text);
 }
 
-static void a_file_cut_at_any_byte_is_refused(void **state)
+static void a_file_truncation_at_any_byte_is_refused(void **state)
 {
     (void)state;
     for (size_t size = 0; size < strlen(whole) - 1; size += whole[size + 1] == '\n' ? 1 : 2)
@@ -153,7 +153,7 @@ static void reads_that_the_recorder_split_are_joined_and_other_threads_left_out(
     (void)state;
     const char *path = fresh_path(".evr");
     evr_builder *builder =
-        evr_builder_create(path, &(evr_origin){.directory = "", .build_id = ""}, NULL);
+        evr_builder_create(path, &(evr_setup){.directory = "", .build_id = ""}, NULL);
     evr_record read = {.kind = EVR_RECORD_READ,
                        .read_kind = EVR_READ_CLOCK,
                        .read = {.count = 1, .number = EVR_KIND_U32}};
@@ -165,7 +165,8 @@ static void reads_that_the_recorder_split_are_joined_and_other_threads_left_out(
             evr_builder_add(builder, &read);
         }
     }
-    assert_true(evr_builder_finish(builder, (evr_ending){EVR_END_STOP, 0}, EVR_CUT_NONE, NULL));
+    assert_true(
+        evr_builder_finish(builder, (evr_ending){EVR_END_STOP, 0}, EVR_NOT_TRUNCATED, NULL));
 
     char *text = export_text(path);
     size_t lines = 0;
@@ -180,7 +181,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(line_ends_order_marks_blank_lines_and_key_order_read_the_same),
-        cmocka_unit_test(a_file_cut_at_any_byte_is_refused),
+        cmocka_unit_test(a_file_truncation_at_any_byte_is_refused),
         cmocka_unit_test(a_scenario_needs_no_declarations),
         cmocka_unit_test(events_left_by_another_thread_are_carried_whole),
         cmocka_unit_test(a_mistake_gets_its_file_line_and_cause),

@@ -279,7 +279,7 @@ static const char *make_recording(uint64_t seed)
     maker m = {.dice = seed, .lean = seed % 5 == 0, .steps_left = 150};
     evr_error error;
     m.builder = evr_builder_create(
-        path, &(evr_origin){.directory = "/somewhere", .build_id = "", .lean = m.lean}, &error);
+        path, &(evr_setup){.directory = "/somewhere", .build_id = "", .lean = m.lean}, &error);
     assert_non_null(m.builder);
     m.buses[0] = evr_builder_name(m.builder, EVR_ROLE_BUS, "main");
     m.buses[1] = random_name(&m, EVR_ROLE_BUS);
@@ -290,8 +290,9 @@ static const char *make_recording(uint64_t seed)
     }
     while (m.steps_left > 0)
         add_item(&m, 0);
-    const evr_cut cut = below(&m, 3) ? EVR_CUT_NONE : below(&m, EVR_CUT_RING_DAMAGED + 1);
-    if (!evr_builder_finish(m.builder, PICK(&m, endings), cut, &error))
+    const evr_truncation truncation =
+        below(&m, 3) ? EVR_NOT_TRUNCATED : below(&m, EVR_TRUNCATED_RING_DAMAGED + 1);
+    if (!evr_builder_finish(m.builder, PICK(&m, endings), truncation, &error))
         fail_msg("seed %d: %s", (int)seed, error.message);
     for (int i = 0; i < TYPES; i++)
         evr_layout_destroy(m.layouts[i]);
@@ -340,7 +341,7 @@ static uint64_t fold_recording(const char *path)
     evr_recording *recording = evr_recording_open(path, NULL);
     assert_non_null(recording);
     const evr_run *run = evr_recording_run(recording);
-    uint64_t hash = run->ending.kind + 8 * run->cut + 64 * (uint64_t)run->ending.code;
+    uint64_t hash = run->ending.kind + 8 * run->truncation + 64 * (uint64_t)run->ending.code;
     evr_trace *trace = evr_trace_open(recording, 0);
     for (const evr_record *record; (record = evr_trace_next(trace));)
         hash = fold_record(hash, recording, record);

@@ -262,9 +262,9 @@ static void a_crash_opens_on_its_handler_and_odd_names_stay_aligned(void **state
     harness_close(shown);
 }
 
-static evr_recording *bare_recording(evr_origin origin)
+static evr_recording *bare_recording(evr_setup setup)
 {
-    fixture *const f = fixture_create_from(fresh_path(".evr"), origin);
+    fixture *const f = fixture_create_from(fresh_path(".evr"), setup);
     for (int frame = 0; frame < 3; frame++) {
         fixture_check(f, "score", frame);
         fixture_frame(f);
@@ -275,8 +275,8 @@ static evr_recording *bare_recording(evr_origin origin)
 static void a_recording_with_no_times_shows_none(void **state)
 {
     (void)state;
-    harness *const shown = harness_open(
-        bare_recording((evr_origin){.directory = "", .build_id = "", .untimed = true}));
+    harness *const shown =
+        harness_open(bare_recording((evr_setup){.directory = "", .build_id = "", .untimed = true}));
     assert_contains(harness_draw(shown), "check score = 2");
     assert_lacks(harness_draw(shown), " ns");
     assert_contains(harness_type(shown, "2"), "no handler times");
@@ -316,7 +316,7 @@ static void any_keys_at_any_size_leave_only_printable_cells(void **state)
     (void)state;
     evr_recording *const recordings[] = {
         small_game(), crashed_with_odd_names(), fixture_open(fixture_create(fresh_path(".evr"))),
-        bare_recording((evr_origin){.directory = "", .build_id = "", .lean = true})};
+        bare_recording((evr_setup){.directory = "", .build_id = "", .lean = true})};
     for (uint64_t i = 0, seed = 1; i < EVR_COUNT_OF(recordings); i++) {
         harness *const shown = harness_open(recordings[i]);
         press_at_random(shown, &seed, 1500);

@@ -26,7 +26,7 @@ static weighed_frame weigh(overview *frames, evr_recording *recording, uint64_t 
     evr_stored_frame frame;
     if (!evr_recording_frame(recording, number, &frame) || !frame.finished)
         return (weighed_frame){.number = number};
-    const bool untimed = evr_recording_run(recording)->origin.untimed;
+    const bool untimed = evr_recording_run(recording)->setup.untimed;
     const weighed_frame weighed = {number, untimed ? frame.events : (uint64_t)frame.duration_ns,
                                    true};
     make_room(frames, number);

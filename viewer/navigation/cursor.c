@@ -218,8 +218,9 @@ void cursor_init(viewer *model)
         cursor_follow(model);
     else if (ended_badly(model->run))
         show_ending(model);
-    else if (model->run->cut)
-        viewer_error(model, "the recording is incomplete: %s", evr_cut_reason(model->run->cut));
+    else if (model->run->truncation)
+        viewer_error(model, "the recording is incomplete: %s",
+                     evr_truncation_reason(model->run->truncation));
     else
         skip_setup(model);
 }

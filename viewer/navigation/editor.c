@@ -70,7 +70,7 @@ void editor_open(viewer *model)
         return;
     }
     if (!resolve(".", site, length, model->editor.path) &&
-        !resolve(model->run->origin.directory, site, length, model->editor.path)) {
+        !resolve(model->run->setup.directory, site, length, model->editor.path)) {
         viewer_error(model,
                      "cannot find %.*s; start evr view in the folder that it was compiled in",
                      length, site);

@@ -84,7 +84,7 @@ static bool search_flow(viewer *model, text_search *search, bool backward)
             return false;
         pen writer = next_line(search);
         row_say(model->recording, &writer, &seen);
-        row_say_note(model->recording, &writer, &seen);
+        row_say_remark(model->recording, &writer, &seen);
         if (!line_matches(search))
             continue;
         cursor_push_history(model);

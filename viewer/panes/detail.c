@@ -260,7 +260,7 @@ static void say_frame(viewer *model, pen *writer, const row *here)
     }
     labelled(model, writer, "events");
     PEN_SAY(writer, STYLE_PLAIN, evr_say_count, frame.events);
-    if (model->run->origin.lean)
+    if (model->run->setup.lean)
         pen_text(writer, STYLE_FAINT,
                  "; a lean recording keeps only inputs, and evr replay --record gives the rest");
     else if (viewer_has_times(model))

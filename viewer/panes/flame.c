@@ -266,7 +266,7 @@ static void draw_axis(const flame_viewport *viewport, grid *screen, rect line)
 
 void flame_draw(viewer *model, grid *screen, rect area)
 {
-    if (!viewer_has_times(model) || model->run->origin.lean) {
+    if (!viewer_has_times(model) || model->run->setup.lean) {
         draw_notice(screen, area,
                     "This recording has no handler times to chart. To get them, replay it with evr "
                     "replay --record.");

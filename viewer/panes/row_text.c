@@ -32,7 +32,7 @@ static void say_frame(evr_recording *recording, pen *writer, uint64_t number)
     if (!evr_recording_frame(recording, number, &frame))
         return;
     pen_text(writer, STYLE_PLAIN, "  ");
-    if (!evr_recording_run(recording)->origin.untimed) {
+    if (!evr_recording_run(recording)->setup.untimed) {
         PEN_SAY(writer, STYLE_FAINT, evr_say_time, frame.time_ns);
         pen_text(writer, STYLE_FAINT, frame.events ? ", " : "");
     }
@@ -111,7 +111,7 @@ static void say_event_note(pen *writer, const row *shown, const evr_stored_event
     }
 }
 
-void row_say_note(evr_recording *recording, pen *writer, const row *shown)
+void row_say_remark(evr_recording *recording, pen *writer, const row *shown)
 {
     evr_stored_event event;
     if (row_event(recording, shown, &event))

@@ -9,7 +9,7 @@
 void row_say(evr_recording *recording, pen *writer, const row *shown);
 
 /* A word or two on how it came or ended, such as "input" or "consumed"; often nothing. */
-void row_say_note(evr_recording *recording, pen *writer, const row *shown);
+void row_say_remark(evr_recording *recording, pen *writer, const row *shown);
 
 /* A short name, such as a type's or a handler's. */
 void row_say_name(evr_recording *recording, pen *writer, cell_style style, const row *shown);

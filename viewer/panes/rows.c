@@ -132,11 +132,11 @@ static void draw_row(viewer *model, grid *screen, rect line, place at, const row
     say_duration(model, &duration, shown);
 
     pen ruler = pen_in(screen, (rect){0, 0, NOTE_WIDTH, 0}, 0);
-    row_say_note(model->recording, &ruler, shown);
-    pen note =
+    row_say_remark(model->recording, &ruler, shown);
+    pen remark =
         pen_in(screen, rect_take_right(&text, ruler.x && line.width >= 60 ? ruler.x + 1 : 0), 0);
-    note.x++;
-    row_say_note(model->recording, &note, shown);
+    remark.x++;
+    row_say_remark(model->recording, &remark, shown);
 
     pen writer = pen_in(screen, text, 0);
     say_indent(model, &writer, at, shown);

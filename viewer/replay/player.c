@@ -89,7 +89,7 @@ static bool is_breakpoint(viewer *model, place at, const row *shown)
         return !at.row && evr_recording_frame(model->recording, at.frame, &frame) &&
                evr_filter_frame(filter, &frame);
     return (shown->kind == EVR_RECORD_DELIVER ||
-            (shown->kind == EVR_RECORD_EVENT && model->run->origin.lean)) &&
+            (shown->kind == EVR_RECORD_EVENT && model->run->setup.lean)) &&
            evr_recording_event(model->recording, shown->id, &event) &&
            evr_filter_event(filter, &event);
 }
@@ -160,7 +160,7 @@ bool player_break_on(viewer *model, const char *text)
         viewer_error(model, "%s", error.message);
         return false;
     }
-    if (model->run->origin.lean && model->options.program && evr_filter_picks_events(filter)) {
+    if (model->run->setup.lean && model->options.program && evr_filter_picks_events(filter)) {
         viewer_error(model, "a lean recording can break only on frame and time terms");
         evr_filter_destroy(filter);
         return false;

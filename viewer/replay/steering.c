@@ -111,7 +111,7 @@ static run_target target_at_cursor(viewer *model)
 {
     row seen = cursor_row(model);
     row_key delivery;
-    if (seen.kind == EVR_RECORD_FRAME || model->run->origin.lean)
+    if (seen.kind == EVR_RECORD_FRAME || model->run->setup.lean)
         return target_before_frame(&model->replay, model->cursor.frame);
     if (seen.kind == EVR_RECORD_CALL && !seen.thread && key_of_event(model, seen.id, &delivery))
         return target_at_event(model, delivery.frame, seen.id);
@@ -322,7 +322,7 @@ static void on_pause(viewer *model)
     player *const replay = &model->replay;
     replay->state = RUN_PAUSED;
     replay->playing = false;
-    if (!is_at_delivery(replay) || model->run->origin.lean ||
+    if (!is_at_delivery(replay) || model->run->setup.lean ||
         !key_of_event(model, replay->position.event, &replay->playhead))
         replay->playhead = key_of_frame(model, upcoming_frame(replay));
     if (replay->runs_to_breakpoint)

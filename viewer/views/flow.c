@@ -37,7 +37,7 @@ static void draw(viewer *model, grid *screen, rect area)
     const rect pane = detailed ? take_second_pane(screen, &area, pane_height) : (rect){0};
     rect chart = {0};
     if (tall && detailed && screen->width >= WIDE_COLUMNS && viewer_has_times(model) &&
-        !model->run->origin.lean)
+        !model->run->setup.lean)
         chart = rect_take_bottom(&area, FLAME_ROWS);
     filter_line_draw(model, screen, &area);
     rows_draw(model, screen, area);

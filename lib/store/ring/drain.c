@@ -324,20 +324,23 @@ bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_positio
     return true;
 }
 
-bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending ending, evr_cut cut,
-                     evr_error *error)
+bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending ending,
+                     evr_truncation truncation, evr_error *error)
 {
     const evr_ring_header *header = ring->header;
-    const uint32_t end_kind = header->end_kind, header_cut = header->cut;
+    const uint32_t end_kind = header->end_kind, header_truncation = header->truncation;
     if (end_kind == EVR_END_EXIT || end_kind == EVR_END_STOP || end_kind == EVR_END_SIGNAL)
         ending = (evr_ending){(evr_end_kind)end_kind, header->end_code};
-    if (header_cut && !cut)
-        cut = header_cut < EVR_CUT_RING_DAMAGED ? (evr_cut)header_cut : EVR_CUT_RING_DAMAGED;
-    if (!cut && header->is_lean && (ending.kind == EVR_END_EXIT || ending.kind == EVR_END_STOP))
+    if (header_truncation && !truncation)
+        truncation = header_truncation < EVR_TRUNCATED_RING_DAMAGED
+                         ? (evr_truncation)header_truncation
+                         : EVR_TRUNCATED_RING_DAMAGED;
+    if (!truncation && header->is_lean &&
+        (ending.kind == EVR_END_EXIT || ending.kind == EVR_END_STOP))
         evr_builder_digests(builder, header->open_frame.digests, header->open_frame.events);
-    if (!cut)
+    if (!truncation)
         evr_builder_add(builder,
                         &(evr_record){.kind = EVR_RECORD_LAST,
                                       .time_ns = time_of(&ring->settings, header->end_ticks)});
-    return evr_builder_finish(builder, ending, cut, error);
+    return evr_builder_finish(builder, ending, truncation, error);
 }

@@ -1,4 +1,4 @@
-/* Feeding a builder from a ring, whose bytes are untrusted. */
+/* Filling a builder from a ring, whose bytes are untrusted. */
 #ifndef EVR_STORE_RING_DRAIN_H
 #define EVR_STORE_RING_DRAIN_H
 
@@ -20,9 +20,9 @@ bool evr_ring_reaches(const evr_ring *ring, evr_ring_position position, evr_ring
 bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
                     evr_ring_position heads, uint64_t budget_bytes);
 
-/* Finishes the builder with the ending and cut in the ring's header; `ending` and `cut` stand in
- * for those that it lacks. */
-bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending ending, evr_cut cut,
-                     evr_error *error);
+/* Finishes the builder with the ending and truncation in the ring's header; `ending` and
+ * `truncation` stand in for those that it lacks. */
+bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending ending,
+                     evr_truncation truncation, evr_error *error);
 
 #endif

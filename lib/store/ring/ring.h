@@ -50,7 +50,7 @@ typedef struct evr_ring_header {
     _Atomic uint64_t end_ticks;
     _Atomic uint32_t end_kind;
     _Atomic int32_t end_code;
-    _Atomic uint32_t cut;
+    _Atomic uint32_t truncation;
     uint32_t is_lean;
     /* A lean recording's digests of the unfinished frame are kept here, so that they outlive an
      * _exit. A signal may strike between two of their words, so then they are not used. */

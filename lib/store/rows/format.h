@@ -175,7 +175,7 @@ static inline uint64_t evr_checksum_origin(const evr_origin_row *origin)
         origin->position);
 }
 
-/* A route's checksum is that of each step in turn, from 0, and then of the route. */
+/* A route's checksum is that of each of its calls in turn, from 0, and then of the route. */
 static inline uint64_t evr_checksum_route_call(uint64_t sum, evr_route_call call)
 {
     return evr_checksum_word(sum + (call.phase << 8 | call.outcome) * 0xd6e8feb86659fd93u,

@@ -30,21 +30,21 @@ static void keep(evr_buffer *buffer, evr_bytes bytes)
     evr_buffer_add(buffer, bytes.data, bytes.size);
 }
 
-static void point_origin_at_buffers(evr_run_row *row)
+static void point_setup_at_buffers(evr_run_row *row)
 {
-    row->run.origin.command =
+    row->run.setup.command =
         (evr_bytes){(const uint8_t *)evr_buffer_text(&row->command), row->command.size};
-    row->run.origin.directory = evr_buffer_text(&row->directory);
-    row->run.origin.build_id = evr_buffer_text(&row->build_id);
+    row->run.setup.directory = evr_buffer_text(&row->directory);
+    row->run.setup.build_id = evr_buffer_text(&row->build_id);
 }
 
-void evr_run_row_set_origin(evr_run_row *row, const evr_origin *origin)
+void evr_run_row_set_setup(evr_run_row *row, const evr_setup *setup)
 {
-    keep(&row->command, origin->command);
-    keep(&row->directory, evr_text_bytes(origin->directory ? origin->directory : ""));
-    keep(&row->build_id, evr_text_bytes(origin->build_id ? origin->build_id : ""));
-    row->run.origin = *origin;
-    point_origin_at_buffers(row);
+    keep(&row->command, setup->command);
+    keep(&row->directory, evr_text_bytes(setup->directory ? setup->directory : ""));
+    keep(&row->build_id, evr_text_bytes(setup->build_id ? setup->build_id : ""));
+    row->run.setup = *setup;
+    point_setup_at_buffers(row);
 }
 
 /* The columns in the schema's order; the last is the checksum of the others. */
@@ -55,14 +55,14 @@ static void list_cells(const evr_run_row *row, evr_cell cells[COLUMN_COUNT])
         EVR_BLOB_CELL(evr_buffer_bytes(&row->command)),
         EVR_TEXT_CELL(evr_buffer_bytes(&row->directory)),
         EVR_TEXT_CELL(evr_buffer_bytes(&row->build_id)),
-        EVR_INT(run->origin.started_unix_ns),
-        EVR_INT(run->origin.lean),
-        EVR_INT(run->origin.untimed),
+        EVR_INT(run->setup.started_unix_ns),
+        EVR_INT(run->setup.lean),
+        EVR_INT(run->setup.untimed),
         EVR_INT(row->ring_token),
         EVR_INT(row->closed),
         EVR_INT(run->ending.kind),
         EVR_INT(run->ending.code),
-        EVR_INT(run->cut),
+        EVR_INT(run->truncation),
         EVR_INT(run->duration_ns),
         EVR_INT(run->frames),
         EVR_INT(run->events),
@@ -113,14 +113,14 @@ static void read_columns(evr_row_reader *columns, evr_run_row *row)
     keep(&row->command, evr_column_bytes(columns));
     keep(&row->directory, evr_column_bytes(columns));
     keep(&row->build_id, evr_column_bytes(columns));
-    run->origin.started_unix_ns = (int64_t)evr_column_bits(columns);
-    run->origin.lean = evr_column_small(columns, 1);
-    run->origin.untimed = evr_column_small(columns, 1);
+    run->setup.started_unix_ns = (int64_t)evr_column_bits(columns);
+    run->setup.lean = evr_column_small(columns, 1);
+    run->setup.untimed = evr_column_small(columns, 1);
     row->ring_token = evr_column_bits(columns);
     row->closed = evr_column_small(columns, 1);
     run->ending.kind = (evr_end_kind)evr_column_small(columns, EVR_END_DEATH);
     run->ending.code = (int32_t)evr_column_bits(columns);
-    run->cut = (evr_cut)evr_column_small(columns, EVR_CUT_RING_DAMAGED);
+    run->truncation = (evr_truncation)evr_column_small(columns, EVR_TRUNCATED_RING_DAMAGED);
     run->duration_ns = evr_column_time(columns);
     uint64_t *const counts[] = {&run->frames,      &run->events,      &run->inputs,
                                 &run->calls,       &run->swaps,       &run->marks,
@@ -156,7 +156,7 @@ bool evr_run_row_read(evr_database *database, evr_run_row *row)
     read_columns(&columns, row);
     const int64_t checksum = (int64_t)evr_column_bits(&columns);
     sqlite3_reset(columns.statement);
-    point_origin_at_buffers(row);
+    point_setup_at_buffers(row);
     row->run.format = EVR_FORMAT;
     if (lacks_memory(row))
         return EVR_NO_MEMORY(database);

@@ -5,7 +5,7 @@
 #include "store/rows.h"
 #include "store/rows/database.h"
 
-/* Zero is empty. `run.origin` points into the buffers. */
+/* Zero is empty. `run.setup` points into the buffers. */
 typedef struct evr_run_row {
     evr_run run;
     uint64_t ring_token; /* the ring that belongs to this file has the same */
@@ -15,7 +15,7 @@ typedef struct evr_run_row {
 } evr_run_row;
 
 void evr_run_row_free(evr_run_row *row);
-void evr_run_row_set_origin(evr_run_row *row, const evr_origin *origin);
+void evr_run_row_set_setup(evr_run_row *row, const evr_setup *setup);
 
 bool evr_run_row_read(evr_database *database, evr_run_row *row);
 bool evr_run_row_write(evr_database *database, const evr_run_row *row);

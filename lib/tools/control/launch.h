@@ -79,8 +79,8 @@ const evr_outcome *evr_launch_await(evr_launch *launch, int (*interrupted)(void)
  * clear it. */
 evr_buffer *evr_launch_output(evr_launch *launch);
 
-/* Notes that the user interrupted the run, and passes the signal on unless the terminal has already
- * sent it to the program. */
+/* Remembers that the user interrupted the run, and passes the signal on unless the terminal has
+ * already sent it to the program. */
 void evr_launch_interrupt(evr_launch *launch, int signal_number, bool pass_on);
 
 #endif

@@ -66,7 +66,7 @@ void evr_json_id(evr_json *json, const char *key, uint64_t id)
 void evr_json_time(evr_json *json, const char *key, const evr_recording *recording, bool is_known,
                    int64_t time_ns)
 {
-    if (is_known && !evr_recording_run(recording)->origin.untimed)
+    if (is_known && !evr_recording_run(recording)->setup.untimed)
         evr_json_int(json, key, time_ns);
     else
         evr_json_null(json, key);
@@ -239,8 +239,8 @@ void evr_json_ending_members(evr_json *json, evr_recording *recording)
     const evr_run *run = evr_recording_run(recording);
     const evr_error *damage = evr_recording_error(recording);
     evr_json_bool(json, "live", run->live);
-    evr_json_bool(json, "complete", !run->live && !run->cut && !damage);
-    const char *truncation = run->cut ? evr_cut_reason(run->cut) : NULL;
+    evr_json_bool(json, "complete", !run->live && !run->truncation && !damage);
+    const char *truncation = run->truncation ? evr_truncation_reason(run->truncation) : NULL;
     evr_json_string(json, "incomplete_because", damage ? damage->message : truncation);
     evr_json_object(json, "ending");
     evr_json_string(json, "kind", kinds[run->ending.kind]);
@@ -248,8 +248,8 @@ void evr_json_ending_members(evr_json *json, evr_recording *recording)
         evr_json_int(json, "code", run->ending.code);
     else
         evr_json_null(json, "code");
-    evr_json_name(json, "handler", recording, run->cut ? 0 : run->running.handler);
-    evr_json_id(json, "event", run->cut ? 0 : run->running.event);
+    evr_json_name(json, "handler", recording, run->truncation ? 0 : run->running.handler);
+    evr_json_id(json, "event", run->truncation ? 0 : run->running.event);
     evr_buffer text = {0};
     evr_say_ending(&text, recording);
     evr_json_string(json, "text", evr_buffer_text(&text));

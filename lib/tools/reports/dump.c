@@ -108,13 +108,13 @@ static void print_match(dumper *d, const evr_stored_event *event)
 static void print_ending(dumper *d)
 {
     evr_page *page = d->page;
-    const bool crashed = d->run->ending.kind == EVR_END_SIGNAL || d->run->cut;
-    if (!d->run->live && !d->run->cut && !d->run->ending.kind)
+    const bool crashed = d->run->ending.kind == EVR_END_SIGNAL || d->run->truncation;
+    if (!d->run->live && !d->run->truncation && !d->run->ending.kind)
         return;
     evr_page_emphasise(page, crashed ? EVR_EMPHASIS_ALARM : EVR_EMPHASIS_STRONG);
-    if (d->run->cut) {
+    if (d->run->truncation) {
         evr_buffer_printf(&page->line, "the recording stops here, because %s",
-                          evr_cut_reason(d->run->cut));
+                          evr_truncation_reason(d->run->truncation));
     } else {
         evr_buffer_add_text(&page->line, "the program ");
         evr_say_ending(&page->line, d->recording);

@@ -67,24 +67,24 @@ static void print_text_row(evr_page *page, const char *label, const char *text)
     evr_page_end_line(page);
 }
 
-static void print_origin(evr_page *page, evr_recording *recording)
+static void print_setup(evr_page *page, evr_recording *recording)
 {
     const evr_run *run = evr_recording_run(recording);
-    const evr_origin *origin = &run->origin;
+    const evr_setup *setup = &run->setup;
     evr_buffer *line = begin_row(page, "Recording", EVR_EMPHASIS_NONE);
     evr_escape_text(line, evr_recording_path(recording));
-    evr_buffer_printf(line, ": %s%s, ", origin->lean ? "lean" : "full trace",
-                      origin->untimed ? " from text, with no timings" : "");
+    evr_buffer_printf(line, ": %s%s, ", setup->lean ? "lean" : "full trace",
+                      setup->untimed ? " from text, with no timings" : "");
     evr_say_size(line, file_size(recording));
     evr_buffer_printf(line, ", format %" PRIu32, run->format);
     evr_page_end_line(page);
-    if (origin->command.size) {
-        evr_quote_command(begin_row(page, "Command", EVR_EMPHASIS_NONE), origin->command);
+    if (setup->command.size) {
+        evr_quote_command(begin_row(page, "Command", EVR_EMPHASIS_NONE), setup->command);
         evr_page_end_line(page);
     }
-    print_text_row(page, "Directory", origin->directory);
-    print_text_row(page, "Build id", origin->build_id);
-    const time_t started = (time_t)(origin->started_unix_ns / 1000000000);
+    print_text_row(page, "Directory", setup->directory);
+    print_text_row(page, "Build id", setup->build_id);
+    const time_t started = (time_t)(setup->started_unix_ns / 1000000000);
     struct tm local;
     char date[64];
     if (started && localtime_r(&started, &local) && strftime(date, sizeof date, "%F %T %Z", &local))
@@ -116,10 +116,10 @@ static void print_ending(evr_page *page, evr_recording *recording)
     evr_buffer_add_text(line, "the program ");
     evr_say_ending(line, recording);
     evr_page_end_line(page);
-    if (run->cut) {
+    if (run->truncation) {
         begin_row(page, "Incomplete", EVR_EMPHASIS_ALARM);
         evr_buffer_printf(line, "the recording stops in frame %" PRIu64 " because %s", run->frames,
-                          evr_cut_reason(run->cut));
+                          evr_truncation_reason(run->truncation));
         evr_page_end_line(page);
     } else {
         print_event_row(page, recording, "Handling", run->running.event, "");
@@ -132,16 +132,16 @@ static void print_counts(evr_page *page, const evr_run *run)
 {
     evr_buffer *line = begin_row(page, "Length", EVR_EMPHASIS_NONE);
     evr_say_counted(line, run->frames, "frame");
-    if (!run->origin.untimed) {
+    if (!run->setup.untimed) {
         evr_buffer_add_text(line, " in ");
         evr_say_duration(line, run->duration_ns);
     }
     evr_page_end_line(page);
     begin_row(page, "Contents", EVR_EMPHASIS_NONE);
-    if (!run->origin.lean)
+    if (!run->setup.lean)
         evr_say_counted(line, run->events, "event");
-    evr_say_counted_after(line, run->origin.lean ? "" : " (", run->inputs, "input");
-    if (!run->origin.lean) {
+    evr_say_counted_after(line, run->setup.lean ? "" : " (", run->inputs, "input");
+    if (!run->setup.lean) {
         evr_say_counted_after(line, "), ", run->calls, "handler call");
         evr_say_counted_after(line, ", ", run->swaps, "swap");
     }
@@ -213,14 +213,14 @@ static void print_types(evr_page *page, evr_recording *recording)
     if (type)
         evr_buffer_add_text(&table.cells, "\t... --json lists them all\n");
     if (count)
-        evr_page_heading(page, evr_recording_run(recording)->origin.lean ? "Inputs by type"
-                                                                         : "Events by type");
+        evr_page_heading(page, evr_recording_run(recording)->setup.lean ? "Inputs by type"
+                                                                        : "Events by type");
     evr_table_finish(&table, page);
 }
 
 static void print_text(evr_page *page, evr_recording *recording)
 {
-    print_origin(page, recording);
+    print_setup(page, recording);
     print_ending(page, recording);
     print_counts(page, evr_recording_run(recording));
     print_names(page, recording, "Buses", EVR_ROLE_BUS);
@@ -230,17 +230,17 @@ static void print_text(evr_page *page, evr_recording *recording)
     print_types(page, recording);
 }
 
-static void write_origin(evr_json *json, const evr_origin *origin)
+static void write_setup(evr_json *json, const evr_setup *setup)
 {
-    evr_json_bool(json, "lean", origin->lean);
-    evr_json_bool(json, "timed", !origin->untimed);
+    evr_json_bool(json, "lean", setup->lean);
+    evr_json_bool(json, "timed", !setup->untimed);
     evr_json_array(json, "command");
-    for (evr_bytes rest = origin->command, word; evr_command_take_word(&rest, &word);)
+    for (evr_bytes rest = setup->command, word; evr_command_take_word(&rest, &word);)
         evr_json_text(json, NULL, word);
     evr_json_end(json);
-    evr_json_string(json, "directory", origin->directory);
-    evr_json_string(json, "build_id", origin->build_id);
-    evr_json_int(json, "started_unix_ns", origin->started_unix_ns);
+    evr_json_string(json, "directory", setup->directory);
+    evr_json_string(json, "build_id", setup->build_id);
+    evr_json_int(json, "started_unix_ns", setup->started_unix_ns);
 }
 
 static void write_counts(evr_json *json, const evr_run *run)
@@ -296,7 +296,7 @@ static void write_json(const evr_page *page, evr_recording *recording)
     evr_json_string(&json, "path", evr_recording_path(recording));
     evr_json_uint(&json, "bytes", file_size(recording));
     evr_json_uint(&json, "format", run->format);
-    write_origin(&json, &run->origin);
+    write_setup(&json, &run->setup);
     evr_json_time(&json, "duration_ns", recording, true, run->duration_ns);
     write_counts(&json, run);
     evr_json_id(&json, "unrebuildable_input", run->unrebuildable_input);

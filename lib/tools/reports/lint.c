@@ -34,7 +34,7 @@ static void print_advice(evr_page *page, evr_lint_rule rule)
 static void say_unchecked(evr_buffer *out, evr_recording *recording, unsigned unchecked)
 {
     evr_buffer_printf(out, "Not checked, since the recording %s",
-                      evr_recording_run(recording)->origin.lean ? "is lean" : "has no timings");
+                      evr_recording_run(recording)->setup.lean ? "is lean" : "has no timings");
     const char *separator = ": ";
     for (evr_lint_rule rule = 0; rule < EVR_LINT_RULES; rule++) {
         if (unchecked >> rule & 1) {

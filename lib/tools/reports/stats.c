@@ -50,11 +50,11 @@ static void print_overview(printer *p)
         evr_say_count(&p->page->line, stats->events);
         evr_buffer_add_text(&p->page->line, " of ");
     }
-    evr_say_counted(&p->page->line, p->run->events, p->run->origin.lean ? "input" : "event");
-    if (!p->run->origin.lean)
+    evr_say_counted(&p->page->line, p->run->events, p->run->setup.lean ? "input" : "event");
+    if (!p->run->setup.lean)
         evr_say_counted_after(&p->page->line, ", ", stats->calls, "handler call");
     evr_say_counted_after(&p->page->line, ", ", stats->frames.sum.count, "frame");
-    if (!p->run->origin.untimed && !p->request->filtered) {
+    if (!p->run->setup.untimed && !p->request->filtered) {
         evr_buffer_add_text(&p->page->line, ", ");
         evr_say_duration(&p->page->line, p->run->duration_ns);
     }
@@ -118,7 +118,7 @@ static void print_subjects(printer *p, const evr_stats_table *table, const char 
 {
     if (!table->count)
         return;
-    const bool timed = !p->run->origin.untimed && !p->run->origin.lean;
+    const bool timed = !p->run->setup.untimed && !p->run->setup.lean;
     char heads[80];
     snprintf(heads, sizeof heads, "%s\t%s%s", counted,
              timed ? "total\tself\tp50\tp99\tmax\tslowest\t" : "", subject);
@@ -242,10 +242,10 @@ static void print_timings(printer *p)
 
 static const char *footnote(const printer *p)
 {
-    if (p->run->origin.untimed)
+    if (p->run->setup.untimed)
         return "\nThis recording was made from text, so it has no timings.\n"
                "\"evr replay --record\" makes one that has.";
-    if (p->run->origin.lean)
+    if (p->run->setup.lean)
         return "\nThis recording is lean, so it has no handler calls and no events but inputs.\n"
                "\"evr replay --record\" makes one that has.";
     return p->stats->exact ? NULL : "\nPercentiles are within 0.8%; --exact reads every event.";
@@ -253,7 +253,7 @@ static const char *footnote(const printer *p)
 
 static void print_text(printer *p)
 {
-    const bool timed = !p->run->origin.untimed;
+    const bool timed = !p->run->setup.untimed;
     print_overview(p);
     print_subjects(p, &p->stats->handlers, "Handlers", "calls", "handler");
     print_subjects(p, &p->stats->types, "Types", "events", "type");
@@ -293,7 +293,7 @@ typedef enum timing_kind {
 static void write_timing(printer *p, const char *key, const evr_timing *timing, timing_kind kind)
 {
     evr_json *json = &p->json;
-    if (p->run->origin.untimed || !timing->sum.count) {
+    if (p->run->setup.untimed || !timing->sum.count) {
         evr_json_null(json, key);
         return;
     }
@@ -368,13 +368,13 @@ static void write_profile(evr_json *json, evr_recording *recording,
 static void write_json(printer *p)
 {
     const evr_stats *stats = p->stats;
-    const evr_origin *origin = &p->run->origin;
+    const evr_setup *setup = &p->run->setup;
     p->json = evr_page_json(p->page);
     evr_json *json = &p->json;
     evr_json_object(json, NULL);
     evr_json_bool(json, "exact", stats->exact);
-    evr_json_bool(json, "lean", origin->lean);
-    evr_json_bool(json, "timed", !origin->untimed);
+    evr_json_bool(json, "lean", setup->lean);
+    evr_json_bool(json, "timed", !setup->untimed);
     evr_json_uint(json, "events", stats->events);
     evr_json_uint(json, "calls", stats->calls);
     evr_json_uint(json, "frames", stats->frames.sum.count);
@@ -386,7 +386,7 @@ static void write_json(printer *p)
     evr_json_end(json);
     write_timing(p, "frame_time", &stats->frames, FRAME_TIME);
     evr_json_array(json, "slowest_frames");
-    for (size_t i = 0; !origin->untimed && i < stats->slowest_frames.count; i++)
+    for (size_t i = 0; !setup->untimed && i < stats->slowest_frames.count; i++)
         write_profile(json, p->recording, &stats->slowest_frames.items[i]);
     evr_json_end(json);
     evr_json_end(json);

@@ -62,7 +62,7 @@ static void print_hop(question *q, size_t hop)
         evr_page_line(q->page, EVR_EMPHASIS_FAINT, "      the timer fired again as");
 }
 
-static void print_origin(question *q)
+static void print_setup(question *q)
 {
     evr_buffer *line = &q->page->line;
     evr_stored_event root;
@@ -89,7 +89,7 @@ static void print_origin(question *q)
 static void print_chain(question *q)
 {
     const size_t count = q->chain.ids.count;
-    print_origin(q);
+    print_setup(q);
     for (size_t hop = 0; hop < count; hop++) {
         if (hop == OLDEST_HOPS_SHOWN && count > hop + NEWEST_HOPS_SHOWN + 1 &&
             !q->request->shows_every_hop) {
@@ -128,7 +128,7 @@ static void print_effects(question *q)
     bool has_more = evr_effects_next(&effects, &effect);
     if (evr_recording_error(q->recording))
         return;
-    if (evr_recording_run(q->recording)->origin.lean)
+    if (evr_recording_run(q->recording)->setup.lean)
         evr_page_heading(q->page, "This recording is lean, so it does not hold what that caused; "
                                   "\"evr replay --record\" makes one that does");
     else

@@ -73,7 +73,7 @@ static bool record_rerun(acceptance *work)
 {
     evr_launch_options launch = evr_test_case_launch_options(&work->test);
     launch.request.mode = EVR_MODE_RERUN;
-    launch.request.record.lean = work->changes.runs[EVR_OLD].origin.lean;
+    launch.request.record.lean = work->changes.runs[EVR_OLD].setup.lean;
     launch.request.reads_missing_live = work->options->live_reads;
     launch.request.extra_frames = work->options->extra_frames;
     evr_run_program(&work->rerun, &work->test, launch, work->test.recording.name);

@@ -50,8 +50,8 @@ bool evr_changes_add(evr_changes *changes, const char *path, evr_error *error)
         return false;
     evr_run *run = &changes->runs[changes->added];
     *run = *evr_recording_run(recording);
-    /* The origin's text belongs to the recording, which is about to be closed. */
-    run->origin = (evr_origin){.lean = run->origin.lean, .untimed = run->origin.untimed};
+    /* The setup's text belongs to the recording, which is about to be closed. */
+    run->setup = (evr_setup){.lean = run->setup.lean, .untimed = run->setup.untimed};
 
     evr_trace *trace = evr_trace_open(recording, 0);
     bool counted = trace;
@@ -77,7 +77,7 @@ void evr_changes_free(evr_changes *changes)
 bool evr_changes_old_is_scenario(const evr_changes *changes)
 {
     const evr_run *before = &changes->runs[EVR_OLD];
-    return before->origin.untimed && before->ending.kind == EVR_END_NONE && !before->calls &&
+    return before->setup.untimed && before->ending.kind == EVR_END_NONE && !before->calls &&
            !before->checks;
 }
 
@@ -154,9 +154,9 @@ void evr_changes_describe_losses(const evr_changes *changes, evr_buffer *out)
 {
     EVR_ASSERT(changes->added == 2);
     const evr_run *before = &changes->runs[EVR_OLD], *after = &changes->runs[EVR_NEW];
-    if (before->cut != EVR_CUT_NONE)
+    if (before->truncation != EVR_NOT_TRUNCATED)
         evr_buffer_printf(out, "  the old recording is incomplete: %s\n",
-                          evr_cut_reason(before->cut));
+                          evr_truncation_reason(before->truncation));
     if (after->ending.kind == EVR_END_EXIT && after->ending.code && !ends_alike(before, after))
         evr_buffer_printf(out, "  the program now exits with status %d\n", (int)after->ending.code);
     /* A run may end inside the frame that the old one finished last. */

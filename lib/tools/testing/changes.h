@@ -20,7 +20,7 @@ typedef struct evr_name_count {
 
 /* Zero is empty. */
 typedef struct evr_changes {
-    evr_run runs[2]; /* old, new; without their origins' text */
+    evr_run runs[2]; /* old, new; without their setups' text */
     size_t added;
     EVR_ARRAY(evr_name_count) names;
     evr_map index; /* from the hash of a noun and name to its place in `names`, plus 1 */

@@ -204,13 +204,13 @@ static bool write_frames(writer *w)
 
 bool evr_input_set_write(const evr_input_set *set, const char *path, evr_error *error)
 {
-    const evr_origin origin = {.directory = "", .build_id = "", .untimed = true};
-    writer w = {.set = set, .builder = evr_builder_create(path, &origin, error)};
+    const evr_setup setup = {.directory = "", .build_id = "", .untimed = true};
+    writer w = {.set = set, .builder = evr_builder_create(path, &setup, error)};
     if (!w.builder)
         return false;
     const bool written = write_frames(&w);
     evr_map_free(&w.ordinals);
     /* After an exit, a rerun goes through the last frame even if it holds nothing. */
-    return evr_builder_finish(w.builder, (evr_ending){EVR_END_EXIT, 0}, EVR_CUT_NONE, error) &&
+    return evr_builder_finish(w.builder, (evr_ending){EVR_END_EXIT, 0}, EVR_NOT_TRUNCATED, error) &&
            (written || EVR_FAIL_MEMORY(error));
 }

@@ -30,7 +30,7 @@ static bool add_recorded_arguments(const char *path, evr_strings *command, evr_e
     evr_recording *recording = evr_recording_open(path, error);
     if (!recording)
         return false;
-    evr_bytes rest = evr_recording_run(recording)->origin.command, word;
+    evr_bytes rest = evr_recording_run(recording)->setup.command, word;
     evr_command_take_word(&rest, &word); /* the program's own name */
     bool added = true;
     while (added && evr_command_take_word(&rest, &word))

@@ -239,7 +239,7 @@ uint64_t evr_recording_delivery_frame(evr_recording *recording, const evr_stored
     /* A frame can end inside a swap, so this is the last frame to start before the delivery did. */
     const int64_t start_ns = event->time_ns + event->wait_ns;
     uint64_t low = swap.frame,
-             high = recording->row.run.origin.untimed ? low : recording->row.run.frames;
+             high = recording->row.run.setup.untimed ? low : recording->row.run.frames;
     for (uint64_t probe = low + 1; low < high; probe = low + (high - low + 1) / 2) {
         if (evr_recording_frame(recording, probe, &frame) && frame.time_ns < start_ns)
             low = probe;

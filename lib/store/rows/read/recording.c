@@ -52,9 +52,9 @@ static bool read_run(evr_recording *recording, bool has_writer)
     if (has_writer)
         row->run.ending = (evr_ending){0};
     else if (!row->closed)
-        row->run.cut = evr_side_exists(recording->real_path, EVR_RING_SUFFIX)
-                           ? EVR_CUT_WRITE_FAILED
-                           : EVR_CUT_SIDE_FILE_MISSING;
+        row->run.truncation = evr_side_exists(recording->real_path, EVR_RING_SUFFIX)
+                                  ? EVR_TRUNCATED_WRITE_FAILED
+                                  : EVR_TRUNCATED_SIDE_FILE_MISSING;
     return true;
 }
 

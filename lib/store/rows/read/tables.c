@@ -37,7 +37,7 @@ static void pause_walk(const evr_recording *recording, evr_walk *walk)
 }
 
 /* A live recording's last frame may have moved on since the run was read. */
-static void cut_back_to_run(const evr_run_row *row, evr_stored_frame *frame)
+static void truncation_back_to_run(const evr_run_row *row, evr_stored_frame *frame)
 {
     if (frame->last_event > row->run.events) {
         frame->events -= frame->events ? frame->last_event - row->run.events : 0;
@@ -71,7 +71,7 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
     if (frame->has_digests)
         memcpy(&frame->digests, digests.data, digests.size);
     if (is_last)
-        cut_back_to_run(row, frame);
+        truncation_back_to_run(row, frame);
     if (end) {
         end->last_mark = is_last ? row->run.marks : last_mark;
         end->checksum = checksum;
@@ -197,7 +197,7 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
                            evr_summary *summary)
 {
     *summary = (evr_summary){0};
-    if (!recording->summaries_verified && recording->row.closed && !recording->row.run.cut)
+    if (!recording->summaries_verified && recording->row.closed && !recording->row.run.truncation)
         recording->summaries_verified = evr_summaries_checksum_verify(&recording->database);
     evr_row_reader columns = {
         evr_database_query(&recording->database, "SELECT data FROM _summary WHERE id = ?",

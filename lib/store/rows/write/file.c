@@ -82,12 +82,12 @@ static bool claim_empty_file(const char *path, evr_error *error)
     return empty || EVR_FAIL(error, EVR_ERROR_EXISTS, "%s: the file already exists", path);
 }
 
-evr_builder *evr_builder_create(const char *path, const evr_origin *origin, evr_error *error)
+evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_error *error)
 {
     evr_builder *builder = claim_empty_file(path, error) ? open_builder(path, error) : NULL;
     if (!builder)
         return NULL;
-    evr_run_row_set_origin(&builder->row, origin);
+    evr_run_row_set_setup(&builder->row, setup);
     builder->frame.first_event = 1;
     if (evr_database_script(&builder->database, new_file_settings) &&
         evr_database_script(&builder->database, evr_schema) && evr_batch_start(builder) &&
@@ -131,11 +131,12 @@ static void become_one_file(evr_database *database)
     sqlite3_exec(database->handle, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
 }
 
-bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_cut cut, evr_error *error)
+bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_truncation truncation,
+                        evr_error *error)
 {
     builder->row.closed = true;
     builder->row.run.ending = ending;
-    builder->row.run.cut = cut;
+    builder->row.run.truncation = truncation;
     if (!builder->database.failed)
         evr_lineage_release_all(builder);
     if (commit(builder, NULL))
@@ -143,14 +144,14 @@ bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_cut cut, ev
     return conclude(builder, error);
 }
 
-bool evr_builder_prepare(const char *path, const evr_origin *origin, uint64_t ring_token,
+bool evr_builder_prepare(const char *path, const evr_setup *setup, uint64_t ring_token,
                          evr_error *error)
 {
     const evr_path draft = evr_side_path(path, EVR_DRAFT_SUFFIX);
     unlink(draft.text);
     evr_side_remove_logs(draft.text);
     evr_side_remove_logs(path);
-    evr_builder *builder = evr_builder_create(draft.text, origin, error);
+    evr_builder *builder = evr_builder_create(draft.text, setup, error);
     if (builder) {
         builder->row.ring_token = ring_token;
         commit(builder, &(evr_ring_position){0});
@@ -216,7 +217,7 @@ bool evr_file_state_read(const char *path, evr_file_state *state, evr_error *err
     return conclude(builder, error);
 }
 
-bool evr_file_seal(const char *path, evr_ending ending, evr_cut cut, evr_error *error)
+bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncation, evr_error *error)
 {
     evr_builder *builder = reopen(path, error);
     if (!builder)
@@ -226,7 +227,7 @@ bool evr_file_seal(const char *path, evr_ending ending, evr_cut cut, evr_error *
                                (row->run.ending.kind == EVR_END_DEATH || !row->closed);
     if (learns_ending || !row->closed) {
         row->run.ending = ending;
-        row->run.cut = row->closed ? row->run.cut : cut;
+        row->run.truncation = row->closed ? row->run.truncation : truncation;
         row->closed = true;
         evr_buffer_clear(&row->resume);
         evr_database_script(&builder->database, "BEGIN");

@@ -11,7 +11,7 @@ enum {
     KNOWN_CALLS_MAX = 1 << 19
 };
 
-/* Notes where the array's newest item is. */
+/* Remembers where the array's newest item is. */
 static bool index_newest(evr_builder *builder, const void *item, evr_map *map, uint64_t key,
                          size_t count)
 {

@@ -188,10 +188,10 @@ static void report(walk *w)
 /* Why the end of this recording is not known to be the end of its run, or NULL. */
 static const char *missing_end(const side *s)
 {
-    return s->record      ? NULL
-           : s->run->live ? "a recording is still being written"
-           : s->run->cut  ? "a recording is incomplete"
-                          : NULL;
+    return s->record            ? NULL
+           : s->run->live       ? "a recording is still being written"
+           : s->run->truncation ? "a recording is incomplete"
+                                : NULL;
 }
 
 static bool same_ending(const walk *w)
@@ -281,12 +281,12 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
     walk w = {.options = options, .diff = diff, .both_lean = true};
     for (size_t i = 0; i < 2; i++) {
         w.sides[i] = (side){.recording = recordings[i], .run = evr_recording_run(recordings[i])};
-        w.has_lean |= w.sides[i].run->origin.lean;
-        w.both_lean &= w.sides[i].run->origin.lean;
+        w.has_lean |= w.sides[i].run->setup.lean;
+        w.both_lean &= w.sides[i].run->setup.lean;
     }
     w.comparator =
         evr_comparator_for(options->loose ? EVR_COMPARE_LOOSE : EVR_COMPARE_STRICT, w.has_lean);
-    w.comparator.expected_lacks_ignored = w.sides[0].run->origin.untimed;
+    w.comparator.expected_lacks_ignored = w.sides[0].run->setup.untimed;
     const uint32_t kinds = w.comparator.kinds | 1u << EVR_RECORD_READ;
     bool ok = (evr_logic_stream_open(&w.sides[0].stream, recordings[0], kinds) &&
                evr_logic_stream_open(&w.sides[1].stream, recordings[1], kinds) && compare(&w)) ||

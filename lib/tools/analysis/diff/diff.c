@@ -105,14 +105,13 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
         !add_count(diff, "total", "inputs", a->inputs, b->inputs) ||
         !add_count(diff, "total", "checks", a->checks, b->checks))
         return EVR_FAIL_MEMORY(error);
-    diff->has_timings =
-        !a->origin.lean && !b->origin.lean && !a->origin.untimed && !b->origin.untimed;
-    if (!a->origin.lean && !b->origin.lean &&
+    diff->has_timings = !a->setup.lean && !b->setup.lean && !a->setup.untimed && !b->setup.untimed;
+    if (!a->setup.lean && !b->setup.lean &&
         !compare_stats(recordings, &(comparison){options, diff}, error))
         return false;
     /* The text form leaves out other threads, so their counts prove nothing against it. */
     if (diff->behaviour == EVR_BEHAVIOUR_SAME && diff->counts.count &&
-        a->origin.untimed == b->origin.untimed)
+        a->setup.untimed == b->setup.untimed)
         diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;
     return true;
 }

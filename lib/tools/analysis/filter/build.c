@@ -92,13 +92,13 @@ static bool add_choice(evr_term *term, const evr_choice *choice, evr_error *erro
     return term->key < EVR_KEY_KIND || add_words(term, choice->low, error);
 }
 
-static bool check_recorded(const evr_origin *origin, evr_key key, evr_error *error)
+static bool check_recorded(const evr_setup *setup, evr_key key, evr_error *error)
 {
-    if (origin->untimed && key >= EVR_KEY_TIME && key <= EVR_KEY_WAIT)
+    if (setup->untimed && key >= EVR_KEY_TIME && key <= EVR_KEY_WAIT)
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "this recording was made from text, so it has no timings");
-    if (origin->lean && (key == EVR_KEY_HANDLER || key == EVR_KEY_DURATION || key == EVR_KEY_WAIT ||
-                         key == EVR_KEY_CAUSE_HANDLER || key == EVR_KEY_CAUSE_EVENT))
+    if (setup->lean && (key == EVR_KEY_HANDLER || key == EVR_KEY_DURATION || key == EVR_KEY_WAIT ||
+                        key == EVR_KEY_CAUSE_HANDLER || key == EVR_KEY_CAUSE_EVENT))
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "a lean recording has no deliveries; `evr replay --record` gives the full "
                         "trace");
@@ -107,7 +107,7 @@ static bool check_recorded(const evr_origin *origin, evr_key key, evr_error *err
 
 static bool resolve(evr_filter *filter, evr_term *term, evr_error *error)
 {
-    if (!check_recorded(&evr_recording_run(filter->recording)->origin, term->key, error))
+    if (!check_recorded(&evr_recording_run(filter->recording)->setup, term->key, error))
         return false;
     for (size_t i = 0; i < term->syntax.choices.count; i++)
         if (!add_choice(term, &term->syntax.choices.items[i], error))

@@ -54,13 +54,13 @@ static evr_lint_options with_defaults(evr_lint_options options)
     return options;
 }
 
-static unsigned rules_without_data(const evr_origin *origin, const evr_lint_options *options)
+static unsigned rules_without_data(const evr_setup *setup, const evr_lint_options *options)
 {
     unsigned lacking = 0;
-    if (origin->lean)
+    if (setup->lean)
         lacking |= 1u << EVR_LINT_UNHEARD | 1u << EVR_LINT_NEVER_CALLED |
                    1u << EVR_LINT_GROWING_QUEUE | 1u << EVR_LINT_LOOP;
-    if (origin->untimed || (origin->lean && !options->frame_budget_ns))
+    if (setup->untimed || (setup->lean && !options->frame_budget_ns))
         lacking |= 1u << EVR_LINT_SLOW_FRAME;
     return lacking & ~options->skipped;
 }
@@ -110,7 +110,7 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options,
                          .run = evr_recording_run(recording),
                          .options = with_defaults(*options),
                          .findings = findings};
-    *findings = (evr_lint_findings){.unchecked = rules_without_data(&linter.run->origin, options)};
+    *findings = (evr_lint_findings){.unchecked = rules_without_data(&linter.run->setup, options)};
     linter.options.skipped |= findings->unchecked;
 
     void *states[EVR_LINT_RULES] = {0};

@@ -38,7 +38,7 @@ static bool count_in_burst(storm_state *seen, const evr_stored_event *event)
 static bool report_storm(evr_linter *linter, const storm_state *seen, uint64_t events,
                          uint64_t frame)
 {
-    const evr_type_id type = linter->run->origin.lean ? 0 : seen->commonest;
+    const evr_type_id type = linter->run->setup.lean ? 0 : seen->commonest;
     if (evr_linter_repeats(linter, EVR_LINT_STORM, type))
         return true;
     evr_say_counted(&linter->message, events, "event");
@@ -67,7 +67,7 @@ static bool visit_storm(evr_linter *linter, void *state, const evr_record *recor
     storm_state *seen = state;
     if (record->kind == EVR_RECORD_FRAME)
         return end_burst(linter, seen,
-                         linter->run->origin.lean ? record->ended->events : seen->events,
+                         linter->run->setup.lean ? record->ended->events : seen->events,
                          record->frame);
     if (record->thread)
         return true;

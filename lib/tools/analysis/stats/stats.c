@@ -246,7 +246,7 @@ static bool add_queues(evr_operation *operation, const evr_filter *filter, evr_s
     const evr_run *run = evr_recording_run(operation->recording);
     const uint64_t last_frame = evr_filter_frames(filter, operation->recording).last;
     /* A lean recording keeps only some swaps, and nothing of what they delivered. */
-    const uint64_t count = run->origin.lean ? 0 : run->swaps;
+    const uint64_t count = run->setup.lean ? 0 : run->swaps;
     evr_map queue_by_bus = {0};
     evr_stored_swap swap;
     bool ok = true;

@@ -7,7 +7,7 @@
 
 static bool is_timed(const evr_recording *recording)
 {
-    return !evr_recording_run(recording)->origin.untimed;
+    return !evr_recording_run(recording)->setup.untimed;
 }
 
 void evr_say_name(evr_buffer *out, evr_recording *recording, evr_name_id name)
@@ -167,7 +167,7 @@ void evr_say_swap(evr_buffer *out, evr_recording *recording, const evr_stored_sw
         evr_buffer_add_text(out, "  unfinished");
         return;
     }
-    if (evr_recording_run(recording)->origin.lean)
+    if (evr_recording_run(recording)->setup.lean)
         return;
     evr_buffer_add_text(out, "  ");
     evr_say_count(out, swap->delivered);
@@ -207,8 +207,8 @@ void evr_say_ending(evr_buffer *out, evr_recording *recording)
         evr_buffer_add_text(out, "is still running");
     else
         evr_ending_describe(run->ending, out);
-    /* Where a cut recording stops says nothing of where its program did. */
-    if (run->running.handler && !run->cut) {
+    /* Where a truncated recording stops says nothing of where its program did. */
+    if (run->running.handler && !run->truncation) {
         evr_buffer_add_text(out, " in ");
         evr_say_cause(out, recording, run->running);
     }

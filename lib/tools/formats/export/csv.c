@@ -214,7 +214,7 @@ bool evr_export_csv(const evr_export *request, evr_error *error)
 {
     sheet s = {.recording = request->recording,
                .row = &request->page->line,
-               .timed = !evr_recording_run(request->recording)->origin.untimed};
+               .timed = !evr_recording_run(request->recording)->setup.untimed};
     const bool ok = write_sheet(&s, request, error);
     free(s.types.items);
     evr_buffer_free(&s.text);

@@ -251,7 +251,7 @@ static void write_record(timeline *t, const evr_record *record)
     if (record->kind == EVR_RECORD_FRAME)
         write_frame(t, record->ended);
     else if (record->kind == EVR_RECORD_SWAP &&
-             !evr_recording_run(t->operation.recording)->origin.lean &&
+             !evr_recording_run(t->operation.recording)->setup.lean &&
              evr_filter_moment(t->filter, record->frame, record->time_ns))
         write_swap(t, record);
     else if (record->event && evr_filter_event(t->filter, record->event))
@@ -282,7 +282,7 @@ static bool write_records(timeline *t, evr_range frames)
 
 static void write_titles(timeline *t)
 {
-    const evr_bytes command = evr_recording_run(t->operation.recording)->origin.command;
+    const evr_bytes command = evr_recording_run(t->operation.recording)->setup.command;
     const char *path = command.size ? (const char *)command.data : "program";
     const char *slash = strrchr(path, '/');
     write_title(t, "process_name", FRAME_TRACK, slash ? slash + 1 : path);

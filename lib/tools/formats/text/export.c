@@ -118,7 +118,7 @@ static bool declare(exporter *x, const evr_type_info *type)
  * changed type from a changed event, and to know which fields the digests leave out. */
 static bool declare_digested_types(exporter *x, const evr_run *run)
 {
-    for (evr_type_id id = 0; run->origin.lean && id < run->types; id++) {
+    for (evr_type_id id = 0; run->setup.lean && id < run->types; id++) {
         const evr_type_info *type = evr_recording_type(x->recording, id + 1);
         if (!type)
             return false;
@@ -378,8 +378,8 @@ static bool write_end(exporter *x, const evr_run *run)
         evr_json_raw(json, "signal", "\"SIG%s\"", signal_name);
     else if (x->ending.kind == EVR_END_SIGNAL)
         evr_json_int(json, "signal", x->ending.code);
-    if (run->cut != EVR_CUT_NONE)
-        text_write_name(json, "cut", text_cut_words.items[run->cut]);
+    if (run->truncation != EVR_NOT_TRUNCATED)
+        text_write_name(json, "cut", text_truncation_words.items[run->truncation]);
     return !evr_recording_error(x->recording) && flush(x);
 }
 
@@ -387,7 +387,7 @@ static bool write_trace(exporter *x, evr_trace *trace)
 {
     const evr_run *run = evr_recording_run(x->recording);
     evr_json_uint(open_line(x, 0), "evr", TEXT_FORMAT);
-    if (run->origin.lean)
+    if (run->setup.lean)
         evr_json_bool(&x->json, "lean", true);
     evr_json_uint(open_line(x, 0), "frame", 0);
     for (const evr_record *record; (record = evr_trace_next(trace));) {

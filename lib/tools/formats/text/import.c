@@ -386,12 +386,12 @@ static bool read_signal(const text_line *line, const cJSON *json, uint64_t *code
     return TEXT_FAIL(line, "there is no signal \"%s\"", json->valuestring);
 }
 
-static bool read_end(const text_line *line, evr_ending *ending, evr_cut *cut)
+static bool read_end(const text_line *line, evr_ending *ending, evr_truncation *truncation)
 {
-    int kind = EVR_END_NONE, reason = EVR_CUT_NONE;
+    int kind = EVR_END_NONE, reason = EVR_NOT_TRUNCATED;
     uint64_t code = 0;
     if (!text_take_word(line, line->json, "end", &text_end_words, &kind) ||
-        !text_take_word(line, line->json, "cut", &text_cut_words, &reason))
+        !text_take_word(line, line->json, "cut", &text_truncation_words, &reason))
         return false;
     if (kind == EVR_END_EXIT && !text_read_number(line, text_take(line->json, "status"), "status",
                                                   EVR_KIND_I32, NULL, &code))
@@ -401,7 +401,7 @@ static bool read_end(const text_line *line, evr_ending *ending, evr_cut *cut)
     if (kind == EVR_END_SIGNAL && !code)
         return TEXT_FAIL(line, "say which signal, as in \"signal\":\"SIGSEGV\"");
     *ending = (evr_ending){(evr_end_kind)kind, (int32_t)code};
-    *cut = (evr_cut)reason;
+    *truncation = (evr_truncation)reason;
     return text_all_taken(line, line->json);
 }
 
@@ -421,14 +421,14 @@ static bool import_line(text_importer *im, bool is_end)
            (is_end || text_all_taken(line, line->json)) && import_is_built(im);
 }
 
-static bool import_lines(text_importer *im, evr_ending *ending, evr_cut *cut)
+static bool import_lines(text_importer *im, evr_ending *ending, evr_truncation *truncation)
 {
     text_line *line = &im->line;
     uint64_t last_number = 1;
     while (line->json) {
         const bool is_end = cJSON_GetObjectItemCaseSensitive(line->json, "end");
         last_number = line->number;
-        if (!import_line(im, is_end) || (is_end && !read_end(line, ending, cut)) ||
+        if (!import_line(im, is_end) || (is_end && !read_end(line, ending, truncation)) ||
             !text_line_next(line))
             return false;
         if (is_end)
@@ -467,16 +467,16 @@ static bool read_header(text_importer *im)
 
 static bool build(text_importer *im, const char *path)
 {
-    const evr_origin origin = {.directory = "", .build_id = "", .lean = im->lean, .untimed = true};
-    im->builder = evr_builder_create(path, &origin, im->line.error);
+    const evr_setup setup = {.directory = "", .build_id = "", .lean = im->lean, .untimed = true};
+    im->builder = evr_builder_create(path, &setup, im->line.error);
     if (!im->builder)
         return false;
     evr_ending ending = {0};
-    evr_cut cut = EVR_CUT_NONE;
-    const bool read = import_lines(im, &ending, &cut);
+    evr_truncation truncation = EVR_NOT_TRUNCATED;
+    const bool read = import_lines(im, &ending, &truncation);
     /* Finishing even a failed one leaves a single file to remove. */
     const bool finished =
-        evr_builder_finish(im->builder, ending, cut, read ? im->line.error : NULL);
+        evr_builder_finish(im->builder, ending, truncation, read ? im->line.error : NULL);
     if (!read || !finished)
         unlink(path);
     return read && finished;

@@ -12,10 +12,11 @@ WORDS(text_use_words, [EVR_TYPE_OF_EVENT] = "event", [EVR_TYPE_OF_AWAITED] = "aw
       [EVR_TYPE_OF_CHECK] = "check", [EVR_TYPE_OF_SCALAR] = "scalar");
 WORDS(text_end_words, [EVR_END_NONE] = "unknown", [EVR_END_EXIT] = "exit", [EVR_END_STOP] = "stop",
       [EVR_END_SIGNAL] = "signal", [EVR_END_DEATH] = "death");
-WORDS(text_cut_words, [EVR_CUT_SIZE_LIMIT] = "size-limit", [EVR_CUT_DISK_FULL] = "disk-full",
-      [EVR_CUT_WRITE_FAILED] = "write-failed", [EVR_CUT_STALLED] = "stalled",
-      [EVR_CUT_NO_MEMORY] = "no-memory", [EVR_CUT_SIDE_FILE_MISSING] = "side-file-missing",
-      [EVR_CUT_RING_DAMAGED] = "ring-damaged");
+WORDS(text_truncation_words, [EVR_TRUNCATED_SIZE_LIMIT] = "size-limit",
+      [EVR_TRUNCATED_DISK_FULL] = "disk-full", [EVR_TRUNCATED_WRITE_FAILED] = "write-failed",
+      [EVR_TRUNCATED_STALLED] = "stalled", [EVR_TRUNCATED_NO_MEMORY] = "no-memory",
+      [EVR_TRUNCATED_SIDE_FILE_MISSING] = "side-file-missing",
+      [EVR_TRUNCATED_RING_DAMAGED] = "ring-damaged");
 
 int text_word_find(const text_words *words, const char *word)
 {

@@ -20,7 +20,7 @@ typedef struct text_words {
 
 #define TEXT_WORDS(array) ((text_words){(array), EVR_COUNT_OF(array)})
 
-extern const text_words text_event_words, text_use_words, text_end_words, text_cut_words;
+extern const text_words text_event_words, text_use_words, text_end_words, text_truncation_words;
 
 /* -1 when it is not one of them. */
 int text_word_find(const text_words *words, const char *word);
