@@ -62,7 +62,7 @@ static format choose_format(const evr_invocation *call)
         return (format)call->options[FORMAT].number;
     const char *path = call->options[OUTPUT].text, *dot = path ? strrchr(path, '.') : NULL;
     for (format each = JSONL; dot && each < NO_FORMAT; each++)
-        if (!strcmp(dot + 1, format_names[each]))
+        if (!strcasecmp(dot + 1, format_names[each]))
             return each;
     return NO_FORMAT;
 }

@@ -101,9 +101,9 @@ static void replay_exiting(int status)
 static void number_path(char numbered[PATH_MAX], const char *path, unsigned number)
 {
     const size_t length = strlen(path), suffix = strlen(".evr");
-    const bool has_suffix = length > suffix && strcmp(path + length - suffix, ".evr") == 0;
-    snprintf(numbered, PATH_MAX, "%.*s.%u.evr", (int)(has_suffix ? length - suffix : length), path,
-             number);
+    const bool has_suffix = length > suffix && strcasecmp(path + length - suffix, ".evr") == 0;
+    snprintf(numbered, PATH_MAX, "%.*s.%u%s", (int)(has_suffix ? length - suffix : length), path,
+             number, has_suffix ? path + length - suffix : ".evr");
 }
 
 static bool start_beside(evr_session_options *options, const char *wanted, char path[PATH_MAX],

@@ -65,7 +65,7 @@ void print_commands_page(void)
                (*command)->summary);
     puts("\n## What they share\n\n"
          "- A recording is a SQLite file, or its [text form](testing.md#the-text-form) if its name "
-         "ends in `.jsonl`.\n"
+         "ends in `.jsonl`.\n  A suffix may be in any case.\n"
          "- Options may come anywhere before `--`, and the program's command line follows it. A "
          "command line\n  that is found in a recording is shown, and never run.\n"
          "- Data goes to stdout and diagnostics to stderr. Recorded text is escaped before it "

@@ -35,6 +35,11 @@ class Environment(Case):
         self.assertEqual(self.files(), ["run.1.evr", "run.2.evr", "run.evr"])
         self.assertEqual(self.run_with(REPLAY="run.evr").stdout, first)
 
+    def test_a_numbered_name_keeps_the_case_of_its_suffix(self):
+        self.run_with(RECORD="RUN.EVR")
+        self.assertIn("RUN.1.EVR", self.run_with(RECORD="RUN.EVR").stderr)
+        self.assertEqual(self.files(), ["RUN.1.EVR", "RUN.EVR"])
+
     def test_children_do_not_attach(self):
         for deed in ("exec", "fork"):
             with self.subTest(deed=deed):

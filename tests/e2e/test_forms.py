@@ -33,6 +33,23 @@ class Forms(TextCase):
         for unclear in ((), ("-o", "out.json"), ("-o", "out")):
             self.assertIn("--format or as OUT's suffix", self.evr("export", "run.evr", *unclear, status=2).stderr)
 
+    def test_a_suffix_may_be_in_any_case(self):
+        tests = self.folder / "tests"
+        tests.mkdir()
+        self.evr("export", "run.evr", "-o", "tests/A.JSONL")
+        self.assertEqual((tests / "A.JSONL").read_text(), (self.folder / "run.jsonl").read_text())
+        self.evr("export", "tests/A.JSONL", "-o", "OUT.Csv")
+        self.assertEqual((self.folder / "OUT.Csv").read_text(), self.evr("export", "run.jsonl", "--format", "csv").stdout)
+        self.evr("import", "tests/A.JSONL", "-o", "tests/B.EVR")
+        self.assertEqual(self.evr("dump", "tests/A.JSONL").stdout, self.evr("dump", "tests/B.EVR").stdout)
+        self.evr("replay", "tests/A.JSONL", "--", HELLO)
+        for command in ("test", "accept"):
+            self.assertRegex(self.evr(command, "tests", "--", HELLO).stdout, r"(?s)A\.JSONL.*B\.EVR")
+        (tests / "A.args").write_text("first\n")
+        (tests / "B.ARGS").write_text("second\n")
+        self.evr("test", "tests", "--own-args", "--", "sh", "-c", 'echo "$1" >> given; exec "$0"', HELLO)
+        self.assertEqual(sorted((self.folder / "given").read_text().split()), ["first", "second"])
+
     def test_no_file_is_written_under_the_other_forms_name(self):
         before = self.files()
         for arguments in (
@@ -40,6 +57,8 @@ class Forms(TextCase):
             ("replay", "run.evr", "--record", "new.jsonl", "--", HELLO),
             ("import", "run.jsonl", "-o", "new.jsonl"),
             ("export", "run.evr", "--format", "jsonl", "-o", "new.evr"),
+            ("record", "-o", "NEW.JSONL", "--", HELLO),
+            ("export", "run.evr", "--format", "jsonl", "-o", "NEW.EVR"),
         ):
             self.assertIn("that name is for", self.evr(*arguments, status=2).stderr)
         self.assertEqual(self.files(), before)

@@ -8,7 +8,7 @@
 bool evr_path_has_suffix(const char *path, const char *suffix)
 {
     const char *last = strrchr(path, '.');
-    return last && !strcmp(last, suffix);
+    return last && !strcasecmp(last, suffix);
 }
 
 bool evr_path_is_text(const char *path)

@@ -17,7 +17,7 @@ bool evr_replayable_open(evr_replayable *replayable, const char *name, evr_error
 /* Does nothing to one that is zero or failed to open. */
 void evr_replayable_close(evr_replayable *replayable);
 
-/* `suffix` includes its dot. */
+/* `suffix` includes its dot, and matches in any case. */
 bool evr_path_has_suffix(const char *path, const char *suffix);
 
 /* Both go by the name alone: a text recording ends in .jsonl, and a SQLite one usually in .evr. */

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 bool evr_strings_add(evr_strings *strings, const char *text, size_t size)
 {
@@ -58,13 +59,24 @@ static bool add_listed_arguments(const char *path, evr_strings *command)
     return added;
 }
 
+/* NAME.args, with its suffix in whichever case exists. Each bit of `capitals` is one letter's. */
+static void find_list(char *list, size_t size, const char *name, int stem_length)
+{
+    for (unsigned capitals = 0; capitals < 16; capitals++) {
+        snprintf(list, size, "%.*s.%c%c%c%c", stem_length, name, "aA"[capitals & 1],
+                 "rR"[capitals >> 1 & 1], "gG"[capitals >> 2 & 1], "sS"[capitals >> 3]);
+        if (access(list, F_OK) == 0 || errno != ENOENT)
+            return;
+    }
+}
+
 static bool add_own_arguments(const evr_replayable *recording, evr_strings *command,
                               evr_error *error)
 {
     const char *name = recording->name;
     const char *stem_end = evr_path_is_recording(name) ? strrchr(name, '.') : strchr(name, 0);
     char list[PATH_MAX + 8];
-    snprintf(list, sizeof list, "%.*s.args", (int)(stem_end - name), name);
+    find_list(list, sizeof list, name, (int)(stem_end - name));
     if (add_listed_arguments(list, command))
         return true;
     if (errno != ENOENT)
