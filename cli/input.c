@@ -2,15 +2,9 @@
 
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "cli/signals.h"
-#include "store/trace.h"
 #include "tools/files/replayable.h"
 
 #include <inttypes.h>
-
-enum {
-    ALWAYS_VERIFIED_RECORDS_MAX = 100000
-};
 
 /* The imported file stays until the command ends, since SQL and replays open it again. */
 static evr_recording *open_either_form(const char *path, evr_error *error)
@@ -63,23 +57,8 @@ int evr_input_trouble(const evr_recording *recording, const evr_error *error)
     return evr_recording_error(recording) ? EVR_EXIT_TROUBLE : evr_trouble("%s", error->message);
 }
 
-bool evr_input_verify(evr_recording *recording, evr_range frames)
-{
-    evr_trace *trace = frames.first <= frames.last ? evr_trace_open(recording, frames.first) : NULL;
-    for (const evr_record *record; trace && !evr_interrupted() && (record = evr_trace_next(trace));)
-        if (record->kind == EVR_RECORD_FRAME && record->frame == frames.last)
-            break;
-    evr_trace_close(trace);
-    return !evr_recording_error(recording);
-}
-
 int evr_input_close(evr_recording *recording, int status)
 {
-    /* Only reading in order tests the frames' checksums, and a command may have read events by
-     * their ids instead. So a small recording is read through once more. */
-    const evr_run *run = evr_recording_run(recording);
-    if (run->frames + run->events + run->calls + run->marks <= ALWAYS_VERIFIED_RECORDS_MAX)
-        evr_input_verify(recording, (evr_range){0, run->frames});
     const evr_error *error = evr_recording_error(recording);
     if (error)
         status = evr_trouble("%s", error->message);

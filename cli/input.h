@@ -19,10 +19,6 @@ evr_filter *evr_input_filter(evr_recording *recording, char *const *terms, size_
  * EVR_EXIT_TROUBLE. */
 int evr_input_trouble(const evr_recording *recording, const evr_error *error);
 
-/* Tests these frames' checksums, which reading events by their ids does not do. It prints nothing:
- * evr_input_close reports any damage. */
-bool evr_input_verify(evr_recording *recording, evr_range frames);
-
 /* Closes it and returns `status`; but if reading met damage, says so and returns EVR_EXIT_TROUBLE.
  */
 int evr_input_close(evr_recording *recording, int status);

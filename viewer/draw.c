@@ -29,8 +29,10 @@ static void say_replay_state(viewer *model, pen *writer)
 static void say_state(viewer *model, pen *writer)
 {
     const evr_run *const run = model->run;
-    if (evr_recording_error(model->recording))
-        pen_text(writer, STYLE_ERROR, " damaged");
+    const evr_error *const failure = evr_recording_error(model->recording);
+    if (failure)
+        pen_text(writer, STYLE_ERROR,
+                 failure->status == EVR_ERROR_STATE ? " cancelled" : " damaged");
     if (model->replay.breakpoint)
         pen_text(writer, STYLE_YELLOW, " break");
     if (model->replay.playing || model->options.program) {

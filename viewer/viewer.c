@@ -23,6 +23,7 @@ viewer *viewer_create(evr_recording *recording, const viewer_options *options)
     model->run = evr_recording_run(recording);
     model->options = *options;
     model->flow.rows.monitor = viewer_monitor(model, "reading");
+    evr_recording_watch(recording, model->flow.rows.monitor.tick, model);
     model->replay.playhead.kind = EVR_RECORD_FRAME;
     model->stats.key = viewer_has_times(model) ? EVR_STATS_BY_TOTAL : EVR_STATS_BY_COUNT;
     overview_advance(&model->frames, recording, OVERVIEW_FIRST_FRAMES);
@@ -34,6 +35,7 @@ void viewer_destroy(viewer *model)
 {
     if (!model)
         return;
+    evr_recording_watch(model->recording, NULL, NULL);
     player_free(&model->replay);
     results_free(&model->query);
     evr_lint_findings_free(&model->findings);

@@ -77,16 +77,14 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
     /* Rows that scroll by are progress enough, and a progress line would land among them. */
     const bool quiet = chosen != DOT && isatty(fileno(output.stream));
     evr_page page = {.out = output.stream,
+                     .source = recording,
                      .before_write = chosen == DOT ? evr_progress_clear : NULL};
     const evr_export request = {
         recording, filter, quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"), &page};
     const bool written =
         exporters[chosen](&request, &error) && (!page.out_of_memory || EVR_FAIL_MEMORY(&error));
     evr_buffer_free(&page.line);
-    /* Only reading in order tests the frames' checksums. */
-    const bool reads_in_order = chosen == JSONL || chosen == PERFETTO;
-    if (written && !evr_recording_error(recording) &&
-        (reads_in_order || evr_input_verify(recording, evr_filter_frames(filter, recording))))
+    if (written && !evr_recording_error(recording))
         return evr_output_commit(&output, &error) ? EVR_EXIT_OK : evr_trouble("%s", error.message);
     evr_output_discard(&output);
     return evr_input_trouble(recording, &error);

@@ -29,7 +29,7 @@ const evr_command evr_info_command = {
     .usage = "FILE [--json]",
     .description = "Shows the command that was recorded, how it ended and in which handler and "
                    "event, whether the recording is whole, and the names that filters can use. It "
-                   "takes the same time however long the recording is.",
+                   "reads only the frames of the events that it names.",
     .exits = {[EVR_EXIT_OK] = "the recording was read",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read"},
     .options = options,

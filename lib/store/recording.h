@@ -1,8 +1,9 @@
-/* Reading a recording. The file is untrusted: every row is validated before it is handed out.
+/* Reading a recording. The file is untrusted: every row is validated, and has passed its checksum,
+ * before it is handed out. So the first call for a row reads the whole frames that hold its parts.
  *
  * A call that meets damage or runs out of memory returns false (or NULL, or "") and leaves the
- * cause in evr_recording_error, where it stays. No call scans the events, and none leaves a
- * transaction open on a live recording. One thread uses a recording at a time. */
+ * cause in evr_recording_error, where it stays. No call leaves a transaction open on a live
+ * recording. One thread uses a recording at a time. */
 #ifndef EVR_STORE_RECORDING_H
 #define EVR_STORE_RECORDING_H
 
@@ -27,6 +28,11 @@ const char *evr_recording_path(const evr_recording *recording);
 /* As of the open or the last refresh. The pointer stays valid until the close. */
 const evr_run *evr_recording_run(const evr_recording *recording);
 
+/* `tick` is called now and then while a very long frame is being verified, with a `total` of 0. If
+ * it returns false, the recording fails with EVR_ERROR_STATE. It may be NULL. */
+typedef bool evr_recording_tick(void *context, uint64_t done, uint64_t total);
+void evr_recording_watch(evr_recording *recording, evr_recording_tick *tick, void *context);
+
 /* Catches up with a live recording, recovering it if its program has died. True if it changed. */
 bool evr_recording_refresh(evr_recording *recording);
 
@@ -44,6 +50,10 @@ void evr_recording_resolve(evr_recording *recording, evr_record *record);
 bool evr_recording_event(evr_recording *recording, uint64_t id, evr_stored_event *event);
 bool evr_recording_frame(evr_recording *recording, uint64_t number, evr_stored_frame *frame);
 bool evr_recording_swap(evr_recording *recording, uint64_t id, evr_stored_swap *swap);
+
+/* A frame's times and ids, without `by_dispatch` and the digests. It is for going through many
+ * frames: the next frame's row repeats these, so the frame's records need not be read. */
+bool evr_recording_frame_extent(evr_recording *recording, uint64_t number, evr_stored_frame *frame);
 
 /* The first event after `after` (0 to begin) that a handler of `cause` published. */
 bool evr_recording_effect(evr_recording *recording, const evr_stored_event *cause, uint64_t after,

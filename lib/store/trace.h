@@ -3,8 +3,8 @@
  * Threads interleave. A swap's own EVENTs are its inputs and repeating timers. A lean recording has
  * only the swaps that took inputs, and no deliveries.
  *
- * Each frame's checksum is verified as it ends, and the last frame's at the end of the stream. So a
- * reader that must not act on damaged data reads up to FRAME first. */
+ * A record is handed out only once its frame, and the whole row of its event or swap, have passed
+ * their checksums. */
 #ifndef EVR_STORE_TRACE_H
 #define EVR_STORE_TRACE_H
 
@@ -15,6 +15,10 @@ typedef struct evr_trace evr_trace;
 /* Starts at the beginning of a frame, which may be inside a handler: then records close things that
  * this trace did not open. NULL on failure. Several traces may be open on one recording. */
 evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame);
+
+/* One that reads each frame once instead of twice. It tests a frame's checksum only on giving its
+ * FRAME, or at the end of the stream, so the caller must not act on a record before then. */
+evr_trace *evr_trace_open_unverified(evr_recording *recording, uint64_t frame);
 void evr_trace_close(evr_trace *trace);
 
 /* The next record, which the caller may change until the next call. NULL at the end, or on an

@@ -71,11 +71,11 @@ class Altered(TextCase):
                 self.assertIn("tables were altered", self.evr(command[0], "bad.evr", *command[1:], status=2).stderr)
         self.assert_refused_by_what_runs_programs("bad.evr", "tables were altered")
 
-    def test_an_edited_input_is_refused_by_every_command(self):
+    def test_an_edited_input_is_refused_by_every_command_that_reads_it(self):
         self.alter("UPDATE _event SET data = CAST(x'07' || substr(data, 2) AS BLOB) WHERE id = 24")
         self.assert_refused_by_what_runs_programs("bad.evr", "checksum")
         exports = [("export", "--format", form, "-o", "out") for form in ("jsonl", "ndjson", "csv", "perfetto", "dot")]
-        for command in (("info",), ("dump",), ("why", 24), ("stats",), ("lint",), ("sql", QUERY), *exports):
+        for command in (("dump",), ("why", 24), ("stats",), ("lint",), ("sql", QUERY), *exports):
             self.assertIn("checksum", self.evr(command[0], "bad.evr", *command[1:], status=2).stderr)
         self.assertIn("checksum", self.evr("diff", "sound.evr", "bad.evr", status=2).stderr)
         self.assertNotIn("out", self.files())

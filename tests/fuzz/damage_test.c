@@ -45,12 +45,6 @@ static bool owns_up(reading result)
     return result.status == 2 || strstr(result.told, "incomplete");
 }
 
-/* SQL also shows the columns that repeat others for its sake, and no checksum covers those. */
-static bool vouches_for_its_output(unsigned reader)
-{
-    return !strstr(reader_name(reader), "sql");
-}
-
 static void judge(form which, const char *path, const char *damage)
 {
     static unsigned turn;
@@ -62,8 +56,7 @@ static void judge(form which, const char *path, const char *damage)
     for (int i = 0; i < READERS_A_ROUND; i++) {
         const unsigned reader = turn++ % READERS;
         const reading result = read_with(reader, path);
-        if (vouches_for_its_output(reader) && !owns_up(result) &&
-            strcmp(result.out, sound[which][reader]) != 0)
+        if (!owns_up(result) && strcmp(result.out, sound[which][reader]) != 0)
             fail_msg("%s says something else after %s:\n%s", reader_name(reader), damage,
                      result.out);
     }

@@ -33,7 +33,8 @@ static uint64_t route_sum(evr_database *database, uint64_t id, evr_route_row rou
         uint32_t cells[4];
         for (int i = 0; i < 4; i++)
             cells[i] = (uint32_t)sqlite3_column_int64(row, i);
-        sum = evr_checksum_route_call(sum, (evr_route_call){cells[0], cells[1], cells[2], cells[3]});
+        sum =
+            evr_checksum_route_call(sum, (evr_route_call){cells[0], cells[1], cells[2], cells[3]});
     }
     return evr_checksum_route(sum, route) + id;
 }
@@ -98,7 +99,7 @@ static void forge_run(evr_database *database, const uint64_t *frame_sum)
 /* Lets the reader add the frame up, and takes the sum from its state, which a trace begins with. */
 static void forge_frame(evr_database *database, evr_recording *recording, uint64_t number)
 {
-    evr_trace *trace = evr_trace_open(recording, number);
+    evr_trace *trace = evr_trace_open_unverified(recording, number);
     for (const evr_record *record; trace && (record = evr_trace_next(trace));)
         if (record->kind == EVR_RECORD_FRAME)
             break;

@@ -4,6 +4,7 @@
 #include "viewer/input/actions.h"
 #include "viewer/screen/pen.h"
 
+#include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -346,14 +347,71 @@ static void the_viewer_outlives_each_allocation_failing(void **state)
     assert_true(skipped > 20);
 }
 
+static void add_ticks(fixture *f)
+{
+    for (int i = 0; i < 50000; i++) {
+        fixture_handled(f, "Tick", i, "on_tick", 100);
+        if (i % 1000 == 999)
+            fixture_frame(f);
+    }
+}
+
+static void an_altered_value_is_not_shown(void **state)
+{
+    (void)state;
+    static const char *const ways_there[] = {"#40000\r", ":39\r", "fvalue=7\r",
+                                             ";SELECT * FROM event_Tick\r"};
+    const char *const path = fresh_path(".evr");
+    fixture *const f = fixture_create(path);
+    add_ticks(f);
+    fixture_finish(f);
+    sqlite3 *file;
+    assert_int_equal(sqlite3_open(path, &file), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(file,
+                                  "UPDATE _event SET data = CAST(x'07' || substr(data, 2) AS BLOB) "
+                                  "WHERE id = 40000",
+                                  NULL, NULL, NULL),
+                     SQLITE_OK);
+    sqlite3_close(file);
+    for (size_t i = 0; i < EVR_COUNT_OF(ways_there); i++) {
+        harness *const shown = harness_open(evr_recording_open(path, NULL));
+        assert_contains(harness_type(shown, "#20000\r"), "value=19999");
+        assert_contains(harness_type(shown, ways_there[i]), "damaged: frame 39");
+        harness_close(shown);
+    }
+}
+
+static bool cancel(void *calls, uint64_t done, uint64_t total)
+{
+    (void)done, (void)total;
+    ++*(unsigned *)calls;
+    return false;
+}
+
+static void the_wait_for_a_very_long_frames_checksum_can_be_cancelled(void **state)
+{
+    (void)state;
+    fixture *const f = fixture_create(fresh_path(".evr"));
+    for (int i = 0; i < 1500000; i++)
+        fixture_handled(f, "Tick", i, "on_tick", 100);
+    evr_recording *const recording = fixture_open(f);
+    unsigned calls = 0;
+    evr_stored_event event;
+    evr_recording_watch(recording, cancel, &calls);
+    assert_false(evr_recording_event(recording, 1, &event));
+    assert_false(evr_recording_event(recording, 1, &event));
+    assert_int_equal(calls, 1);
+    harness *const shown = harness_open(recording);
+    assert_contains(harness_draw(shown), "cancelled while");
+    harness_close(shown);
+}
+
 static void damage_is_named_in_place_of_the_view(void **state)
 {
     (void)state;
     const char *const path = fresh_path(".evr");
     fixture *const f = fixture_create(path);
-    for (int i = 0; i < 50000; i++)
-        fixture_handled(f, "Tick", i, "on_tick", 100);
-    fixture_frame(f);
+    add_ticks(f);
     harness *const shown = harness_open(fixture_open(f));
     assert_int_equal(truncate(path, 100000), 0);
     assert_contains(harness_type(shown, "#40000\r"), "damaged");
@@ -382,6 +440,8 @@ int main(void)
         cmocka_unit_test(a_crash_opens_on_its_handler_and_odd_names_stay_aligned),
         cmocka_unit_test(a_recording_with_no_times_shows_none),
         cmocka_unit_test(any_keys_at_any_size_leave_only_printable_cells),
+        cmocka_unit_test(an_altered_value_is_not_shown),
+        cmocka_unit_test(the_wait_for_a_very_long_frames_checksum_can_be_cancelled),
         cmocka_unit_test(damage_is_named_in_place_of_the_view),
         ON_GAME(the_viewer_outlives_each_allocation_failing),
     };

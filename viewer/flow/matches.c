@@ -72,7 +72,7 @@ static bool extend_by_frames(match_set *matches, evr_recording *recording, evr_m
     const evr_range range = evr_filter_frames(matches->filter, recording);
     evr_stored_frame frame;
     for (uint64_t number = matches->next_frame > range.first ? matches->next_frame : range.first;
-         number <= range.last && evr_recording_frame(recording, number, &frame); number++) {
+         number <= range.last && evr_recording_frame_extent(recording, number, &frame); number++) {
         matches->next_frame = number;
         if (number % 1024 == 0 &&
             !evr_monitor_tick(monitor, number - range.first, range.last - range.first))

@@ -24,7 +24,7 @@ static void make_room(overview *frames, uint64_t number)
 static weighed_frame weigh(overview *frames, evr_recording *recording, uint64_t number)
 {
     evr_stored_frame frame;
-    if (!evr_recording_frame(recording, number, &frame) || !frame.finished)
+    if (!evr_recording_frame_extent(recording, number, &frame) || !frame.finished)
         return (weighed_frame){.number = number};
     const bool untimed = evr_recording_run(recording)->setup.untimed;
     const weighed_frame weighed = {number, untimed ? frame.events : (uint64_t)frame.duration_ns,

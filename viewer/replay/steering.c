@@ -127,7 +127,8 @@ static run_target target_at_matching_frame(viewer *model, const evr_filter *filt
     const uint64_t next = upcoming_frame(&model->replay) + 1;
     evr_stored_frame frame;
     for (uint64_t number = next > range.first ? next : range.first;
-         number <= range.last && evr_recording_frame(model->recording, number, &frame); number++)
+         number <= range.last && evr_recording_frame_extent(model->recording, number, &frame);
+         number++)
         if (evr_filter_frame(filter, &frame))
             return target_before_frame(&model->replay, number);
     return (run_target){.until = EVR_UNTIL_END};

@@ -1,17 +1,19 @@
 /* A recording is untrusted, and a view stored in it is SQL that its maker chose. So a query gets a
  * connection of its own that refuses stored views, and on it the public views are defined again as
  * temporary ones, from this version's schema and the recording's validated types. An authorizer
- * and SQLite's query_only mode then keep the user's statement from changing anything. */
+ * and SQLite's query_only mode then keep the user's statement from changing anything.
+ *
+ * The authorizer also learns which tables the statement reads, and those are audited before it
+ * runs. */
 #include "tools/analysis/query.h"
 
 #include "base/escape.h"
-#include "store/rows/database.h"
+#include "store/rows/audit.h"
 #include "store/rows/format.h"
 #include "store/rows/views.h"
 #include "tools/analysis/suggestion.h"
 #include "types/print.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #define CREATE_VIEW "CREATE VIEW "
@@ -25,6 +27,8 @@ struct evr_query {
     sqlite3_stmt *statement;
     evr_monitor monitor;
     uint64_t rows;
+    bool reads_records;
+    bool cancelled;
     bool has_ended;
     evr_error error;
 };
@@ -44,18 +48,6 @@ static bool define_view(evr_database *database, const char *create_view)
     return defined;
 }
 
-/* No checksum covers a view's name, but it can only be the type's own, perhaps with a number. */
-static bool is_named_for(const char *view, const evr_type_info *type)
-{
-    const char *prefix = type->use == EVR_TYPE_OF_CHECK ? "check_" : "event_";
-    const size_t prefix_size = strlen(prefix), name_size = strlen(type->layout->name);
-    if (strncmp(view, prefix, prefix_size) != 0 ||
-        strncmp(view + prefix_size, type->layout->name, name_size) != 0)
-        return false;
-    const char *number = view + prefix_size + name_size;
-    return !*number || (*number == '_' && !number[1 + strspn(number + 1, "0123456789")]);
-}
-
 static bool define_type_view(evr_database *database, const evr_type_info *type)
 {
     sqlite3_stmt *row =
@@ -65,9 +57,7 @@ static bool define_type_view(evr_database *database, const evr_type_info *type)
         return !database->failed;
     const char *name = (const char *)sqlite3_column_text(row, 0);
     evr_buffer sql = {0};
-    if (name && !is_named_for(name, type))
-        EVR_DAMAGED(database, "the view of type %" PRIu32 " was renamed", type->id);
-    else if (name)
+    if (name)
         evr_views_sql(type->layout, type->id, type->use, name, &sql);
     const char *create_view = evr_buffer_text(&sql);
     const bool has_sql = sql.size && !sql.failed;
@@ -91,19 +81,37 @@ static bool define_views(evr_database *database, evr_recording *recording)
 }
 
 /* Some pragmas change the whole process, and SQLite applies them while it prepares them. */
-static int authorize(void *unused, int action, const char *name, const char *argument,
+static int authorize(void *context, int action, const char *name, const char *argument,
                      const char *schema, const char *view)
 {
-    (void)unused, (void)argument, (void)schema, (void)view;
+    (void)argument, (void)schema, (void)view;
+    evr_query *query = context;
+    query->reads_records |= action == SQLITE_READ && evr_table_holds_records(name);
     if (action == SQLITE_PRAGMA)
         return sqlite3_stricmp(name, "table_info") ? SQLITE_DENY : SQLITE_OK;
     return action == SQLITE_ATTACH || action == SQLITE_DETACH ? SQLITE_DENY : SQLITE_OK;
 }
 
+static bool goes_on(void *context, uint64_t done, uint64_t total)
+{
+    (void)done, (void)total;
+    evr_query *query = context;
+    query->cancelled |= !evr_monitor_tick(query->monitor, query->rows, 0);
+    return !query->cancelled;
+}
+
 static int tick(void *context)
 {
-    const evr_query *query = context;
-    return !evr_monitor_tick(query->monitor, query->rows, 0);
+    return !goes_on(context, 0, 0);
+}
+
+static bool fail_to_read(evr_query *query, const evr_recording *recording)
+{
+    if (query->cancelled)
+        return EVR_FAIL(&query->error, EVR_ERROR_STATE, "cancelled");
+    const evr_error *damage = evr_recording_error(recording);
+    query->error = damage ? *damage : query->database.error;
+    return false;
 }
 
 /* A sort that outgrows the cache spills to a file with no name, so that memory stays flat. */
@@ -114,14 +122,11 @@ static bool connect(evr_query *query, evr_recording *recording)
                            evr_recording_path(recording), EVR_ACCESS_READ) ||
         !evr_database_verify(database) ||
         !evr_database_script(database, "PRAGMA temp_store = FILE") ||
-        !define_views(database, recording) ||
-        !evr_database_script(database, "PRAGMA query_only = ON")) {
-        const evr_error *damage = evr_recording_error(recording);
-        query->error = damage ? *damage : database->error;
-        return false;
-    }
+        !evr_audit_definitions(recording, database) || !define_views(database, recording) ||
+        !evr_database_script(database, "PRAGMA query_only = ON"))
+        return fail_to_read(query, recording);
     sqlite3_limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
-    sqlite3_set_authorizer(database->handle, authorize, NULL);
+    sqlite3_set_authorizer(database->handle, authorize, query);
     sqlite3_progress_handler(database->handle, STEPS_PER_TICK, tick, query);
     return true;
 }
@@ -205,6 +210,15 @@ static bool prepare(evr_query *query, const char *sql)
            EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT, "give one statement at a time");
 }
 
+/* The audit uses a pragma that the user's statement may not. */
+static bool audit_records(evr_query *query, evr_recording *recording)
+{
+    sqlite3_set_authorizer(query->database.handle, NULL, NULL);
+    const bool passed = evr_audit_records(recording, &query->database, goes_on, query);
+    sqlite3_set_authorizer(query->database.handle, authorize, query);
+    return passed || fail_to_read(query, recording);
+}
+
 evr_query *evr_query_open(evr_recording *recording, const char *sql, evr_monitor monitor,
                           evr_error *error)
 {
@@ -214,7 +228,8 @@ evr_query *evr_query_open(evr_recording *recording, const char *sql, evr_monitor
         return NULL;
     }
     query->monitor = monitor;
-    if (connect(query, recording) && prepare(query, sql))
+    if (connect(query, recording) && prepare(query, sql) &&
+        (!query->reads_records || audit_records(query, recording)))
         return query;
     evr_error_set(error, query->error.status, "%s", query->error.message);
     evr_query_close(query);

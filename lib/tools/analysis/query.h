@@ -1,7 +1,8 @@
 /* Read-only SQL over a recording's public views, on a connection of its own.
  *
  * The views are this version's own definitions, never the ones in the file, so a file cannot supply
- * SQL. A query cannot write, attach or load anything. */
+ * SQL. A query cannot write, attach or load anything. One that reads events, swaps, frames or
+ * marks first verifies the whole recording, unless an earlier query has. */
 #ifndef EVR_ANALYSIS_QUERY_H
 #define EVR_ANALYSIS_QUERY_H
 

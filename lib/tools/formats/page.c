@@ -49,7 +49,7 @@ void evr_page_end_line(evr_page *page)
     evr_buffer_add(&page->line, "\n", 1);
     evr_page_prepare(page);
     page->out_of_memory |= page->line.failed;
-    if (!page->out_of_memory)
+    if (!page->out_of_memory && !(page->source && evr_recording_error(page->source)))
         fwrite_unlocked(page->line.data, 1, page->line.size, page->out);
     evr_buffer_clear(&page->line);
 }

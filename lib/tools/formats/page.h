@@ -14,12 +14,14 @@ typedef enum evr_emphasis {
 } evr_emphasis;
 
 /* The caller sets `out`, and frees `line` at the end. A line is built in `line`, and what is added
- * to it must have been escaped. Once memory has run out, no more lines are written. Write errors
- * are left in the stream. */
+ * to it must have been escaped. Once memory has run out, no more lines are written. Nor are they
+ * once `source` has failed, since they would have blanks and zeroes for what could not be read.
+ * Write errors are left in the stream. */
 typedef struct evr_page {
     FILE *out;
-    bool is_styled;             /* emphasis becomes a terminal's escape codes */
-    void (*before_write)(void); /* may be NULL; for erasing a progress line on the same terminal */
+    const evr_recording *source; /* may be NULL */
+    bool is_styled;              /* emphasis becomes a terminal's escape codes */
+    void (*before_write)(void);  /* may be NULL; for erasing a progress line on the same terminal */
     evr_buffer line;
     bool is_emphasised;
     bool out_of_memory;

@@ -22,6 +22,12 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
         sqlite3_result_error_code(context, SQLITE_CORRUPT);
         return;
     }
+    /* A cell of another type would pass its checksum, and yet read differently in SQL. */
+    if (sqlite3_value_type(values[1]) != SQLITE_INTEGER ||
+        sqlite3_value_type(values[2]) != SQLITE_INTEGER ||
+        sqlite3_value_type(values[3]) != SQLITE_INTEGER ||
+        sqlite3_value_type(values[4]) != SQLITE_BLOB)
+        return;
     const uint8_t *data = sqlite3_value_blob(values[4]);
     const uint32_t size = data ? (uint32_t)sqlite3_value_bytes(values[4]) : 0;
     block->rows[index] = (evr_raw_event){
@@ -106,7 +112,7 @@ const evr_raw_event *evr_event_cache_row(evr_recording *recording, uint64_t id,
     const evr_raw_event *row = block ? &block->rows[id - block->first_id] : NULL;
     const bool is_large = row && row->data_size > CACHED_ROW_MAX_BYTES;
     if (!row || !row->shape || (is_large && !load_large(recording, id, row))) {
-        EVR_DAMAGED(&recording->database, "event %" PRIu64 " is missing", id);
+        EVR_DAMAGED(&recording->database, "event %" PRIu64 " is missing or not valid", id);
         return NULL;
     }
     block->last_used = ++recording->block_uses;

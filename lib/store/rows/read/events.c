@@ -1,5 +1,5 @@
 /* Checks and decodes a row of _event. */
-#include "store/rows/read/recording_internal.h"
+#include "store/rows/read/verify.h"
 
 #include "base/compiler.h"
 #include "base/varint.h"
@@ -213,7 +213,8 @@ void evr_kept_events_forget(evr_recording *recording)
 
 bool evr_recording_event(evr_recording *recording, uint64_t id, evr_stored_event *event)
 {
-    if (!id || id > recording->row.run.events || !load(recording, id, recording->loaded, false))
+    if (!id || id > recording->row.run.events || !load(recording, id, recording->loaded, false) ||
+        !evr_verify_event(recording, &recording->loaded->event))
         return false;
     *event = recording->loaded->event;
     return true;
@@ -241,7 +242,7 @@ uint64_t evr_recording_delivery_frame(evr_recording *recording, const evr_stored
     uint64_t low = swap.frame,
              high = recording->row.run.setup.untimed ? low : recording->row.run.frames;
     for (uint64_t probe = low + 1; low < high; probe = low + (high - low + 1) / 2) {
-        if (evr_recording_frame(recording, probe, &frame) && frame.time_ns < start_ns)
+        if (evr_recording_frame_extent(recording, probe, &frame) && frame.time_ns < start_ns)
             low = probe;
         else
             high = probe - 1;

@@ -1,5 +1,5 @@
 /* Opening a recording in whatever state it is in, and following it while it is live. */
-#include "store/rows/read/recording_internal.h"
+#include "store/rows/read/verify.h"
 
 #include "store/paths.h"
 #include "store/private_copy.h"
@@ -121,6 +121,7 @@ void evr_recording_close(evr_recording *recording)
     if (recording->row.run.live)
         evr_recover(recording->real_path, (evr_ending){0}, NULL);
     evr_recording_unlink_copy(recording);
+    evr_verified_free(&recording->verified);
     evr_catalog_free(recording);
     evr_event_cache_free(recording);
     evr_loaded_event_destroy(recording->loaded);

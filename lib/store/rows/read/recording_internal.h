@@ -2,9 +2,11 @@
 #ifndef EVR_STORE_ROWS_READ_RECORDING_INTERNAL_H
 #define EVR_STORE_ROWS_READ_RECORDING_INTERNAL_H
 
+#include "base/id_set.h"
 #include "store/recording.h"
 #include "store/rows/format.h"
 #include "store/rows/run_row.h"
+#include "store/trace.h"
 
 enum {
     EVR_BLOCK_EVENTS = 256,
@@ -67,12 +69,40 @@ typedef struct evr_walk {
     uint64_t id;
 } evr_walk;
 
+typedef struct evr_frame_end {
+    uint64_t last_mark;
+    int32_t checksum;
+    evr_buffer open;
+} evr_frame_end;
+
+/* A trace that has read up to a frame, or to the present end of the last one. */
+typedef struct evr_frame_verifier {
+    evr_trace *trace;
+    uint64_t frame;
+} evr_frame_verifier;
+
+/* What has passed its checksum: see verify.c. */
+typedef struct evr_verified {
+    evr_id_set frames, marks;
+    evr_id_set publishes, outcomes; /* of events */
+    evr_id_set swap_begins, swap_ends;
+    evr_id_set cancelled;       /* events that a CANCEL mark names */
+    evr_id_set cancel_searches; /* the stretches of marks that those come from */
+    bool records_audited;
+    evr_frame_verifier verifiers[2];
+    evr_frame_end frame_end;
+    evr_buffer runs;
+    evr_recording_tick *tick;
+    void *tick_context;
+} evr_verified;
+
 struct evr_recording {
     evr_database database;
     char *shown_path;
     char *real_path;
     bool is_private_copy; /* because the original could not be recovered in place */
     bool summaries_verified;
+    evr_verified verified;
     evr_run_row row;
     uint64_t generation; /* counts refreshes, after which a row that was read may be outdated */
 
@@ -127,14 +157,7 @@ void evr_loaded_event_keep(evr_recording *recording, evr_loaded_event **loaded);
 bool evr_loaded_event_fetch(evr_recording *recording, uint64_t id, evr_loaded_event **loaded);
 void evr_kept_events_forget(evr_recording *recording);
 
-/* tables.c */
-typedef struct evr_frame_end {
-    uint64_t last_mark;
-    int32_t checksum;
-    evr_buffer open;
-} evr_frame_end;
-
-/* `end` and `runs` may be NULL. */
+/* tables.c. These test no checksum. `end` and `runs` may be NULL. */
 bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame *frame,
                     evr_frame_end *end);
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs);

@@ -1,5 +1,5 @@
 /* Checks and decodes rows of _frame, _swap, _mark and _summary. */
-#include "store/rows/read/recording_internal.h"
+#include "store/rows/read/verify.h"
 
 #include "stream/runs.h"
 #include "types/wire.h"
@@ -86,14 +86,36 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
 
 bool evr_recording_frame(evr_recording *recording, uint64_t number, evr_stored_frame *frame)
 {
-    return number <= recording->row.run.frames && evr_frame_load(recording, number, frame, NULL);
+    return number <= recording->row.run.frames && evr_verify_frame(recording, number) &&
+           evr_frame_load(recording, number, frame, NULL);
+}
+
+/* Each of these cells follows from the others, so one that was altered stands out. A lean frame's
+ * count of events follows from nothing. */
+static bool meets_next_frame(evr_recording *recording, const evr_stored_frame *frame)
+{
+    evr_stored_frame next;
+    return frame->finished && !recording->row.run.setup.lean &&
+           evr_frame_load(recording, frame->number + 1, &next, NULL) &&
+           next.time_ns == frame->time_ns + frame->duration_ns &&
+           next.first_event == frame->last_event + 1 &&
+           next.first_event == frame->first_event + frame->events;
+}
+
+bool evr_recording_frame_extent(evr_recording *recording, uint64_t number, evr_stored_frame *frame)
+{
+    if (number > recording->row.run.frames || !evr_frame_load(recording, number, frame, NULL))
+        return false;
+    frame->by_dispatch = frame->has_digests = false;
+    frame->digests = (evr_digests){0};
+    return meets_next_frame(recording, frame) || evr_verify_frame(recording, number);
 }
 
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs)
 {
     evr_row_reader columns = {walk_to(recording, &recording->swap_walk,
                                       "SELECT * FROM _swap WHERE id >= ? ORDER BY id", id),
-                              1, true};
+                              1, id <= recording->row.run.swaps};
     swap->id = id;
     swap->frame = evr_column_up_to(&columns, recording->row.run.frames);
     swap->thread = evr_column_small(&columns, UINT32_MAX);
@@ -114,7 +136,8 @@ bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap,
 
 bool evr_recording_swap(evr_recording *recording, uint64_t id, evr_stored_swap *swap)
 {
-    return id && id <= recording->row.run.swaps && evr_swap_load(recording, id, swap, NULL);
+    return id && id <= recording->row.run.swaps && evr_swap_load(recording, id, swap, NULL) &&
+           evr_verify_swap(recording, swap);
 }
 
 static bool runs_add_up(const evr_record *mark)
@@ -190,14 +213,22 @@ bool evr_recording_mark(evr_recording *recording, evr_record_kind kind, uint64_t
     sqlite3_reset(row);
     if (found)
         mark->data = evr_buffer_bytes(&recording->mark_data);
-    return found;
+    return found && evr_verify_mark(recording, mark);
+}
+
+/* A writer that was cut off had no chance to add it. */
+static bool has_summaries_checksum(evr_recording *recording)
+{
+    return recording->row.closed &&
+           (!recording->row.run.truncation ||
+            evr_database_number(&recording->database, "SELECT 1 FROM _summary WHERE id = -1"));
 }
 
 bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint32_t subject,
                            evr_summary *summary)
 {
     *summary = (evr_summary){0};
-    if (!recording->summaries_verified && recording->row.closed && !recording->row.run.truncation)
+    if (!recording->summaries_verified && has_summaries_checksum(recording))
         recording->summaries_verified = evr_summaries_checksum_verify(&recording->database);
     evr_row_reader columns = {
         evr_database_query(&recording->database, "SELECT data FROM _summary WHERE id = ?",

@@ -3,10 +3,14 @@
  * Events and marks are numbered in the order in which they happened, and each knows its place: the
  * call or swap that it was in. Deliveries, calls and ends have no rows of their own. So the trace
  * takes events and marks in order, and before each one it unfolds its thread's open spans until
- * they are at that place, which yields the records in between. */
+ * they are at that place, which yields the records in between.
+ *
+ * Unfolding a frame also adds up its checksum, which is known only at the frame's end. So a trace
+ * that verifies has another one, in verify.c, go through each frame ahead of it. */
 #include "store/rows/read/stack.h"
 
 #include "base/compiler.h"
+#include "store/rows/read/verify.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,6 +28,7 @@ typedef struct placed_mark {
 
 struct evr_trace {
     evr_unfolding unfolding;
+    bool verifies;
     uint64_t generation;
     EVR_ARRAY(evr_stack) stacks; /* one that is empty may be given to another thread */
 
@@ -131,7 +136,7 @@ static bool start_after(evr_trace *trace, uint64_t frame)
     return open_listed(trace, evr_buffer_bytes(&trace->end.open));
 }
 
-evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame)
+evr_trace *evr_trace_open_unverified(evr_recording *recording, uint64_t frame)
 {
     evr_trace *trace = create(recording);
     /* Past the last frame there is only the end. */
@@ -141,6 +146,22 @@ evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame)
         return trace;
     }
     if (trace && (!frame || start_after(trace, frame - 1)) && load_frame(trace, frame))
+        return trace;
+    evr_trace_close(trace);
+    return NULL;
+}
+
+evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame)
+{
+    evr_trace *trace = evr_trace_open_unverified(recording, frame);
+    if (!trace)
+        return NULL;
+    trace->verifies = true;
+    /* Which calls were under way at its start is covered only by the frame before. */
+    const uint64_t first = trace->frame.number;
+    if (first && (trace->stacks.count || trace->end.open.size))
+        evr_verify_frame(recording, first - 1);
+    if (evr_verify_frame(recording, first))
         return trace;
     evr_trace_close(trace);
     return NULL;
@@ -171,6 +192,7 @@ evr_trace *evr_trace_copy(const evr_trace *trace)
         return NULL;
     }
     copy->unfolding.frame_sum = trace->unfolding.frame_sum;
+    copy->verifies = trace->verifies;
     copy->frame_ended = trace->frame_ended;
     copy->next_event = trace->next_event;
     copy->next_mark = trace->next_mark;
@@ -353,6 +375,14 @@ EVR_NOINLINE bool give_next(evr_trace *trace)
     return has_event ? give_event(trace) : give_frame_end(trace);
 }
 
+/* Its frame has passed, but its event or swap may have parts in other frames. */
+static inline bool verify_rows_of(evr_recording *recording, const evr_record *record)
+{
+    if (record->event)
+        return evr_verify_event(recording, record->event);
+    return !record->swap || evr_verify_swap(recording, record->swap);
+}
+
 evr_record *evr_trace_next(evr_trace *trace)
 {
     evr_unfolding *unfolding = &trace->unfolding;
@@ -360,10 +390,15 @@ evr_record *evr_trace_next(evr_trace *trace)
         trace->frame_ended || trace->generation != unfolding->recording->generation;
     if (database_of(trace)->failed || (is_behind && !catch_up(trace)))
         return NULL;
+    if (is_behind && trace->verifies &&
+        !evr_verify_frame(unfolding->recording, trace->frame.number))
+        return NULL;
     evr_record_clear(&unfolding->record);
     unfolding->record.frame = trace->frame.number;
     const bool given = trace->moving && !evr_stack_is_at(trace->moving, trace->goal)
                            ? evr_stack_unfold(trace->moving, unfolding)
                            : give_next(trace);
-    return given ? &unfolding->record : NULL;
+    if (!given || (trace->verifies && !verify_rows_of(unfolding->recording, &unfolding->record)))
+        return NULL;
+    return &unfolding->record;
 }

@@ -125,7 +125,6 @@ typedef struct evr_read_group {
     evr_record mark;
     evr_place place;
     evr_buffer runs;
-    uint64_t first_bits;
     uint64_t written_bits;
     evr_read_run run;
 } evr_read_group;

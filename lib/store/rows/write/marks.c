@@ -6,6 +6,7 @@
  * since their place is compared. A swap, a frame's end and a commit close all groups. */
 #include "store/rows/write/builder_internal.h"
 
+#include "store/rows/mark_value.h"
 #include "types/wire.h"
 
 #include <stdlib.h>
@@ -15,32 +16,7 @@ enum {
     GROUPS_MAX = 256
 };
 
-static evr_cell number_cell(evr_kind kind, uint64_t bits)
-{
-    float single;
-    double real;
-    const uint32_t low_bits = (uint32_t)bits;
-    memcpy(&single, &low_bits, sizeof single);
-    memcpy(&real, &bits, sizeof real);
-    if (kind == EVR_KIND_F32)
-        return EVR_REAL(single);
-    return kind == EVR_KIND_F64 ? EVR_REAL(real) : EVR_INT(bits);
-}
-
-static evr_cell check_cell(const evr_type_info *type, evr_bytes wire)
-{
-    if (type->use != EVR_TYPE_OF_SCALAR || type->layout->leaf_count != 1 ||
-        !type->layout->leaves[0].wire_size)
-        return EVR_NULL;
-    const evr_leaf *leaf = &type->layout->leaves[0];
-    if (evr_kind_size(leaf->kind))
-        return number_cell(leaf->kind, evr_wire_bits(leaf, wire, 0));
-    const evr_bytes text = evr_wire_text(type->layout, leaf, wire);
-    return text.data ? EVR_TEXT_CELL(text) : EVR_NULL;
-}
-
-static bool write_mark(evr_builder *builder, const evr_record *mark, evr_place place,
-                       evr_cell value)
+static bool write_mark(evr_builder *builder, const evr_record *mark, evr_place place)
 {
     const evr_mark_details details = evr_mark_pack(mark);
     builder->row.frame_sum += evr_checksum_mark(mark, place);
@@ -52,7 +28,7 @@ static bool write_mark(evr_builder *builder, const evr_record *mark, evr_place p
                   EVR_INT(place.level), EVR_INT(place.position), EVR_INT(mark->site),
                   EVR_INT(mark->bus), EVR_INT(mark->name), EVR_INT(evr_type_id_of(mark->type)),
                   EVR_INT(mark->source), EVR_INT(details.a), EVR_INT(details.b), EVR_INT(details.c),
-                  EVR_BLOB_CELL(mark->data), value));
+                  EVR_BLOB_CELL(mark->data), evr_mark_value(mark)));
 }
 
 static evr_place place_mark(evr_builder *builder, evr_record *mark)
@@ -79,8 +55,7 @@ bool evr_marks_close_groups(evr_builder *builder)
         if (group->runs.failed)
             EVR_NO_MEMORY(&builder->database);
         group->mark.data = evr_buffer_bytes(&group->runs);
-        write_mark(builder, &group->mark, group->place,
-                   number_cell(group->mark.read.number, group->first_bits));
+        write_mark(builder, &group->mark, group->place);
     }
     builder->groups.count = 0;
     evr_map_clear(&builder->groups_by_name);
@@ -105,7 +80,6 @@ static void open_group(evr_builder *builder, const evr_record *read)
     group->mark.read.error = 0; /* each run has its own */
     group->place = place_mark(builder, &group->mark);
     evr_buffer_clear(&group->runs);
-    group->first_bits = read->read.bits;
     group->written_bits = 0;
     group->run = run_of(read);
     if (read->read_kind == EVR_READ_VALUE)
@@ -148,31 +122,28 @@ void evr_marks_add_reads(evr_builder *builder, const evr_record *read)
     }
 }
 
-static bool count_check(evr_builder *builder, const evr_record *mark, evr_cell *value)
+static bool count_check(evr_builder *builder, const evr_record *mark)
 {
     if (!mark->type || !evr_wire_is_valid(mark->type->layout, mark->data))
         return EVR_INVALID_STREAM(builder, "a check does not fit its type");
     builder->row.run.checks++;
     builder->row.run.side_checks += builder->thread->number != 0;
-    *value = check_cell(mark->type, mark->data);
     return true;
 }
 
 void evr_marks_add(evr_builder *builder, const evr_record *mark)
 {
     evr_record placed = *mark;
-    evr_cell value = EVR_NULL;
-    if (mark->kind == EVR_RECORD_CHECK && !count_check(builder, mark, &value))
+    if (mark->kind == EVR_RECORD_CHECK && !count_check(builder, mark))
         return;
     if (mark->kind == EVR_RECORD_READ) {
         placed.read.count = 1;
         builder->row.run.reads++;
     } else if (mark->kind == EVR_RECORD_FAILURE) {
         builder->row.run.failures++;
-        value = EVR_TEXT_CELL(evr_text_bytes(evr_status_name(mark->failure)));
     }
     const evr_place place = place_mark(builder, &placed);
-    write_mark(builder, &placed, place, value);
+    write_mark(builder, &placed, place);
 }
 
 void evr_marks_free(evr_builder *builder)

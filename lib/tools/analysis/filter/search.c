@@ -35,7 +35,8 @@ static uint64_t frame_at(evr_recording *recording, uint64_t time_ns)
     uint64_t low = 0, high = evr_recording_run(recording)->frames;
     for (evr_stored_frame frame; low < high;) {
         const uint64_t middle = high - (high - low) / 2;
-        if (evr_recording_frame(recording, middle, &frame) && (uint64_t)frame.time_ns <= time_ns)
+        if (evr_recording_frame_extent(recording, middle, &frame) &&
+            (uint64_t)frame.time_ns <= time_ns)
             low = middle;
         else
             high = middle - 1;
@@ -63,9 +64,9 @@ evr_range evr_filter_ids(const evr_filter *filter, evr_recording *recording)
     evr_range ids = overlap((evr_range){1, run->events}, allowed(filter, EVR_KEY_ID));
     ids = overlap(ids, (evr_range){allowed(filter, EVR_KEY_CAUSE_EVENT).first, UINT64_MAX});
     evr_stored_frame frame;
-    if (frames.first && evr_recording_frame(recording, frames.first, &frame))
+    if (frames.first && evr_recording_frame_extent(recording, frames.first, &frame))
         ids = overlap(ids, (evr_range){frame.first_event, UINT64_MAX});
-    if (frames.last < run->frames && evr_recording_frame(recording, frames.last, &frame))
+    if (frames.last < run->frames && evr_recording_frame_extent(recording, frames.last, &frame))
         ids = overlap(ids, (evr_range){1, frame.last_event});
     return ids;
 }

@@ -93,7 +93,8 @@ static bool scan_frames(frame_scan *scan)
     const evr_range range = scan->range;
     evr_stored_frame frame;
     for (uint64_t number = range.first;
-         number <= range.last && evr_recording_frame(scan->operation->recording, number, &frame);
+         number <= range.last &&
+         evr_recording_frame_extent(scan->operation->recording, number, &frame);
          number++) {
         if (!evr_operation_tick(scan->operation, number - range.first,
                                 range.last - range.first + 1))
@@ -147,7 +148,8 @@ bool evr_next_slow_frame(evr_recording *recording, uint64_t from, bool backward,
     const uint64_t total = backward ? start : last - start;
     for (uint64_t done = 1; done <= total && evr_operation_tick(&operation, done, total); done++) {
         evr_stored_frame candidate;
-        if (!evr_recording_frame(recording, backward ? start - done : start + done, &candidate))
+        if (!evr_recording_frame_extent(recording, backward ? start - done : start + done,
+                                        &candidate))
             return false;
         if (candidate.finished && (uint64_t)candidate.duration_ns > slow_ns) {
             *frame = candidate.number;

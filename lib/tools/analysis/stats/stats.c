@@ -241,20 +241,35 @@ static void count_swap(evr_queue_stats *queue, const evr_stored_swap *swap)
     queue->carried_over += swap->left > 0;
 }
 
+static uint64_t first_swap_from(evr_recording *recording, uint64_t frame, uint64_t count)
+{
+    uint64_t low = 1, high = frame ? count + 1 : 1;
+    for (evr_stored_swap swap; low < high;) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (evr_recording_swap(recording, middle, &swap) && swap.frame < frame)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static bool add_queues(evr_operation *operation, const evr_filter *filter, evr_stats *stats)
 {
     const evr_run *run = evr_recording_run(operation->recording);
-    const uint64_t last_frame = evr_filter_frames(filter, operation->recording).last;
+    const evr_range frames = evr_filter_frames(filter, operation->recording);
     /* A lean recording keeps only some swaps, and nothing of what they delivered. */
     const uint64_t count = run->setup.lean ? 0 : run->swaps;
     evr_map queue_by_bus = {0};
     evr_stored_swap swap;
     bool ok = true;
-    for (uint64_t id = 1;
+    for (uint64_t id = first_swap_from(operation->recording, frames.first, count);
          ok && id <= count && evr_recording_swap(operation->recording, id, &swap) &&
-         swap.frame <= last_frame;
+         swap.frame <= frames.last;
          id++) {
-        ok = evr_operation_tick(operation, id, count);
+        /* Each swap may have had a whole frame to verify. */
+        operation->cancelled |= !evr_monitor_tick(operation->monitor, id, count);
+        ok = !operation->cancelled;
         if (!ok || !swap.finished || !evr_filter_moment(filter, swap.frame, swap.time_ns))
             continue;
         evr_queue_stats *queue = queue_of(stats, &queue_by_bus, swap.bus);
