@@ -8,6 +8,7 @@
 #include "base/quantity.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "replay/gaps.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -82,11 +83,21 @@ static bool parse_choice(const evr_option *option, evr_option_value *value)
     return false;
 }
 
+static bool parse_gaps(evr_option_value *value)
+{
+    evr_gap_set set = (evr_gap_set)value->number;
+    const bool parsed = *value->text && evr_gaps_parse(value->text, &set, NULL);
+    value->number = set;
+    return parsed;
+}
+
 static bool parse_value(const evr_option *option, evr_option_value *value)
 {
     switch (option->kind) {
     case EVR_OPTION_CHOICE:
         return parse_choice(option, value);
+    case EVR_OPTION_GAPS:
+        return parse_gaps(value);
     case EVR_OPTION_COUNT:
         return evr_parse_count(value->text, &value->number);
     case EVR_OPTION_SIZE:
@@ -106,12 +117,15 @@ static int refuse_value(const evr_command *command, const evr_option *option, co
 {
     static const char *const wanted[] = {[EVR_OPTION_PATH] = "a path",
                                          [EVR_OPTION_CHOICE] = "one of ",
+                                         [EVR_OPTION_GAPS] = "any of ",
                                          [EVR_OPTION_COUNT] = "a whole number",
                                          [EVR_OPTION_SIZE] = "a size such as 500K or 64M",
                                          [EVR_OPTION_DURATION] = "a duration such as 20ms or 1.5s",
                                          [EVR_OPTION_REAL] = "a number such as 2 or 0.5"};
     evr_buffer choices = {0};
     evr_help_list_choices(option, &choices);
+    if (option->kind == EVR_OPTION_GAPS)
+        evr_gaps_list_allowable(&choices);
     evr_usage_error(command, "--%s takes %s%s, not \"%s\"", option->name, wanted[option->kind],
                     evr_buffer_text(&choices), text);
     evr_buffer_free(&choices);

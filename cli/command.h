@@ -25,6 +25,7 @@ typedef enum evr_option_kind {
     EVR_OPTION_TEXT,
     EVR_OPTION_PATH,
     EVR_OPTION_CHOICE,   /* `number` is the index in `choices` */
+    EVR_OPTION_GAPS,     /* `number` is the evr_gap_set of all that were given */
     EVR_OPTION_COUNT,    /* `number` */
     EVR_OPTION_SIZE,     /* `number`, in bytes: 64M */
     EVR_OPTION_DURATION, /* `number`, in nanoseconds: 1.5s, 20ms */

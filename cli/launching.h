@@ -9,6 +9,12 @@
     {                                                                                              \
         .name = "loose", .help = "compare only events and checks, not handler calls or reads"      \
     }
+#define EVR_ALLOW_OPTION                                                                           \
+    {                                                                                              \
+        .name = "allow", .kind = EVR_OPTION_GAPS, .argument = "GAP",                               \
+        .help = "let a replay pass despite that gap, which its report names; it may be a list, "   \
+                "or be repeated"                                                                   \
+    }
 #define EVR_HANG_TIMEOUT_OPTION                                                                    \
     {                                                                                              \
         .name = "hang-timeout", .kind = EVR_OPTION_DURATION, .argument = "TIME", .preset = "10s",  \

@@ -1,7 +1,7 @@
 # The two libraries and the command.
 VERSION := $(shell sed -n 's/.*define EVR_VERSION "\(.*\)"/\1/p' lib/evr/status.h)
 # The number in the sonames. docs/install.md says when it changes.
-ABI := 0
+ABI := 1
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
 sources_under = $(sort $(shell find $1 -name '*.c'))
@@ -33,17 +33,17 @@ $(BUILD)/evr: $(call objects,cli/main.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a 
 	$(call link,$(CC),$(TOOL_LIBS))
 
 SHARED_LIBRARIES := $(BUILD)/libevr.so $(BUILD)/libevr-bare.so
-$(BUILD)/libevr.so.$(VERSION): $(LIB_OBJECTS)
-$(BUILD)/libevr.so.$(VERSION): SHARED_LIBS = $(SQLITE_LIBS)
-$(BUILD)/libevr-bare.so.$(VERSION): $(BARE_OBJECTS)
+$(BUILD)/libevr.so.$(ABI).$(VERSION): $(LIB_OBJECTS)
+$(BUILD)/libevr.so.$(ABI).$(VERSION): SHARED_LIBS = $(SQLITE_LIBS)
+$(BUILD)/libevr-bare.so.$(ABI).$(VERSION): $(BARE_OBJECTS)
 
 # A session's thread and exit handler outlive a dlclose, so the code must too.
 SHARED_FLAGS = -shared -Wl,-soname,$*.so.$(ABI),--version-script=$(filter %.map,$^) \
                -Wl,-z,nodelete,-Bsymbolic-functions
-$(BUILD)/%.so.$(VERSION): $(BUILD)/generated/%.map $(RELINK)
+$(BUILD)/%.so.$(ABI).$(VERSION): $(BUILD)/generated/%.map $(RELINK)
 	$(call link,$(CC) $(SHARED_FLAGS),$(SHARED_LIBS))
 
-$(SHARED_LIBRARIES): %: %.$(VERSION)
+$(SHARED_LIBRARIES): %: %.$(ABI).$(VERSION)
 	$(Q)ln -sf $(<F) $@.$(ABI) && ln -sf $(<F) $@
 
 $(BUILD)/generated/%.map: packaging/symbols.map

@@ -1,4 +1,4 @@
--- A recording, format 1. The views are public, but whatever has a name that starts with "_" is private.
+-- A recording, format 2. The views are public, but whatever has a name that starts with "_" is private.
 -- Readers compare each table's definition with this text, so changing one needs a new format.
 
 -- One row. `resume` is the writer's state while the run goes on, and `open` is as in _frame.
@@ -11,6 +11,9 @@ CREATE TABLE _run (
     types INTEGER, running_event INTEGER, running_call INTEGER, running_handler INTEGER,
     frame_sum INTEGER, open BLOB, resume BLOB, checksum INTEGER
 );
+
+-- One row, which _run's checksum covers. Format 1 lacks this table. lib/store/ending.h has the flags.
+CREATE TABLE _ending (flags INTEGER, posts_left INTEGER, wrapper_status INTEGER);
 
 CREATE TABLE _name (id INTEGER PRIMARY KEY, role INTEGER, text TEXT, checksum INTEGER);
 
@@ -95,6 +98,12 @@ SELECT CASE end_kind WHEN 1 THEN 'exit' WHEN 2 THEN 'stop' WHEN 3 THEN 'signal'
        lean, duration_ns, frames, events, inputs, calls, swaps, checks, reads, failures,
        started_unix_ns, command, directory, build_id
 FROM _run;
+
+CREATE VIEW ending AS
+SELECT CASE flags & 3 WHEN 1 THEN 'logic' WHEN 2 THEN 'other' END AS thread,
+       (flags >> 2) & 1 AS in_read, (flags >> 3) & 1 AS in_signal_handler,
+       (flags >> 4) & 1 AS stalled, posts_left, nullif(wrapper_status, 0) AS wrapper_status
+FROM _ending;
 
 CREATE VIEW _unpacked AS
 SELECT e.id AS id, e.frame AS frame, e.data AS data, s.origin AS origin, s.route AS route,
@@ -234,6 +243,17 @@ SELECT m.id AS id, frame, time_ns,
        thread
 FROM _mark m
 WHERE kind >= 3 AND kind = 7;
+
+CREATE VIEW timers AS
+SELECT m.id AS id, frame, time_ns,
+       (SELECT text FROM _name WHERE id = m.bus) AS bus,
+       (SELECT name FROM _type WHERE id = m.type) AS type,
+       b AS delay, CASE a & 1 WHEN 0 THEN 'ns' ELSE 'frames' END AS unit, a >> 1 AS repeats,
+       cause_event,
+       (SELECT text FROM _name WHERE id = m.site) AS site,
+       thread
+FROM _mark m
+WHERE kind >= 3 AND kind = 8;
 
 CREATE VIEW types AS
 SELECT name, view, use = 1 AS awaited, categories, partial FROM _type WHERE use != 3;

@@ -8,7 +8,7 @@ root=debian/evr
 
 cp packaging/debian-control "$build/deb/debian/control"
 cd "$build/deb"
-binaries=("$root/usr/bin/evr" "$root"/usr/lib/*/*.so."$version")
+binaries=("$root/usr/bin/evr" "$root"/usr/lib/*/*.so."$abi.$version")
 strip --strip-debug "${binaries[@]}" "$root"/usr/lib/*/*.a
 gzip -9n "$root"/usr/share/man/*/*
 

@@ -65,8 +65,8 @@ for header in lib/evr.h lib/evr/**/*.h; do
 done
 for library in evr evr-bare; do
     copy "$BUILD/sealed/lib$library.a" "$libdir"
-    copy "$BUILD/lib$library.so.$VERSION" "$libdir"
-    place "$libdir/lib$library.so.$ABI" ln -s "lib$library.so.$VERSION"
+    copy "$BUILD/lib$library.so.$ABI.$VERSION" "$libdir"
+    place "$libdir/lib$library.so.$ABI" ln -s "lib$library.so.$ABI.$VERSION"
     place "$libdir/lib$library.so" ln -s "lib$library.so.$ABI"
     place "$libdir/pkgconfig/$library.pc" fill_in "packaging/$library.pc.in"
 done

@@ -10,6 +10,7 @@
 #ifndef EVR_VIEWER_H
 #define EVR_VIEWER_H
 
+#include "replay/gaps.h"
 #include "store/recording.h"
 #include "viewer/input/key.h"
 #include "viewer/screen/grid.h"
@@ -21,6 +22,7 @@ typedef struct viewer_options {
     const char *name;     /* what the user calls the recording */
     char *const *program; /* to replay; NULL for none */
     bool loose;
+    evr_gap_set allowed;
 
     /* Called often during long work; false cancels it. `total` may be 0. NULL never cancels. */
     bool (*progress)(void *context, const char *activity, uint64_t done, uint64_t total);

@@ -12,6 +12,7 @@ enum {
     LIVE_READS,
     EXTRA_FRAMES,
     OWN_ARGS,
+    ALLOW,
     HANG_TIMEOUT,
     JSON
 };
@@ -27,6 +28,7 @@ static const evr_option options[] = {
                       .argument = "N",
                       .help = "run on for this many frames after the recording's last"},
     [OWN_ARGS] = EVR_OWN_ARGS_OPTION,
+    [ALLOW] = EVR_ALLOW_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
     [JSON] = EVR_JSON_OPTION,
     {0}};
@@ -95,6 +97,7 @@ static int accept_all(const evr_invocation *call, const evr_strings *paths)
                                  .live_reads = given[LIVE_READS].given,
                                  .extra_frames = given[EXTRA_FRAMES].number};
     wanted.test.own_arguments = given[OWN_ARGS].given;
+    wanted.test.allowed = (evr_gap_set)given[ALLOW].number;
     evr_json report = EVR_JSON_REPORT(stdout), *json = given[JSON].given ? &report : NULL;
     if (json) {
         evr_json_object(json, NULL);

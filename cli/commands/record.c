@@ -53,7 +53,7 @@ static void choose_free_name(const char *program, char path[PATH_MAX])
 static bool set_old_file_aside(destination *to, evr_error *error)
 {
     /* If it is the recording of a program that died, this folds its side files into it. */
-    evr_recover(to->path, (evr_ending){EVR_END_DEATH, 0}, NULL);
+    evr_recover(to->path, (evr_ending){.kind = EVR_END_DEATH}, NULL);
     to->replaced = evr_temporary_create(to->path, error);
     return to->replaced &&
            (!rename(to->path, to->replaced) ||

@@ -5,7 +5,7 @@
 #include "cli/launching.h"
 #include "cli/messages.h"
 #include "cli/signals.h"
-#include "replay/report.h"
+#include "replay/finding.h"
 #include "tools/files/output.h"
 #include "tools/formats/finding_json.h"
 
@@ -17,6 +17,7 @@ enum {
     RECORD,
     FORCE,
     BREAK,
+    ALLOW,
     HANG_TIMEOUT,
     JSON
 };
@@ -38,6 +39,7 @@ static const evr_option options[] = {
                .argument = "ID",
                .help = "run in gdb, and stop before the first handler of that event; with "
                        "\"diverge\", stop at the divergence"},
+    [ALLOW] = EVR_ALLOW_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
     [JSON] = {.name = "json",
               .help = "print the verdict as JSON on stdout, and send the program's stdout to "
@@ -200,6 +202,7 @@ static int run(const evr_invocation *call)
 {
     evr_test_options wanted = evr_test_options_for(call, &call->options[HANG_TIMEOUT]);
     wanted.loose = call->options[LOOSE].given;
+    wanted.allowed = (evr_gap_set)call->options[ALLOW].number;
     evr_test_case test;
     evr_error error;
     if (!evr_test_case_open(&test, &wanted, call->operands[0], &error))

@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "platform/ticks.h"
+#include "replay/finding.h"
 #include "tools/analysis/wording/wording.h"
 #include "tools/formats/finding_json.h"
 #include "tools/testing/junit.h"
@@ -18,6 +19,7 @@ enum {
     OWN_ARGS,
     LOOSE,
     TIMEOUT,
+    ALLOW,
     HANG_TIMEOUT,
     JUNIT,
     FORCE,
@@ -43,6 +45,7 @@ static const evr_option options[] = {
                  .kind = EVR_OPTION_DURATION,
                  .argument = "TIME",
                  .help = "fail a replay that takes longer than this in all"},
+    [ALLOW] = EVR_ALLOW_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
     [JUNIT] = {.name = "junit",
                .kind = EVR_OPTION_PATH,
@@ -59,6 +62,21 @@ typedef struct suite_report {
     evr_buffer junit_cases;
 } suite_report;
 
+static void say_recorded_failure(evr_buffer *out, const evr_finding *finding)
+{
+    const evr_ending recorded = finding->recorded_ending;
+    if (finding->kind != EVR_FOUND_SURVIVAL) {
+        /* The summary starts with the frames. */
+        const char *rest = strstr(finding->summary, ", ");
+        evr_buffer_add_text(out, rest && evr_finding_names_ending(finding) ? rest : "");
+    } else if (evr_ending_is_crash(recorded)) {
+        evr_buffer_add_text(out, ", survived the recorded crash");
+    } else {
+        evr_buffer_printf(out, ", survived the recorded %s",
+                          evr_ending_is_hang(recorded) ? "hang" : "failure");
+    }
+}
+
 static void print_result(const char *path, const evr_program_run *run)
 {
     static const char *const labels[] = {"pass ", "FAIL ", "ERROR"};
@@ -68,10 +86,13 @@ static void print_result(const char *path, const evr_program_run *run)
     evr_escape_text(&text, path);
     if (verdict->result == EVR_MATCHED) {
         evr_say_counted_after(&text, "  ", verdict->counts.frames, "frame");
-        if (run->finding.kind == EVR_FOUND_SURVIVAL)
-            evr_buffer_add_text(&text, ", survived the recorded crash");
+        say_recorded_failure(&text, &run->finding);
         evr_buffer_add_text(&text, ", ");
         evr_say_duration(&text, (int64_t)run->duration_ns);
+        for (uint32_t i = 0; i < verdict->gap_count; i++) {
+            evr_buffer_add_text(&text, "\n      ");
+            evr_gap_describe(&text, &verdict->gaps[i]);
+        }
     } else {
         evr_buffer_add_text(&text, "\n");
         evr_add_lines(&text, "      ", evr_text_bytes(verdict->report));
@@ -165,6 +186,7 @@ static int run_suite(const evr_invocation *call, const evr_strings *paths)
                                 .context = &report};
     wanted.test.own_arguments = given[OWN_ARGS].given;
     wanted.test.loose = given[LOOSE].given;
+    wanted.test.allowed = (evr_gap_set)given[ALLOW].number;
 
     evr_interrupt_defer();
     if (given[JSON].given) {

@@ -5,11 +5,13 @@
 #include "viewer/loop.h"
 
 enum {
-    LOOSE
+    LOOSE,
+    ALLOW
 };
 
 static const evr_option options[] = {
     [LOOSE] = EVR_LOOSE_OPTION,
+    [ALLOW] = EVR_ALLOW_OPTION,
     {0},
 };
 
@@ -21,10 +23,13 @@ static const evr_example examples[] = {
 
 static int run(const evr_invocation *call)
 {
-    const viewer_options wanted = {
-        .name = call->operands[0], .program = call->program, .loose = call->options[LOOSE].given};
-    if (wanted.loose && !wanted.program)
-        return evr_usage_error(call->command, "--loose needs a program to replay");
+    const viewer_options wanted = {.name = call->operands[0],
+                                   .program = call->program,
+                                   .loose = call->options[LOOSE].given,
+                                   .allowed = (evr_gap_set)call->options[ALLOW].number};
+    if ((wanted.loose || wanted.allowed) && !wanted.program)
+        return evr_usage_error(call->command, "--%s needs a program to replay",
+                               wanted.loose ? "loose" : "allow");
     evr_recording *const recording = evr_input_open(wanted.name);
     if (!recording)
         return EVR_EXIT_TROUBLE;

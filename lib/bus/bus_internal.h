@@ -226,7 +226,8 @@ struct evr_bus {
     evr_handles ticket_ids;
     evr_timer_heap frame_timers, time_timers;
     uint64_t timers_set;
-    uint64_t frame_offset; /* the bus's frame count less its owner's */
+    uint32_t timers_known_to; /* the `logic_of` of the thread that last used its timers */
+    uint64_t frame_offset;    /* the bus's frame count less its owner's */
     evr_bus_clock clock;
 
     evr_link *topics;

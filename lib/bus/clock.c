@@ -1,5 +1,6 @@
 #include "bus/clock.h"
 
+#include "bus/session_access.h"
 #include "platform/ticks.h"
 
 uint64_t evr_bus_live_ns(const evr_bus *bus)
@@ -32,7 +33,7 @@ uint64_t evr_bus_time_ns(evr_bus *bus, const char *site)
 {
     if (!evr_is_observed())
         return bus->clock.now_ns = live_time_ns(bus);
-    evr_name name = evr_name_of("evr.time");
+    evr_name name = evr_name_of(EVR_TIME_READ);
     evr_record time = read_record(EVR_READ_CLOCK, &name, EVR_KIND_U64, site);
     if (evr_read_is_served(&time, NULL, 0))
         bus->clock.running = false;
@@ -53,4 +54,14 @@ bool evr_bus_budget_is_spent(const evr_bus *bus, uint64_t start_ns, uint64_t bud
         spent.read.bits = evr_bus_live_ns(bus) - start_ns >= budget_ns;
     evr_report(&spent);
     return spent.read.bits != 0;
+}
+
+uint64_t evr_bus_read_due(uint64_t live_due, const char *site)
+{
+    evr_name name = evr_name_of(EVR_DUE_READ);
+    evr_record due = read_record(EVR_READ_VALUE, &name, EVR_KIND_U64, site);
+    if (!evr_read_is_served(&due, NULL, 0))
+        due.read.bits = live_due;
+    evr_report(&due);
+    return due.read.bits;
 }

@@ -15,4 +15,7 @@ uint64_t evr_bus_time_ns(evr_bus *bus, const char *site);
 bool evr_bus_budget_is_spent(const evr_bus *bus, uint64_t start_ns, uint64_t budget_ns,
                              const char *site);
 
+/* When an earlier timer is due, as a read. */
+uint64_t evr_bus_read_due(uint64_t live_due, const char *site);
+
 #endif

@@ -2,9 +2,10 @@
  * owner's next swap moves the inputs to the `due` queue. Only then are they reported, so that a
  * recording has them in the order of delivery.
  *
- * In a replay the supplier chooses each swap's inputs instead. It injects recorded ones, and live
- * ones are dropped. The exception is an awaited type, whose live inputs stay in the inbox until the
- * replay waits for one that matches the recording. */
+ * In a replay the supplier chooses each swap's inputs instead. It injects recorded ones, and the
+ * swap drops the live ones, so posting one succeeds or fails just as it would have. The exception
+ * is an awaited type, whose live inputs stay in the inbox until the replay waits for one that
+ * matches the recording. */
 #include "bus/inbox.h"
 
 #include "bus/queue.h"
@@ -13,6 +14,18 @@
 #include "platform/ticks.h"
 
 #include <stdlib.h>
+
+static _Atomic uint64_t awaited_posts_left;
+
+uint64_t evr_awaited_posts_left(void)
+{
+    return awaited_posts_left;
+}
+
+static bool is_awaited(const evr_waiting *input)
+{
+    return input->topic->info.use == EVR_TYPE_OF_AWAITED;
+}
 
 void evr_inbox_init(evr_inbox *inbox)
 {
@@ -77,6 +90,8 @@ static bool post(evr_bus *bus, evr_waiting *input)
     const bool has_room = inbox->undelivered < bus->queue_limit;
     if (has_room) {
         inbox->undelivered++;
+        if (is_awaited(input))
+            awaited_posts_left++;
         evr_fifo_add(&inbox->queue, input);
         atomic_store_explicit(&inbox->has_posts, true, memory_order_relaxed);
         pthread_cond_signal(&inbox->posted);
@@ -110,9 +125,6 @@ evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, c
     status = evr_check_payload(bus, topic, payload, action, site);
     if (status != EVR_OK)
         return status;
-    const evr_supplier *supplier = evr_current_supplier();
-    if (supplier && supplier->drops_input(&topic->info, bus->owner))
-        return EVR_DROPPED;
     evr_waiting *input = create_input(topic, target.id, payload, site);
     if (!input)
         return EVR_REFUSE_MEMORY(bus, site, action);
@@ -127,6 +139,8 @@ evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, c
 
 static void admit(evr_bus *bus, evr_waiting *input)
 {
+    if (is_awaited(input))
+        awaited_posts_left--;
     if (evr_check_source(bus, (evr_source){input->target}, "deliver an input", input->site) !=
         EVR_OK) {
         discard(&bus->inbox, input);
@@ -143,7 +157,7 @@ static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_fifo *taken)
     if (!awaited_stay)
         evr_fifo_join(taken, &inbox->queue);
     for (evr_waiting **place = &inbox->queue.first; *place;) {
-        if ((*place)->topic->info.use == EVR_TYPE_OF_AWAITED)
+        if (is_awaited(*place))
             place = &(*place)->next;
         else
             evr_fifo_add(taken, evr_fifo_take(&inbox->queue, place));
@@ -220,4 +234,18 @@ evr_status evr_bus_await(evr_name *bus_name, const evr_type_info *type, evr_name
         return EVR_ERROR_NOT_FOUND;
     admit(bus, input);
     return EVR_OK;
+}
+
+evr_post_info evr_bus_oldest_awaited_post(evr_name *bus_name)
+{
+    evr_inbox *inbox = &evr_bus_of(bus_name)->inbox;
+    if (!atomic_load_explicit(&inbox->has_posts, memory_order_relaxed))
+        return (evr_post_info){0};
+    pthread_mutex_lock(&inbox->lock);
+    const evr_waiting *input = inbox->queue.first;
+    while (input && !is_awaited(input))
+        input = input->next;
+    pthread_mutex_unlock(&inbox->lock);
+    return input ? (evr_post_info){&input->topic->info, input->site, input->posted_ticks}
+                 : (evr_post_info){0};
 }

@@ -92,7 +92,21 @@ static inline void evr_report_cancel(evr_bus *bus, evr_waiting *waiting, bool ha
                                      const char *site)
 {
     EVR_REPORT(.kind = EVR_RECORD_CANCEL, .names = {.bus = &bus->name, .site = site},
-               .type = has_fired ? NULL : &waiting->topic->info, .posting.slots = &waiting->slots);
+               .type = has_fired ? NULL : &waiting->topic->info,
+               .native = evr_waiting_payload(waiting),
+               .posting = {.with_bus = bus->closing, .slots = &waiting->slots});
+}
+
+/* Tells the session, if there is one, of a timer's event and of when it is due. */
+static inline void evr_report_timer(evr_bus *bus, const evr_ticket_entry *timer)
+{
+    const evr_when when = timer->when;
+    const evr_delay_kind in_ns = when.repeats ? EVR_DELAY_EVERY_NS : EVR_DELAY_AFTER_NS;
+    evr_report_new_event(bus, timer->prototype);
+    EVR_REPORT(.kind = EVR_RECORD_DELAY,
+               .delay_kind = (evr_delay_kind)(in_ns + (when.unit == EVR_UNIT_FRAMES)),
+               .names = {.bus = &bus->name, .site = timer->prototype->site},
+               .type = &timer->prototype->topic->info, .number = when.delay);
 }
 
 /* These take their observer, which may be NULL, since evr_bus_report_setup repeats them for one. */

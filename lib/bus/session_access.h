@@ -5,6 +5,10 @@
 
 #include "stream/hooks.h"
 
+/* The names of a bus's own reads: its clock, and when a timer from before the session is due. */
+#define EVR_TIME_READ "evr.time"
+#define EVR_DUE_READ "evr.due"
+
 /* A session is starting on this thread: frames are implicit again, no read is open, and the
  * thread's buses are restored as after a longjmp. Call it before the observer is installed. */
 void evr_thread_restart(void);
@@ -26,5 +30,16 @@ evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *sou
 typedef bool (*evr_post_matcher)(const void *payload, void *context);
 evr_status evr_bus_await(evr_name *bus_name, const evr_type_info *type, evr_name *source,
                          evr_post_matcher matches, void *context, uint64_t timeout_ns);
+
+typedef struct evr_post_info {
+    const evr_type_info *type; /* NULL when there is no such post */
+    const char *site;
+    uint64_t posted_ticks;
+} evr_post_info;
+
+evr_post_info evr_bus_oldest_awaited_post(evr_name *bus_name);
+
+/* From any thread: how many posts of awaited types no swap has taken, since the process began. */
+uint64_t evr_awaited_posts_left(void);
 
 #endif

@@ -68,6 +68,48 @@ static uint64_t add_or_never(uint64_t time, uint64_t delay)
     return delay > UINT64_MAX - time ? UINT64_MAX : time + delay;
 }
 
+static int by_serial(const void *a, const void *b)
+{
+    const uint64_t first = (*(evr_ticket_entry *const *)a)->serial;
+    const uint64_t second = (*(evr_ticket_entry *const *)b)->serial;
+    return (first > second) - (first < second);
+}
+
+/* Reports the heap's timers as if they were set now, in the order in which they were. Each one's
+ * due time is a read, since it depends on what happened before. */
+static void introduce_heap(evr_bus *bus, evr_unit unit)
+{
+    evr_timer_heap *heap = heap_of(bus, unit);
+    const size_t count = heap->count;
+    /* The bus's clock is itself a read, but its count of frames is not. */
+    const uint64_t base = unit == EVR_UNIT_FRAMES ? read_now(bus, unit, NULL) : 0;
+    if (count)
+        qsort(heap->items, count, sizeof(evr_ticket_entry *), by_serial);
+    for (heap->count = 0; heap->count < count;) {
+        evr_ticket_entry *timer = heap->items[heap->count];
+        timer->has_fired = timer->first_is_firing = false;
+        evr_report_timer(bus, timer);
+        const uint64_t left = timer->due > base ? timer->due - base : 0;
+        timer->due = add_or_never(base, evr_bus_read_due(left, timer->prototype->site));
+        sift(heap, heap->count++, timer);
+    }
+}
+
+/* A session's logic thread may come to timers that were set before it began, or by another thread.
+ */
+static void introduce_earlier_timers(evr_bus *bus)
+{
+    if (!EVR_UNLIKELY(bus->timers_known_to != evr_this_thread.logic_of))
+        return;
+    bus->timers_known_to = evr_this_thread.logic_of;
+    const evr_supplier *supplier = evr_current_supplier();
+    if (!bus->timers_known_to || (supplier && !supplier->expects_earlier_timers()))
+        return;
+    EVR_KEEP_ERRNO;
+    introduce_heap(bus, EVR_UNIT_FRAMES);
+    introduce_heap(bus, EVR_UNIT_NS);
+}
+
 static bool fire_repeating(evr_bus *bus, evr_ticket_entry *timer)
 {
     evr_waiting *prototype = timer->prototype;
@@ -113,6 +155,7 @@ static bool fire_due(evr_bus *bus, evr_unit unit, const char *site)
 
 evr_status evr_timers_fire(evr_bus *bus, const char *site)
 {
+    introduce_earlier_timers(bus);
     if (fire_due(bus, EVR_UNIT_FRAMES, site) && fire_due(bus, EVR_UNIT_NS, site))
         return EVR_OK;
     return EVR_REFUSE_MEMORY(bus, site, "fire a timer");
@@ -139,6 +182,8 @@ void evr_ticket_deliver(evr_bus *bus, evr_ticket_entry *ticket)
 
 void evr_ticket_cancel(evr_bus *bus, evr_ticket_entry *ticket, const char *site)
 {
+    if (!bus->closing)
+        introduce_earlier_timers(bus);
     evr_waiting *firing = ticket->firing;
     if (firing) {
         /* It stays in its queue, and the swap that reaches it drops it. */
@@ -205,10 +250,14 @@ static void schedule(evr_bus *bus, evr_ticket_entry *ticket, evr_waiting *waitin
         waiting->kind = EVR_EVENT_QUEUED;
         ticket->firing = waiting;
         evr_pending_add(bus, &bus->queued, waiting);
+        evr_report_new_event(bus, waiting);
         return;
     }
     waiting->kind = EVR_EVENT_TIMER;
     ticket->prototype = waiting;
+    /* Before the clock is read, so that a replay meets a new timer before it has to make up a time.
+     */
+    evr_report_timer(bus, ticket);
     ticket->due = add_or_never(read_now(bus, when.unit, waiting->site), when.delay);
     ticket->serial = bus->timers_set++;
     evr_timer_heap *heap = heap_of(bus, when.unit);
@@ -237,8 +286,8 @@ evr_ticket evr_schedule_at(evr_bus *bus, evr_source target, evr_when when, const
     }
     waiting->site = site;
     waiting->target = target.id;
+    introduce_earlier_timers(bus);
     schedule(bus, ticket, waiting);
-    evr_report_new_event(bus, waiting);
     return (evr_ticket){ticket->id};
 }
 

@@ -232,7 +232,7 @@ EVR_API evr_status evr_enqueue_at(evr_bus *bus, evr_source target, const evr_typ
                                   const void *payload, const char *site);
 
 /* An event from outside the program's logic, from any thread. A copy is delivered at the next swap.
- * During a replay the recorded inputs are delivered instead, and this returns EVR_DROPPED. */
+ * During a replay the recorded inputs are delivered instead; the result is the same. */
 #define evr_input(bus, T, ...) evr_input_to(bus, EVR_NO_SOURCE, T, __VA_ARGS__)
 #define evr_input_to(bus, target, T, ...)                                                          \
     evr_input_at(bus, target, EVR_TYPE(T), EVR_PAYLOAD(T, __VA_ARGS__), EVR_SITE)

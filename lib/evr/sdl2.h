@@ -99,8 +99,9 @@ static inline void evr_sdl_swap_(void)
     for (int left = evr_is_replaying() ? UINT16_MAX : EVR_SDL_BATCH_;
          left > 0 && SDL_PeepEvents(&live, 1, SDL_GETEVENT, SDL_FIRSTEVENT, SDL_LASTEVENT) > 0;
          left--)
-        if (evr_sdl_post_(evr_sdl_.bus, &live) == EVR_DROPPED && evr_sdl_asks_to_close_(&live) &&
-            closing.type != SDL_QUIT)
+        if (!evr_is_replaying())
+            (void)evr_sdl_post_(evr_sdl_.bus, &live);
+        else if (evr_sdl_asks_to_close_(&live) && closing.type != SDL_QUIT)
             closing = live;
     evr_sdl_.count = evr_sdl_.taken = 0;
     evr_dispatch_at(evr_sdl_.bus, &room, EVR_SITE);

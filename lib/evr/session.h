@@ -2,7 +2,8 @@
  *
  * A process has at most one session, across all its buses. EVR_RECORD=path or EVR_REPLAY=path
  * starts one before main, so most programs need nothing from this file. A session that a call
- * started never prints or exits. Every `options` and `error` may be NULL. */
+ * started never prints or exits, unless the process ends in the middle of a replay. Every `options`
+ * and `error` may be NULL. */
 #ifndef EVR_SESSION_H
 #define EVR_SESSION_H
 
@@ -26,6 +27,7 @@ typedef struct evr_replay_options {
     double speed;            /* 1 is real time; by default, flat out */
     const char *record_path; /* record the replay itself there */
     double hang_timeout_s;   /* 10 by default, and never when negative */
+    const char *allow;       /* the gaps that may pass, by name: "threads,polls" */
 } evr_replay_options;
 
 /* Also the exit status of a replay. */
@@ -45,10 +47,21 @@ typedef struct evr_counts {
     uint64_t not_verified; /* events, checks and reads on other threads */
 } evr_counts;
 
+/* Something that a replay could not compare, or had to make up. */
+typedef struct evr_gap {
+    char name[16];  /* "threads", as `allow` takes it */
+    bool passes;    /* the source declares it, it is harmless, or it was allowed */
+    char text[320]; /* one line, safe to print on a terminal */
+} evr_gap;
+
+#define EVR_GAPS_MAX 24
+
 typedef struct evr_verdict {
     evr_result result;
     evr_counts counts;
     char report[8192]; /* lines for a person, safe to print on a terminal */
+    uint32_t gap_count;
+    evr_gap gaps[EVR_GAPS_MAX];
 } evr_verdict;
 
 #ifndef EVR_BARE
@@ -134,7 +147,9 @@ static inline evr_verdict evr_replay_finish(void)
 {
     const evr_verdict verdict = {EVR_CANNOT_VERIFY,
                                  {0, 0, 0, 0, 0, 0, 0},
-                                 "cannot verify: evr-bare cannot record or replay\n"};
+                                 "cannot verify: evr-bare cannot record or replay\n",
+                                 0,
+                                 {{"", false, ""}}};
     return verdict;
 }
 

@@ -26,7 +26,7 @@
 /* Recordings store these numbers, so new ones go at the end. */
 #define EVR_STATUS_TABLE_(X)                                                                       \
     X(EVR_OK, "ok")                                                                                \
-    X(EVR_DROPPED, "the live input was dropped, because a replay supplies the inputs")             \
+    X(EVR_DROPPED, "the input was dropped") /* no call returns it */                               \
     X(EVR_ERROR_ARGUMENT, "an argument is NULL or out of range")                                   \
     X(EVR_ERROR_MEMORY, "out of memory")                                                           \
     X(EVR_ERROR_UNREGISTERED, "the type is not registered on this bus")                            \

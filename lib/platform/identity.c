@@ -29,35 +29,78 @@ static size_t aligned(size_t size, size_t alignment)
     return (size + alignment - 1) & ~(alignment - 1);
 }
 
-/* An ELF note segment is a list of notes, each a header, a name and a value, padded to the
- * alignment. The build id is the value of one whose name is "GNU". */
-static void add_id_from_notes(const uint8_t *notes, size_t size, size_t alignment, evr_buffer *out)
+typedef struct note_search {
+    const char *owner;
+    uint32_t type;
+    bool only_in_executable;
+    void (*found)(evr_bytes value, void *context);
+    void *context;
+} note_search;
+
+/* An ELF note segment is a list of notes, each a header, its owner's name and a value, padded to
+ * the alignment. */
+static void search_segment(const uint8_t *notes, size_t size, size_t alignment,
+                           const note_search *wanted)
 {
     ElfW(Nhdr) note;
     for (size_t at = 0; at + sizeof note <= size;) {
         memcpy(&note, notes + at, sizeof note);
-        const size_t id_at = aligned(at + sizeof note + note.n_namesz, alignment);
-        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
-            memcmp(notes + at + sizeof note, "GNU", sizeof "GNU") == 0)
-            evr_escape_hex(out, (evr_bytes){notes + id_at, note.n_descsz});
-        at = aligned(id_at + note.n_descsz, alignment);
+        const size_t value_at = aligned(at + sizeof note + note.n_namesz, alignment);
+        if (note.n_type == wanted->type && note.n_namesz == strlen(wanted->owner) + 1 &&
+            memcmp(notes + at + sizeof note, wanted->owner, note.n_namesz) == 0)
+            wanted->found((evr_bytes){notes + value_at, note.n_descsz}, wanted->context);
+        at = aligned(value_at + note.n_descsz, alignment);
     }
 }
 
-/* The first object is the executable, so this returns 1 to stop there. */
-static int add_id_of_first_object(struct dl_phdr_info *object, size_t size, void *out)
+/* The first module is the executable. */
+static int search_module(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+    const note_search *wanted = context;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
         if (segment->p_type == PT_NOTE)
-            add_id_from_notes((const uint8_t *)(object->dlpi_addr + segment->p_vaddr),
-                              segment->p_memsz, segment->p_align == 8 ? 8 : 4, out);
+            search_segment((const uint8_t *)(module->dlpi_addr + segment->p_vaddr),
+                           segment->p_memsz, segment->p_align == 8 ? 8 : 4, wanted);
     }
-    return 1;
+    return wanted->only_in_executable;
+}
+
+static void add_build_id(evr_bytes id, void *out)
+{
+    evr_escape_hex(out, id);
 }
 
 void evr_identity_build_id(evr_buffer *out)
 {
-    dl_iterate_phdr(add_id_of_first_object, out);
+    dl_iterate_phdr(search_module, &(note_search){"GNU", NT_GNU_BUILD_ID, true, add_build_id, out});
+}
+
+/* A copy in a static library exports no symbol, so each has a note with the distance to this. */
+__attribute__((used)) evr_library_copy evr_this_copy;
+
+__asm__(".pushsection .note.evr, \"a\", %note\n"
+        ".balign 4\n"
+        ".long 4, 4, 1\n"
+        ".asciz \"evr\"\n"
+        ".long evr_this_copy - .\n"
+        ".popsection");
+
+static void visit_copy(evr_bytes value, void *context)
+{
+    int32_t distance;
+    memcpy(&distance, value.data, sizeof distance);
+    evr_library_copy *copy =
+        (evr_library_copy *)((uintptr_t)value.data + (uintptr_t)(intptr_t)distance);
+    evr_library_copy **found = context;
+    if (copy != &evr_this_copy && (!*found || copy->session_flags))
+        *found = copy;
+}
+
+evr_library_copy *evr_identity_other_copy(void)
+{
+    evr_library_copy *found = NULL;
+    dl_iterate_phdr(search_module, &(note_search){"evr", 1, false, visit_copy, &found});
+    return found;
 }

@@ -3,11 +3,22 @@
 #define EVR_PLATFORM_IDENTITY_H
 
 #include "base/buffer.h"
+#include "base/compiler.h"
 
 /* Its arguments, each ending in NUL. */
 void evr_identity_command(evr_buffer *out);
 
 /* The executable's build id in hex, or nothing if it has none. */
 void evr_identity_build_id(evr_buffer *out);
+
+/* What one copy of this library in a process shows to another. Releases must agree on it. */
+typedef struct evr_library_copy {
+    _Atomic uint32_t *_Atomic session_flags; /* evr_run_flag; NULL until it has had a session */
+} evr_library_copy;
+
+extern EVR_HIDDEN evr_library_copy evr_this_copy;
+
+/* NULL if there is no other. One that has had a session comes first. */
+evr_library_copy *evr_identity_other_copy(void);
 
 #endif

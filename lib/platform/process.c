@@ -1,20 +1,53 @@
 #include "platform/process.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    TEXT_BYTES = 1024,
+    FLAGS_FIELD = 7,       /* in stat, counting from the one after the name */
+    TOOK_FAULT = 0x200,    /* the kernel's PF_DUMPCORE */
+    DIED_OF_SIGNAL = 0x400 /* PF_SIGNALED */
+};
+
+/* The start of a file about the process, or nothing. */
+static void read_about(pid_t pid, const char *name, char text[TEXT_BYTES])
+{
+    snprintf(text, TEXT_BYTES, "/proc/%ld/%s", (long)pid, name);
+    const int file = open(text, O_RDONLY | O_CLOEXEC);
+    const ssize_t size = file < 0 ? 0 : read(file, text, TEXT_BYTES - 1);
+    text[size > 0 ? size : 0] = '\0';
+    if (file >= 0)
+        close(file);
+}
+
+/* Linux marks the thread that takes such a signal, whether or not a core is then written, and keeps
+ * the main thread's marks until the process is reaped. */
+evr_faulting_thread evr_process_faulting_thread(pid_t pid, int signal_number)
+{
+    if (signal_number != SIGSEGV && signal_number != SIGBUS && signal_number != SIGFPE &&
+        signal_number != SIGILL && signal_number != SIGABRT && signal_number != SIGTRAP &&
+        signal_number != SIGSYS)
+        return EVR_FAULT_UNKNOWN;
+    char text[TEXT_BYTES];
+    read_about(pid, "stat", text);
+    const char *field = strrchr(text, ')');
+    for (int i = 0; field && i < FLAGS_FIELD; i++)
+        field = strchr(field + 1, ' ');
+    const unsigned long flags = field ? strtoul(field, NULL, 10) : 0;
+    if (flags & TOOK_FAULT)
+        return EVR_FAULT_ON_MAIN_THREAD;
+    return flags & DIED_OF_SIGNAL ? EVR_FAULT_ON_OTHER_THREAD : EVR_FAULT_UNKNOWN;
+}
+
 evr_process_state evr_process_look(pid_t pid)
 {
-    char text[1024];
-    snprintf(text, sizeof text, "/proc/%ld/status", (long)pid);
-    const int file = open(text, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return (evr_process_state){0};
-    const ssize_t size = read(file, text, sizeof text - 1);
-    close(file);
-    text[size > 0 ? size : 0] = '\0';
+    char text[TEXT_BYTES];
+    read_about(pid, "status", text);
     return (evr_process_state){
         .traced = strstr(text, "\nTracerPid:\t") && !strstr(text, "\nTracerPid:\t0"),
         .stopped = strstr(text, "\nState:\tT") != NULL,

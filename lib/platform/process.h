@@ -13,4 +13,13 @@ typedef struct evr_process_state {
 /* All false for a process that cannot be seen. */
 evr_process_state evr_process_look(pid_t pid);
 
+typedef enum evr_faulting_thread {
+    EVR_FAULT_UNKNOWN,
+    EVR_FAULT_ON_MAIN_THREAD,
+    EVR_FAULT_ON_OTHER_THREAD
+} evr_faulting_thread;
+
+/* For a child that this signal has killed, and that has not been reaped yet. */
+evr_faulting_thread evr_process_faulting_thread(pid_t pid, int signal_number);
+
 #endif

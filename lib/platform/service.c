@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -165,4 +166,11 @@ void evr_service_join(evr_service *service)
 {
     EVR_ASSERT(!pthread_equal(service->thread, pthread_self()));
     pthread_join(service->thread, NULL);
+}
+
+bool evr_program_has_threads(void)
+{
+    /* A folder has two links, and one more for each folder in it. */
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink > 3 + running_services;
 }

@@ -56,13 +56,13 @@ static void write_record(evr_lane *lane, const evr_record *record, evr_type_id t
     uint8_t *fields = evr_lane_reserve(lane, encoding.fields_size + size);
     if (!fields)
         return;
-    if (size && record->native)
+    if (size && evr_record_has_payload(record))
         evr_wire_encode(record->type->layout, record->native, fields + encoding.fields_size, size);
     else if (size)
         memcpy(fields + encoding.fields_size, record->data.data, size);
     /* The clock is read last, so that no handler is charged for the copying. */
-    evr_ring_encode(record, encoding.form, type, needs_clock(record) ? evr_recorder_ticks() : 0,
-                    fields);
+    const uint64_t ticks = needs_clock(record) ? evr_recorder_ticks() - lane->waited_ticks : 0;
+    evr_ring_encode(record, encoding.form, type, ticks, fields);
     evr_lane_commit(lane, encoding.form, encoding.small, encoding.fields_size + size);
 }
 
@@ -108,12 +108,15 @@ void evr_append(evr_lane *lane, evr_record *record)
     else if (evr_record_is_input(record))
         prepare_input(lane, record);
 
-    const size_t size =
-        record->native ? evr_wire_size(record->type->layout, record->native) : record->data.size;
+    const size_t size = evr_record_has_payload(record)
+                            ? evr_wire_size(record->type->layout, record->native)
+                            : record->data.size;
     if (size > EVR_PAYLOAD_MAX && evr_record_is_mark(record))
         write_too_large(lane, record);
     else
         write_record(lane, record, type, size);
     if (record->kind == EVR_RECORD_FRAME)
         end_frame();
+    else if (record->kind == EVR_RECORD_READ)
+        evr_recorder_evaluates_read(false);
 }

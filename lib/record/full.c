@@ -256,4 +256,5 @@ const evr_hook_table evr_full_hooks = {.observer = observe_general,
                                        .event = observe_event,
                                        .deliver = observe_deliver,
                                        .call = observe_call,
-                                       .delivery_end = observe_delivery_end};
+                                       .delivery_end = observe_delivery_end,
+                                       .evaluates_read = evr_recorder_evaluates_read};

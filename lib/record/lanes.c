@@ -11,6 +11,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static _Thread_local struct {
     uint32_t session, number, depth, holds;
+    uint64_t waited_ticks;
     int saved_errno, cancel_state;
 } this_thread __attribute__((tls_model("initial-exec")));
 
@@ -20,10 +21,31 @@ void evr_lane_reset_lock(void)
     this_thread.holds = 0;
 }
 
+/* Takes a wait that has just ended off the calling thread's clock. */
+static void discount_wait(uint64_t began_ticks)
+{
+    const uint64_t waited = evr_recorder_ticks() - began_ticks;
+    /* Another thread's clock runs backwards when the logic thread's wait is taken off it. */
+    if ((int64_t)waited <= 0)
+        return;
+    if (evr_on_logic_thread())
+        evr_the_recorder.waited_ticks += waited;
+    else
+        evr_the_recorder.side.waited_ticks += waited;
+}
+
+void evr_recorder_discount(uint64_t ticks)
+{
+    evr_the_recorder.waited_ticks += ticks;
+}
+
 evr_lane *evr_lane_enter_side(void)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    pthread_mutex_lock(&lock);
+    const bool waits = pthread_mutex_trylock(&lock) != 0;
+    const uint64_t began_ticks = waits ? evr_recorder_ticks() : 0;
+    if (waits)
+        pthread_mutex_lock(&lock);
     const uint32_t session = recorder->session;
     if (session == EVR_NO_SESSION) {
         pthread_mutex_unlock(&lock);
@@ -41,6 +63,9 @@ evr_lane *evr_lane_enter_side(void)
     }
     recorder->side.thread = is_logic ? 0 : this_thread.number;
     recorder->side.depth = this_thread.depth;
+    recorder->side.waited_ticks = this_thread.depth && !is_logic ? this_thread.waited_ticks : 0;
+    if (waits)
+        discount_wait(began_ticks);
     return &recorder->side;
 }
 
@@ -49,6 +74,7 @@ void evr_lane_leave_side(void)
     EVR_ASSERT(this_thread.holds > 0);
     if (!--this_thread.holds) {
         this_thread.depth = evr_the_recorder.side.depth;
+        this_thread.waited_ticks = evr_the_recorder.side.waited_ticks;
         pthread_setcancelstate(this_thread.cancel_state, NULL);
         errno = this_thread.saved_errno;
     }
@@ -116,10 +142,9 @@ bool evr_lane_make_room(evr_lane *lane, size_t size)
         EVR_KEEP_ERRNO;
         int cancel_state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        const uint64_t began = evr_ticks();
+        const uint64_t began_ticks = evr_recorder_ticks();
         const bool has_room = wait_for_room(lane, size);
-        if (evr_lane_is_main(lane))
-            evr_the_recorder.waited_ticks += evr_ticks() - began;
+        discount_wait(began_ticks);
         pthread_setcancelstate(cancel_state, NULL);
         if (has_room)
             return true;

@@ -1,5 +1,6 @@
 /* The observer that stores only the logic thread's inputs, reads, checks and frames, and folds the
- * rest of what that thread does into each frame's digests.
+ * rest of what that thread does into each frame's digests. No digest can allow for a tolerance, so
+ * the payload of an event that has one is stored too.
  *
  * The recording still lists every bus, type and handler that went into a digest. Once they are
  * listed, a record takes the fast path, which only folds it. */
@@ -79,17 +80,33 @@ static void list_and_fold(evr_record *record)
     }
     if (record->kind == EVR_RECORD_DELIVER && !evr_slot_is_ours(record->posting.slots))
         evr_slot_set(record->posting.slots, evr_digest_payload(record) >> EVR_DIGEST_SHIFT);
+    if (record->kind == EVR_RECORD_EVENT && record->type->has_tolerance) {
+        evr_record tolerant = evr_tolerant_of_event(record);
+        evr_append(lane, &tolerant);
+    }
     fold(record, record->kind);
+}
+
+static void miss_other_thread(void)
+{
+    _Atomic uint32_t *flags = evr_the_recorder.flags;
+    if (!(*flags & EVR_UNRECORDED_THREAD))
+        *flags |= EVR_UNRECORDED_THREAD;
 }
 
 EVR_NOINLINE void observe_general(evr_record *record)
 {
-    if (!evr_on_logic_thread())
+    if (!evr_on_logic_thread()) {
+        if (record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_CHECK)
+            miss_other_thread();
         return;
+    }
     if (record->kind == EVR_RECORD_FRAME)
         write_digests();
     if (evr_digest_covers(record))
         list_and_fold(record);
+    else if (evr_digest_covers_mark(record))
+        evr_digest_add_mark(&evr_the_recorder.open_frame->digests, record);
     else if (evr_record_is_input(record))
         append_input(record);
     else if (evr_traits[record->kind].in_lean)
@@ -99,7 +116,8 @@ EVR_NOINLINE void observe_general(evr_record *record)
 static void observe_event(evr_record *event)
 {
     if (!evr_on_logic_thread() || EVR_UNLIKELY(event->event_kind == EVR_EVENT_INPUT) ||
-        !evr_slot_is_ours(&event->names.bus->slots) || !evr_slot_is_ours(&event->type->slots))
+        !evr_slot_is_ours(&event->names.bus->slots) || !evr_slot_is_ours(&event->type->slots) ||
+        EVR_UNLIKELY(event->type->has_tolerance))
         observe_general(event);
     else
         fold(event, EVR_RECORD_EVENT);
@@ -138,4 +156,5 @@ const evr_hook_table evr_lean_hooks = {.observer = observe_general,
                                        .event = observe_event,
                                        .deliver = observe_deliver,
                                        .call = observe_call,
-                                       .delivery_end = observe_delivery_end};
+                                       .delivery_end = observe_delivery_end,
+                                       .evaluates_read = evr_recorder_evaluates_read};

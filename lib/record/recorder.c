@@ -94,7 +94,7 @@ static void free_memory(evr_recorder *recorder)
     evr_map_free(&recorder->ordinals);
 }
 
-/* Everything but `session`, which another thread's late hook may be reading. */
+/* Everything but `session` and `flags`, which another thread's late hook may be reading. */
 static void reset(evr_recorder *recorder)
 {
     free_memory(recorder);
@@ -120,6 +120,8 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
     writer->ring_bytes = ring_bytes_for(options->ring_bytes);
     writer->stall_ns = options->stall_ns ? options->stall_ns : DEFAULT_STALL_NS;
     writer->max_bytes = options->max_bytes;
+    writer->watch = (evr_watch){.flags = options->flags, .waited_ticks = &recorder->waited_ticks};
+    recorder->flags = options->flags;
     if (!make_absolute(options->path, &writer->path, error) ||
         !start_writer(writer, options->lean, error))
         return NULL;
@@ -135,6 +137,12 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
     return options->lean ? &evr_lean_hooks : &evr_full_hooks;
 }
 
+void evr_recorder_leave_ending(evr_ending ending)
+{
+    if (evr_the_recorder.session != EVR_NO_SESSION)
+        evr_watch_end(&evr_the_recorder.writer.watch, evr_the_recorder.writer.ring.header, ending);
+}
+
 bool evr_recorder_stop(evr_ending ending, evr_error *error)
 {
     evr_recorder *recorder = &evr_the_recorder;
@@ -142,7 +150,7 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
         return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being recorded");
     recorder->session = EVR_NO_SESSION;
     evr_lane_leave_side();
-    const bool finished = evr_writer_finish(&recorder->writer, ending, evr_recorder_ticks());
+    const bool finished = evr_writer_finish(&recorder->writer, ending);
     if (!finished && !recorder->own_truncation) {
         evr_error told;
         evr_error_set(&told, EVR_ERROR_IO,
@@ -156,7 +164,7 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
     const bool whole = !evr_recorder_report_truncation(&truncation);
     if (!whole && error)
         *error = truncation;
-    if (finished && ending.kind != EVR_END_EXIT) {
+    if (finished && ending.kind == EVR_END_STOP) {
         evr_ring_unmap(&recorder->writer.ring);
         free_memory(recorder);
         recorder->is_busy = false;

@@ -12,6 +12,9 @@ typedef struct evr_recorder_options {
     uint64_t max_bytes;  /* 0: until the disk is nearly full */
     uint64_t ring_bytes; /* 0: the default */
     uint64_t stall_ns;   /* how long to wait for a writer that makes no progress; 0: 10 s */
+    /* evr_run_flag bits that other threads and processes set, and the recording is to have. It is
+     * never freed. */
+    _Atomic uint32_t *flags;
     /* Told once of each thing that the user should know, on one of the program's threads. */
     void (*warn)(const char *message);
 } evr_recorder_options;
@@ -20,8 +23,15 @@ typedef struct evr_recorder_options {
 const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, evr_error *error);
 
 /* Waits until everything is in the file. False if the recording is incomplete. Call it on the logic
- * thread; or on any thread with EVR_END_EXIT, which leaves memory in place for those still running.
- */
+ * thread with EVR_END_STOP; or on any thread as the process ends, which leaves memory in place for
+ * those still running. */
 bool evr_recorder_stop(evr_ending ending, evr_error *error);
+
+/* For a process that ends at once: only leaves the ending in the ring, for recovery. It is safe in
+ * a signal handler. */
+void evr_recorder_leave_ending(evr_ending ending);
+
+/* On the logic thread: takes a wait that has just ended off the recording's clock. */
+void evr_recorder_discount(uint64_t ticks);
 
 #endif

@@ -27,6 +27,7 @@ typedef struct evr_lane {
      * start inside a handler, and the ends of what was open then are left out. */
     uint32_t depth;
     uint32_t thread;
+    uint64_t waited_ticks; /* the same for any other thread, in its outermost span */
 } evr_lane;
 
 typedef struct evr_lean_swap {
@@ -37,7 +38,8 @@ typedef struct evr_lean_swap {
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each thread has its own cache lines */
 typedef struct evr_recorder {
-    _Atomic uint32_t session; /* EVR_NO_SESSION when not recording */
+    _Atomic uint32_t session;        /* EVR_NO_SESSION when not recording */
+    _Atomic uint32_t *_Atomic flags; /* as in the options */
 
     /* The logic thread's. */
     evr_lane main;
@@ -64,8 +66,8 @@ typedef struct evr_recorder {
 
 extern EVR_HIDDEN evr_recorder evr_the_recorder;
 
-/* The recording's clock stands still while the logic thread waits for room in the ring, so that
- * the wait is not charged to whichever handler was running. */
+/* The recording's clock stands still while evr keeps the logic thread waiting, so that the wait is
+ * not charged to whichever handler was running. */
 static inline uint64_t evr_recorder_time_of(uint64_t ticks)
 {
     return ticks - atomic_load_explicit(&evr_the_recorder.waited_ticks, memory_order_relaxed);
@@ -80,6 +82,14 @@ static inline bool evr_on_logic_thread(void)
 {
     const uint32_t session = atomic_load_explicit(&evr_the_recorder.session, memory_order_relaxed);
     return __builtin_expect(evr_this_thread.logic_of == session, 1);
+}
+
+/* For the hook table. */
+static inline void evr_recorder_evaluates_read(bool begins)
+{
+    if (evr_on_logic_thread())
+        atomic_store_explicit(&evr_the_recorder.writer.ring.header->in_read, begins,
+                              memory_order_release);
 }
 
 /* The lock may be taken again by the thread that holds it. NULL, and no lock, when not recording.

@@ -120,6 +120,7 @@ static evr_truncation drain_until_the_end(draining *work)
         if (!finishing) {
             finishing = writer->must_finish;
             heads = evr_ring_heads(&writer->ring);
+            evr_watch_look(&writer->watch, writer->ring.header);
         }
         const evr_ring_position before = work->position;
         const uint64_t budget = less(work->room_bytes, distance(work->committed, before));
@@ -283,14 +284,11 @@ bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail)
     return true;
 }
 
-bool evr_writer_finish(evr_writer *writer, evr_ending ending, uint64_t end_ticks)
+bool evr_writer_finish(evr_writer *writer, evr_ending ending)
 {
     /* With this in the ring, the recording is whole even if the process is killed while it waits.
      */
-    evr_ring_header *header = writer->ring.header;
-    header->end_ticks = end_ticks;
-    header->end_code = ending.code;
-    header->end_kind = ending.kind;
+    evr_watch_end(&writer->watch, writer->ring.header, ending);
     writer->must_finish = true;
     sem_post(&writer->wake);
     for (stall_watch waiting = {0}; !writer->has_finished; wait_a_while(&writer->reported, IDLE_NS))

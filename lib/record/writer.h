@@ -3,6 +3,7 @@
 #define EVR_RECORD_WRITER_H
 
 #include "platform/service.h"
+#include "record/watch.h"
 #include "store/paths.h"
 #include "store/ring/ring.h"
 
@@ -15,6 +16,7 @@ typedef struct evr_writer {
     uint64_t ring_bytes;
     uint64_t max_bytes;
     uint64_t stall_ns;
+    evr_watch watch;
 
     /* For the program's threads to read. */
     evr_ring ring;
@@ -36,6 +38,6 @@ bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail);
 
 /* Has the writer save what is in the ring and close the file. False if it stalls, and is then left
  * running: recovery can still finish the file. */
-bool evr_writer_finish(evr_writer *writer, evr_ending ending, uint64_t end_ticks);
+bool evr_writer_finish(evr_writer *writer, evr_ending ending);
 
 #endif

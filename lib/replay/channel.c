@@ -14,10 +14,14 @@
 #include <unistd.h>
 
 /* The last byte counts changes of meaning; a change of layout shows in the file's size. */
-#define CHANNEL_MAGIC UINT64_C(0x6576726368616e02)
+#define CHANNEL_MAGIC UINT64_C(0x6576726368616e03)
 
 /* A longer wait between two looks means that the watcher itself was suspended. */
 #define LONGEST_LOOK_NS UINT64_C(1000000000)
+#define LONGEST_LOOK_IN_DEBUGGER_NS UINT64_C(200000000)
+
+/* The verdict is in by then, and only its wording is at stake. */
+#define ALIGNING_TIMEOUT_S 0.5
 
 static evr_channel *map_and_close(int file)
 {
@@ -70,6 +74,19 @@ void evr_channel_destroy(evr_channel *channel, const char *path)
     unlink(path);
 }
 
+evr_channel *evr_channel_create_local(evr_error *error)
+{
+    static evr_channel *place;
+    /* Shared, so that what a forked child writes is seen. */
+    evr_channel *channel = mmap(place, sizeof *channel, PROT_READ | PROT_WRITE,
+                                MAP_SHARED | MAP_ANONYMOUS | (place ? MAP_FIXED : 0), -1, 0);
+    if (channel == MAP_FAILED) {
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    return place = channel;
+}
+
 evr_channel *evr_channel_attach(const char *path, evr_error *error)
 {
     const int file = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY);
@@ -116,7 +133,9 @@ evr_position evr_channel_position(const evr_channel *channel)
         .span = evr_code_span(last),
         .site = name_at(channel, progress->site),
         .counts = {progress->frames, progress->inputs, progress->reads, progress->events,
-                   progress->calls, progress->checks, progress->not_verified},
+                   progress->calls, progress->checks,
+                   channel->other_threads_records + channel->other_threads_reads -
+                       progress->inherited},
     };
 }
 
@@ -140,14 +159,17 @@ bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch)
     const bool moved = consumed != watch->consumed;
     watch->looked_ns = now_ns;
     watch->consumed = consumed;
-    watch->idle_ns += waited_ns < LONGEST_LOOK_NS ? waited_ns : LONGEST_LOOK_NS;
+    if (!watch->from_inside || waited_ns < LONGEST_LOOK_IN_DEBUGGER_NS)
+        watch->idle_ns += waited_ns < LONGEST_LOOK_NS ? waited_ns : LONGEST_LOOK_NS;
 
     const evr_process_state state =
         moved || !channel->pid ? (evr_process_state){0} : evr_process_look(channel->pid);
-    if (moved || state.traced || state.stopped || channel->progress.waiting ||
-        evr_channel_is_paused(channel))
+    if (moved || (state.traced && !watch->from_inside) || state.stopped ||
+        channel->progress.waiting || evr_channel_is_paused(channel))
         watch->idle_ns = 0;
 
+    if (channel->progress.aligning)
+        return (double)watch->idle_ns > ALIGNING_TIMEOUT_S * 1e9;
     const double timeout_s = evr_request_timeout_s(&channel->request);
     return timeout_s > 0 &&
            (double)watch->idle_ns > timeout_s * 1e9 + 10 * (double)channel->progress.gap_ns;

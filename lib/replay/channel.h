@@ -6,13 +6,16 @@
 #ifndef EVR_REPLAY_CHANNEL_H
 #define EVR_REPLAY_CHANNEL_H
 
-#include "evr/session.h"
+#include "replay/gaps.h"
 #include "store/rows.h"
 
 #include <limits.h>
 #include <stdatomic.h>
 
 #define EVR_CHANNEL_VARIABLE "EVR_CHANNEL"
+/* The same path, which stays in the environment, so that a program that the attached one starts can
+ * say that it is being left out. */
+#define EVR_PARENT_VARIABLE "EVR_PARENT_CHANNEL"
 
 typedef enum evr_mode {
     EVR_MODE_RECORD,
@@ -35,6 +38,7 @@ typedef struct evr_request {
     char record_path[PATH_MAX]; /* empty for a replay that is not recorded */
     evr_record_options record;
     bool loose;
+    evr_gap_set allowed;
     double hang_timeout_s; /* 10 by default, and never when negative */
 
     /* Each raises SIGTRAP there, if a debugger is attached. */
@@ -73,15 +77,37 @@ typedef struct evr_position {
 
 typedef enum evr_finding_kind {
     EVR_FOUND_MATCH,
-    EVR_FOUND_SURVIVAL,    /* it outlived the recorded crash */
+    EVR_FOUND_SURVIVAL,    /* the recorded crash, hang or failing exit is gone */
     EVR_FOUND_RERUN_ENDED, /* a rerun used up its frames, or the program exited with any status */
+    EVR_FOUND_GAP,         /* one of the first two, but for a gap that does not pass */
     EVR_FOUND_DIVERGENCE,
     EVR_FOUND_CRASH, /* any fatal signal */
     EVR_FOUND_EXIT,  /* early, or with another status */
     EVR_FOUND_HANG,
+    EVR_FOUND_PROCESS,       /* nothing differed, but a sanitizer or a wrapper found a fault */
     EVR_FOUND_MISSING_VALUE, /* a rerun needs the read in `subject`, which the recording lacks */
     EVR_FOUND_UNVERIFIABLE
 } evr_finding_kind;
+
+/* Nothing differed, and the program did not fail. */
+static inline bool evr_found_no_fault(evr_finding_kind kind)
+{
+    return kind <= EVR_FOUND_GAP;
+}
+
+/* Its result is EVR_DIVERGED, unless the frame had a made-up result. */
+static inline bool evr_found_failure(evr_finding_kind kind)
+{
+    return kind >= EVR_FOUND_DIVERGENCE && kind <= EVR_FOUND_PROCESS;
+}
+
+/* How the replayed executable compares with the recorded one. */
+typedef enum evr_build {
+    EVR_BUILD_UNKNOWN,
+    EVR_BUILD_OTHER,
+    EVR_BUILD_SAME,
+    EVR_BUILD_AND_ARGUMENTS_SAME
+} evr_build;
 
 enum {
     EVR_FINDING_TEXT = 512
@@ -93,6 +119,8 @@ typedef struct evr_finding {
     evr_finding_kind kind;
     evr_verdict verdict;
     evr_ending ending; /* how the program ended by itself; EVR_END_NONE if it did not */
+    evr_ending recorded_ending;
+    evr_build build;
     uint64_t frame;
     uint64_t event; /* the recorded event that differs, or else the one being delivered; or 0 */
     char summary[2 * EVR_FINDING_TEXT]; /* one line */
@@ -102,7 +130,9 @@ typedef struct evr_finding {
     char expected[EVR_FINDING_TEXT];
     char actual[EVR_FINDING_TEXT];
     char site[EVR_FINDING_TEXT];
-    char hint[EVR_FINDING_TEXT]; /* the likely fix, if the program has not been changed */
+    char recorded_site[EVR_FINDING_TEXT]; /* of what was expected, if it is not clear which is wrong
+                                           */
+    char hint[EVR_FINDING_TEXT];          /* the likely fix */
 
     uint64_t unused_inputs;                /* EVR_MODE_RERUN: recorded, and never injected */
     uint64_t first_unused_input;           /* its recorded id */
@@ -113,7 +143,7 @@ typedef struct evr_finding {
 /* How much of the recording a replay has behind it. */
 typedef enum evr_reach {
     EVR_REACH_SHORT,
-    EVR_REACH_GAP, /* all that can be read, which is not all that happened */
+    EVR_REACH_UNREADABLE, /* all that can be read, which is not all that happened */
     EVR_REACH_BUT_INPUTS,
     EVR_REACH_BUT_DIGEST,
     EVR_REACH_END
@@ -140,14 +170,20 @@ typedef struct evr_progress {
     _Atomic uint64_t consumed; /* grows while the replay gets anywhere */
     _Atomic uint64_t gap_ns;   /* the recorded time until the next record */
     _Atomic uint64_t frame, event, last_event, deliveries;
-    _Atomic uint64_t frames, inputs, reads, events, calls, checks, not_verified;
+    _Atomic uint64_t frames, inputs, reads, events, calls, checks;
     _Atomic uint64_t last_input; /* the newest one injected */
     _Atomic uint32_t type, handler, site;
     _Atomic uint32_t last; /* the code of the last record */
     _Atomic uint64_t
         next; /* the expected record's code << 32 | the recorded id of its type or name */
     _Atomic uint32_t reach;
-    atomic_bool waiting; /* for the recording, or to keep to a speed */
+    _Atomic uint64_t unused_polls; /* results that are loaded, not idle, and not yet taken */
+    _Atomic uint64_t posts_left;   /* of awaited types, which no swap has taken */
+    _Atomic uint64_t inherited;    /* events of other threads that were compared after all */
+    /* Past the end of a recorded failure: see survival.h. */
+    atomic_bool handler_finished, frame_finished;
+    atomic_bool aligning; /* it runs on a little after a divergence: see alignment.h */
+    atomic_bool waiting;  /* for the recording, or to keep to a speed */
 } evr_progress;
 
 typedef struct evr_channel {
@@ -167,8 +203,20 @@ typedef struct evr_channel {
     char recorded_path[PATH_MAX]; /* name.N.evr, if `record_path` existed */
     _Atomic uint64_t paused_for;
     evr_progress progress;
-    char drift[EVR_FINDING_TEXT];          /* the first read whose count differed */
-    char skipped_fields[EVR_FINDING_TEXT]; /* compared by only one side */
+    evr_build build;
+    evr_gap_details gaps;
+    uint64_t made_up_until;          /* one more than the last frame with a made-up result */
+    char made_up[EVR_FINDING_TEXT];  /* that frame's first */
+    char old_post[EVR_FINDING_TEXT]; /* the awaited post that has been left longest */
+    bool post_is_stale;              /* the recording has gone on for long without it */
+
+    /* Any thread may write these, and so may the program's children. */
+    _Atomic uint32_t flags; /* evr_run_flag */
+    _Atomic uint64_t other_threads_records, other_threads_reads;
+    atomic_bool has_forked, logic_is_main_thread;
+    atomic_bool sanitizer_reported;
+    char sanitizer_report[EVR_FINDING_TEXT]; /* not escaped */
+
     atomic_bool concluded; /* `finding` is whole; for a recording, only if it could not start */
     evr_finding finding;
     char names[256 << 10];
@@ -178,6 +226,10 @@ typedef struct evr_channel {
 evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error);
 /* Unmaps it and removes the file. */
 void evr_channel_destroy(evr_channel *channel, const char *path);
+
+/* For a session that no tool started. Every call returns the same address, with a new channel
+ * there, since other threads' hooks may outlast a session. NULL on failure. */
+evr_channel *evr_channel_create_local(evr_error *error);
 
 /* The program's side. NULL on failure. */
 evr_channel *evr_channel_attach(const char *path, evr_error *error);
@@ -225,6 +277,7 @@ bool evr_channel_is_paused(const evr_channel *channel);
 
 /* Zero to begin. */
 typedef struct evr_hang_watch {
+    bool from_inside; /* the watcher stops when a debugger stops the program, so the rest counts */
     uint64_t consumed;
     uint64_t looked_ns;
     uint64_t idle_ns;
@@ -241,10 +294,16 @@ typedef enum evr_fate {
     EVR_FATE_HUNG
 } evr_fate;
 
+typedef struct evr_process_end {
+    evr_fate fate;
+    int wait_status;
+    int command_status; /* of the whole command, if it ended by itself; otherwise 0 */
+} evr_process_end;
+
 /* The final word on a replay or rerun, once the program has ended, hung or concluded. It is the
  * library's own verdict if there is one, and is otherwise worked out from where the program had got
- * to. It is never a match unless exactly one program attached and reached the recording's end. */
-void evr_channel_conclude(const evr_channel *channel, evr_fate fate, int wait_status,
-                          evr_finding *finding);
+ * to. It is never a match unless exactly one program attached, reached the recording's end, and
+ * then ended well. */
+void evr_channel_conclude(const evr_channel *channel, evr_process_end end, evr_finding *finding);
 
 #endif

@@ -83,3 +83,8 @@ evr_read_result evr_clock_invent(evr_input_queue *queue, evr_kind number)
         queue->clock.invented = later;
     return latest(queue);
 }
+
+bool evr_clock_has_passed_frames(const evr_input_queue *queue, double frames)
+{
+    return value_of(queue->last) - value_of(queue->clock.first) > frames * queue->clock.step;
+}

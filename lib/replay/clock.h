@@ -15,4 +15,7 @@ evr_read_result evr_clock_follow(evr_input_queue *queue);
 /* The time to give when none is due. A clock with no recorded time starts from 0, as a `number`. */
 evr_read_result evr_clock_invent(evr_input_queue *queue, evr_kind number);
 
+/* Whether, since its first result in this frame, it has moved as far as in that many frames. */
+bool evr_clock_has_passed_frames(const evr_input_queue *queue, double frames);
+
 #endif

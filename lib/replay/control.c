@@ -43,9 +43,24 @@ void evr_control_hold(evr_channel *channel)
         nap(channel);
 }
 
+uint64_t evr_control_begin_wait(evr_replay *replay)
+{
+    EVR_SHOW(replay, waiting, true);
+    return evr_ticks();
+}
+
+/* Between dispatches it is the frame's time, which keeps the pace in the new recording. */
+void evr_control_end_wait(evr_replay *replay, uint64_t began_ticks)
+{
+    EVR_SHOW(replay, waiting, false);
+    if (evr_replaying.recorder && (replay->open_swaps || replay->deliveries.count))
+        replay->options.discount(evr_ticks() - began_ticks);
+}
+
 static void pause_for(evr_replay *replay, uint64_t order)
 {
     evr_channel *channel = replay->channel;
+    const uint64_t began_ticks = evr_control_begin_wait(replay);
     flush_output();
     do {
         channel->paused_for = order;
@@ -54,6 +69,7 @@ static void pause_for(evr_replay *replay, uint64_t order)
         order = channel->until;
     } while (evr_until_kind(order) == EVR_UNTIL_NOW);
     channel->paused_for = 0;
+    evr_control_end_wait(replay, began_ticks);
     replay->pace.speed = 0;
 }
 
@@ -105,11 +121,13 @@ void evr_control_wait_until_due(evr_replay *replay)
         const double left_ns = replay->outline->run.setup.untimed ? 0 : wait_left_ns(replay, speed);
         if (left_ns < SHORTEST_SLEEP_NS)
             break;
-        EVR_SHOW(replay, waiting, true);
+        const uint64_t began_ticks = evr_control_begin_wait(replay);
         evr_sleep_ns(left_ns < LONGEST_SLEEP_NS ? (uint64_t)left_ns : LONGEST_SLEEP_NS);
+        evr_control_end_wait(replay, began_ticks);
+        /* So that a watcher which looks between two sleeps sees that the replay is alive. */
+        EVR_COUNT(replay, consumed, 1);
         evr_control_pass(replay, EVR_RECORD_NONE, 0);
     }
-    EVR_SHOW(replay, waiting, false);
 }
 
 void evr_control_break(const char *reason)
@@ -119,4 +137,12 @@ void evr_control_break(const char *reason)
     flush_output();
     dprintf(STDERR_FILENO, "\nevr: %s", reason);
     raise(SIGTRAP);
+}
+
+bool evr_control_break_logic(const char *reason)
+{
+    if (!evr_process_look(getpid()).traced)
+        return false;
+    dprintf(STDERR_FILENO, "\nevr: %s", reason);
+    return tgkill(getpid(), evr_replaying.logic_thread, SIGTRAP) == 0;
 }

@@ -7,6 +7,11 @@
 void evr_control_wait_until_due(evr_replay *replay);
 void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t subject);
 
+/* These go around any time in which evr keeps the program waiting. That is no hang, and if the
+ * replay is being recorded, no handler is charged for it. */
+uint64_t evr_control_begin_wait(evr_replay *replay);
+void evr_control_end_wait(evr_replay *replay, uint64_t began_ticks);
+
 /* Sleeps until the expected record is due, at the speed that is asked for. */
 static inline void evr_control_pace(evr_replay *replay)
 {
@@ -28,5 +33,8 @@ _Noreturn void evr_control_hold(evr_channel *channel);
 
 /* If there is a debugger, prints these lines and stops in it. */
 void evr_control_break(const char *reason);
+
+/* The same from the loader's thread, for a logic thread that has hung. False without a debugger. */
+bool evr_control_break_logic(const char *reason);
 
 #endif

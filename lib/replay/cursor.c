@@ -1,6 +1,7 @@
 #include "replay/cursor.h"
 
 #include "base/assertion.h"
+#include "replay/control.h"
 
 enum {
     LOOK_AHEAD_BYTES = 32 << 20
@@ -8,10 +9,11 @@ enum {
 
 static void load_chunk(evr_replay *replay)
 {
-    EVR_SHOW(replay, waiting, true);
+    const uint64_t began_ticks = evr_control_begin_wait(replay);
     evr_chunk *chunk = evr_loader_take(replay->loader);
-    EVR_SHOW(replay, waiting, false);
+    evr_control_end_wait(replay, began_ticks);
     replay->lacked_memory = chunk && !evr_queues_add(&replay->queues, &chunk->given);
+    EVR_SHOW(replay, unused_polls, replay->queues.held_polls);
     replay->loaded_all = !chunk || replay->lacked_memory;
     if (!chunk)
         return;
@@ -60,6 +62,9 @@ void evr_cursor_settle(evr_replay *replay, bool needed)
     else
         replay->expected = replay->loaded_all ? replay->outline->last : (evr_record){0};
     show_expected(replay);
+    /* The time that a recorded hang lasted is no excuse for another. */
+    if (evr_cursor_is_at_end(replay) && replay->outline->run.ending.flags & EVR_ENDED_STALLED)
+        EVR_SHOW(replay, gap_ns, 0);
     evr_cursor_show_reach(replay);
 }
 
@@ -102,7 +107,7 @@ void evr_cursor_skip_frame(evr_replay *replay)
 void evr_cursor_look_ahead(evr_replay *replay, const evr_input_queue *queue, uint64_t frames)
 {
     while (!evr_queue_first(queue) && !replay->loaded_all && replay->loaded_frames < frames) {
-        while (replay->concluded && replay->chunk)
+        while (replay->concluded && !replay->alignment && replay->chunk)
             release_chunk(replay);
         if (!has_room(replay))
             return;
@@ -115,16 +120,24 @@ bool evr_cursor_digests_match(const evr_replay *replay)
     const bool is_frame = replay->expected.kind == EVR_RECORD_FRAME;
     const evr_frame_totals *recorded =
         is_frame ? &replay->expected.totals : &replay->outline->last.totals;
-    return !recorded->has_digests ||
+    return !recorded->has_digests || replay->digests_were_torn ||
            evr_digests_agree(&replay->comparator, recorded->digests, replay->digests);
+}
+
+void evr_cursor_count_digested(evr_replay *replay)
+{
+    EVR_COUNT(replay, events, replay->digested_events);
+    EVR_COUNT(replay, calls, replay->digested_calls);
+    replay->digested_events = replay->digested_calls = 0;
 }
 
 static evr_reach reach_of(const evr_replay *replay)
 {
     if (!evr_cursor_is_at_end(replay))
         return EVR_REACH_SHORT;
-    if (evr_replay_gap(replay) || (!replay->is_rerun && !evr_run_is_whole(&replay->outline->run)))
-        return EVR_REACH_GAP;
+    if (evr_replay_unreadable(replay) ||
+        (!replay->is_rerun && !evr_run_is_whole(&replay->outline->run)))
+        return EVR_REACH_UNREADABLE;
     if (replay->queues.held_inputs)
         return EVR_REACH_BUT_INPUTS;
     if (replay->compares && !evr_cursor_digests_match(replay))
@@ -134,5 +147,8 @@ static evr_reach reach_of(const evr_replay *replay)
 
 void evr_cursor_show_reach(evr_replay *replay)
 {
-    EVR_SHOW(replay, reach, reach_of(replay));
+    const evr_reach reach = reach_of(replay);
+    if (reach == EVR_REACH_END && replay->compares && replay->outline->last.totals.has_digests)
+        evr_cursor_count_digested(replay);
+    EVR_SHOW(replay, reach, reach);
 }

@@ -33,6 +33,9 @@ static inline bool evr_cursor_is_at_end(const evr_replay *replay)
 /* Whether the frame so far has the digests of the expected FRAME, or of the end. */
 bool evr_cursor_digests_match(const evr_replay *replay);
 
+/* Events and calls count as compared only once a digest has vouched for them. */
+void evr_cursor_count_digested(evr_replay *replay);
+
 /* Where swaps may have come or gone, the results of reads stay for the rest of their frame. */
 static inline bool evr_cursor_is_lenient(const evr_replay *replay)
 {
@@ -48,6 +51,7 @@ static inline evr_moment evr_cursor_oldest_usable(const evr_replay *replay)
 static inline void evr_cursor_sweep(evr_replay *replay)
 {
     evr_queues_sweep(&replay->queues, evr_cursor_oldest_usable(replay));
+    EVR_SHOW(replay, unused_polls, replay->queues.held_polls);
 }
 
 #endif

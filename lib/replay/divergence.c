@@ -1,9 +1,10 @@
 #include "replay/divergence.h"
 
 #include "base/escape.h"
+#include "replay/alignment.h"
 #include "replay/cursor.h"
+#include "replay/finding.h"
 #include "replay/live.h"
-#include "replay/report.h"
 #include "replay/verdict.h"
 #include "types/print.h"
 
@@ -16,18 +17,12 @@ enum {
     FIELDS_NAMED = 6
 };
 
-static const char hint_value[] =
-    "if the program is unchanged, this comes from something outside: wrap that clock, random "
-    "number, key or file in EVR_VALUE, EVR_CLOCK, EVR_POLL or EVR_BLOB";
 static const char hint_address[] =
     "this looks like an address, which changes from run to run: use an id, or describe the field "
     "as a pointer or EVR_IGNORED";
 static const char hint_rounding[] =
     "this looks like rounding: build with -ffp-contract=off, or describe the field with EVR_APPROX";
 static const char hint_type[] = "if the type was changed on purpose, run evr accept";
-static const char hint_flow[] =
-    "after a refactoring, --loose compares only events and checks; if the program is unchanged, "
-    "look for a read that is not wrapped, or an order that depends on addresses";
 
 static const char *subject_of(const evr_record *record)
 {
@@ -67,6 +62,10 @@ static void add_distinctions(evr_buffer *out, const evr_record *one, const evr_r
         add_named(out, ", at ", one->names.source ? one->names.source->text : "no source");
     if (one->kind == EVR_RECORD_DELIVER || (one->kind == EVR_RECORD_CANCEL && one->event_id))
         evr_buffer_printf(out, " #%" PRIu64, one->event_id);
+    if (one->kind == EVR_RECORD_DELAY) {
+        evr_buffer_add_text(out, ", ");
+        evr_delay_describe(out, one);
+    }
     if (one->kind == EVR_RECORD_END && one->span == EVR_SPAN_SWAP)
         evr_buffer_printf(out, ", with %" PRIu64 " left over", one->left);
 }
@@ -101,9 +100,13 @@ static bool is_effect(const evr_record *record)
     return evr_traits[record->kind].compared == EVR_COMPARE_LOOSE;
 }
 
-static bool is_closing(const evr_record *record)
+/* How many spans it closes, where the end of a frame counts for more than any. If two records
+ * differ in that, the one that closes less has no counterpart. */
+static uint32_t levels_closed(const evr_record *record)
 {
-    return record->kind == EVR_RECORD_END || record->kind == EVR_RECORD_FRAME;
+    if (record->kind == EVR_RECORD_FRAME || record->kind == EVR_RECORD_LAST)
+        return UINT32_MAX - (record->kind == EVR_RECORD_FRAME);
+    return evr_record_closes(record);
 }
 
 static bool ends_delivery(const evr_record *record)
@@ -111,7 +114,14 @@ static bool ends_delivery(const evr_record *record)
     return record->kind == EVR_RECORD_END && record->span == EVR_SPAN_DELIVERY;
 }
 
-static void summarise(evr_finding *finding, const evr_record *recorded, const evr_record *live)
+typedef enum change {
+    REPLACED,
+    INSERTED,
+    REMOVED
+} change;
+
+static void summarise(evr_finding *finding, change how, const evr_record *recorded,
+                      const evr_record *live)
 {
     evr_buffer wanted = {0}, done = {0};
     name_record(&wanted, recorded);
@@ -120,17 +130,68 @@ static void summarise(evr_finding *finding, const evr_record *recorded, const ev
     if (recorded->kind == EVR_RECORD_LAST)
         EVR_SET_TEXT(finding->summary, "the program went on past the recording's end, with %s",
                      actual);
+    else if (how == REMOVED)
+        EVR_SET_TEXT(finding->summary, "%s is missing", expected);
+    else if (how == INSERTED)
+        EVR_SET_TEXT(finding->summary, "%s is not in the recording", actual);
     else if (strcmp(expected, actual) == 0)
         EVR_SET_TEXT(finding->summary, "%s is not as recorded",
                      ends_delivery(live) ? "the last handler's outcome" : actual);
-    else if (is_closing(live) && !is_closing(recorded))
-        EVR_SET_TEXT(finding->summary, "%s is missing", expected);
-    else if (is_closing(recorded) && !is_closing(live))
-        EVR_SET_TEXT(finding->summary, "%s is not in the recording", actual);
     else
         EVR_SET_TEXT(finding->summary, "%s came instead of %s", actual, expected);
     evr_buffer_free(&wanted);
     evr_buffer_free(&done);
+}
+
+/* A removed record has only the line that it was at, and a recording may not have that. */
+static void place_change(evr_finding *finding, change how, const evr_record *recorded)
+{
+    /* A delivery's site is where its event was published, which is not where it went missing. */
+    const bool has_site =
+        recorded->kind != EVR_RECORD_DELIVER && recorded->names.site && *recorded->names.site;
+    if (how == REMOVED && has_site)
+        EVR_SET_TEXT(finding->site, "%s, when it was recorded", recorded->names.site);
+    else if (how == REMOVED)
+        finding->site[0] = 0;
+    else if (how == REPLACED && has_site && strcmp(finding->site, recorded->names.site) != 0)
+        EVR_SET_TEXT(finding->recorded_site, "%s", recorded->names.site);
+}
+
+static void explain_flow(evr_replay *replay, evr_finding *finding, change how,
+                         const evr_record *live)
+{
+    const evr_record *recorded = &replay->expected;
+    const evr_record *blamed = how == INSERTED ? live : recorded;
+    begin(replay, finding, subject_of(blamed));
+    if (how != INSERTED && (recorded->event_id || recorded->kind == EVR_RECORD_DELIVER))
+        finding->event = recorded->event_id;
+    summarise(finding, how, recorded, live);
+    describe(finding->expected, recorded, live);
+    describe(finding->actual, live, recorded);
+    place_change(finding, how, recorded);
+
+    /* Between two handlers, the one that has ended is not to blame. */
+    if (live->kind == EVR_RECORD_CALL && how != REMOVED)
+        EVR_SET_TEXT(finding->handler, "%s", subject_of(live));
+    if (recorded->kind == EVR_RECORD_CALL && how == REMOVED)
+        EVR_SET_TEXT(finding->handler, "%s", subject_of(recorded));
+
+    const bool in_calls =
+        !is_effect(blamed) && (how != REPLACED || !is_effect(live)) && !replay->loose;
+    evr_finding_hint(finding, in_calls ? EVR_DIFFERS_IN_CALLS : EVR_DIFFERS_IN_PATH);
+}
+
+/* Gives the verdict, which may yet be exchanged for that of an inserted or a removed record. */
+static void conclude_and_align(evr_replay *replay, evr_finding *finding, evr_record *live)
+{
+    evr_explanations *others = evr_alignment_begin(replay, live);
+    if (others) {
+        explain_flow(replay, &others->inserted, INSERTED, live);
+        explain_flow(replay, &others->removed, REMOVED, live);
+        evr_replay_write_report(replay, &others->inserted);
+        evr_replay_write_report(replay, &others->removed);
+    }
+    evr_replay_conclude(replay, finding);
 }
 
 static void diverge_in_flow(evr_replay *replay, evr_record *live)
@@ -139,31 +200,16 @@ static void diverge_in_flow(evr_replay *replay, evr_record *live)
         live->data = evr_live_wire(replay, live->type->layout, live->native);
     if (replay->concluded)
         return;
-    const evr_record *recorded = &replay->expected;
-    const bool is_extra = is_closing(recorded) || recorded->kind == EVR_RECORD_LAST;
+    const uint32_t recorded_levels = levels_closed(&replay->expected), levels = levels_closed(live);
+    change how = REPLACED;
+    if (levels != recorded_levels)
+        how = levels < recorded_levels ? INSERTED : REMOVED;
     evr_finding finding;
-    begin(replay, &finding, subject_of(is_extra ? live : recorded));
-    if (recorded->event_id || recorded->kind == EVR_RECORD_DELIVER)
-        finding.event = recorded->event_id;
-    summarise(&finding, recorded, live);
-    describe(finding.expected, recorded, live);
-    describe(finding.actual, live, recorded);
-
-    /* Between two handlers, the one that has ended is not to blame. */
-    const bool was_in_handler = is_effect(recorded) || recorded->kind == EVR_RECORD_READ ||
-                                recorded->kind == EVR_RECORD_CANCEL;
-    if (live->kind == EVR_RECORD_CALL && !was_in_handler)
-        EVR_SET_TEXT(finding.handler, "%s", subject_of(live));
-    if (recorded->kind == EVR_RECORD_CALL && ends_delivery(live))
-        EVR_SET_TEXT(finding.handler, "%s", subject_of(recorded));
-    /* A delivery's site is where its event was published, which is not where it went missing. */
-    const char *site = recorded->kind == EVR_RECORD_DELIVER ? NULL : recorded->names.site;
-    if (is_closing(live) && site && *site)
-        EVR_SET_TEXT(finding.site, "%s, when it was recorded", site);
-
-    const bool in_flow = !is_effect(recorded) && !is_effect(live) && !replay->loose;
-    EVR_SET_TEXT(finding.hint, "%s", in_flow ? hint_flow : evr_hint_path);
-    evr_replay_conclude(replay, &finding);
+    explain_flow(replay, &finding, how, live);
+    if (how == REPLACED && live->kind != EVR_RECORD_END && live->kind != EVR_RECORD_FRAME)
+        conclude_and_align(replay, &finding, live);
+    else
+        evr_replay_conclude(replay, &finding);
 }
 
 static bool looks_like_an_address(uint64_t bits)
@@ -171,6 +217,7 @@ static bool looks_like_an_address(uint64_t bits)
     return bits >> 44 && !(bits >> 48) && bits % 8 == 0;
 }
 
+/* NULL when the values suggest no cause. */
 static const char *hint_for(const evr_difference *difference, evr_bytes recorded, evr_bytes live)
 {
     const evr_pair *pair = difference->pair;
@@ -178,12 +225,12 @@ static const char *hint_for(const evr_difference *difference, evr_bytes recorded
         return hint_type;
     const evr_kind kind = pair->live->kind;
     if (!evr_kind_is_number(kind))
-        return hint_value;
+        return NULL;
     const uint64_t was = evr_wire_bits(pair->recorded, recorded, difference->element);
     const uint64_t is = evr_wire_bits(pair->live, live, difference->element);
     if (evr_kind_is_float(kind))
-        return (was > is ? was - is : is - was) <= 16 ? hint_rounding : hint_value;
-    return looks_like_an_address(was) && looks_like_an_address(is) ? hint_address : hint_value;
+        return (was > is ? was - is : is - was) <= 16 ? hint_rounding : NULL;
+    return looks_like_an_address(was) && looks_like_an_address(is) ? hint_address : NULL;
 }
 
 static void show_value(char text[EVR_FINDING_TEXT], const evr_layout *layout, const evr_leaf *leaf,
@@ -266,8 +313,12 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
     const evr_pair *pair = differences->pair;
     show_value(finding.expected, plan->recorded, pair->recorded, recorded, differences);
     show_value(finding.actual, plan->live, pair->live, live, differences);
-    EVR_SET_TEXT(finding.hint, "%s", hint_for(differences, recorded, live));
-    evr_replay_conclude(replay, &finding);
+    const char *hint = hint_for(differences, recorded, live);
+    if (hint)
+        EVR_SET_TEXT(finding.hint, "%s", hint);
+    else
+        evr_finding_hint(&finding, EVR_DIFFERS_IN_VALUE);
+    conclude_and_align(replay, &finding, record);
 }
 
 static void diverge_in_digests(evr_replay *replay)
@@ -276,7 +327,7 @@ static void diverge_in_digests(evr_replay *replay)
     evr_finding finding;
     begin(replay, &finding, "");
     EVR_SET_TEXT(finding.summary, "this frame's %s differ from the lean recording's digest",
-                 in_events ? "events" : "dispatches or handler calls");
+                 in_events ? "events, timers or cancels" : "dispatches or handler calls");
     EVR_SET_TEXT(finding.hint, "to see which, replay it with --record against a program that "
                                "matches, and then replay that full recording against this one");
     evr_replay_conclude(replay, &finding);
@@ -319,7 +370,9 @@ void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subje
     va_end(arguments);
     EVR_SET_TEXT(finding.summary, "%s", finding.summary);
     EVR_SET_TEXT(finding.field, "%s", field);
-    if (!replay->is_rerun)
-        EVR_SET_TEXT(finding.hint, "%s", *field ? hint_type : evr_hint_path);
+    if (!replay->is_rerun && *field)
+        EVR_SET_TEXT(finding.hint, "%s", hint_type);
+    else if (!replay->is_rerun)
+        evr_finding_hint(&finding, EVR_DIFFERS_IN_PATH);
     evr_replay_conclude(replay, &finding);
 }

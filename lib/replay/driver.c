@@ -14,7 +14,7 @@ enum {
 static bool must_go_past_end(const evr_replay *replay)
 {
     const evr_end_kind ending = replay->outline->run.ending.kind;
-    return ending == EVR_END_SIGNAL || ending == EVR_END_DEATH;
+    return ending == EVR_END_SIGNAL || replay->failure != EVR_FAILURE_NONE;
 }
 
 static bool has_reached_end(evr_replay *replay)
@@ -23,14 +23,17 @@ static bool has_reached_end(evr_replay *replay)
         return true;
     evr_cursor_settle(replay, false);
     const evr_reach reach = (evr_reach)EVR_SHOWN(replay, reach);
-    return reach == EVR_REACH_GAP || (reach == EVR_REACH_END && !must_go_past_end(replay));
+    return reach == EVR_REACH_UNREADABLE || (reach == EVR_REACH_END && !must_go_past_end(replay));
 }
 
 bool evr_replayer_is_over(void)
 {
     evr_replay *replay = evr_replay_here();
     const evr_run *run = &replay->outline->run;
-    const bool left_its_loop = run->ending.kind == EVR_END_EXIT || run->ending.kind == EVR_END_STOP;
+    const bool exited =
+        run->ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(run->ending);
+    const bool left_its_loop =
+        (exited && replay->failure == EVR_FAILURE_NONE) || run->ending.kind == EVR_END_STOP;
     if (replay->is_rerun)
         return replay->used_up;
     return has_reached_end(replay) ||

@@ -1,15 +1,14 @@
 /* Judges a replay that ended without diverging, from two facts: how the program ended (the halt),
  * and how much of the recording it had behind it (the reach). A crash or a hang always fails.
- * Otherwise only a program that reached the end, and then ended as recorded, has matched. */
+ * Otherwise only a program that reached the end, and then ended as recorded, has matched. If the
+ * recorded run failed, it takes evidence that the failure is gone: see survival.h. */
 #include "replay/ending.h"
 
 #include "base/quantity.h"
-#include "replay/report.h"
+#include "replay/finding.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
 
 typedef struct ended_run {
     evr_halt halt;
@@ -18,6 +17,7 @@ typedef struct ended_run {
     const evr_run *run;
     evr_position position;
     evr_reach reach;
+    evr_failure failure;
     char recorded[EVR_FINDING_TEXT]; /* how the recorded run ended */
     char happened[EVR_FINDING_TEXT]; /* how this one did */
     evr_finding *finding;
@@ -25,6 +25,21 @@ typedef struct ended_run {
 
 #define SET_VERDICT(self, found, ...)                                                              \
     ((self)->finding->kind = (found), EVR_SET_TEXT((self)->finding->summary, __VA_ARGS__))
+
+evr_failure evr_failure_of(evr_ending ending, evr_gap_set allowed)
+{
+    if (evr_ending_is_crash(ending))
+        return EVR_FAILURE_CRASH;
+    if (ending.kind == EVR_END_EXIT && ending.flags & EVR_ENDED_WITH_THE_BUG)
+        return EVR_FAILURE_EXIT;
+    const bool hung = evr_ending_is_hang(ending) && !evr_gap_is_in(allowed, EVR_GAP_HANG);
+    return hung ? EVR_FAILURE_HANG : EVR_FAILURE_NONE;
+}
+
+static void add_gap(ended_run *self, evr_gap_kind kind, const char *detail)
+{
+    evr_verdict_add_gap(&self->finding->verdict, kind, self->channel->request.allowed, detail);
+}
 
 static void describe_ending(char text[EVR_FINDING_TEXT], evr_ending ending)
 {
@@ -39,7 +54,7 @@ static void describe_halt(ended_run *self)
     const evr_halt halt = self->halt;
     if (halt.kind == EVR_HALT_EXIT || halt.kind == EVR_HALT_SIGNAL) {
         const evr_end_kind kind = halt.kind == EVR_HALT_EXIT ? EVR_END_EXIT : EVR_END_SIGNAL;
-        self->finding->ending = (evr_ending){kind, halt.code};
+        self->finding->ending = (evr_ending){.kind = kind, .code = halt.code, .flags = halt.flags};
         describe_ending(self->happened, self->finding->ending);
     } else if (halt.kind == EVR_HALT_HANG) {
         EVR_SET_TEXT(self->happened, "made no progress");
@@ -52,7 +67,7 @@ static const char *name_of_next(evr_recording *recording, evr_record_kind kind, 
 {
     const evr_run *run = evr_recording_run(recording);
     if (kind != EVR_RECORD_EVENT && kind != EVR_RECORD_DELIVER && kind != EVR_RECORD_END &&
-        kind != EVR_RECORD_CANCEL)
+        kind != EVR_RECORD_CANCEL && kind != EVR_RECORD_DELAY && kind != EVR_RECORD_TOLERANT)
         return id <= run->names ? evr_recording_name(recording, id) : "";
     const evr_type_info *type = id <= run->types ? evr_recording_type(recording, id) : NULL;
     return type ? type->layout->name : "";
@@ -98,13 +113,19 @@ static void judge_crash(ended_run *self)
 
 static void judge_hang(ended_run *self)
 {
-    const bool same = is_at_recorded_end(self) && self->run->ending.kind != EVR_END_EXIT &&
-                      self->run->ending.kind != EVR_END_STOP;
+    const evr_ending recorded = self->run->ending;
+    const bool same = is_at_recorded_end(self) &&
+                      (evr_ending_is_from_outside(recorded) || recorded.kind == EVR_END_DEATH);
     SET_VERDICT(self, EVR_FOUND_HANG, "the program stopped making progress%s%s",
                 same ? ", as recorded: this is where the recorded run " : "",
                 same ? self->recorded : "");
     contrast(self);
-    if (!same)
+    /* Past the end, no key ever comes. */
+    if (self->reach == EVR_REACH_END && self->failure != EVR_FAILURE_NONE)
+        EVR_SET_TEXT(self->finding->hint,
+                     "add --allow %s if it is only waiting in a loop, as for any key",
+                     evr_gap_name(EVR_GAP_HANG));
+    else if (!same)
         EVR_SET_TEXT(self->finding->hint,
                      "if it waits for a key, a socket or a thread, wrap that call in EVR_VALUE or "
                      "EVR_BLOB; if it is only slow, raise the timeout");
@@ -129,11 +150,11 @@ static void count_unused_inputs(ended_run *self)
     finding->unused_inputs = inputs > injected ? inputs - injected : 0;
 }
 
-static void judge_gap(ended_run *self)
+static void judge_unreadable(ended_run *self)
 {
     char reason[sizeof self->finding->summary];
-    if (self->halt.gap)
-        EVR_SET_TEXT(reason, "%s", self->halt.gap);
+    if (self->halt.unreadable)
+        EVR_SET_TEXT(reason, "%s", self->halt.unreadable);
     else if (self->run->live)
         EVR_SET_TEXT(reason, "a program is still writing the recording");
     else if (self->run->truncation != EVR_NOT_TRUNCATED)
@@ -156,8 +177,8 @@ static void judge_unseen(ended_run *self)
 
 static void judge_rerun(ended_run *self)
 {
-    if (self->halt.gap || self->reach == EVR_REACH_GAP) {
-        judge_gap(self);
+    if (self->halt.unreadable || self->reach == EVR_REACH_UNREADABLE) {
+        judge_unreadable(self);
     } else if (self->halt.kind == EVR_HALT_UNSEEN) {
         judge_unseen(self);
     } else {
@@ -179,44 +200,160 @@ static void judge_shortfall(ended_run *self)
                     finding->unused_inputs);
     } else if (self->reach == EVR_REACH_BUT_DIGEST) {
         SET_VERDICT(self, EVR_FOUND_DIVERGENCE, "the last frame's events or handler calls differ");
+    } else if (self->halt.flags & self->run->ending.flags & EVR_ENDED_IN_SIGNAL_HANDLER) {
+        SET_VERDICT(
+            self, EVR_FOUND_UNVERIFIABLE,
+            "the signal that ended the recorded run came sooner in the replay, in frame %" PRIu64,
+            self->position.frame);
+        return;
     } else {
         SET_VERDICT(self, EVR_FOUND_EXIT,
                     "the program %s early; the recording ends in frame %" PRIu64, self->happened,
                     self->run->frames);
         contrast(self);
     }
-    EVR_SET_TEXT(finding->hint, "%s", evr_hint_path);
+    evr_finding_hint(finding, EVR_DIFFERS_IN_PATH);
+}
+
+/* Whether the program has got past the place of the recorded failure. */
+static bool has_finished_failing_part(const ended_run *self)
+{
+    const evr_progress *progress = &self->channel->progress;
+    const evr_halt halt = self->halt;
+    if (progress->frame_finished)
+        return true;
+    /* Such an exit may come at any moment, so it says nothing of where the logic is. */
+    if (halt.flags & (EVR_ENDED_IN_SIGNAL_HANDLER | EVR_ENDED_ON_OTHER_THREAD))
+        return false;
+    /* The logic thread was only waiting when another one crashed. */
+    const uint32_t waiting = EVR_ENDED_ON_OTHER_THREAD | EVR_ENDED_IN_READ;
+    if ((self->run->ending.flags & waiting) == waiting)
+        return true;
+    const bool ended = halt.kind == EVR_HALT_EXIT || halt.kind == EVR_HALT_FINISH;
+    return (ended || !self->run->frames) &&
+           (progress->handler_finished || !*self->position.handler);
+}
+
+/* Why getting this far does not show that the recorded failure is gone, or nothing. */
+static void find_doubt(const ended_run *self, char doubt[EVR_GAP_DETAIL])
+{
+    const evr_ending recorded = self->run->ending;
+    const bool on_other_thread = recorded.flags & EVR_ENDED_ON_OTHER_THREAD;
+    const char *part = self->run->frames ? "frame" : "handler";
+    if (self->failure == EVR_FAILURE_CRASH && recorded.flags & EVR_ENDED_IN_READ &&
+        !on_other_thread)
+        evr_text_set(doubt, EVR_GAP_DETAIL, "the run %s, and a replay never evaluates a read",
+                     self->recorded);
+    else if (evr_ending_is_crash_elsewhere(recorded) && self->finding->build != EVR_BUILD_OTHER)
+        evr_text_set(doubt, EVR_GAP_DETAIL, "the run %s%s, and that did not come back in %s build",
+                     self->recorded, on_other_thread ? "" : ", perhaps on another thread",
+                     self->finding->build == EVR_BUILD_UNKNOWN ? "what may be the same"
+                                                               : "the same");
+    else if (has_finished_failing_part(self))
+        return;
+    else if (self->halt.kind == EVR_HALT_NEEDS_VALUE)
+        evr_text_set(doubt, EVR_GAP_DETAIL,
+                     "before the failing %s has finished, the program needs \"%s\" at %s, which "
+                     "the recording lacks",
+                     part, self->halt.read, self->position.site);
+    else
+        evr_text_set(doubt, EVR_GAP_DETAIL, "the program %s before the failing %s had finished",
+                     self->happened, part);
+}
+
+static void judge_survival(ended_run *self, const char *frames)
+{
+    char doubt[EVR_GAP_DETAIL] = "";
+    find_doubt(self, doubt);
+    if (*doubt) {
+        add_gap(self, self->failure == EVR_FAILURE_HANG ? EVR_GAP_HANG : EVR_GAP_CRASH, doubt);
+        SET_VERDICT(self, EVR_FOUND_MATCH, "%s, up to where the recorded run %s", frames,
+                    self->recorded);
+    } else {
+        SET_VERDICT(self, EVR_FOUND_SURVIVAL,
+                    "%s, and survived the place where the recorded run %s", frames, self->recorded);
+    }
+}
+
+/* A post that no swap took may be one too many, or the result of work that the recorded run never
+ * saw finish. Only a run that ended in order, with no threads left, says which. */
+static void judge_posts_left(ended_run *self)
+{
+    const evr_channel *channel = self->channel;
+    const evr_ending recorded = self->run->ending;
+    const uint64_t left = channel->progress.posts_left;
+    const bool ended = self->halt.kind == EVR_HALT_EXIT || self->halt.kind == EVR_HALT_FINISH;
+    const bool is_counted = ended && self->run->setup.format >= 2 &&
+                            self->failure == EVR_FAILURE_NONE &&
+                            !evr_ending_is_from_outside(recorded);
+    if (!left || (is_counted && left <= recorded.posts_left))
+        return;
+    char posts[EVR_GAP_DETAIL];
+    EVR_SET_TEXT(posts, "%" PRIu64 " left over%s%.*s", left, *channel->old_post ? ", such as " : "",
+                 EVR_FINDING_TEXT - 1, channel->old_post);
+    if (is_counted && !(recorded.flags & EVR_ENDED_WITH_THREADS)) {
+        SET_VERDICT(self, EVR_FOUND_DIVERGENCE,
+                    "the program made awaited posts that are not in the recording: %s", posts);
+        evr_finding_hint(self->finding, EVR_DIFFERS_IN_PATH);
+        return;
+    }
+    const bool is_suspect = is_counted || (channel->post_is_stale && self->run->setup.format >= 2);
+    add_gap(self, is_suspect ? EVR_GAP_POSTS : EVR_GAP_LATE_POSTS, posts);
+}
+
+static void judge_as_recorded(ended_run *self, const char *frames)
+{
+    const evr_ending recorded = self->run->ending;
+    const bool exited = self->halt.kind == EVR_HALT_EXIT && recorded.kind == EVR_END_EXIT;
+    if (exited && (recorded.code || recorded.wrapper_status) && self->halt.code == recorded.code)
+        SET_VERDICT(self, EVR_FOUND_MATCH, "%s, and the %s exited with status %d, as recorded",
+                    frames, recorded.code ? "program" : "command",
+                    recorded.code ? recorded.code : (int)recorded.wrapper_status);
+    else if (evr_ending_is_from_outside(recorded) ||
+             (recorded.kind == EVR_END_EXIT && recorded.code))
+        SET_VERDICT(self, EVR_FOUND_MATCH, "%s, up to where the recorded run %s", frames,
+                    self->recorded);
+    else
+        SET_VERDICT(self, EVR_FOUND_MATCH, "%s", frames);
+    if (evr_ending_is_hang(recorded) && self->failure == EVR_FAILURE_NONE)
+        add_gap(self, EVR_GAP_HANG, "");
 }
 
 /* The program did all that was recorded, and then ended or was stopped. */
 static void judge_complete_run(ended_run *self)
 {
     const evr_ending recorded = self->run->ending;
+    const evr_halt halt = self->halt;
     const evr_counts *counts = &self->position.counts;
-    const bool crashed = evr_ending_is_crash(recorded);
     const bool compared = counts->events || counts->calls || counts->checks;
     const bool steered = counts->frames || counts->inputs || counts->reads;
-    const int status = recorded.kind == EVR_END_EXIT ? recorded.code : 0;
+    const bool exited = halt.kind == EVR_HALT_EXIT;
+    const bool exited_as_recorded =
+        exited && recorded.kind == EVR_END_EXIT && halt.code == recorded.code;
+    const bool may_exit_with_0 = recorded.kind != EVR_END_EXIT ||
+                                 self->failure != EVR_FAILURE_NONE ||
+                                 evr_ending_is_from_outside(recorded);
     evr_buffer words = {0};
     evr_say_counted(&words, counts->frames, "frame");
     const char *frames = evr_buffer_text(&words);
 
-    if (self->halt.kind == EVR_HALT_EXIT && self->halt.code != status) {
+    if (exited_as_recorded && halt.code && self->failure != EVR_FAILURE_NONE) {
+        SET_VERDICT(self, EVR_FOUND_EXIT, "the program %s, which is the recorded failure",
+                    self->happened);
+    } else if (exited && !exited_as_recorded && (halt.code || !may_exit_with_0)) {
         SET_VERDICT(self, EVR_FOUND_EXIT, "the program %s, but the recorded run %s", self->happened,
                     self->recorded);
         contrast(self);
-    } else if (!compared && !(crashed && steered)) {
+    } else if (!compared && !(self->failure != EVR_FAILURE_NONE && steered)) {
         SET_VERDICT(self, EVR_FOUND_UNVERIFIABLE, "there is nothing to compare in the recording");
         EVR_SET_TEXT(self->finding->hint,
                      "publish events or add an EVR_CHECK on the logic thread, and record again");
-    } else if (crashed) {
-        SET_VERDICT(self, EVR_FOUND_SURVIVAL,
-                    "%s, and survived the place where the recorded run %s", frames, self->recorded);
-    } else if (recorded.kind == EVR_END_SIGNAL) {
-        SET_VERDICT(self, EVR_FOUND_MATCH, "%s, up to where the recorded run %s", frames,
-                    self->recorded);
     } else {
-        SET_VERDICT(self, EVR_FOUND_MATCH, "%s", frames);
+        if (self->failure == EVR_FAILURE_NONE || exited_as_recorded)
+            judge_as_recorded(self, frames);
+        else
+            judge_survival(self, frames);
+        judge_posts_left(self);
     }
     evr_buffer_free(&words);
 }
@@ -231,6 +368,7 @@ void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *re
                       .position = evr_channel_position(channel),
                       .reach = (evr_reach)channel->progress.reach,
                       .finding = finding};
+    self.failure = evr_failure_of(self.run->ending, channel->request.allowed);
     evr_finding_begin(finding, EVR_FOUND_UNVERIFIABLE, channel);
     describe_ending(self.recorded, self.run->ending);
     describe_halt(&self);
@@ -241,75 +379,12 @@ void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *re
         judge_hang(&self);
     else if (channel->request.mode == EVR_MODE_RERUN)
         judge_rerun(&self);
-    else if (self.reach == EVR_REACH_GAP)
-        judge_gap(&self);
+    else if (self.reach == EVR_REACH_UNREADABLE)
+        judge_unreadable(&self);
     else if (self.reach != EVR_REACH_END)
         judge_shortfall(&self);
     else if (halt.kind == EVR_HALT_UNSEEN)
         judge_unseen(&self);
     else
         judge_complete_run(&self);
-}
-
-static evr_halt halt_of(evr_fate fate, int wait_status)
-{
-    if (fate == EVR_FATE_HUNG)
-        return (evr_halt){.kind = EVR_HALT_HANG};
-    if (fate == EVR_FATE_UNKNOWN)
-        return (evr_halt){.kind = EVR_HALT_UNSEEN};
-    if (WIFSIGNALED(wait_status))
-        return (evr_halt){.kind = EVR_HALT_SIGNAL, .code = WTERMSIG(wait_status)};
-    const int status = WEXITSTATUS(wait_status);
-    if (fate == EVR_FATE_WAITED)
-        return (evr_halt){.kind = EVR_HALT_EXIT, .code = status};
-    /* A shell passes a crash on as 128 plus the signal. Any other status may be its own. */
-    if (status > 128 && status < 128 + NSIG)
-        return (evr_halt){.kind = EVR_HALT_SIGNAL, .code = status - 128};
-    return (evr_halt){.kind = EVR_HALT_UNSEEN};
-}
-
-/* A pass that was given at exit does not cover the destructors that run after it. */
-static bool library_has_last_word(const evr_channel *channel, evr_fate fate, evr_halt halt)
-{
-    const bool failed_later =
-        fate == EVR_FATE_HUNG || (fate == EVR_FATE_WAITED && halt.kind == EVR_HALT_SIGNAL);
-    return channel->concluded && !(failed_later && channel->finding.ending.kind == EVR_END_EXIT &&
-                                   channel->finding.verdict.result == EVR_MATCHED);
-}
-
-static void refuse_attached(evr_finding *finding, uint32_t attached)
-{
-    char reason[256];
-    snprintf(reason, sizeof reason,
-             "%" PRIu32 " programs attached, and a recording replays only one; "
-             "run that program alone",
-             attached);
-    evr_finding_refuse(finding, attached ? reason
-                                         : "no program attached; it must be linked with libevr, "
-                                           "not libevr-bare, and inherit the environment");
-}
-
-void evr_channel_conclude(const evr_channel *channel, evr_fate fate, int wait_status,
-                          evr_finding *finding)
-{
-    const evr_halt halt = halt_of(fate, wait_status);
-    if (channel->attached != 1) {
-        refuse_attached(finding, channel->attached);
-        return;
-    }
-    if (library_has_last_word(channel, fate, halt)) {
-        *finding = channel->finding;
-        return;
-    }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s", PATH_MAX - 1, channel->request.replay_path);
-    evr_error error;
-    evr_recording *recording = evr_recording_open(path, &error);
-    if (!recording) {
-        evr_finding_refuse(finding, error.message);
-        return;
-    }
-    evr_judge_halt(halt, channel, recording, finding);
-    evr_report_write(finding, channel, recording);
-    evr_recording_close(recording);
 }

@@ -7,10 +7,11 @@
 #include "store/recording.h"
 
 typedef enum evr_halt_kind {
-    EVR_HALT_EXIT,     /* `code` is the status */
-    EVR_HALT_SIGNAL,   /* `code` is the signal */
-    EVR_HALT_FINISH,   /* evr_replay_finish */
-    EVR_HALT_PAST_END, /* it went on as far past the recording's end as is asked of it */
+    EVR_HALT_EXIT,        /* `code` is the status */
+    EVR_HALT_SIGNAL,      /* `code` is the signal */
+    EVR_HALT_FINISH,      /* evr_replay_finish */
+    EVR_HALT_PAST_END,    /* it went on as far past the recording's end as is asked of it */
+    EVR_HALT_NEEDS_VALUE, /* it went past the end, as far as a value or blob that is not there */
     EVR_HALT_HANG,
     EVR_HALT_UNSEEN /* the process is gone, and how is not known for sure */
 } evr_halt_kind;
@@ -18,15 +19,20 @@ typedef enum evr_halt_kind {
 typedef struct evr_halt {
     evr_halt_kind kind;
     int code;
-    const char *gap; /* why the rest of the recording cannot be used, if that is known */
+    uint32_t flags;         /* of an exit: evr_run_flag */
+    const char *read;       /* EVR_HALT_NEEDS_VALUE: its name */
+    const char *unreadable; /* why the rest of the recording cannot be used, if that is known */
 } evr_halt;
 
-/* A run that went away unseen may have crashed, and surviving it asks for more than matching. */
-static inline bool evr_ending_is_crash(evr_ending ending)
-{
-    return ending.kind == EVR_END_DEATH ||
-           (ending.kind == EVR_END_SIGNAL && !evr_ending_is_interruption(ending));
-}
+/* What went wrong in the recorded run, and must be shown to be gone. */
+typedef enum evr_failure {
+    EVR_FAILURE_NONE,
+    EVR_FAILURE_CRASH,
+    EVR_FAILURE_HANG,
+    EVR_FAILURE_EXIT
+} evr_failure;
+
+evr_failure evr_failure_of(evr_ending ending, evr_gap_set allowed);
 
 static inline bool evr_run_is_whole(const evr_run *run)
 {

@@ -1,31 +1,35 @@
 #include "replay/expect.h"
 
+#include "replay/alignment.h"
 #include "replay/divergence.h"
-#include "replay/report.h"
+#include "replay/finding.h"
+#include "replay/survival.h"
 #include "replay/verdict.h"
 
 bool evr_run_was_stopped(const evr_run *run)
 {
     return run->ending.kind == EVR_END_STOP || !evr_run_is_whole(run) ||
-           (run->ending.kind == EVR_END_SIGNAL && !evr_ending_is_crash(run->ending));
+           evr_ending_is_from_outside(run->ending);
 }
 
 void evr_expect_past_end(evr_replay *replay, evr_record *record)
 {
     const evr_ending ending = replay->outline->run.ending;
-    const bool end_is_marked =
-        ending.kind == EVR_END_EXIT || (ending.kind == EVR_END_STOP && replay->options.in_process);
     const evr_reach reach = (evr_reach)EVR_SHOWN(replay, reach);
-    if (reach != EVR_REACH_GAP && reach != EVR_REACH_BUT_DIGEST && evr_ending_is_crash(ending))
-        evr_replay_stop_comparing(replay);
-    else if (reach != EVR_REACH_GAP && end_is_marked)
+    const bool end_is_marked =
+        ending.kind == EVR_END_STOP
+            ? replay->options.in_process
+            : ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(ending);
+    const bool has_failed = replay->failure != EVR_FAILURE_NONE;
+    if (reach != EVR_REACH_UNREADABLE && reach != EVR_REACH_BUT_DIGEST && has_failed)
+        evr_survival_begin(replay);
+    else if (reach != EVR_REACH_UNREADABLE && end_is_marked && !has_failed)
         evr_diverge(replay, record, EVR_DIFFER, NULL);
     else
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
-/* A digest would differ for a changed type too, but could not say why. */
-static void check_type(evr_replay *replay, const evr_layout *live)
+void evr_expect_check_type(evr_replay *replay, const evr_layout *live)
 {
     const evr_outline *outline = replay->outline;
     bool changed = false;
@@ -45,38 +49,47 @@ static void check_type(evr_replay *replay, const evr_layout *live)
                           live->name);
 }
 
-/* Events and calls count as compared only once a digest has vouched for them. */
-void evr_expect_count_digested(evr_replay *replay)
+static void fold_in_last_frame(evr_replay *replay, evr_record *record)
 {
-    EVR_COUNT(replay, events, replay->digested_events);
-    EVR_COUNT(replay, calls, replay->digested_calls);
-    replay->digested_events = replay->digested_calls = 0;
+    const evr_frame_totals *recorded = &replay->expected.totals;
+    const uint64_t calls_before = replay->digests.calls;
+    evr_expect_fold(replay, record, record->kind);
+    replay->digests_were_torn = record->kind == EVR_RECORD_EVENT &&
+                                recorded->digests.events == replay->digests.events &&
+                                recorded->digests.calls == calls_before;
+    evr_cursor_show_reach(replay);
+    /* The digests will never match now, and the program may have no frames to end. */
+    if (recorded->events && replay->digested_events > recorded->events)
+        evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
 /* No FRAME ends the last frame, so its digests are tested after each record: once they match, the
  * program has done all that was recorded. */
 static void fold_with_tests(evr_replay *replay, evr_record *record)
 {
-    if (record->kind == EVR_RECORD_EVENT) {
-        evr_live *type = evr_live_type(replay, record->type);
-        if (!type->digestible)
-            check_type(replay, record->type->layout);
-        type->digestible = true;
-    } else if (replay->loose) {
+    if (record->kind == EVR_RECORD_EVENT)
+        evr_expect_same_type(replay, record->type);
+    else if (replay->loose && !evr_digest_covers_mark(record))
         return;
-    }
     const bool is_in_last_frame =
         evr_cursor_is_at_end(replay) && replay->expected.totals.has_digests;
-    if (is_in_last_frame && evr_cursor_digests_match(replay))
+    if (is_in_last_frame && replay->compares && evr_cursor_digests_match(replay))
         evr_expect_past_end(replay, record);
-    if (!replay->compares)
-        return;
-    evr_expect_fold(replay, record, record->kind);
-    if (!is_in_last_frame)
-        return;
-    if (evr_cursor_digests_match(replay))
-        evr_expect_count_digested(replay);
-    evr_cursor_show_reach(replay);
+    if (replay->compares && is_in_last_frame)
+        fold_in_last_frame(replay, record);
+    else if (replay->compares)
+        evr_expect_fold(replay, record, record->kind);
+}
+
+/* For a record that the recording does not have as it is. */
+static void pass_over(evr_replay *replay, evr_record *record)
+{
+    const bool is_digested_mark = evr_digest_covers_mark(record);
+    if (is_digested_mark && evr_replay_is_of_format_1(replay))
+        evr_gap_list(&replay->channel->gaps, EVR_GAP_FORMAT_1, "%s",
+                     record->kind == EVR_RECORD_DELAY ? "timers' delays" : "cancels");
+    else if (replay->lean && (is_digested_mark || evr_digest_covers(record)))
+        fold_with_tests(replay, record);
 }
 
 /* For an event or a check. */
@@ -109,11 +122,13 @@ bool evr_expect_general(evr_replay *replay, evr_record *record)
 {
     if (EVR_UNLIKELY(replay->used_up))
         evr_replay_halt(replay, EVR_HALT_PAST_END);
-    if (!replay->compares)
+    if (!replay->compares) {
+        if (replay->alignment && evr_is_compared(&replay->comparator, record))
+            evr_alignment_follow(replay, record);
         return false;
+    }
     if (!evr_is_compared(&replay->comparator, record)) {
-        if (replay->lean && evr_digest_covers(record))
-            fold_with_tests(replay, record);
+        pass_over(replay, record);
         return false;
     }
     if (EVR_UNLIKELY(replay->expected.kind == EVR_RECORD_NONE))
@@ -130,10 +145,11 @@ bool evr_rerun_is_used_up(evr_replay *replay)
     const evr_ending ending = outline->run.ending;
     if (!replay->is_rerun || !evr_cursor_is_at_end(replay))
         return false;
+    const bool exited = ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(ending);
     const bool runs_last_frame =
-        !outline->last_frame_is_empty || ending.kind == EVR_END_EXIT || evr_ending_is_crash(ending);
+        !outline->last_frame_is_empty || exited || replay->failure != EVR_FAILURE_NONE;
     const uint64_t frames = outline->run.frames + runs_last_frame;
-    return evr_replay_gap(replay) ||
+    return evr_replay_unreadable(replay) ||
            (replay->now.frame >= frames &&
             replay->now.frame - frames >= replay->channel->request.extra_frames);
 }
@@ -147,7 +163,7 @@ void evr_expect_free_frame(evr_replay *replay)
     if (replay->is_rerun) {
         EVR_COUNT(replay, frames, 1);
         replay->used_up = evr_rerun_is_used_up(replay);
-    } else if (replay->now.frame >= replay->outline->run.frames + 2) {
-        evr_replay_halt(replay, EVR_HALT_PAST_END);
+    } else {
+        evr_survival_end_frame(replay);
     }
 }

@@ -2,10 +2,11 @@
 
 #include "bus/session_access.h"
 #include "platform/process.h"
+#include "replay/control.h"
 #include "replay/cursor.h"
 #include "replay/divergence.h"
+#include "replay/finding.h"
 #include "replay/live.h"
-#include "replay/report.h"
 #include "replay/verdict.h"
 #include "types/convert.h"
 
@@ -13,7 +14,10 @@
 #include <unistd.h>
 
 enum {
-    AWAIT_SLICE_NS = 50000000
+    AWAIT_SLICE_NS = 50000000,
+    /* A worker may be this far ahead of where it was in the recorded run. */
+    STALE_POST_NS = 1000000000,
+    STALE_POST_FRAMES = 60
 };
 
 /* Once the verdict is in, a post that the program has stopped making must not hold it up. */
@@ -54,14 +58,14 @@ static bool await(arrival *input)
     const double timeout_s = replay->concluded ? AWAIT_AFTER_VERDICT_S
                                                : evr_request_timeout_s(&replay->channel->request);
     bool came = false;
-    EVR_SHOW(replay, waiting, true);
+    const uint64_t began_ticks = evr_control_begin_wait(replay);
     for (double waited_s = 0; !came && (timeout_s < 0 || waited_s < timeout_s);) {
         came = evr_bus_await(input->bus, input->type, input->source, is_the_awaited_post, input,
                              AWAIT_SLICE_NS) == EVR_OK;
         if (!came && !evr_process_look(getpid()).traced)
             waited_s += AWAIT_SLICE_NS / 1e9;
     }
-    EVR_SHOW(replay, waiting, false);
+    evr_control_end_wait(replay, began_ticks);
     if (!came && !replay->is_rerun)
         FAIL_INPUT(input, "", " is awaited, and %s",
                    "the program did not post one with the recorded fields in time");
@@ -101,8 +105,8 @@ static bool hand_over_converted(arrival *input)
     evr_plan *plan = evr_convert_payload(input->plan, input->wire, !written_by_hand, &wire, &error)
                          ? evr_plan_create(input->type->layout, input->type->layout)
                          : NULL;
-    evr_list_fields(input->replay->channel->finding.lost_fields, input->name, input->plan,
-                    EVR_PAIR_GONE);
+    evr_list_fields(replay->channel->finding.lost_fields, EVR_FINDING_TEXT, input->name,
+                    input->plan, EVR_PAIR_GONE);
     input->plan = plan;
     input->wire = evr_buffer_bytes(&wire);
     const bool taken = plan && hand_over(input);
@@ -210,6 +214,37 @@ static void supply_due(evr_replay *replay, evr_name *bus, evr_input_queue *queue
     }
 }
 
+void evr_inputs_show_posts_left(evr_replay *replay)
+{
+    const int64_t left = (int64_t)(evr_awaited_posts_left() - replay->posts_left_before);
+    if (replay->compares)
+        EVR_SHOW(replay, posts_left, left > 0 ? (uint64_t)left : 0);
+}
+
+/* Follows one awaited post that the recording has not asked for, until it does. */
+static void follow_old_post(evr_replay *replay, evr_name *bus)
+{
+    evr_channel *channel = replay->channel;
+    if (!replay->compares || (replay->old_post.bus && replay->old_post.bus != bus))
+        return;
+    const evr_post_info post = evr_bus_oldest_awaited_post(bus);
+    if (!post.type && !replay->old_post.bus)
+        return;
+    if (post.posted_ticks != replay->old_post.posted_ticks || !replay->old_post.bus) {
+        replay->old_post.bus = post.type ? bus : NULL;
+        replay->old_post.posted_ticks = post.posted_ticks;
+        replay->old_post.frame = replay->now.frame;
+        replay->old_post.time_ns = replay->time_ns;
+        channel->old_post[0] = 0;
+        if (post.type)
+            EVR_SET_TEXT(channel->old_post, "%s from %s", post.type->layout->name,
+                         post.site ? post.site : "an unknown place");
+    }
+    channel->post_is_stale = replay->outline->run.setup.untimed
+                                 ? replay->now.frame - replay->old_post.frame >= STALE_POST_FRAMES
+                                 : replay->time_ns - replay->old_post.time_ns >= STALE_POST_NS;
+}
+
 void evr_inputs_supply(evr_replay *replay, evr_name *bus)
 {
     const uint64_t frame = replay->now.frame;
@@ -224,6 +259,8 @@ void evr_inputs_supply(evr_replay *replay, evr_name *bus)
         replay->is_rerun ? evr_queue_of_bus(&replay->queues, evr_hash_text("")) : NULL;
     if (unnamed)
         supply_due(replay, bus, unnamed, queue->at, true);
+    follow_old_post(replay, bus);
+    evr_inputs_show_posts_left(replay);
     evr_cursor_settle(replay, false);
     evr_cursor_show_reach(replay);
 }

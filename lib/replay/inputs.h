@@ -10,4 +10,7 @@ void evr_inputs_supply(evr_replay *replay, evr_name *bus);
 /* Whether an input of this frame or an earlier one is still waiting for its swap. */
 bool evr_inputs_are_due(const evr_replay *replay);
 
+/* Brings the channel's count of awaited posts that no swap has taken up to date. */
+void evr_inputs_show_posts_left(evr_replay *replay);
+
 #endif

@@ -1,6 +1,6 @@
 #include "replay/live.h"
 
-#include "replay/report.h"
+#include "replay/finding.h"
 #include "replay/verdict.h"
 
 #include <stdlib.h>
@@ -50,11 +50,31 @@ evr_live *evr_live_meet(evr_replay *replay, evr_slots *slots, const char *name, 
     return live;
 }
 
+static const char *reason_left_out(const evr_leaf *leaf)
+{
+    if (leaf->flags & EVR_FIELD_SECRET)
+        return "secret";
+    return leaf->kind == EVR_KIND_POINTER ? "pointer" : "ignored";
+}
+
+evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type)
+{
+    const evr_layout *layout = type->layout;
+    evr_gap_details *gaps = replay->compares ? &replay->channel->gaps : NULL;
+    if (gaps && layout->partial)
+        evr_gap_list(gaps, EVR_GAP_UNLISTED, "%s", layout->name);
+    for (uint32_t i = 0; gaps && i < layout->leaf_count; i++)
+        if (!evr_leaf_is_compared(&layout->leaves[i]))
+            evr_gap_list(gaps, EVR_GAP_FIELDS, "%s.%s (%s)", layout->name, layout->leaves[i].name,
+                         reason_left_out(&layout->leaves[i]));
+    return evr_live_meet(replay, &type->slots, layout->name, NULL, type);
+}
+
 void evr_live_list_unverified(evr_replay *replay, const evr_plan *plan)
 {
     if (plan->unverified_count)
-        evr_list_fields(replay->channel->skipped_fields, plan->live->name, plan,
-                        EVR_PAIR_UNVERIFIED);
+        evr_list_fields(replay->channel->gaps.of[EVR_GAP_ONE_SIDED], EVR_GAP_DETAIL,
+                        plan->live->name, plan, EVR_PAIR_UNVERIFIED);
 }
 
 evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void *native)

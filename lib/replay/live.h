@@ -30,21 +30,21 @@ static inline bool evr_slot_is_current(const evr_replay *replay, const evr_slots
 evr_live *evr_live_meet(evr_replay *replay, evr_slots *slots, const char *name, const char *site,
                         const void *key);
 
-static inline evr_live *evr_live_of(evr_replay *replay, evr_slots *slots, const char *name,
-                                    const char *site, const void *key)
-{
-    return evr_slot_is_current(replay, slots) ? &replay->lives.items[evr_slot_value(slots)]
-                                              : evr_live_meet(replay, slots, name, site, key);
-}
+/* It also has the verdict name what the type's description leaves out. */
+evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type);
 
 static inline evr_live *evr_live_listener(evr_replay *replay, evr_name *name, const char *site)
 {
-    return evr_live_of(replay, &name->slots, name->text, site, site);
+    return evr_slot_is_current(replay, &name->slots)
+               ? &replay->lives.items[evr_slot_value(&name->slots)]
+               : evr_live_meet(replay, &name->slots, name->text, site, site);
 }
 
 static inline evr_live *evr_live_type(evr_replay *replay, evr_type_info *type)
 {
-    return evr_live_of(replay, &type->slots, type->layout->name, NULL, type);
+    return evr_slot_is_current(replay, &type->slots)
+               ? &replay->lives.items[evr_slot_value(&type->slots)]
+               : evr_live_meet_type(replay, type);
 }
 
 /* The site's place in the channel's names; that of "" once they are full. */

@@ -205,9 +205,9 @@ void evr_loader_recycle(evr_loader *loader, evr_chunk *chunk)
     pthread_mutex_unlock(&loader->lock);
 }
 
-const char *evr_loader_gap(const evr_loader *loader)
+const char *evr_loader_unreadable(const evr_loader *loader)
 {
-    return loader->lacked_memory ? "out of memory" : evr_replay_stream_gap(loader->stream);
+    return loader->lacked_memory ? "out of memory" : evr_replay_stream_unreadable(loader->stream);
 }
 
 void evr_loader_run(evr_loader *loader, evr_loader_task task, void *context)

@@ -32,7 +32,7 @@ void evr_loader_recycle(evr_loader *loader, evr_chunk *chunk);
 
 /* Once evr_loader_take has returned NULL: why the chunks stop before the recording does, or NULL.
  */
-const char *evr_loader_gap(const evr_loader *loader);
+const char *evr_loader_unreadable(const evr_loader *loader);
 
 /* From any thread. Waits until the task has run. */
 void evr_loader_run(evr_loader *loader, evr_loader_task task, void *context);

@@ -7,6 +7,7 @@
 #include "replay/expect.h"
 #include "replay/inputs.h"
 #include "replay/reads.h"
+#include "replay/survival.h"
 #include "replay/verdict.h"
 
 /* In an event's slot, in place of its recorded id: another thread published it. */
@@ -67,6 +68,27 @@ static inline void break_once(evr_delivery *delivery)
     }
 }
 
+/* A lean recording has the payload of an event with a tolerance, as a record of its own. */
+EVR_NOINLINE void expect_tolerant(evr_replay *replay, const evr_record *event)
+{
+    evr_record tolerant = evr_tolerant_of_event(event);
+    if (evr_replay_is_of_format_1(replay))
+        evr_gap_list(&replay->channel->gaps, EVR_GAP_FORMAT_1, "the tolerant fields of %s",
+                     event->type->layout->name);
+    else
+        expect_and_advance(replay, &tolerant);
+}
+
+/* An event that another thread published is compared after all once the logic thread meets it. */
+static inline bool is_inherited(evr_replay *replay, const evr_slots *slots)
+{
+    const bool inherited =
+        evr_slot_is_current(replay, slots) && evr_slot_value(slots) == FROM_ANOTHER_THREAD;
+    if (EVR_UNLIKELY(inherited))
+        EVR_COUNT(replay, inherited, 1);
+    return inherited;
+}
+
 /* Returns the event's recorded id, or 0, and keeps that in its slot while it waits. */
 static uint64_t admit_event(evr_replay *replay, evr_record *event)
 {
@@ -89,6 +111,13 @@ static uint64_t admit_event(evr_replay *replay, evr_record *event)
 
 static void follow_event(evr_replay *replay, evr_record *event)
 {
+    if (event->event_kind == EVR_EVENT_TIMER)
+        is_inherited(replay, event->posting.slots);
+    if (EVR_UNLIKELY(event->type->has_tolerance) && replay->lean && !evr_record_is_input(event)) {
+        evr_show_record(replay, event);
+        evr_expect_same_type(replay, event->type);
+        expect_tolerant(replay, event);
+    }
     const uint64_t id = admit_event(replay, event);
     if (event->event_kind == EVR_EVENT_IMMEDIATE)
         begin_delivery(replay, event->type, id);
@@ -98,7 +127,7 @@ static void follow_delivery(evr_replay *replay, evr_record *delivery)
 {
     const evr_slots *slots = delivery->posting.slots;
     uint64_t id = 0;
-    if (evr_slot_is_current(replay, slots) && evr_slot_value(slots) != FROM_ANOTHER_THREAD) {
+    if (!is_inherited(replay, slots) && evr_slot_is_current(replay, slots)) {
         id = evr_slot_value(slots);
     } else if (!replay->lean) {
         /* It was queued before the session began, or by another thread, and is first met here. */
@@ -120,6 +149,8 @@ EVR_ALWAYS_INLINE void follow_call(evr_replay *replay, evr_record *call)
     EVR_ASSUME(call->kind == EVR_RECORD_CALL && call->span == EVR_SPAN_CALL);
     if (expect_and_advance(replay, call))
         EVR_COUNT(replay, calls, 1);
+    else if (EVR_UNLIKELY(replay->survival.has_begun) && call->outcome != EVR_CALL_NONE)
+        evr_survival_end_call(replay);
     evr_delivery *delivery = innermost(replay);
     delivery->handler = handler.name;
     EVR_SHOW(replay, handler, handler.name);
@@ -131,21 +162,23 @@ EVR_ALWAYS_INLINE void follow_delivery_end(evr_replay *replay, evr_record *end)
     break_once(innermost(replay));
     evr_show_record(replay, end);
     EVR_ASSUME(end->kind == EVR_RECORD_END && end->span == EVR_SPAN_DELIVERY);
-    expect_and_advance(replay, end);
+    if (!expect_and_advance(replay, end) && EVR_UNLIKELY(replay->survival.has_begun))
+        evr_survival_end_call(replay);
     replay->deliveries.count--;
     show_delivery(replay);
 }
 
 static void follow_cancel(evr_replay *replay, evr_record *cancel)
 {
-    /* A recording has nothing of an event that came and went before it was first delivered. */
+    /* A full recording has nothing of an event that came and went before it was first delivered. */
     const evr_slots *slots = cancel->posting.slots;
-    if (!evr_slot_is_current(replay, slots) ||
+    if ((!evr_slot_is_current(replay, slots) && !replay->lean) ||
         evr_is_final_cleanup(replay->outline, cancel, replay->now.frame))
         return;
     const bool has_id = cancel->type && evr_slot_value(slots) != FROM_ANOTHER_THREAD;
     cancel->event_id = has_id ? evr_slot_value(slots) : 0;
-    evr_show_record(replay, cancel);
+    if (!cancel->posting.with_bus)
+        evr_show_record(replay, cancel);
     expect_and_advance(replay, cancel);
 }
 
@@ -156,7 +189,7 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
     frame->totals.has_digests = replay->lean;
     const bool matched = evr_expect(replay, frame);
     if (matched) {
-        evr_expect_count_digested(replay);
+        evr_cursor_count_digested(replay);
         replay->digests = (evr_digests){0};
         evr_control_pace(replay);
         EVR_COUNT(replay, frames, 1);
@@ -164,7 +197,6 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
     evr_control_pass(replay, EVR_RECORD_FRAME, replay->now.frame);
     replay->now = (evr_moment){replay->now.frame + 1, 0};
     EVR_SHOW(replay, frame, replay->now.frame);
-    evr_replay_show_unverified(replay);
     if (matched)
         evr_cursor_advance(replay);
     else
@@ -174,8 +206,7 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
 /* A kind that needs no following of its own. Reads were compared when they were served. */
 static void follow_other(evr_replay *replay, evr_record *record)
 {
-    if (record->kind == EVR_RECORD_READ || !replay->compares ||
-        !evr_is_compared(&replay->comparator, record))
+    if (record->kind == EVR_RECORD_READ || !evr_traits[record->kind].compared || replay->is_rerun)
         return;
     if (record->kind == EVR_RECORD_CANCEL) {
         follow_cancel(replay, record);
@@ -231,7 +262,7 @@ EVR_ALWAYS_INLINE void follow(evr_replay *replay, evr_record *record, evr_record
 static void observe_other_thread(const evr_record *record)
 {
     if (record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_CHECK)
-        evr_replay_count_unverified();
+        evr_replaying.channel->other_threads_records++;
     /* The recording has this event too, which matters if its bus comes to the logic thread. */
     if (record->kind == EVR_RECORD_EVENT && record->posting.slots)
         evr_slot_set(record->posting.slots, evr_replaying.session, FROM_ANOTHER_THREAD);
@@ -281,9 +312,10 @@ static void observe_end(evr_record *end)
     observe(end, EVR_RECORD_END);
 }
 
-static bool drops_input(const evr_type_info *type, const void *owner)
+static bool expects_earlier_timers(void)
 {
-    return owner && owner == evr_replaying.logic && type->use != EVR_TYPE_OF_AWAITED;
+    const evr_replay *replay = evr_replay_here();
+    return replay && (replay->is_rerun || !evr_replay_is_of_format_1(replay));
 }
 
 static bool supplies_inputs(evr_name *bus)
@@ -301,7 +333,7 @@ static bool serves(evr_record *read, void *buffer, size_t capacity)
 {
     evr_replay *replay = evr_replay_here();
     if (!replay) {
-        evr_replay_count_unverified();
+        evr_replaying.channel->other_threads_reads++;
         return false;
     }
     EVR_KEEP_ERRNO;
@@ -310,7 +342,7 @@ static bool serves(evr_record *read, void *buffer, size_t capacity)
     return served;
 }
 
-static const evr_supplier supplier = {drops_input, supplies_inputs, serves};
+static const evr_supplier supplier = {expects_earlier_timers, supplies_inputs, serves};
 
 const evr_hook_table evr_replay_hooks = {.observer = observe_general,
                                          .event = observe_event,

@@ -1,7 +1,7 @@
 #include "replay/queues.h"
 
 #include "base/assertion.h"
-#include "replay/report.h"
+#include "replay/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -55,6 +55,22 @@ static void load_first(evr_input_queue *queue)
         evr_list_get(&queue->list, queue->first_at, &queue->first);
 }
 
+static bool counts_as_poll(const evr_input_queues *queues, const evr_record *record)
+{
+    return record->kind == EVR_RECORD_READ && record->read_kind == EVR_READ_POLL &&
+           record->frame != queues->hung_frame;
+}
+
+/* Of the rest of the current run, and of those after it. */
+static uint64_t count_not_idle(const evr_record *poll, evr_read_runs runs)
+{
+    uint64_t count = 0;
+    do
+        count += runs.run.bits != poll->read.idle ? runs.run.count : 0;
+    while (evr_read_runs_next(&runs));
+    return count;
+}
+
 static bool add(evr_input_queues *queues, const evr_record *record)
 {
     evr_input_queue *queue = record->kind == EVR_RECORD_READ
@@ -74,6 +90,9 @@ static bool add(evr_input_queues *queues, const evr_record *record)
         return false;
     queues->held_bytes += evr_listed_size(record);
     queues->held_inputs += queue->of_inputs;
+    if (counts_as_poll(queues, record))
+        queues->held_polls +=
+            count_not_idle(record, (evr_read_runs){.scanner = {.rest = record->data}});
     return true;
 }
 
@@ -138,18 +157,34 @@ void evr_queue_drop(evr_input_queues *queues, evr_input_queue *queue)
     load_first(queue);
 }
 
-void evr_queues_report_drift(evr_input_queues *queues, evr_read_kind kind, const char *name,
-                             evr_moment at, uint64_t made, uint64_t recorded)
+void evr_queues_report_counts(evr_input_queues *queues, evr_read_kind kind, const char *name,
+                              evr_moment at, uint64_t made, uint64_t recorded)
 {
-    evr_drift *drift = &queues->drift;
-    if (!drift->text || (*drift->text && !evr_moment_precedes(at, drift->at)))
+    if (!queues->reports_counts)
         return;
-    drift->at = at;
-    evr_text_set(drift->text, EVR_FINDING_TEXT,
-                 "read counts first differed in frame %" PRIu64 ": %s \"%s\" had %s%" PRIu64
+    char *text = queues->gaps->of[EVR_GAP_READ_COUNTS];
+    if (*text && !evr_moment_precedes(at, queues->counts_differ_at))
+        return;
+    queues->counts_differ_at = at;
+    evr_text_set(text, EVR_GAP_DETAIL,
+                 "the counts first differed in frame %" PRIu64 ": %s \"%s\" had %s%" PRIu64
                  ", and %" PRIu64 " recorded",
                  at.frame, evr_read_kind_name(kind), name, made > recorded ? "at least " : "", made,
                  recorded);
+}
+
+/* Drops the first record, of which the program has not taken all. */
+static void drop_unused(evr_input_queues *queues, evr_input_queue *queue)
+{
+    const evr_record *first = &queue->first;
+    const uint64_t polls =
+        counts_as_poll(queues, first) ? count_not_idle(first, unread_runs(queue)) : 0;
+    queues->held_polls -= polls;
+    if (polls && queues->gaps && !queue->has_dropped)
+        evr_gap_list(queues->gaps, EVR_GAP_POLLS, "\"%s\" dropped in frame %" PRIu64,
+                     evr_name_text(first->names.name), first->frame);
+    queue->has_dropped |= polls || evr_read_is_counted(queue->read_kind);
+    evr_queue_drop(queues, queue);
 }
 
 void evr_queue_drop_before(evr_input_queues *queues, evr_input_queue *queue, evr_moment limit)
@@ -162,9 +197,9 @@ void evr_queue_drop_before(evr_input_queues *queues, evr_input_queue *queue, evr
         uint64_t unused = 0;
         while (evr_queue_first(queue) && evr_moments_coincide(evr_moment_of_read(first), at)) {
             unused += first->read.count - queue->taken;
-            evr_queue_drop(queues, queue);
+            drop_unused(queues, queue);
         }
-        evr_queues_report_drift(queues, queue->read_kind, name, at, made, made + unused);
+        evr_queues_report_counts(queues, queue->read_kind, name, at, made, made + unused);
     }
 }
 
@@ -194,6 +229,13 @@ void evr_queue_take_result(evr_input_queues *queues, evr_input_queue *queue)
     queue->run = runs.run;
     queue->run.count -= runs.run.count > 0;
     queue->last = result_of(&queue->first, runs.run);
+    const evr_record *first = &queue->first;
+    const bool is_idle = queue->read_kind == EVR_READ_POLL && runs.run.bits == first->read.idle;
+    queues->held_polls -= counts_as_poll(queues, first) && !is_idle;
+    if (is_idle || queue->streak_frame != first->frame)
+        queue->streak = 0;
+    queue->streak += !is_idle;
+    queue->streak_frame = first->frame;
     if (++queue->taken >= queue->first.read.count || queue->read_kind == EVR_READ_BLOB)
         evr_queue_drop(queues, queue);
 }

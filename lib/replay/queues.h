@@ -4,6 +4,7 @@
 #define EVR_REPLAY_QUEUES_H
 
 #include "base/map.h"
+#include "replay/gaps.h"
 #include "replay/stream.h"
 #include "stream/runs.h"
 
@@ -58,7 +59,13 @@ typedef struct evr_input_queue {
     /* The program's use of the name, where it last used it. For a bus, `at` counts its swaps. */
     evr_moment at;
     uint64_t served, extra;
-    bool has_own; /* the recording has reads of it at that moment */
+    bool has_own;      /* the recording has reads of it at that moment */
+    bool is_past_end;  /* it has been read after the recording's end */
+    bool was_sought;   /* in all that can be loaded, for want of any result */
+    bool has_dropped;  /* a value, a blob, or a poll's result that was not idle */
+    bool has_repeated; /* such a result of a poll */
+    /* How many results it has had in `streak_frame`; for a poll, since the last idle one. */
+    uint64_t streak, streak_frame;
 
     struct {
         uint64_t frame;        /* one more than the last in which it was read */
@@ -69,20 +76,21 @@ typedef struct evr_input_queue {
     } clock;
 } evr_input_queue;
 
-/* The first place at which a name was read more or less often than recorded. That can shift the
- * name's later results, so a report mentions it. */
-typedef struct evr_drift {
-    char *text; /* in the channel; NULL once nothing is compared */
-    evr_moment at;
-} evr_drift;
-
 /* Zero is empty. */
 typedef struct evr_input_queues {
     evr_map places; /* in `all`, from 1 */
     EVR_ARRAY(evr_input_queue *) all;
     size_t held_bytes;
     uint64_t held_inputs;
-    evr_drift drift;
+    uint64_t held_polls; /* results that are not idle */
+
+    evr_gap_details *gaps; /* NULL once there is a verdict, and for a rerun */
+    /* A frame that hung has far more results than a program that no longer hangs will ask for. */
+    uint64_t hung_frame;
+    /* The first place at which a name was read more or less often than recorded can shift its later
+     * results, so a report mentions it. */
+    bool reports_counts;
+    evr_moment counts_differ_at;
 } evr_input_queues;
 
 void evr_queues_free(evr_input_queues *queues);
@@ -106,14 +114,14 @@ bool evr_queue_has_reads_at(const evr_input_queue *queue, evr_moment moment);
 /* Removes the first record. A read's final result becomes the last. */
 void evr_queue_drop(evr_input_queues *queues, evr_input_queue *queue);
 
-/* Drops the reads that belong before `limit`, which is drift. */
+/* Drops the reads that belong before `limit`, which may be a gap. */
 void evr_queue_drop_before(evr_input_queues *queues, evr_input_queue *queue, evr_moment limit);
 
 /* The same for every queue of reads. */
 void evr_queues_sweep(evr_input_queues *queues, evr_moment limit);
 
-void evr_queues_report_drift(evr_input_queues *queues, evr_read_kind kind, const char *name,
-                             evr_moment at, uint64_t made, uint64_t recorded);
+void evr_queues_report_counts(evr_input_queues *queues, evr_read_kind kind, const char *name,
+                              evr_moment at, uint64_t made, uint64_t recorded);
 
 /* Makes the first record's next result the last, and removes the record if that was all of it. */
 void evr_queue_take_result(evr_input_queues *queues, evr_input_queue *queue);

@@ -1,14 +1,18 @@
 /* A read takes the next recorded result of its name that belongs to the present moment. When there
  * is none, the program is reading more often than it did. For a value or a blob that is a
  * divergence. A poll repeats its last result, a clock goes on as in clock.h, and a budget is not
- * spent. Results that the program did not ask for are dropped once their moment has passed. */
+ * spent. Those results are made up, so the verdict is told of them. Results that the program did
+ * not ask for are dropped once their moment has passed. Only a rerun ever evaluates a read. */
 #include "replay/reads.h"
 
+#include "bus/session_access.h"
+#include "replay/alignment.h"
 #include "replay/clock.h"
 #include "replay/control.h"
 #include "replay/divergence.h"
 #include "replay/expect.h"
-#include "replay/report.h"
+#include "replay/finding.h"
+#include "replay/survival.h"
 #include "replay/verdict.h"
 #include "types/convert.h"
 #include "types/number.h"
@@ -16,7 +20,8 @@
 #include <inttypes.h>
 
 enum {
-    READS_TO_SURVIVE = 100
+    /* After these a poll is idle, so that a loop which drains it ends. */
+    POLL_REPEATS_MAX = 1000
 };
 
 static void refill(evr_replay *replay, evr_input_queue *queue, uint64_t frames)
@@ -52,6 +57,7 @@ static bool take_due(evr_replay *replay, evr_input_queue *queue)
     }
     evr_queue_take_result(&replay->queues, queue);
     queue->served++;
+    EVR_SHOW(replay, unused_polls, replay->queues.held_polls);
     EVR_COUNT(replay, consumed, 1);
     evr_cursor_settle(replay, false);
     return true;
@@ -120,6 +126,8 @@ static bool borrow_first(evr_replay *replay, evr_input_queue *queue)
 /* A rerun needs a read that the recording does not have. */
 static bool handle_missing(evr_replay *replay, const evr_record *read)
 {
+    if (strcmp(read->names.name->text, EVR_DUE_READ) == 0)
+        return false;
     if (replay->channel->request.reads_missing_live) {
         EVR_LIST_NAME(replay->channel->finding.live_reads, read->names.name->text);
         return false;
@@ -141,8 +149,26 @@ static bool has_had_everything(evr_replay *replay)
     return !replay->queues.held_bytes;
 }
 
+static bool give_zero(evr_replay *replay, evr_record *read)
+{
+    return give(replay, (evr_read_result){.number = read->read.number}, read);
+}
+
+static bool serve_surplus_value_in_rerun(evr_replay *replay, evr_input_queue *queue,
+                                         evr_record *read)
+{
+    /* A program without frames has only this to tell where a stopped recording ends. */
+    const bool known = borrow_first(replay, queue);
+    if (known && evr_run_was_stopped(&replay->outline->run) && has_had_everything(replay) &&
+        !replay->channel->request.extra_frames)
+        evr_replay_halt(replay, EVR_HALT_PAST_END);
+    return known ? give_last(replay, queue, read) : handle_missing(replay, read);
+}
+
 static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_record *read)
 {
+    if (replay->is_rerun)
+        return serve_surplus_value_in_rerun(replay, queue, read);
     if (replay->compares)
         evr_cursor_settle(replay, true);
     if (replay->compares && evr_cursor_is_at_end(replay))
@@ -152,21 +178,15 @@ static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_
             replay, 0, read->names.name->text, "",
             "%s \"%s\" is read more often than the %" PRIu64 " times that this frame recorded",
             evr_read_kind_name(read->read_kind), read->names.name->text, queue->served);
-    /* A program that has no frames to finish shows by its reads that it has outlived a crash. */
-    if (!replay->compares && !replay->is_rerun && !replay->now.frame) {
-        EVR_COUNT(replay, consumed, !replay->concluded);
-        if (queue->extra >= READS_TO_SURVIVE)
-            evr_replay_halt(replay, EVR_HALT_PAST_END);
-    }
-    if (!replay->is_rerun)
-        return queue->last.number && give_last(replay, queue, read);
+    if (replay->alignment)
+        evr_alignment_end(replay);
+    else
+        evr_replay_halt_for_value(replay, read->names.name->text);
 
-    /* A program without frames has only this to tell where a stopped recording ends. */
-    const bool known = borrow_first(replay, queue);
-    if (known && evr_run_was_stopped(&replay->outline->run) && has_had_everything(replay) &&
-        !replay->channel->request.extra_frames)
-        evr_replay_halt(replay, EVR_HALT_PAST_END);
-    return known ? give_last(replay, queue, read) : handle_missing(replay, read);
+    /* The verdict is in, and only a replay that a call started goes on. It must have something. */
+    if (replay->survival.has_begun || !queue->last.number)
+        return give_zero(replay, read);
+    return give_last(replay, queue, read);
 }
 
 /* In a strict replay a value is compared too: it must be read just where it was. */
@@ -182,26 +202,116 @@ static void expect_value(evr_replay *replay, evr_record *read)
     }
 }
 
+/* A loop that only polls makes no other call by which to see that the recording is over. */
+static bool is_past_end(evr_replay *replay, const evr_input_queue *queue)
+{
+    const evr_run *run = &replay->outline->run;
+    if (!evr_cursor_is_at_end(replay) || !evr_cursor_digests_match(replay))
+        return false;
+    if (replay->failure != EVR_FAILURE_NONE)
+        return !evr_queue_first(queue);
+    const bool end_is_marked = replay->options.in_process && run->ending.kind == EVR_END_STOP;
+    return evr_run_was_stopped(run) && !end_is_marked && has_had_everything(replay);
+}
+
+static void list_read(evr_replay *replay, evr_gap_kind kind, const evr_record *read)
+{
+    evr_gap_list(&replay->channel->gaps, kind, "%s \"%s\"", evr_read_kind_name(read->read_kind),
+                 read->names.name->text);
+}
+
+static void tell_of_made_up_result(evr_replay *replay, const evr_record *read)
+{
+    evr_channel *channel = replay->channel;
+    /* A bus reads more often only because its timers, budgets or swaps differ, and a strict replay
+     * finds that for itself. */
+    const bool is_of_bus =
+        read->read_kind == EVR_READ_BUDGET || strcmp(read->names.name->text, EVR_TIME_READ) == 0;
+    if (channel->made_up_until > replay->now.frame || (is_of_bus && !replay->loose))
+        return;
+    channel->made_up_until = replay->now.frame + 1;
+    EVR_SET_TEXT(channel->made_up, "a result of %s \"%s\"%s%s", evr_read_kind_name(read->read_kind),
+                 read->names.name->text, read->names.site ? " at " : "",
+                 read->names.site ? read->names.site : "");
+}
+
+static void tell_of_surplus(evr_replay *replay, evr_input_queue *queue, const evr_record *read)
+{
+    tell_of_made_up_result(replay, read);
+    if (queue->extra == 1)
+        evr_queues_report_counts(&replay->queues, read->read_kind, read->names.name->text,
+                                 queue->at, queue->served + 1, queue->served);
+    if (queue->last.number || queue->was_sought)
+        return;
+    queue->was_sought = true;
+    refill(replay, queue, UINT64_MAX);
+    if (!evr_queue_first(queue) && !queue->last.number)
+        list_read(replay, EVR_GAP_NEW_READS, read);
+}
+
+static bool serve_surplus_poll(evr_replay *replay, evr_input_queue *queue, evr_record *read)
+{
+    const evr_read_result idle = {.number = read->read.number, .bits = read->read.idle};
+    if (replay->survival.has_begun) {
+        if (evr_survival_hung_on(replay, queue))
+            return give(replay, queue->last, read);
+        /* Nothing has been changed, so this made-up result may be all that ends the hang. */
+        if (replay->failure == EVR_FAILURE_HANG && queue->streak && !replay->concluded &&
+            queue->streak_frame == replay->now.frame &&
+            replay->channel->build == EVR_BUILD_AND_ARGUMENTS_SAME)
+            evr_gap_list(&replay->channel->gaps, EVR_GAP_HANG, "poll \"%s\" had to turn idle",
+                         read->names.name->text);
+        return give(replay, idle, read);
+    }
+    const bool repeats = queue->last.number && queue->extra <= POLL_REPEATS_MAX;
+    const bool given = give(replay, repeats ? queue->last : idle, read);
+    if (given && read->read.bits != read->read.idle && replay->compares && !queue->has_repeated) {
+        queue->has_repeated = true;
+        evr_gap_list(&replay->channel->gaps, EVR_GAP_POLLS, "\"%s\" repeated in frame %" PRIu64,
+                     read->names.name->text, replay->now.frame);
+    }
+    return given;
+}
+
 static bool serve_surplus_state(evr_replay *replay, evr_input_queue *queue, evr_record *read)
 {
-    if (read->read_kind == EVR_READ_BUDGET)
-        return give(replay, (evr_read_result){.number = read->read.number}, read);
-    /* A loop that only polls makes no other call by which to see that the recording is over. */
-    if (replay->compares && evr_run_was_stopped(&replay->outline->run) &&
-        !(replay->options.in_process && replay->outline->run.ending.kind == EVR_END_STOP) &&
-        has_had_everything(replay) && evr_cursor_digests_match(replay))
+    if (replay->compares && is_past_end(replay, queue))
         evr_expect_past_end(replay, read);
-    if (queue->extra == 1 && !evr_cursor_is_at_end(replay))
-        evr_queues_report_drift(&replay->queues, read->read_kind, read->names.name->text, queue->at,
-                                queue->served + 1, queue->served);
-
-    if (read->read_kind == EVR_READ_POLL) {
-        const evr_read_result idle = {.number = read->read.number, .bits = read->read.idle};
-        return give(replay, queue->last.number ? queue->last : idle, read);
+    if (replay->compares) {
+        tell_of_surplus(replay, queue, read);
+    } else if (replay->survival.has_begun && !replay->concluded) {
+        if (!queue->is_past_end)
+            list_read(replay, EVR_GAP_PAST_END, read);
+        queue->is_past_end = true;
+        evr_survival_count_read(replay);
     }
+
+    if (read->read_kind == EVR_READ_BUDGET)
+        return give_zero(replay, read);
+    if (read->read_kind == EVR_READ_POLL)
+        return serve_surplus_poll(replay, queue, read);
+    if (replay->survival.has_begun && evr_survival_hung_on(replay, queue))
+        return give(replay, queue->last, read);
     if (!borrow_first(replay, queue) && replay->is_rerun)
         return handle_missing(replay, read);
     return give(replay, evr_clock_invent(queue, read->read.number), read);
+}
+
+static bool serve_recorded(evr_replay *replay, evr_input_queue *queue, evr_record *read)
+{
+    if (read->read_kind == EVR_READ_CLOCK) {
+        const evr_read_result time = evr_clock_follow(queue);
+        /* An earlier made-up time may still be ahead of the recorded ones. */
+        if (time.bits != queue->last.bits && replay->compares)
+            tell_of_made_up_result(replay, read);
+        return give(replay, time, read);
+    }
+    /* The outside would have given this read the value that an earlier one no longer takes. */
+    if (queue->has_dropped && evr_read_is_counted(read->read_kind) && replay->compares) {
+        list_read(replay, EVR_GAP_UNUSED_READS, read);
+        queue->has_dropped = false;
+    }
+    return give_last(replay, queue, read);
 }
 
 bool evr_reads_serve(evr_replay *replay, evr_record *read, void *buffer, size_t capacity)
@@ -214,11 +324,13 @@ bool evr_reads_serve(evr_replay *replay, evr_record *read, void *buffer, size_t 
     evr_input_queue *queue = evr_queue_of_read(&replay->queues, read);
     if (!queue) {
         evr_replay_refuse(replay, "out of memory");
-        return false;
+        return give_zero(replay, read);
     }
+    const bool is_counted = evr_read_is_counted(read->read_kind);
+    bool given;
     if (take_due(replay, queue))
-        return read->read_kind == EVR_READ_CLOCK ? give(replay, evr_clock_follow(queue), read)
-                                                 : give_last(replay, queue, read);
-    return evr_read_is_counted(read->read_kind) ? serve_surplus_value(replay, queue, read)
-                                                : serve_surplus_state(replay, queue, read);
+        given = serve_recorded(replay, queue, read);
+    else
+        given = (is_counted ? serve_surplus_value : serve_surplus_state)(replay, queue, read);
+    return given || (!replay->is_rerun && give_zero(replay, read));
 }

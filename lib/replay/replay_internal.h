@@ -8,6 +8,8 @@
 #include "replay/queues.h"
 #include "replay/replayer.h"
 
+#include <sys/types.h>
+
 /* One of the program's listeners or types. */
 typedef struct evr_live {
     uint32_t name, site; /* in the channel's names */
@@ -21,6 +23,14 @@ typedef struct evr_delivery {
     bool breaks;            /* the debugger is to stop before its first handler */
 } evr_delivery;
 
+/* See survival.h. */
+typedef struct evr_survival {
+    bool has_begun, has_waited;
+    size_t depth; /* of the deliveries that were open when it began */
+    uint64_t frames;
+    uint64_t reads; /* since the last frame's end */
+} evr_survival;
+
 typedef struct evr_replay {
     evr_replayer_options options;
     evr_channel *channel;
@@ -29,11 +39,14 @@ typedef struct evr_replay {
     const evr_outline *outline;
     bool is_rerun, loose, lean;
     evr_comparator comparator;
-    bool compares; /* until the verdict, or the end of a crashed recording */
+    evr_failure failure;
+    bool compares; /* until the verdict, or the end of a recording that failed */
     bool concluded;
     bool owes_verdict; /* `options.concluded` is to be called once the recorder has had its turn */
     bool used_up;      /* a rerun has had all its frames */
-    evr_hang_watch hang_watch; /* the loader's thread has this one */
+    evr_survival survival;
+    struct evr_alignment *alignment; /* after a divergence, while the program runs on */
+    evr_hang_watch hang_watch;       /* the loader's thread has this one */
 
     /* The place in the replay stream: see cursor.h. */
     evr_record expected;
@@ -57,6 +70,13 @@ typedef struct evr_replay {
     } blob; /* the program's room for the read that is being served */
     evr_digests digests;
     uint64_t digested_events, digested_calls;
+    bool digests_were_torn;     /* the run was killed between the two digests of the last event */
+    uint64_t posts_left_before; /* the session began */
+    struct {
+        uint64_t posted_ticks, frame;
+        int64_t time_ns;
+        const evr_name *bus; /* only compared */
+    } old_post;              /* the awaited post that has been left longest, and since when */
 
     EVR_ARRAY(evr_live) lives;
     evr_map live_places, name_offsets, site_offsets;
@@ -82,8 +102,8 @@ typedef struct evr_replay {
 typedef struct evr_replay_anchor {
     _Atomic uint32_t session;
     evr_replay *_Atomic replay;
-    const evr_thread *_Atomic logic;
-    _Atomic uint64_t unverified;
+    evr_channel *_Atomic channel;
+    _Atomic pid_t logic_thread;
     _Atomic evr_observer recorder; /* if the replay is recorded */
 } evr_replay_anchor;
 
@@ -96,28 +116,23 @@ static inline evr_replay *evr_replay_here(void)
     return is_logic ? evr_replaying.replay : NULL;
 }
 
-static inline void evr_replay_count_unverified(void)
-{
-    atomic_fetch_add_explicit(&evr_replaying.unverified, 1, memory_order_relaxed);
-}
-
-static inline void evr_replay_show_unverified(evr_replay *replay)
-{
-    EVR_SHOW(replay, not_verified, evr_replaying.unverified);
-}
-
 static inline void evr_replay_stop_comparing(evr_replay *replay)
 {
     replay->compares = false;
-    replay->queues.drift.text = NULL;
+    replay->queues.reports_counts = false;
+}
+
+static inline bool evr_replay_is_of_format_1(const evr_replay *replay)
+{
+    return replay->outline->run.setup.format == 1;
 }
 
 /* Why the recording cannot be read to its end, or NULL. */
-static inline const char *evr_replay_gap(const evr_replay *replay)
+static inline const char *evr_replay_unreadable(const evr_replay *replay)
 {
     if (!replay->loaded_all)
         return NULL;
-    return replay->lacked_memory ? "out of memory" : evr_loader_gap(replay->loader);
+    return replay->lacked_memory ? "out of memory" : evr_loader_unreadable(replay->loader);
 }
 
 #endif

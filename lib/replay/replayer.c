@@ -1,19 +1,59 @@
 /* Starting and stopping a replay. */
 #include "replay/replayer.h"
 
+#include "base/quote.h"
+#include "bus/session_access.h"
 #include "platform/heap.h"
+#include "platform/identity.h"
+#include "platform/ticks.h"
+#include "replay/alignment.h"
 #include "replay/control.h"
 #include "replay/expect.h"
+#include "replay/inputs.h"
+#include "replay/survival.h"
 #include "replay/verdict.h"
 
 #include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    NAP_NS = 1000000
+};
+
+void evr_replayer_before_exit(int status)
+{
+    evr_replay *replay = evr_replaying.replay;
+    const evr_ending recorded = replay->outline->run.ending;
+    if (replay->is_rerun)
+        return;
+    if (evr_replay_here()) {
+        if (EVR_SHOWN(replay, reach) == EVR_REACH_END && !replay->concluded)
+            evr_survival_await_crash(replay);
+        return;
+    }
+    /* This thread keeps to real time, and the logic may be slower than it was. */
+    if (recorded.kind == EVR_END_EXIT && recorded.flags & EVR_ENDED_ON_OTHER_THREAD &&
+        recorded.code == status)
+        while (EVR_SHOWN(replay, reach) != EVR_REACH_END && !replay->channel->concluded)
+            evr_sleep_ns(NAP_NS);
+}
 
 void evr_replayer_halt(evr_halt halt)
 {
     evr_replay *replay = evr_replaying.replay;
-    if (evr_this_thread.logic_of == replay->options.session && !replay->concluded) {
+    if (evr_replay_here())
+        evr_alignment_close(replay);
+    if (evr_replay_here() && !replay->concluded) {
         evr_cursor_settle(replay, replay->compares);
-        halt.gap = evr_cursor_is_at_end(replay) ? evr_replay_gap(replay) : NULL;
+        halt.unreadable = evr_cursor_is_at_end(replay) ? evr_replay_unreadable(replay) : NULL;
+        if (halt.kind != EVR_HALT_SIGNAL)
+            evr_replayer_before_exit(halt.code);
+        evr_inputs_show_posts_left(replay);
+        /* What is left at an early end was not dropped; the program never got there. */
+        if (evr_cursor_is_at_end(replay)) {
+            evr_queues_sweep(&replay->queues, (evr_moment){UINT64_MAX, 0});
+            evr_cursor_sweep(replay);
+        }
     }
     evr_verdict_for_halt(replay, halt);
     const evr_channel *channel = replay->channel;
@@ -28,12 +68,15 @@ static void watch_for_hang(evr_recording *recording, void *context)
     if (replay->channel->concluded || !evr_channel_is_hung(replay->channel, &replay->hang_watch))
         return;
     evr_verdict_for_halt(replay, (evr_halt){.kind = EVR_HALT_HANG});
-    replay->options.hung();
+    const bool stopped = replay->channel->request.break_at_divergence &&
+                         evr_control_break_logic(replay->channel->finding.verdict.report);
+    if (!stopped && replay->options.hung)
+        replay->options.hung();
 }
 
-void evr_replayer_move_logic(const evr_thread *thread)
+void evr_replayer_adopt_logic(void)
 {
-    evr_replaying.logic = thread;
+    evr_replaying.logic_thread = gettid();
 }
 
 static void destroy(evr_replay *replay)
@@ -45,21 +88,56 @@ static void destroy(evr_replay *replay)
     evr_buffer_free(&replay->wire);
     evr_buffer_free(&replay->native);
     free(replay->deliveries.items);
+    free(replay->alignment);
     free(replay);
+}
+
+static evr_build compare_builds(const evr_setup *recorded)
+{
+    evr_buffer id = {0}, command = {0};
+    evr_identity_build_id(&id);
+    evr_identity_command(&command);
+    evr_build build = EVR_BUILD_UNKNOWN;
+    if (id.size && *recorded->build_id)
+        build = strcmp(evr_buffer_text(&id), recorded->build_id) ? EVR_BUILD_OTHER : EVR_BUILD_SAME;
+    /* The first word is only the path by which it was started. */
+    evr_bytes ours = evr_buffer_bytes(&command), theirs = recorded->command, name;
+    if (build == EVR_BUILD_SAME && evr_command_take_word(&ours, &name) &&
+        evr_command_take_word(&theirs, &name) && ours.size == theirs.size &&
+        memcmp(ours.data, theirs.data, ours.size) == 0)
+        build = EVR_BUILD_AND_ARGUMENTS_SAME;
+    evr_buffer_free(&id);
+    evr_buffer_free(&command);
+    return build;
+}
+
+static void list_what_format_1_lacks(evr_replay *replay)
+{
+    const evr_run *run = &replay->outline->run;
+    evr_gap_details *gaps = &replay->channel->gaps;
+    if (evr_ending_is_crash(run->ending))
+        evr_gap_list(gaps, EVR_GAP_FORMAT_1, "which thread crashed");
+    if (evr_ending_is_interruption(run->ending))
+        evr_gap_list(gaps, EVR_GAP_FORMAT_1, "whether the run had hung");
+    if (run->setup.lean && !replay->outline->last.totals.has_digests)
+        evr_gap_list(gaps, EVR_GAP_FORMAT_1, "the last frame's events");
 }
 
 static bool load(evr_replay *replay, evr_error *error)
 {
     const evr_request *request = &replay->channel->request;
     const evr_strictness asked = replay->loose ? EVR_COMPARE_LOOSE : EVR_COMPARE_STRICT;
+    /* A tool does not watch a program that is in a debugger. */
+    const bool breaks_at_hang = request->break_at_divergence && !request->break_event;
     const evr_loader_options options = {
         .path = request->replay_path,
         .strictness = replay->is_rerun ? EVR_COMPARE_FRAMES : asked,
         .in_process = replay->options.in_process,
-        .tick = replay->options.hung ? watch_for_hang : NULL,
+        .tick = replay->options.hung || breaks_at_hang ? watch_for_hang : NULL,
         .context = replay,
-        .keeps_stderr = replay->options.hung && !replay->options.in_process,
+        .keeps_stderr = breaks_at_hang || (replay->options.hung && !replay->options.in_process),
     };
+    replay->hang_watch.from_inside = breaks_at_hang;
     EVR_SHOW(replay, waiting, true);
     replay->loader = evr_loader_start(&options, error);
     if (!replay->loader)
@@ -73,6 +151,11 @@ static bool load(evr_replay *replay, evr_error *error)
                         request->shown_path[0] ? request->shown_path : request->replay_path);
     replay->lean = run->setup.lean;
     replay->comparator = replay->outline->comparator;
+    replay->failure = evr_failure_of(run->ending, request->allowed);
+    replay->queues.hung_frame = replay->failure == EVR_FAILURE_HANG ? run->frames : UINT64_MAX;
+    replay->channel->build = compare_builds(&run->setup);
+    if (evr_replay_is_of_format_1(replay))
+        list_what_format_1_lacks(replay);
     evr_cursor_settle(replay, false);
     replay->used_up = evr_rerun_is_used_up(replay);
     return true;
@@ -90,8 +173,9 @@ bool evr_replayer_start(const evr_replayer_options *options, evr_error *error)
     replay->is_rerun = channel->request.mode == EVR_MODE_RERUN;
     replay->loose = channel->request.loose || replay->is_rerun;
     replay->compares = !replay->is_rerun;
-    replay->queues.drift.text = replay->compares ? channel->drift : NULL;
-    evr_replaying.unverified = 0;
+    replay->queues.gaps = replay->compares ? &channel->gaps : NULL;
+    replay->queues.reports_counts = replay->compares;
+    replay->posts_left_before = evr_awaited_posts_left();
     evr_replaying.recorder = NULL;
     if (!(evr_lives_begin(replay) || EVR_FAIL_MEMORY(error)) || !load(replay, error)) {
         destroy(replay);
@@ -100,7 +184,8 @@ bool evr_replayer_start(const evr_replayer_options *options, evr_error *error)
     if (channel->request.heap_seed)
         evr_heap_disturb(channel->request.heap_seed);
     evr_replaying.session = options->session;
-    evr_replaying.logic = &evr_this_thread;
+    evr_replaying.channel = channel;
+    evr_replayer_adopt_logic();
     evr_replaying.replay = replay;
     return true;
 }
@@ -114,6 +199,5 @@ void evr_replayer_stop(void)
 {
     evr_replay *replay = evr_replaying.replay;
     evr_replaying.replay = NULL;
-    evr_replaying.logic = NULL;
     destroy(replay);
 }

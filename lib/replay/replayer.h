@@ -10,6 +10,7 @@ typedef struct evr_replayer_options {
     evr_channel *channel; /* has the request, and gets the verdict; it must outlive the replayer */
     uint32_t session;     /* the thread whose logic_of is this number is replayed */
     bool in_process;      /* evr_replayer_halt will mark the end, and the process goes on */
+    bool may_run_on;      /* a little past a divergence, since a crash there would not lose it */
 
     /* Told of the verdict, inside the hook that reached it, but after a recorder has been given
      * the record that diverged. If it returns, the program runs on with
@@ -17,6 +18,8 @@ typedef struct evr_replayer_options {
     void (*concluded)(void);
     /* Likewise for a hang, on the replayer's own thread. If NULL, it does not watch for one. */
     void (*hung)(void);
+    /* If the replay is recorded: told how long a handler has just been kept waiting. */
+    void (*discount)(uint64_t ticks);
 } evr_replayer_options;
 
 /* On the logic thread. The caller then installs the hooks in replay/observer.h. */
@@ -25,14 +28,18 @@ bool evr_replayer_start(const evr_replayer_options *options, evr_error *error);
 /* Before that: has the replayer pass every record on to a recorder. */
 void evr_replayer_record_with(evr_observer recorder);
 
+/* From any thread that is about to exit with this status. It waits while the recording says that
+ * another thread has something to do first. */
+void evr_replayer_before_exit(int status);
+
 /* From any thread: puts the verdict in the channel, unless there is one. */
 void evr_replayer_halt(evr_halt halt);
 
 /* On the logic thread, once the observer is gone. Hooks that other threads are in stay safe. */
 void evr_replayer_stop(void);
 
-/* NULL while no thread has the role. */
-void evr_replayer_move_logic(const evr_thread *thread);
+/* The calling thread has become the logic thread. */
+void evr_replayer_adopt_logic(void);
 
 /* On the logic thread: see evr_replay_is_over and evr_replay_drive. */
 bool evr_replayer_is_over(void);

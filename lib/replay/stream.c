@@ -13,7 +13,7 @@ enum {
 struct evr_replay_stream {
     evr_logic_stream logic;
     evr_outline outline;
-    evr_error gap;
+    evr_error unreadable;
     uint64_t frames;
     bool frame_is_split;
 };
@@ -41,10 +41,12 @@ static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *
         evr_list_add(&chunk->expected, record);
 
     if (chunk->given.failed || chunk->expected.failed)
-        evr_error_set(&stream->gap, EVR_ERROR_MEMORY, "out of memory while reading the recording");
+        evr_error_set(&stream->unreadable, EVR_ERROR_MEMORY,
+                      "out of memory while reading the recording");
     else if (record->kind == EVR_RECORD_FAILURE && record->names.name)
-        evr_error_set(&stream->gap, record->failure, "\"%s\" is missing from the recording: %s",
-                      record->names.name->text, evr_status_message(record->failure));
+        evr_error_set(&stream->unreadable, record->failure,
+                      "\"%s\" is missing from the recording: %s", record->names.name->text,
+                      evr_status_message(record->failure));
     stream->frames += record->kind == EVR_RECORD_FRAME;
 }
 
@@ -82,24 +84,24 @@ bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk)
     extent verified = extent_of(stream, chunk);
     bool full = false;
     for (evr_record *record;
-         !full && !stream->gap.status && (record = evr_logic_stream_next(&stream->logic));) {
+         !full && !stream->unreadable.status && (record = evr_logic_stream_next(&stream->logic));) {
         add_record(stream, chunk, record);
         const bool frame_ended = record->kind == EVR_RECORD_FRAME;
-        if (frame_ended && !stream->gap.status && !evr_recording_error(recording))
+        if (frame_ended && !stream->unreadable.status && !evr_recording_error(recording))
             verified = extent_of(stream, chunk);
         full = is_full(stream, chunk, frame_ended);
     }
     const evr_error *damage = evr_recording_error(recording);
     if (damage)
-        stream->gap = *damage;
-    const bool broken = damage || stream->gap.status == EVR_ERROR_MEMORY;
+        stream->unreadable = *damage;
+    const bool broken = damage || stream->unreadable.status == EVR_ERROR_MEMORY;
     truncate_to(chunk, broken ? verified : extent_of(stream, chunk));
-    return full && !stream->gap.status;
+    return full && !stream->unreadable.status;
 }
 
-const char *evr_replay_stream_gap(const evr_replay_stream *stream)
+const char *evr_replay_stream_unreadable(const evr_replay_stream *stream)
 {
-    return stream->gap.status ? stream->gap.message : NULL;
+    return stream->unreadable.status ? stream->unreadable.message : NULL;
 }
 
 /* Whether it shows the program at work, and not only wiring itself up or down. */
@@ -146,7 +148,8 @@ static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_stric
 {
     evr_outline *outline = &stream->outline;
     outline->run = *evr_recording_run(recording);
-    outline->comparator = evr_comparator_for(strictness, outline->run.setup.lean);
+    outline->comparator =
+        evr_comparator_for(strictness, outline->run.setup.format, outline->run.setup.lean);
     outline->comparator.expected_lacks_ignored = outline->run.setup.untimed;
     const uint32_t kinds =
         outline->comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_FAILURE;

@@ -97,15 +97,16 @@ typedef struct evr_outline {
     bool in_process;
 } evr_outline;
 
-/* Destroying a bus cancels all that waits on it, and no site asks for that. A replay that a call
- * ends may end on either side of that moment, so in its last frame such cancels are not compared.
- * A file that was made from text has no sites, so there any cancel may be one of them. */
+/* Format 1 knows the cancels that destroying a bus makes only by their lack of a site. A replay
+ * that a call ends may end on either side of that moment, so in its last frame they are not
+ * compared. A file that was made from text has no sites, so there any cancel may be one of them. */
 static inline bool evr_is_final_cleanup(const evr_outline *outline, const evr_record *record,
                                         uint64_t frame)
 {
     const bool has_site = record->names.site && *record->names.site;
     return record->kind == EVR_RECORD_CANCEL && outline->in_process &&
-           frame >= outline->run.frames && (!has_site || outline->run.setup.untimed);
+           outline->run.setup.format == 1 && frame >= outline->run.frames &&
+           (!has_site || outline->run.setup.untimed);
 }
 
 typedef struct evr_replay_stream evr_replay_stream;
@@ -120,6 +121,6 @@ const evr_outline *evr_replay_stream_outline(const evr_replay_stream *stream);
 bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk);
 
 /* After the last chunk: why the stream stops before the recording does, or NULL. */
-const char *evr_replay_stream_gap(const evr_replay_stream *stream);
+const char *evr_replay_stream_unreadable(const evr_replay_stream *stream);
 
 #endif

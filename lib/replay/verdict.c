@@ -1,6 +1,8 @@
 #include "replay/verdict.h"
 
 #include "replay/control.h"
+#include "replay/cursor.h"
+#include "replay/finding.h"
 #include "replay/report.h"
 
 #include <stdarg.h>
@@ -22,12 +24,22 @@ static void write_verdict(evr_recording *recording, void *context)
     if (channel->concluded)
         return;
     evr_finding judged, *finding = asked->finding ? asked->finding : &judged;
-    evr_replay_show_unverified(asked->replay);
     if (!asked->finding)
         evr_judge_halt(asked->halt, channel, recording, finding);
     evr_report_write(finding, channel, recording);
     channel->finding = *finding;
     channel->concluded = true;
+}
+
+static void write_report(evr_recording *recording, void *context)
+{
+    const request *asked = context;
+    evr_report_write(asked->finding, asked->replay->channel, recording);
+}
+
+void evr_replay_write_report(evr_replay *replay, evr_finding *finding)
+{
+    evr_loader_run(replay->loader, write_report, &(request){.replay = replay, .finding = finding});
 }
 
 void evr_verdict_for_halt(evr_replay *replay, evr_halt halt)
@@ -43,18 +55,20 @@ static void conclude(evr_replay *replay, request asked)
     replay->concluded = true;
     replay->used_up = false;
     evr_replay_stop_comparing(replay);
+    replay->queues.gaps = NULL;
 
     evr_channel *channel = replay->channel;
     const evr_finding *finding = &channel->finding;
-    const bool diverged = finding->verdict.result == EVR_DIVERGED;
+    const bool diverged = evr_found_failure(finding->kind);
     if (diverged && channel->request.break_at_divergence)
         evr_control_break(finding->verdict.report);
     if (diverged && channel->request.hold_at_divergence)
         evr_control_hold(channel);
     /* A replay's own recording has what diverged, and nothing that lies past a matched end. */
-    replay->owes_verdict = evr_replaying.recorder && (finding->kind == EVR_FOUND_DIVERGENCE ||
-                                                      finding->kind == EVR_FOUND_SURVIVAL);
-    if (!replay->owes_verdict)
+    replay->owes_verdict =
+        evr_replaying.recorder && (finding->kind == EVR_FOUND_DIVERGENCE ||
+                                   (finding->kind == EVR_FOUND_SURVIVAL && !asked.halt.read));
+    if (!replay->owes_verdict && !replay->alignment)
         replay->options.concluded();
 }
 
@@ -63,9 +77,23 @@ void evr_replay_conclude(evr_replay *replay, evr_finding *finding)
     conclude(replay, (request){.replay = replay, .finding = finding});
 }
 
+static void halt_here(evr_replay *replay, evr_halt halt)
+{
+    if (replay->concluded)
+        return;
+    evr_cursor_sweep(replay);
+    halt.unreadable = evr_replay_unreadable(replay);
+    conclude(replay, (request){.replay = replay, .halt = halt});
+}
+
 void evr_replay_halt(evr_replay *replay, evr_halt_kind kind)
 {
-    conclude(replay, (request){.replay = replay, .halt = {kind, 0, evr_replay_gap(replay)}});
+    halt_here(replay, (evr_halt){.kind = kind});
+}
+
+void evr_replay_halt_for_value(evr_replay *replay, const char *name)
+{
+    halt_here(replay, (evr_halt){.kind = EVR_HALT_NEEDS_VALUE, .read = name});
 }
 
 void evr_replay_refuse(evr_replay *replay, const char *format, ...)

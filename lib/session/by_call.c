@@ -1,7 +1,8 @@
 /* Sessions that the program starts and ends itself. */
 #include "evr/session.h"
 
-#include "replay/report.h"
+#include "intercept/exits.h"
+#include "replay/finding.h"
 #include "session/session.h"
 #include "session/variables.h"
 
@@ -45,7 +46,7 @@ static bool check_path(const char *path, evr_error *error)
 static bool check_ours(bool replay, evr_error *error)
 {
     const evr_session_options *session = evr_session_current();
-    if (!session || (session->channel != NULL) != replay)
+    if (!session || evr_session_is_replay(session) != replay)
         return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being %s",
                         replay ? "replayed" : "recorded");
     if (session->from_environment)
@@ -57,13 +58,10 @@ static bool check_ours(bool replay, evr_error *error)
 
 static bool stop_replay(evr_verdict *verdict, evr_error *error)
 {
-    evr_channel *channel = evr_session_current()->channel;
     evr_replayer_halt((evr_halt){.kind = EVR_HALT_FINISH});
-    const bool whole = evr_session_stop((evr_ending){.kind = EVR_END_STOP}, error);
     if (verdict)
-        *verdict = channel->finding.verdict;
-    free(channel);
-    return whole;
+        *verdict = evr_session_current()->channel->finding.verdict;
+    return evr_session_stop((evr_ending){.kind = EVR_END_STOP}, error);
 }
 
 static void discard_abandoned_replay(void)
@@ -72,14 +70,77 @@ static void discard_abandoned_replay(void)
         stop_replay(NULL, NULL);
 }
 
+/* The verdict stays in the channel until evr_replay_finish fetches it. */
+static void keep_running(void)
+{
+}
+
+static const evr_channel *_Atomic replay_channel;
+
+/* Nobody will ever fetch the verdict, so the process must not look as if it had passed. */
+static void left_replay(evr_leaving how, int status)
+{
+    static const char notice[] = "evr: the process is ending before evr_replay_finish\n";
+    const evr_verdict *verdict = &replay_channel->finding.verdict;
+    if (how == EVR_LEAVES_BY_EXIT && !status)
+        fcloseall();
+    (void)!write(STDERR_FILENO, notice, strlen(notice));
+    const bool has_failed = how != EVR_LEAVES_UNJUDGED && verdict->result != EVR_MATCHED;
+    if (has_failed)
+        dprintf(STDERR_FILENO, "evr: %s", verdict->report);
+    if (!status)
+        evr_exit_unseen(has_failed ? (int)verdict->result : EVR_CANNOT_VERIFY);
+}
+
+/* `replay` is NULL for a recording. */
+static bool fill_request(evr_channel *channel, const char *path, const evr_record_options *record,
+                         const evr_replay_options *replay, evr_error *error)
+{
+    evr_request *request = &channel->request;
+    channel->pid = getpid();
+    if (!replay) {
+        request->record = *record;
+        return true;
+    }
+    replay_channel = channel;
+    request->mode = EVR_MODE_REPLAY;
+    request->loose = replay->loose;
+    request->hang_timeout_s = replay->hang_timeout_s;
+    snprintf(request->replay_path, sizeof request->replay_path, "%s", path);
+    channel->speed = replay->speed;
+    return (!replay->allow || evr_gaps_parse(replay->allow, &request->allowed, error)) &&
+           evr_variables_read_debugging(request, error);
+}
+
+static bool start(const char *path, const evr_record_options *record,
+                  const evr_replay_options *replay, evr_error *error)
+{
+    /* There is only one local channel, and a session that is running has it. */
+    static atomic_bool is_starting;
+    if (atomic_exchange(&is_starting, true))
+        return EVR_FAIL(error, EVR_ERROR_STATE, "another thread is starting a session");
+    const evr_session_options session = {
+        .channel = evr_session_can_start(error) ? evr_channel_create_local(error) : NULL,
+        .record_path = replay ? replay->record_path : path,
+        .concluded = keep_running,
+        .hung = keep_running,
+        .left = left_replay};
+    const bool started = session.channel &&
+                         fill_request(session.channel, path, record, replay, error) &&
+                         evr_session_start(&session, error);
+    is_starting = false;
+    return started;
+}
+
 evr_status evr_record_start(const char *path, const evr_record_options *options, evr_error *error)
 {
     EVR_KEEP_ERRNO;
-    const evr_session_options session = {.record_path = path,
-                                         .record = options ? *options : (evr_record_options){0}};
+    static const evr_record_options defaults;
     evr_error cause;
     discard_abandoned_replay();
-    return outcome(check_path(path, &cause) && evr_session_start(&session, &cause), &cause, error);
+    return outcome(check_path(path, &cause) &&
+                       start(path, options ? options : &defaults, NULL, &cause),
+                   &cause, error);
 }
 
 evr_status evr_record_stop(evr_error *error)
@@ -89,11 +150,6 @@ evr_status evr_record_stop(evr_error *error)
     return outcome(check_ours(false, &cause) && evr_session_stop(ending, &cause), &cause, error);
 }
 
-/* The verdict stays in the channel until evr_replay_finish fetches it. */
-static void keep_running(void)
-{
-}
-
 static bool start_replay(const char *path, const evr_replay_options *options, evr_error *error)
 {
     if (!check_path(path, error) ||
@@ -101,25 +157,7 @@ static bool start_replay(const char *path, const evr_replay_options *options, ev
         return false;
     if (!(options->speed >= 0))
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "the speed must not be negative");
-    evr_channel *channel = calloc(1, sizeof *channel);
-    if (!channel)
-        return EVR_FAIL_MEMORY(error);
-    evr_request *request = &channel->request;
-    request->mode = EVR_MODE_REPLAY;
-    request->loose = options->loose;
-    request->hang_timeout_s = options->hang_timeout_s;
-    snprintf(request->replay_path, sizeof request->replay_path, "%s", path);
-    channel->speed = options->speed;
-    channel->pid = getpid();
-
-    const evr_session_options session = {.channel = channel,
-                                         .record_path = options->record_path,
-                                         .concluded = keep_running,
-                                         .hung = keep_running};
-    if (evr_variables_read_debugging(request, error) && evr_session_start(&session, error))
-        return true;
-    free(channel);
-    return false;
+    return start(path, NULL, options, error);
 }
 
 evr_status evr_replay_start(const char *path, const evr_replay_options *options, evr_error *error)

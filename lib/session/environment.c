@@ -1,7 +1,10 @@
 /* The session that the environment starts before main, and that ends with the process. */
+#include "intercept/exits.h"
+#include "intercept/sanitizers.h"
 #include "platform/process.h"
 #include "platform/terminal.h"
-#include "replay/report.h"
+#include "replay/finding.h"
+#include "session/outsiders.h"
 #include "session/session.h"
 #include "session/variables.h"
 
@@ -22,7 +25,6 @@ static struct {
     evr_channel *channel;
     bool has_tool; /* which then does the talking */
     evr_terminal_state terminal;
-    atomic_bool is_ending;
 } run;
 
 /* Not through stdio, whose locks and buffers are the program's. */
@@ -39,61 +41,66 @@ static void print_report(void)
         dprintf(STDERR_FILENO, "evr: %s", run.channel->finding.verdict.report);
 }
 
-static void wait_if_another_thread_is_ending(void)
+static _Noreturn void exit_with_verdict(const evr_terminal_state *terminal, bool abrupt)
 {
-    if (atomic_exchange(&run.is_ending, true))
-        for (;;)
-            pause();
+    evr_terminal_restore(terminal, abrupt);
+    print_report();
+    evr_exit_unseen((int)run.channel->finding.verdict.result);
 }
 
-static void stop(evr_ending ending)
+/* Flushes as exit does, without waiting for a thread that is blocked on stdin. */
+static void flush_streams(void)
 {
-    evr_session_stop(ending, NULL);
+    fcloseall();
 }
 
 /* The program is in the middle of its work, so its exit handlers must not run. */
-static _Noreturn void leave(bool abrupt)
-{
-    /* Flushes as exit does, without waiting for a thread that is blocked on stdin. */
-    fcloseall();
-    evr_terminal_restore(&run.terminal, abrupt);
-    print_report();
-    _exit((int)run.channel->finding.verdict.result);
-}
-
 static void stop_program(void)
 {
-    wait_if_another_thread_is_ending();
-    stop((evr_ending){.kind = EVR_END_STOP});
-    leave(true);
+    evr_session_claim_exit(true);
+    evr_session_stop((evr_ending){.kind = EVR_END_STOP}, NULL);
+    flush_streams();
+    exit_with_verdict(&run.terminal, true);
 }
 
 /* On a thread that has no descriptor but stderr, so the program's output cannot be flushed. */
 static void hung(void)
 {
-    if (atomic_exchange(&run.is_ending, true))
+    if (!evr_session_claim_exit(false))
         return;
     evr_terminal_state terminal = run.terminal;
     terminal.descriptor = STDERR_FILENO;
     terminal.saved = terminal.saved && isatty(STDERR_FILENO);
-    evr_terminal_restore(&terminal, true);
-    print_report();
-    _exit(EVR_DIVERGED);
+    exit_with_verdict(&terminal, true);
 }
 
-static void replay_exiting(int status)
+static void left_replay(evr_leaving how, int status)
 {
-    wait_if_another_thread_is_ending();
-    evr_replayer_halt((evr_halt){.kind = EVR_HALT_EXIT, .code = status});
-    stop((evr_ending){EVR_END_EXIT, status});
-    /* The tool has the verdict, and sees whether the rest of the exit goes well. */
-    const evr_result result = run.channel->finding.verdict.result;
-    if (status != (int)result && !(run.has_tool && result == EVR_MATCHED))
-        leave(false);
-    if (ftrylockfile(stdout) == 0) {
+    const evr_finding *finding = &run.channel->finding;
+    /* The tool sees whether the rest of the exit goes well, and judges a program that could not. */
+    if (run.has_tool && (how == EVR_LEAVES_UNJUDGED || evr_found_no_fault(finding->kind)))
+        return;
+    if (how == EVR_LEAVES_UNJUDGED) {
+        static const char report[] =
+            "evr: cannot verify: the program left by exec, or from a signal "
+            "handler, before the verdict; evr replay can judge that\n";
+        (void)!write(STDERR_FILENO, report, strlen(report));
+        evr_exit_unseen(EVR_CANNOT_VERIFY);
+    }
+    if (how == EVR_LEAVES_AT_ONCE)
+        exit_with_verdict(&run.terminal, false);
+    const bool keeps_status = status == (int)finding->verdict.result;
+    if (!keeps_status) {
+        flush_streams();
+    } else if (ftrylockfile(stdout) == 0) {
         fflush(stdout);
         funlockfile(stdout);
     }
+    /* Now, so that a leak fails the process before the report has said otherwise. */
+    if (finding->verdict.result == EVR_MATCHED)
+        evr_check_for_leaks();
+    if (!keeps_status)
+        exit_with_verdict(&run.terminal, false);
     print_report();
 }
 
@@ -124,14 +131,13 @@ static bool start_beside(evr_session_options *options, const char *wanted, char 
 static bool start(evr_channel *channel, char path[PATH_MAX], evr_error *error)
 {
     const evr_request *request = &channel->request;
-    evr_session_options options = {
-        .record = request->record, .from_environment = true, .warn = warn};
-    if (request->mode != EVR_MODE_RECORD) {
-        options.channel = channel;
-        options.concluded = stop_program;
-        options.hung = run.has_tool ? NULL : hung;
-        options.exiting = replay_exiting;
-    }
+    evr_session_options options = {.channel = channel,
+                                   .from_environment = true,
+                                   .has_tool = run.has_tool,
+                                   .warn = warn,
+                                   .concluded = stop_program,
+                                   .hung = run.has_tool ? NULL : hung,
+                                   .left = left_replay};
     if (!start_beside(&options, request->record_path, path, error))
         return false;
     if (!run.has_tool && strcmp(path, request->record_path) != 0) {
@@ -182,10 +188,20 @@ static void forget_earlier_attempt(evr_channel *channel)
         memset((char *)channel + kept, 0, sizeof *channel - kept);
 }
 
+/* Its flags are its own, so it needs a channel of its own. */
+static void record_beside_first(void)
+{
+    evr_error error;
+    evr_channel *own = evr_channel_create_local(&error);
+    if (own)
+        own->request = run.channel->request;
+    if (!own || !start(own, own->recorded_path, &error))
+        warn_of_no_recording(&error);
+}
+
 static void start_for_tool(const char *channel_path)
 {
     evr_error error;
-    char path[PATH_MAX];
     run.channel = evr_channel_attach(channel_path, &error);
     if (!run.channel)
         refuse(error.message);
@@ -196,18 +212,16 @@ static void start_for_tool(const char *channel_path)
         start_as_first(run.channel);
     else if (run.channel->request.mode != EVR_MODE_RECORD)
         refuse("another program has attached to this replay, which is for only one");
-    else if (!start(run.channel, path, &error))
-        warn_of_no_recording(&error);
+    else
+        record_beside_first();
 }
 
 static void start_alone(void)
 {
     evr_error error;
     double speed = 0;
-    run.channel = calloc(1, sizeof *run.channel);
-    if (!run.channel)
-        refuse("out of memory");
-    if (!evr_variables_read(&run.channel->request, &speed, &error))
+    run.channel = evr_channel_create_local(&error);
+    if (!run.channel || !evr_variables_read(&run.channel->request, &speed, &error))
         refuse(error.message);
     evr_variables_clear();
     run.channel->speed = speed;
@@ -216,13 +230,25 @@ static void start_alone(void)
     start_as_first(run.channel);
 }
 
+/* The channel is gone if the run that started this program is over. */
+static void join_as_outsider(const char *channel_path)
+{
+    evr_channel *channel = evr_channel_attach(channel_path, NULL);
+    if (channel)
+        evr_become_outsider(channel);
+}
+
 /* After the arguments are saved, and before the program's own constructors, which may use evr. */
 __attribute__((constructor(102))) static void start_from_environment(void)
 {
     EVR_KEEP_ERRNO;
     const char *channel_path = evr_variable(EVR_CHANNEL_VARIABLE);
+    if (evr_tell_other_copy())
+        return;
     if (channel_path)
         start_for_tool(channel_path);
     else if (evr_variable("EVR_RECORD") || evr_variable("EVR_REPLAY"))
         start_alone();
+    else if (evr_variable(EVR_PARENT_VARIABLE))
+        join_as_outsider(evr_variable(EVR_PARENT_VARIABLE));
 }

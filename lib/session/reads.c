@@ -64,6 +64,13 @@ static bool serve(const evr_read *read)
     return true;
 }
 
+static void tell_of_evaluation(bool begins)
+{
+    const evr_hook_table *hooks = evr_current_hooks();
+    if (hooks && hooks->evaluates_read)
+        hooks->evaluates_read(begins);
+}
+
 bool evr_read_begin(evr_read *read)
 {
     if (!read)
@@ -74,6 +81,7 @@ bool evr_read_begin(evr_read *read)
     if (read->state_.observed) {
         if (serve(read))
             return false;
+        tell_of_evaluation(true);
         /* Only a cleared errno shows that the expression set it to what it already was. */
         read->state_.outer_errno = errno;
         if (!read->uses_errno)
@@ -119,6 +127,9 @@ void evr_read_end(evr_read *read)
 
 void evr_read_abandon(evr_read *read)
 {
-    if (read && read->state_.open)
-        close_read(read);
+    if (!read || !read->state_.open)
+        return;
+    close_read(read);
+    if (read->state_.observed)
+        tell_of_evaluation(false);
 }

@@ -4,9 +4,12 @@
 #include "bus/session_access.h"
 #include "record/recorder.h"
 #include "replay/observer.h"
+#include "session/outsiders.h"
+#include "session/process_end.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 typedef enum phase {
     IDLE,
@@ -21,8 +24,10 @@ static struct {
     atomic_bool logic_is_free;
     evr_session_options options;
     bool records;
-    int exit_status;
-    atomic_bool has_exit_status, destructors_have_run;
+    uint64_t posts_left_before;
+    pthread_key_t logic_key; /* has a value on each thread that has had the role */
+    atomic_bool logic_has_ended;
+    _Atomic pid_t exiting_thread;
 } session;
 
 const evr_session_options *evr_session_current(void)
@@ -40,54 +45,68 @@ bool evr_is_replaying(void)
     return session.phase == REPLAYING;
 }
 
-/* Only an exit handler is told the status, and only a destructor can follow the program's own.
- * Which of them runs first depends on how evr is linked, so the second one ends the session. */
-static void end_with_process(void)
+bool evr_session_logic_runs(void)
 {
-    const evr_session_options *options = evr_session_current();
-    if (!options || !session.has_exit_status || !session.destructors_have_run)
-        return;
-    if (options->exiting)
-        options->exiting(session.exit_status);
-    else
-        evr_session_stop((evr_ending){EVR_END_EXIT, session.exit_status}, NULL);
+    return !session.logic_is_free && !session.logic_has_ended;
 }
 
-static void keep_exit_status(int status, void *unused)
+bool evr_session_claim_exit(bool can_wait)
+{
+    pid_t claimant = 0;
+    if (atomic_compare_exchange_strong(&session.exiting_thread, &claimant, gettid()) ||
+        claimant == gettid())
+        return true;
+    while (can_wait)
+        pause();
+    return false;
+}
+
+static void end_thread(void *unused)
 {
     (void)unused;
-    session.exit_status = status & 0xff;
-    session.has_exit_status = true;
-    end_with_process();
+    if (evr_session_is_logic_thread())
+        session.logic_has_ended = true;
 }
 
-__attribute__((destructor(102))) static void after_destructors(void)
+static void take_logic_role(evr_channel *channel)
 {
-    session.destructors_have_run = true;
-    end_with_process();
+    evr_this_thread.logic_of = session.number;
+    session.logic_has_ended = false;
+    pthread_setspecific(session.logic_key, &session);
+    channel->logic_is_main_thread = gettid() == getpid();
 }
 
 /* The child has none of the session's threads, and what it shares is still the parent's. */
 static void detach_child(void)
 {
-    evr_hooks = NULL;
+    if (session.phase >= RECORDING)
+        evr_become_outsider(session.options.channel);
     evr_this_thread.logic_of = 0;
+    session.exiting_thread = 0;
     session.phase = IDLE;
+}
+
+static void tell_of_child(void)
+{
+    if (session.phase >= RECORDING)
+        session.options.channel->has_forked = true;
 }
 
 static void prepare_process(void)
 {
-    on_exit(keep_exit_status, NULL);
-    pthread_atfork(NULL, NULL, detach_child);
+    pthread_key_create(&session.logic_key, end_thread);
+    pthread_atfork(NULL, tell_of_child, detach_child);
 }
 
 static const evr_hook_table *start_recorder(const evr_session_options *options, evr_error *error)
 {
+    const evr_record_options *wanted = &options->channel->request.record;
     const evr_recorder_options recorder = {.path = options->record_path,
                                            .session = session.number,
-                                           .lean = options->record.lean,
-                                           .max_bytes = options->record.max_bytes,
-                                           .ring_bytes = options->record.ring_bytes,
+                                           .lean = wanted->lean,
+                                           .max_bytes = wanted->max_bytes,
+                                           .ring_bytes = wanted->ring_bytes,
+                                           .flags = &options->channel->flags,
                                            .warn = options->warn};
     return evr_recorder_start(&recorder, error);
 }
@@ -95,13 +114,16 @@ static const evr_hook_table *start_recorder(const evr_session_options *options, 
 /* Returns the hooks to install, or NULL. */
 static const evr_hook_table *start_observers(const evr_session_options *options, evr_error *error)
 {
-    if (!options->channel)
+    if (!evr_session_is_replay(options))
         return start_recorder(options, error);
     const evr_replayer_options wanted = {.channel = options->channel,
                                          .session = session.number,
                                          .in_process = !options->from_environment,
+                                         .may_run_on =
+                                             options->has_tool || !options->from_environment,
                                          .concluded = options->concluded,
-                                         .hung = options->hung};
+                                         .hung = options->hung,
+                                         .discount = evr_recorder_discount};
     if (!evr_replayer_start(&wanted, error))
         return NULL;
     const evr_hook_table *recorder = options->record_path ? start_recorder(options, error) : NULL;
@@ -113,17 +135,31 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
     return &evr_replay_hooks;
 }
 
+static bool refuse_to_start(phase found, evr_error *error)
+{
+    return EVR_FAIL(error, EVR_ERROR_STATE, "this process is already %s",
+                    found == REPLAYING ? "replaying" : "recording");
+}
+
+bool evr_session_can_start(evr_error *error)
+{
+    const phase found = session.phase;
+    return found == IDLE || refuse_to_start(found, error);
+}
+
 bool evr_session_start(const evr_session_options *options, evr_error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     EVR_KEEP_ERRNO;
     phase found = IDLE;
     if (!atomic_compare_exchange_strong(&session.phase, &found, CHANGING))
-        return EVR_FAIL(error, EVR_ERROR_STATE, "this process is already %s",
-                        found == REPLAYING ? "replaying" : "recording");
+        return refuse_to_start(found, error);
     pthread_once(&once, prepare_process);
+    evr_hooks = NULL;
     evr_thread_restart();
-    evr_this_thread.logic_of = ++session.number;
+    session.number++;
+    take_logic_role(options->channel);
+    evr_look_for_other_copy(options->channel);
     const evr_hook_table *hooks = start_observers(options, error);
     if (!hooks) {
         evr_this_thread.logic_of = 0;
@@ -133,9 +169,24 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     session.options = *options;
     session.records = options->record_path != NULL;
     session.logic_is_free = false;
-    session.phase = options->channel ? REPLAYING : RECORDING;
+    session.posts_left_before = evr_awaited_posts_left();
+    evr_watch_process_end(options);
+    session.phase = evr_session_is_replay(options) ? REPLAYING : RECORDING;
     evr_hooks = hooks;
     return true;
+}
+
+static evr_ending with_posts_left(evr_ending ending)
+{
+    const int64_t left = (int64_t)(evr_awaited_posts_left() - session.posts_left_before);
+    ending.posts_left = left > 0 && left <= UINT32_MAX ? (uint32_t)left : 0;
+    return ending;
+}
+
+void evr_session_leave_ending(evr_ending ending)
+{
+    if (session.records)
+        evr_recorder_leave_ending(with_posts_left(ending));
 }
 
 bool evr_session_stop(evr_ending ending, evr_error *error)
@@ -145,8 +196,8 @@ bool evr_session_stop(evr_ending ending, evr_error *error)
     if (found < RECORDING || !atomic_compare_exchange_strong(&session.phase, &found, CHANGING))
         return EVR_FAIL(error, EVR_ERROR_STATE, "there is no session");
     evr_hooks = NULL;
-    const bool whole = !session.records || evr_recorder_stop(ending, error);
-    if (ending.kind == EVR_END_EXIT || session.options.from_environment)
+    const bool whole = !session.records || evr_recorder_stop(with_posts_left(ending), error);
+    if (ending.kind != EVR_END_STOP || session.options.from_environment)
         return whole;
     if (found == REPLAYING)
         evr_replayer_stop();
@@ -167,7 +218,6 @@ evr_status evr_logic_release(void)
         if (bus->top != bus->spans)
             return EVR_ERROR_STATE;
     evr_this_thread.logic_of = 0;
-    evr_replayer_move_logic(NULL);
     session.logic_is_free = true;
     return EVR_OK;
 }
@@ -178,7 +228,7 @@ evr_status evr_logic_adopt(void)
         return EVR_OK;
     if (!atomic_exchange(&session.logic_is_free, false))
         return EVR_ERROR_STATE;
-    evr_this_thread.logic_of = session.number;
-    evr_replayer_move_logic(&evr_this_thread);
+    take_logic_role(session.options.channel);
+    evr_replayer_adopt_logic();
     return EVR_OK;
 }

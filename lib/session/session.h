@@ -4,25 +4,53 @@
 
 #include "replay/replayer.h"
 
-typedef struct evr_session_options {
-    evr_channel *channel;    /* a replay's; NULL for a recording */
-    const char *record_path; /* NULL for a replay that is not recorded */
-    evr_record_options record;
+/* How the process is leaving a replay. */
+typedef enum evr_leaving {
+    EVR_LEAVES_BY_EXIT, /* its exit handlers and destructors have run */
+    EVR_LEAVES_AT_ONCE,
+    EVR_LEAVES_UNJUDGED /* by exec, or at once from a signal handler, where no verdict can be made
+                         */
+} evr_leaving;
 
-    /* Set when the environment starts it, which no call may then end. */
-    bool from_environment;
+typedef struct evr_session_options {
+    evr_channel *channel;    /* has the request */
+    const char *record_path; /* NULL for a replay that is not recorded */
+    bool from_environment;   /* then no call may end it */
+    bool has_tool;           /* which outlives the program, and has the last word */
+
     void (*warn)(const char *message);
     void (*concluded)(void); /* these two are as for the replayer */
     void (*hung)(void);
-    void (*exiting)(int status); /* it ends the session */
+    /* A replay's. Unless it is unjudged, the verdict is in the channel and the session has stopped.
+     * If it returns, the process goes on leaving. */
+    void (*left)(evr_leaving how, int status);
 } evr_session_options;
 
 /* The calling thread becomes the logic thread. A `record_path` that exists is EVR_ERROR_EXISTS. */
 bool evr_session_start(const evr_session_options *options, evr_error *error);
 
-/* Ends it, and is false if its recording is incomplete. With EVR_END_EXIT any thread may call it,
- * and nothing is freed. */
+/* Ends it, and is false if its recording is incomplete. As the process ends, any thread may call
+ * it, and nothing is freed. */
 bool evr_session_stop(evr_ending ending, evr_error *error);
+
+/* For a process that is about to die: leaves the ending where recovery will find it. It is safe in
+ * a signal handler. */
+void evr_session_leave_ending(evr_ending ending);
+
+/* Has the calling thread be the one that ends the process. Any other that tries waits for that, or
+ * gets false if it cannot wait. */
+bool evr_session_claim_exit(bool can_wait);
+
+/* False if there is one, or one is being started or stopped. */
+bool evr_session_can_start(evr_error *error);
+
+/* Whether some thread has the logic's role, and has not ended. */
+bool evr_session_logic_runs(void);
+
+static inline bool evr_session_is_replay(const evr_session_options *options)
+{
+    return options->channel->request.mode != EVR_MODE_RECORD;
+}
 
 /* NULL without a session. */
 const evr_session_options *evr_session_current(void);

@@ -59,6 +59,13 @@ static bool read_hang_timeout(evr_request *request, evr_error *error)
     return true;
 }
 
+static bool read_allowed(evr_request *request, evr_error *error)
+{
+    const char *text = evr_variable("EVR_ALLOW");
+    return !text || evr_gaps_parse(text, &request->allowed, error) ||
+           EVR_FAIL(error, EVR_ERROR_ARGUMENT, "EVR_ALLOW: %s", error->message);
+}
+
 bool evr_variables_read_debugging(evr_request *request, evr_error *error)
 {
     evr_buffer command = {0}, quoted = {0};
@@ -86,14 +93,16 @@ bool evr_variables_read(evr_request *request, double *speed, evr_error *error)
            read_size("EVR_MAX_SIZE", &request->record.max_bytes, error) &&
            read_size("EVR_RING_SIZE", &request->record.ring_bytes, error) &&
            read_switch("EVR_LOOSE", &request->loose, error) && read_speed(speed, error) &&
-           read_hang_timeout(request, error) && evr_variables_read_debugging(request, error);
+           read_hang_timeout(request, error) && read_allowed(request, error) &&
+           evr_variables_read_debugging(request, error);
 }
 
 void evr_variables_clear(void)
 {
-    static const char *const names[] = {
-        EVR_CHANNEL_VARIABLE, "EVR_RECORD", "EVR_REPLAY", "EVR_LEAN",         "EVR_MAX_SIZE",
-        "EVR_RING_SIZE",      "EVR_LOOSE",  "EVR_SPEED",  "EVR_HANG_TIMEOUT", "EVR_BREAK"};
+    static const char *const names[] = {EVR_CHANNEL_VARIABLE, "EVR_RECORD",   "EVR_REPLAY",
+                                        "EVR_LEAN",           "EVR_MAX_SIZE", "EVR_RING_SIZE",
+                                        "EVR_LOOSE",          "EVR_SPEED",    "EVR_HANG_TIMEOUT",
+                                        "EVR_BREAK",          "EVR_ALLOW"};
     for (size_t i = 0; i < EVR_COUNT_OF(names); i++)
         unsetenv(names[i]);
 }

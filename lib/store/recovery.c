@@ -63,7 +63,7 @@ static bool recover_locked(const char *path, int file, bool is_empty, evr_ending
     /* The writer empties the ring when it cannot go on. */
     if (is_empty)
         return evr_file_seal(path, (evr_ending){0}, EVR_TRUNCATED_WRITE_FAILED, error);
-    const evr_ending ending = seen.kind == EVR_END_NONE ? (evr_ending){EVR_END_DEATH, 0} : seen;
+    const evr_ending ending = evr_ending_merge((evr_ending){.kind = EVR_END_DEATH}, seen);
     evr_ring ring;
     evr_error cause = {.status = EVR_ERROR_FORMAT};
     const bool loaded = evr_ring_load(file, &ring, &cause);
@@ -84,11 +84,12 @@ static bool recover_locked(const char *path, int file, bool is_empty, evr_ending
 static bool learn_ending(const char *path, evr_ending seen, evr_error *error)
 {
     evr_file_state state;
-    if (seen.kind == EVR_END_NONE)
+    if (seen.kind == EVR_END_NONE && !seen.flags)
         return true;
     if (!evr_file_state_read(path, &state, error))
         return false;
-    return state.ending.kind != EVR_END_DEATH ||
+    const evr_ending merged = evr_ending_merge(state.ending, seen);
+    return !state.closed || memcmp(&merged, &state.ending, sizeof merged) == 0 ||
            evr_file_seal(path, seen, EVR_NOT_TRUNCATED, error);
 }
 

@@ -5,7 +5,7 @@
 #include "store/rows.h"
 
 /* Does nothing to a live or finished recording, except that `seen`, which is how a parent saw the
- * program end, replaces EVR_END_DEATH. Safe beside another recovery, and if it is killed. */
+ * program end, is merged into its ending. Safe beside another recovery, and if it is killed. */
 bool evr_recover(const char *path, evr_ending seen, evr_error *error);
 
 /* Whether a program is writing this recording now. */

@@ -16,6 +16,18 @@ evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, e
 /* After this, the ring up to `position` is no longer needed. */
 bool evr_builder_commit(evr_builder *builder, evr_ring_position position);
 
+/* The frame that has not ended. */
+typedef struct evr_last_frame {
+    uint64_t number;
+    int64_t time_ns;
+    bool has_digests;
+} evr_last_frame;
+
+evr_last_frame evr_builder_last_frame(evr_builder *builder);
+
+/* Of those that have ended. It reads them all. */
+int64_t evr_builder_longest_frame_ns(evr_builder *builder);
+
 uint64_t evr_builder_file_bytes(evr_builder *builder);
 
 /* A write past this fails with EVR_ERROR_TOO_LARGE, as one on a full disk does. */
@@ -31,8 +43,7 @@ typedef struct evr_file_state {
 bool evr_file_state_read(const char *path, evr_file_state *state, evr_error *error);
 
 /* Closes the recording where its last commit left it, and makes it one file if no reader prevents
- * that. One that is already closed keeps its truncation, and its ending unless that is
- * EVR_END_DEATH. */
+ * that. One that is already closed keeps its truncation. `ending` is merged into its own. */
 bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncation,
                    evr_error *error);
 

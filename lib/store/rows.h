@@ -4,6 +4,7 @@
 #ifndef EVR_STORE_ROWS_H
 #define EVR_STORE_ROWS_H
 
+#include "store/ending.h"
 #include "stream/record.h"
 
 typedef enum evr_event_outcome {
@@ -90,19 +91,6 @@ static inline evr_frame_totals evr_frame_totals_of(const evr_stored_frame *frame
                               .by_dispatch = frame->by_dispatch};
 }
 
-typedef enum evr_end_kind {
-    EVR_END_NONE,   /* still running, never found out, or a scenario that does not say */
-    EVR_END_EXIT,   /* `code` is the exit status */
-    EVR_END_STOP,   /* the program ended the session by a call */
-    EVR_END_SIGNAL, /* `code` is the signal */
-    EVR_END_DEATH   /* the process went away, and nobody saw how */
-} evr_end_kind;
-
-typedef struct evr_ending {
-    evr_end_kind kind;
-    int32_t code;
-} evr_ending;
-
 /* Why a recording stops before its run did. */
 typedef enum evr_truncation {
     EVR_NOT_TRUNCATED,
@@ -121,13 +109,13 @@ typedef struct evr_setup {
     const char *directory; /* the working directory */
     const char *build_id;  /* in hex; may be empty */
     int64_t started_unix_ns;
+    uint32_t format; /* when a recording is made, 0 is the newest */
     bool lean;
     bool untimed; /* made from text, so its times mean nothing */
 } evr_setup;
 
 typedef struct evr_run {
     evr_setup setup;
-    uint32_t format;
     bool live; /* a program is writing it now */
     evr_ending ending;
     evr_truncation truncation;
@@ -153,11 +141,5 @@ const char *evr_event_outcome_name(evr_event_outcome outcome);
 
 /* "it reached its size limit" */
 const char *evr_truncation_reason(evr_truncation truncation);
-
-/* "exited with status 0", "crashed with SIGSEGV", "was killed by SIGINT" */
-void evr_ending_describe(evr_ending ending, evr_buffer *out);
-
-/* Whether it is a signal that someone sent, such as Ctrl-C's, and not the program's own fault. */
-bool evr_ending_is_interruption(evr_ending ending);
 
 #endif

@@ -4,12 +4,14 @@
 
 _Static_assert(EVR_RECORD_KINDS <= 32, "each kind has a bit in a comparator");
 
-evr_comparator evr_comparator_for(evr_strictness strictness, bool lean)
+evr_comparator evr_comparator_for(evr_strictness strictness, uint32_t format, bool lean)
 {
-    evr_comparator comparator = {.loose = strictness != EVR_COMPARE_STRICT};
+    evr_comparator comparator = {.loose = strictness != EVR_COMPARE_STRICT,
+                                 .knows_why_cancelled = format >= 2};
     for (uint32_t kind = 0; kind < EVR_RECORD_KINDS; kind++) {
         const evr_record_traits *traits = &evr_traits[kind];
-        if (traits->compared && traits->compared <= strictness && (traits->in_lean || !lean))
+        if (traits->compared && traits->compared <= strictness && traits->since_format <= format &&
+            (traits->in_lean || !lean))
             comparator.kinds |= 1u << kind;
     }
     return comparator;

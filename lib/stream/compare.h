@@ -19,16 +19,21 @@ typedef struct evr_comparator {
     bool loose;
     /* The text form leaves out ignored fields. */
     bool expected_lacks_ignored;
+    /* Destroying a bus drops what waits on it, which is not behaviour. Format 1 cannot tell that
+     * from other cancels. */
+    bool knows_why_cancelled;
 } evr_comparator;
 
-/* With `lean`, only what a lean recording stores is compared one by one. */
-evr_comparator evr_comparator_for(evr_strictness strictness, bool lean);
+/* Only what that format stores is compared, and with `lean`, what a lean recording does. */
+evr_comparator evr_comparator_for(evr_strictness strictness, uint32_t format, bool lean);
 
 /* An input is not: a replay injects it. */
 static inline bool evr_is_compared(const evr_comparator *comparator, const evr_record *record)
 {
     if (!(comparator->kinds >> record->kind & 1) || evr_record_is_input(record))
         return false;
+    if (record->kind == EVR_RECORD_CANCEL)
+        return !record->posting.with_bus || !comparator->knows_why_cancelled;
     return record->kind != EVR_RECORD_READ || evr_read_is_counted(record->read_kind);
 }
 
@@ -44,11 +49,6 @@ typedef enum evr_agreement {
 static inline bool evr_digests_agree(const evr_comparator *comparator, evr_digests a, evr_digests b)
 {
     return a.events == b.events && (comparator->loose || a.calls == b.calls);
-}
-
-static inline bool evr_record_has_payload(const evr_record *record)
-{
-    return evr_traits[record->kind].has_payload;
 }
 
 /* Whether it opens or closes a span, and holds no values: then corresponding is agreeing. */
@@ -78,6 +78,8 @@ static inline bool evr_records_correspond(const evr_record *a, const evr_record 
         return a->span != EVR_SPAN_SWAP || a->left == b->left;
     if ((a->kind == EVR_RECORD_DELIVER || a->kind == EVR_RECORD_CANCEL) &&
         a->event_id != b->event_id)
+        return false;
+    if (a->kind >= EVR_RECORD_DELAY && a->number != b->number)
         return false;
     if (!a->type || !b->type)
         return a->type == b->type;

@@ -2,14 +2,17 @@
  * the replayer both fold their records in here, starting each frame from zero. Recordings store the
  * results, so none of this may change.
  *
- * `events` holds what a loose replay compares. `calls` adds the swaps, the calls, and where among
- * them each event was published. Inputs are left out, since they are stored whole. */
+ * `events` holds what a loose replay compares: events, and from format 2 on, cancels and timers'
+ * delays. `calls` adds the swaps, the calls, and where among them each event was published. Inputs
+ * are left out, since they are stored whole. */
 #ifndef EVR_STREAM_DIGEST_H
 #define EVR_STREAM_DIGEST_H
 
 #include "base/compiler.h"
 #include "stream/record.h"
 #include "types/wire.h"
+
+#include <stdatomic.h>
 
 /* A delivery takes only the high bits of its payload's digest, so that they fit in a slot. */
 #define EVR_DIGEST_SHIFT 16
@@ -19,6 +22,12 @@ static inline bool evr_digest_covers(const evr_record *record)
     if (record->kind == EVR_RECORD_EVENT)
         return record->event_kind != EVR_EVENT_INPUT;
     return record->span != EVR_SPAN_NONE;
+}
+
+static inline bool evr_digest_covers_mark(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_DELAY ||
+           (record->kind == EVR_RECORD_CANCEL && !record->posting.with_bus);
 }
 
 /* For an EVENT or a DELIVER from a hook. */
@@ -47,6 +56,8 @@ EVR_ALWAYS_INLINE void evr_digest_add(evr_digests *digests, const evr_record *re
         digests->events = evr_digest_fold(
             digests->events, payload + record->type->name_hash + 3 * record->names.bus->hash +
                                  5 * evr_name_hash(record->names.source) + record->event_kind);
+        /* A run that is killed here has only the first digest, and a replay allows for that. */
+        atomic_signal_fence(memory_order_release);
         word = 1;
     } else if (record->kind == EVR_RECORD_DELIVER) {
         word = 2 + record->type->name_hash + (payload >> EVR_DIGEST_SHIFT);
@@ -61,6 +72,17 @@ EVR_ALWAYS_INLINE void evr_digest_add(evr_digests *digests, const evr_record *re
         word = 6;
     }
     digests->calls = evr_digest_fold(digests->calls, word);
+}
+
+/* For a hook's record that evr_digest_covers_mark accepts. */
+static inline void evr_digest_add_mark(evr_digests *digests, const evr_record *mark)
+{
+    uint64_t word = evr_hash_word(mark->names.bus->hash, (uint64_t)mark->kind << 8 | mark->variant);
+    if (mark->kind == EVR_RECORD_DELAY)
+        word = evr_hash_word(word, mark->number);
+    else if (mark->type)
+        word += mark->type->name_hash + evr_wire_digest(mark->type->layout, mark->native);
+    digests->events = evr_digest_fold(digests->events, word);
 }
 
 #endif

@@ -15,9 +15,9 @@ typedef void (*evr_observer)(evr_record *record);
 
 /* What a replay answers. */
 typedef struct evr_supplier {
-    /* Whether to drop a live input as it is posted; from any thread, so the slots are off limits.
-     * `owner` is the owning thread's evr_this_thread, or NULL while the bus has no owner. */
-    bool (*drops_input)(const evr_type_info *type, const void *owner);
+    /* False if the recording is of a format that has nothing of timers that were set before the
+     * logic thread met their bus. */
+    bool (*expects_earlier_timers)(void);
 
     /* Called once in each swap, after its due timers. True: the supplier has chosen this swap's
      * inputs (bus/session_access.h), and the bus discards the live ones, except those of awaited
@@ -36,6 +36,9 @@ typedef struct evr_hook_table {
      * would. Choosing by kind inside one function costs a lean recording a quarter more. */
     evr_observer event, deliver, call, delivery_end;
     const evr_supplier *supplier; /* NULL unless it is a replay */
+    /* If not NULL, it is told when a read's expression begins to be evaluated, and when that is
+     * abandoned. Otherwise the READ follows. */
+    void (*evaluates_read)(bool begins);
 } evr_hook_table;
 
 /* NULL without a session. */

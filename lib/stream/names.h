@@ -68,7 +68,8 @@ typedef struct evr_type_info {
     uint64_t name_hash;
     uint64_t categories;
     evr_type_use use;
-    evr_type_id id; /* in the file that it is from; 0 for one of the program's */
+    evr_type_id id;     /* in the file that it is from; 0 for one of the program's */
+    bool has_tolerance; /* in a field that is compared */
     evr_slots slots;
 } evr_type_info;
 
@@ -81,10 +82,15 @@ static inline evr_type_id evr_type_id_of(const evr_type_info *type)
 static inline evr_type_info evr_type_info_of(evr_layout *layout, evr_type_use use,
                                              uint64_t categories)
 {
+    bool has_tolerance = false;
+    for (uint32_t i = 0; i < layout->leaf_count; i++)
+        has_tolerance |=
+            layout->leaves[i].tolerance > 0 && evr_leaf_is_compared(&layout->leaves[i]);
     return (evr_type_info){.layout = layout,
                            .name_hash = evr_hash_text(layout->name),
                            .categories = categories,
-                           .use = use};
+                           .use = use,
+                           .has_tolerance = has_tolerance};
 }
 
 #endif

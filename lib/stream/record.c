@@ -1,5 +1,13 @@
 #include "stream/record.h"
 
+#include "base/quantity.h"
+
+#include <inttypes.h>
+
+enum {
+    NS_PER_MS = 1000000
+};
+
 const evr_record_traits evr_traits[EVR_RECORD_KINDS] = {
     [EVR_RECORD_NONE] = {.phrase = "more", .activity = "the start"},
     [EVR_RECORD_EVENT] = {.word = "post",
@@ -43,11 +51,23 @@ const evr_record_traits evr_traits[EVR_RECORD_KINDS] = {
     [EVR_RECORD_CANCEL] = {.word = "cancel",
                            .phrase = "the cancelling of ",
                            .activity = "cancelling an event",
-                           .compared = EVR_COMPARE_STRICT},
+                           .compared = EVR_COMPARE_LOOSE},
     [EVR_RECORD_SUBSCRIBE] = {.word = "subscribe", .role = EVR_ROLE_HANDLER},
     [EVR_RECORD_UNSUBSCRIBE] = {.word = "unsubscribe", .role = EVR_ROLE_HANDLER},
     [EVR_RECORD_SOURCE] = {.word = "source"},
     [EVR_RECORD_FAILURE] = {.word = "failure"},
+    [EVR_RECORD_DELAY] = {.word = "delay",
+                          .phrase = "the delay of timer ",
+                          .activity = "setting a timer",
+                          .compared = EVR_COMPARE_LOOSE,
+                          .since_format = 2},
+    [EVR_RECORD_TOLERANT] = {.word = "tolerant",
+                             .phrase = "event ",
+                             .activity = "publishing an event",
+                             .compared = EVR_COMPARE_LOOSE,
+                             .since_format = 2,
+                             .in_lean = true,
+                             .has_payload = true},
 };
 
 static const evr_record_traits end_traits[EVR_SPANS] = {
@@ -93,6 +113,22 @@ const char *evr_call_phase_name(evr_call_phase phase)
 const char *evr_read_kind_name(evr_read_kind kind)
 {
     return EVR_WORD_FOR(kind, "value", "blob", "poll", "clock", "budget");
+}
+
+const char *evr_delay_kind_name(evr_delay_kind kind)
+{
+    return EVR_WORD_FOR(kind, "after_ns", "after_frames", "every_ns", "every_frames");
+}
+
+void evr_delay_describe(evr_buffer *out, const evr_record *delay)
+{
+    evr_buffer_add_text(out, delay->delay_kind >= EVR_DELAY_EVERY_NS ? "every " : "after ");
+    if (delay->delay_kind == EVR_DELAY_AFTER_FRAMES || delay->delay_kind == EVR_DELAY_EVERY_FRAMES)
+        evr_say_counted(out, delay->number, "frame");
+    else if (delay->number % NS_PER_MS == 0)
+        evr_buffer_printf(out, "%" PRIu64 " ms", delay->number / NS_PER_MS);
+    else
+        evr_buffer_printf(out, "%" PRIu64 " ns", delay->number);
 }
 
 const char *evr_removal_name(evr_removal removal)

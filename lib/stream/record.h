@@ -41,6 +41,8 @@ typedef enum evr_record_kind {
     EVR_RECORD_UNSUBSCRIBE,
     EVR_RECORD_SOURCE,
     EVR_RECORD_FAILURE,
+    EVR_RECORD_DELAY,    /* follows a timer's EVENT */
+    EVR_RECORD_TOLERANT, /* in a lean recording: an event with a tolerance, which no digest holds */
     EVR_RECORD_KINDS
 } evr_record_kind;
 
@@ -92,6 +94,13 @@ typedef enum evr_bus_change {
     EVR_BUS_CLOSED  /* destroyed or released */
 } evr_bus_change;
 
+typedef enum evr_delay_kind {
+    EVR_DELAY_AFTER_NS,
+    EVR_DELAY_AFTER_FRAMES,
+    EVR_DELAY_EVERY_NS,
+    EVR_DELAY_EVERY_FRAMES
+} evr_delay_kind;
+
 typedef enum evr_read_kind {
     EVR_READ_VALUE,
     EVR_READ_BLOB,
@@ -111,6 +120,7 @@ static inline bool evr_read_is_counted(evr_read_kind kind)
 typedef struct evr_posting {
     uint32_t ordinal;  /* an input that a replay is to inject: that of its swap */
     bool repeats;      /* the first firing of a repeating timer */
+    bool with_bus;     /* a CANCEL: it was dropped because its bus was destroyed */
     uint64_t first_id; /* a repeating timer's later firing: the `event_id` of its first */
     int64_t waited_ns; /* an input: how long before this record it was posted */
 
@@ -174,7 +184,9 @@ typedef struct evr_cause {
  *     CANCEL       bus                   type, if known
  *     (UN)SUBSCRIBE bus handler  source  type, unless it hears several
  *     SOURCE       bus           source
- *     FAILURE      bus  see `failure`          the detail, as text */
+ *     FAILURE      bus  see `failure`          the detail, as text
+ *     DELAY        bus                   type
+ *     TOLERANT                           type  payload */
 typedef struct evr_record {
     evr_record_kind kind;
     evr_span span;            /* the one that it opens, or that an END closes */
@@ -187,6 +199,7 @@ typedef struct evr_record {
         evr_removal removal;       /* UNSUBSCRIBE */
         evr_source_change change;  /* SOURCE */
         evr_bus_change bus_change; /* BUS */
+        evr_delay_kind delay_kind; /* DELAY */
         /* FAILURE. EVR_ERROR_TOO_LARGE with a name: that read or check is not in the recording. */
         evr_status failure;
     };
@@ -211,6 +224,7 @@ typedef struct evr_record {
     union {
         evr_posting posting;       /* EVENT, DELIVER, CANCEL */
         uint64_t left;             /* a swap's END: events that stay due */
+        uint64_t number;           /* DELAY, and any later mark: stored and compared as it is */
         evr_reading read;          /* READ */
         evr_subscription listener; /* SUBSCRIBE, UNSUBSCRIBE */
         evr_frame_totals totals;   /* FRAME, LAST */
@@ -280,6 +294,15 @@ static inline evr_record evr_event_of_delivery(const evr_record *delivery)
     return event;
 }
 
+/* The TOLERANT for a hook's EVENT. */
+static inline evr_record evr_tolerant_of_event(const evr_record *event)
+{
+    return (evr_record){.kind = EVR_RECORD_TOLERANT,
+                        .names.site = event->names.site,
+                        .type = event->type,
+                        .native = event->native};
+}
+
 /* How closely two streams are compared. Each level adds to the one before. */
 typedef enum evr_strictness {
     EVR_COMPARE_NOTHING,
@@ -295,11 +318,17 @@ typedef struct evr_record_traits {
     const char *activity;    /* "a check", as the last thing that a program did */
     evr_name_role role;      /* of its `name` */
     evr_strictness compared; /* from this level on; or never */
+    uint32_t since_format;   /* earlier formats lack it */
     bool in_lean;            /* a lean recording stores it */
     bool has_payload;        /* its data is a value of its type */
 } evr_record_traits;
 
 extern EVR_HIDDEN const evr_record_traits evr_traits[EVR_RECORD_KINDS];
+
+static inline bool evr_record_has_payload(const evr_record *record)
+{
+    return evr_traits[record->kind].has_payload;
+}
 
 /* The kind's words, but for an END, which has those of its span. Any numbers are safe. */
 const char *evr_record_phrase(evr_record_kind kind, evr_span span);
@@ -310,7 +339,11 @@ const char *evr_event_kind_name(evr_event_kind kind);
 const char *evr_call_outcome_name(evr_call_outcome outcome);
 const char *evr_call_phase_name(evr_call_phase phase);
 const char *evr_read_kind_name(evr_read_kind kind);
+const char *evr_delay_kind_name(evr_delay_kind kind);
 const char *evr_removal_name(evr_removal removal);
 const char *evr_source_change_name(evr_source_change change);
+
+/* "after 50 ms", "every 2 frames". It is exact, since a report may set two side by side. */
+void evr_delay_describe(evr_buffer *out, const evr_record *delay);
 
 #endif

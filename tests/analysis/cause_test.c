@@ -134,7 +134,7 @@ static void a_handler_that_threw_or_crashed_is_blamed(void **state)
     const uint64_t thrown = fixture_handled(f, "Key", 1, "first", 5);
     const uint64_t crashed = fixture_publish(f, "Key", 2);
     fixture_call(f, "first", 5);
-    f->ending = (evr_ending){EVR_END_SIGNAL, SIGSEGV};
+    f->ending = (evr_ending){.kind = EVR_END_SIGNAL, .code = SIGSEGV};
     evr_recording *recording = fixture_open(f);
     assert_reason(recording, thrown, "second", EVR_WHY_NOT_ABORTED);
 

@@ -70,7 +70,7 @@ static evr_recording *open_run(change what, int at)
     for (int frame = 0; frame < (what == EARLY_EXIT || what == CUT ? at : FRAMES); frame++)
         write_frame(f, what, frame == at ? what : NOTHING);
     f->truncation = what == CUT ? EVR_TRUNCATED_SIZE_LIMIT : EVR_NOT_TRUNCATED;
-    f->ending = what == CRASH ? (evr_ending){EVR_END_SIGNAL, SIGSEGV} : f->ending;
+    f->ending = what == CRASH ? (evr_ending){.kind = EVR_END_SIGNAL, .code = SIGSEGV} : f->ending;
     f->ending.kind = what == DEATH ? EVR_END_DEATH : f->ending.kind;
     return fixture_open(f);
 }

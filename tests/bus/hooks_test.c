@@ -53,6 +53,9 @@ static void tell(evr_record *record)
     case EVR_RECORD_EVENT:
         tell_event(&record->posting);
         break;
+    case EVR_RECORD_DELAY:
+        TELL("%s:%d ", evr_delay_kind_name(record->delay_kind), (int)record->number);
+        break;
     case EVR_RECORD_CANCEL:
         TELL("cancel%d ", (int)record->posting.slots->recorder);
         break;
@@ -87,7 +90,7 @@ static int set_up(void **state)
 {
     const int failure = world_set_up(state);
     waiting_events = 0;
-    static const evr_hook_table hooks = {tell, tell, tell, tell, tell, NULL};
+    static const evr_hook_table hooks = {tell, tell, tell, tell, tell, NULL, NULL};
     evr_hooks = &hooks;
     return failure;
 }
@@ -124,8 +127,9 @@ static void a_repeating_timers_firings_point_to_its_first(void **state)
     }
     evr_cancel(w->bus, timer);
     evr_dispatch(w->bus);
-    assert_told("evr.time=0 new1 [ evr.time=5 1( ) ]0 | [ evr.time=10 new2<1 2( ) ]0 | cancel1 "
-                "[ ]0 | ");
+    assert_told(
+        "new1 every_ns:5 evr.time=0 [ evr.time=5 1( ) ]0 | [ evr.time=10 new2<1 2( ) ]0 | cancel1 "
+        "[ ]0 | ");
 }
 
 static jmp_buf escape;

@@ -121,7 +121,7 @@ static int perform(script *self, const step *s)
         return evr_enqueue_at(bus, source, type, &payload, EVR_SITE);
     case DO_INPUT: {
         const evr_status status = evr_input_at(bus, source, type, &payload, EVR_SITE);
-        return status == EVR_DROPPED && evr_is_replaying() ? EVR_OK : (int)status;
+        return (int)status;
     }
     case DO_SCHEDULE:
         return number_of(on->tickets, &self->tickets,

@@ -16,5 +16,5 @@ int main(int count, char **arguments)
     memcpy(&run, &symbol, sizeof run);
     run(count - 1, arguments + 1);
     dlclose(plugin);
-    return dlopen("libevr.so.0", RTLD_NOW | RTLD_NOLOAD) ? 0 : 4;
+    return dlopen("libevr.so.1", RTLD_NOW | RTLD_NOLOAD) ? 0 : 4;
 }

@@ -53,7 +53,7 @@ class Accept(TextCase, RunningCase):
         self.evr("record", "--lean", "-o", "run.evr", "--", FRAGILE)
         self.export()
         self.accept("double")
-        self.assertEqual(self.lines("run.jsonl")[0], {"evr": 1, "lean": True})
+        self.assertEqual(self.lines("run.jsonl")[0], {"evr": 2, "lean": True})
         self.evr("test", "run.jsonl", "--", FRAGILE, "double")
 
     def test_a_run_that_crashes_or_does_not_repeat_is_refused_even_with_force(self):

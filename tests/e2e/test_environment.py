@@ -45,7 +45,7 @@ class Environment(Case):
             with self.subTest(deed=deed):
                 played = self.run_with(deed, RECORD=f"{deed}.evr", LEAN="1")
                 self.assertEqual("the child is free" in played.stdout, deed == "exec")
-                self.assertEqual(self.run_with(deed, REPLAY=f"{deed}.evr").stderr.count("evr: "), 1)
+                self.assertEqual(self.run_with(deed, REPLAY=f"{deed}.evr", ALLOW="children").stderr.count("evr: "), 1)
         self.assertEqual(self.files(), ["exec.evr", "fork.evr"])
 
     def test_divergence_flushes_output_though_a_thread_holds_a_stream(self):
@@ -57,9 +57,9 @@ class Environment(Case):
 
     def test_exit_is_seen_on_any_thread_with_its_status(self):
         self.run_with("exit_aside", RECORD="aside.evr", status=4)
-        self.run_with("exit_aside", REPLAY="aside.evr")
+        self.run_with("exit_aside", REPLAY="aside.evr", ALLOW="threads")
         self.run_with("pthread_exit", RECORD="last.evr")
-        self.run_with("pthread_exit", REPLAY="last.evr")
+        self.run_with("pthread_exit", REPLAY="last.evr", ALLOW="threads")
         self.assertIn("status 4", self.run_with("exit_aside", REPLAY="last.evr", status=1).stderr)
 
     def test_replay_outlives_the_closing_of_every_descriptor(self):

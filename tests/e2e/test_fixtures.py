@@ -128,8 +128,9 @@ class Format1(Case):
 
     def test_each_replays(self):
         for name in FORMS[:3]:
-            done = self.evr("replay", name, "--", SPECIMEN)
+            done = self.evr("replay", name, "--allow", "threads", "--", SPECIMEN)
             self.assertEqual(done.stdout, ALL_THAT_IT_WAS_GIVEN)
             self.assertIn("27 events, 44 handler calls, 22 checks", done.stderr)
-        self.assertIn("survived", self.evr("replay", "crashed.evr", "--", SPECIMEN).stderr)
+            self.assertRegex(done.stderr, "what format 1 never stored: .*timers' delays")
+        self.assertIn("survived", self.evr("replay", "crashed.evr", "--allow", "threads", "--", SPECIMEN).stderr)
         self.assertIn("as recorded", self.evr("replay", "crashed.evr", "--", SPECIMEN, "crash", status=1).stderr)

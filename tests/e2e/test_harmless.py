@@ -34,12 +34,12 @@ class Recorded(Case):
 
 
 class Habits(Recorded):
-    def assert_works(self, habit, plays, env=None):
+    def assert_works(self, habit, plays, env=None, flags=()):
         done = self.run_command(HOST, habit, env={**RECORDING, **(env or {})})
         self.assertEqual((done.stdout.splitlines()[-1], done.stderr), ("done", ""))
         self.assertEqual(self.files(EVR_FILES), ["run.evr"])
         self.assert_complete(2000 * plays)
-        self.assertIn("matched", self.evr("replay", "run.evr", "--", HOST, habit, env=env).stderr)
+        self.assertIn("matched", self.evr("replay", "run.evr", *flags, "--", HOST, habit, env=env).stderr)
 
     def test_without_a_session_there_is_no_thread_or_file(self):
         self.assertEqual(self.run_command(HOST, "is_alone").stdout, "done\n")
@@ -48,10 +48,10 @@ class Habits(Recorded):
 
     def test_a_fork_child_runs_unrecorded(self):
         # A sanitized library leaves its threads' memory in view of the child's leak check.
-        self.assert_works("forks", 2, env={"ASAN_OPTIONS": "detect_leaks=0"})
+        self.assert_works("forks", 2, env={"ASAN_OPTIONS": "detect_leaks=0"}, flags=("--allow", "children"))
 
     def test_a_program_that_it_starts_does_not_attach(self):
-        self.assert_works("runs_itself", 2)
+        self.assert_works("runs_itself", 2, flags=("--allow", "children"))
 
     def test_changing_directory(self):
         self.assert_works("changes_directory", 2)

@@ -109,7 +109,7 @@ frame 1  at 0.010000 s, 20.0 ms, 3 events
         self.record(program("missed_calls"))
         self.assertEqual({row["record"] for row in self.report("dump")["records"]},
                          {"frame", "event", "post", "call", "swap", "cancel", "subscribe",
-                          "unsubscribe", "source"})
+                          "unsubscribe", "source", "delay"})
         self.assertIn("n=7  [queued on main, never delivered]", self.text("dump"))
 
     def test_a_damaged_recording_is_marked_and_exits_2(self):

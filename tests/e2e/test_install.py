@@ -91,14 +91,14 @@ class Install(Case):
 
     def test_the_tarball_serves_pkg_config_in_c_and_cxx(self):
         dice = self.compile("dice", *self.flags("evr"))
-        self.assertIn("libevr.so.0", self.needed_by(dice))
+        self.assertIn("libevr.so.1", self.needed_by(dice))
         self.assert_records_and_replays(dice)
         self.run_command("clang++", "-std=c++17", "-xc++", CONSUMER / "dice.c", "-o", "cxx", *self.flags("evr"))
         self.assert_records_and_replays("./cxx")
 
     def test_the_tarball_serves_cmake_with_static_libraries(self):
         self.assert_serves_cmake(self.prefix, "-Devr_USE_STATIC_LIBS=ON")
-        self.assertNotIn("libevr.so.0", self.needed_by("cmake/dice"))
+        self.assertNotIn("libevr.so.1", self.needed_by("cmake/dice"))
 
     def test_a_static_link_attaches_with_nothing_but_a_frame(self):
         flags = [flag.replace("-levr", "-l:libevr.a") for flag in self.flags("evr", "--static")]

@@ -13,7 +13,7 @@ class Sizes(TextCase):
         (self.folder / "run.evr").unlink(missing_ok=True)
         printed = self.record(BULKY, *arguments).stdout
         self.assertEqual(self.sql("SELECT complete FROM run"), [["1"]])
-        self.assertEqual(self.evr("replay", "run.evr", "--", BULKY, *arguments).stdout, printed)
+        self.assertEqual(self.evr("replay", "run.evr", "--allow", "threads", "--", BULKY, *arguments).stdout, printed)
         if text:
             (self.folder / "run.jsonl").unlink(missing_ok=True)
             self.evr("test", self.export(), "--", BULKY, *arguments)

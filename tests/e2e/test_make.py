@@ -95,7 +95,7 @@ class Rebuilding(Case):
     """The real makefiles, in a project that has one tiny source of each kind."""
 
     C_OBJECTS = {"obj/lib/base/a.o", "obj/bare/lib/base/a.o", "obj/viewer/a.o", "obj/cli/main.o"}
-    LINKED = {"evr", "samples/plus", "libevr-bare.so.1"}
+    LINKED = {"evr", "samples/plus", "libevr-bare.so.1.1"}
     CXX_OBJECT = "obj/samples/plus/main.o"
     LINT_STAMP = "build/tidy/viewer/a.c.ok"
     GOALS = sorted(f"build/{name}" for name in LINKED)

@@ -34,7 +34,7 @@ class Sdl(PortedCase):
 
     def test_closing_the_window_ends_a_replay_and_is_not_a_match(self):
         self.assertIn("quit after 6 frames", self.record(LOOP).stdout)
-        self.assertIn("quit after 2 frames", self.replay(LOOP, "close", status=1).stdout)
+        self.assertIn("quit after 2 frames", self.replay(LOOP, "close", status=2).stdout)
 
     def test_an_event_with_an_address_is_delivered_live_and_refused_by_replay(self):
         self.assertIn("code 0 with data", self.record(LOOP, "pointer").stdout)

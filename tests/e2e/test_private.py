@@ -110,7 +110,7 @@ class Rights(TextCase):
             self.as_plain_user("export", name, "--format", "jsonl", temporary=temporary)
             query = "SELECT count(*) FROM events WHERE kind = 'input'"
             self.assertEqual(self.as_plain_user("sql", name, query, "--csv", temporary=temporary).split()[-1], inputs)
-        self.as_plain_user("test", "shelf", "--", "./specimen", temporary=temporary)
+        self.as_plain_user("test", "shelf", "--allow", "threads", "--", "./specimen", temporary=temporary)
         self.assertTrue(state() == before)
         self.assertEqual(list(temporary.iterdir()), [])
 

@@ -131,8 +131,9 @@ class Wrappers(Recorded):
             with self.subTest(deed):
                 self.replay(*shell('"$@"; true'), ACTOR, deed, status=1)
 
-    def test_wrapper_cannot_spoil_a_match(self):
-        self.replay(*shell('cd /; "$@"; false'), ACTOR)
+    def test_wrapper_may_change_folder_and_has_the_last_word(self):
+        self.replay(*shell('cd /; "$@"; true'), ACTOR)
+        self.assertIn("the command exited with status 1", self.replay(*shell('"$@"; false'), ACTOR, status=1).stderr)
 
     def test_program_left_in_the_background_is_waited_for(self):
         background = shell(f'({OUTLIVE_WRAPPER}; exec setsid "$@") &')

@@ -96,7 +96,9 @@ class RandomKills(Doomed):
                     self.assertEqual(sum(self.tally()), 0)
                     continue
                 stored = self.assert_whole(arguments[2])
-                replay = self.evr("replay", "run.evr", "--", DOOMED, "again", *arguments, status=None)
+                # Nobody saw the kill, so it may have been a crash in a read or on a worker.
+                allowed = ("--allow", "threads,crash")
+                replay = self.evr("replay", "run.evr", *allowed, "--", DOOMED, "again", *arguments, status=None)
                 if stored.steps:
                     self.assertEqual(replay.returncode, 0, replay.stderr)
                 else:

@@ -25,8 +25,8 @@ class Suite(RunningCase):
         shown = self.evr("test", "cases", "-j", "3", "--", ACTOR, status=1).stdout
         self.assertRegex(
             shown,
-            r"(?s)\Apass  cases/a.evr[^\n]*\nFAIL  cases/b.evr\n.*damage.*\| frame 1 score \d+\n\s*"
-            r"pass  cases/deep/c.jsonl[^\n]*\n2 passed, 1 failed in [^\n]*\n\Z",
+            r"(?s)\Apass  cases/a.evr[^\n]*\n +not verified: [^\n]*\nFAIL  cases/b.evr\n.*damage.*\| frame 1 score \d+\n\s*"
+            r"pass  cases/deep/c.jsonl[^\n]*\n +not verified: [^\n]*\n2 passed, 1 failed in [^\n]*\n\Z",
         )
 
     def test_each_recording_can_have_its_own_arguments(self):
@@ -80,7 +80,9 @@ class Suite(RunningCase):
         suite = ElementTree.parse(self.folder / "out.xml").find("testsuite")
         self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], ["5", "1", "1"])
         cases = {case.get("name"): case for case in suite}
-        self.assertEqual(len(cases['cases/<&"\n\\x1b\\xff>.evr']), 0)
+        passed = cases['cases/<&"\n\\x1b\\xff>.evr']
+        self.assertEqual([child.tag for child in passed], ["system-out"])
+        self.assertIn("Hit.attacker (pointer)", passed.findtext("system-out"))
         self.assertIn("damage", cases["cases/b.evr"].findtext("failure"))
         self.assertIn("]]> <\\x1b\\x00\\xff", cases["cases/b.evr"].findtext("system-out"))
         self.assertIn("broken.jsonl:1", cases["cases/broken.jsonl"].find("error").get("message"))

@@ -42,7 +42,7 @@ class Altered(TextCase):
         self.assertEqual(self.evr("sql", "bad.evr", QUERY).stdout, expected)
         for view in ("main.events", "extra"):
             self.assertIn("its own views", self.evr("sql", "bad.evr", f"SELECT * FROM {view}", status=2).stderr)
-        self.evr("replay", "bad.evr", "--", SPECIMEN)
+        self.evr("replay", "bad.evr", "--allow", "threads", "--", SPECIMEN)
 
     def test_one_type_cannot_take_the_name_of_anothers_view(self):
         self.alter("UPDATE _type SET view = iif(name = 'Step', 'event_Click', 'event_Step') WHERE name IN ('Step', 'Click')")
@@ -56,7 +56,7 @@ class Altered(TextCase):
             "CREATE TRIGGER wipe AFTER INSERT ON _run BEGIN DELETE FROM _mark; END",
             name="crashed.evr",
         )
-        self.assertIn("7 inputs", self.evr("replay", "crashed.evr", "--", SPECIMEN).stderr)
+        self.assertIn("7 inputs", self.evr("replay", "crashed.evr", "--allow", "threads", "--", SPECIMEN).stderr)
 
     def test_an_altered_table_or_index_is_refused(self):
         for script in (

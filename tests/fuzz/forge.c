@@ -89,6 +89,7 @@ static void forge_dictionaries(evr_database *database)
 static void forge_run(evr_database *database, const uint64_t *frame_sum)
 {
     evr_run_row row = {0};
+    database->format = (uint32_t)evr_database_number(database, "PRAGMA user_version");
     evr_run_row_read(database, &row);
     database->failed = false;
     row.frame_sum = frame_sum ? *frame_sum : row.frame_sum;

@@ -8,6 +8,7 @@
 #include "tests/support/testing.h"
 #include "tools/formats/text/text.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -48,7 +49,7 @@ static void die_after_a_commit(int frame)
     while (frame == 2 && (stat(log.text, &status) != 0 || !status.st_size))
         usleep(20000);
     if (frame == 5)
-        _exit(0);
+        raise(SIGKILL);
 }
 
 static void record(form which)
@@ -62,7 +63,7 @@ static void record(form which)
         _exit(evr_record_stop(NULL) != EVR_OK);
     }
     int status;
-    REQUIRE(waitpid(child, &status, 0) == child && !status);
+    REQUIRE(waitpid(child, &status, 0) == child && status == (which == FORM_CRASHED ? SIGKILL : 0));
 }
 
 evr_bytes original(form which, part piece)

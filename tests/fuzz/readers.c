@@ -25,9 +25,13 @@ extern const evr_command evr_info_command, evr_dump_command, evr_why_command, ev
 
 static int replay(const char *path, bool loose)
 {
-    /* The short timeout is for an awaited post that never comes. The specimen cannot hang. */
+    /* The short timeout is for an awaited post that never comes. The specimen cannot hang. One
+     * original dies unseen, perhaps on another thread, which a replay cannot rule out. */
     hold_clock_of_other_threads();
-    evr_replay_start(path, &(evr_replay_options){.loose = loose, .hang_timeout_s = 0.02}, NULL);
+    evr_replay_start(
+        path,
+        &(evr_replay_options){.loose = loose, .hang_timeout_s = 0.02, .allow = "threads,crash"},
+        NULL);
     printf("%016" PRIx64 "\n", specimen_run(NULL));
     const evr_verdict verdict = evr_replay_finish();
     release_clock();

@@ -78,7 +78,7 @@ static void write_crashed(fixture *f)
     fixture_call(f, "on_key", 10L * US);
     fixture_publish(f, "Jump", 50);
     fixture_call(f, "on_jump", 0);
-    f->ending = (evr_ending){EVR_END_SIGNAL, SIGSEGV};
+    f->ending = (evr_ending){.kind = EVR_END_SIGNAL, .code = SIGSEGV};
 }
 
 static const char *const hostile_texts[] = {"say \"hi\", it's",

@@ -235,7 +235,9 @@ static void count_warning(const char *message)
 /* In a child, because the writer is left behind. */
 static void play_beside_a_stalled_writer(void)
 {
+    static _Atomic uint32_t flags;
     const evr_recorder_options options = {.path = path,
+                                          .flags = &flags,
                                           .session = 1000,
                                           .ring_bytes = 1,
                                           .stall_ns = 50000000,
@@ -246,7 +248,7 @@ static void play_beside_a_stalled_writer(void)
     writes_block = true;
     for (int i = 0; i < 1000; i++)
         play();
-    const bool whole = evr_recorder_stop((evr_ending){EVR_END_EXIT, 0}, NULL);
+    const bool whole = evr_recorder_stop((evr_ending){.kind = EVR_END_EXIT}, NULL);
     _exit(!whole && warnings == 1 && calls == EVENTS ? 0 : 1);
 }
 

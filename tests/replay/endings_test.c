@@ -11,7 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const evr_ending segfault = {EVR_END_SIGNAL, SIGSEGV}, ctrl_c = {EVR_END_SIGNAL, SIGINT};
+static const evr_ending segfault = {.kind = EVR_END_SIGNAL, .code = SIGSEGV},
+                        ctrl_c = {.kind = EVR_END_SIGNAL, .code = SIGINT};
 
 static const char *death_in_a_handler(bool lean, evr_ending seen)
 {
@@ -27,7 +28,7 @@ static void play_until_over(void *context)
     evr_bus_destroy(self->bus);
 }
 
-static void fixed_crash_survives_that_frame_and_the_next(void **state)
+static void fixed_crash_survives_until_it_needs_a_value(void **state)
 {
     (void)state;
     for (int lean = 0; lean < 2; lean++) {
@@ -121,8 +122,11 @@ static void recorded_hang_comes_back_and_passes_once_fixed(void **state)
 static void echo_lines(void *context)
 {
     (void)context;
-    for (int line = 0; !evr_is_replaying() || !evr_replay_is_over(); line++)
-        EVR_CHECK("line", EVR_VALUE("line", line < 3 ? line : (die(), 0)));
+    for (int line = 0; !evr_is_replaying() || !evr_replay_is_over(); line++) {
+        if (line == 3 && !evr_is_replaying())
+            die();
+        EVR_CHECK("line", EVR_VALUE("line", line));
+    }
 }
 
 static void program_without_frames_survives_by_reading_on(void **state)
@@ -151,7 +155,8 @@ static void exit_ends_a_recording_that_a_call_began(void **state)
     assert_int_equal(waitpid(child, NULL, 0), child);
 
     assert_matched(replay(path, play, &(game){0}));
-    assert_verdict(replay(path, play, &(game){.frames = GAME_FRAMES + 1}), EVR_DIVERGED, "past");
+    assert_verdict(replay(path, play, &(game){.frames = GAME_FRAMES + 1}), EVR_CANNOT_VERIFY,
+                   "past");
 }
 
 static void cut_recording_shows_a_divergence_and_never_a_match(void **state)
@@ -241,7 +246,7 @@ static void read_that_was_too_large_to_record_is_named(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fixed_crash_survives_that_frame_and_the_next),
+        cmocka_unit_test(fixed_crash_survives_until_it_needs_a_value),
         cmocka_unit_test(death_that_nobody_saw_is_taken_for_a_crash),
         cmocka_unit_test(change_before_a_crash_still_diverges),
         cmocka_unit_test(interrupted_run_matches_at_the_first_call_past_its_end),

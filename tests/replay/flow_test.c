@@ -129,13 +129,14 @@ static void delay_one_of_two(void *which)
     evr_bus_destroy(bus);
 }
 
-static void delivering_another_of_the_waiting_events_diverges(void **state)
+static void delaying_another_of_the_waiting_events_diverges(void **state)
 {
     (void)state;
     const char *path = record(delay_one_of_two, &(int){0});
     assert_matched(replay(path, delay_one_of_two, &(int){0}));
     assert_verdict(replay(path, delay_one_of_two, &(int){1}), EVR_DIVERGED,
-                   "expected  the delivery of Note #2", "actual    the delivery of Note #1");
+                   "expected  the delay of timer Note, after 9 frames",
+                   "actual    the delay of timer Note, after 0 frames");
 }
 
 static void aim_at(void *name)
@@ -221,7 +222,7 @@ static void move_body(void *speed)
     evr_bus_destroy(bus);
 }
 
-static void verdict_owns_up_to_partial_types_and_undigested_fields(void **state)
+static void verdict_names_partial_types_and_lean_recordings_compare_tolerant_fields(void **state)
 {
     (void)state;
     const char *full = record(move_body, &(float){1});
@@ -230,7 +231,9 @@ static void verdict_owns_up_to_partial_types_and_undigested_fields(void **state)
     assert_verdict(replay(full, move_body, &(float){1.25f}), EVR_MATCHED,
                    "partly compared types: Body");
     assert_verdict(replay(full, move_body, &(float){2}), EVR_DIVERGED, "speed");
-    assert_verdict(replay(lean, move_body, &(float){2}), EVR_MATCHED, "leave out: Body.speed");
+    assert_verdict(replay(lean, move_body, &(float){1.25f}), EVR_MATCHED,
+                   "partly compared types: Body");
+    assert_verdict(replay(lean, move_body, &(float){2}), EVR_DIVERGED, "speed");
 }
 
 typedef struct dialog {
@@ -304,11 +307,11 @@ int main(void)
         cmocka_unit_test(input_comes_at_its_swap_or_loosely_at_the_next),
         cmocka_unit_test(buses_are_told_apart_by_name),
         cmocka_unit_test(cancelling_another_of_the_waiting_events_diverges),
-        cmocka_unit_test(delivering_another_of_the_waiting_events_diverges),
+        cmocka_unit_test(delaying_another_of_the_waiting_events_diverges),
         cmocka_unit_test(input_for_a_source_that_is_gone_is_named),
         cmocka_unit_test(event_queued_before_the_session_is_compared_when_delivered),
         cmocka_unit_test(input_that_cannot_be_rebuilt_is_refused_and_not_injected),
-        cmocka_unit_test(verdict_owns_up_to_partial_types_and_undigested_fields),
+        cmocka_unit_test(verdict_names_partial_types_and_lean_recordings_compare_tolerant_fields),
         cmocka_unit_test(modal_loop_longer_than_the_ring_replays_whole),
         cmocka_unit_test(frame_with_more_reads_than_fit_in_memory_is_served_whole),
     };

@@ -171,8 +171,8 @@ void game_step(game *self)
     arrange_listeners(self);
     read_outside(self);
     for (int i = 0; i < (self->deed == MORE_LIVE_INPUT ? 5 : 1); i++)
-        self->dropped_inputs +=
-            evr_input(self->bus, Key, &(Key){(int32_t)(outside() % 100)}) == EVR_DROPPED;
+        self->taken_inputs +=
+            evr_input(self->bus, Key, &(Key){(int32_t)(outside() % 100)}) == EVR_OK;
     evr_dispatch(self->bus);
     if (does(self, EXTRA_DISPATCH))
         evr_dispatch(self->bus);

@@ -28,14 +28,15 @@ typedef enum deed {
     ADD_HANDLER,
     RENAME_HANDLER,
     CONSUME,
-    SKIP_VALUE,
     EXTRA_DISPATCH,
     /* Changes that no replay minds */
     MOVE_LINES,
     REORDER_FIELDS,
     EXTRA_CLOCK_READS,
-    SKIP_POLL,
     MORE_LIVE_INPUT,
+    /* Changes that leave a gap */
+    SKIP_VALUE,
+    SKIP_POLL,
     /* Ways to end, in a handler */
     DIE,
     JUMP
@@ -51,7 +52,7 @@ typedef struct game {
     const evr_type *hit_type;
     int frame;
     int64_t score;
-    int keys, hits, sounds, dropped_inputs, live_reads;
+    int keys, hits, sounds, taken_inputs, live_reads;
 } game;
 
 /* It ends frame 0, so the game's own first frame is the recording's frame 1. */

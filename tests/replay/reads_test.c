@@ -32,7 +32,8 @@ static void poll_is_idle_then_repeats_and_drops_what_is_unused(void **state)
     const char *path = record(poll_keys, &(reader){.reads = {0, 3, 2}});
     reader other = {.reads = {1, 1, 4}};
 
-    assert_matched(replay(path, poll_keys, &other));
+    assert_verdict(replay(path, poll_keys, &other), EVR_CANNOT_VERIFY, "\"key\" dropped in frame 1",
+                   "\"key\" repeated in frame 2");
     const int expected[FRAMES][READS_MAX] = {{-1}, {10}, {20, 21, 21, 21}};
     assert_memory_equal(other.results, expected, sizeof expected);
 }

@@ -176,7 +176,7 @@ static void forked_child_is_in_no_session(void **state)
     (void)state;
     const evr_verdict verdict =
         replay(record(fork_between_checks, NULL), fork_between_checks, NULL);
-    assert_matched(verdict);
+    assert_verdict(verdict, EVR_CANNOT_VERIFY, "child process", "--allow children");
     assert_int_equal(verdict.counts.checks, 2);
 }
 

@@ -135,7 +135,7 @@ static void other_threads_run_live_and_count_as_not_verified(void **state)
     const evr_verdict verdict =
         replay(record(check_beside_a_thread, &recorded), check_beside_a_thread, &again);
 
-    assert_verdict(verdict, EVR_MATCHED, "not verified: 4 ");
+    assert_verdict(verdict, EVR_CANNOT_VERIFY, "other threads: 3", "--allow threads");
     assert_int_equal(verdict.counts.not_verified, 4);
     assert_int_equal(again.received, 1);
     assert_int_not_equal(again.digest, recorded.digest);
@@ -202,8 +202,11 @@ static void events_that_come_with_an_adopted_bus_are_compared_when_delivered(voi
 {
     (void)state;
     const char *path = record(inherit_a_bus, &(server){.digest = 7});
-    assert_matched(replay(path, inherit_a_bus, &(server){.digest = 7}));
-    assert_matched(replay_loosely(path, inherit_a_bus, &(server){.digest = 7}));
+    /* Only the one that the other thread delivered itself is left out. */
+    for (int loose = 0; loose < 2; loose++)
+        assert_verdict(replay_with(path, inherit_a_bus, &(server){.digest = 7},
+                                   (evr_replay_options){.loose = loose, .allow = "threads"}),
+                       EVR_MATCHED, "other threads: 1 ");
     assert_verdict(replay_loosely(path, inherit_a_bus, &(server){.digest = 8}), EVR_DIVERGED,
                    "Reply differs in digest");
 }
@@ -291,7 +294,8 @@ static void sessions_come_and_go_while_another_thread_is_in_their_hooks(void **s
     pthread_create(&thread, NULL, keep_busy, &stops);
     int matches = 0;
     for (int round = 0; round < 8; round++) {
-        const evr_replay_options options = {.record_path = round % 2 ? fresh_path(".evr") : NULL};
+        const evr_replay_options options = {.record_path = round % 2 ? fresh_path(".evr") : NULL,
+                                            .allow = "threads"};
         const char *path = record(check_once, NULL);
         matches += replay_with(path, check_once, NULL, options).result == EVR_MATCHED;
     }

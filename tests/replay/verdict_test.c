@@ -24,9 +24,9 @@ typedef struct fault {
 } fault;
 
 static const fault changes[] = {
-    {ADD_EVENT, "event Hit came instead of event Sound"},
+    {ADD_EVENT, "event Hit is not in the recording"},
     {ADD_EVENT_LAST, "event Sound is not in the recording"},
-    {DROP_EVENT, "event Sound came instead of event Hit"},
+    {DROP_EVENT, "event Hit is missing"},
     {SWAP_EVENTS, "event Sound came instead of event Hit"},
     {ALTER_EVENT, "event Hit differs in damage"},
     {QUEUE_INSTEAD, "{pitch=440}, queued"},
@@ -42,8 +42,7 @@ static const fault refactorings[] = {
     {ADD_HANDLER, "a call to on_extra is not in the recording"},
     {RENAME_HANDLER, "a call to on_reverb came instead of a call to on_echo"},
     {CONSUME, "consumed"},
-    {SKIP_VALUE, "instead of a read of spare"},
-    {EXTRA_DISPATCH, "a dispatch of bus game came instead of check score"},
+    {EXTRA_DISPATCH, "a dispatch of bus game is not in the recording"},
 };
 
 static void assert_caught(const char *path, bool loose, fault change)
@@ -66,7 +65,7 @@ static void same_program_matches_and_reads_nothing_live(void **state)
     assert_matched(verdict);
     assert_int_equal(again.score, recorded.run.score);
     assert_int_equal(again.live_reads, 0);
-    assert_int_equal(again.dropped_inputs, GAME_FRAMES);
+    assert_int_equal(again.taken_inputs, GAME_FRAMES);
     const uint64_t frames = GAME_FRAMES;
     const evr_counts counts = {frames + 1, frames, 5 * frames, 2 * frames, 4 * frames, frames, 0};
     assert_memory_equal(&verdict.counts, &counts, sizeof counts);
@@ -113,15 +112,35 @@ static void lean_recording_names_the_frame_of_each_change(void **state)
     }
 }
 
-static void running_on_past_the_end_diverges(void **state)
+/* The extra frame reads its clock before it does anything that is compared. */
+static void running_on_past_the_end_is_no_match(void **state)
 {
     (void)state;
     const char *const paths[] = {recorded.full, recorded.lean};
     for (size_t i = 0; i < EVR_COUNT_OF(paths); i++) {
-        assert_verdict(replay(paths[i], play, &(game){.frames = GAME_FRAMES + 1}), EVR_DIVERGED,
-                       "past the recording's end");
+        assert_verdict(replay(paths[i], play, &(game){.frames = GAME_FRAMES + 1}),
+                       EVR_CANNOT_VERIFY, "clock \"now\"", "past the recording's end");
         assert_verdict(replay_loosely(paths[i], play, &(game){.frames = GAME_FRAMES + 1}),
-                       EVR_DIVERGED, "past the recording's end");
+                       EVR_CANNOT_VERIFY, "clock \"now\"", "past the recording's end");
+    }
+}
+
+static void skipped_value_or_active_poll_is_a_gap(void **state)
+{
+    (void)state;
+    const char *const paths[] = {recorded.full, recorded.lean};
+    assert_caught(recorded.full, false, (fault){SKIP_VALUE, "a read of spare is missing"});
+    assert_caught(recorded.lean, false, (fault){SKIP_VALUE, "a read of spare is missing"});
+    for (size_t i = 0; i < EVR_COUNT_OF(paths); i++) {
+        const evr_replay_options allowing = {.loose = true, .allow = "unused-reads,polls"};
+        assert_verdict(replay_loosely(paths[i], play, &(game){.deed = SKIP_VALUE, .at_frame = 3}),
+                       EVR_CANNOT_VERIFY, "value \"spare\"", "--allow unused-reads");
+        assert_verdict(replay(paths[i], play, &(game){.deed = SKIP_POLL, .at_frame = 3}),
+                       EVR_CANNOT_VERIFY, "\"shift\" dropped in frame 4", "--allow polls");
+        for (deed which = SKIP_VALUE; which <= SKIP_POLL; which++)
+            assert_verdict(
+                replay_with(paths[i], play, &(game){.deed = which, .at_frame = 3}, allowing),
+                EVR_MATCHED, "(allowed)");
     }
 }
 
@@ -188,7 +207,8 @@ int main(void)
         cmocka_unit_test(each_change_is_named_in_the_first_middle_and_last_frame),
         cmocka_unit_test(refactorings_fail_strictly_and_pass_loosely),
         cmocka_unit_test(lean_recording_names_the_frame_of_each_change),
-        cmocka_unit_test(running_on_past_the_end_diverges),
+        cmocka_unit_test(running_on_past_the_end_is_no_match),
+        cmocka_unit_test(skipped_value_or_active_poll_is_a_gap),
         cmocka_unit_test(harmless_changes_match),
         cmocka_unit_test(changed_type_is_named_and_never_misread),
         cmocka_unit_test(report_has_place_values_causes_history_and_a_command),

@@ -217,7 +217,8 @@ static void build_random(model *m, uint64_t seed, unsigned steps)
         commit_sometimes(m);
     }
     evr_error error;
-    if (!evr_builder_finish(m->builder, (evr_ending){EVR_END_EXIT, 0}, EVR_NOT_TRUNCATED, &error))
+    if (!evr_builder_finish(m->builder, (evr_ending){.kind = EVR_END_EXIT}, EVR_NOT_TRUNCATED,
+                            &error))
         fail_msg("%s", error.message);
 }
 

@@ -93,7 +93,7 @@ static void a_mistake_gets_its_file_line_and_cause(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"\n \n", "t.jsonl: the file is empty"},
-        {"{\"evr\":2}\n" END, "t.jsonl:1: text format 2 needs another evr"},
+        {"{\"evr\":3}\n" END, "t.jsonl:1: text format 3 needs another evr"},
         {HEADER "{\"frame\":1}\n\n", "t.jsonl:2: the file stops with no \"end\" line"},
         {HEADER END END, "t.jsonl:3: nothing may follow"},
         {"\n{\"frame\":1,}\n", "t.jsonl:2: not valid JSON at column"},
@@ -166,7 +166,7 @@ static void reads_that_the_recorder_split_are_joined_and_other_threads_left_out(
         }
     }
     assert_true(
-        evr_builder_finish(builder, (evr_ending){EVR_END_STOP, 0}, EVR_NOT_TRUNCATED, NULL));
+        evr_builder_finish(builder, (evr_ending){.kind = EVR_END_STOP}, EVR_NOT_TRUNCATED, NULL));
 
     char *text = export_text(path);
     size_t lines = 0;

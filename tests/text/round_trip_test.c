@@ -272,9 +272,12 @@ static void add_item(maker *m, int depth)
 
 static const char *make_recording(uint64_t seed)
 {
-    static const evr_ending endings[] = {{EVR_END_EXIT, 0},    {EVR_END_EXIT, 3},
-                                         {EVR_END_SIGNAL, 11}, {EVR_END_SIGNAL, 40},
-                                         {EVR_END_STOP, 0},    {EVR_END_DEATH, 0}};
+    static const evr_ending endings[] = {{.kind = EVR_END_EXIT},
+                                         {.kind = EVR_END_EXIT, .code = 3},
+                                         {.kind = EVR_END_SIGNAL, .code = 11},
+                                         {.kind = EVR_END_SIGNAL, .code = 40},
+                                         {.kind = EVR_END_STOP},
+                                         {.kind = EVR_END_DEATH}};
     const char *path = fresh_path(".evr");
     maker m = {.dice = seed, .lean = seed % 5 == 0, .steps_left = 150};
     evr_error error;

@@ -247,7 +247,7 @@ static evr_recording *crashed_with_odd_names(void)
     fixture_call(f, "returns", 10);
     fixture_call(f, "never_returns", 10);
     fixture_check(f, "inside", 1);
-    f->ending = (evr_ending){EVR_END_SIGNAL, 11};
+    f->ending = (evr_ending){.kind = EVR_END_SIGNAL, .code = 11};
     return fixture_open(f);
 }
 

@@ -19,8 +19,10 @@ void verdict_say(pen *writer, const evr_finding *finding, const char *after)
     static const char *const words[] = {
         [EVR_FOUND_MATCH] = "matched",       [EVR_FOUND_SURVIVAL] = "survived",
         [EVR_FOUND_DIVERGENCE] = "diverged", [EVR_FOUND_CRASH] = "crashed",
-        [EVR_FOUND_EXIT] = "exited",         [EVR_FOUND_HANG] = "hung"};
-    const size_t kind = finding->kind;
+        [EVR_FOUND_EXIT] = "exited",         [EVR_FOUND_HANG] = "hung",
+        [EVR_FOUND_PROCESS] = "failed"};
+    const size_t kind =
+        finding->verdict.result == EVR_CANNOT_VERIFY ? EVR_FOUND_UNVERIFIABLE : finding->kind;
     const cell_style style =
         finding->verdict.result == EVR_MATCHED ? STYLE_GREEN | STYLE_BOLD : STYLE_ERROR;
     pen_printf(writer, style, " %s%s",

@@ -7,7 +7,7 @@
  * pressed while it runs are queued, because a target depends on where it pauses. */
 #include "viewer/replay/steering.h"
 
-#include "replay/report.h"
+#include "replay/finding.h"
 #include "viewer/navigation/cursor.h"
 
 #include <string.h>
@@ -170,6 +170,7 @@ static void start(viewer *model, run_target first)
     const evr_launch_options options = {.program = model->options.program,
                                         .request = {.mode = EVR_MODE_REPLAY,
                                                     .loose = model->options.loose,
+                                                    .allowed = model->options.allowed,
                                                     .hold_at_divergence = true},
                                         .replay_path =
                                             evr_recording_database_path(model->recording),
@@ -286,7 +287,7 @@ static bool find_subject(viewer *model, const evr_finding *finding, row_key *fou
 
 static row_key key_of_finding(viewer *model, const evr_finding *finding)
 {
-    const bool matched = finding->verdict.result == EVR_MATCHED;
+    const bool matched = evr_found_no_fault(finding->kind) || finding->kind == EVR_FOUND_PROCESS;
     row_key found = key_of_frame(model, matched ? UINT64_MAX : finding->frame);
     evr_stored_event event;
     if (matched) {
@@ -312,7 +313,8 @@ static void show_verdict(viewer *model, const evr_finding *finding)
     replay->queued_count = 0;
     replay->playhead = key_of_finding(model, finding);
     show_playhead(model);
-    if (model->view == VIEW_OUTPUT && finding->verdict.result == EVR_MATCHED)
+    if (model->view == VIEW_OUTPUT && finding->verdict.result == EVR_MATCHED &&
+        !finding->verdict.gap_count)
         viewer_message(model, "%s", finding->summary);
     else if (model->view != VIEW_FLOW)
         viewer_open_view(model, VIEW_FLOW);

@@ -78,15 +78,6 @@ evr_ring_position evr_ring_ends(const evr_ring *ring)
     return ends;
 }
 
-static inline int64_t time_of(const evr_ring_settings *settings, uint64_t ticks)
-{
-    __extension__ typedef unsigned __int128 wide;
-    if (ticks <= settings->start_ticks)
-        return 0;
-    const wide time_ns = (wide)(ticks - settings->start_ticks) * settings->tick_ns >> 32;
-    return time_ns < EVR_TIME_MAX ? (int64_t)time_ns : 0;
-}
-
 static bool define_name(evr_builder *builder, entry *from)
 {
     evr_ring_definition name;
@@ -133,7 +124,7 @@ static inline bool decode_event(drain *into, const entry *from)
     evr_record *record = &into->record;
     record->kind = EVR_RECORD_EVENT;
     record->event_kind = immediate ? EVR_EVENT_IMMEDIATE : (evr_event_kind)(from->small & 3);
-    record->time_ns = time_of(into->settings, fields->ticks);
+    record->time_ns = evr_ring_time_ns(into->settings, fields->ticks);
     record->bus = fields->bus;
     record->source = fields->source;
     record->site = fields->site;
@@ -144,7 +135,7 @@ static inline bool decode_event(drain *into, const entry *from)
     record->posting.first_id = record->event_kind == EVR_EVENT_TIMER ? link : 0;
     record->posting.waited_ns = 0;
     if (record->event_kind == EVR_EVENT_INPUT && link)
-        record->posting.waited_ns = record->time_ns - time_of(into->settings, link);
+        record->posting.waited_ns = record->time_ns - evr_ring_time_ns(into->settings, link);
     return true;
 }
 
@@ -157,7 +148,7 @@ static inline bool decode_call(drain *into, entry *from)
     record->kind = EVR_RECORD_CALL;
     record->outcome = (evr_call_outcome)from->small;
     record->phase = (evr_call_phase)(call.node_and_phase & 3);
-    record->time_ns = time_of(into->settings, call.ticks);
+    record->time_ns = evr_ring_time_ns(into->settings, call.ticks);
     record->name = call.handler;
     record->source = call.node_and_phase >> 2;
     return true;
@@ -169,7 +160,7 @@ static inline bool decode_word(drain *into, entry *from)
     if (!take(from, &word, sizeof word))
         return false;
     evr_record *record = &into->record;
-    record->time_ns = from->form == EVR_RING_DELIVER ? 0 : time_of(into->settings, word);
+    record->time_ns = from->form == EVR_RING_DELIVER ? 0 : evr_ring_time_ns(into->settings, word);
     if (from->form == EVR_RING_DELIVERY_END) {
         record->kind = EVR_RECORD_END;
         record->span = EVR_SPAN_DELIVERY;
@@ -190,11 +181,13 @@ static bool decode_numbered(drain *into, entry *from)
     if (!take(from, &fields, sizeof fields))
         return false;
     evr_record *record = &into->record;
-    *record = (evr_record){
-        .time_ns = time_of(into->settings, fields.ticks), .bus = fields.bus, .site = fields.site};
+    *record = (evr_record){.time_ns = evr_ring_time_ns(into->settings, fields.ticks),
+                           .bus = fields.bus,
+                           .site = fields.site};
     if (from->form == EVR_RING_CANCEL) {
         record->kind = EVR_RECORD_CANCEL;
         record->event_id = fields.number;
+        record->posting.with_bus = from->small;
         return true;
     }
     record->span = EVR_SPAN_SWAP;
@@ -217,7 +210,7 @@ static bool decode_read(drain *into, entry *from)
     evr_record_clear(record);
     record->kind = EVR_RECORD_READ;
     record->read_kind = (evr_read_kind)from->small;
-    record->time_ns = time_of(into->settings, fields.ticks);
+    record->time_ns = evr_ring_time_ns(into->settings, fields.ticks);
     record->name = fields.name;
     record->site = fields.site;
     record->read = (evr_reading){.count = 1,
@@ -237,7 +230,7 @@ static bool decode_mark(drain *into, entry *from)
     evr_record *record = &into->record;
     *record = (evr_record){.type = evr_builder_find_type(into->builder, fields.type),
                            .data = from->rest,
-                           .time_ns = time_of(into->settings, fields.ticks),
+                           .time_ns = evr_ring_time_ns(into->settings, fields.ticks),
                            .bus = fields.bus,
                            .name = fields.name,
                            .source = fields.source,
@@ -322,25 +315,4 @@ bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_positio
         used += next.padded_size;
     }
     return true;
-}
-
-bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending ending,
-                     evr_truncation truncation, evr_error *error)
-{
-    const evr_ring_header *header = ring->header;
-    const uint32_t end_kind = header->end_kind, header_truncation = header->truncation;
-    if (end_kind == EVR_END_EXIT || end_kind == EVR_END_STOP || end_kind == EVR_END_SIGNAL)
-        ending = (evr_ending){(evr_end_kind)end_kind, header->end_code};
-    if (header_truncation && !truncation)
-        truncation = header_truncation < EVR_TRUNCATED_RING_DAMAGED
-                         ? (evr_truncation)header_truncation
-                         : EVR_TRUNCATED_RING_DAMAGED;
-    if (!truncation && header->is_lean &&
-        (ending.kind == EVR_END_EXIT || ending.kind == EVR_END_STOP))
-        evr_builder_digests(builder, header->open_frame.digests, header->open_frame.events);
-    if (!truncation)
-        evr_builder_add(builder,
-                        &(evr_record){.kind = EVR_RECORD_LAST,
-                                      .time_ns = time_of(&ring->settings, header->end_ticks)});
-    return evr_builder_finish(builder, ending, truncation, error);
 }

@@ -20,9 +20,9 @@ bool evr_ring_reaches(const evr_ring *ring, evr_ring_position position, evr_ring
 bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
                     evr_ring_position heads, uint64_t budget_bytes);
 
-/* Finishes the builder with the ending and truncation in the ring's header; `ending` and
- * `truncation` stand in for those that it lacks. */
-bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending ending,
+/* Finishes the builder with the ending and truncation in the ring's header. `seen` is merged into
+ * the first, and `truncation` comes before the second. */
+bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending seen,
                      evr_truncation truncation, evr_error *error);
 
 #endif

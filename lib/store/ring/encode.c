@@ -24,7 +24,8 @@ evr_ring_encoding evr_ring_encoding_of(const evr_record *record)
     case EVR_RECORD_SWAP:
         return (evr_ring_encoding){EVR_RING_SWAP, 0, sizeof(evr_ring_numbered)};
     case EVR_RECORD_CANCEL:
-        return (evr_ring_encoding){EVR_RING_CANCEL, 0, sizeof(evr_ring_numbered)};
+        return (evr_ring_encoding){EVR_RING_CANCEL, record->posting.with_bus,
+                                   sizeof(evr_ring_numbered)};
     default:
         EVR_ASSERT(evr_record_is_mark(record));
         if (record->kind == EVR_RECORD_READ && record->read_kind != EVR_READ_BLOB)

@@ -52,13 +52,22 @@ typedef struct evr_ring_header {
     _Atomic int32_t end_code;
     _Atomic uint32_t truncation;
     uint32_t is_lean;
-    /* A lean recording's digests of the unfinished frame are kept here, so that they outlive an
-     * _exit. A signal may strike between two of their words, so then they are not used. */
+    /* A lean recording's digests of the unfinished frame are kept here, so that they outlive the
+     * program. */
     evr_ring_digests open_frame;
     /* Each is stored after the entry that it covers, and has its cache line to itself. */
     struct {
         _Alignas(128) _Atomic uint64_t position;
     } heads[EVR_LANES];
+
+    /* Format 1 leaves the rest zero. It is kept current, since the program may die at any moment.
+     */
+    _Alignas(128) _Atomic uint32_t in_read;
+    _Alignas(128) _Atomic uint32_t flags; /* evr_run_flag */
+    _Atomic uint32_t posts_left;
+    _Atomic uint64_t alive_ticks; /* when the writer last looked */
+    /* A silence is a time in which the logic thread made no record. */
+    _Atomic uint64_t silent_since_ticks, longest_silence_ticks;
 } evr_ring_header;
 
 /* Each lane is followed by a second view of itself, so no entry is split by the wrap. */
@@ -161,6 +170,16 @@ typedef struct evr_ring_mark {
     evr_type_id type;
     evr_name_id source;
 } evr_ring_mark;
+
+/* From the session's start. */
+static inline int64_t evr_ring_time_ns(const evr_ring_settings *settings, uint64_t ticks)
+{
+    __extension__ typedef unsigned __int128 wide;
+    if (ticks <= settings->start_ticks)
+        return 0;
+    const wide time_ns = (wide)(ticks - settings->start_ticks) * settings->tick_ns >> 32;
+    return time_ns < EVR_TIME_MAX ? (int64_t)time_ns : 0;
+}
 
 static inline size_t evr_ring_padded(size_t size)
 {

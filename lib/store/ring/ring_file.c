@@ -142,7 +142,7 @@ static bool settings_are_valid(const evr_ring_settings *settings, off_t file_siz
             return false;
     }
     return memcmp(settings->magic, EVR_RING_MAGIC, sizeof settings->magic) == 0 &&
-           settings->format == EVR_FORMAT &&
+           settings->format >= 1 && settings->format <= EVR_FORMAT &&
            settings->checksum == evr_ring_settings_checksum(settings) &&
            file_size >= lane_offset(settings, EVR_LANES);
 }

@@ -9,7 +9,8 @@
 enum {
     BUSY_TIMEOUT_MS = 5000,
     PRIVATE_INDEXES = 1,
-    PRIVATE_OBJECTS = 14,
+    PRIVATE_OBJECTS = 15,
+    PRIVATE_OBJECTS_IN_FORMAT_1 = 14,
     /* Room for the calls of an event with millions of listeners. */
     VALUE_MAX_BYTES = 256 << 20
 };
@@ -135,7 +136,8 @@ static bool verify_tables(evr_database *database)
     const int64_t indexes = evr_database_number(
         database,
         "SELECT count(*) FROM sqlite_master WHERE type LIKE 'index' AND tbl_name GLOB '_*'");
-    return (found == PRIVATE_OBJECTS && indexes == PRIVATE_INDEXES) ||
+    const int expected = database->format == 1 ? PRIVATE_OBJECTS_IN_FORMAT_1 : PRIVATE_OBJECTS;
+    return (found == expected && indexes == PRIVATE_INDEXES) ||
            EVR_DAMAGED(database, "its tables were altered");
 }
 
@@ -152,6 +154,7 @@ bool evr_database_verify(evr_database *database)
                                  (long long)format, EVR_FORMAT);
     if (format < 1)
         return EVR_DAMAGED(database, "it has no format number");
+    database->format = (uint32_t)format;
     return verify_tables(database);
 }
 

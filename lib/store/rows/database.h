@@ -11,6 +11,7 @@ typedef struct evr_database {
     sqlite3 *handle;
     const char *shown_path; /* borrowed; for messages */
     evr_map statements;     /* by the address of their text */
+    uint32_t format;        /* once it is verified */
     bool failed;
     evr_error error;
 } evr_database;

@@ -19,6 +19,7 @@ evr_mark_details evr_mark_pack(const evr_record *mark)
         break;
     case EVR_RECORD_CANCEL:
         details.a = mark->event_id;
+        details.b = mark->posting.with_bus;
         break;
     case EVR_RECORD_READ:
         details.a = mark->read.count;
@@ -39,6 +40,7 @@ evr_mark_details evr_mark_pack(const evr_record *mark)
         break;
     default:
         details.a = mark->variant;
+        details.b = mark->number;
     }
     return details;
 }
@@ -69,7 +71,8 @@ bool evr_mark_unpack(evr_record *mark, evr_mark_details details)
         return true;
     case EVR_RECORD_CANCEL:
         mark->event_id = details.a;
-        return true;
+        mark->posting.with_bus = details.b;
+        return details.b <= 1;
     case EVR_RECORD_READ:
         return unpack_read(mark, details);
     case EVR_RECORD_SUBSCRIBE:
@@ -87,6 +90,7 @@ bool evr_mark_unpack(evr_record *mark, evr_mark_details details)
         return details.a <= EVR_SOURCE_DESTROYED;
     default:
         mark->variant = (uint32_t)details.a;
+        mark->number = details.b;
         return details.a <= UINT8_MAX;
     }
 }

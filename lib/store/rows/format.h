@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define EVR_APPLICATION_ID 0x45565221 /* "EVR!" */
-#define EVR_FORMAT 1
+#define EVR_FORMAT 2
 
 /* Eighteen digits, and several can be added without overflow. It is 31 years. */
 #define EVR_TIME_MAX INT64_C(999999999999999999)

@@ -44,6 +44,7 @@ void evr_run_row_set_setup(evr_run_row *row, const evr_setup *setup)
     keep(&row->directory, evr_text_bytes(setup->directory ? setup->directory : ""));
     keep(&row->build_id, evr_text_bytes(setup->build_id ? setup->build_id : ""));
     row->run.setup = *setup;
+    row->run.setup.format = setup->format ? setup->format : EVR_FORMAT;
     point_setup_at_buffers(row);
 }
 
@@ -91,7 +92,19 @@ static void list_cells(const evr_run_row *row, evr_cell cells[COLUMN_COUNT])
         sum = evr_checksum_bytes(evr_checksum_word(sum, (uint64_t)listed[i].integer),
                                  listed[i].bytes.data, listed[i].bytes.size);
     }
+    if (run->setup.format >= 2)
+        sum = evr_checksum_word(sum, evr_checksum_four(run->ending.flags, run->ending.posts_left,
+                                                       run->ending.wrapper_status, 0));
     cells[COLUMN_COUNT - 1] = EVR_INT(sum);
+}
+
+static bool write_ending(evr_database *database, evr_ending ending)
+{
+    return evr_database_run(
+        database,
+        "REPLACE INTO _ending (rowid, flags, posts_left, wrapper_status) VALUES (1,?,?,?)",
+        EVR_CELLS(EVR_INT(ending.flags), EVR_INT(ending.posts_left),
+                  EVR_INT(ending.wrapper_status)));
 }
 
 bool evr_run_row_write(evr_database *database, const evr_run_row *row)
@@ -100,7 +113,8 @@ bool evr_run_row_write(evr_database *database, const evr_run_row *row)
         return EVR_NO_MEMORY(database);
     evr_cell cells[COLUMN_COUNT];
     list_cells(row, cells);
-    return evr_database_run(database, "DELETE FROM _run", NULL, 0) &&
+    return (row->run.setup.format < 2 || write_ending(database, row->run.ending)) &&
+           evr_database_run(database, "DELETE FROM _run", NULL, 0) &&
            evr_database_run(database,
                             "INSERT INTO _run VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,"
                             "?,?,?,?,?,?,?,?,?,?,?)",
@@ -150,14 +164,20 @@ static bool counts_fit_the_file(evr_database *database, const evr_run *run)
 
 bool evr_run_row_read(evr_database *database, evr_run_row *row)
 {
-    evr_row_reader columns = {evr_database_query(database, "SELECT * FROM _run", NULL, 0), 0, true};
+    /* One statement, so that a live recording's two rows are of one commit. */
+    const char *sql =
+        database->format < 2 ? "SELECT *, 0, 0, 0 FROM _run" : "SELECT * FROM _run, _ending";
+    evr_row_reader columns = {evr_database_query(database, sql, NULL, 0), 0, true};
     if (!columns.statement)
         return EVR_DAMAGED(database, "its description of the run is missing");
     read_columns(&columns, row);
     const int64_t checksum = (int64_t)evr_column_bits(&columns);
+    row->run.ending.flags = evr_column_small(&columns, EVR_RUN_FLAGS);
+    row->run.ending.posts_left = evr_column_small(&columns, UINT32_MAX);
+    row->run.ending.wrapper_status = evr_column_small(&columns, UINT8_MAX);
     sqlite3_reset(columns.statement);
     point_setup_at_buffers(row);
-    row->run.format = EVR_FORMAT;
+    row->run.setup.format = database->format;
     if (lacks_memory(row))
         return EVR_NO_MEMORY(database);
     evr_cell cells[COLUMN_COUNT];

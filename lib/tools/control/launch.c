@@ -246,26 +246,56 @@ void evr_launch_wait(evr_launch *const *launches, size_t count)
 
 /* How the program ended. That is exact if the supervisor reaped it. Otherwise there is only the
  * status of the wrapper, which may have passed a signal on as a shell does. */
-static evr_ending ending_seen(const evr_launch *launch)
+static evr_ending end_of_program(const evr_launch *launch)
 {
     const evr_supervisor_report *report = &launch->report;
     const bool direct = report->program_waited;
     const int status = direct ? report->program_status : report->command_status;
     const int passed_on = WEXITSTATUS(status) - SHELL_SIGNAL_BASE;
     if (report->program_killed)
-        return (evr_ending){EVR_END_SIGNAL, SIGKILL};
+        return (evr_ending){.kind = EVR_END_SIGNAL, .code = SIGKILL};
     if (!direct && report->command_killed)
-        return (evr_ending){EVR_END_DEATH, 0};
+        return (evr_ending){.kind = EVR_END_DEATH};
     if (WIFSIGNALED(status))
-        return (evr_ending){EVR_END_SIGNAL, WTERMSIG(status)};
+        return (evr_ending){.kind = EVR_END_SIGNAL, .code = WTERMSIG(status)};
     /* ncurses, for one, turns Ctrl-C into _exit(1). */
     if (launch->interruption && evr_monotonic_ns() - launch->interrupted_ns < INTERRUPT_RESPONSE_NS)
-        return (evr_ending){EVR_END_SIGNAL, launch->interruption};
+        return (evr_ending){.kind = EVR_END_SIGNAL, .code = launch->interruption};
     if (direct)
-        return (evr_ending){EVR_END_EXIT, WEXITSTATUS(status)};
+        return (evr_ending){.kind = EVR_END_EXIT, .code = WEXITSTATUS(status)};
     if (passed_on > 0 && passed_on < NSIG)
-        return (evr_ending){EVR_END_SIGNAL, passed_on};
-    return (evr_ending){EVR_END_DEATH, 0};
+        return (evr_ending){.kind = EVR_END_SIGNAL, .code = passed_on};
+    return (evr_ending){.kind = EVR_END_DEATH};
+}
+
+static uint32_t crashed_thread(const evr_launch *launch)
+{
+    const bool logic_is_main = launch->channel->logic_is_main_thread;
+    if (launch->report.faulting_thread == EVR_FAULT_ON_MAIN_THREAD)
+        return logic_is_main ? EVR_ENDED_ON_LOGIC_THREAD : EVR_ENDED_ON_OTHER_THREAD;
+    const bool on_other = launch->report.faulting_thread == EVR_FAULT_ON_OTHER_THREAD;
+    return on_other && logic_is_main ? EVR_ENDED_ON_OTHER_THREAD : 0;
+}
+
+/* The status of a command that ended by itself, and otherwise 0. In a debugger it is not the
+ * user's.
+ */
+static int command_status(const evr_launch *launch)
+{
+    return launch->report.command_killed || launch->in_debugger ? 0 : launch->report.command_status;
+}
+
+static evr_ending ending_seen(const evr_launch *launch)
+{
+    evr_ending ending = end_of_program(launch);
+    ending.flags = (launch->channel->flags & EVR_RUN_FLAGS) | crashed_thread(launch);
+    if (launch->outcome.finding.kind == EVR_FOUND_HANG)
+        ending.flags |= EVR_ENDED_STALLED;
+    /* A replay's status is its verdict. And if the program is the command, then a status that it
+     * did not give is a sanitizer's or valgrind's, which no replay is to accept. */
+    if (launch->channel->request.mode == EVR_MODE_RECORD && !launch->report.program_waited)
+        ending.wrapper_status = WEXITSTATUS(command_status(launch));
+    return ending;
 }
 
 static void finish_recording(evr_launch *launch)
@@ -320,7 +350,9 @@ static void decide_verdict(evr_launch *launch)
     else if (undecided && outcome->timed_out && report->program_killed)
         cut_short(launch, EVR_FOUND_HANG, "timed out: the time allowed for the replay ran out");
     else
-        evr_channel_conclude(channel, fate_of(launch), status, &outcome->finding);
+        evr_channel_conclude(channel,
+                             (evr_process_end){fate_of(launch), status, command_status(launch)},
+                             &outcome->finding);
 }
 
 const evr_outcome *evr_launch_finish(evr_launch *launch)

@@ -36,10 +36,13 @@ enum {
 /* How long a recording waits for something that the command left running to attach. */
 #define ATTACH_GRACE_NS 5000000000u
 
+/* How long a child that outlives the program has to show that it uses evr. */
+#define CHILD_GRACE_NS 1000000000u
+
 typedef struct supervisor {
     const evr_channel *channel;
     pid_t command; /* 0 once it has ended */
-    uint64_t command_ended_ns;
+    uint64_t command_ended_ns, program_ended_ns;
     bool has_children;
     bool tool_is_gone;
     evr_supervisor_report report;
@@ -58,13 +61,15 @@ static bool redirect_streams(const evr_supervisor_setup *setup)
            dup2(setup->output, STDOUT_FILENO) >= 0 && dup2(setup->output, STDERR_FILENO) >= 0;
 }
 
-/* A sanitizer ends a program with _exit(1), which a replay would then expect and call a match. The
- * user's own options come later, and so win. */
-static bool abort_on_sanitizer_error(const char *variable)
+/* A sanitizer ends a program with _exit(1), which a replay would then expect and call a match; the
+ * user's own options may undo that, since they come later. Some let the program go on, which only
+ * a recording may do. */
+static bool set_sanitizer_options(const char *variable, bool is_recording)
 {
     const char *own = getenv(variable);
     char *options;
-    if (asprintf(&options, "abort_on_error=1:%s", own ? own : "") < 0)
+    if (asprintf(&options, "abort_on_error=1:%s%s", own ? own : "",
+                 is_recording ? "" : ":halt_on_error=1") < 0)
         return false;
     const bool set = setenv(variable, options, true) == 0;
     free(options);
@@ -76,9 +81,14 @@ static bool set_environment(const evr_supervisor_setup *setup)
     for (char *const *setting = setup->options->environment; setting && *setting; setting++)
         if (putenv(*setting))
             return false;
-    return abort_on_sanitizer_error("ASAN_OPTIONS") && abort_on_sanitizer_error("UBSAN_OPTIONS") &&
-           !unsetenv("EVR_RECORD") && !unsetenv("EVR_REPLAY") &&
-           !setenv(EVR_CHANNEL_VARIABLE, setup->channel_path, true);
+    static const char *const sanitizers[] = {"ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS",
+                                             "MSAN_OPTIONS"};
+    for (size_t i = 0; i < EVR_COUNT_OF(sanitizers); i++)
+        if (!set_sanitizer_options(sanitizers[i], setup->channel->request.mode == EVR_MODE_RECORD))
+            return false;
+    return !unsetenv("EVR_RECORD") && !unsetenv("EVR_REPLAY") &&
+           !setenv(EVR_CHANNEL_VARIABLE, setup->channel_path, true) &&
+           !setenv(EVR_PARENT_VARIABLE, setup->channel_path, true);
 }
 
 /* A signal that came between here and exec would otherwise run the tool's handler. */
@@ -130,17 +140,29 @@ static int start_command(const evr_supervisor_setup *setup, const sigset_t *mask
     return failure;
 }
 
+/* The next child that has ended; or 0, or -1 if there are no children. It is left to be reaped. */
+static pid_t find_ended_child(siginfo_t *info)
+{
+    info->si_pid = 0;
+    return waitid(P_ALL, 0, info, WEXITED | WNOHANG | WNOWAIT) == 0 ? info->si_pid : -1;
+}
+
 /* Collects every child that has ended, without blocking. */
 static void reap(supervisor *self)
 {
     pid_t child;
-    for (int status; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (siginfo_t info; (child = find_ended_child(&info)) > 0;) {
+        const bool is_program = child == self->channel->pid;
+        if (is_program && info.si_code != CLD_EXITED)
+            self->report.faulting_thread = evr_process_faulting_thread(child, info.si_status);
+        int status = 0;
+        waitpid(child, &status, 0);
         if (child == self->command) {
             self->command = 0;
             self->command_ended_ns = evr_monotonic_ns();
             self->report.command_status = status;
         }
-        if (child == self->channel->pid) {
+        if (is_program) {
             self->report.program_waited = true;
             self->report.program_status = status;
         }
@@ -158,14 +180,28 @@ static bool is_recording(const supervisor *self)
     return self->channel->request.mode == EVR_MODE_RECORD;
 }
 
-static bool run_is_over(const supervisor *self)
+/* A program that forks and exits may have left all its work to the child. */
+static bool waits_for_child(supervisor *self)
+{
+    const evr_channel *channel = self->channel;
+    const bool may_pass =
+        channel->request.mode == EVR_MODE_RECORD ||
+        (channel->request.mode == EVR_MODE_REPLAY && channel->concluded &&
+         evr_found_no_fault(channel->finding.kind) && channel->finding.ending.kind == EVR_END_EXIT);
+    if (!self->program_ended_ns)
+        self->program_ended_ns = evr_monotonic_ns();
+    return may_pass && channel->has_forked && !(channel->flags & EVR_UNRECORDED_CHILD) &&
+           evr_monotonic_ns() - self->program_ended_ns < CHILD_GRACE_NS;
+}
+
+static bool run_is_over(supervisor *self)
 {
     if (self->command)
         return false;
     if (!self->has_children)
         return true;
     if (self->channel->pid)
-        return !program_runs(self);
+        return !program_runs(self) && !waits_for_child(self);
     /* Something that the command left running may yet attach. In a replay, the tool's check for a
      * hang puts an end to this wait. */
     return is_recording(self) && evr_monotonic_ns() - self->command_ended_ns > ATTACH_GRACE_NS;

@@ -3,6 +3,7 @@
 #ifndef EVR_CONTROL_SUPERVISOR_H
 #define EVR_CONTROL_SUPERVISOR_H
 
+#include "platform/process.h"
 #include "tools/control/launch.h"
 
 #include <signal.h>
@@ -12,7 +13,8 @@
  * signal to forward to the program; SIGKILL ends the whole run. Last, the supervisor sends this. */
 typedef struct evr_supervisor_report {
     int command_status;
-    int program_status;  /* of the attached process, if `program_waited` */
+    int program_status; /* of the attached process, if `program_waited` */
+    evr_faulting_thread faulting_thread;
     bool program_waited; /* it ended by itself, as the supervisor's child */
     bool command_killed; /* by the supervisor, as is `program_killed` */
     bool program_killed;

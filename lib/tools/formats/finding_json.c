@@ -14,6 +14,10 @@ const char *evr_finding_kind_word(evr_finding_kind kind)
         return "match";
     case EVR_FOUND_SURVIVAL:
         return "survival";
+    case EVR_FOUND_GAP:
+        return "gap";
+    case EVR_FOUND_PROCESS:
+        return "process";
     case EVR_FOUND_DIVERGENCE:
         return "divergence";
     case EVR_FOUND_CRASH:
@@ -40,6 +44,19 @@ static void write_counts(const evr_counts *counts, evr_json *json)
     evr_json_end(json);
 }
 
+static void write_gaps(const evr_verdict *verdict, evr_json *json)
+{
+    evr_json_array(json, "gaps");
+    for (uint32_t i = 0; i < verdict->gap_count; i++) {
+        evr_json_object(json, NULL);
+        evr_json_string(json, "name", verdict->gaps[i].name);
+        evr_json_bool(json, "passes", verdict->gaps[i].passes);
+        evr_json_string(json, "text", verdict->gaps[i].text);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+}
+
 static void write_if_known(evr_json *json, const char *key, const char *text)
 {
     if (*text)
@@ -60,11 +77,15 @@ void evr_finding_write_json(const evr_finding *finding, evr_json *json)
     write_if_known(json, "expected", finding->expected);
     write_if_known(json, "actual", finding->actual);
     write_if_known(json, "site", finding->site);
+    write_if_known(json, "recorded_site", finding->recorded_site);
     write_if_known(json, "hint", finding->hint);
+    if (finding->build != EVR_BUILD_UNKNOWN)
+        evr_json_bool(json, "recorded_build", finding->build != EVR_BUILD_OTHER);
     if (finding->ending.kind == EVR_END_EXIT)
         evr_json_int(json, "exit_status", finding->ending.code);
     if (finding->ending.kind == EVR_END_SIGNAL)
         evr_json_int(json, "signal", finding->ending.code);
     write_counts(&finding->verdict.counts, json);
+    write_gaps(&finding->verdict, json);
     evr_json_string(json, "report", finding->verdict.report);
 }

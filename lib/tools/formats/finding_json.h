@@ -2,7 +2,7 @@
 #ifndef EVR_FORMATS_FINDING_JSON_H
 #define EVR_FORMATS_FINDING_JSON_H
 
-#include "replay/report.h"
+#include "replay/finding.h"
 #include "tools/formats/json.h"
 
 /* "matched", "failed" or "unverified" */

@@ -169,6 +169,10 @@ static void add_details(evr_json *json, evr_recording *recording, const evr_reco
     case EVR_RECORD_CANCEL:
         evr_json_id(json, "event", mark->event_id);
         return;
+    case EVR_RECORD_DELAY:
+        evr_json_string(json, "kind", evr_delay_kind_name(mark->delay_kind));
+        evr_json_uint(json, "delay", mark->number);
+        return;
     case EVR_RECORD_SUBSCRIBE:
     case EVR_RECORD_UNSUBSCRIBE:
         add_listener(json, mark);

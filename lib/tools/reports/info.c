@@ -76,7 +76,7 @@ static void print_setup(evr_page *page, evr_recording *recording)
     evr_buffer_printf(line, ": %s%s, ", setup->lean ? "lean" : "full trace",
                       setup->untimed ? " from text, with no timings" : "");
     evr_say_size(line, file_size(recording));
-    evr_buffer_printf(line, ", format %" PRIu32, run->format);
+    evr_buffer_printf(line, ", format %" PRIu32, run->setup.format);
     evr_page_end_line(page);
     if (setup->command.size) {
         evr_quote_command(begin_row(page, "Command", EVR_EMPHASIS_NONE), setup->command);
@@ -295,7 +295,7 @@ static void write_json(const evr_page *page, evr_recording *recording)
     evr_json_object(&json, NULL);
     evr_json_string(&json, "path", evr_recording_path(recording));
     evr_json_uint(&json, "bytes", file_size(recording));
-    evr_json_uint(&json, "format", run->format);
+    evr_json_uint(&json, "format", run->setup.format);
     write_setup(&json, &run->setup);
     evr_json_time(&json, "duration_ns", recording, true, run->duration_ns);
     write_counts(&json, run);

@@ -211,6 +211,7 @@ bool evr_input_set_write(const evr_input_set *set, const char *path, evr_error *
     const bool written = write_frames(&w);
     evr_map_free(&w.ordinals);
     /* After an exit, a rerun goes through the last frame even if it holds nothing. */
-    return evr_builder_finish(w.builder, (evr_ending){EVR_END_EXIT, 0}, EVR_NOT_TRUNCATED, error) &&
+    return evr_builder_finish(w.builder, (evr_ending){.kind = EVR_END_EXIT}, EVR_NOT_TRUNCATED,
+                              error) &&
            (written || EVR_FAIL_MEMORY(error));
 }

@@ -1,6 +1,7 @@
 #include "tools/testing/junit.h"
 
 #include "base/escape.h"
+#include "replay/finding.h"
 #include "tools/formats/finding_json.h"
 
 /* XML cannot hold most control characters, even as references. */
@@ -44,14 +45,19 @@ void evr_junit_add_case(evr_buffer *cases, const char *path, const evr_program_r
     const bool passed = run->finding.verdict.result == EVR_MATCHED;
     evr_buffer_add_text(cases, "    <testcase classname=\"evr\" name=\"");
     add_xml(cases, evr_text_bytes(path), true);
+    /* A test that passes shows its report only for a gap or a failure that it names. */
+    const evr_verdict *verdict = &run->finding.verdict;
+    const bool is_plain = passed && !verdict->gap_count && !evr_finding_names_ending(&run->finding);
     evr_buffer_printf(cases, "\" time=\"%.3f\"%s>\n", (double)run->duration_ns / 1e9,
-                      passed ? "/" : "");
-    if (passed)
+                      is_plain ? "/" : "");
+    if (is_plain)
         return;
-    add_problem(cases, &run->finding);
-    if (run->output.size) {
+    if (!passed)
+        add_problem(cases, &run->finding);
+    if (passed || run->output.size) {
         evr_buffer_add_text(cases, "      <system-out>");
-        add_xml(cases, evr_buffer_bytes(&run->output), false);
+        add_xml(cases, passed ? evr_text_bytes(verdict->report) : evr_buffer_bytes(&run->output),
+                false);
         evr_buffer_add_text(cases, "</system-out>\n");
     }
     evr_buffer_add_text(cases, "    </testcase>\n");

@@ -2,7 +2,7 @@
 
 #include "base/assertion.h"
 #include "base/escape.h"
-#include "replay/report.h"
+#include "replay/finding.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/text/text.h"
 
@@ -99,34 +99,15 @@ void evr_run_program(evr_program_run *run, const evr_test_case *test, evr_launch
         evr_finding_refuse(&run->finding, error.message);
 }
 
-static bool write_text(const char *recording_path, bool as_stopped, FILE *out, evr_error *error)
+static bool write_text(const char *recording_path, FILE *out, evr_error *error)
 {
     evr_recording *recording = evr_recording_open(recording_path, error);
     if (!recording)
         return false;
-    const evr_ending ending =
-        as_stopped ? (evr_ending){EVR_END_STOP, 0} : evr_recording_run(recording)->ending;
-    const bool written = evr_text_export_ending(recording, ending, out, error) &&
+    const bool written = evr_text_export(recording, out, error) &&
                          (!fflush(out) || EVR_FAIL(error, EVR_ERROR_IO, "%s", strerror(errno)));
     evr_recording_close(recording);
     return written;
-}
-
-/* A finished recording cannot be changed, so this copies it by way of the text form. */
-bool evr_program_run_forget_status(evr_program_run *run, const char *beside, evr_error *error)
-{
-    FILE *text = tmpfile();
-    if (!text)
-        return EVR_FAIL(error, EVR_ERROR_IO, "cannot make a temporary file: %s", strerror(errno));
-    const char *copy = evr_temporary_create(beside, error);
-    bool copied = copy && write_text(run->recording, true, text, error);
-    fseek(text, 0, SEEK_SET);
-    copied = copied && evr_text_import_stream(text, beside, copy, error);
-    fclose(text);
-    evr_temporary_remove(copied ? run->recording : copy);
-    if (copied)
-        run->recording = copy;
-    return copied;
 }
 
 bool evr_program_run_stage(const evr_program_run *run, const char *path, bool force,
@@ -136,7 +117,7 @@ bool evr_program_run_stage(const evr_program_run *run, const char *path, bool fo
     if (evr_path_is_text(path)) {
         if (!evr_output_open(output, path, force, error))
             return false;
-        if (write_text(run->recording, false, output->stream, error))
+        if (write_text(run->recording, output->stream, error))
             return true;
     } else {
         if (!evr_output_reserve(output, path, force, error))

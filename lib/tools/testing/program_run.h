@@ -26,10 +26,6 @@ void evr_program_run_collect(evr_program_run *run, evr_launch *launch);
 /* Leaves it empty. */
 void evr_program_run_free(evr_program_run *run);
 
-/* Makes the run's recording say that the program was stopped. A replay then passes if the program
- * goes on or exits with 0, and no longer expects the failing status that it did exit with. */
-bool evr_program_run_forget_status(evr_program_run *run, const char *beside, evr_error *error);
-
 /* Starts `output` with the run's recording, as text if `path` ends in .jsonl. The caller then
  * commits or discards it. */
 bool evr_program_run_stage(const evr_program_run *run, const char *path, bool force,

@@ -9,7 +9,8 @@
 
 #include "base/assertion.h"
 #include "base/escape.h"
-#include "replay/report.h"
+#include "replay/finding.h"
+#include "store/recovery.h"
 #include "tools/files/temporary.h"
 
 #include <inttypes.h>
@@ -44,7 +45,7 @@ void evr_shrinker_close(evr_shrinker *self)
 static bool exits_with_failure(const evr_finding *finding)
 {
     return finding->ending.kind == EVR_END_EXIT && finding->ending.code != 0 &&
-           finding->kind != EVR_FOUND_UNVERIFIABLE && finding->kind != EVR_FOUND_MISSING_VALUE;
+           (finding->kind == EVR_FOUND_RERUN_ENDED || finding->kind == EVR_FOUND_EXIT);
 }
 
 /* The same signal in the same place, a hang in the same place, or the same failing status. A run
@@ -278,9 +279,9 @@ static evr_shrink_outcome confirm(evr_shrinker *self, const evr_output *output)
 
 bool evr_shrinker_save(evr_shrinker *self, bool force, evr_error *error)
 {
-    /* A recording that expected the failing exit status would pass while the bug remains. */
+    /* A recording that merely expected the failing exit status would pass while the bug remains. */
     if (self->best.finding.kind == EVR_FOUND_RERUN_ENDED &&
-        !evr_program_run_forget_status(&self->best, self->output_path, error))
+        !evr_recover(self->best.recording, (evr_ending){.flags = EVR_ENDED_WITH_THE_BUG}, error))
         return false;
     evr_output output;
     if (!evr_program_run_stage(&self->best, self->output_path, force, &output, error))

@@ -3,7 +3,7 @@
 #include "tools/testing/suite.h"
 
 #include "base/assertion.h"
-#include "replay/report.h"
+#include "replay/finding.h"
 
 #include <errno.h>
 #include <fts.h>

@@ -116,5 +116,6 @@ evr_launch_options evr_test_case_launch_options(const evr_test_case *test)
                                 .shown_path = test->recording.name,
                                 .request = {.mode = EVR_MODE_REPLAY,
                                             .loose = test->options->loose,
+                                            .allowed = test->options->allowed,
                                             .hang_timeout_s = test->options->hang_timeout_s}};
 }

@@ -12,6 +12,7 @@ typedef struct evr_test_options {
      * those that it was recorded with. */
     bool own_arguments;
     bool loose;
+    evr_gap_set allowed;
     double hang_timeout_s; /* as in evr_request */
 
     /* Both are required, and are called many times a second. Once `interrupted` returns non-zero it

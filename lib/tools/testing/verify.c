@@ -6,7 +6,7 @@
 #include "tools/testing/verify.h"
 
 #include "base/assertion.h"
-#include "replay/report.h"
+#include "replay/finding.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -19,6 +19,10 @@ static const char new_file_settings[] = "PRAGMA page_size = " NUMBER_TEXT(
                     EVR_APPLICATION_ID) ";"
                                         "PRAGMA user_version = " NUMBER_TEXT(EVR_FORMAT);
 
+/* Text of format 1 makes a file of that format, which says what it never stored. */
+static const char format_1_settings[] =
+    "PRAGMA user_version = 1; DROP VIEW ending; DROP VIEW timers; DROP TABLE _ending";
+
 static const char live_file_settings[] = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
                                          "PRAGMA journal_size_limit = 33554432";
 
@@ -90,8 +94,9 @@ evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_er
     evr_run_row_set_setup(&builder->row, setup);
     builder->frame.first_event = 1;
     if (evr_database_script(&builder->database, new_file_settings) &&
-        evr_database_script(&builder->database, evr_schema) && evr_batch_start(builder) &&
-        evr_spans_select_thread(builder, 0))
+        evr_database_script(&builder->database, evr_schema) &&
+        (setup->format != 1 || evr_database_script(&builder->database, format_1_settings)) &&
+        evr_batch_start(builder) && evr_spans_select_thread(builder, 0))
         return builder;
     conclude(builder, error);
     return NULL;
@@ -193,6 +198,17 @@ evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, e
     return NULL;
 }
 
+evr_last_frame evr_builder_last_frame(evr_builder *builder)
+{
+    const evr_stored_frame *frame = &builder->frame;
+    return (evr_last_frame){frame->number, frame->time_ns, frame->has_digests};
+}
+
+int64_t evr_builder_longest_frame_ns(evr_builder *builder)
+{
+    return evr_database_number(&builder->database, "SELECT max(duration_ns) FROM _frame");
+}
+
 uint64_t evr_builder_file_bytes(evr_builder *builder)
 {
     return (uint64_t)evr_database_number(&builder->database, "PRAGMA page_count") * PAGE_BYTES;
@@ -223,10 +239,9 @@ bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncatio
     if (!builder)
         return false;
     evr_run_row *row = &builder->row;
-    const bool learns_ending = ending.kind != EVR_END_NONE && ending.kind != row->run.ending.kind &&
-                               (row->run.ending.kind == EVR_END_DEATH || !row->closed);
-    if (learns_ending || !row->closed) {
-        row->run.ending = ending;
+    const evr_ending merged = evr_ending_merge(row->run.ending, ending);
+    if (memcmp(&merged, &row->run.ending, sizeof merged) != 0 || !row->closed) {
+        row->run.ending = merged;
         row->run.truncation = row->closed ? row->run.truncation : truncation;
         row->closed = true;
         evr_buffer_clear(&row->resume);

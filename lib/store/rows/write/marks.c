@@ -122,21 +122,18 @@ void evr_marks_add_reads(evr_builder *builder, const evr_record *read)
     }
 }
 
-static bool count_check(evr_builder *builder, const evr_record *mark)
-{
-    if (!mark->type || !evr_wire_is_valid(mark->type->layout, mark->data))
-        return EVR_INVALID_STREAM(builder, "a check does not fit its type");
-    builder->row.run.checks++;
-    builder->row.run.side_checks += builder->thread->number != 0;
-    return true;
-}
-
 void evr_marks_add(evr_builder *builder, const evr_record *mark)
 {
     evr_record placed = *mark;
-    if (mark->kind == EVR_RECORD_CHECK && !count_check(builder, mark))
+    if (evr_record_has_payload(mark) &&
+        (!mark->type || !evr_wire_is_valid(mark->type->layout, mark->data))) {
+        EVR_INVALID_STREAM(builder, "a %s does not fit its type", evr_traits[mark->kind].word);
         return;
-    if (mark->kind == EVR_RECORD_READ) {
+    }
+    if (mark->kind == EVR_RECORD_CHECK) {
+        builder->row.run.checks++;
+        builder->row.run.side_checks += builder->thread->number != 0;
+    } else if (mark->kind == EVR_RECORD_READ) {
         placed.read.count = 1;
         builder->row.run.reads++;
     } else if (mark->kind == EVR_RECORD_FAILURE) {

@@ -306,7 +306,10 @@ EVR_NOINLINE void end_swap(evr_builder *builder, uint64_t left)
 EVR_NOINLINE void cancel(evr_builder *builder, const evr_record *record)
 {
     evr_pending_event *waiting = evr_pending_find(builder, record->event_id);
-    evr_record mark = {.kind = EVR_RECORD_CANCEL, .bus = record->bus, .site = record->site};
+    evr_record mark = {.kind = EVR_RECORD_CANCEL,
+                       .bus = record->bus,
+                       .site = record->site,
+                       .posting.with_bus = record->posting.with_bus};
     if (waiting && !waiting->fired) {
         mark.event_id = waiting->event.id;
         evr_pack_undelivered(builder, &waiting->event, EVR_OUTCOME_CANCELLED);

@@ -152,7 +152,7 @@ static bool same_record(walk *w, const evr_record *a, evr_record *b)
     if (a->kind == EVR_RECORD_EVENT && b->kind == EVR_RECORD_EVENT) {
         w->saw_untraced |=
             a->event->outcome == EVR_OUTCOME_UNTRACED || b->event->outcome == EVR_OUTCOME_UNTRACED;
-        const bool waits = !a->span && w->comparator.kinds >> EVR_RECORD_DELIVER & 1;
+        const bool waits = !a->span && w->comparator.kinds >> EVR_RECORD_CANCEL & 1;
         w->out_of_memory |= waits && !evr_map_put(&w->first_ids, own_id, a->event_id);
     }
     return how == EVR_AGREE && (a->kind != EVR_RECORD_FRAME || same_event_count(w, a, b));
@@ -284,8 +284,12 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
         w.has_lean |= w.sides[i].run->setup.lean;
         w.both_lean &= w.sides[i].run->setup.lean;
     }
+    const uint32_t formats[] = {w.sides[0].run->setup.format, w.sides[1].run->setup.format};
     w.comparator =
-        evr_comparator_for(options->loose ? EVR_COMPARE_LOOSE : EVR_COMPARE_STRICT, w.has_lean);
+        evr_comparator_for(options->loose ? EVR_COMPARE_LOOSE : EVR_COMPARE_STRICT,
+                           formats[0] < formats[1] ? formats[0] : formats[1], w.has_lean);
+    if (!w.both_lean)
+        w.comparator.kinds &= ~(1u << EVR_RECORD_TOLERANT);
     w.comparator.expected_lacks_ignored = w.sides[0].run->setup.untimed;
     const uint32_t kinds = w.comparator.kinds | 1u << EVR_RECORD_READ;
     bool ok = (evr_logic_stream_open(&w.sides[0].stream, recordings[0], kinds) &&

@@ -166,6 +166,15 @@ void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_record *m
         else
             evr_buffer_add_text(out, "cancel a repeating timer");
         return;
+    case EVR_RECORD_DELAY:
+        evr_buffer_add_text(out, "due ");
+        evr_delay_describe(out, mark);
+        return;
+    case EVR_RECORD_TOLERANT:
+        evr_escape_text(out, mark->type->layout->name);
+        evr_buffer_add_text(out, " ");
+        evr_print_payload(out, mark->type->layout, mark->data, limit);
+        return;
     case EVR_RECORD_SUBSCRIBE:
         say_subscription(out, recording, mark);
         return;

@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "store/trace.h"
 #include "tools/formats/text/pending.h"
+#include "tools/formats/text/run_lines.h"
 #include "tools/formats/text/waiting.h"
 #include "tools/formats/text/words.h"
 #include "tools/formats/text/write_value.h"
@@ -31,7 +32,6 @@ enum {
 
 typedef struct exporter {
     evr_recording *recording;
-    evr_ending ending;
     FILE *out;
     evr_error *error;
     text_pending pending;
@@ -278,11 +278,35 @@ static bool write_reads(exporter *x, const evr_record *mark)
 static bool write_cancel(exporter *x, const evr_record *mark)
 {
     evr_stored_event event;
-    if (mark->event_id)
-        return evr_recording_event(x->recording, mark->event_id, &event) &&
-               write_dequeued(x, &event, "cancel");
-    evr_json_null(open_line(x, x->depth), "cancel");
+    if (!mark->event_id) {
+        evr_json_null(open_line(x, x->depth), "cancel");
+        write_bus(x, mark->bus, false);
+    } else if (!evr_recording_event(x->recording, mark->event_id, &event) ||
+               !write_dequeued(x, &event, "cancel")) {
+        return false;
+    }
+    if (mark->posting.with_bus)
+        evr_json_bool(&x->json, "with_bus", true);
+    return true;
+}
+
+static bool write_delay(exporter *x, const evr_record *mark)
+{
+    if (!mark->type || !declare(x, mark->type))
+        return false;
+    evr_json *json = begin_line(x, "delay", mark->type->layout->name);
     write_bus(x, mark->bus, false);
+    text_write_number(json, evr_delay_kind_name(mark->delay_kind), EVR_KIND_U64, mark->number);
+    return true;
+}
+
+static bool write_tolerant(exporter *x, const evr_record *mark)
+{
+    if (!declare(x, mark->type))
+        return false;
+    const evr_layout *layout = mark->type->layout;
+    text_write_fields(begin_line(x, "tolerant", layout->name), layout, mark->data,
+                      EVR_FIELD_IGNORED);
     return true;
 }
 
@@ -343,6 +367,10 @@ static bool write_line(exporter *x, const evr_record *record)
         return write_check(x, record);
     case EVR_RECORD_CANCEL:
         return write_cancel(x, record);
+    case EVR_RECORD_DELAY:
+        return write_delay(x, record);
+    case EVR_RECORD_TOLERANT:
+        return write_tolerant(x, record);
     case EVR_RECORD_FAILURE:
         write_failure(x, record);
         return true;
@@ -370,25 +398,14 @@ static bool write_end(exporter *x, const evr_run *run)
     evr_stored_frame last;
     if (evr_recording_frame(x->recording, run->frames, &last))
         write_digests(x, &last);
-    evr_json *json = begin_line(x, "end", text_end_words.items[x->ending.kind]);
-    const char *signal_name = sigabbrev_np(x->ending.code);
-    if (x->ending.kind == EVR_END_EXIT)
-        evr_json_int(json, "status", x->ending.code);
-    else if (x->ending.kind == EVR_END_SIGNAL && signal_name)
-        evr_json_raw(json, "signal", "\"SIG%s\"", signal_name);
-    else if (x->ending.kind == EVR_END_SIGNAL)
-        evr_json_int(json, "signal", x->ending.code);
-    if (run->truncation != EVR_NOT_TRUNCATED)
-        text_write_name(json, "cut", text_truncation_words.items[run->truncation]);
+    text_write_ending(open_line(x, x->depth), x->recording);
     return !evr_recording_error(x->recording) && flush(x);
 }
 
 static bool write_trace(exporter *x, evr_trace *trace)
 {
     const evr_run *run = evr_recording_run(x->recording);
-    evr_json_uint(open_line(x, 0), "evr", TEXT_FORMAT);
-    if (run->setup.lean)
-        evr_json_bool(&x->json, "lean", true);
+    text_write_header(open_line(x, 0), run);
     evr_json_uint(open_line(x, 0), "frame", 0);
     for (const evr_record *record; (record = evr_trace_next(trace));) {
         if (record->thread)
@@ -403,8 +420,7 @@ static bool write_trace(exporter *x, evr_trace *trace)
            write_end(x, run);
 }
 
-bool evr_text_export_ending(evr_recording *recording, evr_ending ending, FILE *out,
-                            evr_error *error)
+bool evr_text_export(evr_recording *recording, FILE *out, evr_error *error)
 {
     const char *path = evr_recording_path(recording);
     if (evr_recording_run(recording)->live)
@@ -412,7 +428,7 @@ bool evr_text_export_ending(evr_recording *recording, evr_ending ending, FILE *o
                         "%s: its program is still running; export it once that has ended", path);
     evr_error_set(error, EVR_ERROR_FORMAT, "%s: a record refers to something missing", path);
 
-    exporter x = {.recording = recording, .ending = ending, .out = out, .error = error};
+    exporter x = {.recording = recording, .out = out, .error = error};
     x.json = text_json(&x.pending.text);
     evr_trace *trace = evr_trace_open(recording, 0);
     const bool written = trace && write_trace(&x, trace);
@@ -427,9 +443,4 @@ bool evr_text_export_ending(evr_recording *recording, evr_ending ending, FILE *o
     for (size_t i = 0; i < EVR_COUNT_OF(maps); i++)
         evr_map_free(maps[i]);
     return written;
-}
-
-bool evr_text_export(evr_recording *recording, FILE *out, evr_error *error)
-{
-    return evr_text_export_ending(recording, evr_recording_run(recording)->ending, out, error);
 }

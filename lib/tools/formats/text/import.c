@@ -10,11 +10,11 @@
 #include "base/assertion.h"
 #include "base/hash.h"
 #include "tools/formats/text/importer.h"
+#include "tools/formats/text/run_lines.h"
 #include "types/compose.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -154,7 +154,8 @@ static bool add_event(text_importer *im, const verb *v)
     if (event.event_kind == EVR_EVENT_INPUT &&
         !(im->is_scenario ? place_in_scenario(im, &event) : require_swap(im, v->key, event.bus)))
         return false;
-    const bool waits = event.event_kind != EVR_EVENT_IMMEDIATE && !im->is_scenario && !im->lean;
+    const bool waits =
+        event.event_kind != EVR_EVENT_IMMEDIATE && !im->is_scenario && !im->header.lean;
     if (waits && !import_start_waiting(im, &event))
         return false;
     event.span = event.event_kind == EVR_EVENT_IMMEDIATE ? EVR_SPAN_DELIVERY : EVR_SPAN_NONE;
@@ -177,7 +178,37 @@ static bool add_cancel(text_importer *im, const verb *v)
     const bool has_fired = cJSON_IsNull(text_take(im->line.json, v->key));
     if (!(has_fired ? import_bus(im, "bus", &event.bus) : import_stop_waiting(im, v->key, &event)))
         return false;
+    if (!text_take_flag(&im->line, im->line.json, "with_bus", &event.posting.with_bus))
+        return false;
     evr_builder_add(im->builder, &event);
+    return true;
+}
+
+static bool add_delay(text_importer *im, const verb *v)
+{
+    text_line *line = &im->line;
+    evr_record mark = {.kind = EVR_RECORD_DELAY};
+    const cJSON *delay = text_take(line->json, evr_delay_kind_name(mark.delay_kind));
+    while (!delay && mark.delay_kind < EVR_DELAY_EVERY_FRAMES)
+        delay = text_take(line->json, evr_delay_kind_name(++mark.delay_kind));
+    if (!delay)
+        return TEXT_FAIL(line, "a delay needs after_ns, after_frames, every_ns or every_frames");
+    if (!import_event_type(im, v->key, NULL, &mark) || !import_bus(im, "bus", &mark.bus) ||
+        !text_read_number(line, delay, "a delay", EVR_KIND_U64, NULL, &mark.number))
+        return false;
+    evr_builder_add(im->builder, &mark);
+    return true;
+}
+
+static bool add_tolerant(text_importer *im, const verb *v)
+{
+    evr_record mark = {.kind = EVR_RECORD_TOLERANT};
+    const cJSON *with = text_take(im->line.json, "with");
+    if (!import_event_type(im, v->key, with, &mark) ||
+        !text_read_payload(&im->line, mark.type->layout, with, &im->wire))
+        return false;
+    mark.data = evr_buffer_bytes(&im->wire);
+    evr_builder_add(im->builder, &mark);
     return true;
 }
 
@@ -292,7 +323,7 @@ static bool add_digests(text_importer *im, const verb *v)
     text_line *line = &im->line;
     const cJSON *pair = text_take(line->json, v->key);
     evr_digests digests;
-    if (!im->lean)
+    if (!im->header.lean)
         return TEXT_FAIL(line, "digests belong in a file whose first line has \"lean\":true");
     if (!cJSON_IsArray(pair) || cJSON_GetArraySize(pair) != 2 ||
         !read_digest(pair->child, &digests.events) ||
@@ -311,6 +342,8 @@ static const verb verbs[] = {
     {"deliver", add_deliver, 0, false},
     {"then", add_then, 0, false},
     {"cancel", add_cancel, 0, false},
+    {"delay", add_delay, 0, false},
+    {"tolerant", add_tolerant, 0, false},
     {"check", add_check, 0, false},
     {"value", add_reads, EVR_READ_VALUE, true},
     {"poll", add_reads, EVR_READ_POLL, true},
@@ -373,38 +406,6 @@ static bool move_to_frame(text_importer *im)
     return true;
 }
 
-static bool read_signal(const text_line *line, const cJSON *json, uint64_t *code)
-{
-    if (!cJSON_IsString(json))
-        return text_read_number(line, json, "signal", EVR_KIND_U8, NULL, code);
-    for (*code = 1; *code < NSIG; ++*code) {
-        const char *name = sigabbrev_np((int)*code);
-        if (name && strncmp(json->valuestring, "SIG", 3) == 0 &&
-            strcmp(json->valuestring + 3, name) == 0)
-            return true;
-    }
-    return TEXT_FAIL(line, "there is no signal \"%s\"", json->valuestring);
-}
-
-static bool read_end(const text_line *line, evr_ending *ending, evr_truncation *truncation)
-{
-    int kind = EVR_END_NONE, reason = EVR_NOT_TRUNCATED;
-    uint64_t code = 0;
-    if (!text_take_word(line, line->json, "end", &text_end_words, &kind) ||
-        !text_take_word(line, line->json, "cut", &text_truncation_words, &reason))
-        return false;
-    if (kind == EVR_END_EXIT && !text_read_number(line, text_take(line->json, "status"), "status",
-                                                  EVR_KIND_I32, NULL, &code))
-        return false;
-    if (kind == EVR_END_SIGNAL && !read_signal(line, text_take(line->json, "signal"), &code))
-        return false;
-    if (kind == EVR_END_SIGNAL && !code)
-        return TEXT_FAIL(line, "say which signal, as in \"signal\":\"SIGSEGV\"");
-    *ending = (evr_ending){(evr_end_kind)kind, (int32_t)code};
-    *truncation = (evr_truncation)reason;
-    return text_all_taken(line, line->json);
-}
-
 static bool import_line(text_importer *im, bool is_end)
 {
     text_line *line = &im->line;
@@ -417,6 +418,8 @@ static bool import_line(text_importer *im, bool is_end)
     if (!is_end && !found && !cJSON_GetObjectItemCaseSensitive(line->json, "frame"))
         return TEXT_FAIL(line, "the line says nothing that evr knows; an input looks like "
                                "{\"frame\":10,\"input\":\"Key\",\"with\":{\"code\":32}}");
+    if (found && im->header.format == 1 && (found->add == add_delay || found->add == add_tolerant))
+        return TEXT_FAIL(line, "\"%s\" needs a first line of {\"evr\":2}", found->key);
     return move_to_depth(im, found) && move_to_frame(im) && (!found || found->add(im, found)) &&
            (is_end || text_all_taken(line, line->json)) && import_is_built(im);
 }
@@ -428,9 +431,14 @@ static bool import_lines(text_importer *im, evr_ending *ending, evr_truncation *
     while (line->json) {
         const bool is_end = cJSON_GetObjectItemCaseSensitive(line->json, "end");
         last_number = line->number;
-        if (!import_line(im, is_end) || (is_end && !read_end(line, ending, truncation)) ||
+        if (!import_line(im, is_end) || (is_end && !text_read_ending(line, ending, truncation)) ||
             !text_line_next(line))
             return false;
+        if (is_end && im->header.format == 1 &&
+            (ending->flags || ending->posts_left || ending->wrapper_status)) {
+            line->number = last_number;
+            return TEXT_FAIL(line, "such an ending needs a first line of {\"evr\":2}");
+        }
         if (is_end)
             return !line->json || TEXT_FAIL(line, "nothing may follow the \"end\" line");
     }
@@ -454,26 +462,24 @@ static bool read_header(text_importer *im)
     im->is_scenario = !cJSON_GetObjectItemCaseSensitive(line->json, "evr");
     if (im->is_scenario)
         return true;
-    uint64_t format = 0;
-    if (!text_take_count(line, line->json, "evr", UINT32_MAX, &format))
-        return false;
-    if (format != TEXT_FORMAT)
-        return TEXT_FAIL(line,
-                         "text format %" PRIu64 " needs another evr; this one reads format %d",
-                         format, TEXT_FORMAT);
-    return text_take_flag(line, line->json, "lean", &im->lean) &&
-           text_all_taken(line, line->json) && text_line_next(line);
+    return text_read_header(line, &im->header) && text_line_next(line);
 }
 
 static bool build(text_importer *im, const char *path)
 {
-    const evr_setup setup = {.directory = "", .build_id = "", .lean = im->lean, .untimed = true};
+    const evr_setup setup = {.directory = "",
+                             .build_id = im->header.build_id,
+                             .format = im->header.format,
+                             .lean = im->header.lean,
+                             .untimed = true};
     im->builder = evr_builder_create(path, &setup, im->line.error);
     if (!im->builder)
         return false;
     evr_ending ending = {0};
     evr_truncation truncation = EVR_NOT_TRUNCATED;
     const bool read = import_lines(im, &ending, &truncation);
+    evr_builder_add(im->builder,
+                    &(evr_record){.kind = EVR_RECORD_LAST, .time_ns = im->header.duration_ns});
     /* Finishing even a failed one leaves a single file to remove. */
     const bool finished =
         evr_builder_finish(im->builder, ending, truncation, read ? im->line.error : NULL);

@@ -80,14 +80,16 @@ static evr_type_info *type_in(const text_importer *im, const evr_map *map, uint6
     return evr_builder_find_type(im->builder, (evr_type_id)evr_map_get(map, key));
 }
 
-static bool find_event_type(text_importer *im, const char *name, const cJSON *with,
-                            evr_record *event)
+bool import_event_type(text_importer *im, const char *verb, const cJSON *with, evr_record *event)
 {
+    const char *name = "";
+    if (!text_read_name(&im->line, text_take(im->line.json, verb), &name))
+        return false;
     event->type = type_in(im, &im->declared, evr_hash_text(name));
     if (event->type)
         return evr_use_is_event(event->type->use) ||
                TEXT_FAIL(&im->line, "%s is declared for checks, not for events", name);
-    if (event->event_kind != EVR_EVENT_INPUT)
+    if (event->kind > EVR_RECORD_DELIVER || event->event_kind != EVR_EVENT_INPUT)
         return TEXT_FAIL(&im->line, "no \"type\" line above declares %s", name);
     event->type = import_layout(im, text_guess_layout(&im->line, name, with), EVR_TYPE_OF_EVENT, 0);
     return event->type != NULL;
@@ -97,11 +99,9 @@ bool import_event_members(text_importer *im, const char *verb, evr_record *event
 {
     text_line *line = &im->line;
     const cJSON *with = text_take(line->json, "with");
-    const char *name = "";
     if (!import_bus(im, "bus", &event->bus) ||
         !import_name(im, line->json, "source", EVR_ROLE_SOURCE, &event->source) ||
-        !text_read_name(line, text_take(line->json, verb), &name) ||
-        !find_event_type(im, name, with, event) ||
+        !import_event_type(im, verb, with, event) ||
         !text_read_payload(line, event->type->layout, with, &im->wire))
         return false;
     event->data = evr_buffer_bytes(&im->wire);

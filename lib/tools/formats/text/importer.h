@@ -7,6 +7,7 @@
 
 #include "store/builder.h"
 #include "tools/formats/text/read_type.h"
+#include "tools/formats/text/run_lines.h"
 #include "tools/formats/text/waiting.h"
 
 /* A swap or a delivery that has not ended. */
@@ -21,7 +22,7 @@ typedef struct text_importer {
     text_line line;
     evr_builder *builder;
     bool is_scenario; /* written by hand: no header, and only inputs and reads */
-    bool lean;
+    text_header header;
 
     uint64_t frame;
     uint64_t unlisted_frames; /* those that "frame" has jumped over */
@@ -57,6 +58,9 @@ bool import_ordinal(text_importer *im, uint64_t least, uint64_t *ordinal);
 /* Takes over `layout`, which may be NULL after a failure. NULL on failure. */
 evr_type_info *import_layout(text_importer *im, evr_layout *layout, evr_type_use use,
                              uint64_t categories);
+
+/* Finds the type of event that the verb names. Only an input's may be guessed from `with`. */
+bool import_event_type(text_importer *im, const char *verb, const cJSON *with, evr_record *event);
 
 /* Reads an event's bus, source, type and payload, once its kind is set. */
 bool import_event_members(text_importer *im, const char *verb, evr_record *event);

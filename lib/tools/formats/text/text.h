@@ -18,8 +18,4 @@ bool evr_text_import_stream(FILE *in, const char *name, const char *recording_pa
 
 bool evr_text_export(evr_recording *recording, FILE *out, evr_error *error);
 
-/* The same, but saying that the run ended in another way. */
-bool evr_text_export_ending(evr_recording *recording, evr_ending ending, FILE *out,
-                            evr_error *error);
-
 #endif

@@ -17,6 +17,8 @@ WORDS(text_truncation_words, [EVR_TRUNCATED_SIZE_LIMIT] = "size-limit",
       [EVR_TRUNCATED_STALLED] = "stalled", [EVR_TRUNCATED_NO_MEMORY] = "no-memory",
       [EVR_TRUNCATED_SIDE_FILE_MISSING] = "side-file-missing",
       [EVR_TRUNCATED_RING_DAMAGED] = "ring-damaged");
+WORDS(text_flag_words, NULL, "other-thread", "in-read", "in-signal-handler", "stalled", "the-bug",
+      "had-threads", "unrecorded-thread", "unrecorded-child", "second-copy");
 
 int text_word_find(const text_words *words, const char *word)
 {

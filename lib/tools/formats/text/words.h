@@ -9,7 +9,7 @@
 #define TEXT_WHOLE_LIMIT (INT64_C(1) << 53) /* from here on, JSON readers round whole numbers */
 
 enum {
-    TEXT_FORMAT = 1
+    TEXT_FORMAT = 2
 };
 
 /* An enum's words, by value. A value that the text cannot hold has NULL. */
@@ -21,6 +21,7 @@ typedef struct text_words {
 #define TEXT_WORDS(array) ((text_words){(array), EVR_COUNT_OF(array)})
 
 extern const text_words text_event_words, text_use_words, text_end_words, text_truncation_words;
+extern const text_words text_flag_words; /* by the number of the evr_run_flag's bit */
 
 /* -1 when it is not one of them. */
 int text_word_find(const text_words *words, const char *word);

@@ -1,0 +1,19 @@
+/* Sending the program's calls of a library function somewhere else, for the rest of the process. */
+#ifndef EVR_INTERCEPT_IMPORTS_H
+#define EVR_INTERCEPT_IMPORTS_H
+
+#include "evr/types.h"
+
+typedef struct evr_interception {
+    const char *name;
+    evr_function replacement;
+    /* Set before any call is redirected. It stays NULL if the process has no such function. */
+    evr_function *original;
+} evr_interception;
+
+/* Redirects the calls of every module that is loaded now. A module's calls of its own functions,
+ * and so all those of a static executable, have no import and stay as they are. evr's own calls
+ * are redirected too. */
+void evr_intercept(const evr_interception *table, size_t count);
+
+#endif

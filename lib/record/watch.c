@@ -1,0 +1,50 @@
+#include "record/watch.h"
+
+#include "platform/service.h"
+#include "platform/ticks.h"
+
+/* Most of a lean recording's records show only in its digests. The logic thread writes those with
+ * plain stores, which is harmless here: all that matters is whether they have changed. */
+__attribute__((no_sanitize("thread"), noinline)) static uint64_t
+digests_of(const volatile evr_ring_header *header)
+{
+    return header->open_frame.digests.calls + header->open_frame.digests.events;
+}
+
+static uint64_t now_ticks(const evr_watch *watch)
+{
+    return evr_ticks() - *watch->waited_ticks;
+}
+
+void evr_watch_look(evr_watch *watch, evr_ring_header *header)
+{
+    if (header->end_kind)
+        return;
+    const uint64_t now = now_ticks(watch), since = header->silent_since_ticks;
+    const uint64_t activity = header->heads[EVR_LANE_MAIN].position + digests_of(header);
+    if (activity != watch->activity || !since) {
+        /* The silence is known to have lasted only until the look before this one. */
+        const int64_t lasted = (int64_t)(header->alive_ticks - since);
+        if (lasted > (int64_t)header->longest_silence_ticks)
+            header->longest_silence_ticks = (uint64_t)lasted;
+        header->silent_since_ticks = now;
+    }
+    watch->activity = activity;
+    header->alive_ticks = now;
+    header->flags |= *watch->flags & EVR_RUN_FLAGS;
+    if (!watch->saw_threads && evr_program_has_threads()) {
+        watch->saw_threads = true;
+        header->flags |= EVR_ENDED_WITH_THREADS;
+    }
+}
+
+void evr_watch_end(const evr_watch *watch, evr_ring_header *header, evr_ending ending)
+{
+    if (evr_program_has_threads())
+        ending.flags |= EVR_ENDED_WITH_THREADS;
+    header->flags = (*watch->flags & EVR_RUN_FLAGS) | ending.flags;
+    header->posts_left = ending.posts_left;
+    header->end_ticks = now_ticks(watch);
+    header->end_code = ending.code;
+    header->end_kind = ending.kind;
+}

@@ -1,0 +1,21 @@
+/* Keeps the ring's header saying what a replay needs to know of how the run ended. The program may
+ * die at any moment, so the writer brings that up to date a hundred times a second. */
+#ifndef EVR_RECORD_WATCH_H
+#define EVR_RECORD_WATCH_H
+
+#include "store/ring/ring.h"
+
+typedef struct evr_watch {
+    const _Atomic uint32_t *flags;        /* evr_run_flag bits that others set */
+    const _Atomic uint64_t *waited_ticks; /* how far the recording's clock is behind */
+    uint64_t activity;                    /* changes with every record of the logic thread */
+    bool saw_threads;
+} evr_watch;
+
+/* On the writer's thread. */
+void evr_watch_look(evr_watch *watch, evr_ring_header *header);
+
+/* On the thread that ends the run. It is safe in a signal handler. */
+void evr_watch_end(const evr_watch *watch, evr_ring_header *header, evr_ending ending);
+
+#endif

@@ -1,0 +1,193 @@
+#include "replay/finding.h"
+
+#include "base/escape.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+void evr_list_fields(char *list, size_t capacity, const char *type, const evr_plan *plan,
+                     evr_pairing pairing)
+{
+    for (uint32_t i = 0; i < plan->pair_count; i++) {
+        char name[EVR_FINDING_TEXT];
+        if (plan->pairs[i].pairing != pairing)
+            continue;
+        EVR_SET_TEXT(name, "%s.%s", type, plan->pairs[i].name);
+        evr_text_list(list, capacity, name);
+    }
+}
+
+void evr_record_describe(evr_buffer *out, evr_record_kind kind, evr_span span, const char *subject)
+{
+    evr_buffer_add_text(out, evr_record_phrase(kind, span));
+    evr_escape_text(out, kind == EVR_RECORD_CANCEL && !*subject ? "a repeating timer" : subject);
+}
+
+void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_channel *channel)
+{
+    const evr_position position = evr_channel_position(channel);
+    *finding = (evr_finding){
+        .kind = kind, .build = channel->build, .frame = position.frame, .event = position.event};
+    EVR_SET_TEXT(finding->handler, "%s", position.handler);
+    EVR_SET_TEXT(finding->site, "%s", position.site);
+    EVR_SET_TEXT(finding->live_reads, "%.*s", (int)sizeof finding->live_reads - 1,
+                 channel->finding.live_reads);
+    EVR_SET_TEXT(finding->lost_fields, "%.*s", (int)sizeof finding->lost_fields - 1,
+                 channel->finding.lost_fields);
+}
+
+void evr_finding_refuse(evr_finding *finding, const char *reason)
+{
+    *finding = (evr_finding){.kind = EVR_FOUND_UNVERIFIABLE, .verdict.result = EVR_CANNOT_VERIFY};
+    EVR_SET_TEXT(finding->summary, "%s", reason);
+    snprintf(finding->verdict.report, sizeof finding->verdict.report, "cannot verify: %s\n",
+             finding->summary);
+}
+
+void evr_finding_hint(evr_finding *finding, evr_difference_kind kind)
+{
+    static const char *const conditions[] = {
+        [EVR_BUILD_UNKNOWN] = "if the program is unchanged,",
+        [EVR_BUILD_SAME] = "unless the other arguments explain it,",
+        [EVR_BUILD_AND_ARGUMENTS_SAME] = "the executable and its arguments are unchanged, so"};
+    static const char *const causes[] = {
+        [EVR_DIFFERS_IN_VALUE] =
+            "this comes from something outside: wrap that clock, random number, key or file in "
+            "EVR_VALUE, EVR_CLOCK, EVR_POLL or EVR_BLOB",
+        [EVR_DIFFERS_IN_PATH] =
+            "something outside steers it: wrap that read in EVR_VALUE, EVR_CLOCK, EVR_POLL or "
+            "EVR_BLOB, or send that event with evr_input",
+        [EVR_DIFFERS_IN_CALLS] =
+            "look for a read that is not wrapped, or an order that depends on addresses"};
+    const bool may_be_refactored =
+        kind == EVR_DIFFERS_IN_CALLS && finding->build <= EVR_BUILD_OTHER;
+    const char *loose =
+        may_be_refactored ? "after a refactoring, --loose compares only events and checks; " : "";
+    if (finding->build == EVR_BUILD_OTHER)
+        EVR_SET_TEXT(finding->hint,
+                     "%sthe program has been changed: if this difference was intended, run evr "
+                     "accept; if it seems unrelated, evr verify looks for what does not repeat",
+                     loose);
+    else if (finding->build < EVR_COUNT_OF(conditions))
+        EVR_SET_TEXT(finding->hint, "%s%s %s", loose, conditions[finding->build], causes[kind]);
+}
+
+const char *evr_finding_heading(evr_finding_kind kind)
+{
+    return EVR_WORD_FOR(kind, "matched", "matched", "fed", "cannot verify", "diverged", "crashed",
+                        "diverged", "hung", "failed", "cannot verify", "cannot verify");
+}
+
+bool evr_finding_names_ending(const evr_finding *finding)
+{
+    const evr_ending ending = finding->recorded_ending;
+    return evr_ending_is_crash(ending) || evr_ending_is_hang(ending) ||
+           (ending.kind == EVR_END_EXIT && (ending.code || ending.wrapper_status));
+}
+
+static void add_gap(evr_finding *finding, const evr_channel *channel, evr_gap_kind kind,
+                    const char *detail)
+{
+    evr_verdict_add_gap(&finding->verdict, kind, channel->request.allowed, detail);
+}
+
+/* An event of another thread is compared if its bus comes to the logic thread. A lean or text
+ * recording says only that there were some. */
+static void add_thread_gaps(evr_finding *finding, const evr_channel *channel, const evr_run *run)
+{
+    const uint64_t live = channel->other_threads_records, inherited = channel->progress.inherited;
+    const bool is_at_end = run && evr_found_no_fault(finding->kind);
+    const uint64_t recorded = is_at_end ? run->side_events + run->side_checks : 0;
+    const uint64_t most = live > recorded ? live : recorded;
+    char count[32] = "";
+    if (most > inherited)
+        snprintf(count, sizeof count, "%" PRIu64, most - inherited);
+    if (*count || (is_at_end && !live && run->ending.flags & EVR_UNRECORDED_THREAD))
+        add_gap(finding, channel, EVR_GAP_THREADS, count);
+    finding->verdict.counts.not_verified += most - live;
+    if (channel->other_threads_reads)
+        add_gap(finding, channel, EVR_GAP_THREAD_READS, "");
+}
+
+static void add_process_gaps(evr_finding *finding, const evr_channel *channel)
+{
+    const uint32_t flags = channel->flags | finding->recorded_ending.flags;
+    if (flags & EVR_UNRECORDED_CHILD)
+        add_gap(finding, channel, EVR_GAP_CHILDREN, "");
+    if (flags & EVR_UNRECORDED_COPY)
+        add_gap(finding, channel, EVR_GAP_SECOND_COPY,
+                "link the program and its plug-ins with the shared library");
+}
+
+static void add_gaps(evr_finding *finding, const evr_channel *channel, const evr_run *run)
+{
+    add_process_gaps(finding, channel);
+    if (!run)
+        return;
+    add_thread_gaps(finding, channel, run);
+    evr_gap_details details = channel->gaps;
+    const bool is_at_end = evr_found_no_fault(finding->kind);
+    if (is_at_end && channel->progress.unused_polls && !*details.of[EVR_GAP_POLLS])
+        evr_gap_list(&details, EVR_GAP_POLLS, "%" PRIu64 " were never read",
+                     (uint64_t)channel->progress.unused_polls);
+    for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++)
+        if (*details.of[kind])
+            add_gap(finding, channel, kind, details.of[kind]);
+    if (channel->request.loose)
+        add_gap(finding, channel, EVR_GAP_LOOSE, "");
+}
+
+static void refuse_for_gaps(evr_finding *finding, const evr_gap *first)
+{
+    const evr_verdict *verdict = &finding->verdict;
+    evr_buffer names = {0};
+    for (uint32_t i = 0; i < verdict->gap_count; i++)
+        if (!verdict->gaps[i].passes)
+            evr_buffer_printf(&names, "%s%s", names.size ? "," : "", verdict->gaps[i].name);
+    finding->kind = EVR_FOUND_GAP;
+    EVR_SET_TEXT(finding->summary, "%s", first->text);
+    EVR_SET_TEXT(finding->hint,
+                 "add --allow %s to let that pass; nothing that was compared differed",
+                 evr_buffer_text(&names));
+    evr_buffer_free(&names);
+}
+
+/* The program was given something that the outside never said, so it may not be to blame. */
+static void blame_made_up_result(evr_finding *finding, const evr_channel *channel)
+{
+    finding->verdict.result = EVR_CANNOT_VERIFY;
+    EVR_SET_TEXT(finding->summary,
+                 "%.*s in frame %" PRIu64 " had to be made up, and then the replay %s: %s",
+                 EVR_FINDING_TEXT - 1, channel->made_up, finding->frame,
+                 evr_finding_heading(finding->kind), finding->summary);
+    EVR_SET_TEXT(finding->hint, "the program makes that read more often than it did; read it once "
+                                "and keep the result, or record again");
+}
+
+void evr_finding_settle(evr_finding *finding, const evr_channel *channel, const evr_run *run)
+{
+    evr_verdict *verdict = &finding->verdict;
+    const bool compares = channel->request.mode != EVR_MODE_RERUN;
+    if (run) {
+        verdict->counts = evr_channel_position(channel).counts;
+        finding->recorded_ending = run->ending;
+    }
+    if (compares)
+        add_gaps(finding, channel, run);
+    if (compares && channel->sanitizer_reported && evr_found_no_fault(finding->kind)) {
+        finding->kind = EVR_FOUND_PROCESS;
+        finding->hint[0] = 0;
+        EVR_SET_TEXT(finding->summary, "a sanitizer found a fault");
+    }
+    const evr_gap *blocking = evr_verdict_blocking_gap(verdict);
+    if (blocking && evr_found_no_fault(finding->kind))
+        refuse_for_gaps(finding, blocking);
+
+    if (evr_found_failure(finding->kind))
+        verdict->result = EVR_DIVERGED;
+    else
+        verdict->result = finding->kind < EVR_FOUND_GAP ? EVR_MATCHED : EVR_CANNOT_VERIFY;
+    if (verdict->result == EVR_DIVERGED && finding->kind != EVR_FOUND_PROCESS &&
+        channel->made_up_until == finding->frame + 1)
+        blame_made_up_result(finding, channel);
+}

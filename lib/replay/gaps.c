@@ -1,0 +1,122 @@
+#include "replay/gaps.h"
+
+#include "replay/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+_Static_assert(EVR_GAP_KINDS <= EVR_GAPS_MAX, "a verdict has room for one gap of each kind");
+
+static const struct {
+    const char *name, *text;
+} kinds[EVR_GAP_KINDS] = {
+    [EVR_GAP_CRASH] = {"crash", "whether the recorded failure is gone"},
+    [EVR_GAP_HANG] = {"hang", "whether the recorded hang is gone"},
+    [EVR_GAP_THREADS] = {"threads", "events and checks on other threads"},
+    [EVR_GAP_CHILDREN] = {"children", "events and checks in a child process"},
+    [EVR_GAP_SECOND_COPY] = {"second-copy", "whatever went to a second copy of libevr"},
+    [EVR_GAP_NEW_READS] = {"new-reads", "reads that the recording lacks, which were made up"},
+    [EVR_GAP_UNUSED_READS] = {"unused-reads",
+                              "values that were skipped, so that later ones may be wrong"},
+    [EVR_GAP_POLLS] = {"polls", "polls whose results were not idle, and were repeated or dropped"},
+    [EVR_GAP_POSTS] = {"posts", "awaited posts that the recording does not have"},
+    [EVR_GAP_FIELDS] = {"fields", "fields that the source leaves out"},
+    [EVR_GAP_UNLISTED] = {"unlisted", "unlisted members of partly compared types"},
+    [EVR_GAP_ONE_SIDED] = {"one-sided", "fields that only one side compares"},
+    [EVR_GAP_READ_COUNTS] = {"read-counts", "reads that were made more or less often"},
+    [EVR_GAP_THREAD_READS] = {"thread-reads", "reads on other threads, which were live"},
+    [EVR_GAP_LATE_POSTS] = {"late-posts",
+                            "awaited posts that may belong after the recording's end"},
+    [EVR_GAP_PAST_END] =
+        {"past-end", "reads after the recording's end, where polls are idle and clocks advance"},
+    [EVR_GAP_LOOSE] = {"loose", "handler calls and the order of reads (loose)"},
+    [EVR_GAP_FORMAT_1] = {"format-1", "what format 1 never stored"},
+};
+
+static bool is_only_named(evr_gap_kind kind)
+{
+    return kind >= EVR_GAP_FIELDS;
+}
+
+const char *evr_gap_name(evr_gap_kind kind)
+{
+    return kinds[kind].name;
+}
+
+/* EVR_GAP_KINDS when there is none. */
+static evr_gap_kind find(const char *name, size_t size)
+{
+    evr_gap_kind kind = 0;
+    while (kind < EVR_GAP_KINDS &&
+           (strlen(kinds[kind].name) != size || strncasecmp(kinds[kind].name, name, size) != 0))
+        kind++;
+    return kind;
+}
+
+void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *format, ...)
+{
+    char item[EVR_GAP_DETAIL];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(item, sizeof item, format, arguments);
+    va_end(arguments);
+    EVR_LIST_NAME(details->of[kind], item);
+}
+
+void evr_gaps_list_allowable(evr_buffer *out)
+{
+    for (evr_gap_kind kind = 0; !is_only_named(kind); kind++)
+        evr_buffer_printf(out, "%s%s", kind ? ", " : "", kinds[kind].name);
+}
+
+bool evr_gaps_parse(const char *names, evr_gap_set *set, evr_error *error)
+{
+    static const char separators[] = ", ";
+    for (size_t size; *(names += strspn(names, separators)); names += size) {
+        size = strcspn(names, separators);
+        const evr_gap_kind kind = find(names, size);
+        if (kind < EVR_GAP_KINDS) {
+            *set |= 1u << kind;
+            continue;
+        }
+        evr_buffer known = {0};
+        evr_gaps_list_allowable(&known);
+        evr_error_set(
+            error, EVR_ERROR_ARGUMENT, "there is no gap \"%.*s\" to allow (there are: %s)",
+            size < EVR_GAP_DETAIL ? (int)size : EVR_GAP_DETAIL, names, evr_buffer_text(&known));
+        evr_buffer_free(&known);
+        return false;
+    }
+    return true;
+}
+
+void evr_verdict_add_gap(evr_verdict *verdict, evr_gap_kind kind, evr_gap_set allowed,
+                         const char *detail)
+{
+    uint32_t at = 0;
+    while (at < verdict->gap_count && strcmp(verdict->gaps[at].name, kinds[kind].name) != 0)
+        at++;
+    if (at == EVR_GAPS_MAX)
+        return;
+    verdict->gap_count += at == verdict->gap_count;
+    evr_gap *gap = &verdict->gaps[at];
+    snprintf(gap->name, sizeof gap->name, "%s", kinds[kind].name);
+    gap->passes = is_only_named(kind) || evr_gap_is_in(allowed, kind);
+    EVR_SET_TEXT(gap->text, "%s%s%.*s", kinds[kind].text, *detail ? ": " : "", EVR_GAP_DETAIL - 1,
+                 detail);
+}
+
+const evr_gap *evr_verdict_blocking_gap(const evr_verdict *verdict)
+{
+    for (uint32_t i = 0; i < verdict->gap_count; i++)
+        if (!verdict->gaps[i].passes)
+            return &verdict->gaps[i];
+    return NULL;
+}
+
+void evr_gap_describe(evr_buffer *out, const evr_gap *gap)
+{
+    const bool is_allowed = gap->passes && !is_only_named(find(gap->name, strlen(gap->name)));
+    evr_buffer_printf(out, "not verified: %s%s", gap->text, is_allowed ? " (allowed)" : "");
+}

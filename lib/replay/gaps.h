@@ -1,0 +1,72 @@
+/* Gaps: what a replay could not compare, or had to make up. A verdict lists them all. */
+#ifndef EVR_REPLAY_GAPS_H
+#define EVR_REPLAY_GAPS_H
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "evr/session.h"
+
+typedef enum evr_gap_kind {
+    /* These keep a replay from passing, unless the user allows them. */
+    EVR_GAP_CRASH,
+    EVR_GAP_HANG,
+    EVR_GAP_THREADS,
+    EVR_GAP_CHILDREN,
+    EVR_GAP_SECOND_COPY,
+    EVR_GAP_NEW_READS,
+    EVR_GAP_UNUSED_READS,
+    EVR_GAP_POLLS,
+    EVR_GAP_POSTS,
+
+    /* These are only named. */
+    EVR_GAP_FIELDS,
+    EVR_GAP_UNLISTED,
+    EVR_GAP_ONE_SIDED,
+    EVR_GAP_READ_COUNTS,
+    EVR_GAP_THREAD_READS,
+    EVR_GAP_LATE_POSTS,
+    EVR_GAP_PAST_END,
+    EVR_GAP_LOOSE,
+    EVR_GAP_FORMAT_1,
+    EVR_GAP_KINDS
+} evr_gap_kind;
+
+typedef uint32_t evr_gap_set; /* a bit for each kind */
+
+static inline bool evr_gap_is_in(evr_gap_set set, evr_gap_kind kind)
+{
+    return set >> kind & 1;
+}
+
+enum {
+    EVR_GAP_DETAIL = 240
+};
+
+/* For each kind, what it is about, such as a list of names; or nothing if there is no such gap. */
+typedef struct evr_gap_details {
+    char of[EVR_GAP_KINDS][EVR_GAP_DETAIL];
+} evr_gap_details;
+
+/* Adds an item to that kind's list, unless it is there or the list is full. */
+void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *format, ...)
+    EVR_PRINTF(3, 4);
+
+/* Adds the names in a list such as "threads,polls" to the set. */
+bool evr_gaps_parse(const char *names, evr_gap_set *set, evr_error *error);
+
+/* "crash, hang, ..." */
+void evr_gaps_list_allowable(evr_buffer *out);
+
+const char *evr_gap_name(evr_gap_kind kind);
+
+/* Adds a gap to the verdict, or replaces the one of that kind. `detail` may be empty. */
+void evr_verdict_add_gap(evr_verdict *verdict, evr_gap_kind kind, evr_gap_set allowed,
+                         const char *detail);
+
+/* The first that does not pass, or NULL. */
+const evr_gap *evr_verdict_blocking_gap(const evr_verdict *verdict);
+
+/* "not verified: ...", with no newline. */
+void evr_gap_describe(evr_buffer *out, const evr_gap *gap);
+
+#endif

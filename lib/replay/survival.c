@@ -1,0 +1,84 @@
+#include "replay/survival.h"
+
+#include "platform/ticks.h"
+#include "replay/clock.h"
+#include "replay/control.h"
+#include "replay/verdict.h"
+
+#define CRASH_WAIT_MAX_NS INT64_C(10000000000)
+
+enum {
+    FRAMES_TO_SURVIVE = 600,
+    CRASH_WAIT_MIN_NS = 100000000, /* a thread may take that long to be scheduled at all */
+    NAP_NS = 10000000,
+    LOOP_POLLS = 2,
+    /* A frame may read its clock a few times with no loop. */
+    LOOP_CLOCK_READS = 3,
+    SURE_LOOP_CLOCK_READS = 16,
+    LOOP_FRAMES = 5
+};
+
+void evr_survival_await_crash(evr_replay *replay)
+{
+    const evr_run *run = &replay->outline->run;
+    if (replay->survival.has_waited || !evr_ending_is_crash_elsewhere(run->ending))
+        return;
+    replay->survival.has_waited = true;
+    const int64_t had_ns = run->duration_ns + CRASH_WAIT_MIN_NS;
+    const uint64_t until_ns =
+        evr_monotonic_ns() + (uint64_t)(had_ns < CRASH_WAIT_MAX_NS ? had_ns : CRASH_WAIT_MAX_NS);
+    const uint64_t began_ticks = evr_control_begin_wait(replay);
+    while (evr_monotonic_ns() < until_ns)
+        evr_sleep_ns(NAP_NS);
+    evr_control_end_wait(replay, began_ticks);
+}
+
+void evr_survival_begin(evr_replay *replay)
+{
+    evr_replay_stop_comparing(replay);
+    replay->survival.has_begun = true;
+    replay->survival.depth = replay->deliveries.count;
+    EVR_SHOW(replay, handler_finished, !replay->deliveries.count);
+    evr_survival_await_crash(replay);
+}
+
+void evr_survival_end_call(evr_replay *replay)
+{
+    if (replay->deliveries.count > replay->survival.depth)
+        return;
+    EVR_SHOW(replay, handler_finished, true);
+    if (replay->failure == EVR_FAILURE_HANG && !replay->outline->run.frames)
+        evr_replay_halt(replay, EVR_HALT_PAST_END);
+}
+
+void evr_survival_end_frame(evr_replay *replay)
+{
+    EVR_SHOW(replay, frame_finished, true);
+    replay->survival.reads = 0;
+    if (replay->failure == EVR_FAILURE_HANG || ++replay->survival.frames == FRAMES_TO_SURVIVE)
+        evr_replay_halt(replay, EVR_HALT_PAST_END);
+}
+
+void evr_survival_count_read(evr_replay *replay)
+{
+    const bool has_no_frames = !replay->now.frame;
+    /* The user has said that a loop which only polls is waiting, and has not hung. */
+    const bool may_wait = evr_gap_is_in(replay->channel->request.allowed, EVR_GAP_HANG);
+    if (replay->failure == EVR_FAILURE_HANG || (!has_no_frames && !may_wait))
+        return;
+    EVR_COUNT(replay, consumed, 1);
+    if (++replay->survival.reads == FRAMES_TO_SURVIVE)
+        evr_replay_halt(replay, EVR_HALT_PAST_END);
+}
+
+bool evr_survival_hung_on(const evr_replay *replay, const evr_input_queue *queue)
+{
+    /* With no frames, a hang is a silence, and so no loop of reads. */
+    if (replay->failure != EVR_FAILURE_HANG || replay->concluded || !replay->now.frame ||
+        queue->streak_frame != replay->now.frame)
+        return false;
+    if (queue->read_kind == EVR_READ_POLL)
+        return queue->streak >= LOOP_POLLS;
+    return queue->streak >= SURE_LOOP_CLOCK_READS ||
+           (queue->streak >= LOOP_CLOCK_READS && evr_clock_has_passed_frames(queue, LOOP_FRAMES));
+}

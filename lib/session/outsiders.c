@@ -1,0 +1,41 @@
+#include "session/outsiders.h"
+
+#include "platform/identity.h"
+#include "stream/hooks.h"
+
+static evr_channel *parent;
+
+static void observe(evr_record *record)
+{
+    if (record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_CHECK) {
+        parent->flags |= EVR_UNRECORDED_CHILD;
+        evr_hooks = NULL;
+    }
+}
+
+void evr_become_outsider(evr_channel *channel)
+{
+    static const evr_hook_table hooks = {.observer = observe,
+                                         .event = observe,
+                                         .deliver = observe,
+                                         .call = observe,
+                                         .delivery_end = observe};
+    parent = channel;
+    evr_hooks = &hooks;
+}
+
+void evr_look_for_other_copy(evr_channel *channel)
+{
+    evr_this_copy.session_flags = &channel->flags;
+    if (evr_identity_other_copy())
+        channel->flags |= EVR_UNRECORDED_COPY;
+}
+
+bool evr_tell_other_copy(void)
+{
+    const evr_library_copy *other = evr_identity_other_copy();
+    _Atomic uint32_t *flags = other ? other->session_flags : NULL;
+    if (flags)
+        *flags |= EVR_UNRECORDED_COPY;
+    return flags;
+}

@@ -1,0 +1,67 @@
+/* Closes a drained recording with what the ring's header says of how the run ended. */
+#include "store/ring/drain.h"
+
+#include "store/resume.h"
+
+enum {
+    STALL_MIN_NS = 250000000,
+    STALL_FACTOR = 10
+};
+
+static evr_ending ending_in(const evr_ring_header *header)
+{
+    const uint32_t kind = header->end_kind;
+    evr_ending ending = {.flags = header->flags & EVR_RUN_FLAGS, .posts_left = header->posts_left};
+    if (kind == EVR_END_EXIT || kind == EVR_END_STOP || kind == EVR_END_SIGNAL) {
+        ending.kind = (evr_end_kind)kind;
+        ending.code = header->end_code;
+    }
+    if (header->in_read)
+        ending.flags |= EVR_ENDED_IN_READ;
+    return ending;
+}
+
+static bool had_stalled(const evr_ring *ring, evr_builder *builder, int64_t end_ns)
+{
+    const evr_ring_settings *settings = &ring->settings;
+    const evr_last_frame frame = evr_builder_last_frame(builder);
+    const int64_t began_ns =
+        frame.number ? frame.time_ns : evr_ring_time_ns(settings, ring->header->silent_since_ticks);
+    const int64_t lasted_ns = end_ns - began_ns;
+    if (lasted_ns < STALL_MIN_NS)
+        return false;
+    const uint64_t silence_ticks = settings->start_ticks + ring->header->longest_silence_ticks;
+    return lasted_ns / STALL_FACTOR >= (frame.number ? evr_builder_longest_frame_ns(builder)
+                                                     : evr_ring_time_ns(settings, silence_ticks));
+}
+
+static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_ending *ending)
+{
+    const evr_ring_header *header = ring->header;
+    const bool ended_in_order = ending->kind == EVR_END_EXIT || ending->kind == EVR_END_STOP;
+    /* The digests are in the ring already if the program died just as the frame ended. Format 1
+     * wrote their words in no set order, so a signal could leave them torn. */
+    if (header->is_lean && !evr_builder_last_frame(builder).has_digests &&
+        (ended_in_order || ring->settings.format >= 2))
+        evr_builder_digests(builder, header->open_frame.digests, header->open_frame.events);
+
+    const uint64_t end_ticks = header->end_ticks ? header->end_ticks : header->alive_ticks;
+    const int64_t end_ns = evr_ring_time_ns(&ring->settings, end_ticks);
+    evr_builder_add(builder, &(evr_record){.kind = EVR_RECORD_LAST, .time_ns = end_ns});
+    if ((!ended_in_order || evr_ending_is_from_outside(*ending)) &&
+        had_stalled(ring, builder, end_ns))
+        ending->flags |= EVR_ENDED_STALLED;
+}
+
+bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending seen,
+                     evr_truncation truncation, evr_error *error)
+{
+    evr_ending ending = evr_ending_merge(ending_in(ring->header), seen);
+    const uint32_t own = ring->header->truncation;
+    if (own && !truncation)
+        truncation =
+            own < EVR_TRUNCATED_RING_DAMAGED ? (evr_truncation)own : EVR_TRUNCATED_RING_DAMAGED;
+    if (!truncation)
+        add_last_frame(ring, builder, &ending);
+    return evr_builder_finish(builder, ending, truncation, error);
+}

@@ -1,0 +1,25 @@
+/* The first and last lines of the text form, which say what run it was and how that ended. */
+#ifndef EVR_FORMATS_TEXT_RUN_LINES_H
+#define EVR_FORMATS_TEXT_RUN_LINES_H
+
+#include "store/recording.h"
+#include "tools/formats/json.h"
+#include "tools/formats/text/line.h"
+
+typedef struct text_header {
+    uint32_t format;
+    bool lean;
+    /* Only a crash on another thread needs these two, so only then does the text have them. */
+    char build_id[129];
+    int64_t duration_ns;
+} text_header;
+
+/* These add to a line that is open. */
+void text_write_header(evr_json *json, const evr_run *run);
+void text_write_ending(evr_json *json, evr_recording *recording);
+
+/* These take all of the line's members. */
+bool text_read_header(text_line *line, text_header *header);
+bool text_read_ending(const text_line *line, evr_ending *ending, evr_truncation *truncation);
+
+#endif
