@@ -7,12 +7,12 @@
 
 #define EVR_LOOSE_OPTION                                                                           \
     {                                                                                              \
-        .name = "loose", .help = "compare only events and checks, not handler calls or reads"      \
+        .name = "loose", .help = "leave out swaps, handler calls and the order of reads"           \
     }
 #define EVR_ALLOW_OPTION                                                                           \
     {                                                                                              \
         .name = "allow", .kind = EVR_OPTION_GAPS, .argument = "GAP",                               \
-        .help = "let a replay pass despite that gap, which its report names; it may be a list, "   \
+        .help = "pass despite that gap, which the report names; it may be a list, "                \
                 "or be repeated"                                                                   \
     }
 #define EVR_HANG_TIMEOUT_OPTION                                                                    \

@@ -1,4 +1,5 @@
 #include "cli/input.h"
+#include "cli/launching.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -10,14 +11,15 @@
 
 enum {
     LOOSE,
+    ALLOW,
     MAX_SLOWDOWN,
     NOISE,
     JSON
 };
 
 static const evr_option options[] = {
-    [LOOSE] = {.name = "loose",
-               .help = "compare only events and checks, not swaps or handler calls"},
+    [LOOSE] = EVR_LOOSE_OPTION,
+    [ALLOW] = EVR_ALLOW_OPTION,
     [MAX_SLOWDOWN] = {.name = "max-slowdown",
                       .kind = EVR_OPTION_REAL,
                       .argument = "RATIO",
@@ -35,6 +37,7 @@ static int compare(const evr_option_value *given, evr_recording *recordings[2], 
 {
     const double limit = given[MAX_SLOWDOWN].given ? given[MAX_SLOWDOWN].real : (double)INFINITY;
     const evr_diff_options wanted = {.loose = given[LOOSE].given,
+                                     .allowed = (evr_gap_set)given[ALLOW].number,
                                      .ratio = limit < DEFAULT_RATIO ? limit : DEFAULT_RATIO,
                                      .noise_ns = given[NOISE].number,
                                      .monitor = evr_progress_monitor("comparing")};
@@ -78,9 +81,10 @@ const evr_command evr_diff_command = {
     .name = "diff",
     .summary = "compare two recordings: behaviour, counts and speed",
     .usage = "A B [OPTION...]",
-    .description = "Shows the first difference in events, handler calls, checks or the ending, "
-                   "then the counts that changed, then the handlers that got slower. Things are "
-                   "compared by name and field, never by id, site or time.",
+    .description =
+        "Shows the first difference in events, handler calls, checks, reads or the ending, "
+        "then the counts that changed, then the handlers that got slower. Things are "
+        "compared by name and field, never by id, site or time.",
     .exits = {[EVR_EXIT_OK] = "the two behave the same",
               [EVR_EXIT_FAILED] = "they differ, or a handler is past --max-slowdown",
               [EVR_EXIT_TROUBLE] = "they cannot be compared in full"},

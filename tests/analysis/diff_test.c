@@ -171,12 +171,40 @@ static void another_ending_differs_and_a_missing_one_decides_nothing(void **stat
     assert_int_equal(diff->behaviour, EVR_BEHAVIOUR_DIFFERENT);
 }
 
+static evr_recording *open_ended(evr_ending ending)
+{
+    fixture *f = fixture_create(fresh_path(".evr"));
+    fixture_check(f, "score", 1);
+    f->ending = ending;
+    return fixture_open(f);
+}
+
+static void endings_differ_in_more_than_their_status(void **state)
+{
+    static const evr_ending pairs[][2] = {
+        {{.kind = EVR_END_SIGNAL, .code = SIGINT},
+         {.kind = EVR_END_SIGNAL, .code = SIGINT, .flags = EVR_ENDED_STALLED}},
+        {{.kind = EVR_END_SIGNAL, .code = SIGSEGV, .flags = EVR_ENDED_ON_LOGIC_THREAD},
+         {.kind = EVR_END_SIGNAL, .code = SIGSEGV, .flags = EVR_ENDED_ON_OTHER_THREAD}},
+        {{.kind = EVR_END_EXIT}, {.kind = EVR_END_EXIT, .wrapper_status = 9}},
+        {{.kind = EVR_END_EXIT}, {.kind = EVR_END_EXIT, .posts_left = 1}}};
+    for (size_t i = 0; i < EVR_COUNT_OF(pairs); i++) {
+        evr_diff *diff =
+            compare_with(state, open_ended(pairs[i][0]), open_ended(pairs[i][1]), false);
+        assert_int_equal(diff->behaviour, EVR_BEHAVIOUR_DIFFERENT);
+        assert_string_not_equal(evr_buffer_text(&diff->first.places[0].text),
+                                evr_buffer_text(&diff->first.places[1].text));
+        diff = compare_with(state, open_ended(pairs[i][1]), open_ended(pairs[i][1]), false);
+        assert_int_equal(diff->behaviour, EVR_BEHAVIOUR_SAME);
+    }
+}
+
 static void other_threads_are_compared_by_count(void **state)
 {
     const evr_diff *diff = compare(state, OTHER_THREAD, 0, false);
     assert_int_equal(diff->behaviour, EVR_BEHAVIOUR_DIFFERENT);
     assert_false(diff->has_first);
-    assert_contains(diff->not_compared, "other threads");
+    assert_true(evr_gap_is_in(diff->gaps, EVR_GAP_THREADS));
     assert_int_equal(diff->counts.count, 2);
     assert_string_equal(diff->counts.items[0].name, "Job");
     assert_memory_equal(diff->counts.items[0].counts, ((uint64_t[]){0, 1}), 2 * sizeof(uint64_t));
@@ -202,6 +230,7 @@ int main(void)
         cmocka_unit_test(a_field_that_differs_is_named_with_both_values),
         cmocka_unit_test(loose_forgives_a_renamed_handler_but_not_a_field),
         cmocka_unit_test(another_ending_differs_and_a_missing_one_decides_nothing),
+        cmocka_unit_test(endings_differ_in_more_than_their_status),
         cmocka_unit_test(other_threads_are_compared_by_count),
         cmocka_unit_test(slowdowns_come_largest_first),
     };

@@ -31,6 +31,12 @@ class Accept(TextCase, RunningCase):
             self.evr("test", name, "--", FRAGILE, status=1)
         self.assertEqual(self.inputs("run.jsonl"), inputs)
 
+    def test_a_crash_that_a_replay_cannot_reach_is_not_erased(self):
+        command = program("scripted_reads"), "p|px|"
+        self.record(*command, status=None)
+        self.assertIn("would erase the failure", self.evr("accept", "run.evr", "--", *command, status=1).stdout)
+        self.evr("accept", "--force", "run.evr", "--", *command)
+
     def test_a_change_and_its_reversal_give_back_the_same_bytes(self):
         path = self.record_text()
         original = path.read_bytes()

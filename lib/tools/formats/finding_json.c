@@ -44,7 +44,7 @@ static void write_counts(const evr_counts *counts, evr_json *json)
     evr_json_end(json);
 }
 
-static void write_gaps(const evr_verdict *verdict, evr_json *json)
+void evr_gaps_write_json(const evr_verdict *verdict, evr_json *json)
 {
     evr_json_array(json, "gaps");
     for (uint32_t i = 0; i < verdict->gap_count; i++) {
@@ -86,6 +86,6 @@ void evr_finding_write_json(const evr_finding *finding, evr_json *json)
     if (finding->ending.kind == EVR_END_SIGNAL)
         evr_json_int(json, "signal", finding->ending.code);
     write_counts(&finding->verdict.counts, json);
-    write_gaps(&finding->verdict, json);
+    evr_gaps_write_json(&finding->verdict, json);
     evr_json_string(json, "report", finding->verdict.report);
 }

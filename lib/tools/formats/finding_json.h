@@ -13,4 +13,7 @@ const char *evr_finding_kind_word(evr_finding_kind kind);
 /* Adds the members of a finding, as schemas/replay.schema.json has them, to the open object. */
 void evr_finding_write_json(const evr_finding *finding, evr_json *json);
 
+/* Adds the member "gaps". */
+void evr_gaps_write_json(const evr_verdict *verdict, evr_json *json);
+
 #endif

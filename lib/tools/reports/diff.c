@@ -2,6 +2,7 @@
 #include "tools/reports/reports.h"
 
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/finding_json.h"
 #include "tools/formats/record_json.h"
 #include "tools/formats/table.h"
 
@@ -27,6 +28,7 @@ static const struct {
     [EVR_DIFF_EVENT] = {"event", "an event"},
     [EVR_DIFF_CALL] = {"call", "a handler call"},
     [EVR_DIFF_CHECK] = {"check", "a check"},
+    [EVR_DIFF_READ] = {"read", "a read"},
     [EVR_DIFF_FRAME] = {"frame", "its events or calls"},
     [EVR_DIFF_ENDING] = {"ending", "the ending"},
 };
@@ -113,6 +115,27 @@ static void print_behaviour(report *r)
     evr_page_end_line(r->page);
 }
 
+static evr_verdict list_gaps(const evr_diff *diff)
+{
+    evr_verdict verdict = {0};
+    for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++)
+        if (evr_gap_is_in(diff->gaps, kind))
+            evr_verdict_add_gap(&verdict, kind, diff->allowed, "");
+    return verdict;
+}
+
+static void print_gaps(report *r)
+{
+    const evr_verdict verdict = list_gaps(r->diff);
+    for (const evr_gap *gap = verdict.gaps; gap < verdict.gaps + verdict.gap_count; gap++) {
+        evr_buffer_add_text(&r->page->line, "  ");
+        evr_gap_describe(&r->page->line, gap);
+        if (!gap->passes)
+            evr_buffer_printf(&r->page->line, "; --allow %s lets that pass", gap->name);
+        evr_page_end_line(r->page);
+    }
+}
+
 static void print_counts(report *r)
 {
     evr_table table = evr_table_begin(r->page, "Counts", "A\tB\tchange\t");
@@ -151,6 +174,8 @@ static void print_slowdowns(report *r)
 static void print_text(report *r)
 {
     print_behaviour(r);
+    if (!r->diff->has_first)
+        print_gaps(r);
     if (r->diff->counts.count)
         print_counts(r);
     if (r->diff->slowdowns.count)
@@ -232,6 +257,8 @@ static void write_json(report *r)
     evr_json_string(&json, "behaviour", behaviours[r->diff->behaviour]);
     evr_json_string(&json, "undecided_because", r->diff->undecided_because);
     evr_json_string(&json, "not_compared", r->diff->not_compared);
+    const evr_verdict verdict = list_gaps(r->diff);
+    evr_gaps_write_json(&verdict, &json);
     evr_json_bool(&json, "timed", r->diff->has_timings);
     if (r->diff->has_first)
         write_first(r, &json);

@@ -112,6 +112,16 @@ static void say_first_unused(acceptance *work)
     evr_recording_close(old);
 }
 
+/* The rerun did not fail, but neither did the replay, and that showed nothing. */
+static void say_unproven_fix(const evr_verdict *verdict, evr_buffer *out)
+{
+    for (const evr_gap *gap = verdict->gaps; gap < verdict->gaps + verdict->gap_count; gap++)
+        if (!gap->passes && (strcmp(gap->name, evr_gap_name(EVR_GAP_CRASH)) == 0 ||
+                             strcmp(gap->name, evr_gap_name(EVR_GAP_HANG)) == 0))
+            evr_buffer_printf(out, "  it would erase the failure, and nothing shows %s\n",
+                              gap->text);
+}
+
 static bool check_losses(acceptance *work)
 {
     evr_buffer *out = &work->result->details;
@@ -125,6 +135,7 @@ static bool check_losses(acceptance *work)
     if (*finding->lost_fields)
         evr_buffer_printf(out, "  the inputs would lose what they hold in %s\n",
                           finding->lost_fields);
+    say_unproven_fix(&work->result->replayed.verdict, out);
     evr_changes_describe_losses(&work->changes, out);
     if (!out->size || work->options->force)
         return true;

@@ -2,13 +2,15 @@
  *
  * The first recording plays the part that it would in a replay, and the second that of the program,
  * so the comparator finds the same differences for both commands. Inputs are compared too, since
- * nothing has injected the first recording's into the second. */
+ * nothing has injected the first recording's into the second. So is all else that would keep that
+ * replay from passing: how often reads were made (read_counts.h), and the ending. */
 #include "tools/analysis/diff/diff.h"
 
 #include "base/map.h"
 #include "store/logic_stream.h"
 #include "stream/compare.h"
 #include "tools/analysis/diff/place.h"
+#include "tools/analysis/diff/read_counts.h"
 #include "tools/analysis/wording/wording.h"
 #include "types/print.h"
 
@@ -26,6 +28,7 @@ typedef struct side {
     evr_logic_stream stream;
     evr_record *record;  /* NULL at the end */
     uint64_t reads_left; /* of that record's, if it is a READ */
+    uint64_t inherited;  /* events of other threads that the logic thread has met */
     evr_map reads;       /* a value's name, to a hash of its results so far */
 } side;
 
@@ -38,6 +41,8 @@ typedef struct walk {
     bool both_lean;
     bool saw_untraced;
     bool out_of_memory;
+    bool digests_differ_by_format;
+    evr_read_counts read_counts;
     evr_map first_ids;           /* of the events that wait, by their ids in the second */
     EVR_ARRAY(evr_plan *) plans; /* by the second recording's type ids */
 } walk;
@@ -57,9 +62,14 @@ static void advance(walk *w, side *s)
             record->kind == EVR_RECORD_READ && evr_read_is_counted(record->read_kind);
         if (is_value)
             hash_results(w, s, record);
+        if (record->kind == EVR_RECORD_READ)
+            w->out_of_memory |= !evr_read_counts_add(&w->read_counts, s != w->sides, record);
         s->reads_left = is_value ? record->read.count : 0;
+        s->inherited += record == &s->stream.inherited;
         if (evr_record_is_input(record) || evr_is_compared(&w->comparator, record))
             return;
+        if (record->kind == EVR_RECORD_DELAY && !w->has_lean)
+            w->diff->not_compared = "timers' delays, which format 1 never stored";
     }
 }
 
@@ -149,6 +159,8 @@ static bool same_record(walk *w, const evr_record *a, evr_record *b)
     if (how == EVR_DIFFER_IN_FIELDS || how == EVR_FIELD_LEFT_OUT)
         list_fields(w, *plan, a->data, b->data);
     w->out_of_memory |= how == EVR_NO_MEMORY_TO_COMPARE;
+    w->digests_differ_by_format = how == EVR_DIFFER_IN_DIGESTS &&
+                                  w->sides[0].run->setup.format != w->sides[1].run->setup.format;
     if (a->kind == EVR_RECORD_EVENT && b->kind == EVR_RECORD_EVENT) {
         w->saw_untraced |=
             a->event->outcome == EVR_OUTCOME_UNTRACED || b->event->outcome == EVR_OUTCOME_UNTRACED;
@@ -185,6 +197,29 @@ static void report(walk *w)
     }
 }
 
+static bool report_read_counts(walk *w)
+{
+    const evr_ending ending = w->sides[0].run->ending;
+    /* Two runs are never stopped after just as many reads. */
+    if (!evr_ending_is_from_outside(ending) && !evr_ending_is_crash(ending))
+        evr_read_counts_end_frame(&w->read_counts);
+    evr_read_counts_end(&w->read_counts);
+    w->diff->gaps |= w->read_counts.met;
+    const evr_read_tally *tally = &w->read_counts.difference;
+    if (!tally->name)
+        return false;
+    evr_first_difference *first = &w->diff->first;
+    w->diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;
+    w->diff->has_first = true;
+    first->subject = EVR_DIFF_READ;
+    first->frame = tally->frame;
+    for (size_t i = 0; i < 2; i++) {
+        evr_diff_place_fill_reads(&first->places[i], tally, i);
+        w->out_of_memory |= first->places[i].text.failed;
+    }
+    return true;
+}
+
 /* Why the end of this recording is not known to be the end of its run, or NULL. */
 static const char *missing_end(const side *s)
 {
@@ -197,7 +232,20 @@ static const char *missing_end(const side *s)
 static bool same_ending(const walk *w)
 {
     const evr_ending a = w->sides[0].run->ending, b = w->sides[1].run->ending;
-    return !a.kind || !b.kind || (a.kind == b.kind && a.code == b.code);
+    if (!a.kind || !b.kind)
+        return true;
+    if (a.kind != b.kind || a.code != b.code)
+        return false;
+    if (w->sides[0].run->setup.format < 2 || w->sides[1].run->setup.format < 2)
+        return true;
+    const bool is_stopped = evr_ending_is_from_outside(a);
+    const uint32_t threads = EVR_ENDED_ON_LOGIC_THREAD | EVR_ENDED_ON_OTHER_THREAD;
+    if (evr_ending_is_crash(a))
+        return ((a.flags ^ b.flags) & threads) != threads &&
+               (!(a.flags & b.flags & EVR_ENDED_ON_LOGIC_THREAD) ||
+                !((a.flags ^ b.flags) & EVR_ENDED_IN_READ));
+    return evr_ending_is_hang(a) == evr_ending_is_hang(b) && a.wrapper_status == b.wrapper_status &&
+           (is_stopped || b.posts_left <= a.posts_left);
 }
 
 static bool may_be_same_death(evr_ending a, evr_ending b)
@@ -212,7 +260,7 @@ static bool report_last_frames(walk *w)
     evr_record last[2];
     for (size_t i = 0; i < 2; i++)
         last[i] = evr_logic_stream_last(w->sides[i].recording);
-    if (evr_compare(&w->comparator, &last[0], &last[1], NULL) == EVR_AGREE)
+    if (same_record(w, &last[0], &last[1]) || w->digests_differ_by_format)
         return false;
     for (size_t i = 0; i < 2; i++)
         w->sides[i].record = &last[i];
@@ -223,17 +271,27 @@ static bool report_last_frames(walk *w)
 
 static const char *blind_spot(const walk *w, const side *s)
 {
-    if (s->run->side_events || s->run->side_checks)
-        return "the order and fields of what other threads did";
+    const bool lacks_tolerant = w->has_lean && !(w->comparator.kinds >> EVR_RECORD_TOLERANT & 1);
     for (evr_type_id id = 1; id <= s->run->types && !evr_recording_error(s->recording); id++) {
         const evr_type_info *type = evr_recording_type(s->recording, id);
         if (type && type->layout->partial)
             return "the unlisted members of partly described types";
-        for (uint32_t i = 0; type && w->has_lean && i < type->layout->leaf_count; i++)
+        for (uint32_t i = 0; type && lacks_tolerant && i < type->layout->leaf_count; i++)
             if (evr_use_is_event(type->use) && type->layout->leaves[i].tolerance > 0)
                 return "fields with a tolerance, which digests leave out";
     }
     return NULL;
+}
+
+static evr_gap_set gaps_of(const side *s)
+{
+    const evr_run *run = s->run;
+    const uint32_t flags = run->ending.flags;
+    const bool has_threads =
+        flags & EVR_UNRECORDED_THREAD || run->side_events + run->side_checks > s->inherited;
+    return (evr_gap_set)has_threads << EVR_GAP_THREADS |
+           (evr_gap_set)((flags & EVR_UNRECORDED_CHILD) != 0) << EVR_GAP_CHILDREN |
+           (evr_gap_set)((flags & EVR_UNRECORDED_COPY) != 0) << EVR_GAP_SECOND_COPY;
 }
 
 static void conclude(walk *w)
@@ -245,12 +303,17 @@ static void conclude(walk *w)
         because = "a scenario holds only inputs; `evr accept` fills in the rest";
     if (!because && !a->record && !b->record && may_be_same_death(a->run->ending, b->run->ending))
         because = "nobody saw which signal ended one of the runs";
-    if (!because && (a->record || b->record || !same_ending(w))) {
-        report(w);
-        return;
+    if (!because && !w->digests_differ_by_format) {
+        if (a->record || b->record || !same_ending(w)) {
+            report(w);
+            return;
+        }
+        if ((w->both_lean && report_last_frames(w)) || report_read_counts(w))
+            return;
     }
-    if (!because && w->both_lean && report_last_frames(w))
-        return;
+    if (!because && w->digests_differ_by_format)
+        because = "their digests differ, but those of format 1 leave out cancels and timers' "
+                  "delays; `evr replay --record` gives a recording in today's format";
     if (!because && w->has_lean && !w->both_lean)
         because = "only one recording is lean, so their events cannot be compared; "
                   "`evr replay --record` gives its full trace";
@@ -265,11 +328,14 @@ static bool compare(walk *w)
         advance_both(w);
         if (!a->record || !b->record || !same_record(w, a->record, b->record))
             break;
+        if (a->record->kind == EVR_RECORD_FRAME)
+            evr_read_counts_end_frame(&w->read_counts);
         if (count % RECORDS_PER_TICK == 0 &&
             !evr_monitor_tick(w->options->monitor, a->record->frame, a->run->frames))
             return false;
     }
     conclude(w);
+    w->diff->gaps |= gaps_of(a) | gaps_of(b);
     for (size_t i = 0; i < 2 && !w->diff->not_compared; i++)
         w->diff->not_compared = blind_spot(w, &w->sides[i]);
     return true;
@@ -278,7 +344,10 @@ static bool compare(walk *w)
 bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_options *options,
                         evr_diff *diff, evr_error *error)
 {
-    walk w = {.options = options, .diff = diff, .both_lean = true};
+    walk w = {.options = options,
+              .diff = diff,
+              .both_lean = true,
+              .read_counts = {.loose = options->loose, .allowed = options->allowed}};
     for (size_t i = 0; i < 2; i++) {
         w.sides[i] = (side){.recording = recordings[i], .run = evr_recording_run(recordings[i])};
         w.has_lean |= w.sides[i].run->setup.lean;
@@ -291,7 +360,7 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
     if (!w.both_lean)
         w.comparator.kinds &= ~(1u << EVR_RECORD_TOLERANT);
     w.comparator.expected_lacks_ignored = w.sides[0].run->setup.untimed;
-    const uint32_t kinds = w.comparator.kinds | 1u << EVR_RECORD_READ;
+    const uint32_t kinds = w.comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_DELAY;
     bool ok = (evr_logic_stream_open(&w.sides[0].stream, recordings[0], kinds) &&
                evr_logic_stream_open(&w.sides[1].stream, recordings[1], kinds) && compare(&w)) ||
               EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
@@ -306,5 +375,6 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
         evr_plan_destroy(w.plans.items[i]);
     free(w.plans.items);
     evr_map_free(&w.first_ids);
+    evr_read_counts_free(&w.read_counts);
     return ok;
 }

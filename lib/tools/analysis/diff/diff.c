@@ -113,6 +113,11 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
     if (diff->behaviour == EVR_BEHAVIOUR_SAME && diff->counts.count &&
         a->setup.untimed == b->setup.untimed)
         diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;
+    diff->allowed = options->allowed;
+    if (diff->behaviour == EVR_BEHAVIOUR_SAME && diff->gaps & ~diff->allowed) {
+        diff->behaviour = EVR_BEHAVIOUR_UNDECIDED;
+        diff->undecided_because = "nothing that was compared differs, but there is a gap";
+    }
     return true;
 }
 

@@ -3,6 +3,7 @@
 #ifndef EVR_ANALYSIS_DIFF_DIFF_H
 #define EVR_ANALYSIS_DIFF_DIFF_H
 
+#include "replay/gaps.h"
 #include "store/recording.h"
 #include "tools/analysis/monitor.h"
 
@@ -22,6 +23,7 @@ typedef enum evr_diff_subject {
     EVR_DIFF_EVENT,
     EVR_DIFF_CALL,
     EVR_DIFF_CHECK,
+    EVR_DIFF_READ,
     EVR_DIFF_FRAME, /* in a lean recording's digests or counts */
     EVR_DIFF_ENDING
 } evr_diff_subject;
@@ -70,13 +72,16 @@ typedef struct evr_diff {
     bool has_first; /* false when only the other threads' counts differ */
     evr_first_difference first;
     const char *not_compared; /* something that could differ unseen, or NULL */
-    bool has_timings;         /* both recordings time their handlers */
+    evr_gap_set gaps;         /* that keep a replay from passing, unless they are allowed */
+    evr_gap_set allowed;
+    bool has_timings; /* both recordings time their handlers */
     EVR_ARRAY(evr_count_change) counts;
     EVR_ARRAY(evr_slowdown) slowdowns; /* the largest ratio first */
 } evr_diff;
 
 typedef struct evr_diff_options {
-    bool loose;        /* compare only events, checks, frames and the ending */
+    bool loose; /* leave out swaps, handler calls and the order of reads */
+    evr_gap_set allowed;
     double ratio;      /* a slowdown is listed when it is past this */
     uint64_t noise_ns; /* and when its growth, over all its calls, comes to this */
     evr_monitor monitor;

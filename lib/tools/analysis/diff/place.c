@@ -83,11 +83,31 @@ static void place_record(evr_diff_place *place, evr_recording *recording, const 
     }
 }
 
+static void place_ending(evr_buffer *out, evr_recording *recording)
+{
+    const evr_ending ending = evr_recording_run(recording)->ending;
+    evr_say_ending(out, recording);
+    if (ending.posts_left) {
+        evr_say_counted_after(out, ", with ", ending.posts_left, "awaited post");
+        evr_buffer_add_text(out, " left over");
+    }
+    if (ending.wrapper_status)
+        evr_buffer_printf(out, ", and its command with status %" PRIu32, ending.wrapper_status);
+}
+
+void evr_diff_place_fill_reads(evr_diff_place *place, const evr_read_tally *tally, size_t side)
+{
+    evr_buffer_printf(&place->text, "reads %s \"", evr_read_kind_name(tally->kind));
+    evr_escape_text(&place->text, tally->name);
+    evr_say_counted_after(&place->text, "\" ", tally->counts[side], "time");
+    place->site = tally->sites[side];
+}
+
 void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record,
                          bool in_outcome)
 {
     if (!record) {
-        evr_say_ending(&place->text, recording);
+        place_ending(&place->text, recording);
         return;
     }
     if (in_outcome && record->outcome)
@@ -101,12 +121,16 @@ static evr_diff_subject subject_of(const evr_record *record, bool in_outcome)
 {
     if (!record)
         return EVR_DIFF_ENDING;
+    if (record->kind == EVR_RECORD_TOLERANT || record->kind == EVR_RECORD_DELAY)
+        return EVR_DIFF_EVENT;
     if (record->kind == EVR_RECORD_EVENT)
         return record->event->kind == EVR_EVENT_INPUT ? EVR_DIFF_INPUT : EVR_DIFF_EVENT;
     if (record->kind == EVR_RECORD_CALL || (in_outcome && record->outcome))
         return EVR_DIFF_CALL;
     if (record->kind == EVR_RECORD_CHECK)
         return EVR_DIFF_CHECK;
+    if (record->kind == EVR_RECORD_READ)
+        return EVR_DIFF_READ;
     const bool ends_frame = record->kind == EVR_RECORD_FRAME || record->kind == EVR_RECORD_LAST;
     return ends_frame ? EVR_DIFF_FRAME : EVR_DIFF_FLOW;
 }
@@ -114,7 +138,7 @@ static evr_diff_subject subject_of(const evr_record *record, bool in_outcome)
 evr_diff_subject evr_diff_subject_between(const evr_record *first, const evr_record *second)
 {
     static const evr_diff_subject ranked[] = {EVR_DIFF_ENDING, EVR_DIFF_INPUT, EVR_DIFF_EVENT,
-                                              EVR_DIFF_CALL, EVR_DIFF_CHECK};
+                                              EVR_DIFF_CALL,   EVR_DIFF_CHECK, EVR_DIFF_READ};
     const bool in_outcome = evr_diff_is_in_outcome(first, second);
     const evr_diff_subject a = subject_of(first, in_outcome), b = subject_of(second, in_outcome);
     for (size_t i = 0; i < EVR_COUNT_OF(ranked); i++)

@@ -4,6 +4,7 @@
 
 #include "store/trace.h"
 #include "tools/analysis/diff/diff.h"
+#include "tools/analysis/diff/read_counts.h"
 
 enum {
     EVR_DIFF_TEXT_LIMIT = 160
@@ -18,6 +19,8 @@ static inline bool evr_diff_is_in_outcome(const evr_record *first, const evr_rec
 /* With `in_outcome`, a record that closes a call is described as that. */
 void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record,
                          bool in_outcome);
+
+void evr_diff_place_fill_reads(evr_diff_place *place, const evr_read_tally *tally, size_t side);
 
 /* When the two did different sorts of thing, the one that explains most names the difference. */
 evr_diff_subject evr_diff_subject_between(const evr_record *first, const evr_record *second);

@@ -1,0 +1,158 @@
+/* Each frame's reads are tallied by name and moment, as replay/queues.h files them. Where the two
+ * counts differ, a replay would have repeated the first run's last result, or dropped its later
+ * ones. For a clock or an idle poll that is harmless. */
+#include "tools/analysis/diff/read_counts.h"
+
+#include "base/hash.h"
+#include "replay/queues.h"
+
+#include <stdlib.h>
+
+/* The place of the key's item, where `count` is that of a new one. */
+static bool find_place(evr_map *places, uint64_t key, size_t count, size_t *place)
+{
+    const uint64_t known = evr_map_get(places, key);
+    *place = known ? known - 1 : count;
+    return known || evr_map_put(places, key, count + 1);
+}
+
+static evr_read_tally *tally_for(evr_read_counts *reads, const evr_record *read)
+{
+    const uint64_t key = evr_hash_word(evr_name_hash(read->names.name), read->read_kind);
+    const uint32_t segment = evr_moment_of_read(read).segment;
+    size_t history, place;
+    if (!EVR_ARRAY_RESERVE(&reads->histories, reads->histories.count + 1) ||
+        !EVR_ARRAY_RESERVE(&reads->tallies, reads->tallies.count + 1) ||
+        !find_place(&reads->history_places, key, reads->histories.count, &history))
+        return NULL;
+    reads->histories.count += history == reads->histories.count;
+    if (!find_place(&reads->tally_places, (uint64_t)history << 32 | segment, reads->tallies.count,
+                    &place))
+        return NULL;
+    if (place == reads->tallies.count)
+        reads->tallies.items[reads->tallies.count++] =
+            (evr_read_tally){.name = evr_name_text(read->names.name),
+                             .kind = read->read_kind,
+                             .frame = read->frame,
+                             .history = history,
+                             .segment = segment};
+    return &reads->tallies.items[place];
+}
+
+static void find_last_active(evr_read_tally *tally, const evr_record *poll)
+{
+    uint64_t count = tally->counts[0];
+    for (evr_read_runs runs = {.scanner = {.rest = poll->data}}; evr_read_runs_next(&runs);) {
+        count += runs.run.count;
+        if (runs.run.bits != poll->read.idle)
+            tally->last_active = count;
+    }
+}
+
+bool evr_read_counts_add(evr_read_counts *reads, size_t side, const evr_record *read)
+{
+    if (evr_read_is_counted(read->read_kind) && !reads->loose)
+        return true;
+    evr_read_tally *tally = tally_for(reads, read);
+    if (!tally)
+        return false;
+    if (!side && read->read_kind == EVR_READ_POLL)
+        find_last_active(tally, read);
+    tally->counts[side] += read->read.count;
+    tally->sites[side] = read->site;
+    evr_read_history *history = &reads->histories.items[tally->history];
+    history->is_in_first |= !side;
+    if (side && !history->first_of_second.name)
+        history->first_of_second = *tally;
+    return true;
+}
+
+static void differ(evr_read_counts *reads, const evr_read_tally *tally)
+{
+    if (!reads->difference.name || tally->frame < reads->difference.frame)
+        reads->difference = *tally;
+}
+
+static void meet_gap(evr_read_counts *reads, const evr_read_tally *tally, evr_gap_kind gap)
+{
+    if (evr_gap_is_in(reads->allowed, gap))
+        reads->met |= 1u << gap;
+    else
+        differ(reads, tally);
+}
+
+static void judge(evr_read_counts *reads, const evr_read_tally *tally)
+{
+    evr_read_history *history = &reads->histories.items[tally->history];
+    const uint64_t recorded = tally->counts[0], made = tally->counts[1];
+    if (evr_read_is_counted(tally->kind)) {
+        if (made > recorded)
+            differ(reads, tally);
+        else if (made && history->has_skipped)
+            meet_gap(reads, tally, EVR_GAP_UNUSED_READS);
+        history->has_skipped |= made < recorded;
+        return;
+    }
+    if (recorded)
+        history->is_active = tally->last_active == recorded;
+    if (tally->last_active > made || (made > recorded && history->is_active))
+        meet_gap(reads, tally, EVR_GAP_POLLS);
+}
+
+static int by_name_and_moment(const void *first, const void *second)
+{
+    const evr_read_tally *a = first, *b = second;
+    if (a->history != b->history)
+        return a->history < b->history ? -1 : 1;
+    return (a->segment > b->segment) - (a->segment < b->segment);
+}
+
+/* In a loose replay, a read that has moved across a swap takes the results of the whole frame. */
+static void judge_name(evr_read_counts *reads, const evr_read_tally *tallies, size_t count)
+{
+    evr_read_tally whole = tallies[0];
+    bool has_moved = !whole.counts[0];
+    for (const evr_read_tally *next = tallies + 1; next < tallies + count; next++) {
+        has_moved |= !next->counts[0];
+        if (next->last_active)
+            whole.last_active = whole.counts[0] + next->last_active;
+        for (size_t side = 0; side < 2; side++) {
+            whole.counts[side] += next->counts[side];
+            whole.sites[side] = whole.sites[side] ? whole.sites[side] : next->sites[side];
+        }
+    }
+    const bool is_pooled = reads->loose && has_moved;
+    for (size_t i = 0; i < (is_pooled ? 1 : count); i++)
+        judge(reads, is_pooled ? &whole : &tallies[i]);
+}
+
+void evr_read_counts_end_frame(evr_read_counts *reads)
+{
+    evr_read_tally *tallies = reads->tallies.items;
+    const size_t count = reads->tallies.count;
+    if (!count)
+        return;
+    qsort(tallies, count, sizeof *tallies, by_name_and_moment);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && tallies[end].history == tallies[first].history)
+            end++;
+        judge_name(reads, &tallies[first], end - first);
+    }
+    reads->tallies.count = 0;
+    evr_map_clear(&reads->tally_places);
+}
+
+void evr_read_counts_end(evr_read_counts *reads)
+{
+    for (size_t i = 0; i < reads->histories.count; i++)
+        if (!reads->histories.items[i].is_in_first)
+            meet_gap(reads, &reads->histories.items[i].first_of_second, EVR_GAP_NEW_READS);
+}
+
+void evr_read_counts_free(evr_read_counts *reads)
+{
+    free(reads->histories.items);
+    free(reads->tallies.items);
+    evr_map_free(&reads->history_places);
+    evr_map_free(&reads->tally_places);
+}
