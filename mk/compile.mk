@@ -76,8 +76,12 @@ $(BUILD)/%.a:
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && $(AR) qcs $@ $^
 
-# A file from schemas/ as a list of bytes, for a C array's initialiser.
+# Writes a rule's source as a list of bytes, for a C array's initialiser.
+define embed
+$(call say,EMBED,$<)
+@mkdir -p $(@D)
+$(Q)od -An -v -tx1 $< | sed 's/ \(..\)/0x\1,/g' > $@
+endef
+
 $(BUILD)/generated/%.inc: schemas/%
-	$(call say,EMBED,$<)
-	@mkdir -p $(@D)
-	$(Q)od -An -v -tx1 $< | sed 's/ \(..\)/0x\1,/g' > $@
+	$(embed)

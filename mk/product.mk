@@ -8,7 +8,8 @@ sources_under = $(sort $(shell find $1 -name '*.c'))
 
 BARE_SOURCES := $(call sources_under,lib/base lib/types lib/bus)
 LIB_SOURCES := $(filter-out lib/tools/%,$(call sources_under,lib))
-TOOL_SOURCES := $(filter-out cli/main.c,$(call sources_under,lib/tools viewer cli))
+HEAP_SOURCES := $(call sources,lib/tools/heap)
+TOOL_SOURCES := $(filter-out cli/main.c $(HEAP_SOURCES),$(call sources_under,lib/tools viewer cli))
 GENERATED := $(patsubst schemas/%,$(BUILD)/generated/%.inc,$(wildcard schemas/*.sql))
 
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
@@ -24,6 +25,21 @@ $(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SQLITE_CFLAGS) $(CJ
 $(BUILD)/obj/cli/%.o: OWN_FLAGS = $(STRICT_WARNINGS)
 $(BUILD)/obj/viewer/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS)
 $(call objects,$(call sources_under,lib/store)): | $(GENERATED)
+
+# The malloc that `evr verify` loads into other programs. They lack the run-time libraries that the
+# user's flags may call for, so it is built without those flags.
+HEAP_FLAGS = $(CC) -std=c11 $(INCLUDES) $(C_WARNINGS) $(STRICT_WARNINGS) -O2 -fno-builtin -fPIC \
+             -fvisibility=hidden -shared -s
+$(BUILD)/obj/heap.so: $(HEAP_SOURCES) $(wildcard lib/tools/heap/*.h) lib/platform/heap.h lib/base/hash.h \
+                      $$(call if_changed,HEAP_FLAGS)
+	$(call say,LD,$@)
+	@mkdir -p $(@D)
+	$(Q)$(HEAP_FLAGS) -o $@ $(HEAP_SOURCES) -ldl
+	$(call keep_flags,HEAP_FLAGS)
+$(BUILD)/generated/heap.so.inc: $(BUILD)/obj/heap.so
+	$(embed)
+$(call objects,lib/tools/testing/heap_library.c) $(BUILD)/tidy/lib/tools/testing/heap_library.c.ok: \
+    $(BUILD)/generated/heap.so.inc
 
 $(BUILD)/libevr.a: $(LIB_OBJECTS)
 $(BUILD)/libevr-bare.a: $(BARE_OBJECTS)

@@ -55,6 +55,12 @@ static void print_report(const evr_verification *self)
            diagnosis->explanation);
     if (diagnosis->fix)
         printf("likely fix: %s\n", diagnosis->fix);
+    if (!self->addresses_fixed)
+        puts("note: this system refuses to turn off address randomisation, so addresses moved in "
+             "the steady replays too");
+    if (!self->heap_reordered)
+        puts("note: the program's malloc could not be replaced, so a dependence on the order of "
+             "its blocks may have gone unseen");
 }
 
 static void write_report(const char *path, const evr_verification *self)
@@ -70,6 +76,10 @@ static void write_report(const char *path, const evr_verification *self)
         evr_json_string(&json, "fix", diagnosis->fix);
     if (diagnosis->result != EVR_MATCHED)
         evr_json_uint(&json, "earliest", self->earliest);
+    if (diagnosis->result != EVR_CANNOT_VERIFY) {
+        evr_json_bool(&json, "addresses_fixed", self->addresses_fixed);
+        evr_json_bool(&json, "heap_reordered", self->heap_reordered);
+    }
     evr_json_array(&json, "replays");
     for (size_t i = 0; i < self->count; i++) {
         evr_json_object(&json, NULL);
@@ -123,11 +133,12 @@ const evr_command evr_verify_command = {
     .name = "verify",
     .summary = "find what keeps a program from repeating itself",
     .usage = "FILE [OPTION...] -- PROGRAM...",
-    .description = "Replays the recording several times. The first and last replays are steady: "
-                   "they have the same addresses and heap. The rest are disturbed: addresses move, "
-                   "and fresh and freed memory is filled with junk. It reports the first place at "
-                   "which any replay differs, and from how the replays differ among themselves, "
-                   "the likely cause. The program's output is discarded.",
+    .description =
+        "Replays the recording several times. The first and last replays are steady: "
+        "they have the same addresses and heap. The rest are disturbed: addresses move, "
+        "malloc's blocks come in other orders, and fresh and freed memory is filled "
+        "with junk. It reports the first place at which any replay differs, and from how the "
+        "replays differ among themselves, the likely cause. The program's output is discarded.",
     .exits = {[EVR_EXIT_OK] = "every replay matched",
               [EVR_EXIT_FAILED] = "some replay did not match",
               [EVR_EXIT_TROUBLE] = "cannot verify"},

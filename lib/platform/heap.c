@@ -1,6 +1,7 @@
-/* The heap is fragmented by allocating blocks of random sizes and freeing a random part of them.
- * The program's allocations then land in the holes, in an order that depends on the seed. M_PERTURB
- * has glibc fill new blocks with a byte that depends on the seed too. */
+/* Where the malloc of lib/tools/heap cannot take over, as in a static program, the heap is
+ * fragmented instead, by allocating blocks of random sizes and freeing a random part of them. The
+ * program's allocations then land in the holes, in an order that depends on the seed. M_PERTURB has
+ * glibc fill new blocks with a byte that depends on the seed too. */
 #include "platform/heap.h"
 
 #include "base/hash.h"
@@ -12,7 +13,7 @@ enum {
     BLOCK_COUNT = 4096
 };
 
-void evr_heap_disturb(uint64_t seed)
+static void fragment(uint64_t seed)
 {
     /* Static, so that a leak checker does not blame the program for the blocks that stay. */
     static void *volatile blocks[BLOCK_COUNT];
@@ -28,4 +29,12 @@ void evr_heap_disturb(uint64_t seed)
         free(blocks[random % BLOCK_COUNT]);
         blocks[random % BLOCK_COUNT] = NULL;
     }
+}
+
+bool evr_heap_disturb(uint64_t seed)
+{
+    if (mallopt(EVR_M_REORDER, (int)seed) == EVR_M_REORDER)
+        return true;
+    fragment(seed);
+    return false;
 }

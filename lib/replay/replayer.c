@@ -181,8 +181,8 @@ bool evr_replayer_start(const evr_replayer_options *options, evr_error *error)
         destroy(replay);
         return false;
     }
-    if (channel->request.heap_seed)
-        evr_heap_disturb(channel->request.heap_seed);
+    if (channel->request.heap_seed && !evr_heap_disturb(channel->request.heap_seed))
+        channel->request.heap_seed = 0; /* tells the tool that its heap is not in use */
     evr_replaying.session = options->session;
     evr_replaying.channel = channel;
     evr_replayer_adopt_logic();

@@ -1,17 +1,21 @@
-/* Steady replays have the same addresses and heap. In disturbed ones, addresses move and the heap
- * is filled with junk. Which replays agree with each other then tells the causes apart:
- * - If steady replays differ, something unrecorded comes from outside.
+/* Steady replays have the same addresses and heap. In disturbed ones, addresses move, and the heap
+ * is in another order and filled with junk. Which replays agree with each other then tells the
+ * causes apart:
+ * - If steady replays differ, something unrecorded comes from outside. Where the system will not
+ *   fix their addresses, those may be the cause too.
  * - If only disturbed ones differ, the program depends on addresses or on unset memory.
  * - If all agree but differ from the recording, the program or what it reads has changed. */
 #include "tools/testing/verify.h"
 
 #include "base/assertion.h"
 #include "replay/finding.h"
+#include "tools/testing/heap_library.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
 
 enum {
     CONFIRMING_RUNS = 8,
@@ -39,6 +43,15 @@ static const evr_diagnosis unrecorded = {
     .explanation = "the replays differ from each other even when nothing is disturbed",
     .fix = "something comes from outside unrecorded: wrap a random number, seed or process id in "
            "EVR_VALUE and a time in EVR_CLOCK, and pass another thread's results through evr_input",
+    .result = EVR_DIVERGED};
+
+static const evr_diagnosis unsteady = {
+    .name = "unsteady",
+    .explanation = "the replays differ from each other, because of their addresses or of "
+                   "something unrecorded",
+    .fix = "look for a pointer that is hashed, sorted or used as a number, and for a random "
+           "number, time or process id that no read wraps; to tell which, run this where "
+           "address randomisation can be turned off",
     .result = EVR_DIVERGED};
 
 static const evr_diagnosis changed = {
@@ -86,7 +99,7 @@ static const evr_diagnosis *diagnose(const evr_verification *self)
         if (agree(&findings[0], &findings[i]))
             continue;
         if (!evr_replay_is_disturbed(self, i))
-            return &unrecorded;
+            return self->addresses_fixed ? &unrecorded : &unsteady;
         all_agree = false;
     }
     if (!all_agree)
@@ -112,7 +125,7 @@ void evr_verification_refuse(evr_verification *self, const char *reason)
 }
 
 static evr_launch *start_replay(const evr_verification *self, const evr_test_case *test,
-                                evr_error *error)
+                                const evr_heap_library *heap, evr_error *error)
 {
     evr_launch_options launch = evr_test_case_launch_options(test);
     launch.streams = EVR_STREAMS_DISCARDED;
@@ -120,7 +133,7 @@ static evr_launch *start_replay(const evr_verification *self, const evr_test_cas
     char padding[PADDING_MAX + 32];
     snprintf(padding, sizeof padding, "EVR_PADDING=%*s",
              (int)(self->count * PADDING_STEP % PADDING_MAX), "");
-    char *const environment[] = {padding, NULL};
+    char *const environment[] = {padding, heap->settings[0], heap->settings[1], NULL};
     if (evr_replay_is_disturbed(self, self->count)) {
         launch.request.heap_seed = self->count;
         launch.environment = environment;
@@ -130,10 +143,11 @@ static evr_launch *start_replay(const evr_verification *self, const evr_test_cas
     return evr_launch_start(&launch, error);
 }
 
-static void replay_once(evr_verification *self, const evr_test_case *test)
+static void replay_once(evr_verification *self, const evr_test_case *test,
+                        const evr_heap_library *heap)
 {
     evr_error error;
-    evr_launch *launch = start_replay(self, test, &error);
+    evr_launch *launch = start_replay(self, test, heap, &error);
     if (!launch) {
         evr_verification_refuse(self, error.message);
         return;
@@ -143,6 +157,9 @@ static void replay_once(evr_verification *self, const evr_test_case *test)
                                      evr_channel_position(evr_launch_channel(launch)).frame);
         evr_launch_wait(&launch, 1);
     }
+    if (evr_replay_is_disturbed(self, self->count) &&
+        !evr_launch_channel(launch)->request.heap_seed)
+        self->heap_reordered = false;
     add_finding(self, &evr_launch_finish(launch)->finding);
     evr_launch_destroy(launch);
 }
@@ -157,15 +174,35 @@ static bool needs_another_replay(const evr_verification *self)
 
 void evr_verification_run(evr_verification *self, const evr_test_case *test)
 {
+    evr_heap_library heap;
+    evr_error error;
+    if (!evr_heap_library_open(&heap, &error)) {
+        evr_verification_refuse(self, error.message);
+        return;
+    }
     while (needs_another_replay(self))
-        replay_once(self, test);
+        replay_once(self, test, &heap);
+    evr_heap_library_close(&heap);
+}
+
+/* A container's usual filter of system calls refuses this, for us and for what we start alike. */
+static bool can_fix_addresses(void)
+{
+    const int own = personality(0xffffffff);
+    if (own < 0 || personality((unsigned long)own | ADDR_NO_RANDOMIZE) < 0)
+        return false;
+    personality((unsigned long)own);
+    return true;
 }
 
 bool evr_verification_init(evr_verification *self, size_t planned)
 {
     EVR_ASSERT(planned >= EVR_VERIFY_RUNS_MIN && planned <= EVR_VERIFY_RUNS_MAX);
-    *self = (evr_verification){
-        .findings = calloc(planned + CONFIRMING_RUNS, sizeof *self->findings), .planned = planned};
+    *self =
+        (evr_verification){.findings = calloc(planned + CONFIRMING_RUNS, sizeof *self->findings),
+                           .planned = planned,
+                           .addresses_fixed = can_fix_addresses(),
+                           .heap_reordered = true};
     return self->findings;
 }
 

@@ -21,6 +21,8 @@ typedef struct evr_verification {
     size_t count, planned;
     size_t earliest; /* the replay that went wrong soonest */
     const evr_diagnosis *diagnosis;
+    bool addresses_fixed; /* the system lets steady replays have the same addresses */
+    bool heap_reordered;  /* no disturbed replay has kept its own malloc */
 } evr_verification;
 
 /* False if memory runs out. */
@@ -34,7 +36,7 @@ void evr_verification_run(evr_verification *self, const evr_test_case *test);
 void evr_verification_refuse(evr_verification *self, const char *reason);
 
 /* The first and last of the planned replays, and any after them, are steady: they have the same
- * addresses and heap. The others are disturbed. */
+ * heap and, if `addresses_fixed`, the same addresses. The others are disturbed. */
 static inline bool evr_replay_is_disturbed(const evr_verification *self, size_t index)
 {
     return index && index + 1 < self->planned;
