@@ -87,6 +87,8 @@ EVR_API void evr_check_float(const char *name, float value, const char *site);
 EVR_API void evr_check_double(const char *name, double value, const char *site);
 EVR_API void evr_check_bool(const char *name, bool value, const char *site);
 EVR_API void evr_check_string(const char *name, const char *value, const char *site);
+/* A string that may hold zero bytes, and needs no terminator. */
+EVR_API void evr_check_text(const char *name, const char *data, size_t size, const char *site);
 EVR_API void evr_check_bytes(const char *name, const void *data, size_t size, const char *site);
 EVR_API void evr_check_struct(const char *name, const evr_type *type, const void *value,
                               const char *site);

@@ -81,10 +81,13 @@ typedef struct evr_type {
     size_t field_count;
     bool partial; /* some members are not listed */
     evr_invoker invoke;
-    /* The macros' own faster way to do what `invoke` does. By hand, leave these zero. */
+    /* The macros' own faster way to do what `invoke` does. By hand, leave the rest zero. */
     unsigned calls_version_;
     bool is_from_c_;
     evr_call_loop_ call_each_;
+    /* See detail/members_c.h. Rough marks take the padding of nested structs for members. */
+    void (*mark_members_)(void *bytes);
+    bool marks_roughly_;
 } evr_type;
 
 /* Describes the struct T, at file scope, by listing all of its members (at most 64) in any order:

@@ -60,7 +60,7 @@ evr_type_id evr_catalog_find_type(const evr_lane *lane, const evr_type_info *typ
 {
     evr_recorder *recorder = &evr_the_recorder;
     const uint64_t key =
-        evr_hash_word(evr_hash_word(type->layout->signature, type->use), type->categories);
+        evr_hash_word(evr_hash_word(evr_layout_hash(type->layout), type->use), type->categories);
     evr_type_id id = own_id(lane, key);
     evr_lane *side = id ? NULL : evr_lane_enter_side();
     if (!side)

@@ -5,9 +5,11 @@
 #include "stream/hooks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    BUCKET_COUNT = 128
+    BUCKET_COUNT = 128,
+    SHORT_TEXT = 256
 };
 
 typedef struct known_type {
@@ -108,6 +110,7 @@ static const evr_type FLOAT_TYPE = SCALAR_TYPE("float", float, EVR_KIND_F32);
 static const evr_type DOUBLE_TYPE = SCALAR_TYPE("double", double, EVR_KIND_F64);
 static const evr_type BOOL_TYPE = SCALAR_TYPE("bool", bool, EVR_KIND_BOOL);
 static const evr_type STRING_TYPE = SCALAR_TYPE("string", const char *, EVR_KIND_STRING);
+static const evr_type TEXT_TYPE = SCALAR_TYPE("text", evr_blob, EVR_KIND_BLOB);
 static const evr_type HASH_TYPE = SCALAR_TYPE("hash", uint64_t, EVR_KIND_U64);
 
 void evr_check_int(const char *name, int64_t value, const char *site)
@@ -138,6 +141,37 @@ void evr_check_bool(const char *name, bool value, const char *site)
 void evr_check_string(const char *name, const char *value, const char *site)
 {
     check(name, &STRING_TYPE, &value, EVR_TYPE_OF_SCALAR, site);
+}
+
+static void check_unterminated(const char *name, const char *data, size_t size, const char *site)
+{
+    EVR_KEEP_ERRNO;
+    char room[SHORT_TEXT];
+    char *copy = size < sizeof room ? room : malloc(size + 1);
+    if (!copy) {
+        evr_report_failure("", EVR_ERROR_MEMORY, "out of memory for a check", site);
+        return;
+    }
+    memcpy(copy, data, size);
+    copy[size] = '\0';
+    evr_check_string(name, copy, site);
+    if (copy != room)
+        free(copy);
+}
+
+/* Text with no zero byte is stored as a C string is, so that either matches the other. */
+void evr_check_text(const char *name, const char *data, size_t size, const char *site)
+{
+    if (!is_watched())
+        return;
+    if (!size)
+        evr_check_string(name, "", site);
+    else if (!data)
+        check(name, &TEXT_TYPE, NULL, EVR_TYPE_OF_SCALAR, site);
+    else if (memchr(data, 0, size))
+        check(name, &TEXT_TYPE, &(evr_blob){data, size}, EVR_TYPE_OF_SCALAR, site);
+    else
+        check_unterminated(name, data, size, site);
 }
 
 void evr_check_bytes(const char *name, const void *data, size_t size, const char *site)

@@ -54,7 +54,8 @@ typedef enum evr_type_use {
     EVR_TYPE_OF_EVENT,
     EVR_TYPE_OF_AWAITED,
     EVR_TYPE_OF_CHECK, /* a described struct */
-    EVR_TYPE_OF_SCALAR /* a check of "int", "uint", "float", "double", "bool", "string" or "hash" */
+    /* A check of "int", "uint", "float", "double", "bool", "string", "text" or "hash". */
+    EVR_TYPE_OF_SCALAR
 } evr_type_use;
 
 static inline bool evr_use_is_event(evr_type_use use)

@@ -86,6 +86,11 @@ static void add_pair(evr_plan *plan, const char *name, const evr_leaf *recorded,
     evr_pair *pair = &plan->pairs[plan->pair_count++];
     *pair =
         (evr_pair){pairing_of(recorded, live), name, recorded, live, is_renumbered(recorded, live)};
+    /* A string that gains or loses a zero byte has another value, not another type. */
+    if (pair->pairing == EVR_PAIR_RETYPED && evr_leaf_is_compared(recorded) &&
+        evr_leaf_is_compared(live) && evr_layout_is_checked_text(plan->recorded) &&
+        evr_layout_is_checked_text(plan->live))
+        pair->pairing = EVR_PAIR_COMPARED;
     if (!plan->unignored && pair->pairing == EVR_PAIR_COMPARED && !evr_leaf_is_compared(recorded))
         plan->unignored = pair;
     plan->changed_count += is_change(pair);

@@ -3,13 +3,10 @@
  * A recursive walk checks each field and lists the leaves, naming each by its path, such as
  * "bricks[3].hits". The layout is made from that list. It then gets what only a live type has: the
  * leaves' offsets in the struct, and the groups of leaves that encoding and digests loop over. */
+#include "types/gaps.h"
 #include "types/layout_internal.h"
 
 #include <stdlib.h>
-
-enum {
-    LISTED_MAX = 64 /* the most members that EVR_DESCRIBE can list */
-};
 
 typedef struct flattener {
     const char *type_name;
@@ -137,23 +134,6 @@ static bool add_field(flattener *flat, const evr_type *type, const evr_field *fi
     return field->count ? add_elements(flat, field, at) : add_element(flat, field, field->size, at);
 }
 
-/* EVR_DESCRIBE counts an anonymous union as one member, so it accepts a description that lists only
- * a small part of one. The rest shows as a gap too wide to be padding. */
-static bool has_unexplained_gap(const evr_type *type)
-{
-    for (size_t i = 0; i < type->field_count && type->field_count <= LISTED_MAX; i++) {
-        const size_t end = type->fields[i].offset + type->fields[i].size;
-        size_t next = type->size;
-        for (size_t k = 0; k < type->field_count; k++) {
-            if (type->fields[k].offset >= end && type->fields[k].offset < next)
-                next = type->fields[k].offset;
-        }
-        if (next - end >= type->alignment)
-            return true;
-    }
-    return false;
-}
-
 static bool add_type(flattener *flat, const evr_type *type, context outer)
 {
     if (outer.depth > EVR_NESTING_MAX)
@@ -172,8 +152,8 @@ static bool add_type(flattener *flat, const evr_type *type, context outer)
             return false;
         flat->path.size = path_size;
     }
-    flat->partial |= type->partial || has_unexplained_gap(type);
-    return true;
+    flat->partial |= type->partial;
+    return evr_type_find_unlisted(type, &flat->partial) || EVR_FAIL_MEMORY(flat->error);
 }
 
 /* The buffer of names moves as it grows, so the leaves point into it only at the end. */

@@ -126,7 +126,6 @@ static bool build_layout(evr_layout_private *self, evr_error *error)
         if (!place_leaf(self, &self->leaves.items[i], error))
             return false;
     }
-    self->layout.signature = evr_hash_bytes(0, self->saved.data, self->saved.size);
     return index_names(self, error);
 }
 
@@ -203,6 +202,13 @@ bool evr_layout_equal(const evr_layout *a, const evr_layout *b)
             return false;
     }
     return true;
+}
+
+bool evr_layout_is_checked_text(const evr_layout *layout)
+{
+    const evr_leaf *leaf = layout->leaves;
+    return layout->leaf_count == 1 && evr_leaf_is_variable(leaf) && !strcmp(leaf->name, "value") &&
+           !strcmp(layout->name, leaf->kind == EVR_KIND_BLOB ? "text" : "string");
 }
 
 const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name)

@@ -47,7 +47,7 @@ typedef struct evr_layout {
     bool has_variable;   /* has strings or blobs, stored or not */
     bool has_unstored;   /* has pointers or secrets, so it cannot be rebuilt from its wire form */
     bool is_plain;       /* both forms are the same bytes */
-    uint64_t signature;  /* a hash of what evr_layout_save writes */
+    uint64_t signature;  /* a hash of what evr_layout_save writes, but for `partial` */
     /* For evr_wire_digest's fast path, which applies when the compared leaves fill the struct's
      * first few 64-bit words: how many words, or else 0, and a mask of the float exponents in
      * each. */
@@ -70,6 +70,12 @@ static inline bool evr_leaf_is_variable(const evr_leaf *leaf)
     return leaf->kind == EVR_KIND_STRING || leaf->kind == EVR_KIND_BLOB;
 }
 
+/* A hash of all that evr_layout_save writes. */
+static inline uint64_t evr_layout_hash(const evr_layout *layout)
+{
+    return layout->signature + layout->partial;
+}
+
 /* How many numbers a number leaf holds. */
 static inline uint32_t evr_leaf_elements(const evr_leaf *leaf)
 {
@@ -90,6 +96,9 @@ void evr_layout_save(const evr_layout *layout, evr_buffer *out);
 
 /* Whether two live layouts describe the same struct, native offsets included. */
 bool evr_layout_equal(const evr_layout *a, const evr_layout *b);
+
+/* Whether it is the type of a checked string: "string", or "text" for one with a zero byte. */
+bool evr_layout_is_checked_text(const evr_layout *layout);
 
 /* NULL when there is no such leaf. */
 const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name);

@@ -173,7 +173,7 @@ static void print_value(evr_buffer *out, const evr_layout *layout, const evr_lea
 {
     if (!evr_leaf_is_stored(leaf))
         evr_buffer_add_text(out, leaf->flags & EVR_FIELD_SECRET ? "<secret>" : "<pointer>");
-    else if (leaf->kind == EVR_KIND_BLOB)
+    else if (leaf->kind == EVR_KIND_BLOB && !evr_layout_is_checked_text(layout))
         print_blob(out, evr_wire_text(layout, leaf, wire), end);
     else if (!evr_kind_is_number(leaf->kind))
         print_text(out, evr_wire_text(layout, leaf, wire), end);

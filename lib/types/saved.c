@@ -139,6 +139,9 @@ bool evr_saved_read(evr_layout_private *self, evr_error *error)
     evr_scanner in = {.rest = evr_buffer_bytes(&self->saved)};
     self->layout.name = read_name(&in);
     self->layout.partial = evr_scan_small(&in, 1);
+    /* Digests do not depend on `partial`, so a type that gains it still fits a lean recording. */
+    self->layout.signature =
+        evr_hash_bytes(evr_hash_text(self->layout.name), in.rest.data, in.rest.size);
     const uint32_t enum_count = evr_scan_small(&in, EVR_LEAVES_MAX);
     const uint32_t leaf_count = evr_scan_small(&in, EVR_LEAVES_MAX);
     if (!read_enums(self, &in, enum_count) || !read_leaves(self, &in, leaf_count))

@@ -2,7 +2,8 @@
 
 import re
 
-from harness import ROOT, Case
+from harness import BUILD, ROOT, Case, program
+from running import SANITIZED
 
 C = [["gcc", "-xc", "-std=c11"], ["clang", "-xc", "-std=c11", "-ferror-limit=0"]]
 CXX = [["g++", "-xc++", "-std=c++17"], ["clang++", "-xc++", "-std=c++17", "-ferror-limit=0"]]
@@ -98,6 +99,30 @@ MISTAKES = [
     'void check_other(Hit *h) { EVR_CHECK_STRUCT("h", Vec2, h); }',
 ]
 
+# A struct's members, those that are listed, and whether that leaves any bytes out.
+UNIONS = [
+    ("int kind; union { char key; int damage; };", "kind, key", True),
+    ("int kind; union { int damage; char key; };", "kind, key", True),
+    ("union { char key; short pair; }; double at;", "key, at", True),
+    ("const char *name; union { char key; char keys[2]; }; long z[9];", "z, key, name", True),
+    ("double at; union { int n; union { char c; struct { int a; char b; }; }; };", "at, n", True),
+    ("double at; union { int n; long bits : 33; };", "at, n", True),
+    ("double at; union { char key[5]; char more[6]; };", "at, key", True),
+    ("int many[1000000]; union { char key; short pair; };", "many, key", True),
+    ("U0 inner[2]; char last;", "EVR_STRUCT(inner, U0), last", True),
+    ("int kind; char key;", "kind, key", False),
+    ("int kind; union { char key; int damage; };", "kind, damage", False),
+    ("double at; union { int n; float f; char c; };", "at, n", False),
+    ("char a; int : 3; const bool b; void *p; volatile char c;", "a, b, p, c", False),
+    ("char a; _Alignas(64) char b;", "a, b", False),
+    ("char first; int many[1000000];", "first, many", False),
+    ("char a; U9 inner[3]; Quit quit;", "a, EVR_STRUCT(inner, U9), EVR_STRUCT(quit, Quit)", False),
+]
+
+
+def union_source(number, members, listed):
+    return f"typedef struct {{ {members} }} U{number}; EVR_DESCRIBE(U{number}, {listed});\n"
+
 
 class Describing(Case):
     def compile(self, compiler, source, *flags, status=0):
@@ -116,6 +141,34 @@ class Describing(Case):
         self.assertIn("Rest.cube kind=9 count=24 ", text)
         self.assertIn("Rest.rows kind=12 count=6 ", text)
         self.assertIn("invoked 2\n", text)
+
+    def test_c_marks_a_type_as_partial_exactly_when_a_union_has_bytes_left_out(self):
+        source = "".join(union_source(i, *case[:2]) for i, case in enumerate(UNIONS))
+        registers = "".join(f"evr_register(bus, U{i});" for i in range(len(UNIONS)))
+        source += f'int main(void) {{ evr_bus *bus = evr_bus_create("main"); {registers} evr_bus_destroy(bus); }}\n'
+        sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
+        for compiler in C:
+            for level in ("-O0", "-O2"):
+                self.compile(compiler, source, f"-I{ROOT}/lib", "-c", level, *STRICT)
+                self.run_command("gcc", *sanitizers, "source.o", BUILD / "libevr.a", "-lsqlite3", "-pthread")
+                self.evr("record", "-fo", "run.evr", "--", "sh", "-c", "ulimit -s 1024; exec ./a.out")
+                marked = dict(self.sql("SELECT name, partial FROM types"))
+                wanted = {f"U{i}": str(int(case[2])) for i, case in enumerate(UNIONS)}
+                self.assertEqual(marked, wanted, (compiler, level))
+
+    def test_cxx_refuses_to_describe_an_anonymous_union_as_whole(self):
+        for compiler in CXX:
+            source = union_source(0, *UNIONS[0][:2])
+            refused = self.compile(compiler, source, f"-I{ROOT}/lib", "-w", "-fsyntax-only", status=1)
+            self.assertIn("anonymous union", refused.stderr)
+
+    def test_a_verdict_names_such_a_type_and_a_lean_recording_that_had_it_as_whole_replays(self):
+        self.record(program("unions"))
+        shown = self.evr("replay", "run.evr", "--", program("unions")).stderr
+        self.assertRegex(shown, "not verified: .*Action")
+        self.evr("record", "--lean", "-o", "lean.evr", "--", program("unions"), "unmarked")
+        self.assertEqual(self.sql("SELECT partial FROM types", "lean.evr"), [["0"]])
+        self.evr("replay", "lean.evr", "--", program("unions"))
 
     def test_reads_and_checks_raise_no_warning(self):
         for compiler in C + CXX:

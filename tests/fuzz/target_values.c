@@ -36,7 +36,7 @@ static void use_layout(const evr_layout *layout, evr_bytes wire)
     evr_buffer text = {0};
     evr_layout_save(layout, &text);
     evr_layout *again = evr_layout_load(evr_buffer_bytes(&text), NULL);
-    REQUIRE(again && again->signature == layout->signature);
+    REQUIRE(again && evr_layout_hash(again) == evr_layout_hash(layout));
     evr_buffer_clear(&text);
     evr_views_sql(layout, 1, EVR_TYPE_OF_EVENT, layout->name, &text);
     evr_buffer_clear(&text);

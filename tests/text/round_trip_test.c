@@ -314,7 +314,7 @@ static uint64_t fold_record(uint64_t hash, evr_recording *recording, const evr_r
     const evr_record *mark = evr_record_is_mark(record) && !record->swap ? record : NULL;
     hash = evr_hash_word(hash, record->kind + 16 * record->depth + (record->frame << 16));
     if (event) {
-        hash = evr_hash_word(hash, event->id + event->type->layout->signature + event->kind);
+        hash = evr_hash_word(hash, event->id + evr_layout_hash(event->type->layout) + event->kind);
         hash = evr_hash_bytes(hash, event->payload.data, event->payload.size);
         hash = fold_name(fold_name(hash, recording, event->bus), recording, event->source);
     }

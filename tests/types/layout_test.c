@@ -151,7 +151,7 @@ static void a_saved_layout_loads_as_the_same_type(void **state)
     evr_layout *rebuilt =
         evr_layout_from_leaves(loaded->name, false, loaded->leaves, loaded->leaf_count, NULL);
 
-    assert_int_equal(rebuilt->signature, live->signature);
+    assert_int_equal(evr_layout_hash(rebuilt), evr_layout_hash(live));
     assert_int_equal(loaded->fixed_size, 1 + 8 + 4 + 6 + 8 + 2);
     assert_int_equal(loaded->native_size, 0);
     assert_true(evr_layout_find(loaded, "speed")->tolerance == 0.01);

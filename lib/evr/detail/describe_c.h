@@ -7,6 +7,8 @@
 #ifndef EVR_DETAIL_DESCRIBE_C_H
 #define EVR_DETAIL_DESCRIBE_C_H
 
+#include "members_c.h"
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and member names. */
 
 #define EVR_TYPE_(T) (&evr_described_##T)
@@ -93,7 +95,7 @@
      tolerance,                                                                                    \
      EVR_LINKS_OF_##form(Named)},
 
-#define EVR_DEFINE_TYPE_(T, name, fields, count, partial)                                          \
+#define EVR_DEFINE_TYPE_(T, name, fields, count, partial, mark)                                    \
     static void evr_invoke_##T(evr_function evr_handler_, const void *evr_payload_,                \
                                void *evr_user_)                                                    \
     {                                                                                              \
@@ -105,16 +107,18 @@
         EVR_CALL_EACH_(evr_these_, evr_next_, evr_invoke_##T);                                     \
     }                                                                                              \
     __attribute__((unused)) static const evr_type evr_described_##T = {                            \
-        name,    sizeof(T),      _Alignof(T),        fields, count,                                \
-        partial, evr_invoke_##T, EVR_CALLS_VERSION_, true,   evr_call_each_##T}
+        name,  sizeof(T),         _Alignof(T),    fields,                                          \
+        count, partial,           evr_invoke_##T, EVR_CALLS_VERSION_,                              \
+        true,  evr_call_each_##T, mark,           EVR_MARKS_ROUGHLY_}
 
 #define EVR_DESCRIBE_(T, name, partial, require, ...)                                              \
     EVR_EACH_FIELD_(EVR_STUDY_FIELD_, T, __VA_ARGS__)                                              \
     require(T, __VA_ARGS__) static const evr_field evr_fields_of_##T[] = {                         \
         EVR_EACH_FIELD_(EVR_FIELD_ENTRY_, T, __VA_ARGS__)};                                        \
-    EVR_DEFINE_TYPE_(T, name, evr_fields_of_##T, EVR_COUNT_(__VA_ARGS__), partial)
+    EVR_DEFINE_TYPE_(T, name, evr_fields_of_##T, EVR_COUNT_(__VA_ARGS__), partial,                 \
+                     require##MARKER_(T))
 
-#define EVR_DESCRIBE_EMPTY_(T, name) EVR_DEFINE_TYPE_(T, name, NULL, 0, false)
+#define EVR_DESCRIBE_EMPTY_(T, name) EVR_DEFINE_TYPE_(T, name, NULL, 0, false, NULL)
 
 #define EVR_ENUMERATOR_(E, number, enumerator) {#enumerator, (int64_t)(enumerator)},
 #define EVR_DESCRIBE_ENUM_(E, name, ...)                                                           \
@@ -129,7 +133,15 @@
 #define EVR_REQUIRE_COMPLETE_(T, ...)                                                              \
     EVR_COUNT_MEMBERS_(T, __VA_ARGS__)                                                             \
     __extension__ _Static_assert(evr_is_complete_##T && !EVR_SAME_CLASS_(T, evr_any_union_),       \
-                                 #T EVR_NEEDS_ALL_);
+                                 #T EVR_NEEDS_ALL_);                                               \
+    static void evr_mark_members_of_##T(void *evr_bytes_)                                          \
+    {                                                                                              \
+        EVR_MARK_MEMBERS_(T, EVR_COUNT_(__VA_ARGS__), evr_bytes_);                                 \
+    }
+
+/* The function that each kind of `require` has defined, if any. */
+#define EVR_REQUIRE_COMPLETE_MARKER_(T) evr_mark_members_of_##T
+#define EVR_DISCARD_MARKER_(T) NULL
 
 typedef union evr_any_union_ {
     char unused;

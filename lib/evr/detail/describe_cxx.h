@@ -140,8 +140,8 @@ constexpr evr_type type(const char *name, const evr_field *fields, size_t count,
 {
     static_assert(std::is_trivially_copy_constructible_v<T>,
                   "evr copies events as bytes, so a described type must be trivially copyable");
-    return {name,    sizeof(T), alignof(T),         fields, count,
-            partial, invoke<T>, EVR_CALLS_VERSION_, false,  call_each<T>};
+    return {name,      sizeof(T),          alignof(T), fields,       count,   partial,
+            invoke<T>, EVR_CALLS_VERSION_, false,      call_each<T>, nullptr, false};
 }
 
 template <class T, class Given>

@@ -21,6 +21,7 @@ EVR_NO_CHECK_(evr_check_float, EVR_UNUSED_ float value)
 EVR_NO_CHECK_(evr_check_double, EVR_UNUSED_ double value)
 EVR_NO_CHECK_(evr_check_bool, EVR_UNUSED_ bool value)
 EVR_NO_CHECK_(evr_check_string, EVR_UNUSED_ const char *value)
+EVR_NO_CHECK_(evr_check_text, EVR_UNUSED_ const char *data, EVR_UNUSED_ size_t size)
 EVR_NO_CHECK_(evr_check_bytes, EVR_UNUSED_ const void *data, EVR_UNUSED_ size_t size)
 EVR_NO_CHECK_(evr_check_struct, EVR_UNUSED_ const evr_type *type, EVR_UNUSED_ const void *value)
 

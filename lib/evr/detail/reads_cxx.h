@@ -6,12 +6,31 @@ extern "C++" {
 namespace evr_detail
 {
 
+/* In other classes, size may count something else, such as characters of UTF-8. */
+template <class Text, class = void>
+inline constexpr bool is_standard_string = false;
+template <class Text>
+inline constexpr bool is_standard_string<
+    Text, std::void_t<typename Text::traits_type, decltype(std::declval<const Text &>().size())>> =
+    true;
+
 /* A class with c_str, such as std::string. */
 template <class Text>
 static auto check(const char *name, const Text &text, const char *site)
     -> decltype(void(text.c_str()))
 {
-    evr_check_string(name, text.c_str(), site);
+    if constexpr (is_standard_string<Text>)
+        evr_check_text(name, text.c_str(), static_cast<size_t>(text.size()), site);
+    else
+        evr_check_string(name, text.c_str(), site);
+}
+
+/* A std::string_view. Its header is slow to compile, so it is known by its shape. */
+template <template <class, class> class View, class Traits>
+static auto check(const char *name, const View<char, Traits> &text, const char *site)
+    -> decltype(std::declval<View<char, Traits> &>().remove_prefix(0))
+{
+    evr_check_text(name, text.data(), text.size(), site);
 }
 
 static inline void check(const char *name, const char *text, const char *site)

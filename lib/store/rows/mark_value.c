@@ -26,6 +26,9 @@ static evr_cell check_cell(const evr_type_info *type, evr_bytes wire)
     if (evr_kind_size(leaf->kind))
         return number_cell(leaf->kind, evr_wire_bits(leaf, wire, 0));
     const evr_bytes text = evr_wire_text(type->layout, leaf, wire);
+    /* SQLite's functions and clients stop at a zero byte in a text value. */
+    if (leaf->kind == EVR_KIND_BLOB && evr_layout_is_checked_text(type->layout))
+        return EVR_BLOB_CELL(text);
     return text.data ? EVR_TEXT_CELL(text) : EVR_NULL;
 }
 

@@ -107,7 +107,7 @@ evr_type_info *evr_builder_find_type(const evr_builder *builder, evr_type_id id)
 evr_type_info *evr_builder_type(evr_builder *builder, const evr_layout *layout, evr_type_use use,
                                 uint64_t categories)
 {
-    const uint64_t hash = evr_hash_word(evr_hash_word(layout->signature, use), categories);
+    const uint64_t hash = evr_hash_word(evr_hash_word(evr_layout_hash(layout), use), categories);
     const uint64_t known = evr_map_get(&builder->types_by_hash, hash);
     if (known || builder->database.failed)
         return evr_builder_find_type(builder, (evr_type_id)known);
