@@ -32,7 +32,7 @@ class Accept(TextCase, RunningCase):
         self.assertEqual(self.inputs("run.jsonl"), inputs)
 
     def test_a_crash_that_a_replay_cannot_reach_is_not_erased(self):
-        command = program("scripted_reads"), "p|px|"
+        command = program("scripted_reads"), "k|px|"
         self.record(*command, status=None)
         self.assertIn("would erase the failure", self.evr("accept", "run.evr", "--", *command, status=1).stdout)
         self.evr("accept", "--force", "run.evr", "--", *command)

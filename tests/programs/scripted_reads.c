@@ -29,6 +29,9 @@ static void act(evr_bus *bus, char letter)
     case 'x':
         (void)EVR_POLL("key", 0, raise(SIGSEGV));
         break;
+    case 'k':
+        EVR_CHECK("here", 1);
+        break;
     case 'c':
         (void)EVR_CLOCK("now", 5);
         break;
