@@ -3,6 +3,7 @@
 
 #include "intercept/exits.h"
 #include "replay/finding.h"
+#include "session/process_end.h"
 #include "session/session.h"
 #include "session/variables.h"
 
@@ -129,6 +130,8 @@ static bool start(const char *path, const evr_record_options *record,
                          fill_request(session.channel, path, record, replay, error) &&
                          evr_session_start(&session, error);
     is_starting = false;
+    if (started)
+        evr_watch_process_end(&session);
     return started;
 }
 

@@ -5,6 +5,7 @@
 #include "platform/terminal.h"
 #include "replay/finding.h"
 #include "session/outsiders.h"
+#include "session/process_end.h"
 #include "session/session.h"
 #include "session/variables.h"
 
@@ -125,6 +126,7 @@ static bool start_beside(evr_session_options *options, const char *wanted, char 
             number_path(path, wanted, number++);
         while (access(path, F_OK) == 0 && number < NUMBERED_PATHS_MAX);
     }
+    evr_watch_process_end(options);
     return true;
 }
 

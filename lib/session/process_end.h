@@ -4,7 +4,7 @@
 
 #include "session/session.h"
 
-/* For a session that is starting. */
+/* For a session that has just started. */
 void evr_watch_process_end(const evr_session_options *options);
 
 #endif

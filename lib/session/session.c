@@ -5,7 +5,6 @@
 #include "record/recorder.h"
 #include "replay/observer.h"
 #include "session/outsiders.h"
-#include "session/process_end.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -170,7 +169,6 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     session.records = options->record_path != NULL;
     session.logic_is_free = false;
     session.posts_left_before = evr_awaited_posts_left();
-    evr_watch_process_end(options);
     session.phase = evr_session_is_replay(options) ? REPLAYING : RECORDING;
     evr_hooks = hooks;
     return true;
