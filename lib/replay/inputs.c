@@ -33,6 +33,7 @@ typedef struct arrival {
     evr_name *source;
     const evr_plan *plan;
     evr_bytes wire; /* in the plan's recorded form */
+    uint64_t awaited_since_ticks;
 } arrival;
 
 #define FAIL_INPUT(self, field, format, ...)                                                       \
@@ -45,11 +46,15 @@ static bool is_awaited(const arrival *input)
     return input->type->use == EVR_TYPE_OF_AWAITED;
 }
 
-static bool is_the_awaited_post(const void *payload, void *context)
+/* The wait ends here, because the post is recorded, with the time, as soon as it is taken. */
+static bool end_wait_at_post(const void *payload, void *context)
 {
     const arrival *input = context;
     const evr_bytes live = evr_live_wire(input->replay, input->type->layout, payload);
-    return live.data && evr_plan_matches(input->plan, input->wire, live);
+    if (!live.data || !evr_plan_matches(input->plan, input->wire, live))
+        return false;
+    evr_control_end_wait(input->replay, input->awaited_since_ticks);
+    return true;
 }
 
 static bool await(arrival *input)
@@ -58,14 +63,15 @@ static bool await(arrival *input)
     const double timeout_s = replay->concluded ? AWAIT_AFTER_VERDICT_S
                                                : evr_request_timeout_s(&replay->channel->request);
     bool came = false;
-    const uint64_t began_ticks = evr_control_begin_wait(replay);
+    input->awaited_since_ticks = evr_control_begin_wait(replay);
     for (double waited_s = 0; !came && (timeout_s < 0 || waited_s < timeout_s);) {
-        came = evr_bus_await(input->bus, input->type, input->source, is_the_awaited_post, input,
+        came = evr_bus_await(input->bus, input->type, input->source, end_wait_at_post, input,
                              AWAIT_SLICE_NS) == EVR_OK;
         if (!came && !evr_process_look(getpid()).traced)
             waited_s += AWAIT_SLICE_NS / 1e9;
     }
-    evr_control_end_wait(replay, began_ticks);
+    if (!came)
+        evr_control_end_wait(replay, input->awaited_since_ticks);
     if (!came && !replay->is_rerun)
         FAIL_INPUT(input, "", " is awaited, and %s",
                    "the program did not post one with the recorded fields in time");
