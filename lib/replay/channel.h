@@ -207,6 +207,7 @@ typedef struct evr_channel {
     evr_gap_details gaps;
     uint64_t made_up_until;          /* one more than the last frame with a made-up result */
     char made_up[EVR_FINDING_TEXT];  /* that frame's first */
+    bool made_up_for_bus;            /* that read was a bus's own, for a timer or a budget */
     char old_post[EVR_FINDING_TEXT]; /* the awaited post that has been left longest */
     bool post_is_stale;              /* the recording has gone on for long without it */
 

@@ -160,8 +160,25 @@ static void blame_made_up_result(evr_finding *finding, const evr_channel *channe
                  "%.*s in frame %" PRIu64 " had to be made up, and then the replay %s: %s",
                  EVR_FINDING_TEXT - 1, channel->made_up, finding->frame,
                  evr_finding_heading(finding->kind), finding->summary);
-    EVR_SET_TEXT(finding->hint, "the program makes that read more often than it did; read it once "
-                                "and keep the result, or record again");
+    if (channel->made_up_for_bus)
+        EVR_SET_TEXT(finding->hint, "the bus makes that read, so its timers, budgets or dispatches "
+                                    "have changed; a replay without --loose says how");
+    else
+        EVR_SET_TEXT(finding->hint, "the program makes that read more often than it did; read it "
+                                    "once and keep the result, or record again");
+}
+
+/* A sanitizer may end the program where it finds the fault. Behind a wrapper, that looks like an
+ * early exit, or like an end that nobody saw. */
+static void blame_sanitizer_finding(evr_finding *finding)
+{
+    if (finding->kind == EVR_FOUND_EXIT) {
+        EVR_SET_TEXT(finding->hint, "fix what the sanitizer found; it may have ended the program");
+    } else if (!evr_found_failure(finding->kind)) {
+        finding->kind = EVR_FOUND_PROCESS;
+        finding->hint[0] = 0;
+        EVR_SET_TEXT(finding->summary, "a sanitizer found a fault");
+    }
 }
 
 void evr_finding_settle(evr_finding *finding, const evr_channel *channel, const evr_run *run)
@@ -174,11 +191,8 @@ void evr_finding_settle(evr_finding *finding, const evr_channel *channel, const 
     }
     if (compares)
         add_gaps(finding, channel, run);
-    if (compares && channel->sanitizer_reported && evr_found_no_fault(finding->kind)) {
-        finding->kind = EVR_FOUND_PROCESS;
-        finding->hint[0] = 0;
-        EVR_SET_TEXT(finding->summary, "a sanitizer found a fault");
-    }
+    if (compares && channel->sanitizer_reported)
+        blame_sanitizer_finding(finding);
     const evr_gap *blocking = evr_verdict_blocking_gap(verdict);
     if (blocking && evr_found_no_fault(finding->kind))
         refuse_for_gaps(finding, blocking);

@@ -230,6 +230,7 @@ static void tell_of_made_up_result(evr_replay *replay, const evr_record *read)
     if (channel->made_up_until > replay->now.frame || (is_of_bus && !replay->loose))
         return;
     channel->made_up_until = replay->now.frame + 1;
+    channel->made_up_for_bus = is_of_bus;
     EVR_SET_TEXT(channel->made_up, "a result of %s \"%s\"%s%s", evr_read_kind_name(read->read_kind),
                  read->names.name->text, read->names.site ? " at " : "",
                  read->names.site ? read->names.site : "");
