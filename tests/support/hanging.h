@@ -8,11 +8,16 @@
 #include <unistd.h>
 
 /* The lock tells tests/e2e/hang_clock.c, if it is in use, to let time pass. */
-static inline _Noreturn void hang(void)
+static inline void begin_hang(void)
 {
     const char *path = getenv("HANG_CLOCK_LOCK");
     if (path)
         flock(open(path, O_RDONLY), LOCK_EX);
+}
+
+static inline _Noreturn void hang(void)
+{
+    begin_hang();
     for (;;)
         pause();
 }

@@ -1,0 +1,3 @@
+/* Another build of the same program, which ignores one more field. */
+#define REBUILT
+#include "puppet.c" /* NOLINT(bugprone-suspicious-include) */
