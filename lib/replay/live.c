@@ -75,6 +75,9 @@ void evr_live_list_unverified(evr_replay *replay, const evr_plan *plan)
     if (plan->unverified_count)
         evr_list_fields(replay->channel->gaps.of[EVR_GAP_ONE_SIDED], EVR_GAP_DETAIL,
                         plan->live->name, plan, EVR_PAIR_UNVERIFIED);
+    if (evr_compares_only_prefix(&replay->comparator, plan))
+        evr_gap_list(&replay->channel->gaps, EVR_GAP_FORMAT_1,
+                     "strings past their first zero byte");
 }
 
 evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void *native)

@@ -7,7 +7,7 @@ _Static_assert(EVR_RECORD_KINDS <= 32, "each kind has a bit in a comparator");
 evr_comparator evr_comparator_for(evr_strictness strictness, uint32_t format, bool lean)
 {
     evr_comparator comparator = {.loose = strictness != EVR_COMPARE_STRICT,
-                                 .knows_why_cancelled = format >= 2};
+                                 .is_of_format_1 = format < 2};
     for (uint32_t kind = 0; kind < EVR_RECORD_KINDS; kind++) {
         const evr_record_traits *traits = &evr_traits[kind];
         if (traits->compared && traits->compared <= strictness && traits->since_format <= format &&
@@ -26,6 +26,22 @@ bool evr_plan_update(evr_plan **plan, const evr_type_info *expected, const evr_t
     return *plan != NULL;
 }
 
+bool evr_compares_only_prefix(const evr_comparator *comparator, const evr_plan *plan)
+{
+    return comparator->is_of_format_1 && evr_layout_is_checked_text(plan->recorded) &&
+           evr_layout_is_checked_text(plan->live) &&
+           plan->recorded->leaves->kind == EVR_KIND_STRING &&
+           plan->live->leaves->kind == EVR_KIND_BLOB;
+}
+
+static bool prefix_matches(const evr_plan *plan, evr_bytes expected, evr_bytes actual)
+{
+    const evr_bytes was = evr_wire_text(plan->recorded, plan->recorded->leaves, expected);
+    const evr_bytes is = evr_wire_text(plan->live, plan->live->leaves, actual);
+    return was.data && is.size > was.size && !is.data[was.size] &&
+           memcmp(was.data, is.data, was.size) == 0;
+}
+
 static evr_agreement compare_payloads(const evr_comparator *comparator, const evr_record *expected,
                                       const evr_record *actual, evr_plan **plan)
 {
@@ -38,7 +54,10 @@ static evr_agreement compare_payloads(const evr_comparator *comparator, const ev
     /* An input is stored whole, since the program is given all of it. */
     if ((*plan)->unignored && comparator->expected_lacks_ignored && !evr_record_is_input(expected))
         return EVR_FIELD_LEFT_OUT;
-    return evr_plan_matches(*plan, expected->data, actual->data) ? EVR_AGREE : EVR_DIFFER_IN_FIELDS;
+    const bool matches = evr_plan_matches(*plan, expected->data, actual->data) ||
+                         (evr_compares_only_prefix(comparator, *plan) &&
+                          prefix_matches(*plan, expected->data, actual->data));
+    return matches ? EVR_AGREE : EVR_DIFFER_IN_FIELDS;
 }
 
 static evr_agreement compare_digests(const evr_comparator *comparator,

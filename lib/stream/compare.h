@@ -19,9 +19,7 @@ typedef struct evr_comparator {
     bool loose;
     /* The text form leaves out ignored fields. */
     bool expected_lacks_ignored;
-    /* Destroying a bus drops what waits on it, which is not behaviour. Format 1 cannot tell that
-     * from other cancels. */
-    bool knows_why_cancelled;
+    bool is_of_format_1;
 } evr_comparator;
 
 /* Only what that format stores is compared, and with `lean`, what a lean recording does. */
@@ -32,10 +30,15 @@ static inline bool evr_is_compared(const evr_comparator *comparator, const evr_r
 {
     if (!(comparator->kinds >> record->kind & 1) || evr_record_is_input(record))
         return false;
+    /* Destroying a bus drops what waits on it, which is not behaviour. Format 1 cannot tell that
+     * from other cancels. */
     if (record->kind == EVR_RECORD_CANCEL)
-        return !record->posting.with_bus || !comparator->knows_why_cancelled;
+        return !record->posting.with_bus || comparator->is_of_format_1;
     return record->kind != EVR_RECORD_READ || evr_read_is_counted(record->read_kind);
 }
+
+/* Format 1 has a checked string only up to its first zero byte, and the live one goes on. */
+bool evr_compares_only_prefix(const evr_comparator *comparator, const evr_plan *plan);
 
 typedef enum evr_agreement {
     EVR_AGREE,

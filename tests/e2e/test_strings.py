@@ -32,3 +32,12 @@ class Strings(RunningCase):
         self.evr("export", "run.evr", "-o", "run.jsonl")
         self.replay(STRINGS, "string", *TEXTS, name="run.jsonl")
         self.replay(STRINGS, "string", "plain", "ab.ce", *TEXTS[2:], name="run.jsonl", status=1)
+
+    def test_format_1_has_a_string_only_to_its_zero_byte_and_the_verdict_says_so(self):
+        self.record(STRINGS, "pointer", "ab.cd")
+        text = self.evr("export", "run.evr", "--format", "jsonl").stdout
+        (self.folder / "old.jsonl").write_text(text.replace('{"evr":2}', '{"evr":1}'))
+        self.assertIn("past their first zero byte", self.replay(STRINGS, "string", "ab.cd", name="old.jsonl").stderr)
+        for changed in ("ax.cd", "a.cd", "abc.d"):
+            self.replay(STRINGS, "string", changed, name="old.jsonl", status=1)
+        self.replay(STRINGS, "string", "ab.cd", status=1)

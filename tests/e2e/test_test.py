@@ -5,6 +5,7 @@ import signal
 import unittest
 from xml.etree import ElementTree
 
+from harness import program
 from running import ACTOR, SANITIZED, RunningCase, shell
 
 
@@ -116,6 +117,13 @@ class Verify(RunningCase):
         self.record(ACTOR)
         coin = shell('echo >> runs; n=$(wc -l < runs); ACTOR_BONUS=$((n == 2 || n == 8)) exec "$@"')
         self.assertEqual(self.diagnose(*coin, ACTOR)["diagnosis"], "unrecorded")
+
+    def test_a_gap_in_one_replay_does_not_hide_that_another_differs(self):
+        script = program("scripted_reads")
+        self.record(script, "tk|")
+        self.assertEqual(self.diagnose(script, "tk|", status=2)["diagnosis"], "unverifiable")
+        coin = shell('echo >> runs; n=$(wc -l < runs); [ $n = 6 ] && exec "$1" "t|"; exec "$@"')
+        self.assertEqual(self.diagnose(*coin, script, "tk|")["diagnosis"], "unrecorded")
 
     def test_setting_that_changed_since_the_recording_is_told_apart(self):
         self.record(ACTOR)

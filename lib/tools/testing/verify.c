@@ -31,6 +31,11 @@ static const evr_diagnosis repeatable = {
 static const evr_diagnosis unverifiable = {
     .name = "unverifiable", .explanation = "a replay gave no verdict", .result = EVR_CANNOT_VERIFY};
 
+static const evr_diagnosis has_gap = {
+    .name = "unverifiable",
+    .explanation = "the replays agree in what they compared, but there is a gap",
+    .result = EVR_CANNOT_VERIFY};
+
 static const evr_diagnosis memory = {
     .name = "memory",
     .explanation = "the replays agree with each other until the heap and addresses are disturbed",
@@ -63,7 +68,7 @@ static const evr_diagnosis changed = {
 
 static const evr_diagnosis failing = {
     .name = "failing",
-    .explanation = "every replay crashes or hangs in the same place, so that failure is repeatable",
+    .explanation = "every replay fails in the same place, so that failure is repeatable",
     .result = EVR_DIVERGED};
 
 /* How far a replay got, to order two that went wrong in one frame. */
@@ -73,17 +78,34 @@ static uint64_t records_compared(const evr_finding *finding)
     return counts->events + counts->calls + counts->checks;
 }
 
+/* A gap hides no difference between two replays, so it comes before a failure here. */
+typedef enum severity {
+    MATCHED,
+    HAS_GAP,
+    FAILED,
+    NO_VERDICT
+} severity;
+
+static severity severity_of(const evr_finding *finding)
+{
+    if (evr_found_failure(finding->kind))
+        return FAILED;
+    if (finding->kind == EVR_FOUND_GAP)
+        return HAS_GAP;
+    return finding->verdict.result == EVR_MATCHED ? MATCHED : NO_VERDICT;
+}
+
 static bool fails_sooner(const evr_finding *a, const evr_finding *b)
 {
-    if (a->verdict.result != b->verdict.result)
-        return a->verdict.result > b->verdict.result;
+    if (severity_of(a) != severity_of(b))
+        return severity_of(a) > severity_of(b);
     return a->frame != b->frame ? a->frame < b->frame : records_compared(a) < records_compared(b);
 }
 
 static bool agree(const evr_finding *a, const evr_finding *b)
 {
-    if (a->verdict.result == EVR_MATCHED || b->verdict.result == EVR_MATCHED)
-        return a->verdict.result == b->verdict.result;
+    if (severity_of(a) != FAILED || severity_of(b) != FAILED)
+        return severity_of(a) != FAILED && severity_of(b) != FAILED;
     return a->kind == b->kind && a->frame == b->frame && a->event == b->event &&
            a->ending.code == b->ending.code && !strcmp(a->subject, b->subject) &&
            !strcmp(a->field, b->field) && !strcmp(a->actual, b->actual);
@@ -92,8 +114,10 @@ static bool agree(const evr_finding *a, const evr_finding *b)
 static const evr_diagnosis *diagnose(const evr_verification *self)
 {
     const evr_finding *findings = self->findings, *worst = &findings[self->earliest];
-    if (worst->verdict.result != EVR_DIVERGED)
-        return worst->verdict.result == EVR_MATCHED ? &repeatable : &unverifiable;
+    if (severity_of(worst) == MATCHED)
+        return &repeatable;
+    if (severity_of(worst) != FAILED)
+        return severity_of(worst) == HAS_GAP ? &has_gap : &unverifiable;
     bool all_agree = true;
     for (size_t i = 1; i < self->count; i++) {
         if (agree(&findings[0], &findings[i]))
@@ -104,7 +128,8 @@ static const evr_diagnosis *diagnose(const evr_verification *self)
     }
     if (!all_agree)
         return &memory;
-    return worst->kind == EVR_FOUND_CRASH || worst->kind == EVR_FOUND_HANG ? &failing : &changed;
+    return worst->kind == EVR_FOUND_DIVERGENCE || worst->kind == EVR_FOUND_EXIT ? &changed
+                                                                                : &failing;
 }
 
 static void add_finding(evr_verification *self, const evr_finding *finding)
