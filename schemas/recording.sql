@@ -2,6 +2,7 @@
 -- Readers compare each table's definition with this text, so changing one needs a new format.
 
 -- One row. `resume` is the writer's state while the run goes on, and `open` is as in _frame.
+-- Only format 1 uses `frame_sum`.
 CREATE TABLE _run (
     command BLOB, directory TEXT, build_id TEXT, started_unix_ns INTEGER, lean INTEGER,
     untimed INTEGER, ring_token INTEGER, closed INTEGER, end_kind INTEGER, end_code INTEGER,
@@ -64,10 +65,15 @@ CREATE TABLE _shape (
 --   span     the distance from there to the last
 CREATE TABLE _event (id INTEGER PRIMARY KEY, shape, frame, time, data);
 
+-- The low 32 bits of the sum of the checksums of 256 events. Block 0 begins with event 1. Format 1
+-- lacks this table, and the checksums of _swap and _mark.
+CREATE TABLE _block (id INTEGER PRIMARY KEY, checksum INTEGER);
+
 -- `events` lists the delivered ids in order, as varint pairs: a signed step, then a run's length.
 CREATE TABLE _swap (
     id INTEGER PRIMARY KEY, frame INTEGER, thread INTEGER, bus INTEGER, ordinal INTEGER,
-    time_ns INTEGER, duration_ns INTEGER, delivered INTEGER, carried INTEGER, events BLOB
+    time_ns INTEGER, duration_ns INTEGER, delivered INTEGER, carried INTEGER, events BLOB,
+    checksum INTEGER
 );
 
 -- `open` lists the swaps and deliveries that each thread was inside when the frame ended.
@@ -82,12 +88,12 @@ CREATE TABLE _mark (
     id INTEGER PRIMARY KEY, kind INTEGER, frame INTEGER, thread INTEGER, time_ns INTEGER,
     after_event INTEGER, cause_event INTEGER, cause_handler INTEGER, level INTEGER,
     position INTEGER, site INTEGER, bus INTEGER, name INTEGER, type INTEGER, source INTEGER,
-    a INTEGER, b INTEGER, c INTEGER, data BLOB, value
+    a INTEGER, b INTEGER, c INTEGER, data BLOB, value, checksum INTEGER
 );
 
 CREATE INDEX _rare_marks ON _mark (kind) WHERE kind >= 3;
 
--- The id is the subject times 8, plus the kind. Once the run is whole, row -1 is their checksum.
+-- The id is the subject times 8, plus the kind. Row -1 is their checksum.
 CREATE TABLE _summary (id INTEGER PRIMARY KEY, data BLOB);
 
 CREATE VIEW run AS

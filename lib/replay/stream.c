@@ -6,7 +6,7 @@
 
 enum {
     CHUNK_BYTES = 256 << 10,
-    VERIFIED_FRAME_BYTES = 16 << 20, /* a longer frame is handed out before its checksum is seen */
+    WHOLE_FRAME_BYTES = 16 << 20, /* a longer frame is handed out in parts */
     EPILOGUE_RECORDS = 10000
 };
 
@@ -72,7 +72,7 @@ static bool is_full(evr_replay_stream *stream, const evr_chunk *chunk, bool fram
     const size_t size = evr_chunk_size(chunk);
     if (frame_ended)
         stream->frame_is_split = false;
-    else if (size >= VERIFIED_FRAME_BYTES)
+    else if (size >= WHOLE_FRAME_BYTES)
         stream->frame_is_split = true;
     return size >= CHUNK_BYTES && (frame_ended || stream->frame_is_split);
 }

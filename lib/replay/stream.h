@@ -69,8 +69,7 @@ EVR_ALWAYS_INLINE void evr_list_add(evr_buffer *list, const evr_record *record)
         memcpy(room + size, record->data.data, record->data.size);
 }
 
-/* It ends with a frame, whose checksum has then been verified, unless one frame is too long for
- * that. */
+/* It ends with a frame, unless one frame is too long for that. */
 typedef struct evr_chunk {
     struct evr_chunk *next;
     evr_buffer expected;

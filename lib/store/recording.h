@@ -1,5 +1,6 @@
 /* Reading a recording. The file is untrusted: every row is validated, and has passed its checksum,
- * before it is handed out. So the first call for a row reads the whole frames that hold its parts.
+ * before it is handed out. In format 1, the first call for a row therefore reads the whole frames
+ * that hold its parts.
  *
  * A call that meets damage or runs out of memory returns false (or NULL, or "") and leaves the
  * cause in evr_recording_error, where it stays. No call leaves a transaction open on a live
@@ -28,8 +29,8 @@ const char *evr_recording_path(const evr_recording *recording);
 /* As of the open or the last refresh. The pointer stays valid until the close. */
 const evr_run *evr_recording_run(const evr_recording *recording);
 
-/* `tick` is called now and then while a very long frame is being verified, with a `total` of 0. If
- * it returns false, the recording fails with EVR_ERROR_STATE. It may be NULL. */
+/* `tick` is called now and then while a very long frame of format 1 is being verified, with a
+ * `total` of 0. If it returns false, the recording fails with EVR_ERROR_STATE. It may be NULL. */
 typedef bool evr_recording_tick(void *context, uint64_t done, uint64_t total);
 void evr_recording_watch(evr_recording *recording, evr_recording_tick *tick, void *context);
 
@@ -52,7 +53,7 @@ bool evr_recording_frame(evr_recording *recording, uint64_t number, evr_stored_f
 bool evr_recording_swap(evr_recording *recording, uint64_t id, evr_stored_swap *swap);
 
 /* A frame's times and ids, without `by_dispatch` and the digests. It is for going through many
- * frames: the next frame's row repeats these, so the frame's records need not be read. */
+ * frames: the next frame's row repeats these, so even in format 1 no records need be read. */
 bool evr_recording_frame_extent(evr_recording *recording, uint64_t number, evr_stored_frame *frame);
 
 /* The first event after `after` (0 to begin) that a handler of `cause` published. */

@@ -3,8 +3,8 @@
  * Threads interleave. A swap's own EVENTs are its inputs and repeating timers. A lean recording has
  * only the swaps that took inputs, and no deliveries.
  *
- * A record is handed out only once its frame, and the whole row of its event or swap, have passed
- * their checksums. */
+ * A record is handed out only once its frame's row, and the whole row of its event, swap or mark,
+ * have passed their checksums. */
 #ifndef EVR_STORE_TRACE_H
 #define EVR_STORE_TRACE_H
 
@@ -16,8 +16,9 @@ typedef struct evr_trace evr_trace;
  * this trace did not open. NULL on failure. Several traces may be open on one recording. */
 evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame);
 
-/* One that reads each frame once instead of twice. It tests a frame's checksum only on giving its
- * FRAME, or at the end of the stream, so the caller must not act on a record before then. */
+/* In format 1, one that reads each frame once instead of twice. It tests a frame's checksum only on
+ * giving its FRAME, or at the end of the stream, so the caller must not act on a record before
+ * then. */
 evr_trace *evr_trace_open_unverified(evr_recording *recording, uint64_t frame);
 void evr_trace_close(evr_trace *trace);
 

@@ -33,10 +33,13 @@ WHOLE_FILE = (("stats",), ("lint",), ("export", "--format", "jsonl"), ("export",
 EVERY_VIEW = tuple(("sql", f"SELECT * FROM {view}", "--csv") for view in VIEWS)
 
 
-class Checksums(Case):
+class Damaging(Case):
+    def record_ledger(self):
+        self.record(LEDGER, name="sound.evr")
+
     def setUp(self):
         super().setUp()
-        self.record(LEDGER, name="sound.evr")
+        self.record_ledger()
         self.sound = (self.folder / "sound.evr").read_bytes()
         self.truths = {}
         # The two files have one name, since the commands print it.
@@ -83,6 +86,8 @@ class Checksums(Case):
             self.assertTrue(database.total_changes, script)
         return script
 
+
+class Checksums(Damaging):
     def test_a_flipped_bit_in_an_events_row_is_never_shown(self):
         dice = random.Random(1)
         for _ in range(3 * ROUNDS):
@@ -161,6 +166,20 @@ class Checksums(Case):
         ):
             self.assertTrue(self.notices(("sql", f"SELECT * FROM {view} LIMIT 3"), self.edit(script)), script)
 
+    def test_a_replay_never_gets_past_an_altered_frame(self):
+        damage = self.flip(self.sound.index(b"paid-30000\0"), 0)
+        done = self.run_in("bad", ("replay", "--", LEDGER), 2)
+        self.assertIn("damaged", done.stderr, damage)
+        self.assertNotIn("qaid", done.stdout + done.stderr)
+
+
+class ChecksumsOfFormat1(Checksums):
+    def record_ledger(self):
+        super().record_ledger()
+        self.run_command(program("forge"), "sound.evr")
+
+
+class ChecksumsSinceFormat2(Damaging):
     def test_the_totals_of_a_recording_that_reached_its_size_limit_are_tested(self):
         (self.folder / "sound.evr").unlink()
         self.evr("record", "-o", "sound.evr", "--max-size", "1M", "--", LEDGER, status=None)
@@ -168,8 +187,15 @@ class Checksums(Case):
         self.edit("UPDATE _summary SET data = CAST(x'01' || substr(data, 2) AS BLOB) WHERE id = 9")
         self.assertIn("totals do not match", self.run_in("bad", ("info",), 2).stderr)
 
-    def test_a_replay_never_gets_past_an_altered_frame(self):
-        damage = self.flip(self.sound.index(b"paid-30000\0"), 0)
-        done = self.run_in("bad", ("replay", "--", LEDGER), 2)
-        self.assertIn("damaged", done.stderr, damage)
-        self.assertNotIn("qaid", done.stdout + done.stderr)
+    def test_the_totals_cannot_lose_a_row_or_their_checksum(self):
+        for row in (9, -1):
+            self.assertTrue(self.notices(("info",), self.edit(f"DELETE FROM _summary WHERE id = {row}")))
+
+    def test_sql_tests_the_ending(self):
+        for script in (
+            "UPDATE _ending SET flags = flags + 16",
+            "UPDATE _ending SET posts_left = NULL",
+            "UPDATE _ending SET wrapper_status = 0.5",
+            "INSERT INTO _ending VALUES (2, 0, 0)",
+        ):
+            self.assertTrue(self.notices(("sql", "SELECT * FROM ending"), self.edit(script)), script)

@@ -173,6 +173,23 @@ static void an_edited_cell_is_noticed_or_harmless(void **state)
     evr_buffer_free(&sql);
 }
 
+/* Its flags decide verdicts. */
+static void an_edited_ending_is_noticed(void **state)
+{
+    (void)state;
+    static const char *const edits[] = {
+        "UPDATE _ending SET flags = flags + 16", "UPDATE _ending SET flags = flags + (1 << 32)",
+        "UPDATE _ending SET posts_left = 1", "UPDATE _ending SET wrapper_status = 1",
+        "DELETE FROM _ending"};
+    for (size_t i = 0; i < EVR_COUNT_OF(edits); i++) {
+        const char *path = original_copy(FORM_FULL);
+        assert_true(edit(path, edits[i]));
+        const reading result = read_with(READER_REPLAY, path);
+        assert_int_equal(result.status, EVR_CANNOT_VERIFY);
+        assert_contains(result.told, "damaged");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +199,7 @@ int main(void)
         cmocka_unit_test(a_head_that_was_moved_back_loses_nothing),
         cmocka_unit_test(a_damaged_log_is_made_up_for_by_the_ring),
         cmocka_unit_test(an_edited_cell_is_noticed_or_harmless),
+        cmocka_unit_test(an_edited_ending_is_noticed),
     };
     alarm(rounds(HUNG_AFTER_S));
     return cmocka_run_group_tests(tests, read_sound_ones, NULL);

@@ -14,6 +14,9 @@ void edits_to_sql(evr_bytes choices, evr_buffer *sql);
 /* False if SQLite refused a statement; those before it have been run. */
 bool edit(const char *path, const char *sql);
 
+/* Gives a recording the tables of format 1. Its checksums then have to be forged. */
+bool edit_into_format_1(const char *path);
+
 void forge_checksums(const char *path);
 
 #endif

@@ -210,7 +210,7 @@ static void altered_payload_never_reaches_a_handler(void **state)
 
     game again = {0};
     assert_verdict(replay(path, play, &again), EVR_CANNOT_VERIFY, "damaged");
-    assert_int_equal(again.keys, 2);
+    assert_int_equal(again.keys, 0); /* the keys before it share its checksum */
 }
 
 static void only_read_and_end_frames(void *context)

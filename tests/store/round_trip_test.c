@@ -174,7 +174,7 @@ static void start_model(model *m, uint64_t seed)
 {
     *m = (model){.path = fresh_path(".evr"), .seed = seed * 1000003};
     evr_ring_position position;
-    assert_true(evr_builder_prepare(m->path, &(evr_setup){0}, 1, NULL));
+    assert_true(evr_builder_prepare(m->path, &(evr_setup){.format = seed % 3 ? 0 : 1}, 1, NULL));
     m->builder = evr_builder_resume(m->path, &position, NULL);
     assert_non_null(m->builder);
     m->bus = evr_builder_name(m->builder, EVR_ROLE_BUS, "main");

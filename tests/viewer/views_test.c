@@ -376,7 +376,7 @@ static void an_altered_value_is_not_shown(void **state)
     for (size_t i = 0; i < EVR_COUNT_OF(ways_there); i++) {
         harness *const shown = harness_open(evr_recording_open(path, NULL));
         assert_contains(harness_type(shown, "#20000\r"), "value=19999");
-        assert_contains(harness_type(shown, ways_there[i]), "damaged: frame 39");
+        assert_contains(harness_type(shown, ways_there[i]), "damaged: events 39937");
         harness_close(shown);
     }
 }
@@ -391,7 +391,7 @@ static bool cancel(void *calls, uint64_t done, uint64_t total)
 static void the_wait_for_a_very_long_frames_checksum_can_be_cancelled(void **state)
 {
     (void)state;
-    fixture *const f = fixture_create(fresh_path(".evr"));
+    fixture *const f = fixture_create_from(fresh_path(".evr"), (evr_setup){.format = 1});
     for (int i = 0; i < 1500000; i++)
         fixture_handled(f, "Tick", i, "on_tick", 100);
     evr_recording *const recording = fixture_open(f);

@@ -9,7 +9,7 @@
 enum {
     BUSY_TIMEOUT_MS = 5000,
     PRIVATE_INDEXES = 1,
-    PRIVATE_OBJECTS = 15,
+    PRIVATE_OBJECTS = 16,
     PRIVATE_OBJECTS_IN_FORMAT_1 = 14,
     /* Room for the calls of an event with millions of listeners. */
     VALUE_MAX_BYTES = 256 << 20
@@ -124,11 +124,13 @@ void evr_database_close(evr_database *database)
  * a scan. An added index would run the file's own expressions, or answer in a table's place. */
 static bool verify_tables(evr_database *database)
 {
+    const char *older = database->format == 1 ? evr_format_1_tables : "";
     sqlite3_stmt *row = evr_database_query(
         database,
         "SELECT count(DISTINCT name) FROM sqlite_master WHERE type IN ('table', 'index') "
-        "AND instr(?1, sql || ';') AND instr(sql, ' ' || name || ' ') BETWEEN 1 AND 13",
-        EVR_CELLS(EVR_TEXT_CELL(evr_text_bytes(evr_schema))));
+        "AND (instr(?1, sql || ';') OR instr(?2, sql || ';')) "
+        "AND instr(sql, ' ' || name || ' ') BETWEEN 1 AND 13",
+        EVR_CELLS(EVR_TEXT_CELL(evr_text_bytes(evr_schema)), EVR_TEXT_CELL(evr_text_bytes(older))));
     if (!row)
         return false;
     const int found = sqlite3_column_int(row, 0);

@@ -159,3 +159,29 @@ uint64_t evr_checksum_frame(const evr_stored_frame *frame, evr_bytes open)
                                         frame->digests.events, frame->digests.calls);
     return evr_checksum_bytes(sum, open.data, open.size);
 }
+
+int32_t evr_checksum_swap_row(const evr_stored_swap *swap, evr_bytes runs)
+{
+    const uint64_t sum =
+        CHECKSUM_WORDS(evr_checksum_swap_begin(swap), evr_checksum_swap_end(swap), swap->finished);
+    return evr_checksum_fold(evr_checksum_bytes(sum, runs.data, runs.size));
+}
+
+int32_t evr_checksum_frame_row(const evr_stored_frame *frame, uint64_t last_mark, evr_bytes open)
+{
+    return evr_checksum_fold(
+        CHECKSUM_WORDS(evr_checksum_frame(frame, open), last_mark, frame->finished));
+}
+
+const char evr_format_1_tables[] =
+    "CREATE TABLE _swap (\n"
+    "    id INTEGER PRIMARY KEY, frame INTEGER, thread INTEGER, bus INTEGER, ordinal INTEGER,\n"
+    "    time_ns INTEGER, duration_ns INTEGER, delivered INTEGER, carried INTEGER, events BLOB\n"
+    ");"
+    "CREATE TABLE _mark (\n"
+    "    id INTEGER PRIMARY KEY, kind INTEGER, frame INTEGER, thread INTEGER, time_ns INTEGER,\n"
+    "    after_event INTEGER, cause_event INTEGER, cause_handler INTEGER, level INTEGER,\n"
+    "    position INTEGER, site INTEGER, bus INTEGER, name INTEGER, type INTEGER, source INTEGER,\n"
+    "    a INTEGER, b INTEGER, c INTEGER, data BLOB, value\n"
+    ");"
+    "CREATE INDEX _rare_marks ON _mark (kind) WHERE kind >= 3;";

@@ -17,7 +17,8 @@ enum {
     EVR_WIDTH_MAX = 18,
     EVR_DEPTH_MAX = 1 << 16,
     EVR_CALLS_MAX = 1 << 24,
-    EVR_SUMMARY_ID_STEP = 8
+    EVR_SUMMARY_ID_STEP = 8,
+    EVR_BLOCK_EVENTS = 256
 };
 
 /* Where on its thread something happened: see _origin in the schema. All zero is the top level. */
@@ -101,9 +102,7 @@ evr_type_info *evr_type_info_load(evr_type_id id, evr_type_use use, uint64_t cat
                                   evr_bytes saved, evr_error *error);
 void evr_type_info_destroy(evr_type_info *type);
 
-/* Checksums catch damage, not forgery, so one multiplication a word is enough. A frame's checksum
- * is the sum of those of its records, which lets the builder and the trace add them in any order.
- */
+/* Checksums catch damage, not forgery, so one multiplication a word is enough. */
 static inline uint64_t evr_checksum_word(uint64_t sum, uint64_t word)
 {
     const uint64_t product = (sum ^ word) * 0x9e3779b97f4a7c15u;
@@ -137,6 +136,37 @@ static inline uint64_t evr_checksum_four(uint64_t a, uint64_t b, uint64_t c, uin
     return evr_checksum_word(a, 0) + evr_checksum_word(b, 1) * 0xd6e8feb86659fd93u +
            evr_checksum_word(c, 2) * 0xbf58476d1ce4e5b9u +
            evr_checksum_word(d, 3) * 0x94d049bb133111ebu;
+}
+
+/* Of a row of _event, as it is stored. */
+static inline uint32_t evr_checksum_event_row(uint64_t id, uint64_t shape, uint64_t frame,
+                                              int64_t time, evr_bytes data)
+{
+    uint64_t word;
+    uint64_t sum = evr_checksum_word(evr_checksum_word(evr_checksum_word(0, data.size), id), shape);
+    sum = evr_checksum_word(evr_checksum_word(sum, frame), (uint64_t)time);
+    if (data.size < sizeof word)
+        return (uint32_t)evr_checksum_fold(evr_checksum_bytes(sum, data.data, data.size));
+    /* The last word overlaps the one before it, which spares a loop over the odd bytes. */
+    const uint8_t *last = data.data + data.size - sizeof word;
+    for (const uint8_t *at = data.data; at < last; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        sum = evr_checksum_word(sum, word);
+    }
+    memcpy(&word, last, sizeof word);
+    return (uint32_t)evr_checksum_fold(evr_checksum_word(sum, word));
+}
+
+static inline uint64_t evr_block_of(uint64_t event)
+{
+    return (event - 1) / EVR_BLOCK_EVENTS;
+}
+
+/* In format 1, events, swaps and marks have no checksums of their own. A frame's is the sum of
+ * those of its records, which lets the builder and the trace add them in any order. */
+static inline bool evr_sums_by_frame(const evr_run *run)
+{
+    return run->setup.format == 1;
 }
 
 static inline uint64_t evr_checksum_publish(uint64_t id, uint64_t origin, uint64_t cause,
@@ -193,8 +223,13 @@ uint64_t evr_checksum_mark(const evr_record *mark, evr_place place);
 uint64_t evr_checksum_swap_begin(const evr_stored_swap *swap);
 uint64_t evr_checksum_swap_end(const evr_stored_swap *swap);
 uint64_t evr_checksum_frame(const evr_stored_frame *frame, evr_bytes open);
+int32_t evr_checksum_swap_row(const evr_stored_swap *swap, evr_bytes runs);
+int32_t evr_checksum_frame_row(const evr_stored_frame *frame, uint64_t last_mark, evr_bytes open);
 
 /* The text of schemas/recording.sql. */
 extern const char evr_schema[];
+
+/* Format 1's definitions of the tables that have changed since. */
+extern const char evr_format_1_tables[];
 
 #endif

@@ -10,7 +10,7 @@ typedef struct evr_run_row {
     evr_run run;
     uint64_t ring_token; /* the ring that belongs to this file has the same */
     bool closed;
-    uint64_t frame_sum; /* the checksum of the last frame so far */
+    uint64_t frame_sum; /* in format 1, the checksum of the last frame so far */
     evr_buffer command, directory, build_id, open, resume;
 } evr_run_row;
 

@@ -54,30 +54,33 @@ evr_status evr_summary_load(evr_summary *summary, evr_bytes saved)
     return is_valid ? EVR_OK : EVR_ERROR_FORMAT;
 }
 
-static int32_t add_up(evr_database *database)
+uint64_t evr_summaries_sum(uint32_t format, uint64_t sum, uint64_t id, evr_bytes saved)
+{
+    if (format == 1)
+        return evr_checksum_bytes(evr_checksum_word(sum, id), saved.data, saved.size);
+    return sum + evr_checksum_bytes(evr_checksum_word(0, id), saved.data, saved.size);
+}
+
+int64_t evr_summaries_checksum(uint32_t format, uint64_t sum)
+{
+    return format == 1 ? evr_checksum_fold(sum) : (int64_t)sum;
+}
+
+uint64_t evr_summaries_add_up(evr_database *database)
 {
     uint64_t sum = 0;
     sqlite3_stmt *row =
         evr_database_query(database, "SELECT id, data FROM _summary WHERE id >= 0", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
         evr_row_reader columns = {row, 0, true};
-        sum = evr_checksum_word(sum, evr_column_bits(&columns));
-        const evr_bytes data = evr_column_bytes(&columns);
-        sum = evr_checksum_bytes(sum, data.data, data.size);
+        const uint64_t id = evr_column_bits(&columns);
+        sum = evr_summaries_sum(database->format, sum, id, evr_column_bytes(&columns));
     }
-    return evr_checksum_fold(sum);
+    return sum;
 }
 
-bool evr_summaries_checksum_write(evr_database *database)
+bool evr_summaries_checksum_write(evr_database *database, uint64_t sum)
 {
     return evr_database_run(database, "REPLACE INTO _summary VALUES (-1, ?)",
-                            EVR_CELLS(EVR_INT(add_up(database))));
-}
-
-bool evr_summaries_checksum_verify(evr_database *database)
-{
-    if (add_up(database) !=
-        evr_database_number(database, "SELECT data FROM _summary WHERE id = -1"))
-        EVR_DAMAGED(database, "its totals do not match their checksum");
-    return !database->failed;
+                            EVR_CELLS(EVR_INT(evr_summaries_checksum(database->format, sum))));
 }

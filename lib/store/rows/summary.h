@@ -68,9 +68,12 @@ void evr_summary_save(const evr_summary *summary, evr_buffer *out);
 /* Fills an empty summary from untrusted bytes. It fails with EVR_ERROR_FORMAT or _MEMORY. */
 evr_status evr_summary_load(evr_summary *summary, evr_bytes saved);
 
-/* Once a run is whole, all its summaries have one checksum between them. */
+/* All of a run's summaries have one checksum between them. It is made from a sum, which starts at 0
+ * and takes each row in turn. */
 struct evr_database;
-bool evr_summaries_checksum_write(struct evr_database *database);
-bool evr_summaries_checksum_verify(struct evr_database *database);
+uint64_t evr_summaries_sum(uint32_t format, uint64_t sum, uint64_t id, evr_bytes saved);
+int64_t evr_summaries_checksum(uint32_t format, uint64_t sum);
+uint64_t evr_summaries_add_up(struct evr_database *database);
+bool evr_summaries_checksum_write(struct evr_database *database, uint64_t sum);
 
 #endif

@@ -33,6 +33,8 @@ static const audited_table definition_tables[] = {
     TABLE("_run"),    TABLE("_name"),  TABLE("_type"), TABLE("_field"),
     TABLE("_origin"), TABLE("_route"), TABLE("_step"), TABLE("_shape")};
 
+static const audited_table ending_table = TABLE("_ending");
+
 /* The reader itself tests the types of _event's cells. */
 static const audited_table record_tables[] = {TABLE("_frame"),
                                               TABLE("_swap"),
@@ -180,10 +182,20 @@ static bool are_sound(const evr_recording *recording, const evr_database *databa
     return !recording->database.failed && !database->failed;
 }
 
+/* The run's checksum covers the first row. */
+static bool audit_ending(evr_database *database)
+{
+    return audit_tables(database, &ending_table, 1) &&
+           (evr_database_number(database, "SELECT count(*) FROM _ending") == 1 ||
+            was_altered(database, ending_table.name));
+}
+
 bool evr_audit_definitions(evr_recording *recording, evr_database *database)
 {
     const evr_run *run = &recording->row.run;
     audit_tables(database, definition_tables, EVR_COUNT_OF(definition_tables));
+    if (run->setup.format > 1)
+        audit_ending(database);
     for (evr_name_id id = 1; id <= run->names && are_sound(recording, database); id++)
         evr_recording_name(recording, id);
     for (evr_type_id id = 1; id <= run->types && are_sound(recording, database); id++) {
@@ -257,20 +269,24 @@ static bool audit_counts(const evr_run *run, evr_database *database)
            EVR_DAMAGED(database, "it has rows that its description of the run does not count");
 }
 
-/* After the frames, what is left is the events and swaps that never ended. */
+/* In format 1, what is left after the frames is the events and swaps that never ended. In later
+ * formats, loading an event tests its whole block. */
 static bool verify_rows(evr_recording *recording, evr_recording_tick *tick, void *context)
 {
     const evr_run *run = &recording->row.run;
     const evr_verified *verified = &recording->verified;
     evr_stored_event event;
     evr_stored_swap swap;
+    evr_stored_frame frame;
+    const uint64_t step = evr_sums_by_frame(run) ? 1 : EVR_BLOCK_EVENTS;
     bool going = true;
     for (uint64_t number = 0; going && number <= run->frames; number++)
-        going = evr_verify_frame(recording, number) && tick(context, number, run->frames);
-    for (uint64_t id = 1; going && id <= run->events; id++)
+        going =
+            evr_recording_frame(recording, number, &frame) && tick(context, number, run->frames);
+    for (uint64_t id = 1; going && id <= run->events; id += step)
         going = (evr_id_set_has(&verified->outcomes, id) ||
                  evr_recording_event(recording, id, &event)) &&
-                (id % IDS_PER_TICK || tick(context, id, run->events));
+                (id % IDS_PER_TICK != 1 || tick(context, id, run->events));
     for (uint64_t id = 1; going && id <= run->swaps; id++)
         going =
             evr_id_set_has(&verified->swap_ends, id) || evr_recording_swap(recording, id, &swap);

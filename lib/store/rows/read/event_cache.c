@@ -1,6 +1,9 @@
 /* A cache of _event's rows, in blocks of consecutive ids. An aggregate function takes the rows from
  * SQLite, which costs about half as much as stepping through them. A
- * block can be in one of two places, and the one that was used longer ago makes way. */
+ * block can be in one of two places, and the one that was used longer ago makes way.
+ *
+ * A block's checksum is tested as it is loaded. It is read by the same statement as the rows, so
+ * that in a live recording both are of one commit. */
 #include "store/rows/read/recording_internal.h"
 
 #include "store/rows/digits.h"
@@ -9,7 +12,6 @@
 #include <stdlib.h>
 
 enum {
-    CACHED_ROW_MAX_BYTES = 512,
     COLUMN_COUNT = 5
 };
 
@@ -17,7 +19,7 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
 {
     (void)count;
     evr_event_block *block = ((const evr_recording *)sqlite3_user_data(context))->loading;
-    const uint64_t index = (uint64_t)sqlite3_value_int64(values[0]) - block->first_id;
+    const uint64_t id = (uint64_t)sqlite3_value_int64(values[0]), index = id - block->first_id;
     if (index >= EVR_BLOCK_EVENTS || block->rows[index].shape) {
         sqlite3_result_error_code(context, SQLITE_CORRUPT);
         return;
@@ -30,10 +32,17 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
         return;
     const uint8_t *data = sqlite3_value_blob(values[4]);
     const uint32_t size = data ? (uint32_t)sqlite3_value_bytes(values[4]) : 0;
-    block->rows[index] = (evr_raw_event){
-        (uint64_t)sqlite3_value_int64(values[1]), (uint64_t)sqlite3_value_int64(values[2]),
-        sqlite3_value_int64(values[3]), (uint32_t)block->bytes.size, size};
-    if (size <= CACHED_ROW_MAX_BYTES)
+    evr_raw_event *row = &block->rows[index];
+    *row = (evr_raw_event){(uint64_t)sqlite3_value_int64(values[1]),
+                           (uint64_t)sqlite3_value_int64(values[2]),
+                           sqlite3_value_int64(values[3]),
+                           (uint32_t)block->bytes.size,
+                           size,
+                           0};
+    row->checksum =
+        evr_checksum_event_row(id, row->shape, row->frame, row->time, (evr_bytes){data, size});
+    block->sum += row->checksum;
+    if (size <= EVR_CACHED_ROW_MAX_BYTES)
         evr_buffer_add(&block->bytes, data, size);
 }
 
@@ -50,17 +59,39 @@ bool evr_event_cache_attach(evr_recording *recording)
                                                       recording, NULL, take_row, took_rows));
 }
 
+static void take_rows(evr_recording *recording, evr_event_block *block)
+{
+    evr_database *database = &recording->database;
+    const uint64_t first = block->first_id, last = first + EVR_BLOCK_EVENTS - 1;
+    const evr_cell cells[] = {EVR_INT(first), EVR_INT(last), EVR_INT(evr_block_of(first))};
+    recording->loading = block;
+    if (evr_sums_by_frame(&recording->row.run)) {
+        evr_database_run(database,
+                         "SELECT evr_take(id, shape, frame, time, data) FROM _event "
+                         "WHERE id BETWEEN ? AND ?",
+                         cells, 2);
+        return;
+    }
+    sqlite3_stmt *row = evr_database_query(database,
+                                           "SELECT evr_take(id, shape, frame, time, data), (SELECT "
+                                           "checksum FROM _block WHERE id = ?3) "
+                                           "FROM _event WHERE id BETWEEN ?1 AND ?2",
+                                           cells, 3);
+    const uint64_t count = recording->row.run.events;
+    if (!row || sqlite3_column_int64(row, 1) != block->sum)
+        EVR_DAMAGED(database, "events %" PRIu64 " to %" PRIu64 " do not match their checksum",
+                    first, last < count ? last : count);
+    sqlite3_reset(row);
+}
+
 static bool fill(evr_recording *recording, evr_event_block *block, uint64_t first_id)
 {
     block->first_id = first_id;
     evr_buffer_clear(&block->bytes);
     for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
         block->rows[i].shape = 0;
-    recording->loading = block;
-    evr_database_run(
-        &recording->database,
-        "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id >= ? AND id < ?",
-        EVR_CELLS(EVR_INT(first_id), EVR_INT(first_id + EVR_BLOCK_EVENTS)));
+    block->sum = 0;
+    take_rows(recording, block);
     if (!evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK))
         EVR_NO_MEMORY(&recording->database);
     if (recording->database.failed)
@@ -70,7 +101,7 @@ static bool fill(evr_recording *recording, evr_event_block *block, uint64_t firs
 
 static evr_event_block *block_of(evr_recording *recording, uint64_t id)
 {
-    const uint64_t number = (id - 1) / EVR_BLOCK_EVENTS, first_id = number * EVR_BLOCK_EVENTS + 1;
+    const uint64_t number = evr_block_of(id), first_id = number * EVR_BLOCK_EVENTS + 1;
     evr_event_block **ways = recording->blocks[number % EVR_BLOCK_SETS];
     size_t oldest = 0;
     for (size_t way = 0; way < EVR_BLOCK_WAYS; way++) {
@@ -86,9 +117,11 @@ static evr_event_block *block_of(evr_recording *recording, uint64_t id)
     return fill(recording, ways[oldest], first_id) ? ways[oldest] : NULL;
 }
 
-/* In a live recording the row may have been completed since, so its shape is read again too. */
-static bool load_large(evr_recording *recording, uint64_t id, const evr_raw_event *row)
+/* In a live recording the row may have been completed since, so its shape is read again too.
+ * Then so is the block, while the statement still holds that commit. */
+static bool load_large(evr_recording *recording, uint64_t id, evr_event_block *block)
 {
+    const evr_raw_event *row = &block->rows[id - block->first_id];
     evr_row_reader columns = {evr_database_query(&recording->database,
                                                  "SELECT shape, data FROM _event WHERE id = ?",
                                                  EVR_CELLS(EVR_INT(id))),
@@ -100,22 +133,27 @@ static bool load_large(evr_recording *recording, uint64_t id, const evr_raw_even
     evr_buffer_clear(&recording->large_bytes);
     evr_buffer_add(&recording->large_bytes, data.data, data.size);
     evr_buffer_extend(&recording->large_bytes, EVR_DIGITS_SLACK);
+    const uint32_t checksum =
+        evr_checksum_event_row(id, recording->large_row.shape, row->frame, row->time, data);
+    const bool is_sound = columns.statement &&
+                          (checksum == row->checksum ||
+                           (fill(recording, block, block->first_id) && checksum == row->checksum));
     sqlite3_reset(columns.statement);
-    return recording->large_bytes.failed ? EVR_NO_MEMORY(&recording->database)
-                                         : columns.statement != NULL;
+    return recording->large_bytes.failed ? EVR_NO_MEMORY(&recording->database) : is_sound;
 }
 
-const evr_raw_event *evr_event_cache_row(evr_recording *recording, uint64_t id,
-                                         const uint8_t **bytes)
+const evr_raw_event *evr_event_cache_find(evr_recording *recording, uint64_t id,
+                                          const uint8_t **bytes)
 {
     evr_event_block *block = id - 1 < recording->row.run.events ? block_of(recording, id) : NULL;
     const evr_raw_event *row = block ? &block->rows[id - block->first_id] : NULL;
-    const bool is_large = row && row->data_size > CACHED_ROW_MAX_BYTES;
-    if (!row || !row->shape || (is_large && !load_large(recording, id, row))) {
+    const bool is_large = row && row->data_size > EVR_CACHED_ROW_MAX_BYTES;
+    if (!row || !row->shape || (is_large && !load_large(recording, id, block))) {
         EVR_DAMAGED(&recording->database, "event %" PRIu64 " is missing or not valid", id);
         return NULL;
     }
     block->last_used = ++recording->block_uses;
+    recording->latest_block = block;
     *bytes = is_large ? recording->large_bytes.data : block->bytes.data + row->data_at;
     return is_large ? &recording->large_row : row;
 }

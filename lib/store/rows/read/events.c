@@ -120,7 +120,7 @@ EVR_ALWAYS_INLINE bool decode_delivery(const evr_recording *recording,
 }
 
 EVR_ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_loaded_event *loaded,
-                            bool for_trace)
+                            bool with_sums)
 {
     const uint8_t *data;
     const evr_raw_event *row = evr_event_cache_row(recording, id, &data);
@@ -145,7 +145,7 @@ EVR_ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_loaded_ev
     evr_buffer_clear(&loaded->payload);
     evr_buffer_add(&loaded->payload, payload.data, payload.size);
     event->payload = evr_buffer_bytes(&loaded->payload);
-    if (for_trace) {
+    if (with_sums) {
         const uint64_t cause = event->cause.event ? id - event->cause.event : 0;
         loaded->publish_sum = evr_checksum_publish(id, shape->origin_id, cause, event->frame,
                                                    event->time_ns, payload);
@@ -156,7 +156,7 @@ EVR_ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_loaded_ev
 
 bool evr_loaded_event_load(evr_recording *recording, uint64_t id, evr_loaded_event *loaded)
 {
-    return load(recording, id, loaded, true);
+    return load(recording, id, loaded, evr_sums_by_frame(&recording->row.run));
 }
 
 evr_loaded_event *evr_loaded_event_create(evr_recording *recording)

@@ -129,6 +129,8 @@ void evr_recording_close(evr_recording *recording)
     evr_run_row_free(&recording->row);
     evr_map_free(&recording->frame_starts);
     evr_buffer_free(&recording->mark_data);
+    evr_buffer_free(&recording->summaries);
+    evr_map_free(&recording->summary_starts);
     free(recording->shown_path);
     free(recording->real_path);
     free(recording);
@@ -145,6 +147,7 @@ bool evr_recording_refresh(evr_recording *recording)
         evr_database_close(&recording->database);
         connect_somehow(recording);
     }
+    recording->has_summaries = false;
     if (now->live && now->duration_ns == before.duration_ns && now->events == before.events &&
         now->marks == before.marks && now->calls == before.calls && now->frames == before.frames)
         return false;

@@ -9,9 +9,9 @@
 #include "store/trace.h"
 
 enum {
-    EVR_BLOCK_EVENTS = 256,
     EVR_BLOCK_SETS = 128,
     EVR_BLOCK_WAYS = 2,
+    EVR_CACHED_ROW_MAX_BYTES = 512,
     EVR_KEPT_EVENTS = 2048,
     EVR_RECENT_NAMES = 256
 };
@@ -37,18 +37,20 @@ typedef struct evr_loaded_shape {
     size_t digit_count;
 } evr_loaded_shape;
 
-/* A row of _event, not yet checked. */
+/* A row of _event, not yet decoded. */
 typedef struct evr_raw_event {
     uint64_t shape; /* 0 when the row is missing */
     uint64_t frame;
     int64_t time;
     uint32_t data_at; /* in the block's bytes, unless the data is large and was left in the file */
     uint32_t data_size;
+    uint32_t checksum;
 } evr_raw_event;
 
 typedef struct evr_event_block {
     uint64_t first_id; /* 0 when it holds nothing */
     uint64_t last_used;
+    uint32_t sum; /* of its rows' checksums */
     evr_buffer bytes;
     evr_raw_event rows[EVR_BLOCK_EVENTS];
 } evr_event_block;
@@ -81,7 +83,7 @@ typedef struct evr_frame_verifier {
     uint64_t frame;
 } evr_frame_verifier;
 
-/* What has passed its checksum: see verify.c. */
+/* What has passed its checksum: see verify.c. After format 1 only `swap_ends` is of use. */
 typedef struct evr_verified {
     evr_id_set frames, marks;
     evr_id_set publishes, outcomes; /* of events */
@@ -101,7 +103,6 @@ struct evr_recording {
     char *shown_path;
     char *real_path;
     bool is_private_copy; /* because the original could not be recovered in place */
-    bool summaries_verified;
     evr_verified verified;
     evr_run_row row;
     uint64_t generation; /* counts refreshes, after which a row that was read may be outdated */
@@ -115,7 +116,7 @@ struct evr_recording {
     evr_map names_by_id, types_by_id, shapes_by_id, routes_by_id;
 
     evr_event_block *blocks[EVR_BLOCK_SETS][EVR_BLOCK_WAYS];
-    evr_event_block *loading;
+    evr_event_block *loading, *latest_block;
     uint64_t block_uses;
     evr_raw_event large_row;
     evr_buffer large_bytes;
@@ -125,6 +126,10 @@ struct evr_recording {
     evr_loaded_event *loaded;
     evr_loaded_event *kept[EVR_KEPT_EVENTS];
     evr_buffer mark_data;
+
+    bool has_summaries;
+    evr_buffer summaries;   /* each row's data, after its size */
+    evr_map summary_starts; /* by id, each plus one */
 };
 
 /* catalog.c. A shape is valid until the next look-up of one. */
@@ -140,10 +145,26 @@ static inline const evr_loaded_shape *evr_catalog_shape(evr_recording *recording
 /* event_cache.c. The row and bytes are valid until the next call. EVR_DIGITS_SLACK more bytes
  * follow. */
 bool evr_event_cache_attach(evr_recording *recording);
-const evr_raw_event *evr_event_cache_row(evr_recording *recording, uint64_t id,
-                                         const uint8_t **bytes);
+const evr_raw_event *evr_event_cache_find(evr_recording *recording, uint64_t id,
+                                          const uint8_t **bytes);
 void evr_event_cache_forget(evr_recording *recording);
 void evr_event_cache_free(evr_recording *recording);
+
+/* The same as evr_event_cache_find. Most rows are in the same block as the one before. */
+static inline const evr_raw_event *evr_event_cache_row(evr_recording *recording, uint64_t id,
+                                                       const uint8_t **bytes)
+{
+    const evr_event_block *block = recording->latest_block;
+    if (block && block->first_id && id - block->first_id < EVR_BLOCK_EVENTS &&
+        id <= recording->row.run.events) {
+        const evr_raw_event *row = &block->rows[id - block->first_id];
+        if (row->shape && row->data_size <= EVR_CACHED_ROW_MAX_BYTES) {
+            *bytes = block->bytes.data + row->data_at;
+            return row;
+        }
+    }
+    return evr_event_cache_find(recording, id, bytes);
+}
 
 /* events.c. An id that the recording does not reach is damage here. */
 bool evr_loaded_event_load(evr_recording *recording, uint64_t id, evr_loaded_event *loaded);
@@ -157,12 +178,13 @@ void evr_loaded_event_keep(evr_recording *recording, evr_loaded_event **loaded);
 bool evr_loaded_event_fetch(evr_recording *recording, uint64_t id, evr_loaded_event **loaded);
 void evr_kept_events_forget(evr_recording *recording);
 
-/* tables.c. These test no checksum. `end` and `runs` may be NULL. */
+/* tables.c. In format 1 these test no checksum. `end` and `runs` may be NULL. */
 bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame *frame,
                     evr_frame_end *end);
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs);
 
-/* Checks a row of `SELECT * FROM _mark`. The mark's data lasts as long as the row. */
+/* Checks a row that begins as one of `SELECT * FROM _mark`. The mark's data lasts as long as the
+ * row. */
 bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *mark,
                        evr_place *place);
 

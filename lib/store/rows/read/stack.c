@@ -134,7 +134,9 @@ static bool deliver_next(evr_stack *stack, evr_stack_span *span, evr_unfolding *
     if (!skip_ids(span, 1))
         return do_not_fit(unfolding);
     const uint64_t swap = span->swap.id, id = span->last_id;
-    unfolding->frame_sum += evr_checksum_turn(swap, span->position++, id);
+    if (unfolding->sums)
+        unfolding->frame_sum += evr_checksum_turn(swap, span->position, id);
+    span->position++;
     evr_stack_span *inner = evr_stack_open(stack, unfolding->recording, EVR_SPAN_DELIVERY, id, 0);
     if (!inner)
         return false;

@@ -32,6 +32,7 @@ typedef struct evr_unfolding {
     evr_recording *recording;
     evr_record record;
     uint64_t frame_sum;
+    bool sums; /* whether the format has a use for frame_sum */
 } evr_unfolding;
 
 /* Of the swap or event. */

@@ -1,4 +1,4 @@
-/* Checks and decodes rows of _frame, _swap, _mark and _summary. */
+/* Checks and decodes rows of _frame, _swap and _mark. */
 #include "store/rows/read/verify.h"
 
 #include "stream/runs.h"
@@ -48,6 +48,20 @@ static void truncation_back_to_run(const evr_run_row *row, evr_stored_frame *fra
     frame->duration_ns = 0;
 }
 
+static bool is_altered(evr_recording *recording, const char *what, uint64_t id)
+{
+    return EVR_DAMAGED(&recording->database, "%s %" PRIu64 " does not match its checksum", what,
+                       id);
+}
+
+/* A row that an earlier commit wrote has a good checksum too. */
+static bool is_up_to_date(const evr_run *run, const evr_stored_frame *frame, uint64_t last_mark)
+{
+    if (frame->number < run->frames)
+        return frame->finished;
+    return run->live || (!frame->finished && last_mark == run->marks);
+}
+
 bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame *frame,
                     evr_frame_end *end)
 {
@@ -57,8 +71,9 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
                                       "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame",
                                       number),
                               1, number <= row->run.frames};
-    *frame = (evr_stored_frame){.number = number, .finished = true};
+    *frame = (evr_stored_frame){.number = number};
     frame->time_ns = evr_column_time(&columns);
+    frame->finished = evr_sums_by_frame(&row->run) || !evr_column_is_null(&columns);
     frame->duration_ns = evr_column_time(&columns);
     frame->events = evr_column_up_to(&columns, EVR_ID_MAX);
     frame->first_event = evr_column_up_to(&columns, row->run.events + 1);
@@ -70,6 +85,10 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
     frame->has_digests = digests.size == sizeof frame->digests;
     if (frame->has_digests)
         memcpy(&frame->digests, digests.data, digests.size);
+    if (!evr_sums_by_frame(&row->run) && columns.statement &&
+        (checksum != evr_checksum_frame_row(frame, last_mark, open) ||
+         !is_up_to_date(&row->run, frame, last_mark)))
+        is_altered(recording, "frame", number);
     if (is_last)
         truncation_back_to_run(row, frame);
     if (end) {
@@ -108,7 +127,28 @@ bool evr_recording_frame_extent(evr_recording *recording, uint64_t number, evr_s
         return false;
     frame->by_dispatch = frame->has_digests = false;
     frame->digests = (evr_digests){0};
-    return meets_next_frame(recording, frame) || evr_verify_frame(recording, number);
+    return !evr_sums_by_frame(&recording->row.run) || meets_next_frame(recording, frame) ||
+           evr_verify_frame(recording, number);
+}
+
+/* A swap's runs can be long, so a row that has passed is not summed again unless they are wanted.
+ */
+static void read_runs(evr_recording *recording, evr_row_reader *columns,
+                      const evr_stored_swap *swap, evr_buffer *runs)
+{
+    const evr_run *run = &recording->row.run;
+    evr_id_set *passed = &recording->verified.swap_ends;
+    if (!runs && (evr_sums_by_frame(run) || evr_id_set_has(passed, swap->id)))
+        return;
+    const evr_bytes stored = evr_column_bytes(columns);
+    if (runs)
+        keep(recording, runs, stored);
+    if (evr_sums_by_frame(run))
+        return;
+    if ((int64_t)evr_column_bits(columns) != evr_checksum_swap_row(swap, stored))
+        is_altered(recording, "swap", swap->id);
+    else if (swap->finished && !evr_id_set_add(passed, swap->id))
+        EVR_NO_MEMORY(&recording->database);
 }
 
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs)
@@ -126,8 +166,8 @@ bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap,
     swap->duration_ns = evr_column_time(&columns);
     swap->delivered = evr_column_up_to(&columns, EVR_ID_MAX);
     swap->left = evr_column_up_to(&columns, EVR_ID_MAX);
-    if (runs)
-        keep(recording, runs, evr_column_bytes(&columns));
+    if (columns.statement && columns.valid)
+        read_runs(recording, &columns, swap, runs);
     pause_walk(recording, &recording->swap_walk);
     if (!columns.statement || !columns.valid)
         EVR_DAMAGED(&recording->database, "swap %" PRIu64 " is missing or not valid", id);
@@ -188,9 +228,14 @@ bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *
     details.b = evr_column_bits(&columns);
     details.c = evr_column_bits(&columns);
     mark->data = evr_column_bytes(&columns);
-    return (columns.valid && !recording->database.failed && evr_mark_unpack(mark, details) &&
-            data_fits(mark)) ||
-           EVR_DAMAGED(&recording->database, "record %" PRIu64 " is not valid", mark->id);
+    if (!columns.valid || recording->database.failed || !evr_mark_unpack(mark, details) ||
+        !data_fits(mark))
+        return EVR_DAMAGED(&recording->database, "record %" PRIu64 " is not valid", mark->id);
+    columns.next++; /* the value, which is only for the views */
+    return evr_sums_by_frame(run) ||
+           (int64_t)evr_column_bits(&columns) ==
+               evr_checksum_fold(evr_checksum_mark(mark, *place)) ||
+           is_altered(recording, "record", mark->id);
 }
 
 bool evr_recording_mark(evr_recording *recording, evr_record_kind kind, uint64_t after,
@@ -214,31 +259,4 @@ bool evr_recording_mark(evr_recording *recording, evr_record_kind kind, uint64_t
     if (found)
         mark->data = evr_buffer_bytes(&recording->mark_data);
     return found && evr_verify_mark(recording, mark);
-}
-
-/* A writer that was cut off had no chance to add it. */
-static bool has_summaries_checksum(evr_recording *recording)
-{
-    return recording->row.closed &&
-           (!recording->row.run.truncation ||
-            evr_database_number(&recording->database, "SELECT 1 FROM _summary WHERE id = -1"));
-}
-
-bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint32_t subject,
-                           evr_summary *summary)
-{
-    *summary = (evr_summary){0};
-    if (!recording->summaries_verified && has_summaries_checksum(recording))
-        recording->summaries_verified = evr_summaries_checksum_verify(&recording->database);
-    evr_row_reader columns = {
-        evr_database_query(&recording->database, "SELECT data FROM _summary WHERE id = ?",
-                           EVR_CELLS(EVR_INT((uint64_t)subject * EVR_SUMMARY_ID_STEP + kind))),
-        0, true};
-    const evr_status status =
-        columns.statement ? evr_summary_load(summary, evr_column_bytes(&columns)) : EVR_OK;
-    evr_database_decoded(&recording->database, status, "a summary");
-    if (status)
-        evr_summary_free(summary);
-    sqlite3_reset(columns.statement);
-    return !recording->database.failed;
 }

@@ -5,8 +5,8 @@
  * takes events and marks in order, and before each one it unfolds its thread's open spans until
  * they are at that place, which yields the records in between.
  *
- * Unfolding a frame also adds up its checksum, which is known only at the frame's end. So a trace
- * that verifies has another one, in verify.c, go through each frame ahead of it. */
+ * In format 1, unfolding a frame also adds up its checksum, which is known only at the frame's end.
+ * So a trace that verifies has another one, in verify.c, go through each frame ahead of it. */
 #include "store/rows/read/stack.h"
 
 #include "base/compiler.h"
@@ -122,6 +122,7 @@ static evr_trace *create(evr_recording *recording)
         return NULL;
     }
     trace->unfolding.recording = recording;
+    trace->unfolding.sums = evr_sums_by_frame(&recording->row.run);
     trace->generation = recording->generation;
     trace->next_event = trace->next_mark = 1;
     return trace;
@@ -154,8 +155,8 @@ evr_trace *evr_trace_open_unverified(evr_recording *recording, uint64_t frame)
 evr_trace *evr_trace_open(evr_recording *recording, uint64_t frame)
 {
     evr_trace *trace = evr_trace_open_unverified(recording, frame);
-    if (!trace)
-        return NULL;
+    if (!trace || !trace->unfolding.sums)
+        return trace;
     trace->verifies = true;
     /* Which calls were under way at its start is covered only by the frame before. */
     const uint64_t first = trace->frame.number;
@@ -258,7 +259,8 @@ static bool give_mark(evr_trace *trace, const placed_mark *placed)
     *record = *mark;
     record->frame = trace->frame.number;
     record->depth = evr_stack_depth(stack);
-    unfolding->frame_sum += evr_checksum_mark(mark, placed->place);
+    if (unfolding->sums)
+        unfolding->frame_sum += evr_checksum_mark(mark, placed->place);
     trace->next_mark++;
     if (mark->kind != EVR_RECORD_SWAP)
         return true;
@@ -331,7 +333,7 @@ static bool give_frame_end(evr_trace *trace)
         if (!stack->thread)
             record->depth = evr_stack_depth(stack);
     }
-    if (!frame_is_intact(trace))
+    if (trace->unfolding.sums && !frame_is_intact(trace))
         return EVR_DAMAGED(database_of(trace), "frame %" PRIu64 " does not match its checksum",
                            trace->frame.number);
     if (!trace->frame.finished)

@@ -1,6 +1,6 @@
-/* A row has no checksum of its own. Its parts are summed into the frames in which they happened: an
- * event's publish in one frame, and its delivery in the frame where that ended. A swap likewise has
- * a beginning and an end.
+/* In format 1 a row has no checksum of its own. Its parts are summed into the frames in which they
+ * happened: an event's publish in one frame, and its delivery in the frame where that ended. A swap
+ * likewise has a beginning and an end.
  *
  * So a frame is verified by running a trace over it, and noting the id of each part that went into
  * the sum. A row that is about to be handed out says which frames to verify, but it may be damaged
@@ -66,7 +66,8 @@ static void report_progress(evr_recording *recording, uint64_t number, uint64_t 
 bool evr_verify_frame(evr_recording *recording, uint64_t number)
 {
     evr_verified *verified = &recording->verified;
-    if (recording->database.failed || evr_id_set_has(&verified->frames, number))
+    if (recording->database.failed || !evr_sums_by_frame(&recording->row.run) ||
+        evr_id_set_has(&verified->frames, number))
         return !recording->database.failed;
     evr_frame_verifier *verifier = verifier_at(recording, number);
     uint64_t records = 0;
@@ -267,6 +268,8 @@ static bool verify_swap_end(evr_recording *recording, const evr_stored_swap *swa
 
 bool evr_verify_swap(evr_recording *recording, const evr_stored_swap *swap)
 {
+    if (!evr_sums_by_frame(&recording->row.run))
+        return !recording->database.failed;
     const evr_id_set *begins = &recording->verified.swap_begins;
     if (!evr_id_set_has(begins, swap->id))
         evr_verify_frame(recording, swap->frame);
@@ -277,6 +280,8 @@ bool evr_verify_swap(evr_recording *recording, const evr_stored_swap *swap)
 
 bool evr_verify_mark(evr_recording *recording, const evr_record *mark)
 {
+    if (!evr_sums_by_frame(&recording->row.run))
+        return !recording->database.failed;
     return evr_verify_frame(recording, mark->frame) &&
            (evr_id_set_has(&recording->verified.marks, mark->id) ||
             is_not_vouched_for(recording, "record", mark->id));

@@ -15,6 +15,12 @@ typedef struct batch_cursor {
     const evr_batched_event *row, *end;
 } batch_cursor;
 
+static evr_bytes data_of(const evr_batch *batch, const evr_batched_event *row)
+{
+    return (evr_bytes){row->long_data ? row->long_data : batch->data.data + row->data_at,
+                       row->data_size};
+}
+
 static int table_connect(sqlite3 *handle, void *batch, int count, const char *const *arguments,
                          sqlite3_vtab **result, char **message)
 {
@@ -92,9 +98,8 @@ static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int
     else if (column == 2)
         sqlite3_result_int64(result, row->time);
     else
-        sqlite3_result_blob(
-            result, row->long_data ? row->long_data : cursor->batch->data.data + row->data_at,
-            (int)row->data_size, SQLITE_STATIC);
+        sqlite3_result_blob(result, data_of(cursor->batch, row).data, (int)row->data_size,
+                            SQLITE_STATIC);
     return SQLITE_OK;
 }
 
@@ -103,6 +108,33 @@ static int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
     const batch_cursor *cursor = (const batch_cursor *)base;
     *rowid = cursor->row - cursor->batch->rows.items;
     return SQLITE_OK;
+}
+
+/* Takes a row's cells, and gives its new data. Only here is the old row at hand to be summed. */
+static void update_data(sqlite3_context *context, int count, sqlite3_value **cells)
+{
+    (void)count;
+    evr_event_update *update = sqlite3_user_data(context);
+    const uint64_t id = (uint64_t)sqlite3_value_int64(cells[0]);
+    const uint64_t old_shape = (uint64_t)sqlite3_value_int64(cells[1]);
+    const uint64_t frame = (uint64_t)sqlite3_value_int64(cells[2]);
+    const int64_t time = sqlite3_value_int64(cells[3]);
+    const uint8_t *old_data = sqlite3_value_blob(cells[4]);
+    const evr_bytes old = {old_data, old_data ? (size_t)sqlite3_value_bytes(cells[4]) : 0};
+    const size_t kept = old.size < update->payload_size ? old.size : update->payload_size;
+    const size_t size = kept + update->digits.size;
+    uint8_t *data = malloc(size + 1);
+    if (!data) {
+        sqlite3_result_error_nomem(context);
+        return;
+    }
+    if (kept)
+        memcpy(data, old.data, kept);
+    memcpy(data + kept, update->digits.data, update->digits.size);
+    update->sum_change =
+        evr_checksum_event_row(id, update->shape, frame, time, (evr_bytes){data, size}) -
+        evr_checksum_event_row(id, old_shape, frame, time, old);
+    sqlite3_result_blob64(context, data, size, free);
 }
 
 bool evr_batch_start(evr_builder *builder)
@@ -124,8 +156,12 @@ bool evr_batch_start(evr_builder *builder)
     if (evr_database_number(database, "SELECT max(id) FROM _event") !=
         (int64_t)builder->row.run.events)
         return EVR_DAMAGED(database, "its last event is missing");
-    return evr_database_check(
-        database, sqlite3_create_module(database->handle, "evr_batch", &module, &builder->batch));
+    return evr_database_check(database, sqlite3_create_module(database->handle, "evr_batch",
+                                                              &module, &builder->batch)) &&
+           evr_database_check(database, sqlite3_create_function(database->handle, "evr_update_data",
+                                                                5, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                                                &builder->batch.update, update_data,
+                                                                NULL, NULL));
 }
 
 static void drop_first_rows(evr_batch *batch, size_t count)
@@ -143,15 +179,35 @@ static void drop_first_rows(evr_batch *batch, size_t count)
         rows[i].data_at -= dropped_bytes;
 }
 
+static bool sum_first_rows(evr_builder *builder, size_t count)
+{
+    const evr_batch *batch = &builder->batch;
+    uint32_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        const evr_batched_event *row = &batch->rows.items[i];
+        const uint64_t id = batch->first_id + i;
+        sum += evr_checksum_event_row(id, row->shape, row->frame, row->time, data_of(batch, row));
+        if (id % EVR_BLOCK_EVENTS && i + 1 < count)
+            continue;
+        if (!evr_blocks_add(builder, evr_block_of(id), sum))
+            return false;
+        sum = 0;
+    }
+    return true;
+}
+
 static bool write_first_rows(evr_builder *builder, size_t count)
 {
     if (!count)
         return true;
     /* Ids are dense, and SQLite appends fastest when it picks them. OR FAIL spares it a journal. */
     builder->batch.inserting = count;
-    const bool written = evr_database_run(
-        &builder->database,
-        "INSERT OR FAIL INTO _event (shape, frame, time, data) SELECT * FROM evr_batch", NULL, 0);
+    const bool written =
+        sum_first_rows(builder, count) &&
+        evr_database_run(
+            &builder->database,
+            "INSERT OR FAIL INTO _event (shape, frame, time, data) SELECT * FROM evr_batch", NULL,
+            0);
     drop_first_rows(&builder->batch, count);
     return written;
 }
@@ -225,12 +281,13 @@ uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, ui
 bool evr_batch_update_written(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
                               evr_bytes digits)
 {
-    return evr_database_run(
-        &builder->database,
-        "UPDATE _event SET shape = ?, "
-        "data = CAST(ifnull(substr(data, 1, ?), x'') || ? AS BLOB) WHERE id = ?",
-        EVR_CELLS(EVR_INT(shape), EVR_INT(event->payload_size), EVR_BLOB_CELL(digits),
-                  EVR_INT(event->id)));
+    evr_event_update *update = &builder->batch.update;
+    *update = (evr_event_update){shape, event->payload_size, digits, 0};
+    return evr_database_run(&builder->database,
+                            "UPDATE OR FAIL _event SET shape = ?, "
+                            "data = evr_update_data(id, shape, frame, time, data) WHERE id = ?",
+                            EVR_CELLS(EVR_INT(shape), EVR_INT(event->id))) &&
+           evr_blocks_add(builder, evr_block_of(event->id), update->sum_change);
 }
 
 void evr_batch_free(evr_batch *batch)

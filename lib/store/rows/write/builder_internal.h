@@ -96,21 +96,38 @@ typedef struct evr_batched_event {
     bool finished;
 } evr_batched_event;
 
+/* New digits for a row that is in the file. */
+typedef struct evr_event_update {
+    uint64_t shape;
+    uint32_t payload_size;
+    evr_bytes digits;
+    uint32_t sum_change; /* set by the UPDATE: its new checksum less its old one */
+} evr_event_update;
+
 /* Events that are not in the file yet. Most finish here, and are written once. */
 typedef struct evr_batch {
     EVR_ARRAY(evr_batched_event) rows;
     evr_buffer data;
     uint64_t first_id;
-    size_t inserting;  /* how many rows the running INSERT takes */
-    size_t unexamined; /* the weight added since the last attempt to write */
+    size_t inserting;        /* how many rows the running INSERT takes */
+    size_t unexamined;       /* the weight added since the last attempt to write */
+    evr_event_update update; /* what the running UPDATE does */
 } evr_batch;
+
+/* What has yet to be added to a row of _block. */
+typedef struct evr_block_change {
+    uint64_t block;
+    uint32_t sum;
+    bool is_used;
+} evr_block_change;
 
 enum {
     EVR_DIGITS_ROOM = 32,
     EVR_ROW_WEIGHT = sizeof(evr_batched_event) + EVR_DIGITS_ROOM + EVR_DIGITS_SLACK,
     /* Small enough for the rows to be in the processor's cache still. */
     EVR_WRITE_EVERY_BYTES = 128 << 10,
-    EVR_HELD_MAX_BYTES = 8 << 20
+    EVR_HELD_MAX_BYTES = 8 << 20,
+    EVR_BLOCK_CHANGES = 256
 };
 
 /* Whether the next evr_batch_add will write unfinished rows too, which are then updated later. */
@@ -132,6 +149,7 @@ typedef struct evr_read_group {
 typedef struct evr_kept_summary {
     uint64_t id;
     uint64_t saved_count;
+    uint64_t saved_sum; /* the checksum of its row */
     evr_summary summary;
 } evr_kept_summary;
 
@@ -185,6 +203,7 @@ struct evr_builder {
     uint32_t unused_lineage;
 
     evr_batch batch;
+    evr_block_change block_changes[EVR_BLOCK_CHANGES];
 
     EVR_ARRAY(evr_read_group) groups;
     evr_map groups_by_name;
@@ -192,6 +211,7 @@ struct evr_builder {
 
     EVR_ARRAY(evr_kept_summary) summaries;
     evr_map summaries_by_id;
+    uint64_t summaries_sum;
 };
 
 #define EVR_INVALID_STREAM(builder, ...)                                                           \
@@ -248,6 +268,10 @@ bool evr_batch_update_written(evr_builder *builder, const evr_unfinished *event,
 bool evr_batch_write_all(evr_builder *builder);
 void evr_batch_free(evr_batch *batch);
 
+/* blocks.c */
+bool evr_blocks_add(evr_builder *builder, uint64_t block, uint32_t sum);
+bool evr_blocks_write(evr_builder *builder);
+
 /* packing.c: an event's shape and digits. */
 bool evr_pack_undelivered(evr_builder *builder, const evr_unfinished *event,
                           evr_event_outcome outcome);
@@ -275,7 +299,7 @@ void evr_marks_free(evr_builder *builder);
 
 /* summaries.c */
 evr_summary *evr_summaries_create(evr_builder *builder, uint64_t id);
-bool evr_summaries_write(evr_builder *builder);
+bool evr_summaries_write(evr_builder *builder, bool is_last_time);
 bool evr_summaries_reload(evr_builder *builder);
 void evr_summaries_free(evr_builder *builder);
 

@@ -21,7 +21,8 @@ static const char new_file_settings[] = "PRAGMA page_size = " NUMBER_TEXT(
 
 /* Text of format 1 makes a file of that format, which says what it never stored. */
 static const char format_1_settings[] =
-    "PRAGMA user_version = 1; DROP VIEW ending; DROP VIEW timers; DROP TABLE _ending";
+    "PRAGMA user_version = 1; DROP VIEW ending; DROP VIEW timers; DROP TABLE _ending;"
+    "DROP TABLE _block; DROP TABLE _swap; DROP TABLE _mark";
 
 static const char live_file_settings[] = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
                                          "PRAGMA journal_size_limit = 33554432";
@@ -92,10 +93,12 @@ evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_er
     if (!builder)
         return NULL;
     evr_run_row_set_setup(&builder->row, setup);
+    builder->database.format = builder->row.run.setup.format;
     builder->frame.first_event = 1;
     if (evr_database_script(&builder->database, new_file_settings) &&
         evr_database_script(&builder->database, evr_schema) &&
-        (setup->format != 1 || evr_database_script(&builder->database, format_1_settings)) &&
+        (setup->format != 1 || (evr_database_script(&builder->database, format_1_settings) &&
+                                evr_database_script(&builder->database, evr_format_1_tables))) &&
         evr_batch_start(builder) && evr_spans_select_thread(builder, 0))
         return builder;
     conclude(builder, error);
@@ -108,8 +111,7 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
     evr_run_row *row = &builder->row;
     if (!evr_marks_close_groups(builder) || !evr_open_spans_write(builder) ||
         !evr_pack_waiting_events(builder) || !evr_batch_write_all(builder) ||
-        !evr_summaries_write(builder) ||
-        (!position && !evr_summaries_checksum_write(&builder->database)))
+        !evr_blocks_write(builder) || !evr_summaries_write(builder, !position))
         return false;
     evr_open_spans_list(builder, &row->open);
     evr_buffer_clear(&row->resume);

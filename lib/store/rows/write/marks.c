@@ -19,16 +19,37 @@ enum {
 static bool write_mark(evr_builder *builder, const evr_record *mark, evr_place place)
 {
     const evr_mark_details details = evr_mark_pack(mark);
-    builder->row.frame_sum += evr_checksum_mark(mark, place);
-    return evr_database_run(
-        &builder->database, "INSERT INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-        EVR_CELLS(EVR_INT(mark->id), EVR_INT(details.kind), EVR_INT(mark->frame),
-                  EVR_INT(mark->thread), EVR_INT(mark->time_ns), EVR_INT(mark->after_event),
-                  EVR_INT_IF(place.event, place.event), EVR_INT(mark->cause.handler),
-                  EVR_INT(place.level), EVR_INT(place.position), EVR_INT(mark->site),
-                  EVR_INT(mark->bus), EVR_INT(mark->name), EVR_INT(evr_type_id_of(mark->type)),
-                  EVR_INT(mark->source), EVR_INT(details.a), EVR_INT(details.b), EVR_INT(details.c),
-                  EVR_BLOB_CELL(mark->data), evr_mark_value(mark)));
+    const uint64_t sum = evr_checksum_mark(mark, place);
+    const evr_cell cells[] = {EVR_INT(mark->id),
+                              EVR_INT(details.kind),
+                              EVR_INT(mark->frame),
+                              EVR_INT(mark->thread),
+                              EVR_INT(mark->time_ns),
+                              EVR_INT(mark->after_event),
+                              EVR_INT_IF(place.event, place.event),
+                              EVR_INT(mark->cause.handler),
+                              EVR_INT(place.level),
+                              EVR_INT(place.position),
+                              EVR_INT(mark->site),
+                              EVR_INT(mark->bus),
+                              EVR_INT(mark->name),
+                              EVR_INT(evr_type_id_of(mark->type)),
+                              EVR_INT(mark->source),
+                              EVR_INT(details.a),
+                              EVR_INT(details.b),
+                              EVR_INT(details.c),
+                              EVR_BLOB_CELL(mark->data),
+                              evr_mark_value(mark),
+                              EVR_INT(evr_checksum_fold(sum))};
+    if (!evr_sums_by_frame(&builder->row.run))
+        return evr_database_run(
+            &builder->database,
+            "INSERT INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", cells,
+            EVR_COUNT_OF(cells));
+    builder->row.frame_sum += sum;
+    return evr_database_run(&builder->database,
+                            "INSERT INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+                            cells, EVR_COUNT_OF(cells) - 1);
 }
 
 static evr_place place_mark(evr_builder *builder, evr_record *mark)

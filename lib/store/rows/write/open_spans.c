@@ -21,28 +21,41 @@ bool evr_swap_write(evr_builder *builder, const evr_open_thread *thread, const e
     evr_swap_add_run(runs, swap);
     if (runs->failed || thread->runs.failed)
         return EVR_NO_MEMORY(&builder->database);
-    return evr_database_run(
-        &builder->database, "REPLACE INTO _swap VALUES (?,?,?,?,?,?,?,?,?,?)",
-        EVR_CELLS(EVR_INT(row->id), EVR_INT(row->frame), EVR_INT(row->thread), EVR_INT(row->bus),
-                  EVR_INT(row->ordinal), EVR_INT(row->time_ns),
-                  EVR_INT_IF(row->finished, row->duration_ns), EVR_INT(row->delivered),
-                  EVR_INT(row->left), EVR_BLOB_CELL(evr_buffer_bytes(runs))));
+    const evr_cell cells[] = {EVR_INT(row->id),
+                              EVR_INT(row->frame),
+                              EVR_INT(row->thread),
+                              EVR_INT(row->bus),
+                              EVR_INT(row->ordinal),
+                              EVR_INT(row->time_ns),
+                              EVR_INT_IF(row->finished, row->duration_ns),
+                              EVR_INT(row->delivered),
+                              EVR_INT(row->left),
+                              EVR_BLOB_CELL(evr_buffer_bytes(runs)),
+                              EVR_INT(evr_checksum_swap_row(row, evr_buffer_bytes(runs)))};
+    if (evr_sums_by_frame(&builder->row.run))
+        return evr_database_run(&builder->database,
+                                "REPLACE INTO _swap VALUES (?,?,?,?,?,?,?,?,?,?)", cells,
+                                EVR_COUNT_OF(cells) - 1);
+    return evr_database_run(&builder->database, "REPLACE INTO _swap VALUES (?,?,?,?,?,?,?,?,?,?,?)",
+                            cells, EVR_COUNT_OF(cells));
 }
 
 bool evr_frame_write(evr_builder *builder, evr_bytes open)
 {
     evr_stored_frame *frame = &builder->frame;
     frame->last_event = builder->row.run.events;
-    const uint64_t sum = builder->row.frame_sum + evr_checksum_frame(frame, open);
+    const int32_t checksum =
+        evr_sums_by_frame(&builder->row.run)
+            ? evr_checksum_fold(builder->row.frame_sum + evr_checksum_frame(frame, open))
+            : evr_checksum_frame_row(frame, builder->row.run.marks, open);
     const evr_bytes digests = {(const uint8_t *)&frame->digests, sizeof frame->digests};
     return evr_database_run(
         &builder->database, "REPLACE INTO _frame VALUES (?,?,?,?,?,?,?,?,?,?,?)",
         EVR_CELLS(EVR_INT(frame->number), EVR_INT(frame->time_ns),
                   EVR_INT_IF(frame->finished, frame->duration_ns), EVR_INT(frame->events),
                   EVR_INT(frame->first_event), EVR_INT(frame->last_event),
-                  EVR_INT(builder->row.run.marks), EVR_INT(frame->by_dispatch),
-                  EVR_INT(evr_checksum_fold(sum)), EVR_BLOB_CELL(open),
-                  frame->has_digests ? EVR_BLOB_CELL(digests) : EVR_NULL));
+                  EVR_INT(builder->row.run.marks), EVR_INT(frame->by_dispatch), EVR_INT(checksum),
+                  EVR_BLOB_CELL(open), frame->has_digests ? EVR_BLOB_CELL(digests) : EVR_NULL));
 }
 
 /* How many calls the delivery at a span has begun. */

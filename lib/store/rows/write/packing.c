@@ -87,6 +87,21 @@ static inline void describe_calls(evr_new_shape *shape, bool finished)
             width_as(EVR_NUMBER_NESTED, any_nested < EVR_TIME_MAX ? any_nested : EVR_TIME_MAX);
 }
 
+static uint64_t delivery_sum(const evr_open_delivery *delivery, uint64_t shape,
+                             const evr_open_call *calls, uint32_t count)
+{
+    uint64_t calls_sum = 0;
+    for (uint32_t i = 0; i < count; i++)
+        calls_sum = evr_checksum_call(calls_sum, calls[i].end_ns, calls[i].nested_ns);
+    const evr_stored_event stored = {.id = delivery->event.id,
+                                     .delivery = delivery->number,
+                                     .swap = delivery->swap,
+                                     .wait_ns = delivery->start_ns - delivery->event.time_ns,
+                                     .first_effect = delivery->first_effect,
+                                     .last_effect = delivery->last_effect};
+    return evr_checksum_delivery(&stored, shape, calls_sum);
+}
+
 bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
                        const evr_open_call *calls, uint32_t count, bool finished)
 {
@@ -115,24 +130,14 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
                         effect);
     for (uint32_t i = 0; evr_width_of(widths, EVR_NUMBER_NESTED) && i < count; i++)
         at = put_number(at, widths, EVR_NUMBER_NESTED, (uint64_t)nested_ns_of(&calls[i]));
-    uint64_t calls_sum = 0;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++)
         at = put_number(at, widths, EVR_NUMBER_ENDS, (uint64_t)calls[i].end_ns);
-        calls_sum = evr_checksum_call(calls_sum, calls[i].end_ns, calls[i].nested_ns);
-    }
     at = put_number(at, widths, EVR_NUMBER_TURN, turn);
     at = put_number(at, widths, EVR_NUMBER_SWAP, delivery->swap);
     at = put_number(at, widths, EVR_NUMBER_WAIT, (uint64_t)wait_ns);
     put_number(at, widths, EVR_NUMBER_CAUSE, event->cause);
-
-    const evr_stored_event stored = {.id = event->id,
-                                     .delivery = delivery->number,
-                                     .swap = delivery->swap,
-                                     .wait_ns = wait_ns,
-                                     .first_effect = delivery->first_effect,
-                                     .last_effect = delivery->last_effect};
-    if (finished)
-        builder->row.frame_sum += evr_checksum_delivery(&stored, row.shape, calls_sum);
+    if (finished && evr_sums_by_frame(&builder->row.run))
+        builder->row.frame_sum += delivery_sum(delivery, row.shape, calls, count);
     return end(builder, event, &row);
 }
 

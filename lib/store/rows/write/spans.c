@@ -138,9 +138,10 @@ EVR_NOINLINE uint64_t add_event(evr_builder *builder, const evr_record *event)
                                  .time_ns = waited_ns < now_ns ? now_ns - waited_ns : 0,
                                  .payload_size = (uint32_t)event->data.size};
     find_origin(builder, event, &unfinished);
-    builder->row.frame_sum +=
-        evr_checksum_publish(unfinished.id, unfinished.origin, unfinished.cause,
-                             builder->frame.number, unfinished.time_ns, event->data);
+    if (evr_sums_by_frame(&builder->row.run))
+        builder->row.frame_sum +=
+            evr_checksum_publish(unfinished.id, unfinished.origin, unfinished.cause,
+                                 builder->frame.number, unfinished.time_ns, event->data);
     if (evr_batch_is_overfull(&builder->batch) && !evr_pack_waiting_events(builder))
         return 0;
     if (!evr_batch_add(builder, unfinished.time_ns - builder->frame.time_ns, event->data))
@@ -182,7 +183,9 @@ EVR_NOINLINE void deliver(evr_builder *builder, uint64_t given_id)
         swap->run_length = 0;
     }
     swap->run_length++;
-    builder->row.frame_sum += evr_checksum_turn(swap->row.id, swap->row.delivered++, event.id);
+    if (evr_sums_by_frame(&builder->row.run))
+        builder->row.frame_sum += evr_checksum_turn(swap->row.id, swap->row.delivered, event.id);
+    swap->row.delivered++;
     begin_delivery(builder, &event, swap->row.id);
 }
 
@@ -282,7 +285,8 @@ EVR_NOINLINE void begin_swap(evr_builder *builder, const evr_record *record)
                                          .ordinal = record->ordinal,
                                          .time_ns = thread->now_ns},
                                  .first_byte = thread->runs.size};
-    builder->row.frame_sum += evr_checksum_swap_begin(&span->swap.row);
+    if (evr_sums_by_frame(&builder->row.run))
+        builder->row.frame_sum += evr_checksum_swap_begin(&span->swap.row);
 }
 
 EVR_NOINLINE void end_swap(evr_builder *builder, uint64_t left)
@@ -296,7 +300,8 @@ EVR_NOINLINE void end_swap(evr_builder *builder, uint64_t left)
     swap->row.finished = true;
     swap->row.duration_ns = thread->now_ns - swap->row.time_ns;
     swap->row.left = left;
-    builder->row.frame_sum += evr_checksum_swap_end(&swap->row);
+    if (evr_sums_by_frame(&builder->row.run))
+        builder->row.frame_sum += evr_checksum_swap_end(&swap->row);
     evr_swap_write(builder, thread, swap, thread->runs.size);
     EVR_ASSERT(thread->runs.failed || swap->first_byte <= thread->runs.size);
     thread->runs.size = swap->first_byte;
