@@ -11,9 +11,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    STEP_MS = 200 /* for each reading during a hang */
-};
+#ifndef STEP_MS
+#define STEP_MS 200 /* for each reading during a hang */
+#endif
 
 static atomic_long now_ms = 1000;
 

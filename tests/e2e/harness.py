@@ -70,12 +70,12 @@ class Case(unittest.TestCase):
         """Writes one of tests/programs/write_fixture.c's recordings, whose timings are exact."""
         self.run_command(program("write_fixture"), kind, name, *count)
 
-    def hang_clock(self):
+    def hang_clock(self, step_ms=200):
         """Variables with which time passes for a command only while its program hangs."""
         scratch = tempfile.TemporaryDirectory(prefix="evr-test-")
         self.addCleanup(scratch.cleanup)
         library, lock = Path(scratch.name, "hang_clock.so"), Path(scratch.name, "lock")
-        self.run_command("gcc", "-shared", "-fPIC", "-o", library, ROOT / "tests/e2e/hang_clock.c")
+        self.run_command("gcc", "-shared", "-fPIC", f"-DSTEP_MS={step_ms}", "-o", library, ROOT / "tests/e2e/hang_clock.c")
         lock.touch()
         sanitizer = f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}"
         return {"LD_PRELOAD": str(library), "HANG_CLOCK_LOCK": str(lock), "ASAN_OPTIONS": sanitizer}

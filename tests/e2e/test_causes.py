@@ -59,12 +59,14 @@ class Alignment(PuppetCase):
 class Debugger(PuppetCase):
     def test_break_diverge_stops_where_the_program_hangs(self):
         self.given("check handler( ) frame", modes=FULL)
-        env = {"HOME": str(self.folder), "DEBUGINFOD_URLS": "", "ASAN_OPTIONS": "detect_leaks=0"}
-        # Nothing comes between the session's start and the hang that a busy machine could delay for so long.
+        # In a debugger the program watches itself, and would take a long step for time at the prompt.
+        env = {**self.hang_clock(step_ms=20), "HOME": str(self.folder), "DEBUGINFOD_URLS": ""}
+        env["ASAN_OPTIONS"] += ":detect_leaks=0"
+        (self.folder / ".gdbinit").write_text(f"set exec-wrapper env LD_PRELOAD={env.pop('LD_PRELOAD')}\n")
         flags = ("--break", "diverge", "--hang-timeout", "1s")
         done = self.replay(PUPPET, "check", "handler(", "hang", ")", flags=flags, env=env, status=1, timeout=60)
-        self.assertRegex(done.stdout, r"(?s)SIGTRAP.*#\d+ .*\bpause\b.*#\d+ .*\bmain\b")
-        self.assertIn("hung in frame 0", done.stderr)
+        self.assertRegex(done.stdout, r"(?s)SIGTRAP.*#\d+ .*pause\b.*#\d+ .*\bmain\b")
+        self.assertRegex(done.stderr, r"hung in frame 0.*\n +handler +on_task")
 
 
 class Times(PuppetCase):

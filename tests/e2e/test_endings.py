@@ -10,7 +10,7 @@ SEGV = -signal.SIGSEGV
 
 class Hangs(PuppetCase):
     def expect_hung(self, script, report="", **options):
-        self.expect(1, script, f"hung in frame .*{report}", env={**self.hang_clock(), "EVR_HANG_TIMEOUT": "0.1"}, **options)
+        self.expect(1, script, f"hung in frame .*{report}", env={**self.hang_clock(step_ms=1000), "EVR_HANG_TIMEOUT": "0.1"}, **options)
 
     def test_an_endless_loop_that_polls_has_hung_and_the_report_names_the_way_out(self):
         """It cannot be told from a loop that waits for any key."""
@@ -24,6 +24,18 @@ class Hangs(PuppetCase):
         script = f"{START} say:waiting 900( publish=1 live( nap=20 ) ) stuck forever( publish=1 nap=1 )"
         self.given_stopped(script)
         self.expect_hung(script, "as recorded")
+
+    def test_a_loop_that_hung_on_a_held_key_still_has_it_held(self):
+        script = f"{START} say:waiting 900( poll:key=1 live( nap=20 ) ) stuck while( poll:key=1 nap=1 ) frame"
+        self.given_stopped(script, modes=COMMAND_MODES)
+        self.expect_hung(script, "as recorded")
+
+    def test_a_shrunk_loop_still_hangs(self):
+        script = f"{START} say:waiting 900( publish=1 live( nap=20 ) ) stuck forever( publish=1 nap=1 )"
+        self.given_stopped(script, modes=FULL)
+        clock = self.hang_clock(step_ms=1000)
+        self.evr("shrink", "run.evr", "-o", "run.jsonl", "--", PUPPET, *script.split(), env=clock)
+        self.expect_hung(script, modes=("text",))
 
     def test_a_program_that_only_gained_a_check_has_still_hung(self):
         self.given_stopped(f"{START} handler( say:waiting hang )", modes=PROCESS_MODES)

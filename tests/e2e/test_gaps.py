@@ -24,9 +24,10 @@ __attribute__((constructor)) static void begin(void)
 
 class Unseen(PuppetCase):
     def test_checks_and_events_on_another_thread(self):
-        self.given("check thread( note=1 )")
-        self.expect_gap("threads", "check thread( note=2 )", "on other threads")
-        self.expect(2, "check", "cannot verify: .*on other threads")
+        for step in ("note", "aside"):
+            self.given(f"check thread( {step}=1 )")
+            self.expect_gap("threads", f"check thread( {step}=2 )", "on other threads")
+            self.expect(2, "check", "cannot verify: .*on other threads")
 
     def test_a_thread_that_only_the_replay_has(self):
         self.given("check")
@@ -41,6 +42,12 @@ class Unseen(PuppetCase):
         self.given("check child( value=1 )")
         self.expect(0, "check child( value=1 )", "matched")
         self.expect(2, "check child( publish=1 )", "cannot verify: .*in a child process")
+
+    def test_a_child_that_runs_another_program_with_evr(self):
+        (self.folder / "other").symlink_to(program("faulty"))
+        self.given("check child( exec:true )", modes=COMMAND_MODES)
+        self.expect(0, "check child( exec:true )", "matched")
+        self.expect(2, "check child( exec:./other )", "cannot verify: .*in a child process")
 
     @unittest.skipIf(SANITIZED, "the sanitizer itself objects to a second copy")
     def test_a_plug_in_with_its_own_copy_of_the_library(self):

@@ -95,7 +95,7 @@ class NoVerdict(PuppetCase):
         self.given(f"{START} check", modes=FULL)
         for door in ("exit=0", "_exit=0", "quick_exit=0", "thread( _exit=0 )"):
             self.expect(1, f"{START} {door}", "diverged .*exited with status 0.* early", modes=("full", "variable", "call"))
-        for door in ("exec", "signal( _exit=0 )"):
+        for door in ("exec:true", "signal( _exit=0 )"):
             self.expect(1, f"{START} {door}", "diverged .*exited with status 0.* early")
             self.expect(2, f"{START} {door}", "cannot verify: .*before the verdict", modes=("variable",))
             self.expect(2, f"{START} {door}", "ending before evr_replay_finish", modes=("call",))

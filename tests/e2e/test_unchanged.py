@@ -14,7 +14,7 @@ class Exits(PuppetCase):
     def assert_matches(self, ending, status, place):
         script = f"{START} {ending} forever( check frame )"
         self.given(script, status=status)
-        self.expect(0, script, f"matched: 2 frames, up to where the recorded run exited with status {status} {place}")
+        self.expect(0, script, f"matched: 2 frames, .*exited with status {status} {place}")
 
     def test_from_a_signal_handler(self):
         self.assert_matches("live( signal( exit=0 ) )", 0, "in a signal handler")

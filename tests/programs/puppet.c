@@ -120,6 +120,14 @@ static int finish(void)
     return (int)verdict.result;
 }
 
+static void publish_on_own_bus(long amount)
+{
+    evr_bus *own = evr_bus_create("aside");
+    evr_register(own, Ping);
+    evr_publish(own, Ping, &(Ping){amount});
+    evr_bus_destroy(own);
+}
+
 static bool send_event(const step *self)
 {
     const long number = self->number;
@@ -133,6 +141,8 @@ static bool send_event(const step *self)
         evr_publish(bus, Order, &(Order){1, number});
     else if (is(self, "score"))
         evr_publish(bus, Score, &(Score){number});
+    else if (is(self, "aside"))
+        publish_on_own_bus(number);
     else if (is(self, "input"))
         result = evr_input(bus, Ping, &(Ping){number});
     else if (is(self, "post"))
@@ -186,7 +196,7 @@ static bool end_process(const step *self)
     else if (is(self, "quick_exit"))
         quick_exit((int)self->number);
     else if (is(self, "exec"))
-        execlp("true", "true", NULL);
+        execlp(self->name, self->name, NULL);
     else if (is(self, "hang"))
         hang();
     else
