@@ -72,7 +72,12 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
 {
     evr_output output;
     evr_error error = {0};
-    if (!evr_output_open(&output, call->options[OUTPUT].text, call->options[FORCE].given, &error))
+    const char *path = call->options[OUTPUT].text;
+    const bool force = call->options[FORCE].given;
+    /* A graph has only names and counts. Every other format holds the events' fields. */
+    const bool opened = chosen == DOT ? evr_output_open_shared(&output, path, force, &error)
+                                      : evr_output_open(&output, path, force, &error);
+    if (!opened)
         return evr_trouble("%s", error.message);
     /* Rows that scroll by are progress enough, and a progress line would land among them. */
     const bool quiet = chosen != DOT && isatty(fileno(output.stream));

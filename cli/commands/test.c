@@ -176,7 +176,7 @@ static int run_suite(const evr_invocation *call, const evr_strings *paths)
     evr_output junit = {0};
     evr_error error;
     if (given[JUNIT].given &&
-        !evr_output_open(&junit, given[JUNIT].text, given[FORCE].given, &error))
+        !evr_output_open_shared(&junit, given[JUNIT].text, given[FORCE].given, &error))
         return evr_trouble("%s", error.message);
     suite_report report = {0};
     evr_suite_options wanted = {.test = evr_test_options_for(call, &given[HANG_TIMEOUT]),

@@ -8,7 +8,7 @@ import subprocess
 from harness import EVR, program
 from texts import TextCase
 
-SECRETIVE = program("secretive")
+SECRETIVE, FRAGILE = program("secretive"), program("fragile")
 HIDDEN = {"HIDDEN": "Zq#9w!Kv"}
 OPEN = b"in-the-open"
 
@@ -57,6 +57,47 @@ class Secrets(TextCase):
             text = self.evr("export", "run.evr", "--format", "jsonl").stdout
             texts.add("".join(line for line in text.splitlines() if "evr.time" not in line))
         self.assertEqual(len(texts), 1)
+
+
+class Modes(TextCase):
+    def setUp(self):
+        super().setUp()
+        self.addCleanup(os.umask, os.umask(0o022))
+        self.record(FRAGILE, "abort", status=None)
+
+    def mode(self, name):
+        return (self.folder / name).stat().st_mode & 0o777
+
+    def test_every_new_file_that_holds_inputs_has_a_recordings_mode(self):
+        for form in ("jsonl", "ndjson", "csv", "perfetto", "dot"):
+            self.evr("export", "run.evr", "-o", f"run.{form}")
+        self.evr("import", "run.jsonl", "-o", "imported.evr")
+        for name in ("small.jsonl", "small.evr"):
+            self.evr("shrink", "run.evr", "-o", name, "--", FRAGILE, "abort")
+        self.evr("test", "run.evr", "--junit", "out.xml", "--", FRAGILE)
+        shared = {name: self.mode(name) for name in self.files() if self.mode(name) != 0o600}
+        self.assertEqual(shared, {"run.dot": 0o644, "out.xml": 0o644})
+
+    def test_a_temporary_import_is_private(self):
+        self.export()
+        (self.folder / "tmp").mkdir()
+        looking = ("sh", "-c", 'stat -c %a tmp/*/ tmp/*/*.evr > modes; exec "$@"', "sh")
+        self.evr("test", "run.jsonl", "--", *looking, FRAGILE, env={"TMPDIR": str(self.folder / "tmp")})
+        self.assertEqual((self.folder / "modes").read_text().split(), ["700", "600"])
+
+    def test_a_file_that_is_replaced_keeps_its_mode(self):
+        self.evr("record", "-o", "good.evr", "--", FRAGILE)
+        text = self.export("good.evr")
+        for mode in (0o664, 0o600):
+            text.chmod(mode)
+            for command in (
+                ("shrink", "run.evr", "-fo", text, "--", FRAGILE, "abort"),
+                ("export", "good.evr", "-fo", text),
+                ("accept", text, "--", FRAGILE, "double"),
+            ):
+                before = text.read_bytes()
+                self.evr(*command)
+                self.assertEqual((self.mode(text), text.read_bytes() != before), (mode, True), command)
 
 
 class Rights(TextCase):

@@ -76,7 +76,7 @@ bool evr_output_reserve(evr_output *output, const char *path, bool force, evr_er
                   error);
 }
 
-bool evr_output_open(evr_output *output, const char *path, bool force, evr_error *error)
+bool evr_output_open_shared(evr_output *output, const char *path, bool force, evr_error *error)
 {
     *output = (evr_output){.path = path};
     if (!path || !strcmp(path, "-")) {
@@ -94,6 +94,17 @@ bool evr_output_open(evr_output *output, const char *path, bool force, evr_error
     cannot_write(path, error);
     evr_output_discard(output);
     return false;
+}
+
+bool evr_output_open(evr_output *output, const char *path, bool force, evr_error *error)
+{
+    if (!evr_output_open_shared(output, path, force, error))
+        return false;
+    /* Nobody else can have opened it yet, since its folder is private. As for a recording, a file
+     * system that has no modes is no error. */
+    if (output->temporary)
+        fchmod(fileno(output->stream), S_IRUSR | S_IWUSR);
+    return true;
 }
 
 static bool close_stream(evr_output *output)
