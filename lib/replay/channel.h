@@ -6,6 +6,7 @@
 #ifndef EVR_REPLAY_CHANNEL_H
 #define EVR_REPLAY_CHANNEL_H
 
+#include "replay/coverage.h"
 #include "replay/gaps.h"
 #include "store/rows.h"
 
@@ -47,6 +48,7 @@ typedef struct evr_request {
 
     bool hold_at_divergence; /* with the verdict given, pause for good instead of exiting */
     uint64_t heap_seed;      /* not 0: shift and scramble what malloc returns */
+    bool wants_coverage;     /* fill in the channel's `coverage` */
 
     uint64_t extra_frames;   /* EVR_MODE_RERUN */
     bool reads_missing_live; /* EVR_MODE_RERUN: otherwise a value that is lacking ends the run */
@@ -221,6 +223,7 @@ typedef struct evr_channel {
     atomic_bool concluded; /* `finding` is whole; for a recording, only if it could not start */
     evr_finding finding;
     char names[256 << 10];
+    evr_coverage_table coverage;
 } evr_channel;
 
 /* Makes a channel in the temporary folder, and gives its absolute path. NULL on failure. */

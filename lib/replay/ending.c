@@ -30,8 +30,8 @@ evr_failure evr_failure_of(evr_ending ending, evr_gap_set allowed)
 {
     if (evr_ending_is_crash(ending))
         return EVR_FAILURE_CRASH;
-    if (ending.kind == EVR_END_EXIT && ending.flags & EVR_ENDED_WITH_THE_BUG)
-        return EVR_FAILURE_EXIT;
+    if (ending.flags & EVR_ENDED_WITH_THE_BUG)
+        return ending.kind == EVR_END_EXIT ? EVR_FAILURE_EXIT : EVR_FAILURE_CRASH;
     const bool hung = evr_ending_is_hang(ending) && !evr_gap_is_in(allowed, EVR_GAP_HANG);
     return hung ? EVR_FAILURE_HANG : EVR_FAILURE_NONE;
 }

@@ -342,11 +342,11 @@ static bool serves(evr_record *read, void *buffer, size_t capacity)
     return served;
 }
 
-static const evr_supplier supplier = {expects_earlier_timers, supplies_inputs, serves};
+const evr_supplier evr_replay_supplier = {expects_earlier_timers, supplies_inputs, serves};
 
 const evr_hook_table evr_replay_hooks = {.observer = observe_general,
                                          .event = observe_event,
                                          .deliver = observe_general,
                                          .call = observe_call,
                                          .delivery_end = observe_end,
-                                         .supplier = &supplier};
+                                         .supplier = &evr_replay_supplier};

@@ -5,5 +5,6 @@
 #include "stream/hooks.h"
 
 extern const evr_hook_table evr_replay_hooks;
+extern const evr_supplier evr_replay_supplier;
 
 #endif

@@ -131,7 +131,7 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
         return NULL;
     }
     evr_replayer_record_with(recorder ? recorder->observer : NULL);
-    return &evr_replay_hooks;
+    return options->channel->request.wants_coverage ? &evr_coverage_hooks : &evr_replay_hooks;
 }
 
 static bool refuse_to_start(phase found, evr_error *error)

@@ -23,7 +23,7 @@ typedef enum evr_run_flag {
     /* The last frame, or with no frames the last silence, had lasted a quarter of a second and ten
      * times any earlier one. */
     EVR_ENDED_STALLED = 1 << 4,
-    EVR_ENDED_WITH_THE_BUG = 1 << 5, /* the exit status is a failure that shrink kept */
+    EVR_ENDED_WITH_THE_BUG = 1 << 5, /* the status or signal is a failure that shrink kept */
     EVR_ENDED_WITH_THREADS = 1 << 6, /* the program may have had other threads by then */
 
     /* These made events or checks that the recording does not have. */
