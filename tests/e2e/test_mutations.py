@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 import wandering
 from harness import Case, program
-from walk_logs import SEQUENCES, Log, objection
+from walk_logs import SEQUENCES, Log, first_difference, objection
 from wandering import CRASHES, FRAMINGS, HANDLERS, READ_CRASHES, STOPS, Author, text_of
 
 WANDERER = program("wanderer")
@@ -48,6 +48,11 @@ TIMEOUT_S = 60
 PHASES = ["direct", "capture", "target", "bubble"]
 
 
+def arguments_of(mode):
+    name = "text.jsonl" if mode == "text" else "lean.evr" if "lean" in mode else "full.evr"
+    return [*["--loose"] * ("loose" in mode), name]
+
+
 class Walk:
     """One seed's program, with its outside."""
 
@@ -75,12 +80,13 @@ class Walk:
     def live(self, script, stop=None):
         return Log(self.run(WANDERER, text_of(script), env={**self.outside, **(stop or {})}).stdout)
 
-    def record(self, script, name, lean=False, hang_ms=0):
+    def record(self, script, log, name, lean):
         """A slow machine can make a stop look like a hang, or the reverse. Then it tries again."""
+        hang_ms = 350 * (log.ending == "hang")
         for attempt in range(8):
             env = {**self.outside, **self.stop, "OUTSIDE_HANG_MS": str(hang_ms << attempt)}
             (self.case.folder / name).unlink(missing_ok=True)
-            if self.log.ending == "stop" and script is self.script:
+            if self.log.ending == "stop":
                 return Log(self.run(WANDERER, text_of(script), "record-lean" if lean else "record", name, env=env).stdout)
             done = self.case.evr("record", *["--lean"] * lean, "-o", name, "--", WANDERER, text_of(script),
                                  env=env, status=None, timeout=TIMEOUT_S)
@@ -90,7 +96,7 @@ class Walk:
 
     def record_original(self):
         for name, lean in ("full.evr", False), ("lean.evr", True):
-            log = self.record(self.script, name, lean, hang_ms=400 * (self.log.ending == "hang"))
+            log = self.record(self.script, self.log, name, lean)
             self.case.assertEqual(log.lines, self.log.lines, "recording changed what it does")
         self.case.evr("export", "full.evr", "--force", "--format", "jsonl", "-o", "text.jsonl")
 
@@ -98,9 +104,8 @@ class Walk:
         """It has no outside but its jobs, and time passes only while it hangs."""
         if mode == "in-process":
             return self.run(WANDERER, text_of(script), "replay", "full.evr", env=self.case.clock)
-        name = "text.jsonl" if mode == "text" else "lean.evr" if "lean" in mode else "full.evr"
-        return self.case.evr("replay", name, *["--loose"] * ("loose" in mode), "--hang-timeout", "0.1s", "--", WANDERER,
-                             text_of(script), env=self.case.clock, status=None, timeout=TIMEOUT_S)
+        return self.case.evr("replay", *arguments_of(mode), "--hang-timeout", "0.1s", "--", WANDERER, text_of(script),
+                             env=self.case.clock, status=None, timeout=TIMEOUT_S)
 
     def status_if_unchanged(self, mode):
         if self.log.ending in READ_CRASHES:
@@ -143,7 +148,10 @@ class Mutations(Case):
 
     def assert_as_if_unchanged(self, walk, script, mode):
         done = walk.replay(script, mode)
-        self.assertEqual(done.returncode, walk.status_if_unchanged(mode), f"a false alarm, or a lost failure:\n{done.stderr}")
+        status = walk.status_if_unchanged(mode)
+        # A failure in a frame with a made-up time cannot be verified.
+        statuses = (status, 2) if status and script is not walk.script else (status,)
+        self.assertIn(done.returncode, statuses, f"a false alarm, or a lost failure:\n{done.stderr}")
 
     def try_unchanged(self, walk):
         self.seen[walk.ending] += 1
@@ -167,7 +175,7 @@ class Mutations(Case):
             return
         script, log = found
         self.seen["mutants"] += 1
-        for mode in walk.dice.sample(MODES, 3):
+        for turn, mode in enumerate(walk.dice.sample(MODES, 3)):
             with self.trying(walk, script, mode=mode, mutation=name):
                 reason = objection(walk.log, log, mode)
                 done = walk.replay(script, mode)
@@ -177,6 +185,18 @@ class Mutations(Case):
                     self.seen.update(["caught", name, mode])
                 elif done.returncode == 0:
                     self.seen.update(["passed", f"passed: {name}"])
+                if done.returncode and not turn and mode != "in-process":
+                    self.assert_diff_objects(walk, script, mode, done.stderr)
+
+    def assert_diff_objects(self, walk, script, mode, report):
+        log = walk.live(script, walk.stop)
+        # Two runs that fail alike do not differ.
+        if walk.log.has_failed and log.ending == walk.log.ending and not first_difference(walk.log, log, mode, True):
+            return
+        walk.record(script, log, "changed.evr", "lean" in mode)
+        done = self.evr("diff", *arguments_of(mode), "changed.evr", status=None)
+        self.assertIn(done.returncode, (1, 2), f"diff passes what replay does not:\n{report}{done.stdout}")
+        self.seen["diffs"] += 1
 
     def test_no_mode_passes_a_change_that_it_compares(self):
         mutations = list(wandering.MUTATIONS.items())
@@ -191,7 +211,7 @@ class Mutations(Case):
             for name, mutate in wandering.HARMLESS_MUTATIONS.items():
                 self.try_harmless(walk, name, mutate)
             for turn in range(MUTATIONS_PER_WALK):
-                self.try_mutant(walk, *mutations[(seed * 7 + turn * 5) % len(mutations)])
+                self.try_mutant(walk, *mutations[(seed * 7 + turn) % len(mutations)])
             if walk.log.has_failed:
                 for name, mutate in wandering.FAILURE_MUTATIONS.items():
                     self.try_mutant(walk, name, mutate)
@@ -199,13 +219,13 @@ class Mutations(Case):
                 for name, mutate in walk.dice.sample(list(wandering.ENDING_MUTATIONS.items()), 2):
                     self.try_mutant(walk, name, mutate)
         if "WALKS" in os.environ:
-            print({name: self.seen[name] for name in ("unchanged", "mutants", "caught", "passed")})
+            print({name: self.seen[name] for name in ("unchanged", "mutants", "caught", "passed", "diffs")})
         if len(SEEDS) >= len(ENDINGS):
             self.assert_not_vacuous()
 
     def assert_not_vacuous(self):
         kinds = {**wandering.MUTATIONS, **wandering.ENDING_MUTATIONS, **wandering.FAILURE_MUTATIONS, **wandering.HARMLESS_MUTATIONS}
-        expected = [*ENDINGS, *MODES, *(kinds.keys() - {"fix the failure"}), "passed: fix the failure"]
+        expected = [*ENDINGS, *MODES, "diffs", *(kinds.keys() - {"fix the failure"}), "passed: fix the failure"]
         self.assertEqual([kind for kind in expected if not self.seen[kind]], [])
         self.assertGreater(self.seen["caught"], 10 * len(SEEDS))
 
