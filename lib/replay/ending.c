@@ -230,8 +230,9 @@ static bool has_finished_failing_part(const ended_run *self)
     if ((self->run->ending.flags & waiting) == waiting)
         return true;
     const bool ended = halt.kind == EVR_HALT_EXIT || halt.kind == EVR_HALT_FINISH;
-    return (ended || !self->run->frames) &&
-           (progress->handler_finished || !*self->position.handler);
+    if (ended)
+        return progress->handler_finished || !*self->position.handler;
+    return !self->run->frames && progress->handler_finished;
 }
 
 /* Why getting this far does not show that the recorded failure is gone, or nothing. */
@@ -239,7 +240,7 @@ static void find_doubt(const ended_run *self, char doubt[EVR_GAP_DETAIL])
 {
     const evr_ending recorded = self->run->ending;
     const bool on_other_thread = recorded.flags & EVR_ENDED_ON_OTHER_THREAD;
-    const char *part = self->run->frames ? "frame" : "handler";
+    const char *part = self->run->frames ? "frame" : *self->position.handler ? "handler" : "step";
     if (self->failure == EVR_FAILURE_CRASH && recorded.flags & EVR_ENDED_IN_READ &&
         !on_other_thread)
         evr_text_set(doubt, EVR_GAP_DETAIL, "the run %s, and a replay never evaluates a read",

@@ -150,6 +150,7 @@ void evr_queue_drop(evr_input_queues *queues, evr_input_queue *queue)
         }
         queue->last = result_of(first, runs.run);
     }
+    queue->last_frame = first->frame;
     queue->first_at += evr_listed_size(&queue->first);
     queues->held_bytes -= evr_listed_size(&queue->first);
     queue->taken = queue->scanned = 0;

@@ -54,16 +54,17 @@ typedef struct evr_input_queue {
     evr_read_run run;
 
     evr_read_result last; /* taken or dropped */
+    uint64_t last_frame;  /* of the last record that is used up */
     evr_buffer last_blob;
 
     /* The program's use of the name, where it last used it. For a bus, `at` counts its swaps. */
     evr_moment at;
     uint64_t served, extra;
-    bool has_own;      /* the recording has reads of it at that moment */
-    bool is_past_end;  /* it has been read after the recording's end */
-    bool was_sought;   /* in all that can be loaded, for want of any result */
-    bool has_dropped;  /* a value, a blob, or a poll's result that was not idle */
-    bool has_repeated; /* such a result of a poll */
+    bool has_own;     /* the recording has reads of it at that moment */
+    bool is_past_end; /* it has been read after the recording's end */
+    bool was_sought;  /* in all that can be loaded, for want of any result */
+    bool has_dropped; /* a value, a blob, or a poll's result that was not idle */
+    bool has_made_up; /* a result of a poll that could matter */
     /* How many results it has had in `streak_frame`; for a poll, since the last idle one. */
     uint64_t streak, streak_frame;
 

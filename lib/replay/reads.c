@@ -178,6 +178,8 @@ static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_
             replay, 0, read->names.name->text, "",
             "%s \"%s\" is read more often than the %" PRIu64 " times that this frame recorded",
             evr_read_kind_name(read->read_kind), read->names.name->text, queue->served);
+    if (replay->survival.has_begun && !queue->last.number)
+        evr_survival_meet_new_value(replay);
     if (replay->alignment)
         evr_alignment_end(replay);
     else
@@ -250,6 +252,17 @@ static void tell_of_surplus(evr_replay *replay, evr_input_queue *queue, const ev
         list_read(replay, EVR_GAP_NEW_READS, read);
 }
 
+/* Keys mostly come between frames. So until the recording has found the poll idle in this frame,
+ * its next result may have been waiting already. */
+static bool may_be_waiting(evr_replay *replay, evr_input_queue *queue)
+{
+    if (queue->last.number && queue->last_frame == replay->now.frame)
+        return false;
+    refill(replay, queue, UINT64_MAX);
+    const evr_record *next = evr_queue_first(queue);
+    return next && evr_queue_peek(queue).bits != next->read.idle;
+}
+
 static bool serve_surplus_poll(evr_replay *replay, evr_input_queue *queue, evr_record *read)
 {
     const evr_read_result idle = {.number = read->read.number, .bits = read->read.idle};
@@ -266,10 +279,12 @@ static bool serve_surplus_poll(evr_replay *replay, evr_input_queue *queue, evr_r
     }
     const bool repeats = queue->last.number && queue->extra <= POLL_REPEATS_MAX;
     const bool given = give(replay, repeats ? queue->last : idle, read);
-    if (given && read->read.bits != read->read.idle && replay->compares && !queue->has_repeated) {
-        queue->has_repeated = true;
-        evr_gap_list(&replay->channel->gaps, EVR_GAP_POLLS, "\"%s\" repeated in frame %" PRIu64,
-                     read->names.name->text, replay->now.frame);
+    const bool is_idle = read->read.bits == read->read.idle;
+    if (given && replay->compares && !queue->has_made_up &&
+        (!is_idle || may_be_waiting(replay, queue))) {
+        queue->has_made_up = true;
+        evr_gap_list(&replay->channel->gaps, EVR_GAP_POLLS, "\"%s\" %s in frame %" PRIu64,
+                     read->names.name->text, is_idle ? "withheld" : "repeated", replay->now.frame);
     }
     return given;
 }

@@ -71,6 +71,12 @@ void evr_survival_count_read(evr_replay *replay)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
+void evr_survival_meet_new_value(evr_replay *replay)
+{
+    if (!replay->survival.depth)
+        EVR_SHOW(replay, handler_finished, false);
+}
+
 bool evr_survival_hung_on(const evr_replay *replay, const evr_input_queue *queue)
 {
     /* With no frames, a hang is a silence, and so no loop of reads. */

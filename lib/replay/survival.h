@@ -21,6 +21,10 @@ void evr_survival_end_call(evr_replay *replay);
 void evr_survival_end_frame(evr_replay *replay);
 void evr_survival_count_read(evr_replay *replay);
 
+/* The program needs a value whose name the recording lacks. After a failure outside any handler and
+ * frame, the only evidence is that it comes back to a read which it made before. */
+void evr_survival_meet_new_value(evr_replay *replay);
+
 /* Whether the recorded run hung in a loop on this poll or clock. Such a read keeps its last result,
  * since anything else could end a loop that the program still has. */
 bool evr_survival_hung_on(const evr_replay *replay, const evr_input_queue *queue);

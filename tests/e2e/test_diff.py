@@ -23,6 +23,7 @@ class Diff(Case):
     def test_a_read_that_a_replay_would_make_up_or_drop_is_a_difference(self):
         for first, second, keys, gap, options in (("p|p|", "p|pp|", "01", "polls", ()),
                                                   ("p|pp|", "p|p|", "001", "polls", ()),
+                                                  ("spp|", "pspp|", "1", "polls", ()),
                                                   ("p|", "pc|", "", "new-reads", ()),
                                                   ("vv|v|", "v|v|", "", "unused-reads", ("--loose",))):
             with self.subTest(first=first, second=second):

@@ -136,6 +136,23 @@ static void program_without_frames_survives_by_reading_on(void **state)
     assert_verdict(replay(path, echo_lines, NULL), EVR_MATCHED, "survived");
 }
 
+static void die_after_a_line(void *reads_setting)
+{
+    EVR_CHECK("line", EVR_VALUE("line", outside()));
+    if (*(bool *)reads_setting)
+        (void)EVR_VALUE("setting", outside());
+    if (!evr_is_replaying())
+        die();
+}
+
+static void new_read_on_the_way_to_a_crash_is_no_survival(void **state)
+{
+    (void)state;
+    const char *path = record_death(die_after_a_line, &(bool){false}, false, segfault);
+    assert_verdict(replay(path, die_after_a_line, &(bool){true}), EVR_CANNOT_VERIFY,
+                   "needs \"setting\"", "--allow crash");
+}
+
 static void play_and_exit(void *context)
 {
     play(context);
@@ -252,6 +269,7 @@ int main(void)
         cmocka_unit_test(interrupted_run_matches_at_the_first_call_past_its_end),
         cmocka_unit_test(recorded_hang_comes_back_and_passes_once_fixed),
         cmocka_unit_test(program_without_frames_survives_by_reading_on),
+        cmocka_unit_test(new_read_on_the_way_to_a_crash_is_no_survival),
         cmocka_unit_test(exit_ends_a_recording_that_a_call_began),
         cmocka_unit_test(cut_recording_shows_a_divergence_and_never_a_match),
         cmocka_unit_test(recording_that_is_still_being_written_is_no_match),

@@ -32,8 +32,10 @@ static void poll_is_idle_then_repeats_and_drops_what_is_unused(void **state)
     const char *path = record(poll_keys, &(reader){.reads = {0, 3, 2}});
     reader other = {.reads = {1, 1, 4}};
 
-    assert_verdict(replay(path, poll_keys, &other), EVR_CANNOT_VERIFY, "\"key\" dropped in frame 1",
-                   "\"key\" repeated in frame 2");
+    assert_verdict(replay(path, poll_keys, &(reader){.reads = {0, 1, 4}}), EVR_CANNOT_VERIFY,
+                   "\"key\" dropped in frame 1", "\"key\" repeated in frame 2");
+    assert_verdict(replay(path, poll_keys, &other), EVR_CANNOT_VERIFY,
+                   "\"key\" withheld in frame 0");
     const int expected[FRAMES][READS_MAX] = {{-1}, {10}, {20, 21, 21, 21}};
     assert_memory_equal(other.results, expected, sizeof expected);
 }
@@ -210,6 +212,35 @@ static void loose_replay_follows_polls_to_the_other_side_of_a_dispatch(void **st
     }
 }
 
+/* Each frame has one key, which is read after the dispatch. */
+static void drain_keys(void *flush_at)
+{
+    evr_bus *bus = evr_bus_create("main");
+    evr_frame();
+    for (int frame = 0; frame < FRAMES; frame++) {
+        int waiting = 1, seen = 0;
+        for (int segment = 0; segment < 3; segment++) {
+            if (flush_at && *(int *)flush_at == segment)
+                (void)EVR_POLL("key", 0, 0);
+            while (segment == 1 && EVR_POLL("key", 0, waiting--))
+                seen++;
+            evr_dispatch(bus);
+        }
+        EVR_CHECK("seen", seen);
+        evr_frame();
+    }
+    evr_bus_destroy(bus);
+}
+
+static void new_poll_that_could_take_a_waiting_key_is_a_gap(void **state)
+{
+    (void)state;
+    const char *path = record(drain_keys, NULL);
+    assert_verdict(replay(path, drain_keys, &(int){0}), EVR_CANNOT_VERIFY,
+                   "\"key\" withheld in frame 1", "--allow polls");
+    assert_matched(replay(path, drain_keys, &(int){2}));
+}
+
 static void check_hostile_text(void *text)
 {
     EVR_CHECK("na\033[2Jme", (const char *)text);
@@ -236,6 +267,7 @@ int main(void)
         cmocka_unit_test(blob_that_was_cut_to_fit_replays_only_into_the_same_room),
         cmocka_unit_test(retyped_value_is_served_only_if_it_fits),
         cmocka_unit_test(loose_replay_follows_polls_to_the_other_side_of_a_dispatch),
+        cmocka_unit_test(new_poll_that_could_take_a_waiting_key_is_a_gap),
         cmocka_unit_test(report_escapes_recorded_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,6 @@
 /* Each frame's reads are tallied by name and moment, as replay/queues.h files them. Where the two
  * counts differ, a replay would have repeated the first run's last result, or dropped its later
- * ones. For a clock or an idle poll that is harmless. */
+ * ones. For a clock that is harmless, and for an idle poll unless a key may have been waiting. */
 #include "tools/analysis/diff/read_counts.h"
 
 #include "base/hash.h"
@@ -43,6 +43,7 @@ static void find_last_active(evr_read_tally *tally, const evr_record *poll)
 {
     uint64_t count = tally->counts[0];
     for (evr_read_runs runs = {.scanner = {.rest = poll->data}}; evr_read_runs_next(&runs);) {
+        tally->starts_active |= !count && runs.run.bits != poll->read.idle;
         count += runs.run.count;
         if (runs.run.bits != poll->read.idle)
             tally->last_active = count;
@@ -93,8 +94,15 @@ static void judge(evr_read_counts *reads, const evr_read_tally *tally)
         history->has_skipped |= made < recorded;
         return;
     }
-    if (recorded)
+    if (recorded) {
+        if (history->early.name && tally->starts_active)
+            meet_gap(reads, &history->early, EVR_GAP_POLLS);
+        history->early.name = NULL;
+        history->frames_read = tally->frame + 1;
         history->is_active = tally->last_active == recorded;
+    } else if (history->frames_read <= tally->frame && !history->early.name) {
+        history->early = *tally;
+    }
     if (tally->last_active > made || (made > recorded && history->is_active))
         meet_gap(reads, tally, EVR_GAP_POLLS);
 }
@@ -114,6 +122,7 @@ static void judge_name(evr_read_counts *reads, const evr_read_tally *tallies, si
     bool has_moved = !whole.counts[0];
     for (const evr_read_tally *next = tallies + 1; next < tallies + count; next++) {
         has_moved |= !next->counts[0];
+        whole.starts_active |= !whole.counts[0] && next->starts_active;
         if (next->last_active)
             whole.last_active = whole.counts[0] + next->last_active;
         for (size_t side = 0; side < 2; side++) {

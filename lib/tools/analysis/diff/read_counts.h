@@ -18,10 +18,15 @@ typedef struct evr_read_tally {
     size_t history; /* its place among the names */
     uint32_t segment;
     uint64_t last_active; /* the first run's last result that was not idle, from 1; or 0 */
+    bool starts_active;   /* its first one was not */
 } evr_read_tally;
 
 typedef struct evr_read_history {
     evr_read_tally first_of_second; /* the second run's first read of the name, if it has one */
+    /* A poll that the second run made before the first had polled in that frame, if it has a name.
+     * It could have taken the first run's next result. */
+    evr_read_tally early;
+    uint64_t frames_read; /* one more than the last frame in which the first run read it */
     bool is_in_first;
     bool is_active;   /* the first run's latest result was not idle */
     bool has_skipped; /* the second run has left a value unread */
