@@ -125,7 +125,7 @@ typedef struct evr_ticket_entry {
     uint64_t id, target;
     evr_when when;
     uint64_t due;    /* in `when`'s unit */
-    uint64_t serial; /* orders timers that are due together */
+    uint64_t serial; /* counts the bus's tickets, and orders timers that are due together */
     size_t heap_at;
     uint64_t queued_in;     /* the swap count when it was queued, if it is not a timer */
     evr_waiting *prototype; /* the event that a timer will send, while it is in its heap */
@@ -225,7 +225,7 @@ struct evr_bus {
 
     evr_handles ticket_ids;
     evr_timer_heap frame_timers, time_timers;
-    uint64_t timers_set;
+    uint64_t tickets_made;
     uint32_t timers_known_to; /* the `logic_of` of the thread that last used its timers */
     uint64_t frame_offset;    /* the bus's frame count less its owner's */
     evr_bus_clock clock;

@@ -97,7 +97,7 @@ static inline void evr_due_skip(evr_bus *bus)
     evr_waiting *waiting = evr_due_take(bus);
     EVR_ASSERT(!waiting->ticket);
     if (!waiting->cancelled)
-        evr_report_cancel(bus, waiting, false, NULL);
+        evr_report_cancel(bus, waiting, false, 0, NULL);
     evr_waiting_destroy(&bus->arena, waiting);
 }
 

@@ -89,12 +89,13 @@ EVR_ALWAYS_INLINE void evr_report_delivered(evr_bus *bus, evr_topic *topic, evr_
 /* A waiting event will never be delivered: it was cancelled, or lost its target or its bus. With
  * `has_fired`, it is what a repeating timer has been sending copies of. */
 static inline void evr_report_cancel(evr_bus *bus, evr_waiting *waiting, bool has_fired,
-                                     const char *site)
+                                     uint64_t ticket_age, const char *site)
 {
     EVR_REPORT(.kind = EVR_RECORD_CANCEL, .names = {.bus = &bus->name, .site = site},
                .type = has_fired ? NULL : &waiting->topic->info,
                .native = evr_waiting_payload(waiting),
-               .posting = {.with_bus = bus->closing, .slots = &waiting->slots});
+               .posting = {
+                   .with_bus = bus->closing, .ticket_age = ticket_age, .slots = &waiting->slots});
 }
 
 /* Tells the session, if there is one, of a timer's event and of when it is due. */

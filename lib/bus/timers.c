@@ -88,6 +88,7 @@ static void introduce_heap(evr_bus *bus, evr_unit unit)
     for (heap->count = 0; heap->count < count;) {
         evr_ticket_entry *timer = heap->items[heap->count];
         timer->has_fired = timer->first_is_firing = false;
+        timer->serial = bus->tickets_made++;
         evr_report_timer(bus, timer);
         const uint64_t left = timer->due > base ? timer->due - base : 0;
         timer->due = add_or_never(base, evr_bus_read_due(left, timer->prototype->site));
@@ -184,6 +185,7 @@ void evr_ticket_cancel(evr_bus *bus, evr_ticket_entry *ticket, const char *site)
 {
     if (!bus->closing)
         introduce_earlier_timers(bus);
+    const uint64_t age = bus->tickets_made - ticket->serial;
     evr_waiting *firing = ticket->firing;
     if (firing) {
         /* It stays in its queue, and the swap that reaches it drops it. */
@@ -191,12 +193,12 @@ void evr_ticket_cancel(evr_bus *bus, evr_ticket_entry *ticket, const char *site)
         firing->ticket = NULL;
         bus->pending--;
         bus->cancelled += firing->kind == EVR_EVENT_QUEUED && ticket->queued_in == bus->swaps;
-        evr_report_cancel(bus, firing, false, site);
+        evr_report_cancel(bus, firing, false, age, site);
     }
     if (ticket->prototype) {
         evr_waiting *prototype = remove_timer(bus, ticket);
         if (!ticket->first_is_firing)
-            evr_report_cancel(bus, prototype, ticket->has_fired, site);
+            evr_report_cancel(bus, prototype, ticket->has_fired, age, site);
         evr_waiting_destroy(&bus->arena, prototype);
     }
     end_ticket(bus, ticket);
@@ -242,6 +244,7 @@ static void schedule(evr_bus *bus, evr_ticket_entry *ticket, evr_waiting *waitin
 {
     const evr_when when = ticket->when;
     waiting->ticket = ticket;
+    ticket->serial = bus->tickets_made++;
     ticket->target = waiting->target;
     evr_source_entry *target = evr_source_by_id(bus, waiting->target);
     if (target)
@@ -259,7 +262,6 @@ static void schedule(evr_bus *bus, evr_ticket_entry *ticket, evr_waiting *waitin
      */
     evr_report_timer(bus, ticket);
     ticket->due = add_or_never(read_now(bus, when.unit, waiting->site), when.delay);
-    ticket->serial = bus->timers_set++;
     evr_timer_heap *heap = heap_of(bus, when.unit);
     sift(heap, heap->count++, ticket);
     bus->timer_count++;

@@ -1,6 +1,7 @@
 #include "replay/divergence.h"
 
 #include "base/escape.h"
+#include "base/quantity.h"
 #include "replay/alignment.h"
 #include "replay/cursor.h"
 #include "replay/finding.h"
@@ -62,6 +63,12 @@ static void add_distinctions(evr_buffer *out, const evr_record *one, const evr_r
         add_named(out, ", at ", one->names.source ? one->names.source->text : "no source");
     if (one->kind == EVR_RECORD_DELIVER || (one->kind == EVR_RECORD_CANCEL && one->event_id))
         evr_buffer_printf(out, " #%" PRIu64, one->event_id);
+    if (one->kind == EVR_RECORD_CANCEL && other->kind == EVR_RECORD_CANCEL && !one->type &&
+        one->posting.ticket_age && one->posting.ticket_age != other->posting.ticket_age) {
+        evr_buffer_add_text(out, ", from ");
+        evr_say_counted(out, one->posting.ticket_age, "ticket");
+        evr_buffer_add_text(out, " ago");
+    }
     if (one->kind == EVR_RECORD_DELAY) {
         evr_buffer_add_text(out, ", ");
         evr_delay_describe(out, one);

@@ -82,6 +82,9 @@ static inline bool evr_records_correspond(const evr_record *a, const evr_record 
     if ((a->kind == EVR_RECORD_DELIVER || a->kind == EVR_RECORD_CANCEL) &&
         a->event_id != b->event_id)
         return false;
+    if (a->kind == EVR_RECORD_CANCEL && a->posting.ticket_age && b->posting.ticket_age &&
+        a->posting.ticket_age != b->posting.ticket_age)
+        return false;
     if (a->kind >= EVR_RECORD_DELAY && a->number != b->number)
         return false;
     if (!a->type || !b->type)

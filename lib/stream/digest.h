@@ -78,9 +78,9 @@ EVR_ALWAYS_INLINE void evr_digest_add(evr_digests *digests, const evr_record *re
 static inline void evr_digest_add_mark(evr_digests *digests, const evr_record *mark)
 {
     uint64_t word = evr_hash_word(mark->names.bus->hash, (uint64_t)mark->kind << 8 | mark->variant);
-    if (mark->kind == EVR_RECORD_DELAY)
-        word = evr_hash_word(word, mark->number);
-    else if (mark->type)
+    const bool is_delay = mark->kind == EVR_RECORD_DELAY;
+    word = evr_hash_word(word, is_delay ? mark->number : mark->posting.ticket_age);
+    if (!is_delay && mark->type)
         word += mark->type->name_hash + evr_wire_digest(mark->type->layout, mark->native);
     digests->events = evr_digest_fold(digests->events, word);
 }

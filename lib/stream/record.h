@@ -118,10 +118,15 @@ static inline bool evr_read_is_counted(evr_read_kind kind)
 
 /* How an event came to wait. */
 typedef struct evr_posting {
-    uint32_t ordinal;  /* an input that a replay is to inject: that of its swap */
-    bool repeats;      /* the first firing of a repeating timer */
-    bool with_bus;     /* a CANCEL: it was dropped because its bus was destroyed */
-    uint64_t first_id; /* a repeating timer's later firing: the `event_id` of its first */
+    uint32_t ordinal; /* an input that a replay is to inject: that of its swap */
+    bool repeats;     /* the first firing of a repeating timer */
+    bool with_bus;    /* a CANCEL: it was dropped because its bus was destroyed */
+    union {
+        uint64_t first_id; /* a repeating timer's later firing: the `event_id` of its first */
+        /* A CANCEL: 1 for the bus's newest ticket, 2 for the one before, and 0 if that is not
+         * known. It tells apart those that have no `event_id`. */
+        uint64_t ticket_age;
+    };
     int64_t waited_ns; /* an input: how long before this record it was posted */
 
     /* A hook has these instead of ids and times. */

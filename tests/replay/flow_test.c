@@ -111,6 +111,32 @@ static void cancel_one_of_two(void *which)
     evr_bus_destroy(bus);
 }
 
+/* The two are alike, and neither is due again before the end. */
+static void cancel_a_timer_that_has_fired(void *which)
+{
+    evr_bus *bus = bus_of_notes("main", ignore_note, NULL);
+    evr_ticket tickets[2];
+    for (size_t i = 0; i < 2; i++)
+        tickets[i] = evr_schedule(bus, EVR_EVERY_FRAMES(1), Note, &(Note){0});
+    evr_frame();
+    evr_dispatch(bus);
+    evr_cancel(bus, tickets[*(int *)which]);
+    evr_frame();
+    evr_bus_destroy(bus);
+}
+
+static void cancelling_another_repeating_timer_diverges(void **state)
+{
+    (void)state;
+    const program run = cancel_a_timer_that_has_fired;
+    for (int lean = 0; lean < 2; lean++) {
+        const char *path = record_with(run, &(int){0}, (evr_record_options){.lean = lean});
+        assert_matched(replay(path, run, &(int){0}));
+        assert_verdict(replay_loosely(path, run, &(int){1}), EVR_DIVERGED,
+                       lean ? "cancels" : "from 2 tickets ago");
+    }
+}
+
 static void cancelling_another_of_the_waiting_events_diverges(void **state)
 {
     (void)state;
@@ -306,6 +332,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(input_comes_at_its_swap_or_loosely_at_the_next),
         cmocka_unit_test(buses_are_told_apart_by_name),
+        cmocka_unit_test(cancelling_another_repeating_timer_diverges),
         cmocka_unit_test(cancelling_another_of_the_waiting_events_diverges),
         cmocka_unit_test(delaying_another_of_the_waiting_events_diverges),
         cmocka_unit_test(input_for_a_source_that_is_gone_is_named),

@@ -188,7 +188,8 @@ static bool decode_numbered(drain *into, entry *from)
         record->kind = EVR_RECORD_CANCEL;
         record->event_id = fields.number;
         record->posting.with_bus = from->small;
-        return true;
+        return into->settings->format == 1 ||
+               take(from, &record->posting.ticket_age, sizeof record->posting.ticket_age);
     }
     record->span = EVR_SPAN_SWAP;
     if (from->form == EVR_RING_SWAP) {

@@ -25,7 +25,7 @@ evr_ring_encoding evr_ring_encoding_of(const evr_record *record)
         return (evr_ring_encoding){EVR_RING_SWAP, 0, sizeof(evr_ring_numbered)};
     case EVR_RECORD_CANCEL:
         return (evr_ring_encoding){EVR_RING_CANCEL, record->posting.with_bus,
-                                   sizeof(evr_ring_numbered)};
+                                   sizeof(evr_ring_cancel)};
     default:
         EVR_ASSERT(evr_record_is_mark(record));
         if (record->kind == EVR_RECORD_READ && record->read_kind != EVR_READ_BLOB)
@@ -78,8 +78,8 @@ void evr_ring_encode(const evr_record *record, evr_ring_form form, evr_type_id t
         *(evr_ring_numbered *)fields = (evr_ring_numbered){.ticks = ticks, .number = record->left};
         break;
     case EVR_RING_CANCEL:
-        *(evr_ring_numbered *)fields =
-            (evr_ring_numbered){ticks, record->event_id, record->bus, record->site};
+        *(evr_ring_cancel *)fields = (evr_ring_cancel){
+            {ticks, record->event_id, record->bus, record->site}, record->posting.ticket_age};
         break;
     case EVR_RING_READ:
         *(evr_ring_read *)fields = (evr_ring_read){ticks,

@@ -148,6 +148,11 @@ typedef struct evr_ring_numbered {
     evr_name_id site;
 } evr_ring_numbered;
 
+typedef struct evr_ring_cancel {
+    evr_ring_numbered numbered;
+    uint64_t ticket_age; /* not in format 1 */
+} evr_ring_cancel;
+
 /* The small argument is the read's kind. */
 typedef struct evr_ring_read {
     uint64_t ticks;

@@ -20,6 +20,7 @@ evr_mark_details evr_mark_pack(const evr_record *mark)
     case EVR_RECORD_CANCEL:
         details.a = mark->event_id;
         details.b = mark->posting.with_bus;
+        details.c = mark->posting.ticket_age;
         break;
     case EVR_RECORD_READ:
         details.a = mark->read.count;
@@ -72,6 +73,7 @@ bool evr_mark_unpack(evr_record *mark, evr_mark_details details)
     case EVR_RECORD_CANCEL:
         mark->event_id = details.a;
         mark->posting.with_bus = details.b;
+        mark->posting.ticket_age = details.c;
         return details.b <= 1;
     case EVR_RECORD_READ:
         return unpack_read(mark, details);

@@ -319,6 +319,8 @@ EVR_NOINLINE void cancel(evr_builder *builder, const evr_record *record)
         mark.event_id = waiting->event.id;
         evr_pack_undelivered(builder, &waiting->event, EVR_OUTCOME_CANCELLED);
         evr_lineage_release(builder, waiting->event.lineage);
+    } else {
+        mark.posting.ticket_age = record->posting.ticket_age;
     }
     if (waiting)
         evr_pending_remove(builder, waiting);

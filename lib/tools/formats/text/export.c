@@ -281,6 +281,7 @@ static bool write_cancel(exporter *x, const evr_record *mark)
     if (!mark->event_id) {
         evr_json_null(open_line(x, x->depth), "cancel");
         write_bus(x, mark->bus, false);
+        text_write_count(&x->json, "age", mark->posting.ticket_age, 0);
     } else if (!evr_recording_event(x->recording, mark->event_id, &event) ||
                !write_dequeued(x, &event, "cancel")) {
         return false;

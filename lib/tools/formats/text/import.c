@@ -178,6 +178,9 @@ static bool add_cancel(text_importer *im, const verb *v)
     const bool has_fired = cJSON_IsNull(text_take(im->line.json, v->key));
     if (!(has_fired ? import_bus(im, "bus", &event.bus) : import_stop_waiting(im, v->key, &event)))
         return false;
+    if (has_fired &&
+        !text_take_count(&im->line, im->line.json, "age", INT64_MAX, &event.posting.ticket_age))
+        return false;
     if (!text_take_flag(&im->line, im->line.json, "with_bus", &event.posting.with_bus))
         return false;
     evr_builder_add(im->builder, &event);
