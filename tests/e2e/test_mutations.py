@@ -83,7 +83,7 @@ class Walk:
     def record(self, script, log, name, lean):
         """A slow machine can make a stop look like a hang, or the reverse. Then it tries again."""
         hang_ms = 350 * (log.ending == "hang")
-        for attempt in range(8):
+        for attempt in range(6):
             env = {**self.outside, **self.stop, "OUTSIDE_HANG_MS": str(hang_ms << attempt)}
             (self.case.folder / name).unlink(missing_ok=True)
             if self.log.ending == "stop":

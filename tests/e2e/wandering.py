@@ -50,16 +50,21 @@ class Author:
         """It returns from main after its turns."""
         dice = self.dice
         setup = [self.statement(verb, "setup") for verb in ("source", "source", "subscribe", "subscribe", "timer")]
+        # Of two timers that are alike, one is cancelled near the end.
+        twin = self.statement("timer", "setup", slot=2, unit=dice.choice([1, 2, 3]))
+        setup += [twin, twin._replace(slot=3)]
         body = [self.statement(dice.choice(VERBS)) for _ in range(size)]
-        body += [self.statement(verb, "loop", test=">0", unit=0) for verb in ("publish", dice.choice(POLLS), "timer", "cancel")]
+        body += [self.statement(verb, "loop", test=">0", unit=0) for verb in ("publish", dice.choice(["drain", *POLLS]), "timer", "cancel")]
         body += [self.statement("check", "loop", test=">0", value=1000), self.statement(dice.choice(["value", "clock"]), "loop")]
+        body.append(self.statement("job", "loop"))
         body.append(Statement("loop", ">0", "dispatch", bus=int(self.framing == "none")))
+        body.append(Statement("loop", f"={self.turns - 1}", "cancel", bus=twin.bus, slot=2))
         dice.shuffle(body)
         frame = [Statement("loop", ">0", "frame")] * (self.framing == "called")
         return [*(line._replace(place="setup") for line in frame), *setup, *body, *frame, Statement("loop", f">{self.turns}", "return")]
 
     def ending(self, verb, place, status=0):
-        kind = self.dice.randrange(3) if verb == "hang" and self.framing != "none" else 0
+        kind = self.dice.randrange(3) if verb == "hang" else 0
         return Statement(place, f">{self.dice.randrange(2, self.turns)}", verb, kind=kind, value=status)
 
     def inserted(self, script, statement):
@@ -146,7 +151,7 @@ MUTATIONS = {
     "change a delay": bump(["timer"], "delay", "delay", "unit"),
     "insert a cancel": insert("cancel", "cancel", "destroy"),
     "remove a cancel": remove("cancel", "destroy"),
-    "change a cancel": bump(["cancel"], "slot"),
+    "change a cancel": rewrite(["cancel"], lambda author, line: [line._replace(slot=line.slot ^ 1)]),
     "move a cancel": move("cancel"),
     "insert a handler": insert("subscribe", "consume"),
     "remove a handler": remove("subscribe", "unsubscribe", "consume"),

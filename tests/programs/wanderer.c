@@ -69,7 +69,6 @@ typedef struct {
     evr_ticket tickets[SLOTS];
     struct {
         evr_ticket ticket;
-        int64_t serial;
         bool waits;
     } scheduled[SCHEDULED_MAX];
     unsigned scheduled_count;
@@ -156,7 +155,8 @@ static void end_by(const char *how, unsigned status)
         exit((int)status);
 }
 
-/* In silence, polling or publishing. The outside puts an end to a live run's hang. */
+/* In silence, polling or publishing; with no frames, only a silence counts as a hang. The outside
+ * puts an end to it in a live run. */
 static void hang(unsigned kind)
 {
     print_end("hang", kind);
@@ -363,12 +363,11 @@ static int64_t value_of(const statement *line)
     return line->value < VALUE_OF_STATE ? line->value : (int64_t)(state % line->value);
 }
 
-static void keep_ticket(station *at, unsigned slot, int64_t serial, evr_ticket ticket)
+static void keep_ticket(station *at, unsigned slot, evr_ticket ticket)
 {
     if (at->scheduled_count == SCHEDULED_MAX)
         _exit(NOT_RUN);
-    at->tickets[slot] = at->scheduled[at->scheduled_count].ticket = ticket;
-    at->scheduled[at->scheduled_count++].serial = serial;
+    at->tickets[slot] = at->scheduled[at->scheduled_count++].ticket = ticket;
 }
 
 static void send_event(station *at, const statement *line)
@@ -398,7 +397,7 @@ static void send_event(station *at, const statement *line)
     else if (is(line->verb, "enqueue"))
         evr_enqueue_at(at->bus, target, type, payload, EVR_SITE);
     else
-        keep_ticket(at, line->slot % SLOTS, serial,
+        keep_ticket(at, line->slot % SLOTS,
                     evr_schedule_at(at->bus, target, is_timer ? when : EVR_NEXT_SWAP, type, payload,
                                     EVR_SITE));
 }
@@ -414,7 +413,7 @@ static void cancel(station *at, const statement *line)
         evr_source_destroy(at->bus, live_source(at, line->slot));
     for (unsigned i = 0; i < at->scheduled_count; i++)
         if (at->scheduled[i].waits && !evr_is_scheduled(at->bus, at->scheduled[i].ticket))
-            printf("cancel %lld\n", (long long)at->scheduled[i].serial);
+            printf("cancel %u\n", i);
 }
 
 static void place_source(station *at, const statement *line)
@@ -554,7 +553,7 @@ static void perform(const statement *line)
         }
     }
     if (is(line->verb, "hang"))
-        hang(line->kind);
+        hang(frames ? line->kind : 0);
     end_by(line->verb, line->value);
 }
 
