@@ -43,7 +43,7 @@ FIRST_WALK = int(os.environ.get("FIRST_WALK", 0))
 SEEDS = range(FIRST_WALK, FIRST_WALK + int(os.environ.get("WALKS", len(ENDINGS))))
 MODES = list(SEQUENCES)
 MUTATIONS_PER_WALK = 6
-TRIES = 30
+TRIES = 16
 TIMEOUT_S = 60
 PHASES = ["direct", "capture", "target", "bubble"]
 

@@ -98,10 +98,6 @@ def remove(*verbs):
     return rewrite(verbs, lambda author, line: [])
 
 
-def repeat(*verbs):
-    return rewrite(verbs, lambda author, line: [line, line])
-
-
 def bump(verbs, *fields, wanted=lambda line: True):
     def change(author, line):
         field = author.dice.choice(fields)
@@ -164,7 +160,7 @@ MUTATIONS = {
     "remove a read": remove("value", "blob", "clock"),
     "move a read": move(*READS),
     "read a new name": insert(*READS, kind=NEW_NAME),
-    "repeat a poll": repeat("poll", "flush"),
+    "poll once more": rewrite(POLLS, lambda author, line: [line._replace(verb="flush"), line]),
     "flush the keys": copy_elsewhere(POLLS, "flush"),
     "remove a poll": remove(*POLLS),
     "insert a dispatch": insert("dispatch"),
