@@ -294,7 +294,7 @@ static evr_ending ending_seen(const evr_launch *launch)
     /* A replay's status is its verdict. And if the program is the command, then a status that it
      * did not give is a sanitizer's or valgrind's, which no replay is to accept. */
     if (launch->channel->request.mode == EVR_MODE_RECORD && !launch->report.program_waited)
-        ending.wrapper_status = WEXITSTATUS(command_status(launch));
+        ending.wrapper_status = (uint32_t)WEXITSTATUS(command_status(launch));
     return ending;
 }
 
