@@ -1,9 +1,10 @@
 """Records a script of tests/programs/puppet.c, and replays it against others in every mode."""
 
+import random
 import time
 
 from harness import EVR, program
-from running import RunningCase
+from running import SANITIZED, RunningCase
 
 PUPPET, REBUILT = program("puppet"), program("puppet_rebuilt")
 COMMAND_MODES = ("full", "lean", "text", "loose")
@@ -17,14 +18,21 @@ def without(*unwanted):
 
 
 class PuppetCase(RunningCase):
+    def setUp(self):
+        super().setUp()
+        self.modes, self.makers = MODES, {}
+
+    def affordable(self, modes):
+        """A sanitized run is slow and only looks for memory errors, so it takes one mode for each test."""
+        return [random.Random(self.id()).choice(modes)] if SANITIZED else modes
+
     def record_with(self, record_one, modes):
-        """Makes the recordings that those modes need; `record_one` takes evr's arguments."""
+        """`record_one` takes evr's arguments. The other forms are made when a mode first needs them."""
         self.modes = modes
         record_one("record", "--force", "-o", "run.evr")
-        if "lean" in modes:
-            record_one("record", "--force", "--lean", "-o", "lean.evr")
+        self.makers = {"lean": lambda: record_one("record", "--force", "--lean", "-o", "lean.evr")}
         if "text" in modes:
-            self.evr("export", "run.evr", "--force", "-o", "run.jsonl")
+            self.makers["text"] = lambda: self.evr("export", "run.evr", "--force", "-o", "run.jsonl")
 
     def given(self, script, status=0, modes=MODES, wrapper=()):
         self.record_with(lambda *record: self.evr(*record, "--", *wrapper, PUPPET, *script.split(), status=status), modes)
@@ -45,6 +53,8 @@ class PuppetCase(RunningCase):
         self.record_with(record_one, modes)
 
     def replay_in(self, mode, script, allow=None, puppet=PUPPET, wrapper=(), env=None, status=None):
+        if mode in self.makers:
+            self.makers.pop(mode)()
         command, env = (*wrapper, puppet, *script.split()), dict(env or {})
         if mode in COMMAND_MODES:
             name = {"lean": "lean.evr", "text": "run.jsonl"}.get(mode, "run.evr")
@@ -58,7 +68,7 @@ class PuppetCase(RunningCase):
 
     def expect(self, status, script, report, modes=None, output=None, **options):
         """Asserts the status and a pattern of the report, by default in each mode that was recorded."""
-        for mode in modes or self.modes:
+        for mode in self.affordable(modes or self.modes):
             with self.subTest(mode=mode, script=script, allow=options.get("allow")):
                 done = self.replay_in(mode, script, status=status, **options)
                 self.assertRegex(" ".join(done.stderr.split()), report)

@@ -26,7 +26,8 @@ class Builds(PuppetCase):
         self.expect(1, script, r"puppet.c:\d+ hint if the program is unchanged", modes=("text",))
 
     def test_json_says_so_too(self):
-        self.given("note=1", modes=("full", "text"))
+        self.given("note=1", modes=FULL)
+        self.evr("export", "run.evr", "-o", "run.jsonl")
         self.assertIs(self.verdict(PUPPET, "note=2", status=1)["recorded_build"], True)
         self.assertIs(self.verdict(REBUILT, "note=2", status=1)["recorded_build"], False)
         self.assertNotIn("recorded_build", self.verdict(PUPPET, "note=2", name="run.jsonl", status=1))

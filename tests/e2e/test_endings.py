@@ -70,7 +70,7 @@ class Crashes(PuppetCase):
 
     def test_past_the_end_polls_are_idle_and_clocks_advance(self):
         self.given("2( later=16 clock poll=7 check frame ) crash", status=SEGV)
-        for mode in self.modes:
+        for mode in self.affordable(self.modes):
             with self.subTest(mode):
                 done = self.replay_in(mode, "2( clock poll check frame ) 3( clock print poll=7 print frame )", status=0)
                 results = [int(word) for word in done.stdout.split()[:6]]

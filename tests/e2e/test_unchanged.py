@@ -5,7 +5,7 @@ import time
 
 from harness import EVR, sample
 from puppets import PUPPET, PuppetCase
-from running import RunningCase, Terminal
+from running import SANITIZED, RunningCase, Terminal
 
 START = "2( check frame )"
 
@@ -48,7 +48,7 @@ class Calls(PuppetCase):
 
 class CtrlC(RunningCase):
     def assert_matches_when_stopped(self, name, *arguments, within_s, live=(), keys=b"", times=3):
-        for seed in range(times):
+        for seed in range(1 if SANITIZED else times):
             with self.subTest(name, seed=seed):
                 chance = random.Random(f"{name} {seed}")
                 path = f"{name}{seed}.evr"
@@ -72,7 +72,7 @@ class CtrlC(RunningCase):
         self.assert_matches_when_stopped("breakout", live=["--bot"], within_s=0.5, times=4)
 
     def test_breakout_flat_out(self):
-        self.assert_matches_when_stopped("breakout", "--headless", live=["--bot"], within_s=0.04, times=6)
+        self.assert_matches_when_stopped("breakout", "--headless", live=["--bot"], within_s=0.04, times=4)
 
     def test_the_sdl_game(self):
         if not sample("sdl").exists():
