@@ -21,6 +21,8 @@ enum {
     TIMEOUT,
     ALLOW,
     HANG_TIMEOUT,
+    RETRIES,
+    COVERAGE,
     JUNIT,
     FORCE,
     JSON
@@ -47,6 +49,14 @@ static const evr_option options[] = {
                  .help = "fail a replay that takes longer than this in all"},
     [ALLOW] = EVR_ALLOW_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
+    [RETRIES] = {.name = "retries",
+                 .kind = EVR_OPTION_COUNT,
+                 .argument = "N",
+                 .preset = "2",
+                 .help =
+                     "run a failure again up to N times, and a hang once, to tell if it is flaky"},
+    [COVERAGE] = {.name = "coverage",
+                  .help = "list the types and handlers that no recording reaches"},
     [JUNIT] = {.name = "junit",
                .kind = EVR_OPTION_PATH,
                .argument = "OUT",
@@ -59,6 +69,8 @@ static const evr_option options[] = {
 typedef struct suite_report {
     evr_json json;                        /* `out` is NULL for text */
     size_t counts[EVR_CANNOT_VERIFY + 1]; /* by evr_result */
+    size_t flaky;                         /* of those that failed */
+    evr_suite_coverage *coverage;         /* NULL unless it was asked for */
     evr_buffer junit_cases;
 } suite_report;
 
@@ -77,12 +89,21 @@ static void say_recorded_failure(evr_buffer *out, const evr_finding *finding)
     }
 }
 
-static void print_result(const char *path, const evr_program_run *run)
+static void say_retries(evr_buffer *out, const char *path, const evr_test_result *result)
 {
+    evr_buffer lines = {0};
+    evr_test_result_describe_retries(result, path, &lines);
+    evr_add_lines(out, "      ", evr_buffer_bytes(&lines));
+    evr_buffer_free(&lines);
+}
+
+static void print_result(const char *path, const evr_test_result *result)
+{
+    const evr_program_run *run = &result->run;
     static const char *const labels[] = {"pass ", "FAIL ", "ERROR"};
     const evr_verdict *verdict = &run->finding.verdict;
     evr_buffer text = {0};
-    evr_buffer_printf(&text, "%s ", labels[verdict->result]);
+    evr_buffer_printf(&text, "%s ", result->is_flaky ? "FLAKY" : labels[verdict->result]);
     evr_escape_text(&text, path);
     if (verdict->result == EVR_MATCHED) {
         evr_say_counted_after(&text, "  ", verdict->counts.frames, "frame");
@@ -99,39 +120,65 @@ static void print_result(const char *path, const evr_program_run *run)
         if (run->output.size)
             evr_buffer_add_text(&text, "      the program's last output:\n");
         evr_add_lines(&text, "      | ", evr_buffer_bytes(&run->output));
+        if (result->is_flaky)
+            say_retries(&text, path, result);
     }
     puts(evr_buffer_text(&text));
     evr_buffer_free(&text);
 }
 
-static void write_result(evr_json *json, const char *path, const evr_program_run *run)
+static void write_retries(evr_json *json, const evr_test_result *result)
 {
+    evr_json_bool(json, "flaky", result->is_flaky);
+    evr_json_array(json, "retries");
+    for (size_t i = 0; i < result->retries.count; i++) {
+        const evr_retry *retry = &result->retries.items[i];
+        evr_json_object(json, NULL);
+        evr_json_string(json, "outcome",
+                        EVR_WORD_FOR(retry->outcome, "same", "passed", "different", "unverified"));
+        evr_json_string(json, "summary", retry->summary);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+}
+
+static void write_result(evr_json *json, const char *path, const evr_test_result *result)
+{
+    const evr_program_run *run = &result->run;
     evr_json_object(json, NULL);
     evr_json_string(json, "recording", path);
     evr_finding_write_json(&run->finding, json);
     evr_json_uint(json, "duration_ns", run->duration_ns);
     if (run->output.size)
         evr_json_text(json, "output", evr_buffer_bytes(&run->output));
+    if (result->retries.count)
+        write_retries(json, result);
     evr_json_end(json);
 }
 
-static void add_result(void *context, const char *path, const evr_program_run *run)
+static void add_result(void *context, const char *path, const evr_test_result *result)
 {
     suite_report *report = context;
-    report->counts[run->finding.verdict.result]++;
-    evr_junit_add_case(&report->junit_cases, path, run);
+    report->counts[result->run.finding.verdict.result]++;
+    report->flaky += result->is_flaky;
+    evr_junit_add_case(&report->junit_cases, path, result);
     evr_progress_clear();
     if (report->json.out)
-        write_result(&report->json, path, run);
+        write_result(&report->json, path, result);
     else
-        print_result(path, run);
+        print_result(path, result);
     fflush(stdout);
 }
 
-static void print_summary(const size_t *counts, uint64_t duration_ns)
+static void print_summary(const suite_report *report, uint64_t duration_ns)
 {
+    const size_t *counts = report->counts;
     evr_buffer line = {0};
+    if (report->coverage)
+        evr_suite_coverage_describe(report->coverage, &line);
     evr_buffer_printf(&line, "%zu passed, %zu failed", counts[EVR_MATCHED], counts[EVR_DIVERGED]);
+    if (report->flaky)
+        evr_buffer_printf(&line, " (%zu flaky)", report->flaky);
     if (counts[EVR_CANNOT_VERIFY])
         evr_buffer_printf(&line, ", %zu could not be verified", counts[EVR_CANNOT_VERIFY]);
     evr_buffer_add_text(&line, " in ");
@@ -140,11 +187,15 @@ static void print_summary(const size_t *counts, uint64_t duration_ns)
     evr_buffer_free(&line);
 }
 
-static void write_summary(evr_json *json, const size_t *counts, uint64_t duration_ns)
+static void write_summary(suite_report *report, uint64_t duration_ns)
 {
+    evr_json *json = &report->json;
     evr_json_end(json);
     for (evr_result result = EVR_MATCHED; result <= EVR_CANNOT_VERIFY; result++)
-        evr_json_uint(json, evr_result_word(result), counts[result]);
+        evr_json_uint(json, evr_result_word(result), report->counts[result]);
+    evr_json_uint(json, "flaky", report->flaky);
+    if (report->coverage)
+        evr_suite_coverage_write_json(report->coverage, json, "coverage");
     evr_json_uint(json, "duration_ns", duration_ns);
     evr_json_end(json);
 }
@@ -152,10 +203,12 @@ static void write_summary(evr_json *json, const size_t *counts, uint64_t duratio
 static int end_report(suite_report *report, uint64_t duration_ns, evr_output *junit)
 {
     evr_progress_clear();
+    if (report->coverage)
+        evr_suite_coverage_sort(report->coverage);
     if (report->json.out)
-        write_summary(&report->json, report->counts, duration_ns);
+        write_summary(report, duration_ns);
     else
-        print_summary(report->counts, duration_ns);
+        print_summary(report, duration_ns);
     if (junit->stream) {
         if (report->junit_cases.failed)
             return evr_trouble("out of memory");
@@ -178,10 +231,13 @@ static int run_suite(const evr_invocation *call, const evr_strings *paths)
     if (given[JUNIT].given &&
         !evr_output_open_shared(&junit, given[JUNIT].text, given[FORCE].given, &error))
         return evr_trouble("%s", error.message);
-    suite_report report = {0};
+    evr_suite_coverage coverage = {0};
+    suite_report report = {.coverage = given[COVERAGE].given ? &coverage : NULL};
     evr_suite_options wanted = {.test = evr_test_options_for(call, &given[HANG_TIMEOUT]),
                                 .jobs = given[JOBS].number,
                                 .timeout_s = (double)given[TIMEOUT].number / 1e9,
+                                .retries = given[RETRIES].number,
+                                .coverage = report.coverage,
                                 .report = add_result,
                                 .context = &report};
     wanted.test.own_arguments = given[OWN_ARGS].given;
@@ -201,6 +257,7 @@ static int run_suite(const evr_invocation *call, const evr_strings *paths)
     else if (!evr_interrupted())
         status = end_report(&report, evr_monotonic_ns() - started_ns, &junit);
     evr_buffer_free(&report.junit_cases);
+    evr_suite_coverage_free(&coverage);
     evr_output_discard(&junit);
     return status;
 }
@@ -244,7 +301,8 @@ const evr_command evr_test_command = {
     .description =
         "Replays each recording in a fresh process. A folder stands for all the .evr and .jsonl "
         "files under it. The program has no terminal and no input, its output is shown only when a "
-        "test does not pass, and whatever it leaves running is killed.",
+        "test does not pass, and whatever it leaves running is killed. A test that fails is run "
+        "again, and is FLAKY if it then passes or fails differently. It still counts as failed.",
     .exits = {[EVR_EXIT_OK] = "every recording matched",
               [EVR_EXIT_FAILED] = "some diverged, crashed, exited differently, hung or timed out",
               [EVR_EXIT_TROUBLE] = "some could not be verified, or a PATH holds no recording"},

@@ -28,20 +28,29 @@ static void add_xml(evr_buffer *out, evr_bytes text, bool in_attribute)
     }
 }
 
-static void add_problem(evr_buffer *cases, const evr_finding *finding)
+/* A flaky test is a plain failure. Readers that know <flakyFailure> take that for a pass. */
+static void add_problem(evr_buffer *cases, const char *path, const evr_test_result *result)
 {
+    const evr_finding *finding = &result->run.finding;
     const char *element = finding->verdict.result == EVR_DIVERGED ? "failure" : "error";
-    evr_buffer_printf(cases, "      <%s type=\"%s\" message=\"", element,
-                      evr_finding_kind_word(finding->kind));
+    evr_buffer_printf(cases, "      <%s type=\"%s\" message=\"%s", element,
+                      result->is_flaky ? "flaky" : evr_finding_kind_word(finding->kind),
+                      result->is_flaky ? "flaky: " : "");
     const char *report = finding->verdict.report;
     add_xml(cases, (evr_bytes){(const uint8_t *)report, strcspn(report, "\n")}, true);
     evr_buffer_add_text(cases, "\">");
     add_xml(cases, evr_text_bytes(report), false);
+    evr_buffer retries = {0};
+    if (result->is_flaky)
+        evr_test_result_describe_retries(result, path, &retries);
+    add_xml(cases, evr_buffer_bytes(&retries), false);
+    evr_buffer_free(&retries);
     evr_buffer_printf(cases, "</%s>\n", element);
 }
 
-void evr_junit_add_case(evr_buffer *cases, const char *path, const evr_program_run *run)
+void evr_junit_add_case(evr_buffer *cases, const char *path, const evr_test_result *result)
 {
+    const evr_program_run *run = &result->run;
     const bool passed = run->finding.verdict.result == EVR_MATCHED;
     evr_buffer_add_text(cases, "    <testcase classname=\"evr\" name=\"");
     add_xml(cases, evr_text_bytes(path), true);
@@ -53,7 +62,7 @@ void evr_junit_add_case(evr_buffer *cases, const char *path, const evr_program_r
     if (is_plain)
         return;
     if (!passed)
-        add_problem(cases, &run->finding);
+        add_problem(cases, path, result);
     if (passed || run->output.size) {
         evr_buffer_add_text(cases, "      <system-out>");
         add_xml(cases, passed ? evr_text_bytes(verdict->report) : evr_buffer_bytes(&run->output),

@@ -1,5 +1,6 @@
 /* Replays start in order, each in the first free job slot. One that ends early keeps its result
- * until all before it have been reported, so the report is the same for any number of jobs. */
+ * until all before it have been reported, so the report is the same for any number of jobs. A
+ * failure's retries follow it in the same slot. */
 #include "tools/testing/suite.h"
 
 #include "base/assertion.h"
@@ -84,8 +85,9 @@ void evr_suite_keep_shard(evr_strings *paths, uint64_t first, uint64_t step)
 }
 
 typedef struct suite_entry {
-    evr_test_case test;   /* open while it runs */
-    evr_program_run *run; /* from when it ends until it is reported */
+    evr_test_case test;      /* open while it runs */
+    evr_test_result *result; /* from when it starts until it is reported */
+    bool is_retrying, has_ended;
 } suite_entry;
 
 typedef struct runner {
@@ -99,15 +101,26 @@ typedef struct runner {
     evr_error *error; /* what stopped the whole suite */
 } runner;
 
-/* Returns the empty result for the caller to fill in, or NULL. */
-static evr_program_run *end_test(runner *self, suite_entry *entry)
+static bool can_go_on(const runner *self)
+{
+    return self->error->status == EVR_OK && !self->options->test.interrupted();
+}
+
+static void end_test(runner *self, suite_entry *entry)
 {
     evr_test_case_close(&entry->test);
-    entry->run = calloc(1, sizeof *entry->run);
-    if (!entry->run)
-        (void)EVR_FAIL_MEMORY(self->error);
+    entry->has_ended = true;
     self->ended++;
-    return entry->run;
+}
+
+static void start_replay(runner *self, size_t job)
+{
+    const suite_entry *entry = self->running[job];
+    evr_launch_options launch = evr_test_case_launch_options(&entry->test);
+    launch.streams = EVR_STREAMS_CAPTURED;
+    launch.timeout_s = self->options->timeout_s;
+    launch.request.wants_coverage = self->options->coverage != NULL;
+    self->launches[job] = evr_launch_start(&launch, self->error);
 }
 
 static void start_test(runner *self, size_t job)
@@ -115,41 +128,53 @@ static void start_test(runner *self, size_t job)
     const char *path = self->paths->items[self->started];
     suite_entry *entry = self->running[job] = &self->entries[self->started++];
     evr_error unreadable;
-    if (evr_test_case_open(&entry->test, &self->options->test, path, &unreadable)) {
-        evr_launch_options launch = evr_test_case_launch_options(&entry->test);
-        launch.streams = EVR_STREAMS_CAPTURED;
-        launch.timeout_s = self->options->timeout_s;
-        self->launches[job] = evr_launch_start(&launch, self->error);
-    } else if (end_test(self, entry)) {
-        evr_finding_refuse(&entry->run->finding, unreadable.message);
+    entry->result = calloc(1, sizeof *entry->result);
+    if (!entry->result) {
+        (void)EVR_FAIL_MEMORY(self->error);
+    } else if (evr_test_case_open(&entry->test, &self->options->test, path, &unreadable)) {
+        start_replay(self, job);
+    } else {
+        evr_finding_refuse(&entry->result->run.finding, unreadable.message);
+        end_test(self, entry);
     }
 }
 
-static void collect_test(runner *self, size_t job)
+/* False when memory runs out. */
+static bool collect_first_replay(runner *self, evr_test_result *result, evr_launch *launch)
+{
+    evr_suite_coverage *coverage = self->options->coverage;
+    evr_program_run_collect(&result->run, launch);
+    result->timed_out = evr_launch_finish(launch)->timed_out;
+    if (result->run.finding.verdict.result == EVR_MATCHED)
+        evr_buffer_clear(&result->run.output);
+    return !coverage ||
+           evr_suite_coverage_add(coverage, evr_launch_channel(launch), &result->run.finding);
+}
+
+static void collect_replay(runner *self, size_t job)
 {
     evr_launch *launch = self->launches[job];
-    /* The verdict may need the recording, so it comes before the test case is closed. */
-    const bool matched = evr_launch_finish(launch)->finding.verdict.result == EVR_MATCHED;
-    evr_program_run *run = end_test(self, self->running[job]);
-    if (run)
-        evr_program_run_collect(run, launch);
-    if (run && matched)
-        evr_buffer_clear(&run->output);
+    suite_entry *entry = self->running[job];
+    const bool collected = entry->is_retrying
+                               ? evr_test_result_add_retry(entry->result, evr_launch_finish(launch))
+                               : collect_first_replay(self, entry->result, launch);
+    if (!collected)
+        (void)EVR_FAIL_MEMORY(self->error);
     evr_launch_destroy(launch);
     self->launches[job] = NULL;
+    entry->is_retrying = evr_test_result_wants_retry(entry->result, self->options->retries);
+    if (!entry->is_retrying)
+        end_test(self, entry);
+    else if (can_go_on(self))
+        start_replay(self, job);
 }
 
 static void free_entry(suite_entry *entry)
 {
     evr_test_case_close(&entry->test);
-    if (entry->run)
-        evr_program_run_free(entry->run);
-    free(entry->run);
-}
-
-static bool can_go_on(const runner *self)
-{
-    return self->error->status == EVR_OK && !self->options->test.interrupted();
+    if (entry->result)
+        evr_test_result_free(entry->result);
+    free(entry->result);
 }
 
 /* Does all that can be done without waiting. */
@@ -157,14 +182,15 @@ static void advance(runner *self)
 {
     for (size_t job = 0; job < self->jobs; job++) {
         if (self->launches[job] && evr_launch_poll(self->launches[job]))
-            collect_test(self, job);
+            collect_replay(self, job);
         while (!self->launches[job] && self->started < self->paths->count && can_go_on(self))
             start_test(self, job);
     }
-    for (; self->reported < self->started && self->entries[self->reported].run; self->reported++) {
+    for (; self->reported < self->started && self->entries[self->reported].has_ended;
+         self->reported++) {
         suite_entry *entry = &self->entries[self->reported];
         self->options->report(self->options->context, self->paths->items[self->reported],
-                              entry->run);
+                              entry->result);
         free_entry(entry);
     }
     EVR_ASSERT(self->reported <= self->ended && self->ended <= self->started);

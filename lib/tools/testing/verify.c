@@ -102,10 +102,13 @@ static bool fails_sooner(const evr_finding *a, const evr_finding *b)
     return a->frame != b->frame ? a->frame < b->frame : records_compared(a) < records_compared(b);
 }
 
-static bool agree(const evr_finding *a, const evr_finding *b)
+bool evr_findings_agree(const evr_finding *a, const evr_finding *b)
 {
     if (severity_of(a) != FAILED || severity_of(b) != FAILED)
         return severity_of(a) != FAILED && severity_of(b) != FAILED;
+    /* An endless loop that calls evr is stopped at whichever call it has come to. */
+    if (a->kind == EVR_FOUND_HANG && b->kind == EVR_FOUND_HANG)
+        return a->frame == b->frame;
     return a->kind == b->kind && a->frame == b->frame && a->event == b->event &&
            a->ending.code == b->ending.code && !strcmp(a->subject, b->subject) &&
            !strcmp(a->field, b->field) && !strcmp(a->actual, b->actual);
@@ -120,7 +123,7 @@ static const evr_diagnosis *diagnose(const evr_verification *self)
         return severity_of(worst) == HAS_GAP ? &has_gap : &unverifiable;
     bool all_agree = true;
     for (size_t i = 1; i < self->count; i++) {
-        if (agree(&findings[0], &findings[i]))
+        if (evr_findings_agree(&findings[0], &findings[i]))
             continue;
         if (!evr_replay_is_disturbed(self, i))
             return self->addresses_fixed ? &unrecorded : &unsteady;

@@ -35,6 +35,9 @@ void evr_verification_run(evr_verification *self, const evr_test_case *test);
 /* Instead of that, when the test case could not be opened. */
 void evr_verification_refuse(evr_verification *self, const char *reason);
 
+/* Whether neither replay failed, or both did so in the same place with the same value. */
+bool evr_findings_agree(const evr_finding *a, const evr_finding *b);
+
 /* The first and last of the planned replays, and any after them, are steady: they have the same
  * heap and, if `addresses_fixed`, the same addresses. The others are disturbed. */
 static inline bool evr_replay_is_disturbed(const evr_verification *self, size_t index)
