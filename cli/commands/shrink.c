@@ -7,6 +7,8 @@
 #include "cli/signals.h"
 #include "tools/formats/json.h"
 
+#include <signal.h>
+
 enum {
     OUTPUT,
     FORCE,
@@ -76,7 +78,12 @@ static void print_report(const evr_shrinker *shrinker, evr_input_size before)
     evr_buffer out = {0};
     evr_buffer_add_text(&out, "failure  ");
     evr_shrinker_describe_failure(shrinker, &out);
-    evr_buffer_add_text(&out, "\nbefore   ");
+    evr_buffer_add_text(&out, "\n");
+    evr_buffer words = {0};
+    evr_shrinker_quote_last_words(shrinker, &words);
+    evr_add_lines(&out, "         | ", evr_buffer_bytes(&words));
+    evr_buffer_free(&words);
+    evr_buffer_add_text(&out, "before   ");
     evr_say_input_size(&out, before);
     evr_buffer_add_text(&out, "\nafter    ");
     evr_say_input_size(&out, evr_input_set_size(&shrinker->inputs));
@@ -105,12 +112,37 @@ static void write_report(const evr_invocation *call, const evr_shrinker *shrinke
     evr_buffer failure = {0};
     evr_shrinker_describe_failure(shrinker, &failure);
     evr_json_string(&json, "failure", evr_buffer_text(&failure));
+    evr_buffer_clear(&failure);
+    evr_shrinker_quote_last_words(shrinker, &failure);
+    if (failure.size)
+        evr_json_text(&json, "last_words", evr_buffer_bytes(&failure));
     evr_buffer_free(&failure);
     write_size(&json, "before", before);
     write_size(&json, "after", evr_input_set_size(&shrinker->inputs));
-    evr_json_string(&json, "output", shrinker->output_path);
+    if (shrinker->outcome != EVR_SHRINK_NOT_REPEATABLE)
+        evr_json_string(&json, "output", shrinker->output_path);
     evr_json_uint(&json, "runs", shrinker->runs);
     evr_json_end(&json);
+}
+
+static int first_interruption;
+
+/* The first Ctrl-C only ends the search. Its result has yet to be shown to fail. */
+static int second_interruption(void)
+{
+    if (!first_interruption && evr_interrupted()) {
+        first_interruption = evr_interrupted();
+        evr_interrupt_forget();
+    }
+    return evr_interrupted();
+}
+
+static void explain_no_repeat(const evr_shrinker *shrinker)
+{
+    const char *report = shrinker->latest.finding.verdict.report;
+    evr_tell("%s was not written: a replay of the result did not fail in the same way (%.*s); "
+             "\"evr verify\" finds what is not repeatable",
+             shrinker->output_path, (int)strcspn(report, "\n"), report);
 }
 
 static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
@@ -120,22 +152,24 @@ static int shrink(const evr_invocation *call, evr_shrinker *shrinker)
     if (!evr_shrinker_start(shrinker))
         return explain_no_failure(call, &shrinker->best);
     evr_shrinker_search(shrinker);
+    if (shrinker->gave_up && !evr_interrupted())
+        evr_tell("the search stopped early: %s", shrinker->latest.finding.summary);
 
     evr_error error;
-    const bool saved = evr_shrinker_save(shrinker, call->options[FORCE].given, &error);
-    const char *reason = shrinker->latest.finding.summary;
-    if (shrinker->outcome == EVR_SHRINK_STOPPED && !evr_interrupted())
-        evr_tell("the search stopped early: %s", reason);
-    if (shrinker->outcome == EVR_SHRINK_NOT_REPEATABLE)
-        evr_tell(
-            "the result does not fail in the same way when it is replayed (%s); \"evr verify\" "
-            "finds what is not repeatable",
-            reason);
+    const bool saved =
+        evr_shrinker_save(shrinker, call->options[FORCE].given, second_interruption, &error);
+    if (first_interruption)
+        raise(first_interruption);
     if (!saved)
         return evr_trouble("%s", error.message);
+    if (shrinker->outcome == EVR_SHRINK_ABANDONED)
+        return evr_trouble("%s was not written: the result had not yet been shown to fail",
+                           shrinker->output_path);
+    if (shrinker->outcome == EVR_SHRINK_NOT_REPEATABLE)
+        explain_no_repeat(shrinker);
     if (call->options[JSON].given)
         write_report(call, shrinker, before);
-    else
+    else if (shrinker->outcome != EVR_SHRINK_NOT_REPEATABLE)
         print_report(shrinker, before);
     return outcomes[shrinker->outcome].status;
 }
@@ -162,10 +196,14 @@ const evr_command evr_shrink_command = {
     .description = "Runs the program again and again with fewer inputs, fewer frames and more "
                    "polls idle, and keeps each cut after which it still fails in the same way: the "
                    "same signal in the same handler after the same evr call, a hang there, or the "
-                   "same failing exit status. No single input can be removed from the result.\n"
-                   "Ctrl-C stops the search and writes the smallest recording so far.",
+                   "same failing exit status from that handler with the same last words on stderr. "
+                   "No single input can be removed from the result. OUT is written only if five "
+                   "replays of it all fail in that way.\n"
+                   "Ctrl-C stops the search and keeps the smallest recording so far; a second one "
+                   "writes nothing.",
     .exits = {[EVR_EXIT_OK] = "OUT reproduces the failure",
-              [EVR_EXIT_FAILED] = "the program does not fail, or not repeatably",
+              [EVR_EXIT_FAILED] =
+                  "the program does not fail, or not repeatably; nothing is written",
               [EVR_EXIT_TROUBLE] = "the program cannot be run, or the search stopped early"},
     .options = options,
     .examples = examples,

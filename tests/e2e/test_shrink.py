@@ -2,10 +2,10 @@ import signal
 import subprocess
 
 from harness import EVR, program
-from running import RunningCase
+from running import RunningCase, shell
 from texts import BREAKOUT, TextCase
 
-FRAGILE = program("fragile")
+FRAGILE, TELLER = program("fragile"), program("teller")
 
 
 class Shrink(TextCase, RunningCase):
@@ -98,7 +98,7 @@ class Shrink(TextCase, RunningCase):
 
     def test_an_interrupted_search_keeps_its_best_result(self):
         self.record(FRAGILE, "abort", status=None)
-        wrapper = 'echo >> runs; [ "$(wc -l < runs)" -lt 20 ] || { : > stuck; sleep 100; }; exec "$@"'
+        wrapper = 'echo >> runs; [ "$(wc -l < runs)" -ne 20 ] || { : > stuck; sleep 100; }; exec "$@"'
         command = [EVR, "shrink", "run.evr", "-o", "small.jsonl", "--"]
         command += ["sh", "-c", wrapper, "sh", FRAGILE, "abort"]
         with subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, text=True) as shrink:
@@ -116,3 +116,105 @@ class Shrink(TextCase, RunningCase):
         self.assertIn("no program attached", self.shrink("true", status=2).stderr)
         self.assertIn("already exists", self.shrink(FRAGILE, "abort", out="run.evr", status=2).stderr)
         self.assertEqual(self.files(), ["run.evr"])
+
+
+class SameFailure(TextCase, RunningCase):
+    """The teller is overdrawn by two of its amounts. With "strict" it fails too if it gets none."""
+
+    NEEDED = [-300, -800]
+
+    def shrink(self, *switches, wrapper=(), out="small.jsonl", options=(), status=0, env=None):
+        flags = ("--json", "-fo", out, *options)
+        done = self.evr("shrink", "run.evr", *flags, "--", *wrapper, TELLER, *switches, status=status, env=env)
+        return self.valid_json("shrink", done)
+
+    def given(self, *switches):
+        self.evr("record", "-fo", "run.evr", "--", TELLER, *switches, status=None)
+
+    def amounts(self):
+        return [move["amount"] for move in self.inputs("small.jsonl")]
+
+    def test_another_failure_with_the_same_status_is_told_apart_by_its_last_words(self):
+        for switches, words in (
+            ("", "overdrawn\n"),
+            ("farewell", "overdrawn\nSee the log for more.\nExiting\n"),
+            ("farewell log", "overdrawn\nSee the log for more.\nExiting\n"),
+            ("lines", "stopped at teller.c:10\n"),
+        ):
+            with self.subTest(switches):
+                self.given(*switches.split())
+                self.assertEqual(self.shrink("strict", *switches.split())["last_words"], words)
+                self.assertEqual(self.amounts(), self.NEEDED)
+
+    def test_numbers_addresses_and_random_names_may_change(self):
+        for switch, words in (("figures", r"by  -1.00 after 1 other move at 0x"), ("report", r"^overdrawn\n")):
+            with self.subTest(switch):
+                self.given(switch)
+                self.assertRegex(self.shrink("strict", switch)["last_words"], words)
+                self.assertEqual(self.amounts(), self.NEEDED)
+
+    def test_an_error_that_is_reported_some_frames_before_the_exit_is_kept(self):
+        self.given("late", "farewell")
+        self.assertIn("error: overdrawn", self.shrink("late", "farewell")["last_words"])
+        self.assertEqual(self.amounts(), self.NEEDED)
+
+    def test_a_kept_exit_or_signal_fails_in_both_forms_until_it_is_fixed(self):
+        for switches in ((), ("term",)):
+            with self.subTest(switches):
+                self.given(*switches)
+                self.shrink(*switches, out="small.evr")
+                self.shrink(*switches)
+                for change, status in (("unchanged", 1), ("checked", 1), ("fixed", 0)):
+                    for name in ("small.evr", "small.jsonl"):
+                        self.replay(TELLER, *switches, change, name=name, status=status)
+
+    def test_an_endless_loop_that_polls_or_publishes_fails_until_it_is_fixed(self):
+        self.given("fixed")
+        timeout = ("--hang-timeout", "1s")
+        for switches in (("spin",), ("spin", "publish")):
+            with self.subTest(switches):
+                shrunk = self.shrink(*switches, options=timeout, env=self.hang_clock())
+                self.assertEqual((self.amounts(), shrunk["after"]["frames"]), (self.NEEDED, 1))
+                self.assertIn("stalled", self.lines("small.jsonl")[-1]["flags"])
+                hung = self.verdict(TELLER, *switches, name="small.jsonl", flags=timeout, env=self.hang_clock(), status=1)
+                self.assertEqual(hung["finding"], "hang")
+
+    def test_a_result_that_passes_even_once_is_not_written(self):
+        self.given()
+        counting = shell('echo >> runs; [ $(wc -l < runs) = "$LUCKY" ] && exec "$@" fixed; exec "$@"')
+        runs = self.shrink(wrapper=counting)["runs"]
+        (self.folder / "small.jsonl").write_text("old")
+        for replay in (1, 5):
+            (self.folder / "runs").unlink()
+            shrunk = self.shrink(wrapper=counting, env={"LUCKY": str(runs + replay)}, status=1)
+            self.assertEqual((shrunk["result"], shrunk.get("output")), ("not_repeatable", None))
+            self.assertEqual((self.folder / "small.jsonl").read_text(), "old")
+        self.assertEqual(self.files(), ["run.evr", "runs", "small.jsonl"])
+
+    def interrupt(self, afterwards, stops):
+        """Interrupts the search at its fifth run, and then at any later one that gets stuck."""
+        self.given()
+        wrapper = 'echo >> runs; n=$(wc -l < runs); stick() { : > stuck$n; exec sleep 100; }; '
+        wrapper += f'[ $n = 5 ] && stick; [ $n -gt 5 ] && {afterwards}; exec "$@"'
+        running = self.start("shrink", "run.evr", "-o", "small.jsonl", "--", *shell(wrapper), TELLER)
+        for stop in stops:
+            self.until(lambda stop=stop: running.poll() is not None or (self.folder / stop).exists())
+            running.terminate()
+        self.assertIn("small.jsonl was not written", running.communicate()[1])
+        self.assertEqual(running.returncode, -signal.SIGTERM)
+        self.assertEqual(self.files(), ["run.evr", "runs", *stops])
+
+    def test_an_interrupted_search_writes_nothing_that_passes(self):
+        self.interrupt('exec "$@" fixed', ["stuck5"])
+
+    def test_a_second_interruption_writes_nothing(self):
+        self.interrupt("stick", ["stuck5", "stuck6"])
+
+    def test_a_wrappers_status_is_neither_the_failure_nor_hides_it(self):
+        self.given()
+        self.assertEqual(self.shrink("fixed", wrapper=shell('"$@"; exit 9'), status=1)["result"], "no_failure")
+        self.assertEqual(self.files(), ["run.evr"])
+        for wrapper in (shell('"$@"; exit 9'), shell('"$@"; exit 0')):
+            self.shrink("strict", wrapper=wrapper)
+            self.assertEqual(self.amounts(), self.NEEDED)
+            self.replay(*wrapper, TELLER, "checked", name="small.jsonl", status=1)

@@ -22,6 +22,7 @@ bool evr_capture_open(evr_capture *capture, const evr_launch_options *options)
         capture->program_end = open("/dev/null", O_WRONLY | O_CLOEXEC);
         return capture->program_end >= 0;
     case EVR_STREAMS_CAPTURED:
+    case EVR_STREAMS_ERRORS:
         if (pipe(ends))
             return false;
         break;

@@ -231,6 +231,11 @@ bool evr_launch_poll(evr_launch *launch)
     return launch->reported || launch->hung;
 }
 
+bool evr_launch_is_hung(const evr_launch *launch)
+{
+    return launch->hung;
+}
+
 void evr_launch_wait(evr_launch *const *launches, size_t count)
 {
     struct pollfd descriptors[2 * WAITED_LAUNCHES_MAX];

@@ -16,6 +16,7 @@ typedef enum evr_streams {
     /* With these it cannot reach our terminal, and its stdin gives nothing. */
     EVR_STREAMS_CAPTURED, /* stdout and stderr go down one pipe to evr_launch_output */
     EVR_STREAMS_PTY,      /* likewise, through a pseudo-terminal */
+    EVR_STREAMS_ERRORS,   /* only stderr goes to evr_launch_output, and stdout is discarded */
     EVR_STREAMS_DISCARDED
 } evr_streams;
 
@@ -63,6 +64,9 @@ evr_channel *evr_launch_channel(evr_launch *launch);
 /* Collects output and looks for a hang, without blocking; call it several times a second. True once
  * the program has ended or hung. A program held at a divergence has done neither. */
 bool evr_launch_poll(evr_launch *launch);
+
+/* Whether evr_launch_poll found it hung. It is still running until the launch is finished. */
+bool evr_launch_is_hung(const evr_launch *launch);
 
 /* Sleeps until one of them has output or has ended, a signal arrives, or a few hundredths of a
  * second pass. NULL entries are skipped. */

@@ -57,8 +57,10 @@ static bool redirect_streams(const evr_supervisor_setup *setup)
         return false;
     const int input =
         streams == EVR_STREAMS_PTY ? setup->output : open("/dev/null", O_RDONLY | O_CLOEXEC);
-    return input >= 0 && dup2(input, STDIN_FILENO) >= 0 &&
-           dup2(setup->output, STDOUT_FILENO) >= 0 && dup2(setup->output, STDERR_FILENO) >= 0;
+    const int output =
+        streams == EVR_STREAMS_ERRORS ? open("/dev/null", O_WRONLY | O_CLOEXEC) : setup->output;
+    return input >= 0 && output >= 0 && dup2(input, STDIN_FILENO) >= 0 &&
+           dup2(output, STDOUT_FILENO) >= 0 && dup2(setup->output, STDERR_FILENO) >= 0;
 }
 
 /* A sanitizer ends a program with _exit(1), which a replay would then expect and call a match; the

@@ -2,6 +2,7 @@
 
 #include "base/assertion.h"
 #include "base/escape.h"
+#include "platform/ticks.h"
 #include "replay/finding.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/text/text.h"
@@ -11,7 +12,9 @@
 
 enum {
     TAIL_LINES = 20,
-    TAIL_BYTES = 2000
+    TAIL_BYTES = 2000,
+    HANG_SAMPLES = 200,
+    HANG_SAMPLE_NS = 100000
 };
 
 void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text)
@@ -63,7 +66,22 @@ void evr_program_run_free(evr_program_run *run)
     evr_temporary_remove(run->recording);
     evr_buffer_free(&run->place);
     evr_buffer_free(&run->output);
+    evr_buffer_free(&run->errors);
+    evr_map_free(&run->hung_at);
     memset(run, 0, sizeof *run);
+}
+
+/* An endless loop that polls or publishes has no one place, so it is looked at many times. */
+static void sample_hang(evr_program_run *run, const evr_channel *channel)
+{
+    evr_buffer place = {0};
+    for (int i = 0; i < HANG_SAMPLES; i++) {
+        evr_buffer_clear(&place);
+        describe_place(&place, evr_channel_position(channel));
+        evr_map_put(&run->hung_at, evr_hash_text(evr_buffer_text(&place)), true);
+        evr_sleep_ns(HANG_SAMPLE_NS);
+    }
+    evr_buffer_free(&place);
 }
 
 static bool run_to_end(evr_program_run *run, const evr_test_case *test,
@@ -72,8 +90,15 @@ static bool run_to_end(evr_program_run *run, const evr_test_case *test,
     evr_launch *launch = evr_launch_start(options, error);
     if (!launch)
         return false;
-    const evr_outcome *outcome = evr_launch_await(launch, test->options->interrupted);
+    while (!evr_launch_poll(launch) && !test->options->interrupted())
+        evr_launch_wait(&launch, 1);
+    if (evr_launch_is_hung(launch))
+        sample_hang(run, evr_launch_channel(launch));
+    const evr_outcome *outcome = evr_launch_finish(launch);
     evr_program_run_collect(run, launch);
+    const evr_buffer *output = evr_launch_output(launch);
+    if (test->wants_only_stderr)
+        evr_buffer_add(&run->errors, output->data, output->size);
     *error = outcome->recovery;
     if (!*outcome->recorded_path) {
         evr_temporary_remove(run->recording);
@@ -93,7 +118,7 @@ void evr_run_program(evr_program_run *run, const evr_test_case *test, evr_launch
 {
     evr_error error;
     evr_program_run_free(run);
-    launch.streams = EVR_STREAMS_CAPTURED;
+    launch.streams = test->wants_only_stderr ? EVR_STREAMS_ERRORS : EVR_STREAMS_CAPTURED;
     launch.record_path = run->recording = beside ? evr_temporary_create(beside, &error) : NULL;
     if ((beside && !run->recording) || !run_to_end(run, test, &launch, &error))
         evr_finding_refuse(&run->finding, error.message);

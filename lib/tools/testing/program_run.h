@@ -2,6 +2,7 @@
 #ifndef EVR_TESTING_PROGRAM_RUN_H
 #define EVR_TESTING_PROGRAM_RUN_H
 
+#include "base/map.h"
 #include "tools/files/output.h"
 #include "tools/testing/test_case.h"
 
@@ -12,6 +13,8 @@ typedef struct evr_program_run {
     const char *recording; /* a temporary file that it owns, or NULL if none was made */
     evr_buffer place;      /* the last evr call and the handler around it, in words */
     evr_buffer output;     /* the program's last lines, escaped */
+    evr_buffer errors;     /* its stderr as it came, if the test case wants only that */
+    evr_map hung_at;       /* a hash of each place where it was seen once it had hung */
 } evr_program_run;
 
 /* Runs the program to its end, and replaces the contents of `run`. Unless `beside` is NULL, the run

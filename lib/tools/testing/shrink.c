@@ -4,7 +4,10 @@
  *
  * First it tries keeping only the last few inputs. Then it sweeps over the flags in chunks, halving
  * the chunk size each time until it is 1. Such passes repeat until one removes nothing, so no
- * single input can be removed from the result. */
+ * single input can be removed from the result.
+ *
+ * The search's runs compare nothing, so they do not show that the result fails as a test. Only
+ * replays of the very file do, and it is not written without them. */
 #include "tools/testing/shrink.h"
 
 #include "base/assertion.h"
@@ -20,7 +23,8 @@
 #define LEAST_HANG_TIMEOUT_S 0.25
 
 enum {
-    MISSES_BEFORE_SAMPLING = 8
+    MISSES_BEFORE_SAMPLING = 8,
+    CONFIRMING_REPLAYS = 5
 };
 
 bool evr_shrinker_open(evr_shrinker *self, const evr_test_options *options, const char *path,
@@ -29,6 +33,7 @@ bool evr_shrinker_open(evr_shrinker *self, const evr_test_options *options, cons
     *self = (evr_shrinker){.output_path = output_path};
     if (!evr_test_case_open(&self->test, options, path, error))
         return false;
+    self->test.wants_only_stderr = true;
     evr_recording *recording = evr_recording_open(self->test.recording.path, error);
     return recording && evr_input_set_load(&self->inputs, recording, error);
 }
@@ -37,6 +42,7 @@ void evr_shrinker_close(evr_shrinker *self)
 {
     evr_program_run_free(&self->best);
     evr_program_run_free(&self->latest);
+    evr_map_free(&self->hung_at);
     evr_recording_close(self->inputs.recording);
     evr_input_set_free(&self->inputs);
     evr_test_case_close(&self->test);
@@ -48,20 +54,45 @@ static bool exits_with_failure(const evr_finding *finding)
            (finding->kind == EVR_FOUND_RERUN_ENDED || finding->kind == EVR_FOUND_EXIT);
 }
 
-/* The same signal in the same place, a hang in the same place, or the same failing status. A run
- * that did not fail is not even like itself. */
-static bool fail_alike(const evr_program_run *a, const evr_program_run *b)
+static bool fails(const evr_finding *finding)
 {
-    const evr_finding *first = &a->finding, *second = &b->finding;
-    if (exits_with_failure(first))
-        return exits_with_failure(second) && first->ending.code == second->ending.code;
-    const bool same_place =
-        a->place.size == b->place.size &&
-        (!a->place.size || !memcmp(a->place.data, b->place.data, a->place.size));
-    if (first->kind != second->kind || !same_place)
+    return finding->kind == EVR_FOUND_CRASH || finding->kind == EVR_FOUND_HANG ||
+           exits_with_failure(finding);
+}
+
+static bool exit_alike(const evr_finding *a, const evr_finding *b)
+{
+    /* When another thread exits, the logic may be in any handler. */
+    return exits_with_failure(b) && a->ending.code == b->ending.code &&
+           (a->ending.flags & EVR_ENDED_ON_OTHER_THREAD || !strcmp(a->handler, b->handler));
+}
+
+static bool have_common_key(const evr_map *a, const evr_map *b)
+{
+    for (size_t i = 0; i < a->capacity; i++)
+        if (a->slots[i].value && evr_map_get(b, a->slots[i].key))
+            return true;
+    return false;
+}
+
+/* The same signal in the same place, a hang in the same place, or the same failing status from the
+ * same handler with the same last words. */
+static bool fails_like_best(const evr_shrinker *self, const evr_program_run *run)
+{
+    const evr_program_run *best = &self->best;
+    if (exits_with_failure(&best->finding))
+        return exit_alike(&best->finding, &run->finding) &&
+               evr_last_words_are_in(&self->last_words, evr_buffer_bytes(&run->errors));
+    if (run->finding.kind != best->finding.kind)
         return false;
-    return first->kind == EVR_FOUND_HANG ||
-           (first->kind == EVR_FOUND_CRASH && first->ending.code == second->ending.code);
+    /* A recording with no frame passes once a handler returns, as one inside an endless loop may.
+     */
+    if (best->finding.kind == EVR_FOUND_HANG)
+        return have_common_key(&self->hung_at, &run->hung_at) &&
+               (run->finding.frame || !best->finding.frame);
+    return run->finding.ending.code == best->finding.ending.code &&
+           run->place.size == best->place.size &&
+           (!run->place.size || !memcmp(run->place.data, best->place.data, run->place.size));
 }
 
 /* Runs the program on the inputs that are kept now. */
@@ -98,12 +129,12 @@ static void run_candidate(evr_shrinker *self)
         /* A hang costs too much to repeat, so every run is recorded. But a stall somewhere else may
          * only mean that the machine is busy, so that is tried again with the full timeout. */
         rerun(self, run, true, true);
-        if (run->finding.kind == EVR_FOUND_HANG && !fail_alike(&self->best, run))
+        if (run->finding.kind == EVR_FOUND_HANG && !fails_like_best(self, run))
             rerun(self, run, true, false);
     } else {
         /* Recording costs more than a short run, so only one that is worth keeping is recorded. */
         rerun(self, run, false, false);
-        if (fail_alike(&self->best, run))
+        if (fails_like_best(self, run))
             rerun(self, run, true, false);
     }
 }
@@ -120,7 +151,7 @@ static bool still_fails(evr_shrinker *self)
     /* A run that could not be judged is no proof that what it left out is needed. */
     self->gave_up =
         self->test.options->interrupted() || self->latest.finding.kind == EVR_FOUND_UNVERIFIABLE;
-    if (self->gave_up || !fail_alike(&self->best, &self->latest))
+    if (self->gave_up || !fails_like_best(self, &self->latest))
         return false;
     EVR_ASSERT(self->latest.recording);
     evr_program_run_free(&self->best);
@@ -140,15 +171,52 @@ static void shorten_hang_timeout(evr_shrinker *self)
     self->short_timeout_s = enough_s < timeout_s ? enough_s : timeout_s;
 }
 
+/* The frame of the last input or active poll, or 0. */
+static uint64_t last_active_frame(const evr_input_set *set)
+{
+    for (size_t i = set->list.count; i-- > 0;)
+        if (evr_input_set_can_remove(set, &set->list.items[i]))
+            return set->list.items[i].record.frame;
+    return 0;
+}
+
+/* Takes two more runs: of the same inputs, and of those before the last one's frame. */
+static void learn_last_words(evr_shrinker *self)
+{
+    const evr_program_run *run = &self->latest;
+    self->last_words = evr_last_words_of(evr_buffer_bytes(&self->best.errors));
+    if (!self->last_words.last)
+        return;
+    rerun(self, &self->latest, false, false);
+    if (exit_alike(&self->best.finding, &run->finding))
+        evr_last_words_drop_unsteady(&self->last_words, evr_buffer_bytes(&run->errors));
+
+    evr_input_set *set = &self->inputs;
+    const uint64_t first_cut = last_active_frame(set);
+    if (!first_cut)
+        return;
+    const uint64_t cut = evr_input_set_size(set).frames + 1 - first_cut;
+    memset(set->frames_kept + first_cut, false, cut);
+    rerun(self, &self->latest, false, false);
+    memset(set->frames_kept + first_cut, true, cut);
+    if (run->finding.kind == EVR_FOUND_RERUN_ENDED && !fails(&run->finding))
+        evr_last_words_drop_routine(&self->last_words, evr_buffer_bytes(&run->errors));
+}
+
 bool evr_shrinker_start(evr_shrinker *self)
 {
     show_progress(self);
     rerun(self, &self->best, true, false);
-    if (self->test.options->interrupted() || !fail_alike(&self->best, &self->best))
+    if (self->test.options->interrupted() || !fails(&self->best.finding))
         return false;
-    if (self->best.finding.kind == EVR_FOUND_HANG)
-        shorten_hang_timeout(self);
     evr_input_set_truncate(&self->inputs, self->best.finding.frame + 1);
+    if (self->best.finding.kind == EVR_FOUND_HANG) {
+        shorten_hang_timeout(self);
+        self->hung_at = self->best.hung_at;
+        self->best.hung_at = (evr_map){0};
+    } else if (exits_with_failure(&self->best.finding)) {
+        learn_last_words(self);
+    }
     return true;
 }
 
@@ -265,29 +333,61 @@ void evr_shrinker_search(evr_shrinker *self)
     free(room);
 }
 
-static evr_shrink_outcome confirm(evr_shrinker *self, const evr_output *output)
+/* One replay is too few, since a failure that comes only now and then may come in that one. */
+static evr_shrink_outcome confirm(evr_shrinker *self, const evr_output *output,
+                                  int (*abandoned)(void))
 {
-    const evr_test_options *options = self->test.options;
-    if (self->gave_up || options->interrupted())
-        return EVR_SHRINK_STOPPED;
-    options->show_progress("shrinking: replaying the result");
-    evr_replay_staged(&self->latest, &self->test, output);
-    if (options->interrupted() || fail_alike(&self->best, &self->latest))
-        return EVR_SHRINK_DONE;
-    return EVR_SHRINK_NOT_REPEATABLE;
+    evr_test_options options = *self->test.options;
+    evr_test_case test = self->test;
+    options.interrupted = abandoned;
+    test.options = &options;
+    const bool hangs = self->best.finding.kind == EVR_FOUND_HANG;
+    for (int i = 0; i < CONFIRMING_REPLAYS; i++) {
+        options.show_progress("shrinking: replaying the result");
+        evr_replay_staged(&self->latest, &test, output);
+        if (abandoned())
+            return EVR_SHRINK_ABANDONED;
+        /* The first replay has shown where it hangs, and that it is not merely slow. With the
+         * short timeout, a busy machine may stall the others anywhere. */
+        const bool fails_again = hangs && i ? self->latest.finding.kind == EVR_FOUND_HANG
+                                            : fails_like_best(self, &self->latest);
+        if (!fails_again)
+            return EVR_SHRINK_NOT_REPEATABLE;
+        EVR_ASSERT(self->latest.finding.verdict.result != EVR_MATCHED);
+        if (hangs)
+            options.hang_timeout_s = self->short_timeout_s;
+    }
+    return self->gave_up ? EVR_SHRINK_STOPPED : EVR_SHRINK_DONE;
 }
 
-bool evr_shrinker_save(evr_shrinker *self, bool force, evr_error *error)
+/* A replay takes a failing status for one to expect, and a signal such as SIGTERM for the user's
+ * way of stopping the run. Either would pass while the bug remains, unless the file says more. */
+static bool mark_failure(const evr_program_run *run, evr_error *error)
 {
-    /* A recording that merely expected the failing exit status would pass while the bug remains. */
-    if (self->best.finding.kind == EVR_FOUND_RERUN_ENDED &&
-        !evr_recover(self->best.recording, (evr_ending){.flags = EVR_ENDED_WITH_THE_BUG}, error))
-        return false;
+    const evr_finding *finding = &run->finding;
+    const bool looks_harmless =
+        exits_with_failure(finding) ||
+        (finding->kind == EVR_FOUND_CRASH && evr_ending_is_interruption(finding->ending));
+    return !looks_harmless ||
+           evr_recover(run->recording, (evr_ending){.flags = EVR_ENDED_WITH_THE_BUG}, error);
+}
+
+bool evr_shrinker_save(evr_shrinker *self, bool force, int (*abandoned)(void), evr_error *error)
+{
     evr_output output;
-    if (!evr_program_run_stage(&self->best, self->output_path, force, &output, error))
+    if (!mark_failure(&self->best, error) ||
+        !evr_program_run_stage(&self->best, self->output_path, force, &output, error))
         return false;
-    self->outcome = confirm(self, &output);
-    return evr_output_commit(&output, error);
+    self->outcome = confirm(self, &output, abandoned);
+    if (self->outcome == EVR_SHRINK_DONE || self->outcome == EVR_SHRINK_STOPPED)
+        return evr_output_commit(&output, error);
+    evr_output_discard(&output);
+    return true;
+}
+
+void evr_shrinker_quote_last_words(const evr_shrinker *self, evr_buffer *out)
+{
+    evr_last_words_quote(&self->last_words, evr_buffer_bytes(&self->best.errors), out);
 }
 
 void evr_shrinker_describe_failure(const evr_shrinker *self, evr_buffer *out)

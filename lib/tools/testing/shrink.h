@@ -4,12 +4,16 @@
 #define EVR_TESTING_SHRINK_H
 
 #include "tools/testing/input_set.h"
+#include "tools/testing/last_words.h"
 #include "tools/testing/program_run.h"
 
 typedef enum evr_shrink_outcome {
     EVR_SHRINK_DONE,
-    EVR_SHRINK_NOT_REPEATABLE, /* replaying the result, in `latest`, did not fail in the same way */
-    EVR_SHRINK_STOPPED         /* by an interruption, or else for the reason in `latest` */
+    EVR_SHRINK_STOPPED, /* the result fails, but the search ended early */
+    /* With these nothing is written. */
+    EVR_SHRINK_NOT_REPEATABLE, /* a replay of the result, in `latest`, did not fail in the same way
+                                */
+    EVR_SHRINK_ABANDONED       /* those replays were interrupted */
 } evr_shrink_outcome;
 
 /* The caller may read it, but changes nothing. */
@@ -19,9 +23,11 @@ typedef struct evr_shrinker {
     evr_input_set inputs;
     evr_program_run best; /* the run of `inputs` as they stand */
     evr_program_run latest;
+    evr_last_words last_words; /* of a failing exit */
+    evr_map hung_at;           /* the places of the first run's hang */
     uint64_t runs;
     double short_timeout_s; /* for the runs after a first that hung */
-    bool gave_up;           /* the search ended early */
+    bool gave_up;           /* the search ended early: interrupted, or for the reason in `latest` */
     evr_shrink_outcome outcome;
 } evr_shrinker;
 
@@ -36,11 +42,16 @@ bool evr_shrinker_start(evr_shrinker *self);
 /* Goes on until no single input or poll can be left out, or it is interrupted. */
 void evr_shrinker_search(evr_shrinker *self);
 
-/* Writes the best recording, and replays it to decide `outcome`. The file is kept whatever that is,
- * since it is the best there is. Fails only if it cannot be written. */
-bool evr_shrinker_save(evr_shrinker *self, bool force, evr_error *error);
+/* Replays the best recording several times, as the file that it is to be, to decide `outcome`. It
+ * writes that file only if every replay fails in the same way. `abandoned` takes the place of the
+ * options' `interrupted`, so that a search that was interrupted can still have its result. Fails
+ * only if the file cannot be written. */
+bool evr_shrinker_save(evr_shrinker *self, bool force, int (*abandoned)(void), evr_error *error);
 
 /* How `best` failed, safe for a terminal: "hung in on_key handling KeyPress". */
 void evr_shrinker_describe_failure(const evr_shrinker *self, evr_buffer *out);
+
+/* The lines of stderr that are part of that failure, likewise. Only a failing exit has any. */
+void evr_shrinker_quote_last_words(const evr_shrinker *self, evr_buffer *out);
 
 #endif

@@ -31,7 +31,8 @@ void evr_strings_free(evr_strings *strings);
 typedef struct evr_test_case {
     const evr_test_options *options;
     evr_replayable recording;
-    evr_strings command; /* empty if the options have no program */
+    evr_strings command;    /* empty if the options have no program */
+    bool wants_only_stderr; /* of the runs that program_run.h makes */
 } evr_test_case;
 
 /* Borrows `options` and `path`. Fails if the recording or its arguments cannot be read. */
