@@ -236,7 +236,7 @@ static void *run_on_thread(void *block)
 static void on_signal(int signal_number)
 {
     (void)signal_number;
-    run(signal_block); /* NOLINT(bugprone-signal-handler) */
+    run(signal_block);
 }
 
 static void on_task(const Task *task, void *user)
@@ -266,7 +266,7 @@ static bool run_elsewhere(const step *self)
         result = EVR_VALUE("read", (run(self->block), 0));
     } else if (is(self, "signal(")) {
         signal_block = self->block;
-        signal(SIGINT, on_signal);
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal}, NULL);
         raise(SIGINT);
     } else if (is(self, "thread(")) {
         return !pthread_create(&thread, NULL, run_on_thread, self->block) &&
