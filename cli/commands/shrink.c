@@ -139,10 +139,11 @@ static int second_interruption(void)
 
 static void explain_no_repeat(const evr_shrinker *shrinker)
 {
-    const char *report = shrinker->latest.finding.verdict.report;
-    evr_tell("%s was not written: a replay of the result did not fail in the same way (%.*s); "
-             "\"evr verify\" finds what is not repeatable",
-             shrinker->output_path, (int)strcspn(report, "\n"), report);
+    const evr_finding *finding = &shrinker->latest.finding;
+    const char *report = finding->verdict.report;
+    evr_tell("%s was not written: a replay of the result did not fail in the same way (%.*s)%s",
+             shrinker->output_path, (int)strcspn(report, "\n"), report,
+             finding->kind == EVR_FOUND_GAP ? "" : "; \"evr verify\" finds what is not repeatable");
 }
 
 static int shrink(const evr_invocation *call, evr_shrinker *shrinker)

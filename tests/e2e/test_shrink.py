@@ -139,7 +139,8 @@ class SameFailure(TextCase, RunningCase):
             ("", "overdrawn\n"),
             ("farewell", "overdrawn\nSee the log for more.\nExiting\n"),
             ("farewell log", "overdrawn\nSee the log for more.\nExiting\n"),
-            ("lines", "stopped at teller.c:10\n"),
+            ("lines", "failed at teller.c:10\n"),
+            ("lines abort farewell log", "failed at teller.c:10\n"),
         ):
             with self.subTest(switches):
                 self.given(*switches.split())
@@ -168,7 +169,7 @@ class SameFailure(TextCase, RunningCase):
                     for name in ("small.evr", "small.jsonl"):
                         self.replay(TELLER, *switches, change, name=name, status=status)
 
-    def test_an_endless_loop_that_polls_or_publishes_fails_until_it_is_fixed(self):
+    def test_an_endless_loop_that_polls_or_publishes_hangs_until_it_is_fixed(self):
         self.given("fixed")
         timeout = ("--hang-timeout", "1s")
         for switches in (("spin",), ("spin", "publish")):
@@ -178,6 +179,8 @@ class SameFailure(TextCase, RunningCase):
                 self.assertIn("stalled", self.lines("small.jsonl")[-1]["flags"])
                 hung = self.verdict(TELLER, *switches, name="small.jsonl", flags=timeout, env=self.hang_clock(), status=1)
                 self.assertEqual(hung["finding"], "hang")
+                fixed = self.verdict(TELLER, *switches, "fixed", name="small.jsonl", status=None)
+                self.assertIn(fixed["finding"], ("survival", "divergence") if "publish" in switches else ("survival",))
 
     def test_a_result_that_passes_even_once_is_not_written(self):
         self.given()

@@ -37,6 +37,8 @@ static _Noreturn void die(void)
 {
     if (is_on("farewell"))
         fputs("See the log for more.\nExiting\n", stderr);
+    if (is_on("abort"))
+        abort();
     exit(1);
 }
 
@@ -50,7 +52,7 @@ static void say_overdrawn(void)
         rmdir(mkdtemp(folder));
         fprintf(stderr, "overdrawn\nwrote %s\n", folder);
     } else if (is_on("lines")) {
-        fprintf(stderr, "stopped at teller.c:10\n");
+        fprintf(stderr, "failed at teller.c:10\n");
     } else {
         fprintf(stderr, "%soverdrawn\n", is_on("late") ? "error: " : "");
     }
@@ -145,7 +147,7 @@ static void set_up(void)
 /* Another failure with the same status, which needs no input at all. */
 static void refuse_idleness(void)
 {
-    fputs(is_on("lines") ? "stopped at teller.c:20\n" : "no input\n", stderr);
+    fputs(is_on("lines") ? "failed at teller.c:20\n" : "no input\n", stderr);
     die();
 }
 

@@ -54,8 +54,8 @@ static bool is_number(evr_bytes word)
 static bool is_line_number(evr_bytes before, evr_bytes word)
 {
     static const char *const suffixes[] = {"c", "cc", "cpp", "cxx", "h", "hh", "hpp", NULL};
-    return is_one_of(before, suffixes) && word.data == before.data + before.size + 1 &&
-           word.data[-1] == ':';
+    return before.data && is_one_of(before, suffixes) &&
+           word.data == before.data + before.size + 1 && word.data[-1] == ':';
 }
 
 static bool speaks_of_error(evr_bytes word)
@@ -160,13 +160,22 @@ void evr_last_words_drop_unsteady(evr_last_words *self, evr_bytes failing_again)
 {
     const evr_last_words again = evr_last_words_of(failing_again);
     keep_lines(self, failing_again, true);
-    self->last_varies = again.last != self->last;
-    self->last_error_varies = again.last_error != self->last_error;
+    self->ignores_last = again.last != self->last;
+    self->ignores_last_error = again.last_error != self->last_error;
 }
 
 void evr_last_words_drop_routine(evr_last_words *self, evr_bytes passing)
 {
     keep_lines(self, passing, false);
+}
+
+void evr_last_words_keep_only_error(evr_last_words *self)
+{
+    const bool is_new =
+        self->last_error && has_shape(self->lines, EVR_LAST_WORDS_LINES, self->last_error);
+    *self = (evr_last_words){.last_error = is_new ? self->last_error : 0,
+                             .ignores_last = true,
+                             .ignores_last_error = !is_new};
 }
 
 bool evr_last_words_are_in(const evr_last_words *self, evr_bytes output)
@@ -175,8 +184,8 @@ bool evr_last_words_are_in(const evr_last_words *self, evr_bytes output)
     evr_last_words said = *self;
     keep_lines(&said, output, true);
     return !memcmp(said.lines, self->lines, sizeof said.lines) &&
-           (self->last_varies || theirs.last == self->last) &&
-           (self->last_error_varies || theirs.last_error == self->last_error);
+           (self->ignores_last || theirs.last == self->last) &&
+           (self->ignores_last_error || theirs.last_error == self->last_error);
 }
 
 void evr_last_words_quote(const evr_last_words *self, evr_bytes output, evr_buffer *out)

@@ -1,4 +1,4 @@
-/* What a program says on stderr as it fails, by which two failures with one exit status are told
+/* What a program says on stderr as it fails, by which two failures that end alike are told
  * apart. */
 #ifndef EVR_TESTING_LAST_WORDS_H
 #define EVR_TESTING_LAST_WORDS_H
@@ -13,7 +13,7 @@ enum {
 typedef struct evr_last_words {
     uint64_t lines[EVR_LAST_WORDS_LINES]; /* each must be said */
     uint64_t last, last_error;            /* and these must be the last of their kind */
-    bool last_varies, last_error_varies;
+    bool ignores_last, ignores_last_error;
 } evr_last_words;
 
 /* Each of these takes all that one run wrote to stderr. */
@@ -25,6 +25,10 @@ void evr_last_words_drop_unsteady(evr_last_words *self, evr_bytes failing_again)
 
 /* From a run that did not fail: what it says too is only the program's log. */
 void evr_last_words_drop_routine(evr_last_words *self, evr_bytes passing);
+
+/* For an abort. An assertion or a sanitizer names its fault in one line, and the rest, such as an
+ * allocator's complaint, changes with the heap. */
+void evr_last_words_keep_only_error(evr_last_words *self);
 
 bool evr_last_words_are_in(const evr_last_words *self, evr_bytes output);
 

@@ -2,19 +2,19 @@
 
 #include "base/assertion.h"
 #include "base/escape.h"
-#include "platform/ticks.h"
 #include "replay/finding.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/text/text.h"
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     TAIL_LINES = 20,
     TAIL_BYTES = 2000,
     HANG_SAMPLES = 200,
-    HANG_SAMPLE_NS = 100000
+    HANG_SAMPLE_US = 100
 };
 
 void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text)
@@ -79,7 +79,7 @@ static void sample_hang(evr_program_run *run, const evr_channel *channel)
         evr_buffer_clear(&place);
         describe_place(&place, evr_channel_position(channel));
         evr_map_put(&run->hung_at, evr_hash_text(evr_buffer_text(&place)), true);
-        evr_sleep_ns(HANG_SAMPLE_NS);
+        usleep(HANG_SAMPLE_US);
     }
     evr_buffer_free(&place);
 }

@@ -17,6 +17,7 @@
 #include "tools/files/temporary.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,23 +77,34 @@ static bool have_common_key(const evr_map *a, const evr_map *b)
 }
 
 /* The same signal in the same place, a hang in the same place, or the same failing status from the
- * same handler with the same last words. */
-static bool fails_like_best(const evr_shrinker *self, const evr_program_run *run)
+ * same handler. */
+static bool ends_like_best(const evr_shrinker *self, const evr_program_run *run)
 {
     const evr_program_run *best = &self->best;
     if (exits_with_failure(&best->finding))
-        return exit_alike(&best->finding, &run->finding) &&
-               evr_last_words_are_in(&self->last_words, evr_buffer_bytes(&run->errors));
+        return exit_alike(&best->finding, &run->finding);
     if (run->finding.kind != best->finding.kind)
         return false;
-    /* A recording with no frame passes once a handler returns, as one inside an endless loop may.
-     */
+    /* A recording with no frame passes once a handler returns, as one in an endless loop may. */
     if (best->finding.kind == EVR_FOUND_HANG)
         return have_common_key(&self->hung_at, &run->hung_at) &&
                (run->finding.frame || !best->finding.frame);
     return run->finding.ending.code == best->finding.ending.code &&
            run->place.size == best->place.size &&
            (!run->place.size || !memcmp(run->place.data, best->place.data, run->place.size));
+}
+
+static bool has_last_words(const evr_finding *finding)
+{
+    return exits_with_failure(finding) ||
+           (finding->kind == EVR_FOUND_CRASH && finding->ending.code == SIGABRT);
+}
+
+static bool fails_like_best(const evr_shrinker *self, const evr_program_run *run)
+{
+    return ends_like_best(self, run) &&
+           (!has_last_words(&self->best.finding) ||
+            evr_last_words_are_in(&self->last_words, evr_buffer_bytes(&run->errors)));
 }
 
 /* Runs the program on the inputs that are kept now. */
@@ -188,7 +200,7 @@ static void learn_last_words(evr_shrinker *self)
     if (!self->last_words.last)
         return;
     rerun(self, &self->latest, false, false);
-    if (exit_alike(&self->best.finding, &run->finding))
+    if (ends_like_best(self, run))
         evr_last_words_drop_unsteady(&self->last_words, evr_buffer_bytes(&run->errors));
 
     evr_input_set *set = &self->inputs;
@@ -214,8 +226,10 @@ bool evr_shrinker_start(evr_shrinker *self)
         shorten_hang_timeout(self);
         self->hung_at = self->best.hung_at;
         self->best.hung_at = (evr_map){0};
-    } else if (exits_with_failure(&self->best.finding)) {
+    } else if (has_last_words(&self->best.finding)) {
         learn_last_words(self);
+        if (self->best.finding.kind == EVR_FOUND_CRASH)
+            evr_last_words_keep_only_error(&self->last_words);
     }
     return true;
 }

@@ -23,7 +23,7 @@ typedef struct evr_shrinker {
     evr_input_set inputs;
     evr_program_run best; /* the run of `inputs` as they stand */
     evr_program_run latest;
-    evr_last_words last_words; /* of a failing exit */
+    evr_last_words last_words; /* of a failing exit or an abort */
     evr_map hung_at;           /* the places of the first run's hang */
     uint64_t runs;
     double short_timeout_s; /* for the runs after a first that hung */
@@ -51,7 +51,7 @@ bool evr_shrinker_save(evr_shrinker *self, bool force, int (*abandoned)(void), e
 /* How `best` failed, safe for a terminal: "hung in on_key handling KeyPress". */
 void evr_shrinker_describe_failure(const evr_shrinker *self, evr_buffer *out);
 
-/* The lines of stderr that are part of that failure, likewise. Only a failing exit has any. */
+/* The lines of stderr that are part of that failure, likewise. There may be none. */
 void evr_shrinker_quote_last_words(const evr_shrinker *self, evr_buffer *out);
 
 #endif
