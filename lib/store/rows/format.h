@@ -142,11 +142,12 @@ static inline uint64_t evr_checksum_four(uint64_t a, uint64_t b, uint64_t c, uin
 static inline uint32_t evr_checksum_event_row(uint64_t id, uint64_t shape, uint64_t frame,
                                               int64_t time, evr_bytes data)
 {
-    uint64_t word;
-    uint64_t sum = evr_checksum_word(evr_checksum_word(evr_checksum_word(0, data.size), id), shape);
-    sum = evr_checksum_word(evr_checksum_word(sum, frame), (uint64_t)time);
+    /* The two sums are independent, so the processor works on both at once. */
+    uint64_t cells = evr_checksum_word(evr_checksum_word(0, id), shape);
+    cells = evr_checksum_word(evr_checksum_word(cells, frame), (uint64_t)time);
+    uint64_t word, sum = evr_checksum_word(1, data.size);
     if (data.size < sizeof word)
-        return (uint32_t)evr_checksum_fold(evr_checksum_bytes(sum, data.data, data.size));
+        return (uint32_t)evr_checksum_fold(cells + evr_checksum_bytes(sum, data.data, data.size));
     /* The last word overlaps the one before it, which spares a loop over the odd bytes. */
     const uint8_t *last = data.data + data.size - sizeof word;
     for (const uint8_t *at = data.data; at < last; at += sizeof word) {
@@ -154,7 +155,7 @@ static inline uint32_t evr_checksum_event_row(uint64_t id, uint64_t shape, uint6
         sum = evr_checksum_word(sum, word);
     }
     memcpy(&word, last, sizeof word);
-    return (uint32_t)evr_checksum_fold(evr_checksum_word(sum, word));
+    return (uint32_t)evr_checksum_fold(cells + evr_checksum_word(sum, word));
 }
 
 static inline uint64_t evr_block_of(uint64_t event)

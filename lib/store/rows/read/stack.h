@@ -29,8 +29,9 @@ typedef struct evr_stack {
 
 /* What unfolding a record needs, and what it adds to. */
 typedef struct evr_unfolding {
+    /* It is cleared and copied 16 bytes at a time, which is slow where those straddle two pages. */
+    _Alignas(16) evr_record record;
     evr_recording *recording;
-    evr_record record;
     uint64_t frame_sum;
     bool sums; /* whether the format has a use for frame_sum */
 } evr_unfolding;
