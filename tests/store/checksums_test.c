@@ -66,7 +66,7 @@ static void a_delivery_that_never_ended_is_covered(void **state)
         open_after(unfinished(),
                    "UPDATE _event SET data = CAST(substr(data, 1, length(data) - 1) || 7 AS BLOB) "
                    "WHERE id = 2");
-    evr_stored_event event;
+    evr_stored_event event = {0};
     assert_false(evr_recording_event(recording, 2, &event));
     assert_damaged_and_close(recording);
 }
@@ -151,7 +151,7 @@ static void a_large_row_that_changes_after_its_block_passed_is_not_handed_out(vo
     for (int i = 0; i < 200; i++)
         fixture_event(f, EVR_EVENT_QUEUED, "Large", (evr_bytes){zeroes, sizeof zeroes});
     evr_recording *recording = fixture_open(f);
-    evr_stored_event event;
+    evr_stored_event event = {0};
     assert_true(evr_recording_event(recording, 200, &event));
     evr_recording_close(open_after(
         path, "UPDATE _event SET data = CAST(x'01' || substr(data, 2) AS BLOB) WHERE id = 9"));
@@ -180,7 +180,7 @@ static void a_large_row_that_a_live_writer_completes_is_no_damage(void **state)
     assert_true(evr_builder_commit(f->builder, position));
 
     evr_recording *recording = evr_recording_open(path, NULL);
-    evr_stored_event event;
+    evr_stored_event event = {0};
     assert_true(evr_recording_run(recording)->live && evr_recording_event(recording, id, &event));
     assert_int_equal(event.outcome, EVR_OUTCOME_PENDING);
     fixture_swap(f);
