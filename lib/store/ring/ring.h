@@ -45,6 +45,7 @@ typedef struct evr_ring_digests {
     uint64_t events;
 } evr_ring_digests;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this is the layout of a file */
 typedef struct evr_ring_header {
     evr_ring_settings settings;
     _Atomic uint64_t end_ticks;
