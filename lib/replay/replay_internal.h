@@ -28,7 +28,7 @@ typedef struct evr_survival {
     bool has_begun, has_waited;
     size_t depth; /* of the deliveries that were open when it began */
     uint64_t frames;
-    uint64_t reads; /* since the last frame's end */
+    uint64_t steps; /* reads since the last frame's end, and after a hang, loose calls too */
 } evr_survival;
 
 typedef struct evr_replay {

@@ -42,19 +42,31 @@ void evr_survival_begin(evr_replay *replay)
     evr_survival_await_crash(replay);
 }
 
+static void count_step(evr_replay *replay)
+{
+    EVR_COUNT(replay, consumed, 1);
+    if (++replay->survival.steps == FRAMES_TO_SURVIVE)
+        evr_replay_halt(replay, EVR_HALT_PAST_END);
+}
+
 void evr_survival_end_call(evr_replay *replay)
 {
     if (replay->deliveries.count > replay->survival.depth)
         return;
     EVR_SHOW(replay, handler_finished, true);
-    if (replay->failure == EVR_FAILURE_HANG && !replay->outline->run.frames)
+    if (replay->failure != EVR_FAILURE_HANG || replay->outline->run.frames)
+        return;
+    /* A loose replay does not follow calls, so the one that hung may be yet to come. */
+    if (replay->loose)
+        count_step(replay);
+    else
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
 void evr_survival_end_frame(evr_replay *replay)
 {
     EVR_SHOW(replay, frame_finished, true);
-    replay->survival.reads = 0;
+    replay->survival.steps = 0;
     if (replay->failure == EVR_FAILURE_HANG || ++replay->survival.frames == FRAMES_TO_SURVIVE)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
@@ -64,16 +76,14 @@ void evr_survival_count_read(evr_replay *replay)
     const bool has_no_frames = !replay->now.frame;
     /* The user has said that a loop which only polls is waiting, and has not hung. */
     const bool may_wait = evr_gap_is_in(replay->channel->request.allowed, EVR_GAP_HANG);
-    if (replay->failure == EVR_FAILURE_HANG || (!has_no_frames && !may_wait))
-        return;
-    EVR_COUNT(replay, consumed, 1);
-    if (++replay->survival.reads == FRAMES_TO_SURVIVE)
-        evr_replay_halt(replay, EVR_HALT_PAST_END);
+    const bool may_still_hang = replay->failure == EVR_FAILURE_HANG && !replay->survival.steps;
+    if (!may_still_hang && (has_no_frames || may_wait))
+        count_step(replay);
 }
 
 void evr_survival_meet_new_value(evr_replay *replay)
 {
-    if (!replay->survival.depth)
+    if (!replay->survival.depth || replay->loose)
         EVR_SHOW(replay, handler_finished, false);
 }
 

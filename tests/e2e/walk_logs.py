@@ -35,9 +35,6 @@ class Log:
         # A handler that a run ended just after may as well have been running.
         return [without_last_returns(self.of("frame", *kinds)) for kinds in SEQUENCES[mode]]
 
-    def results(self):
-        return Counter(words[3] for words in self.of("call") if words[1:3] == ["first", "Result"])
-
     def polls_and_clocks(self):
         return {tuple(words[:2]) for words in self.of("poll", "clock")}
 
@@ -69,6 +66,14 @@ def first_difference(recorded, changed, mode, to_the_end):
     return None
 
 
+def begins_with_extra_job(recorded, changed, mode):
+    ours, theirs = (log.of("frame", "job", *SEQUENCES[mode][0]) for log in (recorded, changed))
+    for at, (line, other) in enumerate(zip(ours, theirs)):
+        if line != other:
+            return other[0] == "job" and line == next((words for words in theirs[at:] if words != other), None)
+    return False
+
+
 def failure_remains(recorded, changed):
     """Whether the changed script fails where a replay is bound to look."""
     if not changed.has_failed:
@@ -94,7 +99,7 @@ def objection(recorded, changed, mode):
     if recorded.ending in READ_CRASHES:
         return "a replay never evaluates the read that crashed"
     # A worker may still have been at an extra job when the run was cut short.
-    if not is_marked and changed.results() - recorded.results() and not recorded.results() - changed.results():
+    if not is_marked and begins_with_extra_job(recorded, changed, mode):
         return None
     if difference := first_difference(recorded, changed, mode, is_marked):
         return difference

@@ -153,6 +153,35 @@ static void new_read_on_the_way_to_a_crash_is_no_survival(void **state)
                    "needs \"setting\"", "--allow crash");
 }
 
+static void check_if_asked(const Ping *ping, void *checks)
+{
+    if (*(bool *)checks)
+        EVR_CHECK("ping", (int)sizeof *ping);
+}
+
+static void hang_after_a_handler(void *checks)
+{
+    evr_bus *bus = evr_bus_create("main");
+    evr_register(bus, Ping);
+    evr_subscribe(bus, Ping, check_if_asked, checks);
+    evr_publish(bus, Ping, &(Ping){0});
+    if (!evr_is_replaying())
+        die();
+    while (!evr_replay_is_over())
+        usleep(1000);
+    evr_bus_destroy(bus);
+}
+
+static void loose_replay_does_not_take_another_handler_for_the_one_that_hung(void **state)
+{
+    (void)state;
+    const evr_ending hung = {.kind = EVR_END_SIGNAL, .code = SIGINT, .flags = EVR_ENDED_STALLED};
+    const char *path = record_death(hang_after_a_handler, &(bool){false}, false, hung);
+    const evr_replay_options options = {.loose = true, .hang_timeout_s = 0.2};
+    assert_verdict(replay_with(path, hang_after_a_handler, &(bool){true}, options), EVR_DIVERGED,
+                   "hung");
+}
+
 static void play_and_exit(void *context)
 {
     play(context);
@@ -270,6 +299,7 @@ int main(void)
         cmocka_unit_test(recorded_hang_comes_back_and_passes_once_fixed),
         cmocka_unit_test(program_without_frames_survives_by_reading_on),
         cmocka_unit_test(new_read_on_the_way_to_a_crash_is_no_survival),
+        cmocka_unit_test(loose_replay_does_not_take_another_handler_for_the_one_that_hung),
         cmocka_unit_test(exit_ends_a_recording_that_a_call_began),
         cmocka_unit_test(cut_recording_shows_a_divergence_and_never_a_match),
         cmocka_unit_test(recording_that_is_still_being_written_is_no_match),
