@@ -1,9 +1,11 @@
-"""The sources include only what the table of layers in docs/architecture.md allows."""
+"""The sources keep to the layers in docs/architecture.md."""
 
+import graphlib
 import re
+import subprocess
 import unittest
 
-from harness import ROOT
+from harness import BUILD, ROOT
 
 LIBRARIES = ("sqlite3", "cJSON", "curses", "vterm", "SDL")
 ROWS = re.findall(r"^\| `([\w/]+)` \|.*\| (`.*`) \|$", (ROOT / "docs/architecture.md").read_text(), re.M)
@@ -44,3 +46,15 @@ class Layers(unittest.TestCase):
                     seen.add(layer)
                     self.assertLessEqual(set(used_by(source)), USES[layer] | {layer}, source)
         self.assertEqual(seen, set(USES))
+
+    def test_no_files_call_each_other_in_a_circle(self):
+        sources = [path.relative_to(ROOT) for top in ("lib", "viewer", "cli") for path in (ROOT / top).rglob("*.c")]
+        objects = [name for path in sources if (BUILD / "obj" / (name := path.with_suffix(".o"))).exists()]
+        listed = subprocess.check_output(["nm", "-APg", *objects], cwd=BUILD / "obj", text=True)
+        symbols = [line.split()[:3] for line in listed.splitlines()]
+        homes = {name: file for file, name, kind in symbols if kind == "T"}
+        calls = graphlib.TopologicalSorter()
+        for file, name, kind in symbols:
+            if kind == "U" and name in homes:
+                calls.add(file, homes[name])
+        self.assertGreater(len(list(calls.static_order())), len(sources) * 0.8)

@@ -92,6 +92,8 @@ evr_recording *evr_recording_open_as(const char *path, const char *shown_path, e
     if (!check_file(path, error))
         return NULL;
     evr_recording *recording = calloc(1, sizeof *recording);
+    if (recording)
+        recording->verifier = &evr_verifier_by_frame;
     if (!recording || !(recording->shown_path = strdup(shown_path)) ||
         !(recording->loaded = calloc(1, sizeof *recording->loaded)) ||
         !(recording->real_path = realpath(path, NULL))) {

@@ -103,6 +103,7 @@ struct evr_recording {
     char *shown_path;
     char *real_path;
     bool is_private_copy; /* because the original could not be recovered in place */
+    const struct evr_verifier *verifier;
     evr_verified verified;
     evr_run_row row;
     uint64_t generation; /* counts refreshes, after which a row that was read may be outdated */

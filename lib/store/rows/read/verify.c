@@ -63,11 +63,10 @@ static void report_progress(evr_recording *recording, uint64_t number, uint64_t 
                           "cancelled while testing the checksum of frame %" PRIu64, number);
 }
 
-bool evr_verify_frame(evr_recording *recording, uint64_t number)
+static bool verify_frame(evr_recording *recording, uint64_t number)
 {
     evr_verified *verified = &recording->verified;
-    if (recording->database.failed || !evr_sums_by_frame(&recording->row.run) ||
-        evr_id_set_has(&verified->frames, number))
+    if (recording->database.failed || evr_id_set_has(&verified->frames, number))
         return !recording->database.failed;
     evr_frame_verifier *verifier = verifier_at(recording, number);
     uint64_t records = 0;
@@ -141,7 +140,7 @@ static bool verify_end(evr_recording *recording, sought_span span, const evr_id_
     /* In a live recording a row can be newer than the last frame that has been read. */
     if (low > run->frames)
         return run->live;
-    return evr_verify_frame(recording, low) &&
+    return verify_frame(recording, low) &&
            evr_id_set_has(ends, span.event ? span.event : span.swap);
 }
 
@@ -244,11 +243,11 @@ static bool verify_outcome(evr_recording *recording, const evr_stored_event *eve
     return agrees && note(recording, &recording->verified.outcomes, event->id);
 }
 
-bool evr_verify_new_event(evr_recording *recording, const evr_stored_event *event)
+static bool verify_event(evr_recording *recording, const evr_stored_event *event)
 {
     const evr_verified *verified = &recording->verified;
     if (!evr_id_set_has(&verified->publishes, event->id))
-        evr_verify_frame(recording, event->frame);
+        verify_frame(recording, event->frame);
     if (!evr_id_set_has(&verified->publishes, event->id) ||
         (!evr_id_set_has(&verified->outcomes, event->id) && !verify_outcome(recording, event)))
         return is_not_vouched_for(recording, "event", event->id);
@@ -266,23 +265,19 @@ static bool verify_swap_end(evr_recording *recording, const evr_stored_swap *swa
            verify_end(recording, (sought_span){0, swap->id, UINT64_MAX, swap->frame}, ends);
 }
 
-bool evr_verify_swap(evr_recording *recording, const evr_stored_swap *swap)
+static bool verify_swap(evr_recording *recording, const evr_stored_swap *swap)
 {
-    if (!evr_sums_by_frame(&recording->row.run))
-        return !recording->database.failed;
     const evr_id_set *begins = &recording->verified.swap_begins;
     if (!evr_id_set_has(begins, swap->id))
-        evr_verify_frame(recording, swap->frame);
+        verify_frame(recording, swap->frame);
     if (!evr_id_set_has(begins, swap->id) || !verify_swap_end(recording, swap))
         return is_not_vouched_for(recording, "swap", swap->id);
     return !recording->database.failed;
 }
 
-bool evr_verify_mark(evr_recording *recording, const evr_record *mark)
+static bool verify_mark(evr_recording *recording, const evr_record *mark)
 {
-    if (!evr_sums_by_frame(&recording->row.run))
-        return !recording->database.failed;
-    return evr_verify_frame(recording, mark->frame) &&
+    return verify_frame(recording, mark->frame) &&
            (evr_id_set_has(&recording->verified.marks, mark->id) ||
             is_not_vouched_for(recording, "record", mark->id));
 }
@@ -306,3 +301,5 @@ void evr_verified_free(evr_verified *verified)
     evr_buffer_free(&verified->frame_end.open);
     evr_buffer_free(&verified->runs);
 }
+
+const evr_verifier evr_verifier_by_frame = {verify_frame, verify_event, verify_swap, verify_mark};

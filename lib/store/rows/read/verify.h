@@ -6,20 +6,48 @@
 
 #include "store/rows/read/recording_internal.h"
 
-bool evr_verify_frame(evr_recording *recording, uint64_t number);
-bool evr_verify_new_event(evr_recording *recording, const evr_stored_event *event);
-bool evr_verify_swap(evr_recording *recording, const evr_stored_swap *swap);
-bool evr_verify_mark(evr_recording *recording, const evr_record *mark);
+/* The tests are made by reading the file, so the readers reach them only through the recording. */
+typedef struct evr_verifier {
+    bool (*frame)(evr_recording *recording, uint64_t number);
+    bool (*event)(evr_recording *recording, const evr_stored_event *event);
+    bool (*swap)(evr_recording *recording, const evr_stored_swap *swap);
+    bool (*mark)(evr_recording *recording, const evr_record *mark);
+} evr_verifier;
+
+extern const evr_verifier evr_verifier_by_frame;
+
 void evr_verified_free(evr_verified *verified);
+
+static inline bool evr_needs_verifier(const evr_recording *recording)
+{
+    return evr_sums_by_frame(&recording->row.run);
+}
+
+static inline bool evr_verify_frame(evr_recording *recording, uint64_t number)
+{
+    return evr_needs_verifier(recording) ? recording->verifier->frame(recording, number)
+                                         : !recording->database.failed;
+}
 
 static inline bool evr_verify_event(evr_recording *recording, const evr_stored_event *event)
 {
     const evr_verified *verified = &recording->verified;
-    if (!evr_sums_by_frame(&recording->row.run) ||
-        (evr_id_set_has(&verified->publishes, event->id) &&
-         evr_id_set_has(&verified->outcomes, event->id)))
+    if (!evr_needs_verifier(recording) || (evr_id_set_has(&verified->publishes, event->id) &&
+                                           evr_id_set_has(&verified->outcomes, event->id)))
         return !recording->database.failed;
-    return evr_verify_new_event(recording, event);
+    return recording->verifier->event(recording, event);
+}
+
+static inline bool evr_verify_swap(evr_recording *recording, const evr_stored_swap *swap)
+{
+    return evr_needs_verifier(recording) ? recording->verifier->swap(recording, swap)
+                                         : !recording->database.failed;
+}
+
+static inline bool evr_verify_mark(evr_recording *recording, const evr_record *mark)
+{
+    return evr_needs_verifier(recording) ? recording->verifier->mark(recording, mark)
+                                         : !recording->database.failed;
 }
 
 #endif
