@@ -8,7 +8,7 @@
 #include "base/quantity.h"
 #include "cli/help.h"
 #include "cli/messages.h"
-#include "replay/gaps.h"
+#include "replay/channel.h"
 
 #include <getopt.h>
 #include <stdarg.h>
@@ -132,9 +132,23 @@ static int refuse_value(const evr_command *command, const evr_option *option, co
     return EVR_EXIT_TROUBLE;
 }
 
+static int add_ignored(const evr_command *command, evr_option_value *value, const char *text)
+{
+    evr_buffer_printf(&value->joined, "%s%s", value->joined.size ? "\n" : "", text);
+    value->text = evr_buffer_text(&value->joined);
+    evr_error error;
+    if (value->joined.failed)
+        return evr_trouble("out of memory");
+    return evr_request_set_ignore(&(evr_request){0}, value->text, &error)
+               ? PARSED
+               : evr_usage_error(command, "--ignore %s", error.message);
+}
+
 static int set_value(evr_invocation *call, const evr_option *option, const char *text)
 {
     evr_option_value *value = &call->options[option - call->command->options];
+    if (option->kind == EVR_OPTION_IGNORE)
+        return add_ignored(call->command, value, text);
     value->text = text;
     if (!parse_value(option, value))
         return refuse_value(call->command, option, text);
@@ -259,8 +273,10 @@ int evr_command_run(const evr_command *command, int count, char **arguments)
     int status = parse(&call, count, arguments);
     if (status == PARSED)
         status = command->run(&call);
-    for (size_t i = 0; i < OPTIONS_MAX; i++)
+    for (size_t i = 0; i < OPTIONS_MAX; i++) {
         free(values[i].all.items);
+        evr_buffer_free(&values[i].joined);
+    }
     free(operands);
     return status;
 }

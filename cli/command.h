@@ -26,6 +26,7 @@ typedef enum evr_option_kind {
     EVR_OPTION_PATH,
     EVR_OPTION_CHOICE,   /* `number` is the index in `choices` */
     EVR_OPTION_GAPS,     /* `number` is the evr_gap_set of all that were given */
+    EVR_OPTION_IGNORE,   /* `text` has all that were given, as stream/ignore.h takes them */
     EVR_OPTION_COUNT,    /* `number` */
     EVR_OPTION_SIZE,     /* `number`, in bytes: 64M */
     EVR_OPTION_DURATION, /* `number`, in nanoseconds: 1.5s, 20ms */
@@ -59,6 +60,7 @@ typedef struct evr_option_value {
     uint64_t number;
     double real;
     EVR_ARRAY(const char *) all; /* every argument given, for an option that may be repeated */
+    evr_buffer joined;
 } evr_option_value;
 
 typedef struct evr_example {

@@ -15,6 +15,17 @@
         .help = "pass despite that gap, which the report names; it may be a list, "                \
                 "or be repeated"                                                                   \
     }
+#define EVR_IGNORE_OPTION                                                                          \
+    {                                                                                              \
+        .name = "ignore", .kind = EVR_OPTION_IGNORE, .argument = "TERMS",                          \
+        .help = "leave out noisy event types, checks or fields: Log, check=fps, Hit.stamp; it "    \
+                "may be repeated"                                                                  \
+    }
+#define EVR_KEEP_GOING_OPTION                                                                      \
+    {                                                                                              \
+        .name = "keep-going", .letter = 'k',                                                       \
+        .help = "go on past the first difference to the end, and sum up all that differs"          \
+    }
 #define EVR_HANG_TIMEOUT_OPTION                                                                    \
     {                                                                                              \
         .name = "hang-timeout", .kind = EVR_OPTION_DURATION, .argument = "TIME", .preset = "10s",  \

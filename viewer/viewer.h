@@ -23,6 +23,7 @@ typedef struct viewer_options {
     char *const *program; /* to replay; NULL for none */
     bool loose;
     evr_gap_set allowed;
+    const char *ignore;
 
     /* Called often during long work; false cancels it. `total` may be 0. NULL never cancels. */
     bool (*progress)(void *context, const char *activity, uint64_t done, uint64_t total);

@@ -4,20 +4,26 @@
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
+#include "tools/formats/changes_json.h"
 #include "tools/formats/finding_json.h"
 #include "tools/testing/suite.h"
 
 enum {
+    DRY_RUN,
     FORCE,
     LIVE_READS,
     EXTRA_FRAMES,
     OWN_ARGS,
+    IGNORE,
     ALLOW,
     HANG_TIMEOUT,
     JSON
 };
 
 static const evr_option options[] = {
+    [DRY_RUN] = {.name = "dry-run",
+                 .letter = 'n',
+                 .help = "only show what would change, and whether it would be refused"},
     [FORCE] = {.name = "force",
                .letter = 'f',
                .help = "accept a run that tests less than the old one did"},
@@ -28,6 +34,7 @@ static const evr_option options[] = {
                       .argument = "N",
                       .help = "run on for this many frames after the recording's last"},
     [OWN_ARGS] = EVR_OWN_ARGS_OPTION,
+    [IGNORE] = EVR_IGNORE_OPTION,
     [ALLOW] = EVR_ALLOW_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
     [JSON] = EVR_JSON_OPTION,
@@ -35,6 +42,7 @@ static const evr_option options[] = {
 
 static const evr_example examples[] = {
     {"evr accept tests/ -- ./game --headless", "Update every test after an intended change."},
+    {"evr accept tests/ --dry-run -- ./game --headless", "See first what that would change."},
     {"evr accept jump.jsonl --live-reads -- ./game --headless",
      "Fill in a scenario that lists only inputs."},
     {0}};
@@ -47,26 +55,34 @@ static const struct {
                 [EVR_ACCEPT_REFUSED] = {"refused", EVR_EXIT_FAILED},
                 [EVR_ACCEPT_ERROR] = {"refused", EVR_EXIT_TROUBLE}};
 
-static void print_result(const char *path, evr_accept_result *result)
+static const char *word_for(const evr_accept_options *wanted, const evr_accept_result *result)
+{
+    const bool is_left = wanted->is_dry_run && result->outcome == EVR_ACCEPT_REPLACED;
+    return is_left ? "acceptable" : outcomes[result->outcome].word;
+}
+
+static void print_result(const char *path, const char *word, evr_accept_result *result)
 {
     evr_buffer name = {0};
     evr_escape_text(&name, path);
-    printf("%-9s %s\n%s", outcomes[result->outcome].word, evr_buffer_text(&name),
-           evr_buffer_text(&result->details));
+    printf("%-9s %s\n%s", word, evr_buffer_text(&name), evr_buffer_text(&result->details));
     evr_buffer_free(&name);
 }
 
-static void write_result(evr_json *json, const char *path, evr_accept_result *result)
+static void write_result(evr_json *json, const char *path, const char *word,
+                         evr_accept_result *result)
 {
     evr_json_object(json, NULL);
     evr_json_string(json, "recording", path);
-    evr_json_string(json, "result", outcomes[result->outcome].word);
+    evr_json_string(json, "result", word);
     evr_json_string(json, "report", evr_buffer_text(&result->details));
     if (result->replayed.kind == EVR_FOUND_DIVERGENCE) {
         evr_json_object(json, "first_change");
         evr_finding_write_json(&result->replayed, json);
         evr_json_end(json);
     }
+    if (result->has_changes)
+        evr_changes_write_json(&result->changes, json);
     evr_json_end(json);
 }
 
@@ -81,11 +97,11 @@ static int accept_one(const char *path, const evr_accept_options *wanted, evr_js
     const bool is_judged = status == EVR_EXIT_OK || !evr_interrupted();
     evr_progress_clear();
     if (is_judged && json)
-        write_result(json, path, &result);
+        write_result(json, path, word_for(wanted, &result), &result);
     else if (is_judged)
-        print_result(path, &result);
+        print_result(path, word_for(wanted, &result), &result);
     fflush(stdout);
-    evr_buffer_free(&result.details);
+    evr_accept_result_free(&result);
     return status;
 }
 
@@ -94,9 +110,11 @@ static int accept_all(const evr_invocation *call, const evr_strings *paths)
     const evr_option_value *given = call->options;
     evr_accept_options wanted = {.test = evr_test_options_for(call, &given[HANG_TIMEOUT]),
                                  .force = given[FORCE].given,
+                                 .is_dry_run = given[DRY_RUN].given,
                                  .live_reads = given[LIVE_READS].given,
                                  .extra_frames = given[EXTRA_FRAMES].number};
     wanted.test.own_arguments = given[OWN_ARGS].given;
+    wanted.test.ignore = given[IGNORE].text;
     wanted.test.allowed = (evr_gap_set)given[ALLOW].number;
     evr_json report = EVR_JSON_REPORT(stdout), *json = given[JSON].given ? &report : NULL;
     if (json) {
@@ -132,11 +150,14 @@ const evr_command evr_accept_command = {
     .summary = "record a test's expectations again from its inputs",
     .usage = "PATH... [OPTION...] -- PROGRAM...",
     .description =
-        "Feeds each recording's inputs and reads to the program, and replaces the file with what "
-        "the program does now. A recording that still matches is left alone. A PATH is an .evr or "
-        ".jsonl file, or a folder of them.\n"
-        "A run that crashes, hangs or does not then replay is refused. So is one in which inputs "
-        "go unused, checks vanish, or the program ends early or fails, unless --force is given.",
+        "Feeds each recording's inputs and reads to the program, shows all that differs, and "
+        "replaces the file with what "
+        "the program does now. A recording that still matches, and lacks nothing, is left alone. A "
+        "PATH is an .evr or .jsonl file, or a folder of them.\n"
+        "A run that crashes, hangs or does not repeat is refused. Unless --force is given, so is "
+        "one that would test less: inputs or reads "
+        "go unused or shift, an event type or a check vanishes, the program ends early, fails or "
+        "no longer exits, or a recorded failure would be erased without evidence that it is gone.",
     .exits = {[EVR_EXIT_OK] = "every recording is accepted or unchanged",
               [EVR_EXIT_FAILED] = "some are refused",
               [EVR_EXIT_TROUBLE] = "some cannot be read or run"},

@@ -11,6 +11,8 @@
 
 enum {
     LOOSE,
+    KEEP_GOING,
+    IGNORE,
     ALLOW,
     MAX_SLOWDOWN,
     NOISE,
@@ -19,6 +21,8 @@ enum {
 
 static const evr_option options[] = {
     [LOOSE] = EVR_LOOSE_OPTION,
+    [KEEP_GOING] = EVR_KEEP_GOING_OPTION,
+    [IGNORE] = EVR_IGNORE_OPTION,
     [ALLOW] = EVR_ALLOW_OPTION,
     [MAX_SLOWDOWN] = {.name = "max-slowdown",
                       .kind = EVR_OPTION_REAL,
@@ -37,6 +41,8 @@ static int compare(const evr_option_value *given, evr_recording *recordings[2], 
 {
     const double limit = given[MAX_SLOWDOWN].given ? given[MAX_SLOWDOWN].real : (double)INFINITY;
     const evr_diff_options wanted = {.loose = given[LOOSE].given,
+                                     .ignore = given[IGNORE].text,
+                                     .sums_up = given[KEEP_GOING].given,
                                      .allowed = (evr_gap_set)given[ALLOW].number,
                                      .ratio = limit < DEFAULT_RATIO ? limit : DEFAULT_RATIO,
                                      .noise_ns = given[NOISE].number,

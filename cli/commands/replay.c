@@ -7,16 +7,20 @@
 #include "cli/signals.h"
 #include "replay/finding.h"
 #include "tools/files/output.h"
+#include "tools/files/temporary.h"
 #include "tools/formats/finding_json.h"
+#include "tools/testing/going_on.h"
 
 #include <inttypes.h>
 
 enum {
     LOOSE,
+    KEEP_GOING,
     SPEED,
     RECORD,
     FORCE,
     BREAK,
+    IGNORE,
     ALLOW,
     HANG_TIMEOUT,
     JSON
@@ -24,6 +28,7 @@ enum {
 
 static const evr_option options[] = {
     [LOOSE] = EVR_LOOSE_OPTION,
+    [KEEP_GOING] = EVR_KEEP_GOING_OPTION,
     [SPEED] = {.name = "speed",
                .kind = EVR_OPTION_REAL,
                .argument = "X",
@@ -39,6 +44,7 @@ static const evr_option options[] = {
                .argument = "ID",
                .help = "run in gdb, and stop before the first handler of that event; with "
                        "\"diverge\", stop at the divergence"},
+    [IGNORE] = EVR_IGNORE_OPTION,
     [ALLOW] = EVR_ALLOW_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
     [JSON] = {.name = "json",
@@ -111,16 +117,20 @@ static bool set_breakpoint(const evr_invocation *call, evr_launch_options *wante
     return evr_input_close(recording, EVR_EXIT_OK) == EVR_EXIT_OK && possible;
 }
 
-static int show(const evr_invocation *call, const evr_finding *finding)
+static int show(const evr_invocation *call, const evr_finding *finding, const evr_going_on *rest)
 {
     if (call->options[JSON].given) {
         evr_json json = EVR_JSON_REPORT(stdout);
         evr_json_object(&json, NULL);
         evr_json_string(&json, "recording", call->operands[0]);
         evr_finding_write_json(finding, &json);
+        evr_going_on_write_json(rest, &json);
         evr_json_end(&json);
     } else {
-        fputs(finding->verdict.report, stderr);
+        evr_buffer lines = {0};
+        evr_going_on_describe(rest, &lines);
+        fprintf(stderr, "%s%s", finding->verdict.report, evr_buffer_text(&lines));
+        evr_buffer_free(&lines);
     }
     return (int)finding->verdict.result;
 }
@@ -130,7 +140,7 @@ static int refuse(const evr_invocation *call, const evr_error *error)
     evr_finding finding;
     evr_finding_refuse(&finding, error->message);
     if (call->options[JSON].given)
-        show(call, &finding);
+        show(call, &finding, &(evr_going_on){0});
     return evr_trouble("%s", error->message);
 }
 
@@ -152,7 +162,8 @@ static bool save_recording(const evr_outcome *outcome, evr_output *output)
     return true;
 }
 
-static int replay(const evr_invocation *call, const evr_launch_options *wanted, evr_output *output)
+static int replay(const evr_invocation *call, const evr_test_case *test,
+                  const evr_launch_options *wanted, evr_output *output)
 {
     evr_interrupt_defer();
     evr_error error;
@@ -171,7 +182,11 @@ static int replay(const evr_invocation *call, const evr_launch_options *wanted, 
         evr_tell("interrupted in frame %" PRIu64 ", so there is no verdict",
                  outcome->finding.frame);
     } else {
-        status = show(call, &outcome->finding);
+        evr_going_on rest = {0};
+        if (wanted->request.keeps_going)
+            evr_going_on_collect(&rest, test, launch);
+        status = show(call, evr_first_finding(launch), &rest);
+        evr_going_on_free(&rest);
         if (output->temporary && !save_recording(outcome, output))
             status = EVR_EXIT_TROUBLE;
     }
@@ -193,15 +208,23 @@ static int prepare_and_replay(const evr_invocation *call, const evr_test_case *t
         !evr_output_reserve(&output, given[RECORD].text, given[FORCE].given, &error))
         return evr_trouble("%s", error.message);
     wanted.record_path = output.temporary;
-    const int status = replay(call, &wanted, &output);
+    const char *scratch = NULL;
+    if (given[KEEP_GOING].given && !evr_going_on_prepare(test, &wanted, &scratch, &error))
+        return evr_trouble("%s", error.message);
+    const int status = replay(call, test, &wanted, &output);
+    evr_temporary_remove(scratch);
     evr_output_discard(&output);
     return status;
 }
 
 static int run(const evr_invocation *call)
 {
+    if (call->options[KEEP_GOING].given && call->options[BREAK].given)
+        return evr_usage_error(call->command,
+                               "--break stops at a divergence, so it cannot go with --keep-going");
     evr_test_options wanted = evr_test_options_for(call, &call->options[HANG_TIMEOUT]);
     wanted.loose = call->options[LOOSE].given;
+    wanted.ignore = call->options[IGNORE].text;
     wanted.allowed = (evr_gap_set)call->options[ALLOW].number;
     evr_test_case test;
     evr_error error;
@@ -230,6 +253,8 @@ const evr_command evr_replay_command = {
             {"evr replay bug.evr -- ./game", "Find out whether the game still does the same."},
             {"evr replay bug.evr --speed 0.5 -- ./game", "Watch it happen at half speed."},
             {"evr replay bug.evr --break diverge -- ./game", "Stop in gdb where it first differs."},
+            {"evr replay bug.evr --keep-going -- ./game",
+             "See everything that differs, not only the first thing."},
             {"evr replay lean.evr --record full.evr -- ./game",
              "Get the full trace of a lean recording."},
             {0}},

@@ -18,6 +18,8 @@ enum {
     SHARD,
     OWN_ARGS,
     LOOSE,
+    IGNORE,
+    KEEP_GOING,
     TIMEOUT,
     ALLOW,
     HANG_TIMEOUT,
@@ -43,6 +45,8 @@ static const evr_option options[] = {
                .help = "take every Nth recording, starting with the Ith"},
     [OWN_ARGS] = EVR_OWN_ARGS_OPTION,
     [LOOSE] = EVR_LOOSE_OPTION,
+    [IGNORE] = EVR_IGNORE_OPTION,
+    [KEEP_GOING] = EVR_KEEP_GOING_OPTION,
     [TIMEOUT] = {.name = "timeout",
                  .kind = EVR_OPTION_DURATION,
                  .argument = "TIME",
@@ -89,6 +93,14 @@ static void say_recorded_failure(evr_buffer *out, const evr_finding *finding)
     }
 }
 
+static void say_rest(evr_buffer *out, const evr_going_on *rest)
+{
+    evr_buffer lines = {0};
+    evr_going_on_describe(rest, &lines);
+    evr_add_lines(out, "      ", evr_buffer_bytes(&lines));
+    evr_buffer_free(&lines);
+}
+
 static void say_retries(evr_buffer *out, const char *path, const evr_test_result *result)
 {
     evr_buffer lines = {0};
@@ -117,6 +129,7 @@ static void print_result(const char *path, const evr_test_result *result)
     } else {
         evr_buffer_add_text(&text, "\n");
         evr_add_lines(&text, "      ", evr_text_bytes(verdict->report));
+        say_rest(&text, &result->rest);
         if (run->output.size)
             evr_buffer_add_text(&text, "      the program's last output:\n");
         evr_add_lines(&text, "      | ", evr_buffer_bytes(&run->output));
@@ -148,6 +161,7 @@ static void write_result(evr_json *json, const char *path, const evr_test_result
     evr_json_object(json, NULL);
     evr_json_string(json, "recording", path);
     evr_finding_write_json(&run->finding, json);
+    evr_going_on_write_json(&result->rest, json);
     evr_json_uint(json, "duration_ns", run->duration_ns);
     if (run->output.size)
         evr_json_text(json, "output", evr_buffer_bytes(&run->output));
@@ -242,6 +256,8 @@ static int run_suite(const evr_invocation *call, const evr_strings *paths)
                                 .context = &report};
     wanted.test.own_arguments = given[OWN_ARGS].given;
     wanted.test.loose = given[LOOSE].given;
+    wanted.keeps_going = given[KEEP_GOING].given;
+    wanted.test.ignore = given[IGNORE].text;
     wanted.test.allowed = (evr_gap_set)given[ALLOW].number;
 
     evr_interrupt_defer();

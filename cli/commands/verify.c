@@ -10,6 +10,7 @@
 enum {
     RUNS,
     LOOSE,
+    IGNORE,
     ALLOW,
     HANG_TIMEOUT,
     JSON
@@ -22,6 +23,7 @@ static const evr_option options[] = {[RUNS] = {.name = "runs",
                                                .preset = "6",
                                                .help = "replay N times, from 3 to 1000"},
                                      [LOOSE] = EVR_LOOSE_OPTION,
+                                     [IGNORE] = EVR_IGNORE_OPTION,
                                      [ALLOW] = EVR_ALLOW_OPTION,
                                      [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
                                      [JSON] = EVR_JSON_OPTION,
@@ -95,6 +97,7 @@ static int verify(const evr_invocation *call, evr_verification *verification)
 {
     evr_test_options wanted = evr_test_options_for(call, &call->options[HANG_TIMEOUT]);
     wanted.loose = call->options[LOOSE].given;
+    wanted.ignore = call->options[IGNORE].text;
     wanted.allowed = (evr_gap_set)call->options[ALLOW].number;
     evr_test_case test;
     evr_error error;

@@ -6,11 +6,13 @@
 
 enum {
     LOOSE,
+    IGNORE,
     ALLOW
 };
 
 static const evr_option options[] = {
     [LOOSE] = EVR_LOOSE_OPTION,
+    [IGNORE] = EVR_IGNORE_OPTION,
     [ALLOW] = EVR_ALLOW_OPTION,
     {0},
 };
@@ -26,10 +28,12 @@ static int run(const evr_invocation *call)
     const viewer_options wanted = {.name = call->operands[0],
                                    .program = call->program,
                                    .loose = call->options[LOOSE].given,
+                                   .ignore = call->options[IGNORE].text,
                                    .allowed = (evr_gap_set)call->options[ALLOW].number};
-    if ((wanted.loose || wanted.allowed) && !wanted.program)
-        return evr_usage_error(call->command, "--%s needs a program to replay",
-                               wanted.loose ? "loose" : "allow");
+    for (size_t i = 0; options[i].name; i++)
+        if (call->options[i].given && !wanted.program)
+            return evr_usage_error(call->command, "--%s needs a program to replay",
+                                   options[i].name);
     evr_recording *const recording = evr_input_open(wanted.name);
     if (!recording)
         return EVR_EXIT_TROUBLE;

@@ -7,7 +7,14 @@
 evr_type_info *evr_bus_find_type(evr_name *bus, const char *name)
 {
     evr_topic *topic = evr_topic_named(evr_bus_of(bus), name);
-    return topic ? &topic->info : NULL;
+    if (topic)
+        return &topic->info;
+    EVR_EACH_LINK (link, evr_bus_of(bus)->topics) {
+        topic = EVR_CONTAINER_OF(link, evr_topic, in_bus);
+        if (evr_layout_was_named(topic->layout, name))
+            return &topic->info;
+    }
+    return NULL;
 }
 
 evr_name *evr_bus_find_source(evr_name *bus, const char *name)

@@ -18,7 +18,8 @@
 /* A time that only grows. A replay may read it more or less often. */
 #define EVR_CLOCK(name, ...) EVR_READ_(EVR_FORM_CLOCK, name, 0, #__VA_ARGS__, __VA_ARGS__)
 
-/* A state that is `idle` when nothing is happening. A replay may read it more or less often. */
+/* A state that is `idle` when nothing is happening. While it is, a replay may read it more or less
+ * often. */
 #define EVR_POLL(name, idle, ...) EVR_READ_(EVR_FORM_POLL, name, idle, #__VA_ARGS__, __VA_ARGS__)
 
 /* Bytes. The expression fills `buffer` and gives their count or a negative error, like read(2). */

@@ -23,11 +23,12 @@ typedef struct evr_record_options {
 
 /* Zero means the default. */
 typedef struct evr_replay_options {
-    bool loose;              /* compare only events and checks */
+    bool loose;              /* leave out swaps, handler calls and the order of reads */
     double speed;            /* 1 is real time; by default, flat out */
     const char *record_path; /* record the replay itself there */
     double hang_timeout_s;   /* 10 by default, and never when negative */
     const char *allow;       /* the gaps that may pass, by name: "threads,polls" */
+    const char *ignore;      /* the types, checks and fields to leave out, as for --ignore */
 } evr_replay_options;
 
 /* Also the exit status of a replay. */

@@ -62,6 +62,7 @@ typedef struct evr_field {
     double tolerance;
     const struct evr_type *nested; /* for EVR_KIND_STRUCT */
     const evr_enum *names;         /* for an integer that is an enum */
+    const char *former_names;      /* each followed by a newline; or NULL */
 } evr_field;
 
 /* Any handler, while it is stored. It is only ever called as the type that it really has. */
@@ -81,6 +82,7 @@ typedef struct evr_type {
     size_t field_count;
     bool partial; /* some members are not listed */
     evr_invoker invoke;
+    const char *former_names; /* as in evr_field */
     /* The macros' own faster way to do what `invoke` does. By hand, leave the rest zero. */
     unsigned calls_version_;
     bool is_from_c_;
@@ -96,35 +98,36 @@ typedef struct evr_type {
  *
  * In C, T is a typedef name. In C++ it may be qualified, and the description stands in the global
  * namespace or in T's own. A header that several files include is a good place for it. */
-#define EVR_DESCRIBE(T, ...) EVR_DESCRIBE_(T, #T, false, EVR_REQUIRE_COMPLETE_, __VA_ARGS__)
+#define EVR_DESCRIBE(T, ...)                                                                       \
+    EVR_DESCRIBE_LISTED_(EVR_TYPE_PARTS_(T, #T), false, EVR_REQUIRE_COMPLETE_, __VA_ARGS__)
 
 /* The same for some members of a struct or union, which may be paths such as key.keysym.sym. */
-#define EVR_DESCRIBE_PARTIAL(T, ...) EVR_DESCRIBE_(T, #T, true, EVR_DISCARD_, __VA_ARGS__)
+#define EVR_DESCRIBE_PARTIAL(T, ...)                                                               \
+    EVR_DESCRIBE_LISTED_(EVR_TYPE_PARTS_(T, #T), true, EVR_DISCARD_, __VA_ARGS__)
 
 /* Defines and describes the struct T, for an event that carries nothing: &(T){0}, or T{} in C++. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): T is a name to declare. */
-#define EVR_DEFINE_EMPTY(T)                                                                        \
-    typedef struct T {                                                                             \
-        char unused_;                                                                              \
-    } T;                                                                                           \
-    EVR_DESCRIBE_EMPTY_(T, #T)
-/* NOLINTEND(bugprone-macro-parentheses) */
+#define EVR_DEFINE_EMPTY(T) EVR_DEFINE_EMPTY_LISTED_(EVR_TYPE_PARTS_(T, #T))
 
 /* Names the enumerators of E (at most 256), for EVR_ENUM. */
 #define EVR_DESCRIBE_ENUM(E, ...) EVR_DESCRIBE_ENUM_(E, #E, __VA_ARGS__)
 
 /* Members that a bare name does not describe. Each may also be an array of what it says. */
-#define EVR_ENUM(member, E) (member, ENUM_, E, 0u, 0.0)
-#define EVR_STRUCT(member, T) (member, STRUCT_, T, 0u, 0.0)
+#define EVR_ENUM(member, E) (member, ENUM_, E, 0u, 0.0, "")
+#define EVR_STRUCT(member, T) (member, STRUCT_, T, 0u, 0.0, "")
 /* A char pointer that is not a string. Other pointers need only their name. */
-#define EVR_POINTER(member) (member, POINTER_, void, 0u, 0.0)
+#define EVR_POINTER(member) (member, POINTER_, void, 0u, 0.0, "")
 /* A char array that holds bytes, so that a zero does not end it. */
-#define EVR_BYTES(member) (member, BYTES_, void, 0u, 0.0)
+#define EVR_BYTES(member) (member, BYTES_, void, 0u, 0.0, "")
 
 /* These wrap a name, one of the above or each other, and apply to all that the member holds. */
-#define EVR_APPROX(field, tolerance) EVR_AMEND_(field, 0u, tolerance)
-#define EVR_IGNORED(field) EVR_AMEND_(field, EVR_FIELD_IGNORED, 0.0)
-#define EVR_SECRET(field) EVR_AMEND_(field, EVR_FIELD_SECRET, 0.0)
+#define EVR_APPROX(field, tolerance) EVR_AMEND_(field, 0u, tolerance, "")
+#define EVR_IGNORED(field) EVR_AMEND_(field, EVR_FIELD_IGNORED, 0.0, "")
+#define EVR_SECRET(field) EVR_AMEND_(field, EVR_FIELD_SECRET, 0.0, "")
+
+/* The name that older recordings have for a member, or for the type that is being described:
+ *
+ *     EVR_DESCRIBE(EVR_FORMERLY(Damage, Hit), EVR_FORMERLY(amount, damage), target); */
+#define EVR_FORMERLY(renamed, name) EVR_AMEND_(renamed, 0u, 0.0, #name "\n")
 
 /* T's description, as a `const evr_type *`. Each source file has its own copy. */
 #define EVR_TYPE(T) EVR_TYPE_(T)

@@ -39,6 +39,15 @@ void evr_recorder_discount(uint64_t ticks)
     evr_the_recorder.waited_ticks += ticks;
 }
 
+void evr_recorder_catch_up(int64_t time_ns)
+{
+    __extension__ typedef unsigned __int128 wide;
+    const evr_ring_settings *settings = &evr_the_recorder.writer.ring.settings;
+    const int64_t behind_ns = time_ns - evr_ring_time_ns(settings, evr_recorder_ticks());
+    if (behind_ns > 0)
+        evr_the_recorder.waited_ticks -= (uint64_t)(((wide)behind_ns << 32) / settings->tick_ns);
+}
+
 evr_lane *evr_lane_enter_side(void)
 {
     evr_recorder *recorder = &evr_the_recorder;

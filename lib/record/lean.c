@@ -106,7 +106,10 @@ EVR_NOINLINE void observe_general(evr_record *record)
     if (evr_digest_covers(record))
         list_and_fold(record);
     else if (evr_digest_covers_mark(record))
-        evr_digest_add_mark(&evr_the_recorder.open_frame->digests, record);
+        evr_digest_add_mark(&evr_the_recorder.open_frame->digests, record,
+                            evr_digest_mark_payload(record));
+    else if (record->kind == EVR_RECORD_SUBSCRIBE) /* so that its type is known if no event comes */
+        evr_catalog_type(&evr_the_recorder.main, record->type);
     else if (evr_record_is_input(record))
         append_input(record);
     else if (evr_traits[record->kind].in_lean)

@@ -34,4 +34,7 @@ void evr_recorder_leave_ending(evr_ending ending);
 /* On the logic thread: takes a wait that has just ended off the recording's clock. */
 void evr_recorder_discount(uint64_t ticks);
 
+/* On the logic thread: moves the recording's clock on to that time, unless it is past it. */
+void evr_recorder_catch_up(int64_t time_ns);
+
 #endif

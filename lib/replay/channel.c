@@ -174,3 +174,12 @@ bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch)
     return timeout_s > 0 &&
            (double)watch->idle_ns > timeout_s * 1e9 + 10 * (double)channel->progress.gap_ns;
 }
+
+bool evr_request_set_ignore(evr_request *request, const char *text, evr_error *error)
+{
+    evr_ignore parsed = {0};
+    const bool is_good = evr_ignore_parse(&parsed, text, error);
+    evr_ignore_free(&parsed);
+    snprintf(request->ignore, sizeof request->ignore, "%s", text && is_good ? text : "");
+    return is_good;
+}

@@ -9,6 +9,7 @@
 #include "replay/coverage.h"
 #include "replay/gaps.h"
 #include "store/rows.h"
+#include "stream/ignore.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -40,6 +41,9 @@ typedef struct evr_request {
     evr_record_options record;
     bool loose;
     evr_gap_set allowed;
+    char ignore[EVR_IGNORE_TEXT_MAX]; /* stream/ignore.h */
+    /* At a divergence, leave it in the channel's `divergence`, and go on as a rerun. */
+    bool keeps_going;
     double hang_timeout_s; /* 10 by default, and never when negative */
 
     /* Each raises SIGTRAP there, if a debugger is attached. */
@@ -50,13 +54,20 @@ typedef struct evr_request {
     uint64_t heap_seed;      /* not 0: shift and scramble what malloc returns */
     bool wants_coverage;     /* fill in the channel's `coverage` */
 
-    uint64_t extra_frames;   /* EVR_MODE_RERUN */
+    uint64_t extra_frames; /* EVR_MODE_RERUN */
+    bool keeps_pace;       /* EVR_MODE_RERUN: the new recording has the old one's times */
+    /* EVR_MODE_RERUN: past the recording's end, polls are idle and a value ends the run, as they do
+     * for a replay that survives a failure. */
+    bool follows_failure;
     bool reads_missing_live; /* EVR_MODE_RERUN: otherwise a value that is lacking ends the run */
 
     /* For the report: what the user calls the recording, and the command as shell text. */
     char shown_path[PATH_MAX];
     char shown_command[2048];
 } evr_request;
+
+/* Fails for text that does not parse. NULL is none. */
+bool evr_request_set_ignore(evr_request *request, const char *text, evr_error *error);
 
 static inline double evr_request_timeout_s(const evr_request *request)
 {
@@ -87,7 +98,8 @@ typedef enum evr_finding_kind {
     EVR_FOUND_EXIT,  /* early, or with another status */
     EVR_FOUND_HANG,
     EVR_FOUND_PROCESS,       /* nothing differed, but a sanitizer or a wrapper found a fault */
-    EVR_FOUND_MISSING_VALUE, /* a rerun needs the read in `subject`, which the recording lacks */
+    EVR_FOUND_MISSING_VALUE, /* the program needs the read in `subject`, which the recording lacks
+                              */
     EVR_FOUND_UNVERIFIABLE
 } evr_finding_kind;
 
@@ -123,6 +135,7 @@ typedef struct evr_finding {
     evr_ending ending; /* how the program ended by itself; EVR_END_NONE if it did not */
     evr_ending recorded_ending;
     evr_build build;
+    bool is_outdated; /* the program has additions or other names, which accept would store */
     uint64_t frame;
     uint64_t event; /* the recorded event that differs, or else the one being delivered; or 0 */
     char summary[2 * EVR_FINDING_TEXT]; /* one line */
@@ -206,6 +219,7 @@ typedef struct evr_channel {
     _Atomic uint64_t paused_for;
     evr_progress progress;
     evr_build build;
+    bool is_outdated;
     evr_gap_details gaps;
     uint64_t made_up_until;          /* one more than the last frame with a made-up result */
     char made_up[EVR_FINDING_TEXT];  /* that frame's first */
@@ -222,6 +236,8 @@ typedef struct evr_channel {
 
     atomic_bool concluded; /* `finding` is whole; for a recording, only if it could not start */
     evr_finding finding;
+    atomic_bool has_gone_on; /* past `divergence`, and so `request.mode` has changed */
+    evr_finding divergence;
     char names[256 << 10];
     evr_coverage_table coverage;
 } evr_channel;

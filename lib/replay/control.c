@@ -57,6 +57,13 @@ void evr_control_end_wait(evr_replay *replay, uint64_t began_ticks)
         replay->options.discount(evr_ticks() - began_ticks);
 }
 
+void evr_control_keep_pace(evr_replay *replay, int64_t time_ns)
+{
+    if (replay->channel->request.keeps_pace && evr_replaying.recorder && !replay->open_swaps &&
+        !replay->deliveries.count && !replay->outline->run.setup.untimed)
+        replay->options.catch_up(time_ns);
+}
+
 static void pause_for(evr_replay *replay, uint64_t order)
 {
     evr_channel *channel = replay->channel;

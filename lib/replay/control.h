@@ -37,4 +37,8 @@ void evr_control_break(const char *reason);
 /* The same from the loader's thread, for a logic thread that has hung. False without a debugger. */
 bool evr_control_break_logic(const char *reason);
 
+/* For a rerun, which runs flat out: moves its recording's clock on to that recorded time. No
+ * handler is charged for it. */
+void evr_control_keep_pace(evr_replay *replay, int64_t time_ns);
+
 #endif

@@ -51,10 +51,30 @@ static inline void show_expected(evr_replay *replay)
     EVR_SHOW(replay, gap_ns, timed ? (uint64_t)(expected->time_ns - replay->time_ns) : 0);
 }
 
-void evr_cursor_settle(evr_replay *replay, bool needed)
+static void release_chunk(evr_replay *replay)
 {
-    if (replay->expected.kind != EVR_RECORD_NONE)
-        return;
+    evr_chunk *chunk = replay->chunk;
+    replay->chunk = chunk->next;
+    replay->chunk_bytes -= evr_chunk_size(chunk);
+    replay->expected.kind = EVR_RECORD_NONE;
+    evr_loader_recycle(replay->loader, chunk);
+}
+
+/* A replay that has gone on as a rerun has a stream with more than the frames that it expects. */
+static void pass_over_to_frame(evr_replay *replay)
+{
+    while (replay->expected.kind != EVR_RECORD_NONE && replay->expected.kind != EVR_RECORD_FRAME &&
+           !evr_cursor_is_at_end(replay)) {
+        if (replay->next_at < replay->chunk->expected.size)
+            replay->next_at =
+                evr_list_get(&replay->chunk->expected, replay->next_at, &replay->expected);
+        else
+            release_chunk(replay);
+    }
+}
+
+static void load_expected(evr_replay *replay, bool needed)
+{
     while (!replay->chunk && !replay->loaded_all && (needed || has_room(replay)))
         load_chunk(replay);
     if (replay->chunk)
@@ -68,13 +88,16 @@ void evr_cursor_settle(evr_replay *replay, bool needed)
     evr_cursor_show_reach(replay);
 }
 
-static void release_chunk(evr_replay *replay)
+void evr_cursor_settle(evr_replay *replay, bool needed)
 {
-    evr_chunk *chunk = replay->chunk;
-    replay->chunk = chunk->next;
-    replay->chunk_bytes -= evr_chunk_size(chunk);
-    replay->expected.kind = EVR_RECORD_NONE;
-    evr_loader_recycle(replay->loader, chunk);
+    if (EVR_UNLIKELY(replay->is_rerun))
+        pass_over_to_frame(replay);
+    while (replay->expected.kind == EVR_RECORD_NONE) {
+        load_expected(replay, needed);
+        if (!replay->is_rerun || replay->expected.kind == EVR_RECORD_NONE)
+            return;
+        pass_over_to_frame(replay);
+    }
 }
 
 void evr_cursor_advance(evr_replay *replay)
@@ -102,6 +125,7 @@ void evr_cursor_skip_frame(evr_replay *replay)
     evr_cursor_settle(replay, true);
     if (!evr_cursor_is_at_end(replay))
         evr_cursor_advance(replay);
+    evr_cursor_settle(replay, false);
 }
 
 void evr_cursor_look_ahead(evr_replay *replay, const evr_input_queue *queue, uint64_t frames)

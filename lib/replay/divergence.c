@@ -23,7 +23,6 @@ static const char hint_address[] =
     "as a pointer or EVR_IGNORED";
 static const char hint_rounding[] =
     "this looks like rounding: build with -ffp-contract=off, or describe the field with EVR_APPROX";
-static const char hint_type[] = "if the type was changed on purpose, run evr accept";
 
 static const char *subject_of(const evr_record *record)
 {
@@ -164,6 +163,31 @@ static void place_change(evr_finding *finding, change how, const evr_record *rec
         EVR_SET_TEXT(finding->recorded_site, "%s", recorded->names.site);
 }
 
+static void hint_at_renamed_type(evr_finding *finding, const char *name, const char *former)
+{
+    EVR_SET_TEXT(finding->hint,
+                 "if %s was only renamed, describe it as EVR_DESCRIBE(EVR_FORMERLY(%s, %s), ...); "
+                 "otherwise run evr accept",
+                 former, name, former);
+}
+
+/* A loose replay has passed over the new type, and then finds the old one missing. */
+static void hint_at_new_type(const evr_replay *replay, evr_finding *finding, change how,
+                             const evr_record *live)
+{
+    const evr_record *recorded = &replay->expected;
+    const bool is_new = live->kind == EVR_RECORD_EVENT &&
+                        !evr_selection_knows(replay->comparator.selection, live->type);
+    if (!is_new && !(replay->loose && replay->new_type))
+        return;
+    if (how != INSERTED && recorded->kind == EVR_RECORD_EVENT)
+        hint_at_renamed_type(finding, replay->channel->names + replay->new_type,
+                             recorded->type->layout->name);
+    else if (is_new)
+        EVR_SET_TEXT(finding->hint, "the recording has no event of this type: --loose lets new "
+                                    "types pass, and evr accept adds them");
+}
+
 static void explain_flow(evr_replay *replay, evr_finding *finding, change how,
                          const evr_record *live)
 {
@@ -186,6 +210,7 @@ static void explain_flow(evr_replay *replay, evr_finding *finding, change how,
     const bool in_calls =
         !is_effect(blamed) && (how != REPLACED || !is_effect(live)) && !replay->loose;
     evr_finding_hint(finding, in_calls ? EVR_DIFFERS_IN_CALLS : EVR_DIFFERS_IN_PATH);
+    hint_at_new_type(replay, finding, how, live);
 }
 
 /* Gives the verdict, which may yet be exchanged for that of an inserted or a removed record. */
@@ -228,10 +253,8 @@ static bool looks_like_an_address(uint64_t bits)
 static const char *hint_for(const evr_difference *difference, evr_bytes recorded, evr_bytes live)
 {
     const evr_pair *pair = difference->pair;
-    if (!difference->element_count)
-        return hint_type;
     const evr_kind kind = pair->live->kind;
-    if (!evr_kind_is_number(kind))
+    if (!evr_kind_is_number(kind) || pair->widened)
         return NULL;
     const uint64_t was = evr_wire_bits(pair->recorded, recorded, difference->element);
     const uint64_t is = evr_wire_bits(pair->live, live, difference->element);
@@ -293,12 +316,32 @@ static void list_differences(evr_buffer *out, const evr_difference *differences,
         evr_buffer_printf(out, " and %zu more", count - FIELDS_NAMED);
 }
 
+static void hint_at_changed_field(evr_finding *finding, const evr_plan *plan,
+                                  const evr_pair *changed)
+{
+    const evr_pair *added = plan->pairs, *end = plan->pairs + plan->pair_count;
+    while (added < end &&
+           (added->pairing != EVR_PAIR_NEW || added->live->kind != changed->recorded->kind))
+        added++;
+    if (changed->pairing == EVR_PAIR_GONE && added < end) {
+        /* The description of a nested struct names only its own members. */
+        const char *name = strrchr(added->name, '.'), *former = strrchr(changed->name, '.');
+        EVR_SET_TEXT(
+            finding->hint,
+            "if it was only renamed, list it as EVR_FORMERLY(%s, %s); otherwise run evr accept",
+            name ? name + 1 : added->name, former ? former + 1 : changed->name);
+    } else {
+        EVR_SET_TEXT(finding->hint, "if the type was changed on purpose, run evr accept");
+    }
+}
+
 static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_plan *plan)
 {
     const evr_record *expected = &replay->expected;
     const evr_bytes recorded = expected->data, live = record->data;
     evr_difference differences[FIELDS_NAMED];
-    const size_t count = evr_plan_differences(plan, recorded, live, differences, FIELDS_NAMED);
+    const size_t count =
+        evr_list_differences(&replay->comparator, expected, plan, live, differences, FIELDS_NAMED);
     if (!count) {
         diverge_in_flow(replay, record);
         return;
@@ -320,8 +363,10 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
     const evr_pair *pair = differences->pair;
     show_value(finding.expected, plan->recorded, pair->recorded, recorded, differences);
     show_value(finding.actual, plan->live, pair->live, live, differences);
-    const char *hint = hint_for(differences, recorded, live);
-    if (hint)
+    const char *hint = differences->element_count ? hint_for(differences, recorded, live) : NULL;
+    if (!differences->element_count)
+        hint_at_changed_field(&finding, plan, pair);
+    else if (hint)
         EVR_SET_TEXT(finding.hint, "%s", hint);
     else
         evr_finding_hint(&finding, EVR_DIFFERS_IN_VALUE);
@@ -349,11 +394,6 @@ void evr_diverge(evr_replay *replay, evr_record *record, evr_agreement how, cons
     case EVR_DIFFER_IN_DIGESTS:
         diverge_in_digests(replay);
         break;
-    case EVR_FIELD_LEFT_OUT:
-        evr_diverge_in_supply(replay, 0, plan->live->name, plan->unignored->name,
-                              "%s.%s is no longer ignored, and the text form has left it out",
-                              plan->live->name, plan->unignored->name);
-        break;
     case EVR_NO_MEMORY_TO_COMPARE:
         evr_replay_refuse(replay, "out of memory");
         break;
@@ -362,24 +402,58 @@ void evr_diverge(evr_replay *replay, evr_record *record, evr_agreement how, cons
     }
 }
 
+static void begin_in_supply(evr_replay *replay, evr_finding *finding, uint64_t event,
+                            const char *subject)
+{
+    begin(replay, finding, subject);
+    finding->kind = replay->is_rerun ? EVR_FOUND_UNVERIFIABLE : EVR_FOUND_DIVERGENCE;
+    finding->event = event ? event : finding->event;
+}
+
 void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subject,
-                           const char *field, const char *format, ...)
+                           const char *format, ...)
 {
     if (replay->concluded)
         return;
     evr_finding finding;
-    begin(replay, &finding, subject);
-    finding.kind = replay->is_rerun ? EVR_FOUND_UNVERIFIABLE : EVR_FOUND_DIVERGENCE;
-    finding.event = event ? event : finding.event;
+    begin_in_supply(replay, &finding, event, subject);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(finding.summary, sizeof finding.summary, format, arguments);
     va_end(arguments);
     EVR_SET_TEXT(finding.summary, "%s", finding.summary);
-    EVR_SET_TEXT(finding.field, "%s", field);
-    if (!replay->is_rerun && *field)
-        EVR_SET_TEXT(finding.hint, "%s", hint_type);
-    else if (!replay->is_rerun)
+    if (!replay->is_rerun)
         evr_finding_hint(&finding, EVR_DIFFERS_IN_PATH);
+    evr_replay_conclude(replay, &finding);
+}
+
+void evr_diverge_in_input_type(evr_replay *replay, const evr_record *input, const evr_name *bus)
+{
+    if (replay->concluded)
+        return;
+    const char *name = input->type->layout->name;
+    evr_finding finding;
+    begin_in_supply(replay, &finding, input->event_id, name);
+    EVR_SET_TEXT(finding.summary, "input #%" PRIu64 " %s is of a type that bus %s does not have",
+                 input->event_id, name, bus->text);
+    hint_at_renamed_type(&finding, "NewName", name);
+    evr_replay_conclude(replay, &finding);
+}
+
+void evr_diverge_in_input_fields(evr_replay *replay, const evr_record *input, const evr_plan *plan)
+{
+    if (replay->concluded)
+        return;
+    const char *name = input->type->layout->name;
+    const evr_pair *pair = evr_plan_first_change(plan);
+    evr_finding finding;
+    begin_in_supply(replay, &finding, input->event_id, name);
+    evr_buffer words = {0};
+    evr_pair_explain(&words, pair);
+    EVR_SET_TEXT(finding.summary, "input #%" PRIu64 " %s has changed: %s", input->event_id, name,
+                 evr_buffer_text(&words));
+    evr_buffer_free(&words);
+    EVR_SET_TEXT(finding.field, "%s", pair->name);
+    hint_at_changed_field(&finding, plan, pair);
     evr_replay_conclude(replay, &finding);
 }

@@ -11,6 +11,10 @@ void evr_diverge(evr_replay *replay, evr_record *record, evr_agreement how, cons
 /* The program cannot be given the recorded input or read that is called `subject`. In a rerun,
  * which compares nothing, that makes the run unverifiable. */
 void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subject,
-                           const char *field, const char *format, ...) EVR_PRINTF(5, 6);
+                           const char *format, ...) EVR_PRINTF(4, 5);
+
+/* The bus does not have the recorded input's type, or the plan for it has a change. */
+void evr_diverge_in_input_type(evr_replay *replay, const evr_record *input, const evr_name *bus);
+void evr_diverge_in_input_fields(evr_replay *replay, const evr_record *input, const evr_plan *plan);
 
 #endif

@@ -6,6 +6,10 @@
 #include "replay/channel.h"
 #include "store/recording.h"
 
+enum {
+    EVR_FRAMES_TO_SURVIVE = 600 /* after a recorded crash; with no frames, as many reads */
+};
+
 typedef enum evr_halt_kind {
     EVR_HALT_EXIT,        /* `code` is the status */
     EVR_HALT_SIGNAL,      /* `code` is the signal */
@@ -33,11 +37,6 @@ typedef enum evr_failure {
 } evr_failure;
 
 evr_failure evr_failure_of(evr_ending ending, evr_gap_set allowed);
-
-static inline bool evr_run_is_whole(const evr_run *run)
-{
-    return !run->live && run->truncation == EVR_NOT_TRUNCATED;
-}
 
 /* Fills in all of the finding but its verdict. */
 void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *recording,

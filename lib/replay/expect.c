@@ -1,6 +1,7 @@
 #include "replay/expect.h"
 
 #include "replay/alignment.h"
+#include "replay/control.h"
 #include "replay/divergence.h"
 #include "replay/finding.h"
 #include "replay/survival.h"
@@ -29,26 +30,6 @@ void evr_expect_past_end(evr_replay *replay, evr_record *record)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
-void evr_expect_check_type(evr_replay *replay, const evr_layout *live)
-{
-    const evr_outline *outline = replay->outline;
-    bool changed = false;
-    for (size_t i = 0; i < outline->types.count; i++) {
-        const evr_type_info *type = outline->types.items[i];
-        if (!evr_use_is_event(type->use) || strcmp(type->layout->name, live->name) != 0)
-            continue;
-        if (type->layout->signature == live->signature)
-            return;
-        changed = true;
-    }
-    if (changed)
-        evr_replay_refuse(replay,
-                          "the fields of %s have changed, and a lean recording has only digests of "
-                          "its events; replay it with --record against the old program, and use "
-                          "that full recording",
-                          live->name);
-}
-
 static void fold_in_last_frame(evr_replay *replay, evr_record *record)
 {
     const evr_frame_totals *recorded = &replay->expected.totals;
@@ -67,9 +48,7 @@ static void fold_in_last_frame(evr_replay *replay, evr_record *record)
  * program has done all that was recorded. */
 static void fold_with_tests(evr_replay *replay, evr_record *record)
 {
-    if (record->kind == EVR_RECORD_EVENT)
-        evr_expect_same_type(replay, record->type);
-    else if (replay->loose && !evr_digest_covers_mark(record))
+    if (replay->loose && record->kind != EVR_RECORD_EVENT && !evr_digest_covers_mark(record))
         return;
     const bool is_in_last_frame =
         evr_cursor_is_at_end(replay) && replay->expected.totals.has_digests;
@@ -102,7 +81,7 @@ EVR_NOINLINE bool compare_with_payload(evr_replay *replay, evr_record *record)
         return false;
     const evr_agreement how = evr_compare(&replay->comparator, &replay->expected, record, plan);
     if (*plan && (*plan)->recorded != planned)
-        evr_live_list_unverified(replay, *plan);
+        evr_additions_meet_plan(replay, &replay->expected, *plan);
     if (how != EVR_AGREE)
         evr_diverge(replay, record, how, *plan);
     return how == EVR_AGREE;
@@ -161,6 +140,10 @@ void evr_expect_free_frame(evr_replay *replay)
         return;
     EVR_COUNT(replay, consumed, 1);
     if (replay->is_rerun) {
+        const evr_run *run = &replay->outline->run;
+        if (run->frames && replay->now.frame > run->frames)
+            replay->time_ns += run->duration_ns / (int64_t)(run->frames + 1);
+        evr_control_keep_pace(replay, replay->time_ns);
         EVR_COUNT(replay, frames, 1);
         replay->used_up = evr_rerun_is_used_up(replay);
     } else {

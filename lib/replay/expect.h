@@ -2,6 +2,7 @@
 #ifndef EVR_REPLAY_EXPECT_H
 #define EVR_REPLAY_EXPECT_H
 
+#include "replay/additions.h"
 #include "replay/cursor.h"
 #include "replay/live.h"
 #include "stream/digest.h"
@@ -18,28 +19,14 @@ static inline void evr_show_record(evr_replay *replay, const evr_record *record)
 EVR_ALWAYS_INLINE void evr_expect_fold(evr_replay *replay, const evr_record *record,
                                        evr_record_kind kind)
 {
-    if (kind > EVR_RECORD_SWAP) {
-        evr_digest_add_mark(&replay->digests, record);
-        return;
-    }
     const bool has_payload = kind == EVR_RECORD_EVENT || kind == EVR_RECORD_DELIVER;
-    const uint64_t payload = has_payload ? evr_digest_payload(record) : 0;
     EVR_ASSUME(record->kind == kind);
-    evr_digest_add(&replay->digests, record, payload);
+    if (kind > EVR_RECORD_SWAP || (has_payload && EVR_UNLIKELY(replay->has_changed_types)))
+        evr_additions_fold(replay, record);
+    else
+        evr_digest_add(&replay->digests, record, has_payload ? evr_digest_payload(record) : 0);
     replay->digested_events += kind == EVR_RECORD_EVENT;
     replay->digested_calls += kind == EVR_RECORD_CALL;
-}
-
-void evr_expect_check_type(evr_replay *replay, const evr_layout *live);
-
-/* Refuses a lean recording if an event's type has changed. A digest would differ too, but could not
- * say why. */
-static inline void evr_expect_same_type(evr_replay *replay, evr_type_info *type)
-{
-    evr_live *live = evr_live_type(replay, type);
-    if (EVR_UNLIKELY(!live->digestible) && replay->compares)
-        evr_expect_check_type(replay, type->layout);
-    live->digestible = true;
 }
 
 bool evr_expect_general(evr_replay *replay, evr_record *record);

@@ -126,6 +126,7 @@ static void add_gaps(evr_finding *finding, const evr_channel *channel, const evr
         return;
     add_thread_gaps(finding, channel, run);
     evr_gap_details details = channel->gaps;
+    evr_gaps_list_ignored(&details, channel->request.ignore);
     const bool is_at_end = evr_found_no_fault(finding->kind);
     if (is_at_end && channel->progress.unused_polls && !*details.of[EVR_GAP_POLLS])
         evr_gap_list(&details, EVR_GAP_POLLS, "%" PRIu64 " were never read",
@@ -146,9 +147,10 @@ static void refuse_for_gaps(evr_finding *finding, const evr_gap *first)
             evr_buffer_printf(&names, "%s%s", names.size ? "," : "", verdict->gaps[i].name);
     finding->kind = EVR_FOUND_GAP;
     EVR_SET_TEXT(finding->summary, "%s", first->text);
-    EVR_SET_TEXT(finding->hint,
-                 "add --allow %s to let that pass; nothing that was compared differed",
-                 evr_buffer_text(&names));
+    const bool is_in_inputs = strcmp(first->name, evr_gap_name(EVR_GAP_INPUT_FIELDS)) == 0;
+    EVR_SET_TEXT(
+        finding->hint, "%sadd --allow %s to let that pass; nothing that was compared differed",
+        is_in_inputs ? "if zero is right, run evr accept, or " : "", evr_buffer_text(&names));
     evr_buffer_free(&names);
 }
 
@@ -188,6 +190,7 @@ void evr_finding_settle(evr_finding *finding, const evr_channel *channel, const 
     if (run) {
         verdict->counts = evr_channel_position(channel).counts;
         finding->recorded_ending = run->ending;
+        finding->is_outdated = channel->is_outdated;
     }
     if (compares)
         add_gaps(finding, channel, run);

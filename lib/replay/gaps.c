@@ -22,9 +22,12 @@ static const struct {
     [EVR_GAP_POLLS] = {"polls",
                        "polls whose results were not idle, and were repeated, dropped or withheld"},
     [EVR_GAP_POSTS] = {"posts", "awaited posts that the recording does not have"},
+    [EVR_GAP_INPUT_FIELDS] = {"input-fields", "new fields of inputs, which had to be zero"},
     [EVR_GAP_FIELDS] = {"fields", "fields that the source leaves out"},
     [EVR_GAP_UNLISTED] = {"unlisted", "unlisted members of partly compared types"},
     [EVR_GAP_ONE_SIDED] = {"one-sided", "fields that only one side compares"},
+    [EVR_GAP_NEW] = {"new", "what is new, until evr accept adds it"},
+    [EVR_GAP_IGNORED] = {"ignored", "what was to be ignored"},
     [EVR_GAP_READ_COUNTS] = {"read-counts", "reads that were made more or less often"},
     [EVR_GAP_THREAD_READS] = {"thread-reads", "reads on other threads, which were live"},
     [EVR_GAP_LATE_POSTS] = {"late-posts",
@@ -63,6 +66,36 @@ void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *forma
     vsnprintf(item, sizeof item, format, arguments);
     va_end(arguments);
     EVR_LIST_NAME(details->of[kind], item);
+}
+
+bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *comparator,
+                          const evr_record *expected, const evr_plan *plan)
+{
+    const bool is_injected =
+        evr_record_is_input(expected) && expected->type->use != EVR_TYPE_OF_AWAITED;
+    bool has_new = false;
+    for (const evr_pair *pair = plan->pairs; pair < plan->pairs + plan->pair_count; pair++) {
+        const bool is_new = evr_field_is_new(comparator, expected, pair);
+        const evr_gap_kind kind = !is_new       ? EVR_GAP_ONE_SIDED
+                                  : is_injected ? EVR_GAP_INPUT_FIELDS
+                                                : EVR_GAP_NEW;
+        if ((is_new || pair->pairing == EVR_PAIR_UNVERIFIED) &&
+            !evr_ignores(&comparator->selection->ignore, evr_subject_of(expected, plan->live),
+                         pair->name))
+            evr_gap_list(details, kind, "%s.%s", plan->live->name, pair->name);
+        has_new |= is_new;
+    }
+    return has_new;
+}
+
+void evr_gaps_list_ignored(evr_gap_details *details, const char *terms)
+{
+    for (const char *end = terms + strnlen(terms, EVR_IGNORE_TEXT_MAX); terms < end;) {
+        const char *newline = memchr(terms, '\n', (size_t)(end - terms));
+        const int size = (int)((newline ? newline : end) - terms);
+        evr_gap_list(details, EVR_GAP_IGNORED, "%.*s", size, terms);
+        terms += size + 1;
+    }
 }
 
 void evr_gaps_list_allowable(evr_buffer *out)

@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "evr/session.h"
+#include "stream/compare.h"
 
 typedef enum evr_gap_kind {
     /* These keep a replay from passing, unless the user allows them. */
@@ -17,11 +18,14 @@ typedef enum evr_gap_kind {
     EVR_GAP_UNUSED_READS,
     EVR_GAP_POLLS,
     EVR_GAP_POSTS,
+    EVR_GAP_INPUT_FIELDS,
 
     /* These are only named. */
     EVR_GAP_FIELDS,
     EVR_GAP_UNLISTED,
     EVR_GAP_ONE_SIDED,
+    EVR_GAP_NEW,
+    EVR_GAP_IGNORED,
     EVR_GAP_READ_COUNTS,
     EVR_GAP_THREAD_READS,
     EVR_GAP_LATE_POSTS,
@@ -50,6 +54,20 @@ typedef struct evr_gap_details {
 /* Adds an item to that kind's list, unless it is there or the list is full. */
 void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *format, ...)
     EVR_PRINTF(3, 4);
+
+/* Lists the fields that only one side has or compares, for payloads like `expected`'s. Returns
+ * whether any is new. */
+bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *comparator,
+                          const evr_record *expected, const evr_plan *plan);
+
+/* `terms` is as in stream/ignore.h. */
+void evr_gaps_list_ignored(evr_gap_details *details, const char *terms);
+
+/* Whether any of them keeps a replay from passing. */
+static inline bool evr_gaps_block(evr_gap_set gaps, evr_gap_set allowed)
+{
+    return gaps & ~allowed & ((1u << EVR_GAP_FIELDS) - 1);
+}
 
 /* Adds the names in a list such as "threads,polls" to the set. */
 bool evr_gaps_parse(const char *names, evr_gap_set *set, evr_error *error);

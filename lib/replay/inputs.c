@@ -2,6 +2,7 @@
 
 #include "bus/session_access.h"
 #include "platform/process.h"
+#include "replay/additions.h"
 #include "replay/control.h"
 #include "replay/cursor.h"
 #include "replay/divergence.h"
@@ -36,8 +37,8 @@ typedef struct arrival {
     uint64_t awaited_since_ticks;
 } arrival;
 
-#define FAIL_INPUT(self, field, format, ...)                                                       \
-    evr_diverge_in_supply((self)->replay, (self)->recorded->event_id, (self)->name, field,         \
+#define FAIL_INPUT(self, format, ...)                                                              \
+    evr_diverge_in_supply((self)->replay, (self)->recorded->event_id, (self)->name,                \
                           "input #%" PRIu64 " %s" format, (self)->recorded->event_id,              \
                           (self)->name, __VA_ARGS__)
 
@@ -51,7 +52,10 @@ static bool end_wait_at_post(const void *payload, void *context)
 {
     const arrival *input = context;
     const evr_bytes live = evr_live_wire(input->replay, input->type->layout, payload);
-    if (!live.data || !evr_plan_matches(input->plan, input->wire, live))
+    evr_record recorded = *input->recorded;
+    recorded.data = input->wire;
+    if (!live.data || evr_next_difference(&input->replay->comparator, &recorded, input->plan, live,
+                                          &(evr_difference){0}))
         return false;
     evr_control_end_wait(input->replay, input->awaited_since_ticks);
     return true;
@@ -73,7 +77,7 @@ static bool await(arrival *input)
     if (!came)
         evr_control_end_wait(replay, input->awaited_since_ticks);
     if (!came && !replay->is_rerun)
-        FAIL_INPUT(input, "", " is awaited, and %s",
+        FAIL_INPUT(input, " is awaited, and %s",
                    "the program did not post one with the recorded fields in time");
     return came;
 }
@@ -101,7 +105,7 @@ static bool hand_over(arrival *input)
     return taken;
 }
 
-/* A rerun takes a payload whose fields are not quite the program's. */
+/* For a payload whose fields are not quite the program's. */
 static bool hand_over_converted(arrival *input)
 {
     evr_replay *replay = input->replay;
@@ -117,21 +121,13 @@ static bool hand_over_converted(arrival *input)
     input->wire = evr_buffer_bytes(&wire);
     const bool taken = plan && hand_over(input);
     if (!plan && written_by_hand)
-        evr_diverge_in_supply(replay, input->recorded->event_id, input->name, "", "%s: %s: %s",
+        evr_diverge_in_supply(replay, input->recorded->event_id, input->name, "%s: %s: %s",
                               input->recorded->names.site, input->name, error.message);
     else if (!plan)
-        FAIL_INPUT(input, "", ": %s", error.message);
+        FAIL_INPUT(input, ": %s", error.message);
     evr_plan_destroy(plan);
     evr_buffer_free(&wire);
     return taken;
-}
-
-static void report_change(const arrival *input, const evr_pair *pair)
-{
-    evr_buffer words = {0};
-    evr_pair_explain(&words, pair);
-    FAIL_INPUT(input, pair->name, " has changed: %s", evr_buffer_text(&words));
-    evr_buffer_free(&words);
 }
 
 static const evr_pair *first_unstored(const evr_plan *plan)
@@ -156,11 +152,12 @@ static bool pass_plan(arrival *input)
                           input->recorded->event_id, input->name, unstored->name);
         return false;
     }
-    if (!plan->changed_count)
+    if (!plan->changed_count && (plan->can_decode || is_awaited(input)))
         return hand_over(input);
-    if (replay->is_rerun)
+    if (plan->changed_count && !replay->is_rerun)
+        evr_diverge_in_input_fields(replay, input->recorded, plan);
+    if (replay->is_rerun || !plan->changed_count)
         return hand_over_converted(input);
-    report_change(input, evr_plan_first_change(plan));
     return plan->can_decode && !is_awaited(input) && hand_over(input);
 }
 
@@ -173,7 +170,7 @@ static bool find_plan(arrival *input)
         return false;
     }
     if ((*plan)->recorded != planned)
-        evr_live_list_unverified(input->replay, *plan);
+        evr_additions_meet_plan(input->replay, input->recorded, *plan);
     input->plan = *plan;
     return true;
 }
@@ -187,9 +184,9 @@ static bool supply_one(evr_replay *replay, evr_name *bus, const evr_record *reco
     input.source = source ? evr_bus_find_source(bus, source->text) : NULL;
     if (!input.type || (source && !input.source)) {
         if (!replay->is_rerun && !input.type)
-            FAIL_INPUT(&input, "", " is of a type that bus %s does not have", bus->text);
+            evr_diverge_in_input_type(replay, recorded, bus);
         else if (!replay->is_rerun)
-            FAIL_INPUT(&input, "", " is aimed at source %s, which does not exist", source->text);
+            FAIL_INPUT(&input, " is aimed at source %s, which does not exist", source->text);
         return false;
     }
     return find_plan(&input) && pass_plan(&input);

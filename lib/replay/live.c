@@ -57,6 +57,45 @@ static const char *reason_left_out(const evr_leaf *leaf)
     return leaf->kind == EVR_KIND_POINTER ? "pointer" : "ignored";
 }
 
+void evr_live_list_new(evr_replay *replay, const char *noun, const char *name)
+{
+    if (!replay->compares)
+        return;
+    replay->channel->is_outdated = true;
+    evr_gap_list(&replay->channel->gaps, EVR_GAP_NEW, "%s %s", noun, name);
+}
+
+/* NULL if it has none, or has one that is just the same. */
+static evr_type_info *find_changed_type(const evr_replay *replay, const evr_type_info *live)
+{
+    evr_type_info *changed = NULL;
+    for (size_t i = 0; i < replay->outline->types.count; i++) {
+        evr_type_info *type = replay->outline->types.items[i];
+        if (!evr_use_is_event(type->use) || !evr_types_correspond(type, live))
+            continue;
+        if (type->layout->signature == live->layout->signature)
+            return NULL;
+        if (!changed || type->name_hash == live->name_hash)
+            changed = type;
+    }
+    return changed;
+}
+
+static void select_type(evr_replay *replay, evr_live *live, evr_type_info *type)
+{
+    if (replay->is_rerun)
+        return;
+    const evr_selection *selection = replay->comparator.selection;
+    live->standing = evr_standing_of_type(selection, type);
+    if (!evr_selection_knows(selection, type))
+        replay->new_type = live->name;
+    if (live->standing == EVR_STANDING_NEW)
+        evr_live_list_new(replay, "event", type->layout->name);
+    if (replay->lean && live->standing == EVR_STANDING_COMPARED)
+        live->digested_as = find_changed_type(replay, type);
+    replay->has_changed_types |= live->digested_as != NULL;
+}
+
 evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type)
 {
     const evr_layout *layout = type->layout;
@@ -67,17 +106,10 @@ evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type)
         if (!evr_leaf_is_compared(&layout->leaves[i]))
             evr_gap_list(gaps, EVR_GAP_FIELDS, "%s.%s (%s)", layout->name, layout->leaves[i].name,
                          reason_left_out(&layout->leaves[i]));
-    return evr_live_meet(replay, &type->slots, layout->name, NULL, type);
-}
-
-void evr_live_list_unverified(evr_replay *replay, const evr_plan *plan)
-{
-    if (plan->unverified_count)
-        evr_list_fields(replay->channel->gaps.of[EVR_GAP_ONE_SIDED], EVR_GAP_DETAIL,
-                        plan->live->name, plan, EVR_PAIR_UNVERIFIED);
-    if (evr_compares_only_prefix(&replay->comparator, plan))
-        evr_gap_list(&replay->channel->gaps, EVR_GAP_FORMAT_1,
-                     "strings past their first zero byte");
+    evr_live *live = evr_live_meet(replay, &type->slots, layout->name, NULL, type);
+    if (evr_use_is_event(type->use) && live != replay->lives.items)
+        select_type(replay, live, type);
+    return live;
 }
 
 evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void *native)
@@ -108,6 +140,7 @@ void evr_lives_free(evr_replay *replay)
         evr_plan_destroy(replay->lives.items[i].plan);
     free(replay->lives.items);
     evr_map_free(&replay->live_places);
+    evr_map_free(&replay->new_checks);
     evr_map_free(&replay->name_offsets);
     evr_map_free(&replay->site_offsets);
 }

@@ -30,7 +30,10 @@ static inline bool evr_slot_is_current(const evr_replay *replay, const evr_slots
 evr_live *evr_live_meet(evr_replay *replay, evr_slots *slots, const char *name, const char *site,
                         const void *key);
 
-/* It also has the verdict name what the type's description leaves out. */
+/* Has the verdict name an addition to the program. */
+void evr_live_list_new(evr_replay *replay, const char *noun, const char *name);
+
+/* It also has the verdict name what the type's description leaves out, or that the type is new. */
 evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type);
 
 static inline evr_live *evr_live_listener(evr_replay *replay, evr_name *name, const char *site)
@@ -55,9 +58,6 @@ static inline uint32_t evr_live_site(evr_replay *replay, const char *site)
     const uint64_t known = evr_map_get(&replay->site_offsets, (uintptr_t)site);
     return known ? (uint32_t)(known - 1) : evr_live_meet_site(replay, site);
 }
-
-/* Has the verdict name the fields that only one side of the plan compares. */
-void evr_live_list_unverified(evr_replay *replay, const evr_plan *plan);
 
 /* A payload's wire form, valid until the next call. Its data is NULL when there can be none. */
 evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void *native);

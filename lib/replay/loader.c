@@ -95,7 +95,8 @@ static void serve(void *context)
     if (loader->recording) {
         evr_recording_unlink_copy(loader->recording);
         loader->stream = evr_replay_stream_open(loader->recording, loader->options.strictness,
-                                                loader->options.in_process, &loader->error);
+                                                loader->options.ignore, loader->options.in_process,
+                                                &loader->error);
     }
 
     pthread_mutex_lock(&loader->lock);

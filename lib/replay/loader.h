@@ -14,6 +14,7 @@ typedef void (*evr_loader_task)(evr_recording *recording, void *context);
 typedef struct evr_loader_options {
     const char *path;
     evr_strictness strictness;
+    const char *ignore;
     bool in_process;
     evr_loader_task tick; /* if set, runs several times a second */
     void *context;

@@ -12,6 +12,8 @@
 
 /* In an event's slot, in place of its recorded id: another thread published it. */
 #define FROM_ANOTHER_THREAD EVR_SLOT_VALUE_MAX
+/* Or its type is new. The CANCEL of a timer that has fired has no type to tell that by. */
+#define OF_NEW_TYPE (EVR_SLOT_VALUE_MAX - 1)
 
 EVR_ALWAYS_INLINE bool expect_and_advance(evr_replay *replay, evr_record *record)
 {
@@ -45,6 +47,11 @@ static inline void show_delivery(evr_replay *replay)
     EVR_SHOW(replay, handler, delivery ? delivery->handler : 0);
 }
 
+static inline bool is_left_out(evr_replay *replay, evr_type_info *type)
+{
+    return EVR_UNLIKELY(evr_live_type(replay, type)->standing != EVR_STANDING_COMPARED);
+}
+
 static void begin_delivery(evr_replay *replay, evr_type_info *type, uint64_t id)
 {
     const uint32_t name = evr_live_type(replay, type)->name;
@@ -53,7 +60,8 @@ static void begin_delivery(evr_replay *replay, evr_type_info *type, uint64_t id)
         evr_replay_refuse(replay, "out of memory");
         return;
     }
-    *delivery = (evr_delivery){id, name, 0, id && id == replay->channel->request.break_event};
+    *delivery = (evr_delivery){id, name, 0, is_left_out(replay, type),
+                               id && id == replay->channel->request.break_event};
     show_delivery(replay);
     EVR_SHOW(replay, last, EVR_RECORD_DELIVER);
     EVR_COUNT(replay, deliveries, 1);
@@ -71,7 +79,11 @@ static inline void break_once(evr_delivery *delivery)
 /* A lean recording has the payload of an event with a tolerance, as a record of its own. */
 EVR_NOINLINE void expect_tolerant(evr_replay *replay, const evr_record *event)
 {
+    const evr_type_info *recorded = evr_live_type(replay, event->type)->digested_as;
+    if (!(recorded ? recorded : event->type)->has_tolerance)
+        return;
     evr_record tolerant = evr_tolerant_of_event(event);
+    evr_show_record(replay, event);
     if (evr_replay_is_of_format_1(replay))
         evr_gap_list(&replay->channel->gaps, EVR_GAP_FORMAT_1, "the tolerant fields of %s",
                      event->type->layout->name);
@@ -93,9 +105,12 @@ static inline bool is_inherited(evr_replay *replay, const evr_slots *slots)
 static uint64_t admit_event(evr_replay *replay, evr_record *event)
 {
     uint64_t id = 0;
+    bool is_new = false;
     evr_show_record(replay, event);
     if (event->event_kind == EVR_EVENT_INPUT) {
         id = replay->injecting;
+    } else if (is_left_out(replay, event->type)) {
+        is_new = evr_live_type(replay, event->type)->standing == EVR_STANDING_NEW;
     } else if (evr_expect(replay, event)) {
         id = replay->expected.event_id;
         evr_control_pace(replay);
@@ -105,7 +120,8 @@ static uint64_t admit_event(evr_replay *replay, evr_record *event)
     if (id)
         EVR_SHOW(replay, last_event, id);
     if (event->posting.slots)
-        evr_slot_set(event->posting.slots, replay->options.session, id & EVR_SLOT_VALUE_MAX);
+        evr_slot_set(event->posting.slots, replay->options.session,
+                     is_new ? OF_NEW_TYPE : id & EVR_SLOT_VALUE_MAX);
     return id;
 }
 
@@ -113,11 +129,9 @@ static void follow_event(evr_replay *replay, evr_record *event)
 {
     if (event->event_kind == EVR_EVENT_TIMER)
         is_inherited(replay, event->posting.slots);
-    if (EVR_UNLIKELY(event->type->has_tolerance) && replay->lean && !evr_record_is_input(event)) {
-        evr_show_record(replay, event);
-        evr_expect_same_type(replay, event->type);
+    if (replay->lean && !evr_record_is_input(event) && !is_left_out(replay, event->type) &&
+        EVR_UNLIKELY(event->type->has_tolerance || replay->has_changed_types))
         expect_tolerant(replay, event);
-    }
     const uint64_t id = admit_event(replay, event);
     if (event->event_kind == EVR_EVENT_IMMEDIATE)
         begin_delivery(replay, event->type, id);
@@ -128,7 +142,7 @@ static void follow_delivery(evr_replay *replay, evr_record *delivery)
     const evr_slots *slots = delivery->posting.slots;
     uint64_t id = 0;
     if (!is_inherited(replay, slots) && evr_slot_is_current(replay, slots)) {
-        id = evr_slot_value(slots);
+        id = evr_slot_value(slots) == OF_NEW_TYPE ? 0 : evr_slot_value(slots);
     } else if (!replay->lean) {
         /* It was queued before the session began, or by another thread, and is first met here. */
         evr_record event = evr_event_of_delivery(delivery);
@@ -137,7 +151,8 @@ static void follow_delivery(evr_replay *replay, evr_record *delivery)
     delivery->event_id = id;
     evr_show_record(replay, delivery);
     EVR_ASSUME(delivery->kind == EVR_RECORD_DELIVER && delivery->span == EVR_SPAN_DELIVERY);
-    expect_and_advance(replay, delivery);
+    if (!is_left_out(replay, delivery->type))
+        expect_and_advance(replay, delivery);
     begin_delivery(replay, delivery->type, id);
 }
 
@@ -147,7 +162,7 @@ EVR_ALWAYS_INLINE void follow_call(evr_replay *replay, evr_record *call)
     EVR_SHOW(replay, last, EVR_RECORD_CALL);
     EVR_SHOW(replay, site, handler.site);
     EVR_ASSUME(call->kind == EVR_RECORD_CALL && call->span == EVR_SPAN_CALL);
-    if (expect_and_advance(replay, call))
+    if (!EVR_UNLIKELY(innermost(replay)->is_left_out) && expect_and_advance(replay, call))
         EVR_COUNT(replay, calls, 1);
     else if (EVR_UNLIKELY(replay->survival.has_begun) && call->outcome != EVR_CALL_NONE)
         evr_survival_end_call(replay);
@@ -162,7 +177,9 @@ EVR_ALWAYS_INLINE void follow_delivery_end(evr_replay *replay, evr_record *end)
     break_once(innermost(replay));
     evr_show_record(replay, end);
     EVR_ASSUME(end->kind == EVR_RECORD_END && end->span == EVR_SPAN_DELIVERY);
-    if (!expect_and_advance(replay, end) && EVR_UNLIKELY(replay->survival.has_begun))
+    const bool matched =
+        !EVR_UNLIKELY(innermost(replay)->is_left_out) && expect_and_advance(replay, end);
+    if (!matched && EVR_UNLIKELY(replay->survival.has_begun))
         evr_survival_end_call(replay);
     replay->deliveries.count--;
     show_delivery(replay);
@@ -172,7 +189,8 @@ static void follow_cancel(evr_replay *replay, evr_record *cancel)
 {
     /* A full recording has nothing of an event that came and went before it was first delivered. */
     const evr_slots *slots = cancel->posting.slots;
-    if ((!evr_slot_is_current(replay, slots) && !replay->lean) ||
+    if ((evr_slot_is_current(replay, slots) ? evr_slot_value(slots) == OF_NEW_TYPE
+                                            : !replay->lean) ||
         evr_is_final_cleanup(replay->outline, cancel, replay->now.frame))
         return;
     const bool has_id = cancel->type && evr_slot_value(slots) != FROM_ANOTHER_THREAD;
@@ -180,6 +198,15 @@ static void follow_cancel(evr_replay *replay, evr_record *cancel)
     if (!cancel->posting.with_bus)
         evr_show_record(replay, cancel);
     expect_and_advance(replay, cancel);
+}
+
+static void follow_check(evr_replay *replay, evr_record *check)
+{
+    evr_show_record(replay, check);
+    if (!replay->is_rerun && evr_additions_skip_check(replay, check))
+        return;
+    if (expect_in_time(replay, check) && evr_additions_check_counts(replay, check))
+        EVR_COUNT(replay, checks, 1);
 }
 
 static void follow_frame(evr_replay *replay, evr_record *frame)
@@ -207,6 +234,8 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
 static void follow_other(evr_replay *replay, evr_record *record)
 {
     if (record->kind == EVR_RECORD_READ || !evr_traits[record->kind].compared || replay->is_rerun)
+        return;
+    if (record->type && evr_use_is_event(record->type->use) && is_left_out(replay, record->type))
         return;
     if (record->kind == EVR_RECORD_CANCEL) {
         follow_cancel(replay, record);
@@ -247,9 +276,7 @@ EVR_ALWAYS_INLINE void follow(evr_replay *replay, evr_record *record, evr_record
         replay->now.segment++;
         break;
     case EVR_RECORD_CHECK:
-        evr_show_record(replay, record);
-        if (expect_in_time(replay, record))
-            EVR_COUNT(replay, checks, 1);
+        follow_check(replay, record);
         break;
     case EVR_RECORD_FRAME:
         follow_frame(replay, record);

@@ -55,6 +55,8 @@ static bool take_due(evr_replay *replay, evr_input_queue *queue)
         queue->extra++;
         return false;
     }
+    if (replay->is_rerun)
+        evr_control_keep_pace(replay, first->time_ns);
     evr_queue_take_result(&replay->queues, queue);
     queue->served++;
     EVR_SHOW(replay, unused_polls, replay->queues.held_polls);
@@ -71,11 +73,11 @@ static bool give_bytes(evr_replay *replay, const evr_input_queue *queue, evr_rec
     if (bytes->failed) {
         evr_replay_refuse(replay, "out of memory");
     } else if (bytes->size > replay->blob.capacity) {
-        evr_diverge_in_supply(replay, 0, read->names.name->text, "",
+        evr_diverge_in_supply(replay, 0, read->names.name->text,
                               "blob \"%s\" has room for %zu bytes, and %zu were recorded",
                               read->names.name->text, replay->blob.capacity, bytes->size);
     } else if (bytes->size < claimed && bytes->size < replay->blob.capacity) {
-        evr_diverge_in_supply(replay, 0, read->names.name->text, "",
+        evr_diverge_in_supply(replay, 0, read->names.name->text,
                               "blob \"%s\" has room for %zu bytes, and only %zu of its %" PRIu64
                               " were recorded",
                               read->names.name->text, replay->blob.capacity, bytes->size, claimed);
@@ -91,7 +93,7 @@ static bool give(evr_replay *replay, evr_read_result result, evr_record *read)
 {
     uint64_t bits;
     if (!evr_convert_number(result.number, result.bits, read->read.number, &bits)) {
-        evr_diverge_in_supply(replay, 0, read->names.name->text, "",
+        evr_diverge_in_supply(replay, 0, read->names.name->text,
                               "\"%s\" was recorded as %s, and does not fit the program's %s",
                               read->names.name->text, evr_kind_name(result.number),
                               evr_kind_name(read->read.number));
@@ -123,6 +125,17 @@ static bool borrow_first(evr_replay *replay, evr_input_queue *queue)
     return queue->last.number;
 }
 
+static void conclude_missing(evr_replay *replay, const evr_record *read)
+{
+    evr_finding finding;
+    evr_finding_begin(&finding, EVR_FOUND_MISSING_VALUE, replay->channel);
+    EVR_SET_TEXT(finding.subject, "%s", read->names.name->text);
+    EVR_SET_TEXT(finding.summary, "the program reads %s \"%s\" at %s, which the recording lacks",
+                 evr_read_kind_name(read->read_kind), read->names.name->text, finding.site);
+    EVR_SET_TEXT(finding.hint, "if that read is new, evr accept --live-reads adds it");
+    evr_replay_conclude(replay, &finding);
+}
+
 /* A rerun needs a read that the recording does not have. */
 static bool handle_missing(evr_replay *replay, const evr_record *read)
 {
@@ -132,12 +145,7 @@ static bool handle_missing(evr_replay *replay, const evr_record *read)
         EVR_LIST_NAME(replay->channel->finding.live_reads, read->names.name->text);
         return false;
     }
-    evr_finding finding;
-    evr_finding_begin(&finding, EVR_FOUND_MISSING_VALUE, replay->channel);
-    EVR_SET_TEXT(finding.subject, "%s", read->names.name->text);
-    EVR_SET_TEXT(finding.summary, "the program reads %s \"%s\" at %s, which the recording lacks",
-                 evr_read_kind_name(read->read_kind), read->names.name->text, finding.site);
-    evr_replay_conclude(replay, &finding);
+    conclude_missing(replay, read);
     return false;
 }
 
@@ -154,32 +162,43 @@ static bool give_zero(evr_replay *replay, evr_record *read)
     return give(replay, (evr_read_result){.number = read->read.number}, read);
 }
 
+static bool follows_failure(const evr_replay *replay)
+{
+    return replay->channel->request.follows_failure &&
+           replay->now.frame >= replay->outline->run.frames;
+}
+
 static bool serve_surplus_value_in_rerun(evr_replay *replay, evr_input_queue *queue,
                                          evr_record *read)
 {
     /* A program without frames has only this to tell where a stopped recording ends. */
     const bool known = borrow_first(replay, queue);
-    if (known && evr_run_was_stopped(&replay->outline->run) && has_had_everything(replay) &&
-        !replay->channel->request.extra_frames)
+    const evr_run *run = &replay->outline->run;
+    const bool ends =
+        follows_failure(replay)
+            ? replay->now.frame > run->frames || (!run->frames && has_had_everything(replay))
+            : known && evr_run_was_stopped(run) && has_had_everything(replay) &&
+                  !replay->channel->request.extra_frames;
+    if (ends)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
     return known ? give_last(replay, queue, read) : handle_missing(replay, read);
 }
 
 static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_record *read)
 {
-    if (replay->is_rerun)
-        return serve_surplus_value_in_rerun(replay, queue, read);
     if (replay->compares)
         evr_cursor_settle(replay, true);
     if (replay->compares && evr_cursor_is_at_end(replay))
         evr_expect_past_end(replay, read);
     else if (replay->compares)
         evr_diverge_in_supply(
-            replay, 0, read->names.name->text, "",
+            replay, 0, read->names.name->text,
             "%s \"%s\" is read more often than the %" PRIu64 " times that this frame recorded",
             evr_read_kind_name(read->read_kind), read->names.name->text, queue->served);
     if (replay->survival.has_begun && !queue->last.number)
         evr_survival_meet_new_value(replay);
+    if (replay->is_rerun)
+        return serve_surplus_value_in_rerun(replay, queue, read);
     if (replay->alignment)
         evr_alignment_end(replay);
     else
@@ -194,6 +213,13 @@ static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_
 /* In a strict replay a value is compared too: it must be read just where it was. */
 static void expect_value(evr_replay *replay, evr_record *read)
 {
+    const evr_name *name = read->names.name;
+    if (replay->compares && evr_read_is_counted(read->read_kind) &&
+        !evr_map_get(&replay->comparator.selection->reads, name->hash)) {
+        evr_cursor_settle(replay, true);
+        if (!evr_cursor_is_at_end(replay) && strcmp(name->text, EVR_DUE_READ) != 0)
+            conclude_missing(replay, read);
+    }
     if (!evr_expect(replay, read))
         return;
     evr_control_pace(replay);
@@ -277,7 +303,8 @@ static bool serve_surplus_poll(evr_replay *replay, evr_input_queue *queue, evr_r
                          read->names.name->text);
         return give(replay, idle, read);
     }
-    const bool repeats = queue->last.number && queue->extra <= POLL_REPEATS_MAX;
+    const bool repeats =
+        queue->last.number && !follows_failure(replay) && queue->extra <= POLL_REPEATS_MAX;
     const bool given = give(replay, repeats ? queue->last : idle, read);
     const bool is_idle = read->read.bits == read->read.idle;
     if (given && replay->compares && !queue->has_made_up &&
@@ -300,6 +327,12 @@ static bool serve_surplus_state(evr_replay *replay, evr_input_queue *queue, evr_
             list_read(replay, EVR_GAP_PAST_END, read);
         queue->is_past_end = true;
         evr_survival_count_read(replay);
+    } else if (replay->is_rerun && !replay->now.frame && !replay->outline->run.frames) {
+        /* With no frames, the extra ones are counted in reads. */
+        const bool goes_on = follows_failure(replay) || evr_run_was_stopped(&replay->outline->run);
+        if (goes_on && has_had_everything(replay) &&
+            replay->survival.steps++ >= replay->channel->request.extra_frames)
+            evr_replay_halt(replay, EVR_HALT_PAST_END);
     }
 
     if (read->read_kind == EVR_READ_BUDGET)
@@ -343,10 +376,11 @@ bool evr_reads_serve(evr_replay *replay, evr_record *read, void *buffer, size_t 
         return give_zero(replay, read);
     }
     const bool is_counted = evr_read_is_counted(read->read_kind);
+    const bool may_be_live = replay->is_rerun;
     bool given;
     if (take_due(replay, queue))
         given = serve_recorded(replay, queue, read);
     else
         given = (is_counted ? serve_surplus_value : serve_surplus_state)(replay, queue, read);
-    return given || (!replay->is_rerun && give_zero(replay, read));
+    return given || (!may_be_live && give_zero(replay, read));
 }

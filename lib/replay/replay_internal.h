@@ -12,14 +12,17 @@
 
 /* One of the program's listeners or types. */
 typedef struct evr_live {
-    uint32_t name, site; /* in the channel's names */
-    evr_plan *plan;      /* a type's, against the recorded type that it last met */
-    bool digestible;     /* a type is known to be as it was in the lean recording */
+    uint32_t name, site;        /* in the channel's names */
+    evr_plan *plan;             /* a type's, against the recorded type that it last met */
+    evr_standing standing;      /* an event type's */
+    evr_type_info *digested_as; /* what a lean recording has for it, if that is not the same */
+    bool is_listed;             /* the verdict has been told how those two differ */
 } evr_live;
 
 typedef struct evr_delivery {
     uint64_t event;
     uint32_t type, handler; /* in the channel's names */
+    bool is_left_out;       /* its type is new or ignored */
     bool breaks;            /* the debugger is to stop before its first handler */
 } evr_delivery;
 
@@ -80,6 +83,9 @@ typedef struct evr_replay {
 
     EVR_ARRAY(evr_live) lives;
     evr_map live_places, name_offsets, site_offsets;
+    evr_map new_checks;
+    uint32_t new_type;      /* the latest that the recording lacks, in the channel's names */
+    bool has_changed_types; /* some have a `digested_as` */
     uint32_t names_size;
     evr_buffer wire, native;
 

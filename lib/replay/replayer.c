@@ -132,6 +132,7 @@ static bool load(evr_replay *replay, evr_error *error)
     const evr_loader_options options = {
         .path = request->replay_path,
         .strictness = replay->is_rerun ? EVR_COMPARE_FRAMES : asked,
+        .ignore = request->ignore,
         .in_process = replay->options.in_process,
         .tick = replay->options.hung || breaks_at_hang ? watch_for_hang : NULL,
         .context = replay,
@@ -151,6 +152,8 @@ static bool load(evr_replay *replay, evr_error *error)
                         request->shown_path[0] ? request->shown_path : request->replay_path);
     replay->lean = run->setup.lean;
     replay->comparator = replay->outline->comparator;
+    if (!evr_additions_can_ignore(replay, error))
+        return false;
     replay->failure = evr_failure_of(run->ending, request->allowed);
     replay->queues.hung_frame = replay->failure == EVR_FAILURE_HANG ? run->frames : UINT64_MAX;
     replay->channel->build = compare_builds(&run->setup);

@@ -20,6 +20,8 @@ typedef struct evr_replayer_options {
     void (*hung)(void);
     /* If the replay is recorded: told how long a handler has just been kept waiting. */
     void (*discount)(uint64_t ticks);
+    /* And this moves the recording's clock on, unless it is past that time. */
+    void (*catch_up)(int64_t time_ns);
 } evr_replayer_options;
 
 /* On the logic thread. The caller then installs the hooks in replay/observer.h. */

@@ -135,8 +135,15 @@ static void add_debug_command(evr_buffer *out, const evr_finding *finding,
     snprintf(path, sizeof path, "%.*s", path_limit, request->shown_path);
     evr_buffer_add_text(out, "  evr replay ");
     evr_quote_word(out, evr_text_bytes(path));
-    evr_buffer_printf(out, "%s --break diverge -- %.*s\n", request->loose ? " --loose" : "",
-                      command_limit, request->shown_command);
+    evr_buffer_add_text(out, request->loose ? " --loose" : "");
+    for (size_t at = 0, end = strnlen(request->ignore, sizeof request->ignore); at < end;) {
+        const char *rule = request->ignore + at, *newline = memchr(rule, '\n', end - at);
+        const size_t size = newline ? (size_t)(newline - rule) : end - at;
+        evr_buffer_add_text(out, " --ignore ");
+        evr_quote_word(out, (evr_bytes){(const uint8_t *)rule, size});
+        at += size + 1;
+    }
+    evr_buffer_printf(out, " --break diverge -- %.*s\n", command_limit, request->shown_command);
 }
 
 static void add_place(evr_buffer *out, const evr_finding *finding, const evr_position *position)

@@ -1,6 +1,7 @@
 #include "replay/stream.h"
 
 #include "store/logic_stream.h"
+#include "store/subjects.h"
 
 #include <stdlib.h>
 
@@ -29,6 +30,13 @@ void evr_chunks_destroy(evr_chunk *chunk)
     }
 }
 
+static bool is_ignored(const evr_replay_stream *stream, const evr_record *record)
+{
+    const evr_selection *selection = &stream->outline.selection;
+    return selection->ignore.count &&
+           evr_standing_of_stored(selection, record) == EVR_STANDING_IGNORED;
+}
+
 static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *record)
 {
     if (record->kind == EVR_RECORD_READ || evr_record_is_input(record))
@@ -36,7 +44,7 @@ static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *
     /* The results are in the other list. */
     if (record->kind == EVR_RECORD_READ)
         record->data = (evr_bytes){0};
-    if (evr_is_compared(&stream->outline.comparator, record) &&
+    if (evr_is_compared(&stream->outline.comparator, record) && !is_ignored(stream, record) &&
         !evr_is_final_cleanup(&stream->outline, record, record->frame))
         evr_list_add(&chunk->expected, record);
 
@@ -135,8 +143,8 @@ static bool survey_last_frame(evr_recording *recording, evr_outline *outline)
 static bool list_types(evr_recording *recording, evr_outline *outline)
 {
     for (evr_type_id id = 0; id < outline->run.types; id++) {
-        const evr_type_info *type = evr_recording_type(recording, id + 1);
-        const evr_type_info **listed = type ? EVR_ARRAY_PUSH(&outline->types) : NULL;
+        evr_type_info *type = evr_recording_type(recording, id + 1);
+        evr_type_info **listed = type ? EVR_ARRAY_PUSH(&outline->types) : NULL;
         if (!listed)
             return false;
         *listed = type;
@@ -151,6 +159,7 @@ static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_stric
     outline->comparator =
         evr_comparator_for(strictness, outline->run.setup.format, outline->run.setup.lean);
     outline->comparator.expected_lacks_ignored = outline->run.setup.untimed;
+    outline->comparator.selection = &outline->selection;
     const uint32_t kinds =
         outline->comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_FAILURE;
     return list_types(recording, outline) && survey_last_frame(recording, outline) &&
@@ -159,15 +168,20 @@ static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_stric
 }
 
 evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_strictness strictness,
-                                          bool in_process, evr_error *error)
+                                          const char *ignore, bool in_process, evr_error *error)
 {
     evr_replay_stream *stream = calloc(1, sizeof *stream);
-    if (stream) {
-        stream->outline.in_process = in_process;
-        if (begin(stream, recording, strictness))
-            return stream;
+    if (!stream) {
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
     }
-    if (evr_recording_is_sound(recording, error))
+    stream->outline.in_process = in_process;
+    const bool selected = strictness == EVR_COMPARE_FRAMES ||
+                          evr_selection_load(&stream->outline.selection, recording,
+                                             strictness == EVR_COMPARE_LOOSE, ignore, error);
+    if (selected && begin(stream, recording, strictness))
+        return stream;
+    if (selected && evr_recording_is_sound(recording, error))
         (void)EVR_FAIL_MEMORY(error);
     evr_replay_stream_close(stream);
     return NULL;
@@ -178,6 +192,7 @@ void evr_replay_stream_close(evr_replay_stream *stream)
     if (!stream)
         return;
     evr_logic_stream_close(&stream->logic);
+    evr_selection_free(&stream->outline.selection);
     free(stream->outline.types.items);
     free(stream);
 }

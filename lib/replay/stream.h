@@ -89,7 +89,8 @@ void evr_chunks_destroy(evr_chunk *chunk);
 typedef struct evr_outline {
     evr_run run;
     evr_comparator comparator;
-    EVR_ARRAY(const evr_type_info *) types;
+    evr_selection selection;
+    EVR_ARRAY(evr_type_info *) types;
     evr_record last;
     bool last_frame_is_empty;
     bool last_frame_is_epilogue; /* it has no swap and no read */
@@ -112,7 +113,7 @@ typedef struct evr_replay_stream evr_replay_stream;
 
 /* The stream borrows the recording, and so do its records. NULL on failure. */
 evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_strictness strictness,
-                                          bool in_process, evr_error *error);
+                                          const char *ignore, bool in_process, evr_error *error);
 void evr_replay_stream_close(evr_replay_stream *stream);
 const evr_outline *evr_replay_stream_outline(const evr_replay_stream *stream);
 

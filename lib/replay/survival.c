@@ -8,7 +8,6 @@
 #define CRASH_WAIT_MAX_NS INT64_C(10000000000)
 
 enum {
-    FRAMES_TO_SURVIVE = 600,
     CRASH_WAIT_MIN_NS = 100000000, /* a thread may take that long to be scheduled at all */
     NAP_NS = 10000000,
     LOOP_POLLS = 2,
@@ -45,7 +44,7 @@ void evr_survival_begin(evr_replay *replay)
 static void count_step(evr_replay *replay)
 {
     EVR_COUNT(replay, consumed, 1);
-    if (++replay->survival.steps == FRAMES_TO_SURVIVE)
+    if (++replay->survival.steps == EVR_FRAMES_TO_SURVIVE)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
@@ -54,20 +53,25 @@ void evr_survival_end_call(evr_replay *replay)
     if (replay->deliveries.count > replay->survival.depth)
         return;
     EVR_SHOW(replay, handler_finished, true);
-    if (replay->failure != EVR_FAILURE_HANG || replay->outline->run.frames)
+    EVR_SHOW(replay, frame_finished, replay->survival.frames > 0);
+    if (replay->failure != EVR_FAILURE_HANG || (replay->outline->run.frames && !replay->survival.frames))
         return;
     /* A loose replay does not follow calls, so the one that hung may be yet to come. */
-    if (replay->loose)
+    if (replay->loose && !replay->survival.frames)
         count_step(replay);
     else
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
+/* A frame that the failing handler itself ends leaves the rest of that handler still to come,
+ * unless it is a main loop of its own. */
 void evr_survival_end_frame(evr_replay *replay)
 {
-    EVR_SHOW(replay, frame_finished, true);
+    const bool is_last = ++replay->survival.frames == EVR_FRAMES_TO_SURVIVE;
+    const bool has_finished = is_last || EVR_SHOWN(replay, handler_finished);
+    EVR_SHOW(replay, frame_finished, has_finished);
     replay->survival.steps = 0;
-    if (replay->failure == EVR_FAILURE_HANG || ++replay->survival.frames == FRAMES_TO_SURVIVE)
+    if (is_last || (has_finished && replay->failure == EVR_FAILURE_HANG))
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 

@@ -72,9 +72,25 @@ static void conclude(evr_replay *replay, request asked)
         replay->options.concluded();
 }
 
+static void go_on_as_rerun(evr_replay *replay, evr_finding *divergence)
+{
+    evr_channel *channel = replay->channel;
+    evr_replay_write_report(replay, divergence);
+    channel->divergence = *divergence;
+    channel->has_gone_on = true;
+    channel->request.mode = EVR_MODE_RERUN;
+    replay->is_rerun = replay->loose = true;
+    evr_replay_stop_comparing(replay);
+    replay->queues.gaps = NULL;
+}
+
 void evr_replay_conclude(evr_replay *replay, evr_finding *finding)
 {
-    conclude(replay, (request){.replay = replay, .finding = finding});
+    if (finding->kind == EVR_FOUND_DIVERGENCE && replay->channel->request.keeps_going &&
+        !replay->concluded)
+        go_on_as_rerun(replay, finding);
+    else
+        conclude(replay, (request){.replay = replay, .finding = finding});
 }
 
 static void halt_here(evr_replay *replay, evr_halt halt)

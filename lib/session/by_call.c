@@ -109,7 +109,8 @@ static bool fill_request(evr_channel *channel, const char *path, const evr_recor
     request->hang_timeout_s = replay->hang_timeout_s;
     snprintf(request->replay_path, sizeof request->replay_path, "%s", path);
     channel->speed = replay->speed;
-    return (!replay->allow || evr_gaps_parse(replay->allow, &request->allowed, error)) &&
+    return evr_request_set_ignore(request, replay->ignore, error) &&
+           (!replay->allow || evr_gaps_parse(replay->allow, &request->allowed, error)) &&
            evr_variables_read_debugging(request, error);
 }
 

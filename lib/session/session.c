@@ -122,7 +122,8 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
                                              options->has_tool || !options->from_environment,
                                          .concluded = options->concluded,
                                          .hung = options->hung,
-                                         .discount = evr_recorder_discount};
+                                         .discount = evr_recorder_discount,
+                                         .catch_up = evr_recorder_catch_up};
     if (!evr_replayer_start(&wanted, error))
         return NULL;
     const evr_hook_table *recorder = options->record_path ? start_recorder(options, error) : NULL;

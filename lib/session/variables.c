@@ -66,6 +66,12 @@ static bool read_allowed(evr_request *request, evr_error *error)
            EVR_FAIL(error, EVR_ERROR_ARGUMENT, "EVR_ALLOW: %s", error->message);
 }
 
+static bool read_ignored(evr_request *request, evr_error *error)
+{
+    return evr_request_set_ignore(request, evr_variable("EVR_IGNORE"), error) ||
+           EVR_FAIL(error, EVR_ERROR_ARGUMENT, "EVR_IGNORE: %s", error->message);
+}
+
 bool evr_variables_read_debugging(evr_request *request, evr_error *error)
 {
     evr_buffer command = {0}, quoted = {0};
@@ -94,7 +100,7 @@ bool evr_variables_read(evr_request *request, double *speed, evr_error *error)
            read_size("EVR_RING_SIZE", &request->record.ring_bytes, error) &&
            read_switch("EVR_LOOSE", &request->loose, error) && read_speed(speed, error) &&
            read_hang_timeout(request, error) && read_allowed(request, error) &&
-           evr_variables_read_debugging(request, error);
+           read_ignored(request, error) && evr_variables_read_debugging(request, error);
 }
 
 void evr_variables_clear(void)
@@ -102,7 +108,7 @@ void evr_variables_clear(void)
     static const char *const names[] = {EVR_CHANNEL_VARIABLE, "EVR_RECORD",   "EVR_REPLAY",
                                         "EVR_LEAN",           "EVR_MAX_SIZE", "EVR_RING_SIZE",
                                         "EVR_LOOSE",          "EVR_SPEED",    "EVR_HANG_TIMEOUT",
-                                        "EVR_BREAK",          "EVR_ALLOW"};
+                                        "EVR_BREAK",          "EVR_ALLOW",    "EVR_IGNORE"};
     for (size_t i = 0; i < EVR_COUNT_OF(names); i++)
         unsetenv(names[i]);
 }

@@ -26,6 +26,11 @@ const evr_error *evr_recording_error(const evr_recording *recording);
 bool evr_recording_is_sound(const evr_recording *recording, evr_error *error);
 const char *evr_recording_path(const evr_recording *recording);
 
+static inline bool evr_run_is_whole(const evr_run *run)
+{
+    return !run->live && run->truncation == EVR_NOT_TRUNCATED;
+}
+
 /* As of the open or the last refresh. The pointer stays valid until the close. */
 const evr_run *evr_recording_run(const evr_recording *recording);
 

@@ -42,6 +42,51 @@ static bool prefix_matches(const evr_plan *plan, evr_bytes expected, evr_bytes a
            memcmp(was.data, is.data, was.size) == 0;
 }
 
+/* An input is stored whole, since the program is given all of it. */
+static bool was_left_out(const evr_comparator *comparator, const evr_record *expected,
+                         const evr_pair *pair)
+{
+    return comparator->expected_lacks_ignored && evr_pair_is_unignored(pair) &&
+           !evr_record_is_input(expected);
+}
+
+bool evr_field_is_new(const evr_comparator *comparator, const evr_record *expected,
+                      const evr_pair *pair)
+{
+    return evr_pair_is_new(pair) || was_left_out(comparator, expected, pair);
+}
+
+bool evr_compares_field(const evr_comparator *comparator, const evr_record *expected,
+                        const evr_plan *plan, const evr_pair *pair)
+{
+    const evr_ignore *ignore = &comparator->selection->ignore;
+    return !was_left_out(comparator, expected, pair) &&
+           !evr_ignores(ignore, evr_subject_of(expected, plan->live), pair->name);
+}
+
+bool evr_next_difference(const evr_comparator *comparator, const evr_record *expected,
+                         const evr_plan *plan, evr_bytes actual, evr_difference *difference)
+{
+    if (evr_compares_only_prefix(comparator, plan) && prefix_matches(plan, expected->data, actual))
+        return false;
+    while (evr_plan_next_difference(plan, expected->data, actual, difference))
+        if (evr_compares_field(comparator, expected, plan, difference->pair))
+            return true;
+    return false;
+}
+
+size_t evr_list_differences(const evr_comparator *comparator, const evr_record *expected,
+                            const evr_plan *plan, evr_bytes actual, evr_difference *differences,
+                            size_t capacity)
+{
+    size_t count = 0;
+    for (evr_difference next = {0}; evr_next_difference(comparator, expected, plan, actual, &next);
+         count++)
+        if (count < capacity)
+            differences[count] = next;
+    return count;
+}
+
 static evr_agreement compare_payloads(const evr_comparator *comparator, const evr_record *expected,
                                       const evr_record *actual, evr_plan **plan)
 {
@@ -51,13 +96,10 @@ static evr_agreement compare_payloads(const evr_comparator *comparator, const ev
         return EVR_DIFFER;
     if (!evr_plan_update(plan, expected->type, actual->type))
         return EVR_NO_MEMORY_TO_COMPARE;
-    /* An input is stored whole, since the program is given all of it. */
-    if ((*plan)->unignored && comparator->expected_lacks_ignored && !evr_record_is_input(expected))
-        return EVR_FIELD_LEFT_OUT;
-    const bool matches = evr_plan_matches(*plan, expected->data, actual->data) ||
-                         (evr_compares_only_prefix(comparator, *plan) &&
-                          prefix_matches(*plan, expected->data, actual->data));
-    return matches ? EVR_AGREE : EVR_DIFFER_IN_FIELDS;
+    const bool differs =
+        !evr_plan_matches(*plan, expected->data, actual->data) &&
+        evr_next_difference(comparator, expected, *plan, actual->data, &(evr_difference){0});
+    return differs ? EVR_DIFFER_IN_FIELDS : EVR_AGREE;
 }
 
 static evr_agreement compare_digests(const evr_comparator *comparator,

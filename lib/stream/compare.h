@@ -5,13 +5,14 @@
  * here in pairs. Names are compared by their text, and payloads field by field. Times, sites, a
  * file's ids and the results of reads play no part.
  *
- * Two things are the caller's. It translates the `event_id` of a DELIVER or CANCEL, so that one
+ * Three things are the caller's. It leaves out what the selection does (stream/selection.h). It
+ * translates the `event_id` of a DELIVER or CANCEL, so that one
  * event has the same number on both sides. And a READ from a file stands for `read.count` reads,
  * each of which is compared. */
 #ifndef EVR_STREAM_COMPARE_H
 #define EVR_STREAM_COMPARE_H
 
-#include "stream/record.h"
+#include "stream/selection.h"
 #include "types/compare.h"
 
 typedef struct evr_comparator {
@@ -20,6 +21,7 @@ typedef struct evr_comparator {
     /* The text form leaves out ignored fields. */
     bool expected_lacks_ignored;
     bool is_of_format_1;
+    const evr_selection *selection; /* the caller sets it */
 } evr_comparator;
 
 /* Only what that format stores is compared, and with `lean`, what a lean recording does. */
@@ -45,7 +47,6 @@ typedef enum evr_agreement {
     EVR_DIFFER, /* they are not the same thing */
     EVR_DIFFER_IN_FIELDS,
     EVR_DIFFER_IN_DIGESTS,
-    EVR_FIELD_LEFT_OUT, /* the plan's `unignored` is compared now, and `expected` lacks it */
     EVR_NO_MEMORY_TO_COMPARE
 } evr_agreement;
 
@@ -69,6 +70,12 @@ static inline bool evr_records_are_alike(const evr_record *a, const evr_record *
 _Static_assert(offsetof(evr_record, names) == 4 * sizeof(uint32_t),
                "a record starts with its kind, span, outcome and variant, and no padding");
 
+static inline bool evr_types_correspond(const evr_type_info *expected, const evr_type_info *actual)
+{
+    return expected->name_hash == actual->name_hash ||
+           evr_layout_was_named(actual->layout, expected->layout->name);
+}
+
 /* Whether they are the same thing, whatever values they hold. */
 static inline bool evr_records_correspond(const evr_record *a, const evr_record *b)
 {
@@ -90,7 +97,7 @@ static inline bool evr_records_correspond(const evr_record *a, const evr_record 
     if (!a->type || !b->type)
         return a->type == b->type;
     /* A check is known by its own name, so its struct may be renamed. */
-    return a->names.name || a->type->name_hash == b->type->name_hash;
+    return a->names.name || evr_types_correspond(a->type, b->type);
 }
 
 evr_agreement evr_compare_values(const evr_comparator *comparator, const evr_record *expected,
@@ -109,6 +116,23 @@ static inline evr_agreement evr_compare(const evr_comparator *comparator,
         return EVR_AGREE;
     return evr_compare_values(comparator, expected, actual, plan);
 }
+
+/* Whether the pair takes part, for a payload like `expected`'s. */
+bool evr_compares_field(const evr_comparator *comparator, const evr_record *expected,
+                        const evr_plan *plan, const evr_pair *pair);
+
+/* Whether `actual` has values in that field to which the recording has no counterpart. */
+bool evr_field_is_new(const evr_comparator *comparator, const evr_record *expected,
+                      const evr_pair *pair);
+
+/* As evr_plan_next_difference, for the fields that take part. */
+bool evr_next_difference(const evr_comparator *comparator, const evr_record *expected,
+                         const evr_plan *plan, evr_bytes actual, evr_difference *difference);
+
+/* Returns how many there are, and stores the first `capacity`. */
+size_t evr_list_differences(const evr_comparator *comparator, const evr_record *expected,
+                            const evr_plan *plan, evr_bytes actual, evr_difference *differences,
+                            size_t capacity);
 
 /* Brings such a place up to date for these two types. False when memory runs out. */
 bool evr_plan_update(evr_plan **plan, const evr_type_info *expected, const evr_type_info *actual);

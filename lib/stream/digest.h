@@ -74,14 +74,22 @@ EVR_ALWAYS_INLINE void evr_digest_add(evr_digests *digests, const evr_record *re
     digests->calls = evr_digest_fold(digests->calls, word);
 }
 
+/* A CANCEL has its event's payload, if it has its type. */
+static inline uint64_t evr_digest_mark_payload(const evr_record *mark)
+{
+    const bool has_payload = mark->kind == EVR_RECORD_CANCEL && mark->type;
+    return has_payload ? evr_wire_digest(mark->type->layout, mark->native) : 0;
+}
+
 /* For a hook's record that evr_digest_covers_mark accepts. */
-static inline void evr_digest_add_mark(evr_digests *digests, const evr_record *mark)
+static inline void evr_digest_add_mark(evr_digests *digests, const evr_record *mark,
+                                       uint64_t payload)
 {
     uint64_t word = evr_hash_word(mark->names.bus->hash, (uint64_t)mark->kind << 8 | mark->variant);
     const bool is_delay = mark->kind == EVR_RECORD_DELAY;
     word = evr_hash_word(word, is_delay ? mark->number : mark->posting.ticket_age);
     if (!is_delay && mark->type)
-        word += mark->type->name_hash + evr_wire_digest(mark->type->layout, mark->native);
+        word += mark->type->name_hash + payload;
     digests->events = evr_digest_fold(digests->events, word);
 }
 

@@ -11,13 +11,28 @@ static bool same_type(const evr_leaf *a, const evr_leaf *b)
     return a->kind == b->kind && a->count == b->count;
 }
 
+static bool kind_holds(evr_kind live, evr_kind recorded)
+{
+    if (evr_kind_is_integer(live) && evr_kind_is_integer(recorded))
+        return live == recorded || evr_kind_size(live) > evr_kind_size(recorded);
+    return live == recorded || (live == EVR_KIND_F64 && recorded == EVR_KIND_F32);
+}
+
+/* Its sign may change too: values are compared exactly, so any that this alters will differ. */
+static bool is_widened(const evr_leaf *recorded, const evr_leaf *live)
+{
+    return recorded && live && !same_type(recorded, live) &&
+           kind_holds(live->kind, recorded->kind) && live->count >= recorded->count &&
+           !live->count == !recorded->count;
+}
+
 static evr_pairing pairing_of(const evr_leaf *recorded, const evr_leaf *live)
 {
     if (!(recorded && evr_leaf_is_compared(recorded)) && !(live && evr_leaf_is_compared(live)))
         return EVR_PAIR_SKIPPED;
     if (!recorded || !live)
         return live ? EVR_PAIR_NEW : EVR_PAIR_GONE;
-    if (!same_type(recorded, live))
+    if (!same_type(recorded, live) && !is_widened(recorded, live))
         return EVR_PAIR_RETYPED;
     return evr_leaf_is_compared(live) && evr_leaf_is_stored(recorded) ? EVR_PAIR_COMPARED
                                                                       : EVR_PAIR_UNVERIFIED;
@@ -25,8 +40,7 @@ static evr_pairing pairing_of(const evr_leaf *recorded, const evr_leaf *live)
 
 static bool is_change(const evr_pair *pair)
 {
-    return pair->pairing == EVR_PAIR_NEW || pair->pairing == EVR_PAIR_GONE ||
-           pair->pairing == EVR_PAIR_RETYPED;
+    return pair->pairing == EVR_PAIR_GONE || pair->pairing == EVR_PAIR_RETYPED;
 }
 
 static bool prevents_decoding(const evr_pair *pair)
@@ -80,41 +94,92 @@ bool evr_pair_renumber(const evr_pair *pair, uint64_t *bits)
     return !new_name || !find_enumerator(recorded, new_name);
 }
 
+static bool prevents_digesting(const evr_pair *pair)
+{
+    const evr_leaf *recorded = pair->recorded;
+    if (!recorded || !evr_leaf_is_compared(recorded) || recorded->tolerance > 0)
+        return is_change(pair);
+    return pair->pairing != EVR_PAIR_COMPARED || pair->renumbered || pair->live->tolerance > 0;
+}
+
+/* Every checked integer is stored in 64 bits, so a wider one shows at most as another sign. */
+static bool is_checked_integer(const evr_layout *layout)
+{
+    return layout->leaf_count == 1 && evr_kind_is_integer(layout->leaves->kind) &&
+           !layout->leaves->count &&
+           (strcmp(layout->name, "int") == 0 || strcmp(layout->name, "uint") == 0);
+}
+
 static void add_pair(evr_plan *plan, const char *name, const evr_leaf *recorded,
                      const evr_leaf *live)
 {
     evr_pair *pair = &plan->pairs[plan->pair_count++];
     *pair =
-        (evr_pair){pairing_of(recorded, live), name, recorded, live, is_renumbered(recorded, live)};
+        (evr_pair){pairing_of(recorded, live),   name, recorded, live, is_widened(recorded, live),
+                   is_renumbered(recorded, live)};
     /* A string that gains or loses a zero byte has another value, not another type. */
     if (pair->pairing == EVR_PAIR_RETYPED && evr_leaf_is_compared(recorded) &&
         evr_leaf_is_compared(live) && evr_layout_is_checked_text(plan->recorded) &&
         evr_layout_is_checked_text(plan->live))
         pair->pairing = EVR_PAIR_COMPARED;
-    if (!plan->unignored && pair->pairing == EVR_PAIR_COMPARED && !evr_leaf_is_compared(recorded))
-        plan->unignored = pair;
+    if (pair->pairing == EVR_PAIR_RETYPED && evr_leaf_is_compared(recorded) &&
+        evr_leaf_is_compared(live) && is_checked_integer(plan->recorded) &&
+        is_checked_integer(plan->live))
+        *pair = (evr_pair){EVR_PAIR_COMPARED, name, recorded, live, true, false};
+    if (recorded)
+        plan->of_recorded[recorded - plan->recorded->leaves] = pair;
+    plan->is_outdated |= !recorded || pair->widened || evr_pair_is_renamed(pair);
+    plan->can_digest &= !prevents_digesting(pair);
     plan->changed_count += is_change(pair);
-    plan->unverified_count += pair->pairing == EVR_PAIR_UNVERIFIED;
     plan->same_wire &= same_on_wire(recorded, live) && !pair->renumbered;
     plan->can_decode &= !prevents_decoding(pair);
+}
+
+static const evr_leaf *find_by_former_name(const evr_layout *recorded, const evr_leaf *leaf)
+{
+    const evr_leaf *found = NULL;
+    char name[EVR_NAME_MAX + 1];
+    if (leaf->former_names && !evr_layout_find(recorded, leaf->name))
+        for (const char *list = leaf->former_names; !found && evr_take_former_name(&list, name);)
+            found = evr_layout_find(recorded, name);
+    return found;
+}
+
+/* Former names go first, since a new member may have taken one. Until add_pair fills them in, a
+ * pair has only its recorded leaf. */
+static void claim_recorded_leaves(evr_plan *plan, bool by_former_name)
+{
+    for (uint32_t i = 0; i < plan->live->leaf_count; i++) {
+        const evr_leaf *leaf = &plan->live->leaves[i];
+        const evr_leaf *found = by_former_name ? find_by_former_name(plan->recorded, leaf)
+                                               : evr_layout_find(plan->recorded, leaf->name);
+        if (!found || plan->of_recorded[found - plan->recorded->leaves])
+            continue;
+        plan->of_recorded[found - plan->recorded->leaves] = &plan->pairs[i];
+        plan->pairs[i].recorded = found;
+    }
 }
 
 evr_plan *evr_plan_create(const evr_layout *recorded, const evr_layout *live)
 {
     const size_t most = (size_t)recorded->leaf_count + live->leaf_count;
-    evr_plan *plan = malloc(sizeof *plan + most * sizeof(evr_pair));
+    evr_plan *plan = calloc(1, sizeof *plan + most * sizeof(evr_pair) +
+                                   recorded->leaf_count * sizeof(const evr_pair *));
     if (!plan)
         return NULL;
-    *plan = (evr_plan){.recorded = recorded, .live = live, .same_wire = true, .can_decode = true};
-    for (uint32_t i = 0; i < live->leaf_count; i++) {
-        const evr_leaf *leaf = &live->leaves[i];
-        add_pair(plan, leaf->name, evr_layout_find(recorded, leaf->name), leaf);
-    }
-    for (uint32_t i = 0; i < recorded->leaf_count; i++) {
-        const evr_leaf *leaf = &recorded->leaves[i];
-        if (!evr_layout_find(live, leaf->name))
-            add_pair(plan, leaf->name, leaf, NULL);
-    }
+    *plan = (evr_plan){.recorded = recorded,
+                       .live = live,
+                       .same_wire = true,
+                       .can_decode = true,
+                       .can_digest = true,
+                       .of_recorded = (void *)&plan->pairs[most]};
+    claim_recorded_leaves(plan, true);
+    claim_recorded_leaves(plan, false);
+    for (uint32_t i = 0; i < live->leaf_count; i++)
+        add_pair(plan, live->leaves[i].name, plan->pairs[i].recorded, &live->leaves[i]);
+    for (uint32_t i = 0; i < recorded->leaf_count; i++)
+        if (!plan->of_recorded[i])
+            add_pair(plan, recorded->leaves[i].name, &recorded->leaves[i], NULL);
     return plan;
 }
 
@@ -185,6 +250,22 @@ static bool bits_match(evr_kind kind, uint64_t a, uint64_t b, double tolerance)
     return distance <= tolerance && distance >= -tolerance;
 }
 
+static bool numbers_match(const evr_pair *pair, uint64_t was, uint64_t is)
+{
+    const evr_kind recorded = pair->recorded->kind, live = pair->live->kind;
+    const uint64_t stored = was;
+    if (!evr_pair_renumber(pair, &was))
+        return false;
+    if (recorded == live || was != stored)
+        return bits_match(live, was, is, pair->live->tolerance);
+    /* The recording knows a float only to its own precision. */
+    if (evr_kind_is_float(live))
+        return bits_match(recorded, was,
+                          evr_bits_from_double(recorded, evr_bits_to_double(live, is)),
+                          pair->live->tolerance);
+    return evr_bits_to_exact(recorded, was) == evr_bits_to_exact(live, is);
+}
+
 static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, evr_bytes recorded,
                                    evr_bytes live)
 {
@@ -198,10 +279,9 @@ static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, e
         difference.element_count = !was.data != !is.data || !same_bytes(was, is);
         return difference;
     }
-    for (uint32_t i = 0; i < evr_leaf_elements(leaf); i++) {
-        uint64_t was = evr_wire_bits(pair->recorded, recorded, i);
-        if (evr_pair_renumber(pair, &was) &&
-            bits_match(leaf->kind, was, evr_wire_bits(leaf, live, i), leaf->tolerance))
+    for (uint32_t i = 0; i < evr_leaf_elements(pair->recorded); i++) {
+        if (numbers_match(pair, evr_wire_bits(pair->recorded, recorded, i),
+                          evr_wire_bits(leaf, live, i)))
             continue;
         if (difference.element_count++ == 0)
             difference.element = i;
@@ -209,26 +289,22 @@ static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, e
     return difference;
 }
 
-size_t evr_plan_differences(const evr_plan *plan, evr_bytes recorded, evr_bytes live,
-                            evr_difference *differences, size_t capacity)
+bool evr_plan_next_difference(const evr_plan *plan, evr_bytes recorded, evr_bytes live,
+                              evr_difference *difference)
 {
-    if (plan->same_wire && same_bytes(recorded, live))
-        return 0;
-    size_t count = 0;
-    for (uint32_t i = 0; i < plan->pair_count; i++) {
-        const evr_difference difference = compare_pair(plan, &plan->pairs[i], recorded, live);
-        if (!difference.element_count && !is_change(difference.pair))
-            continue;
-        if (count < capacity)
-            differences[count] = difference;
-        count++;
+    const evr_pair *pair = difference->pair ? difference->pair + 1 : plan->pairs;
+    for (; pair < plan->pairs + plan->pair_count; pair++) {
+        *difference = compare_pair(plan, pair, recorded, live);
+        if (difference->element_count || is_change(pair))
+            return true;
     }
-    return count;
+    return false;
 }
 
 bool evr_plan_matches(const evr_plan *plan, evr_bytes recorded, evr_bytes live)
 {
-    return evr_plan_differences(plan, recorded, live, NULL, 0) == 0;
+    return (plan->same_wire && same_bytes(recorded, live)) ||
+           !evr_plan_next_difference(plan, recorded, live, &(evr_difference){0});
 }
 
 static bool check_decodable(const evr_plan *plan, evr_bytes recorded, evr_error *error)

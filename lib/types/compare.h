@@ -1,6 +1,7 @@
 /* Comparing a recorded payload with a live one, and rebuilding a live one from it, when the type
- * may have changed since the recording. A plan pairs the leaves of the two layouts by name, once,
- * and then serves every payload of that type. */
+ * may have changed since the recording. A plan pairs the leaves of the two layouts by name or
+ * former name, once, and then serves every payload of that type. It compares what both sides know:
+ * a new leaf is no difference, and a wider one is compared by value. */
 #ifndef EVR_TYPES_COMPARE_H
 #define EVR_TYPES_COMPARE_H
 
@@ -12,7 +13,7 @@ typedef enum evr_pairing {
     EVR_PAIR_UNVERIFIED, /* one side would compare it, but it is now ignored, or a secret */
     EVR_PAIR_NEW,
     EVR_PAIR_GONE,
-    EVR_PAIR_RETYPED /* another kind, count or capacity */
+    EVR_PAIR_RETYPED /* in a way that may not hold all that it did */
 } evr_pairing;
 
 typedef struct evr_pair {
@@ -20,6 +21,7 @@ typedef struct evr_pair {
     const char *name;
     const evr_leaf *recorded; /* NULL when only the live type has it */
     const evr_leaf *live;     /* NULL when only the recorded type has it */
+    bool widened;             /* a larger kind of number, or a longer array */
     bool renumbered;          /* an enumerator that both have has another number now */
 } evr_pair;
 
@@ -28,19 +30,38 @@ typedef struct evr_plan {
     const evr_layout *recorded;
     const evr_layout *live;
     uint32_t pair_count;
-    uint32_t changed_count;    /* new, gone or retyped: a difference in every payload */
-    uint32_t unverified_count; /* not a difference, but a verdict must mention them */
-    const evr_pair *unignored; /* the first that was ignored and is now compared, or NULL */
-    bool same_wire;            /* the same bytes mean the same on both sides */
-    bool can_decode;           /* every live leaf is stored in the recording, with its type */
-    evr_pair pairs[];          /* the live leaves in order, then those that are gone */
+    uint32_t changed_count;       /* gone or retyped: a difference in every payload */
+    bool is_outdated;             /* the recorded type is not described as the live one is */
+    bool same_wire;               /* the same bytes mean the same on both sides */
+    bool can_decode;              /* every live leaf is stored in the recording, with its type */
+    bool can_digest;              /* see evr_plan_digest */
+    const evr_pair **of_recorded; /* the pair of each recorded leaf */
+    evr_pair pairs[];             /* the live leaves in order, then those that are gone */
 } evr_plan;
+
+/* Whether the live leaf holds compared values that the recorded one has no place for. */
+static inline bool evr_pair_is_new(const evr_pair *pair)
+{
+    return pair->pairing == EVR_PAIR_NEW ||
+           (pair->pairing == EVR_PAIR_COMPARED && evr_kind_is_number(pair->live->kind) &&
+            pair->live->count > pair->recorded->count);
+}
+
+static inline bool evr_pair_is_unignored(const evr_pair *pair)
+{
+    return pair->pairing == EVR_PAIR_COMPARED && !evr_leaf_is_compared(pair->recorded);
+}
+
+static inline bool evr_pair_is_renamed(const evr_pair *pair)
+{
+    return pair->recorded && strcmp(pair->recorded->name, pair->name) != 0;
+}
 
 /* NULL when memory runs out. */
 evr_plan *evr_plan_create(const evr_layout *recorded, const evr_layout *live);
 void evr_plan_destroy(evr_plan *plan);
 
-/* The first pair that is new, gone or retyped, or NULL. */
+/* The first pair that is gone or retyped, or NULL. */
 const evr_pair *evr_plan_first_change(const evr_plan *plan);
 
 /* Says what became of a leaf, as safe text: `field "hp" was i32 and is now f32`. */
@@ -53,16 +74,20 @@ bool evr_pair_renumber(const evr_pair *pair, uint64_t *bits);
 typedef struct evr_difference {
     const evr_pair *pair;
     uint32_t element;       /* the first that differs, in an array of numbers */
-    uint32_t element_count; /* how many differ; 0 when the leaf is new, gone or retyped */
+    uint32_t element_count; /* how many differ; 0 when the leaf is gone or retyped */
 } evr_difference;
 
 /* Both payloads are wire forms, valid for their own layouts. Floats compare by bits, with all NaNs
  * equal, or within the tolerance. A changed type never matches. */
 bool evr_plan_matches(const evr_plan *plan, evr_bytes recorded, evr_bytes live);
 
-/* Returns how many leaves differ, and stores the first `capacity` of them. */
-size_t evr_plan_differences(const evr_plan *plan, evr_bytes recorded, evr_bytes live,
-                            evr_difference *differences, size_t capacity);
+/* Moves `difference`, which starts as zero, to the next leaf that differs. False after the last. */
+bool evr_plan_next_difference(const evr_plan *plan, evr_bytes recorded, evr_bytes live,
+                              evr_difference *difference);
+
+/* The evr_wire_digest that this live struct would have had as the recorded type. The plan must have
+ * `can_digest`: every leaf that the recorded type digests has a value in the live one. */
+uint64_t evr_plan_digest(const evr_plan *plan, const void *native);
 
 /* Rebuilds the live struct from untrusted bytes, with zeroes where no leaf is. The result is
  * aligned for the type and lies in `room` with its strings and blobs, until `room` next changes.

@@ -8,11 +8,22 @@
 
 #include <stdlib.h>
 
+enum {
+    FORMER_PATHS_MAX = 64
+};
+
+/* A member on the way to a leaf. */
+typedef struct path_part {
+    const evr_field *field;
+    size_t index_at, end; /* in the path: where its name ends, and its index if it has one */
+} path_part;
+
 typedef struct flattener {
     const char *type_name;
     EVR_ARRAY(evr_leaf) leaves;
-    evr_buffer names; /* each leaf's in turn, with terminators */
+    evr_buffer names; /* each leaf's name and its former names, with terminators */
     evr_buffer path;
+    path_part parts[EVR_NESTING_MAX + 1];
     bool partial;
     evr_error *error;
 } flattener;
@@ -53,6 +64,44 @@ static size_t native_size_of(evr_kind kind, size_t count)
     }
 }
 
+static size_t count_names(const evr_field *field)
+{
+    size_t count = 1;
+    for (const char *at = field->former_names; at && (at = strchr(at, '\n')); at++)
+        count++;
+    return count;
+}
+
+/* `choice` picks one name for each part, as the digits of a number do. 0 is today's path. */
+static void add_former_path(flattener *flat, unsigned depth, size_t choice)
+{
+    for (const path_part *part = flat->parts; part < flat->parts + depth; part++) {
+        char former[EVR_NAME_MAX + 1];
+        const char *name = part->field->name, *list = part->field->former_names;
+        const size_t count = count_names(part->field);
+        for (size_t i = 0; i < choice % count && evr_take_former_name(&list, former); i++)
+            name = former;
+        choice /= count;
+        evr_buffer_printf(&flat->names, "%s%s", part == flat->parts ? "" : ".", name);
+        evr_buffer_add(&flat->names, flat->path.data + part->index_at, part->end - part->index_at);
+    }
+    evr_buffer_add_text(&flat->names, "\n");
+}
+
+/* A recording may be from between any two renamings, so every combination is listed. */
+static bool add_former_paths(flattener *flat, unsigned depth)
+{
+    size_t paths = 1;
+    for (unsigned i = 0; i < depth && paths <= FORMER_PATHS_MAX; i++)
+        paths *= count_names(flat->parts[i].field);
+    if (paths > FORMER_PATHS_MAX)
+        return refuse(flat, EVR_ERROR_TOO_LARGE, "has more than 64 combinations of former names");
+    for (size_t choice = 1; choice < paths && !flat->path.failed; choice++)
+        add_former_path(flat, depth, choice);
+    evr_buffer_add(&flat->names, "", 1);
+    return true;
+}
+
 static bool add_leaf(flattener *flat, const evr_field *field, size_t count, context at)
 {
     if (flat->leaves.count == EVR_LEAVES_MAX)
@@ -70,7 +119,7 @@ static bool add_leaf(flattener *flat, const evr_field *field, size_t count, cont
     };
     evr_buffer_add(&flat->names, flat->path.data, flat->path.size);
     evr_buffer_add(&flat->names, "", 1);
-    return true;
+    return add_former_paths(flat, at.depth);
 }
 
 static bool add_element(flattener *flat, const evr_field *field, size_t size, context at)
@@ -86,6 +135,7 @@ static bool add_elements(flattener *flat, const evr_field *field, context at)
     for (size_t i = 0; i < field->count; i++, at.offset += size) {
         flat->path.size = path_size;
         evr_buffer_printf(&flat->path, "[%zu]", i);
+        flat->parts[at.depth - 1].end = flat->path.size;
         if (!add_element(flat, field, size, at))
             return false;
     }
@@ -123,6 +173,7 @@ static bool add_field(flattener *flat, const evr_type *type, const evr_field *fi
     if (fault)
         return refuse(flat, EVR_ERROR_DESCRIPTION, fault);
 
+    flat->parts[outer.depth] = (path_part){field, flat->path.size, flat->path.size};
     const context at = {
         .offset = outer.offset + field->offset,
         .flags = outer.flags | field->flags,
@@ -162,8 +213,11 @@ static bool attach_names(flattener *flat)
     if (flat->names.failed || flat->path.failed)
         return EVR_FAIL_MEMORY(flat->error);
     const char *name = (const char *)flat->names.data;
-    for (size_t i = 0; i < flat->leaves.count; i++, name += strlen(name) + 1)
+    for (size_t i = 0; i < flat->leaves.count; i++, name += strlen(name) + 1) {
         flat->leaves.items[i].name = name;
+        name += strlen(name) + 1;
+        flat->leaves.items[i].former_names = name;
+    }
     return true;
 }
 
@@ -263,8 +317,12 @@ evr_layout *evr_layout_create(const evr_type *type, evr_error *error)
     flattener flat = {.type_name = type->name, .error = error};
     evr_layout *layout = NULL;
     if (add_type(&flat, type, (context){0}) && attach_names(&flat))
-        layout = evr_layout_from_leaves(type->name, flat.partial, flat.leaves.items,
-                                        flat.leaves.count, error);
+        layout = evr_layout_complete(&(evr_layout){.name = type->name,
+                                                   .former_names = type->former_names,
+                                                   .partial = flat.partial,
+                                                   .leaves = flat.leaves.items,
+                                                   .leaf_count = (uint32_t)flat.leaves.count},
+                                     error);
     if (layout &&
         !(bind_to_native((evr_layout_private *)layout, type, &flat) && check_overlap(&flat))) {
         evr_layout_destroy(layout);

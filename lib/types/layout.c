@@ -153,8 +153,15 @@ evr_layout *evr_layout_from_leaves(const char *name, bool partial, const evr_lea
                       name ? name : "a type", EVR_LEAVES_MAX);
         return NULL;
     }
+    const evr_layout described = {
+        .name = name, .partial = partial, .leaves = leaves, .leaf_count = (uint32_t)leaf_count};
+    return evr_layout_complete(&described, error);
+}
+
+evr_layout *evr_layout_complete(const evr_layout *described, evr_error *error)
+{
     evr_buffer saved = {0};
-    evr_saved_write(&saved, name, partial, leaves, leaf_count);
+    evr_saved_write(&saved, described);
     return from_saved(&saved, error);
 }
 
@@ -220,4 +227,24 @@ const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name)
     const evr_leaf *const *found =
         bsearch(&wanted, sorted->items, sorted->count, sizeof wanted, by_name);
     return found ? *found : NULL;
+}
+
+bool evr_take_former_name(const char **list, char name[EVR_NAME_MAX + 1])
+{
+    if (!*list || !**list)
+        return false;
+    const size_t size = strcspn(*list, "\n"), kept = size <= EVR_NAME_MAX ? size : 0;
+    memcpy(name, *list, kept);
+    name[kept] = '\0';
+    *list += size + ((*list)[size] != '\0');
+    return true;
+}
+
+bool evr_layout_was_named(const evr_layout *layout, const char *name)
+{
+    char former[EVR_NAME_MAX + 1];
+    for (const char *list = layout->former_names; evr_take_former_name(&list, former);)
+        if (strcmp(former, name) == 0)
+            return true;
+    return false;
 }

@@ -30,6 +30,7 @@ typedef struct evr_leaf {
     unsigned flags;   /* EVR_FIELD_*, inherited from enclosing fields */
     double tolerance;
     const evr_enum *names;
+    const char *former_names; /* whole paths, each followed by a newline; or NULL */
     uint32_t wire_offset;
     uint32_t wire_size; /* in the fixed part; 0 when the leaf is not stored */
     uint32_t native_offset;
@@ -38,6 +39,7 @@ typedef struct evr_leaf {
 /* Immutable, and owns all that it points to. */
 typedef struct evr_layout {
     const char *name;
+    const char *former_names; /* as a leaf's */
     const evr_leaf *leaves;
     uint32_t leaf_count;
     uint32_t native_size; /* 0 when the layout was not made from a live type */
@@ -47,7 +49,8 @@ typedef struct evr_layout {
     bool has_variable;   /* has strings or blobs, stored or not */
     bool has_unstored;   /* has pointers or secrets, so it cannot be rebuilt from its wire form */
     bool is_plain;       /* both forms are the same bytes */
-    uint64_t signature;  /* a hash of what evr_layout_save writes, but for `partial` */
+    uint64_t
+        signature; /* a hash of what evr_layout_save writes, but for `partial` and former names */
     /* For evr_wire_digest's fast path, which applies when the compared leaves fill the struct's
      * first few 64-bit words: how many words, or else 0, and a mask of the float exponents in
      * each. */
@@ -70,7 +73,7 @@ static inline bool evr_leaf_is_variable(const evr_leaf *leaf)
     return leaf->kind == EVR_KIND_STRING || leaf->kind == EVR_KIND_BLOB;
 }
 
-/* A hash of all that evr_layout_save writes. */
+/* The same for layouts that store and compare payloads alike. */
 static inline uint64_t evr_layout_hash(const evr_layout *layout)
 {
     return layout->signature + layout->partial;
@@ -84,7 +87,7 @@ static inline uint32_t evr_leaf_elements(const evr_leaf *leaf)
 
 /* These return NULL and fill `error` on failure. */
 evr_layout *evr_layout_create(const evr_type *type, evr_error *error);
-/* Takes each leaf's name, kind, count, flags, tolerance and names, and works out the rest. */
+/* Takes each leaf's members up to `former_names`, and works out the rest. */
 evr_layout *evr_layout_from_leaves(const char *name, bool partial, const evr_leaf *leaves,
                                    size_t leaf_count, evr_error *error);
 /* Reads what evr_layout_save wrote. The bytes are untrusted. */
@@ -102,5 +105,10 @@ bool evr_layout_is_checked_text(const evr_layout *layout);
 
 /* NULL when there is no such leaf. */
 const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name);
+
+/* Copies the first of a list of former names, and moves the list past it. False at its end. */
+bool evr_take_former_name(const char **list, char name[EVR_NAME_MAX + 1]);
+
+bool evr_layout_was_named(const evr_layout *layout, const char *name);
 
 #endif

@@ -58,10 +58,12 @@ size_t evr_wire_tail_offset(const evr_layout *layout, const evr_leaf *leaf, cons
 /* Copies a string's or blob's bytes to `room`, points the member at them and returns their end. */
 uint8_t *evr_native_place(evr_kind kind, void *member, evr_bytes bytes, uint8_t *room);
 
+/* As evr_layout_from_leaves, from a layout that has only its names, `partial` and leaves. */
+evr_layout *evr_layout_complete(const evr_layout *described, evr_error *error);
+
 /* Writes and reads the saved form. Reading fills the name, `partial`, the signature, the enums and
  * the described part of each leaf from `self->saved`, and checks only that they are all there. */
-void evr_saved_write(evr_buffer *out, const char *name, bool partial, const evr_leaf *leaves,
-                     size_t leaf_count);
+void evr_saved_write(evr_buffer *out, const evr_layout *described);
 bool evr_saved_read(evr_layout_private *self, evr_error *error);
 
 #endif

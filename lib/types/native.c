@@ -1,4 +1,5 @@
 /* Everything that reads a program's own struct: encoding, digests and copies. */
+#include "types/compare.h"
 #include "types/layout_internal.h"
 #include "types/wire.h"
 
@@ -142,6 +143,12 @@ static inline void hash_group(hasher *state, evr_leaf_group group, const uint8_t
     }
 }
 
+static uint64_t digest_of(const hasher *state)
+{
+    return state->sum + state->total +
+           (state->total % 8 ? evr_wire_digest_word(state->words, state->pending) : 0);
+}
+
 uint64_t evr_wire_digest_general(const evr_layout *layout, const void *native)
 {
     const evr_leaf_groups *groups = &evr_layout_private_of(layout)->digesting;
@@ -149,8 +156,45 @@ uint64_t evr_wire_digest_general(const evr_layout *layout, const void *native)
     hasher state = {0};
     for (size_t i = 0; i < groups->count; i++)
         hash_group(&state, groups->items[i], start + groups->items[i].native_offset);
-    return state.sum + state.total +
-           (state.total % 8 ? evr_wire_digest_word(state.words, state.pending) : 0);
+    return digest_of(&state);
+}
+
+/* A value that the recorded kind could not hold adds more bytes, and so gives another digest. */
+static void hash_narrowed(hasher *state, const evr_pair *pair, const uint8_t *member)
+{
+    const evr_kind recorded = pair->recorded->kind, live = pair->live->kind;
+    for (size_t i = 0; i < evr_leaf_elements(pair->recorded); i++) {
+        const uint64_t bits = evr_bits_load(live, member + i * evr_kind_size(live));
+        const bool rounds = evr_kind_is_float(live) && live != recorded;
+        uint8_t narrow[sizeof bits];
+        evr_bits_store(
+            recorded,
+            rounds ? evr_bits_from_double(recorded, evr_bits_to_double(live, bits)) : bits, narrow);
+        const evr_kind kind = evr_kind_is_integer(recorded) ? EVR_KIND_U8 : recorded;
+        hash_group(state, (evr_leaf_group){kind, 0, evr_kind_size(recorded)}, narrow);
+        if (evr_kind_is_integer(live) &&
+            evr_bits_to_exact(recorded, evr_bits_load(recorded, narrow)) !=
+                evr_bits_to_exact(live, bits))
+            hash_bits(state, bits, sizeof bits);
+    }
+}
+
+uint64_t evr_plan_digest(const evr_plan *plan, const void *native)
+{
+    EVR_ASSERT(plan->can_digest);
+    hasher state = {0};
+    for (uint32_t i = 0; i < plan->recorded->leaf_count; i++) {
+        const evr_pair *pair = plan->of_recorded[i];
+        if (!evr_leaf_is_compared(pair->recorded) || pair->recorded->tolerance > 0)
+            continue;
+        const evr_leaf *leaf = pair->live;
+        const uint8_t *member = (const uint8_t *)native + leaf->native_offset;
+        if (evr_kind_is_number(leaf->kind))
+            hash_narrowed(&state, pair, member);
+        else
+            hash_group(&state, (evr_leaf_group){leaf->kind, 0, leaf->wire_size}, member);
+    }
+    return digest_of(&state);
 }
 
 size_t evr_native_variable_size(const evr_layout *layout, const void *native)

@@ -3,6 +3,7 @@
  *     name, partial, the number of enums, the number of leaves
  *     each enum: name, count, then each enumerator's name and zigzag value
  *     each leaf: name, kind, count, flags, the tolerance's bits, its enum counting from 1 or 0
+ *     each list of former names: its leaf counting from 1, or 0 for the type's; then the list
  */
 #include "base/hash.h"
 #include "base/map.h"
@@ -56,15 +57,24 @@ static uint64_t number_enum(enum_table *table, const evr_enum *names)
     return number;
 }
 
-void evr_saved_write(evr_buffer *out, const char *name, bool partial, const evr_leaf *leaves,
-                     size_t leaf_count)
+static void write_former_names(evr_buffer *out, size_t owner, const char *list)
 {
+    if (!list || !*list)
+        return;
+    evr_varint_add(out, owner);
+    write_name(out, list);
+}
+
+void evr_saved_write(evr_buffer *out, const evr_layout *described)
+{
+    const evr_leaf *leaves = described->leaves;
+    const size_t leaf_count = described->leaf_count;
     enum_table enums = {0};
     for (size_t i = 0; i < leaf_count; i++)
         number_enum(&enums, leaves[i].names);
 
-    write_name(out, name);
-    evr_varint_add(out, partial);
+    write_name(out, described->name);
+    evr_varint_add(out, described->partial);
     evr_varint_add(out, enums.by_content.count);
     evr_varint_add(out, leaf_count);
     evr_buffer_add(out, enums.bytes.data, enums.bytes.size);
@@ -76,6 +86,9 @@ void evr_saved_write(evr_buffer *out, const char *name, bool partial, const evr_
         evr_varint_add(out, evr_bits_load(EVR_KIND_F64, &leaves[i].tolerance));
         evr_varint_add(out, evr_map_get(&enums.by_address, (uintptr_t)leaves[i].names));
     }
+    write_former_names(out, 0, described->former_names);
+    for (size_t i = 0; i < leaf_count; i++)
+        write_former_names(out, i + 1, leaves[i].former_names);
     out->failed |= enums.bytes.failed;
     evr_buffer_free(&enums.bytes);
     evr_map_free(&enums.by_address);
@@ -139,14 +152,22 @@ bool evr_saved_read(evr_layout_private *self, evr_error *error)
     evr_scanner in = {.rest = evr_buffer_bytes(&self->saved)};
     self->layout.name = read_name(&in);
     self->layout.partial = evr_scan_small(&in, 1);
-    /* Digests do not depend on `partial`, so a type that gains it still fits a lean recording. */
-    self->layout.signature =
-        evr_hash_bytes(evr_hash_text(self->layout.name), in.rest.data, in.rest.size);
+    const evr_bytes fields = in.rest;
     const uint32_t enum_count = evr_scan_small(&in, EVR_LEAVES_MAX);
     const uint32_t leaf_count = evr_scan_small(&in, EVR_LEAVES_MAX);
     if (!read_enums(self, &in, enum_count) || !read_leaves(self, &in, leaf_count))
         return EVR_FAIL_MEMORY(error);
-    if (in.failed || in.rest.size)
+    /* Only what digests depend on, so that a lean recording fits a type that differs otherwise. */
+    self->layout.signature =
+        evr_hash_bytes(evr_hash_text(self->layout.name), fields.data, fields.size - in.rest.size);
+    while (in.rest.size && !in.failed) {
+        const uint32_t owner = evr_scan_small(&in, leaf_count);
+        const char *list = read_name(&in);
+        if (!in.failed)
+            *(owner ? &self->leaves.items[owner - 1].former_names : &self->layout.former_names) =
+                list;
+    }
+    if (in.failed)
         return EVR_FAIL(error, EVR_ERROR_FORMAT, "a type's stored description is damaged");
     /* Even with no leaves there is an array, for loops to find the end of. */
     if (!EVR_ARRAY_RESERVE(&self->leaves, 1))

@@ -103,8 +103,9 @@ static void print_variables(void)
         {"EVR_MAX_SIZE=SIZE", "Stop recording at this size, such as 500M."},
         {"EVR_RING_SIZE=SIZE", "The size of the buffer between the program and the writer."},
         {"EVR_REPLAY=FILE", "Replay a recording, and exit with the verdict."},
-        {"EVR_LOOSE=1", "Compare only events and checks."},
+        {"EVR_LOOSE=1", "Leave out swaps, handler calls and the order of reads."},
         {"EVR_ALLOW=GAP,...", "Let the replay pass despite those gaps."},
+        {"EVR_IGNORE=TERMS", "Leave out those event types, checks and fields."},
         {"EVR_SPEED=X", "Keep to the recorded pace, where 1 is real time."},
         {"EVR_HANG_TIMEOUT=TIME", "How long a replay may make no progress; 0 is for ever."},
         {"EVR_BREAK=ID", "Stop in the debugger at this event, or with \"diverge\" at the "

@@ -1,7 +1,7 @@
+#include "stream/term.h"
 #include "tests/support/fixture.h"
 #include "tests/support/testing.h"
 #include "tools/analysis/filter/filter.h"
-#include "tools/analysis/filter/term.h"
 
 #include <math.h>
 #include <stdio.h>

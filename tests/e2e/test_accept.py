@@ -26,7 +26,7 @@ class Accept(TextCase, RunningCase):
         inputs = self.inputs("run.jsonl")
         for name in ("run.evr", "run.jsonl"):
             self.evr("test", name, "--", FRAGILE, "double", status=1)
-            self.assertRegex(self.accept("double", name=name), r"accepted .*\n.*frame 2: .*total.*\n.*: \d+ -> \d+")
+            self.assertRegex(self.accept("double", name=name), r"accepted .*\n.*values:\n.*total.*frame 2: \d+ -> \d+")
             self.evr("test", name, "--", FRAGILE, "double")
             self.evr("test", name, "--", FRAGILE, status=1)
         self.assertEqual(self.inputs("run.jsonl"), inputs)
@@ -70,9 +70,9 @@ class Accept(TextCase, RunningCase):
     def test_testing_less_needs_force(self):
         self.record_text()
         self.assertIn("5 inputs went unused", self.accept("deaf", status=1))
-        self.assertIn("check total: 100 -> 0", self.accept("unchecked", status=1))
+        self.assertIn("check total is gone: 100 times", self.accept("unchecked", status=1))
         self.assertIn("exits with status 3", self.accept("exit", status=1))
-        self.assertIn("5 unused inputs", self.accept("deaf", options=["--force"]))
+        self.assertIn("forced, although:\n    5 inputs went unused", self.accept("deaf", options=["--force"]))
         self.assertEqual(len(self.inputs("run.jsonl")), 95)
 
     def test_a_missing_value_is_named_and_read_live_only_when_asked(self):

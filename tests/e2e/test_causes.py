@@ -37,10 +37,11 @@ class Alignment(PuppetCase):
     ALIGNING = ("full", "lean", "loose", "call")
 
     def test_an_inserted_record_is_reported_at_its_own_line(self):
-        self.given("frame check:a check:b check:c frame")
-        self.expect(1, "frame check:a note:new check:b check:c frame",
+        start = "check:new move=1 frame"  # so that neither is an addition
+        self.given(f"{start} check:a check:b check:c frame")
+        self.expect(1, f"{start} check:a note:new check:b check:c frame",
                     f"check new is not in the recording .* at {site_of('note')} ", modes=(*self.ALIGNING, "text"))
-        self.expect(1, "frame check:a move=1 check:b check:c frame",
+        self.expect(1, f"{start} check:a move=1 check:b check:c frame",
                     f"event Moved is not in the recording .* at {site_of('move')} ", modes=("full", "text", "loose", "call"))
 
     def test_a_removed_record_is_reported_at_the_line_that_it_had(self):

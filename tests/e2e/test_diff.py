@@ -1,21 +1,20 @@
 """evr diff finds whatever a replay would not pass."""
 
-import json
 import random
 
-import jsonschema
-from harness import Case, program, schema
+from harness import program
+from running import RunningCase
 
 SCRIPTED = program("scripted_reads")
 
 
-class Diff(Case):
+class Diff(RunningCase):
     def compare(self, first, second, keys="", *options, lean=()):
         """Returns diff's report, and whether a replay of the first run passes with the second script."""
         for name, script in (("a.evr", first), ("b.evr", second)):
             self.evr("record", *lean, "-fo", name, "--", SCRIPTED, script, keys)
         done = self.evr("diff", "--json", *options, "a.evr", "b.evr", status=None)
-        report = json.loads(done.stdout)
+        report = self.valid_json("diff", done)
         self.assertEqual(done.returncode, ["same", "different", "undecided"].index(report["behaviour"]))
         replay = self.evr("replay", *options, "a.evr", "--", SCRIPTED, second, status=None)
         return report, replay.returncode == 0
@@ -23,12 +22,13 @@ class Diff(Case):
     def test_a_read_that_a_replay_would_make_up_or_drop_is_a_difference(self):
         for first, second, keys, gap, options in (("p|p|", "p|pp|", "01", "polls", ()),
                                                   ("p|pp|", "p|p|", "001", "polls", ()),
+                                                  ("p||p|", "p|p|p|", "01", "polls", ()),
                                                   ("spp|", "pspp|", "1", "polls", ()),
                                                   ("p|", "pc|", "", "new-reads", ()),
+                                                  ("psp|", "spsp|", "1", "polls", ("--loose",)),
                                                   ("vv|v|", "v|v|", "", "unused-reads", ("--loose",))):
             with self.subTest(first=first, second=second):
                 report, passes = self.compare(first, second, keys, *options)
-                jsonschema.validate(report, schema("diff"))
                 self.assertEqual((report["first_difference"]["subject"], passes), ("read", False))
                 report, passes = self.compare(first, second, keys, *options, "--allow", gap)
                 self.assertEqual((report["behaviour"], passes), ("same", True))

@@ -41,6 +41,7 @@ class Hangs(PuppetCase):
         self.given_stopped(f"{START} handler( say:waiting hang )", modes=PROCESS_MODES)
         self.expect_hung(f"{START} handler( check hang )")
         self.expect_hung(f"{START} handler( ) hang", modes=FULL)
+        self.expect_hung(f"{START} handler( frame hang )", modes=FULL)
         self.expect(0, f"{START} handler( check ) frame hang", "matched: .*survived")
 
     def test_with_no_frames_a_long_silence_is_a_hang_and_its_handler_must_finish(self):

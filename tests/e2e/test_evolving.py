@@ -37,16 +37,16 @@ class Evolving(Case):
 
     def test_field_that_the_text_left_out_is_not_taken_for_zero(self):
         self.record_both()
-        for form in FORMS:
-            self.assertRegex(self.replay(form, "unignored", status=1).stderr, r"field +note")
+        self.assertRegex(self.replay("run.evr", "unignored", status=1).stderr, r"field +note")
+        self.assertRegex(self.replay("run.jsonl", "unignored").stderr, r"what is new.*Moved\.note")
         self.evr("accept", "run.jsonl", "--", EVOLVING, "unignored")
-        self.replay("run.jsonl", "unignored")
+        self.assertNotIn("not verified", self.replay("run.jsonl", "unignored").stderr)
 
     def test_lean_text_knows_the_types_behind_its_digests(self):
         self.record_both("--lean")
         for form in FORMS:
             self.replay(form, "first")
-            self.assertIn("Moved have changed", self.replay(form, "same_number", status=2).stderr)
+            self.assertIn("Moved have changed", self.replay(form, "renumbered", status=2).stderr)
 
     def test_lean_last_frame_is_verified_however_the_program_exits(self):
         for ending in ("", "_exit", "aside"):

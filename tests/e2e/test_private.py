@@ -123,7 +123,7 @@ class Rights(TextCase):
             check=False,
             **(user if os.geteuid() == 0 else {}),
         )
-        self.assertEqual(done.returncode, 0, f"{arguments}\n{done.stderr}")
+        self.assertEqual(done.returncode, 0, f"{arguments}\n{done.stdout}{done.stderr}")
         self.assertNotIn("incomplete", done.stderr)
         return done.stdout
 
@@ -146,12 +146,12 @@ class Rights(TextCase):
         before = state()
         self.assertIn("crashed.evr-ring", before)
         for name, inputs in (("shelf/done.evr", "9"), ("shelf/crashed.evr", "7")):
-            for command in (("info",), ("dump",), ("why", "5"), ("stats",), ("diff", name)):
+            for command in (("info",), ("dump",), ("why", "5"), ("stats",), ("diff", name, "--allow", "threads")):
                 self.as_plain_user(command[0], name, *command[1:], temporary=temporary)
             self.as_plain_user("export", name, "--format", "jsonl", temporary=temporary)
             query = "SELECT count(*) FROM events WHERE kind = 'input'"
             self.assertEqual(self.as_plain_user("sql", name, query, "--csv", temporary=temporary).split()[-1], inputs)
-        self.as_plain_user("test", "shelf", "--allow", "threads", "--", "./specimen", temporary=temporary)
+        self.as_plain_user("test", "shelf", "--allow", "threads,crash", "--", "./specimen", temporary=temporary)
         self.assertTrue(state() == before)
         self.assertEqual(list(temporary.iterdir()), [])
 

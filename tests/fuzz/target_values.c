@@ -23,8 +23,7 @@ static void rebuild(const evr_layout *layout, evr_bytes wire)
         const size_t size = evr_wire_size(live_layout(), native);
         evr_wire_encode(live_layout(), native, evr_buffer_extend(&again, size), size);
         REQUIRE(evr_wire_is_valid(live_layout(), evr_buffer_bytes(&again)));
-        evr_difference difference;
-        evr_plan_differences(plan, wire, evr_buffer_bytes(&again), &difference, 1);
+        evr_plan_matches(plan, wire, evr_buffer_bytes(&again));
     }
     evr_buffer_free(&room);
     evr_buffer_free(&again);

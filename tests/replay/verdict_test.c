@@ -32,7 +32,7 @@ static const fault changes[] = {
     {QUEUE_INSTEAD, "{pitch=440}, queued"},
     {ALTER_CHECK, "check score differs"},
     {DROP_CHECK, "check score is missing"},
-    {RENAME_CHECK, "check points came instead of check score"},
+    {RENAME_CHECK, "check score is missing"},
     {EXTRA_VALUE, "roll"},
     {END_EARLY, "finished early"},
 };
@@ -153,8 +153,7 @@ static void harmless_changes_match(void **state)
         assert_matched(replay(recorded.full, play, &changed));
         assert_int_equal(changed.score, recorded.run.score);
         assert_matched(replay_loosely(recorded.full, play, &(game){.deed = which, .at_frame = 3}));
-        if (which != REORDER_FIELDS)
-            assert_matched(replay(recorded.lean, play, &(game){.deed = which, .at_frame = 3}));
+        assert_matched(replay(recorded.lean, play, &(game){.deed = which, .at_frame = 3}));
     }
 }
 
@@ -164,8 +163,6 @@ static void changed_type_is_named_and_never_misread(void **state)
     assert_verdict(replay(recorded.full, play, &(game){.deed = RETYPE_FIELD}), EVR_DIVERGED,
                    "\"damage\" was i32 and is now u32");
     assert_verdict(replay(recorded.lean, play, &(game){.deed = RETYPE_FIELD}), EVR_CANNOT_VERIFY,
-                   "the fields of Hit have changed");
-    assert_verdict(replay(recorded.lean, play, &(game){.deed = REORDER_FIELDS}), EVR_CANNOT_VERIFY,
                    "the fields of Hit have changed");
 }
 

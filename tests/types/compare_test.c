@@ -41,7 +41,9 @@ static const char *compared(const evr_type *old_type, const void *old, const evr
     evr_plan *plan = evr_plan_create(recorded, live);
     const evr_bytes was = encode(&wires[0], recorded, old), is = encode(&wires[1], live, new);
     evr_difference found[8];
-    const size_t count = evr_plan_differences(plan, was, is, found, EVR_COUNT_OF(found));
+    size_t count = 0;
+    for (evr_difference next = {0}; evr_plan_next_difference(plan, was, is, &next);)
+        found[count++] = next;
     assert_int_equal(evr_plan_matches(plan, was, is), count == 0);
 
     evr_buffer_clear(&text);
@@ -53,8 +55,14 @@ static const char *compared(const evr_type *old_type, const void *old, const evr
             evr_pair_explain(&text, found[i].pair);
         evr_buffer_add_text(&text, ";");
     }
-    if (plan->unverified_count)
-        evr_buffer_printf(&text, "(%u unverified)", plan->unverified_count);
+    unsigned unverified = 0;
+    for (const evr_pair *pair = plan->pairs; pair < plan->pairs + plan->pair_count; pair++) {
+        unverified += pair->pairing == EVR_PAIR_UNVERIFIED;
+        if (evr_pair_is_new(pair))
+            evr_buffer_printf(&text, "(new %s)", pair->name);
+    }
+    if (unverified)
+        evr_buffer_printf(&text, "(%u unverified)", unverified);
     evr_plan_destroy(plan);
     evr_layout_destroy(recorded);
     evr_layout_destroy(live);
@@ -82,9 +90,46 @@ static void reordering_a_struct_is_harmless(void **state)
 static void a_changed_type_differs_even_in_the_same_bytes(void **state)
 {
     (void)state;
+    assert_string_equal(COMPARED(Old, &OLD, Changed, 10, 1.5f, "ann", {1, 2, 3, 4}),
+                        "field \"hp\" was i32 and is now u32;field \"name\" is gone;(new title)");
+}
+
+typedef struct Wider {
+    int64_t hp;
+    double speed;
+    const char *name;
+    uint32_t cells[5];
+} Wider;
+EVR_DESCRIBE(Wider, hp, speed, name, cells);
+
+static void a_wider_number_is_compared_by_value(void **state)
+{
+    (void)state;
+    const Old old = {-10, 0.1f, "ann", {1, 2, 3, -1}};
+    assert_string_equal(COMPARED(Old, &old, Wider, -10, 0.1, "ann", {1, 2, 3, UINT32_MAX, 5}),
+                        "cells[3]x1;(new cells)");
     assert_string_equal(
-        COMPARED(Old, &OLD, Changed, 10, 1.5f, "ann", {1, 2, 3, 4}),
-        "field \"hp\" was i32 and is now u32;field \"title\" is new;field \"name\" is gone;");
+        COMPARED(Old, &OLD, Wider, 10 + (INT64_C(1) << 32), 1.5001, "ann", {1, 2, 3, 4}),
+        "hp[0]x1;speed[0]x1;(new cells)");
+    assert_contains(COMPARED(Wider, &(Wider){0}, Old, 0), "\"hp\" was i64 and is now i32");
+}
+
+typedef struct Swapped {
+    int32_t health;
+    float speed;
+    const char *name;
+    int16_t cells[4];
+    int32_t hp;
+} Swapped;
+EVR_DESCRIBE(Swapped, hp, EVR_FORMERLY(EVR_FORMERLY(health, life), hp), speed, name, cells);
+
+static void a_former_name_comes_before_a_new_member_that_has_taken_it(void **state)
+{
+    (void)state;
+    assert_string_equal(COMPARED(Old, &OLD, Swapped, 10, 1.5f, "ann", {1, 2, 3, 4}, 7), "(new hp)");
+    assert_string_equal(COMPARED(Old, &OLD, Swapped, 7, 1.5f, "ann", {1, 2, 3, 4}, 10),
+                        "health[0]x1;(new hp)");
+    assert_string_equal(COMPARED(Swapped, &(Swapped){.hp = 1}, Swapped, .hp = 1), "");
 }
 
 static void the_live_type_governs_and_owns_up_to_what_it_skips(void **state)
@@ -160,6 +205,8 @@ int main(void)
         cmocka_unit_test(each_differing_field_is_named),
         cmocka_unit_test(reordering_a_struct_is_harmless),
         cmocka_unit_test(a_changed_type_differs_even_in_the_same_bytes),
+        cmocka_unit_test(a_wider_number_is_compared_by_value),
+        cmocka_unit_test(a_former_name_comes_before_a_new_member_that_has_taken_it),
         cmocka_unit_test(the_live_type_governs_and_owns_up_to_what_it_skips),
         cmocka_unit_test(floats_compare_by_bits_with_all_nans_equal),
         cmocka_unit_test(decoding_follows_names_and_alignment),

@@ -168,6 +168,7 @@ static void start(viewer *model, run_target first)
     evr_launch_destroy(replay->launch);
     console_reset(&replay->output, PROGRAM_COLUMNS, PROGRAM_ROWS);
     const evr_launch_options options = {.program = model->options.program,
+                                        .ignore = model->options.ignore,
                                         .request = {.mode = EVR_MODE_REPLAY,
                                                     .loose = model->options.loose,
                                                     .allowed = model->options.allowed,

@@ -64,7 +64,7 @@
  * repeat the work. Types 0 to 4 are the member's type with that many array dimensions removed.
  * `depth` counts its dimensions, and `rank` leaves out the one that is a char array's capacity. */
 #define EVR_OWN_(T, number, what) evr_field_##T##_##number##_##what
-#define EVR_STUDY_FIELD_(T, n, member, form, Named, flags, tolerance)                              \
+#define EVR_STUDY_FIELD_(T, n, member, form, Named, ...)                                           \
     typedef __typeof__(((T *)0)->member) EVR_OWN_(T, n, 0);                                        \
     typedef EVR_PEEL_(EVR_OWN_(T, n, 0)) EVR_OWN_(T, n, 1);                                        \
     typedef EVR_PEEL_(EVR_OWN_(T, n, 1)) EVR_OWN_(T, n, 2);                                        \
@@ -83,7 +83,7 @@
     _Static_assert(EVR_OWN_(T, n, kind) != 0, #T "." #member " " EVR_NEEDS_##form);
 
 #define EVR_SIZE_IF_RANK_(T, n, k) ((EVR_OWN_(T, n, rank) == k) * sizeof(EVR_OWN_(T, n, k)))
-#define EVR_FIELD_ENTRY_(T, n, member, form, Named, flags, tolerance)                              \
+#define EVR_FIELD_ENTRY_(T, n, member, form, Named, flags, tolerance, former)                      \
     {#member,                                                                                      \
      (evr_kind)EVR_OWN_(T, n, kind),                                                               \
      offsetof(T, member),                                                                          \
@@ -93,9 +93,10 @@
           EVR_SIZE_IF_RANK_(T, n, 3) + EVR_SIZE_IF_RANK_(T, n, 4)),                                \
      flags,                                                                                        \
      tolerance,                                                                                    \
-     EVR_LINKS_OF_##form(Named)},
+     EVR_LINKS_OF_##form(Named),                                                                   \
+     former},
 
-#define EVR_DEFINE_TYPE_(T, name, fields, count, partial, mark)                                    \
+#define EVR_DEFINE_TYPE_(T, name, former, fields, count, partial, mark)                            \
     static void evr_invoke_##T(evr_function evr_handler_, const void *evr_payload_,                \
                                void *evr_user_)                                                    \
     {                                                                                              \
@@ -106,19 +107,28 @@
     {                                                                                              \
         EVR_CALL_EACH_(evr_these_, evr_next_, evr_invoke_##T);                                     \
     }                                                                                              \
-    __attribute__((unused)) static const evr_type evr_described_##T = {                            \
-        name,  sizeof(T),         _Alignof(T),    fields,                                          \
-        count, partial,           evr_invoke_##T, EVR_CALLS_VERSION_,                              \
-        true,  evr_call_each_##T, mark,           EVR_MARKS_ROUGHLY_}
+    __attribute__((unused)) static const evr_type evr_described_##T = {name,                       \
+                                                                       sizeof(T),                  \
+                                                                       _Alignof(T),                \
+                                                                       fields,                     \
+                                                                       count,                      \
+                                                                       partial,                    \
+                                                                       evr_invoke_##T,             \
+                                                                       former,                     \
+                                                                       EVR_CALLS_VERSION_,         \
+                                                                       true,                       \
+                                                                       evr_call_each_##T,          \
+                                                                       mark,                       \
+                                                                       EVR_MARKS_ROUGHLY_}
 
-#define EVR_DESCRIBE_(T, name, partial, require, ...)                                              \
+#define EVR_DESCRIBE_(T, name, former, partial, require, ...)                                      \
     EVR_EACH_FIELD_(EVR_STUDY_FIELD_, T, __VA_ARGS__)                                              \
     require(T, __VA_ARGS__) static const evr_field evr_fields_of_##T[] = {                         \
         EVR_EACH_FIELD_(EVR_FIELD_ENTRY_, T, __VA_ARGS__)};                                        \
-    EVR_DEFINE_TYPE_(T, name, evr_fields_of_##T, EVR_COUNT_(__VA_ARGS__), partial,                 \
+    EVR_DEFINE_TYPE_(T, name, former, evr_fields_of_##T, EVR_COUNT_(__VA_ARGS__), partial,         \
                      require##MARKER_(T))
 
-#define EVR_DESCRIBE_EMPTY_(T, name) EVR_DEFINE_TYPE_(T, name, NULL, 0, false, NULL)
+#define EVR_DESCRIBE_EMPTY_(T, name, former) EVR_DEFINE_TYPE_(T, name, former, NULL, 0, false, NULL)
 
 #define EVR_ENUMERATOR_(E, number, enumerator) {#enumerator, (int64_t)(enumerator)},
 #define EVR_DESCRIBE_ENUM_(E, name, ...)                                                           \

@@ -104,7 +104,8 @@ constexpr size_t element_count()
 }
 
 template <class Member, template <class, class> class Form, class Named>
-constexpr evr_field field(const char *name, size_t offset, unsigned flags, double tolerance)
+constexpr evr_field field(const char *name, size_t offset, unsigned flags, double tolerance,
+                          const char *former_names)
 {
     using form = Form<Member, Named>;
     return {name,
@@ -115,7 +116,8 @@ constexpr evr_field field(const char *name, size_t offset, unsigned flags, doubl
             flags,
             tolerance,
             form::nested(),
-            form::names()};
+            form::names(),
+            former_names};
 }
 
 constexpr bool is_path(const char *member)
@@ -136,12 +138,13 @@ EVR_KEEP_APART_ void call_each(evr_calls_ *calls, evr_callee_ *const *next)
 }
 
 template <class T>
-constexpr evr_type type(const char *name, const evr_field *fields, size_t count, bool partial)
+constexpr evr_type type(const char *name, const char *former_names, const evr_field *fields,
+                        size_t count, bool partial)
 {
     static_assert(std::is_trivially_copy_constructible_v<T>,
                   "evr copies events as bytes, so a described type must be trivially copyable");
-    return {name,      sizeof(T),          alignof(T), fields,       count,   partial,
-            invoke<T>, EVR_CALLS_VERSION_, false,      call_each<T>, nullptr, false};
+    return {name,         sizeof(T),          alignof(T), fields,       count,   partial, invoke<T>,
+            former_names, EVR_CALLS_VERSION_, false,      call_each<T>, nullptr, false};
 }
 
 template <class T, class Given>
@@ -174,12 +177,12 @@ evr_function handler(void (*function)(const T *, void *))
 
 #define EVR_MEMBER_TYPE_(T, member)                                                                \
     std::remove_reference_t<decltype(static_cast<T *>(nullptr)->member)>
-#define EVR_STUDY_FIELD_(T, n, member, form, Named, flags, tolerance)                              \
+#define EVR_STUDY_FIELD_(T, n, member, form, Named, ...)                                           \
     static_assert(::evr_detail::form_##form<EVR_MEMBER_TYPE_(T, member), Named>::kind != 0,        \
                   #T "." #member " " EVR_NEEDS_##form);
-#define EVR_FIELD_ENTRY_(T, n, member, form, Named, flags, tolerance)                              \
+#define EVR_FIELD_ENTRY_(T, n, member, form, Named, flags, tolerance, former)                      \
     ::evr_detail::field<EVR_MEMBER_TYPE_(T, member), ::evr_detail::form_##form, Named>(            \
-        #member, offsetof(T, member), flags, tolerance),
+        #member, offsetof(T, member), flags, tolerance, former),
 
 /* A structured binding must name exactly as many members as there are. */
 #define EVR_BINDING_(T, number, field) , evr_listed_member_##number
@@ -196,7 +199,7 @@ evr_function handler(void (*function)(const T *, void *))
     };
 
 /* The closing assertions take the caller's semicolon. */
-#define EVR_DESCRIBE_(T, name, partial, require, ...)                                              \
+#define EVR_DESCRIBE_(T, name, former, partial, require, ...)                                      \
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"")        \
         [[maybe_unused]] static inline const evr_type *evr_described_(::evr_tag_<T>)               \
     {                                                                                              \
@@ -204,15 +207,15 @@ evr_function handler(void (*function)(const T *, void *))
         require(T, __VA_ARGS__) static const evr_field evr_fields_[] = {                           \
             EVR_EACH_FIELD_(EVR_FIELD_ENTRY_, T, __VA_ARGS__)};                                    \
         static const evr_type evr_type_ =                                                          \
-            ::evr_detail::type<T>(name, evr_fields_, EVR_COUNT_(__VA_ARGS__), partial);            \
+            ::evr_detail::type<T>(name, former, evr_fields_, EVR_COUNT_(__VA_ARGS__), partial);    \
         return &evr_type_;                                                                         \
     }                                                                                              \
     _Pragma("GCC diagnostic pop") static_assert(true)
 
-#define EVR_DESCRIBE_EMPTY_(T, name)                                                               \
+#define EVR_DESCRIBE_EMPTY_(T, name, former)                                                       \
     [[maybe_unused]] static inline const evr_type *evr_described_(::evr_tag_<T>)                   \
     {                                                                                              \
-        static const evr_type evr_type_ = ::evr_detail::type<T>(name, nullptr, 0, false);          \
+        static const evr_type evr_type_ = ::evr_detail::type<T>(name, former, nullptr, 0, false);  \
         return &evr_type_;                                                                         \
     }                                                                                              \
     static_assert(true)

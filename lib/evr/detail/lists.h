@@ -20,16 +20,32 @@
 #define EVR_TAKE_YES_(yes, no) yes
 #define EVR_TAKE_NO_(yes, no) no
 
-/* A listed field as: member, form, named type, flags, tolerance. */
+/* A listed field as: member, form, named type, flags, tolerance, former names. */
 #define EVR_PARTS_(field) EVR_IF_GROUP_(field, EVR_GROUP_PARTS_, EVR_NAME_PARTS_)(field)
 #define EVR_GROUP_PARTS_(field) EVR_SPREAD_ field
-#define EVR_NAME_PARTS_(member) member, PLAIN_, void, 0u, 0.0
+#define EVR_NAME_PARTS_(member) member, PLAIN_, void, 0u, 0.0, ""
 
-#define EVR_AMEND_(field, flag, slack) EVR_APPLY_(EVR_AMEND_PARTS_, flag, slack, EVR_PARTS_(field))
-#define EVR_AMEND_PARTS_(flag, slack, member, form, Named, flags, tolerance)                       \
-    (member, form, Named, (flags) | (flag), (tolerance) + (slack))
+#define EVR_AMEND_(field, flag, slack, name)                                                       \
+    EVR_APPLY_(EVR_AMEND_PARTS_, flag, slack, name, EVR_PARTS_(field))
+#define EVR_AMEND_PARTS_(flag, slack, name, member, form, Named, flags, tolerance, former)         \
+    (member, form, Named, (flags) | (flag), (tolerance) + (slack), former name)
 
-/* Calls macro(T, number, member, form, Named, flags, tolerance) for each listed field. */
+/* A type to describe as: type, name, former names. `text` is T as the program wrote it. */
+#define EVR_TYPE_PARTS_(T, text) EVR_IF_GROUP_(T, EVR_RENAMED_TYPE_, EVR_PLAIN_TYPE_)(T, text)
+#define EVR_PLAIN_TYPE_(T, text) T, text, ""
+#define EVR_RENAMED_TYPE_(group, text) EVR_RENAMED_PARTS_ group
+#define EVR_RENAMED_PARTS_(T, form, Named, flags, tolerance, former) T, #T, former
+#define EVR_DESCRIBE_LISTED_(...) EVR_DESCRIBE_(__VA_ARGS__)
+#define EVR_DEFINE_EMPTY_LISTED_(...) EVR_DEFINE_EMPTY_(__VA_ARGS__)
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a name to declare. */
+#define EVR_DEFINE_EMPTY_(T, name, former)                                                         \
+    typedef struct T {                                                                             \
+        char unused_;                                                                              \
+    } T;                                                                                           \
+    EVR_DESCRIBE_EMPTY_(T, name, former)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Calls macro(T, number, member, form, Named, flags, tolerance, former) for each listed field. */
 #define EVR_EACH_FIELD_(macro, T, ...) EVR_EACH_(EVR_ONE_FIELD_, (macro, T), __VA_ARGS__)
 #define EVR_ONE_FIELD_(context, number, field)                                                     \
     EVR_CALL_FIELD_(EVR_SPREAD_ context, number, EVR_PARTS_(field))

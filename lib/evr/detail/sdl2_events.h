@@ -47,7 +47,7 @@ typedef struct evr_sdl_pointing_ {
 
 /* Only the members that SDL has for padding are left out, so a verdict need not call it partial. */
 #define EVR_SDL_DESCRIBE_AS_(T, name, ...)                                                         \
-    EVR_DESCRIBE_(T, name, false, EVR_DISCARD_, EVR_ENUM(type, SDL_EventType), __VA_ARGS__,        \
+    EVR_DESCRIBE_(T, name, "", false, EVR_DISCARD_, EVR_ENUM(type, SDL_EventType), __VA_ARGS__,    \
                   timestamp)
 #define EVR_SDL_DESCRIBE_(T, ...) EVR_SDL_DESCRIBE_AS_(T, #T, __VA_ARGS__)
 

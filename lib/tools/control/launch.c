@@ -88,7 +88,8 @@ static bool open_channel(evr_launch *launch, const evr_launch_options *options, 
     fill_shown_names(&channel->request, options);
     if (options->until != EVR_UNTIL_END)
         evr_channel_run_until(channel, options->until, options->until_value);
-    return make_absolute(channel->request.replay_path, options->replay_path, error) &&
+    return evr_request_set_ignore(&channel->request, options->ignore, error) &&
+           make_absolute(channel->request.replay_path, options->replay_path, error) &&
            make_absolute(channel->request.record_path, options->record_path, error);
 }
 

@@ -27,6 +27,7 @@ typedef struct evr_launch_options {
     const char *replay_path;
     const char *record_path; /* should not exist yet */
     const char *shown_path;  /* what reports call the recording; by default replay_path */
+    const char *ignore;      /* for the request */
     double speed;
     evr_until until; /* where to pause first */
     uint64_t until_value;

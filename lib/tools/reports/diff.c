@@ -2,6 +2,7 @@
 #include "tools/reports/reports.h"
 
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/changes_json.h"
 #include "tools/formats/finding_json.h"
 #include "tools/formats/record_json.h"
 #include "tools/formats/table.h"
@@ -120,7 +121,7 @@ static evr_verdict list_gaps(const evr_diff *diff)
     evr_verdict verdict = {0};
     for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++)
         if (evr_gap_is_in(diff->gaps, kind))
-            evr_verdict_add_gap(&verdict, kind, diff->allowed, "");
+            evr_verdict_add_gap(&verdict, kind, diff->allowed, diff->details.of[kind]);
     return verdict;
 }
 
@@ -134,6 +135,14 @@ static void print_gaps(report *r)
             evr_buffer_printf(&r->page->line, "; --allow %s lets that pass", gap->name);
         evr_page_end_line(r->page);
     }
+}
+
+static void print_changes(report *r)
+{
+    evr_buffer_add_text(&r->page->line, "\nAll that differs:\n");
+    evr_changes_describe(&r->page->line, &r->diff->changes);
+    r->page->line.size -= r->page->line.size > 0; /* the page ends the last line */
+    evr_page_end_line(r->page);
 }
 
 static void print_counts(report *r)
@@ -176,7 +185,9 @@ static void print_text(report *r)
     print_behaviour(r);
     if (!r->diff->has_first)
         print_gaps(r);
-    if (r->diff->counts.count)
+    if (r->diff->has_changes)
+        print_changes(r);
+    else if (r->diff->counts.count)
         print_counts(r);
     if (r->diff->slowdowns.count)
         print_slowdowns(r);
@@ -264,6 +275,8 @@ static void write_json(report *r)
         write_first(r, &json);
     else
         evr_json_null(&json, "first_difference");
+    if (r->diff->has_changes)
+        evr_changes_write_json(&r->diff->changes, &json);
     write_changes(r, &json);
     evr_json_end(&json);
 }

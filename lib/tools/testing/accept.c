@@ -1,25 +1,32 @@
 /* Accepting takes up to four steps, and the file is replaced only if all of them pass:
- * 1. Replay the old recording. If it matches, there is nothing to do. If not, the comparator's
- *    finding is reported as the first change.
- * 2. Rerun the program on the old inputs and reads, and record that.
+ * 1. Replay the old recording. If it matches and has nothing to gain, there is nothing to do.
+ * 2. Rerun the program on the old inputs and reads, record that, and sum up how the two differ.
  * 3. Refuse a new recording that would test less than the old one, unless forced.
- * 4. Write the new file under a temporary name, and prove that it replays. */
+ * 4. Write the new file under a temporary name, and prove by several replays that it repeats. */
 #include "tools/testing/accept.h"
 
 #include "base/assertion.h"
 #include "base/escape.h"
+#include "replay/ending.h"
 #include "tools/analysis/wording/wording.h"
-#include "tools/testing/changes.h"
+#include "tools/testing/losses.h"
 #include "tools/testing/program_run.h"
 
 #include <inttypes.h>
+
+enum {
+    /* A program that differs one time in two then gets through one time in a thousand. */
+    PROOFS_MAX = 10,
+    PROOFS_MIN = 3,
+    PROOFS_TIME_NS = 2000000000 /* after this long, the least will do */
+};
 
 /* The work on one recording. */
 typedef struct acceptance {
     const evr_accept_options *options;
     evr_accept_result *result;
     evr_test_case test;
-    evr_changes changes;
+    evr_run old;
     evr_program_run rerun;
     evr_program_run replay; /* of the old recording, and later of the new */
     evr_output output;
@@ -54,28 +61,47 @@ static bool cannot_write(acceptance *work, const evr_error *error)
     return false;
 }
 
+static bool read_old(acceptance *work, const char *path, evr_error *error)
+{
+    if (!evr_test_case_open(&work->test, &work->options->test, path, error))
+        return false;
+    evr_recording *recording = evr_recording_open(work->test.recording.path, error);
+    if (!recording)
+        return false;
+    /* Its setup's text goes with the recording, and is not used. */
+    work->old = *evr_recording_run(recording);
+    evr_recording_close(recording);
+    return true;
+}
+
 static bool replay_old(acceptance *work, const char *path)
 {
     evr_error error;
-    if (!evr_test_case_open(&work->test, &work->options->test, path, &error) ||
-        !evr_changes_add(&work->changes, work->test.recording.path, &error))
+    if (!read_old(work, path, &error))
         return cannot_read(work, &error);
-    if (evr_changes_old_is_scenario(&work->changes))
+    if (evr_run_is_scenario(&work->old))
         return true;
     evr_run_program(&work->replay, &work->test, evr_test_case_launch_options(&work->test), NULL);
-    work->result->replayed = work->replay.finding;
-    if (work->replay.finding.kind == EVR_FOUND_MATCH && !work->options->extra_frames)
+    const evr_finding *finding = &work->replay.finding;
+    work->result->replayed = *finding;
+    if (finding->kind == EVR_FOUND_MATCH && !finding->is_outdated && !work->options->extra_frames)
         return stop(work, EVR_ACCEPT_UNCHANGED);
     return true;
 }
 
 static bool record_rerun(acceptance *work)
 {
+    const evr_accept_options *options = work->options;
     evr_launch_options launch = evr_test_case_launch_options(&work->test);
     launch.request.mode = EVR_MODE_RERUN;
-    launch.request.record.lean = work->changes.runs[EVR_OLD].setup.lean;
-    launch.request.reads_missing_live = work->options->live_reads;
-    launch.request.extra_frames = work->options->extra_frames;
+    launch.request.record.lean = work->old.setup.lean;
+    launch.request.reads_missing_live = options->live_reads;
+    launch.request.keeps_pace = true;
+    /* The old file had the program run on as far as this, so the new one does too. */
+    launch.request.follows_failure =
+        evr_run_has_failure(&work->old, options->test.allowed) && !options->extra_frames;
+    launch.request.extra_frames =
+        launch.request.follows_failure ? EVR_FRAMES_TO_SURVIVE : options->extra_frames;
     evr_run_program(&work->rerun, &work->test, launch, work->test.recording.name);
 
     const evr_finding *finding = &work->rerun.finding;
@@ -90,8 +116,10 @@ static bool record_rerun(acceptance *work)
         return refuse_run(work, &work->rerun, "with the old inputs");
     EVR_ASSERT(work->rerun.recording);
     evr_error error;
-    return evr_changes_add(&work->changes, work->rerun.recording, &error) ||
-           cannot_read(work, &error);
+    const evr_changes_options wanted = {.ignore = options->test.ignore};
+    work->result->has_changes = evr_changes_find_in_files(
+        &work->result->changes, work->test.recording.path, work->rerun.recording, &wanted, &error);
+    return work->result->has_changes || cannot_read(work, &error);
 }
 
 static void say_first_unused(acceptance *work)
@@ -103,23 +131,13 @@ static void say_first_unused(acceptance *work)
         evr_buffer_add_text(out, ", from ");
         evr_escape_text(out, input.type->layout->name);
         evr_buffer_printf(out, " in frame %" PRIu64, input.frame);
-        if (evr_changes_old_is_scenario(&work->changes)) {
+        if (evr_run_is_scenario(&work->old)) {
             evr_buffer_add_text(out, " at ");
             evr_say_name(out, old, input.site);
             evr_buffer_add_text(out, "; does the program have that type, on that bus?");
         }
     }
     evr_recording_close(old);
-}
-
-/* The rerun did not fail, but neither did the replay, and that showed nothing. */
-static void say_unproven_fix(const evr_verdict *verdict, evr_buffer *out)
-{
-    for (const evr_gap *gap = verdict->gaps; gap < verdict->gaps + verdict->gap_count; gap++)
-        if (!gap->passes && (strcmp(gap->name, evr_gap_name(EVR_GAP_CRASH)) == 0 ||
-                             strcmp(gap->name, evr_gap_name(EVR_GAP_HANG)) == 0))
-            evr_buffer_printf(out, "  it would erase the failure, and nothing shows %s\n",
-                              gap->text);
 }
 
 static bool check_losses(acceptance *work)
@@ -132,50 +150,65 @@ static bool check_losses(acceptance *work)
         say_first_unused(work);
         evr_buffer_add_text(out, "\n");
     }
-    if (*finding->lost_fields)
-        evr_buffer_printf(out, "  the inputs would lose what they hold in %s\n",
-                          finding->lost_fields);
-    say_unproven_fix(&work->result->replayed.verdict, out);
-    evr_changes_describe_losses(&work->changes, out);
+    evr_losses_describe(out, &work->result->changes, &work->result->replayed, finding,
+                        work->options->test.allowed);
     if (!out->size || work->options->force)
         return true;
     evr_buffer_add_text(out, "  if that is intended, add --force\n");
     return stop(work, EVR_ACCEPT_REFUSED);
 }
 
+static bool prove(acceptance *work)
+{
+    uint64_t spent_ns = 0;
+    for (int proof = 1; proof <= PROOFS_MAX && (proof <= PROOFS_MIN || spent_ns < PROOFS_TIME_NS);
+         proof++) {
+        evr_replay_staged(&work->replay, &work->test, &work->output);
+        spent_ns += work->replay.duration_ns;
+        if (work->replay.finding.kind == EVR_FOUND_MATCH)
+            continue;
+        refuse_run(work, &work->replay,
+                   proof == 1 ? "the new recording does not replay"
+                              : "the new recording does not replay every time");
+        if (evr_found_failure(work->replay.finding.kind))
+            evr_buffer_add_text(&work->result->details,
+                                "  \"evr verify\" finds what is not repeatable\n");
+        else if (work->replay.finding.kind == EVR_FOUND_GAP)
+            evr_buffer_printf(&work->result->details, "  %s\n", work->replay.finding.hint);
+        return false;
+    }
+    return true;
+}
+
 static bool replace_file(acceptance *work)
 {
-    evr_accept_result *result = work->result;
     evr_error error;
     if (!evr_program_run_stage(&work->rerun, work->test.recording.name, true, &work->output,
                                &error))
         return cannot_write(work, &error);
-    evr_replay_staged(&work->replay, &work->test, &work->output);
-    if (work->replay.finding.kind == EVR_FOUND_MATCH)
-        return evr_output_commit(&work->output, &error) || cannot_write(work, &error);
-    refuse_run(work, &work->replay, "the new recording does not replay");
-    if (result->outcome == EVR_ACCEPT_REFUSED)
-        evr_buffer_add_text(&result->details, "  \"evr verify\" finds what is not repeatable\n");
-    return false;
+    return prove(work) && (work->options->is_dry_run || evr_output_commit(&work->output, &error) ||
+                           cannot_write(work, &error));
 }
 
+/* They come first, and then any reasons for refusing them. */
 static void say_changes(acceptance *work)
 {
-    evr_buffer *out = &work->result->details;
-    const evr_finding *before = &work->result->replayed, *rerun = &work->rerun.finding;
-    evr_buffer_clear(out);
-    if (before->kind == EVR_FOUND_DIVERGENCE)
-        evr_buffer_printf(out, "  first change, in frame %" PRIu64 ": %s\n", before->frame,
+    evr_accept_result *result = work->result;
+    const evr_finding *before = &result->replayed, *rerun = &work->rerun.finding;
+    evr_buffer out = {0};
+    if (before->kind == EVR_FOUND_DIVERGENCE &&
+        (result->changes.not_compared || !result->changes.list.count))
+        evr_buffer_printf(&out, "  first change, in frame %" PRIu64 ": %s\n", before->frame,
                           before->summary);
-    if (before->kind == EVR_FOUND_DIVERGENCE && *before->field && *before->expected)
-        evr_buffer_printf(out, "  %s: %s -> %s\n", before->field, before->expected, before->actual);
-    evr_changes_describe(&work->changes, out);
-    if (rerun->unused_inputs) {
-        evr_say_counted_after(out, "  dropped: ", rerun->unused_inputs, "unused input");
-        evr_buffer_add_text(out, "\n");
-    }
+    evr_changes_describe(&out, &result->changes);
     if (*rerun->live_reads)
-        evr_buffer_printf(out, "  read live: %s\n", rerun->live_reads);
+        evr_buffer_printf(&out, "  read live: %s\n", rerun->live_reads);
+    if (result->details.size)
+        evr_buffer_add_text(&out, result->outcome == EVR_ACCEPT_REPLACED ? "  forced, although:\n"
+                                                                         : "  refused, because:\n");
+    evr_add_lines(&out, "  ", evr_buffer_bytes(&result->details));
+    evr_buffer_free(&result->details);
+    result->details = out;
 }
 
 void evr_accept(const char *path, const evr_accept_options *options, evr_accept_result *result)
@@ -186,13 +219,18 @@ void evr_accept(const char *path, const evr_accept_options *options, evr_accept_
     bool passed = replay_old(&work, path);
     for (size_t i = 0; passed && i < EVR_COUNT_OF(later_steps); i++)
         passed = !options->test.interrupted() && later_steps[i](&work);
-    if (passed) {
+    if (passed)
         result->outcome = EVR_ACCEPT_REPLACED;
+    if (result->has_changes)
         say_changes(&work);
-    }
     evr_output_discard(&work.output);
     evr_program_run_free(&work.rerun);
     evr_program_run_free(&work.replay);
-    evr_changes_free(&work.changes);
     evr_test_case_close(&work.test);
+}
+
+void evr_accept_result_free(evr_accept_result *result)
+{
+    evr_buffer_free(&result->details);
+    evr_changes_free(&result->changes);
 }

@@ -40,11 +40,12 @@ static void add_problem(evr_buffer *cases, const char *path, const evr_test_resu
     add_xml(cases, (evr_bytes){(const uint8_t *)report, strcspn(report, "\n")}, true);
     evr_buffer_add_text(cases, "\">");
     add_xml(cases, evr_text_bytes(report), false);
-    evr_buffer retries = {0};
+    evr_buffer rest = {0};
+    evr_going_on_describe(&result->rest, &rest);
     if (result->is_flaky)
-        evr_test_result_describe_retries(result, path, &retries);
-    add_xml(cases, evr_buffer_bytes(&retries), false);
-    evr_buffer_free(&retries);
+        evr_test_result_describe_retries(result, path, &rest);
+    add_xml(cases, evr_buffer_bytes(&rest), false);
+    evr_buffer_free(&rest);
     evr_buffer_printf(cases, "</%s>\n", element);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/assertion.h"
 #include "replay/finding.h"
+#include "tools/files/temporary.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -87,6 +88,7 @@ void evr_suite_keep_shard(evr_strings *paths, uint64_t first, uint64_t step)
 typedef struct suite_entry {
     evr_test_case test;      /* open while it runs */
     evr_test_result *result; /* from when it starts until it is reported */
+    const char *scratch;     /* the recording of a replay that keeps going */
     bool is_retrying, has_ended;
 } suite_entry;
 
@@ -115,12 +117,14 @@ static void end_test(runner *self, suite_entry *entry)
 
 static void start_replay(runner *self, size_t job)
 {
-    const suite_entry *entry = self->running[job];
+    suite_entry *entry = self->running[job];
     evr_launch_options launch = evr_test_case_launch_options(&entry->test);
     launch.streams = EVR_STREAMS_CAPTURED;
     launch.timeout_s = self->options->timeout_s;
     launch.request.wants_coverage = self->options->coverage != NULL;
-    self->launches[job] = evr_launch_start(&launch, self->error);
+    if (!self->options->keeps_going ||
+        evr_going_on_prepare(&entry->test, &launch, &entry->scratch, self->error))
+        self->launches[job] = evr_launch_start(&launch, self->error);
 }
 
 static void start_test(runner *self, size_t job)
@@ -140,10 +144,14 @@ static void start_test(runner *self, size_t job)
 }
 
 /* False when memory runs out. */
-static bool collect_first_replay(runner *self, evr_test_result *result, evr_launch *launch)
+static bool collect_first_replay(runner *self, suite_entry *entry, evr_launch *launch)
 {
+    evr_test_result *result = entry->result;
     evr_suite_coverage *coverage = self->options->coverage;
     evr_program_run_collect(&result->run, launch);
+    result->run.finding = *evr_first_finding(launch);
+    if (self->options->keeps_going)
+        evr_going_on_collect(&result->rest, &entry->test, launch);
     result->timed_out = evr_launch_finish(launch)->timed_out;
     if (result->run.finding.verdict.result == EVR_MATCHED)
         evr_buffer_clear(&result->run.output);
@@ -155,13 +163,14 @@ static void collect_replay(runner *self, size_t job)
 {
     evr_launch *launch = self->launches[job];
     suite_entry *entry = self->running[job];
-    const bool collected = entry->is_retrying
-                               ? evr_test_result_add_retry(entry->result, evr_launch_finish(launch))
-                               : collect_first_replay(self, entry->result, launch);
+    const bool collected = entry->is_retrying ? evr_test_result_add_retry(entry->result, launch)
+                                              : collect_first_replay(self, entry, launch);
     if (!collected)
         (void)EVR_FAIL_MEMORY(self->error);
     evr_launch_destroy(launch);
     self->launches[job] = NULL;
+    evr_temporary_remove(entry->scratch);
+    entry->scratch = NULL;
     entry->is_retrying = evr_test_result_wants_retry(entry->result, self->options->retries);
     if (!entry->is_retrying)
         end_test(self, entry);
@@ -172,6 +181,7 @@ static void collect_replay(runner *self, size_t job)
 static void free_entry(suite_entry *entry)
 {
     evr_test_case_close(&entry->test);
+    evr_temporary_remove(entry->scratch);
     if (entry->result)
         evr_test_result_free(entry->result);
     free(entry->result);

@@ -15,8 +15,9 @@ void evr_suite_keep_shard(evr_strings *paths, uint64_t first, uint64_t step);
 
 typedef struct evr_suite_options {
     evr_test_options test;
-    uint64_t jobs;                /* how many replays may run at once; at least 1 */
-    double timeout_s;             /* for each whole replay, or 0 */
+    uint64_t jobs;    /* how many replays may run at once; at least 1 */
+    double timeout_s; /* for each whole replay, or 0 */
+    bool keeps_going;
     uint64_t retries;             /* how often a failure may be run again */
     evr_suite_coverage *coverage; /* if not NULL, each test's first replay is added to it */
     /* Called in the order of the paths, whichever replay ends first. A recording that cannot be

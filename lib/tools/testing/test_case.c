@@ -114,6 +114,7 @@ evr_launch_options evr_test_case_launch_options(const evr_test_case *test)
     return (evr_launch_options){.program = test->command.items,
                                 .replay_path = test->recording.path,
                                 .shown_path = test->recording.name,
+                                .ignore = test->options->ignore,
                                 .request = {.mode = EVR_MODE_REPLAY,
                                             .loose = test->options->loose,
                                             .allowed = test->options->allowed,

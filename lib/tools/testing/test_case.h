@@ -13,6 +13,7 @@ typedef struct evr_test_options {
     bool own_arguments;
     bool loose;
     evr_gap_set allowed;
+    const char *ignore;    /* stream/ignore.h; may be NULL */
     double hang_timeout_s; /* as in evr_request */
 
     /* Both are required, and are called many times a second. Once `interrupted` returns non-zero it

@@ -9,6 +9,7 @@
 void evr_test_result_free(evr_test_result *self)
 {
     evr_program_run_free(&self->run);
+    evr_going_on_free(&self->rest);
     free(self->retries.items);
 }
 
@@ -22,26 +23,26 @@ bool evr_test_result_wants_retry(const evr_test_result *self, uint64_t allowed)
            self->retries.count < allowed;
 }
 
-static evr_retry_outcome judge_retry(const evr_test_result *self, const evr_outcome *outcome)
+static evr_retry_outcome judge_retry(const evr_test_result *self, evr_launch *launch)
 {
-    const evr_finding *finding = &outcome->finding;
+    const evr_finding *finding = evr_first_finding(launch);
     if (evr_found_no_fault(finding->kind))
         return EVR_RETRY_PASSED;
     if (!evr_found_failure(finding->kind))
         return EVR_RETRY_NO_VERDICT;
     /* Where the time runs out depends on the machine. */
-    if (self->timed_out && outcome->timed_out)
+    if (self->timed_out && evr_launch_finish(launch)->timed_out)
         return EVR_RETRY_SAME;
     return evr_findings_agree(&self->run.finding, finding) ? EVR_RETRY_SAME : EVR_RETRY_DIFFERENT;
 }
 
-bool evr_test_result_add_retry(evr_test_result *self, const evr_outcome *outcome)
+bool evr_test_result_add_retry(evr_test_result *self, evr_launch *launch)
 {
     evr_retry *retry = EVR_ARRAY_PUSH(&self->retries);
     if (!retry)
         return false;
-    const char *report = outcome->finding.verdict.report;
-    retry->outcome = judge_retry(self, outcome);
+    const char *report = evr_first_finding(launch)->verdict.report;
+    retry->outcome = judge_retry(self, launch);
     snprintf(retry->summary, sizeof retry->summary, "%.*s", (int)strcspn(report, "\n"), report);
     self->is_flaky = retry->outcome == EVR_RETRY_PASSED || retry->outcome == EVR_RETRY_DIFFERENT;
     return true;

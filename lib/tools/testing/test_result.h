@@ -2,6 +2,7 @@
 #ifndef EVR_TESTING_TEST_RESULT_H
 #define EVR_TESTING_TEST_RESULT_H
 
+#include "tools/testing/going_on.h"
 #include "tools/testing/program_run.h"
 
 typedef enum evr_retry_outcome {
@@ -19,6 +20,7 @@ typedef struct evr_retry {
 /* Zero is empty. */
 typedef struct evr_test_result {
     evr_program_run run; /* the first, which decides whether the test passes */
+    evr_going_on rest;
     bool timed_out;
     EVR_ARRAY(evr_retry) retries;
     bool is_flaky;
@@ -30,7 +32,7 @@ void evr_test_result_free(evr_test_result *self);
 bool evr_test_result_wants_retry(const evr_test_result *self, uint64_t allowed);
 
 /* False when memory runs out. */
-bool evr_test_result_add_retry(evr_test_result *self, const evr_outcome *outcome);
+bool evr_test_result_add_retry(evr_test_result *self, evr_launch *launch);
 
 /* For a flaky test: a line for each retry, and what to do next. */
 void evr_test_result_describe_retries(const evr_test_result *self, const char *path,

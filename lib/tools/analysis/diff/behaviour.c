@@ -8,7 +8,7 @@
 
 #include "base/map.h"
 #include "store/logic_stream.h"
-#include "stream/compare.h"
+#include "store/subjects.h"
 #include "tools/analysis/diff/place.h"
 #include "tools/analysis/diff/read_counts.h"
 #include "tools/analysis/wording/wording.h"
@@ -36,13 +36,15 @@ typedef struct walk {
     side sides[2];
     const evr_diff_options *options;
     evr_diff *diff;
+    evr_selection selection;
     evr_comparator comparator;
     bool has_lean;
     bool both_lean;
     bool saw_untraced;
     bool out_of_memory;
-    bool digests_differ_by_format;
+    bool digests_say_nothing;
     evr_read_counts read_counts;
+    evr_map listed;              /* the names of the new checks and types */
     evr_map first_ids;           /* of the events that wait, by their ids in the second */
     EVR_ARRAY(evr_plan *) plans; /* by the second recording's type ids */
 } walk;
@@ -52,6 +54,29 @@ static void hash_results(walk *w, side *s, const evr_record *read)
     const uint64_t hash =
         evr_hash_bytes(evr_map_get(&s->reads, read->name), read->data.data, read->data.size);
     w->out_of_memory |= !evr_map_put(&s->reads, read->name, hash | 1);
+}
+
+static void list_new(walk *w, const char *noun, const char *name)
+{
+    const uint64_t key = evr_hash_word(evr_hash_text(name), (uint8_t)*noun);
+    if (!evr_map_get(&w->listed, key))
+        evr_gap_list(&w->diff->details, EVR_GAP_NEW, "%s %s", noun, name);
+    w->out_of_memory |= !evr_map_put(&w->listed, key, true);
+}
+
+static bool takes_part(walk *w, const side *s, const evr_record *record)
+{
+    const bool may_be_new =
+        s != w->sides && (w->options->loose || record->kind == EVR_RECORD_CHECK);
+    if (!may_be_new && !w->selection.ignore.count)
+        return true;
+    const evr_standing standing = evr_standing_of_stored(&w->selection, record);
+    const bool is_new = may_be_new && standing == EVR_STANDING_NEW;
+    if (is_new && record->kind == EVR_RECORD_CHECK)
+        list_new(w, "check", evr_name_text(record->names.name));
+    else if (is_new && record->type)
+        list_new(w, "event", record->type->layout->name);
+    return !is_new && standing != EVR_STANDING_IGNORED;
 }
 
 static void advance(walk *w, side *s)
@@ -66,8 +91,13 @@ static void advance(walk *w, side *s)
             w->out_of_memory |= !evr_read_counts_add(&w->read_counts, s != w->sides, record);
         s->reads_left = is_value ? record->read.count : 0;
         s->inherited += record == &s->stream.inherited;
-        if (evr_record_is_input(record) || evr_is_compared(&w->comparator, record))
+        if (evr_record_is_input(record))
             return;
+        if (evr_is_compared(&w->comparator, record)) {
+            if (takes_part(w, s, record))
+                return;
+            continue;
+        }
         if (record->kind == EVR_RECORD_DELAY && !w->has_lean)
             w->diff->not_compared = "timers' delays, which format 1 never stored";
     }
@@ -106,11 +136,13 @@ static void say_value(evr_buffer *out, const evr_difference *difference, const e
         evr_print_leaf(out, layout, leaf, wire, EVR_DIFF_TEXT_LIMIT);
 }
 
-static void list_fields(walk *w, const evr_plan *plan, evr_bytes a, evr_bytes b)
+static void list_fields(walk *w, const evr_plan *plan, const evr_record *expected, evr_bytes b)
 {
+    const evr_bytes a = expected->data;
     evr_first_difference *first = &w->diff->first;
     evr_difference differences[EVR_DIFF_FIELDS_MAX];
-    first->field_count = evr_plan_differences(plan, a, b, differences, EVR_DIFF_FIELDS_MAX);
+    first->field_count =
+        evr_list_differences(&w->comparator, expected, plan, b, differences, EVR_DIFF_FIELDS_MAX);
     for (size_t i = 0; i < first->field_count && i < EVR_DIFF_FIELDS_MAX; i++) {
         const evr_difference *difference = &differences[i];
         const evr_pair *pair = difference->pair;
@@ -148,19 +180,22 @@ static bool same_record(walk *w, const evr_record *a, evr_record *b)
         return false;
     }
     evr_plan **plan = &w->plans.items[type];
+    const evr_layout *planned = *plan ? (*plan)->recorded : NULL;
     const uint64_t own_id = b->event_id;
     if (b->kind == EVR_RECORD_DELIVER || b->kind == EVR_RECORD_CANCEL)
         translate_id(w, b);
     const evr_agreement how = evr_compare(&w->comparator, a, b, plan);
     b->event_id = own_id;
 
-    if (*plan && (*plan)->unverified_count)
-        w->diff->not_compared = "fields that only one recording ignores or hides";
-    if (how == EVR_DIFFER_IN_FIELDS || how == EVR_FIELD_LEFT_OUT)
-        list_fields(w, *plan, a->data, b->data);
+    if (*plan && (*plan)->recorded != planned)
+        evr_gaps_list_fields(&w->diff->details, &w->comparator, a, *plan);
+    if (how == EVR_DIFFER_IN_FIELDS)
+        list_fields(w, *plan, a, b->data);
     w->out_of_memory |= how == EVR_NO_MEMORY_TO_COMPARE;
-    w->digests_differ_by_format = how == EVR_DIFFER_IN_DIGESTS &&
-                                  w->sides[0].run->setup.format != w->sides[1].run->setup.format;
+    w->digests_say_nothing =
+        how == EVR_DIFFER_IN_DIGESTS &&
+        !evr_digests_are_comparable(
+            (evr_recording *[]){w->sides[0].recording, w->sides[1].recording}, &w->selection);
     if (a->kind == EVR_RECORD_EVENT && b->kind == EVR_RECORD_EVENT) {
         w->saw_untraced |=
             a->event->outcome == EVR_OUTCOME_UNTRACED || b->event->outcome == EVR_OUTCOME_UNTRACED;
@@ -260,7 +295,7 @@ static bool report_last_frames(walk *w)
     evr_record last[2];
     for (size_t i = 0; i < 2; i++)
         last[i] = evr_logic_stream_last(w->sides[i].recording);
-    if (same_record(w, &last[0], &last[1]) || w->digests_differ_by_format)
+    if (same_record(w, &last[0], &last[1]) || w->digests_say_nothing)
         return false;
     for (size_t i = 0; i < 2; i++)
         w->sides[i].record = &last[i];
@@ -303,7 +338,7 @@ static void conclude(walk *w)
         because = "a scenario holds only inputs; `evr accept` fills in the rest";
     if (!because && !a->record && !b->record && may_be_same_death(a->run->ending, b->run->ending))
         because = "nobody saw which signal ended one of the runs";
-    if (!because && !w->digests_differ_by_format) {
+    if (!because && !w->digests_say_nothing) {
         if (a->record || b->record || !same_ending(w)) {
             report(w);
             return;
@@ -311,9 +346,8 @@ static void conclude(walk *w)
         if ((w->both_lean && report_last_frames(w)) || report_read_counts(w))
             return;
     }
-    if (!because && w->digests_differ_by_format)
-        because = "their digests differ, but those of format 1 leave out cancels and timers' "
-                  "delays; `evr replay --record` gives a recording in today's format";
+    if (!because && w->digests_say_nothing)
+        because = "their digests differ, but so do their formats or types; `evr replay` can tell";
     if (!because && w->has_lean && !w->both_lean)
         because = "only one recording is lean, so their events cannot be compared; "
                   "`evr replay --record` gives its full trace";
@@ -336,6 +370,10 @@ static bool compare(walk *w)
     }
     conclude(w);
     w->diff->gaps |= gaps_of(a) | gaps_of(b);
+    if (w->selection.ignore.count)
+        evr_gaps_list_ignored(&w->diff->details, w->options->ignore);
+    for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++)
+        w->diff->gaps |= (evr_gap_set)(*w->diff->details.of[kind] != '\0') << kind;
     for (size_t i = 0; i < 2 && !w->diff->not_compared; i++)
         w->diff->not_compared = blind_spot(w, &w->sides[i]);
     return true;
@@ -353,17 +391,13 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
         w.has_lean |= w.sides[i].run->setup.lean;
         w.both_lean &= w.sides[i].run->setup.lean;
     }
-    const uint32_t formats[] = {w.sides[0].run->setup.format, w.sides[1].run->setup.format};
-    w.comparator =
-        evr_comparator_for(options->loose ? EVR_COMPARE_LOOSE : EVR_COMPARE_STRICT,
-                           formats[0] < formats[1] ? formats[0] : formats[1], w.has_lean);
-    if (!w.both_lean)
-        w.comparator.kinds &= ~(1u << EVR_RECORD_TOLERANT);
-    w.comparator.expected_lacks_ignored = w.sides[0].run->setup.untimed;
+    w.comparator = evr_comparator_between(recordings, options->loose, &w.selection);
     const uint32_t kinds = w.comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_DELAY;
-    bool ok = (evr_logic_stream_open(&w.sides[0].stream, recordings[0], kinds) &&
-               evr_logic_stream_open(&w.sides[1].stream, recordings[1], kinds) && compare(&w)) ||
-              EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
+    bool ok =
+        evr_selection_load(&w.selection, recordings[0], options->loose, options->ignore, error) &&
+        ((evr_logic_stream_open(&w.sides[0].stream, recordings[0], kinds) &&
+          evr_logic_stream_open(&w.sides[1].stream, recordings[1], kinds) && compare(&w)) ||
+         EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
     if (w.out_of_memory)
         ok = EVR_FAIL_MEMORY(error);
     for (size_t i = 0; i < 2; i++) {
@@ -375,6 +409,8 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
         evr_plan_destroy(w.plans.items[i]);
     free(w.plans.items);
     evr_map_free(&w.first_ids);
+    evr_map_free(&w.listed);
+    evr_selection_free(&w.selection);
     evr_read_counts_free(&w.read_counts);
     return ok;
 }

@@ -101,6 +101,10 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
     const evr_run *a = evr_recording_run(recordings[0]), *b = evr_recording_run(recordings[1]);
     if (!evr_diff_behaviour(recordings, options, diff, error))
         return false;
+    diff->has_changes = options->sums_up && diff->has_first;
+    const evr_changes_options wanted = {options->loose, options->ignore, options->monitor};
+    if (diff->has_changes && !evr_changes_find(&diff->changes, recordings, &wanted, error))
+        return false;
     if (!add_count(diff, "total", "frames", a->frames, b->frames) ||
         !add_count(diff, "total", "inputs", a->inputs, b->inputs) ||
         !add_count(diff, "total", "checks", a->checks, b->checks))
@@ -110,11 +114,17 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
         !compare_stats(recordings, &(comparison){options, diff}, error))
         return false;
     /* The text form leaves out other threads, so their counts prove nothing against it. */
-    if (diff->behaviour == EVR_BEHAVIOUR_SAME && diff->counts.count &&
+    const bool has_threads = a->side_events || a->side_checks || b->side_events || b->side_checks;
+    const bool has_left_out =
+        evr_gap_is_in(diff->gaps, EVR_GAP_NEW) || evr_gap_is_in(diff->gaps, EVR_GAP_IGNORED);
+    const bool threads_differ =
+        has_left_out ? a->side_events != b->side_events || a->side_checks != b->side_checks
+                     : has_threads && diff->counts.count;
+    if (diff->behaviour == EVR_BEHAVIOUR_SAME && threads_differ &&
         a->setup.untimed == b->setup.untimed)
         diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;
     diff->allowed = options->allowed;
-    if (diff->behaviour == EVR_BEHAVIOUR_SAME && diff->gaps & ~diff->allowed) {
+    if (diff->behaviour == EVR_BEHAVIOUR_SAME && evr_gaps_block(diff->gaps, diff->allowed)) {
         diff->behaviour = EVR_BEHAVIOUR_UNDECIDED;
         diff->undecided_because = "nothing that was compared differs, but there is a gap";
     }
@@ -130,6 +140,7 @@ void evr_diff_free(evr_diff *diff)
         evr_buffer_free(&diff->first.fields[i].values[0]);
         evr_buffer_free(&diff->first.fields[i].values[1]);
     }
+    evr_changes_free(&diff->changes);
     free(diff->counts.items);
     free(diff->slowdowns.items);
     *diff = (evr_diff){0};

@@ -5,7 +5,7 @@
 
 #include "replay/gaps.h"
 #include "store/recording.h"
-#include "tools/analysis/monitor.h"
+#include "tools/analysis/changes/changes.h"
 
 enum {
     EVR_DIFF_FIELDS_MAX = 8
@@ -72,9 +72,12 @@ typedef struct evr_diff {
     bool has_first; /* false when only the other threads' counts differ */
     evr_first_difference first;
     const char *not_compared; /* something that could differ unseen, or NULL */
-    evr_gap_set gaps;         /* that keep a replay from passing, unless they are allowed */
+    evr_gap_set gaps;         /* that a replay would have too */
+    evr_gap_details details;
     evr_gap_set allowed;
     bool has_timings; /* both recordings time their handlers */
+    bool has_changes;
+    evr_changes changes;
     EVR_ARRAY(evr_count_change) counts;
     EVR_ARRAY(evr_slowdown) slowdowns; /* the largest ratio first */
 } evr_diff;
@@ -82,8 +85,10 @@ typedef struct evr_diff {
 typedef struct evr_diff_options {
     bool loose; /* leave out swaps, handler calls and the order of reads */
     evr_gap_set allowed;
-    double ratio;      /* a slowdown is listed when it is past this */
-    uint64_t noise_ns; /* and when its growth, over all its calls, comes to this */
+    const char *ignore; /* stream/ignore.h; may be NULL */
+    bool sums_up;       /* find all the changes, if there is a first */
+    double ratio;       /* a slowdown is listed when it is past this */
+    uint64_t noise_ns;  /* and when its growth, over all its calls, comes to this */
     evr_monitor monitor;
 } evr_diff_options;
 

@@ -82,29 +82,75 @@ static void meet_gap(evr_read_counts *reads, const evr_read_tally *tally, evr_ga
         differ(reads, tally);
 }
 
-static void judge(evr_read_counts *reads, const evr_read_tally *tally)
+static void judge_values(evr_read_counts *reads, const evr_read_tally *tally)
 {
     evr_read_history *history = &reads->histories.items[tally->history];
     const uint64_t recorded = tally->counts[0], made = tally->counts[1];
-    if (evr_read_is_counted(tally->kind)) {
-        if (made > recorded)
-            differ(reads, tally);
-        else if (made && history->has_skipped)
-            meet_gap(reads, tally, EVR_GAP_UNUSED_READS);
-        history->has_skipped |= made < recorded;
-        return;
-    }
-    if (recorded) {
+    if (made > recorded)
+        differ(reads, tally);
+    else if (made && history->has_skipped)
+        meet_gap(reads, tally, EVR_GAP_UNUSED_READS);
+    history->has_skipped |= made < recorded;
+}
+
+/* The first run's results of one name in a frame, as a replay would hand them out. */
+typedef struct supply {
+    const evr_read_tally *next, *end;
+    uint64_t taken; /* of `next`'s */
+} supply;
+
+/* Leaves a moment's results behind, whether or not they have all been taken. */
+static void pass_moment(evr_read_counts *reads, supply *results)
+{
+    const evr_read_tally *tally = results->next++;
+    evr_read_history *history = &reads->histories.items[tally->history];
+    if (tally->counts[0]) {
         if (history->early.name && tally->starts_active)
             meet_gap(reads, &history->early, EVR_GAP_POLLS);
         history->early.name = NULL;
         history->frames_read = tally->frame + 1;
-        history->is_active = tally->last_active == recorded;
-    } else if (history->frames_read <= tally->frame && !history->early.name) {
-        history->early = *tally;
+        history->is_active = tally->last_active == tally->counts[0];
     }
-    if (tally->last_active > made || (made > recorded && history->is_active))
+    if (tally->last_active > results->taken)
         meet_gap(reads, tally, EVR_GAP_POLLS);
+    results->taken = 0;
+}
+
+/* In a loose replay, a read whose moment has no results takes any that its frame has left. */
+static void serve_moment(evr_read_counts *reads, supply *results, const evr_read_tally *tally)
+{
+    const bool borrows = reads->loose && (!tally->counts[0] || results->next > tally);
+    while (!borrows && results->next < tally)
+        pass_moment(reads, results);
+    uint64_t wanted = tally->counts[1];
+    while (wanted && results->next < (borrows ? results->end : tally + 1)) {
+        const uint64_t left = results->next->counts[0] - results->taken;
+        const uint64_t taken = wanted < left ? wanted : left;
+        results->taken += taken;
+        wanted -= taken;
+        if (taken == left)
+            pass_moment(reads, results);
+    }
+    evr_read_history *history = &reads->histories.items[tally->history];
+    if (wanted && history->is_active)
+        meet_gap(reads, tally, EVR_GAP_POLLS);
+    else if (wanted && history->frames_read <= tally->frame && !history->early.name)
+        history->early = *tally;
+}
+
+static void judge_name(evr_read_counts *reads, const evr_read_tally *tallies, size_t count)
+{
+    /* Values belong to the whole frame, and so have one tally. */
+    if (evr_read_is_counted(tallies->kind)) {
+        judge_values(reads, tallies);
+        return;
+    }
+    supply results = {.next = tallies, .end = tallies + count};
+    for (const evr_read_tally *tally = tallies; tally < results.end; tally++)
+        if (tally->counts[1])
+            serve_moment(reads, &results, tally);
+    while (results.next < results.end)
+        pass_moment(reads, &results);
 }
 
 static int by_name_and_moment(const void *first, const void *second)
@@ -113,26 +159,6 @@ static int by_name_and_moment(const void *first, const void *second)
     if (a->history != b->history)
         return a->history < b->history ? -1 : 1;
     return (a->segment > b->segment) - (a->segment < b->segment);
-}
-
-/* In a loose replay, a read that has moved across a swap takes the results of the whole frame. */
-static void judge_name(evr_read_counts *reads, const evr_read_tally *tallies, size_t count)
-{
-    evr_read_tally whole = tallies[0];
-    bool has_moved = !whole.counts[0];
-    for (const evr_read_tally *next = tallies + 1; next < tallies + count; next++) {
-        has_moved |= !next->counts[0];
-        whole.starts_active |= !whole.counts[0] && next->starts_active;
-        if (next->last_active)
-            whole.last_active = whole.counts[0] + next->last_active;
-        for (size_t side = 0; side < 2; side++) {
-            whole.counts[side] += next->counts[side];
-            whole.sites[side] = whole.sites[side] ? whole.sites[side] : next->sites[side];
-        }
-    }
-    const bool is_pooled = reads->loose && has_moved;
-    for (size_t i = 0; i < (is_pooled ? 1 : count); i++)
-        judge(reads, is_pooled ? &whole : &tallies[i]);
 }
 
 void evr_read_counts_end_frame(evr_read_counts *reads)

@@ -3,7 +3,7 @@
 #define EVR_ANALYSIS_FILTER_FIELD_TERM_H
 
 #include "store/rows.h"
-#include "tools/analysis/filter/term.h"
+#include "stream/term.h"
 #include "tools/analysis/suggestion.h"
 
 /* One choice, for one leaf. A long double holds every 64-bit integer and every double exactly. */

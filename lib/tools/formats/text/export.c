@@ -8,6 +8,7 @@
 
 #include "base/assertion.h"
 #include "base/hash.h"
+#include "store/subjects.h"
 #include "store/trace.h"
 #include "tools/formats/text/pending.h"
 #include "tools/formats/text/run_lines.h"
@@ -114,19 +115,20 @@ static bool declare(exporter *x, const evr_type_info *type)
            remember(x, &x->written, type->id, true);
 }
 
-/* A lean recording has most events only in its digests. A replay still needs their types, to tell a
- * changed type from a changed event, and to know which fields the digests leave out. */
-static bool declare_digested_types(exporter *x, const evr_run *run)
+/* A replay needs the types that no line has. A lean recording's digests were made from them, and
+ * one that was listened for is not new if it is published one day. */
+static bool declare_remaining_types(exporter *x, const evr_run *run)
 {
-    for (evr_type_id id = 0; run->setup.lean && id < run->types; id++) {
+    evr_map known = {0};
+    const bool has_them = run->setup.lean || run->setup.format >= 2;
+    bool declared = !has_them || evr_recording_list_types(x->recording, &known);
+    for (evr_type_id id = 0; declared && known.count && id < run->types; id++) {
         const evr_type_info *type = evr_recording_type(x->recording, id + 1);
-        if (!type)
-            return false;
-        const bool is_missing = evr_use_is_event(type->use) && !evr_map_get(&x->written, type->id);
-        if (is_missing && !declare(x, type))
-            return false;
+        declared = type && (!evr_use_is_event(type->use) || evr_map_get(&x->written, type->id) ||
+                            !evr_map_get(&known, type->name_hash) || declare(x, type));
     }
-    return true;
+    evr_map_free(&known);
+    return declared;
 }
 
 static bool write_event(exporter *x, const evr_stored_event *event, const char *verb)
@@ -417,7 +419,7 @@ static bool write_trace(exporter *x, evr_trace *trace)
             !write_record(x, record))
             return false;
     }
-    return !evr_recording_error(x->recording) && declare_digested_types(x, run) &&
+    return !evr_recording_error(x->recording) && declare_remaining_types(x, run) &&
            write_end(x, run);
 }
 

@@ -1,6 +1,6 @@
 /* The syntax of one filter term: KEY, an operator, and choices parted by commas. */
-#ifndef EVR_ANALYSIS_FILTER_TERM_H
-#define EVR_ANALYSIS_FILTER_TERM_H
+#ifndef EVR_STREAM_TERM_H
+#define EVR_STREAM_TERM_H
 
 #include "base/buffer.h"
 

@@ -1,4 +1,4 @@
-#include "tools/analysis/filter/term.h"
+#include "stream/term.h"
 
 #include "base/assertion.h"
 #include "base/escape.h"

@@ -1,0 +1,136 @@
+#include "stream/ignore.h"
+
+#include "base/escape.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool find_key(evr_ignore_term *term)
+{
+    static const char *const keys[] = {
+        [EVR_IGNORE_TYPE] = "type", [EVR_IGNORE_CHECK] = "check", [EVR_IGNORE_FIELD] = "field"};
+    const evr_term_syntax *syntax = &term->syntax;
+    for (size_t i = 0; i < syntax->choices.count; i++)
+        if (syntax->choices.items[i].is_range)
+            return false;
+    if (syntax->is_bare)
+        return true;
+    for (term->key = EVR_IGNORE_TYPE; term->key <= EVR_IGNORE_FIELD; term->key++)
+        if (!syntax->is_field && strcmp(syntax->key, keys[term->key]) == 0)
+            return true;
+    return false;
+}
+
+static bool add_term(evr_ignore *ignore, evr_bytes text, uint32_t rule, evr_error *error)
+{
+    evr_ignore_term *term = EVR_ARRAY_PUSH(ignore);
+    if (!term)
+        return EVR_FAIL_MEMORY(error);
+    term->rule = rule;
+    evr_error cause = {EVR_ERROR_ARGUMENT, "only names can be ignored: type=, check= or field="};
+    /* As in a filter, a leading dot means a field. */
+    const bool is_dotted = text.size > 1 && text.data[0] == '.' && !evr_term_has_operator(text);
+    const evr_bytes rest = {text.data + is_dotted, text.size - is_dotted};
+    if (evr_term_parse(rest, &term->syntax, &cause) && find_key(term)) {
+        term->key = is_dotted ? EVR_IGNORE_FIELD : term->key;
+        return true;
+    }
+    evr_buffer shown = {0};
+    evr_escape(&shown, text);
+    evr_error_set(error, cause.status, "%.200s: %s", evr_buffer_text(&shown), cause.message);
+    evr_buffer_free(&shown);
+    return false;
+}
+
+bool evr_ignore_parse(evr_ignore *ignore, const char *text, evr_error *error)
+{
+    if (text && strlen(text) >= EVR_IGNORE_TEXT_MAX)
+        return EVR_FAIL(error, EVR_ERROR_TOO_LARGE, "the terms to ignore take more than %d bytes",
+                        EVR_IGNORE_TEXT_MAX - 1);
+    for (uint32_t rule = 0; text && *text; rule++) {
+        evr_bytes line = {(const uint8_t *)text, strcspn(text, "\n")};
+        text += line.size + (text[line.size] != '\0');
+        for (evr_bytes term; (term = evr_term_split(&line)).size;)
+            if (!add_term(ignore, term, rule, error))
+                return false;
+    }
+    return true;
+}
+
+void evr_ignore_free(evr_ignore *ignore)
+{
+    for (size_t i = 0; i < ignore->count; i++)
+        evr_term_free(&ignore->items[i].syntax);
+    free(ignore->items);
+    *ignore = (evr_ignore){0};
+}
+
+static bool lists(const evr_ignore_term *term, const char *name, size_t size)
+{
+    for (size_t i = 0; i < term->syntax.choices.count; i++)
+        if (evr_glob_matches(term->syntax.choices.items[i].low,
+                             (evr_bytes){(const uint8_t *)name, size}))
+            return true;
+    return false;
+}
+
+static bool names_subject(const evr_ignore_term *term, evr_subject subject)
+{
+    if (term->key == EVR_IGNORE_FIELD ||
+        term->key == (subject.check ? EVR_IGNORE_TYPE : EVR_IGNORE_CHECK))
+        return false;
+    const char *name = subject.check ? subject.check : subject.type;
+    return lists(term, name, strlen(name)) != term->syntax.negated;
+}
+
+/* Tries the field, and each struct or array that holds it. */
+static bool lists_path(const evr_ignore_term *term, const char *owner, const char *field)
+{
+    char path[2 * EVR_NAME_MAX + 2];
+    snprintf(path, sizeof path, "%s%s%s", owner, *owner ? "." : "", field);
+    for (size_t size = strlen(path) - strlen(field); path[size];) {
+        size += 1 + strcspn(path + size + 1, ".[");
+        if (lists(term, path, size))
+            return true;
+    }
+    return false;
+}
+
+static bool names_field(const evr_ignore_term *term, evr_subject subject, const char *field)
+{
+    if (term->key != EVR_IGNORE_FIELD && term->key != EVR_IGNORE_ANY)
+        return false;
+    const bool is_listed = (term->key == EVR_IGNORE_FIELD && lists_path(term, "", field)) ||
+                           lists_path(term, subject.type, field) ||
+                           (subject.check && lists_path(term, subject.check, field));
+    return is_listed != term->syntax.negated;
+}
+
+static bool rule_ignores(const evr_ignore_term *terms, size_t count, evr_subject subject,
+                         const char *field)
+{
+    bool has_subjects = false, has_fields = false, is_named = false, field_is_named = false;
+    for (const evr_ignore_term *term = terms; term < terms + count; term++) {
+        const bool names_it = field && names_field(term, subject, field);
+        if (term->key == EVR_IGNORE_FIELD) {
+            has_fields = true;
+            field_is_named |= names_it;
+        } else {
+            has_subjects = true;
+            is_named |= names_it || names_subject(term, subject);
+        }
+    }
+    return (is_named || !has_subjects) && (field_is_named || !has_fields);
+}
+
+bool evr_ignores(const evr_ignore *ignore, evr_subject subject, const char *field)
+{
+    for (size_t first = 0, end = 0; first < ignore->count; first = end) {
+        while (end < ignore->count && ignore->items[end].rule == ignore->items[first].rule)
+            end++;
+        if (rule_ignores(&ignore->items[first], end - first, subject, field))
+            return true;
+    }
+    return false;
+}

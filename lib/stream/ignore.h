@@ -1,0 +1,46 @@
+/* What the user has asked a comparison to leave out: `Log`, `check=fps`, `type=Hit field=stamp`.
+ *
+ * The text has one rule on each line, and a rule is filter terms. Its `type` and `check` terms each
+ * name subjects, which are left out whole. If it has `field` terms too, only those fields of them
+ * are. A bare word is a type, a check, or a field written as SUBJECT.FIELD. */
+#ifndef EVR_STREAM_IGNORE_H
+#define EVR_STREAM_IGNORE_H
+
+#include "base/error.h"
+#include "stream/term.h"
+
+enum {
+    EVR_IGNORE_TEXT_MAX = 4096
+};
+
+typedef enum evr_ignore_key {
+    EVR_IGNORE_ANY, /* a bare word */
+    EVR_IGNORE_TYPE,
+    EVR_IGNORE_CHECK,
+    EVR_IGNORE_FIELD
+} evr_ignore_key;
+
+typedef struct evr_ignore_term {
+    evr_term_syntax syntax;
+    evr_ignore_key key;
+    uint32_t rule;
+} evr_ignore_term;
+
+/* Zero ignores nothing. */
+typedef EVR_ARRAY(evr_ignore_term) evr_ignore;
+
+/* NULL is no text. The caller frees `ignore` either way. */
+bool evr_ignore_parse(evr_ignore *ignore, const char *text, evr_error *error);
+void evr_ignore_free(evr_ignore *ignore);
+
+/* An event's type, or a check. */
+typedef struct evr_subject {
+    const char *check; /* NULL for an event */
+    const char *type;
+} evr_subject;
+
+/* With a NULL `field`: whether the whole subject is left out. A struct or an array stands for all
+ * that it holds. */
+bool evr_ignores(const evr_ignore *ignore, evr_subject subject, const char *field);
+
+#endif

@@ -1,0 +1,43 @@
+#include "stream/selection.h"
+
+void evr_selection_free(evr_selection *selection)
+{
+    evr_ignore_free(&selection->ignore);
+    evr_map_free(&selection->checks);
+    evr_map_free(&selection->reads);
+    evr_map_free(&selection->types);
+}
+
+bool evr_selection_knows(const evr_selection *selection, const evr_type_info *type)
+{
+    char name[EVR_NAME_MAX + 1];
+    const char *list = type->layout->former_names;
+    bool is_known = evr_map_get(&selection->types, type->name_hash);
+    while (!is_known && evr_take_former_name(&list, name))
+        is_known = evr_map_get(&selection->types, evr_hash_text(name));
+    return is_known;
+}
+
+evr_standing evr_standing_of_type(const evr_selection *selection, const evr_type_info *type)
+{
+    char name[EVR_NAME_MAX + 1];
+    const char *list = selection->ignore.count ? type->layout->former_names : NULL;
+    bool is_ignored =
+        evr_ignores(&selection->ignore, (evr_subject){NULL, type->layout->name}, NULL);
+    while (!is_ignored && evr_take_former_name(&list, name))
+        is_ignored = evr_ignores(&selection->ignore, (evr_subject){NULL, name}, NULL);
+    if (is_ignored)
+        return EVR_STANDING_IGNORED;
+    return selection->passes_new_types && !evr_selection_knows(selection, type)
+               ? EVR_STANDING_NEW
+               : EVR_STANDING_COMPARED;
+}
+
+evr_standing evr_standing_of_check(const evr_selection *selection, const evr_record *check)
+{
+    if (selection->ignore.count &&
+        evr_ignores(&selection->ignore, evr_subject_of(check, check->type->layout), NULL))
+        return EVR_STANDING_IGNORED;
+    return evr_map_get(&selection->checks, evr_name_hash(check->names.name)) ? EVR_STANDING_COMPARED
+                                                                             : EVR_STANDING_NEW;
+}

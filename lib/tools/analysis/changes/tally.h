@@ -1,0 +1,64 @@
+/* The records of one subject in one frame, from both runs, and how they differ. */
+#ifndef EVR_ANALYSIS_CHANGES_TALLY_H
+#define EVR_ANALYSIS_CHANGES_TALLY_H
+
+#include "stream/compare.h"
+#include "tools/analysis/changes/changes.h"
+
+/* What is kept of a record until its counterpart has been read. */
+typedef struct evr_tally_item {
+    evr_record_kind kind;
+    uint32_t variant;
+    uint64_t number; /* a delay, a call's outcome, or an input's swap */
+    evr_name *bus, *name, *source;
+    evr_type_info *type;
+    size_t offset, size; /* of its payload */
+} evr_tally_item;
+
+typedef struct evr_tally_side {
+    EVR_ARRAY(evr_tally_item) items;
+    evr_buffer payloads;
+    uint64_t reads, reads_hash;  /* a read has these in place of items */
+    uint64_t total, first_frame; /* in the whole run */
+} evr_tally_side;
+
+/* Zero is empty, but for the first two. */
+typedef struct evr_tally {
+    evr_change_noun noun;
+    const char *name; /* the second run's, if it has the subject; lasts as long as the recordings */
+    evr_tally_side sides[2];
+    evr_plan *plan;
+    bool is_in_frame;
+    bool is_balanced; /* both runs had as many in the frame that was last settled */
+} evr_tally;
+
+/* Where the two runs are. */
+typedef struct evr_tally_context {
+    evr_changes *changes;
+    const evr_comparator *comparator;
+    uint64_t frame;
+    bool is_cut[2]; /* that run was stopped in this frame, so what it lacks is no change */
+} evr_tally_context;
+
+/* False when memory runs out. */
+bool evr_tally_add(evr_tally *tally, size_t side, const evr_record *record);
+
+/* Pairs up the two runs' records, adds their differences to the changes, and forgets them. Unless
+ * the frame has ended, those that may yet get a counterpart are kept. */
+void evr_tally_settle(evr_tally *tally, const evr_tally_context *context, bool frame_has_ended);
+
+void evr_tally_free(evr_tally *tally);
+
+/* Adds `count` to that change, which is made if need be. NULL unless it is new, for the caller to
+ * fill in its values. */
+evr_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *context,
+                            evr_change_kind kind, const char *field, uint64_t count);
+
+/* Sets its counts of missing and extra records back to 0. */
+void evr_tally_withdraw(const evr_tally *tally, evr_changes *changes);
+
+/* Adds how the plan's two types are described differently. */
+void evr_tally_list_structure(const evr_tally *tally, const evr_tally_context *context,
+                              const evr_record *old, const evr_plan *plan);
+
+#endif
