@@ -36,7 +36,7 @@ static void meet_bus(evr_lane *lane, evr_name *bus)
     evr_bus_report_setup(bus, evr_full_hooks.observer);
 }
 
-/* Whether meeting its bus reports the same thing. */
+/* A bus that is met for the first time reports its listeners and sources, this one among them. */
 static bool is_introduced(const evr_record *record)
 {
     return record->kind == EVR_RECORD_SUBSCRIBE ||
@@ -88,8 +88,9 @@ static void append(evr_lane *lane, evr_record *record)
         break;
     case EVR_RECORD_SUBSCRIBE:
     case EVR_RECORD_UNSUBSCRIBE:
-        record->listener.serial |= evr_slot_value(&record->names.bus->slots) >> EVR_SLOT_BUS_SHIFT
-                                                                                    << 40;
+        /* Each bus counts its own listeners, so its number goes above theirs. */
+        record->listener.serial |= (evr_slot_value(&record->names.bus->slots) >> EVR_SLOT_BUS_SHIFT)
+                                   << 40;
         break;
     default:
         break;

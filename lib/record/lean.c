@@ -97,7 +97,7 @@ static void miss_other_thread(void)
 EVR_NOINLINE void observe_general(evr_record *record)
 {
     if (!evr_on_logic_thread()) {
-        if (record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_CHECK)
+        if (evr_record_has_payload(record))
             miss_other_thread();
         return;
     }

@@ -34,6 +34,7 @@ typedef enum evr_mode {
 } evr_mode;
 
 /* Zero means the default. Paths are absolute, since a wrapper may change directory. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_request {
     evr_mode mode;
     char replay_path[PATH_MAX];
@@ -159,8 +160,8 @@ typedef struct evr_finding {
 typedef enum evr_reach {
     EVR_REACH_SHORT,
     EVR_REACH_UNREADABLE, /* all that can be read, which is not all that happened */
-    EVR_REACH_BUT_INPUTS,
-    EVR_REACH_BUT_DIGEST,
+    EVR_REACH_BUT_INPUTS, /* all, but some inputs have had no dispatch */
+    EVR_REACH_BUT_DIGEST, /* all, but a lean recording's last digests do not match yet */
     EVR_REACH_END
 } evr_reach;
 

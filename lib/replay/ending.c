@@ -240,7 +240,7 @@ static void find_doubt(const ended_run *self, char doubt[EVR_GAP_DETAIL])
 {
     const evr_ending recorded = self->run->ending;
     const bool on_other_thread = recorded.flags & EVR_ENDED_ON_OTHER_THREAD;
-    const char *part = self->run->frames ? "frame" : *self->position.handler ? "handler" : "step";
+    const char *part = self->run->frames ? "frame" : *self->position.handler ? "handler" : "part";
     if (self->failure == EVR_FAILURE_CRASH && recorded.flags & EVR_ENDED_IN_READ &&
         !on_other_thread)
         evr_text_set(doubt, EVR_GAP_DETAIL, "the run %s, and a replay never evaluates a read",

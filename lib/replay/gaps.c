@@ -38,6 +38,7 @@ static const struct {
     [EVR_GAP_FORMAT_1] = {"format-1", "what format 1 never stored"},
 };
 
+/* Such a gap never keeps a replay from passing. They come last. */
 static bool is_only_named(evr_gap_kind kind)
 {
     return kind >= EVR_GAP_FIELDS;

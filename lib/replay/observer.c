@@ -91,8 +91,9 @@ EVR_NOINLINE void expect_tolerant(evr_replay *replay, const evr_record *event)
         expect_and_advance(replay, &tolerant);
 }
 
-/* An event that another thread published is compared after all once the logic thread meets it. */
-static inline bool is_inherited(evr_replay *replay, const evr_slots *slots)
+/* An event that another thread published is compared after all once the logic thread meets it.
+ * Returns whether it is such an event. */
+static inline bool count_if_inherited(evr_replay *replay, const evr_slots *slots)
 {
     const bool inherited =
         evr_slot_is_current(replay, slots) && evr_slot_value(slots) == FROM_ANOTHER_THREAD;
@@ -128,7 +129,7 @@ static uint64_t admit_event(evr_replay *replay, evr_record *event)
 static void follow_event(evr_replay *replay, evr_record *event)
 {
     if (event->event_kind == EVR_EVENT_TIMER)
-        is_inherited(replay, event->posting.slots);
+        count_if_inherited(replay, event->posting.slots);
     if (replay->lean && !evr_record_is_input(event) && !is_left_out(replay, event->type) &&
         EVR_UNLIKELY(event->type->has_tolerance || replay->has_changed_types))
         expect_tolerant(replay, event);
@@ -141,7 +142,7 @@ static void follow_delivery(evr_replay *replay, evr_record *delivery)
 {
     const evr_slots *slots = delivery->posting.slots;
     uint64_t id = 0;
-    if (!is_inherited(replay, slots) && evr_slot_is_current(replay, slots)) {
+    if (!count_if_inherited(replay, slots) && evr_slot_is_current(replay, slots)) {
         id = evr_slot_value(slots) == OF_NEW_TYPE ? 0 : evr_slot_value(slots);
     } else if (!replay->lean) {
         /* It was queued before the session began, or by another thread, and is first met here. */
@@ -288,14 +289,14 @@ EVR_ALWAYS_INLINE void follow(evr_replay *replay, evr_record *record, evr_record
 
 static void observe_other_thread(const evr_record *record)
 {
-    if (record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_CHECK)
+    if (evr_record_has_payload(record))
         evr_replaying.channel->other_threads_records++;
     /* The recording has this event too, which matters if its bus comes to the logic thread. */
     if (record->kind == EVR_RECORD_EVENT && record->posting.slots)
         evr_slot_set(record->posting.slots, evr_replaying.session, FROM_ANOTHER_THREAD);
 }
 
-static inline void pay_verdict(evr_replay *replay)
+static inline void act_on_verdict(evr_replay *replay)
 {
     if (EVR_UNLIKELY(replay->owes_verdict)) {
         replay->owes_verdict = false;
@@ -316,7 +317,7 @@ EVR_ALWAYS_INLINE void observe(evr_record *record, evr_record_kind kind)
     if (recorder)
         recorder(record);
     if (replay)
-        pay_verdict(replay);
+        act_on_verdict(replay);
 }
 
 static void observe_general(evr_record *record)
@@ -352,7 +353,7 @@ static bool supplies_inputs(evr_name *bus)
         return false;
     EVR_KEEP_ERRNO;
     evr_inputs_supply(replay, bus);
-    pay_verdict(replay);
+    act_on_verdict(replay);
     return true;
 }
 
@@ -365,7 +366,7 @@ static bool serves(evr_record *read, void *buffer, size_t capacity)
     }
     EVR_KEEP_ERRNO;
     const bool served = evr_reads_serve(replay, read, buffer, capacity);
-    pay_verdict(replay);
+    act_on_verdict(replay);
     return served;
 }
 

@@ -331,7 +331,7 @@ static bool serve_surplus_state(evr_replay *replay, evr_input_queue *queue, evr_
         /* With no frames, the extra ones are counted in reads. */
         const bool goes_on = follows_failure(replay) || evr_run_was_stopped(&replay->outline->run);
         if (goes_on && has_had_everything(replay) &&
-            replay->survival.steps++ >= replay->channel->request.extra_frames)
+            replay->survival.actions++ >= replay->channel->request.extra_frames)
             evr_replay_halt(replay, EVR_HALT_PAST_END);
     }
 

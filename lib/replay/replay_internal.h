@@ -31,7 +31,7 @@ typedef struct evr_survival {
     bool has_begun, has_waited;
     size_t depth; /* of the deliveries that were open when it began */
     uint64_t frames;
-    uint64_t steps; /* reads since the last frame's end, and after a hang, loose calls too */
+    uint64_t actions; /* reads since the last frame's end, and after a hang, loose calls too */
 } evr_survival;
 
 typedef struct evr_replay {
@@ -74,7 +74,7 @@ typedef struct evr_replay {
     evr_digests digests;
     uint64_t digested_events, digested_calls;
     bool digests_were_torn;     /* the run was killed between the two digests of the last event */
-    uint64_t posts_left_before; /* the session began */
+    uint64_t posts_left_before; /* awaited posts that were waiting when the session began */
     struct {
         uint64_t posted_ticks, frame;
         int64_t time_ns;

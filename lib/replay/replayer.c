@@ -179,7 +179,7 @@ bool evr_replayer_start(const evr_replayer_options *options, evr_error *error)
     replay->queues.gaps = replay->compares ? &channel->gaps : NULL;
     replay->queues.reports_counts = replay->compares;
     replay->posts_left_before = evr_awaited_posts_left();
-    evr_replaying.recorder = NULL;
+    evr_replayer_record_with(NULL);
     if (!(evr_lives_begin(replay) || EVR_FAIL_MEMORY(error)) || !load(replay, error)) {
         destroy(replay);
         return false;

@@ -41,10 +41,10 @@ void evr_survival_begin(evr_replay *replay)
     evr_survival_await_crash(replay);
 }
 
-static void count_step(evr_replay *replay)
+static void count_action(evr_replay *replay)
 {
     EVR_COUNT(replay, consumed, 1);
-    if (++replay->survival.steps == EVR_FRAMES_TO_SURVIVE)
+    if (++replay->survival.actions == EVR_FRAMES_TO_SURVIVE)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
@@ -54,11 +54,12 @@ void evr_survival_end_call(evr_replay *replay)
         return;
     EVR_SHOW(replay, handler_finished, true);
     EVR_SHOW(replay, frame_finished, replay->survival.frames > 0);
-    if (replay->failure != EVR_FAILURE_HANG || (replay->outline->run.frames && !replay->survival.frames))
+    if (replay->failure != EVR_FAILURE_HANG ||
+        (replay->outline->run.frames && !replay->survival.frames))
         return;
     /* A loose replay does not follow calls, so the one that hung may be yet to come. */
     if (replay->loose && !replay->survival.frames)
-        count_step(replay);
+        count_action(replay);
     else
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
@@ -70,7 +71,7 @@ void evr_survival_end_frame(evr_replay *replay)
     const bool is_last = ++replay->survival.frames == EVR_FRAMES_TO_SURVIVE;
     const bool has_finished = is_last || EVR_SHOWN(replay, handler_finished);
     EVR_SHOW(replay, frame_finished, has_finished);
-    replay->survival.steps = 0;
+    replay->survival.actions = 0;
     if (is_last || (has_finished && replay->failure == EVR_FAILURE_HANG))
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
@@ -80,9 +81,9 @@ void evr_survival_count_read(evr_replay *replay)
     const bool has_no_frames = !replay->now.frame;
     /* The user has said that a loop which only polls is waiting, and has not hung. */
     const bool may_wait = evr_gap_is_in(replay->channel->request.allowed, EVR_GAP_HANG);
-    const bool may_still_hang = replay->failure == EVR_FAILURE_HANG && !replay->survival.steps;
+    const bool may_still_hang = replay->failure == EVR_FAILURE_HANG && !replay->survival.actions;
     if (!may_still_hang && (has_no_frames || may_wait))
-        count_step(replay);
+        count_action(replay);
 }
 
 void evr_survival_meet_new_value(evr_replay *replay)

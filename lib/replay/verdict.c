@@ -122,6 +122,6 @@ void evr_replay_refuse(evr_replay *replay, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(finding.summary, sizeof finding.summary, format, arguments);
     va_end(arguments);
-    EVR_SET_TEXT(finding.summary, "%s", finding.summary);
+    EVR_SET_TEXT(finding.summary, "%s", finding.summary); /* escapes it */
     evr_replay_conclude(replay, &finding);
 }

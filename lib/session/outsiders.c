@@ -7,7 +7,7 @@ static evr_channel *parent;
 
 static void observe(evr_record *record)
 {
-    if (record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_CHECK) {
+    if (evr_record_has_payload(record)) {
         parent->flags |= EVR_UNRECORDED_CHILD;
         evr_hooks = NULL;
     }

@@ -55,9 +55,10 @@ bool evr_session_claim_exit(bool can_wait)
     if (atomic_compare_exchange_strong(&session.exiting_thread, &claimant, gettid()) ||
         claimant == gettid())
         return true;
-    while (can_wait)
+    if (!can_wait)
+        return false;
+    for (;;)
         pause();
-    return false;
 }
 
 static void end_thread(void *unused)

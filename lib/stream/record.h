@@ -118,7 +118,7 @@ static inline bool evr_read_is_counted(evr_read_kind kind)
 
 /* How an event came to wait. */
 typedef struct evr_posting {
-    uint32_t ordinal; /* an input that a replay is to inject: that of its swap */
+    uint32_t ordinal; /* for an input that a replay is to inject: its swap's `ordinal` */
     bool repeats;     /* the first firing of a repeating timer */
     bool with_bus;    /* a CANCEL: it was dropped because its bus was destroyed */
     union {

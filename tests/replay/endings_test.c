@@ -104,7 +104,7 @@ static void ping_thrice(void *how)
     evr_bus_destroy(bus);
 }
 
-/* A lean or loose replay sees the end of its cues before the program reaches the hang. */
+/* A lean or loose replay sees the end of what it expects before the program reaches the hang. */
 static void recorded_hang_comes_back_and_passes_once_fixed(void **state)
 {
     (void)state;

@@ -27,6 +27,7 @@ enum {
     QUEUED_ACTIONS_MAX = 16
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct player {
     bool playing;
     int speed_step; /* the speed is 2 to this power, or flat out at the top */

@@ -2,9 +2,9 @@
  * happened: an event's publish in one frame, and its delivery in the frame where that ended. A swap
  * likewise has a beginning and an end.
  *
- * So a frame is verified by running a trace over it, and noting the id of each part that went into
- * the sum. A row that is about to be handed out says which frames to verify, but it may be damaged
- * and name the wrong ones. It passes only if its own id was then noted.
+ * So a frame is verified by running a trace over it, and remembering the id of each part that went
+ * into the sum. A row that is about to be handed out says which frames to verify, but it may be
+ * damaged and name the wrong ones. It passes only if its own id was then among them.
  *
  * An event that was never delivered, and a span that never ended, have no second part in any sum.
  * They are compared with what else the file says: the CANCEL marks, and the list of open spans. */
@@ -20,25 +20,25 @@ enum {
     RECORDS_PER_TICK = 1 << 16
 };
 
-static bool note(evr_recording *recording, evr_id_set *set, uint64_t id)
+static bool remember(evr_recording *recording, evr_id_set *set, uint64_t id)
 {
     return evr_id_set_add(set, id) || EVR_NO_MEMORY(&recording->database);
 }
 
 /* This runs ahead of the checksum, which is safe because a failure is for good. */
-static void note_record(evr_recording *recording, const evr_record *record)
+static void remember_record(evr_recording *recording, const evr_record *record)
 {
     evr_verified *verified = &recording->verified;
     if (record->kind == EVR_RECORD_EVENT)
-        note(recording, &verified->publishes, record->event->id);
+        remember(recording, &verified->publishes, record->event->id);
     else if (record->kind == EVR_RECORD_END && record->span == EVR_SPAN_DELIVERY)
-        note(recording, &verified->outcomes, record->event->id);
+        remember(recording, &verified->outcomes, record->event->id);
     else if (record->kind == EVR_RECORD_END)
-        note(recording, &verified->swap_ends, record->swap->id);
+        remember(recording, &verified->swap_ends, record->swap->id);
     else if (evr_record_is_mark(record))
-        note(recording, &verified->marks, record->id);
+        remember(recording, &verified->marks, record->id);
     if (record->kind == EVR_RECORD_SWAP)
-        note(recording, &verified->swap_begins, record->swap->id);
+        remember(recording, &verified->swap_begins, record->swap->id);
 }
 
 /* Going on with a trace is cheaper than opening one. The last frame has a trace to itself, so that
@@ -73,15 +73,15 @@ static bool verify_frame(evr_recording *recording, uint64_t number)
     for (const evr_record *record; verifier && (record = evr_trace_next(verifier->trace));) {
         if (record->kind == EVR_RECORD_FRAME) {
             verifier->frame++;
-            return note(recording, &verified->frames, number);
+            return remember(recording, &verified->frames, number);
         }
-        note_record(recording, record);
+        remember_record(recording, record);
         if (++records % RECORDS_PER_TICK == 0 && records >= UNWATCHED_RECORDS)
             report_progress(recording, number, records);
     }
     /* A live recording's last frame may still grow. */
     return !recording->database.failed &&
-           (recording->row.run.live || note(recording, &verified->frames, number));
+           (recording->row.run.live || remember(recording, &verified->frames, number));
 }
 
 static bool is_not_vouched_for(evr_recording *recording, const char *what, uint64_t id)
@@ -196,9 +196,9 @@ static void collect_cancels(evr_recording *recording, uint64_t search)
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
         const uint64_t event = (uint64_t)sqlite3_column_int64(row, 0);
         if (event <= recording->row.run.events)
-            note(recording, &recording->verified.cancelled, event);
+            remember(recording, &recording->verified.cancelled, event);
     }
-    note(recording, &recording->verified.cancel_searches, search);
+    remember(recording, &recording->verified.cancel_searches, search);
 }
 
 /* Looks from the event's frame onwards, a stretch of marks at a time, and each stretch once. */
@@ -240,7 +240,7 @@ static bool verify_outcome(evr_recording *recording, const evr_stored_event *eve
     default:
         return verify_delivery(recording, event);
     }
-    return agrees && note(recording, &recording->verified.outcomes, event->id);
+    return agrees && remember(recording, &recording->verified.outcomes, event->id);
 }
 
 static bool verify_event(evr_recording *recording, const evr_stored_event *event)

@@ -109,7 +109,7 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
     const int64_t wait_ns = delivery->start_ns - event->time_ns;
     const uint64_t turn = evr_zigzag((int64_t)(delivery->number - event->id));
     const uint64_t effect = delivery->first_effect ? delivery->first_effect - event->id : 0;
-    const uint64_t span = delivery->last_effect - delivery->first_effect;
+    const uint64_t effects = delivery->last_effect - delivery->first_effect;
     evr_new_shape shape = {.event = event, .route.calls = count, .calls = calls};
     if (event->cause | turn)
         shape.widths |= width_as(EVR_NUMBER_CAUSE, event->cause) | width_as(EVR_NUMBER_TURN, turn);
@@ -117,7 +117,7 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
         shape.widths |= width_as(EVR_NUMBER_WAIT, (uint64_t)wait_ns) |
                         width_as(EVR_NUMBER_SWAP, delivery->swap);
     if (effect)
-        shape.widths |= width_as(EVR_NUMBER_EFFECT, effect) | width_as(EVR_NUMBER_SPAN, span);
+        shape.widths |= width_as(EVR_NUMBER_EFFECT, effect) | width_as(EVR_NUMBER_SPAN, effects);
     describe_calls(&shape, finished);
     packing row;
     if (!begin(builder, &shape, finished, &row))
@@ -126,7 +126,7 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
     const evr_widths widths = shape.widths;
     uint8_t *at = row.digits;
     if (effect)
-        at = put_number(put_number(at, widths, EVR_NUMBER_SPAN, span), widths, EVR_NUMBER_EFFECT,
+        at = put_number(put_number(at, widths, EVR_NUMBER_SPAN, effects), widths, EVR_NUMBER_EFFECT,
                         effect);
     for (uint32_t i = 0; evr_width_of(widths, EVR_NUMBER_NESTED) && i < count; i++)
         at = put_number(at, widths, EVR_NUMBER_NESTED, (uint64_t)nested_ns_of(&calls[i]));

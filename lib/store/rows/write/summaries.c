@@ -14,7 +14,7 @@ evr_summary *evr_summaries_create(evr_builder *builder, uint64_t id)
     return &kept->summary;
 }
 
-static void note_saved(evr_builder *builder, evr_kept_summary *kept, evr_bytes saved)
+static void sum_saved(evr_builder *builder, evr_kept_summary *kept, evr_bytes saved)
 {
     builder->summaries_sum -= kept->saved_sum;
     kept->saved_sum = evr_summaries_sum(EVR_FORMAT, 0, kept->id, saved);
@@ -44,7 +44,7 @@ bool evr_summaries_write(evr_builder *builder, bool is_last_time)
         evr_summary_save(&kept->summary, saved);
         if (saved->failed)
             return EVR_NO_MEMORY(&builder->database);
-        note_saved(builder, kept, evr_buffer_bytes(saved));
+        sum_saved(builder, kept, evr_buffer_bytes(saved));
         evr_database_run(&builder->database, "REPLACE INTO _summary VALUES (?,?)",
                          EVR_CELLS(EVR_INT(kept->id), EVR_BLOB_CELL(evr_buffer_bytes(saved))));
     }
@@ -63,7 +63,7 @@ bool evr_summaries_reload(evr_builder *builder)
             continue;
         const evr_bytes saved = evr_column_bytes(&columns);
         evr_database_decoded(database, evr_summary_load(summary, saved), "a summary");
-        note_saved(builder, &builder->summaries.items[builder->summaries.count - 1], saved);
+        sum_saved(builder, &builder->summaries.items[builder->summaries.count - 1], saved);
     }
     /* Totals that were damaged stay so, and the records can still be recovered. */
     builder->summaries_sum =
