@@ -4,6 +4,11 @@
 #include "store/ring/encode.h"
 #include "types/wire.h"
 
+enum {
+    /* Fewer equal results in a row may be somebody typing. */
+    LOOP_REPEATS = 16
+};
+
 static void warn_about(const char *name, const char *problem)
 {
     EVR_KEEP_ERRNO;
@@ -85,7 +90,25 @@ static void end_frame(void)
 {
     evr_map_clear(&evr_the_recorder.ordinals);
     evr_the_recorder.segment = 0;
+    evr_the_recorder.read_loop = (evr_read_loop){0};
     evr_recorder_report_truncation(NULL);
+}
+
+/* An endless loop of reads spends nearly all its time inside them, so a stop finds it there. This
+ * tells it from a program that waits in one read. */
+static void end_read(const evr_record *read)
+{
+    evr_read_loop *loop = &evr_the_recorder.read_loop;
+    const evr_read_kind kind = read->read_kind;
+    const bool is_idle =
+        kind == EVR_READ_POLL ? read->read.bits == read->read.idle : !evr_read_is_counted(kind);
+    const bool repeats =
+        read->name == loop->name && read->read.bits == loop->bits && !read->data.size;
+    if (!is_idle && !repeats)
+        *loop = (evr_read_loop){.name = read->name, .bits = read->read.bits};
+    else if (is_idle || ++loop->repeats >= LOOP_REPEATS)
+        loop->idle_kinds |= 1u << kind;
+    evr_recorder_evaluates_read(kind, false);
 }
 
 void evr_append(evr_lane *lane, evr_record *record)
@@ -117,6 +140,6 @@ void evr_append(evr_lane *lane, evr_record *record)
         write_record(lane, record, type, size);
     if (record->kind == EVR_RECORD_FRAME)
         end_frame();
-    else if (record->kind == EVR_RECORD_READ)
-        evr_recorder_evaluates_read(false);
+    else if (record->kind == EVR_RECORD_READ && evr_lane_is_main(lane))
+        end_read(record);
 }

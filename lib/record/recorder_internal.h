@@ -36,6 +36,14 @@ typedef struct evr_lean_swap {
     bool is_written;
 } evr_lean_swap;
 
+/* What the frame's reads have given since the last one that brought something new. */
+typedef struct evr_read_loop {
+    uint64_t bits; /* that one's result */
+    evr_name_id name;
+    uint32_t repeats;
+    uint32_t idle_kinds; /* a bit for each evr_read_kind that has since brought nothing */
+} evr_read_loop;
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each thread has its own cache lines */
 typedef struct evr_recorder {
     _Atomic uint32_t session;        /* EVR_NO_SESSION when not recording */
@@ -49,6 +57,7 @@ typedef struct evr_recorder {
     uint32_t segment;
     evr_ring_digests *open_frame; /* in the ring's header */
     evr_lean_swap lean_swap;
+    evr_read_loop read_loop;
     bool lean;
     bool warned_of_input;
 
@@ -85,11 +94,17 @@ static inline bool evr_on_logic_thread(void)
 }
 
 /* For the hook table. */
-static inline void evr_recorder_evaluates_read(bool begins)
+static inline void evr_recorder_evaluates_read(evr_read_kind kind, bool begins)
 {
-    if (evr_on_logic_thread())
-        atomic_store_explicit(&evr_the_recorder.writer.ring.header->in_read, begins,
-                              memory_order_release);
+    if (!evr_on_logic_thread())
+        return;
+    evr_ring_header *header = evr_the_recorder.writer.ring.header;
+    if (begins) {
+        const bool is_turn = evr_the_recorder.read_loop.idle_kinds & 1u << kind;
+        atomic_store_explicit(&header->turn_ticks, is_turn ? evr_recorder_ticks() : 0,
+                              memory_order_relaxed);
+    }
+    atomic_store_explicit(&header->in_read, begins, memory_order_release);
 }
 
 /* The lock may be taken again by the thread that holds it. NULL, and no lock, when not recording.

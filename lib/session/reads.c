@@ -7,6 +7,13 @@
 
 #include <errno.h>
 
+static const evr_read_kind KINDS[] = {
+    [EVR_FORM_VALUE] = EVR_READ_VALUE,
+    [EVR_FORM_BLOB] = EVR_READ_BLOB,
+    [EVR_FORM_POLL] = EVR_READ_POLL,
+    [EVR_FORM_CLOCK] = EVR_READ_CLOCK,
+};
+
 static bool is_well_formed(const evr_read *read)
 {
     if (!read->name || !read->result || read->form > EVR_FORM_CLOCK)
@@ -19,12 +26,6 @@ static bool is_well_formed(const evr_read *read)
 /* The record of a read, as yet without its result. `name` is room for its name. */
 static void begin_record(const evr_read *read, evr_name *name, evr_record *record)
 {
-    static const evr_read_kind KINDS[] = {
-        [EVR_FORM_VALUE] = EVR_READ_VALUE,
-        [EVR_FORM_BLOB] = EVR_READ_BLOB,
-        [EVR_FORM_POLL] = EVR_READ_POLL,
-        [EVR_FORM_CLOCK] = EVR_READ_CLOCK,
-    };
     *name = evr_name_of(read->name);
     evr_record_clear(record);
     record->kind = EVR_RECORD_READ;
@@ -64,11 +65,11 @@ static bool serve(const evr_read *read)
     return true;
 }
 
-static void tell_of_evaluation(bool begins)
+static void tell_of_evaluation(const evr_read *read, bool begins)
 {
     const evr_hook_table *hooks = evr_current_hooks();
     if (hooks && hooks->evaluates_read)
-        hooks->evaluates_read(begins);
+        hooks->evaluates_read(KINDS[read->form], begins);
 }
 
 bool evr_read_begin(evr_read *read)
@@ -81,7 +82,7 @@ bool evr_read_begin(evr_read *read)
     if (read->state_.observed) {
         if (serve(read))
             return false;
-        tell_of_evaluation(true);
+        tell_of_evaluation(read, true);
         /* Only a cleared errno shows that the expression set it to what it already was. */
         read->state_.outer_errno = errno;
         if (!read->uses_errno)
@@ -131,5 +132,5 @@ void evr_read_abandon(evr_read *read)
         return;
     close_read(read);
     if (read->state_.observed)
-        tell_of_evaluation(false);
+        tell_of_evaluation(read, false);
 }

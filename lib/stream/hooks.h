@@ -38,7 +38,7 @@ typedef struct evr_hook_table {
     const evr_supplier *supplier; /* NULL unless it is a replay */
     /* If not NULL, it is told when a read's expression begins to be evaluated, and when that is
      * abandoned. Otherwise the READ follows. */
-    void (*evaluates_read)(bool begins);
+    void (*evaluates_read)(evr_read_kind kind, bool begins);
 } evr_hook_table;
 
 /* NULL without a session. */

@@ -54,6 +54,24 @@ class Hangs(PuppetCase):
         self.given_stopped(script, hangs=False)
         self.expect(0, script, "matched: 2 frames, up to where .* SIGTERM inside a read", modes=PROCESS_MODES)
 
+    def test_an_endless_loop_that_is_stopped_inside_its_read_has_hung(self):
+        for read in ("poll(", "clock("):
+            script = f"{START} say:waiting 900( {read} nap=20 ) ) stuck forever( {read} ) )"
+            self.given_stopped(script, modes=("full", "lean"))
+            self.expect_hung(script, "as recorded")
+            self.expect(0, f"{START} frame", "matched: .*survived .* hung")
+
+    def test_an_endless_loop_of_one_value_does_not_pass(self):
+        script = f"{START} 17( read( ) ) say:waiting forever( read( nap=20 ) )"
+        self.given_stopped(script, modes=FULL)
+        self.expect(2, script, 'cannot verify: .*needs "read"')
+
+    def test_a_wait_inside_a_read_is_no_hang_after_other_reads(self):
+        for before in ("poll( )", "15( clock( nap=20 ) )", "15( poll( nap=20 ) ) poll:key=1"):
+            script = f"{START} {before} poll( say:waiting hang ) hang"
+            self.given_stopped(script, modes=FULL, hangs=False)
+            self.expect(0, script, "matched: 2 frames, up to where .* SIGTERM inside a read")
+
 
 class Crashes(PuppetCase):
     def test_the_run_goes_on_for_600_frames(self):

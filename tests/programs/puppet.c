@@ -264,6 +264,10 @@ static bool run_elsewhere(const step *self)
         evr_publish(bus, Task, &(Task){0});
     } else if (is(self, "read(")) {
         result = EVR_VALUE("read", (run(self->block), 0));
+    } else if (is(self, "poll(")) {
+        result = EVR_POLL("slow poll", 0, (run(self->block), 0));
+    } else if (is(self, "clock(")) {
+        result = EVR_CLOCK("slow clock", (run(self->block), (long)now_ms));
     } else if (is(self, "signal(")) {
         signal_block = self->block;
         sigaction(SIGINT, &(struct sigaction){.sa_handler = on_signal}, NULL);

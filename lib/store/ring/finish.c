@@ -35,6 +35,17 @@ static bool had_stalled(const evr_ring *ring, evr_builder *builder, int64_t end_
                                                      : evr_ring_time_ns(settings, silence_ticks));
 }
 
+/* A stop that comes in one more turn of a stalled loop did not find the program waiting. */
+static bool was_stopped_in_loop(const evr_ring *ring, evr_builder *builder, evr_ending ending)
+{
+    const uint64_t turn_ticks = ring->header->turn_ticks;
+    if (!(ending.flags & EVR_ENDED_IN_READ) || !turn_ticks)
+        return false;
+    ending.flags &= ~(uint32_t)EVR_ENDED_IN_READ;
+    return evr_ending_is_from_outside(ending) && evr_builder_last_frame(builder).number &&
+           had_stalled(ring, builder, evr_ring_time_ns(&ring->settings, turn_ticks));
+}
+
 static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_ending *ending)
 {
     const evr_ring_header *header = ring->header;
@@ -51,6 +62,8 @@ static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_endin
     if ((!ended_in_order || evr_ending_is_from_outside(*ending)) &&
         had_stalled(ring, builder, end_ns))
         ending->flags |= EVR_ENDED_STALLED;
+    if (was_stopped_in_loop(ring, builder, *ending))
+        ending->flags &= ~(uint32_t)EVR_ENDED_IN_READ;
 }
 
 bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending seen,

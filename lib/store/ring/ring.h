@@ -64,6 +64,8 @@ typedef struct evr_ring_header {
     /* Format 1 leaves the rest zero. It is kept current, since the program may die at any moment.
      */
     _Alignas(128) _Atomic uint32_t in_read;
+    /* When that read began, if it is one more turn of a loop that gets nothing new; or else 0. */
+    _Atomic uint64_t turn_ticks;
     _Alignas(128) _Atomic uint32_t flags; /* evr_run_flag */
     _Atomic uint32_t posts_left;
     _Atomic uint64_t alive_ticks; /* when the writer last looked */
