@@ -120,7 +120,7 @@ static void *open_branch(void *unused)
 
 static void subscribe_crowd(void)
 {
-    static char names[5000][16];
+    static char names[5000][24];
     for (int i = 0; i < 5000; i++) {
         snprintf(names[i], sizeof names[i], "clerk%d", i);
         evr_subscribe_at(bus, EVR_TYPE(Audit), EVR_HANDLER(Audit, on_audit), names[i], NULL,
