@@ -60,8 +60,11 @@ bool evr_compares_field(const evr_comparator *comparator, const evr_record *expe
                         const evr_plan *plan, const evr_pair *pair)
 {
     const evr_ignore *ignore = &comparator->selection->ignore;
+    /* A checked number or string is stored in a field, but the user knows of none to ignore. */
+    const bool is_scalar = expected->type->use == EVR_TYPE_OF_SCALAR;
     return !was_left_out(comparator, expected, pair) &&
-           !evr_ignores(ignore, evr_subject_of(expected, plan->live), pair->name);
+           !evr_ignores(ignore, evr_subject_of(expected, plan->live),
+                        is_scalar ? NULL : pair->name);
 }
 
 bool evr_next_difference(const evr_comparator *comparator, const evr_record *expected,

@@ -66,12 +66,15 @@ void evr_ignore_free(evr_ignore *ignore)
     *ignore = (evr_ignore){0};
 }
 
-static bool lists(const evr_ignore_term *term, const char *name, size_t size)
+/* Only a pattern with a dot can mean "Owner.field", or "H*" would match every field of Hit. */
+static bool lists(const evr_ignore_term *term, const char *name, size_t size, bool has_owner)
 {
-    for (size_t i = 0; i < term->syntax.choices.count; i++)
-        if (evr_glob_matches(term->syntax.choices.items[i].low,
-                             (evr_bytes){(const uint8_t *)name, size}))
+    for (size_t i = 0; i < term->syntax.choices.count; i++) {
+        const char *pattern = term->syntax.choices.items[i].low;
+        if ((!has_owner || strchr(pattern, '.')) &&
+            evr_glob_matches(pattern, (evr_bytes){(const uint8_t *)name, size}))
             return true;
+    }
     return false;
 }
 
@@ -81,7 +84,7 @@ static bool names_subject(const evr_ignore_term *term, evr_subject subject)
         term->key == (subject.check ? EVR_IGNORE_TYPE : EVR_IGNORE_CHECK))
         return false;
     const char *name = subject.check ? subject.check : subject.type;
-    return lists(term, name, strlen(name)) != term->syntax.negated;
+    return lists(term, name, strlen(name), false) != term->syntax.negated;
 }
 
 /* Tries the field, and each struct or array that holds it. */
@@ -91,7 +94,7 @@ static bool lists_path(const evr_ignore_term *term, const char *owner, const cha
     snprintf(path, sizeof path, "%s%s%s", owner, *owner ? "." : "", field);
     for (size_t size = strlen(path) - strlen(field); path[size];) {
         size += 1 + strcspn(path + size + 1, ".[");
-        if (lists(term, path, size))
+        if (lists(term, path, size, *owner != '\0'))
             return true;
     }
     return false;

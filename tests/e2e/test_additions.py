@@ -87,7 +87,9 @@ class Ignoring(GrowingCase):
                               (["field=damage", "check=h?alth"], 0), (["type=Hit .damage", "health"], 0),
                               (["type!=Key", "health"], 0), (["Hit"], 1), (["health"], 1),
                               (["Hit.at", "health"], 1), (["type=Key field=damage", "health"], 1),
-                              (["type=health check=Hit"], 1), (["Hit.dam", "health"], 1)):
+                              (["type=health check=Hit"], 1), (["Hit.dam", "health"], 1),
+                              (["Hit", ".value"], 1), (["Hit", "*.value"], 1), (["Hit", "field!=at"], 1),
+                              (["field=H*", "health"], 1), (["*age", "health"], 1), (["*.damage", "health"], 0)):
             flags = [word for rule in rules for word in ("--ignore", rule)]
             for name in FULL:
                 with self.subTest(rules=rules, name=name):
@@ -98,7 +100,7 @@ class Ignoring(GrowingCase):
         self.grown("hit_small", flags=("--ignore", "Hit.at"))
 
     def test_with_nothing_left_to_compare_it_does_not_pass(self):
-        for rule in ("*", "type=* check=*", "Key,Hit health.value"):
+        for rule in ("*", "type=* check=*", "Key,Hit health"):
             self.assertIn("nothing to compare", self.grown(flags=("--ignore", rule), status=2))
 
     def test_a_lean_recording_can_leave_out_only_checks(self):
