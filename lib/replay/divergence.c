@@ -167,7 +167,7 @@ static void hint_at_renamed_type(evr_finding *finding, const char *name, const c
 {
     EVR_SET_TEXT(finding->hint,
                  "if %s was only renamed, describe it as EVR_DESCRIBE(EVR_FORMERLY(%s, %s), ...); "
-                 "otherwise run evr accept",
+                 "otherwise run evr accept --force",
                  former, name, former);
 }
 
@@ -326,12 +326,12 @@ static void hint_at_changed_field(evr_finding *finding, const evr_plan *plan,
     if (changed->pairing == EVR_PAIR_GONE && added < end) {
         /* The description of a nested struct names only its own members. */
         const char *name = strrchr(added->name, '.'), *former = strrchr(changed->name, '.');
-        EVR_SET_TEXT(
-            finding->hint,
-            "if it was only renamed, list it as EVR_FORMERLY(%s, %s); otherwise run evr accept",
-            name ? name + 1 : added->name, former ? former + 1 : changed->name);
+        EVR_SET_TEXT(finding->hint,
+                     "if it was only renamed, list it as EVR_FORMERLY(%s, %s); otherwise run evr "
+                     "accept --force",
+                     name ? name + 1 : added->name, former ? former + 1 : changed->name);
     } else {
-        EVR_SET_TEXT(finding->hint, "if the type was changed on purpose, run evr accept");
+        EVR_SET_TEXT(finding->hint, "if the type was changed on purpose, run evr accept --force");
     }
 }
 

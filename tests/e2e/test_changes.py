@@ -95,6 +95,29 @@ class Accept(GrowingCase):
             self.assertIn("forced, although", self.accept(change, flags=("--force",)))
             self.grown(change, name="run.jsonl")
 
+    def test_a_field_whose_values_cannot_be_compared_needs_force(self):
+        self.record_forms("only_events")
+        for change, field in (("member_quiet", "Hit.damage is gone"), ("hit_small", "Hit.at[*].x is gone")):
+            for name in FULL + LEAN:
+                with self.subTest(change=change, name=name):
+                    shown = self.accept("only_events", change, "bug", name=name, status=1)
+                    self.assertIn(f"values cannot be compared: event {field}", section(shown, "refused, because"))
+        self.accept("only_events", "hit_small", flags=("--dry-run", "--ignore", "Hit.at"))
+        self.assertIn("forced, although", self.accept("only_events", "member_quiet", flags=("--force",)))
+        self.record_forms("hit_wide")
+        self.assertIn("values cannot be compared: event Hit.damage: i64 -> i32", self.accept("bug", status=1))
+
+    def test_a_lean_recording_whose_events_nothing_has_compared_needs_force(self):
+        self.record_forms("only_events")
+        for name in LEAN:
+            self.assertIn("nothing has compared its events", self.accept("only_events", "hit_ignored", "bug", name=name, status=1))
+
+    def test_a_new_handler_hides_no_change_to_a_lean_recordings_events(self):
+        self.record_forms("only_events")
+        changes = ("only_events", "listener", "hit_field")
+        self.assertNotIn("--loose", self.accept(*changes, name="lean.evr", flags=("--dry-run",)))
+        self.assertIn("first change under --loose, in frame 7", self.accept(*changes, "bug", name="lean.evr"))
+
     def test_a_failure_is_erased_only_on_evidence(self):
         self.record_forms("crash", status=None)
         self.assertIn("may never have come to that", self.accept("bug", status=1))
@@ -131,3 +154,13 @@ class LongFrames(GrowingCase):
         write("b.jsonl", [*range(40), -1, *range(40, 100)])
         shown = self.evr("diff", "-k", "a.jsonl", "b.jsonl", status=1).stdout
         self.assertEqual(section(shown, "changed values"), ["check n: 1 extra, in frame 0"])
+
+    def test_a_frame_too_long_to_hold_is_compared_record_by_record(self):
+        """Each run has 40 MiB of checks in its one frame."""
+        for name, odd_one in (("a.jsonl", None), ("b.jsonl", 30)):
+            lines = [{"evr": 2}, {"type": "Page", "use": "check", "fields": {"number": "i32", "text": "string"}},
+                     *({"check": "page", "as": "Page", "with": {"number": -1 if number == odd_one else number, "text": "x" * 2**20}}
+                       for number in range(40)), {"end": "exit", "status": 0}]
+            (self.folder / name).write_text("".join(json.dumps(line) + "\n" for line in lines))
+        shown = self.evr("diff", "-k", "a.jsonl", "b.jsonl", status=1).stdout
+        self.assertEqual(section(shown, "changed values"), ["check page.number differs 1 time, in frame 0: 30 -> -1"])

@@ -52,7 +52,7 @@ typedef struct Damage {
     int amount;
     Spot spots[2];
 } Damage;
-typedef Hit SmallHit;
+typedef Hit SmallHit, PlacelessHit;
 typedef Damage QuietDamage;
 EVR_DESCRIBE(Hit, damage, EVR_STRUCT(at, Place));
 EVR_DESCRIBE(CriticalHit, critical, damage, EVR_STRUCT(at, Place));
@@ -61,6 +61,7 @@ EVR_DESCRIBE(EVR_FORMERLY(EVR_FORMERLY(Damage, Blow), Hit), EVR_FORMERLY(amount,
              EVR_FORMERLY(EVR_STRUCT(spots, Spot), at));
 EVR_DESCRIBE(QuietDamage, amount, EVR_FORMERLY(EVR_STRUCT(spots, Spot), at));
 EVR_DESCRIBE_PARTIAL(SmallHit, damage);
+EVR_DESCRIBE(PlacelessHit, damage, EVR_IGNORED(EVR_STRUCT(at, Place)));
 EVR_DEFINE_EMPTY(Log);
 EVR_DEFINE_EMPTY(GameOver);
 
@@ -97,6 +98,7 @@ static void choose_types(void)
                : has("hit_quiet")    ? called("Damage", EVR_TYPE(Hit))
                : has("member_quiet") ? called("Hit", EVR_TYPE(QuietDamage))
                : has("hit_small")    ? called("Hit", EVR_TYPE(SmallHit))
+               : has("hit_ignored")  ? called("Hit", EVR_TYPE(PlacelessHit))
                                      : *EVR_TYPE(Hit);
 }
 

@@ -13,6 +13,7 @@
 #include "tools/testing/program_run.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     /* A program that differs one time in two then gets through one time in a thousand. */
@@ -28,7 +29,8 @@ typedef struct acceptance {
     evr_test_case test;
     evr_run old;
     evr_program_run rerun;
-    evr_program_run replay; /* of the old recording, and later of the new */
+    evr_program_run replay;       /* of the old recording, and later of the new */
+    evr_program_run loose_replay; /* of an old lean one whose events cannot be summed up */
     evr_output output;
 } acceptance;
 
@@ -122,6 +124,18 @@ static bool record_rerun(acceptance *work)
     return work->result->has_changes || cannot_read(work, &error);
 }
 
+/* If the summary lacks the events, only a replay can show a change to them, and one that stopped at
+ * a changed handler has not come to it. */
+static bool replay_loosely(acceptance *work)
+{
+    if (!work->result->changes.not_compared || work->result->replayed.kind != EVR_FOUND_DIVERGENCE)
+        return true;
+    evr_launch_options launch = evr_test_case_launch_options(&work->test);
+    launch.request.loose = true;
+    evr_run_program(&work->loose_replay, &work->test, launch, NULL);
+    return true;
+}
+
 static void say_first_unused(acceptance *work)
 {
     evr_buffer *out = &work->result->details;
@@ -200,6 +214,11 @@ static void say_changes(acceptance *work)
         (result->changes.not_compared || !result->changes.list.count))
         evr_buffer_printf(&out, "  first change, in frame %" PRIu64 ": %s\n", before->frame,
                           before->summary);
+    const evr_finding *loose = &work->loose_replay.finding;
+    if (loose->kind == EVR_FOUND_DIVERGENCE &&
+        (loose->frame != before->frame || strcmp(loose->summary, before->summary) != 0))
+        evr_buffer_printf(&out, "  first change under --loose, in frame %" PRIu64 ": %s\n",
+                          loose->frame, loose->summary);
     evr_changes_describe(&out, &result->changes);
     if (*rerun->live_reads)
         evr_buffer_printf(&out, "  read live: %s\n", rerun->live_reads);
@@ -213,7 +232,8 @@ static void say_changes(acceptance *work)
 
 void evr_accept(const char *path, const evr_accept_options *options, evr_accept_result *result)
 {
-    static bool (*const later_steps[])(acceptance *) = {record_rerun, check_losses, replace_file};
+    static bool (*const later_steps[])(acceptance *) = {record_rerun, replay_loosely, check_losses,
+                                                        replace_file};
     *result = (evr_accept_result){.outcome = EVR_ACCEPT_ERROR};
     acceptance work = {.options = options, .result = result};
     bool passed = replay_old(&work, path);
@@ -226,6 +246,7 @@ void evr_accept(const char *path, const evr_accept_options *options, evr_accept_
     evr_output_discard(&work.output);
     evr_program_run_free(&work.rerun);
     evr_program_run_free(&work.replay);
+    evr_program_run_free(&work.loose_replay);
     evr_test_case_close(&work.test);
 }
 

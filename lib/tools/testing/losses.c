@@ -43,6 +43,19 @@ static void say_lost_subjects(evr_buffer *out, const evr_changes *changes, const
     }
 }
 
+/* A rerun converts an input's fields, and has already named those that lose something. */
+static void say_hidden_values(evr_buffer *out, const evr_changes *changes,
+                              const evr_finding *replayed)
+{
+    const size_t size_before = out->size;
+    for (size_t i = 0; i < changes->list.count; i++)
+        if (changes->list.items[i].hides_values && changes->list.items[i].noun != EVR_NOUN_INPUT)
+            say_change(out, "values cannot be compared", &changes->list.items[i]);
+    if (out->size == size_before && changes->not_compared &&
+        replayed->kind == EVR_FOUND_UNVERIFIABLE)
+        evr_buffer_printf(out, "  nothing has compared its events: %s\n", replayed->summary);
+}
+
 static void say_fewer(evr_buffer *out, const char *what, evr_bytes name, uint64_t before,
                       uint64_t after)
 {
@@ -154,8 +167,10 @@ void evr_losses_describe(evr_buffer *out, const evr_changes *changes, const evr_
     if (*rerun->lost_fields)
         evr_buffer_printf(out, "  the inputs would lose what they hold in %s\n",
                           rerun->lost_fields);
-    if (!evr_run_is_scenario(&changes->runs[EVR_OLD]))
+    if (!evr_run_is_scenario(&changes->runs[EVR_OLD])) {
         say_lost_subjects(out, changes, rerun);
+        say_hidden_values(out, changes, replayed);
+    }
     say_lost_counts(out, changes);
     say_lost_ending(out, changes, allowed);
     if (evr_run_has_failure(&changes->runs[EVR_OLD], allowed))

@@ -21,6 +21,7 @@ typedef struct side {
     evr_logic_stream stream;
     EVR_ARRAY(uint32_t) order; /* the tally of each record of this frame */
     uint64_t shared;           /* its records in this frame of subjects that the other run has */
+    uint64_t records;          /* all that it has had in this frame */
     evr_frame_totals totals;   /* of the frame that has just ended */
     bool frame_has_ended, has_ended;
 } side;
@@ -154,6 +155,7 @@ static void add_record(walk *w, side *s, const evr_record *record)
 static void read_record(walk *w, side *s)
 {
     const evr_record *record = evr_logic_stream_next(&s->stream);
+    s->records++;
     s->has_ended = !record;
     s->frame_has_ended = !record || record->kind == EVR_RECORD_FRAME;
     if (s->frame_has_ended)
@@ -218,19 +220,25 @@ static bool is_cut_in(const evr_run *run, uint64_t frame)
     return frame > run->frames || (frame == run->frames && !ran_to_its_end);
 }
 
+/* They take turns while they are level, since nothing is shared until both have been read. */
+static bool is_behind(const side *s, const side *other)
+{
+    return s->shared != other->shared ? s->shared < other->shared : s->records < other->records;
+}
+
 static bool compare_frame(walk *w)
 {
     side *old = &w->sides[EVR_OLD], *new = &w->sides[EVR_NEW];
     for (size_t i = 0; i < 2; i++) {
         w->context.is_cut[i] = is_cut_in(w->sides[i].run, w->context.frame);
         w->sides[i].frame_has_ended = w->sides[i].has_ended;
-        w->sides[i].shared = 0;
+        w->sides[i].shared = w->sides[i].records = 0;
     }
     w->is_split = false;
     while ((!old->frame_has_ended || !new->frame_has_ended) && !w->context.changes->lacks_memory) {
         /* The one that is behind goes on, so that few records wait for their counterparts. */
         const bool new_is_next =
-            old->frame_has_ended || (!new->frame_has_ended &&new->shared < old->shared);
+            old->frame_has_ended || (!new->frame_has_ended &&is_behind(new, old));
         read_record(w, new_is_next ? new : old);
         if (w->held_bytes > HELD_BYTES_MAX)
             settle(w, false);

@@ -48,6 +48,7 @@ typedef struct evr_change {
     uint64_t first_frame;
     size_t serial;        /* in the order in which they were found */
     evr_buffer values[2]; /* at the first of them, where there are any */
+    bool hides_values; /* a compared field is gone or retyped, so a change to it would not show */
 } evr_change;
 
 /* How often each run had one type, check, handler or read. */

@@ -143,15 +143,14 @@ static void describe_leaf(evr_buffer *out, const evr_leaf *leaf)
         evr_buffer_printf(out, ", within %g", leaf->tolerance);
 }
 
-static void list_pair(const evr_tally *tally, const evr_tally_context *context,
-                      const evr_pair *pair, const char *field)
+/* Returns the change to the field's presence or description, the first time that it is listed. */
+static evr_change *list_pair(const evr_tally *tally, const evr_tally_context *context,
+                             const evr_pair *pair, const char *field)
 {
     const evr_leaf *leaves[] = {pair->recorded, pair->live};
-    if (!pair->recorded || !pair->live) {
-        evr_tally_count(tally, context, pair->live ? EVR_CHANGE_ADDED : EVR_CHANGE_GONE, pair->name,
-                        0);
-        return;
-    }
+    if (!pair->recorded || !pair->live)
+        return evr_tally_count(tally, context, pair->live ? EVR_CHANGE_ADDED : EVR_CHANGE_GONE,
+                               pair->name, 0);
     evr_change *renamed = evr_pair_is_renamed(pair)
                               ? evr_tally_count(tally, context, EVR_CHANGE_RENAMED, field, 0)
                               : NULL;
@@ -164,6 +163,7 @@ static void list_pair(const evr_tally *tally, const evr_tally_context *context,
         is_same ? NULL : evr_tally_count(tally, context, EVR_CHANGE_REDESCRIBED, field, 0);
     for (size_t i = 0; redescribed && i < 2; i++)
         describe_leaf(&redescribed->values[i], leaves[i]);
+    return redescribed;
 }
 
 /* A checked number or string has no field worth naming. */
@@ -185,8 +185,12 @@ void evr_tally_list_structure(const evr_tally *tally, const evr_tally_context *c
     }
     if (evr_layout_is_checked_text(plan->recorded) && evr_layout_is_checked_text(plan->live))
         return;
-    for (const evr_pair *pair = plan->pairs; pair < plan->pairs + plan->pair_count; pair++)
-        list_pair(tally, context, pair, field_of(old, pair));
+    for (const evr_pair *pair = plan->pairs; pair < plan->pairs + plan->pair_count; pair++) {
+        evr_change *change = list_pair(tally, context, pair, field_of(old, pair));
+        if (change && (pair->pairing == EVR_PAIR_GONE || pair->pairing == EVR_PAIR_RETYPED))
+            change->hides_values = evr_leaf_is_compared(pair->recorded) &&
+                                   evr_compares_field(context->comparator, old, plan, pair);
+    }
 }
 
 static evr_record record_at(const evr_tally *tally, size_t side, size_t index)
