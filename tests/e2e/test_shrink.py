@@ -39,6 +39,13 @@ class Shrink(TextCase, RunningCase):
         self.assertEqual((shrunk["result"], shrunk["before"]["inputs"], shrunk["after"]["inputs"]), ("shrunk", 4, 3))
         self.assertIn("SIGSEGV in obey_key", shrunk["failure"])
 
+    def test_an_exit_that_is_not_the_recorded_failure_is_not_shrunk(self):
+        puppet = program("puppet")
+        for recorded, other in (("exit=3", "check frame exit=1"), ("exit=1", "exit=1"), ("crash", "check frame exit=1")):
+            self.evr("record", "-fo", "run.evr", "--", puppet, "check", "frame", recorded, status=None)
+            self.assertIn("not the recorded failure", self.shrink(puppet, *other.split(), status=2).stderr)
+            self.assertEqual(self.files(), ["run.evr"])
+
     def test_a_long_game_that_crashes_shrinks_to_inputs_that_are_all_needed(self):
         buggy = (*BREAKOUT, "--bug", "crash")
         self.record(*buggy, "--bot", "--frames", "20000", status=None)

@@ -15,6 +15,7 @@
 #include "replay/finding.h"
 #include "store/recovery.h"
 #include "tools/files/temporary.h"
+#include "tools/testing/losses.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -215,10 +216,34 @@ static void learn_last_words(evr_shrinker *self)
         evr_last_words_drop_routine(&self->last_words, evr_buffer_bytes(&run->errors));
 }
 
+/* A program may give up for want of a terminal or a file. A test made of that would pass wherever
+ * it has one, with the recorded failure still in it. */
+static void refuse_other_exit(evr_shrinker *self)
+{
+    const evr_run *recorded = evr_recording_run(self->inputs.recording);
+    evr_finding *finding = &self->best.finding;
+    if (!exits_with_failure(finding) ||
+        !evr_run_has_failure(recorded, self->test.options->allowed) ||
+        (recorded->ending.kind == EVR_END_EXIT && recorded->ending.code == finding->ending.code &&
+         finding->frame >= recorded->frames))
+        return;
+    evr_buffer words = {0};
+    evr_buffer_printf(&words,
+                      "the program exited with status %d in frame %" PRIu64
+                      ", which is not the recorded failure: that run ",
+                      finding->ending.code, finding->frame);
+    evr_ending_describe(recorded->ending, &words);
+    evr_buffer_printf(&words, " in frame %" PRIu64 "; shrink gives the program no terminal",
+                      recorded->frames);
+    evr_finding_refuse(finding, evr_buffer_text(&words));
+    evr_buffer_free(&words);
+}
+
 bool evr_shrinker_start(evr_shrinker *self)
 {
     show_progress(self);
     rerun(self, &self->best, true, false);
+    refuse_other_exit(self);
     if (self->test.options->interrupted() || !fails(&self->best.finding))
         return false;
     evr_input_set_truncate(&self->inputs, self->best.finding.frame + 1);

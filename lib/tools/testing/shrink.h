@@ -36,7 +36,8 @@ bool evr_shrinker_open(evr_shrinker *self, const evr_test_options *options, cons
                        const char *output_path, evr_error *error);
 void evr_shrinker_close(evr_shrinker *self);
 
-/* Runs all the inputs, into `best`. False unless that crashes, hangs or exits with a failure. */
+/* Runs all the inputs, into `best`. False unless that crashes, hangs or exits with a failure. If
+ * the recording has a failure, such an exit must be that one. */
 bool evr_shrinker_start(evr_shrinker *self);
 
 /* Goes on until no single input or poll can be left out, or it is interrupted. */
