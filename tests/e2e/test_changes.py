@@ -76,6 +76,10 @@ class Accept(GrowingCase):
         self.assertEqual((report["tests"][0]["result"], len(report["tests"][0]["changes"]["values"])), ("acceptable", 2))
         self.assertEqual(self.accept("bug", "hit_field"), dry.replace("acceptable", "accepted "))
 
+    def test_it_says_that_ignored_values_are_stored_too(self):
+        self.record_forms()
+        self.assertIn("what --ignore leaves out", self.accept("bug", flags=("--ignore", "health")))
+
     def test_additions_and_new_names_are_stored(self):
         self.record_forms()
         for name in FULL + LEAN:

@@ -220,6 +220,9 @@ static void say_changes(acceptance *work)
         evr_buffer_printf(&out, "  first change under --loose, in frame %" PRIu64 ": %s\n",
                           loose->frame, loose->summary);
     evr_changes_describe(&out, &result->changes);
+    if (work->options->test.ignore)
+        evr_buffer_add_text(&out,
+                            "  not shown, but stored as it is now: what --ignore leaves out\n");
     if (*rerun->live_reads)
         evr_buffer_printf(&out, "  read live: %s\n", rerun->live_reads);
     if (result->details.size)
