@@ -9,6 +9,8 @@
 #include "evr/status.h"
 #include "evr/types.h"
 
+#include "evr/detail/unloading.h"
+
 #ifdef __cplusplus
 #include "evr/cxx.h"
 #endif

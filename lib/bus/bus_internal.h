@@ -10,6 +10,7 @@
 #include "base/compiler.h"
 #include "bus/handles.h"
 #include "bus/list.h"
+#include "bus/pool.h"
 #include "bus/thread.h"
 #include "evr/bus.h"
 #include "stream/hooks.h"
@@ -31,8 +32,9 @@ typedef struct evr_listener_entry {
     uint64_t id, source_id, tag, identity;
     const void *owner;
     void (*release)(void *user);
-    evr_link in_bus;   /* in the bus's `listeners`, and later in its `removed` */
-    evr_link in_group; /* in its source's `listeners`, or the bus's `watchers` */
+    const evr_type *type; /* the description that it subscribed with; NULL for a watcher */
+    evr_link in_bus;      /* in the bus's `listeners`, and later in its `removed` */
+    evr_link in_group;    /* in its source's `listeners`, or the bus's `watchers` */
     evr_link in_owner, in_identity;
     char text[]; /* of its name */
 } evr_listener_entry;
@@ -53,7 +55,8 @@ typedef struct evr_listener_list {
     uint64_t version;  /* changes when positions do */
 } evr_listener_list;
 
-/* A registered type. Only `listeners` ever changes, so other threads may read the rest. */
+/* A registered type. Other threads may read `type` under the inbox's lock, and what never changes:
+ * all but that, the atomics, `listeners`, `call_each` and the stand-in's fields. */
 typedef struct evr_topic {
     evr_listener_list listeners; /* the listeners and watchers that have no source */
     evr_call_loop_ call_each;    /* the call loop of `type` */
@@ -62,8 +65,16 @@ typedef struct evr_topic {
     bool bubbles;
     evr_type_info info;
     evr_layout *layout;
-    const evr_type *type;
+    const evr_type *type; /* one of the program's, or `stand_in` once that has been unloaded */
+    evr_type stand_in;
+    evr_field *stand_in_fields;
+    atomic_bool is_replaced; /* reloaded code has registered something else under its name */
+    /* For finding it without a lock: see bus/inbox.c. */
+    struct evr_topic *older;
+    uint64_t fingerprint;
+    const evr_type *_Atomic posted_as[4];
     evr_link in_bus, in_name;
+    char text[]; /* of the stand-in's names */
 } evr_topic;
 
 /* A source's listeners for one type. */
@@ -97,7 +108,8 @@ typedef struct evr_waiting {
     uint32_t payload_offset;
     uint8_t kind; /* an evr_event_kind */
     bool cancelled;
-    bool is_fast; /* queued with no target and no ticket, so the fast path can deliver it */
+    bool is_pooled; /* an input in the inbox's pool */
+    bool is_fast;   /* queued with no target and no ticket, so the fast path can deliver it */
 } evr_waiting;
 
 static inline void *evr_waiting_payload(evr_waiting *waiting)
@@ -159,6 +171,13 @@ typedef struct evr_open_span {
     bool observed;               /* there was a session when the span opened */
     size_t path_start;           /* with a target: where its ancestors are in the bus's paths */
     evr_stack_position position; /* unset with `waiting`, where the swap's applies */
+    /* Its place in the bus's stack of spans, whether it is open or not. */
+    struct evr_open_span *below, *above;
+    uint32_t level;
+    bool stops_fast_path; /* an event above it may be nested too deep, or is deferred */
+    bool is_abandoned;    /* it has left the stack, though another fiber may be inside it */
+    struct evr_open_span *next_outside; /* in the bus's `abandoned` or `spare_spans` */
+    struct evr_open_span *next_allocated;
 } evr_open_span;
 
 static inline evr_listener_entry *evr_running(const evr_open_span *span)
@@ -166,13 +185,21 @@ static inline evr_listener_entry *evr_running(const evr_open_span *span)
     return evr_listener_of(span->calls.running);
 }
 
-/* Shared with other threads, under `lock`. */
+enum {
+    EVR_POSTED_CACHE_BITS = 6
+};
+
+/* Shared with other threads. `queue` and the map are under `lock`. */
 typedef struct evr_inbox {
+    evr_waiting *_Atomic arrivals; /* newer than all in `queue`, and newest first */
+    evr_topic *_Atomic newest_topic;
+    evr_topic *_Atomic posted_cache[1 << EVR_POSTED_CACHE_BITS];
+    evr_pool pool;
     pthread_mutex_t lock;
     pthread_cond_t posted;
     evr_fifo queue;
     evr_map topics_by_address;
-    atomic_bool has_posts;
+    atomic_bool has_queued;
     atomic_size_t undelivered; /* inputs here and in the bus's `due` queue */
 } evr_inbox;
 
@@ -199,11 +226,10 @@ enum {
 
 struct evr_bus {
     evr_thread *_Atomic owner;
-    bool closing; /* destroyed, but a call is still open */
+    evr_thread *_Atomic fast_owner; /* the same, but NULL while `catch_up` is set */
+    bool closing;                   /* destroyed, but a call is still open */
     bool defers;
     uint32_t depth_limit;
-    /* While `top` is below this, an event is neither nested too deep nor deferred. */
-    const evr_open_span *fast_limit;
     union {
         evr_open_span *top; /* the innermost open span, or `spans` when none is open */
         evr_calls_ *top_calls;
@@ -242,9 +268,14 @@ struct evr_bus {
     evr_map sources_by_name;
     EVR_ARRAY(uint64_t) paths; /* a stack of the ancestors of each open delivery's target */
 
-    evr_open_span *spans; /* a stack, whose first element is never opened */
+    evr_open_span *spans; /* the bottom of the stack, which is never opened */
+    evr_open_span *abandoned, *spare_spans, *allocated_spans; /* see bus/spans.h */
     evr_bus *next_of_thread;
-    bool awaits_restart;
+    /* See bus/unloading.c. `catch_up` is set while the owner has unloadings to deal with. */
+    void (*_Atomic catch_up)(evr_bus *bus);
+    uint64_t unloads_seen;
+    evr_link in_process;
+    bool awaits_restart, awaits_release;
     evr_name name;
     struct {
         evr_record immediate, waiting, call, end; /* see bus/records.h */
@@ -262,10 +293,18 @@ static inline bool evr_bus_is_mine(const evr_bus *bus)
                          &evr_this_thread);
 }
 
+/* For the owner, before it follows any pointer that the program gave it. */
+static inline void evr_bus_catch_up(evr_bus *bus)
+{
+    void (*const catch_up)(evr_bus *) = atomic_load_explicit(&bus->catch_up, memory_order_relaxed);
+    if (EVR_UNLIKELY(catch_up))
+        catch_up(bus);
+}
+
 /* How many deliveries are open. */
 static inline uint32_t evr_bus_depth(const evr_bus *bus)
 {
-    return (uint32_t)(bus->top - bus->spans) - bus->open_swaps;
+    return bus->top->level - bus->open_swaps;
 }
 
 /* NULL for 0, and for a source that has been destroyed. */

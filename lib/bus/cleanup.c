@@ -9,7 +9,10 @@
 
 static bool is_running(const evr_bus *bus, const evr_listener_entry *listener)
 {
-    for (const evr_open_span *span = bus->top; span > bus->spans; span--)
+    for (const evr_open_span *span = bus->top; span != bus->spans; span = span->below)
+        if (span->topic && evr_running(span) == listener)
+            return true;
+    for (const evr_open_span *span = bus->abandoned; span; span = span->next_outside)
         if (span->topic && evr_running(span) == listener)
             return true;
     return false;
@@ -73,6 +76,11 @@ static void deallocate(evr_bus *bus)
     free(bus->frame_timers.items);
     free(bus->time_timers.items);
     free(bus->paths.items);
+    while (bus->allocated_spans) {
+        evr_open_span *first = bus->allocated_spans;
+        bus->allocated_spans = first->next_allocated;
+        free(first);
+    }
     free(bus->spans);
     free(bus);
 }
@@ -80,6 +88,6 @@ static void deallocate(evr_bus *bus)
 void evr_bus_clean_up_general(evr_bus *bus)
 {
     evr_listeners_release(bus);
-    if (bus->closing && bus->top == bus->spans && !bus->releasing)
+    if (bus->closing && bus->top == bus->spans && !bus->abandoned && !bus->releasing)
         deallocate(bus);
 }

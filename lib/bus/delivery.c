@@ -14,6 +14,7 @@
 
 #include "bus/listeners.h"
 #include "bus/topics.h"
+#include "types/scope.h"
 
 _Static_assert((int)EVR_PHASE_DIRECT == EVR_CALL_DIRECT &&
                    (int)EVR_PHASE_CAPTURE == EVR_CALL_CAPTURE &&
@@ -197,14 +198,17 @@ void evr_deliver(evr_bus *bus, evr_open_span *span)
         evr_deliver_rest(bus, span);
 }
 
-static bool is_in_handler(const evr_bus *bus)
+/* NULL outside a handler. */
+static evr_open_span *delivery_of_caller(const evr_bus *bus)
 {
-    return bus->top->topic && evr_running(bus->top);
+    evr_open_span *span = evr_span_of_caller(bus);
+    return span->topic && evr_running(span) ? span : NULL;
 }
 
 evr_event evr_current(const evr_bus *bus)
 {
-    return evr_bus_is_mine(bus) && is_in_handler(bus) ? event_of(bus->top) : (evr_event){0};
+    const evr_open_span *span = evr_bus_is_mine(bus) ? delivery_of_caller(bus) : NULL;
+    return span ? event_of(span) : (evr_event){0};
 }
 
 const void *evr_event_payload(const evr_event *event, const evr_type *type)
@@ -212,7 +216,8 @@ const void *evr_event_payload(const evr_event *event, const evr_type *type)
     if (!event || !event->type || !type)
         return NULL;
     const bool same = event->type == type ||
-                      (event->type->size == type->size && !strcmp(event->type->name, type->name));
+                      (event->type->size == type->size && !strcmp(event->type->name, type->name) &&
+                       evr_types_share_scope(event->type, type));
     return same ? event->payload : NULL;
 }
 
@@ -222,13 +227,14 @@ static evr_status stop_delivery(evr_bus *bus, evr_call_outcome outcome, const ch
     const evr_status status = evr_check_bus(bus, action, site);
     if (status != EVR_OK)
         return status;
-    if (!is_in_handler(bus))
+    evr_open_span *span = delivery_of_caller(bus);
+    if (!span)
         return EVR_REFUSE(bus, EVR_ERROR_STATE, site,
                           "cannot %s: no handler of this bus is running", action);
-    bus->top->stopped = true;
-    bus->top->calls.left = 0;
-    if (bus->top->outcome != EVR_CALL_CONSUMED)
-        bus->top->outcome = outcome;
+    span->stopped = true;
+    span->calls.left = 0;
+    if (span->outcome != EVR_CALL_CONSUMED)
+        span->outcome = outcome;
     return EVR_OK;
 }
 

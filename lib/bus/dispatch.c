@@ -11,14 +11,24 @@
 #include "bus/queue.h"
 #include "bus/timers.h"
 
-EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_open_span *span)
+/* False if the swap has been abandoned, and so must deliver no more. */
+EVR_ALWAYS_INLINE bool finish(evr_bus *bus, evr_open_span *span)
 {
+    const evr_open_span *swap = span->below;
+    if (EVR_UNLIKELY(span->is_abandoned)) {
+        evr_span_resume(bus, span);
+        return false;
+    }
     evr_delivery_close(bus, span);
-    if (bus->removed)
-        evr_listeners_release(bus);
+    if (!bus->removed)
+        return true;
+    evr_listeners_release(bus);
+    /* A release callback may have switched fibers. */
+    evr_spans_abort(bus, swap);
+    return !swap->is_abandoned;
 }
 
-static void deliver_first(evr_bus *bus)
+static bool deliver_first(evr_bus *bus)
 {
     const bool observed = evr_is_observed();
     evr_waiting *waiting = evr_due_take(bus);
@@ -29,15 +39,16 @@ static void deliver_first(evr_bus *bus)
     if (EVR_UNLIKELY(waiting->ticket))
         evr_ticket_deliver(bus, waiting->ticket);
     evr_deliver(bus, span);
-    finish(bus, span);
+    return finish(bus, span);
 }
 
-EVR_ALWAYS_INLINE void deliver_first_fast(evr_bus *bus, bool observed)
+EVR_ALWAYS_INLINE bool deliver_first_fast(evr_bus *bus, bool observed)
 {
     evr_waiting *waiting = evr_fifo_take(&bus->due, &bus->due.first);
     bus->taken++;
     bus->pending--;
     evr_topic *topic = waiting->topic;
+    evr_open_span *const swap = bus->top;
     evr_open_span *span =
         evr_delivery_open(bus, topic, evr_waiting_payload(waiting), waiting, 0, observed);
     if (observed)
@@ -45,27 +56,30 @@ EVR_ALWAYS_INLINE void deliver_first_fast(evr_bus *bus, bool observed)
     if (!evr_deliver_fast(bus, span, &topic->listeners, topic->call_each, observed) ||
         EVR_UNLIKELY(bus->removed)) {
         evr_deliver_rest(bus, span);
-        finish(bus, span);
-        return;
+        return finish(bus, span);
     }
-    evr_delivery_leave(bus, span, observed);
+    evr_delivery_leave(bus, span, swap, observed);
     evr_waiting_destroy(&bus->arena, waiting);
+    return true;
 }
 
 /* Delivers due events for as long as they have no target and cannot be cancelled. False once `end`
- * events in all have been taken. */
+ * events in all have been taken, or the swap has been abandoned. */
 EVR_NOINLINE bool deliver_while_fast(evr_bus *bus, uint64_t end)
 {
     while (bus->taken < end) {
         const evr_waiting *first = bus->due.first;
         if (EVR_UNLIKELY(!first->is_fast))
             return true;
+        bool goes_on;
         if (EVR_UNLIKELY(!first->topic->listeners.fast_count))
-            deliver_first(bus);
+            goes_on = deliver_first(bus);
         else if (EVR_UNLIKELY(evr_is_observed()))
-            deliver_first_fast(bus, true);
+            goes_on = deliver_first_fast(bus, true);
         else
-            deliver_first_fast(bus, false);
+            goes_on = deliver_first_fast(bus, false);
+        if (EVR_UNLIKELY(!goes_on))
+            break;
     }
     return false;
 }
@@ -92,7 +106,8 @@ static evr_status deliver_due(evr_bus *bus, evr_budget budget, uint64_t start_ns
             break;
         if (EVR_UNLIKELY(target) && !evr_path_reserve(bus, target))
             return EVR_REFUSE_MEMORY(bus, site, "dispatch");
-        deliver_first(bus);
+        if (EVR_UNLIKELY(!deliver_first(bus)))
+            break;
         delivered++;
     }
     return EVR_OK;
@@ -118,12 +133,16 @@ evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *s
         evr_bus_fail_depth(bus, "dispatch", site);
         return EVR_ERROR_DEPTH;
     }
+    evr_open_span *span = evr_swap_open(bus, EVR_STACK_POSITION(), site);
     {
-        EVR_GUARD guard = {bus, evr_swap_open(bus, EVR_STACK_POSITION(), site)};
+        EVR_GUARD guard = {bus, span};
         status = swap(bus, budget ? *budget : (evr_budget){0}, site);
         guard.span = NULL;
     }
-    evr_swap_close(bus);
+    if (EVR_UNLIKELY(span->is_abandoned))
+        status = evr_span_resume(bus, span);
+    else
+        evr_swap_close(bus);
     evr_bus_clean_up(bus);
     return status;
 }

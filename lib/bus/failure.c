@@ -40,7 +40,7 @@ evr_status evr_check_name(evr_bus *bus, const char *name, const char *action, co
 /* The nearest outer span in which the same handler is running, or NULL. */
 static const evr_open_span *find_repeat(const evr_bus *bus)
 {
-    for (const evr_open_span *span = bus->top - 1; span > bus->spans; span--)
+    for (const evr_open_span *span = bus->top->below; span; span = span->below)
         if (span->topic && evr_running(span) == evr_running(bus->top))
             return span;
     return NULL;
@@ -51,7 +51,8 @@ void evr_bus_fail_depth(evr_bus *bus, const char *action, const char *site)
     const evr_open_span *repeat = find_repeat(bus);
     const char *first_type = NULL;
     evr_error chain = {0};
-    for (const evr_open_span *span = (repeat ? repeat : bus->spans) + 1; span <= bus->top; span++) {
+    for (const evr_open_span *span = (repeat ? repeat : bus->spans)->above; span != bus->top->above;
+         span = span->above) {
         if (!span->topic || !evr_running(span))
             continue;
         if (!first_type)

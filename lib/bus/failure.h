@@ -25,6 +25,7 @@ static inline evr_status evr_check_bus(evr_bus *bus, const char *action, const c
                           action);
     if (EVR_UNLIKELY(bus->closing))
         return EVR_REFUSE(bus, EVR_ERROR_STATE, site, "cannot %s: the bus is destroyed", action);
+    evr_bus_catch_up(bus);
     return EVR_OK;
 }
 

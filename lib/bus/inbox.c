@@ -1,6 +1,10 @@
-/* Any thread copies its input and appends it to the inbox's queue, under the inbox's lock. The
- * owner's next swap moves the inputs to the `due` queue. Only then are they reported, so that a
- * recording has them in the order of delivery.
+/* Any thread copies its input and pushes it on the inbox's stack of arrivals. The owner's next swap
+ * moves the inputs to the `due` queue. Only then are they reported, so that a recording has them in
+ * the order of delivery.
+ *
+ * A signal handler may post, so an ordinary post takes no lock and does not call malloc. Its memory
+ * is the pool's. Its topic is found by the fingerprint of its description, and after that through a
+ * cache, whose answer counts only if the topic lists that address too.
  *
  * In a replay the supplier chooses each swap's inputs instead. It injects recorded ones, and the
  * swap drops the live ones, so posting one succeeds or fails just as it would have. The exception
@@ -12,8 +16,8 @@
 #include "bus/session_access.h"
 #include "bus/topics.h"
 #include "platform/ticks.h"
-
-#include <stdlib.h>
+#include "types/fingerprint.h"
+#include "types/scope.h"
 
 static _Atomic uint64_t awaited_posts_left;
 
@@ -41,22 +45,60 @@ void evr_inbox_init(evr_inbox *inbox)
 static void discard(evr_inbox *inbox, evr_waiting *input)
 {
     atomic_fetch_sub_explicit(&inbox->undelivered, 1, memory_order_relaxed);
-    free(input);
+    evr_waiting_destroy(NULL, input);
 }
 
 void evr_inbox_free(evr_inbox *inbox)
 {
     /* A thread whose last post has been delivered may not have let go of the lock yet. */
     pthread_mutex_lock(&inbox->lock);
+    evr_inbox_collect(inbox);
     pthread_mutex_unlock(&inbox->lock);
     while (inbox->queue.first)
         discard(inbox, evr_fifo_take(&inbox->queue, &inbox->queue.first));
     evr_map_free(&inbox->topics_by_address);
+    evr_pool_free(&inbox->pool);
     pthread_cond_destroy(&inbox->posted);
     pthread_mutex_destroy(&inbox->lock);
 }
 
-static evr_topic *find_topic(evr_bus *bus, const evr_type *type, evr_error *error)
+void evr_inbox_collect(evr_inbox *inbox)
+{
+    if (!inbox->arrivals)
+        return;
+    inbox->has_queued = true;
+    evr_waiting *oldest = NULL;
+    for (evr_waiting *each = atomic_exchange(&inbox->arrivals, NULL), *next; each; each = next) {
+        next = each->next;
+        each->next = oldest;
+        oldest = each;
+    }
+    for (evr_waiting *next; oldest; oldest = next) {
+        next = oldest->next;
+        evr_fifo_add(&inbox->queue, oldest);
+    }
+}
+
+void evr_inbox_forget_addresses(evr_inbox *inbox)
+{
+    evr_map_clear(&inbox->topics_by_address);
+    for (evr_topic *topic = inbox->newest_topic; topic; topic = topic->older)
+        for (size_t i = 0; i < EVR_COUNT_OF(topic->posted_as); i++)
+            topic->posted_as[i] = NULL;
+}
+
+static evr_topic *find_by_fingerprint(const evr_inbox *inbox, const evr_type *type)
+{
+    const uint64_t fingerprint = evr_type_fingerprint(type);
+    evr_topic *oldest = NULL;
+    for (evr_topic *topic = inbox->newest_topic; topic && fingerprint; topic = topic->older)
+        if (topic->fingerprint == fingerprint && !topic->is_replaced &&
+            evr_types_share_scope(type, &topic->stand_in))
+            oldest = topic;
+    return oldest;
+}
+
+static evr_topic *find_under_lock(evr_bus *bus, const evr_type *type, evr_error *error)
 {
     evr_inbox *inbox = &bus->inbox;
     pthread_mutex_lock(&inbox->lock);
@@ -67,10 +109,28 @@ static evr_topic *find_topic(evr_bus *bus, const evr_type *type, evr_error *erro
     return topic;
 }
 
-static evr_waiting *create_input(evr_topic *topic, uint64_t target, const void *payload,
-                                 const char *site)
+static evr_topic *find_topic(evr_bus *bus, const evr_type *type, evr_error *error)
 {
-    evr_waiting *input = evr_waiting_create(NULL, topic, payload);
+    const uint64_t hash = (uintptr_t)type * 0x9e3779b97f4a7c15u;
+    evr_topic *_Atomic *slot = &bus->inbox.posted_cache[hash >> (64 - EVR_POSTED_CACHE_BITS)];
+    evr_topic *topic = *slot;
+    const size_t way = (hash >> 32) % EVR_COUNT_OF(topic->posted_as);
+    if (type && topic && topic->posted_as[way] == type && !topic->is_replaced)
+        return topic;
+    topic = find_by_fingerprint(&bus->inbox, type);
+    if (!topic)
+        topic = find_under_lock(bus, type, error);
+    if (topic) {
+        topic->posted_as[way] = type;
+        *slot = topic;
+    }
+    return topic;
+}
+
+static evr_waiting *create_input(evr_bus *bus, evr_topic *topic, uint64_t target,
+                                 const void *payload, const char *site)
+{
+    evr_waiting *input = evr_waiting_create_input(&bus->inbox.pool, topic, payload);
     if (!input)
         return NULL;
     input->kind = EVR_EVENT_INPUT;
@@ -83,21 +143,38 @@ static evr_waiting *create_input(evr_topic *topic, uint64_t target, const void *
     return input;
 }
 
+/* The owner may destroy the bus as soon as this is done. */
+static void push(evr_inbox *inbox, evr_waiting *input)
+{
+    input->next = inbox->arrivals;
+    while (!atomic_compare_exchange_weak(&inbox->arrivals, &input->next, input))
+        continue;
+}
+
 static bool post(evr_bus *bus, evr_waiting *input)
 {
     evr_inbox *inbox = &bus->inbox;
-    pthread_mutex_lock(&inbox->lock);
-    const bool has_room = inbox->undelivered < bus->queue_limit;
-    if (has_room) {
-        inbox->undelivered++;
-        if (is_awaited(input))
-            awaited_posts_left++;
-        evr_fifo_add(&inbox->queue, input);
-        atomic_store_explicit(&inbox->has_posts, true, memory_order_relaxed);
-        pthread_cond_signal(&inbox->posted);
+    size_t undelivered = inbox->undelivered;
+    do {
+        if (undelivered >= bus->queue_limit)
+            return false;
+    } while (!atomic_compare_exchange_weak(&inbox->undelivered, &undelivered, undelivered + 1));
+    if (!is_awaited(input)) {
+        push(inbox, input);
+        return true;
     }
+    pthread_mutex_lock(&inbox->lock);
+    awaited_posts_left++;
+    push(inbox, input);
+    pthread_cond_signal(&inbox->posted);
     pthread_mutex_unlock(&inbox->lock);
-    return has_room;
+    return true;
+}
+
+/* In this order, since collecting sets the second before it clears the first. */
+static bool has_posts(const evr_inbox *inbox)
+{
+    return inbox->arrivals || inbox->has_queued;
 }
 
 /* Only the owner can tell whether a target is live; for other threads the swap does. */
@@ -106,8 +183,10 @@ static evr_status check_poster(evr_bus *bus, evr_source target, const char *acti
 {
     if (bus && !evr_bus_is_mine(bus))
         return EVR_OK;
-    const evr_status status = evr_check_bus(bus, action, site);
-    return status != EVR_OK ? status : evr_check_source(bus, target, action, site);
+    /* evr_check_bus would also catch up with unloadings, which a signal handler must not. */
+    if (!bus || bus->closing)
+        return evr_check_bus(bus, action, site);
+    return evr_check_source(bus, target, action, site);
 }
 
 evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, const void *payload,
@@ -125,12 +204,12 @@ evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, c
     status = evr_check_payload(bus, topic, payload, action, site);
     if (status != EVR_OK)
         return status;
-    evr_waiting *input = create_input(topic, target.id, payload, site);
+    evr_waiting *input = create_input(bus, topic, target.id, payload, site);
     if (!input)
         return EVR_REFUSE_MEMORY(bus, site, action);
     if (post(bus, input))
         return EVR_OK;
-    free(input);
+    evr_waiting_destroy(NULL, input);
     return EVR_REFUSE(bus, EVR_ERROR_QUEUE_FULL, site,
                       "cannot %s %s: %zu inputs are waiting, which is the limit; dispatch more, or "
                       "raise queue_limit",
@@ -141,6 +220,13 @@ static void admit(evr_bus *bus, evr_waiting *input)
 {
     if (is_awaited(input))
         awaited_posts_left--;
+    if (input->topic->is_replaced) {
+        evr_bus_fail(bus, EVR_ERROR_CONFLICT, input->site,
+                     "cannot deliver an input: %s has changed since it was posted",
+                     input->topic->layout->name);
+        discard(&bus->inbox, input);
+        return;
+    }
     if (evr_check_source(bus, (evr_source){input->target}, "deliver an input", input->site) !=
         EVR_OK) {
         discard(&bus->inbox, input);
@@ -154,6 +240,7 @@ static void admit(evr_bus *bus, evr_waiting *input)
 static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_fifo *taken)
 {
     pthread_mutex_lock(&inbox->lock);
+    evr_inbox_collect(inbox);
     if (!awaited_stay)
         evr_fifo_join(taken, &inbox->queue);
     for (evr_waiting **place = &inbox->queue.first; *place;) {
@@ -162,7 +249,7 @@ static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_fifo *taken)
         else
             evr_fifo_add(taken, evr_fifo_take(&inbox->queue, place));
     }
-    atomic_store_explicit(&inbox->has_posts, inbox->queue.first != NULL, memory_order_relaxed);
+    atomic_store_explicit(&inbox->has_queued, inbox->queue.first != NULL, memory_order_relaxed);
     pthread_mutex_unlock(&inbox->lock);
 }
 
@@ -170,7 +257,7 @@ void evr_inbox_admit(evr_bus *bus)
 {
     const evr_supplier *supplier = evr_current_supplier();
     const bool supplied = supplier && supplier->supplies_inputs(&bus->name);
-    if (!atomic_load_explicit(&bus->inbox.has_posts, memory_order_relaxed))
+    if (!has_posts(&bus->inbox))
         return;
     evr_fifo taken;
     evr_fifo_reset(&taken);
@@ -193,8 +280,8 @@ evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *sou
                           const void *payload, const char *site)
 {
     evr_bus *bus = evr_bus_of(bus_name);
-    evr_waiting *input =
-        create_input(EVR_CONTAINER_OF(type, evr_topic, info), target_of(source), payload, site);
+    evr_waiting *input = create_input(bus, EVR_CONTAINER_OF(type, evr_topic, info),
+                                      target_of(source), payload, site);
     if (!input)
         return EVR_ERROR_MEMORY;
     bus->inbox.undelivered++;
@@ -207,8 +294,9 @@ evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *sou
 static evr_waiting *wait_for_post(evr_inbox *inbox, evr_waiting *const *place,
                                   const struct timespec *deadline)
 {
+    evr_inbox_collect(inbox);
     while (!*place && pthread_cond_timedwait(&inbox->posted, &inbox->lock, deadline) == 0)
-        continue;
+        evr_inbox_collect(inbox);
     return *place;
 }
 
@@ -239,9 +327,10 @@ evr_status evr_bus_await(evr_name *bus_name, const evr_type_info *type, evr_name
 evr_post_info evr_bus_oldest_awaited_post(evr_name *bus_name)
 {
     evr_inbox *inbox = &evr_bus_of(bus_name)->inbox;
-    if (!atomic_load_explicit(&inbox->has_posts, memory_order_relaxed))
+    if (!has_posts(inbox))
         return (evr_post_info){0};
     pthread_mutex_lock(&inbox->lock);
+    evr_inbox_collect(inbox);
     const evr_waiting *input = inbox->queue.first;
     while (input && !is_awaited(input))
         input = input->next;

@@ -10,4 +10,8 @@ void evr_inbox_free(evr_inbox *inbox);
 /* Puts this swap's inputs in the `due` queue: the live ones, or those that the session supplies. */
 void evr_inbox_admit(evr_bus *bus);
 
+/* These two are for a thread that holds the inbox's lock. The first moves arrivals to the queue. */
+void evr_inbox_collect(evr_inbox *inbox);
+void evr_inbox_forget_addresses(evr_inbox *inbox);
+
 #endif

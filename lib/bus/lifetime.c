@@ -6,6 +6,8 @@
 #include "bus/queue.h"
 #include "bus/spans.h"
 #include "bus/timers.h"
+#include "bus/topics.h"
+#include "bus/unloading.h"
 
 #include <stdlib.h>
 
@@ -23,13 +25,17 @@ static evr_bus *allocate(const char *name, const evr_bus_options *options)
         free(spans);
         return NULL;
     }
-    for (size_t i = 0; i < span_count; i++)
-        spans[i] = (evr_open_span){.calls.innermost = &bus->top_calls, .bus = bus};
+    for (uint32_t i = 0; i < span_count; i++)
+        spans[i] = (evr_open_span){.calls.innermost = &bus->top_calls,
+                                   .bus = bus,
+                                   .below = i ? &spans[i - 1] : NULL,
+                                   .above = i + 1 < span_count ? &spans[i + 1] : NULL,
+                                   .level = i,
+                                   .stops_fast_path = i >= depth_limit};
     bus->name = evr_name_of(memcpy(bus->text, name, name_size));
     evr_records_init(bus);
     bus->top = bus->spans = spans;
     bus->depth_limit = depth_limit;
-    bus->fast_limit = spans + depth_limit;
     bus->queue_limit = options->queue_limit ? options->queue_limit : EVR_DEFAULT_QUEUE_LIMIT;
     bus->clock = (evr_bus_clock){.read_ns = options->clock_ns, .user = options->clock_user};
     /* Each table starts at its own generation, so a handle of another bus or kind finds nothing. */
@@ -60,6 +66,7 @@ evr_bus *evr_bus_create_at(const char *name, const evr_bus_options *options, con
         return NULL;
     }
     atomic_init(&bus->owner, &evr_this_thread);
+    evr_unloading_add_bus(bus);
     if (!evr_this_thread.first_bus)
         evr_this_thread.first_bus = bus;
     evr_thread_add_bus(bus);
@@ -71,6 +78,7 @@ static bool take_ownership(evr_bus *bus)
     evr_thread *nobody = NULL;
     if (!atomic_compare_exchange_strong(&bus->owner, &nobody, &evr_this_thread))
         return false;
+    evr_unloading_catch_up(bus);
     evr_thread_add_bus(bus);
     return true;
 }
@@ -84,13 +92,15 @@ evr_status evr_bus_destroy(evr_bus *bus)
     if (status != EVR_OK)
         return status;
     evr_spans_recover(bus);
+    evr_spans_drop_abandoned(bus);
     bus->closing = true;
-    memset(bus->type_cache, 0, sizeof bus->type_cache);
+    evr_topics_forget_addresses(bus);
     evr_tickets_cancel_all(bus);
     evr_make_queued_due(bus);
     while (bus->due.first)
         evr_due_skip(bus);
     evr_listeners_remove_all(bus);
+    evr_unloading_remove_bus(bus);
     evr_bus_clean_up(bus);
     return EVR_OK;
 }
@@ -107,6 +117,7 @@ evr_status evr_bus_release(evr_bus *bus)
                           "evr_bus_restore first",
                           action);
     evr_thread_remove_bus(bus);
+    atomic_store(&bus->fast_owner, NULL);
     atomic_store(&bus->owner, NULL);
     return EVR_OK;
 }
@@ -122,10 +133,22 @@ evr_status evr_bus_adopt(evr_bus *bus)
     return EVR_OK;
 }
 
+/* A read lies in the program's own function, so the stack does not show whether it has been left.
+ */
+static void abandon_reads(void)
+{
+    const evr_hook_table *hooks = evr_current_hooks();
+    if (evr_this_thread.reading && hooks && hooks->evaluates_read)
+        hooks->evaluates_read(EVR_READ_VALUE, false);
+    evr_this_thread.reading = 0;
+}
+
 evr_status evr_bus_restore(evr_bus *bus)
 {
     if (!evr_bus_is_mine(bus))
         return evr_check_bus(bus, "restore the bus", NULL);
+    abandon_reads();
+    evr_bus_catch_up(bus);
     evr_spans_recover(bus);
     evr_bus_clean_up(bus);
     return EVR_OK;

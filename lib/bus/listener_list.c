@@ -49,6 +49,14 @@ void evr_listeners_count_removal(evr_listener_list *list)
         evr_listeners_rebuild(list);
 }
 
+void evr_listeners_count_slow(evr_listener_list *list)
+{
+    list->slow_count = 0;
+    for (size_t i = 0; i < list->callees.count; i++)
+        list->slow_count += !evr_listeners_at(list, i)->is_fast;
+    update_fast_count(list);
+}
+
 static size_t position_after(const evr_listener_list *list, evr_rank rank)
 {
     size_t low = list->start, high = list->sorted;

@@ -21,6 +21,9 @@ void evr_listeners_add(evr_listener_list *list, evr_listener_entry *listener);
 /* Call this when one of its listeners has just been marked as removed. */
 void evr_listeners_count_removal(evr_listener_list *list);
 
+/* Call this when `is_fast` has changed for some of its listeners. It moves none. */
+void evr_listeners_count_slow(evr_listener_list *list);
+
 /* Drops the removed listeners and sorts the rest. */
 void evr_listeners_rebuild(evr_listener_list *list);
 

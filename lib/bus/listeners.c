@@ -195,7 +195,7 @@ static evr_status fill_entry(evr_bus *bus, arguments given, const char *action,
     *wanted = (evr_listener_entry){
         .callee = {given.handler, given.user},
         .invoke = topic ? given.type->invoke : NULL,
-        .is_fast = topic && !options->once && evr_topic_shares_loop(topic, given.type),
+        .type = given.type,
         .references = 1,
         .name.text = options->name,
         .site = given.site,
@@ -210,6 +210,7 @@ static evr_status fill_entry(evr_bus *bus, arguments given, const char *action,
         .owner = options->owner,
         .release = options->release,
     };
+    wanted->is_fast = topic && evr_topic_can_loop_over(topic, wanted);
     const identity same = identity_of(wanted);
     wanted->identity = evr_hash_bytes(0, &same, sizeof same);
     return EVR_OK;
@@ -320,5 +321,8 @@ evr_status evr_unsubscribe_owner_at(evr_bus *bus, const void *owner, const char 
 
 bool evr_is_subscribed(const evr_bus *bus, evr_listener listener)
 {
-    return evr_bus_is_mine(bus) && evr_handles_find(&bus->listener_ids, listener.id);
+    if (!evr_bus_is_mine(bus))
+        return false;
+    evr_bus_catch_up(bus->spans->bus);
+    return evr_handles_find(&bus->listener_ids, listener.id);
 }

@@ -18,16 +18,21 @@ EVR_ALWAYS_INLINE evr_open_span *begin(evr_bus *bus, evr_topic *topic, const voi
     return span;
 }
 
-EVR_ALWAYS_INLINE void finish(evr_bus *bus, evr_open_span *span,
-                              void (*deliver)(evr_bus *, evr_open_span *))
+EVR_ALWAYS_INLINE evr_status finish(evr_bus *bus, evr_open_span *span,
+                                    void (*deliver)(evr_bus *, evr_open_span *))
 {
     {
         EVR_GUARD guard = {bus, span};
         deliver(bus, span);
         guard.span = NULL;
     }
-    evr_delivery_close(bus, span);
+    evr_status status = EVR_OK;
+    if (EVR_UNLIKELY(span->is_abandoned))
+        status = evr_span_resume(bus, span);
+    else
+        evr_delivery_close(bus, span);
     evr_bus_clean_up(bus);
+    return status;
 }
 
 EVR_NOINLINE evr_status publish_general(evr_bus *bus, evr_source target, const evr_type *type,
@@ -45,25 +50,24 @@ EVR_NOINLINE evr_status publish_general(evr_bus *bus, evr_source target, const e
     }
     if (target.id && !evr_path_reserve(bus, evr_source_by_id(bus, target.id)))
         return EVR_REFUSE_MEMORY(bus, site, "publish");
-    finish(bus, begin(bus, topic, payload, target.id, site, evr_is_observed()), evr_deliver);
-    return EVR_OK;
+    return finish(bus, begin(bus, topic, payload, target.id, site, evr_is_observed()), evr_deliver);
 }
 
 EVR_NOINLINE evr_status publish_one_by_one(evr_bus *bus, evr_topic *topic, const void *payload,
                                            const char *site)
 {
-    finish(bus, begin(bus, topic, payload, 0, site, evr_is_observed()), evr_deliver);
-    return EVR_OK;
+    return finish(bus, begin(bus, topic, payload, 0, site, evr_is_observed()), evr_deliver);
 }
 
-EVR_NOINLINE void finish_rest(evr_bus *bus, evr_open_span *span)
+EVR_NOINLINE evr_status finish_rest(evr_bus *bus, evr_open_span *span)
 {
-    finish(bus, span, evr_deliver_rest);
+    return finish(bus, span, evr_deliver_rest);
 }
 
 EVR_ALWAYS_INLINE evr_status publish_fast(evr_bus *bus, evr_topic *topic, evr_call_loop_ call_each,
                                           const void *payload, const char *site, bool observed)
 {
+    evr_open_span *const below = bus->top;
     evr_open_span *span = begin(bus, topic, payload, 0, site, observed);
     bool is_done;
     {
@@ -73,9 +77,8 @@ EVR_ALWAYS_INLINE evr_status publish_fast(evr_bus *bus, evr_topic *topic, evr_ca
     }
     /* Finishing is also what releases listeners that were removed before this call. */
     if (EVR_UNLIKELY(!is_done) || EVR_UNLIKELY(bus->removed))
-        finish_rest(bus, span);
-    else
-        evr_delivery_leave(bus, span, observed);
+        return finish_rest(bus, span);
+    evr_delivery_leave(bus, span, below, observed);
     return EVR_OK;
 }
 
@@ -89,7 +92,7 @@ evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
                           const void *payload, const char *site)
 {
     evr_topic *topic = evr_fast_topic(bus, target, type, payload);
-    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(bus->top >= bus->fast_limit))
+    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(bus->top->stops_fast_path))
         return publish_general(bus, target, type, payload, site);
     if (EVR_UNLIKELY(!topic->listeners.fast_count))
         return publish_one_by_one(bus, topic, payload, site);
@@ -105,6 +108,7 @@ evr_status evr_bus_defer(evr_bus *bus, bool on)
     if (status != EVR_OK)
         return status;
     bus->defers = on;
-    bus->fast_limit = bus->spans + (on ? 0 : bus->depth_limit);
+    for (evr_open_span *span = bus->spans; span->level < bus->depth_limit; span = span->above)
+        span->stops_fast_path = on;
     return EVR_OK;
 }

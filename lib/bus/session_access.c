@@ -11,7 +11,7 @@ evr_type_info *evr_bus_find_type(evr_name *bus, const char *name)
         return &topic->info;
     EVR_EACH_LINK (link, evr_bus_of(bus)->topics) {
         topic = EVR_CONTAINER_OF(link, evr_topic, in_bus);
-        if (evr_layout_was_named(topic->layout, name))
+        if (!topic->is_replaced && evr_layout_was_named(topic->layout, name))
             return &topic->info;
     }
     return NULL;
@@ -25,8 +25,11 @@ evr_name *evr_bus_find_source(evr_name *bus, const char *name)
 void evr_bus_report_setup(evr_name *bus_name, evr_observer observer)
 {
     evr_bus *bus = evr_bus_of(bus_name);
-    EVR_EACH_LINK (link, bus->topics)
-        evr_report_topic(observer, bus, EVR_CONTAINER_OF(link, evr_topic, in_bus));
+    EVR_EACH_LINK (link, bus->topics) {
+        evr_topic *topic = EVR_CONTAINER_OF(link, evr_topic, in_bus);
+        if (!topic->is_replaced)
+            evr_report_topic(observer, bus, topic);
+    }
     for (evr_source_entry *source = NULL; (source = evr_source_next(bus, source));)
         evr_report_source(observer, bus, source, EVR_SOURCE_CREATED, NULL);
     EVR_EACH_LINK (link, bus->listeners)
@@ -45,7 +48,7 @@ void evr_thread_restart(void)
 {
     evr_this_thread.reading = 0;
     for (evr_bus *bus = evr_this_thread.buses; bus; bus = bus->next_of_thread)
-        bus->awaits_restart = bus->top != bus->spans || bus->releasing;
+        bus->awaits_restart = bus->top != bus->spans || bus->releasing || bus->catch_up;
     /* Restoring one bus runs release callbacks, which may destroy any other. */
     for (evr_bus *bus; (bus = first_unvisited_bus());) {
         bus->awaits_restart = false;

@@ -3,13 +3,16 @@
 #include "bus/cleanup.h"
 #include "bus/queue.h"
 
+#include <stdlib.h>
 #include <unwind.h>
 
 evr_open_span *evr_swap_open(evr_bus *bus, evr_stack_position position, const char *site)
 {
     EVR_ASSERT(bus->open_swaps < bus->depth_limit);
-    evr_open_span *span = ++bus->top;
-    *span = (evr_open_span){.calls.innermost = &bus->top_calls, .bus = bus, .position = position};
+    evr_open_span *span = bus->top = bus->top->above;
+    span->topic = NULL;
+    span->waiting = NULL;
+    span->position = position;
     bus->open_swaps++;
     if (!evr_this_thread.first_bus)
         evr_this_thread.first_bus = bus;
@@ -20,7 +23,7 @@ evr_open_span *evr_swap_open(evr_bus *bus, evr_stack_position position, const ch
 
 void evr_swap_close(evr_bus *bus)
 {
-    bus->top--;
+    bus->top = bus->top->below;
     EVR_REPORT(.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP, .left = evr_due_count(bus));
     if (--bus->open_swaps == 0 && evr_this_thread.first_bus == bus && !evr_this_thread.calls_frame)
         evr_thread_end_frame(true);
@@ -35,15 +38,111 @@ static void abort_innermost(evr_bus *bus)
         evr_swap_close(bus);
 }
 
+static evr_stack_position position_of(const evr_open_span *span)
+{
+    return span->waiting && !span->is_abandoned ? span->below->position : span->position;
+}
+
+/* False if that cannot be found out. */
+static bool is_on_threads_own_stack(uintptr_t frame)
+{
+    static _Thread_local struct {
+        void *start;
+        size_t size;
+    } stack __attribute__((tls_model("initial-exec")));
+    EVR_KEEP_ERRNO;
+    pthread_attr_t attributes;
+    if (!stack.size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &stack.start, &stack.size);
+        pthread_attr_destroy(&attributes);
+    }
+    return frame - (uintptr_t)stack.start < stack.size;
+}
+
+static bool may_resume(const evr_open_span *span)
+{
+    return !is_on_threads_own_stack(position_of(span).frame) ||
+           !is_on_threads_own_stack((uintptr_t)__builtin_frame_address(0));
+}
+
+static bool reserve_spare(evr_bus *bus)
+{
+    EVR_KEEP_ERRNO;
+    evr_open_span *fresh = bus->spare_spans ? NULL : calloc(1, sizeof *fresh);
+    if (fresh) {
+        fresh->next_allocated = bus->allocated_spans;
+        bus->allocated_spans = bus->spare_spans = fresh;
+    }
+    return bus->spare_spans;
+}
+
+/* Puts a spare in the place of a span that has been closed. */
+static void replace(evr_bus *bus, const evr_open_span *span)
+{
+    evr_open_span *spare = bus->spare_spans;
+    bus->spare_spans = spare->next_outside;
+    evr_open_span *const next_allocated = spare->next_allocated;
+    *spare = *span;
+    spare->next_allocated = next_allocated;
+    span->below->above = spare;
+    if (span->above)
+        span->above->below = spare;
+}
+
+static void abandon_innermost(evr_bus *bus)
+{
+    evr_open_span *span = bus->top;
+    evr_waiting *const waiting = span->waiting;
+    span->position = position_of(span);
+    span->waiting = NULL;
+    abort_innermost(bus);
+    replace(bus, span);
+    span->waiting = waiting;
+    span->is_abandoned = span->stopped = true;
+    span->outcome = EVR_CALL_CONSUMED;
+    span->calls.left = 0;
+    span->next_outside = bus->abandoned;
+    bus->abandoned = span;
+}
+
 void evr_spans_abort(evr_bus *bus, const evr_open_span *kept)
 {
-    while (bus->top > kept)
-        abort_innermost(bus);
+    while (!kept->is_abandoned && bus->top->level > kept->level) {
+        if (!bus->closing && may_resume(bus->top) && reserve_spare(bus))
+            abandon_innermost(bus);
+        else
+            abort_innermost(bus);
+    }
+}
+
+static void free_abandoned(evr_bus *bus, evr_open_span *span)
+{
+    evr_open_span **place = &bus->abandoned;
+    while (*place != span)
+        place = &(*place)->next_outside;
+    *place = span->next_outside;
+    if (span->waiting)
+        evr_waiting_destroy(&bus->arena, span->waiting);
+    span->next_outside = bus->spare_spans;
+    bus->spare_spans = span;
+}
+
+evr_status evr_span_resume(evr_bus *bus, evr_open_span *span)
+{
+    EVR_ASSERT(span->is_abandoned);
+    if (span->topic)
+        evr_bus_fail(bus, EVR_ERROR_STATE, NULL,
+                     "cannot finish delivering %s: its handler %s switched fibers, and one that "
+                     "began earlier returned first; let handlers return in reverse order, or give "
+                     "each fiber its own bus",
+                     span->topic->layout->name, evr_running(span)->text);
+    free_abandoned(bus, span);
+    return EVR_ERROR_STATE;
 }
 
 void evr_spans_interrupt(evr_bus *bus)
 {
-    for (evr_open_span *span = bus->top; span > bus->spans; span--)
+    for (evr_open_span *span = bus->top; span != bus->spans; span = span->below)
         span->calls.left = 0;
 }
 
@@ -62,29 +161,74 @@ static _Unwind_Reason_Code examine(struct _Unwind_Context *caller, void *context
     return _URC_END_OF_STACK;
 }
 
-/* Whether the call at `position` is among this thread's callers. It reads only live frames. Where
- * code without unwind tables hides the answer it says yes, since closing a span that is still
- * running would be the worse mistake. */
-static bool is_on_stack(evr_stack_position position)
+/* Whether the call at `position` is among this fiber's callers. It reads only live frames. Code
+ * without unwind tables may hide the answer, which is then `if_unknown`. */
+static bool is_on_stack(evr_stack_position position, bool if_unknown)
 {
-    search wanted = {position, true};
+    search wanted = {position, if_unknown};
     _Unwind_Backtrace(examine, &wanted);
     return wanted.found;
 }
 
+/* Closing a span that is still running would be the worse mistake. */
 void evr_spans_recover(evr_bus *bus)
 {
-    bus->releasing = bus->releasing && is_on_stack(bus->release_position);
-    while (bus->top > bus->spans) {
-        const evr_open_span *outer = bus->top->waiting ? bus->top - 1 : bus->top;
-        if (is_on_stack(outer->position))
+    bus->releasing = bus->releasing && is_on_stack(bus->release_position, true);
+    while (bus->top != bus->spans) {
+        const evr_open_span *outer = bus->top->waiting ? bus->top->below : bus->top;
+        if (is_on_stack(outer->position, true))
             return;
-        evr_spans_abort(bus, outer - 1);
+        evr_spans_abort(bus, outer->below);
     }
 }
 
-void evr_guard_unwind(evr_bus *bus, const evr_open_span *span)
+void evr_spans_drop_abandoned(evr_bus *bus)
 {
-    evr_spans_abort(bus, span - 1);
+    for (evr_open_span *span = bus->abandoned, *next; span; span = next) {
+        next = span->next_outside;
+        if (!is_on_stack(span->position, false))
+            free_abandoned(bus, span);
+    }
+}
+
+/* Stacks grow downwards and do not overlap, so the caller's is the nearest frame above its own. */
+evr_open_span *evr_span_search_for_caller(const evr_bus *bus)
+{
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    evr_open_span *nearest = bus->top;
+    uintptr_t nearest_frame = UINTPTR_MAX;
+    for (evr_open_span *span = bus->top; span != bus->spans; span = span->below) {
+        const uintptr_t frame = position_of(span).frame;
+        if (frame >= here && frame < nearest_frame) {
+            nearest = span;
+            nearest_frame = frame;
+        }
+    }
+    /* One that a longjmp left may lie in between. */
+    for (evr_open_span *span = bus->abandoned; span; span = span->next_outside) {
+        const uintptr_t frame = span->position.frame;
+        if (span->topic && frame >= here && frame < nearest_frame &&
+            is_on_stack(span->position, false)) {
+            nearest = span;
+            nearest_frame = frame;
+        }
+    }
+    return nearest;
+}
+
+/* The delivery that a swap was making is the same call's, and so goes with it. */
+void evr_guard_unwind(evr_bus *bus, evr_open_span *span)
+{
+    if (span->is_abandoned) {
+        for (evr_open_span *each = bus->abandoned, *next; each; each = next) {
+            next = each->next_outside;
+            if (each == span || (each->waiting && each->below == span))
+                free_abandoned(bus, each);
+        }
+    } else {
+        evr_spans_abort(bus, bus->top != span && span->above->waiting ? span->above : span);
+        while (bus->top != span->below)
+            abort_innermost(bus);
+    }
     evr_bus_clean_up(bus);
 }

@@ -4,7 +4,13 @@
  * call that opened a span closes it. On a C++ exception, that call's EVR_GUARD does. A longjmp runs
  * no code at all, so the spans are kept in the bus and not on the C stack. They are closed later:
  * when an outer handler returns, or when evr_spans_recover finds that their calls are no longer on
- * the stack. */
+ * the stack.
+ *
+ * A handler may also switch fibers, and an outer one may return before it does. That looks like a
+ * longjmp, but the inner one may yet go on. So unless all of it happened on the thread's own stack,
+ * the inner span is abandoned: it is closed in the session, and another takes its place in the
+ * stack, but it keeps its event and its listener. If its handler does return, the rest of the
+ * event's handlers are skipped, and the call fails. */
 #ifndef EVR_BUS_SPANS_H
 #define EVR_BUS_SPANS_H
 
@@ -16,8 +22,8 @@ EVR_ALWAYS_INLINE evr_open_span *evr_delivery_open(evr_bus *bus, evr_topic *topi
                                                    const void *payload, evr_waiting *waiting,
                                                    uint64_t target, bool observed)
 {
-    EVR_ASSERT(bus->top < bus->spans + 2 * (size_t)bus->depth_limit);
-    evr_open_span *span = ++bus->top;
+    EVR_ASSERT(bus->top->above);
+    evr_open_span *span = bus->top = bus->top->above;
     span->topic = topic;
     span->calls.payload = payload;
     span->waiting = waiting;
@@ -35,19 +41,21 @@ static inline evr_call_outcome evr_last_outcome(const evr_open_span *span)
     return evr_running(span) ? span->outcome : EVR_CALL_NONE;
 }
 
-/* Closes the innermost span, but does not free its path or its waiting event. */
-EVR_ALWAYS_INLINE void evr_delivery_leave(evr_bus *bus, evr_open_span *span, bool observed)
+/* Closes the innermost span, but does not free its path or its waiting event. The fast paths have
+ * `span->below` in a register. */
+EVR_ALWAYS_INLINE void evr_delivery_leave(evr_bus *bus, evr_open_span *span, evr_open_span *below,
+                                          bool observed)
 {
-    EVR_ASSERT(span == bus->top && span->topic);
+    EVR_ASSERT(span == bus->top && span->topic && below == span->below);
     if (observed)
         evr_report_delivered(bus, span->topic, evr_last_outcome(span));
-    bus->top = span - 1;
+    bus->top = below;
 }
 
 /* Closes the innermost span, and frees what it holds. */
 EVR_ALWAYS_INLINE void evr_delivery_close(evr_bus *bus, evr_open_span *span)
 {
-    evr_delivery_leave(bus, span, span->observed);
+    evr_delivery_leave(bus, span, span->below, span->observed);
     if (EVR_UNLIKELY(span->target))
         bus->paths.count = span->path_start;
     if (span->waiting)
@@ -57,7 +65,22 @@ EVR_ALWAYS_INLINE void evr_delivery_close(evr_bus *bus, evr_open_span *span)
 evr_open_span *evr_swap_open(evr_bus *bus, evr_stack_position position, const char *site);
 void evr_swap_close(evr_bus *bus);
 
-/* Closes everything above `kept` as aborted. */
+/* For the call that opened an abandoned span, once it is back. Reports that, and frees the span. */
+evr_status evr_span_resume(evr_bus *bus, evr_open_span *span) __attribute__((cold));
+
+/* Frees the abandoned spans, except those that the caller is inside. */
+void evr_spans_drop_abandoned(evr_bus *bus);
+
+/* The innermost span that the calling fiber is inside; failing that, the bus's innermost. */
+evr_open_span *evr_span_search_for_caller(const evr_bus *bus);
+
+static inline evr_open_span *evr_span_of_caller(const evr_bus *bus)
+{
+    const bool is_only_call = bus->top->level <= (bus->top->waiting ? 2u : 1u) && !bus->abandoned;
+    return is_only_call ? bus->top : evr_span_search_for_caller(bus);
+}
+
+/* Closes everything above `kept` as aborted, unless that has been abandoned itself. */
 void evr_spans_abort(evr_bus *bus, const evr_open_span *kept);
 
 /* Makes every open call loop stop after its running handler. Call it before a listener list
@@ -74,7 +97,7 @@ typedef struct evr_guard {
     evr_open_span *span;
 } evr_guard;
 
-void evr_guard_unwind(evr_bus *bus, const evr_open_span *span);
+void evr_guard_unwind(evr_bus *bus, evr_open_span *span);
 
 EVR_ALWAYS_INLINE void evr_guard_end(const evr_guard *guard)
 {

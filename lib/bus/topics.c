@@ -2,10 +2,10 @@
 
 #include "base/hash.h"
 #include "bus/listener_list.h"
-#include "bus/records.h"
+#include "bus/modules.h"
+#include "types/scope.h"
 #include "types/wire.h"
 
-#include <stdalign.h>
 #include <stdlib.h>
 
 evr_topic *evr_topic_named(const evr_bus *bus, const char *name)
@@ -18,11 +18,29 @@ evr_topic *evr_topic_named(const evr_bus *bus, const char *name)
     return NULL;
 }
 
-static bool describes(const evr_type *type, const evr_topic *topic, evr_error *error)
+evr_topic *evr_topic_of(const evr_bus *bus, const evr_type *type)
 {
-    if (type == topic->type)
+    evr_topic *topic = evr_topic_named(bus, type->name);
+    if (!topic || evr_types_share_scope(type, &topic->stand_in))
+        return topic;
+    char qualified[EVR_NAME_MAX + 1];
+    evr_type_qualified_name(type, qualified);
+    topic = evr_topic_named(bus, qualified);
+    return topic && evr_types_share_scope(type, &topic->stand_in) ? topic : NULL;
+}
+
+evr_layout *evr_layout_create_as(const evr_type *type, const char *name, evr_error *error)
+{
+    evr_type renamed = *type;
+    renamed.name = name;
+    return evr_layout_create(&renamed, error);
+}
+
+bool evr_topic_is_described_by(const evr_topic *topic, const evr_type *type, evr_error *error)
+{
+    if (type == topic->type || type == &topic->stand_in)
         return true;
-    evr_layout *layout = evr_layout_create(type, error);
+    evr_layout *layout = evr_layout_create_as(type, topic->layout->name, error);
     if (!layout)
         return false;
     const bool equal = evr_layout_equal(layout, topic->layout);
@@ -39,18 +57,74 @@ evr_topic *evr_topic_match(const evr_bus *bus, evr_map *cache, const evr_type *t
         evr_error_set(error, EVR_ERROR_ARGUMENT, "the type or its name is NULL");
         return NULL;
     }
-    evr_topic *topic = evr_topic_named(bus, type->name);
+    evr_topic *topic = evr_topic_of(bus, type);
     if (!topic) {
         evr_error_set(error, EVR_ERROR_UNREGISTERED,
                       "%s is not registered on bus \"%s\"; call evr_register first", type->name,
                       bus->text);
         return NULL;
     }
-    if (!describes(type, topic, error))
+    if (!evr_topic_is_described_by(topic, type, error))
         return NULL;
     /* Without room in the cache, the next call only matches again. */
     evr_map_put(cache, (uintptr_t)type, (uintptr_t)topic);
     return topic;
+}
+
+/* A handler may unload a plug-in, and must not then return into that plug-in's loop. */
+bool evr_topic_can_loop_over(const evr_topic *topic, const evr_listener_entry *listener)
+{
+    return !listener->subscription.once && evr_topic_shares_loop(topic, listener->type) &&
+           evr_stays_loaded_with((uintptr_t)topic->call_each,
+                                 (uintptr_t)listener->type->call_each_);
+}
+
+void evr_topics_forget_addresses(evr_bus *bus)
+{
+    memset(bus->type_cache, 0, sizeof bus->type_cache);
+    evr_map_clear(&bus->topics_by_address);
+}
+
+/* Without memory for them, the stand-in lists no fields. */
+static void list_stand_in_fields(evr_topic *topic)
+{
+    const evr_layout *layout = topic->layout;
+    if (topic->stand_in_fields || !layout->leaf_count)
+        return;
+    topic->stand_in_fields = calloc(layout->leaf_count, sizeof(evr_field));
+    if (!topic->stand_in_fields)
+        return;
+    for (uint32_t i = 0; i < layout->leaf_count; i++)
+        topic->stand_in_fields[i] = evr_field_of_leaf(&layout->leaves[i]);
+    topic->stand_in.fields = topic->stand_in_fields;
+    topic->stand_in.field_count = layout->leaf_count;
+}
+
+void evr_topic_set_type(evr_bus *bus, evr_topic *topic, const evr_type *type)
+{
+    if (!type)
+        list_stand_in_fields(topic);
+    pthread_mutex_lock(&bus->inbox.lock);
+    topic->type = type ? type : &topic->stand_in;
+    pthread_mutex_unlock(&bus->inbox.lock);
+    topic->call_each = topic->type->call_each_;
+    for (size_t i = 0; i < topic->listeners.callees.count; i++) {
+        evr_listener_entry *listener = evr_listeners_at(&topic->listeners, i);
+        listener->is_fast =
+            !listener->removed && listener->type && evr_topic_can_loop_over(topic, listener);
+    }
+    evr_listeners_count_slow(&topic->listeners);
+    evr_topics_forget_addresses(bus);
+}
+
+/* The executable's description is preferred, since its call loop may call any listener. */
+static bool is_better_type(const evr_topic *topic, const evr_type *type)
+{
+    if (!type->invoke)
+        return false;
+    return evr_topic_is_unloaded(topic) || (evr_topic_shares_loop(topic, type) &&
+                                            !evr_is_in_executable((uintptr_t)topic->call_each) &&
+                                            evr_is_in_executable((uintptr_t)type->call_each_));
 }
 
 static evr_topic *find_new_address(evr_bus *bus, const evr_type *type, const char *action,
@@ -59,10 +133,14 @@ static evr_topic *find_new_address(evr_bus *bus, const evr_type *type, const cha
     EVR_KEEP_ERRNO;
     evr_error error;
     evr_topic *topic = evr_topic_match(bus, &bus->topics_by_address, type, &error);
-    evr_type_cache_slot *slot = evr_type_cache_find(bus, type);
-    if (!topic)
+    if (!topic) {
         evr_bus_fail(bus, error.status, site, "cannot %s: %s", action, error.message);
-    else if (topic->is_flat && evr_topic_shares_loop(topic, type) && !slot->type)
+        return NULL;
+    }
+    if (is_better_type(topic, type))
+        evr_topic_set_type(bus, topic, type);
+    evr_type_cache_slot *slot = evr_type_cache_find(bus, type);
+    if (topic->is_flat && evr_topic_shares_loop(topic, type) && !slot->type)
         *slot = (evr_type_cache_slot){type, topic};
     return topic;
 }
@@ -107,98 +185,12 @@ evr_status evr_check_event(evr_bus *bus, evr_source target, const evr_type *type
     return status != EVR_OK ? status : evr_check_source(bus, target, action, site);
 }
 
-static void topic_destroy(evr_topic *topic)
+void evr_topic_destroy(evr_topic *topic)
 {
     evr_listeners_free(&topic->listeners);
     evr_layout_destroy(topic->layout);
+    free(topic->stand_in_fields);
     free(topic);
-}
-
-static bool add_watchers(const evr_bus *bus, evr_topic *topic)
-{
-    EVR_EACH_LINK (link, bus->watchers) {
-        evr_listener_entry *watcher = EVR_CONTAINER_OF(link, evr_listener_entry, in_group);
-        if (!evr_topic_is_in(topic, watcher->subscription.categories))
-            continue;
-        if (!evr_listeners_reserve(&topic->listeners))
-            return false;
-        evr_listeners_add(&topic->listeners, watcher);
-    }
-    return true;
-}
-
-static bool add_name(evr_bus *bus, evr_topic *topic)
-{
-    pthread_mutex_lock(&bus->inbox.lock);
-    const bool added = evr_index_add(&bus->topics_by_name, topic->info.name_hash, &topic->in_name);
-    pthread_mutex_unlock(&bus->inbox.lock);
-    return added;
-}
-
-static evr_type_use use_for(const evr_type_options *options)
-{
-    return options->awaited ? EVR_TYPE_OF_AWAITED : EVR_TYPE_OF_EVENT;
-}
-
-/* Takes over `layout`. */
-static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layout,
-                            const evr_type_options *options, const char *site)
-{
-    evr_topic *topic = malloc(sizeof *topic);
-    if (!topic) {
-        evr_layout_destroy(layout);
-        return EVR_REFUSE_MEMORY(bus, site, "register");
-    }
-    *topic = (evr_topic){
-        .call_each = type->call_each_,
-        .size = layout->native_size,
-        .is_flat = !layout->has_variable && layout->native_alignment <= alignof(max_align_t) &&
-                   layout->native_size <= EVR_PAYLOAD_MAX,
-        .bubbles = !options->no_bubble,
-        .info = evr_type_info_of(layout, use_for(options), options->categories),
-        .layout = layout,
-        .type = type,
-    };
-    if (!add_watchers(bus, topic) || !add_name(bus, topic)) {
-        topic_destroy(topic);
-        return EVR_REFUSE_MEMORY(bus, site, "register");
-    }
-    evr_link_add(&bus->topics, &topic->in_bus);
-    evr_report_topic(evr_current_observer(), bus, topic);
-    return EVR_OK;
-}
-
-static evr_status register_again(evr_bus *bus, const evr_type *type,
-                                 const evr_type_options *options, const char *site)
-{
-    const evr_topic *topic = evr_topic_find(bus, type, "register", site);
-    if (!topic)
-        return bus->error.status;
-    if (topic->info.categories != options->categories || topic->bubbles == options->no_bubble ||
-        topic->info.use != use_for(options))
-        return EVR_REFUSE(bus, EVR_ERROR_CONFLICT, site,
-                          "cannot register: %s is already registered with other options",
-                          topic->layout->name);
-    return EVR_OK;
-}
-
-evr_status evr_register_at(evr_bus *bus, const evr_type *type, const evr_type_options *options,
-                           const char *site)
-{
-    static const evr_type_options defaults;
-    EVR_KEEP_ERRNO;
-    const evr_status status = evr_check_bus(bus, "register", site);
-    if (status != EVR_OK)
-        return status;
-    if (!options)
-        options = &defaults;
-    if (!type || !type->name || evr_topic_named(bus, type->name))
-        return register_again(bus, type, options, site);
-    evr_error error;
-    evr_layout *layout = evr_layout_create(type, &error);
-    if (!layout)
-        return EVR_REFUSE(bus, error.status, site, "cannot register: %s", error.message);
-    return add_topic(bus, type, layout, options, site);
 }
 
 void evr_topics_free(evr_bus *bus)
@@ -206,7 +198,7 @@ void evr_topics_free(evr_bus *bus)
     while (bus->topics) {
         evr_topic *topic = EVR_CONTAINER_OF(bus->topics, evr_topic, in_bus);
         evr_link_remove(&bus->topics, &topic->in_bus);
-        topic_destroy(topic);
+        evr_topic_destroy(topic);
     }
     evr_map_free(&bus->topics_by_name);
     evr_map_free(&bus->topics_by_address);

@@ -32,33 +32,56 @@ static bool start_next_chunk(evr_arena *arena)
     return true;
 }
 
+static size_t size_of_event(const evr_topic *topic, size_t copy_size)
+{
+    const size_t alignment = topic->layout->native_alignment;
+    const size_t slack = alignment > alignof(max_align_t) ? alignment : 0;
+    return EVR_WAITING_HEAD + EVR_ROUND_UP(slack + copy_size, alignof(max_align_t));
+}
+
+static void fill(evr_waiting *waiting, evr_topic *topic, const void *payload, size_t copy_size)
+{
+    const uintptr_t start = (uintptr_t)waiting;
+    const uintptr_t copy = EVR_ROUND_UP(start + EVR_WAITING_HEAD, topic->layout->native_alignment);
+    *waiting = (evr_waiting){.topic = topic, .payload_offset = (uint32_t)(copy - start)};
+    evr_native_copy(topic->layout, payload, evr_waiting_payload(waiting), copy_size);
+}
+
 evr_waiting *evr_waiting_create(evr_arena *arena, evr_topic *topic, const void *payload)
 {
     EVR_KEEP_ERRNO;
-    const size_t alignment = topic->layout->native_alignment;
-    const size_t slack = alignment > alignof(max_align_t) ? alignment : 0;
     const size_t copy_size = evr_native_copy_size(topic->layout, payload);
-    const size_t size = EVR_WAITING_HEAD + EVR_ROUND_UP(slack + copy_size, alignof(max_align_t));
+    const size_t size = size_of_event(topic, copy_size);
     const bool in_arena = arena && size <= ARENA_EVENT_MAX;
     if (in_arena && size > arena->room && !start_next_chunk(arena))
         return NULL;
     evr_waiting *waiting = in_arena ? evr_arena_take(arena, size) : malloc(size);
     if (!waiting)
         return NULL;
-    const uintptr_t start = (uintptr_t)waiting;
-    *waiting = (evr_waiting){
-        .topic = topic,
-        .chunk = in_arena ? arena->current : NULL,
-        .payload_offset = (uint32_t)(EVR_ROUND_UP(start + EVR_WAITING_HEAD, alignment) - start),
-    };
-    evr_native_copy(topic->layout, payload, evr_waiting_payload(waiting), copy_size);
+    fill(waiting, topic, payload, copy_size);
+    waiting->chunk = in_arena ? arena->current : NULL;
+    return waiting;
+}
+
+evr_waiting *evr_waiting_create_input(evr_pool *pool, evr_topic *topic, const void *payload)
+{
+    const size_t copy_size = evr_native_copy_size(topic->layout, payload);
+    if (size_of_event(topic, copy_size) > EVR_POOL_BLOCK_BYTES)
+        return evr_waiting_create(NULL, topic, payload);
+    evr_waiting *waiting = evr_pool_take(pool);
+    if (!waiting)
+        return NULL;
+    fill(waiting, topic, payload, copy_size);
+    waiting->is_pooled = true;
     return waiting;
 }
 
 void evr_waiting_destroy_last(evr_arena *arena, evr_waiting *waiting)
 {
     evr_arena_chunk *chunk = waiting->chunk;
-    if (!chunk) {
+    if (waiting->is_pooled) {
+        evr_pool_give_back(waiting);
+    } else if (!chunk) {
         free(waiting);
     } else if (chunk == arena->current) {
         start_chunk(arena, chunk);

@@ -2,7 +2,8 @@
  *
  * Queued events are short-lived and leave roughly in order, so they come from an arena. It hands
  * out consecutive pieces of its current chunk, and counts each chunk's events. When the last of
- * them has gone, the chunk is used again. Inputs, timers and large events are allocated singly. */
+ * them has gone, the chunk is used again. Small inputs come from a pool. Other inputs,
+ * timers and large events are allocated singly. */
 #ifndef EVR_BUS_WAITING_H
 #define EVR_BUS_WAITING_H
 
@@ -23,6 +24,9 @@ typedef struct evr_arena_chunk {
 /* Copies a payload into the arena, or with NULL into an allocation of its own. The caller sets the
  * kind, site and target. NULL when memory runs out. */
 evr_waiting *evr_waiting_create(evr_arena *arena, evr_topic *topic, const void *payload);
+
+/* The same for an input. If it is small, this is safe in a signal handler. */
+evr_waiting *evr_waiting_create_input(evr_pool *pool, evr_topic *topic, const void *payload);
 
 /* Two overlapping moves of a constant size cost less than a call to memcpy. */
 EVR_ALWAYS_INLINE void evr_copy_ends(uint8_t *to, const uint8_t *from, size_t size, size_t part)

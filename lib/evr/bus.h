@@ -8,7 +8,8 @@
  * ends in members of its options struct, as in `.priority = 10, .once = true`, or in C++ in one
  * such struct. Zero is always the default.
  *
- * Names are copied. An evr_type must outlive every bus that it is passed to. */
+ * Names are copied. An evr_type must outlive every bus that it is passed to, unless it goes with a
+ * plug-in that is unloaded. */
 #ifndef EVR_BUS_H
 #define EVR_BUS_H
 
@@ -75,7 +76,8 @@ EVR_API evr_status evr_bus_defer(evr_bus *bus, bool on);
 EVR_API evr_status evr_bus_release(evr_bus *bus);
 EVR_API evr_status evr_bus_adopt(evr_bus *bus);
 
-/* Ends the deliveries and swaps that a longjmp left. Their remaining events stay queued. */
+/* Ends the deliveries and swaps that a longjmp left, and every read that this thread has open.
+ * The remaining events stay queued. */
 EVR_API evr_status evr_bus_restore(evr_bus *bus);
 
 /* Types */
@@ -232,7 +234,8 @@ EVR_API evr_status evr_enqueue_at(evr_bus *bus, evr_source target, const evr_typ
                                   const void *payload, const char *site);
 
 /* An event from outside the program's logic, from any thread. A copy is delivered at the next swap.
- * During a replay the recorded inputs are delivered instead; the result is the same. */
+ * During a replay the recorded inputs are delivered instead; the result is the same. A signal
+ * handler may post a small one: see docs/bus.md. */
 #define evr_input(bus, T, ...) evr_input_to(bus, EVR_NO_SOURCE, T, __VA_ARGS__)
 #define evr_input_to(bus, target, T, ...)                                                          \
     evr_input_at(bus, target, EVR_TYPE(T), EVR_PAYLOAD(T, __VA_ARGS__), EVR_SITE)

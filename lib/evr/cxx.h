@@ -33,11 +33,20 @@ extern "C++" {
 namespace evr_detail
 {
 
-/* What the bus holds for a callable. It and its subscription point at each other until one goes. */
+/* What a subscription shares with the bus's copy of its callable. They may be on two threads, and
+ * whichever lets go last frees it. */
 struct binding {
-    evr_bus *bus = nullptr;
+    evr_bus *bus;
     evr_listener listener = {0};
-    binding **held_by = nullptr;
+    int holders = 1;
+    bool is_released = false; /* by the bus, which may since have gone */
+    bool is_dropped = false;  /* by another thread, which cannot remove the listener */
+
+    void let_go() noexcept
+    {
+        if (__atomic_sub_fetch(&holders, 1, __ATOMIC_ACQ_REL) == 0)
+            delete this;
+    }
 };
 
 } // namespace evr_detail
@@ -45,28 +54,27 @@ struct binding {
 namespace evr
 {
 
-/* Removes its listener when it goes. It may outlive the listener and the bus, and is used only on
- * the bus's thread. It is false if subscribing failed or the listener has been removed. */
+/* Removes its listener when it goes. It may outlive the listener and the bus. It is false if
+ * subscribing failed or the listener has been removed. Another thread than the bus's may move,
+ * reset or destroy it: no call begins after that, but one that has begun is not waited for. */
 class [[nodiscard]] subscription
 {
 public:
     subscription() = default;
 
-    explicit subscription(evr_detail::binding *bound) noexcept
+    explicit subscription(evr_detail::binding *bound) noexcept : binding_(bound)
     {
-        hold(bound);
+        bound->holders++;
     }
 
-    subscription(subscription &&other) noexcept
+    subscription(subscription &&other) noexcept : binding_(std::exchange(other.binding_, nullptr))
     {
-        hold(other.let_go());
     }
 
     subscription &operator=(subscription &&other) noexcept
     {
-        evr_detail::binding *taken = other.let_go();
-        const subscription replaced(let_go());
-        hold(taken);
+        subscription replaced(std::move(other));
+        std::swap(binding_, replaced.binding_);
         return *this;
     }
 
@@ -77,44 +85,38 @@ public:
 
     explicit operator bool() const noexcept
     {
-        return binding_ && evr_is_subscribed(binding_->bus, binding_->listener);
+        return is_held(binding_) && evr_is_subscribed(binding_->bus, binding_->listener);
     }
 
     evr_listener listener() const noexcept
     {
-        return binding_ ? binding_->listener : evr_listener{0};
+        return is_held(binding_) ? binding_->listener : evr_listener{0};
     }
 
     void reset() noexcept
     {
-        const evr_detail::binding *bound = let_go();
-        /* On the wrong thread the call fails, so that a recording shows the mistake. */
-        if (bound && (evr_is_subscribed(bound->bus, bound->listener) ||
-                      evr_bus_error(bound->bus)->status == EVR_ERROR_THREAD))
+        evr_detail::binding *bound = std::exchange(binding_, nullptr);
+        if (!bound)
+            return;
+        __atomic_store_n(&bound->is_dropped, true, __ATOMIC_RELAXED);
+        if (is_held(bound) && evr_is_subscribed(bound->bus, bound->listener))
             evr_unsubscribe_at(bound->bus, bound->listener, nullptr);
+        bound->let_go();
     }
 
     /* Leaves the listener to the bus. */
     evr_listener detach() noexcept
     {
         const evr_listener handle = listener();
-        let_go();
+        if (binding_)
+            std::exchange(binding_, nullptr)->let_go();
         return handle;
     }
 
 private:
-    void hold(evr_detail::binding *bound) noexcept
+    static bool is_held(const evr_detail::binding *bound) noexcept
     {
-        binding_ = bound;
-        if (bound)
-            bound->held_by = &binding_;
-    }
-
-    evr_detail::binding *let_go() noexcept
-    {
-        if (binding_)
-            binding_->held_by = nullptr;
-        return std::exchange(binding_, nullptr);
+        return bound && !__atomic_load_n(&bound->is_released, __ATOMIC_ACQUIRE);
     }
 
     evr_detail::binding *binding_ = nullptr;
@@ -147,19 +149,26 @@ struct handler_name {
 
 template <class Event, class Callable>
 struct bound_callable {
-    binding bound;
+    binding *bound;
     Callable callable;
 
-    static void call(const Event *event, void *self)
+    static void call(const Event *event, void *user)
     {
-        static_cast<bound_callable *>(self)->callable(*event);
+        auto *self = static_cast<bound_callable *>(user);
+        const binding *shared = self->bound;
+        if (__builtin_expect(!__atomic_load_n(&shared->is_dropped, __ATOMIC_RELAXED), 1))
+            self->callable(*event);
+        else if (evr_is_subscribed(shared->bus, shared->listener))
+            evr_unsubscribe_at(shared->bus, shared->listener, nullptr);
     }
 
     static void release(void *user) noexcept
     {
         auto *self = static_cast<bound_callable *>(user);
-        if (self->bound.held_by)
-            *self->bound.held_by = nullptr;
+        if (self->bound) {
+            __atomic_store_n(&self->bound->is_released, true, __ATOMIC_RELEASE);
+            self->bound->let_go();
+        }
         delete self;
     }
 };
@@ -170,14 +179,17 @@ evr::subscription bind(evr_bus *bus, Callable callable, evr_listener_options opt
                        Subscribe subscribe)
 {
     using holder = bound_callable<Event, Callable>;
-    auto *held = new (std::nothrow) holder{binding{bus, {0}, nullptr}, std::move(callable)};
+    auto *held = new (std::nothrow) holder{nullptr, std::move(callable)};
     if (!held)
         return {};
     options.release = holder::release;
-    held->bound.listener = subscribe(holder::call, held, options);
-    if (held->bound.listener.id)
-        return evr::subscription(&held->bound);
-    delete held;
+    held->bound = new (std::nothrow) binding{bus};
+    if (held->bound) {
+        held->bound->listener = subscribe(holder::call, held, options);
+        if (held->bound->listener.id)
+            return evr::subscription(held->bound);
+    }
+    holder::release(held);
     return {};
 }
 

@@ -81,7 +81,7 @@ EVR_API void evr_read_end(evr_read *read);
 /* Ends a read that has no result, because of an exception. Does nothing for one that has ended. */
 EVR_API void evr_read_abandon(evr_read *read);
 
-/* The explicit forms of checks. `type` must stay as it is for the life of the process. */
+/* The explicit forms of checks. `type` must stay as it is until its plug-in is unloaded. */
 EVR_API void evr_check_int(const char *name, int64_t value, const char *site);
 EVR_API void evr_check_uint(const char *name, uint64_t value, const char *site);
 EVR_API void evr_check_float(const char *name, float value, const char *site);

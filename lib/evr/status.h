@@ -14,7 +14,7 @@
 #define EVR_LINE_TEXT_(line) EVR_TEXT_OF_(line)
 
 /* Where a call is made, as "file:line". A site passed to an explicit form must be NULL, or a string
- * that never changes or goes away while the process records. */
+ * that lasts unchanged until the process ends or the plug-in that holds it is unloaded. */
 #define EVR_SITE __FILE__ ":" EVR_LINE_TEXT_(__LINE__)
 
 /* The most bytes in one payload, check or blob read, strings and blobs included. */

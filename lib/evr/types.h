@@ -90,6 +90,7 @@ typedef struct evr_type {
     /* See detail/members_c.h. Rough marks take the padding of nested structs for members. */
     void (*mark_members_)(void *bytes);
     bool marks_roughly_;
+    const char *cxx_name_; /* the compiler's text, in which "T = " precedes the qualified name */
 } evr_type;
 
 /* Describes the struct T, at file scope, by listing all of its members (at most 64) in any order:

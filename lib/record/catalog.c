@@ -1,5 +1,7 @@
 #include "record/catalog.h"
 
+#include "bus/modules.h"
+
 /* The logic thread has a copy of the ids that it has used, so that it needs no lock for them. */
 static uint32_t own_id(const evr_lane *lane, uint64_t key)
 {
@@ -75,11 +77,27 @@ evr_type_id evr_catalog_find_type(const evr_lane *lane, const evr_type_info *typ
     return id;
 }
 
+/* The logic thread reads the map without the lock, so another thread may not move its entries. That
+ * one gives the module's entries keys that are no address instead. */
+static void forget_sites(evr_module module)
+{
+    if (!evr_lane_enter_side())
+        return;
+    evr_map *sites = &evr_the_recorder.site_ids;
+    if (evr_on_logic_thread())
+        evr_map_clear(sites);
+    for (size_t i = 0; i < sites->capacity; i++)
+        if (evr_module_holds(module, sites->slots[i].key))
+            sites->slots[i].key = ~sites->slots[i].key;
+    evr_lane_leave_side();
+}
+
 evr_name_id evr_catalog_find_site(const evr_lane *lane, const char *site)
 {
     const evr_name name = evr_name_of(site);
     const evr_name_id id = evr_catalog_find_name(lane, EVR_ROLE_SITE, &name);
     if (evr_lane_is_main(lane) && evr_lane_enter_side()) {
+        evr_unload_hook = forget_sites;
         remember(&evr_the_recorder.site_ids, (uintptr_t)site, id);
         evr_lane_leave_side();
     }

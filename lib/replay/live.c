@@ -23,6 +23,10 @@ static uint32_t share_name(evr_replay *replay, const char *name)
 
 uint32_t evr_live_meet_site(evr_replay *replay, const char *site)
 {
+    const uint64_t unloads = evr_unloads;
+    if (replay->site_unloads != unloads)
+        evr_map_clear(&replay->site_offsets);
+    replay->site_unloads = unloads;
     const uint32_t offset = share_name(replay, site);
     evr_map_put(&replay->site_offsets, (uintptr_t)site, (uint64_t)offset + 1);
     return offset;

@@ -3,6 +3,7 @@
 #ifndef EVR_REPLAY_LIVE_H
 #define EVR_REPLAY_LIVE_H
 
+#include "bus/modules.h"
 #include "replay/replay_internal.h"
 
 /* A slot holds the session's number above a value. */
@@ -56,7 +57,9 @@ uint32_t evr_live_meet_site(evr_replay *replay, const char *site);
 static inline uint32_t evr_live_site(evr_replay *replay, const char *site)
 {
     const uint64_t known = evr_map_get(&replay->site_offsets, (uintptr_t)site);
-    return known ? (uint32_t)(known - 1) : evr_live_meet_site(replay, site);
+    if (!known || EVR_UNLIKELY(replay->site_unloads != evr_unloads))
+        return evr_live_meet_site(replay, site);
+    return (uint32_t)(known - 1);
 }
 
 /* A payload's wire form, valid until the next call. Its data is NULL when there can be none. */

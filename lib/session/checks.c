@@ -1,6 +1,7 @@
 /* Checks of the program's state, from any thread. */
 #include "evr/reads.h"
 
+#include "bus/modules.h"
 #include "bus/thread.h"
 #include "stream/hooks.h"
 
@@ -15,20 +16,38 @@ enum {
 typedef struct known_type {
     struct known_type *next;
     const evr_type *type;
-    evr_type copy; /* tells the type from a later one at its address, as when code is reloaded */
+    _Atomic uint64_t unloads; /* evr_unloads, when `type` was last seen to have this layout */
+    evr_type copy;            /* tells it from a later one that was made by hand in its place */
     evr_type_info info;
 } known_type;
 
 /* Entries are never removed, so readers need no lock and observers can use their slots. */
 static known_type *_Atomic buckets[BUCKET_COUNT];
 
+static bool may_be(const known_type *entry, const evr_type *type)
+{
+    return entry->type == type && entry->copy.size == type->size &&
+           entry->copy.name == type->name && entry->copy.fields == type->fields &&
+           entry->copy.field_count == type->field_count;
+}
+
 static evr_type_info *find_type(known_type *entry, const evr_type *type)
 {
-    for (; entry; entry = entry->next) {
-        if (entry->type == type && entry->copy.size == type->size &&
-            entry->copy.name == type->name && entry->copy.fields == type->fields &&
-            entry->copy.field_count == type->field_count)
+    for (const uint64_t unloads = evr_unloads; entry; entry = entry->next) {
+        if (may_be(entry, type) && entry->unloads == unloads)
             return &entry->info;
+    }
+    return NULL;
+}
+
+/* An entry from before an unloading is good again if the layout has not changed. */
+static evr_type_info *renew_type(known_type *entry, const evr_type *type, const evr_layout *layout)
+{
+    for (; entry; entry = entry->next) {
+        if (may_be(entry, type) && evr_layout_equal(entry->info.layout, layout)) {
+            entry->unloads = evr_unloads;
+            return &entry->info;
+        }
     }
     return NULL;
 }
@@ -42,8 +61,9 @@ static evr_type_info *add_type(known_type *_Atomic *bucket, const evr_type *type
     evr_type_info *rival = NULL;
     known_type *entry = malloc(sizeof *entry);
     if (entry) {
-        *entry = (known_type){atomic_load(bucket), type, *type, evr_type_info_of(layout, use, 0)};
-        while ((rival = find_type(entry->next, type)) == NULL) {
+        *entry = (known_type){atomic_load(bucket), type, atomic_load(&evr_unloads), *type,
+                              evr_type_info_of(layout, use, 0)};
+        while ((rival = renew_type(entry->next, type, layout)) == NULL) {
             if (atomic_compare_exchange_weak(bucket, &entry->next, entry))
                 return &entry->info;
         }

@@ -64,6 +64,19 @@ static size_t native_size_of(evr_kind kind, size_t count)
     }
 }
 
+evr_field evr_field_of_leaf(const evr_leaf *leaf)
+{
+    return (evr_field){.name = leaf->name,
+                       .kind = leaf->kind,
+                       .offset = leaf->native_offset,
+                       .size = native_size_of(leaf->kind, leaf->count),
+                       .count = leaf->kind == EVR_KIND_CHARS ? 0 : leaf->count,
+                       .flags = leaf->flags,
+                       .tolerance = leaf->tolerance,
+                       .names = leaf->names,
+                       .former_names = leaf->former_names};
+}
+
 static size_t count_names(const evr_field *field)
 {
     size_t count = 1;

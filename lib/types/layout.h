@@ -103,6 +103,9 @@ bool evr_layout_equal(const evr_layout *a, const evr_layout *b);
 /* Whether it is the type of a checked string: "string", or "text" for one with a zero byte. */
 bool evr_layout_is_checked_text(const evr_layout *layout);
 
+/* A description of a live layout's leaf. It points into the layout. */
+evr_field evr_field_of_leaf(const evr_leaf *leaf);
+
 /* NULL when there is no such leaf. */
 const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name);
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tests/support/testing.h"
@@ -191,23 +192,48 @@ void the_c_macros_work_too(void **)
 }
 
 /* clang's UBSan stops a call through the other type. */
-void types_that_only_look_alike_keep_their_own_calls(void **)
+void types_with_one_name_in_two_namespaces_are_two_types(void **)
 {
     const owned_bus owned;
-    int total = 0;
-    const auto send_both = [&] {
-        for (int round = 0; round < 2; round++) {
-            evr_publish(owned.bus, Hit, Hit{1});
-            evr_publish(owned.bus, twin::Hit, twin::Hit{10});
-        }
-    };
-    const auto own = evr_listen(owned.bus, Hit, [&](const Hit &hit) { total += hit.damage; });
-    send_both();
-    assert_int_equal(total, 22);
-    const auto other =
-        evr_listen(owned.bus, twin::Hit, [&](const twin::Hit &hit) { total += 100 * hit.damage; });
-    send_both();
-    assert_int_equal(total, 2244);
+    assert_int_equal(evr_publish(owned.bus, twin::Hit, twin::Hit{10}), EVR_ERROR_UNREGISTERED);
+    assert_int_equal(evr_input(owned.bus, twin::Hit, twin::Hit{10}), EVR_ERROR_UNREGISTERED);
+    assert_int_equal(evr_register(owned.bus, twin::Hit), EVR_OK);
+    int own = 0, twins = 0, watched = 0;
+    const auto first = evr_listen(owned.bus, Hit, [&](const Hit &hit) { own += hit.damage; });
+    const auto second =
+        evr_listen(owned.bus, twin::Hit, [&](const twin::Hit &hit) { twins += hit.damage; });
+    const auto all = evr_listen_any(owned.bus, EVR_EVERYTHING, [&](const evr_event &event) {
+        watched += evr_event_as(&event, twin::Hit) != nullptr;
+    });
+    evr_publish(owned.bus, Hit, Hit{1});
+    evr_publish(owned.bus, twin::Hit, twin::Hit{10});
+    evr_input(owned.bus, Hit, Hit{2});
+    evr_input(owned.bus, twin::Hit, twin::Hit{20});
+    evr_dispatch(owned.bus);
+    assert_int_equal(own, 3);
+    assert_int_equal(twins, 30);
+    assert_int_equal(watched, 2);
+
+    evr_publish_at(owned.bus, EVR_NO_SOURCE, EVR_TYPE(Hit), nullptr, nullptr);
+    assert_contains(evr_bus_error(owned.bus)->message, "cannot publish Hit:");
+    evr_publish_at(owned.bus, EVR_NO_SOURCE, EVR_TYPE(twin::Hit), nullptr, nullptr);
+    assert_contains(evr_bus_error(owned.bus)->message, "cannot publish twin::Hit:");
+}
+
+void a_subscription_destroyed_on_another_thread_is_never_called_again(void **)
+{
+    const owned_bus owned;
+    const auto calls = std::make_shared<int>(0);
+    auto doomed = evr_listen(owned.bus, Hit, [calls](const Hit &) { ++*calls; });
+    const evr_listener listener = doomed.listener();
+    evr_listener_options early{};
+    early.priority = 1;
+    const auto drop = [&](const Hit &) { std::thread([&] { doomed.reset(); }).join(); };
+    const auto dropper = evr_listen(owned.bus, Hit, drop, early);
+    evr_publish(owned.bus, Hit, Hit{1});
+    assert_int_equal(*calls, 0);
+    assert_false(evr_is_subscribed(owned.bus, listener));
+    assert_int_equal(calls.use_count(), 1);
 }
 
 } // namespace
@@ -222,7 +248,8 @@ int main()
         cmocka_unit_test(an_exception_leaves_the_bus_usable_and_the_rest_queued),
         cmocka_unit_test(names_survive_edits_to_a_lambda),
         cmocka_unit_test(the_c_macros_work_too),
-        cmocka_unit_test(types_that_only_look_alike_keep_their_own_calls),
+        cmocka_unit_test(types_with_one_name_in_two_namespaces_are_two_types),
+        cmocka_unit_test(a_subscription_destroyed_on_another_thread_is_never_called_again),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

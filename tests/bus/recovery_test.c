@@ -208,10 +208,31 @@ static void each_allocation_may_fail_and_nothing_is_lost(void **state)
     assert_true(successes > 30);
 }
 
+#ifndef EVR_BARE
+static int jump_out(void)
+{
+    longjmp(escape, 1);
+}
+
+static void one_call_restores_the_thread_after_a_longjmp_out_of_reads(void **state)
+{
+    world *w = *state;
+    add_probe(w, 0);
+    if (!setjmp(escape))
+        (void)EVR_VALUE("outer", EVR_VALUE("inner", jump_out()));
+    assert_ok(evr_bus_restore(w->bus));
+    publish_ping(w, 1);
+    assert_log(w, "a1 ");
+}
+#endif
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(one_call_restores_the_bus_after_a_longjmp),
+#ifndef EVR_BARE
+        WORLD_TEST(one_call_restores_the_thread_after_a_longjmp_out_of_reads),
+#endif
         WORLD_TEST(starting_a_session_restores_the_bus_from_any_depth),
         WORLD_TEST(a_bus_can_be_destroyed_straight_after_a_longjmp),
         WORLD_TEST(restoring_inside_a_live_handler_changes_nothing),

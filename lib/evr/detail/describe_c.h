@@ -119,7 +119,8 @@
                                                                        true,                       \
                                                                        evr_call_each_##T,          \
                                                                        mark,                       \
-                                                                       EVR_MARKS_ROUGHLY_}
+                                                                       EVR_MARKS_ROUGHLY_,         \
+                                                                       NULL}
 
 #define EVR_DESCRIBE_(T, name, former, partial, require, ...)                                      \
     EVR_EACH_FIELD_(EVR_STUDY_FIELD_, T, __VA_ARGS__)                                              \

@@ -138,13 +138,20 @@ EVR_KEEP_APART_ void call_each(evr_calls_ *calls, evr_callee_ *const *next)
 }
 
 template <class T>
-constexpr evr_type type(const char *name, const char *former_names, const evr_field *fields,
-                        size_t count, bool partial)
+static constexpr const char *cxx_name()
+{
+    return __PRETTY_FUNCTION__;
+}
+
+template <class T>
+static constexpr evr_type type(const char *name, const char *former_names, const evr_field *fields,
+                               size_t count, bool partial)
 {
     static_assert(std::is_trivially_copy_constructible_v<T>,
                   "evr copies events as bytes, so a described type must be trivially copyable");
-    return {name,         sizeof(T),          alignof(T), fields,       count,   partial, invoke<T>,
-            former_names, EVR_CALLS_VERSION_, false,      call_each<T>, nullptr, false};
+    return {name,      sizeof(T),    alignof(T),         fields, count,        partial,
+            invoke<T>, former_names, EVR_CALLS_VERSION_, false,  call_each<T>, nullptr,
+            false,     cxx_name<T>()};
 }
 
 template <class T, class Given>

@@ -1,0 +1,155 @@
+/* Handlers that switch to another stack of the same thread. */
+#include "tests/bus/probes.h"
+
+#include <stdlib.h>
+#include <ucontext.h>
+
+enum {
+    FIBERS = 3,
+    STACK_BYTES = 256 << 10
+};
+
+typedef struct fiber {
+    ucontext_t context;
+    evr_status status;
+    int seen, seen_as_current; /* after its handler was resumed */
+    int later_calls;
+} fiber;
+
+static struct {
+    evr_bus *bus;
+    bool queues;
+    ucontext_t scheduler;
+    fiber fibers[FIBERS];
+    char *stacks;
+    int releases;
+} run;
+
+static void yield_once(const Ping *ping, void *user)
+{
+    (void)user;
+    fiber *self = &run.fibers[ping->value];
+    swapcontext(&self->context, &run.scheduler);
+    const evr_event event = evr_current(run.bus);
+    const Ping *current = evr_event_as(&event, Ping);
+    self->seen = ping->value;
+    self->seen_as_current = current ? current->value : -1;
+}
+
+static void count_later_call(const Ping *ping, void *user)
+{
+    (void)user;
+    run.fibers[ping->value].later_calls++;
+}
+
+static void count_release(void *user)
+{
+    (void)user;
+    run.releases++;
+}
+
+static void send(int number)
+{
+    if (run.queues)
+        evr_enqueue(run.bus, Ping, &(Ping){number});
+    run.fibers[number].status =
+        run.queues ? evr_dispatch(run.bus) : evr_publish(run.bus, Ping, &(Ping){number});
+}
+
+static void resume(int number)
+{
+    swapcontext(&run.scheduler, &run.fibers[number].context);
+}
+
+static void start(int number)
+{
+    fiber *self = &run.fibers[number];
+    *self = (fiber){.seen = -1};
+    getcontext(&self->context);
+    self->context.uc_stack =
+        (stack_t){.ss_sp = run.stacks + (size_t)number * STACK_BYTES, .ss_size = STACK_BYTES};
+    self->context.uc_link = &run.scheduler;
+    makecontext(&self->context, (void (*)(void))send, 1, number);
+    resume(number);
+}
+
+static evr_listener listen(const world *w)
+{
+    run.bus = w->bus;
+    run.releases = 0;
+    evr_subscribe_with(w->bus, Ping, count_later_call, NULL, .priority = -1);
+    return evr_subscribe_with(w->bus, Ping, yield_once, NULL, .release = count_release);
+}
+
+static void assert_ended(int number, evr_status status)
+{
+    const fiber *self = &run.fibers[number];
+    assert_int_equal(self->seen, number);
+    assert_int_equal(self->seen_as_current, number);
+    assert_int_equal(self->status, status);
+    assert_int_equal(self->later_calls, status == EVR_OK);
+}
+
+static void handlers_that_return_in_reverse_order_just_work(void **state)
+{
+    listen(*state);
+    for (int queues = 0; queues < 2; queues++) {
+        run.queues = queues;
+        start(1);
+        start(0);
+        resume(0);
+        resume(1);
+        assert_ended(0, EVR_OK);
+        assert_ended(1, EVR_OK);
+    }
+}
+
+static void an_overtaken_handler_keeps_its_event_and_its_call_fails(void **state)
+{
+    world *w = *state;
+    listen(w);
+    for (int queues = 0; queues < 2; queues++) {
+        run.queues = queues;
+        start(0);
+        start(1);
+        resume(0);
+        assert_ended(0, EVR_OK);
+        /* These take the places of the first two. */
+        start(0);
+        start(2);
+        resume(1);
+        assert_ended(1, EVR_ERROR_STATE);
+        assert_error(w, EVR_ERROR_STATE, "its handler yield_once switched fibers");
+        resume(2);
+        resume(0);
+        assert_ended(2, EVR_OK);
+        assert_ended(0, EVR_OK);
+        assert_null(evr_current(w->bus).type);
+    }
+}
+
+static void an_overtaken_listener_is_not_released_until_it_returns(void **state)
+{
+    world *w = *state;
+    const evr_listener listener = listen(w);
+    start(0);
+    start(1);
+    assert_ok(evr_unsubscribe(w->bus, listener));
+    resume(0);
+    assert_int_equal(run.releases, 0);
+    resume(1);
+    assert_int_equal(run.releases, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        WORLD_TEST(handlers_that_return_in_reverse_order_just_work),
+        WORLD_TEST(an_overtaken_handler_keeps_its_event_and_its_call_fails),
+        WORLD_TEST(an_overtaken_listener_is_not_released_until_it_returns),
+    };
+    run.stacks = malloc((size_t)FIBERS * STACK_BYTES);
+    const int failed = !run.stacks || cmocka_run_group_tests(tests, NULL, NULL);
+    free(run.stacks);
+    return failed;
+}
