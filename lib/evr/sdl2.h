@@ -98,11 +98,14 @@ static inline void evr_sdl_swap_(void)
     /* A replay takes all that there is, so that nothing live waits for a later swap. */
     for (int left = evr_is_replaying() ? UINT16_MAX : EVR_SDL_BATCH_;
          left > 0 && SDL_PeepEvents(&live, 1, SDL_GETEVENT, SDL_FIRSTEVENT, SDL_LASTEVENT) > 0;
-         left--)
+         left--) {
         if (!evr_is_replaying())
             (void)evr_sdl_post_(evr_sdl_.bus, &live);
         else if (evr_sdl_asks_to_close_(&live) && closing.type != SDL_QUIT)
             closing = live;
+        else
+            evr_sdl_free_text_(&live);
+    }
     evr_sdl_.count = evr_sdl_.taken = 0;
     evr_dispatch_at(evr_sdl_.bus, &room, EVR_SITE);
     if (closing.type)

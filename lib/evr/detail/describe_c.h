@@ -22,7 +22,7 @@
 /* clang-format off */
 #define EVR_NUMBER_KIND_(value)                                                                    \
     _Generic((value),                                                                              \
-        bool: EVR_KIND_BOOL, char: EVR_KIND_I8,                                                    \
+        _Bool: EVR_KIND_BOOL, char: EVR_KIND_I8,                                                   \
         signed char: EVR_KIND_I8, unsigned char: EVR_KIND_U8,                                      \
         short: EVR_KIND_I16, unsigned short: EVR_KIND_U16,                                         \
         int: EVR_KIND_I32, unsigned: EVR_KIND_U32,                                                 \

@@ -9,7 +9,7 @@
         int: evr_check_int, long: evr_check_int, long long: evr_check_int,                         \
         unsigned char: evr_check_uint, unsigned short: evr_check_uint, unsigned: evr_check_uint,   \
         unsigned long: evr_check_uint, unsigned long long: evr_check_uint,                         \
-        float: evr_check_float, double: evr_check_double, bool: evr_check_bool,                    \
+        float: evr_check_float, double: evr_check_double, _Bool: evr_check_bool,                   \
         char *: evr_check_string, const char *: evr_check_string)(name, (__VA_ARGS__), EVR_SITE)
 /* clang-format on */
 
