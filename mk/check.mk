@@ -9,9 +9,11 @@ E2E_NAMES := $(basename $(sort $(wildcard tests/e2e/test_*.py)))
 MAKING_NAMES := tests/e2e/test_install tests/e2e/test_make
 # What these test is the work of a compiler or of make, so sanitizers would add nothing.
 COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs layers manuals)
+# This starts thousands of processes, each slow under a sanitizer. tests/fuzz has the same ground.
+UNSANITIZED_NAMES := $(COMPILING_NAMES) tests/e2e/test_checksums
 
 ALL_NAMES := $(filter $(MAKING_NAMES),$(E2E_NAMES)) $(filter-out $(MAKING_NAMES),$(E2E_NAMES)) $(SUITE_NAMES)
-ASAN_NAMES := $(filter-out $(COMPILING_NAMES) bare/%,$(ALL_NAMES))
+ASAN_NAMES := $(filter-out $(UNSANITIZED_NAMES) bare/%,$(ALL_NAMES))
 
 # $(call both,NAMES) is the targets that run them, aloud and for a count.
 results = $(patsubst %,$2/results/%.count,$1)

@@ -3,7 +3,7 @@
 import random
 
 from harness import program
-from running import RunningCase
+from running import SANITIZED, RunningCase
 
 SCRIPTED = program("scripted_reads")
 
@@ -55,7 +55,7 @@ class Diff(RunningCase):
     def test_it_agrees_with_a_replay_on_random_changes(self):
         chance = random.Random(13)
         outcomes = set()
-        for _ in range(40):
+        for _ in range(10 if SANITIZED else 40):
             first = chance.choices("pppcvs||", k=12)
             second, at = list(first), chance.randrange(12)
             second[at:at + chance.randrange(2)] = chance.choices("pcv", k=chance.randrange(2))

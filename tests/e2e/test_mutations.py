@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 import wandering
 from harness import Case, program
+from running import SANITIZED
 from walk_logs import SEQUENCES, Log, first_difference, objection
 from wandering import CRASHES, FRAMINGS, HANDLERS, READ_CRASHES, STOPS, Author, text_of
 
@@ -40,7 +41,7 @@ ENDINGS = [
     ("abort-in-read", None, 0),
 ]
 FIRST_WALK = int(os.environ.get("FIRST_WALK", 0))
-SEEDS = range(FIRST_WALK, FIRST_WALK + int(os.environ.get("WALKS", len(ENDINGS))))
+SEEDS = range(FIRST_WALK, FIRST_WALK + int(os.environ.get("WALKS", 4 if SANITIZED else len(ENDINGS))))
 MODES = list(SEQUENCES)
 MUTATIONS_PER_WALK = 6
 TRIES = 16

@@ -56,7 +56,7 @@ class Altered(TextCase):
             "CREATE TRIGGER wipe AFTER INSERT ON _run BEGIN DELETE FROM _mark; END",
             name="crashed.evr",
         )
-        self.assertIn("7 inputs", self.evr("replay", "crashed.evr", "--allow", "threads", "--", SPECIMEN).stderr)
+        self.assertIn("7 inputs", self.evr("replay", "crashed.evr", "--allow", "threads,crash", "--", SPECIMEN).stderr)
 
     def test_an_altered_table_or_index_is_refused(self):
         for script in (
