@@ -12,8 +12,8 @@
 #define EVR_ALLOW_OPTION                                                                           \
     {                                                                                              \
         .name = "allow", .kind = EVR_OPTION_GAPS, .argument = "GAP",                               \
-        .help = "pass despite that gap, which the report names; it may be a list, "                \
-                "or be repeated"                                                                   \
+        .help = "pass despite that gap, which the report names; \"effects\" lets a replay "        \
+                "really write files and use the network; it may be a list, or be repeated"         \
     }
 #define EVR_IGNORE_OPTION                                                                          \
     {                                                                                              \

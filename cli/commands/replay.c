@@ -22,6 +22,7 @@ enum {
     BREAK,
     IGNORE,
     ALLOW,
+    KEEP_FILES,
     HANG_TIMEOUT,
     JSON
 };
@@ -46,6 +47,10 @@ static const evr_option options[] = {
                        "\"diverge\", stop at the divergence"},
     [IGNORE] = EVR_IGNORE_OPTION,
     [ALLOW] = EVR_ALLOW_OPTION,
+    [KEEP_FILES] = {.name = "keep-files",
+                    .kind = EVR_OPTION_PATH,
+                    .argument = "DIR",
+                    .help = "keep the files that the replay writes, in this new or empty folder"},
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
     [JSON] = {.name = "json",
               .help = "print the verdict as JSON on stdout, and send the program's stdout to "
@@ -198,6 +203,7 @@ static int prepare_and_replay(const evr_invocation *call, const evr_test_case *t
 {
     const evr_option_value *given = call->options;
     evr_launch_options wanted = evr_test_case_launch_options(test);
+    wanted.keep_path = given[KEEP_FILES].text;
     wanted.speed = given[SPEED].real;
     wanted.streams = given[JSON].given ? EVR_STREAMS_STDERR : EVR_STREAMS_SHARED;
     evr_output output = {0};
@@ -226,6 +232,10 @@ static int run(const evr_invocation *call)
     wanted.loose = call->options[LOOSE].given;
     wanted.ignore = call->options[IGNORE].text;
     wanted.allowed = (evr_gap_set)call->options[ALLOW].number;
+    if (call->options[KEEP_FILES].given && wanted.allowed & EVR_ALLOW_EFFECTS)
+        return evr_usage_error(
+            call->command,
+            "--allow effects writes the real files, so it cannot go with --keep-files");
     evr_test_case test;
     evr_error error;
     if (!evr_test_case_open(&test, &wanted, call->operands[0], &error))

@@ -12,6 +12,7 @@
 enum {
     OUTPUT,
     FORCE,
+    ALLOW,
     HANG_TIMEOUT,
     JSON
 };
@@ -24,6 +25,7 @@ static const evr_option options[] = {
                 .help = "the recording to write; text if its name ends in .jsonl",
                 .required = true},
     [FORCE] = EVR_FORCE_OPTION,
+    [ALLOW] = EVR_ALLOW_OPTION,
     [HANG_TIMEOUT] = EVR_HANG_TIMEOUT_OPTION,
     [JSON] = EVR_JSON_OPTION,
     {0}};
@@ -181,7 +183,8 @@ static int run(const evr_invocation *call)
     evr_error error;
     if (!evr_output_check(given[OUTPUT].text, given[FORCE].given, &error))
         return evr_trouble("%s", error.message);
-    const evr_test_options wanted = evr_test_options_for(call, &given[HANG_TIMEOUT]);
+    evr_test_options wanted = evr_test_options_for(call, &given[HANG_TIMEOUT]);
+    wanted.allowed = (evr_gap_set)given[ALLOW].number;
     evr_shrinker shrinker;
     const bool opened =
         evr_shrinker_open(&shrinker, &wanted, call->operands[0], given[OUTPUT].text, &error);

@@ -13,7 +13,10 @@ typedef struct evr_interception {
 
 /* Redirects the calls of every module that is loaded now. A module's calls of its own functions,
  * and so all those of a static executable, have no import and stay as they are. evr's own calls
- * are redirected too. */
+ * are redirected too. The table must last, and only one thread at a time may call this. */
 void evr_intercept(const evr_interception *table, size_t count);
+
+/* Applies every table to the modules that have been loaded since. It is quick if there are none. */
+void evr_intercept_new_modules(void);
 
 #endif

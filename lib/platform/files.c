@@ -1,10 +1,13 @@
 #include "platform/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct flock lock_of(int byte)
@@ -45,6 +48,40 @@ bool evr_file_copy(const char *from, const char *to)
         close(copy);
     errno = cause;
     return sent == 0;
+}
+
+static void clear_folder_at(int parent, const char *name)
+{
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    struct stat found;
+    if (fstatat(parent, name, &found, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISDIR(found.st_mode))
+        return;
+    if ((found.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, S_IRWXU, 0);
+    const int file = openat(parent, name, flags);
+    DIR *folder = file < 0 ? NULL : fdopendir(file);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
+            unlinkat(file, entry->d_name, 0) == 0)
+            continue;
+        clear_folder_at(file, entry->d_name);
+        unlinkat(file, entry->d_name, AT_REMOVEDIR);
+    }
+    if (folder)
+        closedir(folder);
+    else if (file >= 0)
+        close(file);
+}
+
+void evr_folder_clear(const char *path)
+{
+    clear_folder_at(AT_FDCWD, path);
+}
+
+void evr_folder_remove(const char *path)
+{
+    evr_folder_clear(path);
+    rmdir(path);
 }
 
 void evr_mapping_keep_from_children(void *address, size_t size)

@@ -18,6 +18,11 @@ const char *evr_temporary_folder(void);
 /* The copy is new, and only its owner can read it. */
 bool evr_file_copy(const char *from, const char *to);
 
+/* Removes all that a folder holds, whatever its permissions, and follows no link. */
+void evr_folder_clear(const char *path);
+/* The same, and then the folder itself. */
+void evr_folder_remove(const char *path);
+
 /* Leaves the mapping out of fork children, which would keep the file's locks alive through it. */
 void evr_mapping_keep_from_children(void *address, size_t size);
 

@@ -30,6 +30,7 @@ enum {
 static atomic_uint running_services;
 static atomic_bool has_watcher;
 static pthread_key_t starter_key;
+static _Thread_local bool is_service __attribute__((tls_model("initial-exec")));
 
 static bool start_without_signals(pthread_t *thread, void *(*run)(void *), void *context,
                                   int *result)
@@ -138,6 +139,7 @@ static void hide_from_leak_checker(bool hide)
 static void *run_service(void *argument)
 {
     const evr_service *service = argument;
+    is_service = true;
     pthread_setname_np(pthread_self(), "evr");
     unshare_descriptors(service->keeps_stderr);
     hide_from_leak_checker(true);
@@ -166,6 +168,11 @@ void evr_service_join(evr_service *service)
 {
     EVR_ASSERT(!pthread_equal(service->thread, pthread_self()));
     pthread_join(service->thread, NULL);
+}
+
+bool evr_is_service_thread(void)
+{
+    return is_service;
 }
 
 bool evr_program_has_threads(void)

@@ -20,6 +20,8 @@ typedef struct evr_service {
 bool evr_service_start(evr_service *service, evr_error *error);
 void evr_service_join(evr_service *service);
 
+bool evr_is_service_thread(void);
+
 /* Whether the process has more than one thread besides the services, or it cannot be told. It is
  * safe in a signal handler. */
 bool evr_program_has_threads(void);

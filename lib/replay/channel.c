@@ -67,11 +67,19 @@ evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error)
     return channel;
 }
 
+void evr_channel_remove_files(const char *path)
+{
+    char folder[PATH_MAX + sizeof EVR_PRIVATE_SUFFIX];
+    snprintf(folder, sizeof folder, "%s" EVR_PRIVATE_SUFFIX, path);
+    evr_folder_remove(folder);
+    unlink(path);
+}
+
 void evr_channel_destroy(evr_channel *channel, const char *path)
 {
     if (channel)
         munmap(channel, sizeof *channel);
-    unlink(path);
+    evr_channel_remove_files(path);
 }
 
 evr_channel *evr_channel_create_local(evr_error *error)

@@ -6,6 +6,7 @@
 #ifndef EVR_REPLAY_CHANNEL_H
 #define EVR_REPLAY_CHANNEL_H
 
+#include "effects/held_back.h"
 #include "replay/coverage.h"
 #include "replay/gaps.h"
 #include "store/rows.h"
@@ -18,6 +19,8 @@
 /* The same path, which stays in the environment, so that a program that the attached one starts can
  * say that it is being left out. */
 #define EVR_PARENT_VARIABLE "EVR_PARENT_CHANNEL"
+/* Added to the channel's path, it names the replay's private folder, which the tool removes. */
+#define EVR_PRIVATE_SUFFIX ".private"
 
 typedef enum evr_mode {
     EVR_MODE_RECORD,
@@ -39,6 +42,7 @@ typedef struct evr_request {
     evr_mode mode;
     char replay_path[PATH_MAX];
     char record_path[PATH_MAX]; /* empty for a replay that is not recorded */
+    char keep_path[PATH_MAX];   /* a folder for the files that a replay writes; or empty */
     evr_record_options record;
     bool loose;
     evr_gap_set allowed;
@@ -154,6 +158,7 @@ typedef struct evr_finding {
     uint64_t first_unused_input;           /* its recorded id */
     char live_reads[2 * EVR_FINDING_TEXT]; /* EVR_MODE_RERUN: names read live, as "a, b" */
     char lost_fields[EVR_FINDING_TEXT];    /* EVR_MODE_RERUN: of inputs, which the program lacks */
+    evr_held_back held_back;
 } evr_finding;
 
 /* How much of the recording a replay has behind it. */
@@ -232,6 +237,8 @@ typedef struct evr_channel {
     _Atomic uint32_t flags; /* evr_run_flag */
     _Atomic uint64_t other_threads_records, other_threads_reads;
     atomic_bool has_forked, logic_is_main_thread;
+    atomic_bool holds_effects;
+    evr_held_back held_back;
     atomic_bool sanitizer_reported;
     char sanitizer_report[EVR_FINDING_TEXT]; /* not escaped */
 
@@ -245,7 +252,9 @@ typedef struct evr_channel {
 
 /* Makes a channel in the temporary folder, and gives its absolute path. NULL on failure. */
 evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error);
-/* Unmaps it and removes the file. */
+/* Removes its file, and the replay's private folder. */
+void evr_channel_remove_files(const char *path);
+/* Unmaps it and does that. */
 void evr_channel_destroy(evr_channel *channel, const char *path);
 
 /* For a session that no tool started. Every call returns the same address, with a new channel

@@ -38,6 +38,8 @@ static const struct {
     [EVR_GAP_FORMAT_1] = {"format-1", "what format 1 never stored"},
 };
 
+static const char effects_name[] = "effects";
+
 /* Such a gap never keeps a replay from passing. They come last. */
 static bool is_only_named(evr_gap_kind kind)
 {
@@ -103,6 +105,7 @@ void evr_gaps_list_allowable(evr_buffer *out)
 {
     for (evr_gap_kind kind = 0; !is_only_named(kind); kind++)
         evr_buffer_printf(out, "%s%s", kind ? ", " : "", kinds[kind].name);
+    evr_buffer_printf(out, ", %s", effects_name);
 }
 
 bool evr_gaps_parse(const char *names, evr_gap_set *set, evr_error *error)
@@ -113,6 +116,10 @@ bool evr_gaps_parse(const char *names, evr_gap_set *set, evr_error *error)
         const evr_gap_kind kind = find(names, size);
         if (kind < EVR_GAP_KINDS) {
             *set |= 1u << kind;
+            continue;
+        }
+        if (size == strlen(effects_name) && strncasecmp(names, effects_name, size) == 0) {
+            *set |= EVR_ALLOW_EFFECTS;
             continue;
         }
         evr_buffer known = {0};

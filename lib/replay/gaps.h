@@ -37,6 +37,9 @@ typedef enum evr_gap_kind {
 
 typedef uint32_t evr_gap_set; /* a bit for each kind */
 
+/* Not a gap, but allowed in the same way: the replay's writes and packets are real. */
+#define EVR_ALLOW_EFFECTS (UINT32_C(1) << 31)
+
 static inline bool evr_gap_is_in(evr_gap_set set, evr_gap_kind kind)
 {
     return set >> kind & 1;

@@ -27,7 +27,7 @@ struct evr_loader {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t wanted, given;
-    bool opened, exhausted, lacked_memory, stopping;
+    bool opened, exhausted, lacked_memory, stopping, keeps_recording;
     evr_chunk *first, *last, *spares;
     size_t ahead_bytes;
     job *job;
@@ -106,6 +106,8 @@ static void serve(void *context)
         do_next_thing(loader);
     pthread_mutex_unlock(&loader->lock);
 
+    if (loader->keeps_recording)
+        return;
     evr_replay_stream_close(loader->stream);
     evr_recording_close(loader->recording);
 }
@@ -160,15 +162,26 @@ evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error
     return NULL;
 }
 
+static void end_thread(evr_loader *loader, bool keeps_recording)
+{
+    pthread_mutex_lock(&loader->lock);
+    loader->stopping = true;
+    loader->keeps_recording = keeps_recording;
+    pthread_cond_signal(&loader->wanted);
+    pthread_mutex_unlock(&loader->lock);
+    evr_service_join(&loader->service);
+}
+
+void evr_loader_end_thread(evr_loader *loader)
+{
+    end_thread(loader, true);
+}
+
 void evr_loader_stop(evr_loader *loader)
 {
     if (!loader)
         return;
-    pthread_mutex_lock(&loader->lock);
-    loader->stopping = true;
-    pthread_cond_signal(&loader->wanted);
-    pthread_mutex_unlock(&loader->lock);
-    evr_service_join(&loader->service);
+    end_thread(loader, false);
     destroy(loader);
 }
 

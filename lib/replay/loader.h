@@ -25,6 +25,9 @@ typedef struct evr_loader_options {
 evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error);
 void evr_loader_stop(evr_loader *loader);
 
+/* For a process that is ending. It frees nothing, since other threads may still be in a hook. */
+void evr_loader_end_thread(evr_loader *loader);
+
 const evr_outline *evr_loader_outline(const evr_loader *loader);
 
 /* Waits for the next chunk, which the caller then owns. NULL after the last. */

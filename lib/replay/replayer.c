@@ -198,6 +198,11 @@ void evr_replayer_record_with(evr_observer recorder)
     evr_replaying.recorder = recorder;
 }
 
+void evr_replayer_end_thread(void)
+{
+    evr_loader_end_thread(evr_replaying.replay->loader);
+}
+
 void evr_replayer_stop(void)
 {
     evr_replay *replay = evr_replaying.replay;

@@ -37,6 +37,9 @@ void evr_replayer_before_exit(int status);
 /* From any thread: puts the verdict in the channel, unless there is one. */
 void evr_replayer_halt(evr_halt halt);
 
+/* After that, in a process that is ending: ends the replayer's own thread. */
+void evr_replayer_end_thread(void);
+
 /* On the logic thread, once the observer is gone. Hooks that other threads are in stay safe. */
 void evr_replayer_stop(void);
 

@@ -67,6 +67,29 @@ static void add_gaps(evr_buffer *out, const evr_finding *finding)
     }
 }
 
+static void add_held_back(evr_buffer *out, const evr_finding *finding, const evr_channel *channel)
+{
+    const evr_held_back *list = &finding->held_back;
+    const char *label = "held back";
+    for (uint32_t i = 0; i < EVR_HELD_MAX; i++) {
+        char target[EVR_HELD_TEXT], text[EVR_FINDING_TEXT];
+        const char *kind = evr_held_back_item(list, i, target);
+        if (!kind)
+            continue;
+        snprintf(text, sizeof text, "%s %s", kind, target);
+        add_row(out, label, text);
+        label = "";
+    }
+    if (list->count > EVR_HELD_MAX)
+        add_row(out, label, "and more");
+    const bool has_child = list->has_child || channel->has_forked;
+    if (channel->holds_effects && evr_found_failure(finding->kind) && (list->count || has_child))
+        add_hint(out, has_child
+                          ? "a replay's child processes cannot write files or use the "
+                            "network; if the program needs that, add --allow effects"
+                          : "if the program needs its effects to be real, add --allow effects");
+}
+
 static void add_build(evr_buffer *out, evr_build build)
 {
     add_row(out, "build",
@@ -136,6 +159,7 @@ static void add_debug_command(evr_buffer *out, const evr_finding *finding,
     evr_buffer_add_text(out, "  evr replay ");
     evr_quote_word(out, evr_text_bytes(path));
     evr_buffer_add_text(out, request->loose ? " --loose" : "");
+    evr_buffer_add_text(out, request->allowed & EVR_ALLOW_EFFECTS ? " --allow effects" : "");
     for (size_t at = 0, end = strnlen(request->ignore, sizeof request->ignore); at < end;) {
         const char *rule = request->ignore + at, *newline = memchr(rule, '\n', end - at);
         const size_t size = newline ? (size_t)(newline - rule) : end - at;
@@ -173,6 +197,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
     add_build(out, finding->build);
     add_hint(out, finding->hint);
     add_gaps(out, finding);
+    add_held_back(out, finding, channel);
     if (recording) {
         add_causes(out, recording, position.event);
         add_recent(out, recording, position.last_event);
@@ -205,12 +230,14 @@ static void add_summary(evr_buffer *out, const evr_finding *finding, const evr_c
         add_build(out, finding->build);
     add_gaps(out, finding);
     add_hint(out, finding->hint);
+    add_held_back(out, finding, channel);
 }
 
 void evr_report_write(evr_finding *finding, const evr_channel *channel, evr_recording *recording)
 {
     evr_verdict *verdict = &finding->verdict;
     evr_finding_settle(finding, channel, recording ? evr_recording_run(recording) : NULL);
+    finding->held_back = channel->held_back;
     evr_buffer out = {0};
     add_heading(&out, finding);
     if (evr_found_failure(finding->kind) && finding->kind != EVR_FOUND_PROCESS)

@@ -177,7 +177,7 @@ evr_status evr_replay_start(const char *path, const evr_replay_options *options,
 bool evr_replay_is_over(void)
 {
     EVR_KEEP_ERRNO;
-    return !evr_is_replaying() || (evr_session_is_logic_thread() && evr_replayer_is_over());
+    return !evr_session_replays() || (evr_session_is_logic_thread() && evr_replayer_is_over());
 }
 
 evr_status evr_replay_drive(struct evr_bus *bus)
@@ -185,7 +185,7 @@ evr_status evr_replay_drive(struct evr_bus *bus)
     EVR_KEEP_ERRNO;
     if (!bus)
         return EVR_ERROR_ARGUMENT;
-    if (!evr_is_replaying())
+    if (!evr_session_replays())
         return EVR_ERROR_STATE;
     return evr_session_is_logic_thread() ? evr_replayer_drive(bus) : EVR_ERROR_THREAD;
 }

@@ -1,6 +1,8 @@
 /* The session that the environment starts before main, and that ends with the process. */
+#include "effects/effects.h"
 #include "intercept/exits.h"
 #include "intercept/sanitizers.h"
+#include "platform/files.h"
 #include "platform/process.h"
 #include "platform/terminal.h"
 #include "replay/finding.h"
@@ -25,6 +27,7 @@ enum {
 static struct {
     evr_channel *channel;
     bool has_tool; /* which then does the talking */
+    char channel_path[PATH_MAX], private_path[PATH_MAX + sizeof EVR_PRIVATE_SUFFIX];
     evr_terminal_state terminal;
 } run;
 
@@ -163,11 +166,23 @@ static void warn_of_no_recording(evr_error *error)
     warn(error->message);
 }
 
+static bool prepare_to_hold_effects(const evr_request *request, evr_error *error)
+{
+    return run.has_tool ? evr_effects_prepare(run.private_path, request->keep_path, error)
+                        : evr_effects_prepare_alone(request->keep_path, error);
+}
+
 static void start_as_first(evr_channel *channel)
 {
     evr_error error;
     channel->pid = getpid();
-    if (start(channel, channel->recorded_path, &error)) {
+    const evr_request *request = &channel->request;
+    const bool holds = request->mode != EVR_MODE_RECORD && !(request->allowed & EVR_ALLOW_EFFECTS);
+    if ((!holds || prepare_to_hold_effects(request, &error)) &&
+        start(channel, channel->recorded_path, &error)) {
+        if (holds)
+            evr_effects_hold(&channel->held_back, run.has_tool ? run.channel_path : NULL);
+        channel->holds_effects = holds;
         channel->started = true;
         return;
     }
@@ -186,8 +201,11 @@ static void forget_earlier_attempt(evr_channel *channel)
 {
     const size_t kept = offsetof(evr_channel, attached);
     if (channel->attached && channel->request.break_at_divergence &&
-        !channel->request.record_path[0] && evr_process_look(getpid()).traced)
+        !channel->request.record_path[0] && evr_process_look(getpid()).traced) {
         memset((char *)channel + kept, 0, sizeof *channel - kept);
+        evr_folder_remove(run.private_path);
+        evr_folder_clear(channel->request.keep_path);
+    }
 }
 
 /* Its flags are its own, so it needs a channel of its own. */
@@ -207,6 +225,8 @@ static void start_for_tool(const char *channel_path)
     run.channel = evr_channel_attach(channel_path, &error);
     if (!run.channel)
         refuse(error.message);
+    snprintf(run.channel_path, sizeof run.channel_path, "%s", channel_path);
+    snprintf(run.private_path, sizeof run.private_path, "%s" EVR_PRIVATE_SUFFIX, run.channel_path);
     evr_variables_clear();
     forget_earlier_attempt(run.channel);
     run.has_tool = run.channel->attached++ == 0;

@@ -57,6 +57,9 @@ static void end_session(const evr_session_options *options, evr_ending ending, e
     const evr_halt_kind kind = ending.kind == EVR_END_EXIT ? EVR_HALT_EXIT : EVR_HALT_SIGNAL;
     evr_replayer_halt((evr_halt){.kind = kind, .code = ending.code, .flags = ending.flags});
     evr_session_stop(ending, NULL);
+    /* A leak checker stops every thread, and Landlock keeps it from those that are not bound. */
+    if (options->channel->holds_effects && evr_has_leak_checker())
+        evr_replayer_end_thread();
     options->left(how, status);
 }
 

@@ -20,6 +20,7 @@ typedef enum phase {
 static struct {
     _Atomic phase phase;
     _Atomic uint32_t number;
+    atomic_bool process_is_replay; /* which outlasts the session, and which forks inherit */
     atomic_bool logic_is_free;
     evr_session_options options;
     bool records;
@@ -39,9 +40,14 @@ bool evr_session_is_logic_thread(void)
     return session.phase >= RECORDING && evr_this_thread.logic_of == session.number;
 }
 
-bool evr_is_replaying(void)
+bool evr_session_replays(void)
 {
     return session.phase == REPLAYING;
+}
+
+bool evr_is_replaying(void)
+{
+    return session.process_is_replay || evr_session_replays();
 }
 
 bool evr_session_logic_runs(void)
@@ -171,6 +177,8 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     session.records = options->record_path != NULL;
     session.logic_is_free = false;
     session.posts_left_before = evr_awaited_posts_left();
+    if (options->from_environment && evr_session_is_replay(options))
+        session.process_is_replay = true;
     session.phase = evr_session_is_replay(options) ? REPLAYING : RECORDING;
     evr_hooks = hooks;
     return true;

@@ -57,4 +57,7 @@ const evr_session_options *evr_session_current(void);
 
 bool evr_session_is_logic_thread(void);
 
+/* Unlike evr_is_replaying, it is false in a fork, and once the session has stopped. */
+bool evr_session_replays(void);
+
 #endif

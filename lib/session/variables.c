@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/quote.h"
+#include "effects/effects.h"
 #include "platform/identity.h"
 
 #include <stdio.h>
@@ -72,6 +73,16 @@ static bool read_ignored(evr_request *request, evr_error *error)
            EVR_FAIL(error, EVR_ERROR_ARGUMENT, "EVR_IGNORE: %s", error->message);
 }
 
+static bool read_keep_path(evr_request *request, evr_error *error)
+{
+    const char *name = evr_variable("EVR_KEEP_FILES");
+    if (!name || request->mode == EVR_MODE_RECORD)
+        return true;
+    if (request->allowed & EVR_ALLOW_EFFECTS)
+        return refuse("EVR_KEEP_FILES", "unset when effects are allowed", error);
+    return evr_effects_make_keep_folder(name, request->keep_path, error);
+}
+
 bool evr_variables_read_debugging(evr_request *request, evr_error *error)
 {
     evr_buffer command = {0}, quoted = {0};
@@ -100,15 +111,16 @@ bool evr_variables_read(evr_request *request, double *speed, evr_error *error)
            read_size("EVR_RING_SIZE", &request->record.ring_bytes, error) &&
            read_switch("EVR_LOOSE", &request->loose, error) && read_speed(speed, error) &&
            read_hang_timeout(request, error) && read_allowed(request, error) &&
-           read_ignored(request, error) && evr_variables_read_debugging(request, error);
+           read_ignored(request, error) && evr_variables_read_debugging(request, error) &&
+           read_keep_path(request, error);
 }
 
 void evr_variables_clear(void)
 {
-    static const char *const names[] = {EVR_CHANNEL_VARIABLE, "EVR_RECORD",   "EVR_REPLAY",
-                                        "EVR_LEAN",           "EVR_MAX_SIZE", "EVR_RING_SIZE",
-                                        "EVR_LOOSE",          "EVR_SPEED",    "EVR_HANG_TIMEOUT",
-                                        "EVR_BREAK",          "EVR_ALLOW",    "EVR_IGNORE"};
+    static const char *const names[] = {
+        EVR_CHANNEL_VARIABLE, "EVR_RECORD", "EVR_REPLAY",    "EVR_LEAN",         "EVR_MAX_SIZE",
+        "EVR_RING_SIZE",      "EVR_LOOSE",  "EVR_SPEED",     "EVR_HANG_TIMEOUT", "EVR_BREAK",
+        "EVR_ALLOW",          "EVR_IGNORE", "EVR_KEEP_FILES"};
     for (size_t i = 0; i < EVR_COUNT_OF(names); i++)
         unsetenv(names[i]);
 }

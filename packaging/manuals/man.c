@@ -104,7 +104,10 @@ static void print_variables(void)
         {"EVR_RING_SIZE=SIZE", "The size of the buffer between the program and the writer."},
         {"EVR_REPLAY=FILE", "Replay a recording, and exit with the verdict."},
         {"EVR_LOOSE=1", "Leave out swaps, handler calls and the order of reads."},
-        {"EVR_ALLOW=GAP,...", "Let the replay pass despite those gaps."},
+        {"EVR_ALLOW=GAP,...", "Let the replay pass despite those gaps. With \"effects\", it really "
+                              "writes files and uses the network."},
+        {"EVR_KEEP_FILES=DIR",
+         "Keep the files that the replay writes, in this new or empty folder."},
         {"EVR_IGNORE=TERMS", "Leave out those event types, checks and fields."},
         {"EVR_SPEED=X", "Keep to the recorded pace, where 1 is real time."},
         {"EVR_HANG_TIMEOUT=TIME", "How long a replay may make no progress; 0 is for ever."},

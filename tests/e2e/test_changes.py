@@ -132,7 +132,8 @@ class Accept(GrowingCase):
 
     def test_a_program_that_does_not_repeat_is_refused(self):
         self.record_forms()
-        self.assertIn("does not replay every time", self.accept("flaky", flags=("--force",), status=1))
+        flags = ("--force", "--allow", "effects")  # it counts its runs in a file
+        self.assertIn("does not replay every time", self.accept("flaky", flags=flags, status=1))
 
     def test_it_keeps_the_recorded_pace(self):
         self.record_forms("paced")

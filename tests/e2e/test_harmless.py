@@ -68,7 +68,7 @@ class Habits(Recorded):
 
     def test_its_own_use_of_sqlite(self):
         self.assert_works("uses_sqlite", 12)
-        self.assertEqual(self.sql("SELECT count(*) FROM t", "own.db"), [["20"]])
+        self.assertEqual(self.sql("SELECT count(*) FROM t", "own.db"), [["10"]], "the rows of the recorded run alone")
 
     def test_a_decimal_comma_locale(self):
         self.run_command("localedef", "-f", "ISO-8859-1", "-i", "de_DE", "./comma")

@@ -57,4 +57,4 @@ class Sanitized(Case):
                          "-lsqlite3", "-pthread", "-o", "overflow")
         self.assertIn("crashed with SIGABRT", self.record("./overflow", "bug", status=None).stderr)
         self.assertIn("crashed", self.evr("replay", "run.evr", "--", "./overflow", "bug", status=1).stderr)
-        self.assertIn("survived", self.evr("replay", "run.evr", "--", "./overflow").stderr)
+        self.assertRegex(self.evr("replay", "run.evr", "--", "./overflow").stderr, r"\Amatched.*survived")

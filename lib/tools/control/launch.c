@@ -8,6 +8,7 @@
 
 #include "base/assertion.h"
 #include "base/quote.h"
+#include "effects/effects.h"
 #include "platform/terminal.h"
 #include "platform/ticks.h"
 #include "store/recovery.h"
@@ -90,7 +91,9 @@ static bool open_channel(evr_launch *launch, const evr_launch_options *options, 
         evr_channel_run_until(channel, options->until, options->until_value);
     return evr_request_set_ignore(&channel->request, options->ignore, error) &&
            make_absolute(channel->request.replay_path, options->replay_path, error) &&
-           make_absolute(channel->request.record_path, options->record_path, error);
+           make_absolute(channel->request.record_path, options->record_path, error) &&
+           (!options->keep_path ||
+            evr_effects_make_keep_folder(options->keep_path, channel->request.keep_path, error));
 }
 
 static ssize_t receive(const evr_launch *launch, void *packet, size_t size, int flags)

@@ -26,6 +26,7 @@ typedef struct evr_launch_options {
     evr_request request;  /* its paths and shown_* are filled in from here */
     const char *replay_path;
     const char *record_path; /* should not exist yet */
+    const char *keep_path;   /* for the request */
     const char *shown_path;  /* what reports call the recording; by default replay_path */
     const char *ignore;      /* for the request */
     double speed;

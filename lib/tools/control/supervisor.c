@@ -285,7 +285,7 @@ _Noreturn void evr_supervisor_run(const evr_supervisor_setup *setup, const sigse
     if (!supervise(&self) || !is_recording(&self))
         kill_process_tree(&self);
     /* The tool has the channel mapped already, and may be killed before it can remove the file. */
-    unlink(setup->channel_path);
+    evr_channel_remove_files(setup->channel_path);
     send(TOOL_SOCKET, &self.report, sizeof self.report, MSG_NOSIGNAL);
     _exit(0);
 }

@@ -1,5 +1,8 @@
 #include "tools/formats/finding_json.h"
 
+#include "base/escape.h"
+#include "effects/held_back.h"
+
 const char *evr_result_word(evr_result result)
 {
     if (result == EVR_MATCHED)
@@ -57,6 +60,26 @@ void evr_gaps_write_json(const evr_verdict *verdict, evr_json *json)
     evr_json_end(json);
 }
 
+static void write_held_back(const evr_held_back *list, evr_json *json)
+{
+    evr_json_array(json, "held_back");
+    for (uint32_t i = 0; i < EVR_HELD_MAX; i++) {
+        char target[EVR_HELD_TEXT];
+        const char *kind = evr_held_back_item(list, i, target);
+        if (!kind)
+            continue;
+        evr_buffer escaped = {0};
+        evr_escape_text(&escaped, target);
+        evr_json_object(json, NULL);
+        evr_json_string(json, "effect", kind);
+        evr_json_string(json, "target", evr_buffer_text(&escaped));
+        evr_json_end(json);
+        evr_buffer_free(&escaped);
+    }
+    evr_json_end(json);
+    evr_json_bool(json, "more_held_back", list->count > EVR_HELD_MAX);
+}
+
 static void write_if_known(evr_json *json, const char *key, const char *text)
 {
     if (*text)
@@ -87,5 +110,6 @@ void evr_finding_write_json(const evr_finding *finding, evr_json *json)
         evr_json_int(json, "signal", finding->ending.code);
     write_counts(&finding->verdict.counts, json);
     evr_gaps_write_json(&finding->verdict, json);
+    write_held_back(&finding->held_back, json);
     evr_json_string(json, "report", finding->verdict.report);
 }

@@ -1,0 +1,38 @@
+/* Changing files without changing the real ones. A failure leaves its cause in errno. All of it is
+ * safe in a signal handler and after a fork. */
+#ifndef EVR_EFFECTS_OVERLAY_H
+#define EVR_EFFECTS_OVERLAY_H
+
+#include "effects/held_back.h"
+#include "effects/place.h"
+
+/* What a call does with a path, as bits. With none, it only reads. */
+enum {
+    EVR_USE_WRITE = 1,
+    EVR_USE_CREATE = 2,     /* if there is nothing there */
+    EVR_USE_TRUNCATE = 4,   /* so the old contents are not needed */
+    EVR_USE_ATTRIBUTES = 8, /* changes its mode, owner or times */
+    EVR_USE_LINK_ITSELF = 16
+};
+
+void evr_overlay_begin(evr_held_back *list);
+
+/* False on evr's own threads, whose calls are real. */
+bool evr_overlay_applies(void);
+
+/* Whether the caller may see anything but the real files. */
+bool evr_overlay_has_changes(void);
+
+/* Makes ready for that use, and points `*path` at what to give the real call: either the same, or
+ * an absolute path in `place`. */
+bool evr_overlay_redirect(evr_place *place, int folder, const char **path, int use);
+
+/* For the attributes of an open file. Sets `*path` to NULL if the descriptor is fine as it is. */
+bool evr_overlay_redirect_open(evr_place *place, int descriptor, const char **path);
+
+/* As unlinkat and renameat2. */
+int evr_overlay_remove(int folder, const char *path, int flags);
+int evr_overlay_rename(int from_folder, const char *from, int to_folder, const char *to,
+                       unsigned flags);
+
+#endif

@@ -1,0 +1,417 @@
+/* Each internet socket that the program asks for is really a sink: a Unix datagram socket that is
+ * connected to itself, and has a filter that drops everything. So any call can write to it, it
+ * never has anything to read, and poll says as much. The calls that deal in addresses succeed
+ * without doing anything. A sink's own name says what it stands for, so it is known through dup and
+ * fork. Only a connection to the X server becomes real. */
+#include "effects/sockets.h"
+
+#include "base/error.h"
+#include "effects/overlay.h"
+#include "effects/wrappers.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    X11_FIRST_PORT = 6000,
+    PORT_CHOSEN_FOR_PROGRAM = 49152,
+    ENDPOINTS_KEPT = 1024
+};
+
+#define SINK_MARK "\0evr-sink"
+
+typedef struct sink_name {
+    sa_family_t unix_family;
+    char mark[sizeof SINK_MARK];
+    int32_t family, type, protocol;
+    uint64_t inode;
+} sink_name;
+
+typedef union address {
+    struct sockaddr any;
+    struct sockaddr_in v4;
+    struct sockaddr_in6 v6;
+} address;
+
+/* What the program has said of a sink. A newer sink may take an older one's entry. */
+typedef struct endpoints {
+    uint64_t inode;
+    address local, peer;
+} endpoints;
+
+static struct {
+    evr_held_back *list;
+    char display_host[256];
+    uint16_t display_port;
+    endpoints kept[ENDPOINTS_KEPT];
+} network;
+
+static bool is_sink(int file, sink_name *name)
+{
+    EVR_KEEP_ERRNO;
+    socklen_t size = sizeof *name;
+    *name = (sink_name){0};
+    return syscall(SYS_getsockname, file, name, &size) == 0 && size == sizeof *name &&
+           name->unix_family == AF_UNIX && memcmp(name->mark, SINK_MARK, sizeof SINK_MARK) == 0;
+}
+
+static endpoints *endpoints_of(const sink_name *name)
+{
+    endpoints *found = &network.kept[name->inode % ENDPOINTS_KEPT];
+    if (found->inode != name->inode)
+        *found =
+            (endpoints){.inode = name->inode, .local.any.sa_family = (sa_family_t)name->family};
+    return found;
+}
+
+static int open_sink(int family, int type, int protocol)
+{
+    const int flags = type & (SOCK_NONBLOCK | SOCK_CLOEXEC);
+    const int file = (int)syscall(SYS_socket, AF_UNIX, SOCK_DGRAM | flags, 0);
+    struct stat found;
+    if (file < 0 || fstat(file, &found) != 0)
+        return -1;
+    const sink_name name = {AF_UNIX, SINK_MARK, family, type & ~flags, protocol, found.st_ino};
+    struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+    const struct sock_fprog filter = {1, &drop};
+    if (syscall(SYS_setsockopt, file, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) == 0 &&
+        syscall(SYS_bind, file, &name, sizeof name) == 0 &&
+        syscall(SYS_connect, file, &name, sizeof name) == 0)
+        return file;
+    EVR_KEEP_ERRNO;
+    close(file);
+    return -1;
+}
+
+EVR_WRAPPER(int, socket, (int family, int type, int protocol))
+{
+    if (family == AF_INET || family == AF_INET6 || family == AF_PACKET)
+        return open_sink(family, type, protocol);
+    return EVR_REAL(socket)(family, type, protocol);
+}
+
+static address address_from(const void *given, socklen_t size)
+{
+    address copy = {.v6 = {0}};
+    if (given)
+        memcpy(&copy, given, size < sizeof copy ? size : sizeof copy);
+    return copy;
+}
+
+static int give_address(const address *known, void *out, socklen_t *size)
+{
+    const socklen_t whole = known->any.sa_family == AF_INET6 ? sizeof known->v6 : sizeof known->v4;
+    memcpy(out, known, *size < whole ? *size : whole);
+    *size = whole;
+    return 0;
+}
+
+static void list(evr_held_kind kind, const address *where)
+{
+    char text[INET6_ADDRSTRLEN + 16] = "[", digits[8] = "";
+    if (where->any.sa_family == AF_INET6)
+        inet_ntop(AF_INET6, &where->v6.sin6_addr, text + 1, INET6_ADDRSTRLEN);
+    else if (where->any.sa_family == AF_INET)
+        inet_ntop(AF_INET, &where->v4.sin_addr, text, INET6_ADDRSTRLEN);
+    else
+        return;
+    char *digit = digits + sizeof digits - 1;
+    unsigned port = ntohs(where->v4.sin_port);
+    do
+        *--digit = (char)('0' + port % 10);
+    while (port /= 10);
+    stpcpy(stpcpy(strchr(text, 0), *text == '[' ? "]:" : ":"), digit);
+    evr_held_back_add(network.list, kind, text);
+}
+
+typedef int address_call(int file, const void *where, socklen_t size);
+
+/* A Unix socket's name is a file like any other. */
+static int call_with_path(address_call *real, int file, const void *where, socklen_t size, int use)
+{
+    struct sockaddr_un named = {0};
+    char given[sizeof named.sun_path + 1] = "";
+    if (where)
+        memcpy(&named, where, size < sizeof named ? size : sizeof named);
+    if (named.sun_family == AF_UNIX)
+        memcpy(given, named.sun_path, sizeof named.sun_path);
+    evr_place place;
+    const char *path = given;
+    if (!evr_overlay_redirect(&place, AT_FDCWD, &path, use))
+        return -1;
+    if (path == given)
+        return real(file, where, size);
+
+    /* The new path may well be too long for an address, so it goes by way of its open folder. */
+    char *slash = strrchr(place.own_path, '/');
+    *slash = 0;
+    const int folder = (int)syscall(SYS_openat, AT_FDCWD, *path ? path : "/", O_PATH | O_CLOEXEC);
+    if (folder < 0)
+        return -1;
+    int result = -1;
+    if (snprintf(named.sun_path, sizeof named.sun_path, "/proc/self/fd/%d/%s", folder, slash + 1) <
+        (int)sizeof named.sun_path)
+        result = real(file, &named, sizeof named);
+    else
+        errno = ENAMETOOLONG;
+    EVR_KEEP_ERRNO;
+    syscall(SYS_close, folder);
+    return result;
+}
+
+static bool make_real(int file, const sink_name *name)
+{
+    const int blocking = fcntl(file, F_GETFL) & O_NONBLOCK ? SOCK_NONBLOCK : 0;
+    const int real = EVR_REAL(socket)(name->family, SOCK_STREAM | SOCK_CLOEXEC | blocking, 0);
+    if (real < 0)
+        return false;
+    const bool made = dup3(real, file, fcntl(file, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0) >= 0;
+    close(real);
+    return made;
+}
+
+EVR_WRAPPER(int, connect, (int file, const void *where, socklen_t size))
+{
+    sink_name name;
+    if (!is_sink(file, &name))
+        return call_with_path(EVR_REAL(connect), file, where, size, 0);
+    const address peer = address_from(where, size);
+    if (network.display_port && name.type == SOCK_STREAM &&
+        ntohs(peer.v4.sin_port) == network.display_port)
+        return make_real(file, &name) ? EVR_REAL(connect)(file, where, size) : -1;
+    endpoints_of(&name)->peer = peer;
+    list(EVR_HELD_SEND, &peer);
+    return 0;
+}
+
+EVR_WRAPPER(int, bind, (int file, const void *where, socklen_t size))
+{
+    sink_name name;
+    if (!is_sink(file, &name))
+        return call_with_path(EVR_REAL(bind), file, where, size,
+                              EVR_USE_CREATE | EVR_USE_LINK_ITSELF);
+    address local = address_from(where, size);
+    if (local.v4.sin_port)
+        list(EVR_HELD_LISTEN, &local);
+    else
+        local.v4.sin_port = htons(PORT_CHOSEN_FOR_PROGRAM);
+    endpoints_of(&name)->local = local;
+    return 0;
+}
+
+EVR_WRAPPER(int, listen, (int file, int backlog))
+{
+    sink_name name;
+    if (!is_sink(file, &name))
+        return EVR_REAL(listen)(file, backlog);
+    list(EVR_HELD_LISTEN, &endpoints_of(&name)->local);
+    return 0;
+}
+
+/* Waiting for a packet blocks, times out and is interrupted just as accept would be. */
+EVR_WRAPPER(int, accept4, (int file, void *out, socklen_t *size, int flags))
+{
+    sink_name name;
+    char byte;
+    if (!is_sink(file, &name))
+        return EVR_REAL(accept4)(file, out, size, flags);
+    if (recv(file, &byte, 1, 0) >= 0)
+        errno = EINVAL;
+    return -1;
+}
+
+EVR_WRAPPER(int, accept, (int file, void *out, socklen_t *size))
+{
+    return held_accept4(file, out, size, 0);
+}
+
+EVR_WRAPPER(int, getsockname, (int file, void *out, socklen_t *size))
+{
+    sink_name name;
+    return is_sink(file, &name) ? give_address(&endpoints_of(&name)->local, out, size)
+                                : EVR_REAL(getsockname)(file, out, size);
+}
+
+EVR_WRAPPER(int, getpeername, (int file, void *out, socklen_t *size))
+{
+    sink_name name;
+    if (!is_sink(file, &name))
+        return EVR_REAL(getpeername)(file, out, size);
+    if (endpoints_of(&name)->peer.any.sa_family)
+        return give_address(&endpoints_of(&name)->peer, out, size);
+    errno = ENOTCONN;
+    return -1;
+}
+
+EVR_WRAPPER(int, setsockopt, (int file, int level, int option, const void *value, socklen_t size))
+{
+    sink_name name;
+    const bool applies = level == SOL_SOCKET && (option == SO_RCVTIMEO || option == SO_SNDTIMEO ||
+                                                 option == SO_RCVBUF || option == SO_SNDBUF);
+    if (!applies && is_sink(file, &name))
+        return 0;
+    return EVR_REAL(setsockopt)(file, level, option, value, size);
+}
+
+EVR_WRAPPER(int, getsockopt, (int file, int level, int option, void *out, socklen_t *size))
+{
+    sink_name name;
+    const bool is_kind = option == SO_DOMAIN || option == SO_TYPE;
+    if ((level == SOL_SOCKET && !is_kind) || !is_sink(file, &name))
+        return EVR_REAL(getsockopt)(file, level, option, out, size);
+    memset(out, 0, *size);
+    if (level == SOL_SOCKET && *size >= sizeof name.type)
+        memcpy(out, option == SO_TYPE ? &name.type : &name.family, sizeof name.type);
+    return 0;
+}
+
+static ssize_t swallow(const struct iovec *parts, size_t count, const void *to, socklen_t size)
+{
+    const address peer = address_from(to, size);
+    list(EVR_HELD_SEND, &peer);
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += parts[i].iov_len;
+    return (ssize_t)total;
+}
+
+EVR_WRAPPER(ssize_t, sendto,
+            (int file, const void *data, size_t size, int flags, const void *to, socklen_t to_size))
+{
+    sink_name name;
+    return is_sink(file, &name) ? swallow(&(struct iovec){.iov_len = size}, 1, to, to_size)
+                                : EVR_REAL(sendto)(file, data, size, flags, to, to_size);
+}
+
+EVR_WRAPPER(ssize_t, send, (int file, const void *data, size_t size, int flags))
+{
+    return held_sendto(file, data, size, flags, NULL, 0);
+}
+
+EVR_WRAPPER(ssize_t, sendmsg, (int file, const struct msghdr *message, int flags))
+{
+    sink_name name;
+    if (!is_sink(file, &name))
+        return EVR_REAL(sendmsg)(file, message, flags);
+    return swallow(message->msg_iov, message->msg_iovlen, message->msg_name, message->msg_namelen);
+}
+
+EVR_WRAPPER(int, sendmmsg, (int file, struct mmsghdr *messages, unsigned count, int flags))
+{
+    sink_name name;
+    if (!is_sink(file, &name))
+        return EVR_REAL(sendmmsg)(file, messages, count, flags);
+    for (unsigned i = 0; i < count; i++)
+        messages[i].msg_len = (unsigned)held_sendmsg(file, &messages[i].msg_hdr, flags);
+    return (int)count;
+}
+
+/* A sink takes no more than a datagram at a time. */
+static bool was_too_much_for_sink(ssize_t result, int file)
+{
+    sink_name name;
+    return result < 0 && errno == EMSGSIZE && is_sink(file, &name);
+}
+
+EVR_WRAPPER(ssize_t, write, (int file, const void *data, size_t size))
+{
+    const ssize_t result = EVR_REAL(write)(file, data, size);
+    return was_too_much_for_sink(result, file) ? (ssize_t)size : result;
+}
+
+EVR_WRAPPER(ssize_t, writev, (int file, const struct iovec *parts, int count))
+{
+    const ssize_t result = EVR_REAL(writev)(file, parts, count);
+    return was_too_much_for_sink(result, file) ? swallow(parts, (size_t)count, NULL, 0) : result;
+}
+
+/* The C library would ask a name server, through sockets that have no wrapper. Since no address
+ * can be reached, any will do. */
+static const char *host_for(const char *name, int family)
+{
+    struct in6_addr number;
+    if (!name || inet_pton(AF_INET, name, &number) == 1 || strchr(name, ':') || !*name ||
+        strcmp(name, "localhost") == 0 || strcmp(name, network.display_host) == 0)
+        return name;
+    evr_held_back_add(network.list, EVR_HELD_LOOKUP, name);
+    return family == AF_INET6 ? "::1" : "127.0.0.1";
+}
+
+EVR_WRAPPER(int, getaddrinfo,
+            (const char *name, const char *service, const struct addrinfo *hints, void *out))
+{
+    if (!hints || !(hints->ai_flags & AI_NUMERICHOST))
+        name = host_for(name, hints ? hints->ai_family : AF_UNSPEC);
+    return EVR_REAL(getaddrinfo)(name, service, hints, out);
+}
+
+EVR_WRAPPER(struct hostent *, gethostbyname2, (const char *name, int family))
+{
+    return EVR_REAL(gethostbyname2)(host_for(name, family), family);
+}
+
+EVR_WRAPPER(struct hostent *, gethostbyname, (const char *name))
+{
+    return held_gethostbyname2(name, AF_INET);
+}
+
+EVR_WRAPPER(int, gethostbyname2_r,
+            (const char *name, int family, void *out, char *room, size_t size, void *result,
+             int *cause))
+{
+    return EVR_REAL(gethostbyname2_r)(host_for(name, family), family, out, room, size, result,
+                                      cause);
+}
+
+EVR_WRAPPER(int, gethostbyname_r,
+            (const char *name, void *out, char *room, size_t size, void *result, int *cause))
+{
+    return held_gethostbyname2_r(name, AF_INET, out, room, size, result, cause);
+}
+
+/* DISPLAY is [PROTOCOL/][HOST]:NUMBER[.SCREEN]. */
+static void read_display(void)
+{
+    const char *display = getenv("DISPLAY"), *colon = display ? strrchr(display, ':') : NULL;
+    if (!colon || *display == '/' || strncmp(display, "unix", strlen("unix")) == 0 ||
+        colon == display)
+        return;
+    const char *slash = memchr(display, '/', (size_t)(colon - display));
+    const char *host = slash ? slash + 1 : display;
+    snprintf(network.display_host, sizeof network.display_host, "%.*s", (int)(colon - host), host);
+    network.display_port = (uint16_t)(X11_FIRST_PORT + strtoul(colon + 1, NULL, 10));
+}
+
+uint16_t evr_display_port(void)
+{
+    return network.display_port;
+}
+
+/* clang-format off */
+static const evr_interception table[] = {
+    EVR_WRAPS(socket) EVR_WRAPS(connect) EVR_WRAPS(bind) EVR_WRAPS(listen)
+    EVR_WRAPS(accept4) EVR_WRAPS(accept)
+    EVR_WRAPS(getsockname) EVR_WRAPS(getpeername) EVR_WRAPS(setsockopt) EVR_WRAPS(getsockopt)
+    EVR_WRAPS(sendto) EVR_WRAPS(send) EVR_WRAPS(sendmsg) EVR_WRAPS(sendmmsg)
+    EVR_WRAPS(write) EVR_WRAPS(writev)
+    EVR_WRAPS(getaddrinfo) EVR_WRAPS(gethostbyname2) EVR_WRAPS(gethostbyname)
+    EVR_WRAPS(gethostbyname2_r) EVR_WRAPS(gethostbyname_r)
+};
+/* clang-format on */
+
+void evr_hold_socket_calls(evr_held_back *held_back)
+{
+    network.list = held_back;
+    read_display();
+    evr_intercept(table, EVR_COUNT_OF(table));
+}
