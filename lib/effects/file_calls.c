@@ -58,7 +58,7 @@ static int stream_use(const char *mode)
 #define PATH const char *path
 #define PATH_CALLS(X) \
     X(FILE *, fopen, NULL, AT_FDCWD, stream_use(mode), (PATH, const char *mode), (path, mode)) \
-    X(FILE *, freopen, NULL, AT_FDCWD, stream_use(mode), (PATH, const char *mode, FILE *old), (path, mode, old)) \
+    X(FILE *, freopen, NULL, path ? AT_FDCWD : fileno(old), stream_use(mode), (PATH, const char *mode, FILE *old), (path, mode, old)) \
     X(int, truncate, -1, AT_FDCWD, EVR_USE_WRITE, (PATH, off_t size), (path, size)) \
     X(int, mkdir, -1, AT_FDCWD, CREATES, (PATH, mode_t mode), (path, mode)) \
     X(int, mkdirat, -1, at, CREATES, (int at, PATH, mode_t mode), (at, path, mode)) \

@@ -182,6 +182,9 @@ static bool visit_entries(evr_place *place, const char *path, bool (*visit)(evr_
 
 static bool copy_tree(evr_place *place)
 {
+    /* The copies themselves may lie in the tree. */
+    if (evr_path_within_files(evr_place_real_path(place)))
+        return true;
     return copy_entry(place, true) &&
            (!S_ISDIR(place->real) || visit_entries(place, evr_place_real_path(place), copy_tree));
 }
@@ -246,12 +249,25 @@ static bool redirect(evr_place *place, int folder, const char **path, int use)
     return true;
 }
 
+/* With no path, a call may change the descriptor's own file. */
+static bool redirect_unnamed(evr_place *place, int descriptor, const char **path, int use)
+{
+    const char *copy = NULL;
+    const bool changes = use & EVR_USE_ATTRIBUTES || (use & EVR_USE_WRITE && !*path);
+    if (changes && descriptor != AT_FDCWD && !evr_overlay_redirect_open(place, descriptor, &copy))
+        return false;
+    *path = copy ? copy : *path;
+    return true;
+}
+
 bool evr_overlay_redirect(evr_place *place, int folder, const char **path, int use)
 {
     const int cause = errno;
     const bool reads = !(use & ~EVR_USE_LINK_ITSELF);
     place->is_affected = false;
-    if (!*path || !**path || !(reads ? evr_overlay_has_changes() : evr_overlay_applies()))
+    if (!*path || !**path)
+        return redirect_unnamed(place, folder, path, use);
+    if (!(reads ? evr_overlay_has_changes() : evr_overlay_applies()))
         return true;
     if (evr_is_coverage_file(*path)) {
         if (use & EVR_USE_CREATE)

@@ -87,6 +87,16 @@ class Files(EffectsCase):
         with contextlib.closing(sqlite3.connect(self.folder / "scores.db")) as database:
             database.executescript("CREATE TABLE scores (points); INSERT INTO scores VALUES (5)")
 
+    def test_a_call_with_no_path_changes_only_the_copy(self):
+        self.rehearse("unnamed")
+        self.assertEqual(self.held_back("unnamed"), ["write saves/a", "write saves/b"])
+        self.assert_untouched()
+
+    def test_the_kept_files_may_lie_in_a_folder_that_is_renamed(self):
+        self.rehearse("move")
+        shutil.rmtree(self.folder / "moved")
+        self.replay(SAVER, "move", flags=("--keep-files", "saves/kept"), timeout=20)
+
     def test_the_program_sees_its_own_changes_through_every_family_of_calls(self):
         self.make_database()
         self.record(SAVER, "families")

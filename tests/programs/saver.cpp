@@ -281,6 +281,17 @@ static void go_round_the_library(int tcp_port, int udp_port)
     see_result("raw open", syscall(SYS_openat, AT_FDCWD, "saves/a", O_WRONLY | O_TRUNC));
 }
 
+static void change_without_a_path()
+{
+    const int file = open("saves/a", O_RDONLY);
+    see_result("fchownat", fchownat(file, "", getuid(), getgid(), AT_EMPTY_PATH));
+    see_result("futimesat", futimesat(file, nullptr, nullptr));
+    FILE *stream = fopen("saves/b", "r");
+    stream = stream ? freopen(nullptr, "w", stream) : nullptr;
+    see_result("freopen", stream ? fclose(stream) : -1);
+    see(std::to_string(fs::file_size("saves/b")));
+}
+
 static void load(const char *name)
 {
     void *module = dlopen(name, RTLD_NOW);
@@ -319,6 +330,10 @@ int main(int count, char **words)
         serve(atoi(words[2]));
     } else if (scene == "raw") {
         go_round_the_library(atoi(words[2]), atoi(words[3]));
+    } else if (scene == "unnamed") {
+        change_without_a_path();
+    } else if (scene == "move") {
+        see_result("rename", rename("saves", "moved"));
     } else if (scene == "shell") {
         see(std::to_string(system(words[2])));
     } else if (scene == "write") {
