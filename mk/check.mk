@@ -9,8 +9,10 @@ E2E_NAMES := $(basename $(sort $(wildcard tests/e2e/test_*.py)))
 MAKING_NAMES := tests/e2e/test_install tests/e2e/test_make
 # What these test is the work of a compiler or of make, so sanitizers would add nothing.
 COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs layers manuals)
-# This starts thousands of processes, each slow under a sanitizer. tests/fuzz has the same ground.
-UNSANITIZED_NAMES := $(COMPILING_NAMES) tests/e2e/test_checksums
+# These start thousands of processes, each slow under a sanitizer. SANITIZE_ALL=1 runs them too.
+SLOW_NAMES := $(addprefix tests/e2e/test_,accept changes checksums export harmless private shrink \
+                                          survival test tutorial)
+UNSANITIZED_NAMES := $(COMPILING_NAMES) $(if $(SANITIZE_ALL),,$(SLOW_NAMES))
 
 ALL_NAMES := $(filter $(MAKING_NAMES),$(E2E_NAMES)) $(filter-out $(MAKING_NAMES),$(E2E_NAMES)) $(SUITE_NAMES)
 ASAN_NAMES := $(filter-out $(UNSANITIZED_NAMES) bare/%,$(ALL_NAMES))
@@ -35,7 +37,7 @@ $(call results,$(ALL_NAMES),$(BUILD)): $(BUILD)/results/%.count:
 PLAIN_RESULTS := $(call results,$(ALL_NAMES),$(BUILD))
 ASAN_RESULTS := $(call results,$(ASAN_NAMES),$(BUILD)/asan)
 TSAN_RESULTS := $(call results,$(THREAD_NAMES),$(BUILD)/tsan)
-SANITIZED := CFLAGS='-O1 -g' CXXFLAGS='-O1 -g'
+SANITIZED := CFLAGS='-O1 -g1' CXXFLAGS='-O1 -g1'
 
 .PHONY: check test results-plain results-asan results-tsan
 results-plain: $(PLAIN_RESULTS) all

@@ -1,13 +1,11 @@
 import signal
 import subprocess
-import unittest
 
 from harness import EVR, program
-from running import SANITIZED, RunningCase, shell
+from running import RunningCase, shell
 from texts import BREAKOUT, TextCase
 
 FRAGILE, TELLER = program("fragile"), program("teller")
-many_runs = unittest.skipIf(SANITIZED, "its hundreds of runs are too slow under a sanitizer")
 
 
 class Shrink(TextCase, RunningCase):
@@ -48,7 +46,6 @@ class Shrink(TextCase, RunningCase):
             self.assertIn("not the recorded failure", self.shrink(puppet, *other.split(), status=2).stderr)
             self.assertEqual(self.files(), ["run.evr"])
 
-    @many_runs
     def test_a_long_game_that_crashes_shrinks_to_inputs_that_are_all_needed(self):
         buggy = (*BREAKOUT, "--bug", "crash")
         self.record(*buggy, "--bot", "--frames", "20000", status=None)
@@ -144,7 +141,6 @@ class SameFailure(TextCase, RunningCase):
     def amounts(self):
         return [move["amount"] for move in self.inputs("small.jsonl")]
 
-    @many_runs
     def test_another_failure_with_the_same_status_is_told_apart_by_its_last_words(self):
         for switches, words in (
             ("", "overdrawn\n"),
@@ -158,7 +154,6 @@ class SameFailure(TextCase, RunningCase):
                 self.assertEqual(self.shrink("strict", *switches.split())["last_words"], words)
                 self.assertEqual(self.amounts(), self.NEEDED)
 
-    @many_runs
     def test_numbers_addresses_and_random_names_may_change(self):
         for switch, words in (("figures", r"by  -1.00 after 1 other move at 0x"), ("report", r"^overdrawn\n")):
             with self.subTest(switch):
@@ -171,7 +166,6 @@ class SameFailure(TextCase, RunningCase):
         self.assertIn("error: overdrawn", self.shrink("late", "farewell")["last_words"])
         self.assertEqual(self.amounts(), self.NEEDED)
 
-    @many_runs
     def test_a_kept_exit_or_signal_fails_in_both_forms_until_it_is_fixed(self):
         for switches in ((), ("term",)):
             with self.subTest(switches):
@@ -182,7 +176,6 @@ class SameFailure(TextCase, RunningCase):
                     for name in ("small.evr", "small.jsonl"):
                         self.replay(TELLER, *switches, change, name=name, status=status)
 
-    @many_runs
     def test_an_endless_loop_that_polls_or_publishes_hangs_until_it_is_fixed(self):
         self.given("fixed")
         timeout = ("--hang-timeout", "1s")
@@ -221,14 +214,12 @@ class SameFailure(TextCase, RunningCase):
         self.assertEqual(running.returncode, -signal.SIGTERM)
         self.assertEqual(self.files(), ["run.evr", "runs", *stops])
 
-    @many_runs
     def test_an_interrupted_search_writes_nothing_that_passes(self):
         self.interrupt('exec "$@" fixed', ["stuck5"])
 
     def test_a_second_interruption_writes_nothing(self):
         self.interrupt("stick", ["stuck5", "stuck6"])
 
-    @many_runs
     def test_a_wrappers_status_is_neither_the_failure_nor_hides_it(self):
         self.given()
         self.assertEqual(self.shrink("fixed", wrapper=shell('"$@"; exit 9'), status=1)["result"], "no_failure")
