@@ -25,7 +25,7 @@ test_command = $(if $(filter tests/e2e/%,$1),env -C tests/e2e BUILD=$(abspath $(
 
 .PHONY: $(call both,$(ALL_NAMES))
 $(foreach name,$(SUITE_NAMES),$(eval $(call both,$(name)): $(BUILD)/$(name)))
-$(call both,$(filter-out $(MAKING_NAMES),$(E2E_NAMES))): $(BUILD)/evr $(LIBRARIES) $(SAMPLES) $(PROGRAMS)
+$(call both,$(filter-out $(MAKING_NAMES),$(E2E_NAMES))): $(BUILD)/evr $(SHARED_LIBRARIES) $(LIBRARIES) $(SAMPLES) $(PROGRAMS)
 $(call both,tests/e2e/test_manuals tests/e2e/test_docs): $(MANUALS)
 
 $(addprefix run/,$(ALL_NAMES)): run/%:

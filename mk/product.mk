@@ -36,10 +36,14 @@ $(BUILD)/obj/heap.so: $(HEAP_SOURCES) $(wildcard lib/tools/heap/*.h) lib/platfor
 	@mkdir -p $(@D)
 	$(Q)$(HEAP_FLAGS) -o $@ $(HEAP_SOURCES) -ldl
 	$(call keep_flags,HEAP_FLAGS)
-$(BUILD)/generated/heap.so.inc: $(BUILD)/obj/heap.so
+
+# The command carries that, and the library that `evr record --capture` loads into them.
+$(BUILD)/obj/preload.so: $(BUILD)/libevr.so.$(ABI).$(VERSION)
+	$(Q)$(OBJCOPY) --strip-unneeded $< $@
+$(BUILD)/generated/%.so.inc: $(BUILD)/obj/%.so
 	$(embed)
-$(call objects,lib/tools/testing/heap_library.c) $(BUILD)/tidy/lib/tools/testing/heap_library.c.ok: \
-    $(BUILD)/generated/heap.so.inc
+$(call objects,lib/tools/control/preload.c) $(BUILD)/tidy/lib/tools/control/preload.c.ok: \
+    $(BUILD)/generated/heap.so.inc $(BUILD)/generated/preload.so.inc
 
 $(BUILD)/libevr.a: $(LIB_OBJECTS)
 $(BUILD)/libevr-bare.a: $(BARE_OBJECTS)

@@ -14,7 +14,9 @@ CREATE TABLE _run (
 );
 
 -- One row, which _run's checksum covers. Format 1 lacks this table. lib/store/ending.h has the flags.
-CREATE TABLE _ending (flags INTEGER, posts_left INTEGER, wrapper_status INTEGER);
+CREATE TABLE _run_extra (
+    flags INTEGER, posts_left INTEGER, wrapper_status INTEGER, captured INTEGER
+);
 
 CREATE TABLE _name (id INTEGER PRIMARY KEY, role INTEGER, text TEXT, checksum INTEGER);
 
@@ -109,7 +111,7 @@ CREATE VIEW ending AS
 SELECT CASE flags & 3 WHEN 1 THEN 'logic' WHEN 2 THEN 'other' END AS thread,
        (flags >> 2) & 1 AS in_read, (flags >> 3) & 1 AS in_signal_handler,
        (flags >> 4) & 1 AS stalled, posts_left, nullif(wrapper_status, 0) AS wrapper_status
-FROM _ending;
+FROM _run_extra;
 
 CREATE VIEW _unpacked AS
 SELECT e.id AS id, e.frame AS frame, e.data AS data, s.origin AS origin, s.route AS route,

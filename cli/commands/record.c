@@ -14,6 +14,7 @@
 enum {
     OUTPUT,
     FORCE,
+    CAPTURE,
     LEAN,
     MAX_SIZE
 };
@@ -26,6 +27,9 @@ static const evr_option options[] = {
                 .help = "record there, instead of to the first free name of PROGRAM.evr, "
                         "PROGRAM.1.evr and so on"},
     [FORCE] = EVR_FORCE_OPTION,
+    [CAPTURE] = {.name = "capture",
+                 .help = "also record the program's own calls for time, input, files and the "
+                         "network, so that it needs no marks and no link to evr"},
     [LEAN] = {.name = "lean",
               .help = "keep only inputs, reads, checks and a digest of each frame, for long runs"},
     [MAX_SIZE] = {.name = "max-size",
@@ -140,7 +144,10 @@ static int run(const evr_invocation *call)
         .record_path = to.path,
         .request = {.mode = EVR_MODE_RECORD,
                     .record = {.lean = call->options[LEAN].given,
-                               .max_bytes = call->options[MAX_SIZE].number}}};
+                               .max_bytes = call->options[MAX_SIZE].number,
+                               .capture = call->options[CAPTURE].given}}};
+    if (wanted.request.record.capture)
+        evr_tell(EVR_CAPTURE_NOTICE);
     evr_launch *launch = evr_launch_start(&wanted, &error);
     if (launch)
         wait_for_program(launch, &to);
@@ -159,15 +166,18 @@ const evr_command evr_record_command = {
     .name = "record",
     .summary = "run a program and record what it does",
     .usage = "[OPTION...] -- PROGRAM...",
-    .description = "Runs the program, which must be linked with evr, and records its inputs, "
-                   "reads, events, handler calls and checks. The program keeps the terminal, and "
-                   "may be started through a wrapper script. The recording is whole however the "
-                   "program ends: by exit, Ctrl-C, a crash or kill -9.",
+    .description =
+        "Runs the program and records its inputs, reads, events, handler calls and checks. Without "
+        "--capture it must be linked with evr. The program keeps the terminal, and "
+        "may be started through a wrapper script. The recording is whole however the "
+        "program ends: by exit, Ctrl-C, a crash or kill -9.",
     .exits = {[EVR_EXIT_OK] =
                   "the program exited with 0; its other statuses and signals are passed on too",
               [EVR_EXIT_TROUBLE] = "nothing could be recorded"},
     .options = options,
     .examples = (const evr_example[]){{"evr record -- ./game --level 3", "Record to game.evr."},
+                                      {"evr record --capture -- ./any-game",
+                                       "Record a program that was not written for evr."},
                                       {"evr record -o night.evr --lean --max-size 2G -- ./server",
                                        "Keep a small recording of a long run."},
                                       {0}},

@@ -1,10 +1,11 @@
 #include "effects/effects.h"
 
+#include "effects/calls.h"
 #include "effects/landlock.h"
 #include "effects/overlay.h"
 #include "effects/sockets.h"
-#include "effects/wrappers.h"
 #include "intercept/modules.h"
+#include "intercept/wrappers.h"
 #include "platform/files.h"
 #include "platform/sweeper.h"
 
@@ -111,7 +112,7 @@ void evr_effects_hold(evr_held_back *list, const char *channel_path)
     evr_hold_file_calls();
     evr_hold_folder_calls();
     evr_hold_socket_calls(list);
-    evr_intercept(children, EVR_COUNT_OF(children));
+    evr_intercept(children, EVR_COUNT_OF(children), EVR_ALL_CODE);
     evr_intercept_later_modules(find_module);
     const char *const writable[] = {held.folder, held.files, channel_path};
     evr_landlock_restrict(writable, EVR_COUNT_OF(writable), evr_display_port());

@@ -1,7 +1,8 @@
 /* The C library's functions that take a file's path. Most only need that path replaced, and come
  * from a table. The library calls its own functions directly, so each way in needs a wrapper. */
+#include "effects/calls.h"
 #include "effects/overlay.h"
-#include "effects/wrappers.h"
+#include "intercept/wrappers.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -154,37 +155,37 @@ EVR_WRAPPER(int, openat, (int at, PATH, int flags, ...))
     return EVR_REAL(openat)(at, path, flags, mode);
 }
 
-static int held_open(PATH, int flags, ...)
+static int wrapped_open(PATH, int flags, ...)
 {
     va_list rest;
     va_start(rest, flags);
     const mode_t mode = mode_in(flags, &rest);
     va_end(rest);
-    return held_openat(AT_FDCWD, path, flags, mode);
+    return wrapped_openat(AT_FDCWD, path, flags, mode);
 }
 
-static int held_creat(PATH, mode_t mode)
+static int wrapped_creat(PATH, mode_t mode)
 {
-    return held_open(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
+    return wrapped_open(path, O_WRONLY | O_CREAT | O_TRUNC, mode);
 }
 
 /* Code that was built for a C library before 2.33 calls these. */
-static int held_xstat(int version, PATH, void *out)
+static int wrapped_xstat(int version, PATH, void *out)
 {
     (void)version;
-    return held_stat(path, out);
+    return wrapped_stat(path, out);
 }
 
-static int held_lxstat(int version, PATH, void *out)
+static int wrapped_lxstat(int version, PATH, void *out)
 {
     (void)version;
-    return held_lstat(path, out);
+    return wrapped_lstat(path, out);
 }
 
-static int held_fxstatat(int version, int at, PATH, void *out, int flags)
+static int wrapped_fxstatat(int version, int at, PATH, void *out, int flags)
 {
     (void)version;
-    return held_fstatat(at, path, out, flags);
+    return wrapped_fstatat(at, path, out, flags);
 }
 
 EVR_WRAPPER(int, unlinkat, (int at, PATH, int flags))
@@ -192,20 +193,20 @@ EVR_WRAPPER(int, unlinkat, (int at, PATH, int flags))
     return evr_overlay_remove(at, path, flags);
 }
 
-static int held_unlink(PATH)
+static int wrapped_unlink(PATH)
 {
     return evr_overlay_remove(AT_FDCWD, path, 0);
 }
 
-static int held_rmdir(PATH)
+static int wrapped_rmdir(PATH)
 {
     return evr_overlay_remove(AT_FDCWD, path, AT_REMOVEDIR);
 }
 
-static int held_remove(PATH)
+static int wrapped_remove(PATH)
 {
-    const int result = held_unlink(path);
-    return result && errno == EISDIR ? held_rmdir(path) : result;
+    const int result = wrapped_unlink(path);
+    return result && errno == EISDIR ? wrapped_rmdir(path) : result;
 }
 
 EVR_WRAPPER(int, renameat, (int from_at, const char *from, int to_at, const char *to))
@@ -213,9 +214,9 @@ EVR_WRAPPER(int, renameat, (int from_at, const char *from, int to_at, const char
     return evr_overlay_rename(from_at, from, to_at, to, 0);
 }
 
-static int held_rename(const char *from, const char *to)
+static int wrapped_rename(const char *from, const char *to)
 {
-    return held_renameat(AT_FDCWD, from, AT_FDCWD, to);
+    return wrapped_renameat(AT_FDCWD, from, AT_FDCWD, to);
 }
 
 EVR_WRAPPER(int, linkat, (int from_at, const char *from, int to_at, const char *to, int flags))
@@ -228,9 +229,9 @@ EVR_WRAPPER(int, linkat, (int from_at, const char *from, int to_at, const char *
     return EVR_REAL(linkat)(from_at, from, to_at, to, flags);
 }
 
-static int held_link(const char *from, const char *to)
+static int wrapped_link(const char *from, const char *to)
 {
-    return held_linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
+    return wrapped_linkat(AT_FDCWD, from, AT_FDCWD, to, 0);
 }
 
 /* The real call fills in the letters of the redirected template, and these are copied back. */
@@ -258,19 +259,19 @@ EVR_WRAPPER(int, mkostemps, (char *template, int suffix_size, int flags))
     return file;
 }
 
-static int held_mkstemps(char *template, int suffix_size)
+static int wrapped_mkstemps(char *template, int suffix_size)
 {
-    return held_mkostemps(template, suffix_size, 0);
+    return wrapped_mkostemps(template, suffix_size, 0);
 }
 
-static int held_mkostemp(char *template, int flags)
+static int wrapped_mkostemp(char *template, int flags)
 {
-    return held_mkostemps(template, 0, flags);
+    return wrapped_mkostemps(template, 0, flags);
 }
 
-static int held_mkstemp(char *template)
+static int wrapped_mkstemp(char *template)
 {
-    return held_mkostemps(template, 0, 0);
+    return wrapped_mkostemps(template, 0, 0);
 }
 
 EVR_WRAPPER(char *, mkdtemp, (char *template))
@@ -286,10 +287,10 @@ EVR_WRAPPER(char *, mkdtemp, (char *template))
 EVR_WRAPPER(FILE *, tmpfile, (void))
 {
     char path[] = P_tmpdir "/tmpfileXXXXXX";
-    const int file = held_mkstemp(path);
+    const int file = wrapped_mkstemp(path);
     if (file < 0)
         return NULL;
-    held_unlink(path);
+    wrapped_unlink(path);
     FILE *stream = fdopen(file, "w+");
     if (!stream)
         close(file);
@@ -316,35 +317,35 @@ static const evr_interception table[] = {
     EVR_WRAPS_AS(statfs64, statfs)
     EVR_WRAPS_AS(statvfs64, statvfs)
     EVR_WRAPS_AS(eaccess, euidaccess)
-    WITH_64(__xstat, held_xstat, stat)
-    WITH_64(__lxstat, held_lxstat, lstat)
-    WITH_64(__fxstatat, held_fxstatat, fstatat)
-    WITH_64(openat, held_openat, openat)
-    WITH_64(open, held_open, openat)
-    WITH_64(creat, held_creat, openat)
-    THROUGH(__open_2, held_open, openat)
-    THROUGH(__open64_2, held_open, openat)
+    WITH_64(__xstat, wrapped_xstat, stat)
+    WITH_64(__lxstat, wrapped_lxstat, lstat)
+    WITH_64(__fxstatat, wrapped_fxstatat, fstatat)
+    WITH_64(openat, wrapped_openat, openat)
+    WITH_64(open, wrapped_open, openat)
+    WITH_64(creat, wrapped_creat, openat)
+    THROUGH(__open_2, wrapped_open, openat)
+    THROUGH(__open64_2, wrapped_open, openat)
     EVR_WRAPS_AS(__openat_2, openat)
     EVR_WRAPS_AS(__openat64_2, openat)
     EVR_WRAPS(unlinkat)
-    THROUGH(unlink, held_unlink, unlinkat)
-    THROUGH(rmdir, held_rmdir, unlinkat)
-    THROUGH(remove, held_remove, unlinkat)
+    THROUGH(unlink, wrapped_unlink, unlinkat)
+    THROUGH(rmdir, wrapped_rmdir, unlinkat)
+    THROUGH(remove, wrapped_remove, unlinkat)
     EVR_WRAPS(renameat)
     THROUGH(renameat2, evr_overlay_rename, renameat)
-    THROUGH(rename, held_rename, renameat)
+    THROUGH(rename, wrapped_rename, renameat)
     EVR_WRAPS(linkat)
-    THROUGH(link, held_link, linkat)
-    WITH_64(mkostemps, held_mkostemps, mkostemps)
-    WITH_64(mkstemps, held_mkstemps, mkostemps)
-    WITH_64(mkostemp, held_mkostemp, mkostemps)
-    WITH_64(mkstemp, held_mkstemp, mkostemps)
+    THROUGH(link, wrapped_link, linkat)
+    WITH_64(mkostemps, wrapped_mkostemps, mkostemps)
+    WITH_64(mkstemps, wrapped_mkstemps, mkostemps)
+    WITH_64(mkostemp, wrapped_mkostemp, mkostemps)
+    WITH_64(mkstemp, wrapped_mkstemp, mkostemps)
     EVR_WRAPS(mkdtemp)
-    WITH_64(tmpfile, held_tmpfile, tmpfile)
+    WITH_64(tmpfile, wrapped_tmpfile, tmpfile)
 };
 /* clang-format on */
 
 void evr_hold_file_calls(void)
 {
-    evr_intercept(table, EVR_COUNT_OF(table));
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }

@@ -1,8 +1,9 @@
 /* The C library's functions that list a folder or say where something is. A listing is the real
  * folder's, without what the replay has deleted, and then what only the replay has. */
 #include "base/error.h"
+#include "effects/calls.h"
 #include "effects/overlay.h"
-#include "effects/wrappers.h"
+#include "intercept/wrappers.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -116,7 +117,7 @@ EVR_WRAPPER(int, readdir_r, (DIR * folder, struct dirent *out, struct dirent **r
 {
     EVR_KEEP_ERRNO;
     errno = 0;
-    const struct dirent *entry = held_readdir(folder);
+    const struct dirent *entry = wrapped_readdir(folder);
     *result = entry ? memcpy(out, entry, size_of(entry)) : NULL;
     return entry ? 0 : errno;
 }
@@ -140,7 +141,7 @@ EVR_WRAPPER(int, scandirat,
     struct dirent **entries = NULL;
     size_t count = 0;
     bool whole = true;
-    for (const struct dirent *entry; whole && (entry = held_readdir(folder));) {
+    for (const struct dirent *entry; whole && (entry = wrapped_readdir(folder));) {
         if (wants && !wants(entry))
             continue;
         struct dirent **longer = realloc(entries, (count + 1) * sizeof *entries);
@@ -150,7 +151,7 @@ EVR_WRAPPER(int, scandirat,
         if (copy)
             entries[count++] = memcpy(copy, entry, size_of(entry));
     }
-    held_closedir(folder);
+    wrapped_closedir(folder);
     if (!whole) {
         while (count)
             free(entries[--count]);
@@ -166,22 +167,22 @@ EVR_WRAPPER(int, scandirat,
 EVR_WRAPPER(int, scandir,
             (const char *path, struct dirent ***out, entry_filter wants, entry_order order))
 {
-    return held_scandirat(AT_FDCWD, path, out, wants, order);
+    return wrapped_scandirat(AT_FDCWD, path, out, wants, order);
 }
 
 static void *open_for_glob(const char *path)
 {
-    return held_opendir(path);
+    return wrapped_opendir(path);
 }
 
 static struct dirent *read_for_glob(void *folder)
 {
-    return held_readdir(folder);
+    return wrapped_readdir(folder);
 }
 
 static void close_for_glob(void *folder)
 {
-    held_closedir(folder);
+    wrapped_closedir(folder);
 }
 
 static int status_for_glob(const char *path, struct stat *out, int use)
@@ -256,7 +257,7 @@ EVR_WRAPPER(char *, realpath, (const char *path, char *out))
 
 EVR_WRAPPER(char *, canonicalize_file_name, (const char *path))
 {
-    return held_realpath(path, NULL);
+    return wrapped_realpath(path, NULL);
 }
 
 /* clang-format off */
@@ -278,5 +279,5 @@ static const evr_interception table[] = {
 
 void evr_hold_folder_calls(void)
 {
-    evr_intercept(table, EVR_COUNT_OF(table));
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "effects/overlay.h"
-#include "effects/wrappers.h"
+#include "intercept/wrappers.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -232,7 +232,7 @@ EVR_WRAPPER(int, accept4, (int file, void *out, socklen_t *size, int flags))
 
 EVR_WRAPPER(int, accept, (int file, void *out, socklen_t *size))
 {
-    return held_accept4(file, out, size, 0);
+    return wrapped_accept4(file, out, size, 0);
 }
 
 EVR_WRAPPER(int, getsockname, (int file, void *out, socklen_t *size))
@@ -295,7 +295,7 @@ EVR_WRAPPER(ssize_t, sendto,
 
 EVR_WRAPPER(ssize_t, send, (int file, const void *data, size_t size, int flags))
 {
-    return held_sendto(file, data, size, flags, NULL, 0);
+    return wrapped_sendto(file, data, size, flags, NULL, 0);
 }
 
 EVR_WRAPPER(ssize_t, sendmsg, (int file, const struct msghdr *message, int flags))
@@ -312,7 +312,7 @@ EVR_WRAPPER(int, sendmmsg, (int file, struct mmsghdr *messages, unsigned count, 
     if (!is_sink(file, &name))
         return EVR_REAL(sendmmsg)(file, messages, count, flags);
     for (unsigned i = 0; i < count; i++)
-        messages[i].msg_len = (unsigned)held_sendmsg(file, &messages[i].msg_hdr, flags);
+        messages[i].msg_len = (unsigned)wrapped_sendmsg(file, &messages[i].msg_hdr, flags);
     return (int)count;
 }
 
@@ -362,7 +362,7 @@ EVR_WRAPPER(struct hostent *, gethostbyname2, (const char *name, int family))
 
 EVR_WRAPPER(struct hostent *, gethostbyname, (const char *name))
 {
-    return held_gethostbyname2(name, AF_INET);
+    return wrapped_gethostbyname2(name, AF_INET);
 }
 
 EVR_WRAPPER(int, gethostbyname2_r,
@@ -376,7 +376,7 @@ EVR_WRAPPER(int, gethostbyname2_r,
 EVR_WRAPPER(int, gethostbyname_r,
             (const char *name, void *out, char *room, size_t size, void *result, int *cause))
 {
-    return held_gethostbyname2_r(name, AF_INET, out, room, size, result, cause);
+    return wrapped_gethostbyname2_r(name, AF_INET, out, room, size, result, cause);
 }
 
 /* DISPLAY is [PROTOCOL/][HOST]:NUMBER[.SCREEN]. */
@@ -413,5 +413,5 @@ void evr_hold_socket_calls(evr_held_back *held_back)
 {
     network.list = held_back;
     read_display();
-    evr_intercept(table, EVR_COUNT_OF(table));
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }

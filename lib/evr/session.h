@@ -19,6 +19,7 @@ typedef struct evr_record_options {
     bool lean;           /* keep only inputs, reads, checks and a digest of each frame */
     uint64_t max_bytes;  /* by default, recording stops when the disk is nearly full */
     uint64_t ring_bytes; /* of the buffer between the program and the writer */
+    bool capture;        /* also record the program's unmarked calls of the outside */
 } evr_record_options;
 
 /* Zero means the default. */

@@ -1,6 +1,7 @@
 #include "intercept/exits.h"
 
 #include "base/buffer.h"
+#include "base/own_calls.h"
 #include "intercept/imports.h"
 
 #include <stdarg.h>
@@ -49,17 +50,23 @@ static void watched_quick_exit(int status)
     ((exit_function)original.quick_exit)(status);
 }
 
+static bool is_executable(const char *path)
+{
+    EVR_OWN_CALLS;
+    return access(path, X_OK) == 0;
+}
+
 /* A call that is sure to fail leaves the process as it is. */
 static int execute(const char *path, char *const *arguments, char *const *environment)
 {
-    if (access(path, X_OK) == 0)
+    if (is_executable(path))
         watcher->executes();
     return ((exec_function)original.execve)(path, arguments, environment);
 }
 
 static int search_and_execute(const char *name, char *const *arguments, char *const *environment)
 {
-    if (!strchr(name, '/') || access(name, X_OK) == 0)
+    if (!strchr(name, '/') || is_executable(name))
         watcher->executes();
     return ((exec_function)original.execvpe)(name, arguments, environment);
 }
@@ -128,7 +135,7 @@ void evr_watch_exits(const evr_exit_watcher *new_watcher, bool and_exec)
     if (!watcher)
         at_quick_exit(after_quick_exit_handlers);
     watcher = new_watcher;
-    evr_intercept(exits, EVR_COUNT_OF(exits));
+    evr_intercept(exits, EVR_COUNT_OF(exits), EVR_ALL_CODE);
     if (and_exec)
-        evr_intercept(execs, EVR_COUNT_OF(execs));
+        evr_intercept(execs, EVR_COUNT_OF(execs), EVR_ALL_CODE);
 }

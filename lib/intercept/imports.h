@@ -11,12 +11,21 @@ typedef struct evr_interception {
     evr_function *original;
 } evr_interception;
 
-/* Redirects the calls of every module that is loaded now. A module's calls of its own functions,
+typedef enum evr_callers {
+    EVR_ALL_CODE,
+    EVR_OWN_CODE /* see own_code.c */
+} evr_callers;
+
+/* Redirects the calls of those modules that are loaded now. A module's calls of its own functions,
  * and so all those of a static executable, have no import and stay as they are. evr's own calls
- * are redirected too. The table must last, and only one thread at a time may call this. */
-void evr_intercept(const evr_interception *table, size_t count);
+ * are redirected too. If an earlier table has the name, its replacement becomes this one's
+ * original. The table must last, and only one thread at a time may call this. */
+void evr_intercept(const evr_interception *table, size_t count, evr_callers callers);
 
 /* Applies every table to the modules that have been loaded since. It is quick if there are none. */
 void evr_intercept_new_modules(void);
+
+/* A number that changes whenever that finds a new module. */
+uint64_t evr_modules_seen(void);
 
 #endif

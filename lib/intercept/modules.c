@@ -84,7 +84,8 @@ DEFINE_STUB(dlvsym, void)
 static void *open_by_path(const char *path, int flags)
 {
     char room[PATH_MAX];
-    void *module = ((void *(*)(const char *, int))original_dlopen)(find_module(path, room), flags);
+    const char *found = find_module ? find_module(path, room) : path;
+    void *module = ((void *(*)(const char *, int))original_dlopen)(found, flags);
     catch_up();
     return module;
 }
@@ -96,6 +97,7 @@ void evr_intercept_later_modules(const char *(*find)(const char *path, char room
         {"dlsym", evr_dlsym_stub, &original_dlsym},
         {"dlvsym", evr_dlvsym_stub, &original_dlvsym},
     };
-    find_module = find;
-    evr_intercept(table, EVR_COUNT_OF(table));
+    if (find)
+        find_module = find;
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }

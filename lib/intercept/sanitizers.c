@@ -44,7 +44,7 @@ void evr_watch_sanitizers(void (*found)(const char *summary))
     };
     listener = found;
     if (__sanitizer_report_error_summary)
-        evr_intercept(table, EVR_COUNT_OF(table));
+        evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }
 
 bool evr_has_leak_checker(void)

@@ -94,7 +94,7 @@ static void visit_copy(evr_bytes value, void *context)
     evr_library_copy *copy =
         (evr_library_copy *)((uintptr_t)value.data + (uintptr_t)(intptr_t)distance);
     evr_library_copy **found = context;
-    if (copy != &evr_this_copy && (!*found || copy->session_flags))
+    if (copy != &evr_this_copy && !copy->stands_by && (!*found || copy->session_flags))
         *found = copy;
 }
 

@@ -14,11 +14,12 @@ void evr_identity_build_id(evr_buffer *out);
 /* What one copy of this library in a process shows to another. Releases must agree on it. */
 typedef struct evr_library_copy {
     _Atomic uint32_t *_Atomic session_flags; /* evr_run_flag; NULL until it has had a session */
+    bool stands_by;                          /* it sets the flag itself, if anything uses it */
 } evr_library_copy;
 
 extern EVR_HIDDEN evr_library_copy evr_this_copy;
 
-/* NULL if there is no other. One that has had a session comes first. */
+/* NULL if there is no other, but for one that stands by. One that has had a session comes first. */
 evr_library_copy *evr_identity_other_copy(void);
 
 #endif

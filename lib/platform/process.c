@@ -1,5 +1,7 @@
 #include "platform/process.h"
 
+#include "base/own_calls.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -46,10 +48,17 @@ evr_faulting_thread evr_process_faulting_thread(pid_t pid, int signal_number)
 
 evr_process_state evr_process_look(pid_t pid)
 {
+    EVR_OWN_CALLS;
     char text[TEXT_BYTES];
     read_about(pid, "status", text);
     return (evr_process_state){
         .traced = strstr(text, "\nTracerPid:\t") && !strstr(text, "\nTracerPid:\t0"),
         .stopped = strstr(text, "\nState:\tT") != NULL,
     };
+}
+
+bool evr_is_in_debugger(void)
+{
+    EVR_OWN_CALLS;
+    return evr_process_look(getpid()).traced;
 }

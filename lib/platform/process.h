@@ -13,6 +13,9 @@ typedef struct evr_process_state {
 /* All false for a process that cannot be seen. */
 evr_process_state evr_process_look(pid_t pid);
 
+/* For this process. */
+bool evr_is_in_debugger(void);
+
 typedef enum evr_faulting_thread {
     EVR_FAULT_UNKNOWN,
     EVR_FAULT_ON_MAIN_THREAD,

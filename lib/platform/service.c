@@ -7,6 +7,7 @@
 
 #include "base/assertion.h"
 #include "base/error.h"
+#include "base/own_calls.h"
 #include "platform/ticks.h"
 
 #include <fcntl.h>
@@ -140,6 +141,7 @@ static void *run_service(void *argument)
 {
     const evr_service *service = argument;
     is_service = true;
+    evr_makes_own_calls = true;
     pthread_setname_np(pthread_self(), "evr");
     unshare_descriptors(service->keeps_stderr);
     hide_from_leak_checker(true);
@@ -177,6 +179,7 @@ bool evr_is_service_thread(void)
 
 bool evr_program_has_threads(void)
 {
+    EVR_OWN_CALLS;
     /* A folder has two links, and one more for each folder in it. */
     struct stat tasks;
     return stat("/proc/self/task", &tasks) != 0 || tasks.st_nlink > 3 + running_services;

@@ -5,6 +5,7 @@
 #include "platform/terminal.h"
 
 #include "base/buffer.h"
+#include "base/own_calls.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -71,6 +72,7 @@ static void restore_modes_and_screen(const evr_terminal_state *state)
 
 void evr_terminal_restore(const evr_terminal_state *state, bool abrupt)
 {
+    EVR_OWN_CALLS;
     /* At the other end of a pipe there may be a pager, whose changes these are. */
     if (!state->saved || is_in_background(state->descriptor) || (!abrupt && stdout_is_a_pipe()))
         return;

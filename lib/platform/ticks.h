@@ -2,6 +2,8 @@
 #ifndef EVR_PLATFORM_TICKS_H
 #define EVR_PLATFORM_TICKS_H
 
+#include "base/own_calls.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +18,7 @@ uint64_t evr_ticks_choose(void);
 /* Not inline, so that a caller of evr_ticks needs no stack frame for it. */
 static __attribute__((noinline, unused)) uint64_t evr_monotonic_ns(void)
 {
+    EVR_OWN_CALLS;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
@@ -23,6 +26,7 @@ static __attribute__((noinline, unused)) uint64_t evr_monotonic_ns(void)
 
 static inline void evr_sleep_ns(uint64_t duration_ns)
 {
+    EVR_OWN_CALLS;
     const struct timespec duration = {(time_t)(duration_ns / 1000000000u),
                                       (long)(duration_ns % 1000000000u)};
     clock_nanosleep(CLOCK_MONOTONIC, 0, &duration, NULL);

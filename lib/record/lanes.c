@@ -1,4 +1,5 @@
 /* The slow paths of writing to the ring: the lock, waiting for room, and giving up. */
+#include "base/own_calls.h"
 #include "record/recorder_internal.h"
 
 #include "base/error.h"
@@ -146,6 +147,7 @@ static bool wait_for_room(evr_lane *lane, size_t size)
 
 bool evr_lane_make_room(evr_lane *lane, size_t size)
 {
+    EVR_OWN_CALLS;
     const evr_recorder *recorder = &evr_the_recorder;
     if (!recorder->own_truncation && !recorder->writer.has_finished) {
         EVR_KEEP_ERRNO;

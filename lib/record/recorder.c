@@ -56,7 +56,7 @@ static uint64_t ring_bytes_for(uint64_t wanted)
     return size;
 }
 
-static bool start_writer(evr_writer *writer, bool lean, evr_error *error)
+static bool start_writer(evr_writer *writer, const evr_recorder_options *options, evr_error *error)
 {
     evr_buffer command = {0}, build_id = {0};
     evr_path directory;
@@ -69,7 +69,8 @@ static bool start_writer(evr_writer *writer, bool lean, evr_error *error)
         .directory = getcwd(directory.text, sizeof directory.text),
         .build_id = evr_buffer_text(&build_id),
         .started_unix_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec,
-        .lean = lean,
+        .lean = options->lean,
+        .captured = options->captured,
     };
     writer->setup = &setup;
     const bool started = command.failed || build_id.failed ? EVR_FAIL_MEMORY(error)
@@ -123,7 +124,7 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
     writer->watch = (evr_watch){.flags = options->flags, .waited_ticks = &recorder->waited_ticks};
     recorder->flags = options->flags;
     if (!make_absolute(options->path, &writer->path, error) ||
-        !start_writer(writer, options->lean, error))
+        !start_writer(writer, options, error))
         return NULL;
     recorder->main = lane_of(&writer->ring, EVR_LANE_MAIN);
     recorder->side = lane_of(&writer->ring, EVR_LANE_SIDE);

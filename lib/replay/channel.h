@@ -22,6 +22,8 @@
 /* Added to the channel's path, it names the replay's private folder, which the tool removes. */
 #define EVR_PRIVATE_SUFFIX ".private"
 
+#define EVR_CAPTURE_NOTICE "capturing: the recording will hold whatever is typed, received or read"
+
 typedef enum evr_mode {
     EVR_MODE_RECORD,
     EVR_MODE_REPLAY,
@@ -43,7 +45,8 @@ typedef struct evr_request {
     char replay_path[PATH_MAX];
     char record_path[PATH_MAX]; /* empty for a replay that is not recorded */
     char keep_path[PATH_MAX];   /* a folder for the files that a replay writes; or empty */
-    evr_record_options record;
+    char preload_path[64];      /* of the copy of the library that the tool preloads; or empty */
+    evr_record_options record;  /* a replay sets `capture` from its recording */
     bool loose;
     evr_gap_set allowed;
     char ignore[EVR_IGNORE_TEXT_MAX]; /* stream/ignore.h */

@@ -3,6 +3,7 @@
  * program sleep before a record until as much real time has passed as the recording shows. */
 #include "replay/control.h"
 
+#include "base/own_calls.h"
 #include "platform/process.h"
 #include "platform/ticks.h"
 
@@ -21,6 +22,7 @@ enum {
 /* Exits if the tool has gone, since nobody would ever resume the program. */
 static void nap(const evr_channel *channel)
 {
+    EVR_OWN_CALLS;
     if (kill(channel->tool_pid, 0) != 0 && errno == ESRCH)
         _exit(EVR_CANNOT_VERIFY);
     evr_sleep_ns(NAP_NS);
@@ -29,6 +31,7 @@ static void nap(const evr_channel *channel)
 /* Whoever paused the program wants to see what it has printed so far. */
 static void flush_output(void)
 {
+    EVR_OWN_CALLS;
     if (ftrylockfile(stdout) == 0) {
         fflush(stdout);
         funlockfile(stdout);
@@ -139,7 +142,8 @@ void evr_control_wait_until_due(evr_replay *replay)
 
 void evr_control_break(const char *reason)
 {
-    if (!evr_process_look(getpid()).traced)
+    EVR_OWN_CALLS;
+    if (!evr_is_in_debugger())
         return;
     flush_output();
     dprintf(STDERR_FILENO, "\nevr: %s", reason);
@@ -148,7 +152,8 @@ void evr_control_break(const char *reason)
 
 bool evr_control_break_logic(const char *reason)
 {
-    if (!evr_process_look(getpid()).traced)
+    EVR_OWN_CALLS;
+    if (!evr_is_in_debugger())
         return false;
     dprintf(STDERR_FILENO, "\nevr: %s", reason);
     return tgkill(getpid(), evr_replaying.logic_thread, SIGTRAP) == 0;

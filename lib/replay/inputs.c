@@ -71,7 +71,7 @@ static bool await(arrival *input)
     for (double waited_s = 0; !came && (timeout_s < 0 || waited_s < timeout_s);) {
         came = evr_bus_await(input->bus, input->type, input->source, end_wait_at_post, input,
                              AWAIT_SLICE_NS) == EVR_OK;
-        if (!came && !evr_process_look(getpid()).traced)
+        if (!came && !evr_is_in_debugger())
             waited_s += AWAIT_SLICE_NS / 1e9;
     }
     if (!came)

@@ -151,6 +151,7 @@ static bool load(evr_replay *replay, evr_error *error)
                         "in what to expect",
                         request->shown_path[0] ? request->shown_path : request->replay_path);
     replay->lean = run->setup.lean;
+    replay->channel->request.record.capture = run->setup.captured;
     replay->comparator = replay->outline->comparator;
     if (!evr_additions_can_ignore(replay, error))
         return false;

@@ -1,4 +1,5 @@
 /* Sessions that the program starts and ends itself. */
+#include "base/own_calls.h"
 #include "evr/session.h"
 
 #include "intercept/exits.h"
@@ -81,6 +82,7 @@ static const evr_channel *_Atomic replay_channel;
 /* Nobody will ever fetch the verdict, so the process must not look as if it had passed. */
 static void left_replay(evr_leaving how, int status)
 {
+    EVR_OWN_CALLS;
     static const char notice[] = "evr: the process is ending before evr_replay_finish\n";
     const evr_verdict *verdict = &replay_channel->finding.verdict;
     if (how == EVR_LEAVES_BY_EXIT && !status)
@@ -117,6 +119,7 @@ static bool fill_request(evr_channel *channel, const char *path, const evr_recor
 static bool start(const char *path, const evr_record_options *record,
                   const evr_replay_options *replay, evr_error *error)
 {
+    EVR_OWN_CALLS;
     /* There is only one local channel, and a session that is running has it. */
     static atomic_bool is_starting;
     if (atomic_exchange(&is_starting, true))

@@ -1,4 +1,5 @@
 /* The session that the environment starts before main, and that ends with the process. */
+#include "base/own_calls.h"
 #include "effects/effects.h"
 #include "intercept/exits.h"
 #include "intercept/sanitizers.h"
@@ -7,6 +8,7 @@
 #include "platform/terminal.h"
 #include "replay/finding.h"
 #include "session/outsiders.h"
+#include "session/preloaded.h"
 #include "session/process_end.h"
 #include "session/session.h"
 #include "session/variables.h"
@@ -34,6 +36,7 @@ static struct {
 /* Not through stdio, whose locks and buffers are the program's. */
 static void warn(const char *message)
 {
+    EVR_OWN_CALLS;
     char line[sizeof(evr_error) + PATH_MAX];
     EVR_SET_TEXT(line, "%s", message);
     dprintf(STDERR_FILENO, "evr: %s\n", line);
@@ -61,6 +64,7 @@ static void flush_streams(void)
 /* The program is in the middle of its work, so its exit handlers must not run. */
 static void stop_program(void)
 {
+    EVR_OWN_CALLS;
     evr_session_claim_exit(true);
     evr_session_stop((evr_ending){.kind = EVR_END_STOP}, NULL);
     flush_streams();
@@ -80,6 +84,7 @@ static void hung(void)
 
 static void left_replay(evr_leaving how, int status)
 {
+    EVR_OWN_CALLS;
     const evr_finding *finding = &run.channel->finding;
     /* The tool sees whether the rest of the exit goes well, and judges a program that could not. */
     if (run.has_tool && (how == EVR_LEAVES_UNJUDGED || evr_found_no_fault(finding->kind)))
@@ -133,6 +138,17 @@ static bool start_beside(evr_session_options *options, const char *wanted, char 
     return true;
 }
 
+static bool holds_effects(const evr_request *request)
+{
+    return request->mode != EVR_MODE_RECORD && !(request->allowed & EVR_ALLOW_EFFECTS);
+}
+
+static void hold_effects(void)
+{
+    evr_effects_hold(&run.channel->held_back, run.has_tool ? run.channel_path : NULL);
+    run.channel->holds_effects = true;
+}
+
 static bool start(evr_channel *channel, char path[PATH_MAX], evr_error *error)
 {
     const evr_request *request = &channel->request;
@@ -140,6 +156,7 @@ static bool start(evr_channel *channel, char path[PATH_MAX], evr_error *error)
                                    .from_environment = true,
                                    .has_tool = run.has_tool,
                                    .warn = warn,
+                                   .opened = holds_effects(request) ? hold_effects : NULL,
                                    .concluded = stop_program,
                                    .hung = run.has_tool ? NULL : hung,
                                    .left = left_replay};
@@ -177,12 +194,8 @@ static void start_as_first(evr_channel *channel)
     evr_error error;
     channel->pid = getpid();
     const evr_request *request = &channel->request;
-    const bool holds = request->mode != EVR_MODE_RECORD && !(request->allowed & EVR_ALLOW_EFFECTS);
-    if ((!holds || prepare_to_hold_effects(request, &error)) &&
+    if ((!holds_effects(request) || prepare_to_hold_effects(request, &error)) &&
         start(channel, channel->recorded_path, &error)) {
-        if (holds)
-            evr_effects_hold(&channel->held_back, run.has_tool ? run.channel_path : NULL);
-        channel->holds_effects = holds;
         channel->started = true;
         return;
     }
@@ -201,7 +214,7 @@ static void forget_earlier_attempt(evr_channel *channel)
 {
     const size_t kept = offsetof(evr_channel, attached);
     if (channel->attached && channel->request.break_at_divergence &&
-        !channel->request.record_path[0] && evr_process_look(getpid()).traced) {
+        !channel->request.record_path[0] && evr_is_in_debugger()) {
         memset((char *)channel + kept, 0, sizeof *channel - kept);
         evr_folder_remove(run.private_path);
         evr_folder_clear(channel->request.keep_path);
@@ -225,6 +238,8 @@ static void start_for_tool(const char *channel_path)
     run.channel = evr_channel_attach(channel_path, &error);
     if (!run.channel)
         refuse(error.message);
+    if (!evr_preloaded_may_attach(run.channel))
+        return;
     snprintf(run.channel_path, sizeof run.channel_path, "%s", channel_path);
     snprintf(run.private_path, sizeof run.private_path, "%s" EVR_PRIVATE_SUFFIX, run.channel_path);
     evr_variables_clear();
@@ -249,6 +264,8 @@ static void start_alone(void)
     run.channel->speed = speed;
     if (run.channel->request.mode != EVR_MODE_RECORD)
         run.terminal = evr_terminal_save();
+    else if (run.channel->request.record.capture)
+        warn(EVR_CAPTURE_NOTICE);
     start_as_first(run.channel);
 }
 
@@ -263,6 +280,7 @@ static void join_as_outsider(const char *channel_path)
 /* After the arguments are saved, and before the program's own constructors, which may use evr. */
 __attribute__((constructor(102))) static void start_from_environment(void)
 {
+    EVR_OWN_CALLS;
     EVR_KEEP_ERRNO;
     const char *channel_path = evr_variable(EVR_CHANNEL_VARIABLE);
     if (evr_tell_other_copy())

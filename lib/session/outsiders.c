@@ -4,16 +4,17 @@
 #include "stream/hooks.h"
 
 static evr_channel *parent;
+static evr_run_flag flag_to_set;
 
 static void observe(evr_record *record)
 {
     if (evr_record_has_payload(record)) {
-        parent->flags |= EVR_UNRECORDED_CHILD;
+        parent->flags |= flag_to_set;
         evr_hooks = NULL;
     }
 }
 
-void evr_become_outsider(evr_channel *channel)
+static void set_flag_when_used(evr_channel *channel, evr_run_flag flag)
 {
     static const evr_hook_table hooks = {.observer = observe,
                                          .event = observe,
@@ -21,7 +22,19 @@ void evr_become_outsider(evr_channel *channel)
                                          .call = observe,
                                          .delivery_end = observe};
     parent = channel;
+    flag_to_set = flag;
     evr_hooks = &hooks;
+}
+
+void evr_become_outsider(evr_channel *channel)
+{
+    set_flag_when_used(channel, EVR_UNRECORDED_CHILD);
+}
+
+void evr_stand_by_for_other_copy(evr_channel *channel)
+{
+    evr_this_copy.stands_by = true;
+    set_flag_when_used(channel, EVR_UNRECORDED_COPY);
 }
 
 void evr_look_for_other_copy(evr_channel *channel)

@@ -9,6 +9,10 @@
 /* In a descendant of the session's process: has its first event or check set the flag. */
 void evr_become_outsider(evr_channel *channel);
 
+/* For a copy that was preloaded into a program with one of its own. It is no gap unless it is used.
+ */
+void evr_stand_by_for_other_copy(evr_channel *channel);
+
 /* For a session that is starting. */
 void evr_look_for_other_copy(evr_channel *channel);
 

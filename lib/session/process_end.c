@@ -3,6 +3,7 @@
  * logic's own doing, and a replay should not wait for it. */
 #include "session/process_end.h"
 
+#include "base/own_calls.h"
 #include "intercept/exits.h"
 #include "intercept/sanitizers.h"
 #include "platform/signals.h"
@@ -24,6 +25,7 @@ static struct {
 /* NULL in a child of vfork too. */
 static const evr_session_options *own_session(void)
 {
+    EVR_OWN_CALLS;
     const evr_session_options *options = evr_session_current();
     return options && process.pid == getpid() ? options : NULL;
 }
@@ -49,6 +51,7 @@ static evr_ending ending_of_exit(int status)
 static void end_session(const evr_session_options *options, evr_ending ending, evr_leaving how,
                         int status)
 {
+    EVR_OWN_CALLS;
     if (!evr_session_is_replay(options)) {
         evr_session_stop(ending, NULL);
         return;
@@ -148,6 +151,7 @@ static void add_exit_handler(void)
 
 void evr_watch_process_end(const evr_session_options *options)
 {
+    EVR_OWN_CALLS;
     static const evr_exit_watcher watcher = {exit_begins, exits_at_once, executes};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, add_exit_handler);

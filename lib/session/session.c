@@ -1,7 +1,9 @@
 #include "session/session.h"
 
+#include "base/own_calls.h"
 #include "bus/bus_internal.h"
 #include "bus/session_access.h"
+#include "capture/capture.h"
 #include "record/recorder.h"
 #include "replay/observer.h"
 #include "session/outsiders.h"
@@ -57,6 +59,7 @@ bool evr_session_logic_runs(void)
 
 bool evr_session_claim_exit(bool can_wait)
 {
+    EVR_OWN_CALLS;
     pid_t claimant = 0;
     if (atomic_compare_exchange_strong(&session.exiting_thread, &claimant, gettid()) ||
         claimant == gettid())
@@ -110,6 +113,7 @@ static const evr_hook_table *start_recorder(const evr_session_options *options, 
     const evr_recorder_options recorder = {.path = options->record_path,
                                            .session = session.number,
                                            .lean = wanted->lean,
+                                           .captured = wanted->capture,
                                            .max_bytes = wanted->max_bytes,
                                            .ring_bytes = wanted->ring_bytes,
                                            .flags = &options->channel->flags,
@@ -156,6 +160,7 @@ bool evr_session_can_start(evr_error *error)
 
 bool evr_session_start(const evr_session_options *options, evr_error *error)
 {
+    EVR_OWN_CALLS;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     EVR_KEEP_ERRNO;
     phase found = IDLE;
@@ -180,7 +185,11 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     if (options->from_environment && evr_session_is_replay(options))
         session.process_is_replay = true;
     session.phase = evr_session_is_replay(options) ? REPLAYING : RECORDING;
+    if (options->opened)
+        options->opened();
     evr_hooks = hooks;
+    if (options->channel->request.record.capture)
+        evr_capture_start(session.number);
     return true;
 }
 
@@ -199,10 +208,12 @@ void evr_session_leave_ending(evr_ending ending)
 
 bool evr_session_stop(evr_ending ending, evr_error *error)
 {
+    EVR_OWN_CALLS;
     EVR_KEEP_ERRNO;
     phase found = session.phase;
     if (found < RECORDING || !atomic_compare_exchange_strong(&session.phase, &found, CHANGING))
         return EVR_FAIL(error, EVR_ERROR_STATE, "there is no session");
+    evr_capture_stop();
     evr_hooks = NULL;
     const bool whole = !session.records || evr_recorder_stop(with_posts_left(ending), error);
     if (ending.kind != EVR_END_STOP || session.options.from_environment)
@@ -232,6 +243,7 @@ evr_status evr_logic_release(void)
 
 evr_status evr_logic_adopt(void)
 {
+    EVR_OWN_CALLS;
     if (!evr_session_current() || evr_session_is_logic_thread())
         return EVR_OK;
     if (!atomic_exchange(&session.logic_is_free, false))

@@ -19,6 +19,7 @@ typedef struct evr_session_options {
     bool has_tool;           /* which outlives the program, and has the last word */
 
     void (*warn)(const char *message);
+    void (*opened)(void);    /* if set, it is called once the files are open, before any capture */
     void (*concluded)(void); /* these two are as for the replayer */
     void (*hung)(void);
     /* A replay's. Unless it is unjudged, the verdict is in the channel and the session has stopped.

@@ -107,6 +107,7 @@ bool evr_variables_read(evr_request *request, double *speed, evr_error *error)
            read_path("EVR_REPLAY", request->replay_path, error) &&
            read_path("EVR_REPLAY", request->shown_path, error) &&
            read_switch("EVR_LEAN", &request->record.lean, error) &&
+           read_switch("EVR_CAPTURE", &request->record.capture, error) &&
            read_size("EVR_MAX_SIZE", &request->record.max_bytes, error) &&
            read_size("EVR_RING_SIZE", &request->record.ring_bytes, error) &&
            read_switch("EVR_LOOSE", &request->loose, error) && read_speed(speed, error) &&
@@ -118,9 +119,9 @@ bool evr_variables_read(evr_request *request, double *speed, evr_error *error)
 void evr_variables_clear(void)
 {
     static const char *const names[] = {
-        EVR_CHANNEL_VARIABLE, "EVR_RECORD", "EVR_REPLAY",    "EVR_LEAN",         "EVR_MAX_SIZE",
-        "EVR_RING_SIZE",      "EVR_LOOSE",  "EVR_SPEED",     "EVR_HANG_TIMEOUT", "EVR_BREAK",
-        "EVR_ALLOW",          "EVR_IGNORE", "EVR_KEEP_FILES"};
+        EVR_CHANNEL_VARIABLE, "EVR_RECORD", "EVR_REPLAY",     "EVR_LEAN",         "EVR_MAX_SIZE",
+        "EVR_RING_SIZE",      "EVR_LOOSE",  "EVR_SPEED",      "EVR_HANG_TIMEOUT", "EVR_BREAK",
+        "EVR_ALLOW",          "EVR_IGNORE", "EVR_KEEP_FILES", "EVR_CAPTURE"};
     for (size_t i = 0; i < EVR_COUNT_OF(names); i++)
         unsetenv(names[i]);
 }

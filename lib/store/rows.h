@@ -111,7 +111,8 @@ typedef struct evr_setup {
     int64_t started_unix_ns;
     uint32_t format; /* when a recording is made, 0 is the newest */
     bool lean;
-    bool untimed; /* made from text, so its times mean nothing */
+    bool captured; /* it has the program's unmarked calls, which a replay must serve too */
+    bool untimed;  /* made from text, so its times mean nothing */
 } evr_setup;
 
 typedef struct evr_run {

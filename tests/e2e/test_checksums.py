@@ -193,9 +193,10 @@ class ChecksumsSinceFormat2(Damaging):
 
     def test_sql_tests_the_ending(self):
         for script in (
-            "UPDATE _ending SET flags = flags + 16",
-            "UPDATE _ending SET posts_left = NULL",
-            "UPDATE _ending SET wrapper_status = 0.5",
-            "INSERT INTO _ending VALUES (2, 0, 0)",
+            "UPDATE _run_extra SET flags = flags + 16",
+            "UPDATE _run_extra SET posts_left = NULL",
+            "UPDATE _run_extra SET wrapper_status = 0.5",
+            "INSERT INTO _run_extra VALUES (2, 0, 0, 0)",
+            "UPDATE _run_extra SET captured = 1",
         ):
             self.assertTrue(self.notices(("sql", "SELECT * FROM ending"), self.edit(script)), script)

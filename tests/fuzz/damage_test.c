@@ -178,9 +178,9 @@ static void an_edited_ending_is_noticed(void **state)
 {
     (void)state;
     static const char *const edits[] = {
-        "UPDATE _ending SET flags = flags + 16", "UPDATE _ending SET flags = flags + (1 << 32)",
-        "UPDATE _ending SET posts_left = 1", "UPDATE _ending SET wrapper_status = 1",
-        "DELETE FROM _ending"};
+        "UPDATE _run_extra SET flags = flags + 16",
+        "UPDATE _run_extra SET flags = flags + (1 << 32)", "UPDATE _run_extra SET posts_left = 1",
+        "UPDATE _run_extra SET wrapper_status = 1", "DELETE FROM _run_extra"};
     for (size_t i = 0; i < EVR_COUNT_OF(edits); i++) {
         const char *path = original_copy(FORM_FULL);
         assert_true(edit(path, edits[i]));

@@ -93,18 +93,20 @@ static void list_cells(const evr_run_row *row, evr_cell cells[COLUMN_COUNT])
                                  listed[i].bytes.data, listed[i].bytes.size);
     }
     if (run->setup.format >= 2)
-        sum = evr_checksum_word(sum, evr_checksum_four(run->ending.flags, run->ending.posts_left,
-                                                       run->ending.wrapper_status, 0));
+        sum = evr_checksum_word(sum,
+                                evr_checksum_four(run->ending.flags, run->ending.posts_left,
+                                                  run->ending.wrapper_status, run->setup.captured));
     cells[COLUMN_COUNT - 1] = EVR_INT(sum);
 }
 
-static bool write_ending(evr_database *database, evr_ending ending)
+static bool write_extra(evr_database *database, const evr_run *run)
 {
-    return evr_database_run(
-        database,
-        "REPLACE INTO _ending (rowid, flags, posts_left, wrapper_status) VALUES (1,?,?,?)",
-        EVR_CELLS(EVR_INT(ending.flags), EVR_INT(ending.posts_left),
-                  EVR_INT(ending.wrapper_status)));
+    return evr_database_run(database,
+                            "REPLACE INTO _run_extra (rowid, flags, posts_left, wrapper_status, "
+                            "captured) VALUES (1,?,?,?,?)",
+                            EVR_CELLS(EVR_INT(run->ending.flags), EVR_INT(run->ending.posts_left),
+                                      EVR_INT(run->ending.wrapper_status),
+                                      EVR_INT(run->setup.captured)));
 }
 
 bool evr_run_row_write(evr_database *database, const evr_run_row *row)
@@ -113,7 +115,7 @@ bool evr_run_row_write(evr_database *database, const evr_run_row *row)
         return EVR_NO_MEMORY(database);
     evr_cell cells[COLUMN_COUNT];
     list_cells(row, cells);
-    return (row->run.setup.format < 2 || write_ending(database, row->run.ending)) &&
+    return (row->run.setup.format < 2 || write_extra(database, &row->run)) &&
            evr_database_run(database, "DELETE FROM _run", NULL, 0) &&
            evr_database_run(database,
                             "INSERT INTO _run VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,"
@@ -166,7 +168,7 @@ bool evr_run_row_read(evr_database *database, evr_run_row *row)
 {
     /* One statement, so that a live recording's two rows are of one commit. */
     const char *sql =
-        database->format < 2 ? "SELECT *, 0, 0, 0 FROM _run" : "SELECT * FROM _run, _ending";
+        database->format < 2 ? "SELECT *, 0, 0, 0, 0 FROM _run" : "SELECT * FROM _run, _run_extra";
     evr_row_reader columns = {evr_database_query(database, sql, NULL, 0), 0, true};
     if (!columns.statement)
         return EVR_DAMAGED(database, "its description of the run is missing");
@@ -175,6 +177,7 @@ bool evr_run_row_read(evr_database *database, evr_run_row *row)
     row->run.ending.flags = evr_column_small(&columns, EVR_RUN_FLAGS);
     row->run.ending.posts_left = evr_column_small(&columns, UINT32_MAX);
     row->run.ending.wrapper_status = evr_column_small(&columns, UINT8_MAX);
+    row->run.setup.captured = evr_column_small(&columns, 1);
     sqlite3_reset(columns.statement);
     point_setup_at_buffers(row);
     row->run.setup.format = database->format;

@@ -1,4 +1,4 @@
-/* The one row of _run, and that of _ending. */
+/* The one row of _run, and that of _run_extra. */
 #ifndef EVR_STORE_ROWS_RUN_ROW_H
 #define EVR_STORE_ROWS_RUN_ROW_H
 

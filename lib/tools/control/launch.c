@@ -11,8 +11,10 @@
 #include "effects/effects.h"
 #include "platform/terminal.h"
 #include "platform/ticks.h"
+#include "store/recording.h"
 #include "store/recovery.h"
-#include "tools/control/capture.h"
+#include "tools/control/collector.h"
+#include "tools/control/preload.h"
 #include "tools/control/supervisor.h"
 
 #include <errno.h>
@@ -37,7 +39,7 @@ enum {
 struct evr_launch {
     evr_channel *channel;
     char channel_path[PATH_MAX];
-    evr_capture capture;
+    evr_collector collector;
     evr_terminal_state terminal;
     pid_t supervisor;
     int socket;
@@ -79,6 +81,24 @@ static void fill_shown_names(evr_request *request, const evr_launch_options *opt
     evr_buffer_free(&command);
 }
 
+/* If the recording cannot be read, the program will say why. */
+static bool was_captured(const char *replay_path)
+{
+    evr_recording *recording = evr_recording_open(replay_path, NULL);
+    const bool captured = recording && evr_recording_run(recording)->setup.captured;
+    evr_recording_close(recording);
+    return captured;
+}
+
+static bool prepare_capture(evr_request *request, const char *replay_path, evr_error *error)
+{
+    if (!(replay_path ? was_captured(replay_path) : request->record.capture))
+        return true;
+    const char *path = evr_preload_path(EVR_PRELOAD_EVR, error);
+    snprintf(request->preload_path, sizeof request->preload_path, "%s", path ? path : "");
+    return path;
+}
+
 static bool open_channel(evr_launch *launch, const evr_launch_options *options, evr_error *error)
 {
     evr_channel *channel = launch->channel = evr_channel_create(launch->channel_path, error);
@@ -90,6 +110,7 @@ static bool open_channel(evr_launch *launch, const evr_launch_options *options, 
     if (options->until != EVR_UNTIL_END)
         evr_channel_run_until(channel, options->until, options->until_value);
     return evr_request_set_ignore(&channel->request, options->ignore, error) &&
+           prepare_capture(&channel->request, options->replay_path, error) &&
            make_absolute(channel->request.replay_path, options->replay_path, error) &&
            make_absolute(channel->request.record_path, options->record_path, error) &&
            (!options->keep_path ||
@@ -105,11 +126,11 @@ static ssize_t receive(const evr_launch *launch, void *packet, size_t size, int 
 static int start_supervisor(evr_launch *launch, const evr_launch_options *options)
 {
     int sockets[2];
-    if (!evr_capture_open(&launch->capture, options) ||
+    if (!evr_collector_open(&launch->collector, options) ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
         return errno;
     const evr_supervisor_setup setup = {options, launch->channel, launch->channel_path, sockets[1],
-                                        launch->capture.program_end};
+                                        launch->collector.program_end};
     /* Signals are blocked across the fork, so that no handler of ours runs in the supervisor. */
     sigset_t all, before;
     sigfillset(&all);
@@ -144,7 +165,7 @@ evr_launch *evr_launch_start(const evr_launch_options *options, evr_error *error
         (void)EVR_FAIL_MEMORY(error);
         return NULL;
     }
-    *launch = (evr_launch){.capture = {.our_end = -1, .program_end = -1},
+    *launch = (evr_launch){.collector = {.our_end = -1, .program_end = -1},
                            .socket = -1,
                            .started_ns = evr_monotonic_ns(),
                            .timeout_s = options->timeout_s,
@@ -171,7 +192,7 @@ void evr_launch_destroy(evr_launch *launch)
         close(launch->socket);
     if (launch->supervisor > 0)
         TEMP_FAILURE_RETRY(waitpid(launch->supervisor, NULL, 0));
-    evr_capture_close(&launch->capture);
+    evr_collector_close(&launch->collector);
     if (launch->channel)
         evr_channel_destroy(launch->channel, launch->channel_path);
     free(launch);
@@ -184,7 +205,7 @@ evr_channel *evr_launch_channel(evr_launch *launch)
 
 evr_buffer *evr_launch_output(evr_launch *launch)
 {
-    return &launch->capture.output;
+    return &launch->collector.output;
 }
 
 static void send_signal(const evr_launch *launch, int signal_number)
@@ -229,7 +250,7 @@ bool evr_launch_poll(evr_launch *launch)
 {
     if (!launch->reported)
         take_report(launch, MSG_DONTWAIT);
-    evr_capture_collect(&launch->capture);
+    evr_collector_take(&launch->collector);
     if (!launch->reported && !launch->hung)
         check_for_hang(launch);
     return launch->reported || launch->hung;
@@ -247,7 +268,7 @@ void evr_launch_wait(evr_launch *const *launches, size_t count)
     for (size_t i = 0; i < count && watched < EVR_COUNT_OF(descriptors); i++) {
         if (launches[i]) {
             descriptors[watched++] = (struct pollfd){launches[i]->socket, POLLIN, 0};
-            descriptors[watched++] = (struct pollfd){launches[i]->capture.our_end, POLLIN, 0};
+            descriptors[watched++] = (struct pollfd){launches[i]->collector.our_end, POLLIN, 0};
         }
     }
     poll(descriptors, watched, WAIT_MS);
@@ -375,7 +396,7 @@ const evr_outcome *evr_launch_finish(evr_launch *launch)
         send_signal(launch, SIGKILL);
         take_report(launch, 0);
     }
-    evr_capture_collect(&launch->capture);
+    evr_collector_take(&launch->collector);
     outcome->duration_ns = evr_monotonic_ns() - launch->started_ns;
     outcome->attached = launch->channel->attached;
     outcome->wait_status = launch->report.command_status;

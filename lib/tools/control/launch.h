@@ -36,6 +36,7 @@ typedef struct evr_launch_options {
     evr_streams streams;
     uint16_t rows, columns;   /* of the pseudo-terminal; 24 by 80 by default */
     char *const *environment; /* NAME=VALUE settings to add; ends with NULL */
+    const char *preload;      /* a library to load into it */
     char *const *debugger;    /* a command to put before the program; ends with NULL */
     double timeout_s;         /* for the whole run, which then counts as hung; none by default */
     bool fixed_addresses;     /* without address randomisation, where the system allows that */

@@ -78,6 +78,24 @@ static bool set_sanitizer_options(const char *variable, bool is_recording)
     return set;
 }
 
+static bool prepend(const char *variable, const char *value)
+{
+    const char *own = getenv(variable);
+    char *both;
+    if (asprintf(&both, "%s%s%s", value, own ? ":" : "", own ? own : "") < 0)
+        return false;
+    const bool set = setenv(variable, both, true) == 0;
+    free(both);
+    return set;
+}
+
+/* AddressSanitizer otherwise refuses to start after another library. */
+static bool preload(const char *library)
+{
+    return !library || !*library ||
+           (prepend("LD_PRELOAD", library) && prepend("ASAN_OPTIONS", "verify_asan_link_order=0"));
+}
+
 static bool set_environment(const evr_supervisor_setup *setup)
 {
     for (char *const *setting = setup->options->environment; setting && *setting; setting++)
@@ -88,7 +106,8 @@ static bool set_environment(const evr_supervisor_setup *setup)
     for (size_t i = 0; i < EVR_COUNT_OF(sanitizers); i++)
         if (!set_sanitizer_options(sanitizers[i], setup->channel->request.mode == EVR_MODE_RECORD))
             return false;
-    return !unsetenv("EVR_RECORD") && !unsetenv("EVR_REPLAY") &&
+    return preload(setup->options->preload) && preload(setup->channel->request.preload_path) &&
+           !unsetenv("EVR_RECORD") && !unsetenv("EVR_REPLAY") &&
            !setenv(EVR_CHANNEL_VARIABLE, setup->channel_path, true) &&
            !setenv(EVR_PARENT_VARIABLE, setup->channel_path, true);
 }

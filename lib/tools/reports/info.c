@@ -73,7 +73,8 @@ static void print_setup(evr_page *page, evr_recording *recording)
     const evr_setup *setup = &run->setup;
     evr_buffer *line = begin_row(page, "Recording", EVR_EMPHASIS_NONE);
     evr_escape_text(line, evr_recording_path(recording));
-    evr_buffer_printf(line, ": %s%s, ", setup->lean ? "lean" : "full trace",
+    evr_buffer_printf(line, ": %s%s%s, ", setup->lean ? "lean" : "full trace",
+                      setup->captured ? ", captured" : "",
                       setup->untimed ? " from text, with no timings" : "");
     evr_say_size(line, file_size(recording));
     evr_buffer_printf(line, ", format %" PRIu32, run->setup.format);
@@ -233,6 +234,7 @@ static void print_text(evr_page *page, evr_recording *recording)
 static void write_setup(evr_json *json, const evr_setup *setup)
 {
     evr_json_bool(json, "lean", setup->lean);
+    evr_json_bool(json, "captured", setup->captured);
     evr_json_bool(json, "timed", !setup->untimed);
     evr_json_array(json, "command");
     for (evr_bytes rest = setup->command, word; evr_command_take_word(&rest, &word);)

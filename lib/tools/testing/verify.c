@@ -9,7 +9,7 @@
 
 #include "base/assertion.h"
 #include "replay/finding.h"
-#include "tools/testing/heap_library.h"
+#include "tools/control/preload.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -153,7 +153,7 @@ void evr_verification_refuse(evr_verification *self, const char *reason)
 }
 
 static evr_launch *start_replay(const evr_verification *self, const evr_test_case *test,
-                                const evr_heap_library *heap, evr_error *error)
+                                const char *heap, evr_error *error)
 {
     evr_launch_options launch = evr_test_case_launch_options(test);
     launch.streams = EVR_STREAMS_DISCARDED;
@@ -161,18 +161,18 @@ static evr_launch *start_replay(const evr_verification *self, const evr_test_cas
     char padding[PADDING_MAX + 32];
     snprintf(padding, sizeof padding, "EVR_PADDING=%*s",
              (int)(self->count * PADDING_STEP % PADDING_MAX), "");
-    char *const environment[] = {padding, heap->settings[0], heap->settings[1], NULL};
+    char *const environment[] = {padding, NULL};
     if (evr_replay_is_disturbed(self, self->count)) {
         launch.request.heap_seed = self->count;
         launch.environment = environment;
+        launch.preload = heap;
     } else {
         launch.fixed_addresses = true;
     }
     return evr_launch_start(&launch, error);
 }
 
-static void replay_once(evr_verification *self, const evr_test_case *test,
-                        const evr_heap_library *heap)
+static void replay_once(evr_verification *self, const evr_test_case *test, const char *heap)
 {
     evr_error error;
     evr_launch *launch = start_replay(self, test, heap, &error);
@@ -202,15 +202,14 @@ static bool needs_another_replay(const evr_verification *self)
 
 void evr_verification_run(evr_verification *self, const evr_test_case *test)
 {
-    evr_heap_library heap;
     evr_error error;
-    if (!evr_heap_library_open(&heap, &error)) {
+    const char *heap = evr_preload_path(EVR_PRELOAD_HEAP, &error);
+    if (!heap) {
         evr_verification_refuse(self, error.message);
         return;
     }
     while (needs_another_replay(self))
-        replay_once(self, test, &heap);
-    evr_heap_library_close(&heap);
+        replay_once(self, test, heap);
 }
 
 /* A container's usual filter of system calls refuses this, for us and for what we start alike. */

@@ -33,7 +33,7 @@ static const audited_table definition_tables[] = {
     TABLE("_run"),    TABLE("_name"),  TABLE("_type"), TABLE("_field"),
     TABLE("_origin"), TABLE("_route"), TABLE("_step"), TABLE("_shape")};
 
-static const audited_table ending_table = TABLE("_ending");
+static const audited_table extra_table = TABLE("_run_extra");
 
 /* The reader itself tests the types of _event's cells. */
 static const audited_table record_tables[] = {TABLE("_frame"),
@@ -185,9 +185,9 @@ static bool are_sound(const evr_recording *recording, const evr_database *databa
 /* The run's checksum covers the first row. */
 static bool audit_ending(evr_database *database)
 {
-    return audit_tables(database, &ending_table, 1) &&
-           (evr_database_number(database, "SELECT count(*) FROM _ending") == 1 ||
-            was_altered(database, ending_table.name));
+    return audit_tables(database, &extra_table, 1) &&
+           (evr_database_number(database, "SELECT count(*) FROM _run_extra") == 1 ||
+            was_altered(database, extra_table.name));
 }
 
 bool evr_audit_definitions(evr_recording *recording, evr_database *database)

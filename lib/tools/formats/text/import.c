@@ -474,6 +474,7 @@ static bool build(text_importer *im, const char *path)
                              .build_id = im->header.build_id,
                              .format = im->header.format,
                              .lean = im->header.lean,
+                             .captured = im->header.captured,
                              .untimed = true};
     im->builder = evr_builder_create(path, &setup, im->line.error);
     if (!im->builder)

@@ -16,6 +16,8 @@ void text_write_header(evr_json *json, const evr_run *run)
     evr_json_uint(json, "evr", run->setup.format);
     if (run->setup.lean)
         evr_json_bool(json, "lean", true);
+    if (run->setup.captured)
+        evr_json_bool(json, "captured", true);
     if (evr_ending_is_crash_elsewhere(run->ending)) {
         text_write_name(json, "build", run->setup.build_id);
         evr_json_int(json, "lasted_ms", (run->duration_ns + NS_PER_MS - 1) / NS_PER_MS);
@@ -33,9 +35,12 @@ bool text_read_header(text_line *line, text_header *header)
             line, "text format %" PRIu64 " needs another evr; this one reads formats 1 to %d",
             format, TEXT_FORMAT);
     if (!text_take_flag(line, line->json, "lean", &header->lean) ||
+        !text_take_flag(line, line->json, "captured", &header->captured) ||
         !text_take_count(line, line->json, "lasted_ms", INT64_C(1) << 38, &lasted_ms) ||
         !text_read_name(line, text_take(line->json, "build"), &build_id))
         return false;
+    if (header->captured && format < 2)
+        return TEXT_FAIL(line, "a captured run needs text format 2");
     header->format = (uint32_t)format;
     header->duration_ns = (int64_t)lasted_ms * NS_PER_MS;
     snprintf(header->build_id, sizeof header->build_id, "%s", build_id);

@@ -8,7 +8,7 @@
 
 typedef struct text_header {
     uint32_t format;
-    bool lean;
+    bool lean, captured;
     /* Only a crash on another thread needs these two, so only then does the text have them. */
     char build_id[129];
     int64_t duration_ns;

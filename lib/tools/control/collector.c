@@ -1,4 +1,4 @@
-#include "tools/control/capture.h"
+#include "tools/control/collector.h"
 
 #include <fcntl.h>
 #include <pty.h>
@@ -11,16 +11,16 @@ enum {
     READS_AT_ONCE = 64
 };
 
-bool evr_capture_open(evr_capture *capture, const evr_launch_options *options)
+bool evr_collector_open(evr_collector *collector, const evr_launch_options *options)
 {
     const struct winsize size = {.ws_row = options->rows ? options->rows : 24,
                                  .ws_col = options->columns ? options->columns : 80};
     int ends[2];
-    *capture = (evr_capture){.our_end = -1, .program_end = -1};
+    *collector = (evr_collector){.our_end = -1, .program_end = -1};
     switch (options->streams) {
     case EVR_STREAMS_DISCARDED:
-        capture->program_end = open("/dev/null", O_WRONLY | O_CLOEXEC);
-        return capture->program_end >= 0;
+        collector->program_end = open("/dev/null", O_WRONLY | O_CLOEXEC);
+        return collector->program_end >= 0;
     case EVR_STREAMS_CAPTURED:
     case EVR_STREAMS_ERRORS:
         if (pipe(ends))
@@ -34,26 +34,26 @@ bool evr_capture_open(evr_capture *capture, const evr_launch_options *options)
         return true;
     }
     /* The program's end stays open here too, so that ours never reads as closed. */
-    *capture = (evr_capture){.our_end = ends[0], .program_end = ends[1]};
+    *collector = (evr_collector){.our_end = ends[0], .program_end = ends[1]};
     return !fcntl(ends[0], F_SETFD, FD_CLOEXEC) && !fcntl(ends[1], F_SETFD, FD_CLOEXEC) &&
            !fcntl(ends[0], F_SETFL, O_NONBLOCK);
 }
 
-void evr_capture_close(evr_capture *capture)
+void evr_collector_close(evr_collector *collector)
 {
-    if (capture->our_end >= 0)
-        close(capture->our_end);
-    if (capture->program_end >= 0)
-        close(capture->program_end);
-    evr_buffer_free(&capture->output);
+    if (collector->our_end >= 0)
+        close(collector->our_end);
+    if (collector->program_end >= 0)
+        close(collector->program_end);
+    evr_buffer_free(&collector->output);
 }
 
-void evr_capture_collect(evr_capture *capture)
+void evr_collector_take(evr_collector *collector)
 {
-    evr_buffer *output = &capture->output;
+    evr_buffer *output = &collector->output;
     uint8_t bytes[READ_BYTES];
-    for (int i = 0; capture->our_end >= 0 && i < READS_AT_ONCE; i++) {
-        const ssize_t size = read(capture->our_end, bytes, sizeof bytes);
+    for (int i = 0; collector->our_end >= 0 && i < READS_AT_ONCE; i++) {
+        const ssize_t size = read(collector->our_end, bytes, sizeof bytes);
         if (size <= 0)
             break;
         evr_buffer_add(output, bytes, (size_t)size);

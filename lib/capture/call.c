@@ -1,0 +1,58 @@
+#include "capture/call.h"
+
+#include "base/own_calls.h"
+#include "bus/thread.h"
+#include "capture/sites.h"
+#include "stream/hooks.h"
+
+static _Atomic uint32_t captured_session;
+
+void evr_calls_capture_for(uint32_t session)
+{
+    captured_session = session;
+}
+
+void evr_call_begin(evr_call *call, const char *function, const void *caller)
+{
+    const uint32_t session = atomic_load_explicit(&captured_session, memory_order_relaxed);
+    call->function = function;
+    call->caller = caller;
+    call->was_nested = evr_own_calls_begin();
+    call->is_captured = session && evr_this_thread.logic_of == session && !call->was_nested &&
+                        !evr_this_thread.reading && evr_is_observed();
+    call->is_replayed = call->is_captured && evr_current_supplier();
+    call->read.state_.open = false;
+}
+
+void evr_call_end(evr_call *call)
+{
+    /* The thread may have been cancelled in the middle of a read. */
+    if (call->read.state_.open)
+        evr_read_abandon(&call->read);
+    evr_own_calls_end(&call->was_nested);
+}
+
+bool evr_call_read_begin(evr_call *call, evr_read_form form, const char *name, int64_t idle,
+                         void *buffer, size_t capacity)
+{
+    if (!call->is_captured)
+        return true;
+    call->idle = idle;
+    call->read = (evr_read){.form = form,
+                            .name = name,
+                            .site = evr_site_of_caller(call->caller),
+                            .kind = EVR_KIND_I64,
+                            .result = &call->result,
+                            .idle = &call->idle,
+                            .buffer = buffer,
+                            .capacity = capacity};
+    return evr_read_begin(&call->read);
+}
+
+int64_t evr_call_read_end(evr_call *call, int64_t result)
+{
+    call->result = result;
+    if (call->is_captured)
+        evr_read_end(&call->read);
+    return result;
+}

@@ -1,0 +1,61 @@
+/* What every wrapper of an outside call shares. A wrapper opens its call, and takes each result
+ * from the outside through a read:
+ *
+ *     EVR_WRAPPER(time_t, time, (time_t *out))
+ *     {
+ *         EVR_CALL(time);
+ *         const time_t now = EVR_CALL_CLOCK("time", EVR_REAL(time)(NULL));
+ *         ...
+ *
+ * A call is *captured* if the session captures, and the logic thread's own code made it outside any
+ * read. Its reads are then recorded, or served without evaluating their expressions. In any other
+ * call they are just their expressions. Whatever the wrapper itself calls is live. */
+#ifndef EVR_CAPTURE_CALL_H
+#define EVR_CAPTURE_CALL_H
+
+#include "base/error.h"
+#include "evr/reads.h"
+#include "intercept/wrappers.h"
+
+typedef struct evr_call {
+    const char *function;
+    const void *caller;
+    bool is_captured;
+    bool is_replayed; /* it is captured, and its reads are served */
+    bool was_nested;
+    evr_read read; /* the one that is open */
+    int64_t result, idle;
+} evr_call;
+
+/* Declares `call`, which ends with the block. It must be in the function that the program called.
+ */
+#define EVR_CALL(name) EVR_CALL_NAMED(#name)
+#define EVR_CALL_NAMED(text)                                                                       \
+    evr_call call __attribute__((cleanup(evr_call_end)));                                          \
+    evr_call_begin(&call, text, __builtin_return_address(0))
+
+void evr_call_begin(evr_call *call, const char *function, const void *caller);
+void evr_call_end(evr_call *call);
+
+/* As the reads of evr/reads.h, for the `call` in scope. Each gives an int64_t, and keeps errno. */
+#define EVR_CALL_VALUE(name, ...) EVR_READ_IN(&call, EVR_FORM_VALUE, name, 0, NULL, 0, __VA_ARGS__)
+#define EVR_CALL_CLOCK(name, ...) EVR_READ_IN(&call, EVR_FORM_CLOCK, name, 0, NULL, 0, __VA_ARGS__)
+#define EVR_CALL_POLL(name, idle, ...)                                                             \
+    EVR_READ_IN(&call, EVR_FORM_POLL, name, idle, NULL, 0, __VA_ARGS__)
+#define EVR_CALL_BLOB(name, buffer, capacity, ...)                                                 \
+    EVR_READ_IN(&call, EVR_FORM_BLOB, name, 0, buffer, capacity, __VA_ARGS__)
+
+/* The same for a function that was passed the call. */
+#define EVR_READ_IN(call, form, name, idle, buffer, capacity, ...)                                 \
+    (evr_call_read_begin(call, form, name, idle, buffer, capacity)                                 \
+         ? evr_call_read_end(call, (int64_t)(__VA_ARGS__))                                         \
+         : (call)->result)
+
+bool evr_call_read_begin(evr_call *call, evr_read_form form, const char *name, int64_t idle,
+                         void *buffer, size_t capacity);
+int64_t evr_call_read_end(evr_call *call, int64_t result);
+
+/* Calls are captured on the thread whose logic_of is this number. 0 captures none. */
+void evr_calls_capture_for(uint32_t session);
+
+#endif

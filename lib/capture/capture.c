@@ -1,0 +1,20 @@
+#include "capture/capture.h"
+
+#include "capture/families.h"
+#include "capture/frames.h"
+#include "intercept/modules.h"
+
+void evr_capture_start(uint32_t session)
+{
+    evr_frames_begin();
+    evr_capture_clocks();
+    evr_capture_sleeps();
+    evr_capture_random();
+    evr_intercept_later_modules(NULL);
+    evr_calls_capture_for(session);
+}
+
+void evr_capture_stop(void)
+{
+    evr_calls_capture_for(0);
+}

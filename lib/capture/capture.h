@@ -1,0 +1,14 @@
+/* Capture: recording the outside calls of the program's own code as reads and inputs, and serving
+ * them again, with no marks in its source. */
+#ifndef EVR_CAPTURE_CAPTURE_H
+#define EVR_CAPTURE_CAPTURE_H
+
+#include <stdint.h>
+
+/* On the logic thread of the session with that number, once its hooks are installed. */
+void evr_capture_start(uint32_t session);
+
+/* From any thread. The wrappers stay, and pass every call on. */
+void evr_capture_stop(void);
+
+#endif

@@ -1,0 +1,9 @@
+/* Each of these redirects one family of the program's calls. They may be called again. */
+#ifndef EVR_CAPTURE_FAMILIES_H
+#define EVR_CAPTURE_FAMILIES_H
+
+void evr_capture_clocks(void);
+void evr_capture_sleeps(void);
+void evr_capture_random(void);
+
+#endif

@@ -1,0 +1,25 @@
+#include "capture/frames.h"
+
+#include "bus/thread.h"
+#include "capture/sites.h"
+#include "stream/hooks.h"
+
+static struct {
+    uint64_t programs_own; /* as of the session's start */
+    evr_frame_cause strongest;
+} frames;
+
+void evr_frames_begin(void)
+{
+    frames.programs_own = evr_this_thread.frames;
+    frames.strongest = EVR_FRAME_BY_WAITING;
+}
+
+void evr_call_end_frame(const evr_call *call, evr_frame_cause cause)
+{
+    if (!call->is_captured || evr_this_thread.frames != frames.programs_own ||
+        cause < frames.strongest)
+        return;
+    frames.strongest = cause;
+    EVR_REPORT(.kind = EVR_RECORD_FRAME, .names.site = evr_site_of_caller(call->caller));
+}

@@ -1,0 +1,20 @@
+/* Frames for a program that marks none. */
+#ifndef EVR_CAPTURE_FRAMES_H
+#define EVR_CAPTURE_FRAMES_H
+
+#include "capture/call.h"
+
+/* What may end a frame, weakest first. */
+typedef enum evr_frame_cause {
+    EVR_FRAME_BY_WAITING,   /* a sleep, or a wait for input */
+    EVR_FRAME_BY_POLLING,   /* the event queue has been emptied */
+    EVR_FRAME_BY_PRESENTING /* a screen has been shown */
+} evr_frame_cause;
+
+void evr_frames_begin(void);
+
+/* Ends a frame if the call is captured, unless the program has ended one itself, or a stronger
+ * cause has. The program's frame timers do not count these. */
+void evr_call_end_frame(const evr_call *call, evr_frame_cause cause);
+
+#endif

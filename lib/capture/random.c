@@ -1,0 +1,59 @@
+/* Sources of randomness. rand() and its kin need nothing, since they follow from their seeds. */
+#include "capture/call.h"
+#include "capture/families.h"
+
+#include <sys/types.h>
+
+EVR_WRAPPER(ssize_t, getrandom, (void *buffer, size_t size, unsigned flags))
+{
+    EVR_CALL(getrandom);
+    return EVR_CALL_BLOB(call.function, buffer, size, EVR_REAL(getrandom)(buffer, size, flags));
+}
+
+EVR_WRAPPER(int, getentropy, (void *buffer, size_t size))
+{
+    EVR_CALL(getentropy);
+    const int64_t got = EVR_CALL_BLOB(call.function, buffer, size,
+                                      EVR_REAL(getentropy)(buffer, size) ? -1 : (int64_t)size);
+    return got < 0 ? -1 : 0;
+}
+
+EVR_WRAPPER(uint32_t, arc4random, (void))
+{
+    EVR_CALL(arc4random);
+    return (uint32_t)EVR_CALL_VALUE(call.function, EVR_REAL(arc4random)());
+}
+
+EVR_WRAPPER(uint32_t, arc4random_uniform, (uint32_t bound))
+{
+    EVR_CALL(arc4random_uniform);
+    const uint32_t value =
+        (uint32_t)EVR_CALL_VALUE(call.function, EVR_REAL(arc4random_uniform)(bound));
+    /* A changed program may ask with a lower bound, and relies on it. */
+    return bound ? value % bound : 0;
+}
+
+EVR_WRAPPER(void, arc4random_buf, (void *buffer, size_t size))
+{
+    EVR_CALL(arc4random_buf);
+    (void)EVR_CALL_BLOB(call.function, buffer, size,
+                        (EVR_REAL(arc4random_buf)(buffer, size), size));
+}
+
+/* libstdc++ takes this from the processor, with no call that could be seen. */
+EVR_WRAPPER(unsigned, random_device, (void *device))
+{
+    EVR_CALL_NAMED("std::random_device");
+    return (unsigned)EVR_CALL_VALUE(call.function, EVR_REAL(random_device)(device));
+}
+
+void evr_capture_random(void)
+{
+    /* clang-format off */
+    static const evr_interception table[] = {
+        EVR_WRAPS(getrandom) EVR_WRAPS(getentropy) EVR_WRAPS(arc4random)
+        EVR_WRAPS(arc4random_uniform) EVR_WRAPS(arc4random_buf)
+        EVR_WRAPS_AS(_ZNSt13random_device9_M_getvalEv, random_device)};
+    /* clang-format on */
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
+}

@@ -1,0 +1,23 @@
+/* Defining the functions that stand in for a library's, and listing them for evr_intercept. */
+#ifndef EVR_INTERCEPT_WRAPPERS_H
+#define EVR_INTERCEPT_WRAPPERS_H
+
+#include "base/buffer.h"
+#include "intercept/imports.h"
+
+/* Begins the definition of wrapped_NAME, in which EVR_REAL(NAME) is the function that it replaces.
+ */
+#define EVR_WRAPPER(type, name, parameters)                                                        \
+    typedef type name##_function parameters;                                                       \
+    static evr_function original_##name;                                                           \
+    static type wrapped_##name parameters
+
+#define EVR_REAL(name) ((name##_function *)original_##name)
+
+/* A row of a table of interceptions. */
+#define EVR_WRAPS(name) {#name, (evr_function)wrapped_##name, &original_##name},
+
+/* One for another spelling of a function. The first row that the process has gives the original. */
+#define EVR_WRAPS_AS(spelling, name) {#spelling, (evr_function)wrapped_##name, &original_##name},
+
+#endif
