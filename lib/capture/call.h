@@ -9,7 +9,10 @@
  *
  * A call is *captured* if the session captures, and the logic thread's own code made it outside any
  * read. Its reads are then recorded, or served without evaluating their expressions. In any other
- * call they are just their expressions. Whatever the wrapper itself calls is live. */
+ * call they are just their expressions. Whatever the wrapper itself calls is live.
+ *
+ * Wrappers are installed only under capture, and need do nothing about a call that is not captured.
+ * Naming such calls is separate, and goes by a list of the functions that bring something in. */
 #ifndef EVR_CAPTURE_CALL_H
 #define EVR_CAPTURE_CALL_H
 
