@@ -6,7 +6,7 @@ ABI := 1
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
 sources_under = $(sort $(shell find $1 -name '*.c'))
 
-BARE_SOURCES := $(call sources_under,lib/base lib/types lib/bus)
+BARE_SOURCES := $(call sources_under,lib/base lib/types lib/bus) lib/platform/wakeup.c
 LIB_SOURCES := $(filter-out lib/tools/%,$(call sources_under,lib))
 HEAP_SOURCES := $(call sources,lib/tools/heap)
 TOOL_SOURCES := $(filter-out cli/main.c $(HEAP_SOURCES),$(call sources_under,lib/tools viewer cli))

@@ -13,6 +13,7 @@
 #include "bus/pool.h"
 #include "bus/thread.h"
 #include "evr/bus.h"
+#include "platform/wakeup.h"
 #include "stream/hooks.h"
 
 #include <pthread.h>
@@ -212,6 +213,14 @@ typedef struct evr_bus_clock {
     bool running;
 } evr_bus_clock;
 
+/* For a program that sleeps until the bus has work: see bus/loop.c. Posters use the atomics. */
+typedef struct evr_loop {
+    evr_wakeup *_Atomic wakeup; /* NULL until it is needed */
+    atomic_bool is_armed;       /* the next event must signal the wakeup */
+    bool is_used;               /* the program has slept for this bus, or may have */
+    uint32_t number;            /* from 1, once the program has the descriptor */
+} evr_loop;
+
 /* A slot of the direct-mapped cache in which the fast paths look up a descriptor. It holds only
  * flat types that share their topic's call loop. Destroying a bus empties the cache, so the fast
  * paths need not test `closing`. */
@@ -244,6 +253,7 @@ struct evr_bus {
     size_t pending;       /* events in both queues that are not cancelled */
     size_t cancelled;     /* cancelled events in `queued` */
     size_t timer_count, queue_limit;
+    size_t fast_queue_limit; /* the same, but 0 once the loop has been armed */
     uint64_t swaps;
     uint32_t open_swaps;
     bool releasing; /* a release callback is running */
@@ -283,6 +293,7 @@ struct evr_bus {
     evr_type_cache_slot type_cache[1 << EVR_TYPE_CACHE_BITS];
     evr_error error;
     evr_inbox inbox;
+    evr_loop loop;
     char text[]; /* of its name */
 };
 

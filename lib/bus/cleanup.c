@@ -62,6 +62,7 @@ static void deallocate(evr_bus *bus)
 {
     EVR_ASSERT(!bus->listeners && !bus->removed && !bus->timer_count);
     evr_thread_remove_bus(bus);
+    evr_wakeup_destroy(bus->loop.wakeup);
     evr_inbox_free(&bus->inbox);
     evr_arena_free(&bus->arena);
     for (size_t i = 0; i < bus->source_ids.slots.count; i++)

@@ -1,5 +1,6 @@
 #include "bus/clock.h"
 
+#include "base/own_calls.h"
 #include "bus/session_access.h"
 #include "platform/ticks.h"
 
@@ -10,15 +11,25 @@ uint64_t evr_bus_live_ns(const evr_bus *bus)
 
 /* The bus's time, plus what has passed on the live clock since it was last read. After a replay has
  * served the time, counting starts afresh. */
+static uint64_t time_at(const evr_bus_clock *clock, uint64_t reading_ns)
+{
+    const bool advanced = clock->running && reading_ns > clock->last_reading_ns;
+    return clock->now_ns + (advanced ? reading_ns - clock->last_reading_ns : 0);
+}
+
+uint64_t evr_bus_peek_time_ns(const evr_bus *bus)
+{
+    EVR_OWN_CALLS;
+    return time_at(&bus->clock, evr_bus_live_ns(bus));
+}
+
 static uint64_t live_time_ns(evr_bus *bus)
 {
-    evr_bus_clock *clock = &bus->clock;
     const uint64_t reading_ns = evr_bus_live_ns(bus);
-    const bool advanced = clock->running && reading_ns > clock->last_reading_ns;
-    const uint64_t passed_ns = advanced ? reading_ns - clock->last_reading_ns : 0;
-    clock->last_reading_ns = reading_ns;
-    clock->running = true;
-    return clock->now_ns + passed_ns;
+    const uint64_t time_ns = time_at(&bus->clock, reading_ns);
+    bus->clock.last_reading_ns = reading_ns;
+    bus->clock.running = true;
+    return time_ns;
 }
 
 static evr_record read_record(evr_read_kind kind, evr_name *name, evr_kind number, const char *site)

@@ -1,5 +1,6 @@
 /* evr_enqueue. The fast path takes a small flat payload with no target, and makes no call unless
  * there is a session. Anything else, and every failure, goes through enqueue_general. */
+#include "bus/loop.h"
 #include "bus/queue.h"
 #include "bus/topics.h"
 
@@ -36,15 +37,17 @@ EVR_NOINLINE evr_status enqueue_general(evr_bus *bus, evr_source target, const e
     if (status != EVR_OK)
         return status;
     evr_waiting *waiting = evr_waiting_create(&bus->arena, topic, payload);
-    return waiting ? add_queued(bus, waiting, target.id, site)
-                   : EVR_REFUSE_MEMORY(bus, site, "enqueue");
+    if (!waiting)
+        return EVR_REFUSE_MEMORY(bus, site, "enqueue");
+    evr_loop_event_queued(bus);
+    return add_queued(bus, waiting, target.id, site);
 }
 
 evr_status evr_enqueue_at(evr_bus *bus, evr_source target, const evr_type *type,
                           const void *payload, const char *site)
 {
     evr_topic *topic = evr_fast_topic(bus, target, type, payload);
-    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(evr_bus_is_full(bus)) ||
+    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(evr_bus_load(bus) >= bus->fast_queue_limit) ||
         EVR_UNLIKELY(!evr_arena_fits_small(&bus->arena, topic)))
         return enqueue_general(bus, target, type, payload, site);
     return add_queued(bus, evr_arena_copy_small(&bus->arena, topic, payload), 0, site);

@@ -151,6 +151,30 @@ static void push(evr_inbox *inbox, evr_waiting *input)
         continue;
 }
 
+static void hand_in(evr_inbox *inbox, evr_waiting *input)
+{
+    if (!is_awaited(input)) {
+        push(inbox, input);
+        return;
+    }
+    pthread_mutex_lock(&inbox->lock);
+    awaited_posts_left++;
+    push(inbox, input);
+    pthread_cond_signal(&inbox->posted);
+    pthread_mutex_unlock(&inbox->lock);
+}
+
+/* The signal comes last, so that the owner finds the input when it wakes. */
+EVR_NOINLINE void hand_in_and_wake(evr_bus *bus, evr_waiting *input)
+{
+    evr_wakeup *wakeup = bus->loop.wakeup;
+    evr_wakeup_hold(wakeup);
+    hand_in(&bus->inbox, input);
+    if (atomic_exchange(&bus->loop.is_armed, false))
+        evr_wakeup_signal(wakeup);
+    evr_wakeup_let_go(wakeup);
+}
+
 static bool post(evr_bus *bus, evr_waiting *input)
 {
     evr_inbox *inbox = &bus->inbox;
@@ -159,15 +183,10 @@ static bool post(evr_bus *bus, evr_waiting *input)
         if (undelivered >= bus->queue_limit)
             return false;
     } while (!atomic_compare_exchange_weak(&inbox->undelivered, &undelivered, undelivered + 1));
-    if (!is_awaited(input)) {
-        push(inbox, input);
-        return true;
-    }
-    pthread_mutex_lock(&inbox->lock);
-    awaited_posts_left++;
-    push(inbox, input);
-    pthread_cond_signal(&inbox->posted);
-    pthread_mutex_unlock(&inbox->lock);
+    if (EVR_UNLIKELY(bus->loop.wakeup))
+        hand_in_and_wake(bus, input);
+    else
+        hand_in(inbox, input);
     return true;
 }
 

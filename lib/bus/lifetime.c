@@ -37,6 +37,7 @@ static evr_bus *allocate(const char *name, const evr_bus_options *options)
     bus->top = bus->spans = spans;
     bus->depth_limit = depth_limit;
     bus->queue_limit = options->queue_limit ? options->queue_limit : EVR_DEFAULT_QUEUE_LIMIT;
+    bus->fast_queue_limit = bus->queue_limit;
     bus->clock = (evr_bus_clock){.read_ns = options->clock_ns, .user = options->clock_user};
     /* Each table starts at its own generation, so a handle of another bus or kind finds nothing. */
     bus->listener_ids.first_generation = (uint32_t)evr_hash_bytes(1, name, name_size);

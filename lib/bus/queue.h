@@ -44,15 +44,16 @@ static inline void evr_fifo_join(evr_fifo *to, evr_fifo *from)
     evr_fifo_reset(from);
 }
 
-static inline bool evr_bus_is_full(const evr_bus *bus)
+/* What counts towards the queue's limit. */
+static inline size_t evr_bus_load(const evr_bus *bus)
 {
-    return bus->pending + bus->timer_count >= bus->queue_limit;
+    return bus->pending + bus->timer_count;
 }
 
 static inline evr_status evr_check_room(evr_bus *bus, const evr_topic *topic, const char *action,
                                         const char *site)
 {
-    if (evr_bus_is_full(bus))
+    if (evr_bus_load(bus) >= bus->queue_limit)
         return EVR_REFUSE(bus, EVR_ERROR_QUEUE_FULL, site,
                           "cannot %s %s: %zu events and timers are waiting, which is the limit; "
                           "dispatch more, or raise queue_limit",

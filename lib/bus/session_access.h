@@ -8,6 +8,18 @@
 /* The names of a bus's own reads: its clock, and when a timer from before the session is due. */
 #define EVR_TIME_READ "evr.time"
 #define EVR_DUE_READ "evr.due"
+/* And the result of evr_wait, and which descriptor's bus is about to swap: see bus/loop.c. */
+#define EVR_WAIT_READ "evr.wait"
+#define EVR_WAKE_READ "evr.wake"
+
+/* Makes the descriptors of this thread's buses readable until their next swap. */
+void evr_thread_wake_loops(void);
+
+/* Whether the bus whose swaps end this thread's frames has given out its descriptor. */
+bool evr_thread_frames_need_wakes(void);
+
+/* This thread has begun or ceased to be replayed, so its descriptors mean something else. */
+void evr_thread_refresh_loops(void);
 
 /* A session is starting on this thread: frames are implicit again, no read is open, and the
  * thread's buses are restored as after a longjmp. Call it before the observer is installed. */

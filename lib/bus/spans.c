@@ -1,6 +1,7 @@
 #include "bus/spans.h"
 
 #include "bus/cleanup.h"
+#include "bus/loop.h"
 #include "bus/queue.h"
 
 #include <stdlib.h>
@@ -9,6 +10,8 @@
 evr_open_span *evr_swap_open(evr_bus *bus, evr_stack_position position, const char *site)
 {
     EVR_ASSERT(bus->open_swaps < bus->depth_limit);
+    if (EVR_UNLIKELY(bus->loop.is_used))
+        evr_loop_swap_begins(bus, site);
     evr_open_span *span = bus->top = bus->top->above;
     span->topic = NULL;
     span->waiting = NULL;
@@ -27,6 +30,8 @@ void evr_swap_close(evr_bus *bus)
     EVR_REPORT(.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP, .left = evr_due_count(bus));
     if (--bus->open_swaps == 0 && evr_this_thread.first_bus == bus && !evr_this_thread.calls_frame)
         evr_thread_end_frame(true);
+    if (EVR_UNLIKELY(bus->loop.is_used))
+        evr_loop_swap_ended(bus);
 }
 
 static void abort_innermost(evr_bus *bus)

@@ -1,6 +1,6 @@
 #include "bus/thread.h"
 
-#include "bus/bus_internal.h"
+#include "bus/loop.h"
 
 _Thread_local evr_thread evr_this_thread __attribute__((tls_model("initial-exec")));
 
@@ -8,6 +8,8 @@ void evr_thread_end_frame(bool by_dispatch)
 {
     evr_this_thread.frames++;
     EVR_REPORT(.kind = EVR_RECORD_FRAME, .totals.by_dispatch = by_dispatch);
+    if (EVR_UNLIKELY(evr_this_thread.has_loops))
+        evr_loops_frame_ended();
 }
 
 static void report_bus(evr_bus *bus, evr_bus_change change)
@@ -21,6 +23,7 @@ void evr_thread_add_bus(evr_bus *bus)
     bus->next_of_thread = evr_this_thread.buses;
     evr_this_thread.buses = bus;
     report_bus(bus, EVR_BUS_OPENED);
+    evr_loop_adopted(bus);
 }
 
 void evr_thread_remove_bus(evr_bus *bus)

@@ -10,6 +10,7 @@ typedef struct evr_thread {
     uint32_t logic_of;     /* the number of the session whose logic this thread runs, if any */
     uint64_t frames;       /* how many this thread has ended; timers count them */
     bool calls_frame;      /* evr_frame has been called, so dispatches no longer end frames */
+    bool has_loops;        /* one of its buses has, or once had, a descriptor */
     const void *first_bus; /* the bus whose dispatches end frames, until `calls_frame` */
     struct evr_bus *buses; /* those that it owns */
 } evr_thread;

@@ -7,6 +7,7 @@
 #include "bus/timers.h"
 
 #include "bus/clock.h"
+#include "bus/loop.h"
 #include "bus/queue.h"
 #include "bus/topics.h"
 
@@ -254,6 +255,7 @@ static void schedule(evr_bus *bus, evr_ticket_entry *ticket, evr_waiting *waitin
         ticket->firing = waiting;
         evr_pending_add(bus, &bus->queued, waiting);
         evr_report_new_event(bus, waiting);
+        evr_loop_event_queued(bus);
         return;
     }
     waiting->kind = EVR_EVENT_TIMER;
@@ -265,6 +267,7 @@ static void schedule(evr_bus *bus, evr_ticket_entry *ticket, evr_waiting *waitin
     evr_timer_heap *heap = heap_of(bus, when.unit);
     sift(heap, heap->count++, ticket);
     bus->timer_count++;
+    evr_loop_timer_set(bus, ticket);
 }
 
 evr_ticket evr_schedule_at(evr_bus *bus, evr_source target, evr_when when, const evr_type *type,
@@ -304,6 +307,7 @@ evr_status evr_cancel_at(evr_bus *bus, evr_ticket ticket, const char *site)
                           "cannot cancel: the event was delivered or cancelled, or the ticket is "
                           "not from this bus");
     evr_ticket_cancel(bus, entry, site);
+    evr_loop_cancelled(bus);
     return EVR_OK;
 }
 

@@ -303,4 +303,32 @@ EVR_API size_t evr_pending(const evr_bus *bus);
  * its first bus ends one. */
 EVR_API void evr_frame(void);
 
+/* Sleeping until there is work: an event that waits for a swap, an input, or a timer that is due.
+ */
+
+#define EVR_FOREVER UINT64_MAX
+
+/* True as soon as there is work. False after the timeout, when a signal handler that posted nothing
+ * has run, or on failure. The result is recorded, and a replay gives it without sleeping. */
+#define evr_wait(bus, timeout_ns) evr_wait_at(bus, timeout_ns, EVR_SITE)
+EVR_API bool evr_wait_at(evr_bus *bus, uint64_t timeout_ns, const char *site);
+
+/* A descriptor for poll, epoll and the like, or -1. It is readable while there is work, and in a
+ * replay where the recorded run dispatched. Only watch it: the bus reads it and closes it. */
+EVR_API int evr_bus_fd(evr_bus *bus);
+
+/* How long a loop may sleep before there is work, or EVR_FOREVER. Other threads may post sooner.
+ * It is 0 on failure and throughout a replay, so use it for nothing but sleeping. */
+EVR_API uint64_t evr_bus_timeout_ns(evr_bus *bus);
+
+/* The same as poll and epoll_wait take it: rounded up, or -1. */
+static inline int evr_bus_timeout_ms(evr_bus *bus)
+{
+    const uint64_t timeout_ns = evr_bus_timeout_ns(bus);
+    const uint64_t timeout_ms = timeout_ns / 1000000 + (timeout_ns % 1000000 != 0);
+    if (timeout_ns == EVR_FOREVER)
+        return -1;
+    return timeout_ms < INT32_MAX ? EVR_CAST_(int, timeout_ms) : INT32_MAX;
+}
+
 #endif

@@ -160,4 +160,5 @@ const evr_hook_table evr_lean_hooks = {.observer = observe_general,
                                        .deliver = observe_deliver,
                                        .call = observe_call,
                                        .delivery_end = observe_delivery_end,
-                                       .evaluates_read = evr_recorder_evaluates_read};
+                                       .evaluates_read = evr_recorder_evaluates_read,
+                                       .idles = evr_recorder_idles};

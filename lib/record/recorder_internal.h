@@ -107,6 +107,13 @@ static inline void evr_recorder_evaluates_read(evr_read_kind kind, bool begins)
     atomic_store_explicit(&header->in_read, begins, memory_order_release);
 }
 
+static inline void evr_recorder_idles(bool is_idle)
+{
+    if (evr_on_logic_thread())
+        atomic_store_explicit(&evr_the_recorder.writer.ring.header->idle_ticks,
+                              is_idle ? evr_recorder_ticks() : 0, memory_order_relaxed);
+}
+
 /* The lock may be taken again by the thread that holds it. NULL, and no lock, when not recording.
  */
 evr_lane *evr_lane_enter_side(void);

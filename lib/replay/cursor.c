@@ -169,10 +169,21 @@ static evr_reach reach_of(const evr_replay *replay)
     return EVR_REACH_END;
 }
 
+bool evr_cursor_is_at_open_end(const evr_replay *replay)
+{
+    const evr_reach reach = (evr_reach)EVR_SHOWN(replay, reach);
+    return reach == EVR_REACH_UNREADABLE ||
+           (reach == EVR_REACH_END &&
+            (replay->failure != EVR_FAILURE_NONE || !evr_replay_end_is_marked(replay)));
+}
+
 void evr_cursor_show_reach(evr_replay *replay)
 {
     const evr_reach reach = reach_of(replay);
     if (reach == EVR_REACH_END && replay->compares && replay->outline->last.totals.has_digests)
         evr_cursor_count_digested(replay);
     EVR_SHOW(replay, reach, reach);
+    if (EVR_UNLIKELY(evr_this_thread.has_loops) && replay->compares &&
+        evr_cursor_is_at_open_end(replay))
+        evr_thread_wake_loops();
 }

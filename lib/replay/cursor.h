@@ -30,6 +30,10 @@ static inline bool evr_cursor_is_at_end(const evr_replay *replay)
     return replay->expected.kind == EVR_RECORD_LAST;
 }
 
+/* Whether the program has done all that was recorded, and the recorded run did not choose to end
+ * there. Only the program's next call can then bring the verdict. */
+bool evr_cursor_is_at_open_end(const evr_replay *replay);
+
 /* Whether the frame so far has the digests of the expected FRAME, or of the end. */
 bool evr_cursor_digests_match(const evr_replay *replay);
 

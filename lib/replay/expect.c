@@ -15,16 +15,11 @@ bool evr_run_was_stopped(const evr_run *run)
 
 void evr_expect_past_end(evr_replay *replay, evr_record *record)
 {
-    const evr_ending ending = replay->outline->run.ending;
     const evr_reach reach = (evr_reach)EVR_SHOWN(replay, reach);
-    const bool end_is_marked =
-        ending.kind == EVR_END_STOP
-            ? replay->options.in_process
-            : ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(ending);
     const bool has_failed = replay->failure != EVR_FAILURE_NONE;
     if (reach != EVR_REACH_UNREADABLE && reach != EVR_REACH_BUT_DIGEST && has_failed)
         evr_survival_begin(replay);
-    else if (reach != EVR_REACH_UNREADABLE && end_is_marked && !has_failed)
+    else if (reach != EVR_REACH_UNREADABLE && evr_replay_end_is_marked(replay) && !has_failed)
         evr_diverge(replay, record, EVR_DIFFER, NULL);
     else
         evr_replay_halt(replay, EVR_HALT_PAST_END);

@@ -9,6 +9,7 @@
 #include "replay/reads.h"
 #include "replay/survival.h"
 #include "replay/verdict.h"
+#include "replay/wakes.h"
 
 /* In an event's slot, in place of its recorded id: another thread published it. */
 #define FROM_ANOTHER_THREAD EVR_SLOT_VALUE_MAX
@@ -370,7 +371,26 @@ static bool serves(evr_record *read, void *buffer, size_t capacity)
     return served;
 }
 
-const evr_supplier evr_replay_supplier = {expects_earlier_timers, supplies_inputs, serves};
+static uint64_t next_wake(void)
+{
+    evr_replay *replay = evr_replay_here();
+    EVR_KEEP_ERRNO;
+    return replay ? evr_wakes_next(replay) : EVR_WAKE_ANY;
+}
+
+static void takes_wake(uint64_t number)
+{
+    evr_replay *replay = evr_replay_here();
+    EVR_KEEP_ERRNO;
+    if (replay)
+        evr_wakes_take(replay, number);
+}
+
+const evr_supplier evr_replay_supplier = {.expects_earlier_timers = expects_earlier_timers,
+                                          .supplies_inputs = supplies_inputs,
+                                          .serves = serves,
+                                          .next_wake = next_wake,
+                                          .takes_wake = takes_wake};
 
 const evr_hook_table evr_replay_hooks = {.observer = observe_general,
                                          .event = observe_event,

@@ -4,6 +4,7 @@
 #define EVR_REPLAY_REPLAY_INTERNAL_H
 
 #include "base/compiler.h"
+#include "bus/session_access.h"
 #include "replay/loader.h"
 #include "replay/queues.h"
 #include "replay/replayer.h"
@@ -127,11 +128,21 @@ static inline void evr_replay_stop_comparing(evr_replay *replay)
 {
     replay->compares = false;
     replay->queues.reports_counts = false;
+    evr_thread_wake_loops();
 }
 
 static inline bool evr_replay_is_of_format_1(const evr_replay *replay)
 {
     return replay->outline->run.setup.format == 1;
+}
+
+/* Whether the program must end just where the recording does. */
+static inline bool evr_replay_end_is_marked(const evr_replay *replay)
+{
+    const evr_ending ending = replay->outline->run.ending;
+    if (ending.kind == EVR_END_STOP)
+        return replay->options.in_process;
+    return ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(ending);
 }
 
 /* Why the recording cannot be read to its end, or NULL. */

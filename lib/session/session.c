@@ -188,6 +188,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     if (options->opened)
         options->opened();
     evr_hooks = hooks;
+    evr_thread_refresh_loops();
     if (options->channel->request.record.capture)
         evr_capture_start(session.number);
     return true;
@@ -221,6 +222,7 @@ bool evr_session_stop(evr_ending ending, evr_error *error)
     if (found == REPLAYING)
         evr_replayer_stop();
     evr_this_thread.logic_of = 0;
+    evr_thread_refresh_loops();
     session.phase = IDLE;
     return whole;
 }
@@ -237,6 +239,7 @@ evr_status evr_logic_release(void)
         if (bus->top != bus->spans)
             return EVR_ERROR_STATE;
     evr_this_thread.logic_of = 0;
+    evr_thread_refresh_loops();
     session.logic_is_free = true;
     return EVR_OK;
 }
@@ -250,5 +253,6 @@ evr_status evr_logic_adopt(void)
         return EVR_ERROR_STATE;
     take_logic_role(session.options.channel);
     evr_replayer_adopt_logic();
+    evr_thread_refresh_loops();
     return EVR_OK;
 }

@@ -27,7 +27,16 @@ typedef struct evr_supplier {
     /* True: `read` now holds the result, `buffer` holds a blob's bytes, and the read's expression
      * is not to be evaluated. Either way the observer is told of the result afterwards. */
     bool (*serves)(evr_record *read, void *buffer, size_t capacity);
+
+    /* The number of the descriptor that is to be readable now, 0 for none, or one of those below.
+     */
+    uint64_t (*next_wake)(void);
+    /* The bus with that descriptor is about to swap. */
+    void (*takes_wake)(uint64_t number);
 } evr_supplier;
+
+#define EVR_WAKE_ANY UINT64_MAX
+#define EVR_WAKE_IF_PENDING (UINT64_MAX - 1) /* any whose bus has events queued */
 
 /* What a session installs. */
 typedef struct evr_hook_table {
@@ -39,6 +48,9 @@ typedef struct evr_hook_table {
     /* If not NULL, it is told when a read's expression begins to be evaluated, and when that is
      * abandoned. Otherwise the READ follows. */
     void (*evaluates_read)(evr_read_kind kind, bool begins);
+    /* If not NULL, it is told when the thread may go to sleep for want of work, and when it has
+     * begun a swap again. */
+    void (*idles)(bool is_idle);
 } evr_hook_table;
 
 /* NULL without a session. */

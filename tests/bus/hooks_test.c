@@ -90,7 +90,8 @@ static int set_up(void **state)
 {
     const int failure = world_set_up(state);
     waiting_events = 0;
-    static const evr_hook_table hooks = {tell, tell, tell, tell, tell, NULL, NULL};
+    static const evr_hook_table hooks = {
+        .observer = tell, .event = tell, .deliver = tell, .call = tell, .delivery_end = tell};
     evr_hooks = &hooks;
     return failure;
 }

@@ -46,6 +46,16 @@ static bool was_stopped_in_loop(const evr_ring *ring, evr_builder *builder, evr_
            had_stalled(ring, builder, evr_ring_time_ns(&ring->settings, turn_ticks));
 }
 
+/* An event loop may sleep for any time. One that went on making records for most of it did not. */
+static bool was_asleep(const evr_ring *ring, int64_t end_ns)
+{
+    const uint64_t idle_ticks = ring->header->idle_ticks;
+    const int64_t idle_ns = evr_ring_time_ns(&ring->settings, idle_ticks);
+    const int64_t silent_ns = evr_ring_time_ns(&ring->settings, ring->header->silent_since_ticks);
+    return idle_ticks &&
+           (silent_ns - idle_ns < STALL_MIN_NS || silent_ns - idle_ns < end_ns - silent_ns);
+}
+
 static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_ending *ending)
 {
     const evr_ring_header *header = ring->header;
@@ -60,7 +70,7 @@ static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_endin
     const int64_t end_ns = evr_ring_time_ns(&ring->settings, end_ticks);
     evr_builder_add(builder, &(evr_record){.kind = EVR_RECORD_LAST, .time_ns = end_ns});
     if ((!ended_in_order || evr_ending_is_from_outside(*ending)) &&
-        had_stalled(ring, builder, end_ns))
+        had_stalled(ring, builder, end_ns) && !was_asleep(ring, end_ns))
         ending->flags |= EVR_ENDED_STALLED;
     if (was_stopped_in_loop(ring, builder, *ending))
         ending->flags &= ~(uint32_t)EVR_ENDED_IN_READ;

@@ -66,6 +66,8 @@ typedef struct evr_ring_header {
     _Alignas(128) _Atomic uint32_t in_read;
     /* When that read began, if it is one more turn of a loop that gets nothing new; or else 0. */
     _Atomic uint64_t turn_ticks;
+    /* When an event loop was last free to sleep, if it has begun no swap since; or else 0. */
+    _Atomic uint64_t idle_ticks;
     _Alignas(128) _Atomic uint32_t flags; /* evr_run_flag */
     _Atomic uint32_t posts_left;
     _Atomic uint64_t alive_ticks; /* when the writer last looked */
