@@ -2,6 +2,7 @@
 
 #include "base/own_calls.h"
 #include "bus/thread.h"
+#include "capture/output.h"
 #include "capture/sites.h"
 #include "stream/hooks.h"
 
@@ -12,16 +13,32 @@ void evr_calls_capture_for(uint32_t session)
     captured_session = session;
 }
 
-void evr_call_begin(evr_call *call, const char *function, const void *caller)
+static void classify(evr_call *call)
 {
     const uint32_t session = atomic_load_explicit(&captured_session, memory_order_relaxed);
+    const bool is_programs =
+        session && !evr_makes_own_calls && !evr_this_thread.reading && evr_is_observed();
+    call->is_captured = is_programs && evr_this_thread.logic_of == session;
+    call->is_elsewhere = is_programs && !call->is_captured;
+    call->is_replayed = call->is_captured && evr_current_supplier();
+}
+
+evr_call evr_call_here(void)
+{
+    evr_call call = {0};
+    classify(&call);
+    return call;
+}
+
+void evr_call_begin(evr_call *call, const char *function, const void *caller)
+{
     call->function = function;
     call->caller = caller;
+    classify(call);
     call->was_nested = evr_own_calls_begin();
-    call->is_captured = session && evr_this_thread.logic_of == session && !call->was_nested &&
-                        !evr_this_thread.reading && evr_is_observed();
-    call->is_replayed = call->is_captured && evr_current_supplier();
     call->read.state_.open = false;
+    if (call->is_captured)
+        evr_output_catch_up(call);
 }
 
 void evr_call_end(evr_call *call)
@@ -29,6 +46,8 @@ void evr_call_end(evr_call *call)
     /* The thread may have been cancelled in the middle of a read. */
     if (call->read.state_.open)
         evr_read_abandon(&call->read);
+    if (call->is_captured)
+        evr_output_pass_over();
     evr_own_calls_end(&call->was_nested);
 }
 

@@ -24,7 +24,8 @@ typedef struct evr_call {
     const char *function;
     const void *caller;
     bool is_captured;
-    bool is_replayed; /* it is captured, and its reads are served */
+    bool is_replayed;  /* it is captured, and its reads are served */
+    bool is_elsewhere; /* it would be captured, but is on another thread or in a child */
     bool was_nested;
     evr_read read; /* the one that is open */
     int64_t result, idle;
@@ -39,6 +40,9 @@ typedef struct evr_call {
 
 void evr_call_begin(evr_call *call, const char *function, const void *caller);
 void evr_call_end(evr_call *call);
+
+/* What a call that began now would be. It is only to be looked at, and needs no end. */
+evr_call evr_call_here(void);
 
 /* As the reads of evr/reads.h, for the `call` in scope. Each gives an int64_t, and keeps errno. */
 #define EVR_CALL_VALUE(name, ...) EVR_READ_IN(&call, EVR_FORM_VALUE, name, 0, NULL, 0, __VA_ARGS__)

@@ -2,6 +2,7 @@
 
 #include "capture/families.h"
 #include "capture/frames.h"
+#include "capture/output.h"
 #include "intercept/modules.h"
 
 void evr_capture_start(uint32_t session)
@@ -10,8 +11,18 @@ void evr_capture_start(uint32_t session)
     evr_capture_clocks();
     evr_capture_sleeps();
     evr_capture_random();
+    evr_output_restart();
+    evr_capture_printing();
+    evr_capture_streams();
+    evr_capture_sending();
     evr_intercept_later_modules(NULL);
     evr_calls_capture_for(session);
+}
+
+void evr_capture_finish(void)
+{
+    EVR_CALL(exit);
+    evr_output_check_all(&call);
 }
 
 void evr_capture_stop(void)

@@ -8,6 +8,10 @@
 /* On the logic thread of the session with that number, once its hooks are installed. */
 void evr_capture_start(uint32_t session);
 
+/* Reports the last of the program's output, just before an orderly end. It does nothing on another
+ * thread, or among EVR_OWN_CALLS. */
+void evr_capture_finish(void);
+
 /* From any thread. The wrappers stay, and pass every call on. */
 void evr_capture_stop(void);
 

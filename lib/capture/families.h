@@ -5,5 +5,8 @@
 void evr_capture_clocks(void);
 void evr_capture_sleeps(void);
 void evr_capture_random(void);
+void evr_capture_printing(void);
+void evr_capture_streams(void);
+void evr_capture_sending(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "capture/frames.h"
 
 #include "bus/thread.h"
+#include "capture/output.h"
 #include "capture/sites.h"
 #include "stream/hooks.h"
 
@@ -21,5 +22,6 @@ void evr_call_end_frame(const evr_call *call, evr_frame_cause cause)
         cause < frames.strongest)
         return;
     frames.strongest = cause;
+    evr_output_check_all(call);
     EVR_REPORT(.kind = EVR_RECORD_FRAME, .names.site = evr_site_of_caller(call->caller));
 }

@@ -1,5 +1,6 @@
 /* Sessions that the program starts and ends itself. */
 #include "base/own_calls.h"
+#include "capture/capture.h"
 #include "evr/session.h"
 
 #include "intercept/exits.h"
@@ -152,6 +153,7 @@ evr_status evr_record_start(const char *path, const evr_record_options *options,
 
 evr_status evr_record_stop(evr_error *error)
 {
+    evr_capture_finish();
     evr_error cause;
     const evr_ending ending = {.kind = EVR_END_STOP};
     return outcome(check_ours(false, &cause) && evr_session_stop(ending, &cause), &cause, error);
@@ -196,6 +198,7 @@ evr_status evr_replay_drive(struct evr_bus *bus)
 evr_verdict evr_replay_finish(void)
 {
     EVR_KEEP_ERRNO;
+    evr_capture_finish();
     evr_error cause;
     evr_finding finding;
     if (!check_ours(true, &cause)) {

@@ -4,6 +4,7 @@
 #include "session/process_end.h"
 
 #include "base/own_calls.h"
+#include "capture/capture.h"
 #include "intercept/exits.h"
 #include "intercept/sanitizers.h"
 #include "platform/signals.h"
@@ -51,6 +52,7 @@ static evr_ending ending_of_exit(int status)
 static void end_session(const evr_session_options *options, evr_ending ending, evr_leaving how,
                         int status)
 {
+    evr_capture_finish();
     EVR_OWN_CALLS;
     if (!evr_session_is_replay(options)) {
         evr_session_stop(ending, NULL);
@@ -88,6 +90,8 @@ static void exits_at_once(int status)
     const evr_ending ending = ending_of_exit(status);
     const bool is_replay = evr_session_is_replay(options);
     const bool in_handler = ending.flags & EVR_ENDED_IN_SIGNAL_HANDLER;
+    if (!in_handler)
+        evr_capture_finish();
     if (is_replay && !in_handler) {
         evr_replayer_before_exit(ending.code);
         end_session(options, ending, EVR_LEAVES_AT_ONCE, ending.code);

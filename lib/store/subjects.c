@@ -50,6 +50,7 @@ bool evr_selection_load(evr_selection *selection, evr_recording *recording, bool
     selection->passes_new_types = loose;
     if (!evr_ignore_parse(&selection->ignore, ignore, error))
         return false;
+    selection->is_captured = evr_recording_run(recording)->setup.captured;
     const bool listed = list_checks_and_reads(recording, selection) &&
                         evr_recording_list_types(recording, &selection->types);
     return evr_recording_is_sound(recording, error) && (listed || EVR_FAIL_MEMORY(error));

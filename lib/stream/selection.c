@@ -1,5 +1,7 @@
 #include "stream/selection.h"
 
+#include "stream/captured_names.h"
+
 void evr_selection_free(evr_selection *selection)
 {
     evr_ignore_free(&selection->ignore);
@@ -38,6 +40,8 @@ evr_standing evr_standing_of_check(const evr_selection *selection, const evr_rec
     if (selection->ignore.count &&
         evr_ignores(&selection->ignore, evr_subject_of(check, check->type->layout), NULL))
         return EVR_STANDING_IGNORED;
+    if (selection->is_captured && evr_is_output_name(evr_name_text(check->names.name)))
+        return EVR_STANDING_COMPARED;
     return evr_map_get(&selection->checks, evr_name_hash(check->names.name)) ? EVR_STANDING_COMPARED
                                                                              : EVR_STANDING_NEW;
 }

@@ -18,6 +18,7 @@ typedef struct evr_selection {
     evr_ignore ignore;
     evr_map checks, reads, types; /* the expected stream's, by the hashes of their names */
     bool passes_new_types;        /* otherwise a new one is compared, and so differs */
+    bool is_captured;
 } evr_selection;
 
 void evr_selection_free(evr_selection *selection);

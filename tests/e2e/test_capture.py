@@ -15,17 +15,17 @@ class Sources(Captured):
                 live = self.capture(UNMARKED, "all", options=options)
                 self.assertIn("whatever is typed, received or read", live.stderr)
                 self.assertIn("bad_clock 22", live.stdout)
-                self.assertIn(live.stdout, self.replay(UNMARKED, "all", status=None).stdout)
+                self.assertIn(live.stdout, self.replay(UNMARKED, "all").stdout)
 
     def test_the_text_form_keeps_the_mode(self):
         live = self.capture(UNMARKED, "all")
         self.evr("export", "run.evr", "-o", "run.jsonl")
-        self.assertIn(live.stdout, self.replay(UNMARKED, "all", name="run.jsonl", status=None).stdout)
+        self.assertIn(live.stdout, self.replay(UNMARKED, "all", name="run.jsonl").stdout)
         self.assertTrue(json.loads(self.evr("info", "--json", "run.jsonl").stdout)["captured"])
 
     def test_a_replay_does_not_sleep(self):
         self.capture(UNMARKED, "sleeps")
-        self.replay(UNMARKED, "sleeps", env={"NAP_S": "10000"}, status=None)
+        self.replay(UNMARKED, "sleeps", env={"NAP_S": "10000"})
 
     def test_another_source_is_no_match(self):
         self.capture(UNMARKED, "getrandom")
@@ -37,7 +37,7 @@ class Starting(Captured):
         script = f'cd "$(dirname ./x)" && date >/dev/null && timeout 100 env A=1 {UNMARKED} getrandom; true'
         live = self.capture("sh", "-c", script)
         self.assertIn("unmarked_time", self.evr("info", "run.evr").stdout)
-        self.assertIn(live.stdout, self.replay("sh", "-c", script, status=None).stdout)
+        self.assertIn(live.stdout, self.replay("sh", "-c", script).stdout)
 
     def test_the_programs_children_do_not_get_the_library(self):
         self.assertEqual(self.capture(UNMARKED, "preload").stdout, "preload 0\n")
@@ -45,7 +45,7 @@ class Starting(Captured):
     def test_the_environment_can_ask_for_it(self):
         library = {"LD_PRELOAD": str(BUILD / "libevr.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
         live = self.run_command(UNMARKED, "getrandom", env={**library, "EVR_RECORD": "run.evr", "EVR_CAPTURE": "1"})
-        again = self.run_command(UNMARKED, "getrandom", env={**library, "EVR_REPLAY": "run.evr"}, status=None)
+        again = self.run_command(UNMARKED, "getrandom", env={**library, "EVR_REPLAY": "run.evr"})
         self.assertEqual(again.stdout, live.stdout)
 
     def test_a_program_with_its_own_copy_of_evr_replays_and_none_of_evrs_calls_is_recorded(self):

@@ -204,7 +204,10 @@ static bool write_frames(writer *w)
 
 bool evr_input_set_write(const evr_input_set *set, const char *path, evr_error *error)
 {
-    const evr_setup setup = {.directory = "", .build_id = "", .untimed = true};
+    const evr_setup setup = {.directory = "",
+                             .build_id = "",
+                             .untimed = true,
+                             .captured = evr_recording_run(set->recording)->setup.captured};
     writer w = {.set = set, .builder = evr_builder_create(path, &setup, error)};
     if (!w.builder)
         return false;

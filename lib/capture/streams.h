@@ -1,0 +1,10 @@
+/* What the calls that print need to know of the layer beneath stdio. */
+#ifndef EVR_CAPTURE_STREAMS_H
+#define EVR_CAPTURE_STREAMS_H
+
+#include "capture/call.h"
+
+/* The call that is printing to the standard output on this thread, and may flush it; or NULL. */
+extern _Thread_local const evr_call *evr_printing_call __attribute__((tls_model("initial-exec")));
+
+#endif

@@ -1,0 +1,41 @@
+"""A captured program's standard output is compared, however it is printed and wherever it leads."""
+
+from capturing import Captured
+from harness import program
+
+PRINTER = program("unmarked_output")
+NARROW = "printf fputs fwrite putchar inline cout write writev dprintf fdopen long half".split()
+
+
+class Output(Captured):
+    def test_a_line_that_differs_is_shown_whichever_way_it_was_printed(self):
+        for ways in [*NARROW, "wprintf", "wcout", "unsync cout", "unsync wcout", "half _exit"]:
+            with self.subTest(ways):
+                self.capture(PRINTER, "apple", *ways.split())
+                report = self.replay(PRINTER, "grape", *ways.split(), status=1).stderr
+                self.assertRegex(report, r"(?s)stdout.*expected .*apple.*actual .*grape")
+
+    def test_buffering_moves_no_check(self):
+        script = [word for way in NARROW for word in (way, "read", way, way, "sleep")]
+        self.capture(PRINTER, "apple", *script)
+        for buffering in ([], ["lines"], ["unbuffered"]):
+            with self.subTest(buffering):
+                self.replay(PRINTER, "apple", *buffering, *script)
+
+    def test_a_line_is_the_same_whichever_way_it_was_printed(self):
+        self.capture(PRINTER, "apple", "printf", "write", "inline", "cout")
+        self.assertIn("4 checks", self.replay(PRINTER, "apple", "writev", "putchar", "dprintf", "fputs").stderr)
+
+    def test_a_crash_loses_no_line_that_was_still_buffered(self):
+        self.capture(PRINTER, "apple", "printf", "crash", status=None)
+        self.assertRegex(self.replay(PRINTER, "grape", "printf", "crash", status=1).stderr, r"(?s)^diverged.*apple")
+
+    def test_output_from_a_program_that_had_none_is_a_difference(self):
+        self.capture(PRINTER, "apple", "sleep")
+        self.replay(PRINTER, "apple", "printf", "sleep", status=1)
+
+    def test_another_threads_output_is_a_gap(self):
+        self.capture(PRINTER, "apple", "printf", "thread", "printf")
+        self.assertIn("threads", self.replay(PRINTER, "apple", "printf", "thread", "printf", status=2).stderr)
+        report = self.evr("replay", "--allow", "threads", "run.evr", "--", PRINTER, "apple", "printf", "thread", "printf")
+        self.assertIn("2 checks", report.stderr)

@@ -1,0 +1,76 @@
+// Knows nothing of evr. Each argument is a way to print a line, or something to do between lines.
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cwchar>
+#include <iostream>
+#include <string>
+#include <thread>
+
+#include <sys/random.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+namespace
+{
+
+void print(const std::string &way, std::string line)
+{
+    const char *text = line.c_str();
+    if (way == "printf")
+        std::printf("%.1s%s", text, text + 1);
+    if (way == "fputs")
+        std::fputs(text, stdout);
+    if (way == "fwrite")
+        std::fwrite(text, 1, line.size(), stdout);
+    for (const char *at = text; way == "putchar" && *at; at++)
+        std::putchar(*at);
+    for (const char *at = text; way == "inline" && *at; at++)
+        putc_unlocked(*at, stdout);
+    if (way == "cout")
+        std::cout << line;
+    if (way == "wprintf")
+        std::wprintf(L"%s", text);
+    if (way == "wcout")
+        std::wcout << text;
+    if (way == "write")
+        (void)!write(1, text, line.size());
+    const iovec parts[] = {{&line[0], 1}, {&line[1], line.size() - 1}};
+    if (way == "writev")
+        (void)!writev(1, parts, 2);
+    if (way == "dprintf")
+        dprintf(1, "%s", text);
+    if (way == "fdopen")
+        std::fputs(text, fdopen(1, "w"));
+    if (way == "long")
+        std::printf("%20000s", text);
+    if (way == "half")
+        std::printf("%.*s", static_cast<int>(line.size() - 1), text);
+    if (way == "thread")
+        std::thread([&] { std::fputs(text, stdout); }).join();
+}
+
+} // namespace
+
+int main(int count, char **words)
+{
+    const std::string word = words[1];
+    for (int i = 2; i < count; i++) {
+        const std::string way = words[i];
+        char byte;
+        if (way == "unsync")
+            std::ios::sync_with_stdio(false);
+        else if (way == "lines" || way == "unbuffered")
+            std::setvbuf(stdout, nullptr, way == "lines" ? _IOLBF : _IONBF, 0);
+        else if (way == "read")
+            (void)!getrandom(&byte, 1, 0);
+        else if (way == "sleep")
+            usleep(1);
+        else if (way == "crash")
+            std::raise(SIGABRT);
+        else if (way == "_exit")
+            _exit(0);
+        else
+            print(way, word + "\n");
+    }
+}
