@@ -40,5 +40,8 @@ $(BARE_SUITES): $(BUILD)/bare/%: $(BUILD)/obj/bare/%.o $(BARE_HELPERS) $(BUILD)/
 WRAP_ALLOCATORS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup,--wrap=aligned_alloc
 $(SUITES) $(BARE_SUITES): $(call objects,tests/support/allocations.c)
 
-$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a $(RELINK)
+# A program with "unmarked" in its name is for capture, so its calls must go to the system's libraries.
+UNMARKED := $(foreach program,$(PROGRAMS),$(if $(findstring unmarked,$(notdir $(program))),$(program)))
+$(filter-out $(UNMARKED),$(PROGRAMS)): $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
+$(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(RELINK)
 	$(call link,$(call driver,$*),$(SQLITE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) -lm)

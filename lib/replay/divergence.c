@@ -263,12 +263,22 @@ static const char *hint_for(const evr_difference *difference, evr_bytes recorded
     return looks_like_an_address(was) && looks_like_an_address(is) ? hint_address : NULL;
 }
 
+static void show_rest(evr_buffer *out, evr_bytes text, size_t skipped)
+{
+    const size_t left = text.size - skipped, size = left < VALUE_SHOWN / 2 ? left : VALUE_SHOWN / 2;
+    evr_buffer_add_text(out, "...");
+    evr_escape_quoted(out, (evr_bytes){text.data + skipped, size});
+    evr_buffer_add_text(out, size < left ? "..." : "");
+}
+
 static void show_value(char text[EVR_FINDING_TEXT], const evr_layout *layout, const evr_leaf *leaf,
-                       evr_bytes wire, const evr_difference *difference)
+                       evr_bytes wire, const evr_difference *difference, size_t skipped)
 {
     evr_buffer out = {0};
     if (!leaf)
         evr_buffer_add_text(&out, "no such field");
+    else if (skipped)
+        show_rest(&out, evr_wire_text(layout, leaf, wire), skipped);
     else if (difference->element_count && evr_kind_is_number(leaf->kind))
         evr_print_element(&out, leaf, wire, difference->element);
     else
@@ -281,18 +291,19 @@ static void show_value(char text[EVR_FINDING_TEXT], const evr_layout *layout, co
     evr_buffer_free(&out);
 }
 
-/* Two long texts look alike when cut short, so the field says where they part. */
-static void name_field(evr_finding *finding, const evr_plan *plan, const evr_difference *difference,
-                       evr_bytes recorded, evr_bytes live)
+/* Two long texts look alike when cut short, so the field says where they part. Returns how many
+ * bytes to skip in showing them. */
+static size_t name_field(evr_finding *finding, const evr_plan *plan,
+                         const evr_difference *difference, evr_bytes recorded, evr_bytes live)
 {
     const evr_pair *pair = difference->pair;
     EVR_SET_TEXT(finding->field, "%s", pair->name);
     if (!difference->element_count)
-        return;
+        return 0;
     if (evr_kind_is_number(pair->live->kind)) {
         if (pair->live->count)
             EVR_SET_TEXT(finding->field, "%s[%" PRIu32 "]", pair->name, difference->element);
-        return;
+        return 0;
     }
     const evr_bytes was = evr_wire_text(plan->recorded, pair->recorded, recorded);
     const evr_bytes is = evr_wire_text(plan->live, pair->live, live);
@@ -301,6 +312,7 @@ static void name_field(evr_finding *finding, const evr_plan *plan, const evr_dif
         same++;
     if (same > VALUE_SHOWN / 8)
         EVR_SET_TEXT(finding->field, "%s, from byte %zu", pair->name, same);
+    return same > VALUE_SHOWN / 2 ? same - VALUE_SHOWN / 8 : 0;
 }
 
 static void list_differences(evr_buffer *out, const evr_difference *differences, size_t count)
@@ -356,13 +368,13 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
     evr_buffer_add_text(&summary, " differs");
     if (expected->type->use != EVR_TYPE_OF_SCALAR || !differences->element_count)
         list_differences(&summary, differences, count);
-    name_field(&finding, plan, differences, recorded, live);
+    const size_t skipped = name_field(&finding, plan, differences, recorded, live);
     EVR_SET_TEXT(finding.summary, "%s", evr_buffer_text(&summary));
     evr_buffer_free(&summary);
 
     const evr_pair *pair = differences->pair;
-    show_value(finding.expected, plan->recorded, pair->recorded, recorded, differences);
-    show_value(finding.actual, plan->live, pair->live, live, differences);
+    show_value(finding.expected, plan->recorded, pair->recorded, recorded, differences, skipped);
+    show_value(finding.actual, plan->live, pair->live, live, differences, skipped);
     const char *hint = differences->element_count ? hint_for(differences, recorded, live) : NULL;
     if (!differences->element_count)
         hint_at_changed_field(&finding, plan, pair);
