@@ -1,5 +1,3 @@
 #include "base/own_calls.h"
 
-#ifndef EVR_BARE
 _Thread_local bool evr_makes_own_calls __attribute__((tls_model("initial-exec")));
-#endif
