@@ -7,10 +7,34 @@
 #include "stream/hooks.h"
 
 static _Atomic uint32_t captured_session;
+static _Atomic evr_call_watcher watcher;
 
 void evr_calls_capture_for(uint32_t session)
 {
     captured_session = session;
+}
+
+bool evr_calls_are_captured_here(void)
+{
+    const uint32_t session = captured_session;
+    return session && evr_this_thread.logic_of == session && evr_is_observed();
+}
+
+void evr_calls_watch(evr_call_watcher new_watcher)
+{
+    watcher = new_watcher;
+}
+
+bool evr_calls_are_watched(void)
+{
+    return watcher;
+}
+
+static inline void tell_watcher(evr_call *call, evr_call_stage stage)
+{
+    const evr_call_watcher current = atomic_load_explicit(&watcher, memory_order_relaxed);
+    if (current)
+        current(call, stage);
 }
 
 static void classify(evr_call *call)
@@ -37,17 +61,23 @@ void evr_call_begin(evr_call *call, const char *function, const void *caller)
     classify(call);
     call->was_nested = evr_own_calls_begin();
     call->read.state_.open = false;
-    if (call->is_captured)
-        evr_output_catch_up(call);
+    if (!call->is_captured)
+        return;
+    evr_output_catch_up(call);
+    tell_watcher(call, EVR_CALL_BEGINS);
 }
 
 void evr_call_end(evr_call *call)
 {
     /* The thread may have been cancelled in the middle of a read. */
-    if (call->read.state_.open)
+    if (call->read.state_.open) {
+        tell_watcher(call, EVR_EVALUATION_ENDS);
         evr_read_abandon(&call->read);
-    if (call->is_captured)
+    }
+    if (call->is_captured) {
         evr_output_pass_over();
+        tell_watcher(call, EVR_CALL_ENDS);
+    }
     evr_own_calls_end(&call->was_nested);
 }
 
@@ -56,6 +86,7 @@ bool evr_call_read_begin(evr_call *call, evr_read_form form, const char *name, i
 {
     if (!call->is_captured)
         return true;
+    tell_watcher(call, EVR_READ_BEGINS);
     call->idle = idle;
     call->read = (evr_read){.form = form,
                             .name = name,
@@ -65,13 +96,19 @@ bool evr_call_read_begin(evr_call *call, evr_read_form form, const char *name, i
                             .idle = &call->idle,
                             .buffer = buffer,
                             .capacity = capacity};
-    return evr_read_begin(&call->read);
+    if (!evr_read_begin(&call->read))
+        return false;
+    tell_watcher(call, EVR_EVALUATION_BEGINS);
+    return true;
 }
 
 int64_t evr_call_read_end(evr_call *call, int64_t result)
 {
     call->result = result;
-    if (call->is_captured)
-        evr_read_end(&call->read);
+    if (!call->is_captured)
+        return result;
+    tell_watcher(call, EVR_EVALUATION_ENDS);
+    evr_read_end(&call->read);
+    tell_watcher(call, EVR_READ_ENDS);
     return result;
 }

@@ -11,6 +11,9 @@
  * read. Its reads are then recorded, or served without evaluating their expressions. In any other
  * call they are just their expressions. Whatever the wrapper itself calls is live.
  *
+ * The program's signal handlers may run inside a read, and as the call ends. They may make calls of
+ * their own, or leave by longjmp. A wrapper that blocks must do so in a read's expression.
+ *
  * Wrappers are installed only under capture, and need do nothing about a call that is not captured.
  * Naming such calls is separate, and goes by a list of the functions that bring something in. */
 #ifndef EVR_CAPTURE_CALL_H
@@ -64,5 +67,22 @@ int64_t evr_call_read_end(evr_call *call, int64_t result);
 
 /* Calls are captured on the thread whose logic_of is this number. 0 captures none. */
 void evr_calls_capture_for(uint32_t session);
+
+/* Whether this is that thread, whatever it is doing now. */
+bool evr_calls_are_captured_here(void);
+
+typedef enum evr_call_stage {
+    EVR_CALL_BEGINS,
+    EVR_READ_BEGINS,
+    EVR_EVALUATION_BEGINS, /* of a read's expression */
+    EVR_EVALUATION_ENDS,
+    EVR_READ_ENDS, /* one that was evaluated */
+    EVR_CALL_ENDS
+} evr_call_stage;
+
+/* It is told of every captured call, and must keep errno. NULL is none. */
+typedef void (*evr_call_watcher)(evr_call *call, evr_call_stage stage);
+void evr_calls_watch(evr_call_watcher watcher);
+bool evr_calls_are_watched(void);
 
 #endif

@@ -11,6 +11,10 @@ void evr_capture_start(uint32_t session)
     evr_capture_clocks();
     evr_capture_sleeps();
     evr_capture_random();
+    evr_capture_signals();
+    evr_capture_timers();
+    evr_capture_processes();
+    evr_capture_children();
     evr_output_restart();
     evr_capture_printing();
     evr_capture_streams();

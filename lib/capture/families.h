@@ -5,6 +5,10 @@
 void evr_capture_clocks(void);
 void evr_capture_sleeps(void);
 void evr_capture_random(void);
+void evr_capture_signals(void);
+void evr_capture_timers(void);
+void evr_capture_processes(void);
+void evr_capture_children(void);
 void evr_capture_printing(void);
 void evr_capture_streams(void);
 void evr_capture_sending(void);

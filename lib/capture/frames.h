@@ -17,4 +17,11 @@ void evr_frames_begin(void);
  * cause has. The program's frame timers do not count these. */
 void evr_call_end_frame(const evr_call *call, evr_frame_cause cause);
 
+/* A number that changes whenever a frame ends, whoever ends it. */
+uint64_t evr_frames_ended(void);
+
+/* For a screen that is checked without ending the frame. */
+void evr_frame_add_screen(void);
+bool evr_frame_has_screen(void);
+
 #endif

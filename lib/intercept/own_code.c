@@ -106,3 +106,20 @@ bool evr_is_own_code(const struct dl_phdr_info *module)
             return list.modules[i].is_own;
     return false;
 }
+
+static int is_in_own_module(struct dl_phdr_info *module, size_t size, void *address)
+{
+    (void)size;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            (uintptr_t)address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return evr_is_own_code(module);
+    }
+    return 0;
+}
+
+bool evr_is_own_function(evr_function function)
+{
+    return function && dl_iterate_phdr(is_in_own_module, (void *)(uintptr_t)function);
+}

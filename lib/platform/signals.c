@@ -5,11 +5,31 @@
 
 #include "base/buffer.h"
 
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <unwind.h>
+
+typedef struct code_range {
+    uintptr_t start, size;
+} code_range;
+
+/* Until its module is found, a range starts at any address in that. */
+static code_range locking_code[4];
+
+__attribute__((noinline)) void evr_signal_run_in_order(void (*handler)(void *argument), void *argument)
+{
+    handler(argument);
+    /* Its frame must stay on the stack. */
+    __asm__ volatile("");
+}
 
 static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *found)
 {
+    if (_Unwind_GetRegionStart(frame) == (uintptr_t)evr_signal_run_in_order)
+        return _URC_END_OF_STACK;
     int was_interrupted = 0;
     _Unwind_GetIPInfo(frame, &was_interrupted);
     *(bool *)found = was_interrupted;
@@ -46,4 +66,57 @@ static int blocked_fault(void)
 evr_signal_context evr_signal_context_here(void)
 {
     return is_in_handler() ? (evr_signal_context){true, blocked_fault()} : (evr_signal_context){0};
+}
+
+static int widen_to_module(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    code_range *range = context, whole = {UINTPTR_MAX, 0};
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &module->dlpi_phdr[i];
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (whole.start == UINTPTR_MAX)
+            whole.start = module->dlpi_addr + segment->p_vaddr;
+        whole.size = module->dlpi_addr + segment->p_vaddr + segment->p_memsz - whole.start;
+    }
+    if (range->start - whole.start >= whole.size)
+        return 0;
+    *range = whole;
+    return 1;
+}
+
+void evr_signal_prepare_interrupted(void)
+{
+    const uintptr_t addresses[EVR_COUNT_OF(locking_code)] = {
+        (uintptr_t)dlsym(RTLD_DEFAULT, "gnu_get_libc_version"),
+        (uintptr_t)dlsym(RTLD_DEFAULT, "malloc"), getauxval(AT_BASE), (uintptr_t)locking_code};
+    for (size_t i = 0; i < EVR_COUNT_OF(locking_code); i++) {
+        locking_code[i] = (code_range){addresses[i], 0};
+        dl_iterate_phdr(widen_to_module, &locking_code[i]);
+    }
+}
+
+/* A system call that is to be restarted has been wound back to its instruction. */
+evr_interrupted evr_signal_interrupted(const ucontext_t *context)
+{
+#ifdef __x86_64__
+    static const uint8_t system_call[] = {0x0f, 0x05};
+    const uintptr_t address = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+    const int64_t result = context->uc_mcontext.gregs[REG_RAX];
+#else
+    static const uint8_t system_call[] = {0x01, 0x00, 0x00, 0xd4};
+    const uintptr_t address = context->uc_mcontext.pc;
+    const int64_t result = (int64_t)context->uc_mcontext.regs[0];
+#endif
+    const uint8_t *code = (const uint8_t *)address;
+    evr_interrupted found = {.address = code, .holds_no_lock = true};
+    for (size_t i = 0; i < EVR_COUNT_OF(locking_code); i++)
+        found.holds_no_lock &= address - locking_code[i].start >= locking_code[i].size;
+    /* The bytes around other code may not be readable. */
+    if (address - locking_code[0].start < locking_code[0].size)
+        found.waits = memcmp(code, system_call, sizeof system_call) == 0 ||
+                      (result == -EINTR &&
+                       memcmp(code - sizeof system_call, system_call, sizeof system_call) == 0);
+    return found;
 }

@@ -1,8 +1,9 @@
-/* Finding out whether the calling thread is inside a signal handler. */
+/* Finding out whether the calling thread is inside a signal handler, and what that interrupted. */
 #ifndef EVR_PLATFORM_SIGNALS_H
 #define EVR_PLATFORM_SIGNALS_H
 
 #include <stdbool.h>
+#include <ucontext.h>
 
 typedef struct evr_signal_context {
     bool in_handler;
@@ -10,5 +11,18 @@ typedef struct evr_signal_context {
 } evr_signal_context;
 
 evr_signal_context evr_signal_context_here(void);
+
+/* Runs a handler at a place where a replay will run it too, so that it does not count as one. */
+void evr_signal_run_in_order(void (*handler)(void *argument), void *argument);
+
+typedef struct evr_interrupted {
+    const void *address;
+    bool waits;         /* in a system call */
+    bool holds_no_lock; /* it is not in the C library, the loader, the allocator or evr */
+} evr_interrupted;
+
+/* The first is called beforehand, outside any handler. */
+void evr_signal_prepare_interrupted(void);
+evr_interrupted evr_signal_interrupted(const ucontext_t *context);
 
 #endif

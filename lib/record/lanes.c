@@ -128,6 +128,8 @@ bool evr_recorder_report_truncation(evr_error *error)
 
 static bool wait_for_room(evr_lane *lane, size_t size)
 {
+    /* So that a captured signal does not take this for a wait of the program's. */
+    EVR_OWN_CALLS;
     evr_writer *writer = &evr_the_recorder.writer;
     const size_t index = evr_lane_is_main(lane) ? EVR_LANE_MAIN : EVR_LANE_SIDE;
     const uint64_t capacity = lane->mask + 1;

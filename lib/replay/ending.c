@@ -359,6 +359,14 @@ static void judge_complete_run(ended_run *self)
     evr_buffer_free(&words);
 }
 
+/* A captured handler of Ctrl-C may tidy up, and then send the signal again. */
+static bool is_interrupted_as_recorded(const ended_run *self)
+{
+    return self->run->setup.captured && evr_ending_is_interruption(self->run->ending) &&
+           self->run->ending.code == self->halt.code && self->failure == EVR_FAILURE_NONE &&
+           self->reach == EVR_REACH_END && self->position.frame == self->run->frames;
+}
+
 void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *recording,
                     evr_finding *finding)
 {
@@ -374,7 +382,7 @@ void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *re
     describe_ending(self.recorded, self.run->ending);
     describe_halt(&self);
 
-    if (halt.kind == EVR_HALT_SIGNAL)
+    if (halt.kind == EVR_HALT_SIGNAL && !is_interrupted_as_recorded(&self))
         judge_crash(&self);
     else if (halt.kind == EVR_HALT_HANG)
         judge_hang(&self);

@@ -386,9 +386,16 @@ static void takes_wake(uint64_t number)
         evr_wakes_take(replay, number);
 }
 
+static bool peeks(const char *poll, int64_t *result)
+{
+    EVR_KEEP_ERRNO;
+    evr_replay *replay = evr_replay_here();
+    return replay && evr_reads_peek(replay, poll, result);
+}
+
 const evr_supplier evr_replay_supplier = {.expects_earlier_timers = expects_earlier_timers,
                                           .supplies_inputs = supplies_inputs,
-                                          .serves = serves,
+                                          .serves = serves, .peeks = peeks,
                                           .next_wake = next_wake,
                                           .takes_wake = takes_wake};
 

@@ -384,3 +384,21 @@ bool evr_reads_serve(evr_replay *replay, evr_record *read, void *buffer, size_t 
         given = (is_counted ? serve_surplus_value : serve_surplus_state)(replay, queue, read);
     return given || (!may_be_live && give_zero(replay, read));
 }
+
+bool evr_reads_peek(evr_replay *replay, const char *poll, int64_t *result)
+{
+    evr_name name = evr_name_of(poll);
+    evr_record read;
+    evr_record_clear(&read);
+    read.read_kind = EVR_READ_POLL;
+    read.names.name = &name;
+    evr_input_queue *queue = evr_queue_of_read(&replay->queues, &read);
+    if (!queue)
+        return false;
+    refill(replay, queue, replay->now.frame + 1);
+    const evr_record *first = evr_queue_first(queue);
+    if (!first || evr_moment_precedes(replay->now, evr_moment_of_read(first)))
+        return false;
+    *result = (int64_t)evr_queue_peek(queue).bits;
+    return true;
+}

@@ -28,6 +28,9 @@ typedef struct evr_supplier {
      * is not to be evaluated. Either way the observer is told of the result afterwards. */
     bool (*serves)(evr_record *read, void *buffer, size_t capacity);
 
+    /* Whether a recorded result of this poll is due, and its bits if so. It takes nothing. */
+    bool (*peeks)(const char *poll, int64_t *result);
+
     /* The number of the descriptor that is to be readable now, 0 for none, or one of those below.
      */
     uint64_t (*next_wake)(void);

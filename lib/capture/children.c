@@ -1,0 +1,147 @@
+/* Child processes. A replay forks as the program did, since a child may share memory with it. But
+ * how each child ended is served, and `system` runs nothing. */
+#include "capture/families.h"
+#include "capture/ids.h"
+#include "capture/signal_info.h"
+#include "capture/sites.h"
+#include "platform/ticks.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    /* A replay's child may be waiting for something that is never sent. */
+    NAPS_MAX = 2000,
+    NAP_NS = 500000
+};
+
+/* It stands in for vfork too, whose child would make its calls with this thread's variables. */
+EVR_WRAPPER(pid_t, fork, (void))
+{
+    EVR_CALL(fork);
+    const pid_t child = EVR_REAL(fork)();
+    call.is_captured &= evr_calls_are_captured_here();
+    return child && call.is_captured ? evr_id_read(&call, "child", child) : child;
+}
+
+#define DEFINE_SPAWN(name)                                                                         \
+    EVR_WRAPPER(int, name,                                                                         \
+                (pid_t * out, const char *path, const void *actions, const void *attributes,       \
+                 char *const *arguments, char *const *environment))                                \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        pid_t child = 0;                                                                           \
+        const int error = EVR_REAL(name)(&child, path, actions, attributes, arguments, environment); \
+        return give_child(&call, error ? -error : child, out);                                     \
+    }
+
+/* `child` is an id, or an errno negated. */
+static int give_child(evr_call *call, pid_t child, pid_t *out)
+{
+    if (call->is_captured)
+        child = evr_id_read(call, "child", child);
+    if (child > 0 && out)
+        *out = child;
+    return child < 0 ? -child : 0;
+}
+
+DEFINE_SPAWN(posix_spawn)
+DEFINE_SPAWN(posix_spawnp)
+
+EVR_WRAPPER(int, system, (const char *command))
+{
+    EVR_CALL(system);
+    /* What is not run must still be the same. */
+    if (call.is_captured)
+        evr_check_string("system", command, evr_site_of_caller(call.caller));
+    return (int)EVR_CALL_VALUE(call.function, EVR_REAL(system)(command));
+}
+
+/* Gives the live child a moment to finish its work, as the recorded one had. */
+static void reap_live(pid_t shown)
+{
+    EVR_KEEP_ERRNO;
+    const pid_t live = evr_id_live(shown);
+    for (int naps = 0; waitpid(live, NULL, WNOHANG) == 0 && naps < NAPS_MAX; naps++)
+        evr_sleep_ns(NAP_NS);
+}
+
+EVR_WRAPPER(pid_t, wait4, (pid_t id, int *status, int options, struct rusage *usage));
+
+static pid_t wait_for(evr_call *call, pid_t id, int *out, int options, struct rusage *usage)
+{
+    if (call->was_nested)
+        return EVR_REAL(wait4)(id, out, options, usage);
+    if (!call->is_captured)
+        return evr_id_shown(EVR_REAL(wait4)(evr_id_live(id), out, options, usage));
+    int status = 0;
+    const pid_t child =
+        (pid_t)EVR_READ_IN(call, options & WNOHANG ? EVR_FORM_POLL : EVR_FORM_VALUE,
+                           options & WNOHANG ? "ended child" : "awaited child", 0, NULL, 0,
+                           EVR_REAL(wait4)(evr_id_live(id), &status, options, usage));
+    if (child <= 0)
+        return child;
+    status = (int)EVR_READ_IN(call, EVR_FORM_VALUE, "child's status", 0, NULL, 0, status);
+    if (usage)
+        (void)EVR_READ_IN(call, EVR_FORM_BLOB, "child's usage", 0, usage, sizeof *usage,
+                          sizeof *usage);
+    if (call->is_replayed && (WIFEXITED(status) || WIFSIGNALED(status)))
+        reap_live(child);
+    if (out)
+        *out = status;
+    return child;
+}
+
+static pid_t wrapped_wait4(pid_t id, int *status, int options, struct rusage *usage)
+{
+    EVR_CALL(wait4);
+    return wait_for(&call, id, status, options, usage);
+}
+
+EVR_WRAPPER(pid_t, wait3, (int *status, int options, struct rusage *usage))
+{
+    EVR_CALL(wait3);
+    return wait_for(&call, -1, status, options, usage);
+}
+
+EVR_WRAPPER(pid_t, waitpid, (pid_t id, int *status, int options))
+{
+    EVR_CALL(waitpid);
+    return wait_for(&call, id, status, options, NULL);
+}
+
+EVR_WRAPPER(pid_t, wait, (int *status))
+{
+    EVR_CALL(wait);
+    return wait_for(&call, -1, status, 0, NULL);
+}
+
+EVR_WRAPPER(int, waitid, (idtype_t kind, id_t id, siginfo_t *out, int options))
+{
+    EVR_CALL(waitid);
+    siginfo_t unwanted, *info = out ? out : &unwanted;
+    if (!call.was_nested && (kind == P_PID || kind == P_PGID))
+        id = (id_t)evr_id_live((pid_t)id);
+    const int64_t number = EVR_CALL_VALUE(
+        call.function, EVR_REAL(waitid)(kind, id, info, options) ? -1 : info->si_signo);
+    if (number < 0 || !call.is_captured)
+        return number < 0 ? -1 : 0;
+    info->si_signo = (int)number;
+    evr_signal_info_read(&call, info);
+    const bool has_ended = number && info->si_code >= CLD_EXITED && info->si_code <= CLD_DUMPED;
+    if (call.is_replayed && has_ended && !(options & WNOWAIT))
+        reap_live(info->si_pid);
+    return 0;
+}
+
+void evr_capture_children(void)
+{
+    /* clang-format off */
+    static const evr_interception table[] = {
+        EVR_WRAPS(fork) EVR_WRAPS_AS(vfork, fork) EVR_WRAPS(posix_spawn) EVR_WRAPS(posix_spawnp)
+        EVR_WRAPS(system) EVR_WRAPS(wait4) EVR_WRAPS(wait3) EVR_WRAPS(waitpid) EVR_WRAPS(wait)
+        EVR_WRAPS(waitid)};
+    /* clang-format on */
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
+}

@@ -1,0 +1,97 @@
+#include "capture/ids.h"
+
+#include "base/own_calls.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    PAIRS_MAX = 4096,
+    /* The first pairs, with the process's own among them, never make way for later children. */
+    PAIRS_KEPT = 64
+};
+
+static struct {
+    _Atomic pid_t replay; /* the process, or 0 */
+    struct {
+        _Atomic pid_t shown, live;
+    } pairs[PAIRS_MAX];
+    _Atomic size_t count;
+    size_t next;
+} ids;
+
+void evr_ids_begin(bool is_replay)
+{
+    ids.replay = is_replay ? getpid() : 0;
+    ids.count = ids.next = 0;
+}
+
+bool evr_ids_are_recorded(void)
+{
+    return ids.replay;
+}
+
+static void add_pair(pid_t shown, pid_t live)
+{
+    size_t at = 0;
+    while (at < ids.count && ids.pairs[at].shown != shown)
+        at++;
+    if (at == ids.count) {
+        at = ids.next;
+        ids.next = at + 1 < PAIRS_MAX ? at + 1 : PAIRS_KEPT;
+    }
+    ids.pairs[at].live = live;
+    ids.pairs[at].shown = shown;
+    ids.count += at == ids.count;
+}
+
+pid_t evr_id_read(evr_call *call, const char *name, pid_t live)
+{
+    if (!call->is_captured)
+        return evr_id_shown(live);
+    const pid_t shown = (pid_t)EVR_READ_IN(call, EVR_FORM_VALUE, name, 0, NULL, 0, live);
+    if (call->is_replayed && shown > 0 && live > 0)
+        add_pair(shown, live);
+    return shown;
+}
+
+pid_t evr_id_shown(pid_t live)
+{
+    for (size_t i = ids.count; i-- > 0;)
+        if (ids.pairs[i].live == live)
+            return ids.pairs[i].shown;
+    return live;
+}
+
+bool evr_is_child(pid_t live)
+{
+    EVR_KEEP_ERRNO;
+    EVR_OWN_CALLS;
+    return live > 0 && waitid(P_PID, (id_t)live, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* A child that has been reaped no longer is. */
+static bool is_ours(pid_t live)
+{
+    EVR_KEEP_ERRNO;
+    EVR_OWN_CALLS;
+    return live == ids.replay || tgkill(getpid(), live, 0) == 0 || evr_is_child(live);
+}
+
+static pid_t find_live(pid_t shown)
+{
+    pid_t live = shown;
+    for (size_t i = 0; i < ids.count; i++)
+        if (ids.pairs[i].shown == shown)
+            live = ids.pairs[i].live;
+    return is_ours(live) ? live : EVR_NO_PROCESS;
+}
+
+pid_t evr_id_live(pid_t shown)
+{
+    if (!ids.replay || shown == 0 || shown == -1 || shown == INT32_MIN)
+        return shown;
+    return shown < 0 ? -find_live(-shown) : find_live(shown);
+}
