@@ -5,6 +5,7 @@
 
 #include "evr/bus.h"
 #include "evr/reads.h"
+#include "evr/scopes.h"
 #include "evr/session.h"
 #include "evr/status.h"
 #include "evr/types.h"

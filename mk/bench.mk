@@ -1,9 +1,8 @@
 # `make bench` measures evr beside its peers. A peer that is not installed is skipped.
-# BENCH passes options to tests/bench/bench.py; ENTT_INCLUDE is where entt/ is, if not with the system's.
+# BENCH passes options to tests/bench/bench.py. mk/tests.mk looks for EnTT.
 BENCH_DIR := $(BUILD)/bench
 bench_objects = $(call objects,tests/bench/work.c $(addprefix tests/bench/,$1))
 has_package = $(shell $(PKG_CONFIG) --exists $1 && echo yes)
-ENTT_INCLUDE ?= $(firstword $(patsubst %/entt,%,$(wildcard /usr/include/entt /usr/local/include/entt $(CONDA_PREFIX)/include/entt)))
 
 BENCH_PEERS := $(if $(call has_package,gobject-2.0),glib) $(if $(call has_package,lttng-ust),lttng) \
                $(if $(ENTT_INCLUDE),entt)

@@ -3,7 +3,9 @@
 
 SUITE_SOURCES := $(sort $(wildcard tests/*/*_test.c tests/*/*_test.cpp))
 SUITES := $(addprefix $(BUILD)/,$(basename $(SUITE_SOURCES)))
-PROGRAM_SOURCES := $(filter-out $(if $(SDL_LIBS),,tests/programs/sdl_%), \
+# Where entt/ is. Without it, the test of evr/entt.hpp is skipped.
+ENTT_INCLUDE ?= $(firstword $(patsubst %/entt,%,$(wildcard /usr/include/entt /usr/local/include/entt $(CONDA_PREFIX)/include/entt)))
+PROGRAM_SOURCES := $(filter-out $(if $(SDL_LIBS),,tests/programs/sdl_%) $(if $(ENTT_INCLUDE),,tests/programs/entt_%), \
                                 $(sort $(wildcard tests/programs/*.c tests/programs/*.cpp)))
 PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
 driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
@@ -12,6 +14,7 @@ $(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS)
 # The tests of --break print its variables in gdb.
 $(BUILD)/obj/tests/programs/actor.o: OWN_FLAGS += -g
 $(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)
+$(BUILD)/obj/tests/programs/entt_%.o: OWN_FLAGS = $(STRICT_WARNINGS) -idirafter $(ENTT_INCLUDE)
 
 $(BUILD)/obj/tests/support.a: $(call objects,$(call sources,tests/support))
 $(foreach suite,$(basename $(SUITE_SOURCES)),$(eval $(BUILD)/$(suite): \

@@ -33,7 +33,8 @@ CREATE TABLE _field (
 
 -- What many events have in common when they are published. Inside a delivery, `position` is how
 -- many of its calls had begun. Directly inside a swap, `level` is the swap's depth on its thread and
--- `position` is how many of its deliveries had begun.
+-- `position` is how many of its deliveries had begun. Directly inside a zone, `level` is the zone's
+-- depth, and the rest is as it is around the zone.
 CREATE TABLE _origin (
     id INTEGER PRIMARY KEY, thread INTEGER, bus INTEGER, type INTEGER, kind INTEGER, source INTEGER,
     site INTEGER, cause_handler INTEGER, level INTEGER, position INTEGER, checksum INTEGER
@@ -62,7 +63,7 @@ CREATE TABLE _shape (
 --   swap     the swap that delivered it
 --   turn     its place among deliveries less its id; doubled, and if negative negated less 1
 --   ends     for each call, when it ended, counted from the delivery's start
---   nested   for each call, the time that it spent in nested deliveries
+--   nested   for each call, the time that it spent in nested deliveries and zones
 --   effect   the distance to the first event that its handlers published
 --   span     the distance from there to the last
 CREATE TABLE _event (id INTEGER PRIMARY KEY, shape, frame, time, data);
@@ -78,7 +79,7 @@ CREATE TABLE _swap (
     checksum INTEGER
 );
 
--- `open` lists the swaps and deliveries that each thread was inside when the frame ended.
+-- `open` lists the swaps, deliveries and zones that each thread was inside when the frame ended.
 CREATE TABLE _frame (
     frame INTEGER PRIMARY KEY, time_ns INTEGER, duration_ns INTEGER, events INTEGER,
     first_event INTEGER, last_event INTEGER, last_mark INTEGER, by_dispatch INTEGER,
@@ -262,6 +263,25 @@ SELECT m.id AS id, frame, time_ns,
        thread
 FROM _mark m
 WHERE kind >= 3 AND kind = 8;
+
+CREATE VIEW zones AS
+SELECT m.id AS id, frame, time_ns,
+       (SELECT text FROM _name WHERE id = m.name) AS name,
+       CASE WHEN a & 1 THEN b END AS duration_ns, CASE WHEN a & 1 THEN c END AS self_ns,
+       nullif(a >> 1, 0) AS parent, cause_event,
+       (SELECT text FROM _name WHERE id = m.cause_handler) AS cause_handler,
+       (SELECT text FROM _name WHERE id = m.site) AS site,
+       thread
+FROM _mark m
+WHERE kind >= 3 AND kind = 10;
+
+CREATE VIEW logs AS
+SELECT m.id AS id, frame, time_ns, CAST(data AS TEXT) AS message, cause_event,
+       (SELECT text FROM _name WHERE id = m.cause_handler) AS cause_handler,
+       (SELECT text FROM _name WHERE id = m.site) AS site,
+       thread
+FROM _mark m
+WHERE kind >= 3 AND kind = 11;
 
 CREATE VIEW types AS
 SELECT name, view, use = 1 AS awaited, categories, partial FROM _type WHERE use != 3;

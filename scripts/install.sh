@@ -60,7 +60,7 @@ declare -A blanks=(
 [[ $libdir != /usr/lib* && $libdir != /lib* ]] || blanks[rpath]=
 
 copy "$BUILD/evr" "$bindir" 755
-for header in lib/evr.h lib/evr/**/*.h; do
+for header in lib/evr.h lib/evr/**/*.h lib/evr/**/*.hpp; do
     place "$includedir/${header#lib/}" install -m 644 "$header"
 done
 for library in evr evr-bare; do

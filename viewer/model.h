@@ -69,6 +69,12 @@ enum {
     HISTORY_MAX = 256
 };
 
+typedef enum stats_table {
+    STATS_OF_HANDLERS,
+    STATS_OF_TYPES,
+    STATS_OF_ZONES
+} stats_table;
+
 struct viewer {
     evr_recording *recording;
     const evr_run *run;
@@ -109,7 +115,8 @@ struct viewer {
         evr_stats figures;
         uint64_t version; /* the row cache's when they were computed, plus 1; 0 for never */
         int64_t computed_ns;
-        bool by_type, reversed;
+        stats_table table;
+        bool reversed;
         evr_stats_key key;
     } stats;
     evr_lint_findings findings;

@@ -28,7 +28,7 @@ static const evr_option options[] = {
               .kind = EVR_OPTION_COUNT,
               .argument = "N",
               .help = "start N frames before the end"},
-    [BRIEF] = {.name = "brief", .help = "show only events, calls and failures"},
+    [BRIEF] = {.name = "brief", .help = "show only events, calls, zones, logs and failures"},
     [SITES] = {.name = "sites", .help = "add the file and line of each thing"},
     [FULL] = {.name = "full", .help = "never cut a payload or a run of reads short"},
     [JSON] = EVR_JSON_OPTION,

@@ -13,6 +13,7 @@
 
 enum {
     FORMAT,
+    OF,
     OUTPUT,
     FORCE
 };
@@ -35,12 +36,20 @@ static const char *const format_names[] = {"jsonl", "ndjson", "csv", "perfetto",
 static bool (*const exporters[])(const evr_export *, evr_error *) = {
     export_jsonl, evr_export_ndjson, evr_export_csv, evr_export_perfetto, evr_export_dot};
 
+static const char *const subject_names[] = {"events", "zones", "logs", NULL};
+static const evr_record_kind subjects[] = {EVR_RECORD_EVENT, EVR_RECORD_ZONE, EVR_RECORD_LOG};
+
 static const evr_option options[] = {
     [FORMAT] = {.name = "format",
                 .kind = EVR_OPTION_CHOICE,
                 .argument = "FORMAT",
                 .help = "what to write, if OUT's suffix does not say",
                 .choices = format_names},
+    [OF] = {.name = "of",
+            .kind = EVR_OPTION_CHOICE,
+            .argument = "WHAT",
+            .help = "what the rows of csv or the lines of ndjson are",
+            .choices = subject_names},
     [OUTPUT] = {.name = "output",
                 .letter = 'o',
                 .kind = EVR_OPTION_PATH,
@@ -67,6 +76,19 @@ static format choose_format(const evr_invocation *call)
     return NO_FORMAT;
 }
 
+static evr_record_kind choose_subject(const evr_invocation *call)
+{
+    return call->options[OF].given ? subjects[call->options[OF].number] : EVR_RECORD_EVENT;
+}
+
+static bool write_format(format chosen, const evr_export *request, evr_error *error)
+{
+    if (request->kind == EVR_RECORD_EVENT)
+        return exporters[chosen](request, error);
+    return chosen == CSV ? evr_export_annotations_csv(request, error)
+                         : evr_export_annotations_ndjson(request, error);
+}
+
 static int write_output(const evr_invocation *call, format chosen, evr_recording *recording,
                         evr_filter *filter)
 {
@@ -84,10 +106,11 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
     evr_page page = {.out = output.stream,
                      .source = recording,
                      .before_write = chosen == DOT ? evr_progress_clear : NULL};
-    const evr_export request = {
-        recording, filter, quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"), &page};
+    const evr_export request = {recording, filter,
+                                quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"), &page,
+                                choose_subject(call)};
     const bool written =
-        exporters[chosen](&request, &error) && (!page.out_of_memory || EVR_FAIL_MEMORY(&error));
+        write_format(chosen, &request, &error) && (!page.out_of_memory || EVR_FAIL_MEMORY(&error));
     evr_buffer_free(&page.line);
     if (written && !evr_recording_error(recording))
         return evr_output_commit(&output, &error) ? EVR_EXIT_OK : evr_trouble("%s", error.message);
@@ -106,7 +129,11 @@ static int export(const evr_invocation *call, format chosen, evr_recording *reco
     if (chosen != JSONL)
         evr_input_warn_if_lean(recording);
     evr_filter *filter = evr_input_filter(recording, call->operands + 1, call->operand_count - 1);
-    const int status = filter ? write_output(call, chosen, recording, filter) : EVR_EXIT_TROUBLE;
+    int status = EVR_EXIT_TROUBLE;
+    if (filter && choose_subject(call) != EVR_RECORD_EVENT && evr_filter_picks_events(filter))
+        status = evr_usage_error(call->command, "zones and logs take only frame and time terms");
+    else if (filter)
+        status = write_output(call, chosen, recording, filter);
     evr_filter_destroy(filter);
     return status;
 }
@@ -121,6 +148,8 @@ static int run(const evr_invocation *call)
     if (chosen == JSONL && call->operand_count > 1)
         return evr_usage_error(call->command,
                                "jsonl takes no filter terms, since a part would not replay");
+    if (call->options[OF].given && chosen != CSV && chosen != NDJSON)
+        return evr_usage_error(call->command, "--of is for csv and ndjson");
     if (is_same_file(call->operands[0], call->options[OUTPUT].text))
         return evr_trouble("%s is the recording itself; choose another name",
                            call->options[OUTPUT].text);
@@ -135,6 +164,7 @@ static int run(const evr_invocation *call)
 static const evr_example examples[] = {
     {"evr export run.evr --format perfetto -o trace.json", "Make a timeline for ui.perfetto.dev."},
     {"evr export run.evr type=Hit -o hits.csv", "Make a table of one type's events."},
+    {"evr export run.evr --of zones -o zones.csv", "Make a table of the zones' times."},
     {"evr export run.evr --format dot | dot -Tsvg > flow.svg", "Draw who publishes what to whom."},
     {"evr export run.evr -o tests/run.jsonl", "Keep a recording as a test."},
     {0}};
@@ -143,13 +173,14 @@ const evr_command evr_export_command = {
     .name = "export",
     .summary = "write a recording as text, a table, a timeline or a graph",
     .usage = "FILE [TERM...] [OPTION...]",
-    .description = "Writes a recording in another format. Terms choose events as they do for \"evr "
-                   "dump\"; jsonl takes none.\n"
-                   "  jsonl     the text form, which replays and imports\n"
-                   "  ndjson    one event a line, with its timings, fields and calls\n"
-                   "  csv       one event a row, with its timings and a column for each field\n"
-                   "  perfetto  Chrome trace JSON: calls, frames, queue depths and arrows\n"
-                   "  dot       a Graphviz graph of types and handlers, with counts",
+    .description =
+        "Writes a recording in another format. Terms choose events as they do for \"evr "
+        "dump\"; jsonl takes none.\n"
+        "  jsonl     the text form, which replays and imports\n"
+        "  ndjson    one event a line, with its timings, fields and calls\n"
+        "  csv       one event a row, with its timings and a column for each field\n"
+        "  perfetto  Chrome trace JSON: calls, zones, logs, frames, queue depths and arrows\n"
+        "  dot       a Graphviz graph of types and handlers, with counts",
     .exits = {[EVR_EXIT_OK] = "it was written",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the output cannot be written"},
     .options = options,

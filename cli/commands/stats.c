@@ -21,7 +21,7 @@ static const evr_option options[] = {
     [SORT] = {.name = "sort",
               .kind = EVR_OPTION_CHOICE,
               .argument = "KEY",
-              .help = "how to order handlers and types",
+              .help = "how to order handlers, types and zones",
               .preset = "total",
               .choices = evr_stats_key_names},
     [TOP] = {.name = "top",
@@ -34,7 +34,8 @@ static const evr_option options[] = {
                  .argument = "N",
                  .help = "how many of the slowest frames to show",
                  .preset = "3"},
-    [HISTOGRAMS] = {.name = "histograms", .help = "add a histogram for each handler and type"},
+    [HISTOGRAMS] = {.name = "histograms",
+                    .help = "add a histogram for each handler, type and zone"},
     [EXACT] = {.name = "exact", .help = "give exact percentiles, however long that takes"},
     [JSON] = EVR_JSON_OPTION,
     {0}};
@@ -49,6 +50,7 @@ static void print(const evr_invocation *call, evr_recording *recording, const ev
                                   : (evr_stats_key)given[SORT].number;
     evr_stats_sort(&stats->handlers, key, false);
     evr_stats_sort(&stats->types, key, false);
+    evr_stats_sort(&stats->zones, key, false);
     const size_t default_rows = given[JSON].given ? SIZE_MAX : TEXT_ROWS;
     const evr_stats_request request = {.top = given[TOP].given ? given[TOP].number : default_rows,
                                        .filtered = !evr_filter_is_empty(filter),
@@ -96,9 +98,10 @@ const evr_command evr_stats_command = {
     .summary = "show where the time went, by handler, type, queue and frame",
     .usage = "FILE [TERM...] [OPTION...]",
     .description =
-        "Shows the count and times of each handler and type, how long events waited, how long "
+        "Shows the count and times of each handler, type and zone, how long events waited, how "
+        "long "
         "inputs took to have their last effect, how deep the queues got, and what filled the "
-        "slowest frames. Self time leaves out the deliveries nested in a call.\n"
+        "slowest frames. Self time leaves out the deliveries and zones nested in it.\n"
         "Terms choose events as they do for \"evr dump\". Queues and frames heed only the frame "
         "and time terms.\n"
         "Percentiles are by nearest rank. They are exact, except for a whole recording of more "

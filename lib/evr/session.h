@@ -98,8 +98,8 @@ EVR_API evr_verdict evr_replay_finish(void);
 EVR_API bool evr_is_replaying(void);
 
 /* One thread's logic is replayed: the one that started the session, or main. To move that role,
- * release it on that thread and then adopt it on another, both outside any handler. Without a
- * session they do nothing and succeed. */
+ * release it on that thread and then adopt it on another, both outside any handler. Each ends
+ * the thread's zones. Without a session they do nothing and succeed. */
 EVR_API evr_status evr_logic_release(void);
 EVR_API evr_status evr_logic_adopt(void);
 

@@ -33,7 +33,8 @@ static void meet_bus(evr_lane *lane, evr_name *bus)
     evr_lane_leave_side();
     evr_slot_set(&bus->slots,
                  number << EVR_SLOT_BUS_SHIFT | evr_catalog_name(lane, EVR_ROLE_BUS, bus));
-    evr_bus_report_setup(bus, evr_full_hooks.observer);
+    if (!bus->is_dispatcher)
+        evr_bus_report_setup(bus, evr_full_hooks.observer);
 }
 
 /* A bus that is met for the first time reports its listeners and sources, this one among them. */

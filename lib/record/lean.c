@@ -94,6 +94,13 @@ static void miss_other_thread(void)
         *flags |= EVR_UNRECORDED_THREAD;
 }
 
+/* Such a failure means that the digests do not quite hold what the program did. */
+static bool is_fault_of_tracing(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_FAILURE &&
+           (record->failure == EVR_ERROR_SCOPE || record->names.name);
+}
+
 EVR_NOINLINE void observe_general(evr_record *record)
 {
     if (!evr_on_logic_thread()) {
@@ -112,7 +119,7 @@ EVR_NOINLINE void observe_general(evr_record *record)
         evr_catalog_type(&evr_the_recorder.main, record->type);
     else if (evr_record_is_input(record))
         append_input(record);
-    else if (evr_traits[record->kind].in_lean)
+    else if (evr_traits[record->kind].in_lean || is_fault_of_tracing(record))
         evr_append(&evr_the_recorder.main, record);
 }
 

@@ -23,8 +23,8 @@ typedef struct evr_lane {
     uint64_t limit; /* the head may go this far without asking the writer */
     _Atomic uint64_t *shared_head;
     uint64_t events; /* how many waiting events it has numbered */
-    /* How many swaps and deliveries the thread is in whose beginning was recorded. A session can
-     * start inside a handler, and the ends of what was open then are left out. */
+    /* How many swaps, deliveries and zones the thread is in whose beginning was recorded. A session
+     * can start inside a handler, and the ends of what was open then are left out. */
     uint32_t depth;
     uint32_t thread;
     uint64_t waited_ticks; /* the same for any other thread, in its outermost span */
@@ -201,7 +201,7 @@ static inline void evr_lane_write(evr_lane *lane, evr_ring_form form, uint32_t s
     evr_lane_commit(lane, form, small, fields_size + data.size);
 }
 
-/* Counts the swaps and deliveries that a record opens and closes. */
+/* Counts the swaps, deliveries and zones that a record opens and closes. */
 static inline void evr_lane_follow_spans(evr_lane *lane, const evr_record *record)
 {
     if (record->kind == EVR_RECORD_END) {

@@ -67,7 +67,7 @@ void evr_additions_fold(evr_replay *replay, const evr_record *record)
     const bool is_mark = evr_digest_covers_mark(record);
     const bool has_payload =
         record->kind == EVR_RECORD_CANCEL
-            ? record->type != NULL
+            ? record->type && record->native
             : record->kind <= EVR_RECORD_DELIVER && record->event_kind != EVR_EVENT_INPUT;
     evr_record as_recorded = *record;
     uint64_t payload = 0;

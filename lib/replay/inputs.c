@@ -248,15 +248,22 @@ static void follow_old_post(evr_replay *replay, evr_name *bus)
                                  : replay->time_ns - replay->old_post.time_ns >= STALE_POST_NS;
 }
 
-void evr_inputs_supply(evr_replay *replay, evr_name *bus)
+evr_input_queue *evr_inputs_count_swap(evr_replay *replay, const evr_name *bus)
 {
     const uint64_t frame = replay->now.frame;
     evr_input_queue *queue = evr_queue_of_bus(&replay->queues, bus->hash);
-    if (!queue) {
+    if (queue)
+        queue->at = (evr_moment){frame, queue->at.frame == frame ? queue->at.segment + 1 : 1};
+    else
         evr_replay_refuse(replay, "out of memory");
+    return queue;
+}
+
+void evr_inputs_supply(evr_replay *replay, evr_name *bus)
+{
+    evr_input_queue *queue = evr_inputs_count_swap(replay, bus);
+    if (!queue)
         return;
-    }
-    queue->at = (evr_moment){frame, queue->at.frame == frame ? queue->at.segment + 1 : 1};
     supply_due(replay, bus, queue, queue->at, false);
     evr_input_queue *unnamed =
         replay->is_rerun ? evr_queue_of_bus(&replay->queues, evr_hash_text("")) : NULL;

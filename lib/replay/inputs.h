@@ -13,4 +13,8 @@ bool evr_inputs_are_due(const evr_replay *replay);
 /* Brings the channel's count of awaited posts that no swap has taken up to date. */
 void evr_inputs_show_posts_left(evr_replay *replay);
 
+/* Swaps are numbered by name, so those of the program's own dispatcher count too, though they take
+ * no inputs. NULL when memory runs out. */
+evr_input_queue *evr_inputs_count_swap(evr_replay *replay, const evr_name *bus);
+
 #endif

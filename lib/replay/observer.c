@@ -276,6 +276,8 @@ EVR_ALWAYS_INLINE void follow(evr_replay *replay, evr_record *record, evr_record
         expect_in_time(replay, record);
         replay->open_swaps++;
         replay->now.segment++;
+        if (EVR_UNLIKELY(record->names.bus->is_dispatcher))
+            evr_inputs_count_swap(replay, record->names.bus);
         break;
     case EVR_RECORD_CHECK:
         follow_check(replay, record);
@@ -290,7 +292,11 @@ EVR_ALWAYS_INLINE void follow(evr_replay *replay, evr_record *record, evr_record
 
 static void observe_other_thread(const evr_record *record)
 {
-    if (evr_record_has_payload(record))
+    /* Nor are the handlers compared that get an event which the logic thread has queued. */
+    const bool takes_over = record->kind == EVR_RECORD_DELIVER &&
+                            record->names.bus->is_dispatcher &&
+                            evr_slot_value(record->posting.slots) != FROM_ANOTHER_THREAD;
+    if (evr_record_has_payload(record) || takes_over)
         evr_replaying.channel->other_threads_records++;
     /* The recording has this event too, which matters if its bus comes to the logic thread. */
     if (record->kind == EVR_RECORD_EVENT && record->posting.slots)
@@ -395,7 +401,8 @@ static bool peeks(const char *poll, int64_t *result)
 
 const evr_supplier evr_replay_supplier = {.expects_earlier_timers = expects_earlier_timers,
                                           .supplies_inputs = supplies_inputs,
-                                          .serves = serves, .peeks = peeks,
+                                          .serves = serves,
+                                          .peeks = peeks,
                                           .next_wake = next_wake,
                                           .takes_wake = takes_wake};
 

@@ -53,7 +53,8 @@ static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *
                       "out of memory while reading the recording");
     else if (record->kind == EVR_RECORD_FAILURE && record->names.name)
         evr_error_set(&stream->unreadable, record->failure,
-                      "\"%s\" is missing from the recording: %s", record->names.name->text,
+                      "%s\"%s\" is missing from the recording: %s",
+                      record->name == record->bus ? "an event of " : "", record->names.name->text,
                       evr_status_message(record->failure));
     stream->frames += record->kind == EVR_RECORD_FRAME;
 }
@@ -115,6 +116,8 @@ const char *evr_replay_stream_unreadable(const evr_replay_stream *stream)
 /* Whether it shows the program at work, and not only wiring itself up or down. */
 static bool is_work(const evr_record *record)
 {
+    if (evr_record_is_annotation(record))
+        return false;
     return !evr_record_is_mark(record) || record->kind == EVR_RECORD_SWAP ||
            evr_traits[record->kind].in_lean;
 }

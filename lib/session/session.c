@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "record/recorder.h"
 #include "replay/observer.h"
+#include "scopes/nesting.h"
 #include "session/outsiders.h"
 
 #include <pthread.h>
@@ -238,6 +239,8 @@ evr_status evr_logic_release(void)
     for (const evr_bus *bus = evr_this_thread.buses; bus; bus = bus->next_of_thread)
         if (bus->top != bus->spans)
             return EVR_ERROR_STATE;
+    if (!evr_nesting_leave_stream())
+        return EVR_ERROR_STATE;
     evr_this_thread.logic_of = 0;
     evr_thread_refresh_loops();
     session.logic_is_free = true;
@@ -249,7 +252,8 @@ evr_status evr_logic_adopt(void)
     EVR_OWN_CALLS;
     if (!evr_session_current() || evr_session_is_logic_thread())
         return EVR_OK;
-    if (!atomic_exchange(&session.logic_is_free, false))
+    if (!session.logic_is_free || !evr_nesting_leave_stream() ||
+        !atomic_exchange(&session.logic_is_free, false))
         return EVR_ERROR_STATE;
     take_logic_role(session.options.channel);
     evr_replayer_adopt_logic();

@@ -78,7 +78,7 @@ evr_record *evr_logic_stream_next(evr_logic_stream *stream)
             record = evr_trace_next(stream->trace);
             if (!record)
                 return NULL;
-            if (record->thread)
+            if (record->thread || evr_record_is_annotation(record))
                 continue;
             record = complete(stream, record);
         }

@@ -1,7 +1,7 @@
 /* The logic thread's stream in a recording, in the form that the comparator takes.
  *
  * It differs from the trace in these ways, all of which make it what a replay's hooks would report:
- * - Records have their `names`.
+ * - Records have their `names`, and there are no zones or logs.
  * - An event that came with another thread's bus has its EVENT just before its DELIVER, which is
  *   where the logic thread first meets it.
  * - An input of such a bus is live in a replay, and a cancelled event of one was never met, so the

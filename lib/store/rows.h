@@ -26,7 +26,7 @@ typedef struct evr_stored_call {
     evr_call_outcome outcome; /* EVR_CALL_NONE: still running, so both durations are 0 */
     int64_t start_ns;
     int64_t duration_ns;
-    int64_t self_ns; /* less the deliveries nested in it */
+    int64_t self_ns; /* less the deliveries and zones nested in it */
 } evr_stored_call;
 
 typedef struct evr_stored_event {

@@ -30,6 +30,10 @@ evr_record *evr_trace_next(evr_trace *trace);
 /* A second trace at the same place, to come back to inside a long frame. NULL on failure. */
 evr_trace *evr_trace_copy(const evr_trace *trace);
 
+/* The ZONE of a zone that a thread is in, after the latest record: 0 is the innermost. It is NULL
+ * past those that began inside the thread's innermost delivery, and lasts as a record does. */
+const evr_record *evr_trace_zone(const evr_trace *trace, uint32_t thread, size_t outward);
+
 /* The call that a record closes, which has an outcome. */
 static inline const evr_stored_call *evr_record_closed_call(const evr_record *record)
 {

@@ -30,7 +30,8 @@ evr_comparator evr_comparator_for(evr_strictness strictness, uint32_t format, bo
 /* An input is not: a replay injects it. */
 static inline bool evr_is_compared(const evr_comparator *comparator, const evr_record *record)
 {
-    if (!(comparator->kinds >> record->kind & 1) || evr_record_is_input(record))
+    if (!(comparator->kinds >> record->kind & 1) || evr_record_is_input(record) ||
+        record->span == EVR_SPAN_ZONE)
         return false;
     /* Destroying a bus drops what waits on it, which is not behaviour. Format 1 cannot tell that
      * from other cancels. */

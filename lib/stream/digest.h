@@ -21,7 +21,7 @@ static inline bool evr_digest_covers(const evr_record *record)
 {
     if (record->kind == EVR_RECORD_EVENT)
         return record->event_kind != EVR_EVENT_INPUT;
-    return record->span != EVR_SPAN_NONE;
+    return record->span != EVR_SPAN_NONE && record->span != EVR_SPAN_ZONE;
 }
 
 static inline bool evr_digest_covers_mark(const evr_record *record)
@@ -74,10 +74,10 @@ EVR_ALWAYS_INLINE void evr_digest_add(evr_digests *digests, const evr_record *re
     digests->calls = evr_digest_fold(digests->calls, word);
 }
 
-/* A CANCEL has its event's payload, if it has its type. */
+/* A bus's CANCEL has its event's payload, if it has its type. */
 static inline uint64_t evr_digest_mark_payload(const evr_record *mark)
 {
-    const bool has_payload = mark->kind == EVR_RECORD_CANCEL && mark->type;
+    const bool has_payload = mark->kind == EVR_RECORD_CANCEL && mark->type && mark->native;
     return has_payload ? evr_wire_digest(mark->type->layout, mark->native) : 0;
 }
 

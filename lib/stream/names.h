@@ -17,7 +17,9 @@ typedef enum evr_name_role {
     EVR_ROLE_SOURCE,
     EVR_ROLE_SITE,
     EVR_ROLE_CHECK,
-    EVR_ROLE_READ
+    EVR_ROLE_READ,
+    EVR_ROLE_ZONE,
+    EVR_ROLES
 } evr_name_role;
 
 /* Room for each observer's own number for an object, so that it need not look the object up. The
@@ -32,6 +34,7 @@ typedef struct evr_name {
     const char *text;
     uint64_t hash;
     evr_slots slots;
+    bool is_dispatcher; /* it stands where a bus's name does, but no evr_bus holds it */
 } evr_name;
 
 static inline evr_name evr_name_of(const char *text)

@@ -68,6 +68,8 @@ const evr_record_traits evr_traits[EVR_RECORD_KINDS] = {
                              .since_format = 2,
                              .in_lean = true,
                              .has_payload = true},
+    [EVR_RECORD_ZONE] = {.word = "zone", .role = EVR_ROLE_ZONE, .since_format = 2},
+    [EVR_RECORD_LOG] = {.word = "log", .since_format = 2},
 };
 
 static const evr_record_traits end_traits[EVR_SPANS] = {

@@ -3,16 +3,18 @@
  * A hook reports a record, the ring, the rows and the text form encode it, and the replayer, the
  * comparator and the tools read it. A thread's records, in order, are its stream.
  *
- * Swaps, deliveries and handler calls are spans: all that comes between the record that opens one
- * and the record that closes it happened inside it.
+ * Swaps, deliveries, handler calls and zones are spans: all that comes between the record that
+ * opens one and the record that closes it happened inside it.
  *
- *     item     = EVENT (waiting) | swap | delivery | FRAME | READ | CHECK | ...
+ *     item     = EVENT (waiting) | swap | delivery | zone | FRAME | READ | CHECK | ...
  *     swap     = SWAP item* END
+ *     zone     = ZONE item* END
  *     delivery = (DELIVER | EVENT (immediate)) (CALL item*)* END
  *
  * A call has no END of its own. The next CALL, or the delivery's END, closes it and says how it
  * ended, so that one hook and one reading of the clock serve both. A frame is not a span, since it
- * may end inside a handler. Where a run ended inside a span, nothing closes it. */
+ * may end inside a handler. Where a run ended inside a span, nothing closes it. A DELIVER stands
+ * directly in its swap, and a CALL in its delivery, with no zone in between. */
 #ifndef EVR_STREAM_RECORD_H
 #define EVR_STREAM_RECORD_H
 
@@ -43,6 +45,8 @@ typedef enum evr_record_kind {
     EVR_RECORD_FAILURE,
     EVR_RECORD_DELAY,    /* follows a timer's EVENT */
     EVR_RECORD_TOLERANT, /* in a lean recording: an event with a tolerance, which no digest holds */
+    EVR_RECORD_ZONE,
+    EVR_RECORD_LOG,
     EVR_RECORD_KINDS
 } evr_record_kind;
 
@@ -51,6 +55,7 @@ typedef enum evr_span {
     EVR_SPAN_SWAP,
     EVR_SPAN_DELIVERY,
     EVR_SPAN_CALL,
+    EVR_SPAN_ZONE,
     EVR_SPANS
 } evr_span;
 
@@ -154,6 +159,14 @@ typedef struct evr_subscription {
     bool capture;
 } evr_subscription;
 
+/* What a file knows of a zone, already at its beginning. */
+typedef struct evr_zone_times {
+    int64_t duration_ns; /* both are 0 until it has finished */
+    int64_t self_ns;     /* less the zones and deliveries nested in it */
+    uint64_t parent;     /* the `id` of the nearest zone around it, or 0 */
+    bool finished;
+} evr_zone_times;
+
 /* What a lean recording keeps of a frame's events and calls: see stream/digest.h. */
 typedef struct evr_digests {
     uint64_t events;
@@ -191,7 +204,9 @@ typedef struct evr_cause {
  *     SOURCE       bus           source
  *     FAILURE      bus  see `failure`          the detail, as text
  *     DELAY        bus                   type
- *     TOLERANT                           type  payload */
+ *     TOLERANT                           type  payload
+ *     ZONE              name                   (from a file, its END has the same)
+ *     LOG                                      the message */
 typedef struct evr_record {
     evr_record_kind kind;
     evr_span span;            /* the one that it opens, or that an END closes */
@@ -205,7 +220,8 @@ typedef struct evr_record {
         evr_source_change change;  /* SOURCE */
         evr_bus_change bus_change; /* BUS */
         evr_delay_kind delay_kind; /* DELAY */
-        /* FAILURE. EVR_ERROR_TOO_LARGE with a name: that read or check is not in the recording. */
+        /* FAILURE. With a name, that read or check is not in the recording; or if the name is the
+         * bus's, an event of that dispatcher is not. */
         evr_status failure;
     };
 
@@ -233,6 +249,7 @@ typedef struct evr_record {
         evr_reading read;          /* READ */
         evr_subscription listener; /* SUBSCRIBE, UNSUBSCRIBE */
         evr_frame_totals totals;   /* FRAME, LAST */
+        evr_zone_times zone;       /* ZONE and its END, from a file */
         struct {                   /* SWAP */
             uint32_t ordinal; /* among this frame's swaps of buses with its name, from 1; or 0 */
             uint64_t swap_id;
@@ -277,6 +294,12 @@ static inline bool evr_record_is_mark(const evr_record *record)
 static inline bool evr_record_is_input(const evr_record *record)
 {
     return record->kind == EVR_RECORD_EVENT && record->event_kind == EVR_EVENT_INPUT;
+}
+
+/* Zones and logs are only for people. No comparison or verdict may depend on them. */
+static inline bool evr_record_is_annotation(const evr_record *record)
+{
+    return record->span == EVR_SPAN_ZONE || record->kind == EVR_RECORD_LOG;
 }
 
 /* How many spans it closes, innermost first. That comes before it opens one. */

@@ -269,7 +269,7 @@ static void a_modal_loops_waiting_does_not_fill_its_frame(void **state)
     const evr_frame_profile *profile = &m.stats.slowest_frames.items[0];
     assert_int_equal(profile->handlers_ns, 530);
     assert_int_equal(profile->share_count, 2);
-    assert_string_equal(evr_recording_name(m.recording, profile->shares[0].handler), "draw");
+    assert_string_equal(evr_recording_name(m.recording, profile->shares[0].name), "draw");
     assert_int_equal(profile->shares[0].event, 3);
     finish(&m);
 }

@@ -60,6 +60,9 @@ class Sessions(ManualCase):
     def test_on_replaying(self):
         self.assert_sessions_are_real("docs/replay.md")
 
+    def test_on_tracing(self):
+        self.assert_sessions_are_real("docs/tracing.md")
+
     def test_on_testing(self):
         self.assert_sessions_are_real("docs/testing.md")
 

@@ -1,5 +1,5 @@
 /* Writes a recording whose contents are known: write_fixture KIND PATH [COUNT]. */
-#include "tests/support/fixture.h"
+#include "tests/support/zones.h"
 
 #include <math.h>
 #include <signal.h>
@@ -190,11 +190,12 @@ int main(int argc, char **argv)
                                : strcmp(kind, "crashed") == 0        ? write_crashed
                                : strcmp(kind, "slower") == 0         ? write_slower
                                : strcmp(kind, "hostile") == 0        ? write_hostile
+                               : strcmp(kind, "zones") == 0          ? fixture_write_zones
                                                                      : NULL;
     if (!write && !many) {
-        fputs(
-            "usage: write_fixture known|slower|untimed|crashed|hostile PATH, or many PATH COUNT\n",
-            stderr);
+        fputs("usage: write_fixture known|slower|untimed|crashed|hostile|zones PATH, or many PATH "
+              "COUNT\n",
+              stderr);
         return 2;
     }
     fixture *f = fixture_create_from(argv[2], (evr_setup){.untimed = untimed});

@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct level {
-    bool is_swap;
+    bool is_swap, is_zone;
     uint64_t event;
     uint32_t calls;
 } level;
@@ -37,6 +37,7 @@ typedef struct model {
     model_thread threads[THREADS];
     EVR_ARRAY(uint64_t) waiting;
     uint64_t events, frames, calls;
+    bool has_zones;
 } model;
 
 static void log_line(evr_buffer *log, const char *what, uint64_t a, uint64_t b, int64_t time_ns)
@@ -165,6 +166,15 @@ static void step_in_code(model *m, model_thread *thread)
     } else if (choice == 6 && thread == m->threads) {
         add(m, (evr_record){.kind = EVR_RECORD_FRAME});
         log_line(&thread->log, "frame", m->frames++, 0, m->now_ns);
+    } else if (choice == 7 && has_room && m->has_zones) {
+        const uint64_t cause = cause_in(thread);
+        add(m, (evr_record){.kind = EVR_RECORD_ZONE, .span = EVR_SPAN_ZONE, .site = m->site});
+        log_line(&thread->log, "zone", 0, cause, m->now_ns);
+        thread->levels[thread->depth++] = (level){.is_zone = true, .event = cause};
+    } else if (thread->depth && top_of(thread)->is_zone) {
+        add(m, (evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_ZONE});
+        log_line(&thread->log, "zone_end", 0, 0, m->now_ns);
+        thread->depth--;
     } else if (thread->depth) {
         call_or_finish(m, thread);
     }
@@ -172,7 +182,7 @@ static void step_in_code(model *m, model_thread *thread)
 
 static void start_model(model *m, uint64_t seed)
 {
-    *m = (model){.path = fresh_path(".evr"), .seed = seed * 1000003};
+    *m = (model){.path = fresh_path(".evr"), .seed = seed * 1000003, .has_zones = seed % 3};
     evr_ring_position position;
     assert_true(evr_builder_prepare(m->path, &(evr_setup){.format = seed % 3 ? 0 : 1}, 1, NULL));
     m->builder = evr_builder_resume(m->path, &position, NULL);
@@ -244,7 +254,9 @@ static void log_record(evr_buffer *log, const evr_record *record)
     else if (record->kind == EVR_RECORD_END && record->span == EVR_SPAN_DELIVERY)
         log_line(log, "done", event->id, 0, time_ns);
     else if (record->kind == EVR_RECORD_END)
-        log_line(log, "swap_end", 0, 0, time_ns);
+        log_line(log, record->span == EVR_SPAN_ZONE ? "zone_end" : "swap_end", 0, 0, time_ns);
+    else if (record->kind == EVR_RECORD_ZONE)
+        log_line(log, "zone", 0, record->cause.event, time_ns);
     else if (record->kind == EVR_RECORD_SWAP)
         log_line(log, "swap", 0, record->cause.event, time_ns);
     else if (record->kind == EVR_RECORD_FRAME)

@@ -284,3 +284,24 @@ void fixture_failure(fixture *f, evr_status status, const char *detail)
                              .failure = status};
     add(f, mark);
 }
+
+void fixture_zone(fixture *f, const char *name, int64_t duration_ns)
+{
+    add(f, (evr_record){.kind = EVR_RECORD_ZONE,
+                        .span = EVR_SPAN_ZONE,
+                        .name = fixture_name(f, EVR_ROLE_ZONE, name),
+                        .site = f->site});
+    fixture_wait(f, duration_ns);
+}
+
+void fixture_zone_end(fixture *f)
+{
+    add(f, (evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_ZONE});
+}
+
+void fixture_log(fixture *f, const char *message)
+{
+    add(f, (evr_record){.kind = EVR_RECORD_LOG,
+                        .site = f->site,
+                        .data = {(const uint8_t *)message, strlen(message)}});
+}

@@ -85,4 +85,9 @@ void fixture_unsubscribe(fixture *f, const char *handler, const char *type, uint
 void fixture_check(fixture *f, const char *name, int64_t value);
 void fixture_failure(fixture *f, evr_status status, const char *detail);
 
+/* Begins a zone and lets time pass. */
+void fixture_zone(fixture *f, const char *name, int64_t duration_ns);
+void fixture_zone_end(fixture *f);
+void fixture_log(fixture *f, const char *message);
+
 #endif

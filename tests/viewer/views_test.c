@@ -1,5 +1,6 @@
 /* Whole screens, and what keys and the mouse do to them. */
 #include "tests/support/allocations.h"
+#include "tests/support/zones.h"
 #include "tests/viewer/harness.h"
 #include "viewer/input/actions.h"
 #include "viewer/screen/pen.h"
@@ -420,6 +421,25 @@ static void damage_is_named_in_place_of_the_view(void **state)
     harness_close(shown);
 }
 
+static void zones_show_in_the_flow_the_timeline_and_the_statistics(void **state)
+{
+    (void)state;
+    fixture *const f = fixture_create(fresh_path(".evr"));
+    fixture_write_zones(f);
+    harness *const shown = harness_open(fixture_open(f));
+    assert_contains(harness_draw(shown), "log \"=no \\\"path\\\"\\x1b\"");
+    harness_type(shown, "g]");
+    assert_contains(harness_draw(shown), "zones     15.0 ms, 75.0% of the frame");
+    assert_contains(harness_draw(shown), "elsewhere 2.00 ms");
+    assert_contains(harness_type(shown, "2"), "physics 8.00 ms");
+    assert_contains(harness_type(shown, "3tt"), "pathfinding");
+    harness_type(shown, "j\r");
+    assert_contains(harness_cursor(shown), "zone physics");
+    assert_contains(harness_cursor(shown), "8.00 ms");
+    assert_lacks(harness_type(shown, "h"), "pathfinding");
+    harness_close(shown);
+}
+
 #define ON_GAME(test) cmocka_unit_test_setup_teardown(test, open_game, close_game)
 
 int main(void)
@@ -438,6 +458,7 @@ int main(void)
         ON_GAME(without_a_program_playing_walks_the_recording),
         ON_GAME(help_shows_the_whole_key_table),
         cmocka_unit_test(a_crash_opens_on_its_handler_and_odd_names_stay_aligned),
+        cmocka_unit_test(zones_show_in_the_flow_the_timeline_and_the_statistics),
         cmocka_unit_test(a_recording_with_no_times_shows_none),
         cmocka_unit_test(any_keys_at_any_size_leave_only_printable_cells),
         cmocka_unit_test(an_altered_value_is_not_shown),

@@ -76,6 +76,8 @@ static row row_of_record(const evr_record *record)
         made.unfinished = !record->swap->finished;
     } else if (evr_record_is_mark(record)) {
         made.id = record->id;
+        made.duration_ns = made.is_span ? record->zone.duration_ns : 0;
+        made.unfinished = made.is_span && !record->zone.finished;
     } else if (record->span == EVR_SPAN_DELIVERY) {
         made.kind = EVR_RECORD_DELIVER;
         made.id = record->event->id;

@@ -92,7 +92,7 @@ const binding bindings[] = {
     {{{ACTION_LEFT, {'h', PRESS_LEFT}}, {ACTION_RIGHT, {'l', PRESS_RIGHT}}},
      "sort by another column", IN_STATS, "sort", 0, 1},
     {{{ACTION_REVERSE, {'o'}}}, "reverse the order", IN_STATS, "reverse", 0, 2},
-    {{{ACTION_SWITCH_TABLE, {'t'}}}, "handlers or types", IN_STATS, "table", 0, 1},
+    {{{ACTION_SWITCH_TABLE, {'t'}}}, "handlers, types or zones", IN_STATS, "table", 0, 1},
     {{{ACTION_OPEN, {PRESS_ENTER}}}, "go to a finding or result row", IN_LINT | IN_SQL, "go to", 0, 1},
     {{{ACTION_LEFT, {'h', PRESS_LEFT}}, {ACTION_RIGHT, {'l', PRESS_RIGHT}}},
      "scroll results or output", IN_SQL | IN_OUTPUT, "columns", IN_SQL, 2},

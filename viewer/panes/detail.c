@@ -209,14 +209,28 @@ static void say_mark(viewer *model, pen *writer, const evr_record *mark)
 
 static void say_share(viewer *model, pen *writer, const evr_frame_share *share, uint64_t total_ns)
 {
-    pen_text(writer, STYLE_HANDLER, evr_recording_name(model->recording, share->handler));
+    pen_text(writer, STYLE_FAINT, share->is_zone ? "zone " : "");
+    pen_text(writer, share->is_zone ? STYLE_ZONE : STYLE_HANDLER,
+             evr_recording_name(model->recording, share->name));
     pen_printf(writer, STYLE_PLAIN, " %.0f%% ",
                100 * (double)share->self_ns / (double)(total_ns + !total_ns));
     pen_text(writer, STYLE_FAINT, "(");
     PEN_SAY(writer, STYLE_FAINT, evr_say_duration, (int64_t)share->self_ns);
     pen_text(writer, STYLE_FAINT, ", ");
-    PEN_SAY(writer, STYLE_FAINT, evr_say_counted, share->calls, "call");
+    PEN_SAY(writer, STYLE_FAINT, evr_say_counted, share->calls, share->is_zone ? "time" : "call");
     pen_text(writer, STYLE_FAINT, ")");
+}
+
+static void say_part(viewer *model, pen *writer, const char *label, uint64_t time_ns)
+{
+    const evr_frame_profile *const profile = &model->profile;
+    labelled(model, writer, label);
+    PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, (int64_t)time_ns);
+    if (profile->partial)
+        pen_text(writer, STYLE_PLAIN, " in the first part of the frame");
+    else if (profile->frame.duration_ns > 0)
+        pen_printf(writer, STYLE_PLAIN, ", %.1f%% of the frame",
+                   100 * (double)time_ns / (double)profile->frame.duration_ns);
 }
 
 static void say_profile(viewer *model, pen *writer, uint64_t frame)
@@ -234,17 +248,16 @@ static void say_profile(viewer *model, pen *writer, uint64_t frame)
     }
     if (!profile->share_count)
         return;
-    labelled(model, writer, "handlers");
-    PEN_SAY(writer, STYLE_PLAIN, evr_say_duration, (int64_t)profile->handlers_ns);
-    if (profile->partial)
-        pen_text(writer, STYLE_PLAIN, " in the first part of the frame");
-    else if (profile->frame.duration_ns > 0)
-        pen_printf(writer, STYLE_PLAIN, ", %.1f%% of the frame",
-                   100 * (double)profile->handlers_ns / (double)profile->frame.duration_ns);
+    say_part(model, writer, "handlers", profile->handlers_ns);
+    if (profile->zones_ns)
+        say_part(model, writer, "zones", profile->zones_ns);
+    if (profile->zones_ns && profile->frame.finished && !profile->partial)
+        say_part(model, writer, "elsewhere", evr_frame_elsewhere_ns(profile));
     section part = begin_section(model, writer, "busiest");
     part.roomy = true;
     for (size_t i = 0; i < profile->share_count; i++)
-        say_share(model, next_item(&part, ""), &profile->shares[i], profile->handlers_ns);
+        say_share(model, next_item(&part, ""), &profile->shares[i],
+                  profile->handlers_ns + profile->zones_ns);
 }
 
 static void say_frame(viewer *model, pen *writer, const row *here)

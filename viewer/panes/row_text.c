@@ -76,6 +76,18 @@ static void say_event_row(evr_recording *recording, pen *writer, const row *show
     }
 }
 
+static void say_mark(evr_recording *recording, pen *writer, const evr_record *mark)
+{
+    if (mark->kind == EVR_RECORD_ZONE) {
+        pen_text(writer, STYLE_FAINT, "zone ");
+        pen_text(writer, STYLE_ZONE, evr_recording_name(recording, mark->name));
+        return;
+    }
+    const cell_style usual = mark->kind == EVR_RECORD_LOG ? STYLE_PLAIN : STYLE_FAINT;
+    PEN_SAY(writer, mark->kind == EVR_RECORD_FAILURE ? STYLE_ERROR : usual, evr_say_mark, recording,
+            mark, LINE_PAYLOAD_BYTES);
+}
+
 void row_say(evr_recording *recording, pen *writer, const row *shown)
 {
     evr_stored_event event;
@@ -89,8 +101,7 @@ void row_say(evr_recording *recording, pen *writer, const row *shown)
     else if (row_event(recording, shown, &event))
         say_event_row(recording, writer, shown, &event);
     else if (row_mark(recording, shown, &mark))
-        PEN_SAY(writer, mark.kind == EVR_RECORD_FAILURE ? STYLE_ERROR : STYLE_FAINT, evr_say_mark,
-                recording, &mark, LINE_PAYLOAD_BYTES);
+        say_mark(recording, writer, &mark);
 }
 
 static void say_event_note(pen *writer, const row *shown, const evr_stored_event *event)
@@ -121,10 +132,13 @@ void row_say_remark(evr_recording *recording, pen *writer, const row *shown)
 void row_say_name(evr_recording *recording, pen *writer, cell_style style, const row *shown)
 {
     evr_stored_event event;
+    evr_record zone;
     if (shown->kind == EVR_RECORD_FRAME)
         pen_printf(writer, style, "frame %" PRIu64, shown->id);
     else if (shown->kind == EVR_RECORD_SWAP)
         pen_text(writer, style, "swap");
+    else if (shown->kind == EVR_RECORD_ZONE && row_mark(recording, shown, &zone))
+        pen_text(writer, style, evr_recording_name(recording, zone.name));
     else if (shown->kind > EVR_RECORD_SWAP)
         pen_text(writer, style, evr_traits[shown->kind].word);
     else if (row_event(recording, shown, &event))
@@ -140,5 +154,7 @@ cell_style row_colour(const row *shown)
         return STYLE_RED;
     if (shown->kind == EVR_RECORD_CALL)
         return STYLE_HANDLER;
+    if (shown->kind == EVR_RECORD_ZONE)
+        return STYLE_ZONE;
     return shown->kind == EVR_RECORD_DELIVER ? STYLE_BLUE : STYLE_GREY;
 }

@@ -1,4 +1,4 @@
-/* Handlers and types as sortable tables, with a histogram of the selected one. */
+/* Handlers, types and zones as sortable tables, with a histogram of the selected one. */
 #include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
@@ -16,9 +16,19 @@ enum {
     EXACT_EVENTS_MAX = 200000
 };
 
+static const struct {
+    const char *subject, *histogram;
+    cell_style style;
+} tables[] = {[STATS_OF_HANDLERS] = {"handler", ": calls by duration ", STYLE_HANDLER},
+              [STATS_OF_TYPES] = {"type", ": deliveries by duration ", STYLE_BLUE},
+              [STATS_OF_ZONES] = {"zone", ": times by duration ", STYLE_ZONE}};
+
 static evr_stats_table *shown_table(viewer *model)
 {
-    return model->stats.by_type ? &model->stats.figures.types : &model->stats.figures.handlers;
+    if (model->stats.table == STATS_OF_ZONES)
+        return &model->stats.figures.zones;
+    return model->stats.table == STATS_OF_TYPES ? &model->stats.figures.types
+                                                : &model->stats.figures.handlers;
 }
 
 static const evr_stats_row *selected_row(viewer *model)
@@ -31,6 +41,7 @@ static void sort(viewer *model)
 {
     evr_stats_sort(&model->stats.figures.handlers, model->stats.key, model->stats.reversed);
     evr_stats_sort(&model->stats.figures.types, model->stats.key, model->stats.reversed);
+    evr_stats_sort(&model->stats.figures.zones, model->stats.key, model->stats.reversed);
     model->lists[VIEW_STATS].count = shown_table(model)->count;
 }
 
@@ -49,6 +60,9 @@ static void compute(viewer *model)
         model->stats.version = 0;
         viewer_error(model, "%s", error.message);
     }
+    /* A program may have zones and no events. */
+    if (!model->stats.figures.types.count && model->stats.figures.zones.count)
+        model->stats.table = STATS_OF_ZONES;
     sort(model);
 }
 
@@ -81,7 +95,7 @@ static void say_item(viewer *model, pen *writer, size_t index)
     const uint64_t figures_ns[] = {run->sum.total_ns, run->sum.self_ns, run->p50_ns, run->p99_ns,
                                    run->sum.max_ns};
     pen name = pen_column(writer, column_width(writer, EVR_STATS_BY_NAME));
-    pen_text(&name, model->stats.by_type ? STYLE_BLUE : STYLE_HANDLER, item->name);
+    pen_text(&name, tables[model->stats.table].style, item->name);
     PEN_SAY_RIGHT(writer, STYLE_PLAIN, COUNT_WIDTH, evr_say_count, item->count);
     if (!run->sum.count || !viewer_has_times(model))
         return;
@@ -98,7 +112,7 @@ static void draw_header(viewer *model, grid *screen, rect line)
 {
     pen writer = pen_in(screen, line, 0);
     writer.x++;
-    const char *const first_title = model->stats.by_type ? "type" : "handler";
+    const char *const first_title = tables[model->stats.table].subject;
     for (evr_stats_key key = 0; key < column_count(model); key++) {
         const char *const title = key == EVR_STATS_BY_NAME ? first_title : evr_stats_key_names[key];
         const bool sorted = key == model->stats.key, rising = model->stats.reversed != !key;
@@ -158,8 +172,7 @@ static void draw_selected_row(viewer *model, grid *screen, rect pane)
         return;
     pen_text(&title, STYLE_PLAIN, " ");
     pen_text(&title, STYLE_HEADING, item->name);
-    pen_text(&title, STYLE_FAINT,
-             model->stats.by_type ? ": deliveries by duration " : ": calls by duration ");
+    pen_text(&title, STYLE_FAINT, tables[model->stats.table].histogram);
     draw_percentiles(screen, &pane, "queue wait", &item->wait);
     draw_percentiles(screen, &pane, "to last effect", &item->latency);
     draw_histogram(screen, pane, &item->run);
@@ -197,12 +210,29 @@ static void draw(viewer *model, grid *screen, rect area)
         draw_selected_row(model, screen, pane);
 }
 
+static void go_to_zone(viewer *model, uint64_t id)
+{
+    evr_record zone;
+    if (evr_recording_mark(model->recording, EVR_RECORD_ZONE, id - 1, &zone))
+        cursor_go_to(model, (row_key){.frame = zone.frame, .kind = EVR_RECORD_ZONE, .id = id});
+}
+
+static stats_table next_table(const viewer *model)
+{
+    if (model->stats.table == STATS_OF_HANDLERS)
+        return STATS_OF_TYPES;
+    const bool has_zones = model->stats.figures.zones.count;
+    return model->stats.table == STATS_OF_TYPES && has_zones ? STATS_OF_ZONES : STATS_OF_HANDLERS;
+}
+
 static void go_to_slowest(viewer *model)
 {
     const evr_stats_row *const item = selected_row(model);
     if (!item || !item->run.sum.count)
         viewer_message(model, "there is no finished call to go to");
-    else if (model->stats.by_type)
+    else if (model->stats.table == STATS_OF_ZONES)
+        go_to_zone(model, item->run.sum.max_event);
+    else if (model->stats.table == STATS_OF_TYPES)
         cursor_go_to_event(model, item->run.sum.max_event);
     else
         cursor_go_to_handler(model, item->run.sum.max_event, item->name);
@@ -216,7 +246,7 @@ static bool act(viewer *model, action wanted)
         return true;
     }
     if (wanted == ACTION_SWITCH_TABLE)
-        model->stats.by_type = !model->stats.by_type;
+        model->stats.table = next_table(model);
     else if (wanted == ACTION_REVERSE ||
              (wanted == ACTION_PICK_COLUMN && model->picked.number == key))
         model->stats.reversed = !model->stats.reversed;

@@ -81,7 +81,7 @@ evr_ring_position evr_ring_ends(const evr_ring *ring)
 static bool define_name(evr_builder *builder, entry *from)
 {
     evr_ring_definition name;
-    if (!take(from, &name, sizeof name) || from->small > EVR_ROLE_READ || !from->rest.size ||
+    if (!take(from, &name, sizeof name) || from->small >= EVR_ROLES || !from->rest.size ||
         from->rest.data[from->rest.size - 1])
         return false;
     const evr_name_id id =
@@ -168,6 +168,9 @@ static inline bool decode_word(drain *into, entry *from)
     } else if (from->form == EVR_RING_DELIVER) {
         record->kind = EVR_RECORD_DELIVER;
         record->event_id = word;
+    } else if (from->form == EVR_RING_ZONE_END) {
+        record->kind = EVR_RECORD_END;
+        record->span = EVR_SPAN_ZONE;
     } else {
         record->kind = EVR_RECORD_FRAME;
         record->totals.by_dispatch = from->small;
@@ -251,6 +254,7 @@ static inline bool decode(drain *into, entry *from)
         return decode_call(into, from);
     case EVR_RING_DELIVER:
     case EVR_RING_DELIVERY_END:
+    case EVR_RING_ZONE_END:
     case EVR_RING_FRAME:
         return decode_word(into, from);
     case EVR_RING_SWAP:

@@ -18,6 +18,8 @@ evr_ring_encoding evr_ring_encoding_of(const evr_record *record)
     case EVR_RECORD_END:
         if (record->span == EVR_SPAN_DELIVERY)
             return (evr_ring_encoding){EVR_RING_DELIVERY_END, record->outcome, sizeof(uint64_t)};
+        if (record->span == EVR_SPAN_ZONE)
+            return (evr_ring_encoding){EVR_RING_ZONE_END, 0, sizeof(uint64_t)};
         return (evr_ring_encoding){EVR_RING_SWAP_END, 0, sizeof(evr_ring_numbered)};
     case EVR_RECORD_FRAME:
         return (evr_ring_encoding){EVR_RING_FRAME, record->totals.by_dispatch, sizeof(uint64_t)};

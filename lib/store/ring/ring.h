@@ -99,7 +99,8 @@ typedef enum evr_ring_form {
     EVR_RING_READ,
     EVR_RING_MARK,
     EVR_RING_DIGESTS,
-    EVR_RING_FRAME
+    EVR_RING_FRAME,
+    EVR_RING_ZONE_END
 } evr_ring_form;
 
 /* An entry is a word, then in the side lane an evr_ring_side, then its form's struct, then any

@@ -39,6 +39,11 @@ evr_mark_details evr_mark_pack(const evr_record *mark)
         details.a = mark->change;
         details.b = mark->parent;
         break;
+    case EVR_RECORD_ZONE:
+        details.a = mark->zone.parent << 1 | mark->zone.finished;
+        details.b = (uint64_t)mark->zone.duration_ns;
+        details.c = (uint64_t)mark->zone.self_ns;
+        break;
     default:
         details.a = mark->variant;
         details.b = mark->number;
@@ -90,6 +95,13 @@ bool evr_mark_unpack(evr_record *mark, evr_mark_details details)
         mark->change = (evr_source_change)details.a;
         mark->parent = (evr_name_id)details.b;
         return details.a <= EVR_SOURCE_DESTROYED;
+    case EVR_RECORD_ZONE:
+        mark->span = EVR_SPAN_ZONE;
+        mark->zone = (evr_zone_times){.duration_ns = (int64_t)details.b,
+                                      .self_ns = (int64_t)details.c,
+                                      .parent = details.a >> 1,
+                                      .finished = details.a & 1};
+        return details.b <= EVR_TIME_MAX && details.c <= details.b;
     default:
         mark->variant = (uint32_t)details.a;
         mark->number = details.b;

@@ -28,6 +28,19 @@ typedef struct evr_place {
     uint64_t position;
 } evr_place;
 
+/* How a list of open spans, and the builder's snapshot, number the kinds of span. */
+static inline uint64_t evr_span_number(evr_span span)
+{
+    return span == EVR_SPAN_ZONE ? 2 : span == EVR_SPAN_SWAP;
+}
+
+static inline evr_span evr_numbered_span(uint64_t number)
+{
+    if (number == evr_span_number(EVR_SPAN_ZONE))
+        return EVR_SPAN_ZONE;
+    return number ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
+}
+
 typedef struct evr_origin_row {
     uint32_t thread;
     evr_name_id bus;

@@ -12,7 +12,8 @@ typedef enum evr_summary_kind {
     EVR_SUMMARY_WAIT,      /* by type: from publish to delivery, for all but immediate events */
     /* By an input's type: from its post to the end of the last delivery that descends from it. A
      * repeating timer's later firings do not count as descendants. */
-    EVR_SUMMARY_LATENCY
+    EVR_SUMMARY_LATENCY,
+    EVR_SUMMARY_ZONE /* by zone name; its `max_event` is a mark's id */
 } evr_summary_kind;
 
 /* Zero is empty. */

@@ -185,6 +185,13 @@ static void add_details(evr_json *json, evr_recording *recording, const evr_reco
         evr_json_string(json, "status", evr_status_name(mark->failure));
         evr_json_text(json, "detail", mark->data);
         return;
+    case EVR_RECORD_ZONE:
+        evr_json_time(json, "duration_ns", recording, mark->zone.finished, mark->zone.duration_ns);
+        evr_json_time(json, "self_ns", recording, mark->zone.finished, mark->zone.self_ns);
+        return;
+    case EVR_RECORD_LOG:
+        evr_json_text(json, "message", mark->data);
+        return;
     default:
         if (mark->type && evr_traits[mark->kind].has_payload)
             add_payload(json, mark->type->layout, mark->data);

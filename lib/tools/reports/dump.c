@@ -60,8 +60,10 @@ static void add_event(dumper *d, const evr_stored_event *event, bool is_whole)
 
 static void add_mark(dumper *d, const evr_record *mark)
 {
-    evr_page_emphasise(d->page,
-                       mark->kind == EVR_RECORD_FAILURE ? EVR_EMPHASIS_ALARM : EVR_EMPHASIS_FAINT);
+    if (mark->kind == EVR_RECORD_FAILURE)
+        evr_page_emphasise(d->page, EVR_EMPHASIS_ALARM);
+    else if (!evr_record_is_annotation(mark))
+        evr_page_emphasise(d->page, EVR_EMPHASIS_FAINT);
     evr_say_mark(&d->page->line, d->recording, mark, d->request->payload_limit);
     add_site(d, mark->site);
 }
@@ -164,6 +166,8 @@ static bool is_shown(const dumper *d, const evr_record *record)
     case EVR_RECORD_DELIVER:
     case EVR_RECORD_CALL:
     case EVR_RECORD_FAILURE:
+    case EVR_RECORD_ZONE:
+    case EVR_RECORD_LOG:
         return true;
     case EVR_RECORD_SWAP:
         return !d->request->is_brief || record->swap->delivered || !record->swap->finished;

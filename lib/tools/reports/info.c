@@ -228,6 +228,7 @@ static void print_text(evr_page *page, evr_recording *recording)
     print_names(page, recording, "Handlers", EVR_ROLE_HANDLER);
     print_names(page, recording, "Reads", EVR_ROLE_READ);
     print_names(page, recording, "Checks", EVR_ROLE_CHECK);
+    print_names(page, recording, "Zones", EVR_ROLE_ZONE);
     print_types(page, recording);
 }
 
@@ -306,6 +307,7 @@ static void write_json(const evr_page *page, evr_recording *recording)
     write_names(&json, recording, "handlers", EVR_ROLE_HANDLER);
     write_names(&json, recording, "reads", EVR_ROLE_READ);
     write_names(&json, recording, "checks", EVR_ROLE_CHECK);
+    write_names(&json, recording, "zones", EVR_ROLE_ZONE);
     evr_json_array(&json, "types");
     const evr_type_info *type;
     for (evr_type_id id = 0; (type = next_type(recording, &id));)

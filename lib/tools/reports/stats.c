@@ -1,4 +1,4 @@
-/* `evr stats`: counts and times by handler, type, queue and frame. */
+/* `evr stats`: counts and times by handler, type, zone, queue and frame. */
 #include "tools/reports/reports.h"
 
 #include "tools/analysis/wording/wording.h"
@@ -99,11 +99,16 @@ static void add_spread(evr_table *columns, const evr_timing *timing)
     evr_table_duration(columns, timing->p50_ns);
     evr_table_duration(columns, timing->p99_ns);
     evr_table_duration(columns, timing->sum.max_ns);
+}
+
+static void add_slowest_event(evr_table *columns, const evr_timing *timing)
+{
     evr_buffer_printf(&columns->cells, "#%" PRIu64 "\t", timing->sum.max_event);
 }
 
-static void add_run_time(evr_table *columns, const evr_timing *run)
+static void add_run_time(evr_table *columns, const evr_stats_row *row, bool is_zone)
 {
+    const evr_timing *run = &row->run;
     if (!run->sum.count) {
         evr_buffer_add_text(&columns->cells, "-\t-\t-\t-\t-\t-\t");
         return;
@@ -111,6 +116,10 @@ static void add_run_time(evr_table *columns, const evr_timing *run)
     evr_table_duration(columns, run->sum.total_ns);
     evr_table_duration(columns, run->sum.self_ns);
     add_spread(columns, run);
+    if (is_zone)
+        evr_buffer_printf(&columns->cells, "frame %" PRIu64 "\t", row->max_frame);
+    else
+        add_slowest_event(columns, run);
 }
 
 static void print_subjects(printer *p, const evr_stats_table *table, const char *title,
@@ -126,7 +135,7 @@ static void print_subjects(printer *p, const evr_stats_table *table, const char 
     for (size_t i = 0; i < shown_rows(p, table->count); i++) {
         evr_table_count(&columns, table->items[i].count);
         if (timed)
-            add_run_time(&columns, &table->items[i].run);
+            add_run_time(&columns, &table->items[i], table == &p->stats->zones);
         evr_table_end_row(&columns, table->items[i].name);
     }
     end_table(p, &columns, table->count);
@@ -147,6 +156,7 @@ static void print_delays(printer *p, bool latency)
                                       "events\tp50\tp99\tmax\tslowest\ttype");
         evr_table_count(&columns, timing->sum.count);
         add_spread(&columns, timing);
+        add_slowest_event(&columns, timing);
         evr_table_end_row(&columns, types->items[i].name);
     }
     end_table(p, &columns, count);
@@ -192,18 +202,25 @@ static void print_frame_times(printer *p)
 }
 
 /* The largest share goes on the frame's own row, and each other gets a row below it. */
-static void add_shares(const printer *p, evr_table *columns, const evr_frame_profile *profile)
+static void add_shares(const printer *p, evr_table *columns, const evr_frame_profile *profile,
+                       bool has_zones)
 {
     evr_buffer_add_text(&columns->cells, profile->partial ? ">" : "");
     evr_table_duration(columns, profile->handlers_ns);
+    if (has_zones) {
+        evr_table_duration(columns, profile->zones_ns);
+        evr_table_duration(columns, evr_frame_elsewhere_ns(profile));
+    }
     if (!profile->share_count)
         evr_table_end_row(columns, "");
     for (size_t i = 0; i < profile->share_count; i++) {
         const evr_frame_share *share = &profile->shares[i];
-        evr_buffer_add_text(&columns->cells, i ? "\t\t\t\t" : "");
+        if (i)
+            evr_buffer_add_text(&columns->cells, has_zones ? "\t\t\t\t\t\t" : "\t\t\t\t");
         evr_table_duration(columns, share->self_ns);
         evr_table_count(columns, share->calls);
-        evr_table_end_row(columns, evr_recording_name(p->recording, share->handler));
+        evr_buffer_add_text(&columns->cells, share->is_zone ? "zone " : "");
+        evr_table_end_row(columns, evr_recording_name(p->recording, share->name));
     }
 }
 
@@ -211,18 +228,23 @@ static void print_slowest_frames(printer *p)
 {
     if (!p->stats->slowest_frames.count)
         return;
-    const bool traced = p->run->calls > 0;
-    evr_table columns =
-        evr_table_begin(p->page, "Slowest frames",
-                        traced ? "frame\tlength\tevents\tin handlers\tof which\tcalls\thandler"
-                               : "frame\tlength\tevents\t");
+    bool has_zones = p->stats->zones.count;
+    for (size_t i = 0; i < p->stats->slowest_frames.count; i++)
+        has_zones |= p->stats->slowest_frames.items[i].zones_ns > 0;
+    const bool traced = p->run->calls > 0 || has_zones;
+    const char *heads = "frame\tlength\tevents\t";
+    if (has_zones)
+        heads = "frame\tlength\tevents\tin handlers\tin zones\telsewhere\tlargest\ttimes\tpart";
+    else if (traced)
+        heads = "frame\tlength\tevents\tin handlers\tof which\tcalls\thandler";
+    evr_table columns = evr_table_begin(p->page, "Slowest frames", heads);
     for (size_t i = 0; i < p->stats->slowest_frames.count; i++) {
         const evr_frame_profile *profile = &p->stats->slowest_frames.items[i];
         evr_buffer_printf(&columns.cells, "%" PRIu64 "\t", profile->frame.number);
         evr_table_duration(&columns, (uint64_t)profile->frame.duration_ns);
         evr_table_count(&columns, profile->frame.events);
         if (traced)
-            add_shares(p, &columns, profile);
+            add_shares(p, &columns, profile, has_zones);
         else
             evr_table_end_row(&columns, "");
     }
@@ -234,8 +256,10 @@ static void print_timings(printer *p)
     const evr_stats_request *request = p->request;
     if (request->histograms || (request->filtered && p->stats->handlers.count == 1))
         print_histograms(p, &p->stats->handlers, "Calls of ");
-    if (request->histograms)
+    if (request->histograms) {
         print_histograms(p, &p->stats->types, "Deliveries of ");
+        print_histograms(p, &p->stats->zones, "Zone ");
+    }
     print_delays(p, false);
     print_delays(p, true);
 }
@@ -257,6 +281,7 @@ static void print_text(printer *p)
     print_overview(p);
     print_subjects(p, &p->stats->handlers, "Handlers", "calls", "handler");
     print_subjects(p, &p->stats->types, "Types", "events", "type");
+    print_subjects(p, &p->stats->zones, "Zones", "times", "zone");
     if (timed)
         print_timings(p);
     print_queues(p);
@@ -286,6 +311,7 @@ static void write_histogram(evr_json *json, const evr_timing *timing)
 
 typedef enum timing_kind {
     RUN_TIME,
+    ZONE_TIME,
     DELAY,
     FRAME_TIME
 } timing_kind;
@@ -300,26 +326,30 @@ static void write_timing(printer *p, const char *key, const evr_timing *timing, 
     evr_json_object(json, key);
     evr_json_uint(json, "count", timing->sum.count);
     evr_json_uint(json, "total_ns", timing->sum.total_ns);
-    if (kind == RUN_TIME)
+    if (kind == RUN_TIME || kind == ZONE_TIME)
         evr_json_uint(json, "self_ns", timing->sum.self_ns);
     evr_json_uint(json, "p50_ns", timing->p50_ns);
     evr_json_uint(json, "p99_ns", timing->p99_ns);
     evr_json_uint(json, "max_ns", timing->sum.max_ns);
-    evr_json_uint(json, kind == FRAME_TIME ? "max_frame" : "max_event", timing->sum.max_event);
+    if (kind != ZONE_TIME)
+        evr_json_uint(json, kind == FRAME_TIME ? "max_frame" : "max_event", timing->sum.max_event);
     if (p->request->histograms)
         write_histogram(json, timing);
     evr_json_end(json);
 }
 
-static void write_table(printer *p, const char *key, const evr_stats_table *table, bool of_types)
+static void write_table(printer *p, const char *key, const evr_stats_table *table)
 {
+    const bool of_types = table == &p->stats->types, of_zones = table == &p->stats->zones;
     evr_json_array(&p->json, key);
     for (size_t i = 0; i < shown_rows(p, table->count); i++) {
         const evr_stats_row *row = &table->items[i];
         evr_json_object(&p->json, NULL);
         evr_json_string(&p->json, "name", row->name);
         evr_json_uint(&p->json, "count", row->count);
-        write_timing(p, "time", &row->run, RUN_TIME);
+        write_timing(p, "time", &row->run, of_zones ? ZONE_TIME : RUN_TIME);
+        if (of_zones)
+            evr_json_uint(&p->json, "max_frame", row->max_frame);
         if (of_types) {
             write_timing(p, "wait", &row->wait, DELAY);
             write_timing(p, "latency", &row->latency, DELAY);
@@ -342,6 +372,25 @@ static void write_queue(evr_json *json, evr_recording *recording, const evr_queu
     evr_json_end(json);
 }
 
+static void write_shares(evr_json *json, evr_recording *recording, const evr_frame_profile *profile,
+                         bool of_zones)
+{
+    evr_json_array(json, of_zones ? "zones" : "handlers");
+    for (size_t i = 0; i < profile->share_count; i++) {
+        const evr_frame_share *share = &profile->shares[i];
+        if (share->is_zone != of_zones)
+            continue;
+        evr_json_object(json, NULL);
+        evr_json_string(json, "name", evr_recording_name(recording, share->name));
+        evr_json_uint(json, of_zones ? "count" : "calls", share->calls);
+        evr_json_uint(json, "self_ns", share->self_ns);
+        if (!of_zones)
+            evr_json_uint(json, "max_event", share->event);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+}
+
 static void write_profile(evr_json *json, evr_recording *recording,
                           const evr_frame_profile *profile)
 {
@@ -350,18 +399,11 @@ static void write_profile(evr_json *json, evr_recording *recording,
     evr_json_int(json, "duration_ns", profile->frame.duration_ns);
     evr_json_uint(json, "events", profile->frame.events);
     evr_json_uint(json, "handlers_ns", profile->handlers_ns);
+    evr_json_uint(json, "zones_ns", profile->zones_ns);
+    evr_json_uint(json, "elsewhere_ns", evr_frame_elsewhere_ns(profile));
     evr_json_bool(json, "partial", profile->partial);
-    evr_json_array(json, "handlers");
-    for (size_t i = 0; i < profile->share_count; i++) {
-        const evr_frame_share *share = &profile->shares[i];
-        evr_json_object(json, NULL);
-        evr_json_string(json, "name", evr_recording_name(recording, share->handler));
-        evr_json_uint(json, "calls", share->calls);
-        evr_json_uint(json, "self_ns", share->self_ns);
-        evr_json_uint(json, "max_event", share->event);
-        evr_json_end(json);
-    }
-    evr_json_end(json);
+    write_shares(json, recording, profile, false);
+    write_shares(json, recording, profile, true);
     evr_json_end(json);
 }
 
@@ -378,8 +420,9 @@ static void write_json(printer *p)
     evr_json_uint(json, "events", stats->events);
     evr_json_uint(json, "calls", stats->calls);
     evr_json_uint(json, "frames", stats->frames.sum.count);
-    write_table(p, "handlers", &stats->handlers, false);
-    write_table(p, "types", &stats->types, true);
+    write_table(p, "handlers", &stats->handlers);
+    write_table(p, "types", &stats->types);
+    write_table(p, "zones", &stats->zones);
     evr_json_array(json, "queues");
     for (size_t i = 0; i < shown_rows(p, stats->queues.count); i++)
         write_queue(json, p->recording, &stats->queues.items[i]);

@@ -2,6 +2,7 @@
 #include "tools/reports/reports.h"
 
 #include "tools/analysis/cause/cause.h"
+#include "tools/analysis/cause/context.h"
 #include "tools/analysis/cause/why_not.h"
 #include "tools/analysis/wording/wording.h"
 #include "tools/formats/record_json.h"
@@ -22,7 +23,8 @@ typedef struct question {
     evr_page *page;
 } question;
 
-static void print_event(question *q, const evr_stored_event *event)
+static void print_event(question *q, const evr_stored_event *event,
+                        const evr_event_context *context)
 {
     evr_page *page = q->page;
     evr_buffer_add_text(&page->line, event->id == q->request->event ? "> " : "  ");
@@ -33,6 +35,9 @@ static void print_event(question *q, const evr_stored_event *event)
     if (event->thread)
         evr_buffer_printf(&page->line, "thread %" PRIu32 ", ", event->thread);
     evr_say_delivery(&page->line, q->recording, event);
+    for (size_t i = context->zone_count; i--;)
+        evr_say_named(&page->line, i + 1 == context->zone_count ? ", in zone " : " > ",
+                      q->recording, context->zones[i]);
     evr_say_named(&page->line, "  @ ", q->recording, event->site);
     evr_page_end_line(page);
 }
@@ -45,21 +50,48 @@ static void print_call(question *q, const evr_stored_call *call, const char *aft
     evr_page_end_line(q->page);
 }
 
+static bool read_log(const question *q, const evr_event_context *context, size_t at,
+                     evr_record *log)
+{
+    return at < context->log_count &&
+           evr_recording_mark(q->recording, EVR_RECORD_LOG, context->logs[at] - 1, log);
+}
+
+static void print_logs(question *q, const evr_event_context *context, uint32_t call)
+{
+    evr_record log;
+    for (size_t i = 0; read_log(q, context, i, &log); i++) {
+        if (log.cause.call != call)
+            continue;
+        evr_page_indent(q->page, 4);
+        evr_say_mark(&q->page->line, q->recording, &log, EVR_REPORT_PAYLOAD_LIMIT);
+        evr_page_line(q->page, EVR_EMPHASIS_FAINT, "%s",
+                      context->has_more_logs && i + 1 == context->log_count
+                          ? "  ... evr dump shows more"
+                          : "");
+    }
+}
+
 /* An ancestor shows the call that published the next hop; the event itself shows all its calls. */
 static void print_hop(question *q, size_t hop)
 {
     const bool is_last = hop + 1 == q->chain.ids.count;
+    const evr_event_context context = evr_event_context_find(q->recording, q->chain.ids.items[hop]);
     evr_stored_event event, next = {0};
     if ((!is_last && !evr_recording_event(q->recording, q->chain.ids.items[hop + 1], &next)) ||
         !evr_recording_event(q->recording, q->chain.ids.items[hop], &event))
         return;
-    print_event(q, &event);
-    for (uint32_t i = 0; is_last && i < event.call_count; i++)
+    print_event(q, &event, &context);
+    for (uint32_t i = 0; is_last && i < event.call_count; i++) {
         print_call(q, &event.calls[i], "");
-    if (!is_last && next.cause.handler && next.cause.call < event.call_count)
+        print_logs(q, &context, i);
+    }
+    if (!is_last && next.cause.handler && next.cause.call < event.call_count) {
         print_call(q, &event.calls[next.cause.call], ", published");
-    else if (!is_last)
+        print_logs(q, &context, next.cause.call);
+    } else if (!is_last) {
         evr_page_line(q->page, EVR_EMPHASIS_FAINT, "      the timer fired again as");
+    }
 }
 
 static void print_setup(question *q)
@@ -199,6 +231,24 @@ static void write_effects(question *q, evr_json *json)
     evr_json_bool(json, "more_effects", has_more || is_pruned);
 }
 
+static void write_context(question *q, evr_json *json)
+{
+    const evr_event_context context = evr_event_context_find(q->recording, q->request->event);
+    evr_json_array(json, "zones");
+    for (size_t i = context.zone_count; i--;)
+        evr_json_name(json, NULL, q->recording, context.zones[i]);
+    evr_json_end(json);
+    evr_json_array(json, "logs");
+    evr_record log;
+    for (size_t i = 0; read_log(q, &context, i, &log); i++) {
+        evr_json_object(json, NULL);
+        evr_json_name(json, "handler", q->recording, log.cause.handler);
+        evr_json_text(json, "message", log.data);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+}
+
 static void write_json(question *q)
 {
     evr_json json = evr_page_json(q->page);
@@ -215,6 +265,7 @@ static void write_json(question *q)
         evr_json_end(&json);
     }
     evr_json_end(&json);
+    write_context(q, &json);
     write_effects(q, &json);
     if (q->request->handler)
         write_why_not(q, &json);

@@ -49,7 +49,7 @@ static evr_loaded_name *load_name(evr_recording *recording, evr_name_id id)
 {
     evr_row_reader columns =
         row_by_id(recording, "SELECT role, text, checksum FROM _name WHERE id = ?", id);
-    const evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLE_READ);
+    const evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLES - 1);
     const evr_bytes text = evr_column_bytes(&columns);
     evr_loaded_name *name = NULL;
     if (checksum_is(&columns, evr_checksum_name(id, role, text)))

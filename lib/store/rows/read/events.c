@@ -58,8 +58,10 @@ EVR_ALWAYS_INLINE bool decode_publish(const evr_loaded_shape *shape, unpacking *
     event->type = shape->type;
     event->kind = (evr_event_kind)origin->kind;
     loaded->place = (evr_place){origin->level ? 0 : cause, origin->level, origin->position};
-    event->cause = origin->level ? (evr_cause){.event = cause}
-                                 : evr_cause_at(loaded->place, origin->cause_handler);
+    event->cause =
+        origin->level && !origin->cause_handler
+            ? (evr_cause){.event = cause}
+            : evr_cause_at((evr_place){cause, 0, origin->position}, origin->cause_handler);
     return distance < event->id;
 }
 

@@ -43,8 +43,29 @@ static bool skip_ids(evr_stack_span *span, uint64_t count)
     return true;
 }
 
+static bool keep_zone(evr_stack_span *span, evr_recording *recording, const evr_record *mark)
+{
+    span->zone = *mark;
+    span->zone.data = (evr_bytes){0};
+    return (mark->kind == EVR_RECORD_ZONE && !evr_sums_by_frame(&recording->row.run)) ||
+           EVR_DAMAGED(&recording->database, "a zone that is open is missing or not valid");
+}
+
+static bool load_zone(evr_stack_span *span, evr_recording *recording, uint64_t id)
+{
+    sqlite3_stmt *row = evr_database_query(&recording->database, "SELECT * FROM _mark WHERE id = ?",
+                                           EVR_CELLS(EVR_INT(id)));
+    evr_record mark = {0};
+    evr_place place;
+    const bool is_sound = !row || evr_mark_from_row(recording, row, &mark, &place);
+    sqlite3_reset(row);
+    return is_sound && keep_zone(span, recording, &mark);
+}
+
 static bool load_span(evr_stack_span *span, evr_recording *recording, uint64_t id)
 {
+    if (span->kind == EVR_SPAN_ZONE)
+        return load_zone(span, recording, id);
     if (span->kind == EVR_SPAN_DELIVERY)
         return evr_loaded_event_fetch(recording, id, &span->loaded) &&
                (span->position <= span->loaded->event.call_count ||
@@ -77,6 +98,13 @@ evr_stack_span *evr_stack_open_immediate(evr_stack *stack, evr_recording *record
         *loaded = unused;
     }
     return span;
+}
+
+evr_stack_span *evr_stack_open_zone(evr_stack *stack, evr_recording *recording,
+                                    const evr_record *mark)
+{
+    evr_stack_span *span = push(stack, recording, EVR_SPAN_ZONE);
+    return span && keep_zone(span, recording, mark) ? span : NULL;
 }
 
 bool evr_stack_reload(evr_stack *stack, evr_recording *recording)
@@ -154,6 +182,19 @@ static bool deliver_next(evr_stack *stack, evr_stack_span *span, evr_unfolding *
     return true;
 }
 
+static bool end_zone(evr_stack *stack, const evr_stack_span *span, evr_unfolding *unfolding)
+{
+    evr_record *record = &unfolding->record;
+    record->kind = EVR_RECORD_END;
+    record->span = EVR_SPAN_ZONE;
+    record->name = span->zone.name;
+    record->zone = span->zone.zone;
+    record->depth = span->depth;
+    record->time_ns = span->zone.time_ns + record->zone.duration_ns;
+    stack->spans.count--;
+    return record->zone.finished || do_not_fit(unfolding);
+}
+
 bool evr_stack_unfold(evr_stack *stack, evr_unfolding *unfolding)
 {
     evr_stack_span *span = evr_stack_top(stack);
@@ -163,6 +204,8 @@ bool evr_stack_unfold(evr_stack *stack, evr_unfolding *unfolding)
         return do_not_fit(unfolding);
     if (span->kind == EVR_SPAN_DELIVERY)
         return unfold_delivery(stack, span, unfolding);
+    if (span->kind == EVR_SPAN_ZONE)
+        return end_zone(stack, span, unfolding);
     if (span->position < span->swap.delivered)
         return deliver_next(stack, span, unfolding);
     record->kind = EVR_RECORD_END;

@@ -6,7 +6,8 @@
 #include "store/rows/read/recording_internal.h"
 #include "store/trace.h"
 
-/* A swap or a delivery. Its buffers stay when it is popped, for the next one at that depth. */
+/* A swap, a delivery or a zone. Its buffers stay when it is popped, for the next one at that depth.
+ */
 typedef struct evr_stack_span {
     evr_span kind;
     uint32_t depth;
@@ -20,6 +21,8 @@ typedef struct evr_stack_span {
     uint64_t last_id;
     uint64_t left_in_run;
     uint64_t last_delivery;
+
+    evr_record zone; /* its ZONE */
 } evr_stack_span;
 
 typedef struct evr_stack {
@@ -36,9 +39,11 @@ typedef struct evr_unfolding {
     bool sums; /* whether the format has a use for frame_sum */
 } evr_unfolding;
 
-/* Of the swap or event. */
+/* Of the swap, event or mark. */
 static inline uint64_t evr_stack_span_id(const evr_stack_span *span)
 {
+    if (span->kind == EVR_SPAN_ZONE)
+        return span->zone.id;
     return span->kind == EVR_SPAN_SWAP ? span->swap.id : span->loaded->event.id;
 }
 
@@ -62,18 +67,23 @@ static inline bool evr_stack_is_at(const evr_stack *stack, evr_place place)
     const evr_stack_span *top = evr_stack_top(stack);
     if (!top)
         return !place.event && !place.level;
-    if (top->kind == EVR_SPAN_SWAP)
-        return place.level == stack->spans.count && place.position == top->position;
-    return place.event == top->loaded->event.id && place.position == top->position;
+    if (top->kind == EVR_SPAN_DELIVERY)
+        return place.event == top->loaded->event.id && place.position == top->position;
+    return place.level == stack->spans.count &&
+           (top->kind == EVR_SPAN_ZONE || place.position == top->position);
 }
 
-/* Opens a swap or delivery that has begun `position` things already. NULL on failure. */
+/* Opens a span that has begun `position` things already. NULL on failure. */
 evr_stack_span *evr_stack_open(evr_stack *stack, evr_recording *recording, evr_span kind,
                                uint64_t id, uint64_t position);
 
 /* Opens the delivery of an immediate event, which it takes in exchange for an unused one. */
 evr_stack_span *evr_stack_open_immediate(evr_stack *stack, evr_recording *recording,
                                          evr_loaded_event **loaded);
+
+/* Opens a zone whose mark has been read already. */
+evr_stack_span *evr_stack_open_zone(evr_stack *stack, evr_recording *recording,
+                                    const evr_record *mark);
 
 /* Reads the open rows again, after a refresh. */
 bool evr_stack_reload(evr_stack *stack, evr_recording *recording);

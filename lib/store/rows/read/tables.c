@@ -218,7 +218,8 @@ bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *
     const evr_name_id handler = evr_column_small(&columns, run->names);
     place->level = evr_column_small(&columns, EVR_DEPTH_MAX);
     place->position = evr_column_up_to(&columns, place->level ? EVR_ID_MAX : EVR_CALLS_MAX);
-    mark->cause = evr_cause_at(*place, handler);
+    /* A program's own dispatcher may do things before it calls an event's first handler. */
+    mark->cause = place->position || handler ? evr_cause_at(*place, handler) : (evr_cause){0};
     mark->site = evr_column_small(&columns, run->names);
     mark->bus = evr_column_small(&columns, run->names);
     mark->name = evr_column_small(&columns, run->names);

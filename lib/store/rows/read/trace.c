@@ -1,9 +1,9 @@
 /* Unfolds rows into records.
  *
  * Events and marks are numbered in the order in which they happened, and each knows its place: the
- * call or swap that it was in. Deliveries, calls and ends have no rows of their own. So the trace
- * takes events and marks in order, and before each one it unfolds its thread's open spans until
- * they are at that place, which yields the records in between.
+ * call, swap or zone that it was in. Deliveries, calls and ends have no rows of their own. So the
+ * trace takes events and marks in order, and before each one it unfolds its thread's open spans
+ * until they are at that place, which yields the records in between.
  *
  * In format 1, unfolding a frame also adds up its checksum, which is known only at the frame's end.
  * So a trace that verifies has another one, in verify.c, go through each frame ahead of it. */
@@ -81,9 +81,9 @@ static evr_place place_in_list(evr_bytes open, uint32_t thread)
         const uint32_t count = evr_scan_small(&list, EVR_DEPTH_MAX);
         evr_place place = {0};
         for (uint32_t level = 1; level <= count && !list.failed; level++) {
-            const bool is_swap = evr_scan_varint(&list);
+            const bool by_level = evr_numbered_span(evr_scan_varint(&list)) != EVR_SPAN_DELIVERY;
             const uint64_t id = evr_scan_varint(&list);
-            place = (evr_place){is_swap ? 0 : id, is_swap ? level : 0, evr_scan_varint(&list)};
+            place = (evr_place){by_level ? 0 : id, by_level ? level : 0, evr_scan_varint(&list)};
         }
         if (wanted)
             return place;
@@ -97,9 +97,8 @@ static bool open_listed(evr_trace *trace, evr_bytes open)
     while (list.rest.size) {
         evr_stack *stack = stack_of(trace, evr_scan_small(&list, UINT32_MAX));
         for (uint32_t left = evr_scan_small(&list, EVR_DEPTH_MAX); left; left--) {
-            const bool is_swap = evr_scan_varint(&list);
+            const evr_span kind = evr_numbered_span(evr_scan_varint(&list));
             const uint64_t id = evr_scan_varint(&list), position = evr_scan_varint(&list);
-            const evr_span kind = is_swap ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
             if (!stack || !evr_stack_open(stack, trace->unfolding.recording, kind, id, position))
                 return false;
         }
@@ -213,6 +212,21 @@ void evr_trace_close(evr_trace *trace)
     free(trace);
 }
 
+const evr_record *evr_trace_zone(const evr_trace *trace, uint32_t thread, size_t outward)
+{
+    for (size_t t = 0; t < trace->stacks.count; t++) {
+        const evr_stack *stack = &trace->stacks.items[t];
+        for (size_t i = stack->thread == thread ? stack->spans.count : 0; i--;) {
+            const evr_stack_span *span = &stack->spans.items[i];
+            if (span->kind == EVR_SPAN_DELIVERY)
+                return NULL;
+            if (span->kind == EVR_SPAN_ZONE && !outward--)
+                return &span->zone;
+        }
+    }
+    return NULL;
+}
+
 static bool load_marks(evr_trace *trace)
 {
     evr_database *database = database_of(trace);
@@ -262,6 +276,8 @@ static bool give_mark(evr_trace *trace, const placed_mark *placed)
     if (unfolding->sums)
         unfolding->frame_sum += evr_checksum_mark(mark, placed->place);
     trace->next_mark++;
+    if (mark->kind == EVR_RECORD_ZONE)
+        return evr_stack_open_zone(stack, unfolding->recording, mark) != NULL;
     if (mark->kind != EVR_RECORD_SWAP)
         return true;
     const evr_stack_span *span =
@@ -357,6 +373,7 @@ EVR_NOINLINE bool catch_up(evr_trace *trace)
     trace->generation = trace->unfolding.recording->generation;
     trace->coming->event.id = 0;
     trace->moving = NULL;
+    trace->batched_marks = 0; /* a zone among them may have ended since */
     for (size_t i = 0; i < trace->stacks.count; i++)
         evr_stack_reload(&trace->stacks.items[i], trace->unfolding.recording);
     return load_frame(trace, trace->frame.number);

@@ -59,6 +59,9 @@ typedef struct evr_open_delivery {
     size_t first_call; /* in its thread's `calls` */
     uint64_t first_effect;
     uint64_t last_effect;
+    /* In zones before its first call. That call is timed from the delivery's start, so these count
+     * as nested in it. A snapshot does without it. */
+    int64_t early_ns;
 } evr_open_delivery;
 
 typedef struct evr_open_swap {
@@ -69,12 +72,21 @@ typedef struct evr_open_swap {
     uint64_t run_length;
 } evr_open_swap;
 
+/* What its row of _mark will have. */
+typedef struct evr_open_zone {
+    uint64_t id, parent, frame, after_event;
+    int64_t time_ns, nested_ns;
+    evr_name_id name, site, handler;
+    evr_place place; /* of its own beginning */
+} evr_open_zone;
+
 /* Calls are kept in their thread's `calls`, since they outlast their spans. */
 typedef struct evr_open_span {
     evr_span kind;
     union {
         evr_open_delivery delivery;
         evr_open_swap swap;
+        evr_open_zone zone;
     };
 } evr_open_span;
 
@@ -84,6 +96,7 @@ typedef struct evr_open_thread {
     EVR_ARRAY(evr_open_span) spans;
     EVR_ARRAY(evr_open_call) calls;
     evr_buffer runs;
+    uint32_t zones; /* how many of the spans are zones */
 } evr_open_thread;
 
 typedef struct evr_batched_event {
@@ -222,6 +235,21 @@ static inline evr_open_span *evr_innermost_span(const evr_open_thread *thread)
     return thread->spans.count ? &thread->spans.items[thread->spans.count - 1] : NULL;
 }
 
+/* NULL on failure. */
+static inline evr_open_span *evr_spans_push(evr_builder *builder, evr_span kind)
+{
+    if (builder->thread->spans.count == EVR_DEPTH_MAX) {
+        EVR_INVALID_STREAM(builder, "events are nested more than %d deep", EVR_DEPTH_MAX);
+        return NULL;
+    }
+    evr_open_span *span = EVR_ARRAY_PUSH(&builder->thread->spans);
+    if (span)
+        span->kind = kind;
+    else
+        EVR_NO_MEMORY(&builder->database);
+    return span;
+}
+
 /* Where the current thread is, and the handler that is running there. */
 static inline evr_place evr_current_place(const evr_builder *builder, evr_name_id *handler)
 {
@@ -232,6 +260,11 @@ static inline evr_place evr_current_place(const evr_builder *builder, evr_name_i
         return (evr_place){0};
     if (span->kind == EVR_SPAN_SWAP)
         return (evr_place){0, (uint32_t)thread->spans.count, span->swap.row.delivered};
+    if (span->kind == EVR_SPAN_ZONE) {
+        const evr_place around = span->zone.place;
+        *handler = span->zone.handler;
+        return (evr_place){around.event, (uint32_t)thread->spans.count, around.position};
+    }
     const size_t begun = thread->calls.count - span->delivery.first_call;
     if (begun)
         *handler = thread->calls.items[thread->calls.count - 1].row.handler;
@@ -241,6 +274,14 @@ static inline evr_place evr_current_place(const evr_builder *builder, evr_name_i
 /* spans.c */
 bool evr_spans_select_thread(evr_builder *builder, uint32_t number);
 void evr_spans_free(evr_builder *builder);
+
+/* zones.c */
+void evr_zone_begin(evr_builder *builder, const evr_record *record);
+void evr_zone_end(evr_builder *builder);
+bool evr_zone_write(evr_builder *builder, const evr_open_thread *thread, const evr_open_zone *zone,
+                    bool finished);
+/* Takes a span that has just been popped off the self time of the zone or call around it. */
+void evr_zones_add_nested(evr_open_thread *thread, int64_t duration_ns);
 
 /* open_spans.c */
 /* `last_byte` is where the swap's written runs end in its thread's. */
@@ -292,6 +333,9 @@ void evr_pending_free(evr_builder *builder);
 
 /* marks.c */
 void evr_marks_add(evr_builder *builder, const evr_record *mark);
+/* Gives a mark its id, frame, thread and time, and returns its place. */
+evr_place evr_marks_place(evr_builder *builder, evr_record *mark);
+bool evr_marks_write(evr_builder *builder, const evr_record *mark, evr_place place);
 /* For any read but a blob. */
 void evr_marks_add_reads(evr_builder *builder, const evr_record *read);
 bool evr_marks_close_groups(evr_builder *builder);

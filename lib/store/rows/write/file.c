@@ -22,7 +22,7 @@ static const char new_file_settings[] = "PRAGMA page_size = " NUMBER_TEXT(
 /* Text of format 1 makes a file of that format, which says what it never stored. */
 static const char format_1_settings[] =
     "PRAGMA user_version = 1; DROP VIEW ending; DROP VIEW timers; DROP TABLE _run_extra;"
-    "DROP TABLE _block; DROP TABLE _swap; DROP TABLE _mark";
+    "DROP VIEW zones; DROP VIEW logs; DROP TABLE _block; DROP TABLE _swap; DROP TABLE _mark";
 
 static const char live_file_settings[] = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
                                          "PRAGMA journal_size_limit = 33554432";

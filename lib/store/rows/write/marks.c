@@ -11,12 +11,14 @@
 
 #include <stdlib.h>
 
+#define INTO_MARK " INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
+
 enum {
     GROUP_MAX_BYTES = 64 << 10,
     GROUPS_MAX = 256
 };
 
-static bool write_mark(evr_builder *builder, const evr_record *mark, evr_place place)
+bool evr_marks_write(evr_builder *builder, const evr_record *mark, evr_place place)
 {
     const evr_mark_details details = evr_mark_pack(mark);
     const uint64_t sum = evr_checksum_mark(mark, place);
@@ -42,17 +44,17 @@ static bool write_mark(evr_builder *builder, const evr_record *mark, evr_place p
                               evr_mark_value(mark),
                               EVR_INT(evr_checksum_fold(sum))};
     if (!evr_sums_by_frame(&builder->row.run))
-        return evr_database_run(
-            &builder->database,
-            "INSERT INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", cells,
-            EVR_COUNT_OF(cells));
+        return evr_database_run(&builder->database,
+                                mark->kind == EVR_RECORD_ZONE ? "REPLACE" INTO_MARK
+                                                              : "INSERT" INTO_MARK,
+                                cells, EVR_COUNT_OF(cells));
     builder->row.frame_sum += sum;
     return evr_database_run(&builder->database,
                             "INSERT INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
                             cells, EVR_COUNT_OF(cells) - 1);
 }
 
-static evr_place place_mark(evr_builder *builder, evr_record *mark)
+evr_place evr_marks_place(evr_builder *builder, evr_record *mark)
 {
     mark->id = ++builder->row.run.marks;
     mark->frame = builder->frame.number;
@@ -76,7 +78,7 @@ bool evr_marks_close_groups(evr_builder *builder)
         if (group->runs.failed)
             EVR_NO_MEMORY(&builder->database);
         group->mark.data = evr_buffer_bytes(&group->runs);
-        write_mark(builder, &group->mark, group->place);
+        evr_marks_write(builder, &group->mark, group->place);
     }
     builder->groups.count = 0;
     evr_map_clear(&builder->groups_by_name);
@@ -99,7 +101,7 @@ static void open_group(evr_builder *builder, const evr_record *read)
     }
     group->mark = *read;
     group->mark.read.error = 0; /* each run has its own */
-    group->place = place_mark(builder, &group->mark);
+    group->place = evr_marks_place(builder, &group->mark);
     evr_buffer_clear(&group->runs);
     group->written_bits = 0;
     group->run = run_of(read);
@@ -160,8 +162,8 @@ void evr_marks_add(evr_builder *builder, const evr_record *mark)
     } else if (mark->kind == EVR_RECORD_FAILURE) {
         builder->row.run.failures++;
     }
-    const evr_place place = place_mark(builder, &placed);
-    write_mark(builder, &placed, place);
+    const evr_place place = evr_marks_place(builder, &placed);
+    evr_marks_write(builder, &placed, place);
 }
 
 void evr_marks_free(evr_builder *builder)

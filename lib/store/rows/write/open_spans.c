@@ -63,7 +63,7 @@ static uint32_t calls_begun(const evr_open_thread *thread, size_t span)
 {
     const evr_open_span *spans = thread->spans.items;
     size_t inner = span + 1;
-    while (inner < thread->spans.count && spans[inner].kind == EVR_SPAN_SWAP)
+    while (inner < thread->spans.count && spans[inner].kind != EVR_SPAN_DELIVERY)
         inner++;
     const size_t end =
         inner < thread->spans.count ? spans[inner].delivery.first_call : thread->calls.count;
@@ -82,7 +82,12 @@ void evr_open_spans_list(const evr_builder *builder, evr_buffer *out)
         for (size_t i = 0; i < thread->spans.count; i++) {
             const evr_open_span *span = &thread->spans.items[i];
             const bool is_swap = span->kind == EVR_SPAN_SWAP;
-            evr_varint_add(out, is_swap);
+            evr_varint_add(out, evr_span_number(span->kind));
+            if (span->kind == EVR_SPAN_ZONE) {
+                evr_varint_add(out, span->zone.id);
+                evr_varint_add(out, 0);
+                continue;
+            }
             evr_varint_add(out, is_swap ? span->swap.row.id : span->delivery.event.id);
             evr_varint_add(out, is_swap ? span->swap.row.delivered : calls_begun(thread, i));
         }
@@ -98,6 +103,10 @@ static void write_open_spans(evr_builder *builder, const evr_open_thread *thread
         if (span->kind == EVR_SPAN_SWAP) {
             evr_swap_write(builder, thread, &span->swap, last_byte);
             last_byte = span->swap.first_byte;
+            continue;
+        }
+        if (span->kind == EVR_SPAN_ZONE) {
+            evr_zone_write(builder, thread, &span->zone, false);
             continue;
         }
         const uint32_t count = calls_begun(thread, i);

@@ -134,6 +134,24 @@ static void move_delivery(const transfer *way, evr_builder *builder, const evr_o
     *calls_below = delivery->first_call;
 }
 
+static void move_zone(const transfer *way, evr_builder *builder, const evr_open_thread *thread,
+                      evr_open_zone *zone)
+{
+    const evr_run *run = &builder->row.run;
+    MOVE(zone->id, run->marks);
+    MOVE(zone->parent, zone->id);
+    MOVE(zone->frame, run->frames);
+    MOVE(zone->after_event, run->events);
+    MOVE(zone->time_ns, thread->now_ns);
+    MOVE(zone->nested_ns, EVR_TIME_MAX);
+    MOVE(zone->name, UINT32_MAX);
+    MOVE(zone->site, UINT32_MAX);
+    MOVE(zone->handler, UINT32_MAX);
+    MOVE(zone->place.event, run->events);
+    MOVE(zone->place.level, EVR_DEPTH_MAX);
+    MOVE(zone->place.position, EVR_ID_MAX);
+}
+
 static void move_call(const transfer *way, const evr_open_thread *thread, evr_open_call *call)
 {
     MOVE(call->row.handler, UINT32_MAX);
@@ -162,10 +180,13 @@ static void move_thread(const transfer *way, evr_builder *builder, evr_open_thre
     size_t bytes_below = 0, calls_below = 0;
     for (size_t i = 0; i < thread->spans.count; i++) {
         evr_open_span *span = &thread->spans.items[i];
-        const bool is_swap = move_number(way, span->kind == EVR_SPAN_SWAP, 1);
-        span->kind = is_swap ? EVR_SPAN_SWAP : EVR_SPAN_DELIVERY;
-        if (is_swap)
+        span->kind = evr_numbered_span(
+            move_number(way, evr_span_number(span->kind), evr_span_number(EVR_SPAN_ZONE)));
+        thread->zones += way->loading && span->kind == EVR_SPAN_ZONE;
+        if (span->kind == EVR_SPAN_SWAP)
             move_swap(way, thread, &span->swap, &bytes_below);
+        else if (span->kind == EVR_SPAN_ZONE)
+            move_zone(way, builder, thread, &span->zone);
         else
             move_delivery(way, builder, thread, &span->delivery, &calls_below);
     }

@@ -13,24 +13,20 @@ static evr_open_delivery *top_delivery(const evr_open_thread *thread)
     return span && span->kind == EVR_SPAN_DELIVERY ? &span->delivery : NULL;
 }
 
+/* The delivery whose call is the cause of what happens now. */
+static inline evr_open_delivery *causing_delivery(const evr_open_thread *thread)
+{
+    evr_open_span *span = evr_innermost_span(thread);
+    while (EVR_UNLIKELY(thread->zones) && span != thread->spans.items &&
+           span->kind == EVR_SPAN_ZONE)
+        span--;
+    return span && span->kind == EVR_SPAN_DELIVERY ? &span->delivery : NULL;
+}
+
 static evr_open_swap *top_swap(const evr_open_thread *thread)
 {
     evr_open_span *span = evr_innermost_span(thread);
     return span && span->kind == EVR_SPAN_SWAP ? &span->swap : NULL;
-}
-
-static evr_open_span *push_span(evr_builder *builder, evr_span kind)
-{
-    if (builder->thread->spans.count == EVR_DEPTH_MAX) {
-        EVR_INVALID_STREAM(builder, "events are nested more than %d deep", EVR_DEPTH_MAX);
-        return NULL;
-    }
-    evr_open_span *span = EVR_ARRAY_PUSH(&builder->thread->spans);
-    if (span)
-        span->kind = kind;
-    else
-        EVR_NO_MEMORY(&builder->database);
-    return span;
 }
 
 bool evr_spans_select_thread(evr_builder *builder, uint32_t number)
@@ -62,7 +58,7 @@ static inline void advance_time(evr_builder *builder, int64_t time_ns)
 
 static void begin_delivery(evr_builder *builder, const evr_unfinished *event, uint64_t swap)
 {
-    evr_open_span *span = push_span(builder, EVR_SPAN_DELIVERY);
+    evr_open_span *span = evr_spans_push(builder, EVR_SPAN_DELIVERY);
     if (!span)
         return;
     evr_open_thread *thread = builder->thread;
@@ -74,6 +70,7 @@ static void begin_delivery(evr_builder *builder, const evr_unfinished *event, ui
     delivery->start_ns = thread->now_ns;
     delivery->first_call = thread->calls.count;
     delivery->first_effect = delivery->last_effect = 0;
+    delivery->early_ns = 0;
 }
 
 static void count_event(evr_builder *builder, const evr_record *event)
@@ -97,7 +94,7 @@ static void count_event(evr_builder *builder, const evr_record *event)
 /* Counts the event as an effect of the delivery that it was published in. Returns its lineage. */
 static uint32_t join_lineage(evr_builder *builder, const evr_unfinished *event, evr_event_kind kind)
 {
-    evr_open_delivery *parent = top_delivery(builder->thread);
+    evr_open_delivery *parent = causing_delivery(builder->thread);
     if (parent) {
         parent->first_effect = parent->first_effect ? parent->first_effect : event->id;
         parent->last_effect = event->id;
@@ -222,8 +219,9 @@ EVR_NOINLINE void begin_call(evr_builder *builder, const evr_record *record)
         return;
     }
     /* Until the call ends, its end is its start. */
-    *call =
-        (evr_open_call){{record->name, record->source, record->phase, EVR_CALL_NONE}, began_ns, 0};
+    *call = (evr_open_call){{record->name, record->source, record->phase, EVR_CALL_NONE},
+                            began_ns,
+                            begun ? 0 : delivery->early_ns};
     builder->row.run.calls++;
 }
 
@@ -245,11 +243,6 @@ static void count_delivery(evr_builder *builder, const evr_open_delivery *delive
             lineage->last_end_ns = delivery->start_ns + duration_ns;
         evr_lineage_release(builder, event->lineage);
     }
-    /* The call before this delivery's first is the one that it is nested in. */
-    evr_open_call *outer =
-        delivery->first_call ? &builder->thread->calls.items[delivery->first_call - 1] : NULL;
-    if (outer)
-        outer->nested_ns += duration_ns;
 }
 
 EVR_NOINLINE void end_delivery(evr_builder *builder, evr_call_outcome last)
@@ -263,8 +256,14 @@ EVR_NOINLINE void end_delivery(evr_builder *builder, evr_call_outcome last)
     evr_pack_delivery(builder, delivery, calls, count, true);
     count_delivery(builder, delivery, calls, count);
     EVR_ASSERT(delivery->first_call <= thread->calls.count);
+    const int64_t duration_ns = count ? calls[count - 1].end_ns : delivery->early_ns;
     thread->calls.count = delivery->first_call;
     thread->spans.count--;
+    /* Without zones, the call before this delivery's first is the one that it is nested in. */
+    if (EVR_UNLIKELY(thread->zones))
+        evr_zones_add_nested(thread, duration_ns);
+    else if (thread->calls.count)
+        thread->calls.items[thread->calls.count - 1].nested_ns += duration_ns;
 }
 
 EVR_NOINLINE void begin_swap(evr_builder *builder, const evr_record *record)
@@ -275,7 +274,7 @@ EVR_NOINLINE void begin_swap(evr_builder *builder, const evr_record *record)
     evr_record mark = *record;
     mark.swap_id = ++builder->row.run.swaps;
     evr_marks_add(builder, &mark);
-    evr_open_span *span = push_span(builder, EVR_SPAN_SWAP);
+    evr_open_span *span = evr_spans_push(builder, EVR_SPAN_SWAP);
     if (!span)
         return;
     span->swap = (evr_open_swap){.row = {.id = mark.swap_id,
@@ -372,6 +371,10 @@ uint64_t evr_builder_add(evr_builder *builder, const evr_record *record)
         end_delivery(builder, record->outcome);
     else if (record->kind == EVR_RECORD_DELIVER)
         deliver(builder, record->event_id);
+    else if (record->kind == EVR_RECORD_END && record->span == EVR_SPAN_ZONE)
+        evr_zone_end(builder);
+    else if (record->kind == EVR_RECORD_ZONE)
+        evr_zone_begin(builder, record);
     else if (record->kind == EVR_RECORD_END)
         end_swap(builder, record->left);
     else if (record->kind == EVR_RECORD_SWAP)

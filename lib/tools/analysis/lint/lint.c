@@ -82,6 +82,7 @@ static bool apply_rules(evr_linter *linter, void *const *states, evr_operation *
     evr_trace *trace = evr_trace_open(linter->recording, 0);
     if (!trace)
         return false;
+    linter->trace = trace;
     bool ok = true;
     for (const evr_record *record; ok && (record = evr_trace_next(trace));)
         ok = evr_operation_tick(operation, linter->newest_event, linter->run->events) &&

@@ -8,6 +8,7 @@
 
 typedef struct evr_linter {
     evr_recording *recording;
+    const evr_trace *trace; /* while records are being visited */
     const evr_run *run;
     evr_lint_options options; /* with the defaults filled in */
     evr_lint_findings *findings;

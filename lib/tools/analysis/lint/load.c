@@ -18,6 +18,7 @@ typedef struct storm_state {
     uint64_t burst;
     uint64_t events;
     evr_type_id commonest;
+    uint32_t outer_zones; /* those that are open outside any swap or delivery */
     EVR_ARRAY(type_burst) types;
 } storm_state;
 
@@ -71,7 +72,13 @@ static bool visit_storm(evr_linter *linter, void *state, const evr_record *recor
                          record->frame);
     if (record->thread)
         return true;
-    if (!linter->run->frames && !record->depth && !end_burst(linter, seen, seen->events, 0))
+    if (record->kind != EVR_RECORD_EVENT) {
+        if (record->span == EVR_SPAN_ZONE && record->depth <= seen->outer_zones)
+            seen->outer_zones = record->depth + (record->kind == EVR_RECORD_ZONE);
+        return true;
+    }
+    if (!linter->run->frames && record->depth == seen->outer_zones &&
+        !end_burst(linter, seen, seen->events, 0))
         return false;
     return count_in_burst(seen, record->event);
 }
@@ -87,9 +94,9 @@ static void free_storm(void *state)
     free(((storm_state *)state)->types.items);
 }
 
-const evr_lint_detector evr_lint_storms = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_FRAME,
-                                           sizeof(storm_state), visit_storm, finish_storm,
-                                           free_storm};
+const evr_lint_detector evr_lint_storms = {
+    1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_FRAME | 1u << EVR_RECORD_ZONE | 1u << EVR_RECORD_END,
+    sizeof(storm_state), visit_storm, finish_storm, free_storm};
 
 /* Growing queues. One burst is not growth, and nor is noise around a steady depth: the depth must
  * pass its last peak by a twentieth several times, without falling to half of it in between. */
@@ -194,7 +201,7 @@ const evr_lint_detector evr_lint_growing_queues = {1u << EVR_RECORD_EVENT | 1u <
                                                    sizeof(queue_trends), visit_queue, finish_queues,
                                                    free_queues};
 
-/* Slow frames. They are grouped by the handler that took most of each. */
+/* Slow frames. They are grouped by the handler or zone that took most of each. */
 
 static bool end_frame(evr_linter *linter, evr_profiler *profiler, const evr_stored_frame *frame)
 {
@@ -205,7 +212,7 @@ static bool end_frame(evr_linter *linter, evr_profiler *profiler, const evr_stor
                             frame->duration_ns > options->frame_budget_ns;
     const evr_frame_share *top = &profile.shares[0];
     if ((!long_frame && profile.handlers_ns <= (uint64_t)options->busy_budget_ns) ||
-        evr_linter_repeats(linter, EVR_LINT_SLOW_FRAME, top->handler))
+        evr_linter_repeats(linter, EVR_LINT_SLOW_FRAME, top->name))
         return true;
 
     evr_buffer *message = &linter->message;
@@ -213,13 +220,13 @@ static bool end_frame(evr_linter *linter, evr_profiler *profiler, const evr_stor
     evr_say_duration(message, long_frame ? frame->duration_ns : (int64_t)profile.handlers_ns);
     evr_buffer_add_text(message, " of a budget of ");
     evr_say_duration(message, long_frame ? options->frame_budget_ns : options->busy_budget_ns);
-    if (top->handler) {
+    if (top->name) {
         evr_buffer_add_text(message, ", ");
         evr_say_duration(message, (int64_t)top->self_ns);
-        evr_buffer_add_text(message, " in ");
-        evr_say_name(message, linter->recording, top->handler);
+        evr_buffer_add_text(message, top->is_zone ? " in zone " : " in ");
+        evr_say_name(message, linter->recording, top->name);
     }
-    return evr_linter_report(linter, top->handler,
+    return evr_linter_report(linter, top->name,
                              (evr_lint_finding){.rule = EVR_LINT_SLOW_FRAME,
                                                 .event = top->event,
                                                 .frame = frame->number});
@@ -227,8 +234,8 @@ static bool end_frame(evr_linter *linter, evr_profiler *profiler, const evr_stor
 
 static bool visit_frame(evr_linter *linter, void *state, const evr_record *record)
 {
-    return record->kind == EVR_RECORD_FRAME ? end_frame(linter, state, record->ended)
-                                            : evr_profiler_add(state, record);
+    return evr_profiler_add(state, linter->trace, record) &&
+           (record->kind != EVR_RECORD_FRAME || end_frame(linter, state, record->ended));
 }
 
 static void free_frames(void *state)
@@ -238,6 +245,7 @@ static void free_frames(void *state)
 
 const evr_lint_detector evr_lint_slow_frames = {
     .kinds = 1u << EVR_RECORD_CALL | 1u << EVR_RECORD_END | 1u << EVR_RECORD_SWAP |
+             1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_DELIVER | 1u << EVR_RECORD_ZONE |
              1u << EVR_RECORD_FRAME,
     .state_size = sizeof(evr_profiler),
     .visit = visit_frame,

@@ -18,12 +18,15 @@ static bool read_profile(evr_operation *operation, evr_frame_profile *profile,
     if (!trace)
         return false;
     evr_profiler profiler = {0};
+    evr_profiler_begin(&profiler, trace, &profile->frame);
     bool ok = true;
     for (uint64_t read = 0; ok && !profile->partial; read++) {
         const evr_record *record = evr_trace_next(trace);
-        if (!record || record->kind == EVR_RECORD_FRAME)
+        if (!record)
             break;
-        ok = evr_operation_tick(operation, read, 0) && evr_profiler_add(&profiler, record);
+        ok = evr_operation_tick(operation, read, 0) && evr_profiler_add(&profiler, trace, record);
+        if (record->kind == EVR_RECORD_FRAME)
+            break;
         profile->partial = read >= record_limit;
     }
     evr_profiler_end_frame(&profiler, profile);

@@ -1,7 +1,7 @@
-/* The figures for handlers and types come from one of two places. With a filter, or where there are
- * few enough events, the events are scanned, as often as exact percentiles need (percentiles.h).
- * Otherwise they come from the summaries that the recorder kept, whose percentiles are approximate.
- * Queues and frames are always scanned. */
+/* The figures for handlers, types and zones come from one of two places. With a filter, or where
+ * there are few enough events, the events are scanned, as often as exact percentiles need
+ * (percentiles.h). Otherwise they come from the summaries that the recorder kept, whose percentiles
+ * are approximate. Queues and frames are always scanned. */
 #include "tools/analysis/stats/stats.h"
 
 #include "base/map.h"
@@ -10,6 +10,10 @@
 #include "tools/analysis/stats/percentiles.h"
 
 #include <stdlib.h>
+
+enum {
+    ZONE_SCAN_MAX = 200000 /* marks, each of which takes a query */
+};
 
 /* A row while it is being counted. */
 typedef struct row_totals {
@@ -30,6 +34,7 @@ typedef struct event_scan {
     bool first_pass;
     totals_by_id handlers;
     totals_by_id types;
+    totals_by_id zones;
 } event_scan;
 
 static row_totals *totals_at(totals_by_id *all, uint32_t id)
@@ -101,6 +106,27 @@ static bool scan_events(event_scan *scan, evr_range ids)
            !evr_recording_error(scan->operation.recording);
 }
 
+static bool scan_zones(event_scan *scan)
+{
+    evr_recording *recording = scan->operation.recording;
+    if (evr_filter_picks_events(scan->filter))
+        return true;
+    const uint64_t last_frame = evr_filter_frames(scan->filter, recording).last;
+    for (evr_record mark = {0}; evr_recording_mark(recording, EVR_RECORD_ZONE, mark.id, &mark) &&
+                                mark.frame <= last_frame;) {
+        if (!evr_operation_tick(&scan->operation, mark.id, evr_recording_run(recording)->marks))
+            return false;
+        if (!mark.zone.finished || !evr_filter_moment(scan->filter, mark.frame, mark.time_ns))
+            continue;
+        row_totals *zone = totals_at(&scan->zones, mark.name);
+        if (!zone ||
+            !evr_percentiles_add(&zone->run, mark.zone.duration_ns, mark.zone.self_ns, mark.id))
+            return false;
+        zone->count += scan->first_pass;
+    }
+    return !evr_recording_error(recording);
+}
+
 static bool end_pass(totals_by_id *all, bool *again)
 {
     for (size_t id = 0; id < all->by_id.capacity; id++) {
@@ -126,16 +152,38 @@ static bool count_by_scanning(event_scan *scan)
     return true;
 }
 
-static bool load_handler(event_scan *scan, evr_name_id id)
+static bool load_names(event_scan *scan, evr_name_role role, evr_summary_kind kind,
+                       totals_by_id *all)
 {
     evr_recording *recording = scan->operation.recording;
-    if (evr_recording_name_role(recording, id) != EVR_ROLE_HANDLER)
-        return !evr_recording_error(recording);
-    row_totals *handler = totals_at(&scan->handlers, id);
-    if (!handler ||
-        !evr_recording_summary(recording, EVR_SUMMARY_HANDLER, id, &handler->run.timing.sum))
-        return false;
-    handler->count = handler->run.timing.sum.count;
+    const uint32_t names = evr_recording_run(recording)->names;
+    for (uint32_t done = 0; done < names; done++) {
+        if (!evr_operation_tick(&scan->operation, done, names) || evr_recording_error(recording))
+            return false;
+        if (evr_recording_name_role(recording, done + 1) != role)
+            continue;
+        row_totals *one = totals_at(all, done + 1);
+        if (!one || !evr_recording_summary(recording, kind, done + 1, &one->run.timing.sum))
+            return false;
+        one->count = one->run.timing.sum.count;
+    }
+    return !evr_recording_error(recording);
+}
+
+/* Zones may be many where events are few, so they have their own choice between the two ways. */
+static bool count_zones(event_scan *scan, const evr_stats_options *options, bool *inexact)
+{
+    const uint64_t marks = evr_recording_run(scan->operation.recording)->marks;
+    if (!options->exact && evr_filter_is_empty(options->filter) &&
+        (options->quick || marks > ZONE_SCAN_MAX))
+        return load_names(scan, EVR_ROLE_ZONE, EVR_SUMMARY_ZONE, &scan->zones) &&
+               end_pass(&scan->zones, inexact);
+    scan->first_pass = true;
+    for (bool again = true; again; scan->first_pass = false) {
+        again = false;
+        if (!scan_zones(scan) || !end_pass(&scan->zones, &again))
+            return false;
+    }
     return true;
 }
 
@@ -159,10 +207,8 @@ static bool load_type(event_scan *scan, evr_type_id id)
 static bool count_from_summaries(event_scan *scan, bool *inexact)
 {
     const evr_run *run = evr_recording_run(scan->operation.recording);
-    for (uint32_t done = 0; done < run->names; done++)
-        if (!evr_operation_tick(&scan->operation, done, run->names) ||
-            !load_handler(scan, done + 1))
-            return false;
+    if (!load_names(scan, EVR_ROLE_HANDLER, EVR_SUMMARY_HANDLER, &scan->handlers))
+        return false;
     for (uint32_t done = 0; done < run->types; done++)
         if (!load_type(scan, done + 1))
             return false;
@@ -212,6 +258,14 @@ static void name_and_sort(evr_recording *recording, evr_stats *stats)
         if (type)
             stats->types.items[i].name = type->layout->name;
     }
+    for (size_t i = 0; i < stats->zones.count; i++) {
+        evr_stats_row *zone = &stats->zones.items[i];
+        evr_record slowest;
+        zone->name = evr_recording_name(recording, zone->id);
+        if (evr_recording_mark(recording, EVR_RECORD_ZONE, zone->run.sum.max_event - 1, &slowest))
+            zone->max_frame = slowest.frame;
+    }
+    evr_stats_sort(&stats->zones, EVR_STATS_BY_TOTAL, false);
     evr_stats_sort(&stats->handlers, EVR_STATS_BY_TOTAL, false);
     evr_stats_sort(&stats->types, EVR_STATS_BY_TOTAL, false);
 }
@@ -288,6 +342,7 @@ bool evr_stats_compute(evr_recording *recording, const evr_stats_options *option
     size_t budget_bytes = evr_stats_budget_bytes(options);
     event_scan scan = {.handlers.budget_bytes = &budget_bytes,
                        .types.budget_bytes = &budget_bytes,
+                       .zones.budget_bytes = &budget_bytes,
                        .operation = {.recording = recording, .monitor = options->monitor},
                        .filter = options->filter};
     const bool scans =
@@ -295,7 +350,9 @@ bool evr_stats_compute(evr_recording *recording, const evr_stats_options *option
         (!options->quick && evr_recording_run(recording)->events <= EVR_STATS_SCAN_MAX);
     bool inexact = false;
     bool ok = scans ? count_by_scanning(&scan) : count_from_summaries(&scan, &inexact);
+    ok = ok && count_zones(&scan, options, &inexact);
     stats->exact = !inexact;
+    ok &= move_to_table(&scan.zones, &stats->zones, &(uint64_t){0});
     ok &= move_to_table(&scan.handlers, &stats->handlers, &stats->calls);
     ok &= move_to_table(&scan.types, &stats->types, &stats->events);
     name_and_sort(recording, stats);
@@ -315,6 +372,7 @@ void evr_stats_free(evr_stats *stats)
 {
     free_table(&stats->handlers);
     free_table(&stats->types);
+    free_table(&stats->zones);
     free(stats->queues.items);
     evr_summary_free(&stats->frames.sum);
     free(stats->slowest_frames.items);

@@ -11,18 +11,19 @@ enum {
     EVR_FRAME_SHARES_MAX = 3
 };
 
-/* A set of durations. For frames, `sum.max_event` is a frame number. */
+/* A set of durations. For frames, `sum.max_event` is a frame number, and for zones a mark's id. */
 typedef struct evr_timing {
     evr_summary sum;
     uint64_t p50_ns;
     uint64_t p99_ns;
 } evr_timing;
 
-/* A handler or a type. Its name is not escaped, and lasts as long as the recording. */
+/* A handler, a type or a zone. Its name is not escaped, and lasts as long as the recording. */
 typedef struct evr_stats_row {
     uint32_t id; /* an evr_name_id or an evr_type_id */
     const char *name;
-    uint64_t count;     /* calls, or events whatever became of them */
+    uint64_t max_frame; /* a zone's: where the slowest began */
+    uint64_t count;     /* calls, finished zones, or events whatever became of them */
     evr_timing run;     /* its calls, or its deliveries with all handlers together */
     evr_timing wait;    /* a type's time from publish to delivery, immediate events aside */
     evr_timing latency; /* an input type's time from post to the end of its last effect */
@@ -42,20 +43,31 @@ typedef struct evr_queue_stats {
 } evr_queue_stats;
 
 typedef struct evr_frame_share {
-    evr_name_id handler;
+    evr_name_id name; /* of a handler or a zone */
+    bool is_zone;
     uint64_t calls;
     uint64_t self_ns;
-    uint64_t event; /* of its slowest call in the frame */
+    uint64_t event; /* of a handler's slowest call in the frame */
 } evr_frame_share;
 
-/* What filled a frame: the calls on the logic thread that began and ended in it. */
+/* What filled a frame, on the logic thread: the calls that began and ended in it, and as much of
+ * each zone as lies in it. */
 typedef struct evr_frame_profile {
     evr_stored_frame frame;
-    uint64_t handlers_ns;
-    bool partial; /* the frame is so large that only its beginning was read */
+    uint64_t handlers_ns; /* with the zones inside them */
+    uint64_t zones_ns;    /* outside handlers */
+    bool partial;         /* the frame is so large that only its beginning was read */
     size_t share_count;
     evr_frame_share shares[EVR_FRAME_SHARES_MAX]; /* the largest first */
 } evr_frame_profile;
+
+/* The time in no handler and no zone. */
+static inline uint64_t evr_frame_elsewhere_ns(const evr_frame_profile *profile)
+{
+    const uint64_t known_ns = profile->handlers_ns + profile->zones_ns;
+    const uint64_t whole_ns = (uint64_t)profile->frame.duration_ns;
+    return known_ns < whole_ns ? whole_ns - known_ns : 0;
+}
 
 /* Zero is empty. The tables come sorted by total time. */
 typedef struct evr_stats {
@@ -64,6 +76,7 @@ typedef struct evr_stats {
     uint64_t calls;
     evr_stats_table handlers;
     evr_stats_table types;
+    evr_stats_table zones; /* none under a filter that picks events */
     EVR_ARRAY(evr_queue_stats) queues;
     evr_timing frames;
     EVR_ARRAY(evr_frame_profile) slowest_frames;
@@ -71,7 +84,7 @@ typedef struct evr_stats {
 
 /* Zero gives a whole recording's figures, and no slowest frames. */
 typedef struct evr_stats_options {
-    evr_filter *filter; /* queues and frames heed only its frame and time terms */
+    evr_filter *filter; /* zones, queues and frames heed only its frame and time terms */
     size_t slowest_frames;
     bool exact;          /* scan, however many events there are */
     bool quick;          /* never scan for the sake of exact percentiles alone */

@@ -139,13 +139,21 @@ static void say_failure(evr_buffer *out, evr_recording *recording, const evr_rec
 {
     evr_buffer_add_text(out, "failed");
     evr_say_bus(out, recording, mark->bus);
-    evr_say_named(out, " for ", recording, mark->name);
+    evr_say_named(out, " for ", recording, mark->name == mark->bus ? 0 : mark->name);
     evr_buffer_printf(out, ": %s", evr_status_message(mark->failure));
     if (mark->data.size) {
         evr_buffer_add_text(out, " (");
         evr_escape(out, mark->data);
         evr_buffer_add_text(out, ")");
     }
+}
+
+static void say_log(evr_buffer *out, evr_bytes message, size_t limit)
+{
+    const bool is_cut = limit && message.size > limit;
+    evr_buffer_add_text(out, "log ");
+    evr_escape_quoted(out, (evr_bytes){message.data, is_cut ? limit : message.size});
+    evr_buffer_add_text(out, is_cut ? "..." : "");
 }
 
 void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_record *mark, size_t limit)
@@ -189,6 +197,12 @@ void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_record *m
         return;
     case EVR_RECORD_FAILURE:
         say_failure(out, recording, mark);
+        return;
+    case EVR_RECORD_ZONE:
+        evr_say_zone(out, recording, mark);
+        return;
+    case EVR_RECORD_LOG:
+        say_log(out, mark->data, limit);
         return;
     default:
         evr_buffer_add_text(out, evr_traits[mark->kind].word);

@@ -118,18 +118,34 @@ static void next_item(evr_buffer *out, bool *is_first)
     *is_first = false;
 }
 
+static void say_times(evr_buffer *out, int64_t duration_ns, int64_t self_ns)
+{
+    evr_say_duration(out, duration_ns);
+    if (self_ns == duration_ns)
+        return;
+    evr_buffer_add_text(out, " (self ");
+    evr_say_duration(out, self_ns);
+    evr_buffer_add_text(out, ")");
+}
+
+void evr_say_zone(evr_buffer *out, evr_recording *recording, const evr_record *mark)
+{
+    evr_say_named(out, "zone ", recording, mark->name);
+    if (!mark->zone.finished) {
+        evr_buffer_add_text(out, "  unfinished");
+    } else if (is_timed(recording)) {
+        evr_buffer_add_text(out, "  ");
+        say_times(out, mark->zone.duration_ns, mark->zone.self_ns);
+    }
+}
+
 void evr_say_call(evr_buffer *out, evr_recording *recording, const evr_stored_call *call)
 {
     evr_say_name(out, recording, call->handler);
     bool is_first = true;
     if (call->outcome != EVR_CALL_NONE && is_timed(recording)) {
         next_item(out, &is_first);
-        evr_say_duration(out, call->duration_ns);
-        if (call->self_ns != call->duration_ns) {
-            evr_buffer_add_text(out, " (self ");
-            evr_say_duration(out, call->self_ns);
-            evr_buffer_add_text(out, ")");
-        }
+        say_times(out, call->duration_ns, call->self_ns);
     }
     if (call->phase != EVR_CALL_DIRECT) {
         next_item(out, &is_first);

@@ -36,6 +36,8 @@ void evr_say_call(evr_buffer *out, evr_recording *recording, const evr_stored_ca
 void evr_say_cause(evr_buffer *out, evr_recording *recording, evr_cause cause);
 /* "swap game  3 delivered, 2 left, 45.0 us" */
 void evr_say_swap(evr_buffer *out, evr_recording *recording, const evr_stored_swap *swap);
+/* "zone physics  1.20 ms (self 300 us)" */
+void evr_say_zone(evr_buffer *out, evr_recording *recording, const evr_record *mark);
 /* "frame 12  at 0.200113 s, 16.7 ms, 5 events" */
 void evr_say_frame(evr_buffer *out, evr_recording *recording, const evr_stored_frame *frame);
 /* "check score = 120", "value seed = 42", "subscribe on_hit to Hit"; `limit` is as for an event. */

@@ -11,11 +11,14 @@ typedef struct evr_export {
     evr_filter *filter;
     evr_monitor monitor;
     evr_page *page;
+    evr_record_kind kind; /* for annotations: ZONE or LOG */
 } evr_export;
 
 /* Damage that reading met is left in evr_recording_error, whatever these return. */
 bool evr_export_ndjson(const evr_export *request, evr_error *error);
 bool evr_export_csv(const evr_export *request, evr_error *error);
+bool evr_export_annotations_ndjson(const evr_export *request, evr_error *error);
+bool evr_export_annotations_csv(const evr_export *request, evr_error *error);
 bool evr_export_perfetto(const evr_export *request, evr_error *error);
 bool evr_export_dot(const evr_export *request, evr_error *error);
 

@@ -1,5 +1,6 @@
 /* Chrome trace JSON, for ui.perfetto.dev. Frames, inputs and each thread have a track. Swaps,
- * deliveries and calls are slices on those, and an arrow leads from a publish to each of its calls.
+ * deliveries, calls and zones are slices on those, and a log is an instant. An arrow leads from a
+ * publish to each of its calls.
  *
  * Perfetto needs slices that nest strictly, with a parent before its children and an arrow's start
  * before its ends. The trace is already in that order, so each record is written as it is read. */
@@ -219,6 +220,25 @@ static void write_swap(timeline *t, const evr_record *record)
     end_entry(t);
 }
 
+static void write_annotation(timeline *t, const evr_record *mark)
+{
+    if (mark->kind == EVR_RECORD_ZONE) {
+        begin_slice(t, track_of(mark), "zone", name_of(t, mark->name), mark->time_ns,
+                    mark->zone.finished ? mark->zone.duration_ns : UNFINISHED);
+    } else {
+        evr_buffer_clear(&t->label);
+        evr_buffer_add(&t->label, mark->data.data, mark->data.size);
+        begin_entry(t, "i", track_of(mark), evr_buffer_text(&t->label));
+        evr_json_string(&t->json, "cat", "log");
+        evr_json_string(&t->json, "s", "t");
+        write_microseconds(&t->json, "ts", mark->time_ns);
+    }
+    begin_arguments(t);
+    if (mark->site)
+        evr_json_string(&t->json, "site", name_of(t, mark->site));
+    end_entry(t);
+}
+
 static void write_frame(timeline *t, const evr_stored_frame *frame)
 {
     if (!evr_filter_frame(t->filter, frame))
@@ -254,6 +274,9 @@ static void write_record(timeline *t, const evr_record *record)
              !evr_recording_run(t->operation.recording)->setup.lean &&
              evr_filter_moment(t->filter, record->frame, record->time_ns))
         write_swap(t, record);
+    else if (evr_record_is_annotation(record) && record->kind != EVR_RECORD_END &&
+             evr_filter_moment(t->filter, record->frame, record->time_ns))
+        write_annotation(t, record);
     else if (record->event && evr_filter_event(t->filter, record->event))
         write_event_record(t, record);
 }

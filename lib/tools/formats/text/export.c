@@ -1,6 +1,6 @@
 /* Writes the logic thread's records as text, one JSON object a line. A line's depth counts the
- * swaps and deliveries open around it, so nothing needs a closing line. A delivery's calls are
- * listed in its own line, and go on in a "then" line if a handler did something in between.
+ * swaps, deliveries and zones open around it, so nothing needs a closing line. A delivery's calls
+ * are listed in its own line, and go on in a "then" line if a handler did something in between.
  *
  * A line leaves out what the reader can work out from those before it, such as the bus or a
  * check's type. So the writer keeps the same state as the reader does, in importer.h. */
@@ -343,7 +343,8 @@ static void write_failure(exporter *x, const evr_record *failure)
     if (!failure->name)
         return;
     const evr_name_role role = evr_recording_name_role(x->recording, failure->name);
-    text_write_name(&x->json, role == EVR_ROLE_CHECK ? "of_check" : "of_read",
+    const char *key = role == EVR_ROLE_CHECK ? "of_check" : "of_read";
+    text_write_name(&x->json, role == EVR_ROLE_BUS ? "of_dispatcher" : key,
                     name_of(x, failure->name));
 }
 
@@ -377,6 +378,12 @@ static bool write_line(exporter *x, const evr_record *record)
     case EVR_RECORD_FAILURE:
         write_failure(x, record);
         return true;
+    case EVR_RECORD_ZONE:
+        begin_line(x, "zone", name_of(x, record->name));
+        return true;
+    case EVR_RECORD_LOG:
+        text_write_bytes(open_line(x, x->depth), "log", record->data);
+        return true;
     default:
         return true; /* replay neither injects nor expects it */
     }
@@ -385,7 +392,7 @@ static bool write_line(exporter *x, const evr_record *record)
 /* Calls are listed in their delivery's line, so they add no depth. */
 static bool adds_depth(evr_span span)
 {
-    return span == EVR_SPAN_SWAP || span == EVR_SPAN_DELIVERY;
+    return span != EVR_SPAN_NONE && span != EVR_SPAN_CALL;
 }
 
 static bool write_record(exporter *x, const evr_record *record)

@@ -1,7 +1,7 @@
 /* Reads the text form, and hands its records to the builder.
  *
  * Each line is a JSON object, in which one key, the verb, says what the line is. Before the verb's
- * function runs, the line's "depth" ends the swaps and deliveries that it is not inside, and its
+ * function runs, the line's "depth" ends the spans that it is not inside, and its
  * "frame" ends the frames before it. Afterwards any member that nothing took is an error.
  *
  * A file with no header is a scenario, written by hand: it has only inputs and reads. */
@@ -101,7 +101,7 @@ static bool add_calls(text_importer *im, const char *key)
     if (calls && !cJSON_IsArray(calls))
         return TEXT_FAIL(&im->line, "%s must be an array of handlers", key);
     EVR_ASSERT(import_innermost(im));
-    if (import_innermost(im)->span == EVR_SPAN_SWAP)
+    if (import_innermost(im)->span != EVR_SPAN_DELIVERY)
         return TEXT_FAIL(&im->line, "\"then\" goes on with a delivery, and none is open there");
     cJSON *call;
     cJSON_ArrayForEach (call, calls)
@@ -307,10 +307,32 @@ static bool add_failure(text_importer *im, const verb *v)
     int status = EVR_OK;
     if (!text_take_word(&im->line, json, v->key, &TEXT_WORDS(names), &status) ||
         !import_name(im, json, "of_check", EVR_ROLE_CHECK, &mark.name) ||
-        !import_name(im, json, "of_read", EVR_ROLE_READ, &mark.name))
+        !import_name(im, json, "of_read", EVR_ROLE_READ, &mark.name) ||
+        !import_name(im, json, "of_dispatcher", EVR_ROLE_BUS, &mark.bus))
         return false;
+    mark.name = mark.bus ? mark.bus : mark.name;
     mark.failure = (evr_status)status;
     evr_builder_add(im->builder, &mark);
+    return true;
+}
+
+static bool add_zone(text_importer *im, const verb *v)
+{
+    evr_record zone = {.kind = EVR_RECORD_ZONE, .span = EVR_SPAN_ZONE};
+    if (!import_name(im, im->line.json, v->key, EVR_ROLE_ZONE, &zone.name))
+        return false;
+    evr_builder_add(im->builder, &zone);
+    return import_open_span(im, (text_span){.span = EVR_SPAN_ZONE});
+}
+
+static bool add_log(text_importer *im, const verb *v)
+{
+    evr_record log = {.kind = EVR_RECORD_LOG};
+    if (!text_read_bytes(&im->line, text_take(im->line.json, v->key), v->key, &log.data))
+        return false;
+    if (log.data.size > EVR_PAYLOAD_MAX)
+        return TEXT_FAIL(&im->line, "a log can be at most %u bytes", EVR_PAYLOAD_MAX);
+    evr_builder_add(im->builder, &log);
     return true;
 }
 
@@ -354,6 +376,8 @@ static const verb verbs[] = {
     {"budget", add_reads, EVR_READ_BUDGET, false},
     {"blob", add_blob, EVR_READ_BLOB, true},
     {"failure", add_failure, 0, false},
+    {"zone", add_zone, 0, false},
+    {"log", add_log, 0, false},
     {"digests", add_digests, 0, false},
     {"type", add_type, 0, true},
 };
@@ -409,6 +433,11 @@ static bool move_to_frame(text_importer *im)
     return true;
 }
 
+static bool needs_format_2(const verb *v)
+{
+    return v->add == add_delay || v->add == add_tolerant || v->add == add_zone || v->add == add_log;
+}
+
 static bool import_line(text_importer *im, bool is_end)
 {
     text_line *line = &im->line;
@@ -421,7 +450,7 @@ static bool import_line(text_importer *im, bool is_end)
     if (!is_end && !found && !cJSON_GetObjectItemCaseSensitive(line->json, "frame"))
         return TEXT_FAIL(line, "the line says nothing that evr knows; an input looks like "
                                "{\"frame\":10,\"input\":\"Key\",\"with\":{\"code\":32}}");
-    if (found && im->header.format == 1 && (found->add == add_delay || found->add == add_tolerant))
+    if (found && im->header.format == 1 && needs_format_2(found))
         return TEXT_FAIL(line, "\"%s\" needs a first line of {\"evr\":2}", found->key);
     return move_to_depth(im, found) && move_to_frame(im) && (!found || found->add(im, found)) &&
            (is_end || text_all_taken(line, line->json)) && import_is_built(im);

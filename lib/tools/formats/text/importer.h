@@ -10,7 +10,7 @@
 #include "tools/formats/text/run_lines.h"
 #include "tools/formats/text/waiting.h"
 
-/* A swap or a delivery that has not ended. */
+/* A swap, a delivery or a zone that has not ended. */
 typedef struct text_span {
     evr_span span;
     evr_name_id bus;

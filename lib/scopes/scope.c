@@ -1,0 +1,86 @@
+/* The program's evr_scope, from its beginning to its end. */
+#include "scopes/scope.h"
+
+#include "scopes/catalog.h"
+
+enum {
+    NEVER_BEGUN,
+    OPEN,
+    OPEN_UNTRACED_EVENT,
+    ENDED
+};
+
+static _Thread_local uint32_t untraced_events __attribute__((tls_model("initial-exec")));
+
+bool evr_scope_begin(evr_scope *scope, const char *site)
+{
+    if (!scope) {
+        EVR_SCOPE_MISTAKE(site, "cannot begin a scope: it is NULL");
+        return false;
+    }
+    *scope = (evr_scope){.thread_ = &evr_this_thread, .state_ = OPEN};
+    return evr_is_observed();
+}
+
+void evr_scope_leave_untraced(evr_scope *scope)
+{
+    scope->state_ = OPEN_UNTRACED_EVENT;
+    untraced_events++;
+}
+
+bool evr_is_in_untraced_event(void)
+{
+    return untraced_events;
+}
+
+evr_name *evr_scope_checked_name(evr_scope_thread *self, evr_name_role role, const char *text,
+                                 const char *site)
+{
+    static const char action[] = "name a scope";
+    const bool is_good = evr_check_name(NULL, text, action, site) == EVR_OK;
+    evr_name *name = evr_scope_name(self, role, is_good ? text : "(unnamed)", site);
+    if (!name)
+        (void)EVR_REFUSE_MEMORY(NULL, site, action);
+    return name;
+}
+
+const char *evr_trace_site(const char *file, int line)
+{
+    if (!file || !evr_is_observed())
+        return NULL;
+    EVR_KEEP_ERRNO;
+    evr_scope_thread *self = evr_nesting_enter();
+    return self ? evr_scope_site(self, file, line) : NULL;
+}
+
+static void end(evr_scope *scope, bool is_aborted)
+{
+    if (!scope || scope->state_ == NEVER_BEGUN)
+        return;
+    const bool is_own = scope->thread_ == &evr_this_thread;
+    const uint32_t state = scope->state_;
+    scope->state_ = ENDED;
+    untraced_events -= is_own && state == OPEN_UNTRACED_EVENT;
+    if (!scope->id_)
+        return;
+    EVR_KEEP_ERRNO;
+    evr_scope_thread *self = evr_nesting_enter();
+    if (!self || self->session != scope->session_)
+        return;
+    if (state == ENDED)
+        EVR_SCOPE_MISTAKE(NULL, "a scope was ended twice");
+    else if (!is_own)
+        EVR_SCOPE_MISTAKE(NULL, "a scope was ended on another thread than the one that began it");
+    else
+        evr_nesting_end(self, scope->id_, is_aborted);
+}
+
+void evr_scope_end(evr_scope *scope)
+{
+    end(scope, false);
+}
+
+void evr_scope_abort(evr_scope *scope)
+{
+    end(scope, true);
+}
