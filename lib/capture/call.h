@@ -37,9 +37,10 @@ typedef struct evr_call {
 /* Declares `call`, which ends with the block. It must be in the function that the program called.
  */
 #define EVR_CALL(name) EVR_CALL_NAMED(#name)
-#define EVR_CALL_NAMED(text)                                                                       \
+#define EVR_CALL_NAMED(text) EVR_CALL_FROM(text, __builtin_return_address(0))
+#define EVR_CALL_FROM(text, caller) \
     evr_call call __attribute__((cleanup(evr_call_end)));                                          \
-    evr_call_begin(&call, text, __builtin_return_address(0))
+    evr_call_begin(&call, text, caller)
 
 void evr_call_begin(evr_call *call, const char *function, const void *caller);
 void evr_call_end(evr_call *call);

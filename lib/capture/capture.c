@@ -1,12 +1,15 @@
 #include "capture/capture.h"
 
 #include "capture/families.h"
+#include "capture/files/files.h"
 #include "capture/frames.h"
+#include "capture/moved.h"
 #include "capture/output.h"
 #include "intercept/modules.h"
 
 void evr_capture_start(uint32_t session)
 {
+    evr_files_begin();
     evr_frames_begin();
     evr_capture_clocks();
     evr_capture_sleeps();
@@ -15,11 +18,16 @@ void evr_capture_start(uint32_t session)
     evr_capture_timers();
     evr_capture_processes();
     evr_capture_children();
+    evr_capture_environment();
+    evr_capture_identity();
+    evr_capture_time_zone();
+    evr_capture_locale();
     evr_output_restart();
     evr_capture_printing();
     evr_capture_streams();
     evr_capture_sending();
-    evr_intercept_later_modules(NULL);
+    evr_capture_files();
+    evr_intercept_later_modules(evr_moved_if_present);
     evr_calls_capture_for(session);
 }
 

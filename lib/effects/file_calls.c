@@ -46,11 +46,7 @@ static int open_use(int flags)
 
 static int stream_use(const char *mode)
 {
-    const size_t size = strcspn(mode, ",");
-    if (*mode == 'r')
-        return memchr(mode, '+', size) ? EVR_USE_WRITE : READS;
-    return open_use(O_WRONLY | O_CREAT | (*mode == 'w' ? O_TRUNC : 0) |
-                    (memchr(mode, 'x', size) ? O_EXCL : 0));
+    return open_use(evr_flags_of_mode(mode));
 }
 
 /* Each has its type, its name, what it gives for a failure, the folder that `path` starts from, its

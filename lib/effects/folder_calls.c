@@ -2,6 +2,7 @@
  * folder's, without what the replay has deleted, and then what only the replay has. */
 #include "base/error.h"
 #include "effects/calls.h"
+#include "effects/listing.h"
 #include "effects/overlay.h"
 #include "intercept/wrappers.h"
 
@@ -108,25 +109,23 @@ EVR_WRAPPER(struct dirent *, readdir, (DIR * folder))
     return NULL;
 }
 
-static size_t size_of(const struct dirent *entry)
-{
-    return offsetof(struct dirent, d_name) + strlen(entry->d_name) + 1;
-}
-
 EVR_WRAPPER(int, readdir_r, (DIR * folder, struct dirent *out, struct dirent **result))
 {
     EVR_KEEP_ERRNO;
     errno = 0;
     const struct dirent *entry = wrapped_readdir(folder);
-    *result = entry ? memcpy(out, entry, size_of(entry)) : NULL;
+    *result = entry ? memcpy(out, entry, evr_entry_size(entry)) : NULL;
     return entry ? 0 : errno;
 }
 
-typedef int (*entry_filter)(const struct dirent *entry);
-typedef int (*entry_order)(const void *first, const void *second);
+static struct dirent *read_for_scan(DIR *folder, const void *unused)
+{
+    (void)unused;
+    return wrapped_readdir(folder);
+}
 
 EVR_WRAPPER(int, scandirat,
-            (int at, const char *path, struct dirent ***out, entry_filter wants, entry_order order))
+            (int at, const char *path, struct dirent ***out, evr_entry_filter wants, evr_entry_order order))
 {
     if (!evr_overlay_has_changes())
         return EVR_REAL(scandirat)(at, path, out, wants, order);
@@ -138,34 +137,13 @@ EVR_WRAPPER(int, scandirat,
         errno = errno == EBADF ? ENOENT : errno;
         return -1;
     }
-    struct dirent **entries = NULL;
-    size_t count = 0;
-    bool whole = true;
-    for (const struct dirent *entry; whole && (entry = wrapped_readdir(folder));) {
-        if (wants && !wants(entry))
-            continue;
-        struct dirent **longer = realloc(entries, (count + 1) * sizeof *entries);
-        struct dirent *copy = longer ? malloc(sizeof *copy) : NULL;
-        entries = longer ? longer : entries;
-        whole = copy;
-        if (copy)
-            entries[count++] = memcpy(copy, entry, size_of(entry));
-    }
+    const int count = evr_listing_scan(folder, read_for_scan, NULL, out, wants, order);
     wrapped_closedir(folder);
-    if (!whole) {
-        while (count)
-            free(entries[--count]);
-        free(entries);
-        return -1;
-    }
-    if (order && count)
-        qsort(entries, count, sizeof *entries, order);
-    *out = entries;
-    return (int)count;
+    return count;
 }
 
 EVR_WRAPPER(int, scandir,
-            (const char *path, struct dirent ***out, entry_filter wants, entry_order order))
+            (const char *path, struct dirent ***out, evr_entry_filter wants, evr_entry_order order))
 {
     return wrapped_scandirat(AT_FDCWD, path, out, wants, order);
 }

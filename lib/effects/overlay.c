@@ -26,6 +26,37 @@ void evr_overlay_begin(evr_held_back *list)
     overlay.pid = getpid();
 }
 
+static _Thread_local bool insists __attribute__((tls_model("initial-exec")));
+
+bool evr_overlay_insist(void)
+{
+    const bool insisted = insists;
+    insists = true;
+    /* The C library declares its functions as never calling back into this file. */
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    return insisted;
+}
+
+void evr_overlay_stop_insisting(const bool *insisted)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    insists = *insisted;
+}
+
+int evr_flags_of_mode(const char *mode)
+{
+    const size_t size = strcspn(mode, ",");
+    const int access = *mode == 'r' ? O_RDONLY : O_WRONLY;
+    return (memchr(mode, '+', size) ? O_RDWR : access) | (*mode == 'w' ? O_CREAT | O_TRUNC : 0) |
+           (*mode == 'a' ? O_CREAT | O_APPEND : 0) | (memchr(mode, 'x', size) ? O_EXCL : 0) |
+           (memchr(mode, 'e', size) ? O_CLOEXEC : 0);
+}
+
+bool evr_overlay_is_on(void)
+{
+    return overlay.list && evr_overlay_applies();
+}
+
 /* A fork's services work for a session of the program's own. */
 bool evr_overlay_applies(void)
 {
@@ -57,7 +88,7 @@ static void close_raw(int file)
 
 static bool may_write(const char *path)
 {
-    return syscall(SYS_faccessat, AT_FDCWD, path, W_OK) == 0;
+    return insists || syscall(SYS_faccessat, AT_FDCWD, path, W_OK) == 0;
 }
 
 /* Whether the real permissions let the program add to its folder, or take from it. */
@@ -295,6 +326,40 @@ bool evr_overlay_redirect_open(evr_place *place, int descriptor, const char **pa
     if (!evr_place_mode(place))
         return fail(ENOENT);
     return prepare_to_change(place, path, EVR_USE_ATTRIBUTES);
+}
+
+static bool make_folder(evr_place *place)
+{
+    if (place->is_system || S_ISDIR(evr_place_mode(place)))
+        return true;
+    if (place->own)
+        syscall(SYS_unlinkat, AT_FDCWD, place->own_path, 0);
+    return make_folders_above(place) && (!place->real || evr_place_hide(place)) &&
+           syscall(SYS_mkdirat, AT_FDCWD, place->own_path, ACCESSPERMS) == 0;
+}
+
+bool evr_overlay_make_way(int folder, const char *path, bool is_folder)
+{
+    EVR_KEEP_ERRNO;
+    evr_place place;
+    size_t size = strlen(path);
+    while (size > 1 && path[size - 1] == '/')
+        size--;
+    if (size >= PATH_MAX || evr_is_coverage_file(path))
+        return false;
+    char *start = memcpy(__builtin_alloca(size + 1), path, size);
+    start[size] = 0;
+    const bool is_reached = evr_place_find(&place, folder, start, true);
+    for (size_t end = 1; !is_reached && end < size; end++) {
+        if (path[end] != '/')
+            continue;
+        start[end] = 0;
+        if (!evr_place_find(&place, folder, start, true) || !make_folder(&place))
+            return false;
+        start[end] = '/';
+    }
+    return (is_reached || evr_place_find(&place, folder, start, true)) && !place.is_system &&
+           (!is_folder || make_folder(&place));
 }
 
 static bool can_replace(evr_place *place, bool with_folder)

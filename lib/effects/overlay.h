@@ -17,6 +17,24 @@ enum {
 
 void evr_overlay_begin(evr_held_back *list);
 
+/* The flags with which fopen opens a file. */
+int evr_flags_of_mode(const char *mode);
+
+/* Whether this thread's changes are held back. Any process may ask that. */
+bool evr_overlay_is_on(void);
+
+/* To the end of the block, this thread's changes ignore the real permissions. It is for repeating
+ * what is known to have worked in the recording. */
+#define EVR_OVERLAY_INSISTS \
+    const bool insisted_ __attribute__((cleanup(evr_overlay_stop_insisting), unused)) = \
+        evr_overlay_insist()
+bool evr_overlay_insist(void);
+void evr_overlay_stop_insisting(const bool *insisted);
+
+/* Makes the folders that lead to a path, and with `is_folder` that one too, in place of whatever is
+ * there. False if a change to the path would not be held back, as under /proc. */
+bool evr_overlay_make_way(int folder, const char *path, bool is_folder);
+
 /* False on evr's own threads, whose calls are real. */
 bool evr_overlay_applies(void);
 

@@ -7,6 +7,7 @@
  * normally the dlsym by which the program reaches its code. */
 #include "intercept/modules.h"
 
+#include "base/assertion.h"
 #include "base/buffer.h"
 #include "base/compiler.h"
 #include "base/error.h"
@@ -52,7 +53,11 @@
     __attribute__((used)) evr_function evr_choose_##name(parameter)
 /* clang-format on */
 
-static const char *(*find_module)(const char *path, char room[PATH_MAX]);
+enum {
+    FINDERS_MAX = 2
+};
+
+static _Atomic evr_module_finder finders[FINDERS_MAX];
 
 static void catch_up(void)
 {
@@ -83,21 +88,27 @@ DEFINE_STUB(dlvsym, void)
 
 static void *open_by_path(const char *path, int flags)
 {
-    char room[PATH_MAX];
-    const char *found = find_module ? find_module(path, room) : path;
-    void *module = ((void *(*)(const char *, int))original_dlopen)(found, flags);
+    char rooms[FINDERS_MAX][PATH_MAX];
+    for (size_t i = 0; i < FINDERS_MAX && finders[i]; i++)
+        path = finders[i](path, rooms[i]);
+    void *module = ((void *(*)(const char *, int))original_dlopen)(path, flags);
     catch_up();
     return module;
 }
 
-void evr_intercept_later_modules(const char *(*find)(const char *path, char room[PATH_MAX]))
+void evr_intercept_later_modules(evr_module_finder find)
 {
     static const evr_interception table[] = {
         {"dlopen", evr_dlopen_stub, &original_dlopen},
         {"dlsym", evr_dlsym_stub, &original_dlsym},
         {"dlvsym", evr_dlvsym_stub, &original_dlvsym},
     };
+    size_t place = 0;
+    while (find && finders[place] && finders[place] != find) {
+        place++;
+        EVR_ASSERT(place < FINDERS_MAX);
+    }
     if (find)
-        find_module = find;
+        finders[place] = find;
     evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }

@@ -4,8 +4,11 @@
 
 #include <limits.h>
 
-/* A module's constructors run before its calls are redirected. `find`, unless it is NULL, is given
- * each path that dlopen is, and returns the one to load, for which it may use `room`. */
-void evr_intercept_later_modules(const char *(*find)(const char *path, char room[PATH_MAX]));
+/* It is given a path that dlopen was, and returns the one to load, for which it may use `room`. */
+typedef const char *(*evr_module_finder)(const char *path, char room[PATH_MAX]);
+
+/* A module's constructors run before its calls are redirected. `find` may be NULL. It gets what any
+ * earlier one has returned. */
+void evr_intercept_later_modules(evr_module_finder find);
 
 #endif

@@ -34,6 +34,7 @@ static const struct {
                             "awaited posts that may belong after the recording's end"},
     [EVR_GAP_PAST_END] =
         {"past-end", "reads after the recording's end, where polls are idle and clocks advance"},
+    [EVR_GAP_CHANGED] = {"changed", "what has changed outside since the recording"},
     [EVR_GAP_LOOSE] = {"loose", "handler calls and the order of reads (loose)"},
     [EVR_GAP_FORMAT_1] = {"format-1", "what format 1 never stored"},
 };

@@ -8,6 +8,7 @@
 #include "replay/inputs.h"
 #include "replay/reads.h"
 #include "replay/survival.h"
+#include "replay/text.h"
 #include "replay/verdict.h"
 #include "replay/wakes.h"
 
@@ -399,12 +400,18 @@ static bool peeks(const char *poll, int64_t *result)
     return replay && evr_reads_peek(replay, poll, result);
 }
 
+static void names_changes(const char *list)
+{
+    if (evr_replay_here())
+        EVR_SET_TEXT(evr_replaying.channel->gaps.of[EVR_GAP_CHANGED], "%s", list);
+}
+
 const evr_supplier evr_replay_supplier = {.expects_earlier_timers = expects_earlier_timers,
                                           .supplies_inputs = supplies_inputs,
                                           .serves = serves,
                                           .peeks = peeks,
                                           .next_wake = next_wake,
-                                          .takes_wake = takes_wake};
+                                          .takes_wake = takes_wake, .names_changes = names_changes};
 
 const evr_hook_table evr_replay_hooks = {.observer = observe_general,
                                          .event = observe_event,

@@ -36,6 +36,9 @@ typedef struct evr_supplier {
     uint64_t (*next_wake)(void);
     /* The bus with that descriptor is about to swap. */
     void (*takes_wake)(uint64_t number);
+
+    /* Gives the verdict all that is known to have changed outside, in place of any earlier list. */
+    void (*names_changes)(const char *list);
 } evr_supplier;
 
 #define EVR_WAKE_ANY UINT64_MAX

@@ -25,7 +25,7 @@ class Sources(Captured):
 
     def test_a_replay_does_not_sleep(self):
         self.capture(UNMARKED, "sleeps")
-        self.replay(UNMARKED, "sleeps", env={"NAP_S": "10000"})
+        self.replay(UNMARKED, "sleeps", env={"EVR_TEST_NAP_S": "10000"})
 
     def test_another_source_is_no_match(self):
         self.capture(UNMARKED, "getrandom")

@@ -78,8 +78,8 @@ const source sources[] = {
     {"random_device", [] { return static_cast<long long>(std::random_device()()); }},
     {"sleeps",
      [] {
-         // A replay is given NAP_S, and would take hours if it slept.
-         const char *asked = getenv("NAP_S");
+         // A replay is given this variable, which is live, and would take hours if it slept.
+         const char *asked = getenv("EVR_TEST_NAP_S");
          const unsigned nap_s = asked ? static_cast<unsigned>(strtoul(asked, nullptr, 10)) : 0;
          std::this_thread::sleep_for(std::chrono::seconds(nap_s) + std::chrono::nanoseconds(1));
          return static_cast<long long>(sleep(nap_s)) + usleep(nap_s * 1000);

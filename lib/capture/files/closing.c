@@ -1,0 +1,49 @@
+/* Seeing files closed, by whatever code does that. SDL closes those that it opens for the program.
+ */
+#include "base/own_calls.h"
+#include "capture/call.h"
+#include "capture/files/calls.h"
+#include "capture/files/open_files.h"
+
+#include <stdio.h>
+
+EVR_WRAPPER(int, close, (int descriptor))
+{
+    evr_open_file_forget(descriptor);
+    return EVR_REAL(close)(descriptor);
+}
+
+/* What the file holds is noted as it is closed, so its buffer has to be written first. Gives the
+ * errno of a failure. */
+static int forget_stream(FILE *stream)
+{
+    EVR_OWN_CALLS;
+    EVR_KEEP_ERRNO;
+    const int descriptor = fileno(stream);
+    const evr_open_file *file = evr_open_file_of(descriptor);
+    const int fault = file && file->is_writable && fflush(stream) != 0 ? errno : 0;
+    evr_open_file_forget(descriptor);
+    return fault;
+}
+
+EVR_WRAPPER(int, fclose, (FILE * stream))
+{
+    const int fault = forget_stream(stream), result = EVR_REAL(fclose)(stream);
+    if (!fault)
+        return result;
+    errno = fault;
+    return EOF;
+}
+
+EVR_WRAPPER(int, closedir, (DIR * folder))
+{
+    if (folder)
+        evr_open_file_forget(dirfd(folder));
+    return EVR_REAL(closedir)(folder);
+}
+
+void evr_capture_closing(void)
+{
+    static const evr_interception table[] = {EVR_WRAPS(close) EVR_WRAPS(fclose) EVR_WRAPS(closedir)};
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
+}
