@@ -14,6 +14,7 @@
 
 #ifdef __cplusplus
 #include "evr/cxx.h"
+#include "evr/cxx_bus.h"
 #endif
 
 #endif

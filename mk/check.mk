@@ -8,7 +8,7 @@ E2E_NAMES := $(basename $(sort $(wildcard tests/e2e/test_*.py)))
 # These run make themselves. They are slow and need nothing built, so they start first.
 MAKING_NAMES := tests/e2e/test_install tests/e2e/test_make
 # What these test is the work of a compiler or of make, so sanitizers would add nothing.
-COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs layers manuals)
+COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs handler_names layers manuals)
 # These start thousands of processes, each slow under a sanitizer. SANITIZE_ALL=1 runs them too.
 SLOW_NAMES := $(addprefix tests/e2e/test_,accept changes checksums export harmless private shrink \
                                           survival test tutorial)

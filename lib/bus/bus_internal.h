@@ -70,6 +70,7 @@ typedef struct evr_topic {
     evr_type stand_in;
     evr_field *stand_in_fields;
     atomic_bool is_replaced; /* reloaded code has registered something else under its name */
+    bool is_stray;           /* it only holds inputs until their type is registered */
     /* For finding it without a lock: see bus/inbox.c. */
     struct evr_topic *older;
     uint64_t fingerprint;
@@ -190,7 +191,7 @@ enum {
     EVR_POSTED_CACHE_BITS = 6
 };
 
-/* Shared with other threads. `queue` and the map are under `lock`. */
+/* Shared with other threads. `queue`, `strays` and the map are under `lock`. */
 typedef struct evr_inbox {
     evr_waiting *_Atomic arrivals; /* newer than all in `queue`, and newest first */
     evr_topic *_Atomic newest_topic;
@@ -200,6 +201,7 @@ typedef struct evr_inbox {
     pthread_cond_t posted;
     evr_fifo queue;
     evr_map topics_by_address;
+    evr_topic *strays;
     atomic_bool has_queued;
     atomic_size_t undelivered; /* inputs here and in the bus's `due` queue */
 } evr_inbox;
@@ -220,6 +222,13 @@ typedef struct evr_loop {
     bool is_used;               /* the program has slept for this bus, or may have */
     uint32_t number;            /* from 1, once the program has the descriptor */
 } evr_loop;
+
+/* How a bus registers the types that it meets: see bus/automatic.c. */
+typedef struct evr_registrar {
+    evr_status (*add)(evr_bus *bus, const evr_type *type, const evr_type_options *options,
+                      const char *site);
+    evr_topic *(*stray)(evr_bus *bus, const evr_type *type, evr_error *error); /* for any thread */
+} evr_registrar;
 
 /* A slot of the direct-mapped cache in which the fast paths look up a descriptor. It holds only
  * flat types that share their topic's call loop. Destroying a bus empties the cache, so the fast
@@ -294,7 +303,8 @@ struct evr_bus {
     evr_error error;
     evr_inbox inbox;
     evr_loop loop;
-    char text[]; /* of its name */
+    const evr_registrar *_Atomic registrar; /* NULL if the program registers them */
+    char text[];                            /* of its name */
 };
 
 static inline bool evr_bus_is_mine(const evr_bus *bus)

@@ -56,6 +56,11 @@ void evr_inbox_free(evr_inbox *inbox)
     pthread_mutex_unlock(&inbox->lock);
     while (inbox->queue.first)
         discard(inbox, evr_fifo_take(&inbox->queue, &inbox->queue.first));
+    while (inbox->strays) {
+        evr_topic *stray = inbox->strays;
+        inbox->strays = stray->older;
+        evr_topic_destroy(stray);
+    }
     evr_map_free(&inbox->topics_by_address);
     evr_pool_free(&inbox->pool);
     pthread_cond_destroy(&inbox->posted);
@@ -125,6 +130,15 @@ static evr_topic *find_topic(evr_bus *bus, const evr_type *type, evr_error *erro
         *slot = topic;
     }
     return topic;
+}
+
+static evr_topic *find_new_topic(evr_bus *bus, const evr_type *type, const char *site,
+                                 evr_error *error)
+{
+    if (!evr_bus_is_mine(bus))
+        return bus->registrar->stray(bus, type, error);
+    return bus->registrar->add(bus, type, NULL, site) == EVR_OK ? find_topic(bus, type, error)
+                                                                : NULL;
 }
 
 static evr_waiting *create_input(evr_bus *bus, evr_topic *topic, uint64_t target,
@@ -218,6 +232,8 @@ evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, c
         return status;
     evr_error error;
     evr_topic *topic = find_topic(bus, type, &error);
+    if (!topic && bus->registrar && error.status != EVR_ERROR_ARGUMENT)
+        topic = find_new_topic(bus, type, site, &error);
     if (!topic)
         return EVR_REFUSE(bus, error.status, site, "cannot %s: %s", action, error.message);
     status = evr_check_payload(bus, topic, payload, action, site);
@@ -246,11 +262,16 @@ static void admit(evr_bus *bus, evr_waiting *input)
         discard(&bus->inbox, input);
         return;
     }
-    if (evr_check_source(bus, (evr_source){input->target}, "deliver an input", input->site) !=
-        EVR_OK) {
+    static const char action[] = "deliver an input";
+    evr_topic *topic = input->topic;
+    if (EVR_UNLIKELY(topic->is_stray))
+        topic = evr_topic_find(bus, topic->type, action, input->site);
+    if (!topic ||
+        evr_check_source(bus, (evr_source){input->target}, action, input->site) != EVR_OK) {
         discard(&bus->inbox, input);
         return;
     }
+    input->topic = topic;
     evr_pending_add(bus, &bus->due, input);
     evr_report_new_event(bus, input);
 }

@@ -1,6 +1,8 @@
 /* evr_register. A type whose description has been unloaded may be registered afresh, with other
  * fields or options. The old topic then loses its name and its waiting events. It is freed only
  * with the bus, since a delivery or another thread may still be using it. */
+#include "bus/register.h"
+
 #include "bus/inbox.h"
 #include "bus/listener_list.h"
 #include "bus/queue.h"
@@ -68,16 +70,19 @@ static void retire(evr_bus *bus, evr_topic *topic, const char *site)
     cancel_queued(bus, &bus->queued, topic, site);
 }
 
-/* Takes over `layout`. */
-static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layout,
-                            const evr_type_options *options, const char *site)
+evr_topic *evr_topic_create(const evr_type *type, const char *name, const evr_type_options *options,
+                            evr_error *error)
 {
+    evr_layout *layout = evr_layout_create_as(type, name, error);
+    if (!layout)
+        return NULL;
     const size_t name_size = strlen(type->name) + 1;
     const size_t cxx_name_size = type->cxx_name_ ? strlen(type->cxx_name_) + 1 : 0;
     evr_topic *topic = malloc(sizeof *topic + name_size + cxx_name_size);
     if (!topic) {
         evr_layout_destroy(layout);
-        return EVR_REFUSE_MEMORY(bus, site, "register");
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
     }
     *topic = (evr_topic){
         .call_each = type->call_each_,
@@ -88,7 +93,6 @@ static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layo
         .info = evr_type_info_of(layout, use_for(options), options->categories),
         .layout = layout,
         .type = type,
-        .older = bus->inbox.newest_topic,
         .fingerprint = evr_type_fingerprint(type),
         .stand_in = {.size = type->size,
                      .alignment = type->alignment,
@@ -98,6 +102,13 @@ static evr_status add_topic(evr_bus *bus, const evr_type *type, evr_layout *layo
     topic->stand_in.name = memcpy(topic->text, type->name, name_size);
     if (type->cxx_name_)
         topic->stand_in.cxx_name_ = memcpy(topic->text + name_size, type->cxx_name_, cxx_name_size);
+    return topic;
+}
+
+/* Takes over `topic`. */
+static evr_status add_topic(evr_bus *bus, evr_topic *topic, const char *site)
+{
+    topic->older = bus->inbox.newest_topic;
     if (!add_watchers(bus, topic) || !add_name(bus, topic)) {
         evr_topic_destroy(topic);
         return EVR_REFUSE_MEMORY(bus, site, "register");
@@ -164,10 +175,10 @@ evr_status evr_register_at(evr_bus *bus, const evr_type *type, const evr_type_op
                               name);
     }
     evr_error error;
-    evr_layout *layout = evr_layout_create_as(type, name, &error);
-    if (!layout)
+    evr_topic *topic = evr_topic_create(type, name, options, &error);
+    if (!topic)
         return EVR_REFUSE(bus, error.status, site, "cannot register: %s", error.message);
-    const evr_status added = add_topic(bus, type, layout, options, site);
+    const evr_status added = add_topic(bus, topic, site);
     if (added == EVR_OK && old)
         retire(bus, old, site);
     return added;

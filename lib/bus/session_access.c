@@ -1,5 +1,6 @@
 #include "bus/session_access.h"
 
+#include "bus/automatic.h"
 #include "bus/records.h"
 #include "bus/sources.h"
 #include "bus/topics.h"
@@ -15,6 +16,15 @@ evr_type_info *evr_bus_find_type(evr_name *bus, const char *name)
             return &topic->info;
     }
     return NULL;
+}
+
+evr_type_info *evr_bus_need_type(evr_name *bus, const char *name)
+{
+    evr_type_info *found = evr_bus_find_type(bus, name);
+    if (found)
+        return found;
+    evr_register_by_name(evr_bus_of(bus), name);
+    return evr_bus_find_type(bus, name);
 }
 
 evr_name *evr_bus_find_source(evr_name *bus, const char *name)

@@ -29,6 +29,9 @@ void evr_thread_restart(void);
 evr_type_info *evr_bus_find_type(evr_name *bus, const char *name);
 evr_name *evr_bus_find_source(evr_name *bus, const char *name);
 
+/* The same for an input's type, which a bus that registers types by itself may not have met yet. */
+evr_type_info *evr_bus_need_type(evr_name *bus, const char *name);
+
 /* Reports the types, sources and listeners that the bus already has, for a session that starts
  * after the bus was set up. */
 void evr_bus_report_setup(evr_name *bus_name, evr_observer observer);

@@ -127,12 +127,24 @@ static bool is_better_type(const evr_topic *topic, const evr_type *type)
                                             evr_is_in_executable((uintptr_t)type->call_each_));
 }
 
+/* Whether registering the type would cure that failure to match it. */
+static bool needs_registering(const evr_bus *bus, const evr_type *type, evr_status failure)
+{
+    return failure == EVR_ERROR_UNREGISTERED ||
+           (failure == EVR_ERROR_CONFLICT && evr_topic_is_unloaded(evr_topic_of(bus, type)));
+}
+
 static evr_topic *find_new_address(evr_bus *bus, const evr_type *type, const char *action,
                                    const char *site)
 {
     EVR_KEEP_ERRNO;
     evr_error error;
     evr_topic *topic = evr_topic_match(bus, &bus->topics_by_address, type, &error);
+    if (!topic && bus->registrar && needs_registering(bus, type, error.status)) {
+        if (bus->registrar->add(bus, type, NULL, site) != EVR_OK)
+            return NULL;
+        topic = evr_topic_match(bus, &bus->topics_by_address, type, &error);
+    }
     if (!topic) {
         evr_bus_fail(bus, error.status, site, "cannot %s: %s", action, error.message);
         return NULL;

@@ -256,6 +256,9 @@ static void tell_all_buses(unloading gone)
         pthread_mutex_lock(&bus->inbox.lock);
         evr_inbox_collect(&bus->inbox);
         keep_queued_sites(gone, &bus->inbox.queue);
+        for (evr_topic *stray = bus->inbox.strays; stray; stray = stray->older)
+            if (takes_topic(gone, stray))
+                stray->is_replaced = true;
         evr_inbox_forget_addresses(&bus->inbox);
         pthread_mutex_unlock(&bus->inbox.lock);
         bus->catch_up = evr_unloading_catch_up;

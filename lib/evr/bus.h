@@ -42,6 +42,10 @@ typedef struct evr_ticket {
     uint64_t id;
 } evr_ticket;
 
+/* A site for the _at forms, for a wrapper that has its caller's file and line apart. It lasts until
+ * the process ends, and is NULL when memory runs out. Any thread or signal handler may call it. */
+EVR_API const char *evr_site_of(const char *file, unsigned line);
+
 /* Buses */
 
 #define EVR_DEFAULT_DEPTH_LIMIT 32u
@@ -94,6 +98,17 @@ typedef struct evr_type_options {
     evr_register_at(bus, EVR_TYPE(T), EVR_OPTIONS_(evr_type_options, __VA_ARGS__), EVR_SITE)
 EVR_API evr_status evr_register_at(evr_bus *bus, const evr_type *type,
                                    const evr_type_options *options, const char *site);
+
+/* From now on, any call on any thread registers a type that is new to the bus, with no options. */
+EVR_API evr_status evr_bus_auto_register(evr_bus *bus);
+
+/* The types that a replay may have to register on such a bus, to inject them. C++ lists them. */
+typedef struct evr_postable_ {
+    const evr_type *type;
+    struct evr_postable_ *next;
+} evr_postable_;
+EVR_API void evr_postable_add_(evr_postable_ *postable);
+EVR_API void evr_postable_remove_(evr_postable_ *postable);
 
 /* Sources */
 
@@ -225,6 +240,15 @@ EVR_API evr_status evr_unwatch_at(evr_bus *bus, uint64_t categories, evr_watcher
     evr_publish_at(bus, target, EVR_TYPE(T), EVR_PAYLOAD(T, __VA_ARGS__), EVR_SITE)
 EVR_API evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
                                   const void *payload, const char *site);
+
+/* The same, but the result is EVR_CONSUMED if a handler called evr_consume. */
+#define evr_offer(bus, T, ...) evr_offer_to(bus, EVR_NO_SOURCE, T, __VA_ARGS__)
+#define evr_offer_to(bus, target, T, ...)                                                          \
+    evr_offer_at(bus, target, EVR_TYPE(T), EVR_PAYLOAD(T, __VA_ARGS__), EVR_SITE)
+EVR_API evr_status evr_offer_at(evr_bus *bus, evr_source target, const evr_type *type,
+                                const void *payload, const char *site);
+EVR_API evr_status evr_offer_from_(evr_bus *bus, evr_source target, const evr_type *type,
+                                   const void *payload, const char *file, unsigned line);
 
 /* Delivers a copy at the next swap. From a thread that is not the owner, this is evr_input. */
 #define evr_enqueue(bus, T, ...) evr_enqueue_to(bus, EVR_NO_SOURCE, T, __VA_ARGS__)

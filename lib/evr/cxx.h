@@ -5,6 +5,7 @@
 #define EVR_CXX_H
 
 #include "bus.h"
+#include "detail/handler_names.h"
 
 /* Each returns an evr::subscription, and takes an evr_listener_options as an optional last
  * argument. The bus keeps a copy of the callable, so no two of these are identical subscriptions,
@@ -132,20 +133,28 @@ struct origin {
 };
 
 /* Replay compares handlers by name, so a lambda's must not change with its body or its line. */
-struct handler_name {
-    char text[256];
+inline handler_name name_as_written(origin from) noexcept
+{
+    handler_name written;
+    const char *text = from.text + (*from.text == '&');
+    const size_t length = std::strcspn(text, ",[({<");
+    if (length && (text[length] == '\0' || text[length] == ','))
+        std::snprintf(written.text, sizeof written.text, "%.*s", static_cast<int>(length), text);
+    else
+        std::snprintf(written.text, sizeof written.text, "lambda%s%.*s",
+                      *from.function ? " in " : "",
+                      static_cast<int>(std::strcspn(from.function, "<")), from.function);
+    return written;
+}
 
-    explicit handler_name(origin from) noexcept
-    {
-        const char *written = from.text + (*from.text == '&');
-        const size_t length = std::strcspn(written, ",[({<");
-        if (length && (written[length] == '\0' || written[length] == ','))
-            std::snprintf(text, sizeof text, "%.*s", static_cast<int>(length), written);
-        else
-            std::snprintf(text, sizeof text, "lambda%s%.*s", *from.function ? " in " : "",
-                          static_cast<int>(std::strcspn(from.function, "<")), from.function);
-    }
-};
+/* The callable itself is asked only where the text may be a wrapper's parameter. */
+inline handler_name name_from(origin from, evr_callable_ callable, const char *event) noexcept
+{
+    const handler_name written = name_as_written(from);
+    callable.written = written.text;
+    callable.caller = from.function;
+    return *from.text == '&' || *from.text == '[' ? written : handler_name(callable, event);
+}
 
 template <class Event, class Callable>
 struct bound_callable {
@@ -194,15 +203,35 @@ evr::subscription bind(evr_bus *bus, Callable callable, evr_listener_options opt
 }
 
 template <class T, class Callable>
-evr::subscription listen(evr_bus *bus, const evr_type *type, origin from, Callable callable,
-                         const evr_listener_options &options = {})
+evr::subscription subscribe(evr_bus *bus, const evr_type *type, Callable callable,
+                            const evr_listener_options &options, const handler_name &name,
+                            const char *site)
 {
     static_assert(std::is_invocable_v<Callable &, const T &>, "the handler must take a const T &");
     return evr_detail::bind<T>(
         bus, std::move(callable), options, [&](auto call, void *user, const auto &chosen) {
-            return evr_subscribe_at(bus, type, handler<T>(call), user, &chosen,
-                                    handler_name(from).text, from.site);
+            return evr_subscribe_at(bus, type, handler<T>(call), user, &chosen, name.text, site);
         });
+}
+
+template <class Callable>
+evr::subscription watch(evr_bus *bus, uint64_t categories, Callable callable,
+                        const evr_listener_options &options, const handler_name &name,
+                        const char *site)
+{
+    return evr_detail::bind<evr_event>(
+        bus, std::move(callable), options, [&](auto call, void *user, const auto &chosen) {
+            return evr_watch_at(bus, categories, call, user, &chosen, name.text, site);
+        });
+}
+
+template <class T, class Callable>
+evr::subscription listen(evr_bus *bus, const evr_type *type, origin from, Callable &&callable,
+                         const evr_listener_options &options = {})
+{
+    const handler_name name = name_from(from, evr_detail::callable_of(callable), type->name);
+    return evr_detail::subscribe<T>(bus, type, std::forward<Callable>(callable), options, name,
+                                    from.site);
 }
 
 template <class T, class Object, class Member>
@@ -210,18 +239,17 @@ evr::subscription listen_member(evr_bus *bus, const evr_type *type, origin from,
                                 Member member, const evr_listener_options &options = {})
 {
     const auto call = [object, member](const T &event) { (object->*member)(event); };
-    return evr_detail::listen<T>(bus, type, from, call, options);
+    const handler_name name = name_from(from, evr_detail::callable_of(object, member), type->name);
+    return evr_detail::subscribe<T>(bus, type, call, options, name, from.site);
 }
 
 template <class Callable>
-evr::subscription listen_any(evr_bus *bus, uint64_t categories, origin from, Callable callable,
+evr::subscription listen_any(evr_bus *bus, uint64_t categories, origin from, Callable &&callable,
                              const evr_listener_options &options = {})
 {
-    return evr_detail::bind<evr_event>(bus, std::move(callable), options,
-                                       [&](auto call, void *user, const auto &chosen) {
-                                           return evr_watch_at(bus, categories, call, user, &chosen,
-                                                               handler_name(from).text, from.site);
-                                       });
+    const handler_name name = name_from(from, evr_detail::callable_of(callable), nullptr);
+    return evr_detail::watch(bus, categories, std::forward<Callable>(callable), options, name,
+                             from.site);
 }
 
 } // namespace evr_detail

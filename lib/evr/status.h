@@ -45,7 +45,8 @@
     X(EVR_ERROR_IO, "a file could not be read or written")                                         \
     X(EVR_ERROR_FORMAT, "the file is not a recording that this version can read")                  \
     X(EVR_ERROR_BARE, "evr-bare cannot record or replay")                                          \
-    X(EVR_ERROR_SCOPE, "a scope or a token is not used as it must be")
+    X(EVR_ERROR_SCOPE, "a scope or a token is not used as it must be")                             \
+    X(EVR_CONSUMED, "a handler consumed the event") /* from evr_offer, and no failure */
 
 #define EVR_STATUS_CONSTANT_(constant, message) constant,
 typedef enum evr_status {

@@ -180,7 +180,7 @@ static bool supply_one(evr_replay *replay, evr_name *bus, const evr_record *reco
     const evr_name *source = recorded->names.source;
     arrival input = {.replay = replay, .bus = bus, .recorded = recorded, .wire = recorded->data};
     input.name = recorded->type->layout->name;
-    input.type = evr_bus_find_type(bus, input.name);
+    input.type = evr_bus_need_type(bus, input.name);
     input.source = source ? evr_bus_find_source(bus, source->text) : NULL;
     if (!input.type || (source && !input.source)) {
         if (!replay->is_rerun && !input.type)

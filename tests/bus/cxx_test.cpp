@@ -161,7 +161,7 @@ void an_exception_leaves_the_bus_usable_and_the_rest_queued(void **)
 void names_survive_edits_to_a_lambda(void **)
 {
     const auto name = [](const char *text, const char *function) {
-        return std::string(evr_detail::handler_name({text, function, nullptr}).text);
+        return std::string(evr_detail::name_as_written({text, function, nullptr}).text);
     };
     assert_true(name("&Player::on_hit, options", "main") == "Player::on_hit");
     assert_true(name("count", "main") == "count");
