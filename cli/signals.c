@@ -41,8 +41,16 @@ static void ignore_closed_pipes(void)
     signal(SIGPIPE, SIG_IGN);
 }
 
+/* The write then fails with an error. Unlike SIG_IGN, a handler is not passed on to programs. */
+static void on_file_too_large(int signal_number)
+{
+    (void)signal_number;
+}
+
 void evr_signals_install(void)
 {
+    if (signal(SIGXFSZ, on_file_too_large) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
     const struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
     for (size_t i = 0; i < EVR_COUNT_OF(endings); i++) {

@@ -92,13 +92,15 @@ static void release_old_file(destination *to, bool superseded)
 
 static void wait_for_program(evr_launch *launch, destination *to)
 {
-    for (bool over = false; !over;) {
+    for (bool over = false, has_told = false; !over;) {
         evr_launch_wait(&launch, 1);
         over = evr_launch_poll(launch);
         if (evr_interrupted()) {
             evr_launch_interrupt(launch, evr_interrupted(), !evr_interrupt_was_typed());
             evr_interrupt_forget();
         }
+        if (!over && !has_told && (has_told = evr_launch_has_daemonised(launch)))
+            evr_tell("the program has daemonised; waiting for its child to end");
         if (evr_launch_channel(launch)->started)
             release_old_file(to, true);
     }

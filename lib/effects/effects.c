@@ -50,9 +50,7 @@ bool evr_effects_prepare_alone(const char *keep_path, evr_error *error)
     snprintf(path, sizeof path, "%s/evr-private-XXXXXX", evr_temporary_folder());
     if (!mkdtemp(path))
         return refuse_folder(path, error);
-    if (use_folder(path, keep_path, error) &&
-        (evr_sweeper_start(held.folder) ||
-         EVR_FAIL(error, EVR_ERROR_MEMORY, "cannot start a process: %s", strerror(errno))))
+    if (use_folder(path, keep_path, error) && evr_sweeper_start(held.folder, error))
         return true;
     evr_folder_remove(path);
     return false;

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "effects/tool_output.h"
-#include "platform/service.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -17,13 +16,11 @@
 
 static struct {
     evr_held_back *list;
-    pid_t pid;
 } overlay;
 
 void evr_overlay_begin(evr_held_back *list)
 {
     overlay.list = list;
-    overlay.pid = getpid();
 }
 
 static _Thread_local bool insists __attribute__((tls_model("initial-exec")));
@@ -54,18 +51,12 @@ int evr_flags_of_mode(const char *mode)
 
 bool evr_overlay_is_on(void)
 {
-    return overlay.list && evr_overlay_applies();
-}
-
-/* A fork's services work for a session of the program's own. */
-bool evr_overlay_applies(void)
-{
-    return !evr_is_service_thread() || getpid() != overlay.pid;
+    return overlay.list;
 }
 
 bool evr_overlay_has_changes(void)
 {
-    return overlay.list->has_files && evr_overlay_applies();
+    return overlay.list->has_files;
 }
 
 static bool fail(int cause)
@@ -298,7 +289,7 @@ bool evr_overlay_redirect(evr_place *place, int folder, const char **path, int u
     place->is_affected = false;
     if (!*path || !**path)
         return redirect_unnamed(place, folder, path, use);
-    if (!(reads ? evr_overlay_has_changes() : evr_overlay_applies()))
+    if (reads && !evr_overlay_has_changes())
         return true;
     if (evr_is_coverage_file(*path)) {
         if (use & EVR_USE_CREATE)
@@ -314,8 +305,7 @@ bool evr_overlay_redirect(evr_place *place, int folder, const char **path, int u
 bool evr_overlay_redirect_open(evr_place *place, int descriptor, const char **path)
 {
     const int cause = errno;
-    const bool is_real = evr_overlay_applies() &&
-                         (descriptor == AT_FDCWD ||
+    const bool is_real = (descriptor == AT_FDCWD ||
                           (syscall(SYS_fcntl, descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY) &&
                          evr_place_of(place, descriptor) && !place->is_system;
     *path = NULL;
@@ -389,8 +379,6 @@ int evr_overlay_remove(int folder, const char *path, int flags)
 {
     const int cause = errno;
     evr_place place;
-    if (!evr_overlay_applies())
-        return (int)syscall(SYS_unlinkat, folder, path, flags);
     if (!find_entry(&place, folder, path, true) || !can_replace(&place, flags & AT_REMOVEDIR) ||
         (place.real && !(make_folders_above(&place) && evr_place_hide(&place))) ||
         (place.own && syscall(SYS_unlinkat, AT_FDCWD, place.own_path, flags)))
@@ -428,8 +416,6 @@ int evr_overlay_rename(int from_folder, const char *from, int to_folder, const c
 {
     const int cause = errno;
     evr_place source, target;
-    if (!evr_overlay_applies())
-        return (int)syscall(SYS_renameat2, from_folder, from, to_folder, to, flags);
     if (!find_entry(&source, from_folder, from, true) ||
         !find_entry(&target, to_folder, to, flags & RENAME_EXCHANGE) ||
         !move(&source, &target, flags))

@@ -20,7 +20,7 @@ void evr_overlay_begin(evr_held_back *list);
 /* The flags with which fopen opens a file. */
 int evr_flags_of_mode(const char *mode);
 
-/* Whether this thread's changes are held back. Any process may ask that. */
+/* Whether changes are held back. Any process may ask that. */
 bool evr_overlay_is_on(void);
 
 /* To the end of the block, this thread's changes ignore the real permissions. It is for repeating
@@ -34,9 +34,6 @@ void evr_overlay_stop_insisting(const bool *insisted);
 /* Makes the folders that lead to a path, and with `is_folder` that one too, in place of whatever is
  * there. False if a change to the path would not be held back, as under /proc. */
 bool evr_overlay_make_way(int folder, const char *path, bool is_folder);
-
-/* False on evr's own threads, whose calls are real. */
-bool evr_overlay_applies(void);
 
 /* Whether the caller may see anything but the real files. */
 bool evr_overlay_has_changes(void);

@@ -15,7 +15,7 @@ typedef int (*exec_function)(const char *path, char *const *arguments, char *con
 static const evr_exit_watcher *_Atomic watcher;
 
 static struct {
-    evr_function exit, exit_at_once, quick_exit, execve, execvpe;
+    evr_function exit, exit_at_once, quick_exit, daemon, execve, execvpe;
 } original;
 
 void evr_exit_unseen(int status)
@@ -48,6 +48,14 @@ static void watched_quick_exit(int status)
 {
     quick_status = status;
     ((exit_function)original.quick_exit)(status);
+}
+
+static int watched_daemon(int keeps_folder, int keeps_descriptors)
+{
+    watcher->daemonises(true);
+    const int status = ((int (*)(int, int))original.daemon)(keeps_folder, keeps_descriptors);
+    watcher->daemonises(false);
+    return status;
 }
 
 static bool is_executable(const char *path)
@@ -117,6 +125,7 @@ static const evr_interception exits[] = {
     {"_exit", (evr_function)watched_exit_at_once, &original.exit_at_once},
     {"_Exit", (evr_function)watched_exit_at_once, &original.exit_at_once},
     {"quick_exit", (evr_function)watched_quick_exit, &original.quick_exit},
+    {"daemon", (evr_function)watched_daemon, &original.daemon},
 };
 
 /* Each original is found by the first name that has it. */

@@ -10,6 +10,9 @@ typedef struct evr_exit_watcher {
     void (*exit_begins)(int status);   /* exit; but not a return from main */
     void (*exits_at_once)(int status); /* _exit, _Exit and quick_exit */
     void (*executes)(void);            /* the exec family */
+    /* Around daemon, whose fork and exit have no import. The second call is in the child, or in a
+     * parent whose fork failed. */
+    void (*daemonises)(bool begins);
 } evr_exit_watcher;
 
 /* `watcher` must last. The exec family is left alone until a call asks for it. */

@@ -15,10 +15,17 @@ static struct flock lock_of(int byte)
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
 }
 
-bool evr_file_lock(int file, int byte, bool wait)
+bool evr_file_lock(int file, int byte)
 {
     struct flock lock = lock_of(byte);
-    return TEMP_FAILURE_RETRY(fcntl(file, wait ? F_OFD_SETLKW : F_OFD_SETLK, &lock)) == 0;
+    return fcntl(file, F_OFD_SETLK, &lock) == 0;
+}
+
+bool evr_file_lock_shared(int file, int byte)
+{
+    struct flock lock = lock_of(byte);
+    lock.l_type = F_RDLCK;
+    return fcntl(file, F_OFD_SETLK, &lock) == 0;
 }
 
 bool evr_file_is_locked(int file, int byte)

@@ -5,9 +5,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Locks one byte until this open file is closed. Closing another descriptor of it changes nothing.
- */
-bool evr_file_lock(int file, int byte, bool wait);
+/* Locks one byte until this open file is closed and unmapped. Closing another descriptor of it
+ * changes nothing. It does not wait: errno is EAGAIN if someone else has the lock. */
+bool evr_file_lock(int file, int byte);
+
+/* The same for a lock that several may hold. It replaces the other kind. */
+bool evr_file_lock_shared(int file, int byte);
 
 /* Whether anyone else holds that lock. */
 bool evr_file_is_locked(int file, int byte);

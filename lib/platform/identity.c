@@ -6,6 +6,7 @@
 #include <elf.h>
 #include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static char **arguments;
 static int argument_count;
@@ -21,6 +22,15 @@ void evr_identity_command(evr_buffer *out)
 {
     for (int i = 0; i < argument_count && arguments[i]; i++)
         evr_buffer_add(out, arguments[i], strlen(arguments[i]) + 1);
+}
+
+void evr_identity_rename(const char *name)
+{
+    /* The program may have pointed an argument at a constant of its own. */
+    const uintptr_t first = (uintptr_t)arguments, last = getauxval(AT_EXECFN);
+    for (int i = 0; i < argument_count && arguments[i]; i++)
+        if ((uintptr_t)arguments[i] > first && (uintptr_t)arguments[i] < last)
+            strncpy(arguments[i], i ? "" : name, strlen(arguments[i]));
 }
 
 static size_t aligned(size_t size, size_t alignment)

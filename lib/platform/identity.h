@@ -8,6 +8,9 @@
 /* Its arguments, each ending in NUL. */
 void evr_identity_command(evr_buffer *out);
 
+/* Writes over those, so that a copy of the program is not taken for it by ps or pgrep. */
+void evr_identity_rename(const char *name);
+
 /* The executable's build id in hex, or nothing if it has none. */
 void evr_identity_build_id(evr_buffer *out);
 

@@ -2,11 +2,13 @@
 
 #include "base/own_calls.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -53,7 +55,8 @@ evr_process_state evr_process_look(pid_t pid)
     read_about(pid, "status", text);
     return (evr_process_state){
         .traced = strstr(text, "\nTracerPid:\t") && !strstr(text, "\nTracerPid:\t0"),
-        .stopped = strstr(text, "\nState:\tT") != NULL,
+        .stopped = strcasestr(text, "\nState:\tT") != NULL,
+        .running = strstr(text, "\nState:\tR") || strstr(text, "\nState:\tD"),
     };
 }
 
@@ -61,4 +64,27 @@ bool evr_is_in_debugger(void)
 {
     EVR_OWN_CALLS;
     return evr_process_look(getpid()).traced;
+}
+
+/* A main thread that has ended before the others looks like a zombie too. */
+bool evr_process_is_alive(pid_t pid)
+{
+    EVR_OWN_CALLS;
+    if (kill(pid, 0) != 0 && errno == ESRCH)
+        return false;
+    char text[TEXT_BYTES];
+    read_about(pid, "stat", text);
+    const char *name_end = strrchr(text, ')');
+    return !name_end || name_end[2] != 'Z' || evr_process_thread_count(pid) > 1;
+}
+
+unsigned evr_process_thread_count(pid_t pid)
+{
+    EVR_OWN_CALLS;
+    char path[32] = "/proc/self/task";
+    if (pid != getpid())
+        snprintf(path, sizeof path, "/proc/%ld/task", (long)pid);
+    /* A folder has two links, and one more for each folder in it. */
+    struct stat tasks;
+    return stat(path, &tasks) == 0 && tasks.st_nlink > 2 ? (unsigned)(tasks.st_nlink - 2) : 0;
 }

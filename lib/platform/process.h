@@ -7,11 +7,18 @@
 
 typedef struct evr_process_state {
     bool traced;  /* a debugger is attached */
-    bool stopped; /* by job control */
+    bool stopped; /* by job control, or by that debugger */
+    bool running; /* its main thread is not waiting for anything but a processor or a disk */
 } evr_process_state;
 
 /* All false for a process that cannot be seen. */
 evr_process_state evr_process_look(pid_t pid);
+
+/* False for a zombie too, where /proc shows that. */
+bool evr_process_is_alive(pid_t pid);
+
+/* 0 if it cannot be told. It is safe in a signal handler. */
+unsigned evr_process_thread_count(pid_t pid);
 
 /* For this process. */
 bool evr_is_in_debugger(void);

@@ -1,29 +1,31 @@
-/* Background threads that work for a session without the program noticing them. */
+/* Processes that work for a session, so that SQLite, its locks and its descriptors stay out of the
+ * user's program. */
 #ifndef EVR_PLATFORM_SERVICE_H
 #define EVR_PLATFORM_SERVICE_H
 
 #include "evr/status.h"
 
-#include <pthread.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 typedef struct evr_service {
-    pthread_t thread;
+    const char *name; /* as ps shows it */
+    /* If set, it runs first. If it hangs on a lock that another thread held at the fork, the
+     * service is started again. */
+    void (*prepare)(void);
     void (*run)(void *context);
     void *context;
-    bool keeps_stderr;
+    pid_t pid;
 } evr_service;
 
-/* Runs `service->run` on a thread that blocks all signals and has a descriptor table of its own, so
- * whatever it opens is usable only there. It does not keep the process alive when the program's
- * last thread ends. `service` must stay in place until it is joined. */
+/* Runs it in a copy of this process, which takes no signal, has no descriptor, and is in a session
+ * of its own. The program's wait calls do not see it. It ends when `run` returns, and so must
+ * notice for itself if the program has gone. */
 bool evr_service_start(evr_service *service, evr_error *error);
-void evr_service_join(evr_service *service);
 
-bool evr_is_service_thread(void);
+bool evr_service_is_alive(const evr_service *service);
 
-/* Whether the process has more than one thread besides the services, or it cannot be told. It is
- * safe in a signal handler. */
-bool evr_program_has_threads(void);
+/* For one that is ending: leaves no zombie. */
+void evr_service_reap(const evr_service *service);
 
 #endif

@@ -2,10 +2,11 @@
 #ifndef EVR_PLATFORM_SWEEPER_H
 #define EVR_PLATFORM_SWEEPER_H
 
+#include "evr/status.h"
+
 #include <stdbool.h>
 
-/* Starts a process for that, which is not this one's child and has none of its descriptors. A
- * failure leaves its cause in errno. */
-bool evr_sweeper_start(const char *folder);
+/* Starts a service for that. */
+bool evr_sweeper_start(const char *folder, evr_error *error);
 
 #endif

@@ -66,7 +66,7 @@ static void write_record(evr_lane *lane, const evr_record *record, evr_type_id t
     else if (size)
         memcpy(fields + encoding.fields_size, record->data.data, size);
     /* The clock is read last, so that no handler is charged for the copying. */
-    const uint64_t ticks = needs_clock(record) ? evr_recorder_ticks() - lane->waited_ticks : 0;
+    const uint64_t ticks = needs_clock(record) ? evr_lane_ticks(lane) : 0;
     evr_ring_encode(record, encoding.form, type, ticks, fields);
     evr_lane_commit(lane, encoding.form, encoding.small, encoding.fields_size + size);
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 evr_recorder evr_the_recorder = {.session = EVR_NO_SESSION};
 
@@ -30,14 +31,14 @@ static void discount_wait(uint64_t began_ticks)
     if ((int64_t)waited <= 0)
         return;
     if (evr_on_logic_thread())
-        evr_the_recorder.waited_ticks += waited;
+        evr_recorder_discount(waited);
     else
         evr_the_recorder.side.waited_ticks += waited;
 }
 
 void evr_recorder_discount(uint64_t ticks)
 {
-    evr_the_recorder.waited_ticks += ticks;
+    evr_the_recorder.writer.link->waited_ticks = evr_the_recorder.waited_ticks += ticks;
 }
 
 void evr_recorder_catch_up(int64_t time_ns)
@@ -46,7 +47,7 @@ void evr_recorder_catch_up(int64_t time_ns)
     const evr_ring_settings *settings = &evr_the_recorder.writer.ring.settings;
     const int64_t behind_ns = time_ns - evr_ring_time_ns(settings, evr_recorder_ticks());
     if (behind_ns > 0)
-        evr_the_recorder.waited_ticks -= (uint64_t)(((wide)behind_ns << 32) / settings->tick_ns);
+        evr_recorder_discount(-(uint64_t)(((wide)behind_ns << 32) / settings->tick_ns));
 }
 
 evr_lane *evr_lane_enter_side(void)
@@ -97,21 +98,24 @@ void evr_recorder_give_up(evr_truncation truncation)
     uint32_t none = EVR_NOT_TRUNCATED;
     if (atomic_compare_exchange_strong(&recorder->own_truncation, &none, truncation)) {
         recorder->writer.ring.header->truncation = truncation;
-        recorder->writer.must_finish = true;
+        recorder->writer.link->must_finish = true;
     }
 }
 
 bool evr_recorder_report_truncation(evr_error *error)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    const evr_truncation by_writer = (evr_truncation)recorder->writer.truncation;
+    const evr_writer_link *link = recorder->writer.link;
+    evr_writer_heed(&recorder->writer);
+    const evr_truncation by_writer = (evr_truncation)link->truncation;
     const evr_truncation truncation =
         by_writer ? by_writer : (evr_truncation)recorder->own_truncation;
     if (!truncation || (recorder->told_of_truncation && !error))
         return truncation;
     EVR_KEEP_ERRNO;
-    const char *detail =
-        by_writer == EVR_TRUNCATED_WRITE_FAILED ? recorder->writer.error.message : "";
+    const char *detail = by_writer == EVR_TRUNCATED_WRITE_FAILED ? link->error.message : "";
+    if (!by_writer && link->is_locked_out)
+        detail = ": another SQLite client has the file locked";
     const size_t path_size = strlen(recorder->writer.path.text);
     if (strncmp(detail, recorder->writer.path.text, path_size) == 0)
         detail += path_size;
@@ -139,11 +143,11 @@ static bool wait_for_room(evr_lane *lane, size_t size)
     }
     if (lane->head + size > capacity &&
         !evr_writer_wait_for_tail(writer, index, lane->head + size - capacity)) {
-        if (!writer->has_finished)
+        if (!writer->link->truncation)
             evr_recorder_give_up(EVR_TRUNCATED_STALLED);
         return false;
     }
-    lane->limit = writer->tails[index] + capacity;
+    lane->limit = writer->link->tails[index] + capacity;
     return true;
 }
 
@@ -151,10 +155,12 @@ bool evr_lane_make_room(evr_lane *lane, size_t size)
 {
     EVR_OWN_CALLS;
     const evr_recorder *recorder = &evr_the_recorder;
-    if (!recorder->own_truncation && !recorder->writer.has_finished) {
+    if (!recorder->own_truncation && !recorder->writer.link->truncation) {
         EVR_KEEP_ERRNO;
         int cancel_state;
         pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        /* For a program whose records all take the fast path. */
+        (void)evr_lane_ticks(lane);
         const uint64_t began_ticks = evr_recorder_ticks();
         const bool has_room = wait_for_room(lane, size);
         discount_wait(began_ticks);

@@ -8,22 +8,32 @@
 #include "store/ring/ring_file.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #define DEFAULT_STALL_NS UINT64_C(10000000000)
 
 enum {
-    DEFAULT_RING_BYTES = 16 << 20,
-    /* The empty tables take about half of this. */
-    SIZE_LIMIT_MIN_BYTES = 512 << 10
+    DEFAULT_RING_BYTES = 16 << 20
 };
 
-/* The child has neither the ring nor the writer, and must not touch the parent's connection. */
+void evr_recorder_give_away(void)
+{
+    evr_the_recorder.session = EVR_NO_SESSION;
+    evr_the_recorder.is_busy = false;
+}
+
+void evr_recorder_inherit(uint32_t session)
+{
+    evr_the_recorder.is_busy = true;
+    evr_the_recorder.session = session;
+}
+
 static void forget_in_child(void)
 {
     evr_lane_reset_lock();
-    evr_the_recorder.session = EVR_NO_SESSION;
-    evr_the_recorder.is_busy = false;
+    evr_recorder_give_away();
+    evr_the_recorder.writer.life_sign = NULL;
 }
 
 static void prepare_process(void)
@@ -112,7 +122,7 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
         evr_error_set(error, EVR_ERROR_STATE, "an earlier recording is still being written");
         return NULL;
     }
-    if (options->max_bytes && options->max_bytes < SIZE_LIMIT_MIN_BYTES) {
+    if (options->max_bytes && options->max_bytes < EVR_SIZE_LIMIT_MIN_BYTES) {
         evr_error_set(error, EVR_ERROR_ARGUMENT, "a size limit must be at least 512K");
         return NULL;
     }
@@ -121,7 +131,8 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
     writer->ring_bytes = ring_bytes_for(options->ring_bytes);
     writer->stall_ns = options->stall_ns ? options->stall_ns : DEFAULT_STALL_NS;
     writer->max_bytes = options->max_bytes;
-    writer->watch = (evr_watch){.flags = options->flags, .waited_ticks = &recorder->waited_ticks};
+    writer->watch = (evr_watch){.flags = options->flags, .has_own_thread = options->has_own_thread};
+    writer->succession = options->succession;
     recorder->flags = options->flags;
     if (!make_absolute(options->path, &writer->path, error) ||
         !start_writer(writer, options, error))
@@ -155,8 +166,10 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
     if (!finished && !recorder->own_truncation) {
         evr_error told;
         evr_error_set(&told, EVR_ERROR_IO,
-                      "%s: the writer stalled; the next evr command to open the file finishes it",
-                      recorder->writer.path.text);
+                      "%s: %s; the next evr command to open the file finishes it",
+                      recorder->writer.path.text,
+                      recorder->writer.link->is_locked_out ? "another SQLite client has it locked"
+                                                           : "the writer stalled");
         if (recorder->warn)
             recorder->warn(told.message);
         return EVR_FAIL(error, told.status, "%s", told.message);
@@ -166,7 +179,7 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
     if (!whole && error)
         *error = truncation;
     if (finished && ending.kind == EVR_END_STOP) {
-        evr_ring_unmap(&recorder->writer.ring);
+        evr_writer_release(&recorder->writer);
         free_memory(recorder);
         recorder->is_busy = false;
     }

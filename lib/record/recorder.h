@@ -2,6 +2,7 @@
 #ifndef EVR_RECORD_RECORDER_H
 #define EVR_RECORD_RECORDER_H
 
+#include "platform/succession.h"
 #include "store/rows.h"
 #include "stream/hooks.h"
 
@@ -16,6 +17,8 @@ typedef struct evr_recorder_options {
     /* evr_run_flag bits that other threads and processes set, and the recording is to have. It is
      * never freed. */
     _Atomic uint32_t *flags;
+    const evr_succession *succession; /* like `flags`, it is in memory that forks share */
+    bool has_own_thread;              /* evr will have one in the program */
     /* Told once of each thing that the user should know, on one of the program's threads. */
     void (*warn)(const char *message);
 } evr_recorder_options;
@@ -27,6 +30,12 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
  * thread with EVR_END_STOP; or on any thread as the process ends, which leaves memory in place for
  * those still running. */
 bool evr_recorder_stop(evr_ending ending, evr_error *error);
+
+/* In a fork, which has no recorder until this call: goes on with the parent's. */
+void evr_recorder_inherit(uint32_t session);
+
+/* For a process whose child has done that. */
+void evr_recorder_give_away(void);
 
 /* For a process that ends at once: only leaves the ending in the ring, for recovery. It is safe in
  * a signal handler. */

@@ -16,6 +16,9 @@
 /* No thread is ever the logic thread of this one, so one comparison tests both. */
 #define EVR_NO_SESSION UINT32_MAX
 
+/* The counters of two cores may differ by less than this. */
+#define EVR_COUNTER_SKEW_TICKS (INT64_C(1) << 24)
+
 typedef struct evr_lane {
     uint8_t *bytes;
     uint64_t mask;
@@ -52,6 +55,7 @@ typedef struct evr_recorder {
     /* The logic thread's. */
     evr_lane main;
     _Atomic uint64_t waited_ticks;
+    uint64_t last_ticks;
     uint64_t slot_tag; /* the top bits of the slots that this session sets */
     evr_map own_ids, site_ids, ordinals;
     uint32_t segment;
@@ -129,6 +133,21 @@ static inline evr_lane *evr_lane_enter(void)
 static inline bool evr_lane_is_main(const evr_lane *lane)
 {
     return lane == &evr_the_recorder.main;
+}
+
+/* The time for a record. On the logic thread it also notices a counter that has started again, as
+ * some do after suspend, and has the recording's clock go on from where it was. */
+static inline uint64_t evr_lane_ticks(const evr_lane *lane)
+{
+    const uint64_t now = evr_recorder_ticks();
+    if (!evr_lane_is_main(lane))
+        return now - lane->waited_ticks;
+    const uint64_t last = evr_the_recorder.last_ticks;
+    if (EVR_UNLIKELY((int64_t)(now - last) < -EVR_COUNTER_SKEW_TICKS)) {
+        evr_recorder_discount(now - last);
+        return last;
+    }
+    return evr_the_recorder.last_ticks = now;
 }
 
 static inline void evr_lane_leave(const evr_lane *lane)

@@ -1,12 +1,12 @@
 #include "record/watch.h"
 
-#include "platform/service.h"
+#include "platform/background.h"
+#include "platform/process.h"
 #include "platform/ticks.h"
 
 /* Most of a lean recording's records show only in its digests. The logic thread writes those with
  * plain stores, which is harmless here: all that matters is whether they have changed. */
-__attribute__((no_sanitize("thread"), noinline)) static uint64_t
-digests_of(const volatile evr_ring_header *header)
+static uint64_t digests_of(const volatile evr_ring_header *header)
 {
     return header->open_frame.digests.calls + header->open_frame.digests.events;
 }
@@ -16,7 +16,13 @@ static uint64_t now_ticks(const evr_watch *watch)
     return evr_ticks() - *watch->waited_ticks;
 }
 
-void evr_watch_look(evr_watch *watch, evr_ring_header *header)
+static bool may_have_threads(const evr_watch *watch, pid_t program)
+{
+    const unsigned count = evr_process_thread_count(program);
+    return count ? count > 1u + watch->has_own_thread : evr_process_is_alive(program);
+}
+
+void evr_watch_look(evr_watch *watch, evr_ring_header *header, pid_t program)
 {
     if (header->end_kind)
         return;
@@ -32,7 +38,7 @@ void evr_watch_look(evr_watch *watch, evr_ring_header *header)
     watch->activity = activity;
     header->alive_ticks = now;
     header->flags |= *watch->flags & EVR_RUN_FLAGS;
-    if (!watch->saw_threads && evr_program_has_threads()) {
+    if (!watch->saw_threads && may_have_threads(watch, program)) {
         watch->saw_threads = true;
         header->flags |= EVR_ENDED_WITH_THREADS;
     }

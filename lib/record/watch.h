@@ -5,15 +5,18 @@
 
 #include "store/ring/ring.h"
 
+#include <sys/types.h>
+
 typedef struct evr_watch {
     const _Atomic uint32_t *flags;        /* evr_run_flag bits that others set */
     const _Atomic uint64_t *waited_ticks; /* how far the recording's clock is behind */
     uint64_t activity;                    /* changes with every record of the logic thread */
+    bool has_own_thread;                  /* evr has one in the program */
     bool saw_threads;
 } evr_watch;
 
-/* On the writer's thread. */
-void evr_watch_look(evr_watch *watch, evr_ring_header *header);
+/* In the writer. */
+void evr_watch_look(evr_watch *watch, evr_ring_header *header, pid_t program);
 
 /* On the thread that ends the run. It is safe in a signal handler. */
 void evr_watch_end(const evr_watch *watch, evr_ring_header *header, evr_ending ending);

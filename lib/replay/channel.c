@@ -18,7 +18,6 @@
 
 /* A longer wait between two looks means that the watcher itself was suspended. */
 #define LONGEST_LOOK_NS UINT64_C(1000000000)
-#define LONGEST_LOOK_IN_DEBUGGER_NS UINT64_C(200000000)
 
 /* The verdict is in by then, and only its wording is at stake. */
 #define ALIGNING_TIMEOUT_S 0.5
@@ -167,12 +166,12 @@ bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch)
     const bool moved = consumed != watch->consumed;
     watch->looked_ns = now_ns;
     watch->consumed = consumed;
-    if (!watch->from_inside || waited_ns < LONGEST_LOOK_IN_DEBUGGER_NS)
-        watch->idle_ns += waited_ns < LONGEST_LOOK_NS ? waited_ns : LONGEST_LOOK_NS;
+    watch->idle_ns += waited_ns < LONGEST_LOOK_NS ? waited_ns : LONGEST_LOOK_NS;
 
-    const evr_process_state state =
-        moved || !channel->pid ? (evr_process_state){0} : evr_process_look(channel->pid);
-    if (moved || (state.traced && !watch->from_inside) || state.stopped ||
+    const evr_process_state state = moved || !channel->succession.holder
+                                        ? (evr_process_state){0}
+                                        : evr_process_look(channel->succession.holder);
+    if (moved || (state.traced && !watch->counts_in_debugger) || state.stopped ||
         channel->progress.waiting || evr_channel_is_paused(channel))
         watch->idle_ns = 0;
 

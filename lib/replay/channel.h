@@ -7,6 +7,7 @@
 #define EVR_REPLAY_CHANNEL_H
 
 #include "effects/held_back.h"
+#include "platform/succession.h"
 #include "replay/coverage.h"
 #include "replay/gaps.h"
 #include "store/rows.h"
@@ -222,7 +223,8 @@ typedef struct evr_channel {
     /* The first program to attach writes the rest. A later one records beside it and says so, or
      * exits with status 2 instead of replaying. */
     _Atomic uint32_t attached;
-    _Atomic int32_t pid;
+    evr_succession succession;    /* its holder is the program */
+    _Atomic pid_t first_pid;      /* the one that attached */
     atomic_bool started;          /* the session began, and `recorded_path` is set */
     char recorded_path[PATH_MAX]; /* name.N.evr, if `record_path` existed */
     _Atomic uint64_t paused_for;
@@ -310,7 +312,7 @@ bool evr_channel_is_paused(const evr_channel *channel);
 
 /* Zero to begin. */
 typedef struct evr_hang_watch {
-    bool from_inside; /* the watcher stops when a debugger stops the program, so the rest counts */
+    bool counts_in_debugger; /* for as long as that lets the program run */
     uint64_t consumed;
     uint64_t looked_ns;
     uint64_t idle_ns;

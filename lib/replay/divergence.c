@@ -220,8 +220,8 @@ static void conclude_and_align(evr_replay *replay, evr_finding *finding, evr_rec
     if (others) {
         explain_flow(replay, &others->inserted, INSERTED, live);
         explain_flow(replay, &others->removed, REMOVED, live);
-        evr_replay_write_report(replay, &others->inserted);
-        evr_replay_write_report(replay, &others->removed);
+        evr_loader_write_report(replay->loader, &others->inserted);
+        evr_loader_write_report(replay->loader, &others->removed);
     }
     evr_replay_conclude(replay, finding);
 }

@@ -1,209 +1,169 @@
 #include "replay/loader.h"
 
 #include "platform/service.h"
-#include "platform/ticks.h"
+#include "replay/finding.h"
+#include "replay/loader_process.h"
+#include "replay/transfer.h"
+#include "store/rows/database.h"
 
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    AHEAD_BYTES = 2 << 20,
-    SPARE_BYTES = 1 << 20, /* a chunk that grew past this is not kept for reuse */
-    TICK_NS = 50000000
+    SPARE_BYTES = 1 << 20 /* a chunk that grew past this is not kept for reuse */
 };
 
-typedef struct job {
-    evr_loader_task task;
-    void *context;
-    bool done;
-} job;
+#define FOREVER_NS (UINT64_C(1) << 50)
+
+static const char lost_loader[] = "evr's loader process was killed";
 
 struct evr_loader {
     evr_service service;
-    evr_loader_options options;
-    evr_recording *recording;
-    evr_replay_stream *stream;
-    evr_error error;
-    uint64_t next_tick_ns;
+    evr_loader_link *link;
+    pthread_mutex_t job_lock;
+    atomic_bool wait_is_called_off;
 
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t wanted, given;
-    bool opened, exhausted, lacked_memory, stopping, keeps_recording;
-    evr_chunk *first, *last, *spares;
-    size_t ahead_bytes;
-    job *job;
+    /* The logic thread's. */
+    evr_received received;
+    evr_buffer definitions;
+    evr_chunk *spares;
+    bool exhausted;
+    const char *failure; /* on this side */
 };
 
-/* These four are entered and left with the lock held. */
-
-static void load_chunk(evr_loader *loader)
+/* False if it has died. */
+static bool wait_for_loader(evr_loader *loader, uint32_t seen)
 {
-    evr_chunk *chunk = loader->spares;
-    loader->spares = chunk ? chunk->next : NULL;
-    pthread_mutex_unlock(&loader->lock);
-    chunk = chunk ? chunk : calloc(1, sizeof *chunk);
-    const bool more = chunk && evr_replay_stream_fill(loader->stream, chunk);
-    pthread_mutex_lock(&loader->lock);
-    loader->exhausted = !more;
-    loader->lacked_memory = !chunk;
-    if (chunk) {
-        chunk->next = NULL;
-        *(loader->first ? &loader->last->next : &loader->first) = chunk;
-        loader->last = chunk;
-        loader->ahead_bytes += evr_chunk_size(chunk);
+    evr_loader_link *link = loader->link;
+    evr_bell_ring(&link->to_loader);
+    evr_bell_wait(&link->to_program, seen, EVR_LOADER_TICK_NS);
+    return link->to_program != seen || evr_service_is_alive(&loader->service) ||
+           link->to_program != seen;
+}
+
+static bool fail(evr_loader *loader, const char *failure)
+{
+    loader->failure = failure;
+    loader->exhausted = true;
+    return false;
+}
+
+static bool receive_bytes(evr_loader *loader, uint8_t *into, size_t size)
+{
+    while (size) {
+        const uint32_t seen = loader->link->to_program;
+        const size_t got = evr_pipe_read(&loader->link->pipe, into, size);
+        if (!got && !wait_for_loader(loader, seen))
+            return fail(loader, lost_loader);
+        into += got;
+        size -= got;
     }
-    pthread_cond_broadcast(&loader->given);
+    return true;
 }
 
-static void run_unlocked(evr_loader *loader, evr_loader_task task, void *context)
+static bool receive_message(evr_loader *loader, evr_chunk *chunk)
 {
-    pthread_mutex_unlock(&loader->lock);
-    task(loader->recording, context);
-    pthread_mutex_lock(&loader->lock);
-}
-
-static void wait_for_work(evr_loader *loader)
-{
-    const uint64_t until_ns = loader->next_tick_ns;
-    const struct timespec until = {(time_t)(until_ns / 1000000000), (long)(until_ns % 1000000000)};
-    if (loader->options.tick)
-        pthread_cond_timedwait(&loader->wanted, &loader->lock, &until);
-    else
-        pthread_cond_wait(&loader->wanted, &loader->lock);
-}
-
-static void do_next_thing(evr_loader *loader)
-{
-    if (loader->job) {
-        run_unlocked(loader, loader->job->task, loader->job->context);
-        loader->job->done = true;
-        loader->job = NULL;
-        pthread_cond_broadcast(&loader->given);
-    } else if (!loader->exhausted && loader->ahead_bytes < AHEAD_BYTES) {
-        load_chunk(loader);
-    } else if (loader->options.tick && evr_monotonic_ns() >= loader->next_tick_ns) {
-        loader->next_tick_ns = evr_monotonic_ns() + TICK_NS;
-        run_unlocked(loader, loader->options.tick, loader->options.context);
-    } else {
-        wait_for_work(loader);
+    evr_buffer *const parts[EVR_PARTS] = {&loader->definitions, &chunk->expected, &chunk->given};
+    evr_message message;
+    if (!receive_bytes(loader, (uint8_t *)&message, sizeof message))
+        return false;
+    for (size_t part = 0; part < EVR_PARTS; part++) {
+        evr_buffer_clear(parts[part]);
+        uint8_t *room =
+            message.sizes[part] ? evr_buffer_extend(parts[part], message.sizes[part]) : NULL;
+        if (parts[part]->failed)
+            return fail(loader, "out of memory");
+        if (!receive_bytes(loader, room, message.sizes[part]))
+            return false;
     }
+    evr_bell_ring(&loader->link->to_loader);
+    chunk->frames = message.frames;
+    loader->exhausted = message.is_last;
+    return true;
 }
 
-static void serve(void *context)
+static bool receive_outline(evr_loader *loader, evr_error *error)
 {
-    evr_loader *loader = context;
-    loader->recording = evr_recording_open(loader->options.path, &loader->error);
-    if (loader->recording) {
-        evr_recording_unlink_copy(loader->recording);
-        loader->stream = evr_replay_stream_open(loader->recording, loader->options.strictness,
-                                                loader->options.ignore, loader->options.in_process,
-                                                &loader->error);
-    }
-
-    pthread_mutex_lock(&loader->lock);
-    loader->opened = true;
-    pthread_cond_broadcast(&loader->given);
-    while (loader->stream && !loader->stopping)
-        do_next_thing(loader);
-    pthread_mutex_unlock(&loader->lock);
-
-    if (loader->keeps_recording)
-        return;
-    evr_replay_stream_close(loader->stream);
-    evr_recording_close(loader->recording);
-}
-
-static void destroy(evr_loader *loader)
-{
-    evr_chunks_destroy(loader->first);
-    evr_chunks_destroy(loader->spares);
-    pthread_cond_destroy(&loader->wanted);
-    pthread_cond_destroy(&loader->given);
-    pthread_mutex_destroy(&loader->lock);
-    free(loader);
-}
-
-static evr_loader *create(const evr_loader_options *options)
-{
-    evr_loader *loader = calloc(1, sizeof *loader);
-    if (!loader)
-        return NULL;
-    loader->options = *options;
-    loader->service =
-        (evr_service){.run = serve, .context = loader, .keeps_stderr = options->keeps_stderr};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&loader->wanted, &monotonic);
-    pthread_condattr_destroy(&monotonic);
-    pthread_cond_init(&loader->given, NULL);
-    pthread_mutex_init(&loader->lock, NULL);
-    return loader;
+    const evr_loader_link *link = loader->link;
+    if (!receive_message(loader, &(evr_chunk){0}))
+        return EVR_FAIL(error, EVR_ERROR_MEMORY, "%s", loader->failure);
+    if (loader->exhausted)
+        return EVR_FAIL(error, link->error.status, "%s", link->error.message);
+    return evr_transfer_read_outline(&loader->received, evr_buffer_bytes(&loader->definitions),
+                                     link->options.channel->request.ignore) ||
+           EVR_FAIL_MEMORY(error);
 }
 
 evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error)
 {
-    evr_loader *loader = create(options);
-    if (!loader) {
+    evr_loader *loader = calloc(1, sizeof *loader);
+    evr_loader_link *link = loader ? evr_shared_create(sizeof *link) : NULL;
+    if (!link) {
+        free(loader);
         (void)EVR_FAIL_MEMORY(error);
         return NULL;
     }
-    if (!evr_service_start(&loader->service, error)) {
-        destroy(loader);
-        return NULL;
-    }
-    pthread_mutex_lock(&loader->lock);
-    while (!loader->opened)
-        pthread_cond_wait(&loader->given, &loader->lock);
-    pthread_mutex_unlock(&loader->lock);
-    if (loader->stream)
+    pthread_mutex_init(&loader->job_lock, NULL);
+    link->options = *options;
+    loader->link = link;
+    loader->service = (evr_service){.name = "evr-loader",
+                                    .prepare = evr_database_start_afresh,
+                                    .run = evr_loader_serve,
+                                    .context = link};
+    if (evr_service_start(&loader->service, error) && receive_outline(loader, error))
         return loader;
-    *error = loader->error;
     evr_loader_stop(loader);
     return NULL;
-}
-
-static void end_thread(evr_loader *loader, bool keeps_recording)
-{
-    pthread_mutex_lock(&loader->lock);
-    loader->stopping = true;
-    loader->keeps_recording = keeps_recording;
-    pthread_cond_signal(&loader->wanted);
-    pthread_mutex_unlock(&loader->lock);
-    evr_service_join(&loader->service);
-}
-
-void evr_loader_end_thread(evr_loader *loader)
-{
-    end_thread(loader, true);
 }
 
 void evr_loader_stop(evr_loader *loader)
 {
     if (!loader)
         return;
-    end_thread(loader, false);
-    destroy(loader);
+    loader->link->must_stop = true;
+    evr_bell_ring(&loader->link->to_loader);
+    if (loader->service.pid)
+        evr_service_reap(&loader->service);
+    evr_shared_destroy(loader->link, sizeof *loader->link);
+    evr_received_free(&loader->received);
+    evr_buffer_free(&loader->definitions);
+    evr_chunks_destroy(loader->spares);
+    pthread_mutex_destroy(&loader->job_lock);
+    free(loader);
 }
 
 const evr_outline *evr_loader_outline(const evr_loader *loader)
 {
-    return evr_replay_stream_outline(loader->stream);
+    return &loader->received.outline;
+}
+
+static bool receive_chunk(evr_loader *loader, evr_chunk *chunk)
+{
+    if (!receive_message(loader, chunk))
+        return false;
+    if (!evr_transfer_read_definitions(&loader->received, evr_buffer_bytes(&loader->definitions)))
+        return fail(loader, "out of memory");
+    evr_transfer_read_list(&loader->received, &chunk->expected);
+    evr_transfer_read_list(&loader->received, &chunk->given);
+    return true;
 }
 
 evr_chunk *evr_loader_take(evr_loader *loader)
 {
-    pthread_mutex_lock(&loader->lock);
-    while (!loader->first && !loader->exhausted)
-        pthread_cond_wait(&loader->given, &loader->lock);
-    evr_chunk *chunk = loader->first;
-    if (chunk) {
-        loader->first = chunk->next;
-        loader->ahead_bytes -= evr_chunk_size(chunk);
-        chunk->next = NULL;
-        pthread_cond_signal(&loader->wanted);
+    if (loader->exhausted)
+        return NULL;
+    evr_chunk *chunk = loader->spares ? loader->spares : calloc(1, sizeof *chunk);
+    if (!chunk) {
+        fail(loader, "out of memory");
+        return NULL;
     }
-    pthread_mutex_unlock(&loader->lock);
-    return chunk;
+    loader->spares = chunk->next;
+    chunk->next = NULL;
+    if (receive_chunk(loader, chunk))
+        return chunk;
+    evr_chunks_destroy(chunk);
+    return NULL;
 }
 
 void evr_loader_recycle(evr_loader *loader, evr_chunk *chunk)
@@ -213,30 +173,78 @@ void evr_loader_recycle(evr_loader *loader, evr_chunk *chunk)
         evr_chunks_destroy(chunk);
         return;
     }
-    pthread_mutex_lock(&loader->lock);
     chunk->next = loader->spares;
     loader->spares = chunk;
-    pthread_mutex_unlock(&loader->lock);
 }
 
 const char *evr_loader_unreadable(const evr_loader *loader)
 {
-    return loader->lacked_memory ? "out of memory" : evr_replay_stream_unreadable(loader->stream);
+    if (loader->failure)
+        return loader->failure;
+    return loader->link->error.status ? loader->link->error.message : NULL;
 }
 
-void evr_loader_run(evr_loader *loader, evr_loader_task task, void *context)
+/* With the lock held. False if the loader has died. */
+static bool run_job(evr_loader *loader, evr_loader_job job)
 {
-    if (pthread_equal(pthread_self(), loader->service.thread)) {
-        task(loader->recording, context);
-        return;
+    evr_loader_link *link = loader->link;
+    for (link->job = job;;) {
+        const uint32_t seen = link->to_program;
+        if (link->job == EVR_JOB_NONE)
+            return true;
+        if (!wait_for_loader(loader, seen))
+            return false;
     }
-    job sent = {task, context, false};
-    pthread_mutex_lock(&loader->lock);
-    while (loader->job)
-        pthread_cond_wait(&loader->given, &loader->lock);
-    loader->job = &sent;
-    pthread_cond_signal(&loader->wanted);
-    while (!sent.done)
-        pthread_cond_wait(&loader->given, &loader->lock);
-    pthread_mutex_unlock(&loader->lock);
+}
+
+static const char *share_text(const char *text, char *room, size_t size)
+{
+    if (text)
+        snprintf(room, size, "%s", text);
+    return text ? room : NULL;
+}
+
+void evr_loader_conclude(evr_loader *loader, const evr_finding *finding, evr_halt halt)
+{
+    evr_loader_link *link = loader->link;
+    evr_channel *channel = link->options.channel;
+    pthread_mutex_lock(&loader->job_lock);
+    if (finding)
+        link->finding = *finding;
+    link->halt = halt;
+    link->halt.read = share_text(halt.read, link->halt_read, sizeof link->halt_read);
+    link->halt.unreadable =
+        share_text(halt.unreadable, link->halt_unreadable, sizeof link->halt_unreadable);
+    if (!run_job(loader, finding ? EVR_JOB_CONCLUDE : EVR_JOB_JUDGE) && !channel->concluded) {
+        evr_finding_refuse(&channel->finding, lost_loader);
+        channel->concluded = true;
+    }
+    pthread_mutex_unlock(&loader->job_lock);
+}
+
+void evr_loader_write_report(evr_loader *loader, evr_finding *finding)
+{
+    pthread_mutex_lock(&loader->job_lock);
+    loader->link->finding = *finding;
+    if (run_job(loader, EVR_JOB_REPORT))
+        *finding = loader->link->finding;
+    else
+        evr_finding_refuse(finding, lost_loader);
+    pthread_mutex_unlock(&loader->job_lock);
+}
+
+bool evr_loader_await_hang(evr_loader *loader)
+{
+    for (evr_loader_link *link = loader->link;;) {
+        const uint32_t seen = link->to_watcher;
+        if (link->found_hang || loader->wait_is_called_off)
+            return !loader->wait_is_called_off;
+        evr_bell_wait(&link->to_watcher, seen, FOREVER_NS);
+    }
+}
+
+void evr_loader_call_off_wait(evr_loader *loader)
+{
+    loader->wait_is_called_off = true;
+    evr_bell_ring(&loader->link->to_watcher);
 }

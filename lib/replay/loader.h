@@ -1,32 +1,25 @@
-/* The service thread that owns a replay's recording, so that the program's threads never touch
- * SQLite. It reads a few chunks ahead of the program, and runs any task that needs the recording.
- */
+/* The loader: the process that owns a replay's recording, so that the program never touches SQLite.
+ * It reads a few chunks ahead of the program, and writes the verdict, which needs the recording
+ * too. This is the program's side of it. */
 #ifndef EVR_REPLAY_LOADER_H
 #define EVR_REPLAY_LOADER_H
 
+#include "replay/ending.h"
 #include "replay/stream.h"
 
 typedef struct evr_loader evr_loader;
 
-/* Runs on the loader's thread, the only one that may use the recording. */
-typedef void (*evr_loader_task)(evr_recording *recording, void *context);
-
 typedef struct evr_loader_options {
-    const char *path;
+    evr_channel *channel; /* its request names the recording */
     evr_strictness strictness;
-    const char *ignore;
     bool in_process;
-    evr_loader_task tick; /* if set, runs several times a second */
-    void *context;
-    bool keeps_stderr;
+    bool watches_for_hang;    /* and gives the verdict on one */
+    bool watches_in_debugger; /* for as long as that lets the program run */
 } evr_loader_options;
 
 /* Waits until the recording is open. NULL on failure. */
 evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error);
 void evr_loader_stop(evr_loader *loader);
-
-/* For a process that is ending. It frees nothing, since other threads may still be in a hook. */
-void evr_loader_end_thread(evr_loader *loader);
 
 const evr_outline *evr_loader_outline(const evr_loader *loader);
 
@@ -38,7 +31,17 @@ void evr_loader_recycle(evr_loader *loader, evr_chunk *chunk);
  */
 const char *evr_loader_unreadable(const evr_loader *loader);
 
-/* From any thread. Waits until the task has run. */
-void evr_loader_run(evr_loader *loader, evr_loader_task task, void *context);
+/* Any thread may call the rest. */
+
+/* Puts a verdict in the channel, unless there is one: `finding`, or if that is NULL, the one that
+ * `halt` calls for. */
+void evr_loader_conclude(evr_loader *loader, const evr_finding *finding, evr_halt halt);
+
+/* Completes a finding's report. */
+void evr_loader_write_report(evr_loader *loader, evr_finding *finding);
+
+/* Sleeps until the loader has found a hang. False if the wait is called off first. */
+bool evr_loader_await_hang(evr_loader *loader);
+void evr_loader_call_off_wait(evr_loader *loader);
 
 #endif

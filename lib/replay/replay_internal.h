@@ -50,7 +50,6 @@ typedef struct evr_replay {
     bool used_up;      /* a rerun has had all its frames */
     evr_survival survival;
     struct evr_alignment *alignment; /* after a divergence, while the program runs on */
-    evr_hang_watch hang_watch;       /* the loader's thread has this one */
 
     /* The place in the replay stream: see cursor.h. */
     evr_record expected;

@@ -3,6 +3,7 @@
 
 #include "base/quote.h"
 #include "bus/session_access.h"
+#include "platform/background.h"
 #include "platform/heap.h"
 #include "platform/identity.h"
 #include "platform/ticks.h"
@@ -55,23 +56,46 @@ void evr_replayer_halt(evr_halt halt)
             evr_cursor_sweep(replay);
         }
     }
-    evr_verdict_for_halt(replay, halt);
+    evr_loader_conclude(replay->loader, NULL, halt);
     const evr_channel *channel = replay->channel;
     if (channel->finding.kind == EVR_FOUND_EXIT && channel->request.break_at_divergence)
         evr_control_break(channel->finding.verdict.report);
 }
 
-static void watch_for_hang(evr_recording *recording, void *context)
+/* A tool does not watch a program that is in a debugger. */
+static bool breaks_at_hang(const evr_replay *replay)
 {
-    (void)recording;
-    evr_replay *replay = context;
-    if (replay->channel->concluded || !evr_channel_is_hung(replay->channel, &replay->hang_watch))
+    return replay->channel->request.break_at_divergence && !replay->channel->request.break_event;
+}
+
+bool evr_replayer_needs_thread(void)
+{
+    const evr_replay *replay = evr_replaying.replay;
+    return replay->options.hung || breaks_at_hang(replay);
+}
+
+/* The loader finds the hang, but only a thread of the program's can end it with a status. */
+static void act_on_hang(void)
+{
+    const evr_replay *replay = evr_replaying.replay;
+    if (!evr_loader_await_hang(replay->loader))
         return;
-    evr_verdict_for_halt(replay, (evr_halt){.kind = EVR_HALT_HANG});
     const bool stopped = replay->channel->request.break_at_divergence &&
                          evr_control_break_logic(replay->channel->finding.verdict.report);
     if (!stopped && replay->options.hung)
         replay->options.hung();
+}
+
+static void call_off_wait(void)
+{
+    evr_loader_call_off_wait(evr_replaying.replay->loader);
+}
+
+void evr_replayer_start_thread(void)
+{
+    /* Without it, a hang still gets its verdict, but goes on. */
+    if (evr_replayer_needs_thread())
+        (void)evr_background_start(act_on_hang, call_off_wait);
 }
 
 void evr_replayer_adopt_logic(void)
@@ -127,18 +151,14 @@ static bool load(evr_replay *replay, evr_error *error)
 {
     const evr_request *request = &replay->channel->request;
     const evr_strictness asked = replay->loose ? EVR_COMPARE_LOOSE : EVR_COMPARE_STRICT;
-    /* A tool does not watch a program that is in a debugger. */
-    const bool breaks_at_hang = request->break_at_divergence && !request->break_event;
     const evr_loader_options options = {
-        .path = request->replay_path,
+        .channel = replay->channel,
         .strictness = replay->is_rerun ? EVR_COMPARE_FRAMES : asked,
-        .ignore = request->ignore,
         .in_process = replay->options.in_process,
-        .tick = replay->options.hung || breaks_at_hang ? watch_for_hang : NULL,
-        .context = replay,
-        .keeps_stderr = breaks_at_hang || (replay->options.hung && !replay->options.in_process),
+        .watches_for_hang =
+            replay->options.hung || replay->options.in_process || breaks_at_hang(replay),
+        .watches_in_debugger = breaks_at_hang(replay),
     };
-    replay->hang_watch.from_inside = breaks_at_hang;
     EVR_SHOW(replay, waiting, true);
     replay->loader = evr_loader_start(&options, error);
     if (!replay->loader)
@@ -199,14 +219,10 @@ void evr_replayer_record_with(evr_observer recorder)
     evr_replaying.recorder = recorder;
 }
 
-void evr_replayer_end_thread(void)
-{
-    evr_loader_end_thread(evr_replaying.replay->loader);
-}
-
 void evr_replayer_stop(void)
 {
     evr_replay *replay = evr_replaying.replay;
+    evr_background_stop();
     evr_replaying.replay = NULL;
     destroy(replay);
 }

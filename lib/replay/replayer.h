@@ -16,7 +16,8 @@ typedef struct evr_replayer_options {
      * the record that diverged. If it returns, the program runs on with
      * its inputs and reads supplied and nothing compared. */
     void (*concluded)(void);
-    /* Likewise for a hang, on the replayer's own thread. If NULL, it does not watch for one. */
+    /* Likewise for a hang, on the replayer's own thread. NULL if the caller has nothing to do then.
+     */
     void (*hung)(void);
     /* If the replay is recorded: told how long a handler has just been kept waiting. */
     void (*discount)(uint64_t ticks);
@@ -37,8 +38,11 @@ void evr_replayer_before_exit(int status);
 /* From any thread: puts the verdict in the channel, unless there is one. */
 void evr_replayer_halt(evr_halt halt);
 
-/* After that, in a process that is ending: ends the replayer's own thread. */
-void evr_replayer_end_thread(void);
+/* A replay that must act on a hang has a thread for that. Starting it is a step of its own, so that
+ * it comes under the same restrictions as the program's threads, and so that a fork can repeat it.
+ */
+bool evr_replayer_needs_thread(void);
+void evr_replayer_start_thread(void);
 
 /* On the logic thread, once the observer is gone. Hooks that other threads are in stay safe. */
 void evr_replayer_stop(void);

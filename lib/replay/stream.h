@@ -13,9 +13,9 @@ enum {
     EVR_LIST_PREFETCH_BYTES = 1024
 };
 
-/* A list holds records one after another, each followed by its data. Passing memory from one thread
- * to another is most of what a replay costs, so a list has only the front part of each record: the
- * members that a replay reads of that kind. */
+/* A list holds records one after another, each followed by its data. Passing memory from one
+ * process to another is most of what a replay costs, so a list has only the front part of each
+ * record: the members that a replay reads of that kind. */
 static inline size_t evr_listed_bytes(const evr_record *record)
 {
     if (record->span == EVR_SPAN_SWAP || record->kind > EVR_RECORD_END ||
@@ -54,6 +54,16 @@ EVR_ALWAYS_INLINE size_t evr_list_get(const evr_buffer *list, size_t at, evr_rec
     evr_copy_front(record, listed, size);
     record->data.data = listed + size;
     return at + size + (record->data.size + 7) / 8 * 8;
+}
+
+/* The record at that offset, where it lies, so with only its front part. It moves `at` to the next.
+ */
+EVR_ALWAYS_INLINE evr_record *evr_list_step(evr_buffer *list, size_t *at)
+{
+    evr_record *listed = (evr_record *)(void *)(list->data + *at);
+    const size_t size = evr_listed_bytes(listed);
+    *at += size > offsetof(evr_record, data) ? evr_listed_size(listed) : size;
+    return listed;
 }
 
 /* Running out of memory shows in the buffer. */

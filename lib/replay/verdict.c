@@ -3,55 +3,18 @@
 #include "replay/control.h"
 #include "replay/cursor.h"
 #include "replay/finding.h"
-#include "replay/report.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
 evr_replay_anchor evr_replaying;
 
-/* A verdict on its way to the loader's thread. */
-typedef struct request {
-    evr_replay *replay;
-    evr_halt halt;
-    evr_finding *finding; /* if the logic thread has already found it */
-} request;
-
-static void write_verdict(evr_recording *recording, void *context)
-{
-    const request *asked = context;
-    evr_channel *channel = asked->replay->channel;
-    if (channel->concluded)
-        return;
-    evr_finding judged, *finding = asked->finding ? asked->finding : &judged;
-    if (!asked->finding)
-        evr_judge_halt(asked->halt, channel, recording, finding);
-    evr_report_write(finding, channel, recording);
-    channel->finding = *finding;
-    channel->concluded = true;
-}
-
-static void write_report(evr_recording *recording, void *context)
-{
-    const request *asked = context;
-    evr_report_write(asked->finding, asked->replay->channel, recording);
-}
-
-void evr_replay_write_report(evr_replay *replay, evr_finding *finding)
-{
-    evr_loader_run(replay->loader, write_report, &(request){.replay = replay, .finding = finding});
-}
-
-void evr_verdict_for_halt(evr_replay *replay, evr_halt halt)
-{
-    evr_loader_run(replay->loader, write_verdict, &(request){.replay = replay, .halt = halt});
-}
-
-static void conclude(evr_replay *replay, request asked)
+/* `found` is NULL if the verdict is to follow from `halt`. */
+static void conclude(evr_replay *replay, const evr_finding *found, evr_halt halt)
 {
     if (replay->concluded)
         return;
-    evr_loader_run(replay->loader, write_verdict, &asked);
+    evr_loader_conclude(replay->loader, found, halt);
     replay->concluded = true;
     replay->used_up = false;
     evr_replay_stop_comparing(replay);
@@ -67,7 +30,7 @@ static void conclude(evr_replay *replay, request asked)
     /* A replay's own recording has what diverged, and nothing that lies past a matched end. */
     replay->owes_verdict =
         evr_replaying.recorder && (finding->kind == EVR_FOUND_DIVERGENCE ||
-                                   (finding->kind == EVR_FOUND_SURVIVAL && !asked.halt.read));
+                                   (finding->kind == EVR_FOUND_SURVIVAL && !halt.read));
     if (!replay->owes_verdict && !replay->alignment)
         replay->options.concluded();
 }
@@ -75,7 +38,7 @@ static void conclude(evr_replay *replay, request asked)
 static void go_on_as_rerun(evr_replay *replay, evr_finding *divergence)
 {
     evr_channel *channel = replay->channel;
-    evr_replay_write_report(replay, divergence);
+    evr_loader_write_report(replay->loader, divergence);
     channel->divergence = *divergence;
     channel->has_gone_on = true;
     channel->request.mode = EVR_MODE_RERUN;
@@ -90,7 +53,7 @@ void evr_replay_conclude(evr_replay *replay, evr_finding *finding)
         !replay->concluded)
         go_on_as_rerun(replay, finding);
     else
-        conclude(replay, (request){.replay = replay, .finding = finding});
+        conclude(replay, finding, (evr_halt){0});
 }
 
 static void halt_here(evr_replay *replay, evr_halt halt)
@@ -99,7 +62,7 @@ static void halt_here(evr_replay *replay, evr_halt halt)
         return;
     evr_cursor_sweep(replay);
     halt.unreadable = evr_replay_unreadable(replay);
-    conclude(replay, (request){.replay = replay, .halt = halt});
+    conclude(replay, NULL, halt);
 }
 
 void evr_replay_halt(evr_replay *replay, evr_halt_kind kind)

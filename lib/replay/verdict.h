@@ -1,4 +1,4 @@
-/* Giving a replay its verdict. The loader's thread gives them all, so the first one wins, whichever
+/* Giving a replay its verdict. The loader gives them all, so the first one wins, whichever
  * thread asks. Afterwards nothing is compared, and the program still gets its inputs and reads. */
 #ifndef EVR_REPLAY_VERDICT_H
 #define EVR_REPLAY_VERDICT_H
@@ -10,11 +10,5 @@ void evr_replay_conclude(evr_replay *replay, evr_finding *finding);
 void evr_replay_halt(evr_replay *replay, evr_halt_kind kind);
 void evr_replay_halt_for_value(evr_replay *replay, const char *name);
 void evr_replay_refuse(evr_replay *replay, const char *format, ...) EVR_PRINTF(2, 3);
-
-/* Completes a finding that may yet become the verdict. */
-void evr_replay_write_report(evr_replay *replay, evr_finding *finding);
-
-/* From any thread: only puts the verdict in the channel, unless there is one. */
-void evr_verdict_for_halt(evr_replay *replay, evr_halt halt);
 
 #endif

@@ -303,7 +303,7 @@ static void end_thread(evr_scope_thread *self)
 
 evr_scope_thread *evr_nesting_enter(void)
 {
-    const evr_hook_table *hooks = evr_current_hooks();
+    const evr_hook_table *hooks = evr_settled_hooks();
     if (!hooks || (!evr_this_scope_thread && !evr_scope_thread_create(end_thread)) ||
         (hooks->observer != filter && !install_filter()))
         return NULL;

@@ -5,6 +5,7 @@
 
 #include "intercept/exits.h"
 #include "replay/finding.h"
+#include "session/forks.h"
 #include "session/process_end.h"
 #include "session/session.h"
 #include "session/variables.h"
@@ -48,6 +49,8 @@ static bool check_path(const char *path, evr_error *error)
 /* Whether this thread may end the session, which is to be a replay or not. */
 static bool check_ours(bool replay, evr_error *error)
 {
+    if (!replay && evr_forks_are_undecided())
+        evr_forks_settle(false);
     const evr_session_options *session = evr_session_current();
     if (!session || evr_session_is_replay(session) != replay)
         return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being %s",
@@ -101,7 +104,7 @@ static bool fill_request(evr_channel *channel, const char *path, const evr_recor
                          const evr_replay_options *replay, evr_error *error)
 {
     evr_request *request = &channel->request;
-    channel->pid = getpid();
+    channel->succession.holder = getpid();
     if (!replay) {
         request->record = *record;
         return true;
@@ -129,7 +132,6 @@ static bool start(const char *path, const evr_record_options *record,
         .channel = evr_session_can_start(error) ? evr_channel_create_local(error) : NULL,
         .record_path = replay ? replay->record_path : path,
         .concluded = keep_running,
-        .hung = keep_running,
         .left = left_replay};
     const bool started = session.channel &&
                          fill_request(session.channel, path, record, replay, error) &&

@@ -6,6 +6,7 @@
 #include "platform/files.h"
 #include "platform/process.h"
 #include "platform/terminal.h"
+#include "platform/ticks.h"
 #include "replay/finding.h"
 #include "session/outsiders.h"
 #include "session/preloaded.h"
@@ -23,7 +24,8 @@
 const evr_hook_table *_Atomic evr_hooks;
 
 enum {
-    NUMBERED_PATHS_MAX = 100000
+    NUMBERED_PATHS_MAX = 100000,
+    CHILD_POLL_NS = 5000000
 };
 
 static struct {
@@ -44,7 +46,7 @@ static void warn(const char *message)
 
 static void print_report(void)
 {
-    if (!run.has_tool)
+    if (!run.has_tool && getpid() == run.channel->first_pid)
         dprintf(STDERR_FILENO, "evr: %s", run.channel->finding.verdict.report);
 }
 
@@ -71,23 +73,35 @@ static void stop_program(void)
     exit_with_verdict(&run.terminal, true);
 }
 
-/* On a thread that has no descriptor but stderr, so the program's output cannot be flushed. */
+/* The hung thread may hold a stream's lock, so the program's output is not flushed. */
 static void hung(void)
 {
-    if (!evr_session_claim_exit(false))
-        return;
-    evr_terminal_state terminal = run.terminal;
-    terminal.descriptor = STDERR_FILENO;
-    terminal.saved = terminal.saved && isatty(STDERR_FILENO);
-    exit_with_verdict(&terminal, true);
+    if (evr_session_claim_exit(false))
+        exit_with_verdict(&run.terminal, true);
+}
+
+/* With no tool, this process's status is the verdict, so it outlasts the child that has the replay.
+ */
+static _Noreturn void exit_with_verdict_of_child(void)
+{
+    evr_channel *channel = run.channel;
+    while (evr_succession_goes_on(&channel->succession))
+        evr_sleep_ns(CHILD_POLL_NS);
+    if (!channel->concluded)
+        evr_finding_refuse(&channel->finding, "the program daemonised, and its child died before "
+                                              "the verdict; evr replay can judge that");
+    flush_streams();
+    exit_with_verdict(&run.terminal, false);
 }
 
 static void left_replay(evr_leaving how, int status)
 {
     EVR_OWN_CALLS;
     const evr_finding *finding = &run.channel->finding;
+    if (how == EVR_LEAVES_TO_CHILD && !run.has_tool)
+        exit_with_verdict_of_child();
     /* The tool sees whether the rest of the exit goes well, and judges a program that could not. */
-    if (run.has_tool && (how == EVR_LEAVES_UNJUDGED || evr_found_no_fault(finding->kind)))
+    if (run.has_tool && (how >= EVR_LEAVES_TO_CHILD || evr_found_no_fault(finding->kind)))
         return;
     if (how == EVR_LEAVES_UNJUDGED) {
         static const char report[] =
@@ -192,7 +206,7 @@ static bool prepare_to_hold_effects(const evr_request *request, evr_error *error
 static void start_as_first(evr_channel *channel)
 {
     evr_error error;
-    channel->pid = getpid();
+    channel->first_pid = channel->succession.holder = getpid();
     const evr_request *request = &channel->request;
     if ((!holds_effects(request) || prepare_to_hold_effects(request, &error)) &&
         start(channel, channel->recorded_path, &error)) {
@@ -226,8 +240,10 @@ static void record_beside_first(void)
 {
     evr_error error;
     evr_channel *own = evr_channel_create_local(&error);
-    if (own)
+    if (own) {
         own->request = run.channel->request;
+        own->succession.holder = getpid();
+    }
     if (!own || !start(own, own->recorded_path, &error))
         warn_of_no_recording(&error);
 }

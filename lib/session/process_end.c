@@ -16,7 +16,6 @@
 #include <unistd.h>
 
 static struct {
-    _Atomic pid_t pid;
     evr_channel *_Atomic channel; /* the latest session's; a leak checker runs after its end */
     evr_ending ending;
     int exit_status;
@@ -28,7 +27,7 @@ static const evr_session_options *own_session(void)
 {
     EVR_OWN_CALLS;
     const evr_session_options *options = evr_session_current();
-    return options && process.pid == getpid() ? options : NULL;
+    return options && options->channel->succession.holder == getpid() ? options : NULL;
 }
 
 static evr_ending ending_of_exit(int status)
@@ -62,15 +61,13 @@ static void end_session(const evr_session_options *options, evr_ending ending, e
     const evr_halt_kind kind = ending.kind == EVR_END_EXIT ? EVR_HALT_EXIT : EVR_HALT_SIGNAL;
     evr_replayer_halt((evr_halt){.kind = kind, .code = ending.code, .flags = ending.flags});
     evr_session_stop(ending, NULL);
-    /* A leak checker stops every thread, and Landlock keeps it from those that are not bound. */
-    if (options->channel->holds_effects && evr_has_leak_checker())
-        evr_replayer_end_thread();
     options->left(how, status);
 }
 
 static void exit_begins(int status)
 {
     EVR_KEEP_ERRNO;
+    evr_session_before_exit(status);
     const evr_session_options *options = own_session();
     if (!options)
         return;
@@ -84,6 +81,7 @@ static void exit_begins(int status)
 
 static void exits_at_once(int status)
 {
+    evr_session_before_exit(status);
     const evr_session_options *options = own_session();
     if (!options)
         return;
@@ -124,6 +122,7 @@ static void end_with_process(void)
 static void keep_ending(int status, void *unused)
 {
     (void)unused;
+    evr_session_before_exit(status);
     if (!own_session())
         return;
     process.ending = ending_of_exit(status);
@@ -156,10 +155,10 @@ static void add_exit_handler(void)
 void evr_watch_process_end(const evr_session_options *options)
 {
     EVR_OWN_CALLS;
-    static const evr_exit_watcher watcher = {exit_begins, exits_at_once, executes};
+    static const evr_exit_watcher watcher = {exit_begins, exits_at_once, executes,
+                                             evr_session_mark_daemon};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, add_exit_handler);
-    process.pid = getpid();
     process.channel = options->channel;
     const bool is_replay = evr_session_is_replay(options);
     evr_watch_exits(&watcher, is_replay && !options->has_tool);

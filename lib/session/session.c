@@ -7,6 +7,7 @@
 #include "record/recorder.h"
 #include "replay/observer.h"
 #include "scopes/nesting.h"
+#include "session/forks.h"
 #include "session/outsiders.h"
 
 #include <pthread.h>
@@ -31,6 +32,8 @@ static struct {
     pthread_key_t logic_key; /* has a value on each thread that has had the role */
     atomic_bool logic_has_ended;
     _Atomic pid_t exiting_thread;
+    evr_thread *forking_thread;
+    bool daemonises;
 } session;
 
 const evr_session_options *evr_session_current(void)
@@ -86,26 +89,82 @@ static void take_logic_role(evr_channel *channel)
     channel->logic_is_main_thread = gettid() == getpid();
 }
 
-/* The child has none of the session's threads, and what it shares is still the parent's. */
-static void detach_child(void)
+static phase phase_for(const evr_session_options *options)
 {
+    return evr_session_is_replay(options) ? REPLAYING : RECORDING;
+}
+
+static void inherit(void)
+{
+    /* One of the child's own threads may be the first to make a record. */
+    if (&evr_this_thread == session.forking_thread)
+        take_logic_role(session.options.channel);
+    session.forking_thread->logic_of = session.number;
+    if (session.records)
+        evr_recorder_inherit(session.number);
+    if (evr_session_is_replay(&session.options)) {
+        evr_replayer_adopt_logic();
+        evr_replayer_start_thread();
+    }
+    session.phase = phase_for(&session.options);
+}
+
+static void give_up(void)
+{
+    evr_recorder_give_away();
+    session.forking_thread->logic_of = 0;
+    session.phase = IDLE;
+}
+
+void evr_session_before_exit(int status)
+{
+    EVR_OWN_CALLS;
+    evr_forks_before_exit(status & 0xff);
+    if (evr_forks_have_taken_over() && evr_session_is_replay(&session.options))
+        session.options.left(EVR_LEAVES_TO_CHILD, status & 0xff);
+}
+
+void evr_session_mark_daemon(bool begins)
+{
+    session.daemonises = begins;
+    if (!begins && evr_forks_are_undecided())
+        evr_forks_settle(true);
+}
+
+/* A test that replays by a call must get its verdict in the process that asked for it. */
+static void before_fork(void)
+{
+    static const evr_fork_outcomes outcomes = {inherit, give_up, evr_session_before_exit};
+    if (!evr_session_is_logic_thread() || evr_this_thread.reading ||
+        (session.phase == REPLAYING && !session.options.from_environment))
+        return;
+    session.forking_thread = &evr_this_thread;
+    evr_forks_offer(session.options.channel, &outcomes);
+}
+
+static void after_fork_in_parent(void)
+{
+    EVR_KEEP_ERRNO;
     if (session.phase >= RECORDING)
+        session.options.channel->has_forked = true;
+    if (session.daemonises)
+        evr_session_before_exit(0);
+}
+
+/* What the child shares is still the parent's, unless it comes to inherit the session. */
+static void after_fork_in_child(void)
+{
+    if (session.phase >= RECORDING && !evr_forks_are_undecided())
         evr_become_outsider(session.options.channel);
     evr_this_thread.logic_of = 0;
     session.exiting_thread = 0;
     session.phase = IDLE;
 }
 
-static void tell_of_child(void)
-{
-    if (session.phase >= RECORDING)
-        session.options.channel->has_forked = true;
-}
-
 static void prepare_process(void)
 {
     pthread_key_create(&session.logic_key, end_thread);
-    pthread_atfork(NULL, tell_of_child, detach_child);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 static const evr_hook_table *start_recorder(const evr_session_options *options, evr_error *error)
@@ -118,6 +177,9 @@ static const evr_hook_table *start_recorder(const evr_session_options *options, 
                                            .max_bytes = wanted->max_bytes,
                                            .ring_bytes = wanted->ring_bytes,
                                            .flags = &options->channel->flags,
+                                           .succession = &options->channel->succession,
+                                           .has_own_thread = evr_session_is_replay(options) &&
+                                                             evr_replayer_needs_thread(),
                                            .warn = options->warn};
     return evr_recorder_start(&recorder, error);
 }
@@ -168,6 +230,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     if (!atomic_compare_exchange_strong(&session.phase, &found, CHANGING))
         return refuse_to_start(found, error);
     pthread_once(&once, prepare_process);
+    evr_forks_decline();
     evr_hooks = NULL;
     evr_thread_restart();
     session.number++;
@@ -185,9 +248,11 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     session.posts_left_before = evr_awaited_posts_left();
     if (options->from_environment && evr_session_is_replay(options))
         session.process_is_replay = true;
-    session.phase = evr_session_is_replay(options) ? REPLAYING : RECORDING;
+    session.phase = phase_for(options);
     if (options->opened)
         options->opened();
+    if (evr_session_is_replay(options))
+        evr_replayer_start_thread();
     evr_hooks = hooks;
     evr_thread_refresh_loops();
     if (options->channel->request.record.capture)
@@ -212,6 +277,8 @@ bool evr_session_stop(evr_ending ending, evr_error *error)
 {
     EVR_OWN_CALLS;
     EVR_KEEP_ERRNO;
+    if (evr_forks_are_undecided())
+        evr_forks_settle(false);
     phase found = session.phase;
     if (found < RECORDING || !atomic_compare_exchange_strong(&session.phase, &found, CHANGING))
         return EVR_FAIL(error, EVR_ERROR_STATE, "there is no session");

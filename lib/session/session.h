@@ -8,8 +8,9 @@
 typedef enum evr_leaving {
     EVR_LEAVES_BY_EXIT, /* its exit handlers and destructors have run */
     EVR_LEAVES_AT_ONCE,
-    EVR_LEAVES_UNJUDGED /* by exec, or at once from a signal handler, where no verdict can be made
-                         */
+    EVR_LEAVES_TO_CHILD, /* which has taken the replay over, and will reach the verdict */
+    EVR_LEAVES_UNJUDGED  /* by exec, or at once from a signal handler, where no verdict can be made
+                          */
 } evr_leaving;
 
 typedef struct evr_session_options {
@@ -22,8 +23,8 @@ typedef struct evr_session_options {
     void (*opened)(void);    /* if set, it is called once the files are open, before any capture */
     void (*concluded)(void); /* these two are as for the replayer */
     void (*hung)(void);
-    /* A replay's. Unless it is unjudged, the verdict is in the channel and the session has stopped.
-     * If it returns, the process goes on leaving. */
+    /* A replay's. If it leaves by exit or at once, the verdict is in the channel and the session
+     * has stopped. If it returns, the process goes on leaving. */
     void (*left)(evr_leaving how, int status);
 } evr_session_options;
 
@@ -37,6 +38,12 @@ bool evr_session_stop(evr_ending ending, evr_error *error);
 /* For a process that is about to die: leaves the ending where recovery will find it. It is safe in
  * a signal handler. */
 void evr_session_leave_ending(evr_ending ending);
+
+/* At the first sign of an exit: lets a child take the session over, if one is to. */
+void evr_session_before_exit(int status);
+
+/* As evr_exit_watcher's `daemonises`. */
+void evr_session_mark_daemon(bool begins);
 
 /* Has the calling thread be the one that ends the process. Any other that tries waits for that, or
  * gets false if it cannot wait. */

@@ -1,6 +1,7 @@
 #include "store/recovery.h"
 
 #include "platform/files.h"
+#include "platform/ticks.h"
 #include "store/paths.h"
 #include "store/resume.h"
 #include "store/ring/drain.h"
@@ -10,6 +11,10 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+
+enum {
+    LOCK_POLL_NS = 1000000
+};
 
 /* SQLite puts its side files beside a link's target, so the ring is there too. */
 static evr_path resolved(const char *path)
@@ -30,7 +35,7 @@ bool evr_recording_is_live(const char *path)
     const int file = open_ring(real.text, O_RDONLY);
     if (file < 0)
         return false;
-    const bool live = evr_file_is_locked(file, EVR_RING_WRITER_LOCK);
+    const bool live = evr_file_is_locked(file, EVR_RING_LIVE_LOCK);
     close(file);
     return live;
 }
@@ -93,6 +98,20 @@ static bool learn_ending(const char *path, evr_ending seen, evr_error *error)
            evr_file_seal(path, seen, EVR_NOT_TRUNCATED, error);
 }
 
+/* A writer ends soon after its program has died, unless the program's child goes on with the run.
+ * False, with errno, if neither can be told. */
+static bool lock_unless_live(int file, bool *is_live)
+{
+    for (;; evr_sleep_ns(LOCK_POLL_NS)) {
+        const bool locked = evr_file_lock(file, EVR_RING_WRITER_LOCK);
+        if (!locked && errno != EAGAIN)
+            return false;
+        *is_live = evr_file_is_locked(file, EVR_RING_LIVE_LOCK);
+        if (locked || *is_live)
+            return true;
+    }
+}
+
 bool evr_recover(const char *path, evr_ending seen, evr_error *error)
 {
     const evr_path real = resolved(path);
@@ -100,13 +119,12 @@ bool evr_recover(const char *path, evr_ending seen, evr_error *error)
     if (file < 0 && errno == ENOENT)
         return learn_ending(real.text, seen, error);
     struct stat status;
-    bool done = true;
-    if (file < 0 || !evr_file_lock(file, EVR_RING_RECOVERY_LOCK, true) || fstat(file, &status) != 0)
+    bool done = true, is_live;
+    if (file < 0 || !lock_unless_live(file, &is_live) || fstat(file, &status) != 0)
         done = EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot recover it: %s", path, strerror(errno));
     else if (!status.st_nlink)
         done = learn_ending(real.text, seen, error);
-    else if (!evr_file_is_locked(file, EVR_RING_WRITER_LOCK) &&
-             (done = recover_locked(real.text, file, !status.st_size, seen, error)))
+    else if (!is_live && (done = recover_locked(real.text, file, !status.st_size, seen, error)))
         evr_ring_retire(real.text, file);
     if (file >= 0)
         close(file);

@@ -1,4 +1,4 @@
-/* Building a recording across commits and processes, as the writer thread and recovery do. */
+/* Building a recording across commits and processes, as the writer and recovery do. */
 #ifndef EVR_STORE_RESUME_H
 #define EVR_STORE_RESUME_H
 

@@ -57,6 +57,9 @@ typedef struct evr_hook_table {
     /* If not NULL, it is told when the thread may go to sleep for want of work, and when it has
      * begun a swap again. */
     void (*idles)(bool is_idle);
+    /* Set only after a fork, while it is open which process has the session. It settles that, and
+     * returns the table to use. */
+    const struct evr_hook_table *(*settled)(void);
 } evr_hook_table;
 
 /* NULL without a session. */
@@ -70,6 +73,13 @@ static inline const evr_hook_table *evr_current_hooks(void)
 #else
     return atomic_load_explicit(&evr_hooks, memory_order_acquire);
 #endif
+}
+
+/* For a caller that looks at the table before it reports anything. */
+static inline const evr_hook_table *evr_settled_hooks(void)
+{
+    const evr_hook_table *hooks = evr_current_hooks();
+    return hooks && EVR_UNLIKELY(hooks->settled) ? hooks->settled() : hooks;
 }
 
 static inline bool evr_is_observed(void)
@@ -86,7 +96,7 @@ static inline evr_observer evr_current_observer(void)
 
 static inline const evr_supplier *evr_current_supplier(void)
 {
-    const evr_hook_table *hooks = evr_current_hooks();
+    const evr_hook_table *hooks = evr_settled_hooks();
     return hooks ? hooks->supplier : NULL;
 }
 

@@ -46,7 +46,7 @@ class Addresses(RunningCase):
         self.assertIn("malloc could not be replaced", self.evr("verify", "run.evr", "--", "./a.out").stdout)
 
     def test_where_addresses_cannot_be_fixed_that_is_said_and_no_cause_is_guessed(self):
-        restricted = (program("restricted"),)
+        restricted = (program("restricted"), "container")
         result = self.verify(ACTOR, "1:address", before=restricted)
         self.assertEqual([result["diagnosis"], result["addresses_fixed"]], ["unsteady", False])
         self.assertEqual(self.verify(ACTOR, "1:unset", before=restricted)["diagnosis"], "memory")

@@ -6,31 +6,8 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-from harness import EVR, Case, program
-
-HOST = program("host")
-EVR_FILES = "**/*.evr*"
-RECORDING = {"EVR_RECORD": "run.evr"}
-
-
-class Recorded(Case):
-    def assert_complete(self, events, name="run.evr"):
-        self.assertEqual(self.sql("SELECT complete, (SELECT count(*) FROM calls) FROM run", name),
-                         [["1", str(events)]])
-
-    def start_waiting(self, frames=20):
-        child = subprocess.Popen([HOST, "waits_for_a_line", str(frames)], cwd=self.folder, text=True,
-                                 env={**os.environ, **RECORDING}, stdin=subprocess.PIPE,
-                                 stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        self.addCleanup(child.communicate)
-        self.addCleanup(child.kill)
-        self.assertEqual(child.stdout.readline(), "waiting\n")
-        return child
-
-    def finish(self, child):
-        output, errors = child.communicate("\n", timeout=120)
-        self.assertEqual((child.returncode, output), (0, "done\n"), errors)
-        return errors
+from harness import EVR
+from hosting import EVR_FILES, HOST, RECORDING, Recorded, writer_of
 
 
 class Habits(Recorded):
@@ -44,11 +21,19 @@ class Habits(Recorded):
     def test_without_a_session_there_is_no_thread_or_file(self):
         self.assertEqual(self.run_command(HOST, "is_alone").stdout, "done\n")
         self.assertEqual(list(self.folder.iterdir()), [])
-        self.run_command(HOST, "is_alone", env=RECORDING, status=1)
+
+    def test_a_session_has_no_thread_descriptor_or_child_that_the_program_can_see(self):
+        self.assert_works("is_alone", 2)
+
+    def test_a_program_with_threads_that_adopts_orphans_does_not_get_the_writer(self):
+        self.assertEqual(self.run_command(HOST, "records_among_threads").stdout, "done\n")
+        self.assert_complete(2000)
+
+    def test_it_can_configure_sqlite_and_use_it_in_a_fork(self):
+        self.assert_works("configures_sqlite", 22)
 
     def test_a_fork_child_runs_unrecorded(self):
-        # A sanitized library leaves its threads' memory in view of the child's leak check.
-        self.assert_works("forks", 2, env={"ASAN_OPTIONS": "detect_leaks=0"}, flags=("--allow", "children"))
+        self.assert_works("forks", 2, flags=("--allow", "children"))
 
     def test_a_program_that_it_starts_does_not_attach(self):
         self.assert_works("runs_itself", 2, flags=("--allow", "children"))
@@ -160,13 +145,13 @@ class Disks(Recorded):
 
     def test_a_file_size_limit_on_the_ring(self):
         done = self.run_command("prlimit", "--fsize=100000", HOST, "nothing", env=RECORDING)
-        self.assert_carried_on(done, "File too large")
+        self.assert_carried_on(done, "limited to 100000 bytes")
         self.assertEqual(self.files(EVR_FILES), [])
 
     def test_a_failing_write(self):
         child = self.start_waiting(2000)
         limit = max(path.stat().st_size for path in self.folder.glob("run.evr-wal")) + 500_000
-        self.run_command("prlimit", "--pid", child.pid, f"--fsize={limit}")
+        self.run_command("prlimit", "--pid", writer_of(child), f"--fsize={limit}")
         errors = self.finish(child)
         self.assertEqual(len(errors.splitlines()), 1, errors)
         self.assertIn("a write failed", errors)

@@ -64,12 +64,13 @@ class Altered(TextCase):
             "ALTER TABLE _mark ADD COLUMN more",
             "DROP TABLE _summary",
             "DROP INDEX _rare_marks; CREATE INDEX _rare_marks ON _mark (kind) WHERE kind >= 7",
-            "CREATE INDEX more ON _mark (frame, length(zeroblob(100000)))",
         ):
             self.alter(script)
             for command in (("info",), ("dump",), ("sql", QUERY)):
                 self.assertIn("tables were altered", self.evr(command[0], "bad.evr", *command[1:], status=2).stderr)
         self.assert_refused_by_what_runs_programs("bad.evr", "tables were altered")
+        self.alter("CREATE INDEX more ON _mark (frame, length(zeroblob(100000)))")
+        self.assertIn('DROP INDEX "more"', self.evr("dump", "bad.evr", status=2).stderr)
 
     def test_an_edited_input_is_refused_by_every_command_that_reads_it(self):
         self.alter("UPDATE _event SET data = CAST(x'07' || substr(data, 2) AS BLOB) WHERE id = 24")

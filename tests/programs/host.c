@@ -3,6 +3,8 @@
  * prints "done" and exits 0 if the habit worked as it does without evr. */
 #include <evr.h>
 
+#include "platform/ticks.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -208,6 +211,70 @@ static void is_alone(void)
         threads++;
     closedir(tasks);
     REQUIRE(threads == 1);
+    REQUIRE(wait(NULL) == -1 && errno == ECHILD);
+    REQUIRE(dup(STDIN_FILENO) == STDERR_FILENO + 1);
+}
+
+static void *use_sqlite_until(void *done)
+{
+    for (sqlite3 *database; !*(atomic_bool *)done; sqlite3_close(database))
+        sqlite3_open(":memory:", &database);
+    return NULL;
+}
+
+static void records_among_threads(void)
+{
+    pthread_t thread;
+    atomic_bool done = false;
+    REQUIRE(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0);
+    REQUIRE(pthread_create(&thread, NULL, use_sqlite_until, &done) == 0);
+    REQUIRE(evr_record_start("run.evr", NULL, NULL) == EVR_OK);
+    done = true;
+    pthread_join(thread, NULL);
+    play();
+    REQUIRE(wait(NULL) == -1 && errno == ECHILD);
+    REQUIRE(evr_record_stop(NULL) == EVR_OK);
+}
+
+static void configures_sqlite(void)
+{
+    REQUIRE(sqlite3_config(SQLITE_CONFIG_MULTITHREAD) == SQLITE_OK);
+    for (int i = 0; i < 20; i++) {
+        play();
+        sqlite3 *database;
+        const pid_t child = fork();
+        if (child == 0)
+            _exit(sqlite3_open(":memory:", &database));
+        await_success(child);
+    }
+}
+
+#ifdef __x86_64__
+static void count_from_zero(int signal_number, siginfo_t *details, void *context)
+{
+    static greg_t count;
+    (void)signal_number, (void)details;
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    registers[REG_RAX] = count += 1000;
+    registers[REG_RDX] = 0;
+    const bool reads_core_too = ((const uint8_t *)registers[REG_RIP])[1] == 1;
+    registers[REG_RIP] += reads_core_too ? 3 : 2;
+}
+#endif
+
+/* As on waking from suspend. From here on, reading the counter faults, and a handler answers. */
+static void restarts_the_counter(void)
+{
+#ifdef __x86_64__
+    const struct sigaction action = {.sa_sigaction = count_from_zero, .sa_flags = SA_SIGINFO};
+    if (evr_ticks_use_counter && sigaction(SIGSEGV, &action, NULL) == 0 &&
+        prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0) {
+        play();
+        prctl(PR_SET_TSC, PR_TSC_ENABLE);
+        return;
+    }
+#endif
+    printf("not ");
 }
 
 #define HABIT(function)                                                                            \
@@ -220,13 +287,23 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } habits[] = {HABIT(nothing),           HABIT(forks),
-                  HABIT(leaves_a_child),    HABIT(runs_itself),
-                  HABIT(is_alone),          HABIT(becomes_another_program),
-                  HABIT(changes_directory), HABIT(closes_descriptors),
-                  HABIT(ends_main_thread),  HABIT(uses_decimal_comma),
-                  HABIT(reads_signals),     HABIT(uses_sqlite),
-                  HABIT(waits_for_a_line),  HABIT(reports_memory)};
+    } habits[] = {HABIT(nothing),
+                  HABIT(forks),
+                  HABIT(leaves_a_child),
+                  HABIT(runs_itself),
+                  HABIT(is_alone),
+                  HABIT(becomes_another_program),
+                  HABIT(changes_directory),
+                  HABIT(closes_descriptors),
+                  HABIT(ends_main_thread),
+                  HABIT(uses_decimal_comma),
+                  HABIT(reads_signals),
+                  HABIT(uses_sqlite),
+                  HABIT(waits_for_a_line),
+                  HABIT(reports_memory),
+                  HABIT(records_among_threads),
+                  HABIT(configures_sqlite),
+                  HABIT(restarts_the_counter)};
     size_t habit = 0;
     while (argc > 1 && strcmp(habits[habit].name, argv[1]) != 0)
         REQUIRE(++habit < sizeof habits / sizeof *habits);

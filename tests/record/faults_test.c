@@ -3,6 +3,7 @@
 #include "tests/support/testing.h"
 
 #include "bus/thread.h"
+#include "platform/shared.h"
 #include "platform/ticks.h"
 #include "record/recorder.h"
 #include "store/recovery.h"
@@ -143,16 +144,21 @@ static void each_allocation_may_fail_while_recording(void **state)
     assert_true(seen[NOT_STARTED] && seen[CUT] && seen[WHOLE] > 1);
 }
 
-static atomic_long writes_left = -1;
-static atomic_bool keeps_failing, has_failed, writes_block;
+/* The writer is a fork. */
+static struct {
+    atomic_long writes_left;
+    atomic_bool keeps_failing, has_failed, writes_block;
+    _Atomic uint32_t flags;
+    evr_succession succession;
+} * shared;
 
 static ssize_t failing_write(int file, const void *data, size_t size, off_t offset)
 {
-    while (writes_block)
+    while (shared->writes_block)
         usleep(1000);
-    if (writes_left-- == 0 || (has_failed && keeps_failing)) {
-        has_failed = true;
-        errno = keeps_failing ? ENOSPC : EIO;
+    if (shared->writes_left-- == 0 || (shared->has_failed && shared->keeps_failing)) {
+        shared->has_failed = true;
+        errno = shared->keeps_failing ? ENOSPC : EIO;
         return -1;
     }
     return pwrite(file, data, size, offset);
@@ -163,15 +169,15 @@ static void fail_write_after(long successes, bool lasting)
     sqlite3_vfs *system = sqlite3_vfs_find(NULL);
     system->xSetSystemCall(system, "pwrite", (sqlite3_syscall_ptr)failing_write);
     system->xSetSystemCall(system, "pwrite64", (sqlite3_syscall_ptr)failing_write);
-    has_failed = false;
-    keeps_failing = lasting;
-    writes_left = successes;
+    shared->has_failed = false;
+    shared->keeps_failing = lasting;
+    shared->writes_left = successes;
 }
 
 static bool stop_failing_writes(void)
 {
-    writes_left = -1;
-    return atomic_exchange(&has_failed, false);
+    shared->writes_left = -1;
+    return atomic_exchange(&shared->has_failed, false);
 }
 
 static void each_write_may_fail_once_or_from_then_on(void **state)
@@ -235,9 +241,10 @@ static void count_warning(const char *message)
 /* In a child, because the writer is left behind. */
 static void play_beside_a_stalled_writer(void)
 {
-    static _Atomic uint32_t flags;
+    shared->succession.holder = getpid();
     const evr_recorder_options options = {.path = path,
-                                          .flags = &flags,
+                                          .flags = &shared->flags,
+                                          .succession = &shared->succession,
                                           .session = 1000,
                                           .ring_bytes = 1,
                                           .stall_ns = 50000000,
@@ -245,7 +252,7 @@ static void play_beside_a_stalled_writer(void)
     fail_write_after(-1, false);
     evr_this_thread.logic_of = options.session;
     evr_hooks = evr_recorder_start(&options, NULL);
-    writes_block = true;
+    shared->writes_block = true;
     for (int i = 0; i < 1000; i++)
         play();
     const bool whole = evr_recorder_stop((evr_ending){.kind = EVR_END_EXIT}, NULL);
@@ -262,6 +269,7 @@ static void the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered
         play_beside_a_stalled_writer();
     assert_int_equal(waitpid(child, &status, 0), child);
     assert_int_equal(status, 0);
+    shared->writes_block = false;
     assert_true(read_back(&run, &returns));
     assert_int_equal(run.truncation, EVR_TRUNCATED_STALLED);
     assert_in_range(returns, 100, 1000);
@@ -293,7 +301,7 @@ static void *hold_up_the_program(void *held_ns)
         evr_sleep_ns(300000000);
         *(uint64_t *)held_ns = evr_monotonic_ns() - began_ns;
     }
-    writes_block = false;
+    shared->writes_block = false;
     return NULL;
 }
 
@@ -309,7 +317,7 @@ static void waiting_for_a_full_ring_is_not_charged_to_the_program(void **state)
     fail_write_after(-1, false);
     const uint64_t began_ns = evr_monotonic_ns();
     assert_true(start());
-    writes_block = true;
+    shared->writes_block = true;
     pthread_create(&helper, NULL, hold_up_the_program, &held_ns);
     for (plays = 0; plays < 200; plays++)
         play();
@@ -331,5 +339,6 @@ int main(void)
         cmocka_unit_test(the_program_outruns_a_stalled_writer_and_the_ring_is_still_recovered),
         cmocka_unit_test(waiting_for_a_full_ring_is_not_charged_to_the_program),
     };
+    shared = evr_shared_create(sizeof *shared);
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

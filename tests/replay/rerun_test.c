@@ -5,7 +5,7 @@
 #include "store/builder.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+#include <unistd.h>
 
 static void keep_running(void)
 {
@@ -13,11 +13,12 @@ static void keep_running(void)
 
 static evr_finding rerun(const char *path, program run, void *context, evr_request request)
 {
-    evr_channel *channel = calloc(1, sizeof *channel);
+    evr_channel *channel = evr_channel_create_local(NULL);
     assert_non_null(channel);
     channel->request = request;
     channel->request.mode = EVR_MODE_RERUN;
     snprintf(channel->request.replay_path, PATH_MAX, "%s", path);
+    channel->succession.holder = getpid();
     const evr_session_options options = {.channel = channel,
                                          .record_path =
                                              *request.record_path ? request.record_path : NULL,
@@ -26,9 +27,7 @@ static evr_finding rerun(const char *path, program run, void *context, evr_reque
     run(context);
     evr_replayer_halt((evr_halt){.kind = EVR_HALT_FINISH});
     assert_true(evr_session_stop((evr_ending){.kind = EVR_END_STOP}, NULL));
-    const evr_finding finding = channel->finding;
-    free(channel);
-    return finding;
+    return channel->finding;
 }
 
 static void changed_program_gets_the_old_inputs_and_its_new_recording_matches(void **state)

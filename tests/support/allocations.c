@@ -3,30 +3,39 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/mman.h>
 
-static atomic_size_t count;
-static atomic_size_t failing = SIZE_MAX;
+/* The library's writer and loader are forks, and their allocations count too. */
+static struct {
+    atomic_size_t count, failing;
+} * shared;
+
+__attribute__((constructor(101))) static void share_counts(void)
+{
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    shared->failing = SIZE_MAX;
+}
 
 void fail_allocation_after(size_t successes)
 {
-    failing = count + successes;
+    shared->failing = shared->count + successes;
 }
 
 bool stop_failing_allocations(void)
 {
-    return atomic_exchange(&failing, SIZE_MAX) < count;
+    return atomic_exchange(&shared->failing, SIZE_MAX) < shared->count;
 }
 
 size_t allocation_count(void)
 {
-    return count;
+    return shared->count;
 }
 
 /* Relaxed, so that counting does not hide a race from ThreadSanitizer. */
 static bool must_fail(void)
 {
-    if (atomic_fetch_add_explicit(&count, 1, memory_order_relaxed) !=
-        atomic_load_explicit(&failing, memory_order_relaxed))
+    if (atomic_fetch_add_explicit(&shared->count, 1, memory_order_relaxed) !=
+        atomic_load_explicit(&shared->failing, memory_order_relaxed))
         return false;
     errno = ENOMEM;
     return true;

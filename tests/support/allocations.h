@@ -1,5 +1,6 @@
 /* Making one allocation fail. The linker sends here the calls that our own code makes, on any
- * thread, to malloc, calloc, realloc, strdup, strndup and aligned_alloc. To fail each in turn:
+ * thread and in any fork, to malloc, calloc, realloc, strdup, strndup and aligned_alloc. To fail
+ * each in turn:
  *
  *     for (size_t skipped = 0;; skipped++) {
  *         fail_allocation_after(skipped);

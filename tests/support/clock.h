@@ -1,5 +1,5 @@
 /* Keeping a replay's watch for hangs from firing just because the machine is busy. That watch runs
- * on a thread of the library's, so the test stops the clock for every thread but its own. */
+ * in a fork that the library makes, so the test stops the clock for all but its own thread. */
 #ifndef EVR_TESTS_CLOCK_H
 #define EVR_TESTS_CLOCK_H
 

@@ -60,7 +60,6 @@ static bool map_file(int file, evr_ring *ring)
             !map_at(ring->lanes[lane] + size, size, file, offset))
             return false;
     }
-    evr_mapping_keep_from_children(ring->header, ring->total_bytes);
     evr_mapping_prefault(ring->lanes[EVR_LANE_MAIN], ring->settings.lane_bytes[EVR_LANE_MAIN]);
     return true;
 }
@@ -88,12 +87,50 @@ static int claim(const char *path, evr_error *error)
             evr_error_set(error, EVR_ERROR_IO, "%s: cannot create it: %s", path, strerror(errno));
             return -1;
         }
-        if (evr_file_lock(file, EVR_RING_WRITER_LOCK, false) && is_linked(file) && !is_taken(path))
+        const bool locked = evr_file_lock(file, EVR_RING_LIVE_LOCK);
+        if (locked && is_linked(file) && !is_taken(path) &&
+            evr_file_lock_shared(file, EVR_RING_LIVE_LOCK))
             return file;
+        const int cause = errno;
         close(file);
+        if (!locked && cause != EAGAIN) {
+            unlink(ring_path.text);
+            evr_error_set(error, EVR_ERROR_IO,
+                          "%s: its filesystem cannot lock files (%s), so record to a local disk",
+                          path, strerror(cause));
+            return -1;
+        }
     }
     evr_error_set(error, EVR_ERROR_EXISTS, "%s: the file already exists", path);
     return -1;
+}
+
+/* Forks inherit the ring, so it is mapped through an open file that has no lock. */
+static bool map_unlocked(const char *path, evr_ring *ring)
+{
+    const evr_path ring_path = evr_side_path(path, EVR_RING_SUFFIX);
+    const int file = open(ring_path.text, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    if (file < 0)
+        return false;
+    const bool mapped = map_file(file, ring);
+    EVR_KEEP_ERRNO;
+    close(file);
+    return mapped;
+}
+
+void *evr_ring_hold(int file)
+{
+    void *held = mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, 0);
+    if (held == MAP_FAILED)
+        return NULL;
+    evr_mapping_keep_from_children(held, 1);
+    return held;
+}
+
+void evr_ring_let_go(void *held)
+{
+    if (held)
+        munmap(held, 1);
 }
 
 void evr_ring_begin(evr_ring *ring, uint64_t ticks)
@@ -111,7 +148,7 @@ int evr_ring_create(const char *path, evr_ring_settings settings, evr_ring *ring
     memcpy(settings.magic, EVR_RING_MAGIC, sizeof settings.magic);
     settings.format = EVR_FORMAT;
     *ring = (evr_ring){.settings = settings};
-    if (getentropy(&ring->settings.token, sizeof settings.token) == 0 && map_file(file, ring)) {
+    if (getentropy(&ring->settings.token, sizeof settings.token) == 0 && map_unlocked(path, ring)) {
         evr_ring_begin(ring, 0);
         return file;
     }

@@ -1,18 +1,24 @@
-/* The ring's file. Whoever holds its first byte's lock is a live writer, which lasts exactly as
- * long as that process does; whoever holds its second's is recovering. */
+/* The ring's file. While its first byte is locked the recording is live: the program holds that
+ * lock, for exactly as long as it runs. Whoever may write the database holds the second byte's. */
 #ifndef EVR_STORE_RING_RING_FILE_H
 #define EVR_STORE_RING_RING_FILE_H
 
 #include "store/ring/ring.h"
 
 enum {
-    EVR_RING_WRITER_LOCK,
-    EVR_RING_RECOVERY_LOCK
+    EVR_RING_LIVE_LOCK,
+    EVR_RING_WRITER_LOCK
 };
 
 /* Claims a recording's path, which must be free, by making and locking its ring. `settings` gives
  * the sizes and the clock. Returns the locked descriptor, or -1. */
 int evr_ring_create(const char *path, evr_ring_settings settings, evr_ring *ring, evr_error *error);
+
+/* Keeps that descriptor's lock after it is closed, until this process dies, execs or lets go. The
+ * program cannot close a mapping by accident, and its forks do not get this one. NULL on failure.
+ */
+void *evr_ring_hold(int file);
+void evr_ring_let_go(void *held);
 
 /* Sets the moment from which times count, before the first record is written. */
 void evr_ring_begin(evr_ring *ring, uint64_t ticks);

@@ -1,5 +1,6 @@
 #include "store/rows/database.h"
 
+#include "base/quote.h"
 #include "store/rows/format.h"
 
 #include <stdarg.h>
@@ -8,7 +9,6 @@
 
 enum {
     BUSY_TIMEOUT_MS = 5000,
-    PRIVATE_INDEXES = 1,
     PRIVATE_OBJECTS = 16,
     PRIVATE_OBJECTS_IN_FORMAT_1 = 14,
     /* Room for the calls of an event with millions of listeners. */
@@ -41,6 +41,9 @@ bool evr_database_check(evr_database *database, int result_code)
         return EVR_NO_MEMORY(database);
     case SQLITE_FULL:
         return EVR_DATABASE_FAIL(database, EVR_ERROR_TOO_LARGE, "there is no room for it to grow");
+    case SQLITE_BUSY:
+        return EVR_DATABASE_FAIL(database, EVR_ERROR_STATE,
+                                 "another SQLite client has it locked; end that one's transaction");
     case SQLITE_NOTADB:
         return EVR_DATABASE_FAIL(database, EVR_ERROR_FORMAT,
                                  "not an evr recording (not a SQLite database); if it is the text "
@@ -62,6 +65,15 @@ bool evr_database_decoded(evr_database *database, evr_status status, const char 
     if (status == EVR_ERROR_MEMORY)
         return EVR_NO_MEMORY(database);
     return status == EVR_OK || EVR_DAMAGED(database, "%s is not valid", what);
+}
+
+void evr_database_start_afresh(void)
+{
+    sqlite3_shutdown();
+    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    sqlite3_config(SQLITE_CONFIG_LOG, NULL, NULL);
+    sqlite3_initialize();
 }
 
 /* Always a URI, so that a path that looks like one is still a path. */
@@ -121,8 +133,8 @@ void evr_database_close(evr_database *database)
 }
 
 /* A table that was swapped for another kind of object could run forever, or turn each look-up into
- * a scan. An added index would run the file's own expressions, or answer in a table's place. */
-static bool verify_tables(evr_database *database)
+ * a scan. */
+static bool has_own_tables(evr_database *database)
 {
     const char *older = database->format == 1 ? evr_format_1_tables : "";
     sqlite3_stmt *row = evr_database_query(
@@ -131,22 +143,50 @@ static bool verify_tables(evr_database *database)
         "AND (instr(?1, sql || ';') OR instr(?2, sql || ';')) "
         "AND instr(sql, ' ' || name || ' ') BETWEEN 1 AND 13",
         EVR_CELLS(EVR_TEXT_CELL(evr_text_bytes(evr_schema)), EVR_TEXT_CELL(evr_text_bytes(older))));
-    if (!row)
-        return false;
-    const int found = sqlite3_column_int(row, 0);
+    const int found = row ? sqlite3_column_int(row, 0) : 0;
     sqlite3_reset(row);
-    const int64_t indexes = evr_database_number(
+    return found == (database->format == 1 ? PRIVATE_OBJECTS_IN_FORMAT_1 : PRIVATE_OBJECTS);
+}
+
+/* An added index would run the file's own expressions, or answer in a table's place. */
+static bool refuse_added_indexes(evr_database *database)
+{
+    sqlite3_stmt *row = evr_database_query(
         database,
-        "SELECT count(*) FROM sqlite_master WHERE type LIKE 'index' AND tbl_name GLOB '_*'");
-    const int expected = database->format == 1 ? PRIVATE_OBJECTS_IN_FORMAT_1 : PRIVATE_OBJECTS;
-    return (found == expected && indexes == PRIVATE_INDEXES) ||
-           EVR_DAMAGED(database, "its tables were altered");
+        "SELECT group_concat(printf('DROP INDEX \"%w\"', name), '; ') FROM sqlite_master "
+        "WHERE type LIKE 'index' AND tbl_name GLOB '_*' "
+        "AND NOT instr(?, ifnull(sql, name) || ';')",
+        EVR_CELLS(EVR_TEXT_CELL(evr_text_bytes(evr_schema))));
+    if (row && sqlite3_column_type(row, 0) != SQLITE_NULL) {
+        evr_buffer cure = {0};
+        evr_quote_word(&cure, evr_text_bytes(database->shown_path));
+        evr_buffer_add_text(&cure, " ");
+        evr_quote_word(&cure, evr_column_bytes(&(evr_row_reader){row, 0, true}));
+        evr_database_set_error(database, EVR_ERROR_FORMAT,
+                               "evr does not read through an index that it did not make; keep "
+                               "yours in a copy, and run: sqlite3 %s",
+                               evr_buffer_text(&cure));
+        evr_buffer_free(&cure);
+    }
+    sqlite3_reset(row);
+    return !database->failed;
+}
+
+/* A dump has all of a recording but the two numbers in the file's header. */
+static bool is_reloaded_dump(evr_database *database)
+{
+    for (database->format = EVR_FORMAT; database->format; database->format--)
+        if (has_own_tables(database))
+            return true;
+    return false;
 }
 
 bool evr_database_verify(evr_database *database)
 {
     const int64_t application = evr_database_number(database, "PRAGMA application_id");
     const int64_t format = evr_database_number(database, "PRAGMA user_version");
+    if (!application && !format && is_reloaded_dump(database))
+        return refuse_added_indexes(database);
     if (application != EVR_APPLICATION_ID)
         return EVR_DATABASE_FAIL(database, EVR_ERROR_FORMAT,
                                  "not an evr recording (a SQLite database of some other program)");
@@ -157,7 +197,8 @@ bool evr_database_verify(evr_database *database)
     if (format < 1)
         return EVR_DAMAGED(database, "it has no format number");
     database->format = (uint32_t)format;
-    return verify_tables(database);
+    return (has_own_tables(database) || EVR_DAMAGED(database, "its tables were altered")) &&
+           refuse_added_indexes(database);
 }
 
 static int bind_cell(sqlite3_stmt *statement, int index, const evr_cell *cell)

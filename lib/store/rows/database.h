@@ -22,6 +22,10 @@ typedef enum evr_access {
     EVR_ACCESS_FINISHED /* nobody writes it, so take no locks and make no side files */
 } evr_access;
 
+/* For a fork of the user's program that has one thread: drops what the program has made of SQLite,
+ * such as its extensions and its default VFS. */
+void evr_database_start_afresh(void);
+
 /* Close it whatever the result. */
 bool evr_database_open(evr_database *database, const char *path, const char *shown_path,
                        evr_access access);

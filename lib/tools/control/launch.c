@@ -9,6 +9,7 @@
 #include "base/assertion.h"
 #include "base/quote.h"
 #include "effects/effects.h"
+#include "platform/process.h"
 #include "platform/terminal.h"
 #include "platform/ticks.h"
 #include "store/recording.h"
@@ -29,6 +30,8 @@
 
 enum {
     WAIT_MS = 40,
+    WRITER_LOOKS = 1000,
+    WRITER_LOOK_NS = 5000000,
     WAITED_LAUNCHES_MAX = 256,
     SHELL_SIGNAL_BASE = 128 /* a shell exits with this plus the signal that ended its command */
 };
@@ -213,11 +216,19 @@ static void send_signal(const evr_launch *launch, int signal_number)
     send(launch->socket, &signal_number, sizeof signal_number, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
+bool evr_launch_has_daemonised(const evr_launch *launch)
+{
+    const evr_succession *succession = &launch->channel->succession;
+    return succession->holder != launch->channel->first_pid ||
+           (evr_succession_is_vacant(succession) && !evr_process_is_alive(succession->holder));
+}
+
 void evr_launch_interrupt(evr_launch *launch, int signal_number, bool pass_on)
 {
     launch->interruption = signal_number;
     launch->interrupted_ns = evr_monotonic_ns();
-    if (pass_on)
+    /* The terminal's signals do not reach a daemon. */
+    if (pass_on || evr_launch_has_daemonised(launch))
         send_signal(launch, signal_number);
 }
 
@@ -323,7 +334,9 @@ static evr_ending ending_seen(const evr_launch *launch)
         ending.flags |= EVR_ENDED_STALLED;
     /* A replay's status is its verdict. And if the program is the command, then a status that it
      * did not give is a sanitizer's or valgrind's, which no replay is to accept. */
-    if (launch->channel->request.mode == EVR_MODE_RECORD && !launch->report.program_waited)
+    if (launch->channel->request.mode == EVR_MODE_RECORD &&
+        (!launch->report.program_waited ||
+         launch->channel->succession.holder != launch->channel->first_pid))
         ending.wrapper_status = (uint32_t)WEXITSTATUS(command_status(launch));
     return ending;
 }
@@ -335,6 +348,11 @@ static void finish_recording(evr_launch *launch)
     if (!channel->started || !channel->request.record_path[0])
         return;
     snprintf(outcome->recorded_path, PATH_MAX, "%.*s", PATH_MAX - 1, channel->recorded_path);
+    /* A daemon's recording is live until the writer has noticed its end. */
+    for (int look = 0; look < WRITER_LOOKS && evr_launch_has_daemonised(launch) &&
+                       evr_recording_is_live(outcome->recorded_path);
+         look++)
+        evr_sleep_ns(WRITER_LOOK_NS);
     evr_recover(outcome->recorded_path, ending_seen(launch), &outcome->recovery);
 }
 

@@ -86,6 +86,9 @@ const evr_outcome *evr_launch_await(evr_launch *launch, int (*interrupted)(void)
  * clear it. */
 evr_buffer *evr_launch_output(evr_launch *launch);
 
+/* Whether the program has left its run to a child. */
+bool evr_launch_has_daemonised(const evr_launch *launch);
+
 /* Remembers that the user interrupted the run, and passes the signal on unless the terminal has
  * already sent it to the program. */
 void evr_launch_interrupt(evr_launch *launch, int signal_number, bool pass_on);

@@ -42,9 +42,10 @@ enum {
 typedef struct supervisor {
     const evr_channel *channel;
     pid_t command; /* 0 once it has ended */
+    pid_t waited;  /* the program, when it was last reaped */
     uint64_t command_ended_ns, program_ended_ns;
     bool has_children;
-    bool tool_is_gone;
+    bool tool_is_gone, was_interrupted;
     evr_supervisor_report report;
 } supervisor;
 
@@ -173,7 +174,7 @@ static void reap(supervisor *self)
 {
     pid_t child;
     for (siginfo_t info; (child = find_ended_child(&info)) > 0;) {
-        const bool is_program = child == self->channel->pid;
+        const bool is_program = child == self->channel->succession.holder;
         if (is_program && info.si_code != CLD_EXITED)
             self->report.faulting_thread = evr_process_faulting_thread(child, info.si_status);
         int status = 0;
@@ -184,16 +185,18 @@ static void reap(supervisor *self)
             self->report.command_status = status;
         }
         if (is_program) {
-            self->report.program_waited = true;
+            self->waited = child;
             self->report.program_status = status;
         }
     }
     self->has_children = !child;
+    /* A program that daemonises is its child from then on. */
+    self->report.program_waited = self->waited && self->waited == self->channel->succession.holder;
 }
 
 static bool program_runs(const supervisor *self)
 {
-    return !self->report.program_waited && evr_is_descendant(self->channel->pid);
+    return !self->report.program_waited && evr_is_descendant(self->channel->succession.holder);
 }
 
 static bool is_recording(const supervisor *self)
@@ -215,14 +218,23 @@ static bool waits_for_child(supervisor *self)
            evr_monotonic_ns() - self->program_ended_ns < CHILD_GRACE_NS;
 }
 
+static bool may_change_hands(const supervisor *self)
+{
+    const evr_succession *succession = &self->channel->succession;
+    return (evr_succession_is_vacant(succession) && evr_succession_has_heirs(succession) &&
+            !self->was_interrupted) ||
+           succession->offer < 0 ||
+           (self->report.program_waited && self->waited != succession->holder);
+}
+
 static bool run_is_over(supervisor *self)
 {
     if (self->command)
         return false;
     if (!self->has_children)
         return true;
-    if (self->channel->pid)
-        return !program_runs(self) && !waits_for_child(self);
+    if (self->channel->succession.holder)
+        return !may_change_hands(self) && !program_runs(self) && !waits_for_child(self);
     /* Something that the command left running may yet attach. In a replay, the tool's check for a
      * hang puts an end to this wait. */
     return is_recording(self) && evr_monotonic_ns() - self->command_ended_ns > ATTACH_GRACE_NS;
@@ -231,7 +243,7 @@ static bool run_is_over(supervisor *self)
 static void forward_signal(const supervisor *self, int signal_number)
 {
     EVR_ASSERT(signal_number != SIGKILL); /* which ends the whole tree instead */
-    const pid_t program = self->channel->pid;
+    const pid_t program = self->channel->succession.holder;
     if (program != self->command && program_runs(self))
         kill(program, signal_number);
     if (self->command)
@@ -246,6 +258,7 @@ static bool handle_request(supervisor *self)
         self->tool_is_gone = true;
         return is_recording(self);
     }
+    self->was_interrupted = true;
     if (signal_number != SIGKILL)
         forward_signal(self, signal_number);
     return signal_number != SIGKILL;

@@ -60,9 +60,10 @@ static bool read_run(evr_recording *recording, bool has_writer)
 
 static bool connect_once(evr_recording *recording)
 {
-    const bool has_writer = evr_recording_is_live(recording->real_path);
-    if (!has_writer)
+    if (!evr_recording_is_live(recording->real_path))
         recover(recording);
+    /* Meanwhile the child of a program that daemonised may have taken over. */
+    const bool has_writer = evr_recording_is_live(recording->real_path);
     const bool has_log = has_writer || evr_side_exists(recording->real_path, EVR_LOG_SUFFIX);
     return evr_database_open(&recording->database, recording->real_path, recording->shown_path,
                              has_log ? EVR_ACCESS_READ : EVR_ACCESS_FINISHED) &&

@@ -125,17 +125,28 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
            evr_database_run(&builder->database, "COMMIT", NULL, 0);
 }
 
-bool evr_builder_commit(evr_builder *builder, evr_ring_position position)
+/* The write lock is taken at once. Otherwise another client could commit first, and make what this
+ * transaction has read out of date. */
+static bool begin(evr_builder *builder)
 {
-    return commit(builder, &position) && evr_database_run(&builder->database, "BEGIN", NULL, 0);
+    return evr_database_run(&builder->database, "BEGIN IMMEDIATE", NULL, 0);
 }
 
-/* A reader that has the file open prevents this; the log then stays until it has gone. */
-static void become_one_file(evr_database *database)
+bool evr_builder_commit(evr_builder *builder, evr_ring_position position)
 {
-    sqlite3_busy_timeout(database->handle, 200);
-    sqlite3_exec(database->handle, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL, NULL);
-    sqlite3_exec(database->handle, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
+    return commit(builder, &position) && begin(builder);
+}
+
+/* A reader that has the file open prevents this; the log then stays until it has gone. SQLite
+ * leaves the empty log of a file that was moved while it was open, so that is removed here. */
+static void become_one_file(const evr_builder *builder)
+{
+    sqlite3 *handle = builder->database.handle;
+    sqlite3_busy_timeout(handle, 200);
+    sqlite3_exec(handle, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, NULL, NULL);
+    if (sqlite3_exec(handle, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL) == SQLITE_OK &&
+        sqlite3_get_autocommit(handle))
+        evr_side_remove_logs(builder->path);
 }
 
 bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_truncation truncation,
@@ -147,7 +158,7 @@ bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_truncation 
     if (!builder->database.failed)
         evr_lineage_release_all(builder);
     if (commit(builder, NULL))
-        become_one_file(&builder->database);
+        become_one_file(builder);
     return conclude(builder, error);
 }
 
@@ -193,8 +204,7 @@ evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, e
     for (size_t lane = 0; lane < EVR_LANES; lane++)
         position->of[lane] = evr_scan_varint(&saved);
     if (evr_definitions_reload_types(builder) && evr_summaries_reload(builder) &&
-        evr_snapshot_load(builder, &saved) && evr_batch_start(builder) &&
-        evr_database_run(&builder->database, "BEGIN", NULL, 0))
+        evr_snapshot_load(builder, &saved) && evr_batch_start(builder) && begin(builder))
         return builder;
     conclude(builder, error);
     return NULL;
@@ -251,6 +261,6 @@ bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncatio
         evr_run_row_write(&builder->database, row);
         evr_database_script(&builder->database, "COMMIT");
     }
-    become_one_file(&builder->database);
+    become_one_file(builder);
     return conclude(builder, error);
 }

@@ -1,0 +1,327 @@
+/* The writer drains the ring into a builder, commits, and only then gives that space back to the
+ * program. So whatever is not in the file is still in the ring, however the process dies, and a
+ * failed write can be tried again from the last commit.
+ *
+ * It commits five times a second, or sooner if the program is waiting for room. After each commit
+ * it measures how much more the file may take, and it stops while there is still room to close it.
+ *
+ * If the program dies, the writer just ends too. Only the program's parent can know how it died, so
+ * the file is left to recovery. */
+#include "record/writer_process.h"
+
+#include "base/assertion.h"
+#include "base/error.h"
+#include "platform/files.h"
+#include "platform/ticks.h"
+#include "store/resume.h"
+#include "store/ring/drain.h"
+#include "store/ring/ring_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+enum {
+    COMMIT_EVERY_NS = 200000000,
+    /* Under this much room, closing the file might not fit. */
+    ROOM_MIN_BYTES = 96 << 10,
+    DISK_RESERVE_BYTES = 256 << 20,
+    RETRIES = 2
+};
+
+typedef struct draining {
+    evr_writer *writer;
+    evr_writer_link *link;
+    int ring_file;
+    pid_t program; /* the one that started it */
+    bool is_abandoned;
+    evr_builder *builder;
+    evr_ring_position position;
+    evr_ring_position committed;
+    uint64_t committed_ns;
+    uint64_t room_bytes; /* how much of the ring the next commit may take */
+    uint64_t disk_reserve_bytes;
+} draining;
+
+/* The writer works in the recording's folder, so it can tell where that is after a rename. SQLite
+ * goes by names. True if it has moved. */
+static bool follow_folder(evr_writer *writer)
+{
+    char folder[PATH_MAX];
+    evr_path now;
+    if (!getcwd(folder, sizeof folder) ||
+        snprintf(now.text, PATH_MAX, "%s/%s", folder[1] ? folder : "",
+                 basename(writer->path.text)) >= PATH_MAX ||
+        strcmp(now.text, writer->path.text) == 0)
+        return false;
+    writer->path = now;
+    return true;
+}
+
+/* The child of a program that has daemonised has no lock of its own, so the writer holds one for
+ * it.
+ */
+static bool program_runs(const draining *work)
+{
+    const evr_succession *succession = work->writer->succession;
+    if (evr_file_is_locked(work->ring_file, EVR_RING_LIVE_LOCK))
+        return true;
+    const bool has_moved = evr_succession_is_vacant(succession) || succession->offer < 0 ||
+                           succession->holder != work->program;
+    return has_moved && evr_succession_goes_on(succession) &&
+           evr_file_lock_shared(work->ring_file, EVR_RING_LIVE_LOCK);
+}
+
+/* If no child takes over after all, the run ended with the parent's exit. */
+static bool run_goes_on(draining *work)
+{
+    const evr_succession *succession = work->writer->succession;
+    if (program_runs(work))
+        return true;
+    if (!evr_succession_is_vacant(succession)) {
+        work->is_abandoned = true;
+        return false;
+    }
+    evr_watch_end(
+        &work->writer->watch, work->writer->ring.header,
+        (evr_ending){EVR_END_EXIT, succession->left_status, EVR_ENDED_ON_LOGIC_THREAD, 0, 0});
+    work->link->must_finish = true;
+    return true;
+}
+
+static uint64_t free_disk_bytes(void)
+{
+    struct statvfs disk;
+    return statvfs(".", &disk) == 0 && disk.f_blocks ? (uint64_t)disk.f_bavail * disk.f_frsize
+                                                     : UINT64_MAX;
+}
+
+static uint64_t less(uint64_t amount, uint64_t taken)
+{
+    return amount > taken ? amount - taken : 0;
+}
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* Rows are smaller than their records, so room in the file bounds what may be taken from the ring.
+ */
+static evr_truncation measure_room(draining *work)
+{
+    const evr_writer *writer = work->writer;
+    const char *name = basename(writer->path.text);
+    const uint64_t file_bytes = evr_builder_file_bytes(work->builder);
+    struct stat status;
+    /* What is only in the log so far needs room in the file too, as each new row will. */
+    const uint64_t logged_bytes =
+        stat(name, &status) == 0 ? less(file_bytes, (uint64_t)status.st_size) : 0;
+    const uint64_t disk_room = less(free_disk_bytes(), work->disk_reserve_bytes + logged_bytes) / 2;
+    const uint64_t size_room = writer->max_bytes ? less(writer->max_bytes, file_bytes) : UINT64_MAX;
+    work->room_bytes = smaller(less(smaller(disk_room, size_room), ROOM_MIN_BYTES / 2),
+                               writer->ring.settings.lane_bytes[EVR_LANE_MAIN] / 4);
+    if (size_room < ROOM_MIN_BYTES)
+        return EVR_TRUNCATED_SIZE_LIMIT;
+    return disk_room < ROOM_MIN_BYTES ? EVR_TRUNCATED_DISK_FULL : EVR_NOT_TRUNCATED;
+}
+
+static uint64_t distance(evr_ring_position from, evr_ring_position to)
+{
+    return to.of[EVR_LANE_MAIN] - from.of[EVR_LANE_MAIN] + to.of[EVR_LANE_SIDE] -
+           from.of[EVR_LANE_SIDE];
+}
+
+static void release_ring(draining *work)
+{
+    EVR_ASSERT(work->position.of[EVR_LANE_MAIN] >= work->link->tails[EVR_LANE_MAIN]);
+    work->committed = work->position;
+    work->committed_ns = evr_monotonic_ns();
+    for (size_t lane = 0; lane < EVR_LANES; lane++)
+        work->link->tails[lane] = work->position.of[lane];
+    if (atomic_exchange(&work->link->is_waited_for, false))
+        evr_bell_ring(&work->link->to_program);
+}
+
+static bool commit_is_due(const draining *work)
+{
+    const uint64_t uncommitted = distance(work->committed, work->position);
+    return uncommitted && (uncommitted >= work->room_bytes || work->link->is_waited_for ||
+                           evr_monotonic_ns() - work->committed_ns >= COMMIT_EVERY_NS);
+}
+
+/* Returns when the run is over, at a truncation, or when the builder has failed. */
+static evr_truncation drain_until_the_end(draining *work)
+{
+    evr_writer *writer = work->writer;
+    evr_ring_position heads = {0};
+    evr_truncation truncation = measure_room(work);
+    /* At exit other threads may still be writing, so the end is where they were when it began. */
+    for (bool finishing = false; !truncation && !evr_builder_error(work->builder);
+         work->link->rounds++) {
+        const uint32_t seen = work->link->to_writer;
+        if (!finishing) {
+            if (!run_goes_on(work))
+                break;
+            finishing = work->link->must_finish;
+            heads = evr_ring_heads(&writer->ring);
+            evr_watch_look(&writer->watch, writer->ring.header, writer->succession->holder);
+        }
+        const evr_ring_position before = work->position;
+        const uint64_t budget = less(work->room_bytes, distance(work->committed, before));
+        if (!evr_ring_drain(&writer->ring, work->builder, &work->position, heads, budget))
+            return EVR_TRUNCATED_RING_DAMAGED;
+        const bool caught_up = distance(before, work->position) < budget;
+        if (finishing && caught_up)
+            break;
+        if (commit_is_due(work) && evr_builder_commit(work->builder, work->position)) {
+            release_ring(work);
+            truncation = measure_room(work);
+        } else if (caught_up) {
+            evr_bell_wait(&work->link->to_writer, seen, EVR_WRITER_IDLE_NS);
+        }
+    }
+    return truncation;
+}
+
+static evr_truncation truncation_for_failure(const draining *work)
+{
+    const evr_writer *writer = work->writer;
+    if (work->link->error.status == EVR_ERROR_MEMORY)
+        return EVR_TRUNCATED_NO_MEMORY;
+    if (work->link->error.status != EVR_ERROR_TOO_LARGE)
+        return EVR_TRUNCATED_WRITE_FAILED;
+    return writer->max_bytes && free_disk_bytes() > EVR_RING_ENTRY_MAX ? EVR_TRUNCATED_SIZE_LIMIT
+                                                                       : EVR_TRUNCATED_DISK_FULL;
+}
+
+static bool resume(draining *work)
+{
+    evr_writer *writer = work->writer;
+    follow_folder(writer);
+    work->builder = evr_builder_resume(writer->path.text, &work->position, &work->link->error);
+    if (!work->builder)
+        return false;
+    work->link->is_locked_out = false;
+    release_ring(work);
+    if (writer->max_bytes)
+        evr_builder_limit_size(work->builder, writer->max_bytes);
+    return true;
+}
+
+static bool drain_and_close_once(draining *work, evr_truncation *truncation)
+{
+    if (!work->builder && !resume(work))
+        return false;
+    *truncation = drain_until_the_end(work);
+    evr_builder *builder = work->builder;
+    work->builder = NULL;
+    return !work->is_abandoned && evr_ring_finish(&work->writer->ring, builder, (evr_ending){0},
+                                                  *truncation, &work->link->error);
+}
+
+/* The ring keeps whatever is not committed, so after a failure the same records are tried again.
+ * Another client's lock is waited out; the program decides how long it can wait for room. */
+static bool drain_and_close(draining *work, evr_truncation *truncation)
+{
+    evr_writer_link *link = work->link;
+    uint64_t failed_at = UINT64_MAX;
+    for (unsigned failures = 0; failures <= RETRIES; failures++) {
+        if (drain_and_close_once(work, truncation)) {
+            link->error = (evr_error){0};
+            return true;
+        }
+        if (work->is_abandoned || !run_goes_on(work))
+            return false;
+        link->is_locked_out = link->error.status == EVR_ERROR_STATE;
+        const uint64_t at = distance((evr_ring_position){0}, work->committed);
+        failures = at == failed_at && !link->is_locked_out ? failures : 0;
+        failed_at = at;
+    }
+    *truncation = *truncation ? *truncation : truncation_for_failure(work);
+    return false;
+}
+
+static bool enter_folder(draining *work)
+{
+    const char *path = work->writer->path.text;
+    evr_path folder = work->writer->path;
+    strrchr(folder.text, '/')[1] = '\0';
+    const evr_path ring = evr_side_path(path, EVR_RING_SUFFIX);
+    work->ring_file = open(ring.text, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+    /* A reader may have the lock for a moment, until it sees that the recording is live. */
+    while (work->ring_file >= 0 && !evr_file_lock(work->ring_file, EVR_RING_WRITER_LOCK) &&
+           errno == EAGAIN)
+        evr_sleep_ns(EVR_WRITER_IDLE_NS);
+    return (work->ring_file >= 0 && chdir(folder.text) == 0) ||
+           EVR_FAIL(&work->link->error, EVR_ERROR_IO, "%s: cannot create it: %s", path,
+                    strerror(errno));
+}
+
+static bool create_file(draining *work)
+{
+    evr_writer *writer = work->writer;
+    const char *path = writer->path.text;
+    if (!enter_folder(work))
+        return false;
+    if (evr_builder_prepare(path, writer->setup, writer->ring.settings.token, &work->link->error) &&
+        resume(work)) {
+        work->disk_reserve_bytes = smaller(free_disk_bytes() / 4, DISK_RESERVE_BYTES);
+        evr_ring_begin(&writer->ring, evr_ticks());
+        return true;
+    }
+    unlink(path);
+    evr_side_remove_logs(path);
+    return false;
+}
+
+/* A store into a file that has been emptied would kill the program. */
+static void await_ring(draining *work)
+{
+    evr_writer_link *link = work->link;
+    link->wants_ring = true;
+    evr_bell_ring(&link->to_program);
+    for (;; link->rounds++) {
+        const uint32_t seen = link->to_writer;
+        if (link->has_detached || !program_runs(work))
+            return;
+        evr_bell_wait(&link->to_writer, seen, EVR_WRITER_IDLE_NS);
+    }
+}
+
+static void put_files_away(draining *work, bool closed, evr_truncation truncation)
+{
+    const char *path = work->writer->path.text;
+    const bool has_moved = follow_folder(work->writer);
+    if (closed && has_moved)
+        evr_file_seal(path, (evr_ending){0}, truncation, NULL);
+    if (!closed || evr_side_exists(path, EVR_LOG_SUFFIX))
+        await_ring(work);
+    /* On a full disk, the ring's space is what makes closing the file possible. */
+    if (!closed && ftruncate(work->ring_file, 0) == 0)
+        closed = evr_file_seal(path, (evr_ending){0}, truncation, NULL);
+    if (closed)
+        evr_ring_retire(path, work->ring_file);
+}
+
+void evr_writer_serve(void *context)
+{
+    evr_writer *writer = context;
+    evr_writer_link *link = writer->link;
+    draining work = {.writer = writer, .link = link, .program = writer->succession->holder};
+    if (create_file(&work)) {
+        link->has_begun = true;
+        evr_bell_ring(&link->to_program);
+        evr_truncation truncation = EVR_NOT_TRUNCATED;
+        const bool closed = drain_and_close(&work, &truncation);
+        if (work.is_abandoned)
+            return;
+        link->truncation = truncation;
+        put_files_away(&work, closed, truncation);
+    }
+    close(work.ring_file);
+    /* The program no longer needs the ring, whose space is freed when it lets go. */
+    link->wants_ring = !link->has_detached;
+    link->has_finished = true;
+    evr_bell_ring(&link->to_program);
+}

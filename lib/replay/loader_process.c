@@ -1,0 +1,153 @@
+#include "replay/loader_process.h"
+
+#include "platform/ticks.h"
+#include "replay/report.h"
+#include "replay/transfer.h"
+
+typedef struct loading {
+    evr_loader_link *link;
+    evr_channel *channel;
+    evr_recording *recording;
+    evr_sent sent;
+    evr_hang_watch hang_watch;
+    uint64_t next_tick_ns;
+} loading;
+
+static void conclude(const loading *self, evr_finding *finding)
+{
+    evr_report_write(finding, self->channel, self->recording);
+    self->channel->finding = *finding;
+    self->channel->concluded = true;
+}
+
+static void judge(const loading *self, evr_halt halt)
+{
+    evr_finding finding;
+    evr_judge_halt(halt, self->channel, self->recording, &finding);
+    conclude(self, &finding);
+}
+
+static void do_job(const loading *self)
+{
+    evr_loader_link *link = self->link;
+    const evr_loader_job job = link->job;
+    if (job == EVR_JOB_NONE)
+        return;
+    if (job == EVR_JOB_REPORT)
+        evr_report_write(&link->finding, self->channel, self->recording);
+    else if (job == EVR_JOB_CONCLUDE && !self->channel->concluded)
+        conclude(self, &link->finding);
+    else if (!self->channel->concluded)
+        judge(self, link->halt);
+    link->job = EVR_JOB_NONE;
+    evr_bell_ring(&link->to_program);
+}
+
+static void watch_for_hang(loading *self)
+{
+    if (!self->link->options.watches_for_hang || evr_monotonic_ns() < self->next_tick_ns)
+        return;
+    self->next_tick_ns = evr_monotonic_ns() + EVR_LOADER_TICK_NS / 2;
+    if (self->channel->concluded || !evr_channel_is_hung(self->channel, &self->hang_watch))
+        return;
+    judge(self, (evr_halt){.kind = EVR_HALT_HANG});
+    self->link->found_hang = true;
+    evr_bell_ring(&self->link->to_watcher);
+}
+
+/* For when there is nothing to load, or no room for it. False once the loader is not needed. */
+static bool idle(loading *self, uint32_t seen)
+{
+    evr_loader_link *link = self->link;
+    if (link->must_stop || !evr_succession_goes_on(&self->channel->succession))
+        return false;
+    do_job(self);
+    watch_for_hang(self);
+    evr_bell_wait(&link->to_loader, seen, EVR_LOADER_TICK_NS);
+    return true;
+}
+
+static bool send_bytes(loading *self, evr_bytes bytes)
+{
+    evr_loader_link *link = self->link;
+    while (bytes.size) {
+        const uint32_t seen = link->to_loader;
+        const size_t size = evr_pipe_write(&link->pipe, bytes.data, bytes.size);
+        bytes = (evr_bytes){bytes.data + size, bytes.size - size};
+        if (size)
+            continue;
+        evr_bell_ring(&link->to_program);
+        if (!idle(self, seen))
+            return false;
+    }
+    return true;
+}
+
+static bool send_message(loading *self, const evr_buffer *definitions, const evr_chunk *chunk,
+                         bool is_last)
+{
+    const evr_buffer *const parts[EVR_PARTS] = {definitions, &chunk->expected, &chunk->given};
+    evr_message message = {.frames = chunk->frames, .is_last = is_last};
+    for (size_t part = 0; part < EVR_PARTS; part++)
+        message.sizes[part] = parts[part]->size;
+    bool goes_on = send_bytes(self, (evr_bytes){(const uint8_t *)&message, sizeof message});
+    for (size_t part = 0; part < EVR_PARTS; part++)
+        goes_on = goes_on && send_bytes(self, evr_buffer_bytes(parts[part]));
+    evr_bell_ring(&self->link->to_program);
+    return goes_on;
+}
+
+static bool send_failure(loading *self)
+{
+    return send_message(self, &(evr_buffer){0}, &(evr_chunk){0}, true);
+}
+
+/* False once the loader is not needed. */
+static bool send_stream(loading *self, evr_replay_stream *stream)
+{
+    evr_loader_link *link = self->link;
+    evr_buffer definitions = {0};
+    evr_chunk chunk = {0};
+    evr_transfer_write_outline(&self->sent, evr_replay_stream_outline(stream), &definitions);
+    for (bool more = true; !definitions.failed;) {
+        if (!send_message(self, &definitions, &chunk, !more) || link->must_stop)
+            return false;
+        if (!more)
+            return true;
+        do_job(self);
+        more = evr_replay_stream_fill(stream, &chunk);
+        const char *unreadable = more ? NULL : evr_replay_stream_unreadable(stream);
+        if (unreadable)
+            evr_error_set(&link->error, EVR_ERROR_FORMAT, "%s", unreadable);
+        evr_buffer_clear(&definitions);
+        evr_transfer_write_list(&self->sent, &chunk.expected, &definitions);
+        evr_transfer_write_list(&self->sent, &chunk.given, &definitions);
+    }
+    (void)EVR_FAIL_MEMORY(&link->error);
+    return send_failure(self);
+}
+
+/* The process ends afterwards, so only what outlasts it is put away. */
+void evr_loader_serve(void *context)
+{
+    evr_loader_link *link = context;
+    const evr_loader_options *options = &link->options;
+    const evr_request *request = &options->channel->request;
+    loading self = {.link = link,
+                    .channel = options->channel,
+                    .recording = evr_recording_open(request->replay_path, &link->error),
+                    .hang_watch.counts_in_debugger = options->watches_in_debugger};
+    evr_replay_stream *stream = NULL;
+    if (self.recording) {
+        evr_recording_unlink_copy(self.recording);
+        stream = evr_replay_stream_open(self.recording, options->strictness, request->ignore,
+                                        options->in_process, &link->error);
+    }
+    if (!stream)
+        send_failure(&self);
+    else if (send_stream(&self, stream))
+        while (idle(&self, link->to_loader))
+            continue;
+    evr_replay_stream_close(stream);
+    evr_recording_close(self.recording);
+}
