@@ -176,7 +176,7 @@ typedef struct evr_open_span {
     /* Its place in the bus's stack of spans, whether it is open or not. */
     struct evr_open_span *below, *above;
     uint32_t level;
-    bool stops_fast_path; /* an event above it may be nested too deep, or is deferred */
+    bool stops_fast_path; /* what is above may be too deep, deferred, or not next in memory */
     bool is_abandoned;    /* it has left the stack, though another fiber may be inside it */
     struct evr_open_span *next_outside; /* in the bus's `abandoned` or `spare_spans` */
     struct evr_open_span *next_allocated;

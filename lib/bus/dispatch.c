@@ -32,8 +32,9 @@ static bool deliver_first(evr_bus *bus)
 {
     const bool observed = evr_is_observed();
     evr_waiting *waiting = evr_due_take(bus);
-    evr_open_span *span = evr_delivery_open(bus, waiting->topic, evr_waiting_payload(waiting),
-                                            waiting, waiting->target, observed);
+    evr_open_span *span =
+        evr_delivery_open(bus, bus->top->above, waiting->topic, evr_waiting_payload(waiting),
+                          waiting, waiting->target, observed);
     if (observed)
         evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, false);
     if (EVR_UNLIKELY(waiting->ticket))
@@ -49,8 +50,8 @@ EVR_ALWAYS_INLINE bool deliver_first_fast(evr_bus *bus, bool observed)
     bus->pending--;
     evr_topic *topic = waiting->topic;
     evr_open_span *const swap = bus->top;
-    evr_open_span *span =
-        evr_delivery_open(bus, topic, evr_waiting_payload(waiting), waiting, 0, observed);
+    evr_open_span *span = evr_delivery_open(bus, bus->top->above, topic,
+                                            evr_waiting_payload(waiting), waiting, 0, observed);
     if (observed)
         evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, true);
     if (!evr_deliver_fast(bus, span, &topic->listeners, topic->call_each, observed) ||

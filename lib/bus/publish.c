@@ -8,10 +8,11 @@
 #include "bus/delivery.h"
 #include "bus/topics.h"
 
-EVR_ALWAYS_INLINE evr_open_span *begin(evr_bus *bus, evr_topic *topic, const void *payload,
-                                       uint64_t target, const char *site, bool observed)
+EVR_ALWAYS_INLINE evr_open_span *begin(evr_bus *bus, evr_open_span *span, evr_topic *topic,
+                                       const void *payload, uint64_t target, const char *site,
+                                       bool observed)
 {
-    evr_open_span *span = evr_delivery_open(bus, topic, payload, NULL, target, observed);
+    evr_delivery_open(bus, span, topic, payload, NULL, target, observed);
     span->position = EVR_STACK_POSITION();
     if (observed)
         evr_report_immediate(bus, topic, target ? evr_source_by_id(bus, target) : NULL, payload,
@@ -53,15 +54,16 @@ EVR_NOINLINE evr_status publish_general(evr_bus *bus, evr_source target, const e
     }
     if (target.id && !evr_path_reserve(bus, evr_source_by_id(bus, target.id)))
         return EVR_REFUSE_MEMORY(bus, site, "publish");
-    return finish(bus, begin(bus, topic, payload, target.id, site, evr_is_observed()), evr_deliver,
-                  if_consumed);
+    return finish(bus,
+                  begin(bus, bus->top->above, topic, payload, target.id, site, evr_is_observed()),
+                  evr_deliver, if_consumed);
 }
 
 EVR_NOINLINE evr_status publish_one_by_one(evr_bus *bus, evr_topic *topic, const void *payload,
                                            const char *site, evr_status if_consumed)
 {
-    return finish(bus, begin(bus, topic, payload, 0, site, evr_is_observed()), evr_deliver,
-                  if_consumed);
+    return finish(bus, begin(bus, bus->top->above, topic, payload, 0, site, evr_is_observed()),
+                  evr_deliver, if_consumed);
 }
 
 EVR_NOINLINE evr_status finish_rest(evr_bus *bus, evr_open_span *span, evr_status if_consumed)
@@ -74,7 +76,8 @@ EVR_ALWAYS_INLINE evr_status publish_fast(evr_bus *bus, evr_topic *topic, evr_ca
                                           evr_status if_consumed)
 {
     evr_open_span *const below = bus->top;
-    evr_open_span *span = begin(bus, topic, payload, 0, site, observed);
+    /* Adding is quicker than loading `above`, and `stops_fast_path` is set where they differ. */
+    evr_open_span *span = begin(bus, below + 1, topic, payload, 0, site, observed);
     bool is_done;
     {
         EVR_GUARD guard = {bus, span};
@@ -146,6 +149,6 @@ evr_status evr_bus_defer(evr_bus *bus, bool on)
         return status;
     bus->defers = on;
     for (evr_open_span *span = bus->spans; span->level < bus->depth_limit; span = span->above)
-        span->stops_fast_path = on;
+        span->stops_fast_path = on || span->above != span + 1;
     return EVR_OK;
 }

@@ -92,6 +92,7 @@ static void replace(evr_bus *bus, const evr_open_span *span)
     span->below->above = spare;
     if (span->above)
         span->above->below = spare;
+    span->below->stops_fast_path = spare->stops_fast_path = true;
 }
 
 static void abandon_innermost(evr_bus *bus)

@@ -17,13 +17,15 @@
 #include "bus/records.h"
 #include "bus/waiting.h"
 
-/* For an immediate event, the caller then sets the span's `position`. */
-EVR_ALWAYS_INLINE evr_open_span *evr_delivery_open(evr_bus *bus, evr_topic *topic,
-                                                   const void *payload, evr_waiting *waiting,
-                                                   uint64_t target, bool observed)
+/* `span` is the one above the innermost. For an immediate event, the caller then sets its
+ * `position`. */
+EVR_ALWAYS_INLINE evr_open_span *evr_delivery_open(evr_bus *bus, evr_open_span *span,
+                                                   evr_topic *topic, const void *payload,
+                                                   evr_waiting *waiting, uint64_t target,
+                                                   bool observed)
 {
-    EVR_ASSERT(bus->top->above);
-    evr_open_span *span = bus->top = bus->top->above;
+    EVR_ASSERT(span && span == bus->top->above);
+    bus->top = span;
     span->topic = topic;
     span->calls.payload = payload;
     span->waiting = waiting;

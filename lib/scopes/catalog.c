@@ -46,18 +46,6 @@ evr_name *evr_scope_name(evr_scope_thread *self, evr_name_role role, const char 
     return name ? name : add_name(self, key, role, wanted);
 }
 
-const char *evr_scope_site(evr_scope_thread *self, const char *file, int line)
-{
-    const uint64_t key = evr_hash_word(evr_hash_word(evr_unloads, (uintptr_t)file), (uint64_t)line);
-    const evr_name *name = evr_map_pointer(&self->names, key);
-    if (!name) {
-        char text[EVR_NAME_MAX + 1];
-        snprintf(text, sizeof text, "%.1000s:%d", file, line);
-        name = add_name(self, key, EVR_ROLE_SITE, evr_name_of(text));
-    }
-    return name ? name->text : NULL;
-}
-
 /* As on a bus, of C++ types with one name the first has that name, and the others have their
  * qualified names. */
 static evr_layout *create_layout(const evr_type *type, evr_error *error)

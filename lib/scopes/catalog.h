@@ -10,9 +10,6 @@
 evr_name *evr_scope_name(evr_scope_thread *self, evr_name_role role, const char *text,
                          const char *site);
 
-/* "file:line". NULL when memory runs out. */
-const char *evr_scope_site(evr_scope_thread *self, const char *file, int line);
-
 /* NULL on failure, which fills `error`. */
 evr_type_info *evr_scope_type(evr_scope_thread *self, const evr_type *type, evr_error *error);
 

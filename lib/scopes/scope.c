@@ -46,11 +46,7 @@ evr_name *evr_scope_checked_name(evr_scope_thread *self, evr_name_role role, con
 
 const char *evr_trace_site(const char *file, int line)
 {
-    if (!file || !evr_is_observed())
-        return NULL;
-    EVR_KEEP_ERRNO;
-    evr_scope_thread *self = evr_nesting_enter();
-    return self ? evr_scope_site(self, file, line) : NULL;
+    return evr_is_observed() ? evr_site_of(file, (unsigned)line) : NULL;
 }
 
 static void end(evr_scope *scope, bool is_aborted)
