@@ -2,6 +2,8 @@
 #include "tests/bus/script.h"
 #include "tests/bus/sessions.h"
 
+#include <poll.h>
+
 static void random_programs_record_and_replay_as_the_model_runs(void **state)
 {
     world *w = *state;
@@ -192,6 +194,31 @@ static void a_session_starts_and_ends_in_handlers_with_events_and_timers_waiting
     }
 }
 
+static void poll_in_each_frame(world *w)
+{
+    add_probe(w, 0);
+    struct pollfd watched = {evr_bus_fd(w->bus), POLLIN, 0};
+    evr_frame();
+    for (int frame = 0; frame < 6; frame++) {
+        /* In a replay the live inputs come in other frames. */
+        if (frame % 3 == (evr_is_replaying() ? 0 : 1))
+            evr_input(w->bus, Ping, &(Ping){frame});
+        while (poll(&watched, 1, 0) == 1)
+            evr_dispatch(w->bus);
+        evr_frame();
+    }
+}
+
+static void a_descriptor_follows_the_recording_and_afterwards_the_bus(void **state)
+{
+    world *w = *state;
+    assert_replays(w, poll_in_each_frame, "a1 a4 ");
+    struct pollfd watched = {evr_bus_fd(w->bus), POLLIN, 0};
+    assert_int_equal(poll(&watched, 1, 0), 0);
+    enqueue_ping(w, 1);
+    assert_int_equal(poll(&watched, 1, 0), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +228,7 @@ int main(void)
         WORLD_TEST(several_buses_share_a_session_and_keep_their_own_time),
         WORLD_TEST(a_longjmp_and_its_recovery_replay),
         WORLD_TEST(a_session_starts_and_ends_in_handlers_with_events_and_timers_waiting),
+        WORLD_TEST(a_descriptor_follows_the_recording_and_afterwards_the_bus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
