@@ -41,7 +41,9 @@ static int open_use(int flags)
         return CREATES;
     return link | (flags & O_CREAT ? EVR_USE_CREATE : 0) |
            (flags & O_TRUNC ? EVR_USE_WRITE | EVR_USE_TRUNCATE : 0) |
-           ((flags & O_ACCMODE) != O_RDONLY ? EVR_USE_WRITE : 0);
+           ((flags & O_ACCMODE) != O_RDONLY ? EVR_USE_WRITE : 0) |
+           ((flags & O_ACCMODE) != O_WRONLY ? EVR_USE_READ : 0) |
+           (flags & O_NONBLOCK ? EVR_USE_AT_ONCE : 0);
 }
 
 static int stream_use(const char *mode)

@@ -12,7 +12,9 @@ enum {
     EVR_USE_CREATE = 2,     /* if there is nothing there */
     EVR_USE_TRUNCATE = 4,   /* so the old contents are not needed */
     EVR_USE_ATTRIBUTES = 8, /* changes its mode, owner or times */
-    EVR_USE_LINK_ITSELF = 16
+    EVR_USE_LINK_ITSELF = 16,
+    EVR_USE_READ = 32,   /* opens it for reading, which matters to a named pipe */
+    EVR_USE_AT_ONCE = 64 /* does not wait for the other end of one */
 };
 
 void evr_overlay_begin(evr_held_back *list);
@@ -25,8 +27,8 @@ bool evr_overlay_is_on(void);
 
 /* To the end of the block, this thread's changes ignore the real permissions. It is for repeating
  * what is known to have worked in the recording. */
-#define EVR_OVERLAY_INSISTS \
-    const bool insisted_ __attribute__((cleanup(evr_overlay_stop_insisting), unused)) = \
+#define EVR_OVERLAY_INSISTS                                                                        \
+    const bool insisted_ __attribute__((cleanup(evr_overlay_stop_insisting), unused)) =            \
         evr_overlay_insist()
 bool evr_overlay_insist(void);
 void evr_overlay_stop_insisting(const bool *insisted);

@@ -74,24 +74,43 @@ static void write_number(char *out, uint64_t number)
         out[--digits] = (char)('0' + number % 10);
 }
 
-static char *mark_path(const evr_place *place, char *out)
+static char *private_path(char kind, uint64_t number, char *out)
 {
-    write_number(stpcpy(stpcpy(out, roots.marks), "/"), evr_hash_text(evr_place_real_path(place)));
+    char *name = stpcpy(stpcpy(out, roots.marks), "/");
+    *name = kind;
+    write_number(name + 1, number);
     return out;
 }
 
-/* As small as it can be, since a signal handler's stack may be. */
-#define MARK_PATH(place) mark_path(place, __builtin_alloca(strlen(roots.marks) + DIGITS_MAX))
-
-static bool is_hidden(const evr_place *place)
+size_t evr_scratch_path_size(void)
 {
-    return mode_of(MARK_PATH(place));
+    return strlen(roots.marks) + DIGITS_MAX;
+}
+
+char *evr_scratch_path(char *room)
+{
+    return private_path('t', (uint64_t)syscall(SYS_gettid), room);
+}
+
+/* As small as it can be, since a signal handler's stack may be. */
+#define MARK_PATH(place, mark)                                                                     \
+    private_path((char)('a' + (mark)), evr_hash_text(evr_place_real_path(place)),                  \
+                 __builtin_alloca(evr_scratch_path_size()))
+
+bool evr_place_has_mark(const evr_place *place, evr_mark mark)
+{
+    return mode_of(MARK_PATH(place, mark));
+}
+
+bool evr_place_mark(const evr_place *place, evr_mark mark)
+{
+    return syscall(SYS_mknodat, AT_FDCWD, MARK_PATH(place, mark), S_IFREG | 0600, 0) == 0 ||
+           errno == EEXIST;
 }
 
 bool evr_place_hide(const evr_place *place)
 {
-    return syscall(SYS_mknodat, AT_FDCWD, MARK_PATH(place), S_IFREG | 0600, 0) == 0 ||
-           errno == EEXIST;
+    return evr_place_mark(place, EVR_MARK_HIDDEN);
 }
 
 static bool is_system(const char *path)
@@ -116,7 +135,7 @@ bool evr_place_enter(evr_place *place, const char *name, size_t size)
         place->real = S_IFDIR;
         return true;
     }
-    const bool hidden = place->own && place->real && is_hidden(place);
+    const bool hidden = place->own && place->real && evr_place_has_mark(place, EVR_MARK_HIDDEN);
     place->own = place->own ? mode_of(place->own_path) : 0;
     place->real = place->real && !hidden ? mode_of(path) : 0;
     place->is_affected |= hidden || (place->own && !(S_ISDIR(place->own) && place->real));
@@ -166,7 +185,7 @@ static bool go_up(evr_place *place)
 static void begin(evr_place *place)
 {
     memcpy(place->own_path, roots.files, roots.files_size);
-    place->is_affected = place->ends_in_slash = false;
+    place->is_affected = place->ends_in_slash = place->is_open_as_own = false;
     go_to_root(place);
 }
 
@@ -185,6 +204,7 @@ bool evr_place_of(evr_place *place, int descriptor)
     if (rest)
         memmove(path, rest, strlen(rest) + 1);
     place->is_affected = rest;
+    place->is_open_as_own = rest;
     return walk_again(place, roots.files_size + strlen(path));
 }
 

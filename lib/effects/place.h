@@ -17,6 +17,7 @@ typedef struct evr_place {
     bool is_system;   /* a device, or under /proc or /sys, and so left as it is */
     bool is_affected; /* the way here led through something that the replay has changed */
     bool ends_in_slash;
+    bool is_open_as_own; /* for a descriptor: it is not a real file's */
 } evr_place;
 
 /* `files` holds the replay's files, and `marks` says which real ones are deleted. Neither has a
@@ -56,6 +57,20 @@ const char *evr_place_current_path(const evr_place *place);
 /* Marks the real entry, and all under it, as deleted for good. Its folder must be among the
  * replay's files. */
 bool evr_place_hide(const evr_place *place);
+
+/* Notes about a real entry, which all the replay's processes see. */
+typedef enum evr_mark {
+    EVR_MARK_HIDDEN,
+    EVR_MARK_READ,
+    EVR_MARK_WRITTEN
+} evr_mark;
+
+bool evr_place_mark(const evr_place *place, evr_mark mark);
+bool evr_place_has_mark(const evr_place *place, evr_mark mark);
+
+/* A private path that only this thread uses, in `room` of that size. */
+size_t evr_scratch_path_size(void);
+char *evr_scratch_path(char *room);
 
 /* Whether a path lies among the replay's files; if so, the rest of it, and otherwise NULL. */
 const char *evr_path_within_files(const char *path);

@@ -92,6 +92,29 @@ class Files(EffectsCase):
         self.assertEqual(self.held_back("unnamed"), ["write saves/a", "write saves/b"])
         self.assert_untouched()
 
+    def replay_unseen(self, scene):
+        self.rehearse(scene)
+        self.replay(SAVER, scene)
+        self.assert_untouched()
+
+    def test_a_deleted_file_can_be_changed_through_its_descriptor(self):
+        self.replay_unseen("deleted")
+
+    def test_a_slash_does_not_make_a_link_a_folder(self):
+        self.replay_unseen("slashes")
+
+    def test_the_working_folder_and_descriptors_follow_a_rename(self):
+        self.replay_unseen("within")
+
+    def test_the_program_hears_itself_through_a_real_named_pipe_and_nobody_else_does(self):
+        for name in ("one", "two"):
+            os.mkfifo(self.saves / name)
+        self.record(SAVER, "pipes")
+        listener = os.open(self.saves / "one", os.O_RDONLY | os.O_NONBLOCK)
+        self.addCleanup(os.close, listener)
+        self.assertEqual(self.held_back("pipes"), ["write saves/one", "write saves/two"])
+        self.assertEqual(os.read(listener, 9), b"")
+
     def test_the_kept_files_may_lie_in_a_folder_that_is_renamed(self):
         self.rehearse("move")
         shutil.rmtree(self.folder / "moved")

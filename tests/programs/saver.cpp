@@ -293,6 +293,67 @@ static void change_without_a_path()
     see(std::to_string(fs::file_size("saves/b")));
 }
 
+static void see_mode(int file)
+{
+    struct stat found = {};
+    fstat(file, &found);
+    see(std::to_string(found.st_mode));
+}
+
+static void change_what_is_deleted()
+{
+    put("saves/new", "w", "new");
+    for (const char *path : {"saves/a", "saves/new"}) {
+        const int file = open(path, O_RDONLY);
+        char text[3] = "";
+        see_result("read", read(file, text, 1));
+        unlink(path);
+        put(path, "w", "another");
+        see_result("fchmod", fchmod(file, 0400));
+        see_result("read", read(file, text + 1, 1));
+        see(text);
+        see_mode(file);
+    }
+    see_tree();
+}
+
+static void use_slashes()
+{
+    see_result("from a link", rename("saves/shortcut/", "saves/moved"));
+    see_result("to a link", rename("saves/old/deep", "saves/shortcut/"));
+    see_result("a file to a folder", rename("saves/a", "saves/moved/"));
+    see_result("rmdir", rmdir("saves/shortcut/"));
+    see_result("a folder", rename("saves/old/deep/", "saves/moved/"));
+    see_tree();
+}
+
+static void stay_in_what_is_renamed()
+{
+    const fs::path start = fs::current_path();
+    const int folder = open("saves/old", O_RDONLY | O_DIRECTORY),
+              file = open("saves/old/b", O_RDONLY);
+    fs::current_path("saves/old/deep");
+    see_result("rename", rename("../../old", "../../new"));
+    see_result("again", rename("../../new", "../../newer"));
+    see(fs::current_path().lexically_relative(start));
+    put("a", "a", " more");
+    see_result("unlinkat", unlinkat(folder, "a", 0));
+    see_result("fchmod", fchmod(file, 0400));
+    fs::current_path(start);
+    see_tree();
+}
+
+static void talk_to_itself()
+{
+    const int reader = open("saves/one", O_RDONLY | O_NONBLOCK),
+              writer = open("saves/one", O_WRONLY);
+    const int both = open("saves/two", O_RDWR | O_NONBLOCK);
+    char text[3] = "";
+    see_result("write", write(writer, "a", 1) + write(both, "b", 1));
+    see_result("read", read(reader, text, 1) + read(both, text + 1, 1));
+    see(text);
+}
+
 static void load(const char *name)
 {
     void *module = dlopen(name, RTLD_NOW);
@@ -333,6 +394,14 @@ int main(int count, char **words)
         go_round_the_library(atoi(words[2]), atoi(words[3]));
     } else if (scene == "unnamed") {
         change_without_a_path();
+    } else if (scene == "deleted") {
+        change_what_is_deleted();
+    } else if (scene == "slashes") {
+        use_slashes();
+    } else if (scene == "within") {
+        stay_in_what_is_renamed();
+    } else if (scene == "pipes") {
+        talk_to_itself();
     } else if (scene == "move") {
         see_result("rename", rename("saves", "moved"));
     } else if (scene == "shell") {
