@@ -8,7 +8,7 @@
 #include "effects/descriptors.h"
 #include "effects/pipes.h"
 #include "effects/tool_output.h"
-#include "platform/service.h"
+#include "platform/background.h"
 
 #include <fcntl.h>
 #include <stdio.h>
