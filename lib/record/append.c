@@ -54,6 +54,16 @@ static bool needs_clock(const evr_record *record)
            (record->kind != EVR_RECORD_CALL || record->outcome != EVR_CALL_NONE);
 }
 
+static void extend_annotations(const evr_lane *lane, size_t body_size)
+{
+    evr_ring_header *header = evr_the_recorder.writer.ring.header;
+    if (atomic_load_explicit(&header->annotations_to, memory_order_relaxed) != lane->head)
+        atomic_store_explicit(&header->annotations_from, lane->head, memory_order_release);
+    atomic_store_explicit(&header->annotations_to,
+                          lane->head + evr_ring_padded(evr_lane_prefix(lane) + body_size),
+                          memory_order_release);
+}
+
 /* `size` is that of its data, or of the wire form of its native payload. */
 static void write_record(evr_lane *lane, const evr_record *record, evr_type_id type, size_t size)
 {
@@ -68,6 +78,8 @@ static void write_record(evr_lane *lane, const evr_record *record, evr_type_id t
     /* The clock is read last, so that no handler is charged for the copying. */
     const uint64_t ticks = needs_clock(record) ? evr_lane_ticks(lane) : 0;
     evr_ring_encode(record, encoding.form, type, ticks, fields);
+    if (evr_record_is_annotation(record) && evr_lane_is_main(lane))
+        extend_annotations(lane, encoding.fields_size + size);
     evr_lane_commit(lane, encoding.form, encoding.small, encoding.fields_size + size);
 }
 
@@ -124,6 +136,9 @@ void evr_append(evr_lane *lane, evr_record *record)
     if (record->kind != EVR_RECORD_CALL)
         record->site = evr_catalog_site(lane, record->names.site);
     const evr_type_id type = evr_catalog_type(lane, record->type);
+    /* Recording has stopped for want of memory, and nothing may follow a record that is missing. */
+    if (record->type && !type)
+        lane->limit = 0;
     if (record->kind == EVR_RECORD_SOURCE)
         record->parent = evr_catalog_name(lane, EVR_ROLE_SOURCE, record->parent_name);
     else if (record->kind == EVR_RECORD_READ)

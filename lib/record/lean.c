@@ -104,7 +104,7 @@ static bool is_fault_of_tracing(const evr_record *record)
 EVR_NOINLINE void observe_general(evr_record *record)
 {
     if (!evr_on_logic_thread()) {
-        if (evr_record_has_payload(record))
+        if (evr_record_has_payload(record) || record->kind == EVR_RECORD_DELIVER)
             miss_other_thread();
         return;
     }

@@ -22,12 +22,18 @@ static bool may_have_threads(const evr_watch *watch, pid_t program)
     return count ? count > 1u + watch->has_own_thread : evr_process_is_alive(program);
 }
 
+uint64_t evr_watch_position(const evr_ring_header *header)
+{
+    const uint64_t head = header->heads[EVR_LANE_MAIN].position;
+    return head <= header->annotations_to ? header->annotations_from : head;
+}
+
 void evr_watch_look(evr_watch *watch, evr_ring_header *header, pid_t program)
 {
     if (header->end_kind)
         return;
     const uint64_t now = now_ticks(watch), since = header->silent_since_ticks;
-    const uint64_t activity = header->heads[EVR_LANE_MAIN].position + digests_of(header);
+    const uint64_t activity = evr_watch_position(header) + digests_of(header);
     if (activity != watch->activity || !since) {
         /* The silence is known to have lasted only until the look before this one. */
         const int64_t lasted = (int64_t)(header->alive_ticks - since);

@@ -21,4 +21,7 @@ void evr_watch_look(evr_watch *watch, evr_ring_header *header, pid_t program);
 /* On the thread that ends the run. It is safe in a signal handler. */
 void evr_watch_end(const evr_watch *watch, evr_ring_header *header, evr_ending ending);
 
+/* Where the main lane's latest record ends that is not a zone or a log. */
+uint64_t evr_watch_position(const evr_ring_header *header);
+
 #endif

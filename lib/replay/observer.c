@@ -295,7 +295,6 @@ static void observe_other_thread(const evr_record *record)
 {
     /* Nor are the handlers compared that get an event which the logic thread has queued. */
     const bool takes_over = record->kind == EVR_RECORD_DELIVER &&
-                            record->names.bus->is_dispatcher &&
                             evr_slot_value(record->posting.slots) != FROM_ANOTHER_THREAD;
     if (evr_record_has_payload(record) || takes_over)
         evr_replaying.channel->other_threads_records++;

@@ -17,8 +17,9 @@ typedef struct evr_logic_stream {
     evr_recording *recording;
     evr_trace *trace;
     uint32_t kinds;
-    uint32_t ordinal; /* of the latest swap */
-    uint32_t swaps;   /* in this frame */
+    uint32_t ordinal;    /* of the latest swap */
+    uint32_t swaps;      /* in this frame */
+    bool has_given_away; /* another thread has delivered one of this thread's events */
     evr_record inherited;
     evr_record *held; /* the DELIVER that follows `inherited` */
 } evr_logic_stream;

@@ -53,6 +53,11 @@ class LikeTheBus(ScopesCase):
         self.evr("accept", "run.jsonl", "--", OWN, "game", "other-name")
         self.replay("run.jsonl", OWN, "game", "other-name")
 
+    def test_why_names_the_handler_that_consumed_an_event(self):
+        self.record(OWN, "game")
+        self.assertIn("wound did not run: shield consumed", self.evr("why", "run.evr", "3", "--handler", "wound").stdout)
+        self.assertIn("no subscription", self.evr("why", "run.evr", "3", "--handler", "mourn").stdout)
+
     def test_inputs_reach_a_bus_that_has_the_name_of_the_dispatcher(self):
         for name in self.in_every_form(OWN, "one-name"):
             self.assertIn("1 input", self.replay(name, OWN, "one-name"))
@@ -82,6 +87,8 @@ class Threads(ScopesCase):
     def test_handlers_on_another_thread_keep_a_replay_from_passing(self):
         for name in self.in_every_form(OWN, "threads", "deliver-there"):
             self.assertIn("thread", self.replay(name, OWN, "threads", "deliver-there", status=2))
+        for name in ("run.evr", "lean.evr"):
+            self.evr("diff", name, name, status=2)
 
     def test_handing_over_the_logic_ends_zones_and_is_refused_in_an_event(self):
         self.record(OWN, "hand-over")

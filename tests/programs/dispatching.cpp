@@ -198,9 +198,11 @@ void game()
     on_bus = has("bus");
     evr_register(bus, Hit);
     evr_register(bus, Died);
-    evr_subscribe(bus, Hit, shield, nullptr);
-    evr_subscribe(bus, Hit, wound, nullptr);
-    evr_subscribe(bus, Died, mourn, nullptr);
+    if (on_bus) {
+        evr_subscribe(bus, Hit, shield, nullptr);
+        evr_subscribe(bus, Hit, wound, nullptr);
+        evr_subscribe(bus, Died, mourn, nullptr);
+    }
     evr_bus *input = evr_bus_create("input");
     evr_register(input, Key);
     evr_subscribe(input, Key, on_key, nullptr);

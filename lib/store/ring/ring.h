@@ -68,10 +68,12 @@ typedef struct evr_ring_header {
     _Atomic uint64_t turn_ticks;
     /* When an event loop was last free to sleep, if it has begun no swap since; or else 0. */
     _Atomic uint64_t idle_ticks;
+    /* The main lane's latest run of zones and logs. Both are stored before the head moves. */
+    _Atomic uint64_t annotations_from, annotations_to;
     _Alignas(128) _Atomic uint32_t flags; /* evr_run_flag */
     _Atomic uint32_t posts_left;
     _Atomic uint64_t alive_ticks; /* when the writer last looked */
-    /* A silence is a time in which the logic thread made no record. */
+    /* A silence is a time in which the logic thread made no record but zones and logs. */
     _Atomic uint64_t silent_since_ticks, longest_silence_ticks;
 } evr_ring_header;
 

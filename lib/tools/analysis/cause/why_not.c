@@ -212,6 +212,28 @@ static evr_why_not_reason missed_turn(const why_not_search *search, const evr_re
     return needs_bubbling ? EVR_WHY_NOT_NO_BUBBLE : EVR_WHY_NOT_UNEXPLAINED;
 }
 
+static bool gets_others_like_it(const why_not_search *search)
+{
+    evr_stored_event other;
+    for (uint64_t id = 1; evr_recording_event(search->recording, id, &other); id++) {
+        const bool is_alike = other.type == search->event.type && other.bus == search->event.bus;
+        for (uint32_t i = 0; is_alike && i < other.call_count; i++)
+            if (other.calls[i].handler == search->why_not->handler)
+                return true;
+    }
+    return false;
+}
+
+/* A program's own dispatcher reports no subscriptions, so only the handler's other calls show that
+ * it listens. */
+static void explain_without_subscription(why_not_search *search)
+{
+    static const evr_record none;
+    const evr_why_not_reason reason = missed_turn(search, &none);
+    if (reason != EVR_WHY_NOT_UNEXPLAINED && gets_others_like_it(search))
+        keep_if_closer(search, reason, &none);
+}
+
 static void explain_delivered(why_not_search *search)
 {
     search->why_not->reason = EVR_WHY_NOT_NEVER_SUBSCRIBED;
@@ -225,6 +247,8 @@ static void explain_delivered(why_not_search *search)
     evr_record subscription;
     if (oldest && read_subscription(search, oldest, &subscription))
         keep_if_closer(search, missed_turn(search, &subscription), &subscription);
+    if (search->why_not->reason == EVR_WHY_NOT_NEVER_SUBSCRIBED)
+        explain_without_subscription(search);
     if (search->why_not->reason < EVR_WHY_NOT_CONSUMED)
         search->why_not->call = (evr_stored_call){0};
 }

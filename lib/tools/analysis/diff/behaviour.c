@@ -322,8 +322,8 @@ static evr_gap_set gaps_of(const side *s)
 {
     const evr_run *run = s->run;
     const uint32_t flags = run->ending.flags;
-    const bool has_threads =
-        flags & EVR_UNRECORDED_THREAD || run->side_events + run->side_checks > s->inherited;
+    const bool has_threads = flags & EVR_UNRECORDED_THREAD || s->stream.has_given_away ||
+                             run->side_events + run->side_checks > s->inherited;
     return (evr_gap_set)has_threads << EVR_GAP_THREADS |
            (evr_gap_set)((flags & EVR_UNRECORDED_CHILD) != 0) << EVR_GAP_CHILDREN |
            (evr_gap_set)((flags & EVR_UNRECORDED_COPY) != 0) << EVR_GAP_SECOND_COPY;
