@@ -54,13 +54,12 @@ static void close_top(evr_scope_thread *self)
         top(self)->outcome = closed->outcome;
         return;
     }
-    evr_record end;
-    evr_record_clear(&end);
-    end.kind = EVR_RECORD_END;
-    end.span = closed->span;
-    end.outcome = closed->outcome;
-    end.type = closed->type;
-    evr_nesting_report(&end);
+    evr_record *end = &self->end;
+    end->kind = EVR_RECORD_END;
+    end->span = closed->span;
+    end->outcome = closed->outcome;
+    end->type = closed->type;
+    evr_nesting_report(end);
 }
 
 static void report_mistake(const evr_open_scope *scope, const char *what)
@@ -203,14 +202,13 @@ void evr_nesting_open_call(evr_scope_thread *self, evr_scope *scope, evr_name *h
                            const char *site)
 {
     EVR_ASSERT(top(self)->span == EVR_SPAN_DELIVERY);
-    evr_record call;
-    evr_record_clear(&call);
-    call.kind = EVR_RECORD_CALL;
-    call.span = EVR_SPAN_CALL;
-    call.outcome = top(self)->outcome;
-    call.names.name = handler;
-    call.names.site = site;
-    evr_nesting_open(self, scope, &call);
+    evr_record *call = &self->call;
+    call->kind = EVR_RECORD_CALL;
+    call->span = EVR_SPAN_CALL;
+    call->outcome = top(self)->outcome;
+    call->names.name = handler;
+    call->names.site = site;
+    evr_nesting_open(self, scope, call);
 }
 
 void evr_nesting_begin_effect(evr_scope_thread *self)

@@ -37,10 +37,17 @@ evr_name *evr_scope_checked_name(evr_scope_thread *self, evr_name_role role, con
                                  const char *site)
 {
     static const char action[] = "name a scope";
+    /* Most names are literals, and comparing a text is quicker than checking and hashing it. */
+    const uint64_t place = ((uintptr_t)text ^ (uintptr_t)site << 8) * 0x9e3779b97f4a7c15u;
+    evr_recent_name *recent = &self->recent_names[place >> (64 - EVR_RECENT_NAME_BITS)];
+    if (text && recent->name && recent->site == site && recent->role == role &&
+        strcmp(recent->name->text, text) == 0)
+        return recent->name;
     const bool is_good = evr_check_name(NULL, text, action, site) == EVR_OK;
     evr_name *name = evr_scope_name(self, role, is_good ? text : "(unnamed)", site);
     if (!name)
         (void)EVR_REFUSE_MEMORY(NULL, site, action);
+    *recent = (evr_recent_name){name, site, role};
     return name;
 }
 

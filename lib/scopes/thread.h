@@ -20,6 +20,17 @@ typedef struct evr_open_scope {
     bool is_over;        /* it closes as soon as nothing is open above it */
 } evr_open_scope;
 
+/* The name that a text at some address was last found to be. */
+typedef struct evr_recent_name {
+    evr_name *name;
+    const char *site;
+    evr_name_role role;
+} evr_recent_name;
+
+enum {
+    EVR_RECENT_NAME_BITS = 8
+};
+
 typedef struct evr_scope_thread {
     uint32_t session; /* that `open` and `tokens_made` belong to */
     uint64_t scopes_made, tokens_made;
@@ -29,6 +40,10 @@ typedef struct evr_scope_thread {
     evr_map names, types_by_layout;
     evr_map types_by_address;
     uint64_t unloads; /* evr_unloads, when that last map was emptied */
+    evr_recent_name recent_names[1 << EVR_RECENT_NAME_BITS];
+
+    /* As in bus/records.h, these are kept so that only what changes need be set. */
+    evr_record call, end;
 } evr_scope_thread;
 
 /* NULL until the thread first uses a scope in a session. */
