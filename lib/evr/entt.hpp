@@ -116,7 +116,6 @@ private:
 class entt_dispatcher
 {
     using id_type = ::entt::id_type;
-    using caller = evr_detail::entt_caller;
     template <class Event>
     using queued = evr_detail::entt_queued<Event>;
     template <class Event>
@@ -148,28 +147,28 @@ public:
     }
 
     template <class Event>
-    void trigger(Event &&event = {}, caller from = caller())
+    void trigger(Event &&event = {}, site from = {})
     {
         trigger(id_of<Event>::value(), std::forward<Event>(event), from);
     }
 
     template <class Event>
-    void trigger(id_type id, Event &&event = {}, caller from = caller())
+    void trigger(id_type id, Event &&event = {}, site from = {})
     {
         std::decay_t<Event> own(std::forward<Event>(event));
-        find<std::decay_t<Event>>(id).publish(own, EVR_NO_TOKEN, from.site());
+        find<std::decay_t<Event>>(id).publish(own, EVR_NO_TOKEN, from.text());
     }
 
     template <class Event>
-    void enqueue(Event &&event, caller from = caller())
+    void enqueue(Event &&event, site from = {})
     {
         enqueue_hint(id_of<Event>::value(), std::forward<Event>(event), from);
     }
 
     template <class Event>
-    void enqueue_hint(id_type id, Event &&event, caller from = caller())
+    void enqueue_hint(id_type id, Event &&event, site from = {})
     {
-        add<std::decay_t<Event>>(id, std::forward<Event>(event), from.site());
+        add<std::decay_t<Event>>(id, std::forward<Event>(event), from.text());
     }
 
     /* C++17 has no way for these two to learn their caller, so their events have no site. */
@@ -192,18 +191,18 @@ public:
     }
 
     template <class Event>
-    void update(id_type id = id_of<Event>::value(), caller from = caller())
+    void update(id_type id = id_of<Event>::value(), site from = {})
     {
         find<Event>(id);
         evr_detail::block_scope swap;
-        evr_trace_swap_at(&swap.scope, name_.c_str(), from.site());
+        evr_trace_swap_at(&swap.scope, name_.c_str(), from.text());
         queues_.update<queued<Event>>(id);
     }
 
-    void update(caller from = caller()) const
+    void update(site from = {}) const
     {
         evr_detail::block_scope swap;
-        evr_trace_swap_at(&swap.scope, name_.c_str(), from.site());
+        evr_trace_swap_at(&swap.scope, name_.c_str(), from.text());
         queues_.update();
     }
 
@@ -260,10 +259,10 @@ private:
     }
 
     template <class Event>
-    void add(id_type id, Event event, const char *site)
+    void add(id_type id, Event event, const char *where)
     {
         find<Event>(id);
-        const evr_token token = evr_trace_enqueue_at(name_.c_str(), EVR_TYPE(Event), &event, site);
+        const evr_token token = evr_trace_enqueue_at(name_.c_str(), EVR_TYPE(Event), &event, where);
         queues_.enqueue_hint(id, queued<Event>(std::move(event), token));
     }
 

@@ -92,10 +92,6 @@ EVR_API void evr_trace_consume_at(const char *site);
 EVR_API evr_token evr_trace_enqueue_at(const char *dispatcher, const evr_type *type,
                                        const void *payload, const char *site);
 EVR_API void evr_trace_drop_at(evr_token token, const char *site);
-
-/* A site, for a wrapper that has its caller's file and line apart. NULL without a session. */
-EVR_API const char *evr_trace_site(const char *file, int line);
-
 EVR_API void evr_log_at(const char *site, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 

@@ -4,7 +4,6 @@
 #include "bus/topics.h"
 #include "types/scope.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Under the lock. Nothing here is ever freed. */

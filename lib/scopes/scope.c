@@ -51,11 +51,6 @@ evr_name *evr_scope_checked_name(evr_scope_thread *self, evr_name_role role, con
     return name;
 }
 
-const char *evr_trace_site(const char *file, int line)
-{
-    return evr_is_observed() ? evr_site_of(file, (unsigned)line) : NULL;
-}
-
 static void end(evr_scope *scope, bool is_aborted)
 {
     if (!scope || scope->state_ == NEVER_BEGUN)

@@ -3,62 +3,21 @@
 #define EVR_DETAIL_ENTT_PARTS_HPP
 
 #include "../scopes.h"
+#include "handler_names.h"
 
 #include <entt/signal/sigh.hpp>
 #include <string>
-#include <string_view>
 #include <tuple>
 #include <utility>
 
 namespace evr_detail
 {
 
-/* As a default argument, it learns where the call is made. */
-class entt_caller
-{
-public:
-    explicit entt_caller(const char *file = __builtin_FILE(), int line = __builtin_LINE()) noexcept
-        : file_(file), line_(line)
-    {
-    }
-
-    const char *site() const noexcept
-    {
-        return evr_trace_site(file_, line_);
-    }
-
-private:
-    const char *file_;
-    int line_;
-};
-
-/* "Player::on_hit", from gcc's "... [with auto Listener = &Player::on_hit]" or clang's like text.
- * Replays compare it, so it leaves out what those two spell differently. */
-inline std::string entt_name_in(std::string_view signature)
-{
-    constexpr std::string_view lead = "Listener = ";
-    std::string name(signature.substr(signature.find(lead) + lead.size()));
-    name.pop_back();
-    for (const std::string_view noise :
-         {"&", " ", "{anonymous}::", "(anonymousnamespace)::", "<unnamed>::"})
-        for (std::size_t at; (at = name.find(noise)) != std::string::npos;)
-            name.erase(at, noise.size());
-    return name;
-}
-
-template <auto Listener>
-const char *entt_signature()
-{
-    return __PRETTY_FUNCTION__;
-}
-
-/* It is never freed, since a listener may be called while statics are being destroyed. */
-template <auto Listener>
+template <class Event, auto Listener>
 const char *entt_name()
 {
-    static const std::string *const name =
-        new std::string(entt_name_in(entt_signature<Listener>()));
-    return name->c_str();
+    static const handler_name name(callable_of_constant<Listener>(), EVR_TYPE(Event)->name);
+    return name;
 }
 
 /* A delegate makes the call, so that a listener may have any form that EnTT accepts. */
@@ -69,7 +28,7 @@ struct entt_listener {
         ::entt::delegate<void(Event &)> listener;
         listener.template connect<Listener>(instance);
         block_scope handler;
-        evr_trace_handler_at(&handler.scope, entt_name<Listener>(), nullptr);
+        evr_trace_handler_at(&handler.scope, entt_name<Event, Listener>(), nullptr);
         listener(event);
     }
 };
@@ -81,7 +40,7 @@ struct entt_listener<Event, Listener, void> {
         ::entt::delegate<void(Event &)> listener;
         listener.template connect<Listener>();
         block_scope handler;
-        evr_trace_handler_at(&handler.scope, entt_name<Listener>(), nullptr);
+        evr_trace_handler_at(&handler.scope, entt_name<Event, Listener>(), nullptr);
         listener(event);
     }
 };

@@ -58,11 +58,6 @@ static inline void evr_trace_drop_at(EVR_UNUSED_ evr_token token, EVR_UNUSED_ co
 {
 }
 
-static inline const char *evr_trace_site(EVR_UNUSED_ const char *file, EVR_UNUSED_ int line)
-{
-    return EVR_NULL_;
-}
-
 __attribute__((format(printf, 2, 3))) static inline void
 evr_log_at(EVR_UNUSED_ const char *site, EVR_UNUSED_ const char *format, ...)
 {

@@ -21,6 +21,6 @@ typedef struct evr_event_context {
 
 /* It reads up to two frames, if the recording has any zone or log. Damage is left in
  * evr_recording_error. The event that was read last is lost. */
-evr_event_context evr_event_context_find(evr_recording *recording, uint64_t event);
+evr_event_context evr_event_context_find(evr_recording *recording, uint64_t id);
 
 #endif
