@@ -73,7 +73,8 @@ class Loops(Case):
 
     def test_an_endless_loop_after_a_dispatch_is_not_taken_for_sleep(self):
         recorder, _ = self.start_recording(SLEEPER, "level", "spin")
-        query = "SELECT count(*) > 1000 FROM events"
+        # Only the endless loop publishes, and it must last ten times as long as any frame before it.
+        query = "SELECT max(time_ns) > 12 * min(time_ns) + 5e8 FROM events WHERE kind = 'immediate'"
         self.until(lambda: self.evr("sql", "run.evr", query).stdout.split()[-1] == "1", every_s=0.5)
         recorder.terminate()
         recorder.communicate(timeout=PATIENCE_S)
