@@ -10,7 +10,7 @@ MAKING_NAMES := tests/e2e/test_install tests/e2e/test_make
 # What these test is the work of a compiler or of make, so sanitizers would add nothing.
 COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs handler_names layers manuals)
 # These start thousands of processes, each slow under a sanitizer. SANITIZE_ALL=1 runs them too.
-SLOW_NAMES := $(addprefix tests/e2e/test_,accept changes checksums export harmless private shrink \
+SLOW_NAMES := $(addprefix tests/e2e/test_,accept changes checksums export harmless loops private shrink \
                                           survival test tutorial)
 UNSANITIZED_NAMES := $(COMPILING_NAMES) $(if $(SANITIZE_ALL),,$(SLOW_NAMES))
 
