@@ -19,8 +19,6 @@ enum {
 /* A replay is told the recorded ids, and could not change to those, so it changes to none. */
 /* clang-format off */
 #define NUMBER_CALLS(X) \
-    X(uid_t, getuid, (void), ()) \
-    X(uid_t, geteuid, (void), ()) \
     X(gid_t, getgid, (void), ()) \
     X(gid_t, getegid, (void), ()) \
     X(int, setuid, (uid_t id), (id)) \
@@ -48,6 +46,20 @@ enum {
         return (type)EVR_CALL_VALUE(call.function, EVR_REAL(name) arguments);                      \
     }
 NUMBER_CALLS(DEFINE_NUMBER_CALL)
+
+static uid_t served_user = (uid_t)-1;
+
+#define DEFINE_USER_CALL(name)                                                                     \
+    EVR_WRAPPER(uid_t, name, (void))                                                               \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        const uid_t user = (uid_t)EVR_CALL_VALUE(call.function, EVR_REAL(name)());                 \
+        if (call.is_replayed)                                                                      \
+            served_user = user;                                                                    \
+        return user;                                                                               \
+    }
+DEFINE_USER_CALL(getuid)
+DEFINE_USER_CALL(geteuid)
 
 #define DEFINE_THREE_IDS(name)                                                                     \
     EVR_WRAPPER(int, name, (id_t * real, id_t * effective, id_t * saved))                          \
@@ -207,8 +219,7 @@ static const char *print_group(const struct group *group, char line[LINE_BYTES])
 }
 
 /* These two use `room` as getpwuid_r does its buffer. False if that is too small. */
-static bool parse_user(const evr_call *call, const char *line, struct passwd *out, char *room,
-                       size_t size)
+static bool parse_user(const char *line, struct passwd *out, char *room, size_t size)
 {
     if (strlen(line) >= size)
         return false;
@@ -220,16 +231,14 @@ static bool parse_user(const evr_call *call, const char *line, struct passwd *ou
     out->pw_gecos = next_field(&room, ":");
     out->pw_dir = next_field(&room, ":");
     out->pw_shell = next_field(&room, ":");
-    /* Programs look themselves up by id, and others by name. */
-    if (strncmp(call->function, "getpwuid", strlen("getpwuid")) == 0)
-        evr_moved_learn(out->pw_dir, getenv("HOME"));
+    const struct passwd *present = out->pw_uid == served_user ? getpwuid(getuid()) : NULL;
+    if (present)
+        evr_moved_learn(out->pw_dir, present->pw_dir);
     return true;
 }
 
-static bool parse_group(const evr_call *call, const char *line, struct group *out, char *room,
-                        size_t size)
+static bool parse_group(const char *line, struct group *out, char *room, size_t size)
 {
-    (void)call;
     size_t most_members = 1;
     for (const char *at = line; *at; at++)
         most_members += *at == ',';
@@ -265,7 +274,7 @@ static char recorded_line[LINE_BYTES];
                         print_##noun(live = EVR_REAL(name)(key), recorded_line));                  \
         if (live || !line)                                                                         \
             return live;                                                                           \
-        return parse_##noun(&call, line, &entry, room, sizeof room) ? &entry : NULL;               \
+        return parse_##noun(line, &entry, room, sizeof room) ? &entry : NULL;                      \
     }                                                                                              \
                                                                                                    \
     EVR_WRAPPER(int, name##_r, (key_type key, type * out, char *room, size_t size, type **found))  \
@@ -281,7 +290,7 @@ static char recorded_line[LINE_BYTES];
                          print_##noun(*found, recorded_line)));                                    \
         if (*found || !line)                                                                       \
             return errno;                                                                          \
-        *found = parse_##noun(&call, line, out, room, size) ? out : NULL;                          \
+        *found = parse_##noun(line, out, room, size) ? out : NULL;                                 \
         return *found ? 0 : ERANGE;                                                                \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -297,7 +306,8 @@ void evr_capture_identity(void)
 {
     /* clang-format off */
     static const evr_interception table[] = {
-        NUMBER_CALLS(ROW) EVR_WRAPS(getresuid) EVR_WRAPS(getresgid) EVR_WRAPS(getgroups)
+        NUMBER_CALLS(ROW) EVR_WRAPS(getuid) EVR_WRAPS(geteuid)
+        EVR_WRAPS(getresuid) EVR_WRAPS(getresgid) EVR_WRAPS(getgroups)
         EVR_WRAPS(getloadavg) EVR_WRAPS(sysconf) EVR_WRAPS(sched_getaffinity) EVR_WRAPS(uname)
         EVR_WRAPS(sysinfo) EVR_WRAPS(gethostname) WITH_R(getlogin) WITH_R(getpwuid) WITH_R(getpwnam)
         WITH_R(getgrgid) WITH_R(getgrnam) EVR_WRAPS_AS(__getgroups_chk, getgroups)

@@ -1,8 +1,10 @@
 """Capture of files, the environment and the machine: a replay needs none of them to be as they were."""
 
+import contextlib
 import os
 import re
 import shutil
+import sqlite3
 import unittest
 
 from capturing import Captured
@@ -86,6 +88,15 @@ class SmallFiles(FilesCase):
                     self.assertEqual(self.again(f"random {seed}").stdout, live)
                     self.assertEqual(self.tree(), before)
 
+    def test_a_database(self):
+        with contextlib.closing(sqlite3.connect(self.saves / "scores.db")) as database:
+            database.executescript("CREATE TABLE scores (points); INSERT INTO scores VALUES (5)")
+        live = self.play("database")
+        self.assertIn("21\n0\n", live)
+        self.assertEqual(self.again("database").stdout, live)
+        self.empty()
+        self.assertEqual(self.again("database").stdout, live)
+
     def test_what_was_absent_or_refused_is_so_again(self):
         steps = "read later stat later w nowhere/score 1 mkdir saves"
         live = self.play(steps)
@@ -139,7 +150,7 @@ class SmallFiles(FilesCase):
         self.assertIn("holds priceless of 9", self.again("read saves/a", name="run.jsonl").stdout)
 
     def test_a_shrunk_recording_keeps_its_files(self):
-        steps = "frame frame read saves/a frame read saves/a frame crash"
+        steps = "frame list saves frame read saves/a frame read saves/a list saves frame crash"
         self.play(steps, status=None)
         self.empty()
         self.evr("shrink", "run.evr", "-o", "small.evr", "--", USER, *steps.split())

@@ -24,6 +24,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/utsname.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 namespace fs = std::filesystem;
@@ -141,6 +142,13 @@ void use_every_family()
     printf("%s %s %s\n", fs::current_path().c_str(), fs::canonical("saves/shortcut/a").c_str(),
            fs::read_symlink("saves/shortcut").c_str());
     printf("%ju\n", fs::space("saves").capacity);
+    say("attribute", getxattr("saves/a", "user.none", nullptr, 0) >= 0);
+    fstat(dup(file), &found);
+    printf("%ld\n", found.st_mtime);
+    const int copy = open("saves/twin", O_WRONLY | O_CREAT, 0600);
+    say("copy", copy_file_range(file, nullptr, copy, nullptr, 4, 0) == 4);
+    close(copy);
+    use_stream("saves/twin", "r", nullptr);
     list("saves");
     list_in_other_ways();
 
@@ -290,6 +298,8 @@ void take_step(const std::string &step)
         use_stream(path, step.c_str(), word());
     } else if (step == "stat") {
         show_status(path_word());
+    } else if (step == "list") {
+        list(path_word());
     } else if (step == "mkdir") {
         say("mkdir", mkdir(path_word().c_str(), 0755) == 0);
     } else if (step == "cd") {

@@ -1,5 +1,6 @@
 /* Calls on a file that a captured call opened. Reading is live. What is recorded is whether writing
  * and locking worked. */
+#include "base/own_calls.h"
 #include "capture/files/calls.h"
 #include "capture/files/open_files.h"
 #include "capture/files/serving.h"
@@ -7,6 +8,7 @@
 #include "effects/overlay.h"
 
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -34,7 +36,7 @@ static int64_t outcome_of(evr_call *call, int64_t result, size_t wanted)
 {
     const int cause = errno;
     const bool is_whole = result >= 0 && (size_t)result >= wanted;
-    const int64_t fault = EVR_READ_IN(call, EVR_FORM_POLL, "write fault", 0, NULL, 0,
+    const int64_t fault = EVR_READ_IN(call, EVR_FORM_POLL, EVR_WRITE_FAULT_READ, 0, NULL, 0,
                                       is_whole ? 0 : (errno = cause, result + (result >= 0)));
     if (fault <= 0)
         return fault ? -1 : result;
@@ -49,8 +51,8 @@ static size_t total_of(const struct iovec *parts, int count)
     return total;
 }
 
-/* Each has its type, its name, its descriptor, the result of a whole write, its parameters and their
- * names. */
+/* Each has its type, its name, its descriptor, the result of a whole write, its parameters and
+ * their names. */
 /* clang-format off */
 #define WRITE_CALLS(X) \
     X(ssize_t, write, file, size, (int file, const void *data, size_t size), (file, data, size)) \
@@ -115,10 +117,10 @@ WRITE_CALLS(DEFINE_WRITE_CALL)
 SERVED_CALLS(DEFINE_SERVED_CALL)
 
 /* A monitor keeps a file of /proc open, and reads it again from its start. */
-#define RENEW_SNAPSHOT(function, descriptor, is_at_start)                                              \
+#define RENEW_SNAPSHOT(function, descriptor, is_at_start)                                          \
     const evr_open_file *open_file = is_at_start ? captured_file(descriptor) : NULL;               \
     if (open_file && open_file->is_snapshot) {                                                     \
-        EVR_CALL(function);                                                                            \
+        EVR_CALL(function);                                                                        \
         evr_snapshot_again(&call, descriptor, open_file->name);                                    \
     }
 
@@ -135,6 +137,37 @@ EVR_WRAPPER(void, rewind, (FILE * stream))
 {
     RENEW_SNAPSHOT(rewind, descriptor_of(stream), true)
     EVR_REAL(rewind)(stream);
+}
+
+/* The kernel copies only within one filesystem, and a served file is in memory. */
+EVR_WRAPPER(ssize_t, copy_file_range,
+            (int from, off_t *from_at, int to, off_t *to_at, size_t size, unsigned flags))
+{
+    if (!evr_call_here().is_replayed || !evr_open_file_of(to))
+        return EVR_REAL(copy_file_range)(from, from_at, to, to_at, size, flags);
+    EVR_OWN_CALLS;
+    const ssize_t copied = EVR_REAL(copy_file_range)(from, from_at, to, to_at, size, flags);
+    if (copied >= 0 || errno != EXDEV)
+        return copied;
+    if (!to_at)
+        return sendfile(to, from, from_at, size);
+    const off_t position = lseek(to, 0, SEEK_CUR);
+    lseek(to, *to_at, SEEK_SET);
+    const ssize_t sent = sendfile(to, from, from_at, size);
+    *to_at += sent > 0 ? sent : 0;
+    lseek(to, position, SEEK_SET);
+    return sent;
+}
+
+static int note_copy(int file, int copy)
+{
+    evr_open_file_copy(file, copy);
+    return copy;
+}
+
+EVR_WRAPPER(int, dup, (int file))
+{
+    return captured_file(file) ? note_copy(file, EVR_REAL(dup)(file)) : EVR_REAL(dup)(file);
 }
 
 static const char *print_lock(const struct flock *lock, char *text, size_t size)
@@ -162,6 +195,8 @@ static int find_lock(evr_call *call, const char *name, int file, int command, st
 
 EVR_WRAPPER(int, fcntl, (int file, int command, void *argument))
 {
+    if ((command == F_DUPFD || command == F_DUPFD_CLOEXEC) && captured_file(file))
+        return note_copy(file, EVR_REAL(fcntl)(file, command, argument));
     const bool asks = command == F_GETLK || command == F_OFD_GETLK;
     const bool locks = command == F_SETLK || command == F_SETLKW || command == F_OFD_SETLK ||
                        command == F_OFD_SETLKW;
@@ -185,6 +220,7 @@ void evr_capture_open_files(void)
     /* clang-format off */
     static const evr_interception table[] = {
         WRITE_CALLS(TYPED_ROW) SERVED_CALLS(ROW) SEEK_CALLS(TYPED_ROW) EVR_WRAPS(rewind)
+        EVR_WRAPS(copy_file_range) EVR_WRAPS(dup)
         EVR_WRAPS(fcntl) ROW_64(fcntl) ROW_64(pwrite) ROW_64(ftruncate) ROW_64(lockf)
         ROW_64(posix_fallocate) ROW_64(lseek) ROW_64(pread) EVR_WRAPS_AS(fseeko, fseek)
         EVR_WRAPS_AS(fseeko64, fseek)};

@@ -66,11 +66,12 @@ static bool is_kernels(int descriptor, const struct stat *status)
             system.f_type == CGROUP_SUPER_MAGIC || system.f_type == CGROUP2_SUPER_MAGIC);
 }
 
-/* They tell of this process's addresses, or never end. */
+/* They tell of this process's addresses, never end, or are a pin that the program waits on. */
 static bool must_be_live(int descriptor)
 {
-    static const char *const names[] = {"maps", "smaps", "numa_maps", "pagemap",    "mem",
-                                        "auxv", "kcore", "kmsg",      "kpagecount", "kpageflags"};
+    static const char *const names[] = {"maps",       "smaps",      "numa_maps", "pagemap",
+                                        "mem",        "auxv",       "kcore",     "kmsg",
+                                        "kpagecount", "kpageflags", "value"};
     const char *name = basename(path_of(descriptor));
     for (size_t i = 0; i < EVR_COUNT_OF(names); i++)
         if (strcmp(name, names[i]) == 0)
@@ -105,7 +106,8 @@ evr_file_facts evr_file_facts_find(int descriptor, int flags, evr_buffer *conten
 {
     EVR_KEEP_ERRNO;
     struct stat status;
-    if (fstat(descriptor, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
+    if (fstat(descriptor, &status) != 0 ||
+        !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode)))
         return (evr_file_facts){.kind = EVR_FILE_SPECIAL};
     if (S_ISDIR(status.st_mode))
         return (evr_file_facts){.kind = EVR_FILE_FOLDER};

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    ENTRY_TEXT = NAME_MAX + 64,
+    ENTRY_TEXT = NAME_MAX + 96,
     FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NONBLOCK | O_CLOEXEC
 };
 
@@ -34,16 +34,17 @@ EVR_WRAPPER(DIR *, opendir, (const char *path))
     return call.is_captured && path ? open_folder(&call, AT_FDCWD, path) : EVR_REAL(opendir)(path);
 }
 
-static const char *print_entry(const struct dirent *entry, char text[ENTRY_TEXT])
+static const char *print_entry(const struct dirent *entry, uint64_t number, char text[ENTRY_TEXT])
 {
     if (!entry)
         return NULL;
-    snprintf(text, ENTRY_TEXT, "%s/ type %u inode %ju", entry->d_name, entry->d_type,
-             (uintmax_t)entry->d_ino);
+    snprintf(text, ENTRY_TEXT, "%s/ type %u inode %ju entry %" PRIu64, entry->d_name, entry->d_type,
+             (uintmax_t)entry->d_ino, number);
     return text;
 }
 
-static struct dirent *parse_entry(const char *text, struct dirent *out)
+/* Gives its number. */
+static uint64_t parse_entry(const char *text, struct dirent *out)
 {
     const size_t size = strcspn(text, "/");
     *out = (struct dirent){.d_reclen = sizeof *out};
@@ -51,25 +52,32 @@ static struct dirent *parse_entry(const char *text, struct dirent *out)
     text += size;
     out->d_type = (unsigned char)evr_text_next_number(&text, 10);
     out->d_ino = evr_text_next_number(&text, 10);
-    return out;
+    return evr_text_next_number(&text, 10);
 }
 
+static evr_open_file *file_of(DIR *folder)
+{
+    EVR_KEEP_ERRNO;
+    evr_open_file *file = evr_open_file_of(dirfd(folder));
+    return file ? file : evr_open_file_add(dirfd(folder), "(a descriptor)", true);
+}
+
+/* Entries are numbered, since a rerun that has run out of results repeats one for ever. */
 static struct dirent *read_entry(evr_call *call, DIR *folder)
 {
-    evr_open_file *file = evr_open_file_of(dirfd(folder));
+    evr_open_file *file = file_of(folder);
     struct dirent *live = NULL;
     char text[ENTRY_TEXT];
     if (!file)
         return readdir(folder);
+    const uint64_t number = ++file->entries_read;
     if (!EVR_TEXT_IN(call, evr_call_name("readdir %s", file->name), text, sizeof text,
-                     print_entry(live = readdir(folder), text)))
-        return NULL;
-    /* A name is never empty. Such a result is made up, after the verdict, and would never end. */
-    if (live || !*text)
+                     print_entry(live = readdir(folder), number, text)) ||
+        live)
         return live;
     if (!file->entry)
         file->entry = malloc(sizeof *file->entry);
-    return file->entry ? parse_entry(text, file->entry) : NULL;
+    return file->entry && parse_entry(text, file->entry) >= number ? file->entry : NULL;
 }
 
 EVR_WRAPPER(struct dirent *, readdir, (DIR * folder))
@@ -169,16 +177,18 @@ EVR_WRAPPER(int, glob, (const char *pattern, int flags, evr_function on_error, g
     EVR_CALL(glob);
     bool is_live = false;
     size_t next = flags & GLOB_APPEND ? out->gl_pathc : 0;
-    int result = (int)EVR_CALL_VALUE(evr_call_name("glob %s", pattern),
-                                     (is_live = true, EVR_REAL(glob)(pattern, flags, on_error, out)));
+    int result =
+        (int)EVR_CALL_VALUE(evr_call_name("glob %s", pattern),
+                            (is_live = true, EVR_REAL(glob)(pattern, flags, on_error, out)));
     if (!is_live)
         begin_matches(out, flags);
-    while (result == 0) {
-        const char *live = is_live && next < out->gl_pathc ? out->gl_pathv[out->gl_offs + next++] : NULL;
+    const int64_t count =
+        result ? 0 : EVR_CALL_VALUE(evr_call_name("matches of %s", pattern), out->gl_pathc - next);
+    for (int64_t i = 0; result == 0 && i < count; i++, next++) {
+        const char *live =
+            is_live && next < out->gl_pathc ? out->gl_pathv[out->gl_offs + next] : NULL;
         const char *path =
             EVR_TEXT_IN(&call, evr_call_name("match of %s", pattern), room, sizeof room, live);
-        if (!path || !*path)
-            break;
         if (!is_live && !add_match(out, path))
             result = GLOB_NOSPACE;
     }

@@ -28,7 +28,7 @@ enum {
 #define DEFINE_OPEN_CALL(name, parameters, arguments, at, flags, mode)                             \
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
-        if (evr_call_here().is_captured && evr_opens_file(path)) {                                \
+        if (evr_call_here().is_captured && evr_opens_file(path)) {                                 \
             EVR_CALL(name);                                                                        \
             return evr_openat_captured(&call, openat, at, path, flags, mode);                      \
         }                                                                                          \
@@ -71,7 +71,6 @@ static FILE *reopen_on(int served, int flags, FILE *stream)
     stream = EVR_REAL(freopen)("/dev/null", flags & O_APPEND ? appending : modes[access], stream);
     if (stream) {
         dup3(served, fileno(stream), flags & O_CLOEXEC);
-        evr_open_file_move(served, fileno(stream));
         fseek(stream, 0, flags & O_APPEND && access == O_WRONLY ? SEEK_END : SEEK_SET);
     }
     return stream;
@@ -96,6 +95,9 @@ static FILE *reopen_captured(evr_call *call, PATH, const char *mode, FILE *strea
     if (descriptor < 0)
         return EVR_REAL(freopen)("", "r", stream);
     stream = reopen_on(descriptor, opening.flags, stream);
+    const int kept = stream ? fileno(stream) : -1;
+    evr_open_file_copy(descriptor, kept);
+    evr_open_file_drop(descriptor);
     close(descriptor);
     return stream;
 }
@@ -125,13 +127,13 @@ static int make_temporary(evr_call *call, char *template, int suffix_size, int f
     if (!READ_LETTERS(call, template, letters,
                       (made = mkostemps(template, suffix_size, flags)) >= 0))
         return -1;
-    return evr_open_captured(call,
-                             &(evr_opening){.at = AT_FDCWD,
-                                            .path = template,
-                                            .flags = (flags & ~O_ACCMODE) | O_RDWR | O_CREAT | O_EXCL,
-                                            .mode = 0600,
-                                            .open_live = give_descriptor,
-                                            .argument = &made});
+    return evr_open_captured(
+        call, &(evr_opening){.at = AT_FDCWD,
+                             .path = template,
+                             .flags = (flags & ~O_ACCMODE) | O_RDWR | O_CREAT | O_EXCL,
+                             .mode = 0600,
+                             .open_live = give_descriptor,
+                             .argument = &made});
 }
 
 /* clang-format off */

@@ -42,6 +42,7 @@ evr_open_file *evr_open_file_add(int descriptor, const char *name, bool is_folde
     file->name = copy;
     file->is_folder = is_folder;
     file->is_writable = file->is_snapshot = false;
+    file->entries_read = 0;
     file->is_open = copy;
     if (descriptor >= files.end)
         files.end = descriptor + 1;
@@ -61,7 +62,8 @@ static bool is_still_open(const evr_open_file *file, int descriptor, struct stat
     EVR_OWN_CALLS;
     EVR_KEEP_ERRNO;
     return fstat(descriptor, status) == 0 &&
-           (file->is_folder ? S_ISDIR(status->st_mode) : S_ISREG(status->st_mode));
+           (file->is_folder ? S_ISDIR(status->st_mode)
+                            : S_ISREG(status->st_mode) || S_ISLNK(status->st_mode));
 }
 
 evr_open_file *evr_open_file_of(int descriptor)
@@ -72,16 +74,16 @@ evr_open_file *evr_open_file_of(int descriptor)
                                                                                              : NULL;
 }
 
-void evr_open_file_move(int from, int to)
+void evr_open_file_copy(int from, int to)
 {
-    evr_open_file *old = find(from);
-    evr_open_file *moved =
-        old && from != to ? evr_open_file_add(to, old->name, old->is_folder) : NULL;
-    if (!moved)
+    EVR_KEEP_ERRNO;
+    const evr_open_file *old = find(from);
+    evr_open_file *copy =
+        old && to >= 0 && from != to ? evr_open_file_add(to, old->name, old->is_folder) : NULL;
+    if (!copy)
         return;
-    moved->is_writable = old->is_writable;
-    moved->is_snapshot = old->is_snapshot;
-    old->is_open = false;
+    copy->is_writable = old->is_writable;
+    copy->is_snapshot = old->is_snapshot;
 }
 
 static uint64_t inode_of(const struct stat *status)
@@ -93,6 +95,13 @@ static uint64_t stamp_of(const struct stat *status)
 {
     const int64_t parts[] = {status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
     return evr_hash_bytes(0, parts, sizeof parts) | 2;
+}
+
+void evr_open_file_drop(int descriptor)
+{
+    evr_open_file *file = find(descriptor);
+    if (file)
+        file->is_open = false;
 }
 
 void evr_open_file_forget(int descriptor)

@@ -17,6 +17,7 @@ typedef struct evr_open_file {
     bool is_snapshot;     /* of a file that the kernel makes up afresh for each reader */
     char *name;           /* as in its reads */
     struct dirent *entry; /* room for what readdir is served */
+    uint64_t entries_read;
 } evr_open_file;
 
 void evr_open_files_begin(void);
@@ -27,10 +28,13 @@ evr_open_file *evr_open_file_add(int descriptor, const char *name, bool is_folde
 /* NULL if it is none of those, and on any other thread. It keeps errno. */
 evr_open_file *evr_open_file_of(int descriptor);
 
-/* From now on it goes by another descriptor. */
-void evr_open_file_move(int from, int to);
+/* It has got a second descriptor, unless `to` is -1. */
+void evr_open_file_copy(int from, int to);
 
-/* It is about to be closed. */
+/* Calls on it are no longer captured. */
+void evr_open_file_drop(int descriptor);
+
+/* The same, for one that is about to be closed. */
 void evr_open_file_forget(int descriptor);
 
 /* What reads call that path: itself, after the name of the folder `at`. The text lasts until the

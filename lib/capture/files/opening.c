@@ -48,7 +48,7 @@ static const char *open_and_describe(evr_opening *opening, int *descriptor, evr_
 
 static void keep_track(int descriptor, const char *name, int flags, evr_file_facts facts)
 {
-    evr_open_file_forget(descriptor);
+    evr_open_file_drop(descriptor);
     if (facts.kind == EVR_FILE_SPECIAL || facts.kind == EVR_FILE_LIVE)
         return;
     evr_open_file *file = evr_open_file_add(descriptor, name, facts.kind == EVR_FILE_FOLDER);
@@ -86,6 +86,9 @@ int evr_open_captured(evr_call *call, evr_opening *opening)
             return -1;
     }
     keep_track(descriptor, name, opening->flags, facts);
+    /* A poll that a recording lacks is a gap, and a replay may write where the run cloned. */
+    if (evr_flags_write(opening->flags))
+        (void)EVR_READ_IN(call, EVR_FORM_POLL, EVR_WRITE_FAULT_READ, 0, NULL, 0, 0);
     errno = cause;
     return descriptor;
 }

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#define EVR_WRITE_FAULT_READ "write fault"
+
 typedef struct evr_opening {
     int at;
     const char *path;

@@ -88,12 +88,37 @@ static bool is_about_file(int at, const char *path)
 STATUS_CALLS(DEFINE_CALL)
 OTHER_CALLS(DEFINE_CALL)
 
+/* With no room, they give only the size. */
+#define DEFINE_ATTRIBUTE_CALL(name, at, path, key, parameters, arguments)                          \
+    EVR_WRAPPER(ssize_t, name, parameters)                                                         \
+    {                                                                                              \
+        if (is_about_file(at, path)) {                                                             \
+            EVR_CALL(name);                                                                        \
+            const int64_t got =                                                                    \
+                EVR_CALL_BLOB(evr_call_name(#name " %s %s", evr_path_name(at, path), key), out,    \
+                              size, EVR_REAL(name) arguments);                                     \
+            return size && got > (int64_t)size ? (ssize_t)size : got;                              \
+        }                                                                                          \
+        return EVR_REAL(name) arguments; /* NOLINT(bugprone-macro-parentheses) */                  \
+    }
+
+/* clang-format off */
+#define ATTRIBUTE_CALLS(X) \
+    X(getxattr, AT_FDCWD, path, key, (PATH, const char *key, void *out, size_t size), (path, key, out, size)) \
+    X(lgetxattr, AT_FDCWD, path, key, (PATH, const char *key, void *out, size_t size), (path, key, out, size)) \
+    X(fgetxattr, file, "", key, (int file, const char *key, void *out, size_t size), (file, key, out, size)) \
+    X(listxattr, AT_FDCWD, path, "*", (PATH, char *out, size_t size), (path, out, size)) \
+    X(llistxattr, AT_FDCWD, path, "*", (PATH, char *out, size_t size), (path, out, size)) \
+    X(flistxattr, file, "", "*", (int file, char *out, size_t size), (file, out, size))
+/* clang-format on */
+ATTRIBUTE_CALLS(DEFINE_ATTRIBUTE_CALL)
+
 #define ROW(name, ...) EVR_WRAPS(name)
 #define ROWS_WITH_64(name, ...) EVR_WRAPS(name) EVR_WRAPS_AS(name##64, name)
 
 void evr_capture_file_status(void)
 {
-    static const evr_interception table[] = {STATUS_CALLS(ROWS_WITH_64) OTHER_CALLS(ROW)
-                                                 EVR_WRAPS_AS(eaccess, euidaccess)};
+    static const evr_interception table[] = {STATUS_CALLS(ROWS_WITH_64) OTHER_CALLS(
+        ROW) ATTRIBUTE_CALLS(ROW) EVR_WRAPS_AS(eaccess, euidaccess)};
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }

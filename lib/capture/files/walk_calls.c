@@ -7,6 +7,7 @@
 #include "capture/text.h"
 
 #include <ftw.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 enum {
@@ -21,10 +22,11 @@ typedef struct walk {
     visitor visit;
     int flags; /* -1 for ftw */
     const void *caller;
+    uint64_t visits; /* a rerun that has run out of results would repeat one for ever */
 } walk;
 
 /* The real walk passes its function no context. That function may begin another. */
-static const walk *current;
+static walk *current;
 
 static char text[VISIT_TEXT];
 
@@ -34,7 +36,8 @@ static const char *read_visit(const walk *self, const char *live)
     EVR_CALL_FROM("nftw", self->caller);
     if (!call.is_captured)
         return "";
-    const char *read = EVR_TEXT_IN(&call, evr_call_name("walk %s", self->root), text, sizeof text, live);
+    const char *read =
+        EVR_TEXT_IN(&call, evr_call_name("walk %s", self->root), text, sizeof text, live);
     return read ? read : "";
 }
 
@@ -49,17 +52,19 @@ static int note_answer(const walk *self, int answer)
     return answer;
 }
 
-static void describe_visit(const char *path, const struct stat *status, int kind, struct FTW place)
+static void describe_visit(uint64_t number, const char *path, const struct stat *status, int kind,
+                           struct FTW place)
 {
     char described[EVR_STATUS_TEXT];
-    snprintf(text, sizeof text, "kind %d base %d level %d %s: %s", kind, place.base, place.level,
-             kind == FTW_NS ? "" : evr_status_print(status, described), path);
+    snprintf(text, sizeof text, "%" PRIu64 " kind %d base %d level %d %s: %s", number, kind,
+             place.base, place.level, kind == FTW_NS ? "" : evr_status_print(status, described),
+             path);
 }
 
 static int visit_live(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
-    const walk *self = current;
-    describe_visit(path, status, kind, self->flags < 0 ? (struct FTW){0} : *place);
+    walk *self = current;
+    describe_visit(++self->visits, path, status, kind, self->flags < 0 ? (struct FTW){0} : *place);
     read_visit(self, text);
     return note_answer(self, self->visit(path, status, kind, place));
 }
@@ -97,10 +102,11 @@ static int open_start(const walk *self)
     return self->flags >= 0 && self->flags & FTW_CHDIR ? open(".", O_PATH | O_CLOEXEC) : -1;
 }
 
-static void walk_served(const walk *self)
+static void walk_served(walk *self)
 {
     const int start = open_start(self);
-    for (const char *read; *(read = read_visit(self, ""));)
+    for (const char *read = read_visit(self, ""); evr_text_next_number(&read, 10) > self->visits++;
+         read = read_visit(self, ""))
         visit_served(self, read, start);
     if (start >= 0) {
         EVR_OWN_CALLS;
@@ -119,13 +125,13 @@ static int read_result(const walk *self, int result)
 
 typedef int walker(const char *root, visitor visit, int open_max, int flags);
 
-static int walk_captured(const walk *self, walker *live, int open_max)
+static int walk_captured(walk *self, walker *live, int open_max)
 {
     if (evr_call_here().is_replayed) {
         walk_served(self);
         return read_result(self, 0);
     }
-    const walk *outer = current;
+    walk *outer = current;
     current = self;
     const int result = live(self->root, visit_live, open_max, self->flags);
     current = outer;
@@ -137,7 +143,7 @@ static int walk_captured(const walk *self, walker *live, int open_max)
 
 EVR_WRAPPER(int, nftw, (const char *root, visitor visit, int open_max, int flags))
 {
-    const walk self = {root, visit, flags, __builtin_return_address(0)};
+    walk self = {root, visit, flags, __builtin_return_address(0), 0};
     return evr_call_here().is_captured && flags >= 0
                ? walk_captured(&self, EVR_REAL(nftw), open_max)
                : EVR_REAL(nftw)(root, visit, open_max, flags);
@@ -145,14 +151,14 @@ EVR_WRAPPER(int, nftw, (const char *root, visitor visit, int open_max, int flags
 
 EVR_WRAPPER(int, ftw, (const char *root, visitor visit, int open_max, int unused))
 {
-    const walk self = {root, visit, -1, __builtin_return_address(0)};
+    walk self = {root, visit, -1, __builtin_return_address(0), 0};
     return evr_call_here().is_captured ? walk_captured(&self, EVR_REAL(ftw), open_max)
                                        : EVR_REAL(ftw)(root, visit, open_max, unused);
 }
 
 void evr_capture_walks(void)
 {
-    static const evr_interception table[] = {EVR_WRAPS(nftw) EVR_WRAPS_AS(nftw64, nftw) EVR_WRAPS(ftw)
-                                                 EVR_WRAPS_AS(ftw64, ftw)};
+    static const evr_interception table[] = {EVR_WRAPS(nftw) EVR_WRAPS_AS(nftw64, nftw)
+                                                 EVR_WRAPS(ftw) EVR_WRAPS_AS(ftw64, ftw)};
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }
