@@ -27,6 +27,7 @@ include mk/check.mk
 include mk/arm64.mk
 include mk/bench.mk
 include mk/soak.mk
+include mk/field.mk
 include mk/fuzz.mk
 include mk/lint.mk
 

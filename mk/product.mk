@@ -20,6 +20,7 @@ LIBRARIES := $(BUILD)/libevr.a $(BUILD)/libevr-bare.a
 # -fexceptions lets the bus clean up when a C++ handler throws through it.
 LIBRARY_FLAGS := $(STRICT_WARNINGS) -fPIC -fvisibility=hidden -fexceptions
 $(BUILD)/obj/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SQLITE_CFLAGS)
+$(BUILD)/obj/lib/capture/curses/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(CURSES_CFLAGS)
 $(BUILD)/obj/bare/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS)
 $(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SQLITE_CFLAGS) $(CJSON_CFLAGS)
 $(BUILD)/obj/cli/%.o: OWN_FLAGS = $(STRICT_WARNINGS)

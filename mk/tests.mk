@@ -13,6 +13,7 @@ driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
 $(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS) $(CJSON_CFLAGS) $(SQLITE_CFLAGS)
 # The tests of --break print its variables in gdb.
 $(BUILD)/obj/tests/programs/actor.o: OWN_FLAGS += -g
+$(BUILD)/obj/tests/programs/unmarked_curses.o: OWN_FLAGS = $(CURSES_CFLAGS)
 $(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)
 $(BUILD)/obj/tests/programs/entt_%.o: OWN_FLAGS = $(STRICT_WARNINGS) -idirafter $(ENTT_INCLUDE)
 
@@ -47,4 +48,5 @@ $(SUITES) $(BARE_SUITES): $(call objects,tests/support/allocations.c)
 UNMARKED := $(foreach program,$(PROGRAMS),$(if $(findstring unmarked,$(notdir $(program))),$(program)))
 $(filter-out $(UNMARKED),$(PROGRAMS)): $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(RELINK)
-	$(call link,$(call driver,$*),$(SQLITE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) -lm)
+	$(call link,$(call driver,$*),$(SQLITE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) \
+	                             $(if $(findstring curses,$*),$(CURSES_LIBS)) -lm)

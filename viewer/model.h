@@ -14,6 +14,7 @@
 #include "viewer/input/prompt.h"
 #include "viewer/panes/flame.h"
 #include "viewer/panes/list.h"
+#include "viewer/panes/shown.h"
 #include "viewer/replay/player.h"
 #include "viewer/screen/pen.h"
 #include "viewer/viewer.h"
@@ -110,6 +111,7 @@ struct viewer {
 
     overview frames;
     flame chart;
+    shown_screen shown;
 
     struct {
         evr_stats figures;

@@ -41,6 +41,7 @@ void viewer_destroy(viewer *model)
     evr_lint_findings_free(&model->findings);
     evr_stats_free(&model->stats.figures);
     flame_free(&model->chart);
+    evr_screen_free(&model->shown.text);
     overview_free(&model->frames);
     tree_free(&model->flow);
     for (int i = 0; i < PROMPTS; i++)

@@ -110,3 +110,15 @@ void evr_escape_hex(evr_buffer *out, evr_bytes bytes)
     for (size_t i = 0; i < bytes.size && !out->failed; i++)
         evr_buffer_add(out, (char[]){DIGITS[bytes.data[i] >> 4], DIGITS[bytes.data[i] & 15]}, 2);
 }
+
+void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text)
+{
+    for (size_t at = 0; at < text.size;) {
+        const uint8_t *line = text.data + at, *end = memchr(line, '\n', text.size - at);
+        const size_t size = end ? (size_t)(end - line) : text.size - at;
+        evr_buffer_add_text(out, size ? prefix : "");
+        evr_escape(out, (evr_bytes){line, size});
+        evr_buffer_add_text(out, "\n");
+        at += size + 1;
+    }
+}

@@ -31,4 +31,7 @@ void evr_escape_quoted(evr_buffer *out, evr_bytes text);
 /* Two lower-case digits for each byte. */
 void evr_escape_hex(evr_buffer *out, evr_bytes bytes);
 
+/* Adds each line of untrusted text, escaped, with `prefix` before it unless it is empty. */
+void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text);
+
 #endif

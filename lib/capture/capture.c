@@ -22,6 +22,7 @@ void evr_capture_start(uint32_t session)
     evr_capture_identity();
     evr_capture_time_zone();
     evr_capture_locale();
+    evr_capture_curses();
     evr_output_restart();
     evr_capture_printing();
     evr_capture_streams();

@@ -5,6 +5,7 @@
 #include "capture/signal_info.h"
 #include "capture/sites.h"
 #include "platform/ticks.h"
+#include "stream/captured_names.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -32,7 +33,8 @@ EVR_WRAPPER(pid_t, fork, (void))
     {                                                                                              \
         EVR_CALL(name);                                                                            \
         pid_t child = 0;                                                                           \
-        const int error = EVR_REAL(name)(&child, path, actions, attributes, arguments, environment); \
+        const int error =                                                                          \
+            EVR_REAL(name)(&child, path, actions, attributes, arguments, environment);             \
         return give_child(&call, error ? -error : child, out);                                     \
     }
 
@@ -54,7 +56,7 @@ EVR_WRAPPER(int, system, (const char *command))
     EVR_CALL(system);
     /* What is not run must still be the same. */
     if (call.is_captured)
-        evr_check_string("system", command, evr_site_of_caller(call.caller));
+        evr_check_string(EVR_COMMAND_CHECK, command, evr_site_of_caller(call.caller));
     return (int)EVR_CALL_VALUE(call.function, EVR_REAL(system)(command));
 }
 

@@ -13,6 +13,7 @@ void evr_capture_environment(void);
 void evr_capture_identity(void);
 void evr_capture_time_zone(void);
 void evr_capture_locale(void);
+void evr_capture_curses(void);
 void evr_capture_printing(void);
 void evr_capture_streams(void);
 void evr_capture_sending(void);

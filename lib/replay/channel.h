@@ -12,6 +12,7 @@
 #include "replay/gaps.h"
 #include "store/rows.h"
 #include "stream/ignore.h"
+#include "stream/screen_sides.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -157,6 +158,7 @@ typedef struct evr_finding {
     char recorded_site[EVR_FINDING_TEXT]; /* of what was expected, if it is not clear which is wrong
                                            */
     char hint[EVR_FINDING_TEXT];          /* the likely fix */
+    char screens[EVR_SIDES_TEXT]; /* lines with the two side by side, if a text screen differs */
 
     uint64_t unused_inputs;                /* EVR_MODE_RERUN: recorded, and never injected */
     uint64_t first_unused_input;           /* its recorded id */

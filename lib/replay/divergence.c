@@ -6,6 +6,7 @@
 #include "replay/cursor.h"
 #include "replay/finding.h"
 #include "replay/live.h"
+#include "replay/screens.h"
 #include "replay/verdict.h"
 #include "types/print.h"
 
@@ -200,6 +201,7 @@ static void explain_flow(evr_replay *replay, evr_finding *finding, change how,
     describe(finding->expected, recorded, live);
     describe(finding->actual, live, recorded);
     place_change(finding, how, recorded);
+    evr_screens_explain(replay, finding, recorded, live);
 
     /* Between two handlers, the one that has ended is not to blame. */
     if (live->kind == EVR_RECORD_CALL && how != REMOVED)
@@ -375,6 +377,7 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
     const evr_pair *pair = differences->pair;
     show_value(finding.expected, plan->recorded, pair->recorded, recorded, differences, skipped);
     show_value(finding.actual, plan->live, pair->live, live, differences, skipped);
+    evr_screens_explain(replay, &finding, expected, record);
     const char *hint = differences->element_count ? hint_for(differences, recorded, live) : NULL;
     if (!differences->element_count)
         hint_at_changed_field(&finding, plan, pair);

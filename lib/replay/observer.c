@@ -208,7 +208,11 @@ static void follow_check(evr_replay *replay, evr_record *check)
     evr_show_record(replay, check);
     if (!replay->is_rerun && evr_additions_skip_check(replay, check))
         return;
-    if (expect_in_time(replay, check) && evr_additions_check_counts(replay, check))
+    if (!expect_in_time(replay, check))
+        return;
+    if (replay->outline->run.setup.captured)
+        evr_screen_apply(&replay->screen, evr_screen_value(check));
+    if (evr_additions_check_counts(replay, check))
         EVR_COUNT(replay, checks, 1);
 }
 

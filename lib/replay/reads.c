@@ -14,6 +14,7 @@
 #include "replay/finding.h"
 #include "replay/survival.h"
 #include "replay/verdict.h"
+#include "stream/captured_names.h"
 #include "types/convert.h"
 #include "types/number.h"
 
@@ -303,8 +304,9 @@ static bool serve_surplus_poll(evr_replay *replay, evr_input_queue *queue, evr_r
                          read->names.name->text);
         return give(replay, idle, read);
     }
-    const bool repeats =
-        queue->last.number && !follows_failure(replay) && queue->extra <= POLL_REPEATS_MAX;
+    const bool repeats = queue->last.number && !follows_failure(replay) &&
+                         queue->extra <= POLL_REPEATS_MAX &&
+                         !evr_is_key_name(read->names.name->text);
     const bool given = give(replay, repeats ? queue->last : idle, read);
     const bool is_idle = read->read.bits == read->read.idle;
     if (given && replay->compares && !queue->has_made_up &&

@@ -70,7 +70,8 @@ typedef struct evr_replay {
     struct {
         void *buffer;
         size_t capacity;
-    } blob; /* the program's room for the read that is being served */
+    } blob;            /* the program's room for the read that is being served */
+    evr_screen screen; /* of a captured program, as of the last check that matched */
     evr_digests digests;
     uint64_t digested_events, digested_calls;
     bool digests_were_torn;     /* the run was killed between the two digests of the last event */

@@ -109,6 +109,7 @@ static void destroy(evr_replay *replay)
     evr_loader_stop(replay->loader);
     evr_chunks_destroy(replay->chunk);
     evr_queues_free(&replay->queues);
+    evr_screen_free(&replay->screen);
     evr_buffer_free(&replay->wire);
     evr_buffer_free(&replay->native);
     free(replay->deliveries.items);

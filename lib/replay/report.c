@@ -183,6 +183,13 @@ static void add_place(evr_buffer *out, const evr_finding *finding, const evr_pos
     add_row(out, "handling", position->event ? text : position->type);
 }
 
+static void add_screens(evr_buffer *out, const evr_finding *finding)
+{
+    const size_t size = strnlen(finding->screens, sizeof finding->screens);
+    evr_buffer_add_text(out, size ? "The screens:\n" : "");
+    evr_add_lines(out, "  ", (evr_bytes){(const uint8_t *)finding->screens, size});
+}
+
 static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_channel *channel,
                         evr_recording *recording)
 {
@@ -198,6 +205,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
     add_hint(out, finding->hint);
     add_gaps(out, finding);
     add_held_back(out, finding, channel);
+    add_screens(out, finding);
     if (recording) {
         add_causes(out, recording, position.event);
         add_recent(out, recording, position.last_event);

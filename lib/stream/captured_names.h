@@ -6,13 +6,19 @@
 #include <string.h>
 
 #define EVR_STDOUT_CHECK "stdout"
+#define EVR_SCREEN_CHECK "curses screen"
+#define EVR_COLOUR_CHECK "curses colour"
+#define EVR_COMMAND_CHECK "system"
+#define EVR_KEY_READ "curses key"
+#define EVR_WIDE_KEY_READ "curses wide key"
 #define EVR_SENT_PREFIX "to "
 #define EVR_ARRIVAL_PREFIX "from "
 
 /* A check of the program's output. It is never new: a run that has none had no such output. */
 static inline bool evr_is_output_name(const char *name)
 {
-    return strcmp(name, EVR_STDOUT_CHECK) == 0 ||
+    return strcmp(name, EVR_STDOUT_CHECK) == 0 || strcmp(name, EVR_SCREEN_CHECK) == 0 ||
+           strcmp(name, EVR_COLOUR_CHECK) == 0 || strcmp(name, EVR_COMMAND_CHECK) == 0 ||
            strncmp(name, EVR_SENT_PREFIX, strlen(EVR_SENT_PREFIX)) == 0;
 }
 
@@ -20,6 +26,12 @@ static inline bool evr_is_output_name(const char *name)
 static inline bool evr_is_arrival_name(const char *name)
 {
     return strncmp(name, EVR_ARRIVAL_PREFIX, strlen(EVR_ARRIVAL_PREFIX)) == 0;
+}
+
+/* A poll that takes a key from a queue, so that one more look finds none. */
+static inline bool evr_is_key_name(const char *name)
+{
+    return strcmp(name, EVR_KEY_READ) == 0 || strcmp(name, EVR_WIDE_KEY_READ) == 0;
 }
 
 #endif

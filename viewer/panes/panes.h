@@ -18,6 +18,11 @@ void strip_draw(viewer *model, grid *screen, rect *area, int height);
 /* The filter in force, if any, on a row taken from the top of the area. */
 void filter_line_draw(viewer *model, grid *screen, rect *area);
 
+/* The screen that a captured program showed at the cursor, in a pane cut from the area. `rest` is
+ * the room that this leaves for a second pane, if any. False, with nothing drawn, if there is none.
+ */
+bool shown_draw(viewer *model, grid *screen, rect *area, rect *rest);
+
 /* The end of the replayed program's output, under a heading. */
 void program_pane_draw(viewer *model, grid *screen, rect area);
 

@@ -11,6 +11,7 @@
 
 #include "base/assertion.h"
 #include "base/escape.h"
+#include "stream/screen.h"
 #include "viewer/screen/pen.h"
 
 #include <limits.h>
@@ -47,8 +48,6 @@ static int pen_colour(const console *output, VTermAttr attribute)
                                                                          : 0;
 }
 
-/* A background is shown as reverse video. Black and white become the user's own colours, so that
- * either can be read on any background. */
 static cell_style pen_style(const console *output)
 {
     cell_style style = STYLE_PLAIN;
@@ -60,20 +59,8 @@ static cell_style pen_style(const console *output)
     if (pen_attribute(output, VTERM_ATTR_REVERSE).boolean ||
         pen_attribute(output, VTERM_ATTR_ITALIC).boolean)
         style |= STYLE_REVERSE;
-    int colour = pen_colour(output, VTERM_ATTR_BACKGROUND);
-    if (colour)
-        style ^= STYLE_REVERSE;
-    else
-        colour = pen_colour(output, VTERM_ATTR_FOREGROUND);
-    return colour > 0 && colour < 7 ? style | (cell_style)(STYLE_GREY + colour) : style;
-}
-
-static wchar_t line_drawing_symbol(wchar_t character)
-{
-    static const wchar_t symbols[] = L"◆▒␉␌␍␊°±░␋┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·";
-    if (character >= L'`' && character <= L'~')
-        return symbols[character - L'`'];
-    return character == L'0' ? L'█' : character;
+    return style_in_colours(style, pen_colour(output, VTERM_ATTR_FOREGROUND),
+                            pen_colour(output, VTERM_ATTR_BACKGROUND));
 }
 
 static int on_glyph(VTermGlyphInfo *placeholder, VTermPos at, void *context)
@@ -83,7 +70,7 @@ static int on_glyph(VTermGlyphInfo *placeholder, VTermPos at, void *context)
     if (!character)
         return true;
     if (placeholder->chars[0] == L'─')
-        character = line_drawing_symbol(character);
+        character = (wchar_t)evr_line_drawing_character((uint32_t)character);
     grid_put(&output->screen, at.col, at.row, character, pen_style(output));
     output->printed_x = at.col;
     output->printed_y = at.row;

@@ -37,4 +37,15 @@ enum {
     STYLE_ERROR = STYLE_RED | STYLE_BOLD
 };
 
+/* For another program's text. Its colours are from 1 to 7 for red to white, or else 0. A background
+ * is shown as reverse video. Black and white become the user's own colours, so that both can be
+ * read.
+ */
+static inline cell_style style_in_colours(cell_style attributes, int colour, int background)
+{
+    const cell_style style = background ? attributes ^ STYLE_REVERSE : attributes;
+    colour = background ? background : colour;
+    return colour > 0 && colour < 7 ? style | (cell_style)(STYLE_GREY + colour) : style;
+}
+
 #endif

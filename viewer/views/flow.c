@@ -34,7 +34,9 @@ static void draw(viewer *model, grid *screen, rect area)
     const bool detailed = model->detail == DETAIL_BESIDE || model->replay.shows_verdict;
     const int pane_height =
         clamp_int(area.height / 3 + (model->replay.shows_verdict ? 4 : 1), 5, BESIDE_DETAIL_ROWS);
-    const rect pane = detailed ? take_second_pane(screen, &area, pane_height) : (rect){0};
+    rect pane = {0};
+    if (detailed && (model->replay.shows_verdict || !shown_draw(model, screen, &area, &pane)))
+        pane = take_second_pane(screen, &area, pane_height);
     rect chart = {0};
     if (tall && detailed && screen->width >= WIDE_COLUMNS && viewer_has_times(model) &&
         !model->run->setup.lean)

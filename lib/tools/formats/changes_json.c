@@ -47,6 +47,8 @@ void evr_changes_write_json(const evr_changes *changes, evr_json *json)
     write_list(changes, json, true);
     write_run(json, "old", &changes->runs[EVR_OLD]);
     write_run(json, "new", &changes->runs[EVR_NEW]);
+    if (changes->screens.size)
+        write_text(json, "screens", &changes->screens);
     evr_json_string(json, "not_compared", changes->not_compared);
     evr_json_end(json);
 }

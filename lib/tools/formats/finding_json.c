@@ -99,6 +99,7 @@ void evr_finding_write_json(const evr_finding *finding, evr_json *json)
     write_if_known(json, "field", finding->field);
     write_if_known(json, "expected", finding->expected);
     write_if_known(json, "actual", finding->actual);
+    write_if_known(json, "screens", finding->screens);
     write_if_known(json, "site", finding->site);
     write_if_known(json, "recorded_site", finding->recorded_site);
     write_if_known(json, "hint", finding->hint);

@@ -1,6 +1,7 @@
 /* `evr diff`: the first difference, the counts that changed, and the handlers that slowed down. */
 #include "tools/reports/reports.h"
 
+#include "base/escape.h"
 #include "tools/analysis/wording/wording.h"
 #include "tools/formats/changes_json.h"
 #include "tools/formats/finding_json.h"
@@ -83,6 +84,11 @@ static void print_first(report *r)
                           value_text(&field->values[0]), value_text(&field->values[1]));
         if (i + 1 == fields_listed(first) && first->field_count > i + 1)
             evr_buffer_printf(&page->line, ", and %zu more fields", first->field_count - i - 1);
+        evr_page_end_line(page);
+    }
+    if (first->screens.size) {
+        evr_add_lines(&page->line, "  ", evr_buffer_bytes(&first->screens));
+        page->line.size -= page->line.size > 0; /* the page ends the last line */
         evr_page_end_line(page);
     }
     if (first->outside_read) {
@@ -222,6 +228,8 @@ static void write_first(report *r, evr_json *json)
         evr_json_end(json);
     }
     evr_json_end(json);
+    if (first->screens.size)
+        evr_json_text(json, "screens", evr_buffer_bytes(&first->screens));
     evr_json_string(json, "outside_read", first->outside_read);
     evr_json_end(json);
 }

@@ -17,18 +17,6 @@ enum {
     HANG_SAMPLE_US = 100
 };
 
-void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text)
-{
-    for (size_t at = 0; at < text.size;) {
-        const uint8_t *line = text.data + at, *end = memchr(line, '\n', text.size - at);
-        const size_t size = end ? (size_t)(end - line) : text.size - at;
-        evr_buffer_add_text(out, size ? prefix : "");
-        evr_escape(out, (evr_bytes){line, size});
-        evr_buffer_add_text(out, "\n");
-        at += size + 1;
-    }
-}
-
 static evr_bytes output_tail(evr_launch *launch)
 {
     const evr_bytes all = evr_buffer_bytes(evr_launch_output(launch));

@@ -37,7 +37,4 @@ bool evr_program_run_stage(const evr_program_run *run, const char *path, bool fo
 /* As evr_run_program, but replays the very file that has been staged in `output`. */
 void evr_replay_staged(evr_program_run *run, const evr_test_case *test, const evr_output *output);
 
-/* Adds each line of untrusted text, escaped, with `prefix` before it unless it is empty. */
-void evr_add_lines(evr_buffer *out, const char *prefix, evr_bytes text);
-
 #endif

@@ -5,7 +5,10 @@
 
 #include "base/escape.h"
 #include "store/logic_stream.h"
+#include "store/screens.h"
 #include "store/subjects.h"
+#include "stream/captured_names.h"
+#include "stream/screen_sides.h"
 #include "tools/analysis/changes/tally.h"
 
 #include <stdlib.h>
@@ -374,6 +377,30 @@ static void free_walk(walk *w)
     evr_selection_free(&w->selection);
 }
 
+/* A screen's values are lines of changes, which say little. So the first change to one is shown as
+ * the screens with which its frame ended. */
+static void show_screens(evr_changes *changes, evr_recording *const recordings[2])
+{
+    for (size_t i = 0; i < changes->list.count && !changes->screens.size; i++) {
+        evr_change *change = &changes->list.items[i];
+        if (change->noun != EVR_NOUN_CHECK ||
+            strcmp(evr_buffer_text(&change->name), EVR_SCREEN_CHECK) != 0)
+            continue;
+        evr_screen screens[2] = {{0}};
+        for (size_t run = 0; run < 2; run++)
+            evr_recording_screen(recordings[run], change->first_frame, UINT64_MAX, &screens[run]);
+        evr_screens_side_by_side(&changes->screens, screens, "old", "new");
+        evr_buffer where = {0};
+        for (size_t run = 0; changes->screens.size && run < 2; run++)
+            evr_buffer_clear(&change->values[run]);
+        if (changes->screens.size)
+            evr_screens_first_difference(screens, &where, change->values);
+        evr_buffer_free(&where);
+        evr_screen_free(&screens[EVR_OLD]);
+        evr_screen_free(&screens[EVR_NEW]);
+    }
+}
+
 bool evr_changes_find(evr_changes *changes, evr_recording *const recordings[2],
                       const evr_changes_options *options, evr_error *error)
 {
@@ -394,6 +421,8 @@ bool evr_changes_find(evr_changes *changes, evr_recording *const recordings[2],
                    evr_logic_stream_open(&w.sides[EVR_NEW].stream, recordings[EVR_NEW], kinds) &&
                    compare(&w)) ||
                   EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
+    if (found)
+        show_screens(changes, recordings);
     if (changes->lacks_memory)
         found = EVR_FAIL_MEMORY(error);
     for (size_t i = 0; i < 2; i++)
@@ -420,6 +449,7 @@ void evr_changes_free(evr_changes *changes)
         free_change(&changes->list.items[i]);
     for (size_t i = 0; i < changes->totals.count; i++)
         evr_buffer_free(&changes->totals.items[i].name);
+    evr_buffer_free(&changes->screens);
     free(changes->list.items);
     free(changes->totals.items);
     evr_map_free(&changes->places);

@@ -65,6 +65,7 @@ typedef struct evr_changes {
     evr_map places;             /* in `list`, while it is being made */
     EVR_ARRAY(evr_change_total) totals;
     uint64_t digested_events[2]; /* of a lean run, up to the old one's last frame */
+    evr_buffer screens;          /* lines with the first text screens that differ, side by side */
     const char *not_compared;    /* or NULL */
     bool lacks_memory;
 } evr_changes;

@@ -2,6 +2,7 @@
 #include "tools/analysis/changes/changes.h"
 
 #include "base/compiler.h"
+#include "base/escape.h"
 #include "base/quantity.h"
 
 #include <inttypes.h>
@@ -133,6 +134,7 @@ void evr_changes_describe(evr_buffer *out, const evr_changes *changes)
     say_section(out, changes, false);
     say_section(out, changes, true);
     say_ends(out, changes);
+    evr_add_lines(out, "  ", evr_buffer_bytes(&changes->screens));
     if (changes->not_compared)
         evr_buffer_printf(out, "  not summed up: %s\n", changes->not_compared);
 }

@@ -8,7 +8,9 @@
 
 #include "base/map.h"
 #include "store/logic_stream.h"
+#include "store/screens.h"
 #include "store/subjects.h"
+#include "stream/screen_sides.h"
 #include "tools/analysis/diff/place.h"
 #include "tools/analysis/diff/read_counts.h"
 #include "tools/analysis/wording/wording.h"
@@ -216,6 +218,32 @@ static const char *read_that_differs(const walk *w)
     return NULL;
 }
 
+static void show_screens(walk *w)
+{
+    evr_first_difference *first = &w->diff->first;
+    evr_screen screens[2] = {{0}};
+    bool is_of_screen = false;
+    for (size_t i = 0; i < 2; i++)
+        is_of_screen |= w->sides[i].record && evr_screen_value(w->sides[i].record).data;
+    for (size_t i = 0; is_of_screen && i < 2; i++) {
+        const evr_record *record = w->sides[i].record;
+        evr_recording_screen(w->sides[i].recording, first->frame,
+                             record && evr_record_is_mark(record) ? record->id : UINT64_MAX,
+                             &screens[i]);
+    }
+    evr_field_change field = {0};
+    if (evr_screens_first_difference(screens, &field.name, field.values)) {
+        evr_buffer_free(&first->fields->name);
+        evr_buffer_free(&first->fields->values[0]);
+        evr_buffer_free(&first->fields->values[1]);
+        first->fields[0] = field;
+        first->field_count = 1;
+    }
+    evr_screens_side_by_side(&first->screens, screens, "A", "B");
+    evr_screen_free(&screens[0]);
+    evr_screen_free(&screens[1]);
+}
+
 static void report(walk *w)
 {
     evr_first_difference *first = &w->diff->first;
@@ -230,6 +258,7 @@ static void report(walk *w)
                             in_outcome);
         w->out_of_memory |= first->places[i].text.failed;
     }
+    show_screens(w);
 }
 
 static bool report_read_counts(walk *w)

@@ -140,6 +140,7 @@ void evr_diff_free(evr_diff *diff)
         evr_buffer_free(&diff->first.fields[i].values[0]);
         evr_buffer_free(&diff->first.fields[i].values[1]);
     }
+    evr_buffer_free(&diff->first.screens);
     evr_changes_free(&diff->changes);
     free(diff->counts.items);
     free(diff->slowdowns.items);

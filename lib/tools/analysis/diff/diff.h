@@ -47,6 +47,7 @@ typedef struct evr_first_difference {
     evr_diff_place places[2];
     size_t field_count; /* that differ; the first few are in `fields` */
     evr_field_change fields[EVR_DIFF_FIELDS_MAX];
+    evr_buffer screens;       /* lines with two text screens side by side, if those differ */
     const char *outside_read; /* a value that had already been read differently; not escaped */
 } evr_first_difference;
 
