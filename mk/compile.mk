@@ -17,6 +17,8 @@ CMOCKA_CFLAGS := $(call pkg_cflags,cmocka)
 CMOCKA_LIBS := $(call pkg_libs,cmocka)
 SDL_CFLAGS := $(call pkg_cflags,sdl2)
 SDL_LIBS := $(call pkg_libs,sdl2)
+UV_CFLAGS := $(call pkg_cflags,libuv)
+UV_LIBS := $(call pkg_libs,libuv)
 
 # WERROR=1 is for CI. SANITIZE is a list for -fsanitize, and also turns on EVR_ASSERT.
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla $(if $(WERROR),-Werror)

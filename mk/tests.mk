@@ -5,7 +5,8 @@ SUITE_SOURCES := $(sort $(wildcard tests/*/*_test.c tests/*/*_test.cpp))
 SUITES := $(addprefix $(BUILD)/,$(basename $(SUITE_SOURCES)))
 # Where entt/ is. Without it, the test of evr/entt.hpp is skipped.
 ENTT_INCLUDE ?= $(firstword $(patsubst %/entt,%,$(wildcard /usr/include/entt /usr/local/include/entt $(CONDA_PREFIX)/include/entt)))
-PROGRAM_SOURCES := $(filter-out $(if $(SDL_LIBS),,tests/programs/sdl_%) $(if $(ENTT_INCLUDE),,tests/programs/entt_%), \
+PROGRAM_SOURCES := $(filter-out $(if $(SDL_LIBS),,tests/programs/sdl_%) $(if $(ENTT_INCLUDE),,tests/programs/entt_%) \
+                                $(if $(UV_LIBS),,tests/programs/unmarked_uv_%), \
                                 $(sort $(wildcard tests/programs/*.c tests/programs/*.cpp)))
 PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
 driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
@@ -14,6 +15,7 @@ $(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS)
 # The tests of --break print its variables in gdb.
 $(BUILD)/obj/tests/programs/actor.o: OWN_FLAGS += -g
 $(BUILD)/obj/tests/programs/unmarked_curses.o: OWN_FLAGS = $(CURSES_CFLAGS)
+$(BUILD)/obj/tests/programs/unmarked_uv_%.o: OWN_FLAGS = $(UV_CFLAGS)
 $(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)
 $(BUILD)/obj/tests/programs/entt_%.o: OWN_FLAGS = $(STRICT_WARNINGS) -idirafter $(ENTT_INCLUDE)
 
@@ -49,4 +51,5 @@ UNMARKED := $(foreach program,$(PROGRAMS),$(if $(findstring unmarked,$(notdir $(
 $(filter-out $(UNMARKED),$(PROGRAMS)): $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(RELINK)
 	$(call link,$(call driver,$*),$(SQLITE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) \
-	                             $(if $(findstring curses,$*),$(CURSES_LIBS)) -lm)
+	                             $(if $(findstring curses,$*),$(CURSES_LIBS)) \
+	                             $(if $(findstring _uv_,$*),$(UV_LIBS)) -lm)

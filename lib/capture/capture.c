@@ -3,11 +3,12 @@
 #include "capture/families.h"
 #include "capture/files/files.h"
 #include "capture/frames.h"
+#include "capture/io/io.h"
 #include "capture/moved.h"
 #include "capture/output.h"
 #include "intercept/modules.h"
 
-void evr_capture_start(uint32_t session)
+void evr_capture_start(uint32_t session, bool starts_with_process)
 {
     evr_files_begin();
     evr_frames_begin();
@@ -23,13 +24,12 @@ void evr_capture_start(uint32_t session)
     evr_capture_time_zone();
     evr_capture_locale();
     evr_capture_curses();
-    evr_output_restart();
-    evr_capture_printing();
-    evr_capture_streams();
-    evr_capture_sending();
     evr_capture_files();
+    evr_capture_io();
     evr_intercept_later_modules(evr_moved_if_present);
     evr_calls_capture_for(session);
+    if (starts_with_process)
+        evr_capture_inherited_descriptors();
 }
 
 void evr_capture_finish(void)

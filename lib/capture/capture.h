@@ -3,10 +3,11 @@
 #ifndef EVR_CAPTURE_CAPTURE_H
 #define EVR_CAPTURE_CAPTURE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* On the logic thread of the session with that number, once its hooks are installed. */
-void evr_capture_start(uint32_t session);
+void evr_capture_start(uint32_t session, bool starts_with_process);
 
 /* Reports the last of the program's output, just before an orderly end. It does nothing on another
  * thread, or among EVR_OWN_CALLS. */

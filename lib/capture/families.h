@@ -14,8 +14,5 @@ void evr_capture_identity(void);
 void evr_capture_time_zone(void);
 void evr_capture_locale(void);
 void evr_capture_curses(void);
-void evr_capture_printing(void);
-void evr_capture_streams(void);
-void evr_capture_sending(void);
 
 #endif

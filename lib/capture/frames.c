@@ -44,3 +44,9 @@ bool evr_frame_has_screen(void)
 {
     return frames.last_with_screen == evr_frames_ended() + 1;
 }
+
+bool evr_waiting_ends_frames(void)
+{
+    return evr_this_thread.frames == frames.programs_own &&
+           frames.strongest == EVR_FRAME_BY_WAITING;
+}

@@ -24,4 +24,7 @@ uint64_t evr_frames_ended(void);
 void evr_frame_add_screen(void);
 bool evr_frame_has_screen(void);
 
+/* Whether a wait would end a frame now. */
+bool evr_waiting_ends_frames(void);
+
 #endif

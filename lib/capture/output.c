@@ -5,11 +5,11 @@
  * their bytes are taken at the next captured call. */
 #include "capture/output.h"
 
+#include "capture/io/table.h"
 #include "capture/sites.h"
 #include "stream/captured_names.h"
 
 #include <stdatomic.h>
-#include <unistd.h>
 
 enum {
     LINE_BYTES_MAX = 4096,
@@ -27,11 +27,6 @@ static struct {
         _Atomic size_t taken;
     } streams[STREAMS_MAX];
 } output;
-
-bool evr_is_shown(int file)
-{
-    return file == STDOUT_FILENO;
-}
 
 static size_t entry_of(const FILE *stream)
 {
@@ -135,7 +130,8 @@ void evr_output_check_lines(const evr_call *call)
 /* If another thread holds the lock, that one is printing, and sees to its own bytes. */
 static void take_from_stdout(const evr_call *call)
 {
-    if (!stdout || buffered_in(stdout) == taken_from(stdout) || ftrylockfile(stdout) != 0)
+    if (!stdout || buffered_in(stdout) == taken_from(stdout) ||
+        evr_route_of(stdout->_fileno) != EVR_ROUTE_SHOWN || ftrylockfile(stdout) != 0)
         return;
     evr_output_take_buffered(call, stdout);
     funlockfile(stdout);

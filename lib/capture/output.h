@@ -8,10 +8,7 @@
 
 void evr_output_restart(void);
 
-/* Whether what is written there belongs to the standard output. */
-bool evr_is_shown(int file);
-
-/* The call has written these bytes there. */
+/* The call has written these bytes to a descriptor that is shown. */
 void evr_output_add(const evr_call *call, const void *data, size_t size);
 
 /* These two are for a stream that is shown, and locked. The first takes what is new in its buffer,

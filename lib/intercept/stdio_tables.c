@@ -6,6 +6,11 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <unwind.h>
+
+static struct {
+    uintptr_t start, end;
+} libc_code;
 
 typedef struct search {
     const evr_interception *table;
@@ -20,6 +25,8 @@ static __attribute__((no_sanitize("address"))) int replace_in_libc(struct dl_phd
     const evr_loaded module = evr_loaded_read(info);
     if (strcmp(module.soname, "libc.so.6") != 0)
         return 0;
+    libc_code.start = module.base;
+    libc_code.end = module.writable_start;
     for (uintptr_t slot = module.sealed_start; slot < module.sealed_end; slot += sizeof slot)
         for (const evr_interception *row = wanted->table; row < wanted->table + wanted->count;
              row++)
@@ -36,4 +43,27 @@ void evr_intercept_stdio(const evr_interception *table, size_t count)
             memcpy(table[i].original, &address, sizeof address);
     }
     dl_iterate_phdr(replace_in_libc, &(search){table, count});
+}
+
+typedef struct walk {
+    bool has_met_libc;
+    uintptr_t caller;
+} walk;
+
+static _Unwind_Reason_Code leave_libc(struct _Unwind_Context *frame, void *context)
+{
+    walk *self = context;
+    const uintptr_t address = _Unwind_GetIP(frame);
+    const bool is_in_libc = address >= libc_code.start && address < libc_code.end;
+    if (self->has_met_libc && !is_in_libc)
+        self->caller = address;
+    self->has_met_libc |= is_in_libc;
+    return self->caller ? _URC_NORMAL_STOP : _URC_NO_REASON;
+}
+
+const void *evr_caller_of_libc(void)
+{
+    walk self = {0};
+    _Unwind_Backtrace(leave_libc, &self);
+    return (const void *)self.caller;
 }

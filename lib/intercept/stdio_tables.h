@@ -8,4 +8,7 @@
  * descriptor, whoever uses it. Only one table may have each name. */
 void evr_intercept_stdio(const evr_interception *table, size_t count);
 
+/* For a replacement: the return address of the call by which the program entered the C library. */
+const void *evr_caller_of_libc(void);
+
 #endif

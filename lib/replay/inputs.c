@@ -12,6 +12,7 @@
 #include "types/convert.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <unistd.h>
 
 enum {
@@ -23,6 +24,8 @@ enum {
 
 /* Once the verdict is in, a post that the program has stopped making must not hold it up. */
 #define AWAIT_AFTER_VERDICT_S 0.25
+/* A shrunk run may well have lost whatever set the other thread to work. */
+#define AWAIT_WHILE_SHRINKING_S 1.0
 
 /* One recorded input, on its way into the program. */
 typedef struct arrival {
@@ -79,6 +82,27 @@ static bool await(arrival *input)
     if (!came && !replay->is_rerun)
         FAIL_INPUT(input, " is awaited, and %s",
                    "the program did not post one with the recorded fields in time");
+    return came;
+}
+
+bool evr_inputs_await_descriptor(evr_replay *replay, int file)
+{
+    const evr_channel *channel = replay->channel;
+    double timeout_s = evr_request_timeout_s(&channel->request);
+    if (replay->concluded)
+        timeout_s = AWAIT_AFTER_VERDICT_S;
+    else if (replay->is_rerun && !channel->request.keeps_pace && !channel->has_gone_on)
+        timeout_s = AWAIT_WHILE_SHRINKING_S;
+    const uint64_t began_ticks = evr_control_begin_wait(replay);
+    bool came = false;
+    for (double waited_s = 0; !came && (timeout_s < 0 || waited_s < timeout_s);) {
+        const int count =
+            poll(&(struct pollfd){.fd = file, .events = POLLIN}, 1, AWAIT_SLICE_NS / 1000000);
+        came = count > 0;
+        if (!count && !evr_is_in_debugger())
+            waited_s += AWAIT_SLICE_NS / 1e9;
+    }
+    evr_control_end_wait(replay, began_ticks);
     return came;
 }
 

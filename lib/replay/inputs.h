@@ -17,4 +17,7 @@ void evr_inputs_show_posts_left(evr_replay *replay);
  * no inputs. NULL when memory runs out. */
 evr_input_queue *evr_inputs_count_swap(evr_replay *replay, const evr_name *bus);
 
+/* As the `awaits` of an evr_supplier. */
+bool evr_inputs_await_descriptor(evr_replay *replay, int file);
+
 #endif

@@ -409,12 +409,18 @@ static void names_changes(const char *list)
         EVR_SET_TEXT(evr_replaying.channel->gaps.of[EVR_GAP_CHANGED], "%s", list);
 }
 
+static bool awaits(int file)
+{
+    evr_replay *replay = evr_replay_here();
+    return replay && evr_inputs_await_descriptor(replay, file);
+}
+
 const evr_supplier evr_replay_supplier = {.expects_earlier_timers = expects_earlier_timers,
                                           .supplies_inputs = supplies_inputs,
                                           .serves = serves,
                                           .peeks = peeks,
                                           .next_wake = next_wake,
-                                          .takes_wake = takes_wake, .names_changes = names_changes};
+                                          .takes_wake = takes_wake, .names_changes = names_changes, .awaits = awaits};
 
 const evr_hook_table evr_replay_hooks = {.observer = observe_general,
                                          .event = observe_event,

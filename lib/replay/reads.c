@@ -163,6 +163,23 @@ static bool give_zero(evr_replay *replay, evr_record *read)
     return give(replay, (evr_read_result){.number = read->read.number}, read);
 }
 
+static bool is_arrival(const evr_replay *replay, const evr_record *read)
+{
+    return replay->outline->run.setup.captured && evr_is_arrival_name(read->names.name->text);
+}
+
+/* To repeat one of these would be to make up more input, or a failure to send. */
+static bool is_of_transfer(const evr_replay *replay, const evr_record *read)
+{
+    return is_arrival(replay, read) ||
+           (replay->outline->run.setup.captured && evr_is_output_name(read->names.name->text));
+}
+
+static bool give_no_arrival(evr_replay *replay, evr_record *read)
+{
+    return give(replay, (evr_read_result){EVR_KIND_I64, EVR_NOTHING_ARRIVED, (uint64_t)-1}, read);
+}
+
 static bool follows_failure(const evr_replay *replay)
 {
     return replay->channel->request.follows_failure &&
@@ -182,6 +199,8 @@ static bool serve_surplus_value_in_rerun(evr_replay *replay, evr_input_queue *qu
                   !replay->channel->request.extra_frames;
     if (ends)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
+    if (is_arrival(replay, read))
+        return give_no_arrival(replay, read);
     return known ? give_last(replay, queue, read) : handle_missing(replay, read);
 }
 
@@ -196,6 +215,10 @@ static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_
             replay, 0, read->names.name->text,
             "%s \"%s\" is read more often than the %" PRIu64 " times that this frame recorded",
             evr_read_kind_name(read->read_kind), read->names.name->text, queue->served);
+    if (replay->survival.has_begun && !replay->concluded && is_arrival(replay, read)) {
+        evr_survival_count_read(replay);
+        return give_no_arrival(replay, read);
+    }
     if (replay->survival.has_begun && !queue->last.number)
         evr_survival_meet_new_value(replay);
     if (replay->is_rerun)
@@ -206,7 +229,7 @@ static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_
         evr_replay_halt_for_value(replay, read->names.name->text);
 
     /* The verdict is in, and only a replay that a call started goes on. It must have something. */
-    if (replay->survival.has_begun || !queue->last.number)
+    if (replay->survival.has_begun || !queue->last.number || is_arrival(replay, read))
         return give_zero(replay, read);
     return give_last(replay, queue, read);
 }
@@ -305,7 +328,7 @@ static bool serve_surplus_poll(evr_replay *replay, evr_input_queue *queue, evr_r
         return give(replay, idle, read);
     }
     const bool repeats = queue->last.number && !follows_failure(replay) &&
-                         queue->extra <= POLL_REPEATS_MAX &&
+                         queue->extra <= POLL_REPEATS_MAX && !is_of_transfer(replay, read) &&
                          !evr_is_key_name(read->names.name->text);
     const bool given = give(replay, repeats ? queue->last : idle, read);
     const bool is_idle = read->read.bits == read->read.idle;

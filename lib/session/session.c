@@ -256,7 +256,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     evr_hooks = hooks;
     evr_thread_refresh_loops();
     if (options->channel->request.record.capture)
-        evr_capture_start(session.number);
+        evr_capture_start(session.number, options->from_environment);
     return true;
 }
 

@@ -2,6 +2,7 @@
 #ifndef EVR_STREAM_CAPTURED_NAMES_H
 #define EVR_STREAM_CAPTURED_NAMES_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -13,6 +14,9 @@
 #define EVR_WIDE_KEY_READ "curses wide key"
 #define EVR_SENT_PREFIX "to "
 #define EVR_ARRIVAL_PREFIX "from "
+
+/* The error of an arrival that the recording lacks. No real call gives it. */
+#define EVR_NOTHING_ARRIVED ERESTART
 
 /* A check of the program's output. It is never new: a run that has none had no such output. */
 static inline bool evr_is_output_name(const char *name)

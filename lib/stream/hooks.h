@@ -39,6 +39,9 @@ typedef struct evr_supplier {
 
     /* Gives the verdict all that is known to have changed outside, in place of any earlier list. */
     void (*names_changes)(const char *list);
+
+    /* Waits for another thread to make a real descriptor readable. False if that takes too long. */
+    bool (*awaits)(int file);
 } evr_supplier;
 
 #define EVR_WAKE_ANY UINT64_MAX

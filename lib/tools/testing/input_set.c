@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "store/builder.h"
 #include "store/logic_stream.h"
+#include "stream/captured_names.h"
 #include "stream/runs.h"
 
 #include <stdlib.h>
@@ -19,8 +20,32 @@ static bool add_item(evr_input_set *set, const evr_record *record)
     return !set->bytes.failed;
 }
 
+static bool has_lines(const evr_input_set *set, const evr_record *record)
+{
+    return record->kind == EVR_RECORD_READ && record->read_kind == EVR_READ_BLOB &&
+           record->data.size && record->read.bits == record->data.size &&
+           evr_recording_run(set->recording)->setup.captured &&
+           evr_is_arrival_name(evr_recording_name(set->recording, record->name));
+}
+
+static bool add_lines(evr_input_set *set, evr_record *record)
+{
+    for (evr_bytes rest = record->data; rest.size;) {
+        const uint8_t *end = memchr(rest.data, '\n', rest.size);
+        record->data = (evr_bytes){rest.data, end ? (size_t)(end + 1 - rest.data) : rest.size};
+        rest = (evr_bytes){rest.data + record->data.size, rest.size - record->data.size};
+        if (!add_item(set, record))
+            return false;
+        set->list.items[set->list.count - 1].is_line = true;
+        set->list.items[set->list.count - 1].ends_blob = !rest.size;
+    }
+    return true;
+}
+
 static bool add_record(evr_input_set *set, evr_record *record)
 {
+    if (has_lines(set, record))
+        return add_lines(set, record);
     if (record->kind != EVR_RECORD_READ || record->read_kind == EVR_READ_BLOB)
         return add_item(set, record);
     evr_read_runs runs = {.scanner = {.rest = record->data}};
@@ -70,7 +95,8 @@ bool evr_input_set_can_remove(const evr_input_set *set, const evr_input_item *it
         return false;
     if (record->kind == EVR_RECORD_EVENT)
         return true;
-    return record->read_kind == EVR_READ_POLL && record->read.bits != record->read.idle &&
+    return (item->is_line ||
+            (record->read_kind == EVR_READ_POLL && record->read.bits != record->read.idle)) &&
            set->frames_kept[record->frame];
 }
 
@@ -81,7 +107,7 @@ evr_input_size evr_input_set_size(const evr_input_set *set)
         const evr_input_item *item = &set->list.items[i];
         if (!evr_input_set_can_remove(set, item))
             continue;
-        if (item->record.kind == EVR_RECORD_EVENT)
+        if (item->record.kind == EVR_RECORD_EVENT || item->is_line)
             size.inputs++;
         else
             size.active_polls++;
@@ -116,6 +142,7 @@ typedef struct writer {
     evr_builder *builder;
     evr_map ordinals; /* of each bus's last swap in this frame */
     evr_name_id open_bus;
+    evr_buffer lines; /* those kept so far of one blob */
 } writer;
 
 static evr_name_id copy_name(const writer *w, evr_name_role role, evr_name_id id)
@@ -177,6 +204,19 @@ static void write_read(const writer *w, const evr_input_item *item)
     evr_builder_add(w->builder, &read);
 }
 
+static void write_line(writer *w, const evr_input_item *item)
+{
+    evr_record read = copy_record(w, item);
+    if (item->kept)
+        evr_buffer_add(&w->lines, read.data.data, read.data.size);
+    if (!item->ends_blob || !w->lines.size)
+        return;
+    read.data = evr_buffer_bytes(&w->lines);
+    read.read.bits = read.data.size;
+    evr_builder_add(w->builder, &read);
+    w->lines.size = 0;
+}
+
 static bool write_frames(writer *w)
 {
     const evr_input_set *set = w->set;
@@ -193,7 +233,9 @@ static bool write_frames(writer *w)
             const bool is_input = item->record.kind == EVR_RECORD_EVENT;
             if (is_input && item->kept && !write_input(w, item))
                 return false;
-            if (!is_input && item->record.frame == frame)
+            if (item->is_line && item->record.frame == frame)
+                write_line(w, item);
+            else if (!is_input && item->record.frame == frame)
                 write_read(w, item);
         }
         close_swap(w);
@@ -211,7 +253,8 @@ bool evr_input_set_write(const evr_input_set *set, const char *path, evr_error *
     writer w = {.set = set, .builder = evr_builder_create(path, &setup, error)};
     if (!w.builder)
         return false;
-    const bool written = write_frames(&w);
+    const bool written = write_frames(&w) && !w.lines.failed;
+    evr_buffer_free(&w.lines);
     evr_map_free(&w.ordinals);
     /* After an exit, a rerun goes through the last frame even if it holds nothing. */
     return evr_builder_finish(w.builder, (evr_ending){.kind = EVR_END_EXIT}, EVR_NOT_TRUNCATED,

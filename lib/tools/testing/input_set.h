@@ -4,11 +4,13 @@
 
 #include "store/recording.h"
 
-/* An input, a blob, or a read's result with how many times in a row it came. */
+/* An input, a blob, a line of an arrival, or a read's result with how many times in a row it came.
+ */
 typedef struct evr_input_item {
     evr_record record; /* with the ids of the recording that it came from */
     size_t offset;     /* of its data, in the set's bytes */
     bool kept;         /* if not, an input is left out and a poll gives its idle value */
+    bool is_line, ends_blob;
 } evr_input_item;
 
 /* Zero is empty. */
@@ -25,8 +27,9 @@ typedef struct evr_input_set {
 bool evr_input_set_load(evr_input_set *set, evr_recording *recording, evr_error *error);
 void evr_input_set_free(evr_input_set *set);
 
-/* Whether leaving the item out would change the run: it is an input, or a poll that is not idle,
- * and has not gone already. Values and blobs always stay, since the program needs some result. */
+/* Whether leaving the item out would change the run: it is an input, a line, or a poll that is not
+ * idle, and has not gone already. Values and other blobs always stay, since the program needs some
+ * result. */
 bool evr_input_set_can_remove(const evr_input_set *set, const evr_input_item *item);
 
 /* Leaves out everything after this many of the frames that are kept. */

@@ -1,6 +1,6 @@
 /* What the calls that print need to know of the layer beneath stdio. */
-#ifndef EVR_CAPTURE_STREAMS_H
-#define EVR_CAPTURE_STREAMS_H
+#ifndef EVR_CAPTURE_IO_STREAMS_H
+#define EVR_CAPTURE_IO_STREAMS_H
 
 #include "capture/call.h"
 

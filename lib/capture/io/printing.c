@@ -1,7 +1,8 @@
 /* The calls that print to a stream. Each is a point at which the standard output is checked. */
-#include "capture/families.h"
+#include "capture/io/families.h"
+#include "capture/io/table.h"
 #include "capture/output.h"
-#include "capture/streams.h"
+#include "capture/io/streams.h"
 
 #include <stdarg.h>
 #include <wchar.h>
@@ -13,7 +14,7 @@ typedef struct printing {
 
 static bool is_shown(FILE *stream)
 {
-    return stream && (stream == stdout || evr_is_shown(stream->_fileno));
+    return stream && evr_route_of(stream->_fileno) == EVR_ROUTE_SHOWN;
 }
 
 /* The lock keeps another thread's bytes from being taken for this one's. */
