@@ -165,7 +165,8 @@ bool evr_transfer_read_outline(evr_received *received, evr_bytes message, const 
     const size_t type_count = outline->types.count;
     const bool ignores = selection->ignore.count;
     memset(&outline->types, 0, sizeof outline->types);
-    *selection = (evr_selection){.passes_new_types = selection->passes_new_types};
+    *selection = (evr_selection){.passes_new_types = selection->passes_new_types,
+                                 .is_captured = selection->is_captured};
     outline->comparator.selection = selection;
     setup->command.data = (const uint8_t *)take_text(&message, &received->command);
     setup->directory = take_text(&message, &received->directory);
