@@ -184,6 +184,19 @@ class LargeFiles(FilesCase):
         self.empty()
         self.assertEqual(self.again("r+ saves/large more read saves/large").stdout, live)
 
+    def test_one_among_the_homes_hidden_files_is_stored(self):
+        home = self.home("first")
+        (self.folder / "first/.save").write_bytes(b"a" * LARGE)
+        live = self.play("read ~/.save w ~/.save less", env=home)
+        self.assertEqual(self.again("read ~/.save w ~/.save less", env=home).stdout, live)
+
+    def test_one_that_the_run_keeps_changing_is_stored_once(self):
+        (self.saves / "large").write_bytes(b"a" * (LARGE // 4))
+        self.play("r+ saves/large 1 r+ saves/large 2 r+ saves/large 3")
+        self.assertEqual(self.reads("contents%"), 1)
+        self.empty()
+        self.assertEqual(self.changed("r+ saves/large 1 r+ saves/large 2 r+ saves/large 3"), "")
+
     def test_an_installed_file_is_not_stored(self):
         self.play("read /usr/include/stdio.h")
         self.assertEqual((self.reads("open%"), self.reads("contents%")), (1, 0))

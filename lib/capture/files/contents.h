@@ -18,12 +18,12 @@ uint64_t evr_contents_stored(void);
 /* These leave the descriptor's offset alone. The first fails if there are more than `limit` bytes.
  */
 bool evr_contents_load(int descriptor, size_t limit, evr_buffer *out);
-bool evr_contents_put(int descriptor, evr_bytes contents);
+bool evr_contents_put(int descriptor, evr_bytes bytes);
 bool evr_contents_are_code(int descriptor);
 
 /* The same from both, and never 0, which is for a file that cannot be read. A large file that is
  * unchanged is read only once. */
-uint64_t evr_contents_hash(evr_bytes contents);
+uint64_t evr_contents_hash(evr_bytes bytes);
 uint64_t evr_contents_hash_file(int descriptor, const struct stat *status);
 
 /* Records the contents of the file with that name, or serves them, unless they are the ones that it
@@ -34,10 +34,10 @@ evr_bytes evr_contents_exchange(evr_call *call, const char *name, uint64_t hash,
 
 /* A file in memory that has those contents, and then zeroes up to `size`. It is opened with the
  * program's flags, and gets the lowest free descriptor. */
-int evr_stand_in_file(evr_bytes contents, off_t size, int flags);
+int evr_stand_in_file(evr_bytes bytes, off_t size, int flags);
 
 /* Gives such a file new contents, even through a descriptor that is for reading. */
-bool evr_stand_in_refill(int descriptor, evr_bytes contents);
+bool evr_stand_in_refill(int descriptor, evr_bytes bytes);
 
 /* A folder in which nothing can be made or changed. */
 #define EVR_STAND_IN_FOLDER "/proc/self/fdinfo"

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ static const char *path_of(int descriptor)
     return path;
 }
 
-static bool is_installed(int descriptor)
+static bool is_installed(const char *path)
 {
     static const char *const folders[] = {"/usr/bin/",
                                           "/usr/sbin/",
@@ -51,7 +52,6 @@ static bool is_installed(int descriptor)
                                           "/lib/",
                                           "/lib64/",
                                           "/nix/store/"};
-    const char *path = path_of(descriptor);
     for (size_t i = 0; i < EVR_COUNT_OF(folders); i++)
         if (strncmp(path, folders[i], strlen(folders[i])) == 0)
             return true;
@@ -79,27 +79,44 @@ static bool must_be_live(int descriptor)
     return false;
 }
 
-/* What the program changes in place will not be as it was by the time of a replay. */
-static size_t most_to_store(int flags)
+/* Where programs keep their saves. */
+static bool is_hidden_in_home(const char *path)
 {
+    const char *home = getenv("HOME");
+    const size_t size = home ? strlen(home) : 0;
+    return size && strncmp(path, home, size) == 0 && strncmp(path + size, "/.", 2) == 0;
+}
+
+/* What the program changes will not be as it was by the time of a replay. What it has written
+ * itself is stored only in case the replay cannot find its own, and may be opened anew for each
+ * change. */
+static size_t most_to_store(int descriptor, int flags, bool is_own)
+{
+    const bool has_plenty = evr_contents_stored() >= PLENTY_BYTES;
+    if (is_own)
+        return has_plenty ? 0 : SMALL_AFTER_PLENTY_BYTES;
     if (evr_flags_write(flags))
         return EVR_CONTENTS_MAX;
-    return evr_contents_stored() < PLENTY_BYTES ? SMALL_BYTES : SMALL_AFTER_PLENTY_BYTES;
+    const char *path = path_of(descriptor);
+    if (is_installed(path))
+        return 0;
+    if (has_plenty)
+        return SMALL_AFTER_PLENTY_BYTES;
+    return is_hidden_in_home(path) ? EVR_CONTENTS_MAX : SMALL_BYTES;
 }
 
 static evr_file_facts find_for_reader(int descriptor, int flags, const struct stat *status,
                                       evr_buffer *contents)
 {
-    const size_t limit = most_to_store(flags);
+    const bool is_own = evr_file_own_writing(status);
+    const size_t limit = most_to_store(descriptor, flags, is_own);
     /* Code is what a replay is there to test, so it is never served. */
-    if ((size_t)status->st_size <= limit && (evr_flags_write(flags) || !is_installed(descriptor)) &&
-        !evr_contents_are_code(descriptor) && evr_contents_load(descriptor, limit, contents))
+    if ((size_t)status->st_size <= limit && !evr_contents_are_code(descriptor) &&
+        evr_contents_load(descriptor, limit, contents))
         return (evr_file_facts){.kind = EVR_FILE_STORED,
                                 .number = evr_contents_hash(evr_buffer_bytes(contents))};
-    /* A replay will have its own, and a log may be opened again each time that it has grown. */
-    const uint64_t hash =
-        evr_file_own_writing(status) ? 0 : evr_contents_hash_file(descriptor, status);
-    return (evr_file_facts){.kind = EVR_FILE_HASHED, .number = hash};
+    return (evr_file_facts){.kind = EVR_FILE_HASHED,
+                            .number = is_own ? 0 : evr_contents_hash_file(descriptor, status)};
 }
 
 evr_file_facts evr_file_facts_find(int descriptor, int flags, evr_buffer *contents)

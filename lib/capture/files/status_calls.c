@@ -89,6 +89,7 @@ STATUS_CALLS(DEFINE_CALL)
 OTHER_CALLS(DEFINE_CALL)
 
 /* With no room, they give only the size. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define DEFINE_ATTRIBUTE_CALL(name, at, path, key, parameters, arguments)                          \
     EVR_WRAPPER(ssize_t, name, parameters)                                                         \
     {                                                                                              \
@@ -99,8 +100,9 @@ OTHER_CALLS(DEFINE_CALL)
                               size, EVR_REAL(name) arguments);                                     \
             return size && got > (int64_t)size ? (ssize_t)size : got;                              \
         }                                                                                          \
-        return EVR_REAL(name) arguments; /* NOLINT(bugprone-macro-parentheses) */                  \
+        return EVR_REAL(name) arguments;                                                           \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
 #define ATTRIBUTE_CALLS(X) \
