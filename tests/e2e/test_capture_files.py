@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sqlite3
+import subprocess
 import unittest
 
 from capturing import Captured
@@ -105,6 +106,14 @@ class SmallFiles(FilesCase):
         (self.folder / "nowhere").mkdir()
         self.empty()
         self.assertEqual(self.again(steps).stdout, live)
+
+    def test_a_named_pipe_need_not_be_there_again(self):
+        os.mkfifo(self.saves / "pipe")
+        with subprocess.Popen(["sh", "-c", "printf piped > saves/pipe"], cwd=self.folder):
+            live = self.play("read saves/pipe")
+        self.assertIn("holds piped", live)
+        self.empty()
+        self.assertEqual(self.again("read saves/pipe").stdout, live)
 
     def test_a_write_that_failed_fails_again(self):
         self.assertIn("write: Invalid argument", self.play("write_at saves/a -1"))

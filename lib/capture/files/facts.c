@@ -3,6 +3,7 @@
 #include "capture/files/contents.h"
 #include "capture/files/open_files.h"
 #include "capture/files/status.h"
+#include "capture/io/descriptors.h"
 #include "capture/text.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ enum {
 };
 
 static const char *const words[] = {
-    [EVR_FILE_SPECIAL] = "special",   [EVR_FILE_LIVE] = "live",     [EVR_FILE_FOLDER] = "folder",
+    [EVR_FILE_STREAM] = "stream",     [EVR_FILE_LIVE] = "live",     [EVR_FILE_FOLDER] = "folder",
     [EVR_FILE_EMPTY] = "empty",       [EVR_FILE_UNREAD] = "unread", [EVR_FILE_STORED] = "stored",
     [EVR_FILE_SNAPSHOT] = "snapshot", [EVR_FILE_HASHED] = "hashed"};
 
@@ -119,13 +120,15 @@ static evr_file_facts find_for_reader(int descriptor, int flags, const struct st
                             .number = is_own ? 0 : evr_contents_hash_file(descriptor, status)};
 }
 
-evr_file_facts evr_file_facts_find(int descriptor, int flags, evr_buffer *contents)
+static evr_file_facts find_kind(int descriptor, int flags, evr_buffer *contents)
 {
-    EVR_KEEP_ERRNO;
     struct stat status;
-    if (fstat(descriptor, &status) != 0 ||
-        !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) || S_ISLNK(status.st_mode)))
-        return (evr_file_facts){.kind = EVR_FILE_SPECIAL};
+    if (fstat(descriptor, &status) != 0 || S_ISBLK(status.st_mode))
+        return (evr_file_facts){.kind = EVR_FILE_LIVE};
+    if (evr_kind_of_status(&status) >= EVR_STREAM)
+        return (evr_file_facts){.kind = EVR_FILE_STREAM};
+    if (S_ISCHR(status.st_mode))
+        return (evr_file_facts){.kind = EVR_FILE_LIVE};
     if (S_ISDIR(status.st_mode))
         return (evr_file_facts){.kind = EVR_FILE_FOLDER};
     if (is_kernels(descriptor, &status)) {
@@ -144,6 +147,14 @@ evr_file_facts evr_file_facts_find(int descriptor, int flags, evr_buffer *conten
     return facts;
 }
 
+evr_file_facts evr_file_facts_find(int descriptor, int flags, evr_buffer *contents)
+{
+    EVR_KEEP_ERRNO;
+    evr_file_facts facts = find_kind(descriptor, flags, contents);
+    facts.descriptor = descriptor;
+    return facts;
+}
+
 const char *evr_file_facts_print(evr_file_facts facts, char text[EVR_FACTS_TEXT])
 {
     char number[24] = "";
@@ -151,7 +162,7 @@ const char *evr_file_facts_print(evr_file_facts facts, char text[EVR_FACTS_TEXT]
         snprintf(number, sizeof number, " %" PRIu64, facts.number);
     else if (facts.kind > EVR_FILE_UNREAD)
         snprintf(number, sizeof number, " 0x%" PRIx64, facts.number);
-    snprintf(text, EVR_FACTS_TEXT, "%s%s", words[facts.kind], number);
+    snprintf(text, EVR_FACTS_TEXT, "%s%s as %d", words[facts.kind], number, facts.descriptor);
     evr_writing_append(facts.writing, text, EVR_FACTS_TEXT);
     return text;
 }
@@ -164,5 +175,6 @@ evr_file_facts evr_file_facts_parse(const char *text)
             facts.kind = (evr_file_kind)kind;
     if (facts.kind >= EVR_FILE_UNREAD)
         facts.number = evr_text_next_number(&text, 0);
+    facts.descriptor = (int)(evr_text_next_number(&text, 10) & INT_MAX);
     return facts;
 }

@@ -63,17 +63,21 @@ static int freopen_live(evr_opening *opening)
 }
 
 /* The stream keeps its descriptor, so it is reopened on nothing, and then given the file. */
-static FILE *reopen_on(int served, int flags, FILE *stream)
+static int reopen_on(evr_opening *opening, int served)
 {
     static const char *const modes[] = {[O_RDONLY] = "r", [O_WRONLY] = "w", [O_RDWR] = "r+"};
-    const int access = flags & O_ACCMODE;
+    const int access = opening->flags & O_ACCMODE;
+    const bool appends = opening->flags & O_APPEND;
     const char *appending = access == O_RDWR ? "a+" : "a";
-    stream = EVR_REAL(freopen)("/dev/null", flags & O_APPEND ? appending : modes[access], stream);
+    FILE *stream =
+        EVR_REAL(freopen)("/dev/null", appends ? appending : modes[access], opening->opened);
     if (stream) {
-        dup3(served, fileno(stream), flags & O_CLOEXEC);
-        fseek(stream, 0, flags & O_APPEND && access == O_WRONLY ? SEEK_END : SEEK_SET);
+        dup3(served, fileno(stream), opening->flags & O_CLOEXEC);
+        fseek(stream, 0, appends && access == O_WRONLY ? SEEK_END : SEEK_SET);
     }
-    return stream;
+    close(served);
+    opening->opened = stream;
+    return stream ? fileno(stream) : -1;
 }
 
 static FILE *reopen_captured(evr_call *call, PATH, const char *mode, FILE *stream)
@@ -83,23 +87,16 @@ static FILE *reopen_captured(evr_call *call, PATH, const char *mode, FILE *strea
                            .flags = evr_flags_of_mode(mode),
                            .mode = DEFFILEMODE,
                            .open_live = freopen_live,
+                           .adopt = reopen_on,
                            .argument = mode,
                            .opened = stream};
     fflush(stream);
     evr_open_file_forget(fileno(stream));
-    const int descriptor = evr_open_captured(call, &opening);
-    if (!opening.was_served)
+    if (evr_open_captured(call, &opening) >= 0 || !opening.was_served || !opening.opened)
         return opening.opened;
-    EVR_KEEP_ERRNO;
     /* A stream that cannot be reopened is closed. */
-    if (descriptor < 0)
-        return EVR_REAL(freopen)("", "r", stream);
-    stream = reopen_on(descriptor, opening.flags, stream);
-    const int kept = stream ? fileno(stream) : -1;
-    evr_open_file_copy(descriptor, kept);
-    evr_open_file_drop(descriptor);
-    close(descriptor);
-    return stream;
+    EVR_KEEP_ERRNO;
+    return EVR_REAL(freopen)("", "r", stream);
 }
 
 /* Where the template has its letters, or NULL if it is too short for them. */

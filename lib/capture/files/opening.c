@@ -5,6 +5,7 @@
 #include "capture/files/contents.h"
 #include "capture/files/open_files.h"
 #include "capture/files/serving.h"
+#include "capture/io/descriptors.h"
 #include "capture/text.h"
 #include "effects/overlay.h"
 #include "effects/tool_output.h"
@@ -49,7 +50,13 @@ static const char *open_and_describe(evr_opening *opening, int *descriptor, evr_
 static void keep_track(int descriptor, const char *name, int flags, evr_file_facts facts)
 {
     evr_open_file_drop(descriptor);
-    if (facts.kind == EVR_FILE_SPECIAL || facts.kind == EVR_FILE_LIVE)
+    if (facts.kind == EVR_FILE_STREAM) {
+        evr_descriptor *stream =
+            evr_descriptor_begin(descriptor, facts.descriptor, EVR_STREAM, "named pipe");
+        stream->route = EVR_ROUTE_SENT;
+        stream->is_nonblocking = flags & O_NONBLOCK;
+    }
+    if (facts.kind == EVR_FILE_STREAM || facts.kind == EVR_FILE_LIVE)
         return;
     evr_open_file *file = evr_open_file_add(descriptor, name, facts.kind == EVR_FILE_FOLDER);
     if (!file)
@@ -82,6 +89,10 @@ int evr_open_captured(evr_call *call, evr_opening *opening)
         if (is_first && facts.kind == EVR_FILE_STORED && !facts.writing)
             evr_compare_served(opening, name, contents);
         descriptor = evr_serve_file(opening, name, facts, contents);
+        if (descriptor < 0)
+            return -1;
+        descriptor = opening->adopt ? opening->adopt(opening, descriptor)
+                                    : evr_renumber(descriptor, facts.descriptor);
         if (descriptor < 0)
             return -1;
     }

@@ -16,8 +16,10 @@ typedef struct evr_opening {
     mode_t mode;
     /* Makes the program's own call, and gives the descriptor or -1. A replay does not need it. */
     int (*open_live)(struct evr_opening *self);
-    const void *argument; /* for that function */
-    void *opened;         /* from it, such as a stream */
+    /* If not NULL, it takes a served descriptor, and gives the one that the program will use. */
+    int (*adopt)(struct evr_opening *self, int served);
+    const void *argument; /* for those functions */
+    void *opened;         /* from them, such as a stream */
     bool was_served;
 } evr_opening;
 

@@ -9,6 +9,7 @@
 #include "capture/changes.h"
 #include "capture/files/contents.h"
 #include "capture/files/open_files.h"
+#include "capture/io/descriptors.h"
 #include "capture/moved.h"
 #include "effects/overlay.h"
 
@@ -152,21 +153,26 @@ static int open_regular(const evr_opening *opening, const char *name, evr_file_f
     return file < 0 ? evr_stand_in_file(contents, size, opening->flags) : file;
 }
 
-static int open_special(const evr_opening *opening)
+/* Another program may be waiting at a pipe that is there now. */
+static int open_live(const evr_opening *opening)
 {
-    const int file = evr_flags_write(opening->flags) && evr_overlay_is_on()
-                         ? -1
-                         : openat(opening->at, opening->path, opening->flags & ~O_CREAT, 0);
-    return file < 0 ? open("/dev/null", opening->flags & (O_ACCMODE | O_CLOEXEC | O_NONBLOCK))
-                    : file;
+    struct stat status;
+    const bool is_safe = !(evr_flags_write(opening->flags) && evr_overlay_is_on()) &&
+                         fstatat(opening->at, opening->path, &status, 0) == 0 &&
+                         !S_ISFIFO(status.st_mode);
+    const int file =
+        is_safe ? openat(opening->at, opening->path, opening->flags & ~O_CREAT, 0) : -1;
+    return file < 0 ? evr_open_stand_in(opening->flags) : file;
 }
 
 int evr_serve_file(const evr_opening *opening, const char *name, evr_file_facts facts,
                    evr_bytes contents)
 {
     EVR_OVERLAY_INSISTS;
-    if (facts.kind == EVR_FILE_SPECIAL || facts.kind == EVR_FILE_LIVE)
-        return open_special(opening);
+    if (facts.kind == EVR_FILE_STREAM)
+        return evr_open_stand_in(opening->flags);
+    if (facts.kind == EVR_FILE_LIVE)
+        return open_live(opening);
     if (facts.kind == EVR_FILE_FOLDER)
         return open_folder(opening);
     if (facts.kind == EVR_FILE_SNAPSHOT)

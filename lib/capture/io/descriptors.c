@@ -16,23 +16,28 @@ enum {
     URANDOM_DEVICE = 9
 };
 
+evr_descriptor_kind evr_kind_of_status(const struct stat *found)
+{
+    /* closedir is not seen, so nothing may be remembered of a folder. */
+    if (S_ISDIR(found->st_mode))
+        return EVR_UNMET;
+    if (S_ISCHR(found->st_mode) && major(found->st_rdev) == MEMORY_DEVICES)
+        return minor(found->st_rdev) == RANDOM_DEVICE || minor(found->st_rdev) == URANDOM_DEVICE
+                   ? EVR_RANDOM
+                   : EVR_PLAIN_FILE;
+    if (S_ISREG(found->st_mode) || S_ISBLK(found->st_mode) || S_ISLNK(found->st_mode))
+        return EVR_PLAIN_FILE;
+    if (S_ISSOCK(found->st_mode))
+        return EVR_SOCKET;
+    return S_ISFIFO(found->st_mode) ? EVR_PIPE : EVR_STREAM;
+}
+
 static evr_descriptor_kind kind_by_looking(int file)
 {
     EVR_KEEP_ERRNO;
     EVR_OWN_CALLS;
     struct stat found;
-    /* closedir is not seen, so nothing may be remembered of a folder. */
-    if (fstat(file, &found) != 0 || S_ISDIR(found.st_mode))
-        return EVR_UNMET;
-    if (S_ISCHR(found.st_mode) && major(found.st_rdev) == MEMORY_DEVICES)
-        return minor(found.st_rdev) == RANDOM_DEVICE || minor(found.st_rdev) == URANDOM_DEVICE
-                   ? EVR_RANDOM
-                   : EVR_PLAIN_FILE;
-    if (S_ISREG(found.st_mode) || S_ISBLK(found.st_mode) || S_ISLNK(found.st_mode))
-        return EVR_PLAIN_FILE;
-    if (S_ISSOCK(found.st_mode))
-        return EVR_SOCKET;
-    return S_ISFIFO(found.st_mode) ? EVR_PIPE : EVR_STREAM;
+    return fstat(file, &found) == 0 ? evr_kind_of_status(&found) : EVR_UNMET;
 }
 
 static evr_descriptor_kind kind_of(int file)

@@ -8,6 +8,10 @@
 #include "capture/call.h"
 #include "capture/io/table.h"
 
+#include <sys/stat.h>
+
+evr_descriptor_kind evr_kind_of_status(const struct stat *found);
+
 /* Whether a call that began now would be captured, and that descriptor is outside. */
 bool evr_is_outside(int file);
 

@@ -1,12 +1,10 @@
-/* Opening a device or a named pipe. A replay opens a stand-in, since the real one may be absent, or
- * be somebody else's by now. */
-#include "base/own_calls.h"
+/* Opening a device by its path in /dev. A replay opens a stand-in, since the real one may be
+ * absent, or be somebody else's by now. */
 #include "capture/io/descriptors.h"
 #include "capture/io/families.h"
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 typedef struct device {
     const char *prefix;
@@ -33,8 +31,6 @@ static const device devices[] = {
     {"/dev/", EVR_STREAM, EVR_ROUTE_SENT, NULL, NULL},
 };
 
-static const device named_pipe = {"", EVR_STREAM, EVR_ROUTE_SENT, "named pipe", NULL};
-
 static bool fits(const char *path, const char *prefix)
 {
     const size_t size = strcspn(prefix, "\n");
@@ -42,17 +38,14 @@ static bool fits(const char *path, const char *prefix)
 }
 
 /* NULL if the call is to be passed on. It is not inlined, so that passing on can be a jump. */
-static __attribute__((noinline)) const device *device_at(int folder, const char *path, int flags)
+static __attribute__((noinline)) const device *device_at(const char *path, int flags)
 {
     if (!path || flags & (O_DIRECTORY | O_PATH) || !evr_call_here().is_captured)
         return NULL;
     for (const device *each = devices; each < devices + EVR_COUNT_OF(devices); each++)
         if (fits(path, each->prefix))
             return each->kind == EVR_PLAIN_FILE ? NULL : each;
-    EVR_KEEP_ERRNO;
-    EVR_OWN_CALLS;
-    struct stat found;
-    return fstatat(folder, path, &found, 0) == 0 && S_ISFIFO(found.st_mode) ? &named_pipe : NULL;
+    return NULL;
 }
 
 static int describe(evr_call *call, const device *kind, const char *path, int file, int flags)
@@ -79,7 +72,7 @@ static int open_device(const void *caller, const device *kind, int folder, const
 #define DEFINE_OPEN(name, folder, mode, parameters, arguments)                                     \
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
-        const device *kind = device_at(folder, path, flags);                                       \
+        const device *kind = device_at(path, flags);                                               \
         if (!kind)                                                                                 \
             return EVR_REAL(name) arguments; /* NOLINT(bugprone-macro-parentheses) */              \
         return open_device(__builtin_return_address(0), kind, folder, path, flags, mode);          \
@@ -113,7 +106,7 @@ static FILE *open_stream(const void *caller, const device *kind, const char *pat
 
 EVR_WRAPPER(FILE *, fopen, (const char *path, const char *mode))
 {
-    const device *kind = device_at(AT_FDCWD, path, 0);
+    const device *kind = device_at(path, 0);
     return kind ? open_stream(__builtin_return_address(0), kind, path, mode)
                 : EVR_REAL(fopen)(path, mode);
 }
@@ -141,7 +134,7 @@ static FILE *reopen_stream(const void *caller, const device *kind, const char *p
 
 EVR_WRAPPER(FILE *, freopen, (const char *path, const char *mode, FILE *stream))
 {
-    const device *kind = device_at(AT_FDCWD, path, 0);
+    const device *kind = device_at(path, 0);
     return kind ? reopen_stream(__builtin_return_address(0), kind, path, mode, stream)
                 : EVR_REAL(freopen)(path, mode, stream);
 }
