@@ -2,6 +2,7 @@
 
 #include "base/own_calls.h"
 #include "bus/thread.h"
+#include "capture/ids.h"
 #include "capture/output.h"
 #include "capture/sites.h"
 #include "stream/hooks.h"
@@ -40,8 +41,9 @@ static inline void tell_watcher(evr_call *call, evr_call_stage stage)
 static void classify(evr_call *call)
 {
     const uint32_t session = atomic_load_explicit(&captured_session, memory_order_relaxed);
+    /* The first call after a fork settles which process has the session. */
     const bool is_programs =
-        session && !evr_makes_own_calls && !evr_this_thread.reading && evr_is_observed();
+        session && !evr_makes_own_calls && !evr_this_thread.reading && evr_settled_hooks();
     call->is_captured = is_programs && evr_this_thread.logic_of == session;
     call->is_elsewhere = is_programs && !call->is_captured;
     call->is_replayed = call->is_captured && evr_current_supplier();
@@ -63,6 +65,7 @@ void evr_call_begin(evr_call *call, const char *function, const void *caller)
     call->read.state_.open = false;
     if (!call->is_captured)
         return;
+    evr_ids_catch_up(call);
     evr_output_catch_up(call);
     tell_watcher(call, EVR_CALL_BEGINS);
 }

@@ -1,12 +1,14 @@
-/* Child processes. A replay forks as the program did, since a child may share memory with it. But
- * how each child ended is served, and `system` runs nothing. */
+/* Child processes. A replay forks as the program did, since a child may share memory with it. But it
+ * starts no other program unless effects are allowed, and how each child ended is served. */
 #include "capture/families.h"
 #include "capture/ids.h"
 #include "capture/signal_info.h"
 #include "capture/sites.h"
+#include "effects/effects.h"
 #include "platform/ticks.h"
 #include "stream/captured_names.h"
 
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,32 +23,50 @@ enum {
 EVR_WRAPPER(pid_t, fork, (void))
 {
     EVR_CALL(fork);
+    if (!call.is_captured)
+        return EVR_REAL(fork)();
+    const pid_t recorded = evr_id_of_next_child(&call);
     const pid_t child = EVR_REAL(fork)();
-    call.is_captured &= evr_calls_are_captured_here();
-    return child && call.is_captured ? evr_id_read(&call, "child", child) : child;
+    const pid_t shown = child ? evr_id_add_child(&call, recorded, child) : 0;
+    /* Any record now would keep the session from the child of a program that daemonises. */
+    call.is_captured = false;
+    return shown;
 }
 
-#define DEFINE_SPAWN(name)                                                                         \
-    EVR_WRAPPER(int, name,                                                                         \
-                (pid_t * out, const char *path, const void *actions, const void *attributes,       \
-                 char *const *arguments, char *const *environment))                                \
-    {                                                                                              \
-        EVR_CALL(name);                                                                            \
-        pid_t child = 0;                                                                           \
-        const int error =                                                                          \
-            EVR_REAL(name)(&child, path, actions, attributes, arguments, environment);             \
-        return give_child(&call, error ? -error : child, out);                                     \
-    }
+/* Whether the command is to be run. It is compared, since it may not be. */
+static bool check_command(const evr_call *call, const char *command, char *const *arguments)
+{
+    if (!call->is_captured)
+        return true;
+    EVR_KEEP_ERRNO;
+    evr_buffer text = {0};
+    evr_buffer_add_text(&text, command ? command : "");
+    for (size_t i = 0; arguments && arguments[i]; i++)
+        if (i)
+            evr_buffer_printf(&text, " %s", arguments[i]);
+    evr_check_string(EVR_COMMAND_CHECK, evr_buffer_text(&text), evr_site_of_caller(call->caller));
+    evr_buffer_free(&text);
+    return !call->is_replayed || !evr_effects_are_held();
+}
 
 /* `child` is an id, or an errno negated. */
 static int give_child(evr_call *call, pid_t child, pid_t *out)
 {
     if (call->is_captured)
-        child = evr_id_read(call, "child", child);
+        child = evr_id_read(call, "spawned child", child);
     if (child > 0 && out)
         *out = child;
     return child < 0 ? -child : 0;
 }
+
+#define DEFINE_SPAWN(name) \
+    EVR_WRAPPER(int, name, (pid_t * out, const char *path, const void *actions, const void *attributes, char *const *arguments, char *const *environment)) \
+    { \
+        EVR_CALL(name); \
+        pid_t child = EVR_NO_PROCESS; \
+        const int error = check_command(&call, path, arguments) ? EVR_REAL(name)(&child, path, actions, attributes, arguments, environment) : 0; \
+        return give_child(&call, error ? -error : child, out); \
+    }
 
 DEFINE_SPAWN(posix_spawn)
 DEFINE_SPAWN(posix_spawnp)
@@ -54,10 +74,24 @@ DEFINE_SPAWN(posix_spawnp)
 EVR_WRAPPER(int, system, (const char *command))
 {
     EVR_CALL(system);
-    /* What is not run must still be the same. */
-    if (call.is_captured)
-        evr_check_string(EVR_COMMAND_CHECK, command, evr_site_of_caller(call.caller));
+    if (check_command(&call, command, NULL) && call.is_replayed)
+        EVR_REAL(system)(command);
     return (int)EVR_CALL_VALUE(call.function, EVR_REAL(system)(command));
+}
+
+EVR_WRAPPER(FILE *, popen, (const char *command, const char *mode))
+{
+    EVR_CALL(popen);
+    const char *stand_in = *mode == 'w' ? "while read -r line; do :; done" : ":";
+    return EVR_REAL(popen)(check_command(&call, command, NULL) ? command : stand_in, mode);
+}
+
+EVR_WRAPPER(int, pclose, (FILE * stream))
+{
+    EVR_CALL(pclose);
+    if (call.is_replayed)
+        EVR_REAL(pclose)(stream);
+    return (int)EVR_CALL_VALUE(call.function, EVR_REAL(pclose)(stream));
 }
 
 /* Gives the live child a moment to finish its work, as the recorded one had. */
@@ -143,7 +177,7 @@ void evr_capture_children(void)
     static const evr_interception table[] = {
         EVR_WRAPS(fork) EVR_WRAPS_AS(vfork, fork) EVR_WRAPS(posix_spawn) EVR_WRAPS(posix_spawnp)
         EVR_WRAPS(system) EVR_WRAPS(wait4) EVR_WRAPS(wait3) EVR_WRAPS(waitpid) EVR_WRAPS(wait)
-        EVR_WRAPS(waitid)};
+        EVR_WRAPS(waitid) EVR_WRAPS(popen) EVR_WRAPS(pclose)};
     /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }

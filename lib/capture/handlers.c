@@ -162,8 +162,10 @@ void evr_nudges_prepare(void)
                              .sigev_signo = NUDGE_SIGNAL,
                              .sigev_value.sival_ptr = &nudges};
     event._sigev_un._tid = gettid();
-    if (nudges.thread != gettid() && timer_create(CLOCK_MONOTONIC, &event, &nudges.timer) == 0)
-        nudges.thread = gettid();
+    if (nudges.thread == gettid() || timer_create(CLOCK_MONOTONIC, &event, &nudges.timer) != 0)
+        return;
+    nudges.thread = gettid();
+    nudges.are_on = false;
 }
 
 void evr_nudges_turn_on(int for_number)

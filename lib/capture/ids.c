@@ -1,6 +1,9 @@
 #include "capture/ids.h"
 
 #include "base/own_calls.h"
+#include "bus/thread.h"
+#include "capture/sites.h"
+#include "stream/hooks.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -13,6 +16,8 @@ enum {
     PAIRS_KEPT = 64
 };
 
+static const char child_read[] = "forked child";
+
 static struct {
     _Atomic pid_t replay; /* the process, or 0 */
     struct {
@@ -20,12 +25,14 @@ static struct {
     } pairs[PAIRS_MAX];
     _Atomic size_t count;
     size_t next;
+    pid_t unread_child; /* only the logic thread's */
 } ids;
 
 void evr_ids_begin(bool is_replay)
 {
     ids.replay = is_replay ? getpid() : 0;
     ids.count = ids.next = 0;
+    ids.unread_child = 0;
 }
 
 bool evr_ids_are_recorded(void)
@@ -47,14 +54,55 @@ static void add_pair(pid_t shown, pid_t live)
     ids.count += at == ids.count;
 }
 
-pid_t evr_id_read(evr_call *call, const char *name, pid_t live)
+static pid_t read_id(const evr_call *call, evr_read_form form, const char *name, pid_t id)
 {
-    if (!call->is_captured)
-        return evr_id_shown(live);
-    const pid_t shown = (pid_t)EVR_READ_IN(call, EVR_FORM_VALUE, name, 0, NULL, 0, live);
-    if (call->is_replayed && shown > 0 && live > 0)
-        add_pair(shown, live);
+    evr_read read = {.form = form, .name = name, .site = evr_site_of_caller(call->caller), .kind = EVR_KIND_I32, .result = &id};
+    if (evr_read_begin(&read))
+        evr_read_end(&read);
+    return id;
+}
+
+static pid_t pair(const evr_call *call, pid_t shown, pid_t live)
+{
+    if (!call->is_replayed || shown <= 0 || live <= 0)
+        return shown;
+    /* A daemon's child may have taken the replay over. */
+    ids.replay = getpid();
+    add_pair(shown, live);
     return shown;
+}
+
+pid_t evr_id_read(const evr_call *call, const char *name, pid_t live)
+{
+    return call->is_captured ? pair(call, read_id(call, EVR_FORM_VALUE, name, live), live) : evr_id_shown(live);
+}
+
+/* A program with marks may end the frame before its next call. */
+static bool may_read_later(void)
+{
+    return !evr_this_thread.buses && !evr_this_thread.frames;
+}
+
+pid_t evr_id_of_next_child(const evr_call *call)
+{
+    int64_t id;
+    return call->is_replayed && evr_current_supplier()->peeks(child_read, &id) ? (pid_t)id : 0;
+}
+
+pid_t evr_id_add_child(const evr_call *call, pid_t recorded, pid_t live)
+{
+    if (!call->is_replayed || recorded)
+        ids.unread_child = call->is_replayed ? recorded : live;
+    if (!may_read_later())
+        evr_ids_catch_up(call);
+    return recorded > 0 && live > 0 ? pair(call, recorded, live) : live;
+}
+
+void evr_ids_catch_up(const evr_call *call)
+{
+    if (ids.unread_child)
+        read_id(call, EVR_FORM_POLL, child_read, ids.unread_child);
+    ids.unread_child = 0;
 }
 
 pid_t evr_id_shown(pid_t live)

@@ -47,6 +47,7 @@ enum {
 static struct {
     evr_sparse_poll poll;
     _Atomic pid_t process;
+    atomic_bool is_replay; /* the stand-in may not ask, since that could settle a fork */
     sigset_t blocked; /* on the logic thread, outside handlers */
 
     /* The rest is shared with the stand-in on the logic thread. */
@@ -79,6 +80,13 @@ static void stop_nudges(void)
     /* Another thread may have added one in the meantime. */
     if (evr_arrivals_any())
         evr_nudges_turn_on(SIGURG);
+}
+
+/* On the logic thread, which may be a daemon's child by now. */
+static void follow_process(void)
+{
+    signals.process = getpid();
+    evr_nudges_prepare();
 }
 
 /* With all signals blocked. `outer` is the mask of the code that the handler interrupts. */
@@ -146,6 +154,7 @@ static void await_late(void)
     if (next < LATE || next % LATE >= NSIG)
         return;
     signals.awaited = next;
+    follow_process();
     evr_nudges_turn_on((int)(next % LATE));
 }
 
@@ -263,7 +272,7 @@ static void run_late(const place *at)
 /* On the logic thread, in the stand-in. */
 static void run_if_due(ucontext_t *context, bool was_in_evr)
 {
-    const bool is_replay = evr_current_supplier();
+    const bool is_replay = signals.is_replay;
     if (is_replay ? !signals.awaited || signals.has_run_awaited : !evr_arrivals_any())
         return;
     const evr_interrupted code = evr_signal_interrupted(context);
@@ -300,7 +309,7 @@ static bool take_arrival(const siginfo_t *info, bool is_logic)
                       !evr_is_observed() || is_for_other_thread(info)))
         return false;
     const bool is_own = is_logic && signals.sending == info->si_signo && info->si_pid == getpid();
-    if (evr_current_supplier() && !is_own) {
+    if (signals.is_replay && !is_own) {
         if (ends_replay(info))
             evr_signal_act_by_default(info->si_signo);
         return true;
@@ -323,7 +332,9 @@ static void stand_in(int number, siginfo_t *info, void *context)
         signals.nudges++;
         run_if_due(interrupted, was_in_evr);
     } else if (take_arrival(info, is_logic)) {
-        if (is_logic && !evr_current_supplier())
+        if (is_logic)
+            follow_process();
+        if (is_logic && !signals.is_replay)
             run_if_due(interrupted, was_in_evr);
         if (evr_arrivals_any() && signals.sending != number)
             evr_nudges_turn_on(number);
@@ -348,13 +359,13 @@ static void follow_action(int number)
 {
     if (!evr_handler_take_over(number))
         return;
-    signals.process = getpid();
-    evr_nudges_prepare();
+    follow_process();
     evr_calls_watch(watch_call);
 }
 
 void evr_signals_begin(void)
 {
+    signals.is_replay = evr_current_supplier();
     signals.patience = PATIENCE_MAX;
     signals.awaited = 0;
     signals.has_run_awaited = false;

@@ -100,8 +100,16 @@ static const char *find_module(const char *path, char room[PATH_MAX])
     return room;
 }
 
+static bool are_held;
+
+bool evr_effects_are_held(void)
+{
+    return are_held;
+}
+
 void evr_effects_hold(evr_held_back *list, const char *channel_path)
 {
+    are_held = true;
     static const evr_interception children[] = {EVR_WRAPS(system) EVR_WRAPS(popen)
                                                     EVR_WRAPS(posix_spawn) EVR_WRAPS(posix_spawnp)};
     held.list = list;

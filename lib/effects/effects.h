@@ -22,4 +22,6 @@ bool evr_effects_make_keep_folder(const char *name, char path[PATH_MAX], evr_err
  * started, which stay free. Children may still write to `channel_path`, which may be NULL. */
 void evr_effects_hold(evr_held_back *list, const char *channel_path);
 
+bool evr_effects_are_held(void);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "base/own_calls.h"
 #include "capture/capture.h"
+#include "effects/effects.h"
 #include "intercept/exits.h"
 #include "intercept/sanitizers.h"
 #include "platform/signals.h"
@@ -108,6 +109,10 @@ static void executes(void)
     const evr_session_options *options = own_session();
     if (options && evr_session_is_replay(options))
         options->left(EVR_LEAVES_UNJUDGED, 0);
+    /* A captured replay is served all that it would learn from the other program, and that one
+     * could be told a recorded process id. */
+    else if (evr_effects_are_held() && process.channel->request.record.capture)
+        evr_exit_unseen(0);
 }
 
 /* Only an exit handler is told the status, and only a destructor can follow the program's own.
@@ -161,7 +166,7 @@ void evr_watch_process_end(const evr_session_options *options)
     pthread_once(&once, add_exit_handler);
     process.channel = options->channel;
     const bool is_replay = evr_session_is_replay(options);
-    evr_watch_exits(&watcher, is_replay && !options->has_tool);
+    evr_watch_exits(&watcher, is_replay && (!options->has_tool || options->channel->request.record.capture));
     if (is_replay)
         evr_watch_sanitizers(keep_sanitizer_report);
 }

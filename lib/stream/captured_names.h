@@ -9,7 +9,7 @@
 #define EVR_STDOUT_CHECK "stdout"
 #define EVR_SCREEN_CHECK "curses screen"
 #define EVR_COLOUR_CHECK "curses colour"
-#define EVR_COMMAND_CHECK "system"
+#define EVR_COMMAND_CHECK "command"
 #define EVR_KEY_READ "curses key"
 #define EVR_WIDE_KEY_READ "curses wide key"
 #define EVR_SENT_PREFIX "to "

@@ -56,6 +56,9 @@ class Signals(Captured):
     def test_children_have_their_recorded_ids_and_results(self):
         self.assert_replays("children", "ended 1 by 9, told 1", "ended 1 with 7, told 2", "spawned 1")
 
+    def test_a_daemon_is_captured_through_its_forks(self):
+        self.assert_replays("daemonises", "123 in", "spun")
+
     def test_a_timer_that_killed_the_run_kills_the_replay(self):
         self.capture(UNMARKED, "times_out", status=None)
         again = self.replay(UNMARKED, "times_out", status=1)
@@ -70,10 +73,12 @@ class Signals(Captured):
         )
         with subprocess.Popen([sys.executable, "-c", counter], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as other:
             other.stdout.readline()
-            for run, was_signalled in ((self.capture, "True\n"), (self.replay, "False\n")):
-                self.assertIn("sent 0\n", run(UNMARKED, "stranger", str(other.pid)).stdout)
-                print(file=other.stdin, flush=True)
-                self.assertEqual(other.stdout.readline(), was_signalled)
+            for way in ("stranger", "others"):
+                for run, was_signalled in ((self.capture, "True\n"), (self.replay, "False\n")):
+                    self.assertIn("sent 0\n", run(UNMARKED, way, str(other.pid)).stdout)
+                    print(file=other.stdin, flush=True)
+                    self.assertEqual(other.stdout.readline(), was_signalled)
+            self.replay(UNMARKED, "others", "99999999", status=1)
 
 
 class CtrlC(Captured):

@@ -1,5 +1,5 @@
-/* A program with no marks that handles signals in the way that its argument names. It prints how far
- * it had got when each came, which differs from run to run. */
+/* A program with no marks that handles signals in the way that its argument names. It prints how
+ * far it had got when each came, which differs from run to run. */
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -152,9 +152,10 @@ static void timers(void)
     timer_t timer;
     struct sigaction action = {.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO | SA_RESETHAND};
     sigaction(SIGRTMIN, &action, NULL);
-    timer_create(CLOCK_MONOTONIC,
-                 &(struct sigevent){.sigev_signo = SIGRTMIN, .sigev_value.sival_ptr = (int *)&fired},
-                 &timer);
+    timer_create(
+        CLOCK_MONOTONIC,
+        &(struct sigevent){.sigev_signo = SIGRTMIN, .sigev_value.sival_ptr = (int *)&fired},
+        &timer);
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 2000000}, NULL);
     long naps = 0;
     for (; !fired; naps++)
@@ -269,6 +270,33 @@ static void times_out(void)
         usleep(100);
 }
 
+static void daemonises(void)
+{
+    for (int i = 0; i < 2; i++) {
+        if (fork())
+            exit(0);
+        setsid();
+    }
+    itself();
+    spins();
+}
+
+/* Each of these programs would signal the stranger. */
+static void others(void)
+{
+    char command[64];
+    snprintf(command, sizeof command, "kill -USR1 %d", atoi(argument));
+    char *words[] = {(char[]){"sh"}, (char[]){"-c"}, command, NULL};
+    int statuses[] = {system(command), pclose(popen(command, "r")), -1, -1};
+    pid_t child = fork();
+    if (!child)
+        execvp("sh", words);
+    waitpid(child, &statuses[2], 0);
+    posix_spawnp(&child, "sh", NULL, NULL, words, environ);
+    waitpid(child, &statuses[3], 0);
+    printf("sent %d\n", statuses[0] | statuses[1] | statuses[2] | statuses[3]);
+}
+
 static void stranger(void)
 {
     printf("sent %d\n", kill(atoi(argument), SIGUSR1));
@@ -276,14 +304,18 @@ static void stranger(void)
 
 int main(int argc, char **argv)
 {
-#define WAY(name) {#name, name}
+#define WAY(name)                                                                                  \
+    {                                                                                              \
+#name, name                                                                                \
+    }
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {WAY(ticks),     WAY(sleeps),    WAY(jumps),   WAY(spins),      WAY(waits_unseen),
-                WAY(masks),     WAY(timers),    WAY(itself),  WAY(children),   WAY(flagged),
-                WAY(exits),     WAY(stranger),  WAY(exits_busy), WAY(sends_again), WAY(unhandled),
-                WAY(times_out)};
+    } ways[] = {WAY(ticks),        WAY(sleeps),      WAY(jumps),     WAY(spins),
+                WAY(waits_unseen), WAY(masks),       WAY(timers),    WAY(itself),
+                WAY(children),     WAY(flagged),     WAY(exits),     WAY(stranger),
+                WAY(exits_busy),   WAY(sends_again), WAY(unhandled), WAY(times_out),
+                WAY(daemonises),   WAY(others)};
     argument = argv[argc - 1];
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[1], ways[i].name) == 0)

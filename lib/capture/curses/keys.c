@@ -37,6 +37,7 @@ void evr_curses_hand_over_keys(void)
     for (size_t i = 0; i < keys.count; i++)
         evr_curses.ungetch(evr_code_of_key(keys.put_back[i]));
     keys.count = 0;
+    evr_curses_miss_refresh();
 }
 
 /* As it is recorded: what wgetch gives, or a wide key in the form of keys.h. */
@@ -75,7 +76,8 @@ static int read_key(evr_call *call, WINDOW *window, bool is_wide)
             evr_call_end_frame(call, EVR_FRAME_BY_WAITING);
         result = (int)EVR_READ_IN(call, EVR_FORM_POLL, is_wide ? EVR_WIDE_KEY_READ : EVR_KEY_READ,
                                   NO_KEY, NULL, 0, get_live(window, is_wide, is_endless));
-        evr_curses_follow_size(call);
+        if (result == (is_wide ? -KEY_RESIZE : KEY_RESIZE))
+            evr_curses_follow_size(call);
     } while (result == NO_KEY && is_endless && frame != evr_frames_ended());
     if (result == NO_KEY) {
         keys.idle_frame = evr_frames_ended();

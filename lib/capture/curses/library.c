@@ -33,5 +33,6 @@ bool evr_curses_find(void)
     FIND(_nc_next_db)
     EVR_CURSES_NEEDED(NEED)
     return has_all && find(&evr_curses.standard_window, "stdscr") &&
-           find(&evr_curses.next_screen, "newscr") && !is_of_version_5();
+           find(&evr_curses.next_screen, "newscr") && find(&evr_curses.present_screen, "curscr") &&
+           !is_of_version_5();
 }

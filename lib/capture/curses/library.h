@@ -17,7 +17,7 @@
 #define EVR_CURSES_NEEDED(X) \
     X(beep) X(cbreak) X(def_prog_mode) X(echo) X(erasechar) X(flushinp) X(is_wintouched) \
     X(killchar) X(newterm) X(nocbreak) X(noecho) X(pair_content) X(resizeterm) X(ungetch) \
-    X(waddch) X(wgetch) X(winchnstr) X(wmove) X(wrefresh)
+    X(is_linetouched) X(wnoutrefresh) X(waddch) X(wgetch) X(winchnstr) X(wmove) X(wrefresh)
 /* The narrow library, or an old one, lacks some of these. The last few come without the rest. */
 #define EVR_CURSES_OTHERS(X) \
     X(extended_pair_content) X(waddnwstr) X(wget_wch) X(win_wchnstr) \
@@ -31,7 +31,7 @@ typedef struct evr_curses_library {
     /* The list of the folders that hold descriptions of terminals. */
     void (*_nc_first_db)(int *state, int *offset);
     const char *(*_nc_next_db)(int *state, int *offset);
-    WINDOW **standard_window, **next_screen;
+    WINDOW **standard_window, **next_screen, **present_screen;
 
     /* The modes that the program has set, which the library does not tell. */
     bool echoes, reads_lines, maps_return, has_half_delay, hides_cursor;

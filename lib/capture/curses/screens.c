@@ -1,5 +1,8 @@
 /* The library keeps what the terminal is to show in a window of its own. After each refresh, that
- * is compared with a copy, and the rows that have changed become a check (stream/screen.h). */
+ * is compared with a copy, and the rows that have changed become a check (stream/screen.h).
+ *
+ * Reading every row would take as long as the refresh. So where the library's marks on the changed
+ * rows can be seen before the refresh clears them, only those rows are read. */
 #include "capture/curses/screens.h"
 
 #include "capture/curses/painter.h"
@@ -23,6 +26,9 @@ static struct {
     uint8_t *copy;         /* of the library's rows, and room for one more */
     size_t row_bytes;      /* in that */
     evr_screen_cell *room; /* for one row */
+    bool *is_marked;       /* for each row */
+    bool has_marks;        /* of the refresh that is under way */
+    bool has_missed_refresh;
     bool colours_have_changed;
     bool refreshes_unseen; /* a window refreshes itself at every change */
     evr_buffer value;
@@ -105,9 +111,11 @@ static bool make_room(int rows, int columns)
         ((size_t)columns + 1) * (evr_curses.win_wchnstr ? sizeof(cchar_t) : sizeof(chtype));
     free(shown.copy);
     free(shown.room);
+    free(shown.is_marked);
     shown.copy = calloc((size_t)rows + 1, shown.row_bytes);
     shown.room = calloc((size_t)columns, sizeof *shown.room);
-    if (shown.copy && shown.room)
+    shown.is_marked = calloc((size_t)rows, sizeof *shown.is_marked);
+    if (shown.copy && shown.room && shown.is_marked)
         return evr_screen_blank(&shown.screen, rows, columns);
     evr_screen_free(&shown.screen);
     return false;
@@ -150,6 +158,10 @@ static void take_cursor(const WINDOW *window)
 static void check_screen(const evr_call *call)
 {
     WINDOW *window = *evr_curses.next_screen;
+    const bool trusts_marks =
+        shown.has_marks && !shown.has_missed_refresh && !shown.refreshes_unseen;
+    shown.has_marks = false;
+    shown.has_missed_refresh = !call->is_captured;
     if (!call->is_captured || !window)
         return;
     EVR_KEEP_ERRNO;
@@ -162,8 +174,10 @@ static void check_screen(const evr_call *call)
     }
     evr_buffer_clear(&shown.value);
     const NCURSES_SIZE_T cursor_row = window->_cury, cursor_column = window->_curx;
+    const bool is_stale = is_new || shown.colours_have_changed;
     for (int row = 0; row < rows; row++)
-        take_row(call, window, row, is_new || shown.colours_have_changed);
+        if (is_stale || !trusts_marks || shown.is_marked[row])
+            take_row(call, window, row, is_stale);
     window->_cury = cursor_row;
     window->_curx = cursor_column;
     shown.colours_have_changed = false;
@@ -199,6 +213,7 @@ void evr_curses_follow_size(const evr_call *call)
     const int64_t changed = evr_sparse_read(&shown.size_poll, call, size == shown.size ? 0 : size);
     shown.size = size;
     const int64_t rows = changed / SIZE_BASE, columns = changed % SIZE_BASE;
+    shown.has_missed_refresh |= changed != 0;
     if (!call->is_replayed || changed == size || rows < 1 || columns < 1 ||
         rows > EVR_SCREEN_CELLS_MAX / columns)
         return;
@@ -214,6 +229,25 @@ void evr_curses_screens_begin(void)
     evr_screen_free(&shown.screen);
 }
 
+void evr_curses_miss_refresh(void)
+{
+    shown.has_missed_refresh = true;
+}
+
+/* Before an update. It does the first half of the window's refresh, if there is one. */
+static void take_marks(const evr_call *call, WINDOW *window)
+{
+    WINDOW *next = *evr_curses.next_screen;
+    if (!call->is_captured || !next || next->_maxy + 1 != shown.screen.rows ||
+        (window && (window == *evr_curses.present_screen || window->_flags & _ISPAD)))
+        return;
+    if (window)
+        evr_curses.wnoutrefresh(window);
+    for (int row = 0; row < shown.screen.rows; row++)
+        shown.is_marked[row] = evr_curses.is_linetouched(next, row);
+    shown.has_marks = true;
+}
+
 static int refreshed(const evr_call *call, int status)
 {
     evr_curses_follow_size(call);
@@ -224,10 +258,12 @@ static int refreshed(const evr_call *call, int status)
 void evr_curses_show(const evr_call *call, WINDOW *window)
 {
     if (!(window->_flags & _ISPAD) &&
-        (window->_flags & _HASMOVED || evr_curses.is_wintouched(window)))
+        (window->_flags & _HASMOVED || evr_curses.is_wintouched(window))) {
+        take_marks(call, window);
         refreshed(call, evr_curses.wrefresh(window));
-    else if (shown.refreshes_unseen)
+    } else if (shown.refreshes_unseen) {
         check_screen(call);
+    }
 }
 
 #define DEFINE_REFRESH(name, parameters, arguments)                                                \
@@ -237,9 +273,17 @@ void evr_curses_show(const evr_call *call, WINDOW *window)
         return refreshed(&call, EVR_REAL(name) arguments);                                         \
     }
 
-DEFINE_REFRESH(refresh, (void), ())
-DEFINE_REFRESH(wrefresh, (WINDOW * window), (window))
-DEFINE_REFRESH(doupdate, (void), ())
+#define DEFINE_MARKED_REFRESH(name, parameters, arguments, window)                                 \
+    EVR_WRAPPER(int, name, parameters)                                                             \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        take_marks(&call, window);                                                                 \
+        return refreshed(&call, EVR_REAL(name) arguments);                                         \
+    }
+
+DEFINE_MARKED_REFRESH(refresh, (void), (), *evr_curses.standard_window)
+DEFINE_MARKED_REFRESH(wrefresh, (WINDOW * window), (window), window)
+DEFINE_MARKED_REFRESH(doupdate, (void), (), NULL)
 DEFINE_REFRESH(slk_refresh, (void), ())
 DEFINE_REFRESH(prefresh, (WINDOW * pad, int y, int x, int top, int left, int bottom, int right),
                (pad, y, x, top, left, bottom, right))

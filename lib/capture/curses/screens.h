@@ -14,6 +14,9 @@ void evr_curses_follow_size(const evr_call *call);
 /* The library has a new screen, or capture has begun. */
 void evr_curses_screens_begin(void);
 
+/* For a call that is not captured, and in which the library may refresh. */
+void evr_curses_miss_refresh(void);
+
 /* How many screens have been checked. */
 uint64_t evr_curses_screen_count(void);
 
