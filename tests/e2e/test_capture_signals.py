@@ -35,6 +35,12 @@ class Signals(Captured):
     def test_a_signal_ends_a_sleep(self):
         self.assert_replays("sleeps", "-1 1,", "pause -1")
 
+    def test_a_wait_for_a_descriptor_is_restarted_or_interrupted(self):
+        self.assert_replays("reads", "restarted 1 with 14\ninterrupted -1 1\nstream -1\nppoll -1 after 1\nsignalfd 128 of 14")
+
+    def test_a_signal_that_was_put_off_ends_the_next_wait(self):
+        self.assert_replays("busy_then_waits", "woke 1")
+
     def test_a_handler_may_leave_by_longjmp(self):
         self.assert_replays("jumps", "landed")
 

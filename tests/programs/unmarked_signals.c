@@ -1,6 +1,7 @@
 /* A program with no marks that handles signals in the way that its argument names. It prints how
  * far it had got when each came, which differs from run to run. */
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -270,6 +272,52 @@ static void times_out(void)
         usleep(100);
 }
 
+static int ends[2];
+
+static void on_third_write(int number)
+{
+    if (++count == 3 && write(ends[1], &number, 1) != 1)
+        abort();
+}
+
+static void reads(void)
+{
+    char byte = 0;
+    if (pipe(ends) != 0)
+        abort();
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_third_write, .sa_flags = SA_RESTART},
+              NULL);
+    every_ms(2);
+    printf("restarted %zd", read(ends[0], &byte, 1));
+    printf(" with %d\n", byte);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_count}, NULL);
+    const ssize_t size = read(ends[0], &byte, 1);
+    printf("interrupted %zd %d\n", size, errno == EINTR);
+    FILE *stream = fdopen(ends[0], "r");
+    printf("stream %d\n", fgetc(stream));
+    sigset_t alarms = only(SIGALRM), before;
+    sigprocmask(SIG_BLOCK, &alarms, &before);
+    const int seen = count;
+    printf("ppoll %d", ppoll(&(struct pollfd){ends[0], POLLIN, 0}, 1, NULL, &before));
+    printf(" after %d\n", count - seen);
+    struct signalfd_siginfo info;
+    printf("signalfd %zd", read(signalfd(-1, &alarms, 0), &info, sizeof info));
+    printf(" of %u, %d in all\n", info.ssi_signo, count);
+    fclose(stream);
+}
+
+/* The signal comes while it is busy, and must still end the wait that follows. */
+static void busy_then_waits(void)
+{
+    signal(SIGALRM, on_count);
+    ualarm(100, 0);
+    for (volatile int i = 0; i < 2000000; i++) {
+    }
+    while (!count)
+        poll(NULL, 0, 2000);
+    printf("woke %d\n", count);
+}
+
 static void daemonises(void)
 {
     for (int i = 0; i < 2; i++) {
@@ -311,11 +359,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {WAY(ticks),        WAY(sleeps),      WAY(jumps),     WAY(spins),
-                WAY(waits_unseen), WAY(masks),       WAY(timers),    WAY(itself),
-                WAY(children),     WAY(flagged),     WAY(exits),     WAY(stranger),
-                WAY(exits_busy),   WAY(sends_again), WAY(unhandled), WAY(times_out),
-                WAY(daemonises),   WAY(others)};
+    } ways[] = {WAY(ticks),        WAY(sleeps),          WAY(jumps),      WAY(spins),
+                WAY(waits_unseen), WAY(masks),           WAY(timers),     WAY(itself),
+                WAY(children),     WAY(flagged),         WAY(exits),      WAY(stranger),
+                WAY(exits_busy),   WAY(sends_again),     WAY(unhandled),  WAY(times_out),
+                WAY(reads),        WAY(busy_then_waits), WAY(daemonises), WAY(others)};
     argument = argv[argc - 1];
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[1], ways[i].name) == 0)
