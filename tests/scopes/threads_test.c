@@ -6,6 +6,7 @@
 
 #include <evr.h>
 #include <pthread.h>
+#include <sched.h>
 
 enum {
     WORKERS = 3,
@@ -23,6 +24,7 @@ typedef struct counts {
 
 static _Atomic uint64_t mailbox = 0;
 static atomic_bool must_stop;
+static atomic_uint rounds[WORKERS];
 
 /* Queues a job, and delivers the one that any thread queued before. */
 static void exchange_job(void)
@@ -43,17 +45,26 @@ static void *work_a_while(void *unused)
     return unused;
 }
 
-static void *work_until_stopped(void *unused)
+static void *work_until_stopped(void *own_rounds)
 {
-    while (!must_stop)
+    for (atomic_uint *done = own_rounds; !must_stop; ++*done)
         exchange_job();
-    return unused;
+    return NULL;
+}
+
+/* Starting a recording forks, and AddressSanitizer's malloc is not safe across a fork. After a
+ * whole round without a session, a worker allocates nothing. */
+static void await_whole_rounds(void)
+{
+    for (int i = 0; i < WORKERS; i++)
+        for (const unsigned before = rounds[i]; rounds[i] - before < 2;)
+            sched_yield();
 }
 
 static void start_workers(pthread_t *workers, void *(*work)(void *))
 {
     for (int i = 0; i < WORKERS; i++)
-        assert_int_equal(pthread_create(&workers[i], NULL, work, NULL), 0);
+        assert_int_equal(pthread_create(&workers[i], NULL, work, &rounds[i]), 0);
 }
 
 static void join_workers(const pthread_t *workers)
@@ -110,6 +121,7 @@ static void sessions_come_and_go_while_threads_are_in_scopes(void **state)
     pthread_t workers[WORKERS];
     start_workers(workers, work_until_stopped);
     for (int session = 0; session < 3; session++) {
+        await_whole_rounds();
         const char *path = start_recording();
         exchange_job();
         assert_int_equal(evr_record_stop(NULL), EVR_OK);
