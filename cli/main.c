@@ -5,6 +5,7 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "tools/files/temporary.h"
+#include "tools/symbols/lines.h"
 
 #include <errno.h>
 #include <string.h>
@@ -61,6 +62,7 @@ static int run(int count, char **arguments)
 int main(int count, char **arguments)
 {
     evr_signals_install();
+    evr_sites_find_with(evr_say_code_place);
     int status = run(count - 1, arguments + 1);
     evr_progress_clear();
     evr_temporary_remove_all();

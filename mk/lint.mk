@@ -10,7 +10,8 @@ SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
 ANALYZER_NODES ?= 5000
 
 TIDY_FLAGS = $(if $(filter %.cpp,$*),-std=c++17,-std=c11) $(INCLUDES) \
-             $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS) $(CMOCKA_CFLAGS) $(SDL_CFLAGS)
+             $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS) $(DW_CFLAGS) \
+             $(CMOCKA_CFLAGS) $(SDL_CFLAGS)
 CLANG_WARNINGS = $(if $(filter %.cpp,$*),$(WARNINGS),$(C_WARNINGS)) \
                  $(if $(filter tests/%,$*),,$(STRICT_WARNINGS)) -Werror
 $(BUILD)/tidy/tests/bench/peers/glib.c.ok: TIDY_FLAGS += $(call pkg_cflags,gobject-2.0)

@@ -14,7 +14,7 @@ GENERATED := $(patsubst schemas/%,$(BUILD)/generated/%.inc,$(wildcard schemas/*.
 
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 BARE_OBJECTS := $(call objects,$(addprefix bare/,$(BARE_SOURCES)))
-TOOL_LIBS := $(SQLITE_LIBS) $(CJSON_LIBS) $(CURSES_LIBS) $(VTERM_LIBS) -lm
+TOOL_LIBS := $(SQLITE_LIBS) $(CJSON_LIBS) $(CURSES_LIBS) $(VTERM_LIBS) $(DW_LIBS) -lm
 LIBRARIES := $(BUILD)/libevr.a $(BUILD)/libevr-bare.a
 
 # -fexceptions lets the bus clean up when a C++ handler throws through it.
@@ -23,6 +23,7 @@ $(BUILD)/obj/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SQLITE_CFLAGS)
 $(BUILD)/obj/lib/capture/curses/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(CURSES_CFLAGS)
 $(BUILD)/obj/bare/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS)
 $(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SQLITE_CFLAGS) $(CJSON_CFLAGS)
+$(BUILD)/obj/lib/tools/symbols/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(DW_CFLAGS)
 $(BUILD)/obj/cli/%.o: OWN_FLAGS = $(STRICT_WARNINGS)
 $(BUILD)/obj/viewer/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS)
 $(call objects,$(call sources_under,lib/store)): | $(GENERATED)

@@ -16,6 +16,8 @@ $(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS)
 $(BUILD)/obj/tests/programs/actor.o: OWN_FLAGS += -g
 $(BUILD)/obj/tests/programs/unmarked_curses.o: OWN_FLAGS = $(CURSES_CFLAGS)
 $(BUILD)/obj/tests/programs/unmarked_uv_%.o: OWN_FLAGS = $(UV_CFLAGS)
+# Its calls are named by their lines, some of them through inlined functions.
+$(BUILD)/obj/tests/programs/forgetful.o: OWN_FLAGS += -g
 $(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)
 $(BUILD)/obj/tests/programs/entt_%.o: OWN_FLAGS = $(STRICT_WARNINGS) -idirafter $(ENTT_INCLUDE)
 

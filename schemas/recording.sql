@@ -99,6 +99,13 @@ CREATE INDEX _rare_marks ON _mark (kind) WHERE kind >= 3;
 -- The id is the subject times 8, plus the kind. Row -1 is their checksum.
 CREATE TABLE _summary (id INTEGER PRIMARY KEY, data BLOB);
 
+-- Outside calls that nothing recorded. `stamp` is a hash of a file's size and time of change. In row 0
+-- it is the checksum of the table, and `other_thread` says that some calls did not fit.
+CREATE TABLE _unrecorded (
+    id INTEGER PRIMARY KEY, kind INTEGER, other_thread INTEGER, stamp INTEGER, function TEXT,
+    subject TEXT, site TEXT
+);
+
 CREATE VIEW run AS
 SELECT CASE end_kind WHEN 1 THEN 'exit' WHEN 2 THEN 'stop' WHEN 3 THEN 'signal'
                      WHEN 4 THEN 'death' END AS ending,
@@ -282,6 +289,14 @@ SELECT m.id AS id, frame, time_ns, CAST(data AS TEXT) AS message, cause_event,
        thread
 FROM _mark m
 WHERE kind >= 3 AND kind = 11;
+
+CREATE VIEW unrecorded AS
+SELECT id, function,
+       CASE kind WHEN 1 THEN 'random' WHEN 2 THEN 'process' WHEN 3 THEN 'clock' WHEN 4 THEN 'input'
+                 WHEN 5 THEN 'file' ELSE 'variable' END AS kind,
+       nullif(subject, '') AS subject, nullif(site, '') AS site, other_thread
+FROM _unrecorded
+WHERE id > 0;
 
 CREATE VIEW types AS
 SELECT name, view, use = 1 AS awaited, categories, partial FROM _type WHERE use != 3;

@@ -105,7 +105,9 @@ const evr_command evr_lint_command = {
                    "  growing-queue  a queue that fills faster than it empties\n"
                    "  slow-frame     frames over a budget\n"
                    "  failed-call    bus calls that returned an error\n"
-                   "  no-checks      a recording with no EVR_CHECK",
+                   "  no-checks      a recording with no EVR_CHECK\n"
+                   "It also lists the outside calls that nothing recorded, such as time(), and the "
+                   "files that have changed since. Those are not findings.",
     .exits = {[EVR_EXIT_OK] = "there are no findings",
               [EVR_EXIT_FAILED] = "there are findings",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read"},

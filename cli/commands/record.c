@@ -5,6 +5,7 @@
 #include "store/recovery.h"
 #include "tools/files/output.h"
 #include "tools/files/temporary.h"
+#include "tools/symbols/obstacles.h"
 
 #include <errno.h>
 #include <string.h>
@@ -113,8 +114,10 @@ static void explain_no_recording(const evr_outcome *outcome, const char *program
     else if (outcome->attached)
         evr_tell("nothing was recorded: %s ended before its recording began", program);
     else
-        evr_tell("nothing was recorded: %s never attached. It must be linked with evr, not "
-                 "evr-bare, and a wrapper must pass on " EVR_CHANNEL_VARIABLE,
+        evr_tell("nothing was recorded: %s never attached. Add --capture to record it as it is. "
+                 "Otherwise it "
+                 "must be linked with evr, not evr-bare, and a wrapper must pass "
+                 "on " EVR_CHANNEL_VARIABLE,
                  program);
 }
 
@@ -134,6 +137,15 @@ static int report(evr_launch *launch, const destination *to, const char *program
     return outcome->wait_status;
 }
 
+static void announce_capture(char *const *program)
+{
+    evr_buffer hidden = {0};
+    evr_tell(EVR_CAPTURE_NOTICE);
+    if (evr_say_hidden_calls(&hidden, program))
+        evr_tell("%s", evr_buffer_text(&hidden));
+    evr_buffer_free(&hidden);
+}
+
 static int run(const evr_invocation *call)
 {
     destination to = {0};
@@ -149,7 +161,7 @@ static int run(const evr_invocation *call)
                                .max_bytes = call->options[MAX_SIZE].number,
                                .capture = call->options[CAPTURE].given}}};
     if (wanted.request.record.capture)
-        evr_tell(EVR_CAPTURE_NOTICE);
+        announce_capture(call->program);
     evr_launch *launch = evr_launch_start(&wanted, &error);
     if (launch)
         wait_for_program(launch, &to);

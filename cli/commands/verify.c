@@ -43,6 +43,15 @@ static void print_replays(const evr_verification *self)
     }
 }
 
+static void print_calls(const char *heading, const evr_unrecorded_list *list)
+{
+    evr_buffer lines = {0};
+    evr_unrecorded_say_list(&lines, list);
+    if (list->calls.count)
+        printf("%s\n%s", heading, evr_buffer_text(&lines));
+    evr_buffer_free(&lines);
+}
+
 static void print_report(const evr_verification *self)
 {
     const evr_diagnosis *diagnosis = self->diagnosis;
@@ -55,8 +64,13 @@ static void print_report(const evr_verification *self)
     printf("\n%s\n", earliest->verdict.report);
     printf("%s: %s\n", diagnosis->result == EVR_MATCHED ? "repeatable" : "finding",
            diagnosis->explanation);
+    print_calls("cause: changing only this call's result changes the replay:", &self->causes);
     if (diagnosis->fix)
         printf("likely fix: %s\n", diagnosis->fix);
+    print_calls(diagnosis->result == EVR_MATCHED
+                    ? "note: these made no difference here, but other keys, files or timing could:"
+                    : "note: these calls also reach outside:",
+                &self->unrecorded);
     if (!self->addresses_fixed)
         puts("note: this system refuses to turn off address randomisation, so addresses moved in "
              "the steady replays too");
@@ -82,6 +96,9 @@ static void write_report(const char *path, const evr_verification *self)
         evr_json_bool(&json, "addresses_fixed", self->addresses_fixed);
         evr_json_bool(&json, "heap_reordered", self->heap_reordered);
     }
+    evr_unrecorded_write_json(self->causes.calls.items, self->causes.calls.count, "causes", &json);
+    evr_unrecorded_write_json(self->unrecorded.calls.items, self->unrecorded.calls.count,
+                              "unrecorded", &json);
     evr_json_array(&json, "replays");
     for (size_t i = 0; i < self->count; i++) {
         evr_json_object(&json, NULL);
@@ -139,9 +156,12 @@ const evr_command evr_verify_command = {
     .description =
         "Replays the recording several times. The first and last replays are steady: "
         "they have the same addresses and heap. The rest are disturbed: addresses move, "
-        "malloc's blocks come in other orders, and fresh and freed memory is filled "
-        "with junk. It reports the first place at which any replay differs, and from how the "
-        "replays differ among themselves, the likely cause. The program's output is discarded.",
+        "malloc's blocks come in other orders, fresh and freed memory is filled "
+        "with junk, and unrecorded clocks give a later date. It reports the first place at which "
+        "any replay differs, and from how the "
+        "replays differ among themselves, the likely cause. It then varies each unrecorded clock, "
+        "random source and process id in turn, to find the call to blame. The program's output is "
+        "discarded.",
     .exits = {[EVR_EXIT_OK] = "every replay matched",
               [EVR_EXIT_FAILED] = "some replay did not match",
               [EVR_EXIT_TROUBLE] = "cannot verify"},

@@ -15,7 +15,7 @@
  * their own, or leave by longjmp. A wrapper that blocks must do so in a read's expression.
  *
  * Wrappers are installed only under capture, and need do nothing about a call that is not captured.
- * Naming such calls is separate, and goes by a list of the functions that bring something in. */
+ * Naming such calls is separate: outside_functions.c lists the functions that are worth it. */
 #ifndef EVR_CAPTURE_CALL_H
 #define EVR_CAPTURE_CALL_H
 
@@ -38,7 +38,7 @@ typedef struct evr_call {
  */
 #define EVR_CALL(name) EVR_CALL_NAMED(#name)
 #define EVR_CALL_NAMED(text) EVR_CALL_FROM(text, __builtin_return_address(0))
-#define EVR_CALL_FROM(text, caller) \
+#define EVR_CALL_FROM(text, caller)                                                                \
     evr_call call __attribute__((cleanup(evr_call_end)));                                          \
     evr_call_begin(&call, text, caller)
 

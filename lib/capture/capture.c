@@ -6,10 +6,12 @@
 #include "capture/io/io.h"
 #include "capture/moved.h"
 #include "capture/output.h"
+#include "capture/sites.h"
 #include "intercept/modules.h"
 
 void evr_capture_start(uint32_t session, bool starts_with_process)
 {
+    evr_sites_begin();
     evr_files_begin();
     evr_frames_begin();
     evr_capture_clocks();

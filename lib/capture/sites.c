@@ -1,54 +1,135 @@
+/* The loader's own list of modules needs a lock, so there is a copy here that only ever grows. It
+ * has the newest first, since a new module may lie where an old one did. */
 #include "capture/sites.h"
 
-#include "base/buffer.h"
-#include "base/error.h"
 #include "base/map.h"
+#include "base/own_calls.h"
 #include "intercept/imports.h"
+#include "platform/identity.h"
+#include "stream/site.h"
 
-#include <dlfcn.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <link.h>
-#include <stdio.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
+
+typedef struct module {
+    const struct module *older;
+    uintptr_t base, start, end;
+    const char *build_id;
+    char path[]; /* as a site has it; the build id follows */
+} module;
+
+static const module *_Atomic newest_module;
 
 static struct {
     evr_map by_caller;
-    uint64_t modules_seen;
+    const module *newest_module;
     EVR_ARRAY(char *) texts;
 } sites;
 
-/* The byte before a return address is part of the call, and so on its line. */
-static char *describe(const void *caller)
+static const module *module_at(uintptr_t address)
 {
-    Dl_info info;
-    void *found = NULL;
-    char path[PATH_MAX], *text;
-    if (!dladdr1(caller, &info, &found, RTLD_DL_LINKMAP) || !found)
-        return NULL;
-    const struct link_map *module = found;
-    const char *name = realpath(*module->l_name ? module->l_name : "/proc/self/exe", path);
-    return asprintf(&text, "%s+0x%" PRIxPTR, name ? name : info.dli_fname,
-                    (uintptr_t)caller - 1 - module->l_addr) < 0
-               ? NULL
-               : text;
+    const module *each = newest_module;
+    while (each && (address < each->start || address >= each->end))
+        each = each->older;
+    return each;
+}
+
+static void add_path(evr_buffer *out, const char *name)
+{
+    char path[PATH_MAX];
+    const ssize_t size = *name ? -1 : readlink("/proc/self/exe", path, sizeof path - 1);
+    if (size >= 0)
+        path[size] = '\0';
+    const bool is_relative = *name != '/' && strchr(name, '/');
+    evr_site_add_module(out, size >= 0 || (is_relative && realpath(name, path)) ? path : name);
+}
+
+/* The loader's lock keeps two threads from being here at once. */
+static int learn_module(struct dl_phdr_info *info, size_t size, void *scratch)
+{
+    (void)size;
+    module found = {.older = newest_module, .base = info->dlpi_addr, .start = UINTPTR_MAX};
+    for (const Elf64_Phdr *each = info->dlpi_phdr; each < info->dlpi_phdr + info->dlpi_phnum;
+         each++) {
+        if (each->p_type == PT_LOAD && found.start == UINTPTR_MAX)
+            found.start = found.base + each->p_vaddr;
+        if (each->p_type == PT_LOAD)
+            found.end = found.base + each->p_vaddr + each->p_memsz;
+    }
+    evr_buffer *text = scratch;
+    evr_buffer_clear(text);
+    evr_identity_module_build_id(info, text);
+    const module *known = module_at(found.start);
+    if (known && known->start == found.start && known->end == found.end &&
+        strcmp(known->build_id, evr_buffer_text(text)) == 0)
+        return 0;
+    evr_buffer_clear(text);
+    add_path(text, info->dlpi_name);
+    evr_buffer_add(text, "", 1);
+    evr_identity_module_build_id(info, text);
+    module *added = text->failed ? NULL : malloc(sizeof *added + text->size + 1);
+    if (!added)
+        return 0;
+    *added = found;
+    memcpy(added->path, evr_buffer_text(text), text->size + 1);
+    added->build_id = added->path + strlen(added->path) + 1;
+    newest_module = added;
+    return 0;
+}
+
+static void learn_modules(void)
+{
+    EVR_OWN_CALLS;
+    evr_buffer scratch = {0};
+    dl_iterate_phdr(learn_module, &scratch);
+    evr_buffer_free(&scratch);
+}
+
+void evr_sites_begin(void)
+{
+    learn_modules();
+    evr_intercept_before_new_modules(learn_modules);
+}
+
+static char *write_hex(char *at, uint64_t number)
+{
+    for (int shift = (63 - __builtin_clzll(number | 1)) & ~3; shift >= 0; shift -= 4)
+        *at++ = "0123456789abcdef"[number >> shift & 15];
+    return at;
+}
+
+void evr_site_write(char *text, size_t capacity, const void *caller)
+{
+    /* The byte before a return address is part of the call, and so on its line. */
+    const uintptr_t address = (uintptr_t)caller - 1;
+    const module *found = module_at(address);
+    *text = '\0';
+    if (!found)
+        return;
+    const size_t rest = sizeof "+0x@" + 2 * sizeof address + strlen(found->build_id);
+    const char *path = strlen(found->path) + rest <= capacity ? found->path : basename(found->path);
+    if (strlen(path) + rest > capacity)
+        return;
+    char *at = write_hex(stpcpy(stpcpy(text, path), "+0x"), address - found->base);
+    stpcpy(stpcpy(at, "@"), found->build_id);
 }
 
 const char *evr_site_of_caller(const void *caller)
 {
-    /* A new module may lie where an old one did. */
-    if (sites.modules_seen != evr_modules_seen())
+    if (sites.newest_module != newest_module)
         evr_map_clear(&sites.by_caller);
-    sites.modules_seen = evr_modules_seen();
+    sites.newest_module = newest_module;
     const uint64_t known = evr_map_get(&sites.by_caller, (uintptr_t)caller);
     if (known)
         return sites.texts.items[known - 1];
     EVR_KEEP_ERRNO;
-    char **text = EVR_ARRAY_PUSH(&sites.texts);
+    char **text = EVR_ARRAY_PUSH(&sites.texts), site[EVR_NAME_MAX];
     if (!text)
         return NULL;
-    *text = describe(caller);
+    evr_site_write(site, sizeof site, caller);
+    *text = strdup(site);
     (void)evr_map_put(&sites.by_caller, (uintptr_t)caller, sites.texts.count);
     return *text;
 }

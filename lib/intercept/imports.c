@@ -41,6 +41,7 @@ static row rows[ROWS_MAX];
 static size_t row_count;
 static const row *_Atomic newest_by_name[INDEX_SIZE];
 static _Atomic unsigned long long searched_loads;
+static void (*_Atomic learn_modules)(void);
 
 typedef struct search {
     unsigned long long loads; /* how many modules had ever been loaded when it began */
@@ -76,8 +77,11 @@ static void redirect_slots(const evr_loaded *module, bool is_own, const Elf64_Re
         if (!is_import && !IS_POINTER(ELF64_R_TYPE(slots[i].r_info)))
             continue;
         const uintptr_t slot = module->base + slots[i].r_offset;
-        const row *wanted =
-            *place_of(module->names + module->symbols[ELF64_R_SYM(slots[i].r_info)].st_name);
+        const Elf64_Sym *symbol = &module->symbols[ELF64_R_SYM(slots[i].r_info)];
+        /* A library may have a variable named time or clock. */
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
+            continue;
+        const row *wanted = *place_of(module->names + symbol->st_name);
         while (wanted && wanted->callers == EVR_OWN_CODE && !is_own)
             wanted = wanted->earlier;
         if (wanted && (is_import || holds_function(module, slot, wanted)))
@@ -171,11 +175,20 @@ void evr_intercept_new_modules(void)
 {
     search now = {0};
     dl_iterate_phdr(count_loads, &now);
-    if (searched_loads != now.loads)
-        redirect_modules(EVR_ALL_CODE);
+    if (searched_loads == now.loads)
+        return;
+    void (*const learn)(void) = learn_modules;
+    if (learn)
+        learn();
+    redirect_modules(EVR_ALL_CODE);
 }
 
-uint64_t evr_modules_seen(void)
+void evr_intercept_before_new_modules(void (*learn)(void))
 {
-    return searched_loads;
+    learn_modules = learn;
+}
+
+bool evr_is_intercepted(const char *name)
+{
+    return *place_of(name);
 }

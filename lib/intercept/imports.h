@@ -25,7 +25,10 @@ void evr_intercept(const evr_interception *table, size_t count, evr_callers call
 /* Applies every table to the modules that have been loaded since. It is quick if there are none. */
 void evr_intercept_new_modules(void);
 
-/* A number that changes whenever that finds a new module. */
-uint64_t evr_modules_seen(void);
+/* Has that call `learn` first, when there are some. */
+void evr_intercept_before_new_modules(void (*learn)(void));
+
+/* Whether some table has that name, and the process has the function. */
+bool evr_is_intercepted(const char *name);
 
 #endif

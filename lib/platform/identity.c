@@ -87,6 +87,11 @@ void evr_identity_build_id(evr_buffer *out)
     dl_iterate_phdr(search_module, &(note_search){"GNU", NT_GNU_BUILD_ID, true, add_build_id, out});
 }
 
+void evr_identity_module_build_id(struct dl_phdr_info *module, evr_buffer *out)
+{
+    search_module(module, 0, &(note_search){"GNU", NT_GNU_BUILD_ID, true, add_build_id, out});
+}
+
 /* A copy in a static library exports no symbol, so each has a note with the distance to this. */
 __attribute__((used)) evr_library_copy evr_this_copy;
 

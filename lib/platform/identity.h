@@ -14,6 +14,10 @@ void evr_identity_rename(const char *name);
 /* The executable's build id in hex, or nothing if it has none. */
 void evr_identity_build_id(evr_buffer *out);
 
+/* The same for any module that is loaded. */
+struct dl_phdr_info;
+void evr_identity_module_build_id(struct dl_phdr_info *module, evr_buffer *out);
+
 /* What one copy of this library in a process shows to another. Releases must agree on it. */
 typedef struct evr_library_copy {
     _Atomic uint32_t *_Atomic session_flags; /* evr_run_flag; NULL until it has had a session */

@@ -133,6 +133,7 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
     writer->max_bytes = options->max_bytes;
     writer->watch = (evr_watch){.flags = options->flags, .has_own_thread = options->has_own_thread};
     writer->succession = options->succession;
+    writer->unrecorded = options->unrecorded;
     recorder->flags = options->flags;
     if (!make_absolute(options->path, &writer->path, error) ||
         !start_writer(writer, options, error))

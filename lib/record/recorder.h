@@ -17,6 +17,7 @@ typedef struct evr_recorder_options {
     /* evr_run_flag bits that other threads and processes set, and the recording is to have. It is
      * never freed. */
     _Atomic uint32_t *flags;
+    const struct evr_unrecorded_table *unrecorded; /* likewise; it may be NULL */
     const evr_succession *succession; /* like `flags`, it is in memory that forks share */
     bool has_own_thread;              /* evr will have one in the program */
     /* Told once of each thing that the user should know, on one of the program's threads. */

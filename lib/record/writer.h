@@ -42,6 +42,7 @@ typedef struct evr_writer {
     uint64_t max_bytes;
     uint64_t stall_ns;
     evr_watch watch;
+    const struct evr_unrecorded_table *unrecorded;
 
     evr_ring ring;
     evr_writer_link *link;

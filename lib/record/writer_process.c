@@ -41,6 +41,7 @@ typedef struct draining {
     uint64_t committed_ns;
     uint64_t room_bytes; /* how much of the ring the next commit may take */
     uint64_t disk_reserve_bytes;
+    uint32_t unrecorded_saved; /* how many such calls the builder has */
 } draining;
 
 /* The writer works in the recording's folder, so it can tell where that is after a rename. SQLite
@@ -150,6 +151,15 @@ static bool commit_is_due(const draining *work)
                            evr_monotonic_ns() - work->committed_ns >= COMMIT_EVERY_NS);
 }
 
+static void save_unrecorded(draining *work)
+{
+    const evr_unrecorded_table *table = work->writer->unrecorded;
+    const uint32_t count = table ? table->finished + table->is_partial : 0;
+    if (count != work->unrecorded_saved)
+        evr_builder_set_unrecorded(work->builder, table);
+    work->unrecorded_saved = count;
+}
+
 /* Returns when the run is over, at a truncation, or when the builder has failed. */
 static evr_truncation drain_until_the_end(draining *work)
 {
@@ -165,6 +175,7 @@ static evr_truncation drain_until_the_end(draining *work)
                 break;
             finishing = work->link->must_finish;
             heads = evr_ring_heads(&writer->ring);
+            save_unrecorded(work);
             evr_watch_look(&writer->watch, writer->ring.header, writer->succession->holder);
         }
         const evr_ring_position before = work->position;
@@ -204,6 +215,7 @@ static bool resume(draining *work)
         return false;
     work->link->is_locked_out = false;
     release_ring(work);
+    work->unrecorded_saved = 0;
     if (writer->max_bytes)
         evr_builder_limit_size(work->builder, writer->max_bytes);
     return true;

@@ -13,6 +13,7 @@
 #include "store/rows.h"
 #include "stream/ignore.h"
 #include "stream/screen_sides.h"
+#include "stream/unrecorded.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -62,7 +63,8 @@ typedef struct evr_request {
 
     bool hold_at_divergence; /* with the verdict given, pause for good instead of exiting */
     uint64_t heap_seed;      /* not 0: shift and scramble what malloc returns */
-    bool wants_coverage;     /* fill in the channel's `coverage` */
+    evr_disturbance disturbance;
+    bool wants_coverage; /* fill in the channel's `coverage` */
 
     uint64_t extra_frames; /* EVR_MODE_RERUN */
     bool keeps_pace;       /* EVR_MODE_RERUN: the new recording has the old one's times */
@@ -134,7 +136,8 @@ typedef enum evr_build {
 } evr_build;
 
 enum {
-    EVR_FINDING_TEXT = 512
+    EVR_FINDING_TEXT = 512,
+    EVR_SUSPECTS_KEPT = 5
 };
 
 /* The verdict, and its report in parts. All text is escaped, and is empty where it does not apply.
@@ -165,6 +168,8 @@ typedef struct evr_finding {
     char live_reads[2 * EVR_FINDING_TEXT]; /* EVR_MODE_RERUN: names read live, as "a, b" */
     char lost_fields[EVR_FINDING_TEXT];    /* EVR_MODE_RERUN: of inputs, which the program lacks */
     evr_held_back held_back;
+    uint32_t suspect_count; /* of a failure: see suspects.h. Their text is not escaped. */
+    evr_unrecorded_call suspects[EVR_SUSPECTS_KEPT];
 } evr_finding;
 
 /* How much of the recording a replay has behind it. */
@@ -255,6 +260,7 @@ typedef struct evr_channel {
     evr_finding divergence;
     char names[256 << 10];
     evr_coverage_table coverage;
+    evr_unrecorded_table unrecorded; /* any thread may write it */
 } evr_channel;
 
 /* Makes a channel in the temporary folder, and gives its absolute path. NULL on failure. */

@@ -348,7 +348,12 @@ static void judge_complete_run(ended_run *self)
     } else if (!compared && !(self->failure != EVR_FAILURE_NONE && steered)) {
         SET_VERDICT(self, EVR_FOUND_UNVERIFIABLE, "there is nothing to compare in the recording");
         EVR_SET_TEXT(self->finding->hint,
-                     "publish events or add an EVR_CHECK on the logic thread, and record again");
+                     self->run->setup.captured
+                         ? "capture compares what the main thread prints to stdout or draws with "
+                           "curses or SDL's 2D calls, and it did none of that; have it print "
+                           "its results, or add an EVR_CHECK, and record again"
+                         : "publish events or add an EVR_CHECK on the logic thread, and record "
+                           "again");
     } else {
         if (self->failure == EVR_FAILURE_NONE || exited_as_recorded)
             judge_as_recorded(self, frames);

@@ -4,6 +4,7 @@
 #include "base/quantity.h"
 #include "base/quote.h"
 #include "replay/finding.h"
+#include "replay/suspects.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -88,6 +89,18 @@ static void add_held_back(evr_buffer *out, const evr_finding *finding, const evr
                           ? "a replay's child processes cannot write files or use the "
                             "network; if the program needs that, add --allow effects"
                           : "if the program needs its effects to be real, add --allow effects");
+}
+
+static void add_suspects(evr_buffer *out, const evr_finding *finding)
+{
+    for (uint32_t i = 0; i < finding->suspect_count && i < EVR_SUSPECTS_KEPT; i++) {
+        evr_buffer_printf(out, "  %-9s ", i ? "" : "outside");
+        evr_unrecorded_say(out, &finding->suspects[i]);
+        evr_buffer_add_text(out, "\n");
+    }
+    if (finding->suspect_count > EVR_SUSPECTS_KEPT)
+        evr_buffer_printf(out, "  %-9s and %" PRIu32 " more, which evr verify lists\n", "",
+                          finding->suspect_count - EVR_SUSPECTS_KEPT);
 }
 
 static void add_build(evr_buffer *out, evr_build build)
@@ -202,6 +215,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
     add_row(out, "was at", finding->recorded_site);
     add_row(out, "sanitizer", channel->sanitizer_report);
     add_build(out, finding->build);
+    add_suspects(out, finding);
     add_hint(out, finding->hint);
     add_gaps(out, finding);
     add_held_back(out, finding, channel);
@@ -248,14 +262,19 @@ void evr_report_write(evr_finding *finding, const evr_channel *channel, evr_reco
     finding->held_back = channel->held_back;
     evr_buffer out = {0};
     add_heading(&out, finding);
-    if (evr_found_failure(finding->kind) && finding->kind != EVR_FOUND_PROCESS)
+    if (evr_found_failure(finding->kind) && finding->kind != EVR_FOUND_PROCESS) {
+        evr_finding_add_suspects(finding, channel, recording);
         add_failure(&out, finding, channel, recording);
-    else
+    } else {
         add_summary(&out, finding, channel);
+    }
 
     if (out.failed)
         snprintf(verdict->report, sizeof verdict->report, "out of memory for the report\n");
     else
         evr_text_fit(verdict->report, sizeof verdict->report, &out);
     evr_buffer_free(&out);
+    /* A tool can do better, since it has lines. */
+    if (!channel->tool_pid)
+        evr_finding_name_sites(finding);
 }

@@ -4,6 +4,7 @@
 #include "bus/bus_internal.h"
 #include "bus/session_access.h"
 #include "capture/capture.h"
+#include "capture/noting.h"
 #include "record/recorder.h"
 #include "replay/observer.h"
 #include "scopes/nesting.h"
@@ -106,12 +107,14 @@ static void inherit(void)
         evr_replayer_adopt_logic();
         evr_replayer_start_thread();
     }
+    evr_noting_resume(&session.options.channel->unrecorded);
     session.phase = phase_for(&session.options);
 }
 
 static void give_up(void)
 {
     evr_recorder_give_away();
+    evr_noting_stop();
     session.forking_thread->logic_of = 0;
     session.phase = IDLE;
 }
@@ -156,6 +159,7 @@ static void after_fork_in_child(void)
 {
     if (session.phase >= RECORDING && !evr_forks_are_undecided())
         evr_become_outsider(session.options.channel);
+    evr_noting_stop();
     evr_this_thread.logic_of = 0;
     session.exiting_thread = 0;
     session.phase = IDLE;
@@ -180,6 +184,7 @@ static const evr_hook_table *start_recorder(const evr_session_options *options, 
                                            .succession = &options->channel->succession,
                                            .has_own_thread = evr_session_is_replay(options) &&
                                                              evr_replayer_needs_thread(),
+                                           .unrecorded = &options->channel->unrecorded,
                                            .warn = options->warn};
     return evr_recorder_start(&recorder, error);
 }
@@ -257,6 +262,10 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     evr_thread_refresh_loops();
     if (options->channel->request.record.capture)
         evr_capture_start(session.number, options->from_environment);
+    evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,
+                                           .session = session.number,
+                                           .is_capturing = options->channel->request.record.capture,
+                                           .disturbance = options->channel->request.disturbance});
     return true;
 }
 
@@ -283,6 +292,7 @@ bool evr_session_stop(evr_ending ending, evr_error *error)
     if (found < RECORDING || !atomic_compare_exchange_strong(&session.phase, &found, CHANGING))
         return EVR_FAIL(error, EVR_ERROR_STATE, "there is no session");
     evr_capture_stop();
+    evr_noting_stop();
     evr_hooks = NULL;
     const bool whole = !session.records || evr_recorder_stop(with_posts_left(ending), error);
     if (ending.kind != EVR_END_STOP || session.options.from_environment)

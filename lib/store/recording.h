@@ -10,6 +10,7 @@
 
 #include "store/rows.h"
 #include "store/rows/summary.h"
+#include "stream/unrecorded.h"
 
 typedef struct evr_recording evr_recording;
 
@@ -42,7 +43,8 @@ void evr_recording_watch(evr_recording *recording, evr_recording_tick *tick, voi
 /* Catches up with a live recording, recovering it if its program has died. True if it changed. */
 bool evr_recording_refresh(evr_recording *recording);
 
-/* Names and types stay valid until the close. Name 0 is "", and type 0 is NULL. */
+/* Names and types stay valid until the close. Name 0 is "", and type 0 is NULL. In the command, a
+ * site is as users see it (stream/site.h). */
 const char *evr_recording_name(evr_recording *recording, evr_name_id id);
 evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id);
 evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id);
@@ -76,6 +78,9 @@ uint64_t evr_recording_delivery_frame(evr_recording *recording, const evr_stored
 /* Fills `summary`, for the caller to free; it is empty when nothing was counted. */
 bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint32_t subject,
                            evr_summary *summary);
+
+/* Fills an empty list, for the caller to free either way. Its sites may still be addresses. */
+bool evr_recording_unrecorded(evr_recording *recording, evr_unrecorded_list *list);
 
 /* Where the recovered file is: `path`, unless its folder is read-only and a private copy was made.
  */

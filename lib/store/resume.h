@@ -4,6 +4,7 @@
 
 #include "store/builder.h"
 #include "store/ring/ring.h"
+#include "stream/unrecorded.h"
 
 /* Makes an unfinished recording that belongs to the ring with this token. It appears at `path`
  * whole or not at all. The caller holds that ring's lock, and has seen that the path is free. */
@@ -15,6 +16,9 @@ evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, e
 
 /* After this, the ring up to `position` is no longer needed. */
 bool evr_builder_commit(evr_builder *builder, evr_ring_position position);
+
+/* Replaces the recording's list of unrecorded calls. */
+void evr_builder_set_unrecorded(evr_builder *builder, const evr_unrecorded_table *table);
 
 /* The frame that has not ended. */
 typedef struct evr_last_frame {
@@ -46,5 +50,9 @@ bool evr_file_state_read(const char *path, evr_file_state *state, evr_error *err
  * that. One that is already closed keeps its truncation. `ending` is merged into its own. */
 bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncation,
                    evr_error *error);
+
+/* For a tool, once a recording that it made is closed. It stores the final list of unrecorded
+ * calls, and the line of each address, so that those outlast the build. */
+bool evr_file_add_lines(const char *path, const evr_unrecorded_table *table, evr_error *error);
 
 #endif

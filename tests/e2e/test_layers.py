@@ -7,7 +7,7 @@ import unittest
 
 from harness import BUILD, ROOT
 
-LIBRARIES = ("sqlite3", "cJSON", "curses", "vterm", "SDL")
+LIBRARIES = ("sqlite3", "cJSON", "curses", "vterm", "libdw", "SDL")
 ROWS = re.findall(r"^\| `([\w/]+)` \|.*\| (`.*`) \|$", (ROOT / "docs/architecture.md").read_text(), re.M)
 USES = {folder.split("/")[-1]: set(re.findall(r"\w+", uses)) for folder, uses in ROWS}
 

@@ -8,6 +8,7 @@
 #include "viewer/replay/steering.h"
 
 #include "replay/finding.h"
+#include "replay/suspects.h"
 #include "viewer/navigation/cursor.h"
 
 #include <string.h>
@@ -321,6 +322,12 @@ static void show_verdict(viewer *model, const evr_finding *finding)
         viewer_open_view(model, VIEW_FLOW);
 }
 
+static void show_held_verdict(viewer *model, evr_finding finding)
+{
+    evr_finding_name_sites(&finding);
+    show_verdict(model, &finding);
+}
+
 static void on_pause(viewer *model)
 {
     player *const replay = &model->replay;
@@ -383,7 +390,7 @@ bool steering_update(viewer *model)
     if (outcome)
         show_verdict(model, &outcome->finding);
     else if (before != RUN_OVER && paused && channel->concluded)
-        show_verdict(model, &channel->finding);
+        show_held_verdict(model, channel->finding);
     else if (before == RUN_RUNNING && paused)
         on_pause(model);
     else if (before == RUN_RUNNING)

@@ -9,7 +9,7 @@
 
 enum {
     BUSY_TIMEOUT_MS = 5000,
-    PRIVATE_OBJECTS = 16,
+    PRIVATE_OBJECTS = 17,
     PRIVATE_OBJECTS_IN_FORMAT_1 = 14,
     /* Room for the calls of an event with millions of listeners. */
     VALUE_MAX_BYTES = 256 << 20

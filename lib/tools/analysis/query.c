@@ -11,6 +11,7 @@
 #include "store/rows/audit.h"
 #include "store/rows/format.h"
 #include "store/rows/views.h"
+#include "stream/site.h"
 #include "tools/analysis/suggestion.h"
 #include "types/print.h"
 
@@ -65,6 +66,37 @@ static bool define_type_view(evr_database *database, const evr_type_info *type)
     const bool defined = has_sql ? define_view(database, create_view) : EVR_NO_MEMORY(database);
     evr_buffer_free(&sql);
     return defined;
+}
+
+static void say_site(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    evr_buffer said = {0};
+    evr_site_say(&said, evr_text_bytes((const char *)sqlite3_value_text(arguments[0])));
+    if (said.failed)
+        sqlite3_result_error_nomem(context);
+    else
+        sqlite3_result_text(context, evr_buffer_text(&said), -1, SQLITE_TRANSIENT);
+    evr_buffer_free(&said);
+}
+
+/* Where a site may still be an address, a view takes the place of the table that has it. */
+static bool name_sites(evr_database *database)
+{
+    _Static_assert(EVR_ROLE_SITE == 3, "the SQL has this number");
+    if (database->format < 2)
+        return true;
+    const int created =
+        sqlite3_create_function(database->handle, "evr_site", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                NULL, say_site, NULL, NULL);
+    return evr_database_check(database, created) &&
+           define_view(database, CREATE_VIEW
+                       "_unrecorded AS SELECT id, kind, other_thread, stamp, function, subject, "
+                       "evr_site(site) AS site FROM main._unrecorded") &&
+           (!evr_database_number(database, "SELECT 1 FROM _name WHERE instr(text, '+0x')") ||
+            define_view(database, CREATE_VIEW
+                        "_name AS SELECT id, role, iif(role = 3, evr_site(text), text) AS text, "
+                        "checksum FROM main._name"));
 }
 
 static bool define_views(evr_database *database, evr_recording *recording)
@@ -122,7 +154,8 @@ static bool connect(evr_query *query, evr_recording *recording)
                            evr_recording_path(recording), EVR_ACCESS_READ) ||
         !evr_database_verify(database) ||
         !evr_database_script(database, "PRAGMA temp_store = FILE") ||
-        !evr_audit_definitions(recording, database) || !define_views(database, recording) ||
+        !evr_audit_definitions(recording, database) || !name_sites(database) ||
+        !define_views(database, recording) ||
         !evr_database_script(database, "PRAGMA query_only = ON"))
         return fail_to_read(query, recording);
     sqlite3_limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);

@@ -12,11 +12,15 @@
 #include "platform/process.h"
 #include "platform/terminal.h"
 #include "platform/ticks.h"
+#include "replay/finding.h"
+#include "replay/suspects.h"
 #include "store/recording.h"
 #include "store/recovery.h"
+#include "store/resume.h"
 #include "tools/control/collector.h"
 #include "tools/control/preload.h"
 #include "tools/control/supervisor.h"
+#include "tools/symbols/obstacles.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -33,6 +37,7 @@ enum {
     WRITER_LOOKS = 1000,
     WRITER_LOOK_NS = 5000000,
     WAITED_LAUNCHES_MAX = 256,
+    COMMAND_WORDS_KEPT = 32,
     SHELL_SIGNAL_BASE = 128 /* a shell exits with this plus the signal that ended its command */
 };
 
@@ -42,6 +47,7 @@ enum {
 struct evr_launch {
     evr_channel *channel;
     char channel_path[PATH_MAX];
+    evr_buffer command; /* its first words, each with a terminator */
     evr_collector collector;
     evr_terminal_state terminal;
     pid_t supervisor;
@@ -175,6 +181,8 @@ evr_launch *evr_launch_start(const evr_launch_options *options, evr_error *error
                            .in_debugger = options->debugger};
     if (options->streams == EVR_STREAMS_SHARED || options->streams == EVR_STREAMS_STDERR)
         launch->terminal = evr_terminal_save();
+    for (size_t i = 0; i < COMMAND_WORDS_KEPT && options->program[i]; i++)
+        evr_buffer_add(&launch->command, options->program[i], strlen(options->program[i]) + 1);
     if (open_channel(launch, options, error)) {
         const int failure = start_supervisor(launch, options);
         if (!failure)
@@ -198,6 +206,7 @@ void evr_launch_destroy(evr_launch *launch)
     evr_collector_close(&launch->collector);
     if (launch->channel)
         evr_channel_destroy(launch->channel, launch->channel_path);
+    evr_buffer_free(&launch->command);
     free(launch);
 }
 
@@ -353,7 +362,11 @@ static void finish_recording(evr_launch *launch)
                        evr_recording_is_live(outcome->recorded_path);
          look++)
         evr_sleep_ns(WRITER_LOOK_NS);
-    evr_recover(outcome->recorded_path, ending_seen(launch), &outcome->recovery);
+    const bool has_addresses = channel->unrecorded.finished || channel->request.record.capture;
+    /* If this fails, the recording is still whole, and its lines are found when it is read. */
+    if (evr_recover(outcome->recorded_path, ending_seen(launch), &outcome->recovery) &&
+        has_addresses && !evr_recording_is_live(outcome->recorded_path))
+        evr_file_add_lines(outcome->recorded_path, &channel->unrecorded, NULL);
 }
 
 static evr_fate fate_of(const evr_launch *launch)
@@ -403,6 +416,24 @@ static void decide_verdict(evr_launch *launch)
                              &outcome->finding);
 }
 
+static void explain_absence(evr_launch *launch)
+{
+    const bool captures = *launch->channel->request.preload_path;
+    evr_buffer reason = {0};
+    char *command[COMMAND_WORDS_KEPT + 1] = {0};
+    for (size_t at = 0, i = 0; at < launch->command.size; at += strlen(command[i++]) + 1)
+        command[i] = (char *)launch->command.data + at;
+    if (evr_say_why_not_attached(&reason, command, captures))
+        evr_finding_refuse(&launch->outcome.finding, evr_buffer_text(&reason));
+    else if (captures)
+        evr_finding_refuse(
+            &launch->outcome.finding,
+            "no program attached; a wrapper must pass on LD_PRELOAD and " EVR_CHANNEL_VARIABLE
+            ", and a script must start a program from /usr/bin "
+            "with exec");
+    evr_buffer_free(&reason);
+}
+
 const evr_outcome *evr_launch_finish(evr_launch *launch)
 {
     evr_outcome *outcome = &launch->outcome;
@@ -419,6 +450,11 @@ const evr_outcome *evr_launch_finish(evr_launch *launch)
     outcome->attached = launch->channel->attached;
     outcome->wait_status = launch->report.command_status;
     decide_verdict(launch);
+    if (!outcome->attached && !outcome->stopped)
+        explain_absence(launch);
+    evr_finding_name_sites(&outcome->finding);
+    if (launch->channel->has_gone_on)
+        evr_finding_name_sites(&launch->channel->divergence);
     evr_terminal_restore(&launch->terminal,
                          outcome->wait_status || outcome->finding.verdict.result != EVR_MATCHED);
     finish_recording(launch);

@@ -86,6 +86,31 @@ static void write_if_known(evr_json *json, const char *key, const char *text)
         evr_json_string(json, key, text);
 }
 
+static void write_escaped(evr_json *json, const char *key, const char *text)
+{
+    evr_buffer escaped = {0};
+    evr_escape_text(&escaped, text);
+    write_if_known(json, key, evr_buffer_text(&escaped));
+    evr_buffer_free(&escaped);
+}
+
+void evr_unrecorded_write_json(const evr_unrecorded_call *calls, size_t count, const char *key,
+                               evr_json *json)
+{
+    evr_json_array(json, key);
+    for (size_t i = 0; i < count; i++) {
+        evr_json_object(json, NULL);
+        write_escaped(json, "function", calls[i].function);
+        evr_json_string(json, "kind", evr_outside_kind_name(calls[i].kind));
+        write_escaped(json, "subject", calls[i].subject);
+        write_escaped(json, "site", calls[i].site);
+        evr_json_bool(json, "other_thread", calls[i].is_on_other_thread);
+        evr_json_bool(json, "changed", calls[i].has_changed);
+        evr_json_end(json);
+    }
+    evr_json_end(json);
+}
+
 void evr_finding_write_json(const evr_finding *finding, evr_json *json)
 {
     evr_json_string(json, "result", evr_result_word(finding->verdict.result));
@@ -112,5 +137,10 @@ void evr_finding_write_json(const evr_finding *finding, evr_json *json)
     write_counts(&finding->verdict.counts, json);
     evr_gaps_write_json(&finding->verdict, json);
     write_held_back(&finding->held_back, json);
+    if (finding->suspect_count)
+        evr_unrecorded_write_json(
+            finding->suspects,
+            finding->suspect_count < EVR_SUSPECTS_KEPT ? finding->suspect_count : EVR_SUSPECTS_KEPT,
+            "unrecorded", json);
     evr_json_string(json, "report", finding->verdict.report);
 }

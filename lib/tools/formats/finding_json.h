@@ -16,4 +16,8 @@ void evr_finding_write_json(const evr_finding *finding, evr_json *json);
 /* Adds the member "gaps". */
 void evr_gaps_write_json(const evr_verdict *verdict, evr_json *json);
 
+/* Adds a member that lists those calls. */
+void evr_unrecorded_write_json(const evr_unrecorded_call *calls, size_t count, const char *key,
+                               evr_json *json);
+
 #endif

@@ -2,6 +2,7 @@
 #include "tools/reports/reports.h"
 
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/finding_json.h"
 #include "tools/formats/record_json.h"
 
 #include <inttypes.h>
@@ -44,6 +45,17 @@ static void say_unchecked(evr_buffer *out, evr_recording *recording, unsigned un
     }
 }
 
+static void print_unrecorded(evr_page *page, const evr_unrecorded_list *list)
+{
+    if (!list->calls.count)
+        return;
+    evr_page_line(page, EVR_EMPHASIS_NONE, "Outside calls:");
+    evr_unrecorded_say_list(&page->line, list);
+    evr_page_line(page, EVR_EMPHASIS_FAINT,
+                  "  Wrap those that the logic depends on; evr verify tests which it does.");
+    evr_page_end_line(page);
+}
+
 static void print_text(evr_page *page, evr_recording *recording, const evr_lint_findings *findings)
 {
     unsigned advised = 0;
@@ -55,6 +67,7 @@ static void print_text(evr_page *page, evr_recording *recording, const evr_lint_
         advised |= 1u << finding->rule;
         evr_page_end_line(page);
     }
+    print_unrecorded(page, &findings->unrecorded);
     evr_escape_text(&page->line, evr_recording_path(recording));
     evr_buffer_add_text(&page->line, ": ");
     if (findings->list.count)
@@ -89,6 +102,8 @@ static void write_json(const evr_page *page, evr_recording *recording,
     for (size_t i = 0; i < findings->list.count; i++)
         write_finding(&json, recording, &findings->list.items[i]);
     evr_json_end(&json);
+    evr_unrecorded_write_json(findings->unrecorded.calls.items, findings->unrecorded.calls.count,
+                              "unrecorded", &json);
     evr_json_array(&json, "unchecked");
     for (evr_lint_rule rule = 0; rule < EVR_LINT_RULES; rule++)
         if (findings->unchecked >> rule & 1)

@@ -3,6 +3,7 @@
 #include "base/assertion.h"
 #include "base/escape.h"
 #include "replay/finding.h"
+#include "stream/site.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/text/text.h"
 
@@ -35,8 +36,8 @@ static void describe_place(evr_buffer *out, evr_position position)
         return;
     evr_buffer_printf(out, "%safter %s", out->size ? ", " : "",
                       evr_record_activity(position.kind, position.span));
-    if (*position.site)
-        evr_buffer_printf(out, " at %s", position.site);
+    evr_buffer_add_text(out, *position.site ? " at " : "");
+    evr_site_say(out, evr_text_bytes(position.site));
 }
 
 void evr_program_run_collect(evr_program_run *run, evr_launch *launch)

@@ -1,14 +1,17 @@
-/* Steady replays have the same addresses and heap. In disturbed ones, addresses move, and the heap
- * is in another order and filled with junk. Which replays agree with each other then tells the
- * causes apart:
+/* Steady replays have the same addresses and heap. In disturbed ones, addresses move, the heap
+ * is in another order and filled with junk, and unrecorded clocks give a later date. Which replays
+ * agree with each other then tells the causes apart:
  * - If steady replays differ, something unrecorded comes from outside. Where the system will not
  *   fix their addresses, those may be the cause too.
- * - If only disturbed ones differ, the program depends on addresses or on unset memory.
- * - If all agree but differ from the recording, the program or what it reads has changed. */
+ * - If only disturbed ones differ, the program depends on addresses or on unset memory, or else
+ *   on the date, which one more replay tells.
+ * - If all agree but differ from the recording, the program or what it reads has changed.
+ * After any failure, culprits.c looks for the very call. */
 #include "tools/testing/verify.h"
 
 #include "base/assertion.h"
 #include "replay/finding.h"
+#include "replay/suspects.h"
 #include "tools/control/preload.h"
 
 #include <inttypes.h>
@@ -48,6 +51,13 @@ static const evr_diagnosis unrecorded = {
     .explanation = "the replays differ from each other even when nothing is disturbed",
     .fix = "something comes from outside unrecorded: wrap a random number, seed or process id in "
            "EVR_VALUE and a time in EVR_CLOCK, and pass another thread's results through evr_input",
+    .result = EVR_DIVERGED};
+
+static const evr_diagnosis traced = {
+    .name = "unrecorded",
+    .explanation = "what the program does depends on a call that is not recorded",
+    .fix = "wrap a random number, seed or process id in EVR_VALUE and a time in EVR_CLOCK, or "
+           "record with --capture",
     .result = EVR_DIVERGED};
 
 static const evr_diagnosis unsteady = {
@@ -102,18 +112,6 @@ static bool fails_sooner(const evr_finding *a, const evr_finding *b)
     return a->frame != b->frame ? a->frame < b->frame : records_compared(a) < records_compared(b);
 }
 
-bool evr_findings_agree(const evr_finding *a, const evr_finding *b)
-{
-    if (severity_of(a) != FAILED || severity_of(b) != FAILED)
-        return severity_of(a) != FAILED && severity_of(b) != FAILED;
-    /* An endless loop that calls evr is stopped at whichever call it has come to. */
-    if (a->kind == EVR_FOUND_HANG && b->kind == EVR_FOUND_HANG)
-        return a->frame == b->frame;
-    return a->kind == b->kind && a->frame == b->frame && a->event == b->event &&
-           a->ending.code == b->ending.code && !strcmp(a->subject, b->subject) &&
-           !strcmp(a->field, b->field) && !strcmp(a->actual, b->actual);
-}
-
 static const evr_diagnosis *diagnose(const evr_verification *self)
 {
     const evr_finding *findings = self->findings, *worst = &findings[self->earliest];
@@ -130,7 +128,7 @@ static const evr_diagnosis *diagnose(const evr_verification *self)
         all_agree = false;
     }
     if (!all_agree)
-        return &memory;
+        return self->date_matters ? &traced : &memory;
     return worst->kind == EVR_FOUND_DIVERGENCE || worst->kind == EVR_FOUND_EXIT ? &changed
                                                                                 : &failing;
 }
@@ -153,7 +151,7 @@ void evr_verification_refuse(evr_verification *self, const char *reason)
 }
 
 static evr_launch *start_replay(const evr_verification *self, const evr_test_case *test,
-                                const char *heap, evr_error *error)
+                                const char *heap, bool shifts_date, evr_error *error)
 {
     evr_launch_options launch = evr_test_case_launch_options(test);
     launch.streams = EVR_STREAMS_DISCARDED;
@@ -169,15 +167,45 @@ static evr_launch *start_replay(const evr_verification *self, const evr_test_cas
     } else {
         launch.fixed_addresses = true;
     }
+    if (shifts_date)
+        launch.request.disturbance = (evr_disturbance){EVR_DATE_SHIFTED, .seed = self->count};
     return evr_launch_start(&launch, error);
 }
 
-static void replay_once(evr_verification *self, const evr_test_case *test, const char *heap)
+static bool has_call(const evr_unrecorded_list *list, const evr_unrecorded_call *call)
+{
+    for (size_t i = 0; i < list->calls.count; i++)
+        if (list->calls.items[i].id == call->id)
+            return true;
+    return false;
+}
+
+static void collect_unrecorded(evr_verification *self, const evr_test_case *test,
+                               const evr_channel *channel)
+{
+    evr_unrecorded_list made = {0};
+    evr_recording *recording =
+        channel->unrecorded.finished ? evr_recording_open(test->recording.path, NULL) : NULL;
+    evr_suspects_list(&made, channel, recording);
+    for (size_t i = 0; i < made.calls.count; i++) {
+        evr_unrecorded_call *added = has_call(&self->unrecorded, &made.calls.items[i])
+                                         ? NULL
+                                         : EVR_ARRAY_PUSH(&self->unrecorded.calls);
+        if (added)
+            *added = made.calls.items[i];
+    }
+    self->unrecorded.is_partial |= made.is_partial;
+    evr_recording_close(recording);
+    evr_unrecorded_free(&made);
+}
+
+static void replay(evr_verification *self, const evr_test_case *test, const char *heap,
+                   bool shifts_date, evr_finding *finding)
 {
     evr_error error;
-    evr_launch *launch = start_replay(self, test, heap, &error);
+    evr_launch *launch = start_replay(self, test, heap, shifts_date, &error);
     if (!launch) {
-        evr_verification_refuse(self, error.message);
+        evr_finding_refuse(finding, error.message);
         return;
     }
     while (!evr_launch_poll(launch) && !test->options->interrupted()) {
@@ -188,8 +216,55 @@ static void replay_once(evr_verification *self, const evr_test_case *test, const
     if (evr_replay_is_disturbed(self, self->count) &&
         !evr_launch_channel(launch)->request.heap_seed)
         self->heap_reordered = false;
-    add_finding(self, &evr_launch_finish(launch)->finding);
+    *finding = evr_launch_finish(launch)->finding;
+    collect_unrecorded(self, test, evr_launch_channel(launch));
     evr_launch_destroy(launch);
+}
+
+static bool has_call_that_varies(const evr_verification *self)
+{
+    for (size_t i = 0; i < self->unrecorded.calls.count; i++)
+        if (evr_call_can_be_varied(&self->unrecorded.calls.items[i]))
+            return true;
+    return false;
+}
+
+static void replay_once(evr_verification *self, const evr_test_case *test, const char *heap)
+{
+    const bool shifts_date =
+        evr_replay_is_disturbed(self, self->count) && has_call_that_varies(self);
+    evr_finding finding, unshifted;
+    replay(self, test, heap, shifts_date, &finding);
+    if (shifts_date && !evr_findings_agree(&self->findings[0], &finding)) {
+        replay(self, test, heap, false, &unshifted);
+        /* It may have waited for a shifted deadline in some way that evr does not turn back. */
+        if (finding.kind == EVR_FOUND_HANG)
+            finding = unshifted;
+        else if (evr_findings_agree(&self->findings[0], &unshifted))
+            self->date_matters = true;
+    }
+    add_finding(self, &finding);
+}
+
+static void trace_failure(evr_verification *self, const evr_test_case *test)
+{
+    const evr_finding *worst = &self->findings[self->earliest];
+    if (severity_of(worst) == FAILED && worst->kind != EVR_FOUND_HANG && has_call_that_varies(self))
+        evr_find_culprits(&self->causes, test);
+    if (self->causes.calls.count && self->diagnosis != &unrecorded)
+        self->diagnosis = &traced;
+    size_t kept = 0;
+    for (size_t i = 0; i < self->unrecorded.calls.count; i++)
+        if (!has_call(&self->causes, &self->unrecorded.calls.items[i]))
+            self->unrecorded.calls.items[kept++] = self->unrecorded.calls.items[i];
+    self->unrecorded.calls.count = kept;
+}
+
+static void prepare_to_show(evr_unrecorded_list *list)
+{
+    evr_unrecorded_sort(list);
+    for (size_t i = 0; i < list->calls.count; i++)
+        evr_unrecorded_name_site(&list->calls.items[i]);
 }
 
 /* Blaming memory rests on the steady replays agreeing. Two may agree by luck, so more are made. */
@@ -210,6 +285,9 @@ void evr_verification_run(evr_verification *self, const evr_test_case *test)
     }
     while (needs_another_replay(self))
         replay_once(self, test, heap);
+    trace_failure(self, test);
+    prepare_to_show(&self->causes);
+    prepare_to_show(&self->unrecorded);
 }
 
 /* A container's usual filter of system calls refuses this, for us and for what we start alike. */
@@ -236,4 +314,6 @@ bool evr_verification_init(evr_verification *self, size_t planned)
 void evr_verification_free(evr_verification *self)
 {
     free(self->findings);
+    evr_unrecorded_free(&self->causes);
+    evr_unrecorded_free(&self->unrecorded);
 }

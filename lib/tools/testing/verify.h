@@ -2,7 +2,7 @@
 #ifndef EVR_TESTING_VERIFY_H
 #define EVR_TESTING_VERIFY_H
 
-#include "tools/testing/test_case.h"
+#include "tools/testing/culprits.h"
 
 enum {
     EVR_VERIFY_RUNS_MIN = 3,
@@ -23,6 +23,9 @@ typedef struct evr_verification {
     const evr_diagnosis *diagnosis;
     bool addresses_fixed; /* the system lets steady replays have the same addresses */
     bool heap_reordered;  /* no disturbed replay has kept its own malloc */
+    bool date_matters;    /* a disturbed replay failed only because its date was shifted */
+    /* The unrecorded calls that a failure was traced to, and the replays' other ones. */
+    evr_unrecorded_list causes, unrecorded;
 } evr_verification;
 
 /* False if memory runs out. */
@@ -34,9 +37,6 @@ void evr_verification_run(evr_verification *self, const evr_test_case *test);
 
 /* Instead of that, when the test case could not be opened. */
 void evr_verification_refuse(evr_verification *self, const char *reason);
-
-/* Whether neither replay failed, or both did so in the same place with the same value. */
-bool evr_findings_agree(const evr_finding *a, const evr_finding *b);
 
 /* The first and last of the planned replays, and any after them, are steady: they have the same
  * heap and, if `addresses_fixed`, the same addresses. The others are disturbed. */

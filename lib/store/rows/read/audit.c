@@ -34,6 +34,7 @@ static const audited_table definition_tables[] = {
     TABLE("_origin"), TABLE("_route"), TABLE("_step"), TABLE("_shape")};
 
 static const audited_table extra_table = TABLE("_run_extra");
+static const audited_table unrecorded_table = TABLE("_unrecorded");
 
 /* The reader itself tests the types of _event's cells. */
 static const audited_table record_tables[] = {TABLE("_frame"),
@@ -190,12 +191,20 @@ static bool audit_ending(evr_database *database)
             was_altered(database, extra_table.name));
 }
 
+static void audit_unrecorded(evr_recording *recording, evr_database *database)
+{
+    evr_unrecorded_list list = {0};
+    if (audit_tables(database, &unrecorded_table, 1))
+        evr_recording_unrecorded(recording, &list);
+    evr_unrecorded_free(&list);
+}
+
 bool evr_audit_definitions(evr_recording *recording, evr_database *database)
 {
     const evr_run *run = &recording->row.run;
     audit_tables(database, definition_tables, EVR_COUNT_OF(definition_tables));
-    if (run->setup.format > 1)
-        audit_ending(database);
+    if (run->setup.format > 1 && audit_ending(database))
+        audit_unrecorded(recording, database);
     for (evr_name_id id = 1; id <= run->names && are_sound(recording, database); id++)
         evr_recording_name(recording, id);
     for (evr_type_id id = 1; id <= run->types && are_sound(recording, database); id++) {

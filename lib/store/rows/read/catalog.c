@@ -2,6 +2,8 @@
 #include "store/rows/read/recording_internal.h"
 
 #include "base/compiler.h"
+#include "store/rows/unrecorded_rows.h"
+#include "stream/site.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -45,6 +47,16 @@ static evr_loaded_name *keep_name(evr_recording *recording, evr_name_id id, evr_
     return recording->names.items[recording->names.count++] = loaded;
 }
 
+static evr_loaded_name *keep_site(evr_recording *recording, evr_name_id id, evr_bytes site)
+{
+    evr_buffer said = {0};
+    evr_site_say(&said, site);
+    evr_loaded_name *name =
+        keep_name(recording, id, EVR_ROLE_SITE, said.failed ? site : evr_buffer_bytes(&said));
+    evr_buffer_free(&said);
+    return name;
+}
+
 static evr_loaded_name *load_name(evr_recording *recording, evr_name_id id)
 {
     evr_row_reader columns =
@@ -52,10 +64,12 @@ static evr_loaded_name *load_name(evr_recording *recording, evr_name_id id)
     const evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLES - 1);
     const evr_bytes text = evr_column_bytes(&columns);
     evr_loaded_name *name = NULL;
-    if (checksum_is(&columns, evr_checksum_name(id, role, text)))
-        name = keep_name(recording, id, role, text);
-    else
+    if (!checksum_is(&columns, evr_checksum_name(id, role, text)))
         report_damage(recording, "name", id);
+    else if (role == EVR_ROLE_SITE && evr_sites_have_finder())
+        name = keep_site(recording, id, text);
+    else
+        name = keep_name(recording, id, role, text);
     sqlite3_reset(columns.statement);
     return name;
 }
@@ -251,6 +265,14 @@ const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_
     }
     *shape = loaded;
     return shape;
+}
+
+bool evr_recording_unrecorded(evr_recording *recording, evr_unrecorded_list *list)
+{
+    if (evr_unrecorded_rows_read(&recording->database, list))
+        return true;
+    list->calls.count = 0;
+    return false;
 }
 
 void evr_catalog_free(evr_recording *recording)

@@ -15,6 +15,7 @@
 #include "store/rows/run_row.h"
 #include "store/rows/summary.h"
 #include "stream/runs.h"
+#include "stream/unrecorded.h"
 
 /* An input, for as long as anything that descends from it is waiting or being delivered. It is
  * referred to by its index plus one. */
@@ -367,5 +368,8 @@ EVR_ALWAYS_INLINE void evr_summaries_add(evr_builder *builder, evr_summary_kind 
 /* snapshot.c: everything that is neither in a table nor finished. */
 void evr_snapshot_save(evr_builder *builder, evr_buffer *out);
 bool evr_snapshot_load(evr_builder *builder, evr_scanner *saved);
+
+/* sites.c. It writes the list too, with its lines. */
+bool evr_sites_write_lines(evr_database *database, evr_unrecorded_list *unrecorded);
 
 #endif

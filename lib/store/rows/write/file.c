@@ -3,6 +3,7 @@
 
 #include "store/paths.h"
 #include "store/resume.h"
+#include "store/rows/unrecorded_rows.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +23,7 @@ static const char new_file_settings[] = "PRAGMA page_size = " NUMBER_TEXT(
 /* Text of format 1 makes a file of that format, which says what it never stored. */
 static const char format_1_settings[] =
     "PRAGMA user_version = 1; DROP VIEW ending; DROP VIEW timers; DROP TABLE _run_extra;"
+    "DROP VIEW unrecorded; DROP TABLE _unrecorded;"
     "DROP VIEW zones; DROP VIEW logs; DROP TABLE _block; DROP TABLE _swap; DROP TABLE _mark";
 
 static const char live_file_settings[] = "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF;"
@@ -99,6 +101,7 @@ evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_er
         evr_database_script(&builder->database, evr_schema) &&
         (setup->format != 1 || (evr_database_script(&builder->database, format_1_settings) &&
                                 evr_database_script(&builder->database, evr_format_1_tables))) &&
+        evr_unrecorded_rows_write(&builder->database, &(evr_unrecorded_list){0}) &&
         evr_batch_start(builder) && evr_spans_select_thread(builder, 0))
         return builder;
     conclude(builder, error);
@@ -130,6 +133,14 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
 static bool begin(evr_builder *builder)
 {
     return evr_database_run(&builder->database, "BEGIN IMMEDIATE", NULL, 0);
+}
+
+void evr_builder_set_unrecorded(evr_builder *builder, const evr_unrecorded_table *table)
+{
+    evr_unrecorded_list list = {0};
+    evr_unrecorded_copy(&list, table);
+    evr_unrecorded_rows_write(&builder->database, &list);
+    evr_unrecorded_free(&list);
 }
 
 bool evr_builder_commit(evr_builder *builder, evr_ring_position position)
@@ -262,5 +273,19 @@ bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncatio
         evr_database_script(&builder->database, "COMMIT");
     }
     become_one_file(builder);
+    return conclude(builder, error);
+}
+
+bool evr_file_add_lines(const char *path, const evr_unrecorded_table *table, evr_error *error)
+{
+    evr_builder *builder = reopen(path, error);
+    if (!builder)
+        return false;
+    evr_unrecorded_list list = {0};
+    evr_unrecorded_copy(&list, table);
+    if (builder->row.closed && evr_database_script(&builder->database, "BEGIN") &&
+        evr_sites_write_lines(&builder->database, &list))
+        evr_database_script(&builder->database, "COMMIT");
+    evr_unrecorded_free(&list);
     return conclude(builder, error);
 }

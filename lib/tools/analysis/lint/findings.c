@@ -43,5 +43,6 @@ void evr_lint_findings_free(evr_lint_findings *findings)
     for (size_t i = 0; i < findings->list.count; i++)
         free(findings->list.items[i].message);
     free(findings->list.items);
+    evr_unrecorded_free(&findings->unrecorded);
     *findings = (evr_lint_findings){0};
 }

@@ -123,7 +123,7 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options,
         ok = states[i];
     }
     evr_operation operation = {.recording = recording, .monitor = options->monitor};
-    ok = ok && apply_rules(&linter, states, &operation);
+    ok = ok && apply_rules(&linter, states, &operation) && evr_lint_list_unrecorded(&linter);
 
     for (size_t i = 0; i < EVR_LINT_RULES; i++) {
         if (states[i] && rules[i].detector->free_state)

@@ -49,6 +49,8 @@ typedef struct evr_lint_finding {
 typedef struct evr_lint_findings {
     EVR_ARRAY(evr_lint_finding) list; /* by event id */
     unsigned unchecked; /* rules for which a lean or untimed recording lacks the data */
+    /* These are no findings, since a recording cannot show whether anything depends on them. */
+    evr_unrecorded_list unrecorded;
 } evr_lint_findings;
 
 /* Reads the whole recording once. The caller frees `findings` either way. Being cancelled is the

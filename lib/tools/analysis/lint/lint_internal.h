@@ -50,6 +50,9 @@ bool evr_linter_repeats(evr_linter *linter, evr_lint_rule rule, uint64_t subject
 /* Adds a finding with `linter->message`, which it empties. An event of 0 becomes the nearest. */
 bool evr_linter_report(evr_linter *linter, uint64_t subject, evr_lint_finding finding);
 
+/* Fills in the findings' `unrecorded`. */
+bool evr_lint_list_unrecorded(evr_linter *linter);
+
 /* Appends a type's name to the message. */
 void evr_linter_say_type(evr_linter *linter, evr_type_id type);
 

@@ -1,0 +1,286 @@
+/* A shifted date is one that a later replay could really have, so what differs under it is a fault.
+ *
+ * Held sources serve only to find the call to blame. All clocks then follow one counter, which each
+ * reading moves on, and random bytes follow another. So two runs are the same, unless one varies a
+ * call by adding that call's own amount. The logic thread does not sleep, since it may have worked
+ * out a long sleep from such times.
+ *
+ * Either way the system's clocks are as they were, so a deadline is turned back into their time. */
+#include "capture/disturbing.h"
+
+#include "base/hash.h"
+#include "base/own_calls.h"
+#include "bus/thread.h"
+#include "intercept/imports.h"
+#include "intercept/stubs.h"
+
+#include <stdlib.h>
+#include <sys/time.h>
+#include <sys/timeb.h>
+#include <time.h>
+
+#define NS_PER_S INT64_C(1000000000)
+#define DAY_NS (86400 * NS_PER_S)
+
+enum {
+    NS_PER_MS = 1000000,
+    SHIFT_DAYS_MAX = 400,
+    VARIATION_S_MAX = 3600,
+    /* No process has such an id, so a signal that is sent to one goes nowhere. */
+    FIRST_PID = 1 << 23,
+    /* A time from here on is a date, and not the time since the machine started. */
+    FIRST_DATE_S = 1000000000
+};
+
+evr_disturbance evr_current_disturbance;
+
+/* The logic thread's. */
+static struct {
+    uint64_t variation; /* of the call that is being made; 0 if it is not varied */
+    int64_t elapsed_ns;
+    uint64_t draws;
+    int64_t date_lead_ns, uptime_lead_ns; /* how far the last readings were ahead of the system */
+} held;
+
+static bool holds(void)
+{
+    return evr_current_disturbance.kind == EVR_SOURCES_HELD;
+}
+
+static int64_t shift_ns(uint64_t seed)
+{
+    return DAY_NS + (int64_t)(evr_hash_word(0, seed) % (SHIFT_DAYS_MAX * DAY_NS));
+}
+
+static int64_t ns_of(const struct timespec *time)
+{
+    return time->tv_sec * NS_PER_S + time->tv_nsec;
+}
+
+static bool is_date(clockid_t clock)
+{
+    return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
+}
+
+static int64_t read_held(clockid_t clock)
+{
+    held.elapsed_ns += NS_PER_MS;
+    if (is_date(clock))
+        return evr_current_disturbance.held_unix_s * NS_PER_S + held.elapsed_ns +
+               (held.variation ? shift_ns(held.variation) : 0);
+    return NS_PER_S + held.elapsed_ns + (int64_t)(held.variation % (VARIATION_S_MAX * NS_PER_S));
+}
+
+/* -1 if there is no such clock. */
+static int64_t read_ns(clockid_t clock)
+{
+    EVR_OWN_CALLS;
+    struct timespec real;
+    if (clock_gettime(clock, &real) != 0)
+        return -1;
+    const int64_t real_ns = ns_of(&real);
+    if (!holds())
+        return real_ns + (is_date(clock) ? shift_ns(evr_current_disturbance.seed) : 0);
+    const int64_t now_ns = read_held(clock);
+    if (is_date(clock) || clock == CLOCK_MONOTONIC)
+        *(is_date(clock) ? &held.date_lead_ns : &held.uptime_lead_ns) = now_ns - real_ns;
+    return now_ns;
+}
+
+static int fake_clock_gettime(clockid_t clock, struct timespec *out)
+{
+    const int64_t now_ns = read_ns(clock);
+    if (now_ns < 0)
+        return -1;
+    *out = (struct timespec){now_ns / NS_PER_S, now_ns % NS_PER_S};
+    return 0;
+}
+
+static int64_t date_ns(void)
+{
+    return read_ns(CLOCK_REALTIME);
+}
+
+static time_t fake_time(time_t *out)
+{
+    const time_t now = date_ns() / NS_PER_S;
+    if (out)
+        *out = now;
+    return now;
+}
+
+static int fake_gettimeofday(struct timeval *out, struct timezone *zone)
+{
+    const int64_t now_ns = date_ns();
+    if (out)
+        *out = (struct timeval){now_ns / NS_PER_S, now_ns % NS_PER_S / 1000};
+    if (zone)
+        *zone = (struct timezone){0};
+    return 0;
+}
+
+static int fake_timespec_get(struct timespec *out, int base)
+{
+    return base == TIME_UTC && fake_clock_gettime(CLOCK_REALTIME, out) == 0 ? base : 0;
+}
+
+static int fake_ftime(struct timeb *out)
+{
+    const int64_t now_ms = date_ns() / NS_PER_MS;
+    *out = (struct timeb){.time = now_ms / 1000, .millitm = (unsigned short)(now_ms % 1000)};
+    return 0;
+}
+
+static int64_t uptime_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
+}
+
+static int64_t uptime_ms(void)
+{
+    return read_held(CLOCK_MONOTONIC) / NS_PER_MS;
+}
+
+static clock_t fake_clock(void)
+{
+    return read_held(CLOCK_PROCESS_CPUTIME_ID) / (NS_PER_S / CLOCKS_PER_SEC);
+}
+
+static uint32_t draw(void)
+{
+    return (uint32_t)evr_hash_word(held.variation, ++held.draws);
+}
+
+static uint32_t draw_below(uint32_t bound)
+{
+    return bound ? draw() % bound : 0;
+}
+
+static size_t draw_bytes(uint8_t *buffer, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        buffer[i] = (uint8_t)draw();
+    return size;
+}
+
+static int fake_getentropy(uint8_t *buffer, size_t size)
+{
+    draw_bytes(buffer, size);
+    return 0;
+}
+
+static int some_pid(void)
+{
+    return FIRST_PID + (int)(held.variation % FIRST_PID);
+}
+
+static int do_not_sleep(void)
+{
+    return 0;
+}
+
+typedef struct substitution {
+    const char *symbol;
+    evr_function substitute;
+} substitution;
+
+#define STANDS_IN(symbol, substitute) {#symbol, (evr_function)(substitute)},
+
+evr_function evr_substitute_for(const char *symbol)
+{
+    /* clang-format off */
+    static const substitution dates[] = {
+        STANDS_IN(clock_gettime, fake_clock_gettime) STANDS_IN(time, fake_time)
+        STANDS_IN(gettimeofday, fake_gettimeofday) STANDS_IN(timespec_get, fake_timespec_get)
+        STANDS_IN(ftime, fake_ftime) STANDS_IN(_ZNSt6chrono3_V212system_clock3nowEv, date_ns)};
+    static const substitution others[] = {
+        STANDS_IN(_ZNSt6chrono3_V212steady_clock3nowEv, uptime_ns) STANDS_IN(clock, fake_clock)
+        STANDS_IN(SDL_GetTicks, uptime_ms) STANDS_IN(SDL_GetTicks64, uptime_ms)
+        STANDS_IN(SDL_GetPerformanceCounter, uptime_ns)
+        STANDS_IN(getrandom, draw_bytes) STANDS_IN(getentropy, fake_getentropy)
+        STANDS_IN(arc4random, draw) STANDS_IN(arc4random_uniform, draw_below)
+        STANDS_IN(arc4random_buf, draw_bytes) STANDS_IN(_ZNSt13random_device9_M_getvalEv, draw)
+        STANDS_IN(getpid, some_pid) STANDS_IN(getppid, some_pid) STANDS_IN(gettid, some_pid)};
+    /* clang-format on */
+    for (size_t i = 0; evr_current_disturbance.kind && i < EVR_COUNT_OF(dates); i++)
+        if (strcmp(symbol, dates[i].symbol) == 0)
+            return dates[i].substitute;
+    for (size_t i = 0; holds() && i < EVR_COUNT_OF(others); i++)
+        if (strcmp(symbol, others[i].symbol) == 0)
+            return others[i].substitute;
+    return NULL;
+}
+
+evr_function evr_disturb(evr_function function, const evr_unrecorded_call *call, bool is_logic,
+                         uintptr_t *subject)
+{
+    const evr_disturbance *wanted = &evr_current_disturbance;
+    if (!is_logic || !holds())
+        return function;
+    const bool is_varied = call && (wanted->varied == EVR_VARY_ALL || wanted->varied == call->id);
+    held.variation = is_varied ? evr_hash_word(wanted->seed, call->id) : 0;
+    /* A random device is held by opening another. */
+    if (call && call->kind == EVR_OUTSIDE_RANDOM && *call->subject && !is_varied)
+        *subject = (uintptr_t) "/dev/zero";
+    return function;
+}
+
+typedef struct waiting {
+    const char *symbol;
+    int deadline; /* which argument it is, or -1 */
+    bool only_sleeps;
+    evr_function original;
+} waiting;
+
+/* False if it is nearer to the present as it is, and so came from a clock that is not disturbed. */
+static bool turn_back(const struct timespec *deadline, struct timespec *real)
+{
+    EVR_OWN_CALLS;
+    const bool is_a_date = deadline->tv_sec >= FIRST_DATE_S;
+    int64_t lead_ns = is_a_date ? shift_ns(evr_current_disturbance.seed) : 0;
+    if (holds())
+        lead_ns = is_a_date ? held.date_lead_ns : held.uptime_lead_ns;
+    if (deadline->tv_sec < 0 || deadline->tv_sec >= INT64_MAX / NS_PER_S / 2 ||
+        clock_gettime(is_a_date ? CLOCK_REALTIME : CLOCK_MONOTONIC, real) != 0)
+        return false;
+    const int64_t now_ns = ns_of(real), given_ns = ns_of(deadline), real_ns = given_ns - lead_ns;
+    *real = (struct timespec){real_ns / NS_PER_S, real_ns % NS_PER_S};
+    return real_ns >= 0 && llabs(real_ns - now_ns) < llabs(given_ns - now_ns);
+}
+
+static evr_function choose_for_wait(const void *context, uintptr_t *arguments, const void *caller)
+{
+    (void)caller;
+    static _Thread_local struct timespec real;
+    const waiting *self = context;
+    if (evr_makes_own_calls || evr_this_thread.reading || !evr_disturbs(evr_this_thread.logic_of))
+        return self->original;
+    if (holds() && self->only_sleeps)
+        return (evr_function)do_not_sleep;
+    if (self->deadline >= 0 && arguments[self->deadline] &&
+        turn_back((const struct timespec *)arguments[self->deadline], &real))
+        arguments[self->deadline] = (uintptr_t)&real;
+    return self->original;
+}
+
+void evr_disturbing_start(evr_disturbance disturbance)
+{
+#define SLEEP(symbol, deadline) {#symbol, deadline, true, NULL},
+#define WAIT(symbol, deadline) {#symbol, deadline, false, NULL},
+    /* clang-format off */
+    static waiting waits[] = {
+        SLEEP(sleep, -1) SLEEP(usleep, -1) SLEEP(nanosleep, -1) SLEEP(thrd_sleep, -1)
+        SLEEP(SDL_Delay, -1) SLEEP(napms, -1) SLEEP(clock_nanosleep, 2)
+        WAIT(pthread_cond_timedwait, 2) WAIT(pthread_cond_clockwait, 3) WAIT(cnd_timedwait, 2)
+        WAIT(sem_timedwait, 1) WAIT(sem_clockwait, 2) WAIT(pthread_mutex_timedlock, 1)
+        WAIT(pthread_mutex_clocklock, 2) WAIT(mtx_timedlock, 1) WAIT(pthread_timedjoin_np, 2)};
+    /* clang-format on */
+    static evr_interception table[EVR_COUNT_OF(waits)];
+    evr_current_disturbance = disturbance;
+    if (disturbance.kind == EVR_UNDISTURBED)
+        return;
+    for (size_t i = 0; i < EVR_COUNT_OF(waits); i++)
+        table[i] = (evr_interception){waits[i].symbol, evr_stub_create(choose_for_wait, &waits[i]),
+                                      &waits[i].original};
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
+}
