@@ -106,10 +106,12 @@ static void set_subject(evr_unrecorded_call *entry, const char *folder, const ch
     stpcpy(stpcpy(at, *folder && fits ? "/" : ""), size <= room ? name : name + size - room);
 }
 
-static bool only_writes(const seen_call *call)
+static bool brings_nothing_in(const seen_call *call)
 {
     const char *mode = (const char *)argument_of(call, 1);
     const int flags = (int)argument_of(call, 1);
+    if (has_subject(call->function) && strcmp((const char *)argument_of(call, 0), "/dev/null") == 0)
+        return true;
     if (call->function->use == EVR_PATH_AND_MODE)
         return !mode || *mode == 'w' || (*mode == 'a' && !strchr(mode, '+'));
     return call->function->use == EVR_PATH_AND_FLAGS &&
@@ -157,7 +159,7 @@ static bool describe(const seen_call *call, evr_unrecorded_call *entry)
         set_subject(entry, "", "stdin");
     else if (function->use == EVR_NAME_ARGUMENT)
         set_subject(entry, "", (const char *)argument_of(call, 0));
-    else if (only_writes(call))
+    else if (brings_nothing_in(call))
         return false;
     else if (has_subject(function))
         describe_file(call, entry);
@@ -234,7 +236,7 @@ static uint32_t note(evr_unrecorded_table *table, const seen_call *call)
     _Atomic uint64_t *slot = has_subject(call->function)
                                  ? find_subject_slot(call, key, &is_new)
                                  : find_slot(noting.calls, key, true, &is_new);
-    if (!slot && !only_writes(call))
+    if (!slot && !brings_nothing_in(call))
         table->is_partial = true;
     if (slot && is_new)
         *slot |= note_new_call(table, call);

@@ -38,6 +38,7 @@ const evr_outside_function evr_outside_functions[] = {
     STREAM(fscanf, 0, fscanf) STREAM(__isoc99_fscanf, 0, fscanf) STREAM(__isoc23_fscanf, 0, fscanf)
 
     DESCRIPTOR(read, read) DESCRIPTOR(__read_chk, read) DESCRIPTOR(readv, readv)
+    DESCRIPTOR(ioctl, ioctl) INPUT(isatty)
     INPUT(recv) INPUT(recvfrom) INPUT(recvmsg) INPUT(recvmmsg) INPUT(accept) INPUT(accept4)
     SPELT(INPUT, __recv_chk, "recv") SPELT(INPUT, __recvfrom_chk, "recvfrom")
     WAIT(poll, 1, poll) WAIT(__poll_chk, 1, poll) WAIT(ppoll, 1, ppoll) WAIT(select, 0, select)

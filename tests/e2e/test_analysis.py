@@ -164,7 +164,8 @@ class Lint(Analysis):
             with self.subTest(name):
                 self.record(sample(name), *arguments, name=f"{name}.evr")
                 # A busy machine can stall any handler, so time gets more room than by default.
-                self.assertEqual(self.evr("lint", f"{name}.evr", "--busy", "1m").stdout, f"{name}.evr: no findings\n")
+                shown = self.evr("lint", f"{name}.evr", "--busy", "1m").stdout
+                self.assertEqual(shown.splitlines()[-1], f"{name}.evr: no findings")
 
     def test_each_mistake_of_a_real_program_is_found_at_its_event(self):
         self.record(program("mistakes"))
@@ -185,7 +186,7 @@ class Lint(Analysis):
 
     def test_a_finding_exits_1_and_options_move_the_thresholds(self):
         self.fixture("known")
-        self.assertEqual(self.report("lint"), {"findings": [], "unchecked": []})
+        self.assertEqual(self.report("lint"), {"findings": [], "unrecorded": [], "unchecked": []})
         shown = self.evr("lint", "run.evr", "--budget", "25ms", status=1).stdout
         self.assertIn("2 times, first at event #9, in frame 2", shown)
         for option, value, rule in [("--busy", "400us", "slow-frame"), ("--storm", 2, "storm")]:

@@ -149,6 +149,11 @@ class Verify(Noted):
         shown = self.evr("verify", "run.evr", "--", FORGETFUL, *steps).stdout
         self.assertIn(f"fgetc() of stdin at {site('key')} is not recorded", shown)
 
+    def test_a_program_that_needs_a_terminal_gets_one(self):
+        self.record(FORGETFUL, "terminal", "pid")
+        done = self.evr("verify", "run.evr", "--", FORGETFUL, "terminal", "pid", env={"EVR_TEST_NEEDS_TERMINAL": "1"}, status=1)
+        self.assertIn(f"the replay:\n  getpid() at {site('pid')}", done.stdout)
+
     def test_a_changed_program_is_not_put_down_to_a_clock(self):
         self.record(FORGETFUL, "draw_fps", "errno")
         done = self.evr("verify", "run.evr", "--json", "--", FORGETFUL, "draw_fps", "draw_errno", status=1)

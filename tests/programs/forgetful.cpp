@@ -138,6 +138,8 @@ long outside(const std::string &name)
         write_file("hi.sav", 1);
         bits = read_save();
     }
+    if (name == "terminal" && getenv("EVR_TEST_NEEDS_TERMINAL") && !isatty(STDIN_FILENO))
+        exit(1);
     if (name == "crash")
         raise(SIGKILL);
     const std::pair<const char *, long (*)()> longer[] = {

@@ -18,6 +18,7 @@ enum {
 
 typedef struct search {
     const evr_test_case *test;
+    evr_streams streams;
     int64_t held_unix_s;
     double timeout_s;
     evr_finding held;
@@ -52,7 +53,7 @@ static evr_launch *replay(const search *self, uint64_t varied, uint64_t seed)
 {
     const evr_test_options *options = self->test->options;
     evr_launch_options wanted = evr_test_case_launch_options(self->test);
-    wanted.streams = EVR_STREAMS_DISCARDED;
+    wanted.streams = self->streams;
     wanted.fixed_addresses = true;
     wanted.timeout_s = self->timeout_s;
     wanted.request.disturbance =
@@ -113,9 +114,10 @@ static void vary_each(const search *self, uint64_t seed, evr_unrecorded_list *cu
     }
 }
 
-void evr_find_culprits(evr_unrecorded_list *culprits, const evr_test_case *test)
+void evr_find_culprits(evr_unrecorded_list *culprits, const evr_test_case *test,
+                       evr_streams streams)
 {
-    search self = {.test = test, .held_unix_s = time(NULL)};
+    search self = {.test = test, .streams = streams, .held_unix_s = time(NULL)};
     effect found = replay_held(&self) ? SAME : UNCLEAR;
     for (uint64_t seed = 1; found != UNCLEAR && !culprits->calls.count && seed <= SEEDS; seed++) {
         found = effect_of_varying(&self, EVR_VARY_ALL, seed);

@@ -154,7 +154,7 @@ static evr_launch *start_replay(const evr_verification *self, const evr_test_cas
                                 const char *heap, bool shifts_date, evr_error *error)
 {
     evr_launch_options launch = evr_test_case_launch_options(test);
-    launch.streams = EVR_STREAMS_DISCARDED;
+    launch.streams = self->streams;
     /* A longer environment moves the stack, even where addresses are not randomised. */
     char padding[PADDING_MAX + 32];
     snprintf(padding, sizeof padding, "EVR_PADDING=%*s",
@@ -229,12 +229,26 @@ static bool has_call_that_varies(const evr_verification *self)
     return false;
 }
 
+/* Many a game gives up at once without a terminal. */
+static void try_terminal(evr_verification *self, const evr_test_case *test, evr_finding *finding)
+{
+    evr_finding other;
+    self->streams = EVR_STREAMS_PTY;
+    replay(self, test, NULL, false, &other);
+    if (fails_sooner(finding, &other))
+        *finding = other;
+    else
+        self->streams = EVR_STREAMS_DISCARDED;
+}
+
 static void replay_once(evr_verification *self, const evr_test_case *test, const char *heap)
 {
     const bool shifts_date =
         evr_replay_is_disturbed(self, self->count) && has_call_that_varies(self);
     evr_finding finding, unshifted;
     replay(self, test, heap, shifts_date, &finding);
+    if (!self->count && finding.kind == EVR_FOUND_EXIT)
+        try_terminal(self, test, &finding);
     if (shifts_date && !evr_findings_agree(&self->findings[0], &finding)) {
         replay(self, test, heap, false, &unshifted);
         /* It may have waited for a shifted deadline in some way that evr does not turn back. */
@@ -250,7 +264,7 @@ static void trace_failure(evr_verification *self, const evr_test_case *test)
 {
     const evr_finding *worst = &self->findings[self->earliest];
     if (severity_of(worst) == FAILED && worst->kind != EVR_FOUND_HANG && has_call_that_varies(self))
-        evr_find_culprits(&self->causes, test);
+        evr_find_culprits(&self->causes, test, self->streams);
     if (self->causes.calls.count && self->diagnosis != &unrecorded)
         self->diagnosis = &traced;
     size_t kept = 0;
@@ -306,6 +320,7 @@ bool evr_verification_init(evr_verification *self, size_t planned)
     *self =
         (evr_verification){.findings = calloc(planned + CONFIRMING_RUNS, sizeof *self->findings),
                            .planned = planned,
+                           .streams = EVR_STREAMS_DISCARDED,
                            .addresses_fixed = can_fix_addresses(),
                            .heap_reordered = true};
     return self->findings;

@@ -23,6 +23,7 @@ typedef struct evr_verification {
     const evr_diagnosis *diagnosis;
     bool addresses_fixed; /* the system lets steady replays have the same addresses */
     bool heap_reordered;  /* no disturbed replay has kept its own malloc */
+    evr_streams streams;  /* a terminal, if the program turned out to need one */
     bool date_matters;    /* a disturbed replay failed only because its date was shifted */
     /* The unrecorded calls that a failure was traced to, and the replays' other ones. */
     evr_unrecorded_list causes, unrecorded;
