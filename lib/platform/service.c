@@ -10,6 +10,7 @@
 #include "platform/shared.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -21,6 +22,7 @@
 enum {
     STACK_BYTES = 8 << 20,
     CLOSED_DESCRIPTOR_MAX = 65536, /* where they have to be closed one by one */
+    TRIED_BYTES_MAX = 1 << 20,
     LOOK_NS = 10000000,
     SLEEPS_BEFORE_RETRY = 50,
     ATTEMPTS = 20
@@ -30,6 +32,7 @@ typedef struct handshake {
     _Atomic pid_t pid;
     _Atomic int error;
     evr_bell is_ready;
+    bool had_threads;
 } handshake;
 
 /* In the service's own copy of memory. */
@@ -59,6 +62,17 @@ static void close_descriptors(void)
         syscall(SYS_close, file);
 }
 
+/* Not every allocator puts its locks in order for a fork, and AddressSanitizer's has one for each
+ * size. If one of them was held, it is better to hang now, when the service can be started again.
+ */
+static void try_allocator(void)
+{
+    for (size_t size = 8; size < TRIED_BYTES_MAX; size += size / 16 + 8) {
+        void *volatile block = malloc(size);
+        free(block);
+    }
+}
+
 static void run_and_leave(void)
 {
     this_service->run(this_service->context);
@@ -72,6 +86,8 @@ static _Noreturn void serve(const evr_service *service, handshake *shared)
     setsid();
     prctl(PR_SET_NAME, service->name);
     close_descriptors();
+    if (shared->had_threads)
+        try_allocator();
     if (service->prepare)
         service->prepare();
     evr_identity_rename(service->name);
@@ -119,7 +135,8 @@ static void fork_orphan(const evr_service *service, handshake *shared)
 
 static void spawn(const evr_service *service, handshake *shared)
 {
-    const bool is_plain = evr_process_thread_count(getpid()) == 1 && !evr_is_in_debugger();
+    shared->had_threads = evr_process_thread_count(getpid()) != 1;
+    const bool is_plain = !shared->had_threads && !evr_is_in_debugger();
     const pid_t child = is_plain ? (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL) : -1;
     if (child == 0)
         serve(service, shared);
