@@ -210,11 +210,11 @@ static void apply_text(evr_screen *screen, evr_screen_place at, evr_bytes text)
     }
 }
 
-static void apply_line(evr_screen *screen, evr_bytes line)
+static void apply_line(evr_screen *screen, evr_bytes line, bool is_first)
 {
     const bool is_cursor = take_word(&line, "cursor ");
     const int first = take_number(&line);
-    if (take_word(&line, "x")) {
+    if (is_first && take_word(&line, "x")) {
         evr_screen_blank(screen, first, take_number(&line));
         return;
     }
@@ -232,10 +232,10 @@ static void apply_line(evr_screen *screen, evr_bytes line)
 
 void evr_screen_apply(evr_screen *screen, evr_bytes value)
 {
-    while (value.size) {
+    for (bool is_first = true; value.size; is_first = false) {
         const uint8_t *end = memchr(value.data, '\n', value.size);
         const size_t size = end ? (size_t)(end - value.data) : value.size;
-        apply_line(screen, (evr_bytes){value.data, size});
+        apply_line(screen, (evr_bytes){value.data, size}, is_first);
         skip(&value, size + (end != NULL));
     }
 }

@@ -84,7 +84,9 @@ class Trial:
         for task in tasks_under(player.process.pid):
             with contextlib.suppress(OSError):
                 times[task] = cpu_s(task)
-                if task.name == task.parents[1].name and (task / "exe").readlink() == self.executable:
+                # evr's writer is a fork of the game, with another name.
+                is_main = task.name == task.parents[1].name and not (task / "comm").read_text().startswith("evr")
+                if is_main and (task / "exe").readlink() == self.executable:
                     times[self.executable] = max(times.get(self.executable, 0), times[task])
 
     def play(self, recorder: Sequence[str], seconds: float, seed: int) -> Play:
@@ -97,7 +99,8 @@ class Trial:
             for key in self.game.opening:
                 player.press(key)
                 player.watch(MENU_S)
-            end = time.monotonic() + seconds
+            self.measure(player, times)
+            at_start, end = dict(times), time.monotonic() + seconds
             while time.monotonic() < end and player.process.poll() is None:
                 self.measure(player, times)
                 player.press(chance.choice(self.game.keys))
@@ -106,7 +109,8 @@ class Trial:
             played_s = time.monotonic() - started
         finally:
             self.stop(player)
-        return Play(played_s, times.pop(self.executable, 0), sum(times.values()))
+        used = {task: each - at_start.get(task, 0) for task, each in times.items()}
+        return Play(played_s, used.pop(self.executable, 0), sum(used.values()))
 
     @staticmethod
     def stop(player: Player) -> None:
@@ -163,8 +167,8 @@ ROW = "{:<16}{:>8}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>10}"
 HEADING = ROW.format("game", "played", "matched", "altered", "CPU alone", "capture", "in all", "replay", "file")
 LEGEND = """
 "CPU alone" is the game's CPU time without evr, as a share of the time played. "capture" is what evr
-adds to its main thread, and "in all" includes writing the file. "replay" is how many times faster
-than the play a replay runs."""
+adds to its main thread, and "in all" includes writing the file. These leave out starting up. "replay"
+is how many times faster than the play a replay runs."""
 
 
 def describe(game: Game, outcome: Outcome) -> str:
