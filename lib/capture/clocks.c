@@ -99,7 +99,9 @@ EVR_WRAPPER(int, gettimeofday, (struct timeval * out, void *zone))
 EVR_WRAPPER(int, ftime, (struct timeb * out))
 {
     EVR_CALL(ftime);
-    const int status = EVR_REAL(ftime)(out);
+    if (call.is_replayed)
+        *out = (struct timeb){0};
+    const int status = call.is_replayed ? 0 : EVR_REAL(ftime)(out);
     const int64_t now_ms = EVR_CALL_CLOCK(call.function, out->time * 1000 + out->millitm);
     out->time = now_ms / 1000;
     out->millitm = (unsigned short)(now_ms % 1000);

@@ -26,6 +26,7 @@ static struct {
         FILE *_Atomic stream;
         _Atomic size_t taken;
     } streams[STREAMS_MAX];
+    atomic_bool has_taken_any;
 } output;
 
 static size_t entry_of(const FILE *stream)
@@ -38,6 +39,9 @@ static size_t entry_of(const FILE *stream)
 
 static size_t taken_from(const FILE *stream)
 {
+    /* Every call asks, and many programs print nothing. */
+    if (!atomic_load_explicit(&output.has_taken_any, memory_order_relaxed))
+        return 0;
     const size_t entry = entry_of(stream);
     return entry < STREAMS_MAX ? output.streams[entry].taken : 0;
 }
@@ -51,6 +55,7 @@ static bool set_taken(FILE *stream, size_t taken)
             entry = i;
     if (entry == STREAMS_MAX)
         return !taken;
+    output.has_taken_any = true;
     output.streams[entry].taken = taken;
     if (!taken)
         output.streams[entry].stream = NULL;

@@ -161,7 +161,8 @@ EVR_WRAPPER(int, sigtimedwait,
 EVR_WRAPPER(int, sigwaitinfo, (const sigset_t *set, siginfo_t *info))
 {
     EVR_CALL(sigwaitinfo);
-    return call.is_captured ? take_signal(&call, set, info, NULL) : EVR_REAL(sigwaitinfo)(set, info);
+    return call.is_captured ? take_signal(&call, set, info, NULL)
+                            : EVR_REAL(sigwaitinfo)(set, info);
 }
 
 EVR_WRAPPER(int, sigwait, (const sigset_t *set, int *number))
@@ -176,6 +177,18 @@ EVR_WRAPPER(int, sigwait, (const sigset_t *set, int *number))
     return 0;
 }
 
+#define DEFINE_JUMP(name)                                                                          \
+    EVR_WRAPPER(void, name, (void *place, int value))                                              \
+    {                                                                                              \
+        evr_signals_jump();                                                                        \
+        EVR_REAL(name)(place, value);                                                              \
+    }
+
+DEFINE_JUMP(longjmp)
+DEFINE_JUMP(_longjmp)
+DEFINE_JUMP(siglongjmp)
+DEFINE_JUMP(__longjmp_chk)
+
 void evr_capture_signals(void)
 {
     /* clang-format off */
@@ -186,7 +199,8 @@ void evr_capture_signals(void)
         EVR_WRAPS(pthread_sigmask) EVR_WRAPS(sigblock) EVR_WRAPS(sigsetmask) EVR_WRAPS(sighold)
         EVR_WRAPS(sigrelse) EVR_WRAPS(sigpending) EVR_WRAPS(pause) EVR_WRAPS(sigsuspend)
         EVR_WRAPS(sigpause) EVR_WRAPS(__xpg_sigpause) EVR_WRAPS(sigtimedwait) EVR_WRAPS(sigwaitinfo)
-        EVR_WRAPS(sigwait)};
+        EVR_WRAPS(sigwait) EVR_WRAPS(longjmp) EVR_WRAPS(_longjmp) EVR_WRAPS(siglongjmp)
+        EVR_WRAPS(__longjmp_chk)};
     /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
     evr_signals_begin();

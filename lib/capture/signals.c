@@ -24,6 +24,7 @@
 #include "capture/sparse.h"
 #include "intercept/own_code.h"
 #include "platform/signals.h"
+#include "platform/ticks.h"
 #include "stream/hooks.h"
 
 #include <ucontext.h>
@@ -44,15 +45,22 @@ enum {
     NUDGES_TO_FORCE = 256
 };
 
+/* A program that has been busy for this long when Ctrl-C comes may have hung. Its handler is
+ * forced, so that if it exits, the run ends inside the hang and a replay does not get out of that.
+ */
+#define HANG_NS UINT64_C(1000000000)
+
 static struct {
     evr_sparse_poll poll;
     _Atomic pid_t process;
     atomic_bool is_replay; /* the stand-in may not ask, since that could settle a fork */
-    sigset_t blocked; /* on the logic thread, outside handlers */
+    sigset_t blocked;      /* on the logic thread, outside handlers */
 
     /* The rest is shared with the stand-in on the logic thread. */
     evr_call *volatile evaluating; /* one of its reads */
     volatile int sending;
+    volatile uint64_t last_call_ns;
+    volatile bool ends_hang, is_forcing;
     volatile int nudges, patience;
     _Atomic uint64_t forced;  /* signals, as bits, whose handlers have run unrecorded */
     volatile int64_t awaited; /* by a replay: a late or forced result */
@@ -103,7 +111,10 @@ static void run(const place *at, evr_arrival *arrival, const sigset_t *outer)
         evr_signal_info_read(at->call, info);
     if (at->how == LATE && signals.patience > PATIENCE_MIN)
         signals.patience /= 2;
+    signals.ends_hang = false;
+    signals.is_forcing = at->how == FORCED;
     evr_handler_run(info, at->context, &mask, at->how != FORCED);
+    signals.is_forcing = false;
 }
 
 /* False if none was pending. */
@@ -242,6 +253,8 @@ static void watch_call(evr_call *call, evr_call_stage stage)
         deliver_all(call);
         if (call->is_replayed)
             await_late();
+        else
+            signals.last_call_ns = evr_monotonic_ns();
     }
 }
 
@@ -282,7 +295,9 @@ static void run_if_due(ucontext_t *context, bool was_in_evr)
     if (signals.evaluating && code.waits)
         interrupt_wait(signals.evaluating, context);
     else if (is_outside && (code.waits || (is_overdue && code.holds_no_lock)))
-        run_late(&(place){&call, signals.awaited >= FORCED ? FORCED : LATE, context});
+        run_late(&(place){
+            &call, signals.awaited >= FORCED || (signals.ends_hang && !code.waits) ? FORCED : LATE,
+            context});
     else if ((is_in_read && code.waits) || signals.nudges >= NUDGES_TO_FORCE)
         run_late(&(place){&call, FORCED, context});
 }
@@ -294,12 +309,16 @@ static bool is_for_other_thread(const siginfo_t *info)
            sigismember(&signals.blocked, info->si_signo);
 }
 
+static bool is_interruption(int number)
+{
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
 /* Ctrl-C must end a replay, whatever the program would make of it. */
 static bool ends_replay(const siginfo_t *info)
 {
-    const int number = info->si_signo;
-    return (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) &&
-           info->si_code != SI_TIMER && info->si_pid != getpid() && !evr_is_child(info->si_pid);
+    return is_interruption(info->si_signo) && info->si_code != SI_TIMER &&
+           info->si_pid != getpid() && !evr_is_child(info->si_pid);
 }
 
 /* False if the handler is to run at once, as it would without evr. */
@@ -314,6 +333,8 @@ static bool take_arrival(const siginfo_t *info, bool is_logic)
             evr_signal_act_by_default(info->si_signo);
         return true;
     }
+    if (is_interruption(info->si_signo) && evr_monotonic_ns() - signals.last_call_ns >= HANG_NS)
+        signals.ends_hang = true;
     return evr_arrivals_add(&(evr_arrival){*info, is_own});
 }
 
@@ -406,4 +427,12 @@ void evr_signals_sending(const evr_call *call, int number)
 {
     if (call->is_captured)
         signals.sending = number;
+}
+
+void evr_signals_jump(void)
+{
+    if (!signals.is_forcing || !evr_calls_are_captured_here())
+        return;
+    signals.is_forcing = false;
+    evr_makes_own_calls = false;
 }

@@ -24,4 +24,7 @@ void evr_signals_deliver(evr_call *call);
 /* The call is about to send this signal; or 0, once it has. */
 void evr_signals_sending(const evr_call *call, int number);
 
+/* The program is about to longjmp, perhaps out of a handler whose calls are not captured. */
+void evr_signals_jump(void);
+
 #endif

@@ -225,13 +225,15 @@ static evr_read_runs runs_at_next_read(const evr_input_queue *queue)
 
 void evr_queue_take_result(evr_input_queues *queues, evr_input_queue *queue)
 {
-    const evr_read_runs runs = runs_at_next_read(queue);
-    queue->scanned = queue->first.data.size - runs.scanner.rest.size;
-    queue->run = runs.run;
-    queue->run.count -= runs.run.count > 0;
-    queue->last = result_of(&queue->first, runs.run);
+    if (!queue->run.count) {
+        const evr_read_runs runs = runs_at_next_read(queue);
+        queue->scanned = queue->first.data.size - runs.scanner.rest.size;
+        queue->run = runs.run;
+    }
+    queue->run.count -= queue->run.count > 0;
+    queue->last = result_of(&queue->first, queue->run);
     const evr_record *first = &queue->first;
-    const bool is_idle = queue->read_kind == EVR_READ_POLL && runs.run.bits == first->read.idle;
+    const bool is_idle = queue->read_kind == EVR_READ_POLL && queue->run.bits == first->read.idle;
     queues->held_polls -= counts_as_poll(queues, first) && !is_idle;
     if (is_idle || queue->streak_frame != first->frame)
         queue->streak = 0;

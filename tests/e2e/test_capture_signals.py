@@ -108,7 +108,18 @@ class CtrlC(Captured):
         self.assert_replays("exits", "leaving for 2", 3)
 
     def test_a_handler_that_exits_a_program_which_makes_no_calls(self):
-        self.assert_replays("exits_busy", "leaving for 2", 3)
+        output, status = self.interrupt("exits_busy")
+        self.assertEqual((output.splitlines()[-1], status), ("leaving for 2", 3))
+
+    def test_a_handler_that_exits_does_not_hide_a_hang(self):
+        self.capture(UNMARKED, "hangs", status=3)
+        again = self.evr("replay", "--hang-timeout", "200ms", "run.evr", "--", UNMARKED, "hangs", status=1)
+        self.assertIn("stopped making progress", again.stderr)
+
+    def test_a_handler_may_jump_out_of_a_hang(self):
+        live = self.capture(UNMARKED, "hangs", "jumps")
+        self.assertIn("landed", live.stdout)
+        self.assertIn(live.stdout, self.replay(UNMARKED, "hangs", "jumps").stdout)
 
     def test_a_handler_that_sends_it_again(self):
         self.assert_replays("sends_again", "tidied up", -signal.SIGINT)

@@ -77,6 +77,11 @@ static void sleeps(void)
     every_ms(0);
 }
 
+static void on_jump_quietly(int number)
+{
+    siglongjmp(escape, number);
+}
+
 static void on_jump(int number)
 {
     printf("jumping at %ld\n", (long)clock());
@@ -254,6 +259,22 @@ static void exits_busy(void)
     idle_with(on_exit_with_3, false);
 }
 
+/* Ctrl-C comes a while after it has begun to hang. */
+static void hangs(void)
+{
+    timer_t timer;
+    if (sigsetjmp(escape, true)) {
+        printf("landed at %ld\n", (long)clock());
+        return;
+    }
+    signal(SIGINT, strcmp(argument, "jumps") == 0 ? on_jump_quietly : on_exit_with_3);
+    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGINT}, &timer);
+    puts("hanging");
+    timer_settime(timer, 0, &(struct itimerspec){.it_value = {1, 100000000}}, NULL);
+    for (;;) {
+    }
+}
+
 static void sends_again(void)
 {
     idle_with(on_send_again, true);
@@ -359,11 +380,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {WAY(ticks),        WAY(sleeps),          WAY(jumps),      WAY(spins),
-                WAY(waits_unseen), WAY(masks),           WAY(timers),     WAY(itself),
-                WAY(children),     WAY(flagged),         WAY(exits),      WAY(stranger),
-                WAY(exits_busy),   WAY(sends_again),     WAY(unhandled),  WAY(times_out),
-                WAY(reads),        WAY(busy_then_waits), WAY(daemonises), WAY(others)};
+    } ways[] = {WAY(ticks),        WAY(sleeps),      WAY(jumps),           WAY(spins),
+                WAY(waits_unseen), WAY(masks),       WAY(timers),          WAY(itself),
+                WAY(children),     WAY(flagged),     WAY(exits),           WAY(stranger),
+                WAY(exits_busy),   WAY(sends_again), WAY(unhandled),       WAY(times_out),
+                WAY(hangs),        WAY(reads),       WAY(busy_then_waits), WAY(daemonises),
+                WAY(others)};
     argument = argv[argc - 1];
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[1], ways[i].name) == 0)
