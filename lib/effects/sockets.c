@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "effects/overlay.h"
+#include "effects/unix_addresses.h"
 #include "intercept/wrappers.h"
 
 #include <arpa/inet.h>
@@ -136,37 +137,12 @@ static void list(evr_held_kind kind, const address *where)
 
 typedef int address_call(int file, const void *where, socklen_t size);
 
-/* A Unix socket's name is a file like any other. */
 static int call_with_path(address_call *real, int file, const void *where, socklen_t size, int use)
 {
-    struct sockaddr_un named = {0};
-    char given[sizeof named.sun_path + 1] = "";
-    if (where)
-        memcpy(&named, where, size < sizeof named ? size : sizeof named);
-    if (named.sun_family == AF_UNIX)
-        memcpy(given, named.sun_path, sizeof named.sun_path);
-    evr_place place;
-    const char *path = given;
-    if (!evr_overlay_redirect(&place, AT_FDCWD, &path, use))
+    evr_unix_address named;
+    if (!evr_unix_address_open(&named, where, size, use))
         return -1;
-    if (path == given)
-        return real(file, where, size);
-
-    /* The new path may well be too long for an address, so it goes by way of its open folder. */
-    char *slash = strrchr(place.own_path, '/');
-    *slash = 0;
-    const int folder = (int)syscall(SYS_openat, AT_FDCWD, *path ? path : "/", O_PATH | O_CLOEXEC);
-    if (folder < 0)
-        return -1;
-    int result = -1;
-    if (snprintf(named.sun_path, sizeof named.sun_path, "/proc/self/fd/%d/%s", folder, slash + 1) <
-        (int)sizeof named.sun_path)
-        result = real(file, &named, sizeof named);
-    else
-        errno = ENAMETOOLONG;
-    EVR_KEEP_ERRNO;
-    syscall(SYS_close, folder);
-    return result;
+    return (int)evr_unix_address_close(&named, real(file, named.where, named.size));
 }
 
 static bool make_real(int file, const sink_name *name)
@@ -289,8 +265,13 @@ EVR_WRAPPER(ssize_t, sendto,
             (int file, const void *data, size_t size, int flags, const void *to, socklen_t to_size))
 {
     sink_name name;
-    return is_sink(file, &name) ? swallow(&(struct iovec){.iov_len = size}, 1, to, to_size)
-                                : EVR_REAL(sendto)(file, data, size, flags, to, to_size);
+    if (is_sink(file, &name))
+        return swallow(&(struct iovec){.iov_len = size}, 1, to, to_size);
+    evr_unix_address named;
+    if (!evr_unix_address_open(&named, to, to_size, 0))
+        return -1;
+    return evr_unix_address_close(
+        &named, EVR_REAL(sendto)(file, data, size, flags, named.where, named.size));
 }
 
 EVR_WRAPPER(ssize_t, send, (int file, const void *data, size_t size, int flags))
@@ -301,18 +282,27 @@ EVR_WRAPPER(ssize_t, send, (int file, const void *data, size_t size, int flags))
 EVR_WRAPPER(ssize_t, sendmsg, (int file, const struct msghdr *message, int flags))
 {
     sink_name name;
-    if (!is_sink(file, &name))
-        return EVR_REAL(sendmsg)(file, message, flags);
-    return swallow(message->msg_iov, message->msg_iovlen, message->msg_name, message->msg_namelen);
+    if (is_sink(file, &name))
+        return swallow(message->msg_iov, message->msg_iovlen, message->msg_name,
+                       message->msg_namelen);
+    evr_unix_address named;
+    if (!evr_unix_address_open(&named, message->msg_name, message->msg_namelen, 0))
+        return -1;
+    struct msghdr redirected = *message;
+    redirected.msg_name = (void *)(uintptr_t)named.where;
+    redirected.msg_namelen = named.size;
+    return evr_unix_address_close(&named, EVR_REAL(sendmsg)(file, &redirected, flags));
 }
 
+/* As in the kernel, only the first message's failure is the call's. */
 EVR_WRAPPER(int, sendmmsg, (int file, struct mmsghdr *messages, unsigned count, int flags))
 {
-    sink_name name;
-    if (!is_sink(file, &name))
-        return EVR_REAL(sendmmsg)(file, messages, count, flags);
-    for (unsigned i = 0; i < count; i++)
-        messages[i].msg_len = (unsigned)wrapped_sendmsg(file, &messages[i].msg_hdr, flags);
+    for (unsigned i = 0; i < count; i++) {
+        const ssize_t sent = wrapped_sendmsg(file, &messages[i].msg_hdr, flags);
+        if (sent < 0)
+            return i ? (int)i : -1;
+        messages[i].msg_len = (unsigned)sent;
+    }
     return (int)count;
 }
 

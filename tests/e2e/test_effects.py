@@ -252,6 +252,13 @@ class Sockets(EffectsCase):
         self.assertEqual(self.held_back("network", *self.ports), [f"send 127.0.0.1:{port}" for port in self.ports])
         self.assertEqual(self.reached(), [])
 
+    def test_packets_for_a_unix_socket_that_the_replay_replaced_do_not_reach_the_real_one(self):
+        self.rehearse("control")
+        real = self.enterContext(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        real.bind(str(self.saves / "control"))
+        self.replay(SAVER, "control")
+        self.assertEqual(select.select([real], [], [], 0)[0], [])
+
     def test_the_x_server_is_reached(self):
         self.record(SAVER, "network", *self.ports)
         self.reached()

@@ -272,6 +272,29 @@ static void serve(int port)
     see_result("accept", accept(server, nullptr, nullptr));
 }
 
+/* As a daemon does with its control socket, whose real twin may be running. */
+static void take_over_socket()
+{
+    sockaddr_un address = {AF_UNIX, "saves/control"};
+    const int own = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
+    const int client = socket(AF_UNIX, SOCK_DGRAM, 0);
+    unlink(address.sun_path);
+    see_result("bind", bind(own, (sockaddr *)&address, sizeof address));
+    char text[] = "quit";
+    iovec part = {text, sizeof text};
+    mmsghdr message = {};
+    message.msg_hdr.msg_name = &address;
+    message.msg_hdr.msg_namelen = sizeof address;
+    message.msg_hdr.msg_iov = &part;
+    message.msg_hdr.msg_iovlen = 1;
+    see_result("sendto",
+               sendto(client, text, sizeof text, 0, (sockaddr *)&address, sizeof address));
+    see_result("sendmsg", sendmsg(client, &message.msg_hdr, 0));
+    see_result("sendmmsg", sendmmsg(client, &message, 1, 0));
+    for (int i = 0; i < 3; i++)
+        see_result("recv", recv(own, text, sizeof text, 0));
+}
+
 static void go_round_the_library(int tcp_port, int udp_port)
 {
     sockaddr_in address = {AF_INET, htons(uint16_t(tcp_port)), {htonl(INADDR_LOOPBACK)}, {}};
@@ -390,6 +413,8 @@ int main(int count, char **words)
         use_network(atoi(words[2]), atoi(words[3]));
     } else if (scene == "serve") {
         serve(atoi(words[2]));
+    } else if (scene == "control") {
+        take_over_socket();
     } else if (scene == "raw") {
         go_round_the_library(atoi(words[2]), atoi(words[3]));
     } else if (scene == "unnamed") {
