@@ -13,6 +13,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#if __GLIBC_PREREQ(2, 32)
+#include <sys/single_threaded.h>
+#else
+#define __libc_single_threaded false
+#endif
 
 enum {
     LAST_THREAD_POLL_NS = 20000000
@@ -125,5 +130,6 @@ bool evr_program_has_threads(void)
 {
     EVR_OWN_CALLS;
     const unsigned count = evr_process_thread_count(getpid());
-    return !count || count > (running ? 2 : 1);
+    /* After a chroot there is no /proc, and the C library knows only if there ever was a thread. */
+    return count ? count > (running ? 2 : 1) : !__libc_single_threaded;
 }

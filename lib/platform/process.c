@@ -60,6 +60,16 @@ evr_process_state evr_process_look(pid_t pid)
     };
 }
 
+evr_wait_reason evr_process_wait_reason(pid_t pid)
+{
+    EVR_OWN_CALLS;
+    char function[TEXT_BYTES];
+    read_about(pid, "wchan", function);
+    if (strstr(function, "nanosleep"))
+        return EVR_WAITS_FOR_TIME;
+    return strcmp(function, "do_wait") == 0 ? EVR_WAITS_FOR_CHILD : EVR_WAITS_FOR_OTHER;
+}
+
 bool evr_is_in_debugger(void)
 {
     EVR_OWN_CALLS;

@@ -14,6 +14,15 @@ typedef struct evr_process_state {
 /* All false for a process that cannot be seen. */
 evr_process_state evr_process_look(pid_t pid);
 
+typedef enum evr_wait_reason {
+    EVR_WAITS_FOR_OTHER, /* or for nothing, or it cannot be told */
+    EVR_WAITS_FOR_TIME,
+    EVR_WAITS_FOR_CHILD
+} evr_wait_reason;
+
+/* Of its main thread. */
+evr_wait_reason evr_process_wait_reason(pid_t pid);
+
 /* False for a zombie too, where /proc shows that. */
 bool evr_process_is_alive(pid_t pid);
 

@@ -6,6 +6,8 @@
 #ifndef EVR_PLATFORM_SUCCESSION_H
 #define EVR_PLATFORM_SUCCESSION_H
 
+#include "platform/headcount.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <sys/types.h>
@@ -13,28 +15,21 @@
 /* It lives in memory that the session's processes share. */
 typedef struct evr_succession {
     _Atomic pid_t holder;
-    _Atomic int offer;      /* 0 if there is none */
+    _Atomic int offer; /* the id of the count of its heirs; 0 if there is none, and negated as it is
+                          taken */
     _Atomic int left_offer; /* the one that was open when its maker exited */
     _Atomic int left_status;
 } evr_succession;
 
-/* One process's part in an offer, which its forks inherit. */
-typedef struct evr_claim {
-    int offer;
-    const void *mapping;
-} evr_claim;
-
-/* For the holder. False if the system refuses. */
-bool evr_succession_offer(evr_succession *self, evr_claim *claim);
+/* For the holder. False if the system refuses. A process that leaves the count is no longer an
+ * heir, but can still take the offer with `claim`. */
+bool evr_succession_offer(evr_succession *self, evr_headcount *claim);
 
 /* Makes this process the holder, unless another was first. Either way it is no longer an heir. */
-bool evr_succession_take(evr_succession *self, evr_claim *claim);
-
-/* Stops being an heir. The offer can still be taken with the claim. */
-void evr_claim_release(evr_claim *claim);
+bool evr_succession_take(evr_succession *self, evr_headcount *claim);
 
 /* For the holder, as it exits. */
-void evr_succession_leave(evr_succession *self, const evr_claim *claim, int status);
+void evr_succession_leave(evr_succession *self, const evr_headcount *claim, int status);
 
 /* Whether an offer is open, and has heirs. */
 bool evr_succession_has_heirs(const evr_succession *self);

@@ -337,6 +337,9 @@ typedef enum evr_fate {
     EVR_FATE_HUNG
 } evr_fate;
 
+/* How long a child that outlives the program has to show that it uses evr. */
+#define EVR_CHILD_GRACE_NS 1000000000u
+
 typedef struct evr_process_end {
     evr_fate fate;
     int wait_status;
@@ -348,5 +351,9 @@ typedef struct evr_process_end {
  * to. It is never a match unless exactly one program attached, reached the recording's end, and
  * then ended well. */
 void evr_channel_conclude(const evr_channel *channel, evr_process_end end, evr_finding *finding);
+
+/* The last step of that: adds to a verdict what the statuses and the program's children have shown
+ * since it was given. It does not open the recording. */
+void evr_channel_review(const evr_channel *channel, evr_process_end end, evr_finding *finding);
 
 #endif

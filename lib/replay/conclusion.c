@@ -103,6 +103,11 @@ void evr_channel_conclude(const evr_channel *channel, evr_process_end end, evr_f
         return;
     if (finding->verdict.gap_count > EVR_GAPS_MAX)
         evr_finding_refuse(finding, "the program wrote over its verdict");
+    evr_channel_review(channel, end, finding);
+}
+
+void evr_channel_review(const evr_channel *channel, evr_process_end end, evr_finding *finding)
+{
     if (channel->request.mode == EVR_MODE_RERUN || !evr_found_no_fault(finding->kind))
         return;
     if (finding->ending.kind == EVR_END_EXIT && end.fate == EVR_FATE_WAITED)

@@ -1,5 +1,6 @@
 #include "replay/loader_process.h"
 
+#include "platform/process.h"
 #include "platform/ticks.h"
 #include "replay/report.h"
 #include "replay/transfer.h"
@@ -43,26 +44,36 @@ static void do_job(const loading *self)
     evr_bell_ring(&link->to_program);
 }
 
-static void watch_for_hang(loading *self)
+static void watch_for_hang(loading *self, bool run_goes_on)
 {
     if (!self->link->options.watches_for_hang || evr_monotonic_ns() < self->next_tick_ns)
         return;
     self->next_tick_ns = evr_monotonic_ns() + EVR_LOADER_TICK_NS / 2;
-    if (self->channel->concluded || !evr_channel_is_hung(self->channel, &self->hang_watch))
+    if ((run_goes_on && self->channel->concluded) ||
+        !evr_channel_is_hung(self->channel, &self->hang_watch))
         return;
-    judge(self, (evr_halt){.kind = EVR_HALT_HANG});
+    if (run_goes_on)
+        judge(self, (evr_halt){.kind = EVR_HALT_HANG});
     self->link->found_hang = true;
     evr_bell_ring(&self->link->to_watcher);
+}
+
+/* A daemon's parent may wait for ever for a word from a child that has ended. */
+static bool parent_may_hang(const loading *self)
+{
+    const pid_t first = self->channel->first_pid;
+    return self->link->options.watches_for_hang && first && evr_process_is_alive(first);
 }
 
 /* For when there is nothing to load, or no room for it. False once the loader is not needed. */
 static bool idle(loading *self, uint32_t seen)
 {
     evr_loader_link *link = self->link;
-    if (link->must_stop || !evr_succession_goes_on(&self->channel->succession))
+    const bool run_goes_on = evr_succession_goes_on(&self->channel->succession);
+    if (link->must_stop || !(run_goes_on || parent_may_hang(self)))
         return false;
     do_job(self);
-    watch_for_hang(self);
+    watch_for_hang(self, run_goes_on);
     evr_bell_wait(&link->to_loader, seen, EVR_LOADER_TICK_NS);
     return true;
 }

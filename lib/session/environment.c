@@ -4,6 +4,7 @@
 #include "intercept/exits.h"
 #include "intercept/sanitizers.h"
 #include "platform/files.h"
+#include "platform/headcount.h"
 #include "platform/process.h"
 #include "platform/terminal.h"
 #include "platform/ticks.h"
@@ -17,6 +18,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Every use of the bus, a read or a check refers to this. Defining it here is what makes a linker
@@ -33,6 +35,7 @@ static struct {
     bool has_tool; /* which then does the talking */
     char channel_path[PATH_MAX], private_path[PATH_MAX + sizeof EVR_PRIVATE_SUFFIX];
     evr_terminal_state terminal;
+    evr_headcount forks; /* only in a replay with no tool */
 } run;
 
 /* Not through stdio, whose locks and buffers are the program's. */
@@ -44,9 +47,14 @@ static void warn(const char *message)
     dprintf(STDERR_FILENO, "evr: %s\n", line);
 }
 
+static bool speaks_for_run(void)
+{
+    return !run.has_tool && getpid() == run.channel->first_pid;
+}
+
 static void print_report(void)
 {
-    if (!run.has_tool && getpid() == run.channel->first_pid)
+    if (speaks_for_run())
         dprintf(STDERR_FILENO, "evr: %s", run.channel->finding.verdict.report);
 }
 
@@ -73,35 +81,57 @@ static void stop_program(void)
     exit_with_verdict(&run.terminal, true);
 }
 
-/* The hung thread may hold a stream's lock, so the program's output is not flushed. */
-static void hung(void)
-{
-    if (evr_session_claim_exit(false))
-        exit_with_verdict(&run.terminal, true);
-}
-
-/* With no tool, this process's status is the verdict, so it outlasts the child that has the replay.
- */
-static _Noreturn void exit_with_verdict_of_child(void)
+/* Does what a tool would. `status` is this process's own, if it is not the one that had the
+ * verdict. */
+static void review_verdict(int status)
 {
     evr_channel *channel = run.channel;
+    const evr_finding *finding = &channel->finding;
+    const bool may_pass = evr_found_no_fault(finding->kind) && finding->ending.kind == EVR_END_EXIT;
+    const uint64_t deadline_ns = evr_monotonic_ns() + EVR_CHILD_GRACE_NS;
+    while (may_pass && evr_headcount_read(run.forks.id) > 1 &&
+           !(channel->flags & EVR_UNRECORDED_CHILD) && evr_monotonic_ns() < deadline_ns)
+        evr_sleep_ns(CHILD_POLL_NS);
+    const evr_process_end end = {.fate = EVR_FATE_WRAPPED, .command_status = W_EXITCODE(status, 0)};
+    evr_channel_review(channel, end, &channel->finding);
+}
+
+/* With no tool, the first process's status is the verdict, so it outlasts the child that has the
+ * replay. */
+static _Noreturn void exit_with_verdict_of_child(int status)
+{
+    evr_channel *channel = run.channel;
+    evr_session_claim_exit(true);
     while (evr_succession_goes_on(&channel->succession))
         evr_sleep_ns(CHILD_POLL_NS);
     if (!channel->concluded)
         evr_finding_refuse(&channel->finding, "the program daemonised, and its child died before "
                                               "the verdict; evr replay can judge that");
+    review_verdict(status);
     flush_streams();
     exit_with_verdict(&run.terminal, false);
+}
+
+/* The hung thread may hold a stream's lock, so the program's output is not flushed. */
+static void hung(void)
+{
+    if (!evr_session_claim_exit(false))
+        return;
+    if (speaks_for_run() && run.channel->succession.holder != getpid())
+        exit_with_verdict_of_child(0);
+    exit_with_verdict(&run.terminal, true);
 }
 
 static void left_replay(evr_leaving how, int status)
 {
     EVR_OWN_CALLS;
     const evr_finding *finding = &run.channel->finding;
-    if (how == EVR_LEAVES_TO_CHILD && !run.has_tool)
-        exit_with_verdict_of_child();
+    if (how == EVR_LEAVES_TO_CHILD && speaks_for_run())
+        exit_with_verdict_of_child(status);
+    if (how == EVR_LEAVES_TO_CHILD)
+        return;
     /* The tool sees whether the rest of the exit goes well, and judges a program that could not. */
-    if (run.has_tool && (how >= EVR_LEAVES_TO_CHILD || evr_found_no_fault(finding->kind)))
+    if (run.has_tool && (how == EVR_LEAVES_UNJUDGED || evr_found_no_fault(finding->kind)))
         return;
     if (how == EVR_LEAVES_UNJUDGED) {
         static const char report[] =
@@ -110,6 +140,8 @@ static void left_replay(evr_leaving how, int status)
         (void)!write(STDERR_FILENO, report, strlen(report));
         evr_exit_unseen(EVR_CANNOT_VERIFY);
     }
+    if (speaks_for_run() && run.channel->has_forked)
+        review_verdict(0);
     if (how == EVR_LEAVES_AT_ONCE)
         exit_with_verdict(&run.terminal, false);
     const bool keeps_status = status == (int)finding->verdict.result;
@@ -283,6 +315,9 @@ static void start_alone(void)
     else if (run.channel->request.record.capture)
         warn(EVR_CAPTURE_NOTICE);
     start_as_first(run.channel);
+    /* Only now, so that evr's own processes are not counted. */
+    if (run.channel->request.mode != EVR_MODE_RECORD)
+        (void)evr_headcount_start(&run.forks);
 }
 
 /* The channel is gone if the run that started this program is over. */

@@ -2,8 +2,10 @@
  * on. So both are given hooks that first settle which one does (platform/succession.h).
  *
  * - If the parent is the first to make a record, it keeps the session.
- * - A child that is first gets it if it has left the parent's terminal session, as a daemon does,
- * or if the parent is exiting.
+ * - A child that is first gets it if the parent is exiting.
+ * - A child that has left the parent's terminal session also gets it if the parent stays blocked,
+ * as a daemon's does until it hears that the child is ready. One that waits for the child's end
+ * does not count.
  * - The other processes are outsiders from then on. */
 #include "session/forks.h"
 
@@ -21,7 +23,9 @@
 enum {
     NAP_NS = 1000000,
     /* How long a parent's exit, or a child's exec, may take to follow the fork. */
-    GRACE_NAPS = 200
+    GRACE_NAPS = 200,
+    /* How long a detached child waits for a parent that is busy, or sleeps for a set time. */
+    PATIENCE_NAPS = 2000
 };
 
 static struct {
@@ -29,10 +33,10 @@ static struct {
     evr_channel *channel;
     const evr_fork_outcomes *outcomes;
     const evr_hook_table *hooks; /* the session's own */
-    evr_claim claim;
+    evr_headcount claim;
     pid_t parent, parents_terminal_session;
     atomic_bool is_undecided;
-    bool has_given_up, has_exit_handler;
+    bool is_exiting, has_given_up, has_exit_handler;
 } forks = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 bool evr_forks_are_undecided(void)
@@ -40,14 +44,14 @@ bool evr_forks_are_undecided(void)
     return forks.is_undecided;
 }
 
-bool evr_forks_have_taken_over(void)
+bool evr_forks_has_given_up(void)
 {
     return forks.has_given_up && forks.parent == getpid();
 }
 
 static bool is_on_offer(void)
 {
-    return forks.channel->succession.offer == forks.claim.offer;
+    return forks.channel->succession.offer == forks.claim.id;
 }
 
 /* A parent that sleeps is waiting for its child, or for work. */
@@ -61,19 +65,36 @@ static bool parent_is_exiting(void)
     return evr_succession_is_vacant(succession);
 }
 
+/* Waits for the parent to show that it goes on, or does not. */
+static bool parent_is_idle(void)
+{
+    const evr_succession *succession = &forks.channel->succession;
+    for (int naps = 0, blocked_naps = 0; naps < PATIENCE_NAPS && blocked_naps < GRACE_NAPS;
+         naps++) {
+        const evr_wait_reason reason = evr_process_wait_reason(forks.parent);
+        if (!is_on_offer() || evr_succession_is_vacant(succession) ||
+            !evr_process_is_alive(forks.parent) ||
+            (reason == EVR_WAITS_FOR_CHILD && getppid() == forks.parent))
+            return false;
+        blocked_naps += reason != EVR_WAITS_FOR_TIME && !evr_process_look(forks.parent).running;
+        evr_sleep_ns(NAP_NS);
+    }
+    return true;
+}
+
 static bool child_may_inherit(void)
 {
     const bool is_detached = getsid(0) != forks.parents_terminal_session;
-    return (is_detached && evr_process_is_alive(forks.parent)) || parent_is_exiting();
+    return (is_detached && parent_is_idle()) || parent_is_exiting();
 }
 
 static void become_outsider(bool is_parent)
 {
-    evr_claim_release(&forks.claim);
+    evr_headcount_leave(&forks.claim);
     evr_become_outsider(forks.channel);
     forks.has_given_up = is_parent;
     if (is_parent)
-        forks.outcomes->gives_up();
+        forks.outcomes->gives_up(forks.is_exiting);
 }
 
 void evr_forks_settle(bool is_daemon)
@@ -96,7 +117,7 @@ void evr_forks_settle(bool is_daemon)
 
 void evr_forks_decline(void)
 {
-    evr_claim_release(&forks.claim);
+    evr_headcount_leave(&forks.claim);
     forks.is_undecided = forks.has_given_up = false;
 }
 
@@ -141,6 +162,7 @@ void evr_forks_offer(evr_channel *channel, const evr_fork_outcomes *outcomes)
     forks.hooks = hooks;
     forks.parent = getpid();
     forks.parents_terminal_session = getsid(0);
+    forks.is_exiting = false;
     forks.is_undecided = true;
     evr_hooks = &undecided;
 }
@@ -149,8 +171,9 @@ void evr_forks_offer(evr_channel *channel, const evr_fork_outcomes *outcomes)
 static bool waits_for_child(int naps)
 {
     const evr_channel *channel = forks.channel;
-    const bool expects_more =
-        channel->request.mode != EVR_MODE_RECORD && channel->progress.reach != EVR_REACH_END;
+    const evr_reach reach = (evr_reach)channel->progress.reach;
+    const bool expects_more = channel->request.mode != EVR_MODE_RECORD && reach != EVR_REACH_END &&
+                              reach != EVR_REACH_UNREADABLE;
     return evr_succession_has_heirs(&channel->succession) && (naps < GRACE_NAPS || expects_more);
 }
 
@@ -160,8 +183,9 @@ void evr_forks_before_exit(int status)
     if (!forks.is_undecided || getpid() != forks.parent)
         return;
     evr_succession *succession = &forks.channel->succession;
+    forks.is_exiting = true;
     evr_succession_leave(succession, &forks.claim, status);
-    evr_claim_release(&forks.claim);
+    evr_headcount_leave(&forks.claim);
     for (int naps = 0; waits_for_child(naps); naps++)
         evr_sleep_ns(NAP_NS);
     const bool has_heirs = evr_succession_has_heirs(succession);

@@ -6,9 +6,9 @@
 
 /* What the session does when the question is settled. */
 typedef struct evr_fork_outcomes {
-    void (*inherits)(void);    /* this process, a child, has the session from now on */
-    void (*gives_up)(void);    /* this process had it, and no longer does */
-    void (*exits)(int status); /* for this to call from an exit handler of its own */
+    void (*inherits)(void);            /* this process, a child, has the session from now on */
+    void (*gives_up)(bool is_exiting); /* this process had it, and no longer does */
+    void (*exits)(int status);         /* for this to call from an exit handler of its own */
 } evr_fork_outcomes;
 
 /* Just before the logic thread forks. `outcomes` must last. */
@@ -27,6 +27,6 @@ void evr_forks_decline(void);
 void evr_forks_before_exit(int status);
 
 /* Whether this process has given up a session. */
-bool evr_forks_have_taken_over(void);
+bool evr_forks_has_given_up(void);
 
 #endif

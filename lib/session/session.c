@@ -111,8 +111,11 @@ static void inherit(void)
     session.phase = phase_for(&session.options);
 }
 
-static void give_up(void)
+static void give_up(bool is_exiting)
 {
+    if (!is_exiting && session.options.warn && !evr_session_is_replay(&session.options))
+        session.options.warn("a child that called setsid took the recording over, as a daemon "
+                             "does, so what its parent does from here on is not recorded");
     evr_recorder_give_away();
     evr_noting_stop();
     session.forking_thread->logic_of = 0;
@@ -123,14 +126,18 @@ void evr_session_before_exit(int status)
 {
     EVR_OWN_CALLS;
     evr_forks_before_exit(status & 0xff);
-    if (evr_forks_have_taken_over() && evr_session_is_replay(&session.options))
+    if (evr_forks_has_given_up() && evr_session_is_replay(&session.options))
         session.options.left(EVR_LEAVES_TO_CHILD, status & 0xff);
 }
 
 void evr_session_mark_daemon(bool begins)
 {
-    session.daemonises = begins;
-    if (!begins && evr_forks_are_undecided())
+    EVR_OWN_CALLS;
+    const bool daemonised = session.daemonises;
+    /* A child may call it too, to start a helper that the program need not wait for. */
+    session.daemonises =
+        begins && session.options.channel && session.options.channel->succession.holder == getpid();
+    if (daemonised && !begins && evr_forks_are_undecided())
         evr_forks_settle(true);
 }
 

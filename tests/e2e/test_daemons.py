@@ -1,6 +1,8 @@
 """A program that daemonises is recorded and replayed through its fork."""
 
 import json
+import os
+import unittest
 
 from harness import Case, program
 
@@ -60,3 +62,35 @@ class Daemons(Case):
         self.capture("waits")
         self.assert_recorded(3, "exit", "0")
         self.assertIn("children", self.evr("replay", "run.evr", "--", DAEMON, "waits", status=2).stderr)
+
+    def alone(self, *words, status=0, **variables):
+        return self.run_command(DAEMON, *words, env={"EVR_REPLAY": "run.evr", **variables}, status=status).stderr
+
+    def test_a_helper_that_detaches_itself_leaves_the_run_to_its_parent(self):
+        for way in ("helper", "opens"):
+            with self.subTest(way):
+                self.assertNotIn("daemonised", self.capture(way).stderr)
+                self.assert_recorded(7, "exit", "0")
+                self.evr("replay", "run.evr", "--allow", "children", "--", DAEMON, way)
+                self.alone(way, "differs", status=1)
+
+    def test_a_parent_that_goes_on_after_its_child_took_over_is_told_and_cannot_pass(self):
+        self.assertIn("took the recording over", self.run_command(DAEMON, "piped_helper", env={"EVR_RECORD": "run.evr"}).stderr)
+        self.assertIn("child process", self.alone("piped_helper", "differs", status=2))
+
+    def test_without_the_command_a_worker_that_outlives_the_program_is_a_gap(self):
+        self.capture("worker", "idles")
+        self.alone("worker", "idles")
+        self.assertIn("child process", self.alone("worker", status=2))
+
+    def test_without_the_command_the_first_process_must_end_well_too(self):
+        self.capture("ready")
+        self.assertIn("status 3", self.alone("ready", "parent_fails", status=1))
+        report = self.alone("ready", "differs_at_once", status=1, EVR_HANG_TIMEOUT="1s")
+        self.assertEqual(report.count("check total differs"), 1)
+
+    @unittest.skipIf(os.geteuid(), "needs root for chroot")
+    def test_a_program_that_cannot_see_proc_is_followed(self):
+        self.capture("jailed")
+        self.assert_recorded(7, "exit", "0")
+        self.evr("replay", "run.evr", "--", DAEMON, "jailed", "differs", status=1)

@@ -51,11 +51,55 @@ static void fork_and_await_readiness(void)
     if (pipe(ready) != 0)
         exit(3);
     if (fork())
-        exit(read(ready[0], &byte, 1) == 1 ? 0 : 3);
+        exit(read(ready[0], &byte, 1) == 1 && !is(deed, "parent_fails") ? 0 : 3);
     setsid();
-    play(0);
+    play(is(deed, "differs_at_once"));
     if (write(ready[1], &byte, 1) != 1)
         exit(3);
+}
+
+/* Returns once every other process has closed its copy of the pipe. */
+static void await_closing(const int ends[2])
+{
+    char byte;
+    close(ends[1]);
+    if (read(ends[0], &byte, 1) != 0)
+        exit(3);
+}
+
+/* The child detaches itself as a daemon would, but the parent is the one that goes on. */
+static void use_helper(void)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        exit(3);
+    if (fork() == 0) {
+        if (is(how, "opens") ? daemon(1, 1) != 0 : setsid() < 0)
+            _exit(3);
+        if (!is(how, "opens"))
+            EVR_CHECK("helped", 1);
+        _exit(0);
+    }
+    if (is(how, "helper") && wait(NULL) < 0)
+        exit(3);
+    await_closing(ends);
+}
+
+/* The worker makes its check a moment after the parent has gone on without it. */
+static void leave_worker(void)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        exit(3);
+    if (fork() == 0) {
+        await_closing(ends);
+        usleep(20000);
+        if (!is(deed, "idles"))
+            EVR_CHECK("worked", 1);
+        _exit(0);
+    }
+    EVR_CHECK("forked", 1);
+    close(ends[1]);
 }
 
 /* True in a parent that is to return from main. */
@@ -72,7 +116,13 @@ static bool go_into_background(void)
     }
     if (is(how, "ready"))
         fork_and_await_readiness();
-    /* These two are no daemons. */
+    if (is(how, "jailed") && (chroot(".") != 0 || daemon(1, 1) != 0))
+        exit(3);
+    /* The rest are no daemons. */
+    if (is(how, "helper") || is(how, "piped_helper") || is(how, "opens"))
+        use_helper();
+    if (is(how, "worker"))
+        leave_worker();
     if (is(how, "launches") && !fork())
         execlp("true", "true", (char *)NULL);
     if (is(how, "waits") && fork())

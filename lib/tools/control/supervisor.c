@@ -36,9 +36,6 @@ enum {
 /* How long a recording waits for something that the command left running to attach. */
 #define ATTACH_GRACE_NS 5000000000u
 
-/* How long a child that outlives the program has to show that it uses evr. */
-#define CHILD_GRACE_NS 1000000000u
-
 typedef struct supervisor {
     const evr_channel *channel;
     pid_t command; /* 0 once it has ended */
@@ -215,7 +212,7 @@ static bool waits_for_child(supervisor *self)
     if (!self->program_ended_ns)
         self->program_ended_ns = evr_monotonic_ns();
     return may_pass && channel->has_forked && !(channel->flags & EVR_UNRECORDED_CHILD) &&
-           evr_monotonic_ns() - self->program_ended_ns < CHILD_GRACE_NS;
+           evr_monotonic_ns() - self->program_ended_ns < EVR_CHILD_GRACE_NS;
 }
 
 static bool may_change_hands(const supervisor *self)
