@@ -4,6 +4,7 @@
 #include "capture/files/files.h"
 #include "capture/frames.h"
 #include "capture/io/io.h"
+#include "capture/io/streams.h"
 #include "capture/moved.h"
 #include "capture/output.h"
 #include "capture/sites.h"
@@ -32,6 +33,11 @@ void evr_capture_start(uint32_t session, bool starts_with_process)
     evr_calls_capture_for(session);
     if (starts_with_process)
         evr_capture_inherited_descriptors();
+}
+
+void evr_capture_before_exit(void)
+{
+    evr_streams_flush_checked();
 }
 
 void evr_capture_finish(void)

@@ -9,6 +9,10 @@
 /* On the logic thread of the session with that number, once its hooks are installed. */
 void evr_capture_start(uint32_t session, bool starts_with_process);
 
+/* exit flushes the program's streams only once the session is over, which is too late to compare
+ * what they hold. */
+void evr_capture_before_exit(void);
+
 /* Reports the last of the program's output, just before an orderly end. It does nothing on another
  * thread, or among EVR_OWN_CALLS. */
 void evr_capture_finish(void);

@@ -1,5 +1,5 @@
-/* Child processes. A replay forks as the program did, since a child may share memory with it. But it
- * starts no other program unless effects are allowed, and how each child ended is served. */
+/* Child processes. A replay forks as the program did, since a child may share memory with it. But
+ * it starts no other program unless effects are allowed, and how each child ended is served. */
 #include "capture/families.h"
 #include "capture/ids.h"
 #include "capture/signal_info.h"
@@ -9,6 +9,7 @@
 #include "stream/captured_names.h"
 
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -59,13 +60,18 @@ static int give_child(evr_call *call, pid_t child, pid_t *out)
     return child < 0 ? -child : 0;
 }
 
-#define DEFINE_SPAWN(name) \
-    EVR_WRAPPER(int, name, (pid_t * out, const char *path, const void *actions, const void *attributes, char *const *arguments, char *const *environment)) \
-    { \
-        EVR_CALL(name); \
-        pid_t child = EVR_NO_PROCESS; \
-        const int error = check_command(&call, path, arguments) ? EVR_REAL(name)(&child, path, actions, attributes, arguments, environment) : 0; \
-        return give_child(&call, error ? -error : child, out); \
+#define DEFINE_SPAWN(name)                                                                         \
+    EVR_WRAPPER(int, name,                                                                         \
+                (pid_t * out, const char *path, const void *actions, const void *attributes,       \
+                 char *const *arguments, char *const *environment))                                \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        pid_t child = EVR_NO_PROCESS;                                                              \
+        const int error =                                                                          \
+            check_command(&call, path, arguments)                                                  \
+                ? EVR_REAL(name)(&child, path, actions, attributes, arguments, environment)        \
+                : 0;                                                                               \
+        return give_child(&call, error ? -error : child, out);                                     \
     }
 
 DEFINE_SPAWN(posix_spawn)
@@ -88,6 +94,9 @@ EVR_WRAPPER(FILE *, popen, (const char *command, const char *mode))
 
 EVR_WRAPPER(int, pclose, (FILE * stream))
 {
+    /* Inside this call, what is still to be sent would not be compared. */
+    if (evr_call_here().is_captured && __fpending(stream))
+        fflush(stream);
     EVR_CALL(pclose);
     if (call.is_replayed)
         EVR_REAL(pclose)(stream);

@@ -45,6 +45,19 @@ void evr_intercept_stdio(const evr_interception *table, size_t count)
     dl_iterate_phdr(replace_in_libc, &(search){table, count});
 }
 
+/* The C library exports these, but no longer declares them. */
+extern FILE *first_stream(void) __asm__("_IO_iter_begin");
+extern void lock_streams(void) __asm__("_IO_list_lock");
+extern void unlock_streams(void) __asm__("_IO_list_unlock");
+
+void evr_visit_streams(void (*visit)(FILE *stream))
+{
+    lock_streams();
+    for (FILE *stream = first_stream(); stream; stream = stream->_chain)
+        visit(stream);
+    unlock_streams();
+}
+
 typedef struct walk {
     bool has_met_libc;
     uintptr_t caller;

@@ -52,6 +52,8 @@ static evr_ending ending_of_exit(int status)
 static void end_session(const evr_session_options *options, evr_ending ending, evr_leaving how,
                         int status)
 {
+    if (how == EVR_LEAVES_BY_EXIT)
+        evr_capture_before_exit();
     evr_capture_finish();
     EVR_OWN_CALLS;
     if (!evr_session_is_replay(options)) {
@@ -166,7 +168,8 @@ void evr_watch_process_end(const evr_session_options *options)
     pthread_once(&once, add_exit_handler);
     process.channel = options->channel;
     const bool is_replay = evr_session_is_replay(options);
-    evr_watch_exits(&watcher, is_replay && (!options->has_tool || options->channel->request.record.capture));
+    evr_watch_exits(&watcher,
+                    is_replay && (!options->has_tool || options->channel->request.record.capture));
     if (is_replay)
         evr_watch_sanitizers(keep_sanitizer_report);
 }

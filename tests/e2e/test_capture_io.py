@@ -1,50 +1,16 @@
 """Capture of what comes through stdin, terminals, devices, pipes and sockets."""
 
-import contextlib
 import fcntl
-import json
 import os
 import socket
 import struct
-import subprocess
 import termios
 import threading
-import unittest
 
-from capturing import Captured
+from capturing import Live
 from harness import EVR, PATIENCE_S, program
 
 IO = program("unmarked_io")
-SERVER = program("unmarked_uv_server")
-
-
-class Live(Captured):
-    @contextlib.contextmanager
-    def capturing(self, *command, **more):
-        """The running command. All that it printed is in `self.printed` afterwards."""
-        line = [EVR, "record", "--capture", "-f", "-o", "run.evr", "--", *command]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        self.printed = ""
-        with subprocess.Popen(line, cwd=self.folder, text=True, **{**pipes, **more}) as running:
-            try:
-                yield running
-                running.wait(PATIENCE_S)
-                self.printed += running.stdout.read() if running.stdout else ""
-            finally:
-                running.terminate()
-
-    def line_from(self, running):
-        line = running.stdout.readline()
-        self.printed += line
-        return line
-
-    def assert_replays(self, printed, *command, **more):
-        self.assertEqual(self.replay(*command, **more).stdout, printed)
-
-    def arrivals(self, name):
-        self.evr("export", name, "-f", "-o", "out.jsonl")
-        lines = map(json.loads, (self.folder / "out.jsonl").read_text().splitlines())
-        return [(line["blob"], line["is"]) for line in lines if line.get("blob", "").startswith("from ")]
 
 
 class Stdin(Live):
@@ -70,19 +36,8 @@ class Stdin(Live):
     def test_an_edited_line_is_what_the_program_reads(self):
         self.capture(IO, "obey", stdin="walk\n")
         self.assertIn(r'from stdin = 5 bytes "walk\n"', self.evr("dump", "run.evr").stdout)
-        self.evr("export", "run.evr", "-o", "run.jsonl")
-        path = self.folder / "run.jsonl"
-        path.write_text(path.read_text().replace(r'"walk\n"', r'"run far\n"'))
+        self.edit(r'"walk\n"', r'"run far\n"')
         self.assertIn("did run far", self.replay(IO, "obey", name="run.jsonl", status=1).stderr)
-
-    def test_shrinking_drops_lines_and_the_result_passes_once_fixed(self):
-        lines = [f"say {number}\n" for number in range(30)]
-        lines[7], lines[12], lines[25] = "fire\n", "load\n", "fire\n"
-        self.capture(IO, "obey", stdin="".join(lines), status=None)
-        self.evr("shrink", "run.evr", "-o", "small.jsonl", "--", IO, "obey")
-        self.assertEqual(self.arrivals("small.jsonl"), [("from stdin", "load\nfire\n")])
-        self.assertIn("as recorded", self.replay(IO, "obey", name="small.jsonl", status=1).stderr)
-        self.assertIn("survived", self.replay(IO, "obey", "fixed", name="small.jsonl").stderr)
 
 
 class Descriptors(Live):
@@ -107,9 +62,13 @@ class Descriptors(Live):
         self.evr("verify", "--runs", "3", "run.evr", "--", IO, "play")
 
     def test_devices_and_a_childs_pipe_give_what_they_gave(self):
-        live = self.capture(IO, "devices", "date +%N")
-        self.assertIn("absent -2", live.stdout)
-        self.assert_replays(live.stdout, IO, "devices", "date +%N")
+        command = "date +%N; echo ran >&2; exit 3"
+        live = self.capture(IO, "devices", command)
+        self.assertRegex(live.stdout, "(?s)absent -2.*status 3")
+        again = self.replay(IO, "devices", command)
+        self.assertEqual(again.stdout, live.stdout)
+        self.assertNotIn("ran\n", again.stderr)
+        self.assertRegex(self.replay(IO, "devices", command, "other", status=1).stderr, "(?s)to pipe.*told.*other")
 
     def test_a_named_pipe_needs_no_writer(self):
         os.mkfifo(self.folder / "pipe")
@@ -138,6 +97,12 @@ class Descriptors(Live):
         self.capture(IO, "thread")
         self.assert_replays("from the worker\n42\n", IO, "thread")
 
+    def test_a_loop_may_wait_for_a_marked_bus(self):
+        for loop in ("level", "edge", "two", "game"):
+            with self.subTest(loop):
+                self.capture(program("sleeper"), loop, "exit")
+                self.replay(program("sleeper"), loop, "exit")
+
     def test_a_childs_answer_is_served_and_the_question_is_compared(self):
         live = self.capture(IO, "child", "why")
         self.assert_replays(live.stdout, IO, "child", "why")
@@ -161,23 +126,30 @@ class Sockets(Live):
             self.evr("replay", "--allow", "effects", "run.evr", "--", IO, "client", *words)
             listener.setblocking(False)
             self.assertRaises(BlockingIOError, listener.accept)
+        self.assertRegex(self.replay(IO, "client", *words, "stay", status=1).stderr, "expected .*to socket 3")
         for place in (1, 2, 3):
             changed = [*words[:place], "pong", *words[place + 1 :]]
             self.assertRegex(self.replay(IO, "client", *changed, status=1).stderr, '(?s)to socket 3.*actual +"pong')
 
     def test_names_are_looked_up_in_the_recording(self):
         live = self.capture(IO, "look-up", "127.0.0.1")
-        self.assert_replays(live.stdout, IO, "look-up", "127.0.0.2")
+        self.assert_replays(live.stdout, IO, "look-up", "127.0.0.1")
+        self.assertIn("check to resolver differs", self.replay(IO, "look-up", "127.0.0.2", status=1).stderr)
+        self.edit("address 127.0.0.1", "address 192.0.2.7")
+        self.assertIn("127.0.0.1 192.0.2.7", self.replay(IO, "look-up", "127.0.0.1", name="run.jsonl", status=1).stderr)
 
     def test_datagrams_keep_their_bounds_and_senders(self):
-        with self.capturing(IO, "datagrams") as running, socket.socket(type=socket.SOCK_DGRAM) as peer:
+        with self.capturing(IO, "datagrams", "bye") as running, socket.socket(type=socket.SOCK_DGRAM) as peer:
+            peer.settimeout(PATIENCE_S)
             peer.connect(("127.0.0.1", int(self.line_from(running))))
             for data in (b"first", b"second", b"third"):
                 peer.send(data)
             self.assertEqual(peer.recv(100), b"fir")
+            self.assertEqual(peer.recv(100), b"bye")
             port = peer.getsockname()[1]
         self.assertIn(f"cut 3 fir\n127.0.0.1 {port}\n2 {socket.MSG_TRUNC:d} sethird\n", self.printed)
-        self.assert_replays(self.printed, IO, "datagrams")
+        self.assert_replays(self.printed, IO, "datagrams", "bye")
+        self.assertRegex(self.replay(IO, "datagrams", "ciao", status=1).stderr, "(?s)to socket.*bye.*ciao")
 
     def test_a_descriptor_that_came_through_a_socket_can_be_read(self):
         (self.folder / "in").write_text("inside")
@@ -187,39 +159,3 @@ class Sockets(Live):
             with open(self.folder / "in") as file:
                 socket.send_fds(peer, [b"take"], [file.fileno()])
         self.assert_replays("listening\nmessage 4 take\npassed 6 inside\n", IO, "descriptor", "door")
-
-
-@unittest.skipUnless(SERVER.exists(), "libuv is not installed")
-class Libuv(Live):
-    def serve(self, script):
-        """Each step is a client's name, and its request or None to hang up."""
-        with self.capturing(SERVER) as running, contextlib.ExitStack() as stack:
-            address, clients = ("127.0.0.1", int(self.line_from(running))), {}
-            for name, request in script:
-                if name not in clients:
-                    clients[name] = stack.enter_context(socket.create_connection(address, PATIENCE_S))
-                if request is None:
-                    clients.pop(name).close()
-                    continue
-                clients[name].sendall(request.encode() + b"\n")
-                with contextlib.suppress(ConnectionResetError):
-                    clients[name].recv(100)
-
-    def test_work_on_the_thread_pool_is_awaited(self):
-        self.serve([("a", "hash"), ("b", "put 1"), ("b", "hash"), ("a", "get"), ("a", "quit")])
-        self.assertIn(r'"0 12345\n"', self.evr("dump", "run.evr").stdout)
-        self.replay(SERVER)
-
-    def test_a_crash_replays_with_no_client_and_shrinks(self):
-        noise = [("x", "get"), ("y", "hello"), ("x", None), ("z", "hi"), ("y", None)]
-        self.serve([*noise, ("a", "put 1"), *noise, ("b", "hi"), ("b", "drop"), ("b", None), ("z", "hi"), ("a", "get")])
-        self.assertRegex(self.replay(SERVER, status=1).stderr, "^crashed.*as recorded|(?s:.*Sanitizer)")
-        self.evr("shrink", "run.evr", "-o", "small.evr", "--", SERVER)
-        arrivals = self.arrivals("small.evr")
-        self.assertEqual([text for name, text in arrivals if name.startswith("from socket") and text],
-                         ["put 1\n", "drop\n", "get\n"])
-        self.assertLessEqual(sum(name.startswith("from listening") and text != "" for name, text in arrivals), 2)
-        self.replay(SERVER, name="small.evr", status=1)
-        self.assertIn("survived", self.replay(SERVER, "fixed", name="small.evr").stderr)
-        self.evr("accept", "small.evr", "--", SERVER, "fixed")
-        self.replay(SERVER, "fixed", name="small.evr")

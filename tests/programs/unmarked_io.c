@@ -126,6 +126,9 @@ static void read_devices(char **words)
     show("absent", open("/dev/input/absent", O_RDONLY));
     FILE *child = popen(words[0], "r"); /* NOLINT(cert-env33-c) */
     show("child", take_some("fgets", child));
+    printf("status %d\n", WEXITSTATUS(pclose(child)));
+    child = popen("read -r line", "w"); /* NOLINT(cert-env33-c) */
+    fputs(words[1] ? words[1] : "told", child);
     pclose(child);
 }
 
@@ -161,7 +164,8 @@ static void be_client(char **words)
     sendfile(file, fileno(source), &(off_t){0}, 100);
     fprintf(stream, "%s\n", words[3]);
     fclose(stream);
-    shutdown(file, SHUT_WR);
+    if (!words[4])
+        shutdown(file, SHUT_WR);
     show("stream", take_some("fgets", fdopen(file, "r")));
 }
 
@@ -180,9 +184,9 @@ static void look_up(char **words)
     freeifaddrs(all);
 }
 
+/* Its last words are left for exit to flush. */
 static void take_datagrams(char **words)
 {
-    (void)words;
     const int file = socket(AF_INET, SOCK_DGRAM, 0);
     struct sockaddr_in own = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}, peer;
     socklen_t size = sizeof own;
@@ -197,6 +201,8 @@ static void take_datagrams(char **words)
                             {{.msg_iov = &(struct iovec){text + 2, 9}, .msg_iovlen = 1}, 0}};
     const int count = recvmmsg(file, two, 2, 0, NULL);
     printf("%d %d %.*s\n", count, two[0].msg_hdr.msg_flags, 2 + (int)two[1].msg_len, text);
+    if (connect(file, &peer, size) == 0)
+        fputs(words[0], fdopen(file, "w"));
 }
 
 static void take_descriptor(char **words)
@@ -305,12 +311,18 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*run)(char **words);
-    } scenes[] = {{"copy", copy_input},      {"seek", seek_input},
-                  {"obey", obey},            {"play", play},
-                  {"devices", read_devices}, {"client", be_client},
-                  {"look-up", look_up},      {"datagrams", take_datagrams},
-                  {"watch", watch},          {"descriptor", take_descriptor},
-                  {"thread", await_thread},  {"child", ask_child},
+    } scenes[] = {{"copy", copy_input},
+                  {"seek", seek_input},
+                  {"obey", obey},
+                  {"play", play},
+                  {"devices", read_devices},
+                  {"client", be_client},
+                  {"look-up", look_up},
+                  {"datagrams", take_datagrams},
+                  {"watch", watch},
+                  {"descriptor", take_descriptor},
+                  {"thread", await_thread},
+                  {"child", ask_child},
                   {"inherited", read_inherited}};
     for (size_t i = 0; count > 1 && i < sizeof scenes / sizeof *scenes; i++)
         if (is(words[1], scenes[i].name))

@@ -1,7 +1,7 @@
 /* A libuv server that knows nothing of evr. It prints its port, and answers lines:
  *
  *     put X    stores X          drop    frees it          get    gives it back
- *     hash     works on the thread pool                    quit   stops the server
+ *     hash     works on the thread pool
  *
  * Unless it has an argument, "get" after "drop" crashes. */
 #include <stdbool.h>
@@ -60,8 +60,6 @@ static __attribute__((no_sanitize("undefined"))) void obey(client *self, const c
     } else if (strcmp(line, "hash") == 0) {
         self->work.data = self;
         uv_queue_work(self->tcp.loop, &self->work, hash, reply_with_hash);
-    } else if (strcmp(line, "quit") == 0) {
-        exit(0);
     } else {
         reply(self, "what?");
     }

@@ -2,6 +2,8 @@
 
 #include "base/own_calls.h"
 #include "bus/thread.h"
+#include "capture/sites.h"
+#include "stream/captured_names.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -147,6 +149,19 @@ int evr_descriptor_made(evr_call *call, int file, evr_descriptor_kind kind, cons
     return file;
 }
 
+FILE *evr_stream_made(evr_call *call, FILE *stream, evr_descriptor_kind kind, const char *what)
+{
+    const int number = number_for(call, stream ? fileno(stream) : -1);
+    EVR_KEEP_ERRNO;
+    if (stream && number < 0)
+        fclose(stream);
+    if (!stream || number < 0)
+        return NULL;
+    stream->_fileno = agree(fileno(stream), number);
+    evr_descriptor_begin(stream->_fileno, number, kind, what);
+    return stream;
+}
+
 int evr_pair_made(evr_call *call, int status, int ends[2], bool is_nonblocking)
 {
     if (!call->is_captured && !call->is_elsewhere)
@@ -170,6 +185,16 @@ int evr_pair_made(evr_call *call, int status, int ends[2], bool is_nonblocking)
         ends[i] = files[i];
     }
     return 0;
+}
+
+void evr_check_hang_up(int file, const void *caller)
+{
+    const evr_descriptor *self = evr_descriptor_find(file);
+    if (!self || self->kind != EVR_SOCKET || !evr_call_here().is_captured)
+        return;
+    EVR_CALL_FROM("close", caller);
+    evr_check_string(evr_name_with(EVR_SENT_PREFIX, self).text, "",
+                     caller ? evr_site_of_caller(caller) : NULL);
 }
 
 void evr_descriptor_closes(int file)

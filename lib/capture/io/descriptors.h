@@ -8,6 +8,7 @@
 #include "capture/call.h"
 #include "capture/io/table.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 evr_descriptor_kind evr_kind_of_status(const struct stat *found);
@@ -47,6 +48,9 @@ int evr_descriptor_settle(evr_call *call, int file);
 int evr_descriptor_made(evr_call *call, int file, evr_descriptor_kind kind, const char *what,
                         bool is_nonblocking);
 
+/* The same for a captured call that has made a stream, or NULL. */
+FILE *evr_stream_made(evr_call *call, FILE *stream, evr_descriptor_kind kind, const char *what);
+
 /* The same for the two ends of a pipe. `status` is the call's, and so is the result. */
 int evr_pair_made(evr_call *call, int status, int ends[2], bool is_nonblocking);
 
@@ -55,6 +59,10 @@ int evr_renumber(int file, int number);
 
 /* One that leads nowhere. `flags` may have O_CLOEXEC. */
 int evr_open_stand_in(int flags);
+
+/* A peer sees the end of what a socket sends, so that is a check too, with no bytes. It does
+ * nothing for any other descriptor. */
+void evr_check_hang_up(int file, const void *caller);
 
 /* It is about to be closed, by any thread. */
 void evr_descriptor_closes(int file);

@@ -48,25 +48,29 @@ static __attribute__((noinline)) const device *device_at(const char *path, int f
     return NULL;
 }
 
-static int describe(evr_call *call, const device *kind, const char *path, int file, int flags)
+/* The name of the read that says how the opening went. */
+static evr_io_name name_opening(const char *path)
 {
-    file = evr_descriptor_made(call, file, kind->kind, kind->name ? kind->name : path,
-                               flags & O_NONBLOCK);
-    if (file >= 0)
-        evr_descriptor_at(file)->route = kind->route;
-    return file;
+    evr_io_name name;
+    snprintf(name.text, sizeof name.text, "open %s", path);
+    return name;
 }
 
 static int open_device(const void *caller, const device *kind, int folder, const char *path,
                        int flags, mode_t mode)
 {
-    EVR_CALL_FROM("open a device", caller);
+    const evr_io_name name = name_opening(path);
+    EVR_CALL_FROM(name.text, caller);
     int file = -1;
     if (!call.is_replayed)
         file = openat(folder, path, flags, mode);
     else if (kind->stand_in)
         file = open(kind->stand_in, (flags & (O_ACCMODE | O_CLOEXEC)) | O_NOCTTY | O_APPEND);
-    return describe(&call, kind, path, file, flags);
+    file = evr_descriptor_made(&call, file, kind->kind, kind->name ? kind->name : path,
+                               flags & O_NONBLOCK);
+    if (file >= 0)
+        evr_descriptor_at(file)->route = kind->route;
+    return file;
 }
 
 #define DEFINE_OPEN(name, folder, mode, parameters, arguments)                                     \
@@ -86,7 +90,8 @@ DEFINE_OPEN(openat_2, folder, 0, (int folder, const char *path, int flags), (fol
 
 static FILE *open_stream(const void *caller, const device *kind, const char *path, const char *mode)
 {
-    EVR_CALL_FROM("open a device", caller);
+    const evr_io_name name = name_opening(path);
+    EVR_CALL_FROM(name.text, caller);
     FILE *stream = NULL;
     if (!call.is_replayed)
         stream = fopen(path, mode);
@@ -94,14 +99,10 @@ static FILE *open_stream(const void *caller, const device *kind, const char *pat
         stream = fopen(kind->stand_in, *mode == 'w' && !strchr(mode, '+') ? "a" : mode);
     if (!stream && call.is_replayed)
         stream = fopen("/dev/null", mode);
-    const int file = describe(&call, kind, path, stream ? fileno(stream) : -1, 0);
+    stream = evr_stream_made(&call, stream, kind->kind, kind->name ? kind->name : path);
     if (stream)
-        stream->_fileno = file;
-    if (stream && file < 0) {
-        EVR_KEEP_ERRNO;
-        fclose(stream);
-    }
-    return file < 0 ? NULL : stream;
+        evr_descriptor_at(fileno(stream))->route = kind->route;
+    return stream;
 }
 
 EVR_WRAPPER(FILE *, fopen, (const char *path, const char *mode))
@@ -116,7 +117,8 @@ static FILE *reopen_stream(const void *caller, const device *kind, const char *p
                            const char *mode, FILE *stream)
 {
     fflush(stream);
-    EVR_CALL_FROM("reopen a device", caller);
+    const evr_io_name name = name_opening(path);
+    EVR_CALL_FROM(name.text, caller);
     FILE *result = NULL;
     if (EVR_CALL_STATUS((result = freopen(path, mode, stream)) ? 0 : -1) != 0)
         return NULL;

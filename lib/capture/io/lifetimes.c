@@ -157,6 +157,7 @@ EVR_WRAPPER(int, fcntl, (int file, int command, intptr_t argument))
 
 EVR_WRAPPER(int, close, (int file))
 {
+    evr_check_hang_up(file, __builtin_return_address(0));
     evr_descriptor_closes(file);
     return EVR_REAL(close)(file);
 }
@@ -183,8 +184,10 @@ EVR_WRAPPER(void, closefrom, (int first))
 /* libuv closes in this way, so that it cannot be cancelled. */
 EVR_WRAPPER(long, syscall, (long number, long a, long b, long c, long d, long e, long f))
 {
-    if (number == SYS_close)
+    if (number == SYS_close) {
+        evr_check_hang_up((int)a, __builtin_return_address(0));
         evr_descriptor_closes((int)a);
+    }
     return EVR_REAL(syscall)(number, a, b, c, d, e, f);
 }
 

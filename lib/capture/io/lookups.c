@@ -1,7 +1,10 @@
 /* Looking up hosts, addresses and interfaces. Each answer is a status, and then a blob with a line
- * for each entry. A replay builds the C library's structs from those, such that it can free them. */
+ * for each entry. A replay builds the C library's structs from those, such that it can free them.
+ */
 #include "capture/io/addresses.h"
 #include "capture/io/families.h"
+#include "capture/sites.h"
+#include "stream/captured_names.h"
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
@@ -40,6 +43,19 @@ static char *pass_answer(evr_call *call)
     answer.text[size > 0 && size < ANSWER_MAX ? size : 0] = '\0';
     answer.size = 0;
     return answer.text;
+}
+
+/* The recorded answer is only right for the same question. */
+static void check_question(const evr_call *call, const char *name)
+{
+    if (call->is_captured && name)
+        evr_check_string(EVR_SENT_PREFIX "resolver", name, evr_site_of_caller(call->caller));
+}
+
+static void check_numeric_question(const evr_call *call, const void *address, int family)
+{
+    char text[INET6_ADDRSTRLEN];
+    check_question(call, address ? inet_ntop(family, address, text, sizeof text) : NULL);
 }
 
 /* These cut the next one from the text. The first gives NULL at its end. */
@@ -83,6 +99,8 @@ EVR_WRAPPER(int, getaddrinfo,
             (const char *name, const char *service, const void *hints, struct addrinfo **out))
 {
     EVR_CALL(getaddrinfo);
+    check_question(&call, name);
+    check_question(&call, service);
     const int status =
         (int)EVR_CALL_VALUE(call.function, EVR_REAL(getaddrinfo)(name, service, hints, out));
     if (status || !call.is_captured)
@@ -102,9 +120,10 @@ EVR_WRAPPER(int, getnameinfo,
              socklen_t service_room, int flags))
 {
     EVR_CALL(getnameinfo);
-    const int status = (int)EVR_CALL_VALUE(
-        call.function,
-        EVR_REAL(getnameinfo)(address, size, host, host_room, service, service_room, flags));
+    check_question(&call, evr_address_format(address, size).text);
+    const int status =
+        (int)EVR_CALL_VALUE(call.function, EVR_REAL(getnameinfo)(address, size, host, host_room,
+                                                                 service, service_room, flags));
     if (status || !call.is_captured)
         return status;
     if (!call.is_replayed)
@@ -195,15 +214,17 @@ static struct hostent *pass_shared_host(evr_call *call, struct hostent *found)
 #define EXPAND(...) __VA_ARGS__
 
 /* The value is 0, or else h_errno. The reentrant form adds the error number that it returns. */
-#define DEFINE_HOST_CALLS(name, parameters, arguments)                                             \
+#define DEFINE_HOST_CALLS(name, parameters, arguments, check)                                      \
     EVR_WRAPPER(struct hostent *, name, parameters)                                                \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
+        check;                                                                                     \
         if (!call.is_captured)                                                                     \
             return EVR_REAL(name) arguments;                                                       \
         struct hostent *found = NULL;                                                              \
-        const int cause = (int)EVR_CALL_VALUE(                                                     \
-            #name, (found = EVR_REAL(name) arguments) ? 0 : h_errno ? h_errno : NO_RECOVERY);      \
+        const int cause = (int)EVR_CALL_VALUE(#name, (found = EVR_REAL(name) arguments) ? 0        \
+                                                     : h_errno                          ? h_errno  \
+                                                               : NO_RECOVERY);                     \
         if (cause)                                                                                 \
             h_errno = cause;                                                                       \
         return cause ? NULL : pass_shared_host(&call, found);                                      \
@@ -213,6 +234,7 @@ static struct hostent *pass_shared_host(evr_call *call, struct hostent *found)
                  struct hostent **found, int *cause))                                              \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
+        check;                                                                                     \
         const int error = (int)EVR_CALL_VALUE(                                                     \
             #name "_r", EVR_REAL(name##_r)(EXPAND arguments, out, room, size, found, cause));      \
         if (!call.is_captured)                                                                     \
@@ -225,10 +247,11 @@ static struct hostent *pass_shared_host(evr_call *call, struct hostent *found)
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-DEFINE_HOST_CALLS(gethostbyname, (const char *name), (name))
-DEFINE_HOST_CALLS(gethostbyname2, (const char *name, int family), (name, family))
+DEFINE_HOST_CALLS(gethostbyname, (const char *name), (name), check_question(&call, name))
+DEFINE_HOST_CALLS(gethostbyname2, (const char *name, int family), (name, family),
+                  check_question(&call, name))
 DEFINE_HOST_CALLS(gethostbyaddr, (const void *address, socklen_t length, int family),
-                  (address, length, family))
+                  (address, length, family), check_numeric_question(&call, address, family))
 
 static evr_address_text text_of(const struct sockaddr *address)
 {

@@ -9,6 +9,7 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -58,15 +59,23 @@ static void show(const evr_call *call, const struct iovec *parts, size_t left)
     evr_output_check_lines(call);
 }
 
-/* A child that is running gets what it has room for. One that has gone raises no signal. */
+/* A child that is running gets what it has room for. One that has gone must raise no signal. */
 static void feed_child(int file, const char *bytes, size_t size)
 {
-    for (ssize_t sent = 0; size && sent >= 0; bytes += sent, size -= (size_t)sent) {
-        struct pollfd state = {.fd = file, .events = POLLOUT};
-        if (poll(&state, 1, 0) != 1 || state.revents != POLLOUT ||
-            (sent = write(file, bytes, size < PIPE_BUF ? size : PIPE_BUF)) < 0)
-            return;
+    sigset_t broken_pipe, before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    ssize_t sent = 0;
+    for (struct pollfd state = {.fd = file, .events = POLLOUT};
+         size && poll(&state, 1, 0) == 1 && state.revents == POLLOUT; size -= (size_t)sent) {
+        if ((sent = write(file, bytes, size < PIPE_BUF ? size : PIPE_BUF)) < 0)
+            break;
+        bytes += sent;
     }
+    if (sent < 0 && errno == EPIPE)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void check_sent(const evr_call *call, const evr_descriptor *descriptor,
@@ -203,7 +212,8 @@ static EVR_PRINTF(3, 0) int print(evr_call *call, int file, const char *format, 
         return -1;
     ssize_t sent = 1;
     for (int done = 0; done < size && sent > 0; done += (int)sent)
-        sent = evr_send(call, &(evr_transfer){.file = file, EVR_ONE_PART(text + done, size - done)});
+        sent =
+            evr_send(call, &(evr_transfer){.file = file, EVR_ONE_PART(text + done, size - done)});
     free(text);
     return sent > 0 ? size : -1;
 }

@@ -34,6 +34,8 @@ EVR_WRAPPER(int, listen, (int file, int backlog))
 
 EVR_WRAPPER(int, shutdown, (int file, int which))
 {
+    if (which != SHUT_RD)
+        evr_check_hang_up(file, __builtin_return_address(0));
     EVR_CALL_ON(shutdown, file, (file, which));
     /* A thread or a child at the other end is waiting for this. */
     if (call.is_replayed && descriptor->kind == EVR_PIPE)
@@ -54,8 +56,9 @@ EVR_WRAPPER(int, getsockopt, (int file, int level, int option, void *out, sockle
     EVR_CALL_ON(getsockopt, file, (file, level, option, out, room));
     char name[48];
     snprintf(name, sizeof name, "getsockopt %d %d", level, option);
-    const int64_t size = EVR_CALL_BLOB(
-        name, out, *room, EVR_REAL(getsockopt)(file, level, option, out, room) ? -1 : (int64_t)*room);
+    const int64_t size =
+        EVR_CALL_BLOB(name, out, *room,
+                      EVR_REAL(getsockopt)(file, level, option, out, room) ? -1 : (int64_t)*room);
     if (size < 0)
         return -1;
     *room = (socklen_t)size;

@@ -86,6 +86,7 @@ EVR_WRAPPER(int, look, (FILE * stream, struct stat *out))
 
 EVR_WRAPPER(int, close_file, (FILE * stream))
 {
+    evr_check_hang_up(stream->_fileno, NULL);
     evr_descriptor_closes(stream->_fileno);
     return EVR_REAL(close_file)(stream);
 }
@@ -94,6 +95,22 @@ EVR_WRAPPER(int, close_pipe, (FILE * stream))
 {
     evr_descriptor_closes(stream->_fileno);
     return EVR_REAL(close_pipe)(stream);
+}
+
+static void flush_if_checked(FILE *stream)
+{
+    if (stream == stdout || ftrylockfile(stream) != 0)
+        return;
+    if (__fpending(stream) && evr_is_checked(stream->_fileno))
+        fflush(stream);
+    funlockfile(stream);
+}
+
+void evr_streams_flush_checked(void)
+{
+    EVR_KEEP_ERRNO;
+    if (evr_call_here().is_captured)
+        evr_visit_streams(flush_if_checked);
 }
 
 void evr_capture_streams(void)

@@ -1,4 +1,4 @@
-/* What the calls that print need to know of the layer beneath stdio. */
+/* The layer beneath stdio. */
 #ifndef EVR_CAPTURE_IO_STREAMS_H
 #define EVR_CAPTURE_IO_STREAMS_H
 
@@ -6,5 +6,8 @@
 
 /* The call that is printing to the standard output on this thread, and may flush it; or NULL. */
 extern _Thread_local const evr_call *evr_printing_call __attribute__((tls_model("initial-exec")));
+
+/* Flushes the streams whose output is compared, as exit is about to. */
+void evr_streams_flush_checked(void);
 
 #endif

@@ -9,7 +9,8 @@
 
 enum {
     RUNS_SHOWN = 4,
-    BLOB_BYTES_SHOWN = 16
+    BLOB_BYTES_SHOWN = 16,
+    TEXT_BYTES_SHOWN = 80
 };
 
 static void say_errno(evr_buffer *out, int32_t error)
@@ -21,16 +22,24 @@ static void say_errno(evr_buffer *out, int32_t error)
         evr_buffer_printf(out, " (errno %" PRId32 ")", error);
 }
 
+static bool looks_like_text(evr_bytes bytes)
+{
+    for (size_t i = 0; i < bytes.size && i < TEXT_BYTES_SHOWN; i++)
+        if ((bytes.data[i] < ' ' || bytes.data[i] > '~') && !memchr("\t\r\n", bytes.data[i], 3))
+            return false;
+    return true;
+}
+
 static void say_blob_read(evr_buffer *out, const evr_record *mark, size_t limit)
 {
     if ((int64_t)mark->read.bits < 0) {
         evr_buffer_printf(out, "%" PRId64, (int64_t)mark->read.bits);
     } else {
-        const bool is_cut = limit && mark->data.size > BLOB_BYTES_SHOWN;
+        const size_t most = looks_like_text(mark->data) ? TEXT_BYTES_SHOWN : BLOB_BYTES_SHOWN;
+        const bool is_cut = limit && mark->data.size > most;
         evr_say_size(out, mark->data.size);
         evr_buffer_add_text(out, " ");
-        evr_escape_quoted(
-            out, (evr_bytes){mark->data.data, is_cut ? BLOB_BYTES_SHOWN : mark->data.size});
+        evr_escape_quoted(out, (evr_bytes){mark->data.data, is_cut ? most : mark->data.size});
         evr_buffer_add_text(out, is_cut ? "..." : "");
     }
     say_errno(out, mark->read.error);
