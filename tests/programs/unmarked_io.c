@@ -188,7 +188,8 @@ static void look_up(char **words)
 static void take_datagrams(char **words)
 {
     const int file = socket(AF_INET, SOCK_DGRAM, 0);
-    struct sockaddr_in own = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}, peer;
+    struct sockaddr_in own = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr_in peer = {0};
     socklen_t size = sizeof own;
     if (bind(file, &own, size) || getsockname(file, &own, &size))
         exit(3);

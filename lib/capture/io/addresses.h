@@ -12,7 +12,7 @@ typedef struct evr_address_text {
 } evr_address_text;
 
 /* The text has no white space. */
-evr_address_text evr_address_format(const void *address, socklen_t size);
+evr_address_text evr_address_format(const void *given, socklen_t size);
 
 /* Takes the text up to any white space. As with getsockname, `*room` becomes the whole size. Text
  * that is no address gives one of no size. */
@@ -23,6 +23,6 @@ void evr_address_give(evr_call *call, const char *name, const void *found, sockl
                       void *out, socklen_t *room);
 
 /* Checks an address to which a captured call sends, connects or binds. */
-void evr_address_check(const evr_call *call, const void *address, socklen_t size);
+void evr_address_check(const evr_call *call, const void *given, socklen_t size);
 
 #endif

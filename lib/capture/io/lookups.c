@@ -195,7 +195,7 @@ static bool build_host(char *text, struct hostent *out, space room)
 static struct hostent *pass_host(evr_call *call, struct hostent *found, struct hostent *out,
                                  space room)
 {
-    if (!call->is_replayed)
+    if (found)
         describe_host(found);
     char *text = pass_answer(call);
     if (!call->is_replayed)

@@ -204,7 +204,11 @@ EVR_WRAPPER(long, syscall, (long number, long a, long b, long c, long d, long e,
     return send_several(&call, file, (struct mmsghdr *)b, (unsigned)c, (int)d);
 }
 
-static EVR_PRINTF(3, 0) int print(evr_call *call, int file, const char *format, va_list rest)
+/* The format is the program's, and was checked when that was compiled. */
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+#pragma GCC diagnostic ignored "-Wmissing-format-attribute"
+
+static int print(evr_call *call, int file, const char *format, va_list rest)
 {
     char *text;
     const int size = vasprintf(&text, format, rest);
