@@ -26,7 +26,7 @@ static pid_t read_id(evr_call *call, const char *name, pid_t live)
     EVR_WRAPPER(pid_t, name, parameters)                                                           \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
-        return read_id(&call, call.function, EVR_REAL(name) arguments);                            \
+        return read_id(&call, call.function, EVR_REAL_WITH(name, arguments));                      \
     }
 
 DEFINE_GETTER(getpid, (void), ())
@@ -39,8 +39,8 @@ DEFINE_GETTER(setsid, (void), ())
     {                                                                                              \
         EVR_CALL(name);                                                                            \
         if (call.is_captured || call.was_nested)                                                   \
-            return (pid_t)EVR_CALL_VALUE(call.function, EVR_REAL(name) arguments);                 \
-        return evr_id_shown(EVR_REAL(name) arguments);                                             \
+            return (pid_t)EVR_CALL_VALUE(call.function, EVR_REAL_WITH(name, arguments));           \
+        return evr_id_shown(EVR_REAL_WITH(name, arguments));                                       \
     }
 
 DEFINE_RELATIVE(getppid, (void), ())
@@ -143,7 +143,7 @@ EVR_WRAPPER(int, pthread_kill, (pthread_t thread, int number))
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
-        return read_status(&call, EVR_REAL(name) arguments);                                       \
+        return read_status(&call, EVR_REAL_WITH(name, arguments));                                 \
     }
 
 DEFINE_SETTER(setpgid, (pid_t id, pid_t group), (live_id(&call, id), live_id(&call, group)))
@@ -151,7 +151,8 @@ DEFINE_SETTER(setpriority, (int kind, id_t id, int priority),
               (kind, kind == PRIO_USER ? id : (id_t)live_id(&call, (pid_t)id), priority))
 DEFINE_SETTER(sched_setaffinity, (pid_t id, size_t size, const void *set),
               (live_id(&call, id), size, set))
-DEFINE_SETTER(sched_getaffinity, (pid_t id, size_t size, void *set), (live_id(&call, id), size, set))
+DEFINE_SETTER(sched_getaffinity, (pid_t id, size_t size, void *set),
+              (live_id(&call, id), size, set))
 DEFINE_SETTER(sched_setscheduler, (pid_t id, int policy, const void *settings),
               (live_id(&call, id), policy, settings))
 DEFINE_SETTER(sched_setparam, (pid_t id, const void *settings), (live_id(&call, id), settings))

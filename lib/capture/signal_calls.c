@@ -74,7 +74,7 @@ EVR_WRAPPER(sighandler_t, sigset, (int number, sighandler_t handler))
     {                                                                                              \
         EVR_CALL(name);                                                                            \
         evr_signals_deliver(&call);                                                                \
-        const int result = EVR_REAL(name) arguments;                                               \
+        const int result = EVR_REAL_WITH(name, arguments);                                         \
         evr_signals_follow_mask(&call);                                                            \
         return result;                                                                             \
     }
@@ -106,9 +106,10 @@ EVR_WRAPPER(int, sigpending, (sigset_t * set))
     {                                                                                              \
         EVR_CALL(name);                                                                            \
         if (!call.is_captured)                                                                     \
-            return EVR_REAL(name) arguments;                                                       \
+            return EVR_REAL_WITH(name, arguments);                                                 \
         evr_call_end_frame(&call, EVR_FRAME_BY_WAITING);                                           \
-        const int error = (int)EVR_CALL_POLL("pause", EINTR, (EVR_REAL(name) arguments, errno));   \
+        const int error =                                                                          \
+            (int)EVR_CALL_POLL("pause", EINTR, (EVR_REAL_WITH(name, arguments), errno));           \
         errno = error;                                                                             \
         return -1;                                                                                 \
     }

@@ -14,6 +14,10 @@
 
 #define EVR_REAL(name) ((name##_function *)original_##name)
 
+/* Calls that, for a macro that has the arguments in parentheses. */
+#define EVR_REAL_WITH(name, arguments)                                                             \
+    (EVR_REAL(name) arguments) /* NOLINT(bugprone-macro-parentheses) */
+
 /* A row of a table of interceptions. */
 #define EVR_WRAPS(name) {#name, (evr_function)wrapped_##name, &original_##name},
 

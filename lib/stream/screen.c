@@ -172,8 +172,8 @@ static evr_look take_look(evr_bytes *text)
 {
     static const char letters[] = EVR_ATTRIBUTE_LETTERS;
     evr_look look = {0};
-    for (const char *letter; text->size && (letter = memchr(letters, *text->data, strlen(letters)));
-         skip(text, 1))
+    for (const char *letter;
+         text->size && (letter = memchr(letters, *text->data, sizeof letters - 1)); skip(text, 1))
         look.attributes |= 1u << (letter - letters);
     look.colour = (uint32_t)(take_number(text) + 1);
     if (take_word(text, "/"))

@@ -70,7 +70,7 @@ class Played(Captured):
 
     def finish(self, terminal):
         """What the program printed at its end."""
-        return "".join(line for line in terminal.finish().splitlines(True) if not line.startswith("evr:"))
+        return terminal.finish().partition("<<")[2].partition(">>")[0]
 
     def play(self, way, keys, **options):
         terminal = self.start(way, **options)
@@ -79,7 +79,7 @@ class Played(Captured):
 
     def assert_replays(self, live, *arguments):
         again = self.replay(GAME, *arguments, env=NOWHERE)
-        self.assertIn(live, again.stderr)
+        self.assertIn(f"<<{live}>>", again.stderr)
         self.assertNotIn("\033", again.stdout)
 
     def divergence(self, *arguments, **options):

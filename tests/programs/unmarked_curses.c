@@ -149,7 +149,7 @@ int main(int argc, char **argv)
     }
     endwin();
     fclose(results);
-    fputs(text, stderr);
+    fprintf(stderr, "<<%s>>", text);
     free(text);
     return 0;
 }

@@ -50,7 +50,7 @@ static inline WINDOW *evr_curses_moved(WINDOW *window, int y, int x)
         if (call.is_captured)                                                                      \
             return captured;                                                                       \
         evr_curses_hand_over_keys();                                                               \
-        return EVR_REAL(name) arguments;                                                           \
+        return EVR_REAL_WITH(name, arguments);                                                     \
     }
 
 #endif

@@ -38,9 +38,11 @@ EVR_WRAPPER(int, vw_scanw, (WINDOW * window, const char *format, va_list places)
 
 static int scan(evr_call *call, WINDOW *window, const char *format, va_list places)
 {
+    /* The format is the program's, so the compiler has nothing to check. */
+    int (*const parse)(const char *, const char *, va_list) = vsscanf;
     char text[EVR_LINE_MAX + 1];
     if (call->is_captured)
-        return get_narrow(call, window, text, -1) == ERR ? ERR : vsscanf(text, format, places);
+        return get_narrow(call, window, text, -1) == ERR ? ERR : parse(text, format, places);
     evr_curses_hand_over_keys();
     return EVR_REAL(vw_scanw)(window, format, places);
 }

@@ -6,7 +6,7 @@
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
-        const int live = EVR_REAL(name) arguments;                                                 \
+        const int live = EVR_REAL_WITH(name, arguments);                                           \
         const int status = (int)EVR_CALL_POLL(call.function, OK, live);                            \
         if (status != ERR && !call.was_nested)                                                     \
             (void)(__VA_ARGS__);                                                                   \
@@ -37,7 +37,7 @@ DEFINE_MODE(resetty, (void), (), 0)
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
-        const int result = EVR_REAL(name) arguments;                                               \
+        const int result = EVR_REAL_WITH(name, arguments);                                         \
         if (result != ERR && !call.was_nested)                                                     \
             evr_curses.mode = value;                                                               \
         return result;                                                                             \

@@ -270,7 +270,7 @@ void evr_curses_show(const evr_call *call, WINDOW *window)
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
-        return refreshed(&call, EVR_REAL(name) arguments);                                         \
+        return refreshed(&call, EVR_REAL_WITH(name, arguments));                                   \
     }
 
 #define DEFINE_MARKED_REFRESH(name, parameters, arguments, window)                                 \
@@ -278,7 +278,7 @@ void evr_curses_show(const evr_call *call, WINDOW *window)
     {                                                                                              \
         EVR_CALL(name);                                                                            \
         take_marks(&call, window);                                                                 \
-        return refreshed(&call, EVR_REAL(name) arguments);                                         \
+        return refreshed(&call, EVR_REAL_WITH(name, arguments));                                   \
     }
 
 DEFINE_MARKED_REFRESH(refresh, (void), (), *evr_curses.standard_window)
@@ -314,7 +314,7 @@ EVR_WRAPPER(int, endwin, (void))
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
         shown.colours_have_changed = true;                                                         \
-        return EVR_REAL(name) arguments;                                                           \
+        return EVR_REAL_WITH(name, arguments);                                                     \
     }
 
 DEFINE_RECOLOURING(init_pair, (short pair, short front, short back), (pair, front, back))
