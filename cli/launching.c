@@ -37,6 +37,9 @@ void evr_tell_recorded(const evr_outcome *outcome, const char *path)
         evr_say_ending(&line, recording);
     }
     evr_tell("recorded %s: %s", path, evr_buffer_text(&line));
+    if (run->ending.flags & EVR_UNRECORDED_CHILD)
+        evr_tell("the events and checks of a child process are not recorded; if the program is a "
+                 "daemon, run it in the foreground");
     evr_buffer_free(&line);
     evr_input_close(recording, 0);
 }

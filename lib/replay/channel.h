@@ -232,6 +232,7 @@ typedef struct evr_channel {
     _Atomic uint32_t attached;
     evr_succession succession;    /* its holder is the program */
     _Atomic pid_t first_pid;      /* the one that attached */
+    bool has_other_pids;          /* it is in a PID namespace of its own */
     atomic_bool started;          /* the session began, and `recorded_path` is set */
     char recorded_path[PATH_MAX]; /* name.N.evr, if `record_path` existed */
     _Atomic uint64_t paused_for;

@@ -239,6 +239,7 @@ static void start_as_first(evr_channel *channel)
 {
     evr_error error;
     channel->first_pid = channel->succession.holder = getpid();
+    channel->has_other_pids = run.has_tool && !evr_process_is_alive(channel->tool_pid);
     const evr_request *request = &channel->request;
     if ((!holds_effects(request) || prepare_to_hold_effects(request, &error)) &&
         start(channel, channel->recorded_path, &error)) {

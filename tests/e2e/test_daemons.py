@@ -59,7 +59,7 @@ class Daemons(Case):
         self.evr("replay", "run.evr", "--", DAEMON, "launches")
 
     def test_a_child_that_its_parent_waits_for_is_a_gap(self):
-        self.capture("waits")
+        self.assertIn("child process are not recorded", self.capture("waits").stderr)
         self.assert_recorded(3, "exit", "0")
         self.assertIn("children", self.evr("replay", "run.evr", "--", DAEMON, "waits", status=2).stderr)
 

@@ -6,10 +6,11 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from harness import EVR, program
+from harness import BUILD, EVR, program
 from hosting import EVR_FILES, HOST, RECORDING, Recorded, writer_of
+from running import SANITIZED
 
-RESTRICTED = program("restricted")
+DAEMON, RESTRICTED = program("daemon"), program("restricted")
 
 
 class Hosts(Recorded):
@@ -35,6 +36,24 @@ class Hosts(Recorded):
         self.assertEqual(self.finish(child), "")
         self.assertEqual([path.name for path in (self.folder / "new").iterdir()], ["run.evr"])
         self.assert_complete(400000, "new/run.evr")
+
+    def test_the_command_follows_a_folder_that_was_renamed(self):
+        (self.folder / "old").mkdir()
+        script = f"mkfifo line; (read x <line; mv old new; echo) | {HOST} waits_for_a_line 2 | (read x; echo >line; cat)"
+        told = self.record("sh", "-c", script, name="old/run.evr").stderr
+        self.assertRegex(told, r"\Aevr: recorded .*/new/run.evr: ")
+
+    def test_a_hang_is_found_where_proc_does_not_show_the_program(self):
+        if self.run_command("unshare", "-pfm", "true", status=None).returncode:
+            self.skipTest("needs namespaces")
+        self.record(DAEMON, "stays")
+        clock = self.hang_clock()
+        replay, hangs = (EVR, "replay", "run.evr", "--"), (DAEMON, "stays", "hangs")
+        self.assertIn("hung", self.run_command(*replay, "unshare", "-pf", *hangs, env=clock, status=1).stderr)
+        if not SANITIZED:
+            hide = ("unshare", "-m", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh")
+            clock["LD_LIBRARY_PATH"] = str(BUILD)
+            self.assertIn("hung", self.run_command(*hide, *replay, *hangs, env=clock, status=1).stderr)
 
     def test_a_file_size_limit_is_a_size_limit(self):
         done = self.run_command("prlimit", "--fsize=3000000", HOST, "nothing", env=RECORDING)

@@ -23,6 +23,7 @@
 #include "tools/symbols/obstacles.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
@@ -52,6 +53,7 @@ struct evr_launch {
     evr_terminal_state terminal;
     pid_t supervisor;
     int socket;
+    int record_folder; /* open, since it may be renamed during the run */
     uint64_t started_ns;
     double timeout_s;
     bool in_debugger;
@@ -126,6 +128,14 @@ static bool open_channel(evr_launch *launch, const evr_launch_options *options, 
             evr_effects_make_keep_folder(options->keep_path, channel->request.keep_path, error));
 }
 
+/* `path` is absolute, or empty. */
+static int open_folder_of(const char *path)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(basename(path) - path), path);
+    return open(folder, O_PATH | O_CLOEXEC);
+}
+
 static ssize_t receive(const evr_launch *launch, void *packet, size_t size, int flags)
 {
     return TEMP_FAILURE_RETRY(recv(launch->socket, packet, size, flags));
@@ -176,6 +186,7 @@ evr_launch *evr_launch_start(const evr_launch_options *options, evr_error *error
     }
     *launch = (evr_launch){.collector = {.our_end = -1, .program_end = -1},
                            .socket = -1,
+                           .record_folder = -1,
                            .started_ns = evr_monotonic_ns(),
                            .timeout_s = options->timeout_s,
                            .in_debugger = options->debugger};
@@ -184,6 +195,7 @@ evr_launch *evr_launch_start(const evr_launch_options *options, evr_error *error
     for (size_t i = 0; i < COMMAND_WORDS_KEPT && options->program[i]; i++)
         evr_buffer_add(&launch->command, options->program[i], strlen(options->program[i]) + 1);
     if (open_channel(launch, options, error)) {
+        launch->record_folder = open_folder_of(launch->channel->request.record_path);
         const int failure = start_supervisor(launch, options);
         if (!failure)
             return launch;
@@ -201,6 +213,8 @@ void evr_launch_destroy(evr_launch *launch)
     evr_launch_finish(launch);
     if (launch->socket >= 0)
         close(launch->socket);
+    if (launch->record_folder >= 0)
+        close(launch->record_folder);
     if (launch->supervisor > 0)
         TEMP_FAILURE_RETRY(waitpid(launch->supervisor, NULL, 0));
     evr_collector_close(&launch->collector);
@@ -350,6 +364,15 @@ static evr_ending ending_seen(const evr_launch *launch)
     return ending;
 }
 
+static void follow_renamed_folder(const evr_launch *launch, char path[PATH_MAX])
+{
+    char by_folder[PATH_MAX + 32], found[PATH_MAX];
+    snprintf(by_folder, sizeof by_folder, "/proc/self/fd/%d/%s", launch->record_folder,
+             basename(path));
+    if (access(path, F_OK) != 0 && realpath(by_folder, found))
+        snprintf(path, PATH_MAX, "%s", found);
+}
+
 static void finish_recording(evr_launch *launch)
 {
     const evr_channel *channel = launch->channel;
@@ -357,6 +380,7 @@ static void finish_recording(evr_launch *launch)
     if (!channel->started || !channel->request.record_path[0])
         return;
     snprintf(outcome->recorded_path, PATH_MAX, "%.*s", PATH_MAX - 1, channel->recorded_path);
+    follow_renamed_folder(launch, outcome->recorded_path);
     /* A daemon's recording is live until the writer has noticed its end. */
     for (int look = 0; look < WRITER_LOOKS && evr_launch_has_daemonised(launch) &&
                        evr_recording_is_live(outcome->recorded_path);
@@ -374,7 +398,10 @@ static evr_fate fate_of(const evr_launch *launch)
     const evr_supervisor_report *report = &launch->report;
     if (report->program_waited)
         return EVR_FATE_WAITED;
-    if (launch->hung && (report->program_killed || !launch->channel->attached))
+    const evr_channel *channel = launch->channel;
+    /* The supervisor cannot tell whether such a program still ran. */
+    const bool is_unknown = !channel->attached || (channel->has_other_pids && !channel->concluded);
+    if (launch->hung && (report->program_killed || is_unknown))
         return EVR_FATE_HUNG;
     const bool unseen = report->command_killed || report->program_killed || launch->in_debugger;
     return unseen ? EVR_FATE_UNKNOWN : EVR_FATE_WRAPPED;

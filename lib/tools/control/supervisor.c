@@ -193,7 +193,9 @@ static void reap(supervisor *self)
 
 static bool program_runs(const supervisor *self)
 {
-    return !self->report.program_waited && evr_is_descendant(self->channel->succession.holder);
+    const pid_t program = self->channel->succession.holder;
+    return !self->report.program_waited &&
+           ((program && program == self->command) || evr_is_descendant(program));
 }
 
 static bool is_recording(const supervisor *self)
@@ -288,8 +290,11 @@ static void kill_process_tree(supervisor *self)
     reap(self);
     self->report.command_killed = self->command;
     self->report.program_killed = program_runs(self);
-    if (self->command)
+    if (self->command) {
         self->report.command_status = W_EXITCODE(0, SIGKILL);
+        /* The rest can be found only if there is a /proc. */
+        kill(self->command, SIGKILL);
+    }
     if (self->has_children)
         evr_kill_descendants();
 }
