@@ -23,7 +23,7 @@ enum {
 static void nap(const evr_channel *channel)
 {
     EVR_OWN_CALLS;
-    if (kill(channel->tool_pid, 0) != 0 && errno == ESRCH)
+    if (!channel->has_other_pids && kill(channel->tool_pid, 0) != 0 && errno == ESRCH)
         _exit(EVR_CANNOT_VERIFY);
     evr_sleep_ns(NAP_NS);
 }

@@ -5,6 +5,8 @@
 #include "replay/report.h"
 #include "replay/transfer.h"
 
+#include <signal.h>
+
 typedef struct loading {
     evr_loader_link *link;
     evr_channel *channel;
@@ -58,11 +60,19 @@ static void watch_for_hang(loading *self, bool run_goes_on)
     evr_bell_ring(&self->link->to_watcher);
 }
 
-/* A daemon's parent may wait for ever for a word from a child that has ended. */
-static bool parent_may_hang(const loading *self)
+/* With no tool, the first process stays to give the verdict, even if the program daemonises. Until
+ * it has gone, it may hang. Once it has, as after Ctrl-C, nothing else would stop the daemon. */
+static bool is_needed(const evr_channel *channel, bool run_goes_on)
 {
-    const pid_t first = self->channel->first_pid;
-    return self->link->options.watches_for_hang && first && evr_process_is_alive(first);
+    const pid_t first = channel->tool_pid ? 0 : channel->first_pid;
+    const pid_t holder = channel->succession.holder;
+    if (!first || first == holder)
+        return run_goes_on;
+    if (evr_process_is_alive(first))
+        return true;
+    if (evr_process_is_alive(holder))
+        kill(holder, SIGKILL);
+    return run_goes_on;
 }
 
 /* For when there is nothing to load, or no room for it. False once the loader is not needed. */
@@ -70,7 +80,7 @@ static bool idle(loading *self, uint32_t seen)
 {
     evr_loader_link *link = self->link;
     const bool run_goes_on = evr_succession_goes_on(&self->channel->succession);
-    if (link->must_stop || !(run_goes_on || parent_may_hang(self)))
+    if (link->must_stop || !is_needed(self->channel, run_goes_on))
         return false;
     do_job(self);
     watch_for_hang(self, run_goes_on);

@@ -2,9 +2,10 @@
 
 import json
 import os
+import subprocess
 import unittest
 
-from harness import Case, program
+from harness import PATIENCE_S, Case, program
 
 DAEMON = program("daemon")
 WAYS = {"daemon": 7, "twice": 7, "returns": 7, "ready": 10}  # and the checks that each makes
@@ -88,6 +89,15 @@ class Daemons(Case):
         self.assertIn("status 3", self.alone("ready", "parent_fails", status=1))
         report = self.alone("ready", "differs_at_once", status=1, EVR_HANG_TIMEOUT="1s")
         self.assertEqual(report.count("check total differs"), 1)
+
+    def test_without_the_command_a_replay_ends_with_its_first_process(self):
+        self.capture("twice")
+        variables = {**os.environ, "EVR_REPLAY": "run.evr", "EVR_HANG_TIMEOUT": f"{2 * PATIENCE_S}s"}
+        with subprocess.Popen([DAEMON, "twice", "pauses"], cwd=self.folder, env=variables, stdout=subprocess.PIPE) as first:
+            self.assertEqual(first.stdout.readline(), b"paused\n")
+            first.terminate()
+            # The daemon has the pipe too.
+            first.communicate(timeout=PATIENCE_S)
 
     @unittest.skipIf(os.geteuid(), "needs root for chroot")
     def test_a_program_that_cannot_see_proc_is_followed(self):

@@ -148,6 +148,8 @@ int main(int count, char **words)
         abort();
     if (is(deed, "hangs"))
         hang();
+    if (is(deed, "pauses") && dprintf(STDOUT_FILENO, "paused\n") > 0)
+        pause();
     EVR_CHECK("last", total);
     if (is(deed, "by_call") && evr_record_stop(NULL) != EVR_OK)
         return 3;
