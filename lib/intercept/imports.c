@@ -39,6 +39,7 @@ typedef struct row {
 /* What is in force. Another thread may be applying it to a module that it has just loaded. */
 static row rows[ROWS_MAX];
 static size_t row_count;
+static bool is_in_batch;
 static const row *_Atomic newest_by_name[INDEX_SIZE];
 static _Atomic unsigned long long searched_loads;
 static void (*_Atomic learn_modules)(void);
@@ -168,7 +169,19 @@ void evr_intercept(const evr_interception *table, size_t count, evr_callers call
 {
     for (size_t i = 0; i < count; i++)
         add_row(&table[i], callers);
-    redirect_modules(callers);
+    if (!is_in_batch)
+        redirect_modules(callers);
+}
+
+void evr_intercept_begin_batch(void)
+{
+    is_in_batch = true;
+}
+
+void evr_intercept_end_batch(void)
+{
+    is_in_batch = false;
+    redirect_modules(EVR_ALL_CODE);
 }
 
 void evr_intercept_new_modules(void)

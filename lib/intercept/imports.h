@@ -22,6 +22,10 @@ typedef enum evr_callers {
  * original. The table must last, and only one thread at a time may call this. */
 void evr_intercept(const evr_interception *table, size_t count, evr_callers callers);
 
+/* Between these, evr_intercept only takes its table, so that the modules are searched just once. */
+void evr_intercept_begin_batch(void);
+void evr_intercept_end_batch(void);
+
 /* Applies every table to the modules that have been loaded since. It is quick if there are none. */
 void evr_intercept_new_modules(void);
 

@@ -41,7 +41,7 @@ typedef struct draining {
     uint64_t committed_ns;
     uint64_t room_bytes; /* how much of the ring the next commit may take */
     uint64_t disk_reserve_bytes;
-    uint32_t unrecorded_saved; /* how many such calls the builder has */
+    uint32_t unrecorded_saved, unrecorded_committed; /* how many such calls */
 } draining;
 
 /* The writer works in the recording's folder, so it can tell where that is after a rename. SQLite
@@ -137,6 +137,7 @@ static void release_ring(draining *work)
 {
     EVR_ASSERT(work->position.of[EVR_LANE_MAIN] >= work->link->tails[EVR_LANE_MAIN]);
     work->committed = work->position;
+    work->unrecorded_committed = work->unrecorded_saved;
     work->committed_ns = evr_monotonic_ns();
     for (size_t lane = 0; lane < EVR_LANES; lane++)
         work->link->tails[lane] = work->position.of[lane];
@@ -160,6 +161,14 @@ static void save_unrecorded(draining *work)
     work->unrecorded_saved = count;
 }
 
+/* Recovery will find the rest in the ring, but these are not there. */
+static void commit_unrecorded(draining *work)
+{
+    save_unrecorded(work);
+    if (work->unrecorded_saved != work->unrecorded_committed)
+        evr_builder_commit(work->builder, work->position);
+}
+
 /* Returns when the run is over, at a truncation, or when the builder has failed. */
 static evr_truncation drain_until_the_end(draining *work)
 {
@@ -171,8 +180,10 @@ static evr_truncation drain_until_the_end(draining *work)
          work->link->rounds++) {
         const uint32_t seen = work->link->to_writer;
         if (!finishing) {
-            if (!run_goes_on(work))
+            if (!run_goes_on(work)) {
+                commit_unrecorded(work);
                 break;
+            }
             finishing = work->link->must_finish;
             heads = evr_ring_heads(&writer->ring);
             save_unrecorded(work);
@@ -214,8 +225,8 @@ static bool resume(draining *work)
     if (!work->builder)
         return false;
     work->link->is_locked_out = false;
-    release_ring(work);
     work->unrecorded_saved = 0;
+    release_ring(work);
     if (writer->max_bytes)
         evr_builder_limit_size(work->builder, writer->max_bytes);
     return true;

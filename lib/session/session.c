@@ -5,6 +5,7 @@
 #include "bus/session_access.h"
 #include "capture/capture.h"
 #include "capture/noting.h"
+#include "intercept/imports.h"
 #include "record/recorder.h"
 #include "replay/observer.h"
 #include "scopes/nesting.h"
@@ -233,6 +234,18 @@ bool evr_session_can_start(evr_error *error)
     return found == IDLE || refuse_to_start(found, error);
 }
 
+static void watch_outside_calls(const evr_session_options *options)
+{
+    evr_intercept_begin_batch();
+    if (options->channel->request.record.capture)
+        evr_capture_start(session.number, options->from_environment);
+    evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,
+                                           .session = session.number,
+                                           .is_capturing = options->channel->request.record.capture,
+                                           .disturbance = options->channel->request.disturbance});
+    evr_intercept_end_batch();
+}
+
 bool evr_session_start(const evr_session_options *options, evr_error *error)
 {
     EVR_OWN_CALLS;
@@ -267,12 +280,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
         evr_replayer_start_thread();
     evr_hooks = hooks;
     evr_thread_refresh_loops();
-    if (options->channel->request.record.capture)
-        evr_capture_start(session.number, options->from_environment);
-    evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,
-                                           .session = session.number,
-                                           .is_capturing = options->channel->request.record.capture,
-                                           .disturbance = options->channel->request.disturbance});
+    watch_outside_calls(options);
     return true;
 }
 

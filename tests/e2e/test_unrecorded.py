@@ -56,6 +56,8 @@ class Recording(Noted):
     def test_the_list_outlasts_a_kill(self):
         self.record(FORGETFUL, "seed", "crash", status=-9)
         self.assertEqual(self.listed(), [["time", site("seed")]])
+        self.run_command(FORGETFUL, "seed", "crash", env={"EVR_RECORD": "alone.evr"}, status=-9)
+        self.assertIn(site("seed"), self.evr("sql", "alone.evr", "SELECT site FROM unrecorded").stdout)
 
     def test_the_calls_behave_as_they_would_and_later_ones_are_still_seen(self):
         self.record(FORGETFUL, "errno", "longjmp", "children", "seed")
@@ -83,7 +85,10 @@ class Recording(Noted):
     def test_none_of_evrs_own_calls_is_listed_or_captured(self):
         runs = [
             (sample("breakout"), "--headless", "--bot", "--frames", "50"),
-            *((program(name),) for name in ("mistakes", "busless", "specimen", "saver", "throwing")),
+            (sample("workers"),),
+            (program("sleeper"), "level", "exit"),
+            (program("dispatching"), "game", "bus"),
+            *((program(name),) for name in ("mistakes", "specimen", "saver")),
         ]
         for command in runs:
             for options in ((), ("--capture", "--lean")):
@@ -93,7 +98,7 @@ class Recording(Noted):
                     self.evr(*again, status=None)
                     for name in ("run.evr", "again.evr"):
                         sites = self.sql("SELECT site FROM unrecorded UNION SELECT site FROM reads", name)
-                        self.assertEqual([each for (each,) in sites if re.match(r"lib/|.*sqlite", each)], [])
+                        self.assertEqual([each for (each,) in sites if re.match(r"lib/|evr_|.*sqlite", each)], [])
 
     def test_an_altered_list_is_refused(self):
         self.record(FORGETFUL, "seed", "fps")

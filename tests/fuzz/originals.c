@@ -1,5 +1,6 @@
 #include "tests/fuzz/originals.h"
 
+#include "base/own_calls.h"
 #include "evr.h"
 #include "store/paths.h"
 #include "store/recovery.h"
@@ -44,6 +45,8 @@ static const char *recording_path(void)
 
 static void die_after_a_commit(int frame)
 {
+    /* An unrecorded call is only in the log, so damage there would lose it unnoticed. */
+    EVR_OWN_CALLS;
     const evr_path log = evr_side_path(recording_path(), EVR_LOG_SUFFIX);
     struct stat status;
     while (frame == 2 && (stat(log.text, &status) != 0 || !status.st_size))
