@@ -37,6 +37,7 @@ static void *open_by_path(const char *path, int flags)
     return module;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is an evr_chooser */
 static evr_function choose(const void *original, uintptr_t *arguments, const void *caller)
 {
     (void)caller;

@@ -52,7 +52,7 @@ static void print_unrecorded(evr_page *page, const evr_unrecorded_list *list)
     evr_page_line(page, EVR_EMPHASIS_NONE, "Outside calls:");
     evr_unrecorded_say_list(&page->line, list);
     evr_page_line(page, EVR_EMPHASIS_FAINT,
-                  "  Wrap those that the logic depends on; evr verify tests which it does.");
+                  "  Wrap any that the logic depends on. evr verify tests clocks and randomness.");
     evr_page_end_line(page);
 }
 
