@@ -18,6 +18,8 @@ $(BUILD)/obj/tests/programs/unmarked_curses.o: OWN_FLAGS = $(CURSES_CFLAGS)
 $(BUILD)/obj/tests/programs/unmarked_uv_%.o: OWN_FLAGS = $(UV_CFLAGS)
 # Its calls are named by their lines, some of them through inlined functions.
 $(BUILD)/obj/tests/programs/forgetful.o: OWN_FLAGS += -g
+# Optimising its many containers would take longer than all its tests.
+$(BUILD)/obj/tests/programs/classes.o: override CXXFLAGS += -O0
 $(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)
 $(BUILD)/obj/tests/programs/entt_%.o: OWN_FLAGS = $(STRICT_WARNINGS) -idirafter $(ENTT_INCLUDE)
 

@@ -67,6 +67,7 @@ typedef struct evr_topic {
     evr_type_info info;
     evr_layout *layout;
     const evr_type *type; /* one of the program's, or `stand_in` once that has been unloaded */
+    const evr_type *code; /* the description whose functions the layout calls, if it has any */
     evr_type stand_in;
     evr_field *stand_in_fields;
     atomic_bool is_replaced; /* reloaded code has registered something else under its name */
@@ -110,8 +111,9 @@ typedef struct evr_waiting {
     uint32_t payload_offset;
     uint8_t kind; /* an evr_event_kind */
     bool cancelled;
-    bool is_pooled; /* an input in the inbox's pool */
-    bool is_fast;   /* queued with no target and no ticket, so the fast path can deliver it */
+    bool is_pooled : 1;    /* an input in the inbox's pool */
+    bool owns_payload : 1; /* its payload has yet to be destroyed */
+    bool is_fast; /* queued with no target and no ticket, so the fast path can deliver it */
 } evr_waiting;
 
 static inline void *evr_waiting_payload(evr_waiting *waiting)
@@ -132,6 +134,7 @@ typedef struct evr_arena {
     size_t room;
     struct evr_arena_chunk *current, *spare;
     size_t spare_count;
+    struct evr_waiting *spent; /* events that are over, but for their payloads' destructors */
 } evr_arena;
 
 /* What a ticket stands for: a timer, or a queued event that can be cancelled. */

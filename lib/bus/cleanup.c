@@ -28,6 +28,20 @@ static evr_listener_entry *next_to_release(const evr_bus *bus)
     return NULL;
 }
 
+static bool release_listener(evr_bus *bus)
+{
+    evr_listener_entry *listener = next_to_release(bus);
+    if (!listener)
+        return false;
+    evr_link_remove(&bus->removed, &listener->in_bus);
+    void (*const release)(void *user) = listener->release;
+    void *const user = listener->callee.user;
+    evr_listener_unref(listener);
+    if (release)
+        release(user);
+    return true;
+}
+
 void evr_listeners_release(evr_bus *bus)
 {
     /* A callback may use the bus. What it removes is left to this loop, so a chain of listeners
@@ -36,14 +50,8 @@ void evr_listeners_release(evr_bus *bus)
         return;
     bus->releasing = true;
     bus->release_position = EVR_STACK_POSITION();
-    for (evr_listener_entry *listener; (listener = next_to_release(bus));) {
-        evr_link_remove(&bus->removed, &listener->in_bus);
-        void (*const release)(void *user) = listener->release;
-        void *const user = listener->callee.user;
-        evr_listener_unref(listener);
-        if (release)
-            release(user);
-    }
+    while (release_listener(bus) || evr_arena_destroy_spent(&bus->arena))
+        continue;
     bus->releasing = false;
 }
 

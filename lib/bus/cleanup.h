@@ -9,7 +9,8 @@
 
 #include "bus/bus_internal.h"
 
-/* Frees the removed listeners that are not running, and calls their release callbacks. */
+/* Frees the removed listeners that are not running, and calls their release callbacks. Also
+ * destroys the payloads of spent events. */
 void evr_listeners_release(evr_bus *bus);
 
 /* Frees a source's memory, without taking it out of any list. NULL does nothing. */
@@ -21,7 +22,7 @@ void evr_bus_clean_up_general(evr_bus *bus);
  * must not use the bus afterwards. */
 static inline void evr_bus_clean_up(evr_bus *bus)
 {
-    if (EVR_UNLIKELY(bus->removed || bus->closing))
+    if (EVR_UNLIKELY(bus->removed || bus->closing || bus->arena.spent))
         evr_bus_clean_up_general(bus);
 }
 

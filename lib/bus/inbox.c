@@ -239,6 +239,8 @@ evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, c
     status = evr_check_payload(bus, topic, payload, action, site);
     if (status != EVR_OK)
         return status;
+    if (!topic->is_flat && !evr_native_can_copy(topic->layout))
+        return evr_refuse_copy(bus, topic, action, site);
     evr_waiting *input = create_input(bus, topic, target.id, payload, site);
     if (!input)
         return EVR_REFUSE_MEMORY(bus, site, action);
@@ -251,11 +253,17 @@ evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, c
                       action, topic->layout->name, bus->queue_limit);
 }
 
+/* Its type's plug-in was unloaded while it waited. */
+static bool has_lost_payload(const evr_waiting *input)
+{
+    return input->topic->layout->has_code && !input->owns_payload;
+}
+
 static void admit(evr_bus *bus, evr_waiting *input)
 {
     if (is_awaited(input))
         awaited_posts_left--;
-    if (input->topic->is_replaced) {
+    if (input->topic->is_replaced || has_lost_payload(input)) {
         evr_bus_fail(bus, EVR_ERROR_CONFLICT, input->site,
                      "cannot deliver an input: %s has changed since it was posted",
                      input->topic->layout->name);
@@ -352,7 +360,7 @@ evr_status evr_bus_await(evr_name *bus_name, const evr_type_info *type, evr_name
     evr_waiting *input, **place = &bus->inbox.queue.first;
     for (; (input = wait_for_post(&bus->inbox, place, &deadline)); place = &input->next) {
         if (&input->topic->info == type && input->target == target_of(source) &&
-            matches(evr_waiting_payload(input), context)) {
+            !has_lost_payload(input) && matches(evr_waiting_payload(input), context)) {
             evr_fifo_take(&bus->inbox.queue, place);
             break;
         }

@@ -9,6 +9,7 @@
 #include "bus/failure.h"
 #include "bus/records.h"
 #include "bus/waiting.h"
+#include "types/wire.h"
 
 static inline void evr_fifo_reset(evr_fifo *queue)
 {
@@ -50,9 +51,20 @@ static inline size_t evr_bus_load(const evr_bus *bus)
     return bus->pending + bus->timer_count;
 }
 
+static inline evr_status evr_refuse_copy(evr_bus *bus, const evr_topic *topic, const char *action,
+                                         const char *site)
+{
+    return EVR_REFUSE(bus, EVR_ERROR_DESCRIPTION, site,
+                      "cannot %s %s: it has no copy constructor, and cannot be rebuilt from its "
+                      "listed members; give it one, or publish it instead",
+                      action, topic->layout->name);
+}
+
 static inline evr_status evr_check_room(evr_bus *bus, const evr_topic *topic, const char *action,
                                         const char *site)
 {
+    if (!topic->is_flat && !evr_native_can_copy(topic->layout))
+        return evr_refuse_copy(bus, topic, action, site);
     if (evr_bus_load(bus) >= bus->queue_limit)
         return EVR_REFUSE(bus, EVR_ERROR_QUEUE_FULL, site,
                           "cannot %s %s: %zu events and timers are waiting, which is the limit; "

@@ -5,12 +5,13 @@
 
 #include "bus/inbox.h"
 #include "bus/listener_list.h"
-#include "bus/queue.h"
-#include "bus/timers.h"
+#include "bus/payloads.h"
+#include "bus/records.h"
 #include "bus/topics.h"
 #include "types/fingerprint.h"
 #include "types/scope.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 
 static bool add_watchers(const evr_bus *bus, evr_topic *topic)
@@ -39,20 +40,6 @@ static evr_type_use use_for(const evr_type_options *options)
     return options->awaited ? EVR_TYPE_OF_AWAITED : EVR_TYPE_OF_EVENT;
 }
 
-static void cancel_queued(evr_bus *bus, const evr_fifo *queue, const evr_topic *topic,
-                          const char *site)
-{
-    for (evr_waiting *waiting = queue->first; waiting; waiting = waiting->next) {
-        if (waiting->topic != topic || waiting->cancelled)
-            continue;
-        waiting->cancelled = true;
-        waiting->is_fast = false;
-        bus->pending--;
-        bus->cancelled += queue == &bus->queued;
-        evr_report_cancel(bus, waiting, false, 0, site);
-    }
-}
-
 static void retire(evr_bus *bus, evr_topic *topic, const char *site)
 {
     topic->is_replaced = true;
@@ -61,13 +48,7 @@ static void retire(evr_bus *bus, evr_topic *topic, const char *site)
     evr_inbox_forget_addresses(&bus->inbox);
     pthread_mutex_unlock(&bus->inbox.lock);
     evr_topics_forget_addresses(bus);
-    for (size_t i = 0; i < bus->ticket_ids.slots.count; i++) {
-        evr_ticket_entry *ticket = bus->ticket_ids.slots.items[i].object;
-        if (ticket && (ticket->prototype ? ticket->prototype : ticket->firing)->topic == topic)
-            evr_ticket_cancel(bus, ticket, site);
-    }
-    cancel_queued(bus, &bus->due, topic, site);
-    cancel_queued(bus, &bus->queued, topic, site);
+    evr_topic_cancel_waiting(bus, topic, site);
 }
 
 evr_topic *evr_topic_create(const evr_type *type, const char *name, const evr_type_options *options,
@@ -87,12 +68,14 @@ evr_topic *evr_topic_create(const evr_type *type, const char *name, const evr_ty
     *topic = (evr_topic){
         .call_each = type->call_each_,
         .size = layout->native_size,
-        .is_flat = !layout->has_variable && layout->native_alignment <= alignof(max_align_t) &&
+        .is_flat = !layout->has_variable && !layout->is_indirect &&
+                   layout->native_alignment <= alignof(max_align_t) &&
                    layout->native_size <= EVR_PAYLOAD_MAX,
         .bubbles = !options->no_bubble,
         .info = evr_type_info_of(layout, use_for(options), options->categories),
         .layout = layout,
         .type = type,
+        .code = layout->has_code ? type : NULL,
         .fingerprint = evr_type_fingerprint(type),
         .stand_in = {.size = type->size,
                      .alignment = type->alignment,

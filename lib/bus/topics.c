@@ -85,11 +85,11 @@ void evr_topics_forget_addresses(evr_bus *bus)
     evr_map_clear(&bus->topics_by_address);
 }
 
-/* Without memory for them, the stand-in lists no fields. */
+/* Without memory for them, or for an indirect type, the stand-in lists no fields. */
 static void list_stand_in_fields(evr_topic *topic)
 {
     const evr_layout *layout = topic->layout;
-    if (topic->stand_in_fields || !layout->leaf_count)
+    if (topic->stand_in_fields || !layout->leaf_count || layout->is_indirect)
         return;
     topic->stand_in_fields = calloc(layout->leaf_count, sizeof(evr_field));
     if (!topic->stand_in_fields)
@@ -100,6 +100,13 @@ static void list_stand_in_fields(evr_topic *topic)
     topic->stand_in.field_count = layout->leaf_count;
 }
 
+void evr_topic_regain_code(evr_topic *topic)
+{
+    if (topic->layout->has_code && !topic->code && !evr_topic_is_unloaded(topic) &&
+        evr_layout_rebind(topic->layout, topic->type, NULL))
+        topic->code = topic->type;
+}
+
 void evr_topic_set_type(evr_bus *bus, evr_topic *topic, const evr_type *type)
 {
     if (!type)
@@ -108,6 +115,7 @@ void evr_topic_set_type(evr_bus *bus, evr_topic *topic, const evr_type *type)
     topic->type = type ? type : &topic->stand_in;
     pthread_mutex_unlock(&bus->inbox.lock);
     topic->call_each = topic->type->call_each_;
+    evr_topic_regain_code(topic);
     for (size_t i = 0; i < topic->listeners.callees.count; i++) {
         evr_listener_entry *listener = evr_listeners_at(&topic->listeners, i);
         listener->is_fast =
@@ -178,6 +186,11 @@ evr_status evr_check_payload(evr_bus *bus, const evr_topic *topic, const void *p
                               : 0;
     if (stored <= EVR_PAYLOAD_MAX && copied <= EVR_PAYLOAD_MAX)
         return EVR_OK;
+    if (stored == EVR_WIRE_UNREADABLE)
+        return EVR_REFUSE(bus, EVR_ERROR_ARGUMENT, site,
+                          "cannot %s %s: a list's count is negative, past its array or with a NULL "
+                          "pointer; or a getter threw",
+                          action, topic->layout->name);
     return EVR_REFUSE(bus, EVR_ERROR_TOO_LARGE, site,
                       "cannot %s %s: its payload is %zu bytes, and the limit is %u", action,
                       topic->layout->name, stored > copied ? stored : copied, EVR_PAYLOAD_MAX);

@@ -32,6 +32,9 @@ bool evr_topic_can_loop_over(const evr_topic *topic, const evr_listener_entry *l
 /* Has the topic use another description of its type, or with NULL its stand-in. */
 void evr_topic_set_type(evr_bus *bus, evr_topic *topic, const evr_type *type);
 
+/* Gives a topic that has lost its code (bus/payloads.h) that of its present description. */
+void evr_topic_regain_code(evr_topic *topic);
+
 static inline bool evr_topic_is_unloaded(const evr_topic *topic)
 {
     return topic->type == &topic->stand_in;

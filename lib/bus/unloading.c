@@ -15,6 +15,7 @@
 #include "bus/inbox.h"
 #include "bus/listeners.h"
 #include "bus/modules.h"
+#include "bus/payloads.h"
 #include "bus/topics.h"
 #include "evr/detail/unloading.h"
 
@@ -183,8 +184,11 @@ static void forget_types(evr_bus *bus, unloading gone)
 {
     EVR_EACH_LINK (link, bus->topics) {
         evr_topic *topic = EVR_CONTAINER_OF(link, evr_topic, in_bus);
+        if (topic->code && takes(gone, topic->code))
+            evr_topic_lose_code(bus, topic, gone.is_mapped);
         if (takes_topic(gone, topic))
             evr_topic_set_type(bus, topic, type_of_a_listener(bus, topic));
+        evr_topic_regain_code(topic);
     }
     evr_topics_forget_addresses(bus);
 }

@@ -39,12 +39,20 @@ static size_t size_of_event(const evr_topic *topic, size_t copy_size)
     return EVR_WAITING_HEAD + EVR_ROUND_UP(slack + copy_size, alignof(max_align_t));
 }
 
-static void fill(evr_waiting *waiting, evr_topic *topic, const void *payload, size_t copy_size)
+static bool needs_destroying(const evr_topic *topic)
+{
+    const evr_layout *layout = topic->layout;
+    return layout->is_indirect && (layout->has_code || evr_native_has_views(layout));
+}
+
+static bool fill(evr_waiting *waiting, evr_topic *topic, const void *payload, size_t copy_size)
 {
     const uintptr_t start = (uintptr_t)waiting;
     const uintptr_t copy = EVR_ROUND_UP(start + EVR_WAITING_HEAD, topic->layout->native_alignment);
-    *waiting = (evr_waiting){.topic = topic, .payload_offset = (uint32_t)(copy - start)};
-    evr_native_copy(topic->layout, payload, evr_waiting_payload(waiting), copy_size);
+    *waiting = (evr_waiting){.topic = topic,
+                             .payload_offset = (uint32_t)(copy - start),
+                             .owns_payload = needs_destroying(topic)};
+    return evr_native_copy(topic->layout, payload, evr_waiting_payload(waiting), copy_size);
 }
 
 evr_waiting *evr_waiting_create(evr_arena *arena, evr_topic *topic, const void *payload)
@@ -52,13 +60,17 @@ evr_waiting *evr_waiting_create(evr_arena *arena, evr_topic *topic, const void *
     EVR_KEEP_ERRNO;
     const size_t copy_size = evr_native_copy_size(topic->layout, payload);
     const size_t size = size_of_event(topic, copy_size);
-    const bool in_arena = arena && size <= ARENA_EVENT_MAX;
+    const bool in_arena = arena && size <= ARENA_EVENT_MAX && !needs_destroying(topic);
     if (in_arena && size > arena->room && !start_next_chunk(arena))
         return NULL;
     evr_waiting *waiting = in_arena ? evr_arena_take(arena, size) : malloc(size);
     if (!waiting)
         return NULL;
-    fill(waiting, topic, payload, copy_size);
+    if (!fill(waiting, topic, payload, copy_size)) {
+        EVR_ASSERT(!in_arena);
+        free(waiting);
+        return NULL;
+    }
     waiting->chunk = in_arena ? arena->current : NULL;
     return waiting;
 }
@@ -66,7 +78,7 @@ evr_waiting *evr_waiting_create(evr_arena *arena, evr_topic *topic, const void *
 evr_waiting *evr_waiting_create_input(evr_pool *pool, evr_topic *topic, const void *payload)
 {
     const size_t copy_size = evr_native_copy_size(topic->layout, payload);
-    if (size_of_event(topic, copy_size) > EVR_POOL_BLOCK_BYTES)
+    if (size_of_event(topic, copy_size) > EVR_POOL_BLOCK_BYTES || needs_destroying(topic))
         return evr_waiting_create(NULL, topic, payload);
     evr_waiting *waiting = evr_pool_take(pool);
     if (!waiting)
@@ -81,7 +93,12 @@ void evr_waiting_destroy_last(evr_arena *arena, evr_waiting *waiting)
     evr_arena_chunk *chunk = waiting->chunk;
     if (waiting->is_pooled) {
         evr_pool_give_back(waiting);
+    } else if (waiting->owns_payload && arena) {
+        waiting->next = arena->spent;
+        arena->spent = waiting;
     } else if (!chunk) {
+        if (waiting->owns_payload)
+            evr_native_destroy(waiting->topic->layout, evr_waiting_payload(waiting));
         free(waiting);
     } else if (chunk == arena->current) {
         start_chunk(arena, chunk);
@@ -94,8 +111,19 @@ void evr_waiting_destroy_last(evr_arena *arena, evr_waiting *waiting)
     }
 }
 
+bool evr_arena_destroy_spent(evr_arena *arena)
+{
+    evr_waiting *waiting = arena->spent;
+    if (!waiting)
+        return false;
+    arena->spent = waiting->next;
+    evr_waiting_destroy_last(NULL, waiting);
+    return true;
+}
+
 void evr_arena_free(evr_arena *arena)
 {
+    EVR_ASSERT(!arena->spent);
     EVR_ASSERT(!arena->current || !arena->current->users);
     free(arena->current);
     while (arena->spare) {

@@ -3,7 +3,10 @@
  * Queued events are short-lived and leave roughly in order, so they come from an arena. It hands
  * out consecutive pieces of its current chunk, and counts each chunk's events. When the last of
  * them has gone, the chunk is used again. Small inputs come from a pool. Other inputs,
- * timers and large events are allocated singly. */
+ * timers and large events are allocated singly.
+ *
+ * So is an event whose payload has to be destroyed. A destructor may use the bus, so it
+ * runs when release callbacks do: see bus/cleanup.h. */
 #ifndef EVR_BUS_WAITING_H
 #define EVR_BUS_WAITING_H
 
@@ -91,6 +94,9 @@ static inline void evr_waiting_destroy(evr_arena *arena, evr_waiting *waiting)
     if (EVR_UNLIKELY(!waiting->chunk || --waiting->chunk->users == 0))
         evr_waiting_destroy_last(arena, waiting);
 }
+
+/* Destroys the payload of one spent event, and frees it. False if there is none. */
+bool evr_arena_destroy_spent(evr_arena *arena);
 
 /* All its events must have gone. */
 void evr_arena_free(evr_arena *arena);

@@ -15,6 +15,9 @@
 /* A seed or the result of a call. A replay must make the same reads. */
 #define EVR_VALUE(name, ...) EVR_READ_(EVR_FORM_VALUE, name, 0, #__VA_ARGS__, __VA_ARGS__)
 
+/* The same for a described struct that points to nothing. In C++ EVR_VALUE does this too. */
+#define EVR_VALUE_STRUCT(name, T, ...) EVR_READ_STRUCT_(name, T, #__VA_ARGS__, __VA_ARGS__)
+
 /* A time that only grows. A replay may read it more or less often. */
 #define EVR_CLOCK(name, ...) EVR_READ_(EVR_FORM_CLOCK, name, 0, #__VA_ARGS__, __VA_ARGS__)
 
@@ -73,6 +76,13 @@ typedef struct evr_read {
     } state_;
 } evr_read;
 
+/* The same for a struct. `read` needs its name, site and result, and the rest starts as zero. */
+typedef struct evr_struct_read {
+    evr_read read;
+    const evr_type *type;
+    void *state_;
+} evr_struct_read;
+
 #ifndef EVR_BARE
 
 /* False: the result has been supplied. True: work it out, store it, and call evr_read_end. */
@@ -80,6 +90,9 @@ EVR_API bool evr_read_begin(evr_read *read);
 EVR_API void evr_read_end(evr_read *read);
 /* Ends a read that has no result, because of an exception. Does nothing for one that has ended. */
 EVR_API void evr_read_abandon(evr_read *read);
+EVR_API bool evr_struct_read_begin(evr_struct_read *read);
+EVR_API void evr_struct_read_end(evr_struct_read *read);
+EVR_API void evr_struct_read_abandon(evr_struct_read *read);
 
 /* The explicit forms of checks. `type` must stay as it is until its plug-in is unloaded. */
 EVR_API void evr_check_int(const char *name, int64_t value, const char *site);

@@ -24,12 +24,16 @@ static void prepare_input(const evr_lane *lane, evr_record *input)
 {
     evr_recorder *recorder = &evr_the_recorder;
     const evr_layout *layout = input->type->layout;
-    if (layout->has_unstored && input->type->use != EVR_TYPE_OF_AWAITED && evr_lane_is_main(lane) &&
+    if ((layout->has_unstored || layout->loses_members) &&
+        input->type->use != EVR_TYPE_OF_AWAITED && evr_lane_is_main(lane) &&
         !recorder->warned_of_input) {
         recorder->warned_of_input = true;
         warn_about(layout->name,
-                   " is an input with a pointer or a secret, so this recording cannot "
-                   "be replayed; register the type as awaited, or remove the field");
+                   layout->has_unstored
+                       ? " is an input with a pointer or a secret, so this recording cannot "
+                         "be replayed; register the type as awaited, or remove the field"
+                       : " is an input whose description leaves members out, so this recording "
+                         "cannot be replayed; list them all, or register the type as awaited");
     }
     if (input->posting.posted_ticks)
         input->posting.posted_ticks = evr_recorder_time_of(input->posting.posted_ticks);

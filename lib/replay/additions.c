@@ -93,10 +93,9 @@ bool evr_additions_can_ignore(const evr_replay *replay, evr_error *error)
         const evr_layout *layout = type->layout;
         const evr_subject subject = {NULL, layout->name};
         bool is_digested = evr_ignores(ignore, subject, NULL);
-        for (const evr_leaf *leaf = layout->leaves; leaf < layout->leaves + layout->leaf_count;
-             leaf++)
+        EVR_EACH_LEAF (leaf, layout)
             is_digested |= evr_leaf_is_compared(leaf) && leaf->tolerance == 0 &&
-                           evr_ignores(ignore, subject, leaf->name);
+                           evr_ignores(ignore, subject, leaf->path);
         if (is_digested && evr_use_is_event(type->use))
             return EVR_FAIL(
                 error, EVR_ERROR_ARGUMENT,

@@ -252,14 +252,15 @@ static bool looks_like_an_address(uint64_t bits)
 }
 
 /* NULL when the values suggest no cause. */
-static const char *hint_for(const evr_difference *difference, evr_bytes recorded, evr_bytes live)
+static const char *hint_for(const evr_difference *difference)
 {
     const evr_pair *pair = difference->pair;
     const evr_kind kind = pair->live->kind;
     if (!evr_kind_is_number(kind) || pair->widened)
         return NULL;
-    const uint64_t was = evr_wire_bits(pair->recorded, recorded, difference->element);
-    const uint64_t is = evr_wire_bits(pair->live, live, difference->element);
+    const uint64_t was =
+        evr_wire_bits(pair->recorded, difference->wires[EVR_RECORDED], difference->element);
+    const uint64_t is = evr_wire_bits(pair->live, difference->wires[EVR_LIVE], difference->element);
     if (evr_kind_is_float(kind))
         return (was > is ? was - is : is - was) <= 16 ? hint_rounding : NULL;
     return looks_like_an_address(was) && looks_like_an_address(is) ? hint_address : NULL;
@@ -273,18 +274,18 @@ static void show_rest(evr_buffer *out, evr_bytes text, size_t skipped)
     evr_buffer_add_text(out, size < left ? "..." : "");
 }
 
-static void show_value(char text[EVR_FINDING_TEXT], const evr_layout *layout, const evr_leaf *leaf,
-                       evr_bytes wire, const evr_difference *difference, size_t skipped)
+static void show_value(char text[EVR_FINDING_TEXT], const evr_difference *difference,
+                       evr_payload_side side, size_t skipped)
 {
+    const evr_leaf *leaf = side == EVR_LIVE ? difference->pair->live : difference->pair->recorded;
     evr_buffer out = {0};
     if (!leaf)
         evr_buffer_add_text(&out, "no such field");
     else if (skipped)
-        show_rest(&out, evr_wire_text(layout, leaf, wire), skipped);
-    else if (difference->element_count && evr_kind_is_number(leaf->kind))
-        evr_print_element(&out, leaf, wire, difference->element);
+        show_rest(&out, evr_wire_text(difference->layouts[side], leaf, difference->wires[side]),
+                  skipped);
     else
-        evr_print_leaf(&out, layout, leaf, wire, VALUE_SHOWN);
+        evr_print_difference_value(&out, difference, side, VALUE_SHOWN);
     if (leaf && !difference->element_count) {
         evr_buffer_add_text(&out, ", of type ");
         evr_print_leaf_type(&out, leaf);
@@ -295,25 +296,26 @@ static void show_value(char text[EVR_FINDING_TEXT], const evr_layout *layout, co
 
 /* Two long texts look alike when cut short, so the field says where they part. Returns how many
  * bytes to skip in showing them. */
-static size_t name_field(evr_finding *finding, const evr_plan *plan,
-                         const evr_difference *difference, evr_bytes recorded, evr_bytes live)
+static size_t name_field(evr_finding *finding, const evr_difference *difference)
 {
     const evr_pair *pair = difference->pair;
-    EVR_SET_TEXT(finding->field, "%s", pair->name);
-    if (!difference->element_count)
+    char name[EVR_FINDING_TEXT];
+    evr_buffer path = {0};
+    evr_print_difference_path(&path, difference, true);
+    EVR_SET_TEXT(name, "%s", evr_buffer_text(&path));
+    EVR_SET_TEXT(finding->field, "%s", evr_buffer_text(&path));
+    evr_buffer_free(&path);
+    if (difference->how != EVR_MISMATCH_VALUE || evr_kind_is_number(pair->live->kind))
         return 0;
-    if (evr_kind_is_number(pair->live->kind)) {
-        if (pair->live->count)
-            EVR_SET_TEXT(finding->field, "%s[%" PRIu32 "]", pair->name, difference->element);
-        return 0;
-    }
-    const evr_bytes was = evr_wire_text(plan->recorded, pair->recorded, recorded);
-    const evr_bytes is = evr_wire_text(plan->live, pair->live, live);
+    const evr_bytes was = evr_wire_text(difference->layouts[EVR_RECORDED], pair->recorded,
+                                        difference->wires[EVR_RECORDED]);
+    const evr_bytes is =
+        evr_wire_text(difference->layouts[EVR_LIVE], pair->live, difference->wires[EVR_LIVE]);
     size_t same = 0;
     while (same < was.size && same < is.size && was.data[same] == is.data[same])
         same++;
     if (same > VALUE_SHOWN / 8)
-        EVR_SET_TEXT(finding->field, "%s, from byte %zu", pair->name, same);
+        EVR_SET_TEXT(finding->field, "%s, from byte %zu", name, same);
     return same > VALUE_SHOWN / 2 ? same - VALUE_SHOWN / 8 : 0;
 }
 
@@ -324,8 +326,13 @@ static void list_differences(evr_buffer *out, const evr_difference *differences,
         evr_pair_explain(out, differences->pair);
         return;
     }
-    for (size_t i = 0; i < count && i < FIELDS_NAMED; i++)
-        add_named(out, i ? ", " : " in ", differences[i].pair->name);
+    evr_buffer path = {0};
+    for (size_t i = 0; i < count && i < FIELDS_NAMED; i++) {
+        evr_buffer_clear(&path);
+        evr_print_difference_path(&path, &differences[i], false);
+        add_named(out, i ? ", " : " in ", evr_buffer_text(&path));
+    }
+    evr_buffer_free(&path);
     if (count > FIELDS_NAMED)
         evr_buffer_printf(out, " and %zu more", count - FIELDS_NAMED);
 }
@@ -352,7 +359,7 @@ static void hint_at_changed_field(evr_finding *finding, const evr_plan *plan,
 static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_plan *plan)
 {
     const evr_record *expected = &replay->expected;
-    const evr_bytes recorded = expected->data, live = record->data;
+    const evr_bytes live = record->data;
     evr_difference differences[FIELDS_NAMED];
     const size_t count =
         evr_list_differences(&replay->comparator, expected, plan, live, differences, FIELDS_NAMED);
@@ -370,15 +377,15 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
     evr_buffer_add_text(&summary, " differs");
     if (expected->type->use != EVR_TYPE_OF_SCALAR || !differences->element_count)
         list_differences(&summary, differences, count);
-    const size_t skipped = name_field(&finding, plan, differences, recorded, live);
+    const size_t skipped = name_field(&finding, differences);
     EVR_SET_TEXT(finding.summary, "%s", evr_buffer_text(&summary));
     evr_buffer_free(&summary);
 
     const evr_pair *pair = differences->pair;
-    show_value(finding.expected, plan->recorded, pair->recorded, recorded, differences, skipped);
-    show_value(finding.actual, plan->live, pair->live, live, differences, skipped);
+    show_value(finding.expected, differences, EVR_RECORDED, skipped);
+    show_value(finding.actual, differences, EVR_LIVE, skipped);
     evr_screens_explain(replay, &finding, expected, record);
-    const char *hint = differences->element_count ? hint_for(differences, recorded, live) : NULL;
+    const char *hint = differences->element_count ? hint_for(differences) : NULL;
     if (!differences->element_count)
         hint_at_changed_field(&finding, plan, pair);
     else if (hint)

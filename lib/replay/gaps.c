@@ -80,9 +80,10 @@ bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *compar
     bool has_new = false;
     for (const evr_pair *pair = plan->pairs; pair < plan->pairs + plan->pair_count; pair++) {
         const bool is_new = evr_field_is_new(comparator, expected, pair);
-        const evr_gap_kind kind = !is_new       ? EVR_GAP_ONE_SIDED
-                                  : is_injected ? EVR_GAP_INPUT_FIELDS
-                                                : EVR_GAP_NEW;
+        const evr_gap_kind kind = !is_new ? EVR_GAP_ONE_SIDED
+                                  : is_injected && pair->live->kind != EVR_KIND_CASE
+                                      ? EVR_GAP_INPUT_FIELDS
+                                      : EVR_GAP_NEW;
         if ((is_new || pair->pairing == EVR_PAIR_UNVERIFIED) &&
             !evr_ignores(&comparator->selection->ignore, evr_subject_of(expected, plan->live),
                          pair->name))

@@ -10,6 +10,7 @@
 #include "replay/live.h"
 #include "replay/verdict.h"
 #include "types/convert.h"
+#include "types/decode.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -57,8 +58,7 @@ static bool end_wait_at_post(const void *payload, void *context)
     const evr_bytes live = evr_live_wire(input->replay, input->type->layout, payload);
     evr_record recorded = *input->recorded;
     recorded.data = input->wire;
-    if (!live.data || evr_next_difference(&input->replay->comparator, &recorded, input->plan, live,
-                                          &(evr_difference){0}))
+    if (!live.data || evr_payloads_differ(&input->replay->comparator, &recorded, input->plan, live))
         return false;
     evr_control_end_wait(input->replay, input->awaited_since_ticks);
     return true;
@@ -110,11 +110,14 @@ static bool inject(const arrival *input)
 {
     evr_replay *replay = input->replay;
     evr_error error = {EVR_ERROR_MEMORY, "out of memory"};
-    const void *payload = evr_plan_decode(input->plan, input->wire, &replay->native, &error);
+    void *payload = evr_plan_decode(input->plan, input->wire, &replay->native, &error);
     /* The event may outlive an in-process replay, and the recording's text does not. */
     const char *site = input->recorded->names.site;
     site = replay->options.in_process || !*site ? NULL : site;
-    if (payload && evr_bus_inject(input->bus, input->type, input->source, payload, site) == EVR_OK)
+    const bool is_injected =
+        payload && evr_bus_inject(input->bus, input->type, input->source, payload, site) == EVR_OK;
+    evr_native_destroy(input->plan->live, payload);
+    if (is_injected)
         return true;
     evr_replay_refuse(replay, "cannot inject input #%" PRIu64 " %s: %s", input->recorded->event_id,
                       input->name, error.message);
@@ -139,8 +142,9 @@ static bool hand_over_converted(arrival *input)
     evr_plan *plan = evr_convert_payload(input->plan, input->wire, !written_by_hand, &wire, &error)
                          ? evr_plan_create(input->type->layout, input->type->layout)
                          : NULL;
-    evr_list_fields(replay->channel->finding.lost_fields, EVR_FINDING_TEXT, input->name,
-                    input->plan, EVR_PAIR_GONE);
+    if (!written_by_hand)
+        evr_list_fields(replay->channel->finding.lost_fields, EVR_FINDING_TEXT, input->name,
+                        input->plan, EVR_PAIR_GONE);
     input->plan = plan;
     input->wire = evr_buffer_bytes(&wire);
     const bool taken = plan && hand_over(input);
@@ -159,6 +163,8 @@ static const evr_pair *first_unstored(const evr_plan *plan)
     for (uint32_t i = 0; i < plan->pair_count; i++) {
         const evr_leaf *recorded = plan->pairs[i].recorded, *live = plan->pairs[i].live;
         if (live && (!live->wire_size || (recorded && !recorded->wire_size)))
+            return &plan->pairs[i];
+        if (live && !plan->pairs[i].elements && live->element && live->element->has_unstored)
             return &plan->pairs[i];
     }
     return NULL;

@@ -106,10 +106,11 @@ evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type)
     evr_gap_details *gaps = replay->compares ? &replay->channel->gaps : NULL;
     if (gaps && layout->partial)
         evr_gap_list(gaps, EVR_GAP_UNLISTED, "%s", layout->name);
-    for (uint32_t i = 0; gaps && i < layout->leaf_count; i++)
-        if (!evr_leaf_is_compared(&layout->leaves[i]))
-            evr_gap_list(gaps, EVR_GAP_FIELDS, "%s.%s (%s)", layout->name, layout->leaves[i].name,
-                         reason_left_out(&layout->leaves[i]));
+    EVR_EACH_LEAF (leaf, layout)
+        if (gaps && !evr_leaf_is_compared(leaf) &&
+            (!leaf->container || evr_leaf_is_compared(leaf->container)))
+            evr_gap_list(gaps, EVR_GAP_FIELDS, "%s.%s (%s)", layout->name, leaf->path,
+                         reason_left_out(leaf));
     evr_live *live = evr_live_meet(replay, &type->slots, layout->name, NULL, type);
     if (evr_use_is_event(type->use) && live != replay->lives.items)
         select_type(replay, live, type);

@@ -415,12 +415,23 @@ static bool awaits(int file)
     return replay && evr_inputs_await_descriptor(replay, file);
 }
 
+static void refuses(const char *why)
+{
+    evr_replay *replay = evr_replay_here();
+    EVR_KEEP_ERRNO;
+    if (replay)
+        evr_replay_refuse(replay, "%s", why);
+}
+
 const evr_supplier evr_replay_supplier = {.expects_earlier_timers = expects_earlier_timers,
                                           .supplies_inputs = supplies_inputs,
                                           .serves = serves,
                                           .peeks = peeks,
+                                          .refuses = refuses,
                                           .next_wake = next_wake,
-                                          .takes_wake = takes_wake, .names_changes = names_changes, .awaits = awaits};
+                                          .takes_wake = takes_wake,
+                                          .names_changes = names_changes,
+                                          .awaits = awaits};
 
 const evr_hook_table evr_replay_hooks = {.observer = observe_general,
                                          .event = observe_event,

@@ -1,8 +1,9 @@
 /* Checks of the program's state, from any thread. */
-#include "evr/reads.h"
+#include "session/checks.h"
 
 #include "bus/modules.h"
 #include "bus/thread.h"
+#include "evr/reads.h"
 #include "stream/hooks.h"
 
 #include <stdlib.h>
@@ -45,6 +46,8 @@ static evr_type_info *renew_type(known_type *entry, const evr_type *type, const 
 {
     for (; entry; entry = entry->next) {
         if (may_be(entry, type) && evr_layout_equal(entry->info.layout, layout)) {
+            if (layout->has_code && entry->unloads != evr_unloads)
+                evr_layout_rebind(entry->info.layout, type, NULL);
             entry->unloads = evr_unloads;
             return &entry->info;
         }
@@ -75,8 +78,7 @@ static evr_type_info *add_type(known_type *_Atomic *bucket, const evr_type *type
     return rival;
 }
 
-/* NULL once the session has been told why not. */
-static evr_type_info *info_of(const evr_type *type, evr_type_use use, const char *site)
+evr_type_info *evr_known_type(const evr_type *type, evr_type_use use, const char *site)
 {
     known_type *_Atomic *bucket = &buckets[(uintptr_t)type / sizeof *type % BUCKET_COUNT];
     evr_type_info *info = find_type(atomic_load_explicit(bucket, memory_order_acquire), type);
@@ -112,7 +114,7 @@ static void check(const char *text, const evr_type *type, const void *value, evr
     record.kind = EVR_RECORD_CHECK;
     record.names.name = &name;
     record.names.site = site;
-    record.type = info_of(type, use, site);
+    record.type = evr_known_type(type, use, site);
     record.native = value;
     if (record.type)
         evr_report(&record);

@@ -67,27 +67,75 @@ bool evr_compares_field(const evr_comparator *comparator, const evr_record *expe
                         is_scalar ? NULL : pair->name);
 }
 
-bool evr_next_difference(const evr_comparator *comparator, const evr_record *expected,
-                         const evr_plan *plan, evr_bytes actual, evr_difference *difference)
+typedef struct sieve {
+    const evr_comparator *comparator;
+    const evr_record *expected;
+    const evr_plan *plan;
+    evr_difference_visitor visit;
+    void *context;
+} sieve;
+
+/* A term may also name one element, as a report does: monsters[id=17].hp. */
+static bool is_ignored_by_path(const sieve *self, const evr_difference *difference)
+{
+    const evr_ignore *ignore = &self->comparator->selection->ignore;
+    if (!ignore->count || !difference->trail.depth)
+        return false;
+    evr_buffer path = {0};
+    evr_print_difference_path(&path, difference, false);
+    const bool is_ignored =
+        !path.failed && (difference->how == EVR_MISMATCH_VALUE || difference->element_count == 1) &&
+        evr_ignores_element(ignore, evr_subject_of(self->expected, self->plan->live),
+                            evr_buffer_text(&path));
+    evr_buffer_free(&path);
+    return is_ignored;
+}
+
+static bool sift(void *context, const evr_difference *difference)
+{
+    const sieve *self = context;
+    return !evr_compares_field(self->comparator, self->expected, self->plan, difference->pair) ||
+           is_ignored_by_path(self, difference) ||
+           (self->visit && self->visit(self->context, difference));
+}
+
+bool evr_each_difference(const evr_comparator *comparator, const evr_record *expected,
+                         const evr_plan *plan, evr_bytes actual, evr_difference_visitor visit,
+                         void *context)
 {
     if (evr_compares_only_prefix(comparator, plan) && prefix_matches(plan, expected->data, actual))
-        return false;
-    while (evr_plan_next_difference(plan, expected->data, actual, difference))
-        if (evr_compares_field(comparator, expected, plan, difference->pair))
-            return true;
-    return false;
+        return true;
+    return evr_plan_compare(plan, expected->data, actual, sift,
+                            &(sieve){comparator, expected, plan, visit, context});
+}
+
+bool evr_payloads_differ(const evr_comparator *comparator, const evr_record *expected,
+                         const evr_plan *plan, evr_bytes actual)
+{
+    return !evr_each_difference(comparator, expected, plan, actual, NULL, NULL);
+}
+
+typedef struct difference_list {
+    evr_difference *items;
+    size_t count, capacity;
+} difference_list;
+
+static bool list_difference(void *context, const evr_difference *difference)
+{
+    difference_list *list = context;
+    if (list->count < list->capacity)
+        list->items[list->count] = *difference;
+    list->count++;
+    return true;
 }
 
 size_t evr_list_differences(const evr_comparator *comparator, const evr_record *expected,
                             const evr_plan *plan, evr_bytes actual, evr_difference *differences,
                             size_t capacity)
 {
-    size_t count = 0;
-    for (evr_difference next = {0}; evr_next_difference(comparator, expected, plan, actual, &next);
-         count++)
-        if (count < capacity)
-            differences[count] = next;
-    return count;
+    difference_list list = {differences, 0, capacity};
+    evr_each_difference(comparator, expected, plan, actual, list_difference, &list);
+    return list.count;
 }
 
 static evr_agreement compare_payloads(const evr_comparator *comparator, const evr_record *expected,
@@ -99,9 +147,8 @@ static evr_agreement compare_payloads(const evr_comparator *comparator, const ev
         return EVR_DIFFER;
     if (!evr_plan_update(plan, expected->type, actual->type))
         return EVR_NO_MEMORY_TO_COMPARE;
-    const bool differs =
-        !evr_plan_matches(*plan, expected->data, actual->data) &&
-        evr_next_difference(comparator, expected, *plan, actual->data, &(evr_difference){0});
+    const bool differs = !evr_plan_matches(*plan, expected->data, actual->data) &&
+                         evr_payloads_differ(comparator, expected, *plan, actual->data);
     return differs ? EVR_DIFFER_IN_FIELDS : EVR_AGREE;
 }
 

@@ -13,7 +13,7 @@
 #define EVR_STREAM_COMPARE_H
 
 #include "stream/selection.h"
-#include "types/compare.h"
+#include "types/difference.h"
 
 typedef struct evr_comparator {
     uint32_t kinds; /* a bit for each kind that is compared */
@@ -126,9 +126,13 @@ bool evr_compares_field(const evr_comparator *comparator, const evr_record *expe
 bool evr_field_is_new(const evr_comparator *comparator, const evr_record *expected,
                       const evr_pair *pair);
 
-/* As evr_plan_next_difference, for the fields that take part. */
-bool evr_next_difference(const evr_comparator *comparator, const evr_record *expected,
-                         const evr_plan *plan, evr_bytes actual, evr_difference *difference);
+/* As evr_plan_compare, for the fields that take part. */
+bool evr_each_difference(const evr_comparator *comparator, const evr_record *expected,
+                         const evr_plan *plan, evr_bytes actual, evr_difference_visitor visit,
+                         void *context);
+
+bool evr_payloads_differ(const evr_comparator *comparator, const evr_record *expected,
+                         const evr_plan *plan, evr_bytes actual);
 
 /* Returns how many there are, and stores the first `capacity`. */
 size_t evr_list_differences(const evr_comparator *comparator, const evr_record *expected,

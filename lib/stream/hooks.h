@@ -27,6 +27,8 @@ typedef struct evr_supplier {
     /* True: `read` now holds the result, `buffer` holds a blob's bytes, and the read's expression
      * is not to be evaluated. Either way the observer is told of the result afterwards. */
     bool (*serves)(evr_record *read, void *buffer, size_t capacity);
+    /* The program has made a read that no recording can supply. */
+    void (*refuses)(const char *why);
 
     /* Whether a recorded result of this poll is due, and its bits if so. It takes nothing. */
     bool (*peeks)(const char *poll, int64_t *result);

@@ -127,13 +127,25 @@ static bool rule_ignores(const evr_ignore_term *terms, size_t count, evr_subject
     return (is_named || !has_subjects) && (field_is_named || !has_fields);
 }
 
-bool evr_ignores(const evr_ignore *ignore, evr_subject subject, const char *field)
+static bool some_rule_ignores(const evr_ignore *ignore, evr_subject subject, const char *field,
+                              bool with_negated)
 {
     for (size_t first = 0, end = 0; first < ignore->count; first = end) {
-        while (end < ignore->count && ignore->items[end].rule == ignore->items[first].rule)
-            end++;
-        if (rule_ignores(&ignore->items[first], end - first, subject, field))
+        bool counts = true;
+        for (; end < ignore->count && ignore->items[end].rule == ignore->items[first].rule; end++)
+            counts &= with_negated || !ignore->items[end].syntax.negated;
+        if (counts && rule_ignores(&ignore->items[first], end - first, subject, field))
             return true;
     }
     return false;
+}
+
+bool evr_ignores(const evr_ignore *ignore, evr_subject subject, const char *field)
+{
+    return some_rule_ignores(ignore, subject, field, true);
+}
+
+bool evr_ignores_element(const evr_ignore *ignore, evr_subject subject, const char *path)
+{
+    return strlen(path) <= EVR_NAME_MAX && some_rule_ignores(ignore, subject, path, false);
 }

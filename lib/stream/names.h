@@ -87,9 +87,8 @@ static inline evr_type_info evr_type_info_of(evr_layout *layout, evr_type_use us
                                              uint64_t categories)
 {
     bool has_tolerance = false;
-    for (uint32_t i = 0; i < layout->leaf_count; i++)
-        has_tolerance |=
-            layout->leaves[i].tolerance > 0 && evr_leaf_is_compared(&layout->leaves[i]);
+    EVR_EACH_LEAF (leaf, layout)
+        has_tolerance |= leaf->tolerance > 0 && evr_leaf_is_compared(leaf);
     return (evr_type_info){.layout = layout,
                            .name_hash = evr_hash_text(layout->name),
                            .categories = categories,

@@ -47,6 +47,15 @@ static bool at_operator(evr_bytes text)
     return first == '=' || first == '<' || first == '>' || starts_with(text, "!=");
 }
 
+/* An element may be chosen by its key, as in monsters[id=17], and nothing in there is an operator.
+ * Returns the distance to the closing bracket, or 0 when no selector starts here. */
+static size_t selector_size(evr_bytes text)
+{
+    const uint8_t *end = peek(text, 0) == '[' ? memchr(text.data, ']', text.size) : NULL;
+    const size_t size = end ? (size_t)(end - text.data) : 0;
+    return size && memchr(text.data, '=', size) ? size : 0;
+}
+
 static bool at_value_end(evr_bytes text)
 {
     return starts_with(text, ",") || starts_with(text, "..");
@@ -74,7 +83,7 @@ evr_bytes evr_term_split(evr_bytes *line)
 
 bool evr_term_has_operator(evr_bytes text)
 {
-    for (; text.size; skip(&text, 1))
+    for (; text.size; skip(&text, selector_size(text) + 1))
         if (at_operator(text))
             return true;
     return false;
@@ -122,9 +131,15 @@ static bool take_glob(evr_bytes *text, bool (*ends)(evr_bytes), evr_buffer *glob
 {
     const int quote = is_quote(peek(*text, 0)) ? text->data[0] : 0;
     skip(text, quote ? 1 : 0);
-    while (text->size && (quote ? text->data[0] != quote : !ends(*text)))
+    for (size_t after_selector = SIZE_MAX; text->size;) {
+        const bool in_selector = text->size > after_selector;
+        if (quote ? text->data[0] == quote : !in_selector && ends(*text))
+            break;
+        if (!in_selector && selector_size(*text))
+            after_selector = text->size - selector_size(*text);
         if (!take_byte(text, glob, error))
             return false;
+    }
     if (!quote)
         return true;
     if (!text->size)

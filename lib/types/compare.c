@@ -1,7 +1,7 @@
 #include "types/compare.h"
 
 #include "base/escape.h"
-#include "types/layout_internal.h"
+#include "types/elements.h"
 #include "types/print.h"
 
 #include <stdlib.h>
@@ -21,6 +21,8 @@ static bool kind_holds(evr_kind live, evr_kind recorded)
 /* Its sign may change too: values are compared exactly, so any that this alters will differ. */
 static bool is_widened(const evr_leaf *recorded, const evr_leaf *live)
 {
+    if (recorded && live && live->kind == EVR_KIND_TEXT)
+        return recorded->kind == EVR_KIND_STRING || recorded->kind == EVR_KIND_CHARS;
     return recorded && live && !same_type(recorded, live) &&
            kind_holds(live->kind, recorded->kind) && live->count >= recorded->count &&
            !live->count == !recorded->count;
@@ -36,11 +38,6 @@ static evr_pairing pairing_of(const evr_leaf *recorded, const evr_leaf *live)
         return EVR_PAIR_RETYPED;
     return evr_leaf_is_compared(live) && evr_leaf_is_stored(recorded) ? EVR_PAIR_COMPARED
                                                                       : EVR_PAIR_UNVERIFIED;
-}
-
-static bool is_change(const evr_pair *pair)
-{
-    return pair->pairing == EVR_PAIR_GONE || pair->pairing == EVR_PAIR_RETYPED;
 }
 
 static bool prevents_decoding(const evr_pair *pair)
@@ -98,7 +95,7 @@ static bool prevents_digesting(const evr_pair *pair)
 {
     const evr_leaf *recorded = pair->recorded;
     if (!recorded || !evr_leaf_is_compared(recorded) || recorded->tolerance > 0)
-        return is_change(pair);
+        return evr_pair_is_change(pair);
     return pair->pairing != EVR_PAIR_COMPARED || pair->renumbered || pair->live->tolerance > 0;
 }
 
@@ -115,8 +112,8 @@ static void add_pair(evr_plan *plan, const char *name, const evr_leaf *recorded,
 {
     evr_pair *pair = &plan->pairs[plan->pair_count++];
     *pair =
-        (evr_pair){pairing_of(recorded, live),   name, recorded, live, is_widened(recorded, live),
-                   is_renumbered(recorded, live)};
+        (evr_pair){pairing_of(recorded, live),    name, recorded, live, is_widened(recorded, live),
+                   is_renumbered(recorded, live), NULL};
     /* A string that gains or loses a zero byte has another value, not another type. */
     if (pair->pairing == EVR_PAIR_RETYPED && evr_leaf_is_compared(recorded) &&
         evr_leaf_is_compared(live) && evr_layout_is_checked_text(plan->recorded) &&
@@ -125,12 +122,12 @@ static void add_pair(evr_plan *plan, const char *name, const evr_leaf *recorded,
     if (pair->pairing == EVR_PAIR_RETYPED && evr_leaf_is_compared(recorded) &&
         evr_leaf_is_compared(live) && is_checked_integer(plan->recorded) &&
         is_checked_integer(plan->live))
-        *pair = (evr_pair){EVR_PAIR_COMPARED, name, recorded, live, true, false};
+        *pair = (evr_pair){EVR_PAIR_COMPARED, name, recorded, live, true, false, NULL};
     if (recorded)
         plan->of_recorded[recorded - plan->recorded->leaves] = pair;
     plan->is_outdated |= !recorded || pair->widened || evr_pair_is_renamed(pair);
     plan->can_digest &= !prevents_digesting(pair);
-    plan->changed_count += is_change(pair);
+    plan->changed_count += evr_pair_is_change(pair);
     plan->same_wire &= same_on_wire(recorded, live) && !pair->renumbered;
     plan->can_decode &= !prevents_decoding(pair);
 }
@@ -160,27 +157,78 @@ static void claim_recorded_leaves(evr_plan *plan, bool by_former_name)
     }
 }
 
-evr_plan *evr_plan_create(const evr_layout *recorded, const evr_layout *live)
+/* A plan is one allocation, with those of its elements. This hands out its parts. */
+typedef struct plan_room {
+    evr_plan *plans;
+    evr_pair *pairs;
+    const evr_pair **links;
+} plan_room;
+
+static void take_over(evr_plan *plan, const evr_plan *elements)
 {
-    const size_t most = (size_t)recorded->leaf_count + live->leaf_count;
-    evr_plan *plan = calloc(1, sizeof *plan + most * sizeof(evr_pair) +
-                                   recorded->leaf_count * sizeof(const evr_pair *));
-    if (!plan)
-        return NULL;
+    plan->pair_count += elements->pair_count;
+    plan->changed_count += elements->changed_count;
+    plan->is_outdated |= elements->is_outdated;
+    plan->same_wire &= elements->same_wire;
+    plan->can_decode &= elements->can_decode;
+    plan->can_digest &= elements->can_digest;
+}
+
+static evr_plan *make_plan(plan_room *room, const evr_layout *recorded, const evr_layout *live)
+{
+    evr_plan *plan = room->plans++;
     *plan = (evr_plan){.recorded = recorded,
                        .live = live,
                        .same_wire = true,
                        .can_decode = true,
                        .can_digest = true,
-                       .of_recorded = (void *)&plan->pairs[most]};
+                       .of_recorded = room->links,
+                       .pairs = room->pairs};
     claim_recorded_leaves(plan, true);
     claim_recorded_leaves(plan, false);
     for (uint32_t i = 0; i < live->leaf_count; i++)
-        add_pair(plan, live->leaves[i].name, plan->pairs[i].recorded, &live->leaves[i]);
+        add_pair(plan, live->leaves[i].path, plan->pairs[i].recorded, &live->leaves[i]);
     for (uint32_t i = 0; i < recorded->leaf_count; i++)
         if (!plan->of_recorded[i])
-            add_pair(plan, recorded->leaves[i].name, &recorded->leaves[i], NULL);
+            add_pair(plan, recorded->leaves[i].path, &recorded->leaves[i], NULL);
+    plan->own_count = plan->pair_count;
+    room->pairs += plan->own_count;
+    room->links += recorded->leaf_count;
+    for (evr_pair *pair = plan->pairs; pair < plan->pairs + live->leaf_count; pair++) {
+        if (!pair->live->element || !pair->recorded || !pair->recorded->element)
+            continue;
+        pair->elements = make_plan(room, pair->recorded->element, pair->live->element);
+        take_over(plan, pair->elements);
+        plan->same_wire &= evr_elements_have_table(pair->recorded->element) ==
+                           evr_elements_have_table(pair->live->element);
+    }
     return plan;
+}
+
+static size_t count_leaves(const evr_layout *layout, size_t *containers)
+{
+    size_t count = layout->leaf_count;
+    for (uint32_t i = 0; layout->has_variable && i < layout->leaf_count; i++) {
+        if (layout->leaves[i].element) {
+            ++*containers;
+            count += count_leaves(layout->leaves[i].element, containers);
+        }
+    }
+    return count;
+}
+
+evr_plan *evr_plan_create(const evr_layout *recorded, const evr_layout *live)
+{
+    size_t plans = 1;
+    const size_t links = count_leaves(recorded, &plans);
+    const size_t pairs = links + count_leaves(live, &(size_t){0});
+    plan_room room = {.plans = calloc(1, plans * sizeof(evr_plan) + pairs * sizeof(evr_pair) +
+                                             links * sizeof(const evr_pair *))};
+    if (!room.plans)
+        return NULL;
+    room.pairs = (void *)(room.plans + plans);
+    room.links = (void *)(room.pairs + pairs);
+    return make_plan(&room, recorded, live);
 }
 
 void evr_plan_destroy(evr_plan *plan)
@@ -199,7 +247,12 @@ static const evr_pair *first_pair(const evr_plan *plan, bool (*wanted)(const evr
 
 const evr_pair *evr_plan_first_change(const evr_plan *plan)
 {
-    return first_pair(plan, is_change);
+    return first_pair(plan, evr_pair_is_change);
+}
+
+const evr_pair *evr_plan_first_undecodable(const evr_plan *plan)
+{
+    return first_pair(plan, prevents_decoding);
 }
 
 static const char *describe_change(const evr_pair *pair)
@@ -231,159 +284,4 @@ void evr_pair_explain(evr_buffer *out, const evr_pair *pair)
     } else {
         evr_buffer_printf(out, " %s", describe_change(pair));
     }
-}
-
-static bool same_bytes(evr_bytes a, evr_bytes b)
-{
-    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
-}
-
-/* Whether two numbers of one kind count as the same. */
-static bool bits_match(evr_kind kind, uint64_t a, uint64_t b, double tolerance)
-{
-    if (evr_bits_canonical(kind, a) == evr_bits_canonical(kind, b))
-        return true;
-    if (!evr_kind_is_float(kind) || tolerance <= 0 || evr_bits_are_nan(kind, a) ||
-        evr_bits_are_nan(kind, b))
-        return false;
-    const double distance = evr_bits_to_double(kind, a) - evr_bits_to_double(kind, b);
-    return distance <= tolerance && distance >= -tolerance;
-}
-
-static bool numbers_match(const evr_pair *pair, uint64_t was, uint64_t is)
-{
-    const evr_kind recorded = pair->recorded->kind, live = pair->live->kind;
-    const uint64_t stored = was;
-    if (!evr_pair_renumber(pair, &was))
-        return false;
-    if (recorded == live || was != stored)
-        return bits_match(live, was, is, pair->live->tolerance);
-    /* The recording knows a float only to its own precision. */
-    if (evr_kind_is_float(live))
-        return bits_match(recorded, was,
-                          evr_bits_from_double(recorded, evr_bits_to_double(live, is)),
-                          pair->live->tolerance);
-    return evr_bits_to_exact(recorded, was) == evr_bits_to_exact(live, is);
-}
-
-static evr_difference compare_pair(const evr_plan *plan, const evr_pair *pair, evr_bytes recorded,
-                                   evr_bytes live)
-{
-    evr_difference difference = {.pair = pair};
-    if (pair->pairing != EVR_PAIR_COMPARED)
-        return difference;
-    const evr_leaf *leaf = pair->live;
-    if (!evr_kind_is_number(leaf->kind)) {
-        const evr_bytes was = evr_wire_text(plan->recorded, pair->recorded, recorded);
-        const evr_bytes is = evr_wire_text(plan->live, leaf, live);
-        difference.element_count = !was.data != !is.data || !same_bytes(was, is);
-        return difference;
-    }
-    for (uint32_t i = 0; i < evr_leaf_elements(pair->recorded); i++) {
-        if (numbers_match(pair, evr_wire_bits(pair->recorded, recorded, i),
-                          evr_wire_bits(leaf, live, i)))
-            continue;
-        if (difference.element_count++ == 0)
-            difference.element = i;
-    }
-    return difference;
-}
-
-bool evr_plan_next_difference(const evr_plan *plan, evr_bytes recorded, evr_bytes live,
-                              evr_difference *difference)
-{
-    const evr_pair *pair = difference->pair ? difference->pair + 1 : plan->pairs;
-    for (; pair < plan->pairs + plan->pair_count; pair++) {
-        *difference = compare_pair(plan, pair, recorded, live);
-        if (difference->element_count || is_change(pair))
-            return true;
-    }
-    return false;
-}
-
-bool evr_plan_matches(const evr_plan *plan, evr_bytes recorded, evr_bytes live)
-{
-    return (plan->same_wire && same_bytes(recorded, live)) ||
-           !evr_plan_next_difference(plan, recorded, live, &(evr_difference){0});
-}
-
-static bool check_decodable(const evr_plan *plan, evr_bytes recorded, evr_error *error)
-{
-    const char *name = plan->live->name;
-    if (!plan->live->native_size)
-        return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "%.200s is not one of the program's types",
-                        name);
-    if (!plan->can_decode) {
-        evr_buffer why = {0};
-        evr_pair_explain(&why, first_pair(plan, prevents_decoding));
-        evr_error_set(error, EVR_ERROR_DESCRIPTION, "%.200s cannot be rebuilt: %s", name,
-                      evr_buffer_text(&why));
-        evr_buffer_free(&why);
-        return false;
-    }
-    return evr_wire_is_valid(plan->recorded, recorded) ||
-           EVR_FAIL(error, EVR_ERROR_FORMAT, "a recorded %.200s is damaged", name);
-}
-
-static void decode_fixed(const evr_plan *plan, const evr_pair *pair, evr_bytes recorded,
-                         uint8_t *member)
-{
-    const evr_leaf *leaf = pair->recorded;
-    if (leaf->kind == EVR_KIND_BOOL) {
-        for (uint32_t i = 0; i < leaf->wire_size; i++)
-            member[i] = recorded.data[leaf->wire_offset + i] != 0;
-    } else {
-        const size_t size = leaf->kind == EVR_KIND_CHARS
-                                ? evr_wire_text(plan->recorded, leaf, recorded).size
-                                : leaf->wire_size;
-        memcpy(member, recorded.data + leaf->wire_offset, size);
-    }
-}
-
-static bool decode_enum(const evr_pair *pair, evr_bytes recorded, uint8_t *member, evr_error *error)
-{
-    const evr_kind kind = pair->live->kind;
-    for (uint32_t i = 0; i < evr_leaf_elements(pair->live); i++) {
-        uint64_t bits = evr_wire_bits(pair->recorded, recorded, i);
-        if (!evr_pair_renumber(pair, &bits))
-            return EVR_FAIL(error, EVR_ERROR_DESCRIPTION,
-                            "field \"%.200s\" is %.200s, which the program's enum no longer has",
-                            pair->name, evr_enum_name(pair->recorded, bits));
-        evr_bits_store(kind, bits, member + (size_t)i * evr_kind_size(kind));
-    }
-    return true;
-}
-
-const void *evr_plan_decode(const evr_plan *plan, evr_bytes recorded, evr_buffer *room,
-                            evr_error *error)
-{
-    if (!check_decodable(plan, recorded, error))
-        return NULL;
-    const evr_layout *live = plan->live;
-    const size_t tail_size = recorded.size - plan->recorded->fixed_size +
-                             evr_layout_private_of(live)->variable.count * EVR_PLACE_SLACK;
-    evr_buffer_clear(room);
-    uint8_t *native =
-        evr_buffer_extend(room, tail_size + live->native_alignment + live->native_size);
-    if (!native) {
-        (void)EVR_FAIL_MEMORY(error);
-        return NULL;
-    }
-    native += (0 - (uintptr_t)native) & (live->native_alignment - 1);
-    memset(native, 0, live->native_size);
-
-    uint8_t *tail = native + live->native_size;
-    for (uint32_t i = 0; i < live->leaf_count; i++) {
-        const evr_pair *pair = &plan->pairs[i];
-        EVR_ASSERT(pair->live && pair->recorded);
-        uint8_t *member = native + pair->live->native_offset;
-        if (evr_leaf_is_variable(pair->live))
-            tail = evr_native_place(pair->live->kind, member,
-                                    evr_wire_text(plan->recorded, pair->recorded, recorded), tail);
-        else if (!pair->renumbered)
-            decode_fixed(plan, pair, recorded, member);
-        else if (!decode_enum(pair, recorded, member, error))
-            return NULL;
-    }
-    return native;
 }

@@ -18,25 +18,28 @@ typedef enum evr_pairing {
 
 typedef struct evr_pair {
     evr_pairing pairing;
-    const char *name;
-    const evr_leaf *recorded; /* NULL when only the live type has it */
-    const evr_leaf *live;     /* NULL when only the recorded type has it */
-    bool widened;             /* a larger kind of number, or a longer array */
-    bool renumbered;          /* an enumerator that both have has another number now */
+    const char *name;                /* the leaf's path */
+    const evr_leaf *recorded;        /* NULL when only the live type has it */
+    const evr_leaf *live;            /* NULL when only the recorded type has it */
+    bool widened;                    /* a larger kind of number, or a longer array */
+    bool renumbered;                 /* an enumerator that both have has another number now */
+    const struct evr_plan *elements; /* when both are containers */
 } evr_pair;
 
 /* Immutable. It borrows both layouts. */
 typedef struct evr_plan {
     const evr_layout *recorded;
     const evr_layout *live;
-    uint32_t pair_count;
+    uint32_t pair_count;          /* at every depth */
+    uint32_t own_count;           /* of the two layouts' own leaves */
     uint32_t changed_count;       /* gone or retyped: a difference in every payload */
     bool is_outdated;             /* the recorded type is not described as the live one is */
     bool same_wire;               /* the same bytes mean the same on both sides */
     bool can_decode;              /* every live leaf is stored in the recording, with its type */
     bool can_digest;              /* see evr_plan_digest */
     const evr_pair **of_recorded; /* the pair of each recorded leaf */
-    evr_pair pairs[];             /* the live leaves in order, then those that are gone */
+    /* The live leaves in order, then those that are gone, then the pairs of their elements. */
+    evr_pair *pairs;
 } evr_plan;
 
 /* Whether the live leaf holds compared values that the recorded one has no place for. */
@@ -47,6 +50,11 @@ static inline bool evr_pair_is_new(const evr_pair *pair)
             pair->live->count > pair->recorded->count);
 }
 
+static inline bool evr_pair_is_change(const evr_pair *pair)
+{
+    return pair->pairing == EVR_PAIR_GONE || pair->pairing == EVR_PAIR_RETYPED;
+}
+
 static inline bool evr_pair_is_unignored(const evr_pair *pair)
 {
     return pair->pairing == EVR_PAIR_COMPARED && !evr_leaf_is_compared(pair->recorded);
@@ -54,7 +62,7 @@ static inline bool evr_pair_is_unignored(const evr_pair *pair)
 
 static inline bool evr_pair_is_renamed(const evr_pair *pair)
 {
-    return pair->recorded && strcmp(pair->recorded->name, pair->name) != 0;
+    return pair->recorded && pair->live && strcmp(pair->recorded->name, pair->live->name) != 0;
 }
 
 /* NULL when memory runs out. */
@@ -71,28 +79,11 @@ void evr_pair_explain(evr_buffer *out, const evr_pair *pair);
  * False for an enumerator that is gone, if another of the recorded ones has taken its number. */
 bool evr_pair_renumber(const evr_pair *pair, uint64_t *bits);
 
-typedef struct evr_difference {
-    const evr_pair *pair;
-    uint32_t element;       /* the first that differs, in an array of numbers */
-    uint32_t element_count; /* how many differ; 0 when the leaf is gone or retyped */
-} evr_difference;
-
-/* Both payloads are wire forms, valid for their own layouts. Floats compare by bits, with all NaNs
- * equal, or within the tolerance. A changed type never matches. */
-bool evr_plan_matches(const evr_plan *plan, evr_bytes recorded, evr_bytes live);
-
-/* Moves `difference`, which starts as zero, to the next leaf that differs. False after the last. */
-bool evr_plan_next_difference(const evr_plan *plan, evr_bytes recorded, evr_bytes live,
-                              evr_difference *difference);
-
 /* The evr_wire_digest that this live struct would have had as the recorded type. The plan must have
  * `can_digest`: every leaf that the recorded type digests has a value in the live one. */
 uint64_t evr_plan_digest(const evr_plan *plan, const void *native);
 
-/* Rebuilds the live struct from untrusted bytes, with zeroes where no leaf is. The result is
- * aligned for the type and lies in `room` with its strings and blobs, until `room` next changes.
- * NULL, with `error` filled, for a plan that cannot decode, damaged bytes or no memory. */
-const void *evr_plan_decode(const evr_plan *plan, evr_bytes recorded, evr_buffer *room,
-                            evr_error *error);
+/* The first pair that keeps the plan from decoding, or NULL. */
+const evr_pair *evr_plan_first_undecodable(const evr_plan *plan);
 
 #endif

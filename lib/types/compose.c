@@ -25,7 +25,7 @@ static bool set_chars(evr_buffer *wire, const evr_leaf *leaf, evr_bytes text, ev
 {
     if (text.size > leaf->count)
         return EVR_FAIL(error, EVR_ERROR_TOO_LARGE,
-                        "field \"%.200s\" holds at most %u bytes, not %zu", leaf->name, leaf->count,
+                        "field \"%.200s\" holds at most %u bytes, not %zu", leaf->path, leaf->count,
                         text.size);
     memset(wire->data + leaf->wire_offset, 0, leaf->count);
     if (text.size)
@@ -41,7 +41,7 @@ static bool set_variable(evr_buffer *wire, const evr_layout *layout, const evr_l
     const size_t after = wire->size - start - old_size;
     if (text.size > EVR_PAYLOAD_MAX - start - after)
         return EVR_FAIL(error, EVR_ERROR_TOO_LARGE,
-                        "field \"%.200s\" makes the payload larger than %u bytes", leaf->name,
+                        "field \"%.200s\" makes the payload larger than %u bytes", leaf->path,
                         EVR_PAYLOAD_MAX);
     if (text.size > old_size && !evr_buffer_extend(wire, text.size - old_size))
         return EVR_FAIL_MEMORY(error);
@@ -64,10 +64,10 @@ bool evr_compose_text(evr_buffer *wire, const evr_layout *layout, const evr_leaf
     if (!leaf->wire_size || evr_kind_is_number(leaf->kind))
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "field \"%.200s\" does not store text",
                         leaf->name);
-    if (leaf->kind != EVR_KIND_BLOB && text.size && memchr(text.data, 0, text.size))
+    if (leaf->kind < EVR_KIND_BLOB && text.size && memchr(text.data, 0, text.size))
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "field \"%.200s\" is a C string, so it cannot hold a zero byte",
-                        leaf->name);
+                        leaf->path);
     return leaf->kind == EVR_KIND_CHARS ? set_chars(wire, leaf, text, error)
                                         : set_variable(wire, layout, leaf, text, error);
 }

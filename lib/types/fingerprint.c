@@ -1,7 +1,7 @@
 #include "types/fingerprint.h"
 
 #include "base/hash.h"
-#include "types/layout.h"
+#include "types/members.h"
 
 static uint64_t add_text(uint64_t hash, const char *text)
 {
@@ -17,6 +17,14 @@ static uint64_t add_enum(uint64_t hash, const evr_enum *names)
     return hash;
 }
 
+static uint64_t add_access(uint64_t hash, const evr_access_ *access)
+{
+    const uint64_t numbers[] = {access->shape,         access->traits,   access->selector_offset,
+                                access->selector_kind, access->capacity, access->value_count};
+    return evr_hash_bytes(evr_hash_bytes(hash, numbers, sizeof numbers), access->values,
+                          sizeof access->values);
+}
+
 static uint64_t add_field(uint64_t hash, const evr_field *field)
 {
     const uint64_t numbers[] = {field->kind, field->offset, field->size, field->count,
@@ -24,12 +32,14 @@ static uint64_t add_field(uint64_t hash, const evr_field *field)
     hash = evr_hash_bytes(hash, numbers, sizeof numbers);
     hash = evr_hash_bytes(hash, &field->tolerance, sizeof field->tolerance);
     hash = add_text(add_text(hash, field->name), field->former_names);
+    if (field->access_)
+        hash = add_access(hash, field->access_);
     return field->names ? add_enum(hash, field->names) : hash;
 }
 
 static bool add_type(uint64_t *hash, const evr_type *type, unsigned depth)
 {
-    if (!type || depth > EVR_NESTING_MAX || (type->field_count && !type->fields))
+    if (!type || depth > EVR_DESCRIPTION_DEPTH_MAX || (type->field_count && !type->fields))
         return false;
     const uint64_t numbers[] = {type->size, type->alignment, type->field_count, type->partial};
     *hash = evr_hash_bytes(*hash, numbers, sizeof numbers);

@@ -5,7 +5,10 @@
  * stored: each stored leaf in order, little-endian, with no padding. A char array is zero from its
  * terminator on. A string or blob is a 32-bit length there (EVR_WIRE_NULL for a NULL string), and
  * the bytes of all of them follow the fixed part, in leaf order. Pointers and secrets take no room.
- */
+ *
+ * A leaf may be a container: a list, an optional or a case. It is stored as a blob is, and its
+ * elements have a layout of their own (types/elements.h). So a layout is a tree, and a plain struct
+ * is a tree of one node. types/walk.h visits all of a stored value. */
 #ifndef EVR_TYPES_LAYOUT_H
 #define EVR_TYPES_LAYOUT_H
 
@@ -16,21 +19,33 @@
 
 enum {
     EVR_LEAVES_MAX = 65536,
-    EVR_VARIABLE_LEAVES_MAX = 4096, /* strings and blobs; finding one walks those before it */
-    EVR_NESTING_MAX = 16
+    EVR_VARIABLE_LEAVES_MAX = 4096, /* those with a length; finding one walks those before it */
+    EVR_NESTING_MAX = 16,
+    EVR_CONTAINER_DEPTH_MAX = 8
+};
+
+enum {
+    /* A flag of a list that is a map or set. Its elements are stored in the order of their keys. */
+    EVR_FIELD_UNORDERED = 8,
+    /* The flags that apply to all that a field holds. */
+    EVR_FIELD_INHERITED = EVR_FIELD_IGNORED | EVR_FIELD_SECRET
 };
 
 /* An array of numbers is one leaf. Any other array, and a nested struct, has a leaf for each part.
  */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_leaf {
-    const char *name; /* "damage", "at.x", "bricks[3].hits" */
+    const char *name; /* "damage", "at.x", "bricks[3].hits"; "" for an element that is one value */
     evr_kind kind;    /* never EVR_KIND_STRUCT */
     uint32_t count;   /* elements, or 0 when not an array; the capacity of EVR_KIND_CHARS */
     unsigned flags;   /* EVR_FIELD_*, inherited from enclosing fields */
     double tolerance;
     const evr_enum *names;
-    const char *former_names; /* whole paths, each followed by a newline; or NULL */
+    const char *former_names;         /* whole paths, each followed by a newline; or NULL */
+    const struct evr_layout *element; /* a container's */
+    const char *path;                 /* from the outermost layout: "monsters[*].hp" */
+    const struct evr_leaf *container; /* that it is in, or NULL */
+    const struct evr_leaf *next;      /* see EVR_EACH_LEAF */
     uint32_t wire_offset;
     uint32_t wire_size; /* in the fixed part; 0 when the leaf is not stored */
     uint32_t native_offset;
@@ -46,9 +61,15 @@ typedef struct evr_layout {
     uint32_t native_alignment;
     uint32_t fixed_size; /* of the wire form */
     bool partial;        /* here or in a nested type */
-    bool has_variable;   /* has strings or blobs, stored or not */
+    bool has_variable;   /* has strings, blobs or containers, stored or not */
     bool has_unstored;   /* has pointers or secrets, so it cannot be rebuilt from its wire form */
-    bool is_plain;       /* both forms are the same bytes */
+    bool has_key;        /* it is an element's, and some of its leaves are its key */
+    /* Its native form is more than leaves at offsets: see types/members.h. A C++ type that has
+     * functions to reach or copy it also `has_code`, which belongs to the module that described it.
+     */
+    bool is_indirect, has_code;
+    bool loses_members; /* it has unlisted ones that cannot be left zero in an input */
+    bool is_plain;      /* both forms are the same bytes */
     uint64_t
         signature; /* a hash of what evr_layout_save writes, but for `partial` and former names */
     /* For evr_wire_digest's fast path, which applies when the compared leaves fill the struct's
@@ -57,6 +78,11 @@ typedef struct evr_layout {
     uint32_t digest_words;
     uint64_t exponent_bits[16];
 } evr_layout;
+
+/* Loops over the leaves of an outermost layout at every depth, each container before its own. */
+#define EVR_EACH_LEAF(leaf, layout)                                                                \
+    for (const evr_leaf *leaf = (layout)->leaf_count ? (layout)->leaves : NULL; leaf;              \
+         leaf = leaf->next)
 
 static inline bool evr_leaf_is_stored(const evr_leaf *leaf)
 {
@@ -70,7 +96,20 @@ static inline bool evr_leaf_is_compared(const evr_leaf *leaf)
 
 static inline bool evr_leaf_is_variable(const evr_leaf *leaf)
 {
-    return leaf->kind == EVR_KIND_STRING || leaf->kind == EVR_KIND_BLOB;
+    return leaf->kind == EVR_KIND_STRING || leaf->kind == EVR_KIND_BLOB ||
+           leaf->kind >= EVR_KIND_TEXT;
+}
+
+/* Whether it is an element that is one value, such as a number, and not a struct. */
+static inline bool evr_layout_is_bare(const evr_layout *layout)
+{
+    return layout->leaf_count == 1 && !*layout->leaves->name;
+}
+
+/* What stands between a path and the name of a leaf inside what the path names. */
+static inline const char *evr_path_separator(const char *name)
+{
+    return *name && *name != '[' ? "." : "";
 }
 
 /* The same for layouts that store and compare payloads alike. */
@@ -87,12 +126,17 @@ static inline uint32_t evr_leaf_elements(const evr_leaf *leaf)
 
 /* These return NULL and fill `error` on failure. */
 evr_layout *evr_layout_create(const evr_type *type, evr_error *error);
-/* Takes each leaf's members up to `former_names`, and works out the rest. */
+/* Takes each leaf's members up to `element`, of which only the leaves count, and works out the
+ * rest. */
 evr_layout *evr_layout_from_leaves(const char *name, bool partial, const evr_leaf *leaves,
                                    size_t leaf_count, evr_error *error);
 /* Reads what evr_layout_save wrote. The bytes are untrusted. */
 evr_layout *evr_layout_load(evr_bytes saved, evr_error *error);
 void evr_layout_destroy(evr_layout *layout);
+
+/* Has a layout that `has_code` use that of an equal type. With NULL it uses none, and can neither
+ * encode nor rebuild until it is given some. */
+bool evr_layout_rebind(evr_layout *layout, const evr_type *type, evr_error *error);
 
 /* Everything but the native offsets and sizes, so it is the same on every machine. */
 void evr_layout_save(const evr_layout *layout, evr_buffer *out);
@@ -108,6 +152,9 @@ evr_field evr_field_of_leaf(const evr_leaf *leaf);
 
 /* NULL when there is no such leaf. */
 const evr_leaf *evr_layout_find(const evr_layout *layout, const char *name);
+
+/* Whether some leaf is named `path`, or lies inside what that names. */
+bool evr_layout_has_under(const evr_layout *layout, const char *path);
 
 /* Copies the first of a list of former names, and moves the list past it. False at its end. */
 bool evr_take_former_name(const char **list, char name[EVR_NAME_MAX + 1]);

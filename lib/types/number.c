@@ -8,9 +8,10 @@ static const struct {
     const char *name;
     uint32_t size;
 } KINDS[] = {
-    {"unknown", 0}, {"i8", 1},     {"i16", 2},  {"i32", 4},     {"i64", 8},    {"u8", 1},
-    {"u16", 2},     {"u32", 4},    {"u64", 8},  {"f32", 4},     {"f64", 8},    {"bool", 1},
-    {"chars", 0},   {"string", 0}, {"blob", 0}, {"pointer", 0}, {"struct", 0},
+    {"unknown", 0}, {"i8", 1},       {"i16", 2},  {"i32", 4},     {"i64", 8},    {"u8", 1},
+    {"u16", 2},     {"u32", 4},      {"u64", 8},  {"f32", 4},     {"f64", 8},    {"bool", 1},
+    {"chars", 0},   {"string", 0},   {"blob", 0}, {"pointer", 0}, {"struct", 0}, {"text", 0},
+    {"list", 0},    {"optional", 0}, {"case", 0},
 };
 
 const char *evr_kind_name(evr_kind kind)

@@ -31,6 +31,12 @@ static inline bool evr_kind_is_float(evr_kind kind)
     return kind == EVR_KIND_F32 || kind == EVR_KIND_F64;
 }
 
+/* Those that hold elements of a layout of their own. */
+static inline bool evr_kind_is_container(evr_kind kind)
+{
+    return kind >= EVR_KIND_LIST && kind <= EVR_KIND_CASE;
+}
+
 /* By the bits, since -ffast-math folds isnan away. */
 static inline bool evr_bits_are_nan(evr_kind kind, uint64_t bits)
 {

@@ -2,6 +2,7 @@
 
 #include "base/assertion.h"
 #include "base/escape.h"
+#include "types/walk.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -169,10 +170,52 @@ static void print_text(evr_buffer *out, evr_bytes text, size_t end)
 }
 
 static void print_value(evr_buffer *out, const evr_layout *layout, const evr_leaf *leaf,
+                        evr_bytes wire, size_t end);
+
+static void print_fields(evr_buffer *out, const evr_layout *layout, evr_bytes wire, size_t end)
+{
+    const char *before = "";
+    for (uint32_t i = 0; i < layout->leaf_count && has_room(out, end); i++) {
+        if (evr_case_is_absent(layout, &layout->leaves[i], wire))
+            continue;
+        evr_buffer_add_text(out, before);
+        evr_escape_text(out, layout->leaves[i].name);
+        evr_buffer_add_text(out, "=");
+        print_value(out, layout, &layout->leaves[i], wire, end);
+        before = " ";
+    }
+}
+
+static void print_whole_element(evr_buffer *out, const evr_layout *layout, evr_bytes wire,
+                                size_t end)
+{
+    if (evr_layout_is_bare(layout)) {
+        print_value(out, layout, layout->leaves, wire, end);
+        return;
+    }
+    evr_buffer_add_text(out, "{");
+    print_fields(out, layout, wire, end);
+    evr_buffer_add_text(out, "}");
+}
+
+static void print_container(evr_buffer *out, evr_kind kind, evr_elements elements, size_t end)
+{
+    if (kind == EVR_KIND_LIST || !elements.count)
+        evr_buffer_add_text(out, kind == EVR_KIND_LIST ? "[" : "null");
+    for (uint32_t i = 0; i < elements.count && has_room(out, end); i++) {
+        evr_buffer_add_text(out, i ? "," : "");
+        print_whole_element(out, elements.layout, evr_element_at(&elements, i), end);
+    }
+    evr_buffer_add_text(out, kind == EVR_KIND_LIST ? "]" : "");
+}
+
+static void print_value(evr_buffer *out, const evr_layout *layout, const evr_leaf *leaf,
                         evr_bytes wire, size_t end)
 {
     if (!evr_leaf_is_stored(leaf))
         evr_buffer_add_text(out, leaf->flags & EVR_FIELD_SECRET ? "<secret>" : "<pointer>");
+    else if (leaf->element)
+        print_container(out, leaf->kind, evr_wire_elements(layout, leaf, wire), end);
     else if (leaf->kind == EVR_KIND_BLOB && !evr_layout_is_checked_text(layout))
         print_blob(out, evr_wire_text(layout, leaf, wire), end);
     else if (!evr_kind_is_number(leaf->kind))
@@ -211,12 +254,15 @@ void evr_print_leaf(evr_buffer *out, const evr_layout *layout, const evr_leaf *l
 void evr_print_payload(evr_buffer *out, const evr_layout *layout, evr_bytes wire, size_t limit)
 {
     const size_t end = end_for(out, limit);
-    for (uint32_t i = 0; i < layout->leaf_count && has_room(out, end); i++) {
-        evr_buffer_add_text(out, i ? " " : "");
-        evr_escape_text(out, layout->leaves[i].name);
-        evr_buffer_add_text(out, "=");
-        print_value(out, layout, &layout->leaves[i], wire, end);
-    }
+    print_fields(out, layout, wire, end);
+    shorten(out, end, limit);
+}
+
+void evr_print_whole_element(evr_buffer *out, const evr_layout *layout, evr_bytes wire,
+                             size_t limit)
+{
+    const size_t end = end_for(out, limit);
+    print_whole_element(out, layout, wire, end);
     shorten(out, end, limit);
 }
 
@@ -240,4 +286,9 @@ void evr_print_leaf_type(evr_buffer *out, const evr_leaf *leaf)
     evr_buffer_add_text(out, leaf->kind == EVR_KIND_CHARS ? "char" : evr_kind_name(leaf->kind));
     if (leaf->count)
         evr_buffer_printf(out, "[%" PRIu32 "]", leaf->count);
+    if (leaf->element && evr_layout_is_bare(leaf->element)) {
+        evr_buffer_add_text(out, "<");
+        evr_print_leaf_type(out, leaf->element->leaves);
+        evr_buffer_add_text(out, ">");
+    }
 }

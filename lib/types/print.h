@@ -35,17 +35,21 @@ const char *evr_enum_name(const evr_leaf *leaf, uint64_t bits);
 /* One element of a number leaf, by its enumerator if it has one. */
 void evr_print_element(evr_buffer *out, const evr_leaf *leaf, evr_bytes wire, uint32_t element);
 
-/* 3, FIRE, [1,2,3], "text", null, x'00ff', <pointer> or <secret>. */
+/* 3, FIRE, [1,2,3], "text", [{id=1 hp=9}], null, x'00ff', <pointer> or <secret>. */
 void evr_print_leaf(evr_buffer *out, const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire,
                     size_t limit);
 
 /* damage=3 at.x=1.5 kind=FIRE name="a\n" */
 void evr_print_payload(evr_buffer *out, const evr_layout *layout, evr_bytes wire, size_t limit);
 
+/* One element of a container: 3, or {id=1 hp=9}. */
+void evr_print_whole_element(evr_buffer *out, const evr_layout *layout, evr_bytes wire,
+                             size_t limit);
+
 /* The first few, for a message: key, at.x, at.y; or none. */
 void evr_print_leaf_names(evr_buffer *out, const evr_layout *layout);
 
-/* A leaf's type: i32, f32[4], char[16], string. */
+/* A leaf's type: i32, f32[4], char[16], string, list, optional<i32>. */
 void evr_print_leaf_type(evr_buffer *out, const evr_leaf *leaf);
 
 #endif

@@ -2,7 +2,8 @@
  *
  *     name, partial, the number of enums, the number of leaves
  *     each enum: name, count, then each enumerator's name and zigzag value
- *     each leaf: name, kind, count, flags, the tolerance's bits, its enum counting from 1 or 0
+ *     each leaf: name, kind, count, flags, the tolerance's bits, its enum counting from 1 or 0,
+ *                and for a container the length and bytes of its elements' saved form
  *     each list of former names: its leaf counting from 1, or 0 for the type's; then the list
  */
 #include "base/hash.h"
@@ -65,6 +66,17 @@ static void write_former_names(evr_buffer *out, size_t owner, const char *list)
     write_name(out, list);
 }
 
+static void write_element(evr_buffer *out, const evr_layout *element)
+{
+    evr_buffer saved = {0};
+    if (element)
+        evr_saved_write(
+            &saved, &(evr_layout){.leaves = element->leaves, .leaf_count = element->leaf_count});
+    evr_varint_add_bytes(out, saved.data, saved.size);
+    out->failed |= saved.failed;
+    evr_buffer_free(&saved);
+}
+
 void evr_saved_write(evr_buffer *out, const evr_layout *described)
 {
     const evr_leaf *leaves = described->leaves;
@@ -85,6 +97,8 @@ void evr_saved_write(evr_buffer *out, const evr_layout *described)
         evr_varint_add(out, leaves[i].flags);
         evr_varint_add(out, evr_bits_load(EVR_KIND_F64, &leaves[i].tolerance));
         evr_varint_add(out, evr_map_get(&enums.by_address, (uintptr_t)leaves[i].names));
+        if (evr_kind_is_container(leaves[i].kind))
+            write_element(out, leaves[i].element);
     }
     write_former_names(out, 0, described->former_names);
     for (size_t i = 0; i < leaf_count; i++)
@@ -130,7 +144,8 @@ static bool read_enums(evr_layout_private *self, evr_scanner *in, uint32_t count
     return true;
 }
 
-static bool read_leaves(evr_layout_private *self, evr_scanner *in, uint32_t count)
+static bool read_leaves(evr_layout_private *self, evr_scanner *in, uint32_t count,
+                        evr_saved_elements *elements)
 {
     for (uint32_t i = 0; i < count && !in->failed; i++) {
         evr_leaf *leaf = EVR_ARRAY_PUSH(&self->leaves);
@@ -143,11 +158,17 @@ static bool read_leaves(evr_layout_private *self, evr_scanner *in, uint32_t coun
         leaf->tolerance = evr_bits_to_double(EVR_KIND_F64, evr_scan_varint(in));
         const uint32_t number = evr_scan_small(in, (uint32_t)self->enums.count);
         leaf->names = number ? &self->enums.items[number - 1] : NULL;
+        if (!evr_kind_is_container(leaf->kind))
+            continue;
+        evr_bytes *element = EVR_ARRAY_PUSH(elements);
+        if (!element)
+            return false;
+        *element = evr_scan_bytes(in);
     }
     return true;
 }
 
-bool evr_saved_read(evr_layout_private *self, evr_error *error)
+bool evr_saved_read(evr_layout_private *self, evr_saved_elements *elements, evr_error *error)
 {
     evr_scanner in = {.rest = evr_buffer_bytes(&self->saved)};
     self->layout.name = read_name(&in);
@@ -155,7 +176,7 @@ bool evr_saved_read(evr_layout_private *self, evr_error *error)
     const evr_bytes fields = in.rest;
     const uint32_t enum_count = evr_scan_small(&in, EVR_LEAVES_MAX);
     const uint32_t leaf_count = evr_scan_small(&in, EVR_LEAVES_MAX);
-    if (!read_enums(self, &in, enum_count) || !read_leaves(self, &in, leaf_count))
+    if (!read_enums(self, &in, enum_count) || !read_leaves(self, &in, leaf_count, elements))
         return EVR_FAIL_MEMORY(error);
     /* Only what digests depend on, so that a lean recording fits a type that differs otherwise. */
     self->layout.signature =

@@ -2,22 +2,24 @@
 #ifndef EVR_TYPES_WIRE_H
 #define EVR_TYPES_WIRE_H
 
-#include "types/layout.h"
+#include "types/members.h"
 
 #include <string.h>
 
 /* The general cases of the inline functions below. */
-size_t evr_wire_variable_size(const evr_layout *layout, const void *native);
+size_t evr_wire_size_general(const evr_layout *layout, const void *native);
 void evr_wire_encode_general(const evr_layout *layout, const void *native, uint8_t *wire,
                              size_t size);
 uint64_t evr_wire_digest_general(const evr_layout *layout, const void *native);
 size_t evr_native_variable_size(const evr_layout *layout, const void *native);
 void evr_native_copy_variable(const evr_layout *layout, void *copy, size_t size);
 
-/* The size of a native payload's wire form. It may be past EVR_PAYLOAD_MAX. */
+/* The size of a native payload's wire form. It may be past EVR_PAYLOAD_MAX, as
+ * EVR_WIRE_UNREADABLE is. */
 static inline size_t evr_wire_size(const evr_layout *layout, const void *native)
 {
-    return layout->fixed_size + (layout->has_variable ? evr_wire_variable_size(layout, native) : 0);
+    return layout->has_variable || layout->is_indirect ? evr_wire_size_general(layout, native)
+                                                       : layout->fixed_size;
 }
 
 /* Writes exactly `size` bytes, which evr_wire_size gave. */
@@ -30,13 +32,17 @@ static inline void evr_wire_encode(const evr_layout *layout, const void *native,
         evr_wire_encode_general(layout, native, wire, size);
 }
 
+/* Replaces the contents of `wire`. False for a payload past the limit, or without memory. */
+bool evr_wire_encode_into(evr_buffer *wire, const evr_layout *layout, const void *native);
+
 /* Whether untrusted bytes are a whole wire form. Everything that reads one relies on this. */
 bool evr_wire_is_valid(const evr_layout *layout, evr_bytes wire);
 
 /* A number leaf's element as 64 bits (types/number.h), or 0 if the leaf is not stored. */
 uint64_t evr_wire_bits(const evr_leaf *leaf, evr_bytes wire, uint32_t element);
 
-/* A char array up to its terminator, a string or a blob. `data` is NULL only for a NULL string. */
+/* A char array up to its terminator, or the bytes of a leaf with a length. `data` is NULL only for
+ * a NULL string. */
 evr_bytes evr_wire_text(const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire);
 
 /* A digest is a sum of words, each mixed with its index. Unlike a chained hash, that lets the
@@ -69,18 +75,38 @@ static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *nat
 /* The room for a copy of a native payload that owns its strings and blobs. */
 static inline size_t evr_native_copy_size(const evr_layout *layout, const void *native)
 {
-    return layout->native_size +
-           (layout->has_variable ? evr_native_variable_size(layout, native) : 0);
+    return layout->native_size + (layout->has_variable || layout->is_indirect
+                                      ? evr_native_variable_size(layout, native)
+                                      : 0);
 }
 
+/* Sets a member from a stored leaf that has no length. */
+void evr_native_set_fixed(const evr_leaf *leaf, evr_bytes wire, uint8_t *member);
+
+/* Whether it points to strings, blobs or elements that it does not own. */
+bool evr_native_has_views(const evr_layout *layout);
+
+/* False for a C++ type that has no copy constructor, and cannot be rebuilt from what is stored. */
+bool evr_native_can_copy(const evr_layout *layout);
+
 /* `copy` has that room and the type's alignment, and must not move afterwards. Blobs are aligned as
- * by malloc. */
-static inline void evr_native_copy(const evr_layout *layout, const void *native, void *copy,
+ * by malloc. Only an indirect type can fail, or call malloc or the program's code. */
+static inline bool evr_native_copy(const evr_layout *layout, const void *native, void *copy,
                                    size_t size)
 {
+    if (layout->is_indirect)
+        return evr_members_copy(layout, native, copy);
     memcpy(copy, native, layout->native_size);
     if (layout->has_variable)
         evr_native_copy_variable(layout, copy, size);
+    return true;
+}
+
+/* Ends a copy, or what evr_plan_decode gave. NULL does nothing. */
+static inline void evr_native_destroy(const evr_layout *layout, void *made)
+{
+    if (made && layout->is_indirect)
+        evr_members_destroy(layout, made);
 }
 
 #endif

@@ -80,12 +80,16 @@ MISTAKES = [
     "typedef struct { int a; struct { int x, y; }; char z; } Anon; EVR_DESCRIBE(Anon, a, x, y);",
     "typedef union { int a; double b; } Union; EVR_DESCRIBE(Union, a);",
     "typedef struct { int a; } Misspelt; EVR_DESCRIBE(Misspelt, b);",
-    "typedef struct { Vec2 a; } Bare; EVR_DESCRIBE(Bare, a);",
+    "typedef struct { struct { int x; } a; } Bare; EVR_DESCRIBE(Bare, a);",
     "typedef struct { long double a; } Long; EVR_DESCRIBE(Long, a);",
     "typedef struct { unsigned a : 3; } Bits; EVR_DESCRIBE(Bits, a);",
     "typedef struct { Plain a; } Other; EVR_DESCRIBE(Other, EVR_STRUCT(a, Vec2));",
     "typedef struct { float a; } Real; EVR_DESCRIBE(Real, EVR_ENUM(a, DamageKind));",
     "typedef struct { long a; } Number; EVR_DESCRIBE(Number, EVR_POINTER(a));",
+    "typedef struct { int *a; float n; } Count; EVR_DESCRIBE(Count, EVR_LIST(a, n), n);",
+    "typedef struct { float t; int a; } Tag; EVR_DESCRIBE(Tag, t, EVR_WHEN(a, t, 1));",
+    "typedef struct { int t, n, *a; } Two; EVR_DESCRIBE(Two, t, n, EVR_WHEN(EVR_LIST(a, n), t, 1));",
+    "typedef struct { int a; } None; EVR_DESCRIBE(None);",
     "const void *wrong_type(Plain *p) { return EVR_PAYLOAD(Vec2, p); }",
     "const void *untyped(void *p) { return EVR_PAYLOAD(Vec2, p); }",
     "const void *indirect(Vec2 *p) { return EVR_PAYLOAD(Vec2, &p); }",
@@ -99,6 +103,15 @@ MISTAKES = [
     'void check_other(Hit *h) { EVR_CHECK_STRUCT("h", Vec2, h); }',
 ]
 
+# Each with the words of the first error that it gives.
+CXX_MISTAKES = [
+    ("struct E { int a; };", "this type has no description"),
+    ("struct U { int a; }; struct E { U u[2]; }; EVR_DESCRIBE(E, u);", "E.u is of a type that evr cannot infer"),
+    ("struct B { virtual ~B(); int a; }; EVR_DESCRIBE(B, a); struct E : B { short key; bool repeat; };"
+     "EVR_DESCRIBE(E, EVR_BASE(B), key);", "E: list every member"),
+    ("struct B { int a; }; struct E : B { int b; }; EVR_DESCRIBE(E, EVR_BASE(B), b);", "must be a base class, and be described"),
+]
+
 # A struct's members, those that are listed, and whether that leaves any bytes out.
 UNIONS = [
     ("int kind; union { char key; int damage; };", "kind, key", True),
@@ -110,14 +123,25 @@ UNIONS = [
     ("double at; union { char key[5]; char more[6]; };", "at, key", True),
     ("int many[1000000]; union { char key; short pair; };", "many, key", True),
     ("U0 inner[2]; char last;", "EVR_STRUCT(inner, U0), last", True),
+    ("int t; union { char a; long b; };", "t, EVR_WHEN(a, t, 1)", True),
+    ("unsigned a : 3, b : 9;", "EVR_BITS(a)", True),
+    ("unsigned a : 3; char b;", "EVR_BITS(a)", True),
     ("int kind; char key;", "kind, key", False),
     ("int kind; union { char key; int damage; };", "kind, damage", False),
     ("double at; union { int n; float f; char c; };", "at, n", False),
     ("char a; int : 3; const bool b; void *p; volatile char c;", "a, b, p, c", False),
     ("char a; _Alignas(64) char b;", "a, b", False),
     ("char first; int many[1000000];", "first, many", False),
-    ("char a; U9 inner[3]; Quit quit;", "a, EVR_STRUCT(inner, U9), EVR_STRUCT(quit, Quit)", False),
+    ("char a; U12 inner[3]; Quit quit;", "a, EVR_STRUCT(inner, U12), EVR_STRUCT(quit, Quit)", False),
+    ("int t; union { char a; long b; };", "t, EVR_WHEN(a, t, 1), EVR_WHEN(b, t, 2, 3)", False),
+    ("U12 many[40]; char n; unsigned a : 3, b : 9;", "EVR_LIST(EVR_STRUCT(many, U12), n), n, EVR_BITS(a), EVR_BITS(b)", False),
 ]
+
+
+def used(source):
+    """In C++ a description is compiled only where it is used."""
+    names = re.findall(r"EVR_DESCRIBE\((\w+)", source)
+    return source + "".join(f" const evr_type *use_{name}(void) {{ return EVR_TYPE({name}); }}" for name in names)
 
 
 def union_source(number, members, listed):
@@ -158,9 +182,18 @@ class Describing(Case):
 
     def test_cxx_refuses_to_describe_an_anonymous_union_as_whole(self):
         for compiler in CXX:
-            source = union_source(0, *UNIONS[0][:2])
+            source = used(union_source(0, *UNIONS[0][:2]))
             refused = self.compile(compiler, source, f"-I{ROOT}/lib", "-w", "-fsyntax-only", status=1)
             self.assertIn("anonymous union", refused.stderr)
+
+    def test_a_mistake_in_cxx_gives_one_error_that_says_what_to_do(self):
+        for compiler in CXX:
+            for source, words in CXX_MISTAKES:
+                source += "void use(evr_bus *bus) { evr_register(bus, E); }"
+                refused = self.compile(compiler, source, f"-I{ROOT}/lib", "-fsyntax-only", status=1)
+                errors = re.findall(r"error: .*", refused.stderr)
+                self.assertEqual(len(errors), 1, refused.stderr)
+                self.assertIn(words, errors[0])
 
     def test_a_verdict_names_such_a_type_and_a_lean_recording_that_had_it_as_whole_replays(self):
         self.record(program("unions"))
@@ -182,7 +215,7 @@ class Describing(Case):
     def test_mistakes_are_errors_with_every_warning_off(self):
         for compiler in C + CXX:
             flags = ["-isystem", ROOT / "lib", "-w", "-fsyntax-only"]
-            errors = self.compile(compiler, "\n".join(MISTAKES), *flags, status=1).stderr
+            errors = self.compile(compiler, "\n".join(map(used, MISTAKES)), *flags, status=1).stderr
             blamed = {int(line) for line in re.findall(r"^source:(\d+):", errors, re.MULTILINE)}
             accepted = [text for line, text in enumerate(MISTAKES, 2) if line not in blamed]
             self.assertEqual(accepted, [], compiler)

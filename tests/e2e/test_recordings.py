@@ -12,7 +12,7 @@ RALLY = RECORDINGS / "breakout" / "rally.jsonl"
 
 class Recordings(TextCase):
     def test_every_sample_passes_its_committed_recordings(self):
-        for name in sorted({source.parent.name for source in ROOT.glob("samples/*/*.c")}):
+        for name in sorted({source.parent.name for source in ROOT.glob("samples/*/*.c")} | {"classic"}):
             with self.subTest(name):
                 self.evr("test", RECORDINGS / name, "--", sample(name))
 

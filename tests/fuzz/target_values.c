@@ -4,7 +4,8 @@
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/targets.h"
 #include "tests/types/specimens.h"
-#include "types/compare.h"
+#include "types/decode.h"
+#include "types/difference.h"
 #include "types/print.h"
 
 static const evr_layout *live_layout(void)

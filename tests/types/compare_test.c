@@ -1,5 +1,6 @@
 #include "tests/types/payloads.h"
-#include "types/compare.h"
+#include "types/decode.h"
+#include "types/difference.h"
 
 #include <math.h>
 
@@ -32,6 +33,19 @@ EVR_DESCRIBE(Lenient, EVR_IGNORED(hp), EVR_APPROX(speed, 0.5), EVR_SECRET(name),
 
 static const Old OLD = {10, 1.5f, "ann", {1, 2, 3, 4}};
 
+typedef struct found_differences {
+    evr_difference items[8];
+    size_t count;
+} found_differences;
+
+static bool keep_difference(void *context, const evr_difference *difference)
+{
+    found_differences *all = context;
+    assert_true(all->count < EVR_COUNT_OF(all->items));
+    all->items[all->count++] = *difference;
+    return true;
+}
+
 /* Each difference as name[first element]xcount, each other remark in brackets. */
 static const char *compared(const evr_type *old_type, const void *old, const evr_type *new_type,
                             const void *new)
@@ -40,10 +54,10 @@ static const char *compared(const evr_type *old_type, const void *old, const evr
     evr_layout *recorded = layout_of(old_type), *live = layout_of(new_type);
     evr_plan *plan = evr_plan_create(recorded, live);
     const evr_bytes was = encode(&wires[0], recorded, old), is = encode(&wires[1], live, new);
-    evr_difference found[8];
-    size_t count = 0;
-    for (evr_difference next = {0}; evr_plan_next_difference(plan, was, is, &next);)
-        found[count++] = next;
+    found_differences all = {0};
+    evr_plan_compare(plan, was, is, keep_difference, &all);
+    const evr_difference *found = all.items;
+    const size_t count = all.count;
     assert_int_equal(evr_plan_matches(plan, was, is), count == 0);
 
     evr_buffer_clear(&text);

@@ -102,7 +102,7 @@ static void a_bad_field_is_refused_by_name(void **state)
         {{.name = "b", .kind = EVR_KIND_STRUCT, .offset = 4, .size = 4}, "no description"},
         {{.name = "b", .offset = 4, .size = 4}, "no known kind"},
         {{.kind = EVR_KIND_I32, .offset = 4, .size = 4}, "no name"},
-        {{.name = "b", .kind = EVR_KIND_I32, .offset = 4, .size = 4, .flags = 8}, "unknown flags"},
+        {{.name = "b", .kind = EVR_KIND_I32, .offset = 4, .size = 4, .flags = 16}, "unknown flags"},
         {{.name = "b", .kind = EVR_KIND_I32, .offset = 4, .size = 4, .tolerance = 1},
          "only a float"},
         {{.name = "b", .kind = EVR_KIND_F32, .offset = 4, .size = 4, .tolerance = -1}, "negative"},
@@ -137,7 +137,7 @@ static void a_type_past_a_limit_is_refused(void **state)
     endless.size = EVR_PAYLOAD_MAX + 1;
     assert_refused(&endless, EVR_ERROR_TOO_LARGE, "larger than 4 MiB");
     assert_refused(EVR_TYPE(Crowd), EVR_ERROR_TOO_LARGE, "65536 fields");
-    assert_refused(EVR_TYPE(Library), EVR_ERROR_TOO_LARGE, "4096 strings and blobs");
+    assert_refused(EVR_TYPE(Library), EVR_ERROR_TOO_LARGE, "4096 strings, blobs and containers");
 }
 
 static void a_saved_layout_loads_as_the_same_type(void **state)

@@ -1,8 +1,9 @@
 #include "base/escape.h"
 #include "base/hash.h"
 #include "tests/types/payloads.h"
-#include "types/compare.h"
 #include "types/compose.h"
+#include "types/decode.h"
+#include "types/difference.h"
 #include "types/number.h"
 
 #include <math.h>

@@ -3,6 +3,7 @@
 
 #include "tools/analysis/wording/wording.h"
 #include "types/print.h"
+#include "types/walk.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/navigation/navigation.h"
 #include "viewer/panes/layout.h"
@@ -63,28 +64,55 @@ static pen *labelled(const viewer *model, pen *writer, const char *label)
     return next_item(&part, "");
 }
 
+typedef struct field_list {
+    section part;
+    pen *writer;
+    int first_line;
+    evr_buffer path;
+} field_list;
+
+/* A container of structs is shown field by field, and any other as one value. */
+static bool opens_up(const evr_value *value)
+{
+    const evr_leaf *innermost = value->leaf;
+    while (innermost->element && evr_layout_is_bare(innermost->element))
+        innermost = innermost->element->leaves;
+    return innermost->element && innermost->element->leaf_count &&
+           evr_wire_elements(value->layout, value->leaf, value->wire).count;
+}
+
+static evr_walking say_field(void *context, const evr_value *field)
+{
+    field_list *shown = context;
+    pen *writer = shown->writer;
+    if (opens_up(field) || evr_case_is_absent(field->layout, field->leaf, field->wire))
+        return EVR_WALK_ON;
+    next_item(&shown->part, " ");
+    if (writer->y - shown->first_line > FIELD_LINES_MAX) {
+        pen_text(writer, STYLE_FAINT, "and more");
+        return EVR_WALK_STOP;
+    }
+    evr_buffer_clear(&shown->path);
+    evr_print_path(&shown->path, field->trail, field->leaf);
+    evr_buffer *const value = pen_draft(writer);
+    evr_print_leaf(value, field->layout, field->leaf, field->wire, VALUE_BYTES);
+    pen_make_room(writer, (int)(shown->path.size + 1 + value->size));
+    pen_text(writer, STYLE_NAME, evr_buffer_text(&shown->path));
+    pen_text(writer, STYLE_FAINT, shown->part.roomy ? " = " : "=");
+    pen_write_draft(writer, STYLE_PLAIN, 0);
+    if (shown->part.roomy) {
+        pen_text(writer, STYLE_FAINT, "  ");
+        PEN_SAY(writer, STYLE_FAINT, evr_print_leaf_type, field->leaf);
+    }
+    return EVR_WALK_PAST;
+}
+
 static void say_fields(viewer *model, pen *writer, const evr_layout *layout, evr_bytes wire)
 {
-    section part = begin_section(model, writer, "fields");
-    const int first_line = writer->y;
-    for (const evr_leaf *leaf = layout->leaves; leaf < layout->leaves + layout->leaf_count;
-         leaf++) {
-        next_item(&part, " ");
-        if (writer->y - first_line > FIELD_LINES_MAX) {
-            pen_text(writer, STYLE_FAINT, "and more");
-            return;
-        }
-        evr_buffer *const value = pen_draft(writer);
-        evr_print_leaf(value, layout, leaf, wire, VALUE_BYTES);
-        pen_make_room(writer, (int)(strlen(leaf->name) + 1 + value->size));
-        pen_text(writer, STYLE_NAME, leaf->name);
-        pen_text(writer, STYLE_FAINT, part.roomy ? " = " : "=");
-        pen_write_draft(writer, STYLE_PLAIN, 0);
-        if (part.roomy) {
-            pen_text(writer, STYLE_FAINT, "  ");
-            PEN_SAY(writer, STYLE_FAINT, evr_print_leaf_type, leaf);
-        }
-    }
+    field_list shown = {.part = begin_section(model, writer, "fields"), .writer = writer};
+    shown.first_line = writer->y;
+    evr_walk(layout, wire, say_field, &shown);
+    evr_buffer_free(&shown.path);
 }
 
 static void say_site(viewer *model, pen *writer, evr_name_id site)

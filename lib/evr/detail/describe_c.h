@@ -64,14 +64,21 @@
  * repeat the work. Types 0 to 4 are the member's type with that many array dimensions removed.
  * `depth` counts its dimensions, and `rank` leaves out the one that is a char array's capacity. */
 #define EVR_OWN_(T, number, what) evr_field_##T##_##number##_##what
-#define EVR_STUDY_FIELD_(T, n, member, form, Named, ...)                                           \
-    typedef __typeof__(((T *)0)->member) EVR_OWN_(T, n, 0);                                        \
+#define EVR_STUDY_FIELD_(T, n, member, form, Named, flags, tolerance, former, shape, argument)     \
+    EVR_STUDY_##shape(T, n, member, form, Named, argument)
+#define EVR_STUDY_DIRECT_(T, n, member, form, Named, _)                                            \
+    EVR_STUDY_ELEMENT_(T, n, #member, ((T *)0)->member, offsetof(T, member), form, Named)
+#define EVR_STUDY_TWICE_(T, n, member, form, Named, _)                                             \
+    _Static_assert(0, #T "." #member " " EVR_NEEDS_ONE_SHAPE_);                                    \
+    EVR_STUDY_ELEMENT_(T, n, #member, 0, 0, PLAIN_, void)
+#define EVR_STUDY_ELEMENT_(T, n, name, value, offset, form, Named)                                 \
+    typedef __typeof__(value) EVR_OWN_(T, n, 0);                                                   \
     typedef EVR_PEEL_(EVR_OWN_(T, n, 0)) EVR_OWN_(T, n, 1);                                        \
     typedef EVR_PEEL_(EVR_OWN_(T, n, 1)) EVR_OWN_(T, n, 2);                                        \
     typedef EVR_PEEL_(EVR_OWN_(T, n, 2)) EVR_OWN_(T, n, 3);                                        \
     typedef EVR_PEEL_(EVR_OWN_(T, n, 3)) EVR_OWN_(T, n, 4);                                        \
     __extension__ enum {                                                                           \
-        EVR_OWN_(T, n, at) = offsetof(T, member),                                                  \
+        EVR_OWN_(T, n, at) = offset,                                                               \
         EVR_OWN_(T, n, depth) =                                                                    \
             EVR_IS_ARRAY_(EVR_OWN_(T, n, 0)) + EVR_IS_ARRAY_(EVR_OWN_(T, n, 1)) +                  \
             EVR_IS_ARRAY_(EVR_OWN_(T, n, 2)) + EVR_IS_ARRAY_(EVR_OWN_(T, n, 3)),                   \
@@ -80,13 +87,70 @@
         EVR_OWN_(T, n, rank) =                                                                     \
             EVR_OWN_(T, n, depth) - ((int)EVR_OWN_(T, n, kind) == EVR_KIND_CHARS)                  \
     };                                                                                             \
-    _Static_assert(EVR_OWN_(T, n, kind) != 0, #T "." #member " " EVR_NEEDS_##form);
+    _Static_assert(EVR_OWN_(T, n, kind) != 0, #T "." name " " EVR_NEEDS_##form);
+
+#define EVR_INTEGER_KIND_(value)                                                                   \
+    (EVR_NUMBER_KIND_(value) <= EVR_KIND_U64 ? EVR_NUMBER_KIND_(value) : 0)
+
+#define EVR_STUDY_LIST_(T, n, member, form, Named, count)                                          \
+    EVR_STUDY_ELEMENT_(T, n, #member, ((T *)0)->member[0], offsetof(T, member), form, Named)       \
+    _Static_assert(EVR_INTEGER_KIND_(((T *)0)->count), #T "." #member " " EVR_NEEDS_COUNT_);       \
+    __extension__ static const evr_access_ EVR_OWN_(T, n, access) = {                              \
+        .shape = EVR_SHAPE_LIST_,                                                                  \
+        .selector_offset = offsetof(T, count),                                                     \
+        .selector_kind = (evr_kind)EVR_NUMBER_KIND_(((T *)0)->count),                              \
+        .capacity = EVR_IS_ARRAY_(__typeof__(((T *)0)->member)) *                                  \
+                    sizeof(__typeof__(((T *)0)->member)) / sizeof(EVR_OWN_(T, n, 0))};
+
+#define EVR_STUDY_WHEN_(T, n, member, form, Named, argument)                                       \
+    EVR_STUDY_DIRECT_(T, n, member, form, Named, ~)                                                \
+    EVR_STUDY_TAG_(T, n, #member, EVR_SPREAD_ argument)
+#define EVR_STUDY_TAG_(...) EVR_STUDY_TAG_NOW_(__VA_ARGS__)
+#define EVR_STUDY_TAG_NOW_(T, n, name, tag, ...)                                                   \
+    _Static_assert(EVR_NUMBER_KIND_(((T *)0)->tag) == EVR_KIND_BOOL ||                             \
+                       EVR_INTEGER_KIND_(((T *)0)->tag),                                           \
+                   #T "." name " " EVR_NEEDS_TAG_);                                                \
+    _Static_assert(EVR_COUNT_(__VA_ARGS__) <= EVR_CASE_VALUES_MAX_,                                \
+                   #T "." name " " EVR_NEEDS_TAG_);                                                \
+    static const evr_access_ EVR_OWN_(T, n, access) = {                                            \
+        .shape = EVR_SHAPE_CASE_,                                                                  \
+        .selector_offset = offsetof(T, tag),                                                       \
+        .selector_kind = (evr_kind)EVR_NUMBER_KIND_(((T *)0)->tag),                                \
+        .value_count = EVR_COUNT_(__VA_ARGS__),                                                    \
+        .values = {__VA_ARGS__}};
+
+/* Compilers disagree about a bit-field's type, so the library works out its kind from its bits. */
+#define EVR_STUDY_BITS_(T, n, member, form, Named, _)                                              \
+    EVR_STUDY_ELEMENT_(T, n, #member,                                                              \
+                       _Generic(((T *)0)->member, _Bool                                            \
+                                : (_Bool)0, default : 0),                                          \
+                       0, form, Named)                                                             \
+    EVR_WRAPPING_BEGIN_                                                                            \
+    static bool EVR_OWN_(T, n, clear)(void *evr_owner_)                                            \
+    {                                                                                              \
+        ((T *)evr_owner_)->member = 0;                                                             \
+        const int64_t evr_below_zero_ = (int64_t)(((T *)evr_owner_)->member -= 1);                 \
+        ((T *)evr_owner_)->member = 0;                                                             \
+        return evr_below_zero_ < 0;                                                                \
+    }                                                                                              \
+    EVR_WRAPPING_END_                                                                              \
+    static const evr_access_ EVR_OWN_(T, n, access) = {.shape = EVR_SHAPE_BITS_,                   \
+                                                       .clear_bits = EVR_OWN_(T, n, clear)};
+#define EVR_WRAPPING_BEGIN_                                                                        \
+    _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wconversion\"")
+#define EVR_WRAPPING_END_ _Pragma("GCC diagnostic pop")
+
+#define EVR_ACCESS_OF_DIRECT_(T, n) NULL
+#define EVR_ACCESS_OF_TWICE_(T, n) NULL
+#define EVR_ACCESS_OF_LIST_(T, n) &EVR_OWN_(T, n, access)
+#define EVR_ACCESS_OF_WHEN_(T, n) &EVR_OWN_(T, n, access)
+#define EVR_ACCESS_OF_BITS_(T, n) &EVR_OWN_(T, n, access)
 
 #define EVR_SIZE_IF_RANK_(T, n, k) ((EVR_OWN_(T, n, rank) == k) * sizeof(EVR_OWN_(T, n, k)))
-#define EVR_FIELD_ENTRY_(T, n, member, form, Named, flags, tolerance, former)                      \
+#define EVR_FIELD_ENTRY_(T, n, member, form, Named, flags, tolerance, former, shape, _)            \
     {#member,                                                                                      \
      (evr_kind)EVR_OWN_(T, n, kind),                                                               \
-     offsetof(T, member),                                                                          \
+     EVR_OWN_(T, n, at),                                                                           \
      sizeof(EVR_OWN_(T, n, 0)),                                                                    \
      (EVR_OWN_(T, n, rank) > 0) * sizeof(EVR_OWN_(T, n, 0)) /                                      \
          (EVR_SIZE_IF_RANK_(T, n, 0) + EVR_SIZE_IF_RANK_(T, n, 1) + EVR_SIZE_IF_RANK_(T, n, 2) +   \
@@ -94,7 +158,8 @@
      flags,                                                                                        \
      tolerance,                                                                                    \
      EVR_LINKS_OF_##form(Named),                                                                   \
-     former},
+     former,                                                                                       \
+     EVR_ACCESS_OF_##shape(T, n)},
 
 #define EVR_DEFINE_TYPE_(T, name, former, fields, count, partial, mark)                            \
     static void evr_invoke_##T(evr_function evr_handler_, const void *evr_payload_,                \
@@ -107,27 +172,43 @@
     {                                                                                              \
         EVR_CALL_EACH_(evr_these_, evr_next_, evr_invoke_##T);                                     \
     }                                                                                              \
-    __attribute__((unused)) static const evr_type evr_described_##T = {name,                       \
-                                                                       sizeof(T),                  \
-                                                                       _Alignof(T),                \
-                                                                       fields,                     \
-                                                                       count,                      \
-                                                                       partial,                    \
-                                                                       evr_invoke_##T,             \
-                                                                       former,                     \
-                                                                       EVR_CALLS_VERSION_,         \
-                                                                       true,                       \
-                                                                       evr_call_each_##T,          \
-                                                                       mark,                       \
-                                                                       EVR_MARKS_ROUGHLY_,         \
-                                                                       NULL}
+    __attribute__((unused)) static const evr_type evr_described_##T = {                            \
+        name,                                                                                      \
+        sizeof(T),                                                                                 \
+        _Alignof(T),                                                                               \
+        fields,                                                                                    \
+        count,                                                                                     \
+        partial,                                                                                   \
+        evr_invoke_##T,                                                                            \
+        former,                                                                                    \
+        EVR_CALLS_VERSION_,                                                                        \
+        true,                                                                                      \
+        evr_call_each_##T,                                                                         \
+        mark,                                                                                      \
+        EVR_MARKS_ROUGHLY_,                                                                        \
+        NULL,                                                                                      \
+        {NULL, NULL, NULL, false, false}}
 
 #define EVR_DESCRIBE_(T, name, former, partial, require, ...)                                      \
+    EVR_IF_BLANK_(EVR_DESCRIBE_NOTHING_, EVR_DESCRIBE_FIELDS_, __VA_ARGS__)                        \
+    (T, name, former, partial, require, __VA_ARGS__)
+#define EVR_DESCRIBE_NOTHING_(T, name, former, ...)                                                \
+    _Static_assert(0, name ": list its members; for an event with none, use EVR_DEFINE_EMPTY");    \
+    EVR_DESCRIBE_EMPTY_(T, name, former)
+#define EVR_DESCRIBE_FIELDS_(T, name, former, partial, require, ...)                               \
     EVR_EACH_FIELD_(EVR_STUDY_FIELD_, T, __VA_ARGS__)                                              \
     require(T, __VA_ARGS__) static const evr_field evr_fields_of_##T[] = {                         \
         EVR_EACH_FIELD_(EVR_FIELD_ENTRY_, T, __VA_ARGS__)};                                        \
     EVR_DEFINE_TYPE_(T, name, former, evr_fields_of_##T, EVR_COUNT_(__VA_ARGS__), partial,         \
                      require##MARKER_(T))
+
+/* A field that is a name, or nothing, is pasted to a name that is a macro only by itself. */
+#define EVR_IF_BLANK_(yes, no, ...) EVR_IF_FIRST_BLANK_(yes, no, __VA_ARGS__, ~)
+#define EVR_IF_FIRST_BLANK_(yes, no, first, ...)                                                   \
+    EVR_IF_GROUP_(first, EVR_TAKE_NO_OF_3_, EVR_IF_NAME_BLANK_)(yes, no, first)
+#define EVR_TAKE_NO_OF_3_(yes, no, first) no
+#define EVR_IF_NAME_BLANK_(yes, no, first) EVR_SECOND_(EVR_BLANK_##first, EVR_TAKE_NO_, ~)(yes, no)
+#define EVR_BLANK_ ~, EVR_TAKE_YES_
 
 #define EVR_DESCRIBE_EMPTY_(T, name, former) EVR_DEFINE_TYPE_(T, name, former, NULL, 0, false, NULL)
 
@@ -145,14 +226,29 @@
     EVR_COUNT_MEMBERS_(T, __VA_ARGS__)                                                             \
     __extension__ _Static_assert(evr_is_complete_##T && !EVR_SAME_CLASS_(T, evr_any_union_),       \
                                  #T EVR_NEEDS_ALL_);                                               \
+    EVR_MARK_UNLISTED_(T, __VA_ARGS__)
+#define EVR_MARK_UNLISTED_(T, ...)                                                                 \
     static void evr_mark_members_of_##T(void *evr_bytes_)                                          \
     {                                                                                              \
         EVR_MARK_MEMBERS_(T, EVR_COUNT_(__VA_ARGS__), evr_bytes_);                                 \
     }
+#define EVR_UNCHECKED_(...)
 
 /* The function that each kind of `require` has defined, if any. */
 #define EVR_REQUIRE_COMPLETE_MARKER_(T) evr_mark_members_of_##T
-#define EVR_DISCARD_MARKER_(T) NULL
+#define EVR_MARK_UNLISTED_MARKER_(T) evr_mark_members_of_##T
+#define EVR_UNCHECKED_MARKER_(T) NULL
+
+/* Members cannot be counted among cases and bit-fields, so there the library looks for the rest. */
+#define EVR_CHECK_FOR_(...)                                                                        \
+    EVR_SECOND_(~EVR_EACH_FIELD_(EVR_UNCOUNTED_, ~, __VA_ARGS__), EVR_REQUIRE_COMPLETE_, ~)
+#define EVR_UNCOUNTED_(T, n, member, form, Named, flags, tolerance, former, shape, _)              \
+    EVR_UNCOUNTED_##shape
+#define EVR_UNCOUNTED_DIRECT_
+#define EVR_UNCOUNTED_LIST_
+#define EVR_UNCOUNTED_TWICE_ , EVR_MARK_UNLISTED_
+#define EVR_UNCOUNTED_WHEN_ , EVR_MARK_UNLISTED_
+#define EVR_UNCOUNTED_BITS_ , EVR_MARK_UNLISTED_
 
 typedef union evr_any_union_ {
     char unused;
@@ -195,7 +291,8 @@ typedef union evr_any_union_ {
 #define EVR_PLACE_(context, n, field) EVR_PLACE_LATER_ EVR_DISCARD_()(n, EVR_SPREAD_ context)
 #define EVR_PLACE_LATER_(n, T, ...)                                                                \
     EVR_OWN_(T, n, place) = 1 EVR_EACH_(EVR_PLUS_IF_LATER_, (T, n), __VA_ARGS__),
-#define EVR_TYPE_AT_PLACE_(T, n, field) , char(*)[EVR_OWN_(T, n, place)] : (EVR_OWN_(T, n, 0) *)0
+#define EVR_TYPE_AT_PLACE_(T, n, member, ...)                                                      \
+    , char(*)[EVR_OWN_(T, n, place)] : (__typeof__(((T *)0)->member) *)0
 #define EVR_FILLER_(context, place, field) EVR_APPLY_(EVR_FILLER_OF_, place, EVR_SPREAD_ context)
 #define EVR_FILLER_OF_(place, ...) (__typeof__(*_Generic((char(*)[place])0 __VA_ARGS__))){0},
 #define EVR_COUNT_MEMBERS_(T, ...)                                                                 \
@@ -203,8 +300,8 @@ typedef union evr_any_union_ {
         _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"") enum {                  \
         EVR_RESCAN_(EVR_EACH_(EVR_PLACE_, (T, __VA_ARGS__), __VA_ARGS__))                          \
     };                                                                                             \
-    __extension__ __attribute__((unused)) static T evr_probe_of_##T[] = {                          \
-        EVR_EACH_(EVR_FILLER_, (EVR_EACH_(EVR_TYPE_AT_PLACE_, T, __VA_ARGS__)), __VA_ARGS__) 0};   \
+    __extension__ __attribute__((unused)) static T evr_probe_of_##T[] = {EVR_EACH_(                \
+        EVR_FILLER_, (EVR_EACH_FIELD_(EVR_TYPE_AT_PLACE_, T, __VA_ARGS__)), __VA_ARGS__) 0};       \
     enum {                                                                                         \
         evr_is_complete_##T = sizeof evr_probe_of_##T > sizeof(T)                                  \
     };                                                                                             \

@@ -20,21 +20,30 @@
 #define EVR_TAKE_YES_(yes, no) yes
 #define EVR_TAKE_NO_(yes, no) no
 
-/* A listed field as: member, form, named type, flags, tolerance, former names. */
+/* A listed field as: member, form, named type, flags, tolerance, former names, shape, and the
+ * shape's argument. */
 #define EVR_PARTS_(field) EVR_IF_GROUP_(field, EVR_GROUP_PARTS_, EVR_NAME_PARTS_)(field)
 #define EVR_GROUP_PARTS_(field) EVR_SPREAD_ field
-#define EVR_NAME_PARTS_(member) member, PLAIN_, void, 0u, 0.0, ""
+#define EVR_NAME_PARTS_(member) member, PLAIN_, void, 0u, 0.0, "", DIRECT_, ~
 
 #define EVR_AMEND_(field, flag, slack, name)                                                       \
     EVR_APPLY_(EVR_AMEND_PARTS_, flag, slack, name, EVR_PARTS_(field))
-#define EVR_AMEND_PARTS_(flag, slack, name, member, form, Named, flags, tolerance, former)         \
-    (member, form, Named, (flags) | (flag), (tolerance) + (slack), former name)
+#define EVR_AMEND_PARTS_(flag, slack, name, member, form, Named, flags, tolerance, former, ...)    \
+    (member, form, Named, (flags) | (flag), (tolerance) + (slack), former name, __VA_ARGS__)
+
+/* A field has one shape. A second gets the shape TWICE_, which is an error. */
+#define EVR_RESHAPE_(field, shape, argument)                                                       \
+    EVR_APPLY_(EVR_RESHAPE_PARTS_, shape, argument, EVR_PARTS_(field))
+#define EVR_RESHAPE_PARTS_(shape, argument, member, form, Named, flags, tolerance, former, old, _) \
+    (member, form, Named, flags, tolerance, former,                                                \
+     EVR_SECOND_(EVR_IF_SHAPE_##old(shape), TWICE_, ~), argument)
+#define EVR_IF_SHAPE_DIRECT_(shape) ~, shape
 
 /* A type to describe as: type, name, former names. `text` is T as the program wrote it. */
 #define EVR_TYPE_PARTS_(T, text) EVR_IF_GROUP_(T, EVR_RENAMED_TYPE_, EVR_PLAIN_TYPE_)(T, text)
 #define EVR_PLAIN_TYPE_(T, text) T, text, ""
 #define EVR_RENAMED_TYPE_(group, text) EVR_RENAMED_PARTS_ group
-#define EVR_RENAMED_PARTS_(T, form, Named, flags, tolerance, former) T, #T, former
+#define EVR_RENAMED_PARTS_(T, form, Named, flags, tolerance, former, ...) T, #T, former
 #define EVR_DESCRIBE_LISTED_(...) EVR_DESCRIBE_(__VA_ARGS__)
 #define EVR_DEFINE_EMPTY_LISTED_(...) EVR_DEFINE_EMPTY_(__VA_ARGS__)
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a name to declare. */
@@ -45,17 +54,28 @@
     EVR_DESCRIBE_EMPTY_(T, name, former)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Calls macro(T, number, member, form, Named, flags, tolerance, former) for each listed field. */
+/* Calls macro(T, number, the field's parts...) for each listed field. */
 #define EVR_EACH_FIELD_(macro, T, ...) EVR_EACH_(EVR_ONE_FIELD_, (macro, T), __VA_ARGS__)
 #define EVR_ONE_FIELD_(context, number, field)                                                     \
     EVR_CALL_FIELD_(EVR_SPREAD_ context, number, EVR_PARTS_(field))
 #define EVR_CALL_FIELD_(...) EVR_CALL_FIELD_NOW_(__VA_ARGS__)
 #define EVR_CALL_FIELD_NOW_(macro, ...) macro(__VA_ARGS__)
 
+#ifdef __cplusplus
+#define EVR_NEEDS_NAME_ " " EVR_NEEDS_PLAIN_
+#define EVR_NEEDS_PLAIN_                                                                           \
+    "is of a type that evr cannot infer: describe each struct in it first, or give it an "         \
+    "evr::adapter; a smart pointer must not be to a base class with virtual functions"
+#else
 #define EVR_NEEDS_PLAIN_                                                                           \
     "is of a type that evr cannot infer: a struct needs EVR_STRUCT, and the rest must be "         \
-    "numbers, "                                                                                    \
-    "bool, strings, evr_blob, pointers, or arrays of those"
+    "numbers, bool, strings, evr_blob, pointers, or arrays of those"
+#endif
+#define EVR_NEEDS_ONE_SHAPE_                                                                       \
+    "can take only one of EVR_LIST, EVR_WHEN, EVR_BITS and EVR_GETTER; put the inner one in a "    \
+    "struct of its own"
+#define EVR_NEEDS_COUNT_ "needs a count that is an integer, for EVR_LIST"
+#define EVR_NEEDS_TAG_ "needs a tag that is an integer or an enum, and 1 to 8 values, for EVR_WHEN"
 #define EVR_NEEDS_ENUM_ "must be an enum or an integer, for EVR_ENUM"
 #define EVR_NEEDS_STRUCT_ "is not of the type given to EVR_STRUCT"
 #define EVR_NEEDS_POINTER_ "must be a pointer, for EVR_POINTER"

@@ -19,10 +19,16 @@
 
 #if defined EVR_CAN_CLEAR_PADDING_
 
+/* Before version 15, gcc loses its place after a loop over an array of padded structs. In a union
+ * it makes no loop, so that is used for all but structs so large that the code would be too. */
 #define EVR_MARKS_ROUGHLY_ false
 #define EVR_MARK_MEMBERS_(T, count, bytes)                                                         \
-    __builtin_memset(bytes, 1, sizeof(T));                                                         \
-    __builtin_clear_padding((EVR_UNQUALIFIED_(T) *)bytes)
+    __builtin_memset(bytes, 0xff, sizeof(T));                                                      \
+    union evr_alone_ {                                                                             \
+        EVR_UNQUALIFIED_(T) value;                                                                 \
+    };                                                                                             \
+    __builtin_clear_padding(__builtin_choose_expr(sizeof(T) <= 32768, (union evr_alone_ *)bytes,   \
+                                                  (EVR_UNQUALIFIED_(T) *)bytes))
 
 #elif defined __clang__ && __clang_major__ < 20
 

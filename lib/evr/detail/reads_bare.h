@@ -8,6 +8,8 @@
 #define EVR_READ_BYTES_(name, buffer, capacity, text, ...)                                         \
     (EVR_MENTION_(name), EVR_MENTION_(buffer), EVR_MENTION_(capacity), (__VA_ARGS__))
 
+#define EVR_READ_STRUCT_(name, T, text, ...) (EVR_MENTION_(name), (__VA_ARGS__))
+
 #define EVR_UNUSED_ __attribute__((unused))
 #define EVR_NO_CHECK_(function, ...)                                                               \
     static inline void function(EVR_UNUSED_ const char *name, __VA_ARGS__,                         \
@@ -35,6 +37,19 @@ static inline void evr_read_end(EVR_UNUSED_ evr_read *read)
 }
 
 static inline void evr_read_abandon(EVR_UNUSED_ evr_read *read)
+{
+}
+
+static inline bool evr_struct_read_begin(EVR_UNUSED_ evr_struct_read *read)
+{
+    return true;
+}
+
+static inline void evr_struct_read_end(EVR_UNUSED_ evr_struct_read *read)
+{
+}
+
+static inline void evr_struct_read_abandon(EVR_UNUSED_ evr_struct_read *read)
 {
 }
 

@@ -55,50 +55,160 @@ static std::enable_if_t<kind != 0> check(const char *name, N value, const char *
 
 #ifndef EVR_BARE
 
-/* Closes a read whose expression throws. */
+/* A read is one expression with no lambda in it, so that it can stand wherever its own expression
+ * could:
+ *
+ *     begin_read(type of the expression, ...) << (needs_value() && innermost().finish(expression))
+ *
+ * The first temporary lasts to the end of it, and closes a read whose expression throws. */
+namespace
+{
+
+struct open_read;
+
+/* From a read's beginning to just before its expression, with none of the program's code between.
+ */
+__attribute__((unused)) thread_local open_read *just_begun;
+
+template <class Result, bool = number_kind<Result>() != 0>
+struct reading;
+
 struct open_read {
-    evr_read read;
-    ~open_read()
+    bool is_live = false;
+
+    template <class Result>
+    bool finish(Result value)
     {
-        if (read.state_.open)
-            evr_read_abandon(&read);
+        static_cast<reading<Result> *>(this)->end(static_cast<Result &&>(value));
+        return true;
     }
 };
 
-template <evr_read_form form, class Idle, class Expression>
-auto read(const char *name, const char *site, Idle idle, void *buffer, size_t capacity,
-          bool uses_errno, Expression expression)
+inline bool needs_value()
 {
-    using N = decltype(expression());
-    constexpr int kind = number_kind<N>();
-    static_assert(kind != 0, "a read must give a number, an enum or bool");
-    static_assert(form != EVR_FORM_BLOB || kind <= EVR_KIND_U64,
-                  "EVR_BLOB's expression must give a count of bytes");
-    N result{};
-    const N resting = static_cast<N>(idle);
-    open_read open{{form,
-                    name,
-                    site,
-                    static_cast<evr_kind>(kind),
-                    &result,
-                    &resting,
-                    buffer,
-                    capacity,
-                    uses_errno,
-                    {}}};
-    if (evr_read_begin(&open.read)) {
-        result = expression();
-        evr_read_end(&open.read);
-    }
-    return result;
+    return just_begun->is_live;
 }
 
+inline open_read &innermost()
+{
+    return *just_begun;
+}
+
+template <class N>
+struct reading<N, true> : open_read {
+    N result{}, resting;
+    evr_read read;
+
+    template <class Idle>
+    reading(evr_read_form form, const char *name, const char *site, Idle idle, void *buffer,
+            size_t capacity, bool uses_errno)
+        : resting(static_cast<N>(idle)), read{form,       name,
+                                              site,       static_cast<evr_kind>(number_kind<N>()),
+                                              &result,    &resting,
+                                              buffer,     capacity,
+                                              uses_errno, {}}
+    {
+        is_live = evr_read_begin(&read);
+        just_begun = this;
+    }
+
+    reading(const reading &) = delete;
+    reading &operator=(const reading &) = delete;
+
+    ~reading()
+    {
+        just_begun = nullptr;
+        if (read.state_.open)
+            evr_read_abandon(&read);
+    }
+
+    void end(N value)
+    {
+        result = value;
+        evr_read_end(&read);
+    }
+
+    N operator<<(bool) const
+    {
+        return result;
+    }
+};
+
+template <class T>
+struct reading<T, false> : open_read {
+    made<T> result;
+    evr_struct_read read{};
+
+    template <class Idle>
+    reading(evr_read_form, const char *name, const char *site, Idle, void *, size_t,
+            bool uses_errno)
+    {
+        if constexpr (is_known<T>)
+            read.type = &type_of<T>;
+        read.read.name = name;
+        read.read.site = site;
+        read.read.result = result.room();
+        read.read.uses_errno = uses_errno;
+        is_live = evr_struct_read_begin(&read);
+        if (!is_live)
+            result.adopt();
+        just_begun = this;
+    }
+
+    ~reading()
+    {
+        just_begun = nullptr;
+        evr_struct_read_abandon(&read);
+    }
+
+    void end(T &&value)
+    {
+        ::new (result.room()) T(static_cast<T &&>(value));
+        result.adopt();
+        evr_struct_read_end(&read);
+    }
+
+    T operator<<(bool)
+    {
+        return result.take();
+    }
+};
+
+/* `true ? nullptr : pointer_like(expression)` has the expression's type, and does not evaluate it.
+ * Unlike decltype, it allows a lambda in there. */
+template <class Result>
+Result *pointer_like(Result)
+{
+    return nullptr;
+}
+
+template <evr_read_form form, class Result, class Idle>
+reading<Result> begin_read(Result *, const char *name, const char *site, Idle idle, void *buffer,
+                           size_t capacity, bool uses_errno)
+{
+    constexpr int kind = number_kind<Result>();
+    static_assert(kind != 0 ||
+                      (form == EVR_FORM_VALUE && std::is_class_v<Result> && is_known<Result>),
+                  "a read must give a number, an enum or bool; EVR_VALUE may also give a described "
+                  "struct, a string or a container");
+    static_assert(form != EVR_FORM_BLOB || kind <= EVR_KIND_U64,
+                  "EVR_BLOB's expression must give a count of bytes");
+    return {form, name, site, idle, buffer, capacity, uses_errno};
+}
+
+} // namespace
+
+#define EVR_READ_WITH_(form, name, idle, buffer, capacity, text, ...)                              \
+    (::evr_detail::begin_read<form>(true ? nullptr : ::evr_detail::pointer_like((__VA_ARGS__)),    \
+                                    name, EVR_SITE, idle, buffer, capacity,                        \
+                                    EVR_MENTIONS_ERRNO_(text))                                     \
+     << (::evr_detail::needs_value() && ::evr_detail::innermost().finish((__VA_ARGS__))))
 #define EVR_READ_(form, name, idle, text, ...)                                                     \
-    ::evr_detail::read<form>(name, EVR_SITE, idle, nullptr, 0, EVR_MENTIONS_ERRNO_(text),          \
-                             [&] { return (__VA_ARGS__); })
+    EVR_READ_WITH_(form, name, idle, nullptr, 0, text, __VA_ARGS__)
 #define EVR_READ_BYTES_(name, buffer, capacity, text, ...)                                         \
-    ::evr_detail::read<EVR_FORM_BLOB>(name, EVR_SITE, 0, buffer, capacity,                         \
-                                      EVR_MENTIONS_ERRNO_(text), [&] { return (__VA_ARGS__); })
+    EVR_READ_WITH_(EVR_FORM_BLOB, name, 0, buffer, capacity, text, __VA_ARGS__)
+#define EVR_READ_STRUCT_(name, T, text, ...)                                                       \
+    EVR_READ_(EVR_FORM_VALUE, name, 0, text, static_cast<T>((__VA_ARGS__)))
 
 #endif
 

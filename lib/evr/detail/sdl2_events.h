@@ -46,9 +46,14 @@ typedef struct evr_sdl_pointing_ {
 } evr_sdl_pointing_;
 
 /* Only the members that SDL has for padding are left out, so a verdict need not call it partial. */
+#ifdef __cplusplus
 #define EVR_SDL_DESCRIBE_AS_(T, name, ...)                                                         \
-    EVR_DESCRIBE_(T, name, "", false, EVR_DISCARD_, EVR_ENUM(type, SDL_EventType), __VA_ARGS__,    \
+    EVR_DESCRIBE_ANY_(inline, 0, name, T, EVR_ENUM(type, SDL_EventType), __VA_ARGS__, timestamp)
+#else
+#define EVR_SDL_DESCRIBE_AS_(T, name, ...)                                                         \
+    EVR_DESCRIBE_(T, name, "", false, EVR_UNCHECKED_, EVR_ENUM(type, SDL_EventType), __VA_ARGS__,  \
                   timestamp)
+#endif
 #define EVR_SDL_DESCRIBE_(T, ...) EVR_SDL_DESCRIBE_AS_(T, #T, __VA_ARGS__)
 
 EVR_DESCRIBE(SDL_CommonEvent, EVR_ENUM(type, SDL_EventType), timestamp);

@@ -4,9 +4,11 @@
 
 #include "store/rows.h"
 
-/* Appends one CREATE VIEW statement. An event type's view starts with `id`, and a check type's with
- * `id`, `frame` and `name`. A field whose name is taken gets a suffix, as in id_2. When a type has
- * too many fields for a view, the rest are left to a last column, `payload`, the whole wire form.
+/* Appends the CREATE VIEW statements of a type: its own, and then one for the elements of each list
+ * and long array, which is named like "event_World.monsters" and has their `position`. An event
+ * type's view starts with `id`, and a check type's with `id`, `frame` and `name`. A field whose
+ * name is taken gets a suffix, as in id_2. When a type has too many fields for a view, the rest are
+ * left to a last column, `payload`, the whole wire form.
  */
 void evr_views_sql(const evr_layout *layout, evr_type_id type, evr_type_use use,
                    const char *view_name, evr_buffer *sql);

@@ -18,6 +18,7 @@
 #include <stdlib.h>
 
 #define CREATE_VIEW "CREATE VIEW "
+#define CREATE_TEMP_VIEW "CREATE TEMP VIEW "
 
 enum {
     STEPS_PER_TICK = 20000
@@ -34,19 +35,26 @@ struct evr_query {
     evr_error error;
 };
 
-/* A temporary view hides the stored view of the same name. */
-static bool define_view(evr_database *database, const char *create_view)
+/* A temporary view hides the stored view of the same name. Moves `*text` past the statement. */
+static bool define_next_view(evr_database *database, const char **text)
 {
-    const char *definition = create_view + strlen(CREATE_VIEW);
-    char *sql = sqlite3_mprintf("CREATE TEMP VIEW %s", definition);
+    const char *definition = *text + strlen(CREATE_VIEW), *tail = NULL;
+    char *sql = sqlite3_mprintf(CREATE_TEMP_VIEW "%s", definition);
     sqlite3_stmt *statement = NULL;
     const int result =
-        sql ? sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL) : SQLITE_NOMEM;
+        sql ? sqlite3_prepare_v2(database->handle, sql, -1, &statement, &tail) : SQLITE_NOMEM;
     const bool defined = evr_database_check(database, result) &&
                          evr_database_check(database, sqlite3_step(statement));
+    if (defined)
+        *text = definition + ((size_t)(tail - sql) - strlen(CREATE_TEMP_VIEW));
     sqlite3_finalize(statement);
     sqlite3_free(sql);
     return defined;
+}
+
+static bool define_view(evr_database *database, const char *create_view)
+{
+    return define_next_view(database, &create_view);
 }
 
 static bool define_type_view(evr_database *database, const evr_type_info *type)
@@ -63,7 +71,9 @@ static bool define_type_view(evr_database *database, const evr_type_info *type)
     const char *create_view = evr_buffer_text(&sql);
     const bool has_sql = sql.size && !sql.failed;
     sqlite3_reset(row);
-    const bool defined = has_sql ? define_view(database, create_view) : EVR_NO_MEMORY(database);
+    bool defined = has_sql || EVR_NO_MEMORY(database);
+    for (; defined && *create_view; create_view += strspn(create_view, "\n"))
+        defined = define_next_view(database, &create_view);
     evr_buffer_free(&sql);
     return defined;
 }

@@ -4,6 +4,7 @@
 #include "stream/runs.h"
 #include "tools/analysis/wording/wording.h"
 #include "types/print.h"
+#include "types/walk.h"
 
 static void write_element(evr_json *json, const char *key, const evr_leaf *leaf, uint64_t bits,
                           const evr_json_spelling *spelling)
@@ -15,13 +16,47 @@ static void write_element(evr_json *json, const char *key, const evr_leaf *leaf,
         spelling->number(json, key, leaf->kind, bits);
 }
 
-const evr_json_spelling evr_report_spelling = {evr_json_number, evr_json_text, evr_json_hex};
+const evr_json_spelling evr_report_spelling = {evr_json_number, evr_json_text, evr_json_hex, false,
+                                               0};
+
+bool evr_json_brackets_element(const evr_leaf *container)
+{
+    const evr_leaf *only =
+        evr_layout_is_bare(container->element) ? container->element->leaves : NULL;
+    return container->kind == EVR_KIND_LIST ||
+           (only && (!only->wire_size || only->kind == EVR_KIND_STRING ||
+                     only->kind == EVR_KIND_OPTIONAL || only->kind == EVR_KIND_CASE));
+}
+
+static void write_container(evr_json *json, const char *key, const evr_leaf *leaf,
+                            evr_elements elements, const evr_json_spelling *spelling)
+{
+    if (!elements.count && leaf->kind != EVR_KIND_LIST) {
+        evr_json_null(json, key);
+        return;
+    }
+    const bool has_brackets = evr_json_brackets_element(leaf);
+    if (has_brackets)
+        evr_json_array(json, key);
+    for (uint32_t i = 0; i < elements.count; i++) {
+        const evr_layout *layout = elements.layout;
+        const evr_bytes wire = evr_element_at(&elements, i);
+        if (evr_layout_is_bare(layout))
+            evr_json_leaf(json, has_brackets ? NULL : key, layout, layout->leaves, wire, spelling);
+        else
+            evr_json_fields(json, has_brackets ? NULL : key, layout, wire, spelling);
+    }
+    if (has_brackets)
+        evr_json_end(json);
+}
 
 void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, const evr_leaf *leaf,
                    evr_bytes wire, const evr_json_spelling *spelling)
 {
     if (!leaf->wire_size) {
         evr_json_null(json, key);
+    } else if (leaf->element) {
+        write_container(json, key, leaf, evr_wire_elements(layout, leaf, wire), spelling);
     } else if (!evr_kind_is_number(leaf->kind)) {
         const evr_bytes text = evr_wire_text(layout, leaf, wire);
         if (leaf->kind == EVR_KIND_BLOB)
@@ -40,14 +75,26 @@ void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, co
     }
 }
 
-/* Each leaf is a member, such as "at.x". */
+bool evr_json_has_leaf(const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire,
+                       const evr_json_spelling *spelling)
+{
+    return (leaf->wire_size || !spelling->omits_unstored) &&
+           !(leaf->flags & spelling->omitted_flags) && !evr_case_is_absent(layout, leaf, wire);
+}
+
+void evr_json_fields(evr_json *json, const char *key, const evr_layout *layout, evr_bytes wire,
+                     const evr_json_spelling *spelling)
+{
+    evr_json_object(json, key);
+    for (const evr_leaf *leaf = layout->leaves; leaf < layout->leaves + layout->leaf_count; leaf++)
+        if (evr_json_has_leaf(layout, leaf, wire, spelling))
+            evr_json_leaf(json, leaf->name, layout, leaf, wire, spelling);
+    evr_json_end(json);
+}
+
 static void add_payload(evr_json *json, const evr_layout *layout, evr_bytes wire)
 {
-    evr_json_object(json, "fields");
-    for (uint32_t i = 0; i < layout->leaf_count; i++)
-        evr_json_leaf(json, layout->leaves[i].name, layout, &layout->leaves[i], wire,
-                      &evr_report_spelling);
-    evr_json_end(json);
+    evr_json_fields(json, "fields", layout, wire, &evr_report_spelling);
 }
 
 void evr_json_name(evr_json *json, const char *key, evr_recording *recording, evr_name_id name)

@@ -10,6 +10,8 @@ typedef struct evr_json_spelling {
     void (*number)(evr_json *json, const char *key, evr_kind kind, uint64_t bits);
     void (*text)(evr_json *json, const char *key, evr_bytes text);
     void (*blob)(evr_json *json, const char *key, evr_bytes bytes);
+    bool omits_unstored;
+    unsigned omitted_flags; /* fields with any of these are left out */
 } evr_json_spelling;
 
 /* As json.h writes them, with a blob in hex. */
@@ -18,6 +20,16 @@ extern const evr_json_spelling evr_report_spelling;
 /* An enum is its enumerator if it has one, and what is not stored is null. */
 void evr_json_leaf(evr_json *json, const char *key, const evr_layout *layout, const evr_leaf *leaf,
                    evr_bytes wire, const evr_json_spelling *spelling);
+
+/* An object with a member, such as "at.x", for each leaf that evr_json_has_leaf accepts. */
+void evr_json_fields(evr_json *json, const char *key, const evr_layout *layout, evr_bytes wire,
+                     const evr_json_spelling *spelling);
+bool evr_json_has_leaf(const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire,
+                       const evr_json_spelling *spelling);
+
+/* A list is an array. An optional or a case is null or its element, which stands in an array too if
+ * it could itself be null. */
+bool evr_json_brackets_element(const evr_leaf *container);
 
 /* Name 0 and id 0 are null. */
 void evr_json_name(evr_json *json, const char *key, evr_recording *recording, evr_name_id name);

@@ -279,10 +279,9 @@ static void write_type(evr_json *json, evr_recording *recording, const evr_type_
     evr_json_bool(json, "awaited", type->use == EVR_TYPE_OF_AWAITED);
     evr_json_bool(json, "partial", type->layout->partial);
     evr_json_array(json, "fields");
-    for (uint32_t i = 0; i < type->layout->leaf_count; i++) {
-        const evr_leaf *leaf = &type->layout->leaves[i];
+    EVR_EACH_LEAF (leaf, type->layout) {
         evr_json_object(json, NULL);
-        evr_json_string(json, "name", leaf->name);
+        evr_json_string(json, "name", leaf->path);
         evr_json_string(json, "kind", evr_kind_name(leaf->kind));
         evr_json_id(json, "count", leaf->count);
         evr_json_end(json);

@@ -80,7 +80,7 @@ static void add_field_name(evr_buffer *out, const char *field)
     for (const char *index; (index = strchr(field, '['));) {
         evr_escape(out, (evr_bytes){(const uint8_t *)field, (size_t)(index - field)});
         evr_buffer_add_text(out, "[*");
-        field = index + 1 + strspn(index + 1, "0123456789");
+        field = index + 1 + strspn(index + 1, "*0123456789");
     }
     evr_escape_text(out, field);
 }
@@ -137,7 +137,7 @@ evr_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *con
 static void describe_leaf(evr_buffer *out, const evr_leaf *leaf)
 {
     evr_print_leaf_type(out, leaf);
-    if (leaf->flags)
+    if (leaf->flags & EVR_FIELD_INHERITED)
         evr_buffer_add_text(out, leaf->flags & EVR_FIELD_SECRET ? ", secret" : ", ignored");
     if (leaf->tolerance > 0)
         evr_buffer_printf(out, ", within %g", leaf->tolerance);
@@ -155,10 +155,11 @@ static evr_change *list_pair(const evr_tally *tally, const evr_tally_context *co
                               ? evr_tally_count(tally, context, EVR_CHANGE_RENAMED, field, 0)
                               : NULL;
     for (size_t i = 0; renamed && i < 2; i++)
-        add_field_name(&renamed->values[i], leaves[i]->name);
-    const bool is_same =
-        leaves[0]->kind == leaves[1]->kind && leaves[0]->count == leaves[1]->count &&
-        leaves[0]->flags == leaves[1]->flags && leaves[0]->tolerance == leaves[1]->tolerance;
+        add_field_name(&renamed->values[i], leaves[i]->path);
+    const bool is_same = leaves[0]->kind == leaves[1]->kind &&
+                         leaves[0]->count == leaves[1]->count &&
+                         !((leaves[0]->flags ^ leaves[1]->flags) & EVR_FIELD_INHERITED) &&
+                         leaves[0]->tolerance == leaves[1]->tolerance;
     evr_change *redescribed =
         is_same ? NULL : evr_tally_count(tally, context, EVR_CHANGE_REDESCRIBED, field, 0);
     for (size_t i = 0; redescribed && i < 2; i++)
@@ -249,33 +250,42 @@ static const evr_plan *plan_for(evr_tally *tally, const evr_tally_context *conte
 }
 
 /* A field that is gone or retyped has been listed as structure. */
-static bool next_value_change(const evr_tally_context *context, const evr_plan *plan,
-                              const evr_record pair[2], evr_difference *difference)
+static bool is_structure(void *unused, const evr_difference *difference)
 {
-    while (plan && evr_next_difference(context->comparator, &pair[EVR_OLD], plan,
-                                       pair[EVR_NEW].data, difference))
-        if (difference->element_count)
-            return true;
-    return false;
+    (void)unused;
+    return difference->how == EVR_MISMATCH_TYPE;
 }
 
 static bool agree(evr_tally *tally, const evr_tally_context *context, size_t old, size_t new)
 {
     const evr_record pair[] = {record_at(tally, EVR_OLD, old), record_at(tally, EVR_NEW, new)};
-    return same_manner(&pair[EVR_OLD], &pair[EVR_NEW]) &&
-           !next_value_change(context, plan_for(tally, context, pair), pair, &(evr_difference){0});
+    if (!same_manner(&pair[EVR_OLD], &pair[EVR_NEW]))
+        return false;
+    const evr_plan *plan = plan_for(tally, context, pair);
+    return !plan || evr_each_difference(context->comparator, &pair[EVR_OLD], plan,
+                                        pair[EVR_NEW].data, is_structure, NULL);
 }
 
-static void show_values(evr_change *change, const evr_record pair[2], evr_difference difference)
+typedef struct counting {
+    const evr_tally *tally;
+    const evr_tally_context *context;
+    const evr_record *old;
+    evr_map counted; /* a field of a list's elements counts once in each payload */
+} counting;
+
+static bool count_value_change(void *context, const evr_difference *difference)
 {
-    const evr_leaf *leaves[] = {difference.pair->recorded, difference.pair->live};
-    for (size_t i = 0; i < 2; i++) {
-        if (evr_kind_is_number(leaves[i]->kind))
-            evr_print_element(&change->values[i], leaves[i], pair[i].data, difference.element);
-        else
-            evr_print_leaf(&change->values[i], pair[i].type->layout, leaves[i], pair[i].data,
-                           VALUE_SHOWN);
-    }
+    counting *self = context;
+    if (is_structure(NULL, difference) || evr_map_get(&self->counted, (uintptr_t)difference->pair))
+        return true;
+    if (difference->trail.depth)
+        self->context->changes->lacks_memory |=
+            !evr_map_put(&self->counted, (uintptr_t)difference->pair, 1);
+    evr_change *change = evr_tally_count(self->tally, self->context, EVR_CHANGE_VALUE,
+                                         field_of(self->old, difference->pair), 1);
+    for (evr_payload_side side = EVR_RECORDED; change && side <= EVR_LIVE; side++)
+        evr_print_difference_value(&change->values[side], difference, side, VALUE_SHOWN);
+    return true;
 }
 
 static void compare(evr_tally *tally, const evr_tally_context *context, size_t index)
@@ -287,14 +297,12 @@ static void compare(evr_tally *tally, const evr_tally_context *context, size_t i
     for (size_t i = 0; change && i < 2; i++)
         describe_manner(&change->values[i], &pair[i]);
     const evr_plan *plan = plan_for(tally, context, pair);
-    if (plan && evr_plan_matches(plan, pair[EVR_OLD].data, pair[EVR_NEW].data))
+    if (!plan || evr_plan_matches(plan, pair[EVR_OLD].data, pair[EVR_NEW].data))
         return;
-    for (evr_difference difference = {0}; next_value_change(context, plan, pair, &difference);) {
-        change =
-            evr_tally_count(tally, context, EVR_CHANGE_VALUE, field_of(pair, difference.pair), 1);
-        if (change)
-            show_values(change, pair, difference);
-    }
+    counting changed = {.tally = tally, .context = context, .old = &pair[EVR_OLD]};
+    evr_each_difference(context->comparator, &pair[EVR_OLD], plan, pair[EVR_NEW].data,
+                        count_value_change, &changed);
+    evr_map_free(&changed.counted);
 }
 
 static void count_surplus(const evr_tally *tally, const evr_tally_context *context, uint64_t old,

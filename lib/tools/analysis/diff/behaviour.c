@@ -123,37 +123,34 @@ static bool same_name(const walk *w, evr_name_id a, evr_name_id b)
                   evr_recording_name(w->sides[1].recording, b)) == 0;
 }
 
-static void say_value(evr_buffer *out, const evr_difference *difference, const evr_layout *layout,
-                      const evr_leaf *leaf, evr_bytes wire)
+static void say_value(evr_buffer *out, const evr_difference *difference, evr_payload_side which)
 {
+    const evr_leaf *leaf = which == EVR_LIVE ? difference->pair->live : difference->pair->recorded;
     if (!leaf)
         return;
     if (difference->pair->pairing == EVR_PAIR_RETYPED) {
         evr_print_leaf_type(out, leaf);
         evr_buffer_add_text(out, " ");
     }
-    if (difference->element_count && evr_kind_is_number(leaf->kind))
-        evr_print_element(out, leaf, wire, difference->element);
-    else
-        evr_print_leaf(out, layout, leaf, wire, EVR_DIFF_TEXT_LIMIT);
+    evr_print_difference_value(out, difference, which, EVR_DIFF_TEXT_LIMIT);
 }
 
 static void list_fields(walk *w, const evr_plan *plan, const evr_record *expected, evr_bytes b)
 {
-    const evr_bytes a = expected->data;
     evr_first_difference *first = &w->diff->first;
     evr_difference differences[EVR_DIFF_FIELDS_MAX];
     first->field_count =
         evr_list_differences(&w->comparator, expected, plan, b, differences, EVR_DIFF_FIELDS_MAX);
     for (size_t i = 0; i < first->field_count && i < EVR_DIFF_FIELDS_MAX; i++) {
         const evr_difference *difference = &differences[i];
-        const evr_pair *pair = difference->pair;
         evr_field_change *field = &first->fields[i];
-        evr_escape_text(&field->name, pair->name);
-        if (difference->element_count && pair->live->count && evr_kind_is_number(pair->live->kind))
-            evr_buffer_printf(&field->name, "[%" PRIu32 "]", difference->element);
-        say_value(&field->values[0], difference, plan->recorded, pair->recorded, a);
-        say_value(&field->values[1], difference, plan->live, pair->live, b);
+        evr_buffer path = {0};
+        evr_print_difference_path(&path, difference, true);
+        evr_escape_text(&field->name, evr_buffer_text(&path));
+        field->name.failed |= path.failed;
+        evr_buffer_free(&path);
+        say_value(&field->values[0], difference, EVR_RECORDED);
+        say_value(&field->values[1], difference, EVR_LIVE);
         w->out_of_memory |=
             field->name.failed || field->values[0].failed || field->values[1].failed;
     }
@@ -340,9 +337,8 @@ static const char *blind_spot(const walk *w, const side *s)
         const evr_type_info *type = evr_recording_type(s->recording, id);
         if (type && type->layout->partial)
             return "the unlisted members of partly described types";
-        for (uint32_t i = 0; type && lacks_tolerant && i < type->layout->leaf_count; i++)
-            if (evr_use_is_event(type->use) && type->layout->leaves[i].tolerance > 0)
-                return "fields with a tolerance, which digests leave out";
+        if (type && lacks_tolerant && evr_use_is_event(type->use) && type->has_tolerance)
+            return "fields with a tolerance, which digests leave out";
     }
     return NULL;
 }

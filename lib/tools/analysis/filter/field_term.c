@@ -2,7 +2,7 @@
 
 #include "base/escape.h"
 #include "types/number.h"
-#include "types/wire.h"
+#include "types/walk.h"
 
 #include <locale.h>
 #include <math.h>
@@ -18,19 +18,60 @@ static bool is_number(const evr_leaf *leaf)
     return evr_kind_is_number(leaf->kind);
 }
 
-/* Whether `key` is the leaf's name, or that with an index; sets the elements that it means. */
+/* Copies a path without its quotes, and with `general` without what its brackets hold. */
+static const char *simplified(const char *path, size_t size, bool general,
+                              char copy[EVR_NAME_MAX + 1])
+{
+    size_t length = 0;
+    bool in_brackets = false;
+    for (const char *at = path; at < path + size && length < EVR_NAME_MAX; at++) {
+        in_brackets &= *at != ']';
+        if (!in_brackets || (!general && *at != '"'))
+            copy[length++] = *at;
+        in_brackets |= *at == '[';
+    }
+    copy[length] = '\0';
+    return copy;
+}
+
+/* The name of a list of values also stands for each of them. */
+static bool names_path(const char *key, size_t key_size, const char *path, bool general)
+{
+    char pattern[EVR_NAME_MAX + 1], name[EVR_NAME_MAX + 1];
+    simplified(key, key_size, general, pattern);
+    simplified(path, strlen(path), general, name);
+    while (!evr_glob_matches(pattern, evr_text_bytes(name))) {
+        char *last = strrchr(name, '[');
+        if (!last || name[strlen(name) - 1] != ']')
+            return false;
+        *last = '\0';
+    }
+    return true;
+}
+
+static bool may_name(const char *key, size_t key_size, const evr_leaf *leaf)
+{
+    char name[EVR_NAME_MAX + 1];
+    if (leaf->container)
+        return names_path(key, key_size, leaf->path, true);
+    snprintf(name, sizeof name, "%.*s", (int)key_size, key);
+    return key_size <= EVR_NAME_MAX && evr_glob_matches(name, evr_text_bytes(leaf->name));
+}
+
+/* Whether `key` is the leaf's path, or that with an index; sets the elements that it means. Which
+ * of a container's elements it means shows only in a payload. */
 static bool names_leaf(const char *key, const evr_leaf *leaf, evr_field_test *test)
 {
     const bool is_array = is_number(leaf) && leaf->count;
-    *test = (evr_field_test){.leaf = leaf, .end_element = is_array ? leaf->count : 1};
-    if (evr_glob_matches(key, evr_text_bytes(leaf->name)))
+    *test = (evr_field_test){.leaf = leaf,
+                             .key = key,
+                             .key_size = strlen(key),
+                             .end_element = is_array ? leaf->count : 1};
+    if (may_name(key, test->key_size, leaf))
         return true;
     const char *index = strrchr(key, '[');
-    char array[EVR_NAME_MAX + 1];
-    if (!is_array || !index || (size_t)(index - key) >= sizeof array)
-        return false;
-    snprintf(array, sizeof array, "%.*s", (int)(index - key), key);
-    if (!evr_glob_matches(array, evr_text_bytes(leaf->name)))
+    test->key_size = index ? (size_t)(index - key) : 0;
+    if (!is_array || !index || !may_name(key, test->key_size, leaf))
         return false;
     if (strcmp(index, "[*]") == 0)
         return true;
@@ -44,10 +85,11 @@ static bool names_leaf(const char *key, const evr_leaf *leaf, evr_field_test *te
 const evr_leaf *evr_field_named(const char *key, const evr_layout *layout)
 {
     evr_field_test unused;
-    for (uint32_t i = 0; i < layout->leaf_count; i++)
-        if (names_leaf(key, &layout->leaves[i], &unused))
-            return &layout->leaves[i];
-    return NULL;
+    const evr_leaf *named = NULL;
+    EVR_EACH_LEAF (leaf, layout)
+        if ((!named || leaf->container == named) && names_leaf(key, leaf, &unused))
+            named = leaf;
+    return named;
 }
 
 /* A float is read at the field's own precision, so that x=0.1 finds what is printed as 0.1. */
@@ -91,6 +133,7 @@ static bool add_test(evr_field_binding *binding, evr_field_test test)
     evr_field_test *added = EVR_ARRAY_PUSH(&binding->tests);
     if (added)
         *added = test;
+    binding->looks_inside |= test.leaf->container != NULL;
     return added;
 }
 
@@ -120,6 +163,9 @@ static bool bind_range(evr_field_binding *binding, evr_field_test test)
 
 static bool bind_choice(evr_field_binding *binding, evr_field_test test)
 {
+    if (test.leaf->element)
+        return test.choice->is_range || strcmp(test.choice->low, "null") != 0 ||
+               add_test(binding, test);
     if (!is_number(test.leaf))
         return test.choice->is_range || add_test(binding, test);
     if (test.choice->is_range)
@@ -133,9 +179,9 @@ static bool bind_choice(evr_field_binding *binding, evr_field_test test)
 bool evr_field_bind(const evr_term_syntax *term, const evr_layout *layout,
                     evr_field_binding *binding)
 {
-    for (uint32_t i = 0; i < layout->leaf_count; i++) {
+    EVR_EACH_LEAF (leaf, layout) {
         evr_field_test test;
-        if (!layout->leaves[i].wire_size || !names_leaf(term->key, &layout->leaves[i], &test))
+        if (!leaf->wire_size || !names_leaf(term->key, leaf, &test))
             continue;
         binding->has_field = true;
         for (size_t choice = 0; choice < term->choices.count; choice++) {
@@ -174,6 +220,8 @@ static bool blob_matches(const char *glob, evr_bytes blob)
 static bool test_passes(const evr_field_test *test, const evr_layout *layout, evr_bytes wire)
 {
     const evr_leaf *leaf = test->leaf;
+    if (leaf->element)
+        return evr_wire_elements(layout, leaf, wire).count == 0;
     if (!is_number(leaf)) {
         const evr_bytes text = evr_wire_text(layout, leaf, wire);
         return leaf->kind == EVR_KIND_BLOB ? blob_matches(test->choice->low, text)
@@ -185,8 +233,37 @@ static bool test_passes(const evr_field_test *test, const evr_layout *layout, ev
     return false;
 }
 
+/* The key may choose each element on the way by its index or by its key. */
+static bool is_chosen(const evr_field_test *test, const evr_value *value)
+{
+    evr_buffer path = {0};
+    bool chosen = !value->trail->depth;
+    for (unsigned by_index = 0; !chosen && by_index < 1u << value->trail->depth; by_index++) {
+        evr_buffer_clear(&path);
+        evr_print_path_as(&path, value->trail, value->leaf, by_index);
+        chosen = names_path(test->key, test->key_size, evr_buffer_text(&path), false);
+    }
+    evr_buffer_free(&path);
+    return chosen;
+}
+
+static evr_walking stop_at_match(void *context, const evr_value *value)
+{
+    const evr_field_binding *binding = context;
+    for (const evr_field_test *test = binding->tests.items;
+         test < binding->tests.items + binding->tests.count; test++)
+        if (test->leaf == value->leaf && test_passes(test, value->layout, value->wire) &&
+            is_chosen(test, value))
+            return EVR_WALK_STOP;
+    return EVR_WALK_ON;
+}
+
 bool evr_field_matches(const evr_field_binding *binding, const evr_layout *layout, evr_bytes wire)
 {
+    if (binding->looks_inside) {
+        evr_field_binding tests = *binding;
+        return !evr_walk(layout, wire, stop_at_match, &tests);
+    }
     for (size_t i = 0; i < binding->tests.count; i++)
         if (test_passes(&binding->tests.items[i], layout, wire))
             return true;
@@ -198,6 +275,10 @@ bool evr_field_refuse(const evr_leaf *leaf, const evr_choice *choice, evr_error 
     if (!leaf->wire_size)
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "the field is %s, so it is never stored",
                         leaf->kind == EVR_KIND_POINTER ? "a pointer" : "secret");
+    if (leaf->element)
+        return EVR_FAIL(
+            error, EVR_ERROR_ARGUMENT,
+            "the field holds other fields, so name one of them, or ask whether it is null");
     if (!is_number(leaf))
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "the field is not a number, so it takes = or != and no range; quote a "

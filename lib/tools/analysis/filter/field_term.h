@@ -10,6 +10,8 @@
 typedef struct evr_field_test {
     const evr_leaf *leaf;
     const evr_choice *choice;
+    const char *key; /* the term's; its first `key_size` bytes may choose among elements */
+    size_t key_size;
     uint32_t first_element;
     uint32_t end_element;
     long double low;
@@ -19,6 +21,7 @@ typedef struct evr_field_test {
 /* Zero is a type that does not have the field. */
 typedef struct evr_field_binding {
     bool has_field;
+    bool looks_inside; /* some test is of a leaf in a container */
     EVR_ARRAY(evr_field_test) tests;
 } evr_field_binding;
 

@@ -136,8 +136,9 @@ static bool refuse_key(const evr_filter *filter, const evr_term *term, evr_error
     for (evr_type_id id = 1; id < term->bindings.count; id++) {
         const evr_layout *layout = evr_filter_allowed_type(filter, id);
         is_elsewhere |= term->bindings.items[id].has_field;
-        for (uint32_t i = 0; layout && i < layout->leaf_count; i++)
-            evr_suggestion_offer(&suggestion, layout->leaves[i].name);
+        if (layout)
+            EVR_EACH_LEAF (leaf, layout)
+                evr_suggestion_offer(&suggestion, leaf->path);
     }
     if (is_elsewhere)
         return evr_suggestion_fail(&suggestion, "type that was asked for has the field", error);

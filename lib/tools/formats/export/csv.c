@@ -3,6 +3,8 @@
 #include "tools/formats/csv.h"
 #include "base/escape.h"
 #include "tools/formats/export/export.h"
+#include "tools/formats/record_json.h"
+#include "types/elements.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -130,9 +132,29 @@ static void add_headings(sheet *s)
     }
 }
 
+static void add_field(sheet *s, const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire);
+
+/* An optional value is that value or an empty cell. Anything else is JSON. */
+static void add_container(sheet *s, const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire)
+{
+    const evr_elements elements = evr_wire_elements(layout, leaf, wire);
+    if (leaf->kind != EVR_KIND_LIST && !elements.count) {
+        add_empty_cells(s, 1);
+    } else if (!evr_json_brackets_element(leaf) && evr_layout_is_bare(leaf->element)) {
+        add_field(s, leaf->element, leaf->element->leaves, evr_element_at(&elements, 0));
+    } else {
+        evr_json json = {.buffer = &s->text};
+        evr_json_leaf(&json, NULL, layout, leaf, wire, &evr_report_spelling);
+        s->text.size -= s->text.size && s->text.data[s->text.size - 1] == '\n';
+        add_prepared_text(s);
+    }
+}
+
 static void add_field(sheet *s, const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire)
 {
-    if (leaf->kind == EVR_KIND_BLOB) {
+    if (leaf->element) {
+        add_container(s, layout, leaf, wire);
+    } else if (leaf->kind == EVR_KIND_BLOB) {
         evr_escape_hex(&s->text, evr_wire_text(layout, leaf, wire));
         add_prepared_text(s);
     } else if (!evr_kind_is_number(leaf->kind)) {

@@ -125,8 +125,18 @@ static bool is_past_int64(const evr_leaf *leaf, evr_bytes wire)
     return false;
 }
 
+static void write_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits)
+{
+    if (kind == EVR_KIND_U64 && bits > INT64_MAX)
+        evr_json_raw(json, key, "\"%" PRIu64 "\"", bits);
+    else
+        evr_json_number(json, key, kind, bits);
+}
+
 static void write_fields(timeline *t, const evr_layout *layout, evr_bytes wire)
 {
+    evr_json_spelling spelling = evr_report_spelling;
+    spelling.number = write_number;
     evr_json_object(&t->json, "fields");
     for (uint32_t i = 0; i < layout->leaf_count; i++) {
         const evr_leaf *leaf = &layout->leaves[i];
@@ -134,8 +144,8 @@ static void write_fields(timeline *t, const evr_layout *layout, evr_bytes wire)
             evr_buffer_clear(&t->label);
             evr_print_leaf(&t->label, layout, leaf, wire, 0);
             evr_json_string(&t->json, leaf->name, evr_buffer_text(&t->label));
-        } else {
-            evr_json_leaf(&t->json, leaf->name, layout, leaf, wire, &evr_report_spelling);
+        } else if (evr_json_has_leaf(layout, leaf, wire, &spelling)) {
+            evr_json_leaf(&t->json, leaf->name, layout, leaf, wire, &spelling);
         }
     }
     evr_json_end(&t->json);

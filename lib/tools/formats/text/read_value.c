@@ -197,8 +197,9 @@ bool text_take_word(const text_line *line, cJSON *object, const char *key, const
 
 evr_kind text_find_kind(const char *name, size_t length)
 {
-    for (evr_kind kind = EVR_KIND_I8; kind < EVR_KIND_STRUCT; kind++)
-        if (strlen(evr_kind_name(kind)) == length && memcmp(evr_kind_name(kind), name, length) == 0)
+    for (evr_kind kind = EVR_KIND_I8; kind <= EVR_KIND_CASE; kind++)
+        if (kind != EVR_KIND_STRUCT && strlen(evr_kind_name(kind)) == length &&
+            memcmp(evr_kind_name(kind), name, length) == 0)
             return kind;
     return 0;
 }

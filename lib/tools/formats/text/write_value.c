@@ -83,22 +83,19 @@ void text_write_count(evr_json *json, const char *key, uint64_t count, uint64_t 
         text_write_number(json, key, EVR_KIND_U64, count);
 }
 
-const evr_json_spelling text_spelling = {text_write_number, text_write_bytes, text_write_bytes};
+const evr_json_spelling text_spelling = {text_write_number, text_write_bytes, text_write_bytes,
+                                         true, 0};
 
 void text_write_fields(evr_json *json, const evr_layout *layout, evr_bytes wire, unsigned omitted)
 {
-    bool is_open = false;
+    evr_json_spelling spelling = text_spelling;
+    spelling.omitted_flags = omitted;
     for (uint32_t i = 0; i < layout->leaf_count; i++) {
-        const evr_leaf *leaf = &layout->leaves[i];
-        if (!leaf->wire_size || leaf->flags & omitted)
-            continue;
-        if (!is_open)
-            evr_json_object(json, "with");
-        is_open = true;
-        evr_json_leaf(json, leaf->name, layout, leaf, wire, &text_spelling);
+        if (evr_json_has_leaf(layout, &layout->leaves[i], wire, &spelling)) {
+            evr_json_fields(json, "with", layout, wire, &spelling);
+            return;
+        }
     }
-    if (is_open)
-        evr_json_end(json);
 }
 
 static void write_flag(evr_json *json, const char *key, bool is_set)
@@ -127,20 +124,38 @@ static void write_kind(evr_json *json, const char *key, const evr_leaf *leaf)
         evr_json_string(json, key, evr_kind_name(leaf->kind));
 }
 
-static void write_declaration(evr_json *json, const evr_leaf *leaf)
+static void write_declarations(evr_json *json, const evr_layout *layout);
+
+static void write_declaration(evr_json *json, const char *key, const evr_leaf *leaf)
 {
-    if (!leaf->flags && leaf->tolerance == 0 && !leaf->names) {
-        write_kind(json, leaf->name, leaf);
+    if (!leaf->flags && leaf->tolerance == 0 && !leaf->names && !leaf->element) {
+        write_kind(json, key, leaf);
         return;
     }
-    evr_json_object(json, leaf->name);
+    evr_json_object(json, key);
     write_kind(json, "kind", leaf);
     write_flag(json, "ignored", leaf->flags & EVR_FIELD_IGNORED);
     write_flag(json, "secret", leaf->flags & EVR_FIELD_SECRET);
+    write_flag(json, "key", leaf->flags & EVR_FIELD_KEY);
+    write_flag(json, "unordered", leaf->flags & EVR_FIELD_UNORDERED);
     if (leaf->tolerance != 0)
         write_float(json, "tolerance", EVR_KIND_F64, evr_bits_load(EVR_KIND_F64, &leaf->tolerance));
     if (leaf->names)
         write_enum(json, leaf->names);
+    if (leaf->element && evr_layout_is_bare(leaf->element))
+        write_declaration(json, "of", leaf->element->leaves);
+    else if (leaf->element)
+        write_declarations(json, leaf->element);
+    evr_json_end(json);
+}
+
+static void write_declarations(evr_json *json, const evr_layout *layout)
+{
+    if (!layout->leaf_count)
+        return;
+    evr_json_object(json, "fields");
+    for (uint32_t i = 0; i < layout->leaf_count; i++)
+        write_declaration(json, layout->leaves[i].name, &layout->leaves[i]);
     evr_json_end(json);
 }
 
@@ -155,24 +170,22 @@ static bool has_utf8_names(const evr_leaf *leaf)
 bool text_write_type(evr_json *json, const evr_type_info *type, evr_error *error)
 {
     const evr_layout *layout = type->layout;
-    for (uint32_t i = 0; i < layout->leaf_count; i++)
-        if (!has_utf8_names(&layout->leaves[i]))
+    uint32_t number = 0;
+    EVR_EACH_LEAF (leaf, layout) {
+        number++;
+        if (!has_utf8_names(leaf))
             return EVR_FAIL(error, EVR_ERROR_FORMAT,
                             "field %u of %s has a name or an enum constant that is not UTF-8, "
                             "which the text form cannot hold; rename it",
-                            i + 1, layout->name);
+                            number, layout->name);
+    }
     evr_json_object(json, NULL);
     text_write_name(json, "type", layout->name);
     if (type->use != EVR_TYPE_OF_EVENT)
         evr_json_string(json, "use", text_use_words.items[type->use]);
     write_flag(json, "partial", layout->partial);
     text_write_count(json, "categories", type->categories, 0);
-    if (layout->leaf_count) {
-        evr_json_object(json, "fields");
-        for (uint32_t i = 0; i < layout->leaf_count; i++)
-            write_declaration(json, &layout->leaves[i]);
-        evr_json_end(json);
-    }
+    write_declarations(json, layout);
     evr_json_end(json);
     return true;
 }
