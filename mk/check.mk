@@ -37,7 +37,8 @@ $(call results,$(ALL_NAMES),$(BUILD)): $(BUILD)/results/%.count:
 PLAIN_RESULTS := $(call results,$(ALL_NAMES),$(BUILD))
 ASAN_RESULTS := $(call results,$(ASAN_NAMES),$(BUILD)/asan)
 TSAN_RESULTS := $(call results,$(THREAD_NAMES),$(BUILD)/tsan)
-SANITIZED := CFLAGS='-O1 -g' CXXFLAGS='-O1 -g'
+# A sanitizer's report needs only lines, and the rest of the debug information is slow to build.
+SANITIZED := CFLAGS='-O1 -g1' CXXFLAGS='-O1 -g1'
 
 .PHONY: check test results-plain results-asan results-tsan
 results-plain: $(PLAIN_RESULTS) all

@@ -14,6 +14,7 @@ TIDY_FLAGS = $(if $(filter %.cpp,$*),-std=c++17,-std=c11) $(INCLUDES) \
              $(CMOCKA_CFLAGS) $(SDL_CFLAGS)
 CLANG_WARNINGS = $(if $(filter %.cpp,$*),$(WARNINGS),$(C_WARNINGS)) \
                  $(if $(filter tests/%,$*),,$(STRICT_WARNINGS)) -Werror
+$(BUILD)/tidy/lib/tools/control/preload.c.ok: TIDY_FLAGS += $(EMBEDDING_FLAGS)
 $(BUILD)/tidy/tests/bench/peers/glib.c.ok: TIDY_FLAGS += $(call pkg_cflags,gobject-2.0)
 $(BUILD)/tidy/tests/bench/peers/lttng.c.ok: CLANG_WARNINGS += -Wno-pedantic
 

@@ -42,10 +42,9 @@ $(BUILD)/obj/heap.so: $(HEAP_SOURCES) $(wildcard lib/tools/heap/*.h) lib/platfor
 # The command carries that, and the library that `evr record --capture` loads into them.
 $(BUILD)/obj/preload.so: $(BUILD)/libevr.so.$(ABI).$(VERSION)
 	$(Q)$(OBJCOPY) --strip-unneeded $< $@
-$(BUILD)/generated/%.so.inc: $(BUILD)/obj/%.so
-	$(embed)
-$(call objects,lib/tools/control/preload.c) $(BUILD)/tidy/lib/tools/control/preload.c.ok: \
-    $(BUILD)/generated/heap.so.inc $(BUILD)/generated/preload.so.inc
+EMBEDDING_FLAGS := '-DEVR_OBJECT_FOLDER="$(BUILD)/obj"'
+$(call objects,lib/tools/control/preload.c): private OWN_FLAGS = $(STRICT_WARNINGS) $(EMBEDDING_FLAGS)
+$(call objects,lib/tools/control/preload.c): $(BUILD)/obj/heap.so $(BUILD)/obj/preload.so
 
 $(BUILD)/libevr.a: $(LIB_OBJECTS)
 $(BUILD)/libevr-bare.a: $(BARE_OBJECTS)
@@ -59,7 +58,7 @@ $(BUILD)/libevr.so.$(ABI).$(VERSION): $(LIB_OBJECTS)
 $(BUILD)/libevr.so.$(ABI).$(VERSION): SHARED_LIBS = $(SQLITE_LIBS)
 $(BUILD)/libevr-bare.so.$(ABI).$(VERSION): $(BARE_OBJECTS)
 
-# A session's thread and exit handler outlive a dlclose, so the code must too.
+# A session's wrappers and exit handler outlive a dlclose, so the code must too.
 SHARED_FLAGS = -shared -Wl,-soname,$*.so.$(ABI),--version-script=$(filter %.map,$^) \
                -Wl,-z,nodelete,-Bsymbolic-functions
 $(BUILD)/%.so.$(ABI).$(VERSION): $(BUILD)/generated/%.map $(RELINK)

@@ -12,12 +12,12 @@ PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
 driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
 
 $(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS) $(CJSON_CFLAGS) $(SQLITE_CFLAGS)
-# The tests of --break print its variables in gdb.
-$(BUILD)/obj/tests/programs/actor.o: OWN_FLAGS += -g
+# The tests of --break print the first one's variables in gdb. The second's calls are named by their
+# lines, some of them through inlined functions.
+$(BUILD)/obj/tests/programs/actor.o: private override CFLAGS += -g2
+$(BUILD)/obj/tests/programs/forgetful.o: private override CXXFLAGS += -g2
 $(BUILD)/obj/tests/programs/unmarked_curses.o: OWN_FLAGS = $(CURSES_CFLAGS)
 $(BUILD)/obj/tests/programs/unmarked_uv_%.o: OWN_FLAGS = $(UV_CFLAGS)
-# Its calls are named by their lines, some of them through inlined functions.
-$(BUILD)/obj/tests/programs/forgetful.o: OWN_FLAGS += -g
 # Optimising its many containers would take longer than all its tests.
 $(BUILD)/obj/tests/programs/classes.o: override CXXFLAGS += -O0
 $(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)

@@ -76,7 +76,9 @@ static void try_allocator(void)
 static void run_and_leave(void)
 {
     this_service->run(this_service->context);
-    leave();
+    /* A sanitizer would complain of a call that never returns, made on a stack that it does not
+     * know. */
+    syscall(SYS_exit_group, 0);
 }
 
 /* The caller may be on a small stack, of a thread or a fiber. */

@@ -7,19 +7,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const uint8_t evr_image[] = {
-#include "preload.so.inc"
-};
+/* clang-format off */
+#define EMBED(name) \
+    __asm__(".pushsection .rodata\n" \
+            ".globl evr_" #name "_start, evr_" #name "_end\n" \
+            "evr_" #name "_start: .incbin \"" EVR_OBJECT_FOLDER "/" #name ".so\"\n" \
+            "evr_" #name "_end:\n" \
+            ".popsection"); \
+    extern const uint8_t evr_##name##_start[], evr_##name##_end[]
+/* clang-format on */
+#define IMAGE_OF(name)                                                                             \
+    {                                                                                              \
+        evr_##name##_start, (uintptr_t)evr_##name##_end - (uintptr_t)evr_##name##_start            \
+    }
 
-static const uint8_t heap_image[] = {
-#include "heap.so.inc"
-};
+EMBED(preload);
+EMBED(heap);
 
 const char *evr_preload_path(evr_preload library, evr_error *error)
 {
-    static const evr_bytes images[EVR_PRELOADS] = {
-        [EVR_PRELOAD_EVR] = {evr_image, sizeof evr_image},
-        [EVR_PRELOAD_HEAP] = {heap_image, sizeof heap_image}};
+    const evr_bytes images[EVR_PRELOADS] = {
+        [EVR_PRELOAD_EVR] = IMAGE_OF(preload), [EVR_PRELOAD_HEAP] = IMAGE_OF(heap)};
     static char paths[EVR_PRELOADS][40];
     if (*paths[library])
         return paths[library];
