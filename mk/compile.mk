@@ -17,10 +17,14 @@ DW_CFLAGS := $(call pkg_cflags,libdw)
 DW_LIBS := $(call pkg_libs,libdw)
 CMOCKA_CFLAGS := $(call pkg_cflags,cmocka)
 CMOCKA_LIBS := $(call pkg_libs,cmocka)
-SDL_CFLAGS := $(call pkg_cflags,sdl2)
-SDL_LIBS := $(call pkg_libs,sdl2)
 UV_CFLAGS := $(call pkg_cflags,libuv)
 UV_LIBS := $(call pkg_libs,libuv)
+PNG_CFLAGS := $(call pkg_cflags,libpng)
+PNG_LIBS := $(call pkg_libs,libpng)
+# All that is for SDL is built only where both of these are installed. libevr takes only their headers.
+SDL_CFLAGS := $(call pkg_cflags,sdl2 libxxhash)
+SDL_LIBS := $(if $(SDL_CFLAGS),$(call pkg_libs,sdl2))
+MIXER_LIBS := $(call pkg_libs,SDL2_mixer)
 
 # WERROR=1 is for CI. SANITIZE is a list for -fsanitize, and also turns on EVR_ASSERT.
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wformat=2 -Wvla $(if $(WERROR),-Werror)

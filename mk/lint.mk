@@ -11,7 +11,7 @@ ANALYZER_NODES ?= 5000
 
 TIDY_FLAGS = $(if $(filter %.cpp,$*),-std=c++17,-std=c11) $(INCLUDES) \
              $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS) $(DW_CFLAGS) \
-             $(CMOCKA_CFLAGS) $(SDL_CFLAGS)
+             $(CMOCKA_CFLAGS) $(SDL_CFLAGS) $(PNG_CFLAGS)
 CLANG_WARNINGS = $(if $(filter %.cpp,$*),$(WARNINGS),$(C_WARNINGS)) \
                  $(if $(filter tests/%,$*),,$(STRICT_WARNINGS)) -Werror
 $(BUILD)/tidy/lib/tools/control/preload.c.ok: TIDY_FLAGS += $(EMBEDDING_FLAGS)

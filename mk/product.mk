@@ -7,22 +7,26 @@ sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
 sources_under = $(sort $(shell find $1 -name '*.c'))
 
 BARE_SOURCES := $(call sources_under,lib/base lib/types lib/bus) lib/platform/wakeup.c
-LIB_SOURCES := $(filter-out lib/tools/%,$(call sources_under,lib))
+SDL_ABSENT := lib/capture/sdl/absent.c
+UNUSED_FOR_SDL := $(if $(SDL_LIBS),$(SDL_ABSENT),$(filter-out $(SDL_ABSENT),$(call sources,lib/capture/sdl)))
+LIB_SOURCES := $(filter-out lib/tools/% $(UNUSED_FOR_SDL),$(call sources_under,lib))
 HEAP_SOURCES := $(call sources,lib/tools/heap)
 TOOL_SOURCES := $(filter-out cli/main.c $(HEAP_SOURCES),$(call sources_under,lib/tools viewer cli))
 GENERATED := $(patsubst schemas/%,$(BUILD)/generated/%.inc,$(wildcard schemas/*.sql))
 
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 BARE_OBJECTS := $(call objects,$(addprefix bare/,$(BARE_SOURCES)))
-TOOL_LIBS := $(SQLITE_LIBS) $(CJSON_LIBS) $(CURSES_LIBS) $(VTERM_LIBS) $(DW_LIBS) -lm
+TOOL_LIBS := $(SQLITE_LIBS) $(CJSON_LIBS) $(CURSES_LIBS) $(VTERM_LIBS) $(DW_LIBS) $(PNG_LIBS) -lm
 LIBRARIES := $(BUILD)/libevr.a $(BUILD)/libevr-bare.a
 
 # -fexceptions lets the bus clean up when a C++ handler throws through it.
 LIBRARY_FLAGS := $(STRICT_WARNINGS) -fPIC -fvisibility=hidden -fexceptions
 $(BUILD)/obj/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SQLITE_CFLAGS)
 $(BUILD)/obj/lib/capture/curses/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(CURSES_CFLAGS)
+$(BUILD)/obj/lib/capture/sdl/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SDL_CFLAGS)
 $(BUILD)/obj/bare/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS)
 $(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SQLITE_CFLAGS) $(CJSON_CFLAGS)
+$(BUILD)/obj/lib/tools/control/picture_file.o: OWN_FLAGS = $(STRICT_WARNINGS) $(PNG_CFLAGS)
 $(BUILD)/obj/lib/tools/symbols/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(DW_CFLAGS)
 $(BUILD)/obj/cli/%.o: OWN_FLAGS = $(STRICT_WARNINGS)
 $(BUILD)/obj/viewer/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS)
@@ -67,6 +71,6 @@ $(BUILD)/%.so.$(ABI).$(VERSION): $(BUILD)/generated/%.map $(RELINK)
 $(SHARED_LIBRARIES): %: %.$(ABI).$(VERSION)
 	$(Q)ln -sf $(<F) $@.$(ABI) && ln -sf $(<F) $@
 
-$(BUILD)/generated/%.map: packaging/symbols.map
+$(BUILD)/generated/%.map: packaging/symbols.map $(RELINK)
 	@mkdir -p $(@D)
-	$(Q)$(CC) -E -P -xc $(if $(findstring bare,$*),-DEVR_BARE) $< -o $@
+	$(Q)$(CC) -E -P -xc $(if $(findstring bare,$*),-DEVR_BARE) $(if $(SDL_LIBS),,-DEVR_NO_SDL) $< -o $@

@@ -5,7 +5,8 @@ SUITE_SOURCES := $(sort $(wildcard tests/*/*_test.c tests/*/*_test.cpp))
 SUITES := $(addprefix $(BUILD)/,$(basename $(SUITE_SOURCES)))
 # Where entt/ is. Without it, the test of evr/entt.hpp is skipped.
 ENTT_INCLUDE ?= $(firstword $(patsubst %/entt,%,$(wildcard /usr/include/entt /usr/local/include/entt $(CONDA_PREFIX)/include/entt)))
-PROGRAM_SOURCES := $(filter-out $(if $(SDL_LIBS),,tests/programs/sdl_%) $(if $(ENTT_INCLUDE),,tests/programs/entt_%) \
+PROGRAM_SOURCES := $(filter-out $(if $(and $(SDL_LIBS),$(MIXER_LIBS)),,tests/programs/sdl_%) \
+                                $(if $(ENTT_INCLUDE),,tests/programs/entt_%) \
                                 $(if $(UV_LIBS),,tests/programs/unmarked_uv_%), \
                                 $(sort $(wildcard tests/programs/*.c tests/programs/*.cpp)))
 PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
@@ -20,7 +21,7 @@ $(BUILD)/obj/tests/programs/unmarked_curses.o: OWN_FLAGS = $(CURSES_CFLAGS)
 $(BUILD)/obj/tests/programs/unmarked_uv_%.o: OWN_FLAGS = $(UV_CFLAGS)
 # Optimising its many containers would take longer than all its tests.
 $(BUILD)/obj/tests/programs/classes.o: override CXXFLAGS += -O0
-$(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS)
+$(BUILD)/obj/tests/programs/sdl_%.o: OWN_FLAGS = $(SDL_CFLAGS) -DSDL_DISABLE_IMMINTRIN_H
 $(BUILD)/obj/tests/programs/entt_%.o: OWN_FLAGS = $(STRICT_WARNINGS) -idirafter $(ENTT_INCLUDE)
 
 $(BUILD)/obj/tests/support.a: $(call objects,$(call sources,tests/support))
@@ -55,5 +56,6 @@ UNMARKED := $(foreach program,$(PROGRAMS),$(if $(findstring unmarked,$(notdir $(
 $(filter-out $(UNMARKED),$(PROGRAMS)): $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(RELINK)
 	$(call link,$(call driver,$*),$(SQLITE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) \
+	                             $(if $(findstring /sdl_unmarked_game,$*),$(MIXER_LIBS)) \
 	                             $(if $(findstring curses,$*),$(CURSES_LIBS)) \
 	                             $(if $(findstring _uv_,$*),$(UV_LIBS)) -lm)

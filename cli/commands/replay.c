@@ -203,6 +203,7 @@ static int prepare_and_replay(const evr_invocation *call, const evr_test_case *t
 {
     const evr_option_value *given = call->options;
     evr_launch_options wanted = evr_test_case_launch_options(test);
+    wanted.writes_picture = true;
     wanted.keep_path = given[KEEP_FILES].text;
     wanted.speed = given[SPEED].real;
     wanted.streams = given[JSON].given ? EVR_STREAMS_STDERR : EVR_STREAMS_SHARED;

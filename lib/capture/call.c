@@ -56,8 +56,19 @@ evr_call evr_call_here(void)
     return call;
 }
 
+const char *evr_call_site(const evr_call *call)
+{
+    return call->site ? call->site : evr_site_of_caller(call->caller);
+}
+
 void evr_call_begin(evr_call *call, const char *function, const void *caller)
 {
+    evr_call_begin_at(call, function, caller, NULL);
+}
+
+void evr_call_begin_at(evr_call *call, const char *function, const void *caller, const char *site)
+{
+    call->site = site;
     call->function = function;
     call->caller = caller;
     classify(call);
@@ -93,7 +104,7 @@ bool evr_call_read_begin(evr_call *call, evr_read_form form, const char *name, i
     call->idle = idle;
     call->read = (evr_read){.form = form,
                             .name = name,
-                            .site = evr_site_of_caller(call->caller),
+                            .site = evr_call_site(call),
                             .kind = EVR_KIND_I64,
                             .result = &call->result,
                             .idle = &call->idle,

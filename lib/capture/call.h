@@ -26,6 +26,7 @@
 typedef struct evr_call {
     const char *function;
     const void *caller;
+    const char *site; /* if the caller has named its own */
     bool is_captured;
     bool is_replayed;  /* it is captured, and its reads are served */
     bool is_elsewhere; /* it would be captured, but is on another thread or in a child */
@@ -43,7 +44,11 @@ typedef struct evr_call {
     evr_call_begin(&call, text, caller)
 
 void evr_call_begin(evr_call *call, const char *function, const void *caller);
+void evr_call_begin_at(evr_call *call, const char *function, const void *caller, const char *site);
 void evr_call_end(evr_call *call);
+
+/* For a captured call. */
+const char *evr_call_site(const evr_call *call);
 
 /* What a call that began now would be. It is only to be looked at, and needs no end. */
 evr_call evr_call_here(void);

@@ -8,13 +8,13 @@
 #include "capture/moved.h"
 #include "capture/output.h"
 #include "capture/sites.h"
+#include "capture/sdl.h"
 #include "intercept/modules.h"
 
-void evr_capture_start(uint32_t session, bool starts_with_process)
+static void capture_calls(uint32_t session, bool starts_with_process)
 {
     evr_sites_begin();
     evr_files_begin();
-    evr_frames_begin();
     evr_capture_clocks();
     evr_capture_sleeps();
     evr_capture_random();
@@ -40,6 +40,19 @@ void evr_capture_before_exit(void)
     evr_streams_flush_checked();
 }
 
+bool evr_capture_is_possible(evr_error *error)
+{
+    return evr_sdl_can_capture(error);
+}
+
+void evr_capture_start(uint32_t session, bool is_wanted, bool starts_with_process)
+{
+    evr_frames_begin();
+    evr_sdl_start(session, is_wanted);
+    if (is_wanted)
+        capture_calls(session, starts_with_process);
+}
+
 void evr_capture_finish(void)
 {
     EVR_CALL(exit);
@@ -49,4 +62,5 @@ void evr_capture_finish(void)
 void evr_capture_stop(void)
 {
     evr_calls_capture_for(0);
+    evr_sdl_stop();
 }

@@ -3,11 +3,16 @@
 #ifndef EVR_CAPTURE_CAPTURE_H
 #define EVR_CAPTURE_CAPTURE_H
 
-#include <stdbool.h>
+#include "base/error.h"
+
 #include <stdint.h>
 
-/* On the logic thread of the session with that number, once its hooks are installed. */
-void evr_capture_start(uint32_t session, bool starts_with_process);
+/* False if the program uses a library that this build of evr cannot capture. */
+bool evr_capture_is_possible(evr_error *error);
+
+/* On the logic thread of the session with that number, once its hooks are installed. Even if
+ * capture is not wanted, the session gets the calls that evr/sdl2.h sends. */
+void evr_capture_start(uint32_t session, bool is_wanted, bool starts_with_process);
 
 /* exit flushes the program's streams only once the session is over, which is too late to compare
  * what they hold. */

@@ -13,9 +13,12 @@ typedef enum evr_frame_cause {
 
 void evr_frames_begin(void);
 
-/* Ends a frame if the call is captured, unless the program has ended one itself, or a stronger
+/* Ends a frame if the call is captured, unless the program ends its own, or a stronger
  * cause has. The program's frame timers do not count these. */
 void evr_call_end_frame(const evr_call *call, evr_frame_cause cause);
+
+/* For a rerun that waits for an input which is in a later frame. */
+void evr_call_end_frame_anyway(const evr_call *call);
 
 /* A number that changes whenever a frame ends, whoever ends it. */
 uint64_t evr_frames_ended(void);

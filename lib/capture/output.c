@@ -9,7 +9,11 @@
 #include "capture/sites.h"
 #include "stream/captured_names.h"
 
+#include <ctype.h>
 #include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     LINE_BYTES_MAX = 4096,
@@ -67,9 +71,34 @@ static size_t buffered_in(const FILE *stream)
     return stream->_mode > 0 ? 0 : (size_t)(stream->_IO_write_ptr - stream->_IO_write_base);
 }
 
+static bool is_mapped(uintptr_t address)
+{
+    EVR_KEEP_ERRNO;
+    const uintptr_t page = address - address % (uintptr_t)getpagesize();
+    return mincore((void *)page, 1, &(unsigned char){0}) == 0;
+}
+
+/* Addresses differ in every run. A number is taken for one only if the process has memory there,
+ * above where a 32-bit value could point by chance. */
+static void hide_addresses(char *text, size_t size)
+{
+    char *const end = text + size;
+    while ((text = memmem(text, (size_t)(end - text), "0x", 2)) != NULL) {
+        char *const digits = text += 2, number[2 * sizeof(uintptr_t) + 1] = "";
+        while (text < end && isxdigit((unsigned char)*text))
+            text++;
+        const size_t count = (size_t)(text - digits);
+        if (count >= sizeof number)
+            continue;
+        const uintptr_t address = strtoull(memcpy(number, digits, count), NULL, 16);
+        if (address > UINT32_MAX && is_mapped(address))
+            memset(digits, '?', count);
+    }
+}
+
 static void check_text(bool ends)
 {
-    const char *text = (const char *)output.unchecked.data;
+    char *text = (char *)output.unchecked.data;
     size_t left = output.unchecked.size;
     while (left) {
         const size_t most = left < LINE_BYTES_MAX ? left : LINE_BYTES_MAX;
@@ -77,6 +106,7 @@ static void check_text(bool ends)
         if (!end && !ends && most < LINE_BYTES_MAX)
             break;
         const size_t size = end ? (size_t)(end + 1 - text) : most;
+        hide_addresses(text, size);
         evr_check_text(EVR_STDOUT_CHECK, text, size,
                        output.caller ? evr_site_of_caller(output.caller) : NULL);
         output.searched = 0;

@@ -2,14 +2,13 @@
 
 #include "bus/thread.h"
 #include "capture/frames.h"
-#include "capture/sites.h"
 #include "stream/hooks.h"
 
 static int64_t read_once(const evr_sparse_poll *poll, const evr_call *call, int64_t value)
 {
     evr_read read = {.form = EVR_FORM_POLL,
                      .name = poll->name,
-                     .site = evr_site_of_caller(call->caller),
+                     .site = evr_call_site(call),
                      .kind = EVR_KIND_I64,
                      .result = &value};
     if (evr_read_begin(&read))

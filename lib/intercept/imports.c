@@ -135,7 +135,7 @@ static bool is_stand_in(void *address)
            symbol && ((const Elf64_Sym *)symbol)->st_shndx == SHN_UNDEF;
 }
 
-static evr_function find_original(const char *name)
+evr_function evr_find_function(const char *name)
 {
     void *address = dlsym(RTLD_DEFAULT, name);
     if (address && is_stand_in(address))
@@ -155,7 +155,7 @@ static void add_row(const evr_interception *interception, evr_callers callers)
     for (const row *each = earlier; each; each = each->earlier)
         if (each->interception == interception)
             return;
-    const evr_function address = earlier ? earlier->address : find_original(interception->name);
+    const evr_function address = earlier ? earlier->address : evr_find_function(interception->name);
     if (!address)
         return;
     if (!*interception->original)

@@ -26,6 +26,9 @@ void evr_intercept(const evr_interception *table, size_t count, evr_callers call
 void evr_intercept_begin_batch(void);
 void evr_intercept_end_batch(void);
 
+/* What that name stands for in the process, whatever has been redirected; or NULL. */
+evr_function evr_find_function(const char *name);
+
 /* Applies every table to the modules that have been loaded since. It is quick if there are none. */
 void evr_intercept_new_modules(void);
 

@@ -22,6 +22,9 @@ static const char *const drivers[] = {
     "libasan",     "libtsan",     "libubsan",   "liblsan",      "libclang_rt",   "vgpreload",
     "libjemalloc", "libtcmalloc", "libmimalloc"};
 
+/* These only compute, with calls that are captured. */
+static const char *const not_drivers[] = {"libSDL2_net", "libSDL2_gfx"};
+
 static const char *const system_folders[] = {"/usr/lib", "/lib", "/proc/", "linux-"};
 
 typedef struct entry {
@@ -76,7 +79,9 @@ static void mark_needed(entry *module)
 
 static void mark_own(entry *module)
 {
-    if (module->is_own || starts_with_any(module->loaded.soname, drivers, EVR_COUNT_OF(drivers)))
+    const char *name = module->loaded.soname;
+    if (module->is_own || (starts_with_any(name, drivers, EVR_COUNT_OF(drivers)) &&
+                           !starts_with_any(name, not_drivers, EVR_COUNT_OF(not_drivers))))
         return;
     module->is_own = true;
     visit_needed(module, mark_own);

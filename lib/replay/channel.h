@@ -14,6 +14,7 @@
 #include "stream/ignore.h"
 #include "stream/screen_sides.h"
 #include "stream/unrecorded.h"
+#include "stream/picture.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -160,6 +161,8 @@ typedef struct evr_finding {
     char site[EVR_FINDING_TEXT];
     char recorded_site[EVR_FINDING_TEXT]; /* of what was expected, if it is not clear which is wrong
                                            */
+    bool is_of_picture;                   /* a screen differs, and its values are only hashes */
+    char picture[EVR_FINDING_TEXT];       /* the file that shows it, if a tool has written one */
     char hint[EVR_FINDING_TEXT];          /* the likely fix */
     char screens[EVR_SIDES_TEXT]; /* lines with the two side by side, if a text screen differs */
 
@@ -259,6 +262,10 @@ typedef struct evr_channel {
     evr_finding finding;
     atomic_bool has_gone_on; /* past `divergence`, and so `request.mode` has changed */
     evr_finding divergence;
+    struct { /* of the screen that differs, as in stream/picture.h */
+        uint32_t width, height;
+        uint8_t pixels[EVR_PICTURE_WIDTH * EVR_PICTURE_HEIGHT * 3];
+    } picture;
     char names[256 << 10];
     evr_coverage_table coverage;
     evr_unrecorded_table unrecorded; /* any thread may write it */

@@ -7,6 +7,7 @@
 #include "replay/finding.h"
 #include "replay/live.h"
 #include "replay/screens.h"
+#include "replay/pictures.h"
 #include "replay/verdict.h"
 #include "types/print.h"
 
@@ -392,6 +393,7 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
         EVR_SET_TEXT(finding.hint, "%s", hint);
     else
         evr_finding_hint(&finding, EVR_DIFFERS_IN_VALUE);
+    evr_pictures_explain(replay, &finding);
     conclude_and_align(replay, &finding, record);
 }
 

@@ -35,6 +35,7 @@ static const struct {
     [EVR_GAP_PAST_END] =
         {"past-end", "reads after the recording's end, where polls are idle and clocks advance"},
     [EVR_GAP_CHANGED] = {"changed", "what has changed outside since the recording"},
+    [EVR_GAP_DRAWING] = {"drawing", "drawing that evr cannot check"},
     [EVR_GAP_LOOSE] = {"loose", "handler calls and the order of reads (loose)"},
     [EVR_GAP_FORMAT_1] = {"format-1", "what format 1 never stored"},
 };

@@ -6,6 +6,7 @@
 #include "replay/control.h"
 #include "replay/expect.h"
 #include "replay/inputs.h"
+#include "replay/pictures.h"
 #include "replay/reads.h"
 #include "replay/survival.h"
 #include "replay/text.h"
@@ -423,7 +424,19 @@ static void refuses(const char *why)
         evr_replay_refuse(replay, "%s", why);
 }
 
-const evr_supplier evr_replay_supplier = {.expects_earlier_timers = expects_earlier_timers,
+static evr_replay_manner manner(void)
+{
+    const evr_replay *replay = evr_replay_here();
+    return (evr_replay_manner){.compares_format_1 =
+                                   !replay->is_rerun && evr_replay_is_of_format_1(replay),
+                               .is_rerun = replay->is_rerun,
+                               .is_paced = replay->channel->speed > 0,
+                               .is_recorded = evr_replaying.recorder != NULL,
+                               .has_verdict = replay->concluded,
+                               .is_over = evr_replayer_is_over()};
+}
+
+const evr_supplier evr_replay_supplier = {.manner = manner, .offers_picture = evr_pictures_take_offer, .lacks_drawing = evr_pictures_list_unchecked, .expects_earlier_timers = expects_earlier_timers,
                                           .supplies_inputs = supplies_inputs,
                                           .serves = serves,
                                           .peeks = peeks,

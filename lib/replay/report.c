@@ -208,9 +208,11 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
 {
     const evr_position position = evr_channel_position(channel);
     add_place(out, finding, &position);
-    add_row(out, "field", finding->field);
-    add_row(out, "expected", finding->expected);
-    add_row(out, "actual", finding->actual);
+    if (!finding->is_of_picture) {
+        add_row(out, "field", finding->field);
+        add_row(out, "expected", finding->expected);
+        add_row(out, "actual", finding->actual);
+    }
     add_row(out, "at", finding->site);
     add_row(out, "was at", finding->recorded_site);
     add_row(out, "sanitizer", channel->sanitizer_report);

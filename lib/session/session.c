@@ -197,11 +197,16 @@ static const evr_hook_table *start_recorder(const evr_session_options *options, 
     return evr_recorder_start(&recorder, error);
 }
 
+static bool can_capture(const evr_session_options *options, evr_error *error)
+{
+    return !options->channel->request.record.capture || evr_capture_is_possible(error);
+}
+
 /* Returns the hooks to install, or NULL. */
 static const evr_hook_table *start_observers(const evr_session_options *options, evr_error *error)
 {
     if (!evr_session_is_replay(options))
-        return start_recorder(options, error);
+        return can_capture(options, error) ? start_recorder(options, error) : NULL;
     const evr_replayer_options wanted = {.channel = options->channel,
                                          .session = session.number,
                                          .in_process = !options->from_environment,
@@ -213,6 +218,10 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
                                          .catch_up = evr_recorder_catch_up};
     if (!evr_replayer_start(&wanted, error))
         return NULL;
+    if (!can_capture(options, error)) {
+        evr_replayer_stop();
+        return NULL;
+    }
     const evr_hook_table *recorder = options->record_path ? start_recorder(options, error) : NULL;
     if (options->record_path && !recorder) {
         evr_replayer_stop();
@@ -237,8 +246,7 @@ bool evr_session_can_start(evr_error *error)
 static void watch_outside_calls(const evr_session_options *options)
 {
     evr_intercept_begin_batch();
-    if (options->channel->request.record.capture)
-        evr_capture_start(session.number, options->from_environment);
+    evr_capture_start(session.number, options->channel->request.record.capture, options->from_environment);
     evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,
                                            .session = session.number,
                                            .is_capturing = options->channel->request.record.capture,

@@ -12,6 +12,7 @@
 #define EVR_COMMAND_CHECK "command"
 #define EVR_KEY_READ "curses key"
 #define EVR_WIDE_KEY_READ "curses wide key"
+#define EVR_PICTURE_CHECK "SDL screen"
 #define EVR_SENT_PREFIX "to "
 #define EVR_ARRIVAL_PREFIX "from "
 
@@ -23,6 +24,7 @@ static inline bool evr_is_output_name(const char *name)
 {
     return strcmp(name, EVR_STDOUT_CHECK) == 0 || strcmp(name, EVR_SCREEN_CHECK) == 0 ||
            strcmp(name, EVR_COLOUR_CHECK) == 0 || strcmp(name, EVR_COMMAND_CHECK) == 0 ||
+           strcmp(name, EVR_PICTURE_CHECK) == 0 ||
            strncmp(name, EVR_SENT_PREFIX, strlen(EVR_SENT_PREFIX)) == 0;
 }
 

@@ -4,7 +4,7 @@
 #define EVR_STREAM_HOOKS_H
 
 #include "base/compiler.h"
-#include "stream/record.h"
+#include "stream/picture.h"
 
 #include <stdatomic.h>
 
@@ -12,6 +12,15 @@
  * a payload. The record is borrowed for the call. An observer may fill in the ids, `data` and
  * `totals` for its own use, so a second observer does not rely on those. */
 typedef void (*evr_observer)(evr_record *record);
+
+typedef struct evr_replay_manner {
+    bool compares_format_1;
+    bool is_rerun;
+    bool is_paced; /* it keeps to a speed */
+    bool is_recorded;
+    bool has_verdict;
+    bool is_over; /* as for evr_replay_is_over */
+} evr_replay_manner;
 
 /* What a replay answers. */
 typedef struct evr_supplier {
@@ -44,6 +53,12 @@ typedef struct evr_supplier {
 
     /* Waits for another thread to make a real descriptor readable. False if that takes too long. */
     bool (*awaits)(int file);
+    /* For the logic thread. */
+    evr_replay_manner (*manner)(void);
+    /* Until it is withdrawn with NULL, a check that differs is of the screen that this paints. */
+    void (*offers_picture)(evr_painter painter);
+    /* From any thread: the program draws in a way that cannot be checked. */
+    void (*lacks_drawing)(const char *what);
 } evr_supplier;
 
 #define EVR_WAKE_ANY UINT64_MAX

@@ -70,6 +70,7 @@ const evr_record_traits evr_traits[EVR_RECORD_KINDS] = {
                              .has_payload = true},
     [EVR_RECORD_ZONE] = {.word = "zone", .role = EVR_ROLE_ZONE, .since_format = 2},
     [EVR_RECORD_LOG] = {.word = "log", .since_format = 2},
+    [EVR_RECORD_THUMBNAIL] = {.word = "thumbnail", .since_format = 2, .in_lean = true},
 };
 
 static const evr_record_traits end_traits[EVR_SPANS] = {

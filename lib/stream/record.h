@@ -47,6 +47,7 @@ typedef enum evr_record_kind {
     EVR_RECORD_TOLERANT, /* in a lean recording: an event with a tolerance, which no digest holds */
     EVR_RECORD_ZONE,
     EVR_RECORD_LOG,
+    EVR_RECORD_THUMBNAIL, /* see stream/picture.h */
     EVR_RECORD_KINDS
 } evr_record_kind;
 

@@ -36,10 +36,18 @@ class Sdl(PortedCase):
         self.assertIn("quit after 6 frames", self.record(LOOP).stdout)
         self.assertIn("quit after 2 frames", self.replay(LOOP, "close", status=2).stdout)
 
-    def test_an_event_with_an_address_is_delivered_live_and_refused_by_replay(self):
+    def test_an_event_with_an_address_gets_it_from_the_live_one(self):
         self.assertIn("code 0 with data", self.record(LOOP, "pointer").stdout)
-        refused = self.replay(LOOP, "pointer", status=2)
-        self.assertIn("SDL_PointerEvent", refused.stdout + refused.stderr)
+        self.assertIn("code 0 with data", self.replay(LOOP, "pointer").stdout)
+
+    def test_sites_are_the_callers(self):
+        self.record(LOOP)
+        files = {site.split(":")[0] for (site,) in self.sql("SELECT site FROM reads UNION SELECT site FROM events")}
+        self.assertEqual(files, {"tests/programs/sdl_loop.c"})
+
+    def test_a_bus_that_is_seldom_dispatched_does_not_switch_frames_off(self):
+        self.record(LOOP, "bus")
+        self.assertEqual(self.sql("SELECT frames FROM run"), [["20"]])
 
 
 class Polled(PortedCase):

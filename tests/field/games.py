@@ -1,9 +1,11 @@
 """The games of `make field`, and how to play each without quitting it."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 UP, DOWN, RIGHT, LEFT = "\033OA", "\033OB", "\033OC", "\033OD"
 ARROWS = (UP, DOWN, RIGHT, LEFT)
+WAIT = ("500,400",) * 6  # while a window's game loads
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,21 @@ class Game:
     player: str = "terminal"  # in players.PLAYERS
 
 
+def windowed(name: str, *packages: str, **rest: Any) -> Game:
+    return Game(name, (name, *packages, "xvfb", "xdotool", "libgl1-mesa-dri"), player="window", **rest)
+
+
 GAMES = (
+    windowed(
+        "crispy-doom",
+        "freedoom",
+        keys=("Up", "Up", "Left", "Right", "Control_R", "space"),
+        opening=(*WAIT, "Escape", "Return", "Return", "Return"),
+        arguments=("-iwad", "/usr/share/games/doom/freedoom1.wad", "-window"),
+    ),
+    windowed("jumpnbump", keys=("Right", "Right", "Up", "Left"), opening=(*WAIT, *("Right",) * 3, *("Up", "Right") * 6)),
+    windowed("starfighter", keys=("Up", "Down", "Left", "Right", "Control_L"), opening=(*WAIT, *("Return",) * 14)),
+    windowed("lbreakouthd", keys=("Left", "Right", "space"), opening=(*WAIT,)),
     Game("bastet", ("bastet",), (LEFT, RIGHT, UP, LEFT, RIGHT, DOWN), opening=("\r",)),
     Game("moon-buggy", ("moon-buggy",), (" ", " ", "a", "y", "\r"), opening=("y",)),
     Game("ninvaders", ("ninvaders",), (LEFT, RIGHT, " "), opening=(" ",)),

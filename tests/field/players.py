@@ -83,7 +83,63 @@ class TerminalPlayer:
         return False
 
 
-PLAYERS: dict[str, type[Player]] = {"terminal": TerminalPlayer}
+class WindowPlayer:
+    """The game has an X server of its own. A key is held until the next, and a digit is a mouse button."""
+
+    PATIENCE_S = 120
+
+    def __init__(self, command: Sequence[str], home: Path, environment: dict[str, str]) -> None:
+        quiet: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        server = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp", "-noreset"]
+        self.server = subprocess.Popen(server, stdout=subprocess.PIPE, **quiet)
+        assert self.server.stdout
+        display = {"DISPLAY": f":{int(self.server.stdout.readline())}", "SDL_AUDIODRIVER": "dummy"}
+        self.environment = {**environment, **display}
+        self.release: list[str] = []
+        self.process = subprocess.Popen(
+            command, cwd=home, env=self.environment, stdout=subprocess.DEVNULL, start_new_session=True, **quiet
+        )
+        # There is no window manager to give it the keyboard.
+        end = time.monotonic() + self.PATIENCE_S
+        while self.process.poll() is None and time.monotonic() < end and not self.focus():
+            time.sleep(0.5)
+
+    def tell(self, *words: str) -> bool:
+        return subprocess.run(["xdotool", *words], env=self.environment, capture_output=True, check=False).returncode == 0
+
+    def focus(self) -> bool:
+        return self.tell("search", "--onlyvisible", "--class", ".", "windowfocus")
+
+    def press(self, key: str) -> None:
+        """Or for "X,Y", moves the mouse there."""
+        if "," in key:
+            self.focus()
+            self.tell("mousemove", *key.split(","))
+            return
+        device = "mouse" if key.isdigit() else "key"
+        self.tell(*self.release, f"{device}down", key)
+        self.release = [f"{device}up", key]
+
+    def watch(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def close(self) -> None:
+        self.server.terminate()
+        self.server.communicate()
+
+    @staticmethod
+    def alter(line: Line, game: Game) -> bool:
+        """The key becomes one that no game uses, in an event or among those that are held."""
+        if line.get("input") == "SDL_KeyboardEvent" and line["with"]["type"] == "SDL_KEYDOWN":
+            line["with"].update(sym=0, scancode=0)
+            return True
+        if line.get("poll") == "SDL held key" and isinstance(line["is"], list) and isinstance(line["is"][0], int):
+            line["is"][0] = 1
+            return True
+        return False
+
+
+PLAYERS: dict[str, type[Player]] = {"terminal": TerminalPlayer, "window": WindowPlayer}
 
 
 def alterations(text: str, game: Game) -> Iterator[str]:

@@ -95,11 +95,25 @@ static bool poll_events(void)
     return running;
 }
 
+/* The first dispatch and all but the first poll each end a frame. */
+static int poll_beside_a_bus(void)
+{
+    evr_bus *bus = evr_bus_create("game");
+    evr_dispatch(bus);
+    for (int i = 0; i < 20; i++)
+        poll_events();
+    evr_bus_destroy(bus);
+    SDL_Quit();
+    return 0;
+}
+
 int main(int count, char **arguments)
 {
     const char *mode = count > 1 ? arguments[1] : "";
     if (SDL_Init(SDL_INIT_VIDEO))
         return 3;
+    if (!strcmp(mode, "bus"))
+        return poll_beside_a_bus();
     SDL_Window *window = SDL_CreateWindow("loop", 0, 0, 64, 64, 0);
     const Uint8 *keys = evr_sdl_get_keyboard_state(NULL);
     int frame = 0;

@@ -4,6 +4,8 @@
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
 
+#include <inttypes.h>
+
 enum {
     FLOW_COLUMNS_MIN = 38,
     FLOW_ROWS_MIN = 5,
@@ -23,7 +25,9 @@ static void load(viewer *model)
     self->frame = model->cursor.frame;
     self->mark = mark;
     self->version = model->flow.rows.version;
-    evr_recording_screen(model->recording, self->frame, mark, &self->text);
+    self->picture.width = 0;
+    if (!evr_recording_screen(model->recording, self->frame, mark, &self->text))
+        thumbnail_load(&self->picture, model->recording, self->frame);
 }
 
 /* From 1 to 7 for red to white, and 0 for any other. */
@@ -67,7 +71,13 @@ static void draw_text(const evr_screen *text, grid *screen, rect area)
 static void draw_pane(viewer *model, grid *screen, rect area)
 {
     const evr_screen *text = &model->shown.text;
+    const thumbnail *picture = &model->shown.picture;
     pen title = take_heading(screen, &area);
+    if (picture->width) {
+        pen_printf(&title, STYLE_HEADING, " screen in frame %" PRIu64 " ", picture->frame);
+        thumbnail_draw(picture, screen, area);
+        return;
+    }
     pen_printf(&title, STYLE_HEADING, " screen %dx%d%s ", text->columns, text->rows,
                text->rows > area.height || text->columns > area.width ? ", in part" : "");
     draw_text(text, screen, area);
@@ -78,7 +88,13 @@ bool shown_draw(viewer *model, grid *screen, rect *area, rect *rest)
     if (!model->run->setup.captured)
         return false;
     load(model);
-    const int width = model->shown.text.columns, height = model->shown.text.rows + 1;
+    const thumbnail *picture = &model->shown.picture;
+    int width = model->shown.text.columns, height = model->shown.text.rows + 1;
+    if (picture->width) {
+        height = clamp_int((int)picture->height / 2, 0, area->height / 2) + 1;
+        width = clamp_int(2 * (height - 1) * (int)picture->width / (int)picture->height, 1,
+                          area->width / 2);
+    }
     if (!width || area->height < FLOW_ROWS_MIN + PANE_ROWS_MIN)
         return false;
     if (area->width < WIDE_COLUMNS) {

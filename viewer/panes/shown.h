@@ -4,12 +4,14 @@
 #define EVR_VIEWER_PANES_SHOWN_H
 
 #include "stream/screen.h"
+#include "viewer/panes/thumbnail.h"
 
 /* Zero is empty. */
 typedef struct shown_screen {
     bool is_loaded;
     uint64_t frame, mark, version; /* that it was loaded for */
     evr_screen text;
+    thumbnail picture; /* if there is no text */
 } shown_screen;
 
 #endif

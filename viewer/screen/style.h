@@ -23,6 +23,10 @@ enum {
     STYLE_UNDERLINE = 0x40,
     /* The text is drawing, not data: without Unicode it is approximated rather than escaped. */
     STYLE_SYMBOL = 0x80,
+    /* The cell is two pixels of a picture. Its character is for a terminal with few colours. */
+    STYLE_PIXELS = 0x100,
+    STYLE_TOP_SHIFT = 16,
+    STYLE_BOTTOM_SHIFT = 24,
 
     STYLE_FAINT = STYLE_GREY,
     STYLE_RULE = STYLE_GREY | STYLE_SYMBOL,
@@ -46,6 +50,13 @@ static inline cell_style style_in_colours(cell_style attributes, int colour, int
     const cell_style style = background ? attributes ^ STYLE_REVERSE : attributes;
     colour = background ? background : colour;
     return colour > 0 && colour < 7 ? style | (cell_style)(STYLE_GREY + colour) : style;
+}
+
+/* Each is one of a terminal's 256 colours. */
+static inline cell_style style_of_pixels(uint8_t top, uint8_t bottom)
+{
+    return STYLE_PIXELS | (cell_style)top << STYLE_TOP_SHIFT |
+           (cell_style)bottom << STYLE_BOTTOM_SHIFT;
 }
 
 #endif

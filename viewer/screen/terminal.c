@@ -124,12 +124,27 @@ static void show_cell(const cell *shown, int x, int y)
         mvadd_wch(y, x, &complex);
 }
 
+/* With enough pairs for any two colours, none is ever taken back. */
+static bool show_pixels(const grid *screen, cell_style style, int x, int y)
+{
+    if (!(style & STYLE_PIXELS) || !coloured || screen->ascii || COLORS != 256 ||
+        COLOR_PAIRS < 256 * 256)
+        return false;
+    int pair = alloc_pair(style >> STYLE_TOP_SHIFT & 0xff, (int)(style >> STYLE_BOTTOM_SHIFT));
+    cchar_t complex;
+    if (pair < 0 || setcchar(&complex, L"▀", A_NORMAL, 0, &pair) != OK)
+        return false;
+    mvadd_wch(y, x, &complex);
+    return true;
+}
+
 void terminal_show(const grid *screen)
 {
     erase();
     for (int y = 0; y < screen->height; y++)
         for (int x = 0; x < screen->width; x++)
-            if (grid_cell(screen, x, y)->characters[0])
+            if (grid_cell(screen, x, y)->characters[0] &&
+                !show_pixels(screen, grid_cell(screen, x, y)->style, x, y))
                 show_cell(grid_cell(screen, x, y), x, y);
     if (screen->has_caret)
         move(screen->caret_y, screen->caret_x);

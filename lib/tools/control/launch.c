@@ -18,6 +18,7 @@
 #include "store/recovery.h"
 #include "store/resume.h"
 #include "tools/control/collector.h"
+#include "tools/control/picture_file.h"
 #include "tools/control/preload.h"
 #include "tools/control/supervisor.h"
 #include "tools/symbols/obstacles.h"
@@ -56,7 +57,7 @@ struct evr_launch {
     int record_folder; /* open, since it may be renamed during the run */
     uint64_t started_ns;
     double timeout_s;
-    bool in_debugger;
+    bool in_debugger, writes_picture;
 
     evr_hang_watch hang_watch;
     int interruption;
@@ -189,7 +190,7 @@ evr_launch *evr_launch_start(const evr_launch_options *options, evr_error *error
                            .record_folder = -1,
                            .started_ns = evr_monotonic_ns(),
                            .timeout_s = options->timeout_s,
-                           .in_debugger = options->debugger};
+                           .in_debugger = options->debugger, .writes_picture = options->writes_picture};
     if (options->streams == EVR_STREAMS_SHARED || options->streams == EVR_STREAMS_STDERR)
         launch->terminal = evr_terminal_save();
     for (size_t i = 0; i < COMMAND_WORDS_KEPT && options->program[i]; i++)
@@ -482,6 +483,10 @@ const evr_outcome *evr_launch_finish(evr_launch *launch)
     evr_finding_name_sites(&outcome->finding);
     if (launch->channel->has_gone_on)
         evr_finding_name_sites(&launch->channel->divergence);
+    if (launch->writes_picture)
+        evr_picture_file_write(launch->channel, launch->channel->has_gone_on
+                                                    ? &launch->channel->divergence
+                                                    : &outcome->finding);
     evr_terminal_restore(&launch->terminal,
                          outcome->wait_status || outcome->finding.verdict.result != EVR_MATCHED);
     finish_recording(launch);

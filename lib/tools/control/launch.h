@@ -39,6 +39,7 @@ typedef struct evr_launch_options {
     const char *preload;      /* a library to load into it */
     char *const *debugger;    /* a command to put before the program; ends with NULL */
     double timeout_s;         /* for the whole run, which then counts as hung; none by default */
+    bool writes_picture;      /* of a screen that differs: see picture_file.h */
     bool fixed_addresses;     /* without address randomisation, where the system allows that */
 } evr_launch_options;
 

@@ -127,6 +127,7 @@ void evr_finding_write_json(const evr_finding *finding, evr_json *json)
     write_if_known(json, "screens", finding->screens);
     write_if_known(json, "site", finding->site);
     write_if_known(json, "recorded_site", finding->recorded_site);
+    write_if_known(json, "picture", finding->picture);
     write_if_known(json, "hint", finding->hint);
     if (finding->build != EVR_BUILD_UNKNOWN)
         evr_json_bool(json, "recorded_build", finding->build != EVR_BUILD_OTHER);

@@ -119,6 +119,7 @@ static void start_replay(runner *self, size_t job)
 {
     suite_entry *entry = self->running[job];
     evr_launch_options launch = evr_test_case_launch_options(&entry->test);
+    launch.writes_picture = true;
     launch.streams = EVR_STREAMS_CAPTURED;
     launch.timeout_s = self->options->timeout_s;
     launch.request.wants_coverage = self->options->coverage != NULL;

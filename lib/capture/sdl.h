@@ -1,0 +1,19 @@
+/* SDL2, for a captured program or one that includes evr/sdl2.h. A build without SDL's headers has
+ * sdl/absent.c in place of the rest of that folder. */
+#ifndef EVR_CAPTURE_SDL_H
+#define EVR_CAPTURE_SDL_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* False if the process uses SDL2, and this build cannot capture that. */
+bool evr_sdl_can_capture(evr_error *error);
+
+/* On the logic thread of every session, once its hooks are installed. */
+void evr_sdl_start(uint32_t session, bool captures);
+
+/* From any thread. */
+void evr_sdl_stop(void);
+
+#endif

@@ -1,0 +1,12 @@
+/* SDL's event queue. */
+#ifndef EVR_CAPTURE_SDL_QUEUE_H
+#define EVR_CAPTURE_SDL_QUEUE_H
+
+#include "capture/sdl/library.h"
+
+void evr_sdl_queue_restart(void);
+
+/* A captured call has taken these types out of SDL's queue. */
+void evr_sdl_queue_flushed(Uint32 first_type, Uint32 last_type);
+
+#endif

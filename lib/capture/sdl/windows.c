@@ -1,0 +1,190 @@
+#include "capture/sdl/windows.h"
+
+#include "capture/frames.h"
+#include "capture/sdl/callbacks.h"
+#include "capture/sdl/facts.h"
+#include "capture/sdl/families.h"
+#include "capture/sdl/headless.h"
+#include "capture/sdl/screen.h"
+
+/* A replay's window has the size that the recorded one had, and leaves the mouse to the user. */
+#define TAKES_OVER (SDL_WINDOW_FULLSCREEN_DESKTOP | SDL_WINDOW_INPUT_GRABBED | SDL_WINDOW_MAXIMIZED)
+#define NEEDS_GRAPHICS_CARD (SDL_WINDOW_OPENGL | SDL_WINDOW_VULKAN | SDL_WINDOW_METAL)
+
+SDL_Window *evr_sdl_create_window(evr_call *call, const char *title, SDL_Rect place, Uint32 flags)
+{
+    evr_sdl_choose_drivers();
+    if (!call->is_replayed) {
+        SDL_Window *window = evr_sdl.CreateWindow(title, place.x, place.y, place.w, place.h, flags);
+        evr_sdl_fact(call, !window, "window failed");
+        return window;
+    }
+    if (evr_sdl_fact(call, false, "window failed"))
+        return NULL;
+    flags &= ~(Uint32)TAKES_OVER;
+    SDL_Window *window = evr_sdl.CreateWindow(title, place.x, place.y, place.w, place.h, flags);
+    /* Many programs ask for OpenGL, and then use only the renderer. */
+    return window ? window
+                  : evr_sdl.CreateWindow(title, place.x, place.y, place.w, place.h,
+                                         flags & ~(Uint32)NEEDS_GRAPHICS_CARD);
+}
+
+EVR_WRAPPER(SDL_Window *, SDL_CreateWindow,
+            (const char *title, int x, int y, int w, int h, Uint32 flags))
+{
+    EVR_CALL(SDL_CreateWindow);
+    return evr_sdl_create_window(&call, title, (SDL_Rect){x, y, w, h}, flags);
+}
+
+static unsigned id_of(const evr_call *call, SDL_Window *window)
+{
+    return call->is_captured && window ? evr_sdl.GetWindowID(window) : 0;
+}
+
+/* clang-format off */
+#define FACTS(X) \
+    X(Uint32, SDL_GetWindowFlags, ) X(Uint32, SDL_GetWindowPixelFormat, ) X(int, SDL_GetWindowDisplayIndex, ) \
+    X(int, SDL_GetWindowGrab, ) X(int, SDL_GetWindowMouseGrab, ) X(int, SDL_GetWindowKeyboardGrab, ) \
+    X(int, SDL_IsScreenKeyboardShown, ) X(int, SDL_SetWindowInputFocus, )
+#define PAIRS(X) \
+    X(void, SDL_GetWindowSize, "w", "h") X(void, SDL_GetWindowSizeInPixels, "w", "h") \
+    X(void, SDL_GL_GetDrawableSize, "w", "h") X(void, SDL_Vulkan_GetDrawableSize, "w", "h") \
+    X(void, SDL_GetWindowPosition, "x", "y")
+#define FOCUSES(X) \
+    X(SDL_Window *, SDL_GetKeyboardFocus, ) X(SDL_Window *, SDL_GetMouseFocus, ) \
+    X(SDL_Window *, SDL_GetGrabbedWindow, )
+
+/* A replay does none of these, and gives the recorded result. */
+#define REQUESTS(X) \
+    X(int, SDL_SetWindowFullscreen, (SDL_Window *window, Uint32 flags), (window, flags)) \
+    X(int, SDL_SetWindowDisplayMode, (SDL_Window *window, const SDL_DisplayMode *mode), (window, mode)) \
+    X(int, SDL_SetWindowBrightness, (SDL_Window *window, float level), (window, level)) \
+    X(int, SDL_SetWindowOpacity, (SDL_Window *window, float level), (window, level)) \
+    X(int, SDL_SetWindowGammaRamp, (SDL_Window *window, const Uint16 *r, const Uint16 *g, const Uint16 *b), \
+      (window, r, g, b)) \
+    X(int, SDL_SetRelativeMouseMode, (SDL_bool is_on), (is_on)) X(int, SDL_GetRelativeMouseMode, (void), ()) \
+    X(int, SDL_CaptureMouse, (SDL_bool is_on), (is_on)) X(int, SDL_WarpMouseGlobal, (int x, int y), (x, y)) \
+    X(int, SDL_GL_SetSwapInterval, (int interval), (interval))
+#define ORDERS(X) \
+    X(void, SDL_WarpMouseInWindow, (SDL_Window *window, int x, int y), (window, x, y)) \
+    X(void, SDL_SetWindowGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on)) \
+    X(void, SDL_SetWindowMouseGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on)) \
+    X(void, SDL_SetWindowKeyboardGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on)) \
+    X(void, SDL_MaximizeWindow, (SDL_Window *window), (window))
+/* clang-format on */
+
+#define WRAP_FACT(Result, name, ...)                                                               \
+    EVR_WRAPPER(Result, name, (SDL_Window * window))                                               \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        const unsigned id = id_of(&call, window);                                                  \
+        return (Result)evr_sdl_fact(&call, EVR_REAL(name)(window), "%u", id);                      \
+    }
+
+#define WRAP_PAIR(Result, name, first_word, second_word)                                           \
+    EVR_WRAPPER(Result, name, (SDL_Window * window, int *first, int *second))                      \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        EVR_REAL(name)(window, first, second);                                                     \
+        const unsigned id = id_of(&call, window);                                                  \
+        if (id && first)                                                                           \
+            *first = (int)evr_sdl_fact(&call, *first, "%u " first_word, id);                       \
+        if (id && second)                                                                          \
+            *second = (int)evr_sdl_fact(&call, *second, "%u " second_word, id);                    \
+    }
+
+#define WRAP_FOCUS(Result, name, ...)                                                              \
+    EVR_WRAPPER(Result, name, (void))                                                              \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        SDL_Window *live = EVR_REAL(name)();                                                       \
+        const Uint32 id = (Uint32)evr_sdl_fact(&call, id_of(&call, live), NULL);                   \
+        return call.is_replayed ? evr_sdl.GetWindowFromID(id) : live;                              \
+    }
+
+#define WRAP_REQUEST(Result, name, parameters, arguments)                                          \
+    EVR_WRAPPER(Result, name, parameters)                                                          \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        return (Result)evr_sdl_fact(&call, EVR_SDL_LIVE(EVR_REAL(name) arguments), NULL);          \
+    }
+
+#define WRAP_ORDER(Result, name, parameters, arguments)                                            \
+    EVR_WRAPPER(Result, name, parameters)                                                          \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        if (!call.is_replayed)                                                                     \
+            EVR_REAL(name) arguments;                                                              \
+    }
+
+FACTS(WRAP_FACT)
+PAIRS(WRAP_PAIR)
+FOCUSES(WRAP_FOCUS)
+REQUESTS(WRAP_REQUEST)
+ORDERS(WRAP_ORDER)
+
+EVR_WRAPPER(int, SDL_GetWindowBordersSize,
+            (SDL_Window * window, int *top, int *left, int *bottom, int *right))
+{
+    EVR_CALL(SDL_GetWindowBordersSize);
+    const int status = EVR_REAL(SDL_GetWindowBordersSize)(window, top, left, bottom, right);
+    evr_sdl_fact_at(&call, top, "top");
+    evr_sdl_fact_at(&call, left, "left");
+    evr_sdl_fact_at(&call, bottom, "bottom");
+    evr_sdl_fact_at(&call, right, "right");
+    return (int)evr_sdl_fact(&call, status, NULL);
+}
+
+/* A driver with no cursors gives NULL, which a program may take for a failure. Any address will do
+ * in its place, since the calls that take one are left out too. */
+#define WRAP_CURSOR(name, parameters, arguments)                                                   \
+    EVR_WRAPPER(void *, name, parameters)                                                          \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        void *live = EVR_SDL_LIVE(EVR_REAL(name) arguments);                                       \
+        const bool has_failed = evr_sdl_fact(&call, !live && !call.is_replayed, "failed");         \
+        return call.is_replayed && !has_failed ? &evr_sdl_session : live;                          \
+    }
+
+/* clang-format off */
+WRAP_CURSOR(SDL_CreateSystemCursor, (int kind), (kind))
+WRAP_CURSOR(SDL_CreateColorCursor, (SDL_Surface *picture, int x, int y), (picture, x, y))
+WRAP_CURSOR(SDL_CreateCursor, (const Uint8 *bits, const Uint8 *mask, int w, int h, int x, int y),
+            (bits, mask, w, h, x, y))
+WRAP_ORDER(void, SDL_SetCursor, (void *cursor), (cursor))
+WRAP_ORDER(void, SDL_FreeCursor, (void *cursor), (cursor))
+/* clang-format on */
+
+EVR_WRAPPER(SDL_GLContext, SDL_GL_CreateContext, (SDL_Window * window))
+{
+    EVR_CALL(SDL_GL_CreateContext);
+    SDL_GLContext context = EVR_REAL(SDL_GL_CreateContext)(window);
+    if (call.is_replayed && context)
+        EVR_REAL(SDL_GL_SetSwapInterval)(0);
+    return context;
+}
+
+EVR_WRAPPER(void, SDL_GL_SwapWindow, (SDL_Window * window))
+{
+    EVR_CALL(SDL_GL_SwapWindow);
+    evr_sdl_cannot_check("OpenGL");
+    evr_sdl_callbacks_open(&call);
+    EVR_REAL(SDL_GL_SwapWindow)(window);
+    evr_sdl_callbacks_close(&call);
+    evr_call_end_frame(&call, EVR_FRAME_BY_PRESENTING);
+}
+
+EVR_WRAPPER(SDL_bool, SDL_Vulkan_CreateSurface, (SDL_Window * window, void *instance, void *surface))
+{
+    evr_sdl_cannot_check("Vulkan");
+    return EVR_REAL(SDL_Vulkan_CreateSurface)(window, instance, surface);
+}
+
+/* clang-format off */
+EVR_SDL_FAMILY(evr_sdl_window_calls,
+    EVR_WRAPS(SDL_CreateWindow) FACTS(EVR_SDL_ROW) PAIRS(EVR_SDL_ROW) FOCUSES(EVR_SDL_ROW)
+    REQUESTS(EVR_SDL_ROW) ORDERS(EVR_SDL_ROW) EVR_WRAPS(SDL_GetWindowBordersSize)
+    EVR_WRAPS(SDL_CreateSystemCursor) EVR_WRAPS(SDL_CreateColorCursor) EVR_WRAPS(SDL_CreateCursor)
+    EVR_WRAPS(SDL_SetCursor) EVR_WRAPS(SDL_FreeCursor) EVR_WRAPS(SDL_GL_CreateContext)
+    EVR_WRAPS(SDL_GL_SwapWindow) EVR_WRAPS(SDL_Vulkan_CreateSurface));
+/* clang-format on */

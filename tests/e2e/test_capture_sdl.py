@@ -1,0 +1,139 @@
+"""SDL programs, captured or with evr/sdl2.h."""
+
+import json
+import struct
+import zlib
+
+from capturing import Captured
+from harness import EVR, program
+from reports import ReportCase
+from running import Terminal
+
+GAME, MARKED_QUEUE, QUEUE = program("sdl_unmarked_game"), program("sdl_queue"), program("sdl_unmarked_queue")
+SOUND = {"SDL_AUDIODRIVER": "dummy"}
+RED, GREEN, BLUE = (255, 0, 0), (0, 255, 0), (0, 0, 255)
+
+
+def read_png(path):
+    """The rows of a file with 8 bits each of red, green and blue."""
+    data, at, packed = path.read_bytes(), 8, b""
+    width, height = struct.unpack(">II", data[16:24])
+    while at < len(data):
+        size, kind = struct.unpack(">I4s", data[at : at + 8])
+        packed += data[at + 8 : at + 8 + size] if kind == b"IDAT" else b""
+        at += size + 12
+    raw, rows, above = zlib.decompress(packed), [], [0] * (3 * width + 3)
+    for y in range(height):
+        method, *line = raw[y * (3 * width + 1) : (y + 1) * (3 * width + 1)]
+        row = [0, 0, 0]
+        for x, byte in enumerate(line):
+            left, up, corner = row[x], above[x + 3], above[x]
+            nearest = min((left, up, corner), key=lambda each: abs(left + up - corner - each))
+            row.append((byte + (0, left, up, (left + up) // 2, nearest)[method]) % 256)
+        rows.append([tuple(row[x : x + 3]) for x in range(3, len(row), 3)])
+        above = row
+    return rows
+
+
+class Queue(Captured):
+    def test_random_calls_give_the_same_results_with_and_without_evr_and_in_a_replay(self):
+        plain = self.run_command(QUEUE).stdout.splitlines()
+        self.assertNotEqual(self.run_command(QUEUE, "alone").stdout.splitlines(), plain)
+        runs = {
+            "no session": lambda: self.run_command(MARKED_QUEUE),
+            "recorded": lambda: self.record(MARKED_QUEUE),
+            "replayed": lambda: self.replay(MARKED_QUEUE, "alone"),
+            "captured": lambda: self.capture(QUEUE),
+            "captured and replayed": lambda: self.replay(QUEUE, "alone"),
+        }
+        for name, run in runs.items():
+            lines = run().stdout.splitlines()
+            for number, pair in enumerate(zip(plain, lines)):
+                self.assertEqual(*pair, f"{name}, line {number + 1}")
+            self.assertEqual(len(lines), len(plain), name)
+
+
+class Input(Captured):
+    def assert_replays(self, part, live, replayed, printed):
+        self.assertIn(printed, self.capture(GAME, part, live, env=SOUND).stdout)
+        self.assertIn(printed, self.replay(GAME, part, replayed, env={"SDL_AUDIODRIVER": "none"}).stdout)
+
+    def test_a_controller_and_the_clipboard_need_not_be_there(self):
+        self.assert_replays("devices", "plugged", "", "Virtual Controller: axis 1000 of 6, same 1, pasted")
+
+    def test_a_timer_runs_where_it_did_and_its_events_get_their_pointers(self):
+        self.assert_replays("timer", "", "sleepy", "5 ticks")
+
+    def test_the_mixer_reports_and_calls_back_as_it_did(self):
+        self.assert_replays("mixer", "", "sleepy", "channel 1, finished 2, its own 1\nthen 3")
+
+    def test_a_window_has_the_size_that_it_had(self):
+        self.assert_replays("surface", "resized", "", "width 64 64\nwidth 128 128")
+
+    def test_a_key_that_is_changed_in_the_text_form_changes_the_screen(self):
+        self.capture(GAME, "keys", "abcdef")
+        self.evr("export", "run.evr", "-o", "run.jsonl")
+        self.replay(GAME, "keys", name="run.jsonl")
+        text = self.folder / "run.jsonl"
+        text.write_text(text.read_text().replace(f'"sym":{ord("e")},', '"sym":33,'))
+        self.assertIn("the screen differs", self.replay(GAME, "keys", name="run.jsonl", status=1).stderr)
+
+    def test_shrinking_leaves_the_keys_that_matter(self):
+        self.capture(GAME, "keys", "abxdqefghxjk", status=None)
+        self.evr("shrink", "run.evr", "-o", "small.jsonl", "--", GAME, "keys")
+        lines = map(json.loads, (self.folder / "small.jsonl").read_text().splitlines())
+        self.assertEqual([chr(line["with"]["sym"]) for line in lines if "input" in line], ["q", "x"])
+
+
+class Drawing(Captured, ReportCase):
+    def test_a_replay_needs_no_display_and_does_not_wait(self):
+        self.capture(GAME, "draw")
+        replayed = self.replay(GAME, "draw", "sleepy", env={"SDL_VIDEODRIVER": "x11", "DISPLAY": ""})
+        self.assertIn("matched: 7 frames", replayed.stderr)
+        self.assertNotIn("not verified", replayed.stderr)
+
+    def test_a_replay_with_a_speed_and_a_display_keeps_the_users_driver(self):
+        self.capture(GAME, "draw")
+        watched = self.evr("replay", "run.evr", "--speed", "100", "--", GAME, "draw", env={"DISPLAY": "unused"})
+        self.assertIn("driver dummy", watched.stderr)
+        self.assertIn("driver offscreen", self.replay(GAME, "draw", env={"DISPLAY": "unused"}).stderr)
+
+    def test_all_that_goes_into_the_picture_is_checked(self):
+        self.capture(GAME, "draw")
+        for change in "target lock update place clip line point triangle palette key surface alpha blend angle yuv".split():
+            with self.subTest(change):
+                self.assertIn("diverged in frame 5: the screen differs", self.replay(GAME, "draw", change, status=1).stderr)
+
+    def test_what_cannot_be_seen_is_not(self):
+        self.capture(GAME, "draw")
+        for change in ("padding", "overdrawn", "read"):
+            self.assertIn("read ff102030", self.replay(GAME, "draw", change).stdout)
+
+    def test_a_screen_that_differs_is_written_beside_the_nearest_thumbnail(self):
+        self.capture(GAME, "draw", options=("--lean",))
+        verdict = self.valid_json("replay", self.evr("replay", "--json", "run.evr", "--", GAME, "draw", "colour", status=1))
+        self.assertIn("picture   run.diverged.png", json.dumps(verdict))
+        rows = read_png(self.folder / "run.diverged.png")
+        self.assertEqual((len(rows[0]), len(rows)), (64 + 8 + 64, 48))
+        self.assertEqual([rows[40][x] for x in (20, 50, 72 + 20, 72 + 50)], [BLUE, RED, BLUE, GREEN])
+
+    def test_a_windows_surface_is_checked_and_shown_too(self):
+        self.capture(GAME, "surface")
+        self.replay(GAME, "surface", "colour", status=1)
+        rows = read_png(self.folder / "run.diverged.png")
+        self.assertEqual([rows[5][60], rows[5][72 + 60]], [RED, GREEN])
+
+    def test_the_viewer_shows_the_thumbnail(self):
+        self.capture(GAME, "draw")
+        for kind, pixels in (("vt100", b":" * 8), ("xterm-256color", b"48;5;196m")):
+            terminal = Terminal(self, "env", f"TERM={kind}", "LC_ALL=C.UTF-8", EVR, "view", "run.evr")
+            terminal.until_shown(b"screen in frame 1")
+            terminal.until_shown(pixels)
+            terminal.press(b"q")
+            self.assertEqual(terminal.finish(), 0)
+
+    def test_opengl_is_named_and_passes_only_if_something_else_was_compared(self):
+        for difference, status in (("", 2), ("printing", 0)):
+            self.capture(GAME, "opengl", difference)
+            report = self.replay(GAME, "opengl", difference, status=status).stderr
+            self.assertIn("drawing that evr cannot check: OpenGL", report)

@@ -1,0 +1,269 @@
+/* An SDL program that knows nothing of evr. Its first argument says what it does, and its second
+ * what is different about this run. */
+#include <SDL.h>
+#include <SDL_mixer.h>
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    WIDTH = 64,
+    HEIGHT = 48,
+    FRAMES = 6,
+    ODD_FRAME = 4
+};
+
+static const char *difference = "";
+static int frame;
+
+static bool is(const char *name)
+{
+    return strcmp(difference, name) == 0;
+}
+
+/* 1 in the odd frame of a run with that difference. */
+static int odd(const char *name)
+{
+    return frame == ODD_FRAME && is(name);
+}
+
+/* One of SDL's functions, through a pointer that evr does not see. */
+#define UNSEEN(name)                                                                               \
+    ((union {                                                                                      \
+         void *found;                                                                              \
+         __typeof__(&(name)) function;                                                             \
+     }){dlsym(RTLD_NEXT, #name)}                                                                   \
+         .function)
+
+static void press(SDL_Keycode key)
+{
+    SDL_Event event = {.key = {.type = SDL_KEYDOWN, .keysym.sym = key}};
+    UNSEEN(SDL_PushEvent)(&event);
+}
+
+static SDL_Window *open_window(void)
+{
+    return SDL_CreateWindow("game", 0, 0, WIDTH, HEIGHT, 0);
+}
+
+static void fill(SDL_Renderer *renderer, Uint32 colour, const SDL_Rect *box)
+{
+    SDL_SetRenderDrawColor(renderer, colour >> 16, colour >> 8 & 255, colour & 255, 255);
+    SDL_RenderFillRect(renderer, box);
+}
+
+static void copy_new_textures(SDL_Renderer *renderer)
+{
+    SDL_Surface *surface = SDL_CreateRGBSurfaceWithFormat(0, 3, 3, 8, SDL_PIXELFORMAT_INDEX8);
+    SDL_SetPaletteColors(surface->format->palette, &(SDL_Color){9, odd("palette"), 0, 255}, 0, 1);
+    SDL_SetColorKey(surface, true, 1 + odd("key"));
+    ((Uint8 *)surface->pixels)[0] = odd("surface");
+    ((Uint8 *)surface->pixels)[3] = odd("padding");
+    SDL_Texture *texture = SDL_CreateTextureFromSurface(renderer, surface);
+    SDL_SetTextureAlphaMod(texture, 255 - odd("alpha"));
+    SDL_SetTextureBlendMode(texture, odd("blend") ? SDL_BLENDMODE_ADD : SDL_BLENDMODE_BLEND);
+    SDL_RenderCopyEx(renderer, texture, NULL, &(SDL_Rect){0, 0, 3, 3}, odd("angle"), NULL, 0);
+    SDL_DestroyTexture(texture);
+    SDL_FreeSurface(surface);
+
+    Uint8 planes[6] = {[5] = odd("yuv")};
+    texture = SDL_CreateTexture(renderer, SDL_PIXELFORMAT_IYUV, SDL_TEXTUREACCESS_STATIC, 2, 2);
+    SDL_UpdateTexture(texture, NULL, planes, 2);
+    SDL_RenderCopy(renderer, texture, NULL, &(SDL_Rect){4, 0, 2, 2});
+    SDL_DestroyTexture(texture);
+}
+
+static void draw_shapes(SDL_Renderer *renderer)
+{
+    SDL_RenderSetClipRect(renderer, &(SDL_Rect){0, 0, 20 + odd("clip"), 20});
+    SDL_RenderDrawLine(renderer, 0, 0, 9, 9 + odd("line"));
+    SDL_RenderSetClipRect(renderer, NULL);
+    SDL_RenderDrawPointF(renderer, 1, (float)odd("point"));
+    const SDL_Vertex corners[] = {{{0, 0}, {9, 9, 9, 255}, {0, 0}},
+                                  {{5, 0}, {9, 9, 9, 255}, {0, 0}},
+                                  {{0, (float)(5 + odd("triangle"))}, {9, 9, 9, 255}, {0, 0}}};
+    SDL_RenderGeometry(renderer, NULL, corners, 3, (const int[]){0, 1, 2}, 3);
+}
+
+/* The background is blue, from a target that is drawn only once. The last thing drawn is a red box.
+ */
+static void draw(void)
+{
+    SDL_Renderer *renderer = SDL_CreateRenderer(open_window(), -1, SDL_RENDERER_PRESENTVSYNC);
+    const Uint32 format = SDL_PIXELFORMAT_ARGB8888;
+    /* No driver has this format, so SDL draws on another texture in its place. */
+    SDL_Texture *target =
+        SDL_CreateTexture(renderer, SDL_PIXELFORMAT_BGR24, SDL_TEXTUREACCESS_TARGET, 8, 8);
+    SDL_Texture *stream = SDL_CreateTexture(renderer, format, SDL_TEXTUREACCESS_STREAMING, 2, 2);
+    for (frame = 0; frame < FRAMES; frame++) {
+        for (SDL_Event event; SDL_PollEvent(&event);)
+            continue;
+        SDL_SetRenderTarget(renderer, target);
+        if (frame == 0 || odd("target"))
+            fill(renderer, 0x0000ff - odd("target"), NULL);
+        SDL_SetRenderTarget(renderer, NULL);
+        if (odd("overdrawn"))
+            fill(renderer, 0x123456, NULL);
+        SDL_SetRenderDrawColor(renderer, 0, 0, 0, 255);
+        SDL_RenderClear(renderer);
+        SDL_RenderCopy(renderer, target, NULL, NULL);
+
+        void *pixels;
+        int pitch;
+        SDL_LockTexture(stream, NULL, &pixels, &pitch);
+        for (int y = 0; y < 2; y++)
+            memset((char *)pixels + y * pitch, y * odd("lock"), 8);
+        SDL_UnlockTexture(stream);
+        SDL_UpdateTexture(stream, &(SDL_Rect){1, 0, 1, 1}, &(Uint32){odd("update")}, 4);
+        SDL_RenderCopy(renderer, stream, NULL, &(SDL_Rect){8 + odd("place"), 0, 2, 2});
+        draw_shapes(renderer);
+        copy_new_textures(renderer);
+        fill(renderer, odd("colour") ? 0x00ff00 : 0xff0000, &(SDL_Rect){32, 24, 32, 24});
+        SDL_RenderPresent(renderer);
+        SDL_Delay(is("sleepy") ? 1000000 : 0);
+    }
+    Uint32 pixel = 0;
+    fill(renderer, is("read") ? 1 : 0x102030, NULL);
+    SDL_RenderReadPixels(renderer, &(SDL_Rect){0, 0, 1, 1}, format, &pixel, 4);
+    printf("read %x with %p\n", pixel, (void *)renderer);
+    fprintf(stderr, "driver %s\n", UNSEEN(SDL_GetCurrentVideoDriver)());
+}
+
+static void draw_on_surface(void)
+{
+    SDL_Window *window = open_window();
+    for (frame = 0; frame < FRAMES; frame++) {
+        if (frame == 2 && is("resized"))
+            UNSEEN(SDL_SetWindowSize)(window, 2 * WIDTH, HEIGHT);
+        SDL_Surface *surface = SDL_GetWindowSurface(window);
+        int width;
+        SDL_GetWindowSize(window, &width, NULL);
+        printf("width %d %d\n", width, surface->w);
+        const SDL_Rect box = {surface->w - 8, frame, 8, 8};
+        SDL_FillRect(surface, &box, odd("colour") ? 0x00ff00 : 0xff0000);
+        frame % 2 ? SDL_UpdateWindowSurface(window) : SDL_UpdateWindowSurfaceRects(window, &box, 1);
+    }
+}
+
+static void draw_with_opengl(void)
+{
+    SDL_Window *window = open_window();
+    for (frame = 0; frame < FRAMES; frame++)
+        SDL_GL_SwapWindow(window);
+    if (is("printing"))
+        puts("done");
+}
+
+static void use_devices(void)
+{
+    SDL_SetHint(SDL_HINT_JOYSTICK_ALLOW_BACKGROUND_EVENTS, "1");
+    SDL_InitSubSystem(SDL_INIT_GAMECONTROLLER);
+    if (is("plugged")) {
+        const int index =
+            UNSEEN(SDL_JoystickAttachVirtual)(SDL_JOYSTICK_TYPE_GAMECONTROLLER, 6, 15, 0);
+        UNSEEN(SDL_JoystickSetVirtualAxis)(UNSEEN(SDL_JoystickOpen)(index), 0, 1000);
+        UNSEEN(SDL_SetClipboardText)("pasted");
+    }
+    SDL_GameController *pad = NULL;
+    for (frame = 0; frame < FRAMES; frame++)
+        for (SDL_Event event; SDL_PollEvent(&event);)
+            if (event.type == SDL_CONTROLLERDEVICEADDED)
+                pad = SDL_GameControllerOpen(event.cdevice.which);
+    SDL_Joystick *stick = SDL_GameControllerGetJoystick(pad);
+    char guid[33], *pasted = SDL_GetClipboardText();
+    SDL_JoystickGetGUIDString(SDL_JoystickGetGUID(stick), guid, sizeof guid);
+    printf("%s %s: axis %d of %d, same %d, %s\n", guid, SDL_GameControllerName(pad),
+           SDL_GameControllerGetAxis(pad, SDL_CONTROLLER_AXIS_LEFTX), SDL_JoystickNumAxes(stick),
+           SDL_JoystickFromInstanceID(SDL_JoystickInstanceID(stick)) == stick, pasted);
+    SDL_free(pasted);
+    SDL_GameControllerClose(pad);
+}
+
+static atomic_int ticks, finished;
+
+static Uint32 tick(Uint32 interval_ms, void *semaphore)
+{
+    SDL_PushEvent(&(SDL_Event){.user = {.type = SDL_USEREVENT, .data1 = &ticks}});
+    const bool is_last = ++ticks == 5;
+    SDL_SemPost(semaphore);
+    return is_last ? 0 : interval_ms;
+}
+
+static void use_timer(void)
+{
+    SDL_sem *semaphore = SDL_CreateSemaphore(0);
+    SDL_AddTimer(is("sleepy") ? 1000000 : 2, tick, semaphore);
+    SDL_SemWait(semaphore);
+    SDL_Event event;
+    for (int seen = 0; seen < 5 && SDL_WaitEvent(&event);)
+        seen += event.type == SDL_USEREVENT && event.user.data1 == &ticks;
+    while (ticks < 5)
+        SDL_Delay(1);
+    printf("%d ticks\n", ticks);
+}
+
+static void on_finished(int channel)
+{
+    finished += 1 + channel;
+}
+
+static void use_mixer(void)
+{
+    static Uint8 silence[1 << 20];
+    Mix_OpenAudio(22050, AUDIO_S16SYS, 1, 256);
+    Mix_ChannelFinished(on_finished);
+    Mix_Chunk *brief = Mix_QuickLoad_RAW(silence, is("sleepy") ? sizeof silence : 1024);
+    Mix_Chunk *endless = Mix_QuickLoad_RAW(silence, sizeof silence);
+    Mix_PlayChannel(-1, endless, -1);
+    const int channel = Mix_PlayChannel(-1, brief, 0);
+    while (Mix_Playing(channel))
+        SDL_Delay(1);
+    printf("channel %d, finished %d, its own %d\n", channel, finished, Mix_GetChunk(0) == endless);
+    Mix_HaltChannel(0);
+    printf("then %d\n", finished);
+    Mix_FreeChunk(brief);
+    Mix_FreeChunk(endless);
+    Mix_CloseAudio();
+}
+
+/* It crashes at an x that comes after a q. */
+static void take_keys(void)
+{
+    SDL_Renderer *renderer = SDL_CreateRenderer(open_window(), -1, 0);
+    const char *typed = difference;
+    bool has_had_q = false;
+    for (frame = 0; frame < 12; frame++) {
+        for (int i = 0; i < 3 && *typed; i++)
+            press(*typed++);
+        for (SDL_Event event; SDL_PollEvent(&event);) {
+            if (event.type != SDL_KEYDOWN)
+                continue;
+            if (has_had_q && event.key.keysym.sym == 'x')
+                abort();
+            has_had_q |= event.key.keysym.sym == 'q';
+            fill(renderer, (Uint32)event.key.keysym.sym, NULL);
+        }
+        SDL_RenderPresent(renderer);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } parts[] = {
+        {"draw", draw},           {"surface", draw_on_surface}, {"opengl", draw_with_opengl},
+        {"devices", use_devices}, {"timer", use_timer},         {"mixer", use_mixer},
+        {"keys", take_keys}};
+    difference = count > 2 ? arguments[2] : "";
+    if (count < 2 || SDL_Init(SDL_INIT_VIDEO | SDL_INIT_TIMER) != 0)
+        return 3;
+    for (size_t i = 0; i < SDL_arraysize(parts); i++)
+        if (strcmp(parts[i].name, arguments[1]) == 0)
+            parts[i].run();
+    SDL_Quit();
+}

@@ -1,0 +1,3 @@
+/* The same program with SDL alone. */
+#define UNMARKED
+#include "sdl_queue.c" /* NOLINT(bugprone-suspicious-include) */
