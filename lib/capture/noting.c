@@ -13,6 +13,7 @@
 #include "bus/thread.h"
 #include "capture/disturbing.h"
 #include "capture/outside_functions.h"
+#include "capture/sdl.h"
 #include "capture/sites.h"
 #include "intercept/imports.h"
 #include "intercept/modules.h"
@@ -250,7 +251,8 @@ static evr_function choose(const void *context, uintptr_t *arguments, const void
     if (!table || evr_makes_own_calls || evr_this_thread.reading)
         return self->original;
     const bool is_logic = evr_this_thread.logic_of == noting.session;
-    const bool is_noted = noting.is_capturing ? !is_logic || !self->is_wrapped : is_logic;
+    const bool is_noted =
+        noting.is_capturing ? !is_logic || !self->is_wrapped : is_logic && !self->is_wrapped;
     const uint32_t entry =
         is_noted ? note(table, &(seen_call){self->function, arguments, caller, !is_logic}) : 0;
     if (is_logic && entry)
@@ -271,7 +273,8 @@ static void install_stubs(const evr_noting_options *options)
         functions[i] =
             (watched){.function = function,
                       .substitute = evr_substitute_for(function->symbol),
-                      .is_wrapped = options->is_capturing && evr_is_intercepted(function->symbol)};
+                      .is_wrapped = options->is_capturing ? evr_is_intercepted(function->symbol)
+                                                          : evr_sdl_takes_in(function->symbol)};
         table[i] = (evr_interception){function->symbol, evr_stub_create(choose, &functions[i]),
                                       &functions[i].original};
     }

@@ -2,6 +2,8 @@
 #include "capture/call.h"
 #include "capture/families.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/types.h>
 
 EVR_WRAPPER(ssize_t, getrandom, (void *buffer, size_t size, unsigned flags))
@@ -47,8 +49,48 @@ EVR_WRAPPER(unsigned, random_device, (void *device))
     return (unsigned)EVR_CALL_VALUE(call.function, EVR_REAL(random_device)(device));
 }
 
+/* Drivers such as Mesa call rand() too, and a replay has other drivers. So they get a sequence of
+ * their own, and only the program's own code gets the C library's. */
+static atomic_uint drivers_seed = 1;
+
+static int drivers_rand(void)
+{
+    unsigned seed = drivers_seed;
+    const int result = rand_r(&seed);
+    drivers_seed = seed;
+    return result;
+}
+
+static long drivers_random(void)
+{
+    return drivers_rand();
+}
+
+static void drivers_srand(unsigned seed)
+{
+    drivers_seed = seed;
+}
+
+static void keep_drivers_apart(void)
+{
+    static evr_function originals[4];
+    static const evr_interception for_drivers[] = {
+        {"rand", (evr_function)drivers_rand, &originals[0]},
+        {"random", (evr_function)drivers_random, &originals[1]},
+        {"srand", (evr_function)drivers_srand, &originals[2]},
+        {"srandom", (evr_function)drivers_srand, &originals[3]}};
+    static evr_interception for_program[EVR_COUNT_OF(for_drivers)];
+    if (for_program[0].name)
+        return;
+    evr_intercept(for_drivers, EVR_COUNT_OF(for_drivers), EVR_ALL_CODE);
+    for (size_t i = 0; i < EVR_COUNT_OF(for_drivers); i++)
+        for_program[i] = (evr_interception){for_drivers[i].name, originals[i], &originals[i]};
+    evr_intercept(for_program, EVR_COUNT_OF(for_program), EVR_OWN_CODE);
+}
+
 void evr_capture_random(void)
 {
+    keep_drivers_apart();
     /* clang-format off */
     static const evr_interception table[] = {
         EVR_WRAPS(getrandom) EVR_WRAPS(getentropy) EVR_WRAPS(arc4random)

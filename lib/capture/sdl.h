@@ -13,6 +13,9 @@ bool evr_sdl_can_capture(evr_error *error);
 /* On the logic thread of every session, once its hooks are installed. */
 void evr_sdl_start(uint32_t session, bool captures);
 
+/* Whether evr/sdl2.h has had that function redirected, without --capture. */
+bool evr_sdl_takes_in(const char *function);
+
 /* From any thread. */
 void evr_sdl_stop(void);
 

@@ -70,6 +70,13 @@ class Input(Captured):
     def test_a_window_has_the_size_that_it_had(self):
         self.assert_replays("surface", "resized", "", "width 64 64\nwidth 128 128")
 
+    def test_a_driver_does_not_disturb_the_programs_rand(self):
+        (self.folder / "driver.c").write_text("int rand(void); void srand(unsigned); void play(void) { srand(rand()); }")
+        self.run_command("cc", "-shared", "-fPIC", "driver.c", "-o", "libasound_test.so")
+        plain = self.run_command(GAME, "dice").stdout
+        self.assertNotEqual(self.run_command(GAME, "dice", "./libasound_test.so").stdout, plain)
+        self.assert_replays("dice", "./libasound_test.so", "", plain)
+
     def test_a_key_that_is_changed_in_the_text_form_changes_the_screen(self):
         self.capture(GAME, "keys", "abcdef")
         self.evr("export", "run.evr", "-o", "run.jsonl")

@@ -229,6 +229,19 @@ static void use_mixer(void)
     Mix_CloseAudio();
 }
 
+/* The difference is the path of a driver. */
+static void roll_dice(void)
+{
+    srand(7); /* NOLINT(cert-msc32-c,cert-msc51-cpp) */
+    void *driver = *difference ? dlopen(difference, RTLD_NOW) : NULL;
+    void (*play)(void) = NULL;
+    if (driver)
+        *(void **)&play = dlsym(driver, "play");
+    if (play)
+        play();
+    printf("%d\n", rand()); /* NOLINT(cert-msc30-c,cert-msc50-cpp) */
+}
+
 /* It crashes at an x that comes after a q. */
 static void take_keys(void)
 {
@@ -258,7 +271,7 @@ int main(int count, char **arguments)
     } parts[] = {
         {"draw", draw},           {"surface", draw_on_surface}, {"opengl", draw_with_opengl},
         {"devices", use_devices}, {"timer", use_timer},         {"mixer", use_mixer},
-        {"keys", take_keys}};
+        {"keys", take_keys},      {"dice", roll_dice}};
     difference = count > 2 ? arguments[2] : "";
     if (count < 2 || SDL_Init(SDL_INIT_VIDEO | SDL_INIT_TIMER) != 0)
         return 3;

@@ -16,6 +16,12 @@ void evr_sdl_start(uint32_t session, bool captures)
     (void)captures;
 }
 
+bool evr_sdl_takes_in(const char *function)
+{
+    (void)function;
+    return false;
+}
+
 void evr_sdl_stop(void)
 {
 }

@@ -25,7 +25,8 @@ static const evr_sdl_family *const system_families[] = {&evr_sdl_timer_calls, &e
                                                         &evr_sdl_system_calls, &evr_sdl_audio_calls,
                                                         &evr_sdl_mixer_calls};
 static const evr_sdl_family *const drawing_families[] = {
-    &evr_sdl_renderer_calls, &evr_sdl_texture_calls, &evr_sdl_drawing_calls, &evr_sdl_surface_calls};
+    &evr_sdl_renderer_calls, &evr_sdl_texture_calls, &evr_sdl_drawing_calls,
+    &evr_sdl_surface_calls};
 
 static atomic_bool program_redirects;
 
@@ -94,6 +95,11 @@ static const evr_interception *find_row(const char *name)
             if (strcmp(input_families[i]->rows[row].name, name) == 0)
                 return &input_families[i]->rows[row];
     return NULL;
+}
+
+bool evr_sdl_takes_in(const char *function)
+{
+    return program_redirects && find_row(function);
 }
 
 /* The program's address for a function may be that of an import, which would lead back here. */
