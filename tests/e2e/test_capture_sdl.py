@@ -107,13 +107,13 @@ class Drawing(Captured, ReportCase):
 
     def test_all_that_goes_into_the_picture_is_checked(self):
         self.capture(GAME, "draw")
-        for change in "target lock update place clip line point triangle palette key surface alpha blend angle yuv".split():
+        for change in "target lock update place edge clip line point triangle palette key surface alpha blend angle yuv".split():
             with self.subTest(change):
                 self.assertIn("diverged in frame 5: the screen differs", self.replay(GAME, "draw", change, status=1).stderr)
 
     def test_what_cannot_be_seen_is_not(self):
         self.capture(GAME, "draw")
-        for change in ("padding", "overdrawn", "read"):
+        for change in ("padding", "overdrawn", "hidden", "read"):
             self.assertIn("read ff102030", self.replay(GAME, "draw", change).stdout)
 
     def test_a_screen_that_differs_is_written_beside_the_nearest_thumbnail(self):

@@ -119,6 +119,8 @@ static void draw(void)
         SDL_UnlockTexture(stream);
         SDL_UpdateTexture(stream, &(SDL_Rect){1, 0, 1, 1}, &(Uint32){odd("update")}, 4);
         SDL_RenderCopy(renderer, stream, NULL, &(SDL_Rect){8 + odd("place"), 0, 2, 2});
+        SDL_RenderCopy(renderer, stream, NULL,
+                       &(SDL_Rect){-2 - odd("hidden") + odd("edge"), 0, 2, 2});
         draw_shapes(renderer);
         copy_new_textures(renderer);
         fill(renderer, odd("colour") ? 0x00ff00 : 0xff0000, &(SDL_Rect){32, 24, 32, 24});

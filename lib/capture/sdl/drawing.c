@@ -17,7 +17,8 @@ static void read_paint(evr_sdl_drawing *drawing, const evr_sdl_canvas *screen,
         evr_sdl.GetTextureColorMod(drawing->texture, &colour->r, &colour->g, &colour->b);
         evr_sdl.GetTextureAlphaMod(drawing->texture, &colour->a);
     } else {
-        evr_sdl.GetRenderDrawColor(drawing->renderer, &colour->r, &colour->g, &colour->b, &colour->a);
+        evr_sdl.GetRenderDrawColor(drawing->renderer, &colour->r, &colour->g, &colour->b,
+                                   &colour->a);
     }
     drawing->blend = (source ? source : screen)->blend;
 }
@@ -29,12 +30,23 @@ static uint64_t digest_of(const evr_sdl_drawing *drawing, const evr_sdl_canvas *
     memcpy(&colour, &drawing->colour, sizeof colour);
     if (drawing->shape == EVR_SDL_CLEAR)
         return evr_hash_word((uint64_t)target->width << 32 | (uint32_t)target->height, colour);
-    uint64_t words[3 + EVR_SDL_VIEW_PARTS] = {drawing->shape,
-                                              (uint64_t)drawing->blend << 32 | colour,
-                                              source ? source->digest : 0};
+    uint64_t words[3 + EVR_SDL_VIEW_PARTS] = {
+        drawing->shape, (uint64_t)drawing->blend << 32 | colour, source ? source->digest : 0};
     memcpy(&words[3], target->view, sizeof target->view);
     return evr_sdl_hash(evr_sdl_hash(target->digest, words, sizeof words), drawing->items.data,
                         drawing->items.size);
+}
+
+/* Games put what is not in use at -1, often with junk for the rest. The other two edges depend on
+ * the window's size. */
+static bool is_out_of_sight(const evr_sdl_drawing *drawing)
+{
+    evr_sdl_copy copy = {0};
+    if (drawing->shape == EVR_SDL_COPY)
+        memcpy(&copy, drawing->items.data, sizeof copy);
+    const SDL_FRect place = copy.place;
+    return copy.has_place && copy.angle == 0 &&
+           ((place.x <= 0 && place.x + place.w <= 0) || (place.y <= 0 && place.y + place.h <= 0));
 }
 
 /* For a captured call. True if it has been deferred, and so is not to be made. */
@@ -51,6 +63,8 @@ static bool follow(evr_sdl_drawing drawing)
         evr_sdl_draw_deferred();
         return false;
     }
+    if (is_out_of_sight(&drawing))
+        return false;
     read_paint(&drawing, screen, source);
     target->digest = digest_of(&drawing, target, source);
     return evr_sdl_session.is_headless && !texture && screen->window &&
@@ -59,7 +73,8 @@ static bool follow(evr_sdl_drawing drawing)
 
 static evr_bytes floats(const void *items, int count, size_t numbers_each)
 {
-    return (evr_bytes){items, items && count > 0 ? (size_t)count * numbers_each * sizeof(float) : 0};
+    return (evr_bytes){items,
+                       items && count > 0 ? (size_t)count * numbers_each * sizeof(float) : 0};
 }
 
 static evr_bytes ints(const void *items, int count, size_t numbers_each)
@@ -78,8 +93,8 @@ static evr_bytes ints(const void *items, int count, size_t numbers_each)
     {                                                                                              \
         EVR_CALL(name);                                                                            \
         if (evr_sdl_is_checked(&call) && (is_made) &&                                              \
-            follow((evr_sdl_drawing){renderer, its_texture, EVR_SDL_##its_shape,            \
-                                            .items = __VA_ARGS__}))                                \
+            follow((evr_sdl_drawing){renderer, its_texture, EVR_SDL_##its_shape,                   \
+                                     .items = __VA_ARGS__}))                                       \
             return 0;                                                                              \
         return EVR_REAL(name) arguments;                                                           \
     }
@@ -153,7 +168,8 @@ static evr_bytes vertices_of(const SDL_Texture *texture, mesh self)
         SDL_Vertex vertex = {0};
         if (index >= (uint32_t)self.count)
             return (evr_bytes){0};
-        copy_member(&vertex.position, sizeof vertex.position, self.places, self.place_stride, index);
+        copy_member(&vertex.position, sizeof vertex.position, self.places, self.place_stride,
+                    index);
         copy_member(&vertex.color, sizeof vertex.color, self.colours, self.colour_stride, index);
         copy_member(&vertex.tex_coord, sizeof vertex.tex_coord, texture ? self.texels : NULL,
                     self.texel_stride, index);
