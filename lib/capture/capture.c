@@ -7,8 +7,8 @@
 #include "capture/io/streams.h"
 #include "capture/moved.h"
 #include "capture/output.h"
-#include "capture/sites.h"
 #include "capture/sdl.h"
+#include "capture/sites.h"
 #include "intercept/modules.h"
 
 static void capture_calls(uint32_t session, bool starts_with_process)

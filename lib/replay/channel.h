@@ -12,9 +12,9 @@
 #include "replay/gaps.h"
 #include "store/rows.h"
 #include "stream/ignore.h"
+#include "stream/picture.h"
 #include "stream/screen_sides.h"
 #include "stream/unrecorded.h"
-#include "stream/picture.h"
 
 #include <limits.h>
 #include <stdatomic.h>

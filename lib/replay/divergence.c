@@ -6,8 +6,8 @@
 #include "replay/cursor.h"
 #include "replay/finding.h"
 #include "replay/live.h"
-#include "replay/screens.h"
 #include "replay/pictures.h"
+#include "replay/screens.h"
 #include "replay/verdict.h"
 #include "types/print.h"
 

@@ -436,7 +436,10 @@ static evr_replay_manner manner(void)
                                .is_over = evr_replayer_is_over()};
 }
 
-const evr_supplier evr_replay_supplier = {.manner = manner, .offers_picture = evr_pictures_take_offer, .lacks_drawing = evr_pictures_list_unchecked, .expects_earlier_timers = expects_earlier_timers,
+const evr_supplier evr_replay_supplier = {.manner = manner,
+                                          .offers_picture = evr_pictures_take_offer,
+                                          .lacks_drawing = evr_pictures_list_unchecked,
+                                          .expects_earlier_timers = expects_earlier_timers,
                                           .supplies_inputs = supplies_inputs,
                                           .serves = serves,
                                           .peeks = peeks,

@@ -246,7 +246,8 @@ bool evr_session_can_start(evr_error *error)
 static void watch_outside_calls(const evr_session_options *options)
 {
     evr_intercept_begin_batch();
-    evr_capture_start(session.number, options->channel->request.record.capture, options->from_environment);
+    evr_capture_start(session.number, options->channel->request.record.capture,
+                      options->from_environment);
     evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,
                                            .session = session.number,
                                            .is_capturing = options->channel->request.record.capture,

@@ -20,8 +20,8 @@ bool evr_recording_thumbnail(evr_recording *recording, uint64_t frame, evr_pictu
             end = middle;
         }
     }
-    const bool next_is_nearer = first_after(recording, last, &mark) &&
-                                (!last || mark.frame - frame < frame - last_frame);
+    const bool next_is_nearer =
+        first_after(recording, last, &mark) && (!last || mark.frame - frame < frame - last_frame);
     if (!next_is_nearer && !(last && first_after(recording, last - 1, &mark)))
         return false;
     *its_frame = mark.frame;

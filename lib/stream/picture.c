@@ -66,8 +66,8 @@ bool evr_picture_of(const evr_record *thumbnail, evr_picture *picture)
 {
     const uint64_t width = thumbnail->number >> SIDE_BITS;
     const uint64_t height = thumbnail->number & ((1u << SIDE_BITS) - 1);
-    *picture =
-        (evr_picture){(uint32_t)width, (uint32_t)height, (uint8_t *)(uintptr_t)thumbnail->data.data};
+    *picture = (evr_picture){(uint32_t)width, (uint32_t)height,
+                             (uint8_t *)(uintptr_t)thumbnail->data.data};
     return width && width <= EVR_THUMBNAIL_WIDTH && height && height <= EVR_THUMBNAIL_HEIGHT &&
            width * height * 3 == thumbnail->data.size;
 }

@@ -16,8 +16,9 @@ enum {
     ROOM = 4
 };
 
-static const Uint32 types[] = {SDL_KEYDOWN,   SDL_KEYUP,        SDL_MOUSEMOTION, SDL_JOYBUTTONDOWN,
-                               SDL_USEREVENT, SDL_USEREVENT + 1, SDL_USEREVENT + 2};
+static const Uint32 types[] = {SDL_KEYDOWN,       SDL_KEYUP,     SDL_MOUSEMOTION,
+                               SDL_JOYBUTTONDOWN, SDL_USEREVENT, SDL_USEREVENT + 1,
+                               SDL_USEREVENT + 2};
 static Uint64 state;
 static int serial, targets[64];
 static bool is_alone;

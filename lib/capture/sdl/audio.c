@@ -1,5 +1,5 @@
-/* SDL's sound devices. A replay opens one with the format that the recorded device had. The callback
- * that makes the sound stays live. */
+/* SDL's sound devices. A replay opens one with the format that the recorded device had. The
+ * callback that makes the sound stays live. */
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
 #include "capture/sdl/headless.h"
@@ -53,7 +53,8 @@ EVR_WRAPPER(Uint32, SDL_GetQueuedAudioSize, (SDL_AudioDeviceID device))
 EVR_WRAPPER(int, SDL_QueueAudio, (SDL_AudioDeviceID device, const void *sound, Uint32 size))
 {
     EVR_CALL(SDL_QueueAudio);
-    const int live = evr_sdl_session.is_headless ? 0 : EVR_REAL(SDL_QueueAudio)(device, sound, size);
+    const int live =
+        evr_sdl_session.is_headless ? 0 : EVR_REAL(SDL_QueueAudio)(device, sound, size);
     return (int)evr_sdl_fact(&call, live, "%u", device);
 }
 

@@ -3,10 +3,10 @@
  * thread is inside one, such as SDL_Delay, and that call returns only after it. It is as if the
  * thread had been scheduled a little late. Neither side waits for long.
  *
- * A callback that the logic thread runs inside such a call is recorded at once, and its own calls are
- * captured. Any other is listed, and recorded when the next call ends. Its calls stay live. In either
- * case a poll says that a swap follows. A replay runs each callback where it finds it, and on a new
- * thread if it was on another. */
+ * A callback that the logic thread runs inside such a call is recorded at once, and its own calls
+ * are captured. Any other is listed, and recorded when the next call ends. Its calls stay live. In
+ * either case a poll says that a swap follows. A replay runs each callback where it finds it, and
+ * on a new thread if it was on another. */
 #include "capture/sdl/callbacks.h"
 
 #include "base/own_calls.h"

@@ -1,7 +1,7 @@
 /* Without a display, drawing would take most of a replay's time, and its pixels are needed only for
  * a picture. So what is drawn on the screen is only listed, and the list is dropped when its frame
- * has matched. It is drawn after all if it is wanted, or before anything that it depends on changes.
- * Textures that are targets last beyond a frame, and are always drawn on at once. */
+ * has matched. It is drawn after all if it is wanted, or before anything that it depends on
+ * changes. Textures that are targets last beyond a frame, and are always drawn on at once. */
 #ifndef EVR_CAPTURE_SDL_DEFERRED_H
 #define EVR_CAPTURE_SDL_DEFERRED_H
 

@@ -205,7 +205,8 @@ ORDERS(ORDER)
 EVR_WRAPPER(int, SDL_JoystickGetBall, (void *device, int part, int *dx, int *dy))
 {
     EVR_SDL_INPUT_CALL(SDL_JoystickGetBall);
-    if (evr_sdl_fact(&call, LIVE(SDL_JoystickGetBall, (device, part, dx, dy)), "%d %d", DEVICE, part))
+    if (evr_sdl_fact(&call, LIVE(SDL_JoystickGetBall, (device, part, dx, dy)), "%d %d", DEVICE,
+                     part))
         return -1;
     if (dx)
         *dx = (int)evr_sdl_activity(&call, EVR_SDL_LIVE(*dx), "%d %d dx", DEVICE, part);
@@ -218,8 +219,9 @@ EVR_WRAPPER(SDL_bool, SDL_JoystickGetAxisInitialState, (void *device, int part, 
 {
     EVR_SDL_INPUT_CALL(SDL_JoystickGetAxisInitialState);
     Sint16 value = 0;
-    const bool has_one = evr_sdl_fact(
-        &call, LIVE(SDL_JoystickGetAxisInitialState, (device, part, &value)), "%d %d", DEVICE, part);
+    const bool has_one =
+        evr_sdl_fact(&call, LIVE(SDL_JoystickGetAxisInitialState, (device, part, &value)), "%d %d",
+                     DEVICE, part);
     if (state)
         *state = (Sint16)evr_sdl_fact(&call, value, "%d %d value", DEVICE, part);
     return has_one;

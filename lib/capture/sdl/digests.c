@@ -74,7 +74,8 @@ uint64_t evr_sdl_hash(uint64_t seed, const void *data, size_t size)
 uint64_t evr_sdl_hash_rows(uint64_t seed, const void *pixels, int pitch, int row_size, int count)
 {
     for (int row = 0; row < count && row_size > 0; row++)
-        seed = evr_sdl_hash(seed, (const uint8_t *)pixels + (ptrdiff_t)row * pitch, (size_t)row_size);
+        seed =
+            evr_sdl_hash(seed, (const uint8_t *)pixels + (ptrdiff_t)row * pitch, (size_t)row_size);
     return seed;
 }
 

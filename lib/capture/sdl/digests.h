@@ -41,7 +41,8 @@ evr_sdl_canvas *evr_sdl_canvas_of(const void *owner);
 void evr_sdl_canvas_remove(const void *owner);
 void evr_sdl_canvases_clear(void);
 
-/* If the driver lacks a texture's format, SDL draws on a hidden twin, and names that as the target. */
+/* If the driver lacks a texture's format, SDL draws on a hidden twin, and names that as the target.
+ */
 void evr_sdl_canvas_add_twin(const SDL_Texture *texture, const SDL_Texture *twin);
 
 uint64_t evr_sdl_hash(uint64_t seed, const void *data, size_t size);

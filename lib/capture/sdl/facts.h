@@ -1,13 +1,13 @@
-/* Reads of what SDL reports. Each is named after its call, and then `detail`, which is as for printf
- * and may be NULL. In a call that is not captured, each gives `live`. */
+/* Reads of what SDL reports. Each is named after its call, and then `detail`, which is as for
+ * printf and may be NULL. In a call that is not captured, each gives `live`. */
 #ifndef EVR_CAPTURE_SDL_FACTS_H
 #define EVR_CAPTURE_SDL_FACTS_H
 
 #include "capture/sdl/library.h"
 
-/* A fact is a state that has no idle value, such as a window's size. It is a poll whose every result
- * counts as idle. So a replay may ask more or less often, and shrinking leaves it alone. In a replay,
- * `live` is the answer until the recording has given one. */
+/* A fact is a state that has no idle value, such as a window's size. It is a poll whose every
+ * result counts as idle. So a replay may ask more or less often, and shrinking leaves it alone. In
+ * a replay, `live` is the answer until the recording has given one. */
 int64_t evr_sdl_fact(evr_call *call, int64_t live, const char *detail, ...) EVR_PRINTF(3, 4);
 float evr_sdl_float_fact(evr_call *call, float live, const char *detail, ...) EVR_PRINTF(3, 4);
 double evr_sdl_double_fact(evr_call *call, double live);

@@ -68,8 +68,11 @@ typedef union payload {
              Uint64: EVR_KIND_U64, Sint16: EVR_KIND_I16, Sint32: EVR_KIND_I32,                     \
              Sint64: EVR_KIND_I64, float: EVR_KIND_F32, char *: EVR_KIND_STRING)
 #define FIELD_AS(text, path, its_kind, ...)                                                        \
-    {.name = text, .kind = its_kind, .offset = offsetof(payload, path),                            \
-     .size = sizeof MEMBER(path), __VA_ARGS__},
+    {.name = text,                                                                                 \
+     .kind = its_kind,                                                                             \
+     .offset = offsetof(payload, path),                                                            \
+     .size = sizeof MEMBER(path),                                                                  \
+     __VA_ARGS__},
 #define FIELD(event, member)                                                                       \
     FIELD_AS(#member, sdl.event.member, KIND_OF(MEMBER(sdl.event.member)), .count = 0)
 #define OWN_FIELD(event, member)                                                                   \
@@ -88,7 +91,8 @@ typedef union payload {
                                       .alignment = its_alignment,                                  \
                                       .fields = fields_of_##variable,                              \
                                       .field_count = EVR_COUNT_OF(fields_of_##variable)}
-#define DEFINE_EVENT(variable, T, fields) DEFINE_TYPE(variable, #T, sizeof(T), _Alignof(T), LIST(fields))
+#define DEFINE_EVENT(variable, T, fields)                                                          \
+    DEFINE_TYPE(variable, #T, sizeof(T), _Alignof(T), LIST(fields))
 #define LIST(...) __VA_ARGS__
 
 #if SDL_VERSION_ATLEAST(2, 26, 0)

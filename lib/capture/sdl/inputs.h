@@ -27,8 +27,8 @@ typedef struct evr_sdl_callback {
 typedef struct evr_sdl_input {
     evr_sdl_callback callback; /* all zero for an event of the queue */
     SDL_Event event;
-    bool owns_text;     /* it was supplied, and its text has not been handed to the program */
-    bool lacks_address; /* it was supplied, and its pointers must come from the live event */
+    bool owns_text;           /* it was supplied, and its text has not been handed to the program */
+    bool lacks_address;       /* it was supplied, and its pointers must come from the live event */
     uint8_t window_system[8]; /* the start of a SDL_SysWMmsg, which is all that is not an address */
 } evr_sdl_input;
 

@@ -15,8 +15,8 @@ bool evr_sdl_look_alike(const SDL_UserEvent *one, const SDL_UserEvent *other);
 bool evr_sdl_drop_live_events(SDL_Event *closing);
 
 /* Gives the program a supplied event, and its text too if it `is_taken`. It waits for a live event
- * whose pointers are needed, and is false if a rerun or a finished replay gets none. `passed` is how
- * many that look alike to look beyond. */
+ * whose pointers are needed, and is false if a rerun or a finished replay gets none. `passed` is
+ * how many that look alike to look beyond. */
 bool evr_sdl_hand_over(evr_sdl_input *input, SDL_Event *event, bool is_taken, size_t passed);
 
 /* For SDL_FilterEvents. The live event that gave this one its pointers is dropped, or goes to the

@@ -14,7 +14,8 @@ static struct {
     void *chunks[CHANNELS_KEPT];                     /* a replay's last for each channel */
 } mixer;
 
-/* Sounds are converted to the device's format as they are loaded, so a replay needs the same one. */
+/* Sounds are converted to the device's format as they are loaded, so a replay needs the same one.
+ */
 static int open_mixer(evr_call *call, int live, int rate, Uint16 format, int channels, int samples)
 {
     typedef int query(int *, Uint16 *, int *);

@@ -1,10 +1,10 @@
 /* A recorded run uses SDL's own queue for everything, and evr only watches what comes out.
  *
  * A *cycle* is the polls up to the one that finds nothing. Its first poll also peeks at the rest of
- * the queue, and records all those events as one swap: the *batch*. A replay hands out the batch, and
- * then a zero. Whatever else may happen to the queue meanwhile, the recorder need only see that a
- * poll's result is not the one that the batch foretold. It then sets a poll that is otherwise idle,
- * and a swap with that result takes the place of the batch. */
+ * the queue, and records all those events as one swap: the *batch*. A replay hands out the batch,
+ * and then a zero. Whatever else may happen to the queue meanwhile, the recorder need only see that
+ * a poll's result is not the one that the batch foretold. It then sets a poll that is otherwise
+ * idle, and a swap with that result takes the place of the batch. */
 #include "capture/sdl/queue.h"
 
 #include "capture/frames.h"
@@ -216,7 +216,8 @@ static int follow_poll(evr_call *call, SDL_Event *event, bool got_one, patience 
     evr_sdl_callbacks_close(call);
     if (!queue.is_in_cycle || (how != POLLS && !has_next())) {
         start_cycle(call, event, got_one, how == WAITS_ENDLESSLY);
-        /* Failures are told apart by the record before them, so every event follows the same one. */
+        /* Failures are told apart by the record before them, so every event follows the same one.
+         */
         if (evr_sdl_session.captures && has_next())
             read_surprise(call, false);
     } else if (read_surprise(call, !was_foretold(event, got_one) || evr_sdl_keys_have_changed())) {

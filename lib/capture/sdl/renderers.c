@@ -23,7 +23,8 @@ static int software_driver(void)
 static void follow_size(evr_call *call, SDL_Renderer *renderer, SDL_Window *window)
 {
     int width = 0, height = 0;
-    if (evr_sdl.GetRenderTarget(renderer) || evr_sdl.GetRendererOutputSize(renderer, &width, &height))
+    if (evr_sdl.GetRenderTarget(renderer) ||
+        evr_sdl.GetRendererOutputSize(renderer, &width, &height))
         return;
     const int64_t live = (int64_t)width << 16 | height;
     const int64_t recorded = evr_sdl_fact(call, live, "size");
@@ -33,7 +34,8 @@ static void follow_size(evr_call *call, SDL_Renderer *renderer, SDL_Window *wind
 
 static SDL_Renderer *create_renderer(evr_call *call, SDL_Window *window, int driver, Uint32 flags)
 {
-    SDL_Renderer *renderer = call->is_replayed ? NULL : evr_sdl.CreateRenderer(window, driver, flags);
+    SDL_Renderer *renderer =
+        call->is_replayed ? NULL : evr_sdl.CreateRenderer(window, driver, flags);
     if (!evr_sdl_is_checked(call) || evr_sdl_fact(call, !renderer && !call->is_replayed, "failed"))
         return renderer;
     if (call->is_replayed)
@@ -176,7 +178,8 @@ static int read_info(evr_call *call, int status, SDL_RendererInfo *info)
     evr_sdl_fact_at(call, &info->max_texture_width, "max width");
     evr_sdl_fact_at(call, &info->max_texture_height, "max height");
     const int64_t count = evr_sdl_fact(call, info->num_texture_formats, "formats");
-    info->num_texture_formats = (Uint32)SDL_clamp(count, 0, (int)EVR_COUNT_OF(info->texture_formats));
+    info->num_texture_formats =
+        (Uint32)SDL_clamp(count, 0, (int)EVR_COUNT_OF(info->texture_formats));
     for (Uint32 i = 0; i < info->num_texture_formats; i++)
         info->texture_formats[i] =
             (Uint32)evr_sdl_fact(call, info->texture_formats[i], "format %u", i);

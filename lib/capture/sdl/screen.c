@@ -56,12 +56,14 @@ static SDL_Surface *read_renderer(SDL_Renderer *renderer)
 {
     SDL_Rect all = {0};
     evr_sdl_draw_deferred();
-    if (evr_sdl.GetRenderTarget(renderer) || evr_sdl.GetRendererOutputSize(renderer, &all.w, &all.h))
+    if (evr_sdl.GetRenderTarget(renderer) ||
+        evr_sdl.GetRendererOutputSize(renderer, &all.w, &all.h))
         return NULL;
     SDL_Surface *copy =
         evr_sdl.CreateRGBSurfaceWithFormat(0, all.w, all.h, 32, SDL_PIXELFORMAT_ARGB8888);
     if (copy && copy->pixels &&
-        evr_sdl.RenderReadPixels(renderer, &all, copy->format->format, copy->pixels, copy->pitch) == 0)
+        evr_sdl.RenderReadPixels(renderer, &all, copy->format->format, copy->pixels, copy->pitch) ==
+            0)
         return copy;
     evr_sdl.FreeSurface(copy);
     return NULL;
@@ -70,9 +72,9 @@ static SDL_Surface *read_renderer(SDL_Renderer *renderer)
 static bool paint(evr_picture *picture)
 {
     EVR_OWN_CALLS;
-    SDL_Surface *copy = screen.renderer ? read_renderer(screen.renderer)
-                                        : evr_sdl.ConvertSurfaceFormat(screen.surface,
-                                                                       SDL_PIXELFORMAT_ARGB8888, 0);
+    SDL_Surface *copy =
+        screen.renderer ? read_renderer(screen.renderer)
+                        : evr_sdl.ConvertSurfaceFormat(screen.surface, SDL_PIXELFORMAT_ARGB8888, 0);
     const bool has_pixels = copy && copy->pixels;
     if (has_pixels)
         evr_picture_reduce(picture, copy->pixels, (size_t)copy->pitch, (uint32_t)copy->w,

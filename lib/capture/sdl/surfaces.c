@@ -34,7 +34,8 @@ EVR_WRAPPER(SDL_Surface *, SDL_GetWindowSurface, (SDL_Window * window))
         return surface;
     /* SDL may put a new surface where the old one was, and so each is marked. */
     const bool is_fresh = surface && (surface != given_for(window) || !surface->userdata);
-    const Uint32 format = (Uint32)evr_sdl_fact(&call, surface ? surface->format->format : 0, "format");
+    const Uint32 format =
+        (Uint32)evr_sdl_fact(&call, surface ? surface->format->format : 0, "format");
     if (!format)
         return NULL;
     const int width = (int)evr_sdl_fact(&call, surface ? surface->w : 0, "w");

@@ -5,7 +5,8 @@
 #include "capture/sdl/headless.h"
 
 /* Their calls in a replay never reach SDL, and they may be absent. */
-#define DEVICE_SYSTEMS (SDL_INIT_JOYSTICK | SDL_INIT_HAPTIC | SDL_INIT_GAMECONTROLLER | SDL_INIT_SENSOR)
+#define DEVICE_SYSTEMS                                                                             \
+    (SDL_INIT_JOYSTICK | SDL_INIT_HAPTIC | SDL_INIT_GAMECONTROLLER | SDL_INIT_SENSOR)
 
 /* What failed in the recording may work now. A replay that is watched may lack sound. */
 static int start(evr_call *call, int (*start_systems)(Uint32), Uint32 systems)
@@ -185,7 +186,8 @@ EVR_WRAPPER(int, SDL_ShowSimpleMessageBox,
 EVR_WRAPPER(int, SDL_ShowMessageBox, (const SDL_MessageBoxData *box, int *button))
 {
     EVR_CALL(SDL_ShowMessageBox);
-    const int status = (int)EVR_CALL_VALUE(call.function, EVR_REAL(SDL_ShowMessageBox)(box, button));
+    const int status =
+        (int)EVR_CALL_VALUE(call.function, EVR_REAL(SDL_ShowMessageBox)(box, button));
     if (status == 0 && button)
         *button = (int)EVR_CALL_VALUE("SDL_ShowMessageBox button", *button);
     return status;

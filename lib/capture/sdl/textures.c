@@ -48,7 +48,8 @@ EVR_WRAPPER(SDL_Texture *, SDL_CreateTextureFromSurface,
     evr_sdl_canvas *canvas = admit(&call, &texture);
     Uint32 key = 0;
     if (canvas) {
-        const bool has_key = evr_sdl.HasColorKey(surface) && evr_sdl.GetColorKey(surface, &key) == 0;
+        const bool has_key =
+            evr_sdl.HasColorKey(surface) && evr_sdl.GetColorKey(surface, &key) == 0;
         canvas->digest = evr_sdl_hash_surface((uint64_t)has_key << 32 | key, surface, NULL);
     }
     return texture;

@@ -174,7 +174,8 @@ EVR_WRAPPER(void, SDL_GL_SwapWindow, (SDL_Window * window))
     evr_call_end_frame(&call, EVR_FRAME_BY_PRESENTING);
 }
 
-EVR_WRAPPER(SDL_bool, SDL_Vulkan_CreateSurface, (SDL_Window * window, void *instance, void *surface))
+EVR_WRAPPER(SDL_bool, SDL_Vulkan_CreateSurface,
+            (SDL_Window * window, void *instance, void *surface))
 {
     evr_sdl_cannot_check("Vulkan");
     return EVR_REAL(SDL_Vulkan_CreateSurface)(window, instance, surface);

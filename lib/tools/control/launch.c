@@ -190,7 +190,8 @@ evr_launch *evr_launch_start(const evr_launch_options *options, evr_error *error
                            .record_folder = -1,
                            .started_ns = evr_monotonic_ns(),
                            .timeout_s = options->timeout_s,
-                           .in_debugger = options->debugger, .writes_picture = options->writes_picture};
+                           .in_debugger = options->debugger,
+                           .writes_picture = options->writes_picture};
     if (options->streams == EVR_STREAMS_SHARED || options->streams == EVR_STREAMS_STDERR)
         launch->terminal = evr_terminal_save();
     for (size_t i = 0; i < COMMAND_WORDS_KEPT && options->program[i]; i++)
