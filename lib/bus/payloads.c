@@ -30,9 +30,10 @@ void evr_topic_cancel_waiting(evr_bus *bus, const evr_topic *topic, const char *
     cancel_queued(bus, &bus->queued, topic, site);
 }
 
-static void end_payloads(evr_waiting *first, const evr_topic *topic)
+/* From `first` to `last`, or with NULL to the end. */
+static void end_payloads(evr_waiting *first, const evr_waiting *last, const evr_topic *topic)
 {
-    for (evr_waiting *waiting = first; waiting; waiting = waiting->next) {
+    for (evr_waiting *waiting = first; waiting; waiting = waiting == last ? NULL : waiting->next) {
         if (waiting->topic != topic || !waiting->owns_payload)
             continue;
         waiting->owns_payload = false;
@@ -40,19 +41,27 @@ static void end_payloads(evr_waiting *first, const evr_topic *topic)
     }
 }
 
+/* A destructor might post, so none runs under the lock. Only the owner takes posts away. */
+static void end_posts(evr_inbox *inbox, const evr_topic *topic)
+{
+    pthread_mutex_lock(&inbox->lock);
+    evr_inbox_collect(inbox);
+    evr_waiting *const first = inbox->queue.first, *last = first;
+    while (last && last->next)
+        last = last->next;
+    pthread_mutex_unlock(&inbox->lock);
+    end_payloads(first, last, topic);
+}
+
 void evr_topic_lose_code(evr_bus *bus, evr_topic *topic, bool is_mapped)
 {
     if (!is_mapped)
         evr_layout_rebind(topic->layout, NULL, NULL);
     evr_topic_cancel_waiting(bus, topic, NULL);
-    end_payloads(bus->due.first, topic);
-    end_payloads(bus->queued.first, topic);
-    end_payloads(bus->arena.spent, topic);
-    /* A destructor might post, so none runs under the lock. */
+    end_payloads(bus->due.first, NULL, topic);
+    end_payloads(bus->queued.first, NULL, topic);
+    end_payloads(bus->arena.spent, NULL, topic);
+    end_posts(&bus->inbox, topic);
     evr_layout_rebind(topic->layout, NULL, NULL);
     topic->code = NULL;
-    pthread_mutex_lock(&bus->inbox.lock);
-    evr_inbox_collect(&bus->inbox);
-    end_payloads(bus->inbox.queue.first, topic);
-    pthread_mutex_unlock(&bus->inbox.lock);
 }

@@ -7,10 +7,12 @@ import random
 import jsonschema
 
 import test_view
-from harness import EVR, program, sample, schema
+from harness import BUILD, EVR, ROOT, program, sample, schema
+from running import SANITIZED
 from texts import TextCase
 
 DUNGEON, REBUILT, CLASSES = program("dungeon"), program("dungeon_rebuilt"), program("classes")
+OBJECTS = ROOT / "tests/e2e/reload_objects.cpp"
 OBEYED = "pad -1 1 left 5\nkey 13 enter via 2 via 4 shift 1\nmouse 7 8 shift 0\n"
 
 # The change, the one field that differs, and its two values.
@@ -236,6 +238,14 @@ class InCxx(Kinds):
         self.assertIn("orc slain", shown)
         self.assertEqual(self.replay(sample("classic")).stdout, shown)
         self.assertIn("monsters[id=1].hp, monsters[id=2].hp", self.replay(sample("classic"), "--bug", status=1).stderr)
+
+    def test_events_are_destroyed_before_the_plug_in_that_has_their_destructor_goes(self):
+        self.run_command("g++", f"-I{ROOT}/lib", "-shared", "-fPIC", "-DPLUGIN", "-o", "plugin.so", OBJECTS)
+        sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
+        self.run_command("g++", f"-I{ROOT}/lib", *sanitizers, "-rdynamic", "-o", "host", OBJECTS, BUILD / "libevr.a", "-lsqlite3")
+        shown = self.record("./host").stdout
+        self.assertEqual(shown, "3 alive\n0 alive, and the plug-in has gone\nheard 2\n0 alive\n")
+        self.assertEqual(self.replay("./host").stdout, shown)
 
     def test_a_scenario_needs_no_declarations(self):
         cargo = {"units": [{"id": 4, "aim": 0.5, "routes": [[1, 2], [], [3]]}, {"id": 5, "aim": None}],
