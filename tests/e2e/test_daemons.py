@@ -6,6 +6,7 @@ import subprocess
 import unittest
 
 from harness import PATIENCE_S, Case, program
+from running import SANITIZED
 
 DAEMON = program("daemon")
 WAYS = {"daemon": 7, "twice": 7, "returns": 7, "ready": 10}  # and the checks that each makes
@@ -99,7 +100,7 @@ class Daemons(Case):
             # The daemon has the pipe too.
             first.communicate(timeout=PATIENCE_S)
 
-    @unittest.skipIf(os.geteuid(), "needs root for chroot")
+    @unittest.skipIf(os.geteuid() or SANITIZED, "chroot needs root, and a sanitizer needs /proc")
     def test_a_program_that_cannot_see_proc_is_followed(self):
         self.capture("jailed")
         self.assert_recorded(7, "exit", "0")

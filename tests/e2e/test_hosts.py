@@ -44,16 +44,15 @@ class Hosts(Recorded):
         self.assertRegex(told, r"\Aevr: recorded .*/new/run.evr: ")
 
     def test_a_hang_is_found_where_proc_does_not_show_the_program(self):
-        if self.run_command("unshare", "-pfm", "true", status=None).returncode:
-            self.skipTest("needs namespaces")
+        if SANITIZED or self.run_command("unshare", "-pfm", "true", status=None).returncode:
+            self.skipTest("needs namespaces, and a sanitizer needs /proc")
         self.record(DAEMON, "stays")
         clock = self.hang_clock()
         replay, hangs = (EVR, "replay", "run.evr", "--"), (DAEMON, "stays", "hangs")
         self.assertIn("hung", self.run_command(*replay, "unshare", "-pf", *hangs, env=clock, status=1).stderr)
-        if not SANITIZED:
-            hide = ("unshare", "-m", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh")
-            clock["LD_LIBRARY_PATH"] = str(BUILD)
-            self.assertIn("hung", self.run_command(*hide, *replay, *hangs, env=clock, status=1).stderr)
+        hide = ("unshare", "-m", "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh")
+        clock["LD_LIBRARY_PATH"] = str(BUILD)
+        self.assertIn("hung", self.run_command(*hide, *replay, *hangs, env=clock, status=1).stderr)
 
     def test_a_file_size_limit_is_a_size_limit(self):
         done = self.run_command("prlimit", "--fsize=3000000", HOST, "nothing", env=RECORDING)
