@@ -12,6 +12,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/filter.h>
 #include <netdb.h>
 #include <stdio.h>
@@ -25,7 +26,8 @@
 
 enum {
     X11_FIRST_PORT = 6000,
-    PORT_CHOSEN_FOR_PROGRAM = 49152,
+    FIRST_FREE_PORT = 49152,
+    FREE_PORTS = 16384,
     ENDPOINTS_KEPT = 1024
 };
 
@@ -54,6 +56,7 @@ static struct {
     evr_held_back *list;
     char display_host[256];
     uint16_t display_port;
+    _Atomic unsigned ports_chosen;
     endpoints kept[ENDPOINTS_KEPT];
 } network;
 
@@ -75,6 +78,13 @@ static endpoints *endpoints_of(const sink_name *name)
     return found;
 }
 
+static void choose_port_if_none(address *local)
+{
+    if (!local->v4.sin_port)
+        local->v4.sin_port =
+            htons((uint16_t)(FIRST_FREE_PORT + network.ports_chosen++ % FREE_PORTS));
+}
+
 static int open_sink(int family, int type, int protocol)
 {
     const int flags = type & (SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -85,6 +95,8 @@ static int open_sink(int family, int type, int protocol)
     const sink_name name = {AF_UNIX, SINK_MARK, family, type & ~flags, protocol, found.st_ino};
     struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
     const struct sock_fprog filter = {1, &drop};
+    /* The buffer's size bounds each write, and stdio's have no wrapper. */
+    syscall(SYS_setsockopt, file, SOL_SOCKET, SO_SNDBUF, &(int){INT_MAX}, sizeof(int));
     if (syscall(SYS_setsockopt, file, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) == 0 &&
         syscall(SYS_bind, file, &name, sizeof name) == 0 &&
         syscall(SYS_connect, file, &name, sizeof name) == 0)
@@ -166,6 +178,7 @@ EVR_WRAPPER(int, connect, (int file, const void *where, socklen_t size))
         ntohs(peer.v4.sin_port) == network.display_port)
         return make_real(file, &name) ? EVR_REAL(connect)(file, where, size) : -1;
     endpoints_of(&name)->peer = peer;
+    choose_port_if_none(&endpoints_of(&name)->local);
     list(EVR_HELD_SEND, &peer);
     return 0;
 }
@@ -179,8 +192,7 @@ EVR_WRAPPER(int, bind, (int file, const void *where, socklen_t size))
     address local = address_from(where, size);
     if (local.v4.sin_port)
         list(EVR_HELD_LISTEN, &local);
-    else
-        local.v4.sin_port = htons(PORT_CHOSEN_FOR_PROGRAM);
+    choose_port_if_none(&local);
     endpoints_of(&name)->local = local;
     return 0;
 }
@@ -232,8 +244,9 @@ EVR_WRAPPER(int, getpeername, (int file, void *out, socklen_t *size))
 EVR_WRAPPER(int, setsockopt, (int file, int level, int option, const void *value, socklen_t size))
 {
     sink_name name;
-    const bool applies = level == SOL_SOCKET && (option == SO_RCVTIMEO || option == SO_SNDTIMEO ||
-                                                 option == SO_RCVBUF || option == SO_SNDBUF);
+    /* A smaller buffer for sending would make a sink refuse what a stream takes. */
+    const bool applies = level == SOL_SOCKET &&
+                         (option == SO_RCVTIMEO || option == SO_SNDTIMEO || option == SO_RCVBUF);
     if (!applies && is_sink(file, &name))
         return 0;
     return EVR_REAL(setsockopt)(file, level, option, value, size);

@@ -259,6 +259,10 @@ class Sockets(EffectsCase):
         self.replay(SAVER, "control")
         self.assertEqual(select.select([real], [], [], 0)[0], [])
 
+    def test_a_connection_has_a_port_and_takes_more_than_its_buffer_holds(self):
+        self.record(SAVER, "stream", self.ports[0])
+        self.replay(SAVER, "stream", self.ports[0])
+
     def test_the_x_server_is_reached(self):
         self.record(SAVER, "network", *self.ports)
         self.reached()

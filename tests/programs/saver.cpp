@@ -263,6 +263,28 @@ static void use_network(int tcp_port, int udp_port)
     see_result("sendto", sendto(packets, "ping", 4, 0, (sockaddr *)&address, sizeof address));
 }
 
+static int port_of(int file)
+{
+    sockaddr_in address = {};
+    socklen_t size = sizeof address;
+    getsockname(file, (sockaddr *)&address, &size);
+    return ntohs(address.sin_port);
+}
+
+/* stdio's writes cannot be redirected. */
+static void send_through_stdio(int port)
+{
+    sockaddr_in address = {AF_INET, htons(uint16_t(port)), {htonl(INADDR_LOOPBACK)}, {}};
+    const int client = socket(AF_INET, SOCK_STREAM, 0), small = 4096;
+    setsockopt(client, SOL_SOCKET, SO_SNDBUF, &small, sizeof small);
+    see_result("connect", connect(client, (sockaddr *)&address, sizeof address));
+    see(port_of(client) ? "has a port" : "has no port");
+    const std::string text(16384, 'x');
+    FILE *stream = fdopen(client, "w");
+    see(std::to_string(fwrite(text.data(), 1, text.size(), stream)));
+    fclose(stream);
+}
+
 static void serve(int port)
 {
     sockaddr_in address = {AF_INET, htons(uint16_t(port)), {htonl(INADDR_LOOPBACK)}, {}};
@@ -270,6 +292,11 @@ static void serve(int port)
     see_result("bind", bind(server, (sockaddr *)&address, sizeof address));
     see_result("listen", listen(server, 1));
     see_result("accept", accept(server, nullptr, nullptr));
+    const int one = socket(AF_INET, SOCK_STREAM, 0), other = socket(AF_INET, SOCK_STREAM, 0);
+    address.sin_port = 0;
+    for (const int each : {one, other})
+        see_result("bind to any port", bind(each, (sockaddr *)&address, sizeof address));
+    see(port_of(one) != port_of(other) ? "two ports" : "one port");
 }
 
 /* As a daemon does with its control socket, whose real twin may be running. */
@@ -413,6 +440,8 @@ int main(int count, char **words)
         use_network(atoi(words[2]), atoi(words[3]));
     } else if (scene == "serve") {
         serve(atoi(words[2]));
+    } else if (scene == "stream") {
+        send_through_stdio(atoi(words[2]));
     } else if (scene == "control") {
         take_over_socket();
     } else if (scene == "raw") {
