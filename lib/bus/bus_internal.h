@@ -292,6 +292,7 @@ struct evr_bus {
 
     evr_open_span *spans; /* the bottom of the stack, which is never opened */
     evr_open_span *abandoned, *spare_spans, *allocated_spans; /* see bus/spans.h */
+    bool may_have_left_spans; /* a longjmp may have left some beneath another fiber's */
     evr_bus *next_of_thread;
     /* See bus/unloading.c. `catch_up` is set while the owner has unloadings to deal with. */
     void (*_Atomic catch_up)(evr_bus *bus);

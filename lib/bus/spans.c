@@ -95,10 +95,20 @@ static void replace(evr_bus *bus, const evr_open_span *span)
     span->below->stops_fast_path = spare->stops_fast_path = true;
 }
 
+/* Two running calls never share a frame, so a longjmp has left the earlier one. */
+static void forget_calls_in_same_frame(const evr_bus *bus, const evr_open_span *span)
+{
+    const evr_open_span *call = span->waiting ? span->below : span;
+    for (evr_open_span *each = call->below; each != bus->spans; each = each->below)
+        if (each->position.frame == call->position.frame)
+            each->position.frame = 0;
+}
+
 static void abandon_innermost(evr_bus *bus)
 {
     evr_open_span *span = bus->top;
     evr_waiting *const waiting = span->waiting;
+    forget_calls_in_same_frame(bus, span);
     span->position = position_of(span);
     span->waiting = NULL;
     abort_innermost(bus);
@@ -183,9 +193,10 @@ void evr_spans_recover(evr_bus *bus)
     while (bus->top != bus->spans) {
         const evr_open_span *outer = bus->top->waiting ? bus->top->below : bus->top;
         if (is_on_stack(outer->position, true))
-            return;
+            break;
         evr_spans_abort(bus, outer->below);
     }
+    bus->may_have_left_spans = bus->top != bus->spans && may_resume(bus->top);
 }
 
 void evr_spans_drop_abandoned(evr_bus *bus)
@@ -205,7 +216,8 @@ evr_open_span *evr_span_search_for_caller(const evr_bus *bus)
     uintptr_t nearest_frame = UINTPTR_MAX;
     for (evr_open_span *span = bus->top; span != bus->spans; span = span->below) {
         const uintptr_t frame = position_of(span).frame;
-        if (frame >= here && frame < nearest_frame) {
+        if (frame >= here && frame < nearest_frame &&
+            (!bus->may_have_left_spans || is_on_stack(position_of(span), true))) {
             nearest = span;
             nearest_frame = frame;
         }

@@ -61,16 +61,21 @@ static void resume(int number)
     swapcontext(&run.scheduler, &run.fibers[number].context);
 }
 
-static void start(int number)
+static void start_on(int stack, void (*body)(int number), int number)
 {
     fiber *self = &run.fibers[number];
     *self = (fiber){.seen = -1};
     getcontext(&self->context);
     self->context.uc_stack =
-        (stack_t){.ss_sp = run.stacks + (size_t)number * STACK_BYTES, .ss_size = STACK_BYTES};
+        (stack_t){.ss_sp = run.stacks + (size_t)stack * STACK_BYTES, .ss_size = STACK_BYTES};
     self->context.uc_link = &run.scheduler;
-    makecontext(&self->context, (void (*)(void))send, 1, number);
+    makecontext(&self->context, (void (*)(void))body, 1, number);
     resume(number);
+}
+
+static void start(int number)
+{
+    start_on(number, send, number);
 }
 
 static evr_listener listen(const world *w)
@@ -141,12 +146,49 @@ static void an_overtaken_listener_is_not_released_until_it_returns(void **state)
     assert_int_equal(run.releases, 1);
 }
 
+/* After a call, so that it does not become a jump. */
+#define KEEP_FRAME() __asm__ volatile("")
+
+static void restore_and_send(int number)
+{
+    evr_bus_restore(run.bus);
+    void (*volatile const call)(int) = send;
+    call(number);
+    KEEP_FRAME();
+}
+
+static void send_from_deeper(int number)
+{
+    volatile char depth[256];
+    depth[0] = 0;
+    evr_publish(run.bus, Ping, &(Ping){number + depth[0]});
+    KEEP_FRAME();
+}
+
+/* Starting again on a fiber's stack leaves its handler as a longjmp would. */
+static void a_handler_that_was_left_under_another_fibers_is_not_taken_for_a_later_one(void **state)
+{
+    listen(*state);
+    for (int way = 0; way < 4; way++) {
+        run.queues = way & 1;
+        start_on(0, way & 2 ? send_from_deeper : restore_and_send, 0);
+        start(1);
+        start_on(0, restore_and_send, 2);
+        resume(1);
+        resume(2);
+        assert_ended(2, EVR_ERROR_STATE);
+        start_on(0, restore_and_send, 0);
+        resume(0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(handlers_that_return_in_reverse_order_just_work),
         WORLD_TEST(an_overtaken_handler_keeps_its_event_and_its_call_fails),
         WORLD_TEST(an_overtaken_listener_is_not_released_until_it_returns),
+        WORLD_TEST(a_handler_that_was_left_under_another_fibers_is_not_taken_for_a_later_one),
     };
     run.stacks = malloc((size_t)FIBERS * STACK_BYTES);
     const int failed = !run.stacks || cmocka_run_group_tests(tests, NULL, NULL);
