@@ -1,5 +1,7 @@
 #include "capture/capture.h"
 
+#include "base/own_calls.h"
+#include "bus/thread.h"
 #include "capture/families.h"
 #include "capture/files/files.h"
 #include "capture/frames.h"
@@ -10,6 +12,7 @@
 #include "capture/sdl.h"
 #include "capture/sites.h"
 #include "intercept/modules.h"
+#include "stream/hooks.h"
 
 static void capture_calls(uint32_t session, bool starts_with_process)
 {
@@ -57,6 +60,16 @@ void evr_capture_finish(void)
 {
     EVR_CALL(exit);
     evr_output_check_all(&call);
+}
+
+void evr_capture_exit_begins(void)
+{
+    const evr_hook_table *hooks = evr_current_hooks();
+    if (evr_calls_are_captured_here() && evr_makes_own_calls && !evr_this_thread.reading &&
+        hooks->evaluates_read) {
+        evr_this_thread.reading++;
+        hooks->evaluates_read(EVR_READ_VALUE, true);
+    }
 }
 
 void evr_capture_stop(void)

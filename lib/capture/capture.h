@@ -22,6 +22,10 @@ void evr_capture_before_exit(void);
  * thread, or among EVR_OWN_CALLS. */
 void evr_capture_finish(void);
 
+/* For a recording. A driver may exit in the middle of a captured call, as Xlib does when its
+ * display goes. That comes from outside, like an exit in a read. */
+void evr_capture_exit_begins(void);
+
 /* From any thread. The wrappers stay, and pass every call on. */
 void evr_capture_stop(void);
 

@@ -80,6 +80,8 @@ static void exit_begins(int status)
         evr_hooks = NULL;
     else if (evr_session_is_replay(options))
         evr_replayer_before_exit(status & 0xff);
+    else
+        evr_capture_exit_begins();
 }
 
 static void exits_at_once(int status)

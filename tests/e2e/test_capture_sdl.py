@@ -77,6 +77,10 @@ class Input(Captured):
         self.assertNotEqual(self.run_command(GAME, "dice", "./libasound_test.so").stdout, plain)
         self.assert_replays("dice", "./libasound_test.so", "", plain)
 
+    def test_a_driver_that_exits_has_only_stopped_the_run(self):
+        self.capture(GAME, "display", "lost", status=1)
+        self.replay(GAME, "display")
+
     def test_a_key_that_is_changed_in_the_text_form_changes_the_screen(self):
         self.capture(GAME, "keys", "abcdef")
         self.evr("export", "run.evr", "-o", "run.jsonl")

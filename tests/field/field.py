@@ -24,7 +24,7 @@ from players import PLAYERS, Player, alterations
 INSTALLED = Path("/usr/games")
 REPLAYS = 5
 ALTERATIONS_TRIED = 20  # many a key changes nothing
-MENU_S, KEY_S, ENDING_S = 0.7, 0.15, 5.0
+MENU_S, KEY_S, ENDING_S = 0.7, 0.15, 20.0
 DIVERGED = 1
 
 

@@ -159,6 +159,22 @@ static void draw_with_opengl(void)
         puts("done");
 }
 
+static int exit_as_a_driver(void *user, SDL_Event *event)
+{
+    (void)user;
+    (void)event;
+    exit(1);
+}
+
+static void lose_display(void)
+{
+    puts("before");
+    if (is("lost"))
+        UNSEEN(SDL_AddEventWatch)(exit_as_a_driver, NULL);
+    open_window();
+    puts("after");
+}
+
 static void use_devices(void)
 {
     SDL_SetHint(SDL_HINT_JOYSTICK_ALLOW_BACKGROUND_EVENTS, "1");
@@ -273,7 +289,7 @@ int main(int count, char **arguments)
     } parts[] = {
         {"draw", draw},           {"surface", draw_on_surface}, {"opengl", draw_with_opengl},
         {"devices", use_devices}, {"timer", use_timer},         {"mixer", use_mixer},
-        {"keys", take_keys},      {"dice", roll_dice}};
+        {"keys", take_keys},      {"dice", roll_dice},          {"display", lose_display}};
     difference = count > 2 ? arguments[2] : "";
     if (count < 2 || SDL_Init(SDL_INIT_VIDEO | SDL_INIT_TIMER) != 0)
         return 3;
