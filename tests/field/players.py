@@ -90,7 +90,7 @@ class WindowPlayer:
 
     def __init__(self, command: Sequence[str], home: Path, environment: dict[str, str]) -> None:
         quiet: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        server = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp", "-noreset"]
+        server = ["Xvfb", "-displayfd", "1", "-screen", "0", "1024x768x24", "-nolisten", "tcp", "-noreset", "-r"]
         self.server = subprocess.Popen(server, stdout=subprocess.PIPE, **quiet)
         assert self.server.stdout
         display = {"DISPLAY": f":{int(self.server.stdout.readline())}", "SDL_AUDIODRIVER": "dummy"}
@@ -129,7 +129,12 @@ class WindowPlayer:
 
     @staticmethod
     def alter(line: Line, game: Game) -> bool:
-        """The key becomes one that no game uses, in an event or among those that are held."""
+        """The key becomes one that no game uses, in an event or among those that are held. Or the mouse moves."""
+        if any("," in key for key in game.keys):
+            if line.get("poll") == "SDL mouse x" and isinstance(line["is"], int):
+                line["is"] = line["is"] // 2
+                return True
+            return False
         if line.get("input") == "SDL_KeyboardEvent" and line["with"]["type"] == "SDL_KEYDOWN":
             line["with"].update(sym=0, scancode=0)
             return True

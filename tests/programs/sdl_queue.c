@@ -140,7 +140,8 @@ static void call_one(void)
         print_result("count", SDL_PeepEvents(NULL, 0, SDL_PEEKEVENT, type, last), NULL);
         break;
     case 13:
-        print_result("has", few % 2 ? SDL_HasEvent(type) : SDL_HasEvents(type, last), NULL);
+        print_result("has", few % 2 ? (int)SDL_HasEvent(type) : (int)SDL_HasEvents(type, last),
+                     NULL);
         break;
     case 14:
         few % 2 ? SDL_FlushEvent(type) : SDL_FlushEvents(type, last);

@@ -115,7 +115,7 @@ static void draw(void)
         int pitch;
         SDL_LockTexture(stream, NULL, &pixels, &pitch);
         for (int y = 0; y < 2; y++)
-            memset((char *)pixels + y * pitch, y * odd("lock"), 8);
+            memset((char *)pixels + (size_t)y * pitch, y * odd("lock"), 8);
         SDL_UnlockTexture(stream);
         SDL_UpdateTexture(stream, &(SDL_Rect){1, 0, 1, 1}, &(Uint32){odd("update")}, 4);
         SDL_RenderCopy(renderer, stream, NULL, &(SDL_Rect){8 + odd("place"), 0, 2, 2});

@@ -19,7 +19,7 @@ EVR_WRAPPER(SDL_AudioDeviceID, SDL_OpenAudioDevice,
     EVR_CALL(SDL_OpenAudioDevice);
     const SDL_AudioDeviceID live =
         EVR_SDL_LIVE(EVR_REAL(SDL_OpenAudioDevice)(name, records, wanted, got, changes));
-    if (evr_sdl_fact(&call, !wanted || (!live && !call.is_replayed), "failed"))
+    if (!wanted || evr_sdl_fact(&call, !live && !call.is_replayed, "failed"))
         return 0;
     SDL_AudioSpec spec = got && live ? *got : *wanted;
     read_format(&call, &spec);

@@ -117,6 +117,8 @@ evr_sdl_registration evr_sdl_callback_of(void *token)
 
 static int invoke(evr_sdl_registration callback, int argument, SDL_Event *event)
 {
+    if (!callback.function)
+        return 1;
     switch (callback.kind) {
     case EVR_SDL_FILTER:
         return ((SDL_EventFilter)callback.function)(callback.user, event);

@@ -1,0 +1,11 @@
+/* The same hash as in digests.c. On x86-64 this file is compiled for AVX2, which is twice as fast.
+ */
+#include "capture/sdl/wide_hash.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint64_t evr_sdl_wide_hash(const void *data, size_t size)
+{
+    return XXH3_64bits(data, size);
+}
