@@ -275,7 +275,7 @@ static bool gather_leaf(conversion *self, const evr_layout *layout, const evr_le
 static bool convert_pair(conversion *self, const evr_pair *pair, evr_buffer *live)
 {
     const evr_plan *plan = self->plan;
-    if (pair->elements && pair->recorded->wire_size && pair->live->wire_size)
+    if (pair->recorded && pair->elements && pair->recorded->wire_size && pair->live->wire_size)
         return convert_elements(self, pair->elements, plan->live, pair, live);
     if (pair->live->element && !pair->elements) {
         extend_path(self, 0, "", pair->recorded ? pair->recorded->name : pair->live->name);

@@ -129,10 +129,11 @@ static void enter_array(descent *to, const evr_leaf *leaf, const evr_layout *ele
     arrive(to, element);
 }
 
+/* `element` is for a leaf that is an array of numbers. */
 static void descend(evr_view *view, descent *to, const evr_leaf *leaf, const evr_layout *element)
 {
     if (leaf->container)
-        descend(view, to, leaf->container, leaf->container->element);
+        descend(view, to, leaf->container, element);
     if (leaf->element)
         enter_container(view, to, leaf);
     else
@@ -148,7 +149,7 @@ static void name_rows(evr_buffer *name, const evr_leaf *leaf)
 {
     if (leaf->container)
         name_rows(name, leaf->container);
-    if (*leaf->name || leaf->container->kind == EVR_KIND_LIST ||
+    if (*leaf->name || !leaf->container || leaf->container->kind == EVR_KIND_LIST ||
         !evr_view_shows_inline(leaf->container))
         evr_buffer_printf(name, ".%s", *leaf->name ? leaf->name : "value");
 }
@@ -166,7 +167,7 @@ static void add_rows_view(const source *from, const evr_leaf *leaf, evr_buffer *
     evr_view view =
         begin_view(from, leaf->element ? leaf->element : from->layout, evr_buffer_text(&name), sql);
     descent to = {.base = {from->layout, ""}};
-    descend(&view, &to, leaf, leaf->element ? leaf->element : &one_number);
+    descend(&view, &to, leaf, &one_number);
     evr_view_add_leaves(&view, to.base);
     end_view(&view, from, evr_buffer_text(&to.joins));
     if (to.joins.size > JOINS_BYTES_MAX)
