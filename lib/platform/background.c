@@ -23,8 +23,10 @@ enum {
     LAST_THREAD_POLL_NS = 20000000
 };
 
-static void (*_Atomic running)(void);
-static void (*_Atomic interrupter)(void); /* set until the thread has been joined */
+typedef void (*task)(void);
+
+static _Atomic task running;
+static _Atomic task interrupter; /* set until the thread has been joined */
 static pthread_t background;
 static atomic_bool has_watcher;
 static pthread_key_t starter_key;
@@ -83,7 +85,7 @@ static void on_starting_thread_exit(void *unused)
 
 static void reset_after_fork(void)
 {
-    running = interrupter = NULL;
+    running = interrupter = (task)0;
     has_watcher = false;
 }
 
@@ -99,7 +101,7 @@ static void *run_in_background(void *unused)
     evr_makes_own_calls = true;
     pthread_setname_np(pthread_self(), "evr");
     running();
-    running = NULL;
+    running = (task)0;
     return NULL;
 }
 
@@ -113,7 +115,7 @@ bool evr_background_start(void (*run)(void), void (*interrupt)(void))
     if (start_without_signals(&background, run_in_background))
         interrupter = interrupt;
     else
-        running = NULL;
+        running = (task)0;
     return interrupter;
 }
 
