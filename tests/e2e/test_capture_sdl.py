@@ -109,6 +109,10 @@ class Drawing(Captured, ReportCase):
         self.assertIn("driver dummy", watched.stderr)
         self.assertIn("driver offscreen", self.replay(GAME, "draw", env={"DISPLAY": "unused"}).stderr)
 
+    def test_a_menu_that_shows_nothing_new_still_ends_frames(self):
+        self.capture(GAME, "menu")
+        self.assertIn("matched: 3 frames", self.replay(GAME, "menu").stderr)
+
     def test_all_that_goes_into_the_picture_is_checked(self):
         self.capture(GAME, "draw")
         for change in "target lock update place edge clip line point triangle palette key surface alpha blend angle yuv".split():

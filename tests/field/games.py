@@ -33,7 +33,7 @@ GAMES = (
     ),
     windowed("jumpnbump", keys=("Right", "Right", "Up", "Left"), opening=(*WAIT, *("Right",) * 3, *("Up", "Right") * 6)),
     windowed("starfighter", keys=("Up", "Down", "Left", "Right", "Control_L"), opening=(*WAIT, *("Return",) * 14)),
-    windowed("lbreakouthd", keys=("200,400", "400,400", "600,400", "1"), opening=(*WAIT, "space", "space", *WAIT)),
+    windowed("lbreakouthd", keys=("200,400", "400,400", "600,400", "1"), opening=(*WAIT, *WAIT, *("space", "Left") * 4, *WAIT)),
     Game("bastet", ("bastet",), (LEFT, RIGHT, UP, LEFT, RIGHT, DOWN), opening=("\r",)),
     Game("moon-buggy", ("moon-buggy",), (" ", " ", "a", "y", "\r"), opening=("y",)),
     Game("ninvaders", ("ninvaders",), (LEFT, RIGHT, " "), opening=(" ",)),

@@ -114,7 +114,8 @@ class WindowPlayer:
         """Or for "X,Y", moves the mouse there."""
         if "," in key:
             self.focus()
-            self.tell("mousemove", *key.split(","))
+            self.tell(*self.release, "mousemove", *key.split(","))
+            self.release = []
             return
         device = "mouse" if key.isdigit() else "key"
         self.tell(*self.release, f"{device}down", key)

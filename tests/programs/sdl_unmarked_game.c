@@ -125,8 +125,8 @@ static void draw(void)
         copy_new_textures(renderer);
         fill(renderer, odd("colour") ? 0x00ff00 : 0xff0000, &(SDL_Rect){32, 24, 32, 24});
         SDL_RenderPresent(renderer);
-        SDL_Delay(is("sleepy") ? 1000000 : 0);
     }
+    SDL_Delay(is("sleepy") ? 1000000 : 0);
     Uint32 pixel = 0;
     fill(renderer, is("read") ? 1 : 0x102030, NULL);
     SDL_RenderReadPixels(renderer, &(SDL_Rect){0, 0, 1, 1}, format, &pixel, 4);
@@ -157,6 +157,18 @@ static void draw_with_opengl(void)
         SDL_GL_SwapWindow(window);
     if (is("printing"))
         puts("done");
+}
+
+static void idle_in_menu(void)
+{
+    SDL_Window *window = open_window();
+    SDL_GetWindowSurface(window);
+    SDL_UpdateWindowSurface(window);
+    for (int i = 0; i < 5; i++) {
+        for (SDL_Event event; SDL_PollEvent(&event);)
+            continue;
+        SDL_Delay(100);
+    }
 }
 
 static int exit_as_a_driver(void *user, SDL_Event *event)
@@ -289,7 +301,8 @@ int main(int count, char **arguments)
     } parts[] = {
         {"draw", draw},           {"surface", draw_on_surface}, {"opengl", draw_with_opengl},
         {"devices", use_devices}, {"timer", use_timer},         {"mixer", use_mixer},
-        {"keys", take_keys},      {"dice", roll_dice},          {"display", lose_display}};
+        {"keys", take_keys},      {"dice", roll_dice},          {"menu", idle_in_menu},
+        {"display", lose_display}};
     difference = count > 2 ? arguments[2] : "";
     if (count < 2 || SDL_Init(SDL_INIT_VIDEO | SDL_INIT_TIMER) != 0)
         return 3;

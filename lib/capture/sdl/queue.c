@@ -119,11 +119,16 @@ static bool read_surprise(evr_call *call, bool is_surprise)
            EVR_READ_IN(call, EVR_FORM_POLL, "SDL queue changed", 0, NULL, 0, is_surprise);
 }
 
+bool evr_sdl_was_polled_in_frame(void)
+{
+    return queue.frames_swapped == evr_frames_ended() + 1;
+}
+
 /* A game may poll thousands of times a frame, so most empty swaps are left out. One in each frame
  * stays, for the inputs that someone adds to the text form. */
 static bool needs_swap(evr_call *call, bool has_news)
 {
-    return !evr_sdl_session.captures || queue.frames_swapped != evr_frames_ended() + 1 ||
+    return !evr_sdl_session.captures || !evr_sdl_was_polled_in_frame() ||
            read_surprise(call, has_news);
 }
 

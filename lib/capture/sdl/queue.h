@@ -6,6 +6,8 @@
 
 void evr_sdl_queue_restart(void);
 
+bool evr_sdl_was_polled_in_frame(void);
+
 /* A captured call has taken these types out of SDL's queue. */
 void evr_sdl_queue_flushed(Uint32 first_type, Uint32 last_type);
 

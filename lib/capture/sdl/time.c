@@ -1,12 +1,15 @@
 /* SDL's clocks, delays and timers, and the waits that a timer may end. */
+#include "bus/thread.h"
 #include "capture/frames.h"
 #include "capture/sdl/callbacks.h"
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
+#include "capture/sdl/queue.h"
 
 enum {
     /* A loop of shorter delays that never ends a frame has hung. */
-    LONG_DELAY_MS = 100
+    LONG_DELAY_MS = 100,
+    IDLE_FRAME_MS = 200
 };
 
 EVR_WRAPPER(Uint32, SDL_GetTicks, (void))
@@ -33,11 +36,23 @@ EVR_WRAPPER(Uint64, SDL_GetPerformanceFrequency, (void))
     return (Uint64)EVR_CALL_VALUE("SDL frequency", EVR_REAL(SDL_GetPerformanceFrequency)());
 }
 
+/* A menu may poll and sleep for minutes, and show nothing new. That is not a frame that has hung.
+ */
+static void end_frame_if_idle(const evr_call *call, Uint32 duration_ms)
+{
+    static uint64_t frame, slept_ms;
+    evr_call_end_frame(call, EVR_FRAME_BY_WAITING);
+    slept_ms = (frame == evr_frames_ended() ? slept_ms : 0) + duration_ms;
+    frame = evr_frames_ended();
+    if (slept_ms >= IDLE_FRAME_MS && evr_sdl_was_polled_in_frame() && !evr_this_thread.calls_frame)
+        evr_call_end_frame_anyway(call);
+}
+
 EVR_WRAPPER(void, SDL_Delay, (Uint32 duration_ms))
 {
     EVR_SDL_INPUT_CALL(SDL_Delay);
-    if (evr_sdl_session.captures)
-        evr_call_end_frame(&call, EVR_FRAME_BY_WAITING);
+    if (call.is_captured && evr_sdl_session.captures)
+        end_frame_if_idle(&call, duration_ms);
     const bool is_marked = call.is_captured && duration_ms >= LONG_DELAY_MS;
     evr_sdl_callbacks_open(&call);
     if (is_marked)
