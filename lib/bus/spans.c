@@ -165,6 +165,7 @@ void evr_spans_interrupt(evr_bus *bus)
 typedef struct search {
     evr_stack_position position;
     bool found;
+    uintptr_t callers_stack; /* where that begins, or 0 */
 } search;
 
 /* The first caller whose stack begins above the wanted frame made the call that is there now. */
@@ -173,6 +174,7 @@ static _Unwind_Reason_Code examine(struct _Unwind_Context *caller, void *context
     search *wanted = context;
     if (_Unwind_GetCFA(caller) <= wanted->position.frame)
         return _URC_NO_REASON;
+    wanted->callers_stack = _Unwind_GetCFA(caller);
     wanted->found = _Unwind_GetIP(caller) == wanted->position.return_address;
     return _URC_END_OF_STACK;
 }
@@ -181,8 +183,21 @@ static _Unwind_Reason_Code examine(struct _Unwind_Context *caller, void *context
  * without unwind tables may hide the answer, which is then `if_unknown`. */
 static bool is_on_stack(evr_stack_position position, bool if_unknown)
 {
-    search wanted = {position, if_unknown};
+    search wanted = {position, if_unknown, 0};
     _Unwind_Backtrace(examine, &wanted);
+    return wanted.found;
+}
+
+/* Stricter: one that a longjmp left can lie within the frame of a running call of the same
+ * function. Only on x86-64 is a frame at a known distance from its caller's stack. */
+static bool is_running_here(evr_stack_position position, bool if_unknown)
+{
+    search wanted = {position, if_unknown, 0};
+    _Unwind_Backtrace(examine, &wanted);
+#ifdef __x86_64__
+    if (wanted.callers_stack && wanted.callers_stack != position.frame + 2 * sizeof(void *))
+        return false;
+#endif
     return wanted.found;
 }
 
@@ -217,7 +232,7 @@ evr_open_span *evr_span_search_for_caller(const evr_bus *bus)
     for (evr_open_span *span = bus->top; span != bus->spans; span = span->below) {
         const uintptr_t frame = position_of(span).frame;
         if (frame >= here && frame < nearest_frame &&
-            (!bus->may_have_left_spans || is_on_stack(position_of(span), true))) {
+            (!bus->may_have_left_spans || is_running_here(position_of(span), true))) {
             nearest = span;
             nearest_frame = frame;
         }
@@ -226,7 +241,7 @@ evr_open_span *evr_span_search_for_caller(const evr_bus *bus)
     for (evr_open_span *span = bus->abandoned; span; span = span->next_outside) {
         const uintptr_t frame = span->position.frame;
         if (span->topic && frame >= here && frame < nearest_frame &&
-            is_on_stack(span->position, false)) {
+            is_running_here(span->position, false)) {
             nearest = span;
             nearest_frame = frame;
         }
