@@ -123,7 +123,9 @@ static void draw(void)
                        &(SDL_Rect){-2 - odd("hidden") + odd("edge"), 0, 2, 2});
         draw_shapes(renderer);
         copy_new_textures(renderer);
-        fill(renderer, odd("colour") ? 0x00ff00 : 0xff0000, &(SDL_Rect){32, 24, 32, 24});
+        SDL_RenderSetViewport(renderer, &(SDL_Rect){32, 24, 32, 24});
+        fill(renderer, odd("colour") ? 0x00ff00 : 0xff0000, NULL);
+        SDL_RenderSetViewport(renderer, NULL);
         SDL_RenderPresent(renderer);
     }
     SDL_Delay(is("sleepy") ? 1000000 : 0);

@@ -130,7 +130,8 @@ static bool show_pixels(const grid *screen, cell_style style, int x, int y)
     if (!(style & STYLE_PIXELS) || !coloured || screen->ascii || COLORS != 256 ||
         COLOR_PAIRS < 256 * 256)
         return false;
-    int pair = alloc_pair(style >> STYLE_TOP_SHIFT & 0xff, (int)(style >> STYLE_BOTTOM_SHIFT));
+    int pair =
+        alloc_pair((int)(style >> STYLE_TOP_SHIFT & 0xff), (int)(style >> STYLE_BOTTOM_SHIFT));
     cchar_t complex;
     if (pair < 0 || setcchar(&complex, L"▀", A_NORMAL, 0, &pair) != OK)
         return false;

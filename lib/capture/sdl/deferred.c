@@ -5,8 +5,14 @@ enum {
     DRAWINGS_MAX = 1 << 18
 };
 
+/* Games change these many times in a frame, so each drawing keeps its own. */
+typedef struct bounds {
+    SDL_Rect viewport, clip;
+} bounds;
+
 typedef struct entry {
     evr_sdl_drawing drawing;
+    bounds bounds;
     size_t offset; /* of its items */
 } entry;
 
@@ -82,6 +88,24 @@ static void exchange_paint(evr_sdl_drawing *drawing)
     }
 }
 
+static bounds bounds_of(SDL_Renderer *renderer)
+{
+    bounds found = {0};
+    evr_sdl.RenderGetViewport(renderer, &found.viewport);
+    evr_sdl.RenderGetClipRect(renderer, &found.clip);
+    return found;
+}
+
+/* What SDL reports is rounded, so only what differs is set. */
+static void change_bounds(SDL_Renderer *renderer, bounds *now, bounds wanted)
+{
+    if (!SDL_RectEquals(&now->viewport, &wanted.viewport))
+        evr_sdl.RenderSetViewport(renderer, &wanted.viewport);
+    if (!SDL_RectEquals(&now->clip, &wanted.clip))
+        evr_sdl.RenderSetClipRect(renderer, SDL_RectEmpty(&wanted.clip) ? NULL : &wanted.clip);
+    *now = wanted;
+}
+
 static void end_batch(void)
 {
     for (size_t i = 0; i < deferred.doomed.count; i++)
@@ -93,12 +117,19 @@ static void end_batch(void)
 
 void evr_sdl_draw_deferred(void)
 {
+    if (!deferred.entries.count)
+        return;
+    SDL_Renderer *renderer = deferred.entries.items[0].drawing.renderer;
+    const bounds programs = bounds_of(renderer);
+    bounds now = programs;
     for (size_t i = 0; i < deferred.entries.count; i++) {
         entry *each = &deferred.entries.items[i];
+        change_bounds(renderer, &now, each->bounds);
         exchange_paint(&each->drawing);
         draw_shape(&each->drawing, deferred.items.data + each->offset);
         exchange_paint(&each->drawing);
     }
+    change_bounds(renderer, &now, programs);
     end_batch();
 }
 
@@ -125,9 +156,10 @@ bool evr_sdl_defer(const evr_sdl_drawing *drawing, evr_sdl_canvas *source)
     entry *added = deferred.items.failed ? NULL : EVR_ARRAY_PUSH(&deferred.entries);
     if (!added) {
         evr_sdl_draw_deferred();
+        end_batch();
         return false;
     }
-    *added = (entry){*drawing, offset};
+    *added = (entry){*drawing, bounds_of(drawing->renderer), offset};
     if (source)
         source->needed_by = deferred.batch;
     return true;

@@ -27,7 +27,8 @@
     X(RenderDrawPointsF) X(RenderDrawLinesF) X(RenderDrawRectF) X(RenderDrawRectsF) \
     X(RenderFillRectF) X(RenderFillRectsF) X(CreateRGBSurfaceWithFormat) X(ConvertSurfaceFormat) \
     X(FreeSurface) X(FillRect) X(UpperBlit) X(LockSurface) X(UnlockSurface) X(GetColorKey) \
-    X(IntersectRect) X(HasColorKey) X(CreateWindow) X(CreateRenderer) X(GetRenderer) X(UpdateWindowSurface)
+    X(IntersectRect) X(HasColorKey) X(CreateWindow) X(CreateRenderer) X(GetRenderer) X(UpdateWindowSurface) \
+    X(RenderGetViewport) X(RenderSetViewport) X(RenderGetClipRect) X(RenderSetClipRect)
 /* clang-format on */
 
 #define EVR_SDL_HELPER(name) __typeof__(SDL_##name) *name;

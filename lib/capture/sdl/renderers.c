@@ -131,7 +131,8 @@ static void follow_view(const evr_call *call, SDL_Renderer *renderer, evr_sdl_vi
         return;
     const SDL_Texture *texture = evr_sdl.GetRenderTarget(renderer);
     evr_sdl_canvas *target = evr_sdl_canvas_of(texture ? (const void *)texture : renderer);
-    evr_sdl_draw_deferred();
+    if (part != EVR_SDL_VIEWPORT && part != EVR_SDL_CLIP)
+        evr_sdl_draw_deferred();
     if (target)
         target->view[part] = setting ? evr_sdl_hash(0, setting, size) : 0;
 }
