@@ -15,7 +15,8 @@ typedef int (*exec_function)(const char *path, char *const *arguments, char *con
 static const evr_exit_watcher *_Atomic watcher;
 
 static struct {
-    evr_function exit, exit_at_once, quick_exit, daemon, execve, execvpe;
+    evr_function exit, exit_at_once, quick_exit, daemon, pthread_create, thrd_create, execve,
+        execvpe;
 } original;
 
 void evr_exit_unseen(int status)
@@ -56,6 +57,20 @@ static int watched_daemon(int keeps_folder, int keeps_descriptors)
     const int status = ((int (*)(int, int))original.daemon)(keeps_folder, keeps_descriptors);
     watcher->daemonises(false);
     return status;
+}
+
+static int watched_pthread_create(void *thread, const void *settings, evr_function run,
+                                  void *argument)
+{
+    watcher->starts_thread();
+    return ((int (*)(void *, const void *, evr_function, void *))original.pthread_create)(
+        thread, settings, run, argument);
+}
+
+static int watched_thrd_create(void *thread, evr_function run, void *argument)
+{
+    watcher->starts_thread();
+    return ((int (*)(void *, evr_function, void *))original.thrd_create)(thread, run, argument);
 }
 
 static bool is_executable(const char *path)
@@ -126,6 +141,8 @@ static const evr_interception exits[] = {
     {"_Exit", (evr_function)watched_exit_at_once, &original.exit_at_once},
     {"quick_exit", (evr_function)watched_quick_exit, &original.quick_exit},
     {"daemon", (evr_function)watched_daemon, &original.daemon},
+    {"pthread_create", (evr_function)watched_pthread_create, &original.pthread_create},
+    {"thrd_create", (evr_function)watched_thrd_create, &original.thrd_create},
 };
 
 /* Each original is found by the first name that has it. */

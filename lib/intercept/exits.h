@@ -13,6 +13,7 @@ typedef struct evr_exit_watcher {
     /* Around daemon, whose fork and exit have no import. The second call is in the child, or in a
      * parent whose fork failed. */
     void (*daemonises)(bool begins);
+    void (*starts_thread)(void); /* any thread can end the process, and none says which did */
 } evr_exit_watcher;
 
 /* `watcher` must last. The exec family is left alone until a call asks for it. */

@@ -150,6 +150,13 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
     return options->lean ? &evr_lean_hooks : &evr_full_hooks;
 }
 
+void evr_recorder_mark_threads(void)
+{
+    EVR_ENTER_LANE(lane);
+    if (lane)
+        evr_the_recorder.writer.ring.header->flags |= EVR_ENDED_WITH_THREADS;
+}
+
 void evr_recorder_leave_ending(evr_ending ending)
 {
     if (evr_the_recorder.session != EVR_NO_SESSION)

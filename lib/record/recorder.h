@@ -38,6 +38,9 @@ void evr_recorder_inherit(uint32_t session);
 /* For a process whose child has done that. */
 void evr_recorder_give_away(void);
 
+/* From any thread: the program is about to have another, which a crash may then be on. */
+void evr_recorder_mark_threads(void);
+
 /* For a process that ends at once: only leaves the ending in the ring, for recovery. It is safe in
  * a signal handler. */
 void evr_recorder_leave_ending(evr_ending ending);

@@ -1,5 +1,5 @@
 /* Keeps the ring's header saying what a replay needs to know of how the run ended. The program may
- * die at any moment, so the writer brings that up to date a hundred times a second. */
+ * die at any moment, so the writer brings that up to date at least twenty times a second. */
 #ifndef EVR_RECORD_WATCH_H
 #define EVR_RECORD_WATCH_H
 

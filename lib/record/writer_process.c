@@ -22,6 +22,9 @@
 #include <sys/statvfs.h>
 
 enum {
+    QUIET_IDLE_NS = 50000000,
+    QUIET_BYTES = 256 << 10,
+    SHORT_RUN_ROUNDS = 100,
     COMMIT_EVERY_NS = 200000000,
     /* Under this much room, closing the file might not fit. */
     ROOM_MIN_BYTES = 96 << 10,
@@ -169,6 +172,14 @@ static void commit_unrecorded(draining *work)
         evr_builder_commit(work->builder, work->position);
 }
 
+/* Waking up is most of what a quiet program costs. A short run gains more from a writer that is
+ * quick to see it die. */
+static uint64_t idle_ns(const draining *work, uint64_t drained_bytes)
+{
+    const bool is_quiet = drained_bytes < QUIET_BYTES && work->link->rounds > SHORT_RUN_ROUNDS;
+    return is_quiet ? QUIET_IDLE_NS : EVR_WRITER_IDLE_NS;
+}
+
 /* Returns when the run is over, at a truncation, or when the builder has failed. */
 static evr_truncation drain_until_the_end(draining *work)
 {
@@ -200,7 +211,8 @@ static evr_truncation drain_until_the_end(draining *work)
             release_ring(work);
             truncation = measure_room(work);
         } else if (caught_up) {
-            evr_bell_wait(&work->link->to_writer, seen, EVR_WRITER_IDLE_NS);
+            evr_bell_wait(&work->link->to_writer, seen,
+                          idle_ns(work, distance(before, work->position)));
         }
     }
     return truncation;

@@ -9,6 +9,7 @@
 #include "intercept/exits.h"
 #include "intercept/sanitizers.h"
 #include "platform/signals.h"
+#include "record/recorder.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -108,6 +109,12 @@ static void exits_at_once(int status)
     options->left(EVR_LEAVES_UNJUDGED, status & 0xff);
 }
 
+static void starts_thread(void)
+{
+    if (!evr_makes_own_calls)
+        evr_recorder_mark_threads();
+}
+
 static void executes(void)
 {
     const evr_session_options *options = own_session();
@@ -165,7 +172,7 @@ void evr_watch_process_end(const evr_session_options *options)
 {
     EVR_OWN_CALLS;
     static const evr_exit_watcher watcher = {exit_begins, exits_at_once, executes,
-                                             evr_session_mark_daemon};
+                                             evr_session_mark_daemon, starts_thread};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, add_exit_handler);
     process.channel = options->channel;

@@ -3,6 +3,7 @@
  * a member (evr/detail/members_c.h) and that no listed field covers. */
 #include "types/gaps.h"
 
+#include "base/own_calls.h"
 #include "types/members.h"
 
 #include <pthread.h>
@@ -65,6 +66,7 @@ static bool mark_members(marking job)
 {
     if (!job.type->marks_roughly_ || job.type->size <= STACK_BORROWED_MAX)
         return !mark(&job);
+    EVR_OWN_CALLS;
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes))
         return false;

@@ -122,6 +122,11 @@ class Crashes(PuppetCase):
         self.expect_gap("crash", script, "on another thread, and that did not come back in .*the same build")
         self.expect(0, script, "matched: .*survived .* on another thread", puppet=REBUILT, modes=without("text"))
 
+    def test_without_the_command_a_thread_that_crashes_as_it_starts_is_not_taken_for_the_logic(self):
+        script = f"{START} thread( live( crash ) ) frame".split()
+        self.run_command(PUPPET, *script, env={"EVR_RECORD": "alone.evr", "ASAN_OPTIONS": "handle_segv=0"}, status=SEGV)
+        self.assertIn("did not come back", self.evr("replay", "alone.evr", "--", PUPPET, *script, status=2).stderr)
+
     def test_another_thread_is_given_the_time_that_it_had(self):
         self.given(f"{START} thread( nap=500 crash )", status=SEGV, modes=COMMAND_MODES)
         for rest in ("", "forever( frame )"):
