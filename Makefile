@@ -15,7 +15,8 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 ifneq ($(filter test test-arm64 check demo lint clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
-PARALLEL = -O $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+# One job more than there are cores, since the tests often wait.
+PARALLEL = -O $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell expr $$(nproc) + 1))
 
 include mk/flags.mk
 include mk/compile.mk

@@ -38,7 +38,12 @@ PLAIN_RESULTS := $(call results,$(ALL_NAMES),$(BUILD))
 ASAN_RESULTS := $(call results,$(ASAN_NAMES),$(BUILD)/asan)
 TSAN_RESULTS := $(call results,$(THREAD_NAMES),$(BUILD)/tsan)
 # A sanitizer's report needs only lines, and the rest of the debug information is slow to build.
-SANITIZED := CFLAGS='-O1 -g1' CXXFLAGS='-O1 -g1'
+SANITIZED := CFLAGS='-O1 -g1' CXXFLAGS='-O1 -g1' UNOPTIMISED='tests samples cli lib/capture lib/effects'
+# Optimising those folders would take longer than it saves.
+ifdef UNOPTIMISED
+$(foreach folder,$(UNOPTIMISED),$(BUILD)/obj/$(folder)/%.o): private override CFLAGS += -O0
+$(foreach folder,$(UNOPTIMISED),$(BUILD)/obj/$(folder)/%.o): private override CXXFLAGS += -O0
+endif
 
 .PHONY: check test results-plain results-asan results-tsan
 results-plain: $(PLAIN_RESULTS) all

@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum {
-    ZONE_TEXT = 96,
+    ZONE_TEXT = 160,
     OFFSET_MAX_S = 1 << 30
 };
 
@@ -141,8 +141,9 @@ EVR_WRAPPER(time_t, mktime, (struct tm * local))
     time_t time = -1;
     copy = *local;
     copy.tm_wday = -1;
-    if (!EVR_TEXT_IN(&call, "time zone", text, sizeof text,
-                     (time = EVR_REAL(mktime)(&copy), print_zone(copy.tm_wday < 0 ? NULL : &copy, text))))
+    if (!EVR_TEXT_IN(
+            &call, "time zone", text, sizeof text,
+            (time = EVR_REAL(mktime)(&copy), print_zone(copy.tm_wday < 0 ? NULL : &copy, text))))
         return -1;
     time = as_utc - EVR_CALL_VALUE("mktime's offset", as_utc - time) % OFFSET_MAX_S;
     if (call.is_replayed)

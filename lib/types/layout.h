@@ -80,9 +80,11 @@ typedef struct evr_layout {
 } evr_layout;
 
 /* Loops over the leaves of an outermost layout at every depth, each container before its own. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `leaf` is declared here */
 #define EVR_EACH_LEAF(leaf, layout)                                                                \
-    for (const evr_leaf *(leaf) = (layout)->leaf_count ? (layout)->leaves : NULL; (leaf);          \
-         (leaf) = (leaf)->next)
+    for (const evr_leaf *leaf = (layout)->leaf_count ? (layout)->leaves : NULL; leaf;              \
+         leaf = leaf->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline bool evr_leaf_is_stored(const evr_leaf *leaf)
 {

@@ -94,7 +94,8 @@ class Packages(Case):
 class Rebuilding(Case):
     """The real makefiles, in a project that has one tiny source of each kind."""
 
-    C_OBJECTS = {"obj/lib/base/a.o", "obj/bare/lib/base/a.o", "obj/viewer/a.o", "obj/cli/main.o"}
+    C_OBJECTS = {"obj/lib/base/a.o", "obj/bare/lib/base/a.o", "obj/viewer/a.o", "obj/cli/main.o",
+                 "obj/lib/platform/wakeup.o", "obj/bare/lib/platform/wakeup.o"}
     LINKED = {"evr", "samples/plus", "libevr-bare.so.1.1"}
     CXX_OBJECT = "obj/samples/plus/main.o"
     LINT_STAMP = "build/tidy/viewer/a.c.ok"
@@ -109,6 +110,7 @@ class Rebuilding(Case):
         sources = {
             "lib/evr/status.h": '#define EVR_VERSION "1"\n',
             "lib/base/a.c": "extern int a;\n",
+            "lib/platform/wakeup.c": "extern int a;\n",
             "viewer/a.c": "extern int a;\n",
             "cli/main.c": main,
             "samples/plus/main.cpp": main,

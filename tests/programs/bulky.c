@@ -78,7 +78,8 @@ static const evr_field byte = {.name = "x", .kind = EVR_KIND_U8, .size = 1};
 static evr_field member_of(const evr_type *type, size_t count)
 {
     const size_t member_size = type->size * (count ? count : 1);
-    return (evr_field){"in", EVR_KIND_STRUCT, 0, member_size, count, 0, 0, type, NULL, NULL};
+    return (evr_field){
+        .name = "in", .kind = EVR_KIND_STRUCT, .size = member_size, .count = count, .nested = type};
 }
 
 static void describe_fields(void)
