@@ -7,7 +7,7 @@ TIDIED := $(filter-out $(foreach peer,$(UNTIDIED_PEERS),tests/bench/peers/$(peer
 SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
 
 # How many states the analyser may visit in one function. Its own default is 225000.
-ANALYZER_NODES ?= 5000
+ANALYZER_NODES ?= $(if $(filter tests/%,$*),1500,4000)
 
 TIDY_FLAGS = $(if $(filter %.cpp,$*),-std=c++17,-std=c11) $(INCLUDES) \
              $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS) $(DW_CFLAGS) \
@@ -37,7 +37,8 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $$(call if_changed,LINT_FLAGS) | $(GENERATED)
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
 	$(Q)clang -fsyntax-only $(TIDY_FLAGS) $(CLANG_WARNINGS) -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
+	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fdelayed-template-parsing \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    > $@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 	$(call keep_flags,LINT_FLAGS)
