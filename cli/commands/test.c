@@ -73,6 +73,7 @@ static const evr_option options[] = {
 typedef struct suite_report {
     evr_json json;                        /* `out` is NULL for text */
     size_t counts[EVR_CANNOT_VERIFY + 1]; /* by evr_result */
+    size_t changed;                       /* of those that passed */
     size_t flaky;                         /* of those that failed */
     evr_suite_coverage *coverage;         /* NULL unless it was asked for */
     evr_buffer junit_cases;
@@ -174,6 +175,9 @@ static void add_result(void *context, const char *path, const evr_test_result *r
 {
     suite_report *report = context;
     report->counts[result->run.finding.verdict.result]++;
+    const evr_verdict *verdict = &result->run.finding.verdict;
+    report->changed +=
+        verdict->result == EVR_MATCHED && evr_verdict_has_gap(verdict, EVR_GAP_CHANGED);
     report->flaky += result->is_flaky;
     evr_junit_add_case(&report->junit_cases, path, result);
     evr_progress_clear();
@@ -190,7 +194,10 @@ static void print_summary(const suite_report *report, uint64_t duration_ns)
     evr_buffer line = {0};
     if (report->coverage)
         evr_suite_coverage_describe(report->coverage, &line);
-    evr_buffer_printf(&line, "%zu passed, %zu failed", counts[EVR_MATCHED], counts[EVR_DIVERGED]);
+    evr_buffer_printf(&line, "%zu passed", counts[EVR_MATCHED]);
+    if (report->changed)
+        evr_buffer_printf(&line, " (%zu with changed files or variables)", report->changed);
+    evr_buffer_printf(&line, ", %zu failed", counts[EVR_DIVERGED]);
     if (report->flaky)
         evr_buffer_printf(&line, " (%zu flaky)", report->flaky);
     if (counts[EVR_CANNOT_VERIFY])
@@ -207,6 +214,7 @@ static void write_summary(suite_report *report, uint64_t duration_ns)
     evr_json_end(json);
     for (evr_result result = EVR_MATCHED; result <= EVR_CANNOT_VERIFY; result++)
         evr_json_uint(json, evr_result_word(result), report->counts[result]);
+    evr_json_uint(json, "changed", report->changed);
     evr_json_uint(json, "flaky", report->flaky);
     if (report->coverage)
         evr_suite_coverage_write_json(report->coverage, json, "coverage");

@@ -66,7 +66,7 @@ static void print_report(const evr_verification *self)
            diagnosis->explanation);
     print_calls("cause: changing only this call's result changes the replay:", &self->causes);
     if (diagnosis->fix)
-        printf("likely fix: %s\n", diagnosis->fix);
+        printf("likely fix: %s\n", evr_verification_fix(self));
     print_calls(diagnosis->result == EVR_MATCHED
                     ? "note: these made no difference here, but other keys, files or timing could:"
                     : "note: these calls also reach outside:",
@@ -89,7 +89,7 @@ static void write_report(const char *path, const evr_verification *self)
     evr_json_string(&json, "diagnosis", diagnosis->name);
     evr_json_string(&json, "explanation", diagnosis->explanation);
     if (diagnosis->fix)
-        evr_json_string(&json, "fix", diagnosis->fix);
+        evr_json_string(&json, "fix", evr_verification_fix(self));
     if (diagnosis->result != EVR_MATCHED)
         evr_json_uint(&json, "earliest", self->earliest);
     if (diagnosis->result != EVR_CANNOT_VERIFY) {

@@ -61,7 +61,11 @@ evr_call evr_call_here(void);
 #define EVR_CALL_BLOB(name, buffer, capacity, ...)                                                 \
     EVR_READ_IN(&call, EVR_FORM_BLOB, name, 0, buffer, capacity, __VA_ARGS__)
 
-/* The same for a function that was passed the call. */
+/* The expression fills in `size` bytes and gives 0, or -1 for a failure. So does this. */
+#define EVR_CALL_FILLS(name, out, size, ...)                                                       \
+    (EVR_CALL_BLOB(name, out, size, (__VA_ARGS__) < 0 ? -1 : (int64_t)(size)) < 0 ? -1 : 0)
+
+/* A read for a function that was passed the call. */
 #define EVR_READ_IN(call, form, name, idle, buffer, capacity, ...)                                 \
     (evr_call_read_begin(call, form, name, idle, buffer, capacity)                                 \
          ? evr_call_read_end(call, (int64_t)(__VA_ARGS__))                                         \

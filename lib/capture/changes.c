@@ -27,26 +27,36 @@ void evr_outside_changes_begin(void)
             free(changes.lists[kind].subjects[--changes.lists[kind].count]);
 }
 
-static void tell_replay(void)
+static void say_kind(evr_buffer *text, evr_outside_change kind, const char *words)
 {
-    static const char *const words[] = {[EVR_OUTSIDE_MISSING] = "is missing",
-                                        [EVR_OUTSIDE_DIFFERS] = "differs",
-                                        [EVR_OUTSIDE_SERVED] = "was served as recorded"};
-    evr_buffer text = {0};
-    for (size_t kind = 0; kind < EVR_COUNT_OF(changes.lists); kind++)
-        for (size_t i = 0; i < changes.lists[kind].count; i++)
-            evr_buffer_printf(&text, "%s%s %s", text.size ? ", " : "",
-                              changes.lists[kind].subjects[i], words[kind]);
-    const evr_supplier *supplier = evr_current_supplier();
-    if (supplier)
-        supplier->names_changes(text.failed ? "out of memory" : evr_buffer_text(&text));
-    evr_buffer_free(&text);
+    for (size_t i = 0; i < changes.lists[kind].count; i++)
+        evr_buffer_printf(text, "%s%s%s", text->size ? ", " : "", changes.lists[kind].subjects[i],
+                          words);
 }
 
-static void unlist_served(const char *subject)
+static const char *text_of(evr_buffer *text)
 {
-    char **subjects = changes.lists[EVR_OUTSIDE_SERVED].subjects;
-    size_t *count = &changes.lists[EVR_OUTSIDE_SERVED].count;
+    return text->failed ? "out of memory" : evr_buffer_text(text);
+}
+
+static void tell_replay(void)
+{
+    evr_buffer data = {0}, scripts = {0};
+    say_kind(&data, EVR_OUTSIDE_MISSING, " is missing");
+    say_kind(&data, EVR_OUTSIDE_DIFFERS, " differs");
+    say_kind(&data, EVR_OUTSIDE_SERVED, " was served as recorded");
+    say_kind(&scripts, EVR_OUTSIDE_SCRIPT, "");
+    const evr_supplier *supplier = evr_current_supplier();
+    if (supplier)
+        supplier->names_changes(text_of(&data), text_of(&scripts));
+    evr_buffer_free(&data);
+    evr_buffer_free(&scripts);
+}
+
+static void unlist(evr_outside_change kind, const char *subject)
+{
+    char **subjects = changes.lists[kind].subjects;
+    size_t *count = &changes.lists[kind].count;
     for (size_t i = 0; i < *count; i++) {
         if (strcmp(subjects[i], subject) != 0)
             continue;
@@ -61,11 +71,12 @@ void evr_outside_changed(const char *subject, evr_outside_change change)
 {
     EVR_KEEP_ERRNO;
     const uint64_t key = evr_hash_text(subject), known = evr_map_get(&changes.kinds, key);
-    if (known >> change & 1 || (change == EVR_OUTSIDE_SERVED && known >> EVR_OUTSIDE_WRITTEN & 1))
+    if (known >> change & 1 || (change >= EVR_OUTSIDE_SERVED && known >> EVR_OUTSIDE_WRITTEN & 1))
         return;
     (void)evr_map_put(&changes.kinds, key, known | 1u << change);
     if (change == EVR_OUTSIDE_WRITTEN) {
-        unlist_served(subject);
+        unlist(EVR_OUTSIDE_SERVED, subject);
+        unlist(EVR_OUTSIDE_SCRIPT, subject);
         return;
     }
     char *copy = changes.lists[change].count < LISTED_MAX ? strdup(subject) : NULL;

@@ -6,7 +6,8 @@ typedef enum evr_outside_change {
     EVR_OUTSIDE_MISSING,
     EVR_OUTSIDE_DIFFERS, /* and the program got it as it is now */
     EVR_OUTSIDE_SERVED,  /* it differs, and the program got it as it was */
-    EVR_OUTSIDE_WRITTEN  /* by the run itself, so that SERVED is not worth naming */
+    EVR_OUTSIDE_SCRIPT,  /* the same, but it is part of the program, which was thus not tested */
+    EVR_OUTSIDE_WRITTEN  /* by the run itself, so that those two are not worth naming */
 } evr_outside_change;
 
 void evr_outside_changes_begin(void);

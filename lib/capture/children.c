@@ -1,11 +1,13 @@
 /* Child processes. A replay forks as the program did, since a child may share memory with it. But
  * it starts no other program unless effects are allowed, and how each child ended is served. */
+#include "base/buffer.h"
+#include "capture/capture.h"
 #include "capture/families.h"
+#include "capture/forks.h"
 #include "capture/ids.h"
+#include "capture/output.h"
 #include "capture/signal_info.h"
-#include "capture/sites.h"
 #include "effects/effects.h"
-#include "platform/ticks.h"
 #include "stream/captured_names.h"
 
 #include <stdio.h>
@@ -14,12 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    /* A replay's child may be waiting for something that is never sent. */
-    NAPS_MAX = 2000,
-    NAP_NS = 500000
-};
-
 /* It stands in for vfork too, whose child would make its calls with this thread's variables. */
 EVR_WRAPPER(pid_t, fork, (void))
 {
@@ -27,11 +23,22 @@ EVR_WRAPPER(pid_t, fork, (void))
     if (!call.is_captured)
         return EVR_REAL(fork)();
     const pid_t recorded = evr_id_of_next_child(&call);
+    evr_forks_prepare();
     const pid_t child = EVR_REAL(fork)();
+    evr_forks_follow(child);
     const pid_t shown = child ? evr_id_add_child(&call, recorded, child) : 0;
     /* Any record now would keep the session from the child of a program that daemonises. */
     call.is_captured = false;
     return shown;
+}
+
+static const char *say_command(evr_buffer *text, const char *command, char *const *arguments)
+{
+    evr_buffer_add_text(text, command ? command : "");
+    for (size_t i = 0; arguments && arguments[i]; i++)
+        if (i)
+            evr_buffer_printf(text, " %s", arguments[i]);
+    return evr_buffer_text(text);
 }
 
 /* Whether the command is to be run. It is compared, since it may not be. */
@@ -41,13 +48,21 @@ static bool check_command(const evr_call *call, const char *command, char *const
         return true;
     EVR_KEEP_ERRNO;
     evr_buffer text = {0};
-    evr_buffer_add_text(&text, command ? command : "");
-    for (size_t i = 0; arguments && arguments[i]; i++)
-        if (i)
-            evr_buffer_printf(&text, " %s", arguments[i]);
-    evr_check_string(EVR_COMMAND_CHECK, evr_buffer_text(&text), evr_site_of_caller(call->caller));
+    evr_check_string(EVR_COMMAND_CHECK, say_command(&text, command, arguments),
+                     evr_call_site(call));
     evr_buffer_free(&text);
     return !call->is_replayed || !evr_effects_are_held();
+}
+
+void evr_capture_before_exec(const char *path, char *const *arguments)
+{
+    EVR_KEEP_ERRNO;
+    EVR_CALL_FROM("exec", NULL);
+    evr_output_check_all(&call);
+    check_command(&call, path, arguments);
+    evr_buffer text = {0};
+    evr_forks_note_command(say_command(&text, path, arguments));
+    evr_buffer_free(&text);
 }
 
 /* `child` is an id, or an errno negated. */
@@ -103,15 +118,6 @@ EVR_WRAPPER(int, pclose, (FILE * stream))
     return (int)EVR_CALL_VALUE(call.function, EVR_REAL(pclose)(stream));
 }
 
-/* Gives the live child a moment to finish its work, as the recorded one had. */
-static void reap_live(pid_t shown)
-{
-    EVR_KEEP_ERRNO;
-    const pid_t live = evr_id_live(shown);
-    for (int naps = 0; waitpid(live, NULL, WNOHANG) == 0 && naps < NAPS_MAX; naps++)
-        evr_sleep_ns(NAP_NS);
-}
-
 EVR_WRAPPER(pid_t, wait4, (pid_t id, int *status, int options, struct rusage *usage));
 
 static pid_t wait_for(evr_call *call, pid_t id, int *out, int options, struct rusage *usage)
@@ -131,8 +137,8 @@ static pid_t wait_for(evr_call *call, pid_t id, int *out, int options, struct ru
     if (usage)
         (void)EVR_READ_IN(call, EVR_FORM_BLOB, "child's usage", 0, usage, sizeof *usage,
                           sizeof *usage);
-    if (call->is_replayed && (WIFEXITED(status) || WIFSIGNALED(status)))
-        reap_live(child);
+    if (WIFEXITED(status) || WIFSIGNALED(status))
+        evr_forks_check_end(call, child, WIFSIGNALED(status) ? WTERMSIG(status) : 0);
     if (out)
         *out = status;
     return child;
@@ -175,8 +181,8 @@ EVR_WRAPPER(int, waitid, (idtype_t kind, id_t id, siginfo_t *out, int options))
     info->si_signo = (int)number;
     evr_signal_info_read(&call, info);
     const bool has_ended = number && info->si_code >= CLD_EXITED && info->si_code <= CLD_DUMPED;
-    if (call.is_replayed && has_ended && !(options & WNOWAIT))
-        reap_live(info->si_pid);
+    if (has_ended && !(options & WNOWAIT))
+        evr_forks_check_end(&call, info->si_pid, info->si_code == CLD_EXITED ? 0 : info->si_status);
     return 0;
 }
 

@@ -126,9 +126,7 @@ EVR_WRAPPER(clock_t, times, (struct tms * out))
 EVR_WRAPPER(int, getrusage, (int who, struct rusage *out))
 {
     EVR_CALL(getrusage);
-    const int64_t size = EVR_CALL_BLOB(call.function, out, sizeof *out,
-                                       EVR_REAL(getrusage)(who, out) ? -1 : (int64_t)sizeof *out);
-    return size < 0 ? -1 : 0;
+    return EVR_CALL_FILLS(call.function, out, sizeof *out, EVR_REAL(getrusage)(who, out));
 }
 
 /* libstdc++ would call clock_gettime, but then the site would be in libstdc++. */

@@ -36,7 +36,7 @@ static bool is_function(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static bool is_of_crash(int number)
+bool evr_signal_is_of_crash(int number)
 {
     return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
            number == SIGABRT || number == SIGTRAP || number == SIGSYS;
@@ -72,7 +72,7 @@ struct sigaction evr_handler_of(int number)
 
 bool evr_handler_take_over(int number)
 {
-    if (number < 1 || number >= NSIG || is_of_crash(number))
+    if (number < 1 || number >= NSIG || evr_signal_is_of_crash(number))
         return false;
     const struct sigaction action = evr_handler_of(number);
     if (!is_function(&action) &&

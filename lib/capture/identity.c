@@ -111,14 +111,6 @@ EVR_WRAPPER(long, sysconf, (int which))
     return EVR_CALL_VALUE(names[which], EVR_REAL(sysconf)(which));
 }
 
-EVR_WRAPPER(int, sched_getaffinity, (pid_t pid, size_t size, void *out))
-{
-    EVR_CALL(sched_getaffinity);
-    const int64_t got = EVR_CALL_BLOB(
-        call.function, out, size, EVR_REAL(sched_getaffinity)(pid, size, out) ? -1 : (int64_t)size);
-    return got < 0 ? -1 : 0;
-}
-
 static char *next_field(char **line, const char *separator)
 {
     static char none[1];
@@ -151,7 +143,7 @@ EVR_WRAPPER(int, uname, (struct utsname * out))
 EVR_WRAPPER(int, sysinfo, (struct sysinfo * out))
 {
     EVR_CALL(sysinfo);
-    return EVR_STRUCT_IN(&call, call.function, out, EVR_REAL(sysinfo)(out));
+    return EVR_CALL_FILLS(call.function, out, sizeof *out, EVR_REAL(sysinfo)(out));
 }
 
 static bool give_name(const char *name, char *out, size_t size, int error_if_long)
@@ -308,7 +300,7 @@ void evr_capture_identity(void)
     static const evr_interception table[] = {
         NUMBER_CALLS(ROW) EVR_WRAPS(getuid) EVR_WRAPS(geteuid)
         EVR_WRAPS(getresuid) EVR_WRAPS(getresgid) EVR_WRAPS(getgroups)
-        EVR_WRAPS(getloadavg) EVR_WRAPS(sysconf) EVR_WRAPS(sched_getaffinity) EVR_WRAPS(uname)
+        EVR_WRAPS(getloadavg) EVR_WRAPS(sysconf) EVR_WRAPS(uname)
         EVR_WRAPS(sysinfo) EVR_WRAPS(gethostname) WITH_R(getlogin) WITH_R(getpwuid) WITH_R(getpwnam)
         WITH_R(getgrgid) WITH_R(getgrnam) EVR_WRAPS_AS(__getgroups_chk, getgroups)
         EVR_WRAPS_AS(__gethostname_chk, gethostname) EVR_WRAPS_AS(__getlogin_r_chk, getlogin_r)};

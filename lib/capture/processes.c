@@ -1,10 +1,14 @@
 /* The calls that give a process id, or that act on the process that has one. */
+#include "base/own_calls.h"
 #include "capture/families.h"
+#include "capture/forks.h"
 #include "capture/handlers.h"
 #include "capture/ids.h"
 #include "capture/signals.h"
+#include "stream/captured_names.h"
 #include "stream/hooks.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -62,6 +66,10 @@ static int read_status(evr_call *call, int status)
 static int signal_to_send(evr_call *call, int number, bool is_to_self)
 {
     evr_signals_deliver(call);
+    if (call->is_captured && number && !is_to_self) {
+        evr_check_int(EVR_SENT_PREFIX "process", number, evr_call_site(call));
+        evr_forks_note_signal();
+    }
     evr_signals_sending(call, is_to_self ? number : 0);
     const bool would_stop = call->is_replayed && evr_signal_stops(number) &&
                             (!is_to_self || evr_handler_of(number).sa_handler == SIG_DFL);
@@ -151,13 +159,29 @@ DEFINE_SETTER(setpriority, (int kind, id_t id, int priority),
               (kind, kind == PRIO_USER ? id : (id_t)live_id(&call, (pid_t)id), priority))
 DEFINE_SETTER(sched_setaffinity, (pid_t id, size_t size, const void *set),
               (live_id(&call, id), size, set))
-DEFINE_SETTER(sched_getaffinity, (pid_t id, size_t size, void *set),
-              (live_id(&call, id), size, set))
 DEFINE_SETTER(sched_setscheduler, (pid_t id, int policy, const void *settings),
               (live_id(&call, id), policy, settings))
 DEFINE_SETTER(sched_setparam, (pid_t id, const void *settings), (live_id(&call, id), settings))
 DEFINE_SETTER(prlimit, (pid_t id, int resource, const void *limit, void *old),
               (live_id(&call, id), resource, limit, old))
+
+EVR_WRAPPER(int, sched_getaffinity, (pid_t id, size_t size, void *out))
+{
+    EVR_CALL(sched_getaffinity);
+    return EVR_CALL_FILLS(call.function, out, size,
+                          EVR_REAL(sched_getaffinity)(live_id(&call, id), size, out));
+}
+
+/* A descriptor's owner gets signals from it. */
+EVR_WRAPPER(int, fcntl, (int file, int command, intptr_t argument))
+{
+    if (command == F_SETOWN && !evr_makes_own_calls)
+        argument = evr_id_live((pid_t)argument);
+    const int result = EVR_REAL(fcntl)(file, command, argument);
+    if (command == F_GETOWN && !evr_makes_own_calls && result > 0)
+        return evr_id_shown(result);
+    return result;
+}
 
 EVR_WRAPPER(int, pidfd_open, (pid_t id, unsigned flags))
 {
@@ -190,8 +214,8 @@ void evr_capture_processes(void)
         EVR_WRAPS(tgkill) EVR_WRAPS(raise) EVR_WRAPS_AS(gsignal, raise) EVR_WRAPS(pthread_kill)
         EVR_WRAPS(setpgid) EVR_WRAPS(setpriority) EVR_WRAPS(sched_setaffinity)
         EVR_WRAPS(sched_getaffinity) EVR_WRAPS(sched_setscheduler) EVR_WRAPS(sched_setparam)
-        EVR_WRAPS(prlimit) EVR_WRAPS_AS(prlimit64, prlimit) EVR_WRAPS(pidfd_open)
-        EVR_WRAPS(syscall)};
+        EVR_WRAPS_64(prlimit) EVR_WRAPS(pidfd_open)
+        EVR_WRAPS_64(fcntl) EVR_WRAPS(syscall)};
     /* clang-format on */
     evr_ids_begin(evr_current_supplier());
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);

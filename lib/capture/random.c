@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/types.h>
 
 EVR_WRAPPER(ssize_t, getrandom, (void *buffer, size_t size, unsigned flags))
@@ -12,12 +13,19 @@ EVR_WRAPPER(ssize_t, getrandom, (void *buffer, size_t size, unsigned flags))
     return EVR_CALL_BLOB(call.function, buffer, size, EVR_REAL(getrandom)(buffer, size, flags));
 }
 
+EVR_WRAPPER(long, syscall, (long number, long a, long b, long c, long d, long e, long f))
+{
+    if (number != SYS_getrandom)
+        return EVR_REAL(syscall)(number, a, b, c, d, e, f);
+    EVR_CALL(getrandom);
+    return EVR_CALL_BLOB(call.function, (void *)a, (size_t)b,
+                         EVR_REAL(syscall)(number, a, b, c, 0, 0, 0));
+}
+
 EVR_WRAPPER(int, getentropy, (void *buffer, size_t size))
 {
     EVR_CALL(getentropy);
-    const int64_t got = EVR_CALL_BLOB(call.function, buffer, size,
-                                      EVR_REAL(getentropy)(buffer, size) ? -1 : (int64_t)size);
-    return got < 0 ? -1 : 0;
+    return EVR_CALL_FILLS(call.function, buffer, size, EVR_REAL(getentropy)(buffer, size));
 }
 
 EVR_WRAPPER(uint32_t, arc4random, (void))
@@ -93,7 +101,7 @@ void evr_capture_random(void)
     keep_drivers_apart();
     /* clang-format off */
     static const evr_interception table[] = {
-        EVR_WRAPS(getrandom) EVR_WRAPS(getentropy) EVR_WRAPS(arc4random)
+        EVR_WRAPS(getrandom) EVR_WRAPS(syscall) EVR_WRAPS(getentropy) EVR_WRAPS(arc4random)
         EVR_WRAPS(arc4random_uniform) EVR_WRAPS(arc4random_buf)
         EVR_WRAPS_AS(_ZNSt13random_device9_M_getvalEv, random_device)};
     /* clang-format on */

@@ -10,19 +10,12 @@ const char *evr_call_name(const char *format, ...) EVR_PRINTF(1, 2);
 /* The expression gives a string, or NULL. So does this: the very same one if it was evaluated, and
  * otherwise `room`, which has a copy either way. */
 #define EVR_TEXT_IN(call, name, room, size, ...)                                                   \
-    (evr_call_read_begin(call, EVR_FORM_BLOB, name, 0, room, (size) - 1)                           \
+    (evr_call_read_begin(call, EVR_FORM_BLOB, name, 0, room, (size)-1)                             \
          ? evr_call_text_end(call, __VA_ARGS__)                                                    \
          : evr_call_served_text(call))
 
 char *evr_call_text_end(evr_call *call, const char *text);
 char *evr_call_served_text(evr_call *call);
-
-/* The expression fills in `*out`, and gives 0, or -1 for a failure. So does this. */
-#define EVR_STRUCT_IN(call, name, out, ...)                                                        \
-    (EVR_READ_IN(call, EVR_FORM_BLOB, name, 0, out, sizeof *(out),                                 \
-                 (__VA_ARGS__) < 0 ? -1 : (int64_t)sizeof *(out)) < 0                              \
-         ? -1                                                                                      \
-         : 0)
 
 /* Takes the next of the numbers in a served text, and skips the words before it. 0 at the end. */
 uint64_t evr_text_next_number(const char **text, int base);

@@ -83,14 +83,14 @@ static bool is_executable(const char *path)
 static int execute(const char *path, char *const *arguments, char *const *environment)
 {
     if (is_executable(path))
-        watcher->executes();
+        watcher->executes(path, arguments);
     return ((exec_function)original.execve)(path, arguments, environment);
 }
 
 static int search_and_execute(const char *name, char *const *arguments, char *const *environment)
 {
     if (!strchr(name, '/') || is_executable(name))
-        watcher->executes();
+        watcher->executes(name, arguments);
     return ((exec_function)original.execvpe)(name, arguments, environment);
 }
 

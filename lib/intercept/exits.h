@@ -9,7 +9,7 @@
 typedef struct evr_exit_watcher {
     void (*exit_begins)(int status);   /* exit; but not a return from main */
     void (*exits_at_once)(int status); /* _exit, _Exit and quick_exit */
-    void (*executes)(void);            /* the exec family */
+    void (*executes)(const char *path, char *const *arguments); /* the exec family */
     /* Around daemon, whose fork and exit have no import. The second call is in the child, or in a
      * parent whose fork failed. */
     void (*daemonises)(bool begins);

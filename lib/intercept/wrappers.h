@@ -24,4 +24,7 @@
 /* One for another spelling of a function. The first row that the process has gives the original. */
 #define EVR_WRAPS_AS(spelling, name) {#spelling, (evr_function)wrapped_##name, &original_##name},
 
+/* Two rows, for a function that has another spelling for large files. */
+#define EVR_WRAPS_64(name) EVR_WRAPS(name) EVR_WRAPS_AS(name##64, name)
+
 #endif

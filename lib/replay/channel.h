@@ -149,6 +149,7 @@ typedef struct evr_finding {
     evr_ending ending; /* how the program ended by itself; EVR_END_NONE if it did not */
     evr_ending recorded_ending;
     evr_build build;
+    bool is_captured;
     bool is_outdated; /* the program has additions or other names, which accept would store */
     uint64_t frame;
     uint64_t event; /* the recorded event that differs, or else the one being delivered; or 0 */

@@ -125,6 +125,10 @@ static void judge_hang(ended_run *self)
         EVR_SET_TEXT(self->finding->hint,
                      "add --allow %s if it is only waiting in a loop, as for any key",
                      evr_gap_name(EVR_GAP_HANG));
+    else if (!same && self->run->setup.captured)
+        EVR_SET_TEXT(self->finding->hint,
+                     "it may be waiting for another thread or process, which "
+                     "capture does not replay; if it is only slow, raise the timeout");
     else if (!same)
         EVR_SET_TEXT(self->finding->hint,
                      "if it waits for a key, a socket or a thread, wrap that call in EVR_VALUE or "

@@ -26,8 +26,11 @@ void evr_record_describe(evr_buffer *out, evr_record_kind kind, evr_span span, c
 void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_channel *channel)
 {
     const evr_position position = evr_channel_position(channel);
-    *finding = (evr_finding){
-        .kind = kind, .build = channel->build, .frame = position.frame, .event = position.event};
+    *finding = (evr_finding){.kind = kind,
+                             .build = channel->build,
+                             .is_captured = channel->request.record.capture,
+                             .frame = position.frame,
+                             .event = position.event};
     EVR_SET_TEXT(finding->handler, "%s", position.handler);
     EVR_SET_TEXT(finding->site, "%s", position.site);
     EVR_SET_TEXT(finding->live_reads, "%.*s", (int)sizeof finding->live_reads - 1,
@@ -59,6 +62,9 @@ void evr_finding_hint(evr_finding *finding, evr_difference_kind kind)
             "EVR_BLOB, or send that event with evr_input",
         [EVR_DIFFERS_IN_CALLS] =
             "look for a read that is not wrapped, or an order that depends on addresses"};
+    static const char uncaptured[] =
+        "this depends on what capture does not see: another thread or process, an address, "
+        "memory that was never set, or a large file that has changed";
     const bool may_be_refactored =
         kind == EVR_DIFFERS_IN_CALLS && finding->build <= EVR_BUILD_OTHER;
     const char *loose =
@@ -69,7 +75,8 @@ void evr_finding_hint(evr_finding *finding, evr_difference_kind kind)
                      "accept; if it seems unrelated, evr verify looks for what does not repeat",
                      loose);
     else if (finding->build < EVR_COUNT_OF(conditions))
-        EVR_SET_TEXT(finding->hint, "%s%s %s", loose, conditions[finding->build], causes[kind]);
+        EVR_SET_TEXT(finding->hint, "%s%s %s", loose, conditions[finding->build],
+                     finding->is_captured ? uncaptured : causes[kind]);
 }
 
 const char *evr_finding_heading(evr_finding_kind kind)
@@ -147,10 +154,14 @@ static void refuse_for_gaps(evr_finding *finding, const evr_gap *first)
             evr_buffer_printf(&names, "%s%s", names.size ? "," : "", verdict->gaps[i].name);
     finding->kind = EVR_FOUND_GAP;
     EVR_SET_TEXT(finding->summary, "%s", first->text);
-    const bool is_in_inputs = strcmp(first->name, evr_gap_name(EVR_GAP_INPUT_FIELDS)) == 0;
-    EVR_SET_TEXT(
-        finding->hint, "%sadd --allow %s to let that pass; nothing that was compared differed",
-        is_in_inputs ? "if zero is right, run evr accept, or " : "", evr_buffer_text(&names));
+    const char *other_way = "";
+    if (strcmp(first->name, evr_gap_name(EVR_GAP_INPUT_FIELDS)) == 0)
+        other_way = "if zero is right, run evr accept, or ";
+    else if (strcmp(first->name, evr_gap_name(EVR_GAP_SCRIPTS)) == 0)
+        other_way = "record again to test the new ones, or ";
+    EVR_SET_TEXT(finding->hint,
+                 "%sadd --allow %s to let that pass; nothing that was compared differed", other_way,
+                 evr_buffer_text(&names));
     evr_buffer_free(&names);
 }
 

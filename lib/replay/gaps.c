@@ -23,6 +23,7 @@ static const struct {
                        "polls whose results were not idle, and were repeated, dropped or withheld"},
     [EVR_GAP_POSTS] = {"posts", "awaited posts that the recording does not have"},
     [EVR_GAP_INPUT_FIELDS] = {"input-fields", "new fields of inputs, which had to be zero"},
+    [EVR_GAP_SCRIPTS] = {"scripts", "scripts that have changed, and were served as recorded"},
     [EVR_GAP_FIELDS] = {"fields", "fields that the source leaves out"},
     [EVR_GAP_UNLISTED] = {"unlisted", "unlisted members of partly compared types"},
     [EVR_GAP_ONE_SIDED] = {"one-sided", "fields that only one side compares"},
@@ -136,12 +137,24 @@ bool evr_gaps_parse(const char *names, evr_gap_set *set, evr_error *error)
     return true;
 }
 
-void evr_verdict_add_gap(evr_verdict *verdict, evr_gap_kind kind, evr_gap_set allowed,
-                         const char *detail)
+/* The count of gaps if it has none of that kind. */
+static uint32_t place_of(const evr_verdict *verdict, evr_gap_kind kind)
 {
     uint32_t at = 0;
     while (at < verdict->gap_count && strcmp(verdict->gaps[at].name, kinds[kind].name) != 0)
         at++;
+    return at;
+}
+
+bool evr_verdict_has_gap(const evr_verdict *verdict, evr_gap_kind kind)
+{
+    return place_of(verdict, kind) < verdict->gap_count;
+}
+
+void evr_verdict_add_gap(evr_verdict *verdict, evr_gap_kind kind, evr_gap_set allowed,
+                         const char *detail)
+{
+    const uint32_t at = place_of(verdict, kind);
     if (at == EVR_GAPS_MAX)
         return;
     verdict->gap_count += at == verdict->gap_count;

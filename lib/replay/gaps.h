@@ -19,6 +19,7 @@ typedef enum evr_gap_kind {
     EVR_GAP_POLLS,
     EVR_GAP_POSTS,
     EVR_GAP_INPUT_FIELDS,
+    EVR_GAP_SCRIPTS,
 
     /* These are only named. */
     EVR_GAP_FIELDS,
@@ -85,6 +86,8 @@ const char *evr_gap_name(evr_gap_kind kind);
 /* Adds a gap to the verdict, or replaces the one of that kind. `detail` may be empty. */
 void evr_verdict_add_gap(evr_verdict *verdict, evr_gap_kind kind, evr_gap_set allowed,
                          const char *detail);
+
+bool evr_verdict_has_gap(const evr_verdict *verdict, evr_gap_kind kind);
 
 /* The first that does not pass, or NULL. */
 const evr_gap *evr_verdict_blocking_gap(const evr_verdict *verdict);

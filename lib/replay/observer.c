@@ -404,10 +404,12 @@ static bool peeks(const char *poll, int64_t *result)
     return replay && evr_reads_peek(replay, poll, result);
 }
 
-static void names_changes(const char *list)
+static void names_changes(const char *data, const char *scripts)
 {
-    if (evr_replay_here())
-        EVR_SET_TEXT(evr_replaying.channel->gaps.of[EVR_GAP_CHANGED], "%s", list);
+    if (!evr_replay_here())
+        return;
+    EVR_SET_TEXT(evr_replaying.channel->gaps.of[EVR_GAP_CHANGED], "%s", data);
+    EVR_SET_TEXT(evr_replaying.channel->gaps.of[EVR_GAP_SCRIPTS], "%s", scripts);
 }
 
 static bool awaits(int file)

@@ -1,7 +1,10 @@
 #include "replay/suspects.h"
 
+#include "platform/file_stamp.h"
 #include "replay/text.h"
 #include "stream/site.h"
+
+#include <fcntl.h>
 
 /* 0 if the recorded run did not read that file. */
 static uint64_t recorded_stamp(const evr_unrecorded_list *recorded, const char *path)
@@ -23,8 +26,10 @@ void evr_suspects_list(evr_unrecorded_list *list, const evr_channel *channel,
     for (size_t i = 0; i < list->calls.count; i++) {
         evr_unrecorded_call *call = &list->calls.items[i];
         const uint64_t stamp = call->stamp ? recorded_stamp(&recorded, call->subject) : 0;
-        call->has_changed = stamp && stamp != call->stamp;
-        if (!stamp || call->has_changed)
+        const evr_file_likeness likeness =
+            evr_file_stamps_compare(stamp, call->stamp, AT_FDCWD, call->subject);
+        call->has_changed = stamp && likeness == EVR_FILE_CHANGED;
+        if (!stamp || likeness != EVR_FILE_UNTOUCHED)
             list->calls.items[kept++] = *call;
     }
     list->calls.count = kept;

@@ -115,8 +115,10 @@ static void starts_thread(void)
         evr_recorder_mark_threads();
 }
 
-static void executes(void)
+static void executes(const char *path, char *const *arguments)
 {
+    if (process.channel->request.record.capture)
+        evr_capture_before_exec(path, arguments);
     const evr_session_options *options = own_session();
     if (options && evr_session_is_replay(options))
         options->left(EVR_LEAVES_UNJUDGED, 0);
@@ -178,7 +180,7 @@ void evr_watch_process_end(const evr_session_options *options)
     process.channel = options->channel;
     const bool is_replay = evr_session_is_replay(options);
     evr_watch_exits(&watcher,
-                    is_replay && (!options->has_tool || options->channel->request.record.capture));
+                    options->channel->request.record.capture || (is_replay && !options->has_tool));
     if (is_replay)
         evr_watch_sanitizers(keep_sanitizer_report);
 }

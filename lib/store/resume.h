@@ -52,7 +52,8 @@ bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncatio
                    evr_error *error);
 
 /* For a tool, once a recording that it made is closed. It stores the final list of unrecorded
- * calls, and the line of each address, so that those outlast the build. */
+ * calls with their files' digests, and the line of each address, so that those outlast the build.
+ */
 bool evr_file_add_lines(const char *path, const evr_unrecorded_table *table, evr_error *error);
 
 #endif

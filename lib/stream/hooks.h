@@ -48,8 +48,9 @@ typedef struct evr_supplier {
     /* The bus with that descriptor is about to swap. */
     void (*takes_wake)(uint64_t number);
 
-    /* Gives the verdict all that is known to have changed outside, in place of any earlier list. */
-    void (*names_changes)(const char *list);
+    /* Gives the verdict all that is known to have changed outside, in place of any earlier lists.
+     */
+    void (*names_changes)(const char *data, const char *scripts);
 
     /* Waits for another thread to make a real descriptor readable. False if that takes too long. */
     bool (*awaits)(int file);

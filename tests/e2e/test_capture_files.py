@@ -143,6 +143,21 @@ class SmallFiles(FilesCase):
         self.assertEqual(self.changed(steps), "")
         (self.saves / "a").write_text("edited")
         self.assertRegex(self.changed(steps), r"^: saves/a was served as recorded( |$)")
+        suite = ("test", "run.evr", "--", USER, *steps.split())
+        self.assertIn("1 passed (1 with changed files", self.evr(suite[0], "--junit", "junit.xml", *suite[1:]).stdout)
+        self.assertIn('<property name="gap.changed"', (self.folder / "junit.xml").read_text())
+        self.assertIn('"changed": 1', self.evr(suite[0], "--json", *suite[1:]).stdout.replace('":1', '": 1'))
+
+    def test_a_script_that_has_changed_is_no_match_unless_the_run_wrote_it(self):
+        steps = "read game.lua read tool read save.lua w save.lua new"
+        for name in ("game.lua", "tool", "save.lua"):
+            (self.folder / name).write_text("#!old" if name == "tool" else "old")
+        self.play(steps)
+        self.again(steps)
+        for name in ("game.lua", "tool"):
+            (self.folder / name).write_text("edited")
+        self.assertIn("as recorded: game.lua, tool", " ".join(self.again(steps, status=2).stderr.split()))
+        self.again(steps, "--allow", "scripts")
 
     def test_the_kernels_files_are_stored_each_time_that_they_are_read(self):
         live = self.play("kernel")
@@ -252,6 +267,11 @@ class RealFiles(FilesCase):
         self.again("read saves/a r+ saves/b !", "--keep-files", "kept")
         kept = [path for path in (self.folder / "kept").rglob("*") if path.is_file()]
         self.assertEqual([(path.name, path.read_text()) for path in kept], [("b", "precious b!")])
+
+    def test_forged_code_is_not_served(self):
+        self.play("read saves/a")
+        self.edit("precious a", r"\u007fELF planted")
+        self.assertNotIn("planted", self.again("read saves/a", name="run.jsonl", status=1).stdout)
 
     def test_a_forged_path_changes_nothing(self):
         home = self.home("first")

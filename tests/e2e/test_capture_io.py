@@ -29,6 +29,19 @@ class Stdin(Live):
         self.assertEqual(self.printed, "8\n97\n5 0\nend 3 fgh\nstart 4 abcd\n")
         self.assert_replays(self.printed, IO, "seek")
 
+    def test_what_is_spliced_arrives_and_is_served(self):
+        text = "one line\nand another\n"
+        (self.folder / "in").write_text(text)
+        for way, pipes in {"splice": True, "tee": True, "sendfile": False, "copy": False}.items():
+            with self.subTest(way):
+                if pipes:
+                    live = self.capture(IO, "relay", way, stdin=text).stdout
+                else:
+                    self.run_command("sh", "-c", '"$@" <in >out', "-", EVR, "record", "--capture", "-f", "-o", "run.evr", "--", IO, "relay", way)
+                    live = (self.folder / "out").read_text()
+                self.assertEqual(live, text)
+                self.assert_replays(text, IO, "relay", way)
+
     def test_a_smaller_buffer_gets_the_same_bytes(self):
         self.capture(IO, "copy", "read", stdin="one\ntwo\n")
         self.assert_replays("one\ntwo\n", IO, "copy", "small")
@@ -69,6 +82,10 @@ class Descriptors(Live):
         self.assertEqual(again.stdout, live.stdout)
         self.assertNotIn("ran\n", again.stderr)
         self.assertRegex(self.replay(IO, "devices", command, "other", status=1).stderr, "(?s)to pipe.*told.*other")
+
+    def test_a_descriptors_owner_is_the_replay_itself(self):
+        self.capture(IO, "own")
+        self.assert_replays("1\n", IO, "own")
 
     def test_a_named_pipe_needs_no_writer(self):
         os.mkfifo(self.folder / "pipe")

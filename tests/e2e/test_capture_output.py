@@ -9,7 +9,8 @@ NARROW = "printf fputs fwrite putchar inline cout write writev dprintf fdopen lo
 
 class Output(Captured):
     def test_a_line_that_differs_is_shown_whichever_way_it_was_printed(self):
-        for ways in [*NARROW, "wprintf", "wcout", "unsync cout", "unsync wcout", "half _exit"]:
+        for ways in [*NARROW, "wprintf", "wcout", "unsync cout", "unsync wcout", "half _exit",
+                     "syscall", "vmsplice", "path", "to_stderr printf"]:
             with self.subTest(ways):
                 self.capture(PRINTER, "apple", *ways.split())
                 report = self.replay(PRINTER, "grape", *ways.split(), status=1).stderr
@@ -29,6 +30,26 @@ class Output(Captured):
     def test_a_crash_loses_no_line_that_was_still_buffered(self):
         self.capture(PRINTER, "apple", "printf", "crash", status=None)
         self.assertRegex(self.replay(PRINTER, "grape", "printf", "crash", status=1).stderr, r"(?s)^diverged.*apple")
+
+    def test_half_a_line_that_was_sent_out_before_a_crash_is_compared(self):
+        for ways in (["half", "flush"], ["prompt"]):
+            with self.subTest(ways):
+                self.capture(PRINTER, "apple", *ways, "crash", status=None)
+                self.assertIn("survived", self.replay(PRINTER, "apple", *ways, "printf").stderr)
+                self.assertRegex(self.replay(PRINTER, "grape", *ways, "printf", status=1).stderr, r"(?s)diverged.*apple")
+
+    def test_what_a_child_or_a_successor_does_is_compared(self):
+        for way, said in {"exec": "true grape", "fork": "true grape", "fork_crash": "child crashed", "fork_kill": "to process"}.items():
+            with self.subTest(way):
+                self.capture(PRINTER, "apple", way, "fork")
+                self.replay(PRINTER, "apple", way, "fork")
+                report = self.replay(PRINTER, "grape", way, "fork", status=1).stderr
+                self.assertIn(said, report)
+
+    def test_no_hint_asks_for_a_mark(self):
+        self.capture(PRINTER, "apple", "printf")
+        self.assertIn("what capture does not", " ".join(self.replay(PRINTER, "grape", "printf", status=1).stderr.split()))
+        self.assertNotIn("EVR_", self.evr("verify", "--runs", "3", "run.evr", "--", PRINTER, "grape", "printf", status=1).stdout)
 
     def test_output_from_a_program_that_had_none_is_a_difference(self):
         self.capture(PRINTER, "apple", "sleep")

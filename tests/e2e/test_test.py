@@ -85,7 +85,7 @@ class Suite(RunningCase):
         self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], ["5", "1", "1"])
         cases = {case.get("name"): case for case in suite}
         passed = cases['cases/<&"\n\\x1b\\xff>.evr']
-        self.assertEqual([child.tag for child in passed], ["system-out"])
+        self.assertEqual([child.tag for child in passed], ["properties", "system-out"])
         self.assertIn("Hit.attacker (pointer)", passed.findtext("system-out"))
         self.assertIn("damage", cases["cases/b.evr"].findtext("failure"))
         self.assertIn("]]> <\\x1b\\x00\\xff", cases["cases/b.evr"].findtext("system-out"))

@@ -136,6 +136,17 @@ class Reports(Noted):
         self.assertNotIn("hi.sav has", self.evr(*replay, status=1).stderr)
         self.assertFalse(any(call["changed"] for call in self.report("lint")["unrecorded"]))
 
+    def test_a_fresh_copy_of_a_file_has_not_changed(self):
+        save = self.folder / "hi.sav"
+        save.write_text("41\n")
+        self.record(FORGETFUL, "load", "bytes")
+        for text, has_changed in (("41\n", False), ("42\n", True)):
+            save.write_text(text)
+            os.utime(save, (1, 1))
+            report = self.evr("replay", "run.evr", "--", FORGETFUL, "load", "bytes", status=1).stderr
+            self.assertEqual("hi.sav has changed" in report, has_changed)
+            self.assertEqual("hi.sav has changed" in self.evr("lint", "run.evr").stdout, has_changed)
+
 
 class Verify(Noted):
     def test_a_seed_that_every_plain_replay_shares_is_caught_and_the_drawing_is_not_blamed(self):

@@ -134,6 +134,8 @@ long outside(const std::string &name)
         std::thread([&] { bits = clock() < 0; }).join(); // site: thread
     if (name == "save")
         write_file("hi.sav", bits = read_save() + 1);
+    if (name == "load")
+        bits = read_save();
     if (name == "own_file") {
         write_file("hi.sav", 1);
         bits = read_save();

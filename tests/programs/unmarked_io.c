@@ -307,6 +307,35 @@ static void read_inherited(char **words)
     show("inherited", read(file, text, sizeof text));
 }
 
+/* Moves stdin to stdout without reading it, in pieces of 5. */
+static void relay(char **words)
+{
+    int ends[2];
+    if (pipe(ends))
+        exit(3);
+    ssize_t size;
+    do {
+        if (is(words[0], "sendfile"))
+            size = sendfile(1, 0, NULL, 5);
+        else if (is(words[0], "copy"))
+            size = copy_file_range(0, NULL, 1, NULL, 5, 0);
+        else if (is(words[0], "tee"))
+            size = tee(0, 1, 5, 0) < 0 ? -1 : read(0, text, 5);
+        else if ((size = splice(0, NULL, ends[1], NULL, 5, 0)) > 0)
+            size = splice(ends[0], NULL, 1, NULL, (size_t)size, 0);
+    } while (size > 0);
+    exit(size < 0);
+}
+
+static void own_pipe(char **words)
+{
+    (void)words;
+    int ends[2];
+    if (pipe(ends) || fcntl(ends[0], F_SETOWN, getpid()))
+        exit(3);
+    printf("%d\n", fcntl(ends[0], F_GETOWN) == getpid());
+}
+
 int main(int count, char **words)
 {
     static const struct {
@@ -314,6 +343,8 @@ int main(int count, char **words)
         void (*run)(char **words);
     } scenes[] = {{"copy", copy_input},
                   {"seek", seek_input},
+                  {"relay", relay},
+                  {"own", own_pipe},
                   {"obey", obey},
                   {"play", play},
                   {"devices", read_devices},

@@ -7,8 +7,11 @@
 #include <string>
 #include <thread>
 
+#include <fcntl.h>
 #include <sys/random.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 namespace
@@ -40,6 +43,14 @@ void print(const std::string &way, std::string line)
         (void)!writev(1, parts, 2);
     if (way == "dprintf")
         dprintf(1, "%s", text);
+    if (way == "syscall")
+        syscall(SYS_write, 1, text, line.size());
+    if (way == "vmsplice")
+        (void)!vmsplice(1, &parts[0], 2, 0);
+    if (way == "path")
+        (void)!write(open("/proc/self/fd/1", O_WRONLY), text, line.size());
+    if (way == "prompt")
+        (void)!write(1, text, line.size() - 1);
     if (way == "fdopen")
         std::fputs(text, fdopen(1, "w"));
     if (way == "long")
@@ -48,6 +59,20 @@ void print(const std::string &way, std::string line)
         std::printf("%.*s", static_cast<int>(line.size() - 1), text);
     if (way == "thread")
         std::thread([&] { std::fputs(text, stdout); }).join();
+}
+
+void run_child(const std::string &way, const std::string &word)
+{
+    const pid_t child = way == "exec" ? 0 : fork();
+    if (!child && way == "fork_crash" && word == "grape")
+        std::raise(SIGABRT);
+    if (!child && way != "fork_crash")
+        execlp("true", "true", word.c_str(), nullptr);
+    if (!child)
+        _exit(0);
+    if (way == "fork_kill")
+        kill(child, word == "grape" ? SIGKILL : SIGTERM);
+    wait(nullptr);
 }
 
 } // namespace
@@ -66,6 +91,12 @@ int main(int count, char **words)
             (void)!getrandom(&byte, 1, 0);
         else if (way == "sleep")
             usleep(1);
+        else if (way == "flush")
+            std::fflush(stdout);
+        else if (way == "to_stderr")
+            dup2(2, 1);
+        else if (way == "exec" || way.rfind("fork", 0) == 0)
+            run_child(way, word);
         else if (way == "crash")
             std::raise(SIGABRT);
         else if (way == "_exit")

@@ -72,10 +72,16 @@ bool evr_contents_put(int descriptor, evr_bytes bytes)
     return true;
 }
 
+bool evr_bytes_are_code(evr_bytes bytes)
+{
+    return bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0;
+}
+
 bool evr_contents_are_code(int descriptor)
 {
-    char magic[SELFMAG];
-    return pread(descriptor, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+    uint8_t magic[SELFMAG];
+    return pread(descriptor, magic, SELFMAG, 0) == SELFMAG &&
+           evr_bytes_are_code((evr_bytes){magic, SELFMAG});
 }
 
 /* The lanes do not wait for each other, which makes this three times as fast as one would be. */
@@ -154,8 +160,8 @@ static size_t exchange_part(evr_call *call, const char *name, evr_bytes live, si
     const size_t live_size = left < PART_BYTES ? left : PART_BYTES;
     if (live_size)
         memcpy(part, live.data + at, live_size);
-    const int64_t result = EVR_READ_IN(call, EVR_FORM_BLOB, evr_call_name("contents of %s", name), 0,
-                                       part, sizeof part, live_size);
+    const int64_t result = EVR_READ_IN(call, EVR_FORM_BLOB, evr_call_name("contents of %s", name),
+                                       0, part, sizeof part, live_size);
     const size_t claimed = result < 0 ? 0 : (size_t)result;
     const size_t size = claimed < PART_BYTES ? claimed : PART_BYTES;
     if (call->is_replayed)

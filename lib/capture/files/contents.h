@@ -20,6 +20,7 @@ uint64_t evr_contents_stored(void);
 bool evr_contents_load(int descriptor, size_t limit, evr_buffer *out);
 bool evr_contents_put(int descriptor, evr_bytes bytes);
 bool evr_contents_are_code(int descriptor);
+bool evr_bytes_are_code(evr_bytes bytes);
 
 /* The same from both, and never 0, which is for a file that cannot be read. A large file that is
  * unchanged is read only once. */

@@ -80,8 +80,7 @@ static bool must_be_live(int descriptor)
     return false;
 }
 
-/* Where programs keep their saves. */
-static bool is_hidden_in_home(const char *path)
+bool evr_is_hidden_in_home(const char *path)
 {
     const char *home = getenv("HOME");
     const size_t size = home ? strlen(home) : 0;
@@ -103,7 +102,7 @@ static size_t most_to_store(int descriptor, int flags, bool is_own)
         return 0;
     if (has_plenty)
         return SMALL_AFTER_PLENTY_BYTES;
-    return is_hidden_in_home(path) ? EVR_CONTENTS_MAX : SMALL_BYTES;
+    return evr_is_hidden_in_home(path) ? EVR_CONTENTS_MAX : SMALL_BYTES;
 }
 
 static evr_file_facts find_for_reader(int descriptor, int flags, const struct stat *status,

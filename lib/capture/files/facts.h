@@ -35,6 +35,9 @@ evr_file_facts evr_file_facts_find(int descriptor, int flags, evr_buffer *conten
 const char *evr_file_facts_print(evr_file_facts facts, char text[EVR_FACTS_TEXT]);
 evr_file_facts evr_file_facts_parse(const char *text);
 
+/* Where programs keep their saves and settings. */
+bool evr_is_hidden_in_home(const char *path);
+
 static inline bool evr_flags_write(int flags)
 {
     return (flags & O_ACCMODE) != O_RDONLY && !(flags & O_PATH);

@@ -195,14 +195,12 @@ EVR_WRAPPER(int, glob, (const char *pattern, int flags, evr_function on_error, g
     return result;
 }
 
-#define WITH_64(name) EVR_WRAPS(name) EVR_WRAPS_AS(name##64, name)
-
 void evr_capture_listings(void)
 {
     /* clang-format off */
     static const evr_interception table[] = {
-        EVR_WRAPS(opendir) WITH_64(readdir) EVR_WRAPS(readdir_r) EVR_WRAPS_AS(readdir64_r, readdir_r)
-        WITH_64(scandir) WITH_64(scandirat) WITH_64(glob)};
+        EVR_WRAPS(opendir) EVR_WRAPS_64(readdir) EVR_WRAPS(readdir_r) EVR_WRAPS_AS(readdir64_r, readdir_r)
+        EVR_WRAPS_64(scandir) EVR_WRAPS_64(scandirat) EVR_WRAPS_64(glob)};
     /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }

@@ -200,7 +200,7 @@ EVR_WRAPPER(char *, tempnam, (const char *folder, const char *prefix))
     return name == room ? strdup(room) : name;
 }
 
-#define WITH_64(name, ...) EVR_WRAPS(name) EVR_WRAPS_AS(name##64, name)
+#define WITH_64(name, ...) EVR_WRAPS_64(name)
 
 void evr_capture_opening(void)
 {

@@ -86,6 +86,9 @@ int evr_open_captured(evr_call *call, evr_opening *opening)
         contents = evr_contents_exchange(call, name, facts.number, &live, &is_first);
     evr_buffer_free(&live);
     if (opening->was_served) {
+        /* Code is never stored, and the program might go on to load this. */
+        if (evr_bytes_are_code(contents))
+            contents.size = 0;
         if (is_first && facts.kind == EVR_FILE_STORED && !facts.writing)
             evr_compare_served(opening, name, contents);
         descriptor = evr_serve_file(opening, name, facts, contents);

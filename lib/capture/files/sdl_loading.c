@@ -1,6 +1,6 @@
-/* SDL's functions that take a file's path. SDL is a driver, whose calls are live, and loading a song
- * may open a dozen files that depend on the machine. So the wrapper only says which path is the
- * program's, and the first call that SDL makes to open that one is captured. */
+/* SDL's functions that take a file's path. SDL is a driver, whose calls are live, and loading a
+ * song may open a dozen files that depend on the machine. So the wrapper only says which path is
+ * the program's, and the first call that SDL makes to open that one is captured. */
 #include "capture/files/calls.h"
 #include "capture/files/opening.h"
 
@@ -78,8 +78,7 @@ LOADERS(DEFINE_LOADER)
 void evr_capture_sdl_loading(void)
 {
     static const evr_interception loaders[] = {LOADERS(ROW)};
-    static const evr_interception opening[] = {EVR_WRAPS(fopen) EVR_WRAPS_AS(fopen64, fopen)
-                                                   EVR_WRAPS(open) EVR_WRAPS_AS(open64, open)};
+    static const evr_interception opening[] = {EVR_WRAPS_64(fopen) EVR_WRAPS_64(open)};
     evr_intercept(opening, EVR_COUNT_OF(opening), EVR_ALL_CODE);
     evr_intercept(loaders, EVR_COUNT_OF(loaders), EVR_OWN_CODE);
 }

@@ -51,12 +51,27 @@ static uint64_t hash_at(int at, const char *path)
     return hash;
 }
 
+/* Those in the home folder's hidden folders are a user's settings. */
+static bool is_script(const char *path, evr_bytes contents)
+{
+    static const char *const endings[] = {".lua", ".py",  ".pyc", ".js",   ".mjs",  ".rb",  ".pl",
+                                          ".pm",  ".tcl", ".scm", ".el",   ".sh",   ".awk", ".php",
+                                          ".nut", ".gd",  ".as",  ".wren", ".lisp", ".wasm"};
+    const char *ending = strrchr(path, '.');
+    bool is_one = contents.size > 2 && memcmp(contents.data, "#!", 2) == 0;
+    for (size_t i = 0; ending && i < EVR_COUNT_OF(endings); i++)
+        is_one |= strcasecmp(ending, endings[i]) == 0;
+    return is_one && !evr_is_hidden_in_home(path);
+}
+
 void evr_compare_served(const evr_opening *opening, const char *name, evr_bytes contents)
 {
     char room[PATH_MAX];
-    const uint64_t hash = hash_at(opening->at, evr_moved_path(opening->path, room));
+    const char *path = evr_moved_path(opening->path, room);
+    const uint64_t hash = hash_at(opening->at, path);
     if (hash && hash != evr_contents_hash(contents))
-        evr_outside_changed(name, EVR_OUTSIDE_SERVED);
+        evr_outside_changed(name,
+                            is_script(path, contents) ? EVR_OUTSIDE_SCRIPT : EVR_OUTSIDE_SERVED);
 }
 
 static int open_as_asked(const evr_opening *opening, const char *path, int more_flags)

@@ -44,7 +44,7 @@ static bool is_about_file(int at, const char *path)
 #define PATH const char *path
 #define STAT(at, path, flags) stat_captured(&call, at, path, out, flags)
 #define NAME(verb, at, path) evr_call_name(verb " %s", evr_path_name(at, path))
-#define STRUCT(verb, at, path, live) EVR_STRUCT_IN(&call, NAME(verb, at, path), out, live)
+#define STRUCT(verb, at, path, live) EVR_CALL_FILLS(NAME(verb, at, path), out, sizeof *out, live)
 #define ACCESS(at, live)                                                                           \
     (int)EVR_CALL_VALUE(evr_call_name("access %s%s%s %s", mode &R_OK ? "r" : "-",                  \
                                       mode &W_OK ? "w" : "-", mode &X_OK ? "x" : "-",              \
@@ -116,7 +116,7 @@ OTHER_CALLS(DEFINE_CALL)
 ATTRIBUTE_CALLS(DEFINE_ATTRIBUTE_CALL)
 
 #define ROW(name, ...) EVR_WRAPS(name)
-#define ROWS_WITH_64(name, ...) EVR_WRAPS(name) EVR_WRAPS_AS(name##64, name)
+#define ROWS_WITH_64(name, ...) EVR_WRAPS_64(name)
 
 void evr_capture_file_status(void)
 {

@@ -158,7 +158,6 @@ EVR_WRAPPER(int, ftw, (const char *root, visitor visit, int open_max, int unused
 
 void evr_capture_walks(void)
 {
-    static const evr_interception table[] = {EVR_WRAPS(nftw) EVR_WRAPS_AS(nftw64, nftw)
-                                                 EVR_WRAPS(ftw) EVR_WRAPS_AS(ftw64, ftw)};
+    static const evr_interception table[] = {EVR_WRAPS_64(nftw) EVR_WRAPS_64(ftw)};
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }

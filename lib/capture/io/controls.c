@@ -1,8 +1,8 @@
 /* Asking what a descriptor is, and the modes of a terminal or another device. A replay is told the
  * recorded answers, and changes no mode. */
+#include "capture/frames.h"
 #include "capture/io/descriptors.h"
 #include "capture/io/families.h"
-#include "capture/frames.h"
 
 #include <limits.h>
 #include <net/if.h>
@@ -213,7 +213,7 @@ void evr_capture_controls(void)
         EVR_WRAPS(tcflush) EVR_WRAPS(tcflow) EVR_WRAPS(tcdrain) EVR_WRAPS(tcsendbreak)
         EVR_WRAPS(tcgetattr) EVR_WRAPS(tcsetattr) EVR_WRAPS(getpass) EVR_WRAPS(ioctl)
         EVR_WRAPS(ttyname) EVR_WRAPS(ttyname_r) EVR_WRAPS_AS(__ttyname_r_chk, ttyname_r_chk)
-        EVR_WRAPS(lseek) EVR_WRAPS_AS(lseek64, lseek) EVR_WRAPS(fstat) EVR_WRAPS_AS(fstat64, fstat)
+        EVR_WRAPS_64(lseek) EVR_WRAPS_64(fstat)
         EVR_WRAPS_AS(__fxstat, fxstat) EVR_WRAPS_AS(__fxstat64, fxstat)};
     /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);

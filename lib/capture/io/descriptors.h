@@ -36,10 +36,6 @@ evr_io_name evr_name_with(const char *prefix, const evr_descriptor *descriptor);
 /* The result of a call that gives 0 or -1, and has no effect in a replay. */
 #define EVR_CALL_STATUS(...) (int)EVR_CALL_POLL(call.function, 0, __VA_ARGS__)
 
-/* The same for one that also fills in `size` bytes. */
-#define EVR_CALL_FILLS(name, out, size, ...)                                                       \
-    (EVR_CALL_BLOB(name, out, size, (__VA_ARGS__) < 0 ? -1 : (int64_t)(size)) < 0 ? -1 : 0)
-
 /* For a descriptor that a call has just made, or -1 with errno. Records its number, or gives it the
  * recorded one. Returns what the call is to return. */
 int evr_descriptor_settle(evr_call *call, int file);

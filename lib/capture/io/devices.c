@@ -31,6 +31,20 @@ static const device devices[] = {
     {"/dev/", EVR_STREAM, EVR_ROUTE_SENT, NULL, NULL},
 };
 
+/* The standard descriptors have other paths too. */
+static const char *usual_path(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    static const char *const paths[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (size_t i = 0; i < EVR_COUNT_OF(folders); i++) {
+        const size_t size = strlen(folders[i]);
+        if (strncmp(path, folders[i], size) == 0 && path[size] >= '0' && path[size] <= '2' &&
+            !path[size + 1])
+            return paths[path[size] - '0'];
+    }
+    return path;
+}
+
 static bool fits(const char *path, const char *prefix)
 {
     const size_t size = strcspn(prefix, "\n");
@@ -42,6 +56,7 @@ static __attribute__((noinline)) const device *device_at(const char *path, int f
 {
     if (!path || flags & (O_DIRECTORY | O_PATH) || !evr_call_here().is_captured)
         return NULL;
+    path = usual_path(path);
     for (const device *each = devices; each < devices + EVR_COUNT_OF(devices); each++)
         if (fits(path, each->prefix))
             return each->kind == EVR_PLAIN_FILE ? NULL : each;
@@ -145,12 +160,12 @@ void evr_capture_devices(void)
 {
     /* clang-format off */
     static const evr_interception table[] = {
-        EVR_WRAPS(open) EVR_WRAPS_AS(open64, open)
+        EVR_WRAPS_64(open)
         EVR_WRAPS_AS(__open_2, open_2) EVR_WRAPS_AS(__open64_2, open_2)
-        EVR_WRAPS(openat) EVR_WRAPS_AS(openat64, openat)
+        EVR_WRAPS_64(openat)
         EVR_WRAPS_AS(__openat_2, openat_2) EVR_WRAPS_AS(__openat64_2, openat_2)
-        EVR_WRAPS(fopen) EVR_WRAPS_AS(fopen64, fopen)
-        EVR_WRAPS(freopen) EVR_WRAPS_AS(freopen64, freopen)};
+        EVR_WRAPS_64(fopen)
+        EVR_WRAPS_64(freopen)};
     /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }

@@ -9,6 +9,7 @@ void evr_capture_devices(void);
 void evr_capture_controls(void);
 void evr_capture_receiving(void);
 void evr_capture_sending(void);
+void evr_capture_splicing(void);
 void evr_capture_sockets(void);
 void evr_capture_lookups(void);
 void evr_capture_polls(void);

@@ -24,6 +24,7 @@ void evr_capture_io(void)
     evr_capture_controls();
     evr_capture_receiving();
     evr_capture_sending();
+    evr_capture_splicing();
     evr_capture_sockets();
     evr_capture_lookups();
     evr_capture_polls();

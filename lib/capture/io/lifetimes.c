@@ -90,8 +90,9 @@ static int describe_copy(int file, int copy)
     if (copy < 0 || copy == file || !evr_descriptors_are_ours())
         return copy;
     const bool is_plain = !from || (!from->route && !from->loopback);
-    /* The standard output is compared even when it is sent to a file. */
-    if (is_plain && copy == STDOUT_FILENO && evr_route_of(copy) == EVR_ROUTE_SHOWN)
+    /* The standard output is compared even when it is sent to a file, or to the standard error. */
+    if ((is_plain || from->route == EVR_ROUTE_UNCHECKED) && copy == STDOUT_FILENO &&
+        evr_route_of(copy) == EVR_ROUTE_SHOWN)
         return copy;
     evr_descriptor_closes(copy);
     if (is_plain)
@@ -200,7 +201,7 @@ void evr_capture_lifetimes(void)
         EVR_WRAPS(inotify_init1) EVR_WRAPS(inotify_init)
         EVR_WRAPS(inotify_add_watch) EVR_WRAPS(inotify_rm_watch)
         EVR_WRAPS(epoll_create1) EVR_WRAPS(epoll_create)
-        EVR_WRAPS(dup) EVR_WRAPS(dup2) EVR_WRAPS(dup3) EVR_WRAPS(fcntl) EVR_WRAPS_AS(fcntl64, fcntl)
+        EVR_WRAPS(dup) EVR_WRAPS(dup2) EVR_WRAPS(dup3) EVR_WRAPS_64(fcntl)
         EVR_WRAPS(close) EVR_WRAPS(close_range) EVR_WRAPS(closefrom) EVR_WRAPS(syscall)};
     /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);

@@ -1,8 +1,8 @@
 /* The calls that print to a stream. Each is a point at which the standard output is checked. */
 #include "capture/io/families.h"
+#include "capture/io/streams.h"
 #include "capture/io/table.h"
 #include "capture/output.h"
-#include "capture/io/streams.h"
 
 #include <stdarg.h>
 #include <wchar.h>
@@ -100,6 +100,16 @@ DEFINE(wint_t, putwchar, stdout, (wchar_t letter), (letter))
 DEFINE(size_t, fwrite, to, (const void *data, size_t size, size_t count, FILE *to),
        (data, size, count, to))
 
+/* The program wants that seen, and may crash or be stopped before it ends the line. */
+EVR_WRAPPER(int, fflush, (FILE * stream))
+{
+    if ((!stream || is_shown(stream)) && evr_call_here().is_captured) {
+        EVR_CALL(fflush);
+        evr_output_check_all(&call);
+    }
+    return EVR_REAL(fflush)(stream);
+}
+
 void evr_capture_printing(void)
 {
     /* The lock is recursive, so a form that takes it can stand in for one that does not. */
@@ -114,6 +124,7 @@ void evr_capture_printing(void)
         EVR_WRAPS(fputwc) EVR_WRAPS_AS(putwc, fputwc)
         EVR_WRAPS_AS(fputwc_unlocked, fputwc) EVR_WRAPS_AS(putwc_unlocked, fputwc)
         EVR_WRAPS(putwchar) EVR_WRAPS_AS(putwchar_unlocked, putwchar)
+        EVR_WRAPS(fflush) EVR_WRAPS_AS(fflush_unlocked, fflush)
         EVR_WRAPS(fwrite) EVR_WRAPS_AS(fwrite_unlocked, fwrite)};
     /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);

@@ -23,8 +23,8 @@ static ssize_t perform(void *context, void *room)
 {
     piece *self = context;
     const evr_transfer *transfer = self->transfer;
-    if (transfer->stream)
-        return transfer->of_stream(transfer->stream, room, (ssize_t)self->size);
+    if (transfer->perform)
+        return transfer->perform(transfer->context, room, (ssize_t)self->size);
     if (transfer->offset)
         return pread(transfer->file, room, self->size, *transfer->offset + (off_t)self->done);
     if (!transfer->message)
@@ -59,8 +59,8 @@ static void describe_passed(const evr_call *call, struct msghdr *message)
     for (struct cmsghdr *each = CMSG_FIRSTHDR(message); each; each = CMSG_NXTHDR(message, each)) {
         if (each->cmsg_level != SOL_SOCKET || each->cmsg_type != SCM_RIGHTS)
             continue;
-        for (size_t at = CMSG_LEN(0); at + sizeof(int) <= each->cmsg_len &&
-                                      (char *)each + at + sizeof(int) <= end;
+        for (size_t at = CMSG_LEN(0);
+             at + sizeof(int) <= each->cmsg_len && (char *)each + at + sizeof(int) <= end;
              at += sizeof(int)) {
             int *file = (int *)(void *)((char *)each + at);
             const int number = *file;
@@ -176,7 +176,7 @@ DEFINE(recv_chk, (int file, void *out, size_t size, size_t room, int flags),
        (file, out, size, room, flags), size <= room, EVR_ONE_PART(out, size), .flags = flags,
        .message = &(struct msghdr){0})
 DEFINE(recvmsg, (int file, struct msghdr *message, int flags), (file, message, flags),
-       message &&message->msg_iovlen <= IOV_MAX, .parts = message->msg_iov,
+       message && message->msg_iovlen <= IOV_MAX, .parts = message->msg_iov,
        .count = message->msg_iovlen, .flags = flags, .message = message)
 
 static ssize_t receive_from(evr_call *call, evr_descriptor *descriptor, void *out, size_t size,
@@ -236,12 +236,15 @@ EVR_WRAPPER(int, recvmmsg,
     return receive_several(&call, descriptor, messages, count, flags, timeout);
 }
 
-/* libuv's way to recvmmsg. */
+/* This is libuv's way to recvmmsg. */
 EVR_WRAPPER(long, syscall, (long number, long file, long b, long c, long d, long e, long f))
 {
-    if (number != SYS_recvmmsg)
+    if (number != SYS_recvmmsg && number != SYS_read)
         return EVR_REAL(syscall)(number, file, b, c, d, e, f);
     EVR_CALL_ON(syscall, (int)file, (number, file, b, c, d, e, f));
+    if (number == SYS_read)
+        return evr_receive(&call, descriptor,
+                           &(evr_transfer){.file = (int)file, EVR_ONE_PART(b, c)});
     return receive_several(&call, descriptor, (struct mmsghdr *)b, (unsigned)c, (int)d, e);
 }
 
@@ -257,9 +260,9 @@ void evr_capture_receiving(void)
     /* clang-format off */
     static const evr_interception table[] = {
         EVR_WRAPS(read) EVR_WRAPS_AS(__read_chk, read_chk) EVR_WRAPS(readv)
-        EVR_WRAPS(pread) EVR_WRAPS_AS(pread64, pread)
+        EVR_WRAPS_64(pread)
         EVR_WRAPS_AS(__pread_chk, pread_chk) EVR_WRAPS_AS(__pread64_chk, pread_chk)
-        EVR_WRAPS(preadv) EVR_WRAPS_AS(preadv64, preadv)
+        EVR_WRAPS_64(preadv)
         EVR_WRAPS(preadv2) EVR_WRAPS_AS(preadv64v2, preadv2)
         EVR_WRAPS(recv) EVR_WRAPS_AS(__recv_chk, recv_chk)
         EVR_WRAPS(recvfrom) EVR_WRAPS_AS(__recvfrom_chk, recvfrom_chk)

@@ -1,5 +1,6 @@
 /* The calls that write to a descriptor. What is sent is a check. How much of it was not taken is a
  * poll, which is idle when all was. */
+#include "base/own_calls.h"
 #include "capture/io/addresses.h"
 #include "capture/io/families.h"
 #include "capture/io/transfer.h"
@@ -7,6 +8,7 @@
 #include "capture/sites.h"
 #include "stream/captured_names.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -17,7 +19,8 @@
 #include <unistd.h>
 
 enum {
-    PIECE_MAX = 64 << 10
+    PIECE_MAX = 64 << 10,
+    PROMPT_MAX = 512
 };
 
 bool evr_is_checked(int file)
@@ -35,8 +38,8 @@ bool evr_is_checked(int file)
 static ssize_t perform(const evr_transfer *transfer)
 {
     const struct iovec *parts = transfer->parts;
-    if (transfer->stream)
-        return transfer->of_stream(transfer->stream, parts->iov_base, (ssize_t)parts->iov_len);
+    if (transfer->perform)
+        return transfer->perform(transfer->context, parts->iov_base, (ssize_t)parts->iov_len);
     if (transfer->message) {
         struct msghdr message = *transfer->message;
         message.msg_iov = (struct iovec *)(uintptr_t)parts;
@@ -49,14 +52,18 @@ static ssize_t perform(const evr_transfer *transfer)
                                 : writev(transfer->file, parts, (int)transfer->count);
 }
 
-static void show(const evr_call *call, const struct iovec *parts, size_t left)
+static void show(const evr_call *call, const evr_transfer *transfer, size_t sent)
 {
-    for (; left; parts++) {
+    const struct iovec *parts = transfer->parts;
+    for (size_t left = sent; left; parts++) {
         const size_t size = parts->iov_len < left ? parts->iov_len : left;
         evr_output_add(call, parts->iov_base, size);
         left -= size;
     }
     evr_output_check_lines(call);
+    /* A long write is a buffer that has filled up, and may end anywhere. */
+    if (sent == evr_transfer_size(transfer) && sent < PROMPT_MAX)
+        evr_output_check_all(call);
 }
 
 /* A child that is running gets what it has room for. One that has gone must raise no signal. */
@@ -119,7 +126,7 @@ ssize_t evr_send(evr_call *call, const evr_transfer *transfer)
         const ssize_t sent = perform(transfer);
         EVR_KEEP_ERRNO;
         if (sent > 0 && is_shown)
-            show(call, transfer->parts, (size_t)sent);
+            show(call, transfer, (size_t)sent);
         /* That is not compared, and the verdict says so. */
         else if (sent > 0 && call->is_elsewhere)
             evr_check_int("bytes sent", sent, NULL);
@@ -137,6 +144,12 @@ ssize_t evr_send(evr_call *call, const evr_transfer *transfer)
     const size_t sent = (uint64_t)left < size ? size - (size_t)left : 0;
     check_sent(call, descriptor, transfer->parts, sent);
     return (ssize_t)sent;
+}
+
+static bool is_only_for_reading(int file)
+{
+    EVR_OWN_CALLS;
+    return (fcntl(file, F_GETFL) & O_ACCMODE) == O_RDONLY;
 }
 
 /* Passes the call on unless it is checked. Otherwise declares `call`. */
@@ -164,6 +177,9 @@ DEFINE(pwritev, (int file, const struct iovec *parts, int count, off_t at),
        (file, parts, count, at), ARE_SOUND, PARTS, .offset = &at)
 DEFINE(pwritev2, (int file, const struct iovec *parts, int count, off_t at, int flags),
        (file, parts, count, at, flags), ARE_SOUND, PARTS, .offset = at == -1 ? NULL : &at)
+/* At a pipe's other end, it reads. */
+DEFINE(vmsplice, (int file, const struct iovec *parts, size_t count, unsigned flags),
+       (file, parts, count, flags), count <= IOV_MAX && !is_only_for_reading(file), PARTS)
 DEFINE(send, (int file, const void *bytes, size_t size, int flags), (file, bytes, size, flags),
        true, EVR_ONE_PART(bytes, size), .flags = flags, .message = &(struct msghdr){0})
 DEFINE(sendto, (int file, const void *bytes, size_t size, int flags, void *to, socklen_t to_size),
@@ -196,11 +212,13 @@ EVR_WRAPPER(int, sendmmsg, (int file, struct mmsghdr *messages, unsigned count, 
     return send_several(&call, file, messages, count, flags);
 }
 
-/* libuv's way to sendmmsg. */
+/* This is libuv's way to sendmmsg. */
 EVR_WRAPPER(long, syscall, (long number, long a, long b, long c, long d, long e, long f))
 {
     const int file = (int)a;
-    CALL_TO(syscall, (number, a, b, c, d, e, f), number == SYS_sendmmsg);
+    CALL_TO(syscall, (number, a, b, c, d, e, f), number == SYS_sendmmsg || number == SYS_write);
+    if (number == SYS_write)
+        return evr_send(&call, &(evr_transfer){.file = file, EVR_ONE_PART(b, c)});
     return send_several(&call, file, (struct mmsghdr *)b, (unsigned)c, (int)d);
 }
 
@@ -257,58 +275,16 @@ DEFINE_VARIADIC(dprintf, (int file, const char *format, ...), (file, format, res
 DEFINE_VARIADIC(dprintf_chk, (int file, int level, const char *format, ...),
                 (file, level, format, rest))
 
-/* The bytes have to be seen, so they take the long way. */
-EVR_WRAPPER(ssize_t, sendfile, (int file, int source, off_t *offset, size_t wanted))
-{
-    if (evr_is_outside(source)) {
-        errno = EINVAL;
-        return -1;
-    }
-    CALL_TO(sendfile, (file, source, offset, wanted), true);
-    char *piece = malloc(PIECE_MAX);
-    const off_t start = offset ? *offset : lseek(source, 0, SEEK_CUR);
-    ssize_t done = 0, sent = piece && start >= 0 ? PIECE_MAX : -1;
-    while (sent == PIECE_MAX && (size_t)done < wanted) {
-        const size_t left = wanted - (size_t)done;
-        sent = pread(source, piece, left < PIECE_MAX ? left : PIECE_MAX, start + done);
-        if (sent > 0)
-            sent = evr_send(&call, &(evr_transfer){.file = file, EVR_ONE_PART(piece, sent)});
-        done += sent > 0 ? sent : 0;
-    }
-    free(piece);
-    if (offset)
-        *offset += done;
-    else if (done)
-        lseek(source, done, SEEK_CUR);
-    return done || sent >= 0 ? done : -1;
-}
-
-/* These may refuse any pair of descriptors, and their callers then read and write. */
-#define DEFINE_REFUSAL(name, error)                                                                \
-    EVR_WRAPPER(ssize_t, name,                                                                     \
-                (int source, off_t *from, int file, off_t *to, size_t size, unsigned flags))       \
-    {                                                                                              \
-        if (!evr_is_outside(source) && !evr_is_outside(file))                                      \
-            return EVR_REAL(name)(source, from, file, to, size, flags);                            \
-        errno = error;                                                                             \
-        return -1;                                                                                 \
-    }
-
-DEFINE_REFUSAL(splice, EINVAL)
-DEFINE_REFUSAL(copy_file_range, EXDEV)
-
 void evr_capture_sending(void)
 {
     /* clang-format off */
     static const evr_interception table[] = {
-        EVR_WRAPS(write) EVR_WRAPS(writev) EVR_WRAPS(pwrite) EVR_WRAPS_AS(pwrite64, pwrite)
-        EVR_WRAPS(pwritev) EVR_WRAPS_AS(pwritev64, pwritev)
+        EVR_WRAPS(write) EVR_WRAPS(writev) EVR_WRAPS_64(pwrite)
+        EVR_WRAPS_64(pwritev)
         EVR_WRAPS(pwritev2) EVR_WRAPS_AS(pwritev64v2, pwritev2)
         EVR_WRAPS(send) EVR_WRAPS(sendto) EVR_WRAPS(sendmsg) EVR_WRAPS(sendmmsg) EVR_WRAPS(syscall)
         EVR_WRAPS(vdprintf) EVR_WRAPS_AS(__vdprintf_chk, vdprintf_chk)
-        EVR_WRAPS(dprintf) EVR_WRAPS_AS(__dprintf_chk, dprintf_chk)
-        EVR_WRAPS(sendfile) EVR_WRAPS_AS(sendfile64, sendfile)
-        EVR_WRAPS(splice) EVR_WRAPS(copy_file_range)};
+        EVR_WRAPS(dprintf) EVR_WRAPS_AS(__dprintf_chk, dprintf_chk) EVR_WRAPS(vmsplice)};
     /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }

@@ -19,8 +19,9 @@ _Thread_local const evr_call *evr_printing_call __attribute__((tls_model("initia
 
 #define CALL_OF_STDIO(name) EVR_CALL_FROM(#name, evr_caller_of_libc())
 
-EVR_WRAPPER(ssize_t, fill, (FILE * stream, void *out, ssize_t size))
+EVR_WRAPPER(ssize_t, fill, (void *of, void *out, ssize_t size))
 {
+    FILE *stream = of;
     const int file = stream->_fileno;
     if (!evr_is_outside(file))
         return EVR_REAL(fill)(stream, out, size);
@@ -28,11 +29,12 @@ EVR_WRAPPER(ssize_t, fill, (FILE * stream, void *out, ssize_t size))
     return evr_receive(
         &call, evr_descriptor_meet(&call, file),
         &(evr_transfer){
-            .file = file, EVR_ONE_PART(out, size), .stream = stream, .of_stream = EVR_REAL(fill)});
+            .file = file, EVR_ONE_PART(out, size), .perform = EVR_REAL(fill), .context = stream});
 }
 
-EVR_WRAPPER(ssize_t, flush, (FILE * stream, void *bytes, ssize_t size))
+EVR_WRAPPER(ssize_t, flush, (void *of, void *bytes, ssize_t size))
 {
+    FILE *stream = of;
     const int file = stream->_fileno;
     if (evr_route_of(file) == EVR_ROUTE_SHOWN) {
         const evr_call here = evr_call_here();
@@ -46,8 +48,8 @@ EVR_WRAPPER(ssize_t, flush, (FILE * stream, void *bytes, ssize_t size))
     CALL_OF_STDIO(fwrite);
     const ssize_t sent = evr_send(&call, &(evr_transfer){.file = file,
                                                          EVR_ONE_PART(bytes, size),
-                                                         .stream = stream,
-                                                         .of_stream = EVR_REAL(flush)});
+                                                         .perform = EVR_REAL(flush),
+                                                         .context = stream});
     if (sent < size)
         stream->_flags |= _IO_ERR_SEEN;
     return sent < 0 ? 0 : sent;

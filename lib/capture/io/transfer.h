@@ -14,9 +14,9 @@ typedef struct evr_transfer {
     int flags;              /* MSG_ ones */
     struct msghdr *message; /* its address and control data, for a call that only sockets have */
     const off_t *offset;
-    /* For a stream's own buffer, which is the only part. */
-    FILE *stream;
-    ssize_t (*of_stream)(FILE *stream, void *bytes, ssize_t size);
+    /* If not NULL, it makes the real call, for the only part. */
+    ssize_t (*perform)(void *context, void *bytes, ssize_t size);
+    void *context;
 } evr_transfer;
 
 /* The members for one buffer. */

@@ -49,6 +49,19 @@ static void add_problem(evr_buffer *cases, const char *path, const evr_test_resu
     evr_buffer_printf(cases, "</%s>\n", element);
 }
 
+static void add_gaps(evr_buffer *cases, const evr_verdict *verdict)
+{
+    evr_buffer_add_text(cases, "      <properties>\n");
+    for (const evr_gap *gap = verdict->gaps; gap < verdict->gaps + verdict->gap_count; gap++) {
+        evr_buffer_add_text(cases, "        <property name=\"gap.");
+        add_xml(cases, evr_text_bytes(gap->name), true);
+        evr_buffer_add_text(cases, "\" value=\"");
+        add_xml(cases, evr_text_bytes(gap->text), true);
+        evr_buffer_add_text(cases, "\"/>\n");
+    }
+    evr_buffer_add_text(cases, "      </properties>\n");
+}
+
 void evr_junit_add_case(evr_buffer *cases, const char *path, const evr_test_result *result)
 {
     const evr_program_run *run = &result->run;
@@ -62,6 +75,8 @@ void evr_junit_add_case(evr_buffer *cases, const char *path, const evr_test_resu
                       is_plain ? "/" : "");
     if (is_plain)
         return;
+    if (passed && verdict->gap_count)
+        add_gaps(cases, verdict);
     if (!passed)
         add_problem(cases, path, result);
     if (passed || run->output.size) {

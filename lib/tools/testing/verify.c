@@ -112,6 +112,18 @@ static bool fails_sooner(const evr_finding *a, const evr_finding *b)
     return a->frame != b->frame ? a->frame < b->frame : records_compared(a) < records_compared(b);
 }
 
+const char *evr_verification_fix(const evr_verification *self)
+{
+    const evr_diagnosis *found = self->diagnosis;
+    if (!self->findings[self->earliest].is_captured || !found->fix || found == &memory)
+        return found->fix;
+    if (found == &changed)
+        return "if the program and its arguments are the same, look for a large file that has "
+               "changed, or a value that came from an address, another thread or another process";
+    return "look for what capture does not see: another thread's calls or results, another "
+           "process, a raw system call, or an address that is used as a number";
+}
+
 static const evr_diagnosis *diagnose(const evr_verification *self)
 {
     const evr_finding *findings = self->findings, *worst = &findings[self->earliest];

@@ -39,6 +39,10 @@ void evr_verification_run(evr_verification *self, const evr_test_case *test);
 /* Instead of that, when the test case could not be opened. */
 void evr_verification_refuse(evr_verification *self, const char *reason);
 
+/* The diagnosis's fix, or the one for a captured run, which has no reads to wrap. It may be NULL.
+ */
+const char *evr_verification_fix(const evr_verification *self);
+
 /* The first and last of the planned replays, and any after them, are steady: they have the same
  * heap and, if `addresses_fixed`, the same addresses. The others are disturbed. */
 static inline bool evr_replay_is_disturbed(const evr_verification *self, size_t index)

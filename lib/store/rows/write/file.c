@@ -1,4 +1,5 @@
 /* A builder's life: creating or reopening the file, committing, and closing it. */
+#include "platform/file_stamp.h"
 #include "store/rows/write/shapes.h"
 
 #include "store/paths.h"
@@ -276,6 +277,18 @@ bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncatio
     return conclude(builder, error);
 }
 
+static void add_digests(evr_unrecorded_list *list, const char *directory)
+{
+    const int folder = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    for (size_t i = 0; i < list->calls.count; i++) {
+        evr_unrecorded_call *call = &list->calls.items[i];
+        call->stamp = evr_file_stamp_add_digest(call->stamp, folder, call->subject);
+    }
+    close(folder);
+}
+
 bool evr_file_add_lines(const char *path, const evr_unrecorded_table *table, evr_error *error)
 {
     evr_builder *builder = reopen(path, error);
@@ -283,6 +296,7 @@ bool evr_file_add_lines(const char *path, const evr_unrecorded_table *table, evr
         return false;
     evr_unrecorded_list list = {0};
     evr_unrecorded_copy(&list, table);
+    add_digests(&list, builder->row.run.setup.directory);
     if (builder->row.closed && evr_database_script(&builder->database, "BEGIN") &&
         evr_sites_write_lines(&builder->database, &list))
         evr_database_script(&builder->database, "COMMIT");

@@ -15,7 +15,9 @@ bool evr_lint_list_unrecorded(evr_linter *linter)
     for (size_t i = 0; i < list->calls.count; i++) {
         evr_unrecorded_call *call = &list->calls.items[i];
         call->has_changed =
-            folder >= 0 && call->stamp && call->stamp != evr_file_stamp(folder, call->subject);
+            folder >= 0 && call->stamp &&
+            evr_file_stamps_compare(call->stamp, evr_file_stamp(folder, call->subject), folder,
+                                    call->subject) == EVR_FILE_CHANGED;
         evr_unrecorded_name_site(call);
     }
     if (folder >= 0)

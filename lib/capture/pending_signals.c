@@ -1,4 +1,4 @@
-#include "capture/arrivals.h"
+#include "capture/pending_signals.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 enum {
-    ARRIVALS_MAX = 1024
+    PENDING_MAX = 1024
 };
 
 static struct {
     atomic_flag lock;
     _Atomic size_t count;
-    evr_arrival items[ARRIVALS_MAX];
+    evr_pending_signal items[PENDING_MAX];
 } pending;
 
 static void lock(void)
@@ -26,12 +26,12 @@ static void unlock(void)
     atomic_flag_clear(&pending.lock);
 }
 
-bool evr_arrivals_any(void)
+bool evr_pending_signals_any(void)
 {
     return atomic_load_explicit(&pending.count, memory_order_relaxed);
 }
 
-bool evr_arrivals_add(const evr_arrival *arrival)
+bool evr_pending_signals_add(const evr_pending_signal *arrival)
 {
     const int number = arrival->info.si_signo;
     bool is_there = false;
@@ -39,14 +39,14 @@ bool evr_arrivals_add(const evr_arrival *arrival)
     for (size_t i = 0; number < SIGRTMIN && i < pending.count; i++)
         is_there |=
             pending.items[i].info.si_signo == number && pending.items[i].is_own == arrival->is_own;
-    const bool is_added = !is_there && pending.count < ARRIVALS_MAX;
+    const bool is_added = !is_there && pending.count < PENDING_MAX;
     if (is_added)
         pending.items[pending.count++] = *arrival;
     unlock();
     return is_there || is_added;
 }
 
-bool evr_arrivals_take(evr_arrival *arrival)
+bool evr_pending_signals_take(evr_pending_signal *arrival)
 {
     lock();
     const bool has_one = pending.count;
@@ -58,7 +58,7 @@ bool evr_arrivals_take(evr_arrival *arrival)
     return has_one;
 }
 
-void evr_arrivals_hand_back(const sigset_t *blocked)
+void evr_pending_signals_hand_back(const sigset_t *blocked)
 {
     size_t kept = 0;
     lock();
