@@ -18,8 +18,10 @@ void evr_capture_start(uint32_t session, bool is_wanted, bool starts_with_proces
  * what they hold. */
 void evr_capture_before_exit(void);
 
-/* In any process and on any thread, just before it runs another program in its place. */
-void evr_capture_before_exec(const char *path, char *const *arguments);
+/* In any process and on any thread, just before it runs another program in its place. In a
+ * replay it is false, with errno, if that failed in the recording. */
+bool evr_capture_before_exec(const char *path, char *const *arguments);
+void evr_capture_after_failed_exec(void);
 
 /* Reports the last of the program's output, just before an orderly end. It does nothing on another
  * thread, or among EVR_OWN_CALLS. */

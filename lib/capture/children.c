@@ -1,12 +1,14 @@
 /* Child processes. A replay forks as the program did, since a child may share memory with it. But
  * it starts no other program unless effects are allowed, and how each child ended is served. */
 #include "base/buffer.h"
+#include "base/own_calls.h"
 #include "capture/capture.h"
 #include "capture/families.h"
 #include "capture/forks.h"
 #include "capture/ids.h"
 #include "capture/output.h"
 #include "capture/signal_info.h"
+#include "capture/sparse.h"
 #include "effects/effects.h"
 #include "stream/captured_names.h"
 
@@ -54,15 +56,30 @@ static bool check_command(const evr_call *call, const char *command, char *const
     return !call->is_replayed || !evr_effects_are_held();
 }
 
-void evr_capture_before_exec(const char *path, char *const *arguments)
+static evr_sparse_poll failed_exec = {.name = "failed exec"};
+
+bool evr_capture_before_exec(const char *path, char *const *arguments)
 {
-    EVR_KEEP_ERRNO;
     EVR_CALL_FROM("exec", NULL);
     evr_output_check_all(&call);
     check_command(&call, path, arguments);
     evr_buffer text = {0};
     evr_forks_note_command(say_command(&text, path, arguments));
     evr_buffer_free(&text);
+    const int error = call.is_replayed ? (int)evr_sparse_read(&failed_exec, &call, 0) : 0;
+    if (error)
+        errno = error;
+    return !error;
+}
+
+void evr_capture_after_failed_exec(void)
+{
+    EVR_KEEP_ERRNO;
+    const int error = errno;
+    const evr_call here = evr_call_here();
+    EVR_OWN_CALLS;
+    if (here.is_captured && !here.is_replayed)
+        evr_sparse_read(&failed_exec, &here, error);
 }
 
 /* `child` is an id, or an errno negated. */

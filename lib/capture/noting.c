@@ -77,6 +77,7 @@ static bool make_key(const seen_call *call, uint64_t *key)
     *key = (uintptr_t)call->caller + ((uintptr_t)call->function << 24);
     switch (call->function->use) {
     case EVR_NO_ARGUMENT:
+    case EVR_IMPLIED_STDIN:
         return true;
     case EVR_COUNT_ARGUMENT:
         return (uint32_t)argument;
@@ -264,6 +265,13 @@ static evr_function choose(const void *context, uintptr_t *arguments, const void
     return self->original;
 }
 
+/* Those that read a stream have no wrappers, since they are captured where it fills its buffer. */
+static bool is_captured(const evr_outside_function *function)
+{
+    return function->use == EVR_IMPLIED_STDIN || function->use == EVR_STREAM_ARGUMENT ||
+           evr_is_intercepted(function->symbol);
+}
+
 static void install_stubs(const evr_noting_options *options)
 {
     static watched functions[EVR_OUTSIDE_FUNCTIONS_MAX];
@@ -273,7 +281,7 @@ static void install_stubs(const evr_noting_options *options)
         functions[i] =
             (watched){.function = function,
                       .substitute = evr_substitute_for(function->symbol),
-                      .is_wrapped = options->is_capturing ? evr_is_intercepted(function->symbol)
+                      .is_wrapped = options->is_capturing ? is_captured(function)
                                                           : evr_sdl_takes_in(function->symbol)};
         table[i] = (evr_interception){function->symbol, evr_stub_create(choose, &functions[i]),
                                       &functions[i].original};

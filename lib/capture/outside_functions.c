@@ -10,6 +10,7 @@
 #define INPUT(symbol) PLAIN(INPUT, symbol)
 #define WAIT(symbol, position, name) ROW(symbol, INPUT, COUNT_ARGUMENT, position, #name)
 #define STREAM(symbol, position, name) ROW(symbol, INPUT, STREAM_ARGUMENT, position, #name)
+#define STDIN(symbol, name) ROW(symbol, INPUT, IMPLIED_STDIN, 0, #name)
 #define DESCRIPTOR(symbol, name) ROW(symbol, INPUT, DESCRIPTOR_ARGUMENT, 0, #name)
 #define LOOK(symbol, position, name) ROW(symbol, FILE, PATH_ARGUMENT, position, #name)
 #define FOPEN(symbol, name) ROW(symbol, FILE, PATH_AND_MODE, 0, #name)
@@ -27,8 +28,9 @@ const evr_outside_function evr_outside_functions[] = {
 
     PLAIN(PROCESS, getpid) PLAIN(PROCESS, getppid) PLAIN(PROCESS, gettid)
 
-    INPUT(getchar) INPUT(getchar_unlocked) INPUT(getwchar) INPUT(getpass) INPUT(readline)
-    INPUT(scanf) SPELT(INPUT, __isoc99_scanf, "scanf") SPELT(INPUT, __isoc23_scanf, "scanf")
+    STDIN(getchar, getchar) STDIN(getchar_unlocked, getchar_unlocked) STDIN(getwchar, getwchar)
+    STDIN(scanf, scanf) STDIN(__isoc99_scanf, scanf) STDIN(__isoc23_scanf, scanf)
+    STDIN(readline, readline) INPUT(getpass)
     STREAM(getc, 0, getc) STREAM(_IO_getc, 0, getc) STREAM(getc_unlocked, 0, getc)
     STREAM(__uflow, 0, getc) STREAM(fgetc, 0, fgetc) STREAM(fgetc_unlocked, 0, fgetc)
     STREAM(getwc, 0, getwc) STREAM(fgetwc, 0, fgetwc) STREAM(fgetws, 2, fgetws)

@@ -67,7 +67,7 @@ static int signal_to_send(evr_call *call, int number, bool is_to_self)
 {
     evr_signals_deliver(call);
     if (call->is_captured && number && !is_to_self) {
-        evr_check_int(EVR_SENT_PREFIX "process", number, evr_call_site(call));
+        evr_check_int(EVR_SIGNAL_CHECK, number, evr_call_site(call));
         evr_forks_note_signal();
     }
     evr_signals_sending(call, is_to_self ? number : 0);

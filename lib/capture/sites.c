@@ -12,10 +12,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <unwind.h>
 
 typedef struct module {
     const struct module *older;
     uintptr_t base, start, end;
+    bool is_cxx_library;
     const char *build_id;
     char path[]; /* as a site has it; the build id follows */
 } module;
@@ -73,6 +75,8 @@ static int learn_module(struct dl_phdr_info *info, size_t size, void *scratch)
     if (!added)
         return 0;
     *added = found;
+    added->is_cxx_library =
+        strstr(info->dlpi_name, "/libstdc++.so") || strstr(info->dlpi_name, "/libc++.so");
     memcpy(added->path, evr_buffer_text(text), text->size + 1);
     added->build_id = added->path + strlen(added->path) + 1;
     newest_module = added;
@@ -116,6 +120,28 @@ void evr_site_write(char *text, size_t capacity, const void *caller)
     stpcpy(stpcpy(at, "@"), found->build_id);
 }
 
+static bool is_in_cxx_library(uintptr_t return_address)
+{
+    const module *found = module_at(return_address - 1);
+    return found && found->is_cxx_library;
+}
+
+typedef struct walk {
+    uintptr_t caller;
+    bool has_met_caller;
+} walk;
+
+static _Unwind_Reason_Code leave_cxx_library(struct _Unwind_Context *frame, void *context)
+{
+    walk *self = context;
+    const uintptr_t address = _Unwind_GetIP(frame);
+    self->has_met_caller |= address == self->caller;
+    if (!self->has_met_caller || is_in_cxx_library(address))
+        return _URC_NO_REASON;
+    self->caller = address;
+    return _URC_NORMAL_STOP;
+}
+
 const char *evr_site_of_caller(const void *caller)
 {
     if (sites.newest_module != newest_module)
@@ -125,6 +151,13 @@ const char *evr_site_of_caller(const void *caller)
     if (known)
         return sites.texts.items[known - 1];
     EVR_KEEP_ERRNO;
+    /* A stream's calls are made there, and all would have the same site. */
+    if (is_in_cxx_library((uintptr_t)caller)) {
+        walk outwards = {(uintptr_t)caller, false};
+        _Unwind_Backtrace(leave_cxx_library, &outwards);
+        const bool has_left = outwards.caller != (uintptr_t)caller;
+        return has_left ? evr_site_of_caller((const void *)outwards.caller) : NULL;
+    }
     char **text = EVR_ARRAY_PUSH(&sites.texts), site[EVR_NAME_MAX];
     if (!text)
         return NULL;

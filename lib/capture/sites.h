@@ -11,8 +11,9 @@ void evr_sites_begin(void);
  * safe in a signal handler. */
 void evr_site_write(char *text, size_t capacity, const void *caller);
 
-/* The same, as text that is never freed. It is NULL if memory runs out. Only the logic thread may
- * call this. */
+/* The same, as text that is never freed. For a call from the C++ library it is that of the
+ * call into the library, or NULL if that has returned. It is NULL if memory runs out too. Only the
+ * logic thread may call this. */
 const char *evr_site_of_caller(const void *caller);
 
 #endif

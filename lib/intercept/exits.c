@@ -79,19 +79,27 @@ static bool is_executable(const char *path)
     return access(path, X_OK) == 0;
 }
 
+static int watch_exec(evr_function real, bool may_work, const char *path, char *const *arguments,
+                      char *const *environment)
+{
+    if (may_work && !watcher->executes(path, arguments))
+        return -1;
+    ((exec_function)real)(path, arguments, environment);
+    if (may_work)
+        watcher->exec_has_failed();
+    return -1;
+}
+
 /* A call that is sure to fail leaves the process as it is. */
 static int execute(const char *path, char *const *arguments, char *const *environment)
 {
-    if (is_executable(path))
-        watcher->executes(path, arguments);
-    return ((exec_function)original.execve)(path, arguments, environment);
+    return watch_exec(original.execve, is_executable(path), path, arguments, environment);
 }
 
 static int search_and_execute(const char *name, char *const *arguments, char *const *environment)
 {
-    if (!strchr(name, '/') || is_executable(name))
-        watcher->executes(name, arguments);
-    return ((exec_function)original.execvpe)(name, arguments, environment);
+    return watch_exec(original.execvpe, !strchr(name, '/') || is_executable(name), name, arguments,
+                      environment);
 }
 
 static int watched_execv(const char *path, char *const *arguments)

@@ -9,7 +9,9 @@
 typedef struct evr_exit_watcher {
     void (*exit_begins)(int status);   /* exit; but not a return from main */
     void (*exits_at_once)(int status); /* _exit, _Exit and quick_exit */
-    void (*executes)(const char *path, char *const *arguments); /* the exec family */
+    /* The exec family. If this gives false, the call fails with errno. The next must keep errno. */
+    bool (*executes)(const char *path, char *const *arguments);
+    void (*exec_has_failed)(void);
     /* Around daemon, whose fork and exit have no import. The second call is in the child, or in a
      * parent whose fork failed. */
     void (*daemonises)(bool begins);

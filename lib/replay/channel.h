@@ -207,6 +207,7 @@ typedef struct evr_progress {
     _Atomic uint64_t gap_ns;   /* the recorded time until the next record */
     _Atomic uint64_t frame, event, last_event, deliveries;
     _Atomic uint64_t frames, inputs, reads, events, calls, checks;
+    _Atomic uint64_t requests;   /* among the checks: see stream/captured_names.h */
     _Atomic uint64_t last_input; /* the newest one injected */
     _Atomic uint32_t type, handler, site;
     _Atomic uint32_t last; /* the code of the last record */

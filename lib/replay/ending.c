@@ -330,7 +330,8 @@ static void judge_complete_run(ended_run *self)
     const evr_ending recorded = self->run->ending;
     const evr_halt halt = self->halt;
     const evr_counts *counts = &self->position.counts;
-    const bool compared = counts->events || counts->calls || counts->checks;
+    const bool compared =
+        counts->events || counts->calls || counts->checks > self->channel->progress.requests;
     const bool steered = counts->frames || counts->inputs || counts->reads;
     const bool exited = halt.kind == EVR_HALT_EXIT;
     const bool exited_as_recorded =
@@ -353,7 +354,7 @@ static void judge_complete_run(ended_run *self)
         SET_VERDICT(self, EVR_FOUND_UNVERIFIABLE, "there is nothing to compare in the recording");
         EVR_SET_TEXT(self->finding->hint,
                      self->run->setup.captured
-                         ? "capture compares what the main thread prints to stdout or draws with "
+                         ? "capture compares what the main thread prints, sends, or draws with "
                            "curses or SDL's 2D calls, and it did none of that; have it print "
                            "its results, or add an EVR_CHECK, and record again"
                          : "publish events or add an EVR_CHECK on the logic thread, and record "

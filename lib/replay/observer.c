@@ -12,6 +12,7 @@
 #include "replay/text.h"
 #include "replay/verdict.h"
 #include "replay/wakes.h"
+#include "stream/captured_names.h"
 
 /* In an event's slot, in place of its recorded id: another thread published it. */
 #define FROM_ANOTHER_THREAD EVR_SLOT_VALUE_MAX
@@ -213,8 +214,12 @@ static void follow_check(evr_replay *replay, evr_record *check)
         return;
     if (replay->outline->run.setup.captured)
         evr_screen_apply(&replay->screen, evr_screen_value(check));
-    if (evr_additions_check_counts(replay, check))
-        EVR_COUNT(replay, checks, 1);
+    if (!evr_additions_check_counts(replay, check))
+        return;
+    EVR_COUNT(replay, checks, 1);
+    if (replay->outline->run.setup.captured &&
+        evr_is_request_name(evr_name_text(check->names.name)))
+        EVR_COUNT(replay, requests, 1);
 }
 
 static void follow_frame(evr_replay *replay, evr_record *frame)

@@ -115,17 +115,36 @@ static void starts_thread(void)
         evr_recorder_mark_threads();
 }
 
-static void executes(const char *path, char *const *arguments)
+/* Nothing of the other program was recorded, so the replay ends here, with a gap. */
+static void end_before_successor(const evr_session_options *options, const char *path)
 {
-    if (process.channel->request.record.capture)
-        evr_capture_before_exec(path, arguments);
+    EVR_OWN_CALLS;
+    evr_gap_list(&options->channel->gaps, EVR_GAP_CHILDREN,
+                 "%s, which the program ran in its place", path);
+    if (!evr_effects_are_held())
+        return;
+    evr_session_claim_exit(true);
+    evr_replayer_halt((evr_halt){.kind = EVR_HALT_PAST_END});
+    evr_session_stop((evr_ending){.kind = EVR_END_EXIT}, NULL);
+    options->left(EVR_LEAVES_AT_ONCE, 0);
+}
+
+static bool executes(const char *path, char *const *arguments)
+{
+    const bool is_captured = process.channel->request.record.capture;
+    if (is_captured && !evr_capture_before_exec(path, arguments))
+        return false;
     const evr_session_options *options = own_session();
-    if (options && evr_session_is_replay(options))
-        options->left(EVR_LEAVES_UNJUDGED, 0);
-    /* A captured replay is served all that it would learn from the other program, and that one
-     * could be told a recorded process id. */
-    else if (evr_effects_are_held() && process.channel->request.record.capture)
+    const bool is_replay = options && evr_session_is_replay(options);
+    if (is_replay && is_captured)
+        end_before_successor(options, path);
+    /* A captured replay is served all that it would learn from the other program. That one could be
+     * told a recorded process id, or be chosen by a forged recording. */
+    if (is_captured && evr_effects_are_held())
         evr_exit_unseen(0);
+    if (is_replay)
+        options->left(EVR_LEAVES_UNJUDGED, 0);
+    return true;
 }
 
 /* Only an exit handler is told the status, and only a destructor can follow the program's own.
@@ -173,8 +192,12 @@ static void add_exit_handler(void)
 void evr_watch_process_end(const evr_session_options *options)
 {
     EVR_OWN_CALLS;
-    static const evr_exit_watcher watcher = {exit_begins, exits_at_once, executes,
-                                             evr_session_mark_daemon, starts_thread};
+    static const evr_exit_watcher watcher = {exit_begins,
+                                             exits_at_once,
+                                             executes,
+                                             evr_capture_after_failed_exec,
+                                             evr_session_mark_daemon,
+                                             starts_thread};
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, add_exit_handler);
     process.channel = options->channel;

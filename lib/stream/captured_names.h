@@ -14,6 +14,9 @@
 #define EVR_WIDE_KEY_READ "curses wide key"
 #define EVR_PICTURE_CHECK "SDL screen"
 #define EVR_SENT_PREFIX "to "
+#define EVR_ADDRESS_CHECK EVR_SENT_PREFIX "address"
+#define EVR_RESOLVER_CHECK EVR_SENT_PREFIX "resolver"
+#define EVR_SIGNAL_CHECK EVR_SENT_PREFIX "process"
 #define EVR_ARRIVAL_PREFIX "from "
 
 /* The error of an arrival that the recording lacks. No real call gives it. */
@@ -26,6 +29,14 @@ static inline bool evr_is_output_name(const char *name)
            strcmp(name, EVR_COLOUR_CHECK) == 0 || strcmp(name, EVR_COMMAND_CHECK) == 0 ||
            strcmp(name, EVR_PICTURE_CHECK) == 0 ||
            strncmp(name, EVR_SENT_PREFIX, strlen(EVR_SENT_PREFIX)) == 0;
+}
+
+/* A check of whom the program turns to. Those alone are no evidence of what it does: it may only be
+ * a launcher, or a server that no client has reached. */
+static inline bool evr_is_request_name(const char *name)
+{
+    return strcmp(name, EVR_COMMAND_CHECK) == 0 || strcmp(name, EVR_ADDRESS_CHECK) == 0 ||
+           strcmp(name, EVR_RESOLVER_CHECK) == 0 || strcmp(name, EVR_SIGNAL_CHECK) == 0;
 }
 
 /* A blob of something that arrived. The program could as well have run without any of its lines. */

@@ -100,6 +100,7 @@ static void print_variables(void)
     static const char *const variables[][2] = {
         {"EVR_RECORD=FILE", "Record the run. If FILE exists, a numbered name beside it is used."},
         {"EVR_LEAN=1", "Keep only inputs, reads, checks and a digest of each frame."},
+        {"EVR_CAPTURE=1", "Also record the outside calls that the program has not marked."},
         {"EVR_MAX_SIZE=SIZE", "Stop recording at this size, such as 500M."},
         {"EVR_RING_SIZE=SIZE", "The size of the buffer between the program and the writer."},
         {"EVR_REPLAY=FILE", "Replay a recording, and exit with the verdict."},

@@ -38,13 +38,29 @@ class Output(Captured):
                 self.assertIn("survived", self.replay(PRINTER, "apple", *ways, "printf").stderr)
                 self.assertRegex(self.replay(PRINTER, "grape", *ways, "printf", status=1).stderr, r"(?s)diverged.*apple")
 
-    def test_what_a_child_or_a_successor_does_is_compared(self):
-        for way, said in {"exec": "true grape", "fork": "true grape", "fork_crash": "child crashed", "fork_kill": "to process"}.items():
+    def test_what_a_child_does_is_compared(self):
+        for way, said in {"fork": "echo ran grape", "fork_crash": "child crashed", "fork_kill": "to process"}.items():
             with self.subTest(way):
-                self.capture(PRINTER, "apple", way, "fork")
-                self.replay(PRINTER, "apple", way, "fork")
-                report = self.replay(PRINTER, "grape", way, "fork", status=1).stderr
-                self.assertIn(said, report)
+                self.capture(PRINTER, "apple", way, "fork", "printf")
+                self.assertNotIn("ran", self.replay(PRINTER, "apple", way, "fork", "printf").stdout)
+                self.assertIn(said, self.replay(PRINTER, "grape", way, "fork", "printf", status=1).stderr)
+
+    def test_a_program_that_takes_its_place_is_not_run_and_is_a_gap(self):
+        self.assertIn("ran apple", self.capture(PRINTER, "apple", "write", "exec").stdout)
+        again = self.replay(PRINTER, "apple", "write", "exec", status=2)
+        self.assertEqual(again.stdout, "apple\n")
+        self.assertIn("--allow children", again.stderr)
+        self.evr("replay", "--allow", "children", "run.evr", "--", PRINTER, "apple", "write", "exec")
+
+    def test_a_launcher_has_nothing_to_compare(self):
+        self.capture(PRINTER, "apple", "fork")
+        self.assertIn("nothing to compare", self.replay(PRINTER, "apple", "fork", status=2).stderr)
+
+    def test_streams_are_named_by_the_programs_line_and_not_as_unrecorded(self):
+        self.capture(PRINTER, "apple", "cin", "getchar", "cout", stdin="xy")
+        report = self.replay(PRINTER, "grape", "cin", "getchar", "cout", status=1).stderr
+        self.assertRegex(report, r"at +\S*unmarked_output.cpp:\d+")
+        self.assertNotIn("not recorded", report)
 
     def test_no_hint_asks_for_a_mark(self):
         self.capture(PRINTER, "apple", "printf")

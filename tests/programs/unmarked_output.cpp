@@ -63,11 +63,13 @@ void print(const std::string &way, std::string line)
 
 void run_child(const std::string &way, const std::string &word)
 {
+    if (way == "exec")
+        execlp("no such program", "it", nullptr);
     const pid_t child = way == "exec" ? 0 : fork();
     if (!child && way == "fork_crash" && word == "grape")
         std::raise(SIGABRT);
     if (!child && way != "fork_crash")
-        execlp("true", "true", word.c_str(), nullptr);
+        execlp("echo", "echo", "ran", word.c_str(), nullptr);
     if (!child)
         _exit(0);
     if (way == "fork_kill")
@@ -91,6 +93,10 @@ int main(int count, char **words)
             (void)!getrandom(&byte, 1, 0);
         else if (way == "sleep")
             usleep(1);
+        else if (way == "getchar")
+            std::getchar();
+        else if (way == "cin")
+            std::cin >> byte;
         else if (way == "flush")
             std::fflush(stdout);
         else if (way == "to_stderr")

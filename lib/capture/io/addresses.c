@@ -42,8 +42,8 @@ evr_address_text evr_address_format(const void *given, socklen_t size)
                  inet_ntop(family, &copy.v4.sin_addr, host, sizeof host), ntohs(copy.v4.sin_port));
     } else if (family == AF_INET6) {
         inet_ntop(family, &copy.v6.sin6_addr, host, sizeof host);
-        snprintf(out.text, sizeof out.text, "[%s%s%.0u]:%u", host,
-                 copy.v6.sin6_scope_id ? "%" : "", copy.v6.sin6_scope_id, ntohs(copy.v6.sin6_port));
+        snprintf(out.text, sizeof out.text, "[%s%s%.0u]:%u", host, copy.v6.sin6_scope_id ? "%" : "",
+                 copy.v6.sin6_scope_id, ntohs(copy.v6.sin6_port));
     } else if (family == AF_UNIX && size <= sizeof copy.local &&
                (size == PATH_AT || is_plain_path(path))) {
         snprintf(out.text, sizeof out.text, "unix:%s", path);
@@ -112,6 +112,6 @@ void evr_address_give(evr_call *call, const char *name, const void *found, sockl
 
 void evr_address_check(const evr_call *call, const void *given, socklen_t size)
 {
-    evr_check_string(EVR_SENT_PREFIX "address", evr_address_format(given, size).text,
+    evr_check_string(EVR_ADDRESS_CHECK, evr_address_format(given, size).text,
                      evr_site_of_caller(call->caller));
 }

@@ -49,7 +49,7 @@ static char *pass_answer(evr_call *call)
 static void check_question(const evr_call *call, const char *name)
 {
     if (call->is_captured && name)
-        evr_check_string(EVR_SENT_PREFIX "resolver", name, evr_site_of_caller(call->caller));
+        evr_check_string(EVR_RESOLVER_CHECK, name, evr_site_of_caller(call->caller));
 }
 
 static void check_numeric_question(const evr_call *call, const void *address, int family)
