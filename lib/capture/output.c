@@ -71,6 +71,13 @@ static size_t buffered_in(const FILE *stream)
     return stream->_mode > 0 ? 0 : (size_t)(stream->_IO_write_ptr - stream->_IO_write_base);
 }
 
+#ifdef __x86_64__
+/* AddressSanitizer maps nearly all that lies below this. */
+#define LOWEST_ADDRESS (UINT64_C(1) << 45)
+#else
+#define LOWEST_ADDRESS (UINT64_C(1) << 32)
+#endif
+
 static bool is_mapped(uintptr_t address)
 {
     EVR_KEEP_ERRNO;
@@ -79,7 +86,7 @@ static bool is_mapped(uintptr_t address)
 }
 
 /* Addresses differ in every run. A number is taken for one only if the process has memory there,
- * above where a 32-bit value could point by chance. */
+ * above where a value could point by chance. */
 static void hide_addresses(char *text, size_t size)
 {
     char *const end = text + size;
@@ -91,7 +98,7 @@ static void hide_addresses(char *text, size_t size)
         if (count >= sizeof number)
             continue;
         const uintptr_t address = strtoull(memcpy(number, digits, count), NULL, 16);
-        if (address > UINT32_MAX && is_mapped(address))
+        if (address >= LOWEST_ADDRESS && is_mapped(address))
             memset(digits, '?', count);
     }
 }

@@ -1,5 +1,8 @@
 """A captured program's standard output is compared, however it is printed and wherever it leads."""
 
+import platform
+import unittest
+
 from capturing import Captured
 from harness import program
 
@@ -61,6 +64,11 @@ class Output(Captured):
         report = self.replay(PRINTER, "grape", "cin", "getchar", "cout", status=1).stderr
         self.assertRegex(report, r"at +\S*unmarked_output.cpp:\d+")
         self.assertNotIn("not recorded", report)
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "addresses may be this low")
+    def test_a_number_is_no_address_just_because_low_memory_is_mapped(self):
+        self.capture(PRINTER, "apple", "hash")
+        self.replay(PRINTER, "grape", "hash", status=1)
 
     def test_no_hint_asks_for_a_mark(self):
         self.capture(PRINTER, "apple", "printf")

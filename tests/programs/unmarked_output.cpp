@@ -8,6 +8,7 @@
 #include <thread>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -49,6 +50,11 @@ void print(const std::string &way, std::string line)
         (void)!vmsplice(1, &parts[0], 2, 0);
     if (way == "path")
         (void)!write(open("/proc/self/fd/1", O_WRONLY), text, line.size());
+    if (way == "hash") {
+        (void)mmap(reinterpret_cast<void *>(0x200000000), 4096, PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        std::printf("0x2000000%x\n", *text);
+    }
     if (way == "prompt")
         (void)!write(1, text, line.size() - 1);
     if (way == "fdopen")
