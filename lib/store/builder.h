@@ -1,4 +1,4 @@
-/* Writing a recording: records go in, and rows come out. The recorder's writer thread, recovery
+/* Writing a recording: records go in, and rows come out. The recorder's writer, recovery
  * and the tools that make recordings all use it.
  *
  * Causes, frames, ids and outcomes follow from the order of the records. One that does not fit the

@@ -131,7 +131,7 @@ class Rebuilding(Case):
         return self.run_command("env", "-i", path, *env, "make", "-j2", "V=1", *arguments, status=status).stdout
 
     def rebuilt(self, *arguments, env=()):
-        return set(re.findall(r" -o build/(\S+)", self.make(*self.GOALS, *arguments, env=env)))
+        return set(re.findall(r" -o build/(?!generated/)(\S+)", self.make(*self.GOALS, *arguments, env=env)))
 
     def edit(self, name, old, new):
         path = self.folder / name
