@@ -186,11 +186,9 @@ evr_status evr_check_payload(evr_bus *bus, const evr_topic *topic, const void *p
                               : 0;
     if (stored <= EVR_PAYLOAD_MAX && copied <= EVR_PAYLOAD_MAX)
         return EVR_OK;
-    if (stored == EVR_WIRE_UNREADABLE)
-        return EVR_REFUSE(bus, EVR_ERROR_ARGUMENT, site,
-                          "cannot %s %s: a list's count is negative, past its array or with a NULL "
-                          "pointer; or a getter threw",
-                          action, topic->layout->name);
+    if (evr_wire_size_fault(stored))
+        return EVR_REFUSE(bus, EVR_ERROR_ARGUMENT, site, "cannot %s %s: %s", action,
+                          topic->layout->name, evr_wire_size_fault(stored));
     return EVR_REFUSE(bus, EVR_ERROR_TOO_LARGE, site,
                       "cannot %s %s: its payload is %zu bytes, and the limit is %u", action,
                       topic->layout->name, stored > copied ? stored : copied, EVR_PAYLOAD_MAX);

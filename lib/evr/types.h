@@ -111,8 +111,7 @@ typedef struct evr_type {
  * namespace or in T's own, perhaps after `template <...>`. A header that several files include is a
  * good place for it. */
 #ifndef __cplusplus
-#define EVR_DESCRIBE(T, ...)                                                                       \
-    EVR_DESCRIBE_LISTED_(EVR_TYPE_PARTS_(T, #T), false, EVR_CHECK_FOR_(__VA_ARGS__), __VA_ARGS__)
+#define EVR_DESCRIBE(T, ...) EVR_DESCRIBE_LISTED_(EVR_TYPE_PARTS_(T, #T), 0, __VA_ARGS__)
 #else
 #define EVR_DESCRIBE(...) EVR_DESCRIBE_ANY_(inline, false, #__VA_ARGS__, __VA_ARGS__)
 /* The same inside the class itself, where private members can be listed. */
@@ -121,8 +120,7 @@ typedef struct evr_type {
 
 /* The same for some members of a struct or union, which may be paths such as key.keysym.sym. */
 #ifndef __cplusplus
-#define EVR_DESCRIBE_PARTIAL(T, ...)                                                               \
-    EVR_DESCRIBE_LISTED_(EVR_TYPE_PARTS_(T, #T), true, EVR_UNCHECKED_, __VA_ARGS__)
+#define EVR_DESCRIBE_PARTIAL(T, ...) EVR_DESCRIBE_LISTED_(EVR_TYPE_PARTS_(T, #T), 1, __VA_ARGS__)
 #else
 #define EVR_DESCRIBE_PARTIAL(...) EVR_DESCRIBE_ANY_(inline, true, #__VA_ARGS__, __VA_ARGS__)
 #define EVR_DESCRIBE_FRIEND_PARTIAL(...) EVR_DESCRIBE_ANY_(friend, true, #__VA_ARGS__, __VA_ARGS__)

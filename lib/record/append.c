@@ -88,14 +88,17 @@ static void write_record(evr_lane *lane, const evr_record *record, evr_type_id t
 }
 
 /* Leaves a failure in the place of a read or check, so that a replay knows that it is missing. */
-static void write_too_large(evr_lane *lane, const evr_record *missing)
+static void write_missing(evr_lane *lane, const evr_record *missing, size_t size)
 {
     const char *name = evr_name_text(missing->names.name);
+    char problem[256] = " is past the limit of 4 MiB, so it is not recorded and cannot be replayed";
+    const char *fault = evr_wire_size_fault(size);
+    if (fault)
+        snprintf(problem, sizeof problem, " is not recorded and cannot be replayed: %s", fault);
     if (!atomic_exchange(&evr_the_recorder.warned_of_size, true))
-        warn_about(name,
-                   " is past the limit of 4 MiB, so it is not recorded and cannot be replayed");
+        warn_about(name, problem);
     const evr_record failure = {.kind = EVR_RECORD_FAILURE,
-                                .failure = EVR_ERROR_TOO_LARGE,
+                                .failure = fault ? EVR_ERROR_ARGUMENT : EVR_ERROR_TOO_LARGE,
                                 .name = missing->name,
                                 .site = missing->site,
                                 .data = evr_text_bytes(name)};
@@ -154,7 +157,7 @@ void evr_append(evr_lane *lane, evr_record *record)
                             ? evr_wire_size(record->type->layout, record->native)
                             : record->data.size;
     if (size > EVR_PAYLOAD_MAX && evr_record_is_mark(record))
-        write_too_large(lane, record);
+        write_missing(lane, record, size);
     else
         write_record(lane, record, type, size);
     if (record->kind == EVR_RECORD_FRAME)

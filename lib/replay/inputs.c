@@ -182,6 +182,14 @@ static bool pass_plan(arrival *input)
                           input->recorded->event_id, input->name, unstored->name);
         return false;
     }
+    /* Those who recorded format 1 were promised zeroes for such members. */
+    if (plan->live->loses_members && !is_awaited(input) && replay->outline->run.setup.format != 1) {
+        evr_replay_refuse(replay,
+                          "input #%" PRIu64 " %s cannot be rebuilt, because its description leaves "
+                          "members out; list them all, or register the type as awaited",
+                          input->recorded->event_id, input->name);
+        return false;
+    }
     if (!plan->changed_count && (plan->can_decode || is_awaited(input)))
         return hand_over(input);
     if (plan->changed_count && !replay->is_rerun)

@@ -25,6 +25,9 @@ static bool check_payload(const evr_layout *layout, const void *payload, evr_err
     if (!payload)
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "the payload of %s is NULL", layout->name);
     const size_t size = evr_wire_size(layout, payload);
+    if (evr_wire_size_fault(size))
+        return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "cannot trace %s: %s", layout->name,
+                        evr_wire_size_fault(size));
     return size <= EVR_PAYLOAD_MAX ||
            EVR_FAIL(error, EVR_ERROR_TOO_LARGE,
                     "the payload of %s is %zu bytes, and the limit is %u", layout->name, size,

@@ -78,8 +78,7 @@ evr_record *evr_logic_stream_next(evr_logic_stream *stream)
             record = evr_trace_next(stream->trace);
             if (!record)
                 return NULL;
-            if (record->thread && record->kind == EVR_RECORD_DELIVER && !record->event->thread)
-                stream->has_given_away = true;
+            stream->has_given_away |= evr_record_is_given_away(record);
             if (record->thread || evr_record_is_annotation(record))
                 continue;
             record = complete(stream, record);

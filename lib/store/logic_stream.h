@@ -24,6 +24,12 @@ typedef struct evr_logic_stream {
     evr_record *held; /* the DELIVER that follows `inherited` */
 } evr_logic_stream;
 
+/* Whether a trace's record is another thread's delivery of an event of the logic thread. */
+static inline bool evr_record_is_given_away(const evr_record *record)
+{
+    return record->thread && record->kind == EVR_RECORD_DELIVER && !record->event->thread;
+}
+
 /* `kinds` has a bit for each kind of record that is wanted. Inputs always are. False on failure,
  * with the cause in evr_recording_error. Close it either way. */
 bool evr_logic_stream_open(evr_logic_stream *stream, evr_recording *recording, uint32_t kinds);

@@ -10,12 +10,6 @@ static bool check_decodable(const evr_plan *plan, evr_bytes recorded, evr_error 
     if (!plan->live->native_size)
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT, "%.200s is not one of the program's types",
                         name);
-    if (plan->live->loses_members)
-        return EVR_FAIL(
-            error, EVR_ERROR_DESCRIPTION,
-            "%.200s cannot be rebuilt, because its description leaves members out; list "
-            "them all, or register the type as awaited",
-            name);
     if (!plan->can_decode) {
         evr_buffer why = {0};
         evr_pair_explain(&why, evr_plan_first_undecodable(plan));

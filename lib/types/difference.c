@@ -131,6 +131,15 @@ static bool is_key(const evr_pair *pair)
            pair->live->tolerance == 0 && !pair->elements;
 }
 
+/* The plan for what has the elements' keys. */
+static const evr_plan *keyed_plan(const containers *both)
+{
+    const evr_plan *plan = both->pair->elements;
+    while (evr_layout_points_to_key(plan->live) && plan->pairs->pairing == EVR_PAIR_COMPARED)
+        plan = plan->pairs->elements;
+    return plan;
+}
+
 static bool has_keys(const evr_plan *plan)
 {
     for (uint32_t i = 0; i < plan->live->leaf_count; i++)
@@ -143,14 +152,23 @@ static bool has_keys(const evr_plan *plan)
 static uint64_t hash_key(const containers *both, evr_payload_side side, uint32_t index)
 {
     const evr_plan *plan = both->pair->elements;
-    const evr_bytes wire = evr_element_at(&both->sides[side], index);
+    evr_bytes wire = evr_element_at(&both->sides[side], index);
+    for (const evr_plan *keyed = keyed_plan(both); plan != keyed; plan = plan->pairs->elements) {
+        const evr_elements held =
+            side == EVR_LIVE ? evr_wire_elements(plan->live, plan->pairs->live, wire)
+                             : evr_wire_elements(plan->recorded, plan->pairs->recorded, wire);
+        if (!held.count)
+            return UINT64_MAX;
+        wire = evr_element_at(&held, 0);
+    }
+    const evr_layout *layout = side == EVR_LIVE ? plan->live : plan->recorded;
     uint64_t hash = 0;
     for (const evr_pair *pair = plan->pairs; pair < plan->pairs + plan->live->leaf_count; pair++) {
         const evr_leaf *leaf = side == EVR_LIVE ? pair->live : pair->recorded;
         if (!is_key(pair))
             continue;
         if (!evr_kind_is_number(leaf->kind)) {
-            const evr_bytes text = evr_wire_text(both->sides[side].layout, leaf, wire);
+            const evr_bytes text = evr_wire_text(layout, leaf, wire);
             hash = evr_hash_bytes(hash, text.size ? text.data : (const uint8_t *)"", text.size);
             continue;
         }
@@ -238,7 +256,7 @@ static bool compare_containers(comparison *self, const containers *both)
 {
     EVR_KEEP_ERRNO;
     const size_t recorded = both->sides[EVR_RECORDED].count;
-    keyed *entries = has_keys(both->pair->elements) && !keys_line_up(both)
+    keyed *entries = has_keys(keyed_plan(both)) && !keys_line_up(both)
                          ? malloc((recorded + both->sides[EVR_LIVE].count) * sizeof *entries)
                          : NULL;
     keyed *const sides[] = {entries, entries ? entries + recorded : NULL};

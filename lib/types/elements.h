@@ -26,6 +26,20 @@ evr_elements evr_wire_elements(const evr_layout *layout, const evr_leaf *contain
 /* A wire form that is valid for the elements' layout. */
 evr_bytes evr_element_at(const evr_elements *elements, uint32_t index);
 
+/* Moves from an element to the struct that has its key, which may be behind a pointer. False if
+ * there is no key, or the pointer is null. */
+static inline bool evr_element_find_key(const evr_layout **layout, evr_bytes *wire)
+{
+    while (evr_layout_points_to_key(*layout)) {
+        const evr_elements held = evr_wire_elements(*layout, (*layout)->leaves, *wire);
+        if (!held.count)
+            return false;
+        *layout = held.layout;
+        *wire = evr_element_at(&held, 0);
+    }
+    return (*layout)->has_key;
+}
+
 /* From a container's valid bytes. */
 evr_elements evr_elements_in(const evr_layout *element, evr_bytes bytes);
 

@@ -6,6 +6,7 @@
 typedef struct writer {
     uint8_t *data;
     size_t capacity, size;
+    bool is_sliced;
 } writer;
 
 /* Some members of a payload or element, whose wire form begins at `start`. */
@@ -14,6 +15,7 @@ typedef struct encoding {
     const evr_layout *layout;
     size_t start;
     uint32_t first, end;
+    const evr_lifetime_ *lifetime; /* of an object that may be the base of another, or NULL */
 } encoding;
 
 typedef struct listing {
@@ -139,10 +141,16 @@ static bool encode_members(void *context, const void *object, size_t count)
     const encoding *self = context;
     const evr_members *members = &evr_layout_private_of(self->layout)->members;
     EVR_ASSERT(count == 1);
+    if (self->lifetime && self->lifetime->is_derived && self->lifetime->is_derived(object)) {
+        self->out->is_sliced = true;
+        return false;
+    }
     for (uint32_t i = self->first; i < self->end; i = members->list.items[i].end) {
         const evr_member *member = &members->list.items[i];
         const evr_holder *holder = evr_holder_of(members, member);
-        encoding inner = {self->out, self->layout, self->start, i + 1, member->end};
+        encoding inner = {self->out, self->layout, self->start, i + 1, member->end, NULL};
+        if (holder && holder->access.shape == EVR_SHAPE_GETTER_)
+            inner.lifetime = &holder->lifetime;
         if (!(holder && evr_shape_is_passage(holder->access.shape)
                   ? evr_holder_each(holder, object, member->offset, encode_members, &inner)
                   : encode_leaf(self, member, holder, object)))
@@ -154,7 +162,7 @@ static bool encode_members(void *context, const void *object, size_t count)
 static bool encode_payload(writer *out, const evr_layout *layout, const void *native)
 {
     const evr_members *members = &evr_layout_private_of(layout)->members;
-    encoding all = {out, layout, out->size, 0, (uint32_t)members->list.count};
+    encoding all = {out, layout, out->size, 0, (uint32_t)members->list.count, &members->lifetime};
     out->size += layout->fixed_size;
     return out->size <= EVR_PAYLOAD_MAX && !members->lacks_code && encode_members(&all, native, 1);
 }
@@ -164,7 +172,9 @@ size_t evr_members_encode(const evr_layout *layout, const void *native, uint8_t 
                           size_t capacity)
 {
     EVR_KEEP_ERRNO;
-    writer out = {wire, capacity, 0};
+    writer out = {wire, capacity, 0, false};
     const bool encoded = encode_payload(&out, layout, native);
+    if (out.is_sliced)
+        return EVR_WIRE_SLICED;
     return encoded || out.size > EVR_PAYLOAD_MAX ? out.size : EVR_WIRE_UNREADABLE;
 }

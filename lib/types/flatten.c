@@ -36,7 +36,7 @@ typedef struct context {
     unsigned flags;
     double tolerance;
     unsigned depth, named_depth;
-    bool takes_keys; /* it is directly in an element of a list */
+    bool takes_keys; /* it is directly in an element of a list, or in what one points to */
 } context;
 
 static bool add_type(flattener *flat, const evr_type *type, context outer);
@@ -252,7 +252,8 @@ static bool add_container(flattener *flat, const evr_field *field, const evr_hol
     const context inside = {.flags = at.flags & EVR_FIELD_INHERITED,
                             .tolerance = at.tolerance,
                             .depth = 1,
-                            .takes_keys = kind == EVR_KIND_LIST};
+                            .takes_keys = kind == EVR_KIND_LIST ||
+                                          (kind == EVR_KIND_OPTIONAL && at.takes_keys)};
     const bool added = add_value(inner, field, inside) && finish(inner);
     flat->out->members.has_views |= element->members.has_views;
     evr_buffer_free(&inner->path);
@@ -303,7 +304,8 @@ static bool has_key(const evr_type *type, unsigned depth)
          i++) {
         const evr_field *field = &type->fields[i];
         const bool is_inline = field->name && !*field->name && field->nested && !field->count &&
-                               (!field->access_ || evr_shape_is_passage(field->access_->shape));
+                               (!field->access_ || evr_shape_is_passage(field->access_->shape) ||
+                                field->access_->shape == EVR_SHAPE_OPTIONAL_);
         if (field->flags & EVR_FIELD_KEY || (is_inline && has_key(field->nested, depth + 1)))
             return true;
     }
@@ -405,18 +407,20 @@ static bool add_type(flattener *flat, const evr_type *type, context outer)
         flat->path.size = path_size;
     }
     evr_layout *whole = flat->outermost;
-    whole->partial |= type->partial;
-    whole->loses_members |= type->partial && type->lifetime_.is_more_than_data;
-    return evr_type_find_unlisted(type, &whole->partial) || EVR_FAIL_MEMORY(flat->error);
+    const bool searched = evr_type_find_unlisted(type, &whole->loses_members);
+    whole->partial |= type->partial || whole->loses_members;
+    return searched || EVR_FAIL_MEMORY(flat->error);
 }
 
 bool evr_flatten(const evr_type *type, evr_flattened *out, evr_error *error)
 {
-    out->described = (evr_layout){.name = type->name,
-                                  .former_names = type->former_names,
-                                  .native_size = (uint32_t)type->size,
-                                  .native_alignment = (uint32_t)type->alignment,
-                                  .has_code = type->lifetime_.construct || type->lifetime_.destroy};
+    out->described =
+        (evr_layout){.name = type->name,
+                     .former_names = type->former_names,
+                     .native_size = (uint32_t)type->size,
+                     .native_alignment = (uint32_t)type->alignment,
+                     .has_code = type->lifetime_.construct || type->lifetime_.destroy ||
+                                 type->lifetime_.is_derived};
     out->members.lifetime = type->lifetime_;
     flattener flat = {.out = out, .outermost = &out->described, .error = error};
     const bool flattened = add_type(&flat, type, (context){0}) && finish(&flat);

@@ -34,6 +34,16 @@ static bool shows_its_gaps(const evr_type *type)
     return type->field_count <= LISTED_MAX && !type->lifetime_.destroy;
 }
 
+static bool has_any_gap(const evr_type *type)
+{
+    for (size_t i = 0; i < type->field_count; i++) {
+        const size_t end = type->fields[i].offset + evr_field_extent(&type->fields[i]);
+        if (end < type->size && !is_in_a_field(type, end))
+            return true;
+    }
+    return !is_in_a_field(type, 0);
+}
+
 static bool has_wide_gap(const evr_type *type)
 {
     for (size_t i = 0; i < type->field_count; i++) {
@@ -131,7 +141,11 @@ static bool may_have_gaps(const evr_type *type)
 
 bool evr_type_find_unlisted(const evr_type *type, bool *found)
 {
-    *found |= shows_its_gaps(type) && has_wide_gap(type);
+    /* Nothing tells a partly described type's padding from its other members. */
+    if (type->partial)
+        *found |= type->field_count > LISTED_MAX || has_any_gap(type);
+    else
+        *found |= shows_its_gaps(type) && has_wide_gap(type);
     if (*found || !type->mark_members_ || !may_have_gaps(type))
         return true;
     uint8_t *marks = aligned_alloc(type->alignment, type->size);

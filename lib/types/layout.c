@@ -23,6 +23,15 @@ typedef struct nesting {
 
 static evr_layout *from_saved(evr_buffer *saved, nesting place, evr_error *error);
 
+/* Of a list, or of a list of pointers. */
+static bool is_in_element(const evr_leaf *leaf)
+{
+    const evr_leaf *container = leaf->container;
+    while (container && container->kind == EVR_KIND_OPTIONAL && !*container->name)
+        container = container->container;
+    return container && container->kind == EVR_KIND_LIST;
+}
+
 /* What is wrong with a leaf, or NULL. */
 static const char *leaf_fault(const evr_layout *layout, const evr_leaf *leaf)
 {
@@ -32,7 +41,7 @@ static const char *leaf_fault(const evr_layout *layout, const evr_leaf *leaf)
         return "is of no known kind";
     if (leaf->flags & ~(unsigned)(EVR_FIELD_INHERITED | EVR_FIELD_KEY | EVR_FIELD_UNORDERED))
         return "has unknown flags";
-    if (leaf->flags & EVR_FIELD_KEY && !(leaf->container && leaf->container->kind == EVR_KIND_LIST))
+    if (leaf->flags & EVR_FIELD_KEY && !is_in_element(leaf))
         return "is a key, which only an element of a list can have";
     if (leaf->flags & EVR_FIELD_UNORDERED && leaf->kind != EVR_KIND_LIST)
         return "is unordered, which only a list can be";

@@ -68,7 +68,7 @@ typedef struct evr_layout {
      * functions to reach or copy it also `has_code`, which belongs to the module that described it.
      */
     bool is_indirect, has_code;
-    bool loses_members; /* it has unlisted ones that cannot be left zero in an input */
+    bool loses_members; /* it has bytes that may be those of unlisted members */
     bool is_plain;      /* both forms are the same bytes */
     uint64_t
         signature; /* a hash of what evr_layout_save writes, but for `partial` and former names */
@@ -106,6 +106,13 @@ static inline bool evr_leaf_is_variable(const evr_leaf *leaf)
 static inline bool evr_layout_is_bare(const evr_layout *layout)
 {
     return layout->leaf_count == 1 && !*layout->leaves->name;
+}
+
+/* Whether it is an element that is a smart pointer or an optional, to a struct that has a key. */
+static inline bool evr_layout_points_to_key(const evr_layout *layout)
+{
+    return evr_layout_is_bare(layout) && layout->leaves->kind == EVR_KIND_OPTIONAL &&
+           (layout->leaves->element->has_key || evr_layout_points_to_key(layout->leaves->element));
 }
 
 /* What stands between a path and the name of a leaf inside what the path names. */

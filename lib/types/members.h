@@ -16,6 +16,8 @@ enum {
 
 /* The size of a payload that cannot be read: a list's count is impossible, or a getter throws. */
 #define EVR_WIRE_UNREADABLE ((size_t)UINT32_MAX)
+/* That of one that is, or whose getter gives, only the base of an object with more members. */
+#define EVR_WIRE_SLICED (EVR_WIRE_UNREADABLE - 1)
 
 typedef struct evr_bit_place {
     uint32_t offset; /* of its first byte */

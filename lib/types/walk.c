@@ -37,16 +37,15 @@ bool evr_walk(const evr_layout *layout, evr_bytes wire, evr_value_visitor visit,
     return walk(&trail, layout, wire, visit, context);
 }
 
-static void print_key(evr_buffer *out, const evr_step *step)
+static void print_key(evr_buffer *out, const evr_layout *layout, evr_bytes element)
 {
-    const evr_layout *layout = step->container->element;
     const char *before = "[";
     for (const evr_leaf *leaf = layout->leaves; leaf < layout->leaves + layout->leaf_count;
          leaf++) {
         if (!(leaf->flags & EVR_FIELD_KEY) || !leaf->wire_size)
             continue;
         evr_buffer_printf(out, "%s%s=", before, leaf->name);
-        evr_print_leaf(out, layout, leaf, step->element, KEY_SHOWN);
+        evr_print_leaf(out, layout, leaf, element, KEY_SHOWN);
         before = ",";
     }
     evr_buffer_add_text(out, "]");
@@ -64,9 +63,13 @@ void evr_print_path_as(evr_buffer *out, const evr_trail *trail, const evr_leaf *
     for (uint32_t i = 0; i < trail->depth; i++) {
         const evr_step *step = &trail->steps[i];
         print_name(out, step->container);
-        if (step->container->element->has_key && !(by_index >> i & 1))
-            print_key(out, step);
-        else if (step->container->kind == EVR_KIND_LIST)
+        if (step->container->kind != EVR_KIND_LIST)
+            continue;
+        const evr_layout *layout = step->container->element;
+        evr_bytes element = step->element;
+        if (!(by_index >> i & 1) && evr_element_find_key(&layout, &element))
+            print_key(out, layout, element);
+        else
             evr_buffer_printf(out, "[%" PRIu32 "]", step->index);
     }
     if (leaf)

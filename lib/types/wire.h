@@ -22,6 +22,18 @@ static inline size_t evr_wire_size(const evr_layout *layout, const void *native)
                                                        : layout->fixed_size;
 }
 
+/* Why a payload of that size cannot be read, or NULL. */
+static inline const char *evr_wire_size_fault(size_t size)
+{
+    if (size == EVR_WIRE_SLICED)
+        return "the object, or one that a getter gives, is of a derived class whose members would "
+               "be lost; name its own class";
+    if (size == EVR_WIRE_UNREADABLE)
+        return "a list's count is negative, past its array or with a NULL pointer; or a getter "
+               "threw";
+    return NULL;
+}
+
 /* Writes exactly `size` bytes, which evr_wire_size gave. */
 static inline void evr_wire_encode(const evr_layout *layout, const void *native, uint8_t *wire,
                                    size_t size)

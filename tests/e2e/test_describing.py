@@ -110,6 +110,11 @@ CXX_MISTAKES = [
     ("struct B { virtual ~B(); int a; }; EVR_DESCRIBE(B, a); struct E : B { short key; bool repeat; };"
      "EVR_DESCRIBE(E, EVR_BASE(B), key);", "E: list every member"),
     ("struct B { int a; }; struct E : B { int b; }; EVR_DESCRIBE(E, EVR_BASE(B), b);", "must be a base class, and be described"),
+    ("struct E { const long &r; }; EVR_DESCRIBE(E, r);", "E.r is a reference"),
+    ("#include <utility>\nstruct P : std::pair<int, char> { char more; }; struct E { P p; }; EVR_DESCRIBE(E, p);",
+     "adds members to a standard one"),
+    ("struct P { using element_type = int; using deleter_type = void (*)(int *); void reset(int *); int &operator*(); };"
+     "struct E { P p; }; EVR_DESCRIBE(E, p);", "or have its own deleter"),
 ]
 
 # A struct's members, those that are listed, and whether that leaves any bytes out.
@@ -202,6 +207,16 @@ class Describing(Case):
         self.evr("record", "--lean", "-o", "lean.evr", "--", program("unions"), "unmarked")
         self.assertEqual(self.sql("SELECT partial FROM types", "lean.evr"), [["0"]])
         self.evr("replay", "lean.evr", "--", program("unions"))
+
+    def test_an_input_with_unlisted_bytes_is_refused_except_in_format_1(self):
+        for word, status in (("anonymous", 2), ("partly", 2), ("covered", 0)):
+            command = program("unions"), word
+            warned = self.evr("record", "-fo", "run.evr", "--", *command).stderr
+            shown = self.evr("replay", "run.evr", "--", *command, status=status).stderr
+            self.assertEqual(["leaves members out" in text for text in (warned, shown)], [status == 2] * 2, word)
+            text = self.evr("export", "run.evr", "--format", "jsonl").stdout
+            (self.folder / "old.jsonl").write_text(text.replace('"evr":2', '"evr":1'))
+            self.evr("replay", "old.jsonl", "--", *command)
 
     def test_reads_and_checks_raise_no_warning(self):
         for compiler in C + CXX:

@@ -215,6 +215,18 @@ class InCxx(Kinds):
         self.assertIn('names=[{text="first" number=1},null] shared={what=4}', self.evr("dump", "run.evr").stdout)
         self.assertIn("shared.what", self.replay(CLASSES, "owned", "other", status=1).stderr)
 
+    def test_entities_behind_smart_pointers_are_matched_by_key(self):
+        self.record(CLASSES, "army")
+        for change, field in (("insert", "units[id=5]"), ("aim", "units[id=17].aim")):
+            self.assertIn(f"differs in {field}\n", self.replay(CLASSES, "army", change, status=1).stderr)
+        self.replay(CLASSES, "army", "aim", name=self.export(), flags=["--ignore", "Army.units[id=17].aim"])
+        self.assertEqual(self.matches("units[id=3].name.number=0"), ["Army"])
+
+    def test_an_object_is_never_taken_for_its_base(self):
+        self.assertRegex(self.record(CLASSES, "base").stdout, "cannot publish Event: .* derived class")
+        self.assertRegex(self.evr("dump", "run.evr").stdout, "cannot trace Event: .* derived class")
+        self.replay(CLASSES, "base", status=2)
+
     def test_templates_and_empty_structs_have_their_names(self):
         self.record(CLASSES, "small")
         self.assertEqual(self.sql("SELECT type FROM events"), [["Added<int>"], ["Quit"]])

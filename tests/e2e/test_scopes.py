@@ -87,7 +87,6 @@ class Threads(ScopesCase):
     def test_handlers_on_another_thread_keep_a_replay_from_passing(self):
         for name in self.in_every_form(OWN, "threads", "deliver-there"):
             self.assertIn("thread", self.replay(name, OWN, "threads", "deliver-there", status=2))
-        for name in ("run.evr", "lean.evr"):
             self.evr("diff", name, name, status=2)
 
     def test_handing_over_the_logic_ends_zones_and_is_refused_in_an_event(self):

@@ -170,12 +170,14 @@ struct Cargo {
         orders;
     std::pair<std::chrono::milliseconds, foreign::Colour> fade;
     std::vector<bool> switches;
+    std::tuple<int, Name, std::tuple<std::string_view, Quit>> entry{0, {"", 0}, {}};
     auto tied() const
     {
-        return std::tie(text, units, pair_of_texts, prices, flags, ids, orders, fade, switches);
+        return std::tie(text, units, pair_of_texts, prices, flags, ids, orders, fade, switches,
+                        entry);
     }
 };
-EVR_DESCRIBE(Cargo, text, units, pair_of_texts, prices, flags, ids, orders, fade, switches);
+EVR_DESCRIBE(Cargo, text, units, pair_of_texts, prices, flags, ids, orders, fade, switches, entry);
 
 class Shipment final : public Event
 {
@@ -203,6 +205,11 @@ struct Owned {
     std::shared_ptr<const Added<int>> shared;
 };
 EVR_DESCRIBE(Owned, names, shared);
+
+struct Army {
+    std::vector<std::shared_ptr<Unit>> units;
+};
+EVR_DESCRIBE(Army, units);
 
 struct Partly {
     int unit;
@@ -330,6 +337,9 @@ Cargo any_cargo(dice roll, std::deque<std::string> &texts)
         cargo.orders.push_back(any_order(roll[16][i]));
     for (size_t i = 0, count = roll[17].count(); i < count; i++)
         cargo.switches.push_back(roll[18][i].number() % 2);
+    cargo.entry = {static_cast<int>(roll[19].number()),
+                   any_name(roll[20]),
+                   {texts.emplace_back(any_text(roll[21])), {}}};
     return cargo;
 }
 
@@ -406,6 +416,27 @@ void send_owned(evr_bus *bus, int other)
     EVR_CHECK_STRUCT("owned", Owned, owned);
 }
 
+void send_army(evr_bus *bus, const std::string &change)
+{
+    Army army;
+    for (const int id : {5, 0, 3, 17})
+        if (id != 5 || change == "insert")
+            army.units.push_back(id ? std::make_shared<Unit>(Unit{id, {"", 0}, {}, {}, {}})
+                                    : nullptr);
+    if (change == "aim")
+        army.units.back()->aim = 1;
+    evr_register(bus, Army);
+    evr_publish(bus, Army, army);
+}
+
+void send_as_base(evr_bus *bus, const Event &event)
+{
+    evr_register(bus, Event);
+    if (evr_publish(bus, Event, event) != EVR_OK)
+        std::puts(evr_bus_error(bus)->message);
+    EVR_TRACE_EVENT("own", Event, &event);
+}
+
 const long at_start = EVR_VALUE("at start", evr_is_replaying() ? 0 : 7);
 
 void read_values()
@@ -432,6 +463,10 @@ int main(int argc, char **argv)
     EVR_CHECK("task", task);
     if (task == "owned") {
         send_owned(bus, argc);
+    } else if (task == "army") {
+        send_army(bus, argc > 2 ? argv[2] : "");
+    } else if (task == "base") {
+        send_as_base(bus, Shipment(1, Cargo()));
     } else if (task == "reads") {
         read_values();
     } else if (task == "view") {

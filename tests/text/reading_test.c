@@ -126,7 +126,7 @@ static void a_mistake_gets_its_file_line_and_cause(void **state)
         {HEADER "{\"publish\":\"Key\"}", "t.jsonl:2: no \"type\" line above declares Key"},
         {HEADER KEY "{\"input\":\"Key\"}", "t.jsonl:3: \"input\" belongs inside a swap"},
         {HEADER "{\"swap\":\"ui\"}\n{\"deliver\":\"Key\",\"depth\":1}",
-         "no such Key event is wait"},
+         "no event \"Key\" is wait"},
         {HEADER "{\"frame\":1,\"depth\":1}", "no swap or delivery is open there"},
         {HEADER "{\"end\":\"crash\"}", "end must be one of: \"unknown\", \"exit\""},
     };

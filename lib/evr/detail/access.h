@@ -60,8 +60,8 @@ typedef struct evr_lifetime_ {
     bool (*construct)(void *room, evr_maker_ *getters); /* is given its getters' values */
     bool (*copy)(void *room, const void *object);       /* NULL beside `destroy`: not copyable */
     void (*destroy)(void *object);
+    bool (*is_derived)(const void *object); /* whether it is only the base of a larger object */
     bool cannot_construct;
-    bool is_more_than_data; /* zero may not be a sensible value for a member that is not listed */
 } evr_lifetime_;
 
 #endif

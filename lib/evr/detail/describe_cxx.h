@@ -56,7 +56,10 @@ evr_function handler(void (*function)(const T *, void *))
     static_assert(::evr_detail::fits<EVR_FORM_OF_(form, Named), decltype(__VA_ARGS__)>(),          \
                   name EVR_NEEDS_##form);
 #define EVR_STUDY_DIRECT_(name, member, form, Named, _)                                            \
-    EVR_STUDY_VALUE_(name, form, Named, evr_.object->member)
+    EVR_STUDY_PLACE_(name, member) EVR_STUDY_VALUE_(name, form, Named, evr_.object->member)
+#define EVR_STUDY_PLACE_(name, member)                                                             \
+    static_assert(evr_detail::is_in_place<decltype(evr_.object->member)>(#member),                 \
+                  name "is a reference; list it with EVR_GETTER");
 #define EVR_STUDY_BITS_ EVR_STUDY_DIRECT_
 #define EVR_STUDY_TWICE_(name, ...) static_assert(!sizeof evr_, name EVR_NEEDS_ONE_SHAPE_);
 #define EVR_STUDY_LIST_(name, member, form, Named, count)                                          \
@@ -115,6 +118,7 @@ evr_function handler(void (*function)(const T *, void *))
 #define EVR_STUDY_PROBE_(...) ~, EVR_STUDY_GROUP_
 #define EVR_STUDY_GROUP_(T, field) EVR_APPLY_(EVR_STUDY_FIELD_, T, ~, EVR_SPREAD_ field)
 #define EVR_STUDY_NAME_(T, member)                                                                 \
+    EVR_STUDY_PLACE_(T "." #member " ", member)                                                    \
     static_assert(evr_detail::is_plain<decltype(evr_.object->member)>,                             \
                   T "." #member EVR_NEEDS_NAME_);
 #define EVR_ENTRY_(_, n, field) EVR_SECOND_(EVR_ENTRY_PROBE_ field, EVR_ENTRY_NAME_, ~)(field)

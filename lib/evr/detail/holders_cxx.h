@@ -227,6 +227,23 @@ constexpr evr_access_ case_access()
     return result;
 }
 
+template <size_t>
+void get();
+
+/* A tuple's element is reached as a base is, since its offset is not known. */
+template <class T, size_t I>
+constexpr evr_access_ tuple_access()
+{
+    evr_access_ result =
+        access(EVR_SHAPE_BASE_, [](const void *tuple, evr_visitor_ visit, void *context) {
+            return evr_detail::visit_one(get<I>(as<T>(tuple)), visit, context);
+        });
+    result.build = [](void *tuple, size_t, evr_maker_ *maker) {
+        return maker->overwrite(maker, evr_detail::writable(get<I>(as<T>(tuple))));
+    };
+    return result;
+}
+
 template <class T, class Base>
 constexpr evr_access_ base_access()
 {
@@ -326,12 +343,17 @@ constexpr auto blank_members_for()
         return false;
 }
 
+template <class... Parts>
+constexpr bool can_all_be_blank(types<Parts...>)
+{
+    return (can_be_blank<Parts>() && ...);
+}
+
 template <class T>
 constexpr bool can_be_blank()
 {
-    if constexpr (is<T>(family::pair))
-        return can_be_blank<bare<typename T::first_type>>() &&
-               can_be_blank<bare<typename T::second_type>>();
+    if constexpr (is<T>(family::pair) || is<T>(family::tuple))
+        return can_all_be_blank(parts_of<T>());
     else if constexpr (std::is_default_constructible_v<T>)
         return true;
     else if constexpr (std::is_aggregate_v<T> && std::is_class_v<T>)
@@ -348,11 +370,17 @@ T blank_from(types<Arguments...>)
     return T(Arguments{}...);
 }
 
+template <class T, class... Parts>
+T from_blanks(types<Parts...>)
+{
+    return T(blank<Parts>()...);
+}
+
 template <class T>
 T blank()
 {
-    if constexpr (is<T>(family::pair))
-        return T(blank<bare<typename T::first_type>>(), blank<bare<typename T::second_type>>());
+    if constexpr (is<T>(family::pair) || is<T>(family::tuple))
+        return from_blanks<T>(parts_of<T>());
     else if constexpr (std::is_aggregate_v<T> && !std::is_default_constructible_v<T>)
         return from_members<T>(blank_members_for<T>());
     else
@@ -390,11 +418,22 @@ template <class T>
 constexpr bool is_bytes =
     std::is_trivially_copy_constructible_v<T> &&std::is_trivially_destructible_v<T>;
 
+template <class T>
+bool is_derived([[maybe_unused]] const void *object)
+{
+#ifdef __cpp_rtti
+    return typeid(*static_cast<const T *>(object)) != typeid(T);
+#else
+    return std::is_abstract_v<T>;
+#endif
+}
+
 template <class T, class... Getters>
 constexpr evr_lifetime_ lifetime_of(types<Getters...>)
 {
     evr_lifetime_ result{};
-    result.is_more_than_data = !std::is_trivial_v<T>;
+    if constexpr (may_be_sliced<T>)
+        result.is_derived = is_derived<T>;
     if constexpr (sizeof...(Getters) > 0) {
         if constexpr (is<T>(family::adapted) ? has<loaded, T>
                                              : std::is_constructible_v<T, Getters...>)

@@ -120,6 +120,13 @@ constexpr auto direct(words said, size_t offset, size_t alignment)
 template <class Member>
 constexpr bool is_plain = is_known<bare<Member>>;
 
+/* A reference's place holds an address. A path that ends in a subscript only looks like one. */
+template <class Member>
+constexpr bool is_in_place(const char *member)
+{
+    return !std::is_reference_v<Member> || member[length_of(member) - 1] == ']';
+}
+
 template <class Member>
 constexpr auto plain(const char *name, size_t offset, size_t alignment)
 {
@@ -177,27 +184,6 @@ constexpr auto getter(words said, evr_each_ each)
 {
     return entry<Form, Named, Value, EVR_SHAPE_GETTER_>{said, 0, 0, 0,
                                                         access(EVR_SHAPE_GETTER_, each)};
-}
-
-/* Where a class's own data ends. A derived class may put members in the padding after it. */
-template <class T>
-struct followed : T {
-    char next;
-};
-template <class T>
-struct followed_closely {
-    [[no_unique_address]] T first;
-    char next;
-};
-
-template <class T>
-constexpr size_t data_size()
-{
-    using probe = std::conditional_t<std::is_final_v<T> || std::is_union_v<T>, followed_closely<T>,
-                                     followed<T>>;
-    _Pragma("GCC diagnostic push")
-        _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"") return offsetof(probe, next);
-    _Pragma("GCC diagnostic pop")
 }
 
 template <class T, class Base, class = void>

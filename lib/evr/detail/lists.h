@@ -54,18 +54,12 @@
     EVR_DESCRIBE_EMPTY_(T, name, former)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Calls macro(T, number, the field's parts...) for each listed field. */
-#define EVR_EACH_FIELD_(macro, T, ...) EVR_EACH_(EVR_ONE_FIELD_, (macro, T), __VA_ARGS__)
-#define EVR_ONE_FIELD_(context, number, field)                                                     \
-    EVR_CALL_FIELD_(EVR_SPREAD_ context, number, EVR_PARTS_(field))
-#define EVR_CALL_FIELD_(...) EVR_CALL_FIELD_NOW_(__VA_ARGS__)
-#define EVR_CALL_FIELD_NOW_(macro, ...) macro(__VA_ARGS__)
-
 #ifdef __cplusplus
 #define EVR_NEEDS_NAME_ " " EVR_NEEDS_PLAIN_
 #define EVR_NEEDS_PLAIN_                                                                           \
     "is of a type that evr cannot infer: describe each struct in it first, or give it an "         \
-    "evr::adapter; a smart pointer must not be to a base class with virtual functions"
+    "evr::adapter. So must a class that adds members to a standard one. A smart pointer must "     \
+    "not be to a base class with virtual functions, or have its own deleter"
 #else
 #define EVR_NEEDS_PLAIN_                                                                           \
     "is of a type that evr cannot infer: a struct needs EVR_STRUCT, and the rest must be "         \

@@ -236,13 +236,16 @@ constexpr const char *word_for()
 template <size_t I>
 constexpr char digits_of[4] = {'0' + I / 100 % 10, '0' + I / 10 % 10, '0' + I % 10, 0};
 
+template <size_t I>
+constexpr const char *position_name = digits_of<I> + (I < 100) + (I < 10);
+
 /* Where that gives none, or gives two the same, it is named for its position. */
 template <size_t I, class E, class... All>
 constexpr const char *case_name()
 {
     const char *word = word_for<E>();
     const bool is_unique = *word && (same_text(word, word_for<All>()) + ...) == 1;
-    return is_unique ? word : digits_of<I> + (I < 100) + (I < 10);
+    return is_unique ? word : position_name<I>;
 }
 
 template <class T, size_t I, class E>
@@ -304,6 +307,15 @@ constexpr auto pair_fields(words first, words second)
     _Pragma("GCC diagnostic pop")
 }
 
+template <class T, size_t I>
+constexpr evr_access_ tuple_access_of = tuple_access<T, I>();
+
+template <class T, size_t... I, class... All>
+constexpr auto tuple_fields(indices<I...>, types<All...>)
+{
+    return fields(member_field<All>(named(position_name<I>), 0, &tuple_access_of<T, I>)...);
+}
+
 template <class T>
 constexpr auto make_fields(T *)
 {
@@ -319,6 +331,8 @@ constexpr auto make_fields(T *)
         return fields(member_field<unsigned char>(named(""), 0, &access_of<T>));
     } else if constexpr (kind == family::pair) {
         return pair_fields<T>(named("first"), named("second"));
+    } else if constexpr (kind == family::tuple) {
+        return tuple_fields<T>(indices_of(parts_of<T>()), parts_of<T>());
     } else if constexpr (kind == family::variant) {
         return case_fields<T>(indices_of(parts_of<T>()), parts_of<T>());
     } else if constexpr (kind == family::empty || kind == family::unknown) {

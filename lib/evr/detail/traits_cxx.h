@@ -8,6 +8,7 @@
 
 #include <new>
 #include <type_traits>
+#include <typeinfo>
 
 /* Descriptions are overloads on this tag, so lookup finds them both here and in T's namespace. */
 template <class T>
@@ -161,6 +162,108 @@ struct array_of<
     static constexpr bool is_array = true;
 };
 
+constexpr bool starts_with(const char *text, const char *start)
+{
+    return !*start || (*text == *start && starts_with(text + 1, start + 1));
+}
+
+constexpr bool same_text(const char *a, const char *b)
+{
+    return starts_with(a, b) && starts_with(b, a);
+}
+
+constexpr const char *find_any(const char *text, const char *wanted)
+{
+    for (; *text; text++)
+        for (const char *each = wanted; *each; each++)
+            if (*text == *each)
+                return text;
+    return text;
+}
+
+constexpr size_t length_of(const char *text)
+{
+    return static_cast<size_t>(find_any(text, "") - text);
+}
+
+template <class T>
+constexpr const char *cxx_name()
+{
+    return __PRETTY_FUNCTION__;
+}
+
+template <class T>
+constexpr bool is_named(const char *start)
+{
+    return starts_with(find_any(cxx_name<T>(), "=") + 2, start);
+}
+
+/* Where a class's own data ends. A derived class may put members in the padding after it. */
+template <class T>
+struct followed : T {
+    char next;
+};
+template <class T>
+struct followed_closely {
+    [[no_unique_address]] T first;
+    char next;
+};
+
+template <class T>
+constexpr size_t data_size()
+{
+    using probe = std::conditional_t<std::is_final_v<T> || std::is_union_v<T>, followed_closely<T>,
+                                     followed<T>>;
+    _Pragma("GCC diagnostic push")
+        _Pragma("GCC diagnostic ignored \"-Winvalid-offsetof\"") return offsetof(probe, next);
+    _Pragma("GCC diagnostic pop")
+}
+
+template <class Member, class Class>
+Class *declarer_of(Member Class::*);
+template <class T>
+using with_size = decltype(evr_detail::declarer_of(&T::size));
+template <class T>
+using with_first = decltype(evr_detail::declarer_of(&T::first));
+template <class T>
+using with_has_value = decltype(evr_detail::declarer_of(&T::has_value));
+template <class T>
+using with_index = decltype(evr_detail::declarer_of(&T::index));
+template <class T>
+using with_get = decltype(evr_detail::declarer_of(&T::get));
+
+template <template <class> class Declarer, class T>
+constexpr bool extends()
+{
+    if constexpr (has<Declarer, T>) {
+        using Base = std::remove_pointer_t<Declarer<T>>;
+        if constexpr (!std::is_same_v<Base, T> && is_named<Base>("std::") && !is_named<T>("std::"))
+            return data_size<T>() > data_size<Base>();
+    }
+    return false;
+}
+
+/* A class that derives from a standard one has its shape, and its own members would go unseen. */
+template <class T>
+constexpr bool extends_standard_class()
+{
+    return extends<with_size, T>() || extends<with_first, T>() || extends<with_has_value, T>() ||
+           extends<with_index, T>() || extends<with_get, T>();
+}
+
+template <class T>
+using deleter_of = typename T::deleter_type;
+
+/* evr makes a smart pointer's object with `new`. */
+template <class T>
+constexpr bool has_own_deleter()
+{
+    if constexpr (has<deleter_of, T>)
+        return !is_named<deleter_of<T>>("std::default_delete<");
+    else
+        return false;
+}
+
 enum class family {
     unknown,
     adapted,
@@ -170,6 +273,7 @@ enum class family {
     time,
     text,
     pair,
+    tuple,
     optional,
     variant,
     pointer,
@@ -185,7 +289,9 @@ constexpr bool may_be_sliced = std::is_polymorphic_v<Pointee> && !std::is_final_
 template <class T>
 constexpr family family_of()
 {
-    if constexpr (array_of<T>::is_array)
+    if constexpr (std::is_reference_v<T>)
+        return family::unknown;
+    else if constexpr (array_of<T>::is_array)
         return family::array;
     else if constexpr (has<saved, T>)
         return family::adapted;
@@ -193,6 +299,10 @@ constexpr family family_of()
         return family::basic;
     else if constexpr (has<description, T>)
         return family::described;
+    else if constexpr (extends_standard_class<T>() || has_own_deleter<T>())
+        return family::unknown;
+    else if constexpr (is_named<T>("std::tuple<"))
+        return family::tuple;
     else if constexpr (has<tick_count, T> || has<epoch_time, T>)
         return family::time;
     else if constexpr (has<text_data, T>)
@@ -233,8 +343,9 @@ constexpr auto parts_of()
     else if constexpr (kind == family::array)
         return types<typename array_of<T>::element>{};
     else if constexpr (kind == family::pair)
-        return types<bare<typename T::first_type>, bare<typename T::second_type>>{};
-    else if constexpr (kind == family::variant)
+        return types<std::remove_cv_t<typename T::first_type>,
+                     std::remove_cv_t<typename T::second_type>>{};
+    else if constexpr (kind == family::variant || kind == family::tuple)
         return decltype(alternatives_of(static_cast<T *>(nullptr))){};
     else if constexpr (kind == family::pointer || kind == family::span)
         return types<bare<typename T::element_type>>{};
@@ -253,36 +364,6 @@ constexpr bool are_known(types<Parts...>)
 /* Whether evr can describe it. A description answers for its own members. */
 template <class T>
 constexpr bool is_known = are_known(types<T>{});
-
-constexpr bool starts_with(const char *text, const char *start)
-{
-    return !*start || (*text == *start && starts_with(text + 1, start + 1));
-}
-
-constexpr bool same_text(const char *a, const char *b)
-{
-    return starts_with(a, b) && starts_with(b, a);
-}
-
-constexpr const char *find_any(const char *text, const char *wanted)
-{
-    for (; *text; text++)
-        for (const char *each = wanted; *each; each++)
-            if (*text == *each)
-                return text;
-    return text;
-}
-
-constexpr size_t length_of(const char *text)
-{
-    return static_cast<size_t>(find_any(text, "") - text);
-}
-
-template <class T>
-constexpr const char *cxx_name()
-{
-    return __PRETTY_FUNCTION__;
-}
 
 template <size_t N>
 struct name_text {

@@ -8,6 +8,7 @@
 
 #include "base/assertion.h"
 #include "base/hash.h"
+#include "store/logic_stream.h"
 #include "store/subjects.h"
 #include "store/trace.h"
 #include "tools/formats/text/pending.h"
@@ -39,6 +40,7 @@ typedef struct exporter {
     evr_json json; /* adds to the pending text */
     uint32_t depth;
     uint32_t line_depth; /* a delivery's line stays open while handlers can be added to it */
+    bool has_given_away; /* another thread has delivered one of the logic thread's events */
     bool has_bus;
     evr_name_id first_bus;
     uint32_t segment;    /* swaps so far in this frame */
@@ -408,7 +410,7 @@ static bool write_end(exporter *x, const evr_run *run)
     evr_stored_frame last;
     if (evr_recording_frame(x->recording, run->frames, &last))
         write_digests(x, &last);
-    text_write_ending(open_line(x, x->depth), x->recording);
+    text_write_ending(open_line(x, x->depth), x->recording, x->has_given_away);
     return !evr_recording_error(x->recording) && flush(x);
 }
 
@@ -418,6 +420,7 @@ static bool write_trace(exporter *x, evr_trace *trace)
     text_write_header(open_line(x, 0), run);
     evr_json_uint(open_line(x, 0), "frame", 0);
     for (const evr_record *record; (record = evr_trace_next(trace));) {
+        x->has_given_away |= evr_record_is_given_away(record);
         if (record->thread)
             continue;
         const size_t pending =

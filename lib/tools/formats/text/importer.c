@@ -238,7 +238,7 @@ static bool find_waiting(text_importer *im, const char *verb, evr_record *event)
         !text_read_name(line, text_take(line->json, verb), &type))
         return false;
     event->event_id = text_waiting_find(&im->waiting, event->bus, type, skip);
-    return event->event_id || TEXT_FAIL(line, "no such %s event is waiting on this bus", type);
+    return event->event_id || TEXT_FAIL(line, "no event \"%s\" is waiting on this bus", type);
 }
 
 bool import_stop_waiting(text_importer *im, const char *verb, evr_record *event)

@@ -16,7 +16,7 @@ typedef struct text_header {
 
 /* These add to a line that is open. */
 void text_write_header(evr_json *json, const evr_run *run);
-void text_write_ending(evr_json *json, evr_recording *recording);
+void text_write_ending(evr_json *json, evr_recording *recording, bool has_given_away);
 
 /* These take all of the line's members. */
 bool text_read_header(text_line *line, text_header *header);
