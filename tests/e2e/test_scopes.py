@@ -91,7 +91,7 @@ class Threads(ScopesCase):
 
     def test_handing_over_the_logic_ends_zones_and_is_refused_in_an_event(self):
         self.record(OWN, "hand-over")
-        self.assertEqual(self.sql("SELECT name, thread, duration_ns IS NOT NULL FROM zones"),
+        self.assertEqual(self.sql("SELECT name, thread > 0, duration_ns IS NOT NULL FROM zones"),
                          [["giving", "0", "1"], ["taking", "1", "1"], ["holding", "0", "1"]])
         self.assertEqual(self.sql("SELECT value FROM checks"), [["1"]])
         self.replay("run.evr", OWN, "hand-over")

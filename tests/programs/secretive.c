@@ -63,7 +63,7 @@ static void *work(void *unused)
 {
     evr_bus *bus = evr_bus_create("main");
     evr_register_with(bus, Login, .awaited = true);
-    evr_register(bus, Foreign);
+    evr_register_with(bus, Foreign, .awaited = true);
     evr_register(bus, Small);
     Login login;
     Foreign foreign;
