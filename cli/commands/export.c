@@ -179,7 +179,7 @@ const evr_command evr_export_command = {
         "  jsonl     the text form, which replays and imports\n"
         "  ndjson    one event a line, with its timings, fields and calls\n"
         "  csv       one event a row, with its timings and a column for each field\n"
-        "  perfetto  Chrome trace JSON: calls, zones, logs, frames, queue depths and arrows\n"
+        "  perfetto  Chrome trace JSON: calls, zones, logs, frames, queues and arrows\n"
         "  dot       a Graphviz graph of types and handlers, with counts",
     .exits = {[EVR_EXIT_OK] = "it was written",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the output cannot be written"},

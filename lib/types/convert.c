@@ -205,6 +205,7 @@ static bool gather_numbers(conversion *self, const evr_leaf *given, const evr_le
     const evr_leaf *number = container->element->leaves;
     evr_leaf one = *given;
     one.count = 0;
+    one.wire_size = (uint32_t)evr_kind_size(given->kind);
     const evr_pair pair = {.recorded = &one, .live = number};
     evr_buffer element = {0};
     bool gathered = evr_kind_is_number(number->kind);

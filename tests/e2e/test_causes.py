@@ -19,11 +19,11 @@ class Builds(PuppetCase):
         script = "pid add check"
         self.given(script)
         knowing = ("full", "lean", "loose", "variable", "call")
-        self.expect(1, script, "build the recorded one hint .*unchanged, so .*outside", modes=knowing)
-        self.expect(1, "check", "build the recorded one, with other arguments hint unless the other arguments", modes=knowing)
-        self.expect(1, script, "build not the recorded one hint the program has been changed: .*evr accept",
+        self.expect(1, script, "build the recorded one (outside .*)?hint .*unchanged, so .*outside", modes=knowing)
+        self.expect(1, "check", "build the recorded one, with other arguments (outside .*)?hint unless the other arguments", modes=knowing)
+        self.expect(1, script, "build not the recorded one (outside .*)?hint the program has been changed: .*evr accept",
                     puppet=REBUILT, modes=knowing)
-        self.expect(1, script, r"puppet.c:\d+ hint if the program is unchanged", modes=("text",))
+        self.expect(1, script, r"puppet.c:\d+ outside getpid\(\) .* hint if the program is unchanged", modes=("text",))
 
     def test_json_says_so_too(self):
         self.given("note=1", modes=FULL)
@@ -48,7 +48,7 @@ class Alignment(PuppetCase):
         self.given("frame check:a note:old check:b check:c frame")
         script = "frame check:a check:b check:c frame"
         self.expect(1, script, f"check old is missing .* at {site_of('note')}, when it was recorded", modes=self.ALIGNING)
-        self.expect(1, script, "check old is missing (?!.*puppet.c)", modes=("text",))
+        self.expect(1, script, "check old is missing (?!.*when it was recorded)(?!.*=0} at )", modes=("text",))
         self.expect(1, script, f"at {site_of('check')} was at {site_of('note')}", modes=("variable",))
 
     def test_among_events_of_one_type_a_new_or_lost_one_is_not_taken_for_a_changed_one(self):
