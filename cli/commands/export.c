@@ -173,14 +173,13 @@ const evr_command evr_export_command = {
     .name = "export",
     .summary = "write a recording as text, a table, a timeline or a graph",
     .usage = "FILE [TERM...] [OPTION...]",
-    .description =
-        "Writes a recording in another format. Terms choose events as they do for \"evr "
-        "dump\"; jsonl takes none.\n"
-        "  jsonl     the text form, which replays and imports\n"
-        "  ndjson    one event a line, with its timings, fields and calls\n"
-        "  csv       one event a row, with its timings and a column for each field\n"
-        "  perfetto  Chrome trace JSON: calls, zones, logs, frames, queues and arrows\n"
-        "  dot       a Graphviz graph of types and handlers, with counts",
+    .description = "Writes a recording in another format. Terms choose events as they do for \"evr "
+                   "dump\"; jsonl takes none.\n"
+                   "  jsonl     the text form, which replays and imports\n"
+                   "  ndjson    one event a line, with its timings, fields and calls\n"
+                   "  csv       one event a row, with its timings and a column for each field\n"
+                   "  perfetto  Chrome trace JSON: calls, zones, logs, frames, queues and arrows\n"
+                   "  dot       a Graphviz graph of types and handlers, with counts",
     .exits = {[EVR_EXIT_OK] = "it was written",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the output cannot be written"},
     .options = options,

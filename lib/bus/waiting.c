@@ -88,18 +88,23 @@ evr_waiting *evr_waiting_create_input(evr_pool *pool, evr_topic *topic, const vo
     return waiting;
 }
 
+static void destroy_on_heap(evr_waiting *waiting)
+{
+    if (waiting->owns_payload)
+        evr_native_destroy(waiting->topic->layout, evr_waiting_payload(waiting));
+    free(waiting);
+}
+
 void evr_waiting_destroy_last(evr_arena *arena, evr_waiting *waiting)
 {
     evr_arena_chunk *chunk = waiting->chunk;
     if (waiting->is_pooled) {
         evr_pool_give_back(waiting);
-    } else if (waiting->owns_payload && arena) {
+    } else if (!chunk && waiting->owns_payload && arena) {
         waiting->next = arena->spent;
         arena->spent = waiting;
     } else if (!chunk) {
-        if (waiting->owns_payload)
-            evr_native_destroy(waiting->topic->layout, evr_waiting_payload(waiting));
-        free(waiting);
+        destroy_on_heap(waiting);
     } else if (chunk == arena->current) {
         start_chunk(arena, chunk);
     } else if (arena->spare_count < SPARE_CHUNKS_MAX) {
@@ -117,7 +122,7 @@ bool evr_arena_destroy_spent(evr_arena *arena)
     if (!waiting)
         return false;
     arena->spent = waiting->next;
-    evr_waiting_destroy_last(NULL, waiting);
+    destroy_on_heap(waiting);
     return true;
 }
 

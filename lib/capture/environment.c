@@ -35,7 +35,7 @@ static const char *const live_names[] = {
 
 /* They are expected to differ from one session to another. */
 static const char *const session_names[] = {
-    "HOME", "USER", "LOGNAME", "SHELL", "PATH", "PWD",  "TMPDIR",  "XDG_*",
+    "HOME", "USER",  "LOGNAME", "SHELL", "PATH",      "PWD",   "TMPDIR",  "XDG_*",
     "TZ",   "LANG*", "LC_*",    "TERM",  "COLORTERM", "LINES", "COLUMNS", "HOSTNAME"};
 
 static bool is_among(const char *name, const char *const *patterns, size_t count)

@@ -56,7 +56,11 @@ static void add_pair(pid_t shown, pid_t live)
 
 static pid_t read_id(const evr_call *call, evr_read_form form, const char *name, pid_t id)
 {
-    evr_read read = {.form = form, .name = name, .site = evr_site_of_caller(call->caller), .kind = EVR_KIND_I32, .result = &id};
+    evr_read read = {.form = form,
+                     .name = name,
+                     .site = evr_site_of_caller(call->caller),
+                     .kind = EVR_KIND_I32,
+                     .result = &id};
     if (evr_read_begin(&read))
         evr_read_end(&read);
     return id;
@@ -74,7 +78,9 @@ static pid_t pair(const evr_call *call, pid_t shown, pid_t live)
 
 pid_t evr_id_read(const evr_call *call, const char *name, pid_t live)
 {
-    return call->is_captured ? pair(call, read_id(call, EVR_FORM_VALUE, name, live), live) : evr_id_shown(live);
+    if (!call->is_captured)
+        return evr_id_shown(live);
+    return pair(call, read_id(call, EVR_FORM_VALUE, name, live), live);
 }
 
 /* A program with marks may end the frame before its next call. */

@@ -15,8 +15,8 @@ bool evr_ids_are_recorded(void);
 /* Reads an id that the system has just given. A replay pairs the recorded one with it. */
 pid_t evr_id_read(const evr_call *call, const char *name, pid_t live);
 
-/* For just before a captured fork, and just after it in the parent. The second gives what fork is to
- * return. Neither makes a record; the next captured call does, by evr_ids_catch_up. */
+/* For just before a captured fork, and just after it in the parent. The second gives what fork is
+ * to return. Neither makes a record; the next captured call does, by evr_ids_catch_up. */
 pid_t evr_id_of_next_child(const evr_call *call);
 pid_t evr_id_add_child(const evr_call *call, pid_t recorded, pid_t live);
 void evr_ids_catch_up(const evr_call *call);

@@ -63,10 +63,11 @@ EVR_WRAPPER(char *, setlocale, (int category, const char *wanted))
 static const char *print_names(locale_t locale, char text[NAME_BYTES])
 {
     size_t size = 0;
-    for (int category = 0; locale && category < CATEGORIES; category++)
-        size += (size_t)snprintf(text + size, NAME_BYTES - size, "%.100s ",
-                                 category == LC_ALL ? "-"
-                                                    : nl_langinfo_l(_NL_LOCALE_NAME(category), locale));
+    for (int category = 0; locale && category < CATEGORIES; category++) {
+        const nl_item item = _NL_LOCALE_NAME(category);
+        const char *name = category == LC_ALL ? "-" : nl_langinfo_l(item, locale);
+        size += (size_t)snprintf(text + size, NAME_BYTES - size, "%.100s ", name);
+    }
     return locale ? text : NULL;
 }
 
@@ -93,7 +94,8 @@ EVR_WRAPPER(locale_t, newlocale, (int mask, const char *wanted, locale_t base))
     char names[NAME_BYTES];
     locale_t live = NULL;
     if (!EVR_TEXT_IN(&call, evr_call_name("new locale%s%s", *wanted ? " " : "", wanted), names,
-                     sizeof names, print_names(live = EVR_REAL(newlocale)(mask, wanted, base), names)))
+                     sizeof names,
+                     print_names(live = EVR_REAL(newlocale)(mask, wanted, base), names)))
         return NULL;
     /* The C library takes this for all of them. */
     return live ? live : load_by_names(mask == 1 << LC_ALL ? LC_ALL_MASK : mask, names, base);

@@ -17,8 +17,8 @@ typedef struct move {
     char *recorded, *present; /* with no slash at the end */
 } move;
 
-/* Any thread may be reading them, so a session only adds to them. Those before `first` are of earlier
- * sessions. */
+/* Any thread may be reading them, so a session only adds to them. Those before `first` are of
+ * earlier sessions. */
 static move moves[MOVES_MAX];
 static _Atomic size_t first, count;
 
@@ -74,7 +74,8 @@ void evr_moved_learn_with_parents(const char *recorded, const char *present)
 {
     if (!is_absolute(recorded) || !is_absolute(present) || strcmp(recorded, present) == 0)
         return;
-    const size_t old_size = size_without_slashes(recorded), new_size = size_without_slashes(present);
+    const size_t old_size = size_without_slashes(recorded);
+    const size_t new_size = size_without_slashes(present);
     size_t shared = 0;
     for (size_t back = 1; back < old_size && back <= new_size &&
                           recorded[old_size - back] == present[new_size - back];

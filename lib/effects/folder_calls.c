@@ -125,7 +125,8 @@ static struct dirent *read_for_scan(DIR *folder, const void *unused)
 }
 
 EVR_WRAPPER(int, scandirat,
-            (int at, const char *path, struct dirent ***out, evr_entry_filter wants, evr_entry_order order))
+            (int at, const char *path, struct dirent ***out, evr_entry_filter wants,
+             evr_entry_order order))
 {
     if (!evr_overlay_has_changes())
         return EVR_REAL(scandirat)(at, path, out, wants, order);

@@ -19,7 +19,8 @@ typedef struct code_range {
 /* Until its module is found, a range starts at any address in that. */
 static code_range locking_code[4];
 
-__attribute__((noinline)) void evr_signal_run_in_order(void (*handler)(void *argument), void *argument)
+__attribute__((noinline)) void evr_signal_run_in_order(void (*handler)(void *argument),
+                                                       void *argument)
 {
     handler(argument);
     /* Its frame must stay on the stack. */

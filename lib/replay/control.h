@@ -34,7 +34,7 @@ _Noreturn void evr_control_hold(evr_channel *channel);
 /* If there is a debugger, prints these lines and stops in it. */
 void evr_control_break(const char *reason);
 
-/* The same from the replay's own thread, for a logic thread that has hung. False without a debugger. */
+/* The same from the replay's own thread, when the logic has hung. False without a debugger. */
 bool evr_control_break_logic(const char *reason);
 
 /* For a rerun, which runs flat out: moves its recording's clock on to that recorded time. No

@@ -92,7 +92,8 @@ static bool is_block(const evr_screen *screen, const evr_screen_cell *cell)
     const evr_look look = cell->look, ground = cell_at(screen, 0, 0)->look;
     const bool is_filled = look.attributes & EVR_REVERSED || look.background > 1;
     return cell->characters[0] == ' ' && is_filled &&
-           (look.background != ground.background || (look.attributes ^ ground.attributes) & EVR_REVERSED);
+           (look.background != ground.background ||
+            (look.attributes ^ ground.attributes) & EVR_REVERSED);
 }
 
 static void show_cells(evr_buffer *out, const evr_screen *screen, int row, range columns)

@@ -95,8 +95,8 @@ __attribute__((noinline)) long call_in_children()
 {
     if (!fork())
         _exit(arc4random() == 1);
-    if (!vfork()) // NOLINT(*vfork)
-        _exit(getpid() == 1);
+    if (!vfork())             // NOLINT(*vfork)
+        _exit(getpid() == 1); // NOLINT(*Vfork): this call is what is tested
     while (wait(nullptr) > 0)
         continue;
     return 1;

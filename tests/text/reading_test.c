@@ -125,8 +125,7 @@ static void a_mistake_gets_its_file_line_and_cause(void **state)
         {KEY_WITH("\"name\":{\"hex\":\"f\"}"), "two hex digits for each byte"},
         {HEADER "{\"publish\":\"Key\"}", "t.jsonl:2: no \"type\" line above declares Key"},
         {HEADER KEY "{\"input\":\"Key\"}", "t.jsonl:3: \"input\" belongs inside a swap"},
-        {HEADER "{\"swap\":\"ui\"}\n{\"deliver\":\"Key\",\"depth\":1}",
-         "no event \"Key\" is wait"},
+        {HEADER "{\"swap\":\"ui\"}\n{\"deliver\":\"Key\",\"depth\":1}", "no event \"Key\" is wait"},
         {HEADER "{\"frame\":1,\"depth\":1}", "no swap or delivery is open there"},
         {HEADER "{\"end\":\"crash\"}", "end must be one of: \"unknown\", \"exit\""},
     };

@@ -18,9 +18,11 @@ static void scribble(evr_screen *screen, uint64_t *seed)
                            random_below(seed, 3) * 200, random_below(seed, 2)};
     for (uint32_t i = 0; i < 2; i++) {
         cells[column + i] = (evr_screen_cell){.look = look};
-        const uint32_t count = random_below(seed, 4) ? 1 : 1 + random_below(seed, EVR_CELL_CHARACTERS);
+        const uint32_t count =
+            random_below(seed, 4) ? 1 : 1 + random_below(seed, EVR_CELL_CHARACTERS);
         for (uint32_t at = 0; at < count && !(i && look.attributes & EVR_WIDE); at++)
-            cells[column + i].characters[at] = characters[random_below(seed, EVR_COUNT_OF(characters))];
+            cells[column + i].characters[at] =
+                characters[random_below(seed, EVR_COUNT_OF(characters))];
     }
 }
 
@@ -43,7 +45,8 @@ static void changes_and_whole_screens_read_back_exactly(void **state)
             scribble(&drawn, &seed);
         evr_buffer_clear(&value);
         for (int row = 0; row < ROWS; row++)
-            evr_screen_write_row(&value, row, evr_screen_row(&followed, row), evr_screen_row(&drawn, row), COLUMNS);
+            evr_screen_write_row(&value, row, evr_screen_row(&followed, row),
+                                 evr_screen_row(&drawn, row), COLUMNS);
         assert_true(evr_utf8_is_valid(evr_buffer_bytes(&value)));
         evr_screen_apply(&followed, evr_buffer_bytes(&value));
         assert_same(&followed, &drawn);
@@ -61,7 +64,10 @@ static void changes_and_whole_screens_read_back_exactly(void **state)
 static void any_value_is_shown_safely_and_within_bounds(void **state)
 {
     (void)state;
-    static const char *const pieces[] = {"\n", "\n1,", "\n39,190 ", "\n2,0 ", "99999999999", "x", "3", " ", "{", "}", "{w}", "{+}", "{r/300}", "\ncursor ", "\033[2J", "\xff", "\xe2\x80\xae", "\xf0\x9f\x98\x80"};
+    static const char *const pieces[] = {
+        "\n",      "\n1,",      "\n39,190 ", "\n2,0 ", "99999999999",  "x",
+        "3",       " ",         "{",         "}",      "{w}",          "{+}",
+        "{r/300}", "\ncursor ", "\033[2J",   "\xff",   "\xe2\x80\xae", "\xf0\x9f\x98\x80"};
     uint64_t seed = 2;
     for (int round = 0; round < 100; round++) {
         evr_screen screens[2] = {{0}};
@@ -77,7 +83,8 @@ static void any_value_is_shown_safely_and_within_bounds(void **state)
         evr_screens_side_by_side(&text, screens, "expected", "actual");
         assert_true(text.size < EVR_SIDES_TEXT);
         evr_screens_first_difference(screens, &text, values);
-        evr_buffer_printf(&text, "%s%s\n", evr_buffer_text(&values[0]), evr_buffer_text(&values[1]));
+        evr_buffer_printf(&text, "%s%s\n", evr_buffer_text(&values[0]),
+                          evr_buffer_text(&values[1]));
         evr_add_lines(&safe, "", evr_buffer_bytes(&text));
         assert_string_equal(evr_buffer_text(&safe), evr_buffer_text(&text));
         for (int side = 0; side < 2; side++) {

@@ -20,8 +20,9 @@ static const char *name_of(const char *verb, const change *self)
 {
     static char first[PATH_MAX];
     snprintf(first, sizeof first, "%s", evr_path_name(self->at, self->path));
-    return self->to ? evr_call_name("%s %s to %s", verb, first, evr_path_name(self->to_at, self->to))
-                    : evr_call_name("%s %s", verb, first);
+    if (!self->to)
+        return evr_call_name("%s %s", verb, first);
+    return evr_call_name("%s %s to %s", verb, first, evr_path_name(self->to_at, self->to));
 }
 
 /* Replaces the paths with those by which to make it again. False if it is not to be. */
@@ -76,12 +77,12 @@ static bool prepare_to_repeat(const change *self, const char **path, const char 
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CAPTURE_CHANGE(name, verb, folder, to_folder, arguments)                                   \
-    if (!evr_call_here().is_captured || !path)                                                    \
+    if (!evr_call_here().is_captured || !path)                                                     \
         return EVR_REAL(name) arguments;                                                           \
     EVR_CALL(name);                                                                                \
     change self = {folder, to_folder, path, to, false};                                            \
-    const int result =                                                                             \
-        (int)EVR_CALL_VALUE(name_of(verb, &self), (self.was_made = true, EVR_REAL(name) arguments)); \
+    const int result = (int)EVR_CALL_VALUE(name_of(verb, &self),                                   \
+                                           (self.was_made = true, EVR_REAL(name) arguments));      \
     if (result == 0 && !self.was_made) {                                                           \
         EVR_KEEP_ERRNO;                                                                            \
         EVR_OVERLAY_INSISTS;                                                                       \
@@ -123,7 +124,10 @@ EVR_WRAPPER(int, chdir, (PATH))
 
 void evr_capture_file_changes(void)
 {
-    static const evr_interception table[] = {CHANGES_OF_ONE(ROW) CHANGES_OF_TWO(ROW) EVR_WRAPS(chdir)
-                                                 EVR_WRAPS_AS(truncate64, truncate)};
+    /* clang-format off */
+    static const evr_interception table[] = {
+        CHANGES_OF_ONE(ROW) CHANGES_OF_TWO(ROW) EVR_WRAPS(chdir)
+        EVR_WRAPS_AS(truncate64, truncate)};
+    /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }

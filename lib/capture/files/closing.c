@@ -44,6 +44,9 @@ EVR_WRAPPER(int, closedir, (DIR * folder))
 
 void evr_capture_closing(void)
 {
-    static const evr_interception table[] = {EVR_WRAPS(close) EVR_WRAPS(fclose) EVR_WRAPS(closedir)};
+    /* clang-format off */
+    static const evr_interception table[] = {
+        EVR_WRAPS(close) EVR_WRAPS(fclose) EVR_WRAPS(closedir)};
+    /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }

@@ -6,8 +6,8 @@
  * own code may pass their calls on to those, but never the other way round. */
 void evr_files_begin(void);
 
-/* After the families that have calls in common with it, such as write. It passes on to them whatever
- * is not about a file. */
+/* After the families that have calls in common with it, such as write. It passes on to them
+ * whatever is not about a file. */
 void evr_capture_files(void);
 
 #endif

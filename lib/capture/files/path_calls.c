@@ -107,7 +107,8 @@ static ssize_t read_link(evr_call *call, int at, const char *path, char *out, si
 static bool captures_link(const evr_call *call, const char *path, size_t size)
 {
     static const char descriptors[] = "/proc/self/fd/";
-    return call->is_captured && path && size && strncmp(path, descriptors, strlen(descriptors)) != 0;
+    return call->is_captured && path && size &&
+           strncmp(path, descriptors, strlen(descriptors)) != 0;
 }
 
 EVR_WRAPPER(ssize_t, readlink, (const char *path, char *out, size_t size))

@@ -120,7 +120,10 @@ ATTRIBUTE_CALLS(DEFINE_ATTRIBUTE_CALL)
 
 void evr_capture_file_status(void)
 {
-    static const evr_interception table[] = {STATUS_CALLS(ROWS_WITH_64) OTHER_CALLS(
-        ROW) ATTRIBUTE_CALLS(ROW) EVR_WRAPS_AS(eaccess, euidaccess)};
+    /* clang-format off */
+    static const evr_interception table[] = {
+        STATUS_CALLS(ROWS_WITH_64) OTHER_CALLS(ROW) ATTRIBUTE_CALLS(ROW)
+        EVR_WRAPS_AS(eaccess, euidaccess)};
+    /* clang-format on */
     evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
 }

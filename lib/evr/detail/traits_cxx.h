@@ -287,11 +287,9 @@ template <class Pointee>
 constexpr bool may_be_sliced = std::is_polymorphic_v<Pointee> && !std::is_final_v<Pointee>;
 
 template <class T>
-constexpr family family_of()
+constexpr family family_of_object()
 {
-    if constexpr (std::is_reference_v<T>)
-        return family::unknown;
-    else if constexpr (array_of<T>::is_array)
+    if constexpr (array_of<T>::is_array)
         return family::array;
     else if constexpr (has<saved, T>)
         return family::adapted;
@@ -322,6 +320,15 @@ constexpr family family_of()
         return family::range;
     else
         return std::is_empty_v<T> ? family::empty : family::unknown;
+}
+
+template <class T>
+constexpr family family_of()
+{
+    if constexpr (std::is_reference_v<T>)
+        return family::unknown;
+    else
+        return family_of_object<T>();
 }
 
 template <class T>

@@ -24,9 +24,11 @@ static void say_errno(evr_buffer *out, int32_t error)
 
 static bool looks_like_text(evr_bytes bytes)
 {
-    for (size_t i = 0; i < bytes.size && i < TEXT_BYTES_SHOWN; i++)
-        if ((bytes.data[i] < ' ' || bytes.data[i] > '~') && !memchr("\t\r\n", bytes.data[i], 3))
+    for (size_t i = 0; i < bytes.size && i < TEXT_BYTES_SHOWN; i++) {
+        const uint8_t byte = bytes.data[i];
+        if ((byte < ' ' || byte > '~') && byte != '\t' && byte != '\r' && byte != '\n')
             return false;
+    }
     return true;
 }
 
