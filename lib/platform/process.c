@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -68,6 +69,16 @@ evr_wait_reason evr_process_wait_reason(pid_t pid)
     if (strstr(function, "nanosleep"))
         return EVR_WAITS_FOR_TIME;
     return strcmp(function, "do_wait") == 0 ? EVR_WAITS_FOR_CHILD : EVR_WAITS_FOR_OTHER;
+}
+
+uint64_t evr_process_cpu_ns(pid_t pid)
+{
+    EVR_OWN_CALLS;
+    clockid_t clock;
+    struct timespec used;
+    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return 0;
+    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
 }
 
 bool evr_is_in_debugger(void)

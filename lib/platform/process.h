@@ -3,6 +3,7 @@
 #define EVR_PLATFORM_PROCESS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 typedef struct evr_process_state {
@@ -28,6 +29,9 @@ bool evr_process_is_alive(pid_t pid);
 
 /* 0 if it cannot be told. It is safe in a signal handler. */
 unsigned evr_process_thread_count(pid_t pid);
+
+/* The processor time that it has used; 0 if that cannot be told. */
+uint64_t evr_process_cpu_ns(pid_t pid);
 
 /* For this process. */
 bool evr_is_in_debugger(void);

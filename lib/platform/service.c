@@ -23,6 +23,9 @@ enum {
     STACK_BYTES = 8 << 20,
     CLOSED_DESCRIPTOR_MAX = 65536, /* where they have to be closed one by one */
     TRIED_BYTES_MAX = 1 << 20,
+    CACHED_BLOCKS_MAX = 256, /* of one size, in a sanitizer's cache */
+    CACHED_BYTES_MAX = 128 << 10,
+    FIRST_SPIN_LIMIT_NS = 250000000,
     LOOK_NS = 10000000,
     SLEEPS_BEFORE_RETRY = 50,
     ATTEMPTS = 20
@@ -62,14 +65,19 @@ static void close_descriptors(void)
         syscall(SYS_close, file);
 }
 
-/* Not every allocator puts its locks in order for a fork, and AddressSanitizer's has one for each
- * size. If one of them was held, it is better to hang now, when the service can be started again.
- */
+/* Not every allocator puts its locks in order for a fork. AddressSanitizer's has one for each size,
+ * which it takes only when the thread's cache of that size is empty, so this asks for more blocks
+ * than a cache holds. If a lock was held, it is better to hang now, when the service can be started
+ * again. */
 static void try_allocator(void)
 {
     for (size_t size = 8; size < TRIED_BYTES_MAX; size += size / 16 + 8) {
-        void *volatile block = malloc(size);
-        free(block);
+        void *volatile blocks[CACHED_BLOCKS_MAX + 1];
+        size_t count = 0;
+        while (count <= CACHED_BLOCKS_MAX && count <= CACHED_BYTES_MAX / size + 2)
+            blocks[count++] = malloc(size);
+        while (count)
+            free(blocks[--count]);
     }
 }
 
@@ -148,27 +156,30 @@ static void spawn(const evr_service *service, handshake *shared)
         fork_orphan(service, shared);
 }
 
-/* A service that is only slow keeps running, and one that waits for a lock does not. */
-static int await_readiness(const evr_service *service, handshake *shared)
+/* A service that waits for a lock either sleeps or spins. One that only waits for a processor does
+ * neither. */
+static int await_readiness(const evr_service *service, handshake *shared, uint64_t spin_limit_ns)
 {
     for (int sleeps = 0; sleeps < SLEEPS_BEFORE_RETRY;) {
         evr_bell_wait(&shared->is_ready, 0, LOOK_NS);
         if (shared->is_ready || shared->error)
             return shared->error;
+        if (shared->had_threads && evr_process_cpu_ns(service->pid) > spin_limit_ns)
+            break;
         sleeps = evr_process_look(service->pid).running ? 0 : sleeps + 1;
     }
     return ETIMEDOUT;
 }
 
 /* Returns 0 or an errno. */
-static int attempt(evr_service *service)
+static int attempt(evr_service *service, uint64_t spin_limit_ns)
 {
     handshake *shared = evr_shared_create(sizeof *shared);
     if (!shared)
         return errno;
     spawn(service, shared);
     service->pid = shared->pid;
-    const int failure = await_readiness(service, shared);
+    const int failure = await_readiness(service, shared, spin_limit_ns);
     if (failure && service->pid > 0) {
         kill(service->pid, SIGKILL);
         evr_service_reap(service);
@@ -183,8 +194,9 @@ bool evr_service_start(evr_service *service, evr_error *error)
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int failure = ETIMEDOUT;
-    for (int attempts = 0; attempts < ATTEMPTS && failure == ETIMEDOUT; attempts++)
-        failure = attempt(service);
+    /* The limit grows, since under an emulator or Valgrind honest work may pass it. */
+    for (uint64_t attempts = 1; attempts <= ATTEMPTS && failure == ETIMEDOUT; attempts++)
+        failure = attempt(service, attempts * FIRST_SPIN_LIMIT_NS);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return !failure ||
            EVR_FAIL(error, EVR_ERROR_MEMORY, "cannot start a process: %s", strerror(failure));
