@@ -22,6 +22,8 @@ record() {
 record full specimen
 record lean EVR_LEAN=1 specimen
 record crashed AWAITED_LOG="$work/crashed.evr-wal" specimen crash || [ $? -eq 137 ]
+# The writer outlasts the program by a moment, and holds the ring's second byte until then.
+python3 -c 'import fcntl; fcntl.lockf(0, fcntl.LOCK_SH, 1, 1)' < "$work/crashed.evr-ring"
 test -s "$work/crashed.evr-wal"
 "$build/evr" export "$work/full.evr" --format jsonl -o "$folder/text.jsonl"
 for name in full.evr lean.evr crashed.evr crashed.evr-wal crashed.evr-ring; do

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "platform/files.h"
 #include "store/paths.h"
+#include "store/recovery.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@ static const char *const suffixes[] = {"", EVR_LOG_SUFFIX, EVR_RING_SUFFIX};
 
 static bool copy_files(const char *path, const char *copy)
 {
+    evr_recording_await_writer(path);
     for (size_t i = 0; i < EVR_COUNT_OF(suffixes); i++) {
         const evr_path from = evr_side_path(path, suffixes[i]),
                        to = evr_side_path(copy, suffixes[i]);

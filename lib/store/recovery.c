@@ -40,6 +40,18 @@ bool evr_recording_is_live(const char *path)
     return live;
 }
 
+void evr_recording_await_writer(const char *path)
+{
+    const evr_path real = resolved(path);
+    const int file = open_ring(real.text, O_RDONLY);
+    if (file < 0)
+        return;
+    while (evr_file_is_locked(file, EVR_RING_WRITER_LOCK) &&
+           !evr_file_is_locked(file, EVR_RING_LIVE_LOCK))
+        evr_sleep_ns(LOCK_POLL_NS);
+    close(file);
+}
+
 static bool drain_ring(const char *path, const evr_ring *ring, evr_ending ending, evr_error *error)
 {
     evr_ring_position position;

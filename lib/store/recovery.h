@@ -11,4 +11,8 @@ bool evr_recover(const char *path, evr_ending seen, evr_error *error);
 /* Whether a program is writing this recording now. */
 bool evr_recording_is_live(const char *path);
 
+/* A writer outlasts its program's death by a moment, in which it may commit. This returns once it
+ * has gone, or at once for a live recording. It needs no right to write. */
+void evr_recording_await_writer(const char *path);
+
 #endif

@@ -1,5 +1,6 @@
 """Runs the built programs in a scratch folder, as a user would."""
 
+import fcntl
 import json
 import os
 import subprocess
@@ -79,6 +80,12 @@ class Case(unittest.TestCase):
         lock.touch()
         sanitizer = f"verify_asan_link_order=0:{os.environ.get('ASAN_OPTIONS', '')}"
         return {"LD_PRELOAD": str(library), "HANG_CLOCK_LOCK": str(lock), "ASAN_OPTIONS": sanitizer}
+
+    def await_writer(self, name="run.evr"):
+        """A writer outlasts a killed program by a moment, in which it may commit. evr's commands wait
+        for its lock, the ring's second byte, and so must a test that handles the files itself."""
+        with open(self.folder / f"{name}-ring", "rb") as ring:
+            fcntl.lockf(ring, fcntl.LOCK_SH, 1, 1)
 
     def files(self, pattern="*"):
         return sorted(path.name for path in self.folder.glob(pattern))

@@ -32,6 +32,7 @@ class Secrets(TextCase):
                 log = self.folder / f"{name}-wal"
                 self.until(lambda: log.exists() and OPEN in log.read_bytes())
                 running.kill()
+            self.await_writer(name)
             contents = self.contents()
             self.assertTrue(OPEN in contents[f"{name}-ring"] and OPEN in contents[f"{name}-wal"])
             self.assert_hidden(contents)
@@ -135,6 +136,7 @@ class Rights(TextCase):
         self.export("shelf/done.evr", "shelf/done.jsonl")
         env = {"EVR_RECORD": "shelf/crashed.evr", "EVR_RING_SIZE": "64K", "AWAITED_LOG": "shelf/crashed.evr-wal"}
         self.run_command("./specimen", "crash", env=env, status=-9)
+        self.await_writer("shelf/crashed.evr")
         for path in shelf.iterdir():
             path.chmod(0o444)
         shelf.chmod(0o555)

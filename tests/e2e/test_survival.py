@@ -54,6 +54,7 @@ class Doomed(Case):
         self.wait_until(lambda: self.tally().frames >= frames)
         child.kill()
         child.wait()
+        self.await_writer()
 
     def assert_whole(self, workers, outlived_by_workers=False):
         """Each thread may have made one record more than it lived to count."""
@@ -188,6 +189,7 @@ class Recovery(Doomed):
     def test_a_ring_that_lost_pages_as_in_a_power_cut_gives_an_incomplete_recording(self):
         child = self.start_recording(30, 0, 0, "segv")
         child.wait()
+        self.await_writer()
         with open(self.folder / "run.evr-ring", "r+b") as ring:
             ring.seek(128)
             head, = struct.unpack("Q", ring.read(8))

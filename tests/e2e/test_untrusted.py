@@ -51,6 +51,7 @@ class Altered(TextCase):
     def test_a_stored_trigger_is_not_run_by_recovery(self):
         env = {"EVR_RECORD": "crashed.evr", "EVR_RING_SIZE": "64K", "AWAITED_LOG": "crashed.evr-wal"}
         self.run_command(SPECIMEN, "crash", env=env, status=-9)
+        self.await_writer("crashed.evr")
         self.alter(
             f"CREATE TRIGGER spin BEFORE INSERT ON _event BEGIN SELECT count(*) FROM ({FOREVER}); END;"
             "CREATE TRIGGER wipe AFTER INSERT ON _run BEGIN DELETE FROM _mark; END",

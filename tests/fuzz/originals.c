@@ -67,6 +67,7 @@ static void record(form which)
     }
     int status;
     REQUIRE(waitpid(child, &status, 0) == child && status == (which == FORM_CRASHED ? SIGKILL : 0));
+    evr_recording_await_writer(recording_path());
 }
 
 evr_bytes original(form which, part piece)
