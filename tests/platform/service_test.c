@@ -91,9 +91,9 @@ static void sleep_the_first_time(void)
 
 static void spin_the_first_time(void)
 {
-    const bool is_first = shared->preparations++ == 0;
-    while (is_first)
-        sched_yield();
+    if (shared->preparations++ == 0)
+        for (;;)
+            sched_yield();
 }
 
 static void one_that_sleeps_on_a_lock_is_started_again(void **state)
