@@ -16,6 +16,9 @@ void evr_sdl_start(uint32_t session, bool captures);
 /* Whether evr/sdl2.h has had that function redirected, without --capture. */
 bool evr_sdl_takes_in(const char *function);
 
+/* In a captured call: what checks are to call this Mix_Music. NULL forgets the name. */
+void evr_sdl_name_music(const void *music, const char *name);
+
 /* From any thread. */
 void evr_sdl_stop(void);
 

@@ -13,6 +13,8 @@
 #define EVR_KEY_READ "curses key"
 #define EVR_WIDE_KEY_READ "curses wide key"
 #define EVR_PICTURE_CHECK "SDL screen"
+#define EVR_SOUND_CHECK "SDL sound"
+#define EVR_SDL_REQUEST_CHECK "SDL request"
 #define EVR_SENT_PREFIX "to "
 #define EVR_ADDRESS_CHECK EVR_SENT_PREFIX "address"
 #define EVR_RESOLVER_CHECK EVR_SENT_PREFIX "resolver"
@@ -27,16 +29,19 @@ static inline bool evr_is_output_name(const char *name)
 {
     return strcmp(name, EVR_STDOUT_CHECK) == 0 || strcmp(name, EVR_SCREEN_CHECK) == 0 ||
            strcmp(name, EVR_COLOUR_CHECK) == 0 || strcmp(name, EVR_COMMAND_CHECK) == 0 ||
-           strcmp(name, EVR_PICTURE_CHECK) == 0 ||
+           strcmp(name, EVR_PICTURE_CHECK) == 0 || strcmp(name, EVR_SOUND_CHECK) == 0 ||
+           strcmp(name, EVR_SDL_REQUEST_CHECK) == 0 ||
            strncmp(name, EVR_SENT_PREFIX, strlen(EVR_SENT_PREFIX)) == 0;
 }
 
-/* A check of whom the program turns to. Those alone are no evidence of what it does: it may only be
- * a launcher, or a server that no client has reached. */
+/* A check of whom the program turns to, or what it asks for. Those alone are no evidence of what it
+ * does: it may only be a launcher, a server that no client has reached, or a game that has opened
+ * its window. */
 static inline bool evr_is_request_name(const char *name)
 {
     return strcmp(name, EVR_COMMAND_CHECK) == 0 || strcmp(name, EVR_ADDRESS_CHECK) == 0 ||
-           strcmp(name, EVR_RESOLVER_CHECK) == 0 || strcmp(name, EVR_SIGNAL_CHECK) == 0;
+           strcmp(name, EVR_RESOLVER_CHECK) == 0 || strcmp(name, EVR_SIGNAL_CHECK) == 0 ||
+           strcmp(name, EVR_SDL_REQUEST_CHECK) == 0;
 }
 
 /* A blob of something that arrived. The program could as well have run without any of its lines. */

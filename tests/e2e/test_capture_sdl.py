@@ -61,11 +61,15 @@ class Input(Captured):
     def test_a_controller_and_the_clipboard_need_not_be_there(self):
         self.assert_replays("devices", "plugged", "", "Virtual Controller: axis 1000 of 6, same 1, pasted")
 
+    def test_the_users_languages_are_the_recorded_ones(self):
+        self.capture(GAME, "locales", env={"LANG": "fr_CA.UTF-8", "LANGUAGE": "de"})
+        self.assertEqual(self.replay(GAME, "locales", env={"LANG": "C", "LANGUAGE": ""}).stdout, "fr-CA de- ")
+
     def test_a_timer_runs_where_it_did_and_its_events_get_their_pointers(self):
         self.assert_replays("timer", "", "sleepy", "5 ticks")
 
     def test_the_mixer_reports_and_calls_back_as_it_did(self):
-        self.assert_replays("mixer", "", "sleepy", "channel 1, finished 2, its own 1\nthen 3")
+        self.assert_replays("mixer", "", "", "channel 1, finished 2, its own 1\nthen 3")
 
     def test_a_window_has_the_size_that_it_had(self):
         self.assert_replays("surface", "resized", "", "width 64 64\nwidth 128 128")
@@ -96,6 +100,44 @@ class Input(Captured):
         self.assertEqual([chr(line["with"]["sym"]) for line in lines if "input" in line], ["q", "x"])
 
 
+class Requests(Captured):
+    def assert_each_diverges(self, part, changes):
+        self.capture(GAME, part, env=SOUND)
+        self.replay(GAME, part)
+        for change, reported in changes.items():
+            with self.subTest(change):
+                self.assertIn(reported, self.replay(GAME, part, change, status=1).stderr)
+
+    def test_what_is_played_is_checked(self):
+        changes = dict.fromkeys(("chunk", "loud", "loops", "silent"), "Mix_PlayChannel")
+        changes |= {"volume": "Mix_Volume 0 10", "pan": "Mix_SetPanning 0 9 10", "song": "Mix_PlayMusic ./song.wav"}
+        self.assert_each_diverges("sounds", changes | {"tune": "Mix_PlayMusic (bytes", "queue": "SDL_QueueAudio"})
+
+    def test_a_call_whose_effect_is_served_is_checked(self):
+        changes = {
+            "size": "SDL_CreateWindow 65x48",
+            "title": "score 2",
+            "full": "SDL_SetWindowFullscreen",
+            "warp": "SDL_WarpMouseInWindow 1 0",
+            "copy": "SDL_SetClipboardText b",
+            "rumble": "SDL_JoystickRumble",
+            "deaf": "SDL_EventState 0x300 0",
+            "typing": "SDL_StopTextInput",
+            "push": "SDL_PushEvent 0x8000 code 1",
+            "filter": "filter drops",
+            "flush": "SDL_FlushEvent",
+            "remove": "SDL_RemoveTimer",
+            "cursor": "SDL_CreateSystemCursor",
+        }
+        self.assert_each_diverges("requests", changes)
+
+    def test_a_timer_that_now_stops_itself_is_not_run_again(self):
+        self.capture(GAME, "requests")
+        replayed = self.replay(GAME, "requests", "stop", status=None)
+        self.assertIn("1 ticks", replayed.stdout)
+        self.assertNotEqual(replayed.returncode, 0)
+
+
 class Drawing(Captured, ReportCase):
     def test_a_replay_needs_no_display_and_does_not_wait(self):
         self.capture(GAME, "draw")
@@ -115,14 +157,19 @@ class Drawing(Captured, ReportCase):
 
     def test_all_that_goes_into_the_picture_is_checked(self):
         self.capture(GAME, "draw")
-        for change in "target lock update place edge clip line point triangle palette key surface alpha blend angle yuv".split():
+        changes = "target lock update place edge clip line point triangle palette key surface alpha blend angle yuv"
+        for change in (*changes.split(), "format", "smooth", "order"):
             with self.subTest(change):
                 self.assertIn("diverged in frame 5: the screen differs", self.replay(GAME, "draw", change, status=1).stderr)
 
     def test_what_cannot_be_seen_is_not(self):
         self.capture(GAME, "draw")
-        for change in ("padding", "overdrawn", "hidden", "read"):
+        for change in ("padding", "overdrawn", "hidden", "driver"):
             self.assertIn("read ff102030", self.replay(GAME, "draw", change).stdout)
+
+    def test_what_was_drawn_for_pixels_that_are_read_back_is_checked(self):
+        self.capture(GAME, "draw")
+        self.assertIn("SDL_RenderReadPixels", self.replay(GAME, "draw", "read", status=1).stderr)
 
     def test_a_screen_that_differs_is_written_beside_the_nearest_thumbnail(self):
         self.capture(GAME, "draw", options=("--lean",))

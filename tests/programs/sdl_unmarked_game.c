@@ -69,6 +69,13 @@ static void copy_new_textures(SDL_Renderer *renderer)
     SDL_DestroyTexture(texture);
     SDL_FreeSurface(surface);
 
+    const Uint32 format = odd("format") ? SDL_PIXELFORMAT_ABGR8888 : SDL_PIXELFORMAT_ARGB8888;
+    texture = SDL_CreateTexture(renderer, format, SDL_TEXTUREACCESS_STATIC, 2, 1);
+    SDL_UpdateTexture(texture, NULL, (Uint32[]){0xffff0000, 0}, 8);
+    SDL_SetTextureScaleMode(texture, odd("smooth") ? SDL_ScaleModeLinear : SDL_ScaleModeNearest);
+    SDL_RenderCopy(renderer, texture, NULL, &(SDL_Rect){0, 4, 8, 2});
+    SDL_DestroyTexture(texture);
+
     Uint8 planes[6] = {[5] = odd("yuv")};
     texture = SDL_CreateTexture(renderer, SDL_PIXELFORMAT_IYUV, SDL_TEXTUREACCESS_STATIC, 2, 2);
     SDL_UpdateTexture(texture, NULL, planes, 2);
@@ -81,6 +88,11 @@ static void draw_shapes(SDL_Renderer *renderer)
     SDL_RenderSetClipRect(renderer, &(SDL_Rect){0, 0, 20 + odd("clip"), 20});
     SDL_RenderDrawLine(renderer, 0, 0, 9, 9 + odd("line"));
     SDL_RenderSetClipRect(renderer, NULL);
+    SDL_RenderSetScale(renderer, (float)(2 - odd("order")), 1);
+    SDL_RenderSetViewport(renderer, &(SDL_Rect){4, 4, 8, 8});
+    SDL_RenderSetScale(renderer, 1, 1);
+    SDL_RenderDrawPoint(renderer, 0, 0);
+    SDL_RenderSetViewport(renderer, NULL);
     SDL_RenderDrawPointF(renderer, 1, (float)odd("point"));
     const SDL_Vertex corners[] = {{{0, 0}, {9, 9, 9, 255}, {0, 0}},
                                   {{5, 0}, {9, 9, 9, 255}, {0, 0}},
@@ -131,6 +143,9 @@ static void draw(void)
     SDL_Delay(is("sleepy") ? 1000000 : 0);
     Uint32 pixel = 0;
     fill(renderer, is("read") ? 1 : 0x102030, NULL);
+    SDL_SetRenderDrawColor(renderer, 1, 2, 3, 255);
+    if (is("driver"))
+        UNSEEN(SDL_RenderClear)(renderer);
     SDL_RenderReadPixels(renderer, &(SDL_Rect){0, 0, 1, 1}, format, &pixel, 4);
     printf("read %x with %p\n", pixel, (void *)renderer);
     fprintf(stderr, "driver %s\n", UNSEEN(SDL_GetCurrentVideoDriver)());
@@ -214,6 +229,14 @@ static void use_devices(void)
     SDL_GameControllerClose(pad);
 }
 
+static void list_locales(void)
+{
+    SDL_Locale *all = SDL_GetPreferredLocales();
+    for (const SDL_Locale *each = all; each && each->language; each++)
+        printf("%s-%s ", each->language, each->country ? each->country : "");
+    SDL_free(all);
+}
+
 static atomic_int ticks, finished;
 
 static Uint32 tick(Uint32 interval_ms, void *semaphore)
@@ -247,7 +270,7 @@ static void use_mixer(void)
     static Uint8 silence[1 << 20];
     Mix_OpenAudio(22050, AUDIO_S16SYS, 1, 256);
     Mix_ChannelFinished(on_finished);
-    Mix_Chunk *brief = Mix_QuickLoad_RAW(silence, is("sleepy") ? sizeof silence : 1024);
+    Mix_Chunk *brief = Mix_QuickLoad_RAW(silence, 1024);
     Mix_Chunk *endless = Mix_QuickLoad_RAW(silence, sizeof silence);
     Mix_PlayChannel(-1, endless, -1);
     const int channel = Mix_PlayChannel(-1, brief, 0);
@@ -259,6 +282,77 @@ static void use_mixer(void)
     Mix_FreeChunk(brief);
     Mix_FreeChunk(endless);
     Mix_CloseAudio();
+}
+
+static Uint32 count_to_three(Uint32 interval_ms, void *user)
+{
+    (void)user;
+    return ++ticks == 3 || is("stop") ? 0 : interval_ms;
+}
+
+static int drop_keys(void *user, SDL_Event *event)
+{
+    (void)user;
+    return event->type != SDL_KEYDOWN || !is("filter");
+}
+
+static void play_sounds(void)
+{
+    static Uint8 samples[64];
+    char wave[] =
+        "RIFF(\0\0\0WAVEfmt \20\0\0\0\1\0\1\0\x22\x56\0\0\x44\xac\0\0\2\0\20\0data\4\0\0\0abcd";
+    puts("playing");
+    Mix_OpenAudio(22050, AUDIO_S16SYS, 1, 256);
+    samples[63] = is("chunk");
+    Mix_Chunk *chunk = Mix_QuickLoad_RAW(samples, sizeof samples);
+    Mix_VolumeChunk(chunk, 9 + is("loud"));
+    Mix_Volume(0, 9 + is("volume"));
+    Mix_SetPanning(0, 9, 9 + is("pan"));
+    if (!is("silent"))
+        Mix_PlayChannel(0, chunk, is("loops"));
+    SDL_RWops *file = SDL_RWFromFile("song.wav", "wb");
+    SDL_RWwrite(file, wave, sizeof wave - 1, 1);
+    SDL_RWclose(file);
+    Mix_Music *songs[] = {Mix_LoadMUS("song.wav"), Mix_LoadMUS("./song.wav"), NULL};
+    Mix_PlayMusic(songs[is("song")], 1);
+    wave[sizeof wave - 2] = is("tune") ? 'e' : 'd';
+    songs[2] = Mix_LoadMUS_RW(SDL_RWFromConstMem(wave, sizeof wave - 1), true);
+    Mix_PlayMusic(songs[2], 1);
+    for (size_t i = 0; i < SDL_arraysize(songs); i++)
+        Mix_FreeMusic(songs[i]);
+    Mix_FreeChunk(chunk);
+    Mix_CloseAudio();
+
+    const SDL_AudioSpec wanted = {.freq = 22050, .format = AUDIO_U8, .channels = 1, .samples = 256};
+    SDL_QueueAudio(SDL_OpenAudioDevice(NULL, false, &wanted, NULL, 0), &(Uint8){is("queue")}, 1);
+}
+
+/* A replay serves whatever comes of each of these. */
+static void make_requests(void)
+{
+    SDL_Window *window = SDL_CreateWindow("game", 0, 0, WIDTH + is("size"), HEIGHT, 0);
+    SDL_SetWindowTitle(window, is("title") ? "score 2" : "score 1");
+    SDL_SetWindowFullscreen(window, is("full") ? SDL_WINDOW_FULLSCREEN_DESKTOP : 0);
+    SDL_WarpMouseInWindow(window, is("warp"), 0);
+    SDL_CreateSystemCursor(is("cursor") ? SDL_SYSTEM_CURSOR_HAND : SDL_SYSTEM_CURSOR_WAIT);
+    SDL_SetClipboardText(is("copy") ? "b" : "a");
+    SDL_JoystickRumble(NULL, 9, 9 + is("rumble"), 100);
+    SDL_EventState(SDL_KEYDOWN, !is("deaf"));
+    if (is("typing"))
+        SDL_StopTextInput();
+    SDL_PushEvent(&(SDL_Event){.user = {.type = SDL_USEREVENT, .code = is("push")}});
+    SDL_SetEventFilter(drop_keys, NULL);
+    SDL_PushEvent(&(SDL_Event){.key = {.type = SDL_KEYDOWN}});
+    if (is("flush"))
+        SDL_FlushEvent(SDL_KEYDOWN);
+    for (SDL_Event event; SDL_PollEvent(&event);)
+        printf("%#x\n", event.type);
+    const SDL_TimerID timer = SDL_AddTimer(1, count_to_three, NULL);
+    if (is("remove"))
+        SDL_RemoveTimer(timer);
+    for (const Uint32 end = SDL_GetTicks() + 60000; ticks < 3 && SDL_GetTicks() < end;)
+        SDL_Delay(1);
+    printf("%d ticks\n", ticks);
 }
 
 /* The difference is the path of a driver. */
@@ -300,11 +394,19 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } parts[] = {
-        {"draw", draw},           {"surface", draw_on_surface}, {"opengl", draw_with_opengl},
-        {"devices", use_devices}, {"timer", use_timer},         {"mixer", use_mixer},
-        {"keys", take_keys},      {"dice", roll_dice},          {"menu", idle_in_menu},
-        {"display", lose_display}};
+    } parts[] = {{"draw", draw},
+                 {"surface", draw_on_surface},
+                 {"opengl", draw_with_opengl},
+                 {"devices", use_devices},
+                 {"timer", use_timer},
+                 {"mixer", use_mixer},
+                 {"keys", take_keys},
+                 {"dice", roll_dice},
+                 {"menu", idle_in_menu},
+                 {"display", lose_display},
+                 {"sounds", play_sounds},
+                 {"requests", make_requests},
+                 {"locales", list_locales}};
     difference = count > 2 ? arguments[2] : "";
     if (count < 2 || SDL_Init(SDL_INIT_VIDEO | SDL_INIT_TIMER) != 0)
         return 3;

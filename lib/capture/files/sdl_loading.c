@@ -3,6 +3,7 @@
  * the program's, and the first call that SDL makes to open that one is captured. */
 #include "capture/files/calls.h"
 #include "capture/files/opening.h"
+#include "capture/sdl.h"
 
 #include <fcntl.h>
 
@@ -37,6 +38,14 @@ EVR_WRAPPER(int, open, (const char *path, int flags, mode_t mode))
                 : EVR_REAL(open)(path, flags, mode);
 }
 
+static bool begin_load(evr_call *call, const char *path)
+{
+    const bool is_captured = call->is_captured && evr_opens_file(path);
+    if (is_captured)
+        awaited = (load){call, path};
+    return is_captured;
+}
+
 static void end_load(const bool *is_captured)
 {
     if (*is_captured)
@@ -54,7 +63,6 @@ static void end_load(const bool *is_captured)
     X(int, IMG_SavePNG, (void *surface, PATH), (surface, path)) \
     X(int, IMG_SaveJPG, (void *surface, PATH, int quality), (surface, path, quality)) \
     X(void *, Mix_LoadWAV, (PATH), (path)) \
-    X(void *, Mix_LoadMUS, (PATH), (path)) \
     X(void *, TTF_OpenFont, (PATH, int size), (path, size)) \
     X(void *, TTF_OpenFontIndex, (PATH, int size, long index), (path, size, index)) \
     X(void *, TTF_OpenFontDPI, (PATH, int size, unsigned x, unsigned y), (path, size, x, y)) \
@@ -65,19 +73,26 @@ static void end_load(const bool *is_captured)
     EVR_WRAPPER(type, name, parameters)                                                            \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
-        const bool loads __attribute__((cleanup(end_load))) =                                      \
-            call.is_captured && evr_opens_file(path);                                              \
-        if (loads)                                                                                 \
-            awaited = (load){&call, path};                                                         \
+        const bool loads __attribute__((cleanup(end_load), unused)) = begin_load(&call, path);     \
         return EVR_REAL(name) arguments; /* NOLINT(bugprone-macro-parentheses) */                  \
     }
 LOADERS(DEFINE_LOADER)
+
+EVR_WRAPPER(void *, Mix_LoadMUS, (PATH))
+{
+    EVR_CALL(Mix_LoadMUS);
+    const bool loads __attribute__((cleanup(end_load), unused)) = begin_load(&call, path);
+    void *music = EVR_REAL(Mix_LoadMUS)(path);
+    if (call.is_captured && music)
+        evr_sdl_name_music(music, path);
+    return music;
+}
 
 #define ROW(type, name, ...) EVR_WRAPS(name)
 
 void evr_capture_sdl_loading(void)
 {
-    static const evr_interception loaders[] = {LOADERS(ROW)};
+    static const evr_interception loaders[] = {LOADERS(ROW) EVR_WRAPS(Mix_LoadMUS)};
     static const evr_interception opening[] = {EVR_WRAPS_64(fopen) EVR_WRAPS_64(open)};
     evr_intercept(opening, EVR_COUNT_OF(opening), EVR_ALL_CODE);
     evr_intercept(loaders, EVR_COUNT_OF(loaders), EVR_OWN_CODE);

@@ -22,6 +22,12 @@ bool evr_sdl_takes_in(const char *function)
     return false;
 }
 
+void evr_sdl_name_music(const void *music, const char *name)
+{
+    (void)music;
+    (void)name;
+}
+
 void evr_sdl_stop(void)
 {
 }

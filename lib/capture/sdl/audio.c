@@ -3,6 +3,14 @@
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
 #include "capture/sdl/headless.h"
+#include "capture/sdl/requests.h"
+
+static void check_format(const evr_call *call, const SDL_AudioSpec *wanted)
+{
+    if (wanted)
+        evr_sdl_check_call(call, EVR_SDL_REQUEST_CHECK, "%d %#x %d", wanted->freq, wanted->format,
+                           wanted->channels);
+}
 
 static void read_format(evr_call *call, SDL_AudioSpec *spec)
 {
@@ -17,6 +25,7 @@ EVR_WRAPPER(SDL_AudioDeviceID, SDL_OpenAudioDevice,
              int changes))
 {
     EVR_CALL(SDL_OpenAudioDevice);
+    check_format(&call, wanted);
     const SDL_AudioDeviceID live =
         EVR_SDL_LIVE(EVR_REAL(SDL_OpenAudioDevice)(name, records, wanted, got, changes));
     if (!wanted || evr_sdl_fact(&call, !live && !call.is_replayed, "failed"))
@@ -29,6 +38,7 @@ EVR_WRAPPER(SDL_AudioDeviceID, SDL_OpenAudioDevice,
 EVR_WRAPPER(int, SDL_OpenAudio, (SDL_AudioSpec * wanted, SDL_AudioSpec *got))
 {
     EVR_CALL(SDL_OpenAudio);
+    check_format(&call, wanted);
     evr_sdl_choose_drivers();
     const int status =
         (int)evr_sdl_fact(&call, EVR_SDL_LIVE(EVR_REAL(SDL_OpenAudio)(wanted, got)), NULL);
@@ -53,6 +63,7 @@ EVR_WRAPPER(Uint32, SDL_GetQueuedAudioSize, (SDL_AudioDeviceID device))
 EVR_WRAPPER(int, SDL_QueueAudio, (SDL_AudioDeviceID device, const void *sound, Uint32 size))
 {
     EVR_CALL(SDL_QueueAudio);
+    EVR_SDL_SOUND("%u bytes %llx", size, evr_sdl_hash_of(sound, size));
     const int live =
         evr_sdl_session.is_headless ? 0 : EVR_REAL(SDL_QueueAudio)(device, sound, size);
     return (int)evr_sdl_fact(&call, live, "%u", device);

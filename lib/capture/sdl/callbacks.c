@@ -12,6 +12,7 @@
 #include "base/own_calls.h"
 #include "bus/thread.h"
 #include "capture/sdl/live_events.h"
+#include "capture/sdl/requests.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -70,12 +71,20 @@ void *evr_sdl_callback_add(const evr_call *call, evr_sdl_callback_kind kind, evr
     pthread_mutex_lock(&callbacks.lock);
     evr_sdl_registration *added = EVR_ARRAY_PUSH(&callbacks.all);
     if (added)
-        *added = (evr_sdl_registration){kind, function, user};
+        *added = (evr_sdl_registration){.kind = kind, .function = function, .user = user};
     const uintptr_t token = added ? callbacks.all.count : 0;
     pthread_mutex_unlock(&callbacks.lock);
     callbacks.has_any = true;
     callbacks.has_filters |= kind == EVR_SDL_FILTER;
     return (void *)token;
+}
+
+void evr_sdl_callback_check_results(void *token)
+{
+    pthread_mutex_lock(&callbacks.lock);
+    if (token)
+        callbacks.all.items[(uintptr_t)token - 1].has_checked_results = true;
+    pthread_mutex_unlock(&callbacks.lock);
 }
 
 void evr_sdl_callback_expire(void *token)
@@ -133,16 +142,19 @@ static int invoke(evr_sdl_registration callback, int argument, SDL_Event *event)
     }
 }
 
+/* `within` is the captured call that it runs in, or NULL. */
 static int invoke_on_logic(evr_sdl_registration callback, int argument, SDL_Event *event,
-                           bool is_captured)
+                           const evr_call *within)
 {
     evr_call *const bracket = callbacks.bracket;
     const bool was_nested = evr_makes_own_calls;
     callbacks.bracket = NULL;
-    evr_makes_own_calls = !is_captured;
+    evr_makes_own_calls = !within;
     const int result = invoke(callback, argument, event);
     evr_makes_own_calls = was_nested;
     callbacks.bracket = bracket;
+    if (within && callback.has_checked_results)
+        evr_sdl_check_call(within, EVR_SDL_REQUEST_CHECK, "filter %s", result ? "keeps" : "drops");
     return result;
 }
 
@@ -236,7 +248,7 @@ int evr_sdl_callback_run(void *token, int argument, SDL_Event *event)
     pthread_mutex_unlock(&callbacks.lock);
     if (bracket)
         record_listed(bracket);
-    return invoke_on_logic(callback, argument, event, bracket != NULL);
+    return invoke_on_logic(callback, argument, event, bracket);
 }
 
 static void set_gate(bool is_open, bool logic_is_away)
@@ -276,6 +288,7 @@ static void close_gate(bool waits)
 
 typedef struct thread_run {
     evr_sdl_registration callback;
+    size_t place; /* among them all */
     int argument;
     SDL_Event event;
 } thread_run;
@@ -283,19 +296,25 @@ typedef struct thread_run {
 static void *start_thread_run(void *context)
 {
     thread_run *self = context;
-    invoke(self->callback, self->argument, &self->event);
+    const int result = invoke(self->callback, self->argument, &self->event);
+    /* A timer that has stopped itself misses its other recorded runs. */
+    pthread_mutex_lock(&callbacks.lock);
+    if (self->callback.kind == EVR_SDL_TIMER && !result)
+        callbacks.all.items[self->place].function = NULL;
+    pthread_mutex_unlock(&callbacks.lock);
     free(self);
     return NULL;
 }
 
 /* It may need a lock that the logic thread holds, and must then finish later, as it did. */
-static void invoke_on_new_thread(evr_sdl_registration callback, int argument,
+static void invoke_on_new_thread(evr_sdl_registration callback, const evr_sdl_input *run,
                                  const SDL_Event *event)
 {
     thread_run *self = malloc(sizeof *self);
     if (!self)
         return;
-    *self = (thread_run){callback, argument, *event};
+    *self = (thread_run){callback, callbacks.first_of_session + run->callback.number - 1,
+                         run->callback.argument, *event};
     pthread_t thread;
     if (pthread_create(&thread, NULL, start_thread_run, self) != 0) {
         start_thread_run(self);
@@ -307,7 +326,7 @@ static void invoke_on_new_thread(evr_sdl_registration callback, int argument,
 }
 
 /* The recording may have been edited, so a run may lack its callback or its event. */
-static void replay_run(evr_sdl_input *run, SDL_Event *pushed)
+static void replay_run(const evr_call *call, evr_sdl_input *run, SDL_Event *pushed)
 {
     const evr_sdl_registration callback =
         evr_sdl_callback_of((void *)(callbacks.first_of_session + run->callback.number));
@@ -319,15 +338,15 @@ static void replay_run(evr_sdl_input *run, SDL_Event *pushed)
     SDL_Event event = run->event;
     if (has_event && is_here && pushed && pushed->type == event.type) {
         pushed->common.timestamp = event.common.timestamp;
-        invoke_on_logic(callback, 0, pushed, true);
+        invoke_on_logic(callback, 0, pushed, call);
         return;
     }
     if (has_event && !evr_sdl_hand_over(run, &event, false, 0))
         return;
     if (run->callback.place == EVR_SDL_ON_OTHER_THREAD)
-        invoke_on_new_thread(callback, run->callback.argument, &event);
+        invoke_on_new_thread(callback, run, &event);
     else
-        invoke_on_logic(callback, run->callback.argument, &event, is_here);
+        invoke_on_logic(callback, run->callback.argument, &event, is_here ? call : NULL);
 }
 
 static bool replay_runs(evr_call *call, SDL_Event *pushed, SDL_mutex *mutex)
@@ -339,7 +358,7 @@ static bool replay_runs(evr_call *call, SDL_Event *pushed, SDL_mutex *mutex)
         if (mutex)
             evr_sdl.UnlockMutex(mutex);
         for (size_t i = 0; i < runs.count; i++)
-            replay_run(&runs.items[i], pushed);
+            replay_run(call, &runs.items[i], pushed);
         if (mutex)
             evr_sdl.LockMutex(mutex);
         has_run_any |= runs.count > 0;

@@ -11,6 +11,10 @@ void evr_sdl_callbacks_restart(void);
 void *evr_sdl_callback_add(const evr_call *call, evr_sdl_callback_kind kind, evr_function function,
                            void *user);
 
+/* For a filter, since a replay's events are those that the recorded one let in. The token may be
+ * NULL. */
+void evr_sdl_callback_check_results(void *token);
+
 /* For one that cannot run again. The token may be NULL. */
 void evr_sdl_callback_expire(void *token);
 
@@ -21,6 +25,7 @@ typedef struct evr_sdl_registration {
     evr_sdl_callback_kind kind;
     evr_function function;
     void *user;
+    bool has_checked_results;
 } evr_sdl_registration;
 
 /* These two are for any thread. A replay does not run the callback, and gives 1. */

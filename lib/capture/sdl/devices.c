@@ -5,6 +5,7 @@
 
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
+#include "capture/sdl/requests.h"
 
 #include <string.h>
 
@@ -70,11 +71,21 @@ static SDL_JoystickGUID read_guid(evr_call *call, SDL_JoystickGUID guid, int key
 #define HANDLE (void *device), (device), DEVICE, 0
 #define PART (void *device, int part), (device, part), DEVICE, part
 #define PART_AND_INT (void *device, int part, int more), (device, part, more), DEVICE, part
-#define THREE_INTS (void *device, int a, int b, int c), (device, a, b, c), DEVICE, 0
 #define EFFECT (void *device, void *effect), (device, effect), DEVICE, 0
 #define PART_AND_EFFECT (void *device, int part, void *effect), (device, part, effect), DEVICE, part
-#define STRENGTH (void *device, float strength, Uint32 ms), (device, strength, ms), DEVICE, 0
 #define FOUR_INTS (int a, int b, int c, int d), (a, b, c, d), 0, 0
+
+/* These give the detail of a check in place of the two numbers. */
+#define RUMBLE                                                                                     \
+    (void *device, Uint16 a, Uint16 b, Uint32 ms), (device, a, b, ms), "%d %d %d %u", DEVICE, a,   \
+        b, ms
+#define COLOUR                                                                                     \
+    (void *device, Uint8 r, Uint8 g, Uint8 b), (device, r, g, b), "%d %d %d %d", DEVICE, r, g, b
+#define STRENGTH                                                                                   \
+    (void *device, float level, Uint32 ms), (device, level, ms), "%d %g %u", DEVICE, level, ms
+#define RUN                                                                                        \
+    (void *device, int effect, Uint32 times), (device, effect, times), "%d %d %u", DEVICE, effect, \
+        times
 
 /* clang-format off */
 #define FACTS(X) \
@@ -94,8 +105,7 @@ static SDL_JoystickGUID read_guid(evr_call *call, SDL_JoystickGUID guid, int key
     X(Uint16, SDL_JoystickGetProductVersion, HANDLE) X(Uint16, SDL_JoystickGetFirmwareVersion, HANDLE) \
     X(int, SDL_JoystickCurrentPowerLevel, HANDLE) X(int, SDL_JoystickHasLED, HANDLE) \
     X(int, SDL_JoystickHasRumble, HANDLE) X(int, SDL_JoystickHasRumbleTriggers, HANDLE) \
-    X(int, SDL_JoystickIsHaptic, HANDLE) X(int, SDL_JoystickRumble, THREE_INTS) \
-    X(int, SDL_JoystickRumbleTriggers, THREE_INTS) X(int, SDL_JoystickSetLED, THREE_INTS) \
+    X(int, SDL_JoystickIsHaptic, HANDLE) \
     X(int, SDL_JoystickSetVirtualAxis, PART_AND_INT) X(int, SDL_JoystickSetVirtualButton, PART_AND_INT) \
     X(int, SDL_JoystickSetVirtualHat, PART_AND_INT) \
     X(int, SDL_GameControllerGetAttached, HANDLE) X(int, SDL_GameControllerGetType, HANDLE) \
@@ -106,18 +116,22 @@ static SDL_JoystickGUID read_guid(evr_call *call, SDL_JoystickGUID guid, int key
     X(int, SDL_GameControllerHasAxis, PART) X(int, SDL_GameControllerHasButton, PART) \
     X(int, SDL_GameControllerHasSensor, PART) X(int, SDL_GameControllerIsSensorEnabled, PART) \
     X(int, SDL_GameControllerGetNumTouchpadFingers, PART) \
-    X(int, SDL_GameControllerSetSensorEnabled, PART_AND_INT) X(int, SDL_GameControllerRumble, THREE_INTS) \
-    X(int, SDL_GameControllerRumbleTriggers, THREE_INTS) X(int, SDL_GameControllerSetLED, THREE_INTS) \
+    X(int, SDL_GameControllerSetSensorEnabled, PART_AND_INT) \
     X(int, SDL_HapticIndex, HANDLE) X(unsigned, SDL_HapticQuery, HANDLE) X(int, SDL_HapticNumAxes, HANDLE) \
     X(int, SDL_HapticNumEffects, HANDLE) X(int, SDL_HapticRumbleSupported, HANDLE) \
-    X(int, SDL_HapticRumbleInit, HANDLE) X(int, SDL_HapticRumblePlay, STRENGTH) \
+    X(int, SDL_HapticRumbleInit, HANDLE) \
     X(int, SDL_HapticRumbleStop, HANDLE) X(int, SDL_HapticStopAll, HANDLE) X(int, SDL_HapticPause, HANDLE) \
     X(int, SDL_HapticUnpause, HANDLE) X(int, SDL_HapticEffectSupported, EFFECT) \
     X(int, SDL_HapticNewEffect, EFFECT) X(int, SDL_HapticUpdateEffect, PART_AND_EFFECT) \
-    X(int, SDL_HapticRunEffect, PART_AND_INT) X(int, SDL_HapticStopEffect, PART) \
+    X(int, SDL_HapticStopEffect, PART) \
     X(int, SDL_HapticGetEffectStatus, PART) X(int, SDL_HapticSetGain, PART) \
     X(int, SDL_HapticSetAutocenter, PART) X(int, SDL_SensorGetType, HANDLE) \
     X(int, SDL_SensorGetInstanceID, HANDLE)
+#define REQUESTS(X) \
+    X(int, SDL_JoystickRumble, RUMBLE) X(int, SDL_JoystickRumbleTriggers, RUMBLE) \
+    X(int, SDL_GameControllerRumble, RUMBLE) X(int, SDL_GameControllerRumbleTriggers, RUMBLE) \
+    X(int, SDL_JoystickSetLED, COLOUR) X(int, SDL_GameControllerSetLED, COLOUR) \
+    X(int, SDL_HapticRumblePlay, STRENGTH) X(int, SDL_HapticRunEffect, RUN)
 #define ACTIVITIES(X) \
     X(Sint16, SDL_JoystickGetAxis, PART) X(Uint8, SDL_JoystickGetButton, PART) \
     X(Uint8, SDL_JoystickGetHat, PART) X(Sint16, SDL_GameControllerGetAxis, PART) \
@@ -164,6 +178,9 @@ static SDL_JoystickGUID read_guid(evr_call *call, SDL_JoystickGUID guid, int key
 #define WRAP_FACT(Result, name, parameters, arguments, key, part)                                  \
     DEFINE(Result, name, parameters,                                                               \
            return (Result)evr_sdl_fact(&call, LIVE(name, arguments), "%d %d", key, part))
+#define WRAP_REQUEST(Result, name, parameters, arguments, ...)                                     \
+    DEFINE(Result, name, parameters, EVR_SDL_REQUEST(__VA_ARGS__);                                 \
+           return (Result)evr_sdl_fact(&call, LIVE(name, arguments), "%d", DEVICE))
 #define WRAP_ACTIVITY(Result, name, parameters, arguments, key, part)                              \
     DEFINE(Result, name, parameters,                                                               \
            return (Result)evr_sdl_activity(&call, LIVE(name, arguments), "%d %d", key, part))
@@ -185,6 +202,7 @@ static SDL_JoystickGUID read_guid(evr_call *call, SDL_JoystickGUID guid, int key
 
 /* A shape must be expanded before it can count as several arguments. */
 #define FACT(...) WRAP_FACT(__VA_ARGS__)
+#define REQUEST(...) WRAP_REQUEST(__VA_ARGS__)
 #define ACTIVITY(...) WRAP_ACTIVITY(__VA_ARGS__)
 #define GIVES_HANDLE(...) WRAP_HANDLE(__VA_ARGS__)
 #define TEXT(...) WRAP_TEXT(__VA_ARGS__)
@@ -194,6 +212,7 @@ static SDL_JoystickGUID read_guid(evr_call *call, SDL_JoystickGUID guid, int key
 #define ORDER(...) WRAP_ORDER(__VA_ARGS__)
 
 FACTS(FACT)
+REQUESTS(REQUEST)
 ACTIVITIES(ACTIVITY)
 HANDLES(GIVES_HANDLE)
 TEXTS(TEXT)
@@ -253,7 +272,7 @@ EVR_WRAPPER(int, SDL_GameControllerGetSensorData,
 /* clang-format off */
 EVR_SDL_FAMILY(evr_sdl_device_calls,
     FACTS(EVR_SDL_ROW) ACTIVITIES(EVR_SDL_ROW) HANDLES(EVR_SDL_ROW) TEXTS(EVR_SDL_ROW)
-    OWNED_TEXTS(EVR_SDL_ROW) GUIDS(EVR_SDL_ROW) BINDINGS(EVR_SDL_ROW) ORDERS(EVR_SDL_ROW)
+    OWNED_TEXTS(EVR_SDL_ROW) GUIDS(EVR_SDL_ROW) BINDINGS(EVR_SDL_ROW) ORDERS(EVR_SDL_ROW) REQUESTS(EVR_SDL_ROW)
     EVR_WRAPS(SDL_JoystickGetBall) EVR_WRAPS(SDL_JoystickGetAxisInitialState)
     EVR_WRAPS(SDL_SensorGetData) EVR_WRAPS(SDL_GameControllerGetSensorData));
 /* clang-format on */

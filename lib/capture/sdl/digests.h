@@ -27,6 +27,7 @@ typedef struct evr_sdl_canvas {
     /* A texture's. */
     const SDL_Texture *twin;
     Uint32 format;
+    Uint32 chosen_format; /* by the program; 0 if by the driver */
     int width, height;
     uint64_t needed_by; /* the last batch of deferred drawings that copies it */
     SDL_Rect locked;

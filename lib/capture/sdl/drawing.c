@@ -23,6 +23,15 @@ static void read_paint(evr_sdl_drawing *drawing, const evr_sdl_canvas *screen,
     drawing->blend = (source ? source : screen)->blend;
 }
 
+/* The same bytes give another picture in another format, or if they are scaled in another way. */
+static uint64_t digest_of_source(SDL_Texture *texture, const evr_sdl_canvas *source)
+{
+    SDL_ScaleMode scaling = SDL_ScaleModeNearest;
+    if (evr_sdl.GetTextureScaleMode)
+        evr_sdl.GetTextureScaleMode(texture, &scaling);
+    return evr_hash_word(source->digest, (uint64_t)scaling << 32 | source->chosen_format);
+}
+
 static uint64_t digest_of(const evr_sdl_drawing *drawing, const evr_sdl_canvas *target,
                           const evr_sdl_canvas *source)
 {
@@ -31,7 +40,8 @@ static uint64_t digest_of(const evr_sdl_drawing *drawing, const evr_sdl_canvas *
     if (drawing->shape == EVR_SDL_CLEAR)
         return evr_hash_word((uint64_t)target->width << 32 | (uint32_t)target->height, colour);
     uint64_t words[3 + EVR_SDL_VIEW_PARTS] = {
-        drawing->shape, (uint64_t)drawing->blend << 32 | colour, source ? source->digest : 0};
+        drawing->shape, (uint64_t)drawing->blend << 32 | colour,
+        source ? digest_of_source(drawing->texture, source) : 0};
     memcpy(&words[3], target->view, sizeof target->view);
     return evr_sdl_hash(evr_sdl_hash(target->digest, words, sizeof words), drawing->items.data,
                         drawing->items.size);

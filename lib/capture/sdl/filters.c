@@ -4,6 +4,7 @@
 #include "capture/sdl/families.h"
 #include "capture/sdl/live_events.h"
 #include "capture/sdl/queue.h"
+#include "capture/sdl/requests.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -21,12 +22,15 @@ static int run_filter(void *token, SDL_Event *event)
 
 static void *add_filter(const evr_call *call, SDL_EventFilter filter, void *user)
 {
-    return evr_sdl_callback_add(call, EVR_SDL_FILTER, (evr_function)filter, user);
+    void *token = evr_sdl_callback_add(call, EVR_SDL_FILTER, (evr_function)filter, user);
+    evr_sdl_callback_check_results(token);
+    return token;
 }
 
 EVR_WRAPPER(void, SDL_SetEventFilter, (SDL_EventFilter filter, void *user))
 {
     EVR_SDL_INPUT_CALL(SDL_SetEventFilter);
+    EVR_SDL_REQUEST("%d", filter != NULL);
     void *token = add_filter(&call, filter, user);
     EVR_REAL(SDL_SetEventFilter)(token ? run_filter : filter, token ? token : user);
     if (call.is_captured)
@@ -53,7 +57,8 @@ EVR_WRAPPER(SDL_bool, SDL_GetEventFilter, (SDL_EventFilter * filter, void **user
 EVR_WRAPPER(void, SDL_AddEventWatch, (SDL_EventFilter watch, void *user))
 {
     EVR_SDL_INPUT_CALL(SDL_AddEventWatch);
-    void *token = add_filter(&call, watch, user);
+    EVR_SDL_REQUEST(NULL);
+    void *token = evr_sdl_callback_add(&call, EVR_SDL_FILTER, (evr_function)watch, user);
     pthread_mutex_lock(&watches.lock);
     void **place = token ? EVR_ARRAY_PUSH(&watches.tokens) : NULL;
     if (place)
@@ -81,7 +86,10 @@ static void *take_watch(SDL_EventFilter watch, const void *user)
 
 EVR_WRAPPER(void, SDL_DelEventWatch, (SDL_EventFilter watch, void *user))
 {
+    EVR_SDL_INPUT_CALL(SDL_DelEventWatch);
     void *token = take_watch(watch, user);
+    if (token)
+        EVR_SDL_REQUEST(NULL);
     EVR_REAL(SDL_DelEventWatch)(token ? run_filter : watch, token ? token : user);
 }
 
@@ -95,8 +103,9 @@ static int sweep_replayed(void *context, SDL_Event *event)
 {
     const sweep *self = context;
     const SDL_Event before = *event;
-    evr_sdl_sweep_live_event(&before, self->filter(self->user, event));
-    return 1;
+    const int keeps = self->filter(self->user, event);
+    evr_sdl_sweep_live_event(&before, keeps);
+    return keeps;
 }
 
 EVR_WRAPPER(void, SDL_FilterEvents, (SDL_EventFilter filter, void *user))
@@ -116,6 +125,7 @@ EVR_WRAPPER(void, SDL_FilterEvents, (SDL_EventFilter filter, void *user))
 EVR_WRAPPER(int, SDL_PushEvent, (SDL_Event * event))
 {
     EVR_SDL_INPUT_CALL(SDL_PushEvent);
+    evr_sdl_check_push(&call, event);
     if (!call.is_captured || !evr_sdl_has_filtered())
         return EVR_REAL(SDL_PushEvent)(event);
     evr_sdl_callbacks_open(&call);

@@ -3,6 +3,7 @@
 
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
+#include "capture/sdl/requests.h"
 #include "capture/sparse.h"
 
 #include <string.h>
@@ -127,6 +128,7 @@ EVR_WRAPPER(SDL_Scancode, SDL_GetScancodeFromKey, (SDL_Keycode key))
     EVR_WRAPPER(Result, name, (const char *text))                                                  \
     {                                                                                              \
         EVR_SDL_INPUT_CALL(name);                                                                  \
+        EVR_SDL_REQUEST("%s", evr_sdl_or_empty(text));                                             \
         return (int)evr_sdl_fact(&call, EVR_SDL_LIVE(EVR_REAL(name)(text)), NULL);                 \
     }
 

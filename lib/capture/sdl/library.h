@@ -28,7 +28,8 @@
     X(RenderFillRectF) X(RenderFillRectsF) X(CreateRGBSurfaceWithFormat) X(ConvertSurfaceFormat) \
     X(FreeSurface) X(FillRect) X(UpperBlit) X(LockSurface) X(UnlockSurface) X(GetColorKey) \
     X(IntersectRect) X(HasColorKey) X(CreateWindow) X(CreateRenderer) X(GetRenderer) X(UpdateWindowSurface) \
-    X(RenderGetViewport) X(RenderSetViewport) X(RenderGetClipRect) X(RenderSetClipRect)
+    X(RenderGetViewport) X(RenderSetViewport) X(RenderGetClipRect) X(RenderSetClipRect) \
+    X(GetTextureScaleMode) X(calloc)
 /* clang-format on */
 
 #define EVR_SDL_HELPER(name) __typeof__(SDL_##name) *name;

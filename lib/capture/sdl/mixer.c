@@ -1,13 +1,25 @@
-/* What SDL_mixer reports, which follows from the time that sound takes. A replay loads sounds, but
- * plays them only if it is watched: freeing music waits for its fade to end. */
+/* What SDL_mixer is told to play, and what it reports, which follows from the time that sound
+ * takes. A replay loads sounds, but plays them only if it is watched: freeing music waits for its
+ * fade to end. */
+#include "capture/sdl.h"
 #include "capture/sdl/callbacks.h"
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
 #include "capture/sdl/headless.h"
+#include "capture/sdl/music.h"
+#include "capture/sdl/requests.h"
 
 enum {
     CHANNELS_KEPT = 1024
 };
+
+/* As Mix_Chunk, whose header evr is built without. */
+typedef struct sound_chunk {
+    int is_allocated;
+    const Uint8 *samples;
+    Uint32 size;
+    Uint8 volume;
+} sound_chunk;
 
 static struct {
     void *_Atomic channel_hook, *_Atomic music_hook; /* tokens */
@@ -38,6 +50,7 @@ static int open_mixer(evr_call *call, int live, int rate, Uint16 format, int cha
 EVR_WRAPPER(int, Mix_OpenAudio, (int rate, Uint16 format, int channels, int samples))
 {
     EVR_CALL(Mix_OpenAudio);
+    EVR_SDL_REQUEST("%d %#x %d", rate, format, channels);
     const int live = EVR_SDL_LIVE(EVR_REAL(Mix_OpenAudio)(rate, format, channels, samples));
     return open_mixer(&call, live, rate, format, channels, samples);
 }
@@ -46,57 +59,75 @@ EVR_WRAPPER(int, Mix_OpenAudioDevice,
             (int rate, Uint16 format, int channels, int samples, const char *name, int changes))
 {
     EVR_CALL(Mix_OpenAudioDevice);
+    EVR_SDL_REQUEST("%d %#x %d", rate, format, channels);
     const int live =
         EVR_SDL_LIVE(EVR_REAL(Mix_OpenAudioDevice)(rate, format, channels, samples, name, changes));
     return open_mixer(&call, live, rate, format, channels, samples);
 }
 
-#define NOTHING (void), (), 0
-#define INT (int a), (a), a
-#define TWO_INTS (int a, int b), (a, b), a
-#define TIME (double seconds), (seconds), 0
-#define MUSIC (void *music, int loops), (music, loops), 0
-#define FADING_MUSIC (void *music, int loops, int ms), (music, loops, ms), 0
-#define MUSIC_FROM (void *music, int loops, int ms, double seconds), (music, loops, ms, seconds), 0
+/* A call's shape gives its parameters, its arguments, a number for the name of its read, and the
+ * detail of its check. */
+#define NOTHING (void), (), 0, NULL
+#define INT (int a), (a), a, "%d", a
+#define TWO_INTS (int a, int b), (a, b), a, "%d %d", a, b
+#define TIME (double seconds), (seconds), 0, "%g", seconds
+#define MUSIC (void *music, int loops), (music, loops), 0, "%s %d", evr_sdl_music_name(music), loops
+#define FADING_MUSIC                                                                               \
+    (void *music, int loops, int ms), (music, loops, ms), 0, "%s %d %d",                           \
+        evr_sdl_music_name(music), loops, ms
+#define MUSIC_FROM                                                                                 \
+    (void *music, int loops, int ms, double seconds), (music, loops, ms, seconds), 0,              \
+        "%s %d %d %g", evr_sdl_music_name(music), loops, ms, seconds
 
 /* clang-format off */
 #define REPORTS(X) \
     X(int, Mix_Playing, INT) X(int, Mix_Paused, INT) X(int, Mix_FadingChannel, INT) \
     X(int, Mix_PlayingMusic, NOTHING) X(int, Mix_PausedMusic, NOTHING) X(int, Mix_FadingMusic, NOTHING) \
     X(int, Mix_GroupAvailable, INT) X(int, Mix_GroupOldest, INT) X(int, Mix_GroupNewer, INT) \
-    X(int, Mix_Volume, TWO_INTS) X(int, Mix_AllocateChannels, INT) X(int, Mix_Init, INT) \
+    X(int, Mix_Init, INT)
+#define CHANGES(X) \
+    X(int, Mix_Volume, TWO_INTS) X(int, Mix_VolumeMusic, INT) X(int, Mix_AllocateChannels, INT) \
     X(int, Mix_HaltChannel, INT) X(int, Mix_HaltGroup, INT) X(int, Mix_HaltMusic, NOTHING) \
     X(int, Mix_ExpireChannel, TWO_INTS) X(int, Mix_FadeOutChannel, TWO_INTS) \
     X(int, Mix_FadeOutGroup, TWO_INTS) X(int, Mix_SetMusicPosition, TIME)
 #define MUSIC_CHANGES(X) \
     X(int, Mix_PlayMusic, MUSIC) X(int, Mix_FadeInMusic, FADING_MUSIC) X(int, Mix_FadeInMusicPos, MUSIC_FROM) \
     X(int, Mix_FadeOutMusic, INT)
+#define PLAY int channel, sound_chunk *chunk, int a
 #define PLAYS(X) \
-    X(int, Mix_PlayChannel, (int channel, void *chunk, int a), (channel, chunk, a)) \
-    X(int, Mix_PlayChannelTimed, (int channel, void *chunk, int a, int b), (channel, chunk, a, b)) \
-    X(int, Mix_FadeInChannel, (int channel, void *chunk, int a, int b), (channel, chunk, a, b)) \
-    X(int, Mix_FadeInChannelTimed, (int channel, void *chunk, int a, int b, int c), (channel, chunk, a, b, c))
+    X(int, Mix_PlayChannel, (PLAY), (channel, chunk, a), "%d", a) \
+    X(int, Mix_PlayChannelTimed, (PLAY, int b), (channel, chunk, a, b), "%d %d", a, b) \
+    X(int, Mix_FadeInChannel, (PLAY, int b), (channel, chunk, a, b), "%d %d", a, b) \
+    X(int, Mix_FadeInChannelTimed, (PLAY, int b, int c), (channel, chunk, a, b, c), "%d %d %d", a, b, c)
 #define FREES(X) X(void, Mix_FreeChunk, ) X(void, Mix_FreeMusic, )
 /* clang-format on */
 
 /* Any of these may run a hook, or wait for one that the audio thread is running. */
-#define WRAP_IF(is_made, name, parameters, arguments, key)                                         \
+#define WRAP_IF(check, is_made, name, parameters, arguments, key, ...)                             \
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
+        if ((check) != NULL)                                                                       \
+            EVR_SDL_CHECK(check, __VA_ARGS__);                                                     \
         evr_sdl_callbacks_open(&call);                                                             \
         const int live = is_made ? EVR_REAL(name) arguments : 0;                                   \
         evr_sdl_callbacks_close(&call);                                                            \
         return (int)evr_sdl_fact(&call, live, "%d", key);                                          \
     }
 
-#define WRAP_REPORT(Result, ...) WRAP_IF(true, __VA_ARGS__)
-#define WRAP_MUSIC_CHANGE(Result, ...) WRAP_IF(!evr_sdl_session.is_headless, __VA_ARGS__)
+#define WRAP_REPORT(Result, ...) WRAP_IF(NULL, true, __VA_ARGS__)
+#define WRAP_CHANGE(Result, ...) WRAP_IF(EVR_SDL_REQUEST_CHECK, true, __VA_ARGS__)
+#define WRAP_MUSIC_CHANGE(Result, ...)                                                             \
+    WRAP_IF(EVR_SOUND_CHECK, !evr_sdl_session.is_headless, __VA_ARGS__)
 
-#define WRAP_PLAY(Result, name, parameters, arguments)                                             \
+#define WRAP_PLAY(Result, name, parameters, arguments, detail, ...)                                \
     EVR_WRAPPER(int, name, parameters)                                                             \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
+        if (chunk)                                                                                 \
+            EVR_SDL_SOUND("%d (%u bytes %llx, volume %d) " detail, channel, chunk->size,           \
+                          evr_sdl_hash_of(chunk->samples, chunk->size), chunk->volume,             \
+                          __VA_ARGS__);                                                            \
         evr_sdl_callbacks_open(&call);                                                             \
         const int live = EVR_SDL_LIVE(EVR_REAL(name) arguments);                                   \
         evr_sdl_callbacks_close(&call);                                                            \
@@ -112,6 +143,8 @@ EVR_WRAPPER(int, Mix_OpenAudioDevice,
     EVR_WRAPPER(void, name, (void *sound))                                                         \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
+        if (call.is_captured)                                                                      \
+            evr_sdl_name_music(sound, NULL);                                                       \
         evr_sdl_callbacks_open(&call);                                                             \
         if (!call.is_replayed)                                                                     \
             EVR_REAL(name)(sound);                                                                 \
@@ -121,6 +154,7 @@ EVR_WRAPPER(int, Mix_OpenAudioDevice,
     }
 
 REPORTS(WRAP_REPORT)
+CHANGES(WRAP_CHANGE)
 MUSIC_CHANGES(WRAP_MUSIC_CHANGE)
 PLAYS(WRAP_PLAY)
 FREES(WRAP_FREE)
@@ -182,5 +216,6 @@ EVR_WRAPPER(void, Mix_CloseAudio, (void))
 EVR_SDL_FAMILY(evr_sdl_mixer_calls,
     EVR_WRAPS(Mix_OpenAudio) EVR_WRAPS(Mix_OpenAudioDevice) REPORTS(EVR_SDL_ROW) MUSIC_CHANGES(EVR_SDL_ROW)
     PLAYS(EVR_SDL_ROW) FREES(EVR_SDL_ROW) EVR_WRAPS(Mix_GetChunk) EVR_WRAPS(Mix_GetMusicPosition)
-    EVR_WRAPS(Mix_ChannelFinished) EVR_WRAPS(Mix_HookMusicFinished) EVR_WRAPS(Mix_CloseAudio));
+    EVR_WRAPS(Mix_ChannelFinished) EVR_WRAPS(Mix_HookMusicFinished) EVR_WRAPS(Mix_CloseAudio)
+    CHANGES(EVR_SDL_ROW));
 /* clang-format on */

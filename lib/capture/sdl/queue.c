@@ -13,6 +13,7 @@
 #include "capture/sdl/families.h"
 #include "capture/sdl/keyboard.h"
 #include "capture/sdl/live_events.h"
+#include "capture/sdl/requests.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -304,6 +305,8 @@ EVR_WRAPPER(int, SDL_PeepEvents,
              Uint32 last_type))
 {
     EVR_SDL_INPUT_CALL(SDL_PeepEvents);
+    for (int i = 0; action == SDL_ADDEVENT && events && i < room; i++)
+        evr_sdl_check_push(&call, &events[i]);
     if (!call.is_captured || action == SDL_ADDEVENT)
         return EVR_REAL(SDL_PeepEvents)(events, room, action, first_type, last_type);
     int count = EVR_SDL_LIVE(EVR_REAL(SDL_PeepEvents)(events, room, action, first_type, last_type));
@@ -339,6 +342,7 @@ EVR_WRAPPER(SDL_bool, SDL_HasEvents, (Uint32 first_type, Uint32 last_type))
 EVR_WRAPPER(void, SDL_FlushEvent, (Uint32 type))
 {
     EVR_SDL_INPUT_CALL(SDL_FlushEvent);
+    EVR_SDL_REQUEST("%#x", type);
     EVR_REAL(SDL_FlushEvent)(type);
     if (call.is_captured)
         evr_sdl_queue_flushed(type, type);
@@ -347,6 +351,7 @@ EVR_WRAPPER(void, SDL_FlushEvent, (Uint32 type))
 EVR_WRAPPER(void, SDL_FlushEvents, (Uint32 first_type, Uint32 last_type))
 {
     EVR_SDL_INPUT_CALL(SDL_FlushEvents);
+    EVR_SDL_REQUEST("%#x to %#x", first_type, last_type);
     EVR_REAL(SDL_FlushEvents)(first_type, last_type);
     if (call.is_captured)
         evr_sdl_queue_flushed(first_type, last_type);
@@ -355,6 +360,8 @@ EVR_WRAPPER(void, SDL_FlushEvents, (Uint32 first_type, Uint32 last_type))
 EVR_WRAPPER(Uint8, SDL_EventState, (Uint32 type, int state))
 {
     EVR_SDL_INPUT_CALL(SDL_EventState);
+    if (state != SDL_QUERY)
+        EVR_SDL_REQUEST("%#x %d", type, state);
     const Uint8 before = EVR_REAL(SDL_EventState)(type, state);
     if (call.is_captured && before == SDL_ENABLE && state == SDL_DISABLE)
         evr_sdl_queue_flushed(type, type);

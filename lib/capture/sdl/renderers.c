@@ -5,6 +5,7 @@
 #include "capture/sdl/deferred.h"
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
+#include "capture/sdl/requests.h"
 #include "capture/sdl/screen.h"
 #include "capture/sdl/windows.h"
 
@@ -124,17 +125,32 @@ EVR_WRAPPER(int, SDL_SetRenderTarget, (SDL_Renderer * renderer, SDL_Texture *tex
     return status;
 }
 
+static evr_sdl_canvas *target_of(SDL_Renderer *renderer)
+{
+    if (!evr_sdl_canvas_of(renderer))
+        return NULL;
+    const SDL_Texture *texture = evr_sdl.GetRenderTarget(renderer);
+    return evr_sdl_canvas_of(texture ? (const void *)texture : renderer);
+}
+
 static void follow_view(const evr_call *call, SDL_Renderer *renderer, evr_sdl_view_part part,
                         const void *setting, size_t size)
 {
-    if (!evr_sdl_is_checked(call) || !evr_sdl_canvas_of(renderer))
+    if (!evr_sdl_is_checked(call))
         return;
-    const SDL_Texture *texture = evr_sdl.GetRenderTarget(renderer);
-    evr_sdl_canvas *target = evr_sdl_canvas_of(texture ? (const void *)texture : renderer);
-    if (part != EVR_SDL_VIEWPORT && part != EVR_SDL_CLIP)
+    evr_sdl_canvas *target = target_of(renderer);
+    const bool is_box = part == EVR_SDL_VIEWPORT || part == EVR_SDL_CLIP;
+    if (!is_box)
         evr_sdl_draw_deferred();
-    if (target)
-        target->view[part] = setting ? evr_sdl_hash(0, setting, size) : 0;
+    if (!target)
+        return;
+    /* A logical size replaces the scale and the viewport. A box is scaled as it is set. */
+    uint64_t *view = target->view;
+    if (part == EVR_SDL_LOGICAL_SIZE)
+        view[EVR_SDL_VIEWPORT] = view[EVR_SDL_SCALE] = 0;
+    const uint64_t scale =
+        is_box ? evr_hash_word(view[EVR_SDL_SCALE], view[EVR_SDL_LOGICAL_SIZE]) : 0;
+    view[part] = setting ? evr_sdl_hash(scale, setting, size) : 0;
 }
 
 #define WRAP_VIEW(name, parameters, arguments, part, ...)                                          \
@@ -267,11 +283,23 @@ static SDL_Rect area_read(SDL_Renderer *renderer, const SDL_Rect *wanted)
     return area;
 }
 
-/* Drivers blend and scale differently, so pixels that are read back come from outside. */
+static void check_reading(const evr_call *call, SDL_Renderer *renderer, const SDL_Rect *part,
+                          Uint32 format)
+{
+    const evr_sdl_canvas *target = call->is_captured ? target_of(renderer) : NULL;
+    const SDL_Rect box = part ? *part : (SDL_Rect){0};
+    if (target)
+        evr_sdl_check_call(call, EVR_SDL_REQUEST_CHECK, "%d %d %dx%d as %#x of drawing %llx", box.x,
+                           box.y, box.w, box.h, format, (unsigned long long)target->digest);
+}
+
+/* Drivers blend and scale differently, so pixels that are read back come from outside. What was
+ * drawn to make them is checked. */
 EVR_WRAPPER(int, SDL_RenderReadPixels,
             (SDL_Renderer * renderer, const SDL_Rect *part, Uint32 format, void *pixels, int pitch))
 {
     EVR_CALL(SDL_RenderReadPixels);
+    check_reading(&call, renderer, part, format);
     const int status = (int)evr_sdl_fact(
         &call, EVR_SDL_LIVE(EVR_REAL(SDL_RenderReadPixels)(renderer, part, format, pixels, pitch)),
         NULL);

@@ -10,6 +10,7 @@
 #include "capture/sdl/families.h"
 #include "capture/sdl/headless.h"
 #include "capture/sdl/keyboard.h"
+#include "capture/sdl/music.h"
 #include "capture/sdl/queue.h"
 #include "capture/sdl/screen.h"
 #include "evr/detail/sdl2_route.h"
@@ -21,9 +22,9 @@
 static const evr_sdl_family *const input_families[] = {
     &evr_sdl_queue_calls,   &evr_sdl_keyboard_calls, &evr_sdl_clock_calls,
     &evr_sdl_pointer_calls, &evr_sdl_filter_calls,   &evr_sdl_device_calls};
-static const evr_sdl_family *const system_families[] = {&evr_sdl_timer_calls, &evr_sdl_window_calls,
-                                                        &evr_sdl_system_calls, &evr_sdl_audio_calls,
-                                                        &evr_sdl_mixer_calls};
+static const evr_sdl_family *const system_families[] = {
+    &evr_sdl_timer_calls, &evr_sdl_window_calls, &evr_sdl_system_calls,  &evr_sdl_audio_calls,
+    &evr_sdl_mixer_calls, &evr_sdl_music_calls,  &evr_sdl_request_calls, &evr_sdl_cursor_calls};
 static const evr_sdl_family *const drawing_families[] = {
     &evr_sdl_renderer_calls, &evr_sdl_texture_calls, &evr_sdl_drawing_calls,
     &evr_sdl_surface_calls};
@@ -63,6 +64,7 @@ void evr_sdl_start(uint32_t session, bool captures)
     evr_sdl_keyboard_restart();
     evr_sdl_devices_restart();
     evr_sdl_screen_restart();
+    evr_sdl_music_restart();
     evr_sdl_session.session = session;
     if (!(captures || program_redirects) || !evr_sdl_find_helpers())
         return;

@@ -3,6 +3,11 @@
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
 #include "capture/sdl/headless.h"
+#include "capture/sdl/requests.h"
+
+enum {
+    LOCALES_MAX = 256
+};
 
 /* Their calls in a replay never reach SDL, and they may be absent. */
 #define DEVICE_SYSTEMS                                                                             \
@@ -12,6 +17,7 @@
 static int start(evr_call *call, int (*start_systems)(Uint32), Uint32 systems)
 {
     evr_sdl_choose_drivers();
+    evr_sdl_check_call(call, EVR_SDL_REQUEST_CHECK, "%#x", systems);
     const int status = start_systems(systems);
     if (call->is_replayed && status != 0)
         start_systems((systems & ~(Uint32)(DEVICE_SYSTEMS | SDL_INIT_AUDIO)) | SDL_INIT_EVENTS);
@@ -58,7 +64,7 @@ WRAP_DRIVER_START(SDL_AudioInit)
     X(int, SDL_GetNumDisplayModes, INDEX) X(int, SDL_GetDisplayOrientation, INDEX) \
     X(int, SDL_GetNumRenderDrivers, NOTHING) X(int, SDL_GetNumAudioDrivers, NOTHING) \
     X(int, SDL_GetNumAudioDevices, INDEX) X(int, SDL_IsScreenSaverEnabled, NOTHING) \
-    X(int, SDL_ShowCursor, INDEX) X(int, SDL_GL_GetSwapInterval, NOTHING)
+    X(int, SDL_GL_GetSwapInterval, NOTHING)
 #define TEXTS(X) \
     X(const char *, SDL_GetError, NOTHING) X(const char *, SDL_GetCurrentVideoDriver, NOTHING) \
     X(const char *, SDL_GetCurrentAudioDriver, NOTHING) X(const char *, SDL_GetVideoDriver, INDEX) \
@@ -174,11 +180,32 @@ EVR_WRAPPER(int, SDL_GetPowerInfo, (int *seconds, int *percent))
     return state;
 }
 
+EVR_WRAPPER(SDL_Locale *, SDL_GetPreferredLocales, (void))
+{
+    EVR_CALL(SDL_GetPreferredLocales);
+    SDL_Locale *live = EVR_SDL_LIVE(EVR_REAL(SDL_GetPreferredLocales)());
+    if (!call.is_captured)
+        return live;
+    int64_t count = live ? 0 : -1;
+    while (live && live[count].language)
+        count++;
+    count = evr_sdl_fact(&call, count, "count");
+    if (count < 0 || count > LOCALES_MAX)
+        return live;
+    SDL_Locale *list = live ? live : evr_sdl.calloc((size_t)count + 1, sizeof *list);
+    for (int64_t i = 0; list && i < count; i++) {
+        list[i].language = evr_sdl_text(&call, list[i].language);
+        list[i].country = evr_sdl_text(&call, list[i].country);
+    }
+    return list;
+}
+
 /* A replay shows no box and opens no browser. */
 EVR_WRAPPER(int, SDL_ShowSimpleMessageBox,
             (Uint32 flags, const char *title, const char *text, SDL_Window *window))
 {
     EVR_CALL(SDL_ShowSimpleMessageBox);
+    EVR_SDL_REQUEST("%s: %s", evr_sdl_or_empty(title), evr_sdl_or_empty(text));
     return (int)EVR_CALL_VALUE(call.function,
                                EVR_REAL(SDL_ShowSimpleMessageBox)(flags, title, text, window));
 }
@@ -186,6 +213,8 @@ EVR_WRAPPER(int, SDL_ShowSimpleMessageBox,
 EVR_WRAPPER(int, SDL_ShowMessageBox, (const SDL_MessageBoxData *box, int *button))
 {
     EVR_CALL(SDL_ShowMessageBox);
+    if (box)
+        EVR_SDL_REQUEST("%s: %s", evr_sdl_or_empty(box->title), evr_sdl_or_empty(box->message));
     const int status =
         (int)EVR_CALL_VALUE(call.function, EVR_REAL(SDL_ShowMessageBox)(box, button));
     if (status == 0 && button)
@@ -196,6 +225,7 @@ EVR_WRAPPER(int, SDL_ShowMessageBox, (const SDL_MessageBoxData *box, int *button
 EVR_WRAPPER(int, SDL_OpenURL, (const char *address))
 {
     EVR_CALL(SDL_OpenURL);
+    EVR_SDL_REQUEST("%s", evr_sdl_or_empty(address));
     return (int)EVR_CALL_VALUE(call.function, EVR_REAL(SDL_OpenURL)(address));
 }
 
@@ -206,5 +236,6 @@ EVR_SDL_FAMILY(evr_sdl_system_calls,
     EVR_WRAPS(SDL_GetDesktopDisplayMode) EVR_WRAPS(SDL_GetDisplayMode) EVR_WRAPS(SDL_GetWindowDisplayMode)
     EVR_WRAPS(SDL_GetClosestDisplayMode) EVR_WRAPS(SDL_GetDisplayBounds)
     EVR_WRAPS(SDL_GetDisplayUsableBounds) EVR_WRAPS(SDL_GetDisplayDPI) EVR_WRAPS(SDL_GetPowerInfo)
-    EVR_WRAPS(SDL_ShowSimpleMessageBox) EVR_WRAPS(SDL_ShowMessageBox) EVR_WRAPS(SDL_OpenURL));
+    EVR_WRAPS(SDL_ShowSimpleMessageBox) EVR_WRAPS(SDL_ShowMessageBox) EVR_WRAPS(SDL_OpenURL)
+    EVR_WRAPS(SDL_GetPreferredLocales));
 /* clang-format on */

@@ -36,7 +36,9 @@ EVR_WRAPPER(SDL_Texture *, SDL_CreateTexture,
 {
     EVR_CALL(SDL_CreateTexture);
     SDL_Texture *texture = EVR_REAL(SDL_CreateTexture)(renderer, format, access, width, height);
-    admit(&call, &texture);
+    evr_sdl_canvas *canvas = admit(&call, &texture);
+    if (canvas)
+        canvas->chosen_format = format;
     return texture;
 }
 

@@ -5,6 +5,7 @@
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
 #include "capture/sdl/queue.h"
+#include "capture/sdl/requests.h"
 
 enum {
     /* A loop of shorter delays that never ends a frame has hung. */
@@ -79,6 +80,7 @@ static Uint32 run_timer(Uint32 interval_ms, void *token)
 EVR_WRAPPER(SDL_TimerID, SDL_AddTimer, (Uint32 interval_ms, SDL_TimerCallback callback, void *user))
 {
     EVR_CALL(SDL_AddTimer);
+    EVR_SDL_REQUEST(NULL);
     void *token = evr_sdl_callback_add(&call, EVR_SDL_TIMER, (evr_function)callback, user);
     if (!token)
         return EVR_REAL(SDL_AddTimer)(interval_ms, callback, user);
@@ -89,6 +91,7 @@ EVR_WRAPPER(SDL_TimerID, SDL_AddTimer, (Uint32 interval_ms, SDL_TimerCallback ca
 EVR_WRAPPER(SDL_bool, SDL_RemoveTimer, (SDL_TimerID id))
 {
     EVR_CALL(SDL_RemoveTimer);
+    EVR_SDL_REQUEST("%d", id);
     evr_sdl_callbacks_open(&call);
     const SDL_bool was_there = EVR_SDL_LIVE(EVR_REAL(SDL_RemoveTimer)(id));
     evr_sdl_callbacks_close(&call);

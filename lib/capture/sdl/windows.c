@@ -5,6 +5,7 @@
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
 #include "capture/sdl/headless.h"
+#include "capture/sdl/requests.h"
 #include "capture/sdl/screen.h"
 
 /* A replay's window has the size that the recorded one had, and leaves the mouse to the user. */
@@ -14,6 +15,8 @@
 SDL_Window *evr_sdl_create_window(evr_call *call, const char *title, SDL_Rect place, Uint32 flags)
 {
     evr_sdl_choose_drivers();
+    evr_sdl_check_call(call, EVR_SDL_REQUEST_CHECK, "%dx%d flags %#x %s", place.w, place.h, flags,
+                       evr_sdl_or_empty(title));
     if (!call->is_replayed) {
         SDL_Window *window = evr_sdl.CreateWindow(title, place.x, place.y, place.w, place.h, flags);
         evr_sdl_fact(call, !window, "window failed");
@@ -41,6 +44,9 @@ static unsigned id_of(const evr_call *call, SDL_Window *window)
     return call->is_captured && window ? evr_sdl.GetWindowID(window) : 0;
 }
 
+#define RAMP_SIZE sizeof(Uint16[256])
+#define RAMP(levels) evr_sdl_hash_of(levels, RAMP_SIZE)
+
 /* clang-format off */
 #define FACTS(X) \
     X(Uint32, SDL_GetWindowFlags, ) X(Uint32, SDL_GetWindowPixelFormat, ) X(int, SDL_GetWindowDisplayIndex, ) \
@@ -54,23 +60,25 @@ static unsigned id_of(const evr_call *call, SDL_Window *window)
     X(SDL_Window *, SDL_GetKeyboardFocus, ) X(SDL_Window *, SDL_GetMouseFocus, ) \
     X(SDL_Window *, SDL_GetGrabbedWindow, )
 
-/* A replay does none of these, and gives the recorded result. */
+/* A replay does none of these, and gives the recorded result. The last items are for its check. */
 #define REQUESTS(X) \
-    X(int, SDL_SetWindowFullscreen, (SDL_Window *window, Uint32 flags), (window, flags)) \
-    X(int, SDL_SetWindowDisplayMode, (SDL_Window *window, const SDL_DisplayMode *mode), (window, mode)) \
-    X(int, SDL_SetWindowBrightness, (SDL_Window *window, float level), (window, level)) \
-    X(int, SDL_SetWindowOpacity, (SDL_Window *window, float level), (window, level)) \
+    X(int, SDL_SetWindowFullscreen, (SDL_Window *window, Uint32 flags), (window, flags), "%#x", flags) \
+    X(int, SDL_SetWindowDisplayMode, (SDL_Window *window, const SDL_DisplayMode *mode), (window, mode), \
+      "%dx%d", mode ? mode->w : 0, mode ? mode->h : 0) \
+    X(int, SDL_SetWindowBrightness, (SDL_Window *window, float level), (window, level), "%g", level) \
+    X(int, SDL_SetWindowOpacity, (SDL_Window *window, float level), (window, level), "%g", level) \
     X(int, SDL_SetWindowGammaRamp, (SDL_Window *window, const Uint16 *r, const Uint16 *g, const Uint16 *b), \
-      (window, r, g, b)) \
-    X(int, SDL_SetRelativeMouseMode, (SDL_bool is_on), (is_on)) X(int, SDL_GetRelativeMouseMode, (void), ()) \
-    X(int, SDL_CaptureMouse, (SDL_bool is_on), (is_on)) X(int, SDL_WarpMouseGlobal, (int x, int y), (x, y)) \
-    X(int, SDL_GL_SetSwapInterval, (int interval), (interval))
+      (window, r, g, b), "%llx %llx %llx", RAMP(r), RAMP(g), RAMP(b)) \
+    X(int, SDL_SetRelativeMouseMode, (SDL_bool is_on), (is_on), "%d", is_on) \
+    X(int, SDL_CaptureMouse, (SDL_bool is_on), (is_on), "%d", is_on) \
+    X(int, SDL_WarpMouseGlobal, (int x, int y), (x, y), "%d %d", x, y) \
+    X(int, SDL_GL_SetSwapInterval, (int interval), (interval), "%d", interval)
 #define ORDERS(X) \
-    X(void, SDL_WarpMouseInWindow, (SDL_Window *window, int x, int y), (window, x, y)) \
-    X(void, SDL_SetWindowGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on)) \
-    X(void, SDL_SetWindowMouseGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on)) \
-    X(void, SDL_SetWindowKeyboardGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on)) \
-    X(void, SDL_MaximizeWindow, (SDL_Window *window), (window))
+    X(void, SDL_WarpMouseInWindow, (SDL_Window *window, int x, int y), (window, x, y), "%d %d", x, y) \
+    X(void, SDL_SetWindowGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on), "%d", is_on) \
+    X(void, SDL_SetWindowMouseGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on), "%d", is_on) \
+    X(void, SDL_SetWindowKeyboardGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on), "%d", is_on) \
+    X(void, SDL_MaximizeWindow, (SDL_Window *window), (window), NULL)
 /* clang-format on */
 
 #define WRAP_FACT(Result, name, ...)                                                               \
@@ -102,17 +110,19 @@ static unsigned id_of(const evr_call *call, SDL_Window *window)
         return call.is_replayed ? evr_sdl.GetWindowFromID(id) : live;                              \
     }
 
-#define WRAP_REQUEST(Result, name, parameters, arguments)                                          \
+#define WRAP_REQUEST(Result, name, parameters, arguments, ...)                                     \
     EVR_WRAPPER(Result, name, parameters)                                                          \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
+        EVR_SDL_REQUEST(__VA_ARGS__);                                                              \
         return (Result)evr_sdl_fact(&call, EVR_SDL_LIVE(EVR_REAL(name) arguments), NULL);          \
     }
 
-#define WRAP_ORDER(Result, name, parameters, arguments)                                            \
+#define WRAP_ORDER(Result, name, parameters, arguments, ...)                                       \
     EVR_WRAPPER(Result, name, parameters)                                                          \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
+        EVR_SDL_REQUEST(__VA_ARGS__);                                                              \
         if (!call.is_replayed)                                                                     \
             EVR_REAL(name) arguments;                                                              \
     }
@@ -122,6 +132,12 @@ PAIRS(WRAP_PAIR)
 FOCUSES(WRAP_FOCUS)
 REQUESTS(WRAP_REQUEST)
 ORDERS(WRAP_ORDER)
+
+EVR_WRAPPER(int, SDL_GetRelativeMouseMode, (void))
+{
+    EVR_CALL(SDL_GetRelativeMouseMode);
+    return (int)evr_sdl_fact(&call, EVR_REAL(SDL_GetRelativeMouseMode)(), NULL);
+}
 
 EVR_WRAPPER(int, SDL_GetWindowBordersSize,
             (SDL_Window * window, int *top, int *left, int *bottom, int *right))
@@ -135,25 +151,43 @@ EVR_WRAPPER(int, SDL_GetWindowBordersSize,
     return (int)evr_sdl_fact(&call, status, NULL);
 }
 
-/* A driver with no cursors gives NULL, which a program may take for a failure. Any address will do
- * in its place, since the calls that take one are left out too. */
-#define WRAP_CURSOR(name, parameters, arguments)                                                   \
-    EVR_WRAPPER(void *, name, parameters)                                                          \
-    {                                                                                              \
-        EVR_CALL(name);                                                                            \
-        void *live = EVR_SDL_LIVE(EVR_REAL(name) arguments);                                       \
-        const bool has_failed = evr_sdl_fact(&call, !live && !call.is_replayed, "failed");         \
-        return call.is_replayed && !has_failed ? &evr_sdl_session : live;                          \
-    }
+EVR_WRAPPER(int, SDL_GetWindowOpacity, (SDL_Window * window, float *level))
+{
+    EVR_CALL(SDL_GetWindowOpacity);
+    const int status = EVR_REAL(SDL_GetWindowOpacity)(window, level);
+    if (status == 0 && level)
+        *level = evr_sdl_float_fact(&call, *level, "%u", id_of(&call, window));
+    return status;
+}
 
-/* clang-format off */
-WRAP_CURSOR(SDL_CreateSystemCursor, (int kind), (kind))
-WRAP_CURSOR(SDL_CreateColorCursor, (SDL_Surface *picture, int x, int y), (picture, x, y))
-WRAP_CURSOR(SDL_CreateCursor, (const Uint8 *bits, const Uint8 *mask, int w, int h, int x, int y),
-            (bits, mask, w, h, x, y))
-WRAP_ORDER(void, SDL_SetCursor, (void *cursor), (cursor))
-WRAP_ORDER(void, SDL_FreeCursor, (void *cursor), (cursor))
-/* clang-format on */
+EVR_WRAPPER(float, SDL_GetWindowBrightness, (SDL_Window * window))
+{
+    EVR_CALL(SDL_GetWindowBrightness);
+    return evr_sdl_float_fact(&call, EVR_REAL(SDL_GetWindowBrightness)(window), "%u",
+                              id_of(&call, window));
+}
+
+EVR_WRAPPER(int, SDL_GetWindowGammaRamp, (SDL_Window * window, Uint16 *r, Uint16 *g, Uint16 *b))
+{
+    EVR_CALL(SDL_GetWindowGammaRamp);
+    const int status = (int)evr_sdl_fact(
+        &call, EVR_SDL_LIVE(EVR_REAL(SDL_GetWindowGammaRamp)(window, r, g, b)), NULL);
+    Uint16 *const ramps[] = {r, g, b};
+    for (size_t i = 0; status == 0 && i < EVR_COUNT_OF(ramps); i++)
+        if (ramps[i])
+            (void)EVR_CALL_BLOB("SDL gamma ramp", ramps[i], RAMP_SIZE, RAMP_SIZE);
+    return status;
+}
+
+EVR_WRAPPER(int, SDL_GL_GetAttribute, (SDL_GLattr attribute, int *value))
+{
+    EVR_CALL(SDL_GL_GetAttribute);
+    const int status = (int)evr_sdl_fact(&call, EVR_REAL(SDL_GL_GetAttribute)(attribute, value),
+                                         "%d", (int)attribute);
+    if (status == 0 && value)
+        *value = (int)evr_sdl_fact(&call, *value, "%d value", (int)attribute);
+    return status;
+}
 
 EVR_WRAPPER(SDL_GLContext, SDL_GL_CreateContext, (SDL_Window * window))
 {
@@ -185,7 +219,8 @@ EVR_WRAPPER(SDL_bool, SDL_Vulkan_CreateSurface,
 EVR_SDL_FAMILY(evr_sdl_window_calls,
     EVR_WRAPS(SDL_CreateWindow) FACTS(EVR_SDL_ROW) PAIRS(EVR_SDL_ROW) FOCUSES(EVR_SDL_ROW)
     REQUESTS(EVR_SDL_ROW) ORDERS(EVR_SDL_ROW) EVR_WRAPS(SDL_GetWindowBordersSize)
-    EVR_WRAPS(SDL_CreateSystemCursor) EVR_WRAPS(SDL_CreateColorCursor) EVR_WRAPS(SDL_CreateCursor)
-    EVR_WRAPS(SDL_SetCursor) EVR_WRAPS(SDL_FreeCursor) EVR_WRAPS(SDL_GL_CreateContext)
+    EVR_WRAPS(SDL_GetRelativeMouseMode)
+    EVR_WRAPS(SDL_GetWindowOpacity) EVR_WRAPS(SDL_GetWindowBrightness) EVR_WRAPS(SDL_GetWindowGammaRamp)
+    EVR_WRAPS(SDL_GL_GetAttribute) EVR_WRAPS(SDL_GL_CreateContext)
     EVR_WRAPS(SDL_GL_SwapWindow) EVR_WRAPS(SDL_Vulkan_CreateSurface));
 /* clang-format on */
