@@ -24,7 +24,7 @@ from players import PLAYERS, Player, alterations
 INSTALLED = Path("/usr/games")
 REPLAYS = 5
 ALTERATIONS_TRIED = 20  # many a key changes nothing
-MENU_S, KEY_S, ENDING_S = 0.7, 0.15, 20.0
+MENU_S, KEY_S, ENDING_S = 0.7, 0.15, 10.0
 DIVERGED = 1
 
 
@@ -33,6 +33,7 @@ class Play:
     seconds: float = 0
     game_cpu_s: float = 0  # of its main thread
     all_cpu_s: float = 0  # with its other threads, and evr's processes
+    evr_cpu_s: float = 0  # of those processes alone
 
 
 @dataclass
@@ -50,6 +51,11 @@ class Outcome:
 
 def cpu_s(task: Path) -> float:
     return int((task / "schedstat").read_text().split()[0]) / 1e9
+
+
+def is_evrs(task: Path) -> bool:
+    """evr's writer is a fork of the game, with another name."""
+    return (task / "comm").read_text().startswith("evr")
 
 
 def tasks_under(process: int) -> list[Path]:
@@ -73,6 +79,7 @@ class Trial:
         self.executable.chmod(0o755)
         self.command = [str(self.executable), *game.arguments]
         self.recording = folder / "run.evr"
+        self.evr_tasks: set[Path] = set()
 
     def empty_home(self) -> Path:
         return Path(tempfile.mkdtemp(prefix="home-", dir=self.folder))
@@ -80,13 +87,16 @@ class Trial:
     def environment(self, home: Path) -> dict[str, str]:
         return {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", **self.game.environment}
 
+    def is_main_thread(self, task: Path) -> bool:
+        return task.name == task.parents[1].name and not is_evrs(task) and (task / "exe").readlink() == self.executable
+
     def measure(self, player: Player, times: dict[Path, float]) -> None:
         for task in tasks_under(player.process.pid):
             with contextlib.suppress(OSError):
                 times[task] = cpu_s(task)
-                # evr's writer is a fork of the game, with another name.
-                is_main = task.name == task.parents[1].name and not (task / "comm").read_text().startswith("evr")
-                if is_main and (task / "exe").readlink() == self.executable:
+                if is_evrs(task):
+                    self.evr_tasks.add(task)
+                if self.is_main_thread(task):
                     times[self.executable] = max(times.get(self.executable, 0), times[task])
 
     def play(self, recorder: Sequence[str], seconds: float, seed: int) -> Play:
@@ -110,14 +120,22 @@ class Trial:
         finally:
             self.stop(player)
         used = {task: each - at_start.get(task, 0) for task, each in times.items()}
-        return Play(played_s, used.pop(self.executable, 0), sum(used.values()))
+        return Play(played_s, used.pop(self.executable, 0), sum(used.values()), sum(used.get(task, 0) for task in self.evr_tasks))
 
-    @staticmethod
-    def stop(player: Player) -> None:
+    def stop(self, player: Player) -> None:
+        def await_end() -> None:
+            end = time.monotonic() + ENDING_S
+            while player.process.poll() is None and time.monotonic() < end:
+                player.watch(0.05)
+
         player.process.send_signal(signal.SIGTERM)
-        end = time.monotonic() + ENDING_S
-        while player.process.poll() is None and time.monotonic() < end:
-            player.watch(0.05)
+        await_end()
+        # Some games only go back to their menu. evr must outlive them, to finish the recording.
+        for task in tasks_under(player.process.pid):
+            with contextlib.suppress(OSError):
+                if self.is_main_thread(task):
+                    os.kill(int(task.name), signal.SIGKILL)
+        await_end()
         player.process.kill()
         player.process.wait()
         player.close()
@@ -163,12 +181,12 @@ class Trial:
         return Outcome(plain, captured, size, REPLAYS - len(failures), replay_s, diverges)
 
 
-ROW = "{:<16}{:>8}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>10}"
-HEADING = ROW.format("game", "played", "matched", "altered", "CPU alone", "capture", "in all", "replay", "file")
+ROW = "{:<16}{:>8}{:>9}{:>9}{:>11}{:>9}{:>9}{:>9}{:>9}{:>10}"
+HEADING = ROW.format("game", "played", "matched", "altered", "CPU alone", "capture", "in all", "writer", "replay", "file")
 LEGEND = """
 "CPU alone" is the game's CPU time without evr, as a share of the time played. "capture" is what evr
-adds to its main thread, and "in all" includes writing the file. These leave out starting up. "replay"
-is how many times faster than the play a replay runs."""
+adds to its main thread, and "in all" includes the processes that write the file, whose share of the time
+played is "writer". These leave out starting up. "replay" is how many times faster than the play a replay runs."""
 
 
 def describe(game: Game, outcome: Outcome) -> str:
@@ -185,6 +203,7 @@ def describe(game: Game, outcome: Outcome) -> str:
         f"{plain.all_cpu_s / plain.seconds:.2%}",
         added(plain.game_cpu_s, captured.game_cpu_s),
         added(plain.all_cpu_s, captured.all_cpu_s),
+        f"{captured.evr_cpu_s / captured.seconds:.2%}",
         f"{captured.seconds / outcome.replay_s:.0f}x",
         f"{outcome.size / 1000:.0f} kB",
     )

@@ -44,6 +44,8 @@ GAMES = (
 
 # These are played only when they are named.
 OTHERS = (
+    windowed("sopwith", keys=("x", "x", "comma", "slash", "space", "b"), opening=WAIT[:2], arguments=("-c",)),
+    windowed("blockattack", keys=("Up", "Down", "Left", "Right", "Control_R"), opening=(*WAIT, *("Return",) * 3)),
     Game("worm", ("bsdgames",), ("l", "j")),
     Game("snake", ("bsdgames",), ("h", "j", "k", "l")),
     Game("robots", ("bsdgames",), (*"hjklyubnt",)),
