@@ -45,4 +45,10 @@ static inline uint64_t evr_map_get(const evr_map *map, uint64_t key)
     return map->count ? evr_map_probe(map, key)->value : 0;
 }
 
+/* For a map whose values are addresses. */
+static inline void *evr_map_pointer(const evr_map *map, uint64_t key)
+{
+    return (void *)(uintptr_t)evr_map_get(map, key); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 #endif

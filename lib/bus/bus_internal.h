@@ -107,7 +107,13 @@ typedef struct evr_waiting {
     struct evr_arena_chunk *chunk; /* NULL when it is an allocation of its own */
     struct evr_ticket_entry *ticket;
     evr_slots slots;
-    uint64_t posted_ticks;
+    union {
+        uint64_t posted_ticks; /* an input's */
+        struct {               /* a posted event's */
+            uint32_t session;
+            evr_sender sender;
+        };
+    };
     uint32_t payload_offset;
     uint8_t kind; /* an evr_event_kind */
     bool cancelled;
@@ -203,10 +209,11 @@ typedef struct evr_inbox {
     pthread_mutex_t lock;
     pthread_cond_t posted;
     evr_fifo queue;
+    evr_waiting **unsorted; /* in a replay, all in `queue` before this place are to stay there */
     evr_map topics_by_address;
     evr_topic *strays;
     atomic_bool has_queued;
-    atomic_size_t undelivered; /* inputs here and in the bus's `due` queue */
+    atomic_size_t undelivered; /* inputs and posted events, here and in the bus's `due` queue */
 } evr_inbox;
 
 /* The bus's own time starts at 0, so that a timer set before a session is due at the same reading
@@ -265,7 +272,8 @@ struct evr_bus {
     size_t pending;       /* events in both queues that are not cancelled */
     size_t cancelled;     /* cancelled events in `queued` */
     size_t timer_count, queue_limit;
-    size_t fast_queue_limit; /* the same, but 0 once the loop has been armed */
+    size_t fast_queue_limit; /* the same, but 0 once the loop has been armed or a job has begun */
+    uint32_t job_depth;      /* how many jobs its owner was inside when it took the bus */
     uint64_t swaps;
     uint32_t open_swaps;
     bool releasing; /* a release callback is running */

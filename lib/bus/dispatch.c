@@ -8,6 +8,7 @@
 #include "bus/clock.h"
 #include "bus/delivery.h"
 #include "bus/inbox.h"
+#include "bus/loop.h"
 #include "bus/queue.h"
 #include "bus/timers.h"
 
@@ -124,6 +125,34 @@ static evr_status swap(evr_bus *bus, evr_budget budget, const char *site)
     return fired != EVR_OK ? fired : delivered;
 }
 
+static bool thread_has_frame_timers(void)
+{
+    const evr_bus *bus = evr_this_thread.buses;
+    while (bus && !bus->frame_timers.count)
+        bus = bus->next_of_thread;
+    return bus;
+}
+
+/* Outside the logic's stream, a session keeps no record of a swap that would do nothing. */
+static bool skips_idle_swap(evr_bus *bus)
+{
+    const evr_hook_table *hooks = evr_settled_hooks();
+    if (!hooks || !hooks->skips_swap || evr_this_thread.logic_of == evr_current_session())
+        return false;
+    const evr_bus_work work = {.has_queued = bus->queued.first || bus->due.first,
+                               .has_posts = evr_inbox_has_posts(&bus->inbox),
+                               .has_timers = bus->timer_count || thread_has_frame_timers(),
+                               .has_descriptor = bus->loop.number};
+    if (!hooks->skips_swap(&bus->name, work))
+        return false;
+    if (!evr_this_thread.first_bus)
+        evr_this_thread.first_bus = bus;
+    if (bus->loop.is_used)
+        evr_loop_swap_ended(bus);
+    evr_bus_clean_up(bus);
+    return true;
+}
+
 evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *site)
 {
     evr_status status = evr_check_logic(bus, "dispatch", site);
@@ -134,6 +163,8 @@ evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *s
         evr_bus_fail_depth(bus, "dispatch", site);
         return EVR_ERROR_DEPTH;
     }
+    if (EVR_UNLIKELY(evr_is_observed()) && skips_idle_swap(bus))
+        return EVR_OK;
     evr_open_span *span = evr_swap_open(bus, EVR_STACK_POSITION(), site);
     {
         EVR_GUARD guard = {bus, span};

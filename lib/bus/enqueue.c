@@ -1,5 +1,6 @@
 /* evr_enqueue. The fast path takes a small flat payload with no target, and makes no call unless
  * there is a session. Anything else, and every failure, goes through enqueue_general. */
+#include "bus/inbox.h"
 #include "bus/loop.h"
 #include "bus/queue.h"
 #include "bus/topics.h"
@@ -28,8 +29,8 @@ EVR_ALWAYS_INLINE evr_status add_queued(evr_bus *bus, evr_waiting *waiting, uint
 EVR_NOINLINE evr_status enqueue_general(evr_bus *bus, evr_source target, const evr_type *type,
                                         const void *payload, const char *site)
 {
-    if (bus && !evr_bus_is_mine(bus))
-        return evr_input_at(bus, target, type, payload, site);
+    if (bus && (!evr_bus_is_mine(bus) || evr_this_thread.jobs > bus->job_depth))
+        return evr_post(bus, target, type, payload, site);
     evr_topic *topic;
     evr_status status = evr_check_event(bus, target, type, payload, "enqueue", site, &topic);
     if (status == EVR_OK)

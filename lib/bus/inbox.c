@@ -9,11 +9,16 @@
  * In a replay the supplier chooses each swap's inputs instead. It injects recorded ones, and the
  * swap drops the live ones, so posting one succeeds or fails just as it would have. The exception
  * is an awaited type, whose live inputs stay in the inbox until the replay waits for one that
- * matches the recording. */
+ * matches the recording.
+ *
+ * An event that another thread or a job enqueues is *posted*. It takes the same way, but it is
+ * computed: its sender reports it, the owner reports a RECEIVE, and a replay waits for it too. With
+ * no session nothing tells the two apart, so one that is made then is an input. */
 #include "bus/inbox.h"
 
 #include "bus/queue.h"
 #include "bus/session_access.h"
+#include "bus/sides.h"
 #include "bus/topics.h"
 #include "platform/ticks.h"
 #include "types/fingerprint.h"
@@ -31,6 +36,23 @@ static bool is_awaited(const evr_waiting *input)
     return input->topic->info.use == EVR_TYPE_OF_AWAITED;
 }
 
+static bool is_posted(const evr_waiting *waiting)
+{
+    return waiting->kind == EVR_EVENT_POSTED && waiting->session == evr_current_session();
+}
+
+/* Whether a replay waits for the live one. */
+static bool stays(const evr_waiting *waiting)
+{
+    return is_awaited(waiting) || is_posted(waiting);
+}
+
+static bool is_anonymous(const evr_waiting *waiting)
+{
+    return waiting->kind == EVR_EVENT_POSTED ? !evr_sender_name(waiting->sender)
+                                             : is_awaited(waiting);
+}
+
 void evr_inbox_init(evr_inbox *inbox)
 {
     pthread_condattr_t monotonic;
@@ -40,6 +62,7 @@ void evr_inbox_init(evr_inbox *inbox)
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&inbox->lock, NULL);
     evr_fifo_reset(&inbox->queue);
+    inbox->unsorted = &inbox->queue.first;
 }
 
 static void discard(evr_inbox *inbox, evr_waiting *input)
@@ -167,12 +190,13 @@ static void push(evr_inbox *inbox, evr_waiting *input)
 
 static void hand_in(evr_inbox *inbox, evr_waiting *input)
 {
-    if (!is_awaited(input)) {
+    if (is_anonymous(input))
+        awaited_posts_left++;
+    if (!stays(input) || !evr_current_supplier()) {
         push(inbox, input);
         return;
     }
     pthread_mutex_lock(&inbox->lock);
-    awaited_posts_left++;
     push(inbox, input);
     pthread_cond_signal(&inbox->posted);
     pthread_mutex_unlock(&inbox->lock);
@@ -189,25 +213,51 @@ EVR_NOINLINE void hand_in_and_wake(evr_bus *bus, evr_waiting *input)
     evr_wakeup_let_go(wakeup);
 }
 
-static bool post(evr_bus *bus, evr_waiting *input)
+static bool reserve_room(evr_inbox *inbox, size_t limit)
 {
-    evr_inbox *inbox = &bus->inbox;
     size_t undelivered = inbox->undelivered;
     do {
-        if (undelivered >= bus->queue_limit)
+        if (undelivered >= limit)
             return false;
     } while (!atomic_compare_exchange_weak(&inbox->undelivered, &undelivered, undelivered + 1));
-    if (EVR_UNLIKELY(bus->loop.wakeup))
-        hand_in_and_wake(bus, input);
-    else
-        hand_in(inbox, input);
     return true;
 }
 
-/* In this order, since collecting sets the second before it clears the first. */
-static bool has_posts(const evr_inbox *inbox)
+#ifndef EVR_BARE
+/* The owner's observer writes to the slots of the bus's name and type, so this has copies. */
+static void report_posted(const evr_bus *bus, evr_waiting *event)
 {
-    return inbox->arrivals || inbox->has_queued;
+    const evr_type_info *info = &event->topic->info;
+    evr_type_info type = {.layout = info->layout,
+                          .name_hash = info->name_hash,
+                          .categories = info->categories,
+                          .use = info->use,
+                          .has_tolerance = info->has_tolerance};
+    evr_name name = {.text = bus->name.text, .hash = bus->name.hash};
+    event->kind = EVR_EVENT_POSTED;
+    event->sender = evr_side_sender();
+    event->session = evr_session_number;
+    EVR_REPORT(.kind = EVR_RECORD_EVENT, .event_kind = EVR_EVENT_POSTED,
+               .names = {.bus = &name, .site = event->site}, .type = &type,
+               .native = evr_waiting_payload(event), .posting.slots = &event->slots);
+}
+#endif
+
+static bool post(evr_bus *bus, evr_waiting *input, bool is_computed)
+{
+    /* A replay holds posted events back, so their number says nothing of the program. */
+    const bool has_limit = !is_computed || !evr_current_supplier();
+    if (!reserve_room(&bus->inbox, has_limit ? bus->queue_limit : SIZE_MAX))
+        return false;
+#ifndef EVR_BARE
+    if (is_computed)
+        report_posted(bus, input);
+#endif
+    if (EVR_UNLIKELY(bus->loop.wakeup))
+        hand_in_and_wake(bus, input);
+    else
+        hand_in(&bus->inbox, input);
+    return true;
 }
 
 /* Only the owner can tell whether a target is live; for other threads the swap does. */
@@ -222,10 +272,9 @@ static evr_status check_poster(evr_bus *bus, evr_source target, const char *acti
     return evr_check_source(bus, target, action, site);
 }
 
-evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, const void *payload,
-                        const char *site)
+static evr_status send(evr_bus *bus, evr_source target, const evr_type *type, const void *payload,
+                       const char *site, const char *action, bool is_computed)
 {
-    static const char action[] = "input";
     EVR_KEEP_ERRNO;
     evr_status status = check_poster(bus, target, action, site);
     if (status != EVR_OK)
@@ -244,13 +293,29 @@ evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, c
     evr_waiting *input = create_input(bus, topic, target.id, payload, site);
     if (!input)
         return EVR_REFUSE_MEMORY(bus, site, action);
-    if (post(bus, input))
+    if (post(bus, input, is_computed))
         return EVR_OK;
     evr_waiting_destroy(NULL, input);
     return EVR_REFUSE(bus, EVR_ERROR_QUEUE_FULL, site,
                       "cannot %s %s: %zu inputs are waiting, which is the limit; dispatch more, or "
                       "raise queue_limit",
                       action, topic->layout->name, bus->queue_limit);
+}
+
+evr_status evr_input_at(evr_bus *bus, evr_source target, const evr_type *type, const void *payload,
+                        const char *site)
+{
+    return send(bus, target, type, payload, site, "input", false);
+}
+
+evr_status evr_post(evr_bus *bus, evr_source target, const evr_type *type, const void *payload,
+                    const char *site)
+{
+    /* A replay does not evaluate a read's expression, so what that posts comes from outside. */
+    const evr_supplier *supplier = evr_current_supplier();
+    const bool is_computed = evr_is_observed() && !evr_this_thread.reading &&
+                             !(supplier && supplier->takes_posts_for_inputs());
+    return send(bus, target, type, payload, site, "enqueue", is_computed);
 }
 
 /* Its type's plug-in was unloaded while it waited. */
@@ -261,8 +326,12 @@ static bool has_lost_payload(const evr_waiting *input)
 
 static void admit(evr_bus *bus, evr_waiting *input)
 {
-    if (is_awaited(input))
+    if (is_anonymous(input))
         awaited_posts_left--;
+    if (input->kind == EVR_EVENT_POSTED && !is_posted(input)) {
+        input->kind = EVR_EVENT_INPUT;
+        input->posted_ticks = 0;
+    }
     if (input->topic->is_replaced || has_lost_payload(input)) {
         evr_bus_fail(bus, EVR_ERROR_CONFLICT, input->site,
                      "cannot deliver an input: %s has changed since it was posted",
@@ -272,51 +341,73 @@ static void admit(evr_bus *bus, evr_waiting *input)
     }
     static const char action[] = "deliver an input";
     evr_topic *topic = input->topic;
-    if (EVR_UNLIKELY(topic->is_stray))
+    if (EVR_UNLIKELY(topic->is_stray) && !bus->closing)
         topic = evr_topic_find(bus, topic->type, action, input->site);
-    if (!topic ||
-        evr_check_source(bus, (evr_source){input->target}, action, input->site) != EVR_OK) {
+    const bool has_target =
+        topic && (bus->closing || evr_check_source(bus, (evr_source){input->target}, action,
+                                                   input->site) == EVR_OK);
+    /* A recording has a posted event already, so that stays until its turn, and is cancelled. */
+    if (!topic || (!has_target && !is_posted(input))) {
         discard(&bus->inbox, input);
         return;
     }
     input->topic = topic;
     evr_pending_add(bus, &bus->due, input);
-    evr_report_new_event(bus, input);
+    if (input->kind == EVR_EVENT_INPUT)
+        evr_report_new_event(bus, input);
+    else
+        EVR_REPORT(.kind = EVR_RECORD_RECEIVE,
+                   .names = {.bus = &bus->name,
+                             .source = evr_name_of_source(evr_source_by_id(bus, input->target))},
+                   .posting = {.with_bus = bus->closing, .slots = &input->slots});
 }
 
-/* Moves the posts to `taken`, except those of awaited types if they are to stay. */
-static void take_posts(evr_inbox *inbox, bool awaited_stay, evr_fifo *taken)
+/* Moves the posts to `taken`, except those for which a replay waits, if they are to stay. */
+static void take_posts(evr_inbox *inbox, bool some_stay, evr_fifo *taken)
 {
     pthread_mutex_lock(&inbox->lock);
     evr_inbox_collect(inbox);
-    if (!awaited_stay)
+    if (!some_stay) {
         evr_fifo_join(taken, &inbox->queue);
-    for (evr_waiting **place = &inbox->queue.first; *place;) {
-        if (is_awaited(*place))
-            place = &(*place)->next;
+        inbox->unsorted = &inbox->queue.first;
+    }
+    while (*inbox->unsorted) {
+        if (stays(*inbox->unsorted))
+            inbox->unsorted = &(*inbox->unsorted)->next;
         else
-            evr_fifo_add(taken, evr_fifo_take(&inbox->queue, place));
+            evr_fifo_add(taken, evr_fifo_take(&inbox->queue, inbox->unsorted));
     }
     atomic_store_explicit(&inbox->has_queued, inbox->queue.first != NULL, memory_order_relaxed);
     pthread_mutex_unlock(&inbox->lock);
 }
 
-void evr_inbox_admit(evr_bus *bus)
+static void admit_live(evr_bus *bus, bool is_supplied)
 {
-    const evr_supplier *supplier = evr_current_supplier();
-    const bool supplied = supplier && supplier->supplies_inputs(&bus->name);
-    if (!has_posts(&bus->inbox))
+    if (!evr_inbox_has_posts(&bus->inbox))
         return;
     evr_fifo taken;
     evr_fifo_reset(&taken);
-    take_posts(&bus->inbox, supplied, &taken);
+    take_posts(&bus->inbox, is_supplied, &taken);
     while (taken.first) {
         evr_waiting *input = evr_fifo_take(&taken, &taken.first);
-        if (supplied)
+        if (is_supplied || (bus->closing && !is_posted(input)))
             discard(&bus->inbox, input);
         else
             admit(bus, input);
     }
+}
+
+void evr_inbox_admit(evr_bus *bus)
+{
+    const evr_supplier *supplier = evr_current_supplier();
+    admit_live(bus, supplier && supplier->supplies_inputs(&bus->name));
+}
+
+void evr_inbox_admit_last_posts(evr_bus *bus)
+{
+    const evr_supplier *supplier = evr_current_supplier();
+    if (evr_is_observed())
+        admit_live(bus, supplier && supplier->supplies_last_posts(&bus->name));
 }
 
 static uint64_t target_of(evr_name *source)
@@ -337,52 +428,63 @@ evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *sou
     return EVR_OK;
 }
 
-/* Waits until there is a post at `place`, or until the deadline. The caller holds the lock. Only
- * the owner takes posts, so `place` stays valid across a wait. */
-static evr_waiting *wait_for_post(evr_inbox *inbox, evr_waiting *const *place,
-                                  const struct timespec *deadline)
+/* Waits until there is a post at `place`. The first wait sets the deadline. The caller holds the
+ * lock. Only the owner takes posts, so `place` stays valid across a wait. */
+static evr_waiting *wait_for_post(evr_inbox *inbox, evr_waiting *const *place, uint64_t timeout_ns,
+                                  struct timespec *deadline)
 {
-    evr_inbox_collect(inbox);
+    const uint64_t second_ns = 1000000000;
+    if (!*place)
+        evr_inbox_collect(inbox);
+    if (*place || !timeout_ns)
+        return *place;
+    if (!deadline->tv_sec && !deadline->tv_nsec) {
+        const uint64_t end_ns = evr_monotonic_ns() + timeout_ns;
+        *deadline = (struct timespec){(time_t)(end_ns / second_ns), (long)(end_ns % second_ns)};
+    }
     while (!*place && pthread_cond_timedwait(&inbox->posted, &inbox->lock, deadline) == 0)
         evr_inbox_collect(inbox);
     return *place;
 }
 
-evr_status evr_bus_await(evr_name *bus_name, const evr_type_info *type, evr_name *source,
-                         evr_post_matcher matches, void *context, uint64_t timeout_ns)
+static evr_post_choice show(const evr_bus *bus, evr_waiting *post, evr_post_chooser choose,
+                            void *context)
 {
-    const uint64_t second_ns = 1000000000;
-    const uint64_t end_ns = evr_monotonic_ns() + timeout_ns % second_ns;
-    const struct timespec deadline = {(time_t)(end_ns / second_ns + timeout_ns / second_ns),
-                                      (long)(end_ns % second_ns)};
-    evr_bus *bus = evr_bus_of(bus_name);
-    pthread_mutex_lock(&bus->inbox.lock);
-    evr_waiting *input, **place = &bus->inbox.queue.first;
-    for (; (input = wait_for_post(&bus->inbox, place, &deadline)); place = &input->next) {
-        if (&input->topic->info == type && input->target == target_of(source) &&
-            !has_lost_payload(input) && matches(evr_waiting_payload(input), context)) {
-            evr_fifo_take(&bus->inbox.queue, place);
-            break;
-        }
-    }
-    pthread_mutex_unlock(&bus->inbox.lock);
-    if (!input)
-        return EVR_ERROR_NOT_FOUND;
-    admit(bus, input);
-    return EVR_OK;
+    if (!stays(post) || has_lost_payload(post))
+        return EVR_POST_PASS;
+    const bool is_input = !is_posted(post);
+    return choose(
+        &(evr_post_info){.type = &post->topic->info,
+                         .source = evr_name_of_source(evr_source_by_id(bus, post->target)),
+                         .payload = evr_waiting_payload(post),
+                         .site = post->site,
+                         .slots = &post->slots,
+                         .is_input = is_input,
+                         .sender = is_input ? 0 : post->sender,
+                         .stamp = post->posted_ticks},
+        context);
 }
 
-evr_post_info evr_bus_oldest_awaited_post(evr_name *bus_name)
+bool evr_bus_find_post(evr_name *bus_name, evr_post_chooser choose, void *context,
+                       uint64_t timeout_ns)
 {
-    evr_inbox *inbox = &evr_bus_of(bus_name)->inbox;
-    if (!has_posts(inbox))
-        return (evr_post_info){0};
+    evr_bus *bus = evr_bus_of(bus_name);
+    evr_inbox *inbox = &bus->inbox;
+    if (!timeout_ns && !evr_inbox_has_posts(inbox))
+        return false;
+    evr_post_choice choice = EVR_POST_PASS;
+    struct timespec deadline = {0};
     pthread_mutex_lock(&inbox->lock);
-    evr_inbox_collect(inbox);
-    const evr_waiting *input = inbox->queue.first;
-    while (input && !is_awaited(input))
-        input = input->next;
+    evr_waiting *post, **place = &inbox->queue.first;
+    while ((post = wait_for_post(inbox, place, timeout_ns, &deadline)) &&
+           (choice = show(bus, post, choose, context)) == EVR_POST_PASS)
+        place = &post->next;
+    if (choice == EVR_POST_TAKE) {
+        inbox->unsorted = inbox->unsorted == &post->next ? place : inbox->unsorted;
+        evr_fifo_take(&inbox->queue, place);
+    }
     pthread_mutex_unlock(&inbox->lock);
-    return input ? (evr_post_info){&input->topic->info, input->site, input->posted_ticks}
-                 : (evr_post_info){0};
+    if (choice == EVR_POST_TAKE)
+        admit(bus, post);
+    return choice != EVR_POST_PASS;
 }

@@ -14,4 +14,18 @@ void evr_inbox_admit(evr_bus *bus);
 void evr_inbox_collect(evr_inbox *inbox);
 void evr_inbox_forget_addresses(evr_inbox *inbox);
 
+/* The same for a bus that is being destroyed, so that a recording says which posted events it
+ * dropped. */
+void evr_inbox_admit_last_posts(evr_bus *bus);
+
+/* evr_enqueue from a job, or from a thread that does not own the bus. */
+evr_status evr_post(evr_bus *bus, evr_source target, const evr_type *type, const void *payload,
+                    const char *site);
+
+/* In this order, since collecting sets the second before it clears the first. */
+static inline bool evr_inbox_has_posts(const evr_inbox *inbox)
+{
+    return inbox->arrivals || inbox->has_queued;
+}
+
 #endif

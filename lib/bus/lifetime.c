@@ -98,6 +98,7 @@ evr_status evr_bus_destroy(evr_bus *bus)
     evr_topics_forget_addresses(bus);
     evr_tickets_cancel_all(bus);
     evr_make_queued_due(bus);
+    evr_inbox_admit_last_posts(bus);
     while (bus->due.first)
         evr_due_skip(bus);
     evr_listeners_remove_all(bus);

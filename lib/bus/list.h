@@ -31,12 +31,6 @@ static inline evr_link *evr_link_next(evr_link *list, const evr_link *link)
 void evr_link_add(evr_link **list, evr_link *link);
 void evr_link_remove(evr_link **list, evr_link *link);
 
-/* Maps hold numbers, and the bus keeps addresses in them. */
-static inline void *evr_map_pointer(const evr_map *map, uint64_t key)
-{
-    return (void *)(uintptr_t)evr_map_get(map, key); /* NOLINT(performance-no-int-to-ptr) */
-}
-
 /* False when memory runs out. */
 bool evr_index_add(evr_map *index, uint64_t key, evr_link *link);
 void evr_index_remove(evr_map *index, uint64_t key, evr_link *link);

@@ -38,16 +38,18 @@ static uint64_t time_to_work_ns(const evr_bus *bus)
     return has_work ? 0 : time_to_timer_ns(bus);
 }
 
-/* NULL unless this thread's logic is being replayed. */
+/* NULL unless this thread's stream is being replayed. */
 static const evr_supplier *supplier_of_thread(void)
 {
-    return evr_this_thread.logic_of ? evr_current_supplier() : NULL;
+    const evr_supplier *supplier = evr_current_supplier();
+    return supplier && supplier->follows_thread() ? supplier : NULL;
 }
 
 static void set_armed(evr_bus *bus, bool is_armed)
 {
     bus->loop.is_armed = is_armed;
-    bus->fast_queue_limit = is_armed ? 0 : bus->queue_limit;
+    bus->fast_queue_limit =
+        is_armed || evr_this_thread.jobs > bus->job_depth ? 0 : bus->queue_limit;
 }
 
 /* It signals even a readable descriptor, since a loop may be watching for edges. */

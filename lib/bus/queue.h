@@ -86,7 +86,7 @@ static inline evr_waiting *evr_due_take(evr_bus *bus)
     evr_waiting *waiting = evr_fifo_take(&bus->due, &bus->due.first);
     bus->taken++;
     bus->pending -= !waiting->cancelled;
-    if (EVR_UNLIKELY(waiting->kind == EVR_EVENT_INPUT))
+    if (EVR_UNLIKELY(evr_event_comes_by_inbox((evr_event_kind)waiting->kind)))
         atomic_fetch_sub_explicit(&bus->inbox.undelivered, 1, memory_order_relaxed);
     return waiting;
 }

@@ -4,6 +4,7 @@
 #define EVR_BUS_SESSION_ACCESS_H
 
 #include "stream/hooks.h"
+#include "stream/sides.h"
 
 /* The names of a bus's own reads: its clock, and when a timer from before the session is due. */
 #define EVR_TIME_READ "evr.time"
@@ -40,21 +41,39 @@ void evr_bus_report_setup(evr_name *bus_name, evr_observer observer);
 evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *source,
                           const void *payload, const char *site);
 
-/* Inside supplies_inputs: admits the oldest live post of that type and source whose native payload
- * `matches` accepts, waiting up to `timeout_ns` for one. EVR_ERROR_NOT_FOUND when none came. */
-typedef bool (*evr_post_matcher)(const void *payload, void *context);
-evr_status evr_bus_await(evr_name *bus_name, const evr_type_info *type, evr_name *source,
-                         evr_post_matcher matches, void *context, uint64_t timeout_ns);
-
+/* What waits in an inbox for a replay to ask for it: a posted event, or an awaited input. */
 typedef struct evr_post_info {
-    const evr_type_info *type; /* NULL when there is no such post */
+    evr_type_info *type; /* NULL when there is no such post */
+    const evr_name *source;
+    const void *payload;
     const char *site;
-    uint64_t posted_ticks;
+    evr_slots *slots;
+    bool is_input;
+    evr_sender sender; /* 0 for an input */
+    uint64_t stamp;    /* tells it from an earlier one at its address */
 } evr_post_info;
 
-evr_post_info evr_bus_oldest_awaited_post(evr_name *bus_name);
+typedef enum evr_post_choice {
+    EVR_POST_PASS,
+    EVR_POST_FOUND, /* the search ends, and the post stays */
+    EVR_POST_TAKE   /* it ends, and the bus admits the post */
+} evr_post_choice;
 
-/* From any thread: how many posts of awaited types no swap has taken, since the process began. */
+/* It is called under the inbox's lock. */
+typedef evr_post_choice (*evr_post_chooser)(const evr_post_info *post, void *context);
+
+/* Shows `choose` the posts, oldest first, and waits up to `timeout_ns` for more. False if it passed
+ * them all. One may be taken only inside supplies_inputs or supplies_last_posts. */
+bool evr_bus_find_post(evr_name *bus_name, evr_post_chooser choose, void *context,
+                       uint64_t timeout_ns);
+
+/* Whether it was made outside any stream, so that nothing has compared it yet. */
+static inline bool evr_post_is_anonymous(const evr_post_info *post)
+{
+    return !evr_sender_name(post->sender);
+}
+
+/* From any thread: how many anonymous posts no swap has taken, since the process began. */
 uint64_t evr_awaited_posts_left(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* Part of evr.h: tracing a dispatcher that is not evr's bus, and zones and logs.
+/* Part of evr.h: tracing a dispatcher that is not evr's bus, and zones, logs and jobs.
  * docs/tracing.md has the rules.
  *
  * All of this works on any thread, and does nothing without a session. Names and payloads are
@@ -56,6 +56,13 @@ static inline evr_token evr_token_(uint64_t id)
 /* Times the rest of the block. A replay does not compare it. */
 #define EVR_ZONE(name) EVR_SCOPE(evr_zone_at, name)
 
+/* Makes the rest of the block a job: a piece of work that any thread may run, in any order. A
+ * replay compares its reads, checks and posts with those of the recorded job of that name and key,
+ * which is an integer. Jobs that may run at one time need different keys. Whatever a job enqueues
+ * is posted, as from another thread, so this is the one scope that needs the library under
+ * EVR_BARE. */
+#define EVR_JOB(name, key) EVR_JOB_(EVR_SCOPE_NAME_(evr_job, __LINE__), name, key)
+
 /* Records a message, formatted as by printf and cut at EVR_LOG_MAX bytes. A replay does not compare
  * it. */
 #define EVR_LOG(...) EVR_CHECK_CALL_(evr_log_at(EVR_SITE, __VA_ARGS__))
@@ -74,6 +81,9 @@ typedef struct evr_scope {
     const void *thread_;
     uint32_t session_, state_;
 } evr_scope;
+
+EVR_API void evr_job_at(evr_scope *scope, const char *name, uint64_t key, const char *site);
+EVR_API void evr_job_end(evr_scope *scope);
 
 #ifndef EVR_BARE
 

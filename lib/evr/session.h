@@ -97,11 +97,16 @@ EVR_API evr_verdict evr_replay_finish(void);
 /* From any thread. Use it to skip sleeps and side effects, never to change the logic. */
 EVR_API bool evr_is_replaying(void);
 
-/* One thread's logic is replayed: the one that started the session, or main. To move that role,
- * release it on that thread and then adopt it on another, both outside any handler. Each ends
- * the thread's zones. Without a session they do nothing and succeed. */
+/* The logic thread's frames are the recording's. It is the one that started the session, or main.
+ * To move that role, release it on that thread and then adopt it on another, both outside any
+ * handler. Each ends the thread's zones. Without a session they do nothing and succeed. */
 EVR_API evr_status evr_logic_release(void);
 EVR_API evr_status evr_logic_adopt(void);
+
+/* Names the calling thread, so that a replay can tell it from the others. Without this, a thread
+ * has the name of its first bus, and one with no bus is not replayed. No two threads may have one
+ * name at a time. Call it outside any handler or job, with or without a session. */
+EVR_API evr_status evr_thread_name(const char *name);
 
 #else
 
@@ -158,6 +163,11 @@ static inline evr_verdict evr_replay_finish(void)
 static inline bool evr_is_replaying(void)
 {
     return false;
+}
+
+static inline evr_status evr_thread_name(EVR_UNUSED_ const char *name)
+{
+    return EVR_OK;
 }
 
 static inline evr_status evr_logic_release(void)

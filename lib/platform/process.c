@@ -2,6 +2,7 @@
 
 #include "base/own_calls.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -59,6 +60,20 @@ evr_process_state evr_process_look(pid_t pid)
         .stopped = strcasestr(text, "\nState:\tT") != NULL,
         .running = strstr(text, "\nState:\tR") || strstr(text, "\nState:\tD"),
     };
+}
+
+bool evr_other_threads_run(void)
+{
+    EVR_OWN_CALLS;
+    DIR *tasks = opendir("/proc/self/task");
+    bool run = false;
+    for (const struct dirent *task; tasks && !run && (task = readdir(tasks));) {
+        const pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
+        run = id && id != gettid() && evr_process_look(id).running;
+    }
+    if (tasks)
+        closedir(tasks);
+    return run;
 }
 
 evr_wait_reason evr_process_wait_reason(pid_t pid)

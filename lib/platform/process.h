@@ -33,6 +33,10 @@ unsigned evr_process_thread_count(pid_t pid);
 /* The processor time that it has used; 0 if that cannot be told. */
 uint64_t evr_process_cpu_ns(pid_t pid);
 
+/* Whether any thread of this process but the caller is running, or waits only for a processor or a
+ * disk. */
+bool evr_other_threads_run(void);
+
 /* For this process. */
 bool evr_is_in_debugger(void);
 

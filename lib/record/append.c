@@ -4,31 +4,40 @@
 #include "store/ring/encode.h"
 #include "types/wire.h"
 
+/* An event's number is its entry's id, which is known only once its names have been defined. */
+#define UNNUMBERED UINT64_MAX
+
 enum {
     /* Fewer equal results in a row may be somebody typing. */
     LOOP_REPEATS = 16
 };
 
-static void warn_about(const char *name, const char *problem)
+/* Once for each `has_warned`. */
+static void warn_about(evr_track *track, bool *has_warned, const char *name, const char *problem)
 {
+    if (!evr_track_lock(track))
+        return;
+    void (*const warn)(const char *) = *has_warned ? NULL : evr_the_recorder.warn;
+    *has_warned = true;
+    evr_recorder_unlock();
+    if (!warn)
+        return;
     EVR_KEEP_ERRNO;
     evr_buffer message = {0};
     evr_escape_quoted(&message, evr_text_bytes(name));
     evr_buffer_add_text(&message, problem);
-    if (evr_the_recorder.warn && !message.failed)
-        evr_the_recorder.warn(evr_buffer_text(&message));
+    if (!message.failed)
+        warn(evr_buffer_text(&message));
     evr_buffer_free(&message);
 }
 
-static void prepare_input(const evr_lane *lane, evr_record *input)
+static void prepare_input(evr_track *track, evr_record *input)
 {
     evr_recorder *recorder = &evr_the_recorder;
     const evr_layout *layout = input->type->layout;
     if ((layout->has_unstored || layout->loses_members) &&
-        input->type->use != EVR_TYPE_OF_AWAITED && evr_lane_is_main(lane) &&
-        !recorder->warned_of_input) {
-        recorder->warned_of_input = true;
-        warn_about(layout->name,
+        input->type->use != EVR_TYPE_OF_AWAITED && track->open_frame) {
+        warn_about(track, &recorder->warned_of_input, layout->name,
                    layout->has_unstored
                        ? " is an input with a pointer or a secret, so this recording cannot "
                          "be replayed; register the type as awaited, or remove the field"
@@ -47,7 +56,7 @@ uint32_t evr_count_swap(evr_name *bus)
     EVR_KEEP_ERRNO;
     if (!evr_map_put(&recorder->ordinals, id, ordinal))
         evr_recorder_give_up(EVR_TRUNCATED_NO_MEMORY);
-    recorder->segment++;
+    recorder->main.segment++;
     return ordinal;
 }
 
@@ -69,46 +78,47 @@ static void extend_annotations(const evr_lane *lane, size_t body_size)
 }
 
 /* `size` is that of its data, or of the wire form of its native payload. */
-static void write_record(evr_lane *lane, const evr_record *record, evr_type_id type, size_t size)
+static uint64_t write_record(evr_track *track, const evr_record *record, evr_type_id type,
+                             size_t size)
 {
     const evr_ring_encoding encoding = evr_ring_encoding_of(record);
-    uint8_t *fields = evr_lane_reserve(lane, encoding.fields_size + size);
+    uint8_t *fields = evr_lane_reserve(track, track->lane, encoding.fields_size + size);
     if (!fields)
-        return;
+        return 0;
     if (size && evr_record_has_payload(record))
         evr_wire_encode(record->type->layout, record->native, fields + encoding.fields_size, size);
     else if (size)
         memcpy(fields + encoding.fields_size, record->data.data, size);
     /* The clock is read last, so that no handler is charged for the copying. */
-    const uint64_t ticks = needs_clock(record) ? evr_lane_ticks(lane) : 0;
+    const uint64_t ticks = needs_clock(record) ? evr_track_ticks(track) : 0;
     evr_ring_encode(record, encoding.form, type, ticks, fields);
-    if (evr_record_is_annotation(record) && evr_lane_is_main(lane))
-        extend_annotations(lane, encoding.fields_size + size);
-    evr_lane_commit(lane, encoding.form, encoding.small, encoding.fields_size + size);
+    if (evr_record_is_annotation(record) && evr_track_is_main(track))
+        extend_annotations(track->lane, encoding.fields_size + size);
+    return evr_lane_commit(track, track->lane, encoding.form, encoding.small,
+                           encoding.fields_size + size);
 }
 
 /* Leaves a failure in the place of a read or check, so that a replay knows that it is missing. */
-static void write_missing(evr_lane *lane, const evr_record *missing, size_t size)
+static void write_missing(evr_track *track, const evr_record *missing, size_t size)
 {
     const char *name = evr_name_text(missing->names.name);
     char problem[256] = " is past the limit of 4 MiB, so it is not recorded and cannot be replayed";
     const char *fault = evr_wire_size_fault(size);
     if (fault)
         snprintf(problem, sizeof problem, " is not recorded and cannot be replayed: %s", fault);
-    if (!atomic_exchange(&evr_the_recorder.warned_of_size, true))
-        warn_about(name, problem);
+    warn_about(track, &evr_the_recorder.warned_of_size, name, problem);
     const evr_record failure = {.kind = EVR_RECORD_FAILURE,
                                 .failure = fault ? EVR_ERROR_ARGUMENT : EVR_ERROR_TOO_LARGE,
                                 .name = missing->name,
                                 .site = missing->site,
                                 .data = evr_text_bytes(name)};
-    write_record(lane, &failure, 0, failure.data.size);
+    write_record(track, &failure, 0, failure.data.size);
 }
 
 static void end_frame(void)
 {
     evr_map_clear(&evr_the_recorder.ordinals);
-    evr_the_recorder.segment = 0;
+    evr_the_recorder.main.segment = 0;
     evr_the_recorder.read_loop = (evr_read_loop){0};
     evr_recorder_report_truncation(NULL);
 }
@@ -130,38 +140,51 @@ static void end_read(const evr_record *read)
     evr_recorder_evaluates_read(kind, false);
 }
 
-void evr_append(evr_lane *lane, evr_record *record)
+uint64_t evr_append(evr_track *track, evr_record *record)
 {
     /* The row of a delivery has all that its own records would repeat. */
-    if (record->kind == EVR_RECORD_DELIVER || record->kind == EVR_RECORD_END) {
-        write_record(lane, record, 0, 0);
-        return;
-    }
-    record->bus = evr_catalog_name(lane, EVR_ROLE_BUS, record->names.bus);
-    record->name = evr_catalog_name(lane, evr_traits[record->kind].role, record->names.name);
-    record->source = evr_catalog_name(lane, EVR_ROLE_SOURCE, record->names.source);
+    if (record->kind == EVR_RECORD_DELIVER || record->kind == EVR_RECORD_END)
+        return write_record(track, record, 0, 0);
+    record->bus = evr_catalog_name(track, EVR_ROLE_BUS, record->names.bus);
+    if (record->names.name || record->kind < EVR_RECORD_THREAD)
+        record->name = evr_catalog_name(track, evr_traits[record->kind].role, record->names.name);
+    record->source = evr_catalog_name(track, EVR_ROLE_SOURCE, record->names.source);
     if (record->kind != EVR_RECORD_CALL)
-        record->site = evr_catalog_site(lane, record->names.site);
-    const evr_type_id type = evr_catalog_type(lane, record->type);
+        record->site = evr_catalog_site(track, record->names.site);
+    const evr_type_id type = evr_catalog_type(track, record->type);
     /* Recording has stopped for want of memory, and nothing may follow a record that is missing. */
     if (record->type && !type)
-        lane->limit = 0;
+        evr_track_stop(track);
     if (record->kind == EVR_RECORD_SOURCE)
-        record->parent = evr_catalog_name(lane, EVR_ROLE_SOURCE, record->parent_name);
+        record->parent = evr_catalog_name(track, EVR_ROLE_SOURCE, record->parent_name);
     else if (record->kind == EVR_RECORD_READ)
-        record->read.segment = evr_the_recorder.segment;
+        record->read.segment = track->segment;
     else if (evr_record_is_input(record))
-        prepare_input(lane, record);
+        prepare_input(track, record);
 
     const size_t size = evr_record_has_payload(record)
                             ? evr_wire_size(record->type->layout, record->native)
                             : record->data.size;
+    const bool is_numbered = record->kind == EVR_RECORD_EVENT && record->event_id == UNNUMBERED;
+    if (is_numbered)
+        record->event_id = evr_lane_next_id(track->lane);
+    uint64_t id = 0;
     if (size > EVR_PAYLOAD_MAX && evr_record_is_mark(record))
-        write_missing(lane, record, size);
+        write_missing(track, record, size);
     else
-        write_record(lane, record, type, size);
+        id = write_record(track, record, type, size);
+    if (is_numbered)
+        evr_slot_set(track, record->posting.slots, id);
     if (record->kind == EVR_RECORD_FRAME)
         end_frame();
-    else if (record->kind == EVR_RECORD_READ && evr_lane_is_main(lane))
+    else if (record->kind == EVR_RECORD_READ && evr_track_is_main(track))
         end_read(record);
+    return id;
+}
+
+void evr_append_waiting(evr_track *track, evr_record *event)
+{
+    event->posting.first_id = evr_slot_value(track, event->posting.first_slots);
+    event->event_id = UNNUMBERED;
+    evr_append(track, event);
 }

@@ -4,9 +4,13 @@
 
 #include "record/catalog.h"
 
-/* Gives the record its ids and its time, and writes it. The caller has set the `event_id` of an
- * event and the `ordinal` of a swap. */
-void evr_append(evr_lane *lane, evr_record *record);
+/* Gives the record its ids and its time, and writes it. The caller has set the `event_id` of what
+ * refers to an event, and the `ordinal` of a swap. Returns the entry's id, or 0 once recording has
+ * stopped. */
+uint64_t evr_append(evr_track *track, evr_record *record);
+
+/* The same for an event that waits, which gets its number in its slot. */
+void evr_append_waiting(evr_track *track, evr_record *event);
 
 /* Counts a swap on the logic thread, and returns its ordinal. */
 uint32_t evr_count_swap(evr_name *bus);

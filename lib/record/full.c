@@ -1,38 +1,24 @@
 /* The observer that records everything, on every thread.
  *
  * The general path takes any record. The four that every event gives rise to also have a fast path,
- * which writes the same bytes. It needs the logic thread, room in the ring, names that have been
- * met, no source, and a small payload without padding. It makes no calls, and sums the checksum as
- * it goes instead of reading the entry back. */
+ * which writes the same bytes. It needs a stream, room in the thread's own lane, names that have
+ * been met, no source, and a small payload without padding. It makes no calls, and sums the
+ * checksum as it goes instead of reading the entry back. */
 #include "record/observers.h"
 
 #include "bus/session_access.h"
-#include "record/append.h"
-
-/* Each lane counts by itself, so the lowest bit says which one did. */
-static inline uint64_t number_event(evr_lane *lane, evr_slots *slots)
-{
-    const uint64_t id = ++lane->events << 1 | !evr_lane_is_main(lane);
-    evr_slot_set(slots, id);
-    return id;
-}
-
-static void append_waiting(evr_lane *lane, evr_record *event)
-{
-    event->posting.first_id = evr_slot_value(event->posting.first_slots);
-    event->event_id = number_event(lane, event->posting.slots);
-    evr_append(lane, event);
-}
+#include "bus/sides.h"
+#include "record/sides.h"
 
 /* The bus's number tells apart the subscriptions of two buses with one name. */
-static void meet_bus(evr_lane *lane, evr_name *bus)
+static void meet_bus(evr_track *track, evr_name *bus)
 {
-    if (!evr_lane_enter_side())
+    if (!evr_track_lock(track))
         return;
     const uint64_t number = (uint16_t)evr_the_recorder.bus_count++;
-    evr_lane_leave_side();
-    evr_slot_set(&bus->slots,
-                 number << EVR_SLOT_BUS_SHIFT | evr_catalog_name(lane, EVR_ROLE_BUS, bus));
+    evr_recorder_unlock();
+    evr_slot_set(track, &bus->slots,
+                 number << EVR_SLOT_BUS_SHIFT | evr_catalog_name(track, EVR_ROLE_BUS, bus));
     if (!bus->is_dispatcher)
         evr_bus_report_setup(bus, evr_full_hooks.observer);
 }
@@ -44,16 +30,17 @@ static bool is_introduced(const evr_record *record)
            (record->kind == EVR_RECORD_SOURCE && record->change == EVR_SOURCE_CREATED);
 }
 
-static bool is_wanted(const evr_lane *lane, const evr_record *record)
+static bool is_wanted(const evr_track *track, const evr_record *record)
 {
     switch (record->kind) {
     case EVR_RECORD_DELIVER:
     case EVR_RECORD_CALL:
     case EVR_RECORD_END:
         /* A session can start inside a handler, and the rest of those spans is left out. */
-        return lane->depth != 0;
+        return track->depth != 0;
     case EVR_RECORD_CANCEL:
-        return evr_slot_is_ours(record->posting.slots);
+    case EVR_RECORD_RECEIVE:
+        return evr_slot_is_ours(track, record->posting.slots);
     case EVR_RECORD_BUS:
         return record->bus_change == EVR_BUS_OPENED;
     default:
@@ -61,61 +48,74 @@ static bool is_wanted(const evr_lane *lane, const evr_record *record)
     }
 }
 
-static void append(evr_lane *lane, evr_record *record)
+static void append(evr_track *track, evr_record *record)
 {
     switch (record->kind) {
     case EVR_RECORD_BUS:
     case EVR_RECORD_REGISTER:
-        evr_catalog_type(lane, record->type);
+        evr_catalog_type(track, record->type);
         return;
     case EVR_RECORD_EVENT:
         if (record->event_kind == EVR_EVENT_IMMEDIATE)
             break;
-        append_waiting(lane, record);
+        evr_append_waiting(track, record);
         return;
     case EVR_RECORD_DELIVER:
         /* An event that was queued before the session began is met here for the first time. */
-        if (!evr_slot_is_ours(record->posting.slots)) {
+        if (!evr_slot_is_ours(track, record->posting.slots)) {
             evr_record event = evr_event_of_delivery(record);
-            append_waiting(lane, &event);
+            evr_append_waiting(track, &event);
         }
-        record->event_id = evr_slot_value(record->posting.slots);
+        record->event_id = evr_slot_value(track, record->posting.slots);
         break;
     case EVR_RECORD_CANCEL:
-        record->event_id = evr_slot_value(record->posting.slots);
+    case EVR_RECORD_RECEIVE:
+        record->event_id = evr_slot_value(track, record->posting.slots);
         break;
     case EVR_RECORD_SWAP:
-        record->ordinal = evr_lane_is_main(lane) ? evr_count_swap(record->names.bus) : 0;
+        record->ordinal = evr_track_is_main(track) ? evr_count_swap(record->names.bus) : 0;
+        if (track->sides.count)
+            evr_sides_begin_turn(track, record->names.bus);
         break;
+    case EVR_RECORD_THREAD:
+    case EVR_RECORD_JOB:
+        evr_sides_take_edge(track, record);
+        return;
     case EVR_RECORD_SUBSCRIBE:
     case EVR_RECORD_UNSUBSCRIBE:
         /* Each bus counts its own listeners, so its number goes above theirs. */
-        record->listener.serial |= (evr_slot_value(&record->names.bus->slots) >> EVR_SLOT_BUS_SHIFT)
-                                   << 40;
+        record->listener.serial |=
+            (evr_slot_value(track, &record->names.bus->slots) >> EVR_SLOT_BUS_SHIFT) << 40;
         break;
     default:
         break;
     }
-    evr_lane_follow_spans(lane, record);
-    evr_append(lane, record);
+    evr_track_follow_spans(track, record);
+    evr_append(track, record);
 }
 
 EVR_NOINLINE void observe_general(evr_record *record)
 {
-    /* Other threads' reads are live in a replay, and their frames are not the recording's. */
-    if ((record->kind == EVR_RECORD_READ || record->kind == EVR_RECORD_FRAME) &&
-        !evr_on_logic_thread())
+    if (!evr_on_logic_thread()) {
+        if (record->kind == EVR_RECORD_FRAME)
+            return;
+        evr_side_join_for(record);
+        /* Outside any stream, a read is live in a replay. */
+        if (record->kind == EVR_RECORD_READ && !evr_track_in_stream())
+            return;
+    }
+    EVR_ENTER_TRACK(track);
+    if (!track || !is_wanted(track, record))
         return;
-    EVR_ENTER_LANE(lane);
-    if (!lane || !is_wanted(lane, record))
-        return;
-    evr_name *bus = record->kind == EVR_RECORD_FAILURE ? NULL : record->names.bus;
-    if (bus && EVR_UNLIKELY(!evr_slot_is_ours(&bus->slots))) {
-        meet_bus(lane, bus);
+    /* These come from any thread, with a copy of the bus's name. */
+    const bool is_foreign = record->kind == EVR_RECORD_FAILURE || evr_record_is_post(record);
+    evr_name *bus = is_foreign ? NULL : record->names.bus;
+    if (bus && EVR_UNLIKELY(!evr_slot_is_ours(track, &bus->slots))) {
+        meet_bus(track, bus);
         if (is_introduced(record))
             return;
     }
-    append(lane, record);
+    append(track, record);
 }
 
 enum {
@@ -131,27 +131,30 @@ _Static_assert(offsetof(evr_ring_waiting, event.type) == 12 &&
                "the words that are written here are those of the ring's structs");
 
 typedef struct entry {
+    evr_lane *lane;
     uint64_t *first, *at;
     uint64_t head, sum;
 } entry;
 
-EVR_ALWAYS_INLINE bool can_write(void)
+/* These two are NULL if the record must take the general path. */
+EVR_ALWAYS_INLINE evr_track *track_with_room(void)
 {
-    const evr_lane *lane = &evr_the_recorder.main;
-    return evr_on_logic_thread() && !EVR_UNLIKELY(lane->head + ENTRY_MAX > lane->limit);
+    evr_track *track = evr_track_in_stream();
+    return track && !EVR_UNLIKELY(track->own.head + ENTRY_MAX > track->fast_limit) ? track : NULL;
 }
 
-EVR_ALWAYS_INLINE bool can_write_in_span(void)
+EVR_ALWAYS_INLINE evr_track *track_in_span(void)
 {
-    return can_write() && !EVR_UNLIKELY(!evr_the_recorder.main.depth);
+    evr_track *track = track_with_room();
+    return track && !EVR_UNLIKELY(!track->depth) ? track : NULL;
 }
 
-EVR_ALWAYS_INLINE entry begin(void)
+EVR_ALWAYS_INLINE entry begin(evr_track *track)
 {
-    const evr_lane *lane = &evr_the_recorder.main;
+    evr_lane *lane = &track->own;
     uint64_t *first = (void *)(lane->bytes + (lane->head & lane->mask));
     __builtin_prefetch(first + PREFETCH_WORDS, 1);
-    return (entry){first, first + 1, lane->head, lane->head};
+    return (entry){lane, first, first + 1, lane->head, lane->head};
 }
 
 EVR_ALWAYS_INLINE void put(entry *out, uint64_t word)
@@ -162,33 +165,35 @@ EVR_ALWAYS_INLINE void put(entry *out, uint64_t word)
 
 EVR_ALWAYS_INLINE void commit(const entry *out, evr_ring_form form, uint32_t small)
 {
-    evr_lane *lane = &evr_the_recorder.main;
+    evr_lane *lane = out->lane;
     const size_t size = (size_t)(out->at - out->first) * sizeof *out->at;
     *out->first = evr_ring_first_word(out->sum, evr_ring_describe(form, small, size));
     lane->head = out->head + size;
     atomic_store_explicit(lane->shared_head, out->head + size, memory_order_release);
 }
 
-EVR_ALWAYS_INLINE void write_event(const evr_record *event, uint64_t site, bool immediate)
+EVR_ALWAYS_INLINE void write_event(evr_track *track, const evr_record *event, uint64_t site,
+                                   bool immediate)
 {
-    evr_lane *lane = &evr_the_recorder.main;
     const uint8_t *payload = event->native, *const end = payload + event->type->layout->fixed_size;
     const uint64_t bus = (uint32_t)event->names.bus->slots.recorder;
     const uint64_t bus_and_type = bus | event->type->slots.recorder << 32;
     const uint64_t ticks = evr_recorder_ticks();
-    entry out = begin();
+    entry out = begin(track);
     put(&out, ticks);
     put(&out, bus_and_type);
     put(&out, site << 32);
     if (!immediate) {
-        put(&out, number_event(lane, event->posting.slots));
+        const uint64_t id = evr_lane_next_id(&track->own);
+        evr_slot_set(track, event->posting.slots, id);
+        put(&out, id);
         put(&out, 0);
     }
     for (uint64_t word; payload != end; payload += sizeof word) {
         memcpy(&word, payload, sizeof word);
         put(&out, word);
     }
-    lane->depth += immediate;
+    track->depth += immediate;
     commit(&out, immediate ? EVR_RING_IMMEDIATE : EVR_RING_WAITING,
            immediate ? 0 : EVR_EVENT_QUEUED);
 }
@@ -196,37 +201,40 @@ EVR_ALWAYS_INLINE void write_event(const evr_record *event, uint64_t site, bool 
 static void observe_event(evr_record *event)
 {
     const evr_layout *layout = event->type->layout;
-    const uint64_t site =
-        can_write() ? evr_map_get(&evr_the_recorder.site_ids, (uintptr_t)event->names.site) : 0;
-    const bool is_fast =
-        site && !event->names.source && layout->is_plain && layout->fixed_size <= PAYLOAD_MAX &&
-        layout->fixed_size % sizeof(uint64_t) == 0 && evr_slot_is_ours(&event->names.bus->slots) &&
-        evr_slot_is_ours(&event->type->slots);
+    evr_track *track = track_with_room();
+    const uint64_t site = track ? evr_map_get(&track->site_ids, (uintptr_t)event->names.site) : 0;
+    const bool is_fast = site && !event->names.source && layout->is_plain &&
+                         layout->fixed_size <= PAYLOAD_MAX &&
+                         layout->fixed_size % sizeof(uint64_t) == 0 &&
+                         evr_slot_is_ours(track, &event->names.bus->slots) &&
+                         evr_slot_is_ours(track, &event->type->slots);
     if (!EVR_UNLIKELY(!is_fast) && event->event_kind == EVR_EVENT_IMMEDIATE)
-        write_event(event, site, true);
+        write_event(track, event, site, true);
     else if (!EVR_UNLIKELY(!is_fast) && event->event_kind == EVR_EVENT_QUEUED)
-        write_event(event, site, false);
+        write_event(track, event, site, false);
     else
         observe_general(event);
 }
 
 static void observe_deliver(evr_record *delivery)
 {
-    if (!can_write_in_span() || !evr_slot_is_ours(delivery->posting.slots)) {
+    evr_track *track = track_in_span();
+    if (!track || !evr_slot_is_ours(track, delivery->posting.slots)) {
         observe_general(delivery);
         return;
     }
-    evr_the_recorder.main.depth++;
-    const uint64_t id = evr_slot_value(delivery->posting.slots);
-    entry out = begin();
+    track->depth++;
+    const uint64_t id = evr_slot_value(track, delivery->posting.slots);
+    entry out = begin(track);
     put(&out, id);
     commit(&out, EVR_RING_DELIVER, 0);
 }
 
 static void observe_call(evr_record *call)
 {
-    if (!can_write_in_span() || EVR_UNLIKELY(call->names.source) ||
-        !evr_slot_is_ours(&call->names.name->slots)) {
+    evr_track *track = track_in_span();
+    if (!track || EVR_UNLIKELY(call->names.source) ||
+        !evr_slot_is_ours(track, &call->names.name->slots)) {
         observe_general(call);
         return;
     }
@@ -234,7 +242,7 @@ static void observe_call(evr_record *call)
     const uint64_t handler_and_phase = handler | (uint64_t)call->phase << 32;
     const evr_call_outcome previous = call->outcome;
     const uint64_t ticks = previous == EVR_CALL_NONE ? 0 : evr_recorder_ticks();
-    entry out = begin();
+    entry out = begin(track);
     put(&out, ticks);
     put(&out, handler_and_phase);
     commit(&out, EVR_RING_CALL, previous);
@@ -242,14 +250,15 @@ static void observe_call(evr_record *call)
 
 static void observe_delivery_end(evr_record *end)
 {
-    if (!can_write_in_span()) {
+    evr_track *track = track_in_span();
+    if (!track) {
         observe_general(end);
         return;
     }
-    evr_the_recorder.main.depth--;
+    track->depth--;
     const evr_call_outcome last = end->outcome;
     const uint64_t ticks = evr_recorder_ticks();
-    entry out = begin();
+    entry out = begin(track);
     put(&out, ticks);
     commit(&out, EVR_RING_DELIVERY_END, last);
 }
@@ -260,4 +269,5 @@ const evr_hook_table evr_full_hooks = {.observer = observe_general,
                                        .call = observe_call,
                                        .delivery_end = observe_delivery_end,
                                        .evaluates_read = evr_recorder_evaluates_read,
-                                       .idles = evr_recorder_idles};
+                                       .idles = evr_recorder_idles,
+                                       .skips_swap = evr_recorder_skips_swap};

@@ -1,39 +1,47 @@
 /* The slow paths of writing to the ring: the lock, waiting for room, and giving up. */
-#include "base/own_calls.h"
-#include "record/recorder_internal.h"
+#include "record/lanes.h"
 
 #include "base/error.h"
+#include "base/own_calls.h"
+#include "platform/files.h"
 
 #include <errno.h>
 #include <pthread.h>
+
+enum {
+    /* A lane gets its pages in a few steps, since most runs and most threads use little of it. */
+    FIRST_WARM_BYTES = 64 << 10,
+    WARM_GROWTH = 8
+};
 
 evr_recorder evr_the_recorder = {.session = EVR_NO_SESSION};
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static _Thread_local struct {
-    uint32_t session, number, depth, holds;
-    uint64_t waited_ticks;
+    uint32_t holds;
     int saved_errno, cancel_state;
 } this_thread __attribute__((tls_model("initial-exec")));
 
-void evr_lane_reset_lock(void)
+void evr_recorder_reset_lock(void)
 {
     lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     this_thread.holds = 0;
+    evr_the_recorder.waiters = 0;
 }
 
-/* Takes a wait that has just ended off the calling thread's clock. */
-static void discount_wait(uint64_t began_ticks)
+/* Takes a wait that has just ended off the track's clock. Only the logic thread's stays behind. */
+static void discount_wait(evr_track *track, uint64_t began_ticks)
 {
     const uint64_t waited = evr_recorder_ticks() - began_ticks;
     /* Another thread's clock runs backwards when the logic thread's wait is taken off it. */
     if ((int64_t)waited <= 0)
         return;
-    if (evr_on_logic_thread())
+    if (evr_track_is_main(track))
         evr_recorder_discount(waited);
-    else
-        evr_the_recorder.side.waited_ticks += waited;
+    else if (track->depth)
+        track->waited_ticks += waited;
+    track->fast_limit = track->waited_ticks ? 0 : track->fast_limit;
 }
 
 void evr_recorder_discount(uint64_t ticks)
@@ -50,46 +58,44 @@ void evr_recorder_catch_up(int64_t time_ns)
         evr_recorder_discount(-(uint64_t)(((wide)behind_ns << 32) / settings->tick_ns));
 }
 
-evr_lane *evr_lane_enter_side(void)
+static uint32_t hold(void)
 {
-    evr_recorder *recorder = &evr_the_recorder;
-    const bool waits = pthread_mutex_trylock(&lock) != 0;
-    const uint64_t began_ticks = waits ? evr_recorder_ticks() : 0;
-    if (waits)
-        pthread_mutex_lock(&lock);
-    const uint32_t session = recorder->session;
-    if (session == EVR_NO_SESSION) {
-        pthread_mutex_unlock(&lock);
-        return NULL;
+    if (!this_thread.holds++) {
+        this_thread.saved_errno = errno;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &this_thread.cancel_state);
     }
-    if (this_thread.holds++)
-        return &recorder->side;
-    this_thread.saved_errno = errno;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &this_thread.cancel_state);
-    const bool is_logic = evr_on_logic_thread();
-    if (this_thread.session != session && !is_logic) {
-        this_thread.session = session;
-        this_thread.number = ++recorder->thread_count;
-        this_thread.depth = 0;
-    }
-    recorder->side.thread = is_logic ? 0 : this_thread.number;
-    recorder->side.depth = this_thread.depth;
-    recorder->side.waited_ticks = this_thread.depth && !is_logic ? this_thread.waited_ticks : 0;
-    if (waits)
-        discount_wait(began_ticks);
-    return &recorder->side;
+    return evr_the_recorder.session;
 }
 
-void evr_lane_leave_side(void)
+uint32_t evr_recorder_lock(void)
+{
+    pthread_mutex_lock(&lock);
+    return hold();
+}
+
+void evr_recorder_unlock(void)
 {
     EVR_ASSERT(this_thread.holds > 0);
     if (!--this_thread.holds) {
-        this_thread.depth = evr_the_recorder.side.depth;
-        this_thread.waited_ticks = evr_the_recorder.side.waited_ticks;
         pthread_setcancelstate(this_thread.cancel_state, NULL);
         errno = this_thread.saved_errno;
     }
     pthread_mutex_unlock(&lock);
+}
+
+bool evr_track_lock(evr_track *track)
+{
+    const bool waits = pthread_mutex_trylock(&lock) != 0;
+    const uint64_t began_ticks = waits ? evr_recorder_ticks() : 0;
+    if (waits)
+        pthread_mutex_lock(&lock);
+    if (hold() != track->session) {
+        evr_recorder_unlock();
+        return false;
+    }
+    if (waits)
+        discount_wait(track, began_ticks);
+    return true;
 }
 
 void evr_recorder_give_up(evr_truncation truncation)
@@ -130,46 +136,84 @@ bool evr_recorder_report_truncation(evr_error *error)
     return true;
 }
 
+void evr_track_give_up(evr_track *track)
+{
+    if (evr_track_lock(track)) {
+        evr_recorder_give_up(EVR_TRUNCATED_NO_MEMORY);
+        evr_recorder_unlock();
+    }
+    evr_track_stop(track);
+}
+
+evr_lane evr_lane_of(const evr_ring *ring, uint32_t index)
+{
+    return (evr_lane){.bytes = ring->lanes[index],
+                      .mask = evr_ring_lane_bytes(&ring->settings, index) - 1,
+                      .shared_head = evr_ring_head_of(ring->header, index),
+                      .index = index};
+}
+
+/* A page that is first written in a hook would be charged to some handler. */
+static void warm_up(evr_lane *lane, uint64_t end)
+{
+    uint64_t wanted = lane->warm_bytes ? lane->warm_bytes : FIRST_WARM_BYTES;
+    while (wanted < end && wanted <= lane->mask)
+        wanted *= WARM_GROWTH;
+    wanted = wanted > lane->mask ? lane->mask + 1 : wanted;
+    if (wanted > lane->warm_bytes)
+        evr_mapping_prefault(lane->bytes + lane->warm_bytes, wanted - lane->warm_bytes);
+    lane->warm_bytes = wanted;
+}
+
 static bool wait_for_room(evr_lane *lane, size_t size)
 {
-    /* So that a captured signal does not take this for a wait of the program's. */
-    EVR_OWN_CALLS;
     evr_writer *writer = &evr_the_recorder.writer;
-    const size_t index = evr_lane_is_main(lane) ? EVR_LANE_MAIN : EVR_LANE_SIDE;
-    const uint64_t capacity = lane->mask + 1;
+    const uint64_t capacity = lane->mask + 1, end = lane->head + size;
     if (size > capacity || size > EVR_RING_ENTRY_MAX) {
         evr_recorder_give_up(EVR_TRUNCATED_NO_MEMORY);
         return false;
     }
-    if (lane->head + size > capacity &&
-        !evr_writer_wait_for_tail(writer, index, lane->head + size - capacity)) {
-        if (!writer->link->truncation)
+    warm_up(lane, end);
+    if (end > capacity && !evr_writer_wait_for_tail(writer, lane->index, end - capacity)) {
+        if (!writer->link->truncation && !writer->link->must_finish)
             evr_recorder_give_up(EVR_TRUNCATED_STALLED);
         return false;
     }
-    lane->limit = writer->link->tails[index] + capacity;
+    lane->limit = lane->warm_bytes < capacity ? lane->warm_bytes
+                                              : writer->link->tails[lane->index] + capacity;
     return true;
 }
 
-bool evr_lane_make_room(evr_lane *lane, size_t size)
+static bool make_room(evr_track *track, evr_lane *lane, size_t size)
 {
-    EVR_OWN_CALLS;
     const evr_recorder *recorder = &evr_the_recorder;
-    if (!recorder->own_truncation && !recorder->writer.link->truncation) {
-        EVR_KEEP_ERRNO;
-        int cancel_state;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        /* For a program whose records all take the fast path. */
-        (void)evr_lane_ticks(lane);
-        const uint64_t began_ticks = evr_recorder_ticks();
-        const bool has_room = wait_for_room(lane, size);
-        discount_wait(began_ticks);
-        pthread_setcancelstate(cancel_state, NULL);
-        if (has_room)
-            return true;
-    }
-    /* No later record may be written, however small, because one before it is missing. */
-    lane->limit = 0;
-    evr_recorder_report_truncation(NULL);
-    return false;
+    if (recorder->own_truncation || recorder->writer.link->truncation)
+        return false;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    /* For a program whose records all take the fast path. */
+    (void)evr_track_ticks(track);
+    const uint64_t began_ticks = evr_recorder_ticks();
+    const bool has_room = wait_for_room(lane, size);
+    track->fast_limit = track->own.limit;
+    discount_wait(track, began_ticks);
+    pthread_setcancelstate(cancel_state, NULL);
+    return has_room;
+}
+
+bool evr_lane_make_room(evr_track *track, evr_lane *lane, size_t size)
+{
+    /* So that a captured signal does not take this for a wait of the program's. */
+    EVR_OWN_CALLS;
+    EVR_KEEP_ERRNO;
+    evr_recorder *recorder = &evr_the_recorder;
+    recorder->waiters++;
+    const bool is_recording = recorder->session == track->session;
+    const bool has_room = is_recording && make_room(track, lane, size);
+    if (is_recording && !has_room)
+        evr_recorder_report_truncation(NULL);
+    recorder->waiters--;
+    if (!has_room)
+        evr_track_stop(track);
+    return has_room;
 }

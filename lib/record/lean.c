@@ -1,97 +1,124 @@
-/* The observer that stores only the logic thread's inputs, reads, checks and frames, and folds the
- * rest of what that thread does into each frame's digests. No digest can allow for a tolerance, so
+/* The observer that stores only each stream's inputs, posted events, reads, checks and frames, and
+ * folds the rest of what it does into each frame's digests. No digest can allow for a tolerance, so
  * the payload of an event that has one is stored too.
  *
  * The recording still lists every bus, type and handler that went into a digest. Once they are
  * listed, a record takes the fast path, which only folds it. */
 #include "record/observers.h"
 
-#include "record/append.h"
+#include "bus/sides.h"
+#include "record/sides.h"
 #include "stream/digest.h"
 
 /* The fast paths pass the record's kind as a constant. A waiting event's slot keeps its payload's
  * digest, so that its delivery need not take it again. */
-EVR_ALWAYS_INLINE void fold(const evr_record *record, evr_record_kind kind)
+EVR_ALWAYS_INLINE void fold(evr_track *track, const evr_record *record, evr_record_kind kind)
 {
-    evr_recorder *recorder = &evr_the_recorder;
     uint64_t payload = kind == EVR_RECORD_EVENT ? evr_digest_payload(record) : 0;
     EVR_ASSUME(record->kind == kind);
-    evr_lane_follow_spans(&recorder->main, record);
+    evr_track_follow_spans(track, record);
     if (kind == EVR_RECORD_EVENT) {
-        recorder->open_frame->events++;
+        track->open_frame->events++;
         if (record->posting.slots)
-            evr_slot_set(record->posting.slots, payload >> EVR_DIGEST_SHIFT);
+            evr_slot_set(track, record->posting.slots, payload >> EVR_DIGEST_SHIFT);
     } else if (kind == EVR_RECORD_DELIVER) {
-        payload = evr_slot_value(record->posting.slots) << EVR_DIGEST_SHIFT;
+        payload = evr_slot_value(track, record->posting.slots) << EVR_DIGEST_SHIFT;
     }
-    evr_digest_add(&recorder->open_frame->digests, record, payload);
+    evr_digest_add(&track->open_frame->digests, record, payload);
 }
 
-/* A swap is written only when it turns out to take an input. */
-static void append_input(evr_record *input)
+/* The logic's swap is written only when it turns out to take something in. */
+static void write_swap(evr_track *track, evr_name *bus)
 {
-    evr_recorder *recorder = &evr_the_recorder;
-    evr_lean_swap *swap = &recorder->lean_swap;
-    if (!swap->is_written)
-        evr_append(&recorder->main,
-                   &(evr_record){.kind = EVR_RECORD_SWAP,
-                                 .span = EVR_SPAN_SWAP,
-                                 .names = {.bus = input->names.bus, .site = swap->site},
-                                 .ordinal = swap->ordinal});
-    swap->is_written = true;
-    recorder->open_frame->events++;
-    input->event_id = 0;
-    evr_append(&recorder->main, input);
-}
-
-/* Its inputs are all in once it delivers or ends, or another swap begins. */
-static void end_written_swap(void)
-{
-    if (!evr_the_recorder.lean_swap.is_written)
+    evr_lean_swap *swap = &track->lean_swap;
+    if (swap->is_written || !evr_track_is_main(track))
         return;
-    evr_the_recorder.lean_swap.is_written = false;
-    evr_append(&evr_the_recorder.main,
-               &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP});
+    swap->is_written = true;
+    evr_append(track, &(evr_record){.kind = EVR_RECORD_SWAP,
+                                    .span = EVR_SPAN_SWAP,
+                                    .names = {.bus = bus, .site = swap->site},
+                                    .ordinal = swap->ordinal});
 }
 
-static void write_digests(void)
+/* It has taken everything in once it delivers or ends, or another swap begins. */
+static void end_written_swap(evr_track *track)
 {
-    evr_recorder *recorder = &evr_the_recorder;
-    const evr_ring_digests fields = *recorder->open_frame;
-    evr_lane_write(&recorder->main, EVR_RING_DIGESTS, 0, &fields, sizeof fields, (evr_bytes){0});
-    *recorder->open_frame = (evr_ring_digests){0};
+    if (!track->lean_swap.is_written)
+        return;
+    track->lean_swap.is_written = false;
+    evr_append(track, &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP});
 }
 
-static void list_and_fold(evr_record *record)
+static void append_input(evr_track *track, evr_record *input)
 {
-    evr_recorder *recorder = &evr_the_recorder;
-    evr_lane *lane = &recorder->main;
+    write_swap(track, input->names.bus);
+    track->open_frame->events++;
+    input->event_id = 0;
+    evr_append(track, input);
+}
+
+static void append_receipt(evr_track *track, evr_record *receipt)
+{
+    receipt->event_id = evr_slot_value(track, receipt->posting.slots);
+    /* That was the event's number, and its delivery has no payload's digest. */
+    evr_slot_set(track, receipt->posting.slots, 0);
+    if (!receipt->event_id)
+        return;
+    if (!receipt->posting.with_bus)
+        write_swap(track, receipt->names.bus);
+    evr_append(track, receipt);
+}
+
+static void write_digests(evr_track *track)
+{
+    const evr_open_frame fields = *track->open_frame;
+    evr_lane_write(track, track->lane, EVR_RING_DIGESTS, 0, &fields, sizeof fields, (evr_bytes){0});
+    *track->open_frame = (evr_open_frame){0};
+}
+
+static void list_and_fold(evr_track *track, evr_record *record)
+{
     /* A session can start inside a handler, and the rest of those spans is left out. */
-    if (!lane->depth && record->kind != EVR_RECORD_EVENT && record->kind != EVR_RECORD_SWAP)
+    if (!track->depth && record->kind != EVR_RECORD_EVENT && record->kind != EVR_RECORD_SWAP)
         return;
     if (record->kind == EVR_RECORD_DELIVER || record->span == EVR_SPAN_SWAP)
-        end_written_swap();
-    evr_catalog_name(lane, EVR_ROLE_BUS, record->names.bus);
-    evr_catalog_name(lane, EVR_ROLE_HANDLER, record->names.name);
-    evr_catalog_type(lane, record->type);
-    if (record->kind == EVR_RECORD_SWAP) {
-        recorder->lean_swap.site = record->names.site;
-        recorder->lean_swap.ordinal = evr_count_swap(record->names.bus);
+        end_written_swap(track);
+    evr_catalog_name(track, EVR_ROLE_BUS, record->names.bus);
+    evr_catalog_name(track, EVR_ROLE_HANDLER, record->names.name);
+    evr_catalog_type(track, record->type);
+    if (record->span == EVR_SPAN_SWAP && !evr_track_is_main(track)) {
+        if (record->kind == EVR_RECORD_SWAP)
+            evr_sides_begin_turn(track, record->names.bus);
+        evr_track_follow_spans(track, record);
+        return;
     }
-    if (record->kind == EVR_RECORD_DELIVER && !evr_slot_is_ours(record->posting.slots))
-        evr_slot_set(record->posting.slots, evr_digest_payload(record) >> EVR_DIGEST_SHIFT);
+    if (record->kind == EVR_RECORD_SWAP) {
+        track->lean_swap.site = record->names.site;
+        track->lean_swap.ordinal = evr_count_swap(record->names.bus);
+    }
+    if (record->kind == EVR_RECORD_DELIVER && !evr_slot_is_ours(track, record->posting.slots))
+        evr_slot_set(track, record->posting.slots, evr_digest_payload(record) >> EVR_DIGEST_SHIFT);
     if (record->kind == EVR_RECORD_EVENT && record->type->has_tolerance) {
         evr_record tolerant = evr_tolerant_of_event(record);
-        evr_append(lane, &tolerant);
+        evr_append(track, &tolerant);
     }
-    fold(record, record->kind);
+    fold(track, record, record->kind);
 }
 
-static void miss_other_thread(void)
+/* Whether a record of any thread but the logic thread is to be taken. */
+static bool is_wanted_of_other_thread(const evr_record *record)
 {
+    if (record->kind == EVR_RECORD_FRAME)
+        return false;
+    evr_side_join_for(record);
+    if (evr_track_in_stream() || evr_record_is_post(record) || record->kind == EVR_RECORD_THREAD ||
+        record->kind == EVR_RECORD_JOB)
+        return true;
     _Atomic uint32_t *flags = evr_the_recorder.flags;
-    if (!(*flags & EVR_UNRECORDED_THREAD))
+    const bool is_missed = evr_record_has_payload(record) || record->kind == EVR_RECORD_DELIVER;
+    if (is_missed && !(*flags & EVR_UNRECORDED_THREAD))
         *flags |= EVR_UNRECORDED_THREAD;
+    return false;
 }
 
 /* Such a failure means that the digests do not quite hold what the program did. */
@@ -103,63 +130,75 @@ static bool is_fault_of_tracing(const evr_record *record)
 
 EVR_NOINLINE void observe_general(evr_record *record)
 {
-    if (!evr_on_logic_thread()) {
-        if (evr_record_has_payload(record) || record->kind == EVR_RECORD_DELIVER)
-            miss_other_thread();
+    if (!evr_on_logic_thread() && !is_wanted_of_other_thread(record))
         return;
-    }
+    EVR_ENTER_TRACK(track);
+    if (!track)
+        return;
     if (record->kind == EVR_RECORD_FRAME)
-        write_digests();
-    if (evr_digest_covers(record))
-        list_and_fold(record);
+        write_digests(track);
+    if (record->kind == EVR_RECORD_THREAD || record->kind == EVR_RECORD_JOB)
+        evr_sides_take_edge(track, record);
+    else if (evr_record_is_post(record))
+        evr_append_waiting(track, record);
+    else if (!track->open_frame) /* its stream was of a session that has just ended */
+        return;
+    else if (evr_digest_covers(record))
+        list_and_fold(track, record);
     else if (evr_digest_covers_mark(record))
-        evr_digest_add_mark(&evr_the_recorder.open_frame->digests, record,
-                            evr_digest_mark_payload(record));
+        evr_digest_add_mark(&track->open_frame->digests, record, evr_digest_mark_payload(record));
     else if (record->kind == EVR_RECORD_SUBSCRIBE) /* so that its type is known if no event comes */
-        evr_catalog_type(&evr_the_recorder.main, record->type);
+        evr_catalog_type(track, record->type);
     else if (evr_record_is_input(record))
-        append_input(record);
+        append_input(track, record);
+    else if (record->kind == EVR_RECORD_RECEIVE)
+        append_receipt(track, record);
     else if (evr_traits[record->kind].in_lean || is_fault_of_tracing(record))
-        evr_append(&evr_the_recorder.main, record);
+        evr_append(track, record);
 }
 
 static void observe_event(evr_record *event)
 {
-    if (!evr_on_logic_thread() || EVR_UNLIKELY(event->event_kind == EVR_EVENT_INPUT) ||
-        !evr_slot_is_ours(&event->names.bus->slots) || !evr_slot_is_ours(&event->type->slots) ||
-        EVR_UNLIKELY(event->type->has_tolerance))
+    evr_track *track = evr_track_in_stream();
+    if (!track || EVR_UNLIKELY(evr_event_comes_by_inbox(event->event_kind)) ||
+        !evr_slot_is_ours(track, &event->names.bus->slots) ||
+        !evr_slot_is_ours(track, &event->type->slots) || EVR_UNLIKELY(event->type->has_tolerance))
         observe_general(event);
     else
-        fold(event, EVR_RECORD_EVENT);
+        fold(track, event, EVR_RECORD_EVENT);
 }
 
-EVR_ALWAYS_INLINE bool is_in_span(void)
+EVR_ALWAYS_INLINE evr_track *track_in_span(void)
 {
-    return evr_on_logic_thread() && !EVR_UNLIKELY(!evr_the_recorder.main.depth);
+    evr_track *track = evr_track_in_stream();
+    return track && !EVR_UNLIKELY(!track->depth) ? track : NULL;
 }
 
 static void observe_deliver(evr_record *delivery)
 {
-    if (!is_in_span() || EVR_UNLIKELY(evr_the_recorder.lean_swap.is_written) ||
-        !evr_slot_is_ours(delivery->posting.slots))
+    evr_track *track = track_in_span();
+    if (!track || EVR_UNLIKELY(track->lean_swap.is_written) ||
+        !evr_slot_is_ours(track, delivery->posting.slots))
         observe_general(delivery);
     else
-        fold(delivery, EVR_RECORD_DELIVER);
+        fold(track, delivery, EVR_RECORD_DELIVER);
 }
 
 static void observe_call(evr_record *call)
 {
-    if (!is_in_span() || !evr_slot_is_ours(&call->names.name->slots))
+    evr_track *track = track_in_span();
+    if (!track || !evr_slot_is_ours(track, &call->names.name->slots))
         observe_general(call);
     else
-        fold(call, EVR_RECORD_CALL);
+        fold(track, call, EVR_RECORD_CALL);
 }
 
 static void observe_delivery_end(evr_record *end)
 {
+    evr_track *track = track_in_span();
     EVR_ASSUME(end->span == EVR_SPAN_DELIVERY);
-    if (is_in_span())
-        fold(end, EVR_RECORD_END);
+    if (track)
+        fold(track, end, EVR_RECORD_END);
 }
 
 const evr_hook_table evr_lean_hooks = {.observer = observe_general,
@@ -168,4 +207,5 @@ const evr_hook_table evr_lean_hooks = {.observer = observe_general,
                                        .call = observe_call,
                                        .delivery_end = observe_delivery_end,
                                        .evaluates_read = evr_recorder_evaluates_read,
-                                       .idles = evr_recorder_idles};
+                                       .idles = evr_recorder_idles,
+                                       .skips_swap = evr_recorder_skips_swap};

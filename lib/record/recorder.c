@@ -31,7 +31,7 @@ void evr_recorder_inherit(uint32_t session)
 
 static void forget_in_child(void)
 {
-    evr_lane_reset_lock();
+    evr_recorder_reset_lock();
     evr_recorder_give_away();
     evr_the_recorder.writer.life_sign = NULL;
 }
@@ -91,26 +91,25 @@ static bool start_writer(evr_writer *writer, const evr_recorder_options *options
     return started;
 }
 
-static evr_lane lane_of(evr_ring *ring, size_t lane)
-{
-    return (evr_lane){.bytes = ring->lanes[lane],
-                      .mask = ring->settings.lane_bytes[lane] - 1,
-                      .limit = ring->settings.lane_bytes[lane],
-                      .shared_head = &ring->header->heads[lane].position};
-}
-
 static void free_memory(evr_recorder *recorder)
 {
     evr_catalog_forget();
     evr_map_free(&recorder->ordinals);
+    for (size_t i = 0; i < recorder->paused_turns.capacity; i++)
+        if (recorder->paused_turns.slots[i].value)
+            free(evr_map_pointer(&recorder->paused_turns, recorder->paused_turns.slots[i].key));
+    evr_map_free(&recorder->paused_turns);
 }
 
-/* Everything but `session` and `flags`, which another thread's late hook may be reading. */
+/* Everything but what another thread's late hook may use without the lock. */
 static void reset(evr_recorder *recorder)
 {
+    evr_recorder_lock();
     free_memory(recorder);
+    recorder->waited_ticks = 0;
     const size_t kept = offsetof(evr_recorder, main);
     memset((uint8_t *)recorder + kept, 0, sizeof *recorder - kept);
+    evr_recorder_unlock();
 }
 
 const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, evr_error *error)
@@ -138,12 +137,10 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
     if (!make_absolute(options->path, &writer->path, error) ||
         !start_writer(writer, options, error))
         return NULL;
-    recorder->main = lane_of(&writer->ring, EVR_LANE_MAIN);
-    recorder->side = lane_of(&writer->ring, EVR_LANE_SIDE);
-    recorder->slot_tag = (uint64_t)(options->session % UINT16_MAX + 1) << EVR_SLOT_TAG_SHIFT;
-    recorder->lean = options->lean;
+    evr_recorder_lock();
+    evr_tracks_start(options->session, options->lean);
+    evr_recorder_unlock();
     writer->ring.header->is_lean = options->lean;
-    recorder->open_frame = &writer->ring.header->open_frame;
     recorder->warn = options->warn;
     recorder->is_busy = true;
     recorder->session = options->session;
@@ -152,9 +149,9 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
 
 void evr_recorder_mark_threads(void)
 {
-    EVR_ENTER_LANE(lane);
-    if (lane)
+    if (evr_recorder_lock() != EVR_NO_SESSION)
         evr_the_recorder.writer.ring.header->flags |= EVR_ENDED_WITH_THREADS;
+    evr_recorder_unlock();
 }
 
 void evr_recorder_leave_ending(evr_ending ending)
@@ -166,10 +163,11 @@ void evr_recorder_leave_ending(evr_ending ending)
 bool evr_recorder_stop(evr_ending ending, evr_error *error)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    if (!evr_lane_enter_side())
-        return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being recorded");
+    const bool was_recording = evr_recorder_lock() != EVR_NO_SESSION;
     recorder->session = EVR_NO_SESSION;
-    evr_lane_leave_side();
+    evr_recorder_unlock();
+    if (!was_recording)
+        return EVR_FAIL(error, EVR_ERROR_STATE, "nothing is being recorded");
     const bool finished = evr_writer_finish(&recorder->writer, ending);
     if (!finished && !recorder->own_truncation) {
         evr_error told;
@@ -187,6 +185,7 @@ bool evr_recorder_stop(evr_ending ending, evr_error *error)
     if (!whole && error)
         *error = truncation;
     if (finished && ending.kind == EVR_END_STOP) {
+        evr_tracks_release();
         evr_writer_release(&recorder->writer);
         free_memory(recorder);
         recorder->is_busy = false;

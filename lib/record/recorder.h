@@ -51,4 +51,7 @@ void evr_recorder_discount(uint64_t ticks);
 /* On the logic thread: moves the recording's clock on to that time, unless it is past it. */
 void evr_recorder_catch_up(int64_t time_ns);
 
+/* As the hook `skips_swap`. */
+bool evr_recorder_skips_swap(evr_name *bus, evr_bus_work work);
+
 #endif

@@ -1,7 +1,8 @@
-/* The recorder's state, and how a hook puts a record into the ring.
+/* The recorder's state.
  *
- * A hook runs between evr_lane_enter and evr_lane_leave. On the logic thread those cost one
- * comparison; on any other they take the lock that guards the side lane and the catalog. */
+ * Each thread records through a *track*, which only that thread uses. It has a lane of the ring,
+ * and its own copy of the ids that it has met. So the usual path takes no lock. One lock guards the
+ * shared lane, the catalog and the list of tracks. */
 #ifndef EVR_RECORD_RECORDER_INTERNAL_H
 #define EVR_RECORD_RECORDER_INTERNAL_H
 
@@ -25,12 +26,8 @@ typedef struct evr_lane {
     uint64_t head;
     uint64_t limit; /* the head may go this far without asking the writer */
     _Atomic uint64_t *shared_head;
-    uint64_t events; /* how many waiting events it has numbered */
-    /* How many swaps, deliveries and zones the thread is in whose beginning was recorded. A session
-     * can start inside a handler, and the ends of what was open then are left out. */
-    uint32_t depth;
-    uint32_t thread;
-    uint64_t waited_ticks; /* the same for any other thread, in its outermost span */
+    uint32_t index;
+    uint64_t warm_bytes; /* how much of it has been given pages */
 } evr_lane;
 
 typedef struct evr_lean_swap {
@@ -38,6 +35,56 @@ typedef struct evr_lean_swap {
     uint32_t ordinal;
     bool is_written;
 } evr_lean_swap;
+
+/* A side stream that a thread is in. What it keeps is of the stream around it. */
+typedef struct evr_open_side {
+    evr_record_kind kind; /* THREAD or JOB */
+    evr_name_id name;
+    uint64_t key;
+    uint32_t outer_depth;
+    evr_open_frame outer_job_frame;
+    uint64_t outer_job_idle_swaps;
+} evr_open_side;
+
+enum {
+    EVR_CHAINS = 1024
+};
+
+/* What the tracks of one session share. Another thread may be in a hook when the session ends, so
+ * this and the ring's addresses last until the last track has gone. */
+typedef struct evr_lease {
+    uint32_t users; /* under the lock */
+    evr_ring ring;  /* set when the session ends */
+    /* By a hash of a side stream's name and key: the id of the latest entry that begins or ends it.
+     */
+    _Atomic uint64_t chains[EVR_CHAINS];
+} evr_lease;
+
+typedef struct evr_track {
+    evr_lane own;
+    uint64_t fast_limit; /* `own.limit`, or 0 while its records must take the general path */
+    uint64_t slot_tag;   /* the top bits of the slots that this session sets */
+    /* How many swaps, deliveries and zones the thread is in whose beginning was recorded. A session
+     * can start inside a handler, and the ends of what was open then are left out. */
+    uint32_t depth;
+    uint32_t segment;
+    evr_open_frame *open_frame; /* NULL while it is in no stream */
+    evr_map site_ids, own_ids;
+    evr_lean_swap lean_swap;
+
+    evr_lane *lane; /* `own`, or the shared one */
+    uint32_t session, thread;
+    bool is_lean;
+    uint64_t waited_ticks; /* off the logic thread: in its outermost span */
+    evr_lease *lease;
+    struct evr_track *next;
+
+    EVR_ARRAY(evr_open_side) sides;
+    evr_ring_turn *turn;   /* of the innermost one */
+    evr_ring_thread *kept; /* in the ring's header, or else `spare` */
+    evr_ring_turn job_turn;
+    evr_ring_thread spare;
+} evr_track;
 
 /* What the frame's reads have given since the last one that brought something new. */
 typedef struct evr_read_loop {
@@ -49,30 +96,31 @@ typedef struct evr_read_loop {
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): each thread has its own cache lines */
 typedef struct evr_recorder {
+    /* A hook that outlasts its session may still use these. */
     _Atomic uint32_t session;        /* EVR_NO_SESSION when not recording */
     _Atomic uint32_t *_Atomic flags; /* as in the options */
+    _Atomic uint64_t waited_ticks;
+    _Atomic uint32_t waiters; /* threads that use the writer without the lock */
 
     /* The logic thread's. */
-    evr_lane main;
-    _Atomic uint64_t waited_ticks;
+    evr_track main;
     uint64_t last_ticks;
-    uint64_t slot_tag; /* the top bits of the slots that this session sets */
-    evr_map own_ids, site_ids, ordinals;
-    uint32_t segment;
-    evr_ring_digests *open_frame; /* in the ring's header */
-    evr_lean_swap lean_swap;
+    evr_map ordinals;
     evr_read_loop read_loop;
-    bool lean;
-    bool warned_of_input;
 
     /* Under the lock. */
-    _Alignas(128) evr_lane side;
+    _Alignas(128) evr_lane shared;
     evr_map ids;
+    evr_map paused_turns; /* of the streams that no thread holds, by name */
     uint32_t name_count, type_count, thread_count, bus_count;
+    evr_lane spare_lanes[EVR_LANES];
+    size_t spare_lane_count;
+    bool threads_kept[EVR_RING_THREADS];
+    bool warned_of_input, warned_of_size;
 
     void (*warn)(const char *message);
     _Atomic uint32_t own_truncation; /* the program's side gave up */
-    atomic_bool told_of_truncation, warned_of_size;
+    atomic_bool told_of_truncation;
     bool is_busy; /* from the start until the writer has gone */
     _Alignas(128) evr_writer writer;
 } evr_recorder;
@@ -118,30 +166,18 @@ static inline void evr_recorder_idles(bool is_idle)
                               is_idle ? evr_recorder_ticks() : 0, memory_order_relaxed);
 }
 
-/* The lock may be taken again by the thread that holds it. NULL, and no lock, when not recording.
- */
-evr_lane *evr_lane_enter_side(void);
-void evr_lane_leave_side(void);
-void evr_lane_reset_lock(void);
-
-static inline evr_lane *evr_lane_enter(void)
+static inline bool evr_track_is_main(const evr_track *track)
 {
-    return __builtin_expect(evr_on_logic_thread(), 1) ? &evr_the_recorder.main
-                                                      : evr_lane_enter_side();
-}
-
-static inline bool evr_lane_is_main(const evr_lane *lane)
-{
-    return lane == &evr_the_recorder.main;
+    return track == &evr_the_recorder.main;
 }
 
 /* The time for a record. On the logic thread it also notices a counter that has started again, as
  * some do after suspend, and has the recording's clock go on from where it was. */
-static inline uint64_t evr_lane_ticks(const evr_lane *lane)
+static inline uint64_t evr_track_ticks(const evr_track *track)
 {
     const uint64_t now = evr_recorder_ticks();
-    if (!evr_lane_is_main(lane))
-        return now - lane->waited_ticks;
+    if (!evr_track_is_main(track))
+        return now - track->waited_ticks;
     const uint64_t last = evr_the_recorder.last_ticks;
     if (EVR_UNLIKELY((int64_t)(now - last) < -EVR_COUNTER_SKEW_TICKS)) {
         evr_recorder_discount(now - last);
@@ -150,84 +186,14 @@ static inline uint64_t evr_lane_ticks(const evr_lane *lane)
     return evr_the_recorder.last_ticks = now;
 }
 
-static inline void evr_lane_leave(const evr_lane *lane)
-{
-    if (lane && !evr_lane_is_main(lane))
-        evr_lane_leave_side();
-}
-
-/* Declares `lane`, which is NULL when not recording, and leaves it at the end of the block. */
-#define EVR_ENTER_LANE(lane)                                                                       \
-    evr_lane *const lane __attribute__((cleanup(evr_lane_leave_at_end))) = evr_lane_enter()
-
-static inline void evr_lane_leave_at_end(evr_lane *const *lane)
-{
-    evr_lane_leave(*lane);
-}
-
-bool evr_lane_make_room(evr_lane *lane, size_t size);
-
-/* Stops recording from the program's side. */
-void evr_recorder_give_up(evr_truncation truncation);
-
-/* Tells the user, once, if the recording has stopped; fills `error` if so. */
-bool evr_recorder_report_truncation(evr_error *error);
-
-static inline size_t evr_lane_prefix(const evr_lane *lane)
-{
-    return sizeof(uint64_t) + (evr_lane_is_main(lane) ? 0 : sizeof(evr_ring_side));
-}
-
-/* Room for an entry's struct and data, or NULL once recording has stopped. */
-static inline void *evr_lane_reserve(evr_lane *lane, size_t body_size)
-{
-    const size_t size = evr_ring_padded(evr_lane_prefix(lane) + body_size);
-    if (EVR_UNLIKELY(lane->head + size > lane->limit) && !evr_lane_make_room(lane, size))
-        return NULL;
-    uint8_t *entry = lane->bytes + (lane->head & lane->mask);
-    if (body_size % sizeof(uint64_t))
-        memset(entry + size - sizeof(uint64_t), 0, sizeof(uint64_t));
-    return entry + evr_lane_prefix(lane);
-}
-
-static inline void evr_lane_commit(evr_lane *lane, evr_ring_form form, uint32_t small,
-                                   size_t body_size)
-{
-    const uint64_t head = lane->head;
-    const size_t size = evr_lane_prefix(lane) + body_size;
-    uint8_t *entry = lane->bytes + (head & lane->mask);
-    if (!evr_lane_is_main(lane)) {
-        const evr_ring_side side = {lane->thread, *evr_the_recorder.main.shared_head};
-        memcpy(entry + sizeof(uint64_t), &side, sizeof side);
-    }
-    const uint64_t first =
-        evr_ring_first_word_of(entry, head, evr_ring_describe(form, small, size));
-    memcpy(entry, &first, sizeof first);
-    EVR_ASSERT(head + evr_ring_padded(size) <= lane->limit);
-    lane->head = head + evr_ring_padded(size);
-    atomic_store_explicit(lane->shared_head, head + evr_ring_padded(size), memory_order_release);
-}
-
-static inline void evr_lane_write(evr_lane *lane, evr_ring_form form, uint32_t small,
-                                  const void *fields, size_t fields_size, evr_bytes data)
-{
-    uint8_t *body = evr_lane_reserve(lane, fields_size + data.size);
-    if (!body)
-        return;
-    memcpy(body, fields, fields_size);
-    if (data.size)
-        memcpy(body + fields_size, data.data, data.size);
-    evr_lane_commit(lane, form, small, fields_size + data.size);
-}
-
 /* Counts the swaps, deliveries and zones that a record opens and closes. */
-static inline void evr_lane_follow_spans(evr_lane *lane, const evr_record *record)
+static inline void evr_track_follow_spans(evr_track *track, const evr_record *record)
 {
     if (record->kind == EVR_RECORD_END) {
-        EVR_ASSERT(lane->depth > 0);
-        lane->depth--;
+        EVR_ASSERT(track->depth > 0);
+        track->depth--;
     } else if (record->kind != EVR_RECORD_CALL) {
-        lane->depth += record->span != EVR_SPAN_NONE;
+        track->depth += record->span != EVR_SPAN_NONE;
     }
 }
 

@@ -100,9 +100,20 @@ void evr_writer_heed(evr_writer *writer)
     evr_writer_link *link = writer->link;
     if (!link->wants_ring || !atomic_exchange(&link->wants_ring, false))
         return;
+    link->is_detaching = true;
     evr_ring_detach(&writer->ring);
     link->has_detached = true;
     evr_bell_ring(&link->to_writer);
+}
+
+bool evr_writer_add_lane(evr_writer *writer)
+{
+    if (writer->link->truncation || !evr_ring_add_lane(&writer->ring, writer->path.text))
+        return false;
+    /* Another thread may have let go of the ring before it had this lane. */
+    if (writer->link->is_detaching)
+        evr_ring_detach(&writer->ring);
+    return true;
 }
 
 /* Counts how long the writer has gone without a round. A long gap between two looks counts little,
@@ -132,7 +143,7 @@ bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail)
         evr_writer_heed(writer);
         if (link->tails[lane] >= tail)
             return true;
-        if (link->truncation || has_stalled(writer, &waiting))
+        if (link->truncation || link->has_finished || has_stalled(writer, &waiting))
             return false;
         if (!atomic_exchange(&link->is_waited_for, true))
             evr_bell_ring(&link->to_writer);

@@ -21,7 +21,7 @@ typedef struct evr_writer_link {
 
     /* The program sets these. */
     _Atomic uint64_t waited_ticks;
-    atomic_bool is_waited_for, must_finish, has_detached;
+    atomic_bool is_waited_for, must_finish, is_detaching, has_detached;
 
     /* And the writer these. */
     _Atomic uint64_t tails[EVR_LANES]; /* everything before these is committed */
@@ -55,6 +55,9 @@ bool evr_writer_start(evr_writer *writer, evr_error *error);
 
 /* Lets go of the ring's file if the writer has asked for it. */
 void evr_writer_heed(evr_writer *writer);
+
+/* As evr_ring_add_lane. */
+bool evr_writer_add_lane(evr_writer *writer);
 
 /* Sleeps until a lane's tail reaches `tail`. False if the writer has given up, died, or stalls. */
 bool evr_writer_wait_for_tail(evr_writer *writer, size_t lane, uint64_t tail);

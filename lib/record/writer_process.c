@@ -130,19 +130,13 @@ static evr_truncation measure_room(draining *work)
     return disk_room < ROOM_MIN_BYTES ? EVR_TRUNCATED_DISK_FULL : EVR_NOT_TRUNCATED;
 }
 
-static uint64_t distance(evr_ring_position from, evr_ring_position to)
-{
-    return to.of[EVR_LANE_MAIN] - from.of[EVR_LANE_MAIN] + to.of[EVR_LANE_SIDE] -
-           from.of[EVR_LANE_SIDE];
-}
-
 static void release_ring(draining *work)
 {
     EVR_ASSERT(work->position.of[EVR_LANE_MAIN] >= work->link->tails[EVR_LANE_MAIN]);
     work->committed = work->position;
     work->unrecorded_committed = work->unrecorded_saved;
     work->committed_ns = evr_monotonic_ns();
-    for (size_t lane = 0; lane < EVR_LANES; lane++)
+    for (size_t lane = 0; lane < evr_position_lanes(&work->position); lane++)
         work->link->tails[lane] = work->position.of[lane];
     if (atomic_exchange(&work->link->is_waited_for, false))
         evr_bell_ring(&work->link->to_program);
@@ -150,7 +144,7 @@ static void release_ring(draining *work)
 
 static bool commit_is_due(const draining *work)
 {
-    const uint64_t uncommitted = distance(work->committed, work->position);
+    const uint64_t uncommitted = evr_ring_distance(&work->committed, &work->position);
     return uncommitted && (uncommitted >= work->room_bytes || work->link->is_waited_for ||
                            evr_monotonic_ns() - work->committed_ns >= COMMIT_EVERY_NS);
 }
@@ -180,6 +174,18 @@ static uint64_t idle_ns(const draining *work, uint64_t drained_bytes)
     return is_quiet ? QUIET_IDLE_NS : EVR_WRITER_IDLE_NS;
 }
 
+/* A thread may add a lane at any moment, and other lanes may then wait for it. */
+static bool look_at_heads(const draining *work, bool is_last_time, evr_ring_position *heads)
+{
+    evr_ring *ring = &work->writer->ring;
+    do {
+        if (!evr_ring_map_new_lanes(ring, work->ring_file))
+            return false;
+        *heads = is_last_time ? evr_ring_settled_heads(ring) : evr_ring_heads(ring);
+    } while (ring->own_lanes < ring->header->own_lanes);
+    return true;
+}
+
 /* Returns when the run is over, at a truncation, or when the builder has failed. */
 static evr_truncation drain_until_the_end(draining *work)
 {
@@ -196,15 +202,17 @@ static evr_truncation drain_until_the_end(draining *work)
                 break;
             }
             finishing = work->link->must_finish;
-            heads = evr_ring_heads(&writer->ring);
+            if (!look_at_heads(work, finishing, &heads))
+                return EVR_TRUNCATED_NO_MEMORY;
             save_unrecorded(work);
             evr_watch_look(&writer->watch, writer->ring.header, writer->succession->holder);
         }
         const evr_ring_position before = work->position;
-        const uint64_t budget = less(work->room_bytes, distance(work->committed, before));
-        if (!evr_ring_drain(&writer->ring, work->builder, &work->position, heads, budget))
+        const uint64_t budget =
+            less(work->room_bytes, evr_ring_distance(&work->committed, &before));
+        if (!evr_ring_drain(&writer->ring, work->builder, &work->position, &heads, budget))
             return EVR_TRUNCATED_RING_DAMAGED;
-        const bool caught_up = distance(before, work->position) < budget;
+        const bool caught_up = evr_ring_distance(&before, &work->position) < budget;
         if (finishing && caught_up)
             break;
         if (commit_is_due(work) && evr_builder_commit(work->builder, work->position)) {
@@ -212,7 +220,7 @@ static evr_truncation drain_until_the_end(draining *work)
             truncation = measure_room(work);
         } else if (caught_up) {
             evr_bell_wait(&work->link->to_writer, seen,
-                          idle_ns(work, distance(before, work->position)));
+                          idle_ns(work, evr_ring_distance(&before, &work->position)));
         }
     }
     return truncation;
@@ -251,8 +259,8 @@ static bool drain_and_close_once(draining *work, evr_truncation *truncation)
     *truncation = drain_until_the_end(work);
     evr_builder *builder = work->builder;
     work->builder = NULL;
-    return !work->is_abandoned && evr_ring_finish(&work->writer->ring, builder, (evr_ending){0},
-                                                  *truncation, &work->link->error);
+    return !work->is_abandoned && evr_ring_finish(&work->writer->ring, builder, &work->position,
+                                                  (evr_ending){0}, *truncation, &work->link->error);
 }
 
 /* The ring keeps whatever is not committed, so after a failure the same records are tried again.
@@ -269,7 +277,7 @@ static bool drain_and_close(draining *work, evr_truncation *truncation)
         if (work->is_abandoned || !run_goes_on(work))
             return false;
         link->is_locked_out = link->error.status == EVR_ERROR_STATE;
-        const uint64_t at = distance((evr_ring_position){0}, work->committed);
+        const uint64_t at = evr_ring_distance(&(evr_ring_position){0}, &work->committed);
         failures = at == failed_at && !link->is_locked_out ? failures : 0;
         failed_at = at;
     }

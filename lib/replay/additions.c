@@ -10,8 +10,8 @@ void evr_additions_meet_plan(evr_replay *replay, const evr_record *expected, con
         return;
     const bool has_new =
         evr_gaps_list_fields(&replay->channel->gaps, &replay->comparator, expected, plan);
-    replay->channel->is_outdated |=
-        has_new || plan->is_outdated || evr_layout_was_named(plan->live, plan->recorded->name);
+    if (has_new || plan->is_outdated || evr_layout_was_named(plan->live, plan->recorded->name))
+        replay->channel->is_outdated = true;
     if (evr_compares_only_prefix(&replay->comparator, plan))
         evr_gap_list(&replay->channel->gaps, EVR_GAP_FORMAT_1,
                      "strings past their first zero byte");
@@ -68,7 +68,7 @@ void evr_additions_fold(evr_replay *replay, const evr_record *record)
     const bool has_payload =
         record->kind == EVR_RECORD_CANCEL
             ? record->type && record->native
-            : record->kind <= EVR_RECORD_DELIVER && record->event_kind != EVR_EVENT_INPUT;
+            : record->kind <= EVR_RECORD_DELIVER && !evr_event_comes_by_inbox(record->event_kind);
     evr_record as_recorded = *record;
     uint64_t payload = 0;
     if (record->type && evr_live_type(replay, record->type)->digested_as)

@@ -123,7 +123,7 @@ evr_explanations *evr_alignment_begin(evr_replay *replay, evr_record *live)
 {
     const evr_request *request = &replay->channel->request;
     if (!replay->options.may_run_on || evr_replaying.recorder || request->break_at_divergence ||
-        request->hold_at_divergence)
+        request->hold_at_divergence || replay->channel->sides_used)
         return NULL;
     evr_alignment *self = calloc(1, sizeof *self);
     if (!self)

@@ -3,6 +3,7 @@
 #include "platform/files.h"
 #include "platform/process.h"
 #include "platform/ticks.h"
+#include "store/streams.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -125,31 +126,64 @@ static const char *name_at(const evr_channel *channel, uint32_t offset)
     return ends ? channel->names + offset : "";
 }
 
-evr_position evr_channel_position(const evr_channel *channel)
+evr_position evr_channel_position_of(const evr_channel *channel, uint32_t place)
 {
-    const evr_progress *progress = &channel->progress;
+    const evr_progress *progress = evr_channel_progress(channel, place);
     const uint32_t last = progress->last;
-    return (evr_position){
-        .frame = progress->frame,
+    evr_position position = {
+        .frame = channel->progress.frame,
         .event = progress->event,
         .last_event = progress->last_event,
-        .deliveries = progress->deliveries,
         .type = name_at(channel, progress->type),
         .handler = name_at(channel, progress->handler),
         .kind = evr_code_kind(last),
         .span = evr_code_span(last),
         .site = name_at(channel, progress->site),
-        .counts = {progress->frames, progress->inputs, progress->reads, progress->events,
-                   progress->calls, progress->checks,
-                   channel->other_threads_records + channel->other_threads_reads -
-                       progress->inherited},
+        .counts = {.frames = channel->progress.frames,
+                   .not_verified = channel->other_threads_records + channel->other_threads_reads},
     };
+    for (uint32_t i = 0; i < evr_channel_places(channel); i++) {
+        const evr_progress *each = evr_channel_progress(channel, i);
+        position.deliveries += each->deliveries;
+        position.counts.inputs += each->inputs;
+        position.counts.reads += each->reads;
+        position.counts.events += each->events;
+        position.counts.calls += each->calls;
+        position.counts.checks += each->checks;
+        position.counts.not_verified -= each->inherited;
+    }
+    return position;
+}
+
+evr_position evr_channel_position(const evr_channel *channel)
+{
+    return evr_channel_position_of(channel, channel->focus);
+}
+
+void evr_channel_describe_stream(const evr_channel *channel, uint32_t place, evr_buffer *out)
+{
+    const evr_progress *progress = evr_channel_progress(channel, place);
+    const evr_name name = {.text = name_at(channel, progress->name)};
+    evr_sender_describe(out, place ? (evr_sender_kind)(progress->holder % 4) : EVR_SENT_BY_LOGIC,
+                        &name, progress->key);
+}
+
+evr_activity evr_channel_activity(const evr_channel *channel)
+{
+    evr_activity activity = {0};
+    for (uint32_t place = 0; place < evr_channel_places(channel); place++) {
+        const evr_progress *each = evr_channel_progress(channel, place);
+        const uint64_t gap_ns = each->waiting || (place && !each->holder) ? 0 : each->gap_ns;
+        activity.consumed += each->consumed;
+        activity.gap_ns = gap_ns > activity.gap_ns ? gap_ns : activity.gap_ns;
+    }
+    return activity;
 }
 
 void evr_channel_run_until(evr_channel *channel, evr_until until, uint64_t value)
 {
     if (until == EVR_UNTIL_DELIVERIES && value < EVR_UNTIL_VALUE_MAX)
-        value += channel->progress.deliveries;
+        value += evr_channel_position(channel).deliveries;
     channel->until = evr_until_pack(channel->until, until, value);
 }
 
@@ -161,7 +195,8 @@ bool evr_channel_is_paused(const evr_channel *channel)
 
 bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch)
 {
-    const uint64_t now_ns = evr_monotonic_ns(), consumed = channel->progress.consumed;
+    const evr_activity activity = evr_channel_activity(channel);
+    const uint64_t now_ns = evr_monotonic_ns(), consumed = activity.consumed;
     const uint64_t waited_ns = watch->looked_ns ? now_ns - watch->looked_ns : 0;
     const bool moved = consumed != watch->consumed;
     watch->looked_ns = now_ns;
@@ -178,8 +213,7 @@ bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch)
     if (channel->progress.aligning)
         return (double)watch->idle_ns > ALIGNING_TIMEOUT_S * 1e9;
     const double timeout_s = evr_request_timeout_s(&channel->request);
-    return timeout_s > 0 &&
-           (double)watch->idle_ns > timeout_s * 1e9 + 10 * (double)channel->progress.gap_ns;
+    return timeout_s > 0 && (double)watch->idle_ns > timeout_s * 1e9 + 10 * (double)activity.gap_ns;
 }
 
 bool evr_request_set_ignore(evr_request *request, const char *text, evr_error *error)

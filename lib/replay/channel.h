@@ -45,7 +45,7 @@ typedef enum evr_mode {
 /* Zero means the default. Paths are absolute, since a wrapper may change directory. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_request {
-    evr_mode mode;
+    _Atomic evr_mode mode;
     char replay_path[PATH_MAX];
     char record_path[PATH_MAX]; /* empty for a replay that is not recorded */
     char keep_path[PATH_MAX];   /* a folder for the files that a replay writes; or empty */
@@ -89,16 +89,16 @@ static inline double evr_request_timeout_s(const evr_request *request)
 
 /* Where a replay is. The text is never NULL, is not escaped, and lasts as long as the channel. */
 typedef struct evr_position {
-    uint64_t frame;
+    uint64_t frame;       /* the logic's */
     uint64_t event;       /* the recorded id of the innermost event being delivered, or 0 */
     uint64_t last_event;  /* the newest recorded event that has been published, or 0 */
-    uint64_t deliveries;  /* begun so far */
+    uint64_t deliveries;  /* begun so far, in all streams */
     const char *type;     /* of the innermost event being delivered */
     const char *handler;  /* the innermost one running */
-    evr_record_kind kind; /* of the logic thread's last record; DELIVER for any delivery's start */
+    evr_record_kind kind; /* of the stream's last record; DELIVER for any delivery's start */
     evr_span span;        /* if that is an END */
     const char *site;     /* of that record; for a call, where the handler subscribed */
-    evr_counts counts;
+    evr_counts counts;    /* of all streams */
 } evr_position;
 
 typedef enum evr_finding_kind {
@@ -155,6 +155,9 @@ typedef struct evr_finding {
     uint64_t event; /* the recorded event that differs, or else the one being delivered; or 0 */
     char summary[2 * EVR_FINDING_TEXT]; /* one line */
     char subject[EVR_FINDING_TEXT];     /* the event's type, or the check's or read's name */
+    uint32_t stream;                    /* in which it was found: its place in the channel */
+    char thread[EVR_FINDING_TEXT];      /* that one in words, if the run has others */
+    char peer[EVR_FINDING_TEXT];        /* the other end of a posted event */
     char handler[EVR_FINDING_TEXT];
     char field[EVR_FINDING_TEXT];
     char expected[EVR_FINDING_TEXT];
@@ -201,10 +204,11 @@ static inline evr_span evr_code_span(uint32_t code)
     return (evr_span)(code >> 8);
 }
 
-/* What the replayer keeps current; tools use evr_channel_position. Text is an offset in `names`. */
+/* What the replayer keeps current for one stream; tools use evr_channel_position. Text is an offset
+ * in `names`. */
 typedef struct evr_progress {
-    _Atomic uint64_t consumed; /* grows while the replay gets anywhere */
-    _Atomic uint64_t gap_ns;   /* the recorded time until the next record */
+    _Alignas(128) _Atomic uint64_t consumed; /* grows while the replay gets anywhere */
+    _Atomic uint64_t gap_ns;                 /* the recorded time until the next record */
     _Atomic uint64_t frame, event, last_event, deliveries;
     _Atomic uint64_t frames, inputs, reads, events, calls, checks;
     _Atomic uint64_t requests;   /* among the checks: see stream/captured_names.h */
@@ -215,13 +219,30 @@ typedef struct evr_progress {
         next; /* the expected record's code << 32 | the recorded id of its type or name */
     _Atomic uint32_t reach;
     _Atomic uint64_t unused_polls; /* results that are loaded, not idle, and not yet taken */
-    _Atomic uint64_t posts_left;   /* of awaited types, which no swap has taken */
+    _Atomic uint64_t posts_left;   /* anonymous ones that no swap has taken */
     _Atomic uint64_t inherited;    /* events of other threads that were compared after all */
     /* Past the end of a recorded failure: see survival.h. */
     atomic_bool handler_finished, frame_finished;
     atomic_bool aligning; /* it runs on a little after a divergence: see alignment.h */
-    atomic_bool waiting;  /* for the recording, or to keep to a speed */
+    atomic_bool waiting;  /* for the recording or another thread, or to keep to a speed */
+
+    _Atomic uint64_t made_up_until; /* one more than the last frame with a made-up result */
+    char made_up[EVR_FINDING_TEXT]; /* that frame's first */
+    bool made_up_for_bus;           /* that read was a bus's own, for a timer or a budget */
+
+    /* A side stream's. Its `frame` is its own, and the counts go on from one stream to the next. */
+    _Atomic uint32_t holder; /* an evr_sender_kind; EVR_SENT_ANONYMOUSLY while it is unused */
+    _Atomic uint32_t name;
+    _Atomic uint64_t key, logic_frame;
+
+    /* The posted event that it lacks, by its recorded id, and who is to post that. */
+    _Atomic uint64_t awaited, awaited_key;
+    _Atomic uint32_t awaited_sender, awaited_name; /* the name's id is the recording's */
 } evr_progress;
+
+enum {
+    EVR_SIDES_SHOWN = 64 /* any more streams that run at once share the last place */
+};
 
 typedef struct evr_channel {
     uint64_t magic;
@@ -241,14 +262,16 @@ typedef struct evr_channel {
     atomic_bool started;          /* the session began, and `recorded_path` is set */
     char recorded_path[PATH_MAX]; /* name.N.evr, if `record_path` existed */
     _Atomic uint64_t paused_for;
-    evr_progress progress;
+    evr_progress progress; /* the logic's stream, whose place is 0 */
+    evr_progress sides[EVR_SIDES_SHOWN];
+    _Atomic uint32_t sides_used; /* the highest place that a side stream has had */
+    _Atomic uint32_t focus;      /* the place of the stream that has paused or diverged */
+    atomic_bool sides_are_unfinished;
+    _Atomic uint64_t recorded_elsewhere; /* as evr_streams's `left_out`, for what is loaded */
     evr_build build;
-    bool is_outdated;
+    atomic_bool is_outdated;
     evr_gap_details gaps;
-    uint64_t made_up_until;          /* one more than the last frame with a made-up result */
-    char made_up[EVR_FINDING_TEXT];  /* that frame's first */
-    bool made_up_for_bus;            /* that read was a bus's own, for a timer or a budget */
-    char old_post[EVR_FINDING_TEXT]; /* the awaited post that has been left longest */
+    char old_post[EVR_FINDING_TEXT]; /* the anonymous post that has been left longest */
     bool post_is_stale;              /* the recording has gone on for long without it */
 
     /* Any thread may write these, and so may the program's children. */
@@ -287,8 +310,32 @@ evr_channel *evr_channel_create_local(evr_error *error);
 /* The program's side. NULL on failure. */
 evr_channel *evr_channel_attach(const char *path, evr_error *error);
 
-/* Exact while the program is paused or gone, and otherwise a blend of neighbouring moments. */
+/* Any number is safe. */
+static inline const evr_progress *evr_channel_progress(const evr_channel *channel, uint32_t at)
+{
+    return at && at <= EVR_SIDES_SHOWN ? &channel->sides[at - 1] : &channel->progress;
+}
+
+static inline uint32_t evr_channel_places(const evr_channel *channel)
+{
+    const uint32_t used = channel->sides_used;
+    return 1 + (used < EVR_SIDES_SHOWN ? used : EVR_SIDES_SHOWN);
+}
+
+/* Exact while the program is paused or gone, and otherwise a blend of neighbouring moments. The
+ * first is of the stream that is in focus. */
 evr_position evr_channel_position(const evr_channel *channel);
+evr_position evr_channel_position_of(const evr_channel *channel, uint32_t place);
+
+/* Adds "the logic thread", "thread ai" or "job path 17". */
+void evr_channel_describe_stream(const evr_channel *channel, uint32_t place, evr_buffer *out);
+
+typedef struct evr_activity {
+    uint64_t consumed; /* by all streams */
+    uint64_t gap_ns;   /* the longest of those that are not waiting */
+} evr_activity;
+
+evr_activity evr_channel_activity(const evr_channel *channel);
 
 typedef enum evr_until {
     EVR_UNTIL_END,

@@ -56,14 +56,14 @@ uint64_t evr_control_begin_wait(evr_replay *replay)
 void evr_control_end_wait(evr_replay *replay, uint64_t began_ticks)
 {
     EVR_SHOW(replay, waiting, false);
-    if (evr_replaying.recorder && (replay->open_swaps || replay->deliveries.count))
+    if (evr_replaying.recorder && !replay->side && (replay->open_swaps || replay->deliveries.count))
         replay->options.discount(evr_ticks() - began_ticks);
 }
 
 void evr_control_keep_pace(evr_replay *replay, int64_t time_ns)
 {
-    if (replay->channel->request.keeps_pace && evr_replaying.recorder && !replay->open_swaps &&
-        !replay->deliveries.count && !replay->outline->run.setup.untimed)
+    if (replay->channel->request.keeps_pace && evr_replaying.recorder && !replay->side &&
+        !replay->open_swaps && !replay->deliveries.count && !replay->outline->run.setup.untimed)
         replay->options.catch_up(time_ns);
 }
 
@@ -73,12 +73,18 @@ static void pause_for(evr_replay *replay, uint64_t order)
     const uint64_t began_ticks = evr_control_begin_wait(replay);
     flush_output();
     do {
-        channel->paused_for = order;
+        /* Of several streams that come to a pause, the first is the one to show. */
+        if (channel->paused_for != order && channel->paused_for != EVR_HELD) {
+            channel->focus = replay->place;
+            channel->paused_for = order;
+        }
         while (channel->until == order)
             nap(channel);
         order = channel->until;
     } while (evr_until_kind(order) == EVR_UNTIL_NOW);
-    channel->paused_for = 0;
+    uint64_t left = channel->paused_for;
+    if (left != EVR_HELD && left != order)
+        atomic_compare_exchange_strong(&channel->paused_for, &left, 0);
     evr_control_end_wait(replay, began_ticks);
     replay->pace.speed = 0;
 }
@@ -95,7 +101,8 @@ static bool is_reached(const evr_replay *replay, uint64_t order, evr_record_kind
     case EVR_UNTIL_FRAME_END:
         return kind == EVR_RECORD_FRAME && subject >= value;
     case EVR_UNTIL_DELIVERIES:
-        return kind == EVR_RECORD_DELIVER && EVR_SHOWN(replay, deliveries) >= value;
+        return kind == EVR_RECORD_DELIVER &&
+               evr_channel_position(replay->channel).deliveries >= value;
     default:
         return false;
     }
@@ -104,7 +111,7 @@ static bool is_reached(const evr_replay *replay, uint64_t order, evr_record_kind
 void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t subject)
 {
     const uint64_t order = replay->channel->until;
-    if (is_reached(replay, order, kind, subject))
+    if (is_reached(replay, order, kind, subject) || replay->channel->paused_for == order)
         pause_for(replay, order);
 }
 

@@ -12,10 +12,11 @@ void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t 
 uint64_t evr_control_begin_wait(evr_replay *replay);
 void evr_control_end_wait(evr_replay *replay, uint64_t began_ticks);
 
-/* Sleeps until the expected record is due, at the speed that is asked for. */
+/* Sleeps until the expected record is due, at the speed that is asked for. The side streams keep to
+ * the logic's frames instead. */
 static inline void evr_control_pace(evr_replay *replay)
 {
-    if (atomic_load_explicit(&replay->channel->speed, memory_order_relaxed) > 0)
+    if (atomic_load_explicit(&replay->channel->speed, memory_order_relaxed) > 0 && !replay->side)
         evr_control_wait_until_due(replay);
     else
         replay->pace.speed = 0;

@@ -2,12 +2,13 @@
  * was compared. A strict replay of a full recording compares each call as it comes. A lean or loose
  * one finds a difference only later, so there a name counts once its frame has matched.
  *
- * Any thread may register and subscribe, so the table is a hash table that takes no lock. Only the
- * logic thread marks what is reached. */
+ * Any thread may register and subscribe, so the table is a hash table that takes no lock. */
 #include "replay/coverage.h"
 
+#include "bus/sides.h"
 #include "replay/cursor.h"
 #include "replay/observer.h"
+#include "replay/sides.h"
 
 static void write_text(evr_coverage_table *table, evr_coverage_entry *entry, evr_coverage_kind kind,
                        const char *name, const char *site)
@@ -66,7 +67,7 @@ static void mark_reached(const evr_replay *replay, evr_coverage_entry *entry)
 {
     if (!entry || entry->reached)
         return;
-    const uint64_t frames = replay->lean || replay->loose ? replay->now.frame + 1 : 0;
+    const uint64_t frames = replay->lean || replay->loose ? evr_logic_frame(replay) + 1 : 0;
     entry->reached = frames < UINT32_MAX ? (uint32_t)frames + 1 : UINT32_MAX;
 }
 
@@ -82,9 +83,15 @@ static bool may_be_past_end(const evr_replay *replay, const evr_record *record)
     const evr_ending ending = replay->outline->run.ending;
     const bool ran_out = ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(ending) &&
                          replay->failure == EVR_FAILURE_NONE;
-    return replay->loose && !ran_out && record->kind == EVR_RECORD_DELIVER &&
+    return replay->loose && !replay->side && !ran_out && record->kind == EVR_RECORD_DELIVER &&
            record->event_kind != EVR_EVENT_INPUT && evr_cursor_is_at_end(replay) &&
            evr_cursor_digests_match(replay);
+}
+
+static const evr_replay *stream_here(const evr_visit *visit)
+{
+    const evr_replay *logic = evr_replay_here();
+    return logic ? logic : evr_side_here(visit);
 }
 
 static void observe(evr_record *record)
@@ -94,13 +101,16 @@ static void observe(evr_record *record)
     else if (record->kind == EVR_RECORD_SUBSCRIBE)
         find_handler(record);
 
-    const evr_replay *replay = evr_replay_here();
+    if (!evr_replay_here())
+        evr_side_join_for(record);
+    const evr_visit visit __attribute__((cleanup(evr_visit_end))) = evr_visit_begin();
+    const evr_replay *replay = stream_here(&visit);
     const uint64_t events_before = replay ? events_compared(replay) : 0;
     if (replay && may_be_past_end(replay, record))
         replay->channel->coverage.is_past_end = true;
     evr_replay_hooks.observer(record);
 
-    replay = evr_replay_here();
+    replay = stream_here(&visit);
     if (!replay || !replay->compares || replay->channel->coverage.is_past_end)
         return;
     const bool has_event = record->kind == EVR_RECORD_EVENT || record->kind == EVR_RECORD_DELIVER;
@@ -115,4 +125,5 @@ const evr_hook_table evr_coverage_hooks = {.observer = observe,
                                            .deliver = observe,
                                            .call = observe,
                                            .delivery_end = observe,
-                                           .supplier = &evr_replay_supplier};
+                                           .supplier = &evr_replay_supplier,
+                                           .skips_swap = evr_replay_skips_swap};

@@ -15,7 +15,7 @@ typedef struct evr_coverage_entry {
     _Atomic uint32_t text; /* 0 until it is written; then one more than its offset */
     /* 0 if it never ran while the replay was comparing. Otherwise one more than the number of
      * frames that must match for it to count, unless the whole replay does. */
-    uint32_t reached;
+    _Atomic uint32_t reached;
 } evr_coverage_entry;
 
 /* An entry's text is one of these bytes, and then its name and its site, each with a terminator. */
@@ -27,8 +27,8 @@ typedef enum evr_coverage_kind {
 
 typedef struct evr_coverage_table {
     _Atomic uint32_t count, text_size;
-    atomic_bool overflowed; /* some names are not in it */
-    bool is_past_end;       /* of the recording, or it may be */
+    atomic_bool overflowed;  /* some names are not in it */
+    atomic_bool is_past_end; /* of the recording, or it may be */
     evr_coverage_entry entries[2 * EVR_COVERAGE_NAMES_MAX];
     char text[384 << 10];
 } evr_coverage_table;

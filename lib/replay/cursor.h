@@ -22,6 +22,16 @@ void evr_cursor_skip_frame(evr_replay *replay);
  * is reached. */
 void evr_cursor_look_ahead(evr_replay *replay, const evr_input_queue *queue, uint64_t frames);
 
+/* For a side stream, which may be far ahead of the logic: loads until the queue has a record or the
+ * expected one is known, and waits for room if it must. */
+void evr_cursor_await_read(evr_replay *replay, const evr_input_queue *queue);
+
+/* For a side stream: whether it is still the same thread's in that frame, as far as is loaded. */
+bool evr_cursor_thread_lasts_until(const evr_replay *replay, uint64_t frame);
+
+/* For a thread whose name the recording lacks, which need not be looked for. */
+void evr_cursor_have_nothing(evr_replay *replay);
+
 /* Brings the channel's `reach` up to date. */
 void evr_cursor_show_reach(evr_replay *replay);
 

@@ -9,6 +9,7 @@
 #include "replay/pictures.h"
 #include "replay/screens.h"
 #include "replay/verdict.h"
+#include "store/streams.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -37,7 +38,12 @@ static const char *subject_of(const evr_record *record)
 
 static void name_record(evr_buffer *out, const evr_record *record)
 {
-    evr_record_describe(out, record->kind, record->span, subject_of(record));
+    if (record->kind == EVR_RECORD_FRAME && record->names.bus)
+        evr_record_describe(out, EVR_RECORD_SWAP, EVR_SPAN_SWAP, record->names.bus->text);
+    else if (record->kind == EVR_RECORD_FRAME && record->edge == EVR_EDGE_END)
+        evr_buffer_add_text(out, "its end");
+    else
+        evr_record_describe(out, record->kind, record->span, subject_of(record));
 }
 
 static void add_named(evr_buffer *out, const char *before, const char *name)
@@ -98,8 +104,22 @@ static void describe(char text[EVR_FINDING_TEXT], const evr_record *one, const e
 static void begin(evr_replay *replay, evr_finding *finding, const char *subject)
 {
     evr_cursor_sweep(replay);
-    evr_finding_begin(finding, EVR_FOUND_DIVERGENCE, replay->channel);
+    evr_finding_begin(finding, EVR_FOUND_DIVERGENCE, replay->channel, replay->place);
     EVR_SET_TEXT(finding->subject, "%s", subject);
+}
+
+/* Says whose bus a posted event was for. */
+static void name_receiver(const evr_replay *replay, evr_finding *finding, const evr_record *record)
+{
+    if (!evr_record_is_post(record))
+        return;
+    evr_replay_shared *shared = replay->shared;
+    pthread_mutex_lock(&shared->lock);
+    const uint64_t owner = evr_map_get(&shared->owners, evr_name_hash(record->names.bus));
+    pthread_mutex_unlock(&shared->lock);
+    EVR_SET_TEXT(finding->peer, "posting to bus %s%s%s", evr_name_text(record->names.bus),
+                 EVR_WORD_FOR(owner < 2 ? owner : 2, "", " of the logic thread", " of thread "),
+                 owner < 2 ? "" : replay->channel->names + (owner - 2));
 }
 
 /* Whether a loose replay would have met it too. */
@@ -214,6 +234,17 @@ static void explain_flow(evr_replay *replay, evr_finding *finding, change how,
         !is_effect(blamed) && (how != REPLACED || !is_effect(live)) && !replay->loose;
     evr_finding_hint(finding, in_calls ? EVR_DIFFERS_IN_CALLS : EVR_DIFFERS_IN_PATH);
     hint_at_new_type(replay, finding, how, live);
+    name_receiver(replay, finding, evr_record_is_post(blamed) ? blamed : live);
+    if (!replay->side)
+        return;
+    if (recorded->kind == EVR_RECORD_LAST)
+        EVR_SET_TEXT(finding->summary, "%s did more than it did in the recording", finding->thread);
+    const bool ends_apart = (live->kind == EVR_RECORD_FRAME && live->edge == EVR_EDGE_END) ||
+                            (recorded->kind == EVR_RECORD_FRAME && recorded->edge == EVR_EDGE_END);
+    if (ends_apart && !replay->as_side.is_job && finding->build != EVR_BUILD_OTHER)
+        EVR_SET_TEXT(finding->hint,
+                     "if a flag stops this thread, read it with EVR_POLL, or stop the "
+                     "thread with an event");
 }
 
 /* Gives the verdict, which may yet be exchanged for that of an inserted or a removed record. */
@@ -393,6 +424,7 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
         EVR_SET_TEXT(finding.hint, "%s", hint);
     else
         evr_finding_hint(&finding, EVR_DIFFERS_IN_VALUE);
+    name_receiver(replay, &finding, expected);
     evr_pictures_explain(replay, &finding);
     conclude_and_align(replay, &finding, record);
 }
@@ -402,7 +434,8 @@ static void diverge_in_digests(evr_replay *replay)
     const bool in_events = replay->expected.totals.digests.events != replay->digests.events;
     evr_finding finding;
     begin(replay, &finding, "");
-    EVR_SET_TEXT(finding.summary, "this frame's %s differ from the lean recording's digest",
+    EVR_SET_TEXT(finding.summary, "this %s's %s differ from the lean recording's digest",
+                 replay->side ? "turn" : "frame",
                  in_events ? "events, timers or cancels" : "dispatches or handler calls");
     EVR_SET_TEXT(finding.hint, "to see which, replay it with --record against a program that "
                                "matches, and then replay that full recording against this one");
@@ -479,5 +512,57 @@ void evr_diverge_in_input_fields(evr_replay *replay, const evr_record *input, co
     evr_buffer_free(&words);
     EVR_SET_TEXT(finding.field, "%s", pair->name);
     hint_at_changed_field(&finding, plan, pair);
+    evr_replay_conclude(replay, &finding);
+}
+
+static void begin_in_post(evr_replay *replay, evr_finding *finding, const evr_record *receipt,
+                          evr_buffer *sender)
+{
+    begin_in_supply(replay, finding, receipt->event_id, receipt->type->layout->name);
+    evr_sender_describe(sender, evr_receipt_sender(receipt), receipt->names.name,
+                        receipt->posting.job_key);
+    evr_buffer receiver = {0};
+    evr_channel_describe_stream(replay->channel, replay->place, &receiver);
+    EVR_SET_TEXT(finding->thread, "%s", evr_buffer_text(&receiver));
+    EVR_SET_TEXT(finding->peer, "receiving on bus %s from %s", evr_name_text(receipt->names.bus),
+                 evr_buffer_text(sender));
+    evr_buffer_free(&receiver);
+    EVR_SET_TEXT(finding->recorded_site, "%s", receipt->names.site);
+}
+
+void evr_diverge_in_post(evr_replay *replay, const evr_record *receipt,
+                         const evr_unlike_post *other)
+{
+    if (replay->concluded)
+        return;
+    evr_finding finding;
+    evr_buffer sender = {0}, fields = {0};
+    begin_in_post(replay, &finding, receipt, &sender);
+    evr_record posted = *receipt;
+    posted.kind = EVR_RECORD_EVENT;
+    posted.names.name = NULL;
+    evr_difference differences[FIELDS_NAMED];
+    const size_t count = other ? evr_list_differences(&replay->comparator, &posted, other->plan,
+                                                      other->wire, differences, FIELDS_NAMED)
+                               : 0;
+    if (count) {
+        list_differences(&fields, differences, count);
+        const size_t skipped = name_field(&finding, differences);
+        show_value(finding.expected, differences, EVR_RECORDED, skipped);
+        show_value(finding.actual, differences, EVR_LIVE, skipped);
+        EVR_SET_TEXT(finding.site, "%s", other->site ? other->site : "");
+        finding.recorded_site[0] = 0;
+    } else {
+        describe(finding.expected, &posted, &posted);
+    }
+    EVR_SET_TEXT(finding.summary, "event %s from %s %s%s", finding.subject,
+                 evr_buffer_text(&sender), count ? "differs" : "was not posted",
+                 evr_buffer_text(&fields));
+    if (evr_receipt_sender(receipt) == EVR_SENT_ANONYMOUSLY && finding.build != EVR_BUILD_OTHER)
+        evr_finding_hint_at_post(&finding, receipt->names.site);
+    else
+        evr_finding_hint(&finding, count ? EVR_DIFFERS_IN_VALUE : EVR_DIFFERS_IN_PATH);
+    evr_buffer_free(&sender);
+    evr_buffer_free(&fields);
     evr_replay_conclude(replay, &finding);
 }

@@ -17,4 +17,15 @@ void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subje
 void evr_diverge_in_input_type(evr_replay *replay, const evr_record *input, const evr_name *bus);
 void evr_diverge_in_input_fields(evr_replay *replay, const evr_record *input, const evr_plan *plan);
 
+/* A live post that stands where a recorded one should, with other values. */
+typedef struct evr_unlike_post {
+    const evr_plan *plan;
+    evr_bytes wire;
+    const char *site;
+} evr_unlike_post;
+
+/* The post for a RECEIVE has not come. `other` may be NULL. */
+void evr_diverge_in_post(evr_replay *replay, const evr_record *receipt,
+                         const evr_unlike_post *other);
+
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/quantity.h"
 #include "replay/finding.h"
+#include "replay/waits_report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -63,16 +64,6 @@ static void describe_halt(ended_run *self)
     }
 }
 
-static const char *name_of_next(evr_recording *recording, evr_record_kind kind, uint32_t id)
-{
-    const evr_run *run = evr_recording_run(recording);
-    if (kind != EVR_RECORD_EVENT && kind != EVR_RECORD_DELIVER && kind != EVR_RECORD_END &&
-        kind != EVR_RECORD_CANCEL && kind != EVR_RECORD_DELAY && kind != EVR_RECORD_TOLERANT)
-        return id <= run->names ? evr_recording_name(recording, id) : "";
-    const evr_type_info *type = id <= run->types ? evr_recording_type(recording, id) : NULL;
-    return type ? type->layout->name : "";
-}
-
 /* Fills in what was expected, and what happened instead. */
 static void contrast(ended_run *self)
 {
@@ -80,12 +71,8 @@ static void contrast(ended_run *self)
     if (self->channel->request.mode == EVR_MODE_RERUN) {
         /* A rerun expects nothing. */
     } else if (self->reach == EVR_REACH_SHORT) {
-        const uint64_t next = self->channel->progress.next;
-        const uint32_t code = (uint32_t)(next >> 32);
-        const evr_record_kind kind = evr_code_kind(code);
         evr_buffer words = {0};
-        evr_record_describe(&words, kind, evr_code_span(code),
-                            name_of_next(self->recording, kind, (uint32_t)next));
+        evr_waits_describe_next(&words, &self->channel->progress, self->recording);
         EVR_SET_TEXT(finding->expected, "%s", evr_buffer_text(&words));
         evr_buffer_free(&words);
     } else if (self->run->ending.kind == EVR_END_EXIT) {
@@ -138,7 +125,7 @@ static void judge_hang(ended_run *self)
 static void count_unused_inputs(ended_run *self)
 {
     evr_finding *finding = self->finding;
-    const uint64_t injected = self->position.counts.inputs;
+    const uint64_t injected = self->channel->progress.inputs;
     const uint64_t last_injected = self->channel->progress.last_input;
     uint64_t inputs = 0;
     evr_stored_event event;
@@ -298,8 +285,8 @@ static void judge_posts_left(ended_run *self)
                  EVR_FINDING_TEXT - 1, channel->old_post);
     if (is_counted && !(recorded.flags & EVR_ENDED_WITH_THREADS)) {
         SET_VERDICT(self, EVR_FOUND_DIVERGENCE,
-                    "the program made awaited posts that are not in the recording: %s", posts);
-        evr_finding_hint(self->finding, EVR_DIFFERS_IN_PATH);
+                    "the program made posts that are not in the recording: %s", posts);
+        evr_finding_hint_at_post(self->finding, "");
         return;
     }
     const bool is_suspect = is_counted || (channel->post_is_stale && self->run->setup.format >= 2);
@@ -357,8 +344,7 @@ static void judge_complete_run(ended_run *self)
                          ? "capture compares what the main thread prints, sends, or draws with "
                            "curses or SDL's 2D calls, and it did none of that; have it print "
                            "its results, or add an EVR_CHECK, and record again"
-                         : "publish events or add an EVR_CHECK on the logic thread, and record "
-                           "again");
+                         : "publish events or add an EVR_CHECK, and record again");
     } else {
         if (self->failure == EVR_FAILURE_NONE || exited_as_recorded)
             judge_as_recorded(self, frames);
@@ -384,11 +370,11 @@ void evr_judge_halt(evr_halt halt, const evr_channel *channel, evr_recording *re
                       .channel = channel,
                       .recording = recording,
                       .run = evr_recording_run(recording),
-                      .position = evr_channel_position(channel),
+                      .position = evr_channel_position_of(channel, 0),
                       .reach = (evr_reach)channel->progress.reach,
                       .finding = finding};
     self.failure = evr_failure_of(self.run->ending, channel->request.allowed);
-    evr_finding_begin(finding, EVR_FOUND_UNVERIFIABLE, channel);
+    evr_finding_begin(finding, EVR_FOUND_UNVERIFIABLE, channel, 0);
     describe_ending(self.recorded, self.run->ending);
     describe_halt(&self);
 

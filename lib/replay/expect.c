@@ -4,6 +4,7 @@
 #include "replay/control.h"
 #include "replay/divergence.h"
 #include "replay/finding.h"
+#include "replay/side_end.h"
 #include "replay/survival.h"
 #include "replay/verdict.h"
 
@@ -15,6 +16,13 @@ bool evr_run_was_stopped(const evr_run *run)
 
 void evr_expect_past_end(evr_replay *replay, evr_record *record)
 {
+    if (replay->side) {
+        if (EVR_SHOWN(replay, reach) == EVR_REACH_BUT_DIGEST)
+            evr_diverge(replay, record, EVR_DIFFER_IN_DIGESTS, NULL);
+        else if (!evr_side_passes_end(replay))
+            evr_diverge(replay, record, EVR_DIFFER, NULL);
+        return;
+    }
     const evr_reach reach = (evr_reach)EVR_SHOWN(replay, reach);
     const bool has_failed = replay->failure != EVR_FAILURE_NONE;
     if (reach != EVR_REACH_UNREADABLE && reach != EVR_REACH_BUT_DIGEST && has_failed)
@@ -35,7 +43,11 @@ static void fold_in_last_frame(evr_replay *replay, evr_record *record)
                                 recorded->digests.calls == calls_before;
     evr_cursor_show_reach(replay);
     /* The digests will never match now, and the program may have no frames to end. */
-    if (recorded->events && replay->digested_events > recorded->events)
+    if (!recorded->events || replay->digested_events <= recorded->events)
+        return;
+    if (replay->side)
+        evr_diverge(replay, record, EVR_DIFFER_IN_DIGESTS, NULL);
+    else
         evr_replay_halt(replay, EVR_HALT_PAST_END);
 }
 
@@ -117,7 +129,7 @@ bool evr_rerun_is_used_up(evr_replay *replay)
 {
     const evr_outline *outline = replay->outline;
     const evr_ending ending = outline->run.ending;
-    if (!replay->is_rerun || !evr_cursor_is_at_end(replay))
+    if (!replay->is_rerun || replay->side || !evr_cursor_is_at_end(replay))
         return false;
     const bool exited = ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(ending);
     const bool runs_last_frame =

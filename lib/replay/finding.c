@@ -23,20 +23,30 @@ void evr_record_describe(evr_buffer *out, evr_record_kind kind, evr_span span, c
     evr_escape_text(out, kind == EVR_RECORD_CANCEL && !*subject ? "a repeating timer" : subject);
 }
 
-void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_channel *channel)
+void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_channel *channel,
+                       uint32_t stream)
 {
-    const evr_position position = evr_channel_position(channel);
+    const evr_position position = evr_channel_position_of(channel, stream);
     *finding = (evr_finding){.kind = kind,
                              .build = channel->build,
                              .is_captured = channel->request.record.capture,
-                             .frame = position.frame,
+                             .stream = stream,
+                             .frame = stream ? evr_channel_progress(channel, stream)->logic_frame
+                                             : position.frame,
                              .event = position.event};
     EVR_SET_TEXT(finding->handler, "%s", position.handler);
     EVR_SET_TEXT(finding->site, "%s", position.site);
+    evr_buffer thread = {0};
+    if (channel->sides_used && kind == EVR_FOUND_DIVERGENCE)
+        evr_channel_describe_stream(channel, stream, &thread);
+    EVR_SET_TEXT(finding->thread, "%s", evr_buffer_text(&thread));
+    evr_buffer_free(&thread);
+    evr_gaps_lock();
     EVR_SET_TEXT(finding->live_reads, "%.*s", (int)sizeof finding->live_reads - 1,
                  channel->finding.live_reads);
     EVR_SET_TEXT(finding->lost_fields, "%.*s", (int)sizeof finding->lost_fields - 1,
                  channel->finding.lost_fields);
+    evr_gaps_unlock();
 }
 
 void evr_finding_refuse(evr_finding *finding, const char *reason)
@@ -79,6 +89,16 @@ void evr_finding_hint(evr_finding *finding, evr_difference_kind kind)
                      finding->is_captured ? uncaptured : causes[kind]);
 }
 
+void evr_finding_hint_at_post(evr_finding *finding, const char *site)
+{
+    EVR_SET_TEXT(
+        finding->hint,
+        "evr_enqueue says that the program computed the event, on any thread; if it comes "
+        "from outside, such as a socket, a device or a clock, use evr_input%s%s and record "
+        "again",
+        *site ? " at " : "", site);
+}
+
 const char *evr_finding_heading(evr_finding_kind kind)
 {
     return EVR_WORD_FOR(kind, "matched", "matched", "fed", "cannot verify", "diverged", "crashed",
@@ -98,19 +118,23 @@ static void add_gap(evr_finding *finding, const evr_channel *channel, evr_gap_ki
     evr_verdict_add_gap(&finding->verdict, kind, channel->request.allowed, detail);
 }
 
-/* An event of another thread is compared if its bus comes to the logic thread. A lean or text
+/* An event from outside any stream is compared if a stream comes to deliver it. A lean or text
  * recording says only that there were some. */
 static void add_thread_gaps(evr_finding *finding, const evr_channel *channel, const evr_run *run)
 {
-    const uint64_t live = channel->other_threads_records, inherited = channel->progress.inherited;
-    const bool is_at_end = run && evr_found_no_fault(finding->kind);
-    const uint64_t recorded = is_at_end ? run->side_events + run->side_checks : 0;
-    const uint64_t most = live > recorded ? live : recorded;
-    char count[32] = "";
-    if (most > inherited)
-        snprintf(count, sizeof count, "%" PRIu64, most - inherited);
-    if (*count || (is_at_end && !live && run->ending.flags & EVR_UNRECORDED_THREAD))
-        add_gap(finding, channel, EVR_GAP_THREADS, count);
+    const uint64_t live = finding->verdict.counts.not_verified - channel->other_threads_reads;
+    const bool is_at_end = evr_found_no_fault(finding->kind);
+    const uint64_t recorded = is_at_end ? channel->recorded_elsewhere : 0;
+    const uint64_t most = (int64_t)live > (int64_t)recorded ? live : recorded;
+    char detail[EVR_GAP_DETAIL] = "";
+    if (most)
+        snprintf(detail, sizeof detail, "%" PRIu64, most);
+    if (most ||
+        (is_at_end && !channel->other_threads_records && run->ending.flags & EVR_UNRECORDED_THREAD))
+        add_gap(finding, channel, EVR_GAP_THREADS, detail);
+    if (is_at_end && channel->sides_are_unfinished)
+        add_gap(finding, channel, EVR_GAP_THREADS,
+                "the program ended before evr could wait for them");
     finding->verdict.counts.not_verified += most - live;
     if (channel->other_threads_reads)
         add_gap(finding, channel, EVR_GAP_THREAD_READS, "");
@@ -141,6 +165,11 @@ static void add_gaps(evr_finding *finding, const evr_channel *channel, const evr
     for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++)
         if (*details.of[kind])
             add_gap(finding, channel, kind, details.of[kind]);
+    if (channel->flags & EVR_POSTS_ARE_INPUTS) {
+        evr_gap_list(&details, EVR_GAP_FORMAT_1,
+                     "what threads queue for each other, which is input");
+        add_gap(finding, channel, EVR_GAP_FORMAT_1, details.of[EVR_GAP_FORMAT_1]);
+    }
     if (channel->request.loose)
         add_gap(finding, channel, EVR_GAP_LOOSE, "");
 }
@@ -159,6 +188,8 @@ static void refuse_for_gaps(evr_finding *finding, const evr_gap *first)
         other_way = "if zero is right, run evr accept, or ";
     else if (strcmp(first->name, evr_gap_name(EVR_GAP_SCRIPTS)) == 0)
         other_way = "record again to test the new ones, or ";
+    else if (strcmp(first->name, evr_gap_name(EVR_GAP_THREADS)) == 0)
+        other_way = "use evr_thread_name or EVR_JOB there and record again, or ";
     EVR_SET_TEXT(finding->hint,
                  "%sadd --allow %s to let that pass; nothing that was compared differed", other_way,
                  evr_buffer_text(&names));
@@ -166,14 +197,14 @@ static void refuse_for_gaps(evr_finding *finding, const evr_gap *first)
 }
 
 /* The program was given something that the outside never said, so it may not be to blame. */
-static void blame_made_up_result(evr_finding *finding, const evr_channel *channel)
+static void blame_made_up_result(evr_finding *finding, const evr_progress *progress)
 {
     finding->verdict.result = EVR_CANNOT_VERIFY;
     EVR_SET_TEXT(finding->summary,
                  "%.*s in frame %" PRIu64 " had to be made up, and then the replay %s: %s",
-                 EVR_FINDING_TEXT - 1, channel->made_up, finding->frame,
+                 EVR_FINDING_TEXT - 1, progress->made_up, finding->frame,
                  evr_finding_heading(finding->kind), finding->summary);
-    if (channel->made_up_for_bus)
+    if (progress->made_up_for_bus)
         EVR_SET_TEXT(finding->hint, "the bus makes that read, so its timers, budgets or dispatches "
                                     "have changed; a replay without --loose says how");
     else
@@ -215,7 +246,8 @@ void evr_finding_settle(evr_finding *finding, const evr_channel *channel, const 
         verdict->result = EVR_DIVERGED;
     else
         verdict->result = finding->kind < EVR_FOUND_GAP ? EVR_MATCHED : EVR_CANNOT_VERIFY;
+    const evr_progress *progress = evr_channel_progress(channel, finding->stream);
     if (verdict->result == EVR_DIVERGED && finding->kind != EVR_FOUND_PROCESS &&
-        channel->made_up_until == finding->frame + 1)
-        blame_made_up_result(finding, channel);
+        progress->made_up_until == (finding->stream ? progress->frame : finding->frame) + 1)
+        blame_made_up_result(finding, progress);
 }

@@ -14,7 +14,8 @@ void evr_list_fields(char *list, size_t capacity, const char *type, const evr_pl
 void evr_record_describe(evr_buffer *out, evr_record_kind kind, evr_span span, const char *subject);
 
 /* Starts a finding at the place where the replay is. */
-void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_channel *channel);
+void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_channel *channel,
+                       uint32_t stream);
 
 /* A whole finding for a replay that could not begin. */
 void evr_finding_refuse(evr_finding *finding, const char *reason);
@@ -37,5 +38,8 @@ bool evr_finding_names_ending(const evr_finding *finding);
 
 /* "matched", "diverged" */
 const char *evr_finding_heading(evr_finding_kind kind);
+
+/* For a posted event that nothing but its own call can have computed. `site` may be empty. */
+void evr_finding_hint_at_post(evr_finding *finding, const char *site);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "replay/text.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,7 +14,7 @@ static const struct {
 } kinds[EVR_GAP_KINDS] = {
     [EVR_GAP_CRASH] = {"crash", "whether the recorded failure is gone"},
     [EVR_GAP_HANG] = {"hang", "whether the recorded hang is gone"},
-    [EVR_GAP_THREADS] = {"threads", "events and checks on other threads"},
+    [EVR_GAP_THREADS] = {"threads", "events and checks on threads that cannot be told apart"},
     [EVR_GAP_CHILDREN] = {"children", "events and checks in a child process"},
     [EVR_GAP_SECOND_COPY] = {"second-copy", "whatever went to a second copy of libevr"},
     [EVR_GAP_NEW_READS] = {"new-reads", "reads that the recording lacks, which were made up"},
@@ -21,7 +22,7 @@ static const struct {
                               "values that were skipped, so that later ones may be wrong"},
     [EVR_GAP_POLLS] = {"polls",
                        "polls whose results were not idle, and were repeated, dropped or withheld"},
-    [EVR_GAP_POSTS] = {"posts", "awaited posts that the recording does not have"},
+    [EVR_GAP_POSTS] = {"posts", "posts that the recording does not have"},
     [EVR_GAP_INPUT_FIELDS] = {"input-fields", "new fields of inputs, which had to be zero"},
     [EVR_GAP_SCRIPTS] = {"scripts", "scripts that have changed, and were served as recorded"},
     [EVR_GAP_FIELDS] = {"fields", "fields that the source leaves out"},
@@ -30,9 +31,9 @@ static const struct {
     [EVR_GAP_NEW] = {"new", "what is new, until evr accept adds it"},
     [EVR_GAP_IGNORED] = {"ignored", "what was to be ignored"},
     [EVR_GAP_READ_COUNTS] = {"read-counts", "reads that were made more or less often"},
-    [EVR_GAP_THREAD_READS] = {"thread-reads", "reads on other threads, which were live"},
+    [EVR_GAP_THREAD_READS] = {"thread-reads", "reads on threads with no name, which were live"},
     [EVR_GAP_LATE_POSTS] = {"late-posts",
-                            "awaited posts that may belong after the recording's end"},
+                            "what other threads did that may belong after the recording's end"},
     [EVR_GAP_PAST_END] =
         {"past-end", "reads after the recording's end, where polls are idle and clocks advance"},
     [EVR_GAP_CHANGED] = {"changed", "what has changed outside since the recording"},
@@ -64,6 +65,18 @@ static evr_gap_kind find(const char *name, size_t size)
     return kind;
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void evr_gaps_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void evr_gaps_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
 void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *format, ...)
 {
     char item[EVR_GAP_DETAIL];
@@ -71,7 +84,9 @@ void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *forma
     va_start(arguments, format);
     vsnprintf(item, sizeof item, format, arguments);
     va_end(arguments);
+    evr_gaps_lock();
     EVR_LIST_NAME(details->of[kind], item);
+    evr_gaps_unlock();
 }
 
 bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *comparator,

@@ -57,7 +57,11 @@ typedef struct evr_gap_details {
     char of[EVR_GAP_KINDS][EVR_GAP_DETAIL];
 } evr_gap_details;
 
-/* Adds an item to that kind's list, unless it is there or the list is full. */
+/* Guards the channel's lists of text, which any of the program's threads may add to. */
+void evr_gaps_lock(void);
+void evr_gaps_unlock(void);
+
+/* Adds an item to that kind's list, unless it is there or the list is full. It takes that lock. */
 void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *format, ...)
     EVR_PRINTF(3, 4);
 

@@ -8,6 +8,7 @@
 #include "replay/divergence.h"
 #include "replay/finding.h"
 #include "replay/live.h"
+#include "replay/posts.h"
 #include "replay/verdict.h"
 #include "types/convert.h"
 #include "types/decode.h"
@@ -52,16 +53,18 @@ static bool is_awaited(const arrival *input)
 }
 
 /* The wait ends here, because the post is recorded, with the time, as soon as it is taken. */
-static bool end_wait_at_post(const void *payload, void *context)
+static evr_post_choice end_wait_at_post(const evr_post_info *post, void *context)
 {
     const arrival *input = context;
-    const evr_bytes live = evr_live_wire(input->replay, input->type->layout, payload);
+    if (!post->is_input || post->type != input->type || post->source != input->source)
+        return EVR_POST_PASS;
+    const evr_bytes live = evr_live_wire(input->replay, input->type->layout, post->payload);
     evr_record recorded = *input->recorded;
     recorded.data = input->wire;
     if (!live.data || evr_payloads_differ(&input->replay->comparator, &recorded, input->plan, live))
-        return false;
+        return EVR_POST_PASS;
     evr_control_end_wait(input->replay, input->awaited_since_ticks);
-    return true;
+    return EVR_POST_TAKE;
 }
 
 static bool await(arrival *input)
@@ -72,8 +75,7 @@ static bool await(arrival *input)
     bool came = false;
     input->awaited_since_ticks = evr_control_begin_wait(replay);
     for (double waited_s = 0; !came && (timeout_s < 0 || waited_s < timeout_s);) {
-        came = evr_bus_await(input->bus, input->type, input->source, end_wait_at_post, input,
-                             AWAIT_SLICE_NS) == EVR_OK;
+        came = evr_bus_find_post(input->bus, end_wait_at_post, input, AWAIT_SLICE_NS);
         if (!came && !evr_is_in_debugger())
             waited_s += AWAIT_SLICE_NS / 1e9;
     }
@@ -142,9 +144,11 @@ static bool hand_over_converted(arrival *input)
     evr_plan *plan = evr_convert_payload(input->plan, input->wire, !written_by_hand, &wire, &error)
                          ? evr_plan_create(input->type->layout, input->type->layout)
                          : NULL;
+    evr_gaps_lock();
     if (!written_by_hand)
         evr_list_fields(replay->channel->finding.lost_fields, EVR_FINDING_TEXT, input->name,
                         input->plan, EVR_PAIR_GONE);
+    evr_gaps_unlock();
     input->plan = plan;
     input->wire = evr_buffer_bytes(&wire);
     const bool taken = plan && hand_over(input);
@@ -246,7 +250,13 @@ static void supply_due(evr_replay *replay, evr_name *bus, evr_input_queue *queue
         if (!input || !is_due(input, swap) ||
             (for_any_bus && !evr_bus_find_type(bus, input->type->layout->name)))
             return;
-        if (supply_one(replay, bus, input)) {
+        if (input->kind == EVR_RECORD_RECEIVE) {
+            /* The bus that dropped it has gone, or else that is still to come. */
+            if (input->posting.with_bus && input->frame >= swap.frame)
+                return;
+            if (!input->posting.with_bus)
+                evr_posts_receive(replay, bus, input);
+        } else if (supply_one(replay, bus, input)) {
             EVR_COUNT(replay, inputs, 1);
             EVR_SHOW(replay, last_input, input->event_id);
         }
@@ -262,24 +272,55 @@ void evr_inputs_show_posts_left(evr_replay *replay)
         EVR_SHOW(replay, posts_left, left > 0 ? (uint64_t)left : 0);
 }
 
-/* Follows one awaited post that the recording has not asked for, until it does. */
+static evr_post_choice keep_if_anonymous(const evr_post_info *post, void *kept)
+{
+    if (!evr_post_is_anonymous(post))
+        return EVR_POST_PASS;
+    *(evr_post_info *)kept = *post;
+    return EVR_POST_FOUND;
+}
+
+static evr_post_info oldest_anonymous_post(const evr_replay *replay, evr_name *bus)
+{
+    evr_post_info post = {0};
+    if (evr_awaited_posts_left() != replay->posts_left_before)
+        evr_bus_find_post(bus, keep_if_anonymous, &post, 0);
+    return post;
+}
+
+static void name_old_post(const evr_replay *replay, const evr_name *bus, const evr_post_info *post)
+{
+    evr_channel *channel = replay->channel;
+    evr_buffer receiver = {0};
+    evr_channel_describe_stream(channel, replay->place, &receiver);
+    evr_gaps_lock();
+    channel->old_post[0] = 0;
+    if (post->type && post->is_input)
+        EVR_SET_TEXT(channel->old_post, "%s from %s", post->type->layout->name,
+                     post->site ? post->site : "an unknown place");
+    else if (post->type)
+        EVR_SET_TEXT(channel->old_post, "%s from a thread with no name at %s, to bus %s of %s",
+                     post->type->layout->name, post->site ? post->site : "an unknown place",
+                     bus->text, evr_buffer_text(&receiver));
+    evr_gaps_unlock();
+    evr_buffer_free(&receiver);
+}
+
+/* Follows one anonymous post that the recording has not asked for, until it does. */
 static void follow_old_post(evr_replay *replay, evr_name *bus)
 {
     evr_channel *channel = replay->channel;
-    if (!replay->compares || (replay->old_post.bus && replay->old_post.bus != bus))
+    if (!replay->compares || replay->side || (replay->old_post.bus && replay->old_post.bus != bus))
         return;
-    const evr_post_info post = evr_bus_oldest_awaited_post(bus);
+    const evr_post_info post = oldest_anonymous_post(replay, bus);
     if (!post.type && !replay->old_post.bus)
         return;
-    if (post.posted_ticks != replay->old_post.posted_ticks || !replay->old_post.bus) {
+    if (post.stamp + (uintptr_t)post.slots != replay->old_post.identity || !replay->old_post.bus) {
         replay->old_post.bus = post.type ? bus : NULL;
-        replay->old_post.posted_ticks = post.posted_ticks;
+        replay->old_post.identity = post.stamp + (uintptr_t)post.slots;
         replay->old_post.frame = replay->now.frame;
         replay->old_post.time_ns = replay->time_ns;
-        channel->old_post[0] = 0;
-        if (post.type)
-            EVR_SET_TEXT(channel->old_post, "%s from %s", post.type->layout->name,
-                         post.site ? post.site : "an unknown place");
+        name_old_post(replay, bus, &post);
     }
     channel->post_is_stale = replay->outline->run.setup.untimed
                                  ? replay->now.frame - replay->old_post.frame >= STALE_POST_FRAMES
@@ -299,25 +340,59 @@ evr_input_queue *evr_inputs_count_swap(evr_replay *replay, const evr_name *bus)
 
 void evr_inputs_supply(evr_replay *replay, evr_name *bus)
 {
+    if (replay->as_side.in_extra_swap) {
+        evr_posts_receive_free(replay, bus);
+        return;
+    }
     evr_input_queue *queue = evr_inputs_count_swap(replay, bus);
     if (!queue)
         return;
     supply_due(replay, bus, queue, queue->at, false);
-    evr_input_queue *unnamed =
-        replay->is_rerun ? evr_queue_of_bus(&replay->queues, evr_hash_text("")) : NULL;
+    evr_input_queue *unnamed = replay->is_rerun && !replay->side
+                                   ? evr_queue_of_bus(&replay->queues, evr_hash_text(""))
+                                   : NULL;
     if (unnamed)
         supply_due(replay, bus, unnamed, queue->at, true);
+    evr_posts_receive_free(replay, bus);
     follow_old_post(replay, bus);
     evr_inputs_show_posts_left(replay);
     evr_cursor_settle(replay, false);
     evr_cursor_show_reach(replay);
 }
 
+void evr_inputs_supply_last(evr_replay *replay, evr_name *bus)
+{
+    evr_input_queue *queue = evr_queue_of_bus(&replay->queues, bus->hash);
+    /* A side stream's last turns may have been idle but for their timers, and need not be made. */
+    const uint64_t frames = replay->side ? UINT64_MAX : replay->now.frame + 1;
+    while (queue) {
+        evr_cursor_look_ahead(replay, queue, frames);
+        const evr_record *first = evr_queue_first(queue);
+        if (!first || first->kind != EVR_RECORD_RECEIVE || !first->posting.with_bus ||
+            first->frame >= frames ||
+            (replay->side && !evr_cursor_thread_lasts_until(replay, first->frame)))
+            break;
+        evr_posts_receive(replay, bus, first);
+        EVR_COUNT(replay, consumed, 1);
+        evr_queue_drop(&replay->queues, queue);
+    }
+    evr_posts_receive_free(replay, bus);
+    const evr_post_info left = oldest_anonymous_post(replay, bus);
+    if (left.type && replay->compares)
+        name_old_post(replay, bus, &left);
+    if (replay->old_post.bus == bus)
+        replay->old_post.bus = NULL;
+    evr_cursor_settle(replay, false);
+}
+
 bool evr_inputs_are_due(const evr_replay *replay)
 {
     for (size_t i = 0; replay->queues.held_inputs && i < replay->queues.all.count; i++) {
         const evr_record *first = evr_queue_first(replay->queues.all.items[i]);
-        if (first && first->kind == EVR_RECORD_EVENT && first->frame <= replay->now.frame)
+        if (first &&
+            (first->kind == EVR_RECORD_EVENT ||
+             (first->kind == EVR_RECORD_RECEIVE && !first->posting.with_bus)) &&
+            first->frame <= replay->now.frame)
             return true;
     }
     return false;

@@ -7,6 +7,9 @@
 /* Once in each swap. */
 void evr_inputs_supply(evr_replay *replay, evr_name *bus);
 
+/* For a bus that is being destroyed: the posted events that it dropped in the recording. */
+void evr_inputs_supply_last(evr_replay *replay, evr_name *bus);
+
 /* Whether an input of this frame or an earlier one is still waiting for its swap. */
 bool evr_inputs_are_due(const evr_replay *replay);
 

@@ -5,19 +5,22 @@
 
 #include <stdlib.h>
 
-static uint32_t share_name(evr_replay *replay, const char *name)
+uint32_t evr_live_share_name(const evr_replay *replay, const char *name)
 {
     if (!name)
         return 0;
+    evr_replay_shared *shared = replay->shared;
     const uint64_t hash = evr_hash_text(name);
-    const uint32_t known = (uint32_t)evr_map_get(&replay->name_offsets, hash);
-    const uint32_t offset = replay->names_size;
     const size_t size = strlen(name) + 1;
-    if (known || size > sizeof replay->channel->names - offset ||
-        !evr_map_put(&replay->name_offsets, hash, offset))
-        return known;
-    memcpy(replay->channel->names + offset, name, size);
-    replay->names_size += (uint32_t)size;
+    pthread_mutex_lock(&shared->lock);
+    uint32_t offset = (uint32_t)evr_map_get(&shared->name_offsets, hash);
+    if (!offset && size <= sizeof replay->channel->names - shared->names_size &&
+        evr_map_put(&shared->name_offsets, hash, shared->names_size)) {
+        offset = shared->names_size;
+        memcpy(replay->channel->names + offset, name, size);
+        shared->names_size += (uint32_t)size;
+    }
+    pthread_mutex_unlock(&shared->lock);
     return offset;
 }
 
@@ -27,15 +30,16 @@ uint32_t evr_live_meet_site(evr_replay *replay, const char *site)
     if (replay->site_unloads != unloads)
         evr_map_clear(&replay->site_offsets);
     replay->site_unloads = unloads;
-    const uint32_t offset = share_name(replay, site);
+    const uint32_t offset = evr_live_share_name(replay, site);
     evr_map_put(&replay->site_offsets, (uintptr_t)site, (uint64_t)offset + 1);
     return offset;
 }
 
-evr_live *evr_live_meet(evr_replay *replay, evr_slots *slots, const char *name, const char *site,
-                        const void *key)
+/* Something that is gone may have had this one's identity, but not its serial. Then it is emptied.
+ */
+static evr_live *find_or_add(evr_replay *replay, evr_slots *slots, uint64_t identity,
+                             uint64_t serial)
 {
-    const uint64_t identity = evr_hash_word(evr_hash_text(name), (uintptr_t)key);
     uint64_t place = evr_map_get(&replay->live_places, identity);
     if (!place) {
         place = replay->lives.count;
@@ -46,11 +50,30 @@ evr_live *evr_live_meet(evr_replay *replay, evr_slots *slots, const char *name, 
         }
         replay->lives.count++;
     }
-    /* A type that is gone may have had this one's address and name, but not its fields. */
     evr_live *live = &replay->lives.items[place];
-    evr_plan_destroy(live->plan);
-    *live = (evr_live){.name = share_name(replay, name), .site = evr_live_site(replay, site)};
-    evr_slot_set(slots, replay->options.session, place);
+    if (live->serial != serial) {
+        evr_plan_destroy(live->plan);
+        *live = (evr_live){0};
+    }
+    if (!replay->side)
+        evr_slot_set(slots, replay->options.session, place);
+    return live;
+}
+
+static bool is_blank(const evr_replay *replay, const evr_live *live)
+{
+    return !live->serial && live != replay->lives.items;
+}
+
+evr_live *evr_live_meet_listener(evr_replay *replay, evr_name *name, const char *site)
+{
+    const uint64_t serial = evr_unloads + 1;
+    evr_live *live =
+        find_or_add(replay, &name->slots, evr_hash_word(name->hash, (uintptr_t)site), serial);
+    if (is_blank(replay, live))
+        *live = (evr_live){.name = evr_live_share_name(replay, name->text),
+                           .site = evr_live_site(replay, site),
+                           .serial = serial};
     return live;
 }
 
@@ -103,6 +126,11 @@ static void select_type(evr_replay *replay, evr_live *live, evr_type_info *type)
 evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type)
 {
     const evr_layout *layout = type->layout;
+    evr_live *live = find_or_add(replay, &type->slots, evr_hash_word((uintptr_t)layout, type->use),
+                                 layout->serial);
+    if (!is_blank(replay, live))
+        return live;
+    *live = (evr_live){.name = evr_live_share_name(replay, layout->name), .serial = layout->serial};
     evr_gap_details *gaps = replay->compares ? &replay->channel->gaps : NULL;
     if (gaps && layout->partial)
         evr_gap_list(gaps, EVR_GAP_UNLISTED, "%s", layout->name);
@@ -111,8 +139,7 @@ evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type)
             (!leaf->container || evr_leaf_is_compared(leaf->container)))
             evr_gap_list(gaps, EVR_GAP_FIELDS, "%s.%s (%s)", layout->name, leaf->path,
                          reason_left_out(leaf));
-    evr_live *live = evr_live_meet(replay, &type->slots, layout->name, NULL, type);
-    if (evr_use_is_event(type->use) && live != replay->lives.items)
+    if (evr_use_is_event(type->use))
         select_type(replay, live, type);
     return live;
 }
@@ -135,7 +162,6 @@ evr_bytes evr_live_wire(evr_replay *replay, const evr_layout *layout, const void
 
 bool evr_lives_begin(evr_replay *replay)
 {
-    replay->names_size = 1;
     return EVR_ARRAY_PUSH(&replay->lives) != NULL; /* the blank */
 }
 
@@ -146,6 +172,5 @@ void evr_lives_free(evr_replay *replay)
     free(replay->lives.items);
     evr_map_free(&replay->live_places);
     evr_map_free(&replay->new_checks);
-    evr_map_free(&replay->name_offsets);
     evr_map_free(&replay->site_offsets);
 }

@@ -1,5 +1,6 @@
 /* What a replay knows about the program's own listeners, types and sites. Looking one up again
- * costs a comparison, through its slot. */
+ * costs the logic's stream a comparison, through its slot. The side streams leave those slots
+ * alone, since threads share some of the objects. */
 #ifndef EVR_REPLAY_LIVE_H
 #define EVR_REPLAY_LIVE_H
 
@@ -26,10 +27,37 @@ static inline bool evr_slot_is_current(const evr_replay *replay, const evr_slots
                                                           << EVR_SLOT_BITS;
 }
 
-/* `key` tells it from others of that name. If memory runs out the replay is refused, and the result
- * is a blank. Every result is valid until the next call. */
-evr_live *evr_live_meet(evr_replay *replay, evr_slots *slots, const char *name, const char *site,
-                        const void *key);
+/* In an event's slot, in place of its recorded id. */
+enum {
+    EVR_SLOT_FROM_OUTSIDE = 1, /* it was published outside any stream that is followed */
+    EVR_SLOT_OF_NEW_TYPE, /* the CANCEL of a timer that has fired has no type to tell that by */
+    EVR_SLOT_UNDER_WAY,   /* a posted event that `posts_under_way` counts */
+    EVR_SLOT_MARKS
+};
+
+#define EVR_SLOT_MARK(mark) (EVR_SLOT_VALUE_MAX + 1 - (mark))
+
+static inline bool evr_slot_is_marked(const evr_replay *replay, const evr_slots *slots, int mark)
+{
+    return evr_slot_is_current(replay, slots) &&
+           evr_slot_value(slots) == EVR_SLOT_MARK((uint64_t)mark);
+}
+
+/* 0 if it has none. */
+static inline uint64_t evr_slot_event_id(const evr_replay *replay, const evr_slots *slots)
+{
+    return evr_slot_is_current(replay, slots) &&
+                   evr_slot_value(slots) <= EVR_SLOT_MARK(EVR_SLOT_MARKS)
+               ? evr_slot_value(slots)
+               : 0;
+}
+
+/* If memory runs out the replay is refused, and the result is a blank. Every result is valid until
+ * the next call. */
+evr_live *evr_live_meet_listener(evr_replay *replay, evr_name *name, const char *site);
+
+/* The text's place in the channel's names; that of "" once they are full. */
+uint32_t evr_live_share_name(const evr_replay *replay, const char *name);
 
 /* Has the verdict name an addition to the program. */
 void evr_live_list_new(evr_replay *replay, const char *noun, const char *name);
@@ -39,14 +67,14 @@ evr_live *evr_live_meet_type(evr_replay *replay, evr_type_info *type);
 
 static inline evr_live *evr_live_listener(evr_replay *replay, evr_name *name, const char *site)
 {
-    return evr_slot_is_current(replay, &name->slots)
+    return !EVR_UNLIKELY(replay->side) && evr_slot_is_current(replay, &name->slots)
                ? &replay->lives.items[evr_slot_value(&name->slots)]
-               : evr_live_meet(replay, &name->slots, name->text, site, site);
+               : evr_live_meet_listener(replay, name, site);
 }
 
 static inline evr_live *evr_live_type(evr_replay *replay, evr_type_info *type)
 {
-    return evr_slot_is_current(replay, &type->slots)
+    return !EVR_UNLIKELY(replay->side) && evr_slot_is_current(replay, &type->slots)
                ? &replay->lives.items[evr_slot_value(&type->slots)]
                : evr_live_meet_type(replay, type);
 }

@@ -24,7 +24,7 @@ struct evr_loader {
     pthread_mutex_t job_lock;
     atomic_bool wait_is_called_off;
 
-    /* The logic thread's. */
+    /* Under the feed's lock. */
     evr_received received;
     evr_buffer definitions;
     evr_chunk *spares;
@@ -64,7 +64,8 @@ static bool receive_bytes(evr_loader *loader, uint8_t *into, size_t size)
 
 static bool receive_message(evr_loader *loader, evr_chunk *chunk)
 {
-    evr_buffer *const parts[EVR_PARTS] = {&loader->definitions, &chunk->expected, &chunk->given};
+    evr_buffer *const parts[EVR_PARTS] = {&loader->definitions, &chunk->expected, &chunk->given,
+                                          &chunk->pieces};
     evr_message message;
     if (!receive_bytes(loader, (uint8_t *)&message, sizeof message))
         return false;
@@ -138,6 +139,11 @@ const evr_outline *evr_loader_outline(const evr_loader *loader)
     return &loader->received.outline;
 }
 
+const evr_name *evr_loader_name(const evr_loader *loader, evr_name_id id)
+{
+    return loader->received.names.items[id];
+}
+
 static bool receive_chunk(evr_loader *loader, evr_chunk *chunk)
 {
     if (!receive_message(loader, chunk))
@@ -146,6 +152,12 @@ static bool receive_chunk(evr_loader *loader, evr_chunk *chunk)
         return fail(loader, "out of memory");
     evr_transfer_read_list(&loader->received, &chunk->expected);
     evr_transfer_read_list(&loader->received, &chunk->given);
+    evr_piece piece;
+    evr_chunk lists;
+    for (size_t at = 0; evr_pieces_step(&chunk->pieces, &at, &piece, &lists);) {
+        evr_transfer_read_list(&loader->received, &lists.expected);
+        evr_transfer_read_list(&loader->received, &lists.given);
+    }
     return true;
 }
 
@@ -204,11 +216,12 @@ static const char *share_text(const char *text, char *room, size_t size)
     return text ? room : NULL;
 }
 
-void evr_loader_conclude(evr_loader *loader, const evr_finding *finding, evr_halt halt)
+bool evr_loader_conclude(evr_loader *loader, const evr_finding *finding, evr_halt halt)
 {
     evr_loader_link *link = loader->link;
     evr_channel *channel = link->options.channel;
     pthread_mutex_lock(&loader->job_lock);
+    const bool is_first = !channel->concluded;
     if (finding)
         link->finding = *finding;
     link->halt = halt;
@@ -220,6 +233,7 @@ void evr_loader_conclude(evr_loader *loader, const evr_finding *finding, evr_hal
         channel->concluded = true;
     }
     pthread_mutex_unlock(&loader->job_lock);
+    return is_first;
 }
 
 void evr_loader_write_report(evr_loader *loader, evr_finding *finding)

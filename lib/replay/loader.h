@@ -23,6 +23,11 @@ void evr_loader_stop(evr_loader *loader);
 
 const evr_outline *evr_loader_outline(const evr_loader *loader);
 
+/* One thread at a time may call the next four. */
+
+/* Of a piece that has been taken. It lasts as long as the loader. */
+const evr_name *evr_loader_name(const evr_loader *loader, evr_name_id id);
+
 /* Waits for the next chunk, which the caller then owns. NULL after the last. */
 evr_chunk *evr_loader_take(evr_loader *loader);
 void evr_loader_recycle(evr_loader *loader, evr_chunk *chunk);
@@ -34,8 +39,8 @@ const char *evr_loader_unreadable(const evr_loader *loader);
 /* Any thread may call the rest. */
 
 /* Puts a verdict in the channel, unless there is one: `finding`, or if that is NULL, the one that
- * `halt` calls for. */
-void evr_loader_conclude(evr_loader *loader, const evr_finding *finding, evr_halt halt);
+ * `halt` calls for. False if there was one. */
+bool evr_loader_conclude(evr_loader *loader, const evr_finding *finding, evr_halt halt);
 
 /* Completes a finding's report. */
 void evr_loader_write_report(evr_loader *loader, evr_finding *finding);

@@ -20,6 +20,8 @@ static void conclude(const loading *self, evr_finding *finding)
 {
     evr_report_write(finding, self->channel, self->recording);
     self->channel->finding = *finding;
+    if (evr_found_failure(finding->kind))
+        self->channel->focus = finding->stream;
     self->channel->concluded = true;
 }
 
@@ -107,7 +109,8 @@ static bool send_bytes(loading *self, evr_bytes bytes)
 static bool send_message(loading *self, const evr_buffer *definitions, const evr_chunk *chunk,
                          bool is_last)
 {
-    const evr_buffer *const parts[EVR_PARTS] = {definitions, &chunk->expected, &chunk->given};
+    const evr_buffer *const parts[EVR_PARTS] = {definitions, &chunk->expected, &chunk->given,
+                                                &chunk->pieces};
     evr_message message = {.frames = chunk->frames, .is_last = is_last};
     for (size_t part = 0; part < EVR_PARTS; part++)
         message.sizes[part] = parts[part]->size;
@@ -143,6 +146,8 @@ static bool send_stream(loading *self, evr_replay_stream *stream)
         evr_buffer_clear(&definitions);
         evr_transfer_write_list(&self->sent, &chunk.expected, &definitions);
         evr_transfer_write_list(&self->sent, &chunk.given, &definitions);
+        evr_transfer_write_pieces(&self->sent, self->recording, &chunk.pieces, &definitions);
+        self->channel->recorded_elsewhere = evr_replay_stream_left_out(stream);
     }
     (void)EVR_FAIL_MEMORY(&link->error);
     return send_failure(self);
@@ -161,8 +166,11 @@ void evr_loader_serve(void *context)
     evr_replay_stream *stream = NULL;
     if (self.recording) {
         evr_recording_unlink_copy(self.recording);
-        stream = evr_replay_stream_open(self.recording, options->strictness, request->ignore,
-                                        options->in_process, &link->error);
+        stream = evr_replay_stream_open(self.recording,
+                                        (evr_stream_options){options->strictness, request->ignore,
+                                                             options->in_process,
+                                                             request->hold_at_divergence},
+                                        &link->error);
     }
     if (!stream)
         send_failure(&self);

@@ -16,6 +16,7 @@ enum {
     EVR_PART_DEFINITIONS, /* or the outline */
     EVR_PART_EXPECTED,
     EVR_PART_GIVEN,
+    EVR_PART_PIECES,
     EVR_PARTS
 };
 

@@ -3,21 +3,20 @@
  * recorder gets each record next, so it sees the inputs and results that the replay supplied. */
 #include "replay/observer.h"
 
+#include "bus/sides.h"
+#include "replay/catch_up.h"
 #include "replay/control.h"
 #include "replay/expect.h"
 #include "replay/inputs.h"
-#include "replay/pictures.h"
-#include "replay/reads.h"
+#include "replay/order.h"
+#include "replay/posts.h"
+#include "replay/side_end.h"
+#include "replay/sides.h"
 #include "replay/survival.h"
-#include "replay/text.h"
+#include "replay/turns.h"
 #include "replay/verdict.h"
-#include "replay/wakes.h"
+#include "replay/waits.h"
 #include "stream/captured_names.h"
-
-/* In an event's slot, in place of its recorded id: another thread published it. */
-#define FROM_ANOTHER_THREAD EVR_SLOT_VALUE_MAX
-/* Or its type is new. The CANCEL of a timer that has fired has no type to tell that by. */
-#define OF_NEW_TYPE (EVR_SLOT_VALUE_MAX - 1)
 
 EVR_ALWAYS_INLINE bool expect_and_advance(evr_replay *replay, evr_record *record)
 {
@@ -58,18 +57,25 @@ static inline bool is_left_out(evr_replay *replay, evr_type_info *type)
 
 static void begin_delivery(evr_replay *replay, evr_type_info *type, uint64_t id)
 {
-    const uint32_t name = evr_live_type(replay, type)->name;
+    const evr_live *live = evr_live_type(replay, type);
+    const uint32_t name = live->name;
+    const bool leaves_out = live->standing != EVR_STANDING_COMPARED;
+    const bool is_ordered = EVR_UNLIKELY(evr_order_is_kept(replay)) && !leaves_out;
+    if (is_ordered)
+        evr_order_wait(replay);
     evr_delivery *delivery = EVR_ARRAY_PUSH(&replay->deliveries);
     if (!delivery) {
         evr_replay_refuse(replay, "out of memory");
         return;
     }
-    *delivery = (evr_delivery){id, name, 0, is_left_out(replay, type),
-                               id && id == replay->channel->request.break_event};
+    *delivery =
+        (evr_delivery){id, name, 0, leaves_out, id && id == replay->channel->request.break_event};
     show_delivery(replay);
     EVR_SHOW(replay, last, EVR_RECORD_DELIVER);
     EVR_COUNT(replay, deliveries, 1);
     evr_control_pass(replay, EVR_RECORD_DELIVER, id);
+    if (is_ordered)
+        evr_order_release(replay);
 }
 
 static inline void break_once(evr_delivery *delivery)
@@ -95,12 +101,11 @@ EVR_NOINLINE void expect_tolerant(evr_replay *replay, const evr_record *event)
         expect_and_advance(replay, &tolerant);
 }
 
-/* An event that another thread published is compared after all once the logic thread meets it.
+/* An event from outside any stream is compared after all once a stream meets it.
  * Returns whether it is such an event. */
 static inline bool count_if_inherited(evr_replay *replay, const evr_slots *slots)
 {
-    const bool inherited =
-        evr_slot_is_current(replay, slots) && evr_slot_value(slots) == FROM_ANOTHER_THREAD;
+    const bool inherited = evr_slot_is_marked(replay, slots, EVR_SLOT_FROM_OUTSIDE);
     if (EVR_UNLIKELY(inherited))
         EVR_COUNT(replay, inherited, 1);
     return inherited;
@@ -126,12 +131,25 @@ static uint64_t admit_event(evr_replay *replay, evr_record *event)
         EVR_SHOW(replay, last_event, id);
     if (event->posting.slots)
         evr_slot_set(event->posting.slots, replay->options.session,
-                     is_new ? OF_NEW_TYPE : id & EVR_SLOT_VALUE_MAX);
+                     is_new ? EVR_SLOT_MARK(EVR_SLOT_OF_NEW_TYPE) : id & EVR_SLOT_VALUE_MAX);
     return id;
+}
+
+EVR_NOINLINE void follow_post(evr_replay *replay, evr_record *post)
+{
+    if (replay->side && !replay->as_side.is_job && replay->chunk)
+        evr_wait_for_logic(replay, replay->chunk->logic_frame, evr_side_lead(replay));
+    replay->as_side.work++;
+    admit_event(replay, post);
+    evr_posts_count(replay, post);
 }
 
 static void follow_event(evr_replay *replay, evr_record *event)
 {
+    if (EVR_UNLIKELY(event->event_kind == EVR_EVENT_POSTED)) {
+        follow_post(replay, event);
+        return;
+    }
     if (event->event_kind == EVR_EVENT_TIMER)
         count_if_inherited(replay, event->posting.slots);
     if (replay->lean && !evr_record_is_input(event) && !is_left_out(replay, event->type) &&
@@ -146,8 +164,9 @@ static void follow_delivery(evr_replay *replay, evr_record *delivery)
 {
     const evr_slots *slots = delivery->posting.slots;
     uint64_t id = 0;
-    if (!count_if_inherited(replay, slots) && evr_slot_is_current(replay, slots)) {
-        id = evr_slot_value(slots) == OF_NEW_TYPE ? 0 : evr_slot_value(slots);
+    if (EVR_UNLIKELY(delivery->event_kind == EVR_EVENT_POSTED) ||
+        (!count_if_inherited(replay, slots) && evr_slot_is_current(replay, slots))) {
+        id = evr_slot_event_id(replay, slots);
     } else if (!replay->lean) {
         /* It was queued before the session began, or by another thread, and is first met here. */
         evr_record event = evr_event_of_delivery(delivery);
@@ -194,12 +213,12 @@ static void follow_cancel(evr_replay *replay, evr_record *cancel)
 {
     /* A full recording has nothing of an event that came and went before it was first delivered. */
     const evr_slots *slots = cancel->posting.slots;
-    if ((evr_slot_is_current(replay, slots) ? evr_slot_value(slots) == OF_NEW_TYPE
-                                            : !replay->lean) ||
+    if ((evr_slot_is_current(replay, slots)
+             ? evr_slot_is_marked(replay, slots, EVR_SLOT_OF_NEW_TYPE)
+             : !replay->lean) ||
         evr_is_final_cleanup(replay->outline, cancel, replay->now.frame))
         return;
-    const bool has_id = cancel->type && evr_slot_value(slots) != FROM_ANOTHER_THREAD;
-    cancel->event_id = has_id ? evr_slot_value(slots) : 0;
+    cancel->event_id = cancel->type ? evr_slot_event_id(replay, slots) : 0;
     if (!cancel->posting.with_bus)
         evr_show_record(replay, cancel);
     expect_and_advance(replay, cancel);
@@ -210,6 +229,7 @@ static void follow_check(evr_replay *replay, evr_record *check)
     evr_show_record(replay, check);
     if (!replay->is_rerun && evr_additions_skip_check(replay, check))
         return;
+    replay->as_side.work++;
     if (!expect_in_time(replay, check))
         return;
     if (replay->outline->run.setup.captured)
@@ -220,6 +240,12 @@ static void follow_check(evr_replay *replay, evr_record *check)
     if (replay->outline->run.setup.captured &&
         evr_is_request_name(evr_name_text(check->names.name)))
         EVR_COUNT(replay, requests, 1);
+}
+
+EVR_NOINLINE void catch_up_with_sides(evr_replay *replay)
+{
+    evr_cursor_settle(replay, !replay->concluded);
+    evr_catch_up_at_frame(replay);
 }
 
 static void follow_frame(evr_replay *replay, evr_record *frame)
@@ -234,6 +260,10 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
         evr_control_pace(replay);
         EVR_COUNT(replay, frames, 1);
     }
+    const bool has_sides =
+        EVR_UNLIKELY(replay->channel->sides_used || replay->outline->sides.count);
+    if (has_sides && (matched || replay->is_rerun))
+        catch_up_with_sides(replay);
     evr_control_pass(replay, EVR_RECORD_FRAME, replay->now.frame);
     replay->now = (evr_moment){replay->now.frame + 1, 0};
     EVR_SHOW(replay, frame, replay->now.frame);
@@ -241,11 +271,21 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
         evr_cursor_advance(replay);
     else
         evr_expect_free_frame(replay);
+    if (!has_sides)
+        return;
+    evr_replay_ring(replay);
+    evr_replay_heed_others(replay);
+    if (replay->now.frame == replay->outline->run.frames)
+        evr_catch_up_near_end(replay);
 }
 
 /* A kind that needs no following of its own. Reads were compared when they were served. */
 static void follow_other(evr_replay *replay, evr_record *record)
 {
+    if (record->kind == EVR_RECORD_RECEIVE)
+        evr_posts_count_receipt(replay, record);
+    if (record->kind == EVR_RECORD_BUS && !replay->side)
+        evr_sides_follow_bus(replay, record);
     if (record->kind == EVR_RECORD_READ || !evr_traits[record->kind].compared || replay->is_rerun)
         return;
     if (record->type && evr_use_is_event(record->type->use) && is_left_out(replay, record->type))
@@ -301,24 +341,78 @@ EVR_ALWAYS_INLINE void follow(evr_replay *replay, evr_record *record, evr_record
     }
 }
 
-static void observe_other_thread(const evr_record *record)
+/* Its swaps are not compared, and its frames are its own. */
+static void follow_side(evr_replay *replay, evr_record *record)
 {
-    /* Nor are the handlers compared that get an event which the logic thread has queued. */
-    const bool takes_over = record->kind == EVR_RECORD_DELIVER &&
-                            evr_slot_value(record->posting.slots) != FROM_ANOTHER_THREAD;
-    if (evr_record_has_payload(record) || takes_over)
-        evr_replaying.channel->other_threads_records++;
-    /* The recording has this event too, which matters if its bus comes to the logic thread. */
-    if (record->kind == EVR_RECORD_EVENT && record->posting.slots)
-        evr_slot_set(record->posting.slots, evr_replaying.session, FROM_ANOTHER_THREAD);
+    const bool was_at_end = evr_cursor_is_at_end(replay);
+    if (record->kind == EVR_RECORD_SWAP) {
+        replay->as_side.in_extra_swap &= !record->names.bus->is_dispatcher;
+        evr_turns_begin(replay, record);
+        replay->open_swaps++;
+        replay->shared->at_work++;
+    } else if (record->span == EVR_SPAN_SWAP && replay->open_swaps) {
+        replay->open_swaps--;
+        if (!--replay->shared->at_work && replay->is_rerun)
+            evr_replay_ring(replay);
+    } else if (record->span != EVR_SPAN_SWAP && record->kind != EVR_RECORD_FRAME) {
+        if (replay->lean && replay->expected.kind == EVR_RECORD_NONE &&
+            evr_traits[record->kind].compared)
+            evr_cursor_settle(replay, false);
+        follow(replay, record, record->kind);
+    }
+    if (replay->lean) {
+        atomic_store_explicit(&replay->side->event_digest, replay->digests.events,
+                              memory_order_relaxed);
+        atomic_store_explicit(&replay->side->call_digest, replay->digests.calls,
+                              memory_order_relaxed);
+    }
+    if (!was_at_end && evr_cursor_is_at_end(replay) && replay->compares &&
+        !evr_record_is_post(record))
+        evr_side_reaches_end(replay);
 }
 
-static inline void act_on_verdict(evr_replay *replay)
+static void count_outside_streams(const evr_replay *logic, const evr_record *record)
 {
-    if (EVR_UNLIKELY(replay->owes_verdict)) {
-        replay->owes_verdict = false;
-        replay->options.concluded();
-    }
+    const evr_slots *slots = record->posting.slots;
+    /* Nor are the handlers compared that get an event which a stream has queued. */
+    const bool takes_over = record->kind == EVR_RECORD_DELIVER &&
+                            !evr_slot_is_marked(logic, slots, EVR_SLOT_FROM_OUTSIDE);
+    if ((evr_record_has_payload(record) && !evr_record_is_post(record)) || takes_over)
+        logic->channel->other_threads_records++;
+    /* The recording has this event too, which matters if it comes to a stream. */
+    if (record->kind == EVR_RECORD_EVENT && slots)
+        evr_slot_set(record->posting.slots, logic->options.session,
+                     EVR_SLOT_MARK(EVR_SLOT_FROM_OUTSIDE));
+    if (evr_record_is_post(record))
+        evr_posts_count(logic, record);
+    else if (record->kind == EVR_RECORD_RECEIVE)
+        evr_posts_count_receipt(logic, record);
+}
+
+EVR_NOINLINE void observe_other_thread(evr_record *record)
+{
+    evr_side_join_for(record);
+    const evr_visit visit __attribute__((cleanup(evr_visit_end))) = evr_visit_begin();
+    if (!visit.logic)
+        return;
+    const evr_observer recorder = evr_replaying.recorder;
+    const bool is_edge = record->kind == EVR_RECORD_THREAD || record->kind == EVR_RECORD_JOB;
+    evr_replay *replay = evr_side_here(&visit);
+    /* The stream's replay may go to another thread as soon as it has been left. */
+    if (is_edge && recorder)
+        recorder(record);
+    if (is_edge)
+        evr_sides_follow_edge(&visit, record);
+    else if (record->kind == EVR_RECORD_BUS)
+        evr_sides_follow_bus(visit.logic, record);
+    else if (!replay)
+        count_outside_streams(visit.logic, record);
+    else if (!replay->as_side.runs_free)
+        follow_side(replay, record);
+    if (!is_edge && recorder)
+        recorder(record);
+    if ((replay = evr_side_here(&visit)))
+        evr_replay_act_on_verdict(replay);
 }
 
 /* The fast paths pass the record's kind as a constant. */
@@ -326,15 +420,15 @@ EVR_ALWAYS_INLINE void observe(evr_record *record, evr_record_kind kind)
 {
     EVR_KEEP_ERRNO;
     evr_replay *replay = evr_replay_here();
-    if (replay)
-        follow(replay, record, kind);
-    else
+    if (EVR_UNLIKELY(!replay)) {
         observe_other_thread(record);
+        return;
+    }
+    follow(replay, record, kind);
     const evr_observer recorder = evr_replaying.recorder;
     if (recorder)
         recorder(record);
-    if (replay)
-        act_on_verdict(replay);
+    evr_replay_act_on_verdict(replay);
 }
 
 static void observe_general(evr_record *record)
@@ -357,108 +451,10 @@ static void observe_end(evr_record *end)
     observe(end, EVR_RECORD_END);
 }
 
-static bool expects_earlier_timers(void)
-{
-    const evr_replay *replay = evr_replay_here();
-    return replay && (replay->is_rerun || !evr_replay_is_of_format_1(replay));
-}
-
-static bool supplies_inputs(evr_name *bus)
-{
-    evr_replay *replay = evr_replay_here();
-    if (!replay)
-        return false;
-    EVR_KEEP_ERRNO;
-    evr_inputs_supply(replay, bus);
-    act_on_verdict(replay);
-    return true;
-}
-
-static bool serves(evr_record *read, void *buffer, size_t capacity)
-{
-    evr_replay *replay = evr_replay_here();
-    if (!replay) {
-        evr_replaying.channel->other_threads_reads++;
-        return false;
-    }
-    EVR_KEEP_ERRNO;
-    const bool served = evr_reads_serve(replay, read, buffer, capacity);
-    act_on_verdict(replay);
-    return served;
-}
-
-static uint64_t next_wake(void)
-{
-    evr_replay *replay = evr_replay_here();
-    EVR_KEEP_ERRNO;
-    return replay ? evr_wakes_next(replay) : EVR_WAKE_ANY;
-}
-
-static void takes_wake(uint64_t number)
-{
-    evr_replay *replay = evr_replay_here();
-    EVR_KEEP_ERRNO;
-    if (replay)
-        evr_wakes_take(replay, number);
-}
-
-static bool peeks(const char *poll, int64_t *result)
-{
-    EVR_KEEP_ERRNO;
-    evr_replay *replay = evr_replay_here();
-    return replay && evr_reads_peek(replay, poll, result);
-}
-
-static void names_changes(const char *data, const char *scripts)
-{
-    if (!evr_replay_here())
-        return;
-    EVR_SET_TEXT(evr_replaying.channel->gaps.of[EVR_GAP_CHANGED], "%s", data);
-    EVR_SET_TEXT(evr_replaying.channel->gaps.of[EVR_GAP_SCRIPTS], "%s", scripts);
-}
-
-static bool awaits(int file)
-{
-    evr_replay *replay = evr_replay_here();
-    return replay && evr_inputs_await_descriptor(replay, file);
-}
-
-static void refuses(const char *why)
-{
-    evr_replay *replay = evr_replay_here();
-    EVR_KEEP_ERRNO;
-    if (replay)
-        evr_replay_refuse(replay, "%s", why);
-}
-
-static evr_replay_manner manner(void)
-{
-    const evr_replay *replay = evr_replay_here();
-    return (evr_replay_manner){.compares_format_1 =
-                                   !replay->is_rerun && evr_replay_is_of_format_1(replay),
-                               .is_rerun = replay->is_rerun,
-                               .is_paced = replay->channel->speed > 0,
-                               .is_recorded = evr_replaying.recorder != NULL,
-                               .has_verdict = replay->concluded,
-                               .is_over = evr_replayer_is_over()};
-}
-
-const evr_supplier evr_replay_supplier = {.manner = manner,
-                                          .offers_picture = evr_pictures_take_offer,
-                                          .lacks_drawing = evr_pictures_list_unchecked,
-                                          .expects_earlier_timers = expects_earlier_timers,
-                                          .supplies_inputs = supplies_inputs,
-                                          .serves = serves,
-                                          .peeks = peeks,
-                                          .refuses = refuses,
-                                          .next_wake = next_wake,
-                                          .takes_wake = takes_wake,
-                                          .names_changes = names_changes,
-                                          .awaits = awaits};
-
 const evr_hook_table evr_replay_hooks = {.observer = observe_general,
                                          .event = observe_event,
                                          .deliver = observe_general,
                                          .call = observe_call,
                                          .delivery_end = observe_end,
-                                         .supplier = &evr_replay_supplier};
+                                         .supplier = &evr_replay_supplier,
+                                         .skips_swap = evr_replay_skips_swap};

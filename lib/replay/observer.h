@@ -7,4 +7,7 @@
 extern const evr_hook_table evr_replay_hooks;
 extern const evr_supplier evr_replay_supplier;
 
+/* For the hook tables. */
+bool evr_replay_skips_swap(evr_name *bus, evr_bus_work work);
+
 #endif

@@ -2,8 +2,6 @@
 
 #include "replay/text.h"
 
-#include <pthread.h>
-
 static evr_painter offered;
 
 void evr_pictures_take_offer(evr_painter painter)
@@ -13,17 +11,12 @@ void evr_pictures_take_offer(evr_painter painter)
 
 void evr_pictures_list_unchecked(const char *drawing)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    evr_gap_details *gaps = &evr_replaying.channel->gaps;
-    pthread_mutex_lock(&lock);
-    if (!strstr(gaps->of[EVR_GAP_DRAWING], drawing))
-        evr_gap_list(gaps, EVR_GAP_DRAWING, "%s", drawing);
-    pthread_mutex_unlock(&lock);
+    evr_gap_list(&evr_replaying.channel->gaps, EVR_GAP_DRAWING, "%s", drawing);
 }
 
 void evr_pictures_explain(const evr_replay *replay, evr_finding *finding)
 {
-    if (!offered)
+    if (replay->side || !offered)
         return;
     evr_channel *channel = replay->channel;
     evr_picture picture = {EVR_PICTURE_WIDTH, EVR_PICTURE_HEIGHT, channel->picture.pixels};

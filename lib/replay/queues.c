@@ -2,6 +2,7 @@
 
 #include "base/assertion.h"
 #include "replay/text.h"
+#include "store/streams.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ void evr_queues_free(evr_input_queues *queues)
     }
     free(queues->all.items);
     evr_map_free(&queues->places);
+    evr_map_free(&queues->receipts);
 }
 
 static evr_input_queue *find_or_make(evr_input_queues *queues, uint64_t name_hash, bool of_inputs,
@@ -49,6 +51,37 @@ evr_input_queue *evr_queue_of_read(evr_input_queues *queues, const evr_record *r
     return find_or_make(queues, evr_name_hash(read->names.name), false, read->read_kind);
 }
 
+evr_input_queue *evr_queue_of_order(evr_input_queues *queues)
+{
+    return find_or_make(queues, 1, true, EVR_READ_VALUE);
+}
+
+evr_sender evr_sender_of_receipt(const evr_record *receipt)
+{
+    if (evr_receipt_sender(receipt) == EVR_SENT_BY_LOGIC)
+        return EVR_LOGIC_SENDER;
+    return receipt->names.name ? evr_sender_of(receipt->names.name, receipt->posting.job_key) : 0;
+}
+
+static bool is_held_input(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_EVENT ||
+           (record->kind == EVR_RECORD_RECEIVE && !record->posting.with_bus);
+}
+
+static bool count_receipt(evr_input_queues *queues, const evr_record *record, bool is_added)
+{
+    if (record->kind != EVR_RECORD_RECEIVE)
+        return true;
+    const uint64_t key =
+        evr_receipt_key(record->names.bus, record->type, evr_sender_of_receipt(record));
+    const uint64_t count = evr_map_get(&queues->receipts, key);
+    if (is_added || count > 1)
+        return evr_map_put(&queues->receipts, key, is_added ? count + 1 : count - 1);
+    evr_map_remove(&queues->receipts, key);
+    return true;
+}
+
 static void load_first(evr_input_queue *queue)
 {
     if (queue->first_at < queue->list.size)
@@ -58,7 +91,7 @@ static void load_first(evr_input_queue *queue)
 static bool counts_as_poll(const evr_input_queues *queues, const evr_record *record)
 {
     return record->kind == EVR_RECORD_READ && record->read_kind == EVR_READ_POLL &&
-           record->frame != queues->hung_frame;
+           record->frame != queues->hung_frame && !(queues->is_of_side && evr_read_is_wait(record));
 }
 
 /* Of the rest of the current run, and of those after it. */
@@ -71,11 +104,18 @@ static uint64_t count_not_idle(const evr_record *poll, evr_read_runs runs)
     return count;
 }
 
+static evr_input_queue *queue_for(evr_input_queues *queues, const evr_record *record)
+{
+    if (record->kind == EVR_RECORD_READ)
+        return evr_queue_of_read(queues, record);
+    return record->kind == EVR_RECORD_TURN
+               ? evr_queue_of_order(queues)
+               : evr_queue_of_bus(queues, evr_name_hash(record->names.bus));
+}
+
 static bool add(evr_input_queues *queues, const evr_record *record)
 {
-    evr_input_queue *queue = record->kind == EVR_RECORD_READ
-                                 ? evr_queue_of_read(queues, record)
-                                 : evr_queue_of_bus(queues, evr_name_hash(record->names.bus));
+    evr_input_queue *queue = queue_for(queues, record);
     if (!queue)
         return false;
     evr_buffer *list = &queue->list;
@@ -86,10 +126,10 @@ static bool add(evr_input_queues *queues, const evr_record *record)
     }
     evr_list_add(list, record);
     load_first(queue);
-    if (list->failed)
+    if (list->failed || !count_receipt(queues, record, true))
         return false;
     queues->held_bytes += evr_listed_size(record);
-    queues->held_inputs += queue->of_inputs;
+    queues->held_inputs += is_held_input(record);
     if (counts_as_poll(queues, record))
         queues->held_polls +=
             count_not_idle(record, (evr_read_runs){.scanner = {.rest = record->data}});
@@ -139,7 +179,8 @@ void evr_queue_drop(evr_input_queues *queues, evr_input_queue *queue)
     const evr_record *first = evr_queue_first(queue);
     EVR_ASSERT(first && queues->held_bytes >= evr_listed_size(first));
     if (queue->of_inputs) {
-        queues->held_inputs--;
+        queues->held_inputs -= is_held_input(first);
+        count_receipt(queues, first, false);
     } else if (queue->read_kind == EVR_READ_BLOB) {
         evr_buffer_clear(&queue->last_blob);
         evr_buffer_add(&queue->last_blob, queue->first.data.data, queue->first.data.size);

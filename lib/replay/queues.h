@@ -1,5 +1,5 @@
 /* The recorded inputs and reads that have been loaded and not yet used. Each bus has a queue of
- * inputs, and each name and kind of read has a queue of results. */
+ * inputs and RECEIVEs, and each name and kind of read has a queue of results. */
 #ifndef EVR_REPLAY_QUEUES_H
 #define EVR_REPLAY_QUEUES_H
 
@@ -82,7 +82,9 @@ typedef struct evr_input_queues {
     evr_map places; /* in `all`, from 1 */
     EVR_ARRAY(evr_input_queue *) all;
     size_t held_bytes;
-    uint64_t held_inputs;
+    uint64_t held_inputs; /* and RECEIVEs, but for those of a bus that was being destroyed */
+    evr_map receipts;     /* how many RECEIVEs there are, by evr_receipt_key */
+    bool is_of_side;
     uint64_t held_polls; /* results that are not idle */
 
     evr_gap_details *gaps; /* NULL once there is a verdict, and for a rerun */
@@ -99,6 +101,18 @@ void evr_queues_free(evr_input_queues *queues);
 /* These find or make the queue. NULL when memory runs out. */
 evr_input_queue *evr_queue_of_bus(evr_input_queues *queues, uint64_t name_hash);
 evr_input_queue *evr_queue_of_read(evr_input_queues *queues, const evr_record *read);
+
+/* The numbers of the deliveries, if they are to be kept in order. */
+evr_input_queue *evr_queue_of_order(evr_input_queues *queues);
+
+/* Who made the post that a RECEIVE is for, as near as a live post says. */
+evr_sender evr_sender_of_receipt(const evr_record *receipt);
+
+static inline uint64_t evr_receipt_key(const evr_name *bus, const evr_type_info *type,
+                                       evr_sender sender)
+{
+    return evr_hash_word(evr_name_hash(bus) + evr_sender_name(sender), type->name_hash);
+}
 
 /* Copies each record of a list to its queue. False when memory runs out. */
 bool evr_queues_add(evr_input_queues *queues, const evr_buffer *list);

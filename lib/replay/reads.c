@@ -12,8 +12,11 @@
 #include "replay/divergence.h"
 #include "replay/expect.h"
 #include "replay/finding.h"
+#include "replay/side_end.h"
 #include "replay/survival.h"
+#include "replay/turns.h"
 #include "replay/verdict.h"
+#include "replay/waits.h"
 #include "stream/captured_names.h"
 #include "types/convert.h"
 #include "types/number.h"
@@ -36,11 +39,25 @@ static void refill(evr_replay *replay, evr_input_queue *queue, uint64_t frames)
     } while (first && !evr_queue_first(queue));
 }
 
+/* What a poll finds may be the logic's doing, such as a flag that stops the thread. */
+static void keep_side_in_step(evr_replay *replay, const evr_input_queue *queue)
+{
+    const evr_record *read = evr_queue_first(queue);
+    const bool is_poll = queue->read_kind == EVR_READ_POLL;
+    if (is_poll && evr_queue_peek(queue).bits == read->read.idle)
+        return;
+    replay->as_side.work += evr_is_side_work(read);
+    if (!replay->as_side.is_job)
+        evr_wait_for_logic(replay, read->event_id, is_poll ? 0 : evr_side_lead(replay));
+}
+
 /* Takes the recorded result that is due, if there is one, as the queue's last. */
 static bool take_due(evr_replay *replay, evr_input_queue *queue)
 {
     const evr_moment now = evr_moment_for(queue->read_kind, replay->now);
     refill(replay, queue, now.frame + 1);
+    if (EVR_UNLIKELY(replay->side) && !evr_queue_first(queue))
+        evr_cursor_await_read(replay, queue);
     if (!evr_moments_coincide(queue->at, now) || !(queue->served || queue->extra)) {
         queue->has_own = evr_queue_has_reads_at(queue, now);
         if (queue->has_own)
@@ -58,6 +75,8 @@ static bool take_due(evr_replay *replay, evr_input_queue *queue)
     }
     if (replay->is_rerun)
         evr_control_keep_pace(replay, first->time_ns);
+    if (EVR_UNLIKELY(replay->side))
+        keep_side_in_step(replay, queue);
     evr_queue_take_result(&replay->queues, queue);
     queue->served++;
     EVR_SHOW(replay, unused_polls, replay->queues.held_polls);
@@ -129,7 +148,7 @@ static bool borrow_first(evr_replay *replay, evr_input_queue *queue)
 static void conclude_missing(evr_replay *replay, const evr_record *read)
 {
     evr_finding finding;
-    evr_finding_begin(&finding, EVR_FOUND_MISSING_VALUE, replay->channel);
+    evr_finding_begin(&finding, EVR_FOUND_MISSING_VALUE, replay->channel, replay->place);
     EVR_SET_TEXT(finding.subject, "%s", read->names.name->text);
     EVR_SET_TEXT(finding.summary, "the program reads %s \"%s\" at %s, which the recording lacks",
                  evr_read_kind_name(read->read_kind), read->names.name->text, finding.site);
@@ -140,10 +159,14 @@ static void conclude_missing(evr_replay *replay, const evr_record *read)
 /* A rerun needs a read that the recording does not have. */
 static bool handle_missing(evr_replay *replay, const evr_record *read)
 {
-    if (strcmp(read->names.name->text, EVR_DUE_READ) == 0)
+    /* A shrunk run's jobs may have other keys than the recorded ones. */
+    if (strcmp(read->names.name->text, EVR_DUE_READ) == 0 ||
+        (replay->side && !evr_replay_keeps_to_recording(replay)))
         return false;
     if (replay->channel->request.reads_missing_live) {
+        evr_gaps_lock();
         EVR_LIST_NAME(replay->channel->finding.live_reads, read->names.name->text);
+        evr_gaps_unlock();
         return false;
     }
     conclude_missing(replay, read);
@@ -182,7 +205,7 @@ static bool give_no_arrival(evr_replay *replay, evr_record *read)
 
 static bool follows_failure(const evr_replay *replay)
 {
-    return replay->channel->request.follows_failure &&
+    return replay->channel->request.follows_failure && !replay->side &&
            replay->now.frame >= replay->outline->run.frames;
 }
 
@@ -197,7 +220,7 @@ static bool serve_surplus_value_in_rerun(evr_replay *replay, evr_input_queue *qu
             ? replay->now.frame > run->frames || (!run->frames && has_had_everything(replay))
             : known && evr_run_was_stopped(run) && has_had_everything(replay) &&
                   !replay->channel->request.extra_frames;
-    if (ends)
+    if (ends && !replay->side)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
     if (is_arrival(replay, read))
         return give_no_arrival(replay, read);
@@ -223,9 +246,11 @@ static bool serve_surplus_value(evr_replay *replay, evr_input_queue *queue, evr_
         evr_survival_meet_new_value(replay);
     if (replay->is_rerun)
         return serve_surplus_value_in_rerun(replay, queue, read);
+    if (replay->as_side.runs_free)
+        return false;
     if (replay->alignment)
         evr_alignment_end(replay);
-    else
+    else if (!replay->side)
         evr_replay_halt_for_value(replay, read->names.name->text);
 
     /* The verdict is in, and only a replay that a call started goes on. It must have something. */
@@ -274,18 +299,18 @@ static void list_read(evr_replay *replay, evr_gap_kind kind, const evr_record *r
 
 static void tell_of_made_up_result(evr_replay *replay, const evr_record *read)
 {
-    evr_channel *channel = replay->channel;
+    evr_progress *progress = replay->progress;
     /* A bus reads more often only because its timers, budgets or swaps differ, and a strict replay
      * finds that for itself. */
     const bool is_of_bus =
         read->read_kind == EVR_READ_BUDGET || strcmp(read->names.name->text, EVR_TIME_READ) == 0;
-    if (channel->made_up_until > replay->now.frame || (is_of_bus && !replay->loose))
+    if (progress->made_up_until > replay->now.frame || (is_of_bus && !replay->loose))
         return;
-    channel->made_up_until = replay->now.frame + 1;
-    channel->made_up_for_bus = is_of_bus;
-    EVR_SET_TEXT(channel->made_up, "a result of %s \"%s\"%s%s", evr_read_kind_name(read->read_kind),
-                 read->names.name->text, read->names.site ? " at " : "",
-                 read->names.site ? read->names.site : "");
+    progress->made_up_until = replay->now.frame + 1;
+    progress->made_up_for_bus = is_of_bus;
+    EVR_SET_TEXT(progress->made_up, "a result of %s \"%s\"%s%s",
+                 evr_read_kind_name(read->read_kind), read->names.name->text,
+                 read->names.site ? " at " : "", read->names.site ? read->names.site : "");
 }
 
 static void tell_of_surplus(evr_replay *replay, evr_input_queue *queue, const evr_record *read)
@@ -341,9 +366,32 @@ static bool serve_surplus_poll(evr_replay *replay, evr_input_queue *queue, evr_r
     return given;
 }
 
+/* How often a thread goes round its loop with nothing to do is not behaviour. True if this is such
+ * a poll, which is idle. */
+static bool is_surplus_of_idle_side(evr_replay *replay, const evr_input_queue *queue,
+                                    const evr_record *read)
+{
+    const bool is_cut_off = evr_cursor_is_at_end(replay) && !evr_queue_first(queue);
+    const bool was_idle = !queue->last.number || queue->last.bits == read->read.idle;
+    replay->as_side.is_beyond |= is_cut_off;
+    if (read->read_kind == EVR_READ_POLL &&
+        (evr_read_is_wait(read) || (was_idle && queue->served))) {
+        if (replay->expected.kind == EVR_RECORD_NONE || is_cut_off)
+            evr_turns_nap(replay);
+        return true;
+    }
+    if (is_cut_off && !replay->concluded && evr_cursor_digests_match(replay))
+        evr_side_passes_end(replay);
+    return false;
+}
+
 static bool serve_surplus_state(evr_replay *replay, evr_input_queue *queue, evr_record *read)
 {
-    if (replay->compares && is_past_end(replay, queue))
+    if (replay->side && is_surplus_of_idle_side(replay, queue, read))
+        return give(replay, (evr_read_result){read->read.number, 0, read->read.idle}, read);
+    if (replay->as_side.runs_free)
+        return false;
+    if (replay->compares && !replay->side && is_past_end(replay, queue))
         evr_expect_past_end(replay, read);
     if (replay->compares) {
         tell_of_surplus(replay, queue, read);
@@ -352,7 +400,8 @@ static bool serve_surplus_state(evr_replay *replay, evr_input_queue *queue, evr_
             list_read(replay, EVR_GAP_PAST_END, read);
         queue->is_past_end = true;
         evr_survival_count_read(replay);
-    } else if (replay->is_rerun && !replay->now.frame && !replay->outline->run.frames) {
+    } else if (replay->is_rerun && !replay->side && !replay->now.frame &&
+               !replay->outline->run.frames) {
         /* With no frames, the extra ones are counted in reads. */
         const bool goes_on = follows_failure(replay) || evr_run_was_stopped(&replay->outline->run);
         if (goes_on && has_had_everything(replay) &&
@@ -401,13 +450,13 @@ bool evr_reads_serve(evr_replay *replay, evr_record *read, void *buffer, size_t 
         return give_zero(replay, read);
     }
     const bool is_counted = evr_read_is_counted(read->read_kind);
-    const bool may_be_live = replay->is_rerun;
+    const bool was_rerun = replay->is_rerun;
     bool given;
     if (take_due(replay, queue))
         given = serve_recorded(replay, queue, read);
     else
         given = (is_counted ? serve_surplus_value : serve_surplus_state)(replay, queue, read);
-    return given || (!may_be_live && give_zero(replay, read));
+    return given || (!was_rerun && !replay->as_side.runs_free && give_zero(replay, read));
 }
 
 bool evr_reads_peek(evr_replay *replay, const char *poll, int64_t *result)

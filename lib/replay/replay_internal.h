@@ -1,11 +1,12 @@
-/* A replay, as the files of this folder share it. Only the logic thread touches it, apart from the
- * options and the loader, which never change. */
+/* A replay, as the files of this folder share it. Each stream has an evr_replay of its own, which
+ * only the thread that is in that stream touches. */
 #ifndef EVR_REPLAY_REPLAY_INTERNAL_H
 #define EVR_REPLAY_REPLAY_INTERNAL_H
 
 #include "base/compiler.h"
 #include "bus/session_access.h"
-#include "replay/loader.h"
+#include "platform/shared.h"
+#include "replay/feed.h"
 #include "replay/queues.h"
 #include "replay/replayer.h"
 
@@ -14,6 +15,7 @@
 /* One of the program's listeners or types. */
 typedef struct evr_live {
     uint32_t name, site;        /* in the channel's names */
+    uint64_t serial;            /* of a type's layout */
     evr_plan *plan;             /* a type's, against the recorded type that it last met */
     evr_standing standing;      /* an event type's */
     evr_type_info *digested_as; /* what a lean recording has for it, if that is not the same */
@@ -35,7 +37,53 @@ typedef struct evr_survival {
     uint64_t actions; /* reads since the last frame's end, and after a hang, loose calls too */
 } evr_survival;
 
+/* The places at which a stream waits for others only as long as they get anywhere: see waits.h. */
+typedef enum evr_patience {
+    EVR_PATIENCE_TURN,
+    EVR_PATIENCE_CATCH_UP,
+    EVR_PATIENCE_LEAD,
+    EVR_PATIENCE_POST,
+    EVR_PATIENCE_ROOM,
+    EVR_PATIENCES
+} evr_patience;
+
+/* What all the streams of a replay share. */
+typedef struct evr_replay_shared {
+    evr_feed feed;
+    evr_bell changed; /* it rings for whatever a stream may be waiting for, except a post */
+    _Atomic uint32_t sleepers;
+    _Atomic uint32_t blocked;        /* threads that cannot go on without a post */
+    _Atomic uint64_t released;       /* deliveries, when they are kept in order */
+    _Atomic uint64_t logic_buses;    /* a bit for each, by the hash of its name */
+    _Atomic int64_t posts_under_way; /* to other buses than those, in a rerun */
+    _Atomic int32_t at_work;         /* jobs and side streams' swaps that are open */
+    atomic_bool is_past_failure;     /* the logic is, so the side streams may go on too */
+
+    pthread_mutex_t lock; /* for the rest */
+    evr_map name_offsets;
+    uint32_t names_size;
+    evr_map owners; /* by a bus's hash: 1 for the logic, or its thread's name's offset plus 2 */
+    bool places_used[EVR_SIDES_SHOWN];
+    struct evr_replay *made, *spare;
+} evr_replay_shared;
+
+/* What only a side stream needs. */
+typedef struct evr_side_state {
+    bool runs_free; /* see side_end.h */
+    bool is_job;
+    bool is_cut, is_cut_at_work; /* as in an evr_piece, once its end is loaded */
+    bool has_idled;              /* in the recording */
+    bool is_beyond;              /* it has come to a swap that the recording's end cut off */
+    bool in_extra_swap;          /* it is beginning one that is no turn */
+    uint64_t idle_swaps, work;   /* in this frame */
+    uint32_t outer_skipped;      /* streams with no replay, between it and `outer` */
+    struct evr_replay *outer, *next_made, *next_spare;
+} evr_side_state;
+
 typedef struct evr_replay {
+    evr_replay_shared *shared;
+    evr_side *side; /* NULL for the logic's stream */
+    uint32_t place; /* of `progress` in the channel */
     evr_replayer_options options;
     evr_channel *channel;
     evr_progress *progress;
@@ -53,6 +101,8 @@ typedef struct evr_replay {
 
     /* The place in the replay stream: see cursor.h. */
     evr_record expected;
+    evr_record last;         /* what stands at the end */
+    uint64_t passed;         /* how many came before the expected one */
     size_t next_at;          /* of the one after it, in the first chunk's list */
     uint64_t expected_reads; /* how many of its reads have been made, if it is a READ */
     int64_t time_ns;         /* of the record before it */
@@ -77,18 +127,17 @@ typedef struct evr_replay {
     bool digests_were_torn;     /* the run was killed between the two digests of the last event */
     uint64_t posts_left_before; /* awaited posts that were waiting when the session began */
     struct {
-        uint64_t posted_ticks, frame;
+        uint64_t identity, frame;
         int64_t time_ns;
         const evr_name *bus; /* only compared */
     } old_post;              /* the awaited post that has been left longest, and since when */
 
     EVR_ARRAY(evr_live) lives;
-    evr_map live_places, name_offsets, site_offsets;
+    evr_map live_places, site_offsets;
     uint64_t site_unloads; /* evr_unloads, for which `site_offsets` holds */
     evr_map new_checks;
     uint32_t new_type;      /* the latest that the recording lacks, in the channel's names */
     bool has_changed_types; /* some have a `digested_as` */
-    uint32_t names_size;
     evr_buffer wire, native;
 
     struct {
@@ -96,6 +145,8 @@ typedef struct evr_replay {
         uint64_t real_ns;
         int64_t recorded_ns;
     } pace;
+    uint64_t patience_ns[EVR_PATIENCES]; /* 0 is as at first */
+    evr_side_state as_side;
 } evr_replay;
 
 /* Only one thread writes each part of the progress, so these need no locked instruction. */
@@ -112,12 +163,13 @@ typedef struct evr_replay_anchor {
     evr_replay *_Atomic replay;
     evr_channel *_Atomic channel;
     _Atomic pid_t logic_thread;
+    atomic_bool posts_are_inputs;
     _Atomic evr_observer recorder; /* if the replay is recorded */
 } evr_replay_anchor;
 
 extern EVR_HIDDEN evr_replay_anchor evr_replaying;
 
-/* NULL on every thread but the logic thread. */
+/* The logic's stream. NULL on every thread but the logic thread. */
 static inline evr_replay *evr_replay_here(void)
 {
     const bool is_logic = evr_this_thread.logic_of == evr_replaying.session;
@@ -150,7 +202,25 @@ static inline const char *evr_replay_unreadable(const evr_replay *replay)
 {
     if (!replay->loaded_all)
         return NULL;
-    return replay->lacked_memory ? "out of memory" : evr_loader_unreadable(replay->loader);
+    return replay->lacked_memory ? "out of memory" : evr_feed_unreadable(&replay->shared->feed);
+}
+
+static inline uint64_t evr_logic_frame(const evr_replay *replay)
+{
+    return replay->channel->progress.frame;
+}
+
+/* Whether a rerun is to stay as near as it can to the recorded run. Otherwise it is being shrunk.
+ */
+static inline bool evr_replay_keeps_to_recording(const evr_replay *replay)
+{
+    return !replay->is_rerun || replay->channel->request.keeps_pace || replay->channel->has_gone_on;
+}
+
+static inline void evr_replay_ring(const evr_replay *replay)
+{
+    if (replay->shared->sleepers)
+        evr_bell_ring(&replay->shared->changed);
 }
 
 #endif

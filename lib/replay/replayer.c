@@ -8,9 +8,11 @@
 #include "platform/identity.h"
 #include "platform/ticks.h"
 #include "replay/alignment.h"
+#include "replay/catch_up.h"
 #include "replay/control.h"
 #include "replay/expect.h"
 #include "replay/inputs.h"
+#include "replay/sides.h"
 #include "replay/survival.h"
 #include "replay/verdict.h"
 
@@ -25,10 +27,14 @@ void evr_replayer_before_exit(int status)
 {
     evr_replay *replay = evr_replaying.replay;
     const evr_ending recorded = replay->outline->run.ending;
-    if (replay->is_rerun)
+    const bool is_at_end = EVR_SHOWN(replay, reach) == EVR_REACH_END;
+    /* The program's exit handlers may destroy what the other threads still need. */
+    if (evr_replay_here() && is_at_end)
+        evr_catch_up_near_end(replay);
+    if (replay->channel->request.mode == EVR_MODE_RERUN)
         return;
     if (evr_replay_here()) {
-        if (EVR_SHOWN(replay, reach) == EVR_REACH_END && !replay->concluded)
+        if (is_at_end && !replay->concluded)
             evr_survival_await_crash(replay);
         return;
     }
@@ -49,6 +55,8 @@ void evr_replayer_halt(evr_halt halt)
         halt.unreadable = evr_cursor_is_at_end(replay) ? evr_replay_unreadable(replay) : NULL;
         if (halt.kind != EVR_HALT_SIGNAL)
             evr_replayer_before_exit(halt.code);
+        if (halt.kind != EVR_HALT_SIGNAL)
+            evr_replay_await_sides(replay);
         evr_inputs_show_posts_left(replay);
         /* What is left at an early end was not dropped; the program never got there. */
         if (evr_cursor_is_at_end(replay)) {
@@ -56,7 +64,10 @@ void evr_replayer_halt(evr_halt halt)
             evr_cursor_sweep(replay);
         }
     }
+    if (!evr_replay_here() && halt.kind != EVR_HALT_SIGNAL)
+        evr_replay_await_sides(replay);
     evr_loader_conclude(replay->loader, NULL, halt);
+    evr_replay_ring(replay);
     const evr_channel *channel = replay->channel;
     if (channel->finding.kind == EVR_FOUND_EXIT && channel->request.break_at_divergence)
         evr_control_break(channel->finding.verdict.report);
@@ -105,15 +116,15 @@ void evr_replayer_adopt_logic(void)
 
 static void destroy(evr_replay *replay)
 {
-    evr_lives_free(replay);
+    evr_replay_shared *shared = replay->shared;
+    evr_sides_free(shared);
+    evr_replay_free_parts(replay);
+    evr_feed_free(&shared->feed);
     evr_loader_stop(replay->loader);
-    evr_chunks_destroy(replay->chunk);
-    evr_queues_free(&replay->queues);
-    evr_screen_free(&replay->screen);
-    evr_buffer_free(&replay->wire);
-    evr_buffer_free(&replay->native);
-    free(replay->deliveries.items);
-    free(replay->alignment);
+    evr_map_free(&shared->name_offsets);
+    evr_map_free(&shared->owners);
+    pthread_mutex_destroy(&shared->lock);
+    free(shared);
     free(replay);
 }
 
@@ -164,7 +175,10 @@ static bool load(evr_replay *replay, evr_error *error)
     replay->loader = evr_loader_start(&options, error);
     if (!replay->loader)
         return false;
+    replay->shared->feed.loader = replay->loader;
     replay->outline = evr_loader_outline(replay->loader);
+    replay->last = replay->outline->last;
+    replay->channel->sides_are_unfinished = replay->outline->sides.count > 0;
     const evr_run *run = &replay->outline->run;
     if (run->ending.kind == EVR_END_NONE && evr_run_is_whole(run) && !replay->is_rerun)
         return EVR_FAIL(error, EVR_ERROR_FORMAT,
@@ -181,6 +195,8 @@ static bool load(evr_replay *replay, evr_error *error)
     replay->channel->build = compare_builds(&run->setup);
     if (evr_replay_is_of_format_1(replay))
         list_what_format_1_lacks(replay);
+    evr_replaying.posts_are_inputs =
+        evr_replay_is_of_format_1(replay) || run->ending.flags & EVR_POSTS_ARE_INPUTS;
     evr_cursor_settle(replay, false);
     replay->used_up = evr_rerun_is_used_up(replay);
     return true;
@@ -190,8 +206,16 @@ bool evr_replayer_start(const evr_replayer_options *options, evr_error *error)
 {
     evr_channel *channel = options->channel;
     evr_replay *replay = calloc(1, sizeof *replay);
-    if (!replay)
+    evr_replay_shared *shared = calloc(1, sizeof *shared);
+    if (!replay || !shared) {
+        free(replay);
+        free(shared);
         return EVR_FAIL_MEMORY(error);
+    }
+    evr_feed_init(&shared->feed);
+    pthread_mutex_init(&shared->lock, NULL);
+    shared->names_size = 1;
+    replay->shared = shared;
     replay->options = *options;
     replay->channel = channel;
     replay->progress = &channel->progress;
@@ -225,5 +249,8 @@ void evr_replayer_stop(void)
     evr_replay *replay = evr_replaying.replay;
     evr_background_stop();
     evr_replaying.replay = NULL;
+    /* That ends the other streams' waits. */
+    replay->channel->concluded = true;
+    evr_visits_drain(replay);
     destroy(replay);
 }

@@ -23,6 +23,8 @@ typedef struct evr_replayer_options {
     void (*discount)(uint64_t ticks);
     /* And this moves the recording's clock on, unless it is past that time. */
     void (*catch_up)(int64_t time_ns);
+    /* And this is the recorder's `skips_swap`. */
+    bool (*counts_idle_swap)(evr_name *bus, evr_bus_work work);
 } evr_replayer_options;
 
 /* On the logic thread. The caller then installs the hooks in replay/observer.h. */

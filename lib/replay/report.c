@@ -5,6 +5,7 @@
 #include "base/quote.h"
 #include "replay/finding.h"
 #include "replay/suspects.h"
+#include "replay/waits_report.h"
 #include "types/print.h"
 
 #include <inttypes.h>
@@ -145,8 +146,9 @@ static void add_recent(evr_buffer *out, evr_recording *recording, uint64_t last)
     uint64_t ids[RECENT_SHOWN];
     size_t count = 0;
     evr_stored_event event;
+    const uint32_t thread = evr_recording_event(recording, last, &event) ? event.thread : 0;
     for (uint64_t id = last; id && last - id < RECENT_SEARCHED && count < RECENT_SHOWN; id--)
-        if (evr_recording_event(recording, id, &event) && !event.thread)
+        if (evr_recording_event(recording, id, &event) && event.thread == thread)
             ids[count++] = id;
     if (count)
         evr_buffer_add_text(out, "The last events before it:\n");
@@ -206,7 +208,9 @@ static void add_screens(evr_buffer *out, const evr_finding *finding)
 static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_channel *channel,
                         evr_recording *recording)
 {
-    const evr_position position = evr_channel_position(channel);
+    const evr_position position = evr_channel_position_of(channel, finding->stream);
+    add_row(out, "on", finding->thread);
+    add_row(out, "", finding->peer);
     add_place(out, finding, &position);
     if (!finding->is_of_picture) {
         add_row(out, "field", finding->field);
@@ -223,6 +227,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
     add_held_back(out, finding, channel);
     add_screens(out, finding);
     if (recording) {
+        evr_waits_report(out, channel, recording);
         add_causes(out, recording, position.event);
         add_recent(out, recording, position.last_event);
     }

@@ -1,6 +1,6 @@
 #include "replay/stream.h"
 
-#include "store/logic_stream.h"
+#include "replay/pieces.h"
 #include "store/subjects.h"
 
 #include <stdlib.h>
@@ -12,7 +12,10 @@ enum {
 };
 
 struct evr_replay_stream {
-    evr_logic_stream logic;
+    evr_streams streams;
+    evr_pieces pieces;
+    bool orders_deliveries;
+    uint64_t deliveries;
     evr_outline outline;
     evr_error unreadable;
     uint64_t frames;
@@ -25,6 +28,7 @@ void evr_chunks_destroy(evr_chunk *chunk)
         evr_chunk *next = chunk->next;
         evr_buffer_free(&chunk->expected);
         evr_buffer_free(&chunk->given);
+        evr_buffer_free(&chunk->pieces);
         free(chunk);
         chunk = next;
     }
@@ -37,18 +41,54 @@ static bool is_ignored(const evr_replay_stream *stream, const evr_record *record
            evr_standing_of_stored(selection, record) == EVR_STANDING_IGNORED;
 }
 
-static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *record)
+/* Returns whether it is expected. */
+static inline bool list_record(evr_replay_stream *stream, evr_chunk *lists, evr_record *record)
 {
-    if (record->kind == EVR_RECORD_READ || evr_record_is_input(record))
-        evr_list_add(&chunk->given, record);
+    if (record->kind == EVR_RECORD_READ || record->kind == EVR_RECORD_RECEIVE ||
+        evr_record_is_input(record))
+        evr_list_add(&lists->given, record);
+    if (EVR_UNLIKELY(stream->orders_deliveries) && evr_record_opens(record) == EVR_SPAN_DELIVERY &&
+        !is_ignored(stream, record))
+        evr_list_add(&lists->given, &(evr_record){.kind = EVR_RECORD_TURN,
+                                                  .event_id = stream->streams.logic_frame,
+                                                  .number = ++stream->deliveries});
     /* The results are in the other list. */
     if (record->kind == EVR_RECORD_READ)
         record->data = (evr_bytes){0};
-    if (evr_is_compared(&stream->outline.comparator, record) && !is_ignored(stream, record) &&
-        !evr_is_final_cleanup(&stream->outline, record, record->frame))
-        evr_list_add(&chunk->expected, record);
+    const bool is_expected = evr_is_compared(&stream->outline.comparator, record) &&
+                             !is_ignored(stream, record) &&
+                             !evr_is_final_cleanup(&stream->outline, record, record->frame);
+    if (is_expected)
+        evr_list_add(&lists->expected, record);
+    return is_expected;
+}
 
-    if (chunk->given.failed || chunk->expected.failed)
+EVR_NOINLINE void list_side_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *record)
+{
+    evr_open_piece *piece = evr_pieces_open(&stream->pieces, &stream->streams, record, chunk);
+    if (piece)
+        evr_pieces_follow(&stream->pieces, &stream->streams, record,
+                          list_record(stream, &piece->lists, record), chunk);
+}
+
+static void list_frame_end(evr_replay_stream *stream, evr_chunk *chunk, evr_record *frame)
+{
+    evr_pieces_send(&stream->pieces, chunk);
+    frame->data = evr_buffer_bytes(&stream->pieces.catch_ups);
+    list_record(stream, chunk, frame);
+    evr_buffer_clear(&stream->pieces.catch_ups);
+    stream->frames++;
+}
+
+static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *record)
+{
+    if (EVR_UNLIKELY(stream->streams.side))
+        list_side_record(stream, chunk, record);
+    else if (record->kind == EVR_RECORD_FRAME)
+        list_frame_end(stream, chunk, record);
+    else
+        list_record(stream, chunk, record);
+    if (chunk->given.failed || chunk->expected.failed || chunk->pieces.failed)
         evr_error_set(&stream->unreadable, EVR_ERROR_MEMORY,
                       "out of memory while reading the recording");
     else if (record->kind == EVR_RECORD_FAILURE && record->names.name)
@@ -56,29 +96,29 @@ static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *
                       "%s\"%s\" is missing from the recording: %s",
                       record->name == record->bus ? "an event of " : "", record->names.name->text,
                       evr_status_message(record->failure));
-    stream->frames += record->kind == EVR_RECORD_FRAME;
 }
 
 typedef struct extent {
-    size_t expected, given;
+    size_t expected, given, pieces;
     uint64_t frames;
 } extent;
 
 static extent extent_of(const evr_replay_stream *stream, const evr_chunk *chunk)
 {
-    return (extent){chunk->expected.size, chunk->given.size, stream->frames};
+    return (extent){chunk->expected.size, chunk->given.size, chunk->pieces.size, stream->frames};
 }
 
 static void truncate_to(evr_chunk *chunk, extent kept)
 {
     chunk->expected.size = kept.expected;
     chunk->given.size = kept.given;
+    chunk->pieces.size = kept.pieces;
     chunk->frames = kept.frames;
 }
 
 static bool is_full(evr_replay_stream *stream, const evr_chunk *chunk, bool frame_ended)
 {
-    const size_t size = evr_chunk_size(chunk);
+    const size_t size = evr_chunk_size(chunk) + stream->pieces.bytes;
     if (frame_ended)
         stream->frame_is_split = false;
     else if (size >= WHOLE_FRAME_BYTES)
@@ -88,24 +128,30 @@ static bool is_full(evr_replay_stream *stream, const evr_chunk *chunk, bool fram
 
 bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk)
 {
-    const evr_recording *recording = stream->logic.recording;
+    const evr_recording *recording = stream->streams.recording;
     truncate_to(chunk, (extent){0});
     extent verified = extent_of(stream, chunk);
     bool full = false;
     for (evr_record *record;
-         !full && !stream->unreadable.status && (record = evr_logic_stream_next(&stream->logic));) {
+         !full && !stream->unreadable.status && (record = evr_streams_next(&stream->streams));) {
         add_record(stream, chunk, record);
-        const bool frame_ended = record->kind == EVR_RECORD_FRAME;
+        const bool frame_ended = record->kind == EVR_RECORD_FRAME && !stream->streams.side;
         if (frame_ended && !stream->unreadable.status && !evr_recording_error(recording))
             verified = extent_of(stream, chunk);
         full = is_full(stream, chunk, frame_ended);
     }
+    evr_pieces_send(&stream->pieces, chunk);
     const evr_error *damage = evr_recording_error(recording);
     if (damage)
         stream->unreadable = *damage;
     const bool broken = damage || stream->unreadable.status == EVR_ERROR_MEMORY;
     truncate_to(chunk, broken ? verified : extent_of(stream, chunk));
     return full && !stream->unreadable.status;
+}
+
+uint64_t evr_replay_stream_left_out(const evr_replay_stream *stream)
+{
+    return stream->streams.left_out;
 }
 
 const char *evr_replay_stream_unreadable(const evr_replay_stream *stream)
@@ -155,6 +201,24 @@ static bool list_types(evr_recording *recording, evr_outline *outline)
     return true;
 }
 
+/* A job's name is in the file only if such a job is, and likewise a thread's. */
+static bool list_sides(const evr_streams *streams, evr_outline *outline)
+{
+    bool listed = true;
+    for (evr_name_id id = 1; listed && outline->run.setup.format > 1 && id <= outline->run.names;
+         id++) {
+        const evr_name_role role = evr_recording_name_role(streams->recording, id);
+        if (role == EVR_ROLE_THREAD || role == EVR_ROLE_JOB)
+            listed = evr_map_put(
+                &outline->sides,
+                evr_side_key(evr_hash_text(evr_recording_name(streams->recording, id)),
+                             role == EVR_ROLE_JOB),
+                evr_map_get(&streams->clashes, id) ? EVR_SIDE_CLASHED : EVR_SIDE_RECORDED);
+        listed = listed && !evr_recording_error(streams->recording);
+    }
+    return listed;
+}
+
 static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_strictness strictness)
 {
     evr_outline *outline = &stream->outline;
@@ -163,25 +227,34 @@ static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_stric
         evr_comparator_for(strictness, outline->run.setup.format, outline->run.setup.lean);
     outline->comparator.expected_lacks_ignored = outline->run.setup.untimed;
     outline->comparator.selection = &outline->selection;
-    const uint32_t kinds =
-        outline->comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_FAILURE;
-    return list_types(recording, outline) && survey_last_frame(recording, outline) &&
-           evr_logic_stream_open(&stream->logic, recording, kinds) &&
-           !evr_recording_error(recording);
+    const uint32_t ordered = 1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_DELIVER;
+    const uint32_t kinds = outline->comparator.kinds | 1u << EVR_RECORD_READ |
+                           1u << EVR_RECORD_RECEIVE | 1u << EVR_RECORD_FAILURE |
+                           (stream->orders_deliveries ? ordered : 0);
+    const bool began = list_types(recording, outline) && survey_last_frame(recording, outline) &&
+                       evr_streams_open(&stream->streams, recording, kinds, true) &&
+                       list_sides(&stream->streams, outline);
+    /* Even a rerun counts a side stream's checks. */
+    stream->streams.kinds |= (uint32_t)(outline->sides.count > 0) << EVR_RECORD_CHECK;
+    stream->orders_deliveries &= outline->sides.count && !outline->run.setup.lean;
+    return began && !evr_recording_error(recording);
 }
 
-evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_strictness strictness,
-                                          const char *ignore, bool in_process, evr_error *error)
+evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_stream_options options,
+                                          evr_error *error)
 {
+    const evr_strictness strictness = options.strictness;
     evr_replay_stream *stream = calloc(1, sizeof *stream);
     if (!stream) {
         (void)EVR_FAIL_MEMORY(error);
         return NULL;
     }
-    stream->outline.in_process = in_process;
-    const bool selected = strictness == EVR_COMPARE_FRAMES ||
-                          evr_selection_load(&stream->outline.selection, recording,
-                                             strictness == EVR_COMPARE_LOOSE, ignore, error);
+    stream->outline.in_process = options.in_process;
+    stream->orders_deliveries = options.orders_deliveries;
+    const bool selected =
+        strictness == EVR_COMPARE_FRAMES ||
+        evr_selection_load(&stream->outline.selection, recording, strictness == EVR_COMPARE_LOOSE,
+                           options.ignore, error);
     if (selected && begin(stream, recording, strictness))
         return stream;
     if (selected && evr_recording_is_sound(recording, error))
@@ -194,8 +267,10 @@ void evr_replay_stream_close(evr_replay_stream *stream)
 {
     if (!stream)
         return;
-    evr_logic_stream_close(&stream->logic);
+    evr_streams_close(&stream->streams);
     evr_selection_free(&stream->outline.selection);
+    evr_pieces_free(&stream->pieces);
+    evr_map_free(&stream->outline.sides);
     free(stream->outline.types.items);
     free(stream);
 }

@@ -1,11 +1,21 @@
-/* The replay stream: the logic thread's part of a recording, read into memory a chunk at a time, so
- * that the program's thread only has to walk it.
+/* The replay stream: a recording's streams, read into memory a chunk at a time, so that the
+ * program's threads only have to walk them.
  *
  * A chunk has two lists. The expected records are what the program must do, in order. The recorded
- * inputs and reads are what it is given, and it may ask for those in another order. */
+ * inputs and reads are what it is given, and it may ask for those in another order. So are the
+ * RECEIVEs, which say when to take in which posted event.
+ *
+ * The logic's chunk brings along what the side streams did meanwhile, in *pieces*. Each of those
+ * becomes a chunk of its own stream. A few members of a listed record have a second use:
+ * - The data of the logic's FRAME is evr_catch_ups.
+ * - A side stream's FRAME has in `event_id` how much work the frame had, as evr_is_side_work
+ * counts.
+ * - A side stream's READ has there the logic's frame.
+ * - A TURN among the given records has a delivery's number, in the order of the trace. */
 #ifndef EVR_REPLAY_STREAM_H
 #define EVR_REPLAY_STREAM_H
 
+#include "bus/session_access.h"
 #include "store/recording.h"
 #include "stream/compare.h"
 
@@ -84,16 +94,82 @@ typedef struct evr_chunk {
     struct evr_chunk *next;
     evr_buffer expected;
     evr_buffer given;
-    uint64_t frames; /* how many have ended by its end */
+    uint64_t frames;      /* how many have ended by its end */
+    evr_buffer pieces;    /* the logic's */
+    uint64_t logic_frame; /* a side stream's */
 } evr_chunk;
+
+/* Followed by its two lists. It lies within one of the logic's frames. */
+typedef struct evr_piece {
+    uint64_t stream; /* its number */
+    uint64_t key;
+    evr_name_id name;
+    bool is_job;
+    bool is_last;
+    bool is_cut;         /* the run ended before the stream did */
+    bool is_cut_at_work; /* and then the thread may have been in the middle of something */
+    uint64_t frames, logic_frame;
+    /* Counts of the stream's expected records: all so far, and how many of those a replay must
+     * pass. Only turns that delivered nothing, and a thread's end, come after that. */
+    uint64_t listed, required;
+    evr_frame_totals open_frame; /* with `is_cut` */
+    size_t expected_size, given_size;
+} evr_piece;
+
+/* The piece at that offset, whose lists stay where they lie. It moves `at` to the next, and is
+ * false after the last. */
+static inline bool evr_pieces_step(const evr_buffer *pieces, size_t *at, evr_piece *piece,
+                                   evr_chunk *lists)
+{
+    if (*at >= pieces->size)
+        return false;
+    memcpy(piece, pieces->data + *at, sizeof *piece);
+    uint8_t *expected = pieces->data + *at + sizeof *piece;
+    *lists =
+        (evr_chunk){.expected = {.data = expected, .size = piece->expected_size},
+                    .given = {.data = expected + piece->expected_size, .size = piece->given_size}};
+    *at += sizeof *piece + piece->expected_size + piece->given_size;
+    return true;
+}
+
+/* In the recorded run, a thread had passed that many records when the logic's frame ended. */
+typedef struct evr_catch_up {
+    uint64_t name_hash;
+    uint64_t required;
+} evr_catch_up;
+
+/* A wait's results only say how long a thread slept. */
+static inline bool evr_read_is_wait(const evr_record *read)
+{
+    return read->read_kind == EVR_READ_POLL && strcmp(read->names.name->text, EVR_WAIT_READ) == 0;
+}
+
+/* A turn may come sooner than it did, but not before these. For a READ, each result counts that is
+ * not an idle poll's. */
+static inline bool evr_is_side_work(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_CHECK || evr_record_is_post(record) ||
+           (record->kind == EVR_RECORD_READ && !evr_read_is_wait(record));
+}
 
 static inline size_t evr_chunk_size(const evr_chunk *chunk)
 {
-    return chunk->expected.size + chunk->given.size;
+    return chunk->expected.size + chunk->given.size + chunk->pieces.size;
 }
 
 /* Takes the chunks that follow it too. */
 void evr_chunks_destroy(evr_chunk *chunk);
+
+typedef enum evr_side_standing {
+    EVR_SIDE_NEW,
+    EVR_SIDE_RECORDED,
+    EVR_SIDE_CLASHED /* two threads had the name at once */
+} evr_side_standing;
+
+static inline uint64_t evr_side_key(uint64_t name_hash, bool is_job)
+{
+    return name_hash + is_job;
+}
 
 /* What a replay needs to know of its recording before it begins. */
 typedef struct evr_outline {
@@ -101,6 +177,7 @@ typedef struct evr_outline {
     evr_comparator comparator;
     evr_selection selection;
     EVR_ARRAY(evr_type_info *) types;
+    evr_map sides; /* an evr_side_standing, by evr_side_key */
     evr_record last;
     bool last_frame_is_empty;
     bool last_frame_is_epilogue; /* it has no swap and no read */
@@ -121,14 +198,24 @@ static inline bool evr_is_final_cleanup(const evr_outline *outline, const evr_re
 
 typedef struct evr_replay_stream evr_replay_stream;
 
+typedef struct evr_stream_options {
+    evr_strictness strictness;
+    const char *ignore;
+    bool in_process;
+    bool orders_deliveries;
+} evr_stream_options;
+
 /* The stream borrows the recording, and so do its records. NULL on failure. */
-evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_strictness strictness,
-                                          const char *ignore, bool in_process, evr_error *error);
+evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_stream_options options,
+                                          evr_error *error);
 void evr_replay_stream_close(evr_replay_stream *stream);
 const evr_outline *evr_replay_stream_outline(const evr_replay_stream *stream);
 
 /* Replaces the chunk's contents. False when they are the last. */
 bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk);
+
+/* As evr_streams's `left_out`. */
+uint64_t evr_replay_stream_left_out(const evr_replay_stream *stream);
 
 /* After the last chunk: why the stream stops before the recording does, or NULL. */
 const char *evr_replay_stream_unreadable(const evr_replay_stream *stream);

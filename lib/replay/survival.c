@@ -20,6 +20,10 @@ enum {
 void evr_survival_await_crash(evr_replay *replay)
 {
     const evr_run *run = &replay->outline->run;
+    if (replay->failure != EVR_FAILURE_NONE) {
+        replay->shared->is_past_failure = true;
+        evr_replay_ring(replay);
+    }
     if (replay->survival.has_waited || !evr_ending_is_crash_elsewhere(run->ending))
         return;
     replay->survival.has_waited = true;

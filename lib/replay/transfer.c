@@ -76,6 +76,19 @@ void evr_transfer_write_list(evr_sent *sent, evr_buffer *list, evr_buffer *out)
     }
 }
 
+void evr_transfer_write_pieces(evr_sent *sent, evr_recording *recording, evr_buffer *pieces,
+                               evr_buffer *out)
+{
+    evr_piece piece;
+    evr_chunk lists;
+    for (size_t at = 0; evr_pieces_step(pieces, &at, &piece, &lists);) {
+        if (is_new(sent, piece.name))
+            define_name(sent, piece.name, evr_recording_name(recording, piece.name), out);
+        evr_transfer_write_list(sent, &lists.expected, out);
+        evr_transfer_write_list(sent, &lists.given, out);
+    }
+}
+
 void evr_transfer_read_list(const evr_received *received, evr_buffer *list)
 {
     evr_name *const *names = received->names.items;
@@ -152,6 +165,7 @@ void evr_transfer_write_outline(evr_sent *sent, const evr_outline *outline, evr_
     add_map(out, &outline->selection.checks);
     add_map(out, &outline->selection.reads);
     add_map(out, &outline->selection.types);
+    add_map(out, &outline->sides);
     for (size_t i = 0; i < outline->types.count; i++)
         define_type(sent, outline->types.items[i], out);
 }
@@ -164,6 +178,7 @@ bool evr_transfer_read_outline(evr_received *received, evr_bytes message, const 
     take(&message, outline, sizeof *outline);
     const size_t type_count = outline->types.count;
     const bool ignores = selection->ignore.count;
+    outline->sides = (evr_map){0};
     memset(&outline->types, 0, sizeof outline->types);
     *selection = (evr_selection){.passes_new_types = selection->passes_new_types,
                                  .is_captured = selection->is_captured};
@@ -173,7 +188,7 @@ bool evr_transfer_read_outline(evr_received *received, evr_bytes message, const 
     setup->build_id = take_text(&message, &received->build_id);
     if (received->command.failed || received->directory.failed || received->build_id.failed ||
         !take_map(&message, &selection->checks) || !take_map(&message, &selection->reads) ||
-        !take_map(&message, &selection->types) ||
+        !take_map(&message, &selection->types) || !take_map(&message, &outline->sides) ||
         !evr_transfer_read_definitions(received, message) ||
         !evr_ignore_parse(&selection->ignore, ignores ? ignore : NULL, NULL) ||
         !EVR_ARRAY_RESERVE(&outline->types, type_count))
@@ -199,6 +214,7 @@ void evr_received_free(evr_received *received)
     free(received->names.items);
     free(received->types.items);
     free(received->outline.types.items);
+    evr_map_free(&received->outline.sides);
     evr_selection_free(&received->outline.selection);
     evr_buffer_free(&received->command);
     evr_buffer_free(&received->directory);

@@ -20,6 +20,10 @@ void evr_transfer_write_outline(evr_sent *sent, const evr_outline *outline, evr_
 /* Writes the definitions that a list needs, and makes it ready to be sent. */
 void evr_transfer_write_list(evr_sent *sent, evr_buffer *list, evr_buffer *out);
 
+/* The same for a chunk's pieces. */
+void evr_transfer_write_pieces(evr_sent *sent, evr_recording *recording, evr_buffer *pieces,
+                               evr_buffer *out);
+
 /* The program's side. Zero is empty. It owns all that the outline and the records point at. */
 typedef struct evr_received {
     evr_outline outline;

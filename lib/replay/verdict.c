@@ -1,8 +1,11 @@
 #include "replay/verdict.h"
 
+#include "base/assertion.h"
+#include "replay/catch_up.h"
 #include "replay/control.h"
 #include "replay/cursor.h"
 #include "replay/finding.h"
+#include "replay/waits.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,7 +17,8 @@ static void conclude(evr_replay *replay, const evr_finding *found, evr_halt halt
 {
     if (replay->concluded)
         return;
-    evr_loader_conclude(replay->loader, found, halt);
+    const bool is_first = evr_loader_conclude(replay->loader, found, halt);
+    evr_replay_ring(replay);
     replay->concluded = true;
     replay->used_up = false;
     evr_replay_stop_comparing(replay);
@@ -22,11 +26,14 @@ static void conclude(evr_replay *replay, const evr_finding *found, evr_halt halt
 
     evr_channel *channel = replay->channel;
     const evr_finding *finding = &channel->finding;
-    const bool diverged = evr_found_failure(finding->kind);
+    const bool diverged = is_first && evr_found_failure(finding->kind);
     if (diverged && channel->request.break_at_divergence)
         evr_control_break(finding->verdict.report);
     if (diverged && channel->request.hold_at_divergence)
         evr_control_hold(channel);
+    /* The stream that gave the verdict acts on it. */
+    if (!is_first && replay->side)
+        return;
     /* A replay's own recording has what diverged, and nothing that lies past a matched end. */
     replay->owes_verdict =
         evr_replaying.recorder && (finding->kind == EVR_FOUND_DIVERGENCE ||
@@ -37,14 +44,29 @@ static void conclude(evr_replay *replay, const evr_finding *found, evr_halt halt
 
 static void go_on_as_rerun(evr_replay *replay, evr_finding *divergence)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     evr_channel *channel = replay->channel;
-    evr_loader_write_report(replay->loader, divergence);
-    channel->divergence = *divergence;
-    channel->has_gone_on = true;
-    channel->request.mode = EVR_MODE_RERUN;
-    replay->is_rerun = replay->loose = true;
-    evr_replay_stop_comparing(replay);
-    replay->queues.gaps = NULL;
+    pthread_mutex_lock(&lock);
+    if (!channel->has_gone_on) {
+        evr_loader_write_report(replay->loader, divergence);
+        channel->divergence = *divergence;
+        channel->request.mode = EVR_MODE_RERUN;
+        channel->has_gone_on = true;
+    }
+    pthread_mutex_unlock(&lock);
+    evr_replay_heed_others(replay);
+    evr_replay_ring(replay);
+}
+
+void evr_replay_await_sides(evr_replay *logic)
+{
+    evr_finding finding;
+    if (logic->channel->progress.reach != EVR_REACH_END || evr_catch_up_at_end(logic, &finding))
+        return;
+    if (!logic->channel->request.keeps_going)
+        evr_loader_conclude(logic->loader, &finding, (evr_halt){0});
+    else if (logic == evr_replay_here())
+        go_on_as_rerun(logic, &finding);
 }
 
 void evr_replay_conclude(evr_replay *replay, evr_finding *finding)
@@ -60,6 +82,8 @@ static void halt_here(evr_replay *replay, evr_halt halt)
 {
     if (replay->concluded)
         return;
+    EVR_ASSERT(!replay->side);
+    evr_replay_await_sides(replay);
     evr_cursor_sweep(replay);
     halt.unreadable = evr_replay_unreadable(replay);
     conclude(replay, NULL, halt);
@@ -80,7 +104,7 @@ void evr_replay_refuse(evr_replay *replay, const char *format, ...)
     evr_finding finding;
     if (replay->concluded)
         return;
-    evr_finding_begin(&finding, EVR_FOUND_UNVERIFIABLE, replay->channel);
+    evr_finding_begin(&finding, EVR_FOUND_UNVERIFIABLE, replay->channel, replay->place);
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(finding.summary, sizeof finding.summary, format, arguments);

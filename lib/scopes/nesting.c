@@ -45,6 +45,16 @@ static evr_open_scope *top(const evr_scope_thread *self)
     return self->open.count ? &self->open.items[self->open.count - 1] : NULL;
 }
 
+/* The thread is back in the stream that it was in. A session that began inside the job may have
+ * made it the logic thread. */
+static void close_job(const evr_open_scope *job)
+{
+    evr_nesting_report(&(evr_record){.kind = EVR_RECORD_JOB, .edge = EVR_EDGE_END});
+    evr_this_thread.sender = job->sender;
+    if (job->logic_of)
+        evr_this_thread.logic_of = job->logic_of;
+}
+
 /* A call has no END. Its delivery's next record says how it ended. */
 static void close_top(evr_scope_thread *self)
 {
@@ -52,6 +62,10 @@ static void close_top(evr_scope_thread *self)
     EVR_ASSERT(!closed->bus_spans);
     if (closed->span == EVR_SPAN_CALL) {
         top(self)->outcome = closed->outcome;
+        return;
+    }
+    if (closed->span == EVR_SPAN_NONE) {
+        close_job(closed);
         return;
     }
     evr_record *end = &self->end;
@@ -64,7 +78,7 @@ static void close_top(evr_scope_thread *self)
 
 static void report_mistake(const evr_open_scope *scope, const char *what)
 {
-    const char *noun = EVR_WORD_FOR(scope->span, "", "the swap scope of", "the event scope of",
+    const char *noun = EVR_WORD_FOR(scope->span, "job", "the swap scope of", "the event scope of",
                                     "the handler scope of", "zone");
     EVR_SCOPE_MISTAKE(scope->unloads == evr_unloads ? scope->site : NULL, "%s %s %s", noun,
                       scope->type ? scope->type->layout->name : scope->name->text, what);

@@ -7,6 +7,7 @@ enum {
     NEVER_BEGUN,
     OPEN,
     OPEN_UNTRACED_EVENT,
+    OPEN_JOB,
     ENDED
 };
 
@@ -26,6 +27,12 @@ void evr_scope_leave_untraced(evr_scope *scope)
 {
     scope->state_ = OPEN_UNTRACED_EVENT;
     untraced_events++;
+}
+
+void evr_scope_make_job(evr_scope *scope)
+{
+    scope->state_ = OPEN_JOB;
+    evr_thread_enter_job();
 }
 
 bool evr_is_in_untraced_event(void)
@@ -51,16 +58,8 @@ evr_name *evr_scope_checked_name(evr_scope_thread *self, evr_name_role role, con
     return name;
 }
 
-static void end(evr_scope *scope, bool is_aborted)
+static void end_span(const evr_scope *scope, uint32_t state, bool is_own, bool is_aborted)
 {
-    if (!scope || scope->state_ == NEVER_BEGUN)
-        return;
-    const bool is_own = scope->thread_ == &evr_this_thread;
-    const uint32_t state = scope->state_;
-    scope->state_ = ENDED;
-    untraced_events -= is_own && state == OPEN_UNTRACED_EVENT;
-    if (!scope->id_)
-        return;
     EVR_KEEP_ERRNO;
     evr_scope_thread *self = evr_nesting_enter();
     if (!self || self->session != scope->session_)
@@ -71,6 +70,20 @@ static void end(evr_scope *scope, bool is_aborted)
         EVR_SCOPE_MISTAKE(NULL, "a scope was ended on another thread than the one that began it");
     else
         evr_nesting_end(self, scope->id_, is_aborted);
+}
+
+static void end(evr_scope *scope, bool is_aborted)
+{
+    if (!scope || scope->state_ == NEVER_BEGUN)
+        return;
+    const bool is_own = scope->thread_ == &evr_this_thread;
+    const uint32_t state = scope->state_;
+    scope->state_ = ENDED;
+    untraced_events -= is_own && state == OPEN_UNTRACED_EVENT;
+    if (scope->id_)
+        end_span(scope, state, is_own, is_aborted);
+    if (is_own && state == OPEN_JOB)
+        evr_thread_leave_job();
 }
 
 void evr_scope_end(evr_scope *scope)

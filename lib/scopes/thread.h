@@ -5,10 +5,11 @@
 #include "base/map.h"
 #include "evr/scopes.h"
 #include "stream/hooks.h"
+#include "stream/sides.h"
 
 /* A span that a scope has opened in the session. */
 typedef struct evr_open_scope {
-    evr_span span;
+    evr_span span;            /* EVR_SPAN_NONE for a job */
     evr_call_outcome outcome; /* a call's own; a delivery's is that of its latest call */
     uint64_t id;              /* 0 if no scope of the program's stands for it */
     const evr_scope *address; /* only ever compared */
@@ -18,6 +19,8 @@ typedef struct evr_open_scope {
     evr_type_info *type; /* a delivery's */
     uint32_t bus_spans;  /* a bus's swaps and deliveries that are open directly above it */
     bool is_over;        /* it closes as soon as nothing is open above it */
+    uint32_t logic_of;   /* a job's: these two are the thread's again when it ends */
+    evr_sender sender;
 } evr_open_scope;
 
 /* The name that a text at some address was last found to be. */

@@ -3,6 +3,7 @@
 #include "base/own_calls.h"
 #include "bus/bus_internal.h"
 #include "bus/session_access.h"
+#include "bus/sides.h"
 #include "capture/capture.h"
 #include "capture/noting.h"
 #include "intercept/imports.h"
@@ -25,7 +26,6 @@ typedef enum phase {
 
 static struct {
     _Atomic phase phase;
-    _Atomic uint32_t number;
     atomic_bool process_is_replay; /* which outlasts the session, and which forks inherit */
     atomic_bool logic_is_free;
     evr_session_options options;
@@ -45,7 +45,7 @@ const evr_session_options *evr_session_current(void)
 
 bool evr_session_is_logic_thread(void)
 {
-    return session.phase >= RECORDING && evr_this_thread.logic_of == session.number;
+    return session.phase >= RECORDING && evr_this_thread.logic_of == evr_session_number;
 }
 
 bool evr_session_replays(void)
@@ -85,7 +85,7 @@ static void end_thread(void *unused)
 
 static void take_logic_role(evr_channel *channel)
 {
-    evr_this_thread.logic_of = session.number;
+    evr_this_thread.logic_of = evr_session_number;
     session.logic_has_ended = false;
     pthread_setspecific(session.logic_key, &session);
     channel->logic_is_main_thread = gettid() == getpid();
@@ -101,9 +101,9 @@ static void inherit(void)
     /* One of the child's own threads may be the first to make a record. */
     if (&evr_this_thread == session.forking_thread)
         take_logic_role(session.options.channel);
-    session.forking_thread->logic_of = session.number;
+    session.forking_thread->logic_of = evr_session_number;
     if (session.records)
-        evr_recorder_inherit(session.number);
+        evr_recorder_inherit(evr_session_number);
     if (evr_session_is_replay(&session.options)) {
         evr_replayer_adopt_logic();
         evr_replayer_start_thread();
@@ -183,7 +183,7 @@ static const evr_hook_table *start_recorder(const evr_session_options *options, 
 {
     const evr_record_options *wanted = &options->channel->request.record;
     const evr_recorder_options recorder = {.path = options->record_path,
-                                           .session = session.number,
+                                           .session = evr_session_number,
                                            .lean = wanted->lean,
                                            .captured = wanted->capture,
                                            .max_bytes = wanted->max_bytes,
@@ -208,14 +208,15 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
     if (!evr_session_is_replay(options))
         return can_capture(options, error) ? start_recorder(options, error) : NULL;
     const evr_replayer_options wanted = {.channel = options->channel,
-                                         .session = session.number,
+                                         .session = evr_session_number,
                                          .in_process = !options->from_environment,
                                          .may_run_on =
                                              options->has_tool || !options->from_environment,
                                          .concluded = options->concluded,
                                          .hung = options->hung,
                                          .discount = evr_recorder_discount,
-                                         .catch_up = evr_recorder_catch_up};
+                                         .catch_up = evr_recorder_catch_up,
+                                         .counts_idle_swap = evr_recorder_skips_swap};
     if (!evr_replayer_start(&wanted, error))
         return NULL;
     if (!can_capture(options, error)) {
@@ -246,10 +247,10 @@ bool evr_session_can_start(evr_error *error)
 static void watch_outside_calls(const evr_session_options *options)
 {
     evr_intercept_begin_batch();
-    evr_capture_start(session.number, options->channel->request.record.capture,
+    evr_capture_start(evr_session_number, options->channel->request.record.capture,
                       options->from_environment);
     evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,
-                                           .session = session.number,
+                                           .session = evr_session_number,
                                            .is_capturing = options->channel->request.record.capture,
                                            .disturbance = options->channel->request.disturbance});
     evr_intercept_end_batch();
@@ -267,7 +268,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     evr_forks_decline();
     evr_hooks = NULL;
     evr_thread_restart();
-    session.number++;
+    evr_session_number++;
     take_logic_role(options->channel);
     evr_look_for_other_copy(options->channel);
     const evr_hook_table *hooks = start_observers(options, error);
@@ -356,6 +357,7 @@ evr_status evr_logic_adopt(void)
     if (!session.logic_is_free || !evr_nesting_leave_stream() ||
         !atomic_exchange(&session.logic_is_free, false))
         return EVR_ERROR_STATE;
+    evr_side_leave(EVR_EDGE_PAUSE);
     take_logic_role(session.options.channel);
     evr_replayer_adopt_logic();
     evr_thread_refresh_loops();

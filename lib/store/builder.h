@@ -33,6 +33,9 @@ evr_type_info *evr_builder_type(evr_builder *builder, const evr_layout *layout, 
 evr_type_info *evr_builder_saved_type(evr_builder *builder, evr_bytes saved, evr_type_use use,
                                       uint64_t categories);
 
+/* Also the highest id. */
+uint32_t evr_builder_name_count(const evr_builder *builder);
+
 /* NULL when the builder has no such type. */
 evr_type_info *evr_builder_find_type(const evr_builder *builder, evr_type_id id);
 

@@ -30,7 +30,10 @@ typedef enum evr_run_flag {
     EVR_UNRECORDED_THREAD = 1 << 7,
     EVR_UNRECORDED_CHILD = 1 << 8,
     EVR_UNRECORDED_COPY = 1 << 9, /* a second copy of the library, which may have */
-    EVR_RUN_FLAGS = (1 << 10) - 1
+
+    /* It was made by replaying format 1, so what one thread queued for another is an input. */
+    EVR_POSTS_ARE_INPUTS = 1 << 10,
+    EVR_RUN_FLAGS = (1 << 11) - 1
 } evr_run_flag;
 
 /* Format 1 has only the kind and the code. */
@@ -38,7 +41,7 @@ typedef struct evr_ending {
     evr_end_kind kind;
     int32_t code;
     uint32_t flags;          /* evr_run_flag */
-    uint32_t posts_left;     /* of awaited types, which no swap took; at an exit or a stop */
+    uint32_t posts_left;     /* anonymous ones that no swap took; at an exit or a stop */
     uint32_t wrapper_status; /* a failing status of the whole command that is not the program's */
 } evr_ending;
 

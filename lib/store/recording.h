@@ -25,6 +25,9 @@ void evr_recording_close(evr_recording *recording);
 const evr_error *evr_recording_error(const evr_recording *recording);
 /* The same for a caller with an error of its own to fill, which may be NULL. */
 bool evr_recording_is_sound(const evr_recording *recording, evr_error *error);
+/* Has it fail with that cause, for a caller that reads through it. Returns false. */
+bool evr_recording_lacks_memory(evr_recording *recording);
+
 const char *evr_recording_path(const evr_recording *recording);
 
 static inline bool evr_run_is_whole(const evr_run *run)

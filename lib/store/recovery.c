@@ -61,12 +61,12 @@ static bool drain_ring(const char *path, const evr_ring *ring, evr_ending ending
     const evr_ring_position heads = evr_ring_ends(ring);
     evr_truncation truncation = EVR_NOT_TRUNCATED;
     /* A file that was copied without its log can be further behind than the ring reaches. */
-    if (!evr_ring_reaches(ring, position, heads))
+    if (!evr_ring_reaches(ring, &position, &heads))
         truncation = EVR_TRUNCATED_SIDE_FILE_MISSING;
-    else if (!evr_ring_drain(ring, builder, &position, heads, UINT64_MAX) ||
-             memcmp(&position, &heads, sizeof heads) != 0)
+    else if (!evr_ring_drain(ring, builder, &position, &heads, UINT64_MAX) ||
+             (evr_ring_distance(&position, &heads) && !ring->header->truncation))
         truncation = EVR_TRUNCATED_RING_DAMAGED;
-    return evr_ring_finish(ring, builder, ending, truncation, error);
+    return evr_ring_finish(ring, builder, &position, ending, truncation, error);
 }
 
 static bool recover_locked(const char *path, int file, bool is_empty, evr_ending seen,

@@ -16,7 +16,7 @@ typedef enum evr_event_outcome {
     EVR_OUTCOME_STOPPED,
     EVR_OUTCOME_ABORTED,
     EVR_OUTCOME_CANCELLED,
-    EVR_OUTCOME_UNTRACED /* an input in a lean recording or a scenario */
+    EVR_OUTCOME_UNTRACED /* an input or a posted event, in a lean recording or a scenario */
 } evr_event_outcome;
 
 typedef struct evr_stored_call {

@@ -7,6 +7,7 @@ _Static_assert(EVR_RECORD_KINDS <= 32, "each kind has a bit in a comparator");
 evr_comparator evr_comparator_for(evr_strictness strictness, uint32_t format, bool lean)
 {
     evr_comparator comparator = {.loose = strictness != EVR_COMPARE_STRICT,
+                                 .compares_posts = strictness >= EVR_COMPARE_LOOSE,
                                  .is_of_format_1 = format < 2};
     for (uint32_t kind = 0; kind < EVR_RECORD_KINDS; kind++) {
         const evr_record_traits *traits = &evr_traits[kind];

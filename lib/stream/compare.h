@@ -18,6 +18,7 @@
 typedef struct evr_comparator {
     uint32_t kinds; /* a bit for each kind that is compared */
     bool loose;
+    bool compares_posts; /* which even a lean recording has */
     /* The text form leaves out ignored fields. */
     bool expected_lacks_ignored;
     bool is_of_format_1;
@@ -30,8 +31,9 @@ evr_comparator evr_comparator_for(evr_strictness strictness, uint32_t format, bo
 /* An input is not: a replay injects it. */
 static inline bool evr_is_compared(const evr_comparator *comparator, const evr_record *record)
 {
-    if (!(comparator->kinds >> record->kind & 1) || evr_record_is_input(record) ||
-        record->span == EVR_SPAN_ZONE)
+    if (record->kind == EVR_RECORD_EVENT && evr_event_comes_by_inbox(record->event_kind))
+        return record->event_kind == EVR_EVENT_POSTED && comparator->compares_posts;
+    if (!(comparator->kinds >> record->kind & 1) || record->span == EVR_SPAN_ZONE)
         return false;
     /* Destroying a bus drops what waits on it, which is not behaviour. Format 1 cannot tell that
      * from other cancels. */

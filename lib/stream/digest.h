@@ -1,10 +1,10 @@
-/* What a lean recording keeps of a frame's events and calls on the logic thread. The recorder and
+/* What a lean recording keeps of a frame's events and calls. The recorder and
  * the replayer both fold their records in here, starting each frame from zero. Recordings store the
  * results, so none of this may change.
  *
  * `events` holds what a loose replay compares: events, and from format 2 on, cancels and timers'
  * delays. `calls` adds the swaps, the calls, and where among them each event was published. Inputs
- * are left out, since they are stored whole. */
+ * and posted events are left out, since they are stored whole. So are a side stream's swaps. */
 #ifndef EVR_STREAM_DIGEST_H
 #define EVR_STREAM_DIGEST_H
 
@@ -20,7 +20,7 @@
 static inline bool evr_digest_covers(const evr_record *record)
 {
     if (record->kind == EVR_RECORD_EVENT)
-        return record->event_kind != EVR_EVENT_INPUT;
+        return !evr_event_comes_by_inbox(record->event_kind);
     return record->span != EVR_SPAN_NONE && record->span != EVR_SPAN_ZONE;
 }
 
@@ -33,7 +33,7 @@ static inline bool evr_digest_covers_mark(const evr_record *record)
 /* For an EVENT or a DELIVER from a hook. */
 static inline uint64_t evr_digest_payload(const evr_record *record)
 {
-    if (EVR_UNLIKELY(record->event_kind == EVR_EVENT_INPUT))
+    if (EVR_UNLIKELY(evr_event_comes_by_inbox(record->event_kind)))
         return 0;
     return evr_wire_digest(record->type->layout, record->native);
 }

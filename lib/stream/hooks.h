@@ -28,10 +28,17 @@ typedef struct evr_supplier {
      * logic thread met their bus. */
     bool (*expects_earlier_timers)(void);
 
+    /* Whether the calling thread's stream is replayed. */
+    bool (*follows_thread)(void);
+    /* Whether an event that one thread queues on another's bus is an input, as in format 1. */
+    bool (*takes_posts_for_inputs)(void);
+
     /* Called once in each swap, after its due timers. True: the supplier has chosen this swap's
-     * inputs (bus/session_access.h), and the bus discards the live ones, except those of awaited
-     * types, which stay. False: the bus admits the live ones. */
+     * inputs and posted events (bus/session_access.h), and the bus discards the live inputs, except
+     * those of awaited types, which stay. False: the bus admits all that is live. */
     bool (*supplies_inputs)(evr_name *bus);
+    /* The same for the posted events of a bus that is being destroyed. */
+    bool (*supplies_last_posts)(evr_name *bus);
 
     /* True: `read` now holds the result, `buffer` holds a blob's bytes, and the read's expression
      * is not to be evaluated. Either way the observer is told of the result afterwards. */
@@ -65,6 +72,19 @@ typedef struct evr_supplier {
 #define EVR_WAKE_ANY UINT64_MAX
 #define EVR_WAKE_IF_PENDING (UINT64_MAX - 1) /* any whose bus has events queued */
 
+/* What a bus has to do, as a swap outside the logic's stream is about to begin. */
+typedef struct evr_bus_work {
+    bool has_queued; /* events that its own thread has queued */
+    bool has_posts;  /* inputs or posted events */
+    bool has_timers; /* or another of the thread's buses has timers that count frames */
+    bool has_descriptor;
+} evr_bus_work;
+
+static inline bool evr_bus_has_work(evr_bus_work work)
+{
+    return work.has_queued || work.has_posts || work.has_timers;
+}
+
 /* What a session installs. */
 typedef struct evr_hook_table {
     evr_observer observer;
@@ -78,6 +98,9 @@ typedef struct evr_hook_table {
     /* If not NULL, it is told when the thread may go to sleep for want of work, and when it has
      * begun a swap again. */
     void (*idles)(bool is_idle);
+    /* If not NULL, it is asked before each swap outside the logic's stream. True: that swap is
+     * idle, so it does nothing and is not reported. */
+    bool (*skips_swap)(evr_name *bus, evr_bus_work work);
     /* Set only after a fork, while it is open which process has the session. It settles that, and
      * returns the table to use. */
     const struct evr_hook_table *(*settled)(void);
@@ -85,6 +108,8 @@ typedef struct evr_hook_table {
 
 /* NULL without a session. */
 extern EVR_HIDDEN const evr_hook_table *_Atomic evr_hooks;
+/* Counts the process's sessions from 1. It changes before the hooks do. */
+extern EVR_HIDDEN _Atomic uint32_t evr_session_number;
 
 /* evr-bare has no sessions, so there the compiler removes every hook. */
 static inline const evr_hook_table *evr_current_hooks(void)
@@ -93,6 +118,15 @@ static inline const evr_hook_table *evr_current_hooks(void)
     return NULL;
 #else
     return atomic_load_explicit(&evr_hooks, memory_order_acquire);
+#endif
+}
+
+static inline uint32_t evr_current_session(void)
+{
+#ifdef EVR_BARE
+    return 0;
+#else
+    return evr_session_number;
 #endif
 }
 

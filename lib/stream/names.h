@@ -19,6 +19,8 @@ typedef enum evr_name_role {
     EVR_ROLE_CHECK,
     EVR_ROLE_READ,
     EVR_ROLE_ZONE,
+    EVR_ROLE_THREAD,
+    EVR_ROLE_JOB,
     EVR_ROLES
 } evr_name_role;
 

@@ -71,6 +71,19 @@ const evr_record_traits evr_traits[EVR_RECORD_KINDS] = {
     [EVR_RECORD_ZONE] = {.word = "zone", .role = EVR_ROLE_ZONE, .since_format = 2},
     [EVR_RECORD_LOG] = {.word = "log", .since_format = 2},
     [EVR_RECORD_THUMBNAIL] = {.word = "thumbnail", .since_format = 2, .in_lean = true},
+    [EVR_RECORD_THREAD] = {.word = "thread",
+                           .activity = "its start",
+                           .role = EVR_ROLE_THREAD,
+                           .since_format = 2,
+                           .in_lean = true},
+    [EVR_RECORD_JOB] = {.word = "job",
+                        .phrase = "job ",
+                        .activity = "its start",
+                        .role = EVR_ROLE_JOB,
+                        .since_format = 2,
+                        .in_lean = true},
+    [EVR_RECORD_TURN] = {.word = "turn", .since_format = 2, .in_lean = true},
+    [EVR_RECORD_RECEIVE] = {.word = "receive", .since_format = 2, .in_lean = true},
 };
 
 static const evr_record_traits end_traits[EVR_SPANS] = {
@@ -100,7 +113,7 @@ const char *evr_record_activity(evr_record_kind kind, evr_span span)
 
 const char *evr_event_kind_name(evr_event_kind kind)
 {
-    return EVR_WORD_FOR(kind, "input", "immediate", "queued", "timer");
+    return EVR_WORD_FOR(kind, "input", "immediate", "queued", "timer", "posted");
 }
 
 const char *evr_call_outcome_name(evr_call_outcome outcome)
@@ -132,6 +145,11 @@ void evr_delay_describe(evr_buffer *out, const evr_record *delay)
         evr_buffer_printf(out, "%" PRIu64 " ms", delay->number / NS_PER_MS);
     else
         evr_buffer_printf(out, "%" PRIu64 " ns", delay->number);
+}
+
+const char *evr_edge_name(evr_edge edge)
+{
+    return EVR_WORD_FOR(edge, "", "begin", "end", "pause", "cut");
 }
 
 const char *evr_removal_name(evr_removal removal)

@@ -1,7 +1,7 @@
 /* The record: one thing that happened on one thread.
  *
  * A hook reports a record, the ring, the rows and the text form encode it, and the replayer, the
- * comparator and the tools read it. A thread's records, in order, are its stream.
+ * comparator and the tools read it. A thread's records, in order, make a stream.
  *
  * Swaps, deliveries, handler calls and zones are spans: all that comes between the record that
  * opens one and the record that closes it happened inside it.
@@ -14,7 +14,10 @@
  * A call has no END of its own. The next CALL, or the delivery's END, closes it and says how it
  * ended, so that one hook and one reading of the clock serve both. A frame is not a span, since it
  * may end inside a handler. Where a run ended inside a span, nothing closes it. A DELIVER stands
- * directly in its swap, and a CALL in its delivery, with no zone in between. */
+ * directly in its swap, and a CALL in its delivery, with no zone in between.
+ *
+ * Thread 0 runs the logic, and all its records are one stream. Any other thread is in a *side
+ * stream* between two THREAD or two JOB records, and otherwise in none: see stream/sides.h. */
 #ifndef EVR_STREAM_RECORD_H
 #define EVR_STREAM_RECORD_H
 
@@ -48,6 +51,10 @@ typedef enum evr_record_kind {
     EVR_RECORD_ZONE,
     EVR_RECORD_LOG,
     EVR_RECORD_THUMBNAIL, /* see stream/picture.h */
+    EVR_RECORD_THREAD,    /* a thread takes up the side stream of its name, or leaves it */
+    EVR_RECORD_JOB,       /* a job begins or ends */
+    EVR_RECORD_TURN,      /* comes before each swap of a side stream */
+    EVR_RECORD_RECEIVE,   /* a bus takes in a posted event */
     EVR_RECORD_KINDS
 } evr_record_kind;
 
@@ -64,8 +71,17 @@ typedef enum evr_event_kind {
     EVR_EVENT_INPUT,
     EVR_EVENT_IMMEDIATE,
     EVR_EVENT_QUEUED,
-    EVR_EVENT_TIMER
+    EVR_EVENT_TIMER,
+    EVR_EVENT_POSTED /* queued by a job, or by a thread that does not own the bus */
 } evr_event_kind;
+
+typedef enum evr_edge {
+    EVR_EDGE_NONE,
+    EVR_EDGE_BEGIN,
+    EVR_EDGE_END,
+    EVR_EDGE_PAUSE, /* the thread has given its bus away, and another may go on with the stream */
+    EVR_EDGE_CUT    /* the run ended while the thread was in its stream */
+} evr_edge;
 
 typedef enum evr_call_phase {
     EVR_CALL_DIRECT, /* the listener is not bound to a source */
@@ -126,12 +142,13 @@ static inline bool evr_read_is_counted(evr_read_kind kind)
 typedef struct evr_posting {
     uint32_t ordinal; /* for an input that a replay is to inject: its swap's `ordinal` */
     bool repeats;     /* the first firing of a repeating timer */
-    bool with_bus;    /* a CANCEL: it was dropped because its bus was destroyed */
+    bool with_bus;    /* a CANCEL or RECEIVE: it was dropped because its bus was destroyed */
     union {
         uint64_t first_id; /* a repeating timer's later firing: the `event_id` of its first */
         /* A CANCEL: 1 for the bus's newest ticket, 2 for the one before, and 0 if that is not
          * known. It tells apart those that have no `event_id`. */
         uint64_t ticket_age;
+        uint64_t job_key; /* a RECEIVE from store/streams.h: its sender's */
     };
     int64_t waited_ns; /* an input: how long before this record it was posted */
 
@@ -174,10 +191,16 @@ typedef struct evr_digests {
     uint64_t calls;
 } evr_digests;
 
+/* The same for a frame that has not ended, as the ring and a side stream's marks hold it. */
+typedef struct evr_open_frame {
+    evr_digests digests;
+    uint64_t events;
+} evr_open_frame;
+
 typedef struct evr_frame_totals {
     evr_digests digests;
     uint64_t events;
-    uint32_t swaps; /* only where a stream is compared */
+    uint32_t swaps; /* only where a stream is compared; in a side stream, the idle ones */
     bool has_digests;
     bool by_dispatch; /* a dispatch ended the frame, not evr_frame */
 } evr_frame_totals;
@@ -207,7 +230,10 @@ typedef struct evr_cause {
  *     DELAY        bus                   type
  *     TOLERANT                           type  payload
  *     ZONE              name                   (from a file, its END has the same)
- *     LOG                                      the message */
+ *     LOG                                      the message
+ *     THREAD, JOB       name                   in a lean recording, an evr_open_frame
+ *     TURN         bus                         the same
+ *     RECEIVE      bus           target */
 typedef struct evr_record {
     evr_record_kind kind;
     evr_span span;            /* the one that it opens, or that an END closes */
@@ -221,6 +247,7 @@ typedef struct evr_record {
         evr_source_change change;  /* SOURCE */
         evr_bus_change bus_change; /* BUS */
         evr_delay_kind delay_kind; /* DELAY */
+        evr_edge edge;             /* THREAD, JOB; a side stream's FRAME */
         /* FAILURE. With a name, that read or check is not in the recording; or if the name is the
          * bus's, an event of that dispatcher is not. */
         evr_status failure;
@@ -235,18 +262,18 @@ typedef struct evr_record {
     evr_name_id bus, name, source, site;
     evr_type_info *type;
 
-    /* EVENT, DELIVER and CANCEL. A file numbers its events from 1. On the way into one, this is any
-     * number above 0 that no other waiting event has; an input with none is stored, and never
-     * followed. The CANCEL of a repeating timer that has fired has 0. */
+    /* EVENT, DELIVER, CANCEL and RECEIVE. A file numbers its events from 1. On the way into one,
+     * this is any number above 0 that no other waiting event has; an input with none is stored, and
+     * never followed. The CANCEL of a repeating timer that has fired has 0. */
     uint64_t event_id;
     int64_t time_ns; /* from the session's start; on the way into a file, 0 is "no later" */
     evr_bytes data;
     uint64_t frame; /* only from a file */
 
     union {
-        evr_posting posting;       /* EVENT, DELIVER, CANCEL */
+        evr_posting posting;       /* EVENT, DELIVER, CANCEL, RECEIVE */
         uint64_t left;             /* a swap's END: events that stay due */
-        uint64_t number;           /* DELAY, and any later mark: stored and compared as it is */
+        uint64_t number;           /* a DELAY's length, a JOB's key, a TURN's idle swaps */
         evr_reading read;          /* READ */
         evr_subscription listener; /* SUBSCRIBE, UNSUBSCRIBE */
         evr_frame_totals totals;   /* FRAME, LAST */
@@ -295,6 +322,17 @@ static inline bool evr_record_is_mark(const evr_record *record)
 static inline bool evr_record_is_input(const evr_record *record)
 {
     return record->kind == EVR_RECORD_EVENT && record->event_kind == EVR_EVENT_INPUT;
+}
+
+static inline bool evr_record_is_post(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_EVENT && record->event_kind == EVR_EVENT_POSTED;
+}
+
+/* Such an event goes through the bus's inbox, and even a lean recording has it whole. */
+static inline bool evr_event_comes_by_inbox(evr_event_kind kind)
+{
+    return kind == EVR_EVENT_INPUT || kind == EVR_EVENT_POSTED;
 }
 
 /* Zones and logs are only for people. No comparison or verdict may depend on them. */
@@ -369,6 +407,7 @@ const char *evr_call_outcome_name(evr_call_outcome outcome);
 const char *evr_call_phase_name(evr_call_phase phase);
 const char *evr_read_kind_name(evr_read_kind kind);
 const char *evr_delay_kind_name(evr_delay_kind kind);
+const char *evr_edge_name(evr_edge edge);
 const char *evr_removal_name(evr_removal removal);
 const char *evr_source_change_name(evr_source_change change);
 

@@ -225,6 +225,8 @@ static evr_layout *from_saved(evr_buffer *saved, nesting place, evr_error *error
         (void)EVR_FAIL_MEMORY(error);
         return NULL;
     }
+    static _Atomic uint64_t made;
+    self->layout.serial = ++made;
     self->saved = *saved;
     evr_saved_elements elements = {0};
     const bool built = build_layout(self, &elements, place, error);

@@ -70,6 +70,7 @@ typedef struct evr_layout {
     bool is_indirect, has_code;
     bool loses_members; /* it has bytes that may be those of unlisted members */
     bool is_plain;      /* both forms are the same bytes */
+    uint64_t serial;    /* no other layout in this process has had it */
     uint64_t
         signature; /* a hash of what evr_layout_save writes, but for `partial` and former names */
     /* For evr_wire_digest's fast path, which applies when the compared leaves fill the struct's

@@ -23,9 +23,9 @@ static void append(const evr_ring *ring, uint8_t thread, uint8_t kind, uint8_t s
                    evr_bytes body)
 {
     const bool is_side = thread || kind == EVR_RING_NAME || kind == EVR_RING_TYPE;
-    const size_t lane = is_side ? EVR_LANE_SIDE : EVR_LANE_MAIN;
+    const size_t lane = is_side ? EVR_LANE_SHARED : EVR_LANE_MAIN;
     const evr_ring_position heads = evr_ring_heads(ring);
-    const evr_ring_side side = {thread, heads.of[EVR_LANE_MAIN]};
+    const evr_ring_prefix side = {thread, heads.of[EVR_LANE_MAIN]};
     const size_t size = WORD + (is_side ? sizeof side : 0) + body.size;
     if (heads.of[lane] + evr_ring_padded(size) > ring->settings.lane_bytes[lane])
         return;
@@ -60,7 +60,8 @@ static void commit(const char *path, const evr_ring *ring, evr_bytes changes)
 {
     evr_ring_position position;
     evr_builder *builder = evr_builder_resume(path, &position, NULL);
-    if (builder && evr_ring_drain(ring, builder, &position, evr_ring_heads(ring), UINT64_MAX))
+    const evr_ring_position heads = evr_ring_heads(ring);
+    if (builder && evr_ring_drain(ring, builder, &position, &heads, UINT64_MAX))
         evr_builder_commit(builder, position);
     evr_builder_abandon(builder);
     if (changes.size)
@@ -98,7 +99,7 @@ static void transcribe(const uint8_t *lane, uint64_t *position, bool is_side, ev
 {
     const uint8_t *record = lane + *position;
     uint32_t description;
-    evr_ring_side side = {0};
+    evr_ring_prefix side = {0};
     memcpy(&description, record, sizeof description);
     if (is_side)
         memcpy(&side, record + WORD, sizeof side);
@@ -120,9 +121,9 @@ static void make_seed(size_t records, size_t commit_after, seed_taker take)
     evr_buffer_add(&seed, &(uint8_t){(uint8_t)(commit_after % 200)}, 1);
     for (uint64_t main_at = 0, side_at = 0, count = 0;
          count < records && main_at < header.heads[EVR_LANE_MAIN].position; count++) {
-        evr_ring_side side;
+        evr_ring_prefix side;
         memcpy(&side, side_lane + side_at + WORD, sizeof side);
-        if (side_at < header.heads[EVR_LANE_SIDE].position && side.main_position <= main_at)
+        if (side_at < header.heads[EVR_LANE_SHARED].position && side.main_position <= main_at)
             transcribe(side_lane, &side_at, true, &seed);
         else
             transcribe(main_lane, &main_at, false, &seed);

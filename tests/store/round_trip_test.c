@@ -202,7 +202,7 @@ static void commit_sometimes(model *m)
 {
     if (random_below(&m->seed, 150))
         return;
-    evr_ring_position position = {{m->events, m->calls}};
+    evr_ring_position position = {.of = {m->events, m->calls}};
     assert_true(evr_builder_commit(m->builder, position));
     if (random_below(&m->seed, 2))
         return;

@@ -6,16 +6,22 @@
 #define EVR_SCOPE_NAME_(begin, line) EVR_SCOPE_NAMED_(begin, line)
 #define EVR_SCOPE_NAMED_(begin, line) begin##_##line##_
 
+#define EVR_JOB_(variable, name, key)                                                              \
+    __attribute__((cleanup(evr_job_end))) evr_scope variable = {0, EVR_NULL_, 0, 0};               \
+    evr_job_at(&(variable), name, EVR_KEY_(key), EVR_SITE)
+
+#ifdef __cplusplus
+#define EVR_NULL_ nullptr
+#define EVR_KEY_(key) static_cast<uint64_t>(key)
+#else
+#define EVR_NULL_ NULL
+#define EVR_KEY_(key) ((uint64_t)(key))
+#endif
+
 #ifdef EVR_BARE
 
 #define EVR_SCOPE_(variable, begin, ...) EVR_MENTION_(begin(EVR_NULL_, __VA_ARGS__, EVR_SITE))
 #define EVR_TOKEN_CALL_(...) (EVR_MENTION_(__VA_ARGS__), EVR_UNTRACED_TOKEN)
-
-#ifdef __cplusplus
-#define EVR_NULL_ nullptr
-#else
-#define EVR_NULL_ NULL
-#endif
 
 #define EVR_NO_NAMED_SCOPE_(function)                                                              \
     static inline void function(EVR_UNUSED_ evr_scope *scope, EVR_UNUSED_ const char *name,        \

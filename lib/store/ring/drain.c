@@ -1,323 +1,223 @@
-/* Reads the ring's entries in order, and decodes them for the builder.
+/* Reads the ring's lanes in one order.
  *
- * An entry of the side lane says how far the main lane had got when it was written. It is taken as
- * soon as the main lane has been read that far, which puts the two lanes back in one order. */
+ * Three things must hold, and none of them trusts a clock. An entry that names another, by a
+ * waiting event's number or in an EVR_RING_AFTER, comes after it. An entry of the shared lane comes
+ * just where the main lane had got to. And a definition comes before its uses, for which all those
+ * that are in the ring go first once threads have lanes of their own. Apart from that, the entry
+ * with the earliest time is next. */
 #include "store/ring/drain.h"
 
-#include "store/ring/encode.h"
+#include "store/ring/decode.h"
 
 enum {
-    PREFETCH_BYTES = 1024
+    SETTLING_TRIES = 100
 };
 
-typedef struct entry {
-    evr_ring_form form;
-    uint32_t small;
-    uint32_t thread;
-    uint64_t main_position;
-    size_t padded_size;
-    evr_bytes rest;
-} entry;
-
 typedef struct drain {
-    const evr_ring_settings *settings;
-    evr_builder *builder;
-    evr_record record;
+    const evr_ring *ring;
+    evr_ring_position *position;
+    const evr_ring_position *heads;
+    evr_decoder decoder;
+    uint64_t left_bytes;
+    evr_ring_entry next[EVR_LANES]; /* a `padded_size` of 0 is none yet */
 } drain;
 
 evr_ring_position evr_ring_heads(const evr_ring *ring)
 {
-    /* Main first: whatever the side lane had before one of those entries is then seen too. */
-    evr_ring_position heads;
-    for (size_t lane = 0; lane < EVR_LANES; lane++)
-        heads.of[lane] =
-            atomic_load_explicit(&ring->header->heads[lane].position, memory_order_acquire);
+    evr_ring_position heads = {.own_lanes = ring->own_lanes};
+    /* The shared lane last: whatever it had before one of the other entries is then seen too. */
+    for (size_t lane = EVR_FIRST_LANES; lane < evr_position_lanes(&heads); lane++)
+        heads.of[lane] = *evr_ring_head_of(ring->header, lane);
+    for (size_t lane = 0; lane < EVR_FIRST_LANES; lane++)
+        heads.of[lane] = *evr_ring_head_of(ring->header, lane);
     return heads;
 }
 
-static inline bool take(entry *from, void *into, size_t size)
+evr_ring_position evr_ring_settled_heads(const evr_ring *ring)
 {
-    if (from->rest.size < size)
-        return false;
-    memcpy(into, from->rest.data, size);
-    from->rest = (evr_bytes){from->rest.data + size, from->rest.size - size};
-    return true;
-}
-
-static inline bool parse(const evr_ring *ring, size_t lane, uint64_t position, uint64_t head,
-                         entry *parsed)
-{
-    const uint8_t *start = ring->lanes[lane] + (position & (ring->settings.lane_bytes[lane] - 1));
-    uint64_t first;
-    __builtin_prefetch(start + PREFETCH_BYTES);
-    memcpy(&first, start, sizeof first);
-    const size_t size = (uint32_t)first >> 9;
-    if (size < sizeof first || evr_ring_padded(size) > head - position ||
-        evr_ring_first_word_of(start, position, (uint32_t)first) != first)
-        return false;
-    *parsed = (entry){.form = (evr_ring_form)(first & 31),
-                      .small = first >> 5 & 15,
-                      .padded_size = evr_ring_padded(size),
-                      .rest = {start + sizeof first, size - sizeof first}};
-    evr_ring_side side = {0};
-    if (lane == EVR_LANE_SIDE && !take(parsed, &side, sizeof side))
-        return false;
-    parsed->thread = (uint32_t)side.thread;
-    parsed->main_position = side.main_position;
-    return true;
+    evr_ring_position heads = evr_ring_heads(ring);
+    for (int tries = 0; tries < SETTLING_TRIES; tries++) {
+        const evr_ring_position before = heads;
+        heads = evr_ring_heads(ring);
+        if (!evr_ring_distance(&before, &heads))
+            break;
+    }
+    return heads;
 }
 
 evr_ring_position evr_ring_ends(const evr_ring *ring)
 {
     evr_ring_position ends = evr_ring_heads(ring);
-    for (size_t lane = 0; lane < EVR_LANES; lane++) {
-        const uint64_t limit = ends.of[lane] + ring->settings.lane_bytes[lane];
-        for (entry next; parse(ring, lane, ends.of[lane], limit, &next);)
+    for (size_t lane = 0; lane < evr_position_lanes(&ends); lane++) {
+        const uint64_t limit = ends.of[lane] + evr_ring_lane_bytes(&ring->settings, lane);
+        for (evr_ring_entry next; evr_entry_parse(ring, lane, ends.of[lane], limit, &next);)
             ends.of[lane] += next.padded_size;
     }
     return ends;
 }
 
-static bool define_name(evr_builder *builder, entry *from)
+uint64_t evr_ring_distance(const evr_ring_position *from, const evr_ring_position *to)
 {
-    evr_ring_definition name;
-    if (!take(from, &name, sizeof name) || from->small >= EVR_ROLES || !from->rest.size ||
-        from->rest.data[from->rest.size - 1])
-        return false;
-    const evr_name_id id =
-        evr_builder_name(builder, (evr_name_role)from->small, (const char *)from->rest.data);
-    return id == name.id || evr_builder_error(builder);
+    uint64_t distance = 0;
+    for (size_t lane = 0; lane < evr_position_lanes(to); lane++)
+        distance += to->of[lane] - from->of[lane];
+    return distance;
 }
 
-static bool define_type(evr_builder *builder, entry *from)
+bool evr_ring_reaches(const evr_ring *ring, const evr_ring_position *position,
+                      const evr_ring_position *heads)
 {
-    evr_ring_definition type;
-    if (!take(from, &type, sizeof type) || from->small > EVR_TYPE_OF_SCALAR)
-        return false;
-    const evr_type_id id = evr_type_id_of(
-        evr_builder_saved_type(builder, from->rest, (evr_type_use)from->small, type.categories));
-    return id == type.id || evr_builder_error(builder);
-}
-
-static bool take_digests(evr_builder *builder, entry *from)
-{
-    evr_ring_digests fields;
-    if (!take(from, &fields, sizeof fields))
-        return false;
-    evr_builder_digests(builder, fields.digests, fields.events);
-    return true;
-}
-
-/* The decoders of the records that every event gives rise to set all that the builder reads of that
- * kind, and leave the rest of the record as it was. */
-
-static inline bool decode_event(drain *into, const entry *from)
-{
-    const bool immediate = from->form == EVR_RING_IMMEDIATE;
-    const size_t size = immediate ? sizeof(evr_ring_event) : sizeof(evr_ring_waiting);
-    if (from->rest.size < size)
-        return false;
-    /* Read in place, since reading a copy back in other widths would stall the processor. */
-    const evr_ring_event *fields = (const void *)from->rest.data;
-    const evr_ring_waiting *waiting = (const void *)from->rest.data;
-    const uint64_t link = immediate ? 0 : waiting->link;
-    evr_record *record = &into->record;
-    record->kind = EVR_RECORD_EVENT;
-    record->event_kind = immediate ? EVR_EVENT_IMMEDIATE : (evr_event_kind)(from->small & 3);
-    record->time_ns = evr_ring_time_ns(into->settings, fields->ticks);
-    record->bus = fields->bus;
-    record->source = fields->source;
-    record->site = fields->site;
-    record->type = evr_builder_find_type(into->builder, fields->type);
-    record->data = (evr_bytes){from->rest.data + size, from->rest.size - size};
-    record->event_id = immediate ? 0 : waiting->event_id;
-    record->posting.repeats = from->small & EVR_RING_REPEATS;
-    record->posting.first_id = record->event_kind == EVR_EVENT_TIMER ? link : 0;
-    record->posting.waited_ns = 0;
-    if (record->event_kind == EVR_EVENT_INPUT && link)
-        record->posting.waited_ns = record->time_ns - evr_ring_time_ns(into->settings, link);
-    return true;
-}
-
-static inline bool decode_call(drain *into, entry *from)
-{
-    evr_ring_call call;
-    if (!take(from, &call, sizeof call))
-        return false;
-    evr_record *record = &into->record;
-    record->kind = EVR_RECORD_CALL;
-    record->outcome = (evr_call_outcome)from->small;
-    record->phase = (evr_call_phase)(call.node_and_phase & 3);
-    record->time_ns = evr_ring_time_ns(into->settings, call.ticks);
-    record->name = call.handler;
-    record->source = call.node_and_phase >> 2;
-    return true;
-}
-
-static inline bool decode_word(drain *into, entry *from)
-{
-    uint64_t word;
-    if (!take(from, &word, sizeof word))
-        return false;
-    evr_record *record = &into->record;
-    record->time_ns = from->form == EVR_RING_DELIVER ? 0 : evr_ring_time_ns(into->settings, word);
-    if (from->form == EVR_RING_DELIVERY_END) {
-        record->kind = EVR_RECORD_END;
-        record->span = EVR_SPAN_DELIVERY;
-        record->outcome = (evr_call_outcome)from->small;
-    } else if (from->form == EVR_RING_DELIVER) {
-        record->kind = EVR_RECORD_DELIVER;
-        record->event_id = word;
-    } else if (from->form == EVR_RING_ZONE_END) {
-        record->kind = EVR_RECORD_END;
-        record->span = EVR_SPAN_ZONE;
-    } else {
-        record->kind = EVR_RECORD_FRAME;
-        record->totals.by_dispatch = from->small;
-    }
-    return true;
-}
-
-static bool decode_numbered(drain *into, entry *from)
-{
-    evr_ring_numbered fields;
-    if (!take(from, &fields, sizeof fields))
-        return false;
-    evr_record *record = &into->record;
-    *record = (evr_record){.time_ns = evr_ring_time_ns(into->settings, fields.ticks),
-                           .bus = fields.bus,
-                           .site = fields.site};
-    if (from->form == EVR_RING_CANCEL) {
-        record->kind = EVR_RECORD_CANCEL;
-        record->event_id = fields.number;
-        record->posting.with_bus = from->small;
-        return into->settings->format == 1 ||
-               take(from, &record->posting.ticket_age, sizeof record->posting.ticket_age);
-    }
-    record->span = EVR_SPAN_SWAP;
-    if (from->form == EVR_RING_SWAP) {
-        record->kind = EVR_RECORD_SWAP;
-        record->ordinal = (uint32_t)fields.number;
-    } else {
-        record->kind = EVR_RECORD_END;
-        record->left = fields.number;
-    }
-    return true;
-}
-
-static bool decode_read(drain *into, entry *from)
-{
-    evr_ring_read fields;
-    if (!take(from, &fields, sizeof fields) || from->small == EVR_READ_BLOB)
-        return false;
-    evr_record *record = &into->record;
-    evr_record_clear(record);
-    record->kind = EVR_RECORD_READ;
-    record->read_kind = (evr_read_kind)from->small;
-    record->time_ns = evr_ring_time_ns(into->settings, fields.ticks);
-    record->name = fields.name;
-    record->site = fields.site;
-    record->read = (evr_reading){.count = 1,
-                                 .bits = fields.bits,
-                                 .idle = fields.idle,
-                                 .number = (evr_kind)fields.number,
-                                 .error = fields.error,
-                                 .segment = fields.segment};
-    return true;
-}
-
-static bool decode_mark(drain *into, entry *from)
-{
-    evr_ring_mark fields;
-    if (!take(from, &fields, sizeof fields))
-        return false;
-    evr_record *record = &into->record;
-    *record = (evr_record){.type = evr_builder_find_type(into->builder, fields.type),
-                           .data = from->rest,
-                           .time_ns = evr_ring_time_ns(into->settings, fields.ticks),
-                           .bus = fields.bus,
-                           .name = fields.name,
-                           .source = fields.source,
-                           .site = fields.site};
-    return evr_mark_unpack(record, (evr_mark_details){fields.kind, fields.a, fields.b, fields.c}) &&
-           evr_ring_encoding_of(record).form == EVR_RING_MARK &&
-           (record->type || !fields.type || evr_builder_error(into->builder));
-}
-
-static inline bool decode(drain *into, entry *from)
-{
-    switch (from->form) {
-    case EVR_RING_IMMEDIATE:
-    case EVR_RING_WAITING:
-        return decode_event(into, from);
-    case EVR_RING_CALL:
-        return decode_call(into, from);
-    case EVR_RING_DELIVER:
-    case EVR_RING_DELIVERY_END:
-    case EVR_RING_ZONE_END:
-    case EVR_RING_FRAME:
-        return decode_word(into, from);
-    case EVR_RING_SWAP:
-    case EVR_RING_SWAP_END:
-    case EVR_RING_CANCEL:
-        return decode_numbered(into, from);
-    case EVR_RING_READ:
-        return decode_read(into, from);
-    case EVR_RING_MARK:
-        return decode_mark(into, from);
-    default:
-        return false;
-    }
-}
-
-static inline bool apply(drain *into, entry *from)
-{
-    if (decode(into, from)) {
-        into->record.thread = from->thread;
-        evr_builder_add(into->builder, &into->record);
-        return true;
-    }
-    if (from->form == EVR_RING_NAME)
-        return define_name(into->builder, from);
-    if (from->form == EVR_RING_TYPE)
-        return define_type(into->builder, from);
-    return from->form == EVR_RING_DIGESTS && take_digests(into->builder, from);
-}
-
-bool evr_ring_reaches(const evr_ring *ring, evr_ring_position position, evr_ring_position heads)
-{
-    for (size_t lane = 0; lane < EVR_LANES; lane++)
-        if (heads.of[lane] - position.of[lane] > ring->settings.lane_bytes[lane])
+    for (size_t lane = 0; lane < evr_position_lanes(heads); lane++)
+        if (heads->of[lane] - position->of[lane] > evr_ring_lane_bytes(&ring->settings, lane))
             return false;
+    return position->own_lanes <= heads->own_lanes;
+}
+
+/* The id of the entry that must come before this one, or 0. */
+static inline uint64_t dependency_of(const evr_ring_entry *entry)
+{
+    switch (entry->form) {
+    case EVR_RING_DELIVER:
+    case EVR_RING_AFTER:
+        return evr_entry_word(entry, 0);
+    case EVR_RING_CANCEL:
+        return evr_entry_word(entry, offsetof(evr_ring_numbered, number));
+    case EVR_RING_WAITING:
+        return entry->small % EVR_RING_REPEATS == EVR_EVENT_TIMER
+                   ? evr_entry_word(entry, offsetof(evr_ring_waiting, link))
+                   : 0;
+    case EVR_RING_MARK:
+        return (uint32_t)evr_entry_word(entry, offsetof(evr_ring_mark, kind)) ==
+                       evr_mark_kind_number(EVR_RECORD_RECEIVE)
+                   ? evr_entry_word(entry, offsetof(evr_ring_mark, a))
+                   : 0;
+    default:
+        return 0;
+    }
+}
+
+/* Format 1 numbers its events in another way, and its shared lane alone settles the order. */
+static inline bool is_ready(const drain *self, const evr_ring_entry *entry)
+{
+    return entry->prefix.main_position <= self->position->of[EVR_LANE_MAIN] &&
+           (evr_ring_has_passed(self->position, dependency_of(entry)) ||
+            self->ring->settings.format == 1);
+}
+
+/* 0 for one that goes straight after whatever came before it. */
+static inline uint64_t ticks_of(size_t lane, const evr_ring_entry *entry)
+{
+    const bool has_ticks = lane != EVR_LANE_SHARED && entry->form != EVR_RING_DELIVER &&
+                           entry->form != EVR_RING_DIGESTS && entry->form < EVR_RING_THREAD;
+    return has_ticks ? evr_entry_word(entry, 0) : 0;
+}
+
+/* Parses the lane's next entry, if it has one. False if that is damaged. */
+static inline bool look(drain *self, size_t lane)
+{
+    const uint64_t at = self->position->of[lane], head = self->heads->of[lane];
+    return self->next[lane].padded_size || at == head ||
+           evr_entry_parse(self->ring, lane, at, head, &self->next[lane]);
+}
+
+static inline bool apply(drain *self, size_t lane)
+{
+    evr_ring_entry *entry = &self->next[lane];
+    evr_ring_position *position = self->position;
+    const uint32_t thread =
+        lane < EVR_FIRST_LANES ? (uint32_t)entry->prefix.thread : position->threads[lane];
+    if (EVR_UNLIKELY(entry->form == EVR_RING_THREAD))
+        position->threads[lane] = (uint32_t)evr_entry_word(entry, 0);
+    else if (entry->form != EVR_RING_AFTER && !evr_decode_entry(&self->decoder, entry, thread))
+        return false;
+    position->of[lane] += entry->padded_size;
+    self->left_bytes -=
+        entry->padded_size < self->left_bytes ? entry->padded_size : self->left_bytes;
+    entry->padded_size = 0;
+    return true;
+}
+
+/* Takes at least one of the lane's entries, and more until another lane's turn may have come. */
+static bool run_lane(drain *self, size_t lane, uint64_t until_ticks)
+{
+    const evr_ring_entry *next = &self->next[lane], *shared = &self->next[EVR_LANE_SHARED];
+    const uint64_t *position = &self->position->of[lane];
+    const uint64_t until_position =
+        lane == EVR_LANE_MAIN && shared->padded_size && shared->prefix.main_position > *position
+            ? shared->prefix.main_position
+            : UINT64_MAX;
+    do {
+        if (!apply(self, lane) || !look(self, lane))
+            return false;
+    } while (next->padded_size && self->left_bytes && *position < until_position &&
+             is_ready(self, next) && ticks_of(lane, next) <= until_ticks);
+    return true;
+}
+
+/* A damaged entry ends this, and is found again at its own place. */
+static void take_definitions(drain *self)
+{
+    const uint64_t head = self->heads->of[EVR_LANE_SHARED];
+    evr_ring_entry entry;
+    for (uint64_t at = self->position->of[EVR_LANE_SHARED];
+         at < head && evr_entry_parse(self->ring, EVR_LANE_SHARED, at, head, &entry);
+         at += entry.padded_size)
+        if (evr_entry_is_definition(&entry) && !evr_decode_entry(&self->decoder, &entry, 0))
+            return;
+}
+
+typedef struct choice {
+    size_t lane;          /* EVR_LANES if none is ready */
+    uint64_t ticks;       /* of its next entry */
+    uint64_t until_ticks; /* of the earliest other one */
+} choice;
+
+static bool choose(drain *self, choice *chosen)
+{
+    *chosen = (choice){EVR_LANES, UINT64_MAX, UINT64_MAX};
+    /* Backwards, so that the shared lane comes before the main one if their times are equal. */
+    for (size_t lane = evr_position_lanes(self->heads); lane--;) {
+        const evr_ring_entry *next = &self->next[lane];
+        if (!look(self, lane))
+            return false;
+        if (!next->padded_size)
+            continue;
+        const bool ready = is_ready(self, next);
+        uint64_t ticks = ticks_of(lane, next);
+        if (ready && (chosen->lane == EVR_LANES || ticks < chosen->ticks)) {
+            const uint64_t later = chosen->ticks;
+            chosen->lane = lane;
+            chosen->ticks = ticks;
+            ticks = later;
+        }
+        /* One that is waiting for the main lane's position is stopped for in run_lane. */
+        if (ticks < chosen->until_ticks &&
+            next->prefix.main_position <= self->position->of[EVR_LANE_MAIN])
+            chosen->until_ticks = ticks;
+    }
     return true;
 }
 
 bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
-                    evr_ring_position heads, uint64_t budget_bytes)
+                    const evr_ring_position *heads, uint64_t budget_bytes)
 {
-    drain into = {.settings = &ring->settings, .builder = builder};
-    uint64_t *const main = &position->of[EVR_LANE_MAIN], *const side = &position->of[EVR_LANE_SIDE];
-    if (!evr_ring_reaches(ring, *position, heads))
+    if (!evr_ring_reaches(ring, position, heads))
         return false;
-    entry next_side = {0};
-    for (uint64_t used = 0; used < budget_bytes;) {
-        if (!next_side.padded_size && *side < heads.of[EVR_LANE_SIDE] &&
-            !parse(ring, EVR_LANE_SIDE, *side, heads.of[EVR_LANE_SIDE], &next_side))
+    drain self = {.ring = ring,
+                  .position = position,
+                  .heads = heads,
+                  .decoder = {.settings = &ring->settings, .builder = builder},
+                  .left_bytes = budget_bytes};
+    position->own_lanes = heads->own_lanes;
+    if (heads->own_lanes)
+        take_definitions(&self);
+    for (choice chosen; self.left_bytes;) {
+        if (!choose(&self, &chosen))
             return false;
-        const bool side_first = next_side.padded_size && next_side.main_position <= *main;
-        entry next;
-        if (side_first) {
-            next = next_side;
-            next_side.padded_size = 0;
-        } else if (*main == heads.of[EVR_LANE_MAIN]) {
+        if (chosen.lane == EVR_LANES)
             break;
-        } else if (!parse(ring, EVR_LANE_MAIN, *main, heads.of[EVR_LANE_MAIN], &next)) {
+        if (!run_lane(&self, chosen.lane, chosen.until_ticks))
             return false;
-        }
-        if (!apply(&into, &next))
-            return false;
-        *(side_first ? side : main) += next.padded_size;
-        used += next.padded_size;
     }
     return true;
 }

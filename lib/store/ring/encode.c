@@ -8,6 +8,8 @@ evr_ring_encoding evr_ring_encoding_of(const evr_record *record)
     case EVR_RECORD_EVENT:
         if (record->event_kind == EVR_EVENT_IMMEDIATE)
             return (evr_ring_encoding){EVR_RING_IMMEDIATE, 0, sizeof(evr_ring_event)};
+        if (record->event_kind == EVR_EVENT_POSTED)
+            return (evr_ring_encoding){EVR_RING_WAITING, EVR_RING_POSTED, sizeof(evr_ring_waiting)};
         return (evr_ring_encoding){EVR_RING_WAITING,
                                    record->event_kind | record->posting.repeats * EVR_RING_REPEATS,
                                    sizeof(evr_ring_waiting)};

@@ -76,15 +76,40 @@ static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_endin
         ending->flags &= ~(uint32_t)EVR_ENDED_IN_READ;
 }
 
-bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, evr_ending seen,
-                     evr_truncation truncation, evr_error *error)
+/* Says what each thread that was still in its stream had done since its last mark. */
+static void add_open_turns(const evr_ring *ring, evr_builder *builder,
+                           const evr_ring_position *position)
+{
+    for (size_t i = 0; i < EVR_RING_THREADS; i++) {
+        const evr_ring_thread *thread = &ring->header->threads[i];
+        const uint32_t number = thread->number, latest = thread->latest % 2;
+        const evr_ring_turn *turn =
+            &thread->turns[evr_ring_has_passed(position, thread->turns[latest].since) ? latest
+                                                                                      : !latest];
+        if (!number || !turn->since || !evr_ring_has_passed(position, turn->since))
+            continue;
+        const evr_open_frame frame = turn->frame;
+        evr_builder_add(builder, &(evr_record){.kind = EVR_RECORD_THREAD,
+                                               .edge = EVR_EDGE_CUT,
+                                               .thread = number,
+                                               .time_ns = evr_builder_duration_ns(builder),
+                                               .number = turn->idle_swaps,
+                                               .data = {(const uint8_t *)&frame,
+                                                        ring->header->is_lean ? sizeof frame : 0}});
+    }
+}
+
+bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, const evr_ring_position *position,
+                     evr_ending seen, evr_truncation truncation, evr_error *error)
 {
     evr_ending ending = evr_ending_merge(ending_in(ring->header), seen);
     const uint32_t own = ring->header->truncation;
     if (own && !truncation)
         truncation =
             own < EVR_TRUNCATED_RING_DAMAGED ? (evr_truncation)own : EVR_TRUNCATED_RING_DAMAGED;
-    if (!truncation)
+    if (!truncation) {
         add_last_frame(ring, builder, &ending);
+        add_open_turns(ring, builder, position);
+    }
     return evr_builder_finish(builder, ending, truncation, error);
 }

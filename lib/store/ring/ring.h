@@ -1,8 +1,10 @@
 /* The ring: a mapped file that the program fills and the writer drains, and that outlives both.
  *
- * It has two lanes. The logic thread has the main one to itself, so it needs no lock. All other
- * threads share the side lane, as do the definitions of names and types; each entry there says how
- * far the main lane had got, which puts the two in one order. */
+ * It is made of lanes, each with one writer at a time. The logic thread has the main lane. The
+ * definitions of names and types go in the shared lane, under a lock. Every other thread gets a
+ * lane of its own, which the file grows by, and uses the shared one only if it cannot.
+ *
+ * store/ring/drain.c says how the lanes are put back in one order. */
 #ifndef EVR_STORE_RING_RING_H
 #define EVR_STORE_RING_RING_H
 
@@ -14,8 +16,10 @@
 
 enum {
     EVR_LANE_MAIN,
-    EVR_LANE_SIDE,
-    EVR_LANES
+    EVR_LANE_SHARED,
+    EVR_FIRST_LANES, /* those two, which every ring has */
+    EVR_LANE_BITS = 6,
+    EVR_LANES = 1 << EVR_LANE_BITS
 };
 
 enum {
@@ -28,22 +32,60 @@ enum {
 /* Bytes since the start, in each lane. */
 typedef struct evr_ring_position {
     uint64_t of[EVR_LANES];
+    uint32_t threads[EVR_LANES]; /* whose records come next, in a thread's own lane */
+    uint32_t own_lanes;          /* how many of those there are; the rest are at 0 */
 } evr_ring_position;
+
+static inline size_t evr_position_lanes(const evr_ring_position *position)
+{
+    return EVR_FIRST_LANES + (size_t)position->own_lanes;
+}
+
+/* Names the entry that begins at a position. It is never 0, and fits in 48 bits for 32 TiB. A
+ * waiting event's number is that of its entry, so whatever uses it says what must come first. */
+static inline uint64_t evr_ring_entry_id(uint32_t lane, uint64_t position)
+{
+    return (position / sizeof(uint64_t) + 1) << EVR_LANE_BITS | lane;
+}
+
+static inline bool evr_ring_has_passed(const evr_ring_position *position, uint64_t entry_id)
+{
+    return position->of[entry_id % EVR_LANES] / sizeof(uint64_t) >= entry_id >> EVR_LANE_BITS;
+}
 
 typedef struct evr_ring_settings {
     char magic[8];
     uint64_t format;
     uint64_t token;
-    uint64_t lane_bytes[EVR_LANES]; /* powers of two */
+    uint64_t lane_bytes[EVR_FIRST_LANES]; /* powers of two; later lanes are as the shared one */
     uint64_t start_ticks;
     uint64_t tick_ns; /* times 2^32 */
     uint64_t checksum;
 } evr_ring_settings;
 
-typedef struct evr_ring_digests {
-    evr_digests digests;
-    uint64_t events;
-} evr_ring_digests;
+/* It is stored after the entry that it covers, and has its cache line to itself. */
+typedef struct evr_ring_head {
+    _Alignas(128) _Atomic uint64_t position;
+} evr_ring_head;
+
+/* What a side stream has done since its last mark. */
+typedef struct evr_ring_turn {
+    evr_open_frame frame;
+    uint64_t idle_swaps;
+    /* The id of that mark's entry. Until the entry is there, the thread's other turn holds. */
+    _Atomic uint64_t since;
+} evr_ring_turn;
+
+/* A thread's open turn is kept in the header, so that it outlives the program. */
+typedef struct evr_ring_thread {
+    _Alignas(128) evr_ring_turn turns[2];
+    _Atomic uint32_t latest; /* which of them */
+    _Atomic uint32_t number; /* of the thread; 0 if it is in no stream of its own */
+} evr_ring_thread;
+
+enum {
+    EVR_RING_THREADS = 256
+};
 
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this is the layout of a file */
 typedef struct evr_ring_header {
@@ -55,11 +97,8 @@ typedef struct evr_ring_header {
     uint32_t is_lean;
     /* A lean recording's digests of the unfinished frame are kept here, so that they outlive the
      * program. */
-    evr_ring_digests open_frame;
-    /* Each is stored after the entry that it covers, and has its cache line to itself. */
-    struct {
-        _Alignas(128) _Atomic uint64_t position;
-    } heads[EVR_LANES];
+    evr_open_frame open_frame;
+    evr_ring_head heads[EVR_FIRST_LANES];
 
     /* Format 1 leaves the rest zero. It is kept current, since the program may die at any moment.
      */
@@ -75,15 +114,34 @@ typedef struct evr_ring_header {
     _Atomic uint64_t alive_ticks; /* when the writer last looked */
     /* A silence is a time in which the logic thread made no record but zones and logs. */
     _Atomic uint64_t silent_since_ticks, longest_silence_ticks;
+
+    _Alignas(128) _Atomic uint32_t own_lanes; /* how many the file has grown by */
+    evr_ring_head own_heads[EVR_LANES - EVR_FIRST_LANES];
+    evr_ring_thread threads[EVR_RING_THREADS];
 } evr_ring_header;
+
+_Static_assert(sizeof(evr_ring_header) <= EVR_RING_HEADER_BYTES,
+               "the header fits before the lanes");
 
 /* Each lane is followed by a second view of itself, so no entry is split by the wrap. */
 typedef struct evr_ring {
     evr_ring_header *header;
     evr_ring_settings settings;
     uint8_t *lanes[EVR_LANES];
-    size_t total_bytes;
+    _Atomic uint32_t own_lanes; /* how many this process has mapped, each by itself */
+    size_t first_bytes;         /* of the mapping that holds the header and the first lanes */
 } evr_ring;
+
+static inline uint64_t evr_ring_lane_bytes(const evr_ring_settings *settings, size_t lane)
+{
+    return settings->lane_bytes[lane != EVR_LANE_MAIN];
+}
+
+static inline _Atomic uint64_t *evr_ring_head_of(evr_ring_header *header, size_t lane)
+{
+    return lane < EVR_FIRST_LANES ? &header->heads[lane].position
+                                  : &header->own_heads[lane - EVR_FIRST_LANES].position;
+}
 
 /* How an entry's bytes are laid out. Recordings store these numbers. The records that come by the
  * million have compact forms, and EVR_RING_MARK holds any other. */
@@ -102,21 +160,24 @@ typedef enum evr_ring_form {
     EVR_RING_MARK,
     EVR_RING_DIGESTS,
     EVR_RING_FRAME,
-    EVR_RING_ZONE_END
+    EVR_RING_ZONE_END,
+    EVR_RING_THREAD, /* the number of the thread that has taken the lane */
+    EVR_RING_AFTER   /* the id of an entry that comes before the rest of this lane */
 } evr_ring_form;
 
-/* An entry is a word, then in the side lane an evr_ring_side, then its form's struct, then any
+/* An entry is a word, then in the shared lane an evr_ring_prefix, then its form's struct, then any
  * data, padded with zeroes to a word. The first word holds, from the low bits up: the form (5
  * bits), a small argument (4), the size in bytes without the padding (23), and a checksum (32). */
 enum {
     EVR_RING_ENTRY_MAX = (1 << 23) - 1,
-    EVR_RING_REPEATS = 4
+    EVR_RING_REPEATS = 4,
+    EVR_RING_POSTED = 8
 };
 
-typedef struct evr_ring_side {
+typedef struct evr_ring_prefix {
     uint64_t thread;
     uint64_t main_position;
-} evr_ring_side;
+} evr_ring_prefix;
 
 /* NAME (the small argument is its role, and the text with a NUL follows) and TYPE (its use; the
  * saved layout follows). */
@@ -134,7 +195,8 @@ typedef struct evr_ring_event {
     evr_name_id site;
 } evr_ring_event;
 
-/* The small argument is the event's kind, plus EVR_RING_REPEATS if it repeats. */
+/* The small argument is EVR_RING_POSTED, or the event's kind plus EVR_RING_REPEATS if it repeats.
+ */
 typedef struct evr_ring_waiting {
     evr_ring_event event;
     uint64_t event_id;

@@ -20,6 +20,12 @@ int evr_ring_create(const char *path, evr_ring_settings settings, evr_ring *ring
 void *evr_ring_hold(int file);
 void evr_ring_let_go(void *held);
 
+/* For the program, one thread at a time: grows the file by a lane, and maps that. False if the file
+ * cannot be opened now, the disk is nearly full, or it has all its lanes. */
+bool evr_ring_add_lane(evr_ring *ring, const char *path);
+/* For the writer: maps the lanes that the program has added. False when memory runs out. */
+bool evr_ring_map_new_lanes(evr_ring *ring, int file);
+
 /* Sets the moment from which times count, before the first record is written. */
 void evr_ring_begin(evr_ring *ring, uint64_t ticks);
 

@@ -18,6 +18,7 @@ evr_mark_details evr_mark_pack(const evr_record *mark)
         details.a = mark->swap_id;
         break;
     case EVR_RECORD_CANCEL:
+    case EVR_RECORD_RECEIVE:
         details.a = mark->event_id;
         details.b = mark->posting.with_bus;
         details.c = mark->posting.ticket_age;
@@ -76,6 +77,7 @@ bool evr_mark_unpack(evr_record *mark, evr_mark_details details)
         mark->swap_id = details.a;
         return true;
     case EVR_RECORD_CANCEL:
+    case EVR_RECORD_RECEIVE:
         mark->event_id = details.a;
         mark->posting.with_bus = details.b;
         mark->posting.ticket_age = details.c;

@@ -3,7 +3,7 @@
 #include "base/map.h"
 #include "base/quantity.h"
 #include "store/builder.h"
-#include "store/logic_stream.h"
+#include "store/streams.h"
 #include "stream/captured_names.h"
 #include "stream/runs.h"
 
@@ -63,11 +63,11 @@ static bool add_record(evr_input_set *set, evr_record *record)
 bool evr_input_set_load(evr_input_set *set, evr_recording *recording, evr_error *error)
 {
     *set = (evr_input_set){.recording = recording};
-    evr_logic_stream stream;
-    bool added = evr_logic_stream_open(&stream, recording, 1u << EVR_RECORD_READ);
-    for (evr_record *record; added && (record = evr_logic_stream_next(&stream));)
+    evr_streams stream;
+    bool added = evr_streams_open(&stream, recording, 1u << EVR_RECORD_READ, false);
+    for (evr_record *record; added && (record = evr_streams_next(&stream));)
         added = add_record(set, record);
-    evr_logic_stream_close(&stream);
+    evr_streams_close(&stream);
     if (!evr_recording_is_sound(recording, error))
         return false;
     set->frame_count = evr_recording_run(recording)->frames + 1;

@@ -162,7 +162,7 @@ static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *o
     origin->thread = evr_column_small(&columns, UINT32_MAX);
     origin->bus = column_name(recording, &columns);
     origin->type = evr_column_small(&columns, run->live ? INT32_MAX : run->types);
-    origin->kind = evr_column_small(&columns, EVR_EVENT_TIMER);
+    origin->kind = evr_column_small(&columns, EVR_EVENT_POSTED);
     origin->source = column_name(recording, &columns);
     origin->site = column_name(recording, &columns);
     origin->cause_handler = column_name(recording, &columns);

@@ -171,6 +171,11 @@ bool evr_recording_is_sound(const evr_recording *recording, evr_error *error)
     return !damage || EVR_FAIL(error, damage->status, "%s", damage->message);
 }
 
+bool evr_recording_lacks_memory(evr_recording *recording)
+{
+    return EVR_NO_MEMORY(&recording->database);
+}
+
 const char *evr_recording_path(const evr_recording *recording)
 {
     return recording->shown_path;

@@ -200,6 +200,8 @@ static bool data_fits(const evr_record *mark)
         return runs_add_up(mark);
     if (mark->kind == EVR_RECORD_CANCEL)
         return mark->event_id <= mark->after_event;
+    if (mark->kind == EVR_RECORD_RECEIVE)
+        return mark->event_id && mark->event_id <= mark->after_event;
     return mark->data.size <= EVR_PAYLOAD_MAX;
 }
 

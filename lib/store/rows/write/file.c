@@ -109,6 +109,34 @@ evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_er
     return NULL;
 }
 
+/* Format 1 has only the first lanes. */
+static void save_position(evr_run_row *row, const evr_ring_position *position)
+{
+    for (size_t lane = 0; lane < EVR_FIRST_LANES; lane++)
+        evr_varint_add(&row->resume, position->of[lane]);
+    if (row->run.setup.format == 1)
+        return;
+    evr_varint_add(&row->resume, position->own_lanes);
+    for (size_t lane = EVR_FIRST_LANES; lane < evr_position_lanes(position); lane++) {
+        evr_varint_add(&row->resume, position->of[lane]);
+        evr_varint_add(&row->resume, position->threads[lane]);
+    }
+}
+
+static evr_ring_position load_position(const evr_run_row *row, evr_scanner *saved)
+{
+    evr_ring_position position = {0};
+    for (size_t lane = 0; lane < EVR_FIRST_LANES; lane++)
+        position.of[lane] = evr_scan_varint(saved);
+    if (row->run.setup.format != 1)
+        position.own_lanes = evr_scan_small(saved, EVR_LANES - EVR_FIRST_LANES);
+    for (size_t lane = EVR_FIRST_LANES; lane < evr_position_lanes(&position); lane++) {
+        position.of[lane] = evr_scan_varint(saved);
+        position.threads[lane] = evr_scan_small(saved, UINT32_MAX);
+    }
+    return position;
+}
+
 /* Brings every table up to date and commits. `position` is NULL for the last time. */
 static bool commit(evr_builder *builder, const evr_ring_position *position)
 {
@@ -120,8 +148,7 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
     evr_open_spans_list(builder, &row->open);
     evr_buffer_clear(&row->resume);
     if (position) {
-        for (size_t lane = 0; lane < EVR_LANES; lane++)
-            evr_varint_add(&row->resume, position->of[lane]);
+        save_position(row, position);
         evr_snapshot_save(builder, &row->resume);
     }
     return evr_frame_write(builder, evr_buffer_bytes(&row->open)) &&
@@ -213,8 +240,7 @@ evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, e
     if (!builder)
         return NULL;
     evr_scanner saved = {.rest = evr_buffer_bytes(&builder->row.resume)};
-    for (size_t lane = 0; lane < EVR_LANES; lane++)
-        position->of[lane] = evr_scan_varint(&saved);
+    *position = load_position(&builder->row, &saved);
     if (evr_definitions_reload_types(builder) && evr_summaries_reload(builder) &&
         evr_snapshot_load(builder, &saved) && evr_batch_start(builder) && begin(builder))
         return builder;
@@ -226,6 +252,16 @@ evr_last_frame evr_builder_last_frame(evr_builder *builder)
 {
     const evr_stored_frame *frame = &builder->frame;
     return (evr_last_frame){frame->number, frame->time_ns, frame->has_digests};
+}
+
+int64_t evr_builder_duration_ns(const evr_builder *builder)
+{
+    return builder->row.run.duration_ns;
+}
+
+uint32_t evr_builder_name_count(const evr_builder *builder)
+{
+    return builder->row.run.names;
 }
 
 int64_t evr_builder_longest_frame_ns(evr_builder *builder)

@@ -90,12 +90,17 @@ static evr_read_run run_of(const evr_record *read)
     return (evr_read_run){read->read.bits, read->read.count, read->read.error};
 }
 
+static uint64_t group_key(const evr_record *read)
+{
+    return (uint64_t)read->thread << 32 | read->name;
+}
+
 static void open_group(evr_builder *builder, const evr_record *read)
 {
     if (builder->groups.count == GROUPS_MAX)
         evr_marks_close_groups(builder);
     evr_read_group *group = EVR_ARRAY_PUSH(&builder->groups);
-    if (!group || !evr_map_put(&builder->groups_by_name, read->name, builder->groups.count)) {
+    if (!group || !evr_map_put(&builder->groups_by_name, group_key(read), builder->groups.count)) {
         EVR_NO_MEMORY(&builder->database);
         return;
     }
@@ -115,7 +120,7 @@ static bool can_join(const evr_builder *builder, const evr_read_group *group,
     const evr_record *mark = &group->mark;
     if (mark->read_kind != read->read_kind || mark->read.number != read->read.number ||
         mark->read.segment != read->read.segment || mark->read.idle != read->read.idle ||
-        mark->thread != read->thread || group->runs.size >= GROUP_MAX_BYTES)
+        group->runs.size >= GROUP_MAX_BYTES)
         return false;
     return read->read_kind != EVR_READ_VALUE ||
            (mark->id == builder->joinable_value && mark->site == read->site);
@@ -130,7 +135,7 @@ void evr_marks_add_reads(evr_builder *builder, const evr_record *read)
         return;
     }
     builder->row.run.reads += run.count;
-    const uint64_t found = evr_map_get(&builder->groups_by_name, read->name);
+    const uint64_t found = evr_map_get(&builder->groups_by_name, group_key(read));
     if (!found || !can_join(builder, &builder->groups.items[found - 1], read)) {
         open_group(builder, read);
         return;

@@ -40,6 +40,28 @@ uint64_t evr_shapes_add_origin(evr_builder *builder, const evr_origin_row *origi
     return id;
 }
 
+uint64_t evr_shapes_aim_origin(evr_builder *builder, uint64_t origin, evr_name_id source)
+{
+    sqlite3_stmt *row = evr_database_query(
+        &builder->database,
+        "SELECT thread, bus, type, kind, site, cause_handler, level, position FROM _origin "
+        "WHERE id = ?",
+        EVR_CELLS(EVR_INT(origin)));
+    if (!row)
+        return origin;
+    const evr_origin_row aimed = {.thread = (uint32_t)sqlite3_column_int64(row, 0),
+                                  .bus = (evr_name_id)sqlite3_column_int64(row, 1),
+                                  .type = (evr_type_id)sqlite3_column_int64(row, 2),
+                                  .kind = (uint32_t)sqlite3_column_int64(row, 3),
+                                  .source = source,
+                                  .site = (evr_name_id)sqlite3_column_int64(row, 4),
+                                  .cause_handler = (evr_name_id)sqlite3_column_int64(row, 5),
+                                  .level = (uint32_t)sqlite3_column_int64(row, 6),
+                                  .position = (uint64_t)sqlite3_column_int64(row, 7)};
+    sqlite3_reset(row);
+    return evr_shapes_find_origin(builder, &aimed);
+}
+
 static const evr_known_route *add_route(evr_builder *builder, const evr_new_shape *shape)
 {
     evr_known_rows *known = &builder->known;

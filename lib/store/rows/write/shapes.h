@@ -14,6 +14,8 @@ typedef struct evr_new_shape {
 } evr_new_shape;
 
 uint64_t evr_shapes_add_origin(evr_builder *builder, const evr_origin_row *origin);
+/* The origin that is like that one, but has this source. */
+uint64_t evr_shapes_aim_origin(evr_builder *builder, uint64_t origin, evr_name_id source);
 uint64_t evr_shapes_add(evr_builder *builder, const evr_new_shape *shape);
 void evr_shapes_free(evr_known_rows *known);
 

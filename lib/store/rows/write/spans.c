@@ -77,7 +77,7 @@ static void count_event(evr_builder *builder, const evr_record *event)
 {
     evr_run *run = &builder->row.run;
     run->events++;
-    builder->frame.events++;
+    builder->frame.events += !builder->frame.has_digests;
     run->side_events += builder->thread->number != 0;
     evr_summary *published = evr_summaries_find(builder, EVR_SUMMARY_PUBLISHED, event->type->id);
     if (published)
@@ -326,6 +326,28 @@ EVR_NOINLINE void cancel(evr_builder *builder, const evr_record *record)
     evr_marks_add(builder, &mark);
 }
 
+/* Only the bus's owner knows the name of a posted event's target. A lean recording has nothing more
+ * of the event. */
+EVR_NOINLINE void receive(evr_builder *builder, const evr_record *record)
+{
+    evr_pending_event *waiting = evr_pending_find(builder, record->event_id);
+    if (!waiting) {
+        EVR_INVALID_STREAM(builder, "an event is received that is not waiting");
+        return;
+    }
+    evr_record mark = *record;
+    mark.event_id = waiting->event.id;
+    if (record->source)
+        waiting->event.origin =
+            evr_shapes_aim_origin(builder, waiting->event.origin, record->source);
+    if (builder->row.run.setup.lean) {
+        evr_pack_undelivered(builder, &waiting->event, EVR_OUTCOME_UNTRACED);
+        evr_lineage_release(builder, waiting->event.lineage);
+        evr_pending_remove(builder, waiting);
+    }
+    evr_marks_add(builder, &mark);
+}
+
 void evr_builder_digests(evr_builder *builder, evr_digests digests, uint64_t events)
 {
     builder->frame.has_digests = true;
@@ -381,6 +403,8 @@ uint64_t evr_builder_add(evr_builder *builder, const evr_record *record)
         begin_swap(builder, record);
     else if (record->kind == EVR_RECORD_CANCEL)
         cancel(builder, record);
+    else if (record->kind == EVR_RECORD_RECEIVE)
+        receive(builder, record);
     else if (record->kind == EVR_RECORD_FRAME)
         end_frame(builder, record->totals.by_dispatch);
     else if (evr_record_is_mark(record))

@@ -4,8 +4,8 @@
 #include "tools/analysis/changes/changes.h"
 
 #include "base/escape.h"
-#include "store/logic_stream.h"
 #include "store/screens.h"
+#include "store/streams.h"
 #include "store/subjects.h"
 #include "stream/captured_names.h"
 #include "stream/screen_sides.h"
@@ -21,7 +21,7 @@ enum {
 typedef struct side {
     evr_recording *recording;
     const evr_run *run;
-    evr_logic_stream stream;
+    evr_streams stream;
     EVR_ARRAY(uint32_t) order; /* the tally of each record of this frame */
     uint64_t shared;           /* its records in this frame of subjects that the other run has */
     uint64_t records;          /* all that it has had in this frame */
@@ -157,7 +157,7 @@ static void add_record(walk *w, side *s, const evr_record *record)
 
 static void read_record(walk *w, side *s)
 {
-    const evr_record *record = evr_logic_stream_next(&s->stream);
+    const evr_record *record = evr_streams_next(&s->stream);
     s->records++;
     s->has_ended = !record;
     s->frame_has_ended = !record || record->kind == EVR_RECORD_FRAME;
@@ -366,7 +366,7 @@ static bool compare(walk *w)
 static void free_walk(walk *w)
 {
     for (size_t i = 0; i < 2; i++) {
-        evr_logic_stream_close(&w->sides[i].stream);
+        evr_streams_close(&w->sides[i].stream);
         free(w->sides[i].order.items);
     }
     for (size_t i = 0; i < w->tallies.count; i++)
@@ -417,8 +417,8 @@ bool evr_changes_find(evr_changes *changes, evr_recording *const recordings[2],
     const uint32_t kinds = w.comparator.kinds | 1u << EVR_RECORD_READ;
     bool found = evr_selection_load(&w.selection, recordings[EVR_OLD], options->loose,
                                     options->ignore, error) &&
-                 ((evr_logic_stream_open(&w.sides[EVR_OLD].stream, recordings[EVR_OLD], kinds) &&
-                   evr_logic_stream_open(&w.sides[EVR_NEW].stream, recordings[EVR_NEW], kinds) &&
+                 ((evr_streams_open(&w.sides[EVR_OLD].stream, recordings[EVR_OLD], kinds, false) &&
+                   evr_streams_open(&w.sides[EVR_NEW].stream, recordings[EVR_NEW], kinds, false) &&
                    compare(&w)) ||
                   EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
     if (found)

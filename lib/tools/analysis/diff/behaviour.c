@@ -7,8 +7,8 @@
 #include "tools/analysis/diff/diff.h"
 
 #include "base/map.h"
-#include "store/logic_stream.h"
 #include "store/screens.h"
+#include "store/streams.h"
 #include "store/subjects.h"
 #include "stream/screen_sides.h"
 #include "tools/analysis/diff/place.h"
@@ -27,10 +27,9 @@ enum {
 typedef struct side {
     evr_recording *recording;
     const evr_run *run;
-    evr_logic_stream stream;
+    evr_streams stream;
     evr_record *record;  /* NULL at the end */
     uint64_t reads_left; /* of that record's, if it is a READ */
-    uint64_t inherited;  /* events of other threads that the logic thread has met */
     evr_map reads;       /* a value's name, to a hash of its results so far */
 } side;
 
@@ -83,7 +82,7 @@ static bool takes_part(walk *w, const side *s, const evr_record *record)
 
 static void advance(walk *w, side *s)
 {
-    while ((s->record = evr_logic_stream_next(&s->stream))) {
+    while ((s->record = evr_streams_next(&s->stream))) {
         const evr_record *record = s->record;
         const bool is_value =
             record->kind == EVR_RECORD_READ && evr_read_is_counted(record->read_kind);
@@ -92,7 +91,6 @@ static void advance(walk *w, side *s)
         if (record->kind == EVR_RECORD_READ)
             w->out_of_memory |= !evr_read_counts_add(&w->read_counts, s != w->sides, record);
         s->reads_left = is_value ? record->read.count : 0;
-        s->inherited += record == &s->stream.inherited;
         if (evr_record_is_input(record))
             return;
         if (evr_is_compared(&w->comparator, record)) {
@@ -347,8 +345,8 @@ static evr_gap_set gaps_of(const side *s)
 {
     const evr_run *run = s->run;
     const uint32_t flags = run->ending.flags;
-    const bool has_threads = flags & EVR_UNRECORDED_THREAD || s->stream.has_given_away ||
-                             run->side_events + run->side_checks > s->inherited;
+    const bool has_threads =
+        flags & EVR_UNRECORDED_THREAD || s->stream.left_out || s->stream.side_count;
     return (evr_gap_set)has_threads << EVR_GAP_THREADS |
            (evr_gap_set)((flags & EVR_UNRECORDED_CHILD) != 0) << EVR_GAP_CHILDREN |
            (evr_gap_set)((flags & EVR_UNRECORDED_COPY) != 0) << EVR_GAP_SECOND_COPY;
@@ -420,14 +418,14 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
     const uint32_t kinds = w.comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_DELAY;
     bool ok =
         evr_selection_load(&w.selection, recordings[0], options->loose, options->ignore, error) &&
-        ((evr_logic_stream_open(&w.sides[0].stream, recordings[0], kinds) &&
-          evr_logic_stream_open(&w.sides[1].stream, recordings[1], kinds) && compare(&w)) ||
+        ((evr_streams_open(&w.sides[0].stream, recordings[0], kinds, false) &&
+          evr_streams_open(&w.sides[1].stream, recordings[1], kinds, false) && compare(&w)) ||
          EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
     if (w.out_of_memory)
         ok = EVR_FAIL_MEMORY(error);
     for (size_t i = 0; i < 2; i++) {
         ok &= evr_recording_is_sound(recordings[i], error);
-        evr_logic_stream_close(&w.sides[i].stream);
+        evr_streams_close(&w.sides[i].stream);
         evr_map_free(&w.sides[i].reads);
     }
     for (size_t i = 0; i < w.plans.capacity; i++)

@@ -8,7 +8,7 @@
 
 #include "base/assertion.h"
 #include "base/hash.h"
-#include "store/logic_stream.h"
+#include "store/streams.h"
 #include "store/subjects.h"
 #include "store/trace.h"
 #include "tools/formats/text/pending.h"
@@ -420,7 +420,8 @@ static bool write_trace(exporter *x, evr_trace *trace)
     text_write_header(open_line(x, 0), run);
     evr_json_uint(open_line(x, 0), "frame", 0);
     for (const evr_record *record; (record = evr_trace_next(trace));) {
-        x->has_given_away |= evr_record_is_given_away(record);
+        x->has_given_away |=
+            record->thread && record->kind == EVR_RECORD_DELIVER && !record->event->thread;
         if (record->thread)
             continue;
         const size_t pending =

@@ -1,0 +1,186 @@
+#include "replay/catch_up.h"
+
+#include "platform/process.h"
+#include "platform/ticks.h"
+#include "replay/finding.h"
+#include "replay/waits.h"
+#include "store/streams.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    NEAR_END_NS = 50000000,
+    /* A job or a thread that has not begun by now, while all others sleep, never will. */
+    QUIET_NS = 1000000000
+};
+
+static void wait_for_thread(evr_replay *replay, evr_catch_up goal)
+{
+    evr_side *side = evr_feed_thread(&replay->shared->feed, goal.name_hash);
+    if (!side || side->passed >= goal.required)
+        return;
+    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_CATCH_UP);
+    side->wanted = goal.required;
+    while (side->passed < goal.required && evr_wait_sleep(&wait))
+        continue;
+    evr_wait_end(&wait);
+}
+
+static bool has_work_under_way(const evr_replay_shared *shared)
+{
+    return shared->posts_under_way > 0 || shared->at_work > 0;
+}
+
+/* A run that is being shrunk has no schedule to keep to. So that it repeats, each frame lets the
+ * other threads finish. */
+static void wait_for_work_under_way(evr_replay *replay)
+{
+    if (!has_work_under_way(replay->shared))
+        return;
+    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_CATCH_UP);
+    while (has_work_under_way(replay->shared) && evr_wait_sleep(&wait))
+        continue;
+    evr_wait_end(&wait);
+}
+
+void evr_catch_up_at_frame(evr_replay *replay)
+{
+    if (!evr_replay_keeps_to_recording(replay)) {
+        wait_for_work_under_way(replay);
+        return;
+    }
+    const evr_record *frame = &replay->expected;
+    const evr_bytes goals = frame->kind == EVR_RECORD_FRAME ? frame->data : (evr_bytes){0};
+    evr_catch_up goal;
+    for (size_t at = 0; at + sizeof goal <= goals.size; at += sizeof goal) {
+        memcpy(&goal, goals.data + at, sizeof goal);
+        wait_for_thread(replay, goal);
+    }
+}
+
+/* A thread that has gone to sleep may never look at its stream's end, so this does not rely on it.
+ */
+static bool is_done(const evr_replay *logic, const evr_side *side)
+{
+    const evr_piece *latest = &side->latest;
+    const evr_digests recorded = latest->open_frame.digests;
+    if (side->is_over || side->has_matched_end)
+        return true;
+    if (side->passed < latest->required)
+        return false;
+    return logic->channel->request.mode == EVR_MODE_RERUN ||
+           (!recorded.events && !recorded.calls) ||
+           (side->passed >= latest->listed &&
+            evr_digests_agree(&logic->comparator, recorded,
+                              (evr_digests){side->event_digest, side->call_digest}));
+}
+
+typedef struct laggards {
+    uint64_t count;
+    bool any_is_held;
+    bool any_can_go_on; /* it is not waiting for a post */
+    evr_piece first;    /* the one that is furthest behind */
+    const evr_name *name;
+    uint64_t frame;
+    uint32_t place;
+    bool has_begun;
+} laggards;
+
+static laggards find_laggards(const evr_replay *logic)
+{
+    evr_feed *feed = &logic->shared->feed;
+    laggards found = {0};
+    pthread_mutex_lock(&feed->lock);
+    for (evr_side *side = feed->oldest; side; side = side->newer) {
+        if (is_done(logic, side))
+            continue;
+        const uint32_t place = side->is_held ? side->place : 0;
+        const evr_progress *progress = evr_channel_progress(logic->channel, place);
+        const uint64_t frame = place ? progress->logic_frame : side->first_logic_frame;
+        side->wanted = side->latest.required;
+        found.any_is_held |= side->is_held;
+        found.any_can_go_on |= !side->latest.is_job && !(place && progress->awaited);
+        if (found.count++ && frame >= found.frame)
+            continue;
+        found.first = side->latest;
+        found.name = side->name;
+        found.frame = frame;
+        found.place = place;
+        found.has_begun = side->is_held || side->passed;
+    }
+    pthread_mutex_unlock(&feed->lock);
+    return found;
+}
+
+void evr_catch_up_near_end(evr_replay *replay)
+{
+    if (!replay->outline->sides.count || replay->concluded)
+        return;
+    if (!evr_replay_keeps_to_recording(replay)) {
+        wait_for_work_under_way(replay);
+        return;
+    }
+    evr_wait_state wait = evr_wait_firmly(replay);
+    wait.limit_ns = NEAR_END_NS;
+    const uint64_t until_ns = evr_monotonic_ns() + QUIET_NS;
+    while (find_laggards(replay).any_can_go_on && evr_wait_sleep(&wait) &&
+           wait.stalled_ns < NEAR_END_NS && evr_monotonic_ns() < until_ns)
+        continue;
+    evr_wait_end(&wait);
+}
+
+static void explain(const evr_replay *logic, const laggards *found, evr_finding *finding)
+{
+    evr_buffer who = {0}, others = {0};
+    evr_sender_describe(&who, found->first.is_job ? EVR_SENT_BY_JOB : EVR_SENT_BY_THREAD,
+                        found->name, found->first.key);
+    if (found->count > 1)
+        evr_buffer_printf(&others, ", and nor did %" PRIu64 " more", found->count - 1);
+    evr_finding_begin(finding, EVR_FOUND_DIVERGENCE, logic->channel, found->place);
+    if (!found->place)
+        *finding = (evr_finding){.kind = finding->kind, .build = finding->build};
+    finding->frame = found->has_begun && !found->place ? evr_logic_frame(logic) : found->frame;
+    EVR_SET_TEXT(finding->subject, "%s", found->name->text);
+    EVR_SET_TEXT(finding->thread, "%s", evr_buffer_text(&who));
+    EVR_SET_TEXT(finding->summary, "%s did not %s%s", evr_buffer_text(&who),
+                 found->has_begun ? "do all that it did in the recording" : "run",
+                 evr_buffer_text(&others));
+    evr_finding_hint(finding, EVR_DIFFERS_IN_PATH);
+    evr_buffer_free(&who);
+    evr_buffer_free(&others);
+}
+
+/* Whether waiting any longer would be in vain. */
+static bool is_hopeless(const laggards *found, uint64_t stalled_ns)
+{
+    return evr_process_thread_count(getpid()) == 1 ||
+           (!found->any_is_held && stalled_ns >= QUIET_NS && !evr_other_threads_run());
+}
+
+bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding)
+{
+    EVR_OWN_CALLS;
+    evr_channel *channel = logic->channel;
+    if (!channel->sides_are_unfinished || channel->concluded)
+        return true;
+    /* The caller may be another thread, so the wait has a replay of its own. */
+    evr_replay waiter = {.shared = logic->shared,
+                         .channel = channel,
+                         .progress = &channel->progress,
+                         .is_rerun = channel->request.mode == EVR_MODE_RERUN};
+    evr_wait_state wait = waiter.is_rerun ? evr_wait_softly(&waiter, EVR_PATIENCE_CATCH_UP)
+                                          : evr_wait_firmly(&waiter);
+    laggards found = {0};
+    while (evr_replay_keeps_to_recording(&waiter) && (found = find_laggards(logic)).count &&
+           !is_hopeless(&found, wait.stalled_ns) && evr_wait_sleep(&wait))
+        continue;
+    evr_wait_end(&wait);
+    found = find_laggards(logic);
+    if (!found.count || waiter.is_rerun) {
+        channel->sides_are_unfinished = false;
+        return true;
+    }
+    explain(logic, &found, finding);
+    return false;
+}

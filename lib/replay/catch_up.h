@@ -1,0 +1,21 @@
+/* The logic waiting for the side streams to do what they had done by this point of the recorded
+ * run.
+ */
+#ifndef EVR_REPLAY_CATCH_UP_H
+#define EVR_REPLAY_CATCH_UP_H
+
+#include "replay/replay_internal.h"
+
+/* At the end of one of its frames, softly. The FRAME is the expected record. */
+void evr_catch_up_at_frame(evr_replay *replay);
+
+/* Softly, as it comes to the end of the recording. What it does next, such as setting a flag that
+ * stops a thread, may be unseen. */
+void evr_catch_up_near_end(evr_replay *replay);
+
+/* Firmly, before a verdict that would have the whole recording behind it. Any thread may call it
+ * with the logic's replay. False if some stream has not done all that it must, and then `finding`
+ * says which. */
+bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding);
+
+#endif

@@ -1,0 +1,48 @@
+#include "replay/side_end.h"
+
+#include "replay/cursor.h"
+#include "replay/waits.h"
+
+bool evr_job_may_be_late(const evr_replay *replay)
+{
+    const evr_run *run = &replay->outline->run;
+    const bool ended_alone =
+        (run->ending.kind == EVR_END_EXIT || run->ending.kind == EVR_END_STOP) &&
+        !(run->ending.flags & EVR_ENDED_WITH_THREADS);
+    return !ended_alone && evr_logic_frame(replay) + 1 >= run->frames;
+}
+
+bool evr_side_passes_end(evr_replay *replay)
+{
+    evr_side_state *self = &replay->as_side;
+    const bool is_unknown =
+        evr_feed_unreadable(&replay->shared->feed) || !evr_run_is_whole(&replay->outline->run);
+    if (!is_unknown && !(self->is_cut && (self->is_cut_at_work || self->is_beyond)))
+        return false;
+    if (replay->compares) {
+        evr_buffer who = {0};
+        evr_channel_describe_stream(replay->channel, replay->place, &who);
+        evr_gap_list(&replay->channel->gaps, EVR_GAP_LATE_POSTS, "%s", evr_buffer_text(&who));
+        evr_buffer_free(&who);
+        evr_replay_stop_comparing(replay);
+        self->runs_free = true;
+    }
+    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_TURN);
+    while (!replay->shared->is_past_failure && evr_wait_sleep(&wait))
+        continue;
+    evr_wait_end(&wait);
+    return true;
+}
+
+void evr_side_reaches_end(evr_replay *replay)
+{
+    const evr_progress *logic = &replay->channel->progress;
+    if (!replay->as_side.is_cut_at_work ||
+        !evr_ending_is_crash_elsewhere(replay->outline->run.ending) ||
+        logic->reach == EVR_REACH_END)
+        return;
+    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_LEAD);
+    while (logic->reach != EVR_REACH_END && evr_wait_sleep(&wait))
+        continue;
+    evr_wait_end(&wait);
+}

@@ -1,0 +1,23 @@
+/* A side stream at the end of what was recorded of it.
+ *
+ * If the stream ended in the recorded run, anything more is a divergence. But the run's end cuts
+ * off a thread that is still alive, and in a replay that thread may get further. Where it may have
+ * been about to, it is kept waiting until the verdict. If the program cannot do without it, or is
+ * being tested for a recorded failure, it *runs free*: nothing more of it is supplied or compared.
+ */
+#ifndef EVR_REPLAY_SIDE_END_H
+#define EVR_REPLAY_SIDE_END_H
+
+#include "replay/replay_internal.h"
+
+/* Whether the recorded run may have ended before a job that begins now could. */
+bool evr_job_may_be_late(const evr_replay *replay);
+
+/* For a stream at its end that is about to do more. True if that may belong after the recording's
+ * end; it has then waited, and runs free unless this is a rerun. */
+bool evr_side_passes_end(evr_replay *replay);
+
+/* So that a recorded crash of this thread comes where the logic was then. */
+void evr_side_reaches_end(evr_replay *replay);
+
+#endif
