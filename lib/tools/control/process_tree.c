@@ -37,26 +37,48 @@ bool evr_is_descendant(pid_t process)
 }
 
 /* Only children are signalled, since no other process can take a child's id before it is reaped. */
-static bool kill_children(void)
+static bool kill_if_child(pid_t process)
+{
+    return process > 0 && parent_of(process) == getpid() && kill(process, SIGKILL) == 0;
+}
+
+/* The kernel's list may miss a child while others end, and some kernels have none. */
+static bool kill_listed_children(void)
+{
+    FILE *list = fopen("/proc/thread-self/children", "re");
+    if (!list)
+        return false;
+    bool killed = false;
+    for (char word[16]; fscanf(list, "%15s", word) == 1;)
+        killed |= kill_if_child((pid_t)strtol(word, NULL, 10));
+    fclose(list);
+    return killed;
+}
+
+/* This reads a file for every process of the machine. */
+static bool kill_found_children(void)
 {
     DIR *processes = opendir("/proc");
     if (!processes)
         return false;
     bool killed = false;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
-        const pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (process > 0 && parent_of(process) == getpid() && !kill(process, SIGKILL))
-            killed = true;
-    }
+    for (const struct dirent *entry; (entry = readdir(processes));)
+        killed |= kill_if_child((pid_t)strtol(entry->d_name, NULL, 10));
     closedir(processes);
     return killed;
 }
 
+/* False if no child is left. */
+static bool reap_ended_children(void)
+{
+    pid_t ended;
+    while ((ended = waitpid(-1, NULL, WNOHANG | __WALL)) > 0)
+        continue;
+    return ended == 0;
+}
+
 void evr_kill_descendants(void)
 {
-    while (kill_children()) {
-        wait(NULL);
-        while (waitpid(-1, NULL, WNOHANG) > 0)
-            continue;
-    }
+    while (reap_ended_children() && (kill_listed_children() || kill_found_children()))
+        waitpid(-1, NULL, __WALL);
 }
