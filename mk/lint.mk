@@ -13,7 +13,7 @@ TIDY_FLAGS = $(if $(filter %.cpp,$*),-std=c++17,-std=c11) $(INCLUDES) \
              $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS) $(DW_CFLAGS) \
              $(CMOCKA_CFLAGS) $(SDL_CFLAGS) $(PNG_CFLAGS)
 CLANG_WARNINGS = $(if $(filter %.cpp,$*),$(WARNINGS),$(C_WARNINGS)) \
-                 $(if $(filter tests/%,$*),,$(STRICT_WARNINGS)) -Werror
+                 $(if $(filter tests/%,$*),,$(STRICT_WARNINGS))
 $(BUILD)/tidy/lib/tools/control/preload.c.ok: TIDY_FLAGS += $(EMBEDDING_FLAGS)
 $(BUILD)/tidy/tests/bench/peers/glib.c.ok: TIDY_FLAGS += $(call pkg_cflags,gobject-2.0)
 $(BUILD)/tidy/tests/bench/peers/lttng.c.ok: CLANG_WARNINGS += -Wno-pedantic
@@ -32,12 +32,13 @@ lint-scripts:
 
 lint-sources: $(patsubst %,$(BUILD)/tidy/%.ok,$(TIDIED))
 
+# clang-tidy reports clang's own warnings too. It drops -MMD, but not what -Wp passes on.
 LINT_FLAGS = $(TIDY_FLAGS) $(CLANG_WARNINGS) $(ANALYZER_NODES)
 $(BUILD)/tidy/%.ok: % .clang-tidy $$(call if_changed,LINT_FLAGS) | $(GENERATED)
 	$(call say,TIDY,$<)
 	@mkdir -p $(@D)
-	$(Q)clang -fsyntax-only $(TIDY_FLAGS) $(CLANG_WARNINGS) -MMD -MP -MT $@ -MF $(@:.ok=.d) $<
-	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fdelayed-template-parsing \
+	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) $(CLANG_WARNINGS) -fdelayed-template-parsing \
+	    -Wp,-dependency-file,$(@:.ok=.d),-MT,$@,-MP \
 	    -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) \
 	    > $@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
