@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ROOT, Case
+from harness import BUILD, ROOT, Case
 
 CONSUMER = ROOT / "tests" / "consumer"
 HEADERS = ROOT / "lib" / "evr"
@@ -33,6 +33,23 @@ def files_under(folder):
     return {path.relative_to(folder) for path in folder.rglob("*") if path.is_symlink() or path.is_file()}
 
 
+def lend_objects(lender, borrower):
+    """To save a build, the lender's objects serve for each source that is the same in both trees. make
+    still compiles whatever differs, and still misses a file that the borrower lacks."""
+    # A tarball's Makefile keeps its time, which is the date that `make dist` gives.
+    for path in files_under(borrower) - {Path("Makefile")}:
+        if (lender / path).is_file() and filecmp.cmp(borrower / path, lender / path, shallow=False):
+            shutil.copystat(lender / path, borrower / path)
+    for folder in ("obj", "generated"):
+        shutil.copytree(lender / "build" / folder, borrower / "build" / folder,
+                        ignore=shutil.ignore_patterns("tests", "samples", "*.a"))
+
+
+def has_plain_build():
+    flags = BUILD / "obj/cli/main.o.flags"
+    return BUILD == ROOT / "build" and flags.exists() and not re.search("sanitize|coverage", flags.read_text())
+
+
 def declared_in(*headers):
     text = "".join(header.read_text() for header in headers)
     return set(re.findall(r"^EVR_API [^(]*\b(evr_\w+)\(", text, re.M))
@@ -49,6 +66,8 @@ class Install(Case):
         cls.source = shared / cls.tarball.name.removesuffix(".tar.gz")
         cls.prefix = shared / "o'dd & prefix"
         cls.lib = cls.prefix / "lib"
+        if has_plain_build():
+            lend_objects(ROOT, cls.source)
         make(cls.source, "install", f"PREFIX={cls.prefix}")
 
     def flags(self, package, *options, lib=None, env=None):
@@ -168,12 +187,7 @@ class Install(Case):
     def test_a_clone_serves_pkg_config_and_cmake(self):
         clone, prefix = self.folder / "clone", self.folder / "prefix"
         self.run_command("git", "clone", "-q", "--depth=1", ROOT.as_uri(), clone)
-        # To save a second build, the tarball's objects serve for each file that is the same in both.
-        for path in files_under(clone) & files_under(self.source):
-            if filecmp.cmp(clone / path, self.source / path, shallow=False):
-                shutil.copystat(self.source / path, clone / path)
-        for folder in ("obj", "generated"):
-            shutil.copytree(self.source / "build" / folder, clone / "build" / folder)
+        lend_objects(self.source, clone)
         make(clone, "install", f"prefix={prefix}")
         shutil.rmtree(clone)
         self.assert_records_and_replays(self.compile("dice", *self.flags("evr", lib=prefix / "lib")), prefix=prefix)
@@ -181,7 +195,8 @@ class Install(Case):
 
     @unittest.skipUnless(shutil.which("dpkg"), "this is not Debian or Ubuntu")
     def test_the_debian_package_serves_pkg_config_and_cmake(self):
-        package, root = self.source / make(self.source, "deb"), self.folder / "root"
+        # As `make install` does, it takes the objects whatever flags they were built with.
+        package, root = self.source / make(self.source, "deb", "if_changed="), self.folder / "root"
         self.assertRegex(self.run_command("dpkg-deb", "-f", package, "Depends").stdout, "libcjson1.*libsqlite3-0")
         self.run_command("dpkg-deb", "-x", package, root)
         lib = next(root.glob("usr/lib/*/libevr.so")).parent
