@@ -140,9 +140,9 @@ evr_function evr_find_function(const char *name)
     void *address = dlsym(RTLD_DEFAULT, name);
     if (address && is_stand_in(address))
         address = dlsym(RTLD_NEXT, name);
-    /* The program may ask for an error of its own later. */
-    if (!address)
-        dlerror();
+    /* The program may ask for an error of its own later. Only a second call frees the message. */
+    while (!address && dlerror())
+        continue;
     evr_function function;
     memcpy(&function, &address, sizeof function);
     return function;
