@@ -9,6 +9,8 @@ import struct
 import subprocess
 import time
 from collections import namedtuple
+from contextlib import suppress
+from pathlib import Path
 
 from harness import EVR, Case, program
 
@@ -27,6 +29,14 @@ STORED = """
            (SELECT total(count) FROM reads),
            (SELECT count(*) FROM checks),
            (SELECT count(*) FROM events WHERE type = 'Chore')"""
+
+
+def is_a_working_folder(folder):
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if folder.samefile(process / "cwd"):
+                return True
+    return False
 
 
 class Doomed(Case):
@@ -85,6 +95,9 @@ class RandomKills(Doomed):
         time.sleep(chance.random() * (0.04 if moment == "start" else 0.012))
         child.kill()
         child.wait()
+        # The writer may be about to create the file, and may not have its lock yet.
+        if not (self.folder / "run.evr").exists():
+            self.wait_until(lambda: not is_a_working_folder(self.folder))
         return arguments
 
     def test_every_finished_record_survives_and_replays(self):
