@@ -35,7 +35,8 @@ evr_recording *evr_input_open(const char *path)
 void evr_input_warn_if_lean(const evr_recording *recording)
 {
     if (evr_recording_run(recording)->setup.lean)
-        evr_tell("warning: %s is lean, so it has no handler calls and no events but inputs; "
+        evr_tell("warning: %s is lean, so it has no handler calls and no events but inputs and "
+                 "posts; "
                  "\"evr replay --record\" makes a recording that has",
                  evr_recording_path(recording));
 }

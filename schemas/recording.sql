@@ -142,7 +142,7 @@ SELECT e.id AS id,
        (SELECT text FROM _name WHERE id = o.bus) AS bus,
        (SELECT name FROM _type WHERE id = o.type) AS type,
        CASE o.kind WHEN 0 THEN 'input' WHEN 1 THEN 'immediate' WHEN 2 THEN 'queued'
-                   ELSE 'timer' END AS kind,
+                   WHEN 3 THEN 'timer' ELSE 'posted' END AS kind,
        e.time_ns AS time_ns,
        e.swap AS swap,
        CASE WHEN r.outcome BETWEEN 1 AND 6 THEN e.wait END AS wait_ns,
@@ -160,7 +160,9 @@ SELECT e.id AS id,
        r.calls AS calls,
        CASE WHEN r.outcome BETWEEN 2 AND 6
             THEN ifnull(CAST(substr(e.data, e.after_ends - e.ends, e.ends) AS INTEGER), 0)
-            END AS duration_ns
+            END AS duration_ns,
+       CASE WHEN e.swap THEN (SELECT thread FROM _swap WHERE id = e.swap)
+            WHEN o.kind = 1 THEN o.thread END AS delivery_thread
 FROM _unpacked e
 LEFT JOIN _origin o ON o.id = e.origin
 LEFT JOIN _route r ON r.id = e.route;
@@ -172,7 +174,7 @@ SELECT event, handler,
        CASE WHEN ended_as THEN ended - began - nested END AS self_ns,
        CASE ended_as WHEN 0 THEN 'running' WHEN 1 THEN 'returned' WHEN 2 THEN 'consumed'
                      WHEN 3 THEN 'stopped' ELSE 'aborted' END AS outcome,
-       position, phase, node
+       position, phase, node, thread
 FROM (SELECT e.id AS event,
              (SELECT text FROM _name WHERE id = s.handler) AS handler,
              e.time_ns + e.wait AS delivery_ns,
@@ -187,7 +189,9 @@ FROM (SELECT e.id AS event,
              s.position AS position,
              CASE s.phase WHEN 0 THEN 'direct' WHEN 1 THEN 'capture' WHEN 2 THEN 'target'
                           ELSE 'bubble' END AS phase,
-             (SELECT text FROM _name WHERE id = s.node) AS node
+             (SELECT text FROM _name WHERE id = s.node) AS node,
+             CASE WHEN e.swap THEN (SELECT thread FROM _swap WHERE id = e.swap)
+                  ELSE (SELECT thread FROM _origin WHERE id = e.origin) END AS thread
       FROM _unpacked e
       CROSS JOIN _route r ON r.id = e.route
       CROSS JOIN _step s ON s.route = e.route);
@@ -246,7 +250,8 @@ SELECT m.id AS id, frame, time_ns,
        CASE c & 7 WHEN 1 THEN data ELSE value END AS value,
        cause_event,
        (SELECT text FROM _name WHERE id = m.cause_handler) AS cause_handler,
-       (SELECT text FROM _name WHERE id = m.site) AS site
+       (SELECT text FROM _name WHERE id = m.site) AS site,
+       thread
 FROM _mark m
 WHERE m.kind = 1;
 
@@ -289,6 +294,58 @@ SELECT m.id AS id, frame, time_ns, CAST(data AS TEXT) AS message, cause_event,
        thread
 FROM _mark m
 WHERE kind >= 3 AND kind = 11;
+
+-- A thread that has had several names has a row for each.
+CREATE VIEW threads AS
+SELECT thread, (SELECT text FROM _name WHERE id = m.name) AS name, min(frame) AS frame,
+       min(time_ns) AS time_ns,
+       CASE WHEN sum(a = 1) = sum(a IN (2, 3)) THEN max(time_ns) END AS end_ns
+FROM _mark m
+WHERE kind >= 3 AND kind = 13 AND a BETWEEN 1 AND 3
+GROUP BY thread, m.name;
+
+-- Where jobs begin and end. `depth` is how many the thread is in afterwards.
+CREATE VIEW _job_edge AS
+SELECT id, frame, thread, time_ns, after_event, name, site, b AS key, a = 1 AS begins,
+       sum(CASE a WHEN 1 THEN 1 ELSE -1 END) OVER (PARTITION BY thread ORDER BY id) AS depth
+FROM _mark
+WHERE kind >= 3 AND kind = 14 AND a IN (1, 2);
+
+-- From each edge to its thread's next one, with the innermost job in between.
+CREATE VIEW _job_stretch AS
+SELECT * FROM (
+    SELECT thread, depth, id AS after_mark, after_event,
+           max(CASE WHEN begins THEN id END) OVER (PARTITION BY thread, depth ORDER BY id) AS job,
+           lead(id, 1, 1 << 62) OVER later AS before_mark,
+           lead(after_event, 1, 1 << 62) OVER later AS last_event
+    FROM _job_edge
+    WINDOW later AS (PARTITION BY thread ORDER BY id))
+WHERE depth > 0;
+
+CREATE VIEW jobs AS
+SELECT id AS job, frame, time_ns, (SELECT text FROM _name n WHERE n.id = j.name) AS name, key,
+       end_ns - time_ns AS duration_ns, (SELECT text FROM _name n WHERE n.id = j.site) AS site,
+       thread
+FROM (SELECT *, lead(time_ns) OVER (PARTITION BY thread, depth - begins ORDER BY id) AS end_ns
+      FROM _job_edge) j
+WHERE begins
+ORDER BY id;
+
+-- These two read each stretch's range of ids once. Their LIMIT keeps SQLite from merging them into
+-- a join, where it might do that for every row.
+CREATE VIEW job_events AS
+SELECT e.id AS id, j.job AS job
+FROM _job_stretch j
+CROSS JOIN _event e ON e.id > j.after_event AND e.id <= j.last_event
+CROSS JOIN _shape s ON s.id = e.shape
+CROSS JOIN _origin o ON o.id = s.origin AND o.thread = j.thread
+LIMIT -1 OFFSET 0;
+
+CREATE VIEW job_marks AS
+SELECT m.id AS id, j.job AS job
+FROM _job_stretch j
+CROSS JOIN _mark m ON m.id > j.after_mark AND m.id < j.before_mark AND +m.thread = j.thread
+LIMIT -1 OFFSET 0;
 
 CREATE VIEW unrecorded AS
 SELECT id, function,

@@ -106,9 +106,10 @@ const evr_command evr_dump_command = {
         "that match them all, each with its calls. A term is a key, one of = != < <= > >=, and "
         "values parted by commas:\n"
         "  type handler bus source site cause_handler    a name, with * and ?\n"
-        "  kind       input, immediate, queued or timer\n"
+        "  kind       input, immediate, queued, timer or posted\n"
         "  outcome    delivered, unheard, consumed, cancelled and so on\n"
-        "  frame id cause_event thread    a number, or a range: 100..200\n"
+        "  thread     where it was published: a thread's number or name, or a job's name\n"
+        "  frame id cause_event           a number, or a range: 100..200\n"
         "  time duration wait             the same with a unit: 1.5ms\n"
         "  FIELD      a payload field, or .FIELD if it is named like a key",
     .exits = {[EVR_EXIT_OK] = "the recording was read, whether or not anything matched",

@@ -6,6 +6,7 @@
 #include "cli/messages.h"
 #include "cli/signals.h"
 #include "replay/finding.h"
+#include "store/threads.h"
 #include "tools/files/output.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/finding_json.h"
@@ -80,15 +81,25 @@ static int ask_for_program(const evr_replayable *replayable)
     return evr_input_close(recording, EVR_EXIT_TROUBLE);
 }
 
+static bool is_followed(evr_recording *recording, const evr_stored_event *event)
+{
+    /* A lean recording has only what its streams took in. */
+    if (!event->delivery)
+        return !event->thread || evr_recording_run(recording)->setup.format > 1;
+    return evr_actor_is_replayed(evr_deliverer_of(recording, event));
+}
+
 static bool can_break_at(evr_recording *recording, const char *name, uint64_t id)
 {
     const evr_run *run = evr_recording_run(recording);
     evr_stored_event event;
     if (!evr_recording_event(recording, id, &event))
         evr_tell("%s has no event %" PRIu64 "; it has %" PRIu64 "%s", name, id, run->events,
-                 run->setup.lean ? ", since a lean recording keeps only inputs" : "");
-    else if (event.thread)
-        evr_tell("event %" PRIu64 " is on another thread, which replay does not follow", id);
+                 run->setup.lean ? ", since a lean recording keeps only inputs and posts" : "");
+    else if (!is_followed(recording, &event))
+        evr_tell("event %" PRIu64 " is delivered on a thread that has no name and is in no job, "
+                 "which a replay does not follow",
+                 id);
     else if (event.outcome == EVR_OUTCOME_PENDING || event.outcome == EVR_OUTCOME_CANCELLED)
         evr_tell("event %" PRIu64 " was never delivered: it is %s", id,
                  evr_event_outcome_name(event.outcome));

@@ -67,24 +67,35 @@ void evr_control_keep_pace(evr_replay *replay, int64_t time_ns)
         replay->options.catch_up(time_ns);
 }
 
-static void pause_for(evr_replay *replay, uint64_t order)
+/* Of several streams that come to a pause, the first is the one to show. Returns whether this is.
+ */
+static bool claim_pause(const evr_replay *replay, uint64_t order)
 {
     evr_channel *channel = replay->channel;
+    pthread_mutex_lock(&replay->shared->lock);
+    uint64_t before = channel->paused_for;
+    const bool is_first = before != order && before != EVR_HELD && channel->until == order;
+    if (is_first) {
+        channel->focus = channel->concluded ? channel->focus : replay->place;
+        atomic_compare_exchange_strong(&channel->paused_for, &before, order);
+    }
+    pthread_mutex_unlock(&replay->shared->lock);
+    return is_first;
+}
+
+/* Another stream may have paused for a newer order by now. */
+static void leave_pause(const evr_replay *replay, uint64_t order)
+{
+    atomic_compare_exchange_strong(&replay->channel->paused_for, &order, 0);
+    evr_replay_ring(replay);
+}
+
+static void wait_for_next_order(evr_replay *replay, uint64_t order)
+{
+    const evr_channel *channel = replay->channel;
     const uint64_t began_ticks = evr_control_begin_wait(replay);
-    flush_output();
-    do {
-        /* Of several streams that come to a pause, the first is the one to show. */
-        if (channel->paused_for != order && channel->paused_for != EVR_HELD) {
-            channel->focus = replay->place;
-            channel->paused_for = order;
-        }
-        while (channel->until == order)
-            nap(channel);
-        order = channel->until;
-    } while (evr_until_kind(order) == EVR_UNTIL_NOW);
-    uint64_t left = channel->paused_for;
-    if (left != EVR_HELD && left != order)
-        atomic_compare_exchange_strong(&channel->paused_for, &left, 0);
+    while (channel->until == order || channel->paused_for == EVR_HELD)
+        nap(channel);
     evr_control_end_wait(replay, began_ticks);
     replay->pace.speed = 0;
 }
@@ -108,11 +119,25 @@ static bool is_reached(const evr_replay *replay, uint64_t order, evr_record_kind
     }
 }
 
+/* A stream that is only held by another's pause has not been shown here, so the next order may be
+ * for this very place. */
 void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t subject)
 {
-    const uint64_t order = replay->channel->until;
-    if (is_reached(replay, order, kind, subject) || replay->channel->paused_for == order)
-        pause_for(replay, order);
+    const evr_channel *channel = replay->channel;
+    for (bool was_shown = false;;) {
+        const uint64_t order = channel->until;
+        const bool stops = was_shown ? evr_until_kind(order) == EVR_UNTIL_NOW
+                                     : is_reached(replay, order, kind, subject);
+        if (!stops && !evr_channel_is_paused(channel))
+            return;
+        flush_output();
+        const bool is_shown = stops && claim_pause(replay, order);
+        if (stops || channel->paused_for == order || channel->paused_for == EVR_HELD)
+            wait_for_next_order(replay, order);
+        if (is_shown)
+            leave_pause(replay, order);
+        was_shown |= is_shown;
+    }
 }
 
 /* Not above 0 once the expected record is due. A new speed or a stall counts from here, with no

@@ -264,6 +264,7 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
         EVR_UNLIKELY(replay->channel->sides_used || replay->outline->sides.count);
     if (has_sides && (matched || replay->is_rerun))
         catch_up_with_sides(replay);
+    evr_order_end_frame(replay);
     evr_control_pass(replay, EVR_RECORD_FRAME, replay->now.frame);
     replay->now = (evr_moment){replay->now.frame + 1, 0};
     EVR_SHOW(replay, frame, replay->now.frame);

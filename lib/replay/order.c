@@ -1,5 +1,6 @@
 #include "replay/order.h"
 
+#include "replay/control.h"
 #include "replay/cursor.h"
 #include "replay/waits.h"
 
@@ -9,7 +10,7 @@ static bool is_next(const evr_replay *replay, uint64_t number, uint64_t logic_fr
            !evr_channel_is_paused(replay->channel);
 }
 
-void evr_order_wait(evr_replay *replay)
+static void wait_for_turn(evr_replay *replay)
 {
     evr_input_queue *queue = evr_queue_of_order(&replay->queues);
     if (queue)
@@ -24,6 +25,15 @@ void evr_order_wait(evr_replay *replay)
     while (!is_next(replay, number, logic_frame) && evr_wait_sleep(&wait))
         continue;
     evr_wait_end(&wait);
+}
+
+void evr_order_wait(evr_replay *replay)
+{
+    wait_for_turn(replay);
+    /* A verdict ends all waits, a moment before the stream that gave it holds the program. */
+    evr_channel *channel = replay->channel;
+    if (channel->concluded && evr_found_failure(channel->finding.kind))
+        evr_control_hold(channel);
 }
 
 void evr_order_release(evr_replay *replay)

@@ -74,6 +74,9 @@ EVR_NOINLINE void list_side_record(evr_replay_stream *stream, evr_chunk *chunk, 
 static void list_frame_end(evr_replay_stream *stream, evr_chunk *chunk, evr_record *frame)
 {
     evr_pieces_send(&stream->pieces, chunk);
+    if (stream->orders_deliveries)
+        evr_list_add(&chunk->given,
+                     &(evr_record){.kind = EVR_RECORD_TURN, .number = stream->deliveries + 1});
     frame->data = evr_buffer_bytes(&stream->pieces.catch_ups);
     list_record(stream, chunk, frame);
     evr_buffer_clear(&stream->pieces.catch_ups);

@@ -271,6 +271,65 @@ static void findings_are_in_order_of_event(void **state)
     evr_lint_findings_free(&findings);
 }
 
+static void work_that_no_stream_holds_is_reported_but_posts_are_not(void **state)
+{
+    (void)state;
+    fixture *f = checked_program();
+    f->thread = 1;
+    const uint64_t post = fixture_post(f, "Done", 0);
+    fixture_job(f, "route", 1, 0);
+    fixture_check(f, "cost", 1);
+    fixture_handled(f, "Step", 0, "on_step", 0);
+    fixture_job_end(f, "route", 1);
+    for (int i = 0; i < 2; i++)
+        fixture_check(f, "cost", 2);
+    fixture_handled(f, "Step", 0, "on_step", 0);
+    f->thread = 0;
+    fixture_receive(f, post, true);
+    expect(f, "unnamed-thread #2 x2: a replay does not compare check cost, since its thread had no "
+              "name and was in no job\n"
+              "unnamed-thread #3 x1: a replay does not compare Step, since its thread had no name "
+              "and was in no job");
+}
+
+static void two_threads_may_have_one_name_only_in_turn(void **state)
+{
+    (void)state;
+    for (int overlaps = 0; overlaps <= 1; overlaps++) {
+        fixture *f = fixture_create(fresh_path(".evr"));
+        f->thread = 1;
+        fixture_thread(f, "loader", EVR_EDGE_BEGIN);
+        fixture_check(f, "loaded", 1);
+        if (!overlaps)
+            fixture_thread(f, "loader", EVR_EDGE_END);
+        f->thread = 2;
+        fixture_thread(f, "loader", EVR_EDGE_BEGIN);
+        expect(f, overlaps ? "shared-name #0 x1: several threads were called loader at once, so a "
+                             "replay compares none of them"
+                           : "");
+    }
+}
+
+static void a_threads_queue_does_not_grow_across_its_idle_swaps(void **state)
+{
+    (void)state;
+    for (uint64_t idle_swaps = 0; idle_swaps <= 1; idle_swaps++) {
+        fixture *f = checked_program();
+        f->thread = 1;
+        fixture_thread(f, "ai", EVR_EDGE_BEGIN);
+        for (uint64_t depth = 1; depth <= 512; depth *= 2) {
+            fixture_turn(f, idle_swaps);
+            fixture_swap(f);
+            fixture_swap_end(f, depth);
+        }
+        expect(
+            f,
+            idle_swaps
+                ? ""
+                : "growing-queue #0 x1: the queue of main grew from 1 to 256 events over 9 swaps");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -285,6 +344,9 @@ int main(void)
         cmocka_unit_test(a_failed_call_names_the_event_being_handled),
         cmocka_unit_test(a_recording_with_no_checks_is_reported_unless_that_rule_is_skipped),
         cmocka_unit_test(a_lean_recording_says_what_it_cannot_show),
+        cmocka_unit_test(work_that_no_stream_holds_is_reported_but_posts_are_not),
+        cmocka_unit_test(two_threads_may_have_one_name_only_in_turn),
+        cmocka_unit_test(a_threads_queue_does_not_grow_across_its_idle_swaps),
         cmocka_unit_test(findings_are_in_order_of_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

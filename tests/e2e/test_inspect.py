@@ -336,8 +336,13 @@ class Sql(Inspecting):
                          [[[1], [2]], False])
 
     def test_the_cookbook_gives_its_results_in_the_stock_shell(self):
-        self.fixture("known")
-        page = (ROOT / "docs/sql.md").read_text()
+        plain, threaded = (ROOT / "docs/sql.md").read_text().split("\n## Threads and jobs")
+        self.follow_recipes("known", plain)
+        (self.folder / "run.evr").unlink()
+        self.follow_recipes("crew", threaded)
+
+    def follow_recipes(self, fixture, page):
+        self.fixture(fixture)
         recipes = re.findall(r"```sql\n(.*?)```\n```text\n(.*?)```", page, re.DOTALL)
         self.assertEqual(len(recipes), page.count("\n### "))
         for query, result in recipes:
@@ -349,7 +354,8 @@ class Sql(Inspecting):
         self.fixture("known")
         listed = re.findall(r"(?m)^\| `(\w+)` \|.*\| `([\w, ]+)` \|$", (ROOT / "docs/sql.md").read_text())
         actual = self.sql("SELECT m.name, group_concat(c.name, ', ') FROM sqlite_master m, pragma_table_info(m.name) c "
-                          "WHERE m.type = 'view' AND m.name NOT GLOB '*_*' GROUP BY m.name")
+                          "WHERE m.type = 'view' AND m.name NOT GLOB '_*' AND m.name NOT GLOB 'event_*' "
+                          "GROUP BY m.name")
         self.assertEqual(sorted(map(list, listed)), actual)
 
 

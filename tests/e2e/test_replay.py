@@ -4,7 +4,7 @@ import re
 import signal
 from pathlib import Path
 
-from harness import EVR, program
+from harness import EVR, program, sample
 from running import ACTOR, OUTLIVE_WRAPPER, RunningCase, Terminal, shell
 
 LEAVE_DAEMON = 'setsid sh -c \'echo $$ >> pids; exec sleep 100\' & until [ -s pids ]; do sleep 0.01; done; '
@@ -194,6 +194,14 @@ class Debugger(Recorded):
         self.assertIn("frame 1 score", at_stop)
         self.assertNotIn("frame 2 score", at_stop)
         self.assertRegex(later, r"(?s)#\d+ .*\bon_key .*#\d+ .*\bmain .*\$1 = 2 ")
+        self.assertIn("matched", done.stderr)
+
+    def test_break_stops_on_the_thread_that_delivers_the_event(self):
+        self.record(sample("squad"), "--frames", 20, name="squad.evr")
+        env = {"HOME": str(self.folder), "DEBUGINFOD_URLS": "", "ASAN_OPTIONS": "detect_leaks=0"}
+        done = self.replay(sample("squad"), "--frames", 20, name="squad.evr", flags=("--break", "2"),
+                           stdin="continue\n", env=env)
+        self.assertRegex(done.stdout, r"(?s)SIGTRAP.*#\d+ .*\bthink ")
         self.assertIn("matched", done.stderr)
 
     def test_break_diverge_stops_in_the_guilty_handler(self):

@@ -1,5 +1,6 @@
 """The real viewer in a real terminal: tmux, on a private server."""
 
+import json
 import os
 import re
 import shlex
@@ -10,6 +11,7 @@ import uuid
 from harness import EVR, ROOT, Case, program, sample
 
 BREAKOUT = sample("breakout")
+SQUAD = sample("squad")
 
 
 class Terminal:
@@ -233,3 +235,51 @@ class Replaying(ViewCase):
     def test_a_missing_program_is_reported(self):
         self.record(sample("hello"))
         self.view("--", "./absent").expect("cannot verify: .*absent")
+
+
+class Threads(ViewCase):
+    def replay(self, *options):
+        self.record(SQUAD, "--frames", 100)
+        terminal = self.view("--", SQUAD, "--frames", 100, *options)
+        terminal.expect("paused")
+        return terminal
+
+    def deliveries(self):
+        """In the order in which the viewer lists them."""
+        records = json.loads(self.evr("dump", "run.evr", "--json").stdout)["records"]
+        return [(record["id"], record["type"]) for record in records if record["record"] == "event"]
+
+    def test_it_steps_through_every_threads_deliveries_as_they_are_listed(self):
+        terminal = self.replay()
+        order = self.deliveries()
+        terminal.type(f"#{order[3][0]}\rr")
+        terminal.expect(rf"^›▶.*\[thread ai\] #{order[3][0]} Idle")
+        for event, _ in order[4:9]:
+            terminal.type(".")
+            terminal.expect(rf"^›▶.*#{event} ")
+        terminal.type(",,,")
+        terminal.expect(rf"^›▶.*#{order[5][0]} ")
+        first, second = [event for event, kind in order[6:] if kind in ("Idle", "Quit")][:2]
+        terminal.type(")))))Bbus=ai\r ")
+        terminal.expect(rf"^›▶.*#{first} ")
+        terminal.type(" ")
+        terminal.expect(rf"^›▶.*#{second} ")
+        terminal.type(":90\rr>")
+        terminal.expect(r"^›▶. frame 91 ")
+        terminal.type("B\x15\r ")
+        terminal.expect("─ matched")
+
+    def test_a_divergence_in_a_job_is_shown_in_that_job(self):
+        terminal = self.replay("--bug", "job")
+        terminal.type("))))) ")
+        terminal.expect(r"^›▶.*check cost")
+        key = terminal.expect(r"job route (\d+)(?!.*[mnu]s)")[1]
+        terminal.type("jk")
+        terminal.expect(rf"^ where +job route {key} on")
+
+    def test_a_divergence_on_a_thread_is_shown_at_its_post(self):
+        terminal = self.replay("--bug", "ai")
+        terminal.type("))))) ")
+        terminal.expect(r"^›▶.*\[thread ai\] post #\d+ Goal unit=3")
+        terminal.type(",")
+        terminal.expect(r"^›▶.*\[thread ai\] #4 Idle")

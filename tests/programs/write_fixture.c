@@ -1,4 +1,5 @@
 /* Writes a recording whose contents are known: write_fixture KIND PATH [COUNT]. */
+#include "tests/support/crew.h"
 #include "tests/support/zones.h"
 
 #include <math.h>
@@ -191,10 +192,11 @@ int main(int argc, char **argv)
                                : strcmp(kind, "slower") == 0         ? write_slower
                                : strcmp(kind, "hostile") == 0        ? write_hostile
                                : strcmp(kind, "zones") == 0          ? fixture_write_zones
+                               : strcmp(kind, "crew") == 0           ? fixture_write_crew
                                                                      : NULL;
     if (!write && !many) {
-        fputs("usage: write_fixture known|slower|untimed|crashed|hostile|zones PATH, or many PATH "
-              "COUNT\n",
+        fputs("usage: write_fixture known|slower|untimed|crashed|hostile|zones|crew PATH, or many "
+              "PATH COUNT\n",
               stderr);
         return 2;
     }

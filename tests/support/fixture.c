@@ -305,3 +305,53 @@ void fixture_log(fixture *f, const char *message)
                         .site = f->site,
                         .data = {(const uint8_t *)message, strlen(message)}});
 }
+
+uint64_t fixture_post(fixture *f, const char *type, int32_t value)
+{
+    return fixture_event(f, EVR_EVENT_POSTED, type,
+                         (evr_bytes){(const uint8_t *)&value, sizeof value});
+}
+
+void fixture_receive(fixture *f, uint64_t post, bool is_dropped)
+{
+    evr_record mark = {.kind = EVR_RECORD_RECEIVE,
+                       .bus = f->bus,
+                       .event_id = post,
+                       .posting.with_bus = is_dropped};
+    add(f, mark);
+    mark.kind = EVR_RECORD_CANCEL;
+    if (is_dropped)
+        add(f, mark);
+}
+
+void fixture_thread(fixture *f, const char *name, evr_edge edge)
+{
+    add(f, (evr_record){.kind = EVR_RECORD_THREAD,
+                        .edge = edge,
+                        .name = fixture_name(f, EVR_ROLE_THREAD, name)});
+}
+
+void fixture_turn(fixture *f, uint64_t idle_swaps)
+{
+    add(f, (evr_record){.kind = EVR_RECORD_TURN, .bus = f->bus, .number = idle_swaps});
+}
+
+static void add_job_edge(fixture *f, const char *name, uint64_t key, evr_edge edge)
+{
+    add(f, (evr_record){.kind = EVR_RECORD_JOB,
+                        .edge = edge,
+                        .name = fixture_name(f, EVR_ROLE_JOB, name),
+                        .number = key});
+}
+
+void fixture_job(fixture *f, const char *name, uint64_t key, int64_t duration_ns)
+{
+    add_job_edge(f, name, key, EVR_EDGE_BEGIN);
+    fixture_zone(f, name, duration_ns);
+}
+
+void fixture_job_end(fixture *f, const char *name, uint64_t key)
+{
+    fixture_zone_end(f);
+    add_job_edge(f, name, key, EVR_EDGE_END);
+}

@@ -90,4 +90,13 @@ void fixture_zone(fixture *f, const char *name, int64_t duration_ns);
 void fixture_zone_end(fixture *f);
 void fixture_log(fixture *f, const char *message);
 
+/* A post is received inside a swap, or else dropped with its bus. */
+uint64_t fixture_post(fixture *f, const char *type, int32_t value);
+void fixture_receive(fixture *f, uint64_t post, bool is_dropped);
+void fixture_thread(fixture *f, const char *name, evr_edge edge);
+void fixture_turn(fixture *f, uint64_t idle_swaps);
+/* Begins a job with its zone, and lets time pass. */
+void fixture_job(fixture *f, const char *name, uint64_t key, int64_t duration_ns);
+void fixture_job_end(fixture *f, const char *name, uint64_t key);
+
 #endif

@@ -1,5 +1,6 @@
 /* Whole screens, and what keys and the mouse do to them. */
 #include "tests/support/allocations.h"
+#include "tests/support/crew.h"
 #include "tests/support/zones.h"
 #include "tests/viewer/harness.h"
 #include "viewer/input/actions.h"
@@ -440,6 +441,28 @@ static void zones_show_in_the_flow_the_timeline_and_the_statistics(void **state)
     harness_close(shown);
 }
 
+static void threads_have_names_jobs_hold_their_work_and_causes_cross(void **state)
+{
+    (void)state;
+    fixture *f = fixture_create(fresh_path(".evr"));
+    fixture_write_crew(f);
+    harness *const shown = harness_open(fixture_open(f));
+    assert_lands(shown, "#1\rx", "[thread ai] #2 Ask");
+    assert_contains(harness_draw(shown), "from the logic thread to thread ai");
+    assert_lands(shown, "x", "#3 Plan");
+    assert_contains(harness_draw(shown), "[thread ai] think on #2 Ask ← [the logic thread] on_key");
+    assert_lands(shown, "c", "[thread ai] think");
+    assert_lands(shown, "c", "on_key");
+    assert_contains(harness_type(shown, "#5\rc"), "#5 was published by job route 7 on thread 2");
+    assert_contains(harness_cursor(shown), "[thread 2] post #5 Route");
+    assert_lands(shown, "h", "[thread 2] job route 7");
+    assert_lands(shown, "j", "[thread 2] job step 1");
+    assert_lands(shown, "khj", "[thread 2] post #6 Note");
+    assert_lands(shown, "3tt\r", "[thread 2] job route 7");
+    assert_contains(harness_type(shown, "2"), "›job route 7");
+    harness_close(shown);
+}
+
 #define ON_GAME(test) cmocka_unit_test_setup_teardown(test, open_game, close_game)
 
 int main(void)
@@ -459,6 +482,7 @@ int main(void)
         ON_GAME(help_shows_the_whole_key_table),
         cmocka_unit_test(a_crash_opens_on_its_handler_and_odd_names_stay_aligned),
         cmocka_unit_test(zones_show_in_the_flow_the_timeline_and_the_statistics),
+        cmocka_unit_test(threads_have_names_jobs_hold_their_work_and_causes_cross),
         cmocka_unit_test(a_recording_with_no_times_shows_none),
         cmocka_unit_test(any_keys_at_any_size_leave_only_printable_cells),
         cmocka_unit_test(an_altered_value_is_not_shown),

@@ -1,6 +1,7 @@
 #include "viewer/flow/page.h"
 
 #include "base/assertion.h"
+#include "tools/analysis/wording/wording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,13 +24,16 @@ bool row_mark(evr_recording *recording, const row *shown, evr_record *mark)
 
 bool page_reader_open(page_reader *reader, evr_recording *recording, uint64_t frame)
 {
-    *reader = (page_reader){.trace = evr_trace_open(recording, frame), .next_row = 1};
+    *reader = (page_reader){
+        .recording = recording, .trace = evr_trace_open(recording, frame), .next_row = 1};
     return reader->trace != NULL;
 }
 
 bool page_reader_copy(page_reader *copy, const page_reader *reader)
 {
-    *copy = (page_reader){.trace = evr_trace_copy(reader->trace), .next_row = reader->next_row};
+    *copy = (page_reader){.recording = reader->recording,
+                          .trace = evr_trace_copy(reader->trace),
+                          .next_row = reader->next_row};
     if (!copy->trace || !EVR_ARRAY_RESERVE(&copy->open, reader->open.count)) {
         page_reader_close(copy);
         return false;
@@ -64,7 +68,7 @@ static void close_row(page_reader *reader, uint32_t thread)
     memmove(closed, closed + 1, sizeof *closed * (size_t)(end - closed));
 }
 
-static row row_of_record(const evr_record *record)
+static row row_of_record(evr_recording *recording, const evr_record *record)
 {
     row made = {.kind = record->kind,
                 .is_span = record->span != EVR_SPAN_NONE,
@@ -74,6 +78,12 @@ static row row_of_record(const evr_record *record)
         made.id = record->swap->id;
         made.duration_ns = record->swap->duration_ns;
         made.unfinished = !record->swap->finished;
+    } else if (record->kind == EVR_RECORD_JOB) {
+        const evr_stored_job job = evr_job_around(recording, record);
+        made.id = record->id;
+        made.is_span = true;
+        made.duration_ns = job.duration_ns;
+        made.unfinished = !job.finished;
     } else if (evr_record_is_mark(record)) {
         made.id = record->id;
         made.duration_ns = made.is_span ? record->zone.duration_ns : 0;
@@ -158,8 +168,8 @@ static bool add_record(page *filled, page_reader *reader, const evr_record *reco
 {
     const open_row *const around = innermost(reader, record->thread);
     open_row opened = around ? *around : (open_row){.thread = record->thread};
-    row made = row_of_record(record);
-    if (is_shown(record, filter)) {
+    row made = row_of_record(reader->recording, record);
+    if (is_shown(record, filter) && !evr_mark_is_plumbing(reader->recording, record)) {
         row *const added = EVR_ARRAY_PUSH(&filled->rows);
         if (!added)
             return false;
@@ -196,11 +206,15 @@ bool page_read(page *filled, page_reader *reader, evr_filter *filter)
             reader->next_row = 1;
             return true;
         }
-        for (uint32_t closed = evr_record_closes(record); closed; closed--)
+        const bool is_job = record->kind == EVR_RECORD_JOB;
+        const bool ends_job = is_job && record->edge != EVR_EDGE_BEGIN;
+        for (uint32_t closed = evr_record_closes(record) + ends_job; closed; closed--)
             close_row(reader, record->thread);
-        if (record->kind != EVR_RECORD_END && !add_record(filled, reader, record, filter))
+        if (record->kind != EVR_RECORD_END && !ends_job &&
+            !add_record(filled, reader, record, filter))
             return false;
-        limit += count == limit && evr_record_opens(record) && limit < 2 * (size_t)PAGE_RECORDS;
+        const bool opens = evr_record_opens(record) || (is_job && !ends_job);
+        limit += count == limit && opens && limit < 2 * (size_t)PAGE_RECORDS;
     }
     for (size_t i = 0; i < reader->open.count; i++)
         mark_as_parent(filled, reader->open.items[i].row);

@@ -10,7 +10,8 @@
  * tree and in time: its text is read from the recording when it is shown.
  *
  * `kind` is that of the record, with one exception. Every delivery is an EVR_RECORD_DELIVER, even
- * an immediate one, so EVR_RECORD_EVENT always means an event that was left waiting. */
+ * an immediate one, so EVR_RECORD_EVENT always means an event that was left waiting. A job is a
+ * span here, from its first mark to its second. */
 typedef struct row {
     uint64_t id; /* of the frame, swap, event or mark */
     int64_t time_ns;
@@ -45,6 +46,7 @@ typedef struct open_row {
 
 /* Zero is closed. */
 typedef struct page_reader {
+    evr_recording *recording;
     evr_trace *trace;
     EVR_ARRAY(open_row) open;
     uint32_t next_row;

@@ -1,6 +1,7 @@
 /* Following causes and effects from the cursor. */
 #include "viewer/navigation/navigation.h"
 
+#include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 
 #include <inttypes.h>
@@ -57,8 +58,16 @@ static void explain_root(viewer *model, const row *here)
     if (event.kind != EVR_EVENT_IMMEDIATE && here->kind != EVR_RECORD_EVENT)
         cursor_go_to(model,
                      (row_key){.frame = event.frame, .kind = EVR_RECORD_EVENT, .id = event.id});
-    viewer_message(model, "#%" PRIu64 " was published outside any handler%s%s", event.id,
+    const evr_actor publisher = evr_publisher_of(model->recording, &event);
+    evr_buffer where = {0};
+    evr_buffer_add_text(&where, publisher.job ? "by " : "outside any handler");
+    if (publisher.thread) {
+        evr_buffer_add_text(&where, publisher.job ? "" : ", on ");
+        evr_say_actor(&where, model->recording, publisher);
+    }
+    viewer_message(model, "#%" PRIu64 " was published %s%s%s", event.id, evr_buffer_text(&where),
                    event.site ? ", at " : "", evr_recording_name(model->recording, event.site));
+    evr_buffer_free(&where);
 }
 
 static void go_to_cause(viewer *model, const row *here)

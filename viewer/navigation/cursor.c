@@ -75,6 +75,26 @@ void cursor_back(viewer *model)
     viewer_open_view(model, last.view);
 }
 
+/* Times do not tell exactly which frame has another thread's delivery or call, so this reads on
+ * from its swap. False on the logic thread. */
+static bool place_by_reading(viewer *model, const evr_stored_event *event, row_key *key)
+{
+    evr_stored_swap swap;
+    if (!evr_recording_swap(model->recording, event->swap, &swap))
+        swap = (evr_stored_swap){.thread = event->thread, .frame = event->frame};
+    evr_trace *const trace = swap.thread ? evr_trace_open(model->recording, swap.frame) : NULL;
+    const evr_span wanted = key->kind == EVR_RECORD_CALL ? EVR_SPAN_CALL : EVR_SPAN_DELIVERY;
+    for (const evr_record *record; trace && (record = evr_trace_next(trace));) {
+        if (evr_record_opens(record) == wanted && record->event->id == key->id &&
+            (!record->call || record->call == &record->event->calls[key->call])) {
+            key->frame = record->frame;
+            break;
+        }
+    }
+    evr_trace_close(trace);
+    return swap.thread;
+}
+
 bool key_of_event(viewer *model, uint64_t id, row_key *found)
 {
     evr_stored_event event;
@@ -82,6 +102,8 @@ bool key_of_event(viewer *model, uint64_t id, row_key *found)
         return false;
     *found = (row_key){.kind = event.delivery ? EVR_RECORD_DELIVER : EVR_RECORD_EVENT, .id = id};
     found->frame = evr_recording_delivery_frame(model->recording, &event);
+    if (event.delivery)
+        place_by_reading(model, &event, found);
     return true;
 }
 
@@ -95,6 +117,8 @@ bool key_of_call(viewer *model, uint64_t id, uint32_t call, row_key *found)
         return true;
     const int64_t start_ns = event.calls[call].start_ns;
     *found = (row_key){found->frame, EVR_RECORD_CALL, id, call};
+    if (place_by_reading(model, &event, found))
+        return true;
     evr_stored_frame next;
     while (call && evr_recording_frame(model->recording, found->frame + 1, &next) &&
            next.time_ns < start_ns)

@@ -138,17 +138,39 @@ static void say_link(viewer *model, pen *writer, const evr_stored_event *event, 
                         (click_target){.number = event->id});
 }
 
-static void say_causes(viewer *model, pen *writer, evr_cause cause, bool is_input)
+/* For a link of a chain of causes that ran on another thread than the link after it. */
+static void say_other_thread(viewer *model, pen *writer, evr_actor actor)
+{
+    pen_text(writer, STYLE_YELLOW, "[");
+    PEN_SAY(writer, STYLE_YELLOW, evr_say_actor, model->recording, actor);
+    pen_text(writer, STYLE_YELLOW, "] ");
+}
+
+static void say_no_cause(viewer *model, pen *writer, const evr_stored_event *event)
+{
+    const evr_actor publisher = evr_publisher_of(model->recording, event);
+    if (event->kind == EVR_EVENT_INPUT)
+        pen_text(writer, STYLE_PLAIN, "outside the program");
+    else if (publisher.job)
+        PEN_SAY(writer, STYLE_ZONE, evr_say_job_label, model->recording, publisher.job,
+                publisher.job_key);
+    else
+        pen_text(writer, STYLE_PLAIN, "no handler");
+}
+
+/* `thread` is that of the row whose causes these are. */
+static void say_causes(viewer *model, pen *writer, evr_cause cause, uint32_t thread)
 {
     section part = begin_section(model, writer, "cause");
     evr_stored_event event;
-    if (!cause.event)
-        pen_text(next_item(&part, ""), STYLE_PLAIN,
-                 is_input ? "outside the program" : "no handler");
     for (; cause.event && evr_recording_event(model->recording, cause.event, &event);
          cause = event.cause) {
         if (!add_item(&part, " ← ", CAUSES_MAX))
             return;
+        const evr_actor actor = evr_deliverer_of(model->recording, &event);
+        if (actor.thread != thread)
+            say_other_thread(model, writer, actor);
+        thread = actor.thread;
         pen_text(writer, STYLE_HANDLER, evr_recording_name(model->recording, cause.handler));
         pen_text(writer, STYLE_FAINT, cause.handler ? " on " : "a repeat of ");
         say_link(model, writer, &event, part.roomy);
@@ -203,7 +225,10 @@ static void say_event(viewer *model, pen *writer, const row *here)
     if (!evr_recording_event(model->recording, here->id, &event))
         return;
     say_fields(model, writer, event.type->layout, event.payload);
-    say_causes(model, writer, event.cause, event.kind == EVR_EVENT_INPUT);
+    if (event.cause.event)
+        say_causes(model, writer, event.cause, here->thread);
+    else
+        say_no_cause(model, labelled(model, writer, "cause"), &event);
     /* Reading its causes has overwritten the event's calls, so it is read again. */
     if (!evr_recording_event(model->recording, here->id, &event))
         return;
@@ -213,6 +238,10 @@ static void say_event(viewer *model, pen *writer, const row *here)
     if (delivered_in != event.frame)
         pen_printf(writer, STYLE_PLAIN, " (frame %" PRIu64 " to %" PRIu64 ")", event.frame,
                    delivered_in);
+    if (event.thread || evr_deliverer_of(model->recording, &event).thread) {
+        labelled(model, writer, "where");
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_crossing, "", model->recording, &event);
+    }
     say_site(model, writer, event.site);
     say_handlers(model, writer, here, &event);
 
@@ -230,9 +259,14 @@ static void say_mark(viewer *model, pen *writer, const evr_record *mark)
         labelled(model, writer, "what");
         PEN_SAY(writer, STYLE_PLAIN, evr_say_mark, model->recording, mark, VALUE_BYTES);
     }
+    if (mark->thread) {
+        labelled(model, writer, "where");
+        PEN_SAY(writer, STYLE_PLAIN, evr_say_actor, model->recording,
+                evr_author_of(model->recording, mark));
+    }
     say_site(model, writer, mark->site);
     if (mark->cause.event)
-        say_causes(model, writer, mark->cause, false);
+        say_causes(model, writer, mark->cause, mark->thread);
 }
 
 static void say_share(viewer *model, pen *writer, const evr_frame_share *share, uint64_t total_ns)
@@ -303,7 +337,8 @@ static void say_frame(viewer *model, pen *writer, const row *here)
     PEN_SAY(writer, STYLE_PLAIN, evr_say_count, frame.events);
     if (model->run->setup.lean)
         pen_text(writer, STYLE_FAINT,
-                 "; a lean recording keeps only inputs, and evr replay --record gives the rest");
+                 "; a lean recording keeps only inputs and posts, and evr replay --record gives "
+                 "the rest");
     else if (viewer_has_times(model))
         say_profile(model, writer, here->id);
     if (!frame.finished) {

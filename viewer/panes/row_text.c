@@ -69,7 +69,8 @@ static void say_event_row(evr_recording *recording, pen *writer, const row *show
     if (shown->kind == EVR_RECORD_CALL) {
         say_call(recording, writer, &event->calls[shown->call]);
     } else if (shown->kind == EVR_RECORD_EVENT && event->kind != EVR_EVENT_INPUT) {
-        pen_text(writer, STYLE_FAINT, event->kind == EVR_EVENT_TIMER ? "schedule " : "enqueue ");
+        pen_text(writer, STYLE_FAINT,
+                 EVR_WORD_FOR(event->kind, "", "", "enqueue ", "schedule ", "post "));
         say_event_as(writer, STYLE_BLUE, STYLE_FAINT, event);
     } else {
         event_say(writer, event);
@@ -83,6 +84,10 @@ static void say_mark(evr_recording *recording, pen *writer, const evr_record *ma
         pen_text(writer, STYLE_ZONE, evr_recording_name(recording, mark->name));
         return;
     }
+    if (mark->kind == EVR_RECORD_JOB) {
+        PEN_SAY(writer, STYLE_ZONE, evr_say_job_label, recording, mark->name, mark->number);
+        return;
+    }
     const cell_style usual = mark->kind == EVR_RECORD_LOG ? STYLE_PLAIN : STYLE_FAINT;
     PEN_SAY(writer, mark->kind == EVR_RECORD_FAILURE ? STYLE_ERROR : usual, evr_say_mark, recording,
             mark, LINE_PAYLOAD_BYTES);
@@ -92,8 +97,11 @@ void row_say(evr_recording *recording, pen *writer, const row *shown)
 {
     evr_stored_event event;
     evr_record mark;
-    if (shown->thread)
-        pen_printf(writer, STYLE_YELLOW, "[thread %" PRIu32 "] ", shown->thread);
+    if (shown->thread && shown->kind != EVR_RECORD_THREAD) {
+        pen_text(writer, STYLE_YELLOW, "[");
+        PEN_SAY(writer, STYLE_YELLOW, evr_say_thread_at, recording, shown->thread, shown->time_ns);
+        pen_text(writer, STYLE_YELLOW, "] ");
+    }
     if (shown->kind == EVR_RECORD_FRAME)
         say_frame(recording, writer, shown->id);
     else if (shown->kind == EVR_RECORD_SWAP)
@@ -132,13 +140,15 @@ void row_say_remark(evr_recording *recording, pen *writer, const row *shown)
 void row_say_name(evr_recording *recording, pen *writer, cell_style style, const row *shown)
 {
     evr_stored_event event;
-    evr_record zone;
+    evr_record mark;
     if (shown->kind == EVR_RECORD_FRAME)
         pen_printf(writer, style, "frame %" PRIu64, shown->id);
     else if (shown->kind == EVR_RECORD_SWAP)
         pen_text(writer, style, "swap");
-    else if (shown->kind == EVR_RECORD_ZONE && row_mark(recording, shown, &zone))
-        pen_text(writer, style, evr_recording_name(recording, zone.name));
+    else if (shown->kind == EVR_RECORD_ZONE && row_mark(recording, shown, &mark))
+        pen_text(writer, style, evr_recording_name(recording, mark.name));
+    else if (shown->kind == EVR_RECORD_JOB && row_mark(recording, shown, &mark))
+        PEN_SAY(writer, style, evr_say_job_label, recording, mark.name, mark.number);
     else if (shown->kind > EVR_RECORD_SWAP)
         pen_text(writer, style, evr_traits[shown->kind].word);
     else if (row_event(recording, shown, &event))
@@ -154,7 +164,7 @@ cell_style row_colour(const row *shown)
         return STYLE_RED;
     if (shown->kind == EVR_RECORD_CALL)
         return STYLE_HANDLER;
-    if (shown->kind == EVR_RECORD_ZONE)
+    if (shown->kind == EVR_RECORD_ZONE || shown->kind == EVR_RECORD_JOB)
         return STYLE_ZONE;
     return shown->kind == EVR_RECORD_DELIVER ? STYLE_BLUE : STYLE_GREY;
 }

@@ -9,9 +9,15 @@
 
 #include "replay/finding.h"
 #include "replay/suspects.h"
+#include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
+#include "viewer/replay/lookahead.h"
 
 #include <string.h>
+
+enum {
+    SUBJECT_FRAMES_MAX = 64
+};
 
 /* Where the program is to pause next. */
 typedef struct run_target {
@@ -30,13 +36,15 @@ static bool is_at_delivery(const player *replay)
 
 static bool is_between_frames(const player *replay)
 {
-    return replay->state == RUN_PAUSED && replay->position.counts.frames > replay->position.frame;
+    return replay->state == RUN_PAUSED && !is_at_delivery(replay) &&
+           replay->position.counts.frames > replay->position.frame;
 }
 
-/* The frame that it is in, or is about to begin. */
+/* The frame that it is in, or is about to begin. The logic may have done with a frame while another
+ * thread is paused in it. */
 static uint64_t upcoming_frame(const player *replay)
 {
-    return replay->position.counts.frames;
+    return is_at_delivery(replay) ? replay->position.frame : replay->position.counts.frames;
 }
 
 static run_target target_before_frame(const player *replay, uint64_t frame)
@@ -45,9 +53,16 @@ static run_target target_before_frame(const player *replay, uint64_t frame)
     return frame ? (run_target){EVR_UNTIL_FRAME_END, frame - 1, passed} : beginning;
 }
 
+/* Other threads may have begun later deliveries than the one that diverged. A job that is in none
+ * runs on during a pause, and may diverge again, so each step from there goes one further back. */
 static run_target target_one_event_back(const player *replay)
 {
-    const uint64_t begun = replay->position.deliveries, back = is_at_delivery(replay);
+    const bool diverged_among_threads = replay->state == RUN_OVER && replay->finding.thread[0];
+    if (diverged_among_threads && replay->position.event)
+        return (run_target){EVR_UNTIL_EVENT, replay->position.event, true};
+    const uint64_t begun = replay->position.deliveries;
+    const uint64_t back =
+        is_at_delivery(replay) || (diverged_among_threads && replay->finding.stream);
     return begun > back ? (run_target){EVR_UNTIL_DELIVERIES, begun - back, true} : beginning;
 }
 
@@ -57,38 +72,14 @@ static run_target target_one_frame_back(const player *replay)
     return target_before_frame(replay, frame - (frame && is_between_frames(replay)));
 }
 
-/* Reads the logic thread's deliveries that the program has yet to begin. A recording numbers all
- * threads' deliveries together, so if others made any, they must be counted from the start. */
-typedef struct lookahead {
-    viewer *model;
-    evr_trace *trace;
-    uint64_t counted;
-} lookahead;
-
-static lookahead lookahead_begin(viewer *model)
+static uint64_t look_ahead(viewer *model, uint64_t last_frame, uint64_t event, evr_filter *filter)
 {
-    const uint64_t frame = model->run->side_events ? 0 : upcoming_frame(&model->replay);
-    return (lookahead){model, evr_trace_open(model->recording, frame), 0};
-}
-
-static const evr_stored_event *lookahead_next(lookahead *scan, uint64_t last_frame)
-{
-    viewer *const model = scan->model;
-    const evr_monitor monitor = viewer_monitor(model, "looking ahead");
-    const evr_record *record;
-    for (uint64_t read = 1;
-         scan->trace && (record = evr_trace_next(scan->trace)) && record->frame <= last_frame;
-         read++) {
-        const bool delivers = evr_record_opens(record) == EVR_SPAN_DELIVERY && !record->thread;
-        if (delivers)
-            scan->counted = model->run->side_events ? scan->counted + 1 : record->event->delivery;
-        if ((delivers ? scan->counted : read) % 1024 == 0 &&
-            !evr_monitor_tick(monitor, record->frame, model->run->frames))
-            break;
-        if (delivers && scan->counted > model->replay.position.deliveries)
-            return record->event;
-    }
-    return NULL;
+    return lookahead_find(&(lookahead){.recording = model->recording,
+                                       .monitor = viewer_monitor(model, "looking ahead"),
+                                       .frames = {upcoming_frame(&model->replay), last_frame},
+                                       .begun = model->replay.position.deliveries,
+                                       .event = event,
+                                       .filter = filter});
 }
 
 /* Within the current frame, only reading ahead tells whether the delivery is still to come. */
@@ -98,13 +89,17 @@ static run_target target_at_event(viewer *model, uint64_t frame, uint64_t id)
                         model->replay.state == RUN_OVER || frame < upcoming_frame(&model->replay)};
     if (found.passed || frame > upcoming_frame(&model->replay))
         return found;
-    lookahead scan = lookahead_begin(model);
-    const evr_stored_event *event;
-    while ((event = lookahead_next(&scan, frame)) && event->id != id)
-        ;
-    found.passed = !event;
-    evr_trace_close(scan.trace);
+    found.passed = !look_ahead(model, frame, id, NULL);
     return found;
+}
+
+/* Whether the row is of a delivery that a replay follows. */
+static bool can_pause_at(viewer *model, const row *shown)
+{
+    evr_stored_event event;
+    if (!row_event(model->recording, shown, &event) || shown->kind == EVR_RECORD_EVENT)
+        return false;
+    return evr_actor_is_replayed(evr_deliverer_of(model->recording, &event));
 }
 
 /* The delivery that the cursor is in or comes to next, or else the end of its frame. */
@@ -114,10 +109,11 @@ static run_target target_at_cursor(viewer *model)
     row_key delivery;
     if (seen.kind == EVR_RECORD_FRAME || model->run->setup.lean)
         return target_before_frame(&model->replay, model->cursor.frame);
-    if (seen.kind == EVR_RECORD_CALL && !seen.thread && key_of_event(model, seen.id, &delivery))
+    if (seen.kind == EVR_RECORD_CALL && can_pause_at(model, &seen) &&
+        key_of_event(model, seen.id, &delivery))
         return target_at_event(model, delivery.frame, seen.id);
     for (place at = model->cursor; row_cache_get(&model->flow.rows, at, &seen); at.row++)
-        if (seen.kind == EVR_RECORD_DELIVER && !seen.thread)
+        if (seen.kind == EVR_RECORD_DELIVER && can_pause_at(model, &seen))
             return target_at_event(model, at.frame, seen.id);
     return target_before_frame(&model->replay, model->cursor.frame + 1);
 }
@@ -144,13 +140,9 @@ static run_target target_at_breakpoint(viewer *model)
         return found;
     if (!evr_filter_picks_events(filter))
         return target_at_matching_frame(model, filter);
-    lookahead scan = lookahead_begin(model);
-    const evr_stored_event *event;
-    while ((event = lookahead_next(&scan, UINT64_MAX)) && !evr_filter_event(filter, event))
-        ;
+    const uint64_t event = look_ahead(model, UINT64_MAX, 0, filter);
     if (event)
-        found = (run_target){EVR_UNTIL_EVENT, event->id, false};
-    evr_trace_close(scan.trace);
+        found = (run_target){EVR_UNTIL_EVENT, event, false};
     return found;
 }
 
@@ -272,18 +264,38 @@ static row_key key_of_frame(const viewer *model, uint64_t frame)
     return (row_key){frame, EVR_RECORD_FRAME, frame, 0};
 }
 
-/* The check or read that a finding names, within the event that it names, if it names one. */
+/* Whether a mark is of the thread or job in which the finding was made. */
+static bool is_in_stream_of(viewer *model, const evr_finding *finding, const evr_record *mark)
+{
+    if (!finding->thread[0])
+        return !mark->thread || finding->stream;
+    const evr_actor actor = evr_author_of(model->recording, mark);
+    evr_buffer words = {0};
+    if (actor.job)
+        evr_say_job_label(&words, model->recording, actor.job, actor.job_key);
+    else
+        evr_say_actor(&words, model->recording, actor);
+    const bool is_same =
+        strncmp(evr_buffer_text(&words), finding->thread, sizeof finding->thread - 1) == 0;
+    evr_buffer_free(&words);
+    return is_same;
+}
+
+/* The check, read or job that a finding names, within the event that it names, if it names one.
+ * Another thread's may be listed some frames after the one that its replay had come to. */
 static bool find_subject(viewer *model, const evr_finding *finding, row_key *found)
 {
     row seen;
     evr_record mark;
-    for (place at = {found->frame, 1};
-         finding->subject[0] && row_cache_get(&model->flow.rows, at, &seen); at.row++)
-        if (row_mark(model->recording, &seen, &mark) && mark.cause.event == finding->event &&
-            strcmp(evr_recording_name(model->recording, mark.name), finding->subject) == 0) {
-            *found = row_key_of(at.frame, &seen);
-            return true;
-        }
+    const uint64_t last = found->frame + (finding->stream ? SUBJECT_FRAMES_MAX : 0);
+    for (uint64_t frame = found->frame; finding->subject[0] && frame <= last; frame++)
+        for (place at = {frame, 1}; row_cache_get(&model->flow.rows, at, &seen); at.row++)
+            if (row_mark(model->recording, &seen, &mark) && mark.cause.event == finding->event &&
+                strcmp(evr_recording_name(model->recording, mark.name), finding->subject) == 0 &&
+                is_in_stream_of(model, finding, &mark)) {
+                *found = row_key_of(at.frame, &seen);
+                return true;
+            }
     return false;
 }
 
@@ -385,7 +397,7 @@ bool steering_update(viewer *model)
     const bool ended = before != RUN_OVER && evr_launch_poll(replay->launch);
     const evr_outcome *const outcome = ended ? evr_launch_finish(replay->launch) : NULL;
     take_output(replay);
-    if (before == RUN_RUNNING)
+    if (before == RUN_RUNNING || (before == RUN_PAUSED && channel->concluded))
         replay->position = evr_channel_position(channel);
     if (outcome)
         show_verdict(model, &outcome->finding);

@@ -213,7 +213,13 @@ static void draw(viewer *model, grid *screen, rect area)
 static void go_to_zone(viewer *model, uint64_t id)
 {
     evr_record zone;
-    if (evr_recording_mark(model->recording, EVR_RECORD_ZONE, id - 1, &zone))
+    if (!evr_recording_mark(model->recording, EVR_RECORD_ZONE, id - 1, &zone))
+        return;
+    const uint64_t job = evr_job_timed_by(model->recording, &zone);
+    evr_record mark;
+    if (job && evr_recording_mark(model->recording, EVR_RECORD_JOB, job - 1, &mark))
+        cursor_go_to(model, (row_key){.frame = mark.frame, .kind = EVR_RECORD_JOB, .id = job});
+    else
         cursor_go_to(model, (row_key){.frame = zone.frame, .kind = EVR_RECORD_ZONE, .id = id});
 }
 

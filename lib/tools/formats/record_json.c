@@ -131,6 +131,27 @@ static void add_call(evr_json *json, evr_recording *recording, const evr_stored_
     evr_json_name(json, "node", recording, call->node);
 }
 
+static void add_actor(evr_json *json, evr_recording *recording, evr_actor actor)
+{
+    evr_json_uint(json, "thread", actor.thread);
+    evr_json_name(json, "thread_name", recording, actor.thread_name);
+    evr_json_name(json, "job", recording, actor.job);
+    if (actor.job)
+        evr_json_uint(json, "job_key", actor.job_key);
+    else
+        evr_json_null(json, "job_key");
+}
+
+static void add_deliverer(evr_json *json, evr_recording *recording, const evr_stored_event *event)
+{
+    const evr_actor actor = event->delivery ? evr_deliverer_of(recording, event) : (evr_actor){0};
+    if (event->delivery)
+        evr_json_uint(json, "delivery_thread", actor.thread);
+    else
+        evr_json_null(json, "delivery_thread");
+    evr_json_name(json, "delivery_thread_name", recording, actor.thread_name);
+}
+
 void evr_json_event_members(evr_json *json, evr_recording *recording, const evr_stored_event *event)
 {
     const bool began = event->delivery != 0;
@@ -149,8 +170,9 @@ void evr_json_event_members(evr_json *json, evr_recording *recording, const evr_
     evr_json_name(json, "cause_handler", recording, event->cause.handler);
     evr_json_name(json, "site", recording, event->site);
     evr_json_name(json, "source", recording, event->source);
-    evr_json_uint(json, "thread", event->thread);
+    add_actor(json, recording, evr_publisher_of(recording, event));
     evr_json_id(json, "delivery", event->delivery);
+    add_deliverer(json, recording, event);
     add_payload(json, event->type->layout, event->payload);
     evr_json_array(json, "calls");
     for (uint32_t i = 0; i < event->call_count; i++) {
@@ -199,6 +221,12 @@ static void add_listener(evr_json *json, const evr_record *mark)
         evr_json_string(json, "removal", evr_removal_name(mark->removal));
 }
 
+static void add_job(evr_json *json, evr_recording *recording, const evr_record *mark)
+{
+    const evr_stored_job job = evr_job_around(recording, mark);
+    evr_json_time(json, "duration_ns", recording, job.finished, job.duration_ns);
+}
+
 /* A kind that is not named here gets the members that all marks have, and its payload. */
 static void add_details(evr_json *json, evr_recording *recording, const evr_record *mark)
 {
@@ -214,7 +242,18 @@ static void add_details(evr_json *json, evr_recording *recording, const evr_reco
         add_read(json, mark);
         return;
     case EVR_RECORD_CANCEL:
+    case EVR_RECORD_RECEIVE:
         evr_json_id(json, "event", mark->event_id);
+        evr_json_bool(json, "with_bus", mark->posting.with_bus);
+        return;
+    case EVR_RECORD_THREAD:
+        evr_json_string(json, "edge", evr_edge_name(mark->edge));
+        return;
+    case EVR_RECORD_JOB:
+        add_job(json, recording, mark);
+        return;
+    case EVR_RECORD_TURN:
+        evr_json_uint(json, "idle_swaps", mark->number);
         return;
     case EVR_RECORD_DELAY:
         evr_json_string(json, "kind", evr_delay_kind_name(mark->delay_kind));
@@ -248,7 +287,7 @@ static void add_details(evr_json *json, evr_recording *recording, const evr_reco
 static void add_mark(evr_json *json, evr_recording *recording, const evr_record *mark)
 {
     evr_json_uint(json, "frame", mark->frame);
-    evr_json_uint(json, "thread", mark->thread);
+    add_actor(json, recording, evr_author_of(recording, mark));
     evr_json_time(json, "time_ns", recording, true, mark->time_ns);
     evr_json_name(json, "name", recording, mark->name);
     evr_json_string(json, "type", mark->type ? mark->type->layout->name : NULL);

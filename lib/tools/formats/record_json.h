@@ -45,7 +45,7 @@ void evr_json_frame(evr_json *json, evr_recording *recording, const evr_stored_f
 
 /* The rest add members to an object that the caller has opened. */
 
-/* The columns of the events view, "fields" and "calls". */
+/* The columns of the events view, its threads' names and its job, "fields" and "calls". */
 void evr_json_event_members(evr_json *json, evr_recording *recording,
                             const evr_stored_event *event);
 

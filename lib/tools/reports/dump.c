@@ -5,6 +5,7 @@
  * The print_ functions write lines for people, and the show_ functions choose what to write. */
 #include "tools/reports/reports.h"
 
+#include "base/map.h"
 #include "store/trace.h"
 #include "tools/analysis/wording/wording.h"
 #include "tools/formats/record_json.h"
@@ -20,7 +21,8 @@ typedef struct dumper {
     evr_json json;
     bool has_heading;
     uint64_t heading;               /* the frame that was last shown */
-    uint64_t swap;                  /* the id of the latest one */
+    evr_map swaps;                  /* by thread: the id of its latest one */
+    evr_map untimed_jobs;           /* by thread: the open ones that have no zone to indent by */
     EVR_ARRAY(uint64_t) unfinished; /* events of a live recording that are waiting or running */
 } dumper;
 
@@ -62,7 +64,7 @@ static void add_mark(dumper *d, const evr_record *mark)
 {
     if (mark->kind == EVR_RECORD_FAILURE)
         evr_page_emphasise(d->page, EVR_EMPHASIS_ALARM);
-    else if (!evr_record_is_annotation(mark))
+    else if (!evr_record_is_annotation(mark) && mark->kind != EVR_RECORD_JOB)
         evr_page_emphasise(d->page, EVR_EMPHASIS_FAINT);
     evr_say_mark(&d->page->line, d->recording, mark, d->request->payload_limit);
     add_site(d, mark->site);
@@ -72,8 +74,11 @@ static void print_record(dumper *d, const evr_record *record)
 {
     evr_page *page = d->page;
     evr_page_indent(page, record->depth + 1);
-    if (record->thread)
-        evr_buffer_printf(&page->line, "(thread %" PRIu32 ") ", record->thread);
+    if (record->thread && record->kind != EVR_RECORD_THREAD) {
+        evr_buffer_add_text(&page->line, "(");
+        evr_say_thread_at(&page->line, d->recording, record->thread, record->time_ns);
+        evr_buffer_add_text(&page->line, ") ");
+    }
     if (record->span == EVR_SPAN_DELIVERY) {
         add_event(d, record->event, true);
     } else if (record->span == EVR_SPAN_CALL) {
@@ -95,8 +100,8 @@ static void print_match(dumper *d, const evr_stored_event *event)
     evr_page *page = d->page;
     evr_page_indent(page, 1);
     add_event(d, event, true);
-    if (event->thread)
-        evr_buffer_printf(&page->line, "  (thread %" PRIu32 ")", event->thread);
+    if (evr_say_crossing(&page->line, "  (", d->recording, event))
+        evr_buffer_add_text(&page->line, ")");
     evr_page_end_line(page);
     for (uint32_t i = 0; i < event->call_count; i++) {
         if (!evr_filter_call(d->request->filter, &event->calls[i]))
@@ -160,9 +165,13 @@ static void show_heading(dumper *d, uint64_t number)
  */
 static bool is_shown(const dumper *d, const evr_record *record)
 {
+    if (evr_mark_is_plumbing(d->recording, record))
+        return false;
     switch (record->kind) {
     case EVR_RECORD_EVENT:
-        return !record->event->swap || record->event->swap != d->swap;
+        return !record->event->swap || record->event_kind == EVR_EVENT_POSTED ||
+               record->event->swap != evr_map_get(&d->swaps, record->thread);
+    case EVR_RECORD_JOB:
     case EVR_RECORD_DELIVER:
     case EVR_RECORD_CALL:
     case EVR_RECORD_FAILURE:
@@ -176,10 +185,28 @@ static bool is_shown(const dumper *d, const evr_record *record)
     }
 }
 
-static void show_record(dumper *d, const evr_record *record)
+/* What a job does stands under it. Its zone, where the recording has that, takes care of it. */
+static void indent_under_jobs(dumper *d, evr_record *record)
+{
+    const uint64_t open = evr_map_get(&d->untimed_jobs, record->thread);
+    const bool is_job = record->kind == EVR_RECORD_JOB;
+    record->depth += (uint32_t)open;
+    if (is_job && record->edge == EVR_EDGE_BEGIN)
+        d->page->out_of_memory |= !evr_map_put(&d->untimed_jobs, record->thread, open + 1);
+    else if (!open || !(is_job || evr_job_timed_by(d->recording, record)))
+        return;
+    else if (open > 1)
+        d->page->out_of_memory |= !evr_map_put(&d->untimed_jobs, record->thread, open - 1);
+    else
+        evr_map_remove(&d->untimed_jobs, record->thread);
+}
+
+static void show_record(dumper *d, evr_record *record)
 {
     if (record->kind == EVR_RECORD_SWAP)
-        d->swap = record->swap->id;
+        d->page->out_of_memory |= !evr_map_put(&d->swaps, record->thread, record->swap->id);
+    if (record->thread)
+        indent_under_jobs(d, record);
     if (record->kind == EVR_RECORD_FRAME && !d->request->is_brief &&
         evr_filter_frame(d->request->filter, record->ended))
         show_heading(d, record->ended->number);
@@ -197,7 +224,7 @@ static void show_record(dumper *d, const evr_record *record)
 static bool show_records(dumper *d, evr_trace *trace)
 {
     const uint64_t last_frame = evr_filter_frames(d->request->filter, d->recording).last;
-    for (const evr_record *record; can_go_on(d) && (record = evr_trace_next(trace));) {
+    for (evr_record *record; can_go_on(d) && (record = evr_trace_next(trace));) {
         if (record->frame > last_frame)
             return false;
         show_record(d, record);
@@ -220,6 +247,8 @@ static bool show_flow(dumper *d)
     while (reached_end && wait_for_more(d))
         reached_end = show_records(d, trace);
     evr_trace_close(trace);
+    evr_map_free(&d->swaps);
+    evr_map_free(&d->untimed_jobs);
     return reached_end;
 }
 

@@ -142,6 +142,8 @@ static void print_counts(evr_page *page, const evr_run *run)
     if (!run->setup.lean)
         evr_say_counted(line, run->events, "event");
     evr_say_counted_after(line, run->setup.lean ? "" : " (", run->inputs, "input");
+    if (run->setup.lean && run->events > run->inputs)
+        evr_say_counted_after(line, ", ", run->events - run->inputs, "posted event");
     if (!run->setup.lean) {
         evr_say_counted_after(line, "), ", run->calls, "handler call");
         evr_say_counted_after(line, ", ", run->swaps, "swap");
@@ -152,10 +154,12 @@ static void print_counts(evr_page *page, const evr_run *run)
         evr_say_counted_after(line, ", ", run->failures, "failed bus call");
     evr_page_end_line(page);
     if (run->side_events || run->side_checks) {
-        evr_say_counted_after(begin_row(page, "Unverified", EVR_EMPHASIS_NONE), "",
-                              run->side_events, "event");
+        const bool is_old = run->setup.format == 1;
+        begin_row(page, is_old ? "Unverified" : "Of those", EVR_EMPHASIS_NONE);
+        evr_say_counted(line, run->side_events, "event");
         evr_say_counted_after(line, " and ", run->side_checks, "check");
-        evr_buffer_add_text(line, " on other threads, which replay does not compare");
+        evr_buffer_add_text(line, is_old ? " on other threads, which replay does not compare"
+                                         : " come from other threads or from jobs");
         evr_page_end_line(page);
     }
 }
@@ -213,9 +217,12 @@ static void print_types(evr_page *page, evr_recording *recording)
     }
     if (type)
         evr_buffer_add_text(&table.cells, "\t... --json lists them all\n");
-    if (count)
-        evr_page_heading(page, evr_recording_run(recording)->setup.lean ? "Inputs by type"
-                                                                        : "Events by type");
+    const evr_run *run = evr_recording_run(recording);
+    if (count && run->setup.lean)
+        evr_page_heading(page, run->events > run->inputs ? "Inputs and posted events by type"
+                                                         : "Inputs by type");
+    else if (count)
+        evr_page_heading(page, "Events by type");
     evr_table_finish(&table, page);
 }
 
@@ -225,6 +232,8 @@ static void print_text(evr_page *page, evr_recording *recording)
     print_ending(page, recording);
     print_counts(page, evr_recording_run(recording));
     print_names(page, recording, "Buses", EVR_ROLE_BUS);
+    print_names(page, recording, "Threads", EVR_ROLE_THREAD);
+    print_names(page, recording, "Jobs", EVR_ROLE_JOB);
     print_names(page, recording, "Handlers", EVR_ROLE_HANDLER);
     print_names(page, recording, "Reads", EVR_ROLE_READ);
     print_names(page, recording, "Checks", EVR_ROLE_CHECK);
@@ -303,6 +312,8 @@ static void write_json(const evr_page *page, evr_recording *recording)
     write_counts(&json, run);
     evr_json_id(&json, "unrebuildable_input", run->unrebuildable_input);
     write_names(&json, recording, "buses", EVR_ROLE_BUS);
+    write_names(&json, recording, "threads", EVR_ROLE_THREAD);
+    write_names(&json, recording, "jobs", EVR_ROLE_JOB);
     write_names(&json, recording, "handlers", EVR_ROLE_HANDLER);
     write_names(&json, recording, "reads", EVR_ROLE_READ);
     write_names(&json, recording, "checks", EVR_ROLE_CHECK);

@@ -50,7 +50,8 @@ static void print_overview(printer *p)
         evr_say_count(&p->page->line, stats->events);
         evr_buffer_add_text(&p->page->line, " of ");
     }
-    evr_say_counted(&p->page->line, p->run->events, p->run->setup.lean ? "input" : "event");
+    const bool has_only_inputs = p->run->setup.lean && p->run->events == p->run->inputs;
+    evr_say_counted(&p->page->line, p->run->events, has_only_inputs ? "input" : "event");
     if (!p->run->setup.lean)
         evr_say_counted_after(&p->page->line, ", ", stats->calls, "handler call");
     evr_say_counted_after(&p->page->line, ", ", stats->frames.sum.count, "frame");
@@ -270,7 +271,8 @@ static const char *footnote(const printer *p)
         return "\nThis recording was made from text, so it has no timings.\n"
                "\"evr replay --record\" makes one that has.";
     if (p->run->setup.lean)
-        return "\nThis recording is lean, so it has no handler calls and no events but inputs.\n"
+        return "\nThis recording is lean, so it has no handler calls and no events but inputs and "
+               "posts.\n"
                "\"evr replay --record\" makes one that has.";
     return p->stats->exact ? NULL : "\nPercentiles are within 0.8%; --exact reads every event.";
 }

@@ -31,9 +31,9 @@ static void print_event(question *q, const evr_stored_event *event,
     evr_page_event(page, event, EVR_REPORT_PAYLOAD_LIMIT);
     evr_page_end_line(page);
     evr_page_emphasise(page, EVR_EMPHASIS_FAINT);
-    evr_buffer_printf(&page->line, "      frame %" PRIu64 ", ", event->frame);
-    if (event->thread)
-        evr_buffer_printf(&page->line, "thread %" PRIu32 ", ", event->thread);
+    evr_buffer_printf(&page->line, "      frame %" PRIu64, event->frame);
+    evr_say_crossing(&page->line, ", ", q->recording, event);
+    evr_buffer_add_text(&page->line, ", ");
     evr_say_delivery(&page->line, q->recording, event);
     for (size_t i = context->zone_count; i--;)
         evr_say_named(&page->line, i + 1 == context->zone_count ? ", in zone " : " > ",
@@ -94,6 +94,29 @@ static void print_hop(question *q, size_t hop)
     }
 }
 
+/* Where an event that has no cause came from. */
+static void say_root(question *q, const evr_stored_event *root, bool is_asked_about)
+{
+    evr_buffer *line = &q->page->line;
+    if (root->kind == EVR_EVENT_INPUT) {
+        evr_buffer_add_text(line,
+                            is_asked_about ? "is an input: it came from outside" : " to an input");
+        return;
+    }
+    const evr_actor publisher = evr_publisher_of(q->recording, root);
+    evr_buffer_add_text(line, is_asked_about ? "was published " : " to ");
+    if (publisher.job) {
+        evr_buffer_add_text(line, is_asked_about ? "by " : "");
+        evr_say_job_label(line, q->recording, publisher.job, publisher.job_key);
+        return;
+    }
+    evr_buffer_add_text(line, is_asked_about ? "outside any handler" : "code outside any handler");
+    if (publisher.thread) {
+        evr_buffer_add_text(line, ", on ");
+        evr_say_actor(line, q->recording, publisher);
+    }
+}
+
 static void print_setup(question *q)
 {
     evr_buffer *line = &q->page->line;
@@ -106,14 +129,10 @@ static void print_setup(question *q)
     if (q->chain.beyond) {
         evr_say_counted_after(line, "goes back more than ", hops, "hop");
         evr_buffer_printf(line, "; raise --hops, or ask about #%" PRIu64, q->chain.beyond);
-    } else if (!hops) {
-        evr_buffer_add_text(line, root.kind == EVR_EVENT_INPUT
-                                      ? "is an input: it came from outside"
-                                      : "was published outside any handler");
     } else {
-        evr_say_counted_after(line, "goes back ", hops, "hop");
-        evr_buffer_add_text(line, root.kind == EVR_EVENT_INPUT ? " to an input"
-                                                               : " to code outside any handler");
+        if (hops)
+            evr_say_counted_after(line, "goes back ", hops, "hop");
+        say_root(q, &root, !hops);
     }
     evr_page_end_line(q->page);
 }
@@ -142,7 +161,9 @@ static void print_effect(question *q, const evr_effects *effects, const evr_stor
     evr_buffer_add_text(&page->line, effect->cause.handler ? " -> " : "again -> ");
     evr_page_event(page, effect, EVR_REPORT_PAYLOAD_LIMIT);
     evr_page_emphasise(page, EVR_EMPHASIS_FAINT);
-    evr_buffer_printf(&page->line, "  [frame %" PRIu64 ", ", effect->frame);
+    evr_buffer_printf(&page->line, "  [frame %" PRIu64, effect->frame);
+    evr_say_crossing(&page->line, ", ", q->recording, effect);
+    evr_buffer_add_text(&page->line, ", ");
     evr_say_delivery(&page->line, q->recording, effect);
     evr_page_line(page, EVR_EMPHASIS_FAINT, "%s",
                   effects->pruned ? "] ... --depth shows more" : "]");

@@ -132,6 +132,7 @@ void evr_recording_close(evr_recording *recording)
     evr_run_row_free(&recording->row);
     evr_map_free(&recording->frame_starts);
     evr_buffer_free(&recording->mark_data);
+    evr_thread_index_free(&recording->threads);
     evr_buffer_free(&recording->summaries);
     evr_map_free(&recording->summary_starts);
     free(recording->shown_path);

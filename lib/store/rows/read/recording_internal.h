@@ -5,6 +5,7 @@
 #include "base/id_set.h"
 #include "store/recording.h"
 #include "store/rows/format.h"
+#include "store/rows/read/thread_index.h"
 #include "store/rows/run_row.h"
 #include "store/trace.h"
 
@@ -127,6 +128,7 @@ struct evr_recording {
     evr_loaded_event *loaded;
     evr_loaded_event *kept[EVR_KEPT_EVENTS];
     evr_buffer mark_data;
+    evr_thread_index threads;
 
     bool has_summaries;
     evr_buffer summaries;   /* each row's data, after its size */

@@ -1,5 +1,6 @@
 #include "tools/analysis/cause/context.h"
 
+#include "store/threads.h"
 #include "store/trace.h"
 
 static bool has_any(evr_recording *recording, evr_record_kind kind)
@@ -7,11 +8,13 @@ static bool has_any(evr_recording *recording, evr_record_kind kind)
     return evr_recording_mark(recording, kind, 0, &(evr_record){0});
 }
 
-static void list_zones(const evr_trace *trace, uint32_t thread, evr_event_context *context)
+static void list_zones(evr_recording *recording, const evr_trace *trace, uint32_t thread,
+                       evr_event_context *context)
 {
     context->zone_count = 0;
     for (const evr_record *zone; context->zone_count < EVR_CONTEXT_ZONES_MAX &&
-                                 (zone = evr_trace_zone(trace, thread, context->zone_count));)
+                                 (zone = evr_trace_zone(trace, thread, context->zone_count)) &&
+                                 !evr_job_timed_by(recording, zone);)
         context->zones[context->zone_count++] = zone->name;
 }
 
@@ -21,7 +24,7 @@ static void find_zones(evr_recording *recording, const evr_stored_event *event,
 {
     evr_trace *trace = evr_trace_open(recording, event->frame);
     for (const evr_record *record; trace;) {
-        list_zones(trace, event->thread, context);
+        list_zones(recording, trace, event->thread, context);
         record = evr_trace_next(trace);
         if (!record || (record->kind == EVR_RECORD_EVENT && record->event_id >= event->id))
             break;
@@ -32,10 +35,14 @@ static void find_zones(evr_recording *recording, const evr_stored_event *event,
 static void find_logs(evr_recording *recording, const evr_stored_event *event,
                       evr_event_context *context)
 {
-    evr_trace *trace = evr_trace_open(recording, evr_recording_delivery_frame(recording, event));
+    /* The logic's frames end at any point of another thread's delivery. */
+    evr_stored_swap swap = {.thread = event->thread, .frame = event->frame};
+    evr_recording_swap(recording, event->swap, &swap);
+    evr_trace *trace = evr_trace_open(
+        recording, swap.thread ? swap.frame : evr_recording_delivery_frame(recording, event));
     for (const evr_record *record; trace && !context->has_more_logs &&
                                    (record = evr_trace_next(trace)) &&
-                                   record->kind != EVR_RECORD_FRAME;) {
+                                   (swap.thread || record->kind != EVR_RECORD_FRAME);) {
         if (record->kind == EVR_RECORD_END && record->event && record->event->id == event->id)
             break;
         if (record->kind != EVR_RECORD_LOG || record->cause.event != event->id)

@@ -74,6 +74,7 @@ static void say_reason(evr_buffer *out, evr_recording *recording, const evr_why_
         return;
     case EVR_WHY_NOT_CANCELLED:
         evr_buffer_add_text(out, phrase);
+        evr_buffer_add_text(out, why_not->ending.posting.with_bus ? " with its bus" : "");
         say_when(out, recording, &why_not->ending);
         return;
     case EVR_WHY_NOT_STILL_QUEUED:

@@ -36,7 +36,7 @@ static bool add_range(evr_term *term, evr_range range, evr_error *error)
 static bool add_words(evr_term *term, const char *glob, evr_error *error)
 {
     const bool is_kind = term->key == EVR_KEY_KIND;
-    const unsigned last = is_kind ? (unsigned)EVR_EVENT_TIMER : (unsigned)EVR_OUTCOME_UNTRACED;
+    const unsigned last = is_kind ? (unsigned)EVR_EVENT_POSTED : (unsigned)EVR_OUTCOME_UNTRACED;
     const size_t before = term->ranges.count;
     evr_suggestion suggestion = {.nearest.wanted = glob};
     for (unsigned value = 0; value <= last; value++) {
@@ -84,6 +84,8 @@ static bool add_numbers(evr_term *term, const evr_choice *choice, evr_error *err
 
 static bool add_choice(evr_term *term, const evr_choice *choice, evr_error *error)
 {
+    if (evr_choice_names_thread(term->key, choice))
+        return true;
     if (term->key >= EVR_KEY_ID)
         return term->key == EVR_KEY_FIELD || add_numbers(term, choice, error);
     if (choice->is_range)

@@ -1,6 +1,8 @@
 /* Applies a filter. This runs once for each event of a scan, so it only looks things up. */
 #include "tools/analysis/filter/filter_internal.h"
 
+#include "store/threads.h"
+
 const char *evr_filter_warning(const evr_filter *filter)
 {
     return filter && filter->warning.status ? filter->warning.message : NULL;
@@ -54,6 +56,18 @@ static bool name_passes(evr_filter *filter, evr_term *term, uint32_t id)
     return id < term->matches.count && term->matches.items[id] != term->syntax.negated;
 }
 
+/* It may be given by its number, its name or the name of the job that it was in. */
+static bool thread_passes(evr_filter *filter, evr_term *term, const evr_stored_event *event)
+{
+    const bool by_number = number_passes(term, event->thread);
+    if (term->ranges.count == term->syntax.choices.count)
+        return by_number;
+    const evr_actor actor = evr_publisher_of(filter->recording, event);
+    const bool by_name = name_passes(filter, term, actor.thread_name);
+    const bool by_job = name_passes(filter, term, actor.job);
+    return term->syntax.negated ? by_number && by_name && by_job : by_number || by_name || by_job;
+}
+
 static bool field_passes(evr_filter *filter, evr_term *term, const evr_stored_event *event)
 {
     const evr_type_id id = event->type->id;
@@ -64,15 +78,18 @@ static bool field_passes(evr_filter *filter, evr_term *term, const evr_stored_ev
                term->syntax.negated;
 }
 
-/* An input may be posted frames before a swap takes it in. Counting it no earlier than that frame's
- * start is what lets a range of time skip the frames after it. */
+/* An input may be posted frames before a swap takes it in, and another thread's event may be filed
+ * under a neighbouring frame. Counting each within its frame is what lets a range of time skip the
+ * other frames. */
 static int64_t time_in_frame(evr_recording *recording, const evr_stored_event *event)
 {
     evr_stored_frame frame;
-    if (event->kind == EVR_EVENT_INPUT && evr_recording_frame(recording, event->frame, &frame) &&
-        frame.time_ns > event->time_ns)
-        return frame.time_ns;
-    return event->time_ns;
+    if ((event->kind != EVR_EVENT_INPUT && !event->thread) ||
+        !evr_recording_frame(recording, event->frame, &frame))
+        return event->time_ns;
+    if (frame.finished && event->time_ns - frame.time_ns > frame.duration_ns)
+        return frame.time_ns + frame.duration_ns;
+    return frame.time_ns > event->time_ns ? frame.time_ns : event->time_ns;
 }
 
 static bool term_passes(evr_filter *filter, evr_term *term, const evr_stored_event *event)
@@ -101,7 +118,7 @@ static bool term_passes(evr_filter *filter, evr_term *term, const evr_stored_eve
     case EVR_KEY_FRAME:
         return number_passes(term, event->frame);
     case EVR_KEY_THREAD:
-        return number_passes(term, event->thread);
+        return thread_passes(filter, term, event);
     case EVR_KEY_TIME:
         return number_passes(term, elapsed(time_in_frame(filter->recording, event)));
     case EVR_KEY_DURATION:

@@ -37,7 +37,7 @@ typedef struct evr_term {
     evr_key key;
     evr_term_syntax syntax;
     EVR_ARRAY(evr_range) ranges; /* words, numbers and durations: what the choices allow */
-    EVR_ARRAY(bool) matches;     /* types and names, by id */
+    EVR_ARRAY(bool) matches;     /* types, names and threads' names, by id */
     EVR_ARRAY(evr_field_binding) bindings; /* fields, by type id */
 } evr_term;
 
@@ -49,6 +49,9 @@ struct evr_filter {
     bool needs_call;  /* an event with no calls cannot match */
     evr_error warning;
 };
+
+/* Whether a choice is a name, for a key that takes numbers too. */
+bool evr_choice_names_thread(evr_key key, const evr_choice *choice);
 
 /* Resolves the names and types that the recording has gained. False when memory runs out. */
 bool evr_term_resolve_new(evr_term *term, evr_recording *recording);

@@ -3,6 +3,7 @@
 
 #include "base/assertion.h"
 #include "base/escape.h"
+#include "base/quantity.h"
 
 const char *evr_key_name(evr_key key)
 {
@@ -38,8 +39,17 @@ static bool site_matches(const char *glob, const char *site)
     }
 }
 
+bool evr_choice_names_thread(evr_key key, const evr_choice *choice)
+{
+    uint64_t number;
+    return key == EVR_KEY_THREAD && !choice->is_range &&
+           !evr_parse_count(choice->low + (*choice->low == '#'), &number);
+}
+
 static bool choice_matches(const evr_choice *choice, evr_key key, const char *name)
 {
+    if (key == EVR_KEY_THREAD && !evr_choice_names_thread(key, choice))
+        return false;
     return key == EVR_KEY_SITE ? site_matches(choice->low, name)
                                : evr_glob_matches(choice->low, evr_text_bytes(name));
 }
@@ -57,9 +67,12 @@ static const char *name_of_id(evr_recording *recording, evr_key key, uint32_t id
         const evr_layout *layout = event_layout(recording, id);
         return layout ? layout->name : NULL;
     }
-    return id && evr_recording_name_role(recording, id) == role_of(key)
-               ? evr_recording_name(recording, id)
-               : NULL;
+    if (!id)
+        return NULL;
+    const evr_name_role role = evr_recording_name_role(recording, id);
+    const bool fits = key == EVR_KEY_THREAD ? role == EVR_ROLE_THREAD || role == EVR_ROLE_JOB
+                                            : role == role_of(key);
+    return fits ? evr_recording_name(recording, id) : NULL;
 }
 
 static bool has_id(evr_recording *recording, evr_key key, size_t id)
@@ -97,7 +110,8 @@ bool evr_term_resolve_new(evr_term *term, evr_recording *recording)
 {
     if (term->key == EVR_KEY_FIELD)
         return resolve_new_types(term, recording);
-    return term->key > EVR_KEY_SITE || resolve_new_names(term, recording);
+    return (term->key > EVR_KEY_SITE && term->key != EVR_KEY_THREAD) ||
+           resolve_new_names(term, recording);
 }
 
 const evr_layout *evr_filter_allowed_type(const evr_filter *filter, evr_type_id id)
@@ -172,7 +186,8 @@ bool evr_term_check_names(const evr_filter *filter, const evr_term *term, evr_er
         const evr_choice *choice = &term->syntax.choices.items[i];
         if (term->key == EVR_KEY_FIELD && !check_field(filter, term, choice, error))
             return false;
-        if (term->key <= EVR_KEY_SITE && !check_name(filter->recording, term->key, choice, error))
+        if ((term->key <= EVR_KEY_SITE || evr_choice_names_thread(term->key, choice)) &&
+            !check_name(filter->recording, term->key, choice, error))
             return false;
     }
     return true;

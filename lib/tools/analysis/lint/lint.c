@@ -9,8 +9,8 @@
 #include <string.h>
 
 const char *const evr_lint_rule_names[EVR_LINT_RULES + 1] = {
-    "loop",          "storm",      "unheard",     "never-called",
-    "growing-queue", "slow-frame", "failed-call", "no-checks"};
+    "loop",       "storm",       "unheard",   "never-called",   "growing-queue",
+    "slow-frame", "failed-call", "no-checks", "unnamed-thread", "shared-name"};
 
 static const struct {
     const evr_lint_detector *detector;
@@ -32,7 +32,13 @@ static const struct {
         {&evr_lint_failed_calls,
          "The call did nothing, and returned an error that is worth checking."},
     [EVR_LINT_NO_CHECKS] = {&evr_lint_no_checks,
-                            "Add an EVR_CHECK of the program's state to each frame."}};
+                            "Add an EVR_CHECK of the program's state to each frame."},
+    [EVR_LINT_UNNAMED_THREAD] =
+        {&evr_lint_unnamed_threads,
+         "Call evr_thread_name on that thread, or put each piece of its work in an EVR_JOB."},
+    [EVR_LINT_SHARED_NAME] = {
+        &evr_lint_shared_names,
+        "Give each its own name with evr_thread_name, or use EVR_JOB for the work of a pool."}};
 
 const char *evr_lint_rule_name(evr_lint_rule rule)
 {
@@ -65,11 +71,26 @@ static unsigned rules_without_data(const evr_setup *setup, const evr_lint_option
     return lacking & ~options->skipped;
 }
 
+static bool follow_streams(evr_linter *linter, const evr_record *edge)
+{
+    const uint64_t open = evr_map_get(&linter->open_streams, edge->thread);
+    if (edge->edge == EVR_EDGE_CUT)
+        return true;
+    if (edge->edge == EVR_EDGE_BEGIN || open > 1)
+        return evr_map_put(&linter->open_streams, edge->thread,
+                           edge->edge == EVR_EDGE_BEGIN ? open + 1 : open - 1);
+    evr_map_remove(&linter->open_streams, edge->thread);
+    return true;
+}
+
 /* A rule that is left out has no state. */
 static bool visit_record(evr_linter *linter, void *const *states, const evr_record *record)
 {
     if (record->kind == EVR_RECORD_EVENT)
         linter->newest_event = record->event->id;
+    if ((record->kind == EVR_RECORD_THREAD || record->kind == EVR_RECORD_JOB) &&
+        !follow_streams(linter, record))
+        return false;
     for (size_t i = 0; i < EVR_LINT_RULES; i++)
         if (states[i] && rules[i].detector->kinds >> record->kind & 1 &&
             !rules[i].detector->visit(linter, states[i], record))
@@ -132,6 +153,7 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options,
         evr_map_free(&linter.finding_by_subject[i]);
     }
     evr_buffer_free(&linter.message);
+    evr_map_free(&linter.open_streams);
     if (findings->list.count)
         qsort(findings->list.items, findings->list.count, sizeof(evr_lint_finding),
               compare_findings);

@@ -14,6 +14,8 @@ typedef enum evr_lint_rule {
     EVR_LINT_SLOW_FRAME,
     EVR_LINT_FAILED_CALL,
     EVR_LINT_NO_CHECKS,
+    EVR_LINT_UNNAMED_THREAD,
+    EVR_LINT_SHARED_NAME,
     EVR_LINT_RULES
 } evr_lint_rule;
 

@@ -13,6 +13,7 @@ typedef struct evr_linter {
     evr_lint_options options; /* with the defaults filled in */
     evr_lint_findings *findings;
     uint64_t newest_event;
+    evr_map open_streams;                       /* by thread, how many it is in */
     evr_buffer message;                         /* for the rule that is reporting to write */
     evr_map finding_by_subject[EVR_LINT_RULES]; /* an index in `findings`, plus 1 */
 } evr_linter;
@@ -29,7 +30,13 @@ typedef struct evr_lint_detector {
 
 extern const evr_lint_detector evr_lint_loops, evr_lint_storms, evr_lint_unheard,
     evr_lint_never_called, evr_lint_growing_queues, evr_lint_slow_frames, evr_lint_failed_calls,
-    evr_lint_no_checks;
+    evr_lint_no_checks, evr_lint_unnamed_threads, evr_lint_shared_names;
+
+/* Whether a replay compares what the thread does at the record that is being visited. */
+static inline bool evr_linter_is_in_stream(const evr_linter *linter, uint32_t thread)
+{
+    return !thread || evr_map_get(&linter->open_streams, thread);
+}
 
 static inline evr_lint_finding evr_lint_at_event(evr_lint_rule rule, const evr_stored_event *event)
 {

@@ -122,7 +122,8 @@ static void add_waiting(const evr_linter *linter, queue_trend *trend, const evr_
 {
     trend->newest_event = event->id;
     trend->newest_site = event->site;
-    if (event->outcome != EVR_OUTCOME_PENDING || event->kind != EVR_EVENT_QUEUED ||
+    if (event->outcome != EVR_OUTCOME_PENDING ||
+        (event->kind != EVR_EVENT_QUEUED && event->kind != EVR_EVENT_POSTED) ||
         (linter->run->swaps && event->frame + 2 > linter->run->frames))
         return;
     if (!trend->undelivered.count)
@@ -159,10 +160,16 @@ static bool add_depth(evr_linter *linter, queue_trend *trend, const evr_stored_s
 
 static bool visit_queue(evr_linter *linter, void *state, const evr_record *record)
 {
+    queue_trends *trends = state;
+    /* An idle swap found the queue empty, and is only counted. */
+    if (record->kind == EVR_RECORD_TURN) {
+        if (record->number && record->bus < trends->capacity)
+            trends->items[record->bus].swaps = 0;
+        return true;
+    }
     const bool is_swap = record->kind == EVR_RECORD_SWAP;
     if (is_swap ? !record->swap->finished : record->event->kind == EVR_EVENT_IMMEDIATE)
         return true;
-    queue_trends *trends = state;
     const evr_name_id bus = is_swap ? record->swap->bus : record->event->bus;
     if (!EVR_ARRAY_RESERVE(trends, (size_t)bus + 1))
         return false;
@@ -197,9 +204,9 @@ static void free_queues(void *state)
     free(((queue_trends *)state)->items);
 }
 
-const evr_lint_detector evr_lint_growing_queues = {1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SWAP,
-                                                   sizeof(queue_trends), visit_queue, finish_queues,
-                                                   free_queues};
+const evr_lint_detector evr_lint_growing_queues = {
+    1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SWAP | 1u << EVR_RECORD_TURN, sizeof(queue_trends),
+    visit_queue, finish_queues, free_queues};
 
 /* Slow frames. They are grouped by the handler or zone that took most of each. */
 

@@ -205,19 +205,30 @@ static bool visit_failure(evr_linter *linter, void *state, const evr_record *mar
 const evr_lint_detector evr_lint_failed_calls = {.kinds = 1u << EVR_RECORD_FAILURE,
                                                  .visit = visit_failure};
 
-/* A recording with no checks on the logic thread. */
+/* A recording with no check that a replay compares. The state is whether one has been seen. */
+
+static bool visit_check(evr_linter *linter, void *state, const evr_record *check)
+{
+    *(bool *)state |= evr_linter_is_in_stream(linter, check->thread);
+    return true;
+}
+
 static bool finish_checks(evr_linter *linter, void *state)
 {
-    (void)state;
-    if (linter->run->checks > linter->run->side_checks)
+    if (*(const bool *)state)
         return true;
     evr_stored_event last = {.frame = linter->run->frames};
     evr_recording_event(linter->recording, linter->run->events, &last);
-    evr_buffer_add_text(&linter->message, linter->run->checks ? "no check is on the logic thread"
-                                                              : "the recording has no checks");
+    evr_buffer_add_text(&linter->message,
+                        linter->run->checks
+                            ? "no check is on the logic thread, on a named thread or in a job"
+                            : "the recording has no checks");
     evr_buffer_add_text(&linter->message, ", so replay cannot see state drift");
     return evr_linter_report(linter, 0,
                              (evr_lint_finding){.rule = EVR_LINT_NO_CHECKS, .frame = last.frame});
 }
 
-const evr_lint_detector evr_lint_no_checks = {.finish = finish_checks};
+const evr_lint_detector evr_lint_no_checks = {.kinds = 1u << EVR_RECORD_CHECK,
+                                              .state_size = sizeof(bool),
+                                              .visit = visit_check,
+                                              .finish = finish_checks};

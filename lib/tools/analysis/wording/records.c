@@ -167,6 +167,39 @@ static void say_log(evr_buffer *out, evr_bytes message, size_t limit)
     evr_buffer_add_text(out, is_cut ? "..." : "");
 }
 
+static void say_thread_edge(evr_buffer *out, evr_recording *recording, const evr_record *mark)
+{
+    evr_say_named(out, "thread ", recording, mark->name);
+    evr_buffer_add_text(out, EVR_WORD_FOR(mark->edge, "", " begins", " ends", " gives its bus away",
+                                          " is still running"));
+}
+
+static void say_job(evr_buffer *out, evr_recording *recording, const evr_record *mark)
+{
+    evr_say_job_label(out, recording, mark->name, mark->number);
+    if (mark->edge != EVR_EDGE_BEGIN) {
+        evr_buffer_add_text(out, " ends");
+        return;
+    }
+    const evr_stored_job job = evr_job_around(recording, mark);
+    if (job.id && !job.finished) {
+        evr_buffer_add_text(out, "  unfinished");
+    } else if (job.id && !evr_recording_run(recording)->setup.untimed) {
+        evr_buffer_add_text(out, "  ");
+        evr_say_duration(out, job.duration_ns);
+    }
+}
+
+/* In a lean recording it stands for the swap too. */
+static void say_turn(evr_buffer *out, evr_recording *recording, const evr_record *mark)
+{
+    const bool is_lean = evr_recording_run(recording)->setup.lean;
+    if (is_lean)
+        evr_say_named(out, "swap ", recording, mark->bus);
+    if (mark->number || !is_lean)
+        evr_say_counted_after(out, is_lean ? "  after " : "", mark->number, "idle swap");
+}
+
 void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_record *mark, size_t limit)
 {
     switch (mark->kind) {
@@ -184,6 +217,7 @@ void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_record *m
             evr_buffer_printf(out, "cancel #%" PRIu64, mark->event_id);
         else
             evr_buffer_add_text(out, "cancel a repeating timer");
+        evr_buffer_add_text(out, mark->posting.with_bus ? " with its bus" : "");
         return;
     case EVR_RECORD_DELAY:
         evr_buffer_add_text(out, "due ");
@@ -214,6 +248,19 @@ void evr_say_mark(evr_buffer *out, evr_recording *recording, const evr_record *m
         return;
     case EVR_RECORD_LOG:
         say_log(out, mark->data, limit);
+        return;
+    case EVR_RECORD_THREAD:
+        say_thread_edge(out, recording, mark);
+        return;
+    case EVR_RECORD_JOB:
+        say_job(out, recording, mark);
+        return;
+    case EVR_RECORD_TURN:
+        say_turn(out, recording, mark);
+        return;
+    case EVR_RECORD_RECEIVE:
+        evr_buffer_printf(out, "%s #%" PRIu64 "%s", mark->posting.with_bus ? "drop" : "receive",
+                          mark->event_id, mark->posting.with_bus ? " with its bus" : "");
         return;
     default:
         evr_buffer_add_text(out, evr_traits[mark->kind].word);

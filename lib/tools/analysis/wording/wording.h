@@ -5,7 +5,7 @@
 
 #include "base/escape.h"
 #include "base/quantity.h"
-#include "store/recording.h"
+#include "store/threads.h"
 
 /* "850 ns", "12.4 us", "1.25 ms", "16.0 s", "2m 05s", "1h 02m" */
 void evr_say_duration(evr_buffer *out, int64_t duration_ns);
@@ -19,6 +19,21 @@ void evr_say_name(evr_buffer *out, evr_recording *recording, evr_name_id name);
 void evr_say_named(evr_buffer *out, const char *prefix, evr_recording *recording, evr_name_id name);
 /* " on ui", or nothing when the recording has only that bus. */
 void evr_say_bus(evr_buffer *out, evr_recording *recording, evr_name_id bus);
+
+/* "thread ai", "thread 2", "the logic thread" */
+void evr_say_thread(evr_buffer *out, evr_recording *recording, uint32_t thread, evr_name_id name);
+/* The same, by the name that it had then. */
+void evr_say_thread_at(evr_buffer *out, evr_recording *recording, uint32_t thread, int64_t time_ns);
+/* "job route 17" */
+void evr_say_job_label(evr_buffer *out, evr_recording *recording, evr_name_id name, uint64_t key);
+/* "thread ai", "job route 17 on thread 2" */
+void evr_say_actor(evr_buffer *out, evr_recording *recording, evr_actor actor);
+/* The prefix, and where the event was published and delivered: "thread ai", or "from thread ai to
+ * the logic thread". False, with nothing said, if it kept to the logic thread. */
+bool evr_say_crossing(evr_buffer *out, const char *prefix, evr_recording *recording,
+                      const evr_stored_event *event);
+/* Whether other lines already say all that the mark does, so that the tools leave it out. */
+bool evr_mark_is_plumbing(evr_recording *recording, const evr_record *mark);
 
 /* "#12 Hit" */
 void evr_say_event_label(evr_buffer *out, const evr_stored_event *event);

@@ -2,6 +2,7 @@
  * the types are found first. A row leaves the other types' columns empty. */
 #include "tools/formats/csv.h"
 #include "base/escape.h"
+#include "store/threads.h"
 #include "tools/formats/export/export.h"
 #include "tools/formats/record_json.h"
 #include "types/elements.h"
@@ -123,7 +124,8 @@ static void add_field_headings(sheet *s, const evr_type_info *type)
 static void add_headings(sheet *s)
 {
     evr_buffer_add_text(s->row, "id,frame,bus,type,kind,time_ns,swap,wait_ns,duration_ns,outcome,"
-                                "cause_event,cause_handler,site,source,thread,delivery,calls");
+                                "cause_event,cause_handler,site,source,thread,delivery,calls,"
+                                "delivery_thread,delivery_thread_name,thread_name,job,job_key");
     for (evr_type_id id = 1; id < s->types.count && s->field_columns <= FIELD_COLUMNS_MAX; id++) {
         const evr_type_info *type =
             s->types.items[id].occurs ? evr_recording_type(s->recording, id) : NULL;
@@ -186,6 +188,17 @@ static void add_fields(sheet *s, const evr_stored_event *event)
     add_empty_cells(s, s->field_columns - column);
 }
 
+static void add_actors(sheet *s, const evr_stored_event *event)
+{
+    const evr_actor from = evr_publisher_of(s->recording, event);
+    const evr_actor to = event->delivery ? evr_deliverer_of(s->recording, event) : (evr_actor){0};
+    add_number(s, event->delivery, EVR_KIND_U32, to.thread);
+    add_name(s, to.thread_name);
+    add_name(s, from.thread_name);
+    add_name(s, from.job);
+    add_number(s, from.job, EVR_KIND_U64, from.job_key);
+}
+
 static void add_event(sheet *s, const evr_stored_event *event)
 {
     evr_print_number(s->row, EVR_KIND_U64, event->id);
@@ -205,6 +218,7 @@ static void add_event(sheet *s, const evr_stored_event *event)
     add_number(s, true, EVR_KIND_U32, event->thread);
     add_id(s, event->delivery);
     add_number(s, true, EVR_KIND_U32, event->call_count);
+    add_actors(s, event);
     add_fields(s, event);
 }
 

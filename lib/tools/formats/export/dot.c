@@ -9,11 +9,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A node is one of these, or a handler's name plus ORIGINS. */
+/* A node is one of these, or the name of a handler, thread or job plus ORIGINS. */
 enum {
     OUTSIDE,
     MAIN_LOOP,
     REPEAT,
+    OTHER_THREAD,
     ORIGINS
 };
 
@@ -36,23 +37,29 @@ static bool count_edge(graph *g, evr_map *edges, const evr_stored_event *event, 
     return count(edges, (uint64_t)event->type->id << 32 | node) && count(&g->nodes, node);
 }
 
-static uint32_t publisher_of(const evr_stored_event *event)
+static uint32_t publisher_of(evr_recording *recording, const evr_stored_event *event)
 {
     if (event->kind == EVR_EVENT_INPUT)
         return OUTSIDE;
     if (event->cause.handler)
         return event->cause.handler + ORIGINS;
-    return event->cause.event ? REPEAT : MAIN_LOOP;
+    if (event->cause.event)
+        return REPEAT;
+    const evr_actor actor = evr_publisher_of(recording, event);
+    if (actor.job || actor.thread_name)
+        return (actor.job ? actor.job : actor.thread_name) + ORIGINS;
+    return actor.thread ? OTHER_THREAD : MAIN_LOOP;
 }
 
-static bool count_event(graph *g, evr_filter *filter, const evr_stored_event *event)
+static bool count_event(graph *g, const evr_export *request, const evr_stored_event *event)
 {
     evr_map *published =
         event->kind == EVR_EVENT_IMMEDIATE ? &g->published_now : &g->published_for_later;
-    if (!count(&g->types, event->type->id) || !count_edge(g, published, event, publisher_of(event)))
+    if (!count(&g->types, event->type->id) ||
+        !count_edge(g, published, event, publisher_of(request->recording, event)))
         return false;
     for (uint32_t i = 0; i < event->call_count; i++)
-        if (evr_filter_call(filter, &event->calls[i]) &&
+        if (evr_filter_call(request->filter, &event->calls[i]) &&
             !count_edge(g, &g->calls, event, event->calls[i].handler + ORIGINS))
             return false;
     return true;
@@ -102,14 +109,20 @@ static void say_types(evr_buffer *out, evr_recording *recording, evr_map *types)
 
 static void say_nodes(evr_buffer *out, evr_recording *recording, evr_map *nodes)
 {
-    static const char *const origins[ORIGINS] = {"outside", "main loop", "repeating timer"};
+    static const char *const origins[ORIGINS] = {"outside", "main loop", "repeating timer",
+                                                 "other thread"};
     const evr_map_slot *slots = in_order(nodes);
     for (size_t i = 0; i < nodes->count; i++) {
         const uint32_t node = (uint32_t)slots[i].key;
+        const evr_name_role role =
+            node < ORIGINS ? EVR_ROLE_HANDLER : evr_recording_name_role(recording, node - ORIGINS);
         evr_buffer_printf(out, "    n%" PRIu32 " [label=\"", node);
+        if (role == EVR_ROLE_THREAD || role == EVR_ROLE_JOB)
+            evr_buffer_add_text(out, role == EVR_ROLE_JOB ? "job " : "thread ");
         say_label(out,
                   node < ORIGINS ? origins[node] : evr_recording_name(recording, node - ORIGINS));
-        evr_buffer_printf(out, "\", shape=%s];\n", node < ORIGINS ? "plaintext" : "box");
+        evr_buffer_printf(out, "\", shape=%s];\n",
+                          node < ORIGINS || role == EVR_ROLE_THREAD ? "plaintext" : "box");
     }
 }
 
@@ -150,7 +163,7 @@ bool evr_export_dot(const evr_export *request, evr_error *error)
     evr_stored_event event;
     bool ok = true;
     while (ok && evr_search_next(&search, &event))
-        ok = count_event(&g, request->filter, &event);
+        ok = count_event(&g, request, &event);
     if (ok && !evr_recording_error(request->recording))
         write_graph(&g, request->recording, request->page);
     evr_map *const maps[] = {&g.types, &g.nodes, &g.published_now, &g.published_for_later,

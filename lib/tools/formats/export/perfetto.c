@@ -1,10 +1,11 @@
 /* Chrome trace JSON, for ui.perfetto.dev. Frames, inputs and each thread have a track. Swaps,
- * deliveries, calls and zones are slices on those, and a log is an instant. An arrow leads from a
- * publish to each of its calls.
+ * deliveries, calls, jobs and zones are slices on those, and a log is an instant. An arrow leads
+ * from a publish to each of its calls, on whichever thread.
  *
  * Perfetto needs slices that nest strictly, with a parent before its children and an arrow's start
  * before its ends. The trace is already in that order, so each record is written as it is read. */
 #include "base/map.h"
+#include "store/threads.h"
 #include "store/trace.h"
 #include "tools/analysis/monitor.h"
 #include "tools/formats/export/export.h"
@@ -83,14 +84,18 @@ static void write_title(timeline *t, const char *what, uint64_t track, const cha
     end_entry(t);
 }
 
-static bool name_thread(timeline *t, uint32_t thread)
+static bool name_thread(timeline *t, const evr_record *record)
 {
+    const uint32_t thread = record->thread;
     if (evr_map_get(&t->named_tracks, thread))
         return true;
     char title[32] = "logic thread";
     if (thread)
         snprintf(title, sizeof title, "thread %" PRIu32, thread);
-    write_title(t, "thread_name", (uint64_t)thread + THREAD_TRACKS, title);
+    const evr_name_id name =
+        evr_recording_thread_name(t->operation.recording, thread, record->time_ns);
+    write_title(t, "thread_name", (uint64_t)thread + THREAD_TRACKS,
+                name ? name_of(t, name) : title);
     return evr_map_put(&t->named_tracks, thread, 1);
 }
 
@@ -171,7 +176,8 @@ static void write_waiting_event(timeline *t, const evr_record *record)
 {
     const evr_stored_event *event = record->event;
     const bool is_input = event->kind == EVR_EVENT_INPUT;
-    const char *verb = text_event_words.items[event->kind];
+    const char *verb =
+        event->kind == EVR_EVENT_POSTED ? "post" : text_event_words.items[event->kind];
     begin_slice(t, is_input ? INPUT_TRACK : track_of(record), "publish",
                 label(t, verb, event->type->layout->name), event->time_ns, 0);
     if (event->call_count)
@@ -249,6 +255,21 @@ static void write_annotation(timeline *t, const evr_record *mark)
     end_entry(t);
 }
 
+static void write_job(timeline *t, const evr_record *mark)
+{
+    const evr_stored_job job = evr_job_around(t->operation.recording, mark);
+    evr_buffer_clear(&t->label);
+    evr_buffer_printf(&t->label, "%s %" PRIu64, name_of(t, mark->name), mark->number);
+    begin_slice(t, track_of(mark), "job", evr_buffer_text(&t->label), mark->time_ns,
+                job.finished ? job.duration_ns : UNFINISHED);
+    begin_arguments(t);
+    evr_json_string(&t->json, "job", name_of(t, mark->name));
+    write_number(&t->json, "key", EVR_KIND_U64, mark->number);
+    if (mark->site)
+        evr_json_string(&t->json, "site", name_of(t, mark->site));
+    end_entry(t);
+}
+
 static void write_frame(timeline *t, const evr_stored_frame *frame)
 {
     if (!evr_filter_frame(t->filter, frame))
@@ -284,7 +305,11 @@ static void write_record(timeline *t, const evr_record *record)
              !evr_recording_run(t->operation.recording)->setup.lean &&
              evr_filter_moment(t->filter, record->frame, record->time_ns))
         write_swap(t, record);
+    else if (record->kind == EVR_RECORD_JOB && record->edge == EVR_EDGE_BEGIN &&
+             evr_filter_moment(t->filter, record->frame, record->time_ns))
+        write_job(t, record);
     else if (evr_record_is_annotation(record) && record->kind != EVR_RECORD_END &&
+             !evr_job_timed_by(t->operation.recording, record) &&
              evr_filter_moment(t->filter, record->frame, record->time_ns))
         write_annotation(t, record);
     else if (record->event && evr_filter_event(t->filter, record->event))
@@ -305,7 +330,7 @@ static bool write_records(timeline *t, evr_range frames)
                                    (record->frame <= frames.last || t->undelivered);) {
         done += record->kind == EVR_RECORD_EVENT;
         ok = evr_operation_tick(&t->operation, done, ids.last - ids.first + 1) &&
-             name_thread(t, record->thread);
+             name_thread(t, record);
         write_record(t, record);
         ok &= !t->label.failed;
     }
