@@ -122,7 +122,7 @@ class Walk:
             script = mutate(self.author, self.script)
             if not script:
                 break
-            found = script, self.live(script)
+            found = script, self.live(script).without_checks_new_to(self.log)
             if wanted(found[1]):
                 break
         return found
@@ -190,7 +190,7 @@ class Mutations(Case):
                     self.assert_diff_objects(walk, script, mode, done.stderr)
 
     def assert_diff_objects(self, walk, script, mode, report):
-        log = walk.live(script, walk.stop)
+        log = walk.live(script, walk.stop).without_checks_new_to(walk.log)
         # Two runs that fail alike do not differ.
         if walk.log.has_failed and log.ending == walk.log.ending and not first_difference(walk.log, log, mode, True):
             return

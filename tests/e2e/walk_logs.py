@@ -5,6 +5,7 @@ docs/replay.md, and share nothing with evr.
 """
 
 from collections import Counter
+from copy import copy
 from itertools import zip_longest
 
 from wandering import CRASHES, ORDERLY, READ_CRASHES
@@ -34,6 +35,13 @@ class Log:
     def compared(self, mode):
         # A handler that a run ended just after may as well have been running.
         return [without_last_returns(self.of("frame", *kinds)) for kinds in SEQUENCES[mode]]
+
+    def without_checks_new_to(self, recorded):
+        """A check of a name that the recording lacks is no difference."""
+        names = {words[2] for words in recorded.of("check")}
+        kept = copy(self)
+        kept.lines = [words for words in self.lines if words[0] != "check" or words[2] in names]
+        return kept
 
     def polls_and_clocks(self):
         return {tuple(words[:2]) for words in self.of("poll", "clock")}
