@@ -78,7 +78,7 @@ def begins_with_extra_job(recorded, changed, mode):
     ours, theirs = (log.of("frame", "job", *SEQUENCES[mode][0]) for log in (recorded, changed))
     for at, (line, other) in enumerate(zip(ours, theirs)):
         if line != other:
-            return other[0] == "job" and line == next((words for words in theirs[at:] if words != other), None)
+            return line == next((words for words in theirs[at:] if words == line or words[0] != "job"), None)
     return False
 
 
