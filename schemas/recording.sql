@@ -304,12 +304,13 @@ FROM _mark m
 WHERE kind >= 3 AND kind = 13 AND a BETWEEN 1 AND 3
 GROUP BY thread, m.name;
 
--- Where jobs begin and end. `depth` is how many the thread is in afterwards.
+-- Where jobs begin and end. `depth` is how many the thread is in afterwards. Through the index,
+-- SQLite would expect ten rows, and would join the views below by scanning them for every row.
 CREATE VIEW _job_edge AS
 SELECT id, frame, thread, time_ns, after_event, name, site, b AS key, a = 1 AS begins,
        sum(CASE a WHEN 1 THEN 1 ELSE -1 END) OVER (PARTITION BY thread ORDER BY id) AS depth
 FROM _mark
-WHERE kind >= 3 AND kind = 14 AND a IN (1, 2);
+WHERE likelihood(+kind = 14 AND a IN (1, 2), 0.9);
 
 -- From each edge to its thread's next one, with the innermost job in between.
 CREATE VIEW _job_stretch AS

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import unittest
 
 import jsonschema
@@ -109,6 +110,13 @@ class Crew(ReportCase):
                          [["cost", "7"]])
         self.assertEqual(self.sql("SELECT handler, name FROM calls JOIN threads USING (thread)"), [["think", "ai"]])
         self.assertEqual(self.sql("SELECT key, duration_ns FROM jobs"), [["7", "60000"], ["1", "20000"], ["8", ""]])
+
+    def test_no_join_with_the_jobs_scans_them_for_every_row(self):
+        for rows, link in (("events", "job_events"), ("checks", "job_marks")):
+            for join in ("JOIN", "LEFT JOIN"):
+                query = f"EXPLAIN QUERY PLAN SELECT key FROM {rows} {join} {link} USING (id) {join} jobs USING (job)"
+                plan = self.run_command("sqlite3", "-readonly", "run.evr", query).stdout
+                self.assertEqual(len(re.findall(r"(?m)^.--SCAN", plan)), 1, plan)
 
 
 class Squad(ReportCase):

@@ -283,3 +283,10 @@ class Threads(ViewCase):
         terminal.expect(r"^›▶.*\[thread ai\] post #\d+ Goal unit=3")
         terminal.type(",")
         terminal.expect(r"^›▶.*\[thread ai\] #4 Idle")
+
+    def test_stepping_back_from_the_logics_divergence_holds_the_logic(self):
+        terminal = self.replay("--bug", "game")
+        terminal.type("))))) ")
+        terminal.expect(r"^›▶.*check spent")
+        terminal.type(",")
+        terminal.expect(r"paused(.*\n)+›▶ +. #\d+ (Route|Goal)")

@@ -9,15 +9,12 @@
 
 #include "replay/finding.h"
 #include "replay/suspects.h"
-#include "tools/analysis/wording/wording.h"
+#include "store/threads.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/replay/lookahead.h"
+#include "viewer/replay/playhead.h"
 
 #include <string.h>
-
-enum {
-    SUBJECT_FRAMES_MAX = 64
-};
 
 /* Where the program is to pause next. */
 typedef struct run_target {
@@ -53,16 +50,42 @@ static run_target target_before_frame(const player *replay, uint64_t frame)
     return frame ? (run_target){EVR_UNTIL_FRAME_END, frame - 1, passed} : beginning;
 }
 
-/* Other threads may have begun later deliveries than the one that diverged. A job that is in none
- * runs on during a pause, and may diverge again, so each step from there goes one further back. */
-static run_target target_one_event_back(const player *replay)
+/* The logic thread's last delivery before the playhead, or 0. */
+static uint64_t previous_logic_delivery(viewer *model)
 {
-    const bool diverged_among_threads = replay->state == RUN_OVER && replay->finding.thread[0];
-    if (diverged_among_threads && replay->position.event)
-        return (run_target){EVR_UNTIL_EVENT, replay->position.event, true};
+    place at;
+    row seen;
+    if (!row_cache_find(&model->flow.rows, model->replay.playhead, &at))
+        return 0;
+    while (tree_step_unfolded(&model->flow, true, &at) &&
+           row_cache_get(&model->flow.rows, at, &seen))
+        if (seen.kind == EVR_RECORD_DELIVER && !seen.thread)
+            return seen.id;
+    return 0;
+}
+
+/* A pause at another thread's delivery would let the one that failed run on to its failure. So this
+ * is one of that thread's own, where that is known, and else one further back each time. */
+static run_target target_before_failure(viewer *model)
+{
+    const player *const replay = &model->replay;
+    const bool diverged = replay->finding.kind == EVR_FOUND_DIVERGENCE;
     const uint64_t begun = replay->position.deliveries;
-    const uint64_t back =
-        is_at_delivery(replay) || (diverged_among_threads && replay->finding.stream);
+    uint64_t event = diverged ? replay->position.event : 0;
+    if (diverged && !event && !replay->finding.stream)
+        event = previous_logic_delivery(model);
+    if (event)
+        return (run_target){EVR_UNTIL_EVENT, event, true};
+    return begun > 1 ? (run_target){EVR_UNTIL_DELIVERIES, begun - 1, true} : beginning;
+}
+
+static run_target target_one_event_back(viewer *model)
+{
+    const player *const replay = &model->replay;
+    if (replay->state == RUN_OVER && evr_found_failure(replay->finding.kind) && replay->launch &&
+        evr_launch_channel(replay->launch)->sides_used)
+        return target_before_failure(model);
+    const uint64_t begun = replay->position.deliveries, back = is_at_delivery(replay);
     return begun > back ? (run_target){EVR_UNTIL_DELIVERIES, begun - back, true} : beginning;
 }
 
@@ -223,7 +246,7 @@ static void run_action(viewer *model, action wanted)
     if (wanted == ACTION_RESTART)
         run_to(model, target_before_frame(replay, 0), false);
     else if (wanted == ACTION_STEP_BACK)
-        run_to(model, target_one_event_back(replay), false);
+        run_to(model, target_one_event_back(model), false);
     else if (wanted == ACTION_STEP_FRAME_BACK)
         run_to(model, target_one_frame_back(replay), false);
     else if (wanted == ACTION_RUN_TO_CURSOR)
@@ -256,66 +279,6 @@ void steering_act(viewer *model, action wanted)
         if ((wanted != ACTION_PLAY || !was_playing) && replay->queued_count < QUEUED_ACTIONS_MAX)
             replay->queued[replay->queued_count++] = wanted;
     }
-}
-
-static row_key key_of_frame(const viewer *model, uint64_t frame)
-{
-    frame = frame < model->run->frames ? frame : model->run->frames;
-    return (row_key){frame, EVR_RECORD_FRAME, frame, 0};
-}
-
-/* Whether a mark is of the thread or job in which the finding was made. */
-static bool is_in_stream_of(viewer *model, const evr_finding *finding, const evr_record *mark)
-{
-    if (!finding->thread[0])
-        return !mark->thread || finding->stream;
-    const evr_actor actor = evr_author_of(model->recording, mark);
-    evr_buffer words = {0};
-    if (actor.job)
-        evr_say_job_label(&words, model->recording, actor.job, actor.job_key);
-    else
-        evr_say_actor(&words, model->recording, actor);
-    const bool is_same =
-        strncmp(evr_buffer_text(&words), finding->thread, sizeof finding->thread - 1) == 0;
-    evr_buffer_free(&words);
-    return is_same;
-}
-
-/* The check, read or job that a finding names, within the event that it names, if it names one.
- * Another thread's may be listed some frames after the one that its replay had come to. */
-static bool find_subject(viewer *model, const evr_finding *finding, row_key *found)
-{
-    row seen;
-    evr_record mark;
-    const uint64_t last = found->frame + (finding->stream ? SUBJECT_FRAMES_MAX : 0);
-    for (uint64_t frame = found->frame; finding->subject[0] && frame <= last; frame++)
-        for (place at = {frame, 1}; row_cache_get(&model->flow.rows, at, &seen); at.row++)
-            if (row_mark(model->recording, &seen, &mark) && mark.cause.event == finding->event &&
-                strcmp(evr_recording_name(model->recording, mark.name), finding->subject) == 0 &&
-                is_in_stream_of(model, finding, &mark)) {
-                *found = row_key_of(at.frame, &seen);
-                return true;
-            }
-    return false;
-}
-
-static row_key key_of_finding(viewer *model, const evr_finding *finding)
-{
-    const bool matched = evr_found_no_fault(finding->kind) || finding->kind == EVR_FOUND_PROCESS;
-    row_key found = key_of_frame(model, matched ? UINT64_MAX : finding->frame);
-    evr_stored_event event;
-    if (matched) {
-        tree_nearest_frame(&model->flow, true, &found.frame);
-        return key_of_frame(model, found.frame);
-    }
-    if (find_subject(model, finding, &found) || !key_of_event(model, finding->event, &found))
-        return found;
-    /* An event that differs is caught when it is published, maybe frames before it is due. */
-    if (evr_recording_event(model->recording, finding->event, &event) &&
-        event.kind != EVR_EVENT_IMMEDIATE && event.kind != EVR_EVENT_INPUT &&
-        model->replay.position.event != event.id)
-        found = (row_key){event.frame, EVR_RECORD_EVENT, event.id, 0};
-    return found;
 }
 
 static void show_verdict(viewer *model, const evr_finding *finding)
@@ -397,7 +360,7 @@ bool steering_update(viewer *model)
     const bool ended = before != RUN_OVER && evr_launch_poll(replay->launch);
     const evr_outcome *const outcome = ended ? evr_launch_finish(replay->launch) : NULL;
     take_output(replay);
-    if (before == RUN_RUNNING || (before == RUN_PAUSED && channel->concluded))
+    if (before == RUN_RUNNING || (before == RUN_PAUSED && (ended || channel->concluded)))
         replay->position = evr_channel_position(channel);
     if (outcome)
         show_verdict(model, &outcome->finding);
