@@ -199,7 +199,7 @@ class Debugger(Recorded):
     def test_break_stops_on_the_thread_that_delivers_the_event(self):
         self.record(sample("squad"), "--frames", 20, name="squad.evr")
         env = {"HOME": str(self.folder), "DEBUGINFOD_URLS": "", "ASAN_OPTIONS": "detect_leaks=0"}
-        done = self.replay(sample("squad"), "--frames", 20, name="squad.evr", flags=("--break", "2"),
+        done = self.replay(sample("squad"), "--frames", 20, name="squad.evr", flags=("--break", "1"),
                            stdin="continue\n", env=env)
         self.assertRegex(done.stdout, r"(?s)SIGTRAP.*#\d+ .*\bthink ")
         self.assertIn("matched", done.stderr)

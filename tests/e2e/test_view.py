@@ -238,8 +238,13 @@ class Replaying(ViewCase):
 
 
 class Threads(ViewCase):
+    def record_whole_round(self):
+        """On a busy machine the game may be over before its other threads have answered."""
+        self.evr("record", "--force", "-o", "run.evr", "--", SQUAD, "--frames", 100)
+        return self.sql("SELECT count(*) > 1 FROM event_Idle WHERE unit = 3") == [["1"]]
+
     def replay(self, *options):
-        self.record(SQUAD, "--frames", 100)
+        self.until(self.record_whole_round)
         terminal = self.view("--", SQUAD, "--frames", 100, *options)
         terminal.expect("paused")
         return terminal
@@ -253,7 +258,7 @@ class Threads(ViewCase):
         terminal = self.replay()
         order = self.deliveries()
         terminal.type(f"#{order[3][0]}\rr")
-        terminal.expect(rf"^›▶.*\[thread ai\] #{order[3][0]} Idle")
+        terminal.expect(rf"^›▶.*#{order[3][0]} ")
         for event, _ in order[4:9]:
             terminal.type(".")
             terminal.expect(rf"^›▶.*#{event} ")
@@ -261,9 +266,9 @@ class Threads(ViewCase):
         terminal.expect(rf"^›▶.*#{order[5][0]} ")
         first, second = [event for event, kind in order[6:] if kind in ("Idle", "Quit")][:2]
         terminal.type(")))))Bbus=ai\r ")
-        terminal.expect(rf"^›▶.*#{first} ")
+        terminal.expect(rf"^›▶.*\[thread ai\] #{first} ")
         terminal.type(" ")
-        terminal.expect(rf"^›▶.*#{second} ")
+        terminal.expect(rf"^›▶.*\[thread ai\] #{second} ")
         terminal.type(":90\rr>")
         terminal.expect(r"^›▶. frame 91 ")
         terminal.type("B\x15\r ")
@@ -282,7 +287,7 @@ class Threads(ViewCase):
         terminal.type("))))) ")
         terminal.expect(r"^›▶.*\[thread ai\] post #\d+ Goal unit=3")
         terminal.type(",")
-        terminal.expect(r"^›▶.*\[thread ai\] #4 Idle")
+        terminal.expect(r"^›▶.*\[thread ai\] #\d+ Idle unit=3")
 
     def test_stepping_back_from_the_logics_divergence_holds_the_logic(self):
         terminal = self.replay("--bug", "game")
