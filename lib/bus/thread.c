@@ -2,6 +2,7 @@
 
 #include "bus/loop.h"
 #include "bus/sides.h"
+#include "evr/scopes.h"
 
 _Thread_local evr_thread evr_this_thread __attribute__((tls_model("initial-exec")));
 

@@ -165,8 +165,9 @@ static inline bool evr_is_replaying(void)
     return false;
 }
 
-static inline evr_status evr_thread_name(EVR_UNUSED_ const char *name)
+static inline evr_status evr_thread_name(const char *name)
 {
+    (void)name;
     return EVR_OK;
 }
 

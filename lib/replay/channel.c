@@ -119,7 +119,7 @@ evr_channel *evr_channel_attach(const char *path, evr_error *error)
 }
 
 /* The program may have written anywhere in the channel. */
-static const char *name_at(const evr_channel *channel, uint32_t offset)
+const char *evr_channel_name(const evr_channel *channel, uint32_t offset)
 {
     const size_t size = sizeof channel->names;
     const bool ends = offset < size && memchr(channel->names + offset, 0, size - offset);
@@ -134,11 +134,11 @@ evr_position evr_channel_position_of(const evr_channel *channel, uint32_t place)
         .frame = channel->progress.frame,
         .event = progress->event,
         .last_event = progress->last_event,
-        .type = name_at(channel, progress->type),
-        .handler = name_at(channel, progress->handler),
+        .type = evr_channel_name(channel, progress->type),
+        .handler = evr_channel_name(channel, progress->handler),
         .kind = evr_code_kind(last),
         .span = evr_code_span(last),
-        .site = name_at(channel, progress->site),
+        .site = evr_channel_name(channel, progress->site),
         .counts = {.frames = channel->progress.frames,
                    .not_verified = channel->other_threads_records + channel->other_threads_reads},
     };
@@ -163,7 +163,7 @@ evr_position evr_channel_position(const evr_channel *channel)
 void evr_channel_describe_stream(const evr_channel *channel, uint32_t place, evr_buffer *out)
 {
     const evr_progress *progress = evr_channel_progress(channel, place);
-    const evr_name name = {.text = name_at(channel, progress->name)};
+    const evr_name name = {.text = evr_channel_name(channel, progress->name)};
     evr_sender_describe(out, place ? (evr_sender_kind)(progress->holder % 4) : EVR_SENT_BY_LOGIC,
                         &name, progress->key);
 }

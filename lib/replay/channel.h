@@ -241,7 +241,7 @@ typedef struct evr_progress {
 } evr_progress;
 
 enum {
-    EVR_SIDES_SHOWN = 64 /* any more streams that run at once share the last place */
+    EVR_SIDES_SHOWN = 1024 /* any more streams that run at once share the last place */
 };
 
 typedef struct evr_channel {
@@ -262,11 +262,14 @@ typedef struct evr_channel {
     atomic_bool started;          /* the session began, and `recorded_path` is set */
     char recorded_path[PATH_MAX]; /* name.N.evr, if `record_path` existed */
     _Atomic uint64_t paused_for;
-    evr_progress progress; /* the logic's stream, whose place is 0 */
-    evr_progress sides[EVR_SIDES_SHOWN];
     _Atomic uint32_t sides_used; /* the highest place that a side stream has had */
     _Atomic uint32_t focus;      /* the place of the stream that has paused or diverged */
+    atomic_bool has_sides;       /* the recording or the program has */
     atomic_bool sides_are_unfinished;
+    struct { /* the oldest job that should have begun by now, when a post fails to come */
+        uint32_t name;
+        uint64_t key;
+    } overdue_job;
     _Atomic uint64_t recorded_elsewhere; /* as evr_streams's `left_out`, for what is loaded */
     evr_build build;
     atomic_bool is_outdated;
@@ -294,7 +297,13 @@ typedef struct evr_channel {
     char names[256 << 10];
     evr_coverage_table coverage;
     evr_unrecorded_table unrecorded; /* any thread may write it */
+
+    evr_progress progress; /* the logic's stream, whose place is 0 */
+    evr_progress sides[EVR_SIDES_SHOWN];
 } evr_channel;
+
+/* The text at that offset in `names`. */
+const char *evr_channel_name(const evr_channel *channel, uint32_t offset);
 
 /* Makes a channel in the temporary folder, and gives its absolute path. NULL on failure. */
 evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error);
@@ -401,6 +410,7 @@ typedef struct evr_process_end {
     evr_fate fate;
     int wait_status;
     int command_status; /* of the whole command, if it ended by itself; otherwise 0 */
+    uint32_t flags;     /* an evr_run_flag for the thread that crashed, if that is known */
 } evr_process_end;
 
 /* The final word on a replay or rerun, once the program has ended, hung or concluded. It is the

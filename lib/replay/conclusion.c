@@ -18,7 +18,8 @@ static evr_halt halt_of(evr_process_end end)
     if (fate == EVR_FATE_UNKNOWN)
         return (evr_halt){.kind = EVR_HALT_UNSEEN};
     if (WIFSIGNALED(wait_status))
-        return (evr_halt){.kind = EVR_HALT_SIGNAL, .code = WTERMSIG(wait_status)};
+        return (evr_halt){
+            .kind = EVR_HALT_SIGNAL, .code = WTERMSIG(wait_status), .flags = end.flags};
     const int status = WEXITSTATUS(wait_status);
     if (fate == EVR_FATE_WAITED)
         return (evr_halt){.kind = EVR_HALT_EXIT, .code = status};
@@ -59,7 +60,7 @@ static bool judge_from_outside(const evr_channel *channel, evr_halt halt, evr_fi
         evr_finding_refuse(finding, error.message);
         return false;
     }
-    halt.flags = channel->flags & EVR_ENDED_IN_SIGNAL_HANDLER;
+    halt.flags |= channel->flags & EVR_ENDED_IN_SIGNAL_HANDLER;
     evr_judge_halt(halt, channel, recording, finding);
     evr_report_write(finding, channel, recording);
     evr_recording_close(recording);

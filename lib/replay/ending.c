@@ -95,7 +95,10 @@ static void judge_crash(ended_run *self)
                       (recorded.kind == EVR_END_SIGNAL && recorded.code == self->halt.code);
     SET_VERDICT(self, EVR_FOUND_CRASH, "the program %s%s", self->happened,
                 same && is_at_recorded_end(self) ? ", as recorded" : "");
-    contrast(self);
+    if (self->halt.flags & EVR_ENDED_ON_OTHER_THREAD && self->channel->has_sides)
+        evr_waits_place_crash(self->finding, self->channel);
+    else
+        contrast(self);
 }
 
 static void judge_hang(ended_run *self)

@@ -23,7 +23,7 @@ typedef enum evr_halt_kind {
 typedef struct evr_halt {
     evr_halt_kind kind;
     int code;
-    uint32_t flags;         /* of an exit: evr_run_flag */
+    uint32_t flags;         /* of an exit or a crash: evr_run_flag */
     const char *read;       /* EVR_HALT_NEEDS_VALUE: its name */
     const char *unreadable; /* why the rest of the recording cannot be used, if that is known */
 } evr_halt;

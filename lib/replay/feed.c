@@ -268,6 +268,18 @@ evr_side *evr_feed_hold_job(evr_feed *feed, uint64_t name_hash, uint64_t key, bo
     return side;
 }
 
+evr_overdue_job evr_feed_overdue_job(evr_feed *feed, uint64_t frame)
+{
+    evr_overdue_job job = {0};
+    pthread_mutex_lock(&feed->lock);
+    for (const evr_side *side = feed->oldest; side && !job.name; side = side->newer)
+        if (side->latest.is_job && !side->is_held && !side->is_over &&
+            side->first_logic_frame <= frame)
+            job = (evr_overdue_job){side->name, side->latest.key};
+    pthread_mutex_unlock(&feed->lock);
+    return job;
+}
+
 evr_side *evr_feed_hold_new_job(evr_feed *feed)
 {
     pthread_mutex_lock(&feed->lock);

@@ -75,6 +75,14 @@ bool evr_feed_hold(evr_feed *feed, evr_side *side);
  * whether it has looked through the whole recording. */
 evr_side *evr_feed_hold_job(evr_feed *feed, uint64_t name_hash, uint64_t key, bool *has_ended);
 
+/* The oldest job that had begun by that frame of the logic's, and has not now. Its `name` is NULL
+ * if there is none. */
+typedef struct evr_overdue_job {
+    const evr_name *name;
+    uint64_t key;
+} evr_overdue_job;
+evr_overdue_job evr_feed_overdue_job(evr_feed *feed, uint64_t frame);
+
 /* An empty stream, for a job that the recording lacks. NULL when memory runs out. */
 evr_side *evr_feed_hold_new_job(evr_feed *feed);
 

@@ -37,7 +37,7 @@ void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_ch
     EVR_SET_TEXT(finding->handler, "%s", position.handler);
     EVR_SET_TEXT(finding->site, "%s", position.site);
     evr_buffer thread = {0};
-    if (channel->sides_used && kind == EVR_FOUND_DIVERGENCE)
+    if (channel->has_sides && kind == EVR_FOUND_DIVERGENCE)
         evr_channel_describe_stream(channel, stream, &thread);
     EVR_SET_TEXT(finding->thread, "%s", evr_buffer_text(&thread));
     evr_buffer_free(&thread);

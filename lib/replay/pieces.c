@@ -79,8 +79,22 @@ evr_open_piece *evr_pieces_open(evr_pieces *pieces, const evr_streams *streams, 
     return piece;
 }
 
+static evr_open_piece *find_earlier_run(const evr_pieces *pieces, const evr_piece *job)
+{
+    for (size_t i = 0; job->is_job && i < pieces->waiting.count; i++) {
+        const evr_piece *other = &pieces->waiting.items[i]->head;
+        if (other->is_job && other->name == job->name && other->key == job->key &&
+            other->stream < job->stream)
+            return pieces->waiting.items[i];
+    }
+    return NULL;
+}
+
 static void send(evr_pieces *pieces, evr_open_piece *piece, evr_chunk *chunk)
 {
+    /* The runs of one job go in the order in which they began, though a later one may end first. */
+    for (evr_open_piece *earlier; (earlier = find_earlier_run(pieces, &piece->head));)
+        send(pieces, earlier, chunk);
     evr_chunk *lists = &piece->lists;
     piece->head.expected_size = lists->expected.size;
     piece->head.given_size = lists->given.size;

@@ -178,7 +178,8 @@ static bool load(evr_replay *replay, evr_error *error)
     replay->shared->feed.loader = replay->loader;
     replay->outline = evr_loader_outline(replay->loader);
     replay->last = replay->outline->last;
-    replay->channel->sides_are_unfinished = replay->outline->sides.count > 0;
+    replay->channel->has_sides = replay->channel->sides_are_unfinished =
+        replay->outline->sides.count > 0;
     const evr_run *run = &replay->outline->run;
     if (run->ending.kind == EVR_END_NONE && evr_run_is_whole(run) && !replay->is_rerun)
         return EVR_FAIL(error, EVR_ERROR_FORMAT,

@@ -3,6 +3,13 @@
 #include "replay/cursor.h"
 #include "replay/waits.h"
 
+bool evr_side_runs_free(evr_replay *replay)
+{
+    evr_replay_heed_others(replay);
+    replay->as_side.runs_free |= replay->concluded && !replay->alignment;
+    return replay->as_side.runs_free;
+}
+
 bool evr_job_may_be_late(const evr_replay *replay)
 {
     const evr_run *run = &replay->outline->run;

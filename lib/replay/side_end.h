@@ -10,6 +10,11 @@
 
 #include "replay/replay_internal.h"
 
+/* So does every side stream once the verdict is in, or its loop might never hear that it is to
+ * stop.
+ */
+bool evr_side_runs_free(evr_replay *replay);
+
 /* Whether the recorded run may have ended before a job that begins now could. */
 bool evr_job_may_be_late(const evr_replay *replay);
 

@@ -5,6 +5,7 @@
 #include "replay/inputs.h"
 #include "replay/pictures.h"
 #include "replay/reads.h"
+#include "replay/side_end.h"
 #include "replay/sides.h"
 #include "replay/text.h"
 #include "replay/turns.h"
@@ -31,7 +32,7 @@ static inline entered enter(void)
     evr_side_join();
     self.visit = evr_visit_begin();
     self.replay = evr_side_here(&self.visit);
-    if (self.replay && self.replay->as_side.runs_free)
+    if (self.replay && evr_side_runs_free(self.replay))
         self.replay = NULL;
     return self;
 }

@@ -74,6 +74,29 @@ static void add_stream(evr_buffer *out, const evr_channel *channel, uint32_t pla
     evr_buffer_add_text(out, "\n");
 }
 
+void evr_waits_place_crash(evr_finding *finding, const evr_channel *channel)
+{
+    evr_buffer names = {0};
+    uint32_t count = 0, suspect = 0;
+    for (uint32_t place = 1; place < evr_channel_places(channel); place++) {
+        const evr_progress *progress = evr_channel_progress(channel, place);
+        if (!progress->holder || progress->waiting ||
+            (progress->holder != EVR_SENT_BY_JOB && !progress->type))
+            continue;
+        evr_buffer_add_text(&names, count++ ? ", " : "; at work: ");
+        evr_channel_describe_stream(channel, suspect = place, &names);
+    }
+    EVR_SET_TEXT(finding->thread, "another thread than the logic thread%s",
+                 evr_buffer_text(&names));
+    evr_buffer_free(&names);
+    const evr_position position = count == 1 ? evr_channel_position_of(channel, suspect)
+                                             : (evr_position){.handler = "", .site = ""};
+    finding->stream = suspect;
+    finding->event = position.event;
+    EVR_SET_TEXT(finding->handler, "%s", position.handler);
+    EVR_SET_TEXT(finding->site, "%s", position.site);
+}
+
 void evr_waits_report(evr_buffer *out, const evr_channel *channel, evr_recording *recording)
 {
     uint32_t listed = 0;
@@ -89,4 +112,10 @@ void evr_waits_report(evr_buffer *out, const evr_channel *channel, evr_recording
     }
     if (listed >= STREAMS_LISTED)
         evr_buffer_printf(out, "  and %" PRIu32 " more\n", listed - STREAMS_LISTED + 1);
+    if (!channel->overdue_job.name)
+        return;
+    evr_buffer_add_text(out, listed ? "  " : "The threads:\n  ");
+    const evr_name job = {.text = evr_channel_name(channel, channel->overdue_job.name)};
+    evr_sender_describe(out, EVR_SENT_BY_JOB, &job, channel->overdue_job.key);
+    evr_buffer_add_text(out, " has not begun\n");
 }

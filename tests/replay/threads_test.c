@@ -36,11 +36,10 @@ static void *feed(void *context)
     server *self = context;
     const int32_t sender = self->senders++;
     for (int i = 0; i < POSTS; i++) {
-        const Packet packet = {sender, outside()};
         if (i % 2)
-            evr_input(self->bus, Packet, &packet);
+            evr_input(self->bus, Packet, &(Packet){sender, outside()});
         else
-            evr_enqueue(self->bus, Packet, &packet);
+            evr_enqueue(self->bus, Packet, &(Packet){sender, (uint64_t)i});
         if (i % 10 == 0)
             sched_yield();
     }
@@ -82,9 +81,9 @@ static void assert_no_input_has_a_cause(const char *path)
     int inputs = 0;
     for (uint64_t id = 1; evr_recording_event(recording, id, &event); id++) {
         inputs += event.kind == EVR_EVENT_INPUT;
-        assert_int_equal(event.cause.event == 0, event.kind == EVR_EVENT_INPUT);
+        assert_int_equal(event.cause.event != 0, event.kind == EVR_EVENT_IMMEDIATE);
     }
-    assert_int_equal(inputs, FEEDERS * POSTS);
+    assert_int_equal(inputs, FEEDERS * POSTS / 2);
     evr_recording_close(recording);
 }
 
@@ -128,17 +127,18 @@ static void check_beside_a_thread(void *context)
     EVR_CHECK("done", true);
 }
 
-static void other_threads_run_live_and_count_as_not_verified(void **state)
+static void thread_with_a_bus_gets_its_inputs_and_reads(void **state)
 {
     (void)state;
     server recorded = {0}, again = {0};
     const evr_verdict verdict =
         replay(record(check_beside_a_thread, &recorded), check_beside_a_thread, &again);
 
-    assert_verdict(verdict, EVR_CANNOT_VERIFY, "other threads: 3", "--allow threads");
-    assert_int_equal(verdict.counts.not_verified, 4);
+    assert_matched(verdict);
+    assert_int_equal(verdict.counts.not_verified, 0);
+    assert_int_equal(verdict.counts.checks, 2);
     assert_int_equal(again.received, 1);
-    assert_int_not_equal(again.digest, recorded.digest);
+    assert_int_equal(again.digest, recorded.digest);
 }
 
 static void *take_over(void *context)
@@ -198,17 +198,14 @@ static void inherit_a_bus(void *context)
     evr_bus_destroy(self->bus);
 }
 
-static void events_that_come_with_an_adopted_bus_are_compared_when_delivered(void **state)
+static void events_that_come_with_an_adopted_bus_are_compared(void **state)
 {
     (void)state;
     const char *path = record(inherit_a_bus, &(server){.digest = 7});
-    /* Only the one that the other thread delivered itself is left out. */
-    for (int loose = 0; loose < 2; loose++)
-        assert_verdict(replay_with(path, inherit_a_bus, &(server){.digest = 7},
-                                   (evr_replay_options){.loose = loose, .allow = "threads"}),
-                       EVR_MATCHED, "other threads: 1 ");
+    assert_matched(replay(path, inherit_a_bus, &(server){.digest = 7}));
+    assert_matched(replay_loosely(path, inherit_a_bus, &(server){.digest = 7}));
     assert_verdict(replay_loosely(path, inherit_a_bus, &(server){.digest = 8}), EVR_DIVERGED,
-                   "Reply differs in digest");
+                   "Reply differs in digest", "thread prepared");
 }
 
 typedef struct Loaded {
@@ -308,9 +305,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(hundred_replays_of_four_feeders_agree),
-        cmocka_unit_test(other_threads_run_live_and_count_as_not_verified),
+        cmocka_unit_test(thread_with_a_bus_gets_its_inputs_and_reads),
         cmocka_unit_test(thread_that_adopts_the_logic_is_replayed),
-        cmocka_unit_test(events_that_come_with_an_adopted_bus_are_compared_when_delivered),
+        cmocka_unit_test(events_that_come_with_an_adopted_bus_are_compared),
         cmocka_unit_test(awaited_posts_are_the_live_ones_in_the_recorded_order),
         cmocka_unit_test(sessions_come_and_go_while_another_thread_is_in_their_hooks),
     };

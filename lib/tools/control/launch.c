@@ -441,7 +441,8 @@ static void decide_verdict(evr_launch *launch)
         cut_short(launch, EVR_FOUND_HANG, "timed out: the time allowed for the replay ran out");
     else
         evr_channel_conclude(channel,
-                             (evr_process_end){fate_of(launch), status, command_status(launch)},
+                             (evr_process_end){fate_of(launch), status, command_status(launch),
+                                               crashed_thread(launch)},
                              &outcome->finding);
 }
 
