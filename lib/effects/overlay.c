@@ -201,7 +201,7 @@ bool evr_overlay_redirect(evr_place *place, int folder, const char **path, int u
     if (evr_is_coverage_file(*path)) {
         if (use & EVR_USE_CREATE)
             evr_make_coverage_folder(*path);
-    } else if (!redirect(place, folder, path, use)) {
+    } else if (!evr_is_own_ring(*path) && !redirect(place, folder, path, use)) {
         return false;
     }
     errno = cause;

@@ -1,6 +1,7 @@
 #include "effects/tool_output.h"
 
 #include "base/buffer.h"
+#include "base/own_calls.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -28,6 +29,11 @@ bool evr_is_coverage_file(const char *path)
 {
     const char *llvm = strchr(llvm_default, '.');
     return ends_with(path, gcov_suffix) || ends_with(path, llvm);
+}
+
+bool evr_is_own_ring(const char *path)
+{
+    return evr_makes_own_calls && ends_with(path, "-ring");
 }
 
 void evr_make_coverage_folder(const char *path)

@@ -7,6 +7,9 @@
 
 bool evr_is_coverage_file(const char *path);
 
+/* Whether evr itself is opening the ring of a replay that is being recorded. */
+bool evr_is_own_ring(const char *path);
+
 /* Makes the real folders that lead to it. */
 void evr_make_coverage_folder(const char *path);
 
