@@ -14,7 +14,8 @@ class Recordings(TextCase):
     def test_every_sample_passes_its_committed_recordings(self):
         for name in sorted({source.parent.name for source in ROOT.glob("samples/*/*.c")} | {"classic"}):
             with self.subTest(name):
-                self.evr("test", RECORDINGS / name, "--", sample(name))
+                options = ["--own-args"] if any((RECORDINGS / name).glob("*.args")) else []
+                self.evr("test", *options, RECORDINGS / name, "--", sample(name))
 
     def test_they_are_in_the_form_that_export_writes_and_the_schema_describes(self):
         validator = jsonschema.Draft202012Validator(schema("text"))

@@ -9,7 +9,7 @@
 
 #include "base/assertion.h"
 #include "base/hash.h"
-#include "tools/formats/text/importer.h"
+#include "tools/formats/text/import_sides.h"
 #include "tools/formats/text/run_lines.h"
 #include "types/compose.h"
 
@@ -25,7 +25,7 @@ enum {
 typedef struct verb {
     const char *key;
     bool (*add)(text_importer *im, const struct verb *v);
-    uint32_t variant; /* the kind of event or read */
+    uint32_t variant; /* the kind of event or read, or a side_verb */
     bool in_scenarios;
 } verb;
 
@@ -52,6 +52,8 @@ static bool add_swap(text_importer *im, const verb *v)
 {
     evr_name_id bus;
     uint64_t ordinal, left = 0;
+    if (import_is_in_side(im))
+        return import_turn(im, v->key);
     return import_bus(im, v->key, &bus) &&
            import_ordinal(im, evr_map_get(&im->ordinals, bus) + 1, &ordinal) &&
            text_take_count(&im->line, im->line.json, "left", INT64_MAX, &left) &&
@@ -85,12 +87,12 @@ static bool add_call(text_importer *im, cJSON *json, text_span *delivery)
     int phase = EVR_CALL_DIRECT, outcome = EVR_CALL_RETURNED;
     if (named && !read_call_details(im, json, &node, &phase, &outcome))
         return false;
-    evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_CALL,
-                                               .span = EVR_SPAN_CALL,
-                                               .outcome = delivery->outcome,
-                                               .phase = (evr_call_phase)phase,
-                                               .name = handler,
-                                               .source = node});
+    import_add(im, &(evr_record){.kind = EVR_RECORD_CALL,
+                                 .span = EVR_SPAN_CALL,
+                                 .outcome = delivery->outcome,
+                                 .phase = (evr_call_phase)phase,
+                                 .name = handler,
+                                 .source = node});
     delivery->outcome = (evr_call_outcome)outcome;
     return true;
 }
@@ -137,38 +139,30 @@ static bool place_in_scenario(text_importer *im, evr_record *event)
     return import_open_swap(im, event->bus, ordinal + (ordinal == last), 0);
 }
 
-static bool require_swap(const text_importer *im, const char *key, evr_name_id bus)
-{
-    return import_is_in_swap(im, bus) ||
-           TEXT_FAIL(&im->line,
-                     "\"%s\" belongs inside a swap of its bus: below the \"swap\" line, with a "
-                     "\"depth\" one greater",
-                     key);
-}
-
 static bool add_event(text_importer *im, const verb *v)
 {
     evr_record event = {.kind = EVR_RECORD_EVENT, .event_kind = (evr_event_kind)v->variant};
     if (!import_event_members(im, v->key, &event))
         return false;
     if (event.event_kind == EVR_EVENT_INPUT &&
-        !(im->is_scenario ? place_in_scenario(im, &event) : require_swap(im, v->key, event.bus)))
+        !(im->is_scenario ? place_in_scenario(im, &event)
+                          : import_require_swap(im, v->key, event.bus)))
         return false;
     const bool waits =
         event.event_kind != EVR_EVENT_IMMEDIATE && !im->is_scenario && !im->header.lean;
     if (waits && !import_start_waiting(im, &event))
         return false;
     event.span = event.event_kind == EVR_EVENT_IMMEDIATE ? EVR_SPAN_DELIVERY : EVR_SPAN_NONE;
-    evr_builder_add(im->builder, &event);
+    import_add(im, &event);
     return event.event_kind != EVR_EVENT_IMMEDIATE || open_delivery(im);
 }
 
 static bool add_deliver(text_importer *im, const verb *v)
 {
     evr_record event = {.kind = EVR_RECORD_DELIVER, .span = EVR_SPAN_DELIVERY};
-    if (!import_stop_waiting(im, v->key, &event) || !require_swap(im, v->key, event.bus))
+    if (!import_stop_waiting(im, v->key, &event) || !import_require_swap(im, v->key, event.bus))
         return false;
-    evr_builder_add(im->builder, &event);
+    import_add(im, &event);
     return open_delivery(im);
 }
 
@@ -183,7 +177,7 @@ static bool add_cancel(text_importer *im, const verb *v)
         return false;
     if (!text_take_flag(&im->line, im->line.json, "with_bus", &event.posting.with_bus))
         return false;
-    evr_builder_add(im->builder, &event);
+    import_add(im, &event);
     return true;
 }
 
@@ -199,7 +193,7 @@ static bool add_delay(text_importer *im, const verb *v)
     if (!import_event_type(im, v->key, NULL, &mark) || !import_bus(im, "bus", &mark.bus) ||
         !text_read_number(line, delay, "a delay", EVR_KIND_U64, NULL, &mark.number))
         return false;
-    evr_builder_add(im->builder, &mark);
+    import_add(im, &mark);
     return true;
 }
 
@@ -211,7 +205,7 @@ static bool add_tolerant(text_importer *im, const verb *v)
         !text_read_payload(&im->line, mark.type->layout, with, &im->wire))
         return false;
     mark.data = evr_buffer_bytes(&im->wire);
-    evr_builder_add(im->builder, &mark);
+    import_add(im, &mark);
     return true;
 }
 
@@ -229,7 +223,7 @@ static bool add_check(text_importer *im, const verb *v)
                 : text_read_payload(line, layout, text_take(line->json, "with"), &im->wire)))
         return false;
     mark.data = evr_buffer_bytes(&im->wire);
-    evr_builder_add(im->builder, &mark);
+    import_add(im, &mark);
     return true;
 }
 
@@ -254,7 +248,7 @@ static bool add_run(text_importer *im, const cJSON *run, evr_record read)
     if (!read.read.count || read.read.count >= TEXT_WHOLE_LIMIT || error_bits > INT32_MAX)
         return TEXT_FAIL(line, "a run's count must be from 1 to 2^53, and its errno below 2^31");
     read.read.error = (int32_t)error_bits;
-    evr_builder_add(im->builder, &read);
+    import_add(im, &read);
     return true;
 }
 
@@ -294,7 +288,7 @@ static bool add_blob(text_importer *im, const verb *v)
     read.data = data;
     read.read.bits = result;
     read.read.error = (int32_t)error;
-    evr_builder_add(im->builder, &read);
+    import_add(im, &read);
     return true;
 }
 
@@ -312,7 +306,7 @@ static bool add_failure(text_importer *im, const verb *v)
         return false;
     mark.name = mark.bus ? mark.bus : mark.name;
     mark.failure = (evr_status)status;
-    evr_builder_add(im->builder, &mark);
+    import_add(im, &mark);
     return true;
 }
 
@@ -321,7 +315,7 @@ static bool add_zone(text_importer *im, const verb *v)
     evr_record zone = {.kind = EVR_RECORD_ZONE, .span = EVR_SPAN_ZONE};
     if (!import_name(im, im->line.json, v->key, EVR_ROLE_ZONE, &zone.name))
         return false;
-    evr_builder_add(im->builder, &zone);
+    import_add(im, &zone);
     return import_open_span(im, (text_span){.span = EVR_SPAN_ZONE});
 }
 
@@ -332,7 +326,7 @@ static bool add_log(text_importer *im, const verb *v)
         return false;
     if (log.data.size > EVR_PAYLOAD_MAX)
         return TEXT_FAIL(&im->line, "a log can be at most %u bytes", EVR_PAYLOAD_MAX);
-    evr_builder_add(im->builder, &log);
+    import_add(im, &log);
     return true;
 }
 
@@ -354,8 +348,35 @@ static bool add_digests(text_importer *im, const verb *v)
         !read_digest(pair->child, &digests.events) ||
         !read_digest(pair->child->next, &digests.calls))
         return TEXT_FAIL(line, "digests must be two strings of 16 hex digits");
-    evr_builder_digests(im->builder, digests, 0);
-    return true;
+    if (!import_is_in_side(im)) {
+        evr_builder_digests(im->builder, digests, 0);
+        return true;
+    }
+    im->stream->frame = (evr_open_frame){.digests = digests};
+    return text_take_count(line, line->json, "events", INT64_MAX, &im->stream->frame.events);
+}
+
+typedef enum side_verb {
+    THREAD,
+    JOB,
+    CLASH,
+    LEAVE,
+    POST,
+    RECEIVE
+} side_verb;
+
+static bool add_of_sides(text_importer *im, const verb *v)
+{
+    static bool (*const steps[])(text_importer *, const char *) = {
+        [THREAD] = import_thread, [JOB] = import_job,   [CLASH] = import_clash,
+        [LEAVE] = import_leave,   [POST] = import_post, [RECEIVE] = import_receipt};
+    return steps[v->variant](im, v->key);
+}
+
+/* Such a line stands outside any section, and ends none of the logic's spans. */
+static bool begins_stream(const verb *v)
+{
+    return v && v->add == add_of_sides && v->variant <= CLASH;
 }
 
 static const verb verbs[] = {
@@ -380,6 +401,12 @@ static const verb verbs[] = {
     {"log", add_log, 0, false},
     {"digests", add_digests, 0, false},
     {"type", add_type, 0, true},
+    {"thread", add_of_sides, THREAD, false},
+    {"job", add_of_sides, JOB, false},
+    {"clash", add_of_sides, CLASH, false},
+    {"leave", add_of_sides, LEAVE, false},
+    {"post", add_of_sides, POST, false},
+    {"receive", add_of_sides, RECEIVE, false},
 };
 
 static const verb *find_verb(const cJSON *json)
@@ -393,13 +420,13 @@ static const verb *find_verb(const cJSON *json)
 /* Ends whatever the line is not inside. A "then" line goes on with the delivery at its depth. */
 static bool move_to_depth(text_importer *im, const verb *found)
 {
-    if (im->is_scenario || (found && found->add == add_type))
+    if (im->is_scenario || (found && found->add == add_type) || begins_stream(found))
         return true;
     uint64_t depth = 0;
     if (!text_take_count(&im->line, im->line.json, "depth", UINT32_MAX, &depth))
         return false;
     const bool continues = found && found->add == add_then;
-    if (depth + continues > im->spans.count)
+    if (depth + continues > im->stream->spans.count)
         return TEXT_FAIL(&im->line, "depth is %" PRIu64 ", but no swap or delivery is open there",
                          depth);
     import_close_spans(im, depth + continues);
@@ -426,16 +453,28 @@ static bool move_to_frame(text_importer *im)
     if (im->is_scenario)
         import_close_spans(im, 0);
     for (; im->frame < frame; im->frame++)
-        evr_builder_add(im->builder,
-                        &(evr_record){.kind = EVR_RECORD_FRAME, .totals.by_dispatch = by_dispatch});
-    im->segment = 0;
+        import_add(im, &(evr_record){.kind = EVR_RECORD_FRAME, .totals.by_dispatch = by_dispatch});
+    im->stream->segment = 0;
     evr_map_clear(&im->ordinals);
     return true;
 }
 
 static bool needs_format_2(const verb *v)
 {
-    return v->add == add_delay || v->add == add_tolerant || v->add == add_zone || v->add == add_log;
+    return v->add == add_delay || v->add == add_tolerant || v->add == add_zone ||
+           v->add == add_log || v->add == add_of_sides;
+}
+
+static bool fits_section(const text_importer *im, const verb *found)
+{
+    if (!import_is_in_side(im))
+        return true;
+    if (!found || begins_stream(found) || cJSON_GetObjectItemCaseSensitive(im->line.json, "frame"))
+        return TEXT_FAIL(&im->line, "the thread or job above needs a \"leave\" line before this "
+                                    "one, such as {\"leave\":\"for-now\"}");
+    return im->stream != &im->unnamed || found->add == add_of_sides || found->add == add_type ||
+           TEXT_FAIL(&im->line, "a thread with no name has only posts and receipts, and no \"%s\"",
+                     found->key);
 }
 
 static bool import_line(text_importer *im, bool is_end)
@@ -452,8 +491,9 @@ static bool import_line(text_importer *im, bool is_end)
                                "{\"frame\":10,\"input\":\"Key\",\"with\":{\"code\":32}}");
     if (found && im->header.format == 1 && needs_format_2(found))
         return TEXT_FAIL(line, "\"%s\" needs a first line of {\"evr\":2}", found->key);
-    return move_to_depth(im, found) && move_to_frame(im) && (!found || found->add(im, found)) &&
-           (is_end || text_all_taken(line, line->json)) && import_is_built(im);
+    return fits_section(im, found) && move_to_depth(im, found) && move_to_frame(im) &&
+           (!found || found->add(im, found)) && (is_end || text_all_taken(line, line->json)) &&
+           import_is_built(im);
 }
 
 static bool import_lines(text_importer *im, evr_ending *ending, evr_truncation *truncation)
@@ -480,7 +520,7 @@ static bool import_lines(text_importer *im, evr_ending *ending, evr_truncation *
                                "restore it, or export it again");
     /* The last frame that a scenario names is part of it. */
     import_close_spans(im, 0);
-    evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_FRAME});
+    import_add(im, &(evr_record){.kind = EVR_RECORD_FRAME});
     return import_is_built(im);
 }
 
@@ -524,7 +564,10 @@ static bool build(text_importer *im, const char *path)
 bool evr_text_import_stream(FILE *in, const char *name, const char *recording_path,
                             evr_error *error)
 {
-    text_importer im = {.line = {.in = in, .file = name, .error = error}};
+    text_importer im = {.line = {.in = in, .file = name, .error = error},
+                        .logic = {.kind = EVR_SENT_BY_LOGIC},
+                        .unnamed = {.kind = EVR_SENT_ANONYMOUSLY, .thread = TEXT_UNNAMED_THREAD}};
+    im.stream = &im.logic;
     const bool imported = read_header(&im) && build(&im, recording_path);
     import_free(&im);
     return imported;

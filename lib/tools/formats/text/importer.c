@@ -11,13 +11,23 @@ enum {
 
 void import_free(text_importer *im)
 {
-    free(im->spans.items);
-    evr_map *maps[] = {&im->ordinals, &im->declared, &im->check_types, &im->read_kinds};
+    free(im->logic.spans.items);
+    for (size_t i = 0; i < im->sides.count; i++)
+        free(im->sides.items[i].spans.items);
+    free(im->sides.items);
+    evr_map *maps[] = {&im->ordinals, &im->declared, &im->check_types, &im->read_kinds,
+                       &im->post_ids};
     for (size_t i = 0; i < EVR_COUNT_OF(maps); i++)
         evr_map_free(maps[i]);
     evr_buffer_free(&im->wire);
     text_waiting_free(&im->waiting);
     text_line_free(&im->line);
+}
+
+void import_add(const text_importer *im, evr_record *record)
+{
+    record->thread = im->stream->thread;
+    evr_builder_add(im->builder, record);
 }
 
 bool import_is_built(const text_importer *im)
@@ -44,11 +54,11 @@ bool import_name(text_importer *im, cJSON *object, const char *key, evr_name_rol
 
 bool import_bus(text_importer *im, const char *key, evr_name_id *bus)
 {
-    *bus = im->first_bus;
+    *bus = im->stream->first_bus;
     if (!import_name(im, im->line.json, key, EVR_ROLE_BUS, bus))
         return false;
-    if (!im->is_scenario && !im->first_bus)
-        im->first_bus = *bus;
+    if (!im->is_scenario && !im->stream->first_bus)
+        im->stream->first_bus = *bus;
     if (!*bus)
         *bus = evr_builder_name(im->builder, EVR_ROLE_BUS, "");
     return import_is_built(im);
@@ -125,9 +135,10 @@ bool import_check_type(text_importer *im, evr_record *mark)
 bool import_read_members(text_importer *im, const char *verb, const cJSON *is, evr_record *read)
 {
     text_line *line = &im->line;
-    uint64_t segment = im->segment;
+    uint64_t segment = im->stream->segment;
     if (!import_name(im, line->json, verb, EVR_ROLE_READ, &read->name) ||
-        !text_take_count(line, line->json, "segment", INT32_MAX, &segment))
+        (!import_is_in_side(im) &&
+         !text_take_count(line, line->json, "segment", INT32_MAX, &segment)))
         return false;
     read->read.segment = (uint32_t)segment;
     if (!is)
@@ -151,7 +162,7 @@ bool import_read_members(text_importer *im, const char *verb, const cJSON *is, e
 
 text_span *import_innermost(const text_importer *im)
 {
-    return im->spans.count ? &im->spans.items[im->spans.count - 1] : NULL;
+    return im->stream->spans.count ? &im->stream->spans.items[im->stream->spans.count - 1] : NULL;
 }
 
 bool import_is_in_swap(const text_importer *im, evr_name_id bus)
@@ -160,11 +171,22 @@ bool import_is_in_swap(const text_importer *im, evr_name_id bus)
     return span && span->span == EVR_SPAN_SWAP && span->bus == bus;
 }
 
+bool import_require_swap(const text_importer *im, const char *verb, evr_name_id bus)
+{
+    const bool has_no_swaps =
+        im->stream == &im->unnamed || (im->header.lean && import_is_in_side(im));
+    return has_no_swaps || import_is_in_swap(im, bus) ||
+           TEXT_FAIL(&im->line,
+                     "\"%s\" belongs inside a swap of its bus: below the \"swap\" line, with a "
+                     "\"depth\" one greater",
+                     verb);
+}
+
 bool import_open_span(text_importer *im, text_span span)
 {
-    if (im->spans.count == DEPTH_MAX)
+    if (im->stream->spans.count == DEPTH_MAX)
         return TEXT_FAIL(&im->line, "depth can be at most %d", DEPTH_MAX);
-    text_span *added = EVR_ARRAY_PUSH(&im->spans);
+    text_span *added = EVR_ARRAY_PUSH(&im->stream->spans);
     if (!added)
         return EVR_FAIL_MEMORY(im->line.error);
     *added = span;
@@ -173,23 +195,24 @@ bool import_open_span(text_importer *im, text_span span)
 
 bool import_open_swap(text_importer *im, evr_name_id bus, uint64_t ordinal, uint64_t left)
 {
-    evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_SWAP,
-                                               .span = EVR_SPAN_SWAP,
-                                               .ordinal = (uint32_t)ordinal,
-                                               .bus = bus});
-    im->segment++;
+    import_add(im, &(evr_record){.kind = EVR_RECORD_SWAP,
+                                 .span = EVR_SPAN_SWAP,
+                                 .ordinal = (uint32_t)ordinal,
+                                 .bus = bus});
+    im->stream->segment++;
     const text_span span = {.span = EVR_SPAN_SWAP, .bus = bus, .left = left};
-    return import_open_span(im, span) && import_remember(im, &im->ordinals, bus, ordinal);
+    return import_open_span(im, span) &&
+           (!ordinal || import_remember(im, &im->ordinals, bus, ordinal));
 }
 
 void import_close_spans(text_importer *im, size_t depth)
 {
-    for (; im->spans.count > depth; im->spans.count--) {
+    for (; im->stream->spans.count > depth; im->stream->spans.count--) {
         const text_span *span = import_innermost(im);
-        evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_END,
-                                                   .span = span->span,
-                                                   .outcome = span->outcome,
-                                                   .left = span->left});
+        import_add(im, &(evr_record){.kind = EVR_RECORD_END,
+                                     .span = span->span,
+                                     .outcome = span->outcome,
+                                     .left = span->left});
     }
 }
 
@@ -200,8 +223,8 @@ bool import_start_waiting(text_importer *im, evr_record *event)
     return event->event_id || EVR_FAIL_MEMORY(im->line.error);
 }
 
-/* An event that another thread published before it handed over its bus. The text has no line for
- * that, so this adds the records that the other thread would have made. */
+/* An event that a thread in no stream published before it handed over its bus. The text has no line
+ * for that, so this adds the records that the other thread would have made. */
 static bool add_inherited(text_importer *im, const char *verb, evr_record *event)
 {
     int kind = EVR_EVENT_QUEUED;
@@ -213,18 +236,19 @@ static bool add_inherited(text_importer *im, const char *verb, evr_record *event
     if (!import_event_members(im, verb, event) || !import_start_waiting(im, event))
         return false;
     evr_record published = evr_event_of_delivery(event);
-    published.thread = 1;
+    published.thread = TEXT_UNNAMED_THREAD;
     const bool needs_swap = event->event_kind == EVR_EVENT_INPUT;
     if (needs_swap)
         evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_SWAP,
                                                    .span = EVR_SPAN_SWAP,
                                                    .bus = event->bus,
-                                                   .thread = 1});
+                                                   .thread = TEXT_UNNAMED_THREAD});
     evr_builder_add(im->builder, &published);
     if (needs_swap)
-        evr_builder_add(
-            im->builder,
-            &(evr_record){.kind = EVR_RECORD_END, .span = EVR_SPAN_SWAP, .left = 1, .thread = 1});
+        evr_builder_add(im->builder, &(evr_record){.kind = EVR_RECORD_END,
+                                                   .span = EVR_SPAN_SWAP,
+                                                   .left = 1,
+                                                   .thread = TEXT_UNNAMED_THREAD});
     return true;
 }
 
@@ -246,6 +270,9 @@ bool import_stop_waiting(text_importer *im, const char *verb, evr_record *event)
     const bool inherited = cJSON_GetObjectItemCaseSensitive(im->line.json, "inherited");
     if (!(inherited ? add_inherited : find_waiting)(im, verb, event))
         return false;
-    text_waiting_remove(&im->waiting, event->event_id);
+    const uint64_t waiting_id = event->event_id, post_id = evr_map_get(&im->post_ids, waiting_id);
+    text_waiting_remove(&im->waiting, waiting_id);
+    evr_map_remove(&im->post_ids, waiting_id);
+    event->event_id = post_id ? post_id : waiting_id;
     return true;
 }

@@ -18,6 +18,24 @@ typedef struct text_span {
     evr_call_outcome outcome; /* of a delivery's latest call */
 } text_span;
 
+enum {
+    TEXT_UNNAMED_THREAD = 1 /* stands for all that are in no stream */
+};
+
+/* The logic, the threads in no stream, or a side stream that is under way. */
+typedef struct text_open_stream {
+    evr_sender_kind kind;
+    evr_name_id name;
+    uint64_t key;
+    uint32_t thread; /* its number in the file */
+    uint64_t begun;  /* a side stream's first line, or 0 once it has ended */
+    bool is_cut;
+    uint32_t segment; /* swaps so far; for the logic, in this frame */
+    evr_name_id first_bus;
+    evr_open_frame frame; /* a side stream's digests, until its next turn or its end */
+    EVR_ARRAY(text_span) spans;
+} text_open_stream;
+
 typedef struct text_importer {
     text_line line;
     evr_builder *builder;
@@ -26,11 +44,12 @@ typedef struct text_importer {
 
     uint64_t frame;
     uint64_t unlisted_frames; /* those that "frame" has jumped over */
-    uint32_t segment;         /* swaps so far in this frame */
     evr_map ordinals;         /* that of this frame's last swap, by bus */
-    evr_name_id first_bus;
-    EVR_ARRAY(text_span) spans;
+    text_open_stream *stream; /* the one that lines are in now */
+    text_open_stream logic, unnamed;
+    EVR_ARRAY(text_open_stream) sides;
     text_waiting waiting;
+    evr_map post_ids; /* a received post's id in the builder, by its id in `waiting` */
 
     evr_map declared;    /* the type that each name now means */
     evr_map check_types; /* by name */
@@ -41,6 +60,14 @@ typedef struct text_importer {
 /* Frees all but the builder. */
 void import_free(text_importer *im);
 
+static inline bool import_is_in_side(const text_importer *im)
+{
+    return im->stream != &im->logic;
+}
+
+/* Gives the builder a record of the current stream. */
+void import_add(const text_importer *im, evr_record *record);
+
 /* False once the builder has failed. */
 bool import_is_built(const text_importer *im);
 bool import_remember(const text_importer *im, evr_map *map, uint64_t key, uint64_t value);
@@ -49,7 +76,7 @@ bool import_remember(const text_importer *im, evr_map *map, uint64_t key, uint64
 bool import_name(text_importer *im, cJSON *object, const char *key, evr_name_role role,
                  evr_name_id *id);
 
-/* A line that names no bus means the file's first; in a scenario, whichever the program has. */
+/* A line that names no bus means its stream's first; in a scenario, whichever the program has. */
 bool import_bus(text_importer *im, const char *key, evr_name_id *bus);
 
 /* Reads "nth", which is `least` if it is not there. */
@@ -74,6 +101,9 @@ bool import_read_members(text_importer *im, const char *verb, const cJSON *is, e
 /* NULL when no span is open. */
 text_span *import_innermost(const text_importer *im);
 bool import_is_in_swap(const text_importer *im, evr_name_id bus);
+
+/* Fails unless the line is in a swap of that bus, or in a stream whose swaps have no depth. */
+bool import_require_swap(const text_importer *im, const char *verb, evr_name_id bus);
 
 bool import_open_span(text_importer *im, text_span span);
 bool import_open_swap(text_importer *im, evr_name_id bus, uint64_t ordinal, uint64_t left);

@@ -8,10 +8,14 @@ enum {
     RUNS_PER_LINE = 256
 };
 
+static uint64_t group_key(const evr_record *mark)
+{
+    return evr_hash_word(text_read_key(mark->read_kind, mark->name), 0) + mark->thread;
+}
+
 text_read_group *text_pending_find_group(text_pending *pending, const evr_record *mark)
 {
-    const uint64_t number =
-        evr_map_get(&pending->newest, text_read_key(mark->read_kind, mark->name));
+    const uint64_t number = evr_map_get(&pending->newest, group_key(mark));
     if (!number)
         return NULL;
     text_read_group *group = &pending->groups.items[number - 1];
@@ -30,8 +34,7 @@ text_read_group *text_pending_start_group(text_pending *pending, const evr_recor
         return NULL;
     *group = (text_read_group){.offset = pending->text.size, .first = mark->read, .depth = depth};
     group->json = text_json(&group->opening);
-    const uint64_t key = text_read_key(mark->read_kind, mark->name);
-    return evr_map_put(&pending->newest, key, pending->groups.count) ? group : NULL;
+    return evr_map_put(&pending->newest, group_key(mark), pending->groups.count) ? group : NULL;
 }
 
 bool text_group_extend(text_read_group *group, const evr_record *mark)

@@ -24,7 +24,7 @@ typedef struct text_read_group {
 typedef struct text_pending {
     evr_buffer text;
     EVR_ARRAY(text_read_group) groups;
-    evr_map newest; /* the number of the latest group, from 1, by text_read_key */
+    evr_map newest; /* the number of the latest group, from 1, by thread, name and kind */
 } text_pending;
 
 /* The group that this mark continues, or NULL. */

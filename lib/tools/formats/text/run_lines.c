@@ -58,7 +58,7 @@ static bool has_awaited_type(evr_recording *recording)
 }
 
 /* Only those that a replay will heed, so that two runs which did the same give the same text. */
-static uint32_t flags_to_write(evr_recording *recording, bool has_given_away)
+static uint32_t flags_to_write(evr_recording *recording, text_threads threads)
 {
     const evr_run *run = evr_recording_run(recording);
     const evr_ending ending = run->ending;
@@ -66,17 +66,18 @@ static uint32_t flags_to_write(evr_recording *recording, bool has_given_away)
         evr_ending_is_crash_elsewhere(ending) && !(ending.flags & EVR_ENDED_ON_OTHER_THREAD);
     const bool counts_posts = !evr_ending_is_crash(ending) && !evr_ending_is_from_outside(ending) &&
                               has_awaited_type(recording);
+    const bool allows_late_work = threads.has_lines && !evr_ending_is_crash(ending);
     uint32_t flags = ending.flags;
     if (!evr_ending_is_hang(ending))
         flags &= ~(uint32_t)EVR_ENDED_STALLED;
-    if (!thread_is_unknown && !counts_posts)
+    if (!thread_is_unknown && !counts_posts && !allows_late_work)
         flags &= ~(uint32_t)EVR_ENDED_WITH_THREADS;
-    if (run->side_events || run->side_checks || has_given_away)
+    if (threads.is_left_out)
         flags |= EVR_UNRECORDED_THREAD;
     return flags & ~(uint32_t)EVR_ENDED_ON_LOGIC_THREAD;
 }
 
-void text_write_ending(evr_json *json, evr_recording *recording, bool has_given_away)
+void text_write_ending(evr_json *json, evr_recording *recording, text_threads threads)
 {
     const evr_run *run = evr_recording_run(recording);
     const evr_ending ending = run->ending;
@@ -93,7 +94,7 @@ void text_write_ending(evr_json *json, evr_recording *recording, bool has_given_
     text_write_count(json, "wrapper_status", ending.wrapper_status, 0);
     text_write_count(json, "posts_left", ending.posts_left, 0);
 
-    const uint32_t flags = run->setup.format >= 2 ? flags_to_write(recording, has_given_away) : 0;
+    const uint32_t flags = run->setup.format >= 2 ? flags_to_write(recording, threads) : 0;
     if (!flags)
         return;
     evr_json_array(json, "flags");

@@ -14,9 +14,14 @@ typedef struct text_header {
     int64_t duration_ns;
 } text_header;
 
+typedef struct text_threads {
+    bool has_lines;   /* the text has side streams or posts */
+    bool is_left_out; /* threads in no stream made events or checks */
+} text_threads;
+
 /* These add to a line that is open. */
 void text_write_header(evr_json *json, const evr_run *run);
-void text_write_ending(evr_json *json, evr_recording *recording, bool has_given_away);
+void text_write_ending(evr_json *json, evr_recording *recording, text_threads threads);
 
 /* These take all of the line's members. */
 bool text_read_header(text_line *line, text_header *header);

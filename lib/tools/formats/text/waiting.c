@@ -10,9 +10,9 @@ enum {
     COUNT_BITS = 40
 };
 
-static uint64_t queue_key(uint32_t bus, const char *type)
+static uint64_t queue_key(uint64_t owner, const char *type)
 {
-    return evr_hash_bytes(bus, type, strlen(type));
+    return evr_hash_bytes(owner, type, strlen(type));
 }
 
 void text_waiting_free(text_waiting *waiting)
@@ -22,25 +22,37 @@ void text_waiting_free(text_waiting *waiting)
     free(waiting->queues.items);
 }
 
-uint64_t text_waiting_add(text_waiting *waiting, uint32_t bus, const char *type)
+/* Each job has a queue, so an empty one is used again. Its ids go on from where they were. */
+static uint64_t create_queue(text_waiting *waiting, uint64_t key)
 {
-    const uint64_t key = queue_key(bus, type);
-    uint64_t number = evr_map_get(&waiting->queue_numbers, key);
-    if (!number) {
+    uint64_t number = waiting->unused;
+    if (number) {
+        waiting->unused = waiting->queues.items[number - 1].key;
+    } else {
         text_queue *queue = EVR_ARRAY_PUSH(&waiting->queues);
-        number = waiting->queues.count;
-        if (!queue || !evr_map_put(&waiting->queue_numbers, key, number))
+        if (!queue)
             return 0;
-        *queue = (text_queue){number << COUNT_BITS, number << COUNT_BITS};
+        number = waiting->queues.count;
+        queue->oldest = queue->next = number << COUNT_BITS;
     }
+    waiting->queues.items[number - 1].key = key;
+    return evr_map_put(&waiting->queue_numbers, key, number) ? number : 0;
+}
+
+uint64_t text_waiting_add(text_waiting *waiting, uint64_t owner, const char *type)
+{
+    const uint64_t key = queue_key(owner, type);
+    uint64_t number = evr_map_get(&waiting->queue_numbers, key);
+    if (!number && !(number = create_queue(waiting, key)))
+        return 0;
     const uint64_t event_id = waiting->queues.items[number - 1].next++;
     return evr_map_put(&waiting->event_ids, event_id, true) ? event_id : 0;
 }
 
-uint64_t text_waiting_find(const text_waiting *waiting, uint32_t bus, const char *type,
+uint64_t text_waiting_find(const text_waiting *waiting, uint64_t owner, const char *type,
                            uint64_t skip)
 {
-    const uint64_t number = evr_map_get(&waiting->queue_numbers, queue_key(bus, type));
+    const uint64_t number = evr_map_get(&waiting->queue_numbers, queue_key(owner, type));
     if (!number)
         return 0;
     const text_queue *queue = &waiting->queues.items[number - 1];
@@ -57,5 +69,10 @@ uint64_t text_waiting_remove(text_waiting *waiting, uint64_t event_id)
     evr_map_remove(&waiting->event_ids, event_id);
     while (queue->oldest < queue->next && !evr_map_get(&waiting->event_ids, queue->oldest))
         queue->oldest++;
+    if (queue->oldest == queue->next) {
+        evr_map_remove(&waiting->queue_numbers, queue->key);
+        queue->key = waiting->unused;
+        waiting->unused = event_id >> COUNT_BITS;
+    }
     return skip;
 }

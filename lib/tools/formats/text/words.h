@@ -21,7 +21,8 @@ typedef struct text_words {
 #define TEXT_WORDS(array) ((text_words){(array), EVR_COUNT_OF(array)})
 
 extern const text_words text_event_words, text_use_words, text_end_words, text_truncation_words;
-extern const text_words text_flag_words; /* by the number of the evr_run_flag's bit */
+extern const text_words text_flag_words;  /* by the number of the evr_run_flag's bit */
+extern const text_words text_leave_words; /* by evr_edge */
 
 /* -1 when it is not one of them. */
 int text_word_find(const text_words *words, const char *word);
