@@ -20,8 +20,11 @@ static void write_list(const evr_changes *changes, evr_json *json, bool of_struc
         evr_json_string(json, "of", evr_change_noun_name(change->noun));
         write_text(json, "name", &change->name);
         write_text(json, "field", &change->field);
+        write_text(json, "stream", &change->stream);
         evr_json_uint(json, "count", change->count);
         evr_json_uint(json, "first_frame", change->first_frame);
+        if (change->has_key)
+            evr_json_uint(json, "first_key", change->first_key);
         write_text(json, "old", &change->values[EVR_OLD]);
         write_text(json, "new", &change->values[EVR_NEW]);
         evr_json_end(json);

@@ -27,6 +27,7 @@ static const struct {
 } subjects[] = {
     [EVR_DIFF_FLOW] = {"flow", "the flow"},
     [EVR_DIFF_INPUT] = {"input", "an input"},
+    [EVR_DIFF_RECEIPT] = {"receipt", "a post that was received"},
     [EVR_DIFF_EVENT] = {"event", "an event"},
     [EVR_DIFF_CALL] = {"call", "a handler call"},
     [EVR_DIFF_CHECK] = {"check", "a check"},
@@ -72,8 +73,11 @@ static void print_first(report *r)
 {
     evr_page *page = r->page;
     evr_first_difference *first = &r->diff->first;
-    evr_buffer_printf(&page->line, "The first difference is in frame %" PRIu64 ", in %s",
-                      first->frame, subjects[first->subject].phrase);
+    evr_buffer_printf(&page->line, "The first difference is in frame %" PRIu64 ", in ",
+                      first->frame);
+    if (first->stream.size)
+        evr_buffer_printf(&page->line, "%s, in ", evr_buffer_text(&first->stream));
+    evr_buffer_add_text(&page->line, subjects[first->subject].phrase);
     evr_page_end_line(page);
     print_place(r, 0);
     print_place(r, 1);
@@ -112,7 +116,7 @@ static void print_behaviour(report *r)
         evr_buffer_printf(line, "Cannot tell whether they behave the same: %s",
                           diff->undecided_because);
     } else if (diff->behaviour == EVR_BEHAVIOUR_DIFFERENT) {
-        evr_buffer_add_text(line, "The logic thread behaved the same, but the counts differ");
+        evr_buffer_add_text(line, "The counts differ, on threads that have no stream");
     } else {
         evr_say_counted_after(line, "Same behaviour over ",
                               evr_recording_run(r->recordings[0])->frames, "frame");
@@ -215,6 +219,7 @@ static void write_first(report *r, evr_json *json)
     evr_json_object(json, "first_difference");
     evr_json_string(json, "subject", subjects[first->subject].name);
     evr_json_uint(json, "frame", first->frame);
+    evr_json_string(json, "stream", first->stream.size ? evr_buffer_text(&first->stream) : NULL);
     write_place(r, json, 0);
     write_place(r, json, 1);
     evr_json_uint(json, "fields_differing", first->field_count);

@@ -24,7 +24,7 @@ static void say_change(evr_buffer *out, const char *loss, const evr_change *chan
     evr_buffer_add_text(out, "\n");
 }
 
-/* The rerun has already counted the inputs that it could not give at all. */
+/* The rerun has already counted the logic's inputs that it could not give at all. */
 static void say_lost_subjects(evr_buffer *out, const evr_changes *changes, const evr_finding *rerun)
 {
     for (size_t i = 0; i < changes->list.count; i++) {
@@ -32,13 +32,16 @@ static void say_lost_subjects(evr_buffer *out, const evr_changes *changes, const
         const bool is_gone = change->kind == EVR_CHANGE_GONE && !change->field.size;
         const bool has_moved = !evr_change_is_of_structure(change) && !change->field.size;
         if (change->noun == EVR_NOUN_INPUT && has_moved && change->kind != EVR_CHANGE_EXTRA &&
-            !rerun->unused_inputs)
+            (change->stream.size || !rerun->unused_inputs))
             say_change(out, "inputs shift", change);
+        else if (change->noun == EVR_NOUN_INPUT && is_gone && change->stream.size)
+            say_change(out, "inputs go unused", change);
         else if (change->noun == EVR_NOUN_READ && (is_gone || change->kind == EVR_CHANGE_MISSING))
             say_change(out, "reads go unused", change);
         else if (change->noun == EVR_NOUN_READ && has_moved)
             say_change(out, "reads shift or repeat", change);
-        else if ((change->noun == EVR_NOUN_EVENT || change->noun == EVR_NOUN_CHECK) && is_gone)
+        else if (is_gone && (change->noun == EVR_NOUN_EVENT || change->noun == EVR_NOUN_CHECK ||
+                             change->noun == EVR_NOUN_JOB || change->noun == EVR_NOUN_RECEIPT))
             say_change(out, "less is compared", change);
     }
 }
@@ -127,7 +130,8 @@ static bool got_past_failure(const evr_changes *changes, const evr_finding *repl
     const bool has_exited = after->ending.kind == EVR_END_EXIT && !after->ending.code;
     for (size_t i = 0; i < changes->list.count; i++) {
         const evr_change *change = &changes->list.items[i];
-        const bool is_behaviour = change->noun <= EVR_NOUN_CHECK ||
+        const bool is_behaviour = change->noun <= EVR_NOUN_CHECK || change->noun == EVR_NOUN_JOB ||
+                                  change->noun == EVR_NOUN_RECEIPT ||
                                   change->noun == EVR_NOUN_CANCEL ||
                                   change->noun == EVR_NOUN_DELAY || change->noun == EVR_NOUN_FRAME;
         if (is_behaviour && !evr_change_is_of_structure(change) &&

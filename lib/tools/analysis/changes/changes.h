@@ -18,11 +18,13 @@ typedef enum evr_change_noun {
     EVR_NOUN_EVENT,
     EVR_NOUN_CHECK,
     EVR_NOUN_HANDLER,
+    EVR_NOUN_JOB,
+    EVR_NOUN_RECEIPT,
     EVR_NOUN_DELIVERY,
     EVR_NOUN_CANCEL,
     EVR_NOUN_DELAY,
     EVR_NOUN_DISPATCH,
-    EVR_NOUN_FRAME /* its order, or a lean one's digests */
+    EVR_NOUN_FRAME /* or a turn: its order, or a lean one's digests */
 } evr_change_noun;
 
 typedef enum evr_change_kind {
@@ -43,9 +45,12 @@ typedef struct evr_change {
     evr_change_kind kind;
     evr_change_noun noun;
     evr_buffer name;
-    evr_buffer field; /* may be empty; "bricks[*].hits" stands for every brick */
-    uint64_t count;   /* of records; 0 for a change to a description */
+    evr_buffer field;  /* may be empty; "bricks[*].hits" stands for every brick */
+    evr_buffer stream; /* "thread ai", "job path" for all of that name, or empty for the logic */
+    uint64_t count;    /* of records; 0 for a change to a description */
     uint64_t first_frame;
+    uint64_t first_key; /* of the job that it was first in */
+    bool has_key;
     size_t serial;        /* in the order in which they were found */
     evr_buffer values[2]; /* at the first of them, where there are any */
     bool hides_values; /* a compared field is gone or retyped, so a change to it would not show */
@@ -54,7 +59,7 @@ typedef struct evr_change {
 /* How often each run had one type, check, handler or read. */
 typedef struct evr_change_total {
     evr_change_noun noun;
-    evr_buffer name;
+    evr_buffer name; /* with its stream */
     uint64_t counts[2];
 } evr_change_total;
 

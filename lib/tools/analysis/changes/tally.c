@@ -43,7 +43,24 @@ static uint64_t number_of(const evr_record *record)
         return record->call->outcome;
     if (evr_record_is_input(record))
         return record->posting.ordinal;
+    if (record->kind == EVR_RECORD_RECEIVE)
+        return record->posting.with_bus ? 0 : record->posting.ordinal;
     return record->kind == EVR_RECORD_DELAY ? record->number : 0;
+}
+
+/* A post that a stream made is compared there. */
+static bool has_payload(const evr_record *record)
+{
+    return evr_record_has_payload(record) || (record->kind == EVR_RECORD_RECEIVE &&
+                                              evr_receipt_sender(record) == EVR_SENT_ANONYMOUSLY);
+}
+
+void evr_tally_stream_describe(evr_buffer *out, evr_tally_stream stream)
+{
+    if (!stream.name)
+        return;
+    evr_buffer_add_text(out, stream.kind == EVR_SENT_BY_JOB ? "job " : "thread ");
+    evr_escape_text(out, stream.name->text);
 }
 
 bool evr_tally_add(evr_tally *tally, size_t side_index, const evr_record *record)
@@ -57,10 +74,13 @@ bool evr_tally_add(evr_tally *tally, size_t side_index, const evr_record *record
     evr_tally_item *item = EVR_ARRAY_PUSH(&side->items);
     if (!item)
         return false;
-    const size_t size = evr_record_has_payload(record) ? record->data.size : 0;
-    *item = (evr_tally_item){record->kind,      record->variant,     number_of(record),
-                             record->names.bus, record->names.name,  record->names.source,
-                             record->type,      side->payloads.size, size};
+    const size_t size = has_payload(record) ? record->data.size : 0;
+    const uint64_t job_key = record->kind == EVR_RECORD_RECEIVE ? record->posting.job_key : 0;
+    *item = (evr_tally_item){record->kind,         record->variant,
+                             number_of(record),    job_key,
+                             record->names.bus,    record->names.name,
+                             record->names.source, record->type,
+                             side->payloads.size,  size};
     evr_buffer_add(&side->payloads, record->data.data, size);
     return !side->payloads.failed;
 }
@@ -97,7 +117,8 @@ static uint64_t hash_field_name(const char *field)
 
 static uint64_t key_of(const evr_tally *tally, evr_change_kind kind, const char *field)
 {
-    return evr_hash_word(evr_hash_word(evr_hash_text(tally->name), hash_field_name(field)),
+    const uint64_t subject = evr_hash_text(tally->name) + evr_tally_stream_hash(tally->stream);
+    return evr_hash_word(evr_hash_word(subject, hash_field_name(field)),
                          (uint64_t)tally->noun << 8 | kind);
 }
 
@@ -117,8 +138,16 @@ evr_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *con
     const uint64_t key = key_of(tally, kind, field);
     const uint64_t place = evr_map_get(&changes->places, key);
     if (place) {
-        changes->list.items[place - 1].count += count;
-        return NULL;
+        evr_change *known = &changes->list.items[place - 1];
+        known->count += count;
+        /* Jobs are not met in the order of their frames. */
+        if (context->frame >= known->first_frame)
+            return NULL;
+        known->first_frame = context->frame;
+        known->first_key = context->job_key;
+        evr_buffer_clear(&known->values[EVR_OLD]);
+        evr_buffer_clear(&known->values[EVR_NEW]);
+        return known;
     }
     evr_change *change = EVR_ARRAY_PUSH(&changes->list);
     changes->lacks_memory |= !change || !evr_map_put(&changes->places, key, changes->list.count);
@@ -128,9 +157,13 @@ evr_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *con
                            .noun = tally->noun,
                            .count = count,
                            .first_frame = context->frame,
+                           .first_key = context->job_key,
+                           .has_key = context->stream.kind == EVR_SENT_BY_JOB,
                            .serial = changes->list.count};
     evr_escape_text(&change->name, tally->name);
     add_field_name(&change->field, field);
+    if (tally->noun != EVR_NOUN_JOB)
+        evr_tally_stream_describe(&change->stream, tally->stream);
     return change;
 }
 
@@ -198,21 +231,38 @@ static evr_record record_at(const evr_tally *tally, size_t side, size_t index)
 {
     const evr_tally_item *item = &tally->sides[side].items.items[index];
     const evr_bytes payloads = evr_buffer_bytes(&tally->sides[side].payloads);
-    return (evr_record){.kind = item->kind,
-                        .variant = item->variant,
-                        .names = {item->bus, item->name, item->source, NULL},
-                        .type = item->type,
-                        .data = {item->size ? payloads.data + item->offset : NULL, item->size},
-                        .number = item->number};
+    evr_record record = {.kind = item->kind,
+                         .variant = item->variant,
+                         .names = {item->bus, item->name, item->source, NULL},
+                         .type = item->type,
+                         .data = {item->size ? payloads.data + item->offset : NULL, item->size},
+                         .number = item->number};
+    record.posting.job_key = item->job_key;
+    return record;
 }
 
 static bool same_manner(const evr_record *a, const evr_record *b)
 {
     /* A call that never returned has no outcome to compare. */
     const bool has_numbers = a->kind != EVR_RECORD_CALL || (a->number && b->number);
-    return a->variant == b->variant && (a->number == b->number || !has_numbers) &&
+    const bool has_same_sender = a->kind != EVR_RECORD_RECEIVE ||
+                                 (a->posting.job_key == b->posting.job_key &&
+                                  evr_name_hash(a->names.name) == evr_name_hash(b->names.name));
+    return has_same_sender && a->variant == b->variant &&
+           (a->number == b->number || !has_numbers) &&
            evr_name_hash(a->names.bus) == evr_name_hash(b->names.bus) &&
            evr_name_hash(a->names.source) == evr_name_hash(b->names.source);
+}
+
+static void describe_receipt(evr_buffer *out, const evr_record *receipt)
+{
+    evr_buffer_add_text(out, "from ");
+    evr_sender_describe(out, evr_receipt_sender(receipt), receipt->names.name,
+                        receipt->posting.job_key);
+    if (receipt->number)
+        evr_buffer_printf(out, " in dispatch %" PRIu64, receipt->number);
+    else
+        evr_buffer_add_text(out, ", dropped");
 }
 
 static void describe_manner(evr_buffer *out, const evr_record *record)
@@ -222,6 +272,8 @@ static void describe_manner(evr_buffer *out, const evr_record *record)
     else if (record->kind == EVR_RECORD_CALL)
         evr_buffer_printf(out, "%s, %s", evr_call_phase_name(record->phase),
                           evr_call_outcome_name((evr_call_outcome)record->number));
+    else if (record->kind == EVR_RECORD_RECEIVE)
+        describe_receipt(out, record);
     else if (evr_record_is_input(record))
         evr_buffer_printf(out, "in dispatch %" PRIu64, record->number);
     else
@@ -238,7 +290,7 @@ static void describe_manner(evr_buffer *out, const evr_record *record)
 static const evr_plan *plan_for(evr_tally *tally, const evr_tally_context *context,
                                 const evr_record pair[2])
 {
-    if (!evr_record_has_payload(pair))
+    if (!has_payload(&pair[EVR_OLD]) || !has_payload(&pair[EVR_NEW]))
         return NULL;
     const bool is_known = tally->plan && tally->plan->recorded == pair[EVR_OLD].type->layout &&
                           tally->plan->live == pair[EVR_NEW].type->layout;

@@ -2,6 +2,7 @@
 #ifndef EVR_ANALYSIS_CHANGES_TALLY_H
 #define EVR_ANALYSIS_CHANGES_TALLY_H
 
+#include "store/streams.h"
 #include "stream/compare.h"
 #include "tools/analysis/changes/changes.h"
 
@@ -9,7 +10,8 @@
 typedef struct evr_tally_item {
     evr_record_kind kind;
     uint32_t variant;
-    uint64_t number; /* a delay, a call's outcome, or an input's swap */
+    uint64_t number;  /* a delay, a call's outcome, or the swap of an input or a receipt */
+    uint64_t job_key; /* of a receipt's sender */
     evr_name *bus, *name, *source;
     evr_type_info *type;
     size_t offset, size; /* of its payload */
@@ -22,8 +24,23 @@ typedef struct evr_tally_side {
     uint64_t total, first_frame; /* in the whole run */
 } evr_tally_side;
 
-/* Zero is empty, but for the first two. */
+/* A thread, or all the jobs of one name. Zero is the logic. */
+typedef struct evr_tally_stream {
+    evr_sender_kind kind;
+    const evr_name *name;
+} evr_tally_stream;
+
+static inline uint64_t evr_tally_stream_hash(evr_tally_stream stream)
+{
+    return stream.name ? evr_hash_word(stream.name->hash, stream.kind) : 0;
+}
+
+/* "thread ai", "job path", or nothing for the logic. */
+void evr_tally_stream_describe(evr_buffer *out, evr_tally_stream stream);
+
+/* Zero is empty, but for the first three. */
 typedef struct evr_tally {
+    evr_tally_stream stream;
     evr_change_noun noun;
     const char *name; /* the second run's, if it has the subject; lasts as long as the recordings */
     evr_tally_side sides[2];
@@ -36,7 +53,9 @@ typedef struct evr_tally {
 typedef struct evr_tally_context {
     evr_changes *changes;
     const evr_comparator *comparator;
-    uint64_t frame;
+    uint64_t frame; /* the logic's */
+    evr_tally_stream stream;
+    uint64_t job_key;
     bool is_cut[2]; /* that run was stopped in this frame, so what it lacks is no change */
 } evr_tally_context;
 
@@ -49,8 +68,8 @@ void evr_tally_settle(evr_tally *tally, const evr_tally_context *context, bool f
 
 void evr_tally_free(evr_tally *tally);
 
-/* Adds `count` to that change, which is made if need be. NULL unless it is new, for the caller to
- * fill in its values. */
+/* Adds `count` to that change, which is made if need be. NULL unless this is the first of them,
+ * for the caller to fill in its values. */
 evr_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *context,
                             evr_change_kind kind, const char *field, uint64_t count);
 

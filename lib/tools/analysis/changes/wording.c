@@ -9,8 +9,8 @@
 
 const char *evr_change_noun_name(evr_change_noun noun)
 {
-    return EVR_WORD_FOR(noun, "input", "read", "event", "check", "handler", "delivery", "cancel",
-                        "delay", "dispatch", "frame");
+    return EVR_WORD_FOR(noun, "input", "read", "event", "check", "handler", "job", "receipt",
+                        "delivery", "cancel", "delay", "dispatch", "frame");
 }
 
 const char *evr_change_kind_name(evr_change_kind kind)
@@ -29,12 +29,14 @@ static void add_bytes(evr_buffer *out, const char *before, const evr_buffer *tex
 static void say_subject(evr_buffer *out, const evr_change *change)
 {
     if (change->noun == EVR_NOUN_FRAME) {
-        add_bytes(out, "a frame's ", &change->name);
+        add_bytes(out, change->stream.size ? "the " : "a frame's ", &change->name);
+        add_bytes(out, " in ", &change->stream);
         return;
     }
     evr_buffer_add_text(out, evr_change_noun_name(change->noun));
-    add_bytes(out, change->noun >= EVR_NOUN_DELIVERY ? " of " : " ", &change->name);
+    add_bytes(out, change->noun >= EVR_NOUN_RECEIPT ? " of " : " ", &change->name);
     add_bytes(out, ".", &change->field);
+    add_bytes(out, " in ", &change->stream);
 }
 
 static void say_how_often(evr_buffer *out, const evr_change *change)
@@ -47,6 +49,8 @@ static void say_how_often(evr_buffer *out, const evr_change *change)
     }
     evr_buffer_printf(out, "%s in frame %" PRIu64, change->count > 1 ? ", first" : ",",
                       change->first_frame);
+    if (change->has_key)
+        evr_buffer_printf(out, ", key %" PRIu64, change->first_key);
 }
 
 void evr_change_describe(evr_buffer *out, const evr_change *change)
@@ -77,9 +81,9 @@ static void say_contents(evr_buffer *out, const evr_run *run)
         const char *noun;
     } parts[] = {{run->frames, "frame"},
                  {run->inputs, "input"},
-                 {run->events - run->side_events, "event"},
+                 {run->events, "event"},
                  {run->calls, "handler call"},
-                 {run->checks - run->side_checks, "check"}};
+                 {run->checks, "check"}};
     for (size_t i = 0; i < EVR_COUNT_OF(parts); i++) {
         evr_buffer_add_text(out, i ? ", " : "  filled in: ");
         evr_say_counted(out, parts[i].count, parts[i].noun);

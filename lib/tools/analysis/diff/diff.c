@@ -95,6 +95,17 @@ static bool compare_stats(evr_recording *const recordings[2], const comparison *
     return compared;
 }
 
+/* What no stream has can only be counted, and the text form and lean recordings lack it. */
+static bool differ_outside_streams(const evr_diff *diff, const evr_run *a, const evr_run *b)
+{
+    if (!diff->has_timings || a->setup.format != b->setup.format ||
+        (!diff->left_out[0] && !diff->left_out[1]))
+        return false;
+    const bool counts_are_partial =
+        evr_gap_is_in(diff->gaps, EVR_GAP_NEW) || evr_gap_is_in(diff->gaps, EVR_GAP_IGNORED);
+    return diff->left_out[0] != diff->left_out[1] || (!counts_are_partial && diff->counts.count);
+}
+
 bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options *options,
                       evr_diff *diff, evr_error *error)
 {
@@ -113,15 +124,7 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
     if (!a->setup.lean && !b->setup.lean &&
         !compare_stats(recordings, &(comparison){options, diff}, error))
         return false;
-    /* The text form leaves out other threads, so their counts prove nothing against it. */
-    const bool has_threads = a->side_events || a->side_checks || b->side_events || b->side_checks;
-    const bool has_left_out =
-        evr_gap_is_in(diff->gaps, EVR_GAP_NEW) || evr_gap_is_in(diff->gaps, EVR_GAP_IGNORED);
-    const bool threads_differ =
-        has_left_out ? a->side_events != b->side_events || a->side_checks != b->side_checks
-                     : has_threads && diff->counts.count;
-    if (diff->behaviour == EVR_BEHAVIOUR_SAME && threads_differ &&
-        a->setup.untimed == b->setup.untimed)
+    if (diff->behaviour == EVR_BEHAVIOUR_SAME && differ_outside_streams(diff, a, b))
         diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;
     diff->allowed = options->allowed;
     if (diff->behaviour == EVR_BEHAVIOUR_SAME && evr_gaps_block(diff->gaps, diff->allowed)) {
@@ -131,16 +134,23 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
     return true;
 }
 
-void evr_diff_free(evr_diff *diff)
+void evr_first_difference_clear(evr_first_difference *first)
 {
     for (size_t side = 0; side < 2; side++)
-        evr_buffer_free(&diff->first.places[side].text);
+        evr_buffer_free(&first->places[side].text);
     for (size_t i = 0; i < EVR_DIFF_FIELDS_MAX; i++) {
-        evr_buffer_free(&diff->first.fields[i].name);
-        evr_buffer_free(&diff->first.fields[i].values[0]);
-        evr_buffer_free(&diff->first.fields[i].values[1]);
+        evr_buffer_free(&first->fields[i].name);
+        evr_buffer_free(&first->fields[i].values[0]);
+        evr_buffer_free(&first->fields[i].values[1]);
     }
-    evr_buffer_free(&diff->first.screens);
+    evr_buffer_free(&first->screens);
+    evr_buffer_free(&first->stream);
+    *first = (evr_first_difference){0};
+}
+
+void evr_diff_free(evr_diff *diff)
+{
+    evr_first_difference_clear(&diff->first);
     evr_changes_free(&diff->changes);
     free(diff->counts.items);
     free(diff->slowdowns.items);

@@ -1,5 +1,5 @@
-/* How two recordings differ. Behaviour is what the logic thread did, as far as a replay compares
- * it (stream/compare.h), and its inputs. */
+/* How two recordings differ. Behaviour is what each thread and job did, as far as a replay compares
+ * it (stream/compare.h), and the inputs and posts that it took in. */
 #ifndef EVR_ANALYSIS_DIFF_DIFF_H
 #define EVR_ANALYSIS_DIFF_DIFF_H
 
@@ -20,6 +20,7 @@ typedef enum evr_behaviour {
 typedef enum evr_diff_subject {
     EVR_DIFF_FLOW, /* the two did different sorts of thing */
     EVR_DIFF_INPUT,
+    EVR_DIFF_RECEIPT,
     EVR_DIFF_EVENT,
     EVR_DIFF_CALL,
     EVR_DIFF_CHECK,
@@ -43,7 +44,8 @@ typedef struct evr_field_change {
 
 typedef struct evr_first_difference {
     evr_diff_subject subject;
-    uint64_t frame;
+    uint64_t frame;    /* the logic's */
+    evr_buffer stream; /* "thread ai", "job path 17", or nothing for the logic */
     evr_diff_place places[2];
     size_t field_count; /* that differ; the first few are in `fields` */
     evr_field_change fields[EVR_DIFF_FIELDS_MAX];
@@ -70,11 +72,12 @@ typedef struct evr_slowdown {
 typedef struct evr_diff {
     evr_behaviour behaviour;
     const char *undecided_because;
-    bool has_first; /* false when only the other threads' counts differ */
+    bool has_first; /* false when only `left_out` differs */
     evr_first_difference first;
     const char *not_compared; /* something that could differ unseen, or NULL */
     evr_gap_set gaps;         /* that a replay would have too */
     evr_gap_details details;
+    uint64_t left_out[2]; /* as in store/streams.h */
     evr_gap_set allowed;
     bool has_timings; /* both recordings time their handlers */
     bool has_changes;
@@ -97,6 +100,7 @@ typedef struct evr_diff_options {
 bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options *options,
                       evr_diff *diff, evr_error *error);
 void evr_diff_free(evr_diff *diff);
+void evr_first_difference_clear(evr_first_difference *first);
 
 /* The first half of that: it sets all but the counts and timings. */
 bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_options *options,

@@ -1,5 +1,6 @@
 #include "tools/analysis/diff/place.h"
 
+#include "store/streams.h"
 #include "tools/analysis/wording/wording.h"
 
 #include <inttypes.h>
@@ -42,16 +43,40 @@ static void place_end(evr_buffer *out, evr_recording *recording, const evr_recor
         evr_buffer_printf(out, ", with %" PRIu64 " left over", end->left);
 }
 
-static void place_frame(evr_buffer *out, const evr_record *record)
+static void place_frame(evr_buffer *out, evr_recording *recording, const evr_record *record)
 {
     const evr_frame_totals *frame = &record->totals;
-    evr_buffer_add_text(out, record->kind == EVR_RECORD_FRAME ? "ends the frame after "
-                                                              : "stops after ");
-    evr_say_counted(out, frame->events, "event");
+    if (!record->thread) {
+        evr_buffer_add_text(out, record->kind == EVR_RECORD_FRAME ? "ends the frame after "
+                                                                  : "stops after ");
+        evr_say_counted(out, frame->events, "event");
+    } else if (record->bus) {
+        evr_say_named(out, "goes on to swap ", recording, record->bus);
+    } else {
+        evr_buffer_add_text(out, record->kind == EVR_RECORD_FRAME
+                                     ? "ends"
+                                     : "has got no further when the run ends");
+    }
     if (frame->has_digests)
         evr_buffer_printf(out,
                           ", with the digests %016" PRIx64 " (events) and %016" PRIx64 " (calls)",
                           frame->digests.events, frame->digests.calls);
+}
+
+static void place_receipt(evr_diff_place *place, evr_recording *recording,
+                          const evr_record *receipt)
+{
+    evr_stored_event post;
+    if (!evr_recording_event(recording, receipt->event_id, &post))
+        return;
+    place_event(place, recording, &post, receipt->posting.with_bus ? "drops " : "receives ");
+    evr_buffer_add_text(&place->text, " from ");
+    evr_sender_describe(&place->text, evr_receipt_sender(receipt), receipt->names.name,
+                        receipt->posting.job_key);
+    if (receipt->posting.ordinal > 1 && !receipt->posting.with_bus)
+        evr_buffer_printf(&place->text, ", in swap %" PRIu32 " of the frame",
+                          receipt->posting.ordinal);
+    place->event = post.id;
 }
 
 static void place_record(evr_diff_place *place, evr_recording *recording, const evr_record *record)
@@ -59,7 +84,16 @@ static void place_record(evr_diff_place *place, evr_recording *recording, const 
     switch (record->kind) {
     case EVR_RECORD_EVENT:
         place_event(place, recording, record->event,
-                    record->event->kind == EVR_EVENT_INPUT ? "takes in " : "publishes ");
+                    evr_record_is_input(record)  ? "takes in "
+                    : evr_record_is_post(record) ? "posts "
+                                                 : "publishes ");
+        return;
+    case EVR_RECORD_RECEIVE:
+        place_receipt(place, recording, record);
+        return;
+    case EVR_RECORD_JOB:
+        evr_buffer_add_text(&place->text, "runs it");
+        place->site = record->site;
         return;
     case EVR_RECORD_DELIVER:
         place_event(place, recording, record->event, "delivers ");
@@ -72,7 +106,7 @@ static void place_record(evr_diff_place *place, evr_recording *recording, const 
         return;
     case EVR_RECORD_FRAME:
     case EVR_RECORD_LAST:
-        place_frame(&place->text, record);
+        place_frame(&place->text, recording, record);
         return;
     default:
         evr_buffer_add_text(&place->text, record->swap ? "goes on to " : "");
@@ -114,7 +148,8 @@ void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const 
         place_call(&place->text, recording, record, false);
     else
         place_record(place, recording, record);
-    place->event = record->event ? record->event->id : 0;
+    if (record->event)
+        place->event = record->event->id;
 }
 
 static evr_diff_subject subject_of(const evr_record *record, bool in_outcome)
@@ -127,18 +162,22 @@ static evr_diff_subject subject_of(const evr_record *record, bool in_outcome)
         return record->event->kind == EVR_EVENT_INPUT ? EVR_DIFF_INPUT : EVR_DIFF_EVENT;
     if (record->kind == EVR_RECORD_CALL || (in_outcome && record->outcome))
         return EVR_DIFF_CALL;
+    if (record->kind == EVR_RECORD_RECEIVE)
+        return EVR_DIFF_RECEIPT;
     if (record->kind == EVR_RECORD_CHECK)
         return EVR_DIFF_CHECK;
     if (record->kind == EVR_RECORD_READ)
         return EVR_DIFF_READ;
     const bool ends_frame = record->kind == EVR_RECORD_FRAME || record->kind == EVR_RECORD_LAST;
-    return ends_frame ? EVR_DIFF_FRAME : EVR_DIFF_FLOW;
+    return ends_frame && (!record->thread || record->totals.has_digests) ? EVR_DIFF_FRAME
+                                                                         : EVR_DIFF_FLOW;
 }
 
 evr_diff_subject evr_diff_subject_between(const evr_record *first, const evr_record *second)
 {
-    static const evr_diff_subject ranked[] = {EVR_DIFF_ENDING, EVR_DIFF_INPUT, EVR_DIFF_EVENT,
-                                              EVR_DIFF_CALL,   EVR_DIFF_CHECK, EVR_DIFF_READ};
+    static const evr_diff_subject ranked[] = {EVR_DIFF_ENDING, EVR_DIFF_INPUT, EVR_DIFF_RECEIPT,
+                                              EVR_DIFF_EVENT,  EVR_DIFF_CALL,  EVR_DIFF_CHECK,
+                                              EVR_DIFF_READ};
     const bool in_outcome = evr_diff_is_in_outcome(first, second);
     const evr_diff_subject a = subject_of(first, in_outcome), b = subject_of(second, in_outcome);
     for (size_t i = 0; i < EVR_COUNT_OF(ranked); i++)
