@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 enum {
+    NAP_NS = 200000,
     NEAR_END_NS = 50000000,
     /* A job or a thread that has not begun by now, while all others sleep, never will. */
     QUIET_NS = 1000000000
@@ -27,29 +28,20 @@ static void wait_for_thread(evr_replay *replay, evr_catch_up goal)
     evr_wait_end(&wait);
 }
 
-static bool has_work_under_way(const evr_replay_shared *shared)
-{
-    return shared->posts_under_way > 0 || shared->at_work > 0;
-}
-
 /* A run that is being shrunk has no schedule to keep to. So that it repeats, each frame lets the
- * other threads finish. */
+ * other threads finish. One that has been given a job may not have begun it yet. */
 static void wait_for_work_under_way(evr_replay *replay)
 {
-    if (!has_work_under_way(replay->shared))
+    if (!replay->outline->sides.count && !replay->channel->sides_used)
         return;
     evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_CATCH_UP);
-    while (has_work_under_way(replay->shared) && evr_wait_sleep(&wait))
-        continue;
+    while (!evr_others_are_quiet(replay) && evr_wait_goes_on(&wait))
+        evr_bell_wait(&replay->shared->changed, replay->shared->changed, NAP_NS);
     evr_wait_end(&wait);
 }
 
 void evr_catch_up_at_frame(evr_replay *replay)
 {
-    if (!evr_replay_keeps_to_recording(replay)) {
-        wait_for_work_under_way(replay);
-        return;
-    }
     const evr_record *frame = &replay->expected;
     const evr_bytes goals = frame->kind == EVR_RECORD_FRAME ? frame->data : (evr_bytes){0};
     evr_catch_up goal;
@@ -57,6 +49,10 @@ void evr_catch_up_at_frame(evr_replay *replay)
         memcpy(&goal, goals.data + at, sizeof goal);
         wait_for_thread(replay, goal);
     }
+    if (!evr_replay_keeps_to_recording(replay) ||
+        (replay->is_rerun && frame->kind == EVR_RECORD_LAST &&
+         replay->now.frame == replay->outline->run.frames))
+        wait_for_work_under_way(replay);
 }
 
 /* A thread that has gone to sleep may never look at its stream's end, so this does not rely on it.
@@ -117,10 +113,6 @@ void evr_catch_up_near_end(evr_replay *replay)
 {
     if (!replay->outline->sides.count || replay->concluded)
         return;
-    if (!evr_replay_keeps_to_recording(replay)) {
-        wait_for_work_under_way(replay);
-        return;
-    }
     evr_wait_state wait = evr_wait_firmly(replay);
     wait.limit_ns = NEAR_END_NS;
     const uint64_t until_ns = evr_monotonic_ns() + QUIET_NS;
@@ -128,6 +120,9 @@ void evr_catch_up_near_end(evr_replay *replay)
            wait.stalled_ns < NEAR_END_NS && evr_monotonic_ns() < until_ns)
         continue;
     evr_wait_end(&wait);
+    /* A rerun has only a turn's beginning to go by, and the failure may be in the rest of it. */
+    if (replay->is_rerun)
+        wait_for_work_under_way(replay);
 }
 
 static void explain(const evr_replay *logic, const laggards *found, evr_finding *finding)

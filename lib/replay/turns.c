@@ -47,7 +47,7 @@ static bool is_of_next_turn(const evr_replay *replay, const evr_record *given)
 static bool is_ready(evr_replay *replay, evr_name *bus, uint64_t wait_ns)
 {
     const evr_input_queue *queue = queue_of_turn(replay);
-    uint64_t lead = evr_side_lead(replay);
+    uint64_t lead = evr_replay_keeps_to_recording(replay) ? evr_side_lead(replay) : 0;
     evr_record given, next = {0};
     for (size_t at = queue->first_at; at < queue->list.size;) {
         at = evr_list_get(&queue->list, at, &given);
@@ -80,8 +80,7 @@ static bool is_ready(evr_replay *replay, evr_name *bus, uint64_t wait_ns)
 static bool is_overdue(const evr_replay *replay, evr_bus_work work)
 {
     return replay->is_rerun && work.has_posts &&
-           (!evr_replay_keeps_to_recording(replay) ||
-            evr_logic_frame(replay) > replay->chunk->logic_frame);
+           evr_logic_frame(replay) > replay->chunk->logic_frame;
 }
 
 /* Once the idle swaps are used up. A thread that never had one waits inside its swap. */

@@ -44,10 +44,12 @@ bool evr_wait_sleep(evr_wait_state *wait);
 
 void evr_wait_end(const evr_wait_state *wait);
 
-/* Whether the logic has come within `lead` frames of that one. */
+/* Whether the logic has come within `lead` frames of that one. A run that is being shrunk
+ * keeps only to a lead of 0. */
 static inline bool evr_logic_is_near(const evr_replay *replay, uint64_t frame, uint64_t lead)
 {
-    return frame <= evr_logic_frame(replay) + lead || !evr_replay_keeps_to_recording(replay);
+    return frame <= evr_logic_frame(replay) + lead ||
+           (lead && !evr_replay_keeps_to_recording(replay));
 }
 
 /* How many frames a side stream may be ahead of the logic. */
