@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-static evr_launch *start_script(const char *script, evr_streams streams)
+static evr_launch *start_script(const char *script, evr_standard_streams streams)
 {
     char shell[] = "sh", flag[] = "-c", text[256];
     snprintf(text, sizeof text, "%s", script);

@@ -9,7 +9,7 @@
 
 #include "replay/channel.h"
 
-typedef enum evr_streams {
+typedef enum evr_standard_streams {
     /* Ours. The terminal is put back as it was when the launch finishes. */
     EVR_STREAMS_SHARED,
     EVR_STREAMS_STDERR, /* the same, but its stdout is our stderr */
@@ -18,7 +18,7 @@ typedef enum evr_streams {
     EVR_STREAMS_PTY,      /* likewise, through a pseudo-terminal */
     EVR_STREAMS_ERRORS,   /* only stderr goes to evr_launch_output, and stdout is discarded */
     EVR_STREAMS_DISCARDED
-} evr_streams;
+} evr_standard_streams;
 
 /* Zero means the default. Everything is borrowed for the call. */
 typedef struct evr_launch_options {
@@ -33,7 +33,7 @@ typedef struct evr_launch_options {
     evr_until until; /* where to pause first */
     uint64_t until_value;
 
-    evr_streams streams;
+    evr_standard_streams streams;
     uint16_t rows, columns;   /* of the pseudo-terminal; 24 by 80 by default */
     char *const *environment; /* NAME=VALUE settings to add; ends with NULL */
     const char *preload;      /* a library to load into it */

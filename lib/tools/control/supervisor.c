@@ -48,7 +48,7 @@ typedef struct supervisor {
 
 static bool redirect_streams(const evr_supervisor_setup *setup)
 {
-    const evr_streams streams = setup->options->streams;
+    const evr_standard_streams streams = setup->options->streams;
     if (setup->output < 0)
         return streams != EVR_STREAMS_STDERR || dup2(STDERR_FILENO, STDOUT_FILENO) >= 0;
     if (setsid() < 0 || (streams == EVR_STREAMS_PTY && ioctl(setup->output, TIOCSCTTY, 0)))

@@ -18,7 +18,7 @@ enum {
 
 typedef struct search {
     const evr_test_case *test;
-    evr_streams streams;
+    evr_standard_streams streams;
     int64_t held_unix_s;
     double timeout_s;
     evr_finding held;
@@ -115,7 +115,7 @@ static void vary_each(const search *self, uint64_t seed, evr_unrecorded_list *cu
 }
 
 void evr_find_culprits(evr_unrecorded_list *culprits, const evr_test_case *test,
-                       evr_streams streams)
+                       evr_standard_streams streams)
 {
     search self = {.test = test, .streams = streams, .held_unix_s = time(NULL)};
     effect found = replay_held(&self) ? SAME : UNCLEAR;

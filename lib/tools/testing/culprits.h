@@ -14,6 +14,6 @@ bool evr_call_can_be_varied(const evr_unrecorded_call *call);
 /* Adds each call to `culprits` that, varied alone, changes how a replay ends. It adds none if
  * replays differ even with all such calls held. */
 void evr_find_culprits(evr_unrecorded_list *culprits, const evr_test_case *test,
-                       evr_streams streams);
+                       evr_standard_streams streams);
 
 #endif

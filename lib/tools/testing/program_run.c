@@ -3,6 +3,7 @@
 #include "base/assertion.h"
 #include "base/escape.h"
 #include "replay/finding.h"
+#include "store/streams.h"
 #include "stream/site.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/text/text.h"
@@ -30,14 +31,39 @@ static evr_bytes output_tail(evr_launch *launch)
 
 static void describe_place(evr_buffer *out, evr_position position)
 {
+    const size_t start = out->size;
     if (*position.handler)
         evr_buffer_printf(out, "in %s handling %s", position.handler, position.type);
     if (position.kind == EVR_RECORD_CALL)
         return;
-    evr_buffer_printf(out, "%safter %s", out->size ? ", " : "",
+    evr_buffer_printf(out, "%safter %s", out->size > start ? ", " : "",
                       evr_record_activity(position.kind, position.span));
     evr_buffer_add_text(out, *position.site ? " at " : "");
     evr_site_say(out, evr_text_bytes(position.site));
+}
+
+/* Jobs go without their keys, which may change as a run shrinks. */
+static void list_places(evr_buffer *out, const evr_channel *channel)
+{
+    for (uint32_t place = 0; place < evr_channel_places(channel); place++) {
+        const evr_progress *progress = evr_channel_progress(channel, place);
+        const evr_position position = evr_channel_position_of(channel, place);
+        const bool is_job = progress->holder == EVR_SENT_BY_JOB;
+        if (progress->waiting || (place && !is_job && (!progress->holder || !*position.handler)))
+            continue;
+        evr_buffer words = {0};
+        if (place) {
+            evr_buffer_add_text(&words, is_job ? "in " : "on ");
+            evr_channel_describe_stream(channel, place, &words);
+            while (is_job && words.size && words.data[--words.size] != ' ')
+                continue;
+            evr_buffer_add_text(&words, ", ");
+        }
+        describe_place(&words, position);
+        evr_escape(out, evr_buffer_bytes(&words));
+        evr_buffer_add_text(out, "\n");
+        evr_buffer_free(&words);
+    }
 }
 
 void evr_program_run_collect(evr_program_run *run, evr_launch *launch)
@@ -47,6 +73,9 @@ void evr_program_run_collect(evr_program_run *run, evr_launch *launch)
     run->finding = outcome->finding;
     run->duration_ns = outcome->duration_ns;
     describe_place(&run->place, evr_channel_position(evr_launch_channel(launch)));
+    run->had_sides = evr_launch_channel(launch)->sides_used;
+    if (run->had_sides)
+        list_places(&run->places, evr_launch_channel(launch));
     evr_add_lines(&run->output, "", output_tail(launch));
 }
 
@@ -54,6 +83,7 @@ void evr_program_run_free(evr_program_run *run)
 {
     evr_temporary_remove(run->recording);
     evr_buffer_free(&run->place);
+    evr_buffer_free(&run->places);
     evr_buffer_free(&run->output);
     evr_buffer_free(&run->errors);
     evr_map_free(&run->hung_at);

@@ -12,9 +12,13 @@ typedef struct evr_program_run {
     uint64_t duration_ns;
     const char *recording; /* a temporary file that it owns, or NULL if none was made */
     evr_buffer place;      /* the last evr call and the handler around it, in words */
-    evr_buffer output;     /* the program's last lines, escaped */
-    evr_buffer errors;     /* its stderr as it came, if the test case wants only that */
-    evr_map hung_at;       /* a hash of each place where it was seen once it had hung */
+    /* If the run had side streams, nothing says which of them crashed. This has such words for each
+     * that was at work, a line each. */
+    evr_buffer places;
+    bool had_sides;
+    evr_buffer output; /* the program's last lines, escaped */
+    evr_buffer errors; /* its stderr as it came, if the test case wants only that */
+    evr_map hung_at;   /* a hash of each place where it was seen once it had hung */
 } evr_program_run;
 
 /* Runs the program to its end, and replaces the contents of `run`. Unless `beside` is NULL, the run

@@ -26,6 +26,7 @@
 
 enum {
     MISSES_BEFORE_SAMPLING = 8,
+    RUNS_TO_PLACE_CRASH = 3,
     CONFIRMING_REPLAYS = 5
 };
 
@@ -45,6 +46,7 @@ void evr_shrinker_close(evr_shrinker *self)
     evr_program_run_free(&self->best);
     evr_program_run_free(&self->latest);
     evr_map_free(&self->hung_at);
+    evr_buffer_free(&self->crashed_at);
     evr_recording_close(self->inputs.recording);
     evr_input_set_free(&self->inputs);
     evr_test_case_close(&self->test);
@@ -77,6 +79,54 @@ static bool have_common_key(const evr_map *a, const evr_map *b)
     return false;
 }
 
+static evr_bytes take_line(evr_bytes *rest)
+{
+    const uint8_t *end = memchr(rest->data, '\n', rest->size);
+    const evr_bytes line = {rest->data, end ? (size_t)(end + 1 - rest->data) : rest->size};
+    *rest = (evr_bytes){rest->data + line.size, rest->size - line.size};
+    return line;
+}
+
+static bool has_line(const evr_buffer *lines, evr_bytes wanted)
+{
+    for (evr_bytes rest = evr_buffer_bytes(lines); rest.size;) {
+        const evr_bytes line = take_line(&rest);
+        if (line.size == wanted.size && !memcmp(line.data, wanted.data, line.size))
+            return true;
+    }
+    return false;
+}
+
+static bool have_common_line(const evr_buffer *a, const evr_buffer *b)
+{
+    for (evr_bytes rest = evr_buffer_bytes(a); rest.size;)
+        if (has_line(b, take_line(&rest)))
+            return true;
+    return false;
+}
+
+/* The streams that did not crash are somewhere else each time. */
+static void narrow_crash(evr_shrinker *self, const evr_program_run *run)
+{
+    evr_buffer common = {0};
+    for (evr_bytes rest = evr_buffer_bytes(&run->places); rest.size;) {
+        const evr_bytes line = take_line(&rest);
+        if (has_line(&self->crashed_at, line) && !has_line(&common, line))
+            evr_buffer_add(&common, line.data, line.size);
+    }
+    evr_buffer_free(&self->crashed_at);
+    self->crashed_at = common;
+}
+
+static bool crashes_in_same_place(const evr_shrinker *self, const evr_program_run *run)
+{
+    const evr_buffer *place = &self->best.place;
+    if (self->has_sides && run->had_sides)
+        return !self->crashed_at.size || have_common_line(&self->crashed_at, &run->places);
+    return run->place.size == place->size &&
+           (!place->size || !memcmp(run->place.data, place->data, place->size));
+}
+
 /* The same signal in the same place, a hang in the same place, or the same failing status from the
  * same handler. */
 static bool ends_like_best(const evr_shrinker *self, const evr_program_run *run)
@@ -91,8 +141,7 @@ static bool ends_like_best(const evr_shrinker *self, const evr_program_run *run)
         return have_common_key(&self->hung_at, &run->hung_at) &&
                (run->finding.frame || !best->finding.frame);
     return run->finding.ending.code == best->finding.ending.code &&
-           run->place.size == best->place.size &&
-           (!run->place.size || !memcmp(run->place.data, best->place.data, run->place.size));
+           crashes_in_same_place(self, run);
 }
 
 static bool has_last_words(const evr_finding *finding)
@@ -114,6 +163,8 @@ static void rerun(evr_shrinker *self, evr_program_run *run, bool recorded, bool 
     evr_error error;
     evr_launch_options launch = evr_test_case_launch_options(&self->test);
     launch.request.mode = EVR_MODE_RERUN;
+    launch.request.keeps_pace =
+        self->inputs.has_threads && self->inputs.schedule == EVR_POSTS_ALL_KEPT;
     if (short_timeout)
         launch.request.hang_timeout_s = self->short_timeout_s;
     launch.replay_path = evr_temporary_create(NULL, &error);
@@ -167,6 +218,8 @@ static bool still_fails(evr_shrinker *self)
     if (self->gave_up || !fails_like_best(self, &self->latest))
         return false;
     EVR_ASSERT(self->latest.recording);
+    if (self->latest.had_sides)
+        narrow_crash(self, &self->latest);
     evr_program_run_free(&self->best);
     self->best = self->latest;
     memset(&self->latest, 0, sizeof self->latest);
@@ -216,6 +269,18 @@ static void learn_last_words(evr_shrinker *self)
         evr_last_words_drop_routine(&self->last_words, evr_buffer_bytes(&run->errors));
 }
 
+static void learn_place_of_crash(evr_shrinker *self)
+{
+    self->has_sides = true;
+    evr_buffer_add(&self->crashed_at, self->best.places.data, self->best.places.size);
+    for (int i = 0; i < RUNS_TO_PLACE_CRASH && !self->test.options->interrupted(); i++) {
+        rerun(self, &self->latest, false, false);
+        if (self->latest.finding.kind == EVR_FOUND_CRASH &&
+            self->latest.finding.ending.code == self->best.finding.ending.code)
+            narrow_crash(self, &self->latest);
+    }
+}
+
 /* A program may give up for want of a terminal or a file. A test made of that would pass wherever
  * it has one, with the recorded failure still in it. */
 static void refuse_other_exit(evr_shrinker *self)
@@ -247,6 +312,8 @@ bool evr_shrinker_start(evr_shrinker *self)
     if (self->test.options->interrupted() || !fails(&self->best.finding))
         return false;
     evr_input_set_truncate(&self->inputs, self->best.finding.frame + 1);
+    if (self->best.finding.kind == EVR_FOUND_CRASH && self->best.had_sides)
+        learn_place_of_crash(self);
     if (self->best.finding.kind == EVR_FOUND_HANG) {
         shorten_hang_timeout(self);
         self->hung_at = self->best.hung_at;
@@ -257,6 +324,17 @@ bool evr_shrinker_start(evr_shrinker *self)
             evr_last_words_keep_only_error(&self->last_words);
     }
     return true;
+}
+
+/* Most failures do not depend on which swap takes in a post, and such runs are quicker and
+ * shorter. */
+static void try_looser_schedules(evr_shrinker *self)
+{
+    evr_input_set *set = &self->inputs;
+    const evr_post_schedule kept = set->schedule;
+    for (set->schedule = EVR_POSTS_AS_THEY_COME; set->schedule < kept; set->schedule++)
+        if (set->has_threads && !self->gave_up && still_fails(self))
+            return;
 }
 
 /* Keeps or drops all that comes before one item, apart from frame 0, which sets the program up. */
@@ -365,8 +443,10 @@ void evr_shrinker_search(evr_shrinker *self)
         evr_finding_refuse(&self->latest.finding, "out of memory");
         return;
     }
+    try_looser_schedules(self);
     try_suffixes(self);
     make_pass(self, room, false);
+    try_looser_schedules(self);
     for (bool smaller = true; smaller;)
         smaller = make_pass(self, room, true);
     free(room);
@@ -438,6 +518,14 @@ void evr_shrinker_describe_failure(const evr_shrinker *self, evr_buffer *out)
         evr_ending_describe(finding->ending, out);
     if (finding->kind == EVR_FOUND_RERUN_ENDED)
         return;
-    evr_buffer_add_text(out, " ");
-    evr_escape(out, evr_buffer_bytes(&self->best.place));
+    if (!self->has_sides) {
+        evr_buffer_add_text(out, " ");
+        evr_escape(out, evr_buffer_bytes(&self->best.place));
+    }
+    const char *separator = " ";
+    for (evr_bytes rest = evr_buffer_bytes(&self->crashed_at); rest.size; separator = "; or ") {
+        const evr_bytes line = take_line(&rest);
+        evr_buffer_add_text(out, separator);
+        evr_buffer_add(out, line.data, line.size - 1);
+    }
 }

@@ -21,10 +21,10 @@ typedef struct evr_verification {
     size_t count, planned;
     size_t earliest; /* the replay that went wrong soonest */
     const evr_diagnosis *diagnosis;
-    bool addresses_fixed; /* the system lets steady replays have the same addresses */
-    bool heap_reordered;  /* no disturbed replay has kept its own malloc */
-    evr_streams streams;  /* a terminal, if the program turned out to need one */
-    bool date_matters;    /* a disturbed replay failed only because its date was shifted */
+    bool addresses_fixed;         /* the system lets steady replays have the same addresses */
+    bool heap_reordered;          /* no disturbed replay has kept its own malloc */
+    evr_standard_streams streams; /* a terminal, if the program turned out to need one */
+    bool date_matters;            /* a disturbed replay failed only because its date was shifted */
     /* The unrecorded calls that a failure was traced to, and the replays' other ones. */
     evr_unrecorded_list causes, unrecorded;
 } evr_verification;
