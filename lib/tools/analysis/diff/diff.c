@@ -134,20 +134,6 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
     return true;
 }
 
-void evr_first_difference_clear(evr_first_difference *first)
-{
-    for (size_t side = 0; side < 2; side++)
-        evr_buffer_free(&first->places[side].text);
-    for (size_t i = 0; i < EVR_DIFF_FIELDS_MAX; i++) {
-        evr_buffer_free(&first->fields[i].name);
-        evr_buffer_free(&first->fields[i].values[0]);
-        evr_buffer_free(&first->fields[i].values[1]);
-    }
-    evr_buffer_free(&first->screens);
-    evr_buffer_free(&first->stream);
-    *first = (evr_first_difference){0};
-}
-
 void evr_diff_free(evr_diff *diff)
 {
     evr_first_difference_clear(&diff->first);

@@ -168,6 +168,20 @@ bool evr_matching_agree(evr_matching *m, evr_map *first_ids, const evr_record *a
     return how == EVR_AGREE;
 }
 
+void evr_first_difference_clear(evr_first_difference *first)
+{
+    for (size_t side = 0; side < 2; side++)
+        evr_buffer_free(&first->places[side].text);
+    for (size_t i = 0; i < EVR_DIFF_FIELDS_MAX; i++) {
+        evr_buffer_free(&first->fields[i].name);
+        evr_buffer_free(&first->fields[i].values[0]);
+        evr_buffer_free(&first->fields[i].values[1]);
+    }
+    evr_buffer_free(&first->screens);
+    evr_buffer_free(&first->stream);
+    *first = (evr_first_difference){0};
+}
+
 evr_first_difference *evr_matching_differ(evr_matching *m, evr_diff_rank rank)
 {
     const bool is_earlier =
