@@ -33,7 +33,7 @@ void text_waiting_free(text_waiting *waiting);
 static inline uint64_t text_inbox(evr_name_id bus, evr_sender_kind kind, evr_name_id sender,
                                   uint64_t key)
 {
-    return evr_hash_word(evr_hash_word(evr_hash_word(kind, bus), sender), key);
+    return evr_hash_word(evr_hash_word(evr_hash_word(0, (uint64_t)bus << 32 | sender), kind), key);
 }
 
 /* Returns the new event's id, or 0 when memory runs out. */
