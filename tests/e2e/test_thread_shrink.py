@@ -22,6 +22,10 @@ class ThreadShrink(CrewCase):
         self.shrink(crew("worker-keys"), "lean", env=bug("thread-crash"))
         self.assertEqual(self.inputs("small.jsonl"), [{"value": 7}, {"value": 29}])
 
+    def test_a_thread_crashes_only_if_two_posts_share_a_swap(self):
+        self.shrink(crew("keys"), env=bug("swap-crash"))
+        self.assertEqual(self.inputs("small.jsonl"), [{"value": 4}, {"value": 5}])
+
     def test_the_logic_crashes_on_what_a_thread_posts(self):
         shown = self.shrink(crew("worker-keys"), env=bug("logic-crash"))
         self.assertIn("in take_reply", shown["failure"])

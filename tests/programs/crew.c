@@ -26,7 +26,7 @@ enum {
 
 static evr_bus *game, *work;
 static sem_t done, go_on;
-static int replies, total;
+static int replies, total, previous_key_of_swap;
 static bool has_quit;
 
 static bool has_bug(const char *name)
@@ -281,6 +281,9 @@ static void take_key(const Key *key, void *unused)
     is_armed |= key->value == 7;
     if (has_bug("thread-crash") && is_armed && key->value == 29)
         abort();
+    if (has_bug("swap-crash") && previous_key_of_swap == 4 && key->value == 5)
+        abort();
+    previous_key_of_swap = key->value;
     evr_enqueue(game, Reply, &(Reply){key->value});
 }
 
@@ -288,7 +291,11 @@ static void *listen_for_keys(void *unused)
 {
     open_work();
     evr_subscribe(work, Key, take_key, NULL);
+    /* Only the recording can bring these keys together again. */
+    if (has_bug("swap-crash") && !evr_is_replaying())
+        sem_wait(&go_on);
     while (!has_quit) {
+        previous_key_of_swap = 0;
         evr_wait(work, EVR_FOREVER);
         evr_dispatch(work);
     }
@@ -312,6 +319,8 @@ static void play_keys(evr_bus *keyboard)
         if (!evr_is_replaying())
             usleep(300);
         end_frame();
+        if (key == 7)
+            sem_post(&go_on);
     }
     evr_enqueue(work, Order, &(Order){LAST_ORDER});
     pthread_join(thread, NULL);
