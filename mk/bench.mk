@@ -6,7 +6,7 @@ has_package = $(shell $(PKG_CONFIG) --exists $1 && echo yes)
 
 BENCH_PEERS := $(if $(call has_package,gobject-2.0),glib) $(if $(call has_package,lttng-ust),lttng) \
                $(if $(ENTT_INCLUDE),entt)
-BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,pointers evr evr-bare sqlite read_rows spin view)
+BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,pointers evr evr-bare sqlite read_rows spin threads view)
 
 $(BUILD)/obj/tests/bench/peers/glib.o: OWN_FLAGS = $(call pkg_cflags,gobject-2.0)
 $(BUILD)/obj/tests/bench/peers/lttng.o: OWN_FLAGS = $(call pkg_cflags,lttng-ust) -Wno-pedantic
@@ -18,6 +18,7 @@ $(BENCH_DIR)/evr-bare: $(call objects,tests/bench/work.c bare/tests/bench/evr.c)
 $(BENCH_DIR)/sqlite: $(call bench_objects,sqlite.c)
 $(BENCH_DIR)/read_rows: $(call objects,tests/bench/read_rows.c)
 $(BENCH_DIR)/spin: $(call objects,tests/bench/spin.c) $(BUILD)/libevr.a
+$(BENCH_DIR)/threads: $(call objects,tests/bench/threads.c) $(BUILD)/libevr.a
 $(BENCH_DIR)/view: $(call objects,tests/bench/view.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a
 
 $(BENCH_PROGRAMS): $(RELINK)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from runs import Cost, Runner, Work, measure, require
+from runs import Cost, Runner, Work, ask, measure, require
 
 MODES = ("immediate", "queued")
 
@@ -109,6 +109,23 @@ class Bench:
                       "LTTng", of("lttng", "busy_ns", "pointers"))
             yield Row(f"Memory added, {mode}", of("full", "peak_bytes", "evr", 10**6), "MB", 64)
 
+    def threads(self) -> Iterator[Row]:
+        """Each thread's burst fits its lane of the ring, so it does not scale."""
+        path, events = self.runner.folder / "threads.evr", 40_000
+
+        def added_ns(threads: int, lean: bool) -> float:
+            command = [self.runner.programs / "threads", threads, events]
+            recorded = measure(command, {"EVR_RECORD": str(path), "EVR_LEAN": "1" if lean else ""})
+            require(lean or ask(path, "SELECT calls FROM run") == (2 * threads * events,), "evr dropped calls")
+            path.unlink()
+            with_evr, without = (json.loads(cost.output)["busy_ns"] for cost in (recorded, measure(command)))
+            return float(with_evr - without) / (threads * events)
+
+        for label, lean in (("Full trace", False), ("Lean", True)):
+            pairs = [(added_ns(2, lean), added_ns(1, lean)) for _ in range(4 * self.rounds + 1)]
+            two, one = (statistics.median(side) for side in zip(*pairs))
+            yield Row(f"{label}, time added, two threads at once", two, "ns", 1.3, "one thread", one)
+
     def p99(self) -> Iterator[Row]:
         work = Work(60 * self.seconds, 1000 * self.scale, rate=60)
         traced = self.compete(["full", "lttng"], work, 1, sync_every_s=10)
@@ -191,7 +208,7 @@ class Bench:
         large.unlink()
 
 
-GROUPS = ("bus", "added", "flat", "p99", "lean", "replay", "tools")
+GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "tools")
 
 
 def main() -> None:
