@@ -14,7 +14,7 @@ static const struct {
 } kinds[EVR_GAP_KINDS] = {
     [EVR_GAP_CRASH] = {"crash", "whether the recorded failure is gone"},
     [EVR_GAP_HANG] = {"hang", "whether the recorded hang is gone"},
-    [EVR_GAP_THREADS] = {"threads", "events and checks on threads that cannot be told apart"},
+    [EVR_GAP_THREADS] = {"threads", "events and checks on threads with no name of their own"},
     [EVR_GAP_CHILDREN] = {"children", "events and checks in a child process"},
     [EVR_GAP_SECOND_COPY] = {"second-copy", "whatever went to a second copy of libevr"},
     [EVR_GAP_NEW_READS] = {"new-reads", "reads that the recording lacks, which were made up"},

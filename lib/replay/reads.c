@@ -375,7 +375,7 @@ static bool is_surplus_of_idle_side(evr_replay *replay, const evr_input_queue *q
     const bool was_idle = !queue->last.number || queue->last.bits == read->read.idle;
     replay->as_side.is_beyond |= is_cut_off;
     if (read->read_kind == EVR_READ_POLL &&
-        (evr_read_is_wait(read) || (was_idle && queue->served))) {
+        (evr_read_is_wait(read) || (was_idle && (queue->served || replay->as_side.is_turn_late)))) {
         if (replay->expected.kind == EVR_RECORD_NONE || is_cut_off)
             evr_turns_nap(replay);
         return true;

@@ -75,6 +75,7 @@ typedef struct evr_side_state {
     bool has_idled;              /* in the recording */
     bool is_beyond;              /* it has come to a swap that the recording's end cut off */
     bool in_extra_swap;          /* it is beginning one that is no turn */
+    bool is_turn_late;          /* the program has come to it, but its posts have not */
     uint64_t idle_swaps, work;   /* in this frame */
     uint32_t outer_skipped;      /* streams with no replay, between it and `outer` */
     struct evr_replay *outer, *next_made, *next_spare;

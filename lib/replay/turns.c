@@ -115,8 +115,9 @@ static bool takes_turn(evr_replay *replay, evr_name *bus, evr_bus_work work)
                                          replay->digested_events >= turn->totals.events);
     if (!has_idled_enough && !has_done_work)
         return false;
-    return is_ready(replay, bus, 0) || is_overdue(replay, work) ||
-           (has_idled_enough && wait_for_turn(replay, bus));
+    self->is_turn_late = !is_ready(replay, bus, 0) && !is_overdue(replay, work) &&
+                         !(has_idled_enough && wait_for_turn(replay, bus));
+    return !self->is_turn_late;
 }
 
 /* Getting through the recorded idle swaps is progress. Beyond them the loop may be spinning. */
@@ -143,9 +144,10 @@ bool evr_turns_skip_swap(evr_replay *replay, evr_name *bus, evr_bus_work work)
         return !evr_bus_has_work(work);
     evr_cursor_settle(replay,
                       work.has_queued || (replay->compares && work.has_posts && !self->has_idled));
-    /* Every descriptor is readable in a replay, so the loop may come to this bus out of turn. */
+    /* Every descriptor is readable in a replay, so the loop may come to this bus out of turn. So it
+     * does if it has had to pass another bus by. */
     const bool is_out_of_turn =
-        work.has_descriptor && expects_turn(replay) && !expects_turn_of(replay, bus);
+        (work.has_descriptor || (self->is_turn_late && replay->compares)) && expects_turn(replay) && !expects_turn_of(replay, bus);
     if (work.has_queued && !is_out_of_turn)
         return false;
     if (expects_turn_of(replay, bus) && takes_turn(replay, bus, work))
@@ -169,6 +171,7 @@ static void end_frame(evr_replay *replay, evr_record *frame)
     replay->digests = (evr_digests){0};
     replay->side->event_digest = replay->side->call_digest = 0;
     replay->as_side.idle_swaps = replay->as_side.work = 0;
+    replay->as_side.is_turn_late = false;
     replay->now = (evr_moment){replay->now.frame + 1, 0};
     EVR_SHOW(replay, frame, replay->now.frame);
     if (matched)

@@ -24,14 +24,19 @@ __attribute__((constructor)) static void begin(void)
 
 class Unseen(PuppetCase):
     def test_checks_and_events_on_another_thread(self):
-        for step in ("note", "aside"):
-            self.given(f"check thread( {step}=1 )")
-            self.expect_gap("threads", f"check thread( {step}=2 )", "on other threads")
-            self.expect(2, "check", "cannot verify: .*on other threads")
+        self.given("check thread( note=1 )")
+        self.expect_gap("threads", "check thread( note=2 )", "on threads with no name of their own")
+        self.expect(2, "check", "cannot verify: .*on threads with no name of their own")
+
+    def test_a_thread_with_a_bus_is_no_gap(self):
+        self.given("check thread( aside=1 )")
+        self.expect(0, "check thread( aside=1 )", "matched")
+        self.expect(1, "check thread( aside=2 )", "diverged.* thread aside")
+        self.expect(1, "check", "diverged.* thread aside did not run")
 
     def test_a_thread_that_only_the_replay_has(self):
         self.given("check")
-        self.expect(2, "check thread( note=1 )", "cannot verify: .*on other threads: 1")
+        self.expect(2, "check thread( note=1 )", "cannot verify: .*on threads with no name of their own: 1")
 
     def test_checks_and_events_in_a_child(self):
         self.given("check child( note=1 )")
@@ -130,7 +135,7 @@ class Named(PuppetCase):
 
     def test_reads_on_another_thread(self):
         self.given("check thread( value=1 )")
-        self.expect_named("thread-reads", "check thread( value=2 print )", "reads on other threads", output=["2"])
+        self.expect_named("thread-reads", "check thread( value=2 print )", "reads on threads with no name", output=["2"])
 
     def test_a_post_just_before_the_recording_was_stopped(self):
         self.given("dispatch check interrupt", status=-signal.SIGINT)
@@ -157,7 +162,7 @@ class Outputs(PuppetCase):
     """One gap that blocks unless it is allowed, and one that is only named."""
 
     SCRIPT = "order=1 frame thread( note=1 ) check"
-    TEXTS = ("events and checks on other threads: 1", "unlisted members of partly compared types: Order")
+    TEXTS = ("events and checks on threads with no name of their own: 1", "unlisted members of partly compared types: Order")
     CHOICES = (((), 2), (("--allow", "threads"), 0))
 
     def setUp(self):
