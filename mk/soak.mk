@@ -1,8 +1,13 @@
 # `make soak` repeats the random kills and the random programs of `make test` many more times.
 KILLS ?= 1000
 WALKS ?= 200
+REPLAYS ?= 200
+GRAPHS ?= 100
 
 .PHONY: soak
-soak: all $(BUILD)/tests/programs/doomed $(BUILD)/tests/programs/wanderer
+soak: all $(BUILD)/tests/programs/doomed $(BUILD)/tests/programs/wanderer \
+      $(BUILD)/tests/replay/graph_threads_test
 	$(Q)cd tests/e2e && KILLS=$(KILLS) BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest test_survival.RandomKills
 	$(Q)cd tests/e2e && WALKS=$(WALKS) BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest test_mutations.Mutations
+	$(Q)cd tests/e2e && REPLAYS=$(REPLAYS) BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest test_squad
+	$(Q)EVR_SEEDS=100,$(GRAPHS) $(BUILD)/tests/replay/graph_threads_test

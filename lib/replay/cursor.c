@@ -32,7 +32,7 @@ static void take_end_of_side(evr_replay *replay)
 {
     const evr_piece latest = evr_feed_latest(&replay->shared->feed, replay->side);
     replay->as_side.is_cut = latest.is_cut;
-    replay->as_side.is_cut_at_work = latest.is_cut_at_work;
+    replay->as_side.cut = latest.cut;
     replay->last = (evr_record){.kind = EVR_RECORD_LAST, .totals = latest.open_frame};
     /* Of a stream that ended, or never began, a lean recording says that it has no more events. */
     replay->last.totals.has_digests |= replay->lean && !latest.is_cut;

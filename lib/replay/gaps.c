@@ -22,7 +22,7 @@ static const struct {
                               "values that were skipped, so that later ones may be wrong"},
     [EVR_GAP_POLLS] = {"polls",
                        "polls whose results were not idle, and were repeated, dropped or withheld"},
-    [EVR_GAP_POSTS] = {"posts", "posts that the recording does not have"},
+    [EVR_GAP_POSTS] = {"posts", "what other threads did that the recording does not have"},
     [EVR_GAP_INPUT_FIELDS] = {"input-fields", "new fields of inputs, which had to be zero"},
     [EVR_GAP_SCRIPTS] = {"scripts", "scripts that have changed, and were served as recorded"},
     [EVR_GAP_FIELDS] = {"fields", "fields that the source leaves out"},

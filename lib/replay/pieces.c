@@ -4,10 +4,6 @@
 
 #include <stdlib.h>
 
-enum {
-    NEAR_END_NS = 1000000000
-};
-
 void evr_pieces_free(evr_pieces *pieces)
 {
     while (pieces->made) {
@@ -124,14 +120,6 @@ static bool is_required(const evr_record *record, bool is_job)
            (is_job && record->edge == EVR_EDGE_END);
 }
 
-/* A thread that had been silent for long when the run ended had finished whatever it was doing. */
-static bool is_at_work(const evr_side_stream *side, const evr_run *run)
-{
-    return side->is_job || side->deliveries ||
-           (side->logic_frame + 1 >= run->frames &&
-            (run->setup.untimed || run->duration_ns - side->time_ns < NEAR_END_NS));
-}
-
 void evr_pieces_follow(evr_pieces *pieces, const evr_streams *streams, const evr_record *record,
                        bool is_expected, evr_chunk *chunk)
 {
@@ -148,7 +136,7 @@ void evr_pieces_follow(evr_pieces *pieces, const evr_streams *streams, const evr
     head->logic_frame = streams->logic_frame;
     if (record->kind == EVR_RECORD_LAST) {
         head->is_cut = true;
-        head->is_cut_at_work = is_at_work(side, evr_recording_run(streams->recording));
+        head->cut = side->cut;
         head->open_frame = record->totals;
     }
     head->is_last = head->is_cut || (side->is_job && !side->is_open);

@@ -71,13 +71,14 @@ typedef struct evr_replay_shared {
 typedef struct evr_side_state {
     bool runs_free; /* see side_end.h */
     bool is_job;
-    bool is_cut, is_cut_at_work; /* as in an evr_piece, once its end is loaded */
-    bool has_idled;              /* in the recording */
-    bool is_beyond;              /* it has come to a swap that the recording's end cut off */
-    bool in_extra_swap;          /* it is beginning one that is no turn */
-    bool is_turn_late;          /* the program has come to it, but its posts have not */
-    uint64_t idle_swaps, work;   /* in this frame */
-    uint32_t outer_skipped;      /* streams with no replay, between it and `outer` */
+    bool is_cut; /* as in an evr_piece, once its end is loaded */
+    evr_cut cut;
+    bool has_idled;            /* in the recording */
+    bool is_beyond;            /* it has come to a swap that the recording's end cut off */
+    bool in_extra_swap;        /* it is beginning one that is no turn */
+    bool is_turn_late;         /* the program has come to it, but its posts have not */
+    uint64_t idle_swaps, work; /* in this frame */
+    uint32_t outer_skipped;    /* streams with no replay, between it and `outer` */
     struct evr_replay *outer, *next_made, *next_spare;
 } evr_side_state;
 

@@ -24,12 +24,19 @@ bool evr_side_passes_end(evr_replay *replay)
     evr_side_state *self = &replay->as_side;
     const bool is_unknown =
         evr_feed_unreadable(&replay->shared->feed) || !evr_run_is_whole(&replay->outline->run);
-    if (!is_unknown && !(self->is_cut && (self->is_cut_at_work || self->is_beyond)))
+    if (!is_unknown && !(self->is_cut && (self->cut != EVR_CUT_ASLEEP || self->is_beyond)))
         return false;
     if (replay->compares) {
         evr_buffer who = {0};
         evr_channel_describe_stream(replay->channel, replay->place, &who);
-        evr_gap_list(&replay->channel->gaps, EVR_GAP_LATE_POSTS, "%s", evr_buffer_text(&who));
+        /* An unchanged program can only have been given more time. */
+        if (self->cut == EVR_CUT_IN_DOUBT && !self->is_beyond && !is_unknown &&
+            replay->channel->build != EVR_BUILD_AND_ARGUMENTS_SAME)
+            evr_gap_list(&replay->channel->gaps, EVR_GAP_POSTS,
+                         "%s did more, and may or may not have been about to",
+                         evr_buffer_text(&who));
+        else
+            evr_gap_list(&replay->channel->gaps, EVR_GAP_LATE_POSTS, "%s", evr_buffer_text(&who));
         evr_buffer_free(&who);
         evr_replay_stop_comparing(replay);
         self->runs_free = true;
@@ -44,7 +51,7 @@ bool evr_side_passes_end(evr_replay *replay)
 void evr_side_reaches_end(evr_replay *replay)
 {
     const evr_progress *logic = &replay->channel->progress;
-    if (!replay->as_side.is_cut_at_work ||
+    if (replay->as_side.cut != EVR_CUT_AT_WORK ||
         !evr_ending_is_crash_elsewhere(replay->outline->run.ending) ||
         logic->reach == EVR_REACH_END)
         return;

@@ -16,7 +16,7 @@
 #define EVR_REPLAY_STREAM_H
 
 #include "bus/session_access.h"
-#include "store/recording.h"
+#include "store/streams.h"
 #include "stream/compare.h"
 
 enum {
@@ -106,8 +106,8 @@ typedef struct evr_piece {
     evr_name_id name;
     bool is_job;
     bool is_last;
-    bool is_cut;         /* the run ended before the stream did */
-    bool is_cut_at_work; /* and then the thread may have been in the middle of something */
+    bool is_cut; /* the run ended before the stream did */
+    evr_cut cut;
     uint64_t frames, logic_frame;
     /* Counts of the stream's expected records: all so far, and how many of those a replay must
      * pass. Only turns that delivered nothing, and a thread's end, come after that. */

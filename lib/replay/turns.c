@@ -146,8 +146,8 @@ bool evr_turns_skip_swap(evr_replay *replay, evr_name *bus, evr_bus_work work)
                       work.has_queued || (replay->compares && work.has_posts && !self->has_idled));
     /* Every descriptor is readable in a replay, so the loop may come to this bus out of turn. So it
      * does if it has had to pass another bus by. */
-    const bool is_out_of_turn =
-        (work.has_descriptor || (self->is_turn_late && replay->compares)) && expects_turn(replay) && !expects_turn_of(replay, bus);
+    const bool is_out_of_turn = (work.has_descriptor || (self->is_turn_late && replay->compares)) &&
+                                expects_turn(replay) && !expects_turn_of(replay, bus);
     if (work.has_queued && !is_out_of_turn)
         return false;
     if (expects_turn_of(replay, bus) && takes_turn(replay, bus, work))

@@ -21,7 +21,7 @@ static void free_with_values(evr_map *map)
 static void end_thread(void *value)
 {
     evr_scope_thread *self = value;
-    atomic_load(&before_freeing)(self);
+    atomic_load (&before_freeing)(self);
     evr_this_scope_thread = NULL;
     free_with_values(&self->names);
     free_with_values(&self->types_by_layout);

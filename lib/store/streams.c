@@ -5,6 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+enum {
+    NEAR_END_NS = 1000000000,
+    FEW_FRAMES = 3
+};
+
 static bool put(evr_streams *streams, evr_map *map, uint64_t key, uint64_t value)
 {
     return evr_map_put(map, key, value) || evr_recording_lacks_memory(streams->recording);
@@ -74,6 +79,7 @@ static evr_side_stream *create_side(evr_streams *streams, evr_record *mark)
                               .name = mark->names.name,
                               .name_id = mark->name,
                               .key = mark->kind == EVR_RECORD_JOB ? mark->number : 0,
+                              .time_ns = mark->time_ns,
                               .older = streams->newest};
     if (streams->newest)
         streams->newest->newer = side;
@@ -292,6 +298,7 @@ static evr_record *take_from_other_thread(evr_streams *streams, evr_record *reco
         leave_out(streams, record);
         return NULL;
     }
+    side->has_turns |= record->kind == EVR_RECORD_TURN;
     if (record->kind == EVR_RECORD_TURN)
         return end_frame(streams, side, record);
     if (!follow_spans(side, record))
@@ -312,10 +319,27 @@ static evr_record *take(evr_streams *streams, evr_record *record)
         return record->kind == EVR_RECORD_JOB ? NULL : complete(streams, record);
     record = take_from_other_thread(streams, record);
     if (record && streams->side) {
+        const int64_t silence_ns = record->time_ns - streams->side->time_ns;
+        if (silence_ns > streams->side->longest_silence_ns)
+            streams->side->longest_silence_ns = silence_ns;
         streams->side->time_ns = record->time_ns;
         streams->side->logic_frame = streams->logic_frame;
     }
     return record;
+}
+
+static evr_cut judge_cut(const evr_side_stream *side, const evr_run *run)
+{
+    const int64_t silence_ns = run->duration_ns - side->time_ns;
+    if (side->is_job || side->deliveries)
+        return EVR_CUT_AT_WORK;
+    /* With no times, only frames say how near the end was. */
+    if (side->logic_frame + 1 >= run->frames && (run->setup.untimed || silence_ns < NEAR_END_NS))
+        return run->setup.untimed && run->frames < FEW_FRAMES ? EVR_CUT_IN_DOUBT : EVR_CUT_AT_WORK;
+    /* No bus says when such a thread works, so it may only have been pausing. */
+    const bool may_go_on =
+        run->setup.untimed || silence_ns < NEAR_END_NS || silence_ns / 2 < side->longest_silence_ns;
+    return !side->has_turns && may_go_on ? EVR_CUT_IN_DOUBT : EVR_CUT_ASLEEP;
 }
 
 static evr_record *next_unfinished(evr_streams *streams)
@@ -325,10 +349,11 @@ static evr_record *next_unfinished(evr_streams *streams)
     streams->is_past_trace = true;
     while (streams->unfinished && !streams->unfinished->is_open)
         streams->unfinished = streams->unfinished->older;
-    const evr_side_stream *side = streams->side = streams->unfinished;
+    evr_side_stream *side = streams->side = streams->unfinished;
     if (!side)
         return NULL;
     streams->unfinished = side->older;
+    side->cut = judge_cut(side, evr_recording_run(streams->recording));
     /* A thread's last turn is in the ring's header, unless too many threads had streams. */
     streams->left_out += evr_recording_run(streams->recording)->setup.lean && !side->is_job &&
                          !side->open_frame.has_digests;

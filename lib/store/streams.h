@@ -25,6 +25,13 @@
 #include "store/trace.h"
 #include "stream/sides.h"
 
+/* What a stream was doing when the run's end cut it off. */
+typedef enum evr_cut {
+    EVR_CUT_ASLEEP, /* it had finished, so anything more is a difference */
+    EVR_CUT_IN_DOUBT,
+    EVR_CUT_AT_WORK
+} evr_cut;
+
 typedef struct evr_side_stream {
     uint64_t number; /* from 1, in the order in which they first begin */
     bool is_job;
@@ -39,7 +46,10 @@ typedef struct evr_side_stream {
     evr_frame_totals open_frame; /* as of its latest pause, or the run's end */
     int64_t time_ns;             /* of its latest record */
     uint64_t logic_frame;        /* likewise */
-    void *user;                  /* the caller's */
+    int64_t longest_silence_ns;
+    bool has_turns;
+    evr_cut cut; /* with its LAST */
+    void *user;  /* the caller's */
     struct evr_side_stream *outer, *older, *newer;
 } evr_side_stream;
 

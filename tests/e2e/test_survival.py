@@ -111,7 +111,7 @@ class RandomKills(Doomed):
                     continue
                 stored = self.assert_whole(arguments[2])
                 # Nobody saw the kill, so it may have been a crash in a read or on a worker.
-                allowed = ("--allow", "threads,crash")
+                allowed = ("--allow", "threads,posts,crash")
                 replay = self.evr("replay", "run.evr", *allowed, "--", DOOMED, "again", *arguments, status=None)
                 if stored.steps:
                     self.assertEqual(replay.returncode, 0, replay.stderr)

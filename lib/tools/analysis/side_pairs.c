@@ -8,8 +8,7 @@
 
 enum {
     HELD_BYTES_MAX = 256 << 20,
-    RECORDS_PER_TICK = 4096,
-    NEAR_END_NS = 1000000000
+    RECORDS_PER_TICK = 4096
 };
 
 bool evr_recording_has_sides(evr_recording *recording)
@@ -173,13 +172,6 @@ static void add_record(evr_side_pairs *pairs, evr_side_pair *pair, size_t run,
         push(pairs, pair, run, held);
 }
 
-static bool is_at_work(const evr_side_stream *side, const evr_run *run)
-{
-    return side->is_job || side->deliveries ||
-           (side->logic_frame + 1 >= run->frames &&
-            (run->setup.untimed || run->duration_ns - side->time_ns < NEAR_END_NS));
-}
-
 static bool take_record(evr_side_pairs *pairs, size_t run, const evr_record *record)
 {
     evr_side_stream *side = pairs->streams[run].side;
@@ -198,8 +190,7 @@ static bool take_record(evr_side_pairs *pairs, size_t run, const evr_record *rec
     add_record(pairs, pair, run, held);
     evr_side_queue *queue = &pair->runs[run];
     queue->is_over = record->kind == EVR_RECORD_LAST || (side->is_job && !side->is_open);
-    queue->was_at_work = record->kind == EVR_RECORD_LAST &&
-                         is_at_work(side, evr_recording_run(pairs->recordings[run]));
+    queue->was_at_work = record->kind == EVR_RECORD_LAST && side->cut != EVR_CUT_ASLEEP;
     advance(pairs, pair);
     return true;
 }
