@@ -216,7 +216,10 @@ static void explain_flow(evr_replay *replay, evr_finding *finding, change how,
     const evr_record *recorded = &replay->expected;
     const evr_record *blamed = how == INSERTED ? live : recorded;
     begin(replay, finding, subject_of(blamed));
-    if (how != INSERTED && (recorded->event_id || recorded->kind == EVR_RECORD_DELIVER))
+    /* A side stream's frames and reads use that member for other numbers. */
+    const bool has_event = recorded->event_id && recorded->kind != EVR_RECORD_FRAME &&
+                           recorded->kind != EVR_RECORD_READ;
+    if (how != INSERTED && (has_event || recorded->kind == EVR_RECORD_DELIVER))
         finding->event = recorded->event_id;
     summarise(finding, how, recorded, live);
     describe(finding->expected, recorded, live);

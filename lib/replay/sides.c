@@ -205,6 +205,10 @@ static bool hold_thread(const evr_replay *logic, evr_side *side)
 static bool begin_thread(const evr_replay *logic, const evr_record *edge,
                          evr_side_standing standing)
 {
+    if (evr_ignores_thread(&logic->comparator.selection->ignore, edge->names.name->text)) {
+        evr_gap_list(&logic->channel->gaps, EVR_GAP_IGNORED, "thread %s", edge->names.name->text);
+        return false;
+    }
     evr_side *side = evr_feed_thread(&logic->shared->feed, edge->names.name->hash);
     if (side && (standing == EVR_SIDE_CLASHED || !hold_thread(logic, side))) {
         evr_gap_list(&logic->channel->gaps, EVR_GAP_THREADS, "several are named %s at once",

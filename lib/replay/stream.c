@@ -236,6 +236,7 @@ static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_stric
                            (stream->orders_deliveries ? ordered : 0);
     const bool began = list_types(recording, outline) && survey_last_frame(recording, outline) &&
                        evr_streams_open(&stream->streams, recording, kinds, true) &&
+                       evr_streams_ignore(&stream->streams, &outline->selection.ignore) &&
                        list_sides(&stream->streams, outline);
     /* Even a rerun counts a side stream's checks. */
     stream->streams.kinds |= (uint32_t)(outline->sides.count > 0) << EVR_RECORD_CHECK;

@@ -42,6 +42,16 @@ bool evr_streams_open(evr_streams *streams, evr_recording *recording, uint32_t k
     return streams->trace && find_clashes(streams);
 }
 
+bool evr_streams_ignore(evr_streams *streams, const evr_ignore *ignore)
+{
+    evr_recording *recording = streams->recording;
+    for (evr_name_id id = 0; ignore->count && id < evr_recording_run(recording)->names; id++)
+        if (evr_recording_name_role(recording, id + 1) == EVR_ROLE_THREAD &&
+            evr_ignores_thread(ignore, evr_recording_name(recording, id + 1)))
+            put(streams, &streams->clashes, id + 1, true);
+    return !evr_recording_error(recording);
+}
+
 static void destroy_side(evr_streams *streams, evr_side_stream *side)
 {
     *(side->newer ? &side->newer->older : &streams->newest) = side->older;

@@ -23,6 +23,7 @@
 #include "base/id_set.h"
 #include "base/map.h"
 #include "store/trace.h"
+#include "stream/ignore.h"
 #include "stream/sides.h"
 
 /* What a stream was doing when the run's end cut it off. */
@@ -84,6 +85,8 @@ typedef struct evr_streams {
  * evr_recording_error. Close it either way. */
 bool evr_streams_open(evr_streams *streams, evr_recording *recording, uint32_t kinds,
                       bool wants_sides);
+/* Before the first record: leaves out the threads that `ignore` names, as if each had clashed. */
+bool evr_streams_ignore(evr_streams *streams, const evr_ignore *ignore);
 void evr_streams_close(evr_streams *streams);
 
 /* As evr_trace_next. */

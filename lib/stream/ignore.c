@@ -8,18 +8,28 @@
 
 static bool find_key(evr_ignore_term *term)
 {
-    static const char *const keys[] = {
-        [EVR_IGNORE_TYPE] = "type", [EVR_IGNORE_CHECK] = "check", [EVR_IGNORE_FIELD] = "field"};
+    static const char *const keys[] = {[EVR_IGNORE_TYPE] = "type",
+                                       [EVR_IGNORE_CHECK] = "check",
+                                       [EVR_IGNORE_FIELD] = "field",
+                                       [EVR_IGNORE_THREAD] = "thread"};
     const evr_term_syntax *syntax = &term->syntax;
     for (size_t i = 0; i < syntax->choices.count; i++)
         if (syntax->choices.items[i].is_range)
             return false;
     if (syntax->is_bare)
         return true;
-    for (term->key = EVR_IGNORE_TYPE; term->key <= EVR_IGNORE_FIELD; term->key++)
+    for (term->key = EVR_IGNORE_TYPE; term->key <= EVR_IGNORE_THREAD; term->key++)
         if (!syntax->is_field && strcmp(syntax->key, keys[term->key]) == 0)
             return true;
     return false;
+}
+
+/* "thread=ai type=Log" would read as that thread's Logs, and leave out much more. */
+static bool mixes_threads_with_others(const evr_ignore *ignore)
+{
+    const evr_ignore_term *last = &ignore->items[ignore->count - 1];
+    return ignore->count > 1 && last[-1].rule == last->rule &&
+           (last[-1].key == EVR_IGNORE_THREAD) != (last->key == EVR_IGNORE_THREAD);
 }
 
 static bool add_term(evr_ignore *ignore, evr_bytes text, uint32_t rule, evr_error *error)
@@ -28,13 +38,16 @@ static bool add_term(evr_ignore *ignore, evr_bytes text, uint32_t rule, evr_erro
     if (!term)
         return EVR_FAIL_MEMORY(error);
     term->rule = rule;
-    evr_error cause = {EVR_ERROR_ARGUMENT, "only names can be ignored: type=, check= or field="};
+    evr_error cause = {EVR_ERROR_ARGUMENT,
+                       "only names can be ignored: type=, check=, field= or thread="};
     /* As in a filter, a leading dot means a field. */
     const bool is_dotted = text.size > 1 && text.data[0] == '.' && !evr_term_has_operator(text);
     const evr_bytes rest = {text.data + is_dotted, text.size - is_dotted};
     if (evr_term_parse(rest, &term->syntax, &cause) && find_key(term)) {
         term->key = is_dotted ? EVR_IGNORE_FIELD : term->key;
-        return true;
+        return !mixes_threads_with_others(ignore) ||
+               EVR_FAIL(error, EVR_ERROR_ARGUMENT,
+                        "a thread can only be ignored whole, so give thread= a rule of its own");
     }
     evr_buffer shown = {0};
     evr_escape(&shown, text);
@@ -80,7 +93,7 @@ static bool lists(const evr_ignore_term *term, const char *name, size_t size, bo
 
 static bool names_subject(const evr_ignore_term *term, evr_subject subject)
 {
-    if (term->key == EVR_IGNORE_FIELD ||
+    if (term->key == EVR_IGNORE_FIELD || term->key == EVR_IGNORE_THREAD ||
         term->key == (subject.check ? EVR_IGNORE_TYPE : EVR_IGNORE_CHECK))
         return false;
     const char *name = subject.check ? subject.check : subject.type;
@@ -148,4 +161,15 @@ bool evr_ignores(const evr_ignore *ignore, evr_subject subject, const char *fiel
 bool evr_ignores_element(const evr_ignore *ignore, evr_subject subject, const char *path)
 {
     return strlen(path) <= EVR_NAME_MAX && some_rule_ignores(ignore, subject, path, false);
+}
+
+bool evr_ignores_thread(const evr_ignore *ignore, const char *name)
+{
+    for (size_t i = 0; i < ignore->count; i++) {
+        const evr_ignore_term *term = &ignore->items[i];
+        if (term->key == EVR_IGNORE_THREAD &&
+            lists(term, name, strlen(name), false) != term->syntax.negated)
+            return true;
+    }
+    return false;
 }

@@ -17,7 +17,8 @@ typedef enum evr_ignore_key {
     EVR_IGNORE_ANY, /* a bare word */
     EVR_IGNORE_TYPE,
     EVR_IGNORE_CHECK,
-    EVR_IGNORE_FIELD
+    EVR_IGNORE_FIELD,
+    EVR_IGNORE_THREAD
 } evr_ignore_key;
 
 typedef struct evr_ignore_term {
@@ -46,5 +47,8 @@ bool evr_ignores(const evr_ignore *ignore, evr_subject subject, const char *fiel
 /* The same for a path through particular elements, such as `monsters[id=17].hp`. A negated term
  * does not count here, since it spares a field in every element. */
 bool evr_ignores_element(const evr_ignore *ignore, evr_subject subject, const char *path);
+
+/* Whether a thread of that name is to count as having none. */
+bool evr_ignores_thread(const evr_ignore *ignore, const char *name);
 
 #endif

@@ -44,11 +44,6 @@ class Squad(RunningCase):
         report = self.replay(*SQUAD, "--bug", "crash", status=1).stderr
         self.assertRegex(" ".join(report.split()), r"^crashed .* on another thread than the logic thread; at work: .*job route")
 
-    def test_an_ignored_thread_runs_live(self):
-        self.record(*SQUAD)
-        report = self.replay(*SQUAD, flags=("--ignore", "thread=ai"), status=None).stderr
-        self.assertRegex(" ".join(report.split()), r"what was ignored: thread ai")
-
 
 if __name__ == "__main__":
     unittest.main()

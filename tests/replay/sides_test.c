@@ -111,6 +111,18 @@ static void posts_of_a_thread_with_no_name_are_matched_by_payload(void **state)
     }
 }
 
+static void ignored_thread_counts_as_having_no_name(void **state)
+{
+    (void)state;
+    const char *path = record(hear_a_thread, &(setup){.name = "ai", .posts = 3});
+    const evr_replay_options options = {.ignore = "thread=a*", .hang_timeout_s = 0.3};
+    assert_verdict(replay_with(path, hear_a_thread, &(setup){.name = "ai", .posts = 3}, options),
+                   EVR_MATCHED, "what was ignored: thread ai");
+    assert_verdict(
+        replay_with(path, hear_a_thread, &(setup){.name = "ai", .posts = 3, .bias = 5}, options),
+        EVR_DIVERGED, "from a thread with no name differs");
+}
+
 static void *check_as_twin(void *context)
 {
     setup *self = context;
@@ -309,6 +321,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(wrong_post_of_a_named_thread_names_both_threads),
         cmocka_unit_test(posts_of_a_thread_with_no_name_are_matched_by_payload),
+        cmocka_unit_test(ignored_thread_counts_as_having_no_name),
         cmocka_unit_test(threads_that_share_a_name_never_pass),
         cmocka_unit_test(report_says_who_waits_for_what),
         cmocka_unit_test(job_is_the_same_on_any_thread_and_in_any_order),

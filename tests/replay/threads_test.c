@@ -292,9 +292,12 @@ static void sessions_come_and_go_while_another_thread_is_in_their_hooks(void **s
     int matches = 0;
     for (int round = 0; round < 8; round++) {
         const evr_replay_options options = {.record_path = round % 2 ? fresh_path(".evr") : NULL,
-                                            .allow = "threads"};
+                                            .allow = "threads",
+                                            .ignore = "thread=side"};
         const char *path = record(check_once, NULL);
         matches += replay_with(path, check_once, NULL, options).result == EVR_MATCHED;
+        /* Nothing says how much that thread is to do, so following it may end either way. */
+        replay_with(path, check_once, NULL, (evr_replay_options){.hang_timeout_s = 0.2});
     }
     stops = true;
     pthread_join(thread, NULL);

@@ -250,7 +250,8 @@ bool evr_side_pairs_walk(evr_side_pairs *pairs)
     const bool walked =
         evr_streams_open(&pairs->streams[0], pairs->recordings[0], pairs->kinds, true) &&
         evr_streams_open(&pairs->streams[1], pairs->recordings[1], pairs->kinds, true) &&
-        read_runs(pairs);
+        evr_streams_ignore(&pairs->streams[0], pairs->ignore) &&
+        evr_streams_ignore(&pairs->streams[1], pairs->ignore) && read_runs(pairs);
     while (pairs->newest)
         destroy_pair(pairs, pairs->newest);
     evr_streams_close(&pairs->streams[0]);

@@ -37,6 +37,7 @@ typedef struct evr_side_pairs {
     /* The caller sets these, and leaves the rest zero. */
     evr_recording *const *recordings;
     uint32_t kinds; /* as for evr_streams_open */
+    const evr_ignore *ignore;
     bool loose;
     evr_monitor monitor;
     void *context;

@@ -170,6 +170,7 @@ bool evr_changes_compare_sides(evr_changes_walk *w)
     sides_walk self = {.changes = w};
     self.pairs = (evr_side_pairs){.recordings = w->recordings,
                                   .kinds = w->kinds,
+                                  .ignore = &w->selection.ignore,
                                   .loose = w->options->loose,
                                   .monitor = w->options->monitor,
                                   .context = &self,

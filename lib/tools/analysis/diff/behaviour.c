@@ -316,7 +316,9 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
     bool ok =
         evr_selection_load(&w.m.selection, recordings[0], options->loose, options->ignore, error) &&
         ((evr_streams_open(&w.sides[0].stream, recordings[0], kinds, true) &&
-          evr_streams_open(&w.sides[1].stream, recordings[1], kinds, true) && compare(&w)) ||
+          evr_streams_open(&w.sides[1].stream, recordings[1], kinds, true) &&
+          evr_streams_ignore(&w.sides[0].stream, &w.m.selection.ignore) &&
+          evr_streams_ignore(&w.sides[1].stream, &w.m.selection.ignore) && compare(&w)) ||
          EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
     if (w.m.out_of_memory)
         ok = EVR_FAIL_MEMORY(error);

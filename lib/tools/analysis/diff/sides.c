@@ -254,6 +254,7 @@ bool evr_diff_sides(evr_matching *m)
     walk w = {.matching = m};
     w.pairs = (evr_side_pairs){.recordings = m->recordings,
                                .kinds = m->kinds,
+                               .ignore = &m->selection.ignore,
                                .loose = m->options->loose,
                                .monitor = m->options->monitor,
                                .context = &w,
