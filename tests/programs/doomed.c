@@ -100,7 +100,7 @@ static void *work(void *number)
     evr_bus *own = evr_bus_create("worker");
     evr_register(own, Chore);
     evr_subscribe(own, Chore, on_chore, NULL);
-    for (uint64_t round = 0; !stopping; round++) {
+    for (uint64_t round = 0; !EVR_POLL("stopping", 0, stopping ? 1 : 0); round++) {
         evr_publish(own, Chore, &(Chore){worker});
         tally->chores++;
         if (round % 16 == 0) {
