@@ -2,6 +2,7 @@
 
 #include "base/assertion.h"
 #include "replay/control.h"
+#include "replay/side_end.h"
 #include "replay/waits.h"
 
 enum {
@@ -30,7 +31,9 @@ static evr_chunk *take_chunk(evr_replay *replay, bool needed, bool *has_ended)
 
 static void take_end_of_side(evr_replay *replay)
 {
-    const evr_piece latest = evr_feed_latest(&replay->shared->feed, replay->side);
+    evr_piece latest = evr_feed_latest(&replay->shared->feed, replay->side);
+    if (!latest.stream && !latest.is_job && evr_thread_may_be_late(replay))
+        latest = (evr_piece){.is_cut = true, .cut = EVR_CUT_IN_DOUBT};
     replay->as_side.is_cut = latest.is_cut;
     replay->as_side.cut = latest.cut;
     replay->last = (evr_record){.kind = EVR_RECORD_LAST, .totals = latest.open_frame};

@@ -3,6 +3,10 @@
 #include "replay/cursor.h"
 #include "replay/waits.h"
 
+enum {
+    THREAD_START_NS = 1000000000 /* on a busy machine */
+};
+
 bool evr_side_runs_free(evr_replay *replay)
 {
     evr_replay_heed_others(replay);
@@ -10,13 +14,23 @@ bool evr_side_runs_free(evr_replay *replay)
     return replay->as_side.runs_free;
 }
 
+static bool ended_alone(const evr_run *run)
+{
+    return (run->ending.kind == EVR_END_EXIT || run->ending.kind == EVR_END_STOP) &&
+           !(run->ending.flags & EVR_ENDED_WITH_THREADS);
+}
+
 bool evr_job_may_be_late(const evr_replay *replay)
 {
     const evr_run *run = &replay->outline->run;
-    const bool ended_alone =
-        (run->ending.kind == EVR_END_EXIT || run->ending.kind == EVR_END_STOP) &&
-        !(run->ending.flags & EVR_ENDED_WITH_THREADS);
-    return !ended_alone && evr_logic_frame(replay) + 1 >= run->frames;
+    return !ended_alone(run) && evr_logic_frame(replay) + 1 >= run->frames;
+}
+
+bool evr_thread_may_be_late(const evr_replay *replay)
+{
+    const evr_run *run = &replay->outline->run;
+    return evr_job_may_be_late(replay) ||
+           (!ended_alone(run) && !run->setup.untimed && run->duration_ns < THREAD_START_NS);
 }
 
 bool evr_side_passes_end(evr_replay *replay)

@@ -17,6 +17,8 @@ bool evr_side_runs_free(evr_replay *replay);
 
 /* Whether the recorded run may have ended before a job that begins now could. */
 bool evr_job_may_be_late(const evr_replay *replay);
+/* The same for a thread that the recording lacks, which may not have had the processor yet. */
+bool evr_thread_may_be_late(const evr_replay *replay);
 
 /* For a stream at its end that is about to do more. True if that may belong after the recording's
  * end; it has then waited, and runs free unless this is a rerun. */

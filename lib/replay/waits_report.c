@@ -63,6 +63,8 @@ static void add_stream(evr_buffer *out, const evr_channel *channel, uint32_t pla
         add_wait(out, progress, recording);
     } else if (next == EVR_RECORD_LAST) {
         evr_buffer_add_text(out, " has done all that was recorded");
+    } else if (next == EVR_RECORD_NONE) {
+        evr_buffer_add_text(out, " has more to do");
     } else {
         evr_buffer_add_text(out, " has yet to come to ");
         evr_waits_describe_next(out, progress, recording);

@@ -139,7 +139,7 @@ class Install(Case):
     def test_the_libraries_export_what_the_headers_declare_and_no_more(self):
         everything = declared_in(*HEADERS.rglob("*.h"))
         bare = everything - declared_in(HEADERS / "reads.h", HEADERS / "scopes.h", HEADERS / "session.h",
-                                        HEADERS / "detail/sdl2_route.h")
+                                        HEADERS / "detail/sdl2_route.h") | {"evr_job_at", "evr_job_end"}
         listed = set(re.findall(r"(evr_\w+);", (ROOT / "packaging/symbols.map").read_text()))
         self.assertEqual(listed, everything, "packaging/symbols.map lists the API")
         for name, expected in (("libevr", everything), ("libevr-bare", bare)):

@@ -26,7 +26,7 @@ STORED = """
            (SELECT count(*) FROM events WHERE type = 'Echo'),
            (SELECT total(calls) FROM events WHERE type = 'Echo'),
            (SELECT total(calls) FROM events WHERE type = 'Post'),
-           (SELECT total(count) FROM reads),
+           (SELECT total(count) FROM reads WHERE thread = 0),
            (SELECT count(*) FROM checks),
            (SELECT count(*) FROM events WHERE type = 'Chore')"""
 
@@ -111,7 +111,7 @@ class RandomKills(Doomed):
                     continue
                 stored = self.assert_whole(arguments[2])
                 # Nobody saw the kill, so it may have been a crash in a read or on a worker.
-                allowed = ("--allow", "threads,posts,crash")
+                allowed = ("--allow", "posts,crash")
                 replay = self.evr("replay", "run.evr", *allowed, "--", DOOMED, "again", *arguments, status=None)
                 if stored.steps:
                     self.assertEqual(replay.returncode, 0, replay.stderr)

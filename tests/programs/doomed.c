@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -97,6 +98,9 @@ static void on_chore(const Chore *chore, void *user)
 static void *work(void *number)
 {
     const uint32_t worker = *(const uint32_t *)number;
+    char name[24];
+    snprintf(name, sizeof name, "worker %u", (unsigned)worker);
+    evr_thread_name(name);
     evr_bus *own = evr_bus_create("worker");
     evr_register(own, Chore);
     evr_subscribe(own, Chore, on_chore, NULL);
