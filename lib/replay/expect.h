@@ -26,7 +26,9 @@ EVR_ALWAYS_INLINE void evr_expect_fold(evr_replay *replay, const evr_record *rec
     else
         evr_digest_add(&replay->digests, record, has_payload ? evr_digest_payload(record) : 0);
     replay->digested_events += kind == EVR_RECORD_EVENT;
-    replay->digested_calls += kind == EVR_RECORD_CALL;
+    if (kind == EVR_RECORD_CALL &&
+        !evr_live_listener(replay, record->names.name, record->names.site)->is_own)
+        replay->digested_calls++;
 }
 
 bool evr_expect_general(evr_replay *replay, evr_record *record);

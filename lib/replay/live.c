@@ -2,6 +2,7 @@
 
 #include "replay/finding.h"
 #include "replay/verdict.h"
+#include "stream/captured_names.h"
 
 #include <stdlib.h>
 
@@ -73,7 +74,8 @@ evr_live *evr_live_meet_listener(evr_replay *replay, evr_name *name, const char 
     if (is_blank(replay, live))
         *live = (evr_live){.name = evr_live_share_name(replay, name->text),
                            .site = evr_live_site(replay, site),
-                           .serial = serial};
+                           .serial = serial,
+                           .is_own = evr_is_own_listener_name(name->text)};
     return live;
 }
 

@@ -187,7 +187,7 @@ EVR_ALWAYS_INLINE void follow_call(evr_replay *replay, evr_record *call)
     EVR_SHOW(replay, site, handler.site);
     EVR_ASSUME(call->kind == EVR_RECORD_CALL && call->span == EVR_SPAN_CALL);
     if (!EVR_UNLIKELY(innermost(replay)->is_left_out) && expect_and_advance(replay, call))
-        EVR_COUNT(replay, calls, 1);
+        EVR_COUNT(replay, calls, !handler.is_own);
     else if (EVR_UNLIKELY(replay->survival.has_begun) && call->outcome != EVR_CALL_NONE)
         evr_survival_end_call(replay);
     evr_delivery *delivery = innermost(replay);
@@ -224,6 +224,16 @@ static void follow_cancel(evr_replay *replay, evr_record *cancel)
     expect_and_advance(replay, cancel);
 }
 
+/* Closing a connection is checked as an empty send, and says no more than opening it did. */
+static bool is_request(const evr_record *check)
+{
+    const char *name = evr_name_text(check->names.name);
+    if (evr_is_request_name(name))
+        return true;
+    const evr_bytes sent = evr_is_sent_name(name) ? evr_checked_text(check) : (evr_bytes){0};
+    return sent.data && !sent.size;
+}
+
 static void follow_check(evr_replay *replay, evr_record *check)
 {
     evr_show_record(replay, check);
@@ -237,8 +247,7 @@ static void follow_check(evr_replay *replay, evr_record *check)
     if (!evr_additions_check_counts(replay, check))
         return;
     EVR_COUNT(replay, checks, 1);
-    if (replay->outline->run.setup.captured &&
-        evr_is_request_name(evr_name_text(check->names.name)))
+    if (replay->outline->run.setup.captured && is_request(check))
         EVR_COUNT(replay, requests, 1);
 }
 

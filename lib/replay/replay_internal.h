@@ -20,6 +20,7 @@ typedef struct evr_live {
     evr_standing standing;      /* an event type's */
     evr_type_info *digested_as; /* what a lean recording has for it, if that is not the same */
     bool is_listed;             /* the verdict has been told how those two differ */
+    bool is_own;                /* a listener of evr's, whose calls are not counted */
 } evr_live;
 
 typedef struct evr_delivery {

@@ -15,6 +15,8 @@
 #define EVR_PICTURE_CHECK "SDL screen"
 #define EVR_SOUND_CHECK "SDL sound"
 #define EVR_SDL_REQUEST_CHECK "SDL request"
+#define EVR_SDL_QUEUE_LISTENER "SDL_PollEvent"
+#define EVR_SDL_CALLBACK_LISTENER "SDL callback"
 #define EVR_SENT_PREFIX "to "
 #define EVR_ADDRESS_CHECK EVR_SENT_PREFIX "address"
 #define EVR_RESOLVER_CHECK EVR_SENT_PREFIX "resolver"
@@ -24,14 +26,18 @@
 /* The error of an arrival that the recording lacks. No real call gives it. */
 #define EVR_NOTHING_ARRIVED ERESTART
 
+static inline bool evr_is_sent_name(const char *name)
+{
+    return strncmp(name, EVR_SENT_PREFIX, strlen(EVR_SENT_PREFIX)) == 0;
+}
+
 /* A check of the program's output. It is never new: a run that has none had no such output. */
 static inline bool evr_is_output_name(const char *name)
 {
     return strcmp(name, EVR_STDOUT_CHECK) == 0 || strcmp(name, EVR_SCREEN_CHECK) == 0 ||
            strcmp(name, EVR_COLOUR_CHECK) == 0 || strcmp(name, EVR_COMMAND_CHECK) == 0 ||
            strcmp(name, EVR_PICTURE_CHECK) == 0 || strcmp(name, EVR_SOUND_CHECK) == 0 ||
-           strcmp(name, EVR_SDL_REQUEST_CHECK) == 0 ||
-           strncmp(name, EVR_SENT_PREFIX, strlen(EVR_SENT_PREFIX)) == 0;
+           strcmp(name, EVR_SDL_REQUEST_CHECK) == 0 || evr_is_sent_name(name);
 }
 
 /* A check of whom the program turns to, or what it asks for. Those alone are no evidence of what it
@@ -41,7 +47,15 @@ static inline bool evr_is_request_name(const char *name)
 {
     return strcmp(name, EVR_COMMAND_CHECK) == 0 || strcmp(name, EVR_ADDRESS_CHECK) == 0 ||
            strcmp(name, EVR_RESOLVER_CHECK) == 0 || strcmp(name, EVR_SIGNAL_CHECK) == 0 ||
-           strcmp(name, EVR_SDL_REQUEST_CHECK) == 0;
+           strcmp(name, EVR_SDL_REQUEST_CHECK) == 0 || strcmp(name, EVR_COLOUR_CHECK) == 0;
+}
+
+/* A listener of evr's own, which hands inputs to the program. It is called whatever the program
+ * does with them, so its calls are no evidence either. */
+static inline bool evr_is_own_listener_name(const char *name)
+{
+    return strcmp(name, EVR_SDL_QUEUE_LISTENER) == 0 ||
+           strcmp(name, EVR_SDL_CALLBACK_LISTENER) == 0;
 }
 
 /* A blob of something that arrived. The program could as well have run without any of its lines. */

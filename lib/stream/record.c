@@ -1,5 +1,7 @@
 #include "stream/record.h"
 
+#include "types/wire.h"
+
 #include "base/quantity.h"
 
 #include <inttypes.h>
@@ -160,4 +162,15 @@ const char *evr_removal_name(evr_removal removal)
 const char *evr_source_change_name(evr_source_change change)
 {
     return EVR_WORD_FOR(change, "created", "moved", "destroyed");
+}
+
+evr_bytes evr_checked_text(const evr_record *check)
+{
+    if (!check->type || !check->data.data)
+        return (evr_bytes){0};
+    const evr_layout *layout = check->type->layout;
+    return layout->leaf_count == 1 && layout->leaves->kind == EVR_KIND_STRING &&
+                   evr_wire_is_valid(layout, check->data)
+               ? evr_wire_text(layout, layout->leaves, check->data)
+               : (evr_bytes){0};
 }

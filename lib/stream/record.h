@@ -411,6 +411,9 @@ const char *evr_edge_name(evr_edge edge);
 const char *evr_removal_name(evr_removal removal);
 const char *evr_source_change_name(evr_source_change change);
 
+/* Its data is NULL if the check is of anything but a string. */
+evr_bytes evr_checked_text(const evr_record *check);
+
 /* "after 50 ms", "every 2 frames". It is exact, since a report may set two side by side. */
 void evr_delay_describe(evr_buffer *out, const evr_record *delay);
 

@@ -2,7 +2,6 @@
 
 #include "base/escape.h"
 #include "stream/captured_names.h"
-#include "types/wire.h"
 
 #include <stdlib.h>
 
@@ -242,13 +241,9 @@ void evr_screen_apply(evr_screen *screen, evr_bytes value)
 
 evr_bytes evr_screen_value(const evr_record *record)
 {
-    if (record->kind != EVR_RECORD_CHECK || !record->type || !record->data.data ||
-        strcmp(evr_name_text(record->names.name), EVR_SCREEN_CHECK) != 0)
-        return (evr_bytes){0};
-    const evr_layout *layout = record->type->layout;
-    return layout->leaf_count == 1 && layout->leaves->kind == EVR_KIND_STRING &&
-                   evr_wire_is_valid(layout, record->data)
-               ? evr_wire_text(layout, layout->leaves, record->data)
+    return record->kind == EVR_RECORD_CHECK &&
+                   strcmp(evr_name_text(record->names.name), EVR_SCREEN_CHECK) == 0
+               ? evr_checked_text(record)
                : (evr_bytes){0};
 }
 

@@ -148,6 +148,16 @@ class Sockets(Live):
             changed = [*words[:place], "pong", *words[place + 1 :]]
             self.assertRegex(self.replay(IO, "client", *changed, status=1).stderr, '(?s)to socket 3.*actual +"pong')
 
+    def test_closing_a_socket_is_not_enough_for_a_match(self):
+        (self.folder / "mute.c").write_text(
+            "#include <sys/socket.h>\n#include <unistd.h>\n"
+            "int main(void) { return close(socket(AF_UNIX, SOCK_STREAM, 0)); }"
+        )
+        self.run_command("cc", "mute.c", "-o", "mute")
+        self.capture("./mute")
+        self.assertIn('check to socket 3 = ""', self.evr("dump", "run.evr").stdout)
+        self.assertIn("nothing to compare", self.replay("./mute", status=2).stderr)
+
     def test_names_are_looked_up_in_the_recording(self):
         live = self.capture(IO, "look-up", "127.0.0.1")
         self.assert_replays(live.stdout, IO, "look-up", "127.0.0.1")

@@ -195,7 +195,10 @@ class Drawing(Captured, ReportCase):
             self.assertEqual(terminal.finish(), 0)
 
     def test_opengl_is_named_and_passes_only_if_something_else_was_compared(self):
-        for difference, status in (("", 2), ("printing", 0)):
-            self.capture(GAME, "opengl", difference)
-            report = self.replay(GAME, "opengl", difference, status=status).stderr
-            self.assertIn("drawing that evr cannot check: OpenGL", report)
+        for options in ((), ("--lean",)):
+            for difference, status in (("", 2), ("watching", 2), ("printing", 0)):
+                with self.subTest(options=options, difference=difference):
+                    self.capture(GAME, "opengl", difference, options=options)
+                    report = self.replay(GAME, "opengl", difference, status=status).stderr
+                    self.assertIn("drawing that evr cannot check: OpenGL", report)
+                    self.assertIn("nothing to compare" if status else " 0 handler calls", report)

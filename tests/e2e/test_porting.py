@@ -29,6 +29,11 @@ class Sdl(PortedCase):
         self.assertEqual(codes, [*map(str, range(300)), "-1"])
         self.assert_replays_with_output(recorded, LOOP, "sleepy")
 
+    def test_taking_events_is_not_enough_for_a_match(self):
+        for options in ((), ("--lean",)):
+            self.evr("record", *options, "-fo", "run.evr", "--", LOOP, "unchecked")
+            self.assertIn("nothing to compare", self.replay(LOOP, "unchecked", status=2).stderr)
+
     def test_live_input_does_not_reach_a_replay(self):
         self.assert_replays_with_output(self.record(LOOP), LOOP, "busy")
 

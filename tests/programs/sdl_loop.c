@@ -119,7 +119,8 @@ int main(int count, char **arguments)
     int frame = 0;
     for (; poll_events(); frame++) {
         print_state(keys);
-        EVR_CHECK("frame", frame);
+        if (strcmp(mode, "unchecked") != 0)
+            EVR_CHECK("frame", frame);
         evr_frame();
         act_outside(mode, frame, window);
         if (frame == 5)

@@ -167,11 +167,24 @@ static void draw_on_surface(void)
     }
 }
 
+static int overlook(void *user, SDL_Event *event)
+{
+    (void)user;
+    (void)event;
+    return 1;
+}
+
 static void draw_with_opengl(void)
 {
     SDL_Window *window = open_window();
-    for (frame = 0; frame < FRAMES; frame++)
+    if (is("watching"))
+        SDL_AddEventWatch(overlook, NULL);
+    for (frame = 0; frame < FRAMES; frame++) {
+        SDL_PushEvent(&(SDL_Event){.type = SDL_USEREVENT});
+        for (SDL_Event event; SDL_PollEvent(&event);)
+            continue;
         SDL_GL_SwapWindow(window);
+    }
     if (is("printing"))
         puts("done");
 }

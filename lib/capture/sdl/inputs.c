@@ -4,6 +4,7 @@
 
 #include "bus/thread.h"
 #include "evr/bus.h"
+#include "stream/captured_names.h"
 
 #include <string.h>
 
@@ -281,9 +282,10 @@ static evr_bus *create_bus(evr_sdl_bus which, const char *site)
     bool is_ready = bus && (is_queue || evr_register_at(bus, &callback, NULL, site) == EVR_OK);
     for (size_t i = 0; is_ready && i < EVR_COUNT_OF(payloads); i++)
         is_ready = evr_register_at(bus, payloads[i].type, NULL, site) == EVR_OK;
-    if (is_ready && evr_watch_at(bus, EVR_EVERYTHING, receive, NULL, NULL,
-                                 is_queue ? "SDL_PollEvent" : "SDL callback", site)
-                        .id)
+    if (is_ready &&
+        evr_watch_at(bus, EVR_EVERYTHING, receive, NULL, NULL,
+                     is_queue ? EVR_SDL_QUEUE_LISTENER : EVR_SDL_CALLBACK_LISTENER, site)
+            .id)
         return bus;
     evr_bus_destroy(bus);
     return NULL;
