@@ -21,9 +21,12 @@ bool evr_additions_skip_check(evr_replay *replay, const evr_record *check)
 {
     const evr_standing standing = evr_standing_of_check(replay->comparator.selection, check);
     const uint64_t name = check->names.name->hash;
-    if (standing == EVR_STANDING_NEW && !evr_map_get(&replay->new_checks, name)) {
-        evr_map_put(&replay->new_checks, name, true);
-        evr_live_list_new(replay, "check", check->names.name->text);
+    if (standing != EVR_STANDING_COMPARED && !evr_map_get(&replay->skipped_checks, name)) {
+        evr_map_put(&replay->skipped_checks, name, true);
+        if (standing == EVR_STANDING_NEW)
+            evr_live_list_new(replay, "check", check->names.name->text);
+        else
+            evr_gap_list(&replay->channel->gaps, EVR_GAP_IGNORED, "%s", check->names.name->text);
     }
     return standing != EVR_STANDING_COMPARED;
 }

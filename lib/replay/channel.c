@@ -219,7 +219,7 @@ bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch)
 bool evr_request_set_ignore(evr_request *request, const char *text, evr_error *error)
 {
     evr_ignore parsed = {0};
-    const bool is_good = evr_ignore_parse(&parsed, text, error);
+    const bool is_good = evr_ignore_parse(&parsed, text, (evr_known_names){0}, error);
     evr_ignore_free(&parsed);
     snprintf(request->ignore, sizeof request->ignore, "%s", text && is_good ? text : "");
     return is_good;

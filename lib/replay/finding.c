@@ -157,7 +157,6 @@ static void add_gaps(evr_finding *finding, const evr_channel *channel, const evr
         return;
     add_thread_gaps(finding, channel, run);
     evr_gap_details details = channel->gaps;
-    evr_gaps_list_ignored(&details, channel->request.ignore);
     const bool is_at_end = evr_found_no_fault(finding->kind);
     if (is_at_end && channel->progress.unused_polls && !*details.of[EVR_GAP_POLLS])
         evr_gap_list(&details, EVR_GAP_POLLS, "%" PRIu64 " were never read",

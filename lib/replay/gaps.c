@@ -29,7 +29,7 @@ static const struct {
     [EVR_GAP_UNLISTED] = {"unlisted", "unlisted members of partly compared types"},
     [EVR_GAP_ONE_SIDED] = {"one-sided", "fields that only one side compares"},
     [EVR_GAP_NEW] = {"new", "what is new, until evr accept adds it"},
-    [EVR_GAP_IGNORED] = {"ignored", "what was to be ignored"},
+    [EVR_GAP_IGNORED] = {"ignored", "what was ignored"},
     [EVR_GAP_READ_COUNTS] = {"read-counts", "reads that were made more or less often"},
     [EVR_GAP_THREAD_READS] = {"thread-reads", "reads on threads with no name, which were live"},
     [EVR_GAP_LATE_POSTS] = {"late-posts",
@@ -89,6 +89,12 @@ void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *forma
     evr_gaps_unlock();
 }
 
+static void list_ignored_field(void *details, evr_subject subject, const char *field)
+{
+    evr_gap_list(details, EVR_GAP_IGNORED, "%s.%s", subject.check ? subject.check : subject.type,
+                 field);
+}
+
 bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *comparator,
                           const evr_record *expected, const evr_plan *plan)
 {
@@ -101,22 +107,42 @@ bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *compar
                                   : is_injected && pair->live->kind != EVR_KIND_CASE
                                       ? EVR_GAP_INPUT_FIELDS
                                       : EVR_GAP_NEW;
-        if ((is_new || pair->pairing == EVR_PAIR_UNVERIFIED) &&
-            !evr_ignores(&comparator->selection->ignore, evr_subject_of(expected, plan->live),
-                         pair->name))
-            evr_gap_list(details, kind, "%s.%s", plan->live->name, pair->name);
         has_new |= is_new;
+        if (!is_new && pair->pairing != EVR_PAIR_UNVERIFIED)
+            continue;
+        const evr_subject subject = evr_subject_of(expected, plan->live);
+        if (evr_ignores(&comparator->selection->ignore, subject, pair->name))
+            list_ignored_field(details, subject, pair->name);
+        else
+            evr_gap_list(details, kind, "%s.%s", plan->live->name, pair->name);
     }
     return has_new;
 }
 
-void evr_gaps_list_ignored(evr_gap_details *details, const char *terms)
+void evr_gaps_follow_ignored(evr_gap_details *details, evr_comparator *comparator)
 {
-    for (const char *end = terms + strnlen(terms, EVR_IGNORE_TEXT_MAX); terms < end;) {
-        const char *newline = memchr(terms, '\n', (size_t)(end - terms));
-        const int size = (int)((newline ? newline : end) - terms);
-        evr_gap_list(details, EVR_GAP_IGNORED, "%.*s", size, terms);
-        terms += size + 1;
+    comparator->on_ignored = list_ignored_field;
+    comparator->context = details;
+}
+
+void evr_gaps_list_ignored(char list[EVR_GAP_DETAIL], evr_recording *recording,
+                           const evr_selection *selection)
+{
+    if (!selection->ignore.count)
+        return;
+    const evr_run *run = evr_recording_run(recording);
+    for (evr_type_id id = 0; id < run->types && !evr_recording_error(recording); id++) {
+        const evr_type_info *type = evr_recording_type(recording, id + 1);
+        if (type && evr_use_is_event(type->use) &&
+            evr_standing_of_type(selection, type) == EVR_STANDING_IGNORED)
+            evr_text_list(list, EVR_GAP_DETAIL, type->layout->name);
+    }
+    for (evr_name_id id = 0; id < run->names && !evr_recording_error(recording); id++) {
+        if (evr_recording_name_role(recording, id + 1) != EVR_ROLE_CHECK)
+            continue;
+        const char *name = evr_recording_name(recording, id + 1);
+        if (evr_ignores(&selection->ignore, (evr_subject){name, ""}, NULL))
+            evr_text_list(list, EVR_GAP_DETAIL, name);
     }
 }
 

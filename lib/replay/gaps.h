@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "evr/session.h"
+#include "store/recording.h"
 #include "stream/compare.h"
 
 typedef enum evr_gap_kind {
@@ -70,8 +71,13 @@ void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *forma
 bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *comparator,
                           const evr_record *expected, const evr_plan *plan);
 
-/* `terms` is as in stream/ignore.h. */
-void evr_gaps_list_ignored(evr_gap_details *details, const char *terms);
+/* The gap `ignored` names what was really left out, since a term may match nothing. This adds the
+ * recording's event types and checks that are left out whole. */
+void evr_gaps_list_ignored(char list[EVR_GAP_DETAIL], evr_recording *recording,
+                           const evr_selection *selection);
+
+/* And this has the comparator add each ignored field in which it finds a difference. */
+void evr_gaps_follow_ignored(evr_gap_details *details, evr_comparator *comparator);
 
 /* Whether any of them keeps a replay from passing. */
 static inline bool evr_gaps_block(evr_gap_set gaps, evr_gap_set allowed)

@@ -120,6 +120,8 @@ static void select_type(evr_replay *replay, evr_live *live, evr_type_info *type)
         replay->new_type = live->name;
     if (live->standing == EVR_STANDING_NEW)
         evr_live_list_new(replay, "event", type->layout->name);
+    else if (live->standing == EVR_STANDING_IGNORED)
+        evr_gap_list(&replay->channel->gaps, EVR_GAP_IGNORED, "%s", type->layout->name);
     if (replay->lean && live->standing == EVR_STANDING_COMPARED)
         live->digested_as = find_changed_type(replay, type);
     replay->has_changed_types |= live->digested_as != NULL;
@@ -173,6 +175,6 @@ void evr_lives_free(evr_replay *replay)
         evr_plan_destroy(replay->lives.items[i].plan);
     free(replay->lives.items);
     evr_map_free(&replay->live_places);
-    evr_map_free(&replay->new_checks);
+    evr_map_free(&replay->skipped_checks);
     evr_map_free(&replay->site_offsets);
 }

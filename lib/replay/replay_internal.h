@@ -138,7 +138,7 @@ typedef struct evr_replay {
     EVR_ARRAY(evr_live) lives;
     evr_map live_places, site_offsets;
     uint64_t site_unloads; /* evr_unloads, for which `site_offsets` holds */
-    evr_map new_checks;
+    evr_map skipped_checks;
     uint32_t new_type;      /* the latest that the recording lacks, in the channel's names */
     bool has_changed_types; /* some have a `digested_as` */
     evr_buffer wire, native;

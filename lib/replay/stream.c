@@ -259,6 +259,8 @@ evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_stream_o
         strictness == EVR_COMPARE_FRAMES ||
         evr_selection_load(&stream->outline.selection, recording, strictness == EVR_COMPARE_LOOSE,
                            options.ignore, error);
+    if (selected)
+        evr_gaps_list_ignored(stream->outline.ignored, recording, &stream->outline.selection);
     if (selected && begin(stream, recording, strictness))
         return stream;
     if (selected && evr_recording_is_sound(recording, error))

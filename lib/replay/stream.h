@@ -16,6 +16,7 @@
 #define EVR_REPLAY_STREAM_H
 
 #include "bus/session_access.h"
+#include "replay/gaps.h"
 #include "store/streams.h"
 #include "stream/compare.h"
 
@@ -176,6 +177,7 @@ typedef struct evr_outline {
     evr_run run;
     evr_comparator comparator;
     evr_selection selection;
+    char ignored[EVR_GAP_DETAIL]; /* what that leaves out of the recording */
     EVR_ARRAY(evr_type_info *) types;
     evr_map sides; /* an evr_side_standing, by evr_side_key */
     evr_record last;

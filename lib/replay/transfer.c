@@ -190,7 +190,7 @@ bool evr_transfer_read_outline(evr_received *received, evr_bytes message, const 
         !take_map(&message, &selection->checks) || !take_map(&message, &selection->reads) ||
         !take_map(&message, &selection->types) || !take_map(&message, &outline->sides) ||
         !evr_transfer_read_definitions(received, message) ||
-        !evr_ignore_parse(&selection->ignore, ignores ? ignore : NULL, NULL) ||
+        !evr_selection_set_ignore(selection, ignores ? ignore : NULL, NULL) ||
         !EVR_ARRAY_RESERVE(&outline->types, type_count))
         return false;
     for (; outline->types.count < type_count; outline->types.count++)

@@ -48,12 +48,11 @@ bool evr_selection_load(evr_selection *selection, evr_recording *recording, bool
                         const char *ignore, evr_error *error)
 {
     selection->passes_new_types = loose;
-    if (!evr_ignore_parse(&selection->ignore, ignore, error))
-        return false;
     selection->is_captured = evr_recording_run(recording)->setup.captured;
     const bool listed = list_checks_and_reads(recording, selection) &&
                         evr_recording_list_types(recording, &selection->types);
-    return evr_recording_is_sound(recording, error) && (listed || EVR_FAIL_MEMORY(error));
+    return evr_recording_is_sound(recording, error) && (listed || EVR_FAIL_MEMORY(error)) &&
+           evr_selection_set_ignore(selection, ignore, error);
 }
 
 evr_comparator evr_comparator_between(evr_recording *const recordings[2], bool loose,

@@ -95,9 +95,17 @@ static bool is_ignored_by_path(const sieve *self, const evr_difference *differen
 static bool sift(void *context, const evr_difference *difference)
 {
     const sieve *self = context;
-    return !evr_compares_field(self->comparator, self->expected, self->plan, difference->pair) ||
-           is_ignored_by_path(self, difference) ||
-           (self->visit && self->visit(self->context, difference));
+    const evr_comparator *comparator = self->comparator;
+    if (was_left_out(comparator, self->expected, difference->pair))
+        return true;
+    if (evr_compares_field(comparator, self->expected, self->plan, difference->pair) &&
+        !is_ignored_by_path(self, difference))
+        return self->visit && self->visit(self->context, difference);
+    if (comparator->on_ignored)
+        comparator->on_ignored(comparator->context,
+                               evr_subject_of(self->expected, self->plan->live),
+                               difference->pair->name);
+    return true;
 }
 
 bool evr_each_difference(const evr_comparator *comparator, const evr_record *expected,

@@ -23,6 +23,9 @@ typedef struct evr_comparator {
     bool expected_lacks_ignored;
     bool is_of_format_1;
     const evr_selection *selection; /* the caller sets it */
+    /* If the caller sets it, this is told of each field that differs but is ignored. */
+    void (*on_ignored)(void *context, evr_subject subject, const char *field);
+    void *context;
 } evr_comparator;
 
 /* Only what that format stores is compared, and with `lean`, what a lean recording does. */

@@ -56,7 +56,38 @@ static bool add_term(evr_ignore *ignore, evr_bytes text, uint32_t rule, evr_erro
     return false;
 }
 
-bool evr_ignore_parse(evr_ignore *ignore, const char *text, evr_error *error)
+/* The size of the longest known name that `text` starts with and that ends where a value may. */
+static size_t known_name_size(evr_bytes text, evr_known_names names)
+{
+    char name[EVR_NAME_MAX + 1];
+    for (size_t size = text.size < EVR_NAME_MAX ? text.size : EVR_NAME_MAX; size; size--) {
+        if (size < text.size && !strchr(" ,.", text.data[size]))
+            continue;
+        memcpy(name, text.data, size);
+        name[size] = '\0';
+        if (names.has(names.context, name))
+            return size;
+    }
+    return 0;
+}
+
+/* A shell takes the quotes off check="SDL sound", so a term runs on to the end of a known name. */
+static evr_bytes take_term(evr_bytes *line, evr_known_names names)
+{
+    evr_bytes term = evr_term_split(line);
+    const uint8_t *const end = line->data + line->size;
+    for (const uint8_t *at = term.data; names.has && at < line->data; at++) {
+        if (at > term.data && at[-1] != '=' && at[-1] != ',')
+            continue;
+        const size_t size = known_name_size((evr_bytes){at, (size_t)(end - at)}, names);
+        while (line->data < at + size)
+            evr_term_split(line);
+    }
+    term.size = (size_t)(line->data - term.data);
+    return term;
+}
+
+bool evr_ignore_parse(evr_ignore *ignore, const char *text, evr_known_names names, evr_error *error)
 {
     if (text && strlen(text) >= EVR_IGNORE_TEXT_MAX)
         return EVR_FAIL(error, EVR_ERROR_TOO_LARGE, "the terms to ignore take more than %d bytes",
@@ -64,7 +95,7 @@ bool evr_ignore_parse(evr_ignore *ignore, const char *text, evr_error *error)
     for (uint32_t rule = 0; text && *text; rule++) {
         evr_bytes line = {(const uint8_t *)text, strcspn(text, "\n")};
         text += line.size + (text[line.size] != '\0');
-        for (evr_bytes term; (term = evr_term_split(&line)).size;)
+        for (evr_bytes term; (term = take_term(&line, names)).size;)
             if (!add_term(ignore, term, rule, error))
                 return false;
     }

@@ -2,7 +2,8 @@
  *
  * The text has one rule on each line, and a rule is filter terms. Its `type` and `check` terms each
  * name subjects, which are left out whole. If it has `field` terms too, only those fields of them
- * are. A bare word is a type, a check, or a field written as SUBJECT.FIELD. */
+ * are. A bare word is a type, a check, or a field written as SUBJECT.FIELD. A space parts
+ * two terms, unless the words around it spell a known name. */
 #ifndef EVR_STREAM_IGNORE_H
 #define EVR_STREAM_IGNORE_H
 
@@ -30,8 +31,15 @@ typedef struct evr_ignore_term {
 /* Zero ignores nothing. */
 typedef EVR_ARRAY(evr_ignore_term) evr_ignore;
 
+/* Tells the names of checks and types. Zero knows none. */
+typedef struct evr_known_names {
+    bool (*has)(const void *context, const char *name);
+    const void *context;
+} evr_known_names;
+
 /* NULL is no text. The caller frees `ignore` either way. */
-bool evr_ignore_parse(evr_ignore *ignore, const char *text, evr_error *error);
+bool evr_ignore_parse(evr_ignore *ignore, const char *text, evr_known_names names,
+                      evr_error *error);
 void evr_ignore_free(evr_ignore *ignore);
 
 /* An event's type, or a check. */

@@ -10,6 +10,22 @@ void evr_selection_free(evr_selection *selection)
     evr_map_free(&selection->types);
 }
 
+/* A captured run may lack one of evr's own checks. Any words at all may follow "to ". */
+static bool has_name(const void *context, const char *name)
+{
+    const evr_selection *selection = context;
+    const uint64_t hash = evr_hash_text(name);
+    return evr_map_get(&selection->checks, hash) || evr_map_get(&selection->types, hash) ||
+           (selection->is_captured &&
+            (evr_is_request_name(name) || (evr_is_output_name(name) && !evr_is_sent_name(name))));
+}
+
+bool evr_selection_set_ignore(evr_selection *selection, const char *text, evr_error *error)
+{
+    return evr_ignore_parse(&selection->ignore, text, (evr_known_names){has_name, selection},
+                            error);
+}
+
 bool evr_selection_knows(const evr_selection *selection, const evr_type_info *type)
 {
     char name[EVR_NAME_MAX + 1];

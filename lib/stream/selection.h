@@ -23,6 +23,9 @@ typedef struct evr_selection {
 
 void evr_selection_free(evr_selection *selection);
 
+/* Once the rest is filled in. NULL is no text. */
+bool evr_selection_set_ignore(evr_selection *selection, const char *text, evr_error *error);
+
 /* By its name or a former one. */
 bool evr_selection_knows(const evr_selection *selection, const evr_type_info *type);
 

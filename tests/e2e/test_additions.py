@@ -93,7 +93,19 @@ class Ignoring(GrowingCase):
             flags = [word for rule in rules for word in ("--ignore", rule)]
             for name in FULL:
                 with self.subTest(rules=rules, name=name):
-                    self.assertIn("what was to be ignored: " + rules[0], self.grown("bug", name=name, flags=flags, status=status))
+                    self.grown("bug", name=name, flags=flags, status=status)
+
+    def test_a_verdict_names_what_was_left_out_and_nothing_else(self):
+        for change, rule, named in (("bug", "H* health Typo", {"Hit", "health"}), ("no_hits", "Hit", {"Hit"}),
+                                    ("bug", "Hit.damage Hit.typo health", {"Hit.damage", "health"}),
+                                    ("log", "Log", {"Log"}), ("probe", "alive", {"alive"}),
+                                    ("hit_field", ".critical", {"Hit.critical"}), ("probe", "Typo no such", set())):
+            self.evr("record", "-fo", "new.evr", "--", GROWING, change)
+            for report in (self.grown(change, flags=("--ignore", rule)),
+                           self.evr("diff", "--ignore", rule, "run.evr", "new.evr").stdout):
+                with self.subTest(rule):
+                    listed = report.partition("what was ignored: ")[2].partition("\n")[0]
+                    self.assertEqual(set(listed.split(", ")) - {""}, named)
 
     def test_an_ignored_type_may_come_or_go_and_a_struct_stands_for_its_members(self):
         self.grown("no_hits", "log", flags=("--ignore", "Hit Log"))

@@ -113,6 +113,16 @@ class Requests(Captured):
         changes |= {"volume": "Mix_Volume 0 10", "pan": "Mix_SetPanning 0 9 10", "song": "Mix_PlayMusic ./song.wav"}
         self.assert_each_diverges("sounds", changes | {"tune": "Mix_PlayMusic (bytes", "queue": "SDL_QueueAudio"})
 
+    def test_a_check_can_be_ignored_by_its_name_with_or_without_quotes(self):
+        self.capture(GAME, "sounds", env=SOUND)
+        for rule in ("SDL sound", "check=SDL sound", 'check="SDL sound"', "typo SDL screen,SDL sound typo"):
+            with self.subTest(rule):
+                replayed = self.evr("replay", "--ignore", rule, "run.evr", "--", GAME, "sounds", "loud", status=None)
+                self.assertIn("what was ignored: SDL sound\n", replayed.stderr)
+                self.assertNotIn("diverged", replayed.stderr)
+        replayed = self.evr("replay", "--ignore", "SDL sounds", "run.evr", "--", GAME, "sounds", "loud", status=1)
+        self.assertNotIn("what was ignored", replayed.stderr)
+
     def test_a_call_whose_effect_is_served_is_checked(self):
         changes = {
             "size": "SDL_CreateWindow 65x48",

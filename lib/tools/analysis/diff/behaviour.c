@@ -291,8 +291,9 @@ static bool compare(walk *w)
     for (size_t i = 0; i < 2; i++)
         w->m.diff->left_out[i] = w->sides[i].stream.left_out;
     w->m.diff->gaps |= gaps_of(w, a) | gaps_of(w, b);
-    if (w->m.selection.ignore.count)
-        evr_gaps_list_ignored(&w->m.diff->details, w->m.options->ignore);
+    for (size_t i = 0; i < 2; i++)
+        evr_gaps_list_ignored(w->m.diff->details.of[EVR_GAP_IGNORED], w->sides[i].recording,
+                              &w->m.selection);
     for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++)
         w->m.diff->gaps |= (evr_gap_set)(*w->m.diff->details.of[kind] != '\0') << kind;
     for (size_t i = 0; i < 2 && !w->m.diff->not_compared; i++)
@@ -311,6 +312,7 @@ bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_optio
         w.m.both_lean &= w.sides[i].run->setup.lean;
     }
     w.m.comparator = evr_comparator_between(recordings, options->loose, &w.m.selection);
+    evr_gaps_follow_ignored(&diff->details, &w.m.comparator);
     const uint32_t kinds = w.m.kinds = w.m.comparator.kinds | 1u << EVR_RECORD_READ |
                                        1u << EVR_RECORD_DELAY | 1u << EVR_RECORD_RECEIVE;
     bool ok =
