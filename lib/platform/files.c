@@ -34,6 +34,12 @@ bool evr_file_is_locked(int file, int byte)
     return fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
+bool evr_file_is_locked_by_other_process(int file, int byte)
+{
+    struct flock lock = lock_of(byte);
+    return fcntl(file, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 const char *evr_temporary_folder(void)
 {
     const char *chosen = secure_getenv("TMPDIR");

@@ -15,6 +15,9 @@ bool evr_file_lock_shared(int file, int byte);
 /* Whether anyone else holds that lock. */
 bool evr_file_is_locked(int file, int byte);
 
+/* The same for SQLite's kind of lock, which belongs to a process. */
+bool evr_file_is_locked_by_other_process(int file, int byte);
+
 /* $TMPDIR, or else /tmp. */
 const char *evr_temporary_folder(void);
 

@@ -11,7 +11,9 @@
 enum {
     /* A lane gets its pages in a few steps, since most runs and most threads use little of it. */
     FIRST_WARM_BYTES = 64 << 10,
-    WARM_GROWTH = 8
+    WARM_GROWTH = 8,
+    /* A burst wakes a dozing writer while most of the lane is still free. */
+    ROUSINGS_PER_LAP = 16
 };
 
 evr_recorder evr_the_recorder = {.session = EVR_NO_SESSION};
@@ -173,14 +175,18 @@ static bool wait_for_room(evr_lane *lane, size_t size)
         evr_recorder_give_up(EVR_TRUNCATED_NO_MEMORY);
         return false;
     }
+    evr_writer_rouse(writer);
     warm_up(lane, end);
     if (end > capacity && !evr_writer_wait_for_tail(writer, lane->index, end - capacity)) {
         if (!writer->link->truncation && !writer->link->must_finish)
             evr_recorder_give_up(EVR_TRUNCATED_STALLED);
         return false;
     }
-    lane->limit = lane->warm_bytes < capacity ? lane->warm_bytes
-                                              : writer->link->tails[lane->index] + capacity;
+    const uint64_t room_end = lane->warm_bytes < capacity
+                                  ? lane->warm_bytes
+                                  : writer->link->tails[lane->index] + capacity;
+    const uint64_t rouse_at = end + capacity / ROUSINGS_PER_LAP;
+    lane->limit = rouse_at < room_end ? rouse_at : room_end;
     return true;
 }
 

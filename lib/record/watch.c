@@ -28,6 +28,12 @@ uint64_t evr_watch_position(const evr_ring_header *header)
     return head <= header->annotations_to ? header->annotations_from : head;
 }
 
+void evr_watch_copy_flags(const evr_watch *watch, evr_ring_header *header)
+{
+    if (!header->end_kind)
+        header->flags |= *watch->flags & EVR_RUN_FLAGS;
+}
+
 void evr_watch_look(evr_watch *watch, evr_ring_header *header, pid_t program)
 {
     if (header->end_kind)
@@ -39,11 +45,13 @@ void evr_watch_look(evr_watch *watch, evr_ring_header *header, pid_t program)
         const int64_t lasted = (int64_t)(header->alive_ticks - since);
         if (lasted > (int64_t)header->longest_silence_ticks)
             header->longest_silence_ticks = (uint64_t)lasted;
-        header->silent_since_ticks = now;
+        /* A loop that has gone to sleep since then says when. If it did not, the next look will. */
+        const uint64_t idle = header->idle_ticks;
+        header->silent_since_ticks = idle > header->alive_ticks && idle < now ? idle : now;
     }
     watch->activity = activity;
     header->alive_ticks = now;
-    header->flags |= *watch->flags & EVR_RUN_FLAGS;
+    evr_watch_copy_flags(watch, header);
     if (!watch->saw_threads && may_have_threads(watch, program)) {
         watch->saw_threads = true;
         header->flags |= EVR_ENDED_WITH_THREADS;

@@ -1,5 +1,5 @@
 /* Keeps the ring's header saying what a replay needs to know of how the run ended. The program may
- * die at any moment, so the writer brings that up to date at least twenty times a second. */
+ * die at any moment, so the writer brings that up to date at least five times a second. */
 #ifndef EVR_RECORD_WATCH_H
 #define EVR_RECORD_WATCH_H
 
@@ -17,6 +17,9 @@ typedef struct evr_watch {
 
 /* In the writer. */
 void evr_watch_look(evr_watch *watch, evr_ring_header *header, pid_t program);
+
+/* Part of a look, for when the program has died since the last. */
+void evr_watch_copy_flags(const evr_watch *watch, evr_ring_header *header);
 
 /* On the thread that ends the run. It is safe in a signal handler. */
 void evr_watch_end(const evr_watch *watch, evr_ring_header *header, evr_ending ending);

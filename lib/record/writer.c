@@ -116,6 +116,13 @@ bool evr_writer_add_lane(evr_writer *writer)
     return true;
 }
 
+void evr_writer_rouse(evr_writer *writer)
+{
+    evr_writer_link *link = writer->link;
+    if (link->is_dozing && atomic_exchange(&link->is_dozing, false))
+        evr_bell_ring(&link->to_writer);
+}
+
 /* Counts how long the writer has gone without a round. A long gap between two looks counts little,
  * because it means that the program was stopped, as in a debugger. */
 typedef struct stall_watch {

@@ -5,6 +5,9 @@
  * It commits five times a second, or sooner if the program is waiting for room. After each commit
  * it measures how much more the file may take, and it stops while there is still room to close it.
  *
+ * While little comes in, waking and committing are all that it costs. So it then dozes, until the
+ * program says that a burst has begun, and commits seldom unless someone has the file open.
+ *
  * If the program dies, the writer just ends too. Only the program's parent can know how it died, so
  * the file is left to recovery. */
 #include "record/writer_process.h"
@@ -22,10 +25,15 @@
 #include <sys/statvfs.h>
 
 enum {
-    QUIET_IDLE_NS = 50000000,
+    DOZE_NS = 200000000,
+    FRAMELESS_DOZE_NS = 50000000,
     QUIET_BYTES = 256 << 10,
     SHORT_RUN_ROUNDS = 100,
     COMMIT_EVERY_NS = 200000000,
+    QUIET_COMMIT_EVERY_NS = 2000000000,
+    /* Each SQLite connection to a file with a log has a shared lock here for as long as it is open.
+     */
+    CONNECTION_LOCK = 0x40000002,
     /* Under this much room, closing the file might not fit. */
     ROOM_MIN_BYTES = 96 << 10,
     DISK_RESERVE_BYTES = 256 << 20,
@@ -36,6 +44,7 @@ typedef struct draining {
     evr_writer *writer;
     evr_writer_link *link;
     int ring_file;
+    int file;      /* closing it would drop SQLite's locks, so it outlasts every builder */
     pid_t program; /* the one that started it */
     bool is_abandoned;
     evr_builder *builder;
@@ -142,11 +151,27 @@ static void release_ring(draining *work)
         evr_bell_ring(&work->link->to_program);
 }
 
+/* A short run gains more from a writer that is quick to see it die. */
+static bool is_quiet(const draining *work, uint64_t bytes)
+{
+    return bytes < QUIET_BYTES && work->link->rounds > SHORT_RUN_ROUNDS;
+}
+
+static bool may_have_reader(const draining *work)
+{
+    return work->file < 0 || evr_file_is_locked_by_other_process(work->file, CONNECTION_LOCK);
+}
+
 static bool commit_is_due(const draining *work)
 {
     const uint64_t uncommitted = evr_ring_distance(&work->committed, &work->position);
-    return uncommitted && (uncommitted >= work->room_bytes || work->link->is_waited_for ||
-                           evr_monotonic_ns() - work->committed_ns >= COMMIT_EVERY_NS);
+    if (!uncommitted)
+        return false;
+    if (uncommitted >= work->room_bytes || work->link->is_waited_for)
+        return true;
+    const uint64_t age_ns = evr_monotonic_ns() - work->committed_ns;
+    return age_ns >= QUIET_COMMIT_EVERY_NS ||
+           (age_ns >= COMMIT_EVERY_NS && (!is_quiet(work, uncommitted) || may_have_reader(work)));
 }
 
 static void save_unrecorded(draining *work)
@@ -166,12 +191,24 @@ static void commit_unrecorded(draining *work)
         evr_builder_commit(work->builder, work->position);
 }
 
-/* Waking up is most of what a quiet program costs. A short run gains more from a writer that is
- * quick to see it die. */
-static uint64_t idle_ns(const draining *work, uint64_t drained_bytes)
+/* A killed run is known to have lasted only until the writer's last look, so one look comes just as
+ * the frame has lasted long enough to be a hang. With no frames, the looks alone time a silence. */
+static uint64_t doze_ns(const draining *work)
 {
-    const bool is_quiet = drained_bytes < QUIET_BYTES && work->link->rounds > SHORT_RUN_ROUNDS;
-    return is_quiet ? QUIET_IDLE_NS : EVR_WRITER_IDLE_NS;
+    const evr_ring *ring = &work->writer->ring;
+    if (!evr_builder_last_frame(work->builder).number)
+        return FRAMELESS_DOZE_NS;
+    const int64_t left_ns = evr_ring_time_to_stall_ns(ring, work->builder);
+    return left_ns > 0 ? smaller((uint64_t)left_ns, DOZE_NS) : DOZE_NS;
+}
+
+static void await_records(draining *work, uint32_t seen, uint64_t drained_bytes)
+{
+    evr_writer_link *link = work->link;
+    const bool dozes = is_quiet(work, drained_bytes);
+    link->is_dozing = dozes;
+    evr_bell_wait(&link->to_writer, seen, dozes ? doze_ns(work) : EVR_WRITER_IDLE_NS);
+    link->is_dozing = false;
 }
 
 /* A thread may add a lane at any moment, and other lanes may then wait for it. */
@@ -198,6 +235,7 @@ static evr_truncation drain_until_the_end(draining *work)
         const uint32_t seen = work->link->to_writer;
         if (!finishing) {
             if (!run_goes_on(work)) {
+                evr_watch_copy_flags(&writer->watch, writer->ring.header);
                 commit_unrecorded(work);
                 break;
             }
@@ -219,8 +257,7 @@ static evr_truncation drain_until_the_end(draining *work)
             release_ring(work);
             truncation = measure_room(work);
         } else if (caught_up) {
-            evr_bell_wait(&work->link->to_writer, seen,
-                          idle_ns(work, evr_ring_distance(&before, &work->position)));
+            await_records(work, seen, evr_ring_distance(&before, &work->position));
         }
     }
     return truncation;
@@ -310,6 +347,7 @@ static bool create_file(draining *work)
     if (evr_builder_prepare(path, writer->setup, writer->ring.settings.token, &work->link->error) &&
         resume(work)) {
         work->disk_reserve_bytes = smaller(free_disk_bytes() / 4, DISK_RESERVE_BYTES);
+        work->file = open(basename(writer->path.text), O_RDONLY | O_CLOEXEC);
         evr_ring_begin(&writer->ring, evr_ticks());
         return true;
     }
@@ -351,7 +389,8 @@ void evr_writer_serve(void *context)
 {
     evr_writer *writer = context;
     evr_writer_link *link = writer->link;
-    draining work = {.writer = writer, .link = link, .program = writer->succession->holder};
+    draining work = {
+        .writer = writer, .link = link, .file = -1, .program = writer->succession->holder};
     if (create_file(&work)) {
         link->has_begun = true;
         evr_bell_ring(&link->to_program);
@@ -362,6 +401,7 @@ void evr_writer_serve(void *context)
         link->truncation = truncation;
         put_files_away(&work, closed, truncation);
     }
+    close(work.file);
     close(work.ring_file);
     /* The program no longer needs the ring, whose space is freed when it lets go. */
     link->wants_ring = !link->has_detached;

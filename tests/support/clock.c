@@ -8,7 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
-static atomic_bool *_Atomic is_held;
+enum {
+    SECOND_NS = 1000000000
+};
+
+static _Atomic uint64_t *_Atomic held_ns; /* 0 while the clock runs */
 static _Atomic pid_t holding_process;
 static _Thread_local bool is_holder;
 
@@ -16,24 +20,30 @@ static _Thread_local bool is_holder;
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int clock_gettime(clockid_t clock, struct timespec *now)
 {
-    if (clock != CLOCK_MONOTONIC || !is_held || !*is_held ||
+    const uint64_t at_ns = held_ns ? *held_ns : 0;
+    if (clock != CLOCK_MONOTONIC || !at_ns ||
         (is_holder && holding_process == (pid_t)syscall(SYS_getpid)))
         return (int)syscall(SYS_clock_gettime, clock, now);
-    *now = (struct timespec){.tv_sec = 1};
+    *now = (struct timespec){(time_t)(at_ns / SECOND_NS), (long)(at_ns % SECOND_NS)};
     return 0;
 }
 
 void hold_clock_of_other_threads(void)
 {
     is_holder = true;
-    if (!is_held)
-        is_held = evr_shared_create(sizeof *is_held);
+    if (!held_ns)
+        held_ns = evr_shared_create(sizeof *held_ns);
     holding_process = getpid();
-    *is_held = true;
+    *held_ns = SECOND_NS;
+}
+
+void advance_held_clock(uint64_t step_ns)
+{
+    *held_ns += step_ns;
 }
 
 void release_clock(void)
 {
-    if (is_held)
-        *is_held = false;
+    if (held_ns)
+        *held_ns = 0;
 }

@@ -3,8 +3,11 @@
 #ifndef EVR_TESTS_CLOCK_H
 #define EVR_TESTS_CLOCK_H
 
+#include <stdint.h>
+
 /* The monotonic clock stands still for all threads but the caller, until it is released. */
 void hold_clock_of_other_threads(void);
+void advance_held_clock(uint64_t step_ns);
 void release_clock(void);
 
 #endif

@@ -29,6 +29,10 @@ uint64_t evr_ring_distance(const evr_ring_position *from, const evr_ring_positio
 bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
                     const evr_ring_position *heads, uint64_t budget_bytes);
 
+/* In a live run with frames: how long after the writer's last look the open frame counts as
+ * stalled. */
+int64_t evr_ring_time_to_stall_ns(const evr_ring *ring, evr_builder *builder);
+
 /* Finishes the builder with the ending and truncation in the ring's header. `seen` is merged into
  * the first, and `truncation` comes before the second. */
 bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, const evr_ring_position *position,

@@ -35,6 +35,14 @@ static bool had_stalled(const evr_ring *ring, evr_builder *builder, int64_t end_
                                                      : evr_ring_time_ns(settings, silence_ticks));
 }
 
+int64_t evr_ring_time_to_stall_ns(const evr_ring *ring, evr_builder *builder)
+{
+    const int64_t usual_ns = STALL_FACTOR * evr_builder_longest_frame_ns(builder);
+    const int64_t lasted_ns = evr_ring_time_ns(&ring->settings, ring->header->alive_ticks) -
+                              evr_builder_last_frame(builder).time_ns;
+    return (usual_ns > STALL_MIN_NS ? usual_ns : STALL_MIN_NS) - lasted_ns;
+}
+
 /* A stop that comes in one more turn of a stalled loop did not find the program waiting. */
 static bool was_stopped_in_loop(const evr_ring *ring, evr_builder *builder, evr_ending ending)
 {

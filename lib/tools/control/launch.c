@@ -36,6 +36,7 @@
 
 enum {
     WAIT_MS = 40,
+    RECORDING_WAIT_MS = 400, /* there is no hang or progress to look for */
     WRITER_LOOKS = 1000,
     WRITER_LOOK_NS = 5000000,
     WAITED_LAUNCHES_MAX = 256,
@@ -301,13 +302,16 @@ void evr_launch_wait(evr_launch *const *launches, size_t count)
 {
     struct pollfd descriptors[2 * WAITED_LAUNCHES_MAX];
     nfds_t watched = 0;
+    bool only_records = count > 0;
     for (size_t i = 0; i < count && watched < EVR_COUNT_OF(descriptors); i++) {
+        only_records &= launches[i] && launches[i]->channel->started &&
+                        launches[i]->channel->request.mode == EVR_MODE_RECORD;
         if (launches[i]) {
             descriptors[watched++] = (struct pollfd){launches[i]->socket, POLLIN, 0};
             descriptors[watched++] = (struct pollfd){launches[i]->collector.our_end, POLLIN, 0};
         }
     }
-    poll(descriptors, watched, WAIT_MS);
+    poll(descriptors, watched, only_records ? RECORDING_WAIT_MS : WAIT_MS);
 }
 
 /* How the program ended. That is exact if the supervisor reaped it. Otherwise there is only the

@@ -73,7 +73,7 @@ bool evr_launch_poll(evr_launch *launch);
 bool evr_launch_is_hung(const evr_launch *launch);
 
 /* Sleeps until one of them has output or has ended, a signal arrives, or a few hundredths of a
- * second pass. NULL entries are skipped. */
+ * second pass; a few tenths if they only record. NULL entries are skipped. */
 void evr_launch_wait(evr_launch *const *launches, size_t count);
 
 /* Kills what still runs, puts the terminal back, finishes any recording and gives the verdict. The

@@ -28,6 +28,7 @@
 
 enum {
     POLL_INTERVAL_MS = 50,
+    COMMAND_POLL_INTERVAL_MS = 1000,
     TOOL_SOCKET = 0 /* where the supervisor moves it, so that it can close all the rest */
 };
 
@@ -274,8 +275,10 @@ static bool supervise(supervisor *self)
         struct pollfd descriptors[] = {
             {.fd = self->tool_is_gone ? -1 : TOOL_SOCKET, .events = POLLIN},
             {.fd = child_exits, .events = POLLIN}};
-        /* A program that is not our child ends without a SIGCHLD, hence the timeout. */
-        poll(descriptors, EVR_COUNT_OF(descriptors), POLL_INTERVAL_MS);
+        /* A program that is not our child ends without a SIGCHLD, hence the timeout. That
+         * cannot end the run while the command lasts. */
+        poll(descriptors, EVR_COUNT_OF(descriptors),
+             self->command && child_exits >= 0 ? COMMAND_POLL_INTERVAL_MS : POLL_INTERVAL_MS);
         struct signalfd_siginfo info;
         while (read(child_exits, &info, sizeof info) > 0)
             continue;

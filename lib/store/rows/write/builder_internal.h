@@ -199,6 +199,8 @@ struct evr_builder {
     char *path;
     evr_run_row row;
     evr_stored_frame frame;
+    int64_t longest_frame_ns; /* lacks those before a resumption until `has_read_frames` */
+    bool has_read_frames;
     evr_buffer scratch;
 
     evr_map names_by_hash, types_by_hash;

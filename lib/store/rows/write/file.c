@@ -266,7 +266,11 @@ uint32_t evr_builder_name_count(const evr_builder *builder)
 
 int64_t evr_builder_longest_frame_ns(evr_builder *builder)
 {
-    return evr_database_number(&builder->database, "SELECT max(duration_ns) FROM _frame");
+    if (!builder->has_read_frames)
+        builder->longest_frame_ns =
+            evr_database_number(&builder->database, "SELECT max(duration_ns) FROM _frame");
+    builder->has_read_frames = true;
+    return builder->longest_frame_ns;
 }
 
 uint64_t evr_builder_file_bytes(evr_builder *builder)

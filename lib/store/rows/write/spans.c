@@ -364,6 +364,8 @@ EVR_NOINLINE void end_frame(evr_builder *builder, bool by_dispatch)
     frame->finished = true;
     frame->by_dispatch = by_dispatch;
     frame->duration_ns = now_ns > frame->time_ns ? now_ns - frame->time_ns : 0;
+    if (frame->duration_ns > builder->longest_frame_ns)
+        builder->longest_frame_ns = frame->duration_ns;
     evr_open_spans_list(builder, &builder->scratch);
     if (builder->scratch.failed)
         EVR_NO_MEMORY(&builder->database);
