@@ -138,11 +138,16 @@ void evr_gaps_list_ignored(char list[EVR_GAP_DETAIL], evr_recording *recording,
             evr_text_list(list, EVR_GAP_DETAIL, type->layout->name);
     }
     for (evr_name_id id = 0; id < run->names && !evr_recording_error(recording); id++) {
-        if (evr_recording_name_role(recording, id + 1) != EVR_ROLE_CHECK)
+        const evr_name_role role = evr_recording_name_role(recording, id + 1);
+        if (role != EVR_ROLE_CHECK && role != EVR_ROLE_THREAD)
             continue;
         const char *name = evr_recording_name(recording, id + 1);
-        if (evr_ignores(&selection->ignore, (evr_subject){name, ""}, NULL))
-            evr_text_list(list, EVR_GAP_DETAIL, name);
+        char item[EVR_GAP_DETAIL];
+        snprintf(item, sizeof item, "%s%s", role == EVR_ROLE_THREAD ? "thread " : "", name);
+        if (role == EVR_ROLE_THREAD
+                ? evr_ignores_thread(&selection->ignore, name)
+                : evr_ignores(&selection->ignore, (evr_subject){name, ""}, NULL))
+            evr_text_list(list, EVR_GAP_DETAIL, item);
     }
 }
 

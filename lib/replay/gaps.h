@@ -72,7 +72,7 @@ bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *compar
                           const evr_record *expected, const evr_plan *plan);
 
 /* The gap `ignored` names what was really left out, since a term may match nothing. This adds the
- * recording's event types and checks that are left out whole. */
+ * recording's event types, checks and threads that are left out whole. */
 void evr_gaps_list_ignored(char list[EVR_GAP_DETAIL], evr_recording *recording,
                            const evr_selection *selection);
 
