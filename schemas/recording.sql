@@ -94,6 +94,9 @@ CREATE TABLE _mark (
     a INTEGER, b INTEGER, c INTEGER, data BLOB, value, checksum INTEGER
 );
 
+-- The views ask for a kind as a range. Given an equality, SQLite would never make an index of its own
+-- for a join, and would read every mark of that kind for each row of the other side. The likelihood
+-- makes it seek with that range, and not with `kind >= 3`.
 CREATE INDEX _rare_marks ON _mark (kind) WHERE kind >= 3;
 
 -- The id is the subject times 8, plus the kind. Row -1 is their checksum.
@@ -121,6 +124,10 @@ SELECT CASE flags & 3 WHEN 1 THEN 'logic' WHEN 2 THEN 'other' END AS thread,
        (flags >> 4) & 1 AS stalled, posts_left, nullif(wrapper_status, 0) AS wrapper_status
 FROM _run_extra;
 
+-- No index covers `cause` or `swap`, so a join on one is linear only if SQLite may read the events
+-- first, or index a copy of them. CROSS JOIN would forbid the first, by keeping whatever the query
+-- names earlier outside it; a unary plus still makes _event the outer table. The second needs a
+-- column with INTEGER affinity, which only an outermost CAST gives to an expression.
 CREATE VIEW _unpacked AS
 SELECT e.id AS id, e.frame AS frame, e.data AS data, s.origin AS origin, s.route AS route,
        (SELECT time_ns FROM _frame WHERE frame = e.frame) + e.time AS time_ns,
@@ -134,22 +141,22 @@ SELECT e.id AS id, e.frame AS frame, e.data AS data, s.origin AS origin, s.route
             ELSE 0 END AS turn,
        -s.cause - s.wait - s.swap - s.turn AS after_ends, s.ends AS ends, s.nested AS nested
 FROM _event e
-CROSS JOIN _shape s ON s.id = e.shape;
+JOIN _shape s ON s.id = +e.shape;
 
 CREATE VIEW events AS
 SELECT e.id AS id,
-       e.frame AS frame,
+       CAST(e.frame AS INTEGER) AS frame,
        (SELECT text FROM _name WHERE id = o.bus) AS bus,
        (SELECT name FROM _type WHERE id = o.type) AS type,
        CASE o.kind WHEN 0 THEN 'input' WHEN 1 THEN 'immediate' WHEN 2 THEN 'queued'
                    WHEN 3 THEN 'timer' ELSE 'posted' END AS kind,
        e.time_ns AS time_ns,
-       e.swap AS swap,
+       CAST(e.swap AS INTEGER) AS swap,
        CASE WHEN r.outcome BETWEEN 1 AND 6 THEN e.wait END AS wait_ns,
        CASE r.outcome WHEN 0 THEN 'pending' WHEN 1 THEN 'running' WHEN 2 THEN 'delivered'
                       WHEN 3 THEN 'unheard' WHEN 4 THEN 'consumed' WHEN 5 THEN 'stopped'
                       WHEN 6 THEN 'aborted' WHEN 7 THEN 'cancelled' ELSE 'untraced' END AS outcome,
-       e.id - e.cause AS cause_event,
+       CAST(e.id - e.cause AS INTEGER) AS cause_event,
        (SELECT text FROM _name WHERE id = o.cause_handler) AS cause_handler,
        (SELECT text FROM _name WHERE id = o.site) AS site,
        (SELECT text FROM _name WHERE id = o.source) AS source,
@@ -193,8 +200,8 @@ FROM (SELECT e.id AS event,
              CASE WHEN e.swap THEN (SELECT thread FROM _swap WHERE id = e.swap)
                   ELSE (SELECT thread FROM _origin WHERE id = e.origin) END AS thread
       FROM _unpacked e
-      CROSS JOIN _route r ON r.id = e.route
-      CROSS JOIN _step s ON s.route = e.route);
+      JOIN _route r ON r.id = +e.route
+      JOIN _step s ON s.route = +e.route);
 
 CREATE VIEW swaps AS
 SELECT s.id AS id, frame, (SELECT text FROM _name WHERE id = s.bus) AS bus, time_ns, duration_ns,
@@ -226,7 +233,7 @@ SELECT m.id AS id, m.frame AS frame, m.time_ns AS time_ns,
 FROM _mark m
 LEFT JOIN (SELECT DISTINCT a, c, frame, time_ns, site FROM _mark WHERE kind >= 3 AND kind = 5) gone
        ON gone.a = m.a
-WHERE m.kind >= 3 AND m.kind = 4;
+WHERE m.kind >= 3 AND likelihood(m.kind BETWEEN 4 AND 4, 0.1);
 
 -- A described struct has no single value: its fields are in the view check_<Type>.
 CREATE VIEW checks AS
@@ -263,7 +270,7 @@ SELECT m.id AS id, frame, time_ns,
        (SELECT text FROM _name WHERE id = m.site) AS site,
        thread
 FROM _mark m
-WHERE kind >= 3 AND kind = 7;
+WHERE kind >= 3 AND likelihood(kind BETWEEN 7 AND 7, 0.1);
 
 CREATE VIEW timers AS
 SELECT m.id AS id, frame, time_ns,
@@ -274,7 +281,7 @@ SELECT m.id AS id, frame, time_ns,
        (SELECT text FROM _name WHERE id = m.site) AS site,
        thread
 FROM _mark m
-WHERE kind >= 3 AND kind = 8;
+WHERE kind >= 3 AND likelihood(kind BETWEEN 8 AND 8, 0.1);
 
 CREATE VIEW zones AS
 SELECT m.id AS id, frame, time_ns,
@@ -285,7 +292,7 @@ SELECT m.id AS id, frame, time_ns,
        (SELECT text FROM _name WHERE id = m.site) AS site,
        thread
 FROM _mark m
-WHERE kind >= 3 AND kind = 10;
+WHERE kind >= 3 AND likelihood(kind BETWEEN 10 AND 10, 0.1);
 
 CREATE VIEW logs AS
 SELECT m.id AS id, frame, time_ns, CAST(data AS TEXT) AS message, cause_event,
@@ -293,7 +300,7 @@ SELECT m.id AS id, frame, time_ns, CAST(data AS TEXT) AS message, cause_event,
        (SELECT text FROM _name WHERE id = m.site) AS site,
        thread
 FROM _mark m
-WHERE kind >= 3 AND kind = 11;
+WHERE kind >= 3 AND likelihood(kind BETWEEN 11 AND 11, 0.1);
 
 -- A thread that has had several names has a row for each.
 CREATE VIEW threads AS

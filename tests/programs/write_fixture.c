@@ -182,10 +182,24 @@ static void write_many(fixture *f, uint64_t count)
         write_busy_frame(f, count - f->events < 1000 ? count - f->events : 1000, &state);
 }
 
+/* "known", and then `count` more of its frames, each with a failure, which is one of the rare
+ * marks. */
+static void write_long(fixture *f, uint64_t count)
+{
+    write_known(f);
+    for (uint64_t i = 0; i < count; i++) {
+        fixture_failure(f, EVR_ERROR_UNREGISTERED, "Key");
+        write_known_frame(f, 1 + (int64_t)(i % 4), 1);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const char *kind = argc > 2 ? argv[1] : "";
-    const bool many = strcmp(kind, "many") == 0 && argc == 4;
+    void (*write_sized)(fixture *, uint64_t) = argc != 4                   ? NULL
+                                               : strcmp(kind, "many") == 0 ? write_many
+                                               : strcmp(kind, "long") == 0 ? write_long
+                                                                           : NULL;
     const bool untimed = strcmp(kind, "untimed") == 0;
     void (*write)(fixture *) = strcmp(kind, "known") == 0 || untimed ? write_known
                                : strcmp(kind, "crashed") == 0        ? write_crashed
@@ -194,15 +208,16 @@ int main(int argc, char **argv)
                                : strcmp(kind, "zones") == 0          ? fixture_write_zones
                                : strcmp(kind, "crew") == 0           ? fixture_write_crew
                                                                      : NULL;
-    if (!write && !many) {
-        fputs("usage: write_fixture known|slower|untimed|crashed|hostile|zones|crew PATH, or many "
+    if (!write && !write_sized) {
+        fputs("usage: write_fixture known|slower|untimed|crashed|hostile|zones|crew PATH, or "
+              "many|long "
               "PATH COUNT\n",
               stderr);
         return 2;
     }
     fixture *f = fixture_create_from(argv[2], (evr_setup){.untimed = untimed});
-    if (many)
-        write_many(f, strtoull(argv[3], NULL, 10));
+    if (write_sized)
+        write_sized(f, strtoull(argv[3], NULL, 10));
     else
         write(f);
     fixture_finish(f);
