@@ -123,6 +123,50 @@ static void an_endless_query_can_be_cancelled(void **state)
     evr_recording_close(recording);
 }
 
+static int stored_number(const char *path, const char *sql)
+{
+    sqlite3 *database;
+    sqlite3_stmt *row;
+    assert_int_equal(sqlite3_open(path, &database), SQLITE_OK);
+    assert_int_equal(sqlite3_prepare_v2(database, sql, -1, &row, NULL), SQLITE_OK);
+    assert_int_equal(sqlite3_step(row), SQLITE_ROW);
+    const int number = sqlite3_column_int(row, 0);
+    sqlite3_finalize(row);
+    sqlite3_close(database);
+    return number;
+}
+
+static void of_very_many_types_only_the_used_ones_have_stored_views(void **state)
+{
+    (void)state;
+    const char *path = fresh_path(".evr");
+    fixture *f = fixture_create(path);
+    for (int i = 1; i <= 300; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "T%d", i);
+        fixture_type(f, name);
+    }
+    fixture_handled(f, "t200", 5, "on_late", 500);
+    fixture_handled(f, "T250", 7, "on_late", 500);
+    fixture_handled(f, "It's\"", 9, "on_late", 500);
+    fixture_finish(f);
+    assert_int_equal(
+        stored_number(path, "SELECT count(*) FROM sqlite_master WHERE name GLOB 'event_*'"), 103);
+    assert_int_equal(stored_number(path, "SELECT count(*) FROM event_T100"), 0);
+    assert_int_equal(stored_number(path, "SELECT value FROM event_t200_2"), 5);
+    assert_int_equal(stored_number(path, "SELECT value FROM event_T250"), 7);
+
+    evr_recording *recording = evr_recording_open(path, NULL);
+    assert_string_equal(answer(recording, "SELECT count(*) FROM event_T200"), "0 ");
+    assert_string_equal(answer(recording, "SELECT value FROM EVENT_t250"), "7 ");
+    assert_string_equal(answer(recording, "SELECT value FROM \"event_It's\"\"\""), "9 ");
+    assert_string_equal(
+        answer(recording, "SELECT count(*) FROM sqlite_temp_master WHERE name GLOB 'event_*'"),
+        "302 ");
+    assert_contains(answer(recording, "SELECT * FROM evnt_T299"), "event_T299");
+    evr_recording_close(recording);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +174,7 @@ int main(void)
         cmocka_unit_test(nothing_is_written_attached_or_loaded),
         cmocka_unit_test(views_that_were_altered_in_the_file_never_run),
         cmocka_unit_test(an_endless_query_can_be_cancelled),
+        cmocka_unit_test(of_very_many_types_only_the_used_ones_have_stored_views),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

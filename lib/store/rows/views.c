@@ -7,6 +7,7 @@
  */
 #include "store/rows/views.h"
 
+#include "base/escape.h"
 #include "store/rows/format.h"
 #include "store/rows/view_columns.h"
 #include "types/elements.h"
@@ -61,8 +62,10 @@ static void end_view(evr_view *view, const source *from, const char *joins)
     evr_buffer *sql = view->sql;
     evr_buffer_printf(sql, "\nFROM %s\n  CROSS JOIN (SELECT x'",
                       from->of_events ? "_event e JOIN _shape o ON o.id = e.shape" : "_mark m");
-    for (unsigned byte = 1; byte <= UINT8_MAX; byte++)
-        evr_buffer_printf(sql, "%02x", byte);
+    uint8_t bytes[UINT8_MAX];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(i + 1);
+    evr_escape_hex(sql, (evr_bytes){bytes, sizeof bytes});
     evr_buffer_printf(sql, "' AS t) b%s\nWHERE ", joins);
     if (from->of_events)
         evr_buffer_printf(sql, "o.type = %" PRIu32 ";\n", from->type);
@@ -196,4 +199,12 @@ void evr_views_sql(const evr_layout *layout, evr_type_id type, evr_type_use use,
     EVR_EACH_LEAF (leaf, layout)
         if (leaf->wire_size && has_rows(leaf) && sql->size < end)
             add_rows_view(&from, leaf, sql);
+}
+
+bool evr_view_drop(evr_database *database, const char *schema, const char *view_name)
+{
+    char *sql = sqlite3_mprintf("DROP VIEW IF EXISTS %s.\"%w\"", schema, view_name);
+    const bool dropped = sql ? evr_database_script(database, sql) : EVR_NO_MEMORY(database);
+    sqlite3_free(sql);
+    return dropped;
 }

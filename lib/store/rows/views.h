@@ -3,6 +3,7 @@
 #define EVR_STORE_ROWS_VIEWS_H
 
 #include "store/rows.h"
+#include "store/rows/database.h"
 
 /* Appends the CREATE VIEW statements of a type: its own, and then one for the elements of each list
  * and long array, which is named like "event_World.monsters" and has their `position`. An event
@@ -12,5 +13,9 @@
  */
 void evr_views_sql(const evr_layout *layout, evr_type_id type, evr_type_use use,
                    const char *view_name, evr_buffer *sql);
+
+/* Frees a name for a type's own view. A list's view may have taken it, as a type's name can have a
+ * dot. */
+bool evr_view_drop(evr_database *database, const char *schema, const char *view_name);
 
 #endif

@@ -57,7 +57,26 @@ static bool define_view(evr_database *database, const char *create_view)
     return define_next_view(database, &create_view);
 }
 
-static bool define_type_view(evr_database *database, const evr_type_info *type)
+/* A list's view starts with its type's, and a quote in a name may be doubled in the statement. */
+static bool may_name(const char *statement, const char *view)
+{
+    const int size = (int)strcspn(view, "\"'`");
+    for (const char *at = statement; *at; at++)
+        if (!sqlite3_strnicmp(at, view, size))
+            return true;
+    return false;
+}
+
+/* These reach views that the statement does not name. */
+static bool reads_schema(const char *statement)
+{
+    return may_name(statement, "sqlite_") || may_name(statement, "pragma_");
+}
+
+/* Each view costs a scan of all the others, so `statement` gets only those that it may need. NULL
+ * needs all. */
+static bool define_type_view(evr_database *database, const evr_type_info *type,
+                             const char *statement)
 {
     sqlite3_stmt *row =
         evr_database_query(database, "SELECT view FROM _type WHERE id = ? AND view != ''",
@@ -65,8 +84,12 @@ static bool define_type_view(evr_database *database, const evr_type_info *type)
     if (!row)
         return !database->failed;
     const char *name = (const char *)sqlite3_column_text(row, 0);
+    if (name && statement && !may_name(statement, name)) {
+        sqlite3_reset(row);
+        return true;
+    }
     evr_buffer sql = {0};
-    if (name)
+    if (name && evr_view_drop(database, "temp", name))
         evr_views_sql(type->layout, type->id, type->use, name, &sql);
     const char *create_view = evr_buffer_text(&sql);
     const bool has_sql = sql.size && !sql.failed;
@@ -109,14 +132,15 @@ static bool name_sites(evr_database *database)
                         "checksum FROM main._name"));
 }
 
-static bool define_views(evr_database *database, evr_recording *recording)
+static bool define_views(evr_database *database, evr_recording *recording, const char *sql)
 {
+    const char *statement = reads_schema(sql) ? NULL : sql;
     for (const char *at = evr_schema; (at = strstr(at, "\n" CREATE_VIEW));)
         if (!define_view(database, ++at))
             return false;
     for (evr_type_id id = 1; id <= evr_recording_run(recording)->types; id++) {
         const evr_type_info *type = evr_recording_type(recording, id);
-        if (!type || !define_type_view(database, type))
+        if (!type || !define_type_view(database, type, statement))
             return false;
     }
     return true;
@@ -156,17 +180,18 @@ static bool fail_to_read(evr_query *query, const evr_recording *recording)
     return false;
 }
 
-/* A sort that outgrows the cache spills to a file with no name, so that memory stays flat. */
-static bool connect(evr_query *query, evr_recording *recording)
+/* A sort that outgrows the cache spills to a file with no name, so that memory stays flat. The
+ * transaction saves locking the file for each of the audit's many statements. */
+static bool connect(evr_query *query, evr_recording *recording, const char *sql)
 {
     evr_database *database = &query->database;
     if (!evr_database_open(database, evr_recording_database_path(recording),
                            evr_recording_path(recording), EVR_ACCESS_READ) ||
         !evr_database_verify(database) ||
-        !evr_database_script(database, "PRAGMA temp_store = FILE") ||
+        !evr_database_script(database, "PRAGMA temp_store = FILE; BEGIN") ||
         !evr_audit_definitions(recording, database) || !name_sites(database) ||
-        !define_views(database, recording) ||
-        !evr_database_script(database, "PRAGMA query_only = ON"))
+        !define_views(database, recording, sql) ||
+        !evr_database_script(database, "COMMIT; PRAGMA query_only = ON"))
         return fail_to_read(query, recording);
     sqlite3_limit(database->handle, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_set_authorizer(database->handle, authorize, query);
@@ -184,8 +209,11 @@ static bool suggest_view(evr_query *query, const char *missing)
 {
     char *wanted = sqlite3_mprintf("%s", missing);
     evr_buffer names = {0};
-    sqlite3_stmt *row = evr_database_query(
-        &query->database, "SELECT name FROM temp.sqlite_master ORDER BY rowid", NULL, 0);
+    sqlite3_stmt *row =
+        evr_database_query(&query->database,
+                           "SELECT name FROM temp.sqlite_master UNION ALL SELECT view FROM _type "
+                           "WHERE view != '' AND view NOT IN (SELECT name FROM temp.sqlite_master)",
+                           NULL, 0);
     for (bool more = row; more; more = evr_database_next(&query->database, row)) {
         const char *name = (const char *)sqlite3_column_text(row, 0);
         evr_buffer_add(&names, name, name ? strlen(name) + 1 : 0);
@@ -271,7 +299,7 @@ evr_query *evr_query_open(evr_recording *recording, const char *sql, evr_monitor
         return NULL;
     }
     query->monitor = monitor;
-    if (connect(query, recording) && prepare(query, sql) &&
+    if (connect(query, recording, sql) && prepare(query, sql) &&
         (!query->reads_records || audit_records(query, recording)))
         return query;
     evr_error_set(error, query->error.status, "%s", query->error.message);

@@ -9,6 +9,7 @@
 
 #include "base/assertion.h"
 #include "base/compiler.h"
+#include "base/id_set.h"
 #include "store/builder.h"
 #include "store/rows/digits.h"
 #include "store/rows/format.h"
@@ -203,7 +204,8 @@ struct evr_builder {
     bool has_read_frames;
     evr_buffer scratch;
 
-    evr_map names_by_hash, types_by_hash;
+    evr_map names_by_hash, types_by_hash, view_names;
+    evr_id_set viewed_types; /* lacks those from before a resumption */
     evr_known_rows known;
     EVR_ARRAY(evr_type_info *) types;
     uint64_t origin_count, route_count, shape_count, delivery_count;
@@ -299,6 +301,16 @@ bool evr_frame_write(evr_builder *builder, evr_bytes open);
 /* definitions.c */
 bool evr_definitions_reload_types(evr_builder *builder);
 void evr_definitions_free(evr_builder *builder);
+
+/* type_views.c */
+/* Gives the first name that no earlier type's view has, and reserves it. */
+void evr_type_view_name(evr_builder *builder, const evr_layout *layout, evr_type_use use,
+                        evr_buffer *name);
+void evr_type_view_reserve(evr_builder *builder, evr_bytes name);
+/* For a type that has just been defined, whose view may wait until it is used. */
+void evr_type_view_offer(evr_builder *builder, const evr_type_info *type);
+/* Only the first call for a type does anything. */
+void evr_type_view_create(evr_builder *builder, const evr_type_info *type);
 
 /* batch.c */
 bool evr_batch_start(evr_builder *builder);

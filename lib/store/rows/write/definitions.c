@@ -2,7 +2,6 @@
 #include "store/rows/write/builder_internal.h"
 
 #include "base/hash.h"
-#include "store/rows/views.h"
 
 #include <stdlib.h>
 
@@ -28,33 +27,6 @@ evr_name_id evr_builder_name(evr_builder *builder, evr_name_role role, const cha
     if (role == EVR_ROLE_SOURCE)
         return written ? id : 0;
     return (evr_name_id)remember(builder, &builder->names_by_hash, hash, id);
-}
-
-static bool view_exists(evr_builder *builder, const evr_buffer *name)
-{
-    sqlite3_stmt *row = evr_database_query(
-        &builder->database, "SELECT 1 FROM sqlite_master WHERE name = ? COLLATE NOCASE",
-        EVR_CELLS(EVR_TEXT_CELL(evr_buffer_bytes(name))));
-    sqlite3_reset(row);
-    return row != NULL;
-}
-
-/* SQLite ignores case in a view's name, so a later type may need a number after its own. */
-static void create_view(evr_builder *builder, const evr_layout *layout, evr_type_id id,
-                        evr_type_use use, evr_buffer *name)
-{
-    evr_buffer_printf(name, "%s_%s", use == EVR_TYPE_OF_CHECK ? "check" : "event", layout->name);
-    const size_t plain_size = name->size;
-    for (unsigned number = 2; !name->failed && view_exists(builder, name); number++) {
-        name->size = plain_size;
-        evr_buffer_printf(name, "_%u", number);
-    }
-    evr_buffer sql = {0};
-    evr_views_sql(layout, id, use, evr_buffer_text(name), &sql);
-    if (sql.failed || name->failed)
-        EVR_NO_MEMORY(&builder->database);
-    evr_database_script(&builder->database, evr_buffer_text(&sql));
-    evr_buffer_free(&sql);
 }
 
 static void write_fields(evr_builder *builder, const evr_layout *layout, evr_type_id id)
@@ -88,7 +60,7 @@ static void write_type(evr_builder *builder, const evr_layout *layout, evr_type_
     const evr_type_id id = ++builder->row.run.types;
     evr_buffer view = {0};
     if (use != EVR_TYPE_OF_SCALAR)
-        create_view(builder, layout, id, use, &view);
+        evr_type_view_name(builder, layout, use, &view);
     evr_database_run(
         &builder->database, "INSERT INTO _type VALUES (?,?,?,?,?,?,?,?)",
         EVR_CELLS(EVR_INT(id), EVR_TEXT_CELL(evr_text_bytes(layout->name)), EVR_INT(use),
@@ -97,6 +69,7 @@ static void write_type(evr_builder *builder, const evr_layout *layout, evr_type_
                   EVR_INT(evr_checksum_fold(evr_checksum_type(id, use, categories, saved)))));
     evr_buffer_free(&view);
     write_fields(builder, layout, id);
+    evr_type_view_offer(builder, evr_builder_find_type(builder, id));
 }
 
 evr_type_info *evr_builder_find_type(const evr_builder *builder, evr_type_id id)
@@ -140,12 +113,13 @@ bool evr_definitions_reload_types(evr_builder *builder)
 {
     evr_database *database = &builder->database;
     sqlite3_stmt *row = evr_database_query(
-        database, "SELECT use, categories, layout FROM _type ORDER BY id", NULL, 0);
+        database, "SELECT use, categories, layout, view FROM _type ORDER BY id", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
         evr_row_reader columns = {row, 0, true};
         const evr_type_use use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
         const uint64_t categories = evr_column_bits(&columns);
         keep_type(builder, use, categories, evr_column_bytes(&columns));
+        evr_type_view_reserve(builder, evr_column_bytes(&columns));
     }
     return !database->failed && (builder->types.count == builder->row.run.types ||
                                  EVR_DAMAGED(database, "a type is missing"));
@@ -158,4 +132,6 @@ void evr_definitions_free(evr_builder *builder)
     free(builder->types.items);
     evr_map_free(&builder->names_by_hash);
     evr_map_free(&builder->types_by_hash);
+    evr_map_free(&builder->view_names);
+    evr_id_set_free(&builder->viewed_types);
 }

@@ -22,6 +22,7 @@ uint64_t evr_shapes_add_origin(evr_builder *builder, const evr_origin_row *origi
 {
     evr_known_rows *known = &builder->known;
     const uint64_t id = ++builder->origin_count;
+    evr_type_view_create(builder, evr_builder_find_type(builder, origin->type));
     evr_database_run(
         &builder->database, "INSERT INTO _origin VALUES (?,?,?,?,?,?,?,?,?,?,?)",
         EVR_CELLS(EVR_INT(id), EVR_INT(origin->thread), EVR_INT(origin->bus), EVR_INT(origin->type),
