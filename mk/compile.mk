@@ -22,7 +22,7 @@ UV_LIBS := $(call pkg_libs,libuv)
 PNG_CFLAGS := $(call pkg_cflags,libpng)
 PNG_LIBS := $(call pkg_libs,libpng)
 # All that is for SDL is built only where both of these are installed. libevr takes only their headers.
-SDL_CFLAGS := $(call pkg_cflags,sdl2 libxxhash)
+SDL_CFLAGS := $(call pkg_cflags,sdl2)
 SDL_LIBS := $(if $(SDL_CFLAGS),$(call pkg_libs,sdl2))
 MIXER_LIBS := $(call pkg_libs,SDL2_mixer)
 

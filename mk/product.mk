@@ -24,7 +24,7 @@ LIBRARY_FLAGS := $(STRICT_WARNINGS) -fPIC -fvisibility=hidden -fexceptions
 $(BUILD)/obj/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SQLITE_CFLAGS)
 $(BUILD)/obj/lib/capture/curses/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(CURSES_CFLAGS)
 $(BUILD)/obj/lib/capture/sdl/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SDL_CFLAGS)
-$(BUILD)/obj/lib/capture/sdl/wide_hash.o: OWN_FLAGS += $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-mavx2)
+$(BUILD)/obj/lib/platform/bulk_hash_wide.o: OWN_FLAGS += $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-mavx2)
 $(BUILD)/obj/bare/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS)
 $(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SQLITE_CFLAGS) $(CJSON_CFLAGS)
 $(BUILD)/obj/lib/tools/control/picture_file.o: OWN_FLAGS = $(STRICT_WARNINGS) $(PNG_CFLAGS)

@@ -2,13 +2,14 @@
  *
  * The general path takes any record. The four that every event gives rise to also have a fast path,
  * which writes the same bytes. It needs a stream, room in the thread's own lane, names that have
- * been met, no source, and a small payload without padding. It makes no calls, and sums the
- * checksum as it goes instead of reading the entry back. */
+ * been met, and a small payload that needs none of the program's code. For a plain struct it makes
+ * no calls, and sums the checksum as it goes instead of reading the entry back. */
 #include "record/observers.h"
 
 #include "bus/session_access.h"
 #include "bus/sides.h"
 #include "record/sides.h"
+#include "types/wire.h"
 
 /* The bus's number tells apart the subscriptions of two buses with one name. */
 static void meet_bus(evr_track *track, evr_name *bus)
@@ -119,7 +120,7 @@ EVR_NOINLINE void observe_general(evr_record *record)
 }
 
 enum {
-    PAYLOAD_MAX = 128,
+    PAYLOAD_MAX = 256,
     ENTRY_MAX = PAYLOAD_MAX + 64,
     PREFETCH_WORDS = 128
 };
@@ -134,6 +135,7 @@ typedef struct entry {
     evr_lane *lane;
     uint64_t *first, *at;
     uint64_t head, sum;
+    size_t padding; /* of its last word */
 } entry;
 
 /* These two are NULL if the record must take the general path. */
@@ -154,7 +156,7 @@ EVR_ALWAYS_INLINE entry begin(evr_track *track)
     evr_lane *lane = &track->own;
     uint64_t *first = (void *)(lane->bytes + (lane->head & lane->mask));
     __builtin_prefetch(first + PREFETCH_WORDS, 1);
-    return (entry){lane, first, first + 1, lane->head, lane->head};
+    return (entry){lane, first, first + 1, lane->head, lane->head, 0};
 }
 
 EVR_ALWAYS_INLINE void put(entry *out, uint64_t word)
@@ -167,53 +169,96 @@ EVR_ALWAYS_INLINE void commit(const entry *out, evr_ring_form form, uint32_t sma
 {
     evr_lane *lane = out->lane;
     const size_t size = (size_t)(out->at - out->first) * sizeof *out->at;
-    *out->first = evr_ring_first_word(out->sum, evr_ring_describe(form, small, size));
+    *out->first =
+        evr_ring_first_word(out->sum, evr_ring_describe(form, small, size - out->padding));
     lane->head = out->head + size;
     atomic_store_explicit(lane->shared_head, out->head + size, memory_order_release);
 }
 
-EVR_ALWAYS_INLINE void write_event(evr_track *track, const evr_record *event, uint64_t site,
-                                   bool immediate)
+EVR_ALWAYS_INLINE void put_words(entry *out, const uint8_t *payload, size_t size)
 {
-    const uint8_t *payload = event->native, *const end = payload + event->type->layout->fixed_size;
+    for (uint64_t word; size; payload += sizeof word, size -= sizeof word) {
+        memcpy(&word, payload, sizeof word);
+        put(out, word);
+    }
+}
+
+EVR_ALWAYS_INLINE void put_encoded(entry *out, const evr_record *event, size_t size)
+{
+    const size_t padded_size = evr_ring_padded(size);
+    if (size < padded_size)
+        out->at[size / sizeof *out->at] = 0;
+    evr_wire_encode_general(event->type->layout, event->native, (uint8_t *)out->at, size);
+    put_words(out, (const uint8_t *)out->at, padded_size);
+    out->padding = padded_size - size;
+}
+
+/* NULL is no source, whose id is 0. */
+EVR_ALWAYS_INLINE bool has_id(const evr_track *track, const evr_name *source)
+{
+    return !EVR_UNLIKELY(source) || evr_slot_is_ours(track, &source->slots);
+}
+
+EVR_ALWAYS_INLINE uint64_t id_of(const evr_name *source)
+{
+    return EVR_UNLIKELY(source) ? (uint32_t)source->slots.recorder : 0;
+}
+
+EVR_ALWAYS_INLINE void write_event(evr_track *track, const evr_record *event, uint64_t site,
+                                   size_t size, bool is_in_words, bool immediate)
+{
     const uint64_t bus = (uint32_t)event->names.bus->slots.recorder;
     const uint64_t bus_and_type = bus | event->type->slots.recorder << 32;
     const uint64_t ticks = evr_recorder_ticks();
     entry out = begin(track);
     put(&out, ticks);
     put(&out, bus_and_type);
-    put(&out, site << 32);
+    put(&out, id_of(event->names.source) | site << 32);
     if (!immediate) {
         const uint64_t id = evr_lane_next_id(&track->own);
         evr_slot_set(track, event->posting.slots, id);
         put(&out, id);
         put(&out, 0);
     }
-    for (uint64_t word; payload != end; payload += sizeof word) {
-        memcpy(&word, payload, sizeof word);
-        put(&out, word);
-    }
+    if (is_in_words)
+        put_words(&out, event->native, size);
+    else
+        put_encoded(&out, event, size);
     track->depth += immediate;
     commit(&out, immediate ? EVR_RING_IMMEDIATE : EVR_RING_WAITING,
            immediate ? 0 : EVR_EVENT_QUEUED);
 }
 
+/* Apart, so that a plain struct's path has no call for which to save registers. */
+EVR_NOINLINE void write_encoded_event(evr_track *track, evr_record *event, uint64_t site)
+{
+    const evr_layout *layout = event->type->layout;
+    const size_t size = layout->is_indirect ? SIZE_MAX : evr_wire_size(layout, event->native);
+    if (size <= PAYLOAD_MAX)
+        write_event(track, event, site, size, false, event->event_kind == EVR_EVENT_IMMEDIATE);
+    else
+        observe_general(event);
+}
+
 static void observe_event(evr_record *event)
 {
     const evr_layout *layout = event->type->layout;
+    const size_t size = layout->fixed_size;
+    const bool immediate = event->event_kind == EVR_EVENT_IMMEDIATE;
     evr_track *track = track_with_room();
     const uint64_t site = track ? evr_map_get(&track->site_ids, (uintptr_t)event->names.site) : 0;
-    const bool is_fast = site && !event->names.source && layout->is_plain &&
-                         layout->fixed_size <= PAYLOAD_MAX &&
-                         layout->fixed_size % sizeof(uint64_t) == 0 &&
+    const bool is_fast = site && (immediate || event->event_kind == EVR_EVENT_QUEUED) &&
+                         has_id(track, event->names.source) &&
                          evr_slot_is_ours(track, &event->names.bus->slots) &&
                          evr_slot_is_ours(track, &event->type->slots);
-    if (!EVR_UNLIKELY(!is_fast) && event->event_kind == EVR_EVENT_IMMEDIATE)
-        write_event(track, event, site, true);
-    else if (!EVR_UNLIKELY(!is_fast) && event->event_kind == EVR_EVENT_QUEUED)
-        write_event(track, event, site, false);
-    else
+    if (EVR_UNLIKELY(!is_fast))
         observe_general(event);
+    else if (!layout->is_plain || size > PAYLOAD_MAX || size % sizeof(uint64_t))
+        write_encoded_event(track, event, site);
+    else if (immediate)
+        write_event(track, event, site, size, true, true);
+    else
+        write_event(track, event, site, size, true, false);
 }
 
 static void observe_deliver(evr_record *delivery)
@@ -233,13 +278,14 @@ static void observe_deliver(evr_record *delivery)
 static void observe_call(evr_record *call)
 {
     evr_track *track = track_in_span();
-    if (!track || EVR_UNLIKELY(call->names.source) ||
+    if (!track || !has_id(track, call->names.source) ||
         !evr_slot_is_ours(track, &call->names.name->slots)) {
         observe_general(call);
         return;
     }
     const uint64_t handler = (uint32_t)call->names.name->slots.recorder;
-    const uint64_t handler_and_phase = handler | (uint64_t)call->phase << 32;
+    const uint64_t handler_and_phase = handler | (id_of(call->names.source) << 2 | call->phase)
+                                                     << 32;
     const evr_call_outcome previous = call->outcome;
     const uint64_t ticks = previous == EVR_CALL_NONE ? 0 : evr_recorder_ticks();
     entry out = begin(track);

@@ -166,7 +166,7 @@ typedef struct evr_replay_anchor {
     evr_replay *_Atomic replay;
     evr_channel *_Atomic channel;
     _Atomic pid_t logic_thread;
-    atomic_bool posts_are_inputs;
+    _Atomic uint32_t old_ways;     /* of EVR_WAYS_OF_FORMAT_1 */
     _Atomic evr_observer recorder; /* if the replay is recorded */
 } evr_replay_anchor;
 

@@ -198,8 +198,7 @@ static bool load(evr_replay *replay, evr_error *error)
     replay->channel->build = compare_builds(&run->setup);
     if (evr_replay_is_of_format_1(replay))
         list_what_format_1_lacks(replay);
-    evr_replaying.posts_are_inputs =
-        evr_replay_is_of_format_1(replay) || run->ending.flags & EVR_POSTS_ARE_INPUTS;
+    evr_replaying.old_ways = evr_run_old_ways(run);
     evr_cursor_settle(replay, false);
     replay->used_up = evr_rerun_is_used_up(replay);
     return true;

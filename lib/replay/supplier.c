@@ -54,11 +54,23 @@ static bool follows_thread(void)
     return self.replay;
 }
 
+/* The replay's own recording inherits it. */
+static bool uses_old_way(evr_run_flag way)
+{
+    const bool uses = evr_replaying.old_ways & way;
+    if (uses && !(evr_replaying.channel->flags & way))
+        evr_replaying.channel->flags |= way;
+    return uses;
+}
+
 static bool takes_posts_for_inputs(void)
 {
-    if (evr_replaying.posts_are_inputs && !(evr_replaying.channel->flags & EVR_POSTS_ARE_INPUTS))
-        evr_replaying.channel->flags |= EVR_POSTS_ARE_INPUTS;
-    return evr_replaying.posts_are_inputs;
+    return uses_old_way(EVR_POSTS_ARE_INPUTS);
+}
+
+static bool expects_old_hashes(void)
+{
+    return uses_old_way(EVR_HAS_OLD_HASHES);
 }
 
 static bool supplies_inputs(evr_name *bus)
@@ -160,6 +172,7 @@ const evr_supplier evr_replay_supplier = {.manner = manner,
                                           .expects_earlier_timers = expects_earlier_timers,
                                           .follows_thread = follows_thread,
                                           .takes_posts_for_inputs = takes_posts_for_inputs,
+                                          .expects_old_hashes = expects_old_hashes,
                                           .supplies_inputs = supplies_inputs,
                                           .supplies_last_posts = supplies_last_posts,
                                           .serves = serves,

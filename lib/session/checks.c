@@ -4,6 +4,7 @@
 #include "bus/modules.h"
 #include "bus/thread.h"
 #include "evr/reads.h"
+#include "platform/bulk_hash.h"
 #include "stream/hooks.h"
 
 #include <stdlib.h>
@@ -204,7 +205,10 @@ void evr_check_bytes(const char *name, const void *data, size_t size, const char
         check(name, &HASH_TYPE, NULL, EVR_TYPE_OF_SCALAR, site);
         return;
     }
-    const uint64_t hash = evr_hash_bytes(size, data, size);
+    const evr_supplier *supplier = evr_current_supplier();
+    const uint64_t hash = supplier && supplier->expects_old_hashes()
+                              ? evr_hash_bytes(size, data, size)
+                              : evr_bulk_hash(data, size);
     check(name, &HASH_TYPE, &hash, EVR_TYPE_OF_SCALAR, site);
 }
 

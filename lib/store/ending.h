@@ -31,9 +31,11 @@ typedef enum evr_run_flag {
     EVR_UNRECORDED_CHILD = 1 << 8,
     EVR_UNRECORDED_COPY = 1 << 9, /* a second copy of the library, which may have */
 
-    /* It was made by replaying format 1, so what one thread queued for another is an input. */
-    EVR_POSTS_ARE_INPUTS = 1 << 10,
-    EVR_RUN_FLAGS = (1 << 11) - 1
+    /* A recording that was made by replaying format 1 has these, if they came to matter. */
+    EVR_POSTS_ARE_INPUTS = 1 << 10, /* what one thread queued for another */
+    EVR_HAS_OLD_HASHES = 1 << 11,   /* for EVR_CHECK_BYTES */
+    EVR_WAYS_OF_FORMAT_1 = EVR_POSTS_ARE_INPUTS | EVR_HAS_OLD_HASHES,
+    EVR_RUN_FLAGS = (1 << 12) - 1
 } evr_run_flag;
 
 /* Format 1 has only the kind and the code. */

@@ -30,6 +30,11 @@ bool evr_recording_lacks_memory(evr_recording *recording);
 
 const char *evr_recording_path(const evr_recording *recording);
 
+static inline uint32_t evr_run_old_ways(const evr_run *run)
+{
+    return run->setup.format == 1 ? EVR_WAYS_OF_FORMAT_1 : run->ending.flags & EVR_WAYS_OF_FORMAT_1;
+}
+
 static inline bool evr_run_is_whole(const evr_run *run)
 {
     return !run->live && run->truncation == EVR_NOT_TRUNCATED;

@@ -32,6 +32,7 @@ typedef struct evr_supplier {
     bool (*follows_thread)(void);
     /* Whether an event that one thread queues on another's bus is an input, as in format 1. */
     bool (*takes_posts_for_inputs)(void);
+    bool (*expects_old_hashes)(void);
 
     /* Called once in each swap, after its due timers. True: the supplier has chosen this swap's
      * inputs and posted events (bus/session_access.h), and the bus discards the live inputs, except

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runs import Cost, Runner, Work, ask, measure, require
+from shapes import BURSTS, SIZES, Build
 
 MODES = ("immediate", "queued")
 
@@ -48,8 +49,9 @@ def number(value: float) -> str:
 class Bench:
     """Each method that yields rows is a group that --only can name. `scale` multiplies its size."""
 
-    def __init__(self, runner: Runner, rounds: int, scale: int, seconds: int) -> None:
+    def __init__(self, runner: Runner, rounds: int, scale: int, seconds: int, shapes: list[str]) -> None:
         self.runner, self.rounds, self.scale, self.seconds = runner, rounds, scale, seconds
+        self.only_shapes = shapes
 
     def compete(self, names: list[str], work: Work, rounds: int = 0,
                 sync_every_s: int = 0) -> Callable[..., float | None]:
@@ -207,8 +209,33 @@ class Bench:
         small.unlink()
         large.unlink()
 
+    def builds(self) -> list[Build]:
+        """This tree, and then the release if it has been built."""
+        runner, release = self.runner, self.runner.programs / "release"
+        both = (Build(runner.evr, runner.programs / "shapes", runner.folder),
+                Build(release / "build/evr", release / "shapes", runner.folder))
+        return [build for build in both if build.program.exists()]
 
-GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "tools")
+    def bursts(self) -> Iterator[Row]:
+        ours = self.builds()[0]
+        for label, lean in (("Full trace", False), ("Lean", True)):
+            rounds = [[ours.added_ns(shape, lean) for shape in BURSTS] for _ in range(4 * self.rounds + 1)]
+            plain, *others = (statistics.median(times) for times in zip(*rounds))
+            for shape, added in zip(BURSTS[1:], others):
+                yield Row(f"{label}, time added, with {shape}", added, "ns", 1.25, "plain", plain)
+
+    def shapes(self) -> Iterator[Row]:
+        """Figures are for each item of the shape, and times are all CPU."""
+        for shape, size in SIZES.items():
+            if self.only_shapes and shape not in self.only_shapes:
+                continue
+            ours, *release = (build.survey(shape, size * self.scale) for build in self.builds())
+            for step, cost in ours.items():
+                yield Row(f"{shape}, {step}", cost, "B" if step.endswith("size") else "ns", None, "0.1.0",
+                          release[0][step] if release else None)
+
+
+GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "tools", "bursts", "shapes")
 
 
 def main() -> None:
@@ -218,6 +245,7 @@ def main() -> None:
     parser.add_argument("--scales", nargs="+", type=int, default=[1, 10], help="multiples of the size")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=int, default=60, help="of each run for the p99 frame")
+    parser.add_argument("--shapes", nargs="+", choices=SIZES, default=[], help="of the group shapes")
     options = parser.parse_args()
     # Under the build folder, because /tmp may be memory and not a disk.
     with tempfile.TemporaryDirectory(dir=options.build) as folder:
@@ -228,7 +256,7 @@ def main() -> None:
             for scale in options.scales:
                 print(f"\nAt {scale}x the size; times and sizes are per event unless a row says otherwise\n")
                 print("| Measure | evr | Beside | Ratio | Target | |\n|---|---|---|---|---|---|")
-                bench = Bench(runner, options.rounds, scale, options.seconds)
+                bench = Bench(runner, options.rounds, scale, options.seconds, options.shapes)
                 for group in options.only:
                     for row in getattr(bench, group)():
                         print(f"| {' | '.join(row.cells())} |", flush=True)

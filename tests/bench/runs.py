@@ -35,7 +35,8 @@ class Cost:
     file_bytes: int = 0
 
 
-def measure(command: list[object], env: dict[str, str] | None = None, sync_every_s: int = 0) -> Cost:
+def measure(command: list[object], env: dict[str, str] | None = None, sync_every_s: int = 0,
+            statuses: tuple[int, ...] = (0,)) -> Cost:
     """`sync_every_s` forces the writeback that a longer run would meet."""
     began_ns = time.monotonic_ns()
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE,
@@ -48,7 +49,7 @@ def measure(command: list[object], env: dict[str, str] | None = None, sync_every
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode != 0:
+    if child.returncode not in statuses:
         raise SystemExit(f"{command} failed with status {child.returncode}:\n{output}")
     return Cost(time.monotonic_ns() - began_ns, (usage.ru_utime + usage.ru_stime) * 1e9,
                 usage.ru_maxrss * 1024, output)

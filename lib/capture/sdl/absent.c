@@ -7,7 +7,7 @@ bool evr_sdl_can_capture(evr_error *error)
     return !evr_find_function("SDL_GetWindowID") ||
            EVR_FAIL(error, EVR_ERROR_STATE,
                     "this program uses SDL, and evr was built without SDL's headers; install "
-                    "libsdl2-dev and libxxhash-dev, and build evr again");
+                    "libsdl2-dev, and build evr again");
 }
 
 void evr_sdl_start(uint32_t session, bool captures)

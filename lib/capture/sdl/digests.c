@@ -2,13 +2,9 @@
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "capture/sdl/wide_hash.h"
+#include "platform/bulk_hash.h"
 
 #include <stdlib.h>
-
-/* A game may hand over megabytes of pixels in each frame. */
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 static evr_map canvases, by_twin;
 
@@ -69,8 +65,7 @@ void evr_sdl_canvases_clear(void)
 
 uint64_t evr_sdl_hash(uint64_t seed, const void *data, size_t size)
 {
-    return evr_hash_word(seed, evr_sdl_has_wide_hash() ? evr_sdl_wide_hash(data, size)
-                                                       : XXH3_64bits(data, size));
+    return evr_hash_word(seed, evr_bulk_hash(data, size));
 }
 
 uint64_t evr_sdl_hash_rows(uint64_t seed, const void *pixels, int pitch, int row_size, int count)

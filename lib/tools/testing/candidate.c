@@ -259,10 +259,7 @@ bool evr_input_set_write(const evr_input_set *set, const char *path, evr_error *
     evr_buffer_free(&w.lines);
     evr_map_free(&w.ordinals);
     /* After an exit, a rerun goes through the last frame even if it holds nothing. */
-    const evr_ending ending = {.kind = EVR_END_EXIT,
-                               .flags = run->setup.format < 2
-                                            ? EVR_POSTS_ARE_INPUTS
-                                            : run->ending.flags & EVR_POSTS_ARE_INPUTS};
+    const evr_ending ending = {.kind = EVR_END_EXIT, .flags = evr_run_old_ways(run)};
     return evr_builder_finish(w.builder, ending, EVR_NOT_TRUNCATED, error) &&
            (written || EVR_FAIL_MEMORY(error));
 }

@@ -18,7 +18,8 @@ WORDS(text_truncation_words, [EVR_TRUNCATED_SIZE_LIMIT] = "size-limit",
       [EVR_TRUNCATED_SIDE_FILE_MISSING] = "side-file-missing",
       [EVR_TRUNCATED_RING_DAMAGED] = "ring-damaged");
 WORDS(text_flag_words, NULL, "other-thread", "in-read", "in-signal-handler", "stalled", "the-bug",
-      "had-threads", "unrecorded-thread", "unrecorded-child", "second-copy", "posts-are-inputs");
+      "had-threads", "unrecorded-thread", "unrecorded-child", "second-copy", "posts-are-inputs",
+      "old-hashes");
 WORDS(text_leave_words, [EVR_EDGE_NONE] = "for-now", [EVR_EDGE_END] = "end",
       [EVR_EDGE_PAUSE] = "pause", [EVR_EDGE_CUT] = "cut");
 

@@ -1,0 +1,13 @@
+/* XXH3, for kilobytes or more. Recordings store its results. */
+#ifndef EVR_PLATFORM_BULK_HASH_H
+#define EVR_PLATFORM_BULK_HASH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+uint64_t evr_bulk_hash(const void *data, size_t size);
+
+/* The same, for a processor with wide vectors. Only that calls it. */
+uint64_t evr_bulk_hash_wide(const void *data, size_t size);
+
+#endif
