@@ -9,9 +9,6 @@
 #include <pthread.h>
 
 enum {
-    /* A lane gets its pages in a few steps, since most runs and most threads use little of it. */
-    FIRST_WARM_BYTES = 64 << 10,
-    WARM_GROWTH = 8,
     /* A burst wakes a dozing writer while most of the lane is still free. */
     ROUSINGS_PER_LAP = 16
 };
@@ -155,16 +152,17 @@ evr_lane evr_lane_of(const evr_ring *ring, uint32_t index)
                       .index = index};
 }
 
-/* A page that is first written in a hook would be charged to some handler. */
-static void warm_up(evr_lane *lane, uint64_t end)
+/* A page that is first written in a hook would be charged to some handler, and so it is again after
+ * each writeback. Steps start small, since most runs and most threads use little of a lane. */
+static uint64_t warm_up(const evr_lane *lane, uint64_t end, uint64_t room_end)
 {
-    uint64_t wanted = lane->warm_bytes ? lane->warm_bytes : FIRST_WARM_BYTES;
-    while (wanted < end && wanted <= lane->mask)
-        wanted *= WARM_GROWTH;
-    wanted = wanted > lane->mask ? lane->mask + 1 : wanted;
-    if (wanted > lane->warm_bytes)
-        evr_mapping_prefault(lane->bytes + lane->warm_bytes, wanted - lane->warm_bytes);
-    lane->warm_bytes = wanted;
+    const uint64_t most = (lane->mask + 1) / ROUSINGS_PER_LAP;
+    const uint64_t step = end < EVR_LANE_FIRST_BYTES ? EVR_LANE_FIRST_BYTES : end;
+    const uint64_t wanted = end + (step < most ? step : most);
+    const uint64_t limit = wanted < room_end ? wanted : room_end;
+    const uint64_t first = lane->head - lane->head % EVR_LANE_MIN_BYTES;
+    evr_mapping_prefault(lane->bytes + (first & lane->mask), limit - first);
+    return limit;
 }
 
 static bool wait_for_room(evr_lane *lane, size_t size)
@@ -176,17 +174,12 @@ static bool wait_for_room(evr_lane *lane, size_t size)
         return false;
     }
     evr_writer_rouse(writer);
-    warm_up(lane, end);
     if (end > capacity && !evr_writer_wait_for_tail(writer, lane->index, end - capacity)) {
         if (!writer->link->truncation && !writer->link->must_finish)
             evr_recorder_give_up(EVR_TRUNCATED_STALLED);
         return false;
     }
-    const uint64_t room_end = lane->warm_bytes < capacity
-                                  ? lane->warm_bytes
-                                  : writer->link->tails[lane->index] + capacity;
-    const uint64_t rouse_at = end + capacity / ROUSINGS_PER_LAP;
-    lane->limit = rouse_at < room_end ? rouse_at : room_end;
+    lane->limit = warm_up(lane, end, writer->link->tails[lane->index] + capacity);
     return true;
 }
 

@@ -83,6 +83,7 @@ static bool start_writer(evr_writer *writer, const evr_recorder_options *options
         .captured = options->captured,
     };
     writer->setup = &setup;
+    writer->is_warm = options->is_warm;
     const bool started = command.failed || build_id.failed ? EVR_FAIL_MEMORY(error)
                                                            : evr_writer_start(writer, error);
     writer->setup = NULL;

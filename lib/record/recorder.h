@@ -11,6 +11,7 @@ typedef struct evr_recorder_options {
     uint32_t session; /* the thread whose logic_of is this number is thread 0 */
     bool lean;
     bool captured;
+    bool is_warm; /* the main lane gets all its pages at the start, which takes some milliseconds */
     uint64_t max_bytes;  /* 0: until the disk is nearly full */
     uint64_t ring_bytes; /* 0: the default */
     uint64_t stall_ns;   /* how long to wait for a writer that makes no progress; 0: 10 s */

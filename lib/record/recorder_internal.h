@@ -27,7 +27,6 @@ typedef struct evr_lane {
     uint64_t limit; /* the head may go this far without asking the writer */
     _Atomic uint64_t *shared_head;
     uint32_t index;
-    uint64_t warm_bytes; /* how much of it has been given pages */
 } evr_lane;
 
 typedef struct evr_lean_swap {

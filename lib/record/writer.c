@@ -1,6 +1,7 @@
 #include "record/writer.h"
 
 #include "base/error.h"
+#include "platform/files.h"
 #include "platform/ticks.h"
 #include "record/writer_process.h"
 #include "store/ring/ring_file.h"
@@ -54,6 +55,10 @@ static bool create_ring(evr_writer *writer, evr_error *error)
 static bool await_beginning(evr_writer *writer, evr_error *error)
 {
     evr_writer_link *link = writer->link;
+    /* Meanwhile the writer is making the file. */
+    if (writer->is_warm)
+        evr_mapping_prefault(writer->ring.lanes[EVR_LANE_MAIN],
+                             evr_ring_lane_bytes(&writer->ring.settings, EVR_LANE_MAIN));
     for (bool is_alive = true;; is_alive = evr_service_is_alive(&writer->service)) {
         const uint32_t seen = link->to_program;
         if (link->has_begun)
@@ -119,7 +124,7 @@ bool evr_writer_add_lane(evr_writer *writer)
 void evr_writer_rouse(evr_writer *writer)
 {
     evr_writer_link *link = writer->link;
-    if (link->is_dozing && atomic_exchange(&link->is_dozing, false))
+    if (link->is_asleep && atomic_exchange(&link->is_asleep, false))
         evr_bell_ring(&link->to_writer);
 }
 

@@ -29,7 +29,7 @@ typedef struct evr_writer_link {
     _Atomic uint32_t truncation; /* once set, nothing more will be saved */
     evr_error error;             /* more about a truncation, valid once it is set */
     atomic_bool has_begun, has_finished;
-    atomic_bool is_dozing;     /* whoever clears this must ring */
+    atomic_bool is_asleep;     /* whoever clears this must ring */
     atomic_bool is_locked_out; /* another client has the file's write lock */
     atomic_bool wants_ring;    /* to empty its file, which the program must then stop using */
 } evr_writer_link;
@@ -42,6 +42,7 @@ typedef struct evr_writer {
     uint64_t ring_bytes;
     uint64_t max_bytes;
     uint64_t stall_ns;
+    bool is_warm;
     evr_watch watch;
     const struct evr_unrecorded_table *unrecorded;
 
@@ -60,7 +61,7 @@ void evr_writer_heed(evr_writer *writer);
 /* As evr_ring_add_lane. */
 bool evr_writer_add_lane(evr_writer *writer);
 
-/* Wakes the writer if it is dozing. */
+/* Wakes the writer if it is asleep. */
 void evr_writer_rouse(evr_writer *writer);
 
 /* Sleeps until a lane's tail reaches `tail`. False if the writer has given up, died, or stalls. */

@@ -53,6 +53,7 @@ typedef struct draining {
     uint64_t committed_ns;
     uint64_t room_bytes; /* how much of the ring the next commit may take */
     uint64_t disk_reserve_bytes;
+    uint64_t warm_lanes;                             /* a bit for each */
     uint32_t unrecorded_saved, unrecorded_committed; /* how many such calls */
 } draining;
 
@@ -206,9 +207,9 @@ static void await_records(draining *work, uint32_t seen, uint64_t drained_bytes)
 {
     evr_writer_link *link = work->link;
     const bool dozes = is_quiet(work, drained_bytes);
-    link->is_dozing = dozes;
+    link->is_asleep = true;
     evr_bell_wait(&link->to_writer, seen, dozes ? doze_ns(work) : EVR_WRITER_IDLE_NS);
-    link->is_dozing = false;
+    link->is_asleep = false;
 }
 
 /* A thread may add a lane at any moment, and other lanes may then wait for it. */
@@ -221,6 +222,19 @@ static bool look_at_heads(const draining *work, bool is_last_time, evr_ring_posi
         *heads = is_last_time ? evr_ring_settled_heads(ring) : evr_ring_heads(ring);
     } while (ring->own_lanes < ring->header->own_lanes);
     return true;
+}
+
+/* Most of what a new page costs is finding it, and that need not be the program's work. */
+static void warm_busy_lanes(draining *work, const evr_ring_position *heads)
+{
+    const evr_ring *ring = &work->writer->ring;
+    for (size_t lane = 0; lane < evr_position_lanes(heads); lane++) {
+        if (lane == EVR_LANE_SHARED || heads->of[lane] < EVR_LANE_FIRST_BYTES ||
+            work->warm_lanes >> lane & 1)
+            continue;
+        work->warm_lanes |= UINT64_C(1) << lane;
+        evr_mapping_prefault(ring->lanes[lane], evr_ring_lane_bytes(&ring->settings, lane));
+    }
 }
 
 /* Returns when the run is over, at a truncation, or when the builder has failed. */
@@ -242,6 +256,8 @@ static evr_truncation drain_until_the_end(draining *work)
             finishing = work->link->must_finish;
             if (!look_at_heads(work, finishing, &heads))
                 return EVR_TRUNCATED_NO_MEMORY;
+            if (!finishing)
+                warm_busy_lanes(work, &heads);
             save_unrecorded(work);
             evr_watch_look(&writer->watch, writer->ring.header, writer->succession->holder);
         }

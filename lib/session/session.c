@@ -182,18 +182,20 @@ static void prepare_process(void)
 static const evr_hook_table *start_recorder(const evr_session_options *options, evr_error *error)
 {
     const evr_record_options *wanted = &options->channel->request.record;
-    const evr_recorder_options recorder = {.path = options->record_path,
-                                           .session = evr_session_number,
-                                           .lean = wanted->lean,
-                                           .captured = wanted->capture,
-                                           .max_bytes = wanted->max_bytes,
-                                           .ring_bytes = wanted->ring_bytes,
-                                           .flags = &options->channel->flags,
-                                           .succession = &options->channel->succession,
-                                           .has_own_thread = evr_session_is_replay(options) &&
-                                                             evr_replayer_needs_thread(),
-                                           .unrecorded = &options->channel->unrecorded,
-                                           .warn = options->warn};
+    const evr_recorder_options recorder = {
+        .path = options->record_path,
+        .session = evr_session_number,
+        .lean = wanted->lean,
+        .captured = wanted->capture,
+        .is_warm = !wanted->lean && !wanted->capture && options->from_environment &&
+                   !evr_session_is_replay(options),
+        .max_bytes = wanted->max_bytes,
+        .ring_bytes = wanted->ring_bytes,
+        .flags = &options->channel->flags,
+        .succession = &options->channel->succession,
+        .has_own_thread = evr_session_is_replay(options) && evr_replayer_needs_thread(),
+        .unrecorded = &options->channel->unrecorded,
+        .warn = options->warn};
     return evr_recorder_start(&recorder, error);
 }
 

@@ -91,7 +91,7 @@ static void a_burst_wakes_a_dozing_writer_long_before_the_ring_is_full(void **st
     const uint32_t seen = writer->link->to_writer;
     const uint64_t end = evr_the_recorder.main.own.head + lane_bytes / 8;
     while (evr_the_recorder.main.own.head < end) {
-        writer->link->is_dozing = true;
+        writer->link->is_asleep = true;
         play_frame();
     }
     const uint32_t rings = writer->link->to_writer - seen;

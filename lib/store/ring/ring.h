@@ -26,6 +26,7 @@ enum {
     /* A multiple of every page size, as each lane's size is. */
     EVR_RING_HEADER_BYTES = 64 << 10,
     EVR_LANE_MIN_BYTES = 64 << 10,
+    EVR_LANE_FIRST_BYTES = 32 << 10, /* a short run touches no more */
     EVR_LANE_MAX_BYTES = 1 << 30
 };
 
