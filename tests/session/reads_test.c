@@ -17,6 +17,13 @@ typedef struct served_result {
 static const served_result *answer;
 static int evaluations;
 
+static bool is_of_format_1;
+
+static bool expects_old_hashes(void)
+{
+    return is_of_format_1;
+}
+
 static bool serves(evr_record *read, void *buffer, size_t capacity)
 {
     if (!answer)
@@ -64,7 +71,8 @@ static void tell(evr_record *record)
 
 static int set_up(void **state)
 {
-    static const evr_supplier supplier = {.serves = serves};
+    static const evr_supplier supplier = {.serves = serves,
+                                          .expects_old_hashes = expects_old_hashes};
     static const evr_hook_table hooks = {.observer = tell, .supplier = &supplier};
     (void)state;
     evr_buffer_clear(&told);
@@ -213,8 +221,12 @@ static void a_check_takes_its_type_from_its_value(void **state)
 static void a_hash_of_bytes_never_changes(void **state)
 {
     (void)state;
+    is_of_format_1 = true;
     EVR_CHECK_BYTES("map", "0123456789", 10);
     assert_told("map hash value=8384154574334766998;");
+    is_of_format_1 = false;
+    EVR_CHECK_BYTES("map", "", 0);
+    assert_told("map hash value=3244421341483603138;"); /* XXH3's published value */
 }
 
 typedef union Overlapping {

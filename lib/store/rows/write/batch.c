@@ -1,19 +1,8 @@
 /* Rows of _event, held back until they are finished and then inserted many at a time.
- * SQLite pulls them through a virtual table, which costs less than binding each value. */
+ */
 #include "store/rows/write/builder_internal.h"
 
 #include <stdlib.h>
-
-typedef struct batch_table {
-    sqlite3_vtab base;
-    const evr_batch *batch;
-} batch_table;
-
-typedef struct batch_cursor {
-    sqlite3_vtab_cursor base;
-    const evr_batch *batch;
-    const evr_batched_event *row, *end;
-} batch_cursor;
 
 static evr_bytes data_of(const evr_batch *batch, const evr_batched_event *row)
 {
@@ -21,76 +10,10 @@ static evr_bytes data_of(const evr_batch *batch, const evr_batched_event *row)
                        row->data_size};
 }
 
-static int table_connect(sqlite3 *handle, void *batch, int count, const char *const *arguments,
-                         sqlite3_vtab **result, char **message)
+static void give_cell(const void *rows, size_t index, int column, sqlite3_context *result)
 {
-    (void)count, (void)arguments, (void)message;
-    const int declared = sqlite3_declare_vtab(handle, "CREATE TABLE x (shape, frame, time, data)");
-    if (declared != SQLITE_OK)
-        return declared;
-    batch_table *table = calloc(1, sizeof *table);
-    if (!table)
-        return SQLITE_NOMEM;
-    table->batch = batch;
-    *result = &table->base;
-    return SQLITE_OK;
-}
-
-static int table_disconnect(sqlite3_vtab *table)
-{
-    free(table);
-    return SQLITE_OK;
-}
-
-static int table_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
-{
-    (void)table;
-    plan->estimatedCost = 1;
-    return SQLITE_OK;
-}
-
-static int cursor_open(sqlite3_vtab *table, sqlite3_vtab_cursor **result)
-{
-    batch_cursor *cursor = calloc(1, sizeof *cursor);
-    if (!cursor)
-        return SQLITE_NOMEM;
-    cursor->batch = ((const batch_table *)table)->batch;
-    *result = &cursor->base;
-    return SQLITE_OK;
-}
-
-static int cursor_close(sqlite3_vtab_cursor *cursor)
-{
-    free(cursor);
-    return SQLITE_OK;
-}
-
-static int cursor_rewind(sqlite3_vtab_cursor *base, int plan, const char *plan_text, int count,
-                         sqlite3_value **arguments)
-{
-    (void)plan, (void)plan_text, (void)count, (void)arguments;
-    batch_cursor *cursor = (batch_cursor *)base;
-    cursor->row = cursor->batch->rows.items;
-    cursor->end = cursor->row + cursor->batch->inserting;
-    return SQLITE_OK;
-}
-
-static int cursor_next(sqlite3_vtab_cursor *base)
-{
-    ((batch_cursor *)base)->row++;
-    return SQLITE_OK;
-}
-
-static int cursor_at_end(sqlite3_vtab_cursor *base)
-{
-    const batch_cursor *cursor = (const batch_cursor *)base;
-    return cursor->row == cursor->end;
-}
-
-static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int column)
-{
-    const batch_cursor *cursor = (const batch_cursor *)base;
-    const evr_batched_event *row = cursor->row;
+    const evr_batch *batch = rows;
+    const evr_batched_event *row = &batch->rows.items[index];
     if (column == 0)
         sqlite3_result_int64(result, (int64_t)row->shape);
     else if (column == 1)
@@ -98,16 +21,7 @@ static int cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int
     else if (column == 2)
         sqlite3_result_int64(result, row->time);
     else
-        sqlite3_result_blob(result, data_of(cursor->batch, row).data, (int)row->data_size,
-                            SQLITE_STATIC);
-    return SQLITE_OK;
-}
-
-static int cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
-{
-    const batch_cursor *cursor = (const batch_cursor *)base;
-    *rowid = cursor->row - cursor->batch->rows.items;
-    return SQLITE_OK;
+        sqlite3_result_blob(result, data_of(batch, row).data, (int)row->data_size, SQLITE_STATIC);
 }
 
 /* Takes a row's cells, and gives its new data. Only here is the old row at hand to be summed. */
@@ -139,25 +53,12 @@ static void update_data(sqlite3_context *context, int count, sqlite3_value **cel
 
 bool evr_batch_start(evr_builder *builder)
 {
-    static const sqlite3_module module = {
-        .xConnect = table_connect,
-        .xBestIndex = table_plan,
-        .xDisconnect = table_disconnect,
-        .xOpen = cursor_open,
-        .xClose = cursor_close,
-        .xFilter = cursor_rewind,
-        .xNext = cursor_next,
-        .xEof = cursor_at_end,
-        .xColumn = cursor_column,
-        .xRowid = cursor_rowid,
-    };
     evr_database *database = &builder->database;
     builder->batch.first_id = builder->row.run.events + 1;
     if (evr_database_number(database, "SELECT max(id) FROM _event") !=
         (int64_t)builder->row.run.events)
         return EVR_DAMAGED(database, "its last event is missing");
-    return evr_database_check(database, sqlite3_create_module(database->handle, "evr_batch",
-                                                              &module, &builder->batch)) &&
+    return evr_bulk_start(database, &builder->bulk) &&
            evr_database_check(database, sqlite3_create_function(database->handle, "evr_update_data",
                                                                 5, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                                                 &builder->batch.update, update_data,
@@ -201,13 +102,12 @@ static bool write_first_rows(evr_builder *builder, size_t count)
     if (!count)
         return true;
     /* Ids are dense, and SQLite appends fastest when it picks them. OR FAIL spares it a journal. */
-    builder->batch.inserting = count;
-    const bool written =
-        sum_first_rows(builder, count) &&
-        evr_database_run(
-            &builder->database,
-            "INSERT OR FAIL INTO _event (shape, frame, time, data) SELECT * FROM evr_batch", NULL,
-            0);
+    builder->bulk = (evr_bulk){&builder->batch, count, give_cell};
+    const bool written = sum_first_rows(builder, count) &&
+                         evr_database_run(&builder->database,
+                                          "INSERT OR FAIL INTO _event (shape, frame, time, data) "
+                                          "SELECT c0, c1, c2, c3 FROM evr_rows",
+                                          NULL, 0);
     drop_first_rows(&builder->batch, count);
     return written;
 }

@@ -15,6 +15,7 @@
 #include "store/rows/format.h"
 #include "store/rows/run_row.h"
 #include "store/rows/summary.h"
+#include "store/rows/write/bulk.h"
 #include "stream/runs.h"
 #include "stream/unrecorded.h"
 
@@ -124,7 +125,6 @@ typedef struct evr_batch {
     EVR_ARRAY(evr_batched_event) rows;
     evr_buffer data;
     uint64_t first_id;
-    size_t inserting;        /* how many rows the running INSERT takes */
     size_t unexamined;       /* the weight added since the last attempt to write */
     evr_event_update update; /* what the running UPDATE does */
 } evr_batch;
@@ -221,6 +221,8 @@ struct evr_builder {
     uint32_t unused_lineage;
 
     evr_batch batch;
+    evr_bulk bulk;
+    evr_held_rows mark_rows, swap_rows, frame_rows;
     evr_block_change block_changes[EVR_BLOCK_CHANGES];
 
     EVR_ARRAY(evr_read_group) groups;

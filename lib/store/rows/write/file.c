@@ -42,6 +42,9 @@ void evr_builder_abandon(evr_builder *builder)
     evr_spans_free(builder);
     evr_pending_free(builder);
     evr_batch_free(&builder->batch);
+    evr_held_rows_free(&builder->mark_rows);
+    evr_held_rows_free(&builder->swap_rows);
+    evr_held_rows_free(&builder->frame_rows);
     evr_marks_free(builder);
     evr_summaries_free(builder);
     free(builder->path);
@@ -137,6 +140,13 @@ static evr_ring_position load_position(const evr_run_row *row, evr_scanner *save
     return position;
 }
 
+static bool write_held_rows(evr_builder *builder)
+{
+    return evr_bulk_write(&builder->database, &builder->bulk, &builder->mark_rows) &&
+           evr_bulk_write(&builder->database, &builder->bulk, &builder->swap_rows) &&
+           evr_bulk_write(&builder->database, &builder->bulk, &builder->frame_rows);
+}
+
 /* Brings every table up to date and commits. `position` is NULL for the last time. */
 static bool commit(evr_builder *builder, const evr_ring_position *position)
 {
@@ -151,7 +161,7 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
         save_position(row, position);
         evr_snapshot_save(builder, &row->resume);
     }
-    return evr_frame_write(builder, evr_buffer_bytes(&row->open)) &&
+    return evr_frame_write(builder, evr_buffer_bytes(&row->open)) && write_held_rows(builder) &&
            evr_run_row_write(&builder->database, row) &&
            evr_database_run(&builder->database, "COMMIT", NULL, 0);
 }
@@ -266,7 +276,7 @@ uint32_t evr_builder_name_count(const evr_builder *builder)
 
 int64_t evr_builder_longest_frame_ns(evr_builder *builder)
 {
-    if (!builder->has_read_frames)
+    if (!builder->has_read_frames && write_held_rows(builder))
         builder->longest_frame_ns =
             evr_database_number(&builder->database, "SELECT max(duration_ns) FROM _frame");
     builder->has_read_frames = true;

@@ -11,7 +11,8 @@
 
 #include <stdlib.h>
 
-#define INTO_MARK " INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)"
+/* A zone is written again when it ends. */
+#define INTO_MARK "REPLACE INTO _mark SELECT " EVR_20_COLUMNS
 
 enum {
     GROUP_MAX_BYTES = 64 << 10,
@@ -43,15 +44,11 @@ bool evr_marks_write(evr_builder *builder, const evr_record *mark, evr_place pla
                               EVR_BLOB_CELL(mark->data),
                               evr_mark_value(mark),
                               EVR_INT(evr_checksum_fold(sum))};
-    if (!evr_sums_by_frame(&builder->row.run))
-        return evr_database_run(&builder->database,
-                                mark->kind == EVR_RECORD_ZONE ? "REPLACE" INTO_MARK
-                                                              : "INSERT" INTO_MARK,
-                                cells, EVR_COUNT_OF(cells));
-    builder->row.frame_sum += sum;
-    return evr_database_run(&builder->database,
-                            "INSERT INTO _mark VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                            cells, EVR_COUNT_OF(cells) - 1);
+    const bool is_summed = evr_sums_by_frame(&builder->row.run);
+    builder->row.frame_sum += is_summed ? sum : 0;
+    return evr_bulk_add(&builder->database, &builder->bulk, &builder->mark_rows,
+                        is_summed ? INTO_MARK " FROM evr_rows" : INTO_MARK ", c20 FROM evr_rows",
+                        cells, EVR_COUNT_OF(cells) - is_summed);
 }
 
 evr_place evr_marks_place(evr_builder *builder, evr_record *mark)

@@ -2,6 +2,8 @@
  * at the end of a frame that ends inside a handler. */
 #include "store/rows/write/builder_internal.h"
 
+#define INTO_SWAP "REPLACE INTO _swap SELECT " EVR_10_COLUMNS
+
 void evr_swap_add_run(evr_buffer *runs, const evr_open_swap *swap)
 {
     if (!swap->run_length)
@@ -32,12 +34,10 @@ bool evr_swap_write(evr_builder *builder, const evr_open_thread *thread, const e
                               EVR_INT(row->left),
                               EVR_BLOB_CELL(evr_buffer_bytes(runs)),
                               EVR_INT(evr_checksum_swap_row(row, evr_buffer_bytes(runs)))};
-    if (evr_sums_by_frame(&builder->row.run))
-        return evr_database_run(&builder->database,
-                                "REPLACE INTO _swap VALUES (?,?,?,?,?,?,?,?,?,?)", cells,
-                                EVR_COUNT_OF(cells) - 1);
-    return evr_database_run(&builder->database, "REPLACE INTO _swap VALUES (?,?,?,?,?,?,?,?,?,?,?)",
-                            cells, EVR_COUNT_OF(cells));
+    const bool is_summed = evr_sums_by_frame(&builder->row.run);
+    return evr_bulk_add(&builder->database, &builder->bulk, &builder->swap_rows,
+                        is_summed ? INTO_SWAP " FROM evr_rows" : INTO_SWAP ", c10 FROM evr_rows",
+                        cells, EVR_COUNT_OF(cells) - is_summed);
 }
 
 bool evr_frame_write(evr_builder *builder, evr_bytes open)
@@ -49,8 +49,9 @@ bool evr_frame_write(evr_builder *builder, evr_bytes open)
             ? evr_checksum_fold(builder->row.frame_sum + evr_checksum_frame(frame, open))
             : evr_checksum_frame_row(frame, builder->row.run.marks, open);
     const evr_bytes digests = {(const uint8_t *)&frame->digests, sizeof frame->digests};
-    return evr_database_run(
-        &builder->database, "REPLACE INTO _frame VALUES (?,?,?,?,?,?,?,?,?,?,?)",
+    return evr_bulk_add(
+        &builder->database, &builder->bulk, &builder->frame_rows,
+        "REPLACE INTO _frame SELECT " EVR_10_COLUMNS ", c10 FROM evr_rows",
         EVR_CELLS(EVR_INT(frame->number), EVR_INT(frame->time_ns),
                   EVR_INT_IF(frame->finished, frame->duration_ns), EVR_INT(frame->events),
                   EVR_INT(frame->first_event), EVR_INT(frame->last_event),
