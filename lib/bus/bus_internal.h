@@ -212,6 +212,7 @@ typedef struct evr_inbox {
     evr_waiting **unsorted; /* in a replay, all in `queue` before this place are to stay there */
     evr_map topics_by_address;
     evr_topic *strays;
+    uint32_t collections; /* how often `queue` has taken arrivals */
     atomic_bool has_queued;
     atomic_size_t undelivered; /* inputs and posted events, here and in the bus's `due` queue */
 } evr_inbox;

@@ -137,7 +137,7 @@ static bool thread_has_frame_timers(void)
 static bool skips_idle_swap(evr_bus *bus)
 {
     const evr_hook_table *hooks = evr_settled_hooks();
-    if (!hooks || !hooks->skips_swap || evr_this_thread.logic_of == evr_current_session())
+    if (!hooks || !hooks->skips_swap)
         return false;
     const evr_bus_work work = {.has_queued = bus->queued.first || bus->due.first,
                                .has_posts = evr_inbox_has_posts(&bus->inbox),
@@ -153,6 +153,45 @@ static bool skips_idle_swap(evr_bus *bus)
     return true;
 }
 
+EVR_ALWAYS_INLINE evr_status open_and_swap(evr_bus *bus, const evr_budget *budget,
+                                           evr_stack_position position, const char *site)
+{
+    evr_status status;
+    evr_open_span *span = evr_swap_open(bus, position, site);
+    {
+        EVR_GUARD guard = {bus, span};
+        status = swap(bus, budget ? *budget : (evr_budget){0}, site);
+        guard.span = NULL;
+    }
+    if (EVR_UNLIKELY(span->is_abandoned))
+        return evr_span_resume(bus, span);
+    evr_swap_close(bus);
+    return status;
+}
+
+/* Outside the logic's stream. A live swap takes all that has been posted, so a thread that sleeps
+ * until it is signalled may be woken once for posts that it took in several recorded swaps. Those
+ * are then made together. A newer post will wake it again, a descriptor stays readable, and a
+ * thread that ends its own frames keeps its own pace. */
+EVR_NOINLINE evr_status dispatch_aside(evr_bus *bus, const evr_budget *budget, const char *site)
+{
+    const evr_supplier *supplier = evr_current_supplier();
+    const bool has_budget = budget && (budget->max_events || budget->max_ns);
+    const bool may_go_on = supplier && supplier->has_next_swap && !has_budget && !bus->open_swaps &&
+                           !bus->loop.is_used && !evr_this_thread.calls_frame;
+    const uint32_t stamp = may_go_on ? evr_inbox_stamp(&bus->inbox) : 0;
+    evr_status status = EVR_OK;
+    for (bool goes_on = true; goes_on && !skips_idle_swap(bus);) {
+        status = open_and_swap(bus, budget, EVR_STACK_POSITION(), site);
+        goes_on = may_go_on && status == EVR_OK && !bus->closing && !evr_this_thread.calls_frame &&
+                  evr_inbox_has_posts(&bus->inbox) && evr_inbox_stamp(&bus->inbox) == stamp &&
+                  supplier == evr_current_supplier() && supplier->has_next_swap(&bus->name);
+        if (!goes_on)
+            evr_bus_clean_up(bus);
+    }
+    return status;
+}
+
 evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *site)
 {
     evr_status status = evr_check_logic(bus, "dispatch", site);
@@ -163,18 +202,9 @@ evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *s
         evr_bus_fail_depth(bus, "dispatch", site);
         return EVR_ERROR_DEPTH;
     }
-    if (EVR_UNLIKELY(evr_is_observed()) && skips_idle_swap(bus))
-        return EVR_OK;
-    evr_open_span *span = evr_swap_open(bus, EVR_STACK_POSITION(), site);
-    {
-        EVR_GUARD guard = {bus, span};
-        status = swap(bus, budget ? *budget : (evr_budget){0}, site);
-        guard.span = NULL;
-    }
-    if (EVR_UNLIKELY(span->is_abandoned))
-        status = evr_span_resume(bus, span);
-    else
-        evr_swap_close(bus);
+    if (EVR_UNLIKELY(evr_is_observed()) && evr_this_thread.logic_of != evr_current_session())
+        return dispatch_aside(bus, budget, site);
+    status = open_and_swap(bus, budget, EVR_STACK_POSITION(), site);
     evr_bus_clean_up(bus);
     return status;
 }

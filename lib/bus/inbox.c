@@ -95,6 +95,7 @@ void evr_inbox_collect(evr_inbox *inbox)
     if (!inbox->arrivals)
         return;
     inbox->has_queued = true;
+    inbox->collections++;
     evr_waiting *oldest = NULL;
     for (evr_waiting *each = atomic_exchange(&inbox->arrivals, NULL), *next; each; each = next) {
         next = each->next;
@@ -395,6 +396,15 @@ static void admit_live(evr_bus *bus, bool is_supplied)
         else
             admit(bus, input);
     }
+}
+
+uint32_t evr_inbox_stamp(evr_inbox *inbox)
+{
+    pthread_mutex_lock(&inbox->lock);
+    evr_inbox_collect(inbox);
+    const uint32_t stamp = inbox->collections;
+    pthread_mutex_unlock(&inbox->lock);
+    return stamp;
 }
 
 void evr_inbox_admit(evr_bus *bus)

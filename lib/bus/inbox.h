@@ -18,6 +18,9 @@ void evr_inbox_forget_addresses(evr_inbox *inbox);
  * dropped. */
 void evr_inbox_admit_last_posts(evr_bus *bus);
 
+/* A number that changes when something has arrived since the last call. */
+uint32_t evr_inbox_stamp(evr_inbox *inbox);
+
 /* evr_enqueue from a job, or from a thread that does not own the bus. */
 evr_status evr_post(evr_bus *bus, evr_source target, const evr_type *type, const void *payload,
                     const char *site);

@@ -5,11 +5,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -62,18 +65,61 @@ evr_process_state evr_process_look(pid_t pid)
     };
 }
 
-bool evr_other_threads_run(void)
+static bool is_any_other_thread(bool (*is_so)(pid_t thread))
 {
     EVR_OWN_CALLS;
     DIR *tasks = opendir("/proc/self/task");
-    bool run = false;
-    for (const struct dirent *task; tasks && !run && (task = readdir(tasks));) {
+    bool found = false;
+    for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
         const pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
-        run = id && id != gettid() && evr_process_look(id).running;
+        found = id && id != gettid() && is_so(id);
     }
     if (tasks)
         closedir(tasks);
-    return run;
+    return found;
+}
+
+static bool runs(pid_t thread)
+{
+    return evr_process_look(thread).running;
+}
+
+bool evr_other_threads_run(void)
+{
+    return is_any_other_thread(runs);
+}
+
+uintptr_t evr_thread_futex(pid_t thread)
+{
+    EVR_OWN_CALLS;
+    char text[TEXT_BYTES], *arguments;
+    read_about(thread, "syscall", text);
+    return strtol(text, &arguments, 10) == SYS_futex ? strtoul(arguments, NULL, 16) : 0;
+}
+
+/* In glibc a mutex starts with its futex, and names its owner. */
+static bool wants_callers_mutex(pid_t thread)
+{
+#ifdef __GLIBC__
+    const uintptr_t address = evr_thread_futex(thread);
+    /* It may be something else, or gone by now, so it is read in a way that cannot fault. */
+    const int memory = address ? open("/proc/self/mem", O_RDONLY | O_CLOEXEC) : -1;
+    if (memory < 0)
+        return false;
+    int owner = 0;
+    const off_t place = (off_t)(address + offsetof(pthread_mutex_t, __data.__owner));
+    const bool is_read = pread(memory, &owner, sizeof owner, place) == sizeof owner;
+    close(memory);
+    return is_read && owner == gettid();
+#else
+    (void)thread;
+    return false;
+#endif
+}
+
+bool evr_holds_wanted_mutex(void)
+{
+    return is_any_other_thread(wants_callers_mutex);
 }
 
 evr_wait_reason evr_process_wait_reason(pid_t pid)

@@ -37,6 +37,12 @@ uint64_t evr_process_cpu_ns(pid_t pid);
  * disk. */
 bool evr_other_threads_run(void);
 
+/* The address on which one of this process's threads sleeps until another wakes it, or 0. */
+uintptr_t evr_thread_futex(pid_t thread);
+
+/* Whether another thread is known to be asleep in locking a pthread mutex that the caller holds. */
+bool evr_holds_wanted_mutex(void);
+
 /* For this process. */
 bool evr_is_in_debugger(void);
 

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/quantity.h"
+#include "platform/process.h"
 #include "replay/alignment.h"
 #include "replay/cursor.h"
 #include "replay/finding.h"
@@ -566,7 +567,12 @@ void evr_diverge_in_post(evr_replay *replay, const evr_record *receipt,
     EVR_SET_TEXT(finding.summary, "event %s from %s %s%s", finding.subject,
                  evr_buffer_text(&sender), count ? "differs" : "was not posted",
                  evr_buffer_text(&fields));
-    if (evr_receipt_sender(receipt) == EVR_SENT_ANONYMOUSLY && finding.build != EVR_BUILD_OTHER)
+    if (!count && evr_holds_wanted_mutex())
+        EVR_SET_TEXT(finding.hint,
+                     "this thread holds a mutex that another is waiting for, and evr "
+                     "cannot replay the order of locks; unlock it before dispatching");
+    else if (evr_receipt_sender(receipt) == EVR_SENT_ANONYMOUSLY &&
+             finding.build != EVR_BUILD_OTHER)
         evr_finding_hint_at_post(&finding, receipt->names.site);
     else
         evr_finding_hint(&finding, count ? EVR_DIFFERS_IN_VALUE : EVR_DIFFERS_IN_PATH);

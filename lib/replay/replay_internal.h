@@ -57,6 +57,7 @@ typedef struct evr_replay_shared {
     _Atomic uint64_t released;       /* deliveries, when they are kept in order */
     _Atomic uint64_t logic_buses;    /* a bit for each, by the hash of its name */
     _Atomic int64_t posts_under_way; /* to other buses than those, in a rerun */
+    _Atomic pid_t logic_thread;      /* as of its latest frame */
     _Atomic int32_t at_work;         /* jobs and side streams' swaps that are open */
     atomic_bool is_past_failure;     /* the logic is, so the side streams may go on too */
 
@@ -79,6 +80,7 @@ typedef struct evr_side_state {
     bool in_extra_swap;        /* it is beginning one that is no turn */
     bool is_turn_late;         /* the program has come to it, but its posts have not */
     uint64_t idle_swaps, work; /* in this frame */
+    evr_name_id turn_site;     /* the latest turn's, in the recording */
     uint32_t outer_skipped;    /* streams with no replay, between it and `outer` */
     struct evr_replay *outer, *next_made, *next_spare;
 } evr_side_state;

@@ -91,6 +91,12 @@ static bool supplies_last_posts(evr_name *bus)
     return self.replay;
 }
 
+static bool has_next_swap(evr_name *bus)
+{
+    ENTER(self);
+    return self.replay && self.replay->side && evr_turns_can_go_on(self.replay, bus);
+}
+
 static bool serves(evr_record *read, void *buffer, size_t capacity)
 {
     ENTER(self);
@@ -175,6 +181,7 @@ const evr_supplier evr_replay_supplier = {.manner = manner,
                                           .expects_old_hashes = expects_old_hashes,
                                           .supplies_inputs = supplies_inputs,
                                           .supplies_last_posts = supplies_last_posts,
+                                          .has_next_swap = has_next_swap,
                                           .serves = serves,
                                           .peeks = peeks,
                                           .refuses = refuses,

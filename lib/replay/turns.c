@@ -1,5 +1,6 @@
 #include "replay/turns.h"
 
+#include "platform/process.h"
 #include "replay/control.h"
 #include "replay/divergence.h"
 #include "replay/expect.h"
@@ -7,7 +8,8 @@
 #include "replay/waits.h"
 
 enum {
-    NAP_NS = 200000
+    NAP_NS = 200000,
+    SHORT_STALL_NS = 200000000
 };
 
 void evr_turns_nap(evr_replay *replay)
@@ -43,18 +45,16 @@ static bool is_of_next_turn(const evr_replay *replay, const evr_record *given)
            !(given->kind == EVR_RECORD_RECEIVE && given->posting.with_bus);
 }
 
-/* Whether all that the next turn takes in is there. It waits that long for one post that is not. */
-static bool is_ready(evr_replay *replay, evr_name *bus, uint64_t wait_ns)
+/* Whether all the next turn's posts are there. It waits that long for one that is not. */
+static bool has_posts(evr_replay *replay, evr_name *bus, uint64_t wait_ns, bool *takes_input)
 {
     const evr_input_queue *queue = queue_of_turn(replay);
-    uint64_t lead = evr_replay_keeps_to_recording(replay) ? evr_side_lead(replay) : 0;
     evr_record given, next = {0};
     for (size_t at = queue->first_at; at < queue->list.size;) {
         at = evr_list_get(&queue->list, at, &given);
         if (!is_of_next_turn(replay, &given))
             break;
-        /* An input may stand for something that the logic has done. */
-        lead = given.kind == EVR_RECORD_RECEIVE ? lead : 0;
+        *takes_input |= given.kind != EVR_RECORD_RECEIVE;
         if (at < queue->list.size)
             evr_list_get(&queue->list, at, &next);
         /* One sender's posts come in order. */
@@ -69,6 +69,17 @@ static bool is_ready(evr_replay *replay, evr_name *bus, uint64_t wait_ns)
         }
     }
     evr_posts_show_awaited(replay, NULL);
+    return true;
+}
+
+static bool is_ready(evr_replay *replay, evr_name *bus, uint64_t wait_ns)
+{
+    bool takes_input = false;
+    if (!has_posts(replay, bus, wait_ns, &takes_input))
+        return false;
+    /* An input may stand for something that the logic has done. */
+    const uint64_t lead =
+        evr_replay_keeps_to_recording(replay) && !takes_input ? evr_side_lead(replay) : 0;
     if (evr_logic_is_near(replay, replay->chunk->logic_frame, lead))
         return true;
     if (wait_ns)
@@ -83,12 +94,25 @@ static bool is_overdue(const evr_replay *replay, evr_bus_work work)
            evr_logic_frame(replay) > replay->chunk->logic_frame;
 }
 
+/* Whether the turn's posts cannot come while this thread waits for them. */
+static bool is_in_the_way(evr_replay *replay, evr_name *bus)
+{
+    bool takes_input = false, holds_mutex = false;
+    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_POST);
+    while (!has_posts(replay, bus, evr_wait_slice_ns(&wait), &takes_input) &&
+           evr_wait_goes_on(&wait) && !(holds_mutex = evr_holds_wanted_mutex()) &&
+           (wait.stalled_ns < SHORT_STALL_NS || !evr_others_are_quiet(replay)))
+        continue;
+    evr_wait_end(&wait);
+    return holds_mutex;
+}
+
 /* Once the idle swaps are used up. A thread that never had one waits inside its swap. */
 static bool wait_for_turn(evr_replay *replay, evr_name *bus)
 {
     if (!replay->as_side.has_idled && replay->compares) {
         evr_wait_for_logic(replay, replay->chunk->logic_frame, evr_side_lead(replay));
-        return true;
+        return !is_in_the_way(replay, bus);
     }
     if (!evr_replay_keeps_to_recording(replay))
         return false;
@@ -97,10 +121,21 @@ static bool wait_for_turn(evr_replay *replay, evr_name *bus)
     while (!(has_come = is_ready(replay, bus, evr_wait_slice_ns(&wait))) &&
            evr_wait_goes_on(&wait) &&
            !(replay->is_rerun && (evr_logic_frame(replay) > replay->chunk->logic_frame ||
-                                  evr_posts_has_free(replay, bus))))
+                                  evr_posts_has_free(replay, bus))) &&
+           !(wait.stalled_ns && evr_holds_wanted_mutex()))
         continue;
     evr_wait_end(&wait);
     return has_come;
+}
+
+/* What came before the next turn. More events may be on their way to the digests, or else those
+ * differ. */
+static bool has_done_work(const evr_replay *replay)
+{
+    const evr_record *turn = &replay->expected;
+    return replay->as_side.work >= turn->event_id &&
+           (!replay->compares || evr_cursor_digests_match(replay) ||
+            replay->digested_events >= turn->totals.events);
 }
 
 static bool takes_turn(evr_replay *replay, evr_name *bus, evr_bus_work work)
@@ -109,11 +144,7 @@ static bool takes_turn(evr_replay *replay, evr_name *bus, evr_bus_work work)
     const evr_record *turn = &replay->expected;
     const bool has_idled_enough = self->idle_swaps >= turn->totals.swaps;
     self->has_idled |= turn->totals.swaps > 0;
-    /* More events may be on their way to the digests, or else those differ. */
-    const bool has_done_work =
-        self->work >= turn->event_id && (!replay->compares || evr_cursor_digests_match(replay) ||
-                                         replay->digested_events >= turn->totals.events);
-    if (!has_idled_enough && !has_done_work)
+    if (!has_idled_enough && !has_done_work(replay))
         return false;
     self->is_turn_late = !is_ready(replay, bus, 0) && !is_overdue(replay, work) &&
                          !(has_idled_enough && wait_for_turn(replay, bus));
@@ -161,6 +192,24 @@ bool evr_turns_skip_swap(evr_replay *replay, evr_name *bus, evr_bus_work work)
     return !self->in_extra_swap;
 }
 
+bool evr_turns_can_go_on(evr_replay *replay, evr_name *bus)
+{
+    evr_side_state *self = &replay->as_side;
+    if (replay->concluded || !evr_replay_keeps_to_recording(replay))
+        return false;
+    evr_cursor_settle(replay, false);
+    /* Between two calls that are not one loop's, the program may change what the handlers see. */
+    if (!expects_turn_of(replay, bus) || replay->expected.site != self->turn_site ||
+        !has_done_work(replay))
+        return false;
+    const evr_record *first = evr_queue_first(queue_of_turn(replay));
+    bool takes_input = false;
+    if (!first || !is_of_next_turn(replay, first) || !has_posts(replay, bus, 0, &takes_input))
+        return false;
+    self->idle_swaps = replay->expected.totals.swaps;
+    return true;
+}
+
 static void end_frame(evr_replay *replay, evr_record *frame)
 {
     frame->totals.digests = replay->digests;
@@ -189,6 +238,7 @@ void evr_turns_begin(evr_replay *replay, const evr_record *swap)
         evr_cursor_settle(replay, false);
         self->in_extra_swap |= !expects_turn_of(replay, swap->names.bus);
     }
+    self->turn_site = replay->expected.site;
     if (!self->in_extra_swap)
         end_frame(replay,
                   &(evr_record){.kind = EVR_RECORD_FRAME,

@@ -12,6 +12,9 @@
 /* As the hook `skips_swap`. */
 bool evr_turns_skip_swap(evr_replay *replay, evr_name *bus, evr_bus_work work);
 
+/* As the supplier's `has_next_swap`. */
+bool evr_turns_can_go_on(evr_replay *replay, evr_name *bus);
+
 /* For its SWAP. */
 void evr_turns_begin(evr_replay *replay, const evr_record *swap);
 

@@ -40,6 +40,9 @@ typedef struct evr_supplier {
     bool (*supplies_inputs)(evr_name *bus);
     /* The same for the posted events of a bus that is being destroyed. */
     bool (*supplies_last_posts)(evr_name *bus);
+    /* Outside the logic's stream, after a swap that has left posts behind: whether the loop's next
+     * recorded swap of this bus can follow at once. */
+    bool (*has_next_swap)(evr_name *bus);
 
     /* True: `read` now holds the result, `buffer` holds a blob's bytes, and the read's expression
      * is not to be evaluated. Either way the observer is told of the result afterwards. */

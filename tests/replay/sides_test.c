@@ -316,6 +316,84 @@ static void crowd_of_threads_is_replayed(void **state)
                    "check value differs", "thread one of 69");
 }
 
+/* A worker that sleeps until it is told that there is something to do. */
+typedef struct sleeper {
+    setup own;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    bool is_told;
+    bool keeps_lock; /* while it dispatches */
+    int batch;       /* how many posts it is told of at once */
+} sleeper;
+
+enum {
+    SLEEPERS_POSTS = 4
+};
+
+static void *swap_when_told(void *context)
+{
+    sleeper *self = context;
+    self->own.bus = open_bus("worker", &self->own);
+    sem_post(&self->own.signals[0]);
+    while (self->own.heard < SLEEPERS_POSTS) {
+        pthread_mutex_lock(&self->lock);
+        while (!self->is_told)
+            pthread_cond_wait(&self->wake, &self->lock);
+        self->is_told = false;
+        if (!self->keeps_lock)
+            pthread_mutex_unlock(&self->lock);
+        evr_dispatch(self->own.bus);
+        if (self->keeps_lock)
+            pthread_mutex_unlock(&self->lock);
+        sem_post(&self->own.signals[0]);
+    }
+    evr_bus_destroy(self->own.bus);
+    return NULL;
+}
+
+static void tell_sleeper(void *context)
+{
+    sleeper *self = context;
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->wake, NULL);
+    sem_init(&self->own.signals[0], 0, 0);
+    pthread_t worker;
+    pthread_create(&worker, NULL, swap_when_told, self);
+    sem_wait(&self->own.signals[0]);
+    for (int posted = 0; posted < SLEEPERS_POSTS;) {
+        pthread_mutex_lock(&self->lock);
+        for (int i = 0; i < self->batch; i++)
+            evr_enqueue(self->own.bus, Answer, &(Answer){(uint64_t)posted++});
+        self->is_told = true;
+        pthread_cond_signal(&self->wake);
+        /* So that a worker that keeps the lock swaps before the next post. */
+        while (self->keeps_lock && self->is_told) {
+            pthread_mutex_unlock(&self->lock);
+            sched_yield();
+            pthread_mutex_lock(&self->lock);
+        }
+        pthread_mutex_unlock(&self->lock);
+        if (!evr_is_replaying())
+            sem_wait(&self->own.signals[0]);
+    }
+    pthread_join(worker, NULL);
+}
+
+static void sleeping_thread_may_be_woken_more_or_less_often(void **state)
+{
+    (void)state;
+    for (int variant = 0; variant < 8; variant++) {
+        const bool keeps_lock = variant & 1;
+        const int batch = variant & 2 ? 1 : SLEEPERS_POSTS;
+        sleeper recorded = {.keeps_lock = keeps_lock, .batch = batch};
+        sleeper live = {.keeps_lock = keeps_lock, .batch = SLEEPERS_POSTS / batch};
+        const char *path =
+            record_with(tell_sleeper, &recorded, (evr_record_options){.lean = variant & 4});
+        assert_matched(replay(path, tell_sleeper, &live));
+        assert_int_equal(live.own.sum, recorded.own.sum);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -327,6 +405,7 @@ int main(void)
         cmocka_unit_test(job_is_the_same_on_any_thread_and_in_any_order),
         cmocka_unit_test(runs_of_one_job_are_matched_in_the_order_in_which_they_begin),
         cmocka_unit_test(crowd_of_threads_is_replayed),
+        cmocka_unit_test(sleeping_thread_may_be_woken_more_or_less_often),
     };
     return cmocka_run_group_tests_name("side streams", tests, NULL, NULL);
 }
