@@ -3,6 +3,7 @@
 #include "platform/process.h"
 #include "platform/ticks.h"
 #include "replay/finding.h"
+#include "replay/side_end.h"
 #include "replay/waits.h"
 #include "store/streams.h"
 
@@ -12,6 +13,7 @@
 enum {
     NAP_NS = 200000,
     NEAR_END_NS = 50000000,
+    SETTLING_NS = 200000000,
     /* A job or a thread that has not begun by now, while all others sleep, never will. */
     QUIET_NS = 1000000000
 };
@@ -45,6 +47,7 @@ void evr_catch_up_at_frame(evr_replay *replay)
     const evr_record *frame = &replay->expected;
     const evr_bytes goals = frame->kind == EVR_RECORD_FRAME ? frame->data : (evr_bytes){0};
     evr_catch_up goal;
+    replay->shared->logic_thread = gettid();
     for (size_t at = 0; at + sizeof goal <= goals.size; at += sizeof goal) {
         memcpy(&goal, goals.data + at, sizeof goal);
         wait_for_thread(replay, goal);
@@ -125,6 +128,61 @@ void evr_catch_up_near_end(evr_replay *replay)
         wait_for_work_under_way(replay);
 }
 
+/* The name of the first recorded side stream of which that is so, or NULL. */
+static const evr_name *find_side(const evr_replay *logic, bool (*is_so)(const evr_side *side))
+{
+    evr_feed *feed = &logic->shared->feed;
+    pthread_mutex_lock(&feed->lock);
+    const evr_side *side = feed->oldest;
+    while (side && !(side->name && is_so(side)))
+        side = side->newer;
+    const evr_name *name = side ? side->name : NULL;
+    pthread_mutex_unlock(&feed->lock);
+    return name;
+}
+
+static bool was_cut_at_work(const evr_side *side)
+{
+    return side->latest.is_cut && side->latest.cut == EVR_CUT_AT_WORK;
+}
+
+/* The replay's logic does not sleep where it did, so it may be here before a thread has come to
+ * work that the recording lacks. */
+void evr_catch_up_before_exit(evr_replay *replay)
+{
+    evr_catch_up_near_end(replay);
+    const evr_run *run = &replay->outline->run;
+    if (!replay->outline->sides.count || !replay->compares || run->ending.posts_left ||
+        evr_jobs_ran_near_end(replay) || find_side(replay, was_cut_at_work))
+        return;
+    evr_wait_state wait = evr_wait_firmly(replay);
+    const uint64_t until_ns = evr_monotonic_ns() + SETTLING_NS;
+    while (evr_other_threads_run() && evr_monotonic_ns() < until_ns && evr_wait_goes_on(&wait))
+        evr_sleep_ns(NAP_NS);
+    evr_wait_end(&wait);
+}
+
+static bool has_yet_to_end(const evr_side *side)
+{
+    const evr_piece *latest = &side->latest;
+    return side->is_held && !latest->is_job && !latest->is_cut && side->passed < latest->listed;
+}
+
+/* A thread that ended in the recorded run may have more to do in this one. */
+static void wait_for_threads_to_end(evr_replay *waiter, const evr_replay *logic)
+{
+    const evr_name *name;
+    evr_wait_state wait = evr_wait_firmly(waiter);
+    const uint64_t until_ns = evr_monotonic_ns() + QUIET_NS;
+    while ((name = find_side(logic, has_yet_to_end)) && evr_monotonic_ns() < until_ns &&
+           evr_wait_sleep(&wait))
+        continue;
+    evr_wait_end(&wait);
+    if (name && !logic->channel->concluded)
+        evr_gap_list(&logic->channel->gaps, EVR_GAP_LATE_POSTS, "thread %s had yet to end",
+                     name->text);
+}
+
 static void explain(const evr_replay *logic, const laggards *found, evr_finding *finding)
 {
     evr_buffer who = {0}, others = {0};
@@ -172,6 +230,8 @@ bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding)
         continue;
     evr_wait_end(&wait);
     found = find_laggards(logic);
+    if (!found.count && !waiter.is_rerun)
+        wait_for_threads_to_end(&waiter, logic);
     if (!found.count || waiter.is_rerun) {
         channel->sides_are_unfinished = false;
         return true;

@@ -13,6 +13,10 @@ void evr_catch_up_at_frame(evr_replay *replay);
  * stops a thread, may be unseen. */
 void evr_catch_up_near_end(evr_replay *replay);
 
+/* The same before the program's exit handlers, and then briefly for threads that are still running
+ * though they had nothing to do by then. */
+void evr_catch_up_before_exit(evr_replay *replay);
+
 /* Firmly, before a verdict that would have the whole recording behind it. Any thread may call it
  * with the logic's replay. False if some stream has not done all that it must, and then `finding`
  * says which. */

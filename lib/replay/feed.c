@@ -110,6 +110,8 @@ static bool keep_piece(evr_feed *feed, const evr_piece *piece, const evr_chunk *
         side->first_logic_frame = piece->logic_frame;
     side->latest = *piece;
     side->name = name;
+    if (piece->is_job && piece->logic_frame >= feed->job_frames)
+        feed->job_frames = piece->logic_frame + 1;
     if (side->is_over) {
         if (piece->is_last)
             destroy_side(feed, side);

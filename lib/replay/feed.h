@@ -40,7 +40,8 @@ typedef struct evr_feed {
     pthread_mutex_t lock;
     evr_chunk_queue logic;
     size_t logic_bytes, side_bytes;
-    uint64_t frames; /* the logic's that are loaded */
+    uint64_t frames;             /* the logic's that are loaded */
+    _Atomic uint64_t job_frames; /* the logic's that had begun by the latest loaded job */
     atomic_bool loaded_all;
     const char *_Atomic failure;
     evr_map by_key, by_number;

@@ -30,7 +30,7 @@ void evr_replayer_before_exit(int status)
     const bool is_at_end = EVR_SHOWN(replay, reach) == EVR_REACH_END;
     /* The program's exit handlers may destroy what the other threads still need. */
     if (evr_replay_here() && is_at_end)
-        evr_catch_up_near_end(replay);
+        evr_catch_up_before_exit(replay);
     if (replay->channel->request.mode == EVR_MODE_RERUN)
         return;
     if (evr_replay_here()) {
@@ -176,6 +176,7 @@ static bool load(evr_replay *replay, evr_error *error)
     if (!replay->loader)
         return false;
     replay->shared->feed.loader = replay->loader;
+    replay->shared->logic_thread = gettid();
     replay->outline = evr_loader_outline(replay->loader);
     replay->last = replay->outline->last;
     replay->channel->has_sides = replay->channel->sides_are_unfinished =

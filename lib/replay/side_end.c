@@ -1,7 +1,10 @@
 #include "replay/side_end.h"
 
+#include "platform/process.h"
 #include "replay/cursor.h"
 #include "replay/waits.h"
+
+#include <unistd.h>
 
 enum {
     THREAD_START_NS = 1000000000 /* on a busy machine */
@@ -26,11 +29,43 @@ bool evr_job_may_be_late(const evr_replay *replay)
     return !ended_alone(run) && evr_logic_frame(replay) + 1 >= run->frames;
 }
 
+bool evr_jobs_ran_near_end(const evr_replay *replay)
+{
+    const uint64_t frames = replay->shared->feed.job_frames;
+    return frames && frames >= replay->outline->run.frames;
+}
+
 bool evr_thread_may_be_late(const evr_replay *replay)
 {
     const evr_run *run = &replay->outline->run;
     return evr_job_may_be_late(replay) ||
            (!ended_alone(run) && !run->setup.untimed && run->duration_ns < THREAD_START_NS);
+}
+
+/* For a stream that has been kept waiting in vain. A mutex says nothing: the recorded run may have
+ * ended just as this thread took it. */
+static bool holds_up_recorded_work(const evr_replay *replay)
+{
+    const evr_progress *logic = &replay->channel->progress;
+    const evr_replay *outer = replay->as_side.outer;
+    if (outer && outer->compares && outer->expected.kind != EVR_RECORD_NONE &&
+        !evr_cursor_is_at_end(outer))
+        return true;
+    const evr_ending ending = replay->outline->run.ending;
+    const bool has_exited = ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(ending);
+    if (logic->reach == EVR_REACH_END && !has_exited)
+        return false;
+    const pid_t thread = replay->shared->logic_thread;
+    return thread == gettid() ||
+           (!logic->waiting && evr_thread_futex(thread) && !evr_holds_wanted_mutex());
+}
+
+static void list_gap(const evr_replay *replay, evr_gap_kind kind, const char *words)
+{
+    evr_buffer who = {0};
+    evr_channel_describe_stream(replay->channel, replay->place, &who);
+    evr_gap_list(&replay->channel->gaps, kind, "%s%s", evr_buffer_text(&who), words);
+    evr_buffer_free(&who);
 }
 
 bool evr_side_passes_end(evr_replay *replay)
@@ -40,25 +75,30 @@ bool evr_side_passes_end(evr_replay *replay)
         evr_feed_unreadable(&replay->shared->feed) || !evr_run_is_whole(&replay->outline->run);
     if (!is_unknown && !(self->is_cut && (self->cut != EVR_CUT_ASLEEP || self->is_beyond)))
         return false;
+    /* The recorded run did not wait for a job or a swap that it ended in the middle of. */
+    const bool was_unfinished =
+        self->is_job ? evr_feed_latest(&replay->shared->feed, replay->side).stream != 0
+                     : replay->open_swaps > 0;
+    const bool is_suspect = replay->compares && !is_unknown && !was_unfinished;
     if (replay->compares) {
-        evr_buffer who = {0};
-        evr_channel_describe_stream(replay->channel, replay->place, &who);
         /* An unchanged program can only have been given more time. */
         if (self->cut == EVR_CUT_IN_DOUBT && !self->is_beyond && !is_unknown &&
             replay->channel->build != EVR_BUILD_AND_ARGUMENTS_SAME)
-            evr_gap_list(&replay->channel->gaps, EVR_GAP_POSTS,
-                         "%s did more, and may or may not have been about to",
-                         evr_buffer_text(&who));
+            list_gap(replay, EVR_GAP_POSTS, " did more, and may or may not have been about to");
         else
-            evr_gap_list(&replay->channel->gaps, EVR_GAP_LATE_POSTS, "%s", evr_buffer_text(&who));
-        evr_buffer_free(&who);
+            list_gap(replay, EVR_GAP_LATE_POSTS, "");
         evr_replay_stop_comparing(replay);
         self->runs_free = true;
     }
+    /* Patience that has worn thin would be no evidence. */
+    if (is_suspect)
+        replay->patience_ns[EVR_PATIENCE_TURN] = 0;
     evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_TURN);
     while (!replay->shared->is_past_failure && evr_wait_sleep(&wait))
         continue;
     evr_wait_end(&wait);
+    if (is_suspect && wait.has_given_up && holds_up_recorded_work(replay))
+        list_gap(replay, EVR_GAP_POSTS, " did more, and the program waited for it");
     return true;
 }
 

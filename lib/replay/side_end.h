@@ -4,6 +4,7 @@
  * off a thread that is still alive, and in a replay that thread may get further. Where it may have
  * been about to, it is kept waiting until the verdict. If the program cannot do without it, or is
  * being tested for a recorded failure, it *runs free*: nothing more of it is supplied or compared.
+ * Work that the logic has to wait for is no such thing, since the recorded run got by without it.
  */
 #ifndef EVR_REPLAY_SIDE_END_H
 #define EVR_REPLAY_SIDE_END_H
@@ -17,7 +18,9 @@ bool evr_side_runs_free(evr_replay *replay);
 
 /* Whether the recorded run may have ended before a job that begins now could. */
 bool evr_job_may_be_late(const evr_replay *replay);
-/* The same for a thread that the recording lacks, which may not have had the processor yet. */
+/* Whether the recording has a job in the frames where that is so. */
+bool evr_jobs_ran_near_end(const evr_replay *replay);
+/* As the first, for a thread that the recording lacks, which may not have had the processor yet. */
 bool evr_thread_may_be_late(const evr_replay *replay);
 
 /* For a stream at its end that is about to do more. True if that may belong after the recording's

@@ -233,7 +233,8 @@ static void meet_unknown_job(evr_replay *replay, const evr_record *edge, bool is
     if (!replay->compares)
         return;
     replay->as_side.is_cut = evr_job_may_be_late(replay);
-    replay->as_side.cut = replay->as_side.is_cut ? EVR_CUT_AT_WORK : EVR_CUT_ASLEEP;
+    if (replay->as_side.is_cut)
+        replay->as_side.cut = evr_jobs_ran_near_end(replay) ? EVR_CUT_AT_WORK : EVR_CUT_IN_DOUBT;
     if (!evr_side_passes_end(replay))
         evr_diverge_in_supply(replay, 0, edge->names.name->text,
                               "job %s %" PRIu64 " is not in %s, or not this often",

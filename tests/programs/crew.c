@@ -326,6 +326,58 @@ static void play_keys(evr_bus *keyboard)
     pthread_join(thread, NULL);
 }
 
+/* As in OpenMP, it stays when the program ends, and the logic waits for it in each frame. */
+static void *work_in_lockstep(void *name)
+{
+    if (name)
+        evr_thread_name(name);
+    for (int round = 0;; round++) {
+        sem_wait(&go_on);
+        const bool does_more = has_bug("last-round") && round == ROUNDS - 1;
+        for (int key = round; key <= round + does_more; key++) {
+            if (name)
+                EVR_CHECK("key", key);
+            else
+                weigh(key);
+        }
+        sem_post(&done);
+    }
+    return name;
+}
+
+static void play_lockstep(char *name)
+{
+    pthread_detach(start(work_in_lockstep, name));
+    for (int round = 0; round < ROUNDS; round++) {
+        let_worker_swap();
+        end_frame();
+    }
+}
+
+static void *load(void *unused)
+{
+    evr_thread_name("loader");
+    EVR_CHECK("loaded", 1);
+    sem_post(&done);
+    if (has_bug("afterthought")) {
+        usleep(50000);
+        EVR_CHECK("loaded", 2);
+    }
+    return unused;
+}
+
+static void play_loader(void)
+{
+    const pthread_t thread = start(load, NULL);
+    sem_wait(&done);
+    /* It had ended in the recorded run, though nothing waits for that. */
+    if (evr_is_replaying())
+        pthread_detach(thread);
+    else
+        pthread_join(thread, NULL);
+    end_frame();
+}
+
 int main(int argc, char **argv)
 {
     const char *scene = argc > 1 ? argv[1] : "";
@@ -340,6 +392,10 @@ int main(int argc, char **argv)
         play_team();
     } else if (strcmp(scene, "oddities") == 0) {
         play_oddities();
+    } else if (strcmp(scene, "pool") == 0 || strcmp(scene, "lockstep") == 0) {
+        play_lockstep(*scene == 'p' ? NULL : argv[1]);
+    } else if (strcmp(scene, "loader") == 0) {
+        play_loader();
     } else if (strcmp(scene, "clash") == 0) {
         play_clash();
     } else if (strcmp(scene, "stray") == 0 || strcmp(scene, "poster") == 0) {
