@@ -151,7 +151,8 @@ static void take_place(evr_replay *replay, const evr_record *edge)
     pthread_mutex_lock(&shared->lock);
     bool *unused = memchr(shared->places_used, false, EVR_SIDES_SHOWN - 1);
     replay->place = unused ? (uint32_t)(unused - shared->places_used) + 1 : EVR_SIDES_SHOWN;
-    shared->places_used[replay->place - 1] = channel->has_sides = true;
+    shared->places_used[replay->place - 1] = true;
+    channel->has_sides = true;
     if (replay->place > channel->sides_used)
         channel->sides_used = replay->place;
     pthread_mutex_unlock(&shared->lock);
