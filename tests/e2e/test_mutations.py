@@ -166,7 +166,8 @@ class Mutations(Case):
             return
         script, log = found
         mode = walk.dice.choice(MODES)
-        if walk.live(script, walk.stop).polls_and_clocks() == walk.log.polls_and_clocks():
+        log = walk.live(script, walk.stop)
+        if (log.polls_and_clocks(), log.clock_results_used()) == (walk.log.polls_and_clocks(), walk.log.clock_results_used()):
             with self.trying(walk, script, mode=mode, mutation=name):
                 self.assert_as_if_unchanged(walk, script, mode)
                 self.seen[name] += 1

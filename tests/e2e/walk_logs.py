@@ -46,6 +46,18 @@ class Log:
     def polls_and_clocks(self):
         return {tuple(words[:2]) for words in self.of("poll", "clock")}
 
+    def clock_results_used(self):
+        """Which of a clock's results between two swaps each read gets, if the program uses it."""
+        used, counts = [], Counter()
+        for words in self.of("frame", "swap", "clock"):
+            if words[0] != "clock":
+                counts.clear()
+                continue
+            counts[words[1]] += 1
+            if words[2] == "clock":
+                used.append((words[1], counts[words[1]]))
+        return used
+
     def outside(self):
         """Variables that hold back the keys and inputs which this run never asked for.
 
