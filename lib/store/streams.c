@@ -63,8 +63,10 @@ static void destroy_side(evr_streams *streams, evr_side_stream *side)
 void evr_streams_close(evr_streams *streams)
 {
     evr_trace_close(streams->trace);
-    while (streams->newest)
-        destroy_side(streams, streams->newest);
+    for (evr_side_stream *side = streams->newest, *older; side; side = older) {
+        older = side->older;
+        free(side);
+    }
     evr_id_set_free(&streams->outside_events);
     evr_map_free(&streams->by_thread);
     evr_map_free(&streams->by_name);

@@ -139,7 +139,7 @@ static void give_held(const void *rows, size_t row, int column, sqlite3_context 
 
 bool evr_bulk_write(evr_database *database, evr_bulk *bulk, evr_held_rows *held)
 {
-    if (!held->cells.count)
+    if (!held->cells.count || !held->width)
         return !database->failed;
     *bulk = (evr_bulk){held, held->cells.count / held->width, give_held};
     const bool written = evr_database_run(database, held->sql, NULL, 0);
