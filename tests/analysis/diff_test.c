@@ -222,6 +222,29 @@ static void slowdowns_come_largest_first(void **state)
         compare_with(state, open_run(SLOWER, 0), open_run(NOTHING, 0), false)->slowdowns.count, 0);
 }
 
+/* The median is not the least or the greatest, which the summaries know exactly. */
+static evr_recording *open_with_median(int64_t median_ns)
+{
+    fixture *f = fixture_create(fresh_path(".evr"));
+    fixture_handled(f, "Key", 0, "on_key", median_ns / 2);
+    fixture_handled(f, "Key", 0, "on_key", median_ns);
+    fixture_handled(f, "Key", 0, "on_key", median_ns * 2);
+    fixture_frame(f);
+    return fixture_open(f);
+}
+
+static void a_slowdown_is_judged_to_the_nanosecond(void **state)
+{
+    for (int64_t before_ns = 100000; before_ns < 103000; before_ns += 700) {
+        for (int64_t excess_ns = 0; excess_ns <= 1; excess_ns++) {
+            const evr_diff *diff =
+                compare_with(state, open_with_median(before_ns),
+                             open_with_median(before_ns * 5 / 4 + excess_ns), false);
+            assert_int_equal(diff->slowdowns.count, excess_ns);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -233,6 +256,7 @@ int main(void)
         cmocka_unit_test(endings_differ_in_more_than_their_status),
         cmocka_unit_test(other_threads_are_compared_by_count),
         cmocka_unit_test(slowdowns_come_largest_first),
+        cmocka_unit_test(a_slowdown_is_judged_to_the_nanosecond),
     };
     return cmocka_run_group_tests(tests, begin, finish);
 }

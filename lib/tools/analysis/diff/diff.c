@@ -6,9 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* More than a median from the summaries can be wrong by. */
+#define SUMMARY_ERROR 0.02
+
 typedef struct comparison {
     const evr_diff_options *options;
     evr_diff *diff;
+    bool is_screening; /* only to learn whether any handler may be slower */
 } comparison;
 
 static bool add_count(evr_diff *diff, const char *what, const char *name, uint64_t a, uint64_t b)
@@ -26,9 +30,11 @@ static bool add_slowdown(const comparison *c, const evr_stats_row *a, const evr_
     const uint64_t fewest =
         a->run.sum.count < b->run.sum.count ? a->run.sum.count : b->run.sum.count;
     const uint64_t before_ns = a->run.p50_ns, after_ns = b->run.p50_ns;
-    const double ratio = (double)after_ns / (double)(before_ns ? before_ns : 1);
-    if (!fewest || after_ns <= before_ns || ratio <= c->options->ratio ||
-        (double)(after_ns - before_ns) * (double)fewest < (double)c->options->noise_ns)
+    const double margin = c->is_screening ? SUMMARY_ERROR : 0;
+    const double before = (double)before_ns * (1 - margin), after = (double)after_ns * (1 + margin);
+    const double ratio = after / (before_ns ? before : 1);
+    if (!fewest || after <= before || ratio <= c->options->ratio ||
+        (after - before) * (double)fewest < (double)c->options->noise_ns)
         return true;
     evr_slowdown *slowdown = EVR_ARRAY_PUSH(&c->diff->slowdowns);
     if (slowdown)
@@ -81,7 +87,8 @@ static bool compare_tables(const comparison *c, bool are_handlers, evr_stats_tab
 
 static bool compare_stats(evr_recording *const recordings[2], const comparison *c, evr_error *error)
 {
-    const evr_stats_options wanted = {.monitor = c->options->monitor};
+    const evr_stats_options wanted = {
+        .quick = c->is_screening, .tables_only = true, .monitor = c->options->monitor};
     evr_stats a = {0}, b = {0};
     const bool compared = evr_stats_compute(recordings[0], &wanted, &a, error) &&
                           evr_stats_compute(recordings[1], &wanted, &b, error) &&
@@ -93,6 +100,22 @@ static bool compare_stats(evr_recording *const recordings[2], const comparison *
     if (c->diff->slowdowns.count)
         qsort(c->diff->slowdowns.items, c->diff->slowdowns.count, sizeof(evr_slowdown), by_ratio);
     return compared;
+}
+
+/* Exact medians take another pass over the events, which is spared if the summaries show that no
+ * handler comes near being a slowdown. */
+static bool compare_counts_and_times(evr_recording *const recordings[2],
+                                     const evr_diff_options *options, evr_diff *diff,
+                                     evr_error *error)
+{
+    const size_t totals = diff->counts.count;
+    if (!compare_stats(recordings, &(comparison){options, diff, true}, error))
+        return false;
+    if (!diff->slowdowns.count)
+        return true;
+    diff->counts.count = totals;
+    diff->slowdowns.count = 0;
+    return compare_stats(recordings, &(comparison){options, diff, false}, error);
 }
 
 /* What no stream has can only be counted, and the text form and lean recordings lack it. */
@@ -122,7 +145,7 @@ bool evr_diff_compute(evr_recording *const recordings[2], const evr_diff_options
         return EVR_FAIL_MEMORY(error);
     diff->has_timings = !a->setup.lean && !b->setup.lean && !a->setup.untimed && !b->setup.untimed;
     if (!a->setup.lean && !b->setup.lean &&
-        !compare_stats(recordings, &(comparison){options, diff}, error))
+        !compare_counts_and_times(recordings, options, diff, error))
         return false;
     if (diff->behaviour == EVR_BEHAVIOUR_SAME && differ_outside_streams(diff, a, b))
         diff->behaviour = EVR_BEHAVIOUR_DIFFERENT;

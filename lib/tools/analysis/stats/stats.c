@@ -350,14 +350,15 @@ bool evr_stats_compute(evr_recording *recording, const evr_stats_options *option
         (!options->quick && evr_recording_run(recording)->events <= EVR_STATS_SCAN_MAX);
     bool inexact = false;
     bool ok = scans ? count_by_scanning(&scan) : count_from_summaries(&scan, &inexact);
-    ok = ok && count_zones(&scan, options, &inexact);
+    ok = ok && (options->tables_only || count_zones(&scan, options, &inexact));
     stats->exact = !inexact;
     ok &= move_to_table(&scan.zones, &stats->zones, &(uint64_t){0});
     ok &= move_to_table(&scan.handlers, &stats->handlers, &stats->calls);
     ok &= move_to_table(&scan.types, &stats->types, &stats->events);
     name_and_sort(recording, stats);
-    ok = ok && add_queues(&scan.operation, options->filter, stats) &&
-         evr_stats_add_frames(&scan.operation, options, stats);
+    if (!options->tables_only)
+        ok = ok && add_queues(&scan.operation, options->filter, stats) &&
+             evr_stats_add_frames(&scan.operation, options, stats);
     return evr_operation_end(&scan.operation, ok, error);
 }
 

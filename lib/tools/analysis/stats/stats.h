@@ -88,6 +88,7 @@ typedef struct evr_stats_options {
     size_t slowest_frames;
     bool exact;          /* scan, however many events there are */
     bool quick;          /* never scan for the sake of exact percentiles alone */
+    bool tables_only;    /* handlers and types, but no zones, queues or frames */
     size_t budget_bytes; /* for keeping durations: 48 MB by default; less means more scans */
     evr_monitor monitor;
 } evr_stats_options;
