@@ -18,6 +18,8 @@ enum {
 /* Negative on failure. */
 EVR_ALWAYS_INLINE int64_t frame_start_ns(evr_recording *recording, uint64_t number)
 {
+    if (recording->latest_frame && recording->latest_frame - 1 == number)
+        return recording->latest_frame_ns;
     const uint64_t found = evr_map_get(&recording->frame_starts, number);
     evr_stored_frame frame;
     if (found)

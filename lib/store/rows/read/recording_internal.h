@@ -123,7 +123,10 @@ struct evr_recording {
     evr_raw_event large_row;
     evr_buffer large_bytes;
     evr_walk frame_walk, swap_walk;
-    evr_map frame_starts; /* each plus one */
+    evr_map frame_starts;  /* each plus one */
+    uint64_t latest_frame; /* the last that was loaded, plus one */
+    int64_t latest_frame_ns;
+    evr_stored_swap latest_swap; /* the last that was handed out, if it is finished */
 
     evr_loaded_event *loaded;
     evr_loaded_event *kept[EVR_KEPT_EVENTS];

@@ -100,6 +100,8 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
     if (!columns.statement || !columns.valid || frame->first_event - 1 > frame->last_event ||
         (is_last && frame->last_event != row->run.events))
         EVR_DAMAGED(&recording->database, "frame %" PRIu64 " is missing or not valid", number);
+    recording->latest_frame = recording->database.failed ? 0 : number + 1;
+    recording->latest_frame_ns = frame->time_ns;
     return !recording->database.failed;
 }
 
@@ -176,8 +178,15 @@ bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap,
 
 bool evr_recording_swap(evr_recording *recording, uint64_t id, evr_stored_swap *swap)
 {
-    return id && id <= recording->row.run.swaps && evr_swap_load(recording, id, swap, NULL) &&
-           evr_verify_swap(recording, swap);
+    if (recording->latest_swap.finished && recording->latest_swap.id == id) {
+        *swap = recording->latest_swap;
+        return !recording->database.failed;
+    }
+    if (!id || id > recording->row.run.swaps || !evr_swap_load(recording, id, swap, NULL) ||
+        !evr_verify_swap(recording, swap))
+        return false;
+    recording->latest_swap = *swap;
+    return true;
 }
 
 static bool runs_add_up(const evr_record *mark)
