@@ -103,6 +103,10 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
         return evr_trouble("%s", error.message);
     /* Rows that scroll by are progress enough, and a progress line would land among them. */
     const bool quiet = chosen != DOT && isatty(fileno(output.stream));
+    /* stdio's own 4 KiB would make a system call for every few events. */
+    static char stream_buffer[1 << 17];
+    if (!isatty(fileno(output.stream)))
+        setvbuf(output.stream, stream_buffer, _IOFBF, sizeof stream_buffer);
     evr_page page = {.out = output.stream,
                      .source = recording,
                      .before_write = chosen == DOT ? evr_progress_clear : NULL};

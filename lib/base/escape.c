@@ -26,6 +26,14 @@ size_t evr_utf8_decode(evr_bytes text, uint32_t *code_point)
 
 bool evr_utf8_is_valid(evr_bytes text)
 {
+    for (uint64_t word; text.size >= sizeof word;
+         text.data += sizeof word, text.size -= sizeof word) {
+        memcpy(&word, text.data, sizeof word);
+        if (word & 0x8080808080808080u) /* not all ASCII */
+            break;
+    }
+    while (text.size && text.data[0] < 0x80)
+        text = (evr_bytes){text.data + 1, text.size - 1};
     uint32_t point;
     for (size_t length; (length = evr_utf8_decode(text, &point)) != 0;)
         text = (evr_bytes){text.data + length, text.size - length};
@@ -69,7 +77,7 @@ static void add_escaped_byte(evr_buffer *out, uint8_t byte)
 static void escape(evr_buffer *out, evr_bytes text, bool quoted)
 {
     size_t kept = 0;
-    for (size_t at = 0; at < text.size;) {
+    for (size_t at = quoted ? 0 : evr_printable_prefix(text); at < text.size;) {
         uint32_t point = 0;
         const size_t length = evr_utf8_decode((evr_bytes){text.data + at, text.size - at}, &point);
         if (length && !evr_needs_escape(point) && !(quoted && (point == '"' || point == '\\'))) {

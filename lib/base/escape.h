@@ -15,6 +15,15 @@ static inline evr_bytes evr_text_bytes(const char *text)
     return (evr_bytes){(const uint8_t *)text, text ? strlen(text) : 0};
 }
 
+/* How many bytes at the start are ASCII with no controls. Most text is nothing else. */
+static inline size_t evr_printable_prefix(evr_bytes text)
+{
+    size_t size = 0;
+    while (size < text.size && text.data[size] >= ' ' && text.data[size] < 0x7f)
+        size++;
+    return size;
+}
+
 /* The length of the character that starts `text`, or 0 when it is empty or not valid UTF-8. */
 size_t evr_utf8_decode(evr_bytes text, uint32_t *code_point);
 bool evr_utf8_is_valid(evr_bytes text);

@@ -87,12 +87,21 @@ static char *format_float(char *at, evr_kind kind, uint64_t bits, evr_float_styl
 }
 
 /* Exports are mostly integers, and printf takes several times as long over each. */
-static char *format_integer(char *at, uint64_t magnitude)
+char *evr_format_digits(char *at, uint64_t value)
 {
-    if (magnitude >= 10)
-        at = format_integer(at, magnitude / 10);
-    *at = (char)('0' + magnitude % 10);
-    return at + 1;
+    static const char pairs[] = "000102030405060708091011121314151617181920212223242526272829303132"
+                                "3334353637383940414243444546474849"
+                                "505152535455565758596061626364656667686970717273747576777879808182"
+                                "8384858687888990919293949596979899";
+    char *end = at + 1;
+    for (uint64_t power = 1, tens = value / 10; power <= tens; power *= 10)
+        end++;
+    char *digit = end;
+    for (; value >= 10; value /= 100)
+        memcpy(digit -= 2, &pairs[value % 100 * 2], 2);
+    if (digit != at)
+        *at = (char)('0' + value);
+    return end;
 }
 
 size_t evr_format_number(char text[EVR_NUMBER_TEXT_SIZE], evr_kind kind, uint64_t bits,
@@ -104,9 +113,9 @@ size_t evr_format_number(char text[EVR_NUMBER_TEXT_SIZE], evr_kind kind, uint64_
     else if (kind == EVR_KIND_BOOL)
         end = stpcpy(text, bits ? "true" : "false");
     else if (evr_kind_is_signed(kind) && (int64_t)bits < 0)
-        end = format_integer(stpcpy(text, "-"), 0 - bits);
+        end = evr_format_digits(stpcpy(text, "-"), 0 - bits);
     else
-        end = format_integer(text, bits);
+        end = evr_format_digits(text, bits);
     EVR_ASSERT(end < text + EVR_NUMBER_TEXT_SIZE);
     *end = '\0';
     return (size_t)(end - text);
@@ -114,8 +123,9 @@ size_t evr_format_number(char text[EVR_NUMBER_TEXT_SIZE], evr_kind kind, uint64_
 
 void evr_print_number(evr_buffer *out, evr_kind kind, uint64_t bits)
 {
-    char text[EVR_NUMBER_TEXT_SIZE];
-    evr_buffer_add(out, text, evr_format_number(text, kind, bits, EVR_FLOAT_SHORTEST));
+    char *text = (char *)evr_buffer_extend(out, EVR_NUMBER_TEXT_SIZE);
+    if (text)
+        out->size -= EVR_NUMBER_TEXT_SIZE - evr_format_number(text, kind, bits, EVR_FLOAT_SHORTEST);
 }
 
 const char *evr_enum_name(const evr_leaf *leaf, uint64_t bits)

@@ -18,6 +18,9 @@ typedef enum evr_float_style {
     EVR_FLOAT_JSON_VIA_DOUBLE
 } evr_float_style;
 
+/* Writes up to 20 digits and no terminator, and returns their end. */
+char *evr_format_digits(char *at, uint64_t value);
+
 /* An integer in full, true, false, nan, inf, -inf, or a float in that style. Returns the length,
  * without the terminator. */
 size_t evr_format_number(char text[EVR_NUMBER_TEXT_SIZE], evr_kind kind, uint64_t bits,

@@ -4,6 +4,7 @@
 #include "tools/formats/json.h"
 #include "types/print.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -51,6 +52,68 @@ static void json_keeps_numbers_exact_and_any_bytes_valid(void **state)
     free(text);
 }
 
+static void write_long_values(evr_json *json, const char *text)
+{
+    evr_json_object(json, NULL);
+    evr_json_string(json, text, text);
+    evr_json_text(json, text, evr_text_bytes(text));
+    evr_json_int(json, text, INT64_MIN);
+    evr_json_hex(json, "hex", evr_text_bytes(text));
+    evr_json_end(json);
+}
+
+/* The writer works in pieces of a few hundred bytes, and an escape may fall anywhere in one. */
+static void text_of_every_length_is_written_whole(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *raw, *escaped;
+    } endings[] = {{"", ""}, {"\xf3\xa0\x81\x81\"z", "\\udb40\\udc41\\\"z"}};
+    for (int length = 1; length < 700; length++) {
+        for (size_t i = 0; i < EVR_COUNT_OF(endings); i++) {
+            char text[720], spelt[720], *streamed;
+            snprintf(text, sizeof text, "%0*d%s", length, 7, endings[i].raw);
+            snprintf(spelt, sizeof spelt, "%0*d%s", length, 7, endings[i].escaped);
+            evr_buffer expected = {0}, buffered = {0};
+            evr_buffer_printf(&expected,
+                              "{\"%s\":\"%s\",\"%s\":\"%s\",\"%s\":-9223372036854775808,\"hex\":\"",
+                              spelt, spelt, spelt, spelt, spelt);
+            evr_escape_hex(&expected, evr_text_bytes(text));
+            evr_buffer_add_text(&expected, "\"}\n");
+            size_t size;
+            FILE *stream = open_memstream(&streamed, &size);
+
+            write_long_values(&(evr_json){.out = stream}, text);
+            write_long_values(&(evr_json){.buffer = &buffered}, text);
+
+            fclose(stream);
+            assert_string_equal(streamed, evr_buffer_text(&expected));
+            assert_string_equal(evr_buffer_text(&buffered), streamed);
+            free(streamed);
+            evr_buffer_free(&expected);
+            evr_buffer_free(&buffered);
+        }
+    }
+}
+
+static void integers_around_each_power_of_ten_agree_with_printf(void **state)
+{
+    (void)state;
+    uint64_t power = 1;
+    for (int digits = 1; digits <= 20; digits++, power *= 10) {
+        for (uint64_t value = power - 1; value <= power + 1; value++) {
+            char expected[64];
+            snprintf(expected, sizeof expected, "%" PRIu64 "\n%" PRIu64 ".%03d\n", value,
+                     value / 1000, (int)(value % 1000));
+            evr_buffer text = {0};
+            evr_json_uint(&(evr_json){.buffer = &text}, NULL, value);
+            evr_json_thousandths(&(evr_json){.buffer = &text}, NULL, value);
+            assert_string_equal(evr_buffer_text(&text), expected);
+            evr_buffer_free(&text);
+        }
+    }
+}
+
 static void each_style_of_float_keeps_its_own_spelling(void **state)
 {
     (void)state;
@@ -83,6 +146,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(characters_that_reorder_or_hide_text_are_escaped),
         cmocka_unit_test(json_keeps_numbers_exact_and_any_bytes_valid),
+        cmocka_unit_test(text_of_every_length_is_written_whole),
+        cmocka_unit_test(integers_around_each_power_of_ten_agree_with_printf),
         cmocka_unit_test(each_style_of_float_keeps_its_own_spelling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

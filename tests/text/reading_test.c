@@ -56,6 +56,17 @@ static void a_file_truncation_at_any_byte_is_refused(void **state)
         assert_null(import_text(line, strlen(line), NULL));
 }
 
+/* "segment" is for the logic's reads, and not for a thread's. */
+static void a_line_that_repeats_is_judged_afresh(void **state)
+{
+    (void)state;
+#define CLOCK "{\"clock\":\"ms\",\"is\":5,\"segment\":0}\n"
+    static const char text[] = "{\"evr\":2}\n" CLOCK CLOCK CLOCK "{\"thread\":\"ai\"}\n" CLOCK END;
+    evr_error error;
+    assert_null(import_text(text, strlen(text), &error));
+    assert_contains(error.message, ":6: \"segment\" means nothing here");
+}
+
 static void a_scenario_needs_no_declarations(void **state)
 {
     (void)state;
@@ -181,6 +192,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(line_ends_order_marks_blank_lines_and_key_order_read_the_same),
         cmocka_unit_test(a_file_truncation_at_any_byte_is_refused),
+        cmocka_unit_test(a_line_that_repeats_is_judged_afresh),
         cmocka_unit_test(a_scenario_needs_no_declarations),
         cmocka_unit_test(events_left_by_another_thread_are_carried_whole),
         cmocka_unit_test(a_mistake_gets_its_file_line_and_cause),

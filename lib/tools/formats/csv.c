@@ -16,15 +16,34 @@ static bool needs_quotes(evr_bytes text)
     return !text.size;
 }
 
+/* Most cells are names, which need neither quotes nor escapes. */
+static bool is_plain(evr_bytes text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        const uint8_t byte = text.data[i];
+        if (byte < ' ' || byte >= 0x7f || byte == '"' || byte == ',' || byte == ';')
+            return false;
+    }
+    return text.size;
+}
+
+static bool starts_formula(uint8_t byte)
+{
+    return byte == '=' || byte == '+' || byte == '-' || byte == '@' || byte == '\t' || byte == '\r';
+}
+
 void evr_csv_add_text(evr_buffer *out, evr_bytes text)
 {
-    static const char formula_starts[] = "=+-@\t\r";
     if (!text.data)
         return;
+    if (is_plain(text) && !starts_formula(text.data[0])) {
+        evr_buffer_add(out, text.data, text.size);
+        return;
+    }
     const bool quoted = needs_quotes(text);
     if (quoted)
         evr_buffer_add_text(out, "\"");
-    if (text.size && memchr(formula_starts, text.data[0], sizeof formula_starts - 1))
+    if (text.size && starts_formula(text.data[0]))
         evr_buffer_add_text(out, "'");
     size_t start = 0;
     for (size_t at = 0; quoted && at < text.size; at++) {

@@ -1,6 +1,10 @@
+/* Each call writes one piece of text through a cursor, which the put_ functions take and return.
+ * The piece goes straight into the buffer's spare room if there is enough, and otherwise into
+ * scratch space that is then copied. Room is tested once for several bytes: see make_room. */
 #include "tools/formats/json.h"
 
 #include "base/assertion.h"
+#include "base/compiler.h"
 #include "base/escape.h"
 #include "types/print.h"
 
@@ -11,50 +15,76 @@ enum {
     ZERO_WIDTH_JOINER = 0x200d
 };
 
-static bool is_plain(uint8_t byte)
+enum {
+    PIECE_BYTES = 256,
+    /* What may be written after make_room: a character's escapes, a number and punctuation. */
+    ROOM_BYTES = 2 * EVR_NUMBER_TEXT_SIZE
+};
+
+typedef struct piece {
+    evr_json *json;
+    char *start;
+    char scratch[PIECE_BYTES + ROOM_BYTES];
+} piece;
+
+static inline char *begin_piece(piece *p, evr_json *json)
 {
-    return byte >= ' ' && byte < 0x7f && byte != '"' && byte != '\\';
+    const evr_buffer *buffer = json->buffer;
+    const bool fits =
+        buffer && !buffer->failed && buffer->capacity - buffer->size > sizeof p->scratch;
+    p->json = json;
+    p->start = fits ? (char *)buffer->data + buffer->size : p->scratch;
+    return p->start;
 }
 
-static inline void put(const evr_json *json, int byte)
+static inline void end_piece(const piece *p, const char *at)
 {
-    if (json->buffer)
-        evr_buffer_add(json->buffer, &(uint8_t){(uint8_t)byte}, 1);
+    const size_t size = (size_t)(at - p->start);
+    EVR_ASSERT(size <= sizeof p->scratch);
+    if (p->start != p->scratch)
+        p->json->buffer->size += size;
+    else if (p->json->buffer)
+        evr_buffer_add(p->json->buffer, p->scratch, size);
     else
-        putc_unlocked(byte, json->out);
+        fwrite_unlocked(p->scratch, 1, size, p->json->out);
 }
 
-static void put_bytes(const evr_json *json, const void *data, size_t size)
+EVR_NOINLINE char *next_piece(piece *p, const char *at)
 {
-    if (json->buffer)
-        evr_buffer_add(json->buffer, data, size);
-    else
-        fwrite_unlocked(data, 1, size, json->out);
+    end_piece(p, at);
+    return begin_piece(p, p->json);
 }
 
-static void put_text(const evr_json *json, const char *text)
+static inline char *make_room(piece *p, char *at)
 {
-    put_bytes(json, text, strlen(text));
+    return at < p->start + PIECE_BYTES ? at : next_piece(p, at);
 }
 
-static void put_hex(const evr_json *json, uint32_t byte)
+static inline bool is_plain(uint8_t byte)
+{
+    /* One load, in the loop that most of an export's bytes go through. */
+    static const char plain[256] = "00000000000000000000000000000000"
+                                   "11011111111111111111111111111111"
+                                   "11111111111111111111111111110111"
+                                   "11111111111111111111111111111110";
+    return plain[byte] == '1';
+}
+
+static char *put_hex(char *at, uint32_t byte)
 {
     static const char digits[] = "0123456789abcdef";
-    put(json, digits[byte >> 4 & 15]);
-    put(json, digits[byte & 15]);
+    *at++ = digits[byte >> 4 & 15];
+    *at++ = digits[byte & 15];
+    return at;
 }
 
 /* \uNNNN, or a surrogate pair of those. */
-static void write_escaped(const evr_json *json, uint32_t code)
+static char *put_escaped(char *at, uint32_t code)
 {
-    if (code >= 0x10000) {
-        write_escaped(json, 0xd800 + ((code - 0x10000) >> 10));
-        write_escaped(json, 0xdc00 + (code & 0x3ff));
-        return;
-    }
-    put_text(json, "\\u");
-    put_hex(json, code >> 8);
-    put_hex(json, code);
+    if (code >= 0x10000)
+        return put_escaped(put_escaped(at, 0xd800 + ((code - 0x10000) >> 10)),
+                           0xdc00 + (code & 0x3ff));
+    return put_hex(put_hex(stpcpy(at, "\\u"), code >> 8), code);
 }
 
 static bool needs_escape(const evr_json *json, uint32_t code)
@@ -64,75 +94,97 @@ static bool needs_escape(const evr_json *json, uint32_t code)
     return evr_needs_escape(code) || code == ZERO_WIDTH_NON_JOINER || code == ZERO_WIDTH_JOINER;
 }
 
-/* Writes the first character, which is not plain, and returns how many bytes it took. */
-static size_t write_special(const evr_json *json, evr_bytes text)
+/* Takes the first character, which is not plain, off the text. */
+static char *put_special(const evr_json *json, char *at, evr_bytes *text)
 {
     static const char named[] = "\"\\\n\r\t", letters[] = "\"\\nrt";
-    const char *name = memchr(named, text.data[0], sizeof named - 1);
+    const char *name = memchr(named, text->data[0], sizeof named - 1);
     uint32_t code;
-    const size_t size = evr_utf8_decode(text, &code);
+    const size_t size = evr_utf8_decode(*text, &code), taken = size ? size : 1;
     if (name) {
-        put(json, '\\');
-        put(json, letters[name - named]);
+        *at++ = '\\';
+        *at++ = letters[name - named];
     } else if (!size) {
-        put_text(json, "\\\\x");
-        put_hex(json, text.data[0]);
+        at = put_hex(stpcpy(at, "\\\\x"), text->data[0]);
     } else if (needs_escape(json, code)) {
-        write_escaped(json, code);
+        at = put_escaped(at, code);
     } else {
-        put_bytes(json, text.data, size);
+        at = mempcpy(at, text->data, size);
     }
-    return size ? size : 1;
+    *text = (evr_bytes){text->data + taken, text->size - taken};
+    return at;
 }
 
-static void write_string(const evr_json *json, evr_bytes text)
+/* Leaves room. */
+static char *put_characters(piece *p, char *at, evr_bytes text)
 {
-    put(json, '"');
-    for (size_t at = 0; at < text.size;) {
-        if (is_plain(text.data[at]))
-            put(json, text.data[at++]);
-        else
-            at += write_special(json, (evr_bytes){text.data + at, text.size - at});
+    while (text.size) {
+        at = make_room(p, at);
+        const size_t most = text.size < ROOM_BYTES ? text.size : ROOM_BYTES;
+        size_t count = 0;
+        for (; count < most && is_plain(text.data[count]); count++)
+            at[count] = (char)text.data[count];
+        text = (evr_bytes){text.data + count, text.size - count};
+        at = count ? at + count : put_special(p->json, at, &text);
     }
-    put(json, '"');
+    return make_room(p, at);
 }
 
-static void start_line(const evr_json *json, unsigned depth)
+/* Keys and names are short and plain, so they are copied without being measured first. */
+EVR_ALWAYS_INLINE char *put_string(piece *p, char *at, const char *text)
 {
-    put(json, '\n');
+    *at++ = '"';
+    for (const char *limit = p->start + PIECE_BYTES; at < limit && is_plain((uint8_t)*text);)
+        *at++ = *text++;
+    at = *text ? put_characters(p, at, evr_text_bytes(text)) : make_room(p, at);
+    *at++ = '"';
+    return at;
+}
+
+static char *put_new_line(piece *p, char *at, unsigned depth)
+{
+    *at++ = '\n';
     for (unsigned level = 0; level < depth; level++)
-        put_text(json, "  ");
+        at = make_room(p, mempcpy(at, "  ", 2));
+    return at;
 }
 
-static void begin_value(evr_json *json, const char *key)
+EVR_ALWAYS_INLINE char *begin_value(piece *p, evr_json *json, const char *key)
 {
     EVR_ASSERT(!key == (!json->depth || json->arrays & 1)); /* members have keys, and only they */
-    if (json->has_members)
-        put(json, ',');
-    if (json->depth && json->depth <= json->indented_depth)
-        start_line(json, json->depth);
-    else if (json->has_members && json->indented_depth)
-        put(json, ' ');
+    const unsigned depth = json->depth, indented_depth = json->indented_depth;
+    const bool has_members = json->has_members;
+    char *at = begin_piece(p, json);
+    if (has_members)
+        *at++ = ',';
+    if (depth && depth <= indented_depth)
+        at = put_new_line(p, at, depth);
+    else if (has_members && indented_depth)
+        *at++ = ' ';
     if (key) {
-        write_string(json, evr_text_bytes(key));
-        put(json, ':');
-        if (json->indented_depth)
-            put(json, ' ');
+        at = put_string(p, at, key);
+        *at++ = ':';
+        if (indented_depth)
+            *at++ = ' ';
     }
+    return at;
 }
 
-static void end_value(evr_json *json)
+static inline void end_value(const piece *p, char *at)
 {
-    json->has_members = json->depth;
-    if (!json->depth)
-        put(json, '\n');
+    p->json->has_members = p->json->depth;
+    if (!p->json->depth)
+        *at++ = '\n';
+    end_piece(p, at);
 }
 
 static void open_level(evr_json *json, const char *key, bool is_array)
 {
     EVR_ASSERT(json->depth < 64);
-    begin_value(json, key);
-    put(json, is_array ? '[' : '{');
+    piece p;
+    char *at = begin_value(&p, json, key);
+    *at++ = is_array ? '[' : '{';
+    end_piece(&p, at);
     json->arrays = json->arrays << 1 | is_array;
     json->depth++;
     json->has_members = false;
@@ -151,24 +203,20 @@ void evr_json_array(evr_json *json, const char *key)
 void evr_json_end(evr_json *json)
 {
     EVR_ASSERT(json->depth);
+    piece p;
+    char *at = begin_piece(&p, json);
     if (json->has_members && json->depth <= json->indented_depth)
-        start_line(json, json->depth - 1);
-    put(json, json->arrays & 1 ? ']' : '}');
+        at = put_new_line(&p, at, json->depth - 1);
+    *at++ = json->arrays & 1 ? ']' : '}';
     json->arrays >>= 1;
     json->depth--;
-    end_value(json);
-}
-
-static void write_word(evr_json *json, const char *key, const char *word)
-{
-    begin_value(json, key);
-    put_text(json, word);
-    end_value(json);
+    end_value(&p, at);
 }
 
 void evr_json_raw(evr_json *json, const char *key, const char *format, ...)
 {
-    begin_value(json, key);
+    piece p;
+    end_piece(&p, begin_value(&p, json, key));
     va_list arguments;
     va_start(arguments, format);
     if (json->buffer)
@@ -176,26 +224,28 @@ void evr_json_raw(evr_json *json, const char *key, const char *format, ...)
     else
         vfprintf(json->out, format, arguments);
     va_end(arguments);
-    end_value(json);
+    end_value(&p, begin_piece(&p, json));
 }
 
 void evr_json_null(evr_json *json, const char *key)
 {
-    write_word(json, key, "null");
+    piece p;
+    end_value(&p, mempcpy(begin_value(&p, json, key), "null", 4));
 }
 
 void evr_json_number(evr_json *json, const char *key, evr_kind kind, uint64_t bits)
 {
     const double real = evr_kind_is_float(kind) ? evr_bits_to_double(kind, bits) : 0;
-    char text[EVR_NUMBER_TEXT_SIZE];
     if (isnan(real)) {
         evr_json_string(json, key, "NaN");
     } else if (isinf(real)) {
         evr_json_string(json, key, real < 0 ? "-Infinity" : "Infinity");
     } else {
-        evr_format_number(text, kind, bits,
-                          json->is_text_form ? EVR_FLOAT_JSON_VIA_DOUBLE : EVR_FLOAT_JSON);
-        write_word(json, key, text);
+        piece p;
+        char *at = begin_value(&p, json, key);
+        at += evr_format_number(at, kind, bits,
+                                json->is_text_form ? EVR_FLOAT_JSON_VIA_DOUBLE : EVR_FLOAT_JSON);
+        end_value(&p, at);
     }
 }
 
@@ -211,7 +261,18 @@ void evr_json_int(evr_json *json, const char *key, int64_t value)
 
 void evr_json_uint(evr_json *json, const char *key, uint64_t value)
 {
-    evr_json_number(json, key, EVR_KIND_U64, value);
+    piece p;
+    end_value(&p, evr_format_digits(begin_value(&p, json, key), value));
+}
+
+void evr_json_thousandths(evr_json *json, const char *key, uint64_t thousandths)
+{
+    piece p;
+    char *point = evr_format_digits(begin_value(&p, json, key), thousandths / 1000);
+    /* The added 1000 keeps the leading zeros, and its 1 makes way for the point. */
+    char *at = evr_format_digits(point, 1000 + thousandths % 1000);
+    *point = '.';
+    end_value(&p, at);
 }
 
 void evr_json_double(evr_json *json, const char *key, double value)
@@ -221,25 +282,30 @@ void evr_json_double(evr_json *json, const char *key, double value)
 
 void evr_json_text(evr_json *json, const char *key, evr_bytes text)
 {
-    begin_value(json, key);
-    write_string(json, text);
-    end_value(json);
+    piece p;
+    char *at = begin_value(&p, json, key);
+    *at++ = '"';
+    at = put_characters(&p, at, text);
+    *at++ = '"';
+    end_value(&p, at);
 }
 
 void evr_json_string(evr_json *json, const char *key, const char *text)
 {
+    piece p;
     if (text)
-        evr_json_text(json, key, evr_text_bytes(text));
+        end_value(&p, put_string(&p, begin_value(&p, json, key), text));
     else
         evr_json_null(json, key);
 }
 
 void evr_json_hex(evr_json *json, const char *key, evr_bytes bytes)
 {
-    begin_value(json, key);
-    put(json, '"');
+    piece p;
+    char *at = begin_value(&p, json, key);
+    *at++ = '"';
     for (size_t i = 0; i < bytes.size; i++)
-        put_hex(json, bytes.data[i]);
-    put(json, '"');
-    end_value(json);
+        at = put_hex(make_room(&p, at), bytes.data[i]);
+    *at++ = '"';
+    end_value(&p, at);
 }

@@ -38,6 +38,9 @@ void evr_json_bool(evr_json *json, const char *key, bool value);
 void evr_json_int(evr_json *json, const char *key, int64_t value);
 void evr_json_uint(evr_json *json, const char *key, uint64_t value);
 
+/* With three decimals: 1500 gives 1.500. */
+void evr_json_thousandths(evr_json *json, const char *key, uint64_t thousandths);
+
 /* Digits that read back to the same bits, or "NaN", "Infinity" or "-Infinity" as a string. */
 void evr_json_double(evr_json *json, const char *key, double value);
 

@@ -47,9 +47,15 @@ void evr_page_end_line(evr_page *page)
 {
     evr_page_emphasise(page, EVR_EMPHASIS_NONE);
     evr_buffer_add(&page->line, "\n", 1);
+    evr_page_flush(page);
+}
+
+void evr_page_flush(evr_page *page)
+{
     evr_page_prepare(page);
     page->out_of_memory |= page->line.failed;
-    if (!page->out_of_memory && !(page->source && evr_recording_error(page->source)))
+    if (page->line.size && !page->out_of_memory &&
+        !(page->source && evr_recording_error(page->source)))
         fwrite_unlocked(page->line.data, 1, page->line.size, page->out);
     evr_buffer_clear(&page->line);
 }

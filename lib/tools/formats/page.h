@@ -42,6 +42,9 @@ void evr_page_emphasise(evr_page *page, evr_emphasis emphasis);
 void evr_page_indent(evr_page *page, uint32_t depth);
 void evr_page_end_line(evr_page *page);
 
+/* Writes `line` as it is, for text that has its own line ends. */
+void evr_page_flush(evr_page *page);
+
 /* Adds the rest of a line, and ends it. */
 void evr_page_line(evr_page *page, evr_emphasis emphasis, const char *format, ...) EVR_PRINTF(3, 4);
 

@@ -5,13 +5,14 @@
 bool evr_export_ndjson(const evr_export *request, evr_error *error)
 {
     (void)error;
-    evr_json json = {.out = request->page->out};
+    evr_json json = {.buffer = &request->page->line};
     evr_search search = evr_search_begin(request->recording, request->filter, request->monitor);
     evr_stored_event event;
     while (evr_page_is_writable(request->page) && evr_search_next(&search, &event)) {
         evr_json_object(&json, NULL);
         evr_json_event_members(&json, request->recording, &event);
         evr_json_end(&json);
+        evr_page_flush(request->page);
     }
     return true;
 }

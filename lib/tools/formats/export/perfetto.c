@@ -31,7 +31,8 @@ enum {
 typedef struct timeline {
     evr_operation operation;
     evr_filter *filter;
-    evr_json json;
+    evr_page *page;
+    evr_json json; /* into the page's line */
     evr_map named_tracks;
     evr_buffer label;
     uint64_t undelivered; /* events that were written, whose deliveries have not been */
@@ -46,14 +47,15 @@ static const char *name_of(const timeline *t, evr_name_id id)
 static const char *label(timeline *t, const char *verb, const char *name)
 {
     evr_buffer_clear(&t->label);
-    evr_buffer_printf(&t->label, "%s %s", verb, name);
+    evr_buffer_add_text(&t->label, verb);
+    evr_buffer_add(&t->label, " ", 1);
+    evr_buffer_add_text(&t->label, name);
     return evr_buffer_text(&t->label);
 }
 
 static void write_microseconds(evr_json *json, const char *key, int64_t time_ns)
 {
-    const int64_t clamped_ns = time_ns > 0 ? time_ns : 0;
-    evr_json_raw(json, key, "%" PRId64 ".%03d", clamped_ns / 1000, (int)(clamped_ns % 1000));
+    evr_json_thousandths(json, key, time_ns > 0 ? (uint64_t)time_ns : 0);
 }
 
 static void begin_entry(timeline *t, const char *phase, uint64_t track, const char *name)
@@ -117,7 +119,13 @@ static void begin_slice(timeline *t, uint64_t track, const char *category, const
 
 static void write_arrow_end(timeline *t, const evr_stored_event *event, const char *end)
 {
-    evr_json_raw(&t->json, "bind_id", "\"0x%" PRIx64 "\"", event->id);
+    char text[sizeof "0x" + 2 * sizeof event->id], *at = &text[sizeof text - 1];
+    *at = '\0';
+    for (uint64_t rest = event->id; rest; rest >>= 4)
+        *--at = "0123456789abcdef"[rest & 15];
+    *--at = 'x';
+    *--at = '0';
+    evr_json_string(&t->json, "bind_id", at);
     evr_json_bool(&t->json, end, true);
 }
 
@@ -274,8 +282,8 @@ static void write_frame(timeline *t, const evr_stored_frame *frame)
 {
     if (!evr_filter_frame(t->filter, frame))
         return;
-    char name[32];
-    snprintf(name, sizeof name, "frame %" PRIu64, frame->number);
+    char name[sizeof "frame " + EVR_NUMBER_TEXT_SIZE];
+    *evr_format_digits(stpcpy(name, "frame "), frame->number) = '\0';
     begin_slice(t, FRAME_TRACK, "frame", name, frame->time_ns, frame->duration_ns);
     begin_arguments(t);
     evr_json_uint(&t->json, "events", frame->events);
@@ -325,13 +333,14 @@ static bool write_records(timeline *t, evr_range frames)
     const evr_range ids = evr_filter_ids(t->filter, t->operation.recording);
     uint64_t done = 0;
     bool ok = true;
-    for (const evr_record *record; ok && !ferror_unlocked(t->json.out) &&
+    for (const evr_record *record; ok && evr_page_is_writable(t->page) &&
                                    (record = evr_trace_next(trace)) &&
                                    (record->frame <= frames.last || t->undelivered);) {
         done += record->kind == EVR_RECORD_EVENT;
         ok = evr_operation_tick(&t->operation, done, ids.last - ids.first + 1) &&
              name_thread(t, record);
         write_record(t, record);
+        evr_page_flush(t->page);
         ok &= !t->label.failed;
     }
     evr_trace_close(trace);
@@ -352,7 +361,8 @@ bool evr_export_perfetto(const evr_export *request, evr_error *error)
 {
     timeline t = {.operation = {.recording = request->recording, .monitor = request->monitor},
                   .filter = request->filter,
-                  .json = evr_page_json(request->page)};
+                  .page = request->page,
+                  .json = {.buffer = &request->page->line, .indented_depth = 2}};
     evr_json_object(&t.json, NULL);
     evr_json_string(&t.json, "displayTimeUnit", "ns");
     evr_json_array(&t.json, "traceEvents");
@@ -366,6 +376,7 @@ bool evr_export_perfetto(const evr_export *request, evr_error *error)
         last.events)
         write_frame(&t, &last);
     end_entry(&t);
+    evr_page_flush(t.page);
     evr_map_free(&t.named_tracks);
     evr_buffer_free(&t.label);
     return evr_operation_end(&t.operation, ok, error);

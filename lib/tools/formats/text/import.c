@@ -412,7 +412,7 @@ static const verb verbs[] = {
 static const verb *find_verb(const cJSON *json)
 {
     for (size_t i = 0; i < EVR_COUNT_OF(verbs); i++)
-        if (cJSON_GetObjectItemCaseSensitive(json, verbs[i].key))
+        if (text_find(json, verbs[i].key))
             return &verbs[i];
     return NULL;
 }
@@ -469,7 +469,7 @@ static bool fits_section(const text_importer *im, const verb *found)
 {
     if (!import_is_in_side(im))
         return true;
-    if (!found || begins_stream(found) || cJSON_GetObjectItemCaseSensitive(im->line.json, "frame"))
+    if (!found || begins_stream(found) || text_find(im->line.json, "frame"))
         return TEXT_FAIL(&im->line, "the thread or job above needs a \"leave\" line before this "
                                     "one, such as {\"leave\":\"for-now\"}");
     return im->stream != &im->unnamed || found->add == add_of_sides || found->add == add_type ||
@@ -486,7 +486,7 @@ static bool import_line(text_importer *im, bool is_end)
                          "\"%s\" belongs in a whole recording, whose first line is {\"evr\":%d}; "
                          "a scenario holds only inputs and reads",
                          found ? found->key : "end", TEXT_FORMAT);
-    if (!is_end && !found && !cJSON_GetObjectItemCaseSensitive(line->json, "frame"))
+    if (!is_end && !found && !text_find(line->json, "frame"))
         return TEXT_FAIL(line, "the line says nothing that evr knows; an input looks like "
                                "{\"frame\":10,\"input\":\"Key\",\"with\":{\"code\":32}}");
     if (found && im->header.format == 1 && needs_format_2(found))
@@ -501,7 +501,7 @@ static bool import_lines(text_importer *im, evr_ending *ending, evr_truncation *
     text_line *line = &im->line;
     uint64_t last_number = 1;
     while (line->json) {
-        const bool is_end = cJSON_GetObjectItemCaseSensitive(line->json, "end");
+        const bool is_end = text_find(line->json, "end");
         last_number = line->number;
         if (!import_line(im, is_end) || (is_end && !text_read_ending(line, ending, truncation)) ||
             !text_line_next(line))
@@ -531,7 +531,7 @@ static bool read_header(text_importer *im)
         return false;
     if (!line->json)
         return EVR_FAIL(line->error, EVR_ERROR_FORMAT, "%s: the file is empty", line->file);
-    im->is_scenario = !cJSON_GetObjectItemCaseSensitive(line->json, "evr");
+    im->is_scenario = !text_find(line->json, "evr");
     if (im->is_scenario)
         return true;
     return text_read_header(line, &im->header) && text_line_next(line);

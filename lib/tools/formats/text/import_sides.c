@@ -56,7 +56,7 @@ static text_open_stream *find_stream(const text_importer *im, evr_name_id name, 
 
 bool import_thread(text_importer *im, const char *verb)
 {
-    if (cJSON_IsNull(cJSON_GetObjectItemCaseSensitive(im->line.json, verb))) {
+    if (cJSON_IsNull(text_find(im->line.json, verb))) {
         text_take(im->line.json, verb);
         im->stream = &im->unnamed;
         return true;
@@ -218,12 +218,12 @@ bool import_post(text_importer *im, const char *verb)
 static bool read_inbox(text_importer *im, evr_name_id bus, uint64_t *inbox)
 {
     cJSON *json = im->line.json;
-    const cJSON *from = cJSON_GetObjectItemCaseSensitive(json, "from");
+    const cJSON *from = text_find(json, "from");
     evr_sender_kind kind = from ? EVR_SENT_ANONYMOUSLY : EVR_SENT_BY_LOGIC;
     evr_name_id name = 0;
     uint64_t key = 0;
     if (from && !cJSON_IsNull(from)) {
-        const bool is_job = cJSON_GetObjectItemCaseSensitive(json, "key");
+        const bool is_job = text_find(json, "key");
         kind = is_job ? EVR_SENT_BY_JOB : EVR_SENT_BY_THREAD;
         if (!import_name(im, json, "from", is_job ? EVR_ROLE_JOB : EVR_ROLE_THREAD, &name) ||
             !take_key(im, &key))

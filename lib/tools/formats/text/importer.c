@@ -267,7 +267,7 @@ static bool find_waiting(text_importer *im, const char *verb, evr_record *event)
 
 bool import_stop_waiting(text_importer *im, const char *verb, evr_record *event)
 {
-    const bool inherited = cJSON_GetObjectItemCaseSensitive(im->line.json, "inherited");
+    const bool inherited = text_find(im->line.json, "inherited");
     if (!(inherited ? add_inherited : find_waiting)(im, verb, event))
         return false;
     const uint64_t waiting_id = event->event_id, post_id = evr_map_get(&im->post_ids, waiting_id);

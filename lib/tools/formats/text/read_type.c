@@ -171,20 +171,33 @@ struct field_walk {
     EVR_ARRAY(evr_leaf) guessed;
 };
 
+/* Adds a member's name or an item's index, if it fits. Returns its length either way. */
+static size_t extend_path(field_walk *walk, size_t length, const cJSON *json, size_t index)
+{
+    char *end = walk->path + length;
+    const size_t room = sizeof walk->path - length;
+    if (!json->string)
+        return (size_t)snprintf(end, room, "[%zu]", index);
+    const size_t size = strlen(json->string), dots = length > 0;
+    if (dots + size < room) {
+        *end = '.';
+        memcpy(end + dots, json->string, size + 1);
+    }
+    return dots + size;
+}
+
 static bool walk_fields(field_walk *walk, const cJSON *parent, size_t length)
 {
     const size_t room = sizeof walk->path - length;
     size_t index = 0;
     const cJSON *json;
     cJSON_ArrayForEach (json, parent) {
-        const int added = json->string ? snprintf(walk->path + length, room, "%s%s",
-                                                  length ? "." : "", json->string)
-                                       : snprintf(walk->path + length, room, "[%zu]", index++);
-        if ((size_t)added >= room)
+        const size_t added = extend_path(walk, length, json, index++);
+        if (added >= room)
             return TEXT_FAIL(walk->line, "a field's name is longer than %u bytes", EVR_NAME_MAX);
         bool is_leaf = false;
         if (!walk->visit(walk, json, &is_leaf) ||
-            (!is_leaf && !walk_fields(walk, json, length + (size_t)added)))
+            (!is_leaf && !walk_fields(walk, json, length + added)))
             return false;
     }
     return true;

@@ -25,12 +25,12 @@ void text_end_line(evr_json *json, uint32_t depth)
 /* Control codes, and marks that would reorder or hide the text in a review, count as binary. */
 static bool is_readable(evr_bytes bytes)
 {
-    while (bytes.size) {
+    for (size_t at = evr_printable_prefix(bytes); at < bytes.size;) {
         uint32_t code;
-        const size_t length = evr_utf8_decode(bytes, &code);
+        const size_t length = evr_utf8_decode((evr_bytes){bytes.data + at, bytes.size - at}, &code);
         if (!length || (evr_needs_escape(code) && code != '\t' && code != '\n' && code != '\r'))
             return false;
-        bytes = (evr_bytes){bytes.data + length, bytes.size - length};
+        at += length;
     }
     return true;
 }
