@@ -150,8 +150,30 @@ static uint64_t digest_indirect(const evr_layout *layout, const evr_plan *plan, 
     return digest_of(&state);
 }
 
+/* False if a float may be a NaN, or a bool is neither 0 nor 1. */
+static inline bool digest_in_steps(const evr_layout_private *self, const uint8_t *native,
+                                   uint64_t *digest)
+{
+    uint64_t sum = self->digested_size, words = 0, word = 0, oddities = 0;
+    for (size_t i = 0; i < self->digest_steps.count; i++) {
+        const evr_digest_step *step = &self->digest_steps.items[i];
+        const uint64_t bits = load_bits(native + step->offset, 8);
+        oddities |= evr_exponent_carries(bits, step->exponents) | (bits & step->zeros);
+        word |= (bits << step->rotation | bits >> (-step->rotation & 63)) & step->kept;
+        if (step->ends_word) {
+            sum += evr_wire_digest_word(words++, word);
+            word = 0;
+        }
+    }
+    *digest = sum;
+    return self->digest_steps.count && !oddities;
+}
+
 uint64_t evr_wire_digest_general(const evr_layout *layout, const void *native)
 {
+    uint64_t digest;
+    if (digest_in_steps(evr_layout_private_of(layout), native, &digest))
+        return digest;
     if (layout->is_indirect)
         return digest_indirect(layout, NULL, native);
     const evr_leaf_groups *groups = &evr_layout_private_of(layout)->digesting;

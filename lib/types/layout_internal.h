@@ -20,6 +20,17 @@ typedef struct evr_leaf_group {
     uint32_t size; /* in the fixed part of the wire form */
 } evr_leaf_group;
 
+/* Some bytes of a small struct with padding, on their way into a word of its digest. The masks but
+ * `kept` are for the eight bytes at `offset`. */
+typedef struct evr_digest_step {
+    uint64_t exponents; /* of floats, which must not be NaNs */
+    uint64_t zeros;     /* of bools */
+    uint64_t kept;      /* once they are rotated to their place */
+    uint32_t offset;
+    uint8_t rotation;
+    bool ends_word;
+} evr_digest_step;
+
 typedef EVR_ARRAY(evr_leaf_group) evr_leaf_groups;
 typedef EVR_ARRAY(const evr_leaf *) evr_leaf_list;
 
@@ -32,10 +43,12 @@ typedef struct evr_layout_private {
     EVR_ARRAY(evr_enum) enums;
     EVR_ARRAY(evr_enum_value) enumerators;
     evr_leaf_list by_name;
-    evr_leaf_list variable;    /* the leaves with a length, stored or not */
-    evr_leaf_groups encoding;  /* what a wire form holds; only for a live type */
-    evr_leaf_groups digesting; /* what a digest covers; only for a live type */
-    evr_members members;       /* only for a live type that is indirect, and its elements */
+    evr_leaf_list variable;                  /* the leaves with a length, stored or not */
+    evr_leaf_groups encoding;                /* what a wire form holds; only for a live type */
+    evr_leaf_groups digesting;               /* what a digest covers; only for a live type */
+    EVR_ARRAY(evr_digest_step) digest_steps; /* the same more quickly, if it has any */
+    uint32_t digested_size;
+    evr_members members; /* only for a live type that is indirect, and its elements */
 } evr_layout_private;
 
 static inline const evr_layout_private *evr_layout_private_of(const evr_layout *layout)

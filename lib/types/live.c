@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+enum {
+    STEPPED_SIZE_MAX = 256
+};
+
 evr_field evr_field_of_leaf(const evr_leaf *leaf)
 {
     return (evr_field){.name = leaf->name,
@@ -115,6 +119,57 @@ static bool group_leaf(evr_layout_private *self, const evr_leaf *leaf)
            add_to_groups(&self->digesting, evr_kind_is_integer(kind) ? EVR_KIND_U8 : kind, leaf);
 }
 
+static uint64_t exponent_of(evr_kind kind)
+{
+    if (kind == EVR_KIND_F64)
+        return UINT64_C(0x7ff) << 52;
+    return kind == EVR_KIND_F32 ? UINT64_C(0xff) << 23 : 0;
+}
+
+/* Takes the group's bytes from `at` to the end of their word or their float. Returns how many, or 0
+ * when memory runs out. */
+static uint32_t add_digest_step(evr_layout_private *self, evr_leaf_group group, uint32_t at)
+{
+    const uint32_t width = evr_kind_size(group.kind), place = self->digested_size % 8;
+    const uint32_t left = width > 1 ? width - at % width : group.size - at;
+    const uint32_t size = left < 8 - place ? left : 8 - place;
+    const uint32_t start = group.native_offset + at - at % width,
+                   last = self->layout.native_size - 8;
+    const uint32_t offset = start < last ? start : last,
+                   skipped = group.native_offset + at - offset;
+    const uint64_t bytes = size < 8 ? (UINT64_C(1) << size * 8) - 1 : UINT64_MAX;
+    evr_digest_step *step = EVR_ARRAY_PUSH(&self->digest_steps);
+    if (!step)
+        return 0;
+    *step = (evr_digest_step){.exponents = exponent_of(group.kind) << (start - offset) * 8,
+                              .zeros = group.kind == EVR_KIND_BOOL
+                                           ? (bytes & UINT64_C(0xfefefefefefefefe)) << skipped * 8
+                                           : 0,
+                              .kept = bytes << place * 8,
+                              .offset = offset,
+                              .rotation = (uint8_t)((place - skipped) % 8 * 8),
+                              .ends_word = place + size == 8};
+    self->digested_size += size;
+    return size;
+}
+
+/* False when memory runs out. */
+static bool plan_digest_steps(evr_layout_private *self)
+{
+    const evr_leaf_groups *groups = &self->digesting;
+    const uint32_t size = self->layout.native_size;
+    for (size_t i = 0; i < groups->count; i++)
+        if (!evr_kind_is_number(groups->items[i].kind))
+            return true;
+    for (size_t i = 0; size >= 8 && size <= STEPPED_SIZE_MAX && i < groups->count; i++)
+        for (uint32_t at = 0, taken; at < groups->items[i].size; at += taken)
+            if (!(taken = add_digest_step(self, groups->items[i], at)))
+                return false;
+    if (self->digest_steps.count)
+        self->digest_steps.items[self->digest_steps.count - 1].ends_word = true;
+    return true;
+}
+
 /* Turns on evr_wire_digest's fast path, if the type allows it. */
 static void enable_fast_digest(evr_layout_private *self)
 {
@@ -128,8 +183,7 @@ static void enable_fast_digest(evr_layout_private *self)
             group.size > sizeof layout->exponent_bits - end)
             return;
         for (uint32_t at = end; is_float && at < end + group.size; at += width)
-            layout->exponent_bits[at / 8] |=
-                width == 8 ? UINT64_C(0x7ff) << 52 : UINT64_C(0xff) << (23 + at % 8 * 8);
+            layout->exponent_bits[at / 8] |= exponent_of(group.kind) << at % 8 * 8;
         end += group.size;
     }
     layout->digest_words = end % 8 ? 0 : end / 8;
@@ -144,7 +198,7 @@ static bool group_leaves(evr_layout_private *self)
     const evr_leaf_group *groups = self->encoding.items;
     self->layout.is_plain = self->encoding.count == 1 && groups->kind == EVR_KIND_U8 &&
                             groups->size == self->layout.native_size;
-    return true;
+    return self->layout.digest_words || plan_digest_steps(self);
 }
 
 static evr_flattened *element_of(const evr_flattened *flat, size_t leaf)

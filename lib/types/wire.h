@@ -67,6 +67,12 @@ static inline uint64_t evr_wire_digest_word(uint64_t index, uint64_t word)
     return placed * odd ^ (uint64_t)((wide)placed * odd >> 64);
 }
 
+/* Adding 1 to an exponent of all ones, a NaN's or an infinity's, carries out of it. */
+static inline uint64_t evr_exponent_carries(uint64_t word, uint64_t exponents)
+{
+    return ((word & exponents) + (exponents & ~(exponents << 1))) & ~exponents;
+}
+
 /* A hash of the leaves that are compared exactly, with all NaNs alike. It leaves out ignored and
  * unstored leaves, and those with a tolerance. Recordings store the result, so it must never
  * change. The fast path hashes whole words, and gives way to the general one if a float may be a
@@ -75,10 +81,8 @@ static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *nat
 {
     uint64_t sum = layout->digest_words * sizeof sum, carries = 0;
     for (uint64_t i = 0, word; i < layout->digest_words; i++) {
-        const uint64_t exponents = layout->exponent_bits[i];
         memcpy(&word, (const uint8_t *)native + i * sizeof word, sizeof word);
-        /* Adding 1 to an exponent of all ones, a NaN's or an infinity's, carries out of it. */
-        carries |= ((word & exponents) + (exponents & ~(exponents << 1))) & ~exponents;
+        carries |= evr_exponent_carries(word, layout->exponent_bits[i]);
         sum += evr_wire_digest_word(i, word);
     }
     return layout->digest_words && !carries ? sum : evr_wire_digest_general(layout, native);

@@ -4,6 +4,7 @@
 #include "types/compose.h"
 #include "types/decode.h"
 #include "types/difference.h"
+#include "types/layout_internal.h"
 #include "types/number.h"
 
 #include <math.h>
@@ -227,6 +228,60 @@ typedef struct Worded {
 } Worded;
 EVR_DESCRIBE(Worded, count, ratio, exact, pair);
 
+/* Numbers and short arrays with gaps between them, some of which are ignored. */
+static evr_layout *random_padded_layout(uint64_t *seed)
+{
+    static const char *const names[] = {"a", "b", "c", "d", "e", "f"};
+    evr_field fields[EVR_COUNT_OF(names)];
+    const size_t count = 1 + random_below(seed, EVR_COUNT_OF(names));
+    size_t end = 0;
+    for (size_t i = 0; i < count; i++) {
+        const evr_kind kind =
+            (evr_kind)(EVR_KIND_I8 + random_below(seed, EVR_KIND_BOOL - EVR_KIND_I8 + 1));
+        const size_t elements = random_below(seed, 4),
+                     size = evr_kind_size(kind) * (elements ? elements : 1);
+        fields[i] = (evr_field){.name = names[i],
+                                .kind = kind,
+                                .offset = end + random_below(seed, 4),
+                                .size = size,
+                                .count = elements,
+                                .flags = random_below(seed, 8) ? 0 : EVR_FIELD_IGNORED};
+        end = fields[i].offset + size;
+    }
+    return evr_layout_create(&(evr_type){.name = "Padded",
+                                         .size = end + random_below(seed, 4),
+                                         .alignment = 1,
+                                         .fields = fields,
+                                         .field_count = count},
+                             NULL);
+}
+
+static void digesting_in_steps_agrees_with_digesting_by_fields(void **state)
+{
+    (void)state;
+    int stepped = 0;
+    for (uint64_t round = 0, seed = 1; round < 500; round++) {
+        evr_layout *layout = random_padded_layout(&seed);
+        assert_non_null(layout);
+        size_t *steps = &((evr_layout_private *)layout)->digest_steps.count, count = *steps;
+        uint8_t *value = malloc(layout->native_size);
+        /* Small bytes make true bools, and large ones NaNs. */
+        for (uint64_t trial = 0; trial < 12; trial++) {
+            for (size_t i = 0; i < layout->native_size; i++)
+                value[i] = (uint8_t)(trial % 3 == 2 ? 255 - random_below(&seed, 2)
+                                                    : random_below(&seed, trial % 3 ? 256 : 2));
+            *steps = 0;
+            const uint64_t by_fields = evr_wire_digest_general(layout, value);
+            *steps = count;
+            assert_int_equal(evr_wire_digest(layout, value), by_fields);
+        }
+        stepped += count > 0;
+        free(value);
+        evr_layout_destroy(layout);
+    }
+    assert_true(stepped > 300);
+}
+
 static void digesting_by_words_agrees_with_digesting_by_fields_and_sees_every_bit(void **state)
 {
     (void)state;
@@ -283,6 +338,7 @@ int main(void)
         cmocka_unit_test(any_changed_bit_is_refused_or_noticed),
         cmocka_unit_test(a_digest_leaves_out_what_is_not_exactly_compared),
         cmocka_unit_test(a_digest_does_not_depend_on_where_members_lie),
+        cmocka_unit_test(digesting_in_steps_agrees_with_digesting_by_fields),
         cmocka_unit_test(digesting_by_words_agrees_with_digesting_by_fields_and_sees_every_bit),
         cmocka_unit_test(a_wild_blob_size_cannot_wrap_around),
         cmocka_unit_test(a_double_is_held_within_an_integers_range),
