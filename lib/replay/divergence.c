@@ -5,6 +5,7 @@
 #include "platform/process.h"
 #include "replay/alignment.h"
 #include "replay/cursor.h"
+#include "replay/fields.h"
 #include "replay/finding.h"
 #include "replay/live.h"
 #include "replay/pictures.h"
@@ -16,17 +17,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-
-enum {
-    VALUE_SHOWN = 200,
-    FIELDS_NAMED = 6
-};
-
-static const char hint_address[] =
-    "this looks like an address, which changes from run to run: use an id, or describe the field "
-    "as a pointer or EVR_IGNORED";
-static const char hint_rounding[] =
-    "this looks like rounding: build with -ffp-contract=off, or describe the field with EVR_APPROX";
 
 static const char *subject_of(const evr_record *record)
 {
@@ -91,7 +81,7 @@ static void describe(char text[EVR_FINDING_TEXT], const evr_record *one, const e
     name_record(&out, one);
     if (evr_record_has_payload(one) && one->data.size <= EVR_PAYLOAD_MAX) {
         evr_buffer_add_text(&out, " {");
-        evr_print_payload(&out, one->type->layout, one->data, VALUE_SHOWN);
+        evr_print_payload(&out, one->type->layout, one->data, EVR_VALUE_SHOWN);
         evr_buffer_add_text(&out, "}");
     }
     if (evr_records_are_alike(one, other))
@@ -282,123 +272,13 @@ static void diverge_in_flow(evr_replay *replay, evr_record *live)
         evr_replay_conclude(replay, &finding);
 }
 
-static bool looks_like_an_address(uint64_t bits)
-{
-    return bits >> 44 && !(bits >> 48) && bits % 8 == 0;
-}
-
-/* NULL when the values suggest no cause. */
-static const char *hint_for(const evr_difference *difference)
-{
-    const evr_pair *pair = difference->pair;
-    const evr_kind kind = pair->live->kind;
-    if (!evr_kind_is_number(kind) || pair->widened)
-        return NULL;
-    const uint64_t was =
-        evr_wire_bits(pair->recorded, difference->wires[EVR_RECORDED], difference->element);
-    const uint64_t is = evr_wire_bits(pair->live, difference->wires[EVR_LIVE], difference->element);
-    if (evr_kind_is_float(kind))
-        return (was > is ? was - is : is - was) <= 16 ? hint_rounding : NULL;
-    return looks_like_an_address(was) && looks_like_an_address(is) ? hint_address : NULL;
-}
-
-static void show_rest(evr_buffer *out, evr_bytes text, size_t skipped)
-{
-    const size_t left = text.size - skipped, size = left < VALUE_SHOWN / 2 ? left : VALUE_SHOWN / 2;
-    evr_buffer_add_text(out, "...");
-    evr_escape_quoted(out, (evr_bytes){text.data + skipped, size});
-    evr_buffer_add_text(out, size < left ? "..." : "");
-}
-
-static void show_value(char text[EVR_FINDING_TEXT], const evr_difference *difference,
-                       evr_payload_side side, size_t skipped)
-{
-    const evr_leaf *leaf = side == EVR_LIVE ? difference->pair->live : difference->pair->recorded;
-    evr_buffer out = {0};
-    if (!leaf)
-        evr_buffer_add_text(&out, "no such field");
-    else if (skipped)
-        show_rest(&out, evr_wire_text(difference->layouts[side], leaf, difference->wires[side]),
-                  skipped);
-    else
-        evr_print_difference_value(&out, difference, side, VALUE_SHOWN);
-    if (leaf && !difference->element_count) {
-        evr_buffer_add_text(&out, ", of type ");
-        evr_print_leaf_type(&out, leaf);
-    }
-    evr_text_set(text, EVR_FINDING_TEXT, "%s", evr_buffer_text(&out));
-    evr_buffer_free(&out);
-}
-
-/* Two long texts look alike when cut short, so the field says where they part. Returns how many
- * bytes to skip in showing them. */
-static size_t name_field(evr_finding *finding, const evr_difference *difference)
-{
-    const evr_pair *pair = difference->pair;
-    char name[EVR_FINDING_TEXT];
-    evr_buffer path = {0};
-    evr_print_difference_path(&path, difference, true);
-    EVR_SET_TEXT(name, "%s", evr_buffer_text(&path));
-    EVR_SET_TEXT(finding->field, "%s", evr_buffer_text(&path));
-    evr_buffer_free(&path);
-    if (difference->how != EVR_MISMATCH_VALUE || evr_kind_is_number(pair->live->kind))
-        return 0;
-    const evr_bytes was = evr_wire_text(difference->layouts[EVR_RECORDED], pair->recorded,
-                                        difference->wires[EVR_RECORDED]);
-    const evr_bytes is =
-        evr_wire_text(difference->layouts[EVR_LIVE], pair->live, difference->wires[EVR_LIVE]);
-    size_t same = 0;
-    while (same < was.size && same < is.size && was.data[same] == is.data[same])
-        same++;
-    if (same > VALUE_SHOWN / 8)
-        EVR_SET_TEXT(finding->field, "%s, from byte %zu", name, same);
-    return same > VALUE_SHOWN / 2 ? same - VALUE_SHOWN / 8 : 0;
-}
-
-static void list_differences(evr_buffer *out, const evr_difference *differences, size_t count)
-{
-    if (!differences->element_count) {
-        evr_buffer_add_text(out, ": ");
-        evr_pair_explain(out, differences->pair);
-        return;
-    }
-    evr_buffer path = {0};
-    for (size_t i = 0; i < count && i < FIELDS_NAMED; i++) {
-        evr_buffer_clear(&path);
-        evr_print_difference_path(&path, &differences[i], false);
-        add_named(out, i ? ", " : " in ", evr_buffer_text(&path));
-    }
-    evr_buffer_free(&path);
-    if (count > FIELDS_NAMED)
-        evr_buffer_printf(out, " and %zu more", count - FIELDS_NAMED);
-}
-
-static void hint_at_changed_field(evr_finding *finding, const evr_plan *plan,
-                                  const evr_pair *changed)
-{
-    const evr_pair *added = plan->pairs, *end = plan->pairs + plan->pair_count;
-    while (added < end &&
-           (added->pairing != EVR_PAIR_NEW || added->live->kind != changed->recorded->kind))
-        added++;
-    if (changed->pairing == EVR_PAIR_GONE && added < end) {
-        /* The description of a nested struct names only its own members. */
-        const char *name = strrchr(added->name, '.'), *former = strrchr(changed->name, '.');
-        EVR_SET_TEXT(finding->hint,
-                     "if it was only renamed, list it as EVR_FORMERLY(%s, %s); otherwise run evr "
-                     "accept --force",
-                     name ? name + 1 : added->name, former ? former + 1 : changed->name);
-    } else {
-        EVR_SET_TEXT(finding->hint, "if the type was changed on purpose, run evr accept --force");
-    }
-}
-
 static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_plan *plan)
 {
     const evr_record *expected = &replay->expected;
     const evr_bytes live = record->data;
-    evr_difference differences[FIELDS_NAMED];
-    const size_t count =
-        evr_list_differences(&replay->comparator, expected, plan, live, differences, FIELDS_NAMED);
+    evr_difference differences[EVR_FIELDS_NAMED];
+    const size_t count = evr_list_differences(&replay->comparator, expected, plan, live,
+                                              differences, EVR_FIELDS_NAMED);
     if (!count) {
         diverge_in_flow(replay, record);
         return;
@@ -412,18 +292,15 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
     name_record(&summary, expected);
     evr_buffer_add_text(&summary, " differs");
     if (expected->type->use != EVR_TYPE_OF_SCALAR || !differences->element_count)
-        list_differences(&summary, differences, count);
-    const size_t skipped = name_field(&finding, differences);
+        evr_fields_list(&summary, differences, count);
     EVR_SET_TEXT(finding.summary, "%s", evr_buffer_text(&summary));
     evr_buffer_free(&summary);
 
-    const evr_pair *pair = differences->pair;
-    show_value(finding.expected, differences, EVR_RECORDED, skipped);
-    show_value(finding.actual, differences, EVR_LIVE, skipped);
+    evr_fields_show(&finding, differences);
     evr_screens_explain(replay, &finding, expected, record);
-    const char *hint = differences->element_count ? hint_for(differences) : NULL;
+    const char *hint = differences->element_count ? evr_fields_hint(differences) : NULL;
     if (!differences->element_count)
-        hint_at_changed_field(&finding, plan, pair);
+        evr_fields_hint_at_change(&finding, plan, differences->pair);
     else if (hint)
         EVR_SET_TEXT(finding.hint, "%s", hint);
     else
@@ -515,7 +392,7 @@ void evr_diverge_in_input_fields(evr_replay *replay, const evr_record *input, co
                  evr_buffer_text(&words));
     evr_buffer_free(&words);
     EVR_SET_TEXT(finding.field, "%s", pair->name);
-    hint_at_changed_field(&finding, plan, pair);
+    evr_fields_hint_at_change(&finding, plan, pair);
     evr_replay_conclude(replay, &finding);
 }
 
@@ -545,15 +422,13 @@ void evr_diverge_in_post(evr_replay *replay, const evr_record *receipt,
     evr_record posted = *receipt;
     posted.kind = EVR_RECORD_EVENT;
     posted.names.name = NULL;
-    evr_difference differences[FIELDS_NAMED];
+    evr_difference differences[EVR_FIELDS_NAMED];
     const size_t count = other ? evr_list_differences(&replay->comparator, &posted, other->plan,
-                                                      other->wire, differences, FIELDS_NAMED)
+                                                      other->wire, differences, EVR_FIELDS_NAMED)
                                : 0;
     if (count) {
-        list_differences(&fields, differences, count);
-        const size_t skipped = name_field(&finding, differences);
-        show_value(finding.expected, differences, EVR_RECORDED, skipped);
-        show_value(finding.actual, differences, EVR_LIVE, skipped);
+        evr_fields_list(&fields, differences, count);
+        evr_fields_show(&finding, differences);
         EVR_SET_TEXT(finding.site, "%s", other->site ? other->site : "");
         finding.recorded_site[0] = 0;
     } else {
