@@ -137,7 +137,8 @@ static bool thread_has_frame_timers(void)
 static bool skips_idle_swap(evr_bus *bus)
 {
     const evr_hook_table *hooks = evr_settled_hooks();
-    if (!hooks || !hooks->skips_swap)
+    /* Settling may have made this thread a daemon's logic thread. */
+    if (!hooks || !hooks->skips_swap || evr_this_thread.logic_of == evr_current_session())
         return false;
     const evr_bus_work work = {.has_queued = bus->queued.first || bus->due.first,
                                .has_posts = evr_inbox_has_posts(&bus->inbox),
