@@ -169,6 +169,10 @@ typedef struct evr_finding {
     char picture[EVR_FINDING_TEXT];       /* the file that shows it, if a tool has written one */
     char hint[EVR_FINDING_TEXT];          /* the likely fix */
     char screens[EVR_SIDES_TEXT]; /* lines with the two side by side, if a text screen differs */
+    struct { /* the oldest job that should have begun by now, when a post fails to come */
+        uint32_t name;
+        uint64_t key;
+    } overdue_job;
 
     uint64_t unused_inputs;                /* EVR_MODE_RERUN: recorded, and never injected */
     uint64_t first_unused_input;           /* its recorded id */
@@ -266,10 +270,6 @@ typedef struct evr_channel {
     _Atomic uint32_t focus;      /* the place of the stream that has paused or diverged */
     atomic_bool has_sides;       /* the recording or the program has */
     atomic_bool sides_are_unfinished;
-    struct { /* the oldest job that should have begun by now, when a post fails to come */
-        uint32_t name;
-        uint64_t key;
-    } overdue_job;
     _Atomic uint64_t recorded_elsewhere; /* as evr_streams's `left_out`, for what is loaded */
     evr_build build;
     atomic_bool is_outdated;

@@ -435,9 +435,8 @@ void evr_diverge_in_post(evr_replay *replay, const evr_record *receipt,
         describe(finding.expected, &posted, &posted);
         const evr_overdue_job job =
             evr_feed_overdue_job(&replay->shared->feed, evr_logic_frame(replay));
-        replay->channel->overdue_job.key = job.key;
-        replay->channel->overdue_job.name =
-            job.name ? evr_live_share_name(replay, job.name->text) : 0;
+        finding.overdue_job.key = job.key;
+        finding.overdue_job.name = job.name ? evr_live_share_name(replay, job.name->text) : 0;
     }
     EVR_SET_TEXT(finding.summary, "event %s from %s %s%s", finding.subject,
                  evr_buffer_text(&sender), count ? "differs" : "was not posted",

@@ -227,7 +227,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
     add_held_back(out, finding, channel);
     add_screens(out, finding);
     if (recording) {
-        evr_waits_report(out, channel, recording);
+        evr_waits_report(out, finding, channel, recording);
         add_causes(out, recording, position.event);
         add_recent(out, recording, position.last_event);
     }

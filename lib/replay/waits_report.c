@@ -99,7 +99,8 @@ void evr_waits_place_crash(evr_finding *finding, const evr_channel *channel)
     EVR_SET_TEXT(finding->site, "%s", position.site);
 }
 
-void evr_waits_report(evr_buffer *out, const evr_channel *channel, evr_recording *recording)
+void evr_waits_report(evr_buffer *out, const evr_finding *finding, const evr_channel *channel,
+                      evr_recording *recording)
 {
     uint32_t listed = 0;
     for (uint32_t place = 1; place < evr_channel_places(channel); place++) {
@@ -114,10 +115,10 @@ void evr_waits_report(evr_buffer *out, const evr_channel *channel, evr_recording
     }
     if (listed >= STREAMS_LISTED)
         evr_buffer_printf(out, "  and %" PRIu32 " more\n", listed - STREAMS_LISTED + 1);
-    if (!channel->overdue_job.name)
+    if (!finding->overdue_job.name)
         return;
     evr_buffer_add_text(out, listed ? "  " : "The threads:\n  ");
-    const evr_name job = {.text = evr_channel_name(channel, channel->overdue_job.name)};
-    evr_sender_describe(out, EVR_SENT_BY_JOB, &job, channel->overdue_job.key);
+    const evr_name job = {.text = evr_channel_name(channel, finding->overdue_job.name)};
+    evr_sender_describe(out, EVR_SENT_BY_JOB, &job, finding->overdue_job.key);
     evr_buffer_add_text(out, " has not begun\n");
 }

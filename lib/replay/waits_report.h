@@ -14,6 +14,7 @@ void evr_waits_describe_next(evr_buffer *out, const evr_progress *progress,
 void evr_waits_place_crash(evr_finding *finding, const evr_channel *channel);
 
 /* Adds nothing if the logic's stream is the only one. */
-void evr_waits_report(evr_buffer *out, const evr_channel *channel, evr_recording *recording);
+void evr_waits_report(evr_buffer *out, const evr_finding *finding, const evr_channel *channel,
+                      evr_recording *recording);
 
 #endif
