@@ -149,14 +149,9 @@ class Sockets(Live):
             self.assertRegex(self.replay(IO, "client", *changed, status=1).stderr, '(?s)to socket 3.*actual +"pong')
 
     def test_closing_a_socket_is_not_enough_for_a_match(self):
-        (self.folder / "mute.c").write_text(
-            "#include <sys/socket.h>\n#include <unistd.h>\n"
-            "int main(void) { return close(socket(AF_UNIX, SOCK_STREAM, 0)); }"
-        )
-        self.run_command("cc", "mute.c", "-o", "mute")
-        self.capture("./mute")
+        self.capture(IO, "mute")
         self.assertIn('check to socket 3 = ""', self.evr("dump", "run.evr").stdout)
-        self.assertIn("nothing to compare", self.replay("./mute", status=2).stderr)
+        self.assertIn("nothing to compare", self.replay(IO, "mute", status=2).stderr)
 
     def test_names_are_looked_up_in_the_recording(self):
         live = self.capture(IO, "look-up", "127.0.0.1")

@@ -336,6 +336,12 @@ static void own_pipe(char **words)
     printf("%d\n", fcntl(ends[0], F_GETOWN) == getpid());
 }
 
+static void stay_mute(char **words)
+{
+    (void)words;
+    exit(close(socket(AF_UNIX, SOCK_STREAM, 0)) ? 3 : 0);
+}
+
 int main(int count, char **words)
 {
     static const struct {
@@ -345,6 +351,7 @@ int main(int count, char **words)
                   {"seek", seek_input},
                   {"relay", relay},
                   {"own", own_pipe},
+                  {"mute", stay_mute},
                   {"obey", obey},
                   {"play", play},
                   {"devices", read_devices},
