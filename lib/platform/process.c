@@ -65,6 +65,12 @@ evr_process_state evr_process_look(pid_t pid)
     };
 }
 
+pid_t evr_own_thread_id(void)
+{
+    EVR_OWN_CALLS;
+    return gettid();
+}
+
 static bool is_any_other_thread(bool (*is_so)(pid_t thread))
 {
     EVR_OWN_CALLS;

@@ -6,6 +6,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* Never the one that a captured replay gives the program. */
+pid_t evr_own_thread_id(void);
+
 typedef struct evr_process_state {
     bool traced;  /* a debugger is attached */
     bool stopped; /* by job control, or by that debugger */

@@ -47,7 +47,7 @@ void evr_catch_up_at_frame(evr_replay *replay)
     const evr_record *frame = &replay->expected;
     const evr_bytes goals = frame->kind == EVR_RECORD_FRAME ? frame->data : (evr_bytes){0};
     evr_catch_up goal;
-    replay->shared->logic_thread = gettid();
+    replay->shared->logic_thread = evr_own_thread_id();
     for (size_t at = 0; at + sizeof goal <= goals.size; at += sizeof goal) {
         memcpy(&goal, goals.data + at, sizeof goal);
         wait_for_thread(replay, goal);

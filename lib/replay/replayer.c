@@ -6,6 +6,7 @@
 #include "platform/background.h"
 #include "platform/heap.h"
 #include "platform/identity.h"
+#include "platform/process.h"
 #include "platform/ticks.h"
 #include "replay/alignment.h"
 #include "replay/catch_up.h"
@@ -111,7 +112,7 @@ void evr_replayer_start_thread(void)
 
 void evr_replayer_adopt_logic(void)
 {
-    evr_replaying.logic_thread = gettid();
+    evr_replaying.logic_thread = evr_own_thread_id();
 }
 
 static void destroy(evr_replay *replay)
@@ -176,7 +177,7 @@ static bool load(evr_replay *replay, evr_error *error)
     if (!replay->loader)
         return false;
     replay->shared->feed.loader = replay->loader;
-    replay->shared->logic_thread = gettid();
+    replay->shared->logic_thread = evr_own_thread_id();
     replay->outline = evr_loader_outline(replay->loader);
     replay->last = replay->outline->last;
     replay->channel->has_sides = replay->channel->sides_are_unfinished =

@@ -4,8 +4,6 @@
 #include "replay/cursor.h"
 #include "replay/waits.h"
 
-#include <unistd.h>
-
 enum {
     THREAD_START_NS = 1000000000 /* on a busy machine */
 };
@@ -56,7 +54,7 @@ static bool holds_up_recorded_work(const evr_replay *replay)
     if (logic->reach == EVR_REACH_END && !has_exited)
         return false;
     const pid_t thread = replay->shared->logic_thread;
-    return thread == gettid() ||
+    return thread == evr_own_thread_id() ||
            (!logic->waiting && evr_thread_futex(thread) && !evr_holds_wanted_mutex());
 }
 
