@@ -46,7 +46,7 @@ pass = $(foreach name,$1,$(name)=$(call quote,$($(name))))
 .PHONY: install uninstall dist deb
 install: $(INSTALLED)
 install uninstall:
-	$(Q)$(call pass,BUILD VERSION ABI SQLITE_LIBS LDCONFIG DESTDIR prefix bindir libdir includedir \
+	$(Q)$(call pass,BUILD VERSION ABI STORE_LIBS LDCONFIG DESTDIR prefix bindir libdir includedir \
 	                datadir mandir docdir zshdir) scripts/install.sh $@
 
 dist:

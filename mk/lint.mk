@@ -10,7 +10,7 @@ SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
 ANALYZER_NODES ?= $(if $(filter tests/%,$*),1500,4000)
 
 TIDY_FLAGS = $(if $(filter %.cpp,$*),-std=c++17,-std=c11) $(INCLUDES) \
-             $(SQLITE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS) $(DW_CFLAGS) \
+             $(STORE_CFLAGS) $(CJSON_CFLAGS) $(CURSES_CFLAGS) $(VTERM_CFLAGS) $(DW_CFLAGS) \
              $(CMOCKA_CFLAGS) $(SDL_CFLAGS) $(PNG_CFLAGS)
 CLANG_WARNINGS = $(if $(filter %.cpp,$*),$(WARNINGS),$(C_WARNINGS)) \
                  $(if $(filter tests/%,$*),,$(STRICT_WARNINGS))

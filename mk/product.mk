@@ -16,17 +16,17 @@ GENERATED := $(patsubst schemas/%,$(BUILD)/generated/%.inc,$(wildcard schemas/*.
 
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
 BARE_OBJECTS := $(call objects,$(addprefix bare/,$(BARE_SOURCES)))
-TOOL_LIBS := $(SQLITE_LIBS) $(CJSON_LIBS) $(CURSES_LIBS) $(VTERM_LIBS) $(DW_LIBS) $(PNG_LIBS) -lm
+TOOL_LIBS := $(STORE_LIBS) $(CJSON_LIBS) $(CURSES_LIBS) $(VTERM_LIBS) $(DW_LIBS) $(PNG_LIBS) -lm
 LIBRARIES := $(BUILD)/libevr.a $(BUILD)/libevr-bare.a
 
 # -fexceptions lets the bus clean up when a C++ handler throws through it.
 LIBRARY_FLAGS := $(STRICT_WARNINGS) -fPIC -fvisibility=hidden -fexceptions
-$(BUILD)/obj/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SQLITE_CFLAGS)
+$(BUILD)/obj/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(STORE_CFLAGS)
 $(BUILD)/obj/lib/capture/curses/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(CURSES_CFLAGS)
 $(BUILD)/obj/lib/capture/sdl/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SDL_CFLAGS)
 $(BUILD)/obj/lib/platform/bulk_hash_wide.o: OWN_FLAGS += $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-mavx2)
 $(BUILD)/obj/bare/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS)
-$(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(SQLITE_CFLAGS) $(CJSON_CFLAGS)
+$(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(STORE_CFLAGS) $(CJSON_CFLAGS)
 $(BUILD)/obj/lib/tools/control/picture_file.o: OWN_FLAGS = $(STRICT_WARNINGS) $(PNG_CFLAGS)
 $(BUILD)/obj/lib/tools/symbols/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(DW_CFLAGS)
 $(BUILD)/obj/cli/%.o: OWN_FLAGS = $(STRICT_WARNINGS)
@@ -60,7 +60,7 @@ $(BUILD)/evr: $(call objects,cli/main.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a 
 
 SHARED_LIBRARIES := $(BUILD)/libevr.so $(BUILD)/libevr-bare.so
 $(BUILD)/libevr.so.$(ABI).$(VERSION): $(LIB_OBJECTS)
-$(BUILD)/libevr.so.$(ABI).$(VERSION): SHARED_LIBS = $(SQLITE_LIBS)
+$(BUILD)/libevr.so.$(ABI).$(VERSION): SHARED_LIBS = $(STORE_LIBS)
 $(BUILD)/libevr-bare.so.$(ABI).$(VERSION): $(BARE_OBJECTS)
 
 # A session's wrappers and exit handler outlive a dlclose, so the code must too.

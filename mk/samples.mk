@@ -13,4 +13,4 @@ $(BUILD)/samples/sdl: SAMPLE_LIBS = $(SDL_LIBS)
 $(foreach folder,$(SAMPLE_FOLDERS),$(eval $(BUILD)/$(folder): $(call objects,$(filter $(folder)/%,$(SAMPLE_SOURCES)))))
 
 $(SAMPLES): $(BUILD)/%: $(BUILD)/libevr.a $(RELINK)
-	$(call link,$(if $(wildcard $*/*.cpp),$(CXX),$(CC)),$(SQLITE_LIBS) $(SAMPLE_LIBS))
+	$(call link,$(if $(wildcard $*/*.cpp),$(CXX),$(CC)),$(STORE_LIBS) $(SAMPLE_LIBS))

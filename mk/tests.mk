@@ -12,7 +12,7 @@ PROGRAM_SOURCES := $(filter-out $(if $(and $(SDL_LIBS),$(MIXER_LIBS)),,tests/pro
 PROGRAMS := $(addprefix $(BUILD)/,$(basename $(PROGRAM_SOURCES)))
 driver = $(if $(wildcard $1.cpp),$(CXX),$(CC))
 
-$(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS) $(CJSON_CFLAGS) $(SQLITE_CFLAGS)
+$(BUILD)/obj/tests/%.o $(BUILD)/obj/bare/tests/%.o: OWN_FLAGS = $(CMOCKA_CFLAGS) $(CJSON_CFLAGS) $(STORE_CFLAGS)
 # The tests of --break print the first one's variables in gdb. The second's calls are named by their
 # lines, some of them through inlined functions.
 $(BUILD)/obj/tests/programs/actor.o: private override CFLAGS += -g2
@@ -33,7 +33,7 @@ THREAD_NAMES := $(foreach name,$(basename $(SUITE_SOURCES)),$(if $(findstring th
 THREAD_SUITES := $(addprefix $(BUILD)/,$(THREAD_NAMES))
 
 $(THREAD_SUITES): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a $(RELINK)
-	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(SQLITE_LIBS) $(WRAP_ALLOCATORS))
+	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(STORE_LIBS) $(WRAP_ALLOCATORS))
 
 $(filter-out $(THREAD_SUITES),$(SUITES)): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/obj/tests/support.a \
                                                       $(BUILD)/obj/tools.a $(BUILD)/libevr.a $(RELINK)
@@ -55,7 +55,7 @@ $(SUITES) $(BARE_SUITES): $(call objects,tests/support/allocations.c)
 UNMARKED := $(foreach program,$(PROGRAMS),$(if $(findstring unmarked,$(notdir $(program))),$(program)))
 $(filter-out $(UNMARKED),$(PROGRAMS)): $(BUILD)/obj/tests/support.a $(BUILD)/libevr.a
 $(PROGRAMS): $(BUILD)/%: $(BUILD)/obj/%.o $(RELINK)
-	$(call link,$(call driver,$*),$(SQLITE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) \
+	$(call link,$(call driver,$*),$(STORE_LIBS) $(if $(findstring /sdl_,$*),$(SDL_LIBS)) \
 	                             $(if $(findstring /sdl_unmarked_game,$*),$(MIXER_LIBS)) \
 	                             $(if $(findstring curses,$*),$(CURSES_LIBS)) \
 	                             $(if $(findstring _uv_,$*),$(UV_LIBS)) -lm)

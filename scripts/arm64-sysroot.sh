@@ -6,7 +6,7 @@ set -euo pipefail
 root=$1
 packages=(libsqlite3-{0,dev} libcjson{1,-dev} libcmocka{0,-dev} libncurses-dev libncursesw6 libtinfo6
     libvterm{0,-dev} libdw{1,-dev} libelf{1,-dev} zlib1g{,-dev} liblzma{5,-dev} libbz2-1.0
-    libpng{16-16,-dev} libxxhash{0,-dev})
+    libpng{16-16,-dev} libxxhash{0,-dev} libzstd{1,-dev})
 apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User="$(id -un)"
     -o Dir::State="$root/apt" -o Dir::State::status="$root/apt/status" -o Dir::Cache="$root/apt")
 if [[ -n ${ARM64_SOURCES-} ]]; then

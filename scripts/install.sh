@@ -48,7 +48,7 @@ fill_in() {
 }
 
 declare -A blanks=(
-    [VERSION]=$VERSION [ABI]=$ABI [SQLITE_LIBS]=$SQLITE_LIBS
+    [VERSION]=$VERSION [ABI]=$ABI [STORE_LIBS]=$STORE_LIBS
     [prefix]=$(escape_for_pkg_config "${prefix%/}")
     [libdir]=$(escape_for_pkg_config "$libdir")
     [includedir]=$(escape_for_pkg_config "$includedir")

@@ -3,6 +3,7 @@
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
+#include "store/rows/plain_copy.h"
 #include "tools/files/output.h"
 #include "tools/files/replayable.h"
 #include "tools/formats/text/text.h"
@@ -24,6 +25,7 @@ typedef enum format {
     CSV,
     PERFETTO,
     DOT,
+    EVR,
     NO_FORMAT
 } format;
 
@@ -32,7 +34,8 @@ static bool export_jsonl(const evr_export *request, evr_error *error)
     return evr_text_export(request->recording, request->page->out, error);
 }
 
-static const char *const format_names[] = {"jsonl", "ndjson", "csv", "perfetto", "dot", NULL};
+static const char *const format_names[] = {"jsonl", "ndjson", "csv", "perfetto",
+                                           "dot",   "evr",    NULL};
 static bool (*const exporters[])(const evr_export *, evr_error *) = {
     export_jsonl, evr_export_ndjson, evr_export_csv, evr_export_perfetto, evr_export_dot};
 
@@ -122,10 +125,31 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
     return evr_input_trouble(recording, &error);
 }
 
+static bool tick(void *monitor, uint64_t done, uint64_t total)
+{
+    return evr_monitor_tick(*(const evr_monitor *)monitor, done, total);
+}
+
+static int write_plain_copy(const evr_invocation *call, evr_recording *recording)
+{
+    evr_output output;
+    evr_error error;
+    const char *path = call->options[OUTPUT].text;
+    if (!evr_output_reserve(&output, path, call->options[FORCE].given, &error))
+        return evr_trouble("%s", error.message);
+    evr_monitor monitor = evr_progress_monitor("copying");
+    if (evr_plain_copy_create(recording, output.temporary, path, tick, &monitor, &error))
+        return evr_output_commit(&output, &error) ? EVR_EXIT_OK : evr_trouble("%s", error.message);
+    evr_output_discard(&output);
+    return evr_input_trouble(recording, &error);
+}
+
 static int export(const evr_invocation *call, format chosen, evr_recording *recording)
 {
     const char *path = call->operands[0];
     const evr_setup *setup = &evr_recording_run(recording)->setup;
+    if (chosen == EVR)
+        return write_plain_copy(call, recording);
     if (chosen == PERFETTO && setup->untimed)
         return evr_trouble("%s was made from text, so it has no timings to draw; "
                            "\"evr replay --record\" makes a recording that has",
@@ -148,18 +172,22 @@ static int run(const evr_invocation *call)
     if (chosen == NO_FORMAT)
         return evr_usage_error(
             call->command,
-            "choose jsonl, ndjson, csv, perfetto or dot, with --format or as OUT's suffix");
-    if (chosen == JSONL && call->operand_count > 1)
+            "choose jsonl, ndjson, csv, perfetto, dot or evr, with --format or as OUT's suffix");
+    if ((chosen == JSONL || chosen == EVR) && call->operand_count > 1)
         return evr_usage_error(call->command,
-                               "jsonl takes no filter terms, since a part would not replay");
+                               "%s takes no filter terms, since a part would not replay",
+                               format_names[chosen]);
+    const char *output = call->options[OUTPUT].text;
+    if (chosen == EVR && (!output || !strcmp(output, "-")))
+        return evr_usage_error(call->command,
+                               "a database cannot go to stdout; name a file with -o");
     if (call->options[OF].given && chosen != CSV && chosen != NDJSON)
         return evr_usage_error(call->command, "--of is for csv and ndjson");
-    if (is_same_file(call->operands[0], call->options[OUTPUT].text))
-        return evr_trouble("%s is the recording itself; choose another name",
-                           call->options[OUTPUT].text);
-    if (call->options[OUTPUT].given && evr_path_has_suffix(call->options[OUTPUT].text, ".evr"))
-        return evr_trouble("%s: that name is for a SQLite recording, which \"evr import\" writes",
-                           call->options[OUTPUT].text);
+    if (is_same_file(call->operands[0], output))
+        return evr_trouble("%s is the recording itself; choose another name", output);
+    if (chosen != EVR && output && evr_path_has_suffix(output, ".evr"))
+        return evr_trouble("%s: that name is for a SQLite recording, not for %s", output,
+                           format_names[chosen]);
     evr_recording *recording = evr_input_open(call->operands[0]);
     return recording ? evr_input_close(recording, export(call, chosen, recording))
                      : EVR_EXIT_TROUBLE;
@@ -171,6 +199,7 @@ static const evr_example examples[] = {
     {"evr export run.evr --of zones -o zones.csv", "Make a table of the zones' times."},
     {"evr export run.evr --format dot | dot -Tsvg > flow.svg", "Draw who publishes what to whom."},
     {"evr export run.evr -o tests/run.jsonl", "Keep a recording as a test."},
+    {"evr export lean.evr -o plain.evr", "Make a lean recording ready for sqlite3."},
     {0}};
 
 const evr_command evr_export_command = {
@@ -178,12 +207,13 @@ const evr_command evr_export_command = {
     .summary = "write a recording as text, a table, a timeline or a graph",
     .usage = "FILE [TERM...] [OPTION...]",
     .description = "Writes a recording in another format. Terms choose events as they do for \"evr "
-                   "dump\"; jsonl takes none.\n"
+                   "dump\"; jsonl and evr take none.\n"
                    "  jsonl     the text form, which replays and imports\n"
                    "  ndjson    one event a line, with its timings, fields and calls\n"
                    "  csv       one event a row, with its timings and a column for each field\n"
                    "  perfetto  Chrome trace JSON: calls, zones, logs, frames, queues and arrows\n"
-                   "  dot       a Graphviz graph of types and handlers, with counts",
+                   "  dot       a Graphviz graph of types and handlers, with counts\n"
+                   "  evr       a copy that any SQLite client can query, even of a lean recording",
     .exits = {[EVR_EXIT_OK] = "it was written",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the output cannot be written"},
     .options = options,

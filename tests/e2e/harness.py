@@ -63,9 +63,15 @@ class Case(unittest.TestCase):
         return self.evr("record", "-o", name, "--", *command, **options)
 
     def sql(self, query, name="run.evr"):
-        """The rows that the stock sqlite3 shell prints, as lists of text."""
-        shown = self.run_command("sqlite3", "-readonly", "-ascii", name, query).stdout
-        return [row.split("\x1f") for row in shown.split("\x1e")[:-1]]
+        """The rows that the stock sqlite3 shell prints, as lists of text. Of a lean recording, it may ask for a copy."""
+        done = self.run_command("sqlite3", "-readonly", "-ascii", name, query, status=None)
+        if "is compressed in a lean recording" in done.stderr:
+            self.assertEqual(self.sql("SELECT lean FROM run", name), [["1"]])
+            with tempfile.TemporaryDirectory(prefix="evr-test-") as folder:
+                self.evr("export", name, "-o", f"{folder}/plain.evr")
+                return self.sql(query, f"{folder}/plain.evr")
+        self.assertEqual(done.returncode, 0, f"{query}\n{done.stderr}")
+        return [row.split("\x1f") for row in done.stdout.split("\x1e")[:-1]]
 
     def fixture(self, kind, *count, name="run.evr"):
         """Writes one of tests/programs/write_fixture.c's recordings, whose timings are exact."""

@@ -179,7 +179,7 @@ class Describing(Case):
         for compiler in C:
             for level in ("-O0", "-O2"):
                 self.compile(compiler, source, f"-I{ROOT}/lib", "-c", level, *STRICT)
-                self.run_command("gcc", *sanitizers, "source.o", BUILD / "libevr.a", "-lsqlite3", "-pthread")
+                self.run_command("gcc", *sanitizers, "source.o", BUILD / "libevr.a", "-lsqlite3", "-lzstd", "-pthread")
                 self.evr("record", "-fo", "run.evr", "--", "sh", "-c", "ulimit -s 1024; exec ./a.out")
                 marked = dict(self.sql("SELECT name, partial FROM types"))
                 wanted = {f"U{i}": str(int(case[2])) for i, case in enumerate(UNIONS)}

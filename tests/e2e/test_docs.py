@@ -5,7 +5,7 @@ import re
 from harness import BUILD, ROOT
 from manual import PAGES, ManualCase, blocks
 
-LINK_FLAGS = (BUILD / "libevr.a", "-lsqlite3", "-pthread")
+LINK_FLAGS = (BUILD / "libevr.a", "-lsqlite3", "-lzstd", "-pthread")
 
 
 def prose(page):

@@ -206,7 +206,7 @@ class Files(EffectsCase):
             (self.folder / name).mkdir()
         (self.folder / "counted.c").write_text(COUNTED)
         self.run_command("cc", "--coverage", "-fsanitize=undefined", f"-I{ROOT}/lib", "counted.c", BUILD / "libevr.a",
-                         "-lsqlite3", "-o", "counts/counted")
+                         "-lsqlite3", "-lzstd", "-o", "counts/counted")
         self.record("counts/counted")
         [counts] = self.folder.glob("counts/*.gcda")
         counts.unlink()

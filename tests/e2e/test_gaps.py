@@ -57,7 +57,7 @@ class Unseen(PuppetCase):
     @unittest.skipIf(SANITIZED, "the sanitizer itself objects to a second copy")
     def test_a_plug_in_with_its_own_copy_of_the_library(self):
         self.run_command("cc", "-shared", "-fPIC", f"-I{ROOT}/lib", "-xc", "-", "-xnone", BUILD / "libevr.a",
-                         "-lsqlite3", "-o", "plug.so", stdin=PLUG_IN)
+                         "-lsqlite3", "-lzstd", "-o", "plug.so", stdin=PLUG_IN)
         self.given("check load:./plug.so")
         self.expect_gap("second-copy", "check load:./plug.so", "second copy of libevr")
         self.given("check", modes=FULL)

@@ -254,7 +254,7 @@ class InCxx(Kinds):
     def test_events_are_destroyed_before_the_plug_in_that_has_their_destructor_goes(self):
         self.run_command("g++", f"-I{ROOT}/lib", "-shared", "-fPIC", "-DPLUGIN", "-o", "plugin.so", OBJECTS)
         sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
-        self.run_command("g++", f"-I{ROOT}/lib", *sanitizers, "-rdynamic", "-o", "host", OBJECTS, BUILD / "libevr.a", "-lsqlite3")
+        self.run_command("g++", f"-I{ROOT}/lib", *sanitizers, "-rdynamic", "-o", "host", OBJECTS, BUILD / "libevr.a", "-lsqlite3", "-lzstd")
         shown = self.record("./host").stdout
         self.assertEqual(shown, "3 alive\n0 alive, and the plug-in has gone\nheard 2\n0 alive\n")
         self.assertEqual(self.replay("./host").stdout, shown)

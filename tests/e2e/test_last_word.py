@@ -15,7 +15,7 @@ START = "2( check frame )"
 class Sanitizers(PuppetCase):
     def build(self, *flags):
         self.run_command("gcc", "-g", *flags, f"-I{ROOT}/lib", ROOT / "tests/programs/faulty.c", BUILD / "libevr.a",
-                         "-lsqlite3", "-pthread", "-o", "faulty")
+                         "-lsqlite3", "-lzstd", "-pthread", "-o", "faulty")
         self.record(FAULTY)
         self.replay("./faulty")
 

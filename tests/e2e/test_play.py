@@ -49,7 +49,7 @@ class Play(RunningCase):
 
     @unittest.skipIf(SANITIZED, "one compiler's sanitized library does not link with the other")
     def test_recording_from_gcc_unoptimised_replays_in_clang_optimised(self):
-        packages = self.run_command("pkg-config", "--cflags", "--libs", "ncursesw", "sqlite3").stdout.split()
+        packages = self.run_command("pkg-config", "--cflags", "--libs", "ncursesw", "sqlite3", "libzstd").stdout.split()
         sources = sorted((ROOT / "samples/breakout").glob("*.c"))
         common = ("-D_GNU_SOURCE", "-ffp-contract=off", f"-I{ROOT}/lib", *sources, BUILD / "libevr.a", *packages)
         self.run_command("gcc", "-O0", *common, "-pthread", "-o", "slow")

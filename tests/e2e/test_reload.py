@@ -21,7 +21,7 @@ class Reload(RunningCase):
             cc = ["gcc", f"-I{ROOT / 'lib'}", *flags, "-o"]
             whole = ["-Wl,--whole-archive", BUILD / library, "-Wl,--no-whole-archive"]
             subprocess.run([*cc, cls.built / variant, HERE / "reload_host.c", "-rdynamic", *sanitizers, *whole,
-                            "-lsqlite3", "-ldl", "-pthread"], check=True)
+                            "-lsqlite3", "-lzstd", "-ldl", "-pthread"], check=True)
             for version in ("FORMER", "SECOND"):
                 subprocess.run([*cc, cls.built / f"{variant}-{version}.so", HERE / "reload_plugin.c", "-O1", "-shared",
                                 "-fPIC", f"-D{version}"], check=True)

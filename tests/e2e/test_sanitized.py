@@ -46,7 +46,7 @@ class Sanitized(Case):
     @unittest.skipIf(SANITIZED, "a sanitized library shows its threads' memory to the leak check")
     def test_a_fork_child_is_not_blamed_for_the_memory_of_evrs_threads(self):
         self.run_command("cc", "-fsanitize=address", f"-I{ROOT}/lib", "-xc", "-", "-xnone", BUILD / "libevr.a",
-                         "-lsqlite3", "-pthread", stdin=FORKING)
+                         "-lsqlite3", "-lzstd", "-pthread", stdin=FORKING)
         self.record("./a.out")
         self.evr("replay", "run.evr", "--", "./a.out")
 
@@ -54,7 +54,7 @@ class Sanitized(Case):
         (self.folder / "overflow.c").write_text(SOURCE)
         sanitizers = "-fsanitize=address,undefined" if SANITIZED else "-fsanitize=address"
         self.run_command("cc", sanitizers, f"-I{ROOT}/lib", "overflow.c", BUILD / "libevr.a",
-                         "-lsqlite3", "-pthread", "-o", "overflow")
+                         "-lsqlite3", "-lzstd", "-pthread", "-o", "overflow")
         self.assertIn("crashed with SIGABRT", self.record("./overflow", "bug", status=None).stderr)
         self.assertIn("crashed", self.evr("replay", "run.evr", "--", "./overflow", "bug", status=1).stderr)
         self.assertRegex(self.evr("replay", "run.evr", "--", "./overflow").stderr, r"\Amatched.*survived")

@@ -32,7 +32,7 @@ static int read_sound_ones(void **state)
     for (form which = 0; which < FORMS; which++) {
         for (unsigned reader = 0; reader < READERS; reader++) {
             const reading result = read_with(reader, original_copy(which));
-            if (result.status == 2 && which != FORM_LEAN)
+            if (result.status == 2 && !form_is_lean(which))
                 fail_msg("%s: %s", reader_name(reader), result.told);
             sound[which][reader] = strdup(result.out);
         }
@@ -161,7 +161,7 @@ static void an_edited_cell_is_noticed_or_harmless(void **state)
     evr_buffer sql = {0};
     noticed = 0;
     for (unsigned round = 0; round < rounds(60); round++) {
-        const form which = round % 4 ? FORM_FULL : FORM_LEAN;
+        const form which = round % 4 ? FORM_FULL : FORM_PLAIN_LEAN;
         const uint64_t choices = random_next(&random);
         evr_buffer_clear(&sql);
         edits_to_sql((evr_bytes){(const uint8_t *)&choices, EDIT_BYTES}, &sql);

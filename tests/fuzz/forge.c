@@ -154,7 +154,7 @@ static void forge_marks(evr_database *database, evr_recording *recording)
     for (bool more = row; more; more = evr_database_next(reader, row)) {
         evr_record mark;
         evr_place place;
-        if (!evr_mark_from_row(recording, row, &mark, &place) &&
+        if (!evr_mark_from_row(recording, evr_columns_of(row), &mark, &place) &&
             strstr(reader->error.message, "checksum"))
             evr_database_run(database, "UPDATE _mark SET checksum = ? WHERE id = ?",
                              EVR_CELLS(EVR_INT(evr_checksum_fold(evr_checksum_mark(&mark, place))),

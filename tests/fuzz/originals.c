@@ -4,6 +4,7 @@
 #include "evr.h"
 #include "store/paths.h"
 #include "store/recovery.h"
+#include "store/rows/plain_copy.h"
 #include "tests/fixtures/format1/specimen.h"
 #include "tests/support/removal.h"
 #include "tests/support/testing.h"
@@ -55,12 +56,27 @@ static void die_after_a_commit(int frame)
         raise(SIGKILL);
 }
 
+static bool go_on(void *context, uint64_t done, uint64_t total)
+{
+    (void)context, (void)done, (void)total;
+    return true;
+}
+
+static void make_plain(void)
+{
+    const char *copy = fresh_path(".evr");
+    evr_recording *recording = evr_recording_open(recording_path(), NULL);
+    REQUIRE(recording && evr_plain_copy_create(recording, copy, copy, go_on, NULL, NULL));
+    evr_recording_close(recording);
+    REQUIRE(!rename(copy, recording_path()));
+}
+
 static void record(form which)
 {
     REQUIRE(remove_recording(recording_path()));
     const pid_t child = fork();
     if (!child) {
-        const evr_record_options options = {.lean = which == FORM_LEAN, .ring_bytes = 1};
+        const evr_record_options options = {.lean = form_is_lean(which), .ring_bytes = 1};
         REQUIRE(evr_record_start(recording_path(), &options, NULL) == EVR_OK);
         specimen_run(which == FORM_CRASHED ? die_after_a_commit : NULL);
         _exit(evr_record_stop(NULL) != EVR_OK);
@@ -68,6 +84,8 @@ static void record(form which)
     int status;
     REQUIRE(waitpid(child, &status, 0) == child && status == (which == FORM_CRASHED ? SIGKILL : 0));
     evr_recording_await_writer(recording_path());
+    if (which == FORM_PLAIN_LEAN)
+        make_plain();
 }
 
 evr_bytes original(form which, part piece)

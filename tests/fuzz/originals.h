@@ -8,9 +8,15 @@
 typedef enum form {
     FORM_FULL,
     FORM_LEAN,
-    FORM_CRASHED, /* with its log and ring */
+    FORM_PLAIN_LEAN, /* a copy whose cells SQL can edit */
+    FORM_CRASHED,    /* with its log and ring */
     FORMS
 } form;
+
+static inline bool form_is_lean(form which)
+{
+    return which == FORM_LEAN || which == FORM_PLAIN_LEAN;
+}
 
 typedef enum part {
     PART_FILE,

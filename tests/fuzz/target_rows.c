@@ -29,7 +29,7 @@ static const char *copy_without_views(form which)
 
 static void run(evr_bytes input)
 {
-    const char *path = copy_without_views(take_byte(&input) % 4 ? FORM_FULL : FORM_LEAN);
+    const char *path = copy_without_views(take_byte(&input) % 4 ? FORM_FULL : FORM_PLAIN_LEAN);
     const uint8_t readers = take_byte(&input);
     const size_t most = (size_t)EDITS_MAX * EDIT_BYTES;
     evr_buffer sql = {0};

@@ -7,13 +7,11 @@
 #include "store/recording.h"
 #include "store/rows/database.h"
 
-/* Whether a table grows with the run, and so needs evr_audit_records. */
-bool evr_table_holds_records(const char *table);
-
 /* The run, names, types and shapes. */
 bool evr_audit_definitions(evr_recording *recording, evr_database *database);
 
-/* Frames, events, swaps and marks: it reads them all. `tick` may cancel it, which is no failure. */
+/* The record tables, if they are plain: it reads them all. `tick` may cancel it, which is no
+ * failure. */
 bool evr_audit_records(evr_recording *recording, evr_database *database, evr_recording_tick *tick,
                        void *context);
 

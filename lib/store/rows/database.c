@@ -1,6 +1,7 @@
 #include "store/rows/database.h"
 
 #include "base/quote.h"
+#include "store/rows/compressed/row_group.h"
 #include "store/rows/format.h"
 
 #include <stdarg.h>
@@ -11,6 +12,7 @@ enum {
     BUSY_TIMEOUT_MS = 5000,
     PRIVATE_OBJECTS = 17,
     PRIVATE_OBJECTS_IN_FORMAT_1 = 14,
+    RECORD_TABLES_AND_INDEX = EVR_RECORD_TABLES + 1,
     /* Room for the calls of an event with millions of listeners. */
     VALUE_MAX_BYTES = 256 << 20
 };
@@ -132,20 +134,31 @@ void evr_database_close(evr_database *database)
     database->handle = NULL;
 }
 
-/* A table that was swapped for another kind of object could run forever, or turn each look-up into
- * a scan. */
-static bool has_own_tables(evr_database *database)
+/* How many of the file's tables and indexes are as one of two texts defines them. */
+static int count_defined(evr_database *database, const char *schema, const char *other)
 {
-    const char *older = database->format == 1 ? evr_format_1_tables : "";
     sqlite3_stmt *row = evr_database_query(
         database,
         "SELECT count(DISTINCT name) FROM sqlite_master WHERE type IN ('table', 'index') "
         "AND (instr(?1, sql || ';') OR instr(?2, sql || ';')) "
         "AND instr(sql, ' ' || name || ' ') BETWEEN 1 AND 13",
-        EVR_CELLS(EVR_TEXT_CELL(evr_text_bytes(evr_schema)), EVR_TEXT_CELL(evr_text_bytes(older))));
+        EVR_CELLS(EVR_TEXT_CELL(evr_text_bytes(schema)), EVR_TEXT_CELL(evr_text_bytes(other))));
     const int found = row ? sqlite3_column_int(row, 0) : 0;
     sqlite3_reset(row);
-    return found == (database->format == 1 ? PRIVATE_OBJECTS_IN_FORMAT_1 : PRIVATE_OBJECTS);
+    return found;
+}
+
+/* A table that was swapped for another kind of object could run forever, or turn each look-up into
+ * a scan. */
+static bool has_own_tables(evr_database *database)
+{
+    if (database->format == 1)
+        return count_defined(database, evr_schema, evr_format_1_tables) ==
+               PRIVATE_OBJECTS_IN_FORMAT_1;
+    const int plain = count_defined(database, evr_schema, "");
+    database->is_compressed = plain == PRIVATE_OBJECTS - RECORD_TABLES_AND_INDEX &&
+                              count_defined(database, evr_compressed_schema, "") == 1;
+    return plain == PRIVATE_OBJECTS || database->is_compressed;
 }
 
 /* An added index would run the file's own expressions, or answer in a table's place. */
@@ -161,7 +174,7 @@ static bool refuse_added_indexes(evr_database *database)
         evr_buffer cure = {0};
         evr_quote_word(&cure, evr_text_bytes(database->shown_path));
         evr_buffer_add_text(&cure, " ");
-        evr_quote_word(&cure, evr_column_bytes(&(evr_row_reader){row, 0, true}));
+        evr_quote_word(&cure, evr_column_bytes(&(evr_row_reader){.statement = row}));
         evr_database_set_error(database, EVR_ERROR_FORMAT,
                                "evr does not read through an index that it did not make; keep "
                                "yours in a copy, and run: sqlite3 %s",
@@ -279,23 +292,6 @@ int64_t evr_database_number(evr_database *database, const char *sql)
     return number;
 }
 
-uint64_t evr_column_bits(evr_row_reader *columns)
-{
-    return (uint64_t)sqlite3_column_int64(columns->statement, columns->next++);
-}
-
-uint64_t evr_column_up_to(evr_row_reader *columns, uint64_t limit)
-{
-    const uint64_t value = evr_column_bits(columns);
-    columns->valid &= value <= limit;
-    return value <= limit ? value : 0;
-}
-
-uint32_t evr_column_small(evr_row_reader *columns, uint32_t limit)
-{
-    return (uint32_t)evr_column_up_to(columns, limit);
-}
-
 int64_t evr_column_time(evr_row_reader *columns)
 {
     return (int64_t)evr_column_up_to(columns, EVR_TIME_MAX);
@@ -303,6 +299,8 @@ int64_t evr_column_time(evr_row_reader *columns)
 
 evr_bytes evr_column_bytes(evr_row_reader *columns)
 {
+    if (columns->words)
+        return evr_blob_bytes(columns->blobs, columns->words[columns->next++]);
     const uint8_t *data = sqlite3_column_blob(columns->statement, columns->next);
     const size_t size = (size_t)sqlite3_column_bytes(columns->statement, columns->next++);
     return data ? (evr_bytes){data, size} : (evr_bytes){(const uint8_t *)"", 0};
@@ -310,5 +308,7 @@ evr_bytes evr_column_bytes(evr_row_reader *columns)
 
 bool evr_column_is_null(const evr_row_reader *columns)
 {
+    if (columns->words)
+        return columns->words[0] >> columns->next & 1;
     return sqlite3_column_type(columns->statement, columns->next) == SQLITE_NULL;
 }

@@ -12,6 +12,7 @@ typedef struct evr_database {
     const char *shown_path; /* borrowed; for messages */
     evr_map statements;     /* by the address of their text */
     uint32_t format;        /* once it is verified */
+    bool is_compressed;     /* likewise */
     bool failed;
     evr_error error;
 } evr_database;
@@ -85,11 +86,37 @@ typedef struct evr_row_reader {
     sqlite3_stmt *statement;
     int next;
     bool valid;
+    /* In place of a statement, a row of a row group. */
+    uint64_t id;
+    const uint64_t *words, *blobs;
 } evr_row_reader;
 
-uint64_t evr_column_bits(evr_row_reader *columns);
-uint64_t evr_column_up_to(evr_row_reader *columns, uint64_t limit);
-uint32_t evr_column_small(evr_row_reader *columns, uint32_t limit);
+/* NULL gives one that is not valid. */
+static inline evr_row_reader evr_columns_of(sqlite3_stmt *row)
+{
+    return (evr_row_reader){.statement = row, .valid = row != NULL};
+}
+
+static inline uint64_t evr_column_bits(evr_row_reader *columns)
+{
+    const int column = columns->next++;
+    if (columns->words)
+        return column ? columns->words[column] : columns->id;
+    return (uint64_t)sqlite3_column_int64(columns->statement, column);
+}
+
+static inline uint64_t evr_column_up_to(evr_row_reader *columns, uint64_t limit)
+{
+    const uint64_t value = evr_column_bits(columns);
+    columns->valid &= value <= limit;
+    return value <= limit ? value : 0;
+}
+
+static inline uint32_t evr_column_small(evr_row_reader *columns, uint32_t limit)
+{
+    return (uint32_t)evr_column_up_to(columns, limit);
+}
+
 int64_t evr_column_time(evr_row_reader *columns);
 evr_bytes evr_column_bytes(evr_row_reader *columns);
 bool evr_column_is_null(const evr_row_reader *columns);

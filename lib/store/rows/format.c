@@ -201,3 +201,12 @@ const char evr_format_1_tables[] =
     "    a INTEGER, b INTEGER, c INTEGER, data BLOB, value\n"
     ");"
     "CREATE INDEX _rare_marks ON _mark (kind) WHERE kind >= 3;";
+
+/* A client that reads one of these says "no such table: main." and the cure. */
+#define STAND_IN(name)                                                                             \
+    "CREATE VIEW " name " AS SELECT * FROM \"" name " is compressed in a lean recording. "         \
+    "Use evr sql, or make a plain copy with: evr export FILE -o COPY.evr\";"
+
+const char evr_compressed_schema[] = "CREATE TABLE _row_group (id INTEGER PRIMARY KEY, kinds "
+                                     "INTEGER, checksum INTEGER, data BLOB);" //
+    STAND_IN("_event") STAND_IN("_frame") STAND_IN("_swap") STAND_IN("_mark");

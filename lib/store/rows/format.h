@@ -246,4 +246,7 @@ extern const char evr_schema[];
 /* Format 1's definitions of the tables that have changed since. */
 extern const char evr_format_1_tables[];
 
+/* For a compressed recording: _row_group, and views in the record tables' places. */
+extern const char evr_compressed_schema[];
+
 #endif

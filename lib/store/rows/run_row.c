@@ -1,5 +1,6 @@
 #include "store/rows/run_row.h"
 
+#include "store/rows/compressed/row_group.h"
 #include "store/rows/format.h"
 
 #include <stddef.h>
@@ -160,7 +161,7 @@ static bool counts_fit_the_file(evr_database *database, const evr_run *run)
     const uint64_t rows =
         run->frames + run->events + run->swaps + run->marks + run->names + run->types;
     const int64_t pages = evr_database_number(database, "PRAGMA page_count");
-    return rows <=
+    return rows / (database->is_compressed ? EVR_GROUP_ROWS : 1) <=
            (uint64_t)(pages * evr_database_number(database, "PRAGMA page_size")) / ROW_MIN_BYTES;
 }
 
@@ -169,7 +170,7 @@ bool evr_run_row_read(evr_database *database, evr_run_row *row)
     /* One statement, so that a live recording's two rows are of one commit. */
     const char *sql =
         database->format < 2 ? "SELECT *, 0, 0, 0, 0 FROM _run" : "SELECT * FROM _run, _run_extra";
-    evr_row_reader columns = {evr_database_query(database, sql, NULL, 0), 0, true};
+    evr_row_reader columns = evr_columns_of(evr_database_query(database, sql, NULL, 0));
     if (!columns.statement)
         return EVR_DAMAGED(database, "its description of the run is missing");
     read_columns(&columns, row);

@@ -72,7 +72,7 @@ uint64_t evr_summaries_add_up(evr_database *database)
     sqlite3_stmt *row =
         evr_database_query(database, "SELECT id, data FROM _summary WHERE id >= 0", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
-        evr_row_reader columns = {row, 0, true};
+        evr_row_reader columns = evr_columns_of(row);
         const uint64_t id = evr_column_bits(&columns);
         sum = evr_summaries_sum(database->format, sum, id, evr_column_bytes(&columns));
     }

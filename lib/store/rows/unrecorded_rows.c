@@ -66,7 +66,7 @@ bool evr_unrecorded_rows_read(evr_database *database, evr_unrecorded_list *list)
     bool is_valid = true;
     sqlite3_stmt *row = evr_database_query(database, "SELECT * FROM _unrecorded", NULL, 0);
     for (bool more = row != NULL; more && is_valid; more = evr_database_next(database, row)) {
-        evr_row_reader columns = {row, 0, true};
+        evr_row_reader columns = evr_columns_of(row);
         evr_unrecorded_call *call = rows ? EVR_ARRAY_PUSH(&list->calls) : &head;
         if (!call) {
             EVR_NO_MEMORY(database);

@@ -4,12 +4,14 @@
  * and SQLite's query_only mode then keep the user's statement from changing anything.
  *
  * The authorizer also learns which tables the statement reads, and those are audited before it
- * runs. */
+ * runs. If they are compressed, temporary plain ones take their place instead. */
 #include "tools/analysis/query.h"
 
 #include "base/escape.h"
 #include "store/rows/audit.h"
 #include "store/rows/format.h"
+#include "store/rows/plain_copy.h"
+#include "store/rows/record_table.h"
 #include "store/rows/views.h"
 #include "stream/site.h"
 #include "tools/analysis/suggestion.h"
@@ -29,7 +31,7 @@ struct evr_query {
     sqlite3_stmt *statement;
     evr_monitor monitor;
     uint64_t rows;
-    bool reads_records;
+    unsigned tables_read; /* a mask of evr_record_table */
     bool cancelled;
     bool has_ended;
     evr_error error;
@@ -152,7 +154,8 @@ static int authorize(void *context, int action, const char *name, const char *ar
 {
     (void)argument, (void)schema, (void)view;
     evr_query *query = context;
-    query->reads_records |= action == SQLITE_READ && evr_table_holds_records(name);
+    if (action == SQLITE_READ)
+        query->tables_read |= 1u << evr_record_table_named(name) & EVR_ALL_RECORD_TABLES;
     if (action == SQLITE_PRAGMA)
         return sqlite3_stricmp(name, "table_info") ? SQLITE_DENY : SQLITE_OK;
     return action == SQLITE_ATTACH || action == SQLITE_DETACH ? SQLITE_DENY : SQLITE_OK;
@@ -190,6 +193,7 @@ static bool connect(evr_query *query, evr_recording *recording, const char *sql)
         !evr_database_verify(database) ||
         !evr_database_script(database, "PRAGMA temp_store = FILE; BEGIN") ||
         !evr_audit_definitions(recording, database) || !name_sites(database) ||
+        (database->is_compressed && !evr_record_tables_create(database, "temp")) ||
         !define_views(database, recording, sql) ||
         !evr_database_script(database, "COMMIT; PRAGMA query_only = ON"))
         return fail_to_read(query, recording);
@@ -281,11 +285,21 @@ static bool prepare(evr_query *query, const char *sql)
            EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT, "give one statement at a time");
 }
 
-/* The audit uses a pragma that the user's statement may not. */
-static bool audit_records(evr_query *query, evr_recording *recording)
+static bool decompress(evr_query *query, evr_recording *recording)
+{
+    evr_database *database = &query->database;
+    return evr_database_script(database, "PRAGMA query_only = OFF; BEGIN") &&
+           evr_plain_tables_fill(recording, database, query->tables_read, goes_on, query) &&
+           evr_database_script(database, "COMMIT; PRAGMA query_only = ON");
+}
+
+/* This uses pragmas that the user's statement may not. */
+static bool ready_records(evr_query *query, evr_recording *recording)
 {
     sqlite3_set_authorizer(query->database.handle, NULL, NULL);
-    const bool passed = evr_audit_records(recording, &query->database, goes_on, query);
+    const bool passed = query->database.is_compressed
+                            ? decompress(query, recording)
+                            : evr_audit_records(recording, &query->database, goes_on, query);
     sqlite3_set_authorizer(query->database.handle, authorize, query);
     return passed || fail_to_read(query, recording);
 }
@@ -300,7 +314,7 @@ evr_query *evr_query_open(evr_recording *recording, const char *sql, evr_monitor
     }
     query->monitor = monitor;
     if (connect(query, recording, sql) && prepare(query, sql) &&
-        (!query->reads_records || audit_records(query, recording)))
+        (!query->tables_read || ready_records(query, recording)))
         return query;
     evr_error_set(error, query->error.status, "%s", query->error.message);
     evr_query_close(query);

@@ -42,14 +42,6 @@ static const audited_table record_tables[] = {TABLE("_frame"),
                                               TABLE("_mark"),
                                               {"_event", "PRAGMA integrity_check(_event)", NULL}};
 
-bool evr_table_holds_records(const char *table)
-{
-    for (size_t i = 0; i < EVR_COUNT_OF(record_tables); i++)
-        if (!sqlite3_stricmp(table, record_tables[i].name))
-            return true;
-    return false;
-}
-
 static bool was_altered(evr_database *database, const char *table)
 {
     return EVR_DAMAGED(database, "its table %s was altered", table);
@@ -249,7 +241,8 @@ static bool audit_marks(evr_recording *recording, evr_database *database)
     for (bool more = row != NULL; more && agrees; more = evr_database_next(database, row)) {
         evr_record mark;
         evr_place place;
-        if (!evr_mark_from_row(recording, row, &mark, &place) || !evr_verify_mark(recording, &mark))
+        if (!evr_mark_from_row(recording, evr_columns_of(row), &mark, &place) ||
+            !evr_verify_mark(recording, &mark))
             break;
         const evr_mark_details details = evr_mark_pack(&mark);
         const evr_cell cells[] = {EVR_INT_IF(place.event, place.event), EVR_INT(details.a),

@@ -16,7 +16,7 @@ enum {
 static evr_row_reader row_by_id(evr_recording *recording, const char *sql, uint64_t id)
 {
     sqlite3_stmt *row = evr_database_query(&recording->database, sql, EVR_CELLS(EVR_INT(id)));
-    return (evr_row_reader){row, 0, row != NULL};
+    return evr_columns_of(row);
 }
 
 static bool checksum_is(evr_row_reader *columns, uint64_t sum)
@@ -184,7 +184,7 @@ static uint64_t read_route_calls(evr_recording *recording, uint64_t id, evr_rout
         "SELECT handler, node, phase, outcome FROM _step WHERE route = ? ORDER BY position LIMIT ?",
         EVR_CELLS(EVR_INT(id), EVR_INT(route.calls)));
     for (bool more = row != NULL; more; more = evr_database_next(&recording->database, row)) {
-        evr_row_reader columns = {row, 0, true};
+        evr_row_reader columns = evr_columns_of(row);
         evr_route_call *call = EVR_ARRAY_PUSH(&recording->route_calls);
         if (!call) {
             EVR_NO_MEMORY(&recording->database);

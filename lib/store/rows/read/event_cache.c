@@ -6,6 +6,7 @@
  * that in a live recording both are of one commit. */
 #include "store/rows/read/recording_internal.h"
 
+#include "store/rows/compressed/row_groups.h"
 #include "store/rows/digits.h"
 
 #include <inttypes.h>
@@ -14,6 +15,17 @@
 enum {
     COLUMN_COUNT = 5
 };
+
+static void keep_row(evr_event_block *block, uint64_t id, uint64_t shape, uint64_t frame,
+                     int64_t time, evr_bytes data)
+{
+    const uint32_t checksum = evr_checksum_event_row(id, shape, frame, time, data);
+    block->rows[id - block->first_id] = (evr_raw_event){
+        shape, frame, time, (uint32_t)block->bytes.size, (uint32_t)data.size, checksum};
+    block->sum += checksum;
+    if (data.size <= EVR_CACHED_ROW_MAX_BYTES)
+        evr_buffer_add(&block->bytes, data.data, data.size);
+}
 
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
 {
@@ -32,18 +44,9 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
         return;
     const uint8_t *data = sqlite3_value_blob(values[4]);
     const uint32_t size = data ? (uint32_t)sqlite3_value_bytes(values[4]) : 0;
-    evr_raw_event *row = &block->rows[index];
-    *row = (evr_raw_event){(uint64_t)sqlite3_value_int64(values[1]),
-                           (uint64_t)sqlite3_value_int64(values[2]),
-                           sqlite3_value_int64(values[3]),
-                           (uint32_t)block->bytes.size,
-                           size,
-                           0};
-    row->checksum =
-        evr_checksum_event_row(id, row->shape, row->frame, row->time, (evr_bytes){data, size});
-    block->sum += row->checksum;
-    if (size <= EVR_CACHED_ROW_MAX_BYTES)
-        evr_buffer_add(&block->bytes, data, size);
+    keep_row(block, id, (uint64_t)sqlite3_value_int64(values[1]),
+             (uint64_t)sqlite3_value_int64(values[2]), sqlite3_value_int64(values[3]),
+             (evr_bytes){data, size});
 }
 
 static void took_rows(sqlite3_context *context)
@@ -57,6 +60,19 @@ bool evr_event_cache_attach(evr_recording *recording)
                               sqlite3_create_function(recording->database.handle, "evr_take",
                                                       COLUMN_COUNT, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                                       recording, NULL, take_row, took_rows));
+}
+
+static void take_compressed_rows(evr_row_groups *groups, evr_event_block *block)
+{
+    for (uint64_t id = block->first_id; id < block->first_id + EVR_BLOCK_EVENTS; id++) {
+        evr_row_reader columns = evr_row_groups_get(groups, EVR_TABLE_EVENT, id);
+        if (!columns.valid)
+            return;
+        columns.next++;
+        const uint64_t shape = evr_column_bits(&columns), frame = evr_column_bits(&columns);
+        const int64_t time = (int64_t)evr_column_bits(&columns);
+        keep_row(block, id, shape, frame, time, evr_column_bytes(&columns));
+    }
 }
 
 static void take_rows(evr_recording *recording, evr_event_block *block)
@@ -91,7 +107,10 @@ static bool fill(evr_recording *recording, evr_event_block *block, uint64_t firs
     for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
         block->rows[i].shape = 0;
     block->sum = 0;
-    take_rows(recording, block);
+    if (recording->row_groups)
+        take_compressed_rows(recording->row_groups, block);
+    else
+        take_rows(recording, block);
     if (!evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK))
         EVR_NO_MEMORY(&recording->database);
     if (recording->database.failed)
@@ -122,12 +141,12 @@ static evr_event_block *block_of(evr_recording *recording, uint64_t id)
 static bool load_large(evr_recording *recording, uint64_t id, evr_event_block *block)
 {
     const evr_raw_event *row = &block->rows[id - block->first_id];
-    evr_row_reader columns = {evr_database_query(&recording->database,
-                                                 "SELECT shape, data FROM _event WHERE id = ?",
-                                                 EVR_CELLS(EVR_INT(id))),
-                              0, true};
+    evr_walk walk = {0};
+    evr_row_reader columns = evr_walk_to(recording, &walk, EVR_TABLE_EVENT, id);
     recording->large_row = *row;
+    columns.next++;
     recording->large_row.shape = evr_column_bits(&columns);
+    columns.next += 2; /* the frame and the time, which never change */
     const evr_bytes data = evr_column_bytes(&columns);
     recording->large_row.data_size = (uint32_t)data.size;
     evr_buffer_clear(&recording->large_bytes);
@@ -135,10 +154,10 @@ static bool load_large(evr_recording *recording, uint64_t id, evr_event_block *b
     evr_buffer_extend(&recording->large_bytes, EVR_DIGITS_SLACK);
     const uint32_t checksum =
         evr_checksum_event_row(id, recording->large_row.shape, row->frame, row->time, data);
-    const bool is_sound = columns.statement &&
-                          (checksum == row->checksum ||
-                           (fill(recording, block, block->first_id) && checksum == row->checksum));
-    sqlite3_reset(columns.statement);
+    const bool is_sound =
+        columns.valid && (checksum == row->checksum ||
+                          (fill(recording, block, block->first_id) && checksum == row->checksum));
+    evr_walk_stop(&walk);
     return recording->large_bytes.failed ? EVR_NO_MEMORY(&recording->database) : is_sound;
 }
 

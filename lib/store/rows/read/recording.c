@@ -4,6 +4,7 @@
 #include "store/paths.h"
 #include "store/private_copy.h"
 #include "store/recovery.h"
+#include "store/rows/compressed/row_groups.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -58,6 +59,16 @@ static bool read_run(evr_recording *recording, bool has_writer)
     return true;
 }
 
+static bool open_tables(evr_recording *recording)
+{
+    evr_row_groups_destroy(recording->row_groups);
+    recording->row_groups = NULL;
+    if (!recording->database.is_compressed)
+        return evr_event_cache_attach(recording);
+    recording->row_groups = evr_row_groups_create(&recording->database);
+    return recording->row_groups != NULL;
+}
+
 static bool connect_once(evr_recording *recording)
 {
     if (!evr_recording_is_live(recording->real_path))
@@ -67,7 +78,7 @@ static bool connect_once(evr_recording *recording)
     const bool has_log = has_writer || evr_side_exists(recording->real_path, EVR_LOG_SUFFIX);
     return evr_database_open(&recording->database, recording->real_path, recording->shown_path,
                              has_log ? EVR_ACCESS_READ : EVR_ACCESS_FINISHED) &&
-           evr_database_verify(&recording->database) && evr_event_cache_attach(recording) &&
+           evr_database_verify(&recording->database) && open_tables(recording) &&
            read_run(recording, has_writer);
 }
 
@@ -124,6 +135,7 @@ void evr_recording_close(evr_recording *recording)
     if (recording->row.run.live)
         evr_recover(recording->real_path, (evr_ending){0}, NULL);
     evr_recording_unlink_copy(recording);
+    evr_row_groups_destroy(recording->row_groups);
     evr_verified_free(&recording->verified);
     evr_catalog_free(recording);
     evr_event_cache_free(recording);
@@ -138,6 +150,21 @@ void evr_recording_close(evr_recording *recording)
     free(recording->shown_path);
     free(recording->real_path);
     free(recording);
+}
+
+static void forget_rows(evr_recording *recording)
+{
+    if (recording->row_groups)
+        evr_row_groups_forget(recording->row_groups);
+    evr_event_cache_forget(recording);
+    evr_kept_events_forget(recording);
+    recording->generation++;
+}
+
+bool evr_recording_reread(evr_recording *recording)
+{
+    forget_rows(recording);
+    return read_run(recording, recording->row.run.live);
 }
 
 bool evr_recording_refresh(evr_recording *recording)
@@ -155,9 +182,7 @@ bool evr_recording_refresh(evr_recording *recording)
     if (now->live && now->duration_ns == before.duration_ns && now->events == before.events &&
         now->marks == before.marks && now->calls == before.calls && now->frames == before.frames)
         return false;
-    evr_event_cache_forget(recording);
-    evr_kept_events_forget(recording);
-    recording->generation++;
+    forget_rows(recording);
     return true;
 }
 

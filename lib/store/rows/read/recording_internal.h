@@ -6,6 +6,7 @@
 #include "store/recording.h"
 #include "store/rows/format.h"
 #include "store/rows/read/thread_index.h"
+#include "store/rows/read/walk.h"
 #include "store/rows/run_row.h"
 #include "store/trace.h"
 
@@ -66,12 +67,6 @@ typedef struct evr_loaded_event {
     EVR_ARRAY(evr_stored_call) calls;
 } evr_loaded_event;
 
-/* A statement that rests on the row with this id, if `row` is set. */
-typedef struct evr_walk {
-    sqlite3_stmt *row;
-    uint64_t id;
-} evr_walk;
-
 typedef struct evr_frame_end {
     uint64_t last_mark;
     int32_t checksum;
@@ -101,6 +96,7 @@ typedef struct evr_verified {
 
 struct evr_recording {
     evr_database database;
+    struct evr_row_groups *row_groups; /* NULL if its tables are plain */
     char *shown_path;
     char *real_path;
     bool is_private_copy; /* because the original could not be recovered in place */
@@ -189,9 +185,12 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
                     evr_frame_end *end);
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs);
 
+/* Reads the description of the run again, and forgets the rows that may have changed with it. */
+bool evr_recording_reread(evr_recording *recording);
+
 /* Checks a row that begins as one of `SELECT * FROM _mark`. The mark's data lasts as long as the
  * row. */
-bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *mark,
+bool evr_mark_from_row(evr_recording *recording, evr_row_reader columns, evr_record *mark,
                        evr_place *place);
 
 static inline evr_cause evr_cause_at(evr_place place, evr_name_id handler)

@@ -53,12 +53,12 @@ static bool keep_zone(evr_stack_span *span, evr_recording *recording, const evr_
 
 static bool load_zone(evr_stack_span *span, evr_recording *recording, uint64_t id)
 {
-    sqlite3_stmt *row = evr_database_query(&recording->database, "SELECT * FROM _mark WHERE id = ?",
-                                           EVR_CELLS(EVR_INT(id)));
+    evr_walk walk = {0};
+    const evr_row_reader row = evr_walk_to(recording, &walk, EVR_TABLE_MARK, id);
     evr_record mark = {0};
     evr_place place;
-    const bool is_sound = !row || evr_mark_from_row(recording, row, &mark, &place);
-    sqlite3_reset(row);
+    const bool is_sound = !row.valid || evr_mark_from_row(recording, row, &mark, &place);
+    evr_walk_stop(&walk);
     return is_sound && keep_zone(span, recording, &mark);
 }
 

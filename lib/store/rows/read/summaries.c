@@ -29,7 +29,7 @@ static bool load_all(evr_recording *recording)
     bool has_checksum = false;
     sqlite3_stmt *row = evr_database_query(database, "SELECT id, data FROM _summary", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
-        evr_row_reader columns = {row, 0, true};
+        evr_row_reader columns = evr_columns_of(row);
         const uint64_t id = evr_column_bits(&columns);
         if (id == UINT64_MAX) {
             checksum = (int64_t)evr_column_bits(&columns);

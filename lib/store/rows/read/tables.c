@@ -13,27 +13,10 @@ static bool keep(evr_recording *recording, evr_buffer *buffer, evr_bytes bytes)
     return !buffer->failed || EVR_NO_MEMORY(&recording->database);
 }
 
-/* Rows are mostly wanted in order, and stepping to the next costs a third of seeking it. */
-static sqlite3_stmt *walk_to(evr_recording *recording, evr_walk *walk, const char *sql, uint64_t id)
-{
-    evr_database *database = &recording->database;
-    if (walk->row && walk->id + 1 == id) {
-        walk->row = evr_database_next(database, walk->row) ? walk->row : NULL;
-    } else if (!walk->row || walk->id != id) {
-        sqlite3_reset(walk->row);
-        walk->row = evr_database_query(database, sql, EVR_CELLS(EVR_INT(id)));
-    }
-    walk->id = id;
-    return walk->row && (uint64_t)sqlite3_column_int64(walk->row, 0) == id ? walk->row : NULL;
-}
-
-/* An open statement would keep a live recording's log from being reused. */
 static void pause_walk(const evr_recording *recording, evr_walk *walk)
 {
-    if (recording->row.run.live) {
-        sqlite3_reset(walk->row);
-        walk->row = NULL;
-    }
+    if (recording->row.run.live)
+        evr_walk_stop(walk);
 }
 
 /* A live recording's last frame may have moved on since the run was read. */
@@ -46,6 +29,12 @@ static void truncation_back_to_run(const evr_run_row *row, evr_stored_frame *fra
     frame->finished = frame->by_dispatch = false;
     frame->has_digests &= !row->run.live;
     frame->duration_ns = 0;
+}
+
+/* In a compressed recording a row group has one checksum for all its rows. */
+static bool has_row_checksums(const evr_recording *recording)
+{
+    return !evr_sums_by_frame(&recording->row.run) && !recording->row_groups;
 }
 
 static bool is_altered(evr_recording *recording, const char *what, uint64_t id)
@@ -67,11 +56,10 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
 {
     const evr_run_row *row = &recording->row;
     const bool is_last = number == row->run.frames;
-    evr_row_reader columns = {walk_to(recording, &recording->frame_walk,
-                                      "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame",
-                                      number),
-                              1, number <= row->run.frames};
-    *frame = (evr_stored_frame){.number = number};
+    evr_row_reader columns =
+        evr_walk_to(recording, &recording->frame_walk, EVR_TABLE_FRAME, number);
+    const bool is_found = columns.valid;
+    *frame = (evr_stored_frame){.number = evr_column_up_to(&columns, row->run.frames)};
     frame->time_ns = evr_column_time(&columns);
     frame->finished = evr_sums_by_frame(&row->run) || !evr_column_is_null(&columns);
     frame->duration_ns = evr_column_time(&columns);
@@ -85,8 +73,9 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
     frame->has_digests = digests.size == sizeof frame->digests;
     if (frame->has_digests)
         memcpy(&frame->digests, digests.data, digests.size);
-    if (!evr_sums_by_frame(&row->run) && columns.statement &&
-        (checksum != evr_checksum_frame_row(frame, last_mark, open) ||
+    if (!evr_sums_by_frame(&row->run) && is_found &&
+        ((has_row_checksums(recording) &&
+          checksum != evr_checksum_frame_row(frame, last_mark, open)) ||
          !is_up_to_date(&row->run, frame, last_mark)))
         is_altered(recording, "frame", number);
     if (is_last)
@@ -97,7 +86,7 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
         keep(recording, &end->open, is_last ? evr_buffer_bytes(&row->open) : open);
     }
     pause_walk(recording, &recording->frame_walk);
-    if (!columns.statement || !columns.valid || frame->first_event - 1 > frame->last_event ||
+    if (!columns.valid || frame->first_event - 1 > frame->last_event ||
         (is_last && frame->last_event != row->run.events))
         EVR_DAMAGED(&recording->database, "frame %" PRIu64 " is missing or not valid", number);
     recording->latest_frame = recording->database.failed ? 0 : number + 1;
@@ -138,14 +127,13 @@ bool evr_recording_frame_extent(evr_recording *recording, uint64_t number, evr_s
 static void read_runs(evr_recording *recording, evr_row_reader *columns,
                       const evr_stored_swap *swap, evr_buffer *runs)
 {
-    const evr_run *run = &recording->row.run;
     evr_id_set *passed = &recording->verified.swap_ends;
-    if (!runs && (evr_sums_by_frame(run) || evr_id_set_has(passed, swap->id)))
+    if (!runs && (!has_row_checksums(recording) || evr_id_set_has(passed, swap->id)))
         return;
     const evr_bytes stored = evr_column_bytes(columns);
     if (runs)
         keep(recording, runs, stored);
-    if (evr_sums_by_frame(run))
+    if (!has_row_checksums(recording))
         return;
     if ((int64_t)evr_column_bits(columns) != evr_checksum_swap_row(swap, stored))
         is_altered(recording, "swap", swap->id);
@@ -155,10 +143,8 @@ static void read_runs(evr_recording *recording, evr_row_reader *columns,
 
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs)
 {
-    evr_row_reader columns = {walk_to(recording, &recording->swap_walk,
-                                      "SELECT * FROM _swap WHERE id >= ? ORDER BY id", id),
-                              1, id <= recording->row.run.swaps};
-    swap->id = id;
+    evr_row_reader columns = evr_walk_to(recording, &recording->swap_walk, EVR_TABLE_SWAP, id);
+    swap->id = evr_column_up_to(&columns, recording->row.run.swaps);
     swap->frame = evr_column_up_to(&columns, recording->row.run.frames);
     swap->thread = evr_column_small(&columns, UINT32_MAX);
     swap->bus = evr_column_small(&columns, recording->row.run.names);
@@ -168,10 +154,10 @@ bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap,
     swap->duration_ns = evr_column_time(&columns);
     swap->delivered = evr_column_up_to(&columns, EVR_ID_MAX);
     swap->left = evr_column_up_to(&columns, EVR_ID_MAX);
-    if (columns.statement && columns.valid)
+    if (columns.valid)
         read_runs(recording, &columns, swap, runs);
     pause_walk(recording, &recording->swap_walk);
-    if (!columns.statement || !columns.valid)
+    if (!columns.valid)
         EVR_DAMAGED(&recording->database, "swap %" PRIu64 " is missing or not valid", id);
     return !recording->database.failed;
 }
@@ -214,11 +200,10 @@ static bool data_fits(const evr_record *mark)
     return mark->data.size <= EVR_PAYLOAD_MAX;
 }
 
-bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *mark,
+bool evr_mark_from_row(evr_recording *recording, evr_row_reader columns, evr_record *mark,
                        evr_place *place)
 {
     const evr_run *run = &recording->row.run;
-    evr_row_reader columns = {row, 0, true};
     *mark = (evr_record){.id = evr_column_up_to(&columns, run->marks)};
     evr_mark_details details = {.kind = evr_column_bits(&columns)};
     mark->frame = evr_column_up_to(&columns, run->frames);
@@ -244,7 +229,7 @@ bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *
         !data_fits(mark))
         return EVR_DAMAGED(&recording->database, "record %" PRIu64 " is not valid", mark->id);
     columns.next++; /* the value, which is only for the views */
-    return evr_sums_by_frame(run) ||
+    return !has_row_checksums(recording) ||
            (int64_t)evr_column_bits(&columns) ==
                evr_checksum_fold(evr_checksum_mark(mark, *place)) ||
            is_altered(recording, "record", mark->id);
@@ -253,21 +238,14 @@ bool evr_mark_from_row(evr_recording *recording, sqlite3_stmt *row, evr_record *
 bool evr_recording_mark(evr_recording *recording, evr_record_kind kind, uint64_t after,
                         evr_record *mark)
 {
-    const char *const sql =
-        kind >= EVR_RECORD_CANCEL
-            ? "SELECT * FROM _mark INDEXED BY _rare_marks "
-              "WHERE kind >= 3 AND kind = ? AND id > ? AND id <= ? ORDER BY id LIMIT 1"
-            : "SELECT * FROM _mark WHERE kind = ? AND id > ? AND id <= ? ORDER BY id LIMIT 1";
-    sqlite3_stmt *row =
-        evr_database_query(&recording->database, sql,
-                           EVR_CELLS(EVR_INT(evr_mark_kind_number(kind)), EVR_INT(after),
-                                     EVR_INT(recording->row.run.marks)));
+    evr_walk walk = {.id = after};
+    const evr_row_reader row = evr_walk_to_kind(recording, &walk, kind);
     evr_place place;
-    const bool found = row && evr_mark_from_row(recording, row, mark, &place) &&
+    const bool found = row.valid && evr_mark_from_row(recording, row, mark, &place) &&
                        ((mark->id > after && mark->kind == kind) ||
                         EVR_DAMAGED(&recording->database, "its records are out of order")) &&
                        keep(recording, &recording->mark_data, mark->data);
-    sqlite3_reset(row);
+    evr_walk_stop(&walk);
     if (found)
         mark->data = evr_buffer_bytes(&recording->mark_data);
     return found && evr_verify_mark(recording, mark);

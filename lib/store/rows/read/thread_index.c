@@ -72,17 +72,14 @@ static bool read_batch(evr_recording *recording, evr_record_kind kind)
     if (table->last_mark >= run->marks || run->setup.format < evr_traits[kind].since_format ||
         database->failed)
         return false;
-    sqlite3_stmt *row =
-        evr_database_query(database,
-                           "SELECT * FROM _mark INDEXED BY _rare_marks "
-                           "WHERE kind >= 3 AND kind = ? AND id > ? AND id <= ? ORDER BY id",
-                           EVR_CELLS(EVR_INT(evr_mark_kind_number(kind)), EVR_INT(table->last_mark),
-                                     EVR_INT(run->marks)));
-    bool has_row = row != NULL;
-    for (size_t count = 0; has_row && count < BATCH_MARKS; count++) {
+    evr_walk walk = {.id = table->last_mark};
+    bool has_row = true;
+    for (size_t count = 0; !database->failed && count < BATCH_MARKS; count++) {
+        const evr_row_reader row = evr_walk_to_kind(recording, &walk, kind);
         evr_record mark;
         evr_place place;
-        if (!evr_mark_from_row(recording, row, &mark, &place))
+        has_row = row.valid;
+        if (!has_row || !evr_mark_from_row(recording, row, &mark, &place))
             break;
         if (mark.id <= table->last_mark || mark.kind != kind)
             EVR_DAMAGED(database, "its records are out of order");
@@ -90,9 +87,8 @@ static bool read_batch(evr_recording *recording, evr_record_kind kind)
             EVR_NO_MEMORY(database);
         table->last_mark = mark.id;
         table->last_event = mark.after_event;
-        has_row = !database->failed && evr_database_next(database, row);
     }
-    sqlite3_reset(row);
+    evr_walk_stop(&walk);
     if (!has_row)
         table->last_mark = run->marks;
     return !database->failed;

@@ -233,19 +233,19 @@ static bool load_marks(evr_trace *trace)
     const uint64_t first = trace->first_batched_mark = trace->next_mark;
     size_t count = 0;
     evr_buffer_clear(&trace->mark_data);
-    sqlite3_stmt *row = evr_database_query(
-        database, "SELECT * FROM _mark WHERE id >= ? AND id <= ? ORDER BY id",
-        EVR_CELLS(EVR_INT(first), EVR_INT(trace->unfolding.recording->row.run.marks)));
-    for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
+    evr_walk walk = {0};
+    while (first + count <= trace->unfolding.recording->row.run.marks) {
+        const evr_row_reader row =
+            evr_walk_to(trace->unfolding.recording, &walk, EVR_TABLE_MARK, first + count);
         placed_mark *placed = &trace->marks[count];
-        if (!evr_mark_from_row(trace->unfolding.recording, row, &placed->mark, &placed->place) ||
-            placed->mark.id != first + count)
+        if (!row.valid ||
+            !evr_mark_from_row(trace->unfolding.recording, row, &placed->mark, &placed->place))
             break;
         evr_buffer_add(&trace->mark_data, placed->mark.data.data, placed->mark.data.size);
         if (++count == MARK_BATCH || trace->mark_data.size >= MARK_BATCH_BYTES)
             break;
     }
-    sqlite3_reset(row);
+    evr_walk_stop(&walk);
     if (trace->mark_data.failed)
         return EVR_NO_MEMORY(database);
     for (size_t i = 0, at = 0; i < count; at += trace->marks[i++].mark.data.size)

@@ -2,6 +2,8 @@
  */
 #include "store/rows/write/builder_internal.h"
 
+#include "store/rows/compressed/row_groups.h"
+
 #include <stdlib.h>
 
 static evr_bytes data_of(const evr_batch *batch, const evr_batched_event *row)
@@ -55,10 +57,13 @@ bool evr_batch_start(evr_builder *builder)
 {
     evr_database *database = &builder->database;
     builder->batch.first_id = builder->row.run.events + 1;
+    builder->tables.database = database;
+    if (database->is_compressed)
+        return (builder->tables.row_groups = evr_row_groups_create(database)) != NULL;
     if (evr_database_number(database, "SELECT max(id) FROM _event") !=
         (int64_t)builder->row.run.events)
         return EVR_DAMAGED(database, "its last event is missing");
-    return evr_bulk_start(database, &builder->bulk) &&
+    return evr_bulk_start(database, &builder->tables.bulk) &&
            evr_database_check(database, sqlite3_create_function(database->handle, "evr_update_data",
                                                                 5, SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                                                 &builder->batch.update, update_data,
@@ -97,17 +102,35 @@ static bool sum_first_rows(evr_builder *builder, size_t count)
     return true;
 }
 
+static bool compress_first_rows(evr_builder *builder, size_t count)
+{
+    const evr_batch *batch = &builder->batch;
+    for (size_t i = 0; i < count; i++) {
+        const evr_batched_event *row = &batch->rows.items[i];
+        if (!evr_write_event(&builder->tables, batch->first_id + i, row->shape, row->frame,
+                             row->time, data_of(batch, row)))
+            return false;
+    }
+    return true;
+}
+
+static bool insert_first_rows(evr_builder *builder, size_t count)
+{
+    /* Ids are dense, and SQLite appends fastest when it picks them. OR FAIL spares it a journal. */
+    builder->tables.bulk = (evr_bulk){&builder->batch, count, give_cell};
+    return sum_first_rows(builder, count) &&
+           evr_database_run(&builder->database,
+                            "INSERT OR FAIL INTO _event (shape, frame, time, data) "
+                            "SELECT c0, c1, c2, c3 FROM evr_rows",
+                            NULL, 0);
+}
+
 static bool write_first_rows(evr_builder *builder, size_t count)
 {
     if (!count)
         return true;
-    /* Ids are dense, and SQLite appends fastest when it picks them. OR FAIL spares it a journal. */
-    builder->bulk = (evr_bulk){&builder->batch, count, give_cell};
-    const bool written = sum_first_rows(builder, count) &&
-                         evr_database_run(&builder->database,
-                                          "INSERT OR FAIL INTO _event (shape, frame, time, data) "
-                                          "SELECT c0, c1, c2, c3 FROM evr_rows",
-                                          NULL, 0);
+    const bool written = builder->tables.row_groups ? compress_first_rows(builder, count)
+                                                    : insert_first_rows(builder, count);
     drop_first_rows(&builder->batch, count);
     return written;
 }
@@ -178,9 +201,32 @@ uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, ui
     return batch->data.data + row->data_at + event->payload_size;
 }
 
+static bool update_compressed(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
+                              evr_bytes digits)
+{
+    evr_row_reader columns =
+        evr_row_groups_get(builder->tables.row_groups, EVR_TABLE_EVENT, event->id);
+    columns.next += 2; /* the id and the old shape */
+    const uint64_t frame = evr_column_bits(&columns);
+    const int64_t time = (int64_t)evr_column_bits(&columns);
+    const evr_bytes old = evr_column_bytes(&columns);
+    if (!columns.valid || old.size < event->payload_size)
+        return EVR_DAMAGED(&builder->database, "an unfinished event is missing");
+    evr_buffer data = {0};
+    evr_buffer_add(&data, old.data, event->payload_size);
+    evr_buffer_add(&data, digits.data, digits.size);
+    const bool written = data.failed ? EVR_NO_MEMORY(&builder->database)
+                                     : evr_write_event(&builder->tables, event->id, shape, frame,
+                                                       time, evr_buffer_bytes(&data));
+    evr_buffer_free(&data);
+    return written;
+}
+
 bool evr_batch_update_written(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
                               evr_bytes digits)
 {
+    if (builder->tables.row_groups)
+        return update_compressed(builder, event, shape, digits);
     evr_event_update *update = &builder->batch.update;
     *update = (evr_event_update){shape, event->payload_size, digits, 0};
     return evr_database_run(&builder->database,

@@ -15,7 +15,7 @@
 #include "store/rows/format.h"
 #include "store/rows/run_row.h"
 #include "store/rows/summary.h"
-#include "store/rows/write/bulk.h"
+#include "store/rows/write/tables.h"
 #include "stream/runs.h"
 #include "stream/unrecorded.h"
 
@@ -221,8 +221,7 @@ struct evr_builder {
     uint32_t unused_lineage;
 
     evr_batch batch;
-    evr_bulk bulk;
-    evr_held_rows mark_rows, swap_rows, frame_rows;
+    evr_table_writer tables;
     evr_block_change block_changes[EVR_BLOCK_CHANGES];
 
     EVR_ARRAY(evr_read_group) groups;

@@ -113,6 +113,11 @@ bool evr_bulk_start(evr_database *database, evr_bulk *bulk)
                               sqlite3_create_module(database->handle, "evr_rows", &module, bulk));
 }
 
+void evr_bulk_stop(evr_database *database)
+{
+    sqlite3_create_module(database->handle, "evr_rows", NULL, NULL);
+}
+
 static bool has_bytes(const evr_cell *cell)
 {
     return cell->type == SQLITE_BLOB || cell->type == SQLITE_TEXT;

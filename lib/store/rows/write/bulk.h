@@ -12,8 +12,9 @@ typedef struct evr_bulk {
     void (*give)(const void *rows, size_t row, int column, sqlite3_context *result);
 } evr_bulk;
 
-/* `bulk` must stay where it is while the connection is open. */
+/* `bulk` must stay where it is until the connection is closed, or this is stopped. */
 bool evr_bulk_start(evr_database *database, evr_bulk *bulk);
+void evr_bulk_stop(evr_database *database);
 
 /* Copies of one table's rows, which wait until there are enough. Zero is empty. */
 typedef struct evr_held_rows {

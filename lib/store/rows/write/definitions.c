@@ -115,7 +115,7 @@ bool evr_definitions_reload_types(evr_builder *builder)
     sqlite3_stmt *row = evr_database_query(
         database, "SELECT use, categories, layout, view FROM _type ORDER BY id", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
-        evr_row_reader columns = {row, 0, true};
+        evr_row_reader columns = evr_columns_of(row);
         const evr_type_use use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
         const uint64_t categories = evr_column_bits(&columns);
         keep_type(builder, use, categories, evr_column_bytes(&columns));

@@ -4,6 +4,7 @@
 
 #include "store/paths.h"
 #include "store/resume.h"
+#include "store/rows/compressed/row_groups.h"
 #include "store/rows/unrecorded_rows.h"
 
 #include <errno.h>
@@ -11,15 +12,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#define PAGE_BYTES 16384
 #define NUMBER_TEXT(constant) EVR_LINE_TEXT_(constant)
+#define APPLICATION_ID NUMBER_TEXT(EVR_APPLICATION_ID)
 
-static const char new_file_settings[] = "PRAGMA page_size = " NUMBER_TEXT(
-    PAGE_BYTES) "; PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;"
-                "PRAGMA secure_delete = OFF; BEGIN;"
-                "PRAGMA application_id = " NUMBER_TEXT(
-                    EVR_APPLICATION_ID) ";"
-                                        "PRAGMA user_version = " NUMBER_TEXT(EVR_FORMAT);
+static const char new_file_settings[] =
+    "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secure_delete = OFF; BEGIN;"
+    "PRAGMA application_id = " APPLICATION_ID "; PRAGMA user_version = " NUMBER_TEXT(EVR_FORMAT);
 
 /* Text of format 1 makes a file of that format, which says what it never stored. */
 static const char format_1_settings[] =
@@ -42,9 +40,7 @@ void evr_builder_abandon(evr_builder *builder)
     evr_spans_free(builder);
     evr_pending_free(builder);
     evr_batch_free(&builder->batch);
-    evr_held_rows_free(&builder->mark_rows);
-    evr_held_rows_free(&builder->swap_rows);
-    evr_held_rows_free(&builder->frame_rows);
+    evr_table_writer_free(&builder->tables);
     evr_marks_free(builder);
     evr_summaries_free(builder);
     free(builder->path);
@@ -93,23 +89,47 @@ static bool claim_empty_file(const char *path, evr_error *error)
     return empty || EVR_FAIL(error, EVR_ERROR_EXISTS, "%s: the file already exists", path);
 }
 
-evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_error *error)
+/* Large pages are quicker to fill, but each table takes one at least. */
+static bool create_tables(evr_database *database)
+{
+    const bool is_compressed = database->is_compressed;
+    if (!evr_database_script(database, is_compressed ? "PRAGMA page_size = 4096"
+                                                     : "PRAGMA page_size = 16384") ||
+        !evr_database_script(database, new_file_settings) ||
+        !evr_database_script(database, evr_schema))
+        return false;
+    if (database->format == 1)
+        return evr_database_script(database, format_1_settings) &&
+               evr_database_script(database, evr_format_1_tables);
+    return !is_compressed ||
+           (evr_database_script(
+                database,
+                "DROP TABLE _event; DROP TABLE _frame; DROP TABLE _swap; DROP TABLE _mark") &&
+
+            evr_database_script(database, evr_compressed_schema));
+}
+
+static evr_builder *create(const char *path, const evr_setup *setup, bool is_compressed,
+                           evr_error *error)
 {
     evr_builder *builder = claim_empty_file(path, error) ? open_builder(path, error) : NULL;
     if (!builder)
         return NULL;
     evr_run_row_set_setup(&builder->row, setup);
     builder->database.format = builder->row.run.setup.format;
+    builder->database.is_compressed = is_compressed;
     builder->frame.first_event = 1;
-    if (evr_database_script(&builder->database, new_file_settings) &&
-        evr_database_script(&builder->database, evr_schema) &&
-        (setup->format != 1 || (evr_database_script(&builder->database, format_1_settings) &&
-                                evr_database_script(&builder->database, evr_format_1_tables))) &&
+    if (create_tables(&builder->database) &&
         evr_unrecorded_rows_write(&builder->database, &(evr_unrecorded_list){0}) &&
         evr_batch_start(builder) && evr_spans_select_thread(builder, 0))
         return builder;
     conclude(builder, error);
     return NULL;
+}
+
+evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_error *error)
+{
+    return create(path, setup, false, error);
 }
 
 /* Format 1 has only the first lanes. */
@@ -140,13 +160,6 @@ static evr_ring_position load_position(const evr_run_row *row, evr_scanner *save
     return position;
 }
 
-static bool write_held_rows(evr_builder *builder)
-{
-    return evr_bulk_write(&builder->database, &builder->bulk, &builder->mark_rows) &&
-           evr_bulk_write(&builder->database, &builder->bulk, &builder->swap_rows) &&
-           evr_bulk_write(&builder->database, &builder->bulk, &builder->frame_rows);
-}
-
 /* Brings every table up to date and commits. `position` is NULL for the last time. */
 static bool commit(evr_builder *builder, const evr_ring_position *position)
 {
@@ -161,8 +174,8 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
         save_position(row, position);
         evr_snapshot_save(builder, &row->resume);
     }
-    return evr_frame_write(builder, evr_buffer_bytes(&row->open)) && write_held_rows(builder) &&
-           evr_run_row_write(&builder->database, row) &&
+    return evr_frame_write(builder, evr_buffer_bytes(&row->open)) &&
+           evr_write_held_rows(&builder->tables) && evr_run_row_write(&builder->database, row) &&
            evr_database_run(&builder->database, "COMMIT", NULL, 0);
 }
 
@@ -218,7 +231,7 @@ bool evr_builder_prepare(const char *path, const evr_setup *setup, uint64_t ring
     unlink(draft.text);
     evr_side_remove_logs(draft.text);
     evr_side_remove_logs(path);
-    evr_builder *builder = evr_builder_create(draft.text, setup, error);
+    evr_builder *builder = create(draft.text, setup, setup->lean, error);
     if (builder) {
         builder->row.ring_token = ring_token;
         commit(builder, &(evr_ring_position){0});
@@ -274,23 +287,48 @@ uint32_t evr_builder_name_count(const evr_builder *builder)
     return builder->row.run.names;
 }
 
+static int64_t longest_stored_frame_ns(evr_builder *builder)
+{
+    if (!builder->tables.row_groups)
+        return evr_write_held_rows(&builder->tables)
+                   ? evr_database_number(&builder->database, "SELECT max(duration_ns) FROM _frame")
+                   : 0;
+    int64_t longest_ns = 0;
+    for (uint64_t number = 0; number < builder->frame.number; number++) {
+        evr_row_reader columns =
+            evr_row_groups_get(builder->tables.row_groups, EVR_TABLE_FRAME, number);
+        if (!columns.valid)
+            break;
+        columns.next += 2; /* its number and time */
+        const int64_t duration_ns = evr_column_time(&columns);
+        longest_ns = duration_ns > longest_ns ? duration_ns : longest_ns;
+    }
+    return longest_ns;
+}
+
 int64_t evr_builder_longest_frame_ns(evr_builder *builder)
 {
-    if (!builder->has_read_frames && write_held_rows(builder))
-        builder->longest_frame_ns =
-            evr_database_number(&builder->database, "SELECT max(duration_ns) FROM _frame");
+    if (!builder->has_read_frames)
+        builder->longest_frame_ns = longest_stored_frame_ns(builder);
     builder->has_read_frames = true;
     return builder->longest_frame_ns;
 }
 
+static uint64_t page_bytes(evr_builder *builder)
+{
+    const int64_t bytes = evr_database_number(&builder->database, "PRAGMA page_size");
+    return bytes > 0 ? (uint64_t)bytes : 1;
+}
+
 uint64_t evr_builder_file_bytes(evr_builder *builder)
 {
-    return (uint64_t)evr_database_number(&builder->database, "PRAGMA page_count") * PAGE_BYTES;
+    return (uint64_t)evr_database_number(&builder->database, "PRAGMA page_count") *
+           page_bytes(builder);
 }
 
 void evr_builder_limit_size(evr_builder *builder, uint64_t max_bytes)
 {
-    const uint64_t pages = max_bytes / PAGE_BYTES;
+    const uint64_t pages = max_bytes / page_bytes(builder);
     char pragma[64];
     snprintf(pragma, sizeof pragma, "PRAGMA max_page_count = %d",
              pages < INT_MAX ? (int)pages : INT_MAX);

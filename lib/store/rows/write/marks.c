@@ -6,13 +6,9 @@
  * since their place is compared. A swap, a frame's end and a commit close all groups. */
 #include "store/rows/write/builder_internal.h"
 
-#include "store/rows/mark_value.h"
 #include "types/wire.h"
 
 #include <stdlib.h>
-
-/* A zone is written again when it ends. */
-#define INTO_MARK "REPLACE INTO _mark SELECT " EVR_20_COLUMNS
 
 enum {
     GROUP_MAX_BYTES = 64 << 10,
@@ -21,34 +17,9 @@ enum {
 
 bool evr_marks_write(evr_builder *builder, const evr_record *mark, evr_place place)
 {
-    const evr_mark_details details = evr_mark_pack(mark);
-    const uint64_t sum = evr_checksum_mark(mark, place);
-    const evr_cell cells[] = {EVR_INT(mark->id),
-                              EVR_INT(details.kind),
-                              EVR_INT(mark->frame),
-                              EVR_INT(mark->thread),
-                              EVR_INT(mark->time_ns),
-                              EVR_INT(mark->after_event),
-                              EVR_INT_IF(place.event, place.event),
-                              EVR_INT(mark->cause.handler),
-                              EVR_INT(place.level),
-                              EVR_INT(place.position),
-                              EVR_INT(mark->site),
-                              EVR_INT(mark->bus),
-                              EVR_INT(mark->name),
-                              EVR_INT(evr_type_id_of(mark->type)),
-                              EVR_INT(mark->source),
-                              EVR_INT(details.a),
-                              EVR_INT(details.b),
-                              EVR_INT(details.c),
-                              EVR_BLOB_CELL(mark->data),
-                              evr_mark_value(mark),
-                              EVR_INT(evr_checksum_fold(sum))};
-    const bool is_summed = evr_sums_by_frame(&builder->row.run);
-    builder->row.frame_sum += is_summed ? sum : 0;
-    return evr_bulk_add(&builder->database, &builder->bulk, &builder->mark_rows,
-                        is_summed ? INTO_MARK " FROM evr_rows" : INTO_MARK ", c20 FROM evr_rows",
-                        cells, EVR_COUNT_OF(cells) - is_summed);
+    if (evr_sums_by_frame(&builder->row.run))
+        builder->row.frame_sum += evr_checksum_mark(mark, place);
+    return evr_write_mark(&builder->tables, mark, place);
 }
 
 evr_place evr_marks_place(evr_builder *builder, evr_record *mark)

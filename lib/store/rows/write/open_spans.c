@@ -2,8 +2,6 @@
  * at the end of a frame that ends inside a handler. */
 #include "store/rows/write/builder_internal.h"
 
-#define INTO_SWAP "REPLACE INTO _swap SELECT " EVR_10_COLUMNS
-
 void evr_swap_add_run(evr_buffer *runs, const evr_open_swap *swap)
 {
     if (!swap->run_length)
@@ -15,7 +13,6 @@ void evr_swap_add_run(evr_buffer *runs, const evr_open_swap *swap)
 bool evr_swap_write(evr_builder *builder, const evr_open_thread *thread, const evr_open_swap *swap,
                     size_t last_byte)
 {
-    const evr_stored_swap *row = &swap->row;
     evr_buffer *runs = &builder->scratch;
     evr_buffer_clear(runs);
     if (last_byte > swap->first_byte)
@@ -23,40 +20,14 @@ bool evr_swap_write(evr_builder *builder, const evr_open_thread *thread, const e
     evr_swap_add_run(runs, swap);
     if (runs->failed || thread->runs.failed)
         return EVR_NO_MEMORY(&builder->database);
-    const evr_cell cells[] = {EVR_INT(row->id),
-                              EVR_INT(row->frame),
-                              EVR_INT(row->thread),
-                              EVR_INT(row->bus),
-                              EVR_INT(row->ordinal),
-                              EVR_INT(row->time_ns),
-                              EVR_INT_IF(row->finished, row->duration_ns),
-                              EVR_INT(row->delivered),
-                              EVR_INT(row->left),
-                              EVR_BLOB_CELL(evr_buffer_bytes(runs)),
-                              EVR_INT(evr_checksum_swap_row(row, evr_buffer_bytes(runs)))};
-    const bool is_summed = evr_sums_by_frame(&builder->row.run);
-    return evr_bulk_add(&builder->database, &builder->bulk, &builder->swap_rows,
-                        is_summed ? INTO_SWAP " FROM evr_rows" : INTO_SWAP ", c10 FROM evr_rows",
-                        cells, EVR_COUNT_OF(cells) - is_summed);
+    return evr_write_swap(&builder->tables, &swap->row, evr_buffer_bytes(runs));
 }
 
 bool evr_frame_write(evr_builder *builder, evr_bytes open)
 {
-    evr_stored_frame *frame = &builder->frame;
-    frame->last_event = builder->row.run.events;
-    const int32_t checksum =
-        evr_sums_by_frame(&builder->row.run)
-            ? evr_checksum_fold(builder->row.frame_sum + evr_checksum_frame(frame, open))
-            : evr_checksum_frame_row(frame, builder->row.run.marks, open);
-    const evr_bytes digests = {(const uint8_t *)&frame->digests, sizeof frame->digests};
-    return evr_bulk_add(
-        &builder->database, &builder->bulk, &builder->frame_rows,
-        "REPLACE INTO _frame SELECT " EVR_10_COLUMNS ", c10 FROM evr_rows",
-        EVR_CELLS(EVR_INT(frame->number), EVR_INT(frame->time_ns),
-                  EVR_INT_IF(frame->finished, frame->duration_ns), EVR_INT(frame->events),
-                  EVR_INT(frame->first_event), EVR_INT(frame->last_event),
-                  EVR_INT(builder->row.run.marks), EVR_INT(frame->by_dispatch), EVR_INT(checksum),
-                  EVR_BLOB_CELL(open), frame->has_digests ? EVR_BLOB_CELL(digests) : EVR_NULL));
+    builder->frame.last_event = builder->row.run.events;
+    return evr_write_frame(&builder->tables, &builder->frame, builder->row.run.marks, open,
+                           builder->row.frame_sum);
 }
 
 /* How many calls the delivery at a span has begun. */

@@ -21,7 +21,7 @@ static void name_sites(evr_database *database, evr_buffer *line)
             EVR_CELLS(EVR_INT(id), EVR_INT(EVR_ROLE_SITE)));
         if (!row)
             return;
-        evr_row_reader columns = {row, 0, true};
+        evr_row_reader columns = evr_columns_of(row);
         id = evr_column_bits(&columns);
         const bool has_line = find_line(line, evr_column_bytes(&columns), EVR_NAME_MAX);
         sqlite3_reset(row);

@@ -47,8 +47,15 @@ bool evr_spans_select_thread(evr_builder *builder, uint32_t number)
     return true;
 }
 
+/* Nanoseconds are noise, which would be a third of a compressed recording. */
+static inline int64_t kept_time(const evr_builder *builder, int64_t time_ns)
+{
+    return EVR_UNLIKELY(builder->tables.row_groups) ? time_ns - time_ns % 1000 : time_ns;
+}
+
 static inline void advance_time(evr_builder *builder, int64_t time_ns)
 {
+    time_ns = kept_time(builder, time_ns);
     if (time_ns <= builder->thread->now_ns || time_ns > EVR_TIME_MAX)
         return;
     builder->thread->now_ns = time_ns;
@@ -130,10 +137,11 @@ EVR_NOINLINE uint64_t add_event(evr_builder *builder, const evr_record *event)
     const int64_t now_ns = builder->thread->now_ns;
     const int64_t waited_ns = event->posting.waited_ns < 0 ? 0 : event->posting.waited_ns;
     count_event(builder, event);
-    evr_unfinished unfinished = {.id = builder->row.run.events,
-                                 .type = event->type->id,
-                                 .time_ns = waited_ns < now_ns ? now_ns - waited_ns : 0,
-                                 .payload_size = (uint32_t)event->data.size};
+    evr_unfinished unfinished = {
+        .id = builder->row.run.events,
+        .type = event->type->id,
+        .time_ns = waited_ns < now_ns ? kept_time(builder, now_ns - waited_ns) : 0,
+        .payload_size = (uint32_t)event->data.size};
     find_origin(builder, event, &unfinished);
     if (evr_sums_by_frame(&builder->row.run))
         builder->row.frame_sum +=

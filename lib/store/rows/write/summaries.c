@@ -57,7 +57,7 @@ bool evr_summaries_reload(evr_builder *builder)
     sqlite3_stmt *row =
         evr_database_query(database, "SELECT id, data FROM _summary WHERE id >= 0", NULL, 0);
     for (bool more = row != NULL; more; more = evr_database_next(database, row)) {
-        evr_row_reader columns = {row, 0, true};
+        evr_row_reader columns = evr_columns_of(row);
         evr_summary *summary = evr_summaries_create(builder, evr_column_bits(&columns));
         if (!summary)
             continue;

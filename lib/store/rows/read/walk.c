@@ -1,0 +1,54 @@
+#include "store/rows/read/walk.h"
+
+#include "store/rows/compressed/row_groups.h"
+#include "store/rows/read/recording_internal.h"
+
+evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, evr_record_table table,
+                           uint64_t id)
+{
+    static const char *const from_id[] = {"SELECT * FROM _event WHERE id >= ? ORDER BY id",
+                                          "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame",
+                                          "SELECT * FROM _swap WHERE id >= ? ORDER BY id",
+                                          "SELECT * FROM _mark WHERE id >= ? ORDER BY id"};
+    if (recording->row_groups)
+        return evr_row_groups_get(recording->row_groups, table, id);
+    if (walk->row && walk->id + 1 == id) {
+        walk->row = evr_database_next(&recording->database, walk->row) ? walk->row : NULL;
+    } else if (!walk->row || walk->id != id) {
+        sqlite3_reset(walk->row);
+        walk->row =
+            evr_database_query(&recording->database, from_id[table], EVR_CELLS(EVR_INT(id)));
+    }
+    walk->id = id;
+    return evr_columns_of(
+        walk->row && (uint64_t)sqlite3_column_int64(walk->row, 0) == id ? walk->row : NULL);
+}
+
+evr_row_reader evr_walk_to_kind(evr_recording *recording, evr_walk *walk, evr_record_kind kind)
+{
+    const uint64_t number = evr_mark_kind_number(kind), last_id = recording->row.run.marks;
+    if (recording->row_groups) {
+        const evr_row_reader found =
+            evr_row_groups_find_mark(recording->row_groups, number, walk->id);
+        walk->id = found.id;
+        return found.id <= last_id ? found : evr_columns_of(NULL);
+    }
+    const char *const sql =
+        kind >= EVR_RECORD_CANCEL
+            ? "SELECT * FROM _mark INDEXED BY _rare_marks "
+              "WHERE kind >= 3 AND kind = ? AND id > ? AND id <= ? ORDER BY id"
+            : "SELECT * FROM _mark WHERE kind = ? AND id > ? AND id <= ? ORDER BY id";
+    if (!walk->row)
+        walk->row =
+            evr_database_query(&recording->database, sql,
+                               EVR_CELLS(EVR_INT(number), EVR_INT(walk->id), EVR_INT(last_id)));
+    else if (!evr_database_next(&recording->database, walk->row))
+        walk->row = NULL;
+    return evr_columns_of(walk->row);
+}
+
+void evr_walk_stop(evr_walk *walk)
+{
+    sqlite3_reset(walk->row);
+    walk->row = NULL;
+}

@@ -1,0 +1,28 @@
+/* The tables that grow with the run. A row's first column is its id, and ids have no gaps. */
+#ifndef EVR_STORE_ROWS_RECORD_TABLE_H
+#define EVR_STORE_ROWS_RECORD_TABLE_H
+
+#include "store/rows/database.h"
+
+/* The table _row_group has these numbers. */
+typedef enum evr_record_table {
+    EVR_TABLE_EVENT,
+    EVR_TABLE_FRAME,
+    EVR_TABLE_SWAP,
+    EVR_TABLE_MARK,
+    EVR_RECORD_TABLES
+} evr_record_table;
+
+enum {
+    EVR_ALL_RECORD_TABLES = (1 << EVR_RECORD_TABLES) - 1
+};
+
+const char *evr_record_table_name(evr_record_table table);
+
+/* EVR_RECORD_TABLES if the name is not one's. */
+evr_record_table evr_record_table_named(const char *name);
+
+/* Makes them all, plain and empty, in `schema`, which is "main" or "temp". */
+bool evr_record_tables_create(evr_database *database, const char *schema);
+
+#endif
