@@ -1,7 +1,7 @@
 # `make bench` measures evr beside its peers. A peer that is not installed is skipped.
 # BENCH passes options to tests/bench/bench.py. mk/tests.mk looks for EnTT.
 BENCH_DIR := $(BUILD)/bench
-bench_objects = $(call objects,tests/bench/work.c $(addprefix tests/bench/,$1))
+bench_objects = $(call objects,tests/bench/work.c lib/base/own_calls.c $(addprefix tests/bench/,$1))
 has_package = $(shell $(PKG_CONFIG) --exists $1 && echo yes)
 
 BENCH_PEERS := $(if $(call has_package,gobject-2.0),glib) $(if $(call has_package,lttng-ust),lttng) \
@@ -14,7 +14,7 @@ $(BUILD)/obj/tests/bench/peers/entt.o: OWN_FLAGS = -isystem $(ENTT_INCLUDE) -DND
 
 $(BENCH_DIR)/pointers: $(call bench_objects,pointers.c)
 $(BENCH_DIR)/evr: $(call bench_objects,evr.c) $(BUILD)/libevr.a
-$(BENCH_DIR)/evr-bare: $(call objects,tests/bench/work.c bare/tests/bench/evr.c) $(BUILD)/libevr-bare.a
+$(BENCH_DIR)/evr-bare: $(call bench_objects) $(call objects,bare/tests/bench/evr.c) $(BUILD)/libevr-bare.a
 $(BENCH_DIR)/sqlite: $(call bench_objects,sqlite.c)
 $(BENCH_DIR)/read_rows: $(call objects,tests/bench/read_rows.c)
 $(BENCH_DIR)/shapes: $(call objects,tests/bench/shapes.c) $(BUILD)/libevr.a
@@ -45,6 +45,9 @@ $(RELEASE_DIR)/shapes: tests/bench/shapes.c
 .PHONY: bench bench-programs
 bench-programs: $(BUILD)/evr $(BENCH_PROGRAMS) $(addprefix $(BENCH_DIR)/,$(BENCH_PEERS)) \
                 $(if $(shell git rev-parse -q --verify $(RELEASE) 2>/dev/null),$(RELEASE_DIR)/shapes)
+
+# The tests do not run these, but see that they build.
+results-plain: $(BENCH_PROGRAMS)
 
 bench: bench-programs
 	$(Q)$(PYTHON) -B tests/bench/bench.py --build $(BUILD) $(BENCH)
