@@ -65,7 +65,8 @@ const evr_command evr_sql_command = {
     .description = "Runs one read-only SQLite statement. The views are events, calls, swaps, "
                    "frames, subscriptions, checks, reads, failures, types, fields and run, and for "
                    "each type event_TYPE, which has a column for each payload field.\n"
-                   "The same views work in any SQLite client. This command also recovers a crashed "
+                   "The same views work in any SQLite client, though a lean recording needs a "
+                   "plain copy from \"evr export\". This command also recovers a crashed "
                    "recording first, and never runs SQL that it finds in the file.",
     .exits = {[EVR_EXIT_OK] = "the query ran",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the query is wrong"},
