@@ -158,7 +158,13 @@ typedef struct evr_ticket_entry {
     evr_link in_target;
 } evr_ticket_entry;
 
-typedef EVR_ARRAY(evr_ticket_entry *) evr_timer_heap;
+/* The order is repeated here, so that comparing two timers need not fetch them. */
+typedef struct evr_heap_entry {
+    uint64_t due, serial;
+    evr_ticket_entry *timer;
+} evr_heap_entry;
+
+typedef EVR_ARRAY(evr_heap_entry) evr_timer_heap;
 
 /* Identifies a running C function, so that the bus can later tell whether a longjmp has left it. */
 typedef struct evr_stack_position {

@@ -21,14 +21,14 @@ _Static_assert(EVR_FOREVER == EVR_WAKEUP_NEVER, "timeouts are passed on as they 
 static bool has_due_frame_timer(const evr_bus *bus)
 {
     return bus->frame_timers.count &&
-           bus->frame_timers.items[0]->due <= evr_this_thread.frames + bus->frame_offset;
+           bus->frame_timers.items[0].due <= evr_this_thread.frames + bus->frame_offset;
 }
 
 static uint64_t time_to_timer_ns(const evr_bus *bus)
 {
-    if (!bus->time_timers.count || bus->time_timers.items[0]->due == UINT64_MAX)
+    if (!bus->time_timers.count || bus->time_timers.items[0].due == UINT64_MAX)
         return EVR_FOREVER;
-    const uint64_t due_ns = bus->time_timers.items[0]->due, now_ns = evr_bus_peek_time_ns(bus);
+    const uint64_t due_ns = bus->time_timers.items[0].due, now_ns = evr_bus_peek_time_ns(bus);
     return due_ns > now_ns ? due_ns - now_ns : 0;
 }
 

@@ -1,6 +1,6 @@
 /* Timers, and tickets for them and for queued events.
  *
- * Timers wait in two binary heaps, one counting frames and one nanoseconds, with the earliest
+ * Timers wait in two heaps, one counting frames and one nanoseconds, with the earliest
  * first. Each holds its event as a prototype. When a swap finds a one-shot timer due, the prototype
  * itself joins the `due` queue. A repeating timer sends a copy and stays in its heap. A ticket ends
  * when it has neither a prototype nor an event in a queue. */
@@ -13,43 +13,51 @@
 
 #include <stdlib.h>
 
+/* More than two makes a heap shallower, so a large one misses the cache less. */
+enum {
+    CHILDREN = 4
+};
+
 static evr_timer_heap *heap_of(evr_bus *bus, evr_unit unit)
 {
     return unit == EVR_UNIT_FRAMES ? &bus->frame_timers : &bus->time_timers;
 }
 
-static bool fires_before(const evr_ticket_entry *a, const evr_ticket_entry *b)
+static bool fires_before(const evr_heap_entry *a, const evr_heap_entry *b)
 {
     return a->due != b->due ? a->due < b->due : a->serial < b->serial;
 }
 
-static void put(evr_timer_heap *heap, size_t at, evr_ticket_entry *timer)
+static void put(evr_timer_heap *heap, size_t at, const evr_heap_entry *entry)
 {
-    heap->items[at] = timer;
-    timer->heap_at = at;
+    heap->items[at] = *entry;
+    entry->timer->heap_at = at;
 }
 
 /* Puts `timer` where it belongs, starting from the free position `at`. */
 static void sift(evr_timer_heap *heap, size_t at, evr_ticket_entry *timer)
 {
-    for (; at > 0 && fires_before(timer, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-        put(heap, at, heap->items[(at - 1) / 2]);
-    for (size_t child; (child = at * 2 + 1) < heap->count; at = child) {
-        if (child + 1 < heap->count && fires_before(heap->items[child + 1], heap->items[child]))
-            child++;
-        if (!fires_before(heap->items[child], timer))
+    const evr_heap_entry entry = {timer->due, timer->serial, timer}, *items = heap->items;
+    for (; at > 0 && fires_before(&entry, &items[(at - 1) / CHILDREN]); at = (at - 1) / CHILDREN)
+        put(heap, at, &items[(at - 1) / CHILDREN]);
+    for (size_t first, earliest; (first = at * CHILDREN + 1) < heap->count; at = earliest) {
+        earliest = first;
+        for (size_t child = first + 1; child < first + CHILDREN && child < heap->count; child++)
+            if (fires_before(&items[child], &items[earliest]))
+                earliest = child;
+        if (!fires_before(&items[earliest], &entry))
             break;
-        put(heap, at, heap->items[child]);
+        put(heap, at, &items[earliest]);
     }
-    put(heap, at, timer);
+    put(heap, at, &entry);
 }
 
 /* Takes the timer out of its heap, and returns its prototype. */
 static evr_waiting *remove_timer(evr_bus *bus, evr_ticket_entry *timer)
 {
     evr_timer_heap *heap = heap_of(bus, timer->when.unit);
-    EVR_ASSERT(timer->heap_at < heap->count && heap->items[timer->heap_at] == timer);
-    evr_ticket_entry *last = heap->items[--heap->count];
+    EVR_ASSERT(timer->heap_at < heap->count && heap->items[timer->heap_at].timer == timer);
+    evr_ticket_entry *last = heap->items[--heap->count].timer;
     if (last != timer)
         sift(heap, timer->heap_at, last);
     bus->timer_count--;
@@ -71,8 +79,8 @@ static uint64_t add_or_never(uint64_t time, uint64_t delay)
 
 static int by_serial(const void *a, const void *b)
 {
-    const uint64_t first = (*(evr_ticket_entry *const *)a)->serial;
-    const uint64_t second = (*(evr_ticket_entry *const *)b)->serial;
+    const uint64_t first = ((const evr_heap_entry *)a)->serial;
+    const uint64_t second = ((const evr_heap_entry *)b)->serial;
     return (first > second) - (first < second);
 }
 
@@ -85,9 +93,9 @@ static void introduce_heap(evr_bus *bus, evr_unit unit)
     /* The bus's clock is itself a read, but its count of frames is not. */
     const uint64_t base = unit == EVR_UNIT_FRAMES ? read_now(bus, unit, NULL) : 0;
     if (count)
-        qsort(heap->items, count, sizeof(evr_ticket_entry *), by_serial);
+        qsort(heap->items, count, sizeof(evr_heap_entry), by_serial);
     for (heap->count = 0; heap->count < count;) {
-        evr_ticket_entry *timer = heap->items[heap->count];
+        evr_ticket_entry *timer = heap->items[heap->count].timer;
         timer->has_fired = timer->first_is_firing = false;
         timer->serial = bus->tickets_made++;
         evr_report_timer(bus, timer);
@@ -138,8 +146,8 @@ static bool fire_due(evr_bus *bus, evr_unit unit, const char *site)
 {
     evr_timer_heap *heap = heap_of(bus, unit);
     const uint64_t now = heap->count ? read_now(bus, unit, site) : 0;
-    while (heap->count && heap->items[0]->due <= now && heap->items[0]->due != UINT64_MAX) {
-        evr_ticket_entry *timer = heap->items[0];
+    while (heap->count && heap->items[0].due <= now && heap->items[0].due != UINT64_MAX) {
+        evr_ticket_entry *timer = heap->items[0].timer;
         if (!timer->when.repeats) {
             timer->firing = remove_timer(bus, timer);
             evr_pending_add(bus, &bus->due, timer->firing);
