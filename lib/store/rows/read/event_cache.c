@@ -3,7 +3,11 @@
  * block can be in one of two places, and the one that was used longer ago makes way.
  *
  * A block's checksum is tested as it is loaded. It is read by the same statement as the rows, so
- * that in a live recording both are of one commit. */
+ * that in a live recording both are of one commit.
+ *
+ * Timers are delivered in no order, long after their blocks have left the cache. So when a block is
+ * loaded for a row in its middle, its rows' checksums are kept. A row can then be read and tested
+ * alone, until the block has been missed often enough to be worth loading again. */
 #include "store/rows/read/recording_internal.h"
 
 #include "store/rows/compressed/row_groups.h"
@@ -13,7 +17,10 @@
 #include <stdlib.h>
 
 enum {
-    COLUMN_COUNT = 5
+    COLUMN_COUNT = 5,
+    /* Loading a block costs about as much as reading this many rows alone. */
+    MISSES_PER_LOAD = 16,
+    SUMMED_BLOCKS_MAX = 1 << 15 /* at a kilobyte each */
 };
 
 static void keep_row(evr_event_block *block, uint64_t id, uint64_t shape, uint64_t frame,
@@ -118,6 +125,53 @@ static bool fill(evr_recording *recording, evr_event_block *block, uint64_t firs
     return !recording->database.failed;
 }
 
+/* Without the memory for them, the block is just loaded again. */
+static void keep_sums(evr_recording *recording, const evr_event_block *block)
+{
+    const size_t at = evr_block_of(block->first_id) % SUMMED_BLOCKS_MAX;
+    if (!EVR_ARRAY_RESERVE(&recording->block_sums, at + 1))
+        return;
+    evr_block_sums **sums = &recording->block_sums.items[at];
+    if (!*sums && !(*sums = malloc(sizeof **sums)))
+        return;
+    (*sums)->first_id = block->first_id;
+    for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
+        (*sums)->of_rows[i] = block->rows[i].checksum;
+}
+
+static bool is_often_missed(evr_recording *recording, uint64_t id)
+{
+    const uint64_t number = evr_block_of(id);
+    evr_block_misses *misses = &recording->block_misses[number % EVR_BLOCK_SETS];
+    const bool is_scan = id == misses->last_id + 1;
+    misses->count = evr_block_of(misses->last_id) == number ? misses->count + 1 : 1;
+    misses->last_id = id;
+    return is_scan || misses->count >= MISSES_PER_LOAD;
+}
+
+/* Puts the row in `lone_row`. False if its block should be loaded, which settles whether a row that
+ * has changed was completed or damaged. */
+static bool read_alone(evr_recording *recording, uint64_t id, uint64_t first_id)
+{
+    const size_t at = evr_block_of(id) % SUMMED_BLOCKS_MAX;
+    const evr_block_sums *sums =
+        at < recording->block_sums.capacity ? recording->block_sums.items[at] : NULL;
+    if (!sums || sums->first_id != first_id || is_often_missed(recording, id))
+        return false;
+    evr_event_block *block = recording->loading = &recording->lone_row;
+    evr_raw_event *row = &block->rows[id - first_id];
+    block->first_id = first_id;
+    row->shape = 0;
+    evr_buffer_clear(&block->bytes);
+    return evr_database_run(
+               &recording->database,
+               "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id = ?",
+               EVR_CELLS(EVR_INT(id))) &&
+           (evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK) ||
+            EVR_NO_MEMORY(&recording->database)) &&
+           row->shape && row->checksum == sums->of_rows[id - first_id];
+}
+
 static evr_event_block *block_of(evr_recording *recording, uint64_t id)
 {
     const uint64_t number = evr_block_of(id), first_id = number * EVR_BLOCK_EVENTS + 1;
@@ -129,11 +183,17 @@ static evr_event_block *block_of(evr_recording *recording, uint64_t id)
         if (ways[oldest] && (!ways[way] || ways[way]->last_used < ways[oldest]->last_used))
             oldest = way;
     }
+    if (read_alone(recording, id, first_id))
+        return &recording->lone_row;
     if (!ways[oldest] && !(ways[oldest] = calloc(1, sizeof(evr_event_block)))) {
         EVR_NO_MEMORY(&recording->database);
         return NULL;
     }
-    return fill(recording, ways[oldest], first_id) ? ways[oldest] : NULL;
+    if (!fill(recording, ways[oldest], first_id))
+        return NULL;
+    if (id != first_id)
+        keep_sums(recording, ways[oldest]);
+    return ways[oldest];
 }
 
 /* In a live recording the row may have been completed since, so its shape is read again too.
@@ -172,7 +232,8 @@ const evr_raw_event *evr_event_cache_find(evr_recording *recording, uint64_t id,
         return NULL;
     }
     block->last_used = ++recording->block_uses;
-    recording->latest_block = block;
+    if (block != &recording->lone_row)
+        recording->latest_block = block;
     *bytes = is_large ? recording->large_bytes.data : block->bytes.data + row->data_at;
     return is_large ? &recording->large_row : row;
 }
@@ -194,5 +255,9 @@ void evr_event_cache_free(evr_recording *recording)
             free(recording->blocks[set][way]);
         }
     }
+    for (size_t i = 0; i < recording->block_sums.capacity; i++)
+        free(recording->block_sums.items[i]);
+    free(recording->block_sums.items);
+    evr_buffer_free(&recording->lone_row.bytes);
     evr_buffer_free(&recording->large_bytes);
 }

@@ -57,6 +57,18 @@ typedef struct evr_event_block {
     evr_raw_event rows[EVR_BLOCK_EVENTS];
 } evr_event_block;
 
+/* The checksums of the rows of a block that has passed its own. */
+typedef struct evr_block_sums {
+    uint64_t first_id;
+    uint32_t of_rows[EVR_BLOCK_EVENTS];
+} evr_block_sums;
+
+/* The latest look-ups in one set of the cache, all of one block that it lacks. */
+typedef struct evr_block_misses {
+    uint64_t last_id;
+    uint32_t count;
+} evr_block_misses;
+
 /* A checked event, with its own copy of what it points to. */
 typedef struct evr_loaded_event {
     evr_stored_event event;
@@ -116,6 +128,9 @@ struct evr_recording {
     evr_event_block *blocks[EVR_BLOCK_SETS][EVR_BLOCK_WAYS];
     evr_event_block *loading, *latest_block;
     uint64_t block_uses;
+    EVR_ARRAY(evr_block_sums *) block_sums;
+    evr_block_misses block_misses[EVR_BLOCK_SETS];
+    evr_event_block lone_row; /* only the row that was asked for is valid */
     evr_raw_event large_row;
     evr_buffer large_bytes;
     evr_walk frame_walk, swap_walk;
