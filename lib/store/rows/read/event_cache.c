@@ -191,7 +191,7 @@ static evr_event_block *block_of(evr_recording *recording, uint64_t id)
     }
     if (!fill(recording, ways[oldest], first_id))
         return NULL;
-    if (id != first_id)
+    if (id != first_id && !recording->row_groups)
         keep_sums(recording, ways[oldest]);
     return ways[oldest];
 }

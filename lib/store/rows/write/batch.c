@@ -1,5 +1,7 @@
 /* Rows of _event, held back until they are finished and then inserted many at a time.
- */
+ *
+ * Changes to rows that are already written are held back too, and then made in order of id. Timers
+ * fire in no order, and each would otherwise cost a page read and a page written. */
 #include "store/rows/write/builder_internal.h"
 
 #include "store/rows/compressed/row_groups.h"
@@ -30,7 +32,8 @@ static void give_cell(const void *rows, size_t index, int column, sqlite3_contex
 static void update_data(sqlite3_context *context, int count, sqlite3_value **cells)
 {
     (void)count;
-    evr_event_update *update = sqlite3_user_data(context);
+    const evr_batch *batch = sqlite3_user_data(context);
+    evr_event_update *update = batch->updating;
     const uint64_t id = (uint64_t)sqlite3_value_int64(cells[0]);
     const uint64_t old_shape = (uint64_t)sqlite3_value_int64(cells[1]);
     const uint64_t frame = (uint64_t)sqlite3_value_int64(cells[2]);
@@ -38,7 +41,7 @@ static void update_data(sqlite3_context *context, int count, sqlite3_value **cel
     const uint8_t *old_data = sqlite3_value_blob(cells[4]);
     const evr_bytes old = {old_data, old_data ? (size_t)sqlite3_value_bytes(cells[4]) : 0};
     const size_t kept = old.size < update->payload_size ? old.size : update->payload_size;
-    const size_t size = kept + update->digits.size;
+    const size_t size = kept + update->digit_count;
     uint8_t *data = malloc(size + 1);
     if (!data) {
         sqlite3_result_error_nomem(context);
@@ -46,7 +49,7 @@ static void update_data(sqlite3_context *context, int count, sqlite3_value **cel
     }
     if (kept)
         memcpy(data, old.data, kept);
-    memcpy(data + kept, update->digits.data, update->digits.size);
+    memcpy(data + kept, batch->update_digits.data + update->digits_at, update->digit_count);
     update->sum_change =
         evr_checksum_event_row(id, update->shape, frame, time, (evr_bytes){data, size}) -
         evr_checksum_event_row(id, old_shape, frame, time, old);
@@ -64,10 +67,10 @@ bool evr_batch_start(evr_builder *builder)
         (int64_t)builder->row.run.events)
         return EVR_DAMAGED(database, "its last event is missing");
     return evr_bulk_start(database, &builder->tables.bulk) &&
-           evr_database_check(database, sqlite3_create_function(database->handle, "evr_update_data",
-                                                                5, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                                                                &builder->batch.update, update_data,
-                                                                NULL, NULL));
+           evr_database_check(database,
+                              sqlite3_create_function(database->handle, "evr_update_data", 5,
+                                                      SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                                                      &builder->batch, update_data, NULL, NULL));
 }
 
 static void drop_first_rows(evr_batch *batch, size_t count)
@@ -135,9 +138,64 @@ static bool write_first_rows(evr_builder *builder, size_t count)
     return written;
 }
 
+static int by_id_then_age(const void *a, const void *b)
+{
+    const evr_event_update *first = a, *second = b;
+    if (first->id != second->id)
+        return first->id < second->id ? -1 : 1;
+    return (first->digits_at > second->digits_at) - (first->digits_at < second->digits_at);
+}
+
+static bool update_compressed(evr_builder *builder, const evr_event_update *update)
+{
+    evr_row_reader columns =
+        evr_row_groups_get(builder->tables.row_groups, EVR_TABLE_EVENT, update->id);
+    columns.next += 2; /* the id and the old shape */
+    const uint64_t frame = evr_column_bits(&columns);
+    const int64_t time = (int64_t)evr_column_bits(&columns);
+    const evr_bytes old = evr_column_bytes(&columns);
+    if (!columns.valid || old.size < update->payload_size)
+        return EVR_DAMAGED(&builder->database, "an unfinished event is missing");
+    evr_buffer data = {0};
+    evr_buffer_add(&data, old.data, update->payload_size);
+    evr_buffer_add(&data, builder->batch.update_digits.data + update->digits_at,
+                   update->digit_count);
+    const bool written = data.failed ? EVR_NO_MEMORY(&builder->database)
+                                     : evr_write_event(&builder->tables, update->id, update->shape,
+                                                       frame, time, evr_buffer_bytes(&data));
+    evr_buffer_free(&data);
+    return written;
+}
+
+static bool update_plain(evr_builder *builder, evr_event_update *update)
+{
+    builder->batch.updating = update;
+    return evr_database_run(&builder->database,
+                            "UPDATE OR FAIL _event SET shape = ?, "
+                            "data = evr_update_data(id, shape, frame, time, data) WHERE id = ?",
+                            EVR_CELLS(EVR_INT(update->shape), EVR_INT(update->id))) &&
+           evr_blocks_add(builder, evr_block_of(update->id), update->sum_change);
+}
+
+static bool write_updates(evr_builder *builder)
+{
+    evr_batch *batch = &builder->batch;
+    if (batch->updates.count)
+        qsort(batch->updates.items, batch->updates.count, sizeof(evr_event_update), by_id_then_age);
+    for (size_t i = 0; i < batch->updates.count; i++) {
+        evr_event_update *update = &batch->updates.items[i];
+        if (!(builder->tables.row_groups ? update_compressed(builder, update)
+                                         : update_plain(builder, update)))
+            return false;
+    }
+    batch->updates.count = 0;
+    evr_buffer_clear(&batch->update_digits);
+    return true;
+}
+
 bool evr_batch_write_all(evr_builder *builder)
 {
-    return write_first_rows(builder, builder->batch.rows.count);
+    return write_updates(builder) && write_first_rows(builder, builder->batch.rows.count);
 }
 
 static bool write_finished_rows(evr_builder *builder)
@@ -201,39 +259,21 @@ uint8_t *evr_batch_reshape(evr_builder *builder, const evr_unfinished *event, ui
     return batch->data.data + row->data_at + event->payload_size;
 }
 
-static bool update_compressed(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
-                              evr_bytes digits)
-{
-    evr_row_reader columns =
-        evr_row_groups_get(builder->tables.row_groups, EVR_TABLE_EVENT, event->id);
-    columns.next += 2; /* the id and the old shape */
-    const uint64_t frame = evr_column_bits(&columns);
-    const int64_t time = (int64_t)evr_column_bits(&columns);
-    const evr_bytes old = evr_column_bytes(&columns);
-    if (!columns.valid || old.size < event->payload_size)
-        return EVR_DAMAGED(&builder->database, "an unfinished event is missing");
-    evr_buffer data = {0};
-    evr_buffer_add(&data, old.data, event->payload_size);
-    evr_buffer_add(&data, digits.data, digits.size);
-    const bool written = data.failed ? EVR_NO_MEMORY(&builder->database)
-                                     : evr_write_event(&builder->tables, event->id, shape, frame,
-                                                       time, evr_buffer_bytes(&data));
-    evr_buffer_free(&data);
-    return written;
-}
-
 bool evr_batch_update_written(evr_builder *builder, const evr_unfinished *event, uint64_t shape,
                               evr_bytes digits)
 {
-    if (builder->tables.row_groups)
-        return update_compressed(builder, event, shape, digits);
-    evr_event_update *update = &builder->batch.update;
-    *update = (evr_event_update){shape, event->payload_size, digits, 0};
-    return evr_database_run(&builder->database,
-                            "UPDATE OR FAIL _event SET shape = ?, "
-                            "data = evr_update_data(id, shape, frame, time, data) WHERE id = ?",
-                            EVR_CELLS(EVR_INT(shape), EVR_INT(event->id))) &&
-           evr_blocks_add(builder, evr_block_of(event->id), update->sum_change);
+    evr_batch *batch = &builder->batch;
+    const size_t digits_at = batch->update_digits.size;
+    /* The spare byte gives each update a place of its own, which tells their order. */
+    uint8_t *kept = evr_buffer_extend(&batch->update_digits, digits.size + 1);
+    evr_event_update *update = kept ? EVR_ARRAY_PUSH(&batch->updates) : NULL;
+    if (!update)
+        return EVR_NO_MEMORY(&builder->database);
+    memcpy(kept, digits.data, digits.size);
+    *update = (evr_event_update){event->id,           shape, digits_at, (uint32_t)digits.size,
+                                 event->payload_size, 0};
+    return batch->updates.count * sizeof *update + digits_at < EVR_HELD_MAX_BYTES ||
+           write_updates(builder);
 }
 
 void evr_batch_free(evr_batch *batch)
@@ -242,4 +282,6 @@ void evr_batch_free(evr_batch *batch)
         free(batch->rows.items[i].long_data);
     free(batch->rows.items);
     evr_buffer_free(&batch->data);
+    free(batch->updates.items);
+    evr_buffer_free(&batch->update_digits);
 }

@@ -45,8 +45,16 @@ typedef struct evr_pending_event {
                           unused one */
     evr_unfinished event;
     bool repeats;
-    bool fired; /* it stays, because later firings name it as their cause */
+    bool fired;      /* it stays, because later firings name it as their cause */
+    bool is_changed; /* this item of the array, since the last commit */
 } evr_pending_event;
+
+/* The table _waiting: see snapshot.c. */
+typedef struct evr_waiting_log {
+    uint64_t rows; /* 0 while there is no such table */
+    uint64_t entries;
+    uint64_t checksum;
+} evr_waiting_log;
 
 typedef struct evr_open_call {
     evr_route_call row;
@@ -114,9 +122,11 @@ typedef struct evr_batched_event {
 
 /* New digits for a row that is in the file. */
 typedef struct evr_event_update {
+    uint64_t id;
     uint64_t shape;
+    size_t digits_at; /* in the batch's `update_digits` */
+    uint32_t digit_count;
     uint32_t payload_size;
-    evr_bytes digits;
     uint32_t sum_change; /* set by the UPDATE: its new checksum less its old one */
 } evr_event_update;
 
@@ -125,8 +135,10 @@ typedef struct evr_batch {
     EVR_ARRAY(evr_batched_event) rows;
     evr_buffer data;
     uint64_t first_id;
-    size_t unexamined;       /* the weight added since the last attempt to write */
-    evr_event_update update; /* what the running UPDATE does */
+    size_t unexamined; /* the weight added since the last attempt to write */
+    EVR_ARRAY(evr_event_update) updates;
+    evr_buffer update_digits;
+    evr_event_update *updating; /* what the running UPDATE does */
 } evr_batch;
 
 /* What has yet to be added to a row of _block. */
@@ -217,6 +229,8 @@ struct evr_builder {
     EVR_ARRAY(evr_pending_event) waiting;
     evr_map waiting_by_id;
     uint64_t unused_waiting;
+    EVR_ARRAY(size_t) changed_waiting; /* indexes, with room for all of `waiting` */
+    evr_waiting_log waiting_log;
     EVR_ARRAY(evr_lineage) lineages;
     uint32_t unused_lineage;
 
@@ -342,10 +356,22 @@ bool evr_pack_waiting_events(evr_builder *builder);
 evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t given_id);
 evr_pending_event *evr_pending_find(const evr_builder *builder, uint64_t given_id);
 void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting);
+/* After the array has been loaded. */
+bool evr_pending_reindex(evr_builder *builder);
+void evr_pending_forget_changes(evr_builder *builder);
 uint32_t evr_lineage_start(evr_builder *builder, const evr_unfinished *input);
 void evr_lineage_release(evr_builder *builder, uint32_t lineage);
 void evr_lineage_release_all(evr_builder *builder);
 void evr_pending_free(evr_builder *builder);
+
+/* Adding and removing do this themselves. */
+static inline void evr_pending_touch(evr_builder *builder, evr_pending_event *waiting)
+{
+    if (!waiting->is_changed)
+        builder->changed_waiting.items[builder->changed_waiting.count++] =
+            (size_t)(waiting - builder->waiting.items);
+    waiting->is_changed = true;
+}
 
 /* marks.c */
 void evr_marks_add(evr_builder *builder, const evr_record *mark);
@@ -383,6 +409,8 @@ EVR_ALWAYS_INLINE void evr_summaries_add(evr_builder *builder, evr_summary_kind 
 /* snapshot.c: everything that is neither in a table nor finished. */
 void evr_snapshot_save(evr_builder *builder, evr_buffer *out);
 bool evr_snapshot_load(evr_builder *builder, evr_scanner *saved);
+/* For the last commit, which has no snapshot. */
+bool evr_snapshot_discard(evr_builder *builder);
 
 /* sites.c. It writes the list too, with its lines. */
 bool evr_sites_write_lines(evr_database *database, evr_unrecorded_list *unrecorded);

@@ -173,6 +173,8 @@ static bool commit(evr_builder *builder, const evr_ring_position *position)
     if (position) {
         save_position(row, position);
         evr_snapshot_save(builder, &row->resume);
+    } else {
+        evr_snapshot_discard(builder);
     }
     return evr_frame_write(builder, evr_buffer_bytes(&row->open)) &&
            evr_write_held_rows(&builder->tables) && evr_run_row_write(&builder->database, row) &&

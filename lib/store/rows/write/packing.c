@@ -144,8 +144,9 @@ bool evr_pack_delivery(evr_builder *builder, const evr_open_delivery *delivery,
 bool evr_pack_waiting_events(evr_builder *builder)
 {
     const evr_batch *batch = &builder->batch;
-    for (size_t i = 0; i < builder->waiting.count; i++) {
-        const evr_pending_event *pending = &builder->waiting.items[i];
+    for (size_t i = 0; i < builder->changed_waiting.count; i++) {
+        const evr_pending_event *pending =
+            &builder->waiting.items[builder->changed_waiting.items[i]];
         if (pending->given_id && !pending->fired && pending->event.id >= batch->first_id &&
             !evr_pack_undelivered(builder, &pending->event, EVR_OUTCOME_PENDING))
             return false;

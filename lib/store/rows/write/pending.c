@@ -22,22 +22,54 @@ evr_pending_event *evr_pending_add(evr_builder *builder, uint64_t given_id)
     uint64_t slot = builder->unused_waiting;
     if (slot)
         builder->unused_waiting = builder->waiting.items[slot - 1].event.id;
-    else if (EVR_ARRAY_RESERVE(&builder->waiting, builder->waiting.count + 1))
+    else if (EVR_ARRAY_RESERVE(&builder->waiting, builder->waiting.count + 1) &&
+             EVR_ARRAY_RESERVE(&builder->changed_waiting, builder->waiting.count + 1))
         slot = ++builder->waiting.count;
     if (!slot || !evr_map_put(&builder->waiting_by_id, given_id, slot)) {
         EVR_NO_MEMORY(&builder->database);
         return NULL;
     }
-    builder->waiting.items[slot - 1] = (evr_pending_event){.given_id = given_id};
-    return &builder->waiting.items[slot - 1];
+    evr_pending_event *waiting = &builder->waiting.items[slot - 1];
+    evr_pending_touch(builder, waiting);
+    *waiting = (evr_pending_event){.given_id = given_id, .is_changed = true};
+    return waiting;
+}
+
+static void list_unused(evr_builder *builder, evr_pending_event *waiting)
+{
+    waiting->given_id = 0;
+    waiting->event.id = builder->unused_waiting;
+    builder->unused_waiting = (uint64_t)(waiting - builder->waiting.items) + 1;
 }
 
 void evr_pending_remove(evr_builder *builder, evr_pending_event *waiting)
 {
     evr_map_remove(&builder->waiting_by_id, waiting->given_id);
-    waiting->given_id = 0;
-    waiting->event.id = builder->unused_waiting;
-    builder->unused_waiting = (uint64_t)(waiting - builder->waiting.items) + 1;
+    evr_pending_touch(builder, waiting);
+    list_unused(builder, waiting);
+}
+
+bool evr_pending_reindex(evr_builder *builder)
+{
+    if (!EVR_ARRAY_RESERVE(&builder->changed_waiting, builder->waiting.count))
+        return EVR_NO_MEMORY(&builder->database);
+    for (size_t slot = builder->waiting.count; slot; slot--) {
+        evr_pending_event *waiting = &builder->waiting.items[slot - 1];
+        if (!waiting->given_id)
+            list_unused(builder, waiting);
+        else if (evr_pending_find(builder, waiting->given_id))
+            return EVR_INVALID_STREAM(builder, "a waiting event has no number of its own");
+        else if (!evr_map_put(&builder->waiting_by_id, waiting->given_id, slot))
+            return EVR_NO_MEMORY(&builder->database);
+    }
+    return true;
+}
+
+void evr_pending_forget_changes(evr_builder *builder)
+{
+    for (size_t i = 0; i < builder->changed_waiting.count; i++)
+        builder->waiting.items[builder->changed_waiting.items[i]].is_changed = false;
+    builder->changed_waiting.count = 0;
 }
 
 uint32_t evr_lineage_start(evr_builder *builder, const evr_unfinished *input)
@@ -83,6 +115,7 @@ void evr_lineage_release_all(evr_builder *builder)
 void evr_pending_free(evr_builder *builder)
 {
     free(builder->waiting.items);
+    free(builder->changed_waiting.items);
     free(builder->lineages.items);
     evr_map_free(&builder->waiting_by_id);
 }

@@ -1,6 +1,20 @@
 /* What the builder has not finished, stored with each commit so that another process can go on from
- * there. One function per struct lists its members for both directions. */
+ * there. One function per struct lists its members for both directions.
+ *
+ * A program may have a million timers waiting, which is too much to store again at each commit. So
+ * once there are many, they go in the table _waiting instead. That is a log of the array's items,
+ * in which a later entry for an item replaces the earlier ones. A commit adds those that have
+ * changed, or starts the log afresh if most of it is out of date. A finished file has no such
+ * table. */
 #include "store/rows/write/builder_internal.h"
+
+#define CREATE_LOG "CREATE TABLE _waiting (id INTEGER PRIMARY KEY, data BLOB)"
+
+enum {
+    UNLOGGED_WAITING_MAX = 1024,
+    LOG_ENTRIES_PER_ITEM_MAX = 3,
+    LOG_ROW_BYTES = 256 << 10
+};
 
 typedef struct transfer {
     bool loading;
@@ -60,7 +74,11 @@ static void move_unfinished(const transfer *way, evr_builder *builder, evr_unfin
     MOVE(event->origin, EVR_ID_MAX);
     MOVE(event->cause, EVR_ID_MAX);
     MOVE(event->payload_size, EVR_PAYLOAD_MAX);
-    if (way->loading && event->lineage)
+}
+
+static void hold_lineage(evr_builder *builder, const evr_unfinished *event)
+{
+    if (event->lineage)
         builder->lineages.items[event->lineage - 1].holders++;
 }
 
@@ -85,7 +103,7 @@ static void move_one_waiting(const transfer *way, evr_builder *builder, evr_pend
 }
 
 /* A list of the given ids, each with its event, that ends with 0. */
-static void move_waiting(const transfer *way, evr_builder *builder)
+static void move_waiting_list(const transfer *way, evr_builder *builder)
 {
     for (size_t i = 0; !way->loading && i < builder->waiting.count; i++) {
         evr_pending_event *waiting = &builder->waiting.items[i];
@@ -100,6 +118,88 @@ static void move_waiting(const transfer *way, evr_builder *builder)
         if (waiting)
             move_one_waiting(way, builder, waiting);
     }
+}
+
+/* Items are first logged in order, so an entry is at most for the one after the last. */
+static void move_log_entry(const transfer *way, evr_builder *builder, size_t index)
+{
+    MOVE(index, builder->waiting.count);
+    if (!EVR_ARRAY_RESERVE(&builder->waiting, index + 1)) {
+        require(way, EVR_NO_MEMORY(&builder->database));
+        return;
+    }
+    builder->waiting.count += index == builder->waiting.count;
+    evr_pending_event *waiting = &builder->waiting.items[index];
+    if (MOVE(waiting->given_id, UINT64_MAX))
+        move_one_waiting(way, builder, waiting);
+}
+
+static void write_log_row(evr_builder *builder, evr_buffer *row)
+{
+    evr_waiting_log *log = &builder->waiting_log;
+    if (row->failed)
+        EVR_NO_MEMORY(&builder->database);
+    log->checksum = evr_checksum_bytes(log->checksum, row->data, row->size);
+    evr_database_run(&builder->database, "INSERT INTO _waiting VALUES (?,?)",
+                     EVR_CELLS(EVR_INT(++log->rows), EVR_BLOB_CELL(evr_buffer_bytes(row))));
+    evr_buffer_clear(row);
+}
+
+static void write_log(evr_builder *builder)
+{
+    evr_waiting_log *log = &builder->waiting_log;
+    const size_t all = builder->waiting.count, changed = builder->changed_waiting.count;
+    const bool afresh = !log->rows || log->entries + changed > LOG_ENTRIES_PER_ITEM_MAX * all;
+    if (afresh) {
+        evr_snapshot_discard(builder);
+        evr_database_script(&builder->database, CREATE_LOG);
+    }
+    evr_buffer *row = &builder->scratch;
+    evr_scanner nothing = {0};
+    const size_t count = afresh ? all : changed;
+    evr_buffer_clear(row);
+    for (size_t i = 0; i < count; i++) {
+        move_log_entry(&(transfer){false, row, &nothing}, builder,
+                       afresh ? i : builder->changed_waiting.items[i]);
+        if (row->size >= LOG_ROW_BYTES || i + 1 == count)
+            write_log_row(builder, row);
+    }
+    log->entries += count;
+}
+
+static bool load_log(evr_builder *builder)
+{
+    evr_database *database = &builder->database;
+    if (!evr_database_number(database, "SELECT 1 FROM sqlite_master WHERE sql = '" CREATE_LOG "'"))
+        return false;
+    uint64_t rows = 0, checksum = 0;
+    bool is_valid = true;
+    sqlite3_stmt *row =
+        evr_database_query(database, "SELECT data FROM _waiting ORDER BY id", NULL, 0);
+    for (bool more = row != NULL; more; more = evr_database_next(database, row), rows++) {
+        evr_scanner entries = {.rest = evr_column_bytes(&(evr_row_reader){.statement = row})};
+        checksum = evr_checksum_bytes(checksum, entries.rest.data, entries.rest.size);
+        while (entries.rest.size)
+            move_log_entry(&(transfer){true, &builder->scratch, &entries}, builder, 0);
+        is_valid &= !entries.failed;
+    }
+    return is_valid && rows == builder->waiting_log.rows &&
+           checksum == builder->waiting_log.checksum && evr_pending_reindex(builder);
+}
+
+static void move_waiting(const transfer *way, evr_builder *builder)
+{
+    evr_waiting_log *log = &builder->waiting_log;
+    if (builder->database.format == 1 || !MOVE(log->rows, EVR_ID_MAX)) {
+        move_waiting_list(way, builder);
+    } else {
+        MOVE(log->entries, EVR_ID_MAX);
+        MOVE(log->checksum, UINT64_MAX);
+        require(way, !way->loading || load_log(builder));
+    }
+    for (size_t i = 0; way->loading && i < builder->waiting.count; i++)
+        if (builder->waiting.items[i].given_id)
+            hold_lineage(builder, &builder->waiting.items[i].event);
 }
 
 static void move_swap(const transfer *way, const evr_open_thread *thread, evr_open_swap *swap,
@@ -124,6 +224,8 @@ static void move_delivery(const transfer *way, evr_builder *builder, const evr_o
                           evr_open_delivery *delivery, size_t *calls_below)
 {
     move_unfinished(way, builder, &delivery->event);
+    if (way->loading)
+        hold_lineage(builder, &delivery->event);
     MOVE(delivery->swap, EVR_ID_MAX);
     MOVE(delivery->number, EVR_ID_MAX);
     MOVE(delivery->start_ns, thread->now_ns);
@@ -209,7 +311,17 @@ static void move_builder(const transfer *way, evr_builder *builder)
 void evr_snapshot_save(evr_builder *builder, evr_buffer *out)
 {
     evr_scanner nothing = {0};
+    if (builder->database.format > 1 && builder->waiting.count > UNLOGGED_WAITING_MAX)
+        write_log(builder);
+    evr_pending_forget_changes(builder);
     move_builder(&(transfer){false, out, &nothing}, builder);
+}
+
+bool evr_snapshot_discard(evr_builder *builder)
+{
+    const bool has_log = builder->waiting_log.rows;
+    builder->waiting_log = (evr_waiting_log){0};
+    return !has_log || evr_database_script(&builder->database, "DROP TABLE _waiting");
 }
 
 bool evr_snapshot_load(evr_builder *builder, evr_scanner *saved)

@@ -176,6 +176,7 @@ EVR_NOINLINE void deliver(evr_builder *builder, uint64_t given_id)
     }
     const evr_unfinished event = waiting->event;
     if (waiting->repeats) {
+        evr_pending_touch(builder, waiting);
         waiting->fired = true;
         waiting->event.lineage = 0;
     } else {
@@ -345,6 +346,7 @@ EVR_NOINLINE void receive(evr_builder *builder, const evr_record *record)
     }
     evr_record mark = *record;
     mark.event_id = waiting->event.id;
+    evr_pending_touch(builder, waiting);
     if (record->source)
         waiting->event.origin =
             evr_shapes_aim_origin(builder, waiting->event.origin, record->source);
