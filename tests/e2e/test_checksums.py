@@ -79,6 +79,12 @@ class Damaging(Case):
         (self.folder / "bad/run.evr").write_bytes(altered)
         return f"flipping bit {bit} at {at}"
 
+    def misspell(self, text, wrong):
+        """Everywhere, since a row that has moved may leave a copy in the unused part of a page."""
+        self.assertIn(text, self.sound)
+        (self.folder / "bad/run.evr").write_bytes(self.sound.replace(text, wrong))
+        return f"misspelling {text}"
+
     def edit(self, script):
         shutil.copy(self.folder / "sound.evr", self.folder / "bad/run.evr")
         with closing(sqlite3.connect(self.folder / "bad/run.evr")) as database:
@@ -93,8 +99,7 @@ class Checksums(Damaging):
         for _ in range(3 * ROUNDS):
             serial = dice.randrange(10_000, 40_000)
             event, frame = self.one(f"SELECT id, frame FROM events JOIN event_Sale USING (id) WHERE serial = {serial}")
-            tag = self.sound.index(b"paid-%d\0" % serial)
-            damage = self.flip(tag + 5, 0)
+            damage = self.misspell(b"paid-%d\0" % serial, b"qaid-%d\0" % serial)
             for command in (*commands_about(event, frame)[1:], *WHOLE_FILE):
                 self.assertTrue(self.notices(command, damage), command)
             self.assertFalse(self.notices(("why", 5), damage))
@@ -167,7 +172,7 @@ class Checksums(Damaging):
             self.assertTrue(self.notices(("sql", f"SELECT * FROM {view} LIMIT 3"), self.edit(script)), script)
 
     def test_a_replay_never_gets_past_an_altered_frame(self):
-        damage = self.flip(self.sound.index(b"paid-30000\0"), 0)
+        damage = self.misspell(b"paid-30000\0", b"qaid-30000\0")
         done = self.run_in("bad", ("replay", "--", LEDGER), 2)
         self.assertIn("damaged", done.stderr, damage)
         self.assertNotIn("qaid", done.stdout + done.stderr)
