@@ -27,7 +27,10 @@ static void truncation_back_to_run(const evr_run_row *row, evr_stored_frame *fra
         frame->last_event = row->run.events;
     }
     frame->finished = frame->by_dispatch = false;
-    frame->has_digests &= !row->run.live;
+    if (row->run.live) {
+        frame->has_digests = false;
+        frame->digests = (evr_digests){0};
+    }
     frame->duration_ns = 0;
 }
 

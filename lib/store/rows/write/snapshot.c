@@ -137,8 +137,10 @@ static void move_log_entry(const transfer *way, evr_builder *builder, size_t ind
 static void write_log_row(evr_builder *builder, evr_buffer *row)
 {
     evr_waiting_log *log = &builder->waiting_log;
-    if (row->failed)
+    if (row->failed || !row->data) {
         EVR_NO_MEMORY(&builder->database);
+        return;
+    }
     log->checksum = evr_checksum_bytes(log->checksum, row->data, row->size);
     evr_database_run(&builder->database, "INSERT INTO _waiting VALUES (?,?)",
                      EVR_CELLS(EVR_INT(++log->rows), EVR_BLOB_CELL(evr_buffer_bytes(row))));
