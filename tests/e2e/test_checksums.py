@@ -104,6 +104,7 @@ class Checksums(Damaging):
                 self.assertTrue(self.notices(command, damage), command)
             self.assertFalse(self.notices(("why", 5), damage))
             # From the row's header, before the payload, to its last digit.
+            tag = self.sound.index(b"paid-%d\0" % serial)
             for offset in dice.sample(range(-18, 30), 5):
                 damage = self.flip(tag + offset, dice.randrange(8))
                 for command in commands_about(event, frame):
