@@ -1,5 +1,6 @@
 """Runs one contender once, checks that nothing was dropped, and says what it cost."""
 
+import ctypes
 import json
 import os
 import re
@@ -10,6 +11,8 @@ import time
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Work:
 @dataclass
 class Cost:
     wall_ns: float
-    cpu_ns: float  # of every thread, and of a tracer's daemons
+    cpu_ns: float  # of every thread and process, and of a tracer's daemons
     peak_bytes: int
     output: str
     busy_ns: float = 0  # inside frames, on the program's thread
@@ -35,9 +38,16 @@ class Cost:
     file_bytes: int = 0
 
 
+def children() -> set[int]:
+    return set(map(int, Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()))
+
+
 def measure(command: list[object], env: dict[str, str] | None = None, sync_every_s: int = 0,
             statuses: tuple[int, ...] = (0,)) -> Cost:
     """`sync_every_s` forces the writeback that a longer run would meet."""
+    # evr's own processes leave their parent, and are counted only if this one inherits them.
+    require(ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0, "it cannot adopt processes")
+    others = children()
     began_ns = time.monotonic_ns()
     with subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE,
                           stderr=subprocess.STDOUT, text=True, env={**os.environ, **(env or {})}) as child:
@@ -51,8 +61,11 @@ def measure(command: list[object], env: dict[str, str] | None = None, sync_every
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode not in statuses:
         raise SystemExit(f"{command} failed with status {child.returncode}:\n{output}")
-    return Cost(time.monotonic_ns() - began_ns, (usage.ru_utime + usage.ru_stime) * 1e9,
-                usage.ru_maxrss * 1024, output)
+    wall_ns, usages = time.monotonic_ns() - began_ns, [usage]
+    while orphans := children() - others:
+        usages += [os.wait4(orphan, 0)[2] for orphan in orphans]
+    return Cost(wall_ns, sum(each.ru_utime + each.ru_stime for each in usages) * 1e9,
+                sum(each.ru_maxrss for each in usages) * 1024, output)
 
 
 def require(condition: bool, what: str) -> None:
@@ -145,8 +158,9 @@ class Runner:
         path.unlink(missing_ok=True)
         cost = measure(self.command("evr", work, path),
                        {"EVR_RECORD": str(path), "EVR_LEAN": "1" if lean else ""}, sync_every_s)
-        require(ask(path, "SELECT complete, lean, (SELECT sum(events) FROM frames) FROM run")
-                == (1, lean, work.events), "evr dropped events")
+        counts = "SELECT complete, lean, (SELECT sum(events) FROM frames) FROM run"
+        found = measure([self.evr, "sql", "--csv", path, counts] if lean else ["sqlite3", "-csv", path, counts])
+        require(found.output.split()[-1] == f"1,{lean:d},{work.events}", "evr dropped events")
         require(lean or ask(path, "SELECT calls, (SELECT count(*) FROM _event) FROM run")
                 == (2 * work.events, work.events), "evr dropped calls")
         cost.file_bytes = path.stat().st_size
