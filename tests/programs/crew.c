@@ -21,6 +21,7 @@ EVR_DESCRIBE(Key, value);
 enum {
     ROUNDS = 4,
     KEYS = 40,
+    SLOW_FRAMES = 300,
     LAST_ORDER = -1
 };
 
@@ -345,11 +346,13 @@ static void *work_in_lockstep(void *name)
     return name;
 }
 
-static void play_lockstep(char *name)
+static void play_lockstep(char *name, bool polls)
 {
     pthread_detach(start(work_in_lockstep, name));
     for (int round = 0; round < ROUNDS; round++) {
-        let_worker_swap();
+        sem_post(&go_on);
+        while ((polls ? sem_trywait : sem_wait)(&done))
+            usleep(100);
         end_frame();
     }
 }
@@ -378,6 +381,137 @@ static void play_loader(void)
     end_frame();
 }
 
+static uint64_t ticker_ns;
+
+static uint64_t read_ticker_clock(void *unused)
+{
+    (void)unused;
+    return ticker_ns;
+}
+
+/* Its timer fires in some of the swaps that take an order, and in some that take nothing. */
+static void *tick(void *unused)
+{
+    work = evr_bus_create_with("ticker", .clock_ns = read_ticker_clock);
+    evr_bus_auto_register(work);
+    evr_subscribe(work, Order, take_order, NULL);
+    evr_schedule(work, EVR_EVERY_NS(has_bug("period") ? 4 : 2), Key, &(Key){0});
+    for (int round = 0; round < 6 * ROUNDS; round++) {
+        ticker_ns++;
+        if (round % 2 == 0 || round >= 3 * ROUNDS)
+            evr_input(work, Order, &(Order){round});
+        evr_dispatch(work);
+    }
+    evr_bus_destroy(work);
+    return unused;
+}
+
+static void play_ticker(void)
+{
+    evr_bus_adopt(work);
+    evr_bus_destroy(work);
+    run(tick);
+    end_frame();
+}
+
+static void play_answers(void)
+{
+    for (int round = 0; round < ROUNDS; round++) {
+        {
+            EVR_JOB("answer", round);
+            evr_enqueue(game, Reply, &(Reply){round});
+            if (has_bug("echo") && round == 1)
+                evr_enqueue(game, Reply, &(Reply){round});
+        }
+        end_frame();
+    }
+}
+
+static void *load_slowly(void *unused)
+{
+    EVR_JOB("load", 0);
+    evr_enqueue(game, Reply, &(Reply){EVR_VALUE("disk", sem_wait(&go_on))});
+    return unused;
+}
+
+/* The job's read lasts for many frames in the recorded run, and takes no time in a replay. */
+static void play_slow_job(void)
+{
+    const pthread_t thread = start(load_slowly, NULL);
+    if (evr_is_replaying())
+        pthread_join(thread, NULL);
+    for (int frame = 0; frame < SLOW_FRAMES; frame++) {
+        for (int key = 0; key < KEYS; key++)
+            evr_input(game, Key, &(Key){frame + key});
+        EVR_CHECK("note", has_bug("note"));
+        end_frame();
+    }
+    sem_post(&go_on);
+    if (!evr_is_replaying())
+        pthread_join(thread, NULL);
+    end_frame();
+}
+
+static void *produce(void *unused)
+{
+    for (int key = 0;; key++) {
+        if (!evr_is_replaying())
+            sem_wait(&go_on);
+        if (has_bug("extra-job") && key == ROUNDS - 1)
+            weigh(100);
+        weigh(key);
+        sem_post(&done);
+    }
+    return unused;
+}
+
+/* The producer keeps its own pace, which in a replay is far ahead of the logic's. */
+static void play_producer(void)
+{
+    pthread_detach(start(produce, NULL));
+    if (evr_is_replaying())
+        usleep(30000);
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        if (round < ROUNDS)
+            let_worker_swap();
+        end_frame();
+    }
+}
+
+static void stick_on_key(const Key *key, void *unused)
+{
+    (void)unused;
+    while (key->value == 1)
+        pause();
+}
+
+static void stick_elsewhere(const Key *key, void *unused)
+{
+    (void)unused;
+    while (key->value == 2)
+        pause();
+}
+
+static void *wait_for_keys(void *unused)
+{
+    open_work();
+    evr_subscribe(work, Key, stick_on_key, NULL);
+    evr_subscribe(work, Key, stick_elsewhere, NULL);
+    while (!has_quit)
+        if (evr_wait(work, EVR_FOREVER))
+            evr_dispatch(work);
+    return unused;
+}
+
+/* The worker has two hangs, and the logic waits in one place for both. */
+static void play_stuck(void)
+{
+    evr_subscribe(game, Key, forward_key, NULL);
+    pthread_detach(start(wait_for_keys, NULL));
+    evr_dispatch(game);
+    sem_wait(&done);
+}
+
 int main(int argc, char **argv)
 {
     const char *scene = argc > 1 ? argv[1] : "";
@@ -393,7 +527,19 @@ int main(int argc, char **argv)
     } else if (strcmp(scene, "oddities") == 0) {
         play_oddities();
     } else if (strcmp(scene, "pool") == 0 || strcmp(scene, "lockstep") == 0) {
-        play_lockstep(*scene == 'p' ? NULL : argv[1]);
+        play_lockstep(*scene == 'p' ? NULL : argv[1], false);
+    } else if (strcmp(scene, "polled-pool") == 0) {
+        play_lockstep(NULL, true);
+    } else if (strcmp(scene, "ticker") == 0) {
+        play_ticker();
+    } else if (strcmp(scene, "answers") == 0) {
+        play_answers();
+    } else if (strcmp(scene, "slow-job") == 0) {
+        play_slow_job();
+    } else if (strcmp(scene, "producer") == 0) {
+        play_producer();
+    } else if (strcmp(scene, "stuck") == 0) {
+        play_stuck();
     } else if (strcmp(scene, "loader") == 0) {
         play_loader();
     } else if (strcmp(scene, "clash") == 0) {
