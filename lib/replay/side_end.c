@@ -5,8 +5,12 @@
 #include "replay/waits.h"
 
 enum {
-    THREAD_START_NS = 1000000000 /* on a busy machine */
+    THREAD_START_NS = 1000000000, /* on a busy machine */
+    LOOK_AGAIN_NS = 200000000,
+    LAST_FRAMES = 64
 };
+
+#define LONGEST_SUSPICION_S 5.0
 
 bool evr_side_runs_free(evr_replay *replay)
 {
@@ -27,6 +31,13 @@ bool evr_job_may_be_late(const evr_replay *replay)
     return !ended_alone(run) && evr_logic_frame(replay) + 1 >= run->frames;
 }
 
+bool evr_thread_has_outrun_logic(const evr_replay *replay, uint64_t job_frame)
+{
+    const evr_run *run = &replay->outline->run;
+    return !ended_alone(run) && job_frame > evr_logic_frame(replay) &&
+           job_frame + LAST_FRAMES >= run->frames;
+}
+
 bool evr_jobs_ran_near_end(const evr_replay *replay)
 {
     const uint64_t frames = replay->shared->feed.job_frames;
@@ -40,22 +51,62 @@ bool evr_thread_may_be_late(const evr_replay *replay)
            (!ended_alone(run) && !run->setup.untimed && run->duration_ns < THREAD_START_NS);
 }
 
+typedef enum holdup {
+    HOLDS_UP_NOTHING,
+    MAY_HOLD_UP, /* the logic polls, spins or sleeps, which may also be just slow */
+    HOLDS_UP
+} holdup;
+
 /* For a stream that has been kept waiting in vain. A mutex says nothing: the recorded run may have
  * ended just as this thread took it. */
-static bool holds_up_recorded_work(const evr_replay *replay)
+static holdup judge_holdup(const evr_replay *replay)
 {
     const evr_progress *logic = &replay->channel->progress;
     const evr_replay *outer = replay->as_side.outer;
     if (outer && outer->compares && outer->expected.kind != EVR_RECORD_NONE &&
         !evr_cursor_is_at_end(outer))
-        return true;
+        return HOLDS_UP;
     const evr_ending ending = replay->outline->run.ending;
     const bool has_exited = ending.kind == EVR_END_EXIT && !evr_ending_is_from_outside(ending);
     if (logic->reach == EVR_REACH_END && !has_exited)
-        return false;
+        return HOLDS_UP_NOTHING;
     const pid_t thread = replay->shared->logic_thread;
-    return thread == evr_own_thread_id() ||
-           (!logic->waiting && evr_thread_futex(thread) && !evr_holds_wanted_mutex());
+    if (thread == evr_own_thread_id())
+        return HOLDS_UP;
+    if (logic->waiting || evr_holds_wanted_mutex())
+        return HOLDS_UP_NOTHING;
+    return evr_thread_futex(thread) ? HOLDS_UP : MAY_HOLD_UP;
+}
+
+/* How long a logic that may be slow is given. It must end before the replay counts as hung. */
+static uint64_t suspicion_ns(const evr_replay *replay)
+{
+    evr_gaps_lock();
+    const bool has_gap = *replay->channel->gaps.of[EVR_GAP_POSTS];
+    evr_gaps_unlock();
+    if (has_gap)
+        return 0;
+    const double half_s = evr_request_timeout_s(&replay->channel->request) / 2;
+    return (uint64_t)((half_s > 0 && half_s < LONGEST_SUSPICION_S ? half_s : LONGEST_SUSPICION_S) *
+                      1e9);
+}
+
+/* Keeps the stream waiting. If it is a suspect, returns whether the program could not go on. */
+static bool hold_back(evr_replay *replay, bool is_suspect)
+{
+    holdup found;
+    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_TURN);
+    for (;;) {
+        while (!replay->shared->is_past_failure && evr_wait_sleep(&wait))
+            continue;
+        found = is_suspect && wait.has_given_up ? judge_holdup(replay) : HOLDS_UP_NOTHING;
+        if (found != MAY_HOLD_UP || wait.stalled_ns >= suspicion_ns(replay))
+            break;
+        wait.limit_ns = wait.stalled_ns + LOOK_AGAIN_NS;
+        wait.has_given_up = false;
+    }
+    evr_wait_end(&wait);
+    return found != HOLDS_UP_NOTHING;
 }
 
 static void list_gap(const evr_replay *replay, evr_gap_kind kind, const char *words)
@@ -91,11 +142,7 @@ bool evr_side_passes_end(evr_replay *replay)
     /* Patience that has worn thin would be no evidence. */
     if (is_suspect)
         replay->patience_ns[EVR_PATIENCE_TURN] = 0;
-    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_TURN);
-    while (!replay->shared->is_past_failure && evr_wait_sleep(&wait))
-        continue;
-    evr_wait_end(&wait);
-    if (is_suspect && wait.has_given_up && holds_up_recorded_work(replay))
+    if (hold_back(replay, is_suspect))
         list_gap(replay, EVR_GAP_POSTS, " did more, and the program waited for it");
     return true;
 }

@@ -20,6 +20,9 @@ bool evr_side_runs_free(evr_replay *replay);
 bool evr_job_may_be_late(const evr_replay *replay);
 /* Whether the recording has a job in the frames where that is so. */
 bool evr_jobs_ran_near_end(const evr_replay *replay);
+/* Whether a thread may come to such jobs before the logic comes to those frames. `job_frame` is
+ * where the recording has the latest job that it ran. */
+bool evr_thread_has_outrun_logic(const evr_replay *replay, uint64_t job_frame);
 /* As the first, for a thread that the recording lacks, which may not have had the processor yet. */
 bool evr_thread_may_be_late(const evr_replay *replay);
 

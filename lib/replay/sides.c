@@ -29,6 +29,8 @@ static _Thread_local struct {
     uint32_t session;
     uint32_t skipped; /* streams that it is in, above `replay`, and that have no replay */
     evr_replay *replay;
+    uint64_t job_frame; /* the logic's, in the recording, at the end of its latest job */
+    bool has_outrun;    /* it has begun a job that may lie past the recording's end */
 } this_thread __attribute__((tls_model("initial-exec")));
 
 evr_visit evr_visit_begin(void)
@@ -41,6 +43,8 @@ evr_visit evr_visit_begin(void)
         this_thread.session = logic->options.session;
         this_thread.skipped = 0;
         this_thread.replay = NULL;
+        this_thread.job_frame = 0;
+        this_thread.has_outrun = false;
     }
     return (evr_visit){logic, count};
 }
@@ -233,9 +237,16 @@ static void meet_unknown_job(evr_replay *replay, const evr_record *edge, bool is
 {
     if (!replay->compares)
         return;
-    replay->as_side.is_cut = evr_job_may_be_late(replay);
-    if (replay->as_side.is_cut)
-        replay->as_side.cut = evr_jobs_ran_near_end(replay) ? EVR_CUT_AT_WORK : EVR_CUT_IN_DOUBT;
+    const bool may_be_late = evr_job_may_be_late(replay);
+    this_thread.has_outrun |=
+        is_certain && !may_be_late && evr_thread_has_outrun_logic(replay, this_thread.job_frame);
+    replay->as_side.is_cut = may_be_late || this_thread.has_outrun;
+    if (replay->as_side.is_cut) {
+        const bool is_near_end =
+            may_be_late || this_thread.job_frame + 1 >= replay->outline->run.frames;
+        replay->as_side.cut =
+            is_near_end && evr_jobs_ran_near_end(replay) ? EVR_CUT_AT_WORK : EVR_CUT_IN_DOUBT;
+    }
     if (!evr_side_passes_end(replay))
         evr_diverge_in_supply(replay, 0, edge->names.name->text,
                               "job %s %" PRIu64 " is not in %s, or not this often",
@@ -265,6 +276,10 @@ static bool begin_job(const evr_replay *logic, const evr_record *edge, evr_side_
         evr_live_list_new(replay, "job", edge->names.name->text);
     else if (!is_recorded)
         meet_unknown_job(replay, edge, has_ended);
+    else if (this_thread.has_outrun && replay->compares)
+        evr_gap_list(&logic->channel->gaps, EVR_GAP_POSTS,
+                     "job %s %" PRIu64 " ran after one that the recording lacks",
+                     edge->names.name->text, edge->number);
     return true;
 }
 
@@ -276,6 +291,9 @@ static void leave(evr_replay *replay, evr_edge edge)
         evr_turns_end_stream(replay);
     evr_replay_act_on_verdict(replay);
     const bool is_job = replay->as_side.is_job;
+    const evr_piece latest = evr_feed_latest(&shared->feed, side);
+    if (is_job && latest.stream)
+        this_thread.job_frame = latest.logic_frame;
     this_thread.replay = replay->as_side.outer;
     this_thread.skipped = replay->as_side.outer_skipped;
     shared->at_work -= (int32_t)replay->open_swaps + is_job;
