@@ -2,12 +2,15 @@
  * one name share their tallies.
  *
  * A new kind of post may get a turn of its own, which would shift all that follow. So where two
- * turns take in nothing of the same type, the next few are searched for one that does. */
+ * turns take in nothing of the same type, the next few are searched for one that does. A turn
+ * that only ran timers comes and goes with their delays, so it is the first to be left unpaired. */
 #include "tools/analysis/changes/walk.h"
 #include "tools/analysis/side_pairs.h"
 
 enum {
     TURNS_SEARCHED = 16,
+    RECORDS_SEARCHED = 64,
+    INTAKE_BITS = 32,
     TURN_BYTES_MAX = 16 << 20 /* a longer one is compared in parts */
 };
 
@@ -91,18 +94,36 @@ static bool has_turn(const evr_side_queue *queue)
     return queue->frame_ends || queue->is_over;
 }
 
-/* A bit for the type of each input and receipt with which the turn at `held` begins. */
+static uint64_t bit_of_type(const evr_record *record)
+{
+    return UINT64_C(1) << record->type->name_hash % INTAKE_BITS;
+}
+
+/* A bit for the type of each input and receipt with which the turn at `held` begins, after the
+ * firings of its repeating timers. With none, it has higher bits for its first deliveries. */
 static uint64_t intake_of(const evr_held_record *held)
 {
     uint64_t types = 0;
     for (; held; held = held->next) {
         const evr_record *record = &held->record;
         if (record->kind == EVR_RECORD_RECEIVE || evr_record_is_input(record))
-            types |= UINT64_C(1) << record->type->name_hash % 64;
-        else if (record->kind != EVR_RECORD_READ)
+            types |= bit_of_type(record);
+        else if (record->kind != EVR_RECORD_READ &&
+                 !(record->kind == EVR_RECORD_EVENT && record->event_kind == EVR_EVENT_TIMER))
             break;
     }
+    if (types)
+        return types;
+    for (size_t seen = 0; held && seen < RECORDS_SEARCHED && !evr_ends_side_frame(&held->record);
+         held = held->next, seen++)
+        if (held->record.kind == EVR_RECORD_DELIVER)
+            types |= bit_of_type(&held->record) << INTAKE_BITS;
     return types;
+}
+
+static bool takes_anything(uint64_t intake)
+{
+    return intake % (UINT64_C(1) << INTAKE_BITS);
 }
 
 static bool are_alike(uint64_t intake, uint64_t other)
@@ -140,7 +161,11 @@ static bool compare_next_turns(sides_walk *self, evr_side_pair *pair)
             return false;
         const size_t extra = turns_before(new, intake_of(old->first));
         const size_t missing = turns_before(old, intake_of(new->first));
-        if (extra < TURNS_SEARCHED || missing < TURNS_SEARCHED)
+        const bool old_takes = takes_anything(intake_of(old->first));
+        const bool new_takes = takes_anything(intake_of(new->first));
+        if (old_takes != new_takes && (old_takes ? extra : missing) < TURNS_SEARCHED)
+            most[old_takes ? EVR_OLD : EVR_NEW] = 0;
+        else if (extra < TURNS_SEARCHED || missing < TURNS_SEARCHED)
             most[extra <= missing ? EVR_OLD : EVR_NEW] = 0;
     }
     compare_turn(self, pair, most);
