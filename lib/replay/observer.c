@@ -141,6 +141,8 @@ EVR_NOINLINE void follow_post(evr_replay *replay, evr_record *post)
         evr_wait_for_logic(replay, replay->chunk->logic_frame, evr_side_lead(replay));
     replay->as_side.work++;
     admit_event(replay, post);
+    if (replay->as_side.is_job)
+        evr_posts_place_job(replay);
     evr_posts_count(replay, post);
 }
 

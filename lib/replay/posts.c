@@ -50,6 +50,19 @@ void evr_posts_count(const evr_replay *replay, const evr_record *post)
     shared->posts_under_way++;
 }
 
+void evr_posts_place_job(evr_replay *job)
+{
+    if (!job->is_rerun || job->concluded || !evr_replay_keeps_to_recording(job))
+        return;
+    evr_replay_shared *shared = job->shared;
+    evr_cursor_settle(job, true);
+    const uint64_t frame = evr_feed_latest(&shared->feed, job->side).logic_frame;
+    uint64_t latest = shared->posting_job_frame;
+    while (latest < frame &&
+           !atomic_compare_exchange_weak(&shared->posting_job_frame, &latest, frame))
+        continue;
+}
+
 void evr_posts_count_receipt(const evr_replay *replay, const evr_record *receipt)
 {
     if (!evr_slot_is_marked(replay, receipt->posting.slots, EVR_SLOT_UNDER_WAY))
@@ -280,6 +293,16 @@ static evr_post_choice take_found(const evr_post_info *post, void *context)
     return self->is_taken ? EVR_POST_TAKE : EVR_POST_PASS;
 }
 
+static void follow_job_keys(const search *wanted)
+{
+    evr_map *steady = &wanted->replay->queues.steady_jobs;
+    const uint64_t key = evr_receipt_key(wanted->bus, wanted->receipt->type, wanted->sender);
+    if (wanted->best >= OF_ITS_SENDER)
+        evr_map_put(steady, key, true);
+    else if (evr_map_get(steady, key))
+        evr_map_remove(steady, key);
+}
+
 void evr_posts_receive(evr_replay *replay, evr_name *bus, const evr_record *receipt)
 {
     search wanted = search_for(replay, bus, receipt);
@@ -303,6 +326,8 @@ void evr_posts_receive(evr_replay *replay, evr_name *bus, const evr_record *rece
         if (!look(&wanted, 0))
             wait_softly(&wanted);
     }
+    if (!replay->compares && evr_receipt_sender(receipt) == EVR_SENT_BY_JOB)
+        follow_job_keys(&wanted);
     while (wanted.is_lenient && wanted.found && !wanted.is_taken &&
            evr_bus_find_post(bus, replay->compares ? take_found : take_up_to_found, &wanted, 0))
         continue;
@@ -315,14 +340,22 @@ typedef struct sorting {
     uint64_t held_senders; /* a bit for each that has a post which must stay */
 } sorting;
 
+/* If jobs have other keys than they had, a RECEIVE may take the post of any job of that name. */
+static bool has_receipt(const evr_input_queues *queues, const evr_name *bus,
+                        const evr_post_info *post)
+{
+    const uint64_t key = evr_receipt_key(bus, post->type, post->sender);
+    const bool is_steady = evr_map_get(&queues->steady_jobs, key);
+    return evr_map_get(&queues->receipts, is_steady ? evr_job_receipt_key(key, post->sender) : key);
+}
+
 static evr_post_choice choose_free(const evr_post_info *post, void *context)
 {
     sorting *self = context;
     evr_replay *replay = self->replay;
     if (post->is_input)
         return EVR_POST_PASS;
-    const bool is_asked_for =
-        evr_map_get(&replay->queues.receipts, evr_receipt_key(self->bus, post->type, post->sender));
+    const bool is_asked_for = has_receipt(&replay->queues, self->bus, post);
     if (replay->compares) {
         const evr_standing standing = evr_live_type(replay, post->type)->standing;
         return standing != EVR_STANDING_COMPARED && !is_asked_for ? self->choice : EVR_POST_PASS;
@@ -349,7 +382,12 @@ bool evr_posts_has_free(evr_replay *replay, evr_name *bus)
         return false;
     /* Its RECEIVE may be in a chunk that is yet to be loaded. */
     static const evr_input_queue nothing;
-    evr_cursor_look_ahead(replay, &nothing, replay->now.frame + evr_side_lead(replay) + 1);
+    const uint64_t frame = evr_logic_frame(replay), job_frame = replay->shared->posting_job_frame;
+    const uint64_t ahead = job_frame > frame ? job_frame - frame : 0;
+    /* A side stream's frames are its own, so it takes all that has been loaded for it. */
+    evr_cursor_look_ahead(
+        replay, &nothing,
+        replay->side && ahead ? UINT64_MAX : replay->now.frame + ahead + evr_side_lead(replay) + 1);
     return find_free(replay, bus, EVR_POST_FOUND);
 }
 

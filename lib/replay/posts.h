@@ -31,4 +31,8 @@ void evr_posts_receive_free(evr_replay *replay, evr_name *bus);
 /* Says in the channel what the stream lacks; NULL for nothing. */
 void evr_posts_show_awaited(evr_replay *replay, const evr_record *receipt);
 
+/* For a job that is posting. Nothing keeps a job near its recorded frame, so in a rerun this tells
+ * the buses how far ahead to look for the post's RECEIVE. */
+void evr_posts_place_job(evr_replay *job);
+
 #endif

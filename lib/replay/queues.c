@@ -21,6 +21,7 @@ void evr_queues_free(evr_input_queues *queues)
     free(queues->all.items);
     evr_map_free(&queues->places);
     evr_map_free(&queues->receipts);
+    evr_map_free(&queues->steady_jobs);
 }
 
 static evr_input_queue *find_or_make(evr_input_queues *queues, uint64_t name_hash, bool of_inputs,
@@ -69,17 +70,24 @@ static bool is_held_input(const evr_record *record)
            (record->kind == EVR_RECORD_RECEIVE && !record->posting.with_bus);
 }
 
-static bool count_receipt(evr_input_queues *queues, const evr_record *record, bool is_added)
+static bool count_under(evr_input_queues *queues, uint64_t key, bool is_added)
 {
-    if (record->kind != EVR_RECORD_RECEIVE)
-        return true;
-    const uint64_t key =
-        evr_receipt_key(record->names.bus, record->type, evr_sender_of_receipt(record));
     const uint64_t count = evr_map_get(&queues->receipts, key);
     if (is_added || count > 1)
         return evr_map_put(&queues->receipts, key, is_added ? count + 1 : count - 1);
     evr_map_remove(&queues->receipts, key);
     return true;
+}
+
+static bool count_receipt(evr_input_queues *queues, const evr_record *record, bool is_added)
+{
+    if (record->kind != EVR_RECORD_RECEIVE)
+        return true;
+    const evr_sender sender = evr_sender_of_receipt(record);
+    const uint64_t key = evr_receipt_key(record->names.bus, record->type, sender);
+    return count_under(queues, key, is_added) &&
+           (evr_receipt_sender(record) != EVR_SENT_BY_JOB ||
+            count_under(queues, evr_job_receipt_key(key, sender), is_added));
 }
 
 static void load_first(evr_input_queue *queue)

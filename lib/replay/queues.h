@@ -83,7 +83,8 @@ typedef struct evr_input_queues {
     EVR_ARRAY(evr_input_queue *) all;
     size_t held_bytes;
     uint64_t held_inputs; /* and RECEIVEs, but for those of a bus that was being destroyed */
-    evr_map receipts;     /* how many RECEIVEs there are, by evr_receipt_key */
+    evr_map receipts; /* how many RECEIVEs there are, by evr_receipt_key and evr_job_receipt_key */
+    evr_map steady_jobs; /* by the first: a rerun's latest post came with the recorded job key */
     bool is_of_side;
     uint64_t held_polls; /* results that are not idle */
 
@@ -112,6 +113,11 @@ static inline uint64_t evr_receipt_key(const evr_name *bus, const evr_type_info 
                                        evr_sender sender)
 {
     return evr_hash_word(evr_name_hash(bus) + evr_sender_name(sender), type->name_hash);
+}
+
+static inline uint64_t evr_job_receipt_key(uint64_t receipt_key, evr_sender sender)
+{
+    return evr_hash_word(receipt_key, sender);
 }
 
 /* Copies each record of a list to its queue. False when memory runs out. */

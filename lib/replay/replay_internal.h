@@ -53,13 +53,14 @@ typedef struct evr_replay_shared {
     evr_feed feed;
     evr_bell changed; /* it rings for whatever a stream may be waiting for, except a post */
     _Atomic uint32_t sleepers;
-    _Atomic uint32_t blocked;        /* threads that cannot go on without a post */
-    _Atomic uint64_t released;       /* deliveries, when they are kept in order */
-    _Atomic uint64_t logic_buses;    /* a bit for each, by the hash of its name */
-    _Atomic int64_t posts_under_way; /* to other buses than those, in a rerun */
-    _Atomic pid_t logic_thread;      /* as of its latest frame */
-    _Atomic int32_t at_work;         /* jobs and side streams' swaps that are open */
-    atomic_bool is_past_failure;     /* the logic is, so the side streams may go on too */
+    _Atomic uint32_t blocked;           /* threads that cannot go on without a post */
+    _Atomic uint64_t released;          /* deliveries, when they are kept in order */
+    _Atomic uint64_t logic_buses;       /* a bit for each, by the hash of its name */
+    _Atomic int64_t posts_under_way;    /* to other buses than those, in a rerun */
+    _Atomic uint64_t posting_job_frame; /* see evr_posts_place_job */
+    _Atomic pid_t logic_thread;         /* as of its latest frame */
+    _Atomic int32_t at_work;            /* jobs and side streams' swaps that are open */
+    atomic_bool is_past_failure;        /* the logic is, so the side streams may go on too */
 
     pthread_mutex_t lock; /* for the rest */
     evr_map name_offsets;

@@ -51,6 +51,23 @@ class ThreadAccept(CrewCase):
         self.assertIn("receipt of Note in thread work is new", shown)
         self.assertNotIn("roll", shown)
 
+    def test_a_jobs_extra_post_does_not_wait_for_those_of_later_jobs(self):
+        self.take(crew("answers"), "run.evr")
+        shown = self.evr("accept", "run.evr", "--", *crew("answers"), env=bug("echo")).stdout
+        self.assertIn("receipt of Reply: 1 extra, in frame 2", shown)
+
+    def test_a_slow_jobs_post_stays_in_its_swap(self):
+        self.take(crew("slow-job"), "run.evr")
+        shown = self.evr("accept", "--dry-run", "run.evr", "--", *crew("slow-job"), env=bug("note")).stdout
+        self.assertIn("check note differs", shown)
+        self.assertNotIn("Reply", shown)
+
+    def test_a_timer_that_fires_in_other_swaps_shifts_nothing_else(self):
+        self.take(crew("ticker"), "run.evr")
+        shown = self.evr("accept", "run.evr", "--", *crew("ticker"), env=bug("period")).stdout
+        self.assertIn("every 2 ns", shown)
+        self.assertNotIn("roll", shown)
+
     def test_keeping_going_sums_up_every_thread(self):
         for form in self.forms(SQUAD):
             with self.subTest(form):
