@@ -42,28 +42,37 @@ static void describe_place(evr_buffer *out, evr_position position)
     evr_site_say(out, evr_text_bytes(position.site));
 }
 
+static bool is_at_work(const evr_channel *channel, uint32_t place)
+{
+    const evr_progress *progress = evr_channel_progress(channel, place);
+    return !progress->waiting &&
+           (!place || progress->holder == EVR_SENT_BY_JOB ||
+            (progress->holder && *evr_channel_position_of(channel, place).handler));
+}
+
 /* Jobs go without their keys, which may change as a run shrinks. */
+static void add_place(evr_buffer *out, const evr_channel *channel, uint32_t place)
+{
+    const bool is_job = evr_channel_progress(channel, place)->holder == EVR_SENT_BY_JOB;
+    evr_buffer words = {0};
+    if (place) {
+        evr_buffer_add_text(&words, is_job ? "in " : "on ");
+        evr_channel_describe_stream(channel, place, &words);
+        while (is_job && words.size && words.data[--words.size] != ' ')
+            continue;
+        evr_buffer_add_text(&words, ", ");
+    }
+    describe_place(&words, evr_channel_position_of(channel, place));
+    evr_escape(out, evr_buffer_bytes(&words));
+    evr_buffer_add_text(out, "\n");
+    evr_buffer_free(&words);
+}
+
 static void list_places(evr_buffer *out, const evr_channel *channel)
 {
-    for (uint32_t place = 0; place < evr_channel_places(channel); place++) {
-        const evr_progress *progress = evr_channel_progress(channel, place);
-        const evr_position position = evr_channel_position_of(channel, place);
-        const bool is_job = progress->holder == EVR_SENT_BY_JOB;
-        if (progress->waiting || (place && !is_job && (!progress->holder || !*position.handler)))
-            continue;
-        evr_buffer words = {0};
-        if (place) {
-            evr_buffer_add_text(&words, is_job ? "in " : "on ");
-            evr_channel_describe_stream(channel, place, &words);
-            while (is_job && words.size && words.data[--words.size] != ' ')
-                continue;
-            evr_buffer_add_text(&words, ", ");
-        }
-        describe_place(&words, position);
-        evr_escape(out, evr_buffer_bytes(&words));
-        evr_buffer_add_text(out, "\n");
-        evr_buffer_free(&words);
-    }
+    for (uint32_t place = 0; place < evr_channel_places(channel); place++)
+        if (is_at_work(channel, place))
+            add_place(out, channel, place);
 }
 
 void evr_program_run_collect(evr_program_run *run, evr_launch *launch)
@@ -84,22 +93,41 @@ void evr_program_run_free(evr_program_run *run)
     evr_temporary_remove(run->recording);
     evr_buffer_free(&run->place);
     evr_buffer_free(&run->places);
+    evr_buffer_free(&run->stuck_at);
     evr_buffer_free(&run->output);
     evr_buffer_free(&run->errors);
     evr_map_free(&run->hung_at);
     memset(run, 0, sizeof *run);
 }
 
+static void sample_sides(evr_program_run *run, const evr_channel *channel, evr_map *seen)
+{
+    evr_buffer line = {0};
+    for (uint32_t place = 1; place < evr_channel_places(channel); place++) {
+        if (!is_at_work(channel, place))
+            continue;
+        evr_buffer_clear(&line);
+        add_place(&line, channel, place);
+        const uint64_t hash = evr_hash_text(evr_buffer_text(&line));
+        if (!evr_map_get(seen, hash) && evr_map_put(seen, hash, true))
+            evr_buffer_add(&run->stuck_at, line.data, line.size);
+    }
+    evr_buffer_free(&line);
+}
+
 /* An endless loop that polls or publishes has no one place, so it is looked at many times. */
 static void sample_hang(evr_program_run *run, const evr_channel *channel)
 {
     evr_buffer place = {0};
+    evr_map seen = {0};
     for (int i = 0; i < HANG_SAMPLES; i++) {
         evr_buffer_clear(&place);
         describe_place(&place, evr_channel_position(channel));
         evr_map_put(&run->hung_at, evr_hash_text(evr_buffer_text(&place)), true);
+        sample_sides(run, channel, &seen);
         usleep(HANG_SAMPLE_US);
     }
+    evr_map_free(&seen);
     evr_buffer_free(&place);
 }
 

@@ -16,9 +16,10 @@ typedef struct evr_program_run {
      * that was at work, a line each. */
     evr_buffer places;
     bool had_sides;
-    evr_buffer output; /* the program's last lines, escaped */
-    evr_buffer errors; /* its stderr as it came, if the test case wants only that */
-    evr_map hung_at;   /* a hash of each place where it was seen once it had hung */
+    evr_buffer output;   /* the program's last lines, escaped */
+    evr_buffer errors;   /* its stderr as it came, if the test case wants only that */
+    evr_map hung_at;     /* a hash of each place where it was seen once it had hung */
+    evr_buffer stuck_at; /* as `places`, for the side streams that were at work then */
 } evr_program_run;
 
 /* Runs the program to its end, and replaces the contents of `run`. Unless `beside` is NULL, the run

@@ -47,6 +47,7 @@ void evr_shrinker_close(evr_shrinker *self)
     evr_program_run_free(&self->latest);
     evr_map_free(&self->hung_at);
     evr_buffer_free(&self->crashed_at);
+    evr_buffer_free(&self->stuck_at);
     evr_recording_close(self->inputs.recording);
     evr_input_set_free(&self->inputs);
     evr_test_case_close(&self->test);
@@ -105,17 +106,17 @@ static bool have_common_line(const evr_buffer *a, const evr_buffer *b)
     return false;
 }
 
-/* The streams that did not crash are somewhere else each time. */
-static void narrow_crash(evr_shrinker *self, const evr_program_run *run)
+/* The streams that did not fail are somewhere else each time. */
+static void narrow_places(evr_buffer *places, const evr_buffer *seen)
 {
     evr_buffer common = {0};
-    for (evr_bytes rest = evr_buffer_bytes(&run->places); rest.size;) {
+    for (evr_bytes rest = evr_buffer_bytes(seen); rest.size;) {
         const evr_bytes line = take_line(&rest);
-        if (has_line(&self->crashed_at, line) && !has_line(&common, line))
+        if (has_line(places, line) && !has_line(&common, line))
             evr_buffer_add(&common, line.data, line.size);
     }
-    evr_buffer_free(&self->crashed_at);
-    self->crashed_at = common;
+    evr_buffer_free(places);
+    *places = common;
 }
 
 static bool crashes_in_same_place(const evr_shrinker *self, const evr_program_run *run)
@@ -139,6 +140,7 @@ static bool ends_like_best(const evr_shrinker *self, const evr_program_run *run)
     /* A recording with no frame passes once a handler returns, as one in an endless loop may. */
     if (best->finding.kind == EVR_FOUND_HANG)
         return have_common_key(&self->hung_at, &run->hung_at) &&
+               (!self->stuck_at.size || have_common_line(&self->stuck_at, &run->stuck_at)) &&
                (run->finding.frame || !best->finding.frame);
     return run->finding.ending.code == best->finding.ending.code &&
            crashes_in_same_place(self, run);
@@ -219,7 +221,7 @@ static bool still_fails(evr_shrinker *self)
         return false;
     EVR_ASSERT(self->latest.recording);
     if (self->latest.had_sides)
-        narrow_crash(self, &self->latest);
+        narrow_places(&self->crashed_at, &self->latest.places);
     evr_program_run_free(&self->best);
     self->best = self->latest;
     memset(&self->latest, 0, sizeof self->latest);
@@ -277,8 +279,18 @@ static void learn_place_of_crash(evr_shrinker *self)
         rerun(self, &self->latest, false, false);
         if (self->latest.finding.kind == EVR_FOUND_CRASH &&
             self->latest.finding.ending.code == self->best.finding.ending.code)
-            narrow_crash(self, &self->latest);
+            narrow_places(&self->crashed_at, &self->latest.places);
     }
+}
+
+/* The logic may wait in one place for many hangs of other streams. But a stream may also be stuck
+ * by chance, behind a lock of the one that hung, so this takes a second run. */
+static void learn_stuck_streams(evr_shrinker *self)
+{
+    evr_buffer_add(&self->stuck_at, self->best.stuck_at.data, self->best.stuck_at.size);
+    rerun(self, &self->latest, false, true);
+    if (self->latest.finding.kind == EVR_FOUND_HANG)
+        narrow_places(&self->stuck_at, &self->latest.stuck_at);
 }
 
 /* A program may give up for want of a terminal or a file. A test made of that would pass wherever
@@ -318,6 +330,8 @@ bool evr_shrinker_start(evr_shrinker *self)
         shorten_hang_timeout(self);
         self->hung_at = self->best.hung_at;
         self->best.hung_at = (evr_map){0};
+        if (self->best.stuck_at.size)
+            learn_stuck_streams(self);
     } else if (has_last_words(&self->best.finding)) {
         learn_last_words(self);
         if (self->best.finding.kind == EVR_FOUND_CRASH)
@@ -522,8 +536,9 @@ void evr_shrinker_describe_failure(const evr_shrinker *self, evr_buffer *out)
         evr_buffer_add_text(out, " ");
         evr_escape(out, evr_buffer_bytes(&self->best.place));
     }
-    const char *separator = " ";
-    for (evr_bytes rest = evr_buffer_bytes(&self->crashed_at); rest.size; separator = "; or ") {
+    const evr_buffer *places = self->stuck_at.size ? &self->stuck_at : &self->crashed_at;
+    const char *separator = self->stuck_at.size ? ", and " : " ";
+    for (evr_bytes rest = evr_buffer_bytes(places); rest.size; separator = "; or ") {
         const evr_bytes line = take_line(&rest);
         evr_buffer_add_text(out, separator);
         evr_buffer_add(out, line.data, line.size - 1);

@@ -27,6 +27,7 @@ typedef struct evr_shrinker {
     evr_map hung_at;           /* the places of the first run's hang */
     bool has_sides;
     evr_buffer crashed_at; /* if so, the places that all runs with the crash have had in common */
+    evr_buffer stuck_at;   /* the places of the side streams that are part of a hang */
     uint64_t runs;
     double short_timeout_s; /* for the runs after a first that hung */
     bool gave_up;           /* the search ended early: interrupted, or for the reason in `latest` */
