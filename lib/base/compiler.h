@@ -5,6 +5,9 @@
 #define EVR_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* Lets the compiler drop the code for the cases in which this would be false. */
 #define EVR_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
+/* For a loop over a row's columns, whose kinds are then known as it is compiled. */
+#define EVR_UNROLLED _Pragma("GCC unroll 24")
+
 #define EVR_NOINLINE static __attribute__((noinline))
 #define EVR_ALWAYS_INLINE static inline __attribute__((always_inline))
 

@@ -121,7 +121,8 @@ static void try_table(evr_record_table table)
         const uint32_t choice = random_below(&random, 1000);
         const uint64_t id = choice < 4 ? 1 + random_below(&random, (uint32_t)next) : next;
         make_row(&made, table, id, seeds[id] = random_next(&random) | 1);
-        assert_true(evr_row_groups_put(groups, table, made.cells));
+        evr_row_group *group = evr_row_groups_make_room(groups, table, id);
+        assert_true(group && evr_row_group_put(group, table, made.cells));
         next += id != next ? 0 : next == ROWS / 2 ? EVR_GROUP_ROWS + 9 : 1 + (choice > 980);
         if (choice == 500)
             reopen(&database, path);
@@ -158,7 +159,8 @@ static void altered_streams_are_refused_or_stay_in_bounds(void **state)
         assert_true(evr_row_group_reset(&group, table, 0));
         for (uint64_t id = 0; id < 6; id++) {
             make_row(&made, table, id, random_next(&random));
-            assert_true(evr_row_group_put(&group, made.cells));
+            assert_true(evr_row_group_extend(&group, id + 1) &&
+                        evr_row_group_put(&group, table, made.cells));
         }
         evr_bytes encoded;
         assert_true(evr_row_group_encode(&codec, &group, &encoded));

@@ -72,10 +72,8 @@ bool evr_plain_tables_fill(evr_recording *recording, evr_database *database, uns
                                                             copy_mark};
     const evr_run *run = &recording->row.run;
     const uint64_t last_ids[] = {run->events, run->frames, run->swaps, run->marks};
-    copying work = {.recording = recording,
-                    .writer.database = database,
-                    .sums_blocks = !database->is_compressed};
-    bool going = evr_bulk_start(database, &work.writer.bulk);
+    copying work = {.recording = recording, .sums_blocks = !database->is_compressed};
+    bool going = evr_table_writer_start(&work.writer, database, false);
     for (evr_record_table table = 0; going && table < EVR_RECORD_TABLES; table++) {
         if (!(tables >> table & 1))
             continue;
@@ -85,8 +83,8 @@ bool evr_plain_tables_fill(evr_recording *recording, evr_database *database, uns
     }
     going = going && evr_write_held_rows(&work.writer);
     evr_walk_stop(&work.marks);
-    evr_bulk_stop(database);
     evr_table_writer_free(&work.writer);
+    evr_bulk_stop(database);
     evr_buffer_free(&work.frame_end.open);
     evr_buffer_free(&work.runs);
     return going;

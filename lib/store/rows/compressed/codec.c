@@ -57,37 +57,35 @@ static inline size_t take_column(uint32_t *mask)
     return column;
 }
 
-/* Also makes `row` the latest of the history. */
-static inline void predict(const evr_row_group_columns *columns, history *rows, uint8_t form,
-                           const uint64_t *row, uint64_t *expected)
+EVR_ALWAYS_INLINE uint64_t predict(evr_row_group_columns columns, size_t column,
+                                   const uint64_t *last, const uint64_t *like)
 {
-    memcpy(expected, rows->of_form[form], columns->width * sizeof *expected);
-    for (uint32_t left = columns->running | columns->starts; left;) {
-        const size_t column = take_column(&left);
-        expected[column] =
-            rows->last[column] + (columns->starts >> column & 1 ? rows->last[column + 1] : 0);
-    }
-    rows->last = rows->of_form[form] = row;
+    if (columns.starts >> column & 1)
+        return last[column] + last[column + 1];
+    return (columns.running >> column & 1 ? last : like)[column];
 }
 
-static inline uint8_t form_of(const evr_row_group_columns *columns, const uint64_t *row)
+EVR_ALWAYS_INLINE uint8_t form_of(evr_row_group_columns columns, const uint64_t *row)
 {
     uint64_t hash = 0;
-    for (uint32_t left = columns->form; left;)
-        hash = (hash + row[take_column(&left)]) * 0x9e3779b97f4a7c15u;
+    EVR_UNROLLED
+    for (size_t column = 0; column < columns.width; column++)
+        if (columns.form >> column & 1)
+            hash = (hash + row[column]) * 0x9e3779b97f4a7c15u;
     return (uint8_t)(hash >> 56);
 }
 
-static bool has_whole_microseconds(const evr_row_group *group)
+EVR_ALWAYS_INLINE bool has_whole_microseconds(const evr_row_group *group,
+                                              evr_row_group_columns columns)
 {
-    for (size_t index = 0; index < group->count; index++)
-        for (uint32_t left = evr_row_group_columns_of[group->table].times; left;)
-            if ((int64_t)evr_row_group_row(group, index)[take_column(&left)] % MICROSECOND_NS)
-                return false;
-    return true;
+    bool are_whole = true;
+    for (uint32_t left = columns.times; left;)
+        for (size_t at = take_column(&left); at < group->count * columns.width; at += columns.width)
+            are_whole &= (int64_t)group->words.items[at] % MICROSECOND_NS == 0;
+    return are_whole;
 }
 
-static inline void add_number(evr_buffer *stream, uint64_t value)
+EVR_ALWAYS_INLINE void add_number(evr_buffer *stream, uint64_t value)
 {
     uint8_t *room = evr_buffer_extend(stream, EVR_VARINT_MAX);
     if (room)
@@ -130,36 +128,39 @@ static bool encode_blob(evr_buffer *streams, const evr_row_group *group, size_t 
     return true;
 }
 
-static void split(const evr_row_group *group, evr_buffer *streams)
+EVR_ALWAYS_INLINE void split(const evr_row_group *group, evr_record_table table,
+                             evr_buffer *streams)
 {
-    const evr_row_group_columns columns = evr_row_group_columns_of[group->table];
-    const uint32_t coarse = has_whole_microseconds(group) ? columns.times : 0;
+    const evr_row_group_columns columns = evr_row_group_columns_of[table];
+    const bool is_coarse = has_whole_microseconds(group, columns);
+    uint8_t *forms = evr_buffer_extend(&streams[FORMS], group->count);
     history rows;
     start_history(&rows);
-    for (size_t index = 0; index < group->count; index++) {
-        const uint64_t *row = evr_row_group_row(group, index);
-        const uint8_t form = form_of(&columns, row);
-        uint64_t expected[EVR_GROUP_WIDTH_MAX];
-        predict(&columns, &rows, form, row, expected);
+    for (size_t index = 0; forms && index < group->count; index++) {
+        const uint64_t *row = group->words.items + index * columns.width;
+        const uint64_t **like = &rows.of_form[forms[index] = form_of(columns, row)];
+        const uint64_t *last_row = rows.last, *like_row = *like;
         uint32_t changed = 0;
-        for (size_t column = 0; column < columns.width; column++)
-            changed |= (uint32_t)(row[column] != expected[column]) << column;
-        for (uint32_t left = changed & ~columns.blobs; left;) {
-            const size_t column = take_column(&left);
-            const int64_t gain = (int64_t)(row[column] - expected[column]);
-            add_number(&streams[COLUMNS + column],
-                       evr_zigzag(coarse >> column & 1 ? gain / MICROSECOND_NS : gain));
+        EVR_UNROLLED
+        for (size_t column = 0; column < columns.width; column++) {
+            const uint64_t expected = predict(columns, column, last_row, like_row);
+            const int64_t gain = (int64_t)(row[column] - expected);
+            if (!gain)
+                continue;
+            if (!(columns.blobs >> column & 1))
+                add_number(&streams[COLUMNS + column],
+                           evr_zigzag(columns.times >> column & 1 && is_coarse
+                                          ? gain / MICROSECOND_NS
+                                          : gain));
+            else if (!encode_blob(streams, group, column, row[column], expected))
+                continue;
+            changed |= EVR_AT(column);
         }
-        for (uint32_t left = changed & columns.blobs; left;) {
-            const size_t column = take_column(&left);
-            if (!encode_blob(streams, group, column, row[column], expected[column]))
-                changed ^= UINT32_C(1) << column;
-        }
-        evr_buffer_add(&streams[FORMS], &form, sizeof form);
         add_number(&streams[CHANGES], changed);
+        rows.last = *like = row;
     }
     add_number(&streams[HEAD], group->count);
-    add_number(&streams[HEAD], coarse ? MICROSECOND_NS : 1);
+    add_number(&streams[HEAD], is_coarse ? MICROSECOND_NS : 1);
     for (size_t i = HEAD + 1; i < EVR_GROUP_STREAMS; i++)
         add_number(&streams[HEAD], streams[i].size);
 }
@@ -192,7 +193,15 @@ bool evr_row_group_encode(evr_codec *codec, const evr_row_group *group, evr_byte
 {
     for (size_t i = 0; i < EVR_GROUP_STREAMS; i++)
         evr_buffer_clear(&codec->streams[i]);
-    split(group, codec->streams);
+    /* Each table gets a loop of its own, in which the masks are constants. */
+    if (group->table == EVR_TABLE_EVENT)
+        split(group, EVR_TABLE_EVENT, codec->streams);
+    else if (group->table == EVR_TABLE_FRAME)
+        split(group, EVR_TABLE_FRAME, codec->streams);
+    else if (group->table == EVR_TABLE_SWAP)
+        split(group, EVR_TABLE_SWAP, codec->streams);
+    else
+        split(group, EVR_TABLE_MARK, codec->streams);
     size_t size = 0;
     for (size_t i = 0; i < EVR_GROUP_STREAMS; i++) {
         if (codec->streams[i].failed)
@@ -257,7 +266,12 @@ static evr_status join(evr_scanner *streams, uint64_t time_unit, evr_row_group *
         uint64_t *row = evr_row_group_row(group, index);
         uint8_t form = 0;
         scan_raw(&streams[FORMS], &form, sizeof form);
-        predict(&columns, &rows, form, row, row);
+        memcpy(row, rows.of_form[form], columns.width * sizeof *row);
+        for (uint32_t others = columns.running | columns.starts; others;) {
+            const size_t column = take_column(&others);
+            row[column] = predict(columns, column, rows.last, row);
+        }
+        rows.last = rows.of_form[form] = row;
         uint32_t left = evr_scan_small(&streams[CHANGES], (UINT32_C(1) << columns.width) - 1);
         while (left && status == EVR_OK) {
             const size_t column = take_column(&left);

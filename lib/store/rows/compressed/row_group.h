@@ -2,6 +2,7 @@
 #ifndef EVR_STORE_ROWS_COMPRESSED_ROW_GROUP_H
 #define EVR_STORE_ROWS_COMPRESSED_ROW_GROUP_H
 
+#include "base/compiler.h"
 #include "store/rows/database.h"
 #include "store/rows/record_table.h"
 
@@ -25,7 +26,30 @@ typedef struct evr_row_group_columns {
     uint32_t starts;  /* the last row's plus its next column, which is a duration */
 } evr_row_group_columns;
 
-extern const evr_row_group_columns evr_row_group_columns_of[EVR_RECORD_TABLES];
+#define EVR_AT(column) (UINT32_C(1) << (column))
+
+/* schemas/recording.sql has the columns' order. */
+static const evr_row_group_columns evr_row_group_columns_of[EVR_RECORD_TABLES] = {
+    [EVR_TABLE_EVENT] = {.width = 5,
+                         .form = EVR_AT(1),
+                         .running = EVR_AT(2),
+                         .times = EVR_AT(3),
+                         .blobs = EVR_AT(4)},
+    [EVR_TABLE_FRAME] = {.width = 11,
+                         .starts = EVR_AT(1),
+                         .times = EVR_AT(1) | EVR_AT(2),
+                         .blobs = EVR_AT(9) | EVR_AT(10),
+                         .digests = EVR_AT(10)},
+    [EVR_TABLE_SWAP] = {.width = 10,
+                        .form = EVR_AT(2) | EVR_AT(3),
+                        .running = EVR_AT(1) | EVR_AT(5),
+                        .times = EVR_AT(5) | EVR_AT(6),
+                        .blobs = EVR_AT(9)},
+    [EVR_TABLE_MARK] = {.width = EVR_GROUP_WIDTH_MAX,
+                        .form = EVR_AT(1) | EVR_AT(3) | EVR_AT(10) | EVR_AT(12),
+                        .running = EVR_AT(2) | EVR_AT(4) | EVR_AT(5),
+                        .times = EVR_AT(4),
+                        .blobs = EVR_AT(18)}};
 
 /* A row is `width` words. The first stands for the id: its bit 0 says that the row exists, and each
  * other bit that a column is NULL. A blob's word has its size, and above that its place in `blobs`.
@@ -84,7 +108,31 @@ bool evr_row_group_extend(evr_row_group *group, size_t count);
 /* Makes room for a blob, for the caller to fill. */
 bool evr_row_group_add_blob(evr_row_group *group, size_t size, uint64_t *word);
 
-/* Adds or replaces a row, whose id is less than EVR_GROUP_ROWS past the first. */
-bool evr_row_group_put(evr_row_group *group, const evr_cell *cells);
+bool evr_row_group_put_blob(evr_row_group *group, evr_bytes bytes, uint64_t *word);
+
+/* Sets a row that the group spans. `table` is the group's own. */
+EVR_ALWAYS_INLINE bool evr_row_group_put(evr_row_group *group, evr_record_table table,
+                                         const evr_cell *cells)
+{
+    const evr_row_group_columns columns = evr_row_group_columns_of[table];
+    uint64_t *row =
+        group->words.items + ((uint64_t)cells[0].integer - group->first_id) * columns.width;
+    uint64_t flags = 1;
+    bool fits = true;
+    EVR_UNROLLED
+    for (size_t column = 1; column < columns.width; column++) {
+        flags |= (uint64_t)(cells[column].type == SQLITE_NULL) << column;
+        if (!(columns.blobs >> column & 1))
+            row[column] = (uint64_t)cells[column].integer;
+        else if (cells[column].bytes.size)
+            fits &= evr_row_group_put_blob(group, cells[column].bytes, &row[column]);
+        else
+            row[column] = 0;
+    }
+    row[0] = flags;
+    if (table == EVR_TABLE_MARK)
+        group->kinds |= evr_kind_bit(row[EVR_KIND_COLUMN]);
+    return fits;
+}
 
 #endif

@@ -243,25 +243,38 @@ static cached_group *extend_to(evr_row_groups *groups, evr_record_table table, u
     return last;
 }
 
-bool evr_row_groups_put(evr_row_groups *groups, evr_record_table table, const evr_cell *cells)
+EVR_NOINLINE cached_group *find_or_extend(evr_row_groups *groups, evr_record_table table,
+                                          uint64_t id)
 {
     table_cache *cache = &groups->tables[table];
-    const uint64_t id = (uint64_t)cells[0].integer;
     if (!cache->knows_end) {
         const cached_group *last = find(groups, table, EVR_ID_MAX);
         cache->end_id = last ? last->group.first_id + last->group.count : 0;
         cache->knows_end = true;
     }
     if (groups->database->failed)
-        return false;
+        return NULL;
     cached_group *cached =
         id < cache->end_id ? find(groups, table, id) : extend_to(groups, table, id);
-    if (!cached || !evr_row_group_spans(&cached->group, id))
-        return EVR_DAMAGED(groups->database, "rows of %s are missing",
-                           evr_record_table_name(table));
+    if (cached && evr_row_group_spans(&cached->group, id))
+        return cached;
+    EVR_DAMAGED(groups->database, "rows of %s are missing", evr_record_table_name(table));
+    return NULL;
+}
+
+evr_row_group *evr_row_groups_make_room(evr_row_groups *groups, evr_record_table table, uint64_t id)
+{
+    table_cache *cache = &groups->tables[table];
+    cached_group *cached = cache->groups;
+    evr_row_group *latest = &cached->group;
+    const bool is_next =
+        id == cache->end_id && latest->count && id == latest->first_id + latest->count;
+    if (is_next && !is_full(cached) && evr_row_group_extend(latest, latest->count + 1))
+        cache->end_id++;
+    else if (!(cached = find_or_extend(groups, table, id)))
+        return NULL;
     cached->is_changed = true;
-    return (evr_row_group_put(&cached->group, cells) || EVR_NO_MEMORY(groups->database)) &&
-           !groups->database->failed;
+    return &cached->group;
 }
 
 bool evr_row_groups_write(evr_row_groups *groups)

@@ -19,8 +19,9 @@ void evr_row_groups_forget(evr_row_groups *groups);
 evr_row_reader evr_row_groups_get(evr_row_groups *groups, evr_record_table table, uint64_t id);
 evr_row_reader evr_row_groups_find_mark(evr_row_groups *groups, uint64_t kind, uint64_t after);
 
-/* Adds or replaces a row. It may stay in memory until evr_row_groups_write. */
-bool evr_row_groups_put(evr_row_groups *groups, evr_record_table table, const evr_cell *cells);
+/* The group in which to put a row, or NULL. It may stay in memory until evr_row_groups_write. */
+evr_row_group *evr_row_groups_make_room(evr_row_groups *groups, evr_record_table table,
+                                        uint64_t id);
 bool evr_row_groups_write(evr_row_groups *groups);
 
 #endif

@@ -60,14 +60,14 @@ bool evr_batch_start(evr_builder *builder)
 {
     evr_database *database = &builder->database;
     builder->batch.first_id = builder->row.run.events + 1;
-    builder->tables.database = database;
+    if (!evr_table_writer_start(&builder->tables, database, database->is_compressed))
+        return false;
     if (database->is_compressed)
-        return (builder->tables.row_groups = evr_row_groups_create(database)) != NULL;
+        return true;
     if (evr_database_number(database, "SELECT max(id) FROM _event") !=
         (int64_t)builder->row.run.events)
         return EVR_DAMAGED(database, "its last event is missing");
-    return evr_bulk_start(database, &builder->tables.bulk) &&
-           evr_database_check(database,
+    return evr_database_check(database,
                               sqlite3_create_function(database->handle, "evr_update_data", 5,
                                                       SQLITE_UTF8 | SQLITE_DIRECTONLY,
                                                       &builder->batch, update_data, NULL, NULL));

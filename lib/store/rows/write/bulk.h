@@ -16,21 +16,4 @@ typedef struct evr_bulk {
 bool evr_bulk_start(evr_database *database, evr_bulk *bulk);
 void evr_bulk_stop(evr_database *database);
 
-/* Copies of one table's rows, which wait until there are enough. Zero is empty. */
-typedef struct evr_held_rows {
-    const char *sql;
-    size_t width;
-    EVR_ARRAY(evr_cell) cells;
-    evr_buffer bytes;
-} evr_held_rows;
-
-/* `sql` is a literal that selects the first `width` columns, and is the same for every row. */
-bool evr_bulk_add(evr_database *database, evr_bulk *bulk, evr_held_rows *held, const char *sql,
-                  const evr_cell *cells, size_t width);
-bool evr_bulk_write(evr_database *database, evr_bulk *bulk, evr_held_rows *held);
-void evr_held_rows_free(evr_held_rows *held);
-
-#define EVR_10_COLUMNS "c0, c1, c2, c3, c4, c5, c6, c7, c8, c9"
-#define EVR_20_COLUMNS EVR_10_COLUMNS ", c10, c11, c12, c13, c14, c15, c16, c17, c18, c19"
-
 #endif

@@ -20,10 +20,10 @@ evr_name_id evr_builder_name(evr_builder *builder, evr_name_role role, const cha
     if (known || builder->database.failed)
         return (evr_name_id)known;
     const evr_name_id id = ++builder->row.run.names;
-    const bool written =
-        evr_database_run(&builder->database, "INSERT INTO _name VALUES (?,?,?,?)",
-                         EVR_CELLS(EVR_INT(id), EVR_INT(role), EVR_TEXT_CELL(bytes),
-                                   EVR_INT(evr_checksum_fold(evr_checksum_name(id, role, bytes)))));
+    const bool written = evr_write_definition(
+        &builder->tables, EVR_TABLE_NAME,
+        EVR_CELLS(EVR_INT(id), EVR_INT(role), EVR_TEXT_CELL(bytes),
+                  EVR_INT(evr_checksum_fold(evr_checksum_name(id, role, bytes)))));
     if (role == EVR_ROLE_SOURCE)
         return written ? id : 0;
     return (evr_name_id)remember(builder, &builder->names_by_hash, hash, id);

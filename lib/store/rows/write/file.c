@@ -32,6 +32,7 @@ void evr_builder_abandon(evr_builder *builder)
 {
     if (!builder)
         return;
+    evr_table_writer_free(&builder->tables);
     evr_database_close(&builder->database);
     evr_run_row_free(&builder->row);
     evr_buffer_free(&builder->scratch);
@@ -40,7 +41,6 @@ void evr_builder_abandon(evr_builder *builder)
     evr_spans_free(builder);
     evr_pending_free(builder);
     evr_batch_free(&builder->batch);
-    evr_table_writer_free(&builder->tables);
     evr_marks_free(builder);
     evr_summaries_free(builder);
     free(builder->path);

@@ -23,8 +23,8 @@ uint64_t evr_shapes_add_origin(evr_builder *builder, const evr_origin_row *origi
     evr_known_rows *known = &builder->known;
     const uint64_t id = ++builder->origin_count;
     evr_type_view_create(builder, evr_builder_find_type(builder, origin->type));
-    evr_database_run(
-        &builder->database, "INSERT INTO _origin VALUES (?,?,?,?,?,?,?,?,?,?,?)",
+    evr_write_definition(
+        &builder->tables, EVR_TABLE_ORIGIN,
         EVR_CELLS(EVR_INT(id), EVR_INT(origin->thread), EVR_INT(origin->bus), EVR_INT(origin->type),
                   EVR_INT(origin->kind), EVR_INT(origin->source), EVR_INT(origin->site),
                   EVR_INT(origin->cause_handler), EVR_INT(origin->level), EVR_INT(origin->position),
@@ -43,6 +43,8 @@ uint64_t evr_shapes_add_origin(evr_builder *builder, const evr_origin_row *origi
 
 uint64_t evr_shapes_aim_origin(evr_builder *builder, uint64_t origin, evr_name_id source)
 {
+    evr_table_writer *tables = &builder->tables;
+    evr_held_rows_write(&builder->database, &tables->bulk, &tables->held[EVR_TABLE_ORIGIN]);
     sqlite3_stmt *row = evr_database_query(
         &builder->database,
         "SELECT thread, bus, type, kind, site, cause_handler, level, position FROM _origin "
@@ -75,16 +77,17 @@ static const evr_known_route *add_route(evr_builder *builder, const evr_new_shap
                       known->routes.count))
         return NULL;
     *kept = (evr_known_route){id, shape->route, known->route_calls.count};
-    evr_database_run(&builder->database, "INSERT INTO _route VALUES (?,?,?,?)",
-                     EVR_CELLS(EVR_INT(id), EVR_INT(shape->route.outcome),
-                               EVR_INT(shape->route.calls),
-                               EVR_INT(evr_checksum_fold(shape->route_hash + id))));
+    evr_write_definition(&builder->tables, EVR_TABLE_ROUTE,
+                         EVR_CELLS(EVR_INT(id), EVR_INT(shape->route.outcome),
+                                   EVR_INT(shape->route.calls),
+                                   EVR_INT(evr_checksum_fold(shape->route_hash + id))));
     for (uint32_t i = 0; i < shape->route.calls; i++) {
         const evr_route_call call = known->route_calls.items[known->route_calls.count++] =
             shape->calls[i].row;
-        evr_database_run(&builder->database, "INSERT INTO _step VALUES (?,?,?,?,?,?)",
-                         EVR_CELLS(EVR_INT(id), EVR_INT(i), EVR_INT(call.handler),
-                                   EVR_INT(call.node), EVR_INT(call.phase), EVR_INT(call.outcome)));
+        evr_write_definition(&builder->tables, EVR_TABLE_STEP,
+                             EVR_CELLS(EVR_INT(id), EVR_INT(i), EVR_INT(call.handler),
+                                       EVR_INT(call.node), EVR_INT(call.phase),
+                                       EVR_INT(call.outcome)));
     }
     return kept;
 }
@@ -107,8 +110,7 @@ static void write_shape(evr_builder *builder, const evr_known_shape *shape, evr_
     cells[EVR_NUMBERS + 3] = EVR_INT(evr_checksum_fold(
         evr_checksum_four(shape->id, shape->origin, shape->route.id, shape->widths)));
     cells[EVR_NUMBERS + 4] = EVR_INT(type);
-    evr_database_run(&builder->database, "INSERT INTO _shape VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?)",
-                     cells, EVR_COUNT_OF(cells));
+    evr_write_definition(&builder->tables, EVR_TABLE_SHAPE, cells, EVR_COUNT_OF(cells));
 }
 
 uint64_t evr_shapes_add(evr_builder *builder, const evr_new_shape *shape)

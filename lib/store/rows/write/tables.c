@@ -3,22 +3,45 @@
 #include "store/rows/compressed/row_groups.h"
 #include "store/rows/mark_value.h"
 
-#define INTO_SWAP "REPLACE INTO _swap SELECT " EVR_10_COLUMNS
-#define INTO_MARK "REPLACE INTO _mark SELECT " EVR_20_COLUMNS
-
-static bool add_row(evr_table_writer *writer, evr_record_table table, const char *sql,
-                    const evr_cell *cells, size_t width)
+bool evr_table_writer_start(evr_table_writer *writer, evr_database *database, bool compresses)
 {
-    if (writer->row_groups)
-        return evr_row_groups_put(writer->row_groups, table, cells);
-    return evr_bulk_add(writer->database, &writer->bulk, &writer->held[table], sql, cells, width);
+    static const char *const definitions[] = {"_name", "_origin", "_route", "_step", "_shape"};
+    writer->database = database;
+    for (unsigned table = 0; table < EVR_HELD_TABLES; table++) {
+        writer->held[table].has_ids = table != EVR_TABLE_STEP;
+        writer->held[table].table = table < EVR_RECORD_TABLES
+                                        ? evr_record_table_name(table)
+                                        : definitions[table - EVR_RECORD_TABLES];
+    }
+    writer->held[EVR_TABLE_SWAP].lacks_last = writer->held[EVR_TABLE_MARK].lacks_last =
+        database->format == 1;
+    writer->row_groups = compresses ? evr_row_groups_create(database) : NULL;
+    return !database->failed && evr_bulk_start(database, &writer->bulk);
+}
+
+EVR_ALWAYS_INLINE bool add_row(evr_table_writer *writer, evr_record_table table,
+                               const evr_cell *cells, size_t width)
+{
+    evr_database *database = writer->database;
+    if (writer->row_groups) {
+        evr_row_group *group =
+            evr_row_groups_make_room(writer->row_groups, table, (uint64_t)cells[0].integer);
+        return group && (evr_row_group_put(group, table, cells) || EVR_NO_MEMORY(database));
+    }
+    return evr_held_rows_add(database, &writer->bulk, &writer->held[table], cells, width);
+}
+
+bool evr_write_definition(evr_table_writer *writer, evr_definition_table table,
+                          const evr_cell *cells, size_t width)
+{
+    return evr_held_rows_add(writer->database, &writer->bulk, &writer->held[table], cells, width);
 }
 
 bool evr_write_event(evr_table_writer *writer, uint64_t id, uint64_t shape, uint64_t frame,
                      int64_t time, evr_bytes data)
 {
     return add_row(
-        writer, EVR_TABLE_EVENT, "REPLACE INTO _event SELECT c0, c1, c2, c3, c4 FROM evr_rows",
+        writer, EVR_TABLE_EVENT,
         EVR_CELLS(EVR_INT(id), EVR_INT(shape), EVR_INT(frame), EVR_INT(time), EVR_BLOB_CELL(data)));
 }
 
@@ -31,18 +54,17 @@ bool evr_write_frame(evr_table_writer *writer, const evr_stored_frame *frame, ui
     else if (!writer->row_groups)
         checksum = EVR_INT(evr_checksum_frame_row(frame, last_mark, open));
     const evr_bytes digests = {(const uint8_t *)&frame->digests, sizeof frame->digests};
-    return add_row(
-        writer, EVR_TABLE_FRAME, "REPLACE INTO _frame SELECT " EVR_10_COLUMNS ", c10 FROM evr_rows",
-        EVR_CELLS(EVR_INT(frame->number), EVR_INT(frame->time_ns),
-                  EVR_INT_IF(frame->finished, frame->duration_ns), EVR_INT(frame->events),
-                  EVR_INT(frame->first_event), EVR_INT(frame->last_event), EVR_INT(last_mark),
-                  EVR_INT(frame->by_dispatch), checksum, EVR_BLOB_CELL(open),
-                  frame->has_digests ? EVR_BLOB_CELL(digests) : EVR_NULL));
+    return add_row(writer, EVR_TABLE_FRAME,
+                   EVR_CELLS(EVR_INT(frame->number), EVR_INT(frame->time_ns),
+                             EVR_INT_IF(frame->finished, frame->duration_ns),
+                             EVR_INT(frame->events), EVR_INT(frame->first_event),
+                             EVR_INT(frame->last_event), EVR_INT(last_mark),
+                             EVR_INT(frame->by_dispatch), checksum, EVR_BLOB_CELL(open),
+                             frame->has_digests ? EVR_BLOB_CELL(digests) : EVR_NULL));
 }
 
 bool evr_write_swap(evr_table_writer *writer, const evr_stored_swap *swap, evr_bytes runs)
 {
-    const bool is_summed = writer->database->format == 1;
     const evr_cell cells[] = {EVR_INT(swap->id),
                               EVR_INT(swap->frame),
                               EVR_INT(swap->thread),
@@ -54,14 +76,11 @@ bool evr_write_swap(evr_table_writer *writer, const evr_stored_swap *swap, evr_b
                               EVR_INT(swap->left),
                               EVR_BLOB_CELL(runs),
                               EVR_INT_IF(!writer->row_groups, evr_checksum_swap_row(swap, runs))};
-    return add_row(writer, EVR_TABLE_SWAP,
-                   is_summed ? INTO_SWAP " FROM evr_rows" : INTO_SWAP ", c10 FROM evr_rows", cells,
-                   EVR_COUNT_OF(cells) - is_summed);
+    return add_row(writer, EVR_TABLE_SWAP, cells, EVR_COUNT_OF(cells));
 }
 
 bool evr_write_mark(evr_table_writer *writer, const evr_record *mark, evr_place place)
 {
-    const bool is_summed = writer->database->format == 1;
     const evr_mark_details details = evr_mark_pack(mark);
     const evr_cell cells[] = {
         EVR_INT(mark->id),
@@ -85,22 +104,20 @@ bool evr_write_mark(evr_table_writer *writer, const evr_record *mark, evr_place 
         EVR_BLOB_CELL(mark->data),
         writer->row_groups ? EVR_NULL : evr_mark_value(mark),
         EVR_INT_IF(!writer->row_groups, evr_checksum_fold(evr_checksum_mark(mark, place)))};
-    return add_row(writer, EVR_TABLE_MARK,
-                   is_summed ? INTO_MARK " FROM evr_rows" : INTO_MARK ", c20 FROM evr_rows", cells,
-                   EVR_COUNT_OF(cells) - is_summed);
+    return add_row(writer, EVR_TABLE_MARK, cells, EVR_COUNT_OF(cells));
 }
 
 bool evr_write_held_rows(evr_table_writer *writer)
 {
-    for (evr_record_table table = 0; table < EVR_RECORD_TABLES; table++)
-        evr_bulk_write(writer->database, &writer->bulk, &writer->held[table]);
+    for (unsigned table = 0; table < EVR_HELD_TABLES; table++)
+        evr_held_rows_write(writer->database, &writer->bulk, &writer->held[table]);
     return writer->row_groups ? evr_row_groups_write(writer->row_groups)
                               : !writer->database->failed;
 }
 
 void evr_table_writer_free(evr_table_writer *writer)
 {
-    for (evr_record_table table = 0; table < EVR_RECORD_TABLES; table++)
+    for (unsigned table = 0; table < EVR_HELD_TABLES; table++)
         evr_held_rows_free(&writer->held[table]);
     evr_row_groups_destroy(writer->row_groups);
 }
