@@ -4,6 +4,7 @@ BENCH_DIR := $(BUILD)/bench
 bench_objects = $(call objects,tests/bench/work.c lib/base/own_calls.c $(addprefix tests/bench/,$1))
 has_package = $(shell $(PKG_CONFIG) --exists $1 && echo yes)
 
+SHAPE_SOURCES := $(call sources,tests/bench/shapes)
 BENCH_PEERS := $(if $(call has_package,gobject-2.0),glib) $(if $(call has_package,lttng-ust),lttng) \
                $(if $(ENTT_INCLUDE),entt)
 BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,pointers evr evr-bare sqlite read_rows shapes spin threads view)
@@ -17,7 +18,7 @@ $(BENCH_DIR)/evr: $(call bench_objects,evr.c) $(BUILD)/libevr.a
 $(BENCH_DIR)/evr-bare: $(call bench_objects) $(call objects,bare/tests/bench/evr.c) $(BUILD)/libevr-bare.a
 $(BENCH_DIR)/sqlite: $(call bench_objects,sqlite.c)
 $(BENCH_DIR)/read_rows: $(call objects,tests/bench/read_rows.c)
-$(BENCH_DIR)/shapes: $(call objects,tests/bench/shapes.c) $(BUILD)/libevr.a
+$(BENCH_DIR)/shapes: $(call objects,$(SHAPE_SOURCES)) $(BUILD)/libevr.a
 $(BENCH_DIR)/spin: $(call objects,tests/bench/spin.c) $(BUILD)/libevr.a
 $(BENCH_DIR)/threads: $(call objects,tests/bench/threads.c) $(BUILD)/libevr.a
 $(BENCH_DIR)/view: $(call objects,tests/bench/view.c) $(BUILD)/obj/tools.a $(BUILD)/libevr.a
@@ -37,13 +38,14 @@ $(BENCH_DIR)/entt: $(call bench_objects,peers/entt.cpp) $(RELINK)
 # The latest release is a peer too, wherever git has it.
 RELEASE := 5f456e9
 RELEASE_DIR := $(BENCH_DIR)/release
-$(RELEASE_DIR)/shapes: tests/bench/shapes.c
+$(RELEASE_DIR)/shapes: $(SHAPE_SOURCES) tests/bench/shapes/shape.h
 	$(Q)mkdir -p $(@D) && git archive $(RELEASE) | tar -x -C $(@D)
-	$(Q)$(MAKE) -C $(@D) BUILD=build WERROR= build/evr build/libevr.a
-	$(Q)$(CC) -O2 -D_GNU_SOURCE -I$(@D)/lib $< $(@D)/build/libevr.a $(TOOL_LIBS) -pthread -o $@
+	$(Q)$(MAKE) -C $(@D) BUILD=build WERROR= build/evr build/libevr.a build/samples/breakout
+	$(Q)$(CC) -O2 -D_GNU_SOURCE -DFOR_RELEASE -I$(@D)/lib -I. $(SHAPE_SOURCES) \
+	    $(@D)/build/libevr.a $(TOOL_LIBS) -pthread -o $@
 
 .PHONY: bench bench-programs
-bench-programs: $(BUILD)/evr $(BENCH_PROGRAMS) $(addprefix $(BENCH_DIR)/,$(BENCH_PEERS)) \
+bench-programs: $(BUILD)/evr $(BUILD)/samples/breakout $(BENCH_PROGRAMS) $(addprefix $(BENCH_DIR)/,$(BENCH_PEERS)) \
                 $(if $(shell git rev-parse -q --verify $(RELEASE) 2>/dev/null),$(RELEASE_DIR)/shapes)
 
 # The tests do not run these, but see that they build.

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runs import Cost, Runner, Work, ask, measure, require
-from shapes import BURSTS, SIZES, Build
+from shapes import BURSTS, NEW_SIZES, SIZES, Build
 
 MODES = ("immediate", "queued")
 
@@ -226,16 +226,26 @@ class Bench:
 
     def shapes(self) -> Iterator[Row]:
         """Figures are for each item of the shape, and times are all CPU."""
-        for shape, size in SIZES.items():
+        for shape, size in (SIZES | NEW_SIZES).items():
             if self.only_shapes and shape not in self.only_shapes:
                 continue
-            ours, *release = (build.survey(shape, size * self.scale) for build in self.builds())
+            builds = self.builds()[:1] if shape in NEW_SIZES else self.builds()
+            ours, *release = (build.survey(shape, size * self.scale) for build in builds)
             for step, cost in ours.items():
-                yield Row(f"{shape}, {step}", cost, "B" if step.endswith("size") else "ns", None, "0.1.0",
-                          release[0][step] if release else None)
+                yield Row(f"{shape}, {step}", cost, "B" if step.endswith("size") else "ns", None,
+                          "" if shape in NEW_SIZES else "0.1.0", release[0][step] if release else None)
+
+    def hour(self) -> Iterator[Row]:
+        """An hour of the breakout sample, played flat out. It does not scale."""
+        for label, options in (("full", ()), ("lean", ("--lean",))):
+            figures = [(recording.file_bytes / 1e6, recording.cpu_ns / 1e6, replay.wall_ns / 1e6)
+                       for recording, replay in (build.play_an_hour(*options) for build in self.builds())]
+            for at, (what, unit) in enumerate((("size", "MB"), ("all CPU", "ms"), ("replay", "ms"))):
+                yield Row(f"An hour of breakout, {label}, {what}", figures[0][at], unit, None, "0.1.0",
+                          figures[1][at] if figures[1:] else None)
 
 
-GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "tools", "bursts", "shapes")
+GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "tools", "bursts", "hour", "shapes")
 
 
 def main() -> None:
@@ -245,7 +255,7 @@ def main() -> None:
     parser.add_argument("--scales", nargs="+", type=int, default=[1, 10], help="multiples of the size")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=int, default=60, help="of each run for the p99 frame")
-    parser.add_argument("--shapes", nargs="+", choices=SIZES, default=[], help="of the group shapes")
+    parser.add_argument("--shapes", nargs="+", choices=SIZES | NEW_SIZES, default=[], help="of the group shapes")
     options = parser.parse_args()
     # Under the build folder, because /tmp may be memory and not a disk.
     with tempfile.TemporaryDirectory(dir=options.build) as folder:
