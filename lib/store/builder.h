@@ -15,6 +15,10 @@ typedef struct evr_builder evr_builder;
  * Nothing is journalled or synced, so build under a temporary name, and remove it on failure. */
 evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_error *error);
 
+/* The same in the newest format, for a file that only evr will read. It has no views, which are
+ * most of what a small file costs to make and to open. */
+evr_builder *evr_builder_create_scratch(const char *path, const evr_setup *setup, evr_error *error);
+
 /* Commits, leaves one self-contained file, and destroys the builder whatever the result. */
 bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_truncation truncation,
                         evr_error *error);

@@ -250,7 +250,7 @@ bool evr_input_set_write(const evr_input_set *set, const char *path, evr_error *
     const evr_run *run = evr_recording_run(set->recording);
     const evr_setup setup = {
         .directory = "", .build_id = "", .untimed = true, .captured = run->setup.captured};
-    writer w = {.set = set, .builder = evr_builder_create(path, &setup, error)};
+    writer w = {.set = set, .builder = evr_builder_create_scratch(path, &setup, error)};
     if (!w.builder)
         return false;
     w.streams = calloc(set->streams.count + 1, sizeof *w.streams);

@@ -217,6 +217,7 @@ struct evr_builder {
     evr_buffer scratch;
 
     evr_map names_by_hash, types_by_hash, view_names;
+    bool lacks_views;
     evr_id_set viewed_types; /* lacks those from before a resumption */
     evr_known_rows known;
     EVR_ARRAY(evr_type_info *) types;

@@ -89,27 +89,44 @@ static bool claim_empty_file(const char *path, evr_error *error)
     return empty || EVR_FAIL(error, EVR_ERROR_EXISTS, "%s: the file already exists", path);
 }
 
-/* Large pages are quicker to fill, but each table takes one at least. */
-static bool create_tables(evr_database *database)
+typedef enum layout {
+    LAYOUT_PLAIN,
+    LAYOUT_COMPRESSED,
+    LAYOUT_SCRATCH
+} layout;
+
+/* The schema's views come after all its tables. */
+static bool create_without_views(evr_database *database)
 {
-    const bool is_compressed = database->is_compressed;
-    if (!evr_database_script(database, is_compressed ? "PRAGMA page_size = 4096"
-                                                     : "PRAGMA page_size = 16384") ||
-        !evr_database_script(database, new_file_settings) ||
-        !evr_database_script(database, evr_schema))
+    char *tables = strndup(evr_schema, (size_t)(strstr(evr_schema, "\nCREATE VIEW") - evr_schema));
+    const bool created = tables ? evr_database_script(database, tables) : EVR_NO_MEMORY(database);
+    free(tables);
+    return created;
+}
+
+/* Large pages are quicker to fill, but each table takes one at least. */
+static bool create_tables(evr_database *database, layout chosen)
+{
+    if (!evr_database_script(database, chosen == LAYOUT_PLAIN ? "PRAGMA page_size = 16384"
+                                                              : "PRAGMA page_size = 4096") ||
+        !evr_database_script(database, new_file_settings))
+        return false;
+    if (chosen == LAYOUT_SCRATCH)
+        return create_without_views(database);
+    if (!evr_database_script(database, evr_schema))
         return false;
     if (database->format == 1)
         return evr_database_script(database, format_1_settings) &&
                evr_database_script(database, evr_format_1_tables);
-    return !is_compressed ||
+    database->is_compressed = chosen == LAYOUT_COMPRESSED;
+    return !database->is_compressed ||
            (evr_database_script(
                 database,
                 "DROP TABLE _event; DROP TABLE _frame; DROP TABLE _swap; DROP TABLE _mark") &&
-
             evr_database_script(database, evr_compressed_schema));
 }
 
-static evr_builder *create(const char *path, const evr_setup *setup, bool is_compressed,
+static evr_builder *create(const char *path, const evr_setup *setup, layout chosen,
                            evr_error *error)
 {
     evr_builder *builder = claim_empty_file(path, error) ? open_builder(path, error) : NULL;
@@ -117,9 +134,9 @@ static evr_builder *create(const char *path, const evr_setup *setup, bool is_com
         return NULL;
     evr_run_row_set_setup(&builder->row, setup);
     builder->database.format = builder->row.run.setup.format;
-    builder->database.is_compressed = is_compressed;
+    builder->lacks_views = chosen == LAYOUT_SCRATCH;
     builder->frame.first_event = 1;
-    if (create_tables(&builder->database) &&
+    if (create_tables(&builder->database, chosen) &&
         evr_unrecorded_rows_write(&builder->database, &(evr_unrecorded_list){0}) &&
         evr_batch_start(builder) && evr_spans_select_thread(builder, 0))
         return builder;
@@ -129,7 +146,13 @@ static evr_builder *create(const char *path, const evr_setup *setup, bool is_com
 
 evr_builder *evr_builder_create(const char *path, const evr_setup *setup, evr_error *error)
 {
-    return create(path, setup, false, error);
+    return create(path, setup, LAYOUT_PLAIN, error);
+}
+
+evr_builder *evr_builder_create_scratch(const char *path, const evr_setup *setup, evr_error *error)
+{
+    EVR_ASSERT(setup->format != 1);
+    return create(path, setup, LAYOUT_SCRATCH, error);
 }
 
 /* Format 1 has only the first lanes. */
@@ -233,7 +256,8 @@ bool evr_builder_prepare(const char *path, const evr_setup *setup, uint64_t ring
     unlink(draft.text);
     evr_side_remove_logs(draft.text);
     evr_side_remove_logs(path);
-    evr_builder *builder = create(draft.text, setup, setup->lean, error);
+    evr_builder *builder =
+        create(draft.text, setup, setup->lean ? LAYOUT_COMPRESSED : LAYOUT_PLAIN, error);
     if (builder) {
         builder->row.ring_token = ring_token;
         commit(builder, &(evr_ring_position){0});

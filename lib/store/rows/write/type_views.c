@@ -49,7 +49,7 @@ void evr_type_view_create(evr_builder *builder, const evr_type_info *type)
 {
     evr_database *database = &builder->database;
     const evr_type_id id = evr_type_id_of(type);
-    if (!id || evr_id_set_has(&builder->viewed_types, id))
+    if (!id || builder->lacks_views || evr_id_set_has(&builder->viewed_types, id))
         return;
     evr_buffer sql = {0};
     sqlite3_stmt *row = evr_database_query(
