@@ -115,6 +115,24 @@ static void views_that_were_altered_in_the_file_never_run(void **state)
     evr_recording_close(recording);
 }
 
+static void a_query_tests_the_tables_that_it_reads_and_no_others(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"UPDATE _event SET time = time + 1", "SELECT count(*) FROM checks",
+         "SELECT * FROM events"},
+        {"UPDATE _step SET phase = 1", "SELECT count(*) FROM swaps", "SELECT * FROM calls"},
+        {"UPDATE _name SET text = 'x'", "SELECT count(*) FROM _swap", "SELECT * FROM swaps"},
+        {"UPDATE _frame SET events = 9", "SELECT count(*) FROM swaps",
+         "SELECT count(*) FROM _swap JOIN _frame USING (frame)"}};
+    for (size_t i = 0; i < EVR_COUNT_OF(cases); i++) {
+        evr_recording *recording = open_after(cases[i][0]);
+        assert_string_equal(answer(recording, cases[i][1]), "0 ");
+        assert_contains(answer(recording, cases[i][2]), "damaged");
+        evr_recording_close(recording);
+    }
+}
+
 static void an_endless_query_can_be_cancelled(void **state)
 {
     (void)state;
@@ -173,6 +191,7 @@ int main(void)
         cmocka_unit_test(the_public_views_answer),
         cmocka_unit_test(nothing_is_written_attached_or_loaded),
         cmocka_unit_test(views_that_were_altered_in_the_file_never_run),
+        cmocka_unit_test(a_query_tests_the_tables_that_it_reads_and_no_others),
         cmocka_unit_test(an_endless_query_can_be_cancelled),
         cmocka_unit_test(of_very_many_types_only_the_used_ones_have_stored_views),
     };

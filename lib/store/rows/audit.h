@@ -7,12 +7,15 @@
 #include "store/recording.h"
 #include "store/rows/database.h"
 
-/* The run, names, types and shapes. */
-bool evr_audit_definitions(evr_recording *recording, evr_database *database);
+/* The run and its types, which any query needs. */
+bool evr_audit_basics(evr_recording *recording, evr_database *database);
 
-/* The record tables, if they are plain: it reads them all. `tick` may cancel it, which is no
+/* 0 unless the table is one that grows with the run. A record table's bit is its number's. */
+unsigned evr_audited_table_bit(const char *name);
+
+/* Reads those tables whole. Record tables must be plain. `tick` may cancel it, which is no
  * failure. */
-bool evr_audit_records(evr_recording *recording, evr_database *database, evr_recording_tick *tick,
-                       void *context);
+bool evr_audit_tables(evr_recording *recording, evr_database *database, unsigned tables,
+                      evr_recording_tick *tick, void *context);
 
 #endif

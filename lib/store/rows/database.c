@@ -1,8 +1,7 @@
 #include "store/rows/database.h"
 
 #include "base/quote.h"
-#include "store/rows/compressed/row_group.h"
-#include "store/rows/format.h"
+#include "store/rows/record_table.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -105,7 +104,7 @@ static bool distrust(evr_database *database)
 bool evr_database_open(evr_database *database, const char *path, const char *shown_path,
                        evr_access access)
 {
-    *database = (evr_database){.shown_path = shown_path};
+    *database = (evr_database){.shown_path = shown_path, .access = access};
     evr_buffer uri = {0};
     add_uri(&uri, path, access);
     const int flags = SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_PRIVATECACHE |
@@ -174,7 +173,7 @@ static bool refuse_added_indexes(evr_database *database)
         evr_buffer cure = {0};
         evr_quote_word(&cure, evr_text_bytes(database->shown_path));
         evr_buffer_add_text(&cure, " ");
-        evr_quote_word(&cure, evr_column_bytes(&(evr_row_reader){.statement = row}));
+        evr_quote_word(&cure, evr_statement_bytes(row, 0));
         evr_database_set_error(database, EVR_ERROR_FORMAT,
                                "evr does not read through an index that it did not make; keep "
                                "yours in a copy, and run: sqlite3 %s",
@@ -292,23 +291,9 @@ int64_t evr_database_number(evr_database *database, const char *sql)
     return number;
 }
 
-int64_t evr_column_time(evr_row_reader *columns)
+evr_bytes evr_statement_bytes(sqlite3_stmt *statement, int column)
 {
-    return (int64_t)evr_column_up_to(columns, EVR_TIME_MAX);
-}
-
-evr_bytes evr_column_bytes(evr_row_reader *columns)
-{
-    if (columns->words)
-        return evr_blob_bytes(columns->blobs, columns->words[columns->next++]);
-    const uint8_t *data = sqlite3_column_blob(columns->statement, columns->next);
-    const size_t size = (size_t)sqlite3_column_bytes(columns->statement, columns->next++);
+    const uint8_t *data = sqlite3_column_blob(statement, column);
+    const size_t size = (size_t)sqlite3_column_bytes(statement, column);
     return data ? (evr_bytes){data, size} : (evr_bytes){(const uint8_t *)"", 0};
-}
-
-bool evr_column_is_null(const evr_row_reader *columns)
-{
-    if (columns->words)
-        return columns->words[0] >> columns->next & 1;
-    return sqlite3_column_type(columns->statement, columns->next) == SQLITE_NULL;
 }

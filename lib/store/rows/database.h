@@ -4,24 +4,26 @@
 
 #include "base/escape.h"
 #include "base/map.h"
+#include "store/rows/format.h"
 
 #include <sqlite3.h>
-
-typedef struct evr_database {
-    sqlite3 *handle;
-    const char *shown_path; /* borrowed; for messages */
-    evr_map statements;     /* by the address of their text */
-    uint32_t format;        /* once it is verified */
-    bool is_compressed;     /* likewise */
-    bool failed;
-    evr_error error;
-} evr_database;
 
 typedef enum evr_access {
     EVR_ACCESS_WRITE,
     EVR_ACCESS_READ,
     EVR_ACCESS_FINISHED /* nobody writes it, so take no locks and make no side files */
 } evr_access;
+
+typedef struct evr_database {
+    sqlite3 *handle;
+    const char *shown_path; /* borrowed; for messages */
+    evr_map statements;     /* by the address of their text */
+    evr_access access;
+    uint32_t format;    /* once it is verified */
+    bool is_compressed; /* likewise */
+    bool failed;
+    evr_error error;
+} evr_database;
 
 /* For a fork of the user's program that has one thread: drops what the program has made of SQLite,
  * such as its extensions and its default VFS. */
@@ -86,9 +88,15 @@ typedef struct evr_row_reader {
     sqlite3_stmt *statement;
     int next;
     bool valid;
-    /* In place of a statement, a row of a row group. */
+    /* In place of a statement, a row of a row group, or one that has `types`, from a page. A word
+     * for bytes has their size, and above that their place in `blobs` or `record`. */
     uint64_t id;
-    const uint64_t *words, *blobs;
+    const uint64_t *words;
+    const uint8_t *types;
+    union {
+        const uint64_t *blobs;
+        const uint8_t *record;
+    };
 } evr_row_reader;
 
 /* NULL gives one that is not valid. */
@@ -105,6 +113,17 @@ static inline uint64_t evr_column_bits(evr_row_reader *columns)
     return (uint64_t)sqlite3_column_int64(columns->statement, column);
 }
 
+/* For a cell of type SQLITE_FLOAT. */
+static inline uint64_t evr_column_real_bits(evr_row_reader *columns)
+{
+    if (columns->words)
+        return evr_column_bits(columns);
+    const double real = sqlite3_column_double(columns->statement, columns->next++);
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return bits;
+}
+
 static inline uint64_t evr_column_up_to(evr_row_reader *columns, uint64_t limit)
 {
     const uint64_t value = evr_column_bits(columns);
@@ -117,8 +136,39 @@ static inline uint32_t evr_column_small(evr_row_reader *columns, uint32_t limit)
     return (uint32_t)evr_column_up_to(columns, limit);
 }
 
-int64_t evr_column_time(evr_row_reader *columns);
-evr_bytes evr_column_bytes(evr_row_reader *columns);
-bool evr_column_is_null(const evr_row_reader *columns);
+static inline int64_t evr_column_time(evr_row_reader *columns)
+{
+    return (int64_t)evr_column_up_to(columns, EVR_TIME_MAX);
+}
+
+/* Its data is never NULL. */
+evr_bytes evr_statement_bytes(sqlite3_stmt *statement, int column);
+
+static inline evr_bytes evr_column_bytes(evr_row_reader *columns)
+{
+    const int column = columns->next++;
+    if (!columns->words)
+        return evr_statement_bytes(columns->statement, column);
+    const uint64_t word = columns->words[column];
+    if (!columns->types)
+        return (evr_bytes){(const uint8_t *)(columns->blobs + (word >> 32)), (uint32_t)word};
+    if (columns->types[column] == SQLITE_BLOB || columns->types[column] == SQLITE_TEXT)
+        return (evr_bytes){columns->record + (word >> 32), (uint32_t)word};
+    return (evr_bytes){columns->record, 0};
+}
+
+/* One of SQLite's. Not for a row of a row group. */
+static inline int evr_column_type(const evr_row_reader *columns, int column)
+{
+    return columns->types ? columns->types[column]
+                          : sqlite3_column_type(columns->statement, column);
+}
+
+static inline bool evr_column_is_null(const evr_row_reader *columns)
+{
+    if (columns->words && !columns->types)
+        return columns->words[0] >> columns->next & 1;
+    return evr_column_type(columns, columns->next) == SQLITE_NULL;
+}
 
 #endif

@@ -3,19 +3,11 @@
 #include "store/rows/format.h"
 
 #include <stdio.h>
-#include <strings.h>
+#include <string.h>
 
 const char *evr_record_table_name(evr_record_table table)
 {
     return EVR_WORD_FOR(table, "_event", "_frame", "_swap", "_mark");
-}
-
-evr_record_table evr_record_table_named(const char *name)
-{
-    evr_record_table table = 0;
-    while (table < EVR_RECORD_TABLES && strcasecmp(name, evr_record_table_name(table)) != 0)
-        table++;
-    return table;
 }
 
 static bool create_from_schema(evr_database *database, const char *kind, const char *schema,

@@ -19,9 +19,6 @@ enum {
 
 const char *evr_record_table_name(evr_record_table table);
 
-/* EVR_RECORD_TABLES if the name is not one's. */
-evr_record_table evr_record_table_named(const char *name);
-
 /* Makes them all, plain and empty, in `schema`, which is "main" or "temp". */
 bool evr_record_tables_create(evr_database *database, const char *schema);
 

@@ -17,6 +17,7 @@
 #include "tools/analysis/suggestion.h"
 #include "types/print.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define CREATE_VIEW "CREATE VIEW "
@@ -31,7 +32,7 @@ struct evr_query {
     sqlite3_stmt *statement;
     evr_monitor monitor;
     uint64_t rows;
-    unsigned tables_read; /* a mask of evr_record_table */
+    unsigned tables_read; /* see evr_audited_table_bit */
     bool cancelled;
     bool has_ended;
     evr_error error;
@@ -155,7 +156,7 @@ static int authorize(void *context, int action, const char *name, const char *ar
     (void)argument, (void)schema, (void)view;
     evr_query *query = context;
     if (action == SQLITE_READ)
-        query->tables_read |= 1u << evr_record_table_named(name) & EVR_ALL_RECORD_TABLES;
+        query->tables_read |= evr_audited_table_bit(name);
     if (action == SQLITE_PRAGMA)
         return sqlite3_stricmp(name, "table_info") ? SQLITE_DENY : SQLITE_OK;
     return action == SQLITE_ATTACH || action == SQLITE_DETACH ? SQLITE_DENY : SQLITE_OK;
@@ -192,7 +193,7 @@ static bool connect(evr_query *query, evr_recording *recording, const char *sql)
                            evr_recording_path(recording), EVR_ACCESS_READ) ||
         !evr_database_verify(database) ||
         !evr_database_script(database, "PRAGMA temp_store = FILE; BEGIN") ||
-        !evr_audit_definitions(recording, database) || !name_sites(database) ||
+        !evr_audit_basics(recording, database) || !name_sites(database) ||
         (database->is_compressed && !evr_record_tables_create(database, "temp")) ||
         !define_views(database, recording, sql) ||
         !evr_database_script(database, "COMMIT; PRAGMA query_only = ON"))
@@ -285,21 +286,40 @@ static bool prepare(evr_query *query, const char *sql)
            EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT, "give one statement at a time");
 }
 
-static bool decompress(evr_query *query, evr_recording *recording)
+static bool decompress(evr_query *query, evr_recording *recording, unsigned tables)
 {
     evr_database *database = &query->database;
     return evr_database_script(database, "PRAGMA query_only = OFF; BEGIN") &&
-           evr_plain_tables_fill(recording, database, query->tables_read, goes_on, query) &&
+           evr_plain_tables_fill(recording, database, tables, goes_on, query) &&
            evr_database_script(database, "COMMIT; PRAGMA query_only = ON");
 }
 
-/* This uses pragmas that the user's statement may not. */
-static bool ready_records(evr_query *query, evr_recording *recording)
+/* The authorizer is not told of a table that only USING or NATURAL takes columns from. */
+static unsigned tables_named_in(const char *sql)
 {
-    sqlite3_set_authorizer(query->database.handle, NULL, NULL);
-    const bool passed = query->database.is_compressed
-                            ? decompress(query, recording)
-                            : evr_audit_records(recording, &query->database, goes_on, query);
+    static const char letters[] = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    unsigned tables = 0;
+    for (size_t size; *sql; sql += size ? size : 1) {
+        char word[16];
+        size = strspn(sql, letters);
+        if (*sql == '_' && size < sizeof word) {
+            snprintf(word, sizeof word, "%.*s", (int)size, sql);
+            tables |= evr_audited_table_bit(word);
+        }
+    }
+    return tables;
+}
+
+/* This uses pragmas that the user's statement may not. */
+static bool ready_tables(evr_query *query, evr_recording *recording, const char *sql)
+{
+    evr_database *database = &query->database;
+    const unsigned tables = query->tables_read | tables_named_in(sql);
+    const unsigned compressed = database->is_compressed ? tables & EVR_ALL_RECORD_TABLES : 0;
+    sqlite3_set_authorizer(database->handle, NULL, NULL);
+    const bool passed =
+        evr_audit_tables(recording, database, tables & ~compressed, goes_on, query) &&
+        (!compressed || decompress(query, recording, compressed));
     sqlite3_set_authorizer(query->database.handle, authorize, query);
     return passed || fail_to_read(query, recording);
 }
@@ -314,7 +334,7 @@ evr_query *evr_query_open(evr_recording *recording, const char *sql, evr_monitor
     }
     query->monitor = monitor;
     if (connect(query, recording, sql) && prepare(query, sql) &&
-        (!query->tables_read || ready_records(query, recording)))
+        ready_tables(query, recording, sql))
         return query;
     evr_error_set(error, query->error.status, "%s", query->error.message);
     evr_query_close(query);
@@ -369,9 +389,8 @@ evr_result_cell evr_query_cell(const evr_query *query, size_t column)
         return (evr_result_cell){.kind = EVR_CELL_REAL, .real = sqlite3_column_double(row, index)};
     if (type == SQLITE_NULL)
         return (evr_result_cell){.kind = EVR_CELL_NULL};
-    return (evr_result_cell){
-        .kind = type == SQLITE_TEXT ? EVR_CELL_TEXT : EVR_CELL_BLOB,
-        .bytes = evr_column_bytes(&(evr_row_reader){.statement = row, .next = index})};
+    return (evr_result_cell){.kind = type == SQLITE_TEXT ? EVR_CELL_TEXT : EVR_CELL_BLOB,
+                             .bytes = evr_statement_bytes(row, index)};
 }
 
 const evr_error *evr_query_error(const evr_query *query)

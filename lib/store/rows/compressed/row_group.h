@@ -93,11 +93,6 @@ static inline uint64_t *evr_row_group_blob(const evr_row_group *group, uint64_t 
     return group->blobs.items + (word >> 32);
 }
 
-static inline evr_bytes evr_blob_bytes(const uint64_t *blobs, uint64_t word)
-{
-    return (evr_bytes){(const uint8_t *)(blobs + (word >> 32)), evr_blob_size(word)};
-}
-
 /* The functions that return bool fail only when memory or EVR_GROUP_MAX_BYTES runs out. */
 bool evr_row_group_reset(evr_row_group *group, evr_record_table table, uint64_t first_id);
 void evr_row_group_free(evr_row_group *group);

@@ -1,10 +1,13 @@
-/* SQL may read any row, so every row is first put through the reader, which tests its checksums.
- * That leaves what only SQL sees, which is tested here:
+/* SQL may read any row, so every row of the tables that it reads is first put through the reader,
+ * which tests its checksums. That leaves what only SQL sees, which is tested here:
  *
  * - the columns that repeat others for the views, against what they repeat;
  * - each cell's type, since the reader takes NULL for 0 and text for a blob, and SQL does not;
  * - rows that the run does not count;
  * - the order of each table's pages, and the index, by which SQL finds rows.
+ *
+ * Where a table's rows come straight from its pages, one pass settles all of that. Any other table,
+ * and any that seems amiss, is tested through SQLite as well.
  *
  * A live recording has rows that are newer than its counts. Those are left alone. */
 #include "store/rows/audit.h"
@@ -15,32 +18,43 @@
 #include <math.h>
 
 enum {
-    IDS_PER_TICK = 4096
+    IDS_PER_TICK = 4096,
+    COLUMNS_MAX = 32,
+    TABLE_STEP = EVR_TABLES_BY_ID
 };
 
 typedef struct audited_table {
     const char *name;
     const char *check_pages;
     const char *select_all;
+    const char *count_rows;
 } audited_table;
 
 #define TABLE(name)                                                                                \
     {                                                                                              \
-        name, "PRAGMA integrity_check(" name ")", "SELECT * FROM " name                            \
+        name, "PRAGMA integrity_check(" name ")", "SELECT * FROM " name,                           \
+            "SELECT count(*) FROM " name                                                           \
     }
 
-static const audited_table definition_tables[] = {
-    TABLE("_run"),    TABLE("_name"),  TABLE("_type"), TABLE("_field"),
-    TABLE("_origin"), TABLE("_route"), TABLE("_step"), TABLE("_shape")};
-
+static const audited_table basic_tables[] = {TABLE("_run"), TABLE("_type"), TABLE("_field")};
 static const audited_table extra_table = TABLE("_run_extra");
 static const audited_table unrecorded_table = TABLE("_unrecorded");
 
-/* The reader itself tests the types of _event's cells. */
-static const audited_table record_tables[] = {TABLE("_frame"),
-                                              TABLE("_swap"),
-                                              TABLE("_mark"),
-                                              {"_event", "PRAGMA integrity_check(_event)", NULL}};
+/* These grow with the run. */
+static const audited_table large_tables[] = {
+    [EVR_TABLE_EVENT] = TABLE("_event"), [EVR_TABLE_FRAME] = TABLE("_frame"),
+    [EVR_TABLE_SWAP] = TABLE("_swap"),   [EVR_TABLE_MARK] = TABLE("_mark"),
+    [EVR_CATALOG_NAME] = TABLE("_name"),   [EVR_CATALOG_ORIGIN] = TABLE("_origin"),
+    [EVR_CATALOG_ROUTE] = TABLE("_route"), [EVR_CATALOG_SHAPE] = TABLE("_shape"),
+    [TABLE_STEP] = TABLE("_step")};
+
+unsigned evr_audited_table_bit(const char *name)
+{
+    for (unsigned table = 0; table < EVR_COUNT_OF(large_tables); table++)
+        if (!sqlite3_stricmp(name, large_tables[table].name))
+            return 1u << table;
+    return 0;
+}
 
 static bool was_altered(evr_database *database, const char *table)
 {
@@ -73,32 +87,47 @@ static unsigned allowed_types(sqlite3_stmt *row, int column)
     return allowed;
 }
 
+typedef struct column_types {
+    int count;
+    unsigned allowed[COLUMNS_MAX];
+} column_types;
+
+static column_types types_of_columns(sqlite3_stmt *row)
+{
+    column_types types = {0};
+    for (; types.count < sqlite3_column_count(row) && types.count < COLUMNS_MAX; types.count++)
+        types.allowed[types.count] = allowed_types(row, types.count);
+    return types;
+}
+
+static inline bool row_has_types(evr_row_reader row, const column_types *types)
+{
+    unsigned fits = row.valid;
+    for (int i = 0; row.valid && i < types->count; i++)
+        fits &= types->allowed[i] >> evr_column_type(&row, i);
+    return fits;
+}
+
 static bool cells_have_their_types(evr_database *database, const char *select_all)
 {
-    unsigned allowed[64];
     sqlite3_stmt *row = evr_database_query(database, select_all, NULL, 0);
-    const int count = sqlite3_column_count(row);
-    bool fits = count <= (int)EVR_COUNT_OF(allowed);
-    for (int i = 0; fits && i < count; i++)
-        allowed[i] = allowed_types(row, i);
+    const column_types types = types_of_columns(row);
+    bool fits = true;
     for (bool more = row != NULL; more && fits; more = evr_database_next(database, row))
-        for (int i = 0; i < count; i++)
-            fits &= allowed[i] >> sqlite3_column_type(row, i) & 1;
+        fits = row_has_types(evr_columns_of(row), &types);
     sqlite3_reset(row);
     return fits;
 }
 
-static bool audit_tables(evr_database *database, const audited_table *tables, size_t count)
+static bool audit_through_sqlite(evr_database *database, const audited_table *table)
 {
-    for (const audited_table *table = tables; table < tables + count; table++) {
-        sqlite3_stmt *row = evr_database_query(database, table->check_pages, NULL, 0);
-        const bool in_order =
-            row && !sqlite3_stricmp((const char *)sqlite3_column_text(row, 0), "ok");
-        sqlite3_reset(row);
-        if (!in_order ||
-            (table->select_all && !cells_have_their_types(database, table->select_all)))
-            return was_altered(database, table->name);
-    }
+    sqlite3_stmt *row = evr_database_query(database, table->check_pages, NULL, 0);
+    const bool in_order = row && !sqlite3_stricmp((const char *)sqlite3_column_text(row, 0), "ok");
+    sqlite3_reset(row);
+    /* The reader itself tests the types of _event's cells. */
+    if (!in_order || (table != &large_tables[EVR_TABLE_EVENT] &&
+                      !cells_have_their_types(database, table->select_all)))
+        return was_altered(database, table->name);
     return !database->failed;
 }
 
@@ -150,26 +179,6 @@ static bool audit_type(evr_database *database, const evr_type_info *type)
     return agrees ? audit_fields(database, type) : was_altered(database, "_type");
 }
 
-/* Loading a shape tests its origin and its route too. */
-static bool audit_shapes(evr_recording *recording, evr_database *database)
-{
-    bool agrees = true;
-    sqlite3_stmt *row = evr_database_query(database, "SELECT id, type FROM _shape", NULL, 0);
-    for (bool more = row != NULL; more && agrees; more = evr_database_next(database, row)) {
-        const evr_loaded_shape *shape =
-            evr_catalog_shape(recording, (uint64_t)sqlite3_column_int64(row, 0));
-        agrees = shape && shape->origin.type == sqlite3_column_int64(row, 1);
-    }
-    sqlite3_reset(row);
-    if (!agrees)
-        return was_altered(database, "_shape");
-    return !finds_row(database,
-                      "SELECT 1 FROM _step LEFT JOIN _route ON id = route "
-                      "WHERE (position BETWEEN 0 AND calls - 1) IS NOT 1",
-                      NULL, 0) ||
-           was_altered(database, "_step");
-}
-
 static bool are_sound(const evr_recording *recording, const evr_database *database)
 {
     return !recording->database.failed && !database->failed;
@@ -178,7 +187,7 @@ static bool are_sound(const evr_recording *recording, const evr_database *databa
 /* The run's checksum covers the first row. */
 static bool audit_ending(evr_database *database)
 {
-    return audit_tables(database, &extra_table, 1) &&
+    return audit_through_sqlite(database, &extra_table) &&
            (evr_database_number(database, "SELECT count(*) FROM _run_extra") == 1 ||
             was_altered(database, extra_table.name));
 }
@@ -186,126 +195,278 @@ static bool audit_ending(evr_database *database)
 static void audit_unrecorded(evr_recording *recording, evr_database *database)
 {
     evr_unrecorded_list list = {0};
-    if (audit_tables(database, &unrecorded_table, 1))
+    if (audit_through_sqlite(database, &unrecorded_table))
         evr_recording_unrecorded(recording, &list);
     evr_unrecorded_free(&list);
 }
 
-bool evr_audit_definitions(evr_recording *recording, evr_database *database)
+static bool has_uncounted_rows(evr_database *database)
+{
+    return EVR_DAMAGED(database, "it has rows that its description of the run does not count");
+}
+
+bool evr_audit_basics(evr_recording *recording, evr_database *database)
 {
     const evr_run *run = &recording->row.run;
-    audit_tables(database, definition_tables, EVR_COUNT_OF(definition_tables));
+    for (size_t i = 0; i < EVR_COUNT_OF(basic_tables); i++)
+        audit_through_sqlite(database, &basic_tables[i]);
     if (run->setup.format > 1 && audit_ending(database))
         audit_unrecorded(recording, database);
-    for (evr_name_id id = 1; id <= run->names && are_sound(recording, database); id++)
-        evr_recording_name(recording, id);
     for (evr_type_id id = 1; id <= run->types && are_sound(recording, database); id++) {
         const evr_type_info *type = evr_recording_type(recording, id);
         if (type)
             audit_type(database, type);
     }
-    audit_shapes(recording, database);
     if (!run->live &&
-        !finds_row(database,
-                   "SELECT 1 FROM _run WHERE end_code = ? AND (SELECT count(*) FROM _run) = 1 AND "
-                   "(SELECT count(*) FROM _name) = names AND (SELECT count(*) FROM _type) = types",
-                   EVR_CELLS(EVR_INT(run->ending.code))))
-        EVR_DAMAGED(database, "it has rows that its description of the run does not count");
+        !finds_row(
+            database,
+            "SELECT 1 FROM _run WHERE end_code = ? AND (SELECT count(*) FROM _run) = 1 AND "
+            "(SELECT count(*) FROM _type) = types AND frames = ? AND events = ? AND marks = ?",
+            EVR_CELLS(EVR_INT(run->ending.code), EVR_INT(run->frames), EVR_INT(run->events),
+                      EVR_INT(run->marks))))
+        has_uncounted_rows(database);
     return are_sound(recording, database);
 }
 
-static bool column_holds(sqlite3_stmt *row, int column, evr_cell cell)
+/* One pass over a table. */
+typedef struct audit_pass {
+    evr_recording *recording;
+    evr_database *database;
+    unsigned table;
+    uint64_t first_id, last_id;
+    column_types types;
+    evr_pages *pages; /* NULL once a row has not come from them, or seemed amiss */
+
+    int cause_column, details_column, value_column; /* of a mark */
+    evr_walk marks;
+    uint64_t index_sum; /* of the entries that _rare_marks should have */
+} audit_pass;
+
+static inline void test_paged_row(audit_pass *pass, evr_row_reader row)
+{
+    if (!row.types || !row_has_types(row, &pass->types))
+        pass->pages = NULL;
+}
+
+static inline bool column_holds(evr_row_reader row, int column, evr_cell cell)
 {
     /* SQLite stores a NaN as NULL. */
     const int type = cell.type == SQLITE_FLOAT && isnan(cell.real) ? SQLITE_NULL : cell.type;
-    if (sqlite3_column_type(row, column) != type)
+    row.next = column;
+    if (evr_column_type(&row, column) != type)
         return false;
     if (type == SQLITE_INTEGER)
-        return sqlite3_column_int64(row, column) == cell.integer;
-    if (type == SQLITE_FLOAT) {
-        const double real = sqlite3_column_double(row, column);
-        return evr_bits_load(EVR_KIND_F64, &real) == evr_bits_load(EVR_KIND_F64, &cell.real);
-    }
-    const evr_bytes text = evr_column_bytes(&(evr_row_reader){.statement = row, .next = column});
+        return (int64_t)evr_column_bits(&row) == cell.integer;
+    if (type == SQLITE_FLOAT)
+        return evr_column_real_bits(&row) == evr_bits_load(EVR_KIND_F64, &cell.real);
+    const evr_bytes text = evr_column_bytes(&row);
     return text.size == cell.bytes.size &&
            (!text.size || !memcmp(text.data, cell.bytes.data, text.size));
 }
 
+static uint64_t index_entry_sum(uint64_t kind, uint64_t id)
+{
+    return evr_checksum_word(evr_checksum_four(kind, id, 0, 0), id);
+}
+
 /* A mark's checksum is over what was unpacked from a, b and c, so it misses their spare bits. */
-static bool audit_marks(evr_recording *recording, evr_database *database)
+static bool audit_mark(audit_pass *pass, uint64_t id)
+{
+    const evr_row_reader row = evr_walk_to(pass->recording, &pass->marks, EVR_TABLE_MARK, id);
+    evr_record mark;
+    evr_place place;
+    if (!row.valid)
+        return has_uncounted_rows(pass->database);
+    if (!evr_mark_from_row(pass->recording, row, &mark, &place))
+        return false;
+    const evr_mark_details details = evr_mark_pack(&mark);
+    if (mark.kind >= EVR_RECORD_CANCEL)
+        pass->index_sum += index_entry_sum(details.kind, id);
+    test_paged_row(pass, row);
+    return (column_holds(row, pass->cause_column, EVR_INT_IF(place.event, place.event)) &&
+            column_holds(row, pass->details_column, EVR_INT(details.a)) &&
+            column_holds(row, pass->details_column + 1, EVR_INT(details.b)) &&
+            column_holds(row, pass->details_column + 2, EVR_INT(details.c)) &&
+            column_holds(row, pass->value_column, evr_mark_value(&mark)) &&
+            (!evr_needs_verifier(pass->recording) ||
+             evr_id_set_has(&pass->recording->verified.marks, id))) ||
+           was_altered(pass->database, "_mark");
+}
+
+/* It must be in order, and have an entry for each rare mark and no other. */
+static bool index_agrees(const audit_pass *pass)
 {
     sqlite3_stmt *row = evr_database_query(
-        database, "SELECT *, cause_event, a, b, c, value FROM _mark WHERE id <= ?",
-        EVR_CELLS(EVR_INT(recording->row.run.marks)));
-    bool agrees = true;
-    for (bool more = row != NULL; more && agrees; more = evr_database_next(database, row)) {
-        evr_record mark;
-        evr_place place;
-        if (!evr_mark_from_row(recording, evr_columns_of(row), &mark, &place) ||
-            !evr_verify_mark(recording, &mark))
-            break;
-        const evr_mark_details details = evr_mark_pack(&mark);
-        const evr_cell cells[] = {EVR_INT_IF(place.event, place.event), EVR_INT(details.a),
-                                  EVR_INT(details.b), EVR_INT(details.c), evr_mark_value(&mark)};
-        const int first = sqlite3_column_count(row) - (int)EVR_COUNT_OF(cells);
-        for (int i = 0; i < (int)EVR_COUNT_OF(cells); i++)
-            agrees &= column_holds(row, first + i, cells[i]);
+        pass->database, "SELECT kind, id FROM _mark INDEXED BY _rare_marks WHERE kind >= 3", NULL,
+        0);
+    uint64_t sum = 0, last_kind = 0, last_id = 0;
+    bool in_order = true;
+    for (bool more = row != NULL; more; more = evr_database_next(pass->database, row)) {
+        in_order &= sqlite3_column_type(row, 0) == SQLITE_INTEGER;
+        const uint64_t kind = (uint64_t)sqlite3_column_int64(row, 0),
+                       id = (uint64_t)sqlite3_column_int64(row, 1);
+        in_order &= kind > last_kind || (kind == last_kind && id > last_id);
+        sum += index_entry_sum(last_kind = kind, last_id = id);
     }
-    sqlite3_reset(row);
-    return agrees || was_altered(database, "_mark");
+    return in_order && sum == pass->index_sum;
+}
+
+/* In format 1, what is left after the frames is the events that never ended. In later formats,
+ * loading an event tests its whole block. */
+static bool audit_event(evr_recording *recording, uint64_t id)
+{
+    evr_stored_event event;
+    if (evr_needs_verifier(recording) ? evr_id_set_has(&recording->verified.outcomes, id)
+                                      : id % EVR_BLOCK_EVENTS != 1)
+        return true;
+    return evr_recording_event(recording, id, &event);
 }
 
 /* The reader takes the last frame's end from the run, but the views take it from its row. */
-static bool audit_counts(const evr_run *run, evr_database *database)
+static bool audit_frame(const audit_pass *pass, uint64_t number)
 {
-    return finds_row(
-               database,
-               "SELECT 1 FROM _frame WHERE frame = ?1 AND duration_ns IS NULL AND last_mark = ?2 "
-               "AND last_event = ?3 AND (SELECT count(*) FROM _frame) = ?1 + 1 "
-               "AND (SELECT count(*) FROM _frame WHERE duration_ns IS NULL) = 1 "
-               "AND (SELECT count(*) FROM _mark) = ?2 AND (SELECT count(*) FROM _swap) = ?4 "
-               "AND NOT EXISTS (SELECT 1 FROM _event WHERE id < 1) "
-               "AND NOT EXISTS (SELECT 1 FROM _event WHERE id > ?3)",
-               EVR_CELLS(EVR_INT(run->frames), EVR_INT(run->marks), EVR_INT(run->events),
-                         EVR_INT(run->swaps))) ||
-           EVR_DAMAGED(database, "it has rows that its description of the run does not count");
-}
-
-/* In format 1, what is left after the frames is the events and swaps that never ended. In later
- * formats, loading an event tests its whole block. */
-static bool verify_rows(evr_recording *recording, evr_recording_tick *tick, void *context)
-{
-    const evr_run *run = &recording->row.run;
-    const evr_verified *verified = &recording->verified;
-    evr_stored_event event;
-    evr_stored_swap swap;
+    const evr_run *run = &pass->recording->row.run;
     evr_stored_frame frame;
-    const uint64_t step = evr_sums_by_frame(run) ? 1 : EVR_BLOCK_EVENTS;
-    bool going = true;
-    for (uint64_t number = 0; going && number <= run->frames; number++)
-        going =
-            evr_recording_frame(recording, number, &frame) && tick(context, number, run->frames);
-    for (uint64_t id = 1; going && id <= run->events; id += step)
-        going = (evr_id_set_has(&verified->outcomes, id) ||
-                 evr_recording_event(recording, id, &event)) &&
-                (id % IDS_PER_TICK != 1 || tick(context, id, run->events));
-    for (uint64_t id = 1; going && id <= run->swaps; id++)
-        going =
-            evr_id_set_has(&verified->swap_ends, id) || evr_recording_swap(recording, id, &swap);
-    return going;
+    if (!evr_recording_frame(pass->recording, number, &frame))
+        return false;
+    return number < run->frames || run->live ||
+           (finds_row(pass->database,
+                      "SELECT 1 FROM _frame WHERE frame = ? AND duration_ns IS NULL AND "
+                      "last_mark = ? AND last_event = ?",
+                      EVR_CELLS(EVR_INT(number), EVR_INT(run->marks), EVR_INT(run->events))) &&
+            (!evr_needs_verifier(pass->recording) ||
+             evr_database_number(pass->database,
+                                 "SELECT count(*) FROM _frame WHERE duration_ns IS NULL") == 1)) ||
+           has_uncounted_rows(pass->database);
 }
 
-bool evr_audit_records(evr_recording *recording, evr_database *database, evr_recording_tick *tick,
-                       void *context)
+/* Loading a shape tests its origin and its route too. */
+static bool audit_shape(const audit_pass *pass, uint64_t id)
+{
+    const evr_loaded_shape *shape = evr_catalog_shape(pass->recording, id);
+    if (!shape)
+        return false;
+    const evr_row_reader row = evr_catalog_row(pass->recording, EVR_CATALOG_SHAPE, id);
+    const bool agrees =
+        row.valid && column_holds(row, pass->types.count - 1, EVR_INT(shape->origin.type));
+    sqlite3_reset(row.statement);
+    return agrees || was_altered(pass->database, "_shape");
+}
+
+static bool audit_row(audit_pass *pass, uint64_t id)
+{
+    evr_recording *recording = pass->recording;
+    evr_stored_swap swap;
+    bool passed = true;
+    switch (pass->table) {
+    case EVR_TABLE_EVENT:
+        return audit_event(recording, id);
+    case EVR_TABLE_MARK:
+        return audit_mark(pass, id);
+    case EVR_TABLE_FRAME:
+        passed = audit_frame(pass, id);
+        break;
+    case EVR_TABLE_SWAP:
+        passed = evr_recording_swap(recording, id, &swap);
+        break;
+    case EVR_CATALOG_NAME:
+        evr_recording_name(recording, (evr_name_id)id);
+        break;
+    case EVR_CATALOG_SHAPE:
+        passed = audit_shape(pass, id);
+        break;
+    default:
+        break;
+    }
+    test_paged_row(pass, evr_pages_row(pass->pages, id));
+    return passed;
+}
+
+static int column_named(sqlite3_stmt *row, const char *name)
+{
+    int column = sqlite3_column_count(row);
+    while (column > 0 && sqlite3_stricmp(sqlite3_column_name(row, --column), name))
+        continue;
+    return column;
+}
+
+/* Origins, routes and shapes are numbered without gaps too, but the run does not count them. */
+static audit_pass begin_pass(evr_recording *recording, evr_database *database, unsigned table)
 {
     const evr_run *run = &recording->row.run;
-    if (recording->verified.records_audited)
-        return are_sound(recording, database);
-    const bool passed = verify_rows(recording, tick, context) &&
-                        audit_tables(database, record_tables, EVR_COUNT_OF(record_tables)) &&
-                        audit_marks(recording, database) &&
-                        (run->live || audit_counts(run, database)) &&
-                        are_sound(recording, database);
-    recording->verified.records_audited = passed && !run->live;
-    return passed;
+    const audited_table *about = &large_tables[table];
+    const uint64_t counted[] = {run->events, run->frames, run->swaps, run->marks, run->names};
+    sqlite3_stmt *row = evr_database_query(database, about->select_all, NULL, 0);
+    audit_pass pass = {.recording = recording,
+                       .database = database,
+                       .table = table,
+                       .first_id = table != EVR_TABLE_FRAME,
+                       .types = types_of_columns(row),
+                       .pages = evr_recording_pages(recording, table),
+                       .cause_column = column_named(row, "cause_event"),
+                       .details_column = column_named(row, "a"),
+                       .value_column = column_named(row, "value")};
+    sqlite3_reset(row);
+    pass.last_id = table < EVR_COUNT_OF(counted)
+                       ? counted[table]
+                       : (uint64_t)evr_database_number(database, about->count_rows);
+    return pass;
+}
+
+static bool audit_by_id(evr_recording *recording, evr_database *database, unsigned table,
+                        evr_recording_tick *tick, void *context)
+{
+    audit_pass pass = begin_pass(recording, database, table);
+    bool going = true;
+    for (uint64_t id = pass.first_id; going && id <= pass.last_id; id++)
+        going = audit_row(&pass, id) && are_sound(recording, database) &&
+                (id % IDS_PER_TICK != 1 || tick(context, id, pass.last_id));
+    evr_walk_stop(&pass.marks);
+    if (!going || (evr_pages_hold_only(pass.pages, pass.first_id, pass.last_id) &&
+                   (table != EVR_TABLE_MARK || index_agrees(&pass))))
+        return going;
+    const audited_table *about = &large_tables[table];
+    return audit_through_sqlite(database, about) &&
+           (recording->row.run.live ||
+            (uint64_t)evr_database_number(database, about->count_rows) ==
+                pass.last_id + 1 - pass.first_id ||
+            has_uncounted_rows(database));
+}
+
+static bool audit_steps(evr_database *database)
+{
+    return audit_through_sqlite(database, &large_tables[TABLE_STEP]) &&
+           (!finds_row(database,
+                       "SELECT 1 FROM _step LEFT JOIN _route ON id = route "
+                       "WHERE (position BETWEEN 0 AND calls - 1) IS NOT 1",
+                       NULL, 0) ||
+            was_altered(database, "_step"));
+}
+
+/* In format 1 the frames' checksums cover the other records, so frames go first. */
+bool evr_audit_tables(evr_recording *recording, evr_database *database, unsigned tables,
+                      evr_recording_tick *tick, void *context)
+{
+    static const unsigned order[] = {EVR_CATALOG_NAME,  EVR_CATALOG_SHAPE, EVR_CATALOG_ORIGIN,
+                                     EVR_CATALOG_ROUTE, TABLE_STEP,      EVR_TABLE_FRAME,
+                                     EVR_TABLE_EVENT, EVR_TABLE_SWAP,  EVR_TABLE_MARK};
+    if (tables & 1u << TABLE_STEP)
+        tables |= 1u << EVR_CATALOG_ROUTE;
+    if (tables & (1u << EVR_CATALOG_ORIGIN | 1u << EVR_CATALOG_ROUTE))
+        tables |= 1u << EVR_CATALOG_SHAPE;
+    if (tables & EVR_ALL_RECORD_TABLES && evr_needs_verifier(recording))
+        tables |= 1u << EVR_TABLE_FRAME;
+    for (size_t i = 0; i < EVR_COUNT_OF(order); i++) {
+        const unsigned table = order[i];
+        if (!((tables & ~recording->verified.audited_tables) >> table & 1))
+            continue;
+        const bool passed = table == TABLE_STEP
+                                ? audit_steps(database)
+                                : audit_by_id(recording, database, table, tick, context);
+        if (!passed || !are_sound(recording, database))
+            return false;
+        if (!recording->row.run.live)
+            recording->verified.audited_tables |= 1u << table;
+    }
+    return are_sound(recording, database);
 }

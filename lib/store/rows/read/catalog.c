@@ -13,13 +13,16 @@ enum {
     CACHED_CALLS_MAX = 1 << 20
 };
 
-static evr_row_reader row_by_id(evr_recording *recording, const char *sql, uint64_t id)
+/* On the column after the id. */
+static inline evr_row_reader row_by_id(evr_recording *recording, evr_catalog_table table,
+                                       uint64_t id)
 {
-    sqlite3_stmt *row = evr_database_query(&recording->database, sql, EVR_CELLS(EVR_INT(id)));
-    return evr_columns_of(row);
+    evr_row_reader columns = evr_catalog_row(recording, table, id);
+    columns.next = 1;
+    return columns;
 }
 
-static bool checksum_is(evr_row_reader *columns, uint64_t sum)
+static inline bool checksum_is(evr_row_reader *columns, uint64_t sum)
 {
     return (int64_t)evr_column_bits(columns) == evr_checksum_fold(sum) && columns->valid;
 }
@@ -59,8 +62,7 @@ static evr_loaded_name *keep_site(evr_recording *recording, evr_name_id id, evr_
 
 static evr_loaded_name *load_name(evr_recording *recording, evr_name_id id)
 {
-    evr_row_reader columns =
-        row_by_id(recording, "SELECT role, text, checksum FROM _name WHERE id = ?", id);
+    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_NAME, id);
     const evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLES - 1);
     const evr_bytes text = evr_column_bytes(&columns);
     evr_loaded_name *name = NULL;
@@ -133,10 +135,11 @@ evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id)
     const uint64_t found = evr_map_get(&recording->types_by_id, id);
     if (found || !id)
         return found ? recording->types.items[found - 1] : NULL;
-    evr_row_reader columns = row_by_id(
-        recording, "SELECT use, categories, layout, checksum FROM _type WHERE id = ?", id);
+    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_TYPE, id);
+    columns.next++; /* the name */
     const evr_type_use use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
     const uint64_t categories = evr_column_bits(&columns);
+    columns.next += 2; /* what only the views use */
     const evr_bytes saved = evr_column_bytes(&columns);
     evr_type_info *type = NULL;
     if (checksum_is(&columns, evr_checksum_type(id, use, categories, saved)))
@@ -148,7 +151,7 @@ evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id)
 }
 
 /* A live recording's rows may be newer than its count of names. */
-static evr_name_id column_name(const evr_recording *recording, evr_row_reader *columns)
+static inline evr_name_id column_name(const evr_recording *recording, evr_row_reader *columns)
 {
     const evr_run *run = &recording->row.run;
     return evr_column_small(columns, run->live ? INT32_MAX : run->names);
@@ -157,8 +160,7 @@ static evr_name_id column_name(const evr_recording *recording, evr_row_reader *c
 static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *origin)
 {
     const evr_run *run = &recording->row.run;
-    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _origin WHERE id = ?", id);
-    columns.next = 1;
+    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_ORIGIN, id);
     origin->thread = evr_column_small(&columns, UINT32_MAX);
     origin->bus = column_name(recording, &columns);
     origin->type = evr_column_small(&columns, run->live ? INT32_MAX : run->types);
@@ -173,31 +175,52 @@ static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *o
     return whole;
 }
 
+static bool is_step_of(sqlite3_stmt *row, uint64_t route)
+{
+    return row && (uint64_t)sqlite3_column_int64(row, 0) == route;
+}
+
+/* Routes are mostly wanted in order, so the statement is left where it is. */
+static sqlite3_stmt *first_step(evr_recording *recording, uint64_t route)
+{
+    if (is_step_of(recording->next_step, route))
+        return recording->next_step;
+    sqlite3_reset(recording->next_step);
+    return evr_database_query(&recording->database,
+                              "SELECT route, handler, node, phase, outcome FROM _step "
+                              "WHERE route >= ? ORDER BY route, position",
+                              EVR_CELLS(EVR_INT(route)));
+}
+
 /* Appends the route's calls, and returns its checksum with theirs in it. */
 static uint64_t read_route_calls(evr_recording *recording, uint64_t id, evr_route_row route,
                                  bool *valid)
 {
+    evr_database *database = &recording->database;
     uint64_t sum = 0;
     uint32_t count = 0;
-    sqlite3_stmt *row = evr_database_query(
-        &recording->database,
-        "SELECT handler, node, phase, outcome FROM _step WHERE route = ? ORDER BY position LIMIT ?",
-        EVR_CELLS(EVR_INT(id), EVR_INT(route.calls)));
-    for (bool more = row != NULL; more; more = evr_database_next(&recording->database, row)) {
+    if (!route.calls)
+        return evr_checksum_route(sum, route);
+    sqlite3_stmt *row = first_step(recording, id);
+    for (; count < route.calls && is_step_of(row, id); count++) {
         evr_row_reader columns = evr_columns_of(row);
         evr_route_call *call = EVR_ARRAY_PUSH(&recording->route_calls);
         if (!call) {
-            EVR_NO_MEMORY(&recording->database);
-            sqlite3_reset(row);
+            EVR_NO_MEMORY(database);
             break;
         }
+        columns.next++;
         call->handler = column_name(recording, &columns);
         call->node = column_name(recording, &columns);
         call->phase = evr_column_small(&columns, EVR_CALL_BUBBLE);
         call->outcome = evr_column_small(&columns, EVR_CALL_ABORTED);
         sum = evr_checksum_route_call(sum, *call);
-        count += columns.valid;
+        *valid &= columns.valid;
+        row = evr_database_next(database, row) ? row : NULL;
     }
+    recording->next_step = database->access == EVR_ACCESS_FINISHED ? row : NULL;
+    if (!recording->next_step)
+        sqlite3_reset(row);
     *valid &= count == route.calls;
     return evr_checksum_route(sum, route);
 }
@@ -209,8 +232,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
         *route = recording->routes.items[found - 1];
         return true;
     }
-    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _route WHERE id = ?", id);
-    columns.next = 1;
+    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_ROUTE, id);
     route->first_call = recording->route_calls.count;
     route->row.outcome = evr_column_small(&columns, EVR_OUTCOME_UNTRACED);
     route->row.calls = evr_column_small(&columns, EVR_CALLS_MAX);
@@ -228,8 +250,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
 
 static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *shape)
 {
-    evr_row_reader columns = row_by_id(recording, "SELECT * FROM _shape WHERE id = ?", id);
-    columns.next = 1;
+    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_SHAPE, id);
     shape->origin_id = evr_column_bits(&columns);
     const uint64_t route = evr_column_bits(&columns);
     shape->widths = 0;

@@ -1,6 +1,7 @@
-/* A cache of _event's rows, in blocks of consecutive ids. An aggregate function takes the rows from
- * SQLite, which costs about half as much as stepping through them. A
- * block can be in one of two places, and the one that was used longer ago makes way.
+/* A cache of _event's rows, in blocks of consecutive ids. Where they cannot come straight from the
+ * pages, an aggregate function takes them from SQLite, which costs about half as much as stepping
+ * through them. A block can be in one of two places, and the one that was used longer ago makes
+ * way.
  *
  * A block's checksum is tested as it is loaded. It is read by the same statement as the rows, so
  * that in a live recording both are of one commit.
@@ -10,6 +11,7 @@
  * alone, until the block has been missed often enough to be worth loading again. */
 #include "store/rows/read/recording_internal.h"
 
+#include "base/compiler.h"
 #include "store/rows/compressed/row_groups.h"
 #include "store/rows/digits.h"
 
@@ -23,8 +25,8 @@ enum {
     SUMMED_BLOCKS_MAX = 1 << 15 /* at a kilobyte each */
 };
 
-static void keep_row(evr_event_block *block, uint64_t id, uint64_t shape, uint64_t frame,
-                     int64_t time, evr_bytes data)
+EVR_ALWAYS_INLINE void keep_row(evr_event_block *block, uint64_t id, uint64_t shape, uint64_t frame,
+                                int64_t time, evr_bytes data)
 {
     const uint32_t checksum = evr_checksum_event_row(id, shape, frame, time, data);
     block->rows[id - block->first_id] = (evr_raw_event){
@@ -69,17 +71,62 @@ bool evr_event_cache_attach(evr_recording *recording)
                                                       recording, NULL, take_row, took_rows));
 }
 
+EVR_ALWAYS_INLINE void keep_columns(evr_event_block *block, evr_row_reader columns)
+{
+    columns.next = 1;
+    const uint64_t shape = evr_column_bits(&columns), frame = evr_column_bits(&columns);
+    const int64_t time = (int64_t)evr_column_bits(&columns);
+    keep_row(block, columns.id, shape, frame, time, evr_column_bytes(&columns));
+}
+
 static void take_compressed_rows(evr_row_groups *groups, evr_event_block *block)
 {
     for (uint64_t id = block->first_id; id < block->first_id + EVR_BLOCK_EVENTS; id++) {
         evr_row_reader columns = evr_row_groups_get(groups, EVR_TABLE_EVENT, id);
         if (!columns.valid)
             return;
-        columns.next++;
-        const uint64_t shape = evr_column_bits(&columns), frame = evr_column_bits(&columns);
-        const int64_t time = (int64_t)evr_column_bits(&columns);
-        keep_row(block, id, shape, frame, time, evr_column_bytes(&columns));
+        keep_columns(block, columns);
     }
+}
+
+static bool take_paged_row(evr_pages *pages, evr_event_block *block, uint64_t id)
+{
+    static const uint8_t types[COLUMN_COUNT] = {SQLITE_INTEGER, SQLITE_INTEGER, SQLITE_INTEGER,
+                                                SQLITE_INTEGER, SQLITE_BLOB};
+    const evr_row_reader columns = evr_pages_row(pages, id);
+    if (!columns.valid || memcmp(columns.types, types, sizeof types) != 0)
+        return false;
+    keep_columns(block, columns);
+    return true;
+}
+
+static bool matches_sum(evr_recording *recording, const evr_event_block *block)
+{
+    evr_row_reader columns = evr_pages_row(evr_recording_pages(recording, EVR_CATALOG_BLOCK),
+                                           evr_block_of(block->first_id));
+    columns.next++;
+    return columns.valid && evr_column_bits(&columns) == block->sum;
+}
+
+/* False unless they are all there, and sound. */
+static bool take_paged_rows(evr_recording *recording, evr_event_block *block)
+{
+    evr_pages *pages = evr_recording_pages(recording, EVR_TABLE_EVENT);
+    const evr_run *run = &recording->row.run;
+    bool took_all = true;
+    /* Even after a miss, for the sake of evr_pages_hold_only. */
+    for (uint64_t id = block->first_id;
+         pages && id < block->first_id + EVR_BLOCK_EVENTS && id <= run->events; id++)
+        took_all &= take_paged_row(pages, block, id);
+    return pages && took_all && (evr_sums_by_frame(run) || matches_sum(recording, block));
+}
+
+static void empty(evr_event_block *block)
+{
+    evr_buffer_clear(&block->bytes);
+    for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
+        block->rows[i].shape = 0;
+    block->sum = 0;
 }
 
 static void take_rows(evr_recording *recording, evr_event_block *block)
@@ -88,6 +135,7 @@ static void take_rows(evr_recording *recording, evr_event_block *block)
     const uint64_t first = block->first_id, last = first + EVR_BLOCK_EVENTS - 1;
     const evr_cell cells[] = {EVR_INT(first), EVR_INT(last), EVR_INT(evr_block_of(first))};
     recording->loading = block;
+    empty(block);
     if (evr_sums_by_frame(&recording->row.run)) {
         evr_database_run(database,
                          "SELECT evr_take(id, shape, frame, time, data) FROM _event "
@@ -110,13 +158,10 @@ static void take_rows(evr_recording *recording, evr_event_block *block)
 static bool fill(evr_recording *recording, evr_event_block *block, uint64_t first_id)
 {
     block->first_id = first_id;
-    evr_buffer_clear(&block->bytes);
-    for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
-        block->rows[i].shape = 0;
-    block->sum = 0;
+    empty(block);
     if (recording->row_groups)
         take_compressed_rows(recording->row_groups, block);
-    else
+    else if (!take_paged_rows(recording, block))
         take_rows(recording, block);
     if (!evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK))
         EVR_NO_MEMORY(&recording->database);
@@ -163,10 +208,11 @@ static bool read_alone(evr_recording *recording, uint64_t id, uint64_t first_id)
     block->first_id = first_id;
     row->shape = 0;
     evr_buffer_clear(&block->bytes);
-    return evr_database_run(
-               &recording->database,
-               "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id = ?",
-               EVR_CELLS(EVR_INT(id))) &&
+    return (take_paged_row(evr_recording_pages(recording, EVR_TABLE_EVENT), block, id) ||
+            evr_database_run(
+                &recording->database,
+                "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id = ?",
+                EVR_CELLS(EVR_INT(id)))) &&
            (evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK) ||
             EVR_NO_MEMORY(&recording->database)) &&
            row->shape && row->checksum == sums->of_rows[id - first_id];

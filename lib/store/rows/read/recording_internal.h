@@ -98,7 +98,7 @@ typedef struct evr_verified {
     evr_id_set swap_begins, swap_ends;
     evr_id_set cancelled;       /* events that a CANCEL mark names */
     evr_id_set cancel_searches; /* the stretches of marks that those come from */
-    bool records_audited;
+    unsigned audited_tables;
     evr_frame_verifier verifiers[2];
     evr_frame_end frame_end;
     evr_buffer runs;
@@ -109,6 +109,8 @@ typedef struct evr_verified {
 struct evr_recording {
     evr_database database;
     struct evr_row_groups *row_groups; /* NULL if its tables are plain */
+    evr_pages *pages[EVR_TABLES_BY_ID];
+    unsigned opened_pages; /* a bit for each that has been tried */
     char *shown_path;
     char *real_path;
     bool is_private_copy; /* because the original could not be recovered in place */
@@ -134,8 +136,9 @@ struct evr_recording {
     evr_raw_event large_row;
     evr_buffer large_bytes;
     evr_walk frame_walk, swap_walk;
-    evr_map frame_starts;  /* each plus one */
-    uint64_t latest_frame; /* the last that was loaded, plus one */
+    sqlite3_stmt *next_step; /* the row of _step after the last route that was read */
+    evr_map frame_starts;    /* each plus one */
+    uint64_t latest_frame;   /* the last that was loaded, plus one */
     int64_t latest_frame_ns;
     evr_stored_swap latest_swap; /* the last that was handed out, if it is finished */
 

@@ -1,7 +1,45 @@
 #include "store/rows/read/walk.h"
 
+#include "base/compiler.h"
 #include "store/rows/compressed/row_groups.h"
 #include "store/rows/read/recording_internal.h"
+
+static const char *const definition_names[] = {"_name",  "_type",  "_origin",
+                                               "_route", "_shape", "_block"};
+
+evr_pages *evr_recording_pages(evr_recording *recording, unsigned table)
+{
+    if (EVR_UNLIKELY(!(recording->opened_pages >> table & 1))) {
+        recording->opened_pages |= 1u << table;
+        recording->pages[table] =
+            evr_pages_open(&recording->database, table < EVR_RECORD_TABLES
+                                                     ? evr_record_table_name(table)
+                                                     : definition_names[table - EVR_CATALOG_NAME]);
+    }
+    return recording->database.failed ? NULL : recording->pages[table];
+}
+
+void evr_recording_close_pages(evr_recording *recording)
+{
+    for (size_t table = 0; table < EVR_TABLES_BY_ID; table++) {
+        evr_pages_close(recording->pages[table]);
+        recording->pages[table] = NULL;
+    }
+    recording->opened_pages = 0;
+}
+
+evr_row_reader evr_catalog_row(evr_recording *recording, evr_catalog_table table, uint64_t id)
+{
+    static const char *const by_id[] = {
+        "SELECT * FROM _name WHERE id = ?", "SELECT * FROM _type WHERE id = ?",
+        "SELECT * FROM _origin WHERE id = ?", "SELECT * FROM _route WHERE id = ?",
+        "SELECT * FROM _shape WHERE id = ?"};
+    const evr_row_reader paged = evr_pages_row(evr_recording_pages(recording, table), id);
+    if (paged.valid)
+        return paged;
+    return evr_columns_of(evr_database_query(&recording->database, by_id[table - EVR_CATALOG_NAME],
+                                             EVR_CELLS(EVR_INT(id))));
+}
 
 evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, evr_record_table table,
                            uint64_t id)
@@ -12,6 +50,9 @@ evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, evr_record_
                                           "SELECT * FROM _mark WHERE id >= ? ORDER BY id"};
     if (recording->row_groups)
         return evr_row_groups_get(recording->row_groups, table, id);
+    const evr_row_reader paged = evr_pages_row(evr_recording_pages(recording, table), id);
+    if (paged.valid)
+        return paged;
     if (walk->row && walk->id + 1 == id) {
         walk->row = evr_database_next(&recording->database, walk->row) ? walk->row : NULL;
     } else if (!walk->row || walk->id != id) {

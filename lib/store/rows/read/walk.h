@@ -1,11 +1,30 @@
-/* Finds rows of the record tables, whether those are plain or compressed. A row that is not found
+/* Finds rows by id, whether they are plain or compressed. A row that is not found
  * gives a reader that is not valid. One that is found lasts until the table is next read. */
 #ifndef EVR_STORE_ROWS_READ_WALK_H
 #define EVR_STORE_ROWS_READ_WALK_H
 
 #include "store/recording.h"
-#include "store/rows/database.h"
+#include "store/rows/read/pages.h"
 #include "store/rows/record_table.h"
+
+/* These are numbered on from the record tables. */
+typedef enum evr_catalog_table {
+    EVR_CATALOG_NAME = EVR_RECORD_TABLES,
+    EVR_CATALOG_TYPE,
+    EVR_CATALOG_ORIGIN,
+    EVR_CATALOG_ROUTE,
+    EVR_CATALOG_SHAPE,
+    EVR_CATALOG_BLOCK, /* only for its pages */
+    EVR_TABLES_BY_ID
+} evr_catalog_table;
+
+/* For either kind of table. NULL if its rows must come from SQLite. */
+evr_pages *evr_recording_pages(evr_recording *recording, unsigned table);
+void evr_recording_close_pages(evr_recording *recording);
+
+/* The caller resets the reader's statement. */
+evr_row_reader evr_catalog_row(evr_recording *recording, evr_catalog_table table,
+                                  uint64_t id);
 
 /* It rests on the row with this id. Walks of one table share a statement, so stop one before
  * another moves. */
