@@ -1,6 +1,7 @@
 #include "replay/stream.h"
 
 #include "replay/pieces.h"
+#include "replay/repeats.h"
 #include "store/subjects.h"
 
 #include <stdlib.h>
@@ -20,6 +21,8 @@ struct evr_replay_stream {
     evr_error unreadable;
     uint64_t frames;
     bool frame_is_split;
+    bool uses_repeats; /* every call of the logic is expected, and nothing else is made of it */
+    evr_repeats repeats;
 };
 
 void evr_chunks_destroy(evr_chunk *chunk)
@@ -83,10 +86,28 @@ static void list_frame_end(evr_replay_stream *stream, evr_chunk *chunk, evr_reco
     stream->frames++;
 }
 
+/* The fast path, for an event that the logic publishes or delivers. */
+static inline void list_event(evr_replay_stream *stream, evr_chunk *chunk, const evr_record *record)
+{
+    evr_trace *trace = stream->streams.trace;
+    evr_repeats_add_event(&stream->repeats, &chunk->expected, record);
+    if (record->span == EVR_SPAN_DELIVERY && evr_trace_has_only_calls(trace, record->event) &&
+        evr_repeats_add_calls(&stream->repeats, &chunk->expected, record->event))
+        evr_trace_skip_calls(trace);
+}
+
+static inline bool is_own_event(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_DELIVER ||
+           (record->kind == EVR_RECORD_EVENT && !evr_event_comes_by_inbox(record->event_kind));
+}
+
 static void add_record(evr_replay_stream *stream, evr_chunk *chunk, evr_record *record)
 {
     if (EVR_UNLIKELY(stream->streams.side))
         list_side_record(stream, chunk, record);
+    else if (stream->uses_repeats && is_own_event(record))
+        list_event(stream, chunk, record);
     else if (record->kind == EVR_RECORD_FRAME)
         list_frame_end(stream, chunk, record);
     else
@@ -133,6 +154,7 @@ bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk)
 {
     const evr_recording *recording = stream->streams.recording;
     truncate_to(chunk, (extent){0});
+    stream->repeats = (evr_repeats){0};
     extent verified = extent_of(stream, chunk);
     bool full = false;
     for (evr_record *record;
@@ -241,6 +263,9 @@ static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_stric
     /* Even a rerun counts a side stream's checks. */
     stream->streams.kinds |= (uint32_t)(outline->sides.count > 0) << EVR_RECORD_CHECK;
     stream->orders_deliveries &= outline->sides.count && !outline->run.setup.lean;
+    const uint32_t repeated = ordered | 1u << EVR_RECORD_CALL | 1u << EVR_RECORD_END;
+    stream->uses_repeats = (outline->comparator.kinds & repeated) == repeated &&
+                           !outline->selection.ignore.count && !stream->orders_deliveries;
     return began && !evr_recording_error(recording);
 }
 

@@ -21,8 +21,32 @@
 #include "stream/compare.h"
 
 enum {
+    EVR_LIST_ALIGNMENT = 8,
     EVR_LIST_PREFETCH_BYTES = 1024
 };
+
+/* Stands in a list for a record that is like an earlier one there but for these members. */
+typedef struct evr_repeat {
+    /* In the place of a record's kind, and above any. In the first of a run of repeats it is
+     * EVR_RECORD_KINDS plus the run's size. */
+    uint32_t tag;
+    uint16_t distance; /* back to that one, in units of the alignment */
+    uint16_t data_size;
+    uint64_t event_id;
+    int64_t time_ns;
+} evr_repeat;
+
+static inline size_t evr_list_padded(size_t size)
+{
+    return (size + EVR_LIST_ALIGNMENT - 1) / EVR_LIST_ALIGNMENT * EVR_LIST_ALIGNMENT;
+}
+
+/* NULL if that offset has a record of its own. */
+static inline const evr_repeat *evr_list_repeat_at(const evr_buffer *list, size_t at)
+{
+    const evr_repeat *repeat = (const void *)(list->data + at);
+    return repeat->tag >= EVR_RECORD_KINDS ? repeat : NULL;
+}
 
 /* A list holds records one after another, each followed by its data. Passing memory from one
  * process to another is most of what a replay costs, so a list has only the front part of each
@@ -39,7 +63,7 @@ static inline size_t evr_listed_bytes(const evr_record *record)
 /* The distance to the next one. */
 static inline size_t evr_listed_size(const evr_record *record)
 {
-    return evr_listed_bytes(record) + (record->data.size + 7) / 8 * 8;
+    return evr_listed_bytes(record) + evr_list_padded(record->data.size);
 }
 
 /* Copies of a constant size need no call. */
@@ -59,18 +83,32 @@ EVR_ALWAYS_INLINE size_t evr_list_get(const evr_buffer *list, size_t at, evr_rec
 {
     const uint8_t *listed = list->data + at;
     __builtin_prefetch(listed + EVR_LIST_PREFETCH_BYTES);
+    const evr_repeat *repeat = evr_list_repeat_at(list, at);
+    if (repeat) {
+        const size_t data_size = repeat->data_size;
+        memcpy(record, listed - (size_t)repeat->distance * EVR_LIST_ALIGNMENT,
+               offsetof(evr_record, event_id));
+        record->event_id = repeat->event_id;
+        record->time_ns = repeat->time_ns;
+        record->data = (evr_bytes){listed + sizeof *repeat, data_size};
+        return at + sizeof *repeat + evr_list_padded(data_size);
+    }
     memcpy(record, listed, offsetof(evr_record, names));
     const size_t size = evr_listed_bytes(record);
     record->data.size = 0;
     evr_copy_front(record, listed, size);
     record->data.data = listed + size;
-    return at + size + (record->data.size + 7) / 8 * 8;
+    return at + size + evr_list_padded(record->data.size);
 }
 
-/* The record at that offset, where it lies, so with only its front part. It moves `at` to the next.
- */
+/* The first record from that offset on that is no repeat, where it lies, so with only its front
+ * part. It moves `at` past that, and is NULL at the end. */
 EVR_ALWAYS_INLINE evr_record *evr_list_step(evr_buffer *list, size_t *at)
 {
+    for (const evr_repeat *run; *at < list->size && (run = evr_list_repeat_at(list, *at));)
+        *at += run->tag - EVR_RECORD_KINDS;
+    if (*at >= list->size)
+        return NULL;
     evr_record *listed = (evr_record *)(void *)(list->data + *at);
     const size_t size = evr_listed_bytes(listed);
     *at += size > offsetof(evr_record, data) ? evr_listed_size(listed) : size;

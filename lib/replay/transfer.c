@@ -60,8 +60,8 @@ static inline bool is_new(const evr_sent *sent, evr_name_id id)
 
 void evr_transfer_write_list(evr_sent *sent, evr_buffer *list, evr_buffer *out)
 {
-    for (size_t at = 0; at < list->size;) {
-        evr_record *record = evr_list_step(list, &at);
+    size_t at = 0;
+    for (evr_record *record; (record = evr_list_step(list, &at));) {
         if (is_new(sent, record->bus))
             define_name(sent, record->bus, evr_name_text(record->names.bus), out);
         if (is_new(sent, record->name))
@@ -92,8 +92,8 @@ void evr_transfer_write_pieces(evr_sent *sent, evr_recording *recording, evr_buf
 void evr_transfer_read_list(const evr_received *received, evr_buffer *list)
 {
     evr_name *const *names = received->names.items;
-    for (size_t at = 0; at < list->size;) {
-        evr_record *record = evr_list_step(list, &at);
+    size_t at = 0;
+    for (evr_record *record; (record = evr_list_step(list, &at));) {
         record->names.bus = names[record->bus];
         record->names.name = names[record->name];
         record->names.source = names[record->source];

@@ -48,6 +48,7 @@ typedef struct evr_stored_event {
     uint64_t swap;     /* 0 for an immediate event */
     int64_t wait_ns;
     int64_t duration_ns;
+    uint64_t route; /* events with the same have the same calls, but for their times */
     uint32_t call_count;
     const evr_stored_call *calls;
 
@@ -55,6 +56,11 @@ typedef struct evr_stored_event {
     uint64_t first_effect;
     uint64_t last_effect;
 } evr_stored_event;
+
+static inline int64_t evr_delivery_end_ns(const evr_stored_event *event)
+{
+    return event->time_ns + event->wait_ns + event->duration_ns;
+}
 
 typedef struct evr_stored_swap {
     uint64_t id;

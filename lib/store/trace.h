@@ -27,6 +27,11 @@ void evr_trace_close(evr_trace *trace);
  * evr_recording_refresh. */
 evr_record *evr_trace_next(evr_trace *trace);
 
+/* A fast path, for after a record that opens an event's delivery. True if its CALLs and its END
+ * come next, with nothing between them; it may be false even so. The caller may then skip them. */
+bool evr_trace_has_only_calls(evr_trace *trace, const evr_stored_event *event);
+void evr_trace_skip_calls(evr_trace *trace);
+
 /* A second trace at the same place, to come back to inside a long frame. NULL on failure. */
 evr_trace *evr_trace_copy(const evr_trace *trace);
 

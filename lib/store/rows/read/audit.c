@@ -42,8 +42,8 @@ static const audited_table unrecorded_table = TABLE("_unrecorded");
 
 /* These grow with the run. */
 static const audited_table large_tables[] = {
-    [EVR_TABLE_EVENT] = TABLE("_event"), [EVR_TABLE_FRAME] = TABLE("_frame"),
-    [EVR_TABLE_SWAP] = TABLE("_swap"),   [EVR_TABLE_MARK] = TABLE("_mark"),
+    [EVR_TABLE_EVENT] = TABLE("_event"),   [EVR_TABLE_FRAME] = TABLE("_frame"),
+    [EVR_TABLE_SWAP] = TABLE("_swap"),     [EVR_TABLE_MARK] = TABLE("_mark"),
     [EVR_CATALOG_NAME] = TABLE("_name"),   [EVR_CATALOG_ORIGIN] = TABLE("_origin"),
     [EVR_CATALOG_ROUTE] = TABLE("_route"), [EVR_CATALOG_SHAPE] = TABLE("_shape"),
     [TABLE_STEP] = TABLE("_step")};
@@ -448,8 +448,8 @@ bool evr_audit_tables(evr_recording *recording, evr_database *database, unsigned
                       evr_recording_tick *tick, void *context)
 {
     static const unsigned order[] = {EVR_CATALOG_NAME,  EVR_CATALOG_SHAPE, EVR_CATALOG_ORIGIN,
-                                     EVR_CATALOG_ROUTE, TABLE_STEP,      EVR_TABLE_FRAME,
-                                     EVR_TABLE_EVENT, EVR_TABLE_SWAP,  EVR_TABLE_MARK};
+                                     EVR_CATALOG_ROUTE, TABLE_STEP,        EVR_TABLE_FRAME,
+                                     EVR_TABLE_EVENT,   EVR_TABLE_SWAP,    EVR_TABLE_MARK};
     if (tables & 1u << TABLE_STEP)
         tables |= 1u << EVR_CATALOG_ROUTE;
     if (tables & (1u << EVR_CATALOG_ORIGIN | 1u << EVR_CATALOG_ROUTE))

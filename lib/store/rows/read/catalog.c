@@ -233,6 +233,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
         return true;
     }
     evr_row_reader columns = row_by_id(recording, EVR_CATALOG_ROUTE, id);
+    route->id = id;
     route->first_call = recording->route_calls.count;
     route->row.outcome = evr_column_small(&columns, EVR_OUTCOME_UNTRACED);
     route->row.calls = evr_column_small(&columns, EVR_CALLS_MAX);
@@ -251,6 +252,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
 static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *shape)
 {
     evr_row_reader columns = row_by_id(recording, EVR_CATALOG_SHAPE, id);
+    shape->id = id;
     shape->origin_id = evr_column_bits(&columns);
     const uint64_t route = evr_column_bits(&columns);
     shape->widths = 0;
@@ -267,7 +269,7 @@ static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *
     return shape->type && (shape->origin.level || shape->origin.position <= EVR_CALLS_MAX);
 }
 
-const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id)
+static const evr_loaded_shape *load_shape(evr_recording *recording, uint64_t id)
 {
     if (recording->shapes.count == CACHED_MAX || recording->route_calls.count > CACHED_CALLS_MAX) {
         recording->shapes.count = recording->routes.count = recording->route_calls.count = 0;
@@ -285,6 +287,17 @@ const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_
         return NULL;
     }
     *shape = loaded;
+    return shape;
+}
+
+const evr_loaded_shape *evr_catalog_find_shape(evr_recording *recording, uint64_t id)
+{
+    const uint64_t found = evr_map_get(&recording->shapes_by_id, id);
+    const evr_loaded_shape *shape =
+        found ? &recording->shapes.items[found - 1] : load_shape(recording, id);
+    if (shape)
+        recording->recent_shapes[id % EVR_RECENT_SHAPES] =
+            (uint32_t)(shape - recording->shapes.items);
     return shape;
 }
 

@@ -36,6 +36,13 @@ EVR_ALWAYS_INLINE void keep_row(evr_event_block *block, uint64_t id, uint64_t sh
         evr_buffer_add(&block->bytes, data.data, data.size);
 }
 
+/* A cell of another type would pass its checksum, and yet read differently in SQL. */
+static inline bool has_event_types(int shape, int frame, int time, int data)
+{
+    return !((shape ^ SQLITE_INTEGER) | (frame ^ SQLITE_INTEGER) | (time ^ SQLITE_INTEGER) |
+             (data ^ SQLITE_BLOB));
+}
+
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
 {
     (void)count;
@@ -45,11 +52,8 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
         sqlite3_result_error_code(context, SQLITE_CORRUPT);
         return;
     }
-    /* A cell of another type would pass its checksum, and yet read differently in SQL. */
-    if (sqlite3_value_type(values[1]) != SQLITE_INTEGER ||
-        sqlite3_value_type(values[2]) != SQLITE_INTEGER ||
-        sqlite3_value_type(values[3]) != SQLITE_INTEGER ||
-        sqlite3_value_type(values[4]) != SQLITE_BLOB)
+    if (!has_event_types(sqlite3_value_type(values[1]), sqlite3_value_type(values[2]),
+                         sqlite3_value_type(values[3]), sqlite3_value_type(values[4])))
         return;
     const uint8_t *data = sqlite3_value_blob(values[4]);
     const uint32_t size = data ? (uint32_t)sqlite3_value_bytes(values[4]) : 0;
@@ -89,12 +93,11 @@ static void take_compressed_rows(evr_row_groups *groups, evr_event_block *block)
     }
 }
 
-static bool take_paged_row(evr_pages *pages, evr_event_block *block, uint64_t id)
+EVR_ALWAYS_INLINE bool take_paged_row(evr_pages *pages, evr_event_block *block, uint64_t id)
 {
-    static const uint8_t types[COLUMN_COUNT] = {SQLITE_INTEGER, SQLITE_INTEGER, SQLITE_INTEGER,
-                                                SQLITE_INTEGER, SQLITE_BLOB};
     const evr_row_reader columns = evr_pages_row(pages, id);
-    if (!columns.valid || memcmp(columns.types, types, sizeof types) != 0)
+    if (!columns.valid ||
+        !has_event_types(columns.types[1], columns.types[2], columns.types[3], columns.types[4]))
         return false;
     keep_columns(block, columns);
     return true;

@@ -111,6 +111,7 @@ EVR_ALWAYS_INLINE bool decode_delivery(const evr_recording *recording,
     const bool began =
         event->outcome >= EVR_OUTCOME_RUNNING && event->outcome <= EVR_OUTCOME_ABORTED;
     event->delivery = began ? event->id + (uint64_t)turn : 0;
+    event->route = route->id;
     event->call_count = route->row.calls;
     event->calls = loaded->calls.items;
     if (!decode_calls(event->call_count ? &recording->route_calls.items[route->first_call] : NULL,
@@ -158,9 +159,16 @@ EVR_ALWAYS_INLINE bool load(evr_recording *recording, uint64_t id, evr_loaded_ev
     return !loaded->payload.failed || EVR_NO_MEMORY(&recording->database);
 }
 
+EVR_NOINLINE bool load_with_sums(evr_recording *recording, uint64_t id, evr_loaded_event *loaded)
+{
+    return load(recording, id, loaded, true);
+}
+
 bool evr_loaded_event_load(evr_recording *recording, uint64_t id, evr_loaded_event *loaded)
 {
-    return load(recording, id, loaded, evr_sums_by_frame(&recording->row.run));
+    if (EVR_UNLIKELY(evr_sums_by_frame(&recording->row.run)))
+        return load_with_sums(recording, id, loaded);
+    return load(recording, id, loaded, false);
 }
 
 evr_loaded_event *evr_loaded_event_create(evr_recording *recording)

@@ -15,7 +15,8 @@ enum {
     EVR_BLOCK_WAYS = 2,
     EVR_CACHED_ROW_MAX_BYTES = 512,
     EVR_KEPT_EVENTS = 2048,
-    EVR_RECENT_NAMES = 256
+    EVR_RECENT_NAMES = 256,
+    EVR_RECENT_SHAPES = 1024
 };
 
 typedef struct evr_loaded_name {
@@ -26,12 +27,13 @@ typedef struct evr_loaded_name {
 } evr_loaded_name;
 
 typedef struct evr_loaded_route {
+    uint64_t id;
     evr_route_row row;
     size_t first_call;
 } evr_loaded_route;
 
 typedef struct evr_loaded_shape {
-    uint64_t origin_id;
+    uint64_t id, origin_id;
     evr_origin_row origin;
     evr_type_info *type;
     evr_loaded_route route;
@@ -123,6 +125,7 @@ struct evr_recording {
     evr_loaded_name *recent_names[EVR_RECENT_NAMES]; /* by id, in front of the map */
     EVR_ARRAY(evr_type_info *) types;
     EVR_ARRAY(evr_loaded_shape) shapes;
+    uint32_t recent_shapes[EVR_RECENT_SHAPES]; /* by id, places in `shapes` that may be outdated */
     EVR_ARRAY(evr_loaded_route) routes;
     EVR_ARRAY(evr_route_call) route_calls;
     evr_map names_by_id, types_by_id, shapes_by_id, routes_by_id;
@@ -153,13 +156,15 @@ struct evr_recording {
 };
 
 /* catalog.c. A shape is valid until the next look-up of one. */
-const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id);
+const evr_loaded_shape *evr_catalog_find_shape(evr_recording *recording, uint64_t id);
 void evr_catalog_free(evr_recording *recording);
 
 static inline const evr_loaded_shape *evr_catalog_shape(evr_recording *recording, uint64_t id)
 {
-    const uint64_t found = evr_map_get(&recording->shapes_by_id, id);
-    return found ? &recording->shapes.items[found - 1] : evr_catalog_load_shape(recording, id);
+    const size_t at = recording->recent_shapes[id % EVR_RECENT_SHAPES];
+    if (at < recording->shapes.count && recording->shapes.items[at].id == id)
+        return &recording->shapes.items[at];
+    return evr_catalog_find_shape(recording, id);
 }
 
 /* event_cache.c. The row and bytes are valid until the next call. EVR_DIGITS_SLACK more bytes

@@ -151,7 +151,7 @@ static bool unfold_delivery(evr_stack *stack, evr_stack_span *span, evr_unfoldin
     record->span = EVR_SPAN_DELIVERY;
     record->type = event->type;
     record->depth = span->depth;
-    record->time_ns = event->time_ns + event->wait_ns + event->duration_ns;
+    record->time_ns = evr_delivery_end_ns(event);
     unfolding->frame_sum += span->loaded->delivery_sum;
     stack->spans.count--;
     return event->outcome != EVR_OUTCOME_RUNNING || do_not_fit(unfolding);

@@ -290,15 +290,20 @@ static bool give_mark(evr_trace *trace, const placed_mark *placed)
     return span != NULL;
 }
 
+static inline bool load_coming(evr_trace *trace)
+{
+    if (trace->coming->event.id == trace->next_event)
+        return true;
+    if (trace->coming->event.id)
+        evr_loaded_event_keep(trace->unfolding.recording, &trace->coming);
+    return evr_loaded_event_load(trace->unfolding.recording, trace->next_event, trace->coming);
+}
+
 static bool give_event(evr_trace *trace)
 {
     evr_unfolding *unfolding = &trace->unfolding;
-    if (trace->coming->event.id != trace->next_event) {
-        if (trace->coming->event.id)
-            evr_loaded_event_keep(unfolding->recording, &trace->coming);
-        if (!evr_loaded_event_load(unfolding->recording, trace->next_event, trace->coming))
-            return false;
-    }
+    if (!load_coming(trace))
+        return false;
     const evr_loaded_event *loaded = trace->coming;
     evr_stack *stack = stack_of(trace, loaded->event.thread);
     if (!stack || !evr_stack_is_at(stack, loaded->place))
@@ -379,19 +384,61 @@ EVR_NOINLINE bool catch_up(evr_trace *trace)
     return load_frame(trace, trace->frame.number);
 }
 
+static inline bool has_event(const evr_trace *trace)
+{
+    return trace->next_event <= trace->frame.last_event;
+}
+
+/* NULL unless a mark is the frame's next row. */
+static inline const placed_mark *due_mark(evr_trace *trace)
+{
+    if (trace->next_mark > trace->end.last_mark ||
+        (trace->next_mark - trace->first_batched_mark >= trace->batched_marks &&
+         !load_marks(trace)))
+        return NULL;
+    const placed_mark *placed = &trace->marks[trace->next_mark - trace->first_batched_mark];
+    return placed->mark.after_event < trace->next_event || !has_event(trace) ? placed : NULL;
+}
+
 EVR_NOINLINE bool give_next(evr_trace *trace)
 {
     trace->moving = NULL;
-    const bool has_event = trace->next_event <= trace->frame.last_event;
-    if (trace->next_mark <= trace->end.last_mark) {
-        if (trace->next_mark - trace->first_batched_mark >= trace->batched_marks &&
-            !load_marks(trace))
+    const placed_mark *placed = due_mark(trace);
+    if (placed)
+        return give_mark(trace, placed);
+    if (database_of(trace)->failed)
+        return false;
+    return has_event(trace) ? give_event(trace) : give_frame_end(trace);
+}
+
+/* Sets the goal that the next row will. False at a frame's end. */
+static bool look_ahead(evr_trace *trace)
+{
+    const placed_mark *placed = due_mark(trace);
+    if (database_of(trace)->failed || (!placed && !(has_event(trace) && load_coming(trace))))
+        return false;
+    trace->moving = stack_of(trace, placed ? placed->mark.thread : trace->coming->event.thread);
+    trace->goal = placed ? placed->place : trace->coming->place;
+    return trace->moving;
+}
+
+/* Whatever a delivery holds besides its calls is a row whose place is in it. */
+bool evr_trace_has_only_calls(evr_trace *trace, const evr_stored_event *event)
+{
+    if (trace->unfolding.sums || event->outcome == EVR_OUTCOME_RUNNING ||
+        (!trace->moving && !look_ahead(trace)))
+        return false;
+    for (uint32_t i = 0; i < event->call_count; i++)
+        if (event->calls[i].outcome == EVR_CALL_NONE)
             return false;
-        const placed_mark *placed = &trace->marks[trace->next_mark - trace->first_batched_mark];
-        if (placed->mark.after_event < trace->next_event || !has_event)
-            return give_mark(trace, placed);
-    }
-    return has_event ? give_event(trace) : give_frame_end(trace);
+    const evr_stack_span *top = evr_stack_top(trace->moving);
+    return top && top->kind == EVR_SPAN_DELIVERY && &top->loaded->event == event &&
+           !top->position && trace->goal.event != event->id;
+}
+
+void evr_trace_skip_calls(evr_trace *trace)
+{
+    trace->moving->spans.count--;
 }
 
 /* Its frame has passed, but its event or swap may have parts in other frames. */

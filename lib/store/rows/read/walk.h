@@ -23,8 +23,7 @@ evr_pages *evr_recording_pages(evr_recording *recording, unsigned table);
 void evr_recording_close_pages(evr_recording *recording);
 
 /* The caller resets the reader's statement. */
-evr_row_reader evr_catalog_row(evr_recording *recording, evr_catalog_table table,
-                                  uint64_t id);
+evr_row_reader evr_catalog_row(evr_recording *recording, evr_catalog_table table, uint64_t id);
 
 /* It rests on the row with this id. Walks of one table share a statement, so stop one before
  * another moves. */
