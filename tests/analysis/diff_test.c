@@ -17,6 +17,7 @@ typedef enum change {
     EXTRA_EVENT,
     NO_EVENT,
     RENAMED,
+    INNER_RENAMED, /* in a delivery that holds only calls */
     CONSUMED,
     CHECK,
     EARLY_EXIT,
@@ -45,7 +46,7 @@ static void write_frame(fixture *f, change what, change now)
     fixture_call(f, now == RENAMED ? "handle_key" : "on_key", what == DISGUISE ? 900 : 1000);
     for (int count = now == NO_EVENT ? 0 : now == EXTRA_EVENT ? 2 : 1; count--;) {
         fixture_event(f, EVR_EVENT_IMMEDIATE, "Hit", (evr_bytes){(const uint8_t *)hit, sizeof hit});
-        fixture_call(f, "on_hit", what == SLOWER ? 600 : 200);
+        fixture_call(f, now == INNER_RENAMED ? "handle_hit" : "on_hit", what == SLOWER ? 600 : 200);
         fixture_done(f);
     }
     f->outcome = now == CONSUMED ? EVR_CALL_CONSUMED : EVR_CALL_RETURNED;
@@ -127,10 +128,10 @@ static void each_change_is_found_in_its_frame(void **state)
     static const struct {
         change what;
         evr_diff_subject subject;
-    } cases[] = {{INPUT, EVR_DIFF_INPUT},       {FIELD, EVR_DIFF_EVENT},
-                 {EXTRA_EVENT, EVR_DIFF_EVENT}, {NO_EVENT, EVR_DIFF_EVENT},
-                 {RENAMED, EVR_DIFF_CALL},      {CONSUMED, EVR_DIFF_CALL},
-                 {CHECK, EVR_DIFF_CHECK},       {EARLY_EXIT, EVR_DIFF_ENDING}};
+    } cases[] = {
+        {INPUT, EVR_DIFF_INPUT},        {FIELD, EVR_DIFF_EVENT},  {EXTRA_EVENT, EVR_DIFF_EVENT},
+        {NO_EVENT, EVR_DIFF_EVENT},     {RENAMED, EVR_DIFF_CALL}, {CONSUMED, EVR_DIFF_CALL},
+        {INNER_RENAMED, EVR_DIFF_CALL}, {CHECK, EVR_DIFF_CHECK},  {EARLY_EXIT, EVR_DIFF_ENDING}};
     for (size_t i = 0; i < EVR_COUNT_OF(cases); i++) {
         for (int at = 0; at < FRAMES; at += FRAMES - 1) {
             const evr_diff *diff = compare(state, cases[i].what, at, false);

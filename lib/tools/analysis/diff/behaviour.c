@@ -6,6 +6,7 @@
  * replay from passing: how often reads were made (read_counts.h), and the ending. */
 #include "tools/analysis/diff/diff.h"
 
+#include "base/hash.h"
 #include "base/map.h"
 #include "store/screens.h"
 #include "store/streams.h"
@@ -15,10 +16,9 @@
 #include "tools/analysis/diff/place.h"
 #include "tools/analysis/diff/read_counts.h"
 
-#include <string.h>
-
 enum {
-    RECORDS_PER_TICK = 4096
+    RECORDS_PER_TICK = 4096,
+    ROUTE_PAIRS = 256
 };
 
 typedef struct side {
@@ -36,6 +36,7 @@ typedef struct walk {
     evr_matching m;
     evr_read_counts read_counts;
     evr_map first_ids;
+    uint64_t route_pairs[ROUTE_PAIRS][2]; /* whose calls have been compared */
 } walk;
 
 static void hash_results(walk *w, side *s, const evr_record *read)
@@ -76,12 +77,6 @@ static void advance_both(walk *w)
     }
 }
 
-static bool same_name(const walk *w, evr_name_id a, evr_name_id b)
-{
-    return strcmp(evr_recording_name(w->sides[0].recording, a),
-                  evr_recording_name(w->sides[1].recording, b)) == 0;
-}
-
 /* A lean frame counts the logic thread's events, and a full one those of every thread. */
 static bool same_event_count(const walk *w, const evr_record *a, const evr_record *b)
 {
@@ -95,15 +90,29 @@ static bool same_record(walk *w, const evr_record *a, const evr_record *b)
            (a->kind != EVR_RECORD_FRAME || same_event_count(w, a, b));
 }
 
-static const char *read_that_differs(const walk *w)
+static uint64_t hash_of_name(const side *s, uint64_t id)
 {
-    const evr_map *a = &w->sides[0].reads, *b = &w->sides[1].reads;
-    for (size_t i = 0; i < a->capacity; i++)
-        for (size_t j = 0; a->slots[i].value && j < b->capacity; j++)
-            if (b->slots[j].value && b->slots[j].value != a->slots[i].value &&
-                same_name(w, (evr_name_id)a->slots[i].key, (evr_name_id)b->slots[j].key))
-                return evr_recording_name(w->sides[0].recording, (evr_name_id)a->slots[i].key);
-    return NULL;
+    return evr_hash_text(evr_recording_name(s->recording, (evr_name_id)id));
+}
+
+static const char *read_that_differs(walk *w)
+{
+    const side *a = &w->sides[0], *b = &w->sides[1];
+    evr_map results = {0}; /* B's, by the hash of their name */
+    for (size_t i = 0; i < b->reads.capacity; i++) {
+        const evr_map_slot read = b->reads.slots[i];
+        if (read.value)
+            w->m.out_of_memory |= !evr_map_put(&results, hash_of_name(b, read.key), read.value);
+    }
+    const char *name = NULL;
+    for (size_t i = 0; !name && i < a->reads.capacity; i++) {
+        const evr_map_slot read = a->reads.slots[i];
+        const uint64_t other = read.value ? evr_map_get(&results, hash_of_name(a, read.key)) : 0;
+        if (other && other != read.value)
+            name = evr_recording_name(a->recording, (evr_name_id)read.key);
+    }
+    evr_map_free(&results);
+    return name;
 }
 
 static void show_screens(walk *w)
@@ -272,6 +281,28 @@ static void conclude(walk *w)
     w->m.diff->behaviour = because ? EVR_BEHAVIOUR_UNDECIDED : EVR_BEHAVIOUR_SAME;
 }
 
+/* For two deliveries that have just begun. The first time that two routes meet, their calls are
+ * compared one by one, and the walk gets no further unless those agree. */
+static void skip_known_calls(walk *w)
+{
+    const uint32_t kinds = 1u << EVR_RECORD_CALL | 1u << EVR_RECORD_END;
+    side *a = &w->sides[0], *b = &w->sides[1];
+    const evr_stored_event *first = a->record->event, *second = b->record->event;
+    if ((w->m.kinds & kinds) != kinds || w->m.selection.ignore.count ||
+        !evr_trace_has_only_calls(a->stream.trace, first) ||
+        !evr_trace_has_only_calls(b->stream.trace, second))
+        return;
+    uint64_t *known = w->route_pairs[first->route % ROUTE_PAIRS];
+    if (first->route && known[0] == first->route && known[1] == second->route) {
+        for (side *s = a; s <= b; s++) {
+            evr_trace_skip_calls(s->stream.trace);
+            s->serial += first->call_count + 1;
+        }
+    }
+    known[0] = first->route;
+    known[1] = second->route;
+}
+
 static bool compare(walk *w)
 {
     side *a = &w->sides[0], *b = &w->sides[1];
@@ -281,6 +312,8 @@ static bool compare(walk *w)
             break;
         if (a->record->kind == EVR_RECORD_FRAME)
             evr_read_counts_end_frame(&w->read_counts);
+        else if (evr_record_opens(a->record) == EVR_SPAN_DELIVERY)
+            skip_known_calls(w);
         if (count % RECORDS_PER_TICK == 0 &&
             !evr_monitor_tick(w->m.options->monitor, a->record->frame, a->run->frames))
             return false;

@@ -83,19 +83,49 @@ static bool follow_streams(evr_linter *linter, const evr_record *edge)
     return true;
 }
 
-/* A rule that is left out has no state. */
-static bool visit_record(evr_linter *linter, void *const *states, const evr_record *record)
+/* A rule that is left out has no state, and no bit in these. */
+typedef struct dispatch {
+    void *const *states;
+    unsigned rules_by_kind[EVR_RECORD_KINDS];
+    bool has_zones;
+} dispatch;
+
+static dispatch dispatch_to(void *const *states)
+{
+    dispatch to = {.states = states};
+    for (size_t i = 0; i < EVR_LINT_RULES; i++)
+        for (evr_record_kind kind = 0; states[i] && kind < EVR_RECORD_KINDS; kind++)
+            to.rules_by_kind[kind] |= (rules[i].detector->kinds >> kind & 1) << i;
+    return to;
+}
+
+static bool visit_calls(const dispatch *to, evr_trace *trace, const evr_stored_event *event)
+{
+    evr_trace_skip_calls(trace);
+    for (unsigned left = to->rules_by_kind[EVR_RECORD_CALL]; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        if (!rules[i].detector->visit_calls(to->states[i], event))
+            return false;
+    }
+    return true;
+}
+
+static bool visit_record(evr_linter *linter, dispatch *to, evr_trace *trace,
+                         const evr_record *record)
 {
     if (record->kind == EVR_RECORD_EVENT)
         linter->newest_event = record->event->id;
+    to->has_zones |= record->kind == EVR_RECORD_ZONE;
     if ((record->kind == EVR_RECORD_THREAD || record->kind == EVR_RECORD_JOB) &&
         !follow_streams(linter, record))
         return false;
-    for (size_t i = 0; i < EVR_LINT_RULES; i++)
-        if (states[i] && rules[i].detector->kinds >> record->kind & 1 &&
-            !rules[i].detector->visit(linter, states[i], record))
+    for (unsigned left = to->rules_by_kind[record->kind]; left; left &= left - 1) {
+        const int i = __builtin_ctz(left);
+        if (!rules[i].detector->visit(linter, to->states[i], record))
             return false;
-    return true;
+    }
+    return evr_record_opens(record) != EVR_SPAN_DELIVERY || record->thread || to->has_zones ||
+           !evr_trace_has_only_calls(trace, record->event) || visit_calls(to, trace, record->event);
 }
 
 static bool apply_rules(evr_linter *linter, void *const *states, evr_operation *operation)
@@ -104,10 +134,11 @@ static bool apply_rules(evr_linter *linter, void *const *states, evr_operation *
     if (!trace)
         return false;
     linter->trace = trace;
+    dispatch to = dispatch_to(states);
     bool ok = true;
     for (const evr_record *record; ok && (record = evr_trace_next(trace));)
         ok = evr_operation_tick(operation, linter->newest_event, linter->run->events) &&
-             visit_record(linter, states, record);
+             visit_record(linter, &to, trace, record);
     evr_trace_close(trace);
     for (size_t i = 0; ok && i < EVR_LINT_RULES; i++)
         if (states[i] && rules[i].detector->finish)

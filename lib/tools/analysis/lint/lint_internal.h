@@ -24,6 +24,9 @@ typedef struct evr_lint_detector {
     unsigned kinds; /* the records that `visit` wants: 1u << evr_record_kind for each */
     size_t state_size;
     bool (*visit)(evr_linter *linter, void *state, const evr_record *record);
+    /* A rule that wants CALLs must have this. It may get it in place of the CALLs and the END of a
+     * delivery that holds nothing else, on the logic thread and before any zone. */
+    bool (*visit_calls)(void *state, const evr_stored_event *event);
     bool (*finish)(evr_linter *linter, void *state);
     void (*free_state)(void *state);
 } evr_lint_detector;

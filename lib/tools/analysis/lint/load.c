@@ -94,9 +94,13 @@ static void free_storm(void *state)
     free(((storm_state *)state)->types.items);
 }
 
-const evr_lint_detector evr_lint_storms = {
-    1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_FRAME | 1u << EVR_RECORD_ZONE | 1u << EVR_RECORD_END,
-    sizeof(storm_state), visit_storm, finish_storm, free_storm};
+const evr_lint_detector evr_lint_storms = {.kinds = 1u << EVR_RECORD_EVENT |
+                                                    1u << EVR_RECORD_FRAME | 1u << EVR_RECORD_ZONE |
+                                                    1u << EVR_RECORD_END,
+                                           .state_size = sizeof(storm_state),
+                                           .visit = visit_storm,
+                                           .finish = finish_storm,
+                                           .free_state = free_storm};
 
 /* Growing queues. One burst is not growth, and nor is noise around a steady depth: the depth must
  * pass its last peak by a twentieth several times, without falling to half of it in between. */
@@ -205,8 +209,11 @@ static void free_queues(void *state)
 }
 
 const evr_lint_detector evr_lint_growing_queues = {
-    1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SWAP | 1u << EVR_RECORD_TURN, sizeof(queue_trends),
-    visit_queue, finish_queues, free_queues};
+    .kinds = 1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SWAP | 1u << EVR_RECORD_TURN,
+    .state_size = sizeof(queue_trends),
+    .visit = visit_queue,
+    .finish = finish_queues,
+    .free_state = free_queues};
 
 /* Slow frames. They are grouped by the handler or zone that took most of each. */
 
@@ -245,6 +252,11 @@ static bool visit_frame(evr_linter *linter, void *state, const evr_record *recor
            (record->kind != EVR_RECORD_FRAME || end_frame(linter, state, record->ended));
 }
 
+static bool visit_frame_calls(void *state, const evr_stored_event *event)
+{
+    return evr_profiler_add_calls(state, event);
+}
+
 static void free_frames(void *state)
 {
     evr_profiler_free(state);
@@ -256,5 +268,6 @@ const evr_lint_detector evr_lint_slow_frames = {
              1u << EVR_RECORD_FRAME,
     .state_size = sizeof(evr_profiler),
     .visit = visit_frame,
+    .visit_calls = visit_frame_calls,
     .free_state = free_frames,
 };

@@ -69,8 +69,11 @@ static void free_unheard(void *state)
     free(((types_heard *)state)->items);
 }
 
-const evr_lint_detector evr_lint_unheard = {1u << EVR_RECORD_EVENT, sizeof(types_heard),
-                                            visit_unheard, finish_unheard, free_unheard};
+const evr_lint_detector evr_lint_unheard = {.kinds = 1u << EVR_RECORD_EVENT,
+                                            .state_size = sizeof(types_heard),
+                                            .visit = visit_unheard,
+                                            .finish = finish_unheard,
+                                            .free_state = free_unheard};
 
 /* Listeners that are never called. All subscriptions of a handler to one type count as one. */
 
@@ -84,6 +87,7 @@ typedef struct listener_state {
     evr_map listener_by_pair;
     evr_map called; /* a handler with each type that it was called for, and with type 0 */
     evr_map first_event_by_type;
+    EVR_ARRAY(uint64_t) latest_route_by_type; /* whose calls are in `called` */
 } listener_state;
 
 static uint64_t key_of(const evr_record *subscription)
@@ -110,6 +114,11 @@ static bool add_subscription(listener_state *seen, const evr_record *mark)
 static bool add_calls(listener_state *seen, const evr_stored_event *event)
 {
     const evr_type_id type = event->type->id;
+    if (!EVR_ARRAY_RESERVE(&seen->latest_route_by_type, (size_t)type + 1))
+        return false;
+    if (event->route && seen->latest_route_by_type.items[type] == event->route)
+        return true;
+    seen->latest_route_by_type.items[type] = event->route;
     if (!evr_map_get(&seen->first_event_by_type, type) &&
         !evr_map_put(&seen->first_event_by_type, type, event->id))
         return false;
@@ -174,14 +183,18 @@ static void free_listeners(void *state)
 {
     listener_state *seen = state;
     free(seen->listeners.items);
+    free(seen->latest_route_by_type.items);
     evr_map_free(&seen->listener_by_pair);
     evr_map_free(&seen->called);
     evr_map_free(&seen->first_event_by_type);
 }
 
-const evr_lint_detector evr_lint_never_called = {
-    1u << EVR_RECORD_EVENT | 1u << EVR_RECORD_SUBSCRIBE, sizeof(listener_state), visit_listeners,
-    finish_listeners, free_listeners};
+const evr_lint_detector evr_lint_never_called = {.kinds = 1u << EVR_RECORD_EVENT |
+                                                          1u << EVR_RECORD_SUBSCRIBE,
+                                                 .state_size = sizeof(listener_state),
+                                                 .visit = visit_listeners,
+                                                 .finish = finish_listeners,
+                                                 .free_state = free_listeners};
 
 /* Failed calls, grouped by site and status. */
 

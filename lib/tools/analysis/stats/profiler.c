@@ -94,6 +94,15 @@ bool evr_profiler_add(evr_profiler *profiler, const evr_trace *trace, const evr_
     return true;
 }
 
+bool evr_profiler_add_calls(evr_profiler *profiler, const evr_stored_event *event)
+{
+    profiler->awaits_call = false;
+    for (uint32_t i = 0; i < event->call_count; i++)
+        if (!add_call(profiler, &event->calls[i], event->id))
+            return false;
+    return true;
+}
+
 static void rank_share(evr_frame_profile *profile, evr_frame_share share)
 {
     size_t at = profile->share_count;

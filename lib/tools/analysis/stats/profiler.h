@@ -35,6 +35,10 @@ void evr_profiler_begin(evr_profiler *profiler, const evr_trace *trace,
 /* Takes the trace's latest record, which may be the FRAME. False when memory runs out. */
 bool evr_profiler_add(evr_profiler *profiler, const evr_trace *trace, const evr_record *record);
 
+/* In place of the records that evr_trace_skip_calls skips, on the logic thread and before any zone.
+ */
+bool evr_profiler_add_calls(evr_profiler *profiler, const evr_stored_event *event);
+
 /* Takes the largest shares, and empties the profiler for the next frame. */
 void evr_profiler_end_frame(evr_profiler *profiler, evr_frame_profile *profile);
 void evr_profiler_free(evr_profiler *profiler);
