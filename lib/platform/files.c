@@ -3,9 +3,11 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -102,8 +104,50 @@ void evr_mapping_keep_from_children(void *address, size_t size)
     madvise(address, size, MADV_DONTFORK);
 }
 
+/* As many pages as one page of a page table maps. */
+static size_t huge_page_bytes(void)
+{
+    const size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    return page_bytes / sizeof(uint64_t) * page_bytes;
+}
+
+/* The bytes before the first whole huge page, or all if there is none. */
+static size_t bytes_before_huge_pages(const void *address, size_t size)
+{
+    const size_t huge = huge_page_bytes(), before = (0 - (uintptr_t)address) % huge;
+    return size >= before + huge ? before : size;
+}
+
+/* The start comes last, since reading ahead from there would put small pages in the place of huge
+ * ones. Older kernels refuse, and then the faults just come later. */
 void evr_mapping_prefault(void *address, size_t size)
 {
-    /* Older kernels refuse, and then the faults just come later. */
-    madvise(address, size, MADV_POPULATE_WRITE);
+    const size_t before = bytes_before_huge_pages(address, size);
+    if (before < size)
+        madvise((uint8_t *)address + before, size - before, MADV_POPULATE_WRITE);
+    madvise(address, before, MADV_POPULATE_WRITE);
+}
+
+void *evr_mapping_reserve(size_t size, int protection, size_t offset)
+{
+    const size_t huge = huge_page_bytes(), slack = size > huge ? huge : 0;
+    uint8_t *memory =
+        mmap(NULL, size + slack, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    const size_t before = slack ? (offset - (uintptr_t)memory) % huge : 0;
+    if (before)
+        munmap(memory, before);
+    if (slack)
+        munmap(memory + before + size, slack - before);
+    return memory + before;
+}
+
+/* A huge page that has to be mapped in small pieces costs more than small pages do. So the ends are
+ * left out, and so is a process that has turned huge mappings off. */
+void evr_mapping_prefer_huge_pages(void *address, size_t size)
+{
+    const size_t huge = huge_page_bytes(), before = bytes_before_huge_pages(address, size);
+    if (before < size && prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 0)
+        madvise((uint8_t *)address + before, (size - before) / huge * huge, MADV_HUGEPAGE);
 }

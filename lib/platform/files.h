@@ -35,4 +35,11 @@ void evr_mapping_keep_from_children(void *address, size_t size);
 /* Takes the page faults of a zeroed mapping now, rather than at the first stores. */
 void evr_mapping_prefault(void *address, size_t size);
 
+/* Reserves zeroed private memory where a file's mapping from `offset` on could have huge pages.
+ * NULL on failure. Release it with munmap. */
+void *evr_mapping_reserve(size_t size, int protection, size_t offset);
+
+/* Asks for huge pages in as much of a file's mapping as whole ones cover. */
+void evr_mapping_prefer_huge_pages(void *address, size_t size);
+
 #endif

@@ -28,9 +28,8 @@ static bool reserve_addresses(evr_ring *ring, int protection)
 {
     const uint64_t *sizes = ring->settings.lane_bytes;
     ring->first_bytes = EVR_RING_HEADER_BYTES + 2 * (sizes[EVR_LANE_MAIN] + sizes[EVR_LANE_SHARED]);
-    uint8_t *memory = mmap(NULL, ring->first_bytes, protection,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
+    uint8_t *memory = evr_mapping_reserve(ring->first_bytes, protection, 0);
+    if (!memory)
         return false;
     ring->header = (void *)memory;
     ring->lanes[EVR_LANE_MAIN] = memory + EVR_RING_HEADER_BYTES;
@@ -46,9 +45,8 @@ static size_t own_mapping_bytes(const evr_ring *ring)
 
 static uint8_t *reserve_own_lane(const evr_ring *ring, int protection)
 {
-    uint8_t *memory = mmap(NULL, own_mapping_bytes(ring), protection,
-                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    const off_t offset = lane_offset(&ring->settings, EVR_FIRST_LANES + ring->own_lanes);
+    return evr_mapping_reserve(own_mapping_bytes(ring), protection, (size_t)offset);
 }
 
 void evr_ring_unmap(evr_ring *ring)
@@ -70,7 +68,12 @@ static bool map_lane(const evr_ring *ring, size_t lane, uint8_t *address, int fi
 {
     const size_t size = evr_ring_lane_bytes(&ring->settings, lane);
     const off_t offset = lane_offset(&ring->settings, lane);
-    return map_at(address, size, file, offset) && map_at(address + size, size, file, offset);
+    if (!map_at(address, size, file, offset) || !map_at(address + size, size, file, offset))
+        return false;
+    /* The first store to a page, and the first after each writeback, costs more than filling it. A
+     * short run stays in the small pages at the lane's start. */
+    evr_mapping_prefer_huge_pages(address, size);
+    return true;
 }
 
 static bool map_file(int file, evr_ring *ring)
