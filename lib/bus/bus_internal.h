@@ -182,16 +182,16 @@ typedef struct evr_open_span {
     evr_topic *topic;     /* NULL for a swap */
     evr_waiting *waiting; /* NULL for an immediate event */
     uint64_t target;
-    uint64_t newest;             /* listeners with a later serial came too late for this event */
+    uint64_t newest; /* listeners with a later serial came too late; see evr_spans_interrupt */
     evr_call_outcome outcome;    /* of the latest call */
     bool stopped;                /* the event goes to no further source */
     bool observed;               /* there was a session when the span opened */
     size_t path_start;           /* with a target: where its ancestors are in the bus's paths */
     evr_stack_position position; /* unset with `waiting`, where the swap's applies */
     /* Its place in the bus's stack of spans, whether it is open or not. */
-    struct evr_open_span *below, *above;
+    struct evr_open_span *below, *above; /* `above` is NULL until the stack has been that high */
     uint32_t level;
-    bool stops_fast_path; /* what is above may be too deep, deferred, or not next in memory */
+    bool stops_fast_path; /* what is above may be too deep, deferred, or not the next in memory */
     bool is_abandoned;    /* it has left the stack, though another fiber may be inside it */
     struct evr_open_span *next_outside; /* in the bus's `abandoned` or `spare_spans` */
     struct evr_open_span *next_allocated;

@@ -186,6 +186,7 @@ static void deliver_one_by_one(evr_bus *bus, evr_open_span *span, evr_listener_l
 
 void evr_deliver(evr_bus *bus, evr_open_span *span)
 {
+    span->calls.running = NULL;
     if (EVR_UNLIKELY(span->target)) {
         deliver_to_target(bus, span);
         return;
@@ -194,7 +195,7 @@ void evr_deliver(evr_bus *bus, evr_open_span *span)
     evr_listeners_prepare(list);
     if (!list->fast_count)
         deliver_one_by_one(bus, span, list);
-    else if (!evr_deliver_fast(bus, span, list, span->topic->call_each, span->observed))
+    else if (!evr_deliver_fast(span, list, span->topic->call_each, span->observed))
         evr_deliver_rest(bus, span);
 }
 

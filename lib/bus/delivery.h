@@ -21,16 +21,17 @@ void evr_report_fast_call(evr_calls_ *calls, evr_callee_ *next);
  * the span's, as a constant where the caller knows it. False if a handler consumed the event,
  * changed the listeners, destroyed the bus or caught a longjmp; evr_deliver_rest must then
  * follow. */
-EVR_ALWAYS_INLINE bool evr_deliver_fast(evr_bus *bus, evr_open_span *span,
+EVR_ALWAYS_INLINE bool evr_deliver_fast(evr_open_span *span,
                                         const evr_listener_list *list, evr_call_loop_ call_each,
                                         bool observed)
 {
     EVR_ASSERT(list->fast_count > 0 && !span->target);
     span->calls.left = (ptrdiff_t)list->fast_count;
-    span->calls.announce = observed ? evr_report_fast_call : NULL;
+    if (observed)
+        span->calls.announce = evr_report_fast_call;
     EVR_IN_REGISTER_(call_each);
     call_each(&span->calls, list->callees.items);
-    return !EVR_UNLIKELY(span->calls.left) && !EVR_UNLIKELY(bus->top != span);
+    return !EVR_UNLIKELY(span->calls.left) && !EVR_UNLIKELY(span->bus->top != span);
 }
 
 #endif

@@ -34,8 +34,10 @@ static bool deliver_first(evr_bus *bus)
     const bool observed = evr_is_observed();
     evr_waiting *waiting = evr_due_take(bus);
     evr_open_span *span =
-        evr_delivery_open(bus, bus->top->above, waiting->topic, evr_waiting_payload(waiting),
-                          waiting, waiting->target, observed);
+        evr_delivery_open(bus, evr_span_above(bus), waiting->topic, evr_waiting_payload(waiting),
+                          observed);
+    span->waiting = waiting;
+    span->target = waiting->target;
     if (observed)
         evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, false);
     if (EVR_UNLIKELY(waiting->ticket))
@@ -50,17 +52,18 @@ EVR_ALWAYS_INLINE bool deliver_first_fast(evr_bus *bus, bool observed)
     bus->taken++;
     bus->pending--;
     evr_topic *topic = waiting->topic;
-    evr_open_span *const swap = bus->top;
-    evr_open_span *span = evr_delivery_open(bus, bus->top->above, topic,
-                                            evr_waiting_payload(waiting), waiting, 0, observed);
+    evr_open_span *span = evr_delivery_open(bus, evr_span_above(bus), topic,
+                                            evr_waiting_payload(waiting), observed);
+    span->waiting = waiting;
     if (observed)
         evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, true);
-    if (!evr_deliver_fast(bus, span, &topic->listeners, topic->call_each, observed) ||
+    if (!evr_deliver_fast(span, &topic->listeners, topic->call_each, observed) ||
         EVR_UNLIKELY(bus->removed)) {
         evr_deliver_rest(bus, span);
         return finish(bus, span);
     }
-    evr_delivery_leave(bus, span, swap, observed);
+    evr_delivery_leave(bus, span, observed);
+    span->waiting = NULL;
     evr_waiting_destroy(&bus->arena, waiting);
     return true;
 }
@@ -160,7 +163,7 @@ EVR_ALWAYS_INLINE evr_status open_and_swap(evr_bus *bus, const evr_budget *budge
     evr_status status;
     evr_open_span *span = evr_swap_open(bus, position, site);
     {
-        EVR_GUARD guard = {bus, span};
+        EVR_GUARD guard = {span};
         status = swap(bus, budget ? *budget : (evr_budget){0}, site);
         guard.span = NULL;
     }

@@ -19,22 +19,15 @@ static evr_bus *allocate(const char *name, const evr_bus_options *options)
     evr_bus *bus = calloc(1, sizeof *bus + name_size);
     /* Each level is at most a swap and a delivery, and the first span is never opened. */
     const size_t span_count = 2 * (size_t)depth_limit + 1;
-    evr_open_span *spans = calloc(span_count, sizeof *spans);
+    evr_open_span *spans = malloc(span_count * sizeof *spans);
     if (!bus || !spans) {
         free(bus);
         free(spans);
         return NULL;
     }
-    for (uint32_t i = 0; i < span_count; i++)
-        spans[i] = (evr_open_span){.calls.innermost = &bus->top_calls,
-                                   .bus = bus,
-                                   .below = i ? &spans[i - 1] : NULL,
-                                   .above = i + 1 < span_count ? &spans[i + 1] : NULL,
-                                   .level = i,
-                                   .stops_fast_path = i >= depth_limit};
     bus->name = evr_name_of(memcpy(bus->text, name, name_size));
     evr_records_init(bus);
-    bus->top = bus->spans = spans;
+    evr_spans_init(bus, spans);
     bus->depth_limit = depth_limit;
     bus->queue_limit = options->queue_limit ? options->queue_limit : EVR_DEFAULT_QUEUE_LIMIT;
     bus->fast_queue_limit = bus->queue_limit;

@@ -12,7 +12,9 @@ EVR_ALWAYS_INLINE evr_open_span *begin(evr_bus *bus, evr_open_span *span, evr_to
                                        const void *payload, uint64_t target, const char *site,
                                        bool observed)
 {
-    evr_delivery_open(bus, span, topic, payload, NULL, target, observed);
+    evr_delivery_open(bus, span, topic, payload, observed);
+    if (target)
+        span->target = target;
     span->position = EVR_STACK_POSITION();
     if (observed)
         evr_report_immediate(bus, topic, target ? evr_source_by_id(bus, target) : NULL, payload,
@@ -25,7 +27,7 @@ EVR_ALWAYS_INLINE evr_status finish(evr_bus *bus, evr_open_span *span,
                                     evr_status if_consumed)
 {
     {
-        EVR_GUARD guard = {bus, span};
+        EVR_GUARD guard = {span};
         deliver(bus, span);
         guard.span = NULL;
     }
@@ -42,8 +44,9 @@ EVR_NOINLINE evr_status publish_general(evr_bus *bus, evr_source target, const e
                                         const void *payload, const char *site,
                                         evr_status if_consumed)
 {
-    evr_topic *topic;
-    const evr_status status = evr_check_event(bus, target, type, payload, "publish", site, &topic);
+    evr_topic *topic = evr_fast_topic(bus, target, type, payload);
+    const evr_status status =
+        topic ? EVR_OK : evr_check_event(bus, target, type, payload, "publish", site, &topic);
     if (status != EVR_OK)
         return status;
     if (bus->defers)
@@ -55,14 +58,7 @@ EVR_NOINLINE evr_status publish_general(evr_bus *bus, evr_source target, const e
     if (target.id && !evr_path_reserve(bus, evr_source_by_id(bus, target.id)))
         return EVR_REFUSE_MEMORY(bus, site, "publish");
     return finish(bus,
-                  begin(bus, bus->top->above, topic, payload, target.id, site, evr_is_observed()),
-                  evr_deliver, if_consumed);
-}
-
-EVR_NOINLINE evr_status publish_one_by_one(evr_bus *bus, evr_topic *topic, const void *payload,
-                                           const char *site, evr_status if_consumed)
-{
-    return finish(bus, begin(bus, bus->top->above, topic, payload, 0, site, evr_is_observed()),
+                  begin(bus, evr_span_above(bus), topic, payload, target.id, site, evr_is_observed()),
                   evr_deliver, if_consumed);
 }
 
@@ -75,41 +71,60 @@ EVR_ALWAYS_INLINE evr_status publish_fast(evr_bus *bus, evr_topic *topic, evr_ca
                                           const void *payload, const char *site, bool observed,
                                           evr_status if_consumed)
 {
-    evr_open_span *const below = bus->top;
     /* Adding is quicker than loading `above`, and `stops_fast_path` is set where they differ. */
-    evr_open_span *span = begin(bus, below + 1, topic, payload, 0, site, observed);
+    evr_open_span *span = bus->top + 1;
+    EVR_IN_REGISTER_(span);
+    begin(bus, span, topic, payload, 0, site, observed);
     bool is_done;
     {
-        EVR_GUARD guard = {bus, span};
-        is_done = evr_deliver_fast(bus, span, &topic->listeners, call_each, observed);
+        EVR_GUARD guard = {span};
+        is_done = evr_deliver_fast(span, &topic->listeners, call_each, observed);
         guard.span = NULL;
     }
+    /* Loading it again is quicker than keeping it across the handlers. */
+    bus = span->bus;
     /* Finishing is also what releases listeners that were removed before this call. */
     if (EVR_UNLIKELY(!is_done) || EVR_UNLIKELY(bus->removed))
         return finish_rest(bus, span, if_consumed);
-    evr_delivery_leave(bus, span, below, observed);
+    evr_delivery_leave(bus, span, observed);
     return EVR_OK;
 }
 
-EVR_NOINLINE evr_status publish_observed(evr_bus *bus, evr_topic *topic, const evr_type *type,
-                                         const void *payload, const char *site,
-                                         evr_status if_consumed)
+/* NULL unless the event can take the fast path. */
+EVR_ALWAYS_INLINE evr_topic *topic_to_loop_over(evr_bus *bus, evr_source target,
+                                                const evr_type *type, const void *payload)
 {
-    return publish_fast(bus, topic, type->call_each_, payload, site, true, if_consumed);
+    evr_topic *topic = evr_fast_topic(bus, target, type, payload);
+    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(bus->top->stops_fast_path) ||
+        EVR_UNLIKELY(!topic->listeners.fast_count))
+        return NULL;
+    return topic;
+}
+
+EVR_ALWAYS_INLINE evr_status publish_with(evr_bus *bus, evr_source target, const evr_type *type,
+                                          const void *payload, const char *site,
+                                          evr_status if_consumed, bool observed)
+{
+    evr_topic *topic = topic_to_loop_over(bus, target, type, payload);
+    if (EVR_UNLIKELY(!topic))
+        return publish_general(bus, target, type, payload, site, if_consumed);
+    /* The topic has the same loop, but the processor can load the descriptor's sooner. */
+    return publish_fast(bus, topic, type->call_each_, payload, site, observed, if_consumed);
+}
+
+EVR_NOINLINE evr_status publish_observed(evr_bus *bus, evr_source target,
+                                               const evr_type *type, const void *payload,
+                                               const char *site, evr_status if_consumed)
+{
+    return publish_with(bus, target, type, payload, site, if_consumed, true);
 }
 
 EVR_ALWAYS_INLINE evr_status publish(evr_bus *bus, evr_source target, const evr_type *type,
                                      const void *payload, const char *site, evr_status if_consumed)
 {
-    evr_topic *topic = evr_fast_topic(bus, target, type, payload);
-    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(bus->top->stops_fast_path))
-        return publish_general(bus, target, type, payload, site, if_consumed);
-    if (EVR_UNLIKELY(!topic->listeners.fast_count))
-        return publish_one_by_one(bus, topic, payload, site, if_consumed);
     if (EVR_UNLIKELY(evr_is_observed()))
-        return publish_observed(bus, topic, type, payload, site, if_consumed);
-    /* The topic has the same loop, but the processor can load the descriptor's sooner. */
-    return publish_fast(bus, topic, type->call_each_, payload, site, false, if_consumed);
+        return publish_observed(bus, target, type, payload, site, if_consumed);
+    return publish_with(bus, target, type, payload, site, if_consumed, false);
 }
 
 evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
@@ -135,9 +150,9 @@ EVR_NOINLINE evr_status offer_with_site(evr_bus *bus, evr_source target, const e
 evr_status evr_offer_from_(evr_bus *bus, evr_source target, const evr_type *type,
                            const void *payload, const char *file, unsigned line)
 {
-    evr_topic *topic = evr_fast_topic(bus, target, type, payload);
-    if (EVR_UNLIKELY(!topic) || EVR_UNLIKELY(bus->top->stops_fast_path) ||
-        EVR_UNLIKELY(!topic->listeners.fast_count) || EVR_UNLIKELY(evr_is_observed()))
+    evr_topic *topic = 
+        EVR_UNLIKELY(evr_is_observed()) ? NULL : topic_to_loop_over(bus, target, type, payload);
+    if (EVR_UNLIKELY(!topic))
         return offer_with_site(bus, target, type, payload, file, line);
     return publish_fast(bus, topic, type->call_each_, payload, NULL, false, EVR_CONSUMED);
 }
@@ -148,7 +163,6 @@ evr_status evr_bus_defer(evr_bus *bus, bool on)
     if (status != EVR_OK)
         return status;
     bus->defers = on;
-    for (evr_open_span *span = bus->spans; span->level < bus->depth_limit; span = span->above)
-        span->stops_fast_path = on || span->above != span + 1;
+    evr_spans_follow_deferral(bus);
     return EVR_OK;
 }

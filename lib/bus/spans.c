@@ -7,14 +7,50 @@
 #include <stdlib.h>
 #include <unwind.h>
 
+static evr_open_span *set_up(evr_bus *bus, evr_open_span *span, evr_open_span *below)
+{
+    *span = (evr_open_span){.calls.innermost = &bus->top_calls,
+                            .bus = bus,
+                            .below = below,
+                            .level = below ? below->level + 1 : 0,
+                            .stops_fast_path = true};
+    evr_span_put_to_rest(span);
+    return span;
+}
+
+void evr_spans_init(evr_bus *bus, evr_open_span *spans)
+{
+    bus->top = bus->spans = set_up(bus, spans, NULL);
+}
+
+static void update_fast_path(const evr_bus *bus, evr_open_span *span)
+{
+    span->stops_fast_path =
+        bus->defers || span->level >= bus->depth_limit || span->above != span + 1;
+}
+
+evr_open_span *evr_spans_extend(evr_bus *bus)
+{
+    evr_open_span *top = bus->top;
+    EVR_ASSERT(!top->above && top->level < 2 * bus->depth_limit);
+    top->above = set_up(bus, &bus->spans[top->level + 1], top);
+    update_fast_path(bus, top);
+    return top->above;
+}
+
+void evr_spans_follow_deferral(evr_bus *bus)
+{
+    for (evr_open_span *span = bus->spans; span; span = span->above)
+        update_fast_path(bus, span);
+}
+
 evr_open_span *evr_swap_open(evr_bus *bus, evr_stack_position position, const char *site)
 {
     EVR_ASSERT(bus->open_swaps < bus->depth_limit);
     if (EVR_UNLIKELY(bus->loop.is_used))
         evr_loop_swap_begins(bus, site);
-    evr_open_span *span = bus->top = bus->top->above;
+    evr_open_span *span = bus->top = evr_span_above(bus);
     span->topic = NULL;
-    span->waiting = NULL;
     span->position = position;
     bus->open_swaps++;
     if (!evr_this_thread.first_bus)
@@ -36,11 +72,12 @@ void evr_swap_close(evr_bus *bus)
 
 static void abort_innermost(evr_bus *bus)
 {
-    bus->top->outcome = EVR_CALL_ABORTED;
-    if (bus->top->topic)
+    if (bus->top->topic) {
+        bus->top->outcome = EVR_CALL_ABORTED;
         evr_delivery_close(bus, bus->top);
-    else
+    } else {
         evr_swap_close(bus);
+    }
 }
 
 static evr_stack_position position_of(const evr_open_span *span)
@@ -108,12 +145,14 @@ static void abandon_innermost(evr_bus *bus)
 {
     evr_open_span *span = bus->top;
     evr_waiting *const waiting = span->waiting;
+    const uint64_t target = span->target;
     forget_calls_in_same_frame(bus, span);
     span->position = position_of(span);
     span->waiting = NULL;
     abort_innermost(bus);
     replace(bus, span);
     span->waiting = waiting;
+    span->target = target;
     span->is_abandoned = span->stopped = true;
     span->outcome = EVR_CALL_CONSUMED;
     span->calls.left = 0;
@@ -158,8 +197,11 @@ evr_status evr_span_resume(evr_bus *bus, evr_open_span *span)
 
 void evr_spans_interrupt(evr_bus *bus)
 {
-    for (evr_open_span *span = bus->top; span != bus->spans; span = span->below)
+    for (evr_open_span *span = bus->top; span != bus->spans; span = span->below) {
         span->calls.left = 0;
+        if (span->topic && span->newest == UINT64_MAX)
+            span->newest = bus->subscriptions;
+    }
 }
 
 typedef struct search {
@@ -250,8 +292,9 @@ evr_open_span *evr_span_search_for_caller(const evr_bus *bus)
 }
 
 /* The delivery that a swap was making is the same call's, and so goes with it. */
-void evr_guard_unwind(evr_bus *bus, evr_open_span *span)
+void evr_guard_unwind(evr_open_span *span)
 {
+    evr_bus *bus = span->bus;
     if (span->is_abandoned) {
         for (evr_open_span *each = bus->abandoned, *next; each; each = next) {
             next = each->next_outside;

@@ -17,24 +17,52 @@
 #include "bus/records.h"
 #include "bus/waiting.h"
 
-/* `span` is the one above the innermost. For an immediate event, the caller then sets its
- * `position`. */
+/* `spans` is room for the whole stack. Each is set up when it is first needed. */
+void evr_spans_init(evr_bus *bus, evr_open_span *spans);
+evr_open_span *evr_spans_extend(evr_bus *bus);
+
+/* Call this when `defers` has changed. */
+void evr_spans_follow_deferral(evr_bus *bus);
+
+/* The span to open next. */
+static inline evr_open_span *evr_span_above(evr_bus *bus)
+{
+    return EVR_UNLIKELY(!bus->top->above) ? evr_spans_extend(bus) : bus->top->above;
+}
+
+/* A span that is not open is at rest: ready for an immediate event with no target and no session.
+ * That event then has the least to store, and any other puts back what it has changed. */
+static inline void evr_span_put_to_rest(evr_open_span *span)
+{
+    span->calls.announce = NULL;
+    span->waiting = NULL;
+    span->target = 0;
+    span->newest = UINT64_MAX;
+    span->outcome = EVR_CALL_RETURNED;
+    span->stopped = span->observed = false;
+}
+
+static inline bool evr_span_is_at_rest(const evr_open_span *span)
+{
+    return !span->calls.announce && !span->waiting && !span->target && span->newest == UINT64_MAX &&
+           span->outcome == EVR_CALL_RETURNED && !span->stopped && !span->observed;
+}
+
+/* `span` is the one above the innermost. The caller then sets its `waiting`, or for an immediate
+ * event its `position`, and any `target`. With no session, `running` is stale until the first call.
+ */
 EVR_ALWAYS_INLINE evr_open_span *evr_delivery_open(evr_bus *bus, evr_open_span *span,
                                                    evr_topic *topic, const void *payload,
-                                                   evr_waiting *waiting, uint64_t target,
                                                    bool observed)
 {
-    EVR_ASSERT(span && span == bus->top->above);
+    EVR_ASSERT(span && span == bus->top->above && evr_span_is_at_rest(span));
     bus->top = span;
     span->topic = topic;
     span->calls.payload = payload;
-    span->waiting = waiting;
-    span->calls.running = NULL;
-    span->target = target;
-    span->newest = bus->subscriptions;
-    span->outcome = EVR_CALL_RETURNED;
-    span->stopped = false;
-    span->observed = observed;
+    if (observed) {
+        span->calls.running = NULL;
+        span->observed = true;
+    }
     return span;
 }
 
@@ -43,25 +71,30 @@ static inline evr_call_outcome evr_last_outcome(const evr_open_span *span)
     return evr_running(span) ? span->outcome : EVR_CALL_NONE;
 }
 
-/* Closes the innermost span, but does not free its path or its waiting event. The fast paths have
- * `span->below` in a register. */
-EVR_ALWAYS_INLINE void evr_delivery_leave(evr_bus *bus, evr_open_span *span, evr_open_span *below,
-                                          bool observed)
+/* Closes the innermost span, for which evr_deliver_fast has returned true. It leaves `waiting` to
+ * the caller. */
+EVR_ALWAYS_INLINE void evr_delivery_leave(evr_bus *bus, evr_open_span *span, bool observed)
 {
-    EVR_ASSERT(span == bus->top && span->topic && below == span->below);
-    if (observed)
-        evr_report_delivered(bus, span->topic, evr_last_outcome(span));
-    bus->top = below;
+    EVR_ASSERT(span == bus->top && span->topic && span->outcome == EVR_CALL_RETURNED);
+    if (observed) {
+        evr_report_delivered(bus, span->topic, EVR_CALL_RETURNED);
+        evr_span_put_to_rest(span);
+    }
+    bus->top = span->below;
 }
 
-/* Closes the innermost span, and frees what it holds. */
+/* Closes the innermost span, whatever has happened to it, and frees what it holds. */
 EVR_ALWAYS_INLINE void evr_delivery_close(evr_bus *bus, evr_open_span *span)
 {
-    evr_delivery_leave(bus, span, span->below, span->observed);
+    EVR_ASSERT(span == bus->top && span->topic);
+    if (span->observed)
+        evr_report_delivered(bus, span->topic, evr_last_outcome(span));
+    bus->top = span->below;
     if (EVR_UNLIKELY(span->target))
         bus->paths.count = span->path_start;
     if (span->waiting)
         evr_waiting_destroy(&bus->arena, span->waiting);
+    evr_span_put_to_rest(span);
 }
 
 evr_open_span *evr_swap_open(evr_bus *bus, evr_stack_position position, const char *site);
@@ -85,8 +118,8 @@ static inline evr_open_span *evr_span_of_caller(const evr_bus *bus)
 /* Closes everything above `kept` as aborted, unless that has been abandoned itself. */
 void evr_spans_abort(evr_bus *bus, const evr_open_span *kept);
 
-/* Makes every open call loop stop after its running handler. Call it before a listener list
- * changes, since the loops hold pointers into the lists. */
+/* Makes every open call loop stop after its running handler, and keeps later listeners from the
+ * open deliveries. Call it before a listener list changes, since the loops hold pointers into it. */
 void evr_spans_interrupt(evr_bus *bus);
 
 /* Closes the spans that a longjmp has left, and none that is still running. */
@@ -95,16 +128,15 @@ void evr_spans_recover(evr_bus *bus);
 /* Closes a call's span if an exception passes through the call. Otherwise the call sets `span` to
  * NULL before the guard's block ends. */
 typedef struct evr_guard {
-    evr_bus *bus;
     evr_open_span *span;
 } evr_guard;
 
-void evr_guard_unwind(evr_bus *bus, evr_open_span *span);
+void evr_guard_unwind(evr_open_span *span);
 
 EVR_ALWAYS_INLINE void evr_guard_end(const evr_guard *guard)
 {
     if (guard->span)
-        evr_guard_unwind(guard->bus, guard->span);
+        evr_guard_unwind(guard->span);
 }
 
 #define EVR_GUARD __attribute__((cleanup(evr_guard_end))) evr_guard

@@ -45,7 +45,7 @@ void evr_topics_forget_addresses(evr_bus *bus);
 
 static inline evr_type_cache_slot *evr_type_cache_find(evr_bus *bus, const evr_type *type)
 {
-    return &bus->type_cache[((uintptr_t)type * 0x9e3779b97f4a7c15u) >> (64 - EVR_TYPE_CACHE_BITS)];
+    return &bus->type_cache[(uint32_t)(uintptr_t)type * 0x9e3779b9u >> (32 - EVR_TYPE_CACHE_BITS)];
 }
 
 /* The topic, for an event that may take a fast path: one that has no target, and that
