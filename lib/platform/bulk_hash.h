@@ -7,7 +7,8 @@
 
 uint64_t evr_bulk_hash(const void *data, size_t size);
 
-/* The same, for a processor with wide vectors. Only that calls it. */
+/* The same, for processors with wide vectors. Only that calls them. */
 uint64_t evr_bulk_hash_wide(const void *data, size_t size);
+uint64_t evr_bulk_hash_widest(const void *data, size_t size);
 
 #endif
