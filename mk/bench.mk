@@ -7,13 +7,16 @@ has_package = $(shell $(PKG_CONFIG) --exists $1 && echo yes)
 SHAPE_SOURCES := $(call sources,tests/bench/shapes)
 BENCH_PEERS := $(if $(call has_package,gobject-2.0),glib) $(if $(call has_package,lttng-ust),lttng) \
                $(if $(ENTT_INCLUDE),entt)
-BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,pointers evr evr-bare sqlite read_rows shapes spin threads view)
+BENCH_PROGRAMS := $(addprefix $(BENCH_DIR)/,pointers counters evr evr-bare hash sqlite read_rows shapes spin threads view)
 
+$(BUILD)/obj/tests/bench/hash.o: OWN_FLAGS = $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-march=native)
 $(BUILD)/obj/tests/bench/peers/glib.o: OWN_FLAGS = $(call pkg_cflags,gobject-2.0)
 $(BUILD)/obj/tests/bench/peers/lttng.o: OWN_FLAGS = $(call pkg_cflags,lttng-ust) -Wno-pedantic
 $(BUILD)/obj/tests/bench/peers/entt.o: OWN_FLAGS = -isystem $(ENTT_INCLUDE) -DNDEBUG
 
 $(BENCH_DIR)/pointers: $(call bench_objects,pointers.c)
+$(BENCH_DIR)/counters: $(call bench_objects,counters.c) $(call objects,lib/platform/ticks.c)
+$(BENCH_DIR)/hash: $(call objects,tests/bench/hash.c) $(BUILD)/libevr.a
 $(BENCH_DIR)/evr: $(call bench_objects,evr.c) $(BUILD)/libevr.a
 $(BENCH_DIR)/evr-bare: $(call bench_objects) $(call objects,bare/tests/bench/evr.c) $(BUILD)/libevr-bare.a
 $(BENCH_DIR)/sqlite: $(call bench_objects,sqlite.c)
