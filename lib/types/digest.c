@@ -11,22 +11,29 @@ enum {
 /* Packs the leaves' bytes into 64-bit words with no gaps, so that a digest does not depend on where
  * a compiler puts padding. */
 typedef struct hasher {
-    uint64_t sum;
+    uint64_t sum; /* of the whole words' hashes */
     uint64_t words;
     uint64_t pending;
-    uint64_t total;
+    unsigned held; /* how many bits that has */
 } hasher;
 
-/* The low `size` bytes of `bits`, 1 to 8; the rest are zero. */
-static inline void hash_bits(hasher *state, uint64_t bits, unsigned size)
+/* Adds the pending word, which `bits` fill, and keeps the rest of them. */
+EVR_ALWAYS_INLINE void hash_word(hasher *state, uint64_t bits)
 {
-    const unsigned held = state->total % 8;
-    state->total += size;
-    state->pending |= bits << (8 * held);
-    if (held + size >= 8) {
-        state->sum += evr_wire_digest_word(state->words++, state->pending);
-        state->pending = held ? bits >> (64 - 8 * held) : 0;
-    }
+    state->sum += evr_wire_digest_word(state->words++, state->pending | bits << state->held);
+    state->pending = bits >> 1 >> (63 - state->held);
+    /* Otherwise gcc prepares for long loops, which costs a short string more than its hashing. */
+    __asm__("" : "+r"(state->words));
+}
+
+/* The low `size` bytes of `bits`, 1 to 8; the rest are zero. */
+EVR_ALWAYS_INLINE void hash_bits(hasher *state, uint64_t bits, unsigned size)
+{
+    if (size == 8 || state->held + 8 * size >= 64)
+        hash_word(state, bits);
+    else
+        state->pending |= bits << state->held;
+    state->held = (state->held + 8 * size) % 64;
 }
 
 static inline uint64_t load_bits(const uint8_t *at, size_t size)
@@ -36,23 +43,31 @@ static inline uint64_t load_bits(const uint8_t *at, size_t size)
     return bits;
 }
 
-static inline void hash_bytes(hasher *state, const uint8_t *at, size_t size)
+/* 1 to 7 bytes, by loads that overlap. */
+static inline uint64_t load_few(const uint8_t *at, size_t size)
 {
-    for (; size >= 8; at += 8, size -= 8)
-        hash_bits(state, load_bits(at, 8), 8);
-    for (; size >= 4; at += 4, size -= 4)
-        hash_bits(state, load_bits(at, 4), 4);
-    for (; size; at++, size--)
-        hash_bits(state, *at, 1);
+    if (size >= 4)
+        return load_bits(at, 4) | load_bits(at + size - 4, 4) << (size - 4) * 8;
+    return at[0] | (uint64_t)at[size / 2] << size / 2 * 8 |
+           (uint64_t)at[size - 1] << (size - 1) * 8;
 }
 
-static inline void hash_text(hasher *state, evr_kind kind, evr_bytes bytes)
+EVR_ALWAYS_INLINE void hash_bytes(hasher *state, const uint8_t *at, size_t size)
+{
+    const size_t whole = size / 8 * 8;
+    for (size_t done = 0; done != whole; done += 8)
+        hash_word(state, load_bits(at + done, 8));
+    if (size != whole)
+        hash_bits(state, load_few(at + whole, size % 8), size % 8);
+}
+
+EVR_ALWAYS_INLINE void hash_text(hasher *state, evr_kind kind, evr_bytes bytes)
 {
     hash_bits(state, evr_length_on_wire(kind, bytes), 4);
     hash_bytes(state, bytes.data, bytes.size);
 }
 
-static inline void hash_group(hasher *state, evr_leaf_group group, const uint8_t *member)
+EVR_ALWAYS_INLINE void hash_numbers(hasher *state, evr_leaf_group group, const uint8_t *member)
 {
     if (group.kind == EVR_KIND_U8) {
         hash_bytes(state, member, group.size);
@@ -62,9 +77,17 @@ static inline void hash_group(hasher *state, evr_leaf_group group, const uint8_t
     } else if (group.kind == EVR_KIND_F64) {
         for (size_t at = 0; at < group.size; at += 8)
             hash_bits(state, evr_bits_canonical(EVR_KIND_F64, load_bits(member + at, 8)), 8);
-    } else if (group.kind == EVR_KIND_BOOL) {
+    } else {
+        EVR_ASSERT(group.kind == EVR_KIND_BOOL);
         for (size_t at = 0; at < group.size; at++)
             hash_bits(state, member[at] != 0, 1);
+    }
+}
+
+EVR_ALWAYS_INLINE void hash_group(hasher *state, evr_leaf_group group, const uint8_t *member)
+{
+    if (evr_kind_is_number(group.kind)) {
+        hash_numbers(state, group, member);
     } else {
         const evr_bytes bytes = group.kind == EVR_KIND_CHARS
                                     ? (evr_bytes){member, strnlen((const char *)member, group.size)}
@@ -73,10 +96,10 @@ static inline void hash_group(hasher *state, evr_leaf_group group, const uint8_t
     }
 }
 
-static uint64_t digest_of(const hasher *state)
+static inline uint64_t digest_of(const hasher *state)
 {
-    return state->sum + state->total +
-           (state->total % 8 ? evr_wire_digest_word(state->words, state->pending) : 0);
+    return state->sum + state->words * 8 + state->held / 8 +
+           (state->held ? evr_wire_digest_word(state->words, state->pending) : 0);
 }
 
 /* A value that the recorded kind could not hold adds more bytes, and so gives another digest. */
@@ -91,7 +114,7 @@ static void hash_narrowed(hasher *state, const evr_pair *pair, const uint8_t *me
             recorded,
             rounds ? evr_bits_from_double(recorded, evr_bits_to_double(live, bits)) : bits, narrow);
         const evr_kind kind = evr_kind_is_integer(recorded) ? EVR_KIND_U8 : recorded;
-        hash_group(state, (evr_leaf_group){kind, 0, evr_kind_size(recorded)}, narrow);
+        hash_numbers(state, (evr_leaf_group){kind, 0, evr_kind_size(recorded)}, narrow);
         if (evr_kind_is_integer(live) &&
             evr_bits_to_exact(recorded, evr_bits_load(recorded, narrow)) !=
                 evr_bits_to_exact(live, bits))
@@ -125,14 +148,15 @@ static void hash_wire(hasher *state, const evr_layout *layout, const evr_plan *p
         } else if (pair) {
             hash_narrowed(state, pair, wire.data + leaf->wire_offset);
         } else {
-            hash_group(state, (evr_leaf_group){kind, 0, leaf->wire_size},
-                       wire.data + leaf->wire_offset);
+            hash_numbers(state, (evr_leaf_group){kind, 0, leaf->wire_size},
+                         wire.data + leaf->wire_offset);
         }
     }
 }
 
 /* One that cannot be encoded gets a digest that no replay will repeat. */
-static uint64_t digest_indirect(const evr_layout *layout, const evr_plan *plan, const void *native)
+EVR_NOINLINE uint64_t digest_indirect(const evr_layout *layout, const evr_plan *plan,
+                                      const void *native)
 {
     EVR_KEEP_ERRNO;
     uint8_t small[WIRE_ON_STACK];
@@ -150,38 +174,44 @@ static uint64_t digest_indirect(const evr_layout *layout, const evr_plan *plan, 
     return digest_of(&state);
 }
 
-/* False if a float may be a NaN, or a bool is neither 0 nor 1. */
-static inline bool digest_in_steps(const evr_layout_private *self, const uint8_t *native,
-                                   uint64_t *digest)
+EVR_NOINLINE uint64_t digest_by_groups(const evr_layout *layout, const uint8_t *native)
 {
-    uint64_t sum = self->digested_size, words = 0, word = 0, oddities = 0;
-    for (size_t i = 0; i < self->digest_steps.count; i++) {
-        const evr_digest_step *step = &self->digest_steps.items[i];
-        const uint64_t bits = load_bits(native + step->offset, 8);
-        oddities |= evr_exponent_carries(bits, step->exponents) | (bits & step->zeros);
-        word |= (bits << step->rotation | bits >> (-step->rotation & 63)) & step->kept;
-        if (step->ends_word) {
-            sum += evr_wire_digest_word(words++, word);
-            word = 0;
-        }
+    const evr_leaf_groups *groups = &evr_layout_private_of(layout)->digesting;
+    hasher state = {0};
+    for (size_t i = 0; i < groups->count; i++)
+        hash_group(&state, groups->items[i], native + groups->items[i].native_offset);
+    return digest_of(&state);
+}
+
+/* False if a float may be a NaN, or a bool is neither 0 nor 1. */
+static inline bool passes_guards(const evr_layout_private *self, const uint8_t *native)
+{
+    uint64_t carries = 0, stray_bits = 0;
+    for (size_t i = 0; i < self->digest_guards.count; i++) {
+        const evr_digest_guard *guard = &self->digest_guards.items[i];
+        const uint64_t bits = load_bits(native + guard->offset, 8);
+        carries |= evr_exponent_carries(bits, guard->exponents);
+        stray_bits |= bits & guard->zeros;
     }
-    *digest = sum;
-    return self->digest_steps.count && !oddities;
+    return !((carries & EVR_FLOAT_SIGNS) | stray_bits);
+}
+
+static inline uint64_t digest_in_steps(const evr_layout_private *self, const uint8_t *native)
+{
+    uint64_t sum = self->digested_size;
+    const evr_packing_step *step = self->digest_steps.items, *end = step + self->digest_steps.count;
+    for (uint64_t index = 0; step != end; index++)
+        sum += evr_wire_digest_word(index, evr_pack_word(&step, native));
+    return sum;
 }
 
 uint64_t evr_wire_digest_general(const evr_layout *layout, const void *native)
 {
-    uint64_t digest;
-    if (digest_in_steps(evr_layout_private_of(layout), native, &digest))
-        return digest;
-    if (layout->is_indirect)
-        return digest_indirect(layout, NULL, native);
-    const evr_leaf_groups *groups = &evr_layout_private_of(layout)->digesting;
-    const uint8_t *start = native;
-    hasher state = {0};
-    for (size_t i = 0; i < groups->count; i++)
-        hash_group(&state, groups->items[i], start + groups->items[i].native_offset);
-    return digest_of(&state);
+    const evr_layout_private *self = evr_layout_private_of(layout);
+    if (self->digest_steps.count && passes_guards(self, native))
+        return digest_in_steps(self, native);
+    return layout->is_indirect ? digest_indirect(layout, NULL, native)
+                               : digest_by_groups(layout, native);
 }
 
 uint64_t evr_plan_digest(const evr_plan *plan, const void *native)

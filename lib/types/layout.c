@@ -284,7 +284,9 @@ void evr_layout_destroy(evr_layout *layout)
     free(self->variable.items);
     free(self->encoding.items);
     free(self->digesting.items);
+    free(self->wire_steps.items);
     free(self->digest_steps.items);
+    free(self->digest_guards.items);
     free(self);
 }
 

@@ -51,6 +51,15 @@ typedef struct evr_leaf {
     uint32_t native_offset;
 } evr_leaf;
 
+/* Adjacent bytes of a small struct of numbers, on their way into a word that has no padding. They
+ * are among the eight at `offset`. See evr_pack_word. */
+typedef struct evr_packing_step {
+    uint64_t kept; /* once they are rotated to their place */
+    uint32_t offset;
+    uint8_t rotation;
+    bool ends_word;
+} evr_packing_step;
+
 /* Immutable, and owns all that it points to. */
 typedef struct evr_layout {
     const char *name;
@@ -78,6 +87,8 @@ typedef struct evr_layout {
      * each. */
     uint32_t digest_words;
     uint64_t exponent_bits[16];
+    /* If not NULL, these give the wire form word by word, with zeroes after its end. */
+    const evr_packing_step *wire_steps;
 } evr_layout;
 
 /* Loops over the leaves of an outermost layout at every depth, each container before its own. */

@@ -20,18 +20,15 @@ typedef struct evr_leaf_group {
     uint32_t size; /* in the fixed part of the wire form */
 } evr_leaf_group;
 
-/* Some bytes of a small struct with padding, on their way into a word of its digest. The masks but
- * `kept` are for the eight bytes at `offset`. */
-typedef struct evr_digest_step {
+/* What must hold of the eight bytes at `offset`, for a digest's steps to take them as they are. */
+typedef struct evr_digest_guard {
     uint64_t exponents; /* of floats, which must not be NaNs */
     uint64_t zeros;     /* of bools */
-    uint64_t kept;      /* once they are rotated to their place */
     uint32_t offset;
-    uint8_t rotation;
-    bool ends_word;
-} evr_digest_step;
+} evr_digest_guard;
 
 typedef EVR_ARRAY(evr_leaf_group) evr_leaf_groups;
+typedef EVR_ARRAY(evr_packing_step) evr_packing_steps;
 typedef EVR_ARRAY(const evr_leaf *) evr_leaf_list;
 
 /* Every evr_layout is the first member of one of these. */
@@ -43,10 +40,11 @@ typedef struct evr_layout_private {
     EVR_ARRAY(evr_enum) enums;
     EVR_ARRAY(evr_enum_value) enumerators;
     evr_leaf_list by_name;
-    evr_leaf_list variable;                  /* the leaves with a length, stored or not */
-    evr_leaf_groups encoding;                /* what a wire form holds; only for a live type */
-    evr_leaf_groups digesting;               /* what a digest covers; only for a live type */
-    EVR_ARRAY(evr_digest_step) digest_steps; /* the same more quickly, if it has any */
+    evr_leaf_list variable;                     /* the leaves with a length, stored or not */
+    evr_leaf_groups encoding;                   /* what a wire form holds; only for a live type */
+    evr_leaf_groups digesting;                  /* what a digest covers; only for a live type */
+    evr_packing_steps wire_steps, digest_steps; /* the same two more quickly, if it has any */
+    EVR_ARRAY(evr_digest_guard) digest_guards;
     uint32_t digested_size;
     evr_members members; /* only for a live type that is indirect, and its elements */
 } evr_layout_private;

@@ -3,6 +3,7 @@
  * leaves that encoding and digests loop over, or for an indirect type its table of members. */
 #include "types/flatten.h"
 #include "types/layout_internal.h"
+#include "types/wire.h"
 
 #include <stdlib.h>
 
@@ -119,55 +120,99 @@ static bool group_leaf(evr_layout_private *self, const evr_leaf *leaf)
            add_to_groups(&self->digesting, evr_kind_is_integer(kind) ? EVR_KIND_U8 : kind, leaf);
 }
 
-static uint64_t exponent_of(evr_kind kind)
+/* For a float that ends `end` bytes into a word: 4 or 8. */
+static uint64_t exponent_before(uint32_t end)
 {
-    if (kind == EVR_KIND_F64)
-        return UINT64_C(0x7ff) << 52;
-    return kind == EVR_KIND_F32 ? UINT64_C(0xff) << 23 : 0;
+    return (uint64_t)(uint32_t)EVR_EXPONENT_TOPS << (end - 4) * 8;
 }
 
-/* Takes the group's bytes from `at` to the end of their word or their float. Returns how many, or 0
- * when memory runs out. */
-static uint32_t add_digest_step(evr_layout_private *self, evr_leaf_group group, uint32_t at)
+/* Where to load a word that holds the byte at `offset`, without passing the struct's end. */
+static uint32_t load_offset(const evr_layout *layout, uint32_t offset)
 {
-    const uint32_t width = evr_kind_size(group.kind), place = self->digested_size % 8;
-    const uint32_t left = width > 1 ? width - at % width : group.size - at;
-    const uint32_t size = left < 8 - place ? left : 8 - place;
-    const uint32_t start = group.native_offset + at - at % width,
-                   last = self->layout.native_size - 8;
-    const uint32_t offset = start < last ? start : last,
-                   skipped = group.native_offset + at - offset;
-    const uint64_t bytes = size < 8 ? (UINT64_C(1) << size * 8) - 1 : UINT64_MAX;
-    evr_digest_step *step = EVR_ARRAY_PUSH(&self->digest_steps);
-    if (!step)
-        return 0;
-    *step = (evr_digest_step){.exponents = exponent_of(group.kind) << (start - offset) * 8,
-                              .zeros = group.kind == EVR_KIND_BOOL
-                                           ? (bytes & UINT64_C(0xfefefefefefefefe)) << skipped * 8
-                                           : 0,
-                              .kept = bytes << place * 8,
-                              .offset = offset,
-                              .rotation = (uint8_t)((place - skipped) % 8 * 8),
-                              .ends_word = place + size == 8};
-    self->digested_size += size;
-    return size;
+    return offset + 8 <= layout->native_size ? offset : layout->native_size - 8;
 }
 
-/* False when memory runs out. */
+/* No word of so small a packed struct would have the float in one of its halves. */
+static bool is_stranded(const evr_layout *layout, evr_leaf_group group)
+{
+    return group.kind == EVR_KIND_F32 && group.native_offset < 4 &&
+           group.native_offset + 8 > layout->native_size;
+}
+
+static bool can_pack(const evr_layout *layout, const evr_leaf_groups *groups)
+{
+    for (size_t i = 0; i < groups->count; i++)
+        if (!evr_kind_is_number(groups->items[i].kind) || is_stranded(layout, groups->items[i]))
+            return false;
+    return groups->count && layout->native_size >= 8 && layout->native_size <= STEPPED_SIZE_MAX;
+}
+
+/* This and the next three return false when memory runs out. */
+static bool plan_steps(const evr_layout *layout, const evr_leaf_groups *groups,
+                       evr_packing_steps *steps)
+{
+    uint32_t place = 0, next = 0;
+    for (size_t i = 0; i < groups->count; i++) {
+        const evr_leaf_group group = groups->items[i];
+        for (uint32_t at = group.native_offset, end = at + group.size; at < end; at = next) {
+            const uint32_t size = end - at < 8 - place ? end - at : 8 - place;
+            if (!place || at != next) {
+                evr_packing_step *fresh = EVR_ARRAY_PUSH(steps);
+                if (!fresh)
+                    return false;
+                const uint32_t loaded = load_offset(layout, at);
+                *fresh = (evr_packing_step){.offset = loaded,
+                                            .rotation = (uint8_t)((place - (at - loaded)) % 8 * 8)};
+            }
+            evr_packing_step *step = &steps->items[steps->count - 1];
+            step->kept |= UINT64_MAX >> (8 - size) * 8 << place * 8;
+            place = (place + size) % 8;
+            next = at + size;
+            step->ends_word = !place || (next == end && i + 1 == groups->count);
+        }
+    }
+    return true;
+}
+
+static bool add_digest_guard(evr_layout_private *self, evr_digest_guard added)
+{
+    const size_t count = self->digest_guards.count;
+    evr_digest_guard *guard = count ? &self->digest_guards.items[count - 1] : NULL;
+    if (guard && guard->offset == added.offset) {
+        guard->exponents |= added.exponents;
+        guard->zeros |= added.zeros;
+        return true;
+    }
+    guard = EVR_ARRAY_PUSH(&self->digest_guards);
+    if (guard)
+        *guard = added;
+    return guard != NULL;
+}
+
+static bool guard_number(evr_layout_private *self, evr_kind kind, uint32_t offset)
+{
+    const uint32_t word = load_offset(&self->layout, offset - offset % 8);
+    if (kind == EVR_KIND_BOOL)
+        return add_digest_guard(
+            self,
+            (evr_digest_guard){.zeros = UINT64_C(0xfe) << (offset - word) * 8, .offset = word});
+    const uint32_t end = offset + evr_kind_size(kind);
+    const uint32_t loaded = end - word == 4 || end < 8 ? end - 4 : end - 8;
+    return add_digest_guard(
+        self, (evr_digest_guard){.exponents = exponent_before(end - loaded), .offset = loaded});
+}
+
 static bool plan_digest_steps(evr_layout_private *self)
 {
-    const evr_leaf_groups *groups = &self->digesting;
-    const uint32_t size = self->layout.native_size;
-    for (size_t i = 0; i < groups->count; i++)
-        if (!evr_kind_is_number(groups->items[i].kind))
-            return true;
-    for (size_t i = 0; size >= 8 && size <= STEPPED_SIZE_MAX && i < groups->count; i++)
-        for (uint32_t at = 0, taken; at < groups->items[i].size; at += taken)
-            if (!(taken = add_digest_step(self, groups->items[i], at)))
+    for (size_t i = 0; i < self->digesting.count; i++) {
+        const evr_leaf_group group = self->digesting.items[i];
+        for (uint32_t at = 0; group.kind != EVR_KIND_U8 && at < group.size;
+             at += evr_kind_size(group.kind))
+            if (!guard_number(self, group.kind, group.native_offset + at))
                 return false;
-    if (self->digest_steps.count)
-        self->digest_steps.items[self->digest_steps.count - 1].ends_word = true;
-    return true;
+        self->digested_size += group.size;
+    }
+    return plan_steps(&self->layout, &self->digesting, &self->digest_steps);
 }
 
 /* Turns on evr_wire_digest's fast path, if the type allows it. */
@@ -183,7 +228,7 @@ static void enable_fast_digest(evr_layout_private *self)
             group.size > sizeof layout->exponent_bits - end)
             return;
         for (uint32_t at = end; is_float && at < end + group.size; at += width)
-            layout->exponent_bits[at / 8] |= exponent_of(group.kind) << at % 8 * 8;
+            layout->exponent_bits[at / 8] |= exponent_before(at % 8 + width);
         end += group.size;
     }
     layout->digest_words = end % 8 ? 0 : end / 8;
@@ -198,7 +243,13 @@ static bool group_leaves(evr_layout_private *self)
     const evr_leaf_group *groups = self->encoding.items;
     self->layout.is_plain = self->encoding.count == 1 && groups->kind == EVR_KIND_U8 &&
                             groups->size == self->layout.native_size;
-    return self->layout.digest_words || plan_digest_steps(self);
+    evr_layout *layout = &self->layout;
+    const bool is_in_words = layout->is_plain && layout->native_size % 8 == 0;
+    if (!is_in_words && can_pack(layout, &self->encoding) &&
+        !plan_steps(layout, &self->encoding, &self->wire_steps))
+        return false;
+    layout->wire_steps = self->wire_steps.items;
+    return layout->digest_words || !can_pack(layout, &self->digesting) || plan_digest_steps(self);
 }
 
 static evr_flattened *element_of(const evr_flattened *flat, size_t leaf)

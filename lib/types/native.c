@@ -20,8 +20,11 @@ size_t evr_wire_size_general(const evr_layout *layout, const void *native)
 /* Most groups are a few bytes, for which a call to memcpy costs more than the copy. */
 static inline void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
 {
-    if (size > 16) {
+    if (size > 32) {
         memcpy(to, from, size);
+    } else if (size > 16) {
+        memcpy(to, from, 16);
+        memcpy(to + size - 16, from + size - 16, 16);
     } else if (size >= 8) {
         memcpy(to, from, 8);
         memcpy(to + size - 8, from + size - 8, 8);
@@ -35,39 +38,45 @@ static inline void copy_bytes(uint8_t *to, const uint8_t *from, size_t size)
     }
 }
 
-void evr_wire_encode_general(const evr_layout *layout, const void *native, uint8_t *wire,
-                             size_t size)
+size_t evr_wire_encode_within(const evr_layout *layout, const void *native, uint8_t *wire,
+                              size_t capacity)
 {
-    if (layout->is_indirect) {
-        const size_t written = evr_members_encode(layout, native, wire, size);
-        if (written < size)
-            memset(wire + written, 0, size - written);
-        return;
-    }
     const evr_leaf_groups *groups = &evr_layout_private_of(layout)->encoding;
-    EVR_ASSERT(layout->native_size && size >= layout->fixed_size);
-    size_t at = 0, tail = layout->fixed_size;
+    EVR_ASSERT(layout->native_size && !layout->is_indirect && capacity >= layout->fixed_size);
+    size_t tail = layout->fixed_size, cut = 0;
+    uint8_t *at = wire;
     for (size_t i = 0; i < groups->count; i++) {
         const evr_leaf_group group = groups->items[i];
         const uint8_t *member = (const uint8_t *)native + group.native_offset;
         if (group.kind == EVR_KIND_U8) {
-            copy_bytes(wire + at, member, group.size);
+            copy_bytes(at, member, group.size);
         } else if (group.kind == EVR_KIND_CHARS) {
-            strncpy((char *)wire + at, (const char *)member, group.size);
+            strncpy((char *)at, (const char *)member, group.size);
         } else {
-            /* A racing thread may have changed the length since it was measured. */
             evr_bytes bytes = evr_native_bytes(group.kind, member);
-            bytes.size = bytes.size < size - tail ? bytes.size : size - tail;
+            if (EVR_UNLIKELY(bytes.size > capacity - tail)) {
+                cut += bytes.size - (capacity - tail);
+                bytes.size = capacity - tail;
+            }
             const uint32_t length = evr_length_on_wire(group.kind, bytes);
-            memcpy(wire + at, &length, sizeof length);
+            memcpy(at, &length, sizeof length);
             copy_bytes(wire + tail, bytes.data, bytes.size);
             tail += bytes.size;
         }
         at += group.size;
     }
-    EVR_ASSERT(at == layout->fixed_size);
-    if (tail < size)
-        memset(wire + tail, 0, size - tail);
+    EVR_ASSERT(at == wire + layout->fixed_size);
+    return tail + cut;
+}
+
+void evr_wire_encode_general(const evr_layout *layout, const void *native, uint8_t *wire,
+                             size_t size)
+{
+    const size_t written = layout->is_indirect ? evr_members_encode(layout, native, wire, size)
+                                               : evr_wire_encode_within(layout, native, wire, size);
+    /* A racing thread may have changed a length since it was measured. */
+    if (written < size)
+        memset(wire + written, 0, size - written);
 }
 
 bool evr_wire_encode_into(evr_buffer *wire, const evr_layout *layout, const void *native)

@@ -2,6 +2,7 @@
 #ifndef EVR_TYPES_WIRE_H
 #define EVR_TYPES_WIRE_H
 
+#include "base/compiler.h"
 #include "types/members.h"
 
 #include <string.h>
@@ -44,6 +45,24 @@ static inline void evr_wire_encode(const evr_layout *layout, const void *native,
         evr_wire_encode_general(layout, native, wire, size);
 }
 
+/* Measures and writes in one pass, for a type that is not indirect and whose fixed part fits.
+ * Returns the wire form's size. If that is past `capacity`, strings and blobs were cut to fit. */
+size_t evr_wire_encode_within(const evr_layout *layout, const void *native, uint8_t *wire,
+                              size_t capacity);
+
+/* Takes the steps that make one word, and moves `next` past them. */
+EVR_ALWAYS_INLINE uint64_t evr_pack_word(const evr_packing_step **next, const void *native)
+{
+    uint64_t word = 0, bits;
+    const evr_packing_step *step;
+    do {
+        step = (*next)++;
+        memcpy(&bits, (const uint8_t *)native + step->offset, sizeof bits);
+        word |= (bits << step->rotation | bits >> (-step->rotation & 63)) & step->kept;
+    } while (!step->ends_word);
+    return word;
+}
+
 /* Replaces the contents of `wire`. False for a payload past the limit, or without memory. */
 bool evr_wire_encode_into(evr_buffer *wire, const evr_layout *layout, const void *native);
 
@@ -67,17 +86,20 @@ static inline uint64_t evr_wire_digest_word(uint64_t index, uint64_t word)
     return placed * odd ^ (uint64_t)((wide)placed * odd >> 64);
 }
 
-/* Adding 1 to an exponent of all ones, a NaN's or an infinity's, carries out of it. */
+/* The top eight bits of a float's exponent, for a float that ends with either half of a word. They
+ * are all ones in a NaN, and adding 1 then carries into the place of its sign. */
+#define EVR_EXPONENT_TOPS UINT64_C(0x7f8000007f800000)
+#define EVR_FLOAT_SIGNS UINT64_C(0x8000000080000000)
+
 static inline uint64_t evr_exponent_carries(uint64_t word, uint64_t exponents)
 {
-    return ((word & exponents) + (exponents & ~(exponents << 1))) & ~exponents;
+    return (word & exponents) + (EVR_EXPONENT_TOPS & ~(EVR_EXPONENT_TOPS << 1));
 }
 
-/* A hash of the leaves that are compared exactly, with all NaNs alike. It leaves out ignored and
- * unstored leaves, and those with a tolerance. Recordings store the result, so it must never
- * change. The fast path hashes whole words, and gives way to the general one if a float may be a
- * NaN. */
-static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *native)
+/* The fast path of evr_wire_digest, which hashes whole words. False if the type does not allow
+ * that, or a float may be a NaN. */
+EVR_ALWAYS_INLINE bool evr_wire_digest_by_words(const evr_layout *layout, const void *native,
+                                                uint64_t *digest)
 {
     uint64_t sum = layout->digest_words * sizeof sum, carries = 0;
     for (uint64_t i = 0, word; i < layout->digest_words; i++) {
@@ -85,7 +107,19 @@ static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *nat
         carries |= evr_exponent_carries(word, layout->exponent_bits[i]);
         sum += evr_wire_digest_word(i, word);
     }
-    return layout->digest_words && !carries ? sum : evr_wire_digest_general(layout, native);
+    *digest = sum;
+    return layout->digest_words && !EVR_UNLIKELY(carries & EVR_FLOAT_SIGNS);
+}
+
+/* A hash of the leaves that are compared exactly, with all NaNs alike. It leaves out ignored and
+ * unstored leaves, and those with a tolerance. Recordings store the result, so it must never
+ * change. */
+static inline uint64_t evr_wire_digest(const evr_layout *layout, const void *native)
+{
+    uint64_t digest;
+    return evr_wire_digest_by_words(layout, native, &digest)
+               ? digest
+               : evr_wire_digest_general(layout, native);
 }
 
 /* The room for a copy of a native payload that owns its strings and blobs. */

@@ -282,6 +282,53 @@ static void digesting_in_steps_agrees_with_digesting_by_fields(void **state)
     assert_true(stepped > 300);
 }
 
+static void encoding_in_steps_agrees_with_encoding_by_fields(void **state)
+{
+    fixture *f = *state;
+    int stepped = 0;
+    for (uint64_t round = 0, seed = 1; round < 500; round++) {
+        evr_layout *layout = random_padded_layout(&seed);
+        uint8_t *value = malloc(layout->native_size);
+        fill_randomly(&seed, value, layout->native_size);
+        const evr_bytes wire = encode(&f->wire, layout, value);
+        const evr_packing_step *step = layout->wire_steps;
+        for (size_t at = 0; step && at < wire.size; at += 8) {
+            uint64_t word = 0;
+            memcpy(&word, wire.data + at, wire.size - at < 8 ? wire.size - at : 8);
+            assert_int_equal(evr_pack_word(&step, value), word);
+        }
+        stepped += step != NULL;
+        free(value);
+        evr_layout_destroy(layout);
+    }
+    assert_true(stepped > 300);
+}
+
+typedef struct Labelled {
+    uint8_t kind;
+    const char *label;
+    float ratio;
+    bool is_on;
+} Labelled;
+EVR_DESCRIBE(Labelled, kind, label, ratio, is_on);
+
+static uint64_t digest_every_label(void)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz";
+    evr_layout *layout = evr_layout_create(EVR_TYPE(Labelled), NULL);
+    uint64_t all = 0;
+    for (size_t i = 0; i < sizeof letters; i++)
+        all = evr_hash_word(all, evr_wire_digest(layout, &(Labelled){1, letters + i, 0.5f, true}));
+    evr_layout_destroy(layout);
+    return all;
+}
+
+static void text_of_any_length_has_the_digest_that_it_had_in_format_1(void **state)
+{
+    (void)state;
+    assert_int_equal(digest_every_label(), 0x8e96ade3ffc1e0d8);
+}
+
 static void digesting_by_words_agrees_with_digesting_by_fields_and_sees_every_bit(void **state)
 {
     (void)state;
@@ -339,6 +386,8 @@ int main(void)
         cmocka_unit_test(a_digest_leaves_out_what_is_not_exactly_compared),
         cmocka_unit_test(a_digest_does_not_depend_on_where_members_lie),
         cmocka_unit_test(digesting_in_steps_agrees_with_digesting_by_fields),
+        cmocka_unit_test(encoding_in_steps_agrees_with_encoding_by_fields),
+        cmocka_unit_test(text_of_any_length_has_the_digest_that_it_had_in_format_1),
         cmocka_unit_test(digesting_by_words_agrees_with_digesting_by_fields_and_sees_every_bit),
         cmocka_unit_test(a_wild_blob_size_cannot_wrap_around),
         cmocka_unit_test(a_double_is_held_within_an_integers_range),
