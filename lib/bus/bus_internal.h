@@ -220,8 +220,16 @@ typedef struct evr_inbox {
     evr_topic *strays;
     uint32_t collections; /* how often `queue` has taken arrivals */
     atomic_bool has_queued;
-    atomic_size_t undelivered; /* inputs and posted events, here and in the bus's `due` queue */
+    /* How many inputs and posted events have ever come, and how many of them are no longer here or
+     * in the bus's `due` queue. Only the owner changes the second. */
+    _Atomic uint64_t come, gone;
 } evr_inbox;
+
+static inline void evr_inbox_count_gone(evr_inbox *inbox)
+{
+    const uint64_t gone = atomic_load_explicit(&inbox->gone, memory_order_relaxed);
+    atomic_store_explicit(&inbox->gone, gone + 1, memory_order_release);
+}
 
 /* The bus's own time starts at 0, so that a timer set before a session is due at the same reading
  * in every run. */

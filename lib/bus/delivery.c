@@ -3,10 +3,10 @@
  *
  *     1. The type's own call loop (evr/detail/calls.h), for an event with no target whose listeners
  *        all have `is_fast`.
- *     2. deliver_one_by_one walks the topic's list by position, for other events with no target.
+ *     2. call_by_position walks one list, wherever no other has to be merged with it.
  *     3. call_after searches for the next listener by rank after every call, so no change to the
- *        lists can upset it. It serves events with a target, and takes over from the other two when
- *        a handler changes the listeners.
+ *        lists can upset it. It merges lists, and takes over from the other two when a handler
+ *        changes the listeners.
  *
  * An event with a target visits the target's ancestors from the root down, then the target, then
  * the ancestors upwards. That path is copied first, so moving a source does not change it. */
@@ -47,16 +47,18 @@ static evr_event event_of(const evr_open_span *span)
 
 void evr_report_fast_call(evr_calls_ *calls, evr_callee_ *next)
 {
-    evr_bus *bus = ((evr_open_span *)(void *)calls)->bus;
-    evr_report_call(bus, evr_listener_of(next), NULL, EVR_CALL_DIRECT,
-                    calls->running ? EVR_CALL_RETURNED : EVR_CALL_NONE);
+    evr_record *record = &((evr_open_span *)(void *)calls)->bus->records.call;
+    evr_describe_fast_call(record, calls, next);
+    EVR_REPORT_TO(call, record);
 }
 
 EVR_ALWAYS_INLINE void call(evr_bus *bus, evr_open_span *span, evr_listener_entry *listener)
 {
-    if (EVR_UNLIKELY(span->observed))
-        evr_report_call(bus, listener, listener->source, (evr_call_phase)phase_of(span, listener),
-                        evr_last_outcome(span));
+    if (EVR_UNLIKELY(span->observed)) {
+        evr_describe_call(&bus->records.call, listener, listener->source,
+                          (evr_call_phase)phase_of(span, listener), evr_last_outcome(span));
+        EVR_REPORT_TO(call, &bus->records.call);
+    }
     span->calls.running = &listener->callee;
     span->outcome = EVR_CALL_RETURNED;
     if (EVR_UNLIKELY(listener->subscription.once))
@@ -86,7 +88,7 @@ typedef struct lists {
 } lists;
 
 /* A handler may destroy the source, so the lists are looked up again after each call. */
-static lists lists_at(const evr_bus *bus, const evr_open_span *span, path_point at)
+static inline lists lists_at(const evr_bus *bus, const evr_open_span *span, path_point at)
 {
     const evr_source_entry *source = evr_source_by_id(bus, at.source);
     return (lists){{at.phase == EVR_PHASE_TARGET ? &span->topic->listeners : NULL,
@@ -131,15 +133,46 @@ void evr_deliver_rest(evr_bus *bus, evr_open_span *span)
     call_after(bus, span, (path_point){0, EVR_PHASE_TARGET}, evr_rank_of(evr_running(span)));
 }
 
+/* For a prepared list that is the only one at its point. Destroying a source that has listeners
+ * sets `newest`, so the list is not read once it has been freed. */
+EVR_ALWAYS_INLINE void call_by_position(evr_bus *bus, evr_open_span *span, path_point at,
+                                        evr_listener_list *list)
+{
+    const uint64_t version = list->version;
+    for (size_t i = list->start, end = list->callees.count; i < end; i++) {
+        evr_listener_entry *listener = evr_listeners_at(list, i);
+        if (at.source ? !hears(listener, span, at.phase) : listener->removed)
+            continue;
+        call(bus, span, listener);
+        const bool may_be_freed = at.source && span->newest != UINT64_MAX;
+        if (EVR_UNLIKELY(span->outcome == EVR_CALL_CONSUMED || may_be_freed ||
+                         list->version != version)) {
+            call_after(bus, span, at, evr_rank_of(listener));
+            return;
+        }
+    }
+    /* This costs no more than the walk did, and may put the list back on the fast path. */
+    if (list->removed)
+        evr_listeners_rebuild(list);
+}
+
 static void visit(evr_bus *bus, evr_open_span *span, path_point at)
 {
     if (span->stopped)
         return;
     const lists merged = lists_at(bus, span, at);
-    for (size_t i = 0; i < EVR_COUNT_OF(merged.each); i++)
-        if (merged.each[i])
-            evr_listeners_prepare(merged.each[i]);
-    call_after(bus, span, at, EVR_RANK_START);
+    evr_listener_list *last = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < EVR_COUNT_OF(merged.each); i++) {
+        if (merged.each[i] && merged.each[i]->callees.count) {
+            evr_listeners_prepare(last = merged.each[i]);
+            count++;
+        }
+    }
+    if (count == 1)
+        call_by_position(bus, span, at, last);
+    else if (count)
+        call_after(bus, span, at, EVR_RANK_START);
 }
 
 bool evr_path_reserve(evr_bus *bus, const evr_source_entry *target)
@@ -167,23 +200,6 @@ EVR_NOINLINE void deliver_to_target(evr_bus *bus, evr_open_span *span)
         visit(bus, span, (path_point){bus->paths.items[at], EVR_PHASE_BUBBLE});
 }
 
-static void deliver_one_by_one(evr_bus *bus, evr_open_span *span, evr_listener_list *list)
-{
-    const uint64_t version = list->version;
-    for (size_t at = list->start, end = list->callees.count; at < end; at++) {
-        evr_listener_entry *listener = evr_listeners_at(list, at);
-        if (!listener->removed)
-            call(bus, span, listener);
-        if (EVR_UNLIKELY(span->outcome != EVR_CALL_RETURNED || list->version != version)) {
-            evr_deliver_rest(bus, span);
-            return;
-        }
-    }
-    /* This costs no more than the walk did, and may put the list back on the fast path. */
-    if (list->removed)
-        evr_listeners_rebuild(list);
-}
-
 void evr_deliver(evr_bus *bus, evr_open_span *span)
 {
     span->calls.running = NULL;
@@ -194,7 +210,7 @@ void evr_deliver(evr_bus *bus, evr_open_span *span)
     evr_listener_list *list = &span->topic->listeners;
     evr_listeners_prepare(list);
     if (!list->fast_count)
-        deliver_one_by_one(bus, span, list);
+        call_by_position(bus, span, (path_point){0, EVR_PHASE_TARGET}, list);
     else if (!evr_deliver_fast(span, list, span->topic->call_each, span->observed))
         evr_deliver_rest(bus, span);
 }

@@ -33,9 +33,8 @@ static bool deliver_first(evr_bus *bus)
 {
     const bool observed = evr_is_observed();
     evr_waiting *waiting = evr_due_take(bus);
-    evr_open_span *span =
-        evr_delivery_open(bus, evr_span_above(bus), waiting->topic, evr_waiting_payload(waiting),
-                          observed);
+    evr_open_span *span = evr_delivery_open(bus, evr_span_above(bus), waiting->topic,
+                                            evr_waiting_payload(waiting), observed);
     span->waiting = waiting;
     span->target = waiting->target;
     if (observed)
@@ -52,8 +51,8 @@ EVR_ALWAYS_INLINE bool deliver_first_fast(evr_bus *bus, bool observed)
     bus->taken++;
     bus->pending--;
     evr_topic *topic = waiting->topic;
-    evr_open_span *span = evr_delivery_open(bus, evr_span_above(bus), topic,
-                                            evr_waiting_payload(waiting), observed);
+    evr_open_span *span =
+        evr_delivery_open(bus, evr_span_above(bus), topic, evr_waiting_payload(waiting), observed);
     span->waiting = waiting;
     if (observed)
         evr_report_waiting(bus, EVR_RECORD_DELIVER, waiting, true);

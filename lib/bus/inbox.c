@@ -67,7 +67,7 @@ void evr_inbox_init(evr_inbox *inbox)
 
 static void discard(evr_inbox *inbox, evr_waiting *input)
 {
-    atomic_fetch_sub_explicit(&inbox->undelivered, 1, memory_order_relaxed);
+    evr_inbox_count_gone(inbox);
     evr_waiting_destroy(NULL, input);
 }
 
@@ -94,7 +94,8 @@ void evr_inbox_collect(evr_inbox *inbox)
 {
     if (!inbox->arrivals)
         return;
-    inbox->has_queued = true;
+    /* The exchange publishes this. */
+    atomic_store_explicit(&inbox->has_queued, true, memory_order_relaxed);
     inbox->collections++;
     evr_waiting *oldest = NULL;
     for (evr_waiting *each = atomic_exchange(&inbox->arrivals, NULL), *next; each; each = next) {
@@ -216,11 +217,14 @@ EVR_NOINLINE void hand_in_and_wake(evr_bus *bus, evr_waiting *input)
 
 static bool reserve_room(evr_inbox *inbox, size_t limit)
 {
-    size_t undelivered = inbox->undelivered;
+    uint64_t come = inbox->come;
     do {
-        if (undelivered >= limit)
+        /* More have gone than come only if that count is out of date, and then the exchange fails.
+         */
+        const uint64_t gone = inbox->gone;
+        if (come >= gone && come - gone >= limit)
             return false;
-    } while (!atomic_compare_exchange_weak(&inbox->undelivered, &undelivered, undelivered + 1));
+    } while (!atomic_compare_exchange_weak(&inbox->come, &come, come + 1));
     return true;
 }
 
@@ -433,7 +437,7 @@ evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *sou
                                       target_of(source), payload, site);
     if (!input)
         return EVR_ERROR_MEMORY;
-    bus->inbox.undelivered++;
+    bus->inbox.come++;
     admit(bus, input);
     return EVR_OK;
 }

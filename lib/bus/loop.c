@@ -34,7 +34,8 @@ static uint64_t time_to_timer_ns(const evr_bus *bus)
 
 static uint64_t time_to_work_ns(const evr_bus *bus)
 {
-    const bool has_work = bus->pending || bus->inbox.undelivered || has_due_frame_timer(bus);
+    const bool has_work =
+        bus->pending || bus->inbox.come != bus->inbox.gone || has_due_frame_timer(bus);
     return has_work ? 0 : time_to_timer_ns(bus);
 }
 

@@ -44,9 +44,10 @@ EVR_NOINLINE evr_status publish_general(evr_bus *bus, evr_source target, const e
                                         const void *payload, const char *site,
                                         evr_status if_consumed)
 {
-    evr_topic *topic = evr_fast_topic(bus, target, type, payload);
+    evr_topic *topic = evr_fast_topic(bus, EVR_NO_SOURCE, type, payload);
     const evr_status status =
-        topic ? EVR_OK : evr_check_event(bus, target, type, payload, "publish", site, &topic);
+        topic ? evr_check_source(bus, target, "publish", site)
+              : evr_check_event(bus, target, type, payload, "publish", site, &topic);
     if (status != EVR_OK)
         return status;
     if (bus->defers)
@@ -57,9 +58,9 @@ EVR_NOINLINE evr_status publish_general(evr_bus *bus, evr_source target, const e
     }
     if (target.id && !evr_path_reserve(bus, evr_source_by_id(bus, target.id)))
         return EVR_REFUSE_MEMORY(bus, site, "publish");
-    return finish(bus,
-                  begin(bus, evr_span_above(bus), topic, payload, target.id, site, evr_is_observed()),
-                  evr_deliver, if_consumed);
+    return finish(
+        bus, begin(bus, evr_span_above(bus), topic, payload, target.id, site, evr_is_observed()),
+        evr_deliver, if_consumed);
 }
 
 EVR_NOINLINE evr_status finish_rest(evr_bus *bus, evr_open_span *span, evr_status if_consumed)
@@ -112,9 +113,9 @@ EVR_ALWAYS_INLINE evr_status publish_with(evr_bus *bus, evr_source target, const
     return publish_fast(bus, topic, type->call_each_, payload, site, observed, if_consumed);
 }
 
-EVR_NOINLINE evr_status publish_observed(evr_bus *bus, evr_source target,
-                                               const evr_type *type, const void *payload,
-                                               const char *site, evr_status if_consumed)
+EVR_NOINLINE evr_status publish_observed(evr_bus *bus, evr_source target, const evr_type *type,
+                                         const void *payload, const char *site,
+                                         evr_status if_consumed)
 {
     return publish_with(bus, target, type, payload, site, if_consumed, true);
 }
@@ -150,7 +151,7 @@ EVR_NOINLINE evr_status offer_with_site(evr_bus *bus, evr_source target, const e
 evr_status evr_offer_from_(evr_bus *bus, evr_source target, const evr_type *type,
                            const void *payload, const char *file, unsigned line)
 {
-    evr_topic *topic = 
+    evr_topic *topic =
         EVR_UNLIKELY(evr_is_observed()) ? NULL : topic_to_loop_over(bus, target, type, payload);
     if (EVR_UNLIKELY(!topic))
         return offer_with_site(bus, target, type, payload, file, line);

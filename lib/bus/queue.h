@@ -87,7 +87,7 @@ static inline evr_waiting *evr_due_take(evr_bus *bus)
     bus->taken++;
     bus->pending -= !waiting->cancelled;
     if (EVR_UNLIKELY(evr_event_comes_by_inbox((evr_event_kind)waiting->kind)))
-        atomic_fetch_sub_explicit(&bus->inbox.undelivered, 1, memory_order_relaxed);
+        evr_inbox_count_gone(&bus->inbox);
     return waiting;
 }
 

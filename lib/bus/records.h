@@ -64,17 +64,15 @@ static inline void evr_report_new_event(evr_bus *bus, evr_waiting *waiting)
 }
 
 /* `previous` is how this delivery's last call ended, or EVR_CALL_NONE before its first. */
-EVR_ALWAYS_INLINE void evr_report_call(evr_bus *bus, evr_listener_entry *listener,
-                                       evr_source_entry *source, evr_call_phase phase,
-                                       evr_call_outcome previous)
+EVR_ALWAYS_INLINE void evr_describe_call(evr_record *record, evr_listener_entry *listener,
+                                         evr_source_entry *source, evr_call_phase phase,
+                                         evr_call_outcome previous)
 {
-    evr_record *record = &bus->records.call;
     record->outcome = previous;
     record->phase = phase;
     record->names.name = &listener->name;
     record->names.source = evr_name_of_source(source);
     record->names.site = listener->site;
-    EVR_REPORT_TO(call, record);
 }
 
 /* Also when an exception leaves the delivery, or on recovery from longjmp. */

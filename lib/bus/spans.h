@@ -119,7 +119,8 @@ static inline evr_open_span *evr_span_of_caller(const evr_bus *bus)
 void evr_spans_abort(evr_bus *bus, const evr_open_span *kept);
 
 /* Makes every open call loop stop after its running handler, and keeps later listeners from the
- * open deliveries. Call it before a listener list changes, since the loops hold pointers into it. */
+ * open deliveries. Call it before a listener list changes, since the loops hold pointers into it.
+ */
 void evr_spans_interrupt(evr_bus *bus);
 
 /* Closes the spans that a longjmp has left, and none that is still running. */

@@ -81,7 +81,11 @@ bool evr_topic_can_loop_over(const evr_topic *topic, const evr_listener_entry *l
 
 void evr_topics_forget_addresses(evr_bus *bus)
 {
-    memset(bus->type_cache, 0, sizeof bus->type_cache);
+    /* The cache is large, and has only what the map has. */
+    const evr_map *known = &bus->topics_by_address;
+    for (size_t i = 0; i < known->capacity; i++)
+        if (known->slots[i].value)
+            *evr_type_cache_find(bus, (uintptr_t)known->slots[i].key) = (evr_type_cache_slot){0};
     evr_map_clear(&bus->topics_by_address);
 }
 
@@ -159,8 +163,9 @@ static evr_topic *find_new_address(evr_bus *bus, const evr_type *type, const cha
     }
     if (is_better_type(topic, type))
         evr_topic_set_type(bus, topic, type);
-    evr_type_cache_slot *slot = evr_type_cache_find(bus, type);
-    if (topic->is_flat && evr_topic_shares_loop(topic, type) && !slot->type)
+    evr_type_cache_slot *slot = evr_type_cache_find(bus, (uintptr_t)type);
+    if (topic->is_flat && evr_topic_shares_loop(topic, type) && !slot->type &&
+        evr_map_put(&bus->topics_by_address, (uintptr_t)type, (uintptr_t)topic))
         *slot = (evr_type_cache_slot){type, topic};
     return topic;
 }

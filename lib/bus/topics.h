@@ -43,9 +43,9 @@ static inline bool evr_topic_is_unloaded(const evr_topic *topic)
 /* For the owner: has every descriptor matched afresh. */
 void evr_topics_forget_addresses(evr_bus *bus);
 
-static inline evr_type_cache_slot *evr_type_cache_find(evr_bus *bus, const evr_type *type)
+static inline evr_type_cache_slot *evr_type_cache_find(evr_bus *bus, uintptr_t type)
 {
-    return &bus->type_cache[(uint32_t)(uintptr_t)type * 0x9e3779b9u >> (32 - EVR_TYPE_CACHE_BITS)];
+    return &bus->type_cache[(uint32_t)type * 0x9e3779b9u >> (32 - EVR_TYPE_CACHE_BITS)];
 }
 
 /* The topic, for an event that may take a fast path: one that has no target, and that
@@ -58,7 +58,7 @@ EVR_ALWAYS_INLINE evr_topic *evr_fast_topic(evr_bus *bus, evr_source target, con
                      &evr_this_thread) ||
         EVR_UNLIKELY(target.id | evr_this_thread.reading) || EVR_UNLIKELY(!payload))
         return NULL;
-    const evr_type_cache_slot *slot = evr_type_cache_find(bus, type);
+    const evr_type_cache_slot *slot = evr_type_cache_find(bus, (uintptr_t)type);
     return EVR_UNLIKELY(slot->type != type) ? NULL : slot->topic;
 }
 

@@ -16,14 +16,13 @@ static uint32_t define(evr_track *track, evr_ring_form form, uint32_t small, evr
     return (uint32_t)definition.id;
 }
 
-evr_name_id evr_catalog_find_name(evr_track *track, evr_name_role role, const evr_name *name)
+evr_name_id evr_catalog_meet_name(evr_track *track, evr_name_role role, const evr_name *name,
+                                  uint64_t key)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    const uint64_t key = name->hash + role;
-    evr_name_id id = (uint32_t)evr_map_get(&track->own_ids, key);
-    if (id || !evr_track_lock(track))
-        return id;
-    id = (evr_name_id)evr_map_get(&recorder->ids, key);
+    if (!evr_track_lock(track))
+        return 0;
+    evr_name_id id = (evr_name_id)evr_map_get(&recorder->ids, key);
     if (!id)
         id = define(track, EVR_RING_NAME, role,
                     (evr_bytes){(const uint8_t *)name->text, strlen(name->text) + 1},
@@ -51,15 +50,12 @@ static evr_type_id define_type(evr_track *track, const evr_type_info *type)
     return id;
 }
 
-evr_type_id evr_catalog_find_type(evr_track *track, const evr_type_info *type)
+evr_type_id evr_catalog_meet_type(evr_track *track, const evr_type_info *type, uint64_t key)
 {
     evr_recorder *recorder = &evr_the_recorder;
-    const uint64_t key =
-        evr_hash_word(evr_hash_word(evr_layout_hash(type->layout), type->use), type->categories);
-    evr_type_id id = (uint32_t)evr_map_get(&track->own_ids, key);
-    if (id || !evr_track_lock(track))
-        return id;
-    id = (evr_type_id)evr_map_get(&recorder->ids, key);
+    if (!evr_track_lock(track))
+        return 0;
+    evr_type_id id = (evr_type_id)evr_map_get(&recorder->ids, key);
     if (!id)
         id = define_type(track, type);
     remember(&recorder->ids, key, id);

@@ -27,8 +27,25 @@ static inline uint64_t evr_slot_value(const evr_track *track, const evr_slots *s
     return slots && evr_slot_is_ours(track, slots) ? slots->recorder - track->slot_tag : 0;
 }
 
-evr_name_id evr_catalog_find_name(evr_track *track, evr_name_role role, const evr_name *name);
-evr_type_id evr_catalog_find_type(evr_track *track, const evr_type_info *type);
+/* For what the track has not met under that key. */
+evr_name_id evr_catalog_meet_name(evr_track *track, evr_name_role role, const evr_name *name,
+                                  uint64_t key);
+evr_type_id evr_catalog_meet_type(evr_track *track, const evr_type_info *type, uint64_t key);
+
+static inline evr_name_id evr_catalog_find_name(evr_track *track, evr_name_role role,
+                                                const evr_name *name)
+{
+    const uint64_t key = name->hash + role, known = evr_map_get(&track->own_ids, key);
+    return known ? (evr_name_id)known : evr_catalog_meet_name(track, role, name, key);
+}
+
+static inline evr_type_id evr_catalog_find_type(evr_track *track, const evr_type_info *type)
+{
+    const uint64_t key = evr_hash_word(evr_layout_hash(type->layout), type->use) + type->categories;
+    const uint64_t known = evr_map_get(&track->own_ids, key);
+    return known ? (evr_type_id)known : evr_catalog_meet_type(track, type, key);
+}
+
 evr_name_id evr_catalog_find_site(evr_track *track, const char *site);
 void evr_catalog_forget(void);
 

@@ -2,10 +2,11 @@
  *
  * The general path takes any record. The four that every event gives rise to also have a fast path,
  * which writes the same bytes. It needs a stream, room in the thread's own lane, names that have
- * been met, and a small payload that needs none of the program's code. For a plain struct it makes
- * no calls, and sums the checksum as it goes instead of reading the entry back. */
+ * been met, and a small payload that needs none of the program's code. For a struct of numbers it
+ * makes no calls, and sums the checksum as it goes instead of reading the entry back. */
 #include "record/observers.h"
 
+#include "bus/delivery.h"
 #include "bus/session_access.h"
 #include "bus/sides.h"
 #include "record/sides.h"
@@ -121,8 +122,7 @@ EVR_NOINLINE void observe_general(evr_record *record)
 
 enum {
     PAYLOAD_MAX = 256,
-    ENTRY_MAX = PAYLOAD_MAX + 64,
-    PREFETCH_WORDS = 128
+    ENTRY_MAX = PAYLOAD_MAX + 64
 };
 
 _Static_assert(offsetof(evr_ring_waiting, event.type) == 12 &&
@@ -155,7 +155,7 @@ EVR_ALWAYS_INLINE entry begin(evr_track *track)
 {
     evr_lane *lane = &track->own;
     uint64_t *first = (void *)(lane->bytes + (lane->head & lane->mask));
-    __builtin_prefetch(first + PREFETCH_WORDS, 1);
+    __builtin_prefetch((uint8_t *)first + EVR_LANE_PREFETCH_BYTES, 1);
     return (entry){lane, first, first + 1, lane->head, lane->head, 0};
 }
 
@@ -183,15 +183,20 @@ EVR_ALWAYS_INLINE void put_words(entry *out, const uint8_t *payload, size_t size
     }
 }
 
-EVR_ALWAYS_INLINE void put_encoded(entry *out, const evr_record *event, size_t size)
+EVR_ALWAYS_INLINE void put_packed(entry *out, const evr_record *event, size_t size)
 {
-    const size_t padded_size = evr_ring_padded(size);
-    if (size < padded_size)
-        out->at[size / sizeof *out->at] = 0;
-    evr_wire_encode_general(event->type->layout, event->native, (uint8_t *)out->at, size);
-    put_words(out, (const uint8_t *)out->at, padded_size);
-    out->padding = padded_size - size;
+    const evr_packing_step *step = event->type->layout->wire_steps;
+    const void *native = event->native;
+    for (size_t done = 0; done < size; done += sizeof *out->at)
+        put(out, evr_pack_word(&step, native));
 }
+
+/* How a payload gets into its entry. */
+typedef enum payload_way {
+    BY_WORDS,
+    BY_STEPS,
+    IN_PLACE /* it is there already */
+} payload_way;
 
 /* NULL is no source, whose id is 0. */
 EVR_ALWAYS_INLINE bool has_id(const evr_track *track, const evr_name *source)
@@ -205,12 +210,12 @@ EVR_ALWAYS_INLINE uint64_t id_of(const evr_name *source)
 }
 
 EVR_ALWAYS_INLINE void write_event(evr_track *track, const evr_record *event, uint64_t site,
-                                   size_t size, bool is_in_words, bool immediate)
+                                   size_t size, payload_way way, bool immediate)
 {
+    entry out = begin(track);
     const uint64_t bus = (uint32_t)event->names.bus->slots.recorder;
     const uint64_t bus_and_type = bus | event->type->slots.recorder << 32;
     const uint64_t ticks = evr_recorder_ticks();
-    entry out = begin(track);
     put(&out, ticks);
     put(&out, bus_and_type);
     put(&out, id_of(event->names.source) | site << 32);
@@ -220,24 +225,40 @@ EVR_ALWAYS_INLINE void write_event(evr_track *track, const evr_record *event, ui
         put(&out, id);
         put(&out, 0);
     }
-    if (is_in_words)
+    if (way == BY_WORDS)
         put_words(&out, event->native, size);
+    else if (way == BY_STEPS)
+        put_packed(&out, event, size);
     else
-        put_encoded(&out, event, size);
+        put_words(&out, (const uint8_t *)out.at, evr_ring_padded(size));
+    out.padding = way == BY_WORDS ? 0 : evr_ring_padded(size) - size;
     track->depth += immediate;
     commit(&out, immediate ? EVR_RING_IMMEDIATE : EVR_RING_WAITING,
            immediate ? 0 : EVR_EVENT_QUEUED);
 }
 
-/* Apart, so that a plain struct's path has no call for which to save registers. */
+/* These two are apart, so that a plain struct's path has few registers to save. */
 EVR_NOINLINE void write_encoded_event(evr_track *track, evr_record *event, uint64_t site)
 {
     const evr_layout *layout = event->type->layout;
-    const size_t size = layout->is_indirect ? SIZE_MAX : evr_wire_size(layout, event->native);
-    if (size <= PAYLOAD_MAX)
-        write_event(track, event, site, size, false, event->event_kind == EVR_EVENT_IMMEDIATE);
-    else
+    const bool immediate = event->event_kind == EVR_EVENT_IMMEDIATE;
+    uint8_t *wire = (uint8_t *)begin(track).at +
+                    (immediate ? sizeof(evr_ring_event) : sizeof(evr_ring_waiting));
+    const size_t size = layout->is_indirect || layout->fixed_size > PAYLOAD_MAX
+                            ? SIZE_MAX
+                            : evr_wire_encode_within(layout, event->native, wire, PAYLOAD_MAX);
+    if (size > PAYLOAD_MAX) {
         observe_general(event);
+        return;
+    }
+    memset(wire + size, 0, sizeof(uint64_t));
+    write_event(track, event, site, size, IN_PLACE, immediate);
+}
+
+EVR_NOINLINE void write_packed_event(evr_track *track, const evr_record *event, uint64_t site)
+{
+    write_event(track, event, site, event->type->layout->fixed_size, BY_STEPS,
+                event->event_kind == EVR_EVENT_IMMEDIATE);
 }
 
 static void observe_event(evr_record *event)
@@ -253,12 +274,14 @@ static void observe_event(evr_record *event)
                          evr_slot_is_ours(track, &event->type->slots);
     if (EVR_UNLIKELY(!is_fast))
         observe_general(event);
+    else if (layout->wire_steps && size <= PAYLOAD_MAX)
+        write_packed_event(track, event, site);
     else if (!layout->is_plain || size > PAYLOAD_MAX || size % sizeof(uint64_t))
         write_encoded_event(track, event, site);
     else if (immediate)
-        write_event(track, event, site, size, true, true);
+        write_event(track, event, site, size, BY_WORDS, true);
     else
-        write_event(track, event, site, size, true, false);
+        write_event(track, event, site, size, BY_WORDS, false);
 }
 
 static void observe_deliver(evr_record *delivery)
@@ -275,14 +298,13 @@ static void observe_deliver(evr_record *delivery)
     commit(&out, EVR_RING_DELIVER, 0);
 }
 
-static void observe_call(evr_record *call)
+/* False if it must take the general path. */
+EVR_ALWAYS_INLINE bool write_call(const evr_record *call)
 {
     evr_track *track = track_in_span();
     if (!track || !has_id(track, call->names.source) ||
-        !evr_slot_is_ours(track, &call->names.name->slots)) {
-        observe_general(call);
-        return;
-    }
+        !evr_slot_is_ours(track, &call->names.name->slots))
+        return false;
     const uint64_t handler = (uint32_t)call->names.name->slots.recorder;
     const uint64_t handler_and_phase = handler | (id_of(call->names.source) << 2 | call->phase)
                                                      << 32;
@@ -292,6 +314,22 @@ static void observe_call(evr_record *call)
     put(&out, ticks);
     put(&out, handler_and_phase);
     commit(&out, EVR_RING_CALL, previous);
+    return true;
+}
+
+static void observe_call(evr_record *call)
+{
+    if (!write_call(call))
+        observe_general(call);
+}
+
+/* This record stays in registers. */
+static void announce(evr_calls_ *calls, evr_callee_ *next)
+{
+    evr_record call = {.kind = EVR_RECORD_CALL, .span = EVR_SPAN_CALL};
+    evr_describe_fast_call(&call, calls, next);
+    if (EVR_UNLIKELY(evr_current_hooks() != &evr_full_hooks) || !write_call(&call))
+        evr_report_fast_call(calls, next);
 }
 
 static void observe_delivery_end(evr_record *end)
@@ -314,6 +352,7 @@ const evr_hook_table evr_full_hooks = {.observer = observe_general,
                                        .deliver = observe_deliver,
                                        .call = observe_call,
                                        .delivery_end = observe_delivery_end,
+                                       .announce = announce,
                                        .evaluates_read = evr_recorder_evaluates_read,
                                        .idles = evr_recorder_idles,
                                        .skips_swap = evr_recorder_skips_swap};

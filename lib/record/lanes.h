@@ -4,6 +4,10 @@
 
 #include "record/recorder_internal.h"
 
+enum {
+    EVR_LANE_PREFETCH_BYTES = 1024
+};
+
 /* Returns the session that is being recorded, which stays so until the unlock; or else
  * EVR_NO_SESSION. The thread that holds the lock may take it again. Both keep errno. */
 uint32_t evr_recorder_lock(void);
@@ -41,6 +45,7 @@ static inline void *evr_lane_reserve(evr_track *track, evr_lane *lane, size_t bo
     if (EVR_UNLIKELY(lane->head + size > lane->limit) && !evr_lane_make_room(track, lane, size))
         return NULL;
     uint8_t *entry = lane->bytes + (lane->head & lane->mask);
+    __builtin_prefetch(entry + EVR_LANE_PREFETCH_BYTES, 1);
     if (body_size % sizeof(uint64_t))
         memset(entry + size - sizeof(uint64_t), 0, sizeof(uint64_t));
     return entry + evr_lane_prefix(lane);

@@ -6,15 +6,16 @@
  * listed, a record takes the fast path, which only folds it. */
 #include "record/observers.h"
 
+#include "bus/delivery.h"
 #include "bus/sides.h"
 #include "record/sides.h"
 #include "stream/digest.h"
 
-/* The fast paths pass the record's kind as a constant. A waiting event's slot keeps its payload's
- * digest, so that its delivery need not take it again. */
-EVR_ALWAYS_INLINE void fold(evr_track *track, const evr_record *record, evr_record_kind kind)
+/* The fast paths pass the record's kind as a constant. `payload` is the digest of an EVENT's. A
+ * waiting event's slot keeps that, so that its delivery need not take it again. */
+EVR_ALWAYS_INLINE void fold(evr_track *track, const evr_record *record, evr_record_kind kind,
+                            uint64_t payload)
 {
-    uint64_t payload = kind == EVR_RECORD_EVENT ? evr_digest_payload(record) : 0;
     EVR_ASSUME(record->kind == kind);
     evr_track_follow_spans(track, record);
     if (kind == EVR_RECORD_EVENT) {
@@ -102,7 +103,8 @@ static void list_and_fold(evr_track *track, evr_record *record)
         evr_record tolerant = evr_tolerant_of_event(record);
         evr_append(track, &tolerant);
     }
-    fold(track, record, record->kind);
+    fold(track, record, record->kind,
+         record->kind == EVR_RECORD_EVENT ? evr_digest_payload(record) : 0);
 }
 
 /* Whether a record of any thread but the logic thread is to be taken. */
@@ -157,15 +159,25 @@ EVR_NOINLINE void observe_general(evr_record *record)
         evr_append(track, record);
 }
 
+/* Apart, so that a plain struct's path has no call for which to save registers. */
+EVR_NOINLINE void fold_general_event(evr_track *track, const evr_record *event)
+{
+    fold(track, event, EVR_RECORD_EVENT,
+         evr_wire_digest_general(event->type->layout, event->native));
+}
+
 static void observe_event(evr_record *event)
 {
+    uint64_t payload;
     evr_track *track = evr_track_in_stream();
     if (!track || EVR_UNLIKELY(evr_event_comes_by_inbox(event->event_kind)) ||
         !evr_slot_is_ours(track, &event->names.bus->slots) ||
         !evr_slot_is_ours(track, &event->type->slots) || EVR_UNLIKELY(event->type->has_tolerance))
         observe_general(event);
+    else if (evr_wire_digest_by_words(event->type->layout, event->native, &payload))
+        fold(track, event, EVR_RECORD_EVENT, payload);
     else
-        fold(track, event, EVR_RECORD_EVENT);
+        fold_general_event(track, event);
 }
 
 EVR_ALWAYS_INLINE evr_track *track_in_span(void)
@@ -181,16 +193,32 @@ static void observe_deliver(evr_record *delivery)
         !evr_slot_is_ours(track, delivery->posting.slots))
         observe_general(delivery);
     else
-        fold(track, delivery, EVR_RECORD_DELIVER);
+        fold(track, delivery, EVR_RECORD_DELIVER, 0);
+}
+
+/* False if it must take the general path. */
+EVR_ALWAYS_INLINE bool fold_call(const evr_record *call)
+{
+    evr_track *track = track_in_span();
+    if (!track || !evr_slot_is_ours(track, &call->names.name->slots))
+        return false;
+    fold(track, call, EVR_RECORD_CALL, 0);
+    return true;
 }
 
 static void observe_call(evr_record *call)
 {
-    evr_track *track = track_in_span();
-    if (!track || !evr_slot_is_ours(track, &call->names.name->slots))
+    if (!fold_call(call))
         observe_general(call);
-    else
-        fold(track, call, EVR_RECORD_CALL);
+}
+
+/* This record stays in registers. */
+static void announce(evr_calls_ *calls, evr_callee_ *next)
+{
+    evr_record call = {.kind = EVR_RECORD_CALL, .span = EVR_SPAN_CALL};
+    evr_describe_fast_call(&call, calls, next);
+    if (EVR_UNLIKELY(evr_current_hooks() != &evr_lean_hooks) || !fold_call(&call))
+        evr_report_fast_call(calls, next);
 }
 
 static void observe_delivery_end(evr_record *end)
@@ -198,7 +226,7 @@ static void observe_delivery_end(evr_record *end)
     evr_track *track = track_in_span();
     EVR_ASSUME(end->span == EVR_SPAN_DELIVERY);
     if (track)
-        fold(track, end, EVR_RECORD_END);
+        fold(track, end, EVR_RECORD_END, 0);
 }
 
 const evr_hook_table evr_lean_hooks = {.observer = observe_general,
@@ -206,6 +234,7 @@ const evr_hook_table evr_lean_hooks = {.observer = observe_general,
                                        .deliver = observe_deliver,
                                        .call = observe_call,
                                        .delivery_end = observe_delivery_end,
+                                       .announce = announce,
                                        .evaluates_read = evr_recorder_evaluates_read,
                                        .idles = evr_recorder_idles,
                                        .skips_swap = evr_recorder_skips_swap};

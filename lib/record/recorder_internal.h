@@ -152,7 +152,7 @@ static inline void evr_recorder_evaluates_read(evr_read_kind kind, bool begins)
     evr_ring_header *header = evr_the_recorder.writer.ring.header;
     if (begins) {
         const bool is_turn = evr_the_recorder.read_loop.idle_kinds & 1u << kind;
-        atomic_store_explicit(&header->turn_ticks, is_turn ? evr_recorder_ticks() : 0,
+        atomic_store_explicit(&header->turn_ticks, is_turn ? evr_the_recorder.last_ticks : 0,
                               memory_order_relaxed);
     }
     atomic_store_explicit(&header->in_read, begins, memory_order_release);

@@ -95,6 +95,9 @@ typedef struct evr_hook_table {
     /* The records that every event gives rise to go straight to these, which do what `observer`
      * would. Choosing by kind inside one function costs a lean recording a quarter more. */
     evr_observer event, deliver, call, delivery_end;
+    /* If not NULL, a call loop calls this in place of evr_report_fast_call (bus/delivery.h). It is
+     * chosen for a whole delivery, so by then another table may be the current one. */
+    void (*announce)(evr_calls_ *calls, evr_callee_ *next);
     const evr_supplier *supplier; /* NULL unless it is a replay */
     /* If not NULL, it is told when a read's expression begins to be evaluated, and when that is
      * abandoned. Otherwise the READ follows. */

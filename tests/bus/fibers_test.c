@@ -13,6 +13,7 @@ typedef struct fiber {
     ucontext_t context;
     evr_status status;
     int seen, seen_as_current; /* after its handler was resumed */
+    evr_source seen_target;
     int later_calls;
 } fiber;
 
@@ -33,6 +34,7 @@ static void yield_once(const Ping *ping, void *user)
     const evr_event event = evr_current(run.bus);
     const Ping *current = evr_event_as(&event, Ping);
     self->seen = ping->value;
+    self->seen_target = event.target;
     self->seen_as_current = current ? current->value : -1;
 }
 
@@ -133,6 +135,30 @@ static void an_overtaken_handler_keeps_its_event_and_its_call_fails(void **state
     }
 }
 
+static void send_to_unit(int number)
+{
+    run.fibers[number].status =
+        evr_publish_to(run.bus, evr_source_find(run.bus, "unit"), Ping, &(Ping){number});
+}
+
+static void an_overtaken_handler_keeps_its_target_from_the_next_event(void **state)
+{
+    listen(*state);
+    const evr_source unit = evr_source_create(run.bus, "unit", EVR_NO_SOURCE);
+    run.queues = false;
+    start(0);
+    start_on(1, send_to_unit, 1);
+    resume(0);
+    start(0);
+    start(2);
+    resume(1);
+    resume(2);
+    resume(0);
+    assert_ended(1, EVR_ERROR_STATE);
+    assert_int_equal(run.fibers[1].seen_target.id, unit.id);
+    assert_int_equal(run.fibers[2].seen_target.id, 0);
+}
+
 static void an_overtaken_listener_is_not_released_until_it_returns(void **state)
 {
     world *w = *state;
@@ -187,6 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         WORLD_TEST(handlers_that_return_in_reverse_order_just_work),
         WORLD_TEST(an_overtaken_handler_keeps_its_event_and_its_call_fails),
+        WORLD_TEST(an_overtaken_handler_keeps_its_target_from_the_next_event),
         WORLD_TEST(an_overtaken_listener_is_not_released_until_it_returns),
         WORLD_TEST(a_handler_that_was_left_under_another_fibers_is_not_taken_for_a_later_one),
     };

@@ -104,7 +104,8 @@ typedef struct evr_ring_header {
     /* Format 1 leaves the rest zero. It is kept current, since the program may die at any moment.
      */
     _Alignas(128) _Atomic uint32_t in_read;
-    /* When that read began, if it is one more turn of a loop that gets nothing new; or else 0. */
+    /* If that read is one more turn of a loop that gets nothing new: when the turn before it ended.
+     * Otherwise 0. */
     _Atomic uint64_t turn_ticks;
     /* When an event loop was last free to sleep, if it has begun no swap since; or else 0. */
     _Atomic uint64_t idle_ticks;
