@@ -80,3 +80,17 @@ class Lean(Case):
                     self.assertIn("damaged", self.evr("replay", "bad.evr", "--", *GAME, status=2).stderr)
                     self.assertIn("damaged", self.evr("export", "bad.evr", "-o", "plain.evr", status=2).stderr)
                     self.assertEqual(self.files("plain*"), [])
+
+    def test_a_search_by_kind_does_not_pass_over_damage(self):
+        self.record_lean(*SQUAD, "--frames", "600")
+        keys = [key for [key] in self.sql(f"SELECT id FROM _row_group WHERE id / {TABLE} = 3 ORDER BY id", "lean.evr")]
+        self.assertGreater(len(keys), 2)
+        last = self.evr("sql", "lean.evr", "SELECT max(id) FROM event_Route", "--csv").stdout.split()[-1]
+        self.assertIn("by job route", self.evr("why", "lean.evr", last).stdout)
+        hide, delete = "UPDATE _row_group SET kinds = 0 WHERE id = {}", "DELETE FROM _row_group WHERE id = {}"
+        for edit in [hide.format(key) for key in keys] + [delete.format(key) for key in keys[:-1]]:
+            with self.subTest(edit=edit):
+                shutil.copy(self.folder / "lean.evr", self.folder / "bad.evr")
+                with closing(sqlite3.connect(self.folder / "bad.evr")) as database, database:
+                    database.execute(edit)
+                self.assertIn("damaged", self.evr("why", "bad.evr", last, status=2).stderr)

@@ -67,10 +67,29 @@ static evr_cell key_of(evr_record_table table, uint64_t id)
     return EVR_INT(table * EVR_ID_MAX + (id < EVR_ID_MAX ? id : EVR_ID_MAX - 1));
 }
 
-static int64_t checksum_of(const evr_row_group *group, evr_bytes stored)
+/* The lower half of a group's checksum. */
+static uint32_t contents_sum(const evr_row_group *group, evr_bytes stored)
 {
     const uint64_t sum = evr_checksum_four(group->table, group->first_id, group->kinds, 0);
-    return (int64_t)evr_checksum_bytes(sum, stored.data, stored.size);
+    return (uint32_t)evr_checksum_fold(evr_checksum_bytes(sum, stored.data, stored.size));
+}
+
+/* The upper half, which lets a search trust a group's kinds without reading its data. */
+static uint32_t label_sum(uint64_t first_id, uint64_t end_id, uint64_t kinds)
+{
+    return (uint32_t)evr_checksum_fold(evr_checksum_four(first_id, end_id, kinds, 0));
+}
+
+static uint64_t checksum_of(const evr_row_group *group, evr_bytes stored)
+{
+    const uint64_t label = label_sum(group->first_id, group->first_id + group->count, group->kinds);
+    return label << 32 | contents_sum(group, stored);
+}
+
+static void fail_checksum(evr_row_groups *groups, evr_record_table table, uint64_t first_id)
+{
+    EVR_DAMAGED(groups->database, "rows of %s from %" PRIu64 " on do not match their checksum",
+                evr_record_table_name(table), first_id);
 }
 
 /* The old row goes first, so that the new one can have its pages. */
@@ -132,15 +151,14 @@ static cached_group *load(evr_row_groups *groups, evr_record_table table, uint64
                            EVR_CELLS(key_of(table, first_id))));
     evr_row_group *group = &cached->group;
     group->kinds = evr_column_bits(&columns);
-    const int64_t checksum = (int64_t)evr_column_bits(&columns);
+    const uint64_t checksum = evr_column_bits(&columns);
     const evr_bytes stored = evr_column_bytes(&columns);
     cached->stored_bytes = stored.size;
-    if (checksum != checksum_of(group, stored))
-        EVR_DAMAGED(database, "rows of %s from %" PRIu64 " on do not match their checksum",
-                    evr_record_table_name(table), first_id);
-    else
-        evr_database_decoded(database, evr_row_group_decode(&groups->codec, stored, group),
-                             "a group of rows");
+    if ((uint32_t)checksum != contents_sum(group, stored) ||
+        (evr_database_decoded(database, evr_row_group_decode(&groups->codec, stored, group),
+                              "a group of rows") &&
+         checksum >> 32 != label_sum(first_id, first_id + group->count, group->kinds)))
+        fail_checksum(groups, table, first_id);
     sqlite3_reset(columns.statement);
     if (!database->failed)
         return cached;
@@ -148,25 +166,19 @@ static cached_group *load(evr_row_groups *groups, evr_record_table table, uint64
     return NULL;
 }
 
-/* `sql` gives a key. */
-static cached_group *load_found(evr_row_groups *groups, evr_record_table table, const char *sql,
-                                const evr_cell *cells, size_t count)
-{
-    sqlite3_stmt *row = evr_database_query(groups->database, sql, cells, count);
-    const uint64_t key = row ? (uint64_t)sqlite3_column_int64(row, 0) : 0;
-    sqlite3_reset(row);
-    return row ? load(groups, table, key % EVR_ID_MAX) : NULL;
-}
-
 /* The last group that begins by `id`. */
 static cached_group *find(evr_row_groups *groups, evr_record_table table, uint64_t id)
 {
     cached_group *cached = find_cached(&groups->tables[table], id);
-    return cached ? cached
-                  : load_found(groups, table,
-                               "SELECT id FROM _row_group WHERE id BETWEEN ? AND ? "
-                               "ORDER BY id DESC LIMIT 1",
-                               EVR_CELLS(key_of(table, 0), key_of(table, id)));
+    if (cached)
+        return cached;
+    sqlite3_stmt *row = evr_database_query(
+        groups->database,
+        "SELECT id FROM _row_group WHERE id BETWEEN ? AND ? ORDER BY id DESC LIMIT 1",
+        EVR_CELLS(key_of(table, 0), key_of(table, id)));
+    const uint64_t key = row ? (uint64_t)sqlite3_column_int64(row, 0) : 0;
+    sqlite3_reset(row);
+    return row ? load(groups, table, key % EVR_ID_MAX) : NULL;
 }
 
 static evr_row_reader row_at(const cached_group *cached, uint64_t id)
@@ -187,6 +199,8 @@ evr_row_reader evr_row_groups_get(evr_row_groups *groups, evr_record_table table
 static evr_row_reader find_mark_in(const cached_group *cached, uint64_t kind, uint64_t after)
 {
     const evr_row_group *group = &cached->group;
+    if (!(group->kinds & evr_kind_bit(kind)))
+        return evr_columns_of(NULL);
     for (uint64_t id = after < group->first_id ? group->first_id : after + 1;
          evr_row_group_spans(group, id); id++) {
         const evr_row_reader row = row_at(cached, id);
@@ -196,21 +210,50 @@ static evr_row_reader find_mark_in(const cached_group *cached, uint64_t kind, ui
     return evr_columns_of(NULL);
 }
 
-static const cached_group *next_with_kind(evr_row_groups *groups, uint64_t kind, uint64_t from)
+typedef struct group_label {
+    uint64_t first_id, kinds, checksum;
+} group_label;
+
+static group_label read_label(sqlite3_stmt *row)
 {
-    const cached_group *cached = load_found(
-        groups, EVR_TABLE_MARK,
-        "SELECT id FROM _row_group WHERE id BETWEEN ? AND ? AND kinds & ? ORDER BY id LIMIT 1",
-        EVR_CELLS(key_of(EVR_TABLE_MARK, from), key_of(EVR_TABLE_MARK, EVR_ID_MAX),
-                  EVR_INT(evr_kind_bit(kind))));
-    return cached && cached->group.first_id >= from ? cached : NULL;
+    return (group_label){(uint64_t)sqlite3_column_int64(row, 0) % EVR_ID_MAX,
+                         (uint64_t)sqlite3_column_int64(row, 1),
+                         (uint64_t)sqlite3_column_int64(row, 2)};
+}
+
+/* The first group after `searched` that may have the kind. A group is passed over only if its label
+ * holds with the next one's first id, so a missing one shows too. The last has no next to tell
+ * where it ends, and is always loaded. */
+static const cached_group *next_with_kind(evr_row_groups *groups, uint64_t kind,
+                                          const cached_group *searched)
+{
+    evr_database *database = groups->database;
+    const uint64_t from = searched ? searched->group.first_id : 0;
+    sqlite3_stmt *row = evr_database_query(
+        database, "SELECT id, kinds, checksum FROM _row_group WHERE id BETWEEN ? AND ? ORDER BY id",
+        EVR_CELLS(key_of(EVR_TABLE_MARK, from), key_of(EVR_TABLE_MARK, EVR_ID_MAX)));
+    if (!row)
+        return NULL;
+    group_label label = read_label(row);
+    bool is_sound = label.first_id == from, is_new = !searched;
+    while (is_sound && !(is_new && label.kinds & evr_kind_bit(kind)) &&
+           evr_database_next(database, row)) {
+        const group_label next = read_label(row);
+        is_sound = label.checksum >> 32 == label_sum(label.first_id, next.first_id, label.kinds);
+        label = next;
+        is_new = true;
+    }
+    sqlite3_reset(row);
+    if (!is_sound)
+        fail_checksum(groups, EVR_TABLE_MARK, from);
+    return is_new && !database->failed ? load(groups, EVR_TABLE_MARK, label.first_id) : NULL;
 }
 
 evr_row_reader evr_row_groups_find_mark(evr_row_groups *groups, uint64_t kind, uint64_t after)
 {
-    const cached_group *cached =
-        after ? find(groups, EVR_TABLE_MARK, after) : next_with_kind(groups, kind, 0);
-    for (; cached; cached = next_with_kind(groups, kind, cached->group.first_id + 1)) {
+    const cached_group *cached = after ? find(groups, EVR_TABLE_MARK, after) : NULL;
+    for (cached = cached ? cached : next_with_kind(groups, kind, NULL); cached;
+         cached = next_with_kind(groups, kind, cached)) {
         const evr_row_reader row = find_mark_in(cached, kind, after);
         if (row.valid)
             return row;
