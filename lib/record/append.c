@@ -77,12 +77,11 @@ static void extend_annotations(const evr_lane *lane, size_t body_size)
                           memory_order_release);
 }
 
-/* `size` is that of its data, or of the wire form of its native payload. */
-static uint64_t write_record(evr_track *track, const evr_record *record, evr_type_id type,
-                             size_t size)
+EVR_ALWAYS_INLINE uint64_t write_as(evr_track *track, const evr_record *record,
+                                    evr_ring_encoding encoding, evr_type_id type, size_t size)
 {
-    const evr_ring_encoding encoding = evr_ring_encoding_of(record);
-    uint8_t *fields = evr_lane_reserve(track, track->lane, encoding.fields_size + size);
+    evr_lane *lane = track->lane;
+    uint8_t *fields = evr_lane_reserve(track, lane, encoding.fields_size + size);
     if (!fields)
         return 0;
     if (size && evr_record_has_payload(record))
@@ -93,9 +92,29 @@ static uint64_t write_record(evr_track *track, const evr_record *record, evr_typ
     const uint64_t ticks = needs_clock(record) ? evr_track_ticks(track) : 0;
     evr_ring_encode(record, encoding.form, type, ticks, fields);
     if (evr_record_is_annotation(record) && evr_track_is_main(track))
-        extend_annotations(track->lane, encoding.fields_size + size);
-    return evr_lane_commit(track, track->lane, encoding.form, encoding.small,
-                           encoding.fields_size + size);
+        extend_annotations(lane, encoding.fields_size + size);
+    return evr_lane_commit(track, lane, encoding.form, encoding.small, encoding.fields_size + size);
+}
+
+/* `size` is that of its data, or of the wire form of its native payload. The forms that every frame
+ * has each get a copy of write_as, in which the entry's size is a constant. */
+static uint64_t write_record(evr_track *track, const evr_record *record, evr_type_id type,
+                             size_t size)
+{
+    const evr_ring_encoding encoding = evr_ring_encoding_of(record);
+    switch (encoding.form) {
+    /* NOLINTNEXTLINE(bugprone-branch-clone) */
+    case EVR_RING_FRAME:
+        return write_as(track, record, encoding, type, 0);
+    case EVR_RING_SWAP:
+        return write_as(track, record, encoding, type, 0);
+    case EVR_RING_SWAP_END:
+        return write_as(track, record, encoding, type, 0);
+    case EVR_RING_READ:
+        return write_as(track, record, encoding, type, 0);
+    default:
+        return write_as(track, record, encoding, type, size);
+    }
 }
 
 /* Leaves a failure in the place of a read or check, so that a replay knows that it is missing. */
@@ -145,6 +164,11 @@ uint64_t evr_append(evr_track *track, evr_record *record)
     /* The row of a delivery has all that its own records would repeat. */
     if (record->kind == EVR_RECORD_DELIVER || record->kind == EVR_RECORD_END)
         return write_record(track, record, 0, 0);
+    if (record->kind == EVR_RECORD_FRAME) {
+        const uint64_t id = write_record(track, record, 0, 0);
+        end_frame();
+        return id;
+    }
     record->bus = evr_catalog_name(track, EVR_ROLE_BUS, record->names.bus);
     if (record->names.name || record->kind < EVR_RECORD_THREAD)
         record->name = evr_catalog_name(track, evr_traits[record->kind].role, record->names.name);
@@ -175,9 +199,7 @@ uint64_t evr_append(evr_track *track, evr_record *record)
         id = write_record(track, record, type, size);
     if (is_numbered)
         evr_slot_set(track, record->posting.slots, id);
-    if (record->kind == EVR_RECORD_FRAME)
-        end_frame();
-    else if (record->kind == EVR_RECORD_READ && evr_track_is_main(track))
+    if (record->kind == EVR_RECORD_READ && evr_track_is_main(track))
         end_read(record);
     return id;
 }

@@ -39,7 +39,7 @@ static inline uint64_t evr_lane_next_id(const evr_lane *lane)
 }
 
 /* Room for an entry's struct and data, or NULL once recording has stopped. */
-static inline void *evr_lane_reserve(evr_track *track, evr_lane *lane, size_t body_size)
+EVR_ALWAYS_INLINE void *evr_lane_reserve(evr_track *track, evr_lane *lane, size_t body_size)
 {
     const size_t size = evr_ring_padded(evr_lane_prefix(lane) + body_size);
     if (EVR_UNLIKELY(lane->head + size > lane->limit) && !evr_lane_make_room(track, lane, size))
@@ -52,18 +52,20 @@ static inline void *evr_lane_reserve(evr_track *track, evr_lane *lane, size_t bo
 }
 
 /* Returns the entry's id. */
-static inline uint64_t evr_lane_commit(const evr_track *track, evr_lane *lane, evr_ring_form form,
-                                       uint32_t small, size_t body_size)
+EVR_ALWAYS_INLINE uint64_t evr_lane_commit(const evr_track *track, evr_lane *lane,
+                                           evr_ring_form form, uint32_t small, size_t body_size)
 {
     const uint64_t head = lane->head, id = evr_lane_next_id(lane);
     const size_t size = evr_lane_prefix(lane) + body_size;
     uint8_t *entry = lane->bytes + (head & lane->mask);
-    if (lane->index == EVR_LANE_SHARED) {
+    uint64_t sum = head;
+    if (EVR_UNLIKELY(lane->index == EVR_LANE_SHARED)) {
         const evr_ring_prefix prefix = {track->thread, *evr_the_recorder.main.own.shared_head};
         memcpy(entry + sizeof(uint64_t), &prefix, sizeof prefix);
+        sum = evr_ring_sum_words(sum, entry + sizeof(uint64_t), sizeof prefix);
     }
-    const uint64_t first =
-        evr_ring_first_word_of(entry, head, evr_ring_describe(form, small, size));
+    sum = evr_ring_sum_words(sum, entry + evr_lane_prefix(lane), body_size);
+    const uint64_t first = evr_ring_first_word(sum, evr_ring_describe(form, small, size));
     memcpy(entry, &first, sizeof first);
     EVR_ASSERT(head + evr_ring_padded(size) <= lane->limit);
     lane->head = head + evr_ring_padded(size);

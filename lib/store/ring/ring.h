@@ -276,17 +276,24 @@ static inline uint64_t evr_ring_first_word(uint64_t sum, uint32_t description)
     return (mixed & ~(uint64_t)UINT32_MAX) | description;
 }
 
-/* For an entry whose other bytes are in place. */
+/* The bytes are followed by their padding. */
+EVR_ALWAYS_INLINE uint64_t evr_ring_sum_words(uint64_t sum, const uint8_t *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof sum) {
+        uint64_t word;
+        memcpy(&word, bytes + at, sizeof word);
+        sum = evr_ring_sum(sum, word);
+    }
+    return sum;
+}
+
+/* For an entry whose other bytes are in place, and whose size is at least that of this word. */
 static inline uint64_t evr_ring_first_word_of(const uint8_t *entry, uint64_t position,
                                               uint32_t description)
 {
-    uint64_t sum = position;
-    for (size_t at = sizeof sum; at < description >> 9; at += sizeof sum) {
-        uint64_t word;
-        memcpy(&word, entry + at, sizeof word);
-        sum = evr_ring_sum(sum, word);
-    }
-    return evr_ring_first_word(sum, description);
+    const size_t size = (description >> 9) - sizeof position;
+    return evr_ring_first_word(evr_ring_sum_words(position, entry + sizeof position, size),
+                               description);
 }
 
 static inline uint32_t evr_ring_describe(evr_ring_form form, uint32_t small, size_t size)
