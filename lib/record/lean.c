@@ -159,23 +159,31 @@ EVR_NOINLINE void observe_general(evr_record *record)
         evr_append(track, record);
 }
 
-/* Apart, so that a plain struct's path has no call for which to save registers. */
+/* These two are apart, so that each saves only the registers that it needs. */
 EVR_NOINLINE void fold_general_event(evr_track *track, const evr_record *event)
 {
     fold(track, event, EVR_RECORD_EVENT,
          evr_wire_digest_general(event->type->layout, event->native));
 }
 
-static void observe_event(evr_record *event)
+EVR_NOINLINE void fold_worded_event(evr_track *track, const evr_record *event)
 {
     uint64_t payload;
+    if (evr_wire_digest_by_words(event->type->layout, event->native, &payload))
+        fold(track, event, EVR_RECORD_EVENT, payload);
+    else
+        fold_general_event(track, event);
+}
+
+static void observe_event(evr_record *event)
+{
     evr_track *track = evr_track_in_stream();
     if (!track || EVR_UNLIKELY(evr_event_comes_by_inbox(event->event_kind)) ||
         !evr_slot_is_ours(track, &event->names.bus->slots) ||
         !evr_slot_is_ours(track, &event->type->slots) || EVR_UNLIKELY(event->type->has_tolerance))
         observe_general(event);
-    else if (evr_wire_digest_by_words(event->type->layout, event->native, &payload))
-        fold(track, event, EVR_RECORD_EVENT, payload);
+    else if (event->type->layout->digest_words)
+        fold_worded_event(track, event);
     else
         fold_general_event(track, event);
 }
