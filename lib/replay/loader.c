@@ -65,7 +65,7 @@ static bool receive_bytes(evr_loader *loader, uint8_t *into, size_t size)
 static bool receive_message(evr_loader *loader, evr_chunk *chunk)
 {
     evr_buffer *const parts[EVR_PARTS] = {&loader->definitions, &chunk->expected, &chunk->given,
-                                          &chunk->pieces};
+                                          &chunk->pieces, &chunk->names};
     evr_message message;
     if (!receive_bytes(loader, (uint8_t *)&message, sizeof message))
         return false;
@@ -150,13 +150,13 @@ static bool receive_chunk(evr_loader *loader, evr_chunk *chunk)
         return false;
     if (!evr_transfer_read_definitions(&loader->received, evr_buffer_bytes(&loader->definitions)))
         return fail(loader, "out of memory");
-    evr_transfer_read_list(&loader->received, &chunk->expected);
-    evr_transfer_read_list(&loader->received, &chunk->given);
+    evr_transfer_read_list(&loader->received, &chunk->expected, &chunk->names);
+    evr_transfer_read_list(&loader->received, &chunk->given, NULL);
     evr_piece piece;
     evr_chunk lists;
     for (size_t at = 0; evr_pieces_step(&chunk->pieces, &at, &piece, &lists);) {
-        evr_transfer_read_list(&loader->received, &lists.expected);
-        evr_transfer_read_list(&loader->received, &lists.given);
+        evr_transfer_read_list(&loader->received, &lists.expected, NULL);
+        evr_transfer_read_list(&loader->received, &lists.given, NULL);
     }
     return true;
 }

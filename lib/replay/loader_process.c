@@ -110,7 +110,7 @@ static bool send_message(loading *self, const evr_buffer *definitions, const evr
                          bool is_last)
 {
     const evr_buffer *const parts[EVR_PARTS] = {definitions, &chunk->expected, &chunk->given,
-                                                &chunk->pieces};
+                                                &chunk->pieces, &chunk->names};
     evr_message message = {.frames = chunk->frames, .is_last = is_last};
     for (size_t part = 0; part < EVR_PARTS; part++)
         message.sizes[part] = parts[part]->size;
@@ -144,8 +144,8 @@ static bool send_stream(loading *self, evr_replay_stream *stream)
         if (unreadable)
             evr_error_set(&link->error, EVR_ERROR_FORMAT, "%s", unreadable);
         evr_buffer_clear(&definitions);
-        evr_transfer_write_list(&self->sent, &chunk.expected, &definitions);
-        evr_transfer_write_list(&self->sent, &chunk.given, &definitions);
+        evr_transfer_write_list(&self->sent, &chunk.expected, &chunk.names, &definitions);
+        evr_transfer_write_list(&self->sent, &chunk.given, NULL, &definitions);
         evr_transfer_write_pieces(&self->sent, self->recording, &chunk.pieces, &definitions);
         self->channel->recorded_elsewhere = evr_replay_stream_left_out(stream);
     }

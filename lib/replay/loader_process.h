@@ -17,6 +17,7 @@ enum {
     EVR_PART_EXPECTED,
     EVR_PART_GIVEN,
     EVR_PART_PIECES,
+    EVR_PART_NAMES,
     EVR_PARTS
 };
 

@@ -279,6 +279,7 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
     evr_control_pass(replay, EVR_RECORD_FRAME, replay->now.frame);
     replay->now = (evr_moment){replay->now.frame + 1, 0};
     EVR_SHOW(replay, frame, replay->now.frame);
+    evr_queues_prune(&replay->queues);
     if (matched)
         evr_cursor_advance(replay);
     else

@@ -8,16 +8,21 @@
 #include <stdlib.h>
 
 enum {
-    RECORDS_SEARCHED = 64
+    RECORDS_SEARCHED = 64,
+    QUEUES_UNPRUNED = 256
 };
+
+static void destroy_queue(evr_input_queue *queue)
+{
+    evr_buffer_free(&queue->list);
+    evr_buffer_free(&queue->last_blob);
+    free(queue);
+}
 
 void evr_queues_free(evr_input_queues *queues)
 {
-    for (size_t i = 0; i < queues->all.count; i++) {
-        evr_buffer_free(&queues->all.items[i]->list);
-        evr_buffer_free(&queues->all.items[i]->last_blob);
-        free(queues->all.items[i]);
-    }
+    for (size_t i = 0; i < queues->all.count; i++)
+        destroy_queue(queues->all.items[i]);
     free(queues->all.items);
     evr_map_free(&queues->places);
     evr_map_free(&queues->receipts);
@@ -37,9 +42,30 @@ static evr_input_queue *find_or_make(evr_input_queues *queues, uint64_t name_has
         free(queue);
         return NULL;
     }
+    queue->key = key;
     queue->of_inputs = of_inputs;
     queue->read_kind = read_kind;
     return queues->all.items[queues->all.count++] = queue;
+}
+
+/* It waits until their number has doubled, so each queue costs it a constant time. */
+void evr_queues_prune(evr_input_queues *queues)
+{
+    const size_t count = queues->all.count;
+    if (count < 2 * queues->count_when_pruned + QUEUES_UNPRUNED)
+        return;
+    queues->all.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        evr_input_queue *queue = queues->all.items[i];
+        if (queue->of_inputs && !evr_queue_first(queue)) {
+            evr_map_remove(&queues->places, queue->key);
+            destroy_queue(queue);
+        } else {
+            queues->all.items[queues->all.count++] = queue;
+            evr_map_probe(&queues->places, queue->key)->value = queues->all.count;
+        }
+    }
+    queues->count_when_pruned = queues->all.count;
 }
 
 evr_input_queue *evr_queue_of_bus(evr_input_queues *queues, uint64_t name_hash)

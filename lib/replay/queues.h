@@ -42,6 +42,7 @@ typedef struct evr_read_result {
 } evr_read_result;
 
 typedef struct evr_input_queue {
+    uint64_t key; /* in `places` */
     bool of_inputs;
     evr_read_kind read_kind;
     evr_buffer list;
@@ -81,6 +82,7 @@ typedef struct evr_input_queue {
 typedef struct evr_input_queues {
     evr_map places; /* in `all`, from 1 */
     EVR_ARRAY(evr_input_queue *) all;
+    size_t count_when_pruned;
     size_t held_bytes;
     uint64_t held_inputs; /* and RECEIVEs, but for those of a bus that was being destroyed */
     evr_map receipts; /* how many RECEIVEs there are, by evr_receipt_key and evr_job_receipt_key */
@@ -98,6 +100,9 @@ typedef struct evr_input_queues {
 } evr_input_queues;
 
 void evr_queues_free(evr_input_queues *queues);
+
+/* For between two frames. Now and then it destroys the buses' queues that are empty. */
+void evr_queues_prune(evr_input_queues *queues);
 
 /* These find or make the queue. NULL when memory runs out. */
 evr_input_queue *evr_queue_of_bus(evr_input_queues *queues, uint64_t name_hash);

@@ -32,6 +32,7 @@ void evr_chunks_destroy(evr_chunk *chunk)
         evr_buffer_free(&chunk->expected);
         evr_buffer_free(&chunk->given);
         evr_buffer_free(&chunk->pieces);
+        evr_buffer_free(&chunk->names);
         free(chunk);
         chunk = next;
     }
@@ -152,7 +153,9 @@ static bool is_full(evr_replay_stream *stream, const evr_chunk *chunk, bool fram
 
 bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk)
 {
-    const evr_recording *recording = stream->streams.recording;
+    evr_recording *recording = stream->streams.recording;
+    evr_recording_trim_names(recording);
+    evr_buffer_clear(&chunk->names);
     truncate_to(chunk, (extent){0});
     stream->repeats = (evr_repeats){0};
     extent verified = extent_of(stream, chunk);

@@ -135,6 +135,7 @@ typedef struct evr_chunk {
     evr_buffer given;
     uint64_t frames;      /* how many have ended by its end */
     evr_buffer pieces;    /* the logic's */
+    evr_buffer names;     /* the logic's: those that last only as long as it does (transfer.h) */
     uint64_t logic_frame; /* a side stream's */
 } evr_chunk;
 
@@ -193,7 +194,7 @@ static inline bool evr_is_side_work(const evr_record *record)
 
 static inline size_t evr_chunk_size(const evr_chunk *chunk)
 {
-    return chunk->expected.size + chunk->given.size + chunk->pieces.size;
+    return chunk->expected.size + chunk->given.size + chunk->pieces.size + chunk->names.size;
 }
 
 /* Takes the chunks that follow it too. */
@@ -251,7 +252,8 @@ evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_stream_o
 void evr_replay_stream_close(evr_replay_stream *stream);
 const evr_outline *evr_replay_stream_outline(const evr_replay_stream *stream);
 
-/* Replaces the chunk's contents. False when they are the last. */
+/* Replaces the chunk's contents, whose names last until the next call. False when they are the
+ * last. */
 bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk);
 
 /* As evr_streams's `left_out`. */

@@ -40,6 +40,7 @@ EVR_NOINLINE void define_name(evr_sent *sent, evr_name_id id, const char *text, 
     evr_buffer_add(out, &(definition){.id = id}, sizeof(definition));
     add_piece(out, text, strlen(text) + 1);
     out->failed |= !evr_id_set_add(&sent->names, id);
+    sent->name_count++;
 }
 
 EVR_NOINLINE void define_type(evr_sent *sent, const evr_type_info *type, evr_buffer *out)
@@ -58,16 +59,45 @@ static inline bool is_new(const evr_sent *sent, evr_name_id id)
     return EVR_UNLIKELY(id && !evr_id_set_has(&sent->names, id));
 }
 
-void evr_transfer_write_list(evr_sent *sent, evr_buffer *list, evr_buffer *out)
+/* For a bus or a source. In place of a name that goes with the chunk, the record gets its offset
+ * plus one, which no pointer to a name can be. */
+EVR_NOINLINE void send_passing_name(evr_sent *sent, evr_name_id id, evr_name **name,
+                                    evr_buffer *chunk_names, evr_buffer *out)
+{
+    const char *text = evr_name_text(*name);
+    if (!chunk_names || !*name || sent->name_count < EVR_PASSING_NAMES_MAX) {
+        define_name(sent, id, text, out);
+        return;
+    }
+    const size_t at = chunk_names->size, size = strlen(text) + 1;
+    uint8_t *room = evr_buffer_extend(chunk_names, evr_list_padded(sizeof **name + size));
+    if (room)
+        memcpy(mempcpy(room, *name, sizeof **name), text, size);
+    out->failed |= !room;
+    *name = (evr_name *)(at + 1);
+}
+
+static inline evr_name *find_passing_name(const evr_received *received, evr_name_id id,
+                                          const evr_name *sent, const evr_buffer *chunk_names)
+{
+    if (!EVR_UNLIKELY((uintptr_t)sent & 1))
+        return received->names.items[id];
+    evr_name *name = (void *)(chunk_names->data + (uintptr_t)sent - 1);
+    name->text = (const char *)(name + 1);
+    return name;
+}
+
+void evr_transfer_write_list(evr_sent *sent, evr_buffer *list, evr_buffer *chunk_names,
+                             evr_buffer *out)
 {
     size_t at = 0;
     for (evr_record *record; (record = evr_list_step(list, &at));) {
         if (is_new(sent, record->bus))
-            define_name(sent, record->bus, evr_name_text(record->names.bus), out);
+            send_passing_name(sent, record->bus, &record->names.bus, chunk_names, out);
         if (is_new(sent, record->name))
             define_name(sent, record->name, evr_name_text(record->names.name), out);
         if (is_new(sent, record->source))
-            define_name(sent, record->source, evr_name_text(record->names.source), out);
+            send_passing_name(sent, record->source, &record->names.source, chunk_names, out);
         if (is_new(sent, record->site))
             define_name(sent, record->site, record->names.site, out);
         if (record->type && EVR_UNLIKELY(!evr_id_set_has(&sent->types, record->type->id)))
@@ -84,19 +114,22 @@ void evr_transfer_write_pieces(evr_sent *sent, evr_recording *recording, evr_buf
     for (size_t at = 0; evr_pieces_step(pieces, &at, &piece, &lists);) {
         if (is_new(sent, piece.name))
             define_name(sent, piece.name, evr_recording_name(recording, piece.name), out);
-        evr_transfer_write_list(sent, &lists.expected, out);
-        evr_transfer_write_list(sent, &lists.given, out);
+        evr_transfer_write_list(sent, &lists.expected, NULL, out);
+        evr_transfer_write_list(sent, &lists.given, NULL, out);
     }
 }
 
-void evr_transfer_read_list(const evr_received *received, evr_buffer *list)
+void evr_transfer_read_list(const evr_received *received, evr_buffer *list,
+                            const evr_buffer *chunk_names)
 {
     evr_name *const *names = received->names.items;
     size_t at = 0;
     for (evr_record *record; (record = evr_list_step(list, &at));) {
-        record->names.bus = names[record->bus];
+        record->names.bus =
+            find_passing_name(received, record->bus, record->names.bus, chunk_names);
         record->names.name = names[record->name];
-        record->names.source = names[record->source];
+        record->names.source =
+            find_passing_name(received, record->source, record->names.source, chunk_names);
         record->names.site = evr_name_text(names[record->site]);
         record->type = received->types.items[(uintptr_t)record->type];
     }

@@ -2,7 +2,8 @@
  *
  * A listed record points at its names and its type, and the program cannot follow the loader's
  * pointers. So the loader sends a *definition* of each before its first use, and the program points
- * every record at its own copies. */
+ * every record at its own copies. Those last until the end. Once there are many, the name of a new
+ * bus or source goes with each expected record of the logic, and lasts as long as its chunk. */
 #ifndef EVR_REPLAY_TRANSFER_H
 #define EVR_REPLAY_TRANSFER_H
 
@@ -12,13 +13,16 @@
 /* The loader's side. Zero has sent nothing. Running out of memory shows in `out`. */
 typedef struct evr_sent {
     evr_id_set names, types;
+    size_t name_count;
 } evr_sent;
 
 void evr_sent_free(evr_sent *sent);
 void evr_transfer_write_outline(evr_sent *sent, const evr_outline *outline, evr_buffer *out);
 
-/* Writes the definitions that a list needs, and makes it ready to be sent. */
-void evr_transfer_write_list(evr_sent *sent, evr_buffer *list, evr_buffer *out);
+/* Writes the definitions that a list needs, and makes it ready to be sent. `chunk_names` is
+ * NULL if its records may outlive their chunk. */
+void evr_transfer_write_list(evr_sent *sent, evr_buffer *list, evr_buffer *chunk_names,
+                             evr_buffer *out);
 
 /* The same for a chunk's pieces. */
 void evr_transfer_write_pieces(evr_sent *sent, evr_recording *recording, evr_buffer *pieces,
@@ -38,6 +42,7 @@ void evr_received_free(evr_received *received);
 bool evr_transfer_read_outline(evr_received *received, evr_bytes message, const char *ignore);
 bool evr_transfer_read_definitions(evr_received *received, evr_bytes definitions);
 
-void evr_transfer_read_list(const evr_received *received, evr_buffer *list);
+void evr_transfer_read_list(const evr_received *received, evr_buffer *list,
+                            const evr_buffer *chunk_names);
 
 #endif

@@ -51,11 +51,19 @@ void evr_recording_watch(evr_recording *recording, evr_recording_tick *tick, voi
 /* Catches up with a live recording, recovering it if its program has died. True if it changed. */
 bool evr_recording_refresh(evr_recording *recording);
 
-/* Names and types stay valid until the close. Name 0 is "", and type 0 is NULL. In the command, a
- * site is as users see it (stream/site.h). */
+/* Names and types stay valid until the close, or a trim. Name 0 is "", and type 0 is NULL. In the
+ * command, a site is as users see it (stream/site.h). */
 const char *evr_recording_name(evr_recording *recording, evr_name_id id);
 evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id);
 evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id);
+
+enum {
+    EVR_PASSING_NAMES_MAX = 1 << 15
+};
+
+/* A program may have millions of short-lived sources and buses. Once many of their names have been
+ * loaded, this frees them all, so call it only while nothing points to any. */
+void evr_recording_trim_names(evr_recording *recording);
 
 /* Sets a record's `names` from its ids. */
 void evr_recording_resolve(evr_recording *recording, evr_record *record);

@@ -370,7 +370,7 @@ static bool audit_row(audit_pass *pass, uint64_t id)
         passed = evr_recording_swap(recording, id, &swap);
         break;
     case EVR_CATALOG_NAME:
-        evr_recording_name(recording, (evr_name_id)id);
+        evr_recording_name_role(recording, (evr_name_id)id);
         break;
     case EVR_CATALOG_SHAPE:
         passed = audit_shape(pass, id);

@@ -32,6 +32,11 @@ static void report_damage(evr_recording *recording, const char *what, uint64_t i
     EVR_DAMAGED(&recording->database, "%s %" PRIu64 " is missing or was altered", what, id);
 }
 
+static bool is_passing(evr_name_role role)
+{
+    return role == EVR_ROLE_SOURCE || role == EVR_ROLE_BUS;
+}
+
 static evr_loaded_name *keep_name(evr_recording *recording, evr_name_id id, evr_name_role role,
                                   evr_bytes text)
 {
@@ -47,6 +52,7 @@ static evr_loaded_name *keep_name(evr_recording *recording, evr_name_id id, evr_
     loaded->name = evr_name_of(loaded->text);
     loaded->id = id;
     loaded->role = role;
+    recording->passing_names += is_passing(role);
     return recording->names.items[recording->names.count++] = loaded;
 }
 
@@ -60,26 +66,30 @@ static evr_loaded_name *keep_site(evr_recording *recording, evr_name_id id, evr_
     return name;
 }
 
-static evr_loaded_name *load_name(evr_recording *recording, evr_name_id id)
+/* `kept` may be NULL. */
+static evr_name_role read_name(evr_recording *recording, evr_name_id id, evr_loaded_name **kept)
 {
     evr_row_reader columns = row_by_id(recording, EVR_CATALOG_NAME, id);
-    const evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLES - 1);
+    evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLES - 1);
     const evr_bytes text = evr_column_bytes(&columns);
-    evr_loaded_name *name = NULL;
-    if (!checksum_is(&columns, evr_checksum_name(id, role, text)))
+    if (!checksum_is(&columns, evr_checksum_name(id, role, text))) {
         report_damage(recording, "name", id);
-    else if (role == EVR_ROLE_SITE && evr_sites_have_finder())
-        name = keep_site(recording, id, text);
-    else
-        name = keep_name(recording, id, role, text);
+        role = EVR_ROLE_SITE;
+    } else if (kept) {
+        *kept = role == EVR_ROLE_SITE && evr_sites_have_finder()
+                    ? keep_site(recording, id, text)
+                    : keep_name(recording, id, role, text);
+    }
     sqlite3_reset(columns.statement);
-    return name;
+    return role;
 }
 
 EVR_NOINLINE evr_loaded_name *find_older_name(evr_recording *recording, evr_name_id id)
 {
     const uint64_t found = evr_map_get(&recording->names_by_id, id);
-    evr_loaded_name *name = found ? recording->names.items[found - 1] : load_name(recording, id);
+    evr_loaded_name *name = found ? recording->names.items[found - 1] : NULL;
+    if (!name)
+        read_name(recording, id, &name);
     return recording->recent_names[id % EVR_RECENT_NAMES] = name;
 }
 
@@ -111,10 +121,34 @@ const char *evr_recording_name(evr_recording *recording, evr_name_id id)
     return name ? name->text : "";
 }
 
+/* Callers go through every name for those of one role, so a crowd of the others is not kept. */
 evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id)
 {
+    if (id > EVR_RECENT_NAMES && !evr_map_get(&recording->names_by_id, id))
+        return read_name(recording, id, NULL);
     const evr_loaded_name *name = find_name(recording, id);
     return name ? name->role : EVR_ROLE_SITE;
+}
+
+void evr_recording_trim_names(evr_recording *recording)
+{
+    if (recording->passing_names < EVR_PASSING_NAMES_MAX ||
+        recording->passing_names < recording->names.count / 2)
+        return;
+    const size_t count = recording->names.count;
+    recording->names.count = recording->passing_names = 0;
+    memset(recording->recent_names, 0, sizeof recording->recent_names);
+    evr_map_clear(&recording->names_by_id);
+    for (size_t i = 0; i < count; i++) {
+        evr_loaded_name *name = recording->names.items[i];
+        if (is_passing(name->role)) {
+            free(name);
+            continue;
+        }
+        recording->names.items[recording->names.count++] = name;
+        if (!evr_map_put(&recording->names_by_id, name->id, recording->names.count))
+            EVR_NO_MEMORY(&recording->database);
+    }
 }
 
 static evr_type_info *keep_type(evr_recording *recording, evr_type_id id, evr_type_use use,

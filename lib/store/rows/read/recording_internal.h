@@ -122,6 +122,7 @@ struct evr_recording {
     uint64_t generation; /* counts refreshes, after which a row that was read may be outdated */
 
     EVR_ARRAY(evr_loaded_name *) names;
+    size_t passing_names;                            /* those of sources and buses */
     evr_loaded_name *recent_names[EVR_RECENT_NAMES]; /* by id, in front of the map */
     EVR_ARRAY(evr_type_info *) types;
     EVR_ARRAY(evr_loaded_shape) shapes;

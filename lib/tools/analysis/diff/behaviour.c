@@ -48,6 +48,7 @@ static void hash_results(walk *w, side *s, const evr_record *read)
 
 static void advance(walk *w, side *s)
 {
+    evr_recording_trim_names(s->recording);
     while ((s->record = evr_streams_next(&s->stream))) {
         const evr_record *record = s->record;
         s->serial++;

@@ -241,6 +241,7 @@ static bool write_sheet(sheet *s, const evr_export *request, evr_error *error)
                             "%s changed while it was being read, or its counts are damaged",
                             evr_recording_path(s->recording));
         add_event(s, &event);
+        evr_recording_trim_names(s->recording);
         evr_page_end_line(request->page);
     }
     return true;

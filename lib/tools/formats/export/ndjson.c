@@ -13,6 +13,7 @@ bool evr_export_ndjson(const evr_export *request, evr_error *error)
         evr_json_event_members(&json, request->recording, &event);
         evr_json_end(&json);
         evr_page_flush(request->page);
+        evr_recording_trim_names(request->recording);
     }
     return true;
 }

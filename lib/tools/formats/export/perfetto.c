@@ -340,6 +340,7 @@ static bool write_records(timeline *t, evr_range frames)
         ok = evr_operation_tick(&t->operation, done, ids.last - ids.first + 1) &&
              name_thread(t, record);
         write_record(t, record);
+        evr_recording_trim_names(t->operation.recording);
         evr_page_flush(t->page);
         ok &= !t->label.failed;
     }

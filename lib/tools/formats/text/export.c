@@ -352,6 +352,7 @@ static bool write_trace(text_exporter *x)
     evr_json_uint(export_open_line(x, 0), "frame", 0);
     export_clashes(x);
     for (const evr_record *record; (record = text_order_next(&x->order));) {
+        evr_recording_trim_names(x->recording);
         x->has_side_lines |= record->thread || evr_record_is_post(record);
         const size_t pending =
             x->pending.text.size + x->pending.groups.count * sizeof(text_read_group);
