@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    CACHED_MAX = 1 << 16,
     CACHED_CALLS_MAX = 1 << 20
 };
 
@@ -261,9 +260,9 @@ static uint64_t read_route_calls(evr_recording *recording, uint64_t id, evr_rout
 
 static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *route)
 {
-    const uint64_t found = evr_map_get(&recording->routes_by_id, id);
-    if (found) {
-        *route = recording->routes.items[found - 1];
+    evr_loaded_route *kept = &recording->routes[id % EVR_CACHED_SHAPES];
+    if (id && kept->id == id) {
+        *route = *kept;
         return true;
     }
     evr_row_reader columns = row_by_id(recording, EVR_CATALOG_ROUTE, id);
@@ -276,9 +275,6 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
     sqlite3_reset(columns.statement);
     if (!whole)
         return false;
-    evr_loaded_route *kept = EVR_ARRAY_PUSH(&recording->routes);
-    if (!kept || !evr_map_put(&recording->routes_by_id, id, recording->routes.count))
-        return EVR_NO_MEMORY(&recording->database);
     *kept = *route;
     return true;
 }
@@ -303,36 +299,34 @@ static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *
     return shape->type && (shape->origin.level || shape->origin.position <= EVR_CALLS_MAX);
 }
 
-static const evr_loaded_shape *load_shape(evr_recording *recording, uint64_t id)
+static void forget_shapes(evr_recording *recording)
 {
-    if (recording->shapes.count == CACHED_MAX || recording->route_calls.count > CACHED_CALLS_MAX) {
-        recording->shapes.count = recording->routes.count = recording->route_calls.count = 0;
-        evr_map_clear(&recording->shapes_by_id);
-        evr_map_clear(&recording->routes_by_id);
+    free(recording->shapes);
+    free(recording->routes);
+    recording->shapes = NULL;
+    recording->routes = NULL;
+    recording->route_calls.count = 0;
+}
+
+const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id)
+{
+    if (recording->route_calls.count > CACHED_CALLS_MAX)
+        forget_shapes(recording);
+    if (!recording->shapes)
+        recording->shapes = calloc(EVR_CACHED_SHAPES, sizeof *recording->shapes);
+    if (!recording->routes)
+        recording->routes = calloc(EVR_CACHED_SHAPES, sizeof *recording->routes);
+    if (!recording->shapes || !recording->routes) {
+        EVR_NO_MEMORY(&recording->database);
+        return NULL;
     }
-    evr_loaded_shape loaded;
+    evr_loaded_shape loaded, *kept = &recording->shapes[id % EVR_CACHED_SHAPES];
     if (!read_shape(recording, id, &loaded)) {
         report_damage(recording, "shape", id);
         return NULL;
     }
-    evr_loaded_shape *shape = EVR_ARRAY_PUSH(&recording->shapes);
-    if (!shape || !evr_map_put(&recording->shapes_by_id, id, recording->shapes.count)) {
-        EVR_NO_MEMORY(&recording->database);
-        return NULL;
-    }
-    *shape = loaded;
-    return shape;
-}
-
-const evr_loaded_shape *evr_catalog_find_shape(evr_recording *recording, uint64_t id)
-{
-    const uint64_t found = evr_map_get(&recording->shapes_by_id, id);
-    const evr_loaded_shape *shape =
-        found ? &recording->shapes.items[found - 1] : load_shape(recording, id);
-    if (shape)
-        recording->recent_shapes[id % EVR_RECENT_SHAPES] =
-            (uint32_t)(shape - recording->shapes.items);
-    return shape;
+    *kept = loaded;
+    return kept;
 }
 
 bool evr_recording_unrecorded(evr_recording *recording, evr_unrecorded_list *list)
@@ -351,11 +345,8 @@ void evr_catalog_free(evr_recording *recording)
         evr_type_info_destroy(recording->types.items[i]);
     free(recording->names.items);
     free(recording->types.items);
-    free(recording->shapes.items);
-    free(recording->routes.items);
+    forget_shapes(recording);
     free(recording->route_calls.items);
     evr_map_free(&recording->names_by_id);
     evr_map_free(&recording->types_by_id);
-    evr_map_free(&recording->shapes_by_id);
-    evr_map_free(&recording->routes_by_id);
 }

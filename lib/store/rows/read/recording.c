@@ -62,7 +62,7 @@ static bool read_run(evr_recording *recording, bool has_writer)
 static bool open_tables(evr_recording *recording)
 {
     evr_recording_close_pages(recording);
-    recording->next_step = NULL;
+    recording->next_step = recording->rare_walk.row = NULL;
     evr_row_groups_destroy(recording->row_groups);
     recording->row_groups = NULL;
     if (!recording->database.is_compressed)

@@ -16,7 +16,7 @@ enum {
     EVR_CACHED_ROW_MAX_BYTES = 512,
     EVR_KEPT_EVENTS = 2048,
     EVR_RECENT_NAMES = 256,
-    EVR_RECENT_SHAPES = 1024
+    EVR_CACHED_SHAPES = 1 << 16
 };
 
 typedef struct evr_loaded_name {
@@ -125,11 +125,11 @@ struct evr_recording {
     size_t passing_names;                            /* those of sources and buses */
     evr_loaded_name *recent_names[EVR_RECENT_NAMES]; /* by id, in front of the map */
     EVR_ARRAY(evr_type_info *) types;
-    EVR_ARRAY(evr_loaded_shape) shapes;
-    uint32_t recent_shapes[EVR_RECENT_SHAPES]; /* by id, places in `shapes` that may be outdated */
-    EVR_ARRAY(evr_loaded_route) routes;
+    /* EVR_CACHED_SHAPES of each, by id. Ids are dense, so only the pages in use take memory. */
+    evr_loaded_shape *shapes;
+    evr_loaded_route *routes;
     EVR_ARRAY(evr_route_call) route_calls;
-    evr_map names_by_id, types_by_id, shapes_by_id, routes_by_id;
+    evr_map names_by_id, types_by_id;
 
     evr_event_block *blocks[EVR_BLOCK_SETS][EVR_BLOCK_WAYS];
     evr_event_block *loading, *latest_block;
@@ -140,6 +140,8 @@ struct evr_recording {
     evr_raw_event large_row;
     evr_buffer large_bytes;
     evr_walk frame_walk, swap_walk;
+    evr_walk rare_walk; /* through _rare_marks */
+    uint64_t rare_kind;
     sqlite3_stmt *next_step; /* the row of _step after the last route that was read */
     evr_map frame_starts;    /* each plus one */
     uint64_t latest_frame;   /* the last that was loaded, plus one */
@@ -157,15 +159,14 @@ struct evr_recording {
 };
 
 /* catalog.c. A shape is valid until the next look-up of one. */
-const evr_loaded_shape *evr_catalog_find_shape(evr_recording *recording, uint64_t id);
+const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_t id);
 void evr_catalog_free(evr_recording *recording);
 
 static inline const evr_loaded_shape *evr_catalog_shape(evr_recording *recording, uint64_t id)
 {
-    const size_t at = recording->recent_shapes[id % EVR_RECENT_SHAPES];
-    if (at < recording->shapes.count && recording->shapes.items[at].id == id)
-        return &recording->shapes.items[at];
-    return evr_catalog_find_shape(recording, id);
+    if (id && recording->shapes && recording->shapes[id % EVR_CACHED_SHAPES].id == id)
+        return &recording->shapes[id % EVR_CACHED_SHAPES];
+    return evr_catalog_load_shape(recording, id);
 }
 
 /* event_cache.c. The row and bytes are valid until the next call. EVR_DIGITS_SLACK more bytes

@@ -4,6 +4,8 @@
 #include "store/rows/compressed/row_groups.h"
 #include "store/rows/read/recording_internal.h"
 
+#include <inttypes.h>
+
 static const char *const definition_names[] = {"_name",  "_type",  "_origin",
                                                "_route", "_shape", "_block"};
 
@@ -65,6 +67,37 @@ evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, evr_record_
         walk->row && (uint64_t)sqlite3_column_int64(walk->row, 0) == id ? walk->row : NULL);
 }
 
+/* 0 if there is none. Where nobody writes, the statement can be left open for the next. */
+static uint64_t next_rare_id(evr_recording *recording, uint64_t kind, uint64_t after)
+{
+    evr_walk *walk = &recording->rare_walk;
+    if (walk->row && recording->rare_kind == kind && walk->id == after) {
+        walk->row = evr_database_next(&recording->database, walk->row) ? walk->row : NULL;
+    } else {
+        sqlite3_reset(walk->row);
+        walk->row = evr_database_query(
+            &recording->database,
+            "SELECT id FROM _mark INDEXED BY _rare_marks "
+            "WHERE kind >= 3 AND kind = ? AND id > ? AND id <= ? ORDER BY id",
+            EVR_CELLS(EVR_INT(kind), EVR_INT(after), EVR_INT(recording->row.run.marks)));
+    }
+    recording->rare_kind = kind;
+    return walk->id = walk->row ? (uint64_t)sqlite3_column_int64(walk->row, 0) : 0;
+}
+
+static evr_row_reader walk_to_rare(evr_recording *recording, evr_walk *walk, uint64_t kind)
+{
+    const uint64_t id = next_rare_id(recording, kind, walk->id);
+    evr_walk_stop(walk);
+    if (!id)
+        return evr_columns_of(NULL);
+    const evr_row_reader row = evr_walk_to(recording, walk, EVR_TABLE_MARK, id);
+    walk->id = id;
+    if (!row.valid)
+        EVR_DAMAGED(&recording->database, "record %" PRIu64 " is missing", id);
+    return row;
+}
+
 evr_row_reader evr_walk_to_kind(evr_recording *recording, evr_walk *walk, evr_record_kind kind)
 {
     const uint64_t number = evr_mark_kind_number(kind), last_id = recording->row.run.marks;
@@ -74,6 +107,8 @@ evr_row_reader evr_walk_to_kind(evr_recording *recording, evr_walk *walk, evr_re
         walk->id = found.id;
         return found.id <= last_id ? found : evr_columns_of(NULL);
     }
+    if (kind >= EVR_RECORD_CANCEL && evr_recording_pages(recording, EVR_TABLE_MARK))
+        return walk_to_rare(recording, walk, number);
     const char *const sql =
         kind >= EVR_RECORD_CANCEL
             ? "SELECT * FROM _mark INDEXED BY _rare_marks "
