@@ -38,14 +38,14 @@ bool evr_expect_general(evr_replay *replay, evr_record *record);
  * that a lean recording has only in its digests is folded into the replay's. */
 EVR_ALWAYS_INLINE bool evr_expect(evr_replay *replay, evr_record *record)
 {
-    /* The fast paths are for spans, of which each event has several. */
-    if (replay->compares && evr_record_is_only_span(record)) {
-        if (!replay->lean && evr_records_correspond(&replay->expected, record))
-            return true;
-        if (replay->lean && !replay->loose && !evr_cursor_is_at_end(replay)) {
-            evr_expect_fold(replay, record, record->kind);
-            return false;
-        }
+    /* The fast paths are for spans, of which each event has several, and for what digests cover. */
+    if (replay->compares && !replay->lean && evr_record_is_only_span(record) &&
+        evr_records_correspond(&replay->expected, record))
+        return true;
+    if (replay->compares && replay->lean && !replay->loose && evr_digest_covers(record) &&
+        !evr_cursor_is_at_end(replay)) {
+        evr_expect_fold(replay, record, record->kind);
+        return false;
     }
     return evr_expect_general(replay, record);
 }

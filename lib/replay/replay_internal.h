@@ -106,7 +106,7 @@ typedef struct evr_replay {
     struct evr_alignment *alignment; /* after a divergence, while the program runs on */
 
     /* The place in the replay stream: see cursor.h. */
-    _Alignas(16) evr_record expected;
+    evr_record expected;
     evr_record last;         /* what stands at the end */
     uint64_t passed;         /* how many came before the expected one */
     size_t next_at;          /* of the one after it, in the first chunk's list */
