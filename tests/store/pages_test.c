@@ -98,6 +98,23 @@ static void every_row_is_as_sqlite_has_it_in_any_order(void **state)
     }
 }
 
+static void a_row_is_read_again_from_its_place_and_no_other(void **state)
+{
+    (void)state;
+    const char *path = table_with(4096, "");
+    evr_database database;
+    assert_true(evr_database_open(&database, path, path, EVR_ACCESS_FINISHED));
+    evr_pages *pages = evr_pages_open(&database, "t");
+    assert_true(evr_pages_row(pages, 900).valid);
+    const uint64_t place = evr_pages_place(pages);
+    sqlite3_stmt *row = evr_database_query(&database, "SELECT * FROM t WHERE id = 900", NULL, 0);
+    for (uint64_t at = place - 4096; at < place + 4096; at++)
+        assert_int_equal(evr_pages_row_at(pages, 900, at).valid, at == place);
+    assert_same_row(evr_pages_row_at(pages, 900, place), row);
+    evr_pages_close(pages);
+    evr_database_close(&database);
+}
+
 static void a_row_that_overflows_its_page_is_left_to_sqlite(void **state)
 {
     (void)state;
@@ -155,6 +172,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_row_is_as_sqlite_has_it_in_any_order),
+        cmocka_unit_test(a_row_is_read_again_from_its_place_and_no_other),
         cmocka_unit_test(a_row_that_overflows_its_page_is_left_to_sqlite),
         cmocka_unit_test(a_file_that_may_change_is_left_to_sqlite),
         cmocka_unit_test(a_missing_or_added_row_is_noticed),

@@ -22,6 +22,7 @@ enum {
     DEPTH_MAX = 8,
     CACHED_LEAVES = 64,
     COLUMNS_MAX = 32,
+    SMALL_CELL_BYTES = 576,
     /* A row's numbers are loaded first, and tested against the page's end afterwards. */
     SLACK_BYTES = 16 * COLUMNS_MAX
 };
@@ -50,6 +51,9 @@ struct evr_pages {
     size_t leaf_depth;
     const page *leaf;
     id_range ids, bounds; /* what the leaf has, and what its parents would look for in it */
+
+    uint64_t place;
+    uint8_t small_cell[SMALL_CELL_BYTES + SLACK_BYTES];
 
     size_t columns;
     uint64_t words[COLUMNS_MAX];
@@ -240,7 +244,7 @@ EVR_NOINLINE bool seek(evr_pages *pages, uint64_t id)
 }
 
 /* A record has a header, with a *serial type* for each column, and then the values. */
-static inline bool parse_record(evr_pages *pages, const uint8_t *record, size_t size)
+EVR_ALWAYS_INLINE bool parse_record(evr_pages *pages, const uint8_t *record, size_t size)
 {
     static const struct {
         uint8_t type, size, shift, constant;
@@ -290,6 +294,8 @@ static inline const uint8_t *find_record(evr_pages *pages, uint64_t id)
     if (!pages || (!leaf_has(pages, id) && !seek(pages, id)))
         return NULL;
     const uint8_t *at = cell_at(pages, pages->leaf, id - pages->ids.first);
+    pages->place = (uint64_t)(pages->leaf->number - 1) * pages->page_bytes +
+                   (uint64_t)(at - pages->leaf->bytes);
     const uint64_t size = take_varint(&at), key = take_varint(&at);
     if (key == id && size > pages->page_bytes - OVERFLOW_MARGIN_BYTES)
         return NULL;
@@ -300,14 +306,36 @@ static inline const uint8_t *find_record(evr_pages *pages, uint64_t id)
     return NULL;
 }
 
-evr_row_reader evr_pages_row(evr_pages *pages, uint64_t id)
+static inline evr_row_reader parsed_row(evr_pages *pages, uint64_t id, const uint8_t *record)
 {
-    const uint8_t *record = find_record(pages, id);
-    if (!record)
-        return evr_columns_of(NULL);
     pages->types[0] = SQLITE_INTEGER;
     return (evr_row_reader){
         .valid = true, .id = id, .words = pages->words, .types = pages->types, .record = record};
+}
+
+evr_row_reader evr_pages_row(evr_pages *pages, uint64_t id)
+{
+    const uint8_t *record = find_record(pages, id);
+    return record ? parsed_row(pages, id, record) : evr_columns_of(NULL);
+}
+
+uint64_t evr_pages_place(const evr_pages *pages)
+{
+    return pages->place;
+}
+
+evr_row_reader evr_pages_row_at(evr_pages *pages, uint64_t id, uint64_t place)
+{
+    if (!pages || !place || place > INT64_MAX / 2 ||
+        pages->file->pMethods->xRead(pages->file, pages->small_cell, SMALL_CELL_BYTES,
+                                     (int64_t)place) != SQLITE_OK)
+        return evr_columns_of(NULL);
+    const uint8_t *at = pages->small_cell;
+    const uint64_t size = take_varint(&at), key = take_varint(&at);
+    return key == id && size <= SMALL_CELL_BYTES - (size_t)(at - pages->small_cell) &&
+                   parse_record(pages, at, size)
+               ? parsed_row(pages, id, at)
+               : evr_columns_of(NULL);
 }
 
 bool evr_pages_hold_only(evr_pages *pages, uint64_t first, uint64_t last)

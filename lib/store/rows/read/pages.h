@@ -16,6 +16,13 @@ void evr_pages_close(evr_pages *pages);
 /* Not valid if it has not got the row. A row lasts until the next call. */
 evr_row_reader evr_pages_row(evr_pages *pages, uint64_t id);
 
+/* Where in the file the row is that evr_pages_row has just given. */
+uint64_t evr_pages_place(const evr_pages *pages);
+
+/* Reads a small row again without the rest of its page. Any bytes may be at that place, so the
+ * caller must test the row. */
+evr_row_reader evr_pages_row_at(evr_pages *pages, uint64_t id, uint64_t place);
+
 /* Once every id from `first` to `last` has been asked for: true if any scan or search of SQLite's
  * would meet those rows, in order, and no others. */
 bool evr_pages_hold_only(evr_pages *pages, uint64_t first, uint64_t last);

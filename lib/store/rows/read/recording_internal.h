@@ -49,20 +49,26 @@ typedef struct evr_raw_event {
     uint32_t data_at; /* in the block's bytes, unless the data is large and was left in the file */
     uint32_t data_size;
     uint32_t checksum;
+    int32_t place; /* in the file, from the block's; only a hint */
 } evr_raw_event;
 
 typedef struct evr_event_block {
     uint64_t first_id; /* 0 when it holds nothing */
     uint64_t last_used;
-    uint32_t sum; /* of its rows' checksums */
+    uint64_t place; /* of its first row in the file, or 0 */
+    uint32_t sum;   /* of its rows' checksums */
     evr_buffer bytes;
     evr_raw_event rows[EVR_BLOCK_EVENTS];
 } evr_event_block;
 
-/* The checksums of the rows of a block that has passed its own. */
+/* The checksums and places of the rows of a block that has passed its own. */
 typedef struct evr_block_sums {
     uint64_t first_id;
-    uint32_t of_rows[EVR_BLOCK_EVENTS];
+    uint64_t place;
+    struct {
+        uint32_t checksum;
+        int32_t place;
+    } rows[EVR_BLOCK_EVENTS];
 } evr_block_sums;
 
 /* The latest look-ups in one set of the cache, all of one block that it lacks. */
