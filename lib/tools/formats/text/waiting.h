@@ -24,7 +24,7 @@ typedef struct text_waiting {
     evr_map queue_numbers; /* by owner and type, from 1 */
     EVR_ARRAY(text_queue) queues;
     uint64_t unused;   /* the number of an empty queue, or 0 */
-    evr_map event_ids; /* the set of those that wait */
+    evr_map event_ids; /* by id over 64, a bit for each that waits */
 } text_waiting;
 
 void text_waiting_free(text_waiting *waiting);
