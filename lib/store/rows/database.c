@@ -215,7 +215,7 @@ static bool load_schema_without_views(evr_database *database)
 
 bool evr_database_verify(evr_database *database)
 {
-    if (database->access == EVR_ACCESS_FINISHED && !load_schema_without_views(database))
+    if (database->access != EVR_ACCESS_WRITE && !load_schema_without_views(database))
         return false;
     const int64_t application = evr_database_number(database, "PRAGMA application_id");
     const int64_t format = evr_database_number(database, "PRAGMA user_version");
