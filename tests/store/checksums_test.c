@@ -9,18 +9,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static void apply(const char *path, const char *edit)
+static evr_recording *open_after(const char *path, const char *edit)
 {
     sqlite3 *database;
     assert_int_equal(sqlite3_open(path, &database), SQLITE_OK);
     assert_int_equal(sqlite3_exec(database, edit, NULL, NULL, NULL), SQLITE_OK);
     assert_true(sqlite3_changes(database) > 0);
     sqlite3_close(database);
-}
-
-static evr_recording *open_after(const char *path, const char *edit)
-{
-    apply(path, edit);
     evr_recording *recording = evr_recording_open(path, NULL);
     assert_non_null(recording);
     return recording;
@@ -62,18 +57,6 @@ static void swaps_and_frames_are_read_without_their_events(void **state)
     assert_true(evr_recording_frame(recording, 0, &frame));
     assert_int_equal(frame.events, 2);
     evr_recording_close(recording);
-}
-
-static void a_table_cannot_hide_behind_another_of_its_name(void **state)
-{
-    (void)state;
-    const char *path = unfinished();
-    apply(path, "PRAGMA writable_schema = ON; INSERT INTO sqlite_master (rowid, type, name, "
-                "tbl_name, rootpage, sql) SELECT 0, type, '_Swap', '_Swap', rootpage, "
-                "'CREATE TABLE _Swap (id)' FROM sqlite_master WHERE name = '_swap'");
-    evr_error error;
-    assert_null(evr_recording_open(path, &error));
-    assert_contains(error.message, "damaged");
 }
 
 static void a_delivery_that_never_ended_is_covered(void **state)
@@ -217,7 +200,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(swaps_and_frames_are_read_without_their_events),
-        cmocka_unit_test(a_table_cannot_hide_behind_another_of_its_name),
         cmocka_unit_test(a_delivery_that_never_ended_is_covered),
         cmocka_unit_test(every_cell_of_a_swap_is_covered),
         cmocka_unit_test(every_cell_of_a_frame_is_covered),

@@ -12,7 +12,6 @@ enum {
     PRIVATE_OBJECTS = 17,
     PRIVATE_OBJECTS_IN_FORMAT_1 = 14,
     RECORD_TABLES_AND_INDEX = EVR_RECORD_TABLES + 1,
-    TABLE_EXPRESSION_DEPTH = 2, /* the most that a table or an index of ours has */
     /* Room for the calls of an event with millions of listeners. */
     VALUE_MAX_BYTES = 256 << 20
 };
@@ -194,29 +193,8 @@ static bool is_reloaded_dump(evr_database *database)
     return false;
 }
 
-/* SQLite parses every stored view before its first query, which is most of the time that opening
- * takes, and 30 KB for each type. None of them is ever used. So it is made to give up on each at
- * its first deep expression, and to go on without it, as it does for a schema that is being
- * repaired. It would then also pass over the second of two tables with one name. */
-static bool load_schema_without_views(evr_database *database)
-{
-    sqlite3 *handle = database->handle;
-    const int depth = sqlite3_limit(handle, SQLITE_LIMIT_EXPR_DEPTH, TABLE_EXPRESSION_DEPTH);
-    sqlite3_db_config(handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
-    const int result = sqlite3_exec(handle, "SELECT 1 FROM _run LIMIT 0", NULL, NULL, NULL);
-    sqlite3_db_config(handle, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 0, NULL);
-    sqlite3_limit(handle, SQLITE_LIMIT_EXPR_DEPTH, depth);
-    if (result != SQLITE_OK)
-        return evr_database_script(database, "PRAGMA writable_schema = RESET");
-    return !evr_database_number(database, "SELECT count(*) - count(DISTINCT lower(name)) "
-                                          "FROM sqlite_master WHERE name GLOB '_*'") ||
-           EVR_DAMAGED(database, "its tables were altered");
-}
-
 bool evr_database_verify(evr_database *database)
 {
-    if (database->access != EVR_ACCESS_WRITE && !load_schema_without_views(database))
-        return false;
     const int64_t application = evr_database_number(database, "PRAGMA application_id");
     const int64_t format = evr_database_number(database, "PRAGMA user_version");
     if (!application && !format && is_reloaded_dump(database))

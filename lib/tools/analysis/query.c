@@ -210,30 +210,9 @@ static bool refuse_write(evr_query *query)
                     "a recording is read-only, so the query must be a SELECT");
 }
 
-static bool refuse_stored_view(evr_query *query)
-{
-    return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT,
-                    "the query uses a view as the file stores it; evr runs only its own views, "
-                    "never SQL from a file");
-}
-
-static bool is_stored_view(evr_query *query, const char *name)
-{
-    sqlite3_stmt *row = evr_database_query(
-        &query->database,
-        "SELECT 1 FROM main.sqlite_master WHERE type = 'view' AND name = ? COLLATE NOCASE",
-        EVR_CELLS(EVR_TEXT_CELL(evr_text_bytes(name))));
-    sqlite3_reset(row);
-    return row != NULL;
-}
-
 static bool suggest_view(evr_query *query, const char *missing)
 {
     char *wanted = sqlite3_mprintf("%s", missing);
-    if (wanted && is_stored_view(query, wanted)) {
-        sqlite3_free(wanted);
-        return refuse_stored_view(query);
-    }
     evr_buffer names = {0};
     sqlite3_stmt *row =
         evr_database_query(&query->database,
@@ -269,7 +248,9 @@ static bool fail(evr_query *query, int result_code)
         return refuse_write(query);
     /* SQLite goes on into a view that it has refused, and may then blame one of its parts. */
     if (strstr(said, "access to view") == said || strstr(said, "no such table: main.") == said)
-        return refuse_stored_view(query);
+        return EVR_FAIL(&query->error, EVR_ERROR_ARGUMENT,
+                        "the query uses a view as the file stores it; evr runs only its own views, "
+                        "never SQL from a file");
     if (strstr(said, no_table) == said)
         return suggest_view(query, said + strlen(no_table));
     evr_buffer message = {0};
