@@ -1,11 +1,17 @@
 #include "tools/formats/text/line.h"
 
 #include "base/escape.h"
+#include "base/hash.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+
+/* In a member's `type`, of which cJSON uses the ten lowest bits. */
+enum {
+    TAKEN = 1 << 16
+};
 
 enum {
     BLOCK_BYTES = 1 << 16
@@ -22,6 +28,15 @@ void text_line_blame(const text_line *line, const char *format, ...)
                   cause);
 }
 
+static bool has_few_brackets(const char *text)
+{
+    int count = 0;
+    for (const char *bracket = "{["; *bracket; bracket++)
+        for (const char *at = text; count <= TEXT_NESTING_MAX && (at = strchr(at, *bracket)); at++)
+            count++;
+    return count <= TEXT_NESTING_MAX;
+}
+
 /* What cJSON would accept and then misread, or would recurse into too far. */
 static bool is_safe_to_parse(const text_line *line, const char *text)
 {
@@ -31,6 +46,8 @@ static bool is_safe_to_parse(const text_line *line, const char *text)
     if (strlen(text) != line->text.size || !evr_utf8_is_valid(evr_buffer_bytes(&line->text)))
         return TEXT_FAIL(line, "this is not UTF-8 text; save the file as UTF-8, and write other "
                                "bytes as {\"hex\":\"00ff\"}");
+    if (!strchr(text, '\\') && has_few_brackets(text))
+        return true;
     bool quoted = false;
     int nesting = 0;
     for (const char *at = text; *at; at++) {
@@ -101,7 +118,6 @@ static bool parse(text_line *line, const char *text)
 {
     const char *end = text;
     line->json = cJSON_ParseWithOpts(text, &end, true);
-    line->owns_json = true;
     if (cJSON_IsObject(line->json))
         return true;
     if (line->json)
@@ -110,30 +126,71 @@ static bool parse(text_line *line, const char *text)
                      advice_for(text, end));
 }
 
+static void give_back(cJSON *parent)
+{
+    for (cJSON *member = parent->child; member; member = member->next) {
+        member->type &= ~TAKEN;
+        if (member->child)
+            give_back(member);
+    }
+}
+
+static bool reuse(text_line *line, const text_kept_line *place)
+{
+    if (!place->json || place->size != line->text.size ||
+        memcmp(place->text, line->text.data, place->size) != 0)
+        return false;
+    give_back(place->json);
+    line->json = place->json;
+    line->json_is_kept = true;
+    return true;
+}
+
+/* A line's JSON is kept only the second time that it comes. Most come once, and freeing those at
+ * once keeps the allocator's memory in the cache. */
+static void keep(text_line *line, text_kept_line *place)
+{
+    cJSON_Delete(place->json);
+    place->json = line->json;
+    place->size = line->text.size;
+    memcpy(place->text, line->text.data, place->size);
+    line->json_is_kept = true;
+}
+
 static void drop_json(text_line *line)
 {
-    if (line->owns_json)
+    if (!line->json_is_kept)
         cJSON_Delete(line->json);
     line->json = NULL;
-    line->owns_json = false;
+    line->json_is_kept = false;
 }
 
 bool text_line_next(text_line *line)
 {
     static const char order_mark[] = "\xef\xbb\xbf";
     drop_json(line);
+    if (!line->kept && !(line->kept = calloc(TEXT_KEPT_LINES, sizeof *line->kept)))
+        return EVR_FAIL_MEMORY(line->error);
     while (line->block_used < line->block.size || !feof(line->in)) {
         if (!read_text(line))
             return false;
-        if ((line->json = text_plain_json_parse(&line->plain, evr_buffer_bytes(&line->text))))
-            return true;
         const char *text = evr_buffer_text(&line->text);
+        const uint64_t hash = evr_hash_bytes(0, text, line->text.size);
+        text_kept_line *place = &line->kept[hash % TEXT_KEPT_LINES];
+        if (reuse(line, place))
+            return true;
         if (!is_safe_to_parse(line, text))
             return false;
         if (strncmp(text, order_mark, strlen(order_mark)) == 0)
             text += strlen(order_mark);
-        if (text[strspn(text, " \t\r")])
-            return parse(line, text);
+        if (!text[strspn(text, " \t\r")])
+            continue;
+        if (!parse(line, text))
+            return false;
+        if (place->last_hash == hash && line->text.size <= TEXT_KEPT_LINE_MAX)
+            keep(line, place);
+        place->last_hash = hash;
+        return true;
     }
     return true;
 }
@@ -141,17 +198,27 @@ bool text_line_next(text_line *line)
 void text_line_free(text_line *line)
 {
     drop_json(line);
-    text_plain_json_free(&line->plain);
+    for (size_t i = 0; line->kept && i < TEXT_KEPT_LINES; i++)
+        cJSON_Delete(line->kept[i].json);
+    free(line->kept);
     evr_buffer_free(&line->block);
     evr_buffer_free(&line->text);
     evr_buffer_free(&line->bytes);
+}
+
+cJSON *text_take(cJSON *object, const char *key)
+{
+    cJSON *member = text_find(object, key);
+    if (member)
+        member->type |= TAKEN;
+    return member;
 }
 
 bool text_all_taken(const text_line *line, const cJSON *object)
 {
     const cJSON *member;
     cJSON_ArrayForEach (member, object) {
-        if (member->type & TEXT_TAKEN)
+        if (member->type & TAKEN)
             continue;
         if (text_find(object, member->string) != member)
             return TEXT_FAIL(line, "\"%s\" is given twice", member->string);

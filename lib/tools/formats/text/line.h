@@ -2,28 +2,35 @@
 #ifndef EVR_FORMATS_TEXT_LINE_H
 #define EVR_FORMATS_TEXT_LINE_H
 
-#include "tools/formats/text/plain_json.h"
+#include "base/buffer.h"
 
+#include <cJSON.h>
 #include <stdio.h>
 
 enum {
-    TEXT_LINE_MAX = 32 << 20 /* the largest payload fits, even as an array of bools */
+    TEXT_LINE_MAX = 32 << 20, /* the largest payload fits, even as an array of bools */
+    TEXT_NESTING_MAX = 40,
+    TEXT_KEPT_LINES = 256,
+    TEXT_KEPT_LINE_MAX = 248
 };
 
-/* In a member's `type`, of which cJSON uses the ten lowest bits. */
-enum {
-    TEXT_TAKEN = 1 << 16
-};
+/* Swaps and deliveries repeat the same few lines, so a recent line is not parsed again. */
+typedef struct text_kept_line {
+    uint64_t last_hash; /* of the last line that was parsed, of those that belong here */
+    cJSON *json;
+    size_t size;
+    char text[TEXT_KEPT_LINE_MAX];
+} text_kept_line;
 
 typedef struct text_line {
     FILE *in;
     const char *file;
     evr_error *error;
     uint64_t number;
-    cJSON *json;    /* an object, or NULL after the last line */
-    bool owns_json; /* otherwise it lies in `plain` */
-    text_plain_json plain;
-    evr_buffer block; /* of the file */
+    cJSON *json; /* an object, or NULL after the last line */
+    bool json_is_kept;
+    text_kept_line *kept; /* TEXT_KEPT_LINES of them, by hash */
+    evr_buffer block;     /* of the file */
     size_t block_used;
     evr_buffer text;
     evr_buffer bytes; /* the last {"hex":...} that was decoded */
@@ -51,14 +58,7 @@ static inline cJSON *text_find(const cJSON *object, const char *key)
 
 /* A member that the reader understands, or NULL. Once all are taken, text_all_taken rejects any
  * other key, and any key given twice. */
-static inline cJSON *text_take(cJSON *object, const char *key)
-{
-    cJSON *member = text_find(object, key);
-    if (member)
-        member->type |= TEXT_TAKEN;
-    return member;
-}
-
+cJSON *text_take(cJSON *object, const char *key);
 bool text_all_taken(const text_line *line, const cJSON *object);
 
 #endif

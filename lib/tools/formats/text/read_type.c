@@ -7,10 +7,6 @@
 
 #include <stdlib.h>
 
-enum {
-    FEW_LEAVES = 64
-};
-
 static evr_layout *make_layout(const text_line *line, const char *name, bool partial,
                                const evr_leaf *leaves, size_t count)
 {
@@ -341,14 +337,11 @@ static bool read_fields(text_line *line, const evr_layout *layout, const evr_lea
 {
     field_walk walk = {
         .line = line, .visit = fill_leaf, .layout = layout, .container = container, .wire = wire};
-    bool few_given[FEW_LEAVES] = {0};
-    walk.given = layout->leaf_count <= FEW_LEAVES ? few_given
-                                                  : calloc(layout->leaf_count, sizeof *walk.given);
+    walk.given = calloc(layout->leaf_count + 1, sizeof *walk.given);
     const bool read = walk.given && !wire->failed
                           ? (container ? walk_fields(&walk, json, 0) : walk_payload(&walk, json))
                           : EVR_FAIL_MEMORY(line->error);
-    if (walk.given != few_given)
-        free(walk.given);
+    free(walk.given);
     return read;
 }
 

@@ -120,13 +120,9 @@ static const char *hex_of(const cJSON *json)
     return is_hex ? only->valuestring : NULL;
 }
 
-/* Above 15 if it is not one. */
-static inline unsigned hex_digit(char c)
+static int hex_digit(char c)
 {
-    static const uint8_t plus_one[256] = {['0'] = 1,  2,  3,  4,  5,  6,  7, 8, 9, 10, //
-                                          ['A'] = 11, 12, 13, 14, 15, 16,              //
-                                          ['a'] = 11, 12, 13, 14, 15, 16};
-    return plus_one[(uint8_t)c] - 1u;
+    return isdigit((unsigned char)c) ? c - '0' : tolower((unsigned char)c) - 'a' + 10;
 }
 
 bool text_read_bytes(text_line *line, const cJSON *json, const char *what, evr_bytes *bytes)
@@ -141,12 +137,11 @@ bool text_read_bytes(text_line *line, const cJSON *json, const char *what, evr_b
     if (!hex)
         return TEXT_FAIL(line, "%s must be a string, or {\"hex\":\"00ff\"}", what);
     evr_buffer_clear(&line->bytes);
-    uint8_t *byte = evr_buffer_extend(&line->bytes, strlen(hex) / 2);
-    for (; byte && *hex; hex += 2) {
-        const unsigned high = hex_digit(hex[0]), low = hex_digit(hex[1]);
-        if ((high | low) > 15)
+    for (; *hex; hex += 2) {
+        if (!isxdigit((unsigned char)hex[0]) || !isxdigit((unsigned char)hex[1]))
             return TEXT_FAIL(line, "%s must have two hex digits for each byte", what);
-        *byte++ = (uint8_t)(high << 4 | low);
+        const uint8_t byte = (uint8_t)(hex_digit(hex[0]) << 4 | hex_digit(hex[1]));
+        evr_buffer_add(&line->bytes, &byte, 1);
     }
     *bytes = (evr_bytes){(const uint8_t *)evr_buffer_text(&line->bytes), line->bytes.size};
     return !line->bytes.failed || EVR_FAIL_MEMORY(line->error);
