@@ -88,15 +88,9 @@ typedef struct evr_row_reader {
     sqlite3_stmt *statement;
     int next;
     bool valid;
-    /* In place of a statement, a row of a row group, or one that has `types`, from a page. A word
-     * for bytes has their size, and above that their place in `blobs` or `record`. */
+    /* In place of a statement, a row of a row group. */
     uint64_t id;
-    const uint64_t *words;
-    const uint8_t *types;
-    union {
-        const uint64_t *blobs;
-        const uint8_t *record;
-    };
+    const uint64_t *words, *blobs;
 } evr_row_reader;
 
 /* NULL gives one that is not valid. */
@@ -111,17 +105,6 @@ static inline uint64_t evr_column_bits(evr_row_reader *columns)
     if (columns->words)
         return column ? columns->words[column] : columns->id;
     return (uint64_t)sqlite3_column_int64(columns->statement, column);
-}
-
-/* For a cell of type SQLITE_FLOAT. */
-static inline uint64_t evr_column_real_bits(evr_row_reader *columns)
-{
-    if (columns->words)
-        return evr_column_bits(columns);
-    const double real = sqlite3_column_double(columns->statement, columns->next++);
-    uint64_t bits;
-    memcpy(&bits, &real, sizeof bits);
-    return bits;
 }
 
 static inline uint64_t evr_column_up_to(evr_row_reader *columns, uint64_t limit)
@@ -150,25 +133,14 @@ static inline evr_bytes evr_column_bytes(evr_row_reader *columns)
     if (!columns->words)
         return evr_statement_bytes(columns->statement, column);
     const uint64_t word = columns->words[column];
-    if (!columns->types)
-        return (evr_bytes){(const uint8_t *)(columns->blobs + (word >> 32)), (uint32_t)word};
-    if (columns->types[column] == SQLITE_BLOB || columns->types[column] == SQLITE_TEXT)
-        return (evr_bytes){columns->record + (word >> 32), (uint32_t)word};
-    return (evr_bytes){columns->record, 0};
-}
-
-/* One of SQLite's. Not for a row of a row group. */
-static inline int evr_column_type(const evr_row_reader *columns, int column)
-{
-    return columns->types ? columns->types[column]
-                          : sqlite3_column_type(columns->statement, column);
+    return (evr_bytes){(const uint8_t *)(columns->blobs + (word >> 32)), (uint32_t)word};
 }
 
 static inline bool evr_column_is_null(const evr_row_reader *columns)
 {
-    if (columns->words && !columns->types)
+    if (columns->words)
         return columns->words[0] >> columns->next & 1;
-    return evr_column_type(columns, columns->next) == SQLITE_NULL;
+    return sqlite3_column_type(columns->statement, columns->next) == SQLITE_NULL;
 }
 
 #endif

@@ -6,9 +6,6 @@
  * - rows that the run does not count;
  * - the order of each table's pages, and the index, by which SQL finds rows.
  *
- * Where a table's rows come straight from its pages, one pass settles all of that. Any other table,
- * and any that seems amiss, is tested through SQLite as well.
- *
  * A live recording has rows that are newer than its counts. Those are left alone. */
 #include "store/rows/audit.h"
 
@@ -19,7 +16,7 @@
 
 enum {
     IDS_PER_TICK = 4096,
-    COLUMNS_MAX = 32,
+    COLUMNS_MAX = 64,
     TABLE_STEP = EVR_TABLES_BY_ID
 };
 
@@ -87,39 +84,22 @@ static unsigned allowed_types(sqlite3_stmt *row, int column)
     return allowed;
 }
 
-typedef struct column_types {
-    int count;
-    unsigned allowed[COLUMNS_MAX];
-} column_types;
-
-static column_types types_of_columns(sqlite3_stmt *row)
-{
-    column_types types = {0};
-    for (; types.count < sqlite3_column_count(row) && types.count < COLUMNS_MAX; types.count++)
-        types.allowed[types.count] = allowed_types(row, types.count);
-    return types;
-}
-
-static inline bool row_has_types(evr_row_reader row, const column_types *types)
-{
-    unsigned fits = row.valid;
-    for (int i = 0; row.valid && i < types->count; i++)
-        fits &= types->allowed[i] >> evr_column_type(&row, i);
-    return fits;
-}
-
 static bool cells_have_their_types(evr_database *database, const char *select_all)
 {
+    unsigned allowed[COLUMNS_MAX];
     sqlite3_stmt *row = evr_database_query(database, select_all, NULL, 0);
-    const column_types types = types_of_columns(row);
-    bool fits = true;
+    const int count = sqlite3_column_count(row);
+    bool fits = count <= COLUMNS_MAX;
+    for (int i = 0; fits && i < count; i++)
+        allowed[i] = allowed_types(row, i);
     for (bool more = row != NULL; more && fits; more = evr_database_next(database, row))
-        fits = row_has_types(evr_columns_of(row), &types);
+        for (int i = 0; i < count; i++)
+            fits &= allowed[i] >> sqlite3_column_type(row, i) & 1;
     sqlite3_reset(row);
     return fits;
 }
 
-static bool audit_through_sqlite(evr_database *database, const audited_table *table)
+static bool audit_pages_and_types(evr_database *database, const audited_table *table)
 {
     sqlite3_stmt *row = evr_database_query(database, table->check_pages, NULL, 0);
     const bool in_order = row && !sqlite3_stricmp((const char *)sqlite3_column_text(row, 0), "ok");
@@ -187,7 +167,7 @@ static bool are_sound(const evr_recording *recording, const evr_database *databa
 /* The run's checksum covers the first row. */
 static bool audit_ending(evr_database *database)
 {
-    return audit_through_sqlite(database, &extra_table) &&
+    return audit_pages_and_types(database, &extra_table) &&
            (evr_database_number(database, "SELECT count(*) FROM _run_extra") == 1 ||
             was_altered(database, extra_table.name));
 }
@@ -195,7 +175,7 @@ static bool audit_ending(evr_database *database)
 static void audit_unrecorded(evr_recording *recording, evr_database *database)
 {
     evr_unrecorded_list list = {0};
-    if (audit_through_sqlite(database, &unrecorded_table))
+    if (audit_pages_and_types(database, &unrecorded_table))
         evr_recording_unrecorded(recording, &list);
     evr_unrecorded_free(&list);
 }
@@ -209,7 +189,7 @@ bool evr_audit_basics(evr_recording *recording, evr_database *database)
 {
     const evr_run *run = &recording->row.run;
     for (size_t i = 0; i < EVR_COUNT_OF(basic_tables); i++)
-        audit_through_sqlite(database, &basic_tables[i]);
+        audit_pages_and_types(database, &basic_tables[i]);
     if (run->setup.format > 1 && audit_ending(database))
         audit_unrecorded(recording, database);
     for (evr_type_id id = 1; id <= run->types && are_sound(recording, database); id++) {
@@ -234,39 +214,28 @@ typedef struct audit_pass {
     evr_database *database;
     unsigned table;
     uint64_t first_id, last_id;
-    column_types types;
-    evr_pages *pages; /* NULL once a row has not come from them, or seemed amiss */
+    int column_count;
 
     int cause_column, details_column, value_column; /* of a mark */
     evr_walk marks;
-    uint64_t index_sum; /* of the entries that _rare_marks should have */
 } audit_pass;
-
-static inline void test_paged_row(audit_pass *pass, evr_row_reader row)
-{
-    if (!row.types || !row_has_types(row, &pass->types))
-        pass->pages = NULL;
-}
 
 static inline bool column_holds(evr_row_reader row, int column, evr_cell cell)
 {
     /* SQLite stores a NaN as NULL. */
     const int type = cell.type == SQLITE_FLOAT && isnan(cell.real) ? SQLITE_NULL : cell.type;
     row.next = column;
-    if (evr_column_type(&row, column) != type)
+    if (sqlite3_column_type(row.statement, column) != type)
         return false;
     if (type == SQLITE_INTEGER)
         return (int64_t)evr_column_bits(&row) == cell.integer;
-    if (type == SQLITE_FLOAT)
-        return evr_column_real_bits(&row) == evr_bits_load(EVR_KIND_F64, &cell.real);
+    if (type == SQLITE_FLOAT) {
+        const double real = sqlite3_column_double(row.statement, column);
+        return evr_bits_load(EVR_KIND_F64, &real) == evr_bits_load(EVR_KIND_F64, &cell.real);
+    }
     const evr_bytes text = evr_column_bytes(&row);
     return text.size == cell.bytes.size &&
            (!text.size || !memcmp(text.data, cell.bytes.data, text.size));
-}
-
-static uint64_t index_entry_sum(uint64_t kind, uint64_t id)
-{
-    return evr_checksum_word(evr_checksum_four(kind, id, 0, 0), id);
 }
 
 /* A mark's checksum is over what was unpacked from a, b and c, so it misses their spare bits. */
@@ -280,9 +249,6 @@ static bool audit_mark(audit_pass *pass, uint64_t id)
     if (!evr_mark_from_row(pass->recording, row, &mark, &place))
         return false;
     const evr_mark_details details = evr_mark_pack(&mark);
-    if (mark.kind >= EVR_RECORD_CANCEL)
-        pass->index_sum += index_entry_sum(details.kind, id);
-    test_paged_row(pass, row);
     return (column_holds(row, pass->cause_column, EVR_INT_IF(place.event, place.event)) &&
             column_holds(row, pass->details_column, EVR_INT(details.a)) &&
             column_holds(row, pass->details_column + 1, EVR_INT(details.b)) &&
@@ -291,24 +257,6 @@ static bool audit_mark(audit_pass *pass, uint64_t id)
             (!evr_needs_verifier(pass->recording) ||
              evr_id_set_has(&pass->recording->verified.marks, id))) ||
            was_altered(pass->database, "_mark");
-}
-
-/* It must be in order, and have an entry for each rare mark and no other. */
-static bool index_agrees(const audit_pass *pass)
-{
-    sqlite3_stmt *row = evr_database_query(
-        pass->database, "SELECT kind, id FROM _mark INDEXED BY _rare_marks WHERE kind >= 3", NULL,
-        0);
-    uint64_t sum = 0, last_kind = 0, last_id = 0;
-    bool in_order = true;
-    for (bool more = row != NULL; more; more = evr_database_next(pass->database, row)) {
-        in_order &= sqlite3_column_type(row, 0) == SQLITE_INTEGER;
-        const uint64_t kind = (uint64_t)sqlite3_column_int64(row, 0),
-                       id = (uint64_t)sqlite3_column_int64(row, 1);
-        in_order &= kind > last_kind || (kind == last_kind && id > last_id);
-        sum += index_entry_sum(last_kind = kind, last_id = id);
-    }
-    return in_order && sum == pass->index_sum;
 }
 
 /* In format 1, what is left after the frames is the events that never ended. In later formats,
@@ -348,7 +296,7 @@ static bool audit_shape(const audit_pass *pass, uint64_t id)
         return false;
     const evr_row_reader row = evr_catalog_row(pass->recording, EVR_CATALOG_SHAPE, id);
     const bool agrees =
-        row.valid && column_holds(row, pass->types.count - 1, EVR_INT(shape->origin.type));
+        row.valid && column_holds(row, pass->column_count - 1, EVR_INT(shape->origin.type));
     sqlite3_reset(row.statement);
     return agrees || was_altered(pass->database, "_shape");
 }
@@ -357,29 +305,23 @@ static bool audit_row(audit_pass *pass, uint64_t id)
 {
     evr_recording *recording = pass->recording;
     evr_stored_swap swap;
-    bool passed = true;
     switch (pass->table) {
     case EVR_TABLE_EVENT:
         return audit_event(recording, id);
     case EVR_TABLE_MARK:
         return audit_mark(pass, id);
     case EVR_TABLE_FRAME:
-        passed = audit_frame(pass, id);
-        break;
+        return audit_frame(pass, id);
     case EVR_TABLE_SWAP:
-        passed = evr_recording_swap(recording, id, &swap);
-        break;
+        return evr_recording_swap(recording, id, &swap);
     case EVR_CATALOG_NAME:
         evr_recording_name_role(recording, (evr_name_id)id);
-        break;
+        return true;
     case EVR_CATALOG_SHAPE:
-        passed = audit_shape(pass, id);
-        break;
+        return audit_shape(pass, id);
     default:
-        break;
+        return true;
     }
-    test_paged_row(pass, evr_pages_row(pass->pages, id));
-    return passed;
 }
 
 static int column_named(sqlite3_stmt *row, const char *name)
@@ -401,8 +343,7 @@ static audit_pass begin_pass(evr_recording *recording, evr_database *database, u
                        .database = database,
                        .table = table,
                        .first_id = table != EVR_TABLE_FRAME,
-                       .types = types_of_columns(row),
-                       .pages = evr_recording_pages(recording, table),
+                       .column_count = sqlite3_column_count(row),
                        .cause_column = column_named(row, "cause_event"),
                        .details_column = column_named(row, "a"),
                        .value_column = column_named(row, "value")};
@@ -422,11 +363,10 @@ static bool audit_by_id(evr_recording *recording, evr_database *database, unsign
         going = audit_row(&pass, id) && are_sound(recording, database) &&
                 (id % IDS_PER_TICK != 1 || tick(context, id, pass.last_id));
     evr_walk_stop(&pass.marks);
-    if (!going || (evr_pages_hold_only(pass.pages, pass.first_id, pass.last_id) &&
-                   (table != EVR_TABLE_MARK || index_agrees(&pass))))
-        return going;
+    if (!going)
+        return false;
     const audited_table *about = &large_tables[table];
-    return audit_through_sqlite(database, about) &&
+    return audit_pages_and_types(database, about) &&
            (recording->row.run.live ||
             (uint64_t)evr_database_number(database, about->count_rows) ==
                 pass.last_id + 1 - pass.first_id ||
@@ -435,7 +375,7 @@ static bool audit_by_id(evr_recording *recording, evr_database *database, unsign
 
 static bool audit_steps(evr_database *database)
 {
-    return audit_through_sqlite(database, &large_tables[TABLE_STEP]) &&
+    return audit_pages_and_types(database, &large_tables[TABLE_STEP]) &&
            (!finds_row(database,
                        "SELECT 1 FROM _step LEFT JOIN _route ON id = route "
                        "WHERE (position BETWEEN 0 AND calls - 1) IS NOT 1",

@@ -1,14 +1,13 @@
-/* A cache of _event's rows, in blocks of consecutive ids. Where they cannot come straight from the
- * pages, an aggregate function takes them from SQLite, which costs about half as much as stepping
- * through them. A block can be in one of two places, and the one that was used longer ago makes
- * way.
+/* A cache of _event's rows, in blocks of consecutive ids. An aggregate function takes the rows from
+ * SQLite, which costs about half as much as stepping through them. A block can be in one of two
+ * places, and the one that was used longer ago makes way.
  *
  * A block's checksum is tested as it is loaded. It is read by the same statement as the rows, so
  * that in a live recording both are of one commit.
  *
  * Timers are delivered in no order, long after their blocks have left the cache. So when a block is
- * loaded for a row in its middle, its rows' checksums and places are kept. A row can then be read
- * and tested alone, until the block has been missed often enough to be worth loading again. */
+ * loaded for a row in its middle, its rows' checksums are kept. A row can then be read and tested
+ * alone, until the block has been missed often enough to be worth loading again. */
 #include "store/rows/read/recording_internal.h"
 
 #include "base/compiler.h"
@@ -22,7 +21,7 @@ enum {
     COLUMN_COUNT = 5,
     /* Loading a block costs about as much as reading this many rows alone. */
     MISSES_PER_LOAD = 16,
-    SUMMED_BLOCKS_MAX = 1 << 15 /* at two kilobytes each */
+    SUMMED_BLOCKS_MAX = 1 << 15 /* at a kilobyte each */
 };
 
 EVR_ALWAYS_INLINE void keep_row(evr_event_block *block, uint64_t id, uint64_t shape, uint64_t frame,
@@ -30,7 +29,7 @@ EVR_ALWAYS_INLINE void keep_row(evr_event_block *block, uint64_t id, uint64_t sh
 {
     const uint32_t checksum = evr_checksum_event_row(id, shape, frame, time, data);
     block->rows[id - block->first_id] = (evr_raw_event){
-        shape, frame, time, (uint32_t)block->bytes.size, (uint32_t)data.size, checksum, 0};
+        shape, frame, time, (uint32_t)block->bytes.size, (uint32_t)data.size, checksum};
     block->sum += checksum;
     if (data.size <= EVR_CACHED_ROW_MAX_BYTES)
         evr_buffer_add(&block->bytes, data.data, data.size);
@@ -93,47 +92,12 @@ static void take_compressed_rows(evr_row_groups *groups, evr_event_block *block)
     }
 }
 
-EVR_ALWAYS_INLINE bool take_paged_row(evr_event_block *block, evr_row_reader columns)
-{
-    if (!columns.valid ||
-        !has_event_types(columns.types[1], columns.types[2], columns.types[3], columns.types[4]))
-        return false;
-    keep_columns(block, columns);
-    return true;
-}
-
-static bool matches_sum(evr_recording *recording, const evr_event_block *block)
-{
-    evr_row_reader columns = evr_pages_row(evr_recording_pages(recording, EVR_CATALOG_BLOCK),
-                                           evr_block_of(block->first_id));
-    columns.next++;
-    return columns.valid && evr_column_bits(&columns) == block->sum;
-}
-
-/* False unless they are all there, and sound. */
-static bool take_paged_rows(evr_recording *recording, evr_event_block *block)
-{
-    evr_pages *pages = evr_recording_pages(recording, EVR_TABLE_EVENT);
-    const evr_run *run = &recording->row.run;
-    bool took_all = true;
-    /* Even after a miss, for the sake of evr_pages_hold_only. */
-    for (uint64_t id = block->first_id;
-         pages && id < block->first_id + EVR_BLOCK_EVENTS && id <= run->events; id++) {
-        took_all &= take_paged_row(block, evr_pages_row(pages, id));
-        const uint64_t place = evr_pages_place(pages);
-        block->place = id == block->first_id ? place : block->place;
-        block->rows[id - block->first_id].place = (int32_t)(place - block->place);
-    }
-    return pages && took_all && (evr_sums_by_frame(run) || matches_sum(recording, block));
-}
-
 static void empty(evr_event_block *block)
 {
     evr_buffer_clear(&block->bytes);
     for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
         block->rows[i].shape = 0;
     block->sum = 0;
-    block->place = 0;
 }
 
 static void take_rows(evr_recording *recording, evr_event_block *block)
@@ -142,7 +106,6 @@ static void take_rows(evr_recording *recording, evr_event_block *block)
     const uint64_t first = block->first_id, last = first + EVR_BLOCK_EVENTS - 1;
     const evr_cell cells[] = {EVR_INT(first), EVR_INT(last), EVR_INT(evr_block_of(first))};
     recording->loading = block;
-    empty(block);
     if (evr_sums_by_frame(&recording->row.run)) {
         evr_database_run(database,
                          "SELECT evr_take(id, shape, frame, time, data) FROM _event "
@@ -168,7 +131,7 @@ static bool fill(evr_recording *recording, evr_event_block *block, uint64_t firs
     empty(block);
     if (recording->row_groups)
         take_compressed_rows(recording->row_groups, block);
-    else if (!take_paged_rows(recording, block))
+    else
         take_rows(recording, block);
     if (!evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK))
         EVR_NO_MEMORY(&recording->database);
@@ -187,11 +150,8 @@ static void keep_sums(evr_recording *recording, const evr_event_block *block)
     if (!*sums && !(*sums = malloc(sizeof **sums)))
         return;
     (*sums)->first_id = block->first_id;
-    (*sums)->place = block->place;
-    for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++) {
-        (*sums)->rows[i].checksum = block->rows[i].checksum;
-        (*sums)->rows[i].place = block->rows[i].place;
-    }
+    for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
+        (*sums)->of_rows[i] = block->rows[i].checksum;
 }
 
 static bool is_often_missed(evr_recording *recording, uint64_t id)
@@ -218,16 +178,13 @@ static bool read_alone(evr_recording *recording, uint64_t id, uint64_t first_id)
     block->first_id = first_id;
     row->shape = 0;
     evr_buffer_clear(&block->bytes);
-    evr_pages *pages = evr_recording_pages(recording, EVR_TABLE_EVENT);
-    const uint64_t place = sums->place + (uint64_t)sums->rows[id - first_id].place;
-    return (take_paged_row(block, evr_pages_row_at(pages, id, place)) ||
-            evr_database_run(
-                &recording->database,
-                "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id = ?",
-                EVR_CELLS(EVR_INT(id)))) &&
+    return evr_database_run(
+               &recording->database,
+               "SELECT evr_take(id, shape, frame, time, data) FROM _event WHERE id = ?",
+               EVR_CELLS(EVR_INT(id))) &&
            (evr_buffer_extend(&block->bytes, EVR_DIGITS_SLACK) ||
             EVR_NO_MEMORY(&recording->database)) &&
-           row->shape && row->checksum == sums->rows[id - first_id].checksum;
+           row->shape && row->checksum == sums->of_rows[id - first_id];
 }
 
 static evr_event_block *block_of(evr_recording *recording, uint64_t id)

@@ -61,8 +61,7 @@ static bool read_run(evr_recording *recording, bool has_writer)
 
 static bool open_tables(evr_recording *recording)
 {
-    evr_recording_close_pages(recording);
-    recording->next_step = recording->rare_walk.row = NULL;
+    recording->next_step = NULL;
     evr_row_groups_destroy(recording->row_groups);
     recording->row_groups = NULL;
     if (!recording->database.is_compressed)
@@ -138,7 +137,6 @@ void evr_recording_close(evr_recording *recording)
         evr_recover(recording->real_path, (evr_ending){0}, NULL);
     evr_recording_unlink_copy(recording);
     evr_row_groups_destroy(recording->row_groups);
-    evr_recording_close_pages(recording);
     evr_verified_free(&recording->verified);
     evr_catalog_free(recording);
     evr_event_cache_free(recording);

@@ -49,26 +49,20 @@ typedef struct evr_raw_event {
     uint32_t data_at; /* in the block's bytes, unless the data is large and was left in the file */
     uint32_t data_size;
     uint32_t checksum;
-    int32_t place; /* in the file, from the block's; only a hint */
 } evr_raw_event;
 
 typedef struct evr_event_block {
     uint64_t first_id; /* 0 when it holds nothing */
     uint64_t last_used;
-    uint64_t place; /* of its first row in the file, or 0 */
-    uint32_t sum;   /* of its rows' checksums */
+    uint32_t sum; /* of its rows' checksums */
     evr_buffer bytes;
     evr_raw_event rows[EVR_BLOCK_EVENTS];
 } evr_event_block;
 
-/* The checksums and places of the rows of a block that has passed its own. */
+/* The checksums of the rows of a block that has passed its own. */
 typedef struct evr_block_sums {
     uint64_t first_id;
-    uint64_t place;
-    struct {
-        uint32_t checksum;
-        int32_t place;
-    } rows[EVR_BLOCK_EVENTS];
+    uint32_t of_rows[EVR_BLOCK_EVENTS];
 } evr_block_sums;
 
 /* The latest look-ups in one set of the cache, all of one block that it lacks. */
@@ -117,8 +111,6 @@ typedef struct evr_verified {
 struct evr_recording {
     evr_database database;
     struct evr_row_groups *row_groups; /* NULL if its tables are plain */
-    evr_pages *pages[EVR_TABLES_BY_ID];
-    unsigned opened_pages; /* a bit for each that has been tried */
     char *shown_path;
     char *real_path;
     bool is_private_copy; /* because the original could not be recovered in place */
@@ -146,8 +138,6 @@ struct evr_recording {
     evr_raw_event large_row;
     evr_buffer large_bytes;
     evr_walk frame_walk, swap_walk;
-    evr_walk rare_walk; /* through _rare_marks */
-    uint64_t rare_kind;
     sqlite3_stmt *next_step; /* the row of _step after the last route that was read */
     evr_map frame_starts;    /* each plus one */
     uint64_t latest_frame;   /* the last that was loaded, plus one */

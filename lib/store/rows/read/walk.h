@@ -4,7 +4,7 @@
 #define EVR_STORE_ROWS_READ_WALK_H
 
 #include "store/recording.h"
-#include "store/rows/read/pages.h"
+#include "store/rows/database.h"
 #include "store/rows/record_table.h"
 
 /* These are numbered on from the record tables. */
@@ -14,13 +14,8 @@ typedef enum evr_catalog_table {
     EVR_CATALOG_ORIGIN,
     EVR_CATALOG_ROUTE,
     EVR_CATALOG_SHAPE,
-    EVR_CATALOG_BLOCK, /* only for its pages */
     EVR_TABLES_BY_ID
 } evr_catalog_table;
-
-/* For either kind of table. NULL if its rows must come from SQLite. */
-evr_pages *evr_recording_pages(evr_recording *recording, unsigned table);
-void evr_recording_close_pages(evr_recording *recording);
 
 /* The caller resets the reader's statement. */
 evr_row_reader evr_catalog_row(evr_recording *recording, evr_catalog_table table, uint64_t id);
