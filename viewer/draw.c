@@ -69,7 +69,8 @@ static void say_size(viewer *model, pen *writer)
 {
     PEN_SAY(writer, STYLE_FAINT, evr_say_counted, model->run->frames, "frame");
     pen_text(writer, STYLE_FAINT, ", ");
-    PEN_SAY(writer, STYLE_FAINT, evr_say_counted, model->run->events,
+    PEN_SAY(writer, STYLE_FAINT, evr_say_counted,
+            model->run->setup.lean ? model->run->inputs : model->run->events,
             model->run->setup.lean ? "input" : "event");
     pen_text(writer, STYLE_PLAIN, "  ");
 }

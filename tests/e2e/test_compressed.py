@@ -52,15 +52,16 @@ class Lean(Case):
         self.assertIn("name a file with -o", self.evr("export", "run.evr", "--format", "evr", status=2).stderr)
         self.assertIn("no filter terms", self.evr("export", "run.evr", "frame=0", "-o", "x.evr", status=2).stderr)
 
-    def test_a_live_recording_is_copied_as_of_one_commit(self):
+    def test_a_live_recording_is_copied_and_queried_as_of_one_commit(self):
+        agrees = "SELECT checks = (SELECT count(*) FROM checks) AND checks > 0, complete FROM run"
         endless = (EVR, "record", "--lean", "-o", "lean.evr", "--", *GAME[:-2])
         with subprocess.Popen(endless, cwd=self.folder, stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as running:
             try:
                 self.until(lambda: self.evr("sql", "lean.evr", "SELECT 7 FROM run WHERE frames", status=None).stdout.count("7") > 1)
                 self.evr("export", "lean.evr", "-o", "plain.evr", timeout=60)
+                self.assertEqual(self.evr("sql", "lean.evr", agrees, "--csv").stdout.split()[-1], "1,0")
             finally:
                 running.terminate()
-        agrees = "SELECT checks = (SELECT count(*) FROM checks) AND checks > 0, complete FROM run"
         self.assertEqual(self.evr("sql", "plain.evr", agrees, "--csv").stdout.split()[-1], "1,0")
         self.assertEqual(self.files("plain*"), ["plain.evr"])
 
@@ -88,7 +89,7 @@ class Lean(Case):
         last = self.evr("sql", "lean.evr", "SELECT max(id) FROM event_Route", "--csv").stdout.split()[-1]
         self.assertIn("by job route", self.evr("why", "lean.evr", last).stdout)
         hide, delete = "UPDATE _row_group SET kinds = 0 WHERE id = {}", "DELETE FROM _row_group WHERE id = {}"
-        for edit in [hide.format(key) for key in keys] + [delete.format(key) for key in keys[:-1]]:
+        for edit in [hide.format(key) for key in keys] + [delete.format(key) for key in keys]:
             with self.subTest(edit=edit):
                 shutil.copy(self.folder / "lean.evr", self.folder / "bad.evr")
                 with closing(sqlite3.connect(self.folder / "bad.evr")) as database, database:

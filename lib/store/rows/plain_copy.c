@@ -110,9 +110,10 @@ static bool decompress(evr_recording *recording, evr_database *copy, evr_recordi
            evr_database_script(copy, "COMMIT");
 }
 
-/* A live recording's pages, rows and counts must all be of one commit. */
-bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
-                           evr_recording_tick *tick, void *context, evr_error *error)
+/* A live recording's pages, rows and counts must all be of one commit. Without `tick`, compressed
+ * rows are left as they are. */
+static bool create_copy(evr_recording *recording, const char *path, const char *shown_path,
+                        evr_recording_tick *tick, void *context, evr_error *error)
 {
     const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
@@ -120,15 +121,26 @@ bool evr_plain_copy_create(evr_recording *recording, const char *path, const cha
                         strerror(errno));
     close(file);
     evr_database *source = &recording->database, copy;
-    const bool made = evr_database_open(&copy, path, shown_path, EVR_ACCESS_WRITE) &&
-                      evr_database_script(source, "BEGIN") && evr_recording_reread(recording) &&
-                      copy_pages(source, &copy) &&
-                      evr_database_script(&copy, "PRAGMA journal_mode = MEMORY") &&
-                      (!source->is_compressed || decompress(recording, &copy, tick, context));
+    const bool made =
+        evr_database_open(&copy, path, shown_path, EVR_ACCESS_WRITE) &&
+        evr_database_script(source, "BEGIN") && evr_recording_reread(recording) &&
+        copy_pages(source, &copy) && evr_database_script(&copy, "PRAGMA journal_mode = MEMORY") &&
+        (!source->is_compressed || !tick || decompress(recording, &copy, tick, context));
     evr_database_script(source, "COMMIT");
     evr_database_close(&copy);
     if (made || !evr_recording_is_sound(recording, error))
         return made;
     return copy.failed ? EVR_FAIL(error, copy.error.status, "%s", copy.error.message)
                        : EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
+}
+
+bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
+                           evr_recording_tick *tick, void *context, evr_error *error)
+{
+    return create_copy(recording, path, shown_path, tick, context, error);
+}
+
+bool evr_exact_copy_create(evr_recording *recording, const char *path, evr_error *error)
+{
+    return create_copy(recording, path, path, NULL, NULL, error);
 }

@@ -15,4 +15,7 @@ bool evr_plain_tables_fill(evr_recording *recording, evr_database *database, uns
 bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
                            evr_recording_tick *tick, void *context, evr_error *error);
 
+/* The same, but a compressed recording stays so. Of a live one, it holds one commit. */
+bool evr_exact_copy_create(evr_recording *recording, const char *path, evr_error *error);
+
 #endif
