@@ -225,10 +225,14 @@ bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding)
     evr_wait_state wait = waiter.is_rerun ? evr_wait_softly(&waiter, EVR_PATIENCE_CATCH_UP)
                                           : evr_wait_firmly(&waiter);
     laggards found = {0};
-    while (evr_replay_keeps_to_recording(&waiter) && (found = find_laggards(logic)).count &&
+    /* In a run that is being shrunk, a thread may have begun only in the last frame. */
+    const bool is_shrunk = !evr_replay_keeps_to_recording(&waiter);
+    while ((found = find_laggards(logic)).count && (!is_shrunk || found.any_can_go_on) &&
            !is_hopeless(&found, wait.stalled_ns) && evr_wait_sleep(&wait))
         continue;
     evr_wait_end(&wait);
+    if (is_shrunk && logic == evr_replay_here())
+        wait_for_work_under_way(logic);
     found = find_laggards(logic);
     if (!found.count && !waiter.is_rerun)
         wait_for_threads_to_end(&waiter, logic);
