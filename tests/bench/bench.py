@@ -89,9 +89,11 @@ class Bench:
         for mode in MODES:
             paced = Work(60, 1000 * self.scale, mode, rate=60)
             for label, work in (("60 frames/s", paced), ("a burst", Work(90, mode=mode))):
-                of = self.compete(["full", "evr", "lttng", "pointers"], work)
-                yield Row(f"Full trace, time added, {label}, {mode}", of("full", "busy_ns", "evr"),
-                          "ns", 0.1, "LTTng", of("lttng", "busy_ns", "pointers"))
+                of = self.compete(["full", "evr", "lttng", "pointers", "counters"], work, 2 * self.rounds + 1)
+                title, added = f"Full trace, time added, {label}, {mode}", of("full", "busy_ns", "evr")
+                yield Row(title, added, "ns", 0.1, "LTTng", of("lttng", "busy_ns", "pointers"))
+                if not work.rate:
+                    yield Row(title, added, "ns", 1.15, "three counter reads", of("counters", "busy_ns", "pointers"))
 
     def flat(self) -> Iterator[Row]:
         for mode in MODES:
@@ -100,14 +102,14 @@ class Bench:
             # SQLite is so slow that one run tells enough.
             sqlite = self.compete(["sqlite"], work, 1)
             cpu = of("full", "cpu_ns")
-            yield Row(f"Full trace, all CPU, flat out, {mode}", cpu, "ns", 1.25, "LTTng",
+            yield Row(f"Full trace, all CPU, flat out, {mode}", cpu, "ns", 1, "LTTng",
                       of("lttng", "cpu_ns"))
             yield Row(f"Full trace, all CPU, flat out, {mode}", cpu, "ns", 0.2, "SQLite",
                       sqlite("sqlite", "cpu_ns"))
             size = of("full", "file_bytes")
             yield Row(f"Full trace, size, {mode}", size, "B", 64 if mode == "immediate" else 72)
             yield Row(f"Full trace, size, {mode}", size, "B", None, "LTTng", of("lttng", "file_bytes"))
-            yield Row(f"Lean, time added, flat out, {mode}", of("lean", "busy_ns", "evr"), "ns", 0.05,
+            yield Row(f"Lean, time added, flat out, {mode}", of("lean", "busy_ns", "evr"), "ns", 0.04,
                       "LTTng", of("lttng", "busy_ns", "pointers"))
             yield Row(f"Memory added, {mode}", of("full", "peak_bytes", "evr", 10**6), "MB", 64)
 
@@ -235,6 +237,14 @@ class Bench:
                 yield Row(f"{shape}, {step}", cost, "B" if step.endswith("size") else "ns", None,
                           "" if shape in NEW_SIZES else "0.1.0", release[0][step] if release else None)
 
+    def hash(self) -> Iterator[Row]:
+        path, kilobytes = self.runner.folder / "hash.evr", 100 * self.scale
+        times = json.loads(measure([self.runner.programs / "hash", kilobytes * 1000],
+                                   {"EVR_RECORD": str(path), "EVR_LEAN": "1"}).output)
+        path.unlink()
+        yield Row("`EVR_CHECK_BYTES`, a kilobyte", times["check_ns"] / kilobytes, "ns", 1.2, "XXH3",
+                  times["xxh3_ns"] / kilobytes)
+
     def hour(self) -> Iterator[Row]:
         """An hour of the breakout sample, played flat out. It does not scale."""
         for label, options in (("full", ()), ("lean", ("--lean",))):
@@ -245,7 +255,7 @@ class Bench:
                           figures[1][at] if figures[1:] else None)
 
 
-GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "tools", "bursts", "hour", "shapes")
+GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "tools", "bursts", "hash", "hour", "shapes")
 
 
 def main() -> None:
