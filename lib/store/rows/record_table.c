@@ -5,9 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
-const char *evr_record_table_name(evr_record_table table)
+const char *evr_table_name(unsigned table)
 {
-    return EVR_WORD_FOR(table, "_event", "_frame", "_swap", "_mark");
+    return EVR_WORD_FOR(table, "_event", "_frame", "_swap", "_mark", "_name", "_origin", "_route",
+                        "_shape", "_step", "_type");
 }
 
 static bool create_from_schema(evr_database *database, const char *kind, const char *schema,
@@ -26,6 +27,6 @@ static bool create_from_schema(evr_database *database, const char *kind, const c
 bool evr_record_tables_create(evr_database *database, const char *schema)
 {
     for (evr_record_table table = 0; table < EVR_RECORD_TABLES; table++)
-        create_from_schema(database, "TABLE", schema, evr_record_table_name(table));
+        create_from_schema(database, "TABLE", schema, evr_table_name(table));
     return create_from_schema(database, "INDEX", schema, "_rare_marks");
 }

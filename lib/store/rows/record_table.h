@@ -17,7 +17,19 @@ enum {
     EVR_ALL_RECORD_TABLES = (1 << EVR_RECORD_TABLES) - 1
 };
 
-const char *evr_record_table_name(evr_record_table table);
+/* The tables that define what records refer to. They are numbered on from the record tables. */
+typedef enum evr_definition_table {
+    EVR_TABLE_NAME = EVR_RECORD_TABLES,
+    EVR_TABLE_ORIGIN,
+    EVR_TABLE_ROUTE,
+    EVR_TABLE_SHAPE,
+    EVR_TABLE_STEP,
+    EVR_TABLE_TYPE,
+    EVR_TABLES
+} evr_definition_table;
+
+/* Of either kind. */
+const char *evr_table_name(unsigned table);
 
 /* Makes them all, plain and empty, in `schema`, which is "main" or "temp". */
 bool evr_record_tables_create(evr_database *database, const char *schema);

@@ -89,7 +89,7 @@ static uint64_t checksum_of(const evr_row_group *group, evr_bytes stored)
 static void fail_checksum(evr_row_groups *groups, evr_record_table table, uint64_t first_id)
 {
     EVR_DAMAGED(groups->database, "rows of %s from %" PRIu64 " on do not match their checksum",
-                evr_record_table_name(table), first_id);
+                evr_table_name(table), first_id);
 }
 
 /* The old row goes first, so that the new one can have its pages. */
@@ -301,7 +301,7 @@ EVR_NOINLINE cached_group *find_or_extend(evr_row_groups *groups, evr_record_tab
         id < cache->end_id ? find(groups, table, id) : extend_to(groups, table, id);
     if (cached && evr_row_group_spans(&cached->group, id))
         return cached;
-    EVR_DAMAGED(groups->database, "rows of %s are missing", evr_record_table_name(table));
+    EVR_DAMAGED(groups->database, "rows of %s are missing", evr_table_name(table));
     return NULL;
 }
 

@@ -16,8 +16,7 @@
 
 enum {
     IDS_PER_TICK = 4096,
-    COLUMNS_MAX = 64,
-    TABLE_STEP = EVR_TABLES_BY_ID
+    COLUMNS_MAX = 64
 };
 
 typedef struct audited_table {
@@ -39,11 +38,11 @@ static const audited_table unrecorded_table = TABLE("_unrecorded");
 
 /* These grow with the run. */
 static const audited_table large_tables[] = {
-    [EVR_TABLE_EVENT] = TABLE("_event"),   [EVR_TABLE_FRAME] = TABLE("_frame"),
-    [EVR_TABLE_SWAP] = TABLE("_swap"),     [EVR_TABLE_MARK] = TABLE("_mark"),
-    [EVR_CATALOG_NAME] = TABLE("_name"),   [EVR_CATALOG_ORIGIN] = TABLE("_origin"),
-    [EVR_CATALOG_ROUTE] = TABLE("_route"), [EVR_CATALOG_SHAPE] = TABLE("_shape"),
-    [TABLE_STEP] = TABLE("_step")};
+    [EVR_TABLE_EVENT] = TABLE("_event"), [EVR_TABLE_FRAME] = TABLE("_frame"),
+    [EVR_TABLE_SWAP] = TABLE("_swap"),   [EVR_TABLE_MARK] = TABLE("_mark"),
+    [EVR_TABLE_NAME] = TABLE("_name"),   [EVR_TABLE_ORIGIN] = TABLE("_origin"),
+    [EVR_TABLE_ROUTE] = TABLE("_route"), [EVR_TABLE_SHAPE] = TABLE("_shape"),
+    [EVR_TABLE_STEP] = TABLE("_step")};
 
 unsigned evr_audited_table_bit(const char *name)
 {
@@ -294,7 +293,7 @@ static bool audit_shape(const audit_pass *pass, uint64_t id)
     const evr_loaded_shape *shape = evr_catalog_shape(pass->recording, id);
     if (!shape)
         return false;
-    const evr_row_reader row = evr_catalog_row(pass->recording, EVR_CATALOG_SHAPE, id);
+    const evr_row_reader row = evr_catalog_row(pass->recording, EVR_TABLE_SHAPE, id);
     const bool agrees =
         row.valid && column_holds(row, pass->column_count - 1, EVR_INT(shape->origin.type));
     sqlite3_reset(row.statement);
@@ -314,10 +313,10 @@ static bool audit_row(audit_pass *pass, uint64_t id)
         return audit_frame(pass, id);
     case EVR_TABLE_SWAP:
         return evr_recording_swap(recording, id, &swap);
-    case EVR_CATALOG_NAME:
+    case EVR_TABLE_NAME:
         evr_recording_name_role(recording, (evr_name_id)id);
         return true;
-    case EVR_CATALOG_SHAPE:
+    case EVR_TABLE_SHAPE:
         return audit_shape(pass, id);
     default:
         return true;
@@ -375,7 +374,7 @@ static bool audit_by_id(evr_recording *recording, evr_database *database, unsign
 
 static bool audit_steps(evr_database *database)
 {
-    return audit_pages_and_types(database, &large_tables[TABLE_STEP]) &&
+    return audit_pages_and_types(database, &large_tables[EVR_TABLE_STEP]) &&
            (!finds_row(database,
                        "SELECT 1 FROM _step LEFT JOIN _route ON id = route "
                        "WHERE (position BETWEEN 0 AND calls - 1) IS NOT 1",
@@ -387,20 +386,20 @@ static bool audit_steps(evr_database *database)
 bool evr_audit_tables(evr_recording *recording, evr_database *database, unsigned tables,
                       evr_recording_tick *tick, void *context)
 {
-    static const unsigned order[] = {EVR_CATALOG_NAME,  EVR_CATALOG_SHAPE, EVR_CATALOG_ORIGIN,
-                                     EVR_CATALOG_ROUTE, TABLE_STEP,        EVR_TABLE_FRAME,
-                                     EVR_TABLE_EVENT,   EVR_TABLE_SWAP,    EVR_TABLE_MARK};
-    if (tables & 1u << TABLE_STEP)
-        tables |= 1u << EVR_CATALOG_ROUTE;
-    if (tables & (1u << EVR_CATALOG_ORIGIN | 1u << EVR_CATALOG_ROUTE))
-        tables |= 1u << EVR_CATALOG_SHAPE;
+    static const unsigned order[] = {EVR_TABLE_NAME,  EVR_TABLE_SHAPE, EVR_TABLE_ORIGIN,
+                                     EVR_TABLE_ROUTE, EVR_TABLE_STEP,  EVR_TABLE_FRAME,
+                                     EVR_TABLE_EVENT, EVR_TABLE_SWAP,  EVR_TABLE_MARK};
+    if (tables & 1u << EVR_TABLE_STEP)
+        tables |= 1u << EVR_TABLE_ROUTE;
+    if (tables & (1u << EVR_TABLE_ORIGIN | 1u << EVR_TABLE_ROUTE))
+        tables |= 1u << EVR_TABLE_SHAPE;
     if (tables & EVR_ALL_RECORD_TABLES && evr_needs_verifier(recording))
         tables |= 1u << EVR_TABLE_FRAME;
     for (size_t i = 0; i < EVR_COUNT_OF(order); i++) {
         const unsigned table = order[i];
         if (!((tables & ~recording->verified.audited_tables) >> table & 1))
             continue;
-        const bool passed = table == TABLE_STEP
+        const bool passed = table == EVR_TABLE_STEP
                                 ? audit_steps(database)
                                 : audit_by_id(recording, database, table, tick, context);
         if (!passed || !are_sound(recording, database))

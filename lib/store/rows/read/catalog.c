@@ -13,7 +13,7 @@ enum {
 };
 
 /* On the column after the id. */
-static inline evr_row_reader row_by_id(evr_recording *recording, evr_catalog_table table,
+static inline evr_row_reader row_by_id(evr_recording *recording, evr_definition_table table,
                                        uint64_t id)
 {
     evr_row_reader columns = evr_catalog_row(recording, table, id);
@@ -68,7 +68,7 @@ static evr_loaded_name *keep_site(evr_recording *recording, evr_name_id id, evr_
 /* `kept` may be NULL. */
 static evr_name_role read_name(evr_recording *recording, evr_name_id id, evr_loaded_name **kept)
 {
-    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_NAME, id);
+    evr_row_reader columns = row_by_id(recording, EVR_TABLE_NAME, id);
     evr_name_role role = (evr_name_role)evr_column_small(&columns, EVR_ROLES - 1);
     const evr_bytes text = evr_column_bytes(&columns);
     if (!checksum_is(&columns, evr_checksum_name(id, role, text))) {
@@ -168,7 +168,7 @@ evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id)
     const uint64_t found = evr_map_get(&recording->types_by_id, id);
     if (found || !id)
         return found ? recording->types.items[found - 1] : NULL;
-    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_TYPE, id);
+    evr_row_reader columns = row_by_id(recording, EVR_TABLE_TYPE, id);
     columns.next++; /* the name */
     const evr_type_use use = (evr_type_use)evr_column_small(&columns, EVR_TYPE_OF_SCALAR);
     const uint64_t categories = evr_column_bits(&columns);
@@ -193,7 +193,7 @@ static inline evr_name_id column_name(const evr_recording *recording, evr_row_re
 static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *origin)
 {
     const evr_run *run = &recording->row.run;
-    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_ORIGIN, id);
+    evr_row_reader columns = row_by_id(recording, EVR_TABLE_ORIGIN, id);
     origin->thread = evr_column_small(&columns, UINT32_MAX);
     origin->bus = column_name(recording, &columns);
     origin->type = evr_column_small(&columns, run->live ? INT32_MAX : run->types);
@@ -265,7 +265,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
         *route = *kept;
         return true;
     }
-    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_ROUTE, id);
+    evr_row_reader columns = row_by_id(recording, EVR_TABLE_ROUTE, id);
     route->id = id;
     route->first_call = recording->route_calls.count;
     route->row.outcome = evr_column_small(&columns, EVR_OUTCOME_UNTRACED);
@@ -281,7 +281,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
 
 static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *shape)
 {
-    evr_row_reader columns = row_by_id(recording, EVR_CATALOG_SHAPE, id);
+    evr_row_reader columns = row_by_id(recording, EVR_TABLE_SHAPE, id);
     shape->id = id;
     shape->origin_id = evr_column_bits(&columns);
     const uint64_t route = evr_column_bits(&columns);

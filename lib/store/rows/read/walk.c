@@ -5,14 +5,15 @@
 
 #include <inttypes.h>
 
-evr_row_reader evr_catalog_row(evr_recording *recording, evr_catalog_table table, uint64_t id)
+evr_row_reader evr_catalog_row(evr_recording *recording, evr_definition_table table, uint64_t id)
 {
-    static const char *const by_id[] = {
-        "SELECT * FROM _name WHERE id = ?", "SELECT * FROM _type WHERE id = ?",
-        "SELECT * FROM _origin WHERE id = ?", "SELECT * FROM _route WHERE id = ?",
-        "SELECT * FROM _shape WHERE id = ?"};
-    return evr_columns_of(evr_database_query(&recording->database, by_id[table - EVR_CATALOG_NAME],
-                                             EVR_CELLS(EVR_INT(id))));
+    static const char *const by_id[] = {[EVR_TABLE_NAME] = "SELECT * FROM _name WHERE id = ?",
+                                        [EVR_TABLE_ORIGIN] = "SELECT * FROM _origin WHERE id = ?",
+                                        [EVR_TABLE_ROUTE] = "SELECT * FROM _route WHERE id = ?",
+                                        [EVR_TABLE_SHAPE] = "SELECT * FROM _shape WHERE id = ?",
+                                        [EVR_TABLE_TYPE] = "SELECT * FROM _type WHERE id = ?"};
+    return evr_columns_of(
+        evr_database_query(&recording->database, by_id[table], EVR_CELLS(EVR_INT(id))));
 }
 
 evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, evr_record_table table,

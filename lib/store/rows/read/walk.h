@@ -7,18 +7,8 @@
 #include "store/rows/database.h"
 #include "store/rows/record_table.h"
 
-/* These are numbered on from the record tables. */
-typedef enum evr_catalog_table {
-    EVR_CATALOG_NAME = EVR_RECORD_TABLES,
-    EVR_CATALOG_TYPE,
-    EVR_CATALOG_ORIGIN,
-    EVR_CATALOG_ROUTE,
-    EVR_CATALOG_SHAPE,
-    EVR_TABLES_BY_ID
-} evr_catalog_table;
-
-/* The caller resets the reader's statement. */
-evr_row_reader evr_catalog_row(evr_recording *recording, evr_catalog_table table, uint64_t id);
+/* Not for _step, which has no ids. The caller resets the reader's statement. */
+evr_row_reader evr_catalog_row(evr_recording *recording, evr_definition_table table, uint64_t id);
 
 /* It rests on the row with this id. Walks of one table share a statement, so stop one before
  * another moves. */

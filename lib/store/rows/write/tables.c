@@ -5,13 +5,10 @@
 
 bool evr_table_writer_start(evr_table_writer *writer, evr_database *database, bool compresses)
 {
-    static const char *const definitions[] = {"_name", "_origin", "_route", "_step", "_shape"};
     writer->database = database;
-    for (unsigned table = 0; table < EVR_HELD_TABLES; table++) {
+    for (unsigned table = 0; table < EVR_TABLES; table++) {
         writer->held[table].has_ids = table != EVR_TABLE_STEP;
-        writer->held[table].table = table < EVR_RECORD_TABLES
-                                        ? evr_record_table_name(table)
-                                        : definitions[table - EVR_RECORD_TABLES];
+        writer->held[table].table = evr_table_name(table);
     }
     writer->held[EVR_TABLE_SWAP].lacks_last = writer->held[EVR_TABLE_MARK].lacks_last =
         database->format == 1;
@@ -109,7 +106,7 @@ bool evr_write_mark(evr_table_writer *writer, const evr_record *mark, evr_place 
 
 bool evr_write_held_rows(evr_table_writer *writer)
 {
-    for (unsigned table = 0; table < EVR_HELD_TABLES; table++)
+    for (unsigned table = 0; table < EVR_TABLES; table++)
         evr_held_rows_write(writer->database, &writer->bulk, &writer->held[table]);
     return writer->row_groups ? evr_row_groups_write(writer->row_groups)
                               : !writer->database->failed;
@@ -117,7 +114,7 @@ bool evr_write_held_rows(evr_table_writer *writer)
 
 void evr_table_writer_free(evr_table_writer *writer)
 {
-    for (unsigned table = 0; table < EVR_HELD_TABLES; table++)
+    for (unsigned table = 0; table < EVR_TABLES; table++)
         evr_held_rows_free(&writer->held[table]);
     evr_row_groups_destroy(writer->row_groups);
 }

@@ -7,21 +7,11 @@
 #include "store/rows/record_table.h"
 #include "store/rows/write/held_rows.h"
 
-/* The tables that define what records refer to, and may have a row for each source. */
-typedef enum evr_definition_table {
-    EVR_TABLE_NAME = EVR_RECORD_TABLES,
-    EVR_TABLE_ORIGIN,
-    EVR_TABLE_ROUTE,
-    EVR_TABLE_STEP,
-    EVR_TABLE_SHAPE,
-    EVR_HELD_TABLES
-} evr_definition_table;
-
 typedef struct evr_table_writer {
     evr_database *database;
     struct evr_row_groups *row_groups; /* NULL if the tables are plain */
     evr_bulk bulk;
-    evr_held_rows held[EVR_HELD_TABLES];
+    evr_held_rows held[EVR_TABLES];
 } evr_table_writer;
 
 /* Neither it nor the database may move afterwards. Free it either way, before the database is
