@@ -40,8 +40,10 @@ class Squad(RunningCase):
                 self.assertRegex(report, rf"^diverged in frame \d+: .*\n  on +{culprit}\n")
 
     def test_a_crash_names_the_jobs_that_were_at_work(self):
-        self.record(*SQUAD)
-        report = self.replay(*SQUAD, "--bug", "crash", status=1).stderr
+        # It crashes on a route that wraps around, which a short run may lack.
+        long_run = (*SQUAD[:-1], 600)
+        self.record(*long_run)
+        report = self.replay(*long_run, "--bug", "crash", status=1).stderr
         self.assertRegex(" ".join(report.split()), r"^crashed .* on another thread than the logic thread; at work: .*job route")
 
 
