@@ -11,7 +11,7 @@ MAKING_NAMES := tests/e2e/test_install tests/e2e/test_make
 COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs handler_names layers manuals)
 # These start thousands of processes, each slow under a sanitizer. SANITIZE_ALL=1 runs them too.
 SLOW_NAMES := $(addprefix tests/e2e/test_,accept capture_sdl capture_shrink changes checksums export harmless \
-                                          loops private shrink survival test tutorial unrecorded zones)
+                                          loops private shrink survival test thread_shrink tutorial unrecorded zones)
 UNSANITIZED_NAMES := $(COMPILING_NAMES) $(if $(SANITIZE_ALL),,$(SLOW_NAMES))
 
 ALL_NAMES := $(filter $(MAKING_NAMES),$(E2E_NAMES)) $(filter-out $(MAKING_NAMES),$(E2E_NAMES)) $(SUITE_NAMES)
