@@ -25,18 +25,27 @@ static bool copy_files(const char *path, const char *copy)
     return true;
 }
 
-char *evr_private_copy_create(const char *path, evr_error *error)
+char *evr_private_copy_reserve(void)
 {
     evr_path folder = evr_side_path(evr_temporary_folder(), "/evr-XXXXXX");
-    const bool has_folder = mkdtemp(folder.text) != NULL;
-    const evr_path copy = evr_side_path(folder.text, COPY_NAME);
-    char *kept = has_folder && copy_files(path, copy.text) ? strdup(copy.text) : NULL;
-    if (kept)
-        return kept;
+    if (!mkdtemp(folder.text))
+        return NULL;
+    char *copy = strdup(evr_side_path(folder.text, COPY_NAME).text);
+    if (!copy)
+        rmdir(folder.text);
+    return copy;
+}
+
+char *evr_private_copy_create(const char *path, evr_error *error)
+{
+    char *copy = evr_private_copy_reserve();
+    if (copy && copy_files(path, copy))
+        return copy;
     evr_error_set(error, EVR_ERROR_IO, "%s: cannot make a copy to recover: %s", path,
                   strerror(errno));
-    if (has_folder)
-        evr_private_copy_remove(copy.text);
+    if (copy)
+        evr_private_copy_remove(copy);
+    free(copy);
     return NULL;
 }
 

@@ -1,11 +1,13 @@
 #include "store/rows/plain_copy.h"
 
+#include "store/private_copy.h"
 #include "store/rows/read/recording_internal.h"
 #include "store/rows/write/tables.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -110,10 +112,9 @@ static bool decompress(evr_recording *recording, evr_database *copy, evr_recordi
            evr_database_script(copy, "COMMIT");
 }
 
-/* A live recording's pages, rows and counts must all be of one commit. Without `tick`, compressed
- * rows are left as they are. */
-static bool create_copy(evr_recording *recording, const char *path, const char *shown_path,
-                        evr_recording_tick *tick, void *context, evr_error *error)
+/* A live recording's pages, rows and counts must all be of one commit. */
+bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
+                           evr_recording_tick *tick, void *context, evr_error *error)
 {
     const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
@@ -134,13 +135,23 @@ static bool create_copy(evr_recording *recording, const char *path, const char *
                        : EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
 }
 
-bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
-                           evr_recording_tick *tick, void *context, evr_error *error)
+/* The caller's own reader must stay at the commit that it knows. */
+evr_recording *evr_recording_freeze(const evr_recording *live, evr_error *error)
 {
-    return create_copy(recording, path, shown_path, tick, context, error);
-}
-
-bool evr_exact_copy_create(evr_recording *recording, const char *path, evr_error *error)
-{
-    return create_copy(recording, path, path, NULL, NULL, error);
+    char *path = evr_private_copy_reserve();
+    if (!path) {
+        evr_error_set(error, EVR_ERROR_IO, "%s: cannot make a temporary copy: %s", live->shown_path,
+                      strerror(errno));
+        return NULL;
+    }
+    evr_recording *source = evr_recording_open_as(live->real_path, live->shown_path, error);
+    const bool is_copied = source && evr_plain_copy_create(source, path, path, NULL, NULL, error);
+    evr_recording_close(source);
+    evr_recording *frozen = is_copied ? evr_recording_open_as(path, live->shown_path, error) : NULL;
+    if (frozen)
+        frozen->is_private_copy = true;
+    else
+        evr_private_copy_remove(path);
+    free(path);
+    return frozen;
 }

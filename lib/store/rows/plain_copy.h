@@ -11,11 +11,12 @@
 bool evr_plain_tables_fill(evr_recording *recording, evr_database *database, unsigned tables,
                            evr_recording_tick *tick, void *context);
 
-/* Makes a recording at `path` that any SQLite client can read, from one of either kind. */
+/* Makes a recording at `path` that any SQLite client can read, from one of either kind. Without
+ * `tick`, compressed rows stay so. */
 bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
                            evr_recording_tick *tick, void *context, evr_error *error);
 
-/* The same, but a compressed recording stays so. Of a live one, it holds one commit. */
-bool evr_exact_copy_create(evr_recording *recording, const char *path, evr_error *error);
+/* Opens a private copy of a live recording's latest commit, which stays compressed if it is. */
+evr_recording *evr_recording_freeze(const evr_recording *live, evr_error *error);
 
 #endif

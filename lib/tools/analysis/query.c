@@ -15,7 +15,6 @@
 #include "store/rows/views.h"
 #include "stream/site.h"
 #include "tools/analysis/suggestion.h"
-#include "tools/files/temporary.h"
 #include "types/print.h"
 
 #include <stdio.h>
@@ -30,7 +29,6 @@ enum {
 
 struct evr_query {
     evr_database database;
-    const char *frozen_path; /* see freeze */
     sqlite3_stmt *statement;
     evr_monitor monitor;
     uint64_t rows;
@@ -332,21 +330,6 @@ static bool ready_tables(evr_query *query, evr_recording *recording, const char 
     return passed || fail_to_read(query, recording);
 }
 
-/* A live lean recording would move on while its rows were unpacked, and the query would then mix
- * two commits. So it runs on a copy. The caller's own reader must stay at the commit that it knows.
- */
-static evr_recording *freeze(evr_query *query, const evr_recording *live)
-{
-    const char *shown_path = evr_recording_path(live);
-    evr_recording *source =
-        evr_recording_open_as(evr_recording_database_path(live), shown_path, &query->error);
-    query->frozen_path = source ? evr_temporary_create(NULL, &query->error) : NULL;
-    const bool is_copied =
-        query->frozen_path && evr_exact_copy_create(source, query->frozen_path, &query->error);
-    evr_recording_close(source);
-    return is_copied ? evr_recording_open_as(query->frozen_path, shown_path, &query->error) : NULL;
-}
-
 evr_query *evr_query_open(evr_recording *recording, const char *sql, evr_monitor monitor,
                           evr_error *error)
 {
@@ -357,9 +340,14 @@ evr_query *evr_query_open(evr_recording *recording, const char *sql, evr_monitor
     }
     query->monitor = monitor;
     const evr_run *run = evr_recording_run(recording);
-    evr_recording *source = run->live && run->setup.lean ? freeze(query, recording) : recording;
-    const bool is_ready = source && connect(query, source, sql) && prepare(query, sql) &&
-                          ready_tables(query, source, sql);
+    /* A live lean recording would move on while its rows were unpacked, and the query would then
+     * mix two commits. */
+    evr_recording *source =
+        run->live && run->setup.lean ? evr_recording_freeze(recording, &query->error) : recording;
+    const bool is_connected = source && connect(query, source, sql);
+    if (source && source != recording)
+        evr_recording_unlink_copy(source);
+    const bool is_ready = is_connected && prepare(query, sql) && ready_tables(query, source, sql);
     if (source != recording) {
         query->database.shown_path = evr_recording_path(recording);
         evr_recording_close(source);
@@ -377,7 +365,6 @@ void evr_query_close(evr_query *query)
         return;
     sqlite3_finalize(query->statement);
     evr_database_close(&query->database);
-    evr_temporary_remove(query->frozen_path);
     free(query);
 }
 
