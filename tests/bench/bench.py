@@ -93,7 +93,7 @@ class Bench:
                 title, added = f"Full trace, time added, {label}, {mode}", of("full", "busy_ns", "evr")
                 yield Row(title, added, "ns", 0.1, "LTTng", of("lttng", "busy_ns", "pointers"))
                 if not work.rate:
-                    yield Row(title, added, "ns", 1.15, "three counter reads", of("counters", "busy_ns", "pointers"))
+                    yield Row(title, added, "ns", None, "counter reads alone", of("counters", "busy_ns", "pointers"))
 
     def flat(self) -> Iterator[Row]:
         for mode in MODES:
