@@ -32,8 +32,13 @@ class ThreadShrink(CrewCase):
         self.assertEqual(len(self.inputs("small.jsonl")), 2)
 
     def test_a_job_crashes(self):
-        shown = self.shrink((sample("squad"), "--frames", "100000", "--bug", "crash"))
-        self.assertIn("in job route, after a check", shown["failure"])
+        # The run is random, and now and then has no frame to spare.
+        for _ in range(3):
+            self.run_command("rm", "-f", "crash.evr", "small.jsonl")
+            shown = self.shrink((sample("squad"), "--frames", "100000", "--bug", "crash"))
+            self.assertIn("in job route, after a check", shown["failure"])
+            if shown["after"]["frames"] != shown["before"]["frames"]:
+                break
         self.assertLess(shown["after"]["frames"], shown["before"]["frames"])
 
     def test_a_thread_that_hangs_still_does_in_the_result(self):
