@@ -173,7 +173,7 @@ void evr_output_check_lines(const evr_call *call)
 static void take_from_stdout(const evr_call *call)
 {
     if (!stdout || buffered_in(stdout) == taken_from(stdout) ||
-        evr_route_of(stdout->_fileno) != EVR_ROUTE_SHOWN || ftrylockfile(stdout) != 0)
+        evr_route_of(evr_descriptor_of(stdout)) != EVR_ROUTE_SHOWN || ftrylockfile(stdout) != 0)
         return;
     evr_output_take_buffered(call, stdout);
     funlockfile(stdout);

@@ -22,6 +22,10 @@ class Stdin(Live):
                 self.assertEqual(live.stdout, "".join(text.split()) if way == "scanf" else text)
                 self.assert_replays(live.stdout, IO, "copy", way, stdin="not this\n")
 
+    def test_a_stream_in_memory_is_not_taken_for_stdout(self):
+        self.assertEqual(self.capture(IO, "memory").stdout, "10 bytes\n")
+        self.assertEqual(self.sql("SELECT rtrim(value, char(10)) FROM checks"), [["10 bytes"]])
+
     def test_a_redirected_file_can_be_measured_and_sought(self):
         (self.folder / "in").write_text("abcdefgh")
         with open(self.folder / "in") as file, self.capturing(IO, "seek", stdin=file):

@@ -342,6 +342,25 @@ static void stay_mute(char **words)
     exit(close(socket(AF_UNIX, SOCK_STREAM, 0)) ? 3 : 0);
 }
 
+/* Whatever malloc gives next is full of the number of stdout. */
+static void print_to_memory(char **words)
+{
+    (void)words;
+    for (size_t count = 64; count < 256; count += 4) {
+        volatile int *numbers = malloc(count * sizeof *numbers);
+        for (size_t i = 0; numbers && i < count; i++)
+            numbers[i] = STDOUT_FILENO;
+        free((void *)numbers);
+    }
+    char *printed;
+    size_t size;
+    FILE *memory = open_memstream(&printed, &size);
+    if (!memory || fprintf(memory, "%s %d\n", "private", 7) < 0 || fclose(memory))
+        exit(3);
+    printf("%zu bytes\n", size);
+    free(printed);
+}
+
 int main(int count, char **words)
 {
     static const struct {
@@ -352,6 +371,7 @@ int main(int count, char **words)
                   {"relay", relay},
                   {"own", own_pipe},
                   {"mute", stay_mute},
+                  {"memory", print_to_memory},
                   {"obey", obey},
                   {"play", play},
                   {"devices", read_devices},

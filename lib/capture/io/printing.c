@@ -14,7 +14,7 @@ typedef struct printing {
 
 static bool is_shown(FILE *stream)
 {
-    return stream && evr_route_of(stream->_fileno) == EVR_ROUTE_SHOWN;
+    return stream && evr_route_of(evr_descriptor_of(stream)) == EVR_ROUTE_SHOWN;
 }
 
 /* The lock keeps another thread's bytes from being taken for this one's. */

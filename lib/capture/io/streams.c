@@ -22,7 +22,7 @@ _Thread_local const evr_call *evr_printing_call __attribute__((tls_model("initia
 EVR_WRAPPER(ssize_t, fill, (void *of, void *out, ssize_t size))
 {
     FILE *stream = of;
-    const int file = stream->_fileno;
+    const int file = evr_descriptor_of(stream);
     if (!evr_is_outside(file))
         return EVR_REAL(fill)(stream, out, size);
     CALL_OF_STDIO(fread);
@@ -35,7 +35,7 @@ EVR_WRAPPER(ssize_t, fill, (void *of, void *out, ssize_t size))
 EVR_WRAPPER(ssize_t, flush, (void *of, void *bytes, ssize_t size))
 {
     FILE *stream = of;
-    const int file = stream->_fileno;
+    const int file = evr_descriptor_of(stream);
     if (evr_route_of(file) == EVR_ROUTE_SHOWN) {
         const evr_call here = evr_call_here();
         EVR_OWN_CALLS;
@@ -57,9 +57,9 @@ EVR_WRAPPER(ssize_t, flush, (void *of, void *bytes, ssize_t size))
 
 static bool is_recorded(const FILE *stream)
 {
-    const evr_route route = evr_route_of(stream->_fileno);
+    const evr_route route = evr_route_of(evr_descriptor_of(stream));
     return route != EVR_ROUTE_SHOWN && route != EVR_ROUTE_UNCHECKED &&
-           evr_is_outside(stream->_fileno);
+           evr_is_outside(evr_descriptor_of(stream));
 }
 
 EVR_WRAPPER(off64_t, seek, (FILE * stream, off64_t offset, int from))
@@ -67,8 +67,9 @@ EVR_WRAPPER(off64_t, seek, (FILE * stream, off64_t offset, int from))
     if (!is_recorded(stream))
         return EVR_REAL(seek)(stream, offset, from);
     CALL_OF_STDIO(fseek);
-    return EVR_CALL_VALUE(evr_name_with("lseek", evr_descriptor_meet(&call, stream->_fileno)).text,
-                          EVR_REAL(seek)(stream, offset, from));
+    return EVR_CALL_VALUE(
+        evr_name_with("lseek", evr_descriptor_meet(&call, evr_descriptor_of(stream))).text,
+        EVR_REAL(seek)(stream, offset, from));
 }
 
 /* A stream sizes its buffer by this, which must then be the same for a stand-in. It also finds a
@@ -88,14 +89,14 @@ EVR_WRAPPER(int, look, (FILE * stream, struct stat *out))
 
 EVR_WRAPPER(int, close_file, (FILE * stream))
 {
-    evr_check_hang_up(stream->_fileno, NULL);
-    evr_descriptor_closes(stream->_fileno);
+    evr_check_hang_up(evr_descriptor_of(stream), NULL);
+    evr_descriptor_closes(evr_descriptor_of(stream));
     return EVR_REAL(close_file)(stream);
 }
 
 EVR_WRAPPER(int, close_pipe, (FILE * stream))
 {
-    evr_descriptor_closes(stream->_fileno);
+    evr_descriptor_closes(evr_descriptor_of(stream));
     return EVR_REAL(close_pipe)(stream);
 }
 
@@ -103,7 +104,7 @@ static void flush_if_checked(FILE *stream)
 {
     if (stream == stdout || ftrylockfile(stream) != 0)
         return;
-    if (__fpending(stream) && evr_is_checked(stream->_fileno))
+    if (__fpending(stream) && evr_is_checked(evr_descriptor_of(stream)))
         fflush(stream);
     funlockfile(stream);
 }

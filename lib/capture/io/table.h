@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 
 typedef enum evr_descriptor_kind {
     EVR_UNMET,      /* no captured call has made or used it */
@@ -71,6 +72,15 @@ evr_descriptor *evr_descriptor_find(int file);
 evr_descriptor *evr_descriptor_at(int file);
 evr_route evr_route_of(int file);
 void evr_descriptor_forget(int file);
+
+/* As fileno, but it leaves errno alone. A stream in memory has junk where others have a number. */
+static inline int evr_descriptor_of(const FILE *stream)
+{
+    enum {
+        IS_FILE = 0x2000
+    }; /* glibc's flag, which its headers no longer name */
+    return stream->_flags & IS_FILE ? stream->_fileno : -1;
+}
 
 /* Describes one that is outside. `what` is its name if it starts with a slash or with "std", and
  * is otherwise followed by the number. */
