@@ -69,6 +69,7 @@ typedef struct evr_request {
 
     uint64_t extra_frames; /* EVR_MODE_RERUN */
     bool keeps_pace;       /* EVR_MODE_RERUN: the new recording has the old one's times */
+    bool is_shrinking;
     /* EVR_MODE_RERUN: past the recording's end, polls are idle and a value ends the run, as they do
      * for a replay that survives a failure. */
     bool follows_failure;

@@ -159,9 +159,11 @@ static void conclude_missing(evr_replay *replay, const evr_record *read)
 /* A rerun needs a read that the recording does not have. */
 static bool handle_missing(evr_replay *replay, const evr_record *read)
 {
-    /* A shrunk run's jobs may have other keys than the recorded ones. */
+    /* A shrunk run's jobs may have other keys than the recorded ones. Even its first run may begin
+     * a job that the recorded failure forestalled. */
     if (strcmp(read->names.name->text, EVR_DUE_READ) == 0 ||
-        (replay->side && !evr_replay_keeps_to_recording(replay)))
+        (replay->side &&
+         (replay->channel->request.is_shrinking || !evr_replay_keeps_to_recording(replay))))
         return false;
     if (replay->channel->request.reads_missing_live) {
         evr_gaps_lock();

@@ -165,6 +165,7 @@ static void rerun(evr_shrinker *self, evr_program_run *run, bool recorded, bool 
     evr_error error;
     evr_launch_options launch = evr_test_case_launch_options(&self->test);
     launch.request.mode = EVR_MODE_RERUN;
+    launch.request.is_shrinking = true;
     launch.request.keeps_pace =
         self->inputs.has_threads && self->inputs.schedule == EVR_POSTS_ALL_KEPT;
     if (short_timeout)
