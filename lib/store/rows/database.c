@@ -3,9 +3,13 @@
 #include "base/quote.h"
 #include "store/rows/record_table.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     BUSY_TIMEOUT_MS = 5000,
@@ -99,6 +103,20 @@ static bool distrust(evr_database *database)
     sqlite3_busy_timeout(database->handle, BUSY_TIMEOUT_MS);
     return evr_database_script(database, "PRAGMA cell_size_check = ON; PRAGMA mmap_size = 0;"
                                          "PRAGMA temp_store = MEMORY");
+}
+
+bool evr_database_claim(const char *path, const char *shown_path, evr_error *error)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
+    struct stat status;
+    if (file < 0)
+        return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot create it: %s", shown_path,
+                        strerror(errno));
+    const bool empty = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size;
+    if (empty)
+        fchmod(file, 0600);
+    close(file);
+    return empty || EVR_FAIL(error, EVR_ERROR_EXISTS, "%s: the file already exists", shown_path);
 }
 
 bool evr_database_open(evr_database *database, const char *path, const char *shown_path,

@@ -29,6 +29,9 @@ typedef struct evr_database {
  * such as its extensions and its default VFS. */
 void evr_database_start_afresh(void);
 
+/* Leaves an empty file that only its owner can read. Fails if one with contents is there. */
+bool evr_database_claim(const char *path, const char *shown_path, evr_error *error);
+
 /* Close it whatever the result. */
 bool evr_database_open(evr_database *database, const char *path, const char *shown_path,
                        evr_access access);

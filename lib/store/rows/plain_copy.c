@@ -5,10 +5,8 @@
 #include "store/rows/write/tables.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     ROWS_PER_TICK = 4096
@@ -67,29 +65,34 @@ static bool copy_mark(copying *work, uint64_t id)
            evr_write_mark(&work->writer, &mark, place);
 }
 
-bool evr_plain_tables_fill(evr_recording *recording, evr_database *database, unsigned tables,
-                           evr_recording_tick *tick, void *context)
+static bool fill_tables(copying *work, evr_database *database, unsigned tables,
+                        evr_recording_tick *tick, void *context)
 {
     static bool (*const copy_row[])(copying *, uint64_t) = {copy_event, copy_frame, copy_swap,
                                                             copy_mark};
-    const evr_run *run = &recording->row.run;
+    const evr_run *run = &work->recording->row.run;
     const uint64_t last_ids[] = {run->events, run->frames, run->swaps, run->marks};
-    copying work = {.recording = recording, .sums_blocks = !database->is_compressed};
-    bool going = evr_table_writer_start(&work.writer, database, false);
+    bool going = evr_table_writer_start(&work->writer, database, false);
     for (evr_record_table table = 0; going && table < EVR_RECORD_TABLES; table++) {
         if (!(tables >> table & 1))
             continue;
         for (uint64_t id = table != EVR_TABLE_FRAME; going && id <= last_ids[table]; id++)
-            going = copy_row[table](&work, id) &&
+            going = copy_row[table](work, id) &&
                     (id % ROWS_PER_TICK || tick(context, id, last_ids[table]));
     }
-    going = going && evr_write_held_rows(&work.writer);
-    evr_walk_stop(&work.marks);
-    evr_table_writer_free(&work.writer);
+    going = going && evr_write_held_rows(&work->writer);
+    evr_walk_stop(&work->marks);
+    evr_table_writer_free(&work->writer);
     evr_bulk_stop(database);
-    evr_buffer_free(&work.frame_end.open);
-    evr_buffer_free(&work.runs);
+    evr_buffer_free(&work->frame_end.open);
+    evr_buffer_free(&work->runs);
     return going;
+}
+
+bool evr_plain_tables_fill(evr_recording *recording, evr_database *database, unsigned tables,
+                           evr_recording_tick *tick, void *context)
+{
+    return fill_tables(&(copying){.recording = recording}, database, tables, tick, context);
 }
 
 static bool copy_pages(evr_database *from, evr_database *to)
@@ -108,31 +111,36 @@ static bool decompress(evr_recording *recording, evr_database *copy, evr_recordi
                copy, "PRAGMA secure_delete = OFF; BEGIN; DROP TABLE _row_group;"
                      "DROP VIEW _event; DROP VIEW _frame; DROP VIEW _swap; DROP VIEW _mark") &&
            evr_record_tables_create(copy, "main") &&
-           evr_plain_tables_fill(recording, copy, EVR_ALL_RECORD_TABLES, tick, context) &&
+           fill_tables(&(copying){.recording = recording, .sums_blocks = true}, copy,
+                       EVR_ALL_RECORD_TABLES, tick, context) &&
            evr_database_script(copy, "COMMIT");
 }
 
 /* A live recording's pages, rows and counts must all be of one commit. */
-bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
-                           evr_recording_tick *tick, void *context, evr_error *error)
+static bool copy_file(evr_recording *recording, const char *path, const char *shown_path,
+                      bool decompresses, evr_recording_tick *tick, void *context, evr_error *error)
 {
-    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0)
-        return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot create it: %s", shown_path,
-                        strerror(errno));
-    close(file);
+    if (!evr_database_claim(path, shown_path, error))
+        return false;
     evr_database *source = &recording->database, copy;
-    const bool made =
-        evr_database_open(&copy, path, shown_path, EVR_ACCESS_WRITE) &&
-        evr_database_script(source, "BEGIN") && evr_recording_reread(recording) &&
-        copy_pages(source, &copy) && evr_database_script(&copy, "PRAGMA journal_mode = MEMORY") &&
-        (!source->is_compressed || !tick || decompress(recording, &copy, tick, context));
+    const bool made = evr_database_open(&copy, path, shown_path, EVR_ACCESS_WRITE) &&
+                      evr_database_script(source, "BEGIN") && evr_recording_reread(recording) &&
+                      copy_pages(source, &copy) &&
+                      evr_database_script(&copy, "PRAGMA journal_mode = MEMORY") &&
+                      (!decompresses || decompress(recording, &copy, tick, context));
     evr_database_script(source, "COMMIT");
     evr_database_close(&copy);
     if (made || !evr_recording_is_sound(recording, error))
         return made;
     return copy.failed ? EVR_FAIL(error, copy.error.status, "%s", copy.error.message)
                        : EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
+}
+
+bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
+                           evr_recording_tick *tick, void *context, evr_error *error)
+{
+    return copy_file(recording, path, shown_path, recording->database.is_compressed, tick, context,
+                     error);
 }
 
 /* The caller's own reader must stay at the commit that it knows. */
@@ -145,7 +153,7 @@ evr_recording *evr_recording_freeze(const evr_recording *live, evr_error *error)
         return NULL;
     }
     evr_recording *source = evr_recording_open_as(live->real_path, live->shown_path, error);
-    const bool is_copied = source && evr_plain_copy_create(source, path, path, NULL, NULL, error);
+    const bool is_copied = source && copy_file(source, path, path, false, NULL, NULL, error);
     evr_recording_close(source);
     evr_recording *frozen = is_copied ? evr_recording_open_as(path, live->shown_path, error) : NULL;
     if (frozen)

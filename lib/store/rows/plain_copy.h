@@ -11,8 +11,7 @@
 bool evr_plain_tables_fill(evr_recording *recording, evr_database *database, unsigned tables,
                            evr_recording_tick *tick, void *context);
 
-/* Makes a recording at `path` that any SQLite client can read, from one of either kind. Without
- * `tick`, compressed rows stay so. */
+/* Makes a recording at `path` that any SQLite client can read, from one of either kind. */
 bool evr_plain_copy_create(evr_recording *recording, const char *path, const char *shown_path,
                            evr_recording_tick *tick, void *context, evr_error *error);
 

@@ -28,6 +28,24 @@ typedef enum evr_definition_table {
     EVR_TABLES
 } evr_definition_table;
 
+/* A row of _event, after its id. */
+typedef struct evr_event_cells {
+    uint64_t shape, frame;
+    int64_t time;
+    evr_bytes data;
+} evr_event_cells;
+
+static inline evr_event_cells evr_event_cells_of(evr_row_reader columns)
+{
+    evr_event_cells cells;
+    columns.next = 1;
+    cells.shape = evr_column_bits(&columns);
+    cells.frame = evr_column_bits(&columns);
+    cells.time = (int64_t)evr_column_bits(&columns);
+    cells.data = evr_column_bytes(&columns);
+    return cells;
+}
+
 /* Of either kind. */
 const char *evr_table_name(unsigned table);
 

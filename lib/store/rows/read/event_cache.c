@@ -24,22 +24,17 @@ enum {
     SUMMED_BLOCKS_MAX = 1 << 15 /* at a kilobyte each */
 };
 
-EVR_ALWAYS_INLINE void keep_row(evr_event_block *block, uint64_t id, uint64_t shape, uint64_t frame,
-                                int64_t time, evr_bytes data)
+EVR_ALWAYS_INLINE void keep_row(evr_event_block *block, uint64_t id, evr_event_cells cells)
 {
-    const uint32_t checksum = evr_checksum_event_row(id, shape, frame, time, data);
-    block->rows[id - block->first_id] = (evr_raw_event){
-        shape, frame, time, (uint32_t)block->bytes.size, (uint32_t)data.size, checksum};
+    const evr_bytes data = cells.data;
+    const uint32_t checksum =
+        evr_checksum_event_row(id, cells.shape, cells.frame, cells.time, data);
+    block->rows[id - block->first_id] =
+        (evr_raw_event){cells.shape,         cells.frame, cells.time, (uint32_t)block->bytes.size,
+                        (uint32_t)data.size, checksum};
     block->sum += checksum;
     if (data.size <= EVR_CACHED_ROW_MAX_BYTES)
         evr_buffer_add(&block->bytes, data.data, data.size);
-}
-
-/* A cell of another type would pass its checksum, and yet read differently in SQL. */
-static inline bool has_event_types(int shape, int frame, int time, int data)
-{
-    return !((shape ^ SQLITE_INTEGER) | (frame ^ SQLITE_INTEGER) | (time ^ SQLITE_INTEGER) |
-             (data ^ SQLITE_BLOB));
 }
 
 static void take_row(sqlite3_context *context, int count, sqlite3_value **values)
@@ -51,14 +46,18 @@ static void take_row(sqlite3_context *context, int count, sqlite3_value **values
         sqlite3_result_error_code(context, SQLITE_CORRUPT);
         return;
     }
-    if (!has_event_types(sqlite3_value_type(values[1]), sqlite3_value_type(values[2]),
-                         sqlite3_value_type(values[3]), sqlite3_value_type(values[4])))
-        return;
+    /* A cell of another type would pass its checksum, and yet read differently in SQL. */
+    for (int column = 1; column < COLUMN_COUNT; column++)
+        if (sqlite3_value_type(values[column]) !=
+            (column < COLUMN_COUNT - 1 ? SQLITE_INTEGER : SQLITE_BLOB))
+            return;
     const uint8_t *data = sqlite3_value_blob(values[4]);
     const uint32_t size = data ? (uint32_t)sqlite3_value_bytes(values[4]) : 0;
-    keep_row(block, id, (uint64_t)sqlite3_value_int64(values[1]),
-             (uint64_t)sqlite3_value_int64(values[2]), sqlite3_value_int64(values[3]),
-             (evr_bytes){data, size});
+    keep_row(block, id,
+             (evr_event_cells){(uint64_t)sqlite3_value_int64(values[1]),
+                               (uint64_t)sqlite3_value_int64(values[2]),
+                               sqlite3_value_int64(values[3]),
+                               {data, size}});
 }
 
 static void took_rows(sqlite3_context *context)
@@ -74,30 +73,14 @@ bool evr_event_cache_attach(evr_recording *recording)
                                                       recording, NULL, take_row, took_rows));
 }
 
-EVR_ALWAYS_INLINE void keep_columns(evr_event_block *block, evr_row_reader columns)
-{
-    columns.next = 1;
-    const uint64_t shape = evr_column_bits(&columns), frame = evr_column_bits(&columns);
-    const int64_t time = (int64_t)evr_column_bits(&columns);
-    keep_row(block, columns.id, shape, frame, time, evr_column_bytes(&columns));
-}
-
 static void take_compressed_rows(evr_row_groups *groups, evr_event_block *block)
 {
     for (uint64_t id = block->first_id; id < block->first_id + EVR_BLOCK_EVENTS; id++) {
-        evr_row_reader columns = evr_row_groups_get(groups, EVR_TABLE_EVENT, id);
+        const evr_row_reader columns = evr_row_groups_get(groups, EVR_TABLE_EVENT, id);
         if (!columns.valid)
             return;
-        keep_columns(block, columns);
+        keep_row(block, id, evr_event_cells_of(columns));
     }
-}
-
-static void empty(evr_event_block *block)
-{
-    evr_buffer_clear(&block->bytes);
-    for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
-        block->rows[i].shape = 0;
-    block->sum = 0;
 }
 
 static void take_rows(evr_recording *recording, evr_event_block *block)
@@ -128,7 +111,10 @@ static void take_rows(evr_recording *recording, evr_event_block *block)
 static bool fill(evr_recording *recording, evr_event_block *block, uint64_t first_id)
 {
     block->first_id = first_id;
-    empty(block);
+    block->sum = 0;
+    evr_buffer_clear(&block->bytes);
+    for (size_t i = 0; i < EVR_BLOCK_EVENTS; i++)
+        block->rows[i].shape = 0;
     if (recording->row_groups)
         take_compressed_rows(recording->row_groups, block);
     else
@@ -217,18 +203,16 @@ static bool load_large(evr_recording *recording, uint64_t id, evr_event_block *b
 {
     const evr_raw_event *row = &block->rows[id - block->first_id];
     evr_walk walk = {0};
-    evr_row_reader columns = evr_walk_to(recording, &walk, EVR_TABLE_EVENT, id);
+    const evr_row_reader columns = evr_walk_to(recording, &walk, EVR_TABLE_EVENT, id);
+    const evr_event_cells cells = evr_event_cells_of(columns);
+    const evr_bytes data = cells.data;
     recording->large_row = *row;
-    columns.next++;
-    recording->large_row.shape = evr_column_bits(&columns);
-    columns.next += 2; /* the frame and the time, which never change */
-    const evr_bytes data = evr_column_bytes(&columns);
+    recording->large_row.shape = cells.shape;
     recording->large_row.data_size = (uint32_t)data.size;
     evr_buffer_clear(&recording->large_bytes);
     evr_buffer_add(&recording->large_bytes, data.data, data.size);
     evr_buffer_extend(&recording->large_bytes, EVR_DIGITS_SLACK);
-    const uint32_t checksum =
-        evr_checksum_event_row(id, recording->large_row.shape, row->frame, row->time, data);
+    const uint32_t checksum = evr_checksum_event_row(id, cells.shape, row->frame, row->time, data);
     const bool is_sound =
         columns.valid && (checksum == row->checksum ||
                           (fill(recording, block, block->first_id) && checksum == row->checksum));

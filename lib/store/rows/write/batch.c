@@ -60,8 +60,6 @@ bool evr_batch_start(evr_builder *builder)
 {
     evr_database *database = &builder->database;
     builder->batch.first_id = builder->row.run.events + 1;
-    if (!evr_table_writer_start(&builder->tables, database, database->is_compressed))
-        return false;
     if (database->is_compressed)
         return true;
     if (evr_database_number(database, "SELECT max(id) FROM _event") !=
@@ -148,21 +146,19 @@ static int by_id_then_age(const void *a, const void *b)
 
 static bool update_compressed(evr_builder *builder, const evr_event_update *update)
 {
-    evr_row_reader columns =
+    const evr_row_reader columns =
         evr_row_groups_get(builder->tables.row_groups, EVR_TABLE_EVENT, update->id);
-    columns.next += 2; /* the id and the old shape */
-    const uint64_t frame = evr_column_bits(&columns);
-    const int64_t time = (int64_t)evr_column_bits(&columns);
-    const evr_bytes old = evr_column_bytes(&columns);
-    if (!columns.valid || old.size < update->payload_size)
+    const evr_event_cells old = evr_event_cells_of(columns);
+    if (!columns.valid || old.data.size < update->payload_size)
         return EVR_DAMAGED(&builder->database, "an unfinished event is missing");
     evr_buffer data = {0};
-    evr_buffer_add(&data, old.data, update->payload_size);
+    evr_buffer_add(&data, old.data.data, update->payload_size);
     evr_buffer_add(&data, builder->batch.update_digits.data + update->digits_at,
                    update->digit_count);
-    const bool written = data.failed ? EVR_NO_MEMORY(&builder->database)
-                                     : evr_write_event(&builder->tables, update->id, update->shape,
-                                                       frame, time, evr_buffer_bytes(&data));
+    const bool written = data.failed
+                             ? EVR_NO_MEMORY(&builder->database)
+                             : evr_write_event(&builder->tables, update->id, update->shape,
+                                               old.frame, old.time, evr_buffer_bytes(&data));
     evr_buffer_free(&data);
     return written;
 }

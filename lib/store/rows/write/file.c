@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #define NUMBER_TEXT(constant) EVR_LINE_TEXT_(constant)
 #define APPLICATION_ID NUMBER_TEXT(EVR_APPLICATION_ID)
@@ -76,19 +75,6 @@ static evr_builder *open_builder(const char *path, evr_error *error)
     return NULL;
 }
 
-static bool claim_empty_file(const char *path, evr_error *error)
-{
-    const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
-    struct stat status;
-    if (file < 0)
-        return EVR_FAIL(error, EVR_ERROR_IO, "%s: cannot create it: %s", path, strerror(errno));
-    const bool empty = fstat(file, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size;
-    if (empty)
-        fchmod(file, 0600);
-    close(file);
-    return empty || EVR_FAIL(error, EVR_ERROR_EXISTS, "%s: the file already exists", path);
-}
-
 typedef enum layout {
     LAYOUT_PLAIN,
     LAYOUT_COMPRESSED,
@@ -126,10 +112,17 @@ static bool create_tables(evr_database *database, layout chosen)
             evr_database_script(database, evr_compressed_schema));
 }
 
+static bool start_writing(evr_builder *builder)
+{
+    evr_database *database = &builder->database;
+    return evr_table_writer_start(&builder->tables, database, database->is_compressed) &&
+           evr_batch_start(builder);
+}
+
 static evr_builder *create(const char *path, const evr_setup *setup, layout chosen,
                            evr_error *error)
 {
-    evr_builder *builder = claim_empty_file(path, error) ? open_builder(path, error) : NULL;
+    evr_builder *builder = evr_database_claim(path, path, error) ? open_builder(path, error) : NULL;
     if (!builder)
         return NULL;
     evr_run_row_set_setup(&builder->row, setup);
@@ -138,7 +131,7 @@ static evr_builder *create(const char *path, const evr_setup *setup, layout chos
     builder->frame.first_event = 1;
     if (create_tables(&builder->database, chosen) &&
         evr_unrecorded_rows_write(&builder->database, &(evr_unrecorded_list){0}) &&
-        evr_batch_start(builder) && evr_spans_select_thread(builder, 0))
+        start_writing(builder) && evr_spans_select_thread(builder, 0))
         return builder;
     conclude(builder, error);
     return NULL;
@@ -291,7 +284,7 @@ evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, e
     evr_scanner saved = {.rest = evr_buffer_bytes(&builder->row.resume)};
     *position = load_position(&builder->row, &saved);
     if (evr_definitions_reload_types(builder) && evr_summaries_reload(builder) &&
-        evr_snapshot_load(builder, &saved) && evr_batch_start(builder) && begin(builder))
+        evr_snapshot_load(builder, &saved) && start_writing(builder) && begin(builder))
         return builder;
     conclude(builder, error);
     return NULL;
