@@ -11,6 +11,7 @@
 #include "bus/loop.h"
 #include "bus/queue.h"
 #include "bus/timers.h"
+#include "bus/tracking.h"
 
 /* False if the swap has been abandoned, and so must deliver no more. */
 EVR_ALWAYS_INLINE bool finish(evr_bus *bus, evr_open_span *span)
@@ -186,6 +187,9 @@ EVR_NOINLINE evr_status dispatch_aside(evr_bus *bus, const evr_budget *budget, c
     evr_status status = EVR_OK;
     for (bool goes_on = true; goes_on && !skips_idle_swap(bus);) {
         status = open_and_swap(bus, budget, EVR_STACK_POSITION(), site);
+        /* Only the swaps that do something are the same in each run of this thread. */
+        if (!bus->open_swaps && evr_this_thread.logic_of != evr_current_session())
+            evr_check_tracked();
         goes_on = may_go_on && status == EVR_OK && !bus->closing && !evr_this_thread.calls_frame &&
                   evr_inbox_has_posts(&bus->inbox) && evr_inbox_stamp(&bus->inbox) == stamp &&
                   supplier == evr_current_supplier() && supplier->has_next_swap(&bus->name);

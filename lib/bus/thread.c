@@ -2,12 +2,15 @@
 
 #include "bus/loop.h"
 #include "bus/sides.h"
+#include "bus/tracking.h"
 #include "evr/scopes.h"
 
 _Thread_local evr_thread evr_this_thread __attribute__((tls_model("initial-exec")));
 
 void evr_thread_end_frame(bool by_dispatch)
 {
+    if (evr_this_thread.logic_of == evr_current_session())
+        evr_check_tracked();
     evr_this_thread.frames++;
     EVR_REPORT(.kind = EVR_RECORD_FRAME, .totals.by_dispatch = by_dispatch);
     if (EVR_UNLIKELY(evr_this_thread.has_loops))

@@ -17,6 +17,7 @@
 #include "bus/modules.h"
 #include "bus/payloads.h"
 #include "bus/topics.h"
+#include "bus/tracking.h"
 #include "evr/detail/unloading.h"
 
 #include <stdlib.h>
@@ -289,6 +290,9 @@ void evr_module_unloads_(const void *elf_header)
     if (takes(gone, &process))
         return;
     leave_own_buses(gone);
+    const evr_tracking_hooks *tracking = evr_tracking;
+    if (tracking)
+        tracking->unloading(gone.module);
     /* This thread's buses too, for whatever the release callbacks have added. */
     tell_all_buses(gone);
     for (evr_bus *bus = evr_this_thread.buses; bus; bus = bus->next_of_thread) {

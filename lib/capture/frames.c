@@ -1,6 +1,6 @@
 #include "capture/frames.h"
 
-#include "bus/thread.h"
+#include "bus/tracking.h"
 #include "capture/output.h"
 #include "stream/hooks.h"
 
@@ -23,6 +23,7 @@ void evr_call_end_frame_anyway(const evr_call *call)
 {
     frames.ended++;
     evr_output_check_all(call);
+    evr_check_tracked();
     EVR_REPORT(.kind = EVR_RECORD_FRAME, .names.site = evr_call_site(call));
 }
 

@@ -40,6 +40,16 @@
 #define EVR_CHECK_BYTES(name, data, size)                                                          \
     EVR_CHECK_CALL_(evr_check_bytes(name, data, size, EVR_SITE))
 
+/* Checks the described struct at `pointer` at the end of each of this thread's frames, in this and
+ * any later session, and gives an evr_status. Tracking a name again moves it to the new struct. It
+ * stops with evr_untrack, with the thread, or with the plug-in that has the call or the struct. */
+#define EVR_TRACK(name, T, ...)                                                                    \
+    EVR_TRACK_CALL_(evr_track_struct(name, EVR_TYPE(T), EVR_ADDRESS_(T, __VA_ARGS__), EVR_SITE))
+
+/* The same as a declaration, for a struct that dies with the block. */
+#define EVR_TRACK_IN_BLOCK(name, T, ...)                                                           \
+    EVR_TRACK_IN_BLOCK_(EVR_JOIN_(evr_tracked_, __COUNTER__), name, T, __VA_ARGS__)
+
 /* Uses an expression, for the sake of warnings and type errors, and never evaluates it. */
 #define EVR_MENTION_(...) ((void)(false && ((void)(__VA_ARGS__), true)))
 #define EVR_MENTIONS_ERRNO_(text) (__builtin_strstr(text, "errno") != NULL)
@@ -107,7 +117,23 @@ EVR_API void evr_check_bytes(const char *name, const void *data, size_t size, co
 EVR_API void evr_check_struct(const char *name, const evr_type *type, const void *value,
                               const char *site);
 
+/* The name is copied. It fails inside a read's expression or a job. */
+EVR_API evr_status evr_track_struct(const char *name, const evr_type *type, const void *object,
+                                    const char *site);
+/* Stops tracking all that is at this address. Call it, on any thread, before the struct dies. */
+EVR_API void evr_untrack(const void *object);
+
+static inline void evr_untrack_variable_(const void *const *object)
+{
+    evr_untrack(*object);
+}
+
 #define EVR_CHECK_CALL_(...) __VA_ARGS__
+#define EVR_TRACK_CALL_(...) __VA_ARGS__
+#define EVR_TRACK_IN_BLOCK_(variable, name, T, ...)                                                \
+    __attribute__((cleanup(evr_untrack_variable_))) const void *const variable =                   \
+        EVR_ADDRESS_(T, __VA_ARGS__);                                                              \
+    evr_track_struct(name, EVR_TYPE(T), variable, EVR_SITE)
 
 #else
 #include "detail/reads_bare.h"

@@ -234,10 +234,32 @@ bool evr_cursor_thread_lasts_until(const evr_replay *replay, uint64_t frame)
     return true;
 }
 
+evr_record evr_cursor_peek_past_checks(evr_replay *replay, size_t count)
+{
+    evr_record record = replay->expected;
+    const evr_chunk *chunk = replay->chunk;
+    for (size_t at = replay->next_at; count && record.kind == EVR_RECORD_CHECK; count--) {
+        if (at == chunk->expected.size) {
+            while (!chunk->next && !replay->loaded_all && !replay->concluded)
+                load_chunk(replay, true);
+            if (!(chunk = chunk->next))
+                return replay->last;
+            at = 0;
+        }
+        at = evr_list_get(&chunk->expected, at, &record);
+    }
+    return record;
+}
+
 bool evr_cursor_digests_match(const evr_replay *replay)
 {
-    const bool is_frame = replay->expected.kind == EVR_RECORD_FRAME;
-    const evr_frame_totals *recorded = is_frame ? &replay->expected.totals : &replay->last.totals;
+    return evr_cursor_digests_match_frame(replay, &replay->expected);
+}
+
+bool evr_cursor_digests_match_frame(const evr_replay *replay, const evr_record *frame)
+{
+    const bool is_frame = frame->kind == EVR_RECORD_FRAME;
+    const evr_frame_totals *recorded = is_frame ? &frame->totals : &replay->last.totals;
     return !recorded->has_digests || replay->digests_were_torn ||
            evr_digests_agree(&replay->comparator, recorded->digests, replay->digests);
 }

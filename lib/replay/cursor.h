@@ -47,6 +47,12 @@ bool evr_cursor_is_at_open_end(const evr_replay *replay);
 /* Whether the frame so far has the digests of the expected FRAME, or of the end. */
 bool evr_cursor_digests_match(const evr_replay *replay);
 
+/* The same for a FRAME further on. */
+bool evr_cursor_digests_match_frame(const evr_replay *replay, const evr_record *frame);
+
+/* What is expected after the checks that come next, of which it passes at most `count`. */
+evr_record evr_cursor_peek_past_checks(evr_replay *replay, size_t count);
+
 /* Events and calls count as compared only once a digest has vouched for them. */
 void evr_cursor_count_digested(evr_replay *replay);
 

@@ -1,5 +1,6 @@
 /* Stands in for the recorded program's main loop: it dispatches until the frame has done all that
  * was recorded, and then ends the frame if the program used to. */
+#include "bus/tracking.h"
 #include "evr/bus.h"
 #include "replay/cursor.h"
 #include "replay/inputs.h"
@@ -41,16 +42,17 @@ bool evr_replayer_is_over(void)
             replay->outline->last_frame_is_epilogue);
 }
 
-/* Whether all that the recorded frame still has is its call to evr_frame. */
-static bool frame_is_complete(const evr_replay *replay)
+/* Whether all that the recorded frame still has is its call to evr_frame, which checks what is
+ * tracked. */
+static bool frame_is_complete(evr_replay *replay)
 {
-    const evr_record *expected = &replay->expected;
-    if (evr_cursor_is_at_end(replay))
+    const evr_record next = evr_cursor_peek_past_checks(replay, evr_count_tracked());
+    if (next.kind == EVR_RECORD_LAST)
         return evr_this_thread.calls_frame && replay->now.segment && !evr_inputs_are_due(replay) &&
                evr_cursor_digests_match(replay);
-    return expected->kind == EVR_RECORD_FRAME && !expected->totals.by_dispatch &&
-           replay->now.segment >= expected->totals.swaps && !evr_inputs_are_due(replay) &&
-           (replay->is_rerun || evr_cursor_digests_match(replay));
+    return next.kind == EVR_RECORD_FRAME && !next.totals.by_dispatch &&
+           replay->now.segment >= next.totals.swaps && !evr_inputs_are_due(replay) &&
+           (replay->is_rerun || evr_cursor_digests_match_frame(replay, &next));
 }
 
 evr_status evr_replayer_drive(struct evr_bus *bus)

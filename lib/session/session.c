@@ -12,6 +12,7 @@
 #include "scopes/nesting.h"
 #include "session/forks.h"
 #include "session/outsiders.h"
+#include "session/tracked.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -334,8 +335,10 @@ bool evr_session_stop(evr_ending ending, evr_error *error)
 
 evr_status evr_logic_release(void)
 {
-    if (!evr_session_current())
+    if (!evr_session_current()) {
+        evr_tracked_release();
         return EVR_OK;
+    }
     if (!evr_session_is_logic_thread())
         return EVR_ERROR_THREAD;
     if (evr_this_thread.reading)
@@ -347,6 +350,7 @@ evr_status evr_logic_release(void)
         return EVR_ERROR_STATE;
     evr_this_thread.logic_of = 0;
     evr_thread_refresh_loops();
+    evr_tracked_release();
     session.logic_is_free = true;
     return EVR_OK;
 }
@@ -354,12 +358,15 @@ evr_status evr_logic_release(void)
 evr_status evr_logic_adopt(void)
 {
     EVR_OWN_CALLS;
-    if (!evr_session_current() || evr_session_is_logic_thread())
+    if (!evr_session_current() || evr_session_is_logic_thread()) {
+        evr_tracked_adopt();
         return EVR_OK;
+    }
     if (!session.logic_is_free || !evr_nesting_leave_stream() ||
         !atomic_exchange(&session.logic_is_free, false))
         return EVR_ERROR_STATE;
     evr_side_leave(EVR_EDGE_PAUSE);
+    evr_tracked_adopt();
     take_logic_role(session.options.channel);
     evr_replayer_adopt_logic();
     evr_thread_refresh_loops();

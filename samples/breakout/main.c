@@ -18,22 +18,13 @@
 typedef struct game {
     evr_bus *bus;
     int64_t began_ms;
+    State state;
     rules rules;
     physics physics;
     score score;
     walls walls;
     scene scene;
 } game;
-
-/* Events show the ball only by its cell, so without this a small drift would pass for a while. */
-typedef struct State {
-    body ball;
-    int paddle;
-    uint32_t dice;
-    int score;
-    int lives;
-} State;
-EVR_DESCRIBE(State, EVR_STRUCT(ball, body), paddle, dice, score, lives);
 
 static int64_t monotonic_ms(void)
 {
@@ -61,9 +52,10 @@ static void set_up(game *g, evr_bus *bus, bug planted)
     const uint32_t seed = EVR_VALUE("seed", fresh_seed());
     *g = (game){.bus = bus,
                 .began_ms = monotonic_ms(),
-                .rules = {.bus = bus, .bug = planted},
-                .physics = {.bus = bus, .bug = planted, .dice = seed},
-                .score = {.bus = bus, .bug = planted},
+                .state = {.dice = seed},
+                .rules = {.bus = bus, .bug = planted, .state = &g->state},
+                .physics = {.bus = bus, .bug = planted, .state = &g->state},
+                .score = {.bus = bus, .bug = planted, .state = &g->state},
                 .walls = {.bus = bus, .dice = ~seed}};
     register_events(bus);
     physics_start(&g->physics);
@@ -75,17 +67,12 @@ static void set_up(game *g, evr_bus *bus, bug planted)
     evr_frame();
 }
 
-static State play_frame(game *g)
+static void play_frame(game *g)
 {
     evr_dispatch(g->bus);
     const Tick tick = {EVR_CLOCK("ms", monotonic_ms() - g->began_ms)};
     evr_publish(g->bus, Tick, &tick);
-
-    const State state = {g->physics.ball, g->physics.paddle, g->physics.dice, g->score.total,
-                         g->rules.lives};
-    EVR_CHECK_STRUCT("state", State, &state);
     evr_frame();
-    return state;
 }
 
 static uint64_t mix(uint64_t hash, const void *data, size_t size)
@@ -95,9 +82,9 @@ static uint64_t mix(uint64_t hash, const void *data, size_t size)
     return hash;
 }
 
-static void log_frame(const game *g, long frame, const State *state)
+static void log_frame(const game *g, long frame)
 {
-    uint64_t hash = mix(1, state, sizeof *state);
+    uint64_t hash = mix(1, &g->state, sizeof g->state);
     hash = mix(hash, g->physics.bricks, sizeof g->physics.bricks);
     hash = mix(hash, &g->score.clock_ms, sizeof g->score.clock_ms);
     printf("frame %ld state %016" PRIx64 "\n", frame, hash);
@@ -116,10 +103,10 @@ static void play(game *g, const options *chosen, bool on_screen)
         if (frame == chosen->frames)
             evr_input(g->bus, Key, &(Key){QUIT});
 
-        const State state = play_frame(g);
+        play_frame(g);
 
         if (chosen->log)
-            log_frame(g, frame, &state);
+            log_frame(g, frame);
         if (on_screen) {
             terminal_draw(&g->scene);
             terminal_wait();
@@ -143,6 +130,7 @@ int main(int count, char **arguments)
 
     game g;
     set_up(&g, bus, chosen.bug);
+    EVR_TRACK_IN_BLOCK("state", State, &g.state);
     play(&g, &chosen, on_screen);
 
     walls_stop(&g.walls);

@@ -28,7 +28,7 @@ static void touch(const physics *world, surface touched)
 
 static bool is_on_paddle(const physics *world, const body *thing)
 {
-    return abs(thing->x / CELL - world->paddle) <= paddle_reach(world->active_gift) + 1;
+    return abs(thing->x / CELL - world->state->paddle) <= paddle_reach(world->active_gift) + 1;
 }
 
 static void hit_brick(physics *world, int brick)
@@ -40,9 +40,9 @@ static void hit_brick(physics *world, int brick)
     evr_enqueue(world->bus, BrickHit, &(BrickHit){brick, world->bricks[brick], bricks_left});
 
     world->speed = clamp(world->speed + 1, 0, TOP_SPEED);
-    if (!world->falling_gift && roll(&world->dice, BRICKS_PER_GIFT) == 0) {
-        world->falling = (body){world->ball.x, world->ball.y, 0, FALLING_SPEED};
-        world->falling_gift = roll(&world->dice, 2) ? WIDE_PADDLE : FIREBALL;
+    if (!world->falling_gift && roll(&world->state->dice, BRICKS_PER_GIFT) == 0) {
+        world->falling = (body){world->state->ball.x, world->state->ball.y, 0, FALLING_SPEED};
+        world->falling_gift = roll(&world->state->dice, 2) ? WIDE_PADDLE : FIREBALL;
     }
 }
 
@@ -64,16 +64,16 @@ static bool strikes(physics *world, int x, int y)
 /* The further from the paddle's middle, the flatter the ball leaves. */
 static void return_ball(physics *world)
 {
-    const int offset = world->ball.x - (world->paddle * CELL + CELL / 2);
+    const int offset = world->state->ball.x - (world->state->paddle * CELL + CELL / 2);
     const int reach = (paddle_reach(world->active_gift) + 2) * CELL;
-    world->ball.dx = 2 * world->speed * offset / reach + roll(&world->dice, 9) - 4;
-    world->ball.dy = -world->speed;
+    world->state->ball.dx = 2 * world->speed * offset / reach + roll(&world->state->dice, 9) - 4;
+    world->state->ball.dy = -world->speed;
     touch(world, PADDLE);
 }
 
 static void move_ball(physics *world)
 {
-    body *ball = &world->ball;
+    body *ball = &world->state->ball;
     if (strikes(world, ball->x + ball->dx, ball->y))
         ball->dx = -ball->dx;
     else
@@ -112,7 +112,7 @@ static void move_paddle(physics *world)
 {
     const int reach = paddle_reach(world->active_gift);
     world->paddle_goal = clamp(world->paddle_goal, reach, FIELD_WIDTH - 1 - reach);
-    world->paddle += clamp(world->paddle_goal - world->paddle, -1, 1);
+    world->state->paddle += clamp(world->paddle_goal - world->state->paddle, -1, 1);
 }
 
 static void move_bodies(const Tick *tick, void *user)
@@ -122,12 +122,13 @@ static void move_bodies(const Tick *tick, void *user)
     move_paddle(world);
     move_gift(world);
     if (world->ball_is_held)
-        world->ball = (body){world->paddle * CELL + CELL / 2, (PADDLE_ROW - 1) * CELL, 0, 0};
+        world->state->ball =
+            (body){world->state->paddle * CELL + CELL / 2, (PADDLE_ROW - 1) * CELL, 0, 0};
     else
         move_ball(world);
 
-    const Moved now = {{world->ball.x / CELL, world->ball.y / CELL},
-                       world->paddle,
+    const Moved now = {{world->state->ball.x / CELL, world->state->ball.y / CELL},
+                       world->state->paddle,
                        {world->falling.x / CELL, world->falling.y / CELL},
                        world->falling_gift,
                        world->active_gift};
@@ -142,7 +143,7 @@ static void steer_paddle(const Key *key, void *user)
     physics *world = user;
     const int direction = (key->action == RIGHT) - (key->action == LEFT);
     if (direction)
-        world->paddle_goal = world->paddle + direction * CELLS_PER_KEY;
+        world->paddle_goal = world->state->paddle + direction * CELLS_PER_KEY;
 }
 
 static void place_ball(const Progress *progress, void *user)
@@ -154,11 +155,11 @@ static void place_ball(const Progress *progress, void *user)
         world->speed = clamp(FIRST_SPEED + SPEED_PER_LEVEL * (progress->level - 1), 0, TOP_SPEED);
     } else if (progress->stage == BALL_SERVED) {
         if (world->bug == BUG_RANDOM)
-            world->dice = fresh_seed();
+            world->state->dice = fresh_seed();
         world->ball_is_held = false;
-        world->ball.dx = (world->speed / 2 + roll(&world->dice, world->speed)) *
-                         (roll(&world->dice, 2) ? 1 : -1);
-        world->ball.dy = -world->speed;
+        world->state->ball.dx = (world->speed / 2 + roll(&world->state->dice, world->speed)) *
+                                (roll(&world->state->dice, 2) ? 1 : -1);
+        world->state->ball.dy = -world->speed;
     }
 }
 
@@ -170,7 +171,7 @@ static void place_bricks(const WallBuilt *wall, void *user)
 
 void physics_start(physics *world)
 {
-    world->paddle = world->paddle_goal = FIELD_WIDTH / 2;
+    world->state->paddle = world->paddle_goal = FIELD_WIDTH / 2;
     evr_subscribe(world->bus, Tick, move_bodies, world);
     evr_subscribe(world->bus, Key, steer_paddle, world);
     evr_subscribe(world->bus, Progress, place_ball, world);

@@ -5,21 +5,15 @@
 
 #include "bugs.h"
 #include "events.h"
-
-/* In 256ths of a cell, and of a cell per frame. */
-typedef struct body {
-    int x, y, dx, dy;
-} body;
-EVR_DESCRIBE(body, x, y, dx, dy);
+#include "state.h"
 
 typedef struct physics {
     evr_bus *bus;
     bug bug;
-    uint32_t dice;
-    body ball;
+    State *state;
     bool ball_is_held;
     int speed;
-    int paddle, paddle_goal; /* in cells */
+    int paddle_goal; /* in cells */
     uint8_t bricks[WALL_BRICKS];
     body falling;
     gift falling_gift;

@@ -9,7 +9,7 @@ enum {
 
 static void announce(const rules *game, stage reached)
 {
-    evr_enqueue(game->bus, Progress, &(Progress){reached, game->level, game->lives});
+    evr_enqueue(game->bus, Progress, &(Progress){reached, game->level, game->state->lives});
 }
 
 static void ready_ball(rules *game)
@@ -28,7 +28,7 @@ static void begin_level(rules *game)
 static void begin_game(rules *game)
 {
     game->level = 0;
-    game->lives = LIVES;
+    game->state->lives = LIVES;
     game->paused_turn = NULL;
     if (game->bug != BUG_CRASH)
         game->is_paused = false;
@@ -51,9 +51,9 @@ static void obey_key(const Key *key, void *user)
     rules *game = user;
     if (key->action == QUIT)
         game->wants_to_quit = true;
-    else if (key->action == NEW_GAME || (key->action == SERVE && !game->lives))
+    else if (key->action == NEW_GAME || (key->action == SERVE && !game->state->lives))
         begin_game(game);
-    else if (key->action == PAUSE && game->lives)
+    else if (key->action == PAUSE && game->state->lives)
         toggle_pause(game);
     else if (game->paused_turn)
         evr_consume(game->bus);
@@ -66,7 +66,7 @@ static void keep_time(const Tick *tick, void *user)
 {
     (void)tick;
     rules *game = user;
-    if (game->paused_turn || !game->lives)
+    if (game->paused_turn || !game->state->lives)
         evr_consume(game->bus);
     else if (game->turn.frames_to_serve && --game->turn.frames_to_serve == 0)
         announce(game, BALL_SERVED);
@@ -77,7 +77,7 @@ static void count_lives(const Touched *touched, void *user)
     rules *game = user;
     if (touched->surface != FLOOR)
         return;
-    if (--game->lives)
+    if (--game->state->lives)
         ready_ball(game);
     else
         announce(game, GAME_OVER);

@@ -4,6 +4,7 @@
 
 #include "bugs.h"
 #include "events.h"
+#include "state.h"
 
 typedef struct turn {
     int frames_to_serve; /* 0 once the ball is in play */
@@ -12,8 +13,8 @@ typedef struct turn {
 typedef struct rules {
     evr_bus *bus;
     bug bug;
+    State *state;
     int level;
-    int lives;
     turn turn;
     bool is_paused;
     turn *paused_turn;

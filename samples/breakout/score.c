@@ -20,8 +20,8 @@ static void score_brick(const BrickHit *hit, void *user)
     const int multiplier = tally->combo + (tally->bug == BUG_SCORE);
     const int points =
         POINTS_PER_ROW * height * multiplier + (hit->bricks_left ? 0 : time_bonus(tally));
-    tally->total += points;
-    evr_publish(tally->bus, Scored, &(Scored){points, tally->combo, tally->total});
+    tally->state->score += points;
+    evr_publish(tally->bus, Scored, &(Scored){points, tally->combo, tally->state->score});
 }
 
 static void end_combo(const Touched *touched, void *user)
@@ -38,7 +38,7 @@ static void reset_score(const Progress *progress, void *user)
         tally->combo = 0;
         tally->level_began_ms = tally->clock_ms;
     } else if (progress->stage == GAME_BEGAN) {
-        tally->total = 0;
+        tally->state->score = 0;
     }
 }
 

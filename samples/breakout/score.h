@@ -4,11 +4,12 @@
 
 #include "bugs.h"
 #include "events.h"
+#include "state.h"
 
 typedef struct score {
     evr_bus *bus;
     bug bug;
-    int total;
+    State *state;
     int combo;
     int64_t clock_ms;
     int64_t level_began_ms;

@@ -24,6 +24,7 @@ EVR_DESCRIBE(Quit, who);
 void plugin_enter(evr_bus *bus);
 void plugin_publish(evr_bus *bus);
 void plugin_queue(evr_bus *bus);
+void plugin_track(evr_bus *bus);
 void plugin_check(evr_bus *bus);
 
 #endif

@@ -65,6 +65,12 @@ void plugin_queue(evr_bus *bus)
     evr_input_at(bus, EVR_NO_SOURCE, EVR_TYPE(Spawn), &SPAWN, SITE(4));
 }
 
+void plugin_track(evr_bus *bus)
+{
+    (void)bus;
+    EVR_TRACK("tracked", Spawn, &SPAWN);
+}
+
 void plugin_check(evr_bus *bus)
 {
     (void)bus;

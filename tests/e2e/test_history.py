@@ -28,9 +28,9 @@ HISTORY = [
          "    return count;\n}\n\nstatic void hit_brick("),
     ]),
     Commit("Check the bricks and the combo", [
-        ("main.c", '    EVR_CHECK_STRUCT("state"',
-         '    EVR_CHECK_BYTES("bricks", g->physics.bricks, sizeof g->physics.bricks);\n'
-         '    EVR_CHECK("combo", g->score.combo);\n    EVR_CHECK_STRUCT("state"'),
+        ("main.c", "Tick, &tick);\n",
+         'Tick, &tick);\n    EVR_CHECK_BYTES("bricks", g->physics.bricks, sizeof g->physics.bricks);\n'
+         '    EVR_CHECK("combo", g->score.combo);\n'),
     ]),
     Commit("Say which brick scored", [
         ("events.h", "    int points;\n", "    int brick;\n    int points;\n"),
@@ -43,17 +43,16 @@ HISTORY = [
            lean_says=(r"check state\.score differs .*: 30 -> 45",)),
     Commit("Keep the score in 64 bits", [
         ("events.h", "    int total;", "    int64_t total;"),
-        ("score.h", "    int total;", "    int64_t total;"),
         ("scene.h", "    int best_total;", "    int64_t best_total;"),
-        ("main.c", "    int score;", "    int64_t score;"),
+        ("state.h", "    int score;", "    int64_t score;"),
         ("terminal.c", "score %d   best %d", "score %lld   best %lld"),
         ("terminal.c", "view->score.total,", "(long long)view->score.total,"),
         ("terminal.c", "view->best_total,", "(long long)view->best_total,"),
     ]),
     Commit("Check the ball's speed with the rest of the state", [
-        ("main.c", "    int lives;\n", "    int lives;\n    int speed;\n"),
-        ("main.c", "score, lives);", "score, lives, speed);"),
-        ("main.c", "g->rules.lives};", "g->rules.lives, g->physics.speed};"),
+        ("state.h", "    int lives;\n", "    int lives;\n    int speed;\n"),
+        ("state.h", "score, lives);", "score, lives, speed);"),
+        ("physics.c", "    world->shown = now;\n", "    world->shown = now;\n    world->state->speed = world->speed;\n"),
     ]),
     Commit("Rename the handler that ends a combo", [
         ("score.c", "void end_combo(", "void break_combo("),

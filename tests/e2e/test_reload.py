@@ -49,6 +49,10 @@ class Reload(RunningCase):
                                  [["Heal", "old.c:1"], ["Kill", "new.c:1"]])
                 self.assertRegex(self.evr("dump", "run.evr", "--sites").stdout, r"kind=7.*old\.c:5(.|\n)*pace=1\.5.*new\.c:5")
 
+    def test_what_a_plug_in_tracks_goes_with_it(self):
+        self.expect("FORMER plugin_track swap unload_on_thread swap SECOND swap plugin_track swap", "second releases")
+        self.assertEqual(self.sql("SELECT frame FROM checks"), [["0"], ["3"]])
+
     def test_a_replay_names_a_site_in_the_new_code(self):
         self.record(*self.command("FORMER plugin_publish unload FORMER plugin_publish"))
         found = self.verdict(*self.command("FORMER plugin_publish unload SECOND plugin_publish"), status=1)

@@ -23,6 +23,8 @@ extern const int EVR_CHECK_takes_a_number_or_a_string;
                                        EVR_CHECK_takes_a_number_or_a_string))(name, (__VA_ARGS__), EVR_SITE)
 /* clang-format on */
 
+#define EVR_ADDRESS_(T, ...) EVR_PAYLOAD(T, __VA_ARGS__)
+
 #ifndef EVR_BARE
 
 /* Closes a read whose expression left early, as by `return` or `goto`. */

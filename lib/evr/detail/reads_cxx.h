@@ -53,6 +53,13 @@ static std::enable_if_t<kind != 0> check(const char *name, N value, const char *
         evr_check_uint(name, static_cast<uint64_t>(value), site);
 }
 
+/* Unlike a payload, what is tracked cannot be a temporary. */
+template <class T>
+static const void *address(const T *object)
+{
+    return object;
+}
+
 #ifndef EVR_BARE
 
 /* A read is one expression with no lambda in it, so that it can stand wherever its own expression
@@ -215,6 +222,7 @@ reading<Result> begin_read(Result *, const char *name, const char *site, Idle id
 } // namespace evr_detail
 }
 
+#define EVR_ADDRESS_(T, ...) ::evr_detail::address<T>(__VA_ARGS__)
 #define EVR_CHECK_VALUE_(name, ...) ::evr_detail::check(name, (__VA_ARGS__), EVR_SITE)
 
 #endif
