@@ -293,10 +293,10 @@ static bool audit_shape(const audit_pass *pass, uint64_t id)
     const evr_loaded_shape *shape = evr_catalog_shape(pass->recording, id);
     if (!shape)
         return false;
-    const evr_row_reader row = evr_catalog_row(pass->recording, EVR_TABLE_SHAPE, id);
+    const evr_row_reader row = evr_row_find(pass->recording, EVR_TABLE_SHAPE, id);
     const bool agrees =
         row.valid && column_holds(row, pass->column_count - 1, EVR_INT(shape->origin.type));
-    sqlite3_reset(row.statement);
+    evr_row_release(pass->recording, EVR_TABLE_SHAPE);
     return agrees || was_altered(pass->database, "_shape");
 }
 

@@ -16,7 +16,7 @@ enum {
 static inline evr_row_reader row_by_id(evr_recording *recording, evr_definition_table table,
                                        uint64_t id)
 {
-    evr_row_reader columns = evr_catalog_row(recording, table, id);
+    evr_row_reader columns = evr_row_find(recording, table, id);
     columns.next = 1;
     return columns;
 }
@@ -79,7 +79,7 @@ static evr_name_role read_name(evr_recording *recording, evr_name_id id, evr_loa
                     ? keep_site(recording, id, text)
                     : keep_name(recording, id, role, text);
     }
-    sqlite3_reset(columns.statement);
+    evr_row_release(recording, EVR_TABLE_NAME);
     return role;
 }
 
@@ -120,13 +120,17 @@ const char *evr_recording_name(evr_recording *recording, evr_name_id id)
     return name ? name->text : "";
 }
 
-/* Callers go through every name for those of one role, so a crowd of the others is not kept. */
+/* Callers go through every name for those of one role, so only the roles are kept. */
 evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id)
 {
-    if (id > EVR_RECENT_NAMES && !evr_map_get(&recording->names_by_id, id))
-        return read_name(recording, id, NULL);
-    const evr_loaded_name *name = find_name(recording, id);
-    return name ? name->role : EVR_ROLE_SITE;
+    if (!id)
+        return EVR_ROLE_SITE;
+    if (id <= recording->roles.count)
+        return recording->roles.items[id - 1];
+    const evr_name_role role = read_name(recording, id, NULL);
+    if (id == recording->roles.count + 1 && EVR_ARRAY_RESERVE(&recording->roles, id))
+        recording->roles.items[recording->roles.count++] = (uint8_t)role;
+    return role;
 }
 
 void evr_recording_trim_names(evr_recording *recording)
@@ -179,7 +183,7 @@ evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id)
         type = keep_type(recording, id, use, categories, saved);
     else
         report_damage(recording, "type", id);
-    sqlite3_reset(columns.statement);
+    evr_row_release(recording, EVR_TABLE_TYPE);
     return type;
 }
 
@@ -204,7 +208,7 @@ static bool read_origin(evr_recording *recording, uint64_t id, evr_origin_row *o
     origin->level = evr_column_small(&columns, EVR_DEPTH_MAX);
     origin->position = evr_column_up_to(&columns, EVR_ID_MAX);
     const bool whole = checksum_is(&columns, evr_checksum_origin(origin) + id);
-    sqlite3_reset(columns.statement);
+    evr_row_release(recording, EVR_TABLE_ORIGIN);
     return whole;
 }
 
@@ -272,7 +276,7 @@ static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *
     route->row.calls = evr_column_small(&columns, EVR_CALLS_MAX);
     const uint64_t sum = read_route_calls(recording, id, route->row, &columns.valid);
     const bool whole = checksum_is(&columns, sum + id);
-    sqlite3_reset(columns.statement);
+    evr_row_release(recording, EVR_TABLE_ROUTE);
     if (!whole)
         return false;
     *kept = *route;
@@ -290,7 +294,7 @@ static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *
         shape->widths |= evr_column_up_to(&columns, EVR_WIDTH_MAX) << (8 * number);
     const bool whole =
         checksum_is(&columns, evr_checksum_four(id, shape->origin_id, route, shape->widths));
-    sqlite3_reset(columns.statement);
+    evr_row_release(recording, EVR_TABLE_SHAPE);
     if (!whole || !read_origin(recording, shape->origin_id, &shape->origin) ||
         !find_route(recording, route, &shape->route))
         return false;
@@ -344,6 +348,7 @@ void evr_catalog_free(evr_recording *recording)
     for (size_t i = 0; i < recording->types.count; i++)
         evr_type_info_destroy(recording->types.items[i]);
     free(recording->names.items);
+    free(recording->roles.items);
     free(recording->types.items);
     forget_shapes(recording);
     free(recording->route_calls.items);

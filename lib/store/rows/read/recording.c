@@ -62,6 +62,7 @@ static bool read_run(evr_recording *recording, bool has_writer)
 static bool open_tables(evr_recording *recording)
 {
     recording->next_step = NULL;
+    memset(recording->walks, 0, sizeof recording->walks);
     evr_row_groups_destroy(recording->row_groups);
     recording->row_groups = NULL;
     if (!recording->database.is_compressed)

@@ -122,6 +122,8 @@ struct evr_recording {
     EVR_ARRAY(evr_loaded_name *) names;
     size_t passing_names;                            /* those of sources and buses */
     evr_loaded_name *recent_names[EVR_RECENT_NAMES]; /* by id, in front of the map */
+    EVR_ARRAY(uint8_t)
+    roles; /* of the names from the first on, as far as they have been asked for */
     EVR_ARRAY(evr_type_info *) types;
     /* EVR_CACHED_SHAPES of each, by id. Ids are dense, so only the pages in use take memory. */
     evr_loaded_shape *shapes;
@@ -137,7 +139,7 @@ struct evr_recording {
     evr_event_block lone_row; /* only the row that was asked for is valid */
     evr_raw_event large_row;
     evr_buffer large_bytes;
-    evr_walk frame_walk, swap_walk;
+    evr_walk walks[EVR_TABLES];
     sqlite3_stmt *next_step; /* the row of _step after the last route that was read */
     evr_map frame_starts;    /* each plus one */
     uint64_t latest_frame;   /* the last that was loaded, plus one */

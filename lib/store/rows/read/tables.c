@@ -13,12 +13,6 @@ static bool keep(evr_recording *recording, evr_buffer *buffer, evr_bytes bytes)
     return !buffer->failed || EVR_NO_MEMORY(&recording->database);
 }
 
-static void pause_walk(const evr_recording *recording, evr_walk *walk)
-{
-    if (recording->row.run.live)
-        evr_walk_stop(walk);
-}
-
 /* A live recording's last frame may have moved on since the run was read. */
 static void truncation_back_to_run(const evr_run_row *row, evr_stored_frame *frame)
 {
@@ -59,8 +53,7 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
 {
     const evr_run_row *row = &recording->row;
     const bool is_last = number == row->run.frames;
-    evr_row_reader columns =
-        evr_walk_to(recording, &recording->frame_walk, EVR_TABLE_FRAME, number);
+    evr_row_reader columns = evr_row_find(recording, EVR_TABLE_FRAME, number);
     const bool is_found = columns.valid;
     *frame = (evr_stored_frame){.number = evr_column_up_to(&columns, row->run.frames)};
     frame->time_ns = evr_column_time(&columns);
@@ -88,7 +81,7 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
         end->checksum = checksum;
         keep(recording, &end->open, is_last ? evr_buffer_bytes(&row->open) : open);
     }
-    pause_walk(recording, &recording->frame_walk);
+    evr_row_release(recording, EVR_TABLE_FRAME);
     if (!columns.valid || frame->first_event - 1 > frame->last_event ||
         (is_last && frame->last_event != row->run.events))
         EVR_DAMAGED(&recording->database, "frame %" PRIu64 " is missing or not valid", number);
@@ -146,7 +139,7 @@ static void read_runs(evr_recording *recording, evr_row_reader *columns,
 
 bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap, evr_buffer *runs)
 {
-    evr_row_reader columns = evr_walk_to(recording, &recording->swap_walk, EVR_TABLE_SWAP, id);
+    evr_row_reader columns = evr_row_find(recording, EVR_TABLE_SWAP, id);
     swap->id = evr_column_up_to(&columns, recording->row.run.swaps);
     swap->frame = evr_column_up_to(&columns, recording->row.run.frames);
     swap->thread = evr_column_small(&columns, UINT32_MAX);
@@ -159,7 +152,7 @@ bool evr_swap_load(evr_recording *recording, uint64_t id, evr_stored_swap *swap,
     swap->left = evr_column_up_to(&columns, EVR_ID_MAX);
     if (columns.valid)
         read_runs(recording, &columns, swap, runs);
-    pause_walk(recording, &recording->swap_walk);
+    evr_row_release(recording, EVR_TABLE_SWAP);
     if (!columns.valid)
         EVR_DAMAGED(&recording->database, "swap %" PRIu64 " is missing or not valid", id);
     return !recording->database.failed;

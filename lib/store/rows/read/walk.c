@@ -5,25 +5,19 @@
 
 #include <inttypes.h>
 
-evr_row_reader evr_catalog_row(evr_recording *recording, evr_definition_table table, uint64_t id)
+evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, unsigned table, uint64_t id)
 {
-    static const char *const by_id[] = {[EVR_TABLE_NAME] = "SELECT * FROM _name WHERE id = ?",
-                                        [EVR_TABLE_ORIGIN] = "SELECT * FROM _origin WHERE id = ?",
-                                        [EVR_TABLE_ROUTE] = "SELECT * FROM _route WHERE id = ?",
-                                        [EVR_TABLE_SHAPE] = "SELECT * FROM _shape WHERE id = ?",
-                                        [EVR_TABLE_TYPE] = "SELECT * FROM _type WHERE id = ?"};
-    return evr_columns_of(
-        evr_database_query(&recording->database, by_id[table], EVR_CELLS(EVR_INT(id))));
-}
-
-evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, evr_record_table table,
-                           uint64_t id)
-{
-    static const char *const from_id[] = {"SELECT * FROM _event WHERE id >= ? ORDER BY id",
-                                          "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame",
-                                          "SELECT * FROM _swap WHERE id >= ? ORDER BY id",
-                                          "SELECT * FROM _mark WHERE id >= ? ORDER BY id"};
-    if (recording->row_groups)
+    static const char *const from_id[] = {
+        [EVR_TABLE_EVENT] = "SELECT * FROM _event WHERE id >= ? ORDER BY id",
+        [EVR_TABLE_FRAME] = "SELECT * FROM _frame WHERE frame >= ? ORDER BY frame",
+        [EVR_TABLE_SWAP] = "SELECT * FROM _swap WHERE id >= ? ORDER BY id",
+        [EVR_TABLE_MARK] = "SELECT * FROM _mark WHERE id >= ? ORDER BY id",
+        [EVR_TABLE_NAME] = "SELECT * FROM _name WHERE id >= ? ORDER BY id",
+        [EVR_TABLE_ORIGIN] = "SELECT * FROM _origin WHERE id >= ? ORDER BY id",
+        [EVR_TABLE_ROUTE] = "SELECT * FROM _route WHERE id >= ? ORDER BY id",
+        [EVR_TABLE_SHAPE] = "SELECT * FROM _shape WHERE id >= ? ORDER BY id",
+        [EVR_TABLE_TYPE] = "SELECT * FROM _type WHERE id >= ? ORDER BY id"};
+    if (recording->row_groups && table < EVR_RECORD_TABLES)
         return evr_row_groups_get(recording->row_groups, table, id);
     if (walk->row && walk->id + 1 == id) {
         walk->row = evr_database_next(&recording->database, walk->row) ? walk->row : NULL;
@@ -35,6 +29,17 @@ evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, evr_record_
     walk->id = id;
     return evr_columns_of(
         walk->row && (uint64_t)sqlite3_column_int64(walk->row, 0) == id ? walk->row : NULL);
+}
+
+evr_row_reader evr_row_find(evr_recording *recording, unsigned table, uint64_t id)
+{
+    return evr_walk_to(recording, &recording->walks[table], table, id);
+}
+
+void evr_row_release(evr_recording *recording, unsigned table)
+{
+    if (recording->database.access != EVR_ACCESS_FINISHED)
+        evr_walk_stop(&recording->walks[table]);
 }
 
 evr_row_reader evr_walk_to_kind(evr_recording *recording, evr_walk *walk, evr_record_kind kind)

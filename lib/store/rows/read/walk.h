@@ -7,9 +7,6 @@
 #include "store/rows/database.h"
 #include "store/rows/record_table.h"
 
-/* Not for _step, which has no ids. The caller resets the reader's statement. */
-evr_row_reader evr_catalog_row(evr_recording *recording, evr_definition_table table, uint64_t id);
-
 /* It rests on the row with this id. Walks of one table share a statement, so stop one before
  * another moves. */
 typedef struct evr_walk {
@@ -17,9 +14,13 @@ typedef struct evr_walk {
     uint64_t id;
 } evr_walk;
 
-/* Rows are mostly wanted in order, and stepping to the next costs a third of seeking it. */
-evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, evr_record_table table,
-                           uint64_t id);
+/* Rows are mostly wanted in order, and stepping to the next costs a third of seeking it. `table` is
+ * of either kind, but not _step, which has no ids. */
+evr_row_reader evr_walk_to(evr_recording *recording, evr_walk *walk, unsigned table, uint64_t id);
+
+/* The same with the recording's own walk of that table. Release the row when it has been read. */
+evr_row_reader evr_row_find(evr_recording *recording, unsigned table, uint64_t id);
+void evr_row_release(evr_recording *recording, unsigned table);
 
 /* The next mark after `walk->id` of a kind, among those that the run counts. */
 evr_row_reader evr_walk_to_kind(evr_recording *recording, evr_walk *walk, evr_record_kind kind);
