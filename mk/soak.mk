@@ -1,4 +1,5 @@
-# `make soak` repeats the random kills and the random programs of `make test` many more times.
+# `make soak` repeats the random kills and the random programs of `make test` many more times,
+# and runs under ASan the suites that are too slow for that in `make test`.
 KILLS ?= 1000
 WALKS ?= 200
 REPLAYS ?= 200
@@ -7,6 +8,7 @@ GRAPHS ?= 100
 .PHONY: soak
 soak: all $(BUILD)/tests/programs/doomed $(BUILD)/tests/programs/wanderer \
       $(BUILD)/tests/replay/graph_threads_test
+	$(Q)$(MAKE) $(PARALLEL) QUIET=1 SANITIZE_ALL=1 results-asan
 	$(Q)cd tests/e2e && KILLS=$(KILLS) BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest test_survival.RandomKills
 	$(Q)cd tests/e2e && WALKS=$(WALKS) BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest test_mutations.Mutations
 	$(Q)cd tests/e2e && REPLAYS=$(REPLAYS) BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m unittest test_squad
