@@ -56,6 +56,14 @@ class Case(unittest.TestCase):
             self.assertEqual(done.returncode, status, f"{arguments}\n{done.stdout[-2000:]}{done.stderr}")
         return done
 
+    def with_disk(self, size):
+        """The start of a command that sees a filesystem of that size in the folder "disk"."""
+        (self.folder / "disk").mkdir()
+        enter = ["unshare", "--map-root-user", "--mount", "sh", "-ec", f'mount -t tmpfs -o size={size} none disk; exec "$@"', "sh"]
+        if self.run_command(*enter, "true", status=None).returncode:
+            self.skipTest("this user cannot mount a filesystem in a namespace")
+        return enter
+
     def evr(self, *arguments, **options):
         return self.run_command(EVR, *arguments, **options)
 

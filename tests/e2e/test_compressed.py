@@ -65,6 +65,12 @@ class Lean(Case):
         self.assertEqual(self.evr("sql", "plain.evr", agrees, "--csv").stdout.split()[-1], "1,0")
         self.assertEqual(self.files("plain*"), ["plain.evr"])
 
+    def test_a_query_with_no_room_to_unpack_says_what_to_do(self):
+        self.record_lean(*GAME[:-1], "50000")
+        query = ("env", f"TMPDIR={self.folder}/disk", EVR, "sql", "lean.evr", "SELECT count(*) FROM checks")
+        done = self.run_command(*self.with_disk("64k"), *query, status=2)
+        self.assertIn("no room to unpack it; set TMPDIR", done.stderr)
+
     def test_damage_to_a_group_of_rows_is_noticed(self):
         self.record_lean(*GAME)
         edits = ["UPDATE _row_group SET data = substr(data, 1, 99) || x'5aa5' || substr(data, 102) WHERE id = {}",

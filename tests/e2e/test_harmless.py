@@ -159,12 +159,7 @@ class Disks(Recorded):
 
     def on_a_small_disk(self, script):
         """Runs a script in a 40 MB filesystem of its own, and brings back the recording."""
-        (self.folder / "disk").mkdir()
-        enter = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
-        mount = "mount -t tmpfs -o size=40m none disk; cd disk"
-        if self.run_command(*enter, mount, status=None).returncode:
-            self.skipTest("this user cannot mount a filesystem in a namespace")
-        return self.run_command(*enter, f"{mount}; {script}; cp run.evr* ..", "sh", HOST, EVR)
+        return self.run_command(*self.with_disk("40m"), "sh", "-ec", f"cd disk; {script}; cp run.evr* ..", "sh", HOST, EVR)
 
     def test_recording_stops_before_the_disk_is_full(self):
         done = self.on_a_small_disk('EVR_RECORD=run.evr "$1" nothing 6000')
