@@ -134,6 +134,7 @@ viewer_request viewer_press(viewer *model, press pressed)
 {
     if (!pressed.key)
         return VIEWER_CONTINUE;
+    model->presses++;
     model->request = VIEWER_CONTINUE;
     model->message[0] = '\0';
     model->cancelled = false;
@@ -147,6 +148,8 @@ viewer_request viewer_press(viewer *model, press pressed)
         perform(model, action_for_key(pressed.key, 1u << model->view));
     if (model->view_opened && views[model->view]->enter)
         views[model->view]->enter(model);
+    /* What was cancelled may have pushed the window's rows out of the cache. */
+    model->cancelled = false;
     return model->request;
 }
 

@@ -55,7 +55,7 @@ static bool read_press(loop *running, press *pressed)
 {
     terminal_input input;
     while ((input = terminal_read(pressed)) == TERMINAL_RESIZED) {
-        terminal_prepare(&running->shown);
+        terminal_refit(&running->shown);
         running->stale = true;
     }
     running->over |= input == TERMINAL_GONE;
@@ -127,6 +127,9 @@ static void run_once(loop *running)
     running->polled_ns = (int64_t)evr_monotonic_ns();
     press pressed;
     const bool busy = next_press(running, &pressed);
+    /* Enter may start long work, and the screen that stays up meanwhile must be the current one. */
+    if (busy && pressed.key == PRESS_ENTER && running->stale)
+        redraw(running);
     if (busy)
         handle_press(running, pressed);
     if (running->over)

@@ -91,9 +91,12 @@ struct viewer {
     action prompting; /* the ACTION_ASK_ whose prompt is open, or ACTION_NONE */
     prompt prompts[PROMPTS];
     char search[PROMPT_CAPACITY];
+    uint64_t presses;
+    row_key hidden_match;        /* of a search that found nothing else */
+    uint64_t hidden_match_press; /* the press after this one may go there */
 
     const char *activity; /* what the progress line calls the work under way */
-    bool cancelled;       /* long work stays cancelled until the next press */
+    bool cancelled;       /* until the press is handled; while drawing, until the next press */
     bool view_opened;     /* during this press, so the view's `enter` is still to be called */
 
     tree flow;
@@ -116,7 +119,9 @@ struct viewer {
     struct {
         evr_stats figures;
         uint64_t version; /* the row cache's when they were computed, plus 1; 0 for never */
+        uint64_t frames;  /* that the recording had then */
         int64_t computed_ns;
+        int name_width;
         stats_table table;
         bool reversed;
         evr_stats_key key;
@@ -127,6 +132,7 @@ struct viewer {
     place finding_place;  /* where that put the cursor */
     results query;
     player replay;
+    bool has_printed; /* the program, in this run of it or an earlier one */
 
     struct {
         char script[PATH_MAX], line[24], path[PATH_MAX];

@@ -6,7 +6,6 @@
 
 enum {
     REFRESH_MS = 200,
-    RECOMPUTE_MS = 2000,
     OVERVIEW_FIRST_FRAMES = 256,
     OVERVIEW_SLICE_FRAMES = 4096
 };
@@ -50,18 +49,11 @@ void viewer_destroy(viewer *model)
     free(model);
 }
 
-static bool is_due(int64_t *last_ns, int64_t now_ns, int interval_ms)
-{
-    if (now_ns - *last_ns < interval_ms * INT64_C(1000000))
-        return false;
-    *last_ns = now_ns;
-    return true;
-}
-
 static bool catch_up(viewer *model, int64_t now_ns)
 {
-    if (!model->run->live || !is_due(&model->refreshed_ns, now_ns, REFRESH_MS))
+    if (!model->run->live || now_ns - model->refreshed_ns < REFRESH_MS * INT64_C(1000000))
         return false;
+    model->refreshed_ns = now_ns;
     const row_key here = cursor_key(model);
     if (!evr_recording_refresh(model->recording))
         return false;
@@ -72,10 +64,8 @@ static bool catch_up(viewer *model, int64_t now_ns)
                           viewer_monitor(model, "filtering"), &error))
         viewer_error(model, "%s", error.message);
     cursor_after_refresh(model, here);
-    /* With a filter the figures take a scan, so they wait to be asked for. */
-    if (model->view == VIEW_STATS && !model->flow.matches.filter &&
-        (is_due(&model->stats.computed_ns, now_ns, RECOMPUTE_MS) || !model->run->live))
-        stats_view.enter(model);
+    if (model->view == VIEW_STATS)
+        stats_view_catch_up(model, now_ns);
     return true;
 }
 

@@ -243,7 +243,9 @@ static void slow_frames_are_found_in_order_and_in_both_directions(void **state)
     assert_int_equal(m.stats.slowest_frames.items[0].frame.number, 1);
     assert_int_equal(m.stats.slowest_frames.items[1].frame.number, 5);
 
-    const uint64_t slow_ns = evr_slow_frame_ns(m.stats.frames.p50_ns);
+    assert_int_equal(evr_slow_frame_ns(m.stats.frames.p50_ns), 1000000);
+    assert_int_equal(evr_slow_frame_ns(16000000), 24000000);
+    const uint64_t slow_ns = 150;
     uint64_t frame = 0;
     assert_true(evr_next_slow_frame(m.recording, 1, false, slow_ns, (evr_monitor){0}, &frame));
     assert_int_equal(frame, 5);

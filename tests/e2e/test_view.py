@@ -108,6 +108,17 @@ class Viewing(ViewCase):
         self.assertNotRegex(plain.screen("-e"), r"[\[;](3[0-8]|9[0-7])[;m]")
         self.assertTrue(plain.screen().isascii())
 
+    def test_a_direct_colour_terminal_is_given_red_green_and_blue(self):
+        self.record(sample("hello"))
+        (self.folder / "direct.ti").write_text(
+            "direct|direct colour,\n\tRGB, colors#0x1000000,\n"
+            "\tsetaf=\\E[38;2;%p1%{65536}%/%d;%p1%{256}%/%{255}%&%d;%p1%{255}%&%dm, use=tmux-256color,\n"
+        )
+        self.run_command("tic", "-x", "-o", "terminfo", "direct.ti")
+        screen = self.view(TERM="direct", TERMINFO=self.folder / "terminfo").screen("-e")
+        self.assertIn("38;2;0;135;215m", screen)
+        self.assertNotIn("38;2;0;0;", screen)
+
     def test_a_prompt_survives_a_resize_to_one_cell(self):
         self.record(sample("hello"))
         terminal = self.view()
@@ -126,6 +137,8 @@ class Viewing(ViewCase):
         terminal = self.view()
         terminal.type(";with recursive n(i) as (select 1 union all select i from n) select sum(i) from n\r")
         terminal.expect("querying.*Esc cancels")
+        terminal.resize(90, 30)
+        terminal.expect(r"\A 1 Flow.*\n(.*\n)+.*on_key.*\n(.*\n)+(\n){6} querying.*Esc cancels\n\Z")
         terminal.press("Escape")
         terminal.expect("^ cancelled")
 
@@ -160,6 +173,15 @@ class Viewing(ViewCase):
         for _ in range(6000):
             game.stdout.readline()
         terminal.expect(r"▲ frame [6-9]\d{3}|frame [6-9]\d{3} .*▲")
+        terminal.type("3")
+        terminal.expect(r"^ [\d,]+ calls")
+        for _ in range(36000):
+            game.stdout.readline()
+        terminal.expect(r"^ up to frame \d+; 3 counts again: [\d,]+ calls")
+        terminal.type("3")
+        terminal.expect(r"\b[2-9]\d\d,\d{3} calls")
+        terminal.type("1")
+        terminal.expect("▲")
         game.send_signal(signal.SIGKILL)
         terminal.expect("^ the program ")
 
@@ -219,6 +241,17 @@ class Replaying(ViewCase):
         terminal.expect(r"^›▶.*Score")
         terminal.type(",")
         terminal.expect("paused")
+
+    def test_a_large_terminal_has_the_report_once_and_the_program_whole(self):
+        self.record_game()
+        terminal = self.replay("--headless", "--bug", "physics", size=(160, 50))
+        terminal.type("))))) ")
+        terminal.expect("To stop there in gdb")
+        pane = "\n".join(line[80:] for line in terminal.screen().splitlines()[5:-1])
+        self.assertEqual([pane.count(word) for word in ("diverged", "expected", "─ output")], [1, 1, 0], pane)
+        self.assertRegex(pane, r"\n   hint      .{50,}\n {13}\S.{50,}\n")
+        wide = self.view("--", "sh", "-c", 'printf "%079d|\\n"; exec "$0" --headless --bot', BREAKOUT, size=(160, 50))
+        wide.expect(r"│─ output ─+\n.*│0{79}\|\n.*q quit")
 
     def test_lean_and_text_recordings_step_and_replay(self):
         self.record_game()

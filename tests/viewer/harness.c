@@ -17,8 +17,7 @@ static bool note_progress(void *context, const char *activity, uint64_t done, ui
     (void)activity;
     (void)done;
     (void)total;
-    shown->progress_calls++;
-    return !shown->cancels;
+    return ++shown->progress_calls != shown->cancels_at && !shown->cancels;
 }
 
 harness *harness_open(evr_recording *recording)

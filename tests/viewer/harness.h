@@ -14,6 +14,7 @@ typedef struct harness {
     evr_buffer text, line;
     uint64_t progress_calls;
     bool cancels;
+    uint64_t cancels_at; /* that one call of the progress function */
 } harness;
 
 /* A group's setup. */

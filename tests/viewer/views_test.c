@@ -135,6 +135,70 @@ static void a_filter_leaves_its_matches_and_gives_way_to_a_cause(void **state)
     assert_lands(shown, "g", "frame 2");
 }
 
+static void a_search_says_when_the_filter_hides_its_matches(void **state)
+{
+    harness *const shown = *state;
+    assert_contains(harness_type(shown, "fJump\r/absent\r"), "not found: absent");
+    assert_contains(harness_type(shown, "3/play_\r"), "not found in what the filter leaves");
+    assert_contains(harness_type(shown, "1/play_\r"), "the filter hides every match for play_");
+    assert_contains(harness_type(shown, "jn"), "goes to one in frame 1");
+    assert_lands(shown, "n", "play_sound");
+    assert_contains(harness_draw(shown), "cleared the filter");
+}
+
+static void long_names_can_be_told_apart(void **state)
+{
+    (void)state;
+#define LONG "game::systems::physics::collision::BroadPhaseResolver<Sphere, Sphere, Exact>::"
+    fixture *const f = fixture_create(fresh_path(".evr"));
+    fixture_handled(f, "Hit", 1, LONG "on_begin", 3000);
+    fixture_handled(f, "Hit", 1, LONG "on_end", 2000);
+    fixture_handled(f, "Hit", 1, LONG "left(" LONG ")", 1000);
+    fixture_handled(f, "Hit", 1, LONG "right(" LONG ")", 1000);
+    harness *const shown = harness_open(fixture_open(f));
+    static const char *const ways[] = {"1", ";select handler from calls\r", "3"};
+    for (size_t i = 0; i < EVR_COUNT_OF(ways); i++) {
+        assert_contains(harness_type(shown, ways[i]), "::on_begin");
+        assert_contains(harness_draw(shown), "::on_end");
+    }
+    assert_contains(harness_draw(shown), "::left(");
+    assert_contains(harness_draw(shown), "::right(");
+    shown->width = 160;
+    assert_contains(harness_draw(shown), LONG "on_end");
+    harness_close(shown);
+}
+
+static void a_frame_under_a_millisecond_is_never_slow(void **state)
+{
+    (void)state;
+    fixture *const f = fixture_create(fresh_path(".evr"));
+    for (int frame = 0; frame < 5; frame++) {
+        fixture_wait(f, frame == 2 ? 400 : 100);
+        fixture_frame(f);
+    }
+    harness *const shown = harness_open(fixture_open(f));
+    assert_contains(harness_draw(shown), "400 ns");
+    assert_lacks(harness_draw(shown), "!");
+    assert_contains(harness_type(shown, "s"), "no later frame took more than 1.00 ms");
+    harness_close(shown);
+}
+
+static void the_flow_is_still_there_after_a_cancelled_search(void **state)
+{
+    (void)state;
+    fixture *const f = fixture_create(fresh_path(".evr"));
+    for (int i = 0; i < 3000; i++)
+        fixture_handled(f, "Tick", i, "on_tick", 100);
+    for (int frame = 0; frame < 600; frame++)
+        fixture_frame(f);
+    harness *const shown = harness_open(fixture_open(f));
+    harness_type(shown, "#2990\r/absent");
+    shown->cancels_at = shown->progress_calls + 400;
+    assert_contains(harness_type(shown, "\r"), "cancelled");
+    assert_contains(harness_cursor(shown), "#2990 Tick");
+    harness_close(shown);
+}
+
 static void statistics_sort_and_lead_to_the_slowest_call(void **state)
 {
     harness *const shown = *state;
@@ -474,6 +538,10 @@ int main(void)
         ON_GAME(jumps_reach_frames_events_slow_frames_and_findings),
         ON_GAME(search_opens_folds_wraps_and_heeds_capitals),
         ON_GAME(a_filter_leaves_its_matches_and_gives_way_to_a_cause),
+        ON_GAME(a_search_says_when_the_filter_hides_its_matches),
+        cmocka_unit_test(long_names_can_be_told_apart),
+        cmocka_unit_test(a_frame_under_a_millisecond_is_never_slow),
+        cmocka_unit_test(the_flow_is_still_there_after_a_cancelled_search),
         ON_GAME(statistics_sort_and_lead_to_the_slowest_call),
         ON_GAME(sql_rows_lead_into_the_flow),
         ON_GAME(the_flame_chart_selects_and_zooms),

@@ -6,6 +6,7 @@
 #include "viewer/panes/row_text.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@ typedef struct text_search {
     evr_buffer text;
     const char *wanted;
     bool case_sensitive;
+    bool wrapped;
 } text_search;
 
 static bool has_capital(const char *text)
@@ -53,46 +55,83 @@ static bool search_list(viewer *model, text_search *search, item_writer *say_ite
     return false;
 }
 
-static bool wrap_round(viewer *model, bool backward, place *at)
+static bool wrap_round(viewer *model, tree *flow, bool backward, place *at)
 {
     uint64_t last = UINT64_MAX;
     if (model->cancelled)
         return false;
     if (!backward)
-        return tree_first(&model->flow, at);
-    return tree_nearest_frame(&model->flow, true, &last) &&
-           row_cache_last(&model->flow.rows, last, SIZE_MAX, at);
+        return tree_first(flow, at);
+    return tree_nearest_frame(flow, true, &last) && row_cache_last(&flow->rows, last, SIZE_MAX, at);
 }
 
-static bool search_flow(viewer *model, text_search *search, bool backward)
+/* Moves `found` to the next row that matches, going round the end if need be. */
+static bool find_row(viewer *model, tree *flow, text_search *search, bool backward, place *found)
 {
     const evr_monitor monitor = viewer_monitor(model, "searching");
-    const uint64_t frames = model->run->frames + 1, start = model->cursor.frame;
-    bool wrapped = false;
-    for (place at = model->cursor;;) {
-        if (!tree_step_unfolded(&model->flow, backward, &at)) {
-            if (wrapped || !wrap_round(model, backward, &at))
+    const place start = *found;
+    const uint64_t frames = model->run->frames + 1;
+    search->wrapped = false;
+    for (place at = start;;) {
+        if (!tree_step_unfolded(flow, backward, &at)) {
+            if (search->wrapped || !wrap_round(model, flow, backward, &at))
                 return false;
-            wrapped = true;
+            search->wrapped = true;
         }
-        const uint64_t passed =
-            (backward ? start - at.frame : at.frame - start) + (wrapped ? frames : 0);
+        const uint64_t passed = (backward ? start.frame - at.frame : at.frame - start.frame) +
+                                (search->wrapped ? frames : 0);
         row seen;
-        if ((wrapped && place_compare(at, model->cursor) == (backward ? -1 : 1)) ||
+        if ((search->wrapped && place_compare(at, start) == (backward ? -1 : 1)) ||
             (at.row % 256 == 0 && !evr_monitor_tick(monitor, passed, frames)) ||
-            !row_cache_get(&model->flow.rows, at, &seen))
+            !row_cache_get(&flow->rows, at, &seen))
             return false;
         pen writer = next_line(search);
         row_say(model->recording, &writer, &seen);
         row_say_remark(model->recording, &writer, &seen);
-        if (!line_matches(search))
-            continue;
-        cursor_push_history(model);
-        cursor_jump(model, at);
-        if (wrapped)
-            viewer_message(model, "the search went on from the %s", backward ? "end" : "start");
-        return true;
+        if (line_matches(search)) {
+            *found = at;
+            return true;
+        }
     }
+}
+
+/* Looks again with no filter, and keeps what it finds for the next press. */
+static bool offer_hidden_row(viewer *model, text_search *search, bool backward)
+{
+    tree *const everything = calloc(1, sizeof *everything);
+    if (!everything)
+        return false;
+    everything->rows.recording = model->recording;
+    everything->rows.monitor = model->flow.rows.monitor;
+    place at = {model->cursor.frame, 0};
+    row seen;
+    const bool found = find_row(model, everything, search, backward, &at) &&
+                       row_cache_get(&everything->rows, at, &seen);
+    tree_free(everything);
+    free(everything);
+    if (!found)
+        return false;
+    model->hidden_match = row_key_of(at.frame, &seen);
+    model->hidden_match_press = model->presses;
+    viewer_error(
+        model, "the filter hides every match for %s; n clears it and goes to one in frame %" PRIu64,
+        model->search, at.frame);
+    return true;
+}
+
+static bool search_flow(viewer *model, text_search *search, bool backward)
+{
+    if (model->hidden_match_press && model->hidden_match_press + 1 == model->presses)
+        return cursor_go_to(model, model->hidden_match);
+    place at = model->cursor;
+    if (!find_row(model, &model->flow, search, backward, &at))
+        return model->flow.matches.filter && !model->cancelled &&
+               offer_hidden_row(model, search, backward);
+    cursor_push_history(model);
+    cursor_jump(model, at);
+    if (search->wrapped)
+        viewer_message(model, "the search went on from the %s", backward ? "end" : "start");
+    return true;
 }
 
 void search_next(viewer *model, item_writer *say_item, bool backward)
@@ -104,8 +143,10 @@ void search_next(viewer *model, item_writer *say_item, bool backward)
     text_search search = {.wanted = model->search, .case_sensitive = has_capital(model->search)};
     const bool found = say_item ? search_list(model, &search, say_item, backward)
                                 : search_flow(model, &search, backward);
+    const bool is_filtered = model->view == VIEW_STATS && model->flow.matches.filter;
     if (!found)
-        viewer_error(model, "not found: %s", model->search);
+        viewer_error(model, "not found%s: %s", is_filtered ? " in what the filter leaves" : "",
+                     model->search);
     evr_buffer_free(&search.text);
     grid_free(&search.scratch);
 }

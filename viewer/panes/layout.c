@@ -2,13 +2,24 @@
 
 #include "viewer/navigation/navigation.h"
 
+int second_pane_width(rect area)
+{
+    return clamp_int(area.width * 2 / 5, 0, 81);
+}
+
+rect take_side_pane(grid *screen, rect *area, int width)
+{
+    const rect pane = rect_take_right(
+        area, clamp_int(width, second_pane_width(*area), area->width - FIRST_PANE_COLUMNS_MIN - 1));
+    grid_fill(screen, rect_take_right(area, 1), L'│', STYLE_RULE);
+    return pane;
+}
+
 rect take_second_pane(grid *screen, rect *area, int height)
 {
     if (area->width < WIDE_COLUMNS)
         return rect_take_bottom(area, area->height >= 2 * height ? height : 0);
-    const rect pane = rect_take_right(area, clamp_int(area->width * 2 / 5, 0, 81));
-    grid_fill(screen, rect_take_right(area, 1), L'│', STYLE_RULE);
-    return pane;
+    return take_side_pane(screen, area, 0);
 }
 
 pen take_heading(grid *screen, rect *area)

@@ -6,8 +6,14 @@
 
 /* From this width on, a second pane goes beside the first instead of under it. */
 enum {
-    WIDE_COLUMNS = 120
+    WIDE_COLUMNS = 120,
+    FIRST_PANE_COLUMNS_MIN = 38
 };
+
+/* Cuts a pane off the right of a wide area, with a line between. It has second_pane_width, or as
+ * much of a greater `width` as can be spared. */
+rect take_side_pane(grid *screen, rect *area, int width);
+int second_pane_width(rect area);
 
 /* Cuts a second pane off the right of a wide area, with a line between, or else off the bottom. */
 rect take_second_pane(grid *screen, rect *area, int height);

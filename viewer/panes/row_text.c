@@ -13,7 +13,7 @@ static void say_event_as(pen *writer, cell_style type_style, cell_style payload_
                          const evr_stored_event *event)
 {
     pen_printf(writer, STYLE_FAINT, "#%" PRIu64 " ", event->id);
-    pen_text(writer, type_style, event->type->layout->name);
+    pen_name(writer, type_style, event->type->layout->name);
     pen_text(writer, STYLE_PLAIN, event->type->layout->leaf_count ? " " : "");
     PEN_SAY(writer, payload_style, evr_print_payload, event->type->layout, event->payload,
             LINE_PAYLOAD_BYTES);
@@ -56,7 +56,7 @@ static void say_swap(evr_recording *recording, pen *writer, uint64_t id)
 
 static void say_call(evr_recording *recording, pen *writer, const evr_stored_call *call)
 {
-    pen_text(writer, STYLE_HANDLER, evr_recording_name(recording, call->handler));
+    pen_name(writer, STYLE_HANDLER, evr_recording_name(recording, call->handler));
     if (call->phase == EVR_CALL_DIRECT)
         return;
     pen_printf(writer, STYLE_FAINT, "  %s at ", evr_call_phase_name(call->phase));
@@ -81,7 +81,7 @@ static void say_mark(evr_recording *recording, pen *writer, const evr_record *ma
 {
     if (mark->kind == EVR_RECORD_ZONE) {
         pen_text(writer, STYLE_FAINT, "zone ");
-        pen_text(writer, STYLE_ZONE, evr_recording_name(recording, mark->name));
+        pen_name(writer, STYLE_ZONE, evr_recording_name(recording, mark->name));
         return;
     }
     if (mark->kind == EVR_RECORD_JOB) {
@@ -146,13 +146,13 @@ void row_say_name(evr_recording *recording, pen *writer, cell_style style, const
     else if (shown->kind == EVR_RECORD_SWAP)
         pen_text(writer, style, "swap");
     else if (shown->kind == EVR_RECORD_ZONE && row_mark(recording, shown, &mark))
-        pen_text(writer, style, evr_recording_name(recording, mark.name));
+        pen_name(writer, style, evr_recording_name(recording, mark.name));
     else if (shown->kind == EVR_RECORD_JOB && row_mark(recording, shown, &mark))
         PEN_SAY(writer, style, evr_say_job_label, recording, mark.name, mark.number);
     else if (shown->kind > EVR_RECORD_SWAP)
         pen_text(writer, style, evr_traits[shown->kind].word);
     else if (row_event(recording, shown, &event))
-        pen_text(writer, style,
+        pen_name(writer, style,
                  shown->kind == EVR_RECORD_CALL
                      ? evr_recording_name(recording, event.calls[shown->call].handler)
                      : event.type->layout->name);

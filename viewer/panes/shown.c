@@ -7,7 +7,6 @@
 #include <inttypes.h>
 
 enum {
-    FLOW_COLUMNS_MIN = 38,
     FLOW_ROWS_MIN = 5,
     PANE_ROWS_MIN = 4
 };
@@ -103,9 +102,7 @@ bool shown_draw(viewer *model, grid *screen, rect *area, rect *rest)
         *rest = (rect){0};
         return true;
     }
-    *rest = rect_take_right(
-        area, clamp_int(width, area->width * 2 / 5, area->width - FLOW_COLUMNS_MIN - 1));
-    grid_fill(screen, rect_take_right(area, 1), L'│', STYLE_RULE);
+    *rest = take_side_pane(screen, area, width);
     draw_pane(model, screen, rect_take_top(rest, clamp_int(height, 0, rest->height)));
     if (rest->height < PANE_ROWS_MIN)
         *rest = (rect){0};

@@ -16,6 +16,20 @@ void grid_reset(grid *screen, int width, int height)
         screen->cells.items[i] = blank;
 }
 
+void grid_resize(grid *screen, int width, int height)
+{
+    grid old = *screen;
+    *screen = (grid){.ascii = old.ascii};
+    grid_reset(screen, width, height);
+    for (int y = 0; y < screen->height && y < old.height; y++)
+        for (int x = 0; x < screen->width && x < old.width; x++) {
+            const cell *const kept = grid_cell(&old, x, y);
+            if (x + wcwidth(kept->characters[0]) <= screen->width)
+                *grid_cell(screen, x, y) = *kept;
+        }
+    grid_free(&old);
+}
+
 void grid_free(grid *screen)
 {
     free(screen->cells.items);

@@ -31,6 +31,8 @@ typedef struct grid {
 
 /* Blanks every cell. When memory runs out the grid has none. */
 void grid_reset(grid *screen, int width, int height);
+/* Keeps the cells that still fit. */
+void grid_resize(grid *screen, int width, int height);
 void grid_free(grid *screen);
 
 /* NULL outside the grid. */

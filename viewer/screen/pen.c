@@ -5,6 +5,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+enum {
+    ELIDED_WIDTH_MIN = 12 /* in less room, a name's start says more than both its ends */
+};
+
 /* One character of text, or the escape that stands for it. */
 typedef struct glyph {
     size_t size;
@@ -131,6 +135,47 @@ void pen_bytes(pen *writer, cell_style style, const char *text, size_t size)
 void pen_text(pen *writer, cell_style style, const char *text)
 {
     pen_bytes(writer, style, text, strlen(text));
+}
+
+/* How many bytes make up the first `width` columns, or fewer if a character straddles them. */
+static size_t bytes_within(const grid *screen, const char *text, size_t size, int width)
+{
+    size_t at = 0;
+    for (glyph read; at < size; at += read.size) {
+        read = read_glyph(screen, STYLE_PLAIN, text + at, size - at);
+        if ((width -= read.width) < 0)
+            break;
+    }
+    return at;
+}
+
+void pen_name_showing(pen *writer, cell_style style, const char *name, size_t telling)
+{
+    const grid *const screen = writer->screen;
+    const size_t size = strlen(name);
+    const int room = pen_room(writer);
+    const int width =
+        writer->wraps || writer->transcript ? 0 : pen_measure(screen, style, name, size);
+    if (width <= room || room < ELIDED_WIDTH_MIN) {
+        pen_bytes(writer, style, name, size);
+        return;
+    }
+    const int head_width = room / 4, tail_width = room - head_width - 1;
+    int skipped = width - tail_width;
+    if (telling < size)
+        skipped = clamp_int(pen_measure(screen, style, name, telling) - tail_width / 3, 0, skipped);
+    size_t tail = 0;
+    if (skipped > head_width) {
+        pen_bytes(writer, style, name, bytes_within(screen, name, size, head_width));
+        pen_symbols(writer, style, L'…', 1);
+        tail = bytes_within(screen, name, size, skipped);
+    }
+    pen_bytes(writer, style, name + tail, size - tail);
+}
+
+void pen_name(pen *writer, cell_style style, const char *name)
+{
+    pen_name_showing(writer, style, name, SIZE_MAX);
 }
 
 void pen_printf(pen *writer, cell_style style, const char *format, ...)

@@ -32,6 +32,11 @@ void pen_text(pen *writer, cell_style style, const char *text);
 void pen_printf(pen *writer, cell_style style, const char *format, ...) EVR_PRINTF(3, 4);
 void pen_symbols(pen *writer, cell_style style, wchar_t symbol, int count);
 
+/* For a name, which often differs from its neighbours only near its end. If it does not fit, it
+ * loses its middle. pen_name_showing also keeps the byte at `telling` in sight. */
+void pen_name(pen *writer, cell_style style, const char *name);
+void pen_name_showing(pen *writer, cell_style style, const char *name, size_t telling);
+
 /* A bar as long as `share` of `width`, which is never quite empty unless `share` is 0. */
 void pen_bar(pen *writer, cell_style style, double share, int width);
 

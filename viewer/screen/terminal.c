@@ -42,16 +42,33 @@ static void handle_signals(void)
         sigaction(crashes[i], &crash, NULL);
 }
 
+/* For one of the usual 256 colours, from 16 on. A direct-colour terminal, such as xterm-direct,
+ * takes its red, green and blue instead. */
+static int colour_number(int index)
+{
+    if (COLORS < 1 << 24)
+        return index;
+    if (index >= 232)
+        return (8 + 10 * (index - 232)) * 0x010101;
+    int rgb = 0;
+    for (int weight = 36; weight; weight /= 6) {
+        const int level = (index - 16) / weight % 6;
+        rgb = rgb << 8 | (level ? 55 + 40 * level : 0);
+    }
+    /* Such a terminal may still take the lowest numbers for colours of its palette. */
+    return rgb < 256 ? rgb | 0x010100 : rgb;
+}
+
 /* Mid-tones, which can be read on black and on white. The eight basic colours have no grey. */
 static void define_colours(void)
 {
-    static const short mid_tones[STYLE_COLOURS] = {-1, 244, 196, 64, 166, 32, 133, 30};
+    static const uint8_t mid_tones[STYLE_COLOURS] = {0, 244, 196, 64, 166, 32, 133, 30};
     const char *const no_color = getenv("NO_COLOR");
     coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
                use_default_colors() == OK;
     for (int colour = STYLE_GREY; coloured && colour < STYLE_COLOURS; colour++) {
         const int basic = colour == STYLE_GREY ? -1 : colour - STYLE_GREY;
-        init_pair((short)colour, (short)(COLORS >= 256 ? mid_tones[colour] : basic), -1);
+        init_extended_pair(colour, COLORS >= 256 ? colour_number(mid_tones[colour]) : basic, -1);
     }
 }
 
@@ -106,6 +123,13 @@ void terminal_prepare(grid *screen)
     grid_reset(screen, COLS, LINES);
 }
 
+void terminal_refit(grid *screen)
+{
+    /* The last row is the footer, which would be left in the middle of a taller screen. */
+    grid_fill(screen, (rect){0, screen->height - 1, screen->width, 1}, L' ', STYLE_PLAIN);
+    grid_resize(screen, COLS, LINES);
+}
+
 static void show_cell(const cell *shown, int x, int y)
 {
     const cell_style colour = shown->style & STYLE_COLOUR_MASK;
@@ -127,11 +151,11 @@ static void show_cell(const cell *shown, int x, int y)
 /* With enough pairs for any two colours, none is ever taken back. */
 static bool show_pixels(const grid *screen, cell_style style, int x, int y)
 {
-    if (!(style & STYLE_PIXELS) || !coloured || screen->ascii || COLORS != 256 ||
+    if (!(style & STYLE_PIXELS) || !coloured || screen->ascii || COLORS < 256 ||
         COLOR_PAIRS < 256 * 256)
         return false;
-    int pair =
-        alloc_pair((int)(style >> STYLE_TOP_SHIFT & 0xff), (int)(style >> STYLE_BOTTOM_SHIFT));
+    int pair = alloc_pair(colour_number((int)(style >> STYLE_TOP_SHIFT & 0xff)),
+                          colour_number((int)(style >> STYLE_BOTTOM_SHIFT)));
     cchar_t complex;
     if (pair < 0 || setcchar(&complex, L"▀", A_NORMAL, 0, &pair) != OK)
         return false;

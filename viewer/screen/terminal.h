@@ -11,6 +11,8 @@ void terminal_close(void);
 
 /* Blanks `screen` and gives it the terminal's size, and whether it shows only ASCII. */
 void terminal_prepare(grid *screen);
+/* After TERMINAL_RESIZED: gives it the new size, and keeps what it shows. */
+void terminal_refit(grid *screen);
 void terminal_show(const grid *screen);
 void terminal_repaint(void);
 

@@ -10,12 +10,21 @@ enum {
     BESIDE_DETAIL_ROWS = 14
 };
 
+/* Once the program has printed something the pane stays, so that a restart moves nothing. */
+static bool has_output_pane(viewer *model, rect area)
+{
+    model->has_printed |= console_rows(&model->replay.output) > 0;
+    return model->has_printed && area.height >= 2 * BESIDE_DETAIL_ROWS;
+}
+
 static void draw_second_pane(viewer *model, grid *screen, rect pane)
 {
-    if (model->options.program && pane.height >= 2 * BESIDE_DETAIL_ROWS)
+    const console *const output = &model->replay.output;
+    const int rows = output->full_screen ? PROGRAM_ROWS : console_rows(output);
+    if (has_output_pane(model, pane))
         program_pane_draw(model, screen,
                           rect_take_bottom(&pane, clamp_int(pane.height - BESIDE_DETAIL_ROWS, 0,
-                                                            PROGRAM_ROWS + 1)));
+                                                            clamp_int(rows, 1, PROGRAM_ROWS) + 1)));
     if (model->replay.shows_verdict)
         verdict_draw(model, screen, pane);
     else
@@ -36,7 +45,10 @@ static void draw(viewer *model, grid *screen, rect area)
         clamp_int(area.height / 3 + (model->replay.shows_verdict ? 4 : 1), 5, BESIDE_DETAIL_ROWS);
     rect pane = {0};
     if (detailed && (model->replay.shows_verdict || !shown_draw(model, screen, &area, &pane)))
-        pane = take_second_pane(screen, &area, pane_height);
+        pane = area.width >= WIDE_COLUMNS &&
+                       (has_output_pane(model, area) || model->replay.shows_verdict)
+                   ? take_side_pane(screen, &area, PROGRAM_COLUMNS)
+                   : take_second_pane(screen, &area, pane_height);
     rect chart = {0};
     if (tall && detailed && screen->width >= WIDE_COLUMNS && viewer_has_times(model) &&
         !model->run->setup.lean)

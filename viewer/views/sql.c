@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    COLUMN_WIDTH_MAX = 60,
+    CROWDED_WIDTH_MAX = 60, /* of a column, when they do not all fit */
     COLUMN_GAP = 2
 };
 
@@ -36,11 +36,22 @@ static void measure_columns(results *found, const grid *screen)
         int widest = 1;
         for (size_t line = 0; line <= found->row_count; line++) {
             const char *const text = results_cell(found, line, i);
-            widest = clamp_int(pen_measure(screen, STYLE_PLAIN, text, strlen(text)), widest,
-                               COLUMN_WIDTH_MAX);
+            widest =
+                clamp_int(pen_measure(screen, STYLE_PLAIN, text, strlen(text)), widest, INT16_MAX);
         }
         found->columns.items[i].width = widest;
     }
+}
+
+static int widest_column(const results *found, const pen *writer)
+{
+    int spare = writer->area.width - 1, wide_columns = 0;
+    for (size_t i = found->first_column; i < found->columns.count; i++) {
+        const int width = found->columns.items[i].width;
+        wide_columns += width > CROWDED_WIDTH_MAX;
+        spare -= clamp_int(width, 0, CROWDED_WIDTH_MAX) + COLUMN_GAP;
+    }
+    return CROWDED_WIDTH_MAX + (spare > 0 && wide_columns ? spare / wide_columns : 0);
 }
 
 static void say_line(const results *found, pen *writer, size_t line)
@@ -49,6 +60,7 @@ static void say_line(const results *found, pen *writer, size_t line)
                                         [COLUMN_SWAP] = STYLE_BLUE,
                                         [COLUMN_FRAME] = STYLE_BLUE,
                                         [COLUMN_HANDLER] = STYLE_HANDLER};
+    const int widest = widest_column(found, writer);
     for (size_t i = writer->transcript ? 0 : found->first_column;
          i < found->columns.count && pen_room(writer) > 0; i++) {
         const result_column *const column = &found->columns.items[i];
@@ -58,9 +70,9 @@ static void say_line(const results *found, pen *writer, size_t line)
             style = STYLE_HEADING | STYLE_UNDERLINE;
         else if (strcmp(text, "NULL") == 0)
             style = STYLE_FAINT;
-        pen field = pen_column(writer, column->width);
+        pen field = pen_column(writer, clamp_int(column->width, 0, widest));
         if (column->has_text)
-            pen_text(&field, style, text);
+            pen_name(&field, style, text);
         else
             PEN_SAY_RIGHT(&field, style, column->width, evr_buffer_add_text, text);
         writer->x += COLUMN_GAP;

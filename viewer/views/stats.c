@@ -5,13 +5,17 @@
 #include "viewer/panes/panes.h"
 #include "viewer/views/view.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
     FIGURE_WIDTH = 9,
     COUNT_WIDTH = 11,
     NAME_WIDTH_MIN = 12,
-    NAME_WIDTH_MAX = 32,
+    NAME_WIDTH_USUAL = 32,
+    FIGURES_WIDTH = COUNT_WIDTH + (EVR_STATS_KEYS - 2) * FIGURE_WIDTH,
+    RECOUNT_MS = 2000,
+    RECOUNTED_ROWS_MAX = 200000, /* a larger live recording is counted again only on request */
     BINS_MAX = 24,
     EXACT_EVENTS_MAX = 200000
 };
@@ -45,6 +49,13 @@ static void sort(viewer *model)
     model->lists[VIEW_STATS].count = shown_table(model)->count;
 }
 
+static void select_row(viewer *model, uint32_t id)
+{
+    for (size_t i = 0; i < shown_table(model)->count; i++)
+        if (shown_table(model)->items[i].id == id)
+            model->lists[VIEW_STATS].cursor = i;
+}
+
 static void compute(viewer *model)
 {
     if (model->stats.version == model->flow.rows.version + 1)
@@ -52,9 +63,11 @@ static void compute(viewer *model)
     const evr_stats_options options = {.filter = model->flow.matches.filter,
                                        .quick = model->run->events > EXACT_EVENTS_MAX,
                                        .monitor = viewer_monitor(model, "counting")};
+    const uint32_t selected = selected_row(model) ? selected_row(model)->id : 0;
     evr_error error;
     evr_stats_free(&model->stats.figures);
     model->stats.version = model->flow.rows.version + 1;
+    model->stats.frames = model->run->frames;
     if (!evr_stats_compute(model->recording, &options, &model->stats.figures, &error)) {
         evr_stats_free(&model->stats.figures);
         model->stats.version = 0;
@@ -64,6 +77,25 @@ static void compute(viewer *model)
     if (!model->stats.figures.types.count && model->stats.figures.zones.count)
         model->stats.table = STATS_OF_ZONES;
     sort(model);
+    select_row(model, selected);
+}
+
+/* Counting holds up the keys, so it repeats by itself only while it is quick, and never once it has
+ * been cancelled. */
+static bool recounts_itself(const viewer *model)
+{
+    const evr_run *const run = model->run;
+    return model->stats.version && !model->flow.matches.filter &&
+           run->events + run->marks + run->frames <= RECOUNTED_ROWS_MAX;
+}
+
+void stats_view_catch_up(viewer *model, int64_t now_ns)
+{
+    const bool is_due = now_ns - model->stats.computed_ns >= RECOUNT_MS * INT64_C(1000000);
+    if (!recounts_itself(model) || (model->run->live && !is_due))
+        return;
+    model->stats.computed_ns = now_ns;
+    compute(model);
 }
 
 static unsigned column_count(const viewer *model)
@@ -71,12 +103,36 @@ static unsigned column_count(const viewer *model)
     return viewer_has_times(model) ? EVR_STATS_KEYS : EVR_STATS_BY_COUNT + 1;
 }
 
-static int column_width(const pen *writer, evr_stats_key key)
+static int column_width(const viewer *model, const pen *writer, evr_stats_key key)
 {
-    const int figures_width = COUNT_WIDTH + (EVR_STATS_KEYS - 2) * FIGURE_WIDTH;
     if (key == EVR_STATS_BY_NAME)
-        return clamp_int(writer->area.width - 2 - figures_width, NAME_WIDTH_MIN, NAME_WIDTH_MAX);
+        return clamp_int(writer->area.width - 2 - FIGURES_WIDTH, NAME_WIDTH_MIN,
+                         model->stats.name_width);
     return key == EVR_STATS_BY_COUNT ? COUNT_WIDTH : FIGURE_WIDTH;
+}
+
+static int widest_name(viewer *model, const grid *screen)
+{
+    int widest = NAME_WIDTH_USUAL;
+    for (size_t i = 0; i < shown_table(model)->count; i++) {
+        const char *const name = shown_table(model)->items[i].name;
+        widest = clamp_int(pen_measure(screen, STYLE_PLAIN, name, strlen(name)), widest, INT16_MAX);
+    }
+    return widest;
+}
+
+/* Where a name first differs from the one that is most like it. */
+static size_t telling_byte(viewer *model, const char *name)
+{
+    size_t telling = 0;
+    for (size_t i = 0; i < shown_table(model)->count; i++) {
+        const char *const other = shown_table(model)->items[i].name;
+        size_t at = 0;
+        while (other != name && name[at] && name[at] == other[at])
+            at++;
+        telling = at > telling ? at : telling;
+    }
+    return telling;
 }
 
 static double largest_self_ns(viewer *model)
@@ -94,8 +150,9 @@ static void say_item(viewer *model, pen *writer, size_t index)
     const evr_timing *const run = &item->run;
     const uint64_t figures_ns[] = {run->sum.total_ns, run->sum.self_ns, run->p50_ns, run->p99_ns,
                                    run->sum.max_ns};
-    pen name = pen_column(writer, column_width(writer, EVR_STATS_BY_NAME));
-    pen_text(&name, tables[model->stats.table].style, item->name);
+    pen name = pen_column(writer, column_width(model, writer, EVR_STATS_BY_NAME));
+    pen_name_showing(&name, tables[model->stats.table].style, item->name,
+                     writer->transcript ? 0 : telling_byte(model, item->name));
     PEN_SAY_RIGHT(writer, STYLE_PLAIN, COUNT_WIDTH, evr_say_count, item->count);
     if (!run->sum.count || !viewer_has_times(model))
         return;
@@ -116,7 +173,7 @@ static void draw_header(viewer *model, grid *screen, rect line)
     for (evr_stats_key key = 0; key < column_count(model); key++) {
         const char *const title = key == EVR_STATS_BY_NAME ? first_title : evr_stats_key_names[key];
         const bool sorted = key == model->stats.key, rising = model->stats.reversed != !key;
-        pen column = pen_column(&writer, column_width(&writer, key));
+        pen column = pen_column(&writer, column_width(model, &writer, key));
         viewer_on_click(model, column.area, ACTION_PICK_COLUMN, (click_target){.number = key});
         if (key)
             column.x += clamp_int(column.area.width - (int)strlen(title) - sorted, 0, line.width);
@@ -171,7 +228,7 @@ static void draw_selected_row(viewer *model, grid *screen, rect pane)
     if (!item)
         return;
     pen_text(&title, STYLE_PLAIN, " ");
-    pen_text(&title, STYLE_HEADING, item->name);
+    pen_name(&title, STYLE_HEADING, item->name);
     pen_text(&title, STYLE_FAINT, tables[model->stats.table].histogram);
     draw_percentiles(screen, &pane, "queue wait", &item->wait);
     draw_percentiles(screen, &pane, "to last effect", &item->latency);
@@ -192,6 +249,11 @@ static void draw(viewer *model, grid *screen, rect area)
 {
     filter_line_draw(model, screen, &area);
     pen summary = pen_in(screen, rect_take_top(&area, area.height > 8), 0);
+    const bool is_stale =
+        model->stats.version && model->stats.version != model->flow.rows.version + 1;
+    if (is_stale && !recounts_itself(model))
+        pen_printf(&summary, STYLE_WARNING,
+                   " up to frame %" PRIu64 "; 3 counts again:", model->stats.frames);
     pen_text(&summary, STYLE_PLAIN, " ");
     PEN_SAY(&summary, STYLE_PLAIN, evr_say_counted, model->stats.figures.calls, "call");
     if (viewer_has_times(model) && model->stats.figures.frames.sum.count) {
@@ -202,8 +264,16 @@ static void draw(viewer *model, grid *screen, rect area)
         draw_notice(screen, area, why_empty(model));
         return;
     }
-    const rect pane =
-        viewer_has_times(model) ? take_second_pane(screen, &area, area.height * 9 / 20) : (rect){0};
+    model->stats.name_width = widest_name(model, screen);
+    const int table_width = 2 + model->stats.name_width + FIGURES_WIDTH;
+    const int pane_height = area.height * 9 / 20;
+    rect pane = {0};
+    /* Long names need the width more than the histogram does. */
+    if (viewer_has_times(model) && model->stats.name_width > NAME_WIDTH_USUAL &&
+        table_width >= area.width - second_pane_width(area))
+        pane = rect_take_bottom(&area, pane_height);
+    else if (viewer_has_times(model))
+        pane = take_second_pane(screen, &area, pane_height);
     draw_header(model, screen, rect_take_top(&area, 1));
     draw_items(model, screen, area, shown_table(model)->count, say_item);
     if (pane.height)

@@ -19,6 +19,9 @@ extern const view *const views[VIEWS];
 /* Runs a query and opens its results. False, with an error message, leaves the old ones. */
 bool sql_view_run(viewer *model, const char *sql);
 
+/* After a live recording has grown, while the statistics are open. */
+void stats_view_catch_up(viewer *model, int64_t now_ns);
+
 /* Moves the cursor to the next or previous finding, from any view. */
 void lint_view_step(viewer *model, bool backward);
 

@@ -139,7 +139,8 @@ bool evr_stats_add_frames(evr_operation *operation, const evr_stats_options *opt
 
 uint64_t evr_slow_frame_ns(uint64_t median_ns)
 {
-    return median_ns + median_ns / 2;
+    const uint64_t noticeable_ns = 1000000, unusual_ns = median_ns + median_ns / 2;
+    return unusual_ns > noticeable_ns ? unusual_ns : noticeable_ns;
 }
 
 bool evr_next_slow_frame(evr_recording *recording, uint64_t from, bool backward, uint64_t slow_ns,

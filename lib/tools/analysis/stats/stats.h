@@ -130,7 +130,7 @@ size_t evr_timing_histogram(const evr_timing *timing, evr_histogram_bin *bins, s
 bool evr_frame_profile_read(evr_recording *recording, uint64_t frame, evr_frame_profile *profile,
                             evr_error *error);
 
-/* The duration past which a frame stands out from the rest: 1.5 times their median. */
+/* The duration past which a frame is slow: 1.5 times the median, and at least 1 ms. */
 uint64_t evr_slow_frame_ns(uint64_t median_ns);
 
 /* The nearest frame after `from`, or before it, that lasted longer than `slow_ns`. False when there
