@@ -29,6 +29,8 @@ static bool accept_prompt(viewer *model, const char *text)
     case ACTION_ASK_FRAME:
     case ACTION_ASK_EVENT:
         return jump_to_typed(model, text, model->prompting == ACTION_ASK_EVENT);
+    case ACTION_ASK_TIME:
+        return jump_to_time(model, text);
     case ACTION_ASK_SEARCH:
         if (*text) /* empty text repeats the last search */
             snprintf(model->search, sizeof model->search, "%s", text);
@@ -47,6 +49,11 @@ static bool accept_prompt(viewer *model, const char *text)
 static void press_in_prompt(viewer *model, int32_t key)
 {
     prompt *const line = &model->prompts[model->prompting - ACTION_ASK_FRAME];
+    if (key == PRESS_TAB || key == PRESS_BACK_TAB) {
+        complete_prompt(model, line, key == PRESS_BACK_TAB);
+        return;
+    }
+    completion_clear(&model->offered);
     const prompt_result result = prompt_press(line, key);
     if (result == PROMPT_CANCELLED ||
         (result == PROMPT_ACCEPTED && (accept_prompt(model, line->text) || model->cancelled)))
@@ -73,6 +80,9 @@ static void cancel(viewer *model)
         model->search[0] = '\0';
     else if (model->flow.matches.filter)
         filtering_set(model, "");
+    else if (model->flow.rows.hidden.count &&
+             (model->view == VIEW_FLOW || model->view == VIEW_TIMELINE))
+        hiding_clear(model);
     else
         viewer_open_view(model, VIEW_FLOW);
 }
@@ -97,6 +107,8 @@ static bool act_on_viewer(viewer *model, action wanted)
         cancel(model);
     else if (wanted == ACTION_EDIT)
         editor_open(model);
+    else if (wanted == ACTION_COPY)
+        copy_row(model, views[model->view]->say_item);
     else if (wanted == ACTION_REPAINT)
         model->request = VIEWER_REPAINT;
     else if (wanted == ACTION_SUSPEND)
@@ -112,7 +124,8 @@ static bool act_on_viewer(viewer *model, action wanted)
 static void perform(viewer *model, action wanted)
 {
     (void)(views[model->view]->act(model, wanted) || act_on_viewer(model, wanted) ||
-           jumps_act(model, wanted) || causes_act(model, wanted) || player_act(model, wanted));
+           jumps_act(model, wanted) || causes_act(model, wanted) || hiding_act(model, wanted) ||
+           player_act(model, wanted));
 }
 
 static void use_mouse(viewer *model, press pressed)

@@ -177,12 +177,14 @@ static void draw_message(viewer *model, grid *screen, rect area)
 
 static void draw_footer(viewer *model, grid *screen, rect area)
 {
-    static const char *const labels[PROMPTS] = {"frame: ",  "event: #", "/",
+    static const char *const labels[PROMPTS] = {"frame: ",  "event: #", "time: ",    "/",
                                                 "filter: ", "sql> ",    "break on: "};
     if (model->prompting) {
         const size_t index = model->prompting - ACTION_ASK_FRAME;
         const rect line = rect_take_bottom(&area, 1);
         prompt_draw(&model->prompts[index], labels[index], screen, line);
+        if (model->offered.candidates.count)
+            completion_draw(&model->offered, screen, rect_take_bottom(&area, 1));
     }
     if (model->message[0])
         draw_message(model, screen, area);

@@ -103,6 +103,8 @@ static void handle_press(loop *running, press pressed)
         terminal_repaint();
     else if (request == VIEWER_SUSPEND)
         terminal_suspend();
+    else if (request == VIEWER_COPY)
+        terminal_copy(viewer_copied_text(running->model));
     else if (request == VIEWER_RUN_EDITOR &&
              !terminal_run_editor(viewer_editor_command(running->model), &error))
         viewer_error(running->model, "%s", error.message);

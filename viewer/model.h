@@ -11,7 +11,7 @@
 #include "viewer/flow/overview.h"
 #include "viewer/flow/tree.h"
 #include "viewer/input/actions.h"
-#include "viewer/input/prompt.h"
+#include "viewer/input/completion.h"
 #include "viewer/panes/flame.h"
 #include "viewer/panes/list.h"
 #include "viewer/panes/shown.h"
@@ -90,6 +90,8 @@ struct viewer {
     cell_style message_style;
     action prompting; /* the ACTION_ASK_ whose prompt is open, or ACTION_NONE */
     prompt prompts[PROMPTS];
+    completion offered; /* in the open one */
+    evr_buffer copied;
     char search[PROMPT_CAPACITY];
     uint64_t presses;
     row_key hidden_match;        /* of a search that found nothing else */

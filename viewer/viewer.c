@@ -45,6 +45,8 @@ void viewer_destroy(viewer *model)
     tree_free(&model->flow);
     for (int i = 0; i < PROMPTS; i++)
         prompt_free(&model->prompts[i]);
+    completion_clear(&model->offered);
+    evr_buffer_free(&model->copied);
     free(model->hotspots.items);
     free(model);
 }

@@ -40,6 +40,7 @@ typedef enum viewer_request {
     VIEWER_REPAINT,
     VIEWER_SUSPEND,
     VIEWER_RUN_EDITOR,
+    VIEWER_COPY,
     VIEWER_QUIT
 } viewer_request;
 
@@ -50,6 +51,9 @@ viewer_request viewer_type(viewer *model, const char *keys);
 
 /* The arguments for VIEWER_RUN_EDITOR, valid until the next press. */
 char *const *viewer_editor_command(viewer *model);
+
+/* The text for VIEWER_COPY, valid until the next press. It is one line, with no controls. */
+const char *viewer_copied_text(viewer *model);
 
 /* Shows an error in place of the footer, until the next press. */
 void viewer_error(viewer *model, const char *format, ...) EVR_PRINTF(2, 3);

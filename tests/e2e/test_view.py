@@ -119,6 +119,14 @@ class Viewing(ViewCase):
         self.assertIn("38;2;0;135;215m", screen)
         self.assertNotIn("38;2;0;0;", screen)
 
+    def test_a_row_is_copied_through_the_terminal(self):
+        self.record(sample("hello"))
+        terminal = self.view()
+        terminal.tmux("set", "-s", "set-clipboard", "on")
+        for keys, text in (("/check\ry", r"check health = \d+"), ("#1\ry", r"#1 Key key=88 input [\d.]+ .?s")):
+            terminal.type(keys)
+            self.until(lambda text=text: re.fullmatch(text, terminal.tmux("show-buffer", status=None)))
+
     def test_a_prompt_survives_a_resize_to_one_cell(self):
         self.record(sample("hello"))
         terminal = self.view()

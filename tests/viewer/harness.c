@@ -91,6 +91,13 @@ const char *harness_cursor(harness *shown)
     return evr_buffer_text(&shown->line);
 }
 
+void assert_lands(harness *shown, const char *keys, const char *line)
+{
+    harness_type(shown, keys);
+    if (!strstr(harness_cursor(shown), line))
+        fail_msg("the cursor is not on \"%s\":\n%s", line, harness_draw(shown));
+}
+
 static void end_frame_at(fixture *f, int64_t time_ms)
 {
     fixture_wait(f, time_ms * 1000000 - f->now_ns);
@@ -127,4 +134,16 @@ evr_recording *small_game(void)
     end_frame_at(f, 98);
     end_frame_at(f, 114);
     return fixture_open(f);
+}
+
+int open_game(void **state)
+{
+    *state = harness_open(small_game());
+    return 0;
+}
+
+int close_game(void **state)
+{
+    harness_close(*state);
+    return 0;
 }

@@ -35,10 +35,19 @@ const char *harness_point(harness *shown, int32_t key, const char *text);
 /* The line that the cursor is on. */
 const char *harness_cursor(harness *shown);
 
+/* Types the keys, and fails unless the cursor's line then has that text. */
+void assert_lands(harness *shown, const char *keys, const char *line);
+
 /* Five frames of 16 ms, but the third takes 50. In the first, the input #1 Key makes on_key publish
  * #2 Jump and enqueue #3 Sound and #4 Dust. Those are delivered in the second, Dust to nobody. */
 evr_recording *small_game(void);
 
+/* A test whose state is a harness on that game. */
+int open_game(void **state);
+int close_game(void **state);
+#define ON_GAME(test) cmocka_unit_test_setup_teardown(test, open_game, close_game)
+
+#define ESC "\x1b"
 #define assert_lacks(text, part) assert_null(strstr(text, part))
 
 #endif

@@ -11,20 +11,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define ESC "\x1b"
-
-static int open_game(void **state)
-{
-    *state = harness_open(small_game());
-    return 0;
-}
-
-static int close_game(void **state)
-{
-    harness_close(*state);
-    return 0;
-}
-
 /* With EVR_UPDATE_SCREENS set, the snapshot is written instead, to be reviewed as a diff. */
 static void assert_screen(const char *name, const char *screen)
 {
@@ -59,13 +45,6 @@ static void each_view_looks_like_its_snapshot(void **state)
     shown->width = 170;
     shown->height = 40;
     assert_screen("large", harness_draw(shown));
-}
-
-static void assert_lands(harness *shown, const char *keys, const char *line)
-{
-    harness_type(shown, keys);
-    if (!strstr(harness_cursor(shown), line))
-        fail_msg("the cursor is not on \"%s\":\n%s", line, harness_draw(shown));
 }
 
 static void causes_and_effects_cross_frames_and_back_returns(void **state)
@@ -353,7 +332,8 @@ static void a_recording_with_no_times_shows_none(void **state)
 static void press_at_random(harness *shown, uint64_t *seed, int count)
 {
     static const char *const answers[] = {
-        "1\r", "type=Jump\r", "frame=1\r", "on\r", "select * from calls\r", "\x15\r", ESC};
+        "1\r",    "type=Jump\r", "frame=1\r", "on\r", "select * from calls\r",
+        "\x15\r", ESC,           "t\t\t",     "[a-\r"};
     static const int sizes[] = {1, 2, 3, 5, 9, 24, 40, 80, 130};
     for (int64_t now_ns = 0; count; count--) {
         const binding *const entry = &bindings[random_below(seed, (uint32_t)binding_count)];
@@ -401,7 +381,7 @@ static void the_viewer_outlives_each_allocation_failing(void **state)
         fail_allocation_after(skipped);
         for (const char *const *keys =
                  (const char *const[]){"}x\rc", "2", "3", "1/on\r", "fvalue=7\r", ESC,
-                                       ";select 1\r", ESC, "Bvalue=9\r", NULL};
+                                       ";select 1\r", ESC, "Bvalue=9\r", "1jIyU/o\t\t.\r", NULL};
              *keys; keys++) {
             viewer_type(shown->model, *keys);
             harness_draw(shown);
@@ -526,8 +506,6 @@ static void threads_have_names_jobs_hold_their_work_and_causes_cross(void **stat
     assert_contains(harness_type(shown, "2"), "›job route 7");
     harness_close(shown);
 }
-
-#define ON_GAME(test) cmocka_unit_test_setup_teardown(test, open_game, close_game)
 
 int main(void)
 {

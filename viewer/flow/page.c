@@ -164,12 +164,13 @@ static void mark_as_parent(page *filled, uint32_t parent)
 }
 
 static bool add_record(page *filled, page_reader *reader, const evr_record *record,
-                       evr_filter *filter)
+                       evr_filter *filter, const hidden_set *hidden)
 {
     const open_row *const around = innermost(reader, record->thread);
     open_row opened = around ? *around : (open_row){.thread = record->thread};
     row made = row_of_record(reader->recording, record);
-    if (is_shown(record, filter) && !evr_mark_is_plumbing(reader->recording, record)) {
+    if (is_shown(record, filter) && !is_hidden(hidden, record) &&
+        !evr_mark_is_plumbing(reader->recording, record)) {
         row *const added = EVR_ARRAY_PUSH(&filled->rows);
         if (!added)
             return false;
@@ -188,7 +189,7 @@ static bool add_record(page *filled, page_reader *reader, const evr_record *reco
     return pushed != NULL;
 }
 
-bool page_read(page *filled, page_reader *reader, evr_filter *filter)
+bool page_read(page *filled, page_reader *reader, evr_filter *filter, const hidden_set *hidden)
 {
     free(filled->rows.items);
     *filled = (page){.saved_reader = filled->saved_reader,
@@ -211,7 +212,7 @@ bool page_read(page *filled, page_reader *reader, evr_filter *filter)
         for (uint32_t closed = evr_record_closes(record) + ends_job; closed; closed--)
             close_row(reader, record->thread);
         if (record->kind != EVR_RECORD_END && !ends_job &&
-            !add_record(filled, reader, record, filter))
+            !add_record(filled, reader, record, filter, hidden))
             return false;
         const bool opens = evr_record_opens(record) || (is_job && !ends_job);
         limit += count == limit && opens && limit < 2 * (size_t)PAGE_RECORDS;

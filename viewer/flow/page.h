@@ -5,6 +5,7 @@
 
 #include "store/trace.h"
 #include "tools/analysis/filter/filter.h"
+#include "viewer/flow/hidden.h"
 
 /* A frame, a span, or a record that opens no span. It holds only what is needed to place it in the
  * tree and in time: its text is read from the recording when it is shown.
@@ -73,6 +74,6 @@ bool page_reader_copy(page_reader *copy, const page_reader *reader);
 void page_reader_close(page_reader *reader);
 
 /* Fills all of a page but its saved reader. False when memory runs out. */
-bool page_read(page *filled, page_reader *reader, evr_filter *filter);
+bool page_read(page *filled, page_reader *reader, evr_filter *filter, const hidden_set *hidden);
 
 #endif

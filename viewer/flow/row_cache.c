@@ -62,6 +62,7 @@ void row_cache_free(row_cache *rows)
 void row_cache_set_filter(row_cache *rows, evr_filter *filter)
 {
     rows->filter = filter;
+    rows->choices++;
     drop_frames(rows, false);
 }
 
@@ -131,7 +132,7 @@ static bool read_next_page(row_cache *rows, cached_frame *frame)
     save_reader(rows, frame, index);
     page *const filled = &frame->pages.items[index];
     drop_rows(rows, filled);
-    const bool whole = page_read(filled, &rows->reader, rows->filter);
+    const bool whole = page_read(filled, &rows->reader, rows->filter, &rows->hidden);
     rows->loaded_rows += filled->rows.capacity;
     frame->provisional |= run->live && (filled->has_unfinished || frame->number == run->frames);
     frame->complete |= filled->ends_frame;

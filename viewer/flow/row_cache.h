@@ -39,6 +39,8 @@ typedef struct row_cache {
     evr_recording *recording;
     evr_monitor monitor;
     evr_filter *filter;
+    hidden_set hidden; /* call row_cache_set_filter after changing it */
+    uint64_t choices;  /* how often these two have been set */
     bool out_of_memory;
     uint64_t version; /* grows whenever rows may have changed */
 

@@ -24,6 +24,13 @@ void tree_set_filter(tree *flow, match_set *matches)
     evr_map_clear(&flow->exceptions);
 }
 
+void tree_set_hidden(tree *flow, const hidden_set *hidden)
+{
+    flow->rows.hidden = *hidden;
+    row_cache_set_filter(&flow->rows, flow->matches.filter);
+    evr_map_clear(&flow->exceptions);
+}
+
 void tree_set_level(tree *flow, fold_level level)
 {
     flow->level = level;

@@ -25,6 +25,13 @@ void tree_free(tree *flow);
 
 /* Takes over `matches`. Rows get new numbers, so the single folds are forgotten. */
 void tree_set_filter(tree *flow, match_set *matches);
+void tree_set_hidden(tree *flow, const hidden_set *hidden);
+
+/* Whether a filter or hiding leaves out any rows. */
+static inline bool tree_leaves_out(const tree *flow)
+{
+    return flow->matches.filter || flow->rows.hidden.count;
+}
 
 void tree_set_level(tree *flow, fold_level level);
 bool tree_is_folded(const tree *flow, place at, const row *shown);

@@ -51,6 +51,7 @@ const binding bindings[] = {
      "next / previous lint finding", ANYWHERE, "lint", ON_ROWS, 9},
     {{{ACTION_ASK_FRAME, {':'}}, {ACTION_ASK_EVENT, {'#'}}},
      "go to a frame / an event", ANYWHERE, "go to", ON_ROWS, 8},
+    {{{ACTION_ASK_TIME, {'@'}}}, "go to a time: 8.5, 1:30, +2s", ANYWHERE, "time", ON_ROWS | WITH_TIMES, 9},
     {{{ACTION_FOLLOW, {'F'}}}, "follow a live recording", ANYWHERE, "follow", ON_ROWS | WITH_LIVE, 0},
 
     HEADING("Causes"),
@@ -62,11 +63,13 @@ const binding bindings[] = {
      "back", ON_ROWS | WITH_HISTORY, 2},
     {{{ACTION_EDIT, {'e'}}}, "open the site in $EDITOR", ON_ROWS | IN_LINT, "edit", WITH_SITE, 8},
 
-    HEADING("Finding"),
-    {{{ACTION_ASK_SEARCH, {'/'}}}, "search", ANYWHERE, "search", IN_FLOW | IN_LISTS, 5},
+    HEADING("Finding (Tab completes a word)"),
+    {{{ACTION_ASK_SEARCH, {'/'}}}, "search for text or a regex", ANYWHERE, "search", IN_FLOW | IN_LISTS, 5},
     {{{ACTION_NEXT_MATCH, {'n'}}, {ACTION_PREVIOUS_MATCH, {'N'}}},
      "next / previous match", ANYWHERE, "match", ON_ROWS | IN_LISTS | WITH_SEARCH, 3},
     {{{ACTION_ASK_FILTER, {'f'}}}, "filter: type=Hit damage>10", ANYWHERE, "filter", IN_FLOW | IN_STATS, 5},
+    {{{ACTION_HIDE, {'I'}}, {ACTION_UNHIDE, {'U'}}}, "hide this type / undo that", ON_ROWS, "hide", IN_FLOW, 8},
+    {{{ACTION_COPY, {'y'}}}, "copy the row", ANYWHERE, NO_HINT},
     {{{ACTION_ASK_SQL, {';'}}}, "run a SQL query", ANYWHERE, "query", IN_SQL, 0},
 
     HEADING("Flow"),

@@ -50,10 +50,14 @@ typedef enum action {
     ACTION_PREVIOUS_MATCH,
     ACTION_FOLLOW,
     ACTION_EDIT,
+    ACTION_COPY,
+    ACTION_HIDE,
+    ACTION_UNHIDE,
 
     /* These open a prompt. */
     ACTION_ASK_FRAME,
     ACTION_ASK_EVENT,
+    ACTION_ASK_TIME,
     ACTION_ASK_SEARCH,
     ACTION_ASK_FILTER,
     ACTION_ASK_SQL,

@@ -54,16 +54,22 @@ static void delete_range(prompt *line, size_t from, size_t to)
     line->caret = from;
 }
 
+void prompt_replace(prompt *line, size_t start, const char *text, size_t size)
+{
+    const char *const rest = line->text + line->caret;
+    if (start + size + strlen(rest) >= sizeof line->text)
+        return;
+    memmove(line->text + start + size, rest, strlen(rest) + 1);
+    memcpy(line->text + start, text, size);
+    line->caret = start + size;
+}
+
 static void insert(prompt *line, int32_t key)
 {
     char bytes[MB_LEN_MAX];
     const size_t size = wcrtomb(bytes, (wchar_t)key, &(mbstate_t){0});
-    if (size == (size_t)-1 || strlen(line->text) + size >= sizeof line->text)
-        return;
-    char *const at = line->text + line->caret;
-    memmove(at + size, at, strlen(at) + 1);
-    memcpy(at, bytes, size);
-    line->caret += size;
+    if (size != (size_t)-1)
+        prompt_replace(line, line->caret, bytes, size);
 }
 
 static void recall(prompt *line, int step)

@@ -25,6 +25,8 @@ typedef enum prompt_result {
 
 void prompt_begin(prompt *line, const char *text);
 prompt_result prompt_press(prompt *line, int32_t key);
+/* Puts text in place of that from `start` up to the caret, if there is room. */
+void prompt_replace(prompt *line, size_t start, const char *text, size_t size);
 void prompt_draw(const prompt *line, const char *label, grid *screen, rect area);
 void prompt_free(prompt *line);
 

@@ -148,6 +148,11 @@ bool cursor_seek(viewer *model, row_key wanted)
         viewer_message(model, "cleared the filter, which hid this row");
         exists = find(model, wanted, &found);
     }
+    if (!exists && model->flow.rows.hidden.count && !model->cancelled) {
+        tree_set_hidden(&model->flow, &(hidden_set){0});
+        viewer_message(model, "this row was hidden, so everything is shown again");
+        exists = find(model, wanted, &found);
+    }
     cursor_jump(model, exists ? found : (place){wanted.frame, 0});
     return exists;
 }

@@ -1,10 +1,13 @@
-/* Going to frames, events and slow frames. */
+/* Going to frames, events, times and slow frames. */
 #include "viewer/navigation/navigation.h"
 
 #include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 enum {
     OVERVIEW_TICK_FRAMES = 4096
@@ -26,6 +29,86 @@ bool jump_to_typed(viewer *model, const char *text, bool is_event)
         }
     }
     return !has_digits || (is_event ? cursor_go_to_event : cursor_go_to_frame)(model, number);
+}
+
+/* Adds up the parts of "1h 02m 3.5 s" or of "1:02:03.5". A bare number is seconds. */
+static bool parse_time(const char *text, double *time_ns)
+{
+    for (*time_ns = 0; *text;) {
+        const size_t digits = strspn(text, "0123456789.");
+        const char *const unit = text + digits + strspn(text + digits, " ");
+        const size_t letters = strspn(unit, "numsh");
+        char part[64];
+        uint64_t part_ns;
+        snprintf(part, sizeof part, "%.*s%.*s", (int)digits, text, (int)letters, unit);
+        if (digits + letters >= sizeof part || !evr_parse_duration_ns(part, &part_ns))
+            return false;
+        *time_ns += (double)part_ns;
+        text = unit + letters + strspn(unit + letters, " ");
+        if (*text == ':' && !letters) {
+            *time_ns *= 60;
+            text++;
+        } else if (*text && !letters) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Threads' rows are not in the order of their times, so this reads on up to a page that begins
+ * later. */
+static place row_at_time(viewer *model, uint64_t frame, int64_t time_ns)
+{
+    place found = {frame, 0};
+    int64_t found_ns = INT64_MIN;
+    const page *summary;
+    for (size_t i = 0; (summary = row_cache_page(&model->flow.rows, frame, i)); i++) {
+        if (i && summary->first_ns <= summary->last_ns && summary->first_ns > time_ns)
+            break;
+        const uint32_t end = summary->first_row + summary->row_count;
+        row seen;
+        for (place at = {frame, summary->first_row};
+             at.row < end && row_cache_get(&model->flow.rows, at, &seen); at.row++)
+            if (seen.time_ns <= time_ns && seen.time_ns >= found_ns) {
+                found = at;
+                found_ns = seen.time_ns;
+            }
+    }
+    return found;
+}
+
+bool jump_to_time(viewer *model, const char *text)
+{
+    text += strspn(text, " ");
+    const int sign = (*text == '+') - (*text == '-');
+    double time_ns;
+    if (!*text)
+        return true;
+    if (!viewer_has_times(model)) {
+        viewer_error(model, "this recording has no times");
+        return true;
+    }
+    if (!parse_time(text + abs(sign), &time_ns)) {
+        viewer_error(model, "give a time such as 8.5, 250ms or 1:30, or a step such as +2s");
+        return false;
+    }
+    if (sign)
+        time_ns = fmax(0, (double)cursor_row(model).time_ns + sign * time_ns);
+    if (time_ns > (double)model->run->duration_ns || time_ns >= (double)INT64_MAX) {
+        evr_buffer end = {0};
+        evr_say_time(&end, model->run->duration_ns);
+        viewer_error(model, "the recording ends at %s", evr_buffer_text(&end));
+        evr_buffer_free(&end);
+        return false;
+    }
+    const uint64_t frame = evr_frame_at(model->recording, (uint64_t)time_ns);
+    cursor_push_history(model);
+    jump_near_frame(model, frame);
+    if (model->cursor.frame == frame)
+        cursor_jump(model, row_at_time(model, frame, (int64_t)time_ns));
+    else if (model->flow.matches.filter)
+        viewer_message(model, "the filter hides frame %" PRIu64 ", which has that time", frame);
+    return true;
 }
 
 static void step_frame(viewer *model, bool backward)

@@ -3,9 +3,9 @@
 #include "viewer/navigation/navigation.h"
 
 #include "viewer/navigation/cursor.h"
+#include "viewer/navigation/pattern.h"
 #include "viewer/panes/row_text.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,17 +13,9 @@
 typedef struct text_search {
     grid scratch;
     evr_buffer text;
-    const char *wanted;
-    bool case_sensitive;
+    pattern wanted;
     bool wrapped;
 } text_search;
-
-static bool has_capital(const char *text)
-{
-    while (*text && !isupper((unsigned char)*text))
-        text++;
-    return *text != '\0';
-}
 
 static pen next_line(text_search *search)
 {
@@ -35,8 +27,8 @@ static pen next_line(text_search *search)
 
 static bool line_matches(text_search *search)
 {
-    return (search->case_sensitive ? strstr : strcasestr)(evr_buffer_text(&search->text),
-                                                          search->wanted) != NULL;
+    const char *const line = evr_buffer_text(&search->text);
+    return pattern_find(&search->wanted, line + strspn(line, " "), 0, &(pattern_match){0});
 }
 
 static bool search_list(viewer *model, text_search *search, item_writer *say_item, bool backward)
@@ -87,6 +79,7 @@ static bool find_row(viewer *model, tree *flow, text_search *search, bool backwa
             return false;
         pen writer = next_line(search);
         row_say(model->recording, &writer, &seen);
+        pen_text(&writer, STYLE_PLAIN, "\n");
         row_say_remark(model->recording, &writer, &seen);
         if (line_matches(search)) {
             *found = at;
@@ -95,7 +88,7 @@ static bool find_row(viewer *model, tree *flow, text_search *search, bool backwa
     }
 }
 
-/* Looks again with no filter, and keeps what it finds for the next press. */
+/* Looks again with no filter and nothing hidden, and keeps what it finds for the next press. */
 static bool offer_hidden_row(viewer *model, text_search *search, bool backward)
 {
     tree *const everything = calloc(1, sizeof *everything);
@@ -113,9 +106,9 @@ static bool offer_hidden_row(viewer *model, text_search *search, bool backward)
         return false;
     model->hidden_match = row_key_of(at.frame, &seen);
     model->hidden_match_press = model->presses;
-    viewer_error(
-        model, "the filter hides every match for %s; n clears it and goes to one in frame %" PRIu64,
-        model->search, at.frame);
+    viewer_error(model, "%s every match for %s; n shows all and goes to one in frame %" PRIu64,
+                 model->flow.matches.filter ? "the filter hides" : "you have hidden", model->search,
+                 at.frame);
     return true;
 }
 
@@ -125,7 +118,7 @@ static bool search_flow(viewer *model, text_search *search, bool backward)
         return cursor_go_to(model, model->hidden_match);
     place at = model->cursor;
     if (!find_row(model, &model->flow, search, backward, &at))
-        return model->flow.matches.filter && !model->cancelled &&
+        return tree_leaves_out(&model->flow) && !model->cancelled &&
                offer_hidden_row(model, search, backward);
     cursor_push_history(model);
     cursor_jump(model, at);
@@ -140,42 +133,55 @@ void search_next(viewer *model, item_writer *say_item, bool backward)
         viewer_message(model, "press / to search");
         return;
     }
-    text_search search = {.wanted = model->search, .case_sensitive = has_capital(model->search)};
+    text_search search = {0};
+    pattern_compile(&search.wanted, model->search);
     const bool found = say_item ? search_list(model, &search, say_item, backward)
                                 : search_flow(model, &search, backward);
     const bool is_filtered = model->view == VIEW_STATS && model->flow.matches.filter;
-    if (!found)
+    if (search.wanted.problem[0] && (!found || !model->message[0]))
+        (found ? viewer_message
+               : viewer_error)(model, "%s as plain text; as a regular expression: %s",
+                               found ? "found" : "not found", search.wanted.problem);
+    else if (!found)
         viewer_error(model, "not found%s: %s", is_filtered ? " in what the filter leaves" : "",
                      model->search);
+    pattern_free(&search.wanted);
     evr_buffer_free(&search.text);
     grid_free(&search.scratch);
 }
 
-/* How many cells from here on spell the text, or 0. */
-static int cells_matching(const cell *cells, int count, const wchar_t *text, bool case_sensitive)
+static size_t cell_bytes(const cell *shown)
 {
-    int used = 0;
-    for (; *text && used < count; used++)
-        for (const wchar_t *shown = cells[used].characters; *shown && *text; shown++, text++)
-            if (*shown != *text &&
-                (case_sensitive || *shown > L'~' || (wchar_t)tolower((int)*shown) != *text))
-                return 0;
-    return *text ? 0 : used;
+    const size_t size = wcstombs(NULL, shown->characters, 0);
+    return size == (size_t)-1 ? 0 : size;
+}
+
+/* The line starts after its indentation and signs, so that ^ means what it did to the search. */
+static void highlight_line(const pattern *wanted, cell *cells, int count, evr_buffer *text)
+{
+    int x = 0;
+    while (x < count && (cells[x].characters[0] == L' ' || cells[x].style & STYLE_SYMBOL ||
+                         (!x && cells[x].style & STYLE_REVERSE)))
+        x++;
+    evr_buffer_clear(text);
+    for (int i = x; i < count; i++)
+        if (cell_bytes(&cells[i]))
+            evr_buffer_printf(text, "%ls", cells[i].characters);
+    const char *const line = evr_buffer_text(text);
+    pattern_match match = {0};
+    for (size_t at = 0; !text->failed && pattern_find(wanted, line, match.end, &match);)
+        for (; x < count && at < match.end; at += cell_bytes(&cells[x++]))
+            if (at >= match.start)
+                cells[x].style = (cells[x].style & STYLE_REVERSE ? STYLE_REVERSE : STYLE_YELLOW) |
+                                 STYLE_BOLD | STYLE_UNDERLINE;
 }
 
 void search_highlight(const viewer *model, grid *screen, rect area)
 {
-    wchar_t text[256];
-    const size_t length = mbstowcs(text, model->search, EVR_COUNT_OF(text));
-    if (!length || length >= EVR_COUNT_OF(text))
-        return;
-    const bool case_sensitive = has_capital(model->search);
-    for (int y = area.y; y < area.y + area.height; y++) {
-        cell *const cells = grid_cell(screen, area.x, y);
-        for (int x = 0; cells && x < area.width; x++)
-            for (int i = cells_matching(cells + x, area.width - x, text, case_sensitive); i--;)
-                cells[x + i].style =
-                    (cells[x + i].style & STYLE_REVERSE ? STYLE_REVERSE : STYLE_YELLOW) |
-                    STYLE_BOLD | STYLE_UNDERLINE;
-    }
+    pattern wanted;
+    pattern_compile(&wanted, model->search);
+    for (int y = area.y; model->search[0] && y < area.y + area.height; y++)
+        if (grid_cell(screen, area.x, y))
+            highlight_line(&wanted, grid_cell(screen, area.x, y), area.width, &screen->draft);
+    pattern_free(&wanted);
 }

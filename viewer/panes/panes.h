@@ -15,7 +15,7 @@ void detail_draw(viewer *model, grid *screen, rect area);
  * rows and one for the mark from the top of the area, if the area can spare them. */
 void strip_draw(viewer *model, grid *screen, rect *area, int height);
 
-/* The filter in force, if any, on a row taken from the top of the area. */
+/* What is hidden and the filter in force, if any, on rows taken from the top of the area. */
 void filter_line_draw(viewer *model, grid *screen, rect *area);
 
 /* The screen that a captured program showed at the cursor, in a pane cut from the area. `rest` is

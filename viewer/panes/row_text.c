@@ -9,6 +9,11 @@ enum {
     LINE_PAYLOAD_BYTES = 1024
 };
 
+static size_t payload_limit(const pen *writer)
+{
+    return writer->unabridged ? 0 : LINE_PAYLOAD_BYTES;
+}
+
 static void say_event_as(pen *writer, cell_style type_style, cell_style payload_style,
                          const evr_stored_event *event)
 {
@@ -16,7 +21,7 @@ static void say_event_as(pen *writer, cell_style type_style, cell_style payload_
     pen_name(writer, type_style, event->type->layout->name);
     pen_text(writer, STYLE_PLAIN, event->type->layout->leaf_count ? " " : "");
     PEN_SAY(writer, payload_style, evr_print_payload, event->type->layout, event->payload,
-            LINE_PAYLOAD_BYTES);
+            payload_limit(writer));
 }
 
 void event_say(pen *writer, const evr_stored_event *event)
@@ -90,7 +95,7 @@ static void say_mark(evr_recording *recording, pen *writer, const evr_record *ma
     }
     const cell_style usual = mark->kind == EVR_RECORD_LOG ? STYLE_PLAIN : STYLE_FAINT;
     PEN_SAY(writer, mark->kind == EVR_RECORD_FAILURE ? STYLE_ERROR : usual, evr_say_mark, recording,
-            mark, LINE_PAYLOAD_BYTES);
+            mark, payload_limit(writer));
 }
 
 void row_say(evr_recording *recording, pen *writer, const row *shown)

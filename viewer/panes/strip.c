@@ -2,6 +2,7 @@
 #include "viewer/panes/panes.h"
 
 #include "tools/analysis/wording/wording.h"
+#include "viewer/navigation/navigation.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -145,8 +146,24 @@ void strip_draw(viewer *model, grid *screen, rect *area, int height)
     draw_marks(model, screen, line, whole.width);
 }
 
+static void draw_hidden_line(viewer *model, grid *screen, rect line)
+{
+    const hidden_set *const hidden = &model->flow.rows.hidden;
+    viewer_on_click(model, line, ACTION_UNHIDE, (click_target){0});
+    pen writer = pen_in(screen, line, 0);
+    pen_text(&writer, STYLE_WARNING, " hidden");
+    for (size_t i = hidden->count; i--;) {
+        pen_text(&writer, STYLE_PLAIN, i + 1 < hidden->count ? ", " : " ");
+        PEN_SAY(&writer, STYLE_BOLD, hiding_say, model->recording, hidden->sorts[i]);
+    }
+    pen_text(&writer, STYLE_FAINT, "  U undoes one; Esc shows all");
+}
+
 void filter_line_draw(viewer *model, grid *screen, rect *area)
 {
+    if (model->flow.rows.hidden.count && area->height >= 3 &&
+        (model->view == VIEW_FLOW || model->view == VIEW_TIMELINE))
+        draw_hidden_line(model, screen, rect_take_top(area, 1));
     const match_set *const matches = &model->flow.matches;
     if (!matches->filter || area->height < 3)
         return;

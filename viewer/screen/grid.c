@@ -109,7 +109,8 @@ void grid_select(grid *screen, rect area)
         for (int x = area.x; x < area.x + area.width; x++) {
             cell *const target = grid_cell(screen, x, y);
             if (target)
-                target->style = (target->style & (STYLE_BOLD | STYLE_UNDERLINE)) | STYLE_REVERSE;
+                target->style =
+                    (target->style & (STYLE_BOLD | STYLE_UNDERLINE | STYLE_SYMBOL)) | STYLE_REVERSE;
         }
 }
 

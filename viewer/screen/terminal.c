@@ -241,6 +241,21 @@ void terminal_wait(int timeout_ms)
     poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, timeout_ms);
 }
 
+void terminal_copy(const char *text)
+{
+    static const char base64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    fputs("\x1b]52;c;", stdout);
+    for (size_t size; (size = strnlen(text, 3)); text += size) {
+        uint32_t bits = 0;
+        for (size_t i = 0; i < 3; i++)
+            bits = bits << 8 | (i < size ? (uint8_t)text[i] : 0u);
+        for (size_t i = 0; i < 4; i++)
+            putchar(i <= size ? base64[bits >> (18 - 6 * i) & 63] : '=');
+    }
+    fputs("\a", stdout);
+    fflush(stdout);
+}
+
 void terminal_suspend(void)
 {
     kill(0, SIGTSTP);

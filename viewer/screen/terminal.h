@@ -29,6 +29,9 @@ terminal_input terminal_read(press *pressed);
 /* Waits for the user, or for the time to pass. */
 void terminal_wait(int timeout_ms);
 
+/* Asks the terminal, with OSC 52, to put text on its clipboard. It does not say whether it did. */
+void terminal_copy(const char *text);
+
 /* Stops the process as Ctrl-Z would. */
 void terminal_suspend(void);
 

@@ -47,6 +47,9 @@ typedef struct evr_range {
     uint64_t last;
 } evr_range;
 
+/* The last frame that starts at or before a time. */
+uint64_t evr_frame_at(evr_recording *recording, uint64_t time_ns);
+
 /* Nothing outside these matches, in the recording as it is now. They take no scan. */
 evr_range evr_filter_frames(const evr_filter *filter, evr_recording *recording);
 evr_range evr_filter_ids(const evr_filter *filter, evr_recording *recording);

@@ -62,6 +62,12 @@ bool evr_term_check_names(const evr_filter *filter, const evr_term *term, evr_er
 /* "type", "handler" and so on; NULL for EVR_KEY_FIELD. */
 const char *evr_key_name(evr_key key);
 
+/* Whether the recording has that id, of a type or of a name as the key needs. */
+bool evr_key_has_id(evr_recording *recording, evr_key key, size_t id);
+
+/* What an id is called, if it is of the sort that the key is about; otherwise NULL. */
+const char *evr_key_name_of_id(evr_recording *recording, evr_key key, uint32_t id);
+
 /* A type of event that the filter's type terms allow, or NULL. */
 const evr_layout *evr_filter_allowed_type(const evr_filter *filter, evr_type_id id);
 

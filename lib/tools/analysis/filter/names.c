@@ -60,8 +60,7 @@ static const evr_layout *event_layout(evr_recording *recording, evr_type_id id)
     return type && evr_use_is_event(type->use) ? type->layout : NULL;
 }
 
-/* What an id is called, if it is of the sort that the key is about; otherwise NULL. */
-static const char *name_of_id(evr_recording *recording, evr_key key, uint32_t id)
+const char *evr_key_name_of_id(evr_recording *recording, evr_key key, uint32_t id)
 {
     if (key == EVR_KEY_TYPE) {
         const evr_layout *layout = event_layout(recording, id);
@@ -75,7 +74,7 @@ static const char *name_of_id(evr_recording *recording, evr_key key, uint32_t id
     return fits ? evr_recording_name(recording, id) : NULL;
 }
 
-static bool has_id(evr_recording *recording, evr_key key, size_t id)
+bool evr_key_has_id(evr_recording *recording, evr_key key, size_t id)
 {
     const evr_run *run = evr_recording_run(recording);
     return id <= (key == EVR_KEY_TYPE || key == EVR_KEY_FIELD ? run->types : run->names) &&
@@ -84,8 +83,8 @@ static bool has_id(evr_recording *recording, evr_key key, size_t id)
 
 static bool resolve_new_names(evr_term *term, evr_recording *recording)
 {
-    while (has_id(recording, term->key, term->matches.count)) {
-        const char *name = name_of_id(recording, term->key, (uint32_t)term->matches.count);
+    while (evr_key_has_id(recording, term->key, term->matches.count)) {
+        const char *name = evr_key_name_of_id(recording, term->key, (uint32_t)term->matches.count);
         bool *matches = EVR_ARRAY_PUSH(&term->matches);
         if (!matches)
             return false;
@@ -97,7 +96,7 @@ static bool resolve_new_names(evr_term *term, evr_recording *recording)
 
 static bool resolve_new_types(evr_term *term, evr_recording *recording)
 {
-    while (has_id(recording, term->key, term->bindings.count)) {
+    while (evr_key_has_id(recording, term->key, term->bindings.count)) {
         const evr_layout *layout = event_layout(recording, (evr_type_id)term->bindings.count);
         evr_field_binding *binding = EVR_ARRAY_PUSH(&term->bindings);
         if (!binding || (layout && !evr_field_bind(&term->syntax, layout, binding)))
@@ -128,14 +127,14 @@ const evr_layout *evr_filter_allowed_type(const evr_filter *filter, evr_type_id 
 static bool check_name(evr_recording *recording, evr_key key, const evr_choice *choice,
                        evr_error *error)
 {
-    for (uint32_t id = 1; has_id(recording, key, id); id++) {
-        const char *name = name_of_id(recording, key, id);
+    for (uint32_t id = 1; evr_key_has_id(recording, key, id); id++) {
+        const char *name = evr_key_name_of_id(recording, key, id);
         if (name && choice_matches(choice, key, name))
             return true;
     }
     evr_suggestion suggestion = {.nearest.wanted = choice->low};
-    for (uint32_t id = 1; has_id(recording, key, id); id++) {
-        const char *name = name_of_id(recording, key, id);
+    for (uint32_t id = 1; evr_key_has_id(recording, key, id); id++) {
+        const char *name = evr_key_name_of_id(recording, key, id);
         if (name)
             evr_suggestion_offer(&suggestion, name);
     }

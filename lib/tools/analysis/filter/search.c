@@ -29,8 +29,7 @@ static evr_range allowed(const evr_filter *filter, evr_key key)
     return range;
 }
 
-/* The last frame that starts at or before a time. */
-static uint64_t frame_at(evr_recording *recording, uint64_t time_ns)
+uint64_t evr_frame_at(evr_recording *recording, uint64_t time_ns)
 {
     uint64_t low = 0, high = evr_recording_run(recording)->frames;
     for (evr_stored_frame frame; low < high;) {
@@ -49,9 +48,9 @@ evr_range evr_filter_frames(const evr_filter *filter, evr_recording *recording)
     evr_range frames = {0, evr_recording_run(recording)->frames};
     const evr_range times = allowed(filter, EVR_KEY_TIME);
     if (times.first)
-        frames.first = frame_at(recording, times.first - 1);
+        frames.first = evr_frame_at(recording, times.first - 1);
     if (times.last < UINT64_MAX)
-        frames.last = frame_at(recording, times.last);
+        frames.last = evr_frame_at(recording, times.last);
     return overlap(frames, allowed(filter, EVR_KEY_FRAME));
 }
 
