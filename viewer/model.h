@@ -76,6 +76,7 @@ typedef enum stats_table {
     STATS_OF_ZONES
 } stats_table;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 struct viewer {
     evr_recording *recording;
     const evr_run *run;

@@ -32,7 +32,7 @@ static inline row_sort sort_of_record(const evr_record *record)
     return (row_sort){record->kind, goes_by_name ? record->name : 0};
 }
 
-static inline bool is_hidden(const hidden_set *hidden, const evr_record *record)
+static inline bool hidden_set_has(const hidden_set *hidden, const evr_record *record)
 {
     for (size_t i = 0; i < hidden->count; i++) {
         const row_sort sort = sort_of_record(record);

@@ -169,7 +169,7 @@ static bool add_record(page *filled, page_reader *reader, const evr_record *reco
     const open_row *const around = innermost(reader, record->thread);
     open_row opened = around ? *around : (open_row){.thread = record->thread};
     row made = row_of_record(reader->recording, record);
-    if (is_shown(record, filter) && !is_hidden(hidden, record) &&
+    if (is_shown(record, filter) && !hidden_set_has(hidden, record) &&
         !evr_mark_is_plumbing(reader->recording, record)) {
         row *const added = EVR_ARRAY_PUSH(&filled->rows);
         if (!added)
