@@ -7,9 +7,9 @@ CROSS := BUILD=$(ARM64) CC=aarch64-linux-gnu-gcc CXX=aarch64-linux-gnu-g++ AR=aa
          OBJCOPY=aarch64-linux-gnu-objcopy LDFLAGS=-Wl,-rpath-link=$(SYSROOT_LIB) EMULATOR='$(QEMU)' \
          PKG_CONFIG='env PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) PKG_CONFIG_LIBDIR=$(SYSROOT_LIB)/pkgconfig $(PKG_CONFIG)'
 
-# qemu-user refuses PR_SET_CHILD_SUBREAPER, which the launcher's suite is about. Most end-to-end tests
-# need that too, or a native compiler or debugger, or would see the emulator's signals and threads.
-EMULATED_NAMES := $(filter-out tests/control/%,$(SUITE_NAMES)) $(addprefix tests/e2e/test_,bus usage)
+# qemu-user refuses PR_SET_CHILD_SUBREAPER, which the launcher's suite is about. Checkpoints and most
+# end-to-end tests need that too, or a native compiler or debugger, or would see the emulator's signals and threads.
+EMULATED_NAMES := $(filter-out tests/control/% tests/viewer/rewind_test,$(SUITE_NAMES)) $(addprefix tests/e2e/test_,bus usage)
 ARM64_RESULTS := $(call results,$(EMULATED_NAMES),$(ARM64))
 CROSSING_RESULT := $(call results,tests/e2e/crossing,$(BUILD))
 

@@ -24,6 +24,7 @@ static void say_replay_state(viewer *model, pen *writer)
     } else {
         pen_text(writer, STYLE_WARNING, replay->state == RUN_PAUSED ? " paused" : " running");
     }
+    PEN_SAY(writer, STYLE_WARNING, player_say_progress, replay);
 }
 
 static void say_state(viewer *model, pen *writer)

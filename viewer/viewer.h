@@ -24,6 +24,7 @@ typedef struct viewer_options {
     bool loose;
     evr_gap_set allowed;
     const char *ignore;
+    const struct evr_checkpoint_limits *checkpoints; /* NULL for none */
 
     /* Called often during long work; false cancels it. `total` may be 0. NULL never cancels. */
     bool (*progress)(void *context, const char *activity, uint64_t done, uint64_t total);

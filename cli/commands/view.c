@@ -2,18 +2,26 @@
 #include "cli/input.h"
 #include "cli/launching.h"
 #include "cli/messages.h"
+#include "tools/control/checkpoints.h"
 #include "viewer/loop.h"
 
 enum {
     LOOSE,
     IGNORE,
-    ALLOW
+    ALLOW,
+    CHECKPOINT_MEMORY
 };
 
 static const evr_option options[] = {
     [LOOSE] = EVR_LOOSE_OPTION,
     [IGNORE] = EVR_IGNORE_OPTION,
     [ALLOW] = EVR_ALLOW_OPTION,
+    [CHECKPOINT_MEMORY] = {.name = "checkpoint-memory",
+                           .kind = EVR_OPTION_SIZE,
+                           .argument = "SIZE",
+                           .preset = "1G",
+                           .help = "the most that checkpoints may take; with 0, going back runs "
+                                   "the program again"},
     {0},
 };
 
@@ -25,8 +33,11 @@ static const evr_example examples[] = {
 
 static int run(const evr_invocation *call)
 {
+    const evr_checkpoint_limits limits =
+        evr_checkpoint_limits_for(call->options[CHECKPOINT_MEMORY].number);
     const viewer_options wanted = {.name = call->operands[0],
                                    .program = call->program,
+                                   .checkpoints = limits.bytes ? &limits : NULL,
                                    .loose = call->options[LOOSE].given,
                                    .ignore = call->options[IGNORE].text,
                                    .allowed = (evr_gap_set)call->options[ALLOW].number};

@@ -2,11 +2,15 @@
 
 #include "base/own_calls.h"
 #include "bus/thread.h"
+#include "capture/deferral.h"
 #include "capture/families.h"
 #include "capture/files/files.h"
+#include "capture/files/open_files.h"
 #include "capture/frames.h"
+#include "capture/ids.h"
 #include "capture/io/io.h"
 #include "capture/io/streams.h"
+#include "capture/io/table.h"
 #include "capture/moved.h"
 #include "capture/output.h"
 #include "capture/sdl.h"
@@ -70,6 +74,18 @@ void evr_capture_exit_begins(void)
         evr_this_thread.reading++;
         hooks->evaluates_read(EVR_READ_VALUE, true);
     }
+}
+
+void evr_capture_follow_file(const struct stat *old, const struct stat *copy)
+{
+    evr_file_follow_copy(old, copy);
+}
+
+void evr_capture_resume(pid_t old_process, pid_t old_thread)
+{
+    evr_ids_follow_copy(old_process, old_thread);
+    evr_descriptors_follow_copy();
+    evr_deferral_follow_process();
 }
 
 void evr_capture_stop(void)

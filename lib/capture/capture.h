@@ -6,6 +6,8 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
 
 /* False if the program uses a library that this build of evr cannot capture. */
 bool evr_capture_is_possible(evr_error *error);
@@ -30,6 +32,11 @@ void evr_capture_finish(void);
 /* For a recording. A driver may exit in the middle of a captured call, as Xlib does when its
  * display goes. That comes from outside, like an exit in a read. */
 void evr_capture_exit_begins(void);
+
+/* For a checkpoint of a replay, which is a copy of the process. The first says that it has a copy
+ * in place of a file, and the second that it runs on, in place of that process and logic thread. */
+void evr_capture_follow_file(const struct stat *old, const struct stat *copy);
+void evr_capture_resume(pid_t old_process, pid_t old_thread);
 
 /* From any thread. The wrappers stay, and pass every call on. */
 void evr_capture_stop(void);

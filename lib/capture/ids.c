@@ -35,6 +35,14 @@ void evr_ids_begin(bool is_replay)
     ids.unread_child = 0;
 }
 
+void evr_ids_follow_copy(pid_t old_process, pid_t old_thread)
+{
+    ids.replay = getpid();
+    for (size_t i = 0; i < ids.count; i++)
+        if (ids.pairs[i].live == old_process || ids.pairs[i].live == old_thread)
+            ids.pairs[i].live = ids.replay;
+}
+
 bool evr_ids_are_recorded(void)
 {
     return ids.replay;

@@ -9,6 +9,9 @@
 
 void evr_ids_begin(bool is_replay);
 
+/* This process, whose one thread is the caller, takes the place of those. */
+void evr_ids_follow_copy(pid_t old_process, pid_t old_thread);
+
 /* Whether the program may hold recorded ids. */
 bool evr_ids_are_recorded(void);
 

@@ -107,6 +107,19 @@ bool evr_effects_are_held(void)
     return are_held;
 }
 
+const char *evr_effects_folder(void)
+{
+    return held.folder;
+}
+
+void evr_effects_move_to(const char *folder)
+{
+    snprintf(held.folder, sizeof held.folder, "%s", folder);
+    snprintf(held.files, sizeof held.files, "%s/files", folder);
+    evr_places_begin(held.files, held.folder);
+    evr_overlay_begin(held.list);
+}
+
 void evr_effects_hold(evr_held_back *list, const char *channel_path)
 {
     are_held = true;

@@ -24,4 +24,10 @@ void evr_effects_hold(evr_held_back *list, const char *channel_path);
 
 bool evr_effects_are_held(void);
 
+/* The private folder that is in use. */
+const char *evr_effects_folder(void);
+
+/* For a fork that has made itself a copy of that. */
+void evr_effects_move_to(const char *folder);
+
 #endif

@@ -21,10 +21,8 @@ void evr_close_raw(int file)
         syscall(SYS_close, file);
 }
 
-bool evr_visit_names_raw(const char *path, bool (*visit)(const char *name, void *context),
-                         void *context)
+static bool visit_and_close(int file, bool (*visit)(const char *name, void *context), void *context)
 {
-    const int file = evr_open_raw(path, O_RDONLY | O_DIRECTORY, 0);
     struct dirent64 entries[2] = {0};
     bool going = file >= 0;
     long size = 0;
@@ -40,4 +38,45 @@ bool evr_visit_names_raw(const char *path, bool (*visit)(const char *name, void 
     }
     evr_close_raw(file);
     return going && size == 0;
+}
+
+bool evr_visit_names_raw(const char *path, bool (*visit)(const char *name, void *context),
+                         void *context)
+{
+    return visit_and_close(evr_open_raw(path, O_RDONLY | O_DIRECTORY, 0), visit, context);
+}
+
+static bool remove_entry(const char *name, void *folder)
+{
+    if (syscall(SYS_unlinkat, *(const int *)folder, name, 0))
+        evr_remove_tree_raw(*(const int *)folder, name);
+    return true;
+}
+
+void evr_remove_tree_raw(int at, const char *name)
+{
+    int folder = (int)syscall(SYS_openat, at, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    visit_and_close(folder, remove_entry, &folder);
+    syscall(SYS_unlinkat, at, name, AT_REMOVEDIR);
+}
+
+bool evr_visit_lines_raw(const char *path, char *room, size_t size,
+                         bool (*visit)(char *line, void *context), void *context)
+{
+    const int file = evr_open_raw(path, O_RDONLY, 0);
+    bool going = file >= 0;
+    size_t held = 0;
+    long got = 0;
+    while (going && (got = syscall(SYS_read, file, room + held, size - held)) > 0) {
+        char *line = room, *const end = room + held + got;
+        for (char *next; going && (next = memchr(line, '\n', (size_t)(end - line)));
+             line = next + 1) {
+            *next = '\0';
+            going = visit(line, context);
+        }
+        held = (size_t)(end - line);
+        memmove(room, line, held);
+    }
+    evr_close_raw(file);
+    return going && got == 0;
 }

@@ -106,6 +106,18 @@ static int open_sink(int family, int type, int protocol)
     return -1;
 }
 
+int evr_sink_like(int socket)
+{
+    sink_name old, made;
+    if (!is_sink(socket, &old))
+        return open_sink(AF_UNIX, SOCK_STREAM, 0);
+    const endpoints known = *endpoints_of(&old);
+    const int file = open_sink(old.family, old.type, old.protocol);
+    if (is_sink(file, &made))
+        *endpoints_of(&made) = (endpoints){made.inode, known.local, known.peer};
+    return file;
+}
+
 EVR_WRAPPER(int, socket, (int family, int type, int protocol))
 {
     if (family == AF_INET || family == AF_INET6 || family == AF_PACKET)

@@ -40,8 +40,9 @@ bool evr_unix_address_open(evr_unix_address *self, const void *where, socklen_t 
     memcpy(given, named->sun_path, sizeof named->sun_path);
     evr_place place;
     const char *path = given;
+    /* A real socket may be reached by way of a private folder. */
     return evr_overlay_redirect(&place, AT_FDCWD, &path, use) &&
-           (path == given || redirect_to(self, place.own_path));
+           (path == given || redirect_to(self, memmove(place.own_path, path, strlen(path) + 1)));
 }
 
 ssize_t evr_unix_address_close(const evr_unix_address *self, ssize_t result)

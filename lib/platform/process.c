@@ -148,6 +148,21 @@ uint64_t evr_process_cpu_ns(pid_t pid)
     return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
 }
 
+static uint64_t read_kilobytes(pid_t pid, const char *name, const char *label)
+{
+    char text[TEXT_BYTES];
+    read_about(pid, name, text);
+    const char *found = strstr(text, label);
+    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+uint64_t evr_process_memory_share(pid_t pid)
+{
+    EVR_OWN_CALLS;
+    return 1024 * (read_kilobytes(pid, "smaps_rollup", "\nPss_Anon:") +
+                   read_kilobytes(pid, "status", "\nVmPTE:"));
+}
+
 bool evr_is_in_debugger(void)
 {
     EVR_OWN_CALLS;

@@ -41,8 +41,17 @@ typedef struct handshake {
 /* In the service's own copy of memory. */
 static const evr_service *this_service;
 
-/* Without the exit hooks of the program or a sanitizer, which would speak for the program. */
-static _Noreturn void leave(void)
+pid_t evr_fork_unseen(void)
+{
+    return (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+}
+
+pid_t evr_unseen_child_reap(pid_t child)
+{
+    return (pid_t)syscall(SYS_wait4, child, NULL, __WCLONE | WNOHANG, NULL);
+}
+
+_Noreturn void evr_unseen_child_exit(void)
 {
     for (;;)
         syscall(SYS_exit_group, 0);
@@ -111,7 +120,7 @@ static _Noreturn void serve(const evr_service *service, handshake *shared)
         setcontext(&context);
     }
     shared->error = errno;
-    leave();
+    evr_unseen_child_exit();
 }
 
 static void tell_of_fork(handshake *shared, pid_t pid)
@@ -134,7 +143,7 @@ static void fork_orphan(const evr_service *service, handshake *shared)
         if (orphan == 0)
             serve(service, shared);
         tell_of_fork(shared, orphan);
-        leave();
+        evr_unseen_child_exit();
     }
     if (child < 0)
         tell_of_fork(shared, child);
@@ -147,7 +156,7 @@ static void spawn(const evr_service *service, handshake *shared)
 {
     shared->had_threads = evr_process_thread_count(getpid()) != 1;
     const bool is_plain = !shared->had_threads && !evr_is_in_debugger();
-    const pid_t child = is_plain ? (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL) : -1;
+    const pid_t child = is_plain ? evr_fork_unseen() : -1;
     if (child == 0)
         serve(service, shared);
     if (child > 0)
@@ -205,8 +214,7 @@ bool evr_service_start(evr_service *service, evr_error *error)
 bool evr_service_is_alive(const evr_service *service)
 {
     EVR_KEEP_ERRNO;
-    return syscall(SYS_wait4, service->pid, NULL, __WCLONE | WNOHANG, NULL) <= 0 &&
-           evr_process_is_alive(service->pid);
+    return evr_unseen_child_reap(service->pid) <= 0 && evr_process_is_alive(service->pid);
 }
 
 void evr_service_reap(const evr_service *service)

@@ -28,4 +28,15 @@ bool evr_service_is_alive(const evr_service *service);
 /* For one that is ending: leaves no zombie. */
 void evr_service_reap(const evr_service *service);
 
+/* As fork, but no pthread_atfork handler runs, and neither SIGCHLD nor wait tells of the child.
+ * Locks that other threads hold stay locked in it. */
+pid_t evr_fork_unseen(void);
+
+/* As waitpid with WNOHANG, for such a child. */
+pid_t evr_unseen_child_reap(pid_t child);
+
+/* Ends such a child, without the exit hooks of the program or a sanitizer, which would speak for
+ * the program. */
+_Noreturn void evr_unseen_child_exit(void);
+
 #endif

@@ -22,11 +22,22 @@ void evr_shared_destroy(void *memory, size_t size)
         munmap(memory, size);
 }
 
-void evr_bell_ring(evr_bell *bell)
+static void wake_all(evr_bell *bell)
 {
     EVR_KEEP_ERRNO;
-    ++*bell;
     syscall(SYS_futex, bell, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+void evr_bell_ring(evr_bell *bell)
+{
+    ++*bell;
+    wake_all(bell);
+}
+
+void evr_bell_set(evr_bell *bell, uint32_t state)
+{
+    *bell = state;
+    wake_all(bell);
 }
 
 void evr_bell_wait(evr_bell *bell, uint32_t seen, uint64_t timeout_ns)

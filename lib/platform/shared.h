@@ -16,6 +16,9 @@ typedef _Atomic uint32_t evr_bell;
 
 void evr_bell_ring(evr_bell *bell);
 
+/* For one that holds a state instead of a count. */
+void evr_bell_set(evr_bell *bell, uint32_t state);
+
 /* Returns once the count is not `seen`, after the timeout, or for no reason. */
 void evr_bell_wait(evr_bell *bell, uint32_t seen, uint64_t timeout_ns);
 

@@ -32,7 +32,7 @@ static evr_channel *map_and_close(int file)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-static evr_channel *create_in(const char *folder, char path[PATH_MAX])
+evr_channel *evr_channel_create_in(const char *folder, char path[PATH_MAX])
 {
     if (!realpath(folder, path))
         return NULL;
@@ -44,8 +44,11 @@ static evr_channel *create_in(const char *folder, char path[PATH_MAX])
     /* A store into a hole on a full disk would kill the program. */
     int cause = posix_fallocate(file, 0, sizeof(evr_channel));
     evr_channel *channel = map_and_close(file);
-    if (channel && !cause)
+    if (channel && !cause) {
+        channel->magic = CHANNEL_MAGIC;
+        channel->tool_pid = getpid();
         return channel;
+    }
     cause = cause ? cause : errno;
     evr_channel_destroy(channel, path);
     errno = cause;
@@ -55,15 +58,11 @@ static evr_channel *create_in(const char *folder, char path[PATH_MAX])
 evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error)
 {
     const char *folder = evr_temporary_folder();
-    evr_channel *channel = create_in(folder, path);
-    if (!channel) {
+    evr_channel *channel = evr_channel_create_in(folder, path);
+    if (!channel)
         evr_error_set(error, EVR_ERROR_IO,
                       "cannot make a temporary file in %s: %s; set TMPDIR to a writable folder",
                       folder, strerror(errno));
-        return NULL;
-    }
-    channel->magic = CHANNEL_MAGIC;
-    channel->tool_pid = getpid();
     return channel;
 }
 
@@ -116,6 +115,13 @@ evr_channel *evr_channel_attach(const char *path, evr_error *error)
                   "this program has evr " EVR_VERSION
                   ", and the evr command that started it is another version; use the same one");
     return NULL;
+}
+
+void evr_channel_exit_if_abandoned(const evr_channel *channel)
+{
+    EVR_OWN_CALLS;
+    if (!channel->has_other_pids && kill(channel->tool_pid, 0) != 0 && errno == ESRCH)
+        _exit(EVR_CANNOT_VERIFY);
 }
 
 /* The program may have written anywhere in the channel. */

@@ -8,6 +8,7 @@
 
 #include "effects/held_back.h"
 #include "platform/succession.h"
+#include "replay/checkpoint_link.h"
 #include "replay/coverage.h"
 #include "replay/gaps.h"
 #include "store/rows.h"
@@ -257,6 +258,7 @@ typedef struct evr_channel {
     /* The tool may change these at any time. */
     _Atomic double speed; /* 1 is real time, and 0 is flat out */
     _Atomic uint64_t until;
+    evr_checkpoint_link checkpoints;
 
     /* The first program to attach writes the rest. A later one records beside it and says so, or
      * exits with status 2 instead of replaying. */
@@ -308,6 +310,8 @@ const char *evr_channel_name(const evr_channel *channel, uint32_t offset);
 
 /* Makes a channel in the temporary folder, and gives its absolute path. NULL on failure. */
 evr_channel *evr_channel_create(char path[PATH_MAX], evr_error *error);
+/* The same in that folder. It sets errno instead. */
+evr_channel *evr_channel_create_in(const char *folder, char path[PATH_MAX]);
 /* Removes its file, and the replay's private folder. */
 void evr_channel_remove_files(const char *path);
 /* Unmaps it and does that. */
@@ -319,6 +323,9 @@ evr_channel *evr_channel_create_local(evr_error *error);
 
 /* The program's side. NULL on failure. */
 evr_channel *evr_channel_attach(const char *path, evr_error *error);
+
+/* For a program that waits for the tool: exits if that has gone. */
+void evr_channel_exit_if_abandoned(const evr_channel *channel);
 
 /* Any number is safe. */
 static inline const evr_progress *evr_channel_progress(const evr_channel *channel, uint32_t at)

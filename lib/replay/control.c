@@ -6,8 +6,8 @@
 #include "base/own_calls.h"
 #include "platform/process.h"
 #include "platform/ticks.h"
+#include "replay/checkpoint.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -22,9 +22,7 @@ enum {
 /* Exits if the tool has gone, since nobody would ever resume the program. */
 static void nap(const evr_channel *channel)
 {
-    EVR_OWN_CALLS;
-    if (!channel->has_other_pids && kill(channel->tool_pid, 0) != 0 && errno == ESRCH)
-        _exit(EVR_CANNOT_VERIFY);
+    evr_channel_exit_if_abandoned(channel);
     evr_sleep_ns(NAP_NS);
 }
 
@@ -93,9 +91,11 @@ static void leave_pause(const evr_replay *replay, uint64_t order)
 static void wait_for_next_order(evr_replay *replay, uint64_t order)
 {
     const evr_channel *channel = replay->channel;
-    const uint64_t began_ticks = evr_control_begin_wait(replay);
+    const uint64_t began_ticks = evr_control_begin_wait(replay), began_ns = evr_monotonic_ns();
     while (channel->until == order || channel->paused_for == EVR_HELD)
         nap(channel);
+    if (!replay->side)
+        evr_checkpoint_discount(evr_monotonic_ns() - began_ns);
     evr_control_end_wait(replay, began_ticks);
     replay->pace.speed = 0;
 }
@@ -121,7 +121,7 @@ static bool is_reached(const evr_replay *replay, uint64_t order, evr_record_kind
 
 /* A stream that is only held by another's pause has not been shown here, so the next order may be
  * for this very place. */
-void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t subject)
+static void pause_if_asked(evr_replay *replay, evr_record_kind kind, uint64_t subject)
 {
     const evr_channel *channel = replay->channel;
     for (bool was_shown = false;;) {
@@ -138,6 +138,24 @@ void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t 
             leave_pause(replay, order);
         was_shown |= is_shown;
     }
+}
+
+/* What comes next has not been verified, and that is for the run that the tool started to do. */
+static void hold_if_caught_up(evr_channel *channel)
+{
+    evr_checkpoint_link *link = &channel->checkpoints;
+    if (!link->last_stop || link->stops < link->last_stop)
+        return;
+    for (link->has_caught_up = true;;)
+        nap(channel);
+}
+
+void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t subject)
+{
+    if (kind != EVR_RECORD_NONE && replay->channel->checkpoints.spacing_ns)
+        evr_checkpoint_pass(replay, kind);
+    pause_if_asked(replay, kind, subject);
+    hold_if_caught_up(replay->channel);
 }
 
 /* Not above 0 once the expected record is due. A new speed or a stall counts from here, with no
@@ -163,8 +181,9 @@ void evr_control_wait_until_due(evr_replay *replay)
         const double left_ns = replay->outline->run.setup.untimed ? 0 : wait_left_ns(replay, speed);
         if (left_ns < SHORTEST_SLEEP_NS)
             break;
-        const uint64_t began_ticks = evr_control_begin_wait(replay);
+        const uint64_t began_ticks = evr_control_begin_wait(replay), began_ns = evr_monotonic_ns();
         evr_sleep_ns(left_ns < LONGEST_SLEEP_NS ? (uint64_t)left_ns : LONGEST_SLEEP_NS);
+        evr_checkpoint_discount(evr_monotonic_ns() - began_ns);
         evr_control_end_wait(replay, began_ticks);
         /* So that a watcher which looks between two sleeps sees that the replay is alive. */
         EVR_COUNT(replay, consumed, 1);

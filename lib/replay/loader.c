@@ -20,6 +20,7 @@ static const char lost_loader[] = "evr's loader process was killed";
 
 struct evr_loader {
     evr_service service;
+    evr_loader_options options;
     evr_loader_link *link;
     pthread_mutex_t job_lock;
     atomic_bool wait_is_called_off;
@@ -28,6 +29,8 @@ struct evr_loader {
     evr_received received;
     evr_buffer definitions;
     evr_chunk *spares;
+    evr_message last_taken;
+    evr_error last_error; /* the link's, while there is none */
     bool exhausted;
     const char *failure; /* on this side */
 };
@@ -80,6 +83,7 @@ static bool receive_message(evr_loader *loader, evr_chunk *chunk)
     }
     evr_bell_ring(&loader->link->to_loader);
     chunk->frames = message.frames;
+    loader->last_taken = message;
     loader->exhausted = message.is_last;
     return true;
 }
@@ -96,34 +100,58 @@ static bool receive_outline(evr_loader *loader, evr_error *error)
            EVR_FAIL_MEMORY(error);
 }
 
-evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error)
+static bool start_process(evr_loader *loader, bool is_restart, evr_error *error)
 {
-    evr_loader *loader = calloc(1, sizeof *loader);
-    evr_loader_link *link = loader ? evr_shared_create(sizeof *link) : NULL;
-    if (!link) {
-        free(loader);
-        (void)EVR_FAIL_MEMORY(error);
-        return NULL;
-    }
-    pthread_mutex_init(&loader->job_lock, NULL);
-    link->options = *options;
-    loader->link = link;
+    evr_loader_link *link = loader->link = evr_shared_create(sizeof *link);
+    if (!link)
+        return EVR_FAIL_MEMORY(error);
+    link->options = loader->options;
+    link->is_restarted = is_restart;
+    link->last_taken = loader->last_taken;
+    link->error = loader->last_error;
     loader->service = (evr_service){.name = "evr-loader",
                                     .prepare = evr_database_start_afresh,
                                     .run = evr_loader_serve,
                                     .context = link};
-    if (evr_service_start(&loader->service, error) && receive_outline(loader, error))
+    return evr_service_start(&loader->service, error);
+}
+
+evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error)
+{
+    evr_loader *loader = calloc(1, sizeof *loader);
+    if (!loader) {
+        (void)EVR_FAIL_MEMORY(error);
+        return NULL;
+    }
+    pthread_mutex_init(&loader->job_lock, NULL);
+    loader->options = *options;
+    if (start_process(loader, false, error) && receive_outline(loader, error))
         return loader;
     evr_loader_stop(loader);
     return NULL;
+}
+
+void evr_loader_let_go(evr_loader *loader)
+{
+    if (loader->exhausted)
+        loader->last_error = loader->link->error;
+    evr_shared_destroy(loader->link, sizeof *loader->link);
+    loader->link = NULL;
+}
+
+bool evr_loader_restart(evr_loader *loader, evr_error *error)
+{
+    return start_process(loader, true, error);
 }
 
 void evr_loader_stop(evr_loader *loader)
 {
     if (!loader)
         return;
-    loader->link->must_stop = true;
-    evr_bell_ring(&loader->link->to_loader);
+    if (loader->link) {
+        loader->link->must_stop = true;
+        evr_bell_ring(&loader->link->to_loader);
+    }
     if (loader->service.pid)
         evr_service_reap(&loader->service);
     evr_shared_destroy(loader->link, sizeof *loader->link);

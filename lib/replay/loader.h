@@ -21,6 +21,11 @@ typedef struct evr_loader_options {
 evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error);
 void evr_loader_stop(evr_loader *loader);
 
+/* For a fork of the program. The first leaves the loader to the parent. The second starts another,
+ * which goes on from the last chunk that was taken; in between, no other call may be made. */
+void evr_loader_let_go(evr_loader *loader);
+bool evr_loader_restart(evr_loader *loader, evr_error *error);
+
 const evr_outline *evr_loader_outline(const evr_loader *loader);
 
 /* One thread at a time may call the next four. */

@@ -12,6 +12,7 @@ typedef struct loading {
     evr_channel *channel;
     evr_recording *recording;
     evr_sent sent;
+    evr_bookmark place;
     evr_hang_watch hang_watch;
     uint64_t next_tick_ns;
 } loading;
@@ -111,7 +112,7 @@ static bool send_message(loading *self, const evr_buffer *definitions, const evr
 {
     const evr_buffer *const parts[EVR_PARTS] = {definitions, &chunk->expected, &chunk->given,
                                                 &chunk->pieces, &chunk->names};
-    evr_message message = {.frames = chunk->frames, .is_last = is_last};
+    evr_message message = {.frames = chunk->frames, .end = self->place, .is_last = is_last};
     for (size_t part = 0; part < EVR_PARTS; part++)
         message.sizes[part] = parts[part]->size;
     bool goes_on = send_bytes(self, (evr_bytes){(const uint8_t *)&message, sizeof message});
@@ -127,19 +128,39 @@ static bool send_failure(loading *self)
 }
 
 /* False once the loader is not needed. */
+static bool find_place(loading *self, evr_replay_stream *stream, evr_chunk *room)
+{
+    const evr_bookmark wanted = self->link->last_taken.end;
+    evr_replay_stream_jump(stream, wanted);
+    while (evr_replay_stream_bookmark(stream).chunks < wanted.chunks) {
+        if (!evr_succession_goes_on(&self->channel->succession))
+            return false;
+        evr_replay_stream_fill(stream, room);
+        self->channel->progress.consumed++; /* a program that waits for this has not stalled */
+        do_job(self);
+    }
+    return true;
+}
+
+/* The same. */
 static bool send_stream(loading *self, evr_replay_stream *stream)
 {
     evr_loader_link *link = self->link;
     evr_buffer definitions = {0};
     evr_chunk chunk = {0};
     evr_transfer_write_outline(&self->sent, evr_replay_stream_outline(stream), &definitions);
-    for (bool more = true; !definitions.failed;) {
-        if (!send_message(self, &definitions, &chunk, !more) || link->must_stop)
+    if (link->last_taken.is_last)
+        return true;
+    if (link->is_restarted && !find_place(self, stream, &chunk))
+        return false;
+    for (bool more = true, is_sent = link->is_restarted; !definitions.failed; is_sent = false) {
+        if ((!is_sent && !send_message(self, &definitions, &chunk, !more)) || link->must_stop)
             return false;
         if (!more)
             return true;
         do_job(self);
         more = evr_replay_stream_fill(stream, &chunk);
+        self->place = evr_replay_stream_bookmark(stream);
         const char *unreadable = more ? NULL : evr_replay_stream_unreadable(stream);
         if (unreadable)
             evr_error_set(&link->error, EVR_ERROR_FORMAT, "%s", unreadable);

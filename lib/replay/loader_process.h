@@ -25,6 +25,7 @@ enum {
 typedef struct evr_message {
     size_t sizes[EVR_PARTS];
     uint64_t frames;
+    evr_bookmark end;
     bool is_last;
 } evr_message;
 
@@ -35,8 +36,11 @@ typedef enum evr_loader_job {
     EVR_JOB_JUDGE     /* conclude from `halt` */
 } evr_loader_job;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_loader_link {
     evr_loader_options options;
+    bool is_restarted; /* the program has the outline, and has had all messages up to: */
+    evr_message last_taken;
     evr_bell to_loader, to_program, to_watcher;
     atomic_bool must_stop, found_hang;
     evr_error error; /* before the last message: why that is the last, if anything is wrong */

@@ -6,6 +6,8 @@
 #include "replay/ending.h"
 #include "stream/hooks.h"
 
+#include <sys/stat.h>
+
 typedef struct evr_replayer_options {
     evr_channel *channel; /* has the request, and gets the verdict; it must outlive the replayer */
     uint32_t session;     /* the thread whose logic_of is this number is replayed */
@@ -25,6 +27,10 @@ typedef struct evr_replayer_options {
     void (*catch_up)(int64_t time_ns);
     /* And this is the recorder's `skips_swap`. */
     bool (*counts_idle_swap)(evr_name *bus, evr_bus_work work);
+    /* For checkpoints: a copy of the process has got its own copy of a file, and one is about to
+     * run on. Only the second may allocate. */
+    void (*copied_file)(const struct stat *old, const struct stat *copy);
+    void (*resumed)(pid_t old_process, pid_t old_thread);
 } evr_replayer_options;
 
 /* On the logic thread. The caller then installs the hooks in replay/observer.h. */

@@ -19,7 +19,7 @@ struct evr_replay_stream {
     uint64_t deliveries;
     evr_outline outline;
     evr_error unreadable;
-    uint64_t frames;
+    uint64_t frames, chunks;
     bool frame_is_split;
     bool uses_repeats; /* every call of the logic is expected, and nothing else is made of it */
     evr_repeats repeats;
@@ -158,6 +158,7 @@ bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk)
     evr_buffer_clear(&chunk->names);
     truncate_to(chunk, (extent){0});
     stream->repeats = (evr_repeats){0};
+    stream->chunks++;
     extent verified = extent_of(stream, chunk);
     bool full = false;
     for (evr_record *record;
@@ -175,6 +176,30 @@ bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk)
     const bool broken = damage || stream->unreadable.status == EVR_ERROR_MEMORY;
     truncate_to(chunk, broken ? verified : extent_of(stream, chunk));
     return full && !stream->unreadable.status;
+}
+
+evr_bookmark evr_replay_stream_bookmark(const evr_replay_stream *stream)
+{
+    const evr_streams *streams = &stream->streams;
+    const bool remembers = stream->frame_is_split || stream->orders_deliveries ||
+                           streams->side_count || streams->senders.count ||
+                           streams->outside_events.pages.capacity;
+    return (evr_bookmark){stream->chunks, remembers ? 0 : stream->frames, streams->left_out,
+                          streams->ordinal};
+}
+
+void evr_replay_stream_jump(evr_replay_stream *stream, evr_bookmark place)
+{
+    evr_streams *streams = &stream->streams;
+    evr_trace *trace = place.frame ? evr_trace_open(streams->recording, place.frame) : NULL;
+    if (!trace)
+        return;
+    evr_trace_close(streams->trace);
+    streams->trace = trace;
+    streams->logic_frame = stream->frames = place.frame;
+    streams->left_out = place.left_out;
+    streams->ordinal = place.ordinal;
+    stream->chunks = place.chunks;
 }
 
 uint64_t evr_replay_stream_left_out(const evr_replay_stream *stream)

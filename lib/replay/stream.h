@@ -256,6 +256,21 @@ const evr_outline *evr_replay_stream_outline(const evr_replay_stream *stream);
  * last. */
 bool evr_replay_stream_fill(evr_replay_stream *stream, evr_chunk *chunk);
 
+/* A place between two chunks. Zero is the start. */
+typedef struct evr_bookmark {
+    uint64_t chunks; /* how many came before it */
+    /* Not 0 if it is this frame's start, and all that the stream remembers there is the rest. */
+    uint64_t frame;
+    uint64_t left_out;
+    uint32_t ordinal;
+} evr_bookmark;
+
+evr_bookmark evr_replay_stream_bookmark(const evr_replay_stream *stream);
+
+/* Takes a new stream straight to a bookmark that has a frame. For any other it does nothing, and
+ * the chunks must be read again. */
+void evr_replay_stream_jump(evr_replay_stream *stream, evr_bookmark place);
+
 /* As evr_streams's `left_out`. */
 uint64_t evr_replay_stream_left_out(const evr_replay_stream *stream);
 

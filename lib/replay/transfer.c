@@ -135,10 +135,13 @@ void evr_transfer_read_list(const evr_received *received, evr_buffer *list,
     }
 }
 
+/* A loader that has been restarted sends names again. */
 static bool keep_name(evr_received *received, evr_name_id id, evr_bytes text)
 {
     if (!EVR_ARRAY_RESERVE(&received->names, (size_t)id + 1))
         return false;
+    if (received->names.items[id])
+        return true;
     evr_name *name = received->names.items[id] = malloc(sizeof *name + text.size);
     if (name)
         *name = evr_name_of(memcpy(name + 1, text.data, text.size));

@@ -12,6 +12,7 @@
 #include "scopes/nesting.h"
 #include "session/forks.h"
 #include "session/outsiders.h"
+#include "session/resumption.h"
 #include "session/tracked.h"
 
 #include <pthread.h>
@@ -217,6 +218,8 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
                                              options->has_tool || !options->from_environment,
                                          .concluded = options->concluded,
                                          .hung = options->hung,
+                                         .copied_file = evr_capture_follow_file,
+                                         .resumed = evr_session_resume,
                                          .discount = evr_recorder_discount,
                                          .catch_up = evr_recorder_catch_up,
                                          .counts_idle_swap = evr_recorder_skips_swap};

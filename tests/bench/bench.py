@@ -173,6 +173,18 @@ class Bench:
                       round(1 / 1.5, 3), "recording", recording / work.events)
         path.unlink()
 
+    def rewind(self) -> Iterator[Row]:
+        """Its frames are sleeps, so these are wall times. Going back without checkpoints costs up to the whole run."""
+        path, frames = self.runner.folder / "rewound.evr", 11_000 * self.scale
+        measure([self.runner.programs / "rewind", frames], {"EVR_RECORD": str(path)})
+        took = json.loads(measure([self.runner.programs / "rewind", frames, path]).output)
+        path.unlink()
+        title = f"Viewer, {frames:,} frames of 1 ms"
+        for label, name, limit_ms in (("the slowest step back", "step", 300), ("the slowest jump", "jump", 3000)):
+            yield Row(f"{title}, {label}", took[name] / 1e6, "ms", limit_ms)
+            yield Row(f"{title}, {label}", took[name] / 1e6, "ms", None, "the whole run", took["run"] / 1e6)
+        yield Row(f"{title}, checkpoints", took["memory"] / 2**20, "MiB", 1024)
+
     def milliseconds(self, *commands: list[object], rounds: int = 0) -> list[float]:
         runs = [[measure(command).wall_ns / 1e6 for command in commands]
                 for _ in range(rounds or self.rounds)]
@@ -255,7 +267,7 @@ class Bench:
                           figures[1][at] if figures[1:] else None)
 
 
-GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "tools", "bursts", "hash", "hour", "shapes")
+GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "rewind", "tools", "bursts", "hash", "hour", "shapes")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The real viewer in a real terminal: tmux, on a private server."""
 
+import contextlib
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import shlex
 import signal
 import subprocess
 import uuid
+from pathlib import Path
 
 from harness import EVR, ROOT, Case, program, sample
 
@@ -63,6 +65,15 @@ def is_running(pid):
             return status.read().rpartition(")")[2].split()[0] != "Z"
     except OSError:
         return False
+
+
+def descendants(pid):
+    """Their names, by their ids."""
+    found = {}
+    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+        with contextlib.suppress(OSError):
+            found |= {int(child): Path(f"/proc/{child}/comm").read_text().strip(), **descendants(child)}
+    return found
 
 
 class ViewCase(Case):
@@ -239,6 +250,22 @@ class Replaying(ViewCase):
         self.assertTrue(all(map(is_running, processes)))
         terminal.tmux("kill-server")
         self.until(lambda: not any(map(is_running, processes)), lambda: "the viewer and the game end")
+
+    def test_no_checkpoint_or_file_outlasts_a_killed_viewer(self):
+        self.record_game()
+        (self.folder / "tmp").mkdir()
+        for kills_supervisor in (False, True):
+            terminal = self.replay(TMPDIR=self.folder / "tmp")
+            terminal.type(":300\rr<")
+            terminal.expect(r"^›▶. frame 299 ")
+            processes = descendants(terminal.pid())
+            self.assertGreaterEqual(list(processes.values()).count("breakout"), 2)
+            self.assertIn("evr-checkpoint", processes.values())
+            doomed = [pid for pid, name in processes.items() if kills_supervisor and name == "evr-supervisor"]
+            for pid in (*doomed, terminal.pid()):
+                os.kill(pid, signal.SIGKILL)
+            self.until(lambda: not any(map(is_running, processes)), lambda: "every process ends")
+            self.assertTrue(kills_supervisor or not self.files("tmp/*"))
 
     def test_a_divergence_shows_expected_beside_actual(self):
         self.record_game()

@@ -17,6 +17,7 @@
 #include <limits.h>
 #include <string.h>
 #include <vterm.h>
+#include <zstd.h>
 
 enum {
     ESCAPE = 0x1b,
@@ -146,6 +147,59 @@ void console_free(console *output)
 {
     grid_free(&output->screen);
     grid_free(&output->scrollback);
+}
+
+/* Each of the three parts is a zstd frame. */
+static void save_part(evr_buffer *saved, const void *data, size_t size)
+{
+    const size_t bound = ZSTD_compressBound(size);
+    uint8_t *const room = evr_buffer_extend(saved, bound);
+    const size_t used = room ? ZSTD_compress(room, bound, data, size, 1) : 0;
+    saved->failed |= ZSTD_isError(used);
+    saved->size -= saved->failed ? 0 : bound - used;
+}
+
+static size_t scrollback_bytes(const console *output)
+{
+    return sizeof(cell) * (size_t)output->scrollback.width * (size_t)scrollback_rows(output);
+}
+
+void console_save(const console *output, evr_buffer *saved)
+{
+    evr_buffer roomy = {0};
+    save_part(&roomy, output, sizeof *output);
+    save_part(&roomy, output->screen.cells.items, sizeof(cell) * output->screen.cells.count);
+    save_part(&roomy, output->scrollback.cells.items, scrollback_bytes(output));
+    evr_buffer_free(saved);
+    saved->failed = roomy.failed;
+    evr_buffer_add(saved, roomy.data, roomy.size);
+    evr_buffer_free(&roomy);
+}
+
+static bool restore_part(evr_bytes *saved, void *into, size_t size)
+{
+    const size_t used = ZSTD_findFrameCompressedSize(saved->data, saved->size);
+    if (ZSTD_isError(used) || ZSTD_decompress(into, size, saved->data, used) != size)
+        return false;
+    *saved = (evr_bytes){saved->data + used, saved->size - used};
+    return true;
+}
+
+void console_restore(console *output, const evr_buffer *saved)
+{
+    evr_bytes rest = evr_buffer_bytes(saved);
+    grid screen = output->screen, scrollback = output->scrollback;
+    const bool has_state = !saved->failed && restore_part(&rest, output, sizeof *output);
+    if (has_state &&
+        (output->screen.width != screen.width || output->screen.height != screen.height)) {
+        grid_reset(&screen, output->screen.width, output->screen.height);
+        grid_reset(&scrollback, output->screen.width, CONSOLE_SCROLLBACK);
+    }
+    output->screen = screen;
+    output->scrollback = scrollback;
+    if (!has_state || !restore_part(&rest, screen.cells.items, sizeof(cell) * screen.cells.count) ||
+        !restore_part(&rest, scrollback.cells.items, scrollback_bytes(output)))
+        console_reset(output, screen.width, screen.height);
 }
 
 static void emulate(console *output, const char *text)

@@ -38,6 +38,11 @@ void console_reset(console *output, int width, int height);
 void console_free(console *output);
 void console_write(console *output, evr_bytes bytes);
 
+/* All of its state, compressed, in place of what `saved` held. That can be restored only to the
+ * same console. If memory ran out it has `failed`, and gives a blank screen. */
+void console_save(const console *output, evr_buffer *saved);
+void console_restore(console *output, const evr_buffer *saved);
+
 /* The rows worth showing: the scrollback, and then the screen down to its last use. */
 int console_rows(const console *output);
 

@@ -14,12 +14,14 @@
 
 enum {
     ROWS_PER_UPDATE = 20000,
-    RUNNING_POLL_MS = 10,
+    RUNNING_POLL_MS = 5,
+    LONG_RUN_NS = 300000000,
     PAUSED_POLL_MS = 100
 };
 
 void player_free(player *replay)
 {
+    rewind_end(&replay->rewind);
     evr_launch_destroy(replay->launch);
     evr_filter_destroy(replay->breakpoint);
     console_free(&replay->output);
@@ -34,12 +36,30 @@ void player_say_speed(evr_buffer *out, const player *replay)
                           1 << abs(replay->speed_step));
 }
 
+void player_say_progress(evr_buffer *out, const player *replay)
+{
+    const double spent_ns = (double)(replay->journey.looked_ns - replay->journey.began_ns);
+    const double done = (double)replay->journey.reached - (double)replay->journey.first;
+    const double left = (double)replay->journey.goal - (double)replay->journey.reached;
+    if (replay->state != RUN_RUNNING || (replay->playing && player_speed(replay) > 0) ||
+        !replay->journey.began_ns || spent_ns < LONG_RUN_NS || done <= 0 || left <= 0)
+        return;
+    const double left_s = ceil(spent_ns / 1e9 * left / done);
+    evr_buffer_printf(out, " %.0f%%, ", floor(100 * done / (done + left)));
+    if (left_s < 100)
+        evr_buffer_printf(out, "%.0f s left", left_s);
+    else
+        evr_buffer_printf(out, "%.0f min left", round(left_s / 60));
+}
+
 static void change_speed(viewer *model, int step)
 {
     player *const replay = &model->replay;
     replay->speed_step = clamp_int(replay->speed_step + step, SLOWEST_STEP, FLAT_OUT_STEP);
-    if (replay->launch && replay->playing)
-        evr_launch_channel(replay->launch)->speed = player_speed(replay);
+    if (replay->launch && replay->playing) {
+        rewind_channel(&replay->rewind)->speed = player_speed(replay);
+        replay->journey.began_ns = 0;
+    }
     evr_buffer speed = {0};
     player_say_speed(&speed, replay);
     viewer_message(model, "speed %s", evr_buffer_text(&speed));
@@ -196,14 +216,15 @@ bool player_cancel(viewer *model)
 
 bool player_update(viewer *model, int64_t now_ns)
 {
-    return model->options.program ? steering_update(model) : play_cursor_update(model, now_ns);
+    return model->options.program ? steering_update(model, now_ns)
+                                  : play_cursor_update(model, now_ns);
 }
 
 int player_timeout_ms(const player *replay)
 {
     if (replay->had_output)
         return 0;
-    if (replay->playing || replay->state == RUN_RUNNING)
+    if (replay->playing || replay->state == RUN_RUNNING || replay->rewind.filler)
         return RUNNING_POLL_MS;
     return replay->launch ? PAUSED_POLL_MS : -1;
 }

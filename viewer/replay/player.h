@@ -7,7 +7,7 @@
 #include "viewer/flow/row_cache.h"
 #include "viewer/input/actions.h"
 #include "viewer/input/prompt.h"
-#include "viewer/replay/console.h"
+#include "viewer/replay/rewind.h"
 #include "viewer/viewer.h"
 
 #include <math.h>
@@ -41,6 +41,13 @@ typedef struct player {
 
     /* With one. */
     evr_launch *launch;
+    rewinder rewind;
+    bool says_why_it_reruns;
+    struct {
+        uint64_t goal;               /* the frame that it is running to, flat out; or 0 */
+        uint64_t first, reached;     /* frames */
+        int64_t began_ns, looked_ns; /* 0 until it is seen on its way */
+    } journey;
     run_state state;
     evr_position position; /* its text is not to be used */
     row_key playhead;      /* the row that the program is at */
@@ -71,6 +78,9 @@ int player_timeout_ms(const player *replay);
 
 /* "1/4x", "2x", "max" */
 void player_say_speed(evr_buffer *out, const player *replay);
+
+/* " 42%, 12 s left", once it has been running to somewhere for long. */
+void player_say_progress(evr_buffer *out, const player *replay);
 
 /* 1 is real time, and 0 is flat out. */
 static inline double player_speed(const player *replay)

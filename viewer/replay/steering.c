@@ -3,8 +3,9 @@
  * output and for its verdict.
  *
  * Each key becomes a target, which is looked up in the recording, so the program never evaluates a
- * breakpoint. A target that the program has passed is reached by starting it again. Keys that are
- * pressed while it runs are queued, because a target depends on where it pauses. */
+ * breakpoint. A target that the program has passed is reached from a checkpoint (rewind.c), or
+ * else by starting it again. Keys that are pressed while it runs are queued, because a target
+ * depends on where it pauses. */
 #include "viewer/replay/steering.h"
 
 #include "replay/finding.h"
@@ -20,10 +21,11 @@
 typedef struct run_target {
     evr_until until;
     uint64_t value;
-    bool passed; /* so the program has to run again from its start */
+    bool passed;    /* so the run that is shown cannot get there */
+    uint64_t frame; /* that it is in, or at whose start it is */
 } run_target;
 
-static const run_target beginning = {EVR_UNTIL_NOW, 0, true};
+static const run_target beginning = {EVR_UNTIL_NOW, 0, true, 0};
 
 /* Whether the program is paused just before a delivery. */
 static bool is_at_delivery(const player *replay)
@@ -47,7 +49,14 @@ static uint64_t upcoming_frame(const player *replay)
 static run_target target_before_frame(const player *replay, uint64_t frame)
 {
     const bool passed = frame <= upcoming_frame(replay) || replay->state == RUN_OVER;
-    return frame ? (run_target){EVR_UNTIL_FRAME_END, frame - 1, passed} : beginning;
+    return frame ? (run_target){EVR_UNTIL_FRAME_END, frame - 1, passed, frame} : beginning;
+}
+
+static run_target target_at_delivery(viewer *model, uint64_t event, bool passed)
+{
+    row_key delivery;
+    return (run_target){EVR_UNTIL_EVENT, event, passed,
+                        key_of_event(model, event, &delivery) ? delivery.frame : 0};
 }
 
 /* The logic thread's last delivery before the playhead, or 0. */
@@ -75,8 +84,9 @@ static run_target target_before_failure(viewer *model)
     if (diverged && !event && !replay->finding.stream)
         event = previous_logic_delivery(model);
     if (event)
-        return (run_target){EVR_UNTIL_EVENT, event, true};
-    return begun > 1 ? (run_target){EVR_UNTIL_DELIVERIES, begun - 1, true} : beginning;
+        return target_at_delivery(model, event, true);
+    return begun > 1 ? (run_target){EVR_UNTIL_DELIVERIES, begun - 1, true, upcoming_frame(replay)}
+                     : beginning;
 }
 
 static run_target target_one_event_back(viewer *model)
@@ -86,7 +96,9 @@ static run_target target_one_event_back(viewer *model)
         evr_launch_channel(replay->launch)->sides_used)
         return target_before_failure(model);
     const uint64_t begun = replay->position.deliveries, back = is_at_delivery(replay);
-    return begun > back ? (run_target){EVR_UNTIL_DELIVERIES, begun - back, true} : beginning;
+    return begun > back
+               ? (run_target){EVR_UNTIL_DELIVERIES, begun - back, true, upcoming_frame(replay)}
+               : beginning;
 }
 
 static run_target target_one_frame_back(const player *replay)
@@ -109,7 +121,8 @@ static uint64_t look_ahead(viewer *model, uint64_t last_frame, uint64_t event, e
 static run_target target_at_event(viewer *model, uint64_t frame, uint64_t id)
 {
     run_target found = {EVR_UNTIL_EVENT, id,
-                        model->replay.state == RUN_OVER || frame < upcoming_frame(&model->replay)};
+                        model->replay.state == RUN_OVER || frame < upcoming_frame(&model->replay),
+                        frame};
     if (found.passed || frame > upcoming_frame(&model->replay))
         return found;
     found.passed = !look_ahead(model, frame, id, NULL);
@@ -165,7 +178,7 @@ static run_target target_at_breakpoint(viewer *model)
         return target_at_matching_frame(model, filter);
     const uint64_t event = look_ahead(model, UINT64_MAX, 0, filter);
     if (event)
-        found = (run_target){EVR_UNTIL_EVENT, event, false};
+        found = target_at_delivery(model, event, false);
     return found;
 }
 
@@ -177,10 +190,13 @@ static void fail_to_start(player *replay, const evr_error *error)
     replay->playing = false;
 }
 
-static void start(viewer *model, run_target first)
+static void start(viewer *model, evr_destination first)
 {
     static char terminal[] = "TERM=" CONSOLE_TERM;
     player *const replay = &model->replay;
+    const evr_checkpoint_limits *const limits =
+        rewind_is_trusted(&replay->rewind) ? model->options.checkpoints : NULL;
+    rewind_end(&replay->rewind);
     evr_launch_destroy(replay->launch);
     console_reset(&replay->output, PROGRAM_COLUMNS, PROGRAM_ROWS);
     const evr_launch_options options = {.program = model->options.program,
@@ -197,32 +213,69 @@ static void start(viewer *model, run_target first)
                                         .streams = EVR_STREAMS_PTY,
                                         .rows = PROGRAM_ROWS,
                                         .columns = PROGRAM_COLUMNS,
-                                        .environment = (char *[]){terminal, NULL}};
+                                        .environment = (char *[]){terminal, NULL},
+                                        .checkpoints = limits};
     evr_error error;
     replay->launch = evr_launch_start(&options, &error);
+    rewind_begin(&replay->rewind, replay->launch, limits, &replay->output);
     replay->position = (evr_position){0};
+    replay->journey.began_ns = 0;
     replay->had_output = false;
     if (!replay->launch)
         fail_to_start(replay, &error);
 }
 
-static void run_to(viewer *model, run_target target, bool playing)
+static void start_again(viewer *model, evr_destination goal, const char *reason)
 {
     player *const replay = &model->replay;
-    if (model->cancelled)
-        return;
+    replay->state = RUN_RUNNING;
+    replay->playing &= goal.until != EVR_UNTIL_FRAME_END && player_speed(replay) == 0;
+    replay->runs_to_breakpoint &= replay->playing;
+    replay->says_why_it_reruns = *reason;
+    if (*reason)
+        viewer_message(model, "going back by running again from the start: %s", reason);
+    start(model, goal);
+}
+
+static void begin_running(viewer *model, run_target target, bool playing)
+{
+    player *const replay = &model->replay;
     replay->state = RUN_RUNNING;
     replay->playing = playing;
     replay->runs_to_breakpoint = playing && target.until != EVR_UNTIL_END;
-    replay->shows_verdict = replay->output_scrolled = false;
+    replay->shows_verdict = replay->output_scrolled = replay->says_why_it_reruns = false;
     replay->tracked = model->cursor;
-    if (target.passed) {
-        start(model, target);
+    replay->journey.goal = target.until == EVR_UNTIL_END ? model->run->frames : target.frame;
+    replay->journey.began_ns = 0;
+}
+
+/* The program may have been rebuilt, so nothing that is known of it holds. */
+static void restart(viewer *model)
+{
+    begin_running(model, beginning, false);
+    model->replay.rewind.failures = 0;
+    start(model, (evr_destination){.until = beginning.until});
+}
+
+static void run_to(viewer *model, run_target target, bool playing)
+{
+    player *const replay = &model->replay;
+    const evr_destination goal = {target.until, target.value, target.frame};
+    evr_error reason = {0};
+    if (model->cancelled)
         return;
+    begin_running(model, target, playing);
+    if (target.passed) {
+        if (!replay->launch || !rewind_go_back(&replay->rewind, goal, &reason))
+            start_again(model, goal, reason.message);
+        else if (*reason.message)
+            viewer_message(model, "going back from the last checkpoint that could be taken: %s",
+                           reason.message);
+    } else if (playing || !rewind_skip_ahead(&replay->rewind, goal)) {
+        evr_channel *const channel = rewind_channel(&replay->rewind);
+        channel->speed = playing ? player_speed(replay) : 0;
+        evr_channel_run_until(channel, target.until, target.value);
     }
-    evr_channel *const channel = evr_launch_channel(replay->launch);
-    channel->speed = playing ? player_speed(replay) : 0;
-    evr_channel_run_until(channel, target.until, target.value);
 }
 
 void steering_pause(viewer *model)
@@ -230,7 +283,7 @@ void steering_pause(viewer *model)
     player *const replay = &model->replay;
     replay->queued_count = 0;
     replay->playing = replay->runs_to_breakpoint = false;
-    evr_channel_run_until(evr_launch_channel(replay->launch), EVR_UNTIL_NOW, 0);
+    evr_channel_run_until(rewind_channel(&replay->rewind), EVR_UNTIL_NOW, 0);
 }
 
 static void show_playhead(viewer *model)
@@ -244,7 +297,7 @@ static void run_action(viewer *model, action wanted)
 {
     player *const replay = &model->replay;
     if (wanted == ACTION_RESTART)
-        run_to(model, target_before_frame(replay, 0), false);
+        restart(model);
     else if (wanted == ACTION_STEP_BACK)
         run_to(model, target_one_event_back(model), false);
     else if (wanted == ACTION_STEP_FRAME_BACK)
@@ -254,7 +307,7 @@ static void run_action(viewer *model, action wanted)
     else if (replay->state == RUN_OVER)
         viewer_message(model, "the replay is over: R starts again, and , or < steps back");
     else if (wanted == ACTION_STEP)
-        run_to(model, (run_target){EVR_UNTIL_DELIVERIES, 1, false}, false);
+        run_to(model, (run_target){EVR_UNTIL_DELIVERIES, 1, false, 0}, false);
     else if (wanted == ACTION_STEP_FRAME)
         run_to(model, target_before_frame(replay, upcoming_frame(replay) + 1), false);
     else
@@ -288,6 +341,10 @@ static void show_verdict(viewer *model, const evr_finding *finding)
     replay->state = RUN_OVER;
     replay->playing = false;
     replay->queued_count = 0;
+    /* What was taken for a checkpoint's fault may have been the program's after all. */
+    if (replay->says_why_it_reruns && evr_found_failure(finding->kind))
+        model->message[0] = '\0';
+    rewind_prepare(&replay->rewind);
     replay->playhead = key_of_finding(model, finding);
     show_playhead(model);
     if (model->view == VIEW_OUTPUT && finding->verdict.result == EVR_MATCHED &&
@@ -313,6 +370,7 @@ static void on_pause(viewer *model)
         replay->playhead = key_of_frame(model, upcoming_frame(replay));
     if (replay->runs_to_breakpoint)
         viewer_message(model, "stopped at %s", replay->break_text);
+    rewind_prepare(&replay->rewind);
     const action next = replay->queued_count ? replay->queued[0] : ACTION_NONE;
     if (next != ACTION_RUN_TO_CURSOR)
         show_playhead(model);
@@ -322,10 +380,16 @@ static void on_pause(viewer *model)
     run_action(model, next);
 }
 
-static void on_progress(viewer *model)
+static void on_progress(viewer *model, int64_t now_ns)
 {
     player *const replay = &model->replay;
     uint64_t frame = upcoming_frame(replay);
+    if (!replay->journey.began_ns || frame < replay->journey.reached) {
+        replay->journey.began_ns = now_ns;
+        replay->journey.first = frame;
+    }
+    replay->journey.looked_ns = now_ns;
+    replay->journey.reached = frame;
     if (!replay->playing)
         return;
     replay->playhead = key_of_frame(model, frame);
@@ -339,36 +403,64 @@ static void on_progress(viewer *model)
 static void take_output(player *replay)
 {
     evr_buffer *const output = evr_launch_output(replay->launch);
-    replay->had_output = output->size != 0;
+    replay->had_output |= output->size != 0;
     console_write(&replay->output, evr_buffer_bytes(output));
     evr_buffer_clear(output);
 }
 
-bool steering_update(viewer *model)
+/* `paused` is as the run was before its output was taken. */
+static void follow_run(viewer *model, bool paused, int64_t now_ns)
+{
+    if (model->replay.state != RUN_RUNNING)
+        return;
+    model->replay.position = evr_channel_position(rewind_channel(&model->replay.rewind));
+    if (paused)
+        on_pause(model);
+    else
+        on_progress(model, now_ns);
+}
+
+static void follow_launched_run(viewer *model, bool paused, int64_t now_ns)
 {
     player *const replay = &model->replay;
-    if (replay->state == RUN_NOT_STARTED) {
-        run_to(model, target_before_frame(replay, 0), false);
-        return true;
-    }
-    if (!replay->launch)
-        return false;
-    /* Asked first, so that what the program wrote before it paused is collected with the pause. */
     const evr_channel *const channel = evr_launch_channel(replay->launch);
-    const bool paused = evr_channel_is_paused(channel);
-    const run_state before = replay->state;
-    const bool ended = before != RUN_OVER && evr_launch_poll(replay->launch);
+    const bool is_over = replay->state == RUN_OVER;
+    const bool ended = !is_over && evr_launch_poll(replay->launch);
     const evr_outcome *const outcome = ended ? evr_launch_finish(replay->launch) : NULL;
+    const bool is_held = !is_over && paused && channel->concluded;
+    evr_destination goal;
     take_output(replay);
-    if (before == RUN_RUNNING || (before == RUN_PAUSED && (ended || channel->concluded)))
+    if (ended || is_held)
         replay->position = evr_channel_position(channel);
-    if (outcome)
+    if (ended && rewind_ended_launch(&replay->rewind, &goal))
+        start_again(model, goal, replay->rewind.failure.message);
+    else if (ended)
         show_verdict(model, &outcome->finding);
-    else if (before != RUN_OVER && paused && channel->concluded)
+    else if (is_held)
         show_held_verdict(model, channel->finding);
-    else if (before == RUN_RUNNING && paused)
-        on_pause(model);
-    else if (before == RUN_RUNNING)
-        on_progress(model);
+    else
+        follow_run(model, paused, now_ns);
+}
+
+bool steering_update(viewer *model, int64_t now_ns)
+{
+    player *const replay = &model->replay;
+    const run_state before = replay->state;
+    if (before == RUN_NOT_STARTED)
+        restart(model);
+    if (before == RUN_NOT_STARTED || !replay->launch)
+        return before == RUN_NOT_STARTED;
+    /* Asked first, so that what the program wrote before it paused is collected with the pause. */
+    const bool paused = evr_channel_is_paused(rewind_channel(&replay->rewind));
+    evr_destination goal;
+    const rewind_news news = rewind_update(&replay->rewind, &replay->had_output, &goal);
+    if (news == REWIND_SHOWS_LAUNCHED)
+        follow_launched_run(model, paused, now_ns);
+    else if (news == REWIND_SHOWS_RESUMED)
+        follow_run(model, paused, now_ns);
+    else if (news == REWIND_WAITS)
+        replay->state = RUN_RUNNING;
+    else
+        start_again(model, goal, replay->rewind.failure.message);
     return before == RUN_RUNNING || replay->state != before || replay->had_output;
 }

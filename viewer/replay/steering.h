@@ -9,6 +9,6 @@ void steering_act(viewer *model, action wanted);
 void steering_pause(viewer *model);
 
 /* The first call starts the program, paused. True if the screen may have changed. */
-bool steering_update(viewer *model);
+bool steering_update(viewer *model, int64_t now_ns);
 
 #endif

@@ -141,6 +141,21 @@ void evr_file_begin_writing(int descriptor, bool is_known, uint64_t earlier)
         (void)evr_map_put(&files.stamps, inode_of(&status), BEING_WRITTEN);
 }
 
+static void move_entry(evr_map *map, uint64_t from, uint64_t to)
+{
+    const uint64_t value = evr_map_get(map, from);
+    evr_map_remove(map, from);
+    evr_map_remove(map, to);
+    if (value)
+        (void)evr_map_put(map, to, value);
+}
+
+void evr_file_follow_copy(const struct stat *old, const struct stat *copy)
+{
+    move_entry(&files.writings, inode_of(old), inode_of(copy));
+    move_entry(&files.stamps, inode_of(old), inode_of(copy));
+}
+
 uint64_t evr_file_last_writing(const struct stat *status)
 {
     return evr_map_get(&files.writings, inode_of(status));

@@ -47,6 +47,9 @@ const char *evr_path_name(int at, const char *path);
  * because it follows the writing `earlier`. */
 void evr_file_begin_writing(int descriptor, bool is_known, uint64_t earlier);
 
+/* A copy takes the file's place. It does not allocate. */
+void evr_file_follow_copy(const struct stat *old, const struct stat *copy);
+
 /* The file's last writing, or 0. */
 uint64_t evr_file_last_writing(const struct stat *status);
 

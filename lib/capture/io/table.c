@@ -102,10 +102,15 @@ evr_descriptor *evr_descriptor_numbered(int number)
     return NULL;
 }
 
-static void take_table(void)
+void evr_descriptors_follow_copy(void)
 {
     EVR_OWN_CALLS;
     table.pid = getpid();
+}
+
+static void take_table(void)
+{
+    evr_descriptors_follow_copy();
     table.is_inherited = true;
 }
 

@@ -93,4 +93,7 @@ evr_descriptor *evr_descriptor_numbered(int number);
 /* Above every descriptor that has an entry. */
 int evr_descriptors_end(void);
 
+/* The table is this process's from now on. */
+void evr_descriptors_follow_copy(void);
+
 #endif

@@ -41,6 +41,7 @@ enum {
     WRITER_LOOK_NS = 5000000,
     WAITED_LAUNCHES_MAX = 256,
     COMMAND_WORDS_KEPT = 32,
+    FEWEST_CHECKPOINTS = 4, /* that fit the limit on their size */
     SHELL_SIGNAL_BASE = 128 /* a shell exits with this plus the signal that ended its command */
 };
 
@@ -59,6 +60,9 @@ struct evr_launch {
     uint64_t started_ns;
     double timeout_s;
     bool in_debugger, writes_picture;
+    uint16_t rows, columns;
+    evr_checkpoint_limits limits;
+    char checkpoint_folder[PATH_MAX];
 
     evr_hang_watch hang_watch;
     int interruption;
@@ -120,7 +124,7 @@ static bool open_channel(evr_launch *launch, const evr_launch_options *options, 
     channel->request = options->request;
     channel->speed = options->speed;
     fill_shown_names(&channel->request, options);
-    if (options->until != EVR_UNTIL_END)
+    if (options->until != EVR_UNTIL_END || options->checkpoints)
         evr_channel_run_until(channel, options->until, options->until_value);
     return evr_request_set_ignore(&channel->request, options->ignore, error) &&
            prepare_capture(&channel->request, options->replay_path, error) &&
@@ -143,6 +147,39 @@ static ssize_t receive(const evr_launch *launch, void *packet, size_t size, int 
     return TEMP_FAILURE_RETRY(recv(launch->socket, packet, size, flags));
 }
 
+const char *evr_launch_checkpoint_folder(const evr_launch *launch)
+{
+    return launch->checkpoint_folder;
+}
+
+bool evr_launch_open_like(const evr_launch *launch, evr_collector *collector)
+{
+    return evr_collector_open(collector, &(evr_launch_options){.streams = EVR_STREAMS_PTY,
+                                                               .rows = launch->rows,
+                                                               .columns = launch->columns});
+}
+
+void evr_launch_fill_link(const evr_launch *launch, const evr_collector *collector,
+                          evr_checkpoint_link *link)
+{
+    link->spacing_ns = launch->limits.spacing_ns;
+    link->work_per_cost = launch->limits.work_per_cost;
+    link->copied_bytes_max = launch->limits.bytes / FEWEST_CHECKPOINTS;
+    memcpy(link->folder, launch->checkpoint_folder, sizeof link->folder);
+    ttyname_r(collector->program_end, link->terminal, sizeof link->terminal);
+}
+
+static bool prepare_checkpoints(evr_launch *launch, const evr_launch_options *options)
+{
+    launch->rows = options->rows;
+    launch->columns = options->columns;
+    launch->limits = *options->checkpoints;
+    const int size = snprintf(launch->checkpoint_folder, PATH_MAX,
+                              "%s" EVR_PRIVATE_SUFFIX "/.checkpoints", launch->channel_path);
+    evr_launch_fill_link(launch, &launch->collector, &launch->channel->checkpoints);
+    return size < PATH_MAX;
+}
+
 /* Returns 0 or an errno. */
 static int start_supervisor(evr_launch *launch, const evr_launch_options *options)
 {
@@ -150,6 +187,8 @@ static int start_supervisor(evr_launch *launch, const evr_launch_options *option
     if (!evr_collector_open(&launch->collector, options) ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
         return errno;
+    if (options->checkpoints && !prepare_checkpoints(launch, options))
+        return ENAMETOOLONG;
     const evr_supervisor_setup setup = {options, launch->channel, launch->channel_path, sockets[1],
                                         launch->collector.program_end};
     /* Signals are blocked across the fork, so that no handler of ours runs in the supervisor. */

@@ -20,6 +20,15 @@ typedef enum evr_standard_streams {
     EVR_STREAMS_DISCARDED
 } evr_standard_streams;
 
+/* How many checkpoints to take and to keep: see checkpoints.h. */
+typedef struct evr_checkpoint_limits {
+    uint64_t spacing_ns;    /* as in an evr_checkpoint_link */
+    uint32_t work_per_cost; /* likewise */
+    uint32_t count;
+    uint64_t bytes;    /* of memory and disk, for all of them */
+    uint64_t stall_ns; /* a resumed run may get nowhere for so long, beyond what was recorded */
+} evr_checkpoint_limits;
+
 /* Zero means the default. Everything is borrowed for the call. */
 typedef struct evr_launch_options {
     char *const *program; /* ends with NULL; looked up in PATH */
@@ -41,6 +50,8 @@ typedef struct evr_launch_options {
     double timeout_s;         /* for the whole run, which then counts as hung; none by default */
     bool writes_picture;      /* of a screen that differs: see picture_file.h */
     bool fixed_addresses;     /* without address randomisation, where the system allows that */
+    /* With EVR_STREAMS_PTY. Checkpoints outlast the run, until the launch is destroyed. */
+    const evr_checkpoint_limits *checkpoints;
 } evr_launch_options;
 
 typedef struct evr_outcome {
@@ -86,6 +97,16 @@ const evr_outcome *evr_launch_await(evr_launch *launch, int (*interrupted)(void)
 /* The program's raw output so far, of which only the last megabyte or so is kept. The caller may
  * clear it. */
 evr_buffer *evr_launch_output(evr_launch *launch);
+
+/* For a launch with checkpoints: the folder that has their files. */
+const char *evr_launch_checkpoint_folder(const evr_launch *launch);
+
+/* For a run that is resumed from one: a terminal like the launch's, as evr_collector_open opens it,
+ * and the tool's part of the link. */
+struct evr_collector;
+bool evr_launch_open_like(const evr_launch *launch, struct evr_collector *collector);
+void evr_launch_fill_link(const evr_launch *launch, const struct evr_collector *collector,
+                          evr_checkpoint_link *link);
 
 /* Whether the program has left its run to a child. */
 bool evr_launch_has_daemonised(const evr_launch *launch);

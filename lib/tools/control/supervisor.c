@@ -6,7 +6,8 @@
  * the tool sends a request. The run is over when both the command and the program have ended.
  *
  * After a replay it kills the rest of the tree, and it does so at once if the tool dies. A
- * recording is the user's real run, so that is killed only when the tool asks. */
+ * recording is the user's real run, so that is killed only when the tool asks. Checkpoints are in
+ * the tree too, and with those it lasts until the tool has closed the socket. */
 #include "tools/control/supervisor.h"
 
 #include "base/assertion.h"
@@ -264,14 +265,19 @@ static bool handle_request(supervisor *self)
     return signal_number != SIGKILL;
 }
 
+static bool tool_has_gone(supervisor *self)
+{
+    return self->tool_is_gone;
+}
+
 /* False when the tool ended the run. */
-static bool supervise(supervisor *self)
+static bool supervise(supervisor *self, bool (*is_over)(supervisor *self))
 {
     sigset_t child_signal;
     sigemptyset(&child_signal);
     sigaddset(&child_signal, SIGCHLD);
     const int child_exits = signalfd(-1, &child_signal, SFD_NONBLOCK);
-    for (reap(self); !run_is_over(self); reap(self)) {
+    for (reap(self); !is_over(self); reap(self)) {
         struct pollfd descriptors[] = {
             {.fd = self->tool_is_gone ? -1 : TOOL_SOCKET, .events = POLLIN},
             {.fd = child_exits, .events = POLLIN}};
@@ -288,7 +294,7 @@ static bool supervise(supervisor *self)
     return true;
 }
 
-static void kill_process_tree(supervisor *self)
+static void kill_run(supervisor *self)
 {
     reap(self);
     self->report.command_killed = self->command;
@@ -298,8 +304,18 @@ static void kill_process_tree(supervisor *self)
         /* The rest can be found only if there is a /proc. */
         kill(self->command, SIGKILL);
     }
-    if (self->has_children)
-        evr_kill_descendants();
+}
+
+/* The command leads a group, and checkpoints have left it. */
+static void keep_checkpoints(supervisor *self)
+{
+    if (self->command)
+        kill(-self->command, SIGKILL);
+    if (self->report.program_killed)
+        kill(self->channel->succession.holder, SIGKILL);
+    send(TOOL_SOCKET, &self->report, sizeof self->report, MSG_NOSIGNAL);
+    while (!supervise(self, tool_has_gone))
+        continue;
 }
 
 _Noreturn void evr_supervisor_run(const evr_supervisor_setup *setup, const sigset_t *mask)
@@ -319,8 +335,13 @@ _Noreturn void evr_supervisor_run(const evr_supervisor_setup *setup, const sigse
     if (failure)
         _exit(0);
 
-    if (!supervise(&self) || !is_recording(&self))
-        kill_process_tree(&self);
+    if (!supervise(&self, run_is_over) || !is_recording(&self)) {
+        kill_run(&self);
+        if (setup->options->checkpoints)
+            keep_checkpoints(&self);
+        if (self.has_children)
+            evr_kill_descendants();
+    }
     /* The tool has the channel mapped already, and may be killed before it can remove the file. */
     evr_channel_remove_files(setup->channel_path);
     send(TOOL_SOCKET, &self.report, sizeof self.report, MSG_NOSIGNAL);

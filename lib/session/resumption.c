@@ -1,0 +1,59 @@
+/* A program may have kept its own id, or a child's. In a copy those name the run that it came from,
+ * which its signals must not reach. Capture has a table for that; any other program gets wrappers
+ * here. */
+#include "session/resumption.h"
+
+#include "base/own_calls.h"
+#include "capture/capture.h"
+#include "capture/ids.h"
+#include "intercept/wrappers.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    FORMER_IDS_MAX = 64 /* the last is the latest's */
+};
+
+static struct {
+    pid_t ids[FORMER_IDS_MAX];
+    size_t count;
+    pid_t present;
+} former;
+
+/* False if the signal is for a process that this one did not start. */
+static bool aim(pid_t *target, int number)
+{
+    if (evr_makes_own_calls)
+        return true;
+    EVR_OWN_CALLS;
+    for (size_t i = 0; i < former.count; i++)
+        if (*target == former.ids[i])
+            *target = former.present;
+    return !number || !*target || *target == former.present || *target == getpid() ||
+           *target == -getpgrp() || evr_is_child(*target);
+}
+
+EVR_WRAPPER(int, kill, (pid_t target, int number))
+{
+    return aim(&target, number) ? EVR_REAL(kill)(target, number) : 0;
+}
+
+EVR_WRAPPER(int, sigqueue, (pid_t target, int number, union sigval value))
+{
+    return aim(&target, number) ? EVR_REAL(sigqueue)(target, number, value) : 0;
+}
+
+void evr_session_resume(pid_t old_process, pid_t old_thread)
+{
+    static const evr_interception table[] = {EVR_WRAPS(kill) EVR_WRAPS(sigqueue)};
+    if (evr_ids_are_recorded()) {
+        evr_capture_resume(old_process, old_thread);
+        return;
+    }
+    if (!former.count)
+        evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
+    former.count += former.count < FORMER_IDS_MAX;
+    former.ids[former.count - 1] = old_process;
+    former.present = getpid();
+}
