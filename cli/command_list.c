@@ -8,7 +8,7 @@
     X(replay) \
     X(verify) \
     /* Looking at a recording */ \
-    X(view) X(info) X(dump) X(why) X(sql) X(diff) \
+    X(view) X(info) X(dump) X(state) X(why) X(sql) X(diff) \
     /* Measuring */ \
     X(stats) X(lint) \
     /* Testing */ \

@@ -105,6 +105,8 @@ static bool act_on_viewer(viewer *model, action wanted)
         lint_view_step(model, wanted == ACTION_PREVIOUS_FINDING);
     else if (wanted == ACTION_CANCEL)
         cancel(model);
+    else if (wanted == ACTION_INSPECT)
+        state_view_inspect(model);
     else if (wanted == ACTION_EDIT)
         editor_open(model);
     else if (wanted == ACTION_COPY)

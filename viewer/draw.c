@@ -76,6 +76,12 @@ static void say_size(viewer *model, pen *writer)
     pen_text(writer, STYLE_PLAIN, "  ");
 }
 
+static void say_frames(viewer *model, pen *writer)
+{
+    PEN_SAY(writer, STYLE_FAINT, evr_say_counted, model->run->frames, "frame");
+    pen_text(writer, STYLE_PLAIN, "  ");
+}
+
 static int measure(viewer *model, grid *screen, void (*say)(viewer *, pen *))
 {
     pen ruler = pen_measuring(screen);
@@ -89,18 +95,22 @@ static void draw_title(viewer *model, grid *screen, rect area)
     pen state = pen_in(screen, rect_take_right(&area, state_width + 1), 0);
     say_state(model, &state);
     pen writer = pen_in(screen, area, 0);
-    draw_tabs(model, &writer, area.width < (model->options.program ? 54 : 44));
+    draw_tabs(model, &writer, area.width < (model->options.program ? 63 : 53));
 
     const char *const slash = strrchr(model->options.name, '/');
     const char *const name = slash ? slash + 1 : model->options.name;
     const int name_width = pen_measure(screen, STYLE_BOLD, name, strlen(name));
     const int both_width = name_width + measure(model, screen, say_size);
+    const int brief_width = name_width + measure(model, screen, say_frames);
     writer.x++;
     if (pen_room(&writer) < name_width && pen_room(&writer) < NAME_WIDTH_MIN)
         return;
     if (pen_room(&writer) >= both_width) {
         writer.x += pen_room(&writer) - both_width;
         say_size(model, &writer);
+    } else if (pen_room(&writer) >= brief_width) {
+        writer.x += pen_room(&writer) - brief_width;
+        say_frames(model, &writer);
     }
     writer.x += clamp_int(pen_room(&writer) - name_width, 0, area.width);
     pen_text(&writer, STYLE_BOLD, name);
@@ -110,6 +120,7 @@ static unsigned current_context(viewer *model)
 {
     unsigned now = 1u << model->view | cursor_context(model);
     now |= model->history_count ? WITH_HISTORY : 0;
+    now |= model->state.payload.is_open ? WITH_PAYLOAD_OPEN : WITH_FIELD;
     now |= model->search[0] ? WITH_SEARCH : 0;
     now |= model->run->live && !model->following ? WITH_LIVE : 0;
     if (model->options.program)

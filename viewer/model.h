@@ -19,6 +19,7 @@
 #include "viewer/screen/pen.h"
 #include "viewer/viewer.h"
 #include "viewer/views/results.h"
+#include "viewer/views/state.h"
 
 #include <limits.h>
 
@@ -28,6 +29,7 @@ typedef enum view_id {
     VIEW_STATS,
     VIEW_LINT,
     VIEW_SQL,
+    VIEW_STATE,
     VIEW_OUTPUT,
     VIEW_HELP,
     VIEWS
@@ -134,6 +136,7 @@ struct viewer {
     size_t finding_shown; /* the index of the last one jumped to, plus 1 */
     place finding_place;  /* where that put the cursor */
     results query;
+    state_model state;
     player replay;
     bool has_printed; /* the program, in this run of it or an earlier one */
 

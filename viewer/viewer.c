@@ -10,8 +10,8 @@ enum {
     OVERVIEW_SLICE_FRAMES = 4096
 };
 
-const view *const views[VIEWS] = {&flow_view, &timeline_view, &stats_view, &lint_view,
-                                  &sql_view,  &output_view,   &help_view};
+const view *const views[VIEWS] = {&flow_view, &timeline_view, &stats_view,  &lint_view,
+                                  &sql_view,  &state_view,    &output_view, &help_view};
 
 viewer *viewer_create(evr_recording *recording, const viewer_options *options)
 {
@@ -26,6 +26,7 @@ viewer *viewer_create(evr_recording *recording, const viewer_options *options)
     model->replay.playhead.kind = EVR_RECORD_FRAME;
     model->stats.key = viewer_has_times(model) ? EVR_STATS_BY_TOTAL : EVR_STATS_BY_COUNT;
     overview_advance(&model->frames, recording, OVERVIEW_FIRST_FRAMES);
+    state_view_init(&model->state, recording);
     cursor_init(model);
     return model;
 }
@@ -37,6 +38,7 @@ void viewer_destroy(viewer *model)
     evr_recording_watch(model->recording, NULL, NULL);
     player_free(&model->replay);
     results_free(&model->query);
+    state_view_free(&model->state);
     evr_lint_findings_free(&model->findings);
     evr_stats_free(&model->stats.figures);
     flame_free(&model->chart);
@@ -77,12 +79,13 @@ bool viewer_update(viewer *model, int64_t now_ns)
     bool changed = catch_up(model, now_ns);
     changed |= player_update(model, now_ns);
     changed |= overview_advance(&model->frames, model->recording, OVERVIEW_SLICE_FRAMES);
+    changed |= state_view_update(model);
     return changed;
 }
 
 int viewer_timeout_ms(const viewer *model)
 {
-    if (!overview_is_done(&model->frames, model->recording))
+    if (!overview_is_done(&model->frames, model->recording) || state_view_is_busy(model))
         return 0;
     const int player_ms = player_timeout_ms(&model->replay);
     return player_ms < 0 && model->run->live ? REFRESH_MS : player_ms;

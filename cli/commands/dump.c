@@ -49,7 +49,7 @@ static bool wait_a_little(void)
  * records, and a progress line would wipe it out. */
 static evr_monitor choose_monitor(const evr_filter *filter, bool as_json)
 {
-    const bool searches = evr_filter_picks_events(filter);
+    const bool searches = evr_filter_picks_events(filter) || evr_filter_picks_state(filter);
     if (isatty(STDOUT_FILENO) && (as_json || !searches))
         return (evr_monitor){0};
     return evr_progress_monitor(searches ? "searching" : "dumping");
@@ -60,7 +60,9 @@ static int report(const evr_invocation *call, evr_recording *recording, evr_page
     evr_filter *filter = evr_input_filter(recording, call->operands + 1, call->operand_count - 1);
     if (!filter)
         return EVR_EXIT_TROUBLE;
-    evr_input_warn_if_lean(recording);
+    const bool lists_state = evr_filter_picks_state(filter) && !evr_filter_picks_events(filter);
+    if (!lists_state)
+        evr_input_warn_if_lean(recording);
     const evr_option_value *given = call->options;
     const evr_run *run = evr_recording_run(recording);
     const bool skips = given[LAST].given && given[LAST].number < run->frames;
@@ -76,8 +78,9 @@ static int report(const evr_invocation *call, evr_recording *recording, evr_page
     const bool has_shown = evr_report_dump(page, recording, &request);
     if (!has_shown && !request.as_json && !evr_filter_is_empty(filter) &&
         evr_page_is_writable(page) && !evr_recording_error(recording))
-        evr_tell("nothing matches among %" PRIu64 " events in frames 0 to %" PRIu64, run->events,
-                 run->frames);
+        evr_tell("nothing matches among %" PRIu64 " %s in frames 0 to %" PRIu64,
+                 lists_state ? run->checks + run->reads : run->events,
+                 lists_state ? "checks and reads" : "events", run->frames);
     evr_filter_destroy(filter);
     return EVR_EXIT_OK;
 }
@@ -91,6 +94,7 @@ static const evr_example examples[] = {
     {"evr dump run.evr frame=100..102", "Show all that happened in three frames."},
     {"evr dump run.evr --last 2", "See what led up to a crash."},
     {"evr dump run.evr type=Hit 'damage>10'", "Find events by a field."},
+    {"evr dump run.evr 'ball.dy>48'", "Find the checks in which a field of the state was high."},
     {"evr dump run.evr 'handler=on_* duration>1ms'", "Find slow calls."},
     {"evr dump run.evr --follow kind=input", "Watch a running program's inputs."},
     {0}};
@@ -102,16 +106,18 @@ const evr_command evr_dump_command = {
     .description =
         "Prints frames, swaps, events, handler calls, reads and checks, each inside what it "
         "happened in. An event that starts with + was posted there, to be delivered later.\n"
-        "Frame and time terms choose a part of that tree. With any other term, it lists the events "
-        "that match them all, each with its calls. A term is a key, one of = != < <= > >=, and "
+        "Frame and time terms choose a part of that tree. With any other term, it lists the "
+        "events, "
+        "checks and reads that match them all. A term is a key, one of = != < <= > >=, and "
         "values parted by commas:\n"
-        "  type handler bus source site cause_handler    a name, with * and ?\n"
+        "  type handler bus source site cause_handler check read    a name, with * and ?\n"
         "  kind       input, immediate, queued, timer or posted\n"
         "  outcome    delivered, unheard, consumed, cancelled and so on\n"
         "  thread     where it was published: a thread's number or name, or a job's name\n"
         "  frame id cause_event           a number, or a range: 100..200\n"
         "  time duration wait             the same with a unit: 1.5ms\n"
-        "  FIELD      a payload field, or .FIELD if it is named like a key",
+        "  FIELD      a field of an event or a check, or the name of a check or read;\n"
+        "             .FIELD if it is named like a key",
     .exits = {[EVR_EXIT_OK] = "the recording was read, whether or not anything matched",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read, or a term is wrong"},
     .options = options,

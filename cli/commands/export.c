@@ -39,8 +39,9 @@ static const char *const format_names[] = {"jsonl", "ndjson", "csv", "perfetto",
 static bool (*const exporters[])(const evr_export *, evr_error *) = {
     export_jsonl, evr_export_ndjson, evr_export_csv, evr_export_perfetto, evr_export_dot};
 
-static const char *const subject_names[] = {"events", "zones", "logs", NULL};
-static const evr_record_kind subjects[] = {EVR_RECORD_EVENT, EVR_RECORD_ZONE, EVR_RECORD_LOG};
+static const char *const subject_names[] = {"events", "zones", "logs", "checks", "reads", NULL};
+static const evr_record_kind subjects[] = {EVR_RECORD_EVENT, EVR_RECORD_ZONE, EVR_RECORD_LOG,
+                                           EVR_RECORD_CHECK, EVR_RECORD_READ};
 
 static const evr_option options[] = {
     [FORMAT] = {.name = "format",
@@ -79,15 +80,32 @@ static format choose_format(const evr_invocation *call)
     return NO_FORMAT;
 }
 
-static evr_record_kind choose_subject(const evr_invocation *call)
+/* EVR_RECORD_NONE is both checks and reads. */
+static evr_record_kind choose_subject(const evr_invocation *call, format chosen,
+                                      const evr_filter *filter)
 {
-    return call->options[OF].given ? subjects[call->options[OF].number] : EVR_RECORD_EVENT;
+    if (call->options[OF].given)
+        return subjects[call->options[OF].number];
+    const bool lists_state = evr_filter_picks_state(filter) && !evr_filter_picks_events(filter);
+    return lists_state && (chosen == CSV || chosen == NDJSON) ? EVR_RECORD_NONE : EVR_RECORD_EVENT;
+}
+
+static bool is_state(evr_record_kind subject)
+{
+    return subject == EVR_RECORD_NONE || subject == EVR_RECORD_CHECK || subject == EVR_RECORD_READ;
+}
+
+static void warn(const char *message)
+{
+    evr_tell("warning: %s", message);
 }
 
 static bool write_format(format chosen, const evr_export *request, evr_error *error)
 {
     if (request->kind == EVR_RECORD_EVENT)
         return exporters[chosen](request, error);
+    if (is_state(request->kind))
+        return (chosen == CSV ? evr_export_state_csv : evr_export_state_ndjson)(request, error);
     return chosen == CSV ? evr_export_annotations_csv(request, error)
                          : evr_export_annotations_ndjson(request, error);
 }
@@ -113,9 +131,12 @@ static int write_output(const evr_invocation *call, format chosen, evr_recording
     evr_page page = {.out = output.stream,
                      .source = recording,
                      .before_write = chosen == DOT ? evr_progress_clear : NULL};
-    const evr_export request = {recording, filter,
-                                quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"), &page,
-                                choose_subject(call)};
+    const evr_export request = {recording,
+                                filter,
+                                quiet ? (evr_monitor){0} : evr_progress_monitor("exporting"),
+                                &page,
+                                choose_subject(call, chosen, filter),
+                                warn};
     const bool written =
         write_format(chosen, &request, &error) && (!page.out_of_memory || EVR_FAIL_MEMORY(&error));
     evr_buffer_free(&page.line);
@@ -154,13 +175,20 @@ static int export(const evr_invocation *call, format chosen, evr_recording *reco
         return evr_trouble("%s was made from text, so it has no timings to draw; "
                            "\"evr replay --record\" makes a recording that has",
                            path);
-    if (chosen != JSONL)
-        evr_input_warn_if_lean(recording);
     evr_filter *filter = evr_input_filter(recording, call->operands + 1, call->operand_count - 1);
-    int status = EVR_EXIT_TROUBLE;
-    if (filter && choose_subject(call) != EVR_RECORD_EVENT && evr_filter_picks_events(filter))
-        status = evr_usage_error(call->command, "zones and logs take only frame and time terms");
-    else if (filter)
+    if (!filter)
+        return EVR_EXIT_TROUBLE;
+    const evr_record_kind subject = choose_subject(call, chosen, filter);
+    if (chosen != JSONL && !is_state(subject))
+        evr_input_warn_if_lean(recording);
+    int status;
+    if (is_state(subject) && evr_filter_needs_events(filter))
+        status = evr_usage_error(call->command, "checks and reads take no terms about events");
+    else if (!is_state(subject) && subject != EVR_RECORD_EVENT && evr_filter_picks_events(filter))
+        status = evr_usage_error(call->command,
+                                 "zones and logs take only frame and time terms, and those about "
+                                 "the state");
+    else
         status = write_output(call, chosen, recording, filter);
     evr_filter_destroy(filter);
     return status;
@@ -197,6 +225,7 @@ static const evr_example examples[] = {
     {"evr export run.evr --format perfetto -o trace.json", "Make a timeline for ui.perfetto.dev."},
     {"evr export run.evr type=Hit -o hits.csv", "Make a table of one type's events."},
     {"evr export run.evr --of zones -o zones.csv", "Make a table of the zones' times."},
+    {"evr export run.evr --of checks -o state.csv", "Make a table of the state in each frame."},
     {"evr export run.evr --format dot | dot -Tsvg > flow.svg", "Draw who publishes what to whom."},
     {"evr export run.evr -o tests/run.jsonl", "Keep a recording as a test."},
     {"evr export lean.evr -o plain.evr", "Make a lean recording ready for sqlite3."},
@@ -206,14 +235,16 @@ const evr_command evr_export_command = {
     .name = "export",
     .summary = "write a recording as text, a table, a timeline or a graph",
     .usage = "FILE [TERM...] [OPTION...]",
-    .description = "Writes a recording in another format. Terms choose events as they do for \"evr "
-                   "dump\"; jsonl and evr take none.\n"
-                   "  jsonl     the text form, which replays and imports\n"
-                   "  ndjson    one event a line, with its timings, fields and calls\n"
-                   "  csv       one event a row, with its timings and a column for each field\n"
-                   "  perfetto  Chrome trace JSON: calls, zones, logs, frames, queues and arrows\n"
-                   "  dot       a Graphviz graph of types and handlers, with counts\n"
-                   "  evr       a copy that any SQLite client can query, even of a lean recording",
+    .description =
+        "Writes a recording in another format. Terms choose events, checks or reads as they do for "
+        "\"evr "
+        "dump\"; jsonl and evr take none.\n"
+        "  jsonl     the text form, which replays and imports\n"
+        "  ndjson    one event a line, with its timings, fields and calls\n"
+        "  csv       one event a row, with its timings and a column for each field\n"
+        "  perfetto  Chrome trace JSON: calls, zones, logs, frames, counters and arrows\n"
+        "  dot       a Graphviz graph of types and handlers, with counts\n"
+        "  evr       a copy that any SQLite client can query, even of a lean recording",
     .exits = {[EVR_EXIT_OK] = "it was written",
               [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the output cannot be written"},
     .options = options,

@@ -1,12 +1,11 @@
 #include "base/escape.h"
-#include "base/quantity.h"
 #include "base/quote.h"
+#include "cli/breakpoint.h"
 #include "cli/input.h"
 #include "cli/launching.h"
 #include "cli/messages.h"
 #include "cli/signals.h"
 #include "replay/finding.h"
-#include "store/threads.h"
 #include "tools/files/output.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/finding_json.h"
@@ -43,9 +42,9 @@ static const evr_option options[] = {
     [FORCE] = EVR_FORCE_OPTION,
     [BREAK] = {.name = "break",
                .kind = EVR_OPTION_TEXT,
-               .argument = "ID",
-               .help = "run in gdb, and stop before the first handler of that event; with "
-                       "\"diverge\", stop at the divergence"},
+               .argument = "WHERE",
+               .help = "run in gdb, and stop at an event's id, at the first match of filter "
+                       "terms, or with \"diverge\" at the divergence"},
     [IGNORE] = EVR_IGNORE_OPTION,
     [ALLOW] = EVR_ALLOW_OPTION,
     [KEEP_FILES] = {.name = "keep-files",
@@ -81,33 +80,6 @@ static int ask_for_program(const evr_replayable *replayable)
     return evr_input_close(recording, EVR_EXIT_TROUBLE);
 }
 
-static bool is_followed(evr_recording *recording, const evr_stored_event *event)
-{
-    /* A lean recording has only what its streams took in. */
-    if (!event->delivery)
-        return !event->thread || evr_recording_run(recording)->setup.format > 1;
-    return evr_actor_is_replayed(evr_deliverer_of(recording, event));
-}
-
-static bool can_break_at(evr_recording *recording, const char *name, uint64_t id)
-{
-    const evr_run *run = evr_recording_run(recording);
-    evr_stored_event event;
-    if (!evr_recording_event(recording, id, &event))
-        evr_tell("%s has no event %" PRIu64 "; it has %" PRIu64 "%s", name, id, run->events,
-                 run->setup.lean ? ", since a lean recording keeps only inputs and posts" : "");
-    else if (!is_followed(recording, &event))
-        evr_tell("event %" PRIu64 " is delivered on a thread that has no name and is in no job, "
-                 "which a replay does not follow",
-                 id);
-    else if (event.outcome == EVR_OUTCOME_PENDING || event.outcome == EVR_OUTCOME_CANCELLED)
-        evr_tell("event %" PRIu64 " was never delivered: it is %s", id,
-                 evr_event_outcome_name(event.outcome));
-    else
-        return true;
-    return false;
-}
-
 static bool set_breakpoint(const evr_invocation *call, evr_launch_options *wanted)
 {
     static char gdb[] = "gdb", quiet[] = "--quiet", start[] = "--eval-command=run",
@@ -117,20 +89,10 @@ static bool set_breakpoint(const evr_invocation *call, evr_launch_options *wante
     static char *const debugger[] = {gdb, quiet, start, stack, arguments, NULL};
     const char *place = call->options[BREAK].text;
     wanted->debugger = debugger;
-    /* A divergence that comes before the event is worth stopping for too. */
+    /* A divergence that comes before that place is worth stopping for too. */
     wanted->request.break_at_divergence = true;
-    if (!strcmp(place, "diverge"))
-        return true;
-    if (!evr_parse_count(place + (*place == '#'), &wanted->request.break_event)) {
-        evr_usage_error(call->command, "--break takes an event's id or \"diverge\", not \"%s\"",
-                        place);
-        return false;
-    }
-    evr_recording *recording = evr_input_open(wanted->replay_path);
-    if (!recording)
-        return false;
-    const bool possible = can_break_at(recording, wanted->shown_path, wanted->request.break_event);
-    return evr_input_close(recording, EVR_EXIT_OK) == EVR_EXIT_OK && possible;
+    return !strcmp(place, "diverge") ||
+           evr_breakpoint_find(wanted->replay_path, wanted->shown_path, place, &wanted->request);
 }
 
 static int show(const evr_invocation *call, const evr_finding *finding, const evr_going_on *rest)
@@ -275,6 +237,8 @@ const evr_command evr_replay_command = {
             {"evr replay bug.evr -- ./game", "Find out whether the game still does the same."},
             {"evr replay bug.evr --speed 0.5 -- ./game", "Watch it happen at half speed."},
             {"evr replay bug.evr --break diverge -- ./game", "Stop in gdb where it first differs."},
+            {"evr replay bug.evr --break 'ball.dy>48' -- ./game",
+             "Stop in gdb at the first check that has such a value."},
             {"evr replay bug.evr --keep-going -- ./game",
              "See everything that differs, not only the first thing."},
             {"evr replay lean.evr --record full.evr -- ./game",

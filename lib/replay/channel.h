@@ -43,6 +43,15 @@ typedef enum evr_mode {
     EVR_MODE_RERUN
 } evr_mode;
 
+/* The start of a frame, or one of the logic thread's checks or reads in it. Zero is nowhere. */
+typedef struct evr_break_place {
+    evr_record_kind kind;
+    uint64_t frame;
+    uint64_t name_hash;
+    uint64_t earlier; /* checks of that name in the frame */
+    uint64_t result;  /* a read's, since a clock or poll may be read more or less often */
+} evr_break_place;
+
 /* Zero means the default. Paths are absolute, since a wrapper may change directory. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_request {
@@ -61,6 +70,7 @@ typedef struct evr_request {
 
     /* Each raises SIGTRAP there, if a debugger is attached. */
     uint64_t break_event;
+    evr_break_place break_place;
     bool break_at_divergence;
 
     bool hold_at_divergence; /* with the verdict given, pause for good instead of exiting */
@@ -250,6 +260,7 @@ enum {
     EVR_SIDES_SHOWN = 1024 /* any more streams that run at once share the last place */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by who writes them */
 typedef struct evr_channel {
     uint64_t magic;
     int32_t tool_pid;

@@ -8,6 +8,8 @@
 #include "platform/ticks.h"
 #include "replay/checkpoint.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -199,6 +201,28 @@ void evr_control_break(const char *reason)
     flush_output();
     dprintf(STDERR_FILENO, "\nevr: %s", reason);
     raise(SIGTRAP);
+}
+
+/* The count is not in the channel, since a debugger may run the program again. */
+void evr_control_check_break_place(const evr_replay *replay, const evr_record *record)
+{
+    static uint64_t met;
+    const evr_break_place *place = &replay->channel->request.break_place;
+    if (replay->side || replay->now.frame != place->frame ||
+        place->kind != (record ? record->kind : EVR_RECORD_FRAME))
+        return;
+    if (record && (evr_name_hash(record->names.name) != place->name_hash ||
+                   (record->kind == EVR_RECORD_READ && record->read.bits != place->result)))
+        return;
+    if (met++ != place->earlier)
+        return;
+    char reason[80];
+    snprintf(reason, sizeof reason, "stopped at the %s frame %" PRIu64 "\n",
+             !record                           ? "start of"
+             : record->kind == EVR_RECORD_READ ? "read, in"
+                                               : "check, in",
+             place->frame);
+    evr_control_break(reason);
 }
 
 bool evr_control_break_logic(const char *reason)

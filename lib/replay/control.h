@@ -35,7 +35,17 @@ _Noreturn void evr_control_hold(evr_channel *channel);
 /* If there is a debugger, prints these lines and stops in it. */
 void evr_control_break(const char *reason);
 
-/* The same from the replay's own thread, when the logic has hung. False without a debugger. */
+void evr_control_check_break_place(const evr_replay *replay, const evr_record *record);
+
+/* Breaks if the tool asked for it at this check or read, or with NULL as this frame begins. */
+static inline void evr_control_pass_break_place(const evr_replay *replay, const evr_record *record)
+{
+    if (EVR_UNLIKELY(replay->channel->request.break_place.kind))
+        evr_control_check_break_place(replay, record);
+}
+
+/* The same as evr_control_break from the replay's own thread, when the logic has hung. False
+ * without a debugger. */
 bool evr_control_break_logic(const char *reason);
 
 /* For a rerun, which runs flat out: moves its recording's clock on to that recorded time. No

@@ -239,6 +239,7 @@ static bool is_request(const evr_record *check)
 static void follow_check(evr_replay *replay, evr_record *check)
 {
     evr_show_record(replay, check);
+    evr_control_pass_break_place(replay, check);
     if (!replay->is_rerun && evr_additions_skip_check(replay, check))
         return;
     replay->as_side.work++;
@@ -284,6 +285,7 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
         evr_cursor_advance(replay);
     else
         evr_expect_free_frame(replay);
+    evr_control_pass_break_place(replay, NULL);
     if (!has_sides)
         return;
     evr_replay_ring(replay);
@@ -299,6 +301,8 @@ static void follow_other(evr_replay *replay, evr_record *record)
         evr_posts_count_receipt(replay, record);
     if (record->kind == EVR_RECORD_BUS && !replay->side)
         evr_sides_follow_bus(replay, record);
+    if (record->kind == EVR_RECORD_READ)
+        evr_control_pass_break_place(replay, record);
     if (record->kind == EVR_RECORD_READ || !evr_traits[record->kind].compared || replay->is_rerun)
         return;
     if (record->type && evr_use_is_event(record->type->use) && is_left_out(replay, record->type))

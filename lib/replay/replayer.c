@@ -77,7 +77,8 @@ void evr_replayer_halt(evr_halt halt)
 /* A tool does not watch a program that is in a debugger. */
 static bool breaks_at_hang(const evr_replay *replay)
 {
-    return replay->channel->request.break_at_divergence && !replay->channel->request.break_event;
+    const evr_request *request = &replay->channel->request;
+    return request->break_at_divergence && !request->break_event && !request->break_place.kind;
 }
 
 bool evr_replayer_needs_thread(void)
@@ -108,6 +109,8 @@ void evr_replayer_start_thread(void)
     /* Without it, a hang still gets its verdict, but goes on. */
     if (evr_replayer_needs_thread())
         (void)evr_background_start(act_on_hang, call_off_wait);
+    /* No frame's end comes before the first. */
+    evr_control_pass_break_place(evr_replaying.replay, NULL);
 }
 
 void evr_replayer_adopt_logic(void)

@@ -97,7 +97,7 @@ class Export(Case):
         self.assertEqual(len(calls), 22)
         frames = [entry["dur"] for entry in entries if entry.get("cat") == "frame"]
         self.assertEqual(frames[:4], [10000, 20000, 30000, 40000])
-        self.assertEqual([entry["args"]["depth"] for entry in entries if entry["ph"] == "C"][:8], [1] * 8)
+        self.assertEqual([entry["args"]["depth"] for entry in entries if entry["name"] == "queue main"][:8], [1] * 8)
 
     def test_a_filtered_timeline_keeps_deliveries_that_come_in_later_frames(self):
         self.record(program("mistakes"))

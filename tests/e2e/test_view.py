@@ -242,7 +242,7 @@ class Replaying(ViewCase):
         gap = "UPDATE _frame SET time_ns = time_ns + 3600000000000 WHERE frame = 10"
         self.run_command(program("forge"), "run.evr", gap)
         terminal = self.view("--", "sh", "-c", 'echo $$ > game; exec "$0" --bot', BREAKOUT)
-        terminal.type("6 ")
+        terminal.type("7 ")
         terminal.expect(r"\A 1 .*playing 1x\n.*score \d+ .*lives(.*\n)+ Space pause")
         terminal.type(" ")
         terminal.expect("paused")

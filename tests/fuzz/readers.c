@@ -21,7 +21,7 @@ enum {
 };
 
 extern const evr_command evr_info_command, evr_dump_command, evr_why_command, evr_stats_command,
-    evr_lint_command, evr_diff_command, evr_sql_command, evr_export_command;
+    evr_lint_command, evr_diff_command, evr_sql_command, evr_export_command, evr_state_command;
 
 static int replay(const char *path, bool loose)
 {
@@ -68,7 +68,8 @@ static int view(const char *path)
     viewer *model = viewer_create(recording, &(viewer_options){.name = "run.evr"});
     grid screen = {0};
     REQUIRE(model);
-    press_all(model, &screen, "}}}xXcb]]d]-+Gk[{sSw2l+zjL0\r3t\r4\r1#9\r:3\r/on\rnNfi32>1\rg\033G");
+    press_all(model, &screen,
+              "}}}xXcb]]d]-+Gk[{sSw2l+zjL0\r3t\r4\r1#9\r:3\r/on\rnNfi32>1\rg\033Gi6+jjmvV]");
     evr_buffer text = {0};
     grid_text(&screen, &text);
     fputs(evr_buffer_text(&text), stdout);
@@ -92,6 +93,9 @@ static const struct {
     {&evr_info_command, "info @ --json", NULL},
     {&evr_dump_command, "dump @ --sites --full", NULL},
     {&evr_dump_command, "dump @ --last 9 --json", NULL},
+    {&evr_state_command, "state @ --json", NULL},
+    {&evr_state_command, "state @ * --limit 3", NULL},
+    {&evr_export_command, "export @ --format csv check=*", NULL},
     {&evr_why_command, "why @ 5", NULL},
     {&evr_why_command, "why @ 16 --json", NULL},
     {&evr_stats_command, "stats @ --histograms", NULL},

@@ -15,7 +15,7 @@ enum {
     READER_TEXT,   /* the text form, which is all that a replay uses */
     READER_REPLAY, /* prints a hash of all that the program was given */
     READER_LOOSE_REPLAY,
-    READERS = 21
+    READERS = 24
 };
 
 const char *reader_name(unsigned reader);

@@ -39,6 +39,7 @@ static void each_view_looks_like_its_snapshot(void **state)
         "sql",
         harness_type(shown,
                      ";select event, handler, duration_ns from calls order by 3 desc, 1, 2\r"));
+    assert_screen("state", harness_type(shown, "6"));
     shown->screen.ascii = true;
     assert_screen("ascii", harness_type(shown, "1"));
     shown->screen.ascii = false;

@@ -26,7 +26,8 @@ static bool consider_event(match_set *matches, evr_recording *recording, uint64_
         return EVR_FAIL(error, EVR_ERROR_FORMAT, "the recording is damaged");
     const bool settled =
         event.outcome != EVR_OUTCOME_PENDING && event.outcome != EVR_OUTCOME_RUNNING;
-    if (!settled && evr_recording_run(recording)->live) {
+    if ((!settled && evr_recording_run(recording)->live) ||
+        evr_filter_awaits_frame(matches->filter, event.frame)) {
         uint64_t *const kept = EVR_ARRAY_PUSH(&matches->undecided);
         if (!kept)
             return EVR_FAIL_MEMORY(error);
@@ -83,14 +84,33 @@ static bool extend_by_frames(match_set *matches, evr_recording *recording, evr_m
     return true;
 }
 
+static bool extend_by_marks(match_set *matches, evr_recording *recording, evr_monitor monitor,
+                            evr_error *error)
+{
+    evr_mark_search search;
+    evr_mark_search_begin(&search, recording, matches->filter, monitor);
+    evr_mark_search_resume(&search, matches->next_mark);
+    bool ok = true;
+    for (const evr_record *mark; ok && (mark = evr_mark_search_next(&search));) {
+        matches->mark_count++;
+        ok = add_frame(matches, mark->frame, error);
+    }
+    matches->next_mark = search.marks.next;
+    evr_mark_reader_free(&search.marks);
+    return ok && evr_operation_end(&search.operation, true, error);
+}
+
 bool match_set_extend(match_set *matches, evr_recording *recording, evr_monitor monitor,
                       evr_error *error)
 {
     if (!matches->filter)
         return true;
-    return evr_filter_picks_events(matches->filter)
-               ? extend_by_events(matches, recording, monitor, error)
-               : extend_by_frames(matches, recording, monitor, error);
+    const bool picks_state = evr_filter_picks_state(matches->filter);
+    if (picks_state && !extend_by_marks(matches, recording, monitor, error))
+        return false;
+    if (evr_filter_picks_events(matches->filter))
+        return extend_by_events(matches, recording, monitor, error);
+    return picks_state || extend_by_frames(matches, recording, monitor, error);
 }
 
 bool match_set_create(match_set *matches, evr_recording *recording, const char *text,

@@ -9,9 +9,11 @@ typedef struct match_set {
     evr_filter *filter;
     char text[EVR_FILTER_TEXT_MAX + 1];
     uint64_t event_count;       /* that match */
+    uint64_t mark_count;        /* the same for checks and reads */
     EVR_ARRAY(uint64_t) frames; /* a bit for each */
-    uint64_t next_event;        /* these two say where match_set_extend goes on */
+    uint64_t next_event;        /* these three say where match_set_extend goes on */
     uint64_t next_frame;
+    uint64_t next_mark;
     EVR_ARRAY(uint64_t) undecided; /* a live recording's events that are not yet delivered */
 } match_set;
 

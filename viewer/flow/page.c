@@ -121,10 +121,10 @@ static bool is_shown(const evr_record *record, evr_filter *filter)
         return false;
     if (!filter)
         return true;
-    if (!evr_filter_picks_events(filter))
+    if (!evr_filter_picks_events(filter) && !evr_filter_picks_state(filter))
         return evr_filter_moment(filter, record->frame, record->time_ns);
-    if (!record->event)
-        return false;
+    if (!record->event || !evr_filter_picks_events(filter))
+        return evr_filter_picks_state(filter) && evr_filter_mark(filter, record);
     return evr_filter_event(filter, record->event) &&
            (record->kind != EVR_RECORD_CALL || evr_filter_call(filter, record->call));
 }

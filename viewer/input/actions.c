@@ -6,7 +6,7 @@ enum {
     ANYWHERE = IN_ANY_VIEW,
     ON_ROWS = IN_FLOW | IN_TIMELINE,
     IN_LISTS = IN_STATS | IN_LINT | IN_SQL,
-    REPLAYING = ON_ROWS | IN_OUTPUT
+    REPLAYING = ON_ROWS | IN_STATE | IN_OUTPUT
 };
 
 #define HEADING(title)                                                                             \
@@ -23,7 +23,8 @@ const binding bindings[] = {
     {{{ACTION_VIEW_STATS, {'3'}}}, "statistics", ANYWHERE, NO_HINT},
     {{{ACTION_VIEW_LINT, {'4'}}}, "lint findings", ANYWHERE, NO_HINT},
     {{{ACTION_VIEW_SQL, {'5'}}}, "SQL results", ANYWHERE, NO_HINT},
-    {{{ACTION_VIEW_OUTPUT, {'6'}}}, "the replayed program's output", ANYWHERE, NO_HINT},
+    {{{ACTION_VIEW_STATE, {'6'}}}, "state: checks and reads", ANYWHERE, NO_HINT},
+    {{{ACTION_VIEW_OUTPUT, {'7'}}}, "the replayed program's output", ANYWHERE, NO_HINT},
     {{{ACTION_NEXT_VIEW, {PRESS_TAB}}, {ACTION_PREVIOUS_VIEW, {PRESS_BACK_TAB}}},
      "next / previous view", ANYWHERE, NO_HINT},
     {{{ACTION_HELP, {'?'}}}, "this help", ANYWHERE, NO_HINT},
@@ -42,7 +43,7 @@ const binding bindings[] = {
     {{{ACTION_FIRST, {'g', PRESS_HOME}}, {ACTION_LAST, {'G', PRESS_END}}},
      "start / end", ANYWHERE, NO_HINT},
     {{{ACTION_PREVIOUS_FRAME, {'['}}, {ACTION_NEXT_FRAME, {']'}}},
-     "previous / next frame", ANYWHERE, "frame", ON_ROWS, 6},
+     "previous / next frame", ANYWHERE, "frame", ON_ROWS | IN_STATE, 6},
     {{{ACTION_PREVIOUS_EVENT, {'{'}}, {ACTION_NEXT_EVENT, {'}'}}},
      "previous / next event", ANYWHERE, "event", IN_FLOW, 8},
     {{{ACTION_NEXT_SLOW, {'s'}}, {ACTION_PREVIOUS_SLOW, {'S'}}},
@@ -64,7 +65,7 @@ const binding bindings[] = {
     {{{ACTION_EDIT, {'e'}}}, "open the site in $EDITOR", ON_ROWS | IN_LINT, "edit", WITH_SITE, 8},
 
     HEADING("Finding (Tab completes a word)"),
-    {{{ACTION_ASK_SEARCH, {'/'}}}, "search for text or a regex", ANYWHERE, "search", IN_FLOW | IN_LISTS, 5},
+    {{{ACTION_ASK_SEARCH, {'/'}}}, "search for text or a regex", ANYWHERE, "search", IN_FLOW | IN_STATE | IN_LISTS, 5},
     {{{ACTION_NEXT_MATCH, {'n'}}, {ACTION_PREVIOUS_MATCH, {'N'}}},
      "next / previous match", ANYWHERE, "match", ON_ROWS | IN_LISTS | WITH_SEARCH, 3},
     {{{ACTION_ASK_FILTER, {'f'}}}, "filter: type=Hit damage>10", ANYWHERE, "filter", IN_FLOW | IN_STATS, 5},
@@ -99,6 +100,18 @@ const binding bindings[] = {
     {{{ACTION_OPEN, {PRESS_ENTER}}}, "go to a finding or result row", IN_LINT | IN_SQL, "go to", 0, 1},
     {{{ACTION_LEFT, {'h', PRESS_LEFT}}, {ACTION_RIGHT, {'l', PRESS_RIGHT}}},
      "scroll results or output", IN_SQL | IN_OUTPUT, "columns", IN_SQL, 2},
+
+    HEADING("State and payloads"),
+    {{{ACTION_INSPECT, {'i'}}}, "show a row's whole payload", ON_ROWS, "inspect", IN_FLOW, 7},
+    {{{ACTION_INSPECT, {'i'}}}, "close the payload", IN_STATE, "close", WITH_PAYLOAD_OPEN, 0},
+    {{{ACTION_NEXT_CHANGE, {'v'}}, {ACTION_PREVIOUS_CHANGE, {'V'}}},
+     "next / previous change", IN_STATE, "change", WITH_FIELD, 0},
+    {{{ACTION_PIN, {'m'}}}, "pin a field's plot, or unpin", IN_STATE, "pin", WITH_FIELD, 1},
+    {{{ACTION_OPEN, {PRESS_ENTER}}}, "fold, or show in the flow", IN_STATE, NO_HINT},
+    {{{ACTION_LEFT, {'h', PRESS_LEFT}}, {ACTION_RIGHT, {'l', PRESS_RIGHT}}},
+     "fold or go out / go in", IN_STATE, "fold", 0, 2},
+    {{{ACTION_FOLD_ALL, {'-'}}, {ACTION_UNFOLD_ALL, {'+', '='}}},
+     "fold / unfold more", IN_STATE, "fold all", 0, 8},
 
     HEADING("Replay"),
     {{{ACTION_PLAY, {' '}}}, "play or pause", ANYWHERE, "play", REPLAYING | WITH_MORE_TO_PLAY, 0},

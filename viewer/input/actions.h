@@ -33,6 +33,10 @@ typedef enum action {
     ACTION_PAN_RIGHT,
     ACTION_SWITCH_TABLE,
     ACTION_REVERSE,
+    ACTION_INSPECT,
+    ACTION_PIN,
+    ACTION_NEXT_CHANGE,
+    ACTION_PREVIOUS_CHANGE,
 
     ACTION_CAUSE,
     ACTION_EFFECT,
@@ -80,6 +84,7 @@ typedef enum action {
     ACTION_VIEW_STATS,
     ACTION_VIEW_LINT,
     ACTION_VIEW_SQL,
+    ACTION_VIEW_STATE,
     ACTION_VIEW_OUTPUT,
     ACTION_HELP,
 
@@ -107,9 +112,10 @@ typedef enum key_context {
     IN_STATS = 1 << 2,
     IN_LINT = 1 << 3,
     IN_SQL = 1 << 4,
-    IN_OUTPUT = 1 << 5,
-    IN_HELP = 1 << 6,
-    IN_ANY_VIEW = (1 << 7) - 1,
+    IN_STATE = 1 << 5,
+    IN_OUTPUT = 1 << 6,
+    IN_HELP = 1 << 7,
+    IN_ANY_VIEW = (1 << 8) - 1,
 
     WITH_CAUSE = 1 << 8,
     WITH_EFFECT = 1 << 9,
@@ -122,7 +128,9 @@ typedef enum key_context {
     WITH_LIVE = 1 << 16,
     WITH_PROGRAM = 1 << 17,
     WITH_TIMES = 1 << 18,
-    WITH_MORE_TO_PLAY = 1 << 19
+    WITH_MORE_TO_PLAY = 1 << 19,
+    WITH_FIELD = 1 << 28,
+    WITH_PAYLOAD_OPEN = 1 << 29
 } key_context;
 
 typedef struct shortcut {

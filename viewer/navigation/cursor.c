@@ -50,7 +50,7 @@ void cursor_follow(viewer *model)
 
 void cursor_show(viewer *model)
 {
-    if (model->view != VIEW_TIMELINE)
+    if (model->view != VIEW_TIMELINE && model->view != VIEW_STATE)
         model->view = VIEW_FLOW;
 }
 

@@ -21,7 +21,7 @@ void cursor_jump(viewer *model, place to);
 /* Goes to the end, and stays there as a live recording grows. */
 void cursor_follow(viewer *model);
 
-/* Opens the flow, unless the timeline is open, which shows the cursor too. */
+/* Opens the flow, unless the timeline or the state is open, which follow the cursor too. */
 void cursor_show(viewer *model);
 
 /* Saves the cursor and the view for cursor_back, and then does cursor_show. */

@@ -89,7 +89,7 @@ static evr_walking say_field(void *context, const evr_value *field)
         return EVR_WALK_ON;
     next_item(&shown->part, " ");
     if (writer->y - shown->first_line > FIELD_LINES_MAX) {
-        pen_text(writer, STYLE_FAINT, "and more");
+        pen_text(writer, STYLE_FAINT, "and more, which i shows");
         return EVR_WALK_STOP;
     }
     evr_buffer_clear(&shown->path);

@@ -15,6 +15,9 @@ void detail_draw(viewer *model, grid *screen, rect area);
  * rows and one for the mark from the top of the area, if the area can spare them. */
 void strip_draw(viewer *model, grid *screen, rect *area, int height);
 
+/* The pinned fields of the state and the selected one, over the whole run. */
+void plots_draw(viewer *model, grid *screen, rect area);
+
 /* What is hidden and the filter in force, if any, on rows taken from the top of the area. */
 void filter_line_draw(viewer *model, grid *screen, rect *area);
 

@@ -173,6 +173,11 @@ void filter_line_draw(viewer *model, grid *screen, rect *area)
     pen_text(&writer, STYLE_WARNING, " filter ");
     pen_text(&writer, STYLE_BOLD, matches->text);
     pen_text(&writer, STYLE_FAINT, "  ");
+    if (evr_filter_picks_state(matches->filter)) {
+        PEN_SAY(&writer, STYLE_FAINT, evr_say_count, matches->mark_count);
+        pen_text(&writer, STYLE_FAINT,
+                 matches->mark_count == 1 ? " check or read; " : " checks and reads; ");
+    }
     if (evr_filter_picks_events(matches->filter)) {
         PEN_SAY(&writer, STYLE_FAINT, evr_say_counted, matches->event_count, "event");
         pen_text(&writer, STYLE_FAINT, "; ");

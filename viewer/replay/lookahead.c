@@ -59,3 +59,18 @@ uint64_t lookahead_find(const lookahead *wanted)
         evr_recording_mark(wanted->recording, EVR_RECORD_JOB, 0, &mark);
     return has_other_threads ? find_in_streams(wanted) : find_in_trace(wanted);
 }
+
+evr_record lookahead_find_mark(const lookahead *wanted)
+{
+    if (!evr_filter_picks_state(wanted->filter))
+        return (evr_record){0};
+    evr_mark_search search;
+    evr_mark_search_begin(&search, wanted->recording, wanted->filter, wanted->monitor);
+    evr_mark_search_frames(&search, wanted->frames);
+    const evr_record *const mark = evr_mark_search_next(&search);
+    const evr_record found =
+        mark ? (evr_record){.kind = mark->kind, .frame = mark->frame, .id = mark->id}
+             : (evr_record){0};
+    evr_mark_reader_free(&search.marks);
+    return found;
+}

@@ -1,4 +1,4 @@
-/* Finding, in the recording, a delivery that a paused program has yet to begin. */
+/* Finding, in the recording, what a paused program has yet to do. */
 #ifndef EVR_VIEWER_REPLAY_LOOKAHEAD_H
 #define EVR_VIEWER_REPLAY_LOOKAHEAD_H
 
@@ -15,5 +15,9 @@ typedef struct lookahead {
 
 /* The event's id. It is 0 if there is none, or if the monitor cancels. */
 uint64_t lookahead_find(const lookahead *wanted);
+
+/* The same for the first check or read in those frames that passes the filter. It has only its
+ * id, kind and frame. */
+evr_record lookahead_find_mark(const lookahead *wanted);
 
 #endif

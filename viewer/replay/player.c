@@ -105,8 +105,12 @@ static bool is_breakpoint(viewer *model, place at, const row *shown)
     evr_stored_event event;
     if (!filter)
         return false;
+    evr_record mark;
+    if (evr_filter_picks_state(filter) && row_mark(model->recording, shown, &mark))
+        return evr_filter_mark(filter, &mark);
     if (!evr_filter_picks_events(filter))
-        return !at.row && evr_recording_frame(model->recording, at.frame, &frame) &&
+        return !evr_filter_picks_state(filter) && !at.row &&
+               evr_recording_frame(model->recording, at.frame, &frame) &&
                evr_filter_frame(filter, &frame);
     return (shown->kind == EVR_RECORD_DELIVER ||
             (shown->kind == EVR_RECORD_EVENT && model->run->setup.lean)) &&
@@ -180,8 +184,9 @@ bool player_break_on(viewer *model, const char *text)
         viewer_error(model, "%s", error.message);
         return false;
     }
-    if (model->run->setup.lean && model->options.program && evr_filter_picks_events(filter)) {
-        viewer_error(model, "a lean recording can break only on frame and time terms");
+    if (model->run->setup.lean && model->options.program && evr_filter_picks_events(filter) &&
+        !evr_filter_picks_state(filter)) {
+        viewer_error(model, "a lean recording can break only on frames, times and the state");
         evr_filter_destroy(filter);
         return false;
     }

@@ -53,6 +53,7 @@ typedef struct player {
     row_key playhead;      /* the row that the program is at */
     place tracked; /* where playing last put the cursor, which tells if the user has moved it */
     bool runs_to_breakpoint;
+    row_key break_mark;                /* the check or read that it runs to, if its id is not 0 */
     action queued[QUEUED_ACTIONS_MAX]; /* pressed while it ran, for when it pauses */
     size_t queued_count;
     evr_finding finding;

@@ -174,9 +174,20 @@ static run_target target_at_breakpoint(viewer *model)
     run_target found = {.until = EVR_UNTIL_END};
     if (!filter)
         return found;
-    if (!evr_filter_picks_events(filter))
+    const evr_record mark =
+        lookahead_find_mark(&(lookahead){.recording = model->recording,
+                                         .monitor = viewer_monitor(model, "looking ahead"),
+                                         .frames = {upcoming_frame(&model->replay), UINT64_MAX},
+                                         .filter = filter});
+    model->replay.break_mark = (row_key){mark.frame, mark.kind, mark.id, 0};
+    if (!evr_filter_picks_events(filter) && !evr_filter_picks_state(filter))
         return target_at_matching_frame(model, filter);
-    const uint64_t event = look_ahead(model, UINT64_MAX, 0, filter);
+    /* A program pauses only at a delivery or a frame's end. */
+    if (mark.id)
+        found = target_before_frame(&model->replay, mark.frame + 1);
+    const uint64_t event = evr_filter_picks_events(filter)
+                               ? look_ahead(model, mark.id ? mark.frame : UINT64_MAX, 0, filter)
+                               : 0;
     if (event)
         found = target_at_delivery(model, event, false);
     return found;
@@ -368,6 +379,8 @@ static void on_pause(viewer *model)
     if (!is_at_delivery(replay) || model->run->setup.lean ||
         !key_of_event(model, replay->position.event, &replay->playhead))
         replay->playhead = key_of_frame(model, upcoming_frame(replay));
+    if (replay->runs_to_breakpoint && replay->break_mark.id && !is_at_delivery(replay))
+        replay->playhead = replay->break_mark;
     if (replay->runs_to_breakpoint)
         viewer_message(model, "stopped at %s", replay->break_text);
     rewind_prepare(&replay->rewind);

@@ -13,7 +13,8 @@ typedef struct view {
     item_writer *say_item;                     /* NULL unless the view is a list */
 } view;
 
-extern const view flow_view, timeline_view, stats_view, lint_view, sql_view, output_view, help_view;
+extern const view flow_view, timeline_view, stats_view, lint_view, sql_view, state_view,
+    output_view, help_view;
 extern const view *const views[VIEWS];
 
 /* Runs a query and opens its results. False, with an error message, leaves the old ones. */

@@ -1,6 +1,7 @@
 /* `evr dump`. With no filter, or one about frames and time alone, it walks the trace and shows each
- * record at its depth. With any other filter it lists the matching events by id, each with its
- * calls. Either way, a frame's heading is shown before the first thing in that frame.
+ * record at its depth. With any other filter it lists what matches, in order: events with
+ * their calls, and checks and reads. Either way, a frame's heading is shown before the first thing
+ * in that frame.
  *
  * The print_ functions write lines for people, and the show_ functions choose what to write. */
 #include "tools/reports/reports.h"
@@ -24,6 +25,8 @@ typedef struct dumper {
     evr_map swaps;                  /* by thread: the id of its latest one */
     evr_map untimed_jobs;           /* by thread: the open ones that have no zone to indent by */
     EVR_ARRAY(uint64_t) unfinished; /* events of a live recording that are waiting or running */
+    evr_mark_search marks;
+    const evr_record *next_mark; /* one that matches, and has yet to be shown */
 } dumper;
 
 static void print_frame(dumper *d, const evr_stored_frame *frame)
@@ -161,6 +164,15 @@ static void show_heading(dumper *d, uint64_t number)
         print_frame(d, &frame);
 }
 
+static void show_in_frame(dumper *d, const evr_record *record)
+{
+    show_heading(d, record->frame);
+    if (d->request->as_json)
+        evr_json_record(&d->json, d->recording, record);
+    else
+        print_record(d, record);
+}
+
 /* An input or timer that is delivered by the swap that received it is shown only at its delivery.
  */
 static bool is_shown(const dumper *d, const evr_record *record)
@@ -212,11 +224,7 @@ static void show_record(dumper *d, evr_record *record)
         show_heading(d, record->ended->number);
     if (is_shown(d, record) &&
         evr_filter_moment(d->request->filter, record->frame, record->time_ns)) {
-        show_heading(d, record->frame);
-        if (d->request->as_json)
-            evr_json_record(&d->json, d->recording, record);
-        else
-            print_record(d, record);
+        show_in_frame(d, record);
     }
 }
 
@@ -255,7 +263,9 @@ static bool show_flow(dumper *d)
 /* While following, an event is tested against the filter only once its outcome is known. */
 static void show_match(dumper *d, const evr_stored_event *event)
 {
-    if (d->request->wait && d->run->live && event->outcome <= EVR_OUTCOME_RUNNING) {
+    if (d->request->wait && d->run->live &&
+        (event->outcome <= EVR_OUTCOME_RUNNING ||
+         evr_filter_awaits_frame(d->request->filter, event->frame))) {
         uint64_t *id = EVR_ARRAY_PUSH(&d->unfinished);
         d->page->out_of_memory |= !id;
         if (id)
@@ -280,22 +290,51 @@ static void show_newly_finished(dumper *d)
             show_match(d, &event);
 }
 
+static void show_marks_before(dumper *d, uint64_t event)
+{
+    for (; d->next_mark && d->next_mark->after_event < event && can_go_on(d);
+         d->next_mark = evr_mark_search_next(&d->marks))
+        show_in_frame(d, d->next_mark);
+}
+
+static void find_next_mark(dumper *d)
+{
+    if (!evr_filter_picks_state(d->request->filter))
+        return;
+    if (d->request->wait)
+        evr_mark_search_resume(&d->marks, d->marks.marks.next);
+    d->next_mark = evr_mark_search_next(&d->marks);
+}
+
+static void show_events_from(dumper *d, uint64_t first)
+{
+    evr_search search = evr_search_begin(d->recording, d->request->filter, d->request->monitor);
+    search.ids.first = first > search.ids.first ? first : search.ids.first;
+    search.filter = d->request->wait ? NULL : search.filter;
+    for (evr_stored_event event; can_go_on(d) && evr_search_next(&search, &event);) {
+        show_marks_before(d, event.id);
+        show_match(d, &event);
+    }
+}
+
 static void show_matches(dumper *d)
 {
     evr_recording *recording = d->recording;
     evr_stored_frame frame;
     uint64_t next =
         evr_recording_frame(recording, d->request->first_frame, &frame) ? frame.first_event : 1;
+    evr_mark_search_begin(&d->marks, recording, d->request->filter, d->request->monitor);
+    evr_mark_search_frames(&d->marks, (evr_range){d->request->first_frame, UINT64_MAX});
     do {
         show_newly_finished(d);
-        evr_search search = evr_search_begin(recording, d->request->filter, d->request->monitor);
-        search.ids.first = next > search.ids.first ? next : search.ids.first;
-        search.filter = d->request->wait ? NULL : search.filter;
-        for (evr_stored_event event; can_go_on(d) && evr_search_next(&search, &event);)
-            show_match(d, &event);
+        find_next_mark(d);
+        if (evr_filter_picks_events(d->request->filter))
+            show_events_from(d, next);
+        show_marks_before(d, UINT64_MAX);
         next = d->run->events + 1;
     } while (wait_for_more(d));
     free(d->unfinished.items);
+    evr_mark_reader_free(&d->marks.marks);
 }
 
 bool evr_report_dump(evr_page *page, evr_recording *recording, const evr_dump_request *request)
@@ -312,7 +351,7 @@ bool evr_report_dump(evr_page *page, evr_recording *recording, const evr_dump_re
         evr_json_object(&d.json, NULL);
         evr_json_array(&d.json, "records");
     }
-    if (evr_filter_picks_events(request->filter))
+    if (evr_filter_picks_events(request->filter) || evr_filter_picks_state(request->filter))
         show_matches(&d);
     else if (show_flow(&d) && !request->as_json &&
              (d.has_heading || evr_filter_is_empty(request->filter)))

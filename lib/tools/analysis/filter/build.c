@@ -165,6 +165,12 @@ static bool add_term(build *b, evr_bytes text)
     if (!evr_term_parse(text, &term->syntax, b->error))
         return prefix_with_term(b, index, b->error);
     term->key = key_of(&term->syntax);
+    term->on_state = term->key == EVR_KEY_CHECK || term->key == EVR_KEY_READ;
+    /* An event's field had these two names before they were keys. */
+    if (term->on_state && hides_field(filter, term)) {
+        term->key = EVR_KEY_FIELD;
+        term->on_state = false;
+    }
     filter->picks_calls |= term->key == EVR_KEY_HANDLER;
     filter->needs_call |=
         term->key == EVR_KEY_DURATION || (term->key == EVR_KEY_HANDLER && !term->syntax.negated);
@@ -202,14 +208,37 @@ static bool add_text(build *b, const char *text, bool is_word)
     return is_word && is_one_term(bytes) ? add_term(b, bytes) : add_line(b, bytes);
 }
 
+static bool is_in_some_event(const evr_filter *filter, const evr_term *term)
+{
+    for (evr_type_id id = 1; id < term->bindings.count; id++)
+        if (term->bindings.items[id].has_field && evr_filter_allowed_type(filter, id))
+            return true;
+    return false;
+}
+
+/* A field may be of events, of checks and reads, or of both. */
+static bool check_field_term(evr_filter *filter, evr_term *term, evr_error *error)
+{
+    evr_error of_state = {0};
+    term->on_events = evr_term_check_names(filter, term, error);
+    term->on_state = evr_state_term_check(filter->recording, term, &of_state);
+    if (of_state.status && !is_in_some_event(filter, term))
+        *error = of_state;
+    return term->on_events || term->on_state;
+}
+
 static bool check_term(const build *b, size_t index)
 {
     evr_filter *filter = b->filter;
-    if (evr_term_check_names(filter, &filter->terms[index], b->error))
+    evr_term *term = &filter->terms[index];
+    if (term->key == EVR_KEY_FIELD ? check_field_term(filter, term, b->error)
+                                   : evr_term_check_names(filter, term, b->error))
         return true;
     prefix_with_term(b, index, b->error);
     if (b->error->status != EVR_ERROR_NOT_FOUND || !evr_recording_run(filter->recording)->live)
         return false;
+    if (term->key == EVR_KEY_FIELD)
+        term->on_events = term->on_state = true;
     if (!filter->warning.status)
         filter->warning = *b->error;
     return true;
@@ -225,6 +254,35 @@ static bool check_terms(const build *b)
     return true;
 }
 
+static bool fits_marks(const evr_term *term)
+{
+    return term->on_state || term->key == EVR_KEY_FRAME || term->key == EVR_KEY_TIME ||
+           term->key == EVR_KEY_THREAD || term->key == EVR_KEY_SITE ||
+           term->key == EVR_KEY_CAUSE_HANDLER;
+}
+
+/* Works out what the terms together ask for. One that can only be about the state has the others be
+ * about it too, unless some can only be about events. */
+static bool settle_subject(evr_filter *filter, evr_error *error)
+{
+    bool needs_state = false, has_subject = false;
+    for (size_t i = 0; i < filter->term_count; i++) {
+        const evr_term *term = &filter->terms[i];
+        filter->needs_events |= !fits_marks(term);
+        needs_state |= term->on_state && !term->on_events;
+        has_subject |= term->key != EVR_KEY_FRAME && term->key != EVR_KEY_TIME;
+    }
+    filter->picks_events = filter->needs_events || (has_subject && !needs_state);
+    for (size_t i = 0; i < filter->term_count; i++) {
+        evr_term *term = &filter->terms[i];
+        term->on_events &= filter->picks_events;
+        filter->state_terms |= (uint64_t)term->on_state << i;
+        filter->frame_terms |= (uint64_t)(term->on_state && !term->on_events) << i;
+    }
+    filter->state = filter->state_terms ? evr_state_terms_create(filter) : NULL;
+    return !filter->state_terms || filter->state || EVR_FAIL_MEMORY(error);
+}
+
 static evr_filter *create(evr_recording *recording, const char *const *texts, size_t count,
                           bool are_words, evr_error *error)
 {
@@ -238,7 +296,8 @@ static evr_filter *create(evr_recording *recording, const char *const *texts, si
     bool built = true;
     for (size_t i = 0; built && i < count; i++)
         built = add_text(&b, texts[i], are_words);
-    if (built && check_terms(&b) && !evr_recording_error(recording))
+    if (built && check_terms(&b) && settle_subject(b.filter, &failure) &&
+        !evr_recording_error(recording))
         return b.filter;
     if (error)
         *error = evr_recording_error(recording) ? *evr_recording_error(recording) : failure;
@@ -264,9 +323,15 @@ void evr_filter_destroy(evr_filter *filter)
         for (size_t type = 0; type < term->bindings.count; type++)
             free(term->bindings.items[type].tests.items);
         free(term->bindings.items);
+        for (size_t pair = 0; pair < term->sample_bindings.count; pair++)
+            free(term->sample_bindings.items[pair].tests.items);
+        free(term->sample_bindings.items);
+        evr_map_free(&term->sample_places);
         free(term->matches.items);
         free(term->ranges.items);
         evr_term_free(&term->syntax);
     }
+    if (filter)
+        evr_state_terms_destroy(filter->state);
     free(filter);
 }

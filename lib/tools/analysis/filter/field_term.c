@@ -176,12 +176,12 @@ static bool bind_choice(evr_field_binding *binding, evr_field_test test)
     return add_test(binding, test);
 }
 
-bool evr_field_bind(const evr_term_syntax *term, const evr_layout *layout,
+bool evr_field_bind(const evr_term_syntax *term, const char *key, const evr_layout *layout,
                     evr_field_binding *binding)
 {
     EVR_EACH_LEAF (leaf, layout) {
         evr_field_test test;
-        if (!leaf->wire_size || !names_leaf(term->key, leaf, &test))
+        if (!leaf->wire_size || !names_leaf(key, leaf, &test))
             continue;
         binding->has_field = true;
         for (size_t choice = 0; choice < term->choices.count; choice++) {
@@ -191,6 +191,14 @@ bool evr_field_bind(const evr_term_syntax *term, const evr_layout *layout,
         }
     }
     return true;
+}
+
+bool evr_field_has_test(const evr_field_binding *binding, const evr_choice *choice)
+{
+    for (size_t i = 0; i < binding->tests.count; i++)
+        if (binding->tests.items[i].choice == choice)
+            return true;
+    return false;
 }
 
 static bool number_matches(const evr_field_test *test, long double value)

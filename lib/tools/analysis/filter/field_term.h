@@ -27,8 +27,10 @@ typedef struct evr_field_binding {
 
 /* Choices that mean nothing for a leaf get no test. False when memory runs out; either way the
  * caller frees `tests.items`. */
-bool evr_field_bind(const evr_term_syntax *term, const evr_layout *layout,
+bool evr_field_bind(const evr_term_syntax *term, const char *key, const evr_layout *layout,
                     evr_field_binding *binding);
+
+bool evr_field_has_test(const evr_field_binding *binding, const evr_choice *choice);
 
 /* Whether some test passes. */
 bool evr_field_matches(const evr_field_binding *binding, const evr_layout *layout, evr_bytes wire);

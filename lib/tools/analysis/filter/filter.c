@@ -15,10 +15,31 @@ bool evr_filter_is_empty(const evr_filter *filter)
 
 bool evr_filter_picks_events(const evr_filter *filter)
 {
-    for (size_t i = 0; filter && i < filter->term_count; i++)
-        if (filter->terms[i].key != EVR_KEY_FRAME && filter->terms[i].key != EVR_KEY_TIME)
-            return true;
-    return false;
+    return filter && filter->picks_events;
+}
+
+bool evr_filter_picks_state(const evr_filter *filter)
+{
+    return filter && filter->state_terms && !filter->needs_events;
+}
+
+bool evr_filter_needs_events(const evr_filter *filter)
+{
+    return filter && filter->needs_events;
+}
+
+bool evr_filter_awaits_frame(const evr_filter *filter, uint64_t frame)
+{
+    if (!filter || !filter->frame_terms)
+        return false;
+    const evr_run *run = evr_recording_run(filter->recording);
+    return run->live && frame >= run->frames;
+}
+
+static bool state_passes(const evr_filter *filter, uint64_t frame)
+{
+    return !filter || !filter->frame_terms ||
+           evr_state_terms_frame(filter->state, frame, filter->frame_terms);
 }
 
 /* Whether some value from `first` to `last` passes. */
@@ -43,28 +64,17 @@ static uint64_t elapsed(int64_t duration_ns)
     return duration_ns > 0 ? (uint64_t)duration_ns : 0;
 }
 
-static void resolve_new(evr_filter *filter, evr_term *term)
+static bool names_threads(const evr_term *term)
 {
-    if (!evr_term_resolve_new(term, filter->recording))
-        evr_error_set(&filter->warning, EVR_ERROR_MEMORY, "out of memory, so events were missed");
-}
-
-static bool name_passes(evr_filter *filter, evr_term *term, uint32_t id)
-{
-    if (id >= term->matches.count)
-        resolve_new(filter, term);
-    return id < term->matches.count && term->matches.items[id] != term->syntax.negated;
+    return term->ranges.count != term->syntax.choices.count;
 }
 
 /* It may be given by its number, its name or the name of the job that it was in. */
-static bool thread_passes(evr_filter *filter, evr_term *term, const evr_stored_event *event)
+static bool actor_passes(evr_filter *filter, evr_term *term, evr_actor actor)
 {
-    const bool by_number = number_passes(term, event->thread);
-    if (term->ranges.count == term->syntax.choices.count)
-        return by_number;
-    const evr_actor actor = evr_publisher_of(filter->recording, event);
-    const bool by_name = name_passes(filter, term, actor.thread_name);
-    const bool by_job = name_passes(filter, term, actor.job);
+    const bool by_number = number_passes(term, actor.thread);
+    const bool by_name = evr_term_name_passes(filter, term, actor.thread_name);
+    const bool by_job = evr_term_name_passes(filter, term, actor.job);
     return term->syntax.negated ? by_number && by_name && by_job : by_number || by_name || by_job;
 }
 
@@ -72,7 +82,7 @@ static bool field_passes(evr_filter *filter, evr_term *term, const evr_stored_ev
 {
     const evr_type_id id = event->type->id;
     if (id >= term->bindings.count)
-        resolve_new(filter, term);
+        evr_filter_resolve_new(filter, term);
     return id < term->bindings.count && term->bindings.items[id].has_field &&
            evr_field_matches(&term->bindings.items[id], event->type->layout, event->payload) !=
                term->syntax.negated;
@@ -96,17 +106,19 @@ static bool term_passes(evr_filter *filter, evr_term *term, const evr_stored_eve
 {
     switch (term->key) {
     case EVR_KEY_TYPE:
-        return name_passes(filter, term, event->type->id);
+        return evr_term_name_passes(filter, term, event->type->id);
     case EVR_KEY_HANDLER:
+    case EVR_KEY_CHECK:
+    case EVR_KEY_READ:
         return true;
     case EVR_KEY_CAUSE_HANDLER:
-        return name_passes(filter, term, event->cause.handler);
+        return evr_term_name_passes(filter, term, event->cause.handler);
     case EVR_KEY_BUS:
-        return name_passes(filter, term, event->bus);
+        return evr_term_name_passes(filter, term, event->bus);
     case EVR_KEY_SOURCE:
-        return name_passes(filter, term, event->source);
+        return evr_term_name_passes(filter, term, event->source);
     case EVR_KEY_SITE:
-        return name_passes(filter, term, event->site);
+        return evr_term_name_passes(filter, term, event->site);
     case EVR_KEY_KIND:
         return number_passes(term, event->kind);
     case EVR_KEY_OUTCOME:
@@ -118,7 +130,9 @@ static bool term_passes(evr_filter *filter, evr_term *term, const evr_stored_eve
     case EVR_KEY_FRAME:
         return number_passes(term, event->frame);
     case EVR_KEY_THREAD:
-        return thread_passes(filter, term, event);
+        return names_threads(term)
+                   ? actor_passes(filter, term, evr_publisher_of(filter->recording, event))
+                   : number_passes(term, event->thread);
     case EVR_KEY_TIME:
         return number_passes(term, elapsed(time_in_frame(filter->recording, event)));
     case EVR_KEY_DURATION:
@@ -127,7 +141,7 @@ static bool term_passes(evr_filter *filter, evr_term *term, const evr_stored_eve
     case EVR_KEY_WAIT:
         return event->delivery && number_passes(term, elapsed(event->wait_ns));
     case EVR_KEY_FIELD:
-        return field_passes(filter, term, event);
+        return !term->on_events || field_passes(filter, term, event);
     }
     return false;
 }
@@ -136,7 +150,7 @@ bool evr_filter_call(evr_filter *filter, const evr_stored_call *call)
 {
     for (size_t i = 0; filter && filter->picks_calls && i < filter->term_count; i++) {
         evr_term *term = &filter->terms[i];
-        if (term->key == EVR_KEY_HANDLER && !name_passes(filter, term, call->handler))
+        if (term->key == EVR_KEY_HANDLER && !evr_term_name_passes(filter, term, call->handler))
             return false;
         if (term->key == EVR_KEY_DURATION &&
             (call->outcome == EVR_CALL_NONE || !number_passes(term, elapsed(call->duration_ns))))
@@ -150,6 +164,8 @@ bool evr_filter_event(evr_filter *filter, const evr_stored_event *event)
     for (size_t i = 0; filter && i < filter->term_count; i++)
         if (!term_passes(filter, &filter->terms[i], event))
             return false;
+    if (!state_passes(filter, event->frame))
+        return false;
     if (!filter || !filter->picks_calls)
         return true;
     for (uint32_t i = 0; i < event->call_count; i++)
@@ -173,10 +189,40 @@ static bool period_passes(const evr_filter *filter, uint64_t frame, uint64_t fir
 bool evr_filter_frame(const evr_filter *filter, const evr_stored_frame *frame)
 {
     const uint64_t start_ns = elapsed(frame->time_ns);
-    return period_passes(filter, frame->number, start_ns, start_ns + elapsed(frame->duration_ns));
+    return period_passes(filter, frame->number, start_ns, start_ns + elapsed(frame->duration_ns)) &&
+           state_passes(filter, frame->number);
 }
 
 bool evr_filter_moment(const evr_filter *filter, uint64_t frame, int64_t time_ns)
 {
-    return period_passes(filter, frame, elapsed(time_ns), elapsed(time_ns));
+    return period_passes(filter, frame, elapsed(time_ns), elapsed(time_ns)) &&
+           state_passes(filter, frame);
+}
+
+static bool origin_passes(evr_filter *filter, evr_term *term, const evr_record *mark)
+{
+    if (term->key == EVR_KEY_SITE)
+        return evr_term_name_passes(filter, term, mark->site);
+    if (term->key == EVR_KEY_CAUSE_HANDLER)
+        return evr_term_name_passes(filter, term, mark->cause.handler);
+    if (term->key != EVR_KEY_THREAD)
+        return true;
+    return names_threads(term) ? actor_passes(filter, term, evr_author_of(filter->recording, mark))
+                               : number_passes(term, mark->thread);
+}
+
+bool evr_filter_mark(evr_filter *filter, const evr_record *mark)
+{
+    if (!evr_mark_is_state(mark) || evr_filter_needs_events(filter) ||
+        !period_passes(filter, mark->frame, elapsed(mark->time_ns), elapsed(mark->time_ns)))
+        return false;
+    for (size_t i = 0; filter && i < filter->term_count; i++)
+        if (!origin_passes(filter, &filter->terms[i], mark))
+            return false;
+    return !filter || !filter->state || evr_state_terms_mark(filter->state, mark);
+}
+
+bool evr_filter_sample(evr_filter *filter, const evr_record *mark, const evr_samples *sample)
+{
+    return !filter || !filter->state || evr_state_terms_sample(filter->state, mark, sample);
 }

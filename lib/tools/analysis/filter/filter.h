@@ -7,6 +7,7 @@
 
 #include "store/recording.h"
 #include "tools/analysis/monitor.h"
+#include "tools/analysis/state/samples.h"
 
 enum {
     EVR_FILTER_TERMS_MAX = 64,
@@ -27,8 +28,22 @@ const char *evr_filter_warning(const evr_filter *filter);
 
 bool evr_filter_is_empty(const evr_filter *filter);
 
-/* Whether any term is about more than frames and time. */
+/* What its terms ask to have listed: events, or checks and reads. It is both for a field that both
+ * have, and neither for frame and time terms. For anything else, terms about checks and reads
+ * choose frames. */
 bool evr_filter_picks_events(const evr_filter *filter);
+bool evr_filter_picks_state(const evr_filter *filter);
+
+/* Whether it has a term that means something only for an event. */
+bool evr_filter_needs_events(const evr_filter *filter);
+
+/* Whether what it says of a frame of a live recording may still change. */
+bool evr_filter_awaits_frame(const evr_filter *filter, uint64_t frame);
+
+/* False for any record but a check or a read. A read matches if one of its results does. */
+bool evr_filter_mark(evr_filter *filter, const evr_record *mark);
+/* For one of those results, once its mark has matched. */
+bool evr_filter_sample(evr_filter *filter, const evr_record *mark, const evr_samples *sample);
 
 /* With a handler term, an event matches only if one of its calls does. */
 bool evr_filter_event(evr_filter *filter, const evr_stored_event *event);
@@ -37,7 +52,8 @@ bool evr_filter_event(evr_filter *filter, const evr_stored_event *event);
  * duration. With no handler term they all are. */
 bool evr_filter_call(evr_filter *filter, const evr_stored_call *call);
 
-/* By the frame and time terms alone: whether some moment of the frame, or this one, passes. */
+/* By the terms that choose frames and times: whether some moment of the frame, or this one, passes.
+ */
 bool evr_filter_frame(const evr_filter *filter, const evr_stored_frame *frame);
 bool evr_filter_moment(const evr_filter *filter, uint64_t frame, int64_t time_ns);
 
@@ -69,5 +85,24 @@ evr_search evr_search_begin(evr_recording *recording, evr_filter *filter, evr_mo
 
 /* False at the end, when cancelled, or on an error, which is in evr_recording_error. */
 bool evr_search_next(evr_search *search, evr_stored_event *event);
+
+/* The same for checks and reads. It has no end call: free `marks`. */
+typedef struct evr_mark_search {
+    evr_filter *filter;
+    evr_operation operation;
+    evr_mark_reader marks;
+} evr_mark_search;
+
+void evr_mark_search_begin(evr_mark_search *search, evr_recording *recording, evr_filter *filter,
+                           evr_monitor monitor);
+
+/* Has it look only in those frames, as far as the recording now has them. */
+void evr_mark_search_frames(evr_mark_search *search, evr_range frames);
+
+/* For following a live recording: has it go on from that mark, up to the last that is decided. */
+void evr_mark_search_resume(evr_mark_search *search, uint64_t next);
+
+/* NULL at the end, when cancelled, or on an error. The mark lasts until the next call. */
+const evr_record *evr_mark_search_next(evr_mark_search *search);
 
 #endif

@@ -4,12 +4,14 @@
 #include "base/assertion.h"
 #include "base/escape.h"
 #include "base/quantity.h"
+#include "tools/analysis/state/field_names.h"
 
 const char *evr_key_name(evr_key key)
 {
     static const char *const names[EVR_KEY_FIELD + 1] = {
-        "type", "handler",     "cause_handler", "bus",    "source", "site",     "kind", "outcome",
-        "id",   "cause_event", "frame",         "thread", "time",   "duration", "wait"};
+        "type",  "handler", "cause_handler", "bus",      "source", "check",
+        "read",  "site",    "kind",          "outcome",  "id",     "cause_event",
+        "frame", "thread",  "time",          "duration", "wait"};
     return names[key];
 }
 
@@ -20,6 +22,10 @@ static evr_name_role role_of(evr_key key)
         return EVR_ROLE_BUS;
     if (key == EVR_KEY_SOURCE)
         return EVR_ROLE_SOURCE;
+    if (key == EVR_KEY_CHECK)
+        return EVR_ROLE_CHECK;
+    if (key == EVR_KEY_READ)
+        return EVR_ROLE_READ;
     return key == EVR_KEY_SITE ? EVR_ROLE_SITE : EVR_ROLE_HANDLER;
 }
 
@@ -99,7 +105,8 @@ static bool resolve_new_types(evr_term *term, evr_recording *recording)
     while (evr_key_has_id(recording, term->key, term->bindings.count)) {
         const evr_layout *layout = event_layout(recording, (evr_type_id)term->bindings.count);
         evr_field_binding *binding = EVR_ARRAY_PUSH(&term->bindings);
-        if (!binding || (layout && !evr_field_bind(&term->syntax, layout, binding)))
+        if (!binding ||
+            (layout && !evr_field_bind(&term->syntax, term->syntax.key, layout, binding)))
             return false;
     }
     return true;
@@ -155,6 +162,7 @@ static bool refuse_key(const evr_filter *filter, const evr_term *term, evr_error
     }
     if (is_elsewhere)
         return evr_suggestion_fail(&suggestion, "type that was asked for has the field", error);
+    evr_offer_field_names(filter->recording, &suggestion);
     for (evr_key key = 0; !term->syntax.is_field && key < EVR_KEY_FIELD; key++)
         evr_suggestion_offer(&suggestion, evr_key_name(key));
     return evr_suggestion_fail(&suggestion, term->syntax.is_field ? "field" : "key or field",
@@ -168,10 +176,8 @@ static bool check_field(const evr_filter *filter, const evr_term *term, const ev
     const evr_leaf *closest = NULL;
     for (evr_type_id id = 1; id < term->bindings.count; id++) {
         const evr_layout *layout = evr_filter_allowed_type(filter, id);
-        const evr_field_binding *binding = &term->bindings.items[id];
-        for (size_t i = 0; layout && i < binding->tests.count; i++)
-            if (binding->tests.items[i].choice == choice)
-                return true;
+        if (layout && evr_field_has_test(&term->bindings.items[id], choice))
+            return true;
         const evr_leaf *leaf = layout ? evr_field_named(term->syntax.key, layout) : NULL;
         if (leaf && (!closest || leaf->names))
             closest = leaf;

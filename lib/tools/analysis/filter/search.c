@@ -1,4 +1,4 @@
-/* Finds the events that a filter matches, reading only the ids that can. */
+/* Finds the events and marks that a filter matches, reading only the ids that can. */
 #include "tools/analysis/filter/filter_internal.h"
 
 enum {
@@ -96,4 +96,43 @@ bool evr_search_next(evr_search *search, evr_stored_event *event)
             return true;
     }
     return false;
+}
+
+void evr_mark_search_begin(evr_mark_search *search, evr_recording *recording, evr_filter *filter,
+                           evr_monitor monitor)
+{
+    *search = (evr_mark_search){.filter = filter,
+                                .operation = {.recording = recording, .monitor = monitor},
+                                .marks.recording = recording};
+    evr_mark_search_frames(search, (evr_range){0, UINT64_MAX});
+}
+
+void evr_mark_search_frames(evr_mark_search *search, evr_range frames)
+{
+    frames = overlap(frames, evr_filter_frames(search->filter, search->marks.recording));
+    evr_mark_reader_choose_frames(&search->marks, frames.first, frames.last);
+}
+
+/* With several terms, a mark may need another that its frame has yet to make. */
+void evr_mark_search_resume(evr_mark_search *search, uint64_t next)
+{
+    evr_mark_reader *marks = &search->marks;
+    const evr_run *run = evr_recording_run(marks->recording);
+    const uint64_t terms = search->filter ? search->filter->state_terms : 0;
+    evr_mark_search_frames(search, (evr_range){0, UINT64_MAX});
+    const uint64_t decided = run->live && terms & (terms - 1)
+                                 ? evr_recording_mark_before(marks->recording, run->frames)
+                                 : run->marks;
+    marks->next = next > marks->next ? next : marks->next;
+    marks->last = decided < marks->last ? decided : marks->last;
+}
+
+const evr_record *evr_mark_search_next(evr_mark_search *search)
+{
+    evr_mark_reader *marks = &search->marks;
+    for (const evr_record *mark; evr_operation_tick(&search->operation, marks->next, marks->last) &&
+                                 (mark = evr_mark_reader_next(marks));)
+        if (evr_filter_mark(search->filter, mark))
+            return mark;
+    return NULL;
 }

@@ -5,7 +5,7 @@
 static const evr_layout *layout_of(evr_recording *recording, evr_type_id id)
 {
     const evr_type_info *type = evr_recording_type(recording, id);
-    return type && evr_use_is_event(type->use) ? type->layout : NULL;
+    return type && type->use != EVR_TYPE_OF_SCALAR ? type->layout : NULL;
 }
 
 void evr_filter_offer_keys(evr_word_sink sink)
@@ -23,6 +23,9 @@ void evr_filter_offer_fields(evr_recording *recording, evr_word_sink sink)
                 if (evr_leaf_is_stored(leaf))
                     sink.take(sink.context, leaf->path);
     }
+    for (evr_name_id id = 0; (id = evr_recording_next_state_name(recording, id));)
+        if (!strpbrk(evr_recording_name(recording, id), " \"'\\*?=<>!"))
+            sink.take(sink.context, evr_recording_name(recording, id));
 }
 
 static void offer_enumerators(evr_recording *recording, const char *field, evr_word_sink sink)

@@ -1,5 +1,5 @@
-/* One event a row. Each type that occurs has a column for each stored field, named Type.field, so
- * the types are found first. A row leaves the other types' columns empty. */
+/* One event or sample a row. Each type that occurs has a column for each stored field, named
+ * Type.field, so the types are found first. A row leaves the other types' columns empty. */
 #include "tools/formats/csv.h"
 #include "base/escape.h"
 #include "store/threads.h"
@@ -31,11 +31,8 @@ typedef struct sheet {
 } sheet;
 
 /* The recording's summaries say which types there are, unless a filter may leave some out. */
-static bool find_types(sheet *s, const evr_export *request)
+static void find_event_types(sheet *s, const evr_export *request)
 {
-    s->types.count = (size_t)evr_recording_run(s->recording)->types + 1;
-    if (!EVR_ARRAY_RESERVE(&s->types, s->types.count))
-        return false;
     if (evr_filter_is_empty(request->filter)) {
         for (evr_type_id id = 1; id < s->types.count; id++) {
             evr_summary published = {0};
@@ -43,12 +40,11 @@ static bool find_types(sheet *s, const evr_export *request)
             s->types.items[id].occurs = published.count > 0;
             evr_summary_free(&published);
         }
-        return true;
+        return;
     }
     evr_search search = evr_search_begin(s->recording, request->filter, request->monitor);
     for (evr_stored_event event; evr_search_next(&search, &event);)
         s->types.items[event.type->id].occurs = true;
-    return true;
 }
 
 static void add_text(sheet *s, evr_bytes text)
@@ -121,17 +117,23 @@ static void add_field_headings(sheet *s, const evr_type_info *type)
     }
 }
 
-static void add_headings(sheet *s)
+static bool write_headings(sheet *s, const evr_export *request, const char *first, evr_error *error)
 {
-    evr_buffer_add_text(s->row, "id,frame,bus,type,kind,time_ns,swap,wait_ns,duration_ns,outcome,"
-                                "cause_event,cause_handler,site,source,thread,delivery,calls,"
-                                "delivery_thread,delivery_thread_name,thread_name,job,job_key");
+    evr_buffer_add_text(s->row, first);
     for (evr_type_id id = 1; id < s->types.count && s->field_columns <= FIELD_COLUMNS_MAX; id++) {
         const evr_type_info *type =
             s->types.items[id].occurs ? evr_recording_type(s->recording, id) : NULL;
         if (type)
             add_field_headings(s, type);
     }
+    if (s->field_columns > FIELD_COLUMNS_MAX)
+        return EVR_FAIL(error, EVR_ERROR_TOO_LARGE,
+                        "these %s have more than %d fields, too many for columns; choose fewer "
+                        "with %s=NAME, or use --format ndjson",
+                        request->kind == EVR_RECORD_EVENT ? "events" : "checks", FIELD_COLUMNS_MAX,
+                        request->kind == EVR_RECORD_EVENT ? "type" : "check");
+    evr_page_end_line(request->page);
+    return true;
 }
 
 static void add_field(sheet *s, const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire);
@@ -174,15 +176,15 @@ static void add_field(sheet *s, const evr_layout *layout, const evr_leaf *leaf, 
     }
 }
 
-static void add_fields(sheet *s, const evr_stored_event *event)
+static void add_fields(sheet *s, const evr_type_info *type, evr_bytes wire)
 {
-    const evr_layout *layout = event->type->layout;
-    size_t column = s->types.items[event->type->id].first;
+    const evr_layout *layout = type->layout;
+    size_t column = s->types.items[type->id].first;
     add_empty_cells(s, column);
     for (uint32_t i = 0; i < layout->leaf_count; i++) {
         if (!layout->leaves[i].wire_size)
             continue;
-        add_field(s, layout, &layout->leaves[i], event->payload);
+        add_field(s, layout, &layout->leaves[i], wire);
         column++;
     }
     add_empty_cells(s, s->field_columns - column);
@@ -219,20 +221,18 @@ static void add_event(sheet *s, const evr_stored_event *event)
     add_id(s, event->delivery);
     add_number(s, true, EVR_KIND_U32, event->call_count);
     add_actors(s, event);
-    add_fields(s, event);
+    add_fields(s, event->type, event->payload);
 }
 
-static bool write_sheet(sheet *s, const evr_export *request, evr_error *error)
+static bool write_events(sheet *s, const evr_export *request, evr_error *error)
 {
-    if (!find_types(s, request))
-        return EVR_FAIL_MEMORY(error);
-    add_headings(s);
-    if (s->field_columns > FIELD_COLUMNS_MAX)
-        return EVR_FAIL(error, EVR_ERROR_TOO_LARGE,
-                        "these events have more than %d fields, too many for columns; choose fewer "
-                        "with type=NAME, or use --format ndjson",
-                        FIELD_COLUMNS_MAX);
-    evr_page_end_line(request->page);
+    find_event_types(s, request);
+    if (!write_headings(s, request,
+                        "id,frame,bus,type,kind,time_ns,swap,wait_ns,duration_ns,outcome,"
+                        "cause_event,cause_handler,site,source,thread,delivery,calls,"
+                        "delivery_thread,delivery_thread_name,thread_name,job,job_key",
+                        error))
+        return false;
     evr_search search = evr_search_begin(s->recording, request->filter, request->monitor);
     evr_stored_event event;
     while (evr_page_is_writable(request->page) && evr_search_next(&search, &event)) {
@@ -247,13 +247,83 @@ static bool write_sheet(sheet *s, const evr_export *request, evr_error *error)
     return true;
 }
 
-bool evr_export_csv(const evr_export *request, evr_error *error)
+static void add_sample(sheet *s, const evr_record *mark, const evr_samples *sample)
 {
-    sheet s = {.recording = request->recording,
-               .row = &request->page->line,
-               .timed = !evr_recording_run(request->recording)->setup.untimed};
-    const bool ok = write_sheet(&s, request, error);
+    const bool is_read = mark->kind == EVR_RECORD_READ;
+    const evr_layout *layout = sample->value.layout;
+    evr_print_number(s->row, EVR_KIND_U64, mark->id);
+    add_number(s, true, EVR_KIND_U64, mark->frame);
+    add_time(s, true, mark->time_ns);
+    add_text(s, evr_text_bytes(is_read ? evr_read_kind_name(mark->read_kind) : "check"));
+    add_name(s, mark->name);
+    add_id(s, mark->cause.event);
+    add_name(s, mark->cause.handler);
+    add_name(s, mark->site);
+    add_number(s, true, EVR_KIND_U32, mark->thread);
+    add_number(s, true, EVR_KIND_U64, sample->count);
+    if (!sample->is_scalar) {
+        add_empty_cells(s, 1);
+        add_fields(s, mark->type, mark->data);
+        return;
+    }
+    if (layout->leaves->kind == EVR_KIND_TEXT) {
+        evr_escape_hex(&s->text, evr_wire_text(layout, layout->leaves, sample->value.wire));
+        add_prepared_text(s);
+    } else if (layout->leaves->wire_size) {
+        add_field(s, layout, layout->leaves, sample->value.wire);
+    } else {
+        add_empty_cells(s, 1);
+    }
+    add_empty_cells(s, s->field_columns);
+}
+
+static bool write_state(sheet *s, const evr_export *request, evr_error *error)
+{
+    evr_mark_search search;
+    evr_samples samples = {0};
+    evr_mark_search_begin(&search, s->recording, request->filter, request->monitor);
+    const uint64_t first = search.marks.next;
+    for (const evr_record *mark; (mark = evr_export_next_mark(request, &search));) {
+        evr_samples_begin(&samples, mark);
+        if (mark->kind == EVR_RECORD_CHECK && evr_samples_next(&samples) && !samples.is_scalar)
+            s->types.items[mark->type->id].occurs = true;
+    }
+    search.marks.next = first;
+    const bool fits = write_headings(
+        s, request, "id,frame,time_ns,kind,name,cause_event,cause_handler,site,thread,count,value",
+        error);
+    for (const evr_record *mark; fits && (mark = evr_export_next_mark(request, &search));)
+        for (evr_samples_begin(&samples, mark); evr_samples_next(&samples);)
+            if (evr_filter_sample(request->filter, mark, &samples)) {
+                add_sample(s, mark, &samples);
+                evr_page_end_line(request->page);
+            }
+    const bool is_complete = !samples.text.failed;
+    evr_samples_free(&samples);
+    evr_mark_reader_free(&search.marks);
+    return fits && evr_operation_end(&search.operation, is_complete, error);
+}
+
+static bool write_sheet(const evr_export *request,
+                        bool (*write)(sheet *, const evr_export *, evr_error *), evr_error *error)
+{
+    const evr_run *run = evr_recording_run(request->recording);
+    sheet s = {
+        .recording = request->recording, .row = &request->page->line, .timed = !run->setup.untimed};
+    s.types.count = (size_t)run->types + 1;
+    const bool ok = EVR_ARRAY_RESERVE(&s.types, s.types.count) ? write(&s, request, error)
+                                                               : EVR_FAIL_MEMORY(error);
     free(s.types.items);
     evr_buffer_free(&s.text);
     return ok;
+}
+
+bool evr_export_csv(const evr_export *request, evr_error *error)
+{
+    return write_sheet(request, write_events, error);
+}
+
+bool evr_export_state_csv(const evr_export *request, evr_error *error)
+{
+    return write_sheet(request, write_state, error);
 }

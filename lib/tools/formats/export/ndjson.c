@@ -1,4 +1,4 @@
-/* schemas/ndjson.schema.json describes each line. */
+/* schemas/ndjson.schema.json describes an event's line, and dump.schema.json a mark's. */
 #include "tools/formats/export/export.h"
 #include "tools/formats/record_json.h"
 
@@ -16,4 +16,17 @@ bool evr_export_ndjson(const evr_export *request, evr_error *error)
         evr_recording_trim_names(request->recording);
     }
     return true;
+}
+
+bool evr_export_state_ndjson(const evr_export *request, evr_error *error)
+{
+    evr_json json = {.buffer = &request->page->line};
+    evr_mark_search search;
+    evr_mark_search_begin(&search, request->recording, request->filter, request->monitor);
+    for (const evr_record *mark; (mark = evr_export_next_mark(request, &search));) {
+        evr_json_record(&json, request->recording, mark);
+        evr_page_flush(request->page);
+    }
+    evr_mark_reader_free(&search.marks);
+    return evr_operation_end(&search.operation, true, error);
 }

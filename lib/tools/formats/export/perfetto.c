@@ -1,6 +1,6 @@
 /* Chrome trace JSON, for ui.perfetto.dev. Frames, inputs and each thread have a track. Swaps,
  * deliveries, calls, jobs and zones are slices on those, and a log is an instant. An arrow leads
- * from a publish to each of its calls, on whichever thread.
+ * from a publish to each of its calls, on whichever thread. Checks and reads are counters.
  *
  * Perfetto needs slices that nest strictly, with a parent before its children and an arrow's start
  * before its ends. The trace is already in that order, so each record is written as it is read. */
@@ -8,6 +8,7 @@
 #include "store/threads.h"
 #include "store/trace.h"
 #include "tools/analysis/monitor.h"
+#include "tools/formats/export/counters.h"
 #include "tools/formats/export/export.h"
 #include "tools/formats/record_json.h"
 #include "tools/formats/text/words.h"
@@ -35,6 +36,7 @@ typedef struct timeline {
     evr_json json; /* into the page's line */
     evr_map named_tracks;
     evr_buffer label;
+    evr_counters counters;
     uint64_t undelivered; /* events that were written, whose deliveries have not been */
 } timeline;
 
@@ -278,6 +280,18 @@ static void write_job(timeline *t, const evr_record *mark)
     end_entry(t);
 }
 
+static void write_counter(void *context, const evr_record *mark, const char *name, evr_kind kind,
+                          uint64_t bits)
+{
+    timeline *t = context;
+    begin_entry(t, "C", track_of(mark), name);
+    evr_json_string(&t->json, "cat", "state");
+    write_microseconds(&t->json, "ts", mark->time_ns);
+    begin_arguments(t);
+    evr_json_number(&t->json, "value", kind, bits);
+    end_entry(t);
+}
+
 static void write_frame(timeline *t, const evr_stored_frame *frame)
 {
     if (!evr_filter_frame(t->filter, frame))
@@ -320,6 +334,9 @@ static void write_record(timeline *t, const evr_record *record)
              !evr_job_timed_by(t->operation.recording, record) &&
              evr_filter_moment(t->filter, record->frame, record->time_ns))
         write_annotation(t, record);
+    else if (evr_mark_is_state(record) &&
+             evr_filter_moment(t->filter, record->frame, record->time_ns))
+        evr_counters_add(&t->counters, record);
     else if (record->event && evr_filter_event(t->filter, record->event))
         write_event_record(t, record);
 }
@@ -364,6 +381,8 @@ bool evr_export_perfetto(const evr_export *request, evr_error *error)
                   .filter = request->filter,
                   .page = request->page,
                   .json = {.buffer = &request->page->line, .indented_depth = 2}};
+    t.counters =
+        (evr_counters){.recording = request->recording, .write = write_counter, .context = &t};
     evr_json_object(&t.json, NULL);
     evr_json_string(&t.json, "displayTimeUnit", "ns");
     evr_json_array(&t.json, "traceEvents");
@@ -380,5 +399,8 @@ bool evr_export_perfetto(const evr_export *request, evr_error *error)
     evr_page_flush(t.page);
     evr_map_free(&t.named_tracks);
     evr_buffer_free(&t.label);
+    if (t.counters.has_left_out && request->warn)
+        request->warn(EVR_COUNTERS_WARNING);
+    evr_counters_free(&t.counters);
     return evr_operation_end(&t.operation, ok, error);
 }
