@@ -3,6 +3,7 @@
 BUILD = build
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
+EXE =
 PKG_CONFIG ?= pkg-config
 OBJCOPY ?= objcopy
 
@@ -12,7 +13,7 @@ OBJCOPY ?= objcopy
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # These goals hand their work to another make, or undo it, so the goals beside them take turns.
-ifneq ($(filter test test-arm64 check demo lint clean,$(MAKECMDGOALS)),)
+ifneq ($(filter test test-arm64 test-windows check demo lint clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 # One job more than there are cores, since the tests often wait.
@@ -26,6 +27,7 @@ include mk/install.mk
 include mk/tests.mk
 include mk/check.mk
 include mk/arm64.mk
+include mk/windows.mk
 include mk/bench.mk
 include mk/soak.mk
 include mk/field.mk

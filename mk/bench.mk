@@ -1,7 +1,7 @@
 # `make bench` measures evr beside its peers. A peer that is not installed is skipped.
 # BENCH passes options to tests/bench/bench.py. mk/tests.mk looks for EnTT.
 BENCH_DIR := $(BUILD)/bench
-bench_objects = $(call objects,tests/bench/work.c lib/base/own_calls.c $(addprefix tests/bench/,$1))
+bench_objects = $(call objects,tests/bench/work.c lib/base/own_calls.c lib/platform/systems/unix.c $(addprefix tests/bench/,$1))
 has_package = $(shell $(PKG_CONFIG) --exists $1 && echo yes)
 
 SHAPE_SOURCES := $(call sources,tests/bench/shapes)

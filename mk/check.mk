@@ -3,10 +3,10 @@
 PYTHON ?= /usr/bin/python3
 export PYTHON
 
-SUITE_NAMES := $(basename $(SUITE_SOURCES)) $(addprefix bare/,$(BARE_NAMES))
+SUITE_NAMES := $(basename $(SUITE_SOURCES)) $(addprefix bare/,$(BARE_NAMES)) $(addprefix posix/,$(POSIX_NAMES))
 E2E_NAMES := $(basename $(sort $(wildcard tests/e2e/test_*.py)))
 # These run make themselves, and are slow, so they start first.
-MAKING_NAMES := tests/e2e/test_install tests/e2e/test_make
+MAKING_NAMES := tests/e2e/test_cmake tests/e2e/test_install tests/e2e/test_make
 # What these test is the work of a compiler or of make, so sanitizers would add nothing.
 COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs handler_names layers manuals)
 # These start thousands of processes, each slow under a sanitizer. SANITIZE_ALL=1 runs them too.
@@ -17,16 +17,16 @@ SLOW_NAMES := $(addprefix tests/e2e/test_,accept additions capture_curses captur
 UNSANITIZED_NAMES := $(COMPILING_NAMES) $(if $(SANITIZE_ALL),,$(SLOW_NAMES))
 
 ALL_NAMES := $(filter $(MAKING_NAMES),$(E2E_NAMES)) $(filter-out $(MAKING_NAMES),$(E2E_NAMES)) $(SUITE_NAMES)
-ASAN_NAMES := $(filter-out $(UNSANITIZED_NAMES) bare/%,$(ALL_NAMES))
+ASAN_NAMES := $(filter-out $(UNSANITIZED_NAMES) bare/% posix/%,$(ALL_NAMES))
 
 # $(call both,NAMES) is the targets that run them, aloud and for a count.
 results = $(patsubst %,$2/results/%.count,$1)
 both = $(addprefix run/,$1) $(call results,$1,$(BUILD))
 test_command = $(if $(filter tests/e2e/%,$1),env -C tests/e2e BUILD=$(abspath $(BUILD)$(if $(EMULATOR),/emulated)) \
-                    $(PYTHON) -B -m unittest $(notdir $1),$(EMULATOR) $(BUILD)/$1)
+                    $(PYTHON) -B -m unittest $(notdir $1),$(EMULATOR) $(BUILD)/$1$(EXE))
 
 .PHONY: $(call both,$(ALL_NAMES))
-$(foreach name,$(SUITE_NAMES),$(eval $(call both,$(name)): $(BUILD)/$(name)))
+$(foreach name,$(SUITE_NAMES),$(eval $(call both,$(name)): $(BUILD)/$(name)$(EXE)))
 $(call both,$(filter-out $(MAKING_NAMES),$(E2E_NAMES))): $(BUILD)/evr $(SHARED_LIBRARIES) $(LIBRARIES) $(SAMPLES) $(PROGRAMS)
 $(call both,tests/e2e/test_install): $(INSTALLED)
 $(call both,tests/e2e/test_manuals tests/e2e/test_docs): $(MANUALS)

@@ -1,6 +1,7 @@
 # Flags and the rules that turn sources into objects.
 pkg_cflags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $1 2>/dev/null))
 pkg_libs = $(shell $(PKG_CONFIG) --libs $1 2>/dev/null)
+if_accepted = $(shell $(CC) $1 -E - </dev/null >/dev/null 2>&1 && echo $1)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 say = $(if $(QUIET),,@printf '  %-5s %s\n' $1 $2)
 Q := $(if $(V),,@)
@@ -53,8 +54,9 @@ $(Q)$1 $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.
 endef
 
 # Names all that is missing, once, before the compiler can complain of it. evr-bare needs none of it.
-$(BUILD)/obj/packages.ok: scripts/packages.txt
+$(BUILD)/obj/packages.ok: scripts/packages.txt $(wildcard scripts/oldest.c)
 	$(Q)CC='$(CC)' PKG_CONFIG='$(PKG_CONFIG)' scripts/packages.sh require build
+	$(Q)$(if $(filter %.c,$^),$(CC) $(STORE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -fsyntax-only $(filter %.c,$^))
 	@mkdir -p $(@D) && touch $@
 
 # $(call compile,LABEL,VARIABLE) compiles a rule's source with the command in that variable.

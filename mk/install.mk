@@ -17,9 +17,11 @@ $(SEALED_LIBRARIES): %.a: %.o
 $(BUILD)/sealed/libevr.o: $(LIB_OBJECTS)
 $(BUILD)/sealed/libevr-bare.o: $(BARE_OBJECTS)
 
+# With link-time optimisation, gcc would otherwise leave no machine code for objcopy to work on.
+MACHINE_CODE = $(if $(findstring -flto,$(CFLAGS)),$(call if_accepted,-flinker-output=nolto-rel))
 $(SEALED_LIBRARIES:.a=.o): $(RELINK)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(CFLAGS) -r -nostdlib -Wl,--force-group-allocation -o $@ $(filter %.o,$^)
+	$(Q)$(CC) $(CFLAGS) $(MACHINE_CODE) -r -nostdlib -Wl,--force-group-allocation -o $@ $(filter %.o,$^)
 	$(Q)$(OBJCOPY) --localize-hidden $@
 
 # Man pages and completion, from the commands' own declarations. A cross build sets EMULATOR.
@@ -43,11 +45,13 @@ INSTALLED := $(BUILD)/evr $(SHARED_LIBRARIES) $(SEALED_LIBRARIES) $(MANUALS)
 # $(call pass,VARIABLES) puts them in a command's environment, whatever characters they hold.
 pass = $(foreach name,$1,$(name)=$(call quote,$($(name))))
 
+STATIC_STORE_LIBS = $(call pkg_libs,--static sqlite3 libzstd)
+
 .PHONY: install uninstall dist deb
 install: $(INSTALLED)
 install uninstall:
-	$(Q)$(call pass,BUILD VERSION ABI STORE_LIBS LDCONFIG DESTDIR prefix bindir libdir includedir \
-	                datadir mandir docdir zshdir) scripts/install.sh $@
+	$(Q)$(call pass,BUILD VERSION ABI STORE_LIBS STATIC_STORE_LIBS LDCONFIG DESTDIR prefix bindir \
+	                libdir includedir datadir mandir docdir zshdir) scripts/install.sh $@
 
 dist:
 	$(Q)scripts/dist.sh $(BUILD) $(VERSION)

@@ -1,8 +1,8 @@
 # Each source leaves a stamp, so a second run looks only at those that changed, or whose headers or flags did.
 FORMATTED := $(sort $(shell find lib cli viewer samples packaging tests -name '*.[ch]' -o -name '*.[ch]pp'))
-# The analyser misreads EnTT's own headers, and a peer's headers may be absent.
+# The analyser misreads EnTT's own headers, and a peer's headers, or Windows's, may be absent.
 UNTIDIED_PEERS := entt $(filter-out $(BENCH_PEERS),glib lttng)
-TIDIED := $(filter-out $(foreach peer,$(UNTIDIED_PEERS),tests/bench/peers/$(peer).%) tests/programs/entt_%, \
+TIDIED := $(filter-out $(foreach peer,$(UNTIDIED_PEERS),tests/bench/peers/$(peer).%) tests/programs/entt_% %/windows.c, \
                        $(filter %.cpp,$(FORMATTED)) $(filter %.c,$(FORMATTED)))
 SCRIPTS := $(wildcard .ci/run scripts/*.sh tests/*/*.sh)
 

@@ -6,10 +6,16 @@ ABI := 1
 sources = $(sort $(wildcard $(addsuffix /*.c,$1)))
 sources_under = $(sort $(shell find $1 -name '*.c'))
 
-BARE_SOURCES := $(call sources_under,lib/base lib/types lib/bus) lib/platform/wakeup.c
+# CMakeLists.txt chooses the same sources, and tests/e2e/test_cmake.py compares the two.
+# Only evr-bare can be built for another SYSTEM: see mk/windows.mk.
+SYSTEM = linux
+system_sources = $(patsubst %,lib/platform/systems/%.c,$(if $(filter-out windows,$1),unix) $1)
+PORTABLE_SOURCES := $(call sources_under,lib/base lib/types lib/bus) lib/platform/wakeup.c
+BARE_SOURCES := $(PORTABLE_SOURCES) $(call system_sources,$(SYSTEM))
 SDL_ABSENT := lib/capture/sdl/absent.c
 UNUSED_FOR_SDL := $(if $(SDL_LIBS),$(SDL_ABSENT),$(filter-out $(SDL_ABSENT),$(call sources,lib/capture/sdl)))
-LIB_SOURCES := $(filter-out lib/tools/% $(UNUSED_FOR_SDL),$(call sources_under,lib))
+LIB_SOURCES := $(filter-out lib/tools/% lib/platform/systems/% $(UNUSED_FOR_SDL),$(call sources_under,lib)) \
+               $(call system_sources,linux)
 HEAP_SOURCES := $(call sources,lib/tools/heap)
 TOOL_SOURCES := $(filter-out cli/main.c $(HEAP_SOURCES),$(call sources_under,lib/tools viewer cli))
 GENERATED := $(patsubst schemas/%,$(BUILD)/generated/%.inc,$(wildcard schemas/*.sql))
@@ -26,9 +32,10 @@ $(BUILD)/obj/lib/capture/curses/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(CURSES_CFLAG
 $(BUILD)/obj/lib/capture/sdl/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(SDL_CFLAGS)
 $(BUILD)/obj/lib/platform/bulk_hash_wide.o: OWN_FLAGS += $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-mavx2)
 $(BUILD)/obj/lib/platform/bulk_hash_widest.o: OWN_FLAGS += $(if $(filter x86_64%,$(shell $(CC) -dumpmachine)),-mavx512f)
-$(BUILD)/obj/bare/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS)
+# Without _GNU_SOURCE, the compiler holds evr-bare to the library of C11.
+$(BUILD)/obj/bare/lib/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) -U_GNU_SOURCE
 # On x86 gcc clears a record with a string instruction, which is slower to start than a call to memset.
-CLEARING_FLAGS := $(shell $(CC) -mstringop-strategy=libcall -E - </dev/null >/dev/null 2>&1 && echo -mstringop-strategy=libcall)
+CLEARING_FLAGS := $(call if_accepted,-mstringop-strategy=libcall)
 $(BUILD)/obj/lib/bus/%.o $(BUILD)/obj/lib/record/%.o: OWN_FLAGS = $(LIBRARY_FLAGS) $(STORE_CFLAGS) $(CLEARING_FLAGS)
 $(BUILD)/obj/lib/tools/%.o: OWN_FLAGS = $(STRICT_WARNINGS) $(STORE_CFLAGS) $(CJSON_CFLAGS)
 $(BUILD)/obj/lib/tools/control/picture_file.o: OWN_FLAGS = $(STRICT_WARNINGS) $(PNG_CFLAGS)

@@ -43,15 +43,23 @@ $(BUILD)/tests/viewer/rewind_test: | $(BUILD)/tests/programs/hoarder
 
 # The bus's suites also run against evr-bare, but for those that need a session.
 BARE_NAMES := $(basename $(filter-out %replay_test.c %hooks_test.c,$(filter tests/bus/%,$(SUITE_SOURCES))))
-BARE_SUITES := $(addprefix $(BUILD)/bare/,$(BARE_NAMES))
-BARE_HELPERS := $(call objects,$(addprefix bare/,$(filter-out %_test.c,$(call sources,tests/bus))))
+BARE_SUITES := $(patsubst %,$(BUILD)/bare/%$(EXE),$(BARE_NAMES))
+BARE_HELPERS := $(call objects,$(addprefix bare/,tests/support/random.c tests/support/allocations.c \
+                    $(filter-out %_test.c %/sessions.c,$(call sources,tests/bus))))
 
-$(BARE_SUITES): $(BUILD)/bare/%: $(BUILD)/obj/bare/%.o $(BARE_HELPERS) $(BUILD)/obj/tests/support.a $(BUILD)/libevr-bare.a $(RELINK)
+$(BARE_SUITES): $(BUILD)/bare/%$(EXE): $(BUILD)/obj/bare/%.o $(BARE_HELPERS) $(BUILD)/libevr-bare.a $(RELINK)
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(WRAP_ALLOCATORS))
+
+# Those that depend on the system run once more, with the file for POSIX systems other than Linux.
+POSIX_NAMES := $(addprefix tests/bus/,fibers_test loop_threads_test recovery_test)
+$(BUILD)/obj/posix.a: $(call objects,$(addprefix bare/,$(PORTABLE_SOURCES) $(call system_sources,posix)))
+
+$(addprefix $(BUILD)/posix/,$(POSIX_NAMES)): $(BUILD)/posix/%: $(BUILD)/obj/bare/%.o $(BARE_HELPERS) $(BUILD)/obj/posix.a $(RELINK)
+	$(call link,$(CC),$(CMOCKA_LIBS) $(WRAP_ALLOCATORS))
 
 # Any suite can make our own allocations fail; see tests/support/allocations.h.
 WRAP_ALLOCATORS := -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup,--wrap=strndup,--wrap=aligned_alloc
-$(SUITES) $(BARE_SUITES): $(call objects,tests/support/allocations.c)
+$(SUITES): $(call objects,tests/support/allocations.c)
 
 # A program with "unmarked" in its name is for capture, so its calls must go to the system's libraries.
 UNMARKED := $(foreach program,$(PROGRAMS),$(if $(findstring unmarked,$(notdir $(program))),$(program)))

@@ -33,6 +33,10 @@ from_cmake_folder() {
     realpath -ms --relative-to="$libdir/cmake/evr" "$1"
 }
 
+link_from_docdir() {
+    place "$docdir/$2" ln -s "$(realpath -ms --relative-to="$(dirname "$docdir/$2")" "$1")"
+}
+
 escape_for_pkg_config() {
     # shellcheck disable=SC2001 # only recent versions of bash can refer to the match
     sed 's/[ #"'\''\\]/\\&/g' <<<"${1/#"$prefix"\//\$\{prefix\}/}"
@@ -48,7 +52,7 @@ fill_in() {
 }
 
 declare -A blanks=(
-    [VERSION]=$VERSION [ABI]=$ABI [STORE_LIBS]=$STORE_LIBS
+    [VERSION]=$VERSION [ABI]=$ABI [STORE_LIBS]=$STORE_LIBS [STATIC_STORE_LIBS]=$STATIC_STORE_LIBS
     [prefix]=$(escape_for_pkg_config "${prefix%/}")
     [libdir]=$(escape_for_pkg_config "$libdir")
     [includedir]=$(escape_for_pkg_config "$includedir")
@@ -73,6 +77,7 @@ done
 for file in evr-config.cmake evr-config-version.cmake; do
     place "$libdir/cmake/evr/$file" fill_in "packaging/$file.in"
 done
+copy packaging/evr-functions.cmake "$libdir/cmake/evr"
 copy "$BUILD/manuals/evr.1" "$mandir/man1"
 while read -r command; do
     copy "$BUILD/manuals/evr-$command.1" "$mandir/man1"
@@ -81,9 +86,13 @@ place "$mandir/man3/evr.3" fill_in packaging/evr.3.in
 place "$datadir/bash-completion/completions/evr" install -m 644 "$BUILD/manuals/evr.bash"
 place "$zshdir/_evr" install -m 644 "$BUILD/manuals/evr.zsh"
 shopt -s nullglob
-for page in ./*.md docs/*.*; do
-    copy "$page" "$docdir"
+# The manual keeps the source's layout, with the samples that it cites, so that its links hold.
+for file in *.md docs/**/*.* samples/*/*.*; do
+    place "$docdir/$file" install -m 644 "$file"
 done
+link_from_docdir "$datadir/evr/schemas" schemas
+link_from_docdir "$includedir/evr" lib/evr
+link_from_docdir "$includedir/evr.h" lib/evr.h
 for schema in schemas/*; do
     copy "$schema" "$datadir/evr/schemas"
 done

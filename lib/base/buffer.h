@@ -15,6 +15,13 @@ typedef struct evr_bytes {
     size_t size;
 } evr_bytes;
 
+/* Up to the first zero, if there is one. */
+static inline evr_bytes evr_bytes_before_zero(const uint8_t *data, size_t size)
+{
+    const uint8_t *zero = size ? memchr(data, 0, size) : NULL;
+    return (evr_bytes){data, zero ? (size_t)(zero - data) : size};
+}
+
 /* Zero is empty. Once memory runs out `failed` stays set and appends do nothing, so a caller
  * checks once, at the end. */
 typedef struct evr_buffer {

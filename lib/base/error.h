@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <stdbool.h>
 
-#define EVR_PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+#define EVR_PRINTF(format_at, first_at) EVR_PRINTF_(format_at, first_at)
 
 /* Fills `error`, which may be NULL. The arguments may point into its old message. */
 void evr_error_set(evr_error *error, evr_status status, const char *format, ...) EVR_PRINTF(3, 4);

@@ -1,5 +1,7 @@
 #include "base/nearest.h"
 
+#include "base/lower_case.h"
+
 #include <string.h>
 
 enum {
@@ -13,12 +15,7 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-static int lower_case(char letter)
-{
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-/* The edit distance, ignoring case: insertions, removals, changes and swaps of neighbours each
+/* The edit distance: insertions, removals, changes and swaps of neighbours each
  * count as one. Only the last three rows of the usual table are kept. */
 static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size)
 {
@@ -30,23 +27,24 @@ static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t 
         const size_t *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
         row[0] = i;
         for (size_t j = 1; j <= b_size; j++) {
-            const size_t change = above[j - 1] + (lower_case(a[i - 1]) != lower_case(b[j - 1]));
+            const size_t change = above[j - 1] + (a[i - 1] != b[j - 1]);
             row[j] = least(change, least(above[j], row[j - 1]) + 1);
-            if (i > 1 && j > 1 && lower_case(a[i - 1]) == lower_case(b[j - 2]) &&
-                lower_case(a[i - 2]) == lower_case(b[j - 1]))
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
                 row[j] = least(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[a_size % 3][b_size];
 }
 
-static size_t distance_between(const char *wanted, const char *name)
+static size_t distance_between(const char *wanted_as_given, const char *name_as_given)
 {
-    const size_t wanted_size = strnlen(wanted, COMPARED_MAX), size = strnlen(name, COMPARED_MAX);
+    char wanted[COMPARED_MAX + 1], name[COMPARED_MAX + 1];
+    const size_t wanted_size = evr_copy_lower_case(wanted, sizeof wanted, wanted_as_given);
+    const size_t size = evr_copy_lower_case(name, sizeof name, name_as_given);
     const size_t edits = edit_distance(wanted, wanted_size, name, size);
     const size_t shorter = least(wanted_size, size);
     const bool contained =
-        shorter >= SHORTEST_PART && (strcasestr(name, wanted) || strcasestr(wanted, name));
+        shorter >= SHORTEST_PART && (strstr(name, wanted) || strstr(wanted, name));
     return contained || (edits < shorter && edits <= 1 + wanted_size / 5) ? edits : NOT_NEAR;
 }
 

@@ -1,8 +1,10 @@
 #include "base/quantity.h"
 
+#include "base/lower_case.h"
+
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +29,7 @@ static const char *scan_decimal(const char *text, double *real)
     char *end;
     *real = strtod(text, &end);
     const bool plain = end > text && end == text + strspn(text, DIGITS ".");
-    return plain && isfinite(*real) ? end : NULL;
+    return plain && *real <= DBL_MAX ? end : NULL;
 }
 
 bool evr_parse_real(const char *text, double *real)
@@ -39,9 +41,13 @@ bool evr_parse_real(const char *text, double *real)
 static bool parse_scaled(const char *text, const unit *units, uint64_t *result)
 {
     double real;
-    const char *suffix = scan_decimal(text, &real);
-    for (; suffix && units->suffix; units++) {
-        if (!strcasecmp(suffix, units->suffix) && real * units->scale < 0x1p62) {
+    const char *rest = scan_decimal(text, &real);
+    if (!rest)
+        return false;
+    char suffix[8];
+    evr_copy_lower_case(suffix, sizeof suffix, rest);
+    for (; units->suffix; units++) {
+        if (!strcmp(suffix, units->suffix) && real * units->scale < 0x1p62) {
             const double scaled = real * units->scale;
             *result = (uint64_t)scaled + (scaled - (double)(uint64_t)scaled >= 0.5);
             return true;
@@ -53,9 +59,9 @@ static bool parse_scaled(const char *text, const unit *units, uint64_t *result)
 bool evr_parse_size(const char *text, uint64_t *bytes)
 {
     static const unit units[] = {
-        {"", 1},         {"B", 1},       {"K", 0x1p10},   {"KB", 0x1p10},  {"KiB", 0x1p10},
-        {"M", 0x1p20},   {"MB", 0x1p20}, {"MiB", 0x1p20}, {"G", 0x1p30},   {"GB", 0x1p30},
-        {"GiB", 0x1p30}, {"T", 0x1p40},  {"TB", 0x1p40},  {"TiB", 0x1p40}, {0}};
+        {"", 1},         {"b", 1},       {"k", 0x1p10},   {"kb", 0x1p10},  {"kib", 0x1p10},
+        {"m", 0x1p20},   {"mb", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30},   {"gb", 0x1p30},
+        {"gib", 0x1p30}, {"t", 0x1p40},  {"tb", 0x1p40},  {"tib", 0x1p40}, {0}};
     return parse_scaled(text, units, bytes);
 }
 

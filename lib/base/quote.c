@@ -58,7 +58,7 @@ bool evr_command_take_word(evr_bytes *command, evr_bytes *word)
 {
     if (!command->size)
         return false;
-    *word = (evr_bytes){command->data, strnlen((const char *)command->data, command->size)};
+    *word = evr_bytes_before_zero(command->data, command->size);
     const size_t taken = word->size + (word->size < command->size);
     *command = (evr_bytes){command->data + taken, command->size - taken};
     return true;

@@ -12,26 +12,26 @@
 #include "bus/topics.h"
 #include "types/scope.h"
 
-static pthread_mutex_t postable_lock = PTHREAD_MUTEX_INITIALIZER;
+static evr_mutex postable_lock = EVR_MUTEX_INIT;
 static evr_postable_ *postables;
 
 void evr_postable_add_(evr_postable_ *postable)
 {
-    pthread_mutex_lock(&postable_lock);
+    evr_mutex_lock(&postable_lock);
     postable->next = postables;
     postables = postable;
-    pthread_mutex_unlock(&postable_lock);
+    evr_mutex_unlock(&postable_lock);
 }
 
 void evr_postable_remove_(evr_postable_ *postable)
 {
-    pthread_mutex_lock(&postable_lock);
+    evr_mutex_lock(&postable_lock);
     evr_postable_ **place = &postables;
     while (*place && *place != postable)
         place = &(*place)->next;
     if (*place)
         *place = postable->next;
-    pthread_mutex_unlock(&postable_lock);
+    evr_mutex_unlock(&postable_lock);
 }
 
 static bool is_named(const evr_type *type, const char *name)
@@ -45,11 +45,11 @@ void evr_register_by_name(evr_bus *bus, const char *name)
 {
     if (!bus->registrar)
         return;
-    pthread_mutex_lock(&postable_lock);
+    evr_mutex_lock(&postable_lock);
     const evr_postable_ *found = postables;
     while (found && (!is_named(found->type, name) || evr_topic_of(bus, found->type)))
         found = found->next;
-    pthread_mutex_unlock(&postable_lock);
+    evr_mutex_unlock(&postable_lock);
     if (found)
         evr_register_at(bus, found->type, NULL, NULL);
 }
@@ -57,7 +57,7 @@ void evr_register_by_name(evr_bus *bus, const char *name)
 static evr_topic *find_or_make_stray(evr_bus *bus, const evr_type *type, evr_error *error)
 {
     evr_inbox *inbox = &bus->inbox;
-    pthread_mutex_lock(&inbox->lock);
+    evr_mutex_lock(&inbox->lock);
     evr_topic *stray = inbox->strays;
     while (stray && (stray->type != type || stray->is_replaced))
         stray = stray->older;
@@ -66,7 +66,7 @@ static evr_topic *find_or_make_stray(evr_bus *bus, const evr_type *type, evr_err
         stray->older = inbox->strays;
         inbox->strays = stray;
     }
-    pthread_mutex_unlock(&inbox->lock);
+    evr_mutex_unlock(&inbox->lock);
     return stray;
 }
 

@@ -13,10 +13,9 @@
 #include "bus/pool.h"
 #include "bus/thread.h"
 #include "evr/bus.h"
+#include "platform/system.h"
 #include "platform/wakeup.h"
 #include "stream/hooks.h"
-
-#include <pthread.h>
 
 /* A listener or a watcher. `callee` comes first, so that a pointer to it is one to the entry. */
 typedef struct evr_listener_entry {
@@ -171,9 +170,17 @@ typedef struct evr_stack_position {
     uintptr_t frame, return_address;
 } evr_stack_position;
 
+/* For a function that takes its position, which link-time optimisation must not inline. */
+#define EVR_OWN_FRAME __attribute__((noinline))
+
+/* On 64-bit Windows gcc's frame pointer may lie anywhere in the frame. */
+#if defined _WIN64 && !defined __clang__
+#define EVR_FRAME_ ((uintptr_t)__builtin_dwarf_cfa() - 2 * sizeof(void *))
+#else
+#define EVR_FRAME_ ((uintptr_t)__builtin_frame_address(0))
+#endif
 #define EVR_STACK_POSITION()                                                                       \
-    ((evr_stack_position){(uintptr_t)__builtin_frame_address(0),                                   \
-                          (uintptr_t)__builtin_return_address(0)})
+    ((evr_stack_position){EVR_FRAME_, (uintptr_t)__builtin_return_address(0)})
 
 /* An open swap or delivery: see bus/spans.h. */
 typedef struct evr_open_span {
@@ -212,8 +219,10 @@ typedef struct evr_inbox {
     evr_topic *_Atomic newest_topic;
     evr_topic *_Atomic posted_cache[1 << EVR_POSTED_CACHE_BITS];
     evr_pool pool;
-    pthread_mutex_t lock;
-    pthread_cond_t posted;
+    evr_mutex lock;
+#ifndef EVR_BARE
+    pthread_cond_t posted; /* a replay waits on it */
+#endif
     evr_fifo queue;
     evr_waiting **unsorted; /* in a replay, all in `queue` before this place are to stay there */
     evr_map topics_by_address;

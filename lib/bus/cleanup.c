@@ -42,7 +42,7 @@ static bool release_listener(evr_bus *bus)
     return true;
 }
 
-void evr_listeners_release(evr_bus *bus)
+EVR_OWN_FRAME void evr_listeners_release(evr_bus *bus)
 {
     /* A callback may use the bus. What it removes is left to this loop, so a chain of listeners
      * that own each other does not grow the stack. */

@@ -2,7 +2,6 @@
 
 #include "base/own_calls.h"
 #include "bus/session_access.h"
-#include "platform/ticks.h"
 
 uint64_t evr_bus_live_ns(const evr_bus *bus)
 {

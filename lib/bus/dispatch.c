@@ -199,7 +199,7 @@ EVR_NOINLINE evr_status dispatch_aside(evr_bus *bus, const evr_budget *budget, c
     return status;
 }
 
-evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *site)
+EVR_OWN_FRAME evr_status evr_dispatch_at(evr_bus *bus, const evr_budget *budget, const char *site)
 {
     evr_status status = evr_check_logic(bus, "dispatch", site);
     if (status != EVR_OK)

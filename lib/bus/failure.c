@@ -30,7 +30,7 @@ evr_status evr_check_name(evr_bus *bus, const char *name, const char *action, co
 {
     if (!name || !*name)
         return EVR_REFUSE(bus, EVR_ERROR_ARGUMENT, site, "cannot %s: the name is empty", action);
-    if (strnlen(name, EVR_NAME_MAX + 1) > EVR_NAME_MAX)
+    if (strlen(name) > EVR_NAME_MAX)
         return EVR_REFUSE(bus, EVR_ERROR_TOO_LARGE, site,
                           "cannot %s: the name \"%.40s...\" is longer than %u bytes", action, name,
                           EVR_NAME_MAX);

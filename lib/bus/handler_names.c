@@ -30,7 +30,6 @@ void evr_name_handler_(const evr_callable_ *callable, char name[EVR_HANDLER_NAME
 #include "platform/symbols.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 typedef struct known_handler {
@@ -41,25 +40,25 @@ typedef struct known_handler {
 
 /* Nothing is freed, so a handler keeps its name for as long as the process lives. */
 static struct {
-    pthread_mutex_t lock;
+    evr_mutex lock;
     uint64_t unloads;        /* for which the symbols hold */
     evr_map handlers;        /* by the hash of their event and their full name */
     evr_map newest_siblings; /* lambdas, by the hash of their event and their path */
-} process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} process = {.lock = EVR_MUTEX_INIT};
 
 static void lock(void)
 {
-    pthread_mutex_lock(&process.lock);
+    evr_mutex_lock(&process.lock);
 }
 
 static void unlock(void)
 {
-    pthread_mutex_unlock(&process.lock);
+    evr_mutex_unlock(&process.lock);
 }
 
 static void hold_lock_across_forks(void)
 {
-    pthread_atfork(lock, unlock, unlock);
+    evr_at_fork(lock, unlock, unlock);
 }
 
 /* What lies between the first `before` and the last `after`, or else all. */
@@ -175,9 +174,9 @@ static void word_lambda(const known_handler *lambda, char name[EVR_HANDLER_NAME_
 
 void evr_name_handler_(const evr_callable_ *callable, char name[EVR_HANDLER_NAME_SIZE_])
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static evr_once_flag once = EVR_ONCE_INIT;
     EVR_KEEP_ERRNO;
-    pthread_once(&once, hold_lock_across_forks);
+    evr_once(&once, hold_lock_across_forks);
     uintptr_t offset = 0;
     lock();
     const known_handler handler = identify(callable, &offset);

@@ -20,9 +20,12 @@
 #include "bus/session_access.h"
 #include "bus/sides.h"
 #include "bus/topics.h"
-#include "platform/ticks.h"
 #include "types/fingerprint.h"
 #include "types/scope.h"
+
+#ifndef EVR_BARE
+#include "platform/ticks.h"
+#endif
 
 static _Atomic uint64_t awaited_posts_left;
 
@@ -55,12 +58,14 @@ static bool is_anonymous(const evr_waiting *waiting)
 
 void evr_inbox_init(evr_inbox *inbox)
 {
+#ifndef EVR_BARE
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&inbox->posted, &monotonic);
     pthread_condattr_destroy(&monotonic);
-    pthread_mutex_init(&inbox->lock, NULL);
+#endif
+    inbox->lock = (evr_mutex)EVR_MUTEX_INIT;
     evr_fifo_reset(&inbox->queue);
     inbox->unsorted = &inbox->queue.first;
 }
@@ -74,9 +79,9 @@ static void discard(evr_inbox *inbox, evr_waiting *input)
 void evr_inbox_free(evr_inbox *inbox)
 {
     /* A thread whose last post has been delivered may not have let go of the lock yet. */
-    pthread_mutex_lock(&inbox->lock);
+    evr_mutex_lock(&inbox->lock);
     evr_inbox_collect(inbox);
-    pthread_mutex_unlock(&inbox->lock);
+    evr_mutex_unlock(&inbox->lock);
     while (inbox->queue.first)
         discard(inbox, evr_fifo_take(&inbox->queue, &inbox->queue.first));
     while (inbox->strays) {
@@ -86,8 +91,10 @@ void evr_inbox_free(evr_inbox *inbox)
     }
     evr_map_free(&inbox->topics_by_address);
     evr_pool_free(&inbox->pool);
+#ifndef EVR_BARE
     pthread_cond_destroy(&inbox->posted);
-    pthread_mutex_destroy(&inbox->lock);
+#endif
+    evr_mutex_destroy(&inbox->lock);
 }
 
 void evr_inbox_collect(evr_inbox *inbox)
@@ -131,11 +138,11 @@ static evr_topic *find_by_fingerprint(const evr_inbox *inbox, const evr_type *ty
 static evr_topic *find_under_lock(evr_bus *bus, const evr_type *type, evr_error *error)
 {
     evr_inbox *inbox = &bus->inbox;
-    pthread_mutex_lock(&inbox->lock);
+    evr_mutex_lock(&inbox->lock);
     evr_topic *topic = evr_map_pointer(&inbox->topics_by_address, (uintptr_t)type);
     if (!topic)
         topic = evr_topic_match(bus, &inbox->topics_by_address, type, error);
-    pthread_mutex_unlock(&inbox->lock);
+    evr_mutex_unlock(&inbox->lock);
     return topic;
 }
 
@@ -194,14 +201,16 @@ static void hand_in(evr_inbox *inbox, evr_waiting *input)
 {
     if (is_anonymous(input))
         awaited_posts_left++;
-    if (!stays(input) || !evr_current_supplier()) {
+#ifndef EVR_BARE
+    if (stays(input) && evr_current_supplier()) {
+        evr_mutex_lock(&inbox->lock);
         push(inbox, input);
+        pthread_cond_signal(&inbox->posted);
+        evr_mutex_unlock(&inbox->lock);
         return;
     }
-    pthread_mutex_lock(&inbox->lock);
+#endif
     push(inbox, input);
-    pthread_cond_signal(&inbox->posted);
-    pthread_mutex_unlock(&inbox->lock);
 }
 
 /* The signal comes last, so that the owner finds the input when it wakes. */
@@ -370,7 +379,7 @@ static void admit(evr_bus *bus, evr_waiting *input)
 /* Moves the posts to `taken`, except those for which a replay waits, if they are to stay. */
 static void take_posts(evr_inbox *inbox, bool some_stay, evr_fifo *taken)
 {
-    pthread_mutex_lock(&inbox->lock);
+    evr_mutex_lock(&inbox->lock);
     evr_inbox_collect(inbox);
     if (!some_stay) {
         evr_fifo_join(taken, &inbox->queue);
@@ -383,7 +392,7 @@ static void take_posts(evr_inbox *inbox, bool some_stay, evr_fifo *taken)
             evr_fifo_add(taken, evr_fifo_take(&inbox->queue, inbox->unsorted));
     }
     atomic_store_explicit(&inbox->has_queued, inbox->queue.first != NULL, memory_order_relaxed);
-    pthread_mutex_unlock(&inbox->lock);
+    evr_mutex_unlock(&inbox->lock);
 }
 
 static void admit_live(evr_bus *bus, bool is_supplied)
@@ -404,10 +413,10 @@ static void admit_live(evr_bus *bus, bool is_supplied)
 
 uint32_t evr_inbox_stamp(evr_inbox *inbox)
 {
-    pthread_mutex_lock(&inbox->lock);
+    evr_mutex_lock(&inbox->lock);
     evr_inbox_collect(inbox);
     const uint32_t stamp = inbox->collections;
-    pthread_mutex_unlock(&inbox->lock);
+    evr_mutex_unlock(&inbox->lock);
     return stamp;
 }
 
@@ -441,6 +450,8 @@ evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *sou
     admit(bus, input);
     return EVR_OK;
 }
+
+#ifndef EVR_BARE
 
 /* Waits until there is a post at `place`. The first wait sets the deadline. The caller holds the
  * lock. Only the owner takes posts, so `place` stays valid across a wait. */
@@ -488,7 +499,7 @@ bool evr_bus_find_post(evr_name *bus_name, evr_post_chooser choose, void *contex
         return false;
     evr_post_choice choice = EVR_POST_PASS;
     struct timespec deadline = {0};
-    pthread_mutex_lock(&inbox->lock);
+    evr_mutex_lock(&inbox->lock);
     evr_waiting *post, **place = &inbox->queue.first;
     while ((post = wait_for_post(inbox, place, timeout_ns, &deadline)) &&
            (choice = show(bus, post, choose, context)) == EVR_POST_PASS)
@@ -497,8 +508,10 @@ bool evr_bus_find_post(evr_name *bus_name, evr_post_chooser choose, void *contex
         inbox->unsorted = inbox->unsorted == &post->next ? place : inbox->unsorted;
         evr_fifo_take(&inbox->queue, place);
     }
-    pthread_mutex_unlock(&inbox->lock);
+    evr_mutex_unlock(&inbox->lock);
     if (choice == EVR_POST_TAKE)
         admit(bus, post);
     return choice != EVR_POST_PASS;
 }
+
+#endif

@@ -14,7 +14,6 @@
 #include "bus/clock.h"
 #include "bus/failure.h"
 #include "bus/session_access.h"
-#include "platform/ticks.h"
 
 _Static_assert(EVR_FOREVER == EVR_WAKEUP_NEVER, "timeouts are passed on as they are");
 
@@ -224,7 +223,7 @@ static bool open_wakeup(evr_bus *bus, const char *action, const char *site)
     if (!bus->loop.wakeup)
         evr_bus_fail(bus, errno == ENOMEM ? EVR_ERROR_MEMORY : EVR_ERROR_IO, site, "cannot %s: %s",
                      action, strerror(errno));
-    else if (evr_wakeup_fd(bus->loop.wakeup) < 0)
+    else if (bus->loop.wakeup->fd < 0)
         evr_bus_fail(bus, EVR_ERROR_IO, site,
                      "cannot %s: the bus's descriptors were lost in a fork", action);
     else
@@ -242,7 +241,7 @@ int evr_bus_fd(evr_bus *bus)
         take_number(bus);
         tell_of_idling(!bus->open_swaps);
     }
-    return evr_wakeup_fd(bus->loop.wakeup);
+    return bus->loop.wakeup->fd;
 }
 
 uint64_t evr_bus_timeout_ns(evr_bus *bus)

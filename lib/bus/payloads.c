@@ -44,12 +44,12 @@ static void end_payloads(evr_waiting *first, const evr_waiting *last, const evr_
 /* A destructor might post, so none runs under the lock. Only the owner takes posts away. */
 static void end_posts(evr_inbox *inbox, const evr_topic *topic)
 {
-    pthread_mutex_lock(&inbox->lock);
+    evr_mutex_lock(&inbox->lock);
     evr_inbox_collect(inbox);
     evr_waiting *const first = inbox->queue.first, *last = first;
     while (last && last->next)
         last = last->next;
-    pthread_mutex_unlock(&inbox->lock);
+    evr_mutex_unlock(&inbox->lock);
     end_payloads(first, last, topic);
 }
 

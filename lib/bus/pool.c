@@ -5,9 +5,9 @@
 #include "bus/pool.h"
 
 #include "bus/list.h"
+#include "platform/system.h"
 
 #include <stdalign.h>
-#include <sys/mman.h>
 
 enum {
     FIRST_REGION_BITS = 6
@@ -25,16 +25,23 @@ static uint64_t blocks_in(unsigned region)
     return UINT64_C(1) << (FIRST_REGION_BITS + region);
 }
 
+/* 0 if that is more than a 32-bit process can address. */
+static size_t bytes_in(unsigned region)
+{
+    return blocks_in(region) <= SIZE_MAX / sizeof(block) ? (size_t)blocks_in(region) * sizeof(block)
+                                                         : 0;
+}
+
 static block *map_region(evr_pool *pool, unsigned region)
 {
-    const size_t size = blocks_in(region) * sizeof(block);
-    block *mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED)
+    const size_t size = bytes_in(region);
+    block *mapped = size ? evr_pages_map(size) : NULL;
+    if (!mapped)
         return NULL;
     block *rival = NULL;
     if (atomic_compare_exchange_strong(&pool->regions[region], &rival, mapped))
         return mapped;
-    munmap(mapped, size);
+    evr_pages_unmap(mapped, size);
     return rival;
 }
 
@@ -87,5 +94,5 @@ void evr_pool_free(evr_pool *pool)
 {
     for (unsigned region = 0; region < EVR_POOL_REGIONS; region++)
         if (pool->regions[region])
-            munmap(pool->regions[region], blocks_in(region) * sizeof(block));
+            evr_pages_unmap(pool->regions[region], bytes_in(region));
 }

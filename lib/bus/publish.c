@@ -128,15 +128,14 @@ EVR_ALWAYS_INLINE evr_status publish(evr_bus *bus, evr_source target, const evr_
     return publish_with(bus, target, type, payload, site, if_consumed, false);
 }
 
-evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
-                          const void *payload, const char *site)
+EVR_OWN_FRAME evr_status evr_publish_at(evr_bus *bus, evr_source target, const evr_type *type,
+                                        const void *payload, const char *site)
 {
     return publish(bus, target, type, payload, site, EVR_OK);
 }
 
-__attribute__((noinline)) evr_status evr_offer_at(evr_bus *bus, evr_source target,
-                                                  const evr_type *type, const void *payload,
-                                                  const char *site)
+EVR_OWN_FRAME evr_status evr_offer_at(evr_bus *bus, evr_source target, const evr_type *type,
+                                      const void *payload, const char *site)
 {
     return publish(bus, target, type, payload, site, EVR_CONSUMED);
 }
@@ -148,8 +147,8 @@ EVR_NOINLINE evr_status offer_with_site(evr_bus *bus, evr_source target, const e
 }
 
 /* Without a session the fast path has no use for a site, so none is looked up. */
-evr_status evr_offer_from_(evr_bus *bus, evr_source target, const evr_type *type,
-                           const void *payload, const char *file, unsigned line)
+EVR_OWN_FRAME evr_status evr_offer_from_(evr_bus *bus, evr_source target, const evr_type *type,
+                                         const void *payload, const char *file, unsigned line)
 {
     evr_topic *topic =
         EVR_UNLIKELY(evr_is_observed()) ? NULL : topic_to_loop_over(bus, target, type, payload);

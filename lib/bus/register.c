@@ -29,9 +29,9 @@ static bool add_watchers(const evr_bus *bus, evr_topic *topic)
 
 static bool add_name(evr_bus *bus, evr_topic *topic)
 {
-    pthread_mutex_lock(&bus->inbox.lock);
+    evr_mutex_lock(&bus->inbox.lock);
     const bool added = evr_index_add(&bus->topics_by_name, topic->info.name_hash, &topic->in_name);
-    pthread_mutex_unlock(&bus->inbox.lock);
+    evr_mutex_unlock(&bus->inbox.lock);
     return added;
 }
 
@@ -43,10 +43,10 @@ static evr_type_use use_for(const evr_type_options *options)
 static void retire(evr_bus *bus, evr_topic *topic, const char *site)
 {
     topic->is_replaced = true;
-    pthread_mutex_lock(&bus->inbox.lock);
+    evr_mutex_lock(&bus->inbox.lock);
     evr_index_remove(&bus->topics_by_name, topic->info.name_hash, &topic->in_name);
     evr_inbox_forget_addresses(&bus->inbox);
-    pthread_mutex_unlock(&bus->inbox.lock);
+    evr_mutex_unlock(&bus->inbox.lock);
     evr_topics_forget_addresses(bus);
     evr_topic_cancel_waiting(bus, topic, site);
 }

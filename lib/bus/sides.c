@@ -27,8 +27,8 @@ static void create_end_key(void)
 
 static void watch_for_end(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_end_key);
+    static evr_once_flag once = EVR_ONCE_INIT;
+    evr_once(&once, create_end_key);
     if (has_end_key)
         pthread_setspecific(end_key, &evr_this_thread);
 }

@@ -85,26 +85,10 @@ static evr_stack_position position_of(const evr_open_span *span)
     return span->waiting && !span->is_abandoned ? span->below->position : span->position;
 }
 
-/* False if that cannot be found out. */
-static bool is_on_threads_own_stack(uintptr_t frame)
-{
-    static _Thread_local struct {
-        void *start;
-        size_t size;
-    } stack __attribute__((tls_model("initial-exec")));
-    EVR_KEEP_ERRNO;
-    pthread_attr_t attributes;
-    if (!stack.size && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        pthread_attr_getstack(&attributes, &stack.start, &stack.size);
-        pthread_attr_destroy(&attributes);
-    }
-    return frame - (uintptr_t)stack.start < stack.size;
-}
-
 static bool may_resume(const evr_open_span *span)
 {
-    return !is_on_threads_own_stack(position_of(span).frame) ||
-           !is_on_threads_own_stack((uintptr_t)__builtin_frame_address(0));
+    return !evr_is_on_threads_own_stack(position_of(span).frame) ||
+           !evr_is_on_threads_own_stack((uintptr_t)__builtin_frame_address(0));
 }
 
 static bool reserve_spare(evr_bus *bus)

@@ -115,9 +115,9 @@ void evr_topic_set_type(evr_bus *bus, evr_topic *topic, const evr_type *type)
 {
     if (!type)
         list_stand_in_fields(topic);
-    pthread_mutex_lock(&bus->inbox.lock);
+    evr_mutex_lock(&bus->inbox.lock);
     topic->type = type ? type : &topic->stand_in;
-    pthread_mutex_unlock(&bus->inbox.lock);
+    evr_mutex_unlock(&bus->inbox.lock);
     topic->call_each = topic->type->call_each_;
     evr_topic_regain_code(topic);
     for (size_t i = 0; i < topic->listeners.callees.count; i++) {

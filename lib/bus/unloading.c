@@ -31,32 +31,32 @@ typedef struct unloading {
 
 /* The lock is taken before any inbox's. */
 static struct {
-    pthread_mutex_t lock;
+    evr_mutex lock;
     evr_link *buses;
     EVR_ARRAY(unloading) log;
     evr_map
         sites; /* copies by the hash of their text; sessions know them by address, so they stay */
-} process = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} process = {.lock = EVR_MUTEX_INIT};
 
 static void lock(void)
 {
-    pthread_mutex_lock(&process.lock);
+    evr_mutex_lock(&process.lock);
 }
 
 static void unlock(void)
 {
-    pthread_mutex_unlock(&process.lock);
+    evr_mutex_unlock(&process.lock);
 }
 
 static void hold_lock_across_forks(void)
 {
-    pthread_atfork(lock, unlock, unlock);
+    evr_at_fork(lock, unlock, unlock);
 }
 
 void evr_unloading_add_bus(evr_bus *bus)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, hold_lock_across_forks);
+    static evr_once_flag once = EVR_ONCE_INIT;
+    evr_once(&once, hold_lock_across_forks);
     lock();
     bus->unloads_seen = evr_unloads;
     bus->fast_owner = &evr_this_thread;
@@ -87,9 +87,10 @@ static const char *keep_site(unloading gone, const char *site)
     char *copy = evr_map_pointer(&process.sites, hash);
     if (copy)
         return copy;
-    copy = strdup(site);
+    const size_t size = strlen(site) + 1;
+    copy = malloc(size);
     if (copy && evr_map_put(&process.sites, hash, (uintptr_t)copy))
-        return copy;
+        return memcpy(copy, site, size);
     free(copy);
     return NULL;
 }
@@ -258,14 +259,14 @@ static void tell_all_buses(unloading gone)
     const bool is_logged = add_to_log(gone.module);
     EVR_EACH_LINK (link, process.buses) {
         evr_bus *bus = EVR_CONTAINER_OF(link, evr_bus, in_process);
-        pthread_mutex_lock(&bus->inbox.lock);
+        evr_mutex_lock(&bus->inbox.lock);
         evr_inbox_collect(&bus->inbox);
         keep_queued_sites(gone, &bus->inbox.queue);
         for (evr_topic *stray = bus->inbox.strays; stray; stray = stray->older)
             if (takes_topic(gone, stray))
                 stray->is_replaced = true;
         evr_inbox_forget_addresses(&bus->inbox);
-        pthread_mutex_unlock(&bus->inbox.lock);
+        evr_mutex_unlock(&bus->inbox.lock);
         bus->catch_up = evr_unloading_catch_up;
         bus->fast_owner = NULL;
     }
@@ -274,20 +275,20 @@ static void tell_all_buses(unloading gone)
         (void)EVR_REFUSE_MEMORY(NULL, NULL, "tell other threads of an unloading");
 }
 
-void evr_module_unloads_(const void *elf_header)
+void evr_module_unloads_(const void *header)
 {
     /* The executable's destructors are the first to run at exit, which unmaps nothing. */
     static atomic_bool is_exiting;
-    if (!elf_header || is_exiting)
+    if (!header || is_exiting)
         return;
-    if (evr_is_in_executable((uintptr_t)elf_header)) {
+    if (evr_is_in_executable((uintptr_t)header)) {
         is_exiting = true;
         return;
     }
     EVR_KEEP_ERRNO;
-    const unloading gone = {.module = evr_module_of_header(elf_header), .is_mapped = true};
+    const unloading gone = {.module = evr_module_of_header(header), .is_mapped = true};
     /* A module with its own copy of evr takes the buses with it, or never goes. */
-    if (takes(gone, &process))
+    if (!gone.module.size || takes(gone, &process))
         return;
     leave_own_buses(gone);
     const evr_tracking_hooks *tracking = evr_tracking;

@@ -338,7 +338,8 @@ EVR_API void evr_frame(void);
 EVR_API bool evr_wait_at(evr_bus *bus, uint64_t timeout_ns, const char *site);
 
 /* A descriptor for poll, epoll and the like, or -1. It is readable while there is work, and in a
- * replay where the recorded run dispatched. Only watch it: the bus reads it and closes it. */
+ * replay where the recorded run dispatched. Only watch it: the bus reads it and closes it. On
+ * Windows it is an event's HANDLE, for WaitForMultipleObjects and the like. */
 EVR_API int evr_bus_fd(evr_bus *bus);
 
 /* How long a loop may sleep before there is work, or EVR_FOREVER. Other threads may post sooner.

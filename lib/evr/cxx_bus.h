@@ -207,7 +207,7 @@ struct postable : evr_postable_ {
 
 /* Hidden, or a plug-in that had one could never be unloaded. */
 template <class T>
-struct __attribute__((visibility("hidden"))) posted {
+struct EVR_HIDDEN_ posted {
     static inline postable listed{EVR_TYPE(T)};
 
     static const evr_type *type() noexcept

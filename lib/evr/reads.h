@@ -6,6 +6,7 @@
 #ifndef EVR_READS_H
 #define EVR_READS_H
 
+#include "detail/counter.h"
 #include "types.h"
 
 /* A read gives its expression's value, in the expression's own number or enum type. A replay gives
@@ -48,7 +49,7 @@
 
 /* The same as a declaration, for a struct that dies with the block. */
 #define EVR_TRACK_IN_BLOCK(name, T, ...)                                                           \
-    EVR_TRACK_IN_BLOCK_(EVR_JOIN_(evr_tracked_, __COUNTER__), name, T, __VA_ARGS__)
+    EVR_TRACK_IN_BLOCK_(EVR_JOIN_(evr_tracked_, EVR_COUNTER_), name, T, __VA_ARGS__)
 
 /* Uses an expression, for the sake of warnings and type errors, and never evaluates it. */
 #define EVR_MENTION_(...) ((void)(false && ((void)(__VA_ARGS__), true)))

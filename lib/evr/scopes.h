@@ -102,8 +102,7 @@ EVR_API void evr_trace_consume_at(const char *site);
 EVR_API evr_token evr_trace_enqueue_at(const char *dispatcher, const evr_type *type,
                                        const void *payload, const char *site);
 EVR_API void evr_trace_drop_at(evr_token token, const char *site);
-EVR_API void evr_log_at(const char *site, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+EVR_API void evr_log_at(const char *site, const char *format, ...) EVR_PRINTF_(2, 3);
 
 #endif
 

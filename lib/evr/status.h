@@ -4,10 +4,36 @@
 
 #define EVR_VERSION "0.1.0"
 
-#ifdef __cplusplus
-#define EVR_API extern "C" __attribute__((visibility("default")))
+#if !defined __GNUC__ && !defined __clang__
+#error "evr's headers need the extensions of gcc or clang"
+#endif
+
+/* A program calls a DLL's functions without being told that they are imported. */
+#ifdef EVR_BUILDING_DLL
+#define EVR_EXPORTED_ __declspec(dllexport)
+#elif defined _WIN32
+#define EVR_EXPORTED_
 #else
-#define EVR_API __attribute__((visibility("default")))
+#define EVR_EXPORTED_ __attribute__((visibility("default")))
+#endif
+
+#ifdef _WIN32
+#define EVR_HIDDEN_
+#else
+#define EVR_HIDDEN_ __attribute__((visibility("hidden")))
+#endif
+
+#ifdef __cplusplus
+#define EVR_API extern "C" EVR_EXPORTED_
+#else
+#define EVR_API EVR_EXPORTED_
+#endif
+
+/* For Windows, gcc takes `printf` to mean an old one that has no %zu. */
+#if defined __MINGW32__ && !defined __clang__
+#define EVR_PRINTF_(format_at, first_at) __attribute__((format(gnu_printf, format_at, first_at)))
+#else
+#define EVR_PRINTF_(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
 #endif
 
 #define EVR_TEXT_OF_(token) #token

@@ -8,7 +8,6 @@
 #include "platform/ticks.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,16 +29,6 @@ static _Atomic task interrupter; /* set until the thread has been joined */
 static pthread_t background;
 static atomic_bool has_watcher;
 static pthread_key_t starter_key;
-
-static bool start_without_signals(pthread_t *thread, void *(*run)(void *))
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(thread, NULL, run, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
-}
 
 /* The count includes the background thread, the watcher, and the main thread as a zombie. */
 static bool only_our_threads_are_left(void)
@@ -79,7 +68,7 @@ static void on_starting_thread_exit(void *unused)
         evr_background_stop();
     pthread_t watcher;
     if (running && !atomic_exchange(&has_watcher, true) &&
-        start_without_signals(&watcher, exit_after_last_thread))
+        evr_thread_start(&watcher, 0, exit_after_last_thread, NULL))
         pthread_detach(watcher);
 }
 
@@ -112,7 +101,7 @@ bool evr_background_start(void (*run)(void), void (*interrupt)(void))
     /* Any value but NULL has the key's destructor called when this thread ends. */
     pthread_setspecific(starter_key, &starter_key);
     running = run;
-    if (start_without_signals(&background, run_in_background))
+    if (evr_thread_start(&background, 0, run_in_background, NULL))
         interrupter = interrupt;
     else
         running = (task)0;

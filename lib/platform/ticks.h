@@ -3,6 +3,7 @@
 #define EVR_PLATFORM_TICKS_H
 
 #include "base/own_calls.h"
+#include "platform/system.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -14,15 +15,6 @@ extern atomic_bool evr_ticks_use_counter;
 
 /* Chooses the source of ticks, and returns the nanoseconds in one, times 2^32. */
 uint64_t evr_ticks_choose(void);
-
-/* Not inline, so that a caller of evr_ticks needs no stack frame for it. */
-static __attribute__((noinline, unused)) uint64_t evr_monotonic_ns(void)
-{
-    EVR_OWN_CALLS;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
-}
 
 static inline void evr_sleep_ns(uint64_t duration_ns)
 {

@@ -90,7 +90,7 @@ EVR_ALWAYS_INLINE void hash_group(hasher *state, evr_leaf_group group, const uin
         hash_numbers(state, group, member);
     } else {
         const evr_bytes bytes = group.kind == EVR_KIND_CHARS
-                                    ? (evr_bytes){member, strnlen((const char *)member, group.size)}
+                                    ? evr_bytes_before_zero(member, group.size)
                                     : evr_native_bytes(group.kind, member);
         hash_text(state, group.kind, bytes);
     }

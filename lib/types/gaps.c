@@ -3,11 +3,9 @@
  * a member (evr/detail/members_c.h) and that no listed field covers. */
 #include "types/gaps.h"
 
-#include "base/own_calls.h"
+#include "platform/system.h"
 #include "types/members.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,20 +74,7 @@ static bool mark_members(marking job)
 {
     if (!job.type->marks_roughly_ || job.type->size <= STACK_BORROWED_MAX)
         return !mark(&job);
-    EVR_OWN_CALLS;
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes))
-        return false;
-    pthread_t thread;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started =
-        !pthread_attr_setstacksize(&attributes, 2 * job.type->size + STACK_SPARE) &&
-        !pthread_create(&thread, &attributes, mark, &job);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return started && !pthread_join(thread, NULL);
+    return evr_run_with_stack(2 * job.type->size + STACK_SPARE, mark, &job);
 }
 
 /* Rough marks tell only of whole bytes. */
@@ -148,11 +133,12 @@ bool evr_type_find_unlisted(const evr_type *type, bool *found)
         *found |= shows_its_gaps(type) && has_wide_gap(type);
     if (*found || !type->mark_members_ || !may_have_gaps(type))
         return true;
-    uint8_t *marks = aligned_alloc(type->alignment, type->size);
+    void *block;
+    uint8_t *marks = evr_type_allocate(type, &block);
     const bool marked = marks && mark_members((marking){type, marks}) &&
                         unmark_listed(type, marks, !type->marks_roughly_);
     for (size_t i = 0; marked && i < type->size; i++)
         *found |= marks[i] != 0;
-    free(marks);
+    free(block);
     return marked;
 }

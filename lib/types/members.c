@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-__extension__ typedef unsigned __int128 wide;
-
 void evr_members_free(evr_members *members)
 {
     free(members->list.items);
@@ -91,9 +89,21 @@ size_t evr_field_extent(const evr_field *field)
     return access->capacity ? access->capacity * field->size : sizeof(void *);
 }
 
+static uint8_t *align_up(uint8_t *at, size_t alignment)
+{
+    return at + ((0 - (uintptr_t)at) & (alignment - 1));
+}
+
+uint8_t *evr_type_allocate(const evr_type *type, void **block)
+{
+    *block = malloc(type->alignment + type->size);
+    return *block ? align_up(*block, type->alignment) : NULL;
+}
+
 bool evr_field_find_bits(const evr_type *type, const evr_field *field, evr_bit_place *place)
 {
-    uint8_t *probe = aligned_alloc(type->alignment, type->size);
+    void *block;
+    uint8_t *probe = evr_type_allocate(type, &block);
     if (!probe)
         return false;
     memset(probe, 0xff, type->size);
@@ -106,31 +116,42 @@ bool evr_field_find_bits(const evr_type *type, const evr_field *field, evr_bit_p
         place->shift = (uint8_t)__builtin_ctz(cleared);
         place->width += (uint8_t)__builtin_popcount(cleared);
     }
-    free(probe);
+    free(block);
     return true;
 }
 
+/* In a packed struct a bit-field can reach into a ninth byte, which these leave out. */
 static size_t bytes_of(evr_bit_place place)
 {
-    return (place.shift + place.width + 7u) / 8;
+    const size_t bytes = (place.shift + place.width + 7u) / 8;
+    return bytes < 8 ? bytes : 8;
 }
 
 uint64_t evr_bit_field_load(evr_bit_place place, const void *object)
 {
-    wide around = 0;
-    memcpy(&around, (const uint8_t *)object + place.offset, bytes_of(place));
-    const uint64_t bits = (uint64_t)(around >> place.shift & (((wide)1 << place.width) - 1));
+    const uint8_t *const first = (const uint8_t *)object + place.offset;
+    uint64_t bits = 0;
+    memcpy(&bits, first, bytes_of(place));
+    bits >>= place.shift;
+    if (place.shift + place.width > 64)
+        bits |= (uint64_t)first[8] << (64 - place.shift);
+    bits &= UINT64_MAX >> (64 - place.width);
     const uint64_t sign = place.is_signed ? (uint64_t)1 << (place.width - 1) : 0;
     return (bits ^ sign) - sign;
 }
 
 void evr_bit_field_store(evr_bit_place place, uint64_t bits, void *object)
 {
-    wide around = 0;
-    memcpy(&around, (const uint8_t *)object + place.offset, bytes_of(place));
-    const wide mask = (((wide)1 << place.width) - 1) << place.shift;
-    around = (around & ~mask) | ((wide)bits << place.shift & mask);
-    memcpy((uint8_t *)object + place.offset, &around, bytes_of(place));
+    uint8_t *const first = (uint8_t *)object + place.offset;
+    const uint64_t mask = UINT64_MAX >> (64 - place.width);
+    uint64_t around = 0;
+    memcpy(&around, first, bytes_of(place));
+    around = (around & ~(mask << place.shift)) | (bits & mask) << place.shift;
+    memcpy(first, &around, bytes_of(place));
+    if (place.shift + place.width > 64) {
+        const int stored = 64 - place.shift;
+        first[8] = (uint8_t)((first[8] & ~(mask >> stored)) | (bits & mask) >> stored);
+    }
 }
 
 bool evr_native_has_views(const evr_layout *layout)
@@ -155,8 +176,7 @@ void *evr_members_allocate(const evr_layout *layout, void *made, size_t size, si
         return NULL;
     memcpy(block, trailer, EVR_MEMBERS_TRAILER);
     memcpy(trailer, &block, EVR_MEMBERS_TRAILER);
-    block += EVR_MEMBERS_TRAILER;
-    return block + ((0 - (uintptr_t)block) & (alignment - 1));
+    return align_up(block + EVR_MEMBERS_TRAILER, alignment);
 }
 
 void evr_members_release(const evr_layout *layout, void *made)

@@ -101,6 +101,9 @@ bool evr_members_copy(const evr_layout *layout, const void *native, void *room);
 bool evr_members_rebuild(const evr_layout *layout, evr_bytes wire, void *room, evr_error *error);
 void evr_members_destroy(const evr_layout *layout, void *made);
 
+/* Aligned room for one object, or NULL. The caller frees `*block`. Windows has no aligned_alloc. */
+uint8_t *evr_type_allocate(const evr_type *type, void **block);
+
 /* Sets up the trailer. */
 void evr_members_begin(const evr_layout *layout, void *room);
 

@@ -53,6 +53,12 @@ static decimal shortest_decimal(evr_kind kind, double magnitude, evr_float_style
 }
 
 /* The format_ functions write at `at`, and return the end of what they wrote. */
+static char *format_text(char *at, const char *text)
+{
+    const size_t length = strlen(text);
+    return (char *)memcpy(at, text, length + 1) + length;
+}
+
 static char *format_decimal(char *at, const decimal *number, int exponent_limit)
 {
     const char *digits = number->digits;
@@ -72,16 +78,16 @@ static char *format_decimal(char *at, const decimal *number, int exponent_limit)
 static char *format_float(char *at, evr_kind kind, uint64_t bits, evr_float_style style)
 {
     if (evr_bits_are_nan(kind, bits))
-        return stpcpy(at, "nan");
+        return format_text(at, "nan");
     const uint64_t sign = (uint64_t)1 << (kind == EVR_KIND_F32 ? 31 : 63);
     /* Many JSON parsers read "-0" as an integer, which has no sign. */
     if (bits == sign && style != EVR_FLOAT_SHORTEST)
-        return stpcpy(at, "-0.0");
+        return format_text(at, "-0.0");
     if (bits & sign)
         *at++ = '-';
     const double magnitude = evr_bits_to_double(kind, bits & ~sign);
     if (magnitude > DBL_MAX)
-        return stpcpy(at, "inf");
+        return format_text(at, "inf");
     const decimal number = shortest_decimal(kind, magnitude, style);
     return format_decimal(at, &number, style == EVR_FLOAT_SHORTEST ? DBL_DIG : number.precision);
 }
@@ -111,9 +117,9 @@ size_t evr_format_number(char text[EVR_NUMBER_TEXT_SIZE], evr_kind kind, uint64_
     if (evr_kind_is_float(kind))
         end = format_float(text, kind, bits, style);
     else if (kind == EVR_KIND_BOOL)
-        end = stpcpy(text, bits ? "true" : "false");
+        end = format_text(text, bits ? "true" : "false");
     else if (evr_kind_is_signed(kind) && (int64_t)bits < 0)
-        end = evr_format_digits(stpcpy(text, "-"), 0 - bits);
+        end = evr_format_digits(format_text(text, "-"), 0 - bits);
     else
         end = evr_format_digits(text, bits);
     EVR_ASSERT(end < text + EVR_NUMBER_TEXT_SIZE);

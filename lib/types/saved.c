@@ -112,7 +112,7 @@ void evr_saved_write(evr_buffer *out, const evr_layout *described)
 static const char *read_name(evr_scanner *in)
 {
     const evr_bytes name = evr_scan_bytes(in);
-    if (name.size && strnlen((const char *)name.data, name.size) == name.size - 1)
+    if (name.size && evr_bytes_before_zero(name.data, name.size).size == name.size - 1)
         return (const char *)name.data;
     *in = (evr_scanner){.failed = true};
     return "";

@@ -115,7 +115,7 @@ evr_bytes evr_wire_text(const evr_layout *layout, const evr_leaf *leaf, evr_byte
         return (evr_bytes){(const uint8_t *)"", 0};
     if (!evr_leaf_is_variable(leaf)) {
         const uint8_t *start = wire.data + leaf->wire_offset;
-        return (evr_bytes){start, strnlen((const char *)start, leaf->wire_size)};
+        return evr_bytes_before_zero(start, leaf->wire_size);
     }
     const uint32_t length = evr_wire_length(leaf, wire.data);
     if (length == EVR_WIRE_NULL)

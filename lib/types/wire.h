@@ -76,14 +76,25 @@ uint64_t evr_wire_bits(const evr_leaf *leaf, evr_bytes wire, uint32_t element);
  * a NULL string. */
 evr_bytes evr_wire_text(const evr_layout *layout, const evr_leaf *leaf, evr_bytes wire);
 
+static inline uint64_t evr_product_high_half(uint64_t a, uint64_t b)
+{
+#ifdef __SIZEOF_INT128__
+    __extension__ typedef unsigned __int128 wide;
+    return (uint64_t)((wide)a * b >> 64);
+#else
+    const uint64_t middle = (a >> 32) * (uint32_t)b + ((a & UINT32_MAX) * (uint32_t)b >> 32);
+    const uint64_t other = (uint32_t)a * (b >> 32) + (uint32_t)middle;
+    return (a >> 32) * (b >> 32) + (middle >> 32) + (other >> 32);
+#endif
+}
+
 /* A digest is a sum of words, each mixed with its index. Unlike a chained hash, that lets the
  * processor work on several words at once. */
 static inline uint64_t evr_wire_digest_word(uint64_t index, uint64_t word)
 {
-    __extension__ typedef unsigned __int128 wide;
     const uint64_t placed = word ^ (index + 1) * 0x9e3779b97f4a7c15u, odd = 0xd6e8feb86659fd93u;
     /* Taking both halves of one product makes gcc pass it through the stack. */
-    return placed * odd ^ (uint64_t)((wide)placed * odd >> 64);
+    return placed * odd ^ evr_product_high_half(placed, odd);
 }
 
 /* The top eight bits of a float's exponent, for a float that ends with either half of a word. They

@@ -1,16 +1,68 @@
 /* Handlers that switch to another stack of the same thread. */
 #include "tests/bus/probes.h"
 
-#include <stdlib.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <ucontext.h>
+#endif
 
 enum {
     FIBERS = 3,
     STACK_BYTES = 256 << 10
 };
 
+#ifdef _WIN32
+
+typedef struct context {
+    void *fiber;
+    void (*body)(int number);
+    int number;
+    struct context *after;
+} context;
+
+static void switch_context(context *from, const context *to)
+{
+    if (!from->fiber)
+        from->fiber = ConvertThreadToFiber(NULL);
+    SwitchToFiber(to->fiber);
+}
+
+static void WINAPI run_context(void *given)
+{
+    context *self = given;
+    self->body(self->number);
+    switch_context(self, self->after);
+}
+
+/* Windows allocates the stacks itself, so a fiber only takes the place of an earlier one. */
+static void make_context(context *self, int stack, void (*body)(int), int number, context *after)
+{
+    static void *fibers[FIBERS];
+    if (fibers[stack])
+        DeleteFiber(fibers[stack]);
+    fibers[stack] = CreateFiber(STACK_BYTES, run_context, self);
+    *self = (context){fibers[stack], body, number, after};
+}
+
+#else
+
+typedef ucontext_t context;
+#define switch_context swapcontext
+
+static void make_context(context *self, int stack, void (*body)(int), int number, context *after)
+{
+    static char stacks[FIBERS][STACK_BYTES];
+    getcontext(self);
+    self->uc_stack = (stack_t){.ss_sp = stacks[stack], .ss_size = STACK_BYTES};
+    self->uc_link = after;
+    makecontext(self, (void (*)(void))body, 1, number);
+}
+
+#endif
+
 typedef struct fiber {
-    ucontext_t context;
+    context context;
     evr_status status;
     int seen, seen_as_current; /* after its handler was resumed */
     evr_source seen_target;
@@ -20,9 +72,8 @@ typedef struct fiber {
 static struct {
     evr_bus *bus;
     bool queues;
-    ucontext_t scheduler;
+    context scheduler;
     fiber fibers[FIBERS];
-    char *stacks;
     int releases;
 } run;
 
@@ -30,7 +81,7 @@ static void yield_once(const Ping *ping, void *user)
 {
     (void)user;
     fiber *self = &run.fibers[ping->value];
-    swapcontext(&self->context, &run.scheduler);
+    switch_context(&self->context, &run.scheduler);
     const evr_event event = evr_current(run.bus);
     const Ping *current = evr_event_as(&event, Ping);
     self->seen = ping->value;
@@ -50,7 +101,7 @@ static void count_release(void *user)
     run.releases++;
 }
 
-static void send(int number)
+static void send_ping(int number)
 {
     if (run.queues)
         evr_enqueue(run.bus, Ping, &(Ping){number});
@@ -60,27 +111,23 @@ static void send(int number)
 
 static void resume(int number)
 {
-    swapcontext(&run.scheduler, &run.fibers[number].context);
+    switch_context(&run.scheduler, &run.fibers[number].context);
 }
 
 static void start_on(int stack, void (*body)(int number), int number)
 {
     fiber *self = &run.fibers[number];
     *self = (fiber){.seen = -1};
-    getcontext(&self->context);
-    self->context.uc_stack =
-        (stack_t){.ss_sp = run.stacks + (size_t)stack * STACK_BYTES, .ss_size = STACK_BYTES};
-    self->context.uc_link = &run.scheduler;
-    makecontext(&self->context, (void (*)(void))body, 1, number);
+    make_context(&self->context, stack, body, number, &run.scheduler);
     resume(number);
 }
 
 static void start(int number)
 {
-    start_on(number, send, number);
+    start_on(number, send_ping, number);
 }
 
-static evr_listener listen(const world *w)
+static evr_listener add_listeners(const world *w)
 {
     run.bus = w->bus;
     run.releases = 0;
@@ -99,7 +146,7 @@ static void assert_ended(int number, evr_status status)
 
 static void handlers_that_return_in_reverse_order_just_work(void **state)
 {
-    listen(*state);
+    add_listeners(*state);
     for (int queues = 0; queues < 2; queues++) {
         run.queues = queues;
         start(1);
@@ -114,7 +161,7 @@ static void handlers_that_return_in_reverse_order_just_work(void **state)
 static void an_overtaken_handler_keeps_its_event_and_its_call_fails(void **state)
 {
     world *w = *state;
-    listen(w);
+    add_listeners(w);
     for (int queues = 0; queues < 2; queues++) {
         run.queues = queues;
         start(0);
@@ -143,7 +190,7 @@ static void send_to_unit(int number)
 
 static void an_overtaken_handler_keeps_its_target_from_the_next_event(void **state)
 {
-    listen(*state);
+    add_listeners(*state);
     const evr_source unit = evr_source_create(run.bus, "unit", EVR_NO_SOURCE);
     run.queues = false;
     start(0);
@@ -162,7 +209,7 @@ static void an_overtaken_handler_keeps_its_target_from_the_next_event(void **sta
 static void an_overtaken_listener_is_not_released_until_it_returns(void **state)
 {
     world *w = *state;
-    const evr_listener listener = listen(w);
+    const evr_listener listener = add_listeners(w);
     start(0);
     start(1);
     assert_ok(evr_unsubscribe(w->bus, listener));
@@ -178,7 +225,7 @@ static void an_overtaken_listener_is_not_released_until_it_returns(void **state)
 static void restore_and_send(int number)
 {
     evr_bus_restore(run.bus);
-    void (*volatile const call)(int) = send;
+    void (*volatile const call)(int) = send_ping;
     call(number);
     KEEP_FRAME();
 }
@@ -194,7 +241,7 @@ static void send_from_deeper(int number)
 /* Starting again on a fiber's stack leaves its handler as a longjmp would. */
 static void a_handler_that_was_left_under_another_fibers_is_not_taken_for_a_later_one(void **state)
 {
-    listen(*state);
+    add_listeners(*state);
     for (int way = 0; way < 4; way++) {
         run.queues = way & 1;
         start_on(0, way & 2 ? send_from_deeper : restore_and_send, 0);
@@ -217,8 +264,5 @@ int main(void)
         WORLD_TEST(an_overtaken_listener_is_not_released_until_it_returns),
         WORLD_TEST(a_handler_that_was_left_under_another_fibers_is_not_taken_for_a_later_one),
     };
-    run.stacks = malloc((size_t)FIBERS * STACK_BYTES);
-    const int failed = !run.stacks || cmocka_run_group_tests(tests, NULL, NULL);
-    free(run.stacks);
-    return failed;
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

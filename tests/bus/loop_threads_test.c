@@ -1,13 +1,17 @@
 /* Sleeping until a bus has work. */
 #include "tests/bus/probes.h"
 
-#include <fcntl.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <fcntl.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 enum {
     PATIENCE_MS = 60000,
@@ -17,7 +21,11 @@ enum {
 
 static bool is_readable(evr_bus *bus, int timeout_ms)
 {
+#ifdef _WIN32
+    return WaitForSingleObject(LongToHandle(evr_bus_fd(bus)), timeout_ms) == WAIT_OBJECT_0;
+#else
     return poll(&(struct pollfd){evr_bus_fd(bus), POLLIN, 0}, 1, timeout_ms) == 1;
+#endif
 }
 
 #define assert_work(w, expected)                                                                   \
@@ -135,11 +143,11 @@ typedef struct rally {
 
 static void *answer_all(void *argument)
 {
-    rally *far = argument;
-    evr_bus_adopt(far->bus);
-    while (far->seen < ROUND_TRIPS && is_readable(far->bus, PATIENCE_MS))
-        evr_dispatch(far->bus);
-    evr_bus_destroy(far->bus);
+    rally *remote = argument;
+    evr_bus_adopt(remote->bus);
+    while (remote->seen < ROUND_TRIPS && is_readable(remote->bus, PATIENCE_MS))
+        evr_dispatch(remote->bus);
+    evr_bus_destroy(remote->bus);
     return NULL;
 }
 
@@ -147,25 +155,25 @@ static void *answer_all(void *argument)
 static void no_post_between_two_sleeping_threads_is_missed(void **state)
 {
     world *w = *state;
-    rally far = {evr_bus_create("far"), 0};
+    rally remote = {evr_bus_create("far"), 0};
     int seen = 0;
-    evr_register(far.bus, Ping);
-    evr_subscribe(far.bus, Ping, count, &far.seen);
-    evr_subscribe(far.bus, Ping, answer, w->bus);
+    evr_register(remote.bus, Ping);
+    evr_subscribe(remote.bus, Ping, count, &remote.seen);
+    evr_subscribe(remote.bus, Ping, answer, w->bus);
     evr_subscribe(w->bus, Ping, count, &seen);
-    assert_false(is_readable(far.bus, 0));
-    evr_bus_release(far.bus);
+    assert_false(is_readable(remote.bus, 0));
+    evr_bus_release(remote.bus);
     pthread_t thread;
-    assert_int_equal(pthread_create(&thread, NULL, answer_all, &far), 0);
+    assert_int_equal(pthread_create(&thread, NULL, answer_all, &remote), 0);
     for (int sent = 1; sent <= ROUND_TRIPS; sent++) {
-        assert_ok(evr_input(far.bus, Ping, &(Ping){sent}));
+        assert_ok(evr_input(remote.bus, Ping, &(Ping){sent}));
         while (seen < sent) {
             assert_true(evr_wait(w->bus, PATIENCE_MS * UINT64_C(1000000)));
             evr_dispatch(w->bus);
         }
     }
     pthread_join(thread, NULL);
-    assert_int_equal(far.seen, ROUND_TRIPS);
+    assert_int_equal(remote.seen, ROUND_TRIPS);
 }
 
 static evr_bus *signalled_bus;
@@ -180,12 +188,13 @@ static void a_signal_handler_wakes_the_descriptor(void **state)
     world *w = *state;
     signalled_bus = w->bus;
     assert_work(w, false);
-    signal(SIGUSR1, post_from_handler);
-    raise(SIGUSR1);
-    signal(SIGUSR1, SIG_DFL);
+    signal(SIGTERM, post_from_handler);
+    raise(SIGTERM);
+    signal(SIGTERM, SIG_DFL);
     assert_work(w, true);
 }
 
+#ifndef _WIN32
 static void assert_child_succeeds(pid_t child)
 {
     int status;
@@ -245,6 +254,7 @@ static void running_out_of_descriptors_is_an_error_that_passes(void **state)
     world_reopen(w, (evr_bus_options){0});
     assert_int_equal(fcntl(file, F_GETFD), -1);
 }
+#endif
 
 int main(void)
 {
@@ -255,9 +265,11 @@ int main(void)
         WORLD_TEST(a_timer_wakes_the_descriptor_and_the_wait),
         WORLD_TEST(a_frame_timer_is_work_once_its_frames_have_ended),
         WORLD_TEST(a_signal_handler_wakes_the_descriptor),
+#ifndef _WIN32
         WORLD_TEST(a_child_has_its_own_descriptor_and_exec_closes_it),
         WORLD_TEST(a_fork_leaves_alone_a_file_that_has_taken_the_number),
         WORLD_TEST(running_out_of_descriptors_is_an_error_that_passes),
+#endif
         WORLD_TEST(no_post_between_two_sleeping_threads_is_missed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

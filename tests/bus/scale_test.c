@@ -165,6 +165,8 @@ int main(void)
         WORLD_TEST(a_hierarchy_may_be_any_depth),
         WORLD_TEST(a_bus_in_steady_use_does_not_allocate),
     };
+#ifndef _WIN32
     alarm(PATIENCE_S);
+#endif
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

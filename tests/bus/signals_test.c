@@ -29,12 +29,14 @@ static void expect_in_order(const Ping *ping, void *received)
 static void a_signal_handler_posts_with_no_lock_and_no_malloc(void **state)
 {
     bus = ((world *)*state)->bus;
-    assert_int_equal(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = post}, NULL), 0);
     const size_t allocations = allocation_count();
-    pthread_mutex_lock(&bus->inbox.lock);
-    for (int i = 0; i < POSTS; i++)
-        raise(SIGUSR1);
-    pthread_mutex_unlock(&bus->inbox.lock);
+    evr_mutex_lock(&bus->inbox.lock);
+    for (int i = 0; i < POSTS; i++) {
+        signal(SIGTERM, post);
+        raise(SIGTERM);
+    }
+    signal(SIGTERM, SIG_DFL);
+    evr_mutex_unlock(&bus->inbox.lock);
     assert_int_equal(allocation_count(), allocations);
 
     int received = 0;

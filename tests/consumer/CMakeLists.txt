@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.14)
 project(dice C)
-find_package(evr 0.1 REQUIRED)
+if(EVR_TARBALL)
+  include(FetchContent)
+  FetchContent_Declare(evr URL "${EVR_TARBALL}")
+  FetchContent_MakeAvailable(evr)
+else()
+  find_package(evr 0.1 REQUIRED)
+endif()
 
 add_executable(dice dice.c)
 target_link_libraries(dice PRIVATE evr::evr)

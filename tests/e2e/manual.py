@@ -18,6 +18,26 @@ def without_numbers(text):
     return re.sub(r"-?\d[\d,.]*( [num]?s\b)?", "N", text)
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(pages):
+    broken = []
+    for page in pages:
+        for link in re.findall(r"\]\((?!https?:)(.*?)\)", prose(page)):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    return broken
+
+
 class ManualCase(TextCase):
     def assert_sessions_are_real(self, page, **env):
         """Each command exits as its comment says, and prints the lines that are shown under it."""

@@ -3,18 +3,9 @@
 import re
 
 from harness import BUILD, ROOT
-from manual import PAGES, ManualCase, blocks
+from manual import PAGES, ManualCase, blocks, broken_links, prose
 
 LINK_FLAGS = (BUILD / "libevr.a", "-lsqlite3", "-lzstd", "-pthread")
-
-
-def prose(page):
-    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
-
-
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 class Code(ManualCase):
@@ -72,14 +63,7 @@ class References(ManualCase):
         self.assertEqual((ROOT / "docs/commands.md").read_text(), (BUILD / "manuals/commands.md").read_text())
 
     def test_every_link_resolves(self):
-        for page in PAGES:
-            for link in re.findall(r"\]\((?!https?:)(.*?)\)", prose(page)):
-                with self.subTest(page=page.name, link=link):
-                    path, _, anchor = link.partition("#")
-                    target = page.parent / path if path else page
-                    self.assertTrue(target.exists())
-                    if anchor:
-                        self.assertIn(anchor, anchors(target))
+        self.assertEqual(broken_links(PAGES), [])
 
     def test_the_readme_lists_every_page(self):
         listed = re.findall(r"^\| \[.*?\]\((docs/.*?)\)", (ROOT / "README.md").read_text(), re.M)

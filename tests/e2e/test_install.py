@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 from harness import BUILD, ROOT, Case
+from manual import PAGES, broken_links
 
 CONSUMER = ROOT / "tests" / "consumer"
 HEADERS = ROOT / "lib" / "evr"
@@ -174,6 +175,11 @@ class Install(Case):
         (stage / "opt/evr/include/evr/theirs.h").touch()
         make(self.source, "uninstall", *places)
         self.assertEqual(files_under(stage), {Path("opt/evr/include/evr/theirs.h")})
+
+    def test_every_link_in_the_installed_manual_resolves(self):
+        pages = list((self.prefix / "share/doc/evr").rglob("*.md"))
+        self.assertGreaterEqual(len(pages), len(PAGES))
+        self.assertEqual(broken_links(pages), [])
 
     def test_a_relative_prefix_is_refused(self):
         done = self.run_command("make", "-C", self.source, "install", "PREFIX=~/.local", status=2)

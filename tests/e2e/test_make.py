@@ -7,6 +7,7 @@ import sys
 
 from harness import ROOT, Case
 
+PLATFORM = ("wakeup", "systems/unix", "systems/linux")
 COUNT = ROOT / "scripts" / "count.sh"
 
 UNITTEST_SUITE = """
@@ -95,7 +96,7 @@ class Rebuilding(Case):
     """The real makefiles, in a project that has one tiny source of each kind."""
 
     C_OBJECTS = {"obj/lib/base/a.o", "obj/bare/lib/base/a.o", "obj/viewer/a.o", "obj/cli/main.o",
-                 "obj/lib/platform/wakeup.o", "obj/bare/lib/platform/wakeup.o"}
+                 *(f"obj/{kind}lib/platform/{name}.o" for kind in ("", "bare/") for name in PLATFORM)}
     LINKED = {"evr", "samples/plus", "libevr-bare.so.1.1"}
     CXX_OBJECT = "obj/samples/plus/main.o"
     LINT_STAMP = "build/tidy/viewer/a.c.ok"
@@ -110,7 +111,7 @@ class Rebuilding(Case):
         sources = {
             "lib/evr/status.h": '#define EVR_VERSION "1"\n',
             "lib/base/a.c": "extern int a;\n",
-            "lib/platform/wakeup.c": "extern int a;\n",
+            **{f"lib/platform/{name}.c": "extern int a;\n" for name in PLATFORM},
             "viewer/a.c": "extern int a;\n",
             "cli/main.c": main,
             "samples/plus/main.cpp": main,

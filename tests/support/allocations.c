@@ -3,18 +3,22 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#ifndef _WIN32
 #include <sys/mman.h>
+#endif
 
 /* The library's writer and loader are forks, and their allocations count too. */
 static struct {
     atomic_size_t count, failing;
-} * shared;
+} unshared = {.failing = SIZE_MAX}, *shared = &unshared;
 
+#ifndef _WIN32
 __attribute__((constructor(101))) static void share_counts(void)
 {
     shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     shared->failing = SIZE_MAX;
 }
+#endif
 
 void fail_allocation_after(size_t successes)
 {
@@ -54,6 +58,8 @@ static bool must_fail(void)
 WRAP(void *, malloc, (size_t size), (size))
 WRAP(void *, calloc, (size_t items, size_t size), (items, size))
 WRAP(void *, realloc, (void *old, size_t size), (old, size))
-WRAP(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 WRAP(char *, strdup, (const char *text), (text))
+#ifndef _WIN32
+WRAP(void *, aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 WRAP(char *, strndup, (const char *text, size_t size), (text, size))
+#endif

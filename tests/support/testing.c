@@ -1,7 +1,6 @@
 #include "tests/support/testing.h"
 
 #include "base/buffer.h"
-#include "base/hash.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -45,15 +44,4 @@ const char *fresh_path(const char *suffix)
     char name[256];
     snprintf(name, sizeof name, "fresh-%zu%s", paths.count, suffix);
     return scratch_path(name);
-}
-
-uint64_t random_next(uint64_t *state)
-{
-    *state += 1;
-    return evr_hash_word(evr_hash_word(0, *state), 0);
-}
-
-uint32_t random_below(uint64_t *state, uint32_t limit)
-{
-    return (uint32_t)(random_next(state) % limit);
 }

@@ -36,9 +36,9 @@ static inline void evr_read_leave_(evr_read *read)
 
 /* The counter keeps the locals of nested reads apart. */
 #define EVR_READ_(form, name, idle, text, ...)                                                     \
-    EVR_READ_NUMBERED_(__COUNTER__, form, name, idle, NULL, 0, text, __VA_ARGS__)
+    EVR_READ_NUMBERED_(EVR_COUNTER_, form, name, idle, NULL, 0, text, __VA_ARGS__)
 #define EVR_READ_BYTES_(name, buffer, capacity, text, ...)                                         \
-    EVR_READ_NUMBERED_(__COUNTER__, EVR_FORM_BLOB, name, 0, buffer, capacity, text, __VA_ARGS__)
+    EVR_READ_NUMBERED_(EVR_COUNTER_, EVR_FORM_BLOB, name, 0, buffer, capacity, text, __VA_ARGS__)
 #define EVR_READ_NUMBERED_(n, ...)                                                                 \
     EVR_READ_WITH_(EVR_JOIN_(evr_read_, n), EVR_JOIN_(evr_result_, n), EVR_JOIN_(evr_idle_, n),    \
                    __VA_ARGS__)
@@ -66,7 +66,7 @@ static inline void evr_read_leave_(evr_read *read)
     })
 
 #define EVR_READ_STRUCT_(name, T, text, ...)                                                       \
-    EVR_READ_STRUCT_NUMBERED_(__COUNTER__, name, T, text, __VA_ARGS__)
+    EVR_READ_STRUCT_NUMBERED_(EVR_COUNTER_, name, T, text, __VA_ARGS__)
 #define EVR_READ_STRUCT_NUMBERED_(n, ...)                                                          \
     EVR_READ_STRUCT_WITH_(EVR_JOIN_(evr_read_, n), EVR_JOIN_(evr_result_, n), __VA_ARGS__)
 #define EVR_READ_STRUCT_WITH_(reading, value, label, T, text, ...)                                 \

@@ -64,8 +64,8 @@ static inline void evr_trace_drop_at(EVR_UNUSED_ evr_token token, EVR_UNUSED_ co
 {
 }
 
-__attribute__((format(printf, 2, 3))) static inline void
-evr_log_at(EVR_UNUSED_ const char *site, EVR_UNUSED_ const char *format, ...)
+EVR_PRINTF_(2, 3)
+static inline void evr_log_at(EVR_UNUSED_ const char *site, EVR_UNUSED_ const char *format, ...)
 {
 }
 

@@ -1,0 +1,1 @@
+#error "evr took the project's header for its own"
