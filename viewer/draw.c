@@ -227,6 +227,7 @@ void viewer_draw(viewer *model, grid *screen)
     const rect whole = {0, 0, screen->width, screen->height};
     rect body = whole;
     model->hotspots.count = 0;
+    model->chart.is_shown = false;
     model->activity = "reading";
     rect_take_bottom(&body, 1);
     const rect title = rect_take_top(&body, body.height > 2);

@@ -80,12 +80,15 @@ bool viewer_update(viewer *model, int64_t now_ns)
     changed |= player_update(model, now_ns);
     changed |= overview_advance(&model->frames, model->recording, OVERVIEW_SLICE_FRAMES);
     changed |= state_view_update(model);
+    if (model->chart.is_shown)
+        changed |= chart_advance(&model->chart.cells, &model->flow, model->cursor.frame);
     return changed;
 }
 
 int viewer_timeout_ms(const viewer *model)
 {
-    if (!overview_is_done(&model->frames, model->recording) || state_view_is_busy(model))
+    if (!overview_is_done(&model->frames, model->recording) || state_view_is_busy(model) ||
+        (model->chart.is_shown && model->chart.cells.is_reading))
         return 0;
     const int player_ms = player_timeout_ms(&model->replay);
     return player_ms < 0 && model->run->live ? REFRESH_MS : player_ms;

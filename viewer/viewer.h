@@ -60,7 +60,7 @@ const char *viewer_copied_text(viewer *model);
 void viewer_error(viewer *model, const char *format, ...) EVR_PRINTF(2, 3);
 
 /* Does a slice of the background work: following a live recording, playing, and reading the frame
- * times. `now_ns` is any steady clock. True if the screen may have changed. */
+ * times and the flame chart. `now_ns` is any steady clock. True if the screen may have changed. */
 bool viewer_update(viewer *model, int64_t now_ns);
 
 /* How soon viewer_update has more to do, or -1 if it has nothing. */

@@ -39,6 +39,11 @@ evr_trace *evr_trace_copy(const evr_trace *trace);
  * past those that began inside the thread's innermost delivery, and lasts as a record does. */
 const evr_record *evr_trace_zone(const evr_trace *trace, uint32_t thread, size_t outward);
 
+/* Visits the spans that are open after the latest record, each thread's from the outermost. Each
+ * is given as the record that opened it, except that every delivery is a DELIVER. */
+typedef void evr_span_visitor(void *context, const evr_record *opening);
+void evr_trace_each_open_span(const evr_trace *trace, evr_span_visitor *visit, void *context);
+
 /* The call that a record closes, which has an outcome. */
 static inline const evr_stored_call *evr_record_closed_call(const evr_record *record)
 {

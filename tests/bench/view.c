@@ -1,5 +1,6 @@
 /* Usage: view FILE. Prints, as JSON, how long the viewer takes to open a recording and draw it, to
- * go to its end and to go to a frame two thirds in, and its peak memory. */
+ * go to its end, to go to a frame two thirds in and to zoom out to the whole run, and its peak
+ * memory. */
 #include "platform/ticks.h"
 #include "tests/bench/memory.h"
 #include "viewer/viewer.h"
@@ -42,10 +43,12 @@ int main(int argc, char **argv)
     char keys[32];
     snprintf(keys, sizeof keys, ":%" PRIu64 "\r", frame);
     const uint64_t jump_ns = type_and_draw_ns(model, keys, evr_monotonic_ns());
-    printf("{\"first screen\": %" PRIu64 ", \"jump to the end\": %" PRIu64
-           ", \"jump to a frame\": %" PRIu64 ", \"memory\": %" PRIu64 "}\n",
-           first_ns, end_ns, jump_ns, peak_bytes());
     const bool arrived = screen_shows_frame(frame);
+    const uint64_t zoom_ns = type_and_draw_ns(model, "2Z", evr_monotonic_ns());
+    printf("{\"first screen\": %" PRIu64 ", \"jump to the end\": %" PRIu64
+           ", \"jump to a frame\": %" PRIu64 ", \"zoom out to the whole run\": %" PRIu64
+           ", \"memory\": %" PRIu64 "}\n",
+           first_ns, end_ns, jump_ns, zoom_ns, peak_bytes());
     viewer_destroy(model);
     evr_recording_close(recording);
     grid_free(&screen);

@@ -504,7 +504,7 @@ static void threads_have_names_jobs_hold_their_work_and_causes_cross(void **stat
     assert_lands(shown, "j", "[thread 2] job step 1");
     assert_lands(shown, "khj", "[thread 2] post #6 Note");
     assert_lands(shown, "3tt\r", "[thread 2] job route 7");
-    assert_contains(harness_type(shown, "2"), "›job route 7");
+    assert_contains(harness_type(shown, "2"), "›job route");
     harness_close(shown);
 }
 

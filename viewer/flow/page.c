@@ -10,6 +10,16 @@ enum {
     PAGE_RECORDS = 4096
 };
 
+row row_of_frame(const evr_stored_frame *frame)
+{
+    return (row){.kind = EVR_RECORD_FRAME,
+                 .id = frame->number,
+                 .time_ns = frame->time_ns,
+                 .duration_ns = frame->duration_ns,
+                 .has_children = true,
+                 .unfinished = !frame->finished};
+}
+
 bool row_event(evr_recording *recording, const row *shown, evr_stored_event *event)
 {
     return row_has_event(shown) && evr_recording_event(recording, shown->id, event) &&
@@ -33,7 +43,8 @@ bool page_reader_copy(page_reader *copy, const page_reader *reader)
 {
     *copy = (page_reader){.recording = reader->recording,
                           .trace = evr_trace_copy(reader->trace),
-                          .next_row = reader->next_row};
+                          .next_row = reader->next_row,
+                          .in_frame = reader->in_frame};
     if (!copy->trace || !EVR_ARRAY_RESERVE(&copy->open, reader->open.count)) {
         page_reader_close(copy);
         return false;
@@ -58,7 +69,6 @@ static open_row *innermost(const page_reader *reader, uint32_t thread)
     return NULL;
 }
 
-/* A frame that begins inside a handler closes things that it never opened. */
 static void close_row(page_reader *reader, uint32_t thread)
 {
     open_row *const closed = innermost(reader, thread);
@@ -96,6 +106,7 @@ static row row_of_record(evr_recording *recording, const evr_record *record)
     } else if (record->span == EVR_SPAN_CALL) {
         made.id = record->event->id;
         made.call = (uint32_t)(record->call - record->event->calls);
+        made.handler = record->call->handler;
         made.duration_ns = record->call->duration_ns;
         made.unfinished = record->call->outcome == EVR_CALL_NONE;
     } else {
@@ -163,30 +174,84 @@ static void mark_as_parent(page *filled, uint32_t parent)
         filled->rows.items[parent - filled->first_row].has_children = true;
 }
 
+static open_row around_row(const page_reader *reader, uint32_t thread)
+{
+    const open_row *const around = innermost(reader, thread);
+    return around ? *around : (open_row){.thread = thread};
+}
+
+static bool push_open(page_reader *reader, open_row opened)
+{
+    open_row *const pushed = EVR_ARRAY_PUSH(&reader->open);
+    if (pushed)
+        *pushed = opened;
+    return pushed != NULL;
+}
+
+static bool has_row(evr_recording *recording, const evr_record *record, evr_filter *filter,
+                    const hidden_set *hidden)
+{
+    return is_shown(record, filter) && !hidden_set_has(hidden, record) &&
+           !evr_mark_is_plumbing(recording, record);
+}
+
 static bool add_record(page *filled, page_reader *reader, const evr_record *record,
                        evr_filter *filter, const hidden_set *hidden)
 {
-    const open_row *const around = innermost(reader, record->thread);
-    open_row opened = around ? *around : (open_row){.thread = record->thread};
+    open_row opened = around_row(reader, record->thread);
     row made = row_of_record(reader->recording, record);
-    if (is_shown(record, filter) && !hidden_set_has(hidden, record) &&
-        !evr_mark_is_plumbing(reader->recording, record)) {
+    if (has_row(reader->recording, record, filter, hidden)) {
         row *const added = EVR_ARRAY_PUSH(&filled->rows);
         if (!added)
             return false;
         made.parent = opened.row;
         made.depth = ++opened.depth;
+        made.level = ++opened.level;
         opened.row = reader->next_row++;
         *added = made;
         mark_as_parent(filled, made.parent);
         add_to_summary(filled, added);
     }
-    if (!made.is_span)
-        return true;
-    open_row *const pushed = EVR_ARRAY_PUSH(&reader->open);
-    if (pushed)
-        *pushed = opened;
-    return pushed != NULL;
+    return !made.is_span || push_open(reader, opened);
+}
+
+typedef struct inheritance {
+    page_reader *reader;
+    evr_filter *filter;
+    const hidden_set *hidden;
+    row_visitor *visit; /* may be NULL */
+    void *context;
+    bool failed;
+} inheritance;
+
+/* A job is no span of the trace's, but the zone that times it is. */
+static void inherit(void *context, const evr_record *opening)
+{
+    inheritance *const self = context;
+    evr_recording *const recording = self->reader->recording;
+    const uint64_t job =
+        opening->kind == EVR_RECORD_ZONE ? evr_job_timed_by(recording, opening) : 0;
+    evr_record mark;
+    if (job && evr_recording_mark(recording, EVR_RECORD_JOB, job - 1, &mark))
+        inherit(self, &mark);
+    open_row opened = around_row(self->reader, opening->thread);
+    if (has_row(recording, opening, self->filter, self->hidden)) {
+        row made = row_of_record(recording, opening);
+        made.level = ++opened.level;
+        if (self->visit)
+            self->visit(self->context, &made);
+    }
+    self->failed |= !push_open(self->reader, opened);
+}
+
+void page_each_inherited(evr_recording *recording, uint64_t frame, evr_filter *filter,
+                         const hidden_set *hidden, row_visitor *visit, void *context)
+{
+    page_reader reader;
+    if (page_reader_open(&reader, recording, frame))
+        evr_trace_each_open_span(reader.trace, inherit,
+                                 &(inheritance){&reader, filter, hidden, visit, context, false});
+    page_reader_close(&reader);
 }
 
 bool page_read(page *filled, page_reader *reader, evr_filter *filter, const hidden_set *hidden)
@@ -197,6 +262,12 @@ bool page_read(page *filled, page_reader *reader, evr_filter *filter, const hidd
                      .events = {UINT64_MAX, 0},
                      .first_ns = INT64_MAX,
                      .last_ns = INT64_MIN};
+    inheritance inherited = {.reader = reader, .filter = filter, .hidden = hidden};
+    if (!reader->in_frame)
+        evr_trace_each_open_span(reader->trace, inherit, &inherited);
+    reader->in_frame = true;
+    if (inherited.failed)
+        return false;
     /* A page goes on past a span that has just opened, since only the next record tells whether
      * that span has children. */
     for (size_t count = 1, limit = PAGE_RECORDS; count <= limit; count++) {
@@ -205,8 +276,10 @@ bool page_read(page *filled, page_reader *reader, evr_filter *filter, const hidd
             filled->ends_frame = true;
             reader->open.count = 0;
             reader->next_row = 1;
+            reader->in_frame = false;
             return true;
         }
+        filled->record_count++;
         const bool is_job = record->kind == EVR_RECORD_JOB;
         const bool ends_job = is_job && record->edge != EVR_EDGE_BEGIN;
         for (uint32_t closed = evr_record_closes(record) + ends_job; closed; closed--)

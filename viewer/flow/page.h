@@ -20,7 +20,9 @@ typedef struct row {
     uint32_t call;   /* a call's index in its event */
     uint32_t parent; /* a row's number in the frame */
     uint32_t thread;
-    uint32_t depth; /* 0 for a frame */
+    uint32_t depth;      /* 0 for a frame */
+    uint32_t level;      /* the same, but it also counts the spans that began in earlier frames */
+    evr_name_id handler; /* a call's */
     evr_record_kind kind;
     bool is_span;
     bool has_children;
@@ -33,16 +35,20 @@ static inline bool row_has_event(const row *shown)
            shown->kind == EVR_RECORD_CALL;
 }
 
+row row_of_frame(const evr_stored_frame *frame);
+
 /* These read what a row stands for, and are false for a row of another kind. A swap does not count
  * as a mark here. The results last as store/recording.h says. */
 bool row_event(evr_recording *recording, const row *shown, evr_stored_event *event);
 bool row_mark(evr_recording *recording, const row *shown, evr_record *mark);
 
-/* A span that has not ended. One that is filtered out has its parent's row and depth. */
+/* A span that has not ended. One that is filtered out has its parent's row and depth, and
+ * one from an earlier frame has the frame's. */
 typedef struct open_row {
     uint32_t thread;
     uint32_t row;
     uint32_t depth;
+    uint32_t level;
 } open_row;
 
 /* Zero is closed. */
@@ -51,6 +57,7 @@ typedef struct page_reader {
     evr_trace *trace;
     EVR_ARRAY(open_row) open;
     uint32_t next_row;
+    bool in_frame; /* and not just before its first record */
 } page_reader;
 
 /* The members after `saved_reader` are the summary. It stays when the rows are dropped, so that a
@@ -60,6 +67,7 @@ typedef struct page {
     page_reader saved_reader; /* at its first record, if it has one */
     uint32_t first_row;
     uint32_t row_count;
+    uint32_t record_count;
     uint32_t thread;
     uint32_t least_depth;      /* 0 if its rows are from several threads */
     evr_range events;          /* the ids of its rows' events lie in here */
@@ -75,5 +83,10 @@ void page_reader_close(page_reader *reader);
 
 /* Fills all of a page but its saved reader. False when memory runs out. */
 bool page_read(page *filled, page_reader *reader, evr_filter *filter, const hidden_set *hidden);
+
+/* Visits the spans that a frame begins in, and that the filter and `hidden` leave. */
+typedef void row_visitor(void *context, const row *shown);
+void page_each_inherited(evr_recording *recording, uint64_t frame, evr_filter *filter,
+                         const hidden_set *hidden, row_visitor *visit, void *context);
 
 #endif

@@ -218,12 +218,7 @@ static bool frame_row(row_cache *rows, uint64_t number, row *found)
     evr_stored_frame frame;
     if (!evr_recording_frame(rows->recording, number, &frame))
         return false;
-    *found = (row){.kind = EVR_RECORD_FRAME,
-                   .id = number,
-                   .time_ns = frame.time_ns,
-                   .duration_ns = frame.duration_ns,
-                   .has_children = true,
-                   .unfinished = !frame.finished};
+    *found = row_of_frame(&frame);
     return true;
 }
 

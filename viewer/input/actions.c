@@ -88,6 +88,8 @@ const binding bindings[] = {
     {{{ACTION_ZOOM_IN, {'+', '='}}, {ACTION_ZOOM_OUT, {'-'}}}, "zoom in / out", IN_TIMELINE, "zoom", 0, 1},
     {{{ACTION_ZOOM_SPAN, {'z'}}, {ACTION_ZOOM_FRAME, {'0'}}},
      "fit the selection / the frame", IN_TIMELINE, "fit", 0, 4},
+    {{{ACTION_ZOOM_RUN, {'Z'}}}, "fit the whole run", IN_TIMELINE, "run", 0, 4},
+    {{{ACTION_NEXT_LANE, {'t'}}}, "next thread's lane", IN_TIMELINE, "thread", 0, 8},
     {{{ACTION_PAN_LEFT, {'H'}}, {ACTION_PAN_RIGHT, {'L'}}}, "pan left / right", IN_TIMELINE, "pan", 0, 9},
     {{{ACTION_OPEN, {PRESS_ENTER}}}, "show it in the flow", IN_TIMELINE, "flow", 0, 8},
 

@@ -1,243 +1,182 @@
-/* A frame may have far more spans than the chart has cells. So each cell keeps only the longest
- * span that touches it, and a run of cells with the same span is drawn as one block. The cells are
- * filled again only when the viewport changes, and pages that lie outside it are skipped by their
- * summaries. */
+/* Drawing the flame chart. A span that is at least a column wide is a block. Narrower ones share a
+ * column, which becomes a bar as tall as the share of its time that they fill, so that a thread
+ * which is mostly idle looks it at any zoom. */
 #include "viewer/panes/flame.h"
 
-#include "base/assertion.h"
 #include "tools/analysis/wording/wording.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/panes/layout.h"
 #include "viewer/panes/row_text.h"
 
+#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
 
 enum {
-    NARROWEST_NS = 40,
-    TICK_COLUMNS = 14
+    TICK_COLUMNS = 14,
+    NAME_COLUMNS = 10,
+    LANES_MAX = 128,
+    LEGEND_HANDLERS_MAX = 32
 };
 
-typedef struct interval {
-    double from_ns, to_ns;
-} interval;
+/* A thread's tracks, and the rows that they are given. */
+typedef struct lane {
+    uint32_t thread;
+    uint32_t first_level, levels;
+    int height;
+} lane;
 
-void flame_free(flame *chart)
+typedef struct lane_list {
+    lane items[LANES_MAX];
+    size_t count;
+    size_t left_out;
+} lane_list;
+
+void flame_free(flame *self)
 {
-    free(chart->cells.items);
+    chart_free(&self->cells);
+    evr_map_free(&self->hues);
 }
 
-static evr_stored_frame cursor_frame(viewer *model)
+static cell_style colour_of(flame *self, const row *shown)
 {
-    evr_stored_frame frame = {0};
-    evr_recording_frame(model->recording, model->cursor.frame, &frame);
-    if (!frame.finished && model->run->duration_ns > frame.time_ns)
-        frame.duration_ns = model->run->duration_ns - frame.time_ns;
-    return frame;
+    if (shown->kind != EVR_RECORD_CALL || shown->unfinished)
+        return row_colour(shown);
+    if (!evr_map_get(&self->hues, shown->handler))
+        evr_map_put(&self->hues, shown->handler, self->hues.count + 1);
+    return STYLE_FIRST_HUE +
+           (cell_style)((evr_map_get(&self->hues, shown->handler) - 1) % STYLE_HUES);
 }
 
-/* What never ended, or ended in a later frame, runs to this frame's end. */
-static interval row_interval(const evr_stored_frame *frame, const row *shown)
+static void draw_block(viewer *model, grid *screen, rect block, const row *shown, bool selected)
 {
-    const double from_ns = (double)shown->time_ns - (double)frame->time_ns;
-    const double end_ns = fmax(from_ns, (double)frame->duration_ns);
-    return (interval){
-        from_ns, shown->unfinished ? end_ns : fmin(from_ns + (double)shown->duration_ns, end_ns)};
-}
-
-static interval page_interval(const evr_stored_frame *frame, const page *summary)
-{
-    const double last_ns = (double)summary->last_ns - (double)frame->time_ns;
-    return (interval){(double)summary->first_ns - (double)frame->time_ns,
-                      summary->has_unfinished ? (double)frame->duration_ns
-                                              : fmin(last_ns, (double)frame->duration_ns)};
-}
-
-static void set_window(viewer *model, double from_ns, double span_ns)
-{
-    flame_viewport *const viewport = &model->chart.wanted;
-    const double whole_ns = fmax((double)cursor_frame(model).duration_ns, NARROWEST_NS);
-    viewport->span_ns = fmin(fmax(span_ns, NARROWEST_NS), whole_ns);
-    viewport->from_ns = fmax(0, fmin(from_ns, whole_ns - viewport->span_ns));
-}
-
-/* Most of a frame is usually sleep, so the window starts on the part that is not. */
-static void fit_frame(viewer *model)
-{
-    const evr_stored_frame frame = cursor_frame(model);
-    interval busy = {INFINITY, -INFINITY};
-    const page *summary;
-    for (size_t i = 0; !model->chart.whole_frame &&
-                       (summary = row_cache_page(&model->flow.rows, frame.number, i));
-         i++)
-        if (summary->first_ns <= summary->last_ns)
-            busy = (interval){fmin(busy.from_ns, page_interval(&frame, summary).from_ns),
-                              fmax(busy.to_ns, page_interval(&frame, summary).to_ns)};
-    if (busy.from_ns > busy.to_ns)
-        busy = (interval){0, (double)frame.duration_ns};
-    set_window(model, busy.from_ns, busy.to_ns - busy.from_ns);
-}
-
-static void follow_cursor(viewer *model)
-{
-    flame *const chart = &model->chart;
-    const flame_viewport *const viewport = &chart->wanted;
-    if (viewport->span_ns <= 0 || viewport->frame != model->cursor.frame ||
-        (model->following && viewport->version != model->flow.rows.version))
-        fit_frame(model);
-    chart->wanted.frame = model->cursor.frame;
-    chart->wanted.version = model->flow.rows.version;
-    if (!place_compare(chart->followed, model->cursor))
-        return;
-    chart->followed = model->cursor;
-    const evr_stored_frame frame = cursor_frame(model);
-    const row here = cursor_row(model);
-    const interval at = row_interval(&frame, &here);
-    if (here.is_span &&
-        (at.to_ns < viewport->from_ns || at.from_ns > viewport->from_ns + viewport->span_ns))
-        set_window(model, at.from_ns - viewport->span_ns / 4, viewport->span_ns);
-}
-
-/* The middle of what can be seen of the selection stays where it is. */
-static void zoom(viewer *model, interval selected, double factor)
-{
-    const flame_viewport *const viewport = &model->chart.wanted;
-    const double from_ns = fmax(selected.from_ns, viewport->from_ns);
-    const double to_ns = fmin(selected.to_ns, viewport->from_ns + viewport->span_ns);
-    const double pivot_ns =
-        from_ns <= to_ns ? (from_ns + to_ns) / 2 : viewport->from_ns + viewport->span_ns / 2;
-    set_window(model, pivot_ns - (pivot_ns - viewport->from_ns) * factor,
-               viewport->span_ns * factor);
-}
-
-bool flame_act(viewer *model, action wanted)
-{
-    if (wanted < ACTION_ZOOM_IN || wanted > ACTION_PAN_RIGHT)
-        return false;
-    follow_cursor(model);
-    const flame_viewport *const viewport = &model->chart.wanted;
-    const evr_stored_frame frame = cursor_frame(model);
-    const row here = cursor_row(model);
-    const interval selected = row_interval(&frame, &here);
-    if (wanted == ACTION_ZOOM_IN || wanted == ACTION_ZOOM_OUT) {
-        zoom(model, selected, wanted == ACTION_ZOOM_IN ? 0.5 : 2);
-    } else if (wanted == ACTION_PAN_LEFT || wanted == ACTION_PAN_RIGHT) {
-        set_window(model,
-                   viewport->from_ns + viewport->span_ns / (wanted == ACTION_PAN_LEFT ? -4 : 4),
-                   viewport->span_ns);
-    } else if (wanted == ACTION_ZOOM_SPAN && here.is_span) {
-        set_window(model, selected.from_ns, selected.to_ns - selected.from_ns);
-    } else {
-        model->chart.whole_frame = wanted == ACTION_ZOOM_FRAME && !model->chart.whole_frame;
-        fit_frame(model);
-    }
-    return true;
-}
-
-/* The columns that an interval covers: at least one, unless it is out of sight. */
-static bool find_columns(const flame_viewport *viewport, interval at, int *first, int *end)
-{
-    const double from = (at.from_ns - viewport->from_ns) / viewport->span_ns * viewport->width;
-    const double to = (at.to_ns - viewport->from_ns) / viewport->span_ns * viewport->width;
-    if (to < 0 || from > viewport->width || (to == 0 && from < 0) ||
-        (from == viewport->width && to > from))
-        return false;
-    *first = clamp_int((int)lround(fmax(from, 0)), 0, viewport->width - 1);
-    *end = clamp_int((int)lround(fmin(to, viewport->width)), *first + 1, viewport->width);
-    return true;
-}
-
-static void fill_row(flame *chart, const evr_stored_frame *frame, uint32_t index, const row *shown)
-{
-    const flame_viewport *const viewport = &chart->wanted;
-    const uint32_t lane = shown->depth - viewport->first_depth;
-    int x, end;
-    if (!shown->is_span || shown->thread != viewport->thread || lane >= (uint32_t)viewport->lanes ||
-        !find_columns(viewport, row_interval(frame, shown), &x, &end))
-        return;
-    EVR_ASSERT(0 <= x && x < end && end <= viewport->width);
-    for (flame_cell *cells = &chart->cells.items[(size_t)lane * (size_t)viewport->width]; x < end;
-         x++)
-        if (!cells[x].index || cells[x].shown.duration_ns < shown->duration_ns)
-            cells[x] = (flame_cell){index, *shown};
-}
-
-static bool same_viewport(const flame_viewport *a, const flame_viewport *b)
-{
-    return a->frame == b->frame && a->version == b->version && a->from_ns == b->from_ns &&
-           a->span_ns == b->span_ns && a->thread == b->thread && a->first_depth == b->first_depth &&
-           a->width == b->width && a->lanes == b->lanes;
-}
-
-static bool fill_cells(viewer *model, const evr_stored_frame *frame)
-{
-    flame *const chart = &model->chart;
-    const size_t count = (size_t)chart->wanted.width * (size_t)chart->wanted.lanes;
-    if (same_viewport(&chart->wanted, &chart->filled))
-        return true;
-    if (!EVR_ARRAY_RESERVE(&chart->cells, count))
-        return false;
-    memset(chart->cells.items, 0, count * sizeof *chart->cells.items);
-    const page *summary;
-    int first, end;
-    for (size_t i = 0; (summary = row_cache_page(&model->flow.rows, frame->number, i)); i++) {
-        if (summary->first_ns > summary->last_ns ||
-            !find_columns(&chart->wanted, page_interval(frame, summary), &first, &end))
-            continue;
-        if (i && !evr_monitor_tick(model->flow.rows.monitor, summary->first_row, 0))
-            break;
-        const uint32_t end_row = summary->first_row + summary->row_count;
-        row shown;
-        for (place at = {frame->number, summary->first_row};
-             at.row < end_row && row_cache_get(&model->flow.rows, at, &shown); at.row++)
-            fill_row(chart, frame, at.row, &shown);
-    }
-    chart->filled = model->cancelled ? (flame_viewport){0} : chart->wanted;
-    return true;
-}
-
-static void draw_block(viewer *model, grid *screen, rect block, uint32_t index, const row *shown)
-{
-    const bool selected = index == model->cursor.row;
     const cell_style style =
-        selected ? STYLE_REVERSE | STYLE_BOLD : STYLE_REVERSE | row_colour(shown);
+        STYLE_REVERSE | (selected ? STYLE_BOLD : colour_of(&model->chart, shown));
     grid_fill(screen, block, L' ', style);
     pen writer = pen_in(screen, block, 0);
     pen_symbols(&writer, style, selected ? L'›' : L'▏', 1);
-    if (block.width > 2)
+    if (shown->kind == EVR_RECORD_FRAME) {
+        /* Part of a number would be another number. */
+        char label[32];
+        const int size = snprintf(label, sizeof label, "frame %" PRIu64, shown->id);
+        const int skipped = size > pen_room(&writer) ? (int)strlen("frame ") : 0;
+        pen_text(&writer, style, size - skipped > pen_room(&writer) ? "" : label + skipped);
+    } else if (block.width > 2) {
         row_say_name(model->recording, &writer, style, shown);
+    }
     if (pen_room(&writer) > 8 && !shown->unfinished) {
         writer.x++;
         PEN_SAY(&writer, style, evr_say_duration, shown->duration_ns);
     }
-    if (index)
-        viewer_on_click(model, block, ACTION_PICK_ROW,
-                        (click_target){.at = {model->cursor.frame, index}});
 }
 
-static void draw_lanes(viewer *model, grid *screen, rect area, const evr_stored_frame *frame)
+static bool same_span(const row *a, const row *b)
 {
-    const flame_viewport *const viewport = &model->chart.wanted;
-    for (int lane = 0; lane < viewport->lanes; lane++) {
-        const flame_cell *const cells =
-            &model->chart.cells.items[(ptrdiff_t)lane * viewport->width];
-        for (int x = 0, end; x < viewport->width; x = end) {
-            for (end = x + 1; end < viewport->width && cells[end].index == cells[x].index;)
-                end++;
-            if (cells[x].index)
-                draw_block(model, screen, (rect){area.x + x, area.y + lane, end - x, 1},
-                           cells[x].index, &cells[x].shown);
-        }
+    return a->kind == b->kind && a->id == b->id && a->call == b->call;
+}
+
+static void draw_track(viewer *model, grid *screen, rect line, const chart_track *track)
+{
+    const wchar_t *const bars = screen->ascii ? L".,:;-=+*#" : L"·▁▂▃▄▅▆▇█";
+    for (int x = 0, end; line.height && x < line.width; x = end) {
+        const chart_cell *const first = &track->cells[x];
+        for (end = x + 1; first->is_block && end < line.width &&
+                          same_span(&track->cells[end].longest, &first->longest);)
+            end++;
+        const rect block = {line.x + x, line.y, end - x, 1};
+        if (!first->longest.kind)
+            continue;
+        if (first->is_block || !track->level)
+            draw_block(model, screen, block, &first->longest, false);
+        else
+            grid_fill(screen, block, bars[lround(fmin(first->busy, 1) * 8)],
+                      colour_of(&model->chart, &first->longest));
+        if (first->at.row || !track->level)
+            viewer_on_click(model, block, ACTION_PICK_ROW, (click_target){.at = first->at});
     }
-    /* The selection shows even where a longer neighbour shares its cell. */
-    const row here = cursor_row(model);
+}
+
+/* The selection shows even where a longer neighbour shares its cell. */
+static void draw_selection(viewer *model, grid *screen, rect line, const row *here)
+{
     int first, end;
-    if (here.is_span && find_columns(viewport, row_interval(frame, &here), &first, &end))
-        draw_block(model, screen,
-                   (rect){area.x + first, area.y + (int)(here.depth - viewport->first_depth),
-                          end - first, 1},
-                   model->cursor.row, &here);
+    if (line.height &&
+        chart_columns(&model->chart.wanted, row_interval(model->run, here), &first, &end))
+        draw_block(model, screen, (rect){line.x + first, line.y, end - first, 1}, here, true);
+}
+
+/* If there are more threads than rows, those are listed that end with the cursor's. */
+static void list_lanes(lane_list *lanes, const chart *cells, uint32_t cursor_thread, int height)
+{
+    const size_t most = (size_t)clamp_int(height, 1, LANES_MAX);
+    const chart_viewport *const viewport = &cells->viewport;
+    lanes->count = lanes->left_out = 0;
+    for (size_t i = 0; i < cells->tracks.count; i++) {
+        const chart_track *const track = &cells->tracks.items[i];
+        const bool is_new = !i || track->thread != track[-1].thread;
+        lanes->left_out += is_new && lanes->count == most;
+        if (is_new && lanes->count == most && track->thread <= cursor_thread)
+            memmove(lanes->items, lanes->items + 1, --lanes->count * sizeof *lanes->items);
+        if (is_new && lanes->count < most)
+            lanes->items[lanes->count++] = (lane){
+                track->thread,
+                track->thread == viewport->deep_thread ? viewport->skipped_levels + 1 : 1, 1, 1};
+        lane *const last = &lanes->items[lanes->count - 1];
+        if (last->thread == track->thread && track->level)
+            last->levels = track->level - last->first_level + 1;
+    }
+}
+
+/* The rows go round the lanes, one at a time, until each has all that it needs. */
+static void share_height(lane_list *lanes, int height)
+{
+    int spare = height - (int)lanes->count;
+    for (int before = spare + 1; spare > 0 && spare < before;) {
+        before = spare;
+        for (lane *each = lanes->items; spare && each < lanes->items + lanes->count; each++)
+            if ((uint32_t)each->height < each->levels) {
+                each->height++;
+                spare--;
+            }
+    }
+}
+
+static void draw_lane_name(viewer *model, grid *screen, rect area, const lane *shown,
+                           bool is_current)
+{
+    grid_fill(screen, rect_take_right(&area, 1), L'│', STYLE_RULE);
+    const cell_style style = is_current ? STYLE_BOLD : STYLE_YELLOW;
+    const evr_name_id name = evr_recording_thread_name(model->recording, shown->thread,
+                                                       (int64_t)model->chart.wanted.from_ns);
+    pen writer = pen_in(screen, area, 0);
+    if (!shown->thread)
+        pen_text(&writer, style, "logic");
+    else if (name)
+        pen_name(&writer, style, evr_recording_name(model->recording, name));
+    else
+        pen_printf(&writer, style, "thread %" PRIu32, shown->thread);
+}
+
+static void draw_lane(viewer *model, grid *screen, rect area, lane shown, const row *here)
+{
+    const chart *const cells = &model->chart.cells;
+    const bool has_cursor = here->thread == shown.thread;
+    const uint32_t last_level = shown.first_level + shown.levels - 1;
+    draw_lane_name(model, screen, rect_take_left(&area, area.width - cells->viewport.width), &shown,
+                   has_cursor);
+    if (has_cursor && here->is_span && here->level >= shown.first_level + (uint32_t)area.height)
+        shown.first_level = here->level - (uint32_t)area.height + 1;
+    for (size_t i = 0; i < cells->tracks.count; i++) {
+        const chart_track *const track = &cells->tracks.items[i];
+        if (track->thread == shown.thread && track->level >= shown.first_level)
+            draw_track(model, screen, rect_row(area, (int)(track->level - shown.first_level)),
+                       track);
+    }
+    if (has_cursor && here->is_span)
+        draw_selection(model, screen, rect_row(area, (int)(here->level - shown.first_level)), here);
+    /* It has more levels than it could be given rows. */
+    if (area.x && area.height && last_level >= shown.first_level + (uint32_t)area.height)
+        grid_put(screen, area.x - 1, area.y + area.height - 1, L'↓', STYLE_KEY);
 }
 
 /* The least of 1, 2, 5, 10, 20 and so on that is not below `least_ns`. */
@@ -249,19 +188,92 @@ static double round_step_ns(double least_ns)
     return decade * (ratio > 1 ? 2 : 1);
 }
 
-/* Ticks fall on round numbers, counted from the window's left edge. */
-static void draw_axis(const flame_viewport *viewport, grid *screen, rect line)
+/* The left edge has its time: in the cursor's frame if the window is inside that, and otherwise in
+ * the run. The ticks fall on round distances from there. */
+static void draw_axis(viewer *model, grid *screen, rect line)
 {
+    const chart_viewport *const viewport = &model->chart.wanted;
+    const evr_range frames = model->chart.cells.frames;
+    evr_stored_frame frame;
+    pen writer = pen_in(screen, line, 0);
+    pen_text(&writer, STYLE_RULE, "▏");
+    if (frames.first == model->cursor.frame && frames.last == frames.first &&
+        evr_recording_frame(model->recording, frames.first, &frame))
+        PEN_SAY(&writer, STYLE_FAINT, evr_say_duration, (int64_t)viewport->from_ns - frame.time_ns);
+    else
+        PEN_SAY(&writer, STYLE_FAINT, evr_say_time, (int64_t)viewport->from_ns);
     const double step_ns = round_step_ns(fmax(1, viewport->span_ns * TICK_COLUMNS / line.width));
-    for (int tick = 0; tick * step_ns < viewport->span_ns; tick++) {
-        pen writer = pen_in(screen, line, 0);
-        writer.x += (int)lround(tick * step_ns / viewport->span_ns * line.width);
-        if (pen_room(&writer) < TICK_COLUMNS - 4 && tick)
+    for (int tick = 1; tick * step_ns < viewport->span_ns; tick++) {
+        writer.x = line.x + (int)lround(tick * step_ns / viewport->span_ns * line.width);
+        if (pen_room(&writer) < TICK_COLUMNS - 4)
             break;
-        pen_text(&writer, STYLE_RULE, tick ? "▏+" : "▏");
-        PEN_SAY(&writer, STYLE_FAINT, evr_say_duration,
-                (int64_t)(tick ? tick * step_ns : viewport->from_ns));
+        pen_text(&writer, STYLE_RULE, "▏+");
+        PEN_SAY(&writer, STYLE_FAINT, evr_say_duration, (int64_t)(tick * step_ns));
     }
+}
+
+/* The handlers whose bars have no room for a name. */
+static void say_handlers(viewer *model, pen *writer)
+{
+    const chart *const cells = &model->chart.cells;
+    evr_name_id listed[LEGEND_HANDLERS_MAX];
+    size_t count = 0;
+    for (size_t i = 0; i < cells->tracks.count; i++)
+        for (int x = 0; x < cells->viewport.width && count < LEGEND_HANDLERS_MAX; x++) {
+            const chart_cell *const each = &cells->tracks.items[i].cells[x];
+            size_t known = 0;
+            while (known < count && listed[known] != each->longest.handler)
+                known++;
+            if (each->longest.kind != EVR_RECORD_CALL || each->is_block || known < count)
+                continue;
+            listed[count++] = each->longest.handler;
+            const cell_style colour = colour_of(&model->chart, &each->longest);
+            pen_text(writer, colour | STYLE_SYMBOL, " ■ ");
+            pen_name(writer, colour, evr_recording_name(model->recording, each->longest.handler));
+        }
+}
+
+static void draw_legend(viewer *model, grid *screen, rect line, const lane_list *lanes)
+{
+    const chart *const cells = &model->chart.cells;
+    const double read = (cells->read_ns - cells->viewport.from_ns) / cells->viewport.span_ns;
+    pen writer = pen_in(screen, line, 0);
+    if (isfinite(read))
+        pen_printf(&writer, STYLE_WARNING, " %s %.0f%%",
+                   cells->is_reading ? "reading" : "read only",
+                   floor(fmin(fmax(read, 0), 0.99) * 100));
+    if (cells->frames.first < cells->frames.last)
+        pen_printf(&writer, STYLE_BOLD, " frames %" PRIu64 " to %" PRIu64 " ", cells->frames.first,
+                   cells->frames.last);
+    if (lanes->left_out || cells->lacks_tracks)
+        pen_printf(&writer, STYLE_WARNING, " %s%zu more lanes ", cells->lacks_tracks ? "over " : "",
+                   lanes->left_out);
+    say_handlers(model, &writer);
+}
+
+static void shade_unread(const chart *cells, grid *screen, rect area)
+{
+    const double read = (cells->read_ns - cells->viewport.from_ns) / cells->viewport.span_ns;
+    const int unread = area.width - (int)(fmin(fmax(read, 0), 1) * area.width);
+    grid_fill(screen, rect_take_right(&area, unread), screen->ascii ? L'?' : L'░', STYLE_FAINT);
+}
+
+static void choose_viewport(viewer *model, rect area, const row *here)
+{
+    flame *const self = &model->chart;
+    const chart *const cells = &self->cells;
+    evr_record job;
+    flame_follow_cursor(model);
+    self->has_threads =
+        self->has_threads || model->run->side_events ||
+        evr_recording_mark(model->recording, EVR_RECORD_JOB, 0, &job) ||
+        (cells->tracks.count && cells->tracks.items[cells->tracks.count - 1].thread);
+    const bool has_names = self->has_threads && area.width > 3 * NAME_COLUMNS;
+    const bool is_deep = here->is_span && here->level > (uint32_t)area.height;
+    self->wanted.width = area.width - (has_names ? NAME_COLUMNS : 0);
+    self->wanted.levels = (uint32_t)area.height + 1;
+    self->wanted.deep_thread = is_deep ? here->thread : 0;
+    self->wanted.skipped_levels = is_deep ? here->level - (uint32_t)area.height / 2 - 1 : 0;
 }
 
 void flame_draw(viewer *model, grid *screen, rect area)
@@ -273,25 +285,31 @@ void flame_draw(viewer *model, grid *screen, rect area)
         return;
     }
     viewer_on_wheel(model, area, ACTION_ZOOM_IN, ACTION_ZOOM_OUT);
-    const rect axis = rect_take_top(&area, 1), root = rect_take_top(&area, 1);
+    rect axis = rect_take_top(&area, 1), frames = rect_take_top(&area, 1);
+    const rect legend = rect_take_bottom(&area, area.height > 3 && model->view == VIEW_TIMELINE);
     if (area.width < 1 || area.height < 1)
         return;
-    follow_cursor(model);
-    flame_viewport *const viewport = &model->chart.wanted;
     const row here = cursor_row(model);
-    viewport->width = area.width;
-    viewport->lanes = area.height;
-    viewport->thread = here.thread;
-    viewport->first_depth =
-        here.depth > (uint32_t)area.height ? here.depth - (uint32_t)area.height / 2 : 1;
-    const evr_stored_frame frame = cursor_frame(model);
-    draw_axis(viewport, screen, axis);
-    draw_block(
-        model, screen, root, 0,
-        &(row){.kind = EVR_RECORD_FRAME, .id = frame.number, .duration_ns = frame.duration_ns});
-    if (fill_cells(model, &frame))
-        draw_lanes(model, screen, area, &frame);
-    const page *const first = row_cache_page(&model->flow.rows, frame.number, 0);
-    if (first && first->ends_frame && first->first_ns > first->last_ns)
-        draw_notice(screen, area, "No delivery began in this frame; } goes to the next one.");
+    chart *const cells = &model->chart.cells;
+    choose_viewport(model, area, &here);
+    chart_show(cells, &model->flow, model->cursor.frame, model->chart.wanted);
+    model->chart.is_shown = true;
+    if (!cells->tracks.count)
+        return;
+    axis = rect_take_right(&axis, cells->viewport.width);
+    frames = rect_take_right(&frames, cells->viewport.width);
+    draw_axis(model, screen, axis);
+    shade_unread(cells, screen, (rect){frames.x, frames.y, frames.width, area.height + 1});
+    draw_track(model, screen, frames, cells->tracks.items);
+    if (here.kind == EVR_RECORD_FRAME)
+        draw_selection(model, screen, frames, &here);
+    lane_list lanes;
+    list_lanes(&lanes, cells, here.thread, area.height);
+    share_height(&lanes, area.height);
+    if (cells->tracks.count == 1 && !isfinite(cells->read_ns) && !model->chart.has_threads)
+        draw_notice(screen, area, "No delivery or zone is in sight; } goes to the next event.");
+    for (size_t i = 0; i < lanes.count; i++)
+        draw_lane(model, screen, rect_take_top(&area, lanes.items[i].height), lanes.items[i],
+                  &here);
+    draw_legend(model, screen, legend, &lanes);
 }

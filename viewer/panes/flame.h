@@ -1,41 +1,32 @@
-/* The cursor's frame as a flame chart: time runs to the right, and nesting downward. */
+/* The flame chart: time runs to the right, and nesting downward, in a lane for each thread. Its
+ * window goes from a few nanoseconds to the whole run. */
 #ifndef EVR_VIEWER_FLAME_H
 #define EVR_VIEWER_FLAME_H
 
-#include "viewer/flow/row_cache.h"
+#include "viewer/flow/chart.h"
 #include "viewer/input/actions.h"
 #include "viewer/viewer.h"
 
-/* All that the chart's cells depend on. Times count from the frame's start. */
-typedef struct flame_viewport {
-    uint64_t frame;
-    uint64_t version;
-    double from_ns, span_ns;
-    uint32_t thread;
-    uint32_t first_depth;
-    int width;
-    int lanes; /* one for each depth */
-} flame_viewport;
-
-/* The longest row that touches a cell. */
-typedef struct flame_cell {
-    uint32_t index; /* 0 for none */
-    row shown;
-} flame_cell;
-
 /* Zero has no window yet. */
 typedef struct flame {
-    flame_viewport wanted;
-    flame_viewport filled; /* what `cells` holds now */
-    place followed;        /* the cursor, when the window last moved to it */
-    bool whole_frame;
-    EVR_ARRAY(flame_cell) cells;
+    chart_viewport wanted;
+    place followed;            /* the cursor, when the window last moved to it */
+    uint64_t followed_version; /* the row cache's, then */
+    bool whole_frame;          /* a frame is fitted whole, and not only its busy part */
+    bool is_wide;              /* wider than a frame, so that it keeps its width in another one */
+    bool has_threads;
+    bool is_shown; /* on the latest screen; otherwise nothing is read for it */
+    chart cells;
+    evr_map hues; /* by handler, in the order in which they were first drawn */
 } flame;
 
-void flame_free(flame *chart);
+void flame_free(flame *self);
 void flame_draw(viewer *model, grid *screen, rect area);
 
-/* Zooming and panning. */
+/* The rest is in flame_window.c. This moves the window to the cursor, if that has moved. */
+void flame_follow_cursor(viewer *model);
+
+/* Zooming, panning, and going to another lane. */
 bool flame_act(viewer *model, action wanted);
 
 #endif

@@ -12,6 +12,7 @@ enum {
     /* One huge frame, such as a loading screen, must not flatten the rest. */
     TALLEST_IN_MEDIANS = 4,
     WIDEST_BAR = 8,
+    AXIS_COLUMNS = 10,
     SCALE_COLUMNS_MAX = 512
 };
 
@@ -82,9 +83,28 @@ static void draw_bar(grid *screen, rect column, double share, cell_style style)
                  eighths[clamp_int(length - 8 * y, 0, 8)], style);
 }
 
-static void draw_bars(viewer *model, grid *screen, rect bars)
+static void say_weight(viewer *model, pen *writer, double weight)
 {
-    const strip_scale by = find_scale(model, bars.width);
+    pen_symbols(writer, STYLE_RULE, L'▏', 1);
+    if (viewer_has_times(model))
+        PEN_SAY(writer, STYLE_FAINT, evr_say_duration, (int64_t)fmin(weight, 0x1p62));
+    else
+        pen_printf(writer, STYLE_FAINT, "%.0f ev", weight);
+}
+
+/* Each label is for the top of its row. */
+static void draw_axis(viewer *model, grid *screen, rect area, double tallest)
+{
+    grid_fill(screen, (rect){area.x, area.y, area.width > 0, area.height}, L'▏', STYLE_RULE);
+    for (int y = 0; area.width && y < area.height; y += 2) {
+        pen writer = pen_in(screen, area, y);
+        say_weight(model, &writer, tallest * (area.height - y) / area.height);
+    }
+}
+
+/* A column whose frames are not all read yet is faint, since it may still grow. */
+static void draw_bars(viewer *model, grid *screen, rect bars, strip_scale by)
+{
     for (int x = 0; x < bars.width; x++) {
         const strip_column shown = find_column(model, x, bars.width);
         const weighed_frame worst = shown.worst;
@@ -94,7 +114,8 @@ static void draw_bars(viewer *model, grid *screen, rect bars)
         const rect column = {bars.x + x, bars.y, 1, bars.height + 1};
         const cell_style colour = slow ? STYLE_RED : STYLE_CYAN;
         draw_bar(screen, (rect){column.x, column.y, 1, bars.height},
-                 (double)worst.weight / by.tallest, selected ? colour : STYLE_FAINT);
+                 (double)worst.weight / by.tallest,
+                 selected && shown.end <= model->frames.next ? colour : STYLE_FAINT);
         if (selected && model->flow.matches.filter)
             grid_put(screen, column.x, bars.y + bars.height, L'■', STYLE_YELLOW);
         else if (slow)
@@ -132,6 +153,21 @@ static void draw_marks(viewer *model, grid *screen, rect line, int width)
     grid_put(screen, line.x + x, line.y, L'▲', STYLE_BOLD);
 }
 
+/* The frames that the timeline has zoomed out to. */
+static void draw_window(viewer *model, grid *screen, rect line)
+{
+    const chart_viewport *const window = &model->chart.wanted;
+    if (model->view != VIEW_TIMELINE || !model->chart.is_wide)
+        return;
+    flame_follow_cursor(model);
+    int ends[2];
+    for (int i = 0; i < 2; i++)
+        ends[i] = column_of(
+            evr_frame_at(model->recording, (uint64_t)(window->from_ns + i * window->span_ns)),
+            model->run->frames, line.width);
+    grid_fill(screen, (rect){line.x + ends[0], line.y, ends[1] - ends[0] + 1, 1}, L'━', STYLE_BLUE);
+}
+
 void strip_draw(viewer *model, grid *screen, rect *area, int height)
 {
     if (area->height < 3 * (height + 1) || !model->run->frames || area->width < 1)
@@ -139,10 +175,16 @@ void strip_draw(viewer *model, grid *screen, rect *area, int height)
     rect whole = rect_take_top(area, height + 1);
     viewer_on_wheel(model, whole, ACTION_PREVIOUS_FRAME, ACTION_NEXT_FRAME);
     const rect line = rect_take_bottom(&whole, 1);
+    const int axis_width = whole.width >= 4 * AXIS_COLUMNS ? AXIS_COLUMNS : 0;
+    whole.width -= axis_width;
     if (model->run->frames < (uint64_t)whole.width / WIDEST_BAR)
         whole.width = (int)model->run->frames * WIDEST_BAR;
     grid_fill(screen, line, L'─', STYLE_RULE);
-    draw_bars(model, screen, whole);
+    const strip_scale by = find_scale(model, whole.width);
+    draw_window(model, screen, (rect){line.x, line.y, whole.width, 1});
+    draw_bars(model, screen, whole, by);
+    draw_axis(model, screen, (rect){whole.x + whole.width, whole.y, axis_width, whole.height},
+              by.tallest);
     draw_marks(model, screen, line, whole.width);
 }
 

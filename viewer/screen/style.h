@@ -15,7 +15,9 @@ enum {
     STYLE_BLUE,
     STYLE_MAGENTA,
     STYLE_CYAN,
-    STYLE_COLOURS,
+    STYLE_FIRST_HUE, /* these tell handlers apart, and mean nothing else */
+    STYLE_HUES = 8,
+    STYLE_COLOURS = STYLE_FIRST_HUE + STYLE_HUES,
     STYLE_COLOUR_MASK = 0xf,
 
     STYLE_BOLD = 0x10,

@@ -62,12 +62,16 @@ static int colour_number(int index)
 /* Mid-tones, which can be read on black and on white. The eight basic colours have no grey. */
 static void define_colours(void)
 {
-    static const uint8_t mid_tones[STYLE_COLOURS] = {0, 244, 196, 64, 166, 32, 133, 30};
+    static const uint8_t mid_tones[STYLE_COLOURS] = {0,  244, 196, 64,  166, 32, 133, 30,
+                                                     28, 166, 98,  100, 168, 95, 164, 66};
+    static const int basic_hues[] = {COLOR_GREEN, COLOR_MAGENTA, COLOR_YELLOW};
     const char *const no_color = getenv("NO_COLOR");
     coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
                use_default_colors() == OK;
     for (int colour = STYLE_GREY; coloured && colour < STYLE_COLOURS; colour++) {
-        const int basic = colour == STYLE_GREY ? -1 : colour - STYLE_GREY;
+        int basic = colour == STYLE_GREY ? -1 : colour - STYLE_GREY;
+        if (colour >= STYLE_FIRST_HUE)
+            basic = basic_hues[(size_t)(colour - STYLE_FIRST_HUE) % EVR_COUNT_OF(basic_hues)];
         init_extended_pair(colour, COLORS >= 256 ? colour_number(mid_tones[colour]) : basic, -1);
     }
 }

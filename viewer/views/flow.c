@@ -49,21 +49,21 @@ static void draw(viewer *model, grid *screen, rect area)
                        (has_output_pane(model, area) || model->replay.shows_verdict)
                    ? take_side_pane(screen, &area, PROGRAM_COLUMNS)
                    : take_second_pane(screen, &area, pane_height);
-    rect chart = {0};
+    rect flame_area = {0};
     if (tall && detailed && screen->width >= WIDE_COLUMNS && viewer_has_times(model) &&
         !model->run->setup.lean)
-        chart = rect_take_bottom(&area, FLAME_ROWS);
+        flame_area = rect_take_bottom(&area, FLAME_ROWS);
     filter_line_draw(model, screen, &area);
     rows_draw(model, screen, area);
     if (pane.height)
         draw_second_pane(model, screen, pane);
-    if (!chart.height)
+    if (!flame_area.height)
         return;
-    take_heading(screen, &chart);
+    take_heading(screen, &flame_area);
     if (!row_cache_is_longer(&model->flow.rows, model->cursor.frame, QUICK_PAGES))
-        flame_draw(model, screen, chart);
+        flame_draw(model, screen, flame_area);
     else
-        draw_notice(screen, chart, "This frame is large. Press 2 for its flame chart.");
+        draw_notice(screen, flame_area, "This frame is large. Press 2 for its flame chart.");
 }
 
 static void move(viewer *model, action wanted)

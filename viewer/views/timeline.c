@@ -1,4 +1,4 @@
-/* Where the time went: every frame's time, and one frame's flame chart. */
+/* Where the time went: every frame's time, and a flame chart of any stretch of the run. */
 #include "viewer/navigation/cursor.h"
 #include "viewer/navigation/navigation.h"
 #include "viewer/panes/panes.h"
@@ -9,7 +9,7 @@ static void draw(viewer *model, grid *screen, rect area)
     const int height = area.height;
     strip_draw(model, screen, &area, clamp_int(height / 6, 1, 10));
     filter_line_draw(model, screen, &area);
-    const rect pane = rect_take_bottom(&area, height >= 16 ? clamp_int(height / 3, 0, 20) : 0);
+    const rect pane = rect_take_bottom(&area, height >= 16 ? clamp_int(height / 3, 0, 14) : 0);
     flame_draw(model, screen, area);
     if (pane.height)
         detail_draw(model, screen, pane);
@@ -34,12 +34,26 @@ static bool find_block(viewer *model, const row *here, uint32_t depth, bool back
     return false;
 }
 
+/* Zoomed out, a step is at least a column. */
+static void step_frame(viewer *model, const row *here, bool backward)
+{
+    const chart_viewport *const viewport = &model->chart.wanted;
+    const double column_ns =
+        model->chart.is_wide && viewport->width ? viewport->span_ns / viewport->width : 0;
+    const double to_ns = (double)here->time_ns + (backward ? -column_ns : column_ns);
+    const uint64_t frame = evr_frame_at(model->recording, (uint64_t)fmax(0, to_ns));
+    if (column_ns > 0 && (backward ? frame + 1 < here->id : frame > here->id + 1))
+        jump_near_frame(model, frame);
+    else
+        jumps_act(model, backward ? ACTION_PREVIOUS_FRAME : ACTION_NEXT_FRAME);
+}
+
 static void select_block(viewer *model, action wanted)
 {
     const row here = cursor_row(model);
     place found = {model->cursor.frame, here.parent};
     if (wanted != ACTION_UP && wanted != ACTION_DOWN && here.kind == EVR_RECORD_FRAME)
-        jumps_act(model, wanted == ACTION_LEFT ? ACTION_PREVIOUS_FRAME : ACTION_NEXT_FRAME);
+        step_frame(model, &here, wanted == ACTION_LEFT);
     else if (wanted == ACTION_UP || find_block(model, &here, here.depth + (wanted == ACTION_DOWN),
                                                wanted == ACTION_LEFT, &found))
         cursor_jump(model, found);

@@ -124,6 +124,28 @@ static bool do_not_fit(evr_unfolding *unfolding)
                        unfolding->record.frame);
 }
 
+static inline void set_delivery(evr_record *record, const evr_stack_span *span)
+{
+    record->kind = EVR_RECORD_DELIVER;
+    record->span = EVR_SPAN_DELIVERY;
+    evr_record_of_event(record, &span->loaded->event);
+    record->depth = span->depth;
+    record->time_ns = record->event->time_ns + record->event->wait_ns;
+}
+
+static inline void set_latest_call(evr_record *record, const evr_stack_span *span)
+{
+    const evr_stored_call *call = &span->loaded->event.calls[span->position - 1];
+    record->kind = EVR_RECORD_CALL;
+    record->span = EVR_SPAN_CALL;
+    record->call = call;
+    record->name = call->handler;
+    record->source = call->node;
+    record->phase = call->phase;
+    record->depth = span->depth + 1;
+    record->time_ns = call->start_ns;
+}
+
 /* The delivery's next call, or else its end. Either closes the call before it. */
 static bool unfold_delivery(evr_stack *stack, evr_stack_span *span, evr_unfolding *unfolding)
 {
@@ -136,15 +158,8 @@ static bool unfold_delivery(evr_stack *stack, evr_stack_span *span, evr_unfoldin
             return do_not_fit(unfolding);
     }
     if (span->position < event->call_count) {
-        const evr_stored_call *call = &event->calls[span->position++];
-        record->kind = EVR_RECORD_CALL;
-        record->span = EVR_SPAN_CALL;
-        record->call = call;
-        record->name = call->handler;
-        record->source = call->node;
-        record->phase = call->phase;
-        record->depth = span->depth + 1;
-        record->time_ns = call->start_ns;
+        span->position++;
+        set_latest_call(record, span);
         return true;
     }
     record->kind = EVR_RECORD_END;
@@ -174,11 +189,7 @@ static bool deliver_next(evr_stack *stack, evr_stack_span *span, evr_unfolding *
         return do_not_fit(unfolding);
     outer->last_delivery = inner->loaded->event.delivery;
     evr_record *record = &unfolding->record;
-    record->kind = EVR_RECORD_DELIVER;
-    record->span = EVR_SPAN_DELIVERY;
-    evr_record_of_event(record, &inner->loaded->event);
-    record->depth = inner->depth;
-    record->time_ns = record->event->time_ns + record->event->wait_ns;
+    set_delivery(record, inner);
     return true;
 }
 
@@ -217,6 +228,31 @@ bool evr_stack_unfold(evr_stack *stack, evr_unfolding *unfolding)
     unfolding->frame_sum += evr_checksum_swap_end(&span->swap);
     stack->spans.count--;
     return span->swap.finished || do_not_fit(unfolding);
+}
+
+void evr_stack_visit(const evr_stack *stack, evr_span_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < stack->spans.count; i++) {
+        const evr_stack_span *span = &stack->spans.items[i];
+        evr_record record = {.thread = stack->thread};
+        if (span->kind == EVR_SPAN_ZONE) {
+            record = span->zone;
+        } else if (span->kind == EVR_SPAN_DELIVERY) {
+            set_delivery(&record, span);
+        } else {
+            record.kind = EVR_RECORD_SWAP;
+            record.span = EVR_SPAN_SWAP;
+            record.swap = &span->swap;
+            record.bus = span->swap.bus;
+            record.frame = span->swap.frame;
+            record.time_ns = span->swap.time_ns;
+        }
+        visit(context, &record);
+        if (span->kind == EVR_SPAN_DELIVERY && span->position) {
+            set_latest_call(&record, span);
+            visit(context, &record);
+        }
+    }
 }
 
 void evr_stack_free(evr_stack *stack)

@@ -103,6 +103,9 @@ static inline void evr_record_of_event(evr_record *record, const evr_stored_even
     record->site = event->site;
 }
 
+/* As evr_trace_each_open_span. */
+void evr_stack_visit(const evr_stack *stack, evr_span_visitor *visit, void *context);
+
 void evr_stack_free(evr_stack *stack);
 
 #endif

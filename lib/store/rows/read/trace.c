@@ -227,6 +227,12 @@ const evr_record *evr_trace_zone(const evr_trace *trace, uint32_t thread, size_t
     return NULL;
 }
 
+void evr_trace_each_open_span(const evr_trace *trace, evr_span_visitor *visit, void *context)
+{
+    for (size_t i = 0; i < trace->stacks.count; i++)
+        evr_stack_visit(&trace->stacks.items[i], visit, context);
+}
+
 static bool load_marks(evr_trace *trace)
 {
     evr_database *database = database_of(trace);
