@@ -35,7 +35,7 @@ static void it_zooms_from_one_call_to_the_whole_run_and_back(void **state)
     assert_contains(harness_draw(shown), "▏0.000000 s");
     assert_contains(harness_type(shown, "]]"), "frames 0 to 4");
     assert_contains(harness_point(shown, PRESS_CLICK, "on_jump 40"), "›on_jump 40.0 ms");
-    assert_lacks(harness_type(shown, "++"), "frames ");
+    assert_lacks(harness_type(shown, "++"), " to ");
     assert_contains(harness_type(shown, "Z"), "frames 0 to 4");
     assert_contains(harness_type(shown, "0"), "▏frame 2 50.0 ms");
 }
