@@ -185,6 +185,23 @@ class Bench:
             yield Row(f"{title}, {label}", took[name] / 1e6, "ms", None, "the whole run", took["run"] / 1e6)
         yield Row(f"{title}, checkpoints", took["memory"] / 2**20, "MiB", 1024)
 
+    def plots(self) -> Iterator[Row]:
+        """CPU times. In a lean recording, going anywhere new first unpacks thousands of rows."""
+        program, path = self.runner.programs / "plots", self.runner.folder / "plotted.evr"
+        for label, lean, ratio in (("full trace", "0", 2), ("lean", "1", None)):
+            medians = []
+            for frames in (1000, 1_000_000):
+                measure([program, frames], {"EVR_RECORD": str(path), "EVR_LEAN": lean})
+                runs = [json.loads(measure([program, frames, path]).output) for _ in range(self.rounds)]
+                medians.append({step: statistics.median(run[step] for run in runs) / 1e6 for step in runs[0]})
+                path.unlink()
+            small, large = medians
+            title = f"State view, a million frames, {label}"
+            yield Row(f"{title}, opening", large["open"], "ms", 16)
+            yield Row(f"{title}, opening", large["open"], "ms", ratio, "1,000 frames", small["open"])
+            yield Row(f"{title}, the longest wait for a key", large["slice"] + large["step"], "ms", 50)
+            yield Row(f"{title}, until the plot is exact", large["exact"], "ms", None)
+
     def milliseconds(self, *commands: list[object], rounds: int = 0) -> list[float]:
         runs = [[measure(command).wall_ns / 1e6 for command in commands]
                 for _ in range(rounds or self.rounds)]
@@ -267,7 +284,7 @@ class Bench:
                           figures[1][at] if figures[1:] else None)
 
 
-GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "rewind", "tools", "bursts", "hash", "hour", "shapes")
+GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "rewind", "plots", "tools", "bursts", "hash", "hour", "shapes")
 
 
 def main() -> None:

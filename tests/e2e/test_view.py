@@ -233,7 +233,12 @@ class Replaying(ViewCase):
         terminal.expect(rf"^›▶.*#{first} Score")
         terminal.type(" ")
         terminal.expect(rf"^›▶.*#{second} Score")
-        terminal.type("B\x15\r ")
+        [[later]] = self.sql(f"select frame + 3 from events where id = {second}")
+        terminal.type(f"B\x15ball.y>0 frame={later}..\r ")
+        terminal.expect(r"^›▶ +check state: ")
+        terminal.type("6")
+        terminal.expect(f"recorded, after frame {later} ")
+        terminal.type("1B\x15\r ")
         terminal.expect("─ matched")
 
     def test_a_curses_game_plays_in_its_own_pane_and_dies_with_the_terminal(self):

@@ -1,5 +1,6 @@
 /* A world that evr tracks. `tracker drive FILE` replays with evr_replay_drive; `tracker sleep` ends
- * no frames itself, for --capture. With `drift` the world goes wrong in its third step. */
+ * no frames itself, for --capture. With `drift` the world goes wrong in its third step. With
+ * `aside` as the second argument, another thread takes the steps in a world of its own. */
 #include <evr.h>
 
 #include <cstdio>
@@ -7,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <thread>
 #include <unistd.h>
 #include <vector>
 
@@ -54,6 +56,22 @@ static void take_step(const Step *step, void *user)
     EVR_CHECK("luck", EVR_VALUE("dice", world.steps * 3) + 1);
 }
 
+/* Its swaps, of which any number are idle, are all that it has for frames. */
+static void work_aside()
+{
+    World world;
+    EVR_TRACK_IN_BLOCK("world", World, &world);
+    evr_bus *bus = evr_bus_create("aside");
+    evr_register(bus, Step);
+    evr_subscribe(bus, Step, take_step, &world);
+    for (int step = 0; step < 4; step++) {
+        evr_enqueue(bus, Step, Step{1});
+        evr_dispatch(bus);
+        evr_dispatch(bus);
+    }
+    evr_bus_destroy(bus);
+}
+
 int main(int count, char **arguments)
 {
     const auto has = [&](const char *word) {
@@ -65,6 +83,11 @@ int main(int count, char **arguments)
     if (has("sleep")) {
         for (; world.steps < 3; world.steps++)
             usleep(1);
+        return 0;
+    }
+    if (count > 2 && !std::strcmp(arguments[2], "aside")) {
+        std::thread(work_aside).join();
+        evr_frame();
         return 0;
     }
     if (has("drive"))

@@ -238,8 +238,9 @@ static size_t find_selection(const inspector *self)
     const uint64_t id = id_of(self->chosen_root, &self->chosen_path);
     if (self->has_chosen && self->cursor < self->rows.count && rows[self->cursor].id == id)
         return self->cursor;
+    uint64_t bits;
     for (size_t i = 0; i < self->rows.count; i++)
-        if (self->has_chosen ? rows[i].id == id : !rows[i].is_open || !evr_part_size(&rows[i].now))
+        if (self->has_chosen ? rows[i].id == id : evr_part_number(&rows[i].now, &bits))
             return i;
     return self->cursor < self->rows.count ? self->cursor : self->rows.count - 1;
 }

@@ -41,7 +41,7 @@ typedef struct inspector {
     inspector_level level;
     evr_map folds; /* by id: the rows that were folded or unfolded singly */
 
-    /* The selection stays while its row is gone. Until one is made, it is the first value. */
+    /* The selection stays while its row is gone. Until one is made, it is the first number. */
     uint64_t chosen_root;
     evr_buffer chosen_path;
     bool has_chosen;

@@ -10,7 +10,8 @@
 
 enum {
     COLUMNS_MAX = 1024,
-    PLOT_ROWS_MAX = 24,
+    LEAST_ROWS = 2, /* with the heading */
+    EXTRA_ROWS_MAX = 23,
     VALUE_BYTES = 24
 };
 
@@ -106,14 +107,21 @@ void plots_draw(viewer *model, grid *screen, rect area)
 {
     const plot_set *const plots = &model->state.plots;
     area.width = clamp_int(area.width, 0, COLUMNS_MAX);
-    const int count = clamp_int((int)plots->count, 0, (area.height - 1) / 2);
+    const int count = clamp_int((int)plots->count, 0, (area.height - 1) / LEAST_ROWS);
     if (!count || !area.width)
         return;
     viewer_on_wheel(model, area, ACTION_PREVIOUS_FRAME, ACTION_NEXT_FRAME);
+    /* A field that is not a number needs only a row of ticks. */
+    int tall = 0;
+    for (int i = 0; i < count; i++)
+        tall += plots->items[i]->plot.least.leaf != NULL;
     for (int i = 0; i < count; i++) {
-        const int height = clamp_int((area.height - 1) / (count - i), 2, 1 + PLOT_ROWS_MAX);
-        evr_plot_reach(&plots->items[i]->plot, model->run->frames);
-        draw_plot(model, screen, rect_take_top(&area, height), plots->items[i]);
+        plotted *const one = plots->items[i];
+        const int spare = area.height - 1 - LEAST_ROWS * (count - i);
+        const int extra = one->plot.least.leaf && tall ? spare / tall-- : 0;
+        evr_plot_reach(&one->plot, model->run->frames);
+        draw_plot(model, screen,
+                  rect_take_top(&area, LEAST_ROWS + clamp_int(extra, 0, EXTRA_ROWS_MAX)), one);
     }
     draw_axis(model, screen, rect_take_top(&area, 1), &plots->items[0]->plot,
               plots->count - (size_t)count);

@@ -57,7 +57,7 @@ uint64_t evr_recording_mark_before(evr_recording *recording, uint64_t frame)
         return recording->row.run.marks;
     evr_stored_frame stored;
     evr_frame_end end = {0};
-    const bool is_loaded = frame && evr_verify_frame(recording, frame - 1) &&
+    const bool is_loaded = frame && evr_recording_frame(recording, frame - 1, &stored) &&
                            evr_frame_load(recording, frame - 1, &stored, &end);
     evr_buffer_free(&end.open);
     return is_loaded ? end.last_mark : 0;
