@@ -7,8 +7,16 @@
 
 enum {
     WINDOW_COST = 512,
+    WINDOW_MARKS_MIN = 8,
     SLICE_COST = 4096
 };
+
+/* One huge check must not fill the window, and hide the others of its frame. */
+static uint64_t cost_in_window(const evr_record *mark)
+{
+    const uint64_t cost = evr_mark_cost(mark), most = WINDOW_COST / WINDOW_MARKS_MIN;
+    return cost < most ? cost : most;
+}
 
 void evr_frame_state_free(evr_frame_state *state)
 {
@@ -79,7 +87,7 @@ static void locate(evr_frame_state *state, uint64_t last)
         evr_state_entry *entry = entry_for(state, mark);
         if (entry && !entry->found)
             entry->found = last;
-        cost += evr_mark_cost(mark);
+        cost += cost_in_window(mark);
     }
     state->needed = last > state->needed ? last : state->needed;
     for (size_t i = 0; i < state->entries.count && state->indexed >= last; i++) {
@@ -152,7 +160,7 @@ static void add_to_index(evr_frame_state *state, const evr_record *mark)
 {
     evr_state_entry *entry = entry_for(state, mark);
     state->indexed = mark->id;
-    state->indexed_cost += evr_mark_cost(mark);
+    state->indexed_cost += cost_in_window(mark);
     if (!entry)
         return;
     if (entry->latest && state->indexed_cost - entry->latest_cost >= WINDOW_COST) {
@@ -170,11 +178,11 @@ void evr_frame_state_advance(evr_frame_state *state)
 {
     if (state->is_whole)
         return;
-    const uint64_t end_cost = state->indexed_cost + SLICE_COST;
     state->marks.next = state->indexed + 1;
     state->marks.last = state->needed;
-    for (const evr_record *mark;
-         state->indexed_cost < end_cost && (mark = evr_mark_reader_next(&state->marks));)
+    const evr_record *mark;
+    for (uint64_t cost = 0; cost < SLICE_COST && (mark = evr_mark_reader_next(&state->marks));
+         cost += evr_mark_cost(mark))
         add_to_index(state, mark);
     if (state->indexed >= state->needed)
         evr_frame_state_seek(state, state->frame);

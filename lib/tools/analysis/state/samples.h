@@ -15,7 +15,7 @@ static inline bool evr_mark_is_state(const evr_record *mark)
 /* The work of reading a mark, where a small one takes 1. */
 static inline uint64_t evr_mark_cost(const evr_record *mark)
 {
-    return mark->data.size < 64 << 8 ? 1 + (mark->data.size >> 8) : 64;
+    return 1 + mark->data.size / 64;
 }
 
 /* What samples are successive values of: one name of a check or read, on threads of one name. */
