@@ -39,7 +39,7 @@ $(filter-out $(THREAD_SUITES),$(SUITES)): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/
                                                       $(BUILD)/obj/tools.a $(BUILD)/libevr.a $(RELINK)
 	$(call link,$(call driver,$*),$(CMOCKA_LIBS) $(TOOL_LIBS) $(WRAP_ALLOCATORS))
 
-$(BUILD)/tests/viewer/rewind_test: | $(BUILD)/tests/programs/hoarder
+$(BUILD)/tests/viewer/rewind_test $(BUILD)/tests/control/prefixes_test: | $(BUILD)/tests/programs/hoarder
 
 # The bus's suites also run against evr-bare, but for those that need a session.
 BARE_NAMES := $(basename $(filter-out %replay_test.c %hooks_test.c,$(filter tests/bus/%,$(SUITE_SOURCES))))

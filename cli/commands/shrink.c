@@ -7,6 +7,7 @@
 #include "cli/signals.h"
 #include "tools/formats/json.h"
 
+#include <malloc.h>
 #include <signal.h>
 
 enum {
@@ -15,6 +16,10 @@ enum {
     ALLOW,
     HANG_TIMEOUT,
     JSON
+};
+
+enum {
+    LARGE_BLOCK_BYTES = 1 << 20
 };
 
 static const evr_option options[] = {
@@ -124,6 +129,7 @@ static void write_report(const evr_invocation *call, const evr_shrinker *shrinke
     if (shrinker->outcome != EVR_SHRINK_NOT_REPEATABLE)
         evr_json_string(&json, "output", shrinker->output_path);
     evr_json_uint(&json, "runs", shrinker->runs);
+    evr_json_uint(&json, "resumed_runs", shrinker->resumed_runs);
     evr_json_end(&json);
 }
 
@@ -185,6 +191,9 @@ static int run(const evr_invocation *call)
         return evr_trouble("%s", error.message);
     evr_test_options wanted = evr_test_options_for(call, &given[HANG_TIMEOUT]);
     wanted.allowed = (evr_gap_set)given[ALLOW].number;
+    /* Each run opens recordings, whose large tables are free while they come straight from the
+     * system. malloc would soon take them from its heap, and have to zero them. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
     evr_shrinker shrinker;
     const bool opened =
         evr_shrinker_open(&shrinker, &wanted, call->operands[0], given[OUTPUT].text, &error);

@@ -148,6 +148,18 @@ uint64_t evr_process_cpu_ns(pid_t pid)
     return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
 }
 
+/* Only the start of a long command is compared. */
+bool evr_process_has_command(pid_t pid, char *const *words)
+{
+    EVR_OWN_CALLS;
+    char text[TEXT_BYTES] = "";
+    read_about(pid, "cmdline", text);
+    for (size_t at = 0; *words && at + strlen(*words) < TEXT_BYTES - 1; at += strlen(*words++) + 1)
+        if (strcmp(text + at, *words) != 0)
+            return false;
+    return true;
+}
+
 static uint64_t read_kilobytes(pid_t pid, const char *name, const char *label)
 {
     char text[TEXT_BYTES];

@@ -36,6 +36,9 @@ unsigned evr_process_thread_count(pid_t pid);
 /* The processor time that it has used; 0 if that cannot be told. */
 uint64_t evr_process_cpu_ns(pid_t pid);
 
+/* Whether it was started with just these words, which end with NULL. */
+bool evr_process_has_command(pid_t pid, char *const *words);
+
 /* Its share of the memory that no file holds, with its page tables; 0 if that cannot be told. */
 uint64_t evr_process_memory_share(pid_t pid);
 

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 evr_process_traits evr_process_traits_save(const char *terminal)
@@ -14,10 +13,8 @@ evr_process_traits evr_process_traits_save(const char *terminal)
     evr_process_traits traits = {0};
     prctl(PR_GET_NAME, traits.name);
     getitimer(ITIMER_REAL, &traits.alarm);
-    const int file = open(terminal, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-    struct stat status;
-    if (file >= 0 && fstat(file, &status) == 0 && tcgetattr(file, &traits.modes) == 0)
-        traits.terminal = status.st_rdev;
+    const int file = terminal ? open(terminal, O_RDONLY | O_NOCTTY | O_CLOEXEC) : -1;
+    traits.has_terminal = file >= 0 && tcgetattr(file, &traits.modes) == 0;
     if (file >= 0)
         close(file);
     return traits;
@@ -28,7 +25,7 @@ void evr_process_traits_restore(const evr_process_traits *traits, const char *te
     EVR_OWN_CALLS;
     prctl(PR_SET_NAME, traits->name);
     setitimer(ITIMER_REAL, &traits->alarm, NULL);
-    const int file = traits->terminal ? open(terminal, O_RDONLY | O_NOCTTY | O_CLOEXEC) : -1;
+    const int file = traits->has_terminal ? open(terminal, O_RDONLY | O_NOCTTY | O_CLOEXEC) : -1;
     if (file < 0)
         return;
     ioctl(file, TIOCSCTTY, 0);

@@ -2,18 +2,18 @@
 #ifndef EVR_PLATFORM_PROCESS_TRAITS_H
 #define EVR_PLATFORM_PROCESS_TRAITS_H
 
+#include <stdbool.h>
 #include <sys/time.h>
-#include <sys/types.h>
 #include <termios.h>
 
 typedef struct evr_process_traits {
     char name[16];
     struct itimerval alarm;
-    dev_t terminal; /* 0 if it has none */
+    bool has_terminal;
     struct termios modes;
 } evr_process_traits;
 
-/* Each takes the path of the process's terminal. */
+/* Each takes the path of the process's terminal, or NULL. */
 evr_process_traits evr_process_traits_save(const char *terminal);
 
 /* For the leader of a session that has no terminal yet. */

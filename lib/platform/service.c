@@ -41,9 +41,9 @@ typedef struct handshake {
 /* In the service's own copy of memory. */
 static const evr_service *this_service;
 
-pid_t evr_fork_unseen(void)
+pid_t evr_fork_unseen(int end_signal)
 {
-    return (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+    return (pid_t)syscall(SYS_clone, end_signal, NULL, NULL, NULL, NULL);
 }
 
 pid_t evr_unseen_child_reap(pid_t child)
@@ -156,7 +156,7 @@ static void spawn(const evr_service *service, handshake *shared)
 {
     shared->had_threads = evr_process_thread_count(getpid()) != 1;
     const bool is_plain = !shared->had_threads && !evr_is_in_debugger();
-    const pid_t child = is_plain ? evr_fork_unseen() : -1;
+    const pid_t child = is_plain ? evr_fork_unseen(0) : -1;
     if (child == 0)
         serve(service, shared);
     if (child > 0)

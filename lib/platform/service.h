@@ -29,8 +29,9 @@ bool evr_service_is_alive(const evr_service *service);
 void evr_service_reap(const evr_service *service);
 
 /* As fork, but no pthread_atfork handler runs, and neither SIGCHLD nor wait tells of the child.
- * Locks that other threads hold stay locked in it. */
-pid_t evr_fork_unseen(void);
+ * Locks that other threads hold stay locked in it. `end_signal` is sent as it ends, unless it is 0.
+ */
+pid_t evr_fork_unseen(int end_signal);
 
 /* As waitpid with WNOHANG, for such a child. */
 pid_t evr_unseen_child_reap(pid_t child);

@@ -23,10 +23,14 @@
 /* The verdict is in by then, and only its wording is at stake. */
 #define ALIGNING_TIMEOUT_S 0.5
 
-static evr_channel *map_and_close(int file)
+evr_channel *evr_channel_map_and_close(int file)
 {
+    EVR_OWN_CALLS;
     void *memory = mmap(NULL, sizeof(evr_channel), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     const int cause = errno;
+    /* Little of it is ever touched, so reading ahead would only fill pages with zeros. */
+    if (memory != MAP_FAILED)
+        madvise(memory, sizeof(evr_channel), MADV_RANDOM);
     close(file);
     errno = cause;
     return memory == MAP_FAILED ? NULL : memory;
@@ -43,7 +47,7 @@ evr_channel *evr_channel_create_in(const char *folder, char path[PATH_MAX])
         return NULL;
     /* A store into a hole on a full disk would kill the program. */
     int cause = posix_fallocate(file, 0, sizeof(evr_channel));
-    evr_channel *channel = map_and_close(file);
+    evr_channel *channel = evr_channel_map_and_close(file);
     if (channel && !cause) {
         channel->magic = CHANNEL_MAGIC;
         channel->tool_pid = getpid();
@@ -101,7 +105,7 @@ evr_channel *evr_channel_attach(const char *path, evr_error *error)
     evr_channel *channel = NULL;
     if (file >= 0) {
         fstat(file, &found);
-        channel = map_and_close(file);
+        channel = evr_channel_map_and_close(file);
     }
     if (!channel) {
         evr_error_set(error, EVR_ERROR_IO, "cannot reach the evr command through %s: %s", path,

@@ -335,6 +335,9 @@ evr_channel *evr_channel_create_local(evr_error *error);
 /* The program's side. NULL on failure. */
 evr_channel *evr_channel_attach(const char *path, evr_error *error);
 
+/* The same for an open file, which is taken to be a channel. */
+evr_channel *evr_channel_map_and_close(int file);
+
 /* For a program that waits for the tool: exits if that has gone. */
 void evr_channel_exit_if_abandoned(const evr_channel *channel);
 

@@ -123,9 +123,10 @@ static void fork_checkpoint(evr_replay *replay)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const evr_process_traits traits = evr_process_traits_save(link->terminal);
+    const evr_process_traits traits =
+        evr_process_traits_save(link->has_terminal ? link->output : NULL);
     reap_children();
-    const pid_t child = taken.child_count < CHILDREN_MAX ? evr_fork_unseen() : -1;
+    const pid_t child = taken.child_count < CHILDREN_MAX ? evr_fork_unseen(0) : -1;
     if (child < 0) {
         refuse(link, "the system does not let the program fork", false);
     } else if (child) {
@@ -136,6 +137,7 @@ static void fork_checkpoint(evr_replay *replay)
     } else {
         taken.child_count = 0;
         evr_checkpoint_await_resumption(replay, &traits);
+        taken.last_cost_ns = evr_process_cpu_ns(0);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -167,15 +169,31 @@ static void take_if_possible(evr_replay *replay, uint64_t work_ns, bool is_first
     taken.busy_frames = 0;
 }
 
-void evr_checkpoint_pass(evr_replay *replay, evr_record_kind kind)
+static void take_if_due(evr_replay *replay)
 {
     evr_checkpoint_link *link = &replay->channel->checkpoints;
-    link->stops++;
-    if (replay->side || !replay->compares || (kind != EVR_RECORD_FRAME && taken.origin_ns))
-        return;
     const bool is_first = !taken.origin_ns;
     const uint64_t work_ns = is_first ? 0 : evr_monotonic_ns() - taken.origin_ns;
     link->work_ns = work_ns;
     if (work_ns - taken.last_work_ns >= taken.gap_ns)
         take_if_possible(replay, work_ns, is_first);
+}
+
+void evr_checkpoint_pass(evr_replay *replay, evr_record_kind kind)
+{
+    replay->channel->checkpoints.stops++;
+    if (!replay->side && replay->compares && (kind == EVR_RECORD_FRAME || !taken.origin_ns))
+        take_if_due(replay);
+}
+
+bool evr_checkpoint_pass_frames(evr_replay *replay)
+{
+    evr_checkpoint_link *link = &replay->channel->checkpoints;
+    if (!link->spacing_ns || !replay->channel->request.is_shrinking || replay->side)
+        return false;
+    const pid_t process = link->resumed_pid;
+    link->stops = replay->now.frame + 1;
+    if (link->stops == 1 || link->stops <= link->last_stop)
+        take_if_due(replay);
+    return link->resumed_pid != process;
 }

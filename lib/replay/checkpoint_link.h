@@ -2,7 +2,8 @@
  *
  * A *checkpoint* is a fork of a replay that does nothing. A *resumed run* is a fork of that, with a
  * channel, a terminal and a private folder of its own. Places in a replay are counted in *stops*:
- * the deliveries and frames' ends at which it could pause. */
+ * the deliveries and frames' ends at which it could pause. In a run of shrink they are its start
+ * and its frames' ends, and a resumed run has another recording, which its request names. */
 #ifndef EVR_REPLAY_CHECKPOINT_LINK_H
 #define EVR_REPLAY_CHECKPOINT_LINK_H
 
@@ -25,7 +26,6 @@ typedef enum evr_checkpoint_stage {
 } evr_checkpoint_stage;
 
 enum {
-    EVR_TERMINAL_PATH = 64,
     EVR_REFUSAL_TEXT = 256
 };
 
@@ -35,8 +35,13 @@ typedef struct evr_checkpoint_link {
     uint32_t work_per_cost; /* and at least this many times what the last one cost */
     uint64_t copied_bytes_max;
     char folder[PATH_MAX]; /* it holds each checkpoint's private folder, named for its pid */
-    char terminal[EVR_TERMINAL_PATH];
-    uint64_t last_stop; /* a resumed run does not go past it; 0 for any other run */
+    char output[PATH_MAX]; /* the run's terminal or pipe; empty for a pipe with no name */
+    dev_t output_device;
+    ino_t output_inode;
+    bool has_terminal;
+    /* A resumed replay does not go past it, and a run of shrink takes no checkpoint past it. 0 for
+     * a launched run. */
+    uint64_t last_stop;
 
     /* The program writes the rest. */
     _Atomic uint64_t stops;   /* come to so far */
@@ -52,6 +57,9 @@ typedef struct evr_checkpoint_link {
     _Atomic pid_t resumed_pid; /* the tool puts -1 there when it no longer wants the run */
     atomic_bool is_resumed;    /* the rest of the channel has been filled in */
     atomic_bool has_caught_up; /* it is held at `last_stop` for good */
+    int wait_status;           /* the checkpoint writes this and the next */
+    atomic_bool has_ended;
+    evr_bell news; /* rings at that, and at an offer */
 } evr_checkpoint_link;
 
 #endif

@@ -16,12 +16,19 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     BLOCK_BYTES = 4096,
-    LOOK_S = 1
+    LOOK_S = 1,
+    RUNS_MAX = 32 /* at once, with those that have been killed and have yet to end */
 };
+
+typedef struct resumed_run {
+    pid_t pid;
+    int number;
+} resumed_run;
 
 /* Not on the stack, which is the program's and may be small. */
 static char folder[PATH_MAX + 32];
@@ -42,7 +49,6 @@ static void copy_program_side(evr_channel *to, const evr_channel *from)
     static const uint8_t zeros[BLOCK_BYTES];
     const size_t end =
         offsetof(evr_channel, sides) + (evr_channel_places(from) - 1) * sizeof *from->sides;
-    to->request = from->request;
     to->checkpoints.stops = from->checkpoints.stops;
     to->checkpoints.work_ns = from->checkpoints.work_ns;
     for (size_t at = offsetof(evr_channel, attached); at < end; at += BLOCK_BYTES) {
@@ -60,12 +66,14 @@ static void replace_channel(evr_channel *channel, evr_channel *other)
         evr_unseen_child_exit();
 }
 
-static bool separate(const evr_replay *replay, const evr_process_traits *traits)
+/* `old` is the link of the run that it parts from. */
+static bool separate(const evr_replay *replay, const evr_checkpoint_link *old)
 {
     evr_checkpoint_link *link = &replay->channel->checkpoints;
     return evr_separate(&(evr_separation_options){.folder = folder,
-                                                  .old_terminal = traits->terminal,
-                                                  .terminal = link->terminal,
+                                                  .output_device = old->output_device,
+                                                  .output_inode = old->output_inode,
+                                                  .output = link->output,
                                                   .shared = replay->channel,
                                                   .bytes_max = link->copied_bytes_max,
                                                   .copied_file = replay->options.copied_file},
@@ -81,7 +89,7 @@ static bool make_folder(const char *parent)
                     strerror(errno));
 }
 
-static void become_checkpoint(evr_replay *replay, const evr_process_traits *traits)
+static void become_checkpoint(evr_replay *replay)
 {
     evr_channel *channel = replay->channel;
     evr_checkpoint_link *link = &channel->checkpoints;
@@ -91,49 +99,74 @@ static void become_checkpoint(evr_replay *replay, const evr_process_traits *trai
     evr_channel *saved = mmap(NULL, sizeof *saved, PROT_READ | PROT_WRITE,
                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (!(saved != MAP_FAILED || EVR_FAIL_MEMORY(&error)) || !make_folder(link->folder) ||
-        !separate(replay, traits))
+        !separate(replay, link))
         give_up(link);
+    memcpy(saved, channel, offsetof(evr_channel, attached));
     copy_program_side(saved, channel);
-    saved->tool_pid = channel->tool_pid;
-    memcpy(saved->checkpoints.folder, link->folder, sizeof link->folder);
     link->offered = getpid();
     *link->refusal = '\0';
     link->stage = EVR_CHECKPOINT_OFFERED;
+    evr_bell_ring(&link->news);
     replace_channel(channel, saved);
 }
 
-static evr_channel *attach(const char *parent, int number)
+/* Of the run with that number; or NULL. */
+static evr_channel *attach(const evr_checkpoint_link *link, int number)
 {
-    const int size =
-        snprintf(folder, sizeof folder, "%s/run%d/" EVR_RESUMED_CHANNEL, parent, number);
-    const int file = evr_open_raw(folder, O_RDWR, 0);
-    evr_channel *channel = mmap(NULL, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    evr_close_raw(file);
-    folder[size - (int)strlen("/" EVR_RESUMED_CHANNEL)] = '\0';
+    static char path[sizeof folder];
+    snprintf(path, sizeof path, "%s/run%d/" EVR_RESUMED_CHANNEL, link->folder, number);
+    const int file = evr_open_raw(path, O_RDWR, 0);
+    return file < 0 ? NULL : evr_channel_map_and_close(file);
+}
+
+static void take_channel(evr_channel *channel, int number)
+{
+    evr_channel *own = attach(&channel->checkpoints, number);
     pid_t none = 0;
-    if (channel == MAP_FAILED ||
-        !atomic_compare_exchange_strong(&channel->checkpoints.resumed_pid, &none, getpid()))
+    if (!own || !atomic_compare_exchange_strong(&own->checkpoints.resumed_pid, &none, getpid()))
         evr_unseen_child_exit();
-    return channel;
+    if (channel->request.is_shrinking)
+        memcpy(channel->request.replay_path, own->request.replay_path, PATH_MAX);
+    own->request = channel->request;
+    copy_program_side(own, channel);
+    replace_channel(channel, own);
+    channel->first_pid = channel->succession.holder = getpid();
 }
 
 static void become_resumed_run(evr_replay *replay, const evr_process_traits *traits, int number)
 {
+    static evr_checkpoint_link old;
     evr_channel *channel = replay->channel;
     evr_checkpoint_link *link = &channel->checkpoints;
     const pid_t old_process = channel->succession.holder, old_thread = evr_replaying.logic_thread;
     setsid();
-    evr_channel *own = attach(link->folder, number);
-    copy_program_side(own, channel);
-    replace_channel(channel, own);
-    channel->first_pid = channel->succession.holder = getpid();
+    memcpy(&old, link, sizeof old);
+    snprintf(folder, sizeof folder, "%s/run%d", link->folder, number);
+    take_channel(channel, number);
     evr_replaying.logic_thread = replay->shared->logic_thread = getpid();
     replay->pace.speed = 0;
-    if (!separate(replay, traits) || !evr_loader_restart(replay->loader, &error))
+    /* A run of shrink goes on to get another loader: see candidates.c. */
+    const bool keeps_recording = !channel->request.is_shrinking;
+    if (!separate(replay, &old) || (keeps_recording && !evr_loader_restart(replay->loader, &error)))
         give_up(link);
     replay->options.resumed(old_process, old_thread);
-    evr_process_traits_restore(traits, link->terminal);
-    link->is_resumed = true;
+    evr_process_traits_restore(traits, link->output);
+    link->is_resumed = keeps_recording;
+}
+
+/* It led a group, which has any children that it started. */
+static void report_end(const evr_checkpoint_link *link, resumed_run run)
+{
+    int status = 0;
+    syscall(SYS_kill, -run.pid, SIGKILL);
+    syscall(SYS_wait4, run.pid, &status, __WCLONE, NULL);
+    evr_channel *channel = attach(link, run.number);
+    if (!channel)
+        return;
+    channel->checkpoints.wait_status = status;
+    channel->checkpoints.has_ended = true;
+    evr_bell_ring(&channel->checkpoints.news);
+    munmap(channel, sizeof *channel);
 }
 
 /* The supervisor ends checkpoints, and this is for when it has been killed too. */
@@ -143,22 +176,37 @@ static bool is_wanted(const evr_channel *channel)
            !syscall(SYS_faccessat, AT_FDCWD, folder, F_OK);
 }
 
+/* The end of a run sends the same signal as an order, since SIGCHLD may be ignored. */
 void evr_checkpoint_await_resumption(evr_replay *replay, const evr_process_traits *traits)
 {
-    sigset_t order;
-    sigemptyset(&order);
-    sigaddset(&order, EVR_RESUME_SIGNAL);
-    become_checkpoint(replay, traits);
-    while (is_wanted(replay->channel)) {
-        siginfo_t info;
-        const bool is_ordered = sigtimedwait(&order, &info, &(struct timespec){LOOK_S, 0}) > 0 &&
-                                info.si_code == SI_QUEUE;
-        while (evr_unseen_child_reap(-1) > 0)
+    resumed_run runs[RUNS_MAX] = {0};
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, EVR_RESUME_SIGNAL);
+    become_checkpoint(replay);
+    for (siginfo_t info;;) {
+        if (sigtimedwait(&awaited, &info, &(struct timespec){LOOK_S, 0}) < 0) {
+            if (!is_wanted(replay->channel))
+                break;
             continue;
-        if (is_ordered && evr_fork_unseen() == 0) {
+        }
+        const bool is_order = info.si_code == SI_QUEUE;
+        resumed_run *run = runs;
+        while (run < runs + RUNS_MAX && run->pid != (is_order ? 0 : info.si_pid))
+            run++;
+        if (run == runs + RUNS_MAX)
+            continue;
+        if (!is_order) {
+            report_end(&replay->channel->checkpoints, *run);
+            run->pid = 0;
+            continue;
+        }
+        const pid_t child = evr_fork_unseen(EVR_RESUME_SIGNAL);
+        if (!child) {
             become_resumed_run(replay, traits, info.si_value.sival_int);
             return;
         }
+        *run = (resumed_run){child > 0 ? child : 0, info.si_value.sival_int};
     }
     evr_remove_tree_raw(AT_FDCWD, folder);
     evr_unseen_child_exit();

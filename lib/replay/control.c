@@ -154,10 +154,13 @@ static void hold_if_caught_up(evr_channel *channel)
 
 void evr_control_check_order(evr_replay *replay, evr_record_kind kind, uint64_t subject)
 {
-    if (kind != EVR_RECORD_NONE && replay->channel->checkpoints.spacing_ns)
+    evr_channel *channel = replay->channel;
+    const bool has_checkpoints = channel->checkpoints.spacing_ns && !channel->request.is_shrinking;
+    if (has_checkpoints && kind != EVR_RECORD_NONE)
         evr_checkpoint_pass(replay, kind);
     pause_if_asked(replay, kind, subject);
-    hold_if_caught_up(replay->channel);
+    if (has_checkpoints)
+        hold_if_caught_up(channel);
 }
 
 /* Not above 0 once the expected record is due. A new speed or a stall counts from here, with no

@@ -21,6 +21,7 @@ static const char lost_loader[] = "evr's loader process was killed";
 struct evr_loader {
     evr_service service;
     evr_loader_options options;
+    evr_loader *replaced;
     evr_loader_link *link;
     pthread_mutex_t job_lock;
     atomic_bool wait_is_called_off;
@@ -116,7 +117,7 @@ static bool start_process(evr_loader *loader, bool is_restart, evr_error *error)
     return evr_service_start(&loader->service, error);
 }
 
-evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error)
+static evr_loader *start_at(const evr_loader_options *options, uint64_t frame, evr_error *error)
 {
     evr_loader *loader = calloc(1, sizeof *loader);
     if (!loader) {
@@ -125,10 +126,24 @@ evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error
     }
     pthread_mutex_init(&loader->job_lock, NULL);
     loader->options = *options;
+    loader->last_taken.end.frame = frame;
     if (start_process(loader, false, error) && receive_outline(loader, error))
         return loader;
     evr_loader_stop(loader);
     return NULL;
+}
+
+evr_loader *evr_loader_start(const evr_loader_options *options, evr_error *error)
+{
+    return start_at(options, 0, error);
+}
+
+evr_loader *evr_loader_replace(evr_loader *old, uint64_t frame)
+{
+    evr_loader *loader = start_at(&old->options, frame, NULL);
+    if (loader)
+        loader->replaced = old;
+    return loader;
 }
 
 void evr_loader_let_go(evr_loader *loader)
@@ -137,6 +152,7 @@ void evr_loader_let_go(evr_loader *loader)
         loader->last_error = loader->link->error;
     evr_shared_destroy(loader->link, sizeof *loader->link);
     loader->link = NULL;
+    loader->service.pid = 0;
 }
 
 bool evr_loader_restart(evr_loader *loader, evr_error *error)
@@ -159,6 +175,7 @@ void evr_loader_stop(evr_loader *loader)
     evr_buffer_free(&loader->definitions);
     evr_chunks_destroy(loader->spares);
     pthread_mutex_destroy(&loader->job_lock);
+    evr_loader_stop(loader->replaced);
     free(loader);
 }
 

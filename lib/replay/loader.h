@@ -26,6 +26,10 @@ void evr_loader_stop(evr_loader *loader);
 void evr_loader_let_go(evr_loader *loader);
 bool evr_loader_restart(evr_loader *loader, evr_error *error);
 
+/* In place of the second: starts one at that frame of the recording that the request names now. It
+ * owns the old one, whose names last. NULL on failure. */
+evr_loader *evr_loader_replace(evr_loader *old, uint64_t frame);
+
 const evr_outline *evr_loader_outline(const evr_loader *loader);
 
 /* One thread at a time may call the next four. */

@@ -151,7 +151,7 @@ static bool send_stream(loading *self, evr_replay_stream *stream)
     evr_transfer_write_outline(&self->sent, evr_replay_stream_outline(stream), &definitions);
     if (link->last_taken.is_last)
         return true;
-    if (link->is_restarted && !find_place(self, stream, &chunk))
+    if (!find_place(self, stream, &chunk))
         return false;
     for (bool more = true, is_sent = link->is_restarted; !definitions.failed; is_sent = false) {
         if ((!is_sent && !send_message(self, &definitions, &chunk, !more)) || link->must_stop)

@@ -39,8 +39,8 @@ typedef enum evr_loader_job {
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_loader_link {
     evr_loader_options options;
-    bool is_restarted; /* the program has the outline, and has had all messages up to: */
-    evr_message last_taken;
+    bool is_restarted;      /* so the program has the outline */
+    evr_message last_taken; /* it is to go on from this one's end */
     evr_bell to_loader, to_program, to_watcher;
     atomic_bool must_stop, found_hang;
     evr_error error; /* before the last message: why that is the last, if anything is wrong */

@@ -4,6 +4,7 @@
 #include "replay/observer.h"
 
 #include "bus/sides.h"
+#include "replay/candidates.h"
 #include "replay/catch_up.h"
 #include "replay/control.h"
 #include "replay/expect.h"
@@ -285,6 +286,8 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
         evr_cursor_advance(replay);
     else
         evr_expect_free_frame(replay);
+    if (EVR_UNLIKELY(replay->is_rerun))
+        evr_candidates_pass(replay);
     evr_control_pass_break_place(replay, NULL);
     if (!has_sides)
         return;

@@ -181,6 +181,32 @@ bool evr_queues_add(evr_input_queues *queues, const evr_buffer *list)
     return true;
 }
 
+static void truncate_queue(evr_input_queues *queues, evr_input_queue *queue, uint64_t frame)
+{
+    evr_record record;
+    size_t kept = queue->first_at;
+    for (size_t at = kept; at < queue->list.size;) {
+        at = evr_list_get(&queue->list, at, &record);
+        if (record.frame < frame) {
+            kept = at;
+            continue;
+        }
+        count_receipt(queues, &record, false);
+        queues->held_bytes -= evr_listed_size(&record);
+        queues->held_inputs -= is_held_input(&record);
+        if (counts_as_poll(queues, &record))
+            queues->held_polls -=
+                count_not_idle(&record, (evr_read_runs){.scanner = {.rest = record.data}});
+    }
+    queue->list.size = kept;
+}
+
+void evr_queues_truncate(evr_input_queues *queues, uint64_t frame)
+{
+    for (size_t i = 0; i < queues->all.count; i++)
+        truncate_queue(queues, queues->all.items[i], frame);
+}
+
 bool evr_queue_has_reads_at(const evr_input_queue *queue, evr_moment moment)
 {
     evr_record read;

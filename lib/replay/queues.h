@@ -128,6 +128,9 @@ static inline uint64_t evr_job_receipt_key(uint64_t receipt_key, evr_sender send
 /* Copies each record of a list to its queue. False when memory runs out. */
 bool evr_queues_add(evr_input_queues *queues, const evr_buffer *list);
 
+/* Removes the records of that frame and of later ones, none of which has been used. */
+void evr_queues_truncate(evr_input_queues *queues, uint64_t frame);
+
 /* NULL when it is empty. Valid until the queue changes. */
 static inline const evr_record *evr_queue_first(const evr_input_queue *queue)
 {

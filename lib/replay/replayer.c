@@ -9,6 +9,7 @@
 #include "platform/process.h"
 #include "platform/ticks.h"
 #include "replay/alignment.h"
+#include "replay/candidates.h"
 #include "replay/catch_up.h"
 #include "replay/control.h"
 #include "replay/expect.h"
@@ -111,6 +112,11 @@ void evr_replayer_start_thread(void)
         (void)evr_background_start(act_on_hang, call_off_wait);
     /* No frame's end comes before the first. */
     evr_control_pass_break_place(evr_replaying.replay, NULL);
+}
+
+void evr_replayer_pass_start(void)
+{
+    evr_candidates_pass(evr_replaying.replay);
 }
 
 void evr_replayer_adopt_logic(void)

@@ -39,6 +39,9 @@ bool evr_replayer_start(const evr_replayer_options *options, evr_error *error);
 /* Before that: has the replayer pass every record on to a recorder. */
 void evr_replayer_record_with(evr_observer recorder);
 
+/* Once effects are held, and before the hooks are installed: a place for a checkpoint. */
+void evr_replayer_pass_start(void);
+
 /* From any thread that is about to exit with this status. It waits while the recording says that
  * another thread has something to do first. */
 void evr_replayer_before_exit(int status);

@@ -292,8 +292,10 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     session.phase = phase_for(options);
     if (options->opened)
         options->opened();
-    if (evr_session_is_replay(options))
+    if (evr_session_is_replay(options)) {
+        evr_replayer_pass_start();
         evr_replayer_start_thread();
+    }
     evr_hooks = hooks;
     evr_thread_refresh_loops();
     watch_outside_calls(options);

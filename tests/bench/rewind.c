@@ -96,7 +96,7 @@ int main(int argc, char **argv)
         return 0;
     }
     setlocale(LC_CTYPE, "C.UTF-8");
-    const evr_checkpoint_limits limits = evr_checkpoint_limits_for(1 << 30);
+    const evr_checkpoint_limits limits = evr_checkpoint_limits_for(EVR_CHECKPOINT_BYTES);
     const viewer_options options = {
         .name = "run.evr", .program = (char *[]){argv[0], argv[1], NULL}, .checkpoints = &limits};
     evr_recording *recording = argc == 3 ? evr_recording_open(argv[2], NULL) : NULL;

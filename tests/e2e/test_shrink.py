@@ -38,6 +38,7 @@ class Shrink(TextCase, RunningCase):
         shrunk = self.valid_json("shrink", self.shrink(*BREAKOUT, "--bug", "crash", options=["--json"]))
         self.assertEqual((shrunk["result"], shrunk["before"]["inputs"], shrunk["after"]["inputs"]), ("shrunk", 4, 3))
         self.assertIn("SIGSEGV in obey_key", shrunk["failure"])
+        self.assertGreater(shrunk["resumed_runs"], shrunk["runs"] / 2)
 
     def test_an_exit_that_is_not_the_recorded_failure_is_not_shrunk(self):
         puppet = program("puppet")
@@ -192,7 +193,9 @@ class SameFailure(TextCase, RunningCase):
     def test_a_result_that_passes_even_once_is_not_written(self):
         self.given()
         counting = shell('echo >> runs; [ $(wc -l < runs) = "$LUCKY" ] && exec "$@" fixed; exec "$@"')
-        runs = self.shrink(wrapper=counting)["runs"]
+        shrunk = self.shrink(wrapper=counting)
+        runs = shrunk["runs"]
+        self.assertEqual(shrunk["resumed_runs"], 0)
         (self.folder / "small.jsonl").write_text("old")
         for replay in (1, 5):
             (self.folder / "runs").unlink()

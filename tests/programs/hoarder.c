@@ -6,7 +6,8 @@
  *   named    has a thread with a name    display   connects to the socket .X11-unix/X0
  *   crash    aborts                      wrong     checks another value
  *   large    changes 4 MB in each frame  confined  forbids itself to fork
- *   slow     sleeps for 20 ms            jobs      runs a job on a new thread every few frames */
+ *   slow     sleeps for 20 ms            jobs      runs a job on a new thread every few frames
+ *   keys     has inputs and polls, and prints on stderr */
 #include "platform/process.h"
 
 #include <evr.h>
@@ -33,9 +34,10 @@
 
 typedef struct {
     int frame;
-} Tick, Tock;
+} Tick, Tock, Key;
 EVR_DESCRIBE(Tick, frame);
 EVR_DESCRIBE(Tock, frame);
+EVR_DESCRIBE(Key, frame);
 
 enum {
     PAGE = 4096,
@@ -181,6 +183,12 @@ static void use_the_rest(const Tock *tock, void *unused)
     printf("\033[3%dmtock %d %08x\n", tock->frame % 7 + 1, tock->frame, state);
 }
 
+static void use_key(const Key *key, void *unused)
+{
+    (void)unused;
+    stir(key->frame);
+}
+
 static void *work(void *name)
 {
     if (name && evr_thread_name(name) == EVR_OK)
@@ -227,6 +235,8 @@ static void begin_habit(const char *habit)
         require(!connect(socket(AF_UNIX, SOCK_STREAM, 0), (const void *)&display, sizeof display));
     else if (!strcmp(habit, "confined"))
         forbid_forks();
+    else if (!strcmp(habit, "keys"))
+        stdout = stderr;
     else if (!strcmp(habit, "crash"))
         abort();
 }
@@ -257,15 +267,21 @@ int main(int argc, char **argv)
     evr_register(bus, Tock);
     evr_subscribe(bus, Tick, use_files, bus);
     evr_subscribe(bus, Tock, use_the_rest, NULL);
+    evr_register(bus, Key);
+    evr_subscribe(bus, Key, use_key, NULL);
     gather();
     for (int frame = 0; frame < frames; frame++) {
         const char *habit = argc > 2 && frame >= first ? argv[2] : "";
         if (frame == first)
             begin_habit(habit);
         keep_habit(habit, frame);
+        if (!strcmp(habit, "keys")) {
+            evr_input(bus, Key, &(Key){frame});
+            stir(EVR_POLL("button", 0, frame % 2 * frame));
+        }
         stir(EVR_VALUE("roll", (int)(clock() % 6)));
         /* More than the loader sends at once, every few frames. */
-        for (int i = 0; i < 200; i++)
+        for (int i = 0; i < 120; i++)
             EVR_CHECK("well", strcmp(habit, "wrong") != 0 &&
                                   (strcmp(habit, "pid") != 0 || getpid() == first_pid));
         evr_enqueue(bus, Tick, &(Tick){frame});

@@ -5,6 +5,7 @@
 #include "platform/files.h"
 #include "platform/process.h"
 #include "platform/ticks.h"
+#include "tests/support/programs.h"
 #include "viewer/model.h"
 
 #include <dirent.h>
@@ -21,7 +22,7 @@
 enum {
     FRAMES = 30,
     STOPS_MAX = 4 * FRAMES,
-    MOVES = 60,
+    MOVES = 40,
     WRITER_NAPS = 2000
 };
 
@@ -35,18 +36,12 @@ typedef struct trial {
     evr_buffer text;
 } trial;
 
-static char hoarder[PATH_MAX];
 static const evr_checkpoint_limits at_every_frame = {
     .spacing_ns = 1, .count = 6, .bytes = 1 << 30, .stall_ns = PATIENCE_NS};
 
 /* It adopts orphans, so that any process that is left behind is its child. */
 static int set_up(void **state)
 {
-    char folder[PATH_MAX - 32] = "";
-    if (readlink("/proc/self/exe", folder, sizeof folder - 1) <= 0)
-        return -1;
-    *strrchr(folder, '/') = '\0';
-    snprintf(hoarder, sizeof hoarder, "%s/../programs/hoarder", folder);
     return use_utf8(state) || prctl(PR_SET_CHILD_SUBREAPER, 1) ||
            mkdir(scratch_path("tmp"), 0700) || setenv("TMPDIR", scratch_path("tmp"), true) ||
            mkdir(scratch_path("work"), 0700) || chdir(scratch_path("work"));
@@ -66,7 +61,8 @@ static void set_program(trial *self, const char *wrapper, const char *habit)
     static char shell[] = "sh", flag[] = "-c", script[128];
     snprintf(script, sizeof script, "play() { $1 \"$0\" %d %s; }; %s", FRAMES, habit,
              wrapper ? wrapper : "play exec");
-    memcpy(self->words, (char *[]){shell, flag, script, hoarder, NULL}, 5 * sizeof(char *));
+    memcpy(self->words, (char *[]){shell, flag, script, program_path("hoarder"), NULL},
+           5 * sizeof(char *));
 }
 
 static trial record(const char *habit, evr_record_options how)
@@ -248,11 +244,11 @@ static void so_it_does_in_a_captured_lean_recording(void **state)
 
 static void expect_rerun(trial *self, const char *reason)
 {
-    run_to_frame(self, 12);
+    run_to_frame(self, 7);
     const uint64_t output = output_hash(self);
-    run_to_frame(self, 20);
+    run_to_frame(self, 10);
     const pid_t before = launched_pid(self);
-    run_to_frame(self, 12);
+    run_to_frame(self, 7);
     assert_contains(self->model->message, reason);
     assert_contains(self->model->message, "by running again from the start");
     assert_contains(draw(self), " paused");

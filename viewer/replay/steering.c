@@ -307,6 +307,11 @@ static void show_playhead(viewer *model)
 static void run_action(viewer *model, action wanted)
 {
     player *const replay = &model->replay;
+    /* A captured program may have no events, and then a step would go to the run's far end. */
+    if (!model->run->events && !model->run->setup.lean && wanted == ACTION_STEP)
+        wanted = ACTION_STEP_FRAME;
+    else if (!model->run->events && !model->run->setup.lean && wanted == ACTION_STEP_BACK)
+        wanted = ACTION_STEP_FRAME_BACK;
     if (wanted == ACTION_RESTART)
         restart(model);
     else if (wanted == ACTION_STEP_BACK)

@@ -145,8 +145,8 @@ static int copy_device(evr_separation *self, const descriptor *old)
 {
     const dev_t device = old->status.st_rdev;
     const unsigned kind = major(device);
-    if (device == self->options.old_terminal || device == makedev(OWN_TERMINAL_DEVICES, 0))
-        return open_like(old, self->options.terminal);
+    if (device == makedev(OWN_TERMINAL_DEVICES, 0))
+        return open_like(old, self->options.output);
     if (kind == GRAPHICS_DEVICES || kind == NVIDIA_DEVICES || kind == FRAME_BUFFER_DEVICES)
         return refuse_display(self);
     return kind == MEMORY_DEVICES ? open_again(old, old->number) : open_nothing(old);
@@ -320,6 +320,10 @@ static int open_copy(evr_separation *self, descriptor *old)
 {
     char link[EVR_LINK_BYTES];
     const mode_t mode = old->status.st_mode;
+    if (old->status.st_dev == self->options.output_device &&
+        old->status.st_ino == self->options.output_inode)
+        return *self->options.output ? open_like(old, self->options.output)
+                                     : open_again(old, old->number);
     const long size =
         syscall(SYS_readlinkat, AT_FDCWD, evr_link_to(old->number, link), self->from, PATH_MAX - 1);
     self->from[size > 0 ? size : 0] = '\0';

@@ -12,9 +12,10 @@ typedef struct evr_separation_options {
     /* Its private folder from now on. This must exist, inside the replay's first one, under a name
      * that starts with a dot. Such names at the top of a private folder are not copied. */
     const char *folder;
-    dev_t old_terminal;
-    const char *terminal; /* takes the place of that one */
-    const void *shared;   /* the start of one mapping that is to stay shared */
+    dev_t output_device; /* of the terminal or pipe that leads to the tool */
+    ino_t output_inode;
+    const char *output; /* the path of the one that takes its place; empty to keep it */
+    const void *shared; /* the start of one mapping that is to stay shared */
     uint64_t bytes_max;
     void (*copied_file)(const struct stat *old, const struct stat *copy);
 } evr_separation_options;

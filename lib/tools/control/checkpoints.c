@@ -102,13 +102,15 @@ evr_checkpoint *evr_checkpoints_before(const evr_checkpoints *set, evr_destinati
     return NULL;
 }
 
-/* After the last checkpoint comes the launched run itself. */
+/* After the last checkpoint comes the launched run itself, unless resumed ones have passed it. */
 static evr_checkpoint next_after(const evr_checkpoints *set, const evr_checkpoint *one)
 {
     const evr_checkpoint_link *launched = launched_run(set);
-    return one + 1 < end_of(set)
-               ? one[1]
-               : (evr_checkpoint){.stop = launched->stops, .work_ns = launched->work_ns};
+    if (one + 1 < end_of(set))
+        return one[1];
+    return launched->stops > one->stop
+               ? (evr_checkpoint){.stop = launched->stops, .work_ns = launched->work_ns}
+               : *one;
 }
 
 /* Runs differ in speed, so all times are put on the scale of the launched one. */
@@ -161,7 +163,7 @@ static void measure_in_turn(evr_checkpoints *set)
 static const evr_checkpoint *least_needed(const evr_checkpoints *set, uint64_t cursor)
 {
     const evr_checkpoint *const nearest = evr_checkpoints_up_to(set, cursor);
-    const double far_ns = (double)launched_run(set)->work_ns / NEAR_PARTS + 1;
+    const double far_ns = (double)next_after(set, end_of(set) - 1).work_ns / NEAR_PARTS + 1;
     const evr_checkpoint *least = end_of(set) - 1;
     double least_need = INFINITY;
     for (const evr_checkpoint *each = set->list.items + 1; each < end_of(set); each++) {
@@ -169,7 +171,7 @@ static const evr_checkpoint *least_needed(const evr_checkpoints *set, uint64_t c
         const double behind_ns =
             nearest && each < nearest ? (double)nearest->work_ns - (double)each->work_ns : far_ns;
         const double need = gap_ns / fmin(behind_ns + 1, far_ns);
-        if (each != nearest && need < least_need) {
+        if (each != nearest && each->pid != set->in_use && need < least_need) {
             least = each;
             least_need = need;
         }
@@ -193,17 +195,18 @@ void evr_checkpoints_admit(evr_checkpoints *set, evr_channel *channel, evr_buffe
 {
     evr_checkpoint_link *link = &channel->checkpoints;
     const evr_position position = evr_channel_position(channel);
-    const evr_checkpoint offered = {
-        .pid = link->offered,
-        .stop = link->stops,
-        .frames = position.counts.frames,
-        .deliveries = position.deliveries,
-        .work_ns = link == launched_run(set) ? link->work_ns : work_at(set, link->stops),
-        .gap_ns = link->gap_ns,
-        .copied_bytes = link->copied_bytes,
-        .memory_bytes = UINT64_MAX,
-        .had_threads = link->had_threads,
-        .screen = screen};
+    const evr_checkpoint offered = {.pid = link->offered,
+                                    .stop = link->stops,
+                                    .frames = position.counts.frames,
+                                    .deliveries = position.deliveries,
+                                    .work_ns = link->stops >= launched_run(set)->stops
+                                                   ? link->work_ns
+                                                   : work_at(set, link->stops),
+                                    .gap_ns = link->gap_ns,
+                                    .copied_bytes = link->copied_bytes,
+                                    .memory_bytes = UINT64_MAX,
+                                    .had_threads = link->had_threads,
+                                    .screen = screen};
     evr_bell_set(&link->stage, EVR_CHECKPOINT_NONE);
     evr_checkpoint *before = evr_checkpoints_up_to(set, offered.stop);
     const size_t at = before ? (size_t)(before + 1 - set->list.items) : 0;

@@ -21,9 +21,12 @@ typedef struct evr_checkpoints {
     evr_launch *launch;             /* borrowed */
     EVR_ARRAY(evr_checkpoint) list; /* in the order of the run */
     bool lacks_memory;              /* it has dropped one for that */
+    pid_t in_use;                   /* one that is the last to be dropped, or 0 */
     size_t next_measured;
     uint64_t measured_ns;
 } evr_checkpoints;
+
+#define EVR_CHECKPOINT_BYTES (UINT64_C(1) << 30)
 
 /* The usual limits, with that much memory. */
 evr_checkpoint_limits evr_checkpoint_limits_for(uint64_t bytes);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pty.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -37,6 +38,14 @@ bool evr_collector_open(evr_collector *collector, const evr_launch_options *opti
     *collector = (evr_collector){.our_end = ends[0], .program_end = ends[1]};
     return !fcntl(ends[0], F_SETFD, FD_CLOEXEC) && !fcntl(ends[1], F_SETFD, FD_CLOEXEC) &&
            !fcntl(ends[0], F_SETFL, O_NONBLOCK);
+}
+
+bool evr_collector_open_named(evr_collector *collector, const char *path)
+{
+    *collector = (evr_collector){.our_end = -1, .program_end = -1};
+    return !mkfifo(path, S_IRUSR | S_IWUSR) &&
+           (collector->our_end = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) >= 0 &&
+           (collector->program_end = open(path, O_WRONLY | O_CLOEXEC)) >= 0;
 }
 
 void evr_collector_close(evr_collector *collector)

@@ -13,6 +13,8 @@ typedef struct evr_collector {
 
 /* Sets errno on failure, after which the collector must still be closed. */
 bool evr_collector_open(evr_collector *collector, const evr_launch_options *options);
+/* The same for a new named pipe, which a program that runs already can open. */
+bool evr_collector_open_named(evr_collector *collector, const char *path);
 void evr_collector_close(evr_collector *collector);
 
 /* Takes what is waiting, without blocking. It reads a bounded amount, so that it returns even if

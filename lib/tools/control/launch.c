@@ -31,6 +31,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -152,21 +153,30 @@ const char *evr_launch_checkpoint_folder(const evr_launch *launch)
     return launch->checkpoint_folder;
 }
 
-bool evr_launch_open_like(const evr_launch *launch, evr_collector *collector)
+static void fill_link(const evr_launch *launch, const evr_collector *collector,
+                      evr_checkpoint_link *link)
 {
-    return evr_collector_open(collector, &(evr_launch_options){.streams = EVR_STREAMS_PTY,
-                                                               .rows = launch->rows,
-                                                               .columns = launch->columns});
-}
-
-void evr_launch_fill_link(const evr_launch *launch, const evr_collector *collector,
-                          evr_checkpoint_link *link)
-{
+    struct stat output = {0};
+    fstat(collector->program_end, &output);
     link->spacing_ns = launch->limits.spacing_ns;
     link->work_per_cost = launch->limits.work_per_cost;
     link->copied_bytes_max = launch->limits.bytes / FEWEST_CHECKPOINTS;
     memcpy(link->folder, launch->checkpoint_folder, sizeof link->folder);
-    ttyname_r(collector->program_end, link->terminal, sizeof link->terminal);
+    link->has_terminal = !ttyname_r(collector->program_end, link->output, sizeof link->output);
+    link->output_device = output.st_dev;
+    link->output_inode = output.st_ino;
+}
+
+bool evr_launch_open_like(const evr_launch *launch, const char *pipe_path, evr_collector *collector,
+                          evr_checkpoint_link *link)
+{
+    const evr_launch_options options = {
+        .streams = EVR_STREAMS_PTY, .rows = launch->rows, .columns = launch->columns};
+    if (!(isatty(launch->collector.program_end) ? evr_collector_open(collector, &options)
+                                                : evr_collector_open_named(collector, pipe_path)))
+        return false;
+    fill_link(launch, collector, link);
+    return link->has_terminal || snprintf(link->output, PATH_MAX, "%s", pipe_path) < PATH_MAX;
 }
 
 static bool prepare_checkpoints(evr_launch *launch, const evr_launch_options *options)
@@ -176,7 +186,7 @@ static bool prepare_checkpoints(evr_launch *launch, const evr_launch_options *op
     launch->limits = *options->checkpoints;
     const int size = snprintf(launch->checkpoint_folder, PATH_MAX,
                               "%s" EVR_PRIVATE_SUFFIX "/.checkpoints", launch->channel_path);
-    evr_launch_fill_link(launch, &launch->collector, &launch->channel->checkpoints);
+    fill_link(launch, &launch->collector, &launch->channel->checkpoints);
     return size < PATH_MAX;
 }
 

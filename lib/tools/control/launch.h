@@ -50,7 +50,7 @@ typedef struct evr_launch_options {
     double timeout_s;         /* for the whole run, which then counts as hung; none by default */
     bool writes_picture;      /* of a screen that differs: see picture_file.h */
     bool fixed_addresses;     /* without address randomisation, where the system allows that */
-    /* With EVR_STREAMS_PTY. Checkpoints outlast the run, until the launch is destroyed. */
+    /* With streams that are collected. Checkpoints last until the launch is destroyed. */
     const evr_checkpoint_limits *checkpoints;
 } evr_launch_options;
 
@@ -101,12 +101,11 @@ evr_buffer *evr_launch_output(evr_launch *launch);
 /* For a launch with checkpoints: the folder that has their files. */
 const char *evr_launch_checkpoint_folder(const evr_launch *launch);
 
-/* For a run that is resumed from one: a terminal like the launch's, as evr_collector_open opens it,
- * and the tool's part of the link. */
+/* For a run that is resumed from one: opens a terminal like the launch's, or else a pipe at that
+ * path, as evr_collector_open does, and fills in the tool's part of the link. */
 struct evr_collector;
-bool evr_launch_open_like(const evr_launch *launch, struct evr_collector *collector);
-void evr_launch_fill_link(const evr_launch *launch, const struct evr_collector *collector,
-                          evr_checkpoint_link *link);
+bool evr_launch_open_like(const evr_launch *launch, const char *pipe_path,
+                          struct evr_collector *collector, evr_checkpoint_link *link);
 
 /* Whether the program has left its run to a child. */
 bool evr_launch_has_daemonised(const evr_launch *launch);

@@ -1,6 +1,4 @@
-/* A run that is resumed from a checkpoint. It is compared with the recording as any replay is, but
- * only goes where the launched run has been. So whatever goes wrong in it is no verdict on the
- * program. */
+/* A run that is resumed from a checkpoint. However it ends, that is no verdict on the program. */
 #ifndef EVR_CONTROL_RESUMED_H
 #define EVR_CONTROL_RESUMED_H
 
@@ -8,10 +6,14 @@
 
 typedef struct evr_resumed evr_resumed;
 
-/* It runs flat out to `place`, and never past `last_stop`. NULL on failure, with the cause in the
- * words of evr_resumed_poll. */
+/* A replay, compared with the recording as any is. It runs flat out to `place`, and never past
+ * `last_stop`. NULL on failure, with the cause in the words of evr_resumed_poll. */
 evr_resumed *evr_resumed_start(const evr_checkpoints *set, const evr_checkpoint *from,
                                evr_destination place, uint64_t last_stop, evr_error *error);
+
+/* A run of shrink, with the recording at that path. NULL on failure. */
+evr_resumed *evr_resumed_start_with(const evr_checkpoints *set, const evr_checkpoint *from,
+                                    const char *path, uint64_t last_stop);
 
 /* Kills it, and removes its files. */
 void evr_resumed_destroy(evr_resumed *run);
@@ -27,11 +29,18 @@ typedef enum evr_resumed_state {
     EVR_RESUMED_BEGINS,
     EVR_RESUMED_GOES_ON, /* or is paused */
     EVR_RESUMED_CAUGHT_UP,
+    EVR_RESUMED_ENDED, /* only a run of shrink */
     EVR_RESUMED_FAILED
 } evr_resumed_state;
 
 /* Collects output and looks at it, without blocking; call it several times a second. A failure has
  * a message such as "the checkpoint at frame 9 stalled in frame 12". */
 evr_resumed_state evr_resumed_poll(evr_resumed *run, evr_error *failure);
+
+/* Sleeps until it has ended or offers a checkpoint, or for a few milliseconds. */
+void evr_resumed_wait(evr_resumed *run);
+
+/* For one that has ended. */
+void evr_resumed_conclude(const evr_resumed *run, evr_finding *finding);
 
 #endif

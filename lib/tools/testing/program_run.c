@@ -19,9 +19,9 @@ enum {
     HANG_SAMPLE_US = 100
 };
 
-static evr_bytes output_tail(evr_launch *launch)
+static evr_bytes output_tail(const evr_buffer *output)
 {
-    const evr_bytes all = evr_buffer_bytes(evr_launch_output(launch));
+    const evr_bytes all = evr_buffer_bytes(output);
     size_t start = all.size, lines = 0;
     while (start && all.size - start < TAIL_BYTES &&
            (all.data[start - 1] != '\n' || lines++ < TAIL_LINES))
@@ -75,17 +75,23 @@ static void list_places(evr_buffer *out, const evr_channel *channel)
             add_place(out, channel, place);
 }
 
-void evr_program_run_collect(evr_program_run *run, evr_launch *launch)
+void evr_program_run_describe(evr_program_run *run, const evr_channel *channel,
+                              const evr_buffer *output)
 {
     EVR_ASSERT(!run->place.size && !run->output.size);
+    describe_place(&run->place, evr_channel_position(channel));
+    run->had_sides = channel->sides_used;
+    if (run->had_sides)
+        list_places(&run->places, channel);
+    evr_add_lines(&run->output, "", output_tail(output));
+}
+
+void evr_program_run_collect(evr_program_run *run, evr_launch *launch)
+{
     const evr_outcome *outcome = evr_launch_finish(launch);
     run->finding = outcome->finding;
     run->duration_ns = outcome->duration_ns;
-    describe_place(&run->place, evr_channel_position(evr_launch_channel(launch)));
-    run->had_sides = evr_launch_channel(launch)->sides_used;
-    if (run->had_sides)
-        list_places(&run->places, evr_launch_channel(launch));
-    evr_add_lines(&run->output, "", output_tail(launch));
+    evr_program_run_describe(run, evr_launch_channel(launch), evr_launch_output(launch));
 }
 
 void evr_program_run_free(evr_program_run *run)

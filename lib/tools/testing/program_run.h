@@ -31,6 +31,10 @@ void evr_run_program(evr_program_run *run, const evr_test_case *test, evr_launch
 /* Finishes a launch that the caller started with EVR_STREAMS_CAPTURED, into an empty `run`. */
 void evr_program_run_collect(evr_program_run *run, evr_launch *launch);
 
+/* The part of that which is neither the finding nor the duration. */
+void evr_program_run_describe(evr_program_run *run, const evr_channel *channel,
+                              const evr_buffer *output);
+
 /* Leaves it empty. */
 void evr_program_run_free(evr_program_run *run);
 

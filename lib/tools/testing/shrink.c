@@ -6,6 +6,8 @@
  * the chunk size each time until it is 1. Such passes repeat until one removes nothing, so no
  * single input can be removed from the result.
  *
+ * Most attempts are resumed from a checkpoint (prefixes.h). Only a fresh run can become the best.
+ *
  * The search's runs compare nothing, so they do not show that the result fails as a test. Only
  * replays of the very file do, and it is not written without them. */
 #include "tools/testing/shrink.h"
@@ -43,6 +45,7 @@ bool evr_shrinker_open(evr_shrinker *self, const evr_test_options *options, cons
 
 void evr_shrinker_close(evr_shrinker *self)
 {
+    evr_prefixes_close(&self->prefixes);
     evr_program_run_free(&self->best);
     evr_program_run_free(&self->latest);
     evr_map_free(&self->hung_at);
@@ -159,8 +162,9 @@ static bool fails_like_best(const evr_shrinker *self, const evr_program_run *run
             evr_last_words_are_in(&self->last_words, evr_buffer_bytes(&run->errors)));
 }
 
-/* Runs the program on the inputs that are kept now. */
-static void rerun(evr_shrinker *self, evr_program_run *run, bool recorded, bool short_timeout)
+/* Writes the inputs that are kept now to the temporary file `replay_path`, which the caller
+ * removes. If that fails it has no `program`, and `run` says why. */
+static evr_launch_options prepare_run(evr_shrinker *self, evr_program_run *run)
 {
     evr_error error;
     evr_launch_options launch = evr_test_case_launch_options(&self->test);
@@ -168,14 +172,29 @@ static void rerun(evr_shrinker *self, evr_program_run *run, bool recorded, bool 
     launch.request.is_shrinking = true;
     launch.request.keeps_pace =
         self->inputs.has_threads && self->inputs.schedule == EVR_POSTS_ALL_KEPT;
+    launch.replay_path = evr_temporary_create(NULL, &error);
+    if (launch.replay_path && evr_input_set_write(&self->inputs, launch.replay_path, &error))
+        return launch;
+    evr_finding_refuse(&run->finding, error.message);
+    launch.program = NULL;
+    return launch;
+}
+
+static void run_afresh(evr_shrinker *self, evr_program_run *run, evr_launch_options launch,
+                       bool recorded)
+{
+    self->runs++;
+    if (launch.program)
+        evr_run_program(run, &self->test, launch, recorded ? self->output_path : NULL);
+}
+
+/* Runs the program on the inputs that are kept now. */
+static void rerun(evr_shrinker *self, evr_program_run *run, bool recorded, bool short_timeout)
+{
+    evr_launch_options launch = prepare_run(self, run);
     if (short_timeout)
         launch.request.hang_timeout_s = self->short_timeout_s;
-    launch.replay_path = evr_temporary_create(NULL, &error);
-    self->runs++;
-    if (launch.replay_path && evr_input_set_write(&self->inputs, launch.replay_path, &error))
-        evr_run_program(run, &self->test, launch, recorded ? self->output_path : NULL);
-    else
-        evr_finding_refuse(&run->finding, error.message);
+    run_afresh(self, run, launch, recorded);
     evr_temporary_remove(launch.replay_path);
 }
 
@@ -188,7 +207,29 @@ static void show_progress(const evr_shrinker *self)
     evr_buffer_free(&size);
 }
 
-/* Leaves the run in `latest`, with a recording if it fails as `best` does. */
+/* A failure counts only if a second run has it too. Recording costs more than a short run. So with
+ * checkpoints it is left until the end, and otherwise only that second run is recorded. */
+static void run_twice_if_failing(evr_shrinker *self, evr_program_run *run)
+{
+    const evr_launch_options launch = prepare_run(self, run);
+    const bool is_resumed =
+        launch.program &&
+        evr_prefixes_run(&self->prefixes, &self->test, launch.replay_path, &self->inputs, run);
+    self->runs += is_resumed;
+    self->resumed_runs += is_resumed;
+    if (!is_resumed)
+        run_afresh(self, run, launch, false);
+    const bool has_failed = fails_like_best(self, run);
+    if (has_failed)
+        run_afresh(self, run, launch, !is_resumed);
+    /* Where a fresh run hangs, a resumed one was right to stall. */
+    if (is_resumed ? has_failed && !fails_like_best(self, run)
+                   : run->finding.kind != EVR_FOUND_HANG)
+        evr_prefixes_count_failure(&self->prefixes);
+    evr_temporary_remove(launch.replay_path);
+}
+
+/* Leaves the run in `latest`. */
 static void run_candidate(evr_shrinker *self)
 {
     evr_program_run *run = &self->latest;
@@ -199,10 +240,7 @@ static void run_candidate(evr_shrinker *self)
         if (run->finding.kind == EVR_FOUND_HANG && !fails_like_best(self, run))
             rerun(self, run, true, false);
     } else {
-        /* Recording costs more than a short run, so only one that is worth keeping is recorded. */
-        rerun(self, run, false, false);
-        if (fails_like_best(self, run))
-            rerun(self, run, true, false);
+        run_twice_if_failing(self, run);
     }
 }
 
@@ -220,13 +258,13 @@ static bool still_fails(evr_shrinker *self)
         self->test.options->interrupted() || self->latest.finding.kind == EVR_FOUND_UNVERIFIABLE;
     if (self->gave_up || !fails_like_best(self, &self->latest))
         return false;
-    EVR_ASSERT(self->latest.recording);
     if (self->latest.had_sides)
         narrow_places(&self->crashed_at, &self->latest.places);
     evr_program_run_free(&self->best);
     self->best = self->latest;
     memset(&self->latest, 0, sizeof self->latest);
     evr_input_set_truncate(&self->inputs, self->best.finding.frame + 1);
+    evr_prefixes_follow(&self->prefixes, &self->inputs);
     return true;
 }
 
@@ -450,6 +488,20 @@ static bool make_pass(evr_shrinker *self, bool **room, bool exhaustive)
     return smaller;
 }
 
+/* A checkpoint has one thread, and the time of a run that hangs goes on waiting for that. */
+static void take_first_checkpoint(evr_shrinker *self)
+{
+    if (self->inputs.has_threads || self->best.had_sides ||
+        self->best.finding.kind == EVR_FOUND_HANG)
+        return;
+    const evr_checkpoint_limits limits = evr_prefixes_limits(self->best.duration_ns);
+    const evr_launch_options launch = prepare_run(self, &self->latest);
+    self->runs++;
+    if (launch.program)
+        evr_prefixes_open(&self->prefixes, &self->test, launch, &self->inputs, &limits);
+    evr_temporary_remove(launch.replay_path);
+}
+
 void evr_shrinker_search(evr_shrinker *self)
 {
     bool **room = calloc(self->inputs.list.count + self->inputs.frame_count, sizeof *room);
@@ -458,11 +510,17 @@ void evr_shrinker_search(evr_shrinker *self)
         evr_finding_refuse(&self->latest.finding, "out of memory");
         return;
     }
+    take_first_checkpoint(self);
     try_looser_schedules(self);
     try_suffixes(self);
     make_pass(self, room, false);
     try_looser_schedules(self);
     for (bool smaller = true; smaller;)
+        smaller = make_pass(self, room, true);
+    /* Without its other threads the program may have missed a failure that it would have had. */
+    const bool is_in_doubt = self->prefixes.lacked_threads;
+    evr_prefixes_close(&self->prefixes);
+    for (bool smaller = is_in_doubt; smaller;)
         smaller = make_pass(self, room, true);
     free(room);
 }
@@ -506,9 +564,29 @@ static bool mark_failure(const evr_program_run *run, evr_error *error)
            evr_recover(run->recording, (evr_ending){.flags = EVR_ENDED_WITH_THE_BUG}, error);
 }
 
+/* False, with the outcome set, if that run does not fail. */
+static bool record_best(evr_shrinker *self, int (*abandoned)(void))
+{
+    const evr_test_options *const searching = self->test.options;
+    evr_test_options options = *searching;
+    options.interrupted = abandoned;
+    self->test.options = &options;
+    rerun(self, &self->latest, true, false);
+    self->test.options = searching;
+    if (abandoned() || !fails_like_best(self, &self->latest)) {
+        self->outcome = abandoned() ? EVR_SHRINK_ABANDONED : EVR_SHRINK_NOT_REPEATABLE;
+        return false;
+    }
+    self->best.recording = self->latest.recording;
+    self->latest.recording = NULL;
+    return true;
+}
+
 bool evr_shrinker_save(evr_shrinker *self, bool force, int (*abandoned)(void), evr_error *error)
 {
     evr_output output;
+    if (!self->best.recording && !record_best(self, abandoned))
+        return true;
     if (!mark_failure(&self->best, error) ||
         !evr_program_run_stage(&self->best, self->output_path, force, &output, error))
         return false;

@@ -5,7 +5,7 @@
 
 #include "tools/testing/input_set.h"
 #include "tools/testing/last_words.h"
-#include "tools/testing/program_run.h"
+#include "tools/testing/prefixes.h"
 
 typedef enum evr_shrink_outcome {
     EVR_SHRINK_DONE,
@@ -21,14 +21,15 @@ typedef struct evr_shrinker {
     evr_test_case test;
     const char *output_path;
     evr_input_set inputs;
-    evr_program_run best; /* the run of `inputs` as they stand */
+    evr_program_run best; /* a fresh run of `inputs` as they stand; it may be unrecorded */
     evr_program_run latest;
+    evr_prefixes prefixes;
     evr_last_words last_words; /* of a failing exit or an abort */
     evr_map hung_at;           /* the places of the first run's hang */
     bool has_sides;
     evr_buffer crashed_at; /* if so, the places that all runs with the crash have had in common */
     evr_buffer stuck_at;   /* the places of the side streams that are part of a hang */
-    uint64_t runs;
+    uint64_t runs, resumed_runs;
     double short_timeout_s; /* for the runs after a first that hung */
     bool gave_up;           /* the search ended early: interrupted, or for the reason in `latest` */
     evr_shrink_outcome outcome;
