@@ -62,9 +62,11 @@ static void press_in_prompt(viewer *model, int32_t key)
 
 static void cycle_view(viewer *model, bool backward)
 {
-    const unsigned count = viewer_tab_count(model);
-    const view_id from = viewer_current_tab(model);
-    viewer_open_view(model, (view_id)((from + (backward ? count - 1 : 1)) % count));
+    view_id next = viewer_current_tab(model);
+    do
+        next = (view_id)((next + (backward ? VIEWS - 1 : 1)) % VIEWS);
+    while (!viewer_has_tab(model, next));
+    viewer_open_view(model, next);
 }
 
 /* What Esc does: it closes or clears one thing, the first of these that applies. */
@@ -95,6 +97,8 @@ static bool act_on_viewer(viewer *model, action wanted)
         open_prompt(model, wanted);
     else if (wanted == ACTION_VIEW_OUTPUT && !model->options.program)
         viewer_message(model, NO_PROGRAM_MESSAGE);
+    else if (wanted == ACTION_VIEW_DIFF && !model->pair)
+        viewer_message(model, "there is no other run; to compare two: evr view A B");
     else if (wanted >= ACTION_VIEW_FLOW && wanted <= ACTION_HELP)
         viewer_open_view(model, (view_id)(wanted - ACTION_VIEW_FLOW));
     else if (wanted == ACTION_NEXT_VIEW || wanted == ACTION_PREVIOUS_VIEW)
@@ -149,6 +153,7 @@ viewer_request viewer_press(viewer *model, press pressed)
 {
     if (!pressed.key)
         return VIEWER_CONTINUE;
+    model = viewer_front(model);
     model->presses++;
     model->request = VIEWER_CONTINUE;
     model->message[0] = '\0';
@@ -171,7 +176,8 @@ viewer_request viewer_press(viewer *model, press pressed)
 viewer_request viewer_type(viewer *model, const char *keys)
 {
     uint32_t key;
+    viewer_request request = VIEWER_CONTINUE;
     for (size_t size; (size = evr_utf8_decode(evr_text_bytes(keys), &key)); keys += size)
-        viewer_press(model, (press){.key = (int32_t)key});
-    return model->request;
+        request = viewer_press(model, (press){.key = (int32_t)key});
+    return request;
 }

@@ -52,11 +52,13 @@ static void say_state(viewer *model, pen *writer)
 
 static void draw_tabs(viewer *model, pen *writer, bool brief)
 {
-    const int count = (int)viewer_tab_count(model);
-    for (int id = 0; id < count; id++) {
+    for (int id = 0; id < VIEWS; id++) {
+        if (!viewer_has_tab(model, (view_id)id))
+            continue;
         const bool open = (int)model->view == id;
         const int start = writer->x;
-        pen_printf(writer, open ? STYLE_REVERSE | STYLE_BOLD : STYLE_KEY, " %d", id + 1);
+        pen_printf(writer, open ? STYLE_REVERSE | STYLE_BOLD : STYLE_KEY, " %c",
+                   id == VIEW_DIFF ? 'D' : '1' + id);
         if (open || !brief)
             pen_printf(writer, open ? STYLE_REVERSE | STYLE_BOLD : STYLE_PLAIN, " %s",
                        views[id]->title);
@@ -95,7 +97,9 @@ static void draw_title(viewer *model, grid *screen, rect area)
     pen state = pen_in(screen, rect_take_right(&area, state_width + 1), 0);
     say_state(model, &state);
     pen writer = pen_in(screen, area, 0);
-    draw_tabs(model, &writer, area.width < (model->options.program ? 63 : 53));
+    draw_tabs(model, &writer,
+              area.width <
+                  53 + (model->options.program ? 10 : 0) + (model->pair ? 8 + NAME_WIDTH_MIN : 0));
 
     const char *const slash = strrchr(model->options.name, '/');
     const char *const name = slash ? slash + 1 : model->options.name;
@@ -225,6 +229,7 @@ static void draw_errors(viewer *model, grid *screen, rect body)
 void viewer_draw(viewer *model, grid *screen)
 {
     const rect whole = {0, 0, screen->width, screen->height};
+    model = viewer_front(model);
     rect body = whole;
     model->hotspots.count = 0;
     model->chart.is_shown = false;

@@ -1,9 +1,15 @@
 #include "viewer/model.h"
 
 #include "base/assertion.h"
+#include "viewer/views/diff.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+
+viewer *viewer_front(viewer *model)
+{
+    return model->pair ? model->pair->runs[model->pair->front] : model;
+}
 
 static bool report_progress(void *context, uint64_t done, uint64_t total)
 {
@@ -46,7 +52,7 @@ void viewer_error(viewer *model, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    set_message(model, STYLE_ERROR, format, arguments);
+    set_message(viewer_front(model), STYLE_ERROR, format, arguments);
     va_end(arguments);
 }
 

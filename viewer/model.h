@@ -31,6 +31,7 @@ typedef enum view_id {
     VIEW_SQL,
     VIEW_STATE,
     VIEW_OUTPUT,
+    VIEW_DIFF,
     VIEW_HELP,
     VIEWS
 } view_id;
@@ -84,6 +85,7 @@ struct viewer {
     const evr_run *run;
     viewer_options options;
     viewer_request request;
+    struct run_pair *pair; /* NULL unless two runs are compared; see views/diff.h */
 
     view_id view, view_before_help;
     list lists[VIEWS];
@@ -161,11 +163,15 @@ void viewer_on_wheel(viewer *model, rect area, action up, action down);
 
 #define NO_PROGRAM_MESSAGE "there is no program; to replay one: evr view FILE -- PROGRAM"
 
-/* The views that have a tab: never the help, and the output only with a program. */
-static inline unsigned viewer_tab_count(const viewer *model)
+static inline bool viewer_has_tab(const viewer *model, view_id id)
 {
-    return model->options.program ? VIEW_OUTPUT + 1 : VIEW_OUTPUT;
+    if (id == VIEW_DIFF)
+        return model->pair;
+    return id < VIEW_OUTPUT || (id == VIEW_OUTPUT && model->options.program);
 }
+
+/* Of two runs' viewers, the one that is on the screen; otherwise `model` itself. */
+viewer *viewer_front(viewer *model);
 
 /* The open view, or the one that the help covers. */
 static inline view_id viewer_current_tab(const viewer *model)

@@ -1,5 +1,6 @@
 /* Creating and destroying the viewer, and the work that it does between presses. */
 #include "viewer/navigation/cursor.h"
+#include "viewer/views/diff.h"
 #include "viewer/views/view.h"
 
 #include <stdlib.h>
@@ -10,10 +11,10 @@ enum {
     OVERVIEW_SLICE_FRAMES = 4096
 };
 
-const view *const views[VIEWS] = {&flow_view, &timeline_view, &stats_view,  &lint_view,
-                                  &sql_view,  &state_view,    &output_view, &help_view};
+const view *const views[VIEWS] = {&flow_view,  &timeline_view, &stats_view, &lint_view, &sql_view,
+                                  &state_view, &output_view,   &diff_view,  &help_view};
 
-viewer *viewer_create(evr_recording *recording, const viewer_options *options)
+static viewer *create_one(evr_recording *recording, const viewer_options *options)
 {
     viewer *const model = calloc(1, sizeof *model);
     if (!model)
@@ -31,7 +32,7 @@ viewer *viewer_create(evr_recording *recording, const viewer_options *options)
     return model;
 }
 
-void viewer_destroy(viewer *model)
+static void destroy_one(viewer *model)
 {
     if (!model)
         return;
@@ -51,6 +52,37 @@ void viewer_destroy(viewer *model)
     evr_buffer_free(&model->copied);
     free(model->hotspots.items);
     free(model);
+}
+
+viewer *viewer_create(evr_recording *recording, const viewer_options *options)
+{
+    viewer *const model = create_one(recording, options);
+    if (!model || !options->other)
+        return model;
+    viewer *const other =
+        create_one(options->other, &(viewer_options){.name = options->other_name,
+                                                     .progress = options->progress,
+                                                     .context = options->context});
+    if (!other || !(model->pair = other->pair = calloc(1, sizeof *model->pair))) {
+        destroy_one(other);
+        destroy_one(model);
+        return NULL;
+    }
+    *model->pair = (run_pair){.runs = {model, other}};
+    model->view = VIEW_DIFF;
+    diff_view.enter(model);
+    model->cancelled = false;
+    return model;
+}
+
+void viewer_destroy(viewer *model)
+{
+    if (model && model->pair) {
+        run_pair_clear(model->pair);
+        destroy_one(model->pair->runs[1]);
+        free(model->pair);
+    }
+    destroy_one(model);
 }
 
 static bool catch_up(viewer *model, int64_t now_ns)
@@ -73,7 +105,7 @@ static bool catch_up(viewer *model, int64_t now_ns)
     return true;
 }
 
-bool viewer_update(viewer *model, int64_t now_ns)
+static bool update_one(viewer *model, int64_t now_ns)
 {
     model->activity = "reading";
     bool changed = catch_up(model, now_ns);
@@ -85,11 +117,25 @@ bool viewer_update(viewer *model, int64_t now_ns)
     return changed;
 }
 
-int viewer_timeout_ms(const viewer *model)
+/* The run that is out of sight goes on too, since its program must be attended to. */
+bool viewer_update(viewer *model, int64_t now_ns)
+{
+    const bool changed = update_one(model, now_ns);
+    return (model->pair && update_one(model->pair->runs[1], now_ns)) || changed;
+}
+
+static int timeout_of_one_ms(const viewer *model)
 {
     if (!overview_is_done(&model->frames, model->recording) || state_view_is_busy(model) ||
         (model->chart.is_shown && model->chart.cells.is_reading))
         return 0;
     const int player_ms = player_timeout_ms(&model->replay);
     return player_ms < 0 && model->run->live ? REFRESH_MS : player_ms;
+}
+
+int viewer_timeout_ms(const viewer *model)
+{
+    const int own_ms = timeout_of_one_ms(model);
+    const int other_ms = model->pair ? timeout_of_one_ms(model->pair->runs[1]) : -1;
+    return own_ms < 0 || (other_ms >= 0 && other_ms < own_ms) ? other_ms : own_ms;
 }

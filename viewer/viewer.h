@@ -26,6 +26,11 @@ typedef struct viewer_options {
     const char *ignore;
     const struct evr_checkpoint_limits *checkpoints; /* NULL for none */
 
+    evr_recording
+        *other; /* to set beside it; NULL for none. `loose`, `allowed` and `ignore` apply. */
+    const char *other_name;
+    const char *replay_verdict; /* if the other is a replay of it: how its report begins */
+
     /* Called often during long work; false cancels it. `total` may be 0. NULL never cancels. */
     bool (*progress)(void *context, const char *activity, uint64_t done, uint64_t total);
     void *context;

@@ -6,6 +6,7 @@
 #include "cli/messages.h"
 #include "cli/signals.h"
 #include "replay/finding.h"
+#include "replay/report.h"
 #include "tools/files/output.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/finding_json.h"
@@ -95,7 +96,8 @@ static bool set_breakpoint(const evr_invocation *call, evr_launch_options *wante
            evr_breakpoint_find(wanted->replay_path, wanted->shown_path, place, &wanted->request);
 }
 
-static int show(const evr_invocation *call, const evr_finding *finding, const evr_going_on *rest)
+static int show(const evr_invocation *call, const evr_finding *finding, const evr_going_on *rest,
+                const evr_request *request)
 {
     if (call->options[JSON].given) {
         evr_json json = EVR_JSON_REPORT(stdout);
@@ -107,6 +109,10 @@ static int show(const evr_invocation *call, const evr_finding *finding, const ev
     } else {
         evr_buffer lines = {0};
         evr_going_on_describe(rest, &lines);
+        if (rest->has_changes && request) {
+            evr_buffer_add_text(&lines, "To step through the differences:\n");
+            evr_report_add_command(&lines, request, "view", "--keep-going");
+        }
         fprintf(stderr, "%s%s", finding->verdict.report, evr_buffer_text(&lines));
         evr_buffer_free(&lines);
     }
@@ -118,7 +124,7 @@ static int refuse(const evr_invocation *call, const evr_error *error)
     evr_finding finding;
     evr_finding_refuse(&finding, error->message);
     if (call->options[JSON].given)
-        show(call, &finding, &(evr_going_on){0});
+        show(call, &finding, &(evr_going_on){0}, NULL);
     return evr_trouble("%s", error->message);
 }
 
@@ -163,7 +169,7 @@ static int replay(const evr_invocation *call, const evr_test_case *test,
         evr_going_on rest = {0};
         if (wanted->request.keeps_going)
             evr_going_on_collect(&rest, test, launch);
-        status = show(call, evr_first_finding(launch), &rest);
+        status = show(call, evr_first_finding(launch), &rest, &evr_launch_channel(launch)->request);
         evr_going_on_free(&rest);
         if (output->temporary && !save_recording(outcome, output))
             status = EVR_EXIT_TROUBLE;

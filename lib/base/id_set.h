@@ -23,8 +23,9 @@ static inline bool evr_id_set_has(const evr_id_set *set, uint64_t id)
 {
     if (id / EVR_ID_PAGE_IDS >= set->pages.capacity)
         return false;
-    const evr_id_page *page = &set->pages.items[id / EVR_ID_PAGE_IDS];
-    return page->bits ? page->bits[id % EVR_ID_PAGE_IDS / 64] >> id % 64 & 1 : page->count != 0;
+    const evr_id_page *holder = &set->pages.items[id / EVR_ID_PAGE_IDS];
+    return holder->bits ? holder->bits[id % EVR_ID_PAGE_IDS / 64] >> id % 64 & 1
+                        : holder->count != 0;
 }
 
 /* False when memory runs out. */

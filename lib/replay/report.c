@@ -156,22 +156,13 @@ static void add_recent(evr_buffer *out, evr_recording *recording, uint64_t last)
         add_event(out, recording, &event);
 }
 
-static void add_debug_command(evr_buffer *out, const evr_finding *finding,
-                              const evr_request *request)
+void evr_report_add_command(evr_buffer *out, const evr_request *request, const char *command,
+                            const char *arguments)
 {
     const int path_limit = 1024, command_limit = (int)sizeof request->shown_command - 1;
-    if (!request->shown_command[0] || request->mode == EVR_MODE_RERUN)
-        return;
-    const bool stops = finding->kind == EVR_FOUND_DIVERGENCE || finding->kind == EVR_FOUND_HANG;
-    evr_buffer_add_text(out, stops ? "To stop there in gdb:\n" : "To run it in gdb:\n");
-    if (!request->shown_path[0]) {
-        evr_buffer_printf(out, "  EVR_BREAK=diverge gdb -ex run --args %.*s\n", command_limit,
-                          request->shown_command);
-        return;
-    }
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s", path_limit, request->shown_path);
-    evr_buffer_add_text(out, "  evr replay ");
+    evr_buffer_printf(out, "  evr %s ", command);
     evr_quote_word(out, evr_text_bytes(path));
     evr_buffer_add_text(out, request->loose ? " --loose" : "");
     evr_buffer_add_text(out, request->allowed & EVR_ALLOW_EFFECTS ? " --allow effects" : "");
@@ -182,7 +173,23 @@ static void add_debug_command(evr_buffer *out, const evr_finding *finding,
         evr_quote_word(out, (evr_bytes){(const uint8_t *)rule, size});
         at += size + 1;
     }
-    evr_buffer_printf(out, " --break diverge -- %.*s\n", command_limit, request->shown_command);
+    evr_buffer_printf(out, " %s -- %.*s\n", arguments, command_limit, request->shown_command);
+}
+
+static void add_debug_command(evr_buffer *out, const evr_finding *finding,
+                              const evr_request *request)
+{
+    const int command_limit = (int)sizeof request->shown_command - 1;
+    if (!request->shown_command[0] || request->mode == EVR_MODE_RERUN)
+        return;
+    const bool stops = finding->kind == EVR_FOUND_DIVERGENCE || finding->kind == EVR_FOUND_HANG;
+    evr_buffer_add_text(out, stops ? "To stop there in gdb:\n" : "To run it in gdb:\n");
+    if (!request->shown_path[0]) {
+        evr_buffer_printf(out, "  EVR_BREAK=diverge gdb -ex run --args %.*s\n", command_limit,
+                          request->shown_command);
+        return;
+    }
+    evr_report_add_command(out, request, "replay", "--break diverge");
 }
 
 static void add_place(evr_buffer *out, const evr_finding *finding, const evr_position *position)

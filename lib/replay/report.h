@@ -9,4 +9,8 @@
  * report has no history. */
 void evr_report_write(evr_finding *finding, const evr_channel *channel, evr_recording *recording);
 
+/* Adds a line with an evr command for the request's recording, options and program. */
+void evr_report_add_command(evr_buffer *out, const evr_request *request, const char *command,
+                            const char *arguments);
+
 #endif

@@ -310,6 +310,30 @@ class Replaying(ViewCase):
         self.view("--", "./absent").expect("cannot verify: .*absent")
 
 
+class Comparing(ViewCase):
+    def test_a_replay_that_keeps_going_says_how_to_see_it_side_by_side(self):
+        self.record_game()
+        report = self.evr("replay", "run.evr", "-k", "--ignore", "Sound", "--", BREAKOUT, "--headless", "--bot", "--bug", "score", status=1)
+        _, *arguments = shlex.split(report.stderr.partition("To step through the differences:\n")[2])
+        terminal = Terminal(self, [EVR, *arguments], (120, 30), {"TMPDIR": self.folder})
+        terminal.expect(r"the replay diverged in frame \d+: event Scored")
+        first = terminal.expect(r"^›~ +#(\d+) Scored points=(\d+) .*│ +#\d+ Scored points=(\d+) ")
+        self.assertEqual(2 * int(first[2]), int(first[3]))
+        terminal.expect(r"^ B frame \d+, at samples/breakout/score.c:\d+, by score_brick")
+        terminal.type("l\r")
+        terminal.expect(rf"replay\n(.*\n)+›.*#{first[1]} Scored points={first[3]} ")
+        terminal.type("q")
+        terminal.expect(r"\Astatus 0")
+        self.assertEqual([path.name for path in self.folder.glob("*evr*")], ["run.evr"])
+
+    def test_a_text_recording_and_its_source_are_the_same(self):
+        self.record(sample("hello"))
+        self.evr("export", "run.evr", "--format", "jsonl", "-o", "run.jsonl")
+        Terminal(self, [EVR, "view", "run.evr", "run.jsonl"], (80, 24), {}).expect("the two runs behave the same")
+        for arguments, message in ((["-k"], "needs a program"), (["run.jsonl", "-k", "--", "true"], "second recording itself"), (["absent.evr"], "absent.evr")):
+            self.assertIn(message, self.evr("view", "run.evr", *arguments, status=2).stderr)
+
+
 class Threads(ViewCase):
     def record_whole_round(self):
         """On a busy machine the game may be over before its other threads have answered."""

@@ -3,6 +3,7 @@
 #include "base/escape.h"
 
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 int use_utf8(void **state)
@@ -22,9 +23,18 @@ static bool note_progress(void *context, const char *activity, uint64_t done, ui
 
 harness *harness_open(evr_recording *recording)
 {
+    return harness_open_two(recording, NULL);
+}
+
+harness *harness_open_two(evr_recording *recording, evr_recording *other)
+{
     harness *const shown = test_calloc(1, sizeof *shown);
-    *shown = (harness){.recording = recording, .width = 80, .height = 24};
-    const viewer_options options = {.name = "run.evr", .progress = note_progress, .context = shown};
+    *shown = (harness){.recording = recording, .other = other, .width = 80, .height = 24};
+    const viewer_options options = {.name = "run.evr",
+                                    .other = other,
+                                    .other_name = "new.evr",
+                                    .progress = note_progress,
+                                    .context = shown};
     shown->model = viewer_create(recording, &options);
     assert_non_null(shown->model);
     harness_draw(shown);
@@ -35,6 +45,7 @@ void harness_close(harness *shown)
 {
     viewer_destroy(shown->model);
     evr_recording_close(shown->recording);
+    evr_recording_close(shown->other);
     grid_free(&shown->screen);
     evr_buffer_free(&shown->text);
     evr_buffer_free(&shown->line);
@@ -96,6 +107,22 @@ void assert_lands(harness *shown, const char *keys, const char *line)
     harness_type(shown, keys);
     if (!strstr(harness_cursor(shown), line))
         fail_msg("the cursor is not on \"%s\":\n%s", line, harness_draw(shown));
+}
+
+void assert_screen(const char *name, const char *screen)
+{
+    char path[256], expected[16384] = "";
+    snprintf(path, sizeof path, "tests/viewer/screens/%s.txt", name);
+    const bool updating = getenv("EVR_UPDATE_SCREENS");
+    FILE *const file = fopen(path, updating ? "w+" : "r");
+    assert_non_null(file);
+    if (updating)
+        fputs(screen, file);
+    rewind(file);
+    assert_true(fread(expected, 1, sizeof expected - 1, file) > 0);
+    fclose(file);
+    if (strcmp(screen, expected) != 0)
+        fail_msg("%s differs from:\n%s", path, screen);
 }
 
 static void end_frame_at(fixture *f, int64_t time_ms)

@@ -7,7 +7,7 @@
 #include "viewer/viewer.h"
 
 typedef struct harness {
-    evr_recording *recording;
+    evr_recording *recording, *other;
     viewer *model;
     grid screen;
     int width, height;
@@ -22,6 +22,7 @@ int use_utf8(void **state);
 
 /* Takes over the recording, and draws it at 80 by 24. */
 harness *harness_open(evr_recording *recording);
+harness *harness_open_two(evr_recording *recording, evr_recording *other);
 void harness_close(harness *shown);
 
 /* Each draws after every key, and returns the screen. */
@@ -37,6 +38,9 @@ const char *harness_cursor(harness *shown);
 
 /* Types the keys, and fails unless the cursor's line then has that text. */
 void assert_lands(harness *shown, const char *keys, const char *line);
+
+/* With EVR_UPDATE_SCREENS set, the snapshot is written instead, to be reviewed as a diff. */
+void assert_screen(const char *name, const char *screen);
 
 /* Five frames of 16 ms, but the third takes 50. In the first, the input #1 Key makes on_key publish
  * #2 Jump and enqueue #3 Sound and #4 Dust. Those are delivered in the second, Dust to nobody. */

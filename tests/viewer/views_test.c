@@ -11,23 +11,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* With EVR_UPDATE_SCREENS set, the snapshot is written instead, to be reviewed as a diff. */
-static void assert_screen(const char *name, const char *screen)
-{
-    char path[256], expected[16384] = "";
-    snprintf(path, sizeof path, "tests/viewer/screens/%s.txt", name);
-    const bool updating = getenv("EVR_UPDATE_SCREENS");
-    FILE *const file = fopen(path, updating ? "w+" : "r");
-    assert_non_null(file);
-    if (updating)
-        fputs(screen, file);
-    rewind(file);
-    assert_true(fread(expected, 1, sizeof expected - 1, file) > 0);
-    fclose(file);
-    if (strcmp(screen, expected) != 0)
-        fail_msg("%s differs from:\n%s", path, screen);
-}
-
 static void each_view_looks_like_its_snapshot(void **state)
 {
     harness *const shown = *state;
@@ -371,6 +354,12 @@ static void any_keys_at_any_size_leave_only_printable_cells(void **state)
         assert_null(evr_recording_error(shown->recording));
         harness_close(shown);
     }
+    harness *const both = harness_open_two(small_game(), crashed_with_odd_names());
+    for (uint64_t seed = 1; seed < 100; seed++) {
+        harness_type(both, ESC "D");
+        press_at_random(both, &(uint64_t){seed}, 8);
+    }
+    harness_close(both);
 }
 
 static void the_viewer_outlives_each_allocation_failing(void **state)

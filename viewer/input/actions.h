@@ -88,6 +88,7 @@ typedef enum action {
     ACTION_VIEW_SQL,
     ACTION_VIEW_STATE,
     ACTION_VIEW_OUTPUT,
+    ACTION_VIEW_DIFF,
     ACTION_HELP,
 
     ACTION_NEXT_VIEW,
@@ -116,23 +117,24 @@ typedef enum key_context {
     IN_SQL = 1 << 4,
     IN_STATE = 1 << 5,
     IN_OUTPUT = 1 << 6,
-    IN_HELP = 1 << 7,
-    IN_ANY_VIEW = (1 << 8) - 1,
+    IN_DIFF = 1 << 7,
+    IN_HELP = 1 << 8,
+    IN_ANY_VIEW = (1 << 9) - 1,
 
-    WITH_CAUSE = 1 << 8,
-    WITH_EFFECT = 1 << 9,
-    WITH_SIBLING = 1 << 10,
-    WITH_SITE = 1 << 11,
-    WITH_CHILDREN = 1 << 12,
-    WITH_HISTORY = 1 << 13,
-    WITH_SEARCH = 1 << 14,
-    WITH_VERDICT = 1 << 15,
-    WITH_LIVE = 1 << 16,
-    WITH_PROGRAM = 1 << 17,
-    WITH_TIMES = 1 << 18,
-    WITH_MORE_TO_PLAY = 1 << 19,
-    WITH_FIELD = 1 << 28,
-    WITH_PAYLOAD_OPEN = 1 << 29
+    WITH_CAUSE = 1 << 9,
+    WITH_EFFECT = 1 << 10,
+    WITH_SIBLING = 1 << 11,
+    WITH_SITE = 1 << 12,
+    WITH_CHILDREN = 1 << 13,
+    WITH_HISTORY = 1 << 14,
+    WITH_SEARCH = 1 << 15,
+    WITH_VERDICT = 1 << 16,
+    WITH_LIVE = 1 << 17,
+    WITH_PROGRAM = 1 << 18,
+    WITH_TIMES = 1 << 19,
+    WITH_MORE_TO_PLAY = 1 << 20,
+    WITH_FIELD = 1 << 21,
+    WITH_PAYLOAD_OPEN = 1 << 22
 } key_context;
 
 typedef struct shortcut {

@@ -57,5 +57,5 @@ void copy_row(viewer *model, item_writer *say_item)
 
 const char *viewer_copied_text(viewer *model)
 {
-    return evr_buffer_text(&model->copied);
+    return evr_buffer_text(&viewer_front(model)->copied);
 }

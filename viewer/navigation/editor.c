@@ -86,6 +86,7 @@ void editor_open(viewer *model)
 char *const *viewer_editor_command(viewer *model)
 {
     static char shell[] = "sh", flag[] = "-c";
+    model = viewer_front(model);
     char *const arguments[] = {
         shell, flag, model->editor.script, shell, model->editor.line, model->editor.path, NULL};
     memcpy(model->editor.arguments, arguments, sizeof arguments);

@@ -87,10 +87,16 @@ static bool can_move_cursor(void)
     return can;
 }
 
+bool terminal_is_there(evr_error *error)
+{
+    return (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)) ||
+           EVR_FAIL(error, EVR_ERROR_STATE, "the viewer needs a terminal");
+}
+
 bool terminal_open(evr_error *error)
 {
-    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-        return EVR_FAIL(error, EVR_ERROR_STATE, "the viewer needs a terminal");
+    if (!terminal_is_there(error))
+        return false;
     setlocale(LC_CTYPE, "");
     /* With these set, ncurses ignores the window's real size. */
     unsetenv("LINES");

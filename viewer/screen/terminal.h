@@ -5,6 +5,8 @@
 #include "viewer/input/key.h"
 #include "viewer/screen/grid.h"
 
+bool terminal_is_there(evr_error *error);
+
 /* Takes over the screen. The message says why it cannot. */
 bool terminal_open(evr_error *error);
 void terminal_close(void);

@@ -16,6 +16,7 @@ static void copy_calls(evr_held_record *held, const evr_record *record)
     const uint32_t count = end < 2 ? (uint32_t)end : 2;
     for (uint32_t i = 0; i < count; i++)
         held->calls[i] = event->calls[end - count + i];
+    held->call_index = record->call ? (uint32_t)end - 1 : 0;
     held->event.calls = held->calls;
     held->event.call_count = count;
     held->record.call = record->call ? &held->calls[count - 1] : NULL;

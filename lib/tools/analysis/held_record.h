@@ -13,6 +13,7 @@ typedef struct evr_held_record {
     struct evr_held_record *next; /* these two are the caller's */
     uint64_t serial;
 
+    uint32_t call_index; /* a CALL's, among all of its event's */
     evr_stored_event event;
     evr_stored_call calls[2];
     evr_stored_swap swap;

@@ -195,6 +195,29 @@ static bool take_record(evr_side_pairs *pairs, size_t run, const evr_record *rec
     return true;
 }
 
+static bool take_logic_record(evr_side_pairs *pairs, size_t run, const evr_record *record)
+{
+    if (record->kind != EVR_RECORD_FRAME && !pairs->takes_part(pairs->context, run, record))
+        return true;
+    evr_held_record *held = evr_record_hold(record);
+    if (!held)
+        return false;
+    held->serial = pairs->serials[run];
+    push(pairs, pairs->logic, run, held);
+    advance(pairs, pairs->logic);
+    return true;
+}
+
+static bool begin_logic(evr_side_pairs *pairs)
+{
+    pairs->logic = pairs->newest = malloc(sizeof *pairs->logic);
+    if (!pairs->logic)
+        return evr_recording_lacks_memory(pairs->recordings[0]);
+    *pairs->logic = (evr_side_pair){.kind = EVR_SENT_BY_LOGIC,
+                                    .runs = {{.has_begun = true}, {.has_begun = true}}};
+    return true;
+}
+
 static void end_run(evr_side_pairs *pairs, size_t run)
 {
     pairs->has_ended[run] = true;
@@ -235,7 +258,8 @@ static bool read_runs(evr_side_pairs *pairs)
             return false;
         if (!record)
             end_run(pairs, run);
-        else if (streams->side && !take_record(pairs, run, record))
+        else if (streams->side ? !take_record(pairs, run, record)
+                               : pairs->logic && !take_logic_record(pairs, run, record))
             return evr_recording_lacks_memory(streams->recording);
         pairs->is_too_far_apart = pairs->bytes[0] + pairs->bytes[1] > HELD_BYTES_MAX;
     }
@@ -244,10 +268,11 @@ static bool read_runs(evr_side_pairs *pairs)
 
 bool evr_side_pairs_walk(evr_side_pairs *pairs)
 {
-    if (!evr_recording_has_sides(pairs->recordings[0]) &&
+    if (!pairs->includes_logic && !evr_recording_has_sides(pairs->recordings[0]) &&
         !evr_recording_has_sides(pairs->recordings[1]))
         return true;
     const bool walked =
+        (!pairs->includes_logic || begin_logic(pairs)) &&
         evr_streams_open(&pairs->streams[0], pairs->recordings[0], pairs->kinds, true) &&
         evr_streams_open(&pairs->streams[1], pairs->recordings[1], pairs->kinds, true) &&
         evr_streams_ignore(&pairs->streams[0], pairs->ignore) &&

@@ -39,6 +39,7 @@ typedef struct evr_side_pairs {
     uint32_t kinds; /* as for evr_streams_open */
     const evr_ignore *ignore;
     bool loose;
+    bool includes_logic; /* as one more pair, with no name, which has all its FRAMEs */
     evr_monitor monitor;
     void *context;
     bool (*takes_part)(void *context, size_t run, const evr_record *record);
@@ -56,7 +57,7 @@ typedef struct evr_side_pairs {
     bool has_ended[2];
     size_t bytes[2];
     evr_map waiting; /* the oldest pair of each name and key that one run has yet to begin */
-    evr_side_pair *newest;
+    evr_side_pair *newest, *logic;
 } evr_side_pairs;
 
 /* False if it was cancelled, or failed with the cause in a recording's error. */

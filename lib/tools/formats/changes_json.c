@@ -12,7 +12,7 @@ static void write_list(const evr_changes *changes, evr_json *json, bool of_struc
 {
     evr_json_array(json, of_structure ? "structure" : "values");
     for (size_t i = 0; i < changes->list.count; i++) {
-        const evr_change *change = &changes->list.items[i];
+        const evr_summed_change *change = &changes->list.items[i];
         if (evr_change_is_of_structure(change) != of_structure)
             continue;
         evr_json_object(json, NULL);

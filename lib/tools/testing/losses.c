@@ -17,7 +17,7 @@ bool evr_run_has_failure(const evr_run *run, evr_gap_set allowed)
            exits_with_failure(run->ending);
 }
 
-static void say_change(evr_buffer *out, const char *loss, const evr_change *change)
+static void say_change(evr_buffer *out, const char *loss, const evr_summed_change *change)
 {
     evr_buffer_printf(out, "  %s: ", loss);
     evr_change_describe(out, change);
@@ -28,7 +28,7 @@ static void say_change(evr_buffer *out, const char *loss, const evr_change *chan
 static void say_lost_subjects(evr_buffer *out, const evr_changes *changes, const evr_finding *rerun)
 {
     for (size_t i = 0; i < changes->list.count; i++) {
-        const evr_change *change = &changes->list.items[i];
+        const evr_summed_change *change = &changes->list.items[i];
         const bool is_gone = change->kind == EVR_CHANGE_GONE && !change->field.size;
         const bool has_moved = !evr_change_is_of_structure(change) && !change->field.size;
         if (change->noun == EVR_NOUN_INPUT && has_moved && change->kind != EVR_CHANGE_EXTRA &&
@@ -129,7 +129,7 @@ static bool got_past_failure(const evr_changes *changes, const evr_finding *repl
         (evr_ending_is_crash_elsewhere(before->ending) || before->ending.flags & EVR_ENDED_IN_READ);
     const bool has_exited = after->ending.kind == EVR_END_EXIT && !after->ending.code;
     for (size_t i = 0; i < changes->list.count; i++) {
-        const evr_change *change = &changes->list.items[i];
+        const evr_summed_change *change = &changes->list.items[i];
         const bool is_behaviour = change->noun <= EVR_NOUN_CHECK || change->noun == EVR_NOUN_JOB ||
                                   change->noun == EVR_NOUN_RECEIPT ||
                                   change->noun == EVR_NOUN_CANCEL ||

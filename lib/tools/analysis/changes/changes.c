@@ -77,7 +77,7 @@ static bool compare_frame(walk *w)
     return true;
 }
 
-static void free_change(evr_change *change)
+static void free_change(evr_summed_change *change)
 {
     evr_buffer_free(&change->name);
     evr_buffer_free(&change->field);
@@ -143,7 +143,7 @@ static void compare_types(walk *w)
 
 static int by_first_frame(const void *first, const void *second)
 {
-    const evr_change *a = first, *b = second;
+    const evr_summed_change *a = first, *b = second;
     if (a->first_frame != b->first_frame)
         return a->first_frame < b->first_frame ? -1 : 1;
     return (a->serial > b->serial) - (a->serial < b->serial);
@@ -155,7 +155,7 @@ static void conclude(walk *w)
     for (size_t i = 0; i < w->all.tallies.count; i++)
         conclude_subject(w, &w->all.tallies.items[i]);
     size_t kept = 0;
-    for (evr_change *change = changes->list.items;
+    for (evr_summed_change *change = changes->list.items;
          change < changes->list.items + changes->list.count; change++) {
         changes->lacks_memory |=
             change->name.failed || change->field.failed || change->stream.failed;
@@ -166,7 +166,7 @@ static void conclude(walk *w)
     }
     changes->list.count = kept;
     if (kept)
-        qsort(changes->list.items, kept, sizeof(evr_change), by_first_frame);
+        qsort(changes->list.items, kept, sizeof(evr_summed_change), by_first_frame);
 }
 
 static bool compare(walk *w)
@@ -195,7 +195,7 @@ static bool compare(walk *w)
 static void show_screens(evr_changes *changes, evr_recording *const recordings[2])
 {
     for (size_t i = 0; i < changes->list.count && !changes->screens.size; i++) {
-        evr_change *change = &changes->list.items[i];
+        evr_summed_change *change = &changes->list.items[i];
         if (change->noun != EVR_NOUN_CHECK || change->stream.size ||
             strcmp(evr_buffer_text(&change->name), EVR_SCREEN_CHECK) != 0)
             continue;

@@ -41,7 +41,7 @@ typedef enum evr_change_kind {
 } evr_change_kind;
 
 /* All text is escaped. */
-typedef struct evr_change {
+typedef struct evr_summed_change {
     evr_change_kind kind;
     evr_change_noun noun;
     evr_buffer name;
@@ -54,7 +54,7 @@ typedef struct evr_change {
     size_t serial;        /* in the order in which they were found */
     evr_buffer values[2]; /* at the first of them, where there are any */
     bool hides_values; /* a compared field is gone or retyped, so a change to it would not show */
-} evr_change;
+} evr_summed_change;
 
 /* How often each run had one type, check, handler or read. */
 typedef struct evr_change_total {
@@ -65,9 +65,9 @@ typedef struct evr_change_total {
 
 /* Zero is empty. */
 typedef struct evr_changes {
-    evr_run runs[2];            /* without their setups' text */
-    EVR_ARRAY(evr_change) list; /* by first frame */
-    evr_map places;             /* in `list`, while it is being made */
+    evr_run runs[2];                   /* without their setups' text */
+    EVR_ARRAY(evr_summed_change) list; /* by first frame */
+    evr_map places;                    /* in `list`, while it is being made */
     EVR_ARRAY(evr_change_total) totals;
     uint64_t digested_events[2]; /* of a lean run, up to the old one's last frame */
     evr_buffer screens;          /* lines with the first text screens that differ, side by side */
@@ -88,7 +88,7 @@ bool evr_changes_find_in_files(evr_changes *changes, const char *old_path, const
                                const evr_changes_options *options, evr_error *error);
 void evr_changes_free(evr_changes *changes);
 
-static inline bool evr_change_is_of_structure(const evr_change *change)
+static inline bool evr_change_is_of_structure(const evr_summed_change *change)
 {
     return change->kind >= EVR_CHANGE_ADDED;
 }
@@ -108,7 +108,7 @@ static inline bool evr_changes_end_alike(const evr_changes *changes)
 /* In wording.c. Lines have two spaces of indentation, and are safe for a terminal. */
 const char *evr_change_noun_name(evr_change_noun noun);
 const char *evr_change_kind_name(evr_change_kind kind);
-void evr_change_describe(evr_buffer *out, const evr_change *change);
+void evr_change_describe(evr_buffer *out, const evr_summed_change *change);
 void evr_changes_describe(evr_buffer *out, const evr_changes *changes);
 
 #endif

@@ -131,14 +131,14 @@ void evr_tally_withdraw(const evr_tally *tally, evr_changes *changes)
     }
 }
 
-evr_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *context,
-                            evr_change_kind kind, const char *field, uint64_t count)
+evr_summed_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *context,
+                                   evr_change_kind kind, const char *field, uint64_t count)
 {
     evr_changes *changes = context->changes;
     const uint64_t key = key_of(tally, kind, field);
     const uint64_t place = evr_map_get(&changes->places, key);
     if (place) {
-        evr_change *known = &changes->list.items[place - 1];
+        evr_summed_change *known = &changes->list.items[place - 1];
         known->count += count;
         /* Jobs are not met in the order of their frames. */
         if (context->frame >= known->first_frame)
@@ -149,17 +149,17 @@ evr_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *con
         evr_buffer_clear(&known->values[EVR_NEW]);
         return known;
     }
-    evr_change *change = EVR_ARRAY_PUSH(&changes->list);
+    evr_summed_change *change = EVR_ARRAY_PUSH(&changes->list);
     changes->lacks_memory |= !change || !evr_map_put(&changes->places, key, changes->list.count);
     if (!change)
         return NULL;
-    *change = (evr_change){.kind = kind,
-                           .noun = tally->noun,
-                           .count = count,
-                           .first_frame = context->frame,
-                           .first_key = context->job_key,
-                           .has_key = context->stream.kind == EVR_SENT_BY_JOB,
-                           .serial = changes->list.count};
+    *change = (evr_summed_change){.kind = kind,
+                                  .noun = tally->noun,
+                                  .count = count,
+                                  .first_frame = context->frame,
+                                  .first_key = context->job_key,
+                                  .has_key = context->stream.kind == EVR_SENT_BY_JOB,
+                                  .serial = changes->list.count};
     evr_escape_text(&change->name, tally->name);
     add_field_name(&change->field, field);
     if (tally->noun != EVR_NOUN_JOB)
@@ -177,23 +177,23 @@ static void describe_leaf(evr_buffer *out, const evr_leaf *leaf)
 }
 
 /* Returns the change to the field's presence or description, the first time that it is listed. */
-static evr_change *list_pair(const evr_tally *tally, const evr_tally_context *context,
-                             const evr_pair *pair, const char *field)
+static evr_summed_change *list_pair(const evr_tally *tally, const evr_tally_context *context,
+                                    const evr_pair *pair, const char *field)
 {
     const evr_leaf *leaves[] = {pair->recorded, pair->live};
     if (!pair->recorded || !pair->live)
         return evr_tally_count(tally, context, pair->live ? EVR_CHANGE_ADDED : EVR_CHANGE_GONE,
                                pair->name, 0);
-    evr_change *renamed = evr_pair_is_renamed(pair)
-                              ? evr_tally_count(tally, context, EVR_CHANGE_RENAMED, field, 0)
-                              : NULL;
+    evr_summed_change *renamed = evr_pair_is_renamed(pair)
+                                     ? evr_tally_count(tally, context, EVR_CHANGE_RENAMED, field, 0)
+                                     : NULL;
     for (size_t i = 0; renamed && i < 2; i++)
         add_field_name(&renamed->values[i], leaves[i]->path);
     const bool is_same = leaves[0]->kind == leaves[1]->kind &&
                          leaves[0]->count == leaves[1]->count &&
                          !((leaves[0]->flags ^ leaves[1]->flags) & EVR_FIELD_INHERITED) &&
                          leaves[0]->tolerance == leaves[1]->tolerance;
-    evr_change *redescribed =
+    evr_summed_change *redescribed =
         is_same ? NULL : evr_tally_count(tally, context, EVR_CHANGE_REDESCRIBED, field, 0);
     for (size_t i = 0; redescribed && i < 2; i++)
         describe_leaf(&redescribed->values[i], leaves[i]);
@@ -209,7 +209,7 @@ static const char *field_of(const evr_record *old, const evr_pair *pair)
 void evr_tally_list_structure(const evr_tally *tally, const evr_tally_context *context,
                               const evr_record *old, const evr_plan *plan)
 {
-    evr_change *renamed =
+    evr_summed_change *renamed =
         tally->noun != EVR_NOUN_CHECK && strcmp(plan->recorded->name, plan->live->name) != 0
             ? evr_tally_count(tally, context, EVR_CHANGE_RENAMED, "", 0)
             : NULL;
@@ -220,7 +220,7 @@ void evr_tally_list_structure(const evr_tally *tally, const evr_tally_context *c
     if (evr_layout_is_checked_text(plan->recorded) && evr_layout_is_checked_text(plan->live))
         return;
     for (const evr_pair *pair = plan->pairs; pair < plan->pairs + plan->pair_count; pair++) {
-        evr_change *change = list_pair(tally, context, pair, field_of(old, pair));
+        evr_summed_change *change = list_pair(tally, context, pair, field_of(old, pair));
         if (change && (pair->pairing == EVR_PAIR_GONE || pair->pairing == EVR_PAIR_RETYPED))
             change->hides_values = evr_leaf_is_compared(pair->recorded) &&
                                    evr_compares_field(context->comparator, old, plan, pair);
@@ -333,8 +333,8 @@ static bool count_value_change(void *context, const evr_difference *difference)
     if (difference->trail.depth)
         self->context->changes->lacks_memory |=
             !evr_map_put(&self->counted, (uintptr_t)difference->pair, 1);
-    evr_change *change = evr_tally_count(self->tally, self->context, EVR_CHANGE_VALUE,
-                                         field_of(self->old, difference->pair), 1);
+    evr_summed_change *change = evr_tally_count(self->tally, self->context, EVR_CHANGE_VALUE,
+                                                field_of(self->old, difference->pair), 1);
     for (evr_payload_side side = EVR_RECORDED; change && side <= EVR_LIVE; side++)
         evr_print_difference_value(&change->values[side], difference, side, VALUE_SHOWN);
     return true;
@@ -343,9 +343,9 @@ static bool count_value_change(void *context, const evr_difference *difference)
 static void compare(evr_tally *tally, const evr_tally_context *context, size_t index)
 {
     const evr_record pair[] = {record_at(tally, EVR_OLD, index), record_at(tally, EVR_NEW, index)};
-    evr_change *change = same_manner(&pair[EVR_OLD], &pair[EVR_NEW])
-                             ? NULL
-                             : evr_tally_count(tally, context, EVR_CHANGE_VALUE, "", 1);
+    evr_summed_change *change = same_manner(&pair[EVR_OLD], &pair[EVR_NEW])
+                                    ? NULL
+                                    : evr_tally_count(tally, context, EVR_CHANGE_VALUE, "", 1);
     for (size_t i = 0; change && i < 2; i++)
         describe_manner(&change->values[i], &pair[i]);
     const evr_plan *plan = plan_for(tally, context, pair);

@@ -70,8 +70,8 @@ void evr_tally_free(evr_tally *tally);
 
 /* Adds `count` to that change, which is made if need be. NULL unless this is the first of them,
  * for the caller to fill in its values. */
-evr_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *context,
-                            evr_change_kind kind, const char *field, uint64_t count);
+evr_summed_change *evr_tally_count(const evr_tally *tally, const evr_tally_context *context,
+                                   evr_change_kind kind, const char *field, uint64_t count);
 
 /* Sets its counts of missing and extra records back to 0. */
 void evr_tally_withdraw(const evr_tally *tally, evr_changes *changes);

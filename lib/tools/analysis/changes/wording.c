@@ -26,7 +26,7 @@ static void add_bytes(evr_buffer *out, const char *before, const evr_buffer *tex
     evr_buffer_add(out, text->data, text->size);
 }
 
-static void say_subject(evr_buffer *out, const evr_change *change)
+static void say_subject(evr_buffer *out, const evr_summed_change *change)
 {
     if (change->noun == EVR_NOUN_FRAME) {
         add_bytes(out, change->stream.size ? "the " : "a frame's ", &change->name);
@@ -39,7 +39,7 @@ static void say_subject(evr_buffer *out, const evr_change *change)
     add_bytes(out, " in ", &change->stream);
 }
 
-static void say_how_often(evr_buffer *out, const evr_change *change)
+static void say_how_often(evr_buffer *out, const evr_summed_change *change)
 {
     if (change->kind == EVR_CHANGE_MISSING || change->kind == EVR_CHANGE_EXTRA) {
         evr_say_count(out, change->count);
@@ -53,7 +53,7 @@ static void say_how_often(evr_buffer *out, const evr_change *change)
         evr_buffer_printf(out, ", key %" PRIu64, change->first_key);
 }
 
-void evr_change_describe(evr_buffer *out, const evr_change *change)
+void evr_change_describe(evr_buffer *out, const evr_summed_change *change)
 {
     const bool has_values = change->values[EVR_OLD].size || change->values[EVR_NEW].size;
     say_subject(out, change);

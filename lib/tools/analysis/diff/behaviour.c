@@ -338,24 +338,15 @@ static bool compare(walk *w)
 bool evr_diff_behaviour(evr_recording *const recordings[2], const evr_diff_options *options,
                         evr_diff *diff, evr_error *error)
 {
-    walk w = {.m = {.recordings = recordings, .options = options, .diff = diff, .both_lean = true},
-              .read_counts = {.loose = options->loose, .allowed = options->allowed}};
-    for (size_t i = 0; i < 2; i++) {
+    walk w = {.read_counts = {.loose = options->loose, .allowed = options->allowed}};
+    for (size_t i = 0; i < 2; i++)
         w.sides[i] = (side){.recording = recordings[i], .run = evr_recording_run(recordings[i])};
-        w.m.has_lean |= w.sides[i].run->setup.lean;
-        w.m.both_lean &= w.sides[i].run->setup.lean;
-    }
-    w.m.comparator = evr_comparator_between(recordings, options->loose, &w.m.selection);
-    evr_gaps_follow_ignored(&diff->details, &w.m.comparator);
-    const uint32_t kinds = w.m.kinds = w.m.comparator.kinds | 1u << EVR_RECORD_READ |
-                                       1u << EVR_RECORD_DELAY | 1u << EVR_RECORD_RECEIVE;
-    bool ok =
-        evr_selection_load(&w.m.selection, recordings[0], options->loose, options->ignore, error) &&
-        ((evr_streams_open(&w.sides[0].stream, recordings[0], kinds, true) &&
-          evr_streams_open(&w.sides[1].stream, recordings[1], kinds, true) &&
-          evr_streams_ignore(&w.sides[0].stream, &w.m.selection.ignore) &&
-          evr_streams_ignore(&w.sides[1].stream, &w.m.selection.ignore) && compare(&w)) ||
-         EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
+    bool ok = evr_matching_begin(&w.m, recordings, options, diff, error) &&
+              ((evr_streams_open(&w.sides[0].stream, recordings[0], w.m.kinds, true) &&
+                evr_streams_open(&w.sides[1].stream, recordings[1], w.m.kinds, true) &&
+                evr_streams_ignore(&w.sides[0].stream, &w.m.selection.ignore) &&
+                evr_streams_ignore(&w.sides[1].stream, &w.m.selection.ignore) && compare(&w)) ||
+               EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
     if (w.m.out_of_memory)
         ok = EVR_FAIL_MEMORY(error);
     for (size_t i = 0; i < 2; i++) {

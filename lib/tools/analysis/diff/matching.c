@@ -7,6 +7,22 @@
 
 #include <stdlib.h>
 
+bool evr_matching_begin(evr_matching *m, evr_recording *const recordings[2],
+                        const evr_diff_options *options, evr_diff *diff, evr_error *error)
+{
+    *m = (evr_matching){
+        .recordings = recordings, .options = options, .diff = diff, .both_lean = true};
+    for (size_t i = 0; i < 2; i++) {
+        m->has_lean |= evr_recording_run(recordings[i])->setup.lean;
+        m->both_lean &= evr_recording_run(recordings[i])->setup.lean;
+    }
+    m->comparator = evr_comparator_between(recordings, options->loose, &m->selection);
+    evr_gaps_follow_ignored(&diff->details, &m->comparator);
+    m->kinds = m->comparator.kinds | 1u << EVR_RECORD_READ | 1u << EVR_RECORD_DELAY |
+               1u << EVR_RECORD_RECEIVE;
+    return evr_selection_load(&m->selection, recordings[0], options->loose, options->ignore, error);
+}
+
 void evr_matching_free(evr_matching *m)
 {
     for (size_t i = 0; i < m->plans.capacity; i++)
@@ -165,6 +181,18 @@ bool evr_matching_agree(evr_matching *m, evr_map *first_ids, const evr_record *a
     m->saw_untraced |= is_of_scenario(a) || is_of_scenario(b);
     if (m->comparator.kinds >> EVR_RECORD_CANCEL & 1 && !b->posting.with_bus)
         m->out_of_memory |= !evr_map_put(first_ids, b->event_id, a->event_id);
+    return how == EVR_AGREE;
+}
+
+bool evr_matching_agree_alone(evr_matching *m, const evr_record *a, const evr_record *b)
+{
+    evr_agreement how =
+        a->kind == EVR_RECORD_RECEIVE ? compare_receipts(m, a, b, false) : compare(m, a, b, false);
+    if (how == EVR_AGREE && a->kind == EVR_RECORD_DELIVER) {
+        const evr_record events[] = {event_of(a), event_of(b)};
+        how = compare(m, &events[0], &events[1], false);
+    }
+    m->out_of_memory |= how == EVR_NO_MEMORY_TO_COMPARE;
     return how == EVR_AGREE;
 }
 

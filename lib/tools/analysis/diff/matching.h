@@ -33,6 +33,9 @@ typedef struct evr_matching {
     EVR_ARRAY(evr_plan *) plans; /* by the second recording's type ids */
 } evr_matching;
 
+/* It borrows its arguments, and must not be moved. Free it either way. */
+bool evr_matching_begin(evr_matching *m, evr_recording *const recordings[2],
+                        const evr_diff_options *options, evr_diff *diff, evr_error *error);
 void evr_matching_free(evr_matching *m);
 
 /* Whether a record is to be held to the other run's. Polls and clocks never are. */
@@ -42,6 +45,10 @@ bool evr_matching_takes(evr_matching *m, size_t run, const evr_record *record);
  * second's. */
 bool evr_matching_agree(evr_matching *m, evr_map *first_ids, const evr_record *a,
                         const evr_record *b);
+
+/* The same for two records of one kind that have no `event_id`, when what came before them may
+ * have differed. A delivery is then known by its payload. */
+bool evr_matching_agree_alone(evr_matching *m, const evr_record *a, const evr_record *b);
 
 /* Makes way for a difference, and returns it for the caller to fill in. NULL if an earlier one is
  * known. */
