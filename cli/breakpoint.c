@@ -22,6 +22,15 @@ static bool was_delivered(const evr_stored_event *event)
     return event->outcome != EVR_OUTCOME_PENDING && event->outcome != EVR_OUTCOME_CANCELLED;
 }
 
+/* Under --keep-last, that is all but what the logic delivers in the last stretch's whole frames. */
+static bool is_only_digested(evr_recording *recording, const evr_stored_event *event)
+{
+    const evr_run *run = evr_recording_run(recording);
+    return run->setup.lean && !evr_event_comes_by_inbox(event->kind) &&
+           (evr_deliverer_of(recording, event).thread ||
+            evr_recording_delivery_frame(recording, event) < evr_run_first_compared_frame(run));
+}
+
 static bool can_break_at(evr_recording *recording, const char *name, uint64_t id)
 {
     const evr_run *run = evr_recording_run(recording);
@@ -36,6 +45,10 @@ static bool can_break_at(evr_recording *recording, const char *name, uint64_t id
     else if (!was_delivered(&event))
         evr_tell("event %" PRIu64 " was never delivered: it is %s", id,
                  evr_event_outcome_name(event.outcome));
+    else if (is_only_digested(recording, &event))
+        evr_tell("a replay compares event %" PRIu64 " only by digests, and so cannot tell it from "
+                 "others; \"evr replay --record\" makes a recording in which it can",
+                 id);
     else
         return true;
     return false;
@@ -47,7 +60,8 @@ static uint64_t first_event(evr_recording *recording, evr_filter *filter, uint64
     evr_search search = evr_search_begin(recording, filter, evr_progress_monitor("searching"));
     search.ids.last = last_id < search.ids.last ? last_id : search.ids.last;
     for (evr_stored_event event; evr_search_next(&search, &event);)
-        if (was_delivered(&event) && is_followed(recording, &event))
+        if (was_delivered(&event) && is_followed(recording, &event) &&
+            !is_only_digested(recording, &event))
             return event.id;
     return 0;
 }

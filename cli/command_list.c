@@ -5,6 +5,7 @@
 #define COMMANDS(X) \
     /* Recording and replaying */ \
     X(record) \
+    X(save) \
     X(replay) \
     X(verify) \
     /* Looking at a recording */ \

@@ -2,7 +2,10 @@
 
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "store/live_copy.h"
+#include "tools/analysis/wording/wording.h"
 #include "tools/files/replayable.h"
+#include "tools/files/temporary.h"
 
 #include <inttypes.h>
 
@@ -32,9 +35,34 @@ evr_recording *evr_input_open(const char *path)
     return recording;
 }
 
+evr_recording *evr_input_open_saved(const char *path)
+{
+    evr_error error;
+    const char *copy = evr_temporary_create(NULL, &error);
+    evr_recording *recording = copy && evr_live_copy_save(path, copy, path, &error)
+                                   ? evr_recording_open_as(copy, path, &error)
+                                   : NULL;
+    if (!recording)
+        evr_tell("%s", error.message);
+    return recording;
+}
+
+void evr_input_tell_stretch(const evr_recording *recording)
+{
+    const evr_run *run = evr_recording_run(recording);
+    if (!run->stretch.history)
+        return;
+    evr_buffer text = {0};
+    evr_say_stretch(&text, run);
+    evr_tell("%s has %s", evr_recording_path(recording), evr_buffer_text(&text));
+    evr_buffer_free(&text);
+}
+
 void evr_input_warn_if_lean(const evr_recording *recording)
 {
-    if (evr_recording_run(recording)->setup.lean)
+    if (evr_recording_run(recording)->stretch.history)
+        evr_input_tell_stretch(recording);
+    else if (evr_recording_run(recording)->setup.lean)
         evr_tell("warning: %s is lean, so it has no handler calls and no events but inputs and "
                  "posts; "
                  "\"evr replay --record\" makes a recording that has",

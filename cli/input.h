@@ -9,6 +9,12 @@
 /* Takes the text form too. Warns if the recording is incomplete. */
 evr_recording *evr_input_open(const char *path);
 
+/* Opens a temporary copy, as "evr save" makes one. */
+evr_recording *evr_input_open_saved(const char *path);
+
+/* Says what it covers, if it has detail only of its last stretch. */
+void evr_input_tell_stretch(const evr_recording *recording);
+
 /* For a command that lists events, since a lean recording would seem to have lost most of them. */
 void evr_input_warn_if_lean(const evr_recording *recording);
 

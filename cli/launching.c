@@ -18,10 +18,8 @@ evr_test_options evr_test_options_for(const evr_invocation *call,
                               .show_progress = evr_progress_show};
 }
 
-void evr_tell_recorded(const evr_outcome *outcome, const char *path)
+void evr_tell_contents(const char *verb, const char *path)
 {
-    if (outcome->recovery.status != EVR_OK)
-        evr_tell("warning: %s", outcome->recovery.message);
     evr_recording *recording = evr_input_open(path);
     if (!recording)
         return;
@@ -29,17 +27,25 @@ void evr_tell_recorded(const evr_outcome *outcome, const char *path)
     evr_buffer line = {0};
     evr_say_counted(&line, run->frames, "frame");
     evr_say_counted_after(&line, ", ", run->inputs, "input");
-    if (!run->setup.lean)
+    if (evr_run_is_traced(run))
         evr_say_counted_after(&line, ", ", run->events, "event");
     evr_say_counted_after(&line, ", ", run->checks, "check");
     if (run->truncation == EVR_NOT_TRUNCATED) {
         evr_buffer_add_text(&line, "; the program ");
         evr_say_ending(&line, recording);
     }
-    evr_tell("recorded %s: %s", path, evr_buffer_text(&line));
+    evr_tell("%s %s: %s", verb, path, evr_buffer_text(&line));
+    evr_input_tell_stretch(recording);
     if (run->ending.flags & EVR_UNRECORDED_CHILD)
         evr_tell("the events and checks of a child process are not recorded; if the program is a "
                  "daemon, run it in the foreground");
     evr_buffer_free(&line);
     evr_input_close(recording, 0);
+}
+
+void evr_tell_recorded(const evr_outcome *outcome, const char *path)
+{
+    if (outcome->recovery.status != EVR_OK)
+        evr_tell("warning: %s", outcome->recovery.message);
+    evr_tell_contents("recorded", path);
 }

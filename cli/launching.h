@@ -46,4 +46,7 @@ evr_test_options evr_test_options_for(const evr_invocation *call,
 /* Tells the user what a run's recording, now at `path`, holds and how it ends. */
 void evr_tell_recorded(const evr_outcome *outcome, const char *path);
 
+/* The same for a recording that was made in some other way, such as "saved". */
+void evr_tell_contents(const char *verb, const char *path);
+
 #endif

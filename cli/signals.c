@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "cli/progress.h"
+#include "store/private_copy.h"
 #include "tools/files/temporary.h"
 
 #include <pthread.h>
@@ -49,6 +50,7 @@ static void on_file_too_large(int signal_number)
 
 void evr_signals_install(void)
 {
+    evr_private_copies_watch(evr_temporary_follow_folder);
     if (signal(SIGXFSZ, on_file_too_large) == SIG_IGN)
         signal(SIGXFSZ, SIG_IGN);
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};

@@ -13,9 +13,11 @@ CREATE TABLE _run (
     frame_sum INTEGER, open BLOB, resume BLOB, checksum INTEGER
 );
 
--- One row, which _run's checksum covers. Format 1 lacks this table. lib/store/ending.h has the flags.
+-- One row, which _run's checksum covers. Format 1 lacks this table. lib/store/ending.h has the flags,
+-- and lib/store/rows.h explains the columns from `history` on, as an evr_stretch.
 CREATE TABLE _run_extra (
-    flags INTEGER, posts_left INTEGER, wrapper_status INTEGER, captured INTEGER
+    flags INTEGER, posts_left INTEGER, wrapper_status INTEGER, captured INTEGER, keep_ns INTEGER,
+    history INTEGER, stretch_frame INTEGER, stretch_ns INTEGER, earlier_events INTEGER
 );
 
 CREATE TABLE _name (id INTEGER PRIMARY KEY, role INTEGER, text TEXT, checksum INTEGER);
@@ -111,7 +113,7 @@ CREATE TABLE _unrecorded (
 
 CREATE VIEW run AS
 SELECT CASE end_kind WHEN 1 THEN 'exit' WHEN 2 THEN 'stop' WHEN 3 THEN 'signal'
-                     WHEN 4 THEN 'death' END AS ending,
+                     WHEN 4 THEN 'death' WHEN 5 THEN 'saved' END AS ending,
        CASE WHEN end_kind IN (1, 3) THEN end_code END AS code,
        closed AND NOT cut AS complete,
        lean, duration_ns, frames, events, inputs, calls, swaps, checks, reads, failures,
@@ -123,6 +125,13 @@ SELECT CASE flags & 3 WHEN 1 THEN 'logic' WHEN 2 THEN 'other' END AS thread,
        (flags >> 2) & 1 AS in_read, (flags >> 3) & 1 AS in_signal_handler,
        (flags >> 4) & 1 AS stalled, posts_left, nullif(wrapper_status, 0) AS wrapper_status
 FROM _run_extra;
+
+-- A row if the run outlasted --keep-last: every record is there only from this moment on.
+CREATE VIEW stretch AS
+SELECT CASE history WHEN 1 THEN 'lean' ELSE 'dropped' END AS earlier, stretch_frame AS frame,
+       stretch_ns AS time_ns, earlier_events, keep_ns
+FROM _run_extra
+WHERE history;
 
 -- No index covers `cause` or `swap`, so a join on one is linear only if SQLite may read the events
 -- first, or index a copy of them. CROSS JOIN would forbid the first, by keeping whatever the query

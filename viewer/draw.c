@@ -6,6 +6,7 @@
 #include "viewer/panes/panes.h"
 #include "viewer/views/view.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -46,7 +47,11 @@ static void say_state(viewer *model, pen *writer)
         pen_text(writer, STYLE_WARNING, " incomplete");
     else if (run->ending.kind == EVR_END_SIGNAL && !evr_ending_is_interruption(run->ending))
         pen_text(writer, STYLE_ERROR, " crashed");
-    if (run->setup.lean)
+    if (run->stretch.history == EVR_HISTORY_LOST)
+        pen_text(writer, STYLE_WARNING, " start dropped");
+    else if (run->stretch.history)
+        pen_printf(writer, STYLE_FAINT, " lean to frame %" PRIu64, run->stretch.frame);
+    else if (run->setup.lean)
         pen_text(writer, STYLE_FAINT, " lean");
 }
 
@@ -70,11 +75,11 @@ static void draw_tabs(viewer *model, pen *writer, bool brief)
 
 static void say_size(viewer *model, pen *writer)
 {
+    const bool is_traced = evr_run_is_traced(model->run);
     PEN_SAY(writer, STYLE_FAINT, evr_say_counted, model->run->frames, "frame");
     pen_text(writer, STYLE_FAINT, ", ");
     PEN_SAY(writer, STYLE_FAINT, evr_say_counted,
-            model->run->setup.lean ? model->run->inputs : model->run->events,
-            model->run->setup.lean ? "input" : "event");
+            is_traced ? model->run->events : model->run->inputs, is_traced ? "event" : "input");
     pen_text(writer, STYLE_PLAIN, "  ");
 }
 

@@ -78,9 +78,10 @@ static int report(const evr_invocation *call, evr_recording *recording, evr_page
     const bool has_shown = evr_report_dump(page, recording, &request);
     if (!has_shown && !request.as_json && !evr_filter_is_empty(filter) &&
         evr_page_is_writable(page) && !evr_recording_error(recording))
-        evr_tell("nothing matches among %" PRIu64 " %s in frames 0 to %" PRIu64,
+        evr_tell("nothing matches among %" PRIu64 " %s in frames %" PRIu64 " to %" PRIu64,
                  lists_state ? run->checks + run->reads : run->events,
-                 lists_state ? "checks and reads" : "events", run->frames);
+                 lists_state ? "checks and reads" : "events", evr_run_first_frame(run),
+                 run->frames);
     evr_filter_destroy(filter);
     return EVR_EXIT_OK;
 }

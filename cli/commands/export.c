@@ -3,6 +3,7 @@
 #include "cli/input.h"
 #include "cli/messages.h"
 #include "cli/progress.h"
+#include "store/recovery.h"
 #include "store/rows/plain_copy.h"
 #include "tools/files/output.h"
 #include "tools/files/replayable.h"
@@ -216,7 +217,10 @@ static int run(const evr_invocation *call)
     if (chosen != EVR && output && evr_path_has_suffix(output, ".evr"))
         return evr_trouble("%s: that name is for a SQLite recording, not for %s", output,
                            format_names[chosen]);
-    evr_recording *recording = evr_input_open(call->operands[0]);
+    /* A running program's ring has records that its file has not. */
+    evr_recording *recording = chosen == EVR && evr_recording_is_live(call->operands[0])
+                                   ? evr_input_open_saved(call->operands[0])
+                                   : evr_input_open(call->operands[0]);
     return recording ? evr_input_close(recording, export(call, chosen, recording))
                      : EVR_EXIT_TROUBLE;
 }

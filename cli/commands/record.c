@@ -17,6 +17,7 @@ enum {
     FORCE,
     CAPTURE,
     LEAN,
+    KEEP_LAST,
     MAX_SIZE
 };
 
@@ -33,12 +34,20 @@ static const evr_option options[] = {
                          "network, so that it needs no marks and no link to evr"},
     [LEAN] = {.name = "lean",
               .help = "keep only inputs, reads, checks and a digest of each frame, for long runs"},
+    [KEEP_LAST] =
+        {.name = "keep-last",
+         .kind = EVR_OPTION_DURATION,
+         .argument = "TIME",
+         .positive = true,
+         .help =
+             "keep full detail only of the run's last stretch, such as 5m, and be lean before it"},
     [MAX_SIZE] = {.name = "max-size",
                   .kind = EVR_OPTION_SIZE,
                   .argument = "SIZE",
                   .positive = true,
                   .help = "stop recording at about this size, such as 64M, and let the program go "
-                          "on; by default it stops when the disk is nearly full"},
+                          "on; with --keep-last, drop the oldest part instead; by default the "
+                          "limit is a nearly full disk"},
     {0}};
 
 /* The recording goes straight to its own name, so that it can be followed live and outlasts this
@@ -150,6 +159,9 @@ static int run(const evr_invocation *call)
 {
     destination to = {0};
     evr_error error;
+    if (call->options[LEAN].given && call->options[KEEP_LAST].given)
+        return evr_usage_error(
+            call->command, "--keep-last is lean before its stretch already, so leave out --lean");
     evr_interrupt_defer();
     if (!prepare_destination(call, &to, &error))
         return evr_trouble("%s", error.message);
@@ -159,7 +171,8 @@ static int run(const evr_invocation *call)
         .request = {.mode = EVR_MODE_RECORD,
                     .record = {.lean = call->options[LEAN].given,
                                .max_bytes = call->options[MAX_SIZE].number,
-                               .capture = call->options[CAPTURE].given}}};
+                               .capture = call->options[CAPTURE].given,
+                               .keep_last_s = (double)call->options[KEEP_LAST].number / 1e9}}};
     if (wanted.request.record.capture)
         announce_capture(call->program);
     evr_launch *launch = evr_launch_start(&wanted, &error);
@@ -194,6 +207,8 @@ const evr_command evr_record_command = {
                                        "Record a program that was not written for evr."},
                                       {"evr record -o night.evr --lean --max-size 2G -- ./server",
                                        "Keep a small recording of a long run."},
+                                      {"evr record --keep-last 5m --max-size 2G -- ./server",
+                                       "Leave recording on for days, and still have the crash."},
                                       {0}},
     .program = EVR_PROGRAM_REQUIRED,
     .run = run};

@@ -31,6 +31,7 @@ static int report(const evr_invocation *call, evr_recording *recording, evr_page
     evr_query *query = evr_query_open(recording, call->operands[1], monitor, &error);
     if (!query)
         return evr_input_trouble(recording, &error);
+    evr_input_tell_stretch(recording);
     if (call->options[JSON].given) {
         evr_report_query_json(page, query);
     } else if (call->options[CSV].given) {

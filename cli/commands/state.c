@@ -64,11 +64,17 @@ static int report(const evr_invocation *call, evr_recording *recording, evr_page
     const evr_option_value *given = call->options;
     const evr_option_value *end = given[FRAME].given ? &given[FRAME] : &given[TO];
     const uint64_t last = evr_recording_run(recording)->frames;
-    const uint64_t start = given[FRAME].given ? given[FRAME].number : given[FROM].number;
+    const uint64_t first = evr_run_first_frame(evr_recording_run(recording));
+    const uint64_t asked = given[FRAME].given ? given[FRAME].number : given[FROM].number;
+    const uint64_t start = asked > first ? asked : first;
+    if (end->given && end->number < first)
+        return evr_trouble("frame %" PRIu64 " was dropped; the first that is kept is %" PRIu64,
+                           end->number, first);
     if (start > last)
         return evr_trouble("there is no frame %" PRIu64 "; the last is %" PRIu64, start, last);
     evr_range frames = {start, end->given ? end->number : last_frame_with_state(recording)};
     frames.last = frames.last < start ? start : frames.last < last ? frames.last : last;
+    evr_input_tell_stretch(recording);
     const evr_state_request request = {
         .fields = (const char *const *)call->operands + 1,
         .field_count = call->operand_count - 1,

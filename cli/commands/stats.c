@@ -44,8 +44,8 @@ static void print(const evr_invocation *call, evr_recording *recording, const ev
                   evr_stats *stats, evr_page *page)
 {
     const evr_option_value *given = call->options;
-    const evr_setup *setup = &evr_recording_run(recording)->setup;
-    const evr_stats_key key = !given[SORT].given && (setup->untimed || setup->lean)
+    const evr_run *run = evr_recording_run(recording);
+    const evr_stats_key key = !given[SORT].given && (run->setup.untimed || !evr_run_is_traced(run))
                                   ? EVR_STATS_BY_COUNT
                                   : (evr_stats_key)given[SORT].number;
     evr_stats_sort(&stats->handlers, key, false);

@@ -46,6 +46,13 @@ void evr_bus_report_setup(evr_name *bus_name, evr_observer observer)
         evr_report_subscription(observer, bus, EVR_CONTAINER_OF(link, evr_listener_entry, in_bus));
 }
 
+void evr_bus_report_lost_sources(evr_name *bus_name, evr_observer observer)
+{
+    evr_bus *bus = evr_bus_of(bus_name);
+    for (evr_source_entry *source = NULL; bus->closing && (source = evr_source_next(bus, source));)
+        evr_report_source(observer, bus, source, EVR_SOURCE_DESTROYED, NULL);
+}
+
 static evr_bus *first_unvisited_bus(void)
 {
     evr_bus *bus = evr_this_thread.buses;

@@ -20,6 +20,9 @@ typedef struct evr_record_options {
     uint64_t max_bytes;  /* by default, recording stops when the disk is nearly full */
     uint64_t ring_bytes; /* of the buffer between the program and the writer */
     bool capture;        /* also record the program's unmarked calls of the outside */
+    /* Keep every record only of the run's last so many seconds, and be lean before that. At
+     * `max_bytes` the oldest part goes, and recording goes on. */
+    double keep_last_s;
 } evr_record_options;
 
 /* Zero means the default. */

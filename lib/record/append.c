@@ -210,3 +210,20 @@ void evr_append_waiting(evr_track *track, evr_record *event)
     event->event_id = UNNUMBERED;
     evr_append(track, event);
 }
+
+void evr_append_cancelled(evr_track *track, const evr_record *cancel)
+{
+    const evr_ring_cancelled fields = {cancel->posting.ticket_age,
+                                       evr_catalog_name(track, EVR_ROLE_BUS, cancel->names.bus),
+                                       evr_catalog_type(track, cancel->type)};
+    const evr_layout *layout = cancel->type && cancel->native ? cancel->type->layout : NULL;
+    const size_t size = layout ? evr_wire_size(layout, cancel->native) : 0;
+    uint8_t *body =
+        size <= EVR_PAYLOAD_MAX ? evr_lane_reserve(track, track->lane, sizeof fields + size) : NULL;
+    if (!body)
+        return;
+    memcpy(body, &fields, sizeof fields);
+    if (size)
+        evr_wire_encode(layout, cancel->native, body + sizeof fields, size);
+    evr_lane_commit(track, track->lane, EVR_RING_CANCELLED, layout != NULL, sizeof fields + size);
+}

@@ -12,6 +12,9 @@ uint64_t evr_append(evr_track *track, evr_record *record);
 /* The same for an event that waits, which gets its number in its slot. */
 void evr_append_waiting(evr_track *track, evr_record *event);
 
+/* Writes an EVR_RING_CANCELLED for a hook's CANCEL. */
+void evr_append_cancelled(evr_track *track, const evr_record *cancel);
+
 /* Counts a swap on the logic thread, and returns its ordinal. */
 uint32_t evr_count_swap(evr_name *bus);
 

@@ -10,7 +10,7 @@
 #include "bus/session_access.h"
 #include "bus/sides.h"
 #include "record/sides.h"
-#include "types/wire.h"
+#include "stream/digest.h"
 
 /* The bus's number tells apart the subscriptions of two buses with one name. */
 static void meet_bus(evr_track *track, evr_name *bus)
@@ -66,6 +66,8 @@ static void append(evr_track *track, evr_record *record)
         /* An event that was queued before the session began is met here for the first time. */
         if (!evr_slot_is_ours(track, record->posting.slots)) {
             evr_record event = evr_event_of_delivery(record);
+            if (track->keeps_last)
+                evr_track_write_word(track, EVR_RING_MET_LATE, 0);
             evr_append_waiting(track, &event);
         }
         record->event_id = evr_slot_value(track, record->posting.slots);
@@ -96,6 +98,21 @@ static void append(evr_track *track, evr_record *record)
     evr_append(track, record);
 }
 
+/* Its writer takes digests, which cover more of a cancel than a full trace does. It must also know
+ * when it may forget a source. */
+static void tell_flight_recorder(evr_track *track, const evr_record *record)
+{
+    evr_name *bus = record->names.bus;
+    if (record->kind == EVR_RECORD_CANCEL && evr_digest_covers_mark(record)) {
+        if (!evr_slot_is_ours(track, &bus->slots))
+            meet_bus(track, bus);
+        evr_append_cancelled(track, record);
+    } else if (record->kind == EVR_RECORD_BUS && record->bus_change == EVR_BUS_CLOSED &&
+               !bus->is_dispatcher && evr_slot_is_ours(track, &bus->slots)) {
+        evr_bus_report_lost_sources(bus, evr_full_hooks.observer);
+    }
+}
+
 EVR_NOINLINE void observe_general(evr_record *record)
 {
     if (!evr_on_logic_thread()) {
@@ -107,6 +124,8 @@ EVR_NOINLINE void observe_general(evr_record *record)
             return;
     }
     EVR_ENTER_TRACK(track);
+    if (track && EVR_UNLIKELY(track->keeps_last))
+        tell_flight_recorder(track, record);
     if (!track || !is_wanted(track, record))
         return;
     /* These come from any thread, with a copy of the bus's name. */

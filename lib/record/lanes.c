@@ -124,10 +124,13 @@ bool evr_recorder_report_truncation(evr_error *error)
     const size_t path_size = strlen(recorder->writer.path.text);
     if (strncmp(detail, recorder->writer.path.text, path_size) == 0)
         detail += path_size;
+    const char *cure = truncation == EVR_TRUNCATED_SIZE_LIMIT && !recorder->writer.keeps_last
+                           ? ". To keep the end of a run instead, add --keep-last or EVR_KEEP_LAST"
+                           : "";
     evr_error told;
     evr_error_set(&told, truncation == EVR_TRUNCATED_NO_MEMORY ? EVR_ERROR_MEMORY : EVR_ERROR_IO,
-                  "%s: recording stopped because %s%s; what came before is saved",
-                  recorder->writer.path.text, evr_truncation_reason(truncation), detail);
+                  "%s: recording stopped because %s%s; what came before is saved%s",
+                  recorder->writer.path.text, evr_truncation_reason(truncation), detail, cure);
     if (error)
         *error = told;
     if (!atomic_exchange(&recorder->told_of_truncation, true) && recorder->warn)

@@ -79,6 +79,7 @@ static bool start_writer(evr_writer *writer, const evr_recorder_options *options
         .directory = getcwd(directory.text, sizeof directory.text),
         .build_id = evr_buffer_text(&build_id),
         .started_unix_ns = (int64_t)now.tv_sec * 1000000000 + now.tv_nsec,
+        .keep_ns = options->keep_ns,
         .lean = options->lean,
         .captured = options->captured,
     };
@@ -126,11 +127,18 @@ const evr_hook_table *evr_recorder_start(const evr_recorder_options *options, ev
         evr_error_set(error, EVR_ERROR_ARGUMENT, "a size limit must be at least 512K");
         return NULL;
     }
+    if (options->lean && options->keep_ns) {
+        evr_error_set(
+            error, EVR_ERROR_ARGUMENT,
+            "a lean recording has no detail to keep; ask for lean or keep-last, not both");
+        return NULL;
+    }
     reset(recorder);
     evr_writer *writer = &recorder->writer;
     writer->ring_bytes = ring_bytes_for(options->ring_bytes);
     writer->stall_ns = options->stall_ns ? options->stall_ns : DEFAULT_STALL_NS;
     writer->max_bytes = options->max_bytes;
+    writer->keeps_last = options->keep_ns;
     writer->watch = (evr_watch){.flags = options->flags, .has_own_thread = options->has_own_thread};
     writer->succession = options->succession;
     writer->unrecorded = options->unrecorded;

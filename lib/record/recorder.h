@@ -13,6 +13,7 @@ typedef struct evr_recorder_options {
     bool captured;
     bool is_warm; /* the main lane gets all its pages at the start, which takes some milliseconds */
     uint64_t max_bytes;  /* 0: until the disk is nearly full */
+    int64_t keep_ns;     /* --keep-last, or 0 */
     uint64_t ring_bytes; /* 0: the default */
     uint64_t stall_ns;   /* how long to wait for a writer that makes no progress; 0: 10 s */
     /* evr_run_flag bits that other threads and processes set, and the recording is to have. It is

@@ -74,6 +74,7 @@ typedef struct evr_track {
     evr_lane *lane; /* `own`, or the shared one */
     uint32_t session, thread;
     bool is_lean;
+    bool keeps_last;
     uint64_t waited_ticks; /* off the logic thread: in its outermost span */
     evr_lease *lease;
     struct evr_track *next;

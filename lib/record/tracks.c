@@ -28,7 +28,8 @@ void evr_tracks_start(uint32_t session, bool is_lean)
                     .open_frame = &ring->header->open_frame,
                     .lane = &recorder->main.own,
                     .session = session,
-                    .is_lean = is_lean};
+                    .is_lean = is_lean,
+                    .keeps_last = recorder->writer.keeps_last};
     recorder->shared = evr_lane_of(ring, EVR_LANE_SHARED);
 }
 
@@ -147,6 +148,7 @@ static evr_track *create_track(void)
                          .session = main->session,
                          .thread = ++recorder->thread_count,
                          .is_lean = main->is_lean,
+                         .keeps_last = main->keeps_last,
                          .lease = main->lease,
                          .next = main->next};
     main->next = track;

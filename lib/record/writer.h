@@ -42,6 +42,7 @@ typedef struct evr_writer {
     uint64_t ring_bytes;
     uint64_t max_bytes;
     uint64_t stall_ns;
+    bool keeps_last;
     bool is_warm;
     evr_watch watch;
     const struct evr_unrecorded_table *unrecorded;

@@ -47,7 +47,7 @@ typedef struct draining {
     int file;      /* closing it would drop SQLite's locks, so it outlasts every builder */
     pid_t program; /* the one that started it */
     bool is_abandoned;
-    evr_builder *builder;
+    evr_sink sink;
     evr_ring_position position;
     evr_ring_position committed;
     uint64_t committed_ns;
@@ -120,18 +120,33 @@ static uint64_t smaller(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+/* A flight recorder makes room by dropping what is oldest. Its file may use its free pages again.
+ */
+static evr_truncation limit_flight(draining *work, uint64_t disk_bytes)
+{
+    const evr_writer *writer = work->writer;
+    const uint64_t max_bytes =
+        smaller(writer->max_bytes ? writer->max_bytes : UINT64_MAX, disk_bytes);
+    work->room_bytes = smaller(max_bytes, writer->ring.settings.lane_bytes[EVR_LANE_MAIN] / 4);
+    if (evr_flight_limit_size(work->sink.flight, max_bytes))
+        return EVR_NOT_TRUNCATED;
+    return max_bytes == disk_bytes ? EVR_TRUNCATED_DISK_FULL : EVR_TRUNCATED_SIZE_LIMIT;
+}
+
 /* Rows are smaller than their records, so room in the file bounds what may be taken from the ring.
  */
 static evr_truncation measure_room(draining *work)
 {
     const evr_writer *writer = work->writer;
     const char *name = basename(writer->path.text);
-    const uint64_t file_bytes = evr_builder_file_bytes(work->builder);
+    const uint64_t file_bytes = evr_builder_file_bytes(work->sink.builder);
     struct stat status;
     /* What is only in the log so far needs room in the file too, as each new row will. */
     const uint64_t logged_bytes =
         stat(name, &status) == 0 ? less(file_bytes, (uint64_t)status.st_size) : 0;
     const uint64_t disk_room = less(free_disk_bytes(), work->disk_reserve_bytes + logged_bytes) / 2;
+    if (work->sink.flight)
+        return limit_flight(work, file_bytes + disk_room);
     const uint64_t size_room = writer->max_bytes ? less(writer->max_bytes, file_bytes) : UINT64_MAX;
     work->room_bytes = smaller(less(smaller(disk_room, size_room), ROOM_MIN_BYTES / 2),
                                writer->ring.settings.lane_bytes[EVR_LANE_MAIN] / 4);
@@ -180,7 +195,7 @@ static void save_unrecorded(draining *work)
     const evr_unrecorded_table *table = work->writer->unrecorded;
     const uint32_t count = table ? table->finished + table->is_partial : 0;
     if (count != work->unrecorded_saved)
-        evr_builder_set_unrecorded(work->builder, table);
+        evr_builder_set_unrecorded(work->sink.builder, table);
     work->unrecorded_saved = count;
 }
 
@@ -189,17 +204,18 @@ static void commit_unrecorded(draining *work)
 {
     save_unrecorded(work);
     if (work->unrecorded_saved != work->unrecorded_committed)
-        evr_builder_commit(work->builder, work->position);
+        evr_sink_commit(&work->sink, &work->position);
 }
 
 /* A killed run is known to have lasted only until the writer's last look, so one look comes just as
- * the frame has lasted long enough to be a hang. With no frames, the looks alone time a silence. */
+ * the frame has lasted long enough to be a hang. With no frames, the looks alone time a silence.
+ * A flight recorder's builder is too far behind to know of them. */
 static uint64_t doze_ns(const draining *work)
 {
     const evr_ring *ring = &work->writer->ring;
-    if (!evr_builder_last_frame(work->builder).number)
+    if (work->sink.flight || !evr_builder_last_frame(work->sink.builder).number)
         return FRAMELESS_DOZE_NS;
-    const int64_t left_ns = evr_ring_time_to_stall_ns(ring, work->builder);
+    const int64_t left_ns = evr_ring_time_to_stall_ns(ring, work->sink.builder);
     return left_ns > 0 ? smaller((uint64_t)left_ns, DOZE_NS) : DOZE_NS;
 }
 
@@ -244,7 +260,7 @@ static evr_truncation drain_until_the_end(draining *work)
     evr_ring_position heads = {0};
     evr_truncation truncation = measure_room(work);
     /* At exit other threads may still be writing, so the end is where they were when it began. */
-    for (bool finishing = false; !truncation && !evr_builder_error(work->builder);
+    for (bool finishing = false; !truncation && !evr_builder_error(work->sink.builder);
          work->link->rounds++) {
         const uint32_t seen = work->link->to_writer;
         if (!finishing) {
@@ -264,12 +280,12 @@ static evr_truncation drain_until_the_end(draining *work)
         const evr_ring_position before = work->position;
         const uint64_t budget =
             less(work->room_bytes, evr_ring_distance(&work->committed, &before));
-        if (!evr_ring_drain(&writer->ring, work->builder, &work->position, &heads, budget))
+        if (!evr_ring_drain(&writer->ring, &work->sink, &work->position, &heads, budget))
             return EVR_TRUNCATED_RING_DAMAGED;
         const bool caught_up = evr_ring_distance(&before, &work->position) < budget;
         if (finishing && caught_up)
             break;
-        if (commit_is_due(work) && evr_builder_commit(work->builder, work->position)) {
+        if (commit_is_due(work) && evr_sink_commit(&work->sink, &work->position)) {
             release_ring(work);
             truncation = measure_room(work);
         } else if (caught_up) {
@@ -294,25 +310,24 @@ static bool resume(draining *work)
 {
     evr_writer *writer = work->writer;
     follow_folder(writer);
-    work->builder = evr_builder_resume(writer->path.text, &work->position, &work->link->error);
-    if (!work->builder)
+    if (!evr_sink_resume(&work->sink, writer->path.text, &work->position, &work->link->error))
         return false;
     work->link->is_locked_out = false;
     work->unrecorded_saved = 0;
     release_ring(work);
-    if (writer->max_bytes)
-        evr_builder_limit_size(work->builder, writer->max_bytes);
+    if (work->sink.flight)
+        evr_flight_count_rounds(work->sink.flight, &work->link->rounds);
+    else if (writer->max_bytes)
+        evr_builder_limit_size(work->sink.builder, writer->max_bytes);
     return true;
 }
 
 static bool drain_and_close_once(draining *work, evr_truncation *truncation)
 {
-    if (!work->builder && !resume(work))
+    if (!work->sink.builder && !resume(work))
         return false;
     *truncation = drain_until_the_end(work);
-    evr_builder *builder = work->builder;
-    work->builder = NULL;
-    return !work->is_abandoned && evr_ring_finish(&work->writer->ring, builder, &work->position,
+    return !work->is_abandoned && evr_ring_finish(&work->writer->ring, &work->sink, &work->position,
                                                   (evr_ending){0}, *truncation, &work->link->error);
 }
 
@@ -396,7 +411,7 @@ static void put_files_away(draining *work, bool closed, evr_truncation truncatio
         await_ring(work);
     /* On a full disk, the ring's space is what makes closing the file possible. */
     if (!closed && ftruncate(work->ring_file, 0) == 0)
-        closed = evr_file_seal(path, (evr_ending){0}, truncation, NULL);
+        closed = evr_sink_close_file(path, (evr_ending){0}, truncation, NULL);
     if (closed)
         evr_ring_retire(path, work->ring_file);
 }

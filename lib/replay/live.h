@@ -32,6 +32,7 @@ enum {
     EVR_SLOT_FROM_OUTSIDE = 1, /* it was published outside any stream that is followed */
     EVR_SLOT_OF_NEW_TYPE, /* the CANCEL of a timer that has fired has no type to tell that by */
     EVR_SLOT_UNDER_WAY,   /* a posted event that `posts_under_way` counts */
+    EVR_SLOT_DIGESTED,    /* it went into a digest, and has no id */
     EVR_SLOT_MARKS
 };
 

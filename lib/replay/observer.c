@@ -130,9 +130,14 @@ static uint64_t admit_event(evr_replay *replay, evr_record *event)
     }
     if (id)
         EVR_SHOW(replay, last_event, id);
-    if (event->posting.slots)
-        evr_slot_set(event->posting.slots, replay->options.session,
-                     is_new ? EVR_SLOT_MARK(EVR_SLOT_OF_NEW_TYPE) : id & EVR_SLOT_VALUE_MAX);
+    if (!event->posting.slots)
+        return id;
+    uint64_t slot = id & EVR_SLOT_VALUE_MAX;
+    if (is_new)
+        slot = EVR_SLOT_MARK(EVR_SLOT_OF_NEW_TYPE);
+    else if (replay->lean && !evr_event_comes_by_inbox(event->event_kind))
+        slot = EVR_SLOT_MARK(EVR_SLOT_DIGESTED);
+    evr_slot_set(event->posting.slots, replay->options.session, slot);
     return id;
 }
 
@@ -168,10 +173,12 @@ static void follow_delivery(evr_replay *replay, evr_record *delivery)
     const evr_slots *slots = delivery->posting.slots;
     uint64_t id = 0;
     if (EVR_UNLIKELY(delivery->event_kind == EVR_EVENT_POSTED) ||
-        (!count_if_inherited(replay, slots) && evr_slot_is_current(replay, slots))) {
+        (!count_if_inherited(replay, slots) && evr_slot_is_current(replay, slots) &&
+         !evr_slot_is_marked(replay, slots, EVR_SLOT_DIGESTED))) {
         id = evr_slot_event_id(replay, slots);
     } else if (!replay->lean) {
-        /* It was queued before the session began, or by another thread, and is first met here. */
+        /* It was queued before the session or its last stretch began, or by another thread, and is
+         * first met here. */
         evr_record event = evr_event_of_delivery(delivery);
         id = admit_event(replay, &event);
     }
@@ -261,6 +268,14 @@ EVR_NOINLINE void catch_up_with_sides(evr_replay *replay)
     evr_catch_up_at_frame(replay);
 }
 
+/* From here on, a recording made with --keep-last has every record. */
+static void begin_stretch(evr_replay *replay)
+{
+    replay->lean = false;
+    if (!replay->is_rerun && replay->outline->stretch_kinds)
+        replay->comparator.kinds = replay->outline->stretch_kinds;
+}
+
 static void follow_frame(evr_replay *replay, evr_record *frame)
 {
     evr_show_record(replay, frame);
@@ -281,6 +296,8 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
     evr_control_pass(replay, EVR_RECORD_FRAME, replay->now.frame);
     replay->now = (evr_moment){replay->now.frame + 1, 0};
     EVR_SHOW(replay, frame, replay->now.frame);
+    if (replay->now.frame == evr_run_first_compared_frame(&replay->outline->run))
+        begin_stretch(replay);
     evr_queues_prune(&replay->queues);
     if (matched)
         evr_cursor_advance(replay);

@@ -97,6 +97,7 @@ typedef struct evr_replay {
     const evr_outline *outline;
     bool is_rerun, loose, lean;
     evr_comparator comparator;
+    evr_comparator side_comparator; /* the logic's, as it was at the start */
     evr_failure failure;
     bool compares; /* until the verdict, or the end of a recording that failed */
     bool concluded;

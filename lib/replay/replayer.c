@@ -204,6 +204,7 @@ static bool load(evr_replay *replay, evr_error *error)
         return false;
     memcpy(replay->channel->gaps.of[EVR_GAP_IGNORED], replay->outline->ignored, EVR_GAP_DETAIL);
     evr_gaps_follow_ignored(&replay->channel->gaps, &replay->comparator);
+    replay->side_comparator = replay->comparator;
     replay->failure = evr_failure_of(run->ending, request->allowed);
     replay->queues.hung_frame = replay->failure == EVR_FAILURE_HANG ? run->frames : UINT64_MAX;
     replay->channel->build = compare_builds(&run->setup);

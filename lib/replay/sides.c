@@ -107,8 +107,8 @@ static evr_replay *create(const evr_replay *logic)
     replay->channel = logic->channel;
     replay->loader = logic->loader;
     replay->outline = logic->outline;
-    replay->lean = logic->lean;
-    replay->comparator = logic->comparator;
+    replay->lean = logic->outline->run.setup.lean;
+    replay->comparator = logic->side_comparator;
     replay->posts_left_before = logic->posts_left_before;
     pthread_mutex_lock(&shared->lock);
     replay->as_side.next_made = shared->made;

@@ -18,6 +18,7 @@ struct evr_replay_stream {
     bool orders_deliveries;
     uint64_t deliveries;
     evr_outline outline;
+    evr_comparator logic_comparator; /* for the logic's next record */
     evr_error unreadable;
     uint64_t frames, chunks;
     bool frame_is_split;
@@ -59,8 +60,9 @@ static inline bool list_record(evr_replay_stream *stream, evr_chunk *lists, evr_
     /* The results are in the other list. */
     if (record->kind == EVR_RECORD_READ)
         record->data = (evr_bytes){0};
-    const bool is_expected = evr_is_compared(&stream->outline.comparator, record) &&
-                             !is_ignored(stream, record) &&
+    const evr_comparator *comparator =
+        stream->streams.side ? &stream->outline.comparator : &stream->logic_comparator;
+    const bool is_expected = evr_is_compared(comparator, record) && !is_ignored(stream, record) &&
                              !evr_is_final_cleanup(&stream->outline, record, record->frame);
     if (is_expected)
         evr_list_add(&lists->expected, record);
@@ -75,6 +77,15 @@ EVR_NOINLINE void list_side_record(evr_replay_stream *stream, evr_chunk *chunk, 
                           list_record(stream, &piece->lists, record), chunk);
 }
 
+static void enter_frame(evr_replay_stream *stream, uint64_t frame)
+{
+    stream->frames = frame;
+    if (frame < stream->streams.full_from)
+        return;
+    stream->logic_comparator.kinds = stream->outline.stretch_kinds;
+    stream->streams.kinds |= stream->outline.stretch_kinds;
+}
+
 static void list_frame_end(evr_replay_stream *stream, evr_chunk *chunk, evr_record *frame)
 {
     evr_pieces_send(&stream->pieces, chunk);
@@ -84,7 +95,7 @@ static void list_frame_end(evr_replay_stream *stream, evr_chunk *chunk, evr_reco
     frame->data = evr_buffer_bytes(&stream->pieces.catch_ups);
     list_record(stream, chunk, frame);
     evr_buffer_clear(&stream->pieces.catch_ups);
-    stream->frames++;
+    enter_frame(stream, stream->frames + 1);
 }
 
 /* The fast path, for an event that the logic publishes or delivers. */
@@ -196,7 +207,8 @@ void evr_replay_stream_jump(evr_replay_stream *stream, evr_bookmark place)
         return;
     evr_trace_close(streams->trace);
     streams->trace = trace;
-    streams->logic_frame = stream->frames = place.frame;
+    streams->logic_frame = place.frame;
+    enter_frame(stream, place.frame);
     streams->left_out = place.left_out;
     streams->ordinal = place.ordinal;
     stream->chunks = place.chunks;
@@ -272,6 +284,19 @@ static bool list_sides(const evr_streams *streams, evr_outline *outline)
     return listed;
 }
 
+/* The logic goes over from digests to records at the end of a frame. Side streams never do. */
+static void plan_stretch(evr_replay_stream *stream, evr_strictness strictness)
+{
+    evr_outline *outline = &stream->outline;
+    const evr_run *run = &outline->run;
+    stream->logic_comparator = outline->comparator;
+    if (!run->stretch.history || evr_run_first_compared_frame(run) > run->frames)
+        return;
+    stream->streams.full_from = evr_run_first_compared_frame(run);
+    outline->stretch_kinds = evr_comparator_for(strictness, run->setup.format, false).kinds;
+    outline->last.totals.has_digests = false;
+}
+
 static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_strictness strictness)
 {
     evr_outline *outline = &stream->outline;
@@ -288,6 +313,7 @@ static bool begin(evr_replay_stream *stream, evr_recording *recording, evr_stric
                        evr_streams_open(&stream->streams, recording, kinds, true) &&
                        evr_streams_ignore(&stream->streams, &outline->selection.ignore) &&
                        list_sides(&stream->streams, outline);
+    plan_stretch(stream, strictness);
     /* Even a rerun counts a side stream's checks. */
     stream->streams.kinds |= (uint32_t)(outline->sides.count > 0) << EVR_RECORD_CHECK;
     stream->orders_deliveries &= outline->sides.count && !outline->run.setup.lean;

@@ -215,6 +215,7 @@ static inline uint64_t evr_side_key(uint64_t name_hash, bool is_job)
 typedef struct evr_outline {
     evr_run run;
     evr_comparator comparator;
+    uint32_t stretch_kinds; /* the logic's, in place of that one's, in the last stretch */
     evr_selection selection;
     char ignored[EVR_GAP_DETAIL]; /* what that leaves out of the recording */
     EVR_ARRAY(evr_type_info *) types;

@@ -181,9 +181,20 @@ static void prepare_process(void)
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
+/* A year is as good as for ever. */
+static int64_t keep_ns_of(double keep_s)
+{
+    const double most_s = 365 * 24 * 3600, keep_ns = (keep_s < most_s ? keep_s : most_s) * 1e9;
+    return keep_s > 0 && keep_ns < 1 ? 1 : (int64_t)(keep_ns + 0.5);
+}
+
 static const evr_hook_table *start_recorder(const evr_session_options *options, evr_error *error)
 {
     const evr_record_options *wanted = &options->channel->request.record;
+    if (!(wanted->keep_last_s >= 0)) {
+        evr_error_set(error, EVR_ERROR_ARGUMENT, "keep_last_s must be 0 or more seconds");
+        return NULL;
+    }
     const evr_recorder_options recorder = {
         .path = options->record_path,
         .session = evr_session_number,
@@ -192,6 +203,7 @@ static const evr_hook_table *start_recorder(const evr_session_options *options, 
         .is_warm = !wanted->lean && !wanted->capture && options->from_environment &&
                    !evr_session_is_replay(options),
         .max_bytes = wanted->max_bytes,
+        .keep_ns = keep_ns_of(wanted->keep_last_s),
         .ring_bytes = wanted->ring_bytes,
         .flags = &options->channel->flags,
         .succession = &options->channel->succession,

@@ -41,6 +41,16 @@ static bool read_size(const char *name, uint64_t *bytes, evr_error *error)
     return !text || evr_parse_size(text, bytes) || refuse(name, "a size such as 500M", error);
 }
 
+static bool read_keep_last(double *keep_s, evr_error *error)
+{
+    const char *text = evr_variable("EVR_KEEP_LAST");
+    uint64_t keep_ns = 0;
+    if (text && (!evr_parse_duration_ns(text, &keep_ns) || !keep_ns))
+        return refuse("EVR_KEEP_LAST", "a time such as 5m", error);
+    *keep_s = (double)keep_ns / 1e9;
+    return true;
+}
+
 static bool read_speed(double *speed, evr_error *error)
 {
     const char *text = evr_variable("EVR_SPEED");
@@ -109,6 +119,7 @@ bool evr_variables_read(evr_request *request, double *speed, evr_error *error)
            read_switch("EVR_LEAN", &request->record.lean, error) &&
            read_switch("EVR_CAPTURE", &request->record.capture, error) &&
            read_size("EVR_MAX_SIZE", &request->record.max_bytes, error) &&
+           read_keep_last(&request->record.keep_last_s, error) &&
            read_size("EVR_RING_SIZE", &request->record.ring_bytes, error) &&
            read_switch("EVR_LOOSE", &request->loose, error) && read_speed(speed, error) &&
            read_hang_timeout(request, error) && read_allowed(request, error) &&
@@ -121,7 +132,7 @@ void evr_variables_clear(void)
     static const char *const names[] = {
         EVR_CHANNEL_VARIABLE, "EVR_RECORD", "EVR_REPLAY",     "EVR_LEAN",         "EVR_MAX_SIZE",
         "EVR_RING_SIZE",      "EVR_LOOSE",  "EVR_SPEED",      "EVR_HANG_TIMEOUT", "EVR_BREAK",
-        "EVR_ALLOW",          "EVR_IGNORE", "EVR_KEEP_FILES", "EVR_CAPTURE"};
+        "EVR_ALLOW",          "EVR_IGNORE", "EVR_KEEP_FILES", "EVR_CAPTURE",      "EVR_KEEP_LAST"};
     for (size_t i = 0; i < EVR_COUNT_OF(names); i++)
         unsetenv(names[i]);
 }

@@ -20,7 +20,7 @@ bool evr_ending_is_from_outside(evr_ending ending)
 {
     const uint32_t outside =
         EVR_ENDED_ON_OTHER_THREAD | EVR_ENDED_IN_READ | EVR_ENDED_IN_SIGNAL_HANDLER;
-    return evr_ending_is_interruption(ending) ||
+    return evr_ending_is_interruption(ending) || ending.kind == EVR_END_SAVED ||
            (ending.kind == EVR_END_EXIT && ending.flags & outside);
 }
 
@@ -95,6 +95,10 @@ void evr_ending_describe(evr_ending ending, evr_buffer *out)
     case EVR_END_DEATH:
         evr_buffer_add_text(out, "died without exiting (a crash, a kill or exec)");
         break;
+    case EVR_END_SAVED:
+        evr_buffer_printf(out, "%s when this copy was saved",
+                          evr_ending_is_hang(ending) ? "had hung" : "was still running");
+        return;
     case EVR_END_NONE:
         evr_buffer_add_text(out, "has no recorded ending");
         return;

@@ -11,7 +11,8 @@ typedef enum evr_end_kind {
     EVR_END_EXIT,   /* `code` is the exit status */
     EVR_END_STOP,   /* the program ended the session by a call */
     EVR_END_SIGNAL, /* `code` is the signal */
-    EVR_END_DEATH   /* the process went away, and nobody saw how */
+    EVR_END_DEATH,  /* the process went away, and nobody saw how */
+    EVR_END_SAVED   /* this is a copy that was saved while the program ran on */
 } evr_end_kind;
 
 typedef enum evr_run_flag {
@@ -54,7 +55,7 @@ bool evr_ending_is_interruption(evr_ending ending);
 bool evr_ending_is_crash(evr_ending ending);
 
 /* Whether the logic was stopped in the middle of its work: by an interruption, or by an exit that a
- * signal handler, a read's expression or another thread made. */
+ * signal handler, a read's expression or another thread made. A saved copy ends like that too. */
 bool evr_ending_is_from_outside(evr_ending ending);
 
 /* Whether it was stopped like that because it had hung. */

@@ -13,6 +13,13 @@
 
 static const char *const suffixes[] = {"", EVR_LOG_SUFFIX, EVR_RING_SUFFIX};
 
+static void (*folder_watcher)(const char *folder, bool exists);
+
+void evr_private_copies_watch(void (*watcher)(const char *folder, bool exists))
+{
+    folder_watcher = watcher;
+}
+
 static bool copy_files(const char *path, const char *copy)
 {
     evr_recording_await_writer(path);
@@ -33,6 +40,8 @@ char *evr_private_copy_reserve(void)
     char *copy = strdup(evr_side_path(folder.text, COPY_NAME).text);
     if (!copy)
         rmdir(folder.text);
+    else if (folder_watcher)
+        folder_watcher(folder.text, true);
     return copy;
 }
 
@@ -57,4 +66,6 @@ void evr_private_copy_remove(const char *copy)
     evr_path folder = evr_side_path(copy, "");
     folder.text[strlen(folder.text) - strlen(COPY_NAME)] = 0;
     rmdir(folder.text);
+    if (folder_watcher)
+        folder_watcher(folder.text, false);
 }

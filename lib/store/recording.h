@@ -27,6 +27,8 @@ const evr_error *evr_recording_error(const evr_recording *recording);
 bool evr_recording_is_sound(const evr_recording *recording, evr_error *error);
 /* Has it fail with that cause, for a caller that reads through it. Returns false. */
 bool evr_recording_lacks_memory(evr_recording *recording);
+/* For whatever replays or compares a run: has the recording fail if its start was dropped. */
+bool evr_recording_needs_start(evr_recording *recording);
 
 const char *evr_recording_path(const evr_recording *recording);
 
@@ -98,8 +100,8 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
 /* Fills an empty list, for the caller to free either way. Its sites may still be addresses. */
 bool evr_recording_unrecorded(evr_recording *recording, evr_unrecorded_list *list);
 
-/* Where the recovered file is: `path`, unless its folder is read-only and a private copy was made.
- */
+/* Where the recovered file is: `path`, unless a private copy was made, as of a file in a read-only
+ * folder or a live one under --keep-last. */
 const char *evr_recording_database_path(const evr_recording *recording);
 
 /* Unlinks a private copy now, for a process that may never reach the close. The recording can still

@@ -55,18 +55,18 @@ void evr_recording_await_writer(const char *path)
 static bool drain_ring(const char *path, const evr_ring *ring, evr_ending ending, evr_error *error)
 {
     evr_ring_position position;
-    evr_builder *builder = evr_builder_resume(path, &position, error);
-    if (!builder)
+    evr_sink sink;
+    if (!evr_sink_resume(&sink, path, &position, error))
         return false;
     const evr_ring_position heads = evr_ring_ends(ring);
     evr_truncation truncation = EVR_NOT_TRUNCATED;
     /* A file that was copied without its log can be further behind than the ring reaches. */
     if (!evr_ring_reaches(ring, &position, &heads))
         truncation = EVR_TRUNCATED_SIDE_FILE_MISSING;
-    else if (!evr_ring_drain(ring, builder, &position, &heads, UINT64_MAX) ||
+    else if (!evr_ring_drain(ring, &sink, &position, &heads, UINT64_MAX) ||
              (evr_ring_distance(&position, &heads) && !ring->header->truncation))
         truncation = EVR_TRUNCATED_RING_DAMAGED;
-    return evr_ring_finish(ring, builder, &position, ending, truncation, error);
+    return evr_ring_finish(ring, &sink, &position, ending, truncation, error);
 }
 
 static bool recover_locked(const char *path, int file, bool is_empty, evr_ending seen,
@@ -79,7 +79,7 @@ static bool recover_locked(const char *path, int file, bool is_empty, evr_ending
         return evr_file_seal(path, seen, EVR_NOT_TRUNCATED, error);
     /* The writer empties the ring when it cannot go on. */
     if (is_empty)
-        return evr_file_seal(path, (evr_ending){0}, EVR_TRUNCATED_WRITE_FAILED, error);
+        return evr_sink_close_file(path, (evr_ending){0}, EVR_TRUNCATED_WRITE_FAILED, error);
     const evr_ending ending = evr_ending_merge((evr_ending){.kind = EVR_END_DEATH}, seen);
     evr_ring ring;
     evr_error cause = {.status = EVR_ERROR_FORMAT};
@@ -92,7 +92,7 @@ static bool recover_locked(const char *path, int file, bool is_empty, evr_ending
     if (loaded && !belongs)
         return EVR_FAIL(error, EVR_ERROR_FORMAT, "%s: the ring beside it is another run's", path);
     if (cause.status == EVR_ERROR_FORMAT)
-        return evr_file_seal(path, ending, EVR_TRUNCATED_RING_DAMAGED, error);
+        return evr_sink_close_file(path, ending, EVR_TRUNCATED_RING_DAMAGED, error);
     return EVR_FAIL(error, cause.status, "%s", cause.message);
 }
 

@@ -14,6 +14,10 @@ bool evr_builder_prepare(const char *path, const evr_setup *setup, uint64_t ring
 /* Goes on from an unfinished recording's last commit, and says how far it had read its ring. */
 evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, evr_error *error);
 
+/* The same position, for a reader of the file. */
+struct evr_run_row;
+evr_ring_position evr_run_row_position(const struct evr_run_row *row);
+
 /* After this, the ring up to `position` is no longer needed. */
 bool evr_builder_commit(evr_builder *builder, evr_ring_position position);
 
@@ -44,6 +48,8 @@ typedef struct evr_file_state {
     bool closed;
     uint64_t ring_token;
     evr_ending ending;
+    evr_truncation truncation;
+    bool has_log; /* see store/flight/flight.h */
 } evr_file_state;
 
 /* These open the recording for writing, so the caller holds its ring's lock if it has a ring. */

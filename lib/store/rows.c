@@ -12,5 +12,6 @@ const char *evr_truncation_reason(evr_truncation truncation)
                         "the disk was nearly full", "a write failed", "the writer stalled",
                         "the recorder ran out of memory, or a payload did not fit its ring",
                         "it was copied or moved without its side files (-ring and -wal)",
-                        "its ring was damaged");
+                        "its ring was damaged",
+                        "this command could not keep up with the running program");
 }

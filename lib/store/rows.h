@@ -106,7 +106,8 @@ typedef enum evr_truncation {
     EVR_TRUNCATED_STALLED,
     EVR_TRUNCATED_NO_MEMORY,
     EVR_TRUNCATED_SIDE_FILE_MISSING,
-    EVR_TRUNCATED_RING_DAMAGED
+    EVR_TRUNCATED_RING_DAMAGED,
+    EVR_TRUNCATED_FELL_BEHIND /* only a reader's copy of a live recording: see store/live_copy.h */
 } evr_truncation;
 
 /* What a recording says about the program, fixed when it is created. */
@@ -115,14 +116,33 @@ typedef struct evr_setup {
     const char *directory; /* the working directory */
     const char *build_id;  /* in hex; may be empty */
     int64_t started_unix_ns;
+    int64_t keep_ns; /* --keep-last, or 0 */
     uint32_t format; /* when a recording is made, 0 is the newest */
-    bool lean;
-    bool captured; /* it has the program's unmarked calls, which a replay must serve too */
-    bool untimed;  /* made from text, so its times mean nothing */
+    bool lean;       /* its frames have digests; it may have an evr_stretch too */
+    bool captured;   /* it has the program's unmarked calls, which a replay must serve too */
+    bool untimed;    /* made from text, so its times mean nothing */
 } evr_setup;
+
+/* What a recording has of the run before its last stretch. */
+typedef enum evr_history {
+    EVR_HISTORY_NONE, /* there is no such stretch: the whole run is recorded in one way */
+    EVR_HISTORY_LEAN, /* so is the recording, and the stretch has its other records in addition */
+    EVR_HISTORY_LOST  /* the stretch is all there is, so the recording can only be browsed */
+} evr_history;
+
+/* The last part of a run that outlasted --keep-last, which alone has every record. It opens with
+ * what is *carried over* from before: the sources, subscriptions, waiting events and open spans.
+ * Those have their own times and sites, but no causes. Without a stretch, all is zero. */
+typedef struct evr_stretch {
+    evr_history history;
+    uint64_t frame; /* in which it begins; the next is its first whole one */
+    int64_t time_ns;
+    uint64_t earlier_events; /* the highest id of those that were published before it */
+} evr_stretch;
 
 typedef struct evr_run {
     evr_setup setup;
+    evr_stretch stretch;
     bool live; /* a program is writing it now */
     evr_ending ending;
     evr_truncation truncation;
@@ -143,6 +163,42 @@ typedef struct evr_run {
     uint32_t types;
     evr_cause running; /* thread 0's innermost handler that never returned */
 } evr_run;
+
+/* Whether it has deliveries and handler calls, if only in its last stretch. */
+static inline bool evr_run_is_traced(const evr_run *run)
+{
+    return !run->setup.lean || run->stretch.history;
+}
+
+static inline bool evr_run_is_traced_at(const evr_run *run, int64_t time_ns)
+{
+    return !run->setup.lean || (run->stretch.history && time_ns >= run->stretch.time_ns);
+}
+
+/* The frame from which a replay compares the logic record by record, and not by digests. */
+static inline uint64_t evr_run_first_compared_frame(const evr_run *run)
+{
+    if (!run->setup.lean)
+        return 0;
+    return run->stretch.history ? run->stretch.frame + 1 : UINT64_MAX;
+}
+
+/* Nothing is known of what caused such an event. */
+static inline bool evr_event_is_carried_over(const evr_run *run, const evr_stored_event *event)
+{
+    return event->id <= run->stretch.earlier_events && event->kind != EVR_EVENT_INPUT;
+}
+
+/* Frames keep their numbers when the start of the run is dropped. */
+static inline uint64_t evr_run_first_frame(const evr_run *run)
+{
+    return run->stretch.history == EVR_HISTORY_LOST ? run->stretch.frame : 0;
+}
+
+static inline int64_t evr_run_recorded_ns(const evr_run *run)
+{
+    return run->duration_ns - (run->stretch.history == EVR_HISTORY_LOST ? run->stretch.time_ns : 0);
+}
 
 const char *evr_event_outcome_name(evr_event_outcome outcome);
 

@@ -35,11 +35,14 @@ static bool find_clashes(evr_streams *streams)
 bool evr_streams_open(evr_streams *streams, evr_recording *recording, uint32_t kinds,
                       bool wants_sides)
 {
+    const evr_stretch *stretch = &evr_recording_run(recording)->stretch;
     *streams = (evr_streams){.recording = recording,
+                             .full_from = UINT64_MAX,
+                             .stretch = stretch->history ? stretch : NULL,
                              .trace = evr_trace_open(recording, 0),
                              .kinds = kinds | 1u << EVR_RECORD_JOB | 1u << EVR_RECORD_LAST,
                              .wants_sides = wants_sides};
-    return streams->trace && find_clashes(streams);
+    return streams->trace && evr_recording_needs_start(recording) && find_clashes(streams);
 }
 
 bool evr_streams_ignore(evr_streams *streams, const evr_ignore *ignore)
@@ -205,13 +208,20 @@ static bool is_wanted(const evr_streams *streams, const evr_record *record)
            (streams->wants_sides || !streams->side);
 }
 
+/* Whether only digests have the EVENT of one that the logic's full trace now meets. */
+static bool was_digested(const evr_streams *streams, const evr_stored_event *event)
+{
+    return streams->stretch && !evr_event_comes_by_inbox(event->kind) &&
+           (event->frame < streams->full_from || event->thread);
+}
+
 static void complete_cancel(const evr_streams *streams, evr_record *cancel)
 {
     evr_stored_event event;
     if (!evr_recording_event(streams->recording, cancel->event_id, &event))
         return;
     cancel->type = event.type;
-    if (evr_id_set_has(&streams->outside_events, event.id))
+    if (evr_id_set_has(&streams->outside_events, event.id) || was_digested(streams, &event))
         cancel->event_id = 0;
 }
 
@@ -240,7 +250,7 @@ static evr_record *inherit(evr_streams *streams, evr_record *delivery)
         delivery->event_id = 0;
         return delivery;
     }
-    streams->left_out--;
+    streams->left_out -= !was_digested(streams, delivery->event);
     streams->made = evr_event_of_delivery(delivery);
     streams->made.data = delivery->event->payload;
     streams->held = delivery;
@@ -258,8 +268,10 @@ static evr_record *complete(evr_streams *streams, evr_record *record)
         }
         break;
     case EVR_RECORD_DELIVER:
-        return evr_id_set_has(&streams->outside_events, record->event_id) ? inherit(streams, record)
-                                                                          : record;
+        if (evr_id_set_has(&streams->outside_events, record->event_id) ||
+            was_digested(streams, record->event))
+            return inherit(streams, record);
+        break;
     case EVR_RECORD_SWAP:
         streams->ordinal = record->ordinal;
         streams->swaps++;
@@ -268,6 +280,7 @@ static evr_record *complete(evr_streams *streams, evr_record *record)
         record->totals.swaps = streams->swaps;
         /* A frame that has lost its digests must not pass for want of them. */
         record->totals.has_digests |= evr_recording_run(streams->recording)->setup.lean;
+        record->totals.has_digests &= record->frame < streams->full_from;
         streams->swaps = 0;
         break;
     case EVR_RECORD_CANCEL:
@@ -377,6 +390,25 @@ static evr_record *next_unfinished(evr_streams *streams)
     return &streams->made;
 }
 
+EVR_NOINLINE evr_record *next_filtered(evr_streams *streams)
+{
+    evr_lean_records given = {.second = streams->unfiltered};
+    while (!given.first && !given.second) {
+        evr_record *record = evr_trace_next(streams->trace);
+        if (!record || (!record->thread && record->frame >= streams->full_from))
+            return record;
+        given = evr_lean_filter_take(&streams->filter, record,
+                                     record->event_id <= streams->stretch->earlier_events);
+    }
+    streams->unfiltered = given.first ? given.second : NULL;
+    return given.first ? given.first : given.second;
+}
+
+evr_record *evr_streams_next_in_trace(evr_streams *streams)
+{
+    return EVR_UNLIKELY(streams->stretch) ? next_filtered(streams) : evr_trace_next(streams->trace);
+}
+
 evr_record *evr_streams_next(evr_streams *streams)
 {
     for (;;) {
@@ -386,7 +418,7 @@ evr_record *evr_streams_next(evr_streams *streams)
             destroy_side(streams, streams->ended);
             streams->ended = streams->side = NULL;
         }
-        if (!record && !streams->is_past_trace && (record = evr_trace_next(streams->trace))) {
+        if (!record && !streams->is_past_trace && (record = evr_streams_next_in_trace(streams))) {
             if (!(record = take(streams, record)))
                 continue;
         } else if (!record) {

@@ -10,6 +10,7 @@
  * - A CANCEL has its event's type, an input has its swap's ordinal, and a FRAME counts its swaps.
  * - A posted EVENT has no target. Its RECEIVE has its type, payload and site, and a swap's ordinal.
  *   The `name` of that is the sender's side stream, if it has one; see evr_receipt_sender.
+ * - The last stretch of a run under --keep-last is as lean as the rest, unless a replay asks.
  *
  * In a side stream (stream/sides.h):
  * - `frame` counts its own frames, and there are no swaps.
@@ -22,6 +23,7 @@
 
 #include "base/id_set.h"
 #include "base/map.h"
+#include "store/lean_filter.h"
 #include "store/trace.h"
 #include "stream/ignore.h"
 #include "stream/sides.h"
@@ -63,6 +65,10 @@ typedef struct evr_streams {
     /* So far: the events and checks that no stream has, and the deliveries of streams' events
      * there. */
     uint64_t left_out;
+    /* The caller may set this to evr_run_first_compared_frame. The logic's stream is then a full
+     * trace from there on, and treats the events that it has not had as if they came from outside.
+     */
+    uint64_t full_from;
 
     evr_trace *trace;
     uint32_t kinds;
@@ -78,6 +84,9 @@ typedef struct evr_streams {
     evr_side_stream *newest, *ended, *unfinished;
     uint64_t side_count;
     bool is_past_trace;
+    const evr_stretch *stretch; /* if it has one */
+    evr_lean_filter filter;
+    evr_record *unfiltered; /* which follows what the filter has made */
 } evr_streams;
 
 /* `kinds` has a bit for each kind of record that is wanted. Inputs always are. With `wants_sides`,
@@ -91,6 +100,9 @@ void evr_streams_close(evr_streams *streams);
 
 /* As evr_trace_next. */
 evr_record *evr_streams_next(evr_streams *streams);
+
+/* In place of that: the trace's next record as it is, of those that the streams are made from. */
+evr_record *evr_streams_next_in_trace(evr_streams *streams);
 
 /* What stands at the end of the logic's stream: the digests of the last frame, which no FRAME ends.
  */

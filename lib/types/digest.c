@@ -154,6 +154,13 @@ static void hash_wire(hasher *state, const evr_layout *layout, const evr_plan *p
     }
 }
 
+uint64_t evr_wire_digest_stored(const evr_layout *layout, evr_bytes wire)
+{
+    hasher state = {0};
+    hash_wire(&state, layout, NULL, wire);
+    return digest_of(&state);
+}
+
 /* One that cannot be encoded gets a digest that no replay will repeat. */
 EVR_NOINLINE uint64_t digest_indirect(const evr_layout *layout, const evr_plan *plan,
                                       const void *native)

@@ -9,7 +9,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from runs import Cost, Runner, Work, ask, measure, require
@@ -274,6 +274,26 @@ class Bench:
         yield Row("`EVR_CHECK_BYTES`, a kilobyte", times["check_ns"] / kilobytes, "ns", 1.2, "XXH3",
                   times["xxh3_ns"] / kilobytes)
 
+    def flight(self) -> Iterator[Row]:
+        """A server flat out, for long enough to reach its size limit many times over. It does not scale."""
+        path, many, few = self.runner.folder / "server.evr", 10_000_000, 2_000_000
+
+        def serve(requests: int, **variables: str) -> Cost:
+            cost = measure([self.runner.programs / "server", requests, path], {"EVR_RECORD": str(path), **variables})
+            found = measure([self.runner.evr, "info", "--json", path]).output
+            require(json.loads(found)["counts"]["frames"] == requests, "evr dropped requests")
+            path.unlink()
+            return replace(cost, **json.loads(cost.output))
+
+        plain = serve(few)
+        short, long = (serve(requests, EVR_KEEP_LAST="200ms", EVR_MAX_SIZE="16M") for requests in (few, many))
+        title = "`--keep-last`, 10 million requests"
+        yield Row(f"{title}, memory", long.peak_bytes / 1e6, "MB", 1.1, "2 million", short.peak_bytes / 1e6)
+        yield Row(f"{title}, disk", long.file_bytes / 1e6, "MB", 1.1, "2 million", short.file_bytes / 1e6)
+        yield Row(f"{title}, p99 request", long.p99_frame_ns, "ns", 1.05, "plain", plain.p99_frame_ns)
+        yield Row(f"{title}, mean request, with all stalls", long.busy_ns / many, "ns", 1, "plain", plain.busy_ns / few)
+        yield Row(f"{title}, all CPU", long.cpu_ns / many, "ns", None, "plain", plain.cpu_ns / few)
+
     def hour(self) -> Iterator[Row]:
         """An hour of the breakout sample, played flat out. It does not scale."""
         for label, options in (("full", ()), ("lean", ("--lean",))):
@@ -284,7 +304,8 @@ class Bench:
                           figures[1][at] if figures[1:] else None)
 
 
-GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "rewind", "plots", "tools", "bursts", "hash", "hour", "shapes")
+GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "rewind", "plots", "tools", "bursts", "hash",
+          "flight", "hour", "shapes")
 
 
 def main() -> None:

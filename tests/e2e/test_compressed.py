@@ -62,7 +62,8 @@ class Lean(Case):
                 self.assertEqual(self.evr("sql", "lean.evr", agrees, "--csv").stdout.split()[-1], "1,0")
             finally:
                 running.terminate()
-        self.assertEqual(self.evr("sql", "plain.evr", agrees, "--csv").stdout.split()[-1], "1,0")
+        self.assertEqual(self.evr("sql", "plain.evr", agrees, "--csv").stdout.split()[-1], "1,1")
+        self.assertEqual(self.sql("SELECT ending FROM run", "plain.evr"), [["saved"]])
         self.assertEqual(self.files("plain*"), ["plain.evr"])
 
     def test_a_query_with_no_room_to_unpack_says_what_to_do(self):

@@ -227,7 +227,8 @@ bool edit_into_format_1(const char *path)
     return edit(path,
                 "PRAGMA legacy_alter_table = ON; PRAGMA user_version = 1; DROP TABLE _run_extra;"
                 "DROP VIEW unrecorded; DROP TABLE _unrecorded;"
-                "DROP TABLE _block; DROP INDEX _rare_marks; DROP VIEW ending; DROP VIEW timers;"
+                "DROP TABLE _block; DROP INDEX _rare_marks; DROP VIEW ending; DROP VIEW stretch; "
+                "DROP VIEW timers;"
                 "ALTER TABLE _swap RENAME TO swap2; ALTER TABLE _mark RENAME TO mark2") &&
            edit(path, evr_format_1_tables) &&
            edit(path,

@@ -61,7 +61,8 @@ static void commit(const char *path, const evr_ring *ring, evr_bytes changes)
     evr_ring_position position;
     evr_builder *builder = evr_builder_resume(path, &position, NULL);
     const evr_ring_position heads = evr_ring_heads(ring);
-    if (builder && evr_ring_drain(ring, builder, &position, &heads, UINT64_MAX))
+    if (builder &&
+        evr_ring_drain(ring, &(evr_sink){.builder = builder}, &position, &heads, UINT64_MAX))
         evr_builder_commit(builder, position);
     evr_builder_abandon(builder);
     if (changes.size)

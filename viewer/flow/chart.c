@@ -209,7 +209,9 @@ static void begin_reading(chart *self, const tree *flow)
                     evr_frame_at(recording, (uint64_t)(viewport->from_ns + viewport->span_ns - 1))};
     /* Another thread's rows may be listed in the frame next to that of their time. */
     const bool looks_around = self->tracks.count > 1 || evr_recording_run(recording)->side_events;
-    self->frame = self->frames.first - (looks_around && self->frames.first);
+    self->frame =
+        self->frames.first -
+        (looks_around && self->frames.first > evr_run_first_frame(evr_recording_run(recording)));
     self->last_frame = self->frames.last +
                        (looks_around && self->frames.last < evr_recording_run(recording)->frames);
     self->page = 0;

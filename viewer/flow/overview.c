@@ -29,8 +29,8 @@ static weighed_frame weigh(overview *frames, evr_recording *recording, uint64_t 
     const bool untimed = evr_recording_run(recording)->setup.untimed;
     const weighed_frame weighed = {number, untimed ? frame.events : (uint64_t)frame.duration_ns,
                                    true};
-    make_room(frames, number);
-    weighed_frame *const bucket = &frames->heaviest[number >> frames->shift];
+    make_room(frames, number - frames->first);
+    weighed_frame *const bucket = &frames->heaviest[(number - frames->first) >> frames->shift];
     *bucket = heavier(*bucket, weighed);
     return weighed;
 }
@@ -53,6 +53,8 @@ bool overview_is_done(const overview *frames, const evr_recording *recording)
 
 bool overview_advance(overview *frames, evr_recording *recording, uint64_t count)
 {
+    frames->first = evr_run_first_frame(evr_recording_run(recording));
+    frames->next = frames->next > frames->first ? frames->next : frames->first;
     if (overview_is_done(frames, recording))
         return false;
     for (; count && !overview_is_done(frames, recording); count--) {
@@ -69,12 +71,12 @@ bool overview_advance(overview *frames, evr_recording *recording, uint64_t count
 weighed_frame overview_heaviest(overview *frames, evr_recording *recording, uint64_t first,
                                 uint64_t end)
 {
-    make_room(frames, evr_recording_run(recording)->frames);
+    make_room(frames, evr_recording_run(recording)->frames - frames->first);
     EVR_ASSERT(first < end);
     weighed_frame found = {.number = first};
     /* A bucket that straddles two ranges counts in the one that holds its heaviest frame. */
-    for (uint64_t i = first >> frames->shift;
-         i <= (end - 1) >> frames->shift && i < OVERVIEW_BUCKETS; i++)
+    for (uint64_t i = (first - frames->first) >> frames->shift;
+         i <= (end - 1 - frames->first) >> frames->shift && i < OVERVIEW_BUCKETS; i++)
         if (frames->heaviest[i].number >= first && frames->heaviest[i].number < end)
             found = heavier(found, frames->heaviest[i]);
     return found.known ? found : weigh(frames, recording, first);

@@ -22,7 +22,8 @@ typedef struct weighed_frame {
 /* Zero has seen nothing. */
 typedef struct overview {
     weighed_frame heaviest[OVERVIEW_BUCKETS];
-    unsigned shift; /* from a frame's number to its bucket */
+    uint64_t first; /* the recording's first frame */
+    unsigned shift; /* from a frame's distance past that to its bucket */
     uint64_t next;  /* the first frame that has not been read */
     evr_summary weights;
     uint64_t median; /* of the frames seen so far */

@@ -129,6 +129,7 @@ plotted *plot_set_show(plot_set *plots, evr_state_key key, const char *path)
         destroy(shown);
         return NULL;
     }
+    shown->plot.first_frame = evr_run_first_frame(evr_recording_run(plots->marks.recording));
     plots->items[plots->count++] = shown;
     plot_set_advance(plots);
     return shown;

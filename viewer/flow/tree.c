@@ -91,19 +91,26 @@ void tree_reveal(tree *flow, place at)
 /* What follows the last frame's end is a frame too, if anything happened in it. */
 static uint64_t last_frame(tree *flow)
 {
-    const uint64_t last = evr_recording_run(flow->rows.recording)->frames;
-    if (flow->matches.filter || !last)
+    const evr_run *run = evr_recording_run(flow->rows.recording);
+    const uint64_t last = run->frames;
+    if (flow->matches.filter || last == evr_run_first_frame(run))
         return last;
     return row_cache_page_of(&flow->rows, (place){last, 1}) ? last : last - 1;
 }
 
 bool tree_nearest_frame(tree *flow, bool backward, uint64_t *frame)
 {
-    uint64_t last = evr_recording_run(flow->rows.recording)->frames;
+    const evr_run *run = evr_recording_run(flow->rows.recording);
+    uint64_t last = run->frames;
     if (*frame >= last)
         last = last_frame(flow);
     if (backward && *frame > last)
         *frame = last;
+    if (*frame < evr_run_first_frame(run)) {
+        if (backward)
+            return false;
+        *frame = evr_run_first_frame(run);
+    }
     return match_set_nearest(&flow->matches, backward, last, frame);
 }
 

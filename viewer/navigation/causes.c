@@ -50,6 +50,12 @@ static void explain_root(viewer *model, const row *here)
         viewer_message(model, "no handler caused this");
         return;
     }
+    if (evr_event_is_carried_over(model->run, &event)) {
+        viewer_message(
+            model, "#%" PRIu64 " was published before the last stretch, so its cause is not kept",
+            event.id);
+        return;
+    }
     if (event.kind == EVR_EVENT_INPUT) {
         viewer_message(model, "#%" PRIu64 " is an input: it came from outside the program",
                        event.id);

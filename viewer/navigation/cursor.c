@@ -197,6 +197,11 @@ bool cursor_go_to_frame(viewer *model, uint64_t frame)
                      model->run->frames);
         return false;
     }
+    if (frame < evr_run_first_frame(model->run)) {
+        viewer_error(model, "frame %" PRIu64 " was dropped; the first that is kept is %" PRIu64,
+                     frame, evr_run_first_frame(model->run));
+        return false;
+    }
     cursor_go_to(model, (row_key){.frame = frame, .kind = EVR_RECORD_FRAME});
     if (model->flow.level != FOLD_FRAMES)
         tree_fold(&model->flow, model->cursor, false);
@@ -239,8 +244,21 @@ static void skip_setup(viewer *model)
         }
 }
 
+/* Its first frame is only partly there, and opens with all that was carried over. */
+static void show_stretch(viewer *model)
+{
+    uint64_t frame = model->run->stretch.frame + 1;
+    if (tree_nearest_frame(&model->flow, true, &frame))
+        cursor_jump(model, (place){frame, 0});
+    evr_buffer text = {0};
+    evr_say_stretch(&text, model->run);
+    viewer_message(model, "%s", evr_buffer_text(&text));
+    evr_buffer_free(&text);
+}
+
 void cursor_init(viewer *model)
 {
+    model->cursor.frame = evr_run_first_frame(model->run);
     if (model->options.program)
         return;
     if (model->run->live)
@@ -250,6 +268,8 @@ void cursor_init(viewer *model)
     else if (model->run->truncation)
         viewer_error(model, "the recording is incomplete: %s",
                      evr_truncation_reason(model->run->truncation));
+    else if (model->run->stretch.history)
+        show_stretch(model);
     else
         skip_setup(model);
 }

@@ -127,7 +127,8 @@ static void step_event(viewer *model, bool backward)
 {
     const evr_monitor monitor = viewer_monitor(model, "looking for an event");
     const evr_record_kind wanted =
-        model->run->setup.lean || !model->run->calls ? EVR_RECORD_EVENT : EVR_RECORD_DELIVER;
+        !model->run->calls || model->cursor.frame < model->run->stretch.frame ? EVR_RECORD_EVENT
+                                                                              : EVR_RECORD_DELIVER;
     cursor_show(model);
     row seen;
     for (place at = model->cursor; tree_step_unfolded(&model->flow, backward, &at) &&

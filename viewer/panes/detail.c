@@ -151,6 +151,8 @@ static void say_no_cause(viewer *model, pen *writer, const evr_stored_event *eve
     const evr_actor publisher = evr_publisher_of(model->recording, event);
     if (event->kind == EVR_EVENT_INPUT)
         pen_text(writer, STYLE_PLAIN, "outside the program");
+    else if (evr_event_is_carried_over(model->run, event))
+        pen_text(writer, STYLE_PLAIN, "not kept: it was published before the last stretch");
     else if (publisher.job)
         PEN_SAY(writer, STYLE_ZONE, evr_say_job_label, model->recording, publisher.job,
                 publisher.job_key);
@@ -335,7 +337,7 @@ static void say_frame(viewer *model, pen *writer, const row *here)
     }
     labelled(model, writer, "events");
     PEN_SAY(writer, STYLE_PLAIN, evr_say_count, frame.events);
-    if (model->run->setup.lean)
+    if (!evr_run_is_traced(model->run) || frame.number < model->run->stretch.frame)
         pen_text(writer, STYLE_FAINT,
                  "; a lean recording keeps only inputs and posts, and evr replay --record gives "
                  "the rest");

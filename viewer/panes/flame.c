@@ -278,7 +278,8 @@ static void choose_viewport(viewer *model, rect area, const row *here)
 
 void flame_draw(viewer *model, grid *screen, rect area)
 {
-    if (!viewer_has_times(model) || model->run->setup.lean) {
+    if (!viewer_has_times(model) || !evr_run_is_traced(model->run) ||
+        model->cursor.frame < model->run->stretch.frame) {
         draw_notice(screen, area,
                     "This recording has no handler times to chart. To get them, replay it with evr "
                     "replay --record.");

@@ -12,7 +12,12 @@ enum {
 
 static interval whole_run(const viewer *model)
 {
-    return (interval){0, fmin(fmax((double)model->run->duration_ns, NARROWEST_NS), 0x1p62)};
+    evr_stored_frame first = {0};
+    if (model->run->stretch.history == EVR_HISTORY_LOST)
+        evr_recording_frame_extent(model->recording, model->run->stretch.frame, &first);
+    const double from_ns = (double)first.time_ns;
+    return (interval){from_ns,
+                      fmin(fmax((double)model->run->duration_ns, from_ns + NARROWEST_NS), 0x1p62)};
 }
 
 static interval cursor_frame(viewer *model)
@@ -30,9 +35,9 @@ static double length_of(interval time)
 static void set_window(viewer *model, double from_ns, double span_ns)
 {
     chart_viewport *const viewport = &model->chart.wanted;
-    const double end_ns = whole_run(model).to_ns;
-    viewport->span_ns = fmin(fmax(span_ns, NARROWEST_NS), end_ns);
-    viewport->from_ns = fmax(0, fmin(from_ns, end_ns - viewport->span_ns));
+    const interval run = whole_run(model);
+    viewport->span_ns = fmin(fmax(span_ns, NARROWEST_NS), length_of(run));
+    viewport->from_ns = fmax(run.from_ns, fmin(from_ns, run.to_ns - viewport->span_ns));
 }
 
 /* A wide window on the end of a live recording would move on before it had been read. */

@@ -22,8 +22,16 @@ static uint64_t scale(uint64_t value, uint64_t times, uint64_t over)
     return value / over * times + (uint64_t)((double)(value % over) * (double)times / (double)over);
 }
 
-static int column_of(uint64_t frame, uint64_t frames, int width)
+/* Of those that have ended. */
+static uint64_t kept_frames(const evr_run *run)
 {
+    return run->frames - evr_run_first_frame(run);
+}
+
+static int column_of(const evr_run *run, uint64_t number, int width)
+{
+    const uint64_t frames = kept_frames(run), first = evr_run_first_frame(run);
+    const uint64_t frame = number > first ? number - first : 0;
     if (frame >= frames)
         return width - 1;
     const double middle =
@@ -39,8 +47,9 @@ typedef struct strip_column {
 
 static strip_column find_column(viewer *model, int x, int width)
 {
-    const uint64_t first = scale(model->run->frames, (uint64_t)x, (uint64_t)width);
-    const uint64_t next = scale(model->run->frames, (uint64_t)x + 1, (uint64_t)width);
+    const uint64_t start = evr_run_first_frame(model->run);
+    const uint64_t first = start + scale(kept_frames(model->run), (uint64_t)x, (uint64_t)width);
+    const uint64_t next = start + scale(kept_frames(model->run), (uint64_t)x + 1, (uint64_t)width);
     const uint64_t end = next > first ? next : first + 1;
     return (strip_column){first, end,
                           overview_heaviest(&model->frames, model->recording, first, end)};
@@ -140,15 +149,14 @@ static void say_label(viewer *model, pen *writer)
 
 static void draw_marks(viewer *model, grid *screen, rect line, int width)
 {
-    const int x = column_of(model->cursor.frame, model->run->frames, width);
+    const int x = column_of(model->run, model->cursor.frame, width);
     pen ruler = pen_measuring(screen);
     say_label(model, &ruler);
     pen writer = pen_in(screen, line, 0);
     writer.x += x + ruler.x < line.width ? x + 1 : x - ruler.x;
     say_label(model, &writer);
     if (model->replay.launch)
-        grid_put(screen,
-                 line.x + column_of(model->replay.position.frame, model->run->frames, width),
+        grid_put(screen, line.x + column_of(model->run, model->replay.position.frame, width),
                  line.y, L'▶', STYLE_ERROR);
     grid_put(screen, line.x + x, line.y, L'▲', STYLE_BOLD);
 }
@@ -163,22 +171,23 @@ static void draw_window(viewer *model, grid *screen, rect line)
     int ends[2];
     for (int i = 0; i < 2; i++)
         ends[i] = column_of(
+            model->run,
             evr_frame_at(model->recording, (uint64_t)(window->from_ns + i * window->span_ns)),
-            model->run->frames, line.width);
+            line.width);
     grid_fill(screen, (rect){line.x + ends[0], line.y, ends[1] - ends[0] + 1, 1}, L'━', STYLE_BLUE);
 }
 
 void strip_draw(viewer *model, grid *screen, rect *area, int height)
 {
-    if (area->height < 3 * (height + 1) || !model->run->frames || area->width < 1)
+    if (area->height < 3 * (height + 1) || !kept_frames(model->run) || area->width < 1)
         return;
     rect whole = rect_take_top(area, height + 1);
     viewer_on_wheel(model, whole, ACTION_PREVIOUS_FRAME, ACTION_NEXT_FRAME);
     const rect line = rect_take_bottom(&whole, 1);
     const int axis_width = whole.width >= 4 * AXIS_COLUMNS ? AXIS_COLUMNS : 0;
     whole.width -= axis_width;
-    if (model->run->frames < (uint64_t)whole.width / WIDEST_BAR)
-        whole.width = (int)model->run->frames * WIDEST_BAR;
+    if (kept_frames(model->run) < (uint64_t)whole.width / WIDEST_BAR)
+        whole.width = (int)kept_frames(model->run) * WIDEST_BAR;
     grid_fill(screen, line, L'─', STYLE_RULE);
     const strip_scale by = find_scale(model, whole.width);
     draw_window(model, screen, (rect){line.x, line.y, whole.width, 1});

@@ -113,7 +113,8 @@ static bool is_breakpoint(viewer *model, place at, const row *shown)
                evr_recording_frame(model->recording, at.frame, &frame) &&
                evr_filter_frame(filter, &frame);
     return (shown->kind == EVR_RECORD_DELIVER ||
-            (shown->kind == EVR_RECORD_EVENT && model->run->setup.lean)) &&
+            (shown->kind == EVR_RECORD_EVENT &&
+             at.frame < evr_run_first_compared_frame(model->run))) &&
            evr_recording_event(model->recording, shown->id, &event) &&
            evr_filter_event(filter, &event);
 }

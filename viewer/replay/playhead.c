@@ -12,6 +12,7 @@ enum {
 row_key key_of_frame(const viewer *model, uint64_t frame)
 {
     frame = frame < model->run->frames ? frame : model->run->frames;
+    frame = frame > evr_run_first_frame(model->run) ? frame : evr_run_first_frame(model->run);
     return (row_key){frame, EVR_RECORD_FRAME, frame, 0};
 }
 

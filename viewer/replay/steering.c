@@ -125,7 +125,9 @@ static run_target target_at_event(viewer *model, uint64_t frame, uint64_t id)
                         frame};
     if (found.passed || frame > upcoming_frame(&model->replay))
         return found;
-    found.passed = !look_ahead(model, frame, id, NULL);
+    /* A last stretch does not say how many deliveries came before it. */
+    found.passed = model->run->setup.lean ? !is_between_frames(&model->replay)
+                                          : !look_ahead(model, frame, id, NULL);
     return found;
 }
 
@@ -135,7 +137,8 @@ static bool can_pause_at(viewer *model, const row *shown)
     evr_stored_event event;
     if (!row_event(model->recording, shown, &event) || shown->kind == EVR_RECORD_EVENT)
         return false;
-    return evr_actor_is_replayed(evr_deliverer_of(model->recording, &event));
+    const evr_actor deliverer = evr_deliverer_of(model->recording, &event);
+    return model->run->setup.lean ? !deliverer.thread : evr_actor_is_replayed(deliverer);
 }
 
 /* The delivery that the cursor is in or comes to next, or else the end of its frame. */
@@ -143,7 +146,8 @@ static run_target target_at_cursor(viewer *model)
 {
     row seen = cursor_row(model);
     row_key delivery;
-    if (seen.kind == EVR_RECORD_FRAME || model->run->setup.lean)
+    if (seen.kind == EVR_RECORD_FRAME ||
+        model->cursor.frame < evr_run_first_compared_frame(model->run))
         return target_before_frame(&model->replay, model->cursor.frame);
     if (seen.kind == EVR_RECORD_CALL && can_pause_at(model, &seen) &&
         key_of_event(model, seen.id, &delivery))
@@ -381,7 +385,8 @@ static void on_pause(viewer *model)
     player *const replay = &model->replay;
     replay->state = RUN_PAUSED;
     replay->playing = false;
-    if (!is_at_delivery(replay) || model->run->setup.lean ||
+    if (!is_at_delivery(replay) ||
+        upcoming_frame(replay) < evr_run_first_compared_frame(model->run) ||
         !key_of_event(model, replay->position.event, &replay->playhead))
         replay->playhead = key_of_frame(model, upcoming_frame(replay));
     if (replay->runs_to_breakpoint && replay->break_mark.id && !is_at_delivery(replay))

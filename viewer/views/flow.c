@@ -51,7 +51,7 @@ static void draw(viewer *model, grid *screen, rect area)
                    : take_second_pane(screen, &area, pane_height);
     rect flame_area = {0};
     if (tall && detailed && screen->width >= WIDE_COLUMNS && viewer_has_times(model) &&
-        !model->run->setup.lean)
+        evr_run_is_traced(model->run))
         flame_area = rect_take_bottom(&area, FLAME_ROWS);
     filter_line_draw(model, screen, &area);
     rows_draw(model, screen, area);

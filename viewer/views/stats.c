@@ -239,7 +239,7 @@ static const char *why_empty(const viewer *model)
 {
     if (!model->stats.version)
         return "The figures were not computed. Press 3 to try again.";
-    if (model->run->setup.lean)
+    if (!evr_run_is_traced(model->run))
         return "A lean recording has no handler calls. To get them, replay it with evr replay "
                "--record.";
     return "There is nothing to count.";

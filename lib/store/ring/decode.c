@@ -174,7 +174,7 @@ static bool decode_mark(evr_decoder *into, evr_ring_entry *from)
            (record->type || !fields.type || evr_builder_error(into->builder));
 }
 
-static inline bool decode(evr_decoder *into, evr_ring_entry *from)
+EVR_ALWAYS_INLINE bool decode(evr_decoder *into, evr_ring_entry *from)
 {
     switch (from->form) {
     case EVR_RING_IMMEDIATE:
@@ -198,6 +198,20 @@ static inline bool decode(evr_decoder *into, evr_ring_entry *from)
     default:
         return false;
     }
+}
+
+bool evr_decode_record(evr_decoder *into, evr_ring_entry from, uint32_t thread)
+{
+    evr_record *record = &into->record;
+    evr_record_clear(record);
+    if (!decode(into, &from))
+        return false;
+    record->thread = thread;
+    if (from.form == EVR_RING_IMMEDIATE || from.form == EVR_RING_DELIVER)
+        record->span = EVR_SPAN_DELIVERY;
+    else if (from.form == EVR_RING_CALL)
+        record->span = EVR_SPAN_CALL;
+    return record->kind != EVR_RECORD_EVENT || record->type;
 }
 
 bool evr_decode_entry(evr_decoder *into, evr_ring_entry *from, uint32_t thread)

@@ -15,4 +15,7 @@ typedef struct evr_decoder {
  * the entry is not valid. */
 bool evr_decode_entry(evr_decoder *into, evr_ring_entry *from, uint32_t thread);
 
+/* Only sets the decoder's record, all of it, from an entry that holds one. */
+bool evr_decode_record(evr_decoder *into, evr_ring_entry from, uint32_t thread);
+
 #endif

@@ -3,8 +3,9 @@
  * Three things must hold, and none of them trusts a clock. An entry that names another, by a
  * waiting event's number or in an EVR_RING_AFTER, comes after it. An entry of the shared lane comes
  * just where the main lane had got to. And a definition comes before its uses, for which all those
- * that are in the ring go first once threads have lanes of their own. Apart from that, the entry
- * with the earliest time is next. */
+ * that are in the ring go first once threads have lanes of their own; or for the flight recorder,
+ * which must not hold more names than it needs, just those that an entry has. Apart from that, the
+ * entry with the earliest time is next. */
 #include "store/ring/drain.h"
 
 #include "store/ring/decode.h"
@@ -18,7 +19,9 @@ typedef struct drain {
     evr_ring_position *position;
     const evr_ring_position *heads;
     evr_decoder decoder;
+    evr_flight *flight;
     uint64_t left_bytes;
+    uint64_t definitions_at;        /* in the shared lane */
     evr_ring_entry next[EVR_LANES]; /* a `padded_size` of 0 is none yet */
 } drain;
 
@@ -120,15 +123,39 @@ static inline bool look(drain *self, size_t lane)
            evr_entry_parse(self->ring, lane, at, head, &self->next[lane]);
 }
 
+static inline bool hand_over(drain *self, evr_ring_entry *entry, uint32_t thread)
+{
+    return EVR_UNLIKELY(self->flight)
+               ? evr_flight_take(self->flight, &self->ring->settings, entry, thread)
+               : evr_decode_entry(&self->decoder, entry, thread);
+}
+
+/* Takes the definitions that are ahead in the shared lane: all of them, or as many as `user` needs.
+ * A damaged entry ends this, and is found again at its own place. */
+static void take_definitions(drain *self, const evr_ring_entry *user)
+{
+    const uint64_t head = self->heads->of[EVR_LANE_SHARED];
+    uint64_t *at = &self->definitions_at;
+    *at = *at > self->position->of[EVR_LANE_SHARED] ? *at : self->position->of[EVR_LANE_SHARED];
+    for (evr_ring_entry entry;
+         *at < head && (!user || evr_flight_lacks_definition(self->flight, user)) &&
+         evr_entry_parse(self->ring, EVR_LANE_SHARED, *at, head, &entry);
+         *at += entry.padded_size)
+        if (evr_entry_is_definition(&entry) && !hand_over(self, &entry, 0))
+            return;
+}
+
 static inline bool apply(drain *self, size_t lane)
 {
     evr_ring_entry *entry = &self->next[lane];
     evr_ring_position *position = self->position;
     const uint32_t thread =
         lane < EVR_FIRST_LANES ? (uint32_t)entry->prefix.thread : position->threads[lane];
+    if (EVR_UNLIKELY(self->flight) && position->own_lanes)
+        take_definitions(self, entry);
     if (EVR_UNLIKELY(entry->form == EVR_RING_THREAD))
         position->threads[lane] = (uint32_t)evr_entry_word(entry, 0);
-    else if (entry->form != EVR_RING_AFTER && !evr_decode_entry(&self->decoder, entry, thread))
+    else if (entry->form != EVR_RING_AFTER && !hand_over(self, entry, thread))
         return false;
     position->of[lane] += entry->padded_size;
     self->left_bytes -=
@@ -152,18 +179,6 @@ static bool run_lane(drain *self, size_t lane, uint64_t until_ticks)
     } while (next->padded_size && self->left_bytes && *position < until_position &&
              is_ready(self, next) && ticks_of(lane, next) <= until_ticks);
     return true;
-}
-
-/* A damaged entry ends this, and is found again at its own place. */
-static void take_definitions(drain *self)
-{
-    const uint64_t head = self->heads->of[EVR_LANE_SHARED];
-    evr_ring_entry entry;
-    for (uint64_t at = self->position->of[EVR_LANE_SHARED];
-         at < head && evr_entry_parse(self->ring, EVR_LANE_SHARED, at, head, &entry);
-         at += entry.padded_size)
-        if (evr_entry_is_definition(&entry) && !evr_decode_entry(&self->decoder, &entry, 0))
-            return;
 }
 
 typedef struct choice {
@@ -198,7 +213,7 @@ static bool choose(drain *self, choice *chosen)
     return true;
 }
 
-bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
+bool evr_ring_drain(const evr_ring *ring, const evr_sink *sink, evr_ring_position *position,
                     const evr_ring_position *heads, uint64_t budget_bytes)
 {
     if (!evr_ring_reaches(ring, position, heads))
@@ -206,11 +221,12 @@ bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_positio
     drain self = {.ring = ring,
                   .position = position,
                   .heads = heads,
-                  .decoder = {.settings = &ring->settings, .builder = builder},
+                  .decoder = {.settings = &ring->settings, .builder = sink->builder},
+                  .flight = sink->flight,
                   .left_bytes = budget_bytes};
     position->own_lanes = heads->own_lanes;
-    if (heads->own_lanes)
-        take_definitions(&self);
+    if (heads->own_lanes && !sink->flight)
+        take_definitions(&self, NULL);
     for (choice chosen; self.left_bytes;) {
         if (!choose(&self, &chosen))
             return false;

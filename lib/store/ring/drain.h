@@ -1,9 +1,8 @@
-/* Filling a builder from a ring, whose bytes are untrusted. */
+/* Filling a recording from a ring, whose bytes are untrusted. */
 #ifndef EVR_STORE_RING_DRAIN_H
 #define EVR_STORE_RING_DRAIN_H
 
-#include "store/builder.h"
-#include "store/ring/ring.h"
+#include "store/ring/sink.h"
 
 /* Where the producers have got to. */
 evr_ring_position evr_ring_heads(const evr_ring *ring);
@@ -26,16 +25,16 @@ uint64_t evr_ring_distance(const evr_ring_position *from, const evr_ring_positio
  * that is left must wait for an entry beyond `heads`. False if
  * it meets a damaged entry, which it leaves; the builder's own failure is the builder's to tell.
  */
-bool evr_ring_drain(const evr_ring *ring, evr_builder *builder, evr_ring_position *position,
+bool evr_ring_drain(const evr_ring *ring, const evr_sink *sink, evr_ring_position *position,
                     const evr_ring_position *heads, uint64_t budget_bytes);
 
 /* In a live run with frames: how long after the writer's last look the open frame counts as
  * stalled. */
 int64_t evr_ring_time_to_stall_ns(const evr_ring *ring, evr_builder *builder);
 
-/* Finishes the builder with the ending and truncation in the ring's header. `seen` is merged into
+/* Finishes the sink with the ending and truncation in the ring's header. `seen` is merged into
  * the first, and `truncation` comes before the second. */
-bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, const evr_ring_position *position,
+bool evr_ring_finish(const evr_ring *ring, evr_sink *sink, const evr_ring_position *position,
                      evr_ending seen, evr_truncation truncation, evr_error *error);
 
 #endif

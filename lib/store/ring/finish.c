@@ -64,8 +64,9 @@ static bool was_asleep(const evr_ring *ring, int64_t end_ns)
            (silent_ns - idle_ns < STALL_MIN_NS || silent_ns - idle_ns < end_ns - silent_ns);
 }
 
-static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_ending *ending)
+static void add_last_frame(const evr_ring *ring, const evr_sink *sink, evr_ending *ending)
 {
+    evr_builder *builder = sink->builder;
     const evr_ring_header *header = ring->header;
     const bool ended_in_order = ending->kind == EVR_END_EXIT || ending->kind == EVR_END_STOP;
     /* The digests are in the ring already if the program died just as the frame ended. Format 1
@@ -76,7 +77,7 @@ static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_endin
 
     const uint64_t end_ticks = header->end_ticks ? header->end_ticks : header->alive_ticks;
     const int64_t end_ns = evr_ring_time_ns(&ring->settings, end_ticks);
-    evr_builder_add(builder, &(evr_record){.kind = EVR_RECORD_LAST, .time_ns = end_ns});
+    evr_sink_add(sink, &(evr_record){.kind = EVR_RECORD_LAST, .time_ns = end_ns});
     if ((!ended_in_order || evr_ending_is_from_outside(*ending)) &&
         had_stalled(ring, builder, end_ns) && !was_asleep(ring, end_ns))
         ending->flags |= EVR_ENDED_STALLED;
@@ -85,7 +86,7 @@ static void add_last_frame(const evr_ring *ring, evr_builder *builder, evr_endin
 }
 
 /* Says what each thread that was still in its stream had done since its last mark. */
-static void add_open_turns(const evr_ring *ring, evr_builder *builder,
+static void add_open_turns(const evr_ring *ring, const evr_sink *sink,
                            const evr_ring_position *position)
 {
     for (size_t i = 0; i < EVR_RING_THREADS; i++) {
@@ -97,17 +98,17 @@ static void add_open_turns(const evr_ring *ring, evr_builder *builder,
         if (!number || !turn->since || !evr_ring_has_passed(position, turn->since))
             continue;
         const evr_open_frame frame = turn->frame;
-        evr_builder_add(builder, &(evr_record){.kind = EVR_RECORD_THREAD,
-                                               .edge = EVR_EDGE_CUT,
-                                               .thread = number,
-                                               .time_ns = evr_builder_duration_ns(builder),
-                                               .number = turn->idle_swaps,
-                                               .data = {(const uint8_t *)&frame,
-                                                        ring->header->is_lean ? sizeof frame : 0}});
+        evr_sink_add(sink, &(evr_record){.kind = EVR_RECORD_THREAD,
+                                         .edge = EVR_EDGE_CUT,
+                                         .thread = number,
+                                         .time_ns = evr_builder_duration_ns(sink->builder),
+                                         .number = turn->idle_swaps,
+                                         .data = {(const uint8_t *)&frame,
+                                                  ring->header->is_lean ? sizeof frame : 0}});
     }
 }
 
-bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, const evr_ring_position *position,
+bool evr_ring_finish(const evr_ring *ring, evr_sink *sink, const evr_ring_position *position,
                      evr_ending seen, evr_truncation truncation, evr_error *error)
 {
     evr_ending ending = evr_ending_merge(ending_in(ring->header), seen);
@@ -115,9 +116,9 @@ bool evr_ring_finish(const evr_ring *ring, evr_builder *builder, const evr_ring_
     if (own && !truncation)
         truncation =
             own < EVR_TRUNCATED_RING_DAMAGED ? (evr_truncation)own : EVR_TRUNCATED_RING_DAMAGED;
-    if (!truncation) {
-        add_last_frame(ring, builder, &ending);
-        add_open_turns(ring, builder, position);
+    if (evr_sink_unpack(sink, position) && !truncation) {
+        add_last_frame(ring, sink, &ending);
+        add_open_turns(ring, sink, position);
     }
-    return evr_builder_finish(builder, ending, truncation, error);
+    return evr_sink_finish(sink, ending, truncation, error);
 }

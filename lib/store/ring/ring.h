@@ -164,7 +164,11 @@ typedef enum evr_ring_form {
     EVR_RING_FRAME,
     EVR_RING_ZONE_END,
     EVR_RING_THREAD, /* the number of the thread that has taken the lane */
-    EVR_RING_AFTER   /* the id of an entry that comes before the rest of this lane */
+    EVR_RING_AFTER,  /* the id of an entry that comes before the rest of this lane */
+
+    /* Only --keep-last has these, for the digests that its writer takes. */
+    EVR_RING_MET_LATE, /* the thread's next event was queued before the session began */
+    EVR_RING_CANCELLED /* an evr_ring_cancelled */
 } evr_ring_form;
 
 /* An entry is a word, then in the shared lane an evr_ring_prefix, then its form's struct, then any
@@ -224,6 +228,13 @@ typedef struct evr_ring_cancel {
     evr_ring_numbered numbered;
     uint64_t ticket_age; /* not in format 1 */
 } evr_ring_cancel;
+
+/* What digests take of a cancel. If the small argument is 1, the event's payload follows. */
+typedef struct evr_ring_cancelled {
+    uint64_t ticket_age;
+    evr_name_id bus;
+    evr_type_id type;
+} evr_ring_cancelled;
 
 /* The small argument is the read's kind. */
 typedef struct evr_ring_read {

@@ -135,6 +135,20 @@ bool evr_database_open(evr_database *database, const char *path, const char *sho
     return evr_database_check(database, result) && distrust(database);
 }
 
+bool evr_database_copy(evr_database *source, evr_database *copy, const char *path,
+                       const char *shown_path)
+{
+    copy->failed = !evr_database_claim(path, shown_path, &copy->error);
+    if (copy->failed || !evr_database_open(copy, path, shown_path, EVR_ACCESS_WRITE))
+        return false;
+    sqlite3_backup *backup = sqlite3_backup_init(copy->handle, "main", source->handle, "main");
+    if (!backup)
+        return evr_database_check(copy, sqlite3_errcode(copy->handle));
+    const int result = sqlite3_backup_step(backup, -1);
+    return evr_database_check(copy, sqlite3_backup_finish(backup)) &&
+           evr_database_check(copy, result);
+}
+
 static sqlite3_stmt *statement_of(uint64_t value)
 {
     sqlite3_stmt *statement;

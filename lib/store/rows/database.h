@@ -37,6 +37,11 @@ bool evr_database_open(evr_database *database, const char *path, const char *sho
                        evr_access access);
 void evr_database_close(evr_database *database);
 
+/* Claims `path`, opens it as `copy`, which is zero, and fills it with the source's pages. A failure
+ * is left in `copy`; close it either way. */
+bool evr_database_copy(evr_database *source, evr_database *copy, const char *path,
+                       const char *shown_path);
+
 /* Checks that the file is a recording in our format, with our tables. */
 bool evr_database_verify(evr_database *database);
 

@@ -204,7 +204,7 @@ const char evr_format_1_tables[] =
 
 /* A client that reads one of these says "no such table: main." and the cure. */
 #define STAND_IN(name)                                                                             \
-    "CREATE VIEW " name " AS SELECT * FROM \"" name " is compressed in a lean recording. "         \
+    "CREATE VIEW " name " AS SELECT * FROM \"" name " is compressed in this recording. "           \
     "Use evr sql, or make a plain copy with: evr export FILE -o COPY.evr\";"
 
 const char evr_compressed_schema[] = "CREATE TABLE _row_group (id INTEGER PRIMARY KEY, kinds "

@@ -76,7 +76,8 @@ static bool fill_tables(copying *work, evr_database *database, unsigned tables,
     for (evr_record_table table = 0; going && table < EVR_RECORD_TABLES; table++) {
         if (!(tables >> table & 1))
             continue;
-        for (uint64_t id = table != EVR_TABLE_FRAME; going && id <= last_ids[table]; id++)
+        for (uint64_t id = table == EVR_TABLE_FRAME ? evr_run_first_frame(run) : 1;
+             going && id <= last_ids[table]; id++)
             going = copy_row[table](work, id) &&
                     (id % ROWS_PER_TICK || tick(context, id, last_ids[table]));
     }
@@ -95,15 +96,6 @@ bool evr_plain_tables_fill(evr_recording *recording, evr_database *database, uns
     return fill_tables(&(copying){.recording = recording}, database, tables, tick, context);
 }
 
-static bool copy_pages(evr_database *from, evr_database *to)
-{
-    sqlite3_backup *backup = sqlite3_backup_init(to->handle, "main", from->handle, "main");
-    if (!backup)
-        return evr_database_check(to, sqlite3_errcode(to->handle));
-    const int result = sqlite3_backup_step(backup, -1);
-    return evr_database_check(to, sqlite3_backup_finish(backup)) && evr_database_check(to, result);
-}
-
 static bool decompress(evr_recording *recording, evr_database *copy, evr_recording_tick *tick,
                        void *context)
 {
@@ -120,12 +112,9 @@ static bool decompress(evr_recording *recording, evr_database *copy, evr_recordi
 static bool copy_file(evr_recording *recording, const char *path, const char *shown_path,
                       bool decompresses, evr_recording_tick *tick, void *context, evr_error *error)
 {
-    if (!evr_database_claim(path, shown_path, error))
-        return false;
-    evr_database *source = &recording->database, copy;
-    const bool made = evr_database_open(&copy, path, shown_path, EVR_ACCESS_WRITE) &&
-                      evr_database_script(source, "BEGIN") && evr_recording_reread(recording) &&
-                      copy_pages(source, &copy) &&
+    evr_database *source = &recording->database, copy = {0};
+    const bool made = evr_database_script(source, "BEGIN") && evr_recording_reread(recording) &&
+                      evr_database_copy(source, &copy, path, shown_path) &&
                       evr_database_script(&copy, "PRAGMA journal_mode = MEMORY") &&
                       (!decompresses || decompress(recording, &copy, tick, context));
     evr_database_script(source, "COMMIT");

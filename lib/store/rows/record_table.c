@@ -11,8 +11,8 @@ const char *evr_table_name(unsigned table)
                         "_shape", "_step", "_type");
 }
 
-static bool create_from_schema(evr_database *database, const char *kind, const char *schema,
-                               const char *name)
+bool evr_create_from_schema(evr_database *database, const char *kind, const char *schema,
+                            const char *name)
 {
     char start[32];
     snprintf(start, sizeof start, "CREATE %s %s ", kind, name);
@@ -27,6 +27,6 @@ static bool create_from_schema(evr_database *database, const char *kind, const c
 bool evr_record_tables_create(evr_database *database, const char *schema)
 {
     for (evr_record_table table = 0; table < EVR_RECORD_TABLES; table++)
-        create_from_schema(database, "TABLE", schema, evr_table_name(table));
-    return create_from_schema(database, "INDEX", schema, "_rare_marks");
+        evr_create_from_schema(database, "TABLE", schema, evr_table_name(table));
+    return evr_create_from_schema(database, "INDEX", schema, "_rare_marks");
 }

@@ -49,6 +49,10 @@ static inline evr_event_cells evr_event_cells_of(evr_row_reader columns)
 /* Of either kind. */
 const char *evr_table_name(unsigned table);
 
+/* Makes one table, index or view of schemas/recording.sql. `kind` is as in its CREATE. */
+bool evr_create_from_schema(evr_database *database, const char *kind, const char *schema,
+                            const char *name);
+
 /* Makes them all, plain and empty, in `schema`, which is "main" or "temp". */
 bool evr_record_tables_create(evr_database *database, const char *schema);
 

@@ -97,17 +97,28 @@ static void list_cells(const evr_run_row *row, evr_cell cells[COLUMN_COUNT])
         sum = evr_checksum_word(sum,
                                 evr_checksum_four(run->ending.flags, run->ending.posts_left,
                                                   run->ending.wrapper_status, run->setup.captured));
+    const evr_stretch *stretch = &run->stretch;
+    if (run->setup.keep_ns || stretch->history || stretch->frame || stretch->time_ns ||
+        stretch->earlier_events)
+        sum = evr_checksum_four(sum, (uint64_t)run->setup.keep_ns, 0,
+                                evr_checksum_four(stretch->history, stretch->frame,
+                                                  (uint64_t)stretch->time_ns,
+                                                  stretch->earlier_events));
     cells[COLUMN_COUNT - 1] = EVR_INT(sum);
 }
 
 static bool write_extra(evr_database *database, const evr_run *run)
 {
-    return evr_database_run(database,
-                            "REPLACE INTO _run_extra (rowid, flags, posts_left, wrapper_status, "
-                            "captured) VALUES (1,?,?,?,?)",
-                            EVR_CELLS(EVR_INT(run->ending.flags), EVR_INT(run->ending.posts_left),
-                                      EVR_INT(run->ending.wrapper_status),
-                                      EVR_INT(run->setup.captured)));
+    return evr_database_run(
+        database,
+        "REPLACE INTO _run_extra (rowid, flags, posts_left, wrapper_status, "
+        "captured, keep_ns, history, stretch_frame, stretch_ns, earlier_events) "
+        "VALUES (1,?,?,?,?,?,?,?,?,?)",
+        EVR_CELLS(EVR_INT(run->ending.flags), EVR_INT(run->ending.posts_left),
+                  EVR_INT(run->ending.wrapper_status), EVR_INT(run->setup.captured),
+                  EVR_INT(run->setup.keep_ns), EVR_INT(run->stretch.history),
+                  EVR_INT(run->stretch.frame), EVR_INT(run->stretch.time_ns),
+                  EVR_INT(run->stretch.earlier_events)));
 }
 
 bool evr_run_row_write(evr_database *database, const evr_run_row *row)
@@ -135,9 +146,9 @@ static void read_columns(evr_row_reader *columns, evr_run_row *row)
     run->setup.untimed = evr_column_small(columns, 1);
     row->ring_token = evr_column_bits(columns);
     row->closed = evr_column_small(columns, 1);
-    run->ending.kind = (evr_end_kind)evr_column_small(columns, EVR_END_DEATH);
+    run->ending.kind = (evr_end_kind)evr_column_small(columns, EVR_END_SAVED);
     run->ending.code = (int32_t)evr_column_bits(columns);
-    run->truncation = (evr_truncation)evr_column_small(columns, EVR_TRUNCATED_RING_DAMAGED);
+    run->truncation = (evr_truncation)evr_column_small(columns, EVR_TRUNCATED_FELL_BEHIND);
     run->duration_ns = evr_column_time(columns);
     uint64_t *const counts[] = {&run->frames,      &run->events,      &run->inputs,
                                 &run->calls,       &run->swaps,       &run->marks,
@@ -155,11 +166,20 @@ static void read_columns(evr_row_reader *columns, evr_run_row *row)
     keep(&row->resume, evr_column_bytes(columns));
 }
 
+static void read_stretch(evr_row_reader *columns, evr_run *run)
+{
+    run->setup.keep_ns = evr_column_time(columns);
+    run->stretch.history = (evr_history)evr_column_small(columns, EVR_HISTORY_LOST);
+    run->stretch.frame = evr_column_up_to(columns, run->frames);
+    run->stretch.time_ns = evr_column_time(columns);
+    run->stretch.earlier_events = evr_column_up_to(columns, run->events);
+}
+
 /* Readers size their tables and loops by these counts. */
 static bool counts_fit_the_file(evr_database *database, const evr_run *run)
 {
-    const uint64_t rows =
-        run->frames + run->events + run->swaps + run->marks + run->names + run->types;
+    const uint64_t rows = run->frames - evr_run_first_frame(run) + run->events + run->swaps +
+                          run->marks + run->names + run->types;
     const int64_t pages = evr_database_number(database, "PRAGMA page_count");
     return rows / (database->is_compressed ? EVR_GROUP_ROWS : 1) <=
            (uint64_t)(pages * evr_database_number(database, "PRAGMA page_size")) / ROW_MIN_BYTES;
@@ -168,8 +188,8 @@ static bool counts_fit_the_file(evr_database *database, const evr_run *run)
 bool evr_run_row_read(evr_database *database, evr_run_row *row)
 {
     /* One statement, so that a live recording's two rows are of one commit. */
-    const char *sql =
-        database->format < 2 ? "SELECT *, 0, 0, 0, 0 FROM _run" : "SELECT * FROM _run, _run_extra";
+    const char *sql = database->format < 2 ? "SELECT *, 0, 0, 0, 0, 0, 0, 0, 0, 0 FROM _run"
+                                           : "SELECT * FROM _run, _run_extra";
     evr_row_reader columns = evr_columns_of(evr_database_query(database, sql, NULL, 0));
     if (!columns.statement)
         return EVR_DAMAGED(database, "its description of the run is missing");
@@ -179,6 +199,7 @@ bool evr_run_row_read(evr_database *database, evr_run_row *row)
     row->run.ending.posts_left = evr_column_small(&columns, UINT32_MAX);
     row->run.ending.wrapper_status = evr_column_small(&columns, UINT8_MAX);
     row->run.setup.captured = evr_column_small(&columns, 1);
+    read_stretch(&columns, &row->run);
     sqlite3_reset(columns.statement);
     point_setup_at_buffers(row);
     row->run.setup.format = database->format;

@@ -26,7 +26,8 @@ bool evr_replayable_open(evr_replayable *replayable, const char *name, evr_error
     *replayable = (evr_replayable){.name = name, .path = name};
     if (!evr_path_is_text(name)) {
         evr_recording *recording = evr_recording_open(name, error);
-        const bool opened = recording;
+        const bool opened = recording && (evr_recording_needs_start(recording) ||
+                                          evr_recording_is_sound(recording, error));
         evr_recording_close(recording);
         return opened;
     }

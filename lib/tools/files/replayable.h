@@ -11,7 +11,8 @@ typedef struct evr_replayable {
     bool is_text;
 } evr_replayable;
 
-/* `name` is borrowed. Fails if it is neither a readable recording nor valid text. */
+/* `name` is borrowed. Fails if it is neither valid text nor a readable recording that has its
+ * start. */
 bool evr_replayable_open(evr_replayable *replayable, const char *name, evr_error *error);
 
 /* Does nothing to one that is zero or failed to open. */

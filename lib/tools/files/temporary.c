@@ -98,6 +98,22 @@ void evr_temporary_remove(const char *path)
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
+void evr_temporary_follow_folder(const char *folder, bool exists)
+{
+    const sigset_t before = block_signals();
+    temporary *entry = exists ? calloc(1, sizeof *entry) : temporaries;
+    if (exists && entry) {
+        snprintf(entry->folder, sizeof entry->folder, "%s", folder);
+        entry->next = temporaries;
+        temporaries = entry;
+    }
+    while (!exists && entry && strcmp(entry->folder, folder) != 0)
+        entry = entry->next;
+    if (!exists && entry)
+        evr_temporary_remove(entry->path);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
 void evr_temporary_remove_all(void)
 {
     for (const temporary *entry = temporaries; entry; entry = entry->next)

@@ -16,4 +16,7 @@ void evr_temporary_remove(const char *path);
 /* For the end of the process: it frees nothing, and so is safe in a signal handler. */
 void evr_temporary_remove_all(void);
 
+/* For evr_private_copies_watch: counts a folder that the store made among these. */
+void evr_temporary_follow_folder(const char *folder, bool exists);
+
 #endif

@@ -332,7 +332,7 @@ void evr_json_record(evr_json *json, evr_recording *recording, const evr_record 
 
 void evr_json_ending_members(evr_json *json, evr_recording *recording)
 {
-    static const char *const kinds[] = {NULL, "exit", "stop", "signal", "death"};
+    static const char *const kinds[] = {NULL, "exit", "stop", "signal", "death", "saved"};
     const evr_run *run = evr_recording_run(recording);
     const evr_error *damage = evr_recording_error(recording);
     evr_json_bool(json, "live", run->live);
@@ -351,5 +351,18 @@ void evr_json_ending_members(evr_json *json, evr_recording *recording)
     evr_say_ending(&text, recording);
     evr_json_string(json, "text", evr_buffer_text(&text));
     evr_buffer_free(&text);
+    evr_json_end(json);
+}
+
+void evr_json_stretch(evr_json *json, const evr_run *run)
+{
+    const evr_stretch *stretch = &run->stretch;
+    if (!stretch->history)
+        return;
+    evr_json_object(json, "stretch");
+    evr_json_string(json, "earlier", stretch->history == EVR_HISTORY_LEAN ? "lean" : "dropped");
+    evr_json_uint(json, "frame", stretch->frame);
+    evr_json_int(json, "time_ns", stretch->time_ns);
+    evr_json_uint(json, "earlier_events", stretch->earlier_events);
     evr_json_end(json);
 }

@@ -56,4 +56,7 @@ void evr_json_site_and_cause(evr_json *json, evr_recording *recording, evr_name_
 /* "live", "complete", "incomplete_because" and "ending" */
 void evr_json_ending_members(evr_json *json, evr_recording *recording);
 
+/* The member "stretch", if the run has one. */
+void evr_json_stretch(evr_json *json, const evr_run *run);
+
 #endif

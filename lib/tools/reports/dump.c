@@ -20,7 +20,7 @@ typedef struct dumper {
     const evr_run *run;
     const evr_dump_request *request;
     evr_json json;
-    bool has_heading;
+    bool has_heading, is_in_stretch;
     uint64_t heading;               /* the frame that was last shown */
     evr_map swaps;                  /* by thread: the id of its latest one */
     evr_map untimed_jobs;           /* by thread: the open ones that have no zone to indent by */
@@ -213,8 +213,20 @@ static void indent_under_jobs(dumper *d, evr_record *record)
         evr_map_remove(&d->untimed_jobs, record->thread);
 }
 
+static void show_start_of_stretch(dumper *d, const evr_record *record)
+{
+    const evr_stretch *stretch = &d->run->stretch;
+    if (!stretch->history || d->is_in_stretch || record->time_ns <= stretch->time_ns)
+        return;
+    d->is_in_stretch = true;
+    if (!d->request->as_json && d->has_heading && d->heading == stretch->frame)
+        evr_page_line(d->page, EVR_EMPHASIS_STRONG,
+                      "-- the last stretch begins; just above is what it carries over from before");
+}
+
 static void show_record(dumper *d, evr_record *record)
 {
+    show_start_of_stretch(d, record);
     if (record->kind == EVR_RECORD_SWAP)
         d->page->out_of_memory |= !evr_map_put(&d->swaps, record->thread, record->swap->id);
     if (record->thread)

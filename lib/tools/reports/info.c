@@ -73,7 +73,8 @@ static void print_setup(evr_page *page, evr_recording *recording)
     const evr_setup *setup = &run->setup;
     evr_buffer *line = begin_row(page, "Recording", EVR_EMPHASIS_NONE);
     evr_escape_text(line, evr_recording_path(recording));
-    evr_buffer_printf(line, ": %s%s%s, ", setup->lean ? "lean" : "full trace",
+    const char *kind = setup->lean ? "lean" : "full trace";
+    evr_buffer_printf(line, ": %s%s%s, ", setup->keep_ns ? "flight recording" : kind,
                       setup->captured ? ", captured" : "",
                       setup->untimed ? " from text, with no timings" : "");
     evr_say_size(line, file_size(recording));
@@ -138,13 +139,19 @@ static void print_counts(evr_page *page, const evr_run *run)
         evr_say_duration(line, run->duration_ns);
     }
     evr_page_end_line(page);
+    if (run->stretch.history) {
+        evr_say_stretch(
+            begin_row(page, "Kept", run->setup.lean ? EVR_EMPHASIS_NONE : EVR_EMPHASIS_ALARM), run);
+        evr_page_end_line(page);
+    }
     begin_row(page, "Contents", EVR_EMPHASIS_NONE);
-    if (!run->setup.lean)
+    const bool is_traced = evr_run_is_traced(run);
+    if (is_traced)
         evr_say_counted(line, run->events, "event");
-    evr_say_counted_after(line, run->setup.lean ? "" : " (", run->inputs, "input");
-    if (run->setup.lean && run->events > run->inputs)
+    evr_say_counted_after(line, is_traced ? " (" : "", run->inputs, "input");
+    if (!is_traced && run->events > run->inputs)
         evr_say_counted_after(line, ", ", run->events - run->inputs, "posted event");
-    if (!run->setup.lean) {
+    if (is_traced) {
         evr_say_counted_after(line, "), ", run->calls, "handler call");
         evr_say_counted_after(line, ", ", run->swaps, "swap");
     }
@@ -218,7 +225,12 @@ static void print_types(evr_page *page, evr_recording *recording)
     if (type)
         evr_buffer_add_text(&table.cells, "\t... --json lists them all\n");
     const evr_run *run = evr_recording_run(recording);
-    if (count && run->setup.lean)
+    if (count && run->stretch.history)
+        evr_page_heading(
+            page, run->setup.lean
+                      ? "Events by type: all inputs and posts, and the others of the last stretch"
+                      : "Events by type, in the last stretch");
+    else if (count && run->setup.lean)
         evr_page_heading(page, run->events > run->inputs ? "Inputs and posted events by type"
                                                          : "Inputs by type");
     else if (count)
@@ -257,6 +269,7 @@ static void write_setup(evr_json *json, const evr_setup *setup)
 
 static void write_counts(evr_json *json, const evr_run *run)
 {
+    evr_json_stretch(json, run);
     evr_json_object(json, "counts");
     evr_json_uint(json, "frames", run->frames);
     evr_json_uint(json, "events", run->events);

@@ -34,8 +34,10 @@ static void print_advice(evr_page *page, evr_lint_rule rule)
 
 static void say_unchecked(evr_buffer *out, evr_recording *recording, unsigned unchecked)
 {
+    const evr_run *run = evr_recording_run(recording);
+    const char *reason = run->setup.lean ? "is lean" : "has no timings";
     evr_buffer_printf(out, "Not checked, since the recording %s",
-                      evr_recording_run(recording)->setup.lean ? "is lean" : "has no timings");
+                      run->stretch.history ? "has detail only of its last stretch" : reason);
     const char *separator = ": ";
     for (evr_lint_rule rule = 0; rule < EVR_LINT_RULES; rule++) {
         if (unchecked >> rule & 1) {

@@ -2,6 +2,7 @@
 #include "tools/reports/reports.h"
 
 #include "tools/analysis/wording/wording.h"
+#include "tools/formats/record_json.h"
 #include "tools/formats/table.h"
 
 #include <inttypes.h>
@@ -50,16 +51,26 @@ static void print_overview(printer *p)
         evr_say_count(&p->page->line, stats->events);
         evr_buffer_add_text(&p->page->line, " of ");
     }
-    const bool has_only_inputs = p->run->setup.lean && p->run->events == p->run->inputs;
+    const bool has_only_inputs = !evr_run_is_traced(p->run) && p->run->events == p->run->inputs;
     evr_say_counted(&p->page->line, p->run->events, has_only_inputs ? "input" : "event");
-    if (!p->run->setup.lean)
+    if (evr_run_is_traced(p->run))
         evr_say_counted_after(&p->page->line, ", ", stats->calls, "handler call");
     evr_say_counted_after(&p->page->line, ", ", stats->frames.sum.count, "frame");
     if (!p->run->setup.untimed && !p->request->filtered) {
         evr_buffer_add_text(&p->page->line, ", ");
-        evr_say_duration(&p->page->line, p->run->duration_ns);
+        evr_say_duration(&p->page->line, evr_run_recorded_ns(p->run));
     }
     evr_page_end_line(p->page);
+    if (!p->run->stretch.history)
+        return;
+    evr_buffer_add_text(&p->page->line, "It has ");
+    evr_say_stretch(&p->page->line, p->run);
+    evr_page_line(p->page, EVR_EMPHASIS_NONE, ".");
+    evr_page_line(p->page, EVR_EMPHASIS_NONE, "%s",
+                  p->run->setup.lean
+                      ? "Frames and the counts of inputs and posts cover the whole run, and all "
+                        "else that stretch."
+                      : "The figures cover only that stretch.");
 }
 
 static void print_histogram(printer *p, const evr_timing *timing)
@@ -128,7 +139,7 @@ static void print_subjects(printer *p, const evr_stats_table *table, const char 
 {
     if (!table->count)
         return;
-    const bool timed = !p->run->setup.untimed && !p->run->setup.lean;
+    const bool timed = !p->run->setup.untimed && evr_run_is_traced(p->run);
     char heads[80];
     snprintf(heads, sizeof heads, "%s\t%s%s", counted,
              timed ? "total\tself\tp50\tp99\tmax\tslowest\t" : "", subject);
@@ -270,7 +281,7 @@ static const char *footnote(const printer *p)
     if (p->run->setup.untimed)
         return "\nThis recording was made from text, so it has no timings.\n"
                "\"evr replay --record\" makes one that has.";
-    if (p->run->setup.lean)
+    if (!evr_run_is_traced(p->run))
         return "\nThis recording is lean, so it has no handler calls and no events but inputs and "
                "posts.\n"
                "\"evr replay --record\" makes one that has.";
@@ -418,6 +429,7 @@ static void write_json(printer *p)
     evr_json_object(json, NULL);
     evr_json_bool(json, "exact", stats->exact);
     evr_json_bool(json, "lean", setup->lean);
+    evr_json_stretch(json, p->run);
     evr_json_bool(json, "timed", !setup->untimed);
     evr_json_uint(json, "events", stats->events);
     evr_json_uint(json, "calls", stats->calls);

@@ -103,6 +103,11 @@ static void say_root(question *q, const evr_stored_event *root, bool is_asked_ab
                             is_asked_about ? "is an input: it came from outside" : " to an input");
         return;
     }
+    if (evr_event_is_carried_over(evr_recording_run(q->recording), root)) {
+        evr_buffer_printf(line, "%s published before the last stretch, so its cause is not kept",
+                          is_asked_about ? "was" : " to an event that was");
+        return;
+    }
     const evr_actor publisher = evr_publisher_of(q->recording, root);
     evr_buffer_add_text(line, is_asked_about ? "was published " : " to ");
     if (publisher.job) {
@@ -174,14 +179,30 @@ static evr_effects effects_of(const question *q)
     return evr_effects_begin(q->recording, q->request->event, q->request->depth);
 }
 
+/* Of the event's delivery. */
+static bool began_before_stretch(const question *q)
+{
+    const evr_stretch *stretch = &evr_recording_run(q->recording)->stretch;
+    evr_stored_event event;
+    return q->request->event <= stretch->earlier_events &&
+           evr_recording_event(q->recording, q->request->event, &event) &&
+           (event.outcome == EVR_OUTCOME_UNTRACED ||
+            (event.delivery && event.time_ns + event.wait_ns <= stretch->time_ns));
+}
+
 static void print_effects(question *q)
 {
+    const bool is_partial = began_before_stretch(q);
     evr_effects effects = effects_of(q);
     evr_stored_event effect;
     bool has_more = evr_effects_next(&effects, &effect);
     if (evr_recording_error(q->recording))
         return;
-    if (evr_recording_run(q->recording)->setup.lean)
+    const evr_run *run = evr_recording_run(q->recording);
+    if (is_partial)
+        evr_page_heading(q->page, has_more ? "In the last stretch it caused"
+                                           : "What it caused before the last stretch is not kept");
+    else if (!evr_run_is_traced(run))
         evr_page_heading(q->page, "This recording is lean, so it does not hold what that caused; "
                                   "\"evr replay --record\" makes one that does");
     else

@@ -292,7 +292,9 @@ EVR_NOINLINE cached_group *find_or_extend(evr_row_groups *groups, evr_record_tab
     table_cache *cache = &groups->tables[table];
     if (!cache->knows_end) {
         const cached_group *last = find(groups, table, EVR_ID_MAX);
-        cache->end_id = last ? last->group.first_id + last->group.count : 0;
+        /* Only frames may begin with a large id. */
+        const uint64_t first_id = table == EVR_TABLE_FRAME ? id : 0;
+        cache->end_id = last ? last->group.first_id + last->group.count : first_id;
         cache->knows_end = true;
     }
     if (groups->database->failed)

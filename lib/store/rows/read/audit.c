@@ -341,7 +341,7 @@ static audit_pass begin_pass(evr_recording *recording, evr_database *database, u
     audit_pass pass = {.recording = recording,
                        .database = database,
                        .table = table,
-                       .first_id = table != EVR_TABLE_FRAME,
+                       .first_id = table == EVR_TABLE_FRAME ? evr_run_first_frame(run) : 1,
                        .column_count = sqlite3_column_count(row),
                        .cause_column = column_named(row, "cause_event"),
                        .details_column = column_named(row, "a"),

@@ -1,12 +1,15 @@
 /* Opening a recording in whatever state it is in, and following it while it is live. */
 #include "store/rows/read/verify.h"
 
+#include "store/live_copy.h"
 #include "store/paths.h"
 #include "store/private_copy.h"
 #include "store/recovery.h"
 #include "store/rows/compressed/row_groups.h"
+#include "store/rows/log_tables.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -71,17 +74,48 @@ static bool open_tables(evr_recording *recording)
     return recording->row_groups != NULL;
 }
 
-static bool connect_once(evr_recording *recording)
+static bool connect_to(evr_recording *recording, bool has_writer)
 {
-    if (!evr_recording_is_live(recording->real_path))
-        recover(recording);
-    /* Meanwhile the child of a program that daemonised may have taken over. */
-    const bool has_writer = evr_recording_is_live(recording->real_path);
     const bool has_log = has_writer || evr_side_exists(recording->real_path, EVR_LOG_SUFFIX);
     return evr_database_open(&recording->database, recording->real_path, recording->shown_path,
                              has_log ? EVR_ACCESS_READ : EVR_ACCESS_FINISHED) &&
            evr_database_verify(&recording->database) && open_tables(recording) &&
            read_run(recording, has_writer);
+}
+
+/* Under --keep-last, the newest records are no rows until the run is over. Nor may a reader ever
+ * find rows gone, as it would when the writer drops the start of the run. */
+static bool unpack_into_copy(evr_recording *recording)
+{
+    evr_database *database = &recording->database;
+    char *path = evr_private_copy_reserve();
+    if (!path)
+        return EVR_DATABASE_FAIL(database, EVR_ERROR_IO, "cannot make a temporary copy: %s",
+                                 strerror(errno));
+    evr_database_close(database);
+    database->failed = !evr_live_copy_open(recording->real_path, path, recording->shown_path,
+                                           &recording->live_copy, &database->error);
+    if (recording->is_private_copy)
+        evr_private_copy_remove(recording->real_path);
+    free(recording->real_path);
+    recording->real_path = path;
+    recording->is_private_copy = true;
+    return !database->failed && connect_to(recording, recording->live_copy) &&
+           (!evr_log_tables_exist(database) ||
+            EVR_DATABASE_FAIL(database, EVR_ERROR_FORMAT, "its last stretch cannot be unpacked"));
+}
+
+static bool connect_once(evr_recording *recording)
+{
+    if (!evr_recording_is_live(recording->real_path))
+        recover(recording);
+    /* Meanwhile the child of a program that daemonised may have taken over. */
+    if (!connect_to(recording, evr_recording_is_live(recording->real_path)))
+        return false;
+    const evr_run *run = &recording->row.run;
+    if (run->setup.keep_ns && (run->live || evr_log_tables_exist(&recording->database)))
+        return !recording->database.failed && unpack_into_copy(recording);
+    return !recording->database.failed;
 }
 
 /* A log cannot be read in a folder where its index cannot be made. */
@@ -123,6 +157,8 @@ evr_recording *evr_recording_open_as(const char *path, const char *shown_path, e
 
 void evr_recording_unlink_copy(evr_recording *recording)
 {
+    evr_live_copy_abandon(recording->live_copy);
+    recording->live_copy = NULL;
     if (recording->is_private_copy)
         evr_private_copy_remove(recording->real_path);
     recording->is_private_copy = false;
@@ -174,7 +210,9 @@ bool evr_recording_refresh(evr_recording *recording)
     const evr_run before = recording->row.run, *now = &recording->row.run;
     if (!before.live || recording->database.failed)
         return false;
-    if (evr_recording_is_live(recording->real_path)) {
+    if (recording->live_copy && !evr_live_copy_advance(recording->live_copy))
+        recording->live_copy = NULL;
+    if (recording->live_copy || evr_recording_is_live(recording->real_path)) {
         read_run(recording, true);
     } else {
         evr_database_close(&recording->database);
@@ -197,6 +235,16 @@ bool evr_recording_is_sound(const evr_recording *recording, evr_error *error)
 {
     const evr_error *damage = evr_recording_error(recording);
     return !damage || EVR_FAIL(error, damage->status, "%s", damage->message);
+}
+
+bool evr_recording_needs_start(evr_recording *recording)
+{
+    const evr_run *run = &recording->row.run;
+    return run->stretch.history != EVR_HISTORY_LOST ||
+           EVR_DATABASE_FAIL(&recording->database, EVR_ERROR_STATE,
+                             "it can only be browsed: the run up to frame %" PRIu64
+                             " was dropped to stay within the size limit",
+                             run->stretch.frame);
 }
 
 bool evr_recording_lacks_memory(evr_recording *recording)

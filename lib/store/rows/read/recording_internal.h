@@ -113,7 +113,8 @@ struct evr_recording {
     struct evr_row_groups *row_groups; /* NULL if its tables are plain */
     char *shown_path;
     char *real_path;
-    bool is_private_copy; /* because the original could not be recovered in place */
+    bool is_private_copy; /* because the original could not be recovered or unpacked in place */
+    struct evr_live_copy *live_copy; /* which keeps that up with the original, or NULL */
     const struct evr_verifier *verifier;
     evr_verified verified;
     evr_run_row row;

@@ -90,9 +90,15 @@ bool evr_frame_load(evr_recording *recording, uint64_t number, evr_stored_frame 
     return !recording->database.failed;
 }
 
+static bool has_frame(const evr_recording *recording, uint64_t number)
+{
+    return number >= evr_run_first_frame(&recording->row.run) &&
+           number <= recording->row.run.frames;
+}
+
 bool evr_recording_frame(evr_recording *recording, uint64_t number, evr_stored_frame *frame)
 {
-    return number <= recording->row.run.frames && evr_verify_frame(recording, number) &&
+    return has_frame(recording, number) && evr_verify_frame(recording, number) &&
            evr_frame_load(recording, number, frame, NULL);
 }
 
@@ -110,7 +116,7 @@ static bool meets_next_frame(evr_recording *recording, const evr_stored_frame *f
 
 bool evr_recording_frame_extent(evr_recording *recording, uint64_t number, evr_stored_frame *frame)
 {
-    if (number > recording->row.run.frames || !evr_frame_load(recording, number, frame, NULL))
+    if (!has_frame(recording, number) || !evr_frame_load(recording, number, frame, NULL))
         return false;
     frame->by_dispatch = frame->has_digests = false;
     frame->digests = (evr_digests){0};

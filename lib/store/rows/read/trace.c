@@ -145,7 +145,9 @@ evr_trace *evr_trace_open_unverified(evr_recording *recording, uint64_t frame)
         trace->unfolding.frame_sum = recording->row.frame_sum;
         return trace;
     }
-    if (trace && (!frame || start_after(trace, frame - 1)) && load_frame(trace, frame))
+    const uint64_t first = evr_run_first_frame(&recording->row.run);
+    if (trace && (frame <= first || start_after(trace, frame - 1)) &&
+        load_frame(trace, frame > first ? frame : first))
         return trace;
     evr_trace_close(trace);
     return NULL;

@@ -292,6 +292,10 @@ static inline evr_place evr_current_place(const evr_builder *builder, evr_name_i
     return (evr_place){span->delivery.event.id, 0, begun};
 }
 
+/* stretch.c. These set up and free all that the builder needs for rows other than types. */
+bool evr_builder_start_rows(evr_builder *builder);
+void evr_builder_free_rows(evr_builder *builder);
+
 /* spans.c */
 bool evr_spans_select_thread(evr_builder *builder, uint32_t number);
 void evr_spans_free(evr_builder *builder);

@@ -5,6 +5,7 @@
 #include "store/paths.h"
 #include "store/resume.h"
 #include "store/rows/compressed/row_groups.h"
+#include "store/rows/log_tables.h"
 #include "store/rows/unrecorded_rows.h"
 
 #include <errno.h>
@@ -20,7 +21,8 @@ static const char new_file_settings[] =
 
 /* Text of format 1 makes a file of that format, which says what it never stored. */
 static const char format_1_settings[] =
-    "PRAGMA user_version = 1; DROP VIEW ending; DROP VIEW timers; DROP TABLE _run_extra;"
+    "PRAGMA user_version = 1; DROP VIEW ending; DROP VIEW timers; DROP VIEW stretch;"
+    " DROP TABLE _run_extra;"
     "DROP VIEW unrecorded; DROP TABLE _unrecorded;"
     "DROP VIEW zones; DROP VIEW logs; DROP TABLE _block; DROP TABLE _swap; DROP TABLE _mark";
 
@@ -31,17 +33,11 @@ void evr_builder_abandon(evr_builder *builder)
 {
     if (!builder)
         return;
-    evr_table_writer_free(&builder->tables);
-    evr_database_close(&builder->database);
     evr_run_row_free(&builder->row);
     evr_buffer_free(&builder->scratch);
     evr_definitions_free(builder);
-    evr_shapes_free(&builder->known);
-    evr_spans_free(builder);
-    evr_pending_free(builder);
-    evr_batch_free(&builder->batch);
-    evr_marks_free(builder);
-    evr_summaries_free(builder);
+    evr_builder_free_rows(builder);
+    evr_database_close(&builder->database);
     free(builder->path);
     free(builder);
 }
@@ -78,6 +74,7 @@ static evr_builder *open_builder(const char *path, evr_error *error)
 typedef enum layout {
     LAYOUT_PLAIN,
     LAYOUT_COMPRESSED,
+    LAYOUT_LOGGED, /* compressed, with the tables of --keep-last */
     LAYOUT_SCRATCH
 } layout;
 
@@ -95,6 +92,8 @@ static bool create_tables(evr_database *database, layout chosen)
 {
     if (!evr_database_script(database, chosen == LAYOUT_PLAIN ? "PRAGMA page_size = 16384"
                                                               : "PRAGMA page_size = 4096") ||
+        (chosen == LAYOUT_LOGGED &&
+         !evr_database_script(database, "PRAGMA auto_vacuum = INCREMENTAL")) ||
         !evr_database_script(database, new_file_settings))
         return false;
     if (chosen == LAYOUT_SCRATCH)
@@ -104,19 +103,13 @@ static bool create_tables(evr_database *database, layout chosen)
     if (database->format == 1)
         return evr_database_script(database, format_1_settings) &&
                evr_database_script(database, evr_format_1_tables);
-    database->is_compressed = chosen == LAYOUT_COMPRESSED;
+    database->is_compressed = chosen != LAYOUT_PLAIN;
     return !database->is_compressed ||
            (evr_database_script(
                 database,
                 "DROP TABLE _event; DROP TABLE _frame; DROP TABLE _swap; DROP TABLE _mark") &&
-            evr_database_script(database, evr_compressed_schema));
-}
-
-static bool start_writing(evr_builder *builder)
-{
-    evr_database *database = &builder->database;
-    return evr_table_writer_start(&builder->tables, database, database->is_compressed) &&
-           evr_batch_start(builder);
+            evr_database_script(database, evr_compressed_schema) &&
+            (chosen != LAYOUT_LOGGED || evr_log_tables_create(database)));
 }
 
 static evr_builder *create(const char *path, const evr_setup *setup, layout chosen,
@@ -131,7 +124,7 @@ static evr_builder *create(const char *path, const evr_setup *setup, layout chos
     builder->frame.first_event = 1;
     if (create_tables(&builder->database, chosen) &&
         evr_unrecorded_rows_write(&builder->database, &(evr_unrecorded_list){0}) &&
-        start_writing(builder) && evr_spans_select_thread(builder, 0))
+        evr_builder_start_rows(builder) && evr_spans_select_thread(builder, 0))
         return builder;
     conclude(builder, error);
     return NULL;
@@ -174,6 +167,11 @@ static evr_ring_position load_position(const evr_run_row *row, evr_scanner *save
         position.threads[lane] = evr_scan_small(saved, UINT32_MAX);
     }
     return position;
+}
+
+evr_ring_position evr_run_row_position(const evr_run_row *row)
+{
+    return load_position(row, &(evr_scanner){.rest = evr_buffer_bytes(&row->resume)});
 }
 
 /* Brings every table up to date and commits. `position` is NULL for the last time. */
@@ -237,8 +235,12 @@ bool evr_builder_finish(evr_builder *builder, evr_ending ending, evr_truncation 
     builder->row.run.truncation = truncation;
     if (!builder->database.failed)
         evr_lineage_release_all(builder);
-    if (commit(builder, NULL))
-        become_one_file(builder);
+    if (!commit(builder, NULL))
+        return conclude(builder, error);
+    /* The pages that a log had are free now. */
+    if (builder->row.run.setup.keep_ns)
+        sqlite3_exec(builder->database.handle, "PRAGMA incremental_vacuum", NULL, NULL, NULL);
+    become_one_file(builder);
     return conclude(builder, error);
 }
 
@@ -249,8 +251,8 @@ bool evr_builder_prepare(const char *path, const evr_setup *setup, uint64_t ring
     unlink(draft.text);
     evr_side_remove_logs(draft.text);
     evr_side_remove_logs(path);
-    evr_builder *builder =
-        create(draft.text, setup, setup->lean ? LAYOUT_COMPRESSED : LAYOUT_PLAIN, error);
+    const layout usual = setup->lean ? LAYOUT_COMPRESSED : LAYOUT_PLAIN;
+    evr_builder *builder = create(draft.text, setup, setup->keep_ns ? LAYOUT_LOGGED : usual, error);
     if (builder) {
         builder->row.ring_token = ring_token;
         commit(builder, &(evr_ring_position){0});
@@ -283,8 +285,9 @@ evr_builder *evr_builder_resume(const char *path, evr_ring_position *position, e
         return NULL;
     evr_scanner saved = {.rest = evr_buffer_bytes(&builder->row.resume)};
     *position = load_position(&builder->row, &saved);
+    builder->has_read_frames = !builder->row.run.frames;
     if (evr_definitions_reload_types(builder) && evr_summaries_reload(builder) &&
-        evr_snapshot_load(builder, &saved) && start_writing(builder) && begin(builder))
+        evr_snapshot_load(builder, &saved) && evr_builder_start_rows(builder) && begin(builder))
         return builder;
     conclude(builder, error);
     return NULL;
@@ -313,7 +316,8 @@ static int64_t longest_stored_frame_ns(evr_builder *builder)
                    ? evr_database_number(&builder->database, "SELECT max(duration_ns) FROM _frame")
                    : 0;
     int64_t longest_ns = 0;
-    for (uint64_t number = 0; number < builder->frame.number; number++) {
+    for (uint64_t number = evr_run_first_frame(&builder->row.run); number < builder->frame.number;
+         number++) {
         evr_row_reader columns =
             evr_row_groups_get(builder->tables.row_groups, EVR_TABLE_FRAME, number);
         if (!columns.valid)
@@ -360,7 +364,8 @@ bool evr_file_state_read(const char *path, evr_file_state *state, evr_error *err
     if (!builder)
         return false;
     *state =
-        (evr_file_state){builder->row.closed, builder->row.ring_token, builder->row.run.ending};
+        (evr_file_state){builder->row.closed, builder->row.ring_token, builder->row.run.ending,
+                         builder->row.run.truncation, evr_log_tables_exist(&builder->database)};
     return conclude(builder, error);
 }
 
@@ -375,7 +380,9 @@ bool evr_file_seal(const char *path, evr_ending ending, evr_truncation truncatio
         row->run.ending = merged;
         row->run.truncation = row->closed ? row->run.truncation : truncation;
         row->closed = true;
-        evr_buffer_clear(&row->resume);
+        /* Whoever opens it will need that to unpack its log. */
+        if (!evr_log_tables_exist(&builder->database))
+            evr_buffer_clear(&row->resume);
         evr_database_script(&builder->database, "BEGIN");
         evr_run_row_write(&builder->database, row);
         evr_database_script(&builder->database, "COMMIT");

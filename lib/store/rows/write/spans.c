@@ -47,10 +47,12 @@ bool evr_spans_select_thread(evr_builder *builder, uint32_t number)
     return true;
 }
 
-/* Nanoseconds are noise, which would be a third of a compressed recording. */
+/* Nanoseconds are noise, which would be a third of a lean recording. Under --keep-last, only the
+ * caller knows which part is lean. */
 static inline int64_t kept_time(const evr_builder *builder, int64_t time_ns)
 {
-    return EVR_UNLIKELY(builder->tables.row_groups) ? time_ns - time_ns % 1000 : time_ns;
+    const bool is_coarse = builder->tables.row_groups && !builder->row.run.setup.keep_ns;
+    return EVR_UNLIKELY(is_coarse) ? time_ns - time_ns % 1000 : time_ns;
 }
 
 static inline void advance_time(evr_builder *builder, int64_t time_ns)
@@ -327,9 +329,10 @@ EVR_NOINLINE void cancel(evr_builder *builder, const evr_record *record)
         mark.event_id = waiting->event.id;
         evr_pack_undelivered(builder, &waiting->event, EVR_OUTCOME_CANCELLED);
         evr_lineage_release(builder, waiting->event.lineage);
-    } else {
-        mark.posting.ticket_age = record->posting.ticket_age;
     }
+    /* A replay has no id for an event from before the last stretch. */
+    if (!mark.event_id || builder->row.run.stretch.history)
+        mark.posting.ticket_age = record->posting.ticket_age;
     if (waiting)
         evr_pending_remove(builder, waiting);
     evr_marks_add(builder, &mark);
@@ -350,7 +353,7 @@ EVR_NOINLINE void receive(evr_builder *builder, const evr_record *record)
     if (record->source)
         waiting->event.origin =
             evr_shapes_aim_origin(builder, waiting->event.origin, record->source);
-    if (builder->row.run.setup.lean) {
+    if (builder->row.run.setup.lean && !builder->row.run.setup.keep_ns) {
         evr_pack_undelivered(builder, &waiting->event, EVR_OUTCOME_UNTRACED);
         evr_lineage_release(builder, waiting->event.lineage);
         evr_pending_remove(builder, waiting);

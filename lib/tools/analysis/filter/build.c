@@ -99,8 +99,9 @@ static bool check_recorded(const evr_setup *setup, evr_key key, evr_error *error
     if (setup->untimed && key >= EVR_KEY_TIME && key <= EVR_KEY_WAIT)
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "this recording was made from text, so it has no timings");
-    if (setup->lean && (key == EVR_KEY_HANDLER || key == EVR_KEY_DURATION || key == EVR_KEY_WAIT ||
-                        key == EVR_KEY_CAUSE_HANDLER || key == EVR_KEY_CAUSE_EVENT))
+    if (setup->lean && !setup->keep_ns &&
+        (key == EVR_KEY_HANDLER || key == EVR_KEY_DURATION || key == EVR_KEY_WAIT ||
+         key == EVR_KEY_CAUSE_HANDLER || key == EVR_KEY_CAUSE_EVENT))
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "a lean recording has no deliveries; `evr replay --record` gives the full "
                         "trace");

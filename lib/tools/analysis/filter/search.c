@@ -31,7 +31,8 @@ static evr_range allowed(const evr_filter *filter, evr_key key)
 
 uint64_t evr_frame_at(evr_recording *recording, uint64_t time_ns)
 {
-    uint64_t low = 0, high = evr_recording_run(recording)->frames;
+    const evr_run *run = evr_recording_run(recording);
+    uint64_t low = evr_run_first_frame(run), high = run->frames;
     for (evr_stored_frame frame; low < high;) {
         const uint64_t middle = high - (high - low) / 2;
         if (evr_recording_frame_extent(recording, middle, &frame) &&
@@ -45,7 +46,8 @@ uint64_t evr_frame_at(evr_recording *recording, uint64_t time_ns)
 
 evr_range evr_filter_frames(const evr_filter *filter, evr_recording *recording)
 {
-    evr_range frames = {0, evr_recording_run(recording)->frames};
+    const evr_run *run = evr_recording_run(recording);
+    evr_range frames = {evr_run_first_frame(run), run->frames};
     const evr_range times = allowed(filter, EVR_KEY_TIME);
     if (times.first)
         frames.first = evr_frame_at(recording, times.first - 1);

@@ -60,10 +60,12 @@ static evr_lint_options with_defaults(evr_lint_options options)
     return options;
 }
 
-static unsigned rules_without_data(const evr_setup *setup, const evr_lint_options *options)
+static unsigned rules_without_data(const evr_run *run, const evr_lint_options *options)
 {
-    unsigned lacking = 0;
-    if (setup->lean)
+    const evr_setup *setup = &run->setup;
+    /* A handler may have been called before the last stretch. */
+    unsigned lacking = run->stretch.history ? 1u << EVR_LINT_NEVER_CALLED : 0;
+    if (!evr_run_is_traced(run))
         lacking |= 1u << EVR_LINT_UNHEARD | 1u << EVR_LINT_NEVER_CALLED |
                    1u << EVR_LINT_GROWING_QUEUE | 1u << EVR_LINT_LOOP;
     if (setup->untimed || (setup->lean && !options->frame_budget_ns))
@@ -116,6 +118,10 @@ static bool visit_record(evr_linter *linter, dispatch *to, evr_trace *trace,
     if (record->kind == EVR_RECORD_EVENT)
         linter->newest_event = record->event->id;
     to->has_zones |= record->kind == EVR_RECORD_ZONE;
+    /* The events that wait at the start of the last stretch were not published there. */
+    if (record->kind == EVR_RECORD_EVENT && !record->span &&
+        evr_event_is_carried_over(linter->run, record->event))
+        return true;
     if ((record->kind == EVR_RECORD_THREAD || record->kind == EVR_RECORD_JOB) &&
         !follow_streams(linter, record))
         return false;
@@ -163,7 +169,7 @@ bool evr_lint(evr_recording *recording, const evr_lint_options *options,
                          .run = evr_recording_run(recording),
                          .options = with_defaults(*options),
                          .findings = findings};
-    *findings = (evr_lint_findings){.unchecked = rules_without_data(&linter.run->setup, options)};
+    *findings = (evr_lint_findings){.unchecked = rules_without_data(linter.run, options)};
     linter.options.skipped |= findings->unchecked;
 
     void *states[EVR_LINT_RULES] = {0};

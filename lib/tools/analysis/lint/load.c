@@ -221,6 +221,9 @@ static bool end_frame(evr_linter *linter, evr_profiler *profiler, const evr_stor
 {
     evr_frame_profile profile = {0};
     evr_profiler_end_frame(profiler, &profile);
+    /* The spans that are carried over into a last stretch began before that frame did. */
+    if (linter->run->stretch.history && frame->number == linter->run->stretch.frame)
+        return true;
     const evr_lint_options *options = &linter->options;
     const bool long_frame = options->frame_budget_ns && frame->finished &&
                             frame->duration_ns > options->frame_budget_ns;

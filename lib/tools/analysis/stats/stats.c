@@ -313,18 +313,21 @@ static bool add_queues(evr_operation *operation, const evr_filter *filter, evr_s
     const evr_run *run = evr_recording_run(operation->recording);
     const evr_range frames = evr_filter_frames(filter, operation->recording);
     /* A lean recording keeps only some swaps, and nothing of what they delivered. */
-    const uint64_t count = run->setup.lean ? 0 : run->swaps;
+    const uint64_t count = evr_run_is_traced(run) ? run->swaps : 0;
+    const uint64_t first_frame =
+        frames.first > run->stretch.frame ? frames.first : run->stretch.frame;
     evr_map queue_by_bus = {0};
     evr_stored_swap swap;
     bool ok = true;
-    for (uint64_t id = first_swap_from(operation->recording, frames.first, count);
+    for (uint64_t id = first_swap_from(operation->recording, first_frame, count);
          ok && id <= count && evr_recording_swap(operation->recording, id, &swap) &&
          swap.frame <= frames.last;
          id++) {
         /* Each swap may have had a whole frame to verify. */
         operation->cancelled |= !evr_monitor_tick(operation->monitor, id, count);
         ok = !operation->cancelled;
-        if (!ok || !swap.finished || !evr_filter_moment(filter, swap.frame, swap.time_ns))
+        if (!ok || !swap.finished || swap.time_ns < run->stretch.time_ns ||
+            !evr_filter_moment(filter, swap.frame, swap.time_ns))
             continue;
         evr_queue_stats *queue = queue_of(stats, &queue_by_bus, swap.bus);
         if (queue)

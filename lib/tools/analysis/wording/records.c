@@ -193,7 +193,7 @@ static void say_job(evr_buffer *out, evr_recording *recording, const evr_record 
 /* In a lean recording it stands for the swap too. */
 static void say_turn(evr_buffer *out, evr_recording *recording, const evr_record *mark)
 {
-    const bool is_lean = evr_recording_run(recording)->setup.lean;
+    const bool is_lean = !evr_run_is_traced_at(evr_recording_run(recording), mark->time_ns);
     if (is_lean)
         evr_say_named(out, "swap ", recording, mark->bus);
     if (mark->number || !is_lean)

@@ -54,7 +54,7 @@ bool evr_say_crossing(evr_buffer *out, const char *prefix, evr_recording *record
 
 bool evr_mark_is_plumbing(evr_recording *recording, const evr_record *mark)
 {
-    const bool is_lean = evr_recording_run(recording)->setup.lean;
+    const bool is_lean = !evr_run_is_traced_at(evr_recording_run(recording), mark->time_ns);
     switch (mark->kind) {
     case EVR_RECORD_THREAD:
         return mark->edge == EVR_EDGE_CUT;

@@ -183,7 +183,7 @@ void evr_say_swap(evr_buffer *out, evr_recording *recording, const evr_stored_sw
         evr_buffer_add_text(out, "  unfinished");
         return;
     }
-    if (evr_recording_run(recording)->setup.lean)
+    if (!evr_run_is_traced_at(evr_recording_run(recording), swap->time_ns))
         return;
     evr_buffer_add_text(out, "  ");
     evr_say_count(out, swap->delivered);
@@ -228,4 +228,19 @@ void evr_say_ending(evr_buffer *out, evr_recording *recording)
         evr_buffer_add_text(out, " in ");
         evr_say_cause(out, recording, run->running);
     }
+}
+
+void evr_say_stretch(evr_buffer *out, const evr_run *run)
+{
+    const evr_stretch *stretch = &run->stretch;
+    evr_buffer_add_text(out, "full detail of the last ");
+    evr_say_duration(out, run->duration_ns - stretch->time_ns);
+    evr_buffer_add_text(out, ", from ");
+    evr_say_time(out, stretch->time_ns);
+    evr_buffer_printf(out, " in frame %" PRIu64 "; %s", stretch->frame,
+                      stretch->history == EVR_HISTORY_LEAN
+                          ? "before that it is lean, with no handler calls and no events but "
+                            "inputs and posts"
+                          : "all before that was dropped to stay within the size limit, so it "
+                            "can only be browsed");
 }

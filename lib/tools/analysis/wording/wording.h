@@ -64,4 +64,7 @@ void evr_say_removal(evr_buffer *out, evr_removal removal);
 /* "crashed with SIGSEGV in on_hit handling #12 Hit", "is still running". It may read an event. */
 void evr_say_ending(evr_buffer *out, evr_recording *recording);
 
+/* What a run's last stretch covers, and what there is before it. For one that has a stretch. */
+void evr_say_stretch(evr_buffer *out, const evr_run *run);
+
 #endif

@@ -324,7 +324,7 @@ static void write_record(timeline *t, const evr_record *record)
     if (record->kind == EVR_RECORD_FRAME)
         write_frame(t, record->ended);
     else if (record->kind == EVR_RECORD_SWAP &&
-             !evr_recording_run(t->operation.recording)->setup.lean &&
+             evr_run_is_traced_at(evr_recording_run(t->operation.recording), record->time_ns) &&
              evr_filter_moment(t->filter, record->frame, record->time_ns))
         write_swap(t, record);
     else if (record->kind == EVR_RECORD_JOB && record->edge == EVR_EDGE_BEGIN &&

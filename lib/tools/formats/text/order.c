@@ -267,7 +267,7 @@ static const evr_record *give_entry(text_order *order)
 /* Returns the trace's next record if it can be given at once. */
 static const evr_record *read_record(text_order *order)
 {
-    evr_record *record = evr_trace_next(order->source.trace);
+    evr_record *record = evr_streams_next_in_trace(&order->source);
     order->is_past_trace = !record;
     text_stream *stream = record ? find_stream(order, record) : NULL;
     if (record && !stream)

@@ -11,12 +11,12 @@ WORDS(text_event_words, [EVR_EVENT_INPUT] = "input", [EVR_EVENT_IMMEDIATE] = "pu
 WORDS(text_use_words, [EVR_TYPE_OF_EVENT] = "event", [EVR_TYPE_OF_AWAITED] = "awaited",
       [EVR_TYPE_OF_CHECK] = "check", [EVR_TYPE_OF_SCALAR] = "scalar");
 WORDS(text_end_words, [EVR_END_NONE] = "unknown", [EVR_END_EXIT] = "exit", [EVR_END_STOP] = "stop",
-      [EVR_END_SIGNAL] = "signal", [EVR_END_DEATH] = "death");
+      [EVR_END_SIGNAL] = "signal", [EVR_END_DEATH] = "death", [EVR_END_SAVED] = "saved");
 WORDS(text_truncation_words, [EVR_TRUNCATED_SIZE_LIMIT] = "size-limit",
       [EVR_TRUNCATED_DISK_FULL] = "disk-full", [EVR_TRUNCATED_WRITE_FAILED] = "write-failed",
       [EVR_TRUNCATED_STALLED] = "stalled", [EVR_TRUNCATED_NO_MEMORY] = "no-memory",
       [EVR_TRUNCATED_SIDE_FILE_MISSING] = "side-file-missing",
-      [EVR_TRUNCATED_RING_DAMAGED] = "ring-damaged");
+      [EVR_TRUNCATED_RING_DAMAGED] = "ring-damaged", [EVR_TRUNCATED_FELL_BEHIND] = "fell-behind");
 WORDS(text_flag_words, NULL, "other-thread", "in-read", "in-signal-handler", "stalled", "the-bug",
       "had-threads", "unrecorded-thread", "unrecorded-child", "second-copy", "posts-are-inputs",
       "old-hashes");

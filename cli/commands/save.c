@@ -1,0 +1,64 @@
+#include "cli/command.h"
+#include "cli/launching.h"
+#include "cli/messages.h"
+#include "store/live_copy.h"
+#include "tools/files/output.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    OUTPUT,
+    FORCE
+};
+
+static const evr_option options[] = {[OUTPUT] = {.name = "output",
+                                                 .letter = 'o',
+                                                 .kind = EVR_OPTION_PATH,
+                                                 .argument = "OUT",
+                                                 .help = "the copy to write"},
+                                     [FORCE] = EVR_FORCE_OPTION,
+                                     {0}};
+
+static int run(const evr_invocation *call)
+{
+    const char *path = call->operands[0], *copy = call->options[OUTPUT].text;
+    if (!copy || !strcmp(copy, "-"))
+        return evr_usage_error(call->command, "name the copy with -o");
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return evr_trouble("%s: cannot open it: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return evr_trouble("%s: not an evr recording (it is not a regular file)", path);
+    evr_output output;
+    evr_error error;
+    if (!evr_output_reserve(&output, copy, call->options[FORCE].given, &error))
+        return evr_trouble("%s", error.message);
+    if (!evr_live_copy_save(path, output.temporary, path, &error)) {
+        evr_output_discard(&output);
+        return evr_trouble("%s", error.message);
+    }
+    if (!evr_output_commit(&output, &error))
+        return evr_trouble("%s", error.message);
+    evr_tell_contents("saved", copy);
+    return EVR_EXIT_OK;
+}
+
+const evr_command evr_save_command = {
+    .name = "save",
+    .summary = "copy what a running program's recording holds so far",
+    .usage = "FILE -o OUT [OPTION...]",
+    .description =
+        "Makes a finished recording of all that the program has done up to this moment, and lets "
+        "the program and its recording go on. The copy replays as far as it goes. A recording "
+        "whose program has ended is copied as it is.",
+    .exits = {[EVR_EXIT_OK] = "it was saved",
+              [EVR_EXIT_TROUBLE] = "the recording cannot be read, or the copy cannot be written"},
+    .options = options,
+    .examples = (const evr_example[]){{"evr save server.evr -o glitch.evr",
+                                       "Keep what just happened, before --keep-last lets it go."},
+                                      {0}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run};

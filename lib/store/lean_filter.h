@@ -1,0 +1,34 @@
+/* Picks out of a full trace the records that a lean recording has (record/lean.c). A lean one's
+ * pass unchanged. */
+#ifndef EVR_STORE_LEAN_FILTER_H
+#define EVR_STORE_LEAN_FILTER_H
+
+#include "store/rows.h"
+
+/* Zero is the start of a run. The logic's swap is given only when it turns out to take something
+ * in, and ends once it has taken everything in. */
+typedef struct evr_lean_filter {
+    evr_stored_swap swap; /* the logic's latest */
+    evr_name_id site;
+    bool is_in_swap; /* that has been given, and its END has not */
+    evr_record made;
+} evr_lean_filter;
+
+/* Both may be NULL. `first` is not the trace's own, and lasts until the next call. */
+typedef struct evr_lean_records {
+    evr_record *first, *second;
+} evr_lean_records;
+
+/* An event that is `carried` over into a stretch was taken where it was published. */
+evr_lean_records evr_lean_filter_take(evr_lean_filter *filter, evr_record *record, bool carried);
+
+/* Whether the record shows that the logic's swap has taken everything in. */
+static inline bool evr_record_ends_intake(const evr_record *record)
+{
+    return !record->thread && (record->kind == EVR_RECORD_DELIVER || record->span == EVR_SPAN_SWAP);
+}
+
+/* The END of the swap that has been given, or NULL. */
+evr_record *evr_lean_filter_end_swap(evr_lean_filter *filter);
+
+#endif
