@@ -264,7 +264,9 @@ static uint64_t read_route_calls(evr_recording *recording, uint64_t id, evr_rout
 
 static bool find_route(evr_recording *recording, uint64_t id, evr_loaded_route *route)
 {
-    evr_loaded_route *kept = &recording->routes[id % EVR_CACHED_SHAPES];
+    if (!EVR_ARRAY_RESERVE(&recording->routes, id % EVR_CACHED_SHAPES + 1))
+        return EVR_NO_MEMORY(&recording->database);
+    evr_loaded_route *kept = &recording->routes.items[id % EVR_CACHED_SHAPES];
     if (id && kept->id == id) {
         *route = *kept;
         return true;
@@ -305,10 +307,11 @@ static bool read_shape(evr_recording *recording, uint64_t id, evr_loaded_shape *
 
 static void forget_shapes(evr_recording *recording)
 {
-    free(recording->shapes);
-    free(recording->routes);
-    recording->shapes = NULL;
-    recording->routes = NULL;
+    free(recording->shapes.items);
+    free(recording->routes.items);
+    recording->shapes.items = NULL;
+    recording->routes.items = NULL;
+    recording->shapes.capacity = recording->routes.capacity = 0;
     recording->route_calls.count = 0;
 }
 
@@ -316,15 +319,11 @@ const evr_loaded_shape *evr_catalog_load_shape(evr_recording *recording, uint64_
 {
     if (recording->route_calls.count > CACHED_CALLS_MAX)
         forget_shapes(recording);
-    if (!recording->shapes)
-        recording->shapes = calloc(EVR_CACHED_SHAPES, sizeof *recording->shapes);
-    if (!recording->routes)
-        recording->routes = calloc(EVR_CACHED_SHAPES, sizeof *recording->routes);
-    if (!recording->shapes || !recording->routes) {
+    if (!EVR_ARRAY_RESERVE(&recording->shapes, id % EVR_CACHED_SHAPES + 1)) {
         EVR_NO_MEMORY(&recording->database);
         return NULL;
     }
-    evr_loaded_shape loaded, *kept = &recording->shapes[id % EVR_CACHED_SHAPES];
+    evr_loaded_shape loaded, *kept = &recording->shapes.items[id % EVR_CACHED_SHAPES];
     if (!read_shape(recording, id, &loaded)) {
         report_damage(recording, "shape", id);
         return NULL;

@@ -126,9 +126,9 @@ struct evr_recording {
     EVR_ARRAY(uint8_t)
     roles; /* of the names from the first on, as far as they have been asked for */
     EVR_ARRAY(evr_type_info *) types;
-    /* EVR_CACHED_SHAPES of each, by id. Ids are dense, so only the pages in use take memory. */
-    evr_loaded_shape *shapes;
-    evr_loaded_route *routes;
+    /* By id, modulo EVR_CACHED_SHAPES. Ids are dense, so each grows with the highest so far. */
+    EVR_ARRAY(evr_loaded_shape) shapes;
+    EVR_ARRAY(evr_loaded_route) routes;
     EVR_ARRAY(evr_route_call) route_calls;
     evr_map names_by_id, types_by_id;
 
@@ -163,8 +163,9 @@ void evr_catalog_free(evr_recording *recording);
 
 static inline const evr_loaded_shape *evr_catalog_shape(evr_recording *recording, uint64_t id)
 {
-    if (id && recording->shapes && recording->shapes[id % EVR_CACHED_SHAPES].id == id)
-        return &recording->shapes[id % EVR_CACHED_SHAPES];
+    const size_t at = id % EVR_CACHED_SHAPES;
+    if (id && at < recording->shapes.capacity && recording->shapes.items[at].id == id)
+        return &recording->shapes.items[at];
     return evr_catalog_load_shape(recording, id);
 }
 
