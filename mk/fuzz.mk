@@ -1,15 +1,25 @@
 # `make fuzz` runs each of FUZZ_TARGETS under libFuzzer, ASan and UBSan for FUZZ_SECONDS, in a build of
 # its own. Corpora stay in $(BUILD)/fuzz/corpus between runs, and a finding goes to $(BUILD)/fuzz/found.
-FUZZ_TARGETS ?= ring rows values text filter
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_TARGETS ?= $$($(FUZZ_BUILD)/fuzzer --list)
 FUZZ_SECONDS ?= 60
 FUZZ_CC ?= clang
-FUZZ_BUILD := $(BUILD)/fuzz
-FUZZ_OPTIONS := -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=1024 -malloc_limit_mb=300 \
-                -verbosity=0 -print_final_stats=1
+# libFuzzer's own searches for leaks and for rare features take longer than most inputs, and its thread
+# that watches memory makes a replay's fork slow. Leaks still show at the exit.
+FUZZ_OPTIONS := -timeout=20 -malloc_limit_mb=300 -rss_limit_mb=0 -detect_leaks=0 -entropic=0 -len_control=20 \
+                -verbosity=0
 
 SPECIMEN := $(call objects,tests/fixtures/format1/specimen.c)
-$(BUILD)/tests/programs/specimen $(filter $(BUILD)/tests/fuzz/%,$(SUITES)): $(SPECIMEN)
+FUZZ_SUITES := $(filter $(BUILD)/tests/fuzz/%,$(SUITES))
+$(BUILD)/tests/programs/specimen $(FUZZ_SUITES): $(SPECIMEN)
 $(BUILD)/tests/programs/forge: $(call objects,tests/fuzz/forge.c)
+
+# See tests/fuzz/shortcuts.c and tests/fuzz/target_served.c.
+$(BUILD)/fuzzer $(FUZZ_SUITES): private override LDFLAGS += -Wl,--wrap=sqlite3_exec,--wrap=evr_intercept
+# What the targets themselves do is no progress.
+ifneq ($(findstring fuzzer,$(SANITIZE)),)
+$(BUILD)/obj/tests/%.o: private override CFLAGS += -fno-sanitize=fuzzer-no-link
+endif
 
 $(BUILD)/fuzzer: $(call objects,$(filter-out %_test.c,$(call sources,tests/fuzz tests/fuzz/driver))) \
                  $(SPECIMEN) $(BUILD)/obj/tests/support.a $(BUILD)/obj/tools.a $(BUILD)/libevr.a $(RELINK)
@@ -17,14 +27,17 @@ $(BUILD)/fuzzer: $(call objects,$(filter-out %_test.c,$(call sources,tests/fuzz 
 
 .PHONY: fuzz fuzzer
 fuzzer:
-	$(Q)$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
+	$(Q)$(MAKE) --no-print-directory BUILD=$(FUZZ_BUILD) CC=$(FUZZ_CC) CFLAGS='-O1 -g1' \
 	    SANITIZE=address,undefined,fuzzer-no-link $(FUZZ_BUILD)/fuzzer
 
+# The search is --quick. Then the corpus is run once more, with ASan watching SQLite's memory too.
 fuzz: fuzzer
-	$(Q)set -e; for target in $(FUZZ_TARGETS); do \
+	$(Q)set -e; export ASAN_OPTIONS=malloc_context_size=2 UBSAN_OPTIONS=print_stacktrace=1; \
+	for target in $(FUZZ_TARGETS); do \
 	    echo "  FUZZ  $$target"; \
-	    mkdir -p $(FUZZ_BUILD)/corpus/$$target $(FUZZ_BUILD)/found; \
-	    ASAN_OPTIONS=malloc_context_size=2:quarantine_size_mb=16 UBSAN_OPTIONS=print_stacktrace=1 \
-	    $(FUZZ_BUILD)/fuzzer --target=$$target --seed-into=$(FUZZ_BUILD)/corpus/$$target $(FUZZ_OPTIONS) \
-	        -artifact_prefix=$(FUZZ_BUILD)/found/$$target- $(FUZZ_BUILD)/corpus/$$target; \
+	    corpus=$(FUZZ_BUILD)/corpus/$$target; \
+	    mkdir -p $$corpus $(FUZZ_BUILD)/found; \
+	    fuzzer="$(FUZZ_BUILD)/fuzzer --target=$$target $(FUZZ_OPTIONS) -artifact_prefix=$(FUZZ_BUILD)/found/$$target-"; \
+	    $$fuzzer --quick --seed-into=$$corpus -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1 $$corpus; \
+	    $$fuzzer -runs=0 $$corpus; \
 	done

@@ -4,6 +4,7 @@
 #include "tests/fuzz/forge.h"
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/readers.h"
+#include "tests/fuzz/shortcuts.h"
 #include "tests/support/testing.h"
 
 #include <stdio.h>
@@ -11,12 +12,13 @@
 #include <unistd.h>
 
 enum {
-    PAGE_BYTES = 16384,
+    PAGE_BYTES = 4096,
+    FIRST_FORMS = FORM_NEWER, /* those of the specimen that READER_REPLAY runs */
     READERS_A_ROUND = 2,
     HUNG_AFTER_S = 600
 };
 
-static char *sound[FORMS][READERS];
+static char *sound[FIRST_FORMS][READERS];
 static unsigned noticed;
 
 /* DAMAGE_ROUNDS=50 makes every test that many times longer. */
@@ -29,7 +31,11 @@ static unsigned rounds(unsigned usual)
 static int read_sound_ones(void **state)
 {
     (void)state;
-    for (form which = 0; which < FORMS; which++) {
+    /* One of them has its stored views, to be damaged too. */
+    makes_usual_files = true;
+    original(FORM_LEAN, PART_FILE);
+    makes_usual_files = false;
+    for (form which = 0; which < (form)FIRST_FORMS; which++) {
         for (unsigned reader = 0; reader < READERS; reader++) {
             const reading result = read_with(reader, original_copy(which));
             if (result.status == 2 && !form_is_lean(which))
@@ -98,7 +104,7 @@ static void damage_part(form which, part piece, bool truncates, unsigned times)
 static void a_truncated_file_is_noticed(void **state)
 {
     (void)state;
-    for (form which = 0; which < FORMS; which++) {
+    for (form which = 0; which < (form)FIRST_FORMS; which++) {
         damage_part(which, PART_FILE, true, 6);
         assert_true(noticed);
     }
@@ -107,7 +113,7 @@ static void a_truncated_file_is_noticed(void **state)
 static void a_flipped_bit_is_noticed_or_harmless(void **state)
 {
     (void)state;
-    for (form which = 0; which < FORMS; which++) {
+    for (form which = 0; which < (form)FIRST_FORMS; which++) {
         damage_part(which, PART_FILE, false, which == FORM_CRASHED ? 6 : 25);
         assert_true(noticed || which == FORM_CRASHED);
     }
@@ -201,6 +207,8 @@ int main(void)
         cmocka_unit_test(an_edited_cell_is_noticed_or_harmless),
         cmocka_unit_test(an_edited_ending_is_noticed),
     };
+    keep_scratch_in_memory();
+    use_unchecked_sqlite_memory();
     alarm(rounds(HUNG_AFTER_S));
     return cmocka_run_group_tests(tests, read_sound_ones, NULL);
 }

@@ -201,9 +201,15 @@ static void forge_frame(evr_database *database, evr_recording *recording, uint64
 
 void forge_checksums(const char *path)
 {
+    edit_and_forge(path, "");
+}
+
+void edit_and_forge(const char *path, const char *sql)
+{
     evr_database database;
     REQUIRE(evr_database_open(&database, path, path, EVR_ACCESS_WRITE));
     evr_database_script(&database, "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN");
+    sqlite3_exec(database.handle, sql, NULL, NULL, NULL);
     forge_dictionaries(&database);
     forge_run(&database, NULL);
     evr_summaries_checksum_write(&database, evr_summaries_add_up(&database));

@@ -19,4 +19,7 @@ bool edit_into_format_1(const char *path);
 
 void forge_checksums(const char *path);
 
+/* Both of those, more quickly, whatever SQLite says to the edit. */
+void edit_and_forge(const char *path, const char *sql);
+
 #endif

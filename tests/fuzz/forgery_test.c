@@ -1,4 +1,7 @@
 /* Damage with the checksums made to agree: what the fuzzers found, and a sample of their seeds. */
+#include "evr.h"
+#include "store/rows/record_table.h"
+#include "tests/fuzz/damaged.h"
 #include "tests/fuzz/forge.h"
 #include "tests/fuzz/originals.h"
 #include "tests/fuzz/readers.h"
@@ -11,7 +14,7 @@
 
 enum {
     HUNG_AFTER_S = 600,
-    SEEDS_TRIED_MAX = 12
+    SEEDS_TRIED_MAX = 10
 };
 
 static const char *forged(form which, const char *sql)
@@ -35,6 +38,17 @@ static void forged_checksums_pass(void **state)
     assert_int_equal(text.status, 0);
     assert_contains(text.out, "\"value\":\"x\"");
     assert_contains(text.out, "\"status\":9");
+}
+
+/* Otherwise most of what the fuzzers make would be refused for another reason. */
+static void the_newer_originals_are_sound(void **state)
+{
+    (void)state;
+    assert_int_equal(replay_with(true, false, original_copy(FORM_NEWER)).status, EVR_MATCHED);
+    const uint8_t same_time[EDIT_BYTES] = {EVR_TABLE_MARK, 4, 0, 5, 0};
+    const char *lean = with_edited_groups(FORM_NEWER_LEAN, (evr_bytes){same_time, EDIT_BYTES});
+    assert_int_equal(replay_with(true, false, lean).status, EVR_MATCHED);
+    assert_contains(read_with_command("info @", original_copy(FORM_CAPTURED)).out, "captured");
 }
 
 static void no_reader_is_led_astray(void **state)
@@ -99,7 +113,7 @@ static void every_target_has_seeds_and_survives_them(void **state)
     (void)state;
     for (const target *const *each = targets; (seeded = *each); each++) {
         seeds = 0;
-        seeded->make_seeds(try_seed);
+        target_seeds(seeded, try_seed);
         assert_true(seeds);
     }
 }
@@ -108,10 +122,12 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forged_checksums_pass),
+        cmocka_unit_test(the_newer_originals_are_sound),
         cmocka_unit_test(no_reader_is_led_astray),
         cmocka_unit_test(each_kept_finding_is_survived),
         cmocka_unit_test(every_target_has_seeds_and_survives_them),
     };
+    keep_scratch_in_memory();
     alarm(HUNG_AFTER_S);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,6 +6,9 @@
 #include "store/recovery.h"
 #include "store/rows/plain_copy.h"
 #include "tests/fixtures/format1/specimen.h"
+#include "tests/fuzz/forge.h"
+#include "tests/fuzz/newer_specimen.h"
+#include "tests/fuzz/shortcuts.h"
 #include "tests/support/removal.h"
 #include "tests/support/testing.h"
 #include "tools/formats/text/text.h"
@@ -78,14 +81,18 @@ static void record(form which)
     if (!child) {
         const evr_record_options options = {.lean = form_is_lean(which), .ring_bytes = 1};
         REQUIRE(evr_record_start(recording_path(), &options, NULL) == EVR_OK);
-        specimen_run(which == FORM_CRASHED ? die_after_a_commit : NULL);
+        (which < FORM_NEWER ? specimen_run : newer_specimen_run)(
+            form_is_crashed(which) ? die_after_a_commit : NULL);
         _exit(evr_record_stop(NULL) != EVR_OK);
     }
     int status;
-    REQUIRE(waitpid(child, &status, 0) == child && status == (which == FORM_CRASHED ? SIGKILL : 0));
+    REQUIRE(waitpid(child, &status, 0) == child &&
+            status == (form_is_crashed(which) ? SIGKILL : 0));
     evr_recording_await_writer(recording_path());
     if (which == FORM_PLAIN_LEAN)
         make_plain();
+    if (which == FORM_CAPTURED)
+        edit_and_forge(recording_path(), "UPDATE _run_extra SET captured = 1");
 }
 
 evr_bytes original(form which, part piece)
@@ -113,18 +120,24 @@ const char *original_copy(form which)
     return copy_to(scratch_path("copy.evr"), which);
 }
 
+evr_recording *original_opened(form which)
+{
+    static evr_recording *opened[FORMS];
+    if (!opened[which])
+        opened[which] = evr_recording_open(copy_to(fresh_path(".evr"), which), NULL);
+    REQUIRE(opened[which]);
+    return opened[which];
+}
+
 evr_bytes original_text(form which)
 {
     static char *texts[FORMS];
     static size_t sizes[FORMS];
     if (!texts[which]) {
-        evr_recording *recording =
-            evr_recording_open(copy_to(scratch_path("exported.evr"), which), NULL);
         FILE *out = open_memstream(&texts[which], &sizes[which]);
         evr_error error;
-        REQUIRE(recording && out && evr_text_export(recording, out, &error));
+        REQUIRE(out && evr_text_export(original_opened(which), out, &error));
         fclose(out);
-        evr_recording_close(recording);
     }
     return (evr_bytes){(const uint8_t *)texts[which], sizes[which]};
 }

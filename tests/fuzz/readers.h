@@ -12,13 +12,26 @@ typedef struct reading {
 } reading;
 
 enum {
-    READER_TEXT,   /* the text form, which is all that a replay uses */
-    READER_REPLAY, /* prints a hash of all that the program was given */
+    READER_REPLAY, /* of the first specimen; prints a hash of all that the program was given */
     READER_LOOSE_REPLAY,
-    READERS = 24
+    READER_TEXT, /* the text form, which is all that a replay uses; from here on none forks */
+    READERS = 31
 };
 
 const char *reader_name(unsigned reader);
 reading read_with(unsigned reader, const char *path);
+
+/* Runs one of those that do not fork. */
+void read_quickly(uint8_t choice, const char *path);
+
+/* The words are parted by spaces. The word @ is the recording, and = is a sound one. */
+reading read_with_command(const char *words, const char *path);
+
+reading replay_with(bool is_newer_specimen, bool loose, const char *path);
+
+bool is_safe_to_show(const char *text);
+
+/* For what draws characters other than ASCII. */
+void use_utf8(void);
 
 #endif

@@ -7,6 +7,8 @@
 #include "store/ring/ring_file.h"
 #include "store/rows/run_row.h"
 #include "tests/fuzz/originals.h"
+#include "tests/fuzz/readers.h"
+#include "tests/fuzz/shortcuts.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/removal.h"
 #include "tests/support/testing.h"
@@ -81,6 +83,8 @@ static void run(evr_bytes input)
     REQUIRE(file >= 0);
     const evr_setup setup = {.lean = readers >= 224};
     REQUIRE(evr_builder_prepare(path, &setup, ring.settings.token, NULL));
+    /* A few inputs have SQLite parse the views of their types. */
+    makes_usual_files = readers % 32 == 31;
     for (int commits = 0; input.size;) {
         const uint8_t thread = take_byte(&input), kind = take_byte(&input) & 31;
         const uint8_t small = take_byte(&input);
@@ -92,7 +96,8 @@ static void run(evr_bytes input)
     }
     evr_ring_unmap(&ring);
     close(file);
-    read_with_some(readers, path);
+    read_quickly(readers, path);
+    makes_usual_files = false;
 }
 
 /* Adds the record at a lane's position to the seed, and moves past it. */
@@ -139,8 +144,8 @@ static void make_seed(size_t records, size_t commit_after, seed_taker take)
 
 static void make_seeds(seed_taker take)
 {
-    for (size_t records = 70; records < 400; records += 11)
-        make_seed(records, records - 20, take);
+    for (size_t records = 30; records < 400; records += 1 + records / 12)
+        make_seed(records, records % 3 ? 2 * records : records - 20, take);
 }
 
-const target ring_target = {"ring", run, make_seeds};
+const target ring_target = {.name = "ring", .run = run, .make_seeds = make_seeds};

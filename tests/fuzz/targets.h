@@ -2,20 +2,26 @@
 #ifndef EVR_TESTS_TARGETS_H
 #define EVR_TESTS_TARGETS_H
 
-#include "base/buffer.h"
+#include "base/escape.h"
+#include "tests/fuzz/require.h"
 
 typedef void (*seed_taker)(evr_bytes seed);
 
 typedef struct target {
     const char *name;
     void (*run)(evr_bytes input);
-    void (*make_seeds)(seed_taker take);
+    void (*make_seeds)(seed_taker take); /* may be NULL */
+    const char *const *text_seeds;       /* ends with NULL; may be NULL too */
+    bool is_in_lines;                    /* whole lines are worth moving about */
 } target;
-
-extern const target ring_target, rows_target, values_target, text_target, filter_target;
 
 /* Ends with NULL. */
 extern const target *const targets[];
+
+void target_seeds(const target *chosen, seed_taker take);
+
+/* For a target whose input is only choices. */
+void take_random_seeds(seed_taker take, unsigned count, size_t size);
 
 /* The first byte, or 0 when there is none. */
 static inline uint8_t take_byte(evr_bytes *input)
@@ -30,7 +36,12 @@ static inline uint8_t take_byte(evr_bytes *input)
 evr_bytes take_piece(evr_bytes *input);
 void add_piece(evr_buffer *seed, evr_bytes piece);
 
-/* Runs a few of the readers, since all of them would slow the search too much. */
-void read_with_some(uint8_t choice, const char *path);
+/* Up to the next `end`, which is skipped. */
+evr_bytes take_until(evr_bytes *input, uint8_t end);
+
+/* A copy with a terminator and no spare room, so that a read past its end shows. Free it. */
+char *text_of(evr_bytes bytes);
+
+bool are_same(evr_bytes a, evr_bytes b);
 
 #endif

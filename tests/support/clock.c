@@ -15,6 +15,7 @@ enum {
 static _Atomic uint64_t *_Atomic held_ns; /* 0 while the clock runs */
 static _Atomic pid_t holding_process;
 static _Thread_local bool is_holder;
+static atomic_bool spares_all_threads;
 
 /* Takes the place of the C library's, in a program that links this file. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
@@ -22,7 +23,7 @@ int clock_gettime(clockid_t clock, struct timespec *now)
 {
     const uint64_t at_ns = held_ns ? *held_ns : 0;
     if (clock != CLOCK_MONOTONIC || !at_ns ||
-        (is_holder && holding_process == (pid_t)syscall(SYS_getpid)))
+        ((is_holder || spares_all_threads) && holding_process == (pid_t)syscall(SYS_getpid)))
         return (int)syscall(SYS_clock_gettime, clock, now);
     *now = (struct timespec){(time_t)(at_ns / SECOND_NS), (long)(at_ns % SECOND_NS)};
     return 0;
@@ -37,6 +38,12 @@ void hold_clock_of_other_threads(void)
     *held_ns = SECOND_NS;
 }
 
+void hold_clock_of_other_processes(void)
+{
+    spares_all_threads = true;
+    hold_clock_of_other_threads();
+}
+
 void advance_held_clock(uint64_t step_ns)
 {
     *held_ns += step_ns;
@@ -46,4 +53,5 @@ void release_clock(void)
 {
     if (held_ns)
         *held_ns = 0;
+    spares_all_threads = false;
 }

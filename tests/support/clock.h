@@ -7,6 +7,8 @@
 
 /* The monotonic clock stands still for all threads but the caller, until it is released. */
 void hold_clock_of_other_threads(void);
+/* The same, but it runs on for all threads of this process. */
+void hold_clock_of_other_processes(void);
 void advance_held_clock(uint64_t step_ns);
 void release_clock(void);
 

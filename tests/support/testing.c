@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static char folder[] = "/tmp/evr-test-XXXXXX";
+static char folder[32] = "/tmp/evr-test-XXXXXX";
 static pid_t folder_owner;
 static EVR_ARRAY(char *) paths;
 
@@ -23,6 +23,12 @@ static void remove_folder(void)
         nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+void keep_scratch_in_memory(void)
+{
+    if (!folder_owner && access("/dev/shm", W_OK) == 0)
+        snprintf(folder, sizeof folder, "/dev/shm/evr-test-XXXXXX");
+}
+
 const char *scratch_path(const char *name)
 {
     if (!folder_owner) {
@@ -31,7 +37,7 @@ const char *scratch_path(const char *name)
         atexit(remove_folder);
     }
     for (size_t i = 0; i < paths.count; i++)
-        if (strcmp(paths.items[i] + sizeof folder, name) == 0)
+        if (strcmp(paths.items[i] + strlen(folder) + 1, name) == 0)
             return paths.items[i];
     char **path = EVR_ARRAY_PUSH(&paths);
     if (!path || asprintf(path, "%s/%s", folder, name) < 0)

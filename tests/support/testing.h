@@ -18,6 +18,9 @@ extern "C" {
  * earlier test left under it is still there. */
 const char *scratch_path(const char *name);
 
+/* Before the first of those: puts the folder on a filesystem in memory, if there is one. */
+void keep_scratch_in_memory(void);
+
 /* A path that no earlier call has returned. */
 const char *fresh_path(const char *suffix);
 
