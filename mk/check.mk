@@ -13,7 +13,7 @@ COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs h
 SLOW_NAMES := $(addprefix tests/e2e/test_,accept additions capture_curses capture_output capture_sdl capture_shrink \
                 changes checksums churn compressed daemons diff endings export gaps harmless kinds limits loops \
                 mutations play private scopes shrink squad survival test thread_accept thread_diff thread_shrink \
-                thread_text tutorial unchanged unrecorded zones)
+                thread_text tutorial unchanged unrecorded zones) tests/viewer/rewind_test
 UNSANITIZED_NAMES := $(COMPILING_NAMES) $(if $(SANITIZE_ALL),,$(SLOW_NAMES))
 
 ALL_NAMES := $(filter $(MAKING_NAMES),$(E2E_NAMES)) $(filter-out $(MAKING_NAMES),$(E2E_NAMES)) $(SUITE_NAMES)

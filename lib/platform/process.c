@@ -160,19 +160,20 @@ bool evr_process_has_command(pid_t pid, char *const *words)
     return true;
 }
 
-static uint64_t read_kilobytes(pid_t pid, const char *name, const char *label)
+static uint64_t bytes_after(const char *text, const char *label)
 {
-    char text[TEXT_BYTES];
-    read_about(pid, name, text);
     const char *found = strstr(text, label);
-    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+    return found ? 1024 * strtoull(found + strlen(label), NULL, 10) : 0;
 }
 
-uint64_t evr_process_memory_share(pid_t pid)
+evr_process_memory evr_process_measure(pid_t pid)
 {
     EVR_OWN_CALLS;
-    return 1024 * (read_kilobytes(pid, "smaps_rollup", "\nPss_Anon:") +
-                   read_kilobytes(pid, "status", "\nVmPTE:"));
+    char pages[TEXT_BYTES], status[TEXT_BYTES];
+    read_about(pid, "smaps_rollup", pages);
+    read_about(pid, "status", status);
+    return (evr_process_memory){bytes_after(pages, "\nAnonymous:"),
+                                bytes_after(pages, "\nPss_Anon:"), bytes_after(status, "\nVmPTE:")};
 }
 
 bool evr_is_in_debugger(void)

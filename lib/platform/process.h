@@ -39,8 +39,15 @@ uint64_t evr_process_cpu_ns(pid_t pid);
 /* Whether it was started with just these words, which end with NULL. */
 bool evr_process_has_command(pid_t pid, char *const *words);
 
-/* Its share of the memory that no file holds, with its page tables; 0 if that cannot be told. */
-uint64_t evr_process_memory_share(pid_t pid);
+/* Of the memory that no file holds. */
+typedef struct evr_process_memory {
+    uint64_t whole_bytes;
+    uint64_t share_bytes; /* each page is divided among those that have it */
+    uint64_t page_table_bytes;
+} evr_process_memory;
+
+/* Zero if it cannot be told. It takes time in proportion to the process's size. */
+evr_process_memory evr_process_measure(pid_t pid);
 
 /* Whether any thread of this process but the caller is running, or waits only for a processor or a
  * disk. */

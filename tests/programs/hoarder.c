@@ -5,7 +5,7 @@
  *   worker   needs another thread        pid       checks that it has the id that it began with
  *   named    has a thread with a name    display   connects to the socket .X11-unix/X0
  *   crash    aborts                      wrong     checks another value
- *   large    changes 4 MB in each frame  confined  forbids itself to fork
+ *   large    changes 4 of 64 MB a frame  confined  forbids itself to fork
  *   slow     sleeps for 20 ms            jobs      runs a job on a new thread every few frames
  *   keys     has inputs and polls, and prints on stderr */
 #include "platform/process.h"
@@ -41,7 +41,8 @@ EVR_DESCRIBE(Key, frame);
 
 enum {
     PAGE = 4096,
-    BALLAST = 4 << 20
+    BALLAST = 64 << 20,
+    CHANGED_BALLAST = 4 << 20
 };
 
 static uint32_t state = 1;
@@ -246,7 +247,7 @@ static void keep_habit(const char *habit, int frame)
     if (!strcmp(habit, "worker") && !sem_post(&asked))
         sem_wait(&answered);
     else if (!strcmp(habit, "large"))
-        stir(*(volatile uint8_t *)memset(ballast, frame, sizeof ballast));
+        stir(*(volatile uint8_t *)memset(ballast, frame, frame ? CHANGED_BALLAST : BALLAST));
     else if (!strcmp(habit, "slow"))
         usleep(20000);
     pthread_t thread;

@@ -375,10 +375,13 @@ static void checkpoints_keep_to_their_memory_and_gather_behind_the_cursor(void *
     open_viewer(&self, &limits, 0);
     run_to_frame(&self, FRAMES - 1);
     const evr_checkpoints *kept = &replay_of(&self)->rewind.kept;
-    uint64_t bytes = 0;
+    const evr_process_memory launched = evr_process_measure(launched_pid(&self));
+    uint64_t bytes = launched.share_bytes;
     for (size_t i = 0; i < kept->list.count; i++)
-        bytes += evr_process_memory_share(kept->list.items[i].pid);
-    assert_in_range(bytes, limits.bytes / 3, limits.bytes + limits.bytes / 8);
+        bytes += evr_process_measure(kept->list.items[i].pid).share_bytes;
+    /* What the program itself needs is more than the limit, and is not counted. */
+    assert_in_range(bytes - launched.whole_bytes, limits.bytes / 3,
+                    limits.bytes + limits.bytes / 8);
     assert_int_equal(kept->list.items[kept->list.count - 1].frames, FRAMES - 1);
     finish(&self);
 }

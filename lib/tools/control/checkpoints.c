@@ -3,7 +3,8 @@
  * distance, up to a size that is the same for all the rest of the run. The first always stays.
  *
  * Forks share the pages that they have not changed, so what a checkpoint takes depends on the
- * others. The kernel gives each process its share. Asking is slow, so they are measured in turn. */
+ * others. The kernel gives each process its share. Pages that the running program has too cost
+ * nothing, so their part is taken off. Asking is slow, so checkpoints are measured in turn. */
 #include "tools/control/checkpoints.h"
 
 #include "platform/files.h"
@@ -69,10 +70,10 @@ void evr_checkpoints_drop(evr_checkpoints *set, const evr_checkpoint *dropped)
     /* Most of its share of the pages goes to its neighbours, until they are measured again. */
     if (at) {
         items[at - 1].is_filled = false;
-        items[at - 1].memory_bytes = UINT64_MAX;
+        items[at - 1].is_measured = false;
     }
     if (at + 1 < set->list.count)
-        items[at + 1].memory_bytes = UINT64_MAX;
+        items[at + 1].is_measured = false;
     discard(set, *dropped);
     memmove(items + at, items + at + 1, (--set->list.count - at) * sizeof *items);
 }
@@ -126,25 +127,30 @@ static uint64_t work_at(const evr_checkpoints *set, uint64_t stop)
     return before->work_ns + (uint64_t)(fmin(share, 1) * (double)(next.work_ns - before->work_ns));
 }
 
-static uint64_t bytes_of(const evr_checkpoint *one)
-{
-    return one->copied_bytes + one->screen.capacity +
-           (one->memory_bytes == UINT64_MAX ? 0 : one->memory_bytes);
-}
-
 uint64_t evr_checkpoints_bytes(const evr_checkpoints *set)
 {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < set->list.count; i++)
-        bytes += bytes_of(&set->list.items[i]);
-    return bytes;
+    uint64_t copied = 0;
+    int64_t memory = 0;
+    for (const evr_checkpoint *each = set->list.items; each != end_of(set); each++) {
+        copied += each->copied_bytes + each->screen.capacity;
+        memory += each->memory_bytes;
+    }
+    return copied + (memory > 0 ? (uint64_t)memory : 0);
+}
+
+static void measure(const evr_checkpoints *set, evr_checkpoint *one)
+{
+    const evr_process_memory memory = evr_process_measure(one->pid);
+    one->memory_bytes = (int64_t)(memory.share_bytes + memory.page_table_bytes) -
+                        (int64_t)(set->common_bytes / set->list.count);
+    one->is_measured = true;
 }
 
 static void measure_changed(const evr_checkpoints *set)
 {
-    for (evr_checkpoint *each = set->list.items; each != end_of(set); each++)
-        if (each->memory_bytes == UINT64_MAX)
-            each->memory_bytes = evr_process_memory_share(each->pid);
+    for (size_t i = 0; i < set->list.count; i++)
+        if (!set->list.items[i].is_measured)
+            measure(set, &set->list.items[i]);
 }
 
 static void measure_in_turn(evr_checkpoints *set)
@@ -153,10 +159,8 @@ static void measure_in_turn(evr_checkpoints *set)
     const uint64_t allowed_ns = (began_ns - set->measured_ns) / MEASURING_PARTS;
     for (size_t done = 0; done < set->list.count &&
                           (done < MEASURED_AT_LEAST || evr_monotonic_ns() - began_ns < allowed_ns);
-         done++) {
-        evr_checkpoint *next = &set->list.items[set->next_measured++ % set->list.count];
-        next->memory_bytes = evr_process_memory_share(next->pid);
-    }
+         done++)
+        measure(set, &set->list.items[set->next_measured++ % set->list.count]);
     set->measured_ns = evr_monotonic_ns();
 }
 
@@ -204,18 +208,18 @@ void evr_checkpoints_admit(evr_checkpoints *set, evr_channel *channel, evr_buffe
                                                    : work_at(set, link->stops),
                                     .gap_ns = link->gap_ns,
                                     .copied_bytes = link->copied_bytes,
-                                    .memory_bytes = UINT64_MAX,
                                     .had_threads = link->had_threads,
                                     .screen = screen};
     evr_bell_set(&link->stage, EVR_CHECKPOINT_NONE);
+    const evr_process_memory running = evr_process_measure(channel->succession.holder);
+    set->common_bytes = running.whole_bytes - running.share_bytes;
     evr_checkpoint *before = evr_checkpoints_up_to(set, offered.stop);
     const size_t at = before ? (size_t)(before + 1 - set->list.items) : 0;
     if (before)
-        before->memory_bytes = UINT64_MAX;
+        before->is_measured = false;
     if (screen.failed || (before && before->stop == offered.stop) ||
         !EVR_ARRAY_RESERVE(&set->list, set->list.count + 1)) {
         discard(set, offered);
-        measure_changed(set);
         return;
     }
     evr_checkpoint *const items = set->list.items;

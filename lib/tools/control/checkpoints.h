@@ -9,7 +9,9 @@ typedef struct evr_checkpoint {
     uint64_t stop, frames, deliveries; /* how many of each the program had come to */
     uint64_t work_ns;                  /* as the launched run would count it */
     uint64_t gap_ns;                   /* the least work between two checkpoints, around there */
-    uint64_t copied_bytes, memory_bytes;
+    uint64_t copied_bytes;
+    int64_t memory_bytes; /* only the sum of these means anything */
+    bool is_measured;     /* since its neighbours last changed */
     bool had_threads;
     bool is_filled;    /* a run has gone from it to the next one, to take more in between */
     evr_buffer screen; /* the caller's; it counts as the checkpoint's memory */
@@ -22,6 +24,7 @@ typedef struct evr_checkpoints {
     EVR_ARRAY(evr_checkpoint) list; /* in the order of the run */
     bool lacks_memory;              /* it has dropped one for that */
     pid_t in_use;                   /* one that is the last to be dropped, or 0 */
+    uint64_t common_bytes;          /* their share of the pages that the running program has too */
     size_t next_measured;
     uint64_t measured_ns;
 } evr_checkpoints;
@@ -63,7 +66,7 @@ evr_checkpoint *evr_checkpoints_up_to(const evr_checkpoints *set, uint64_t stop)
  * NULL. */
 evr_checkpoint *evr_checkpoints_find_gap(const evr_checkpoints *set, uint64_t cursor);
 
-/* The memory and disk that they take, as last measured. */
+/* The memory and disk that they add to the program's own, as last measured. */
 uint64_t evr_checkpoints_bytes(const evr_checkpoints *set);
 
 #endif
