@@ -59,7 +59,8 @@ static void fill_tables(getopt_tables *tables, const evr_command *command)
         const evr_option *option = &command->options[i];
         const bool has_argument = option->kind != EVR_OPTION_FLAG;
         tables->names[i + 1] =
-            (struct option){option->name, has_argument, NULL, FIRST_OPTION + (int)i};
+            (struct option){option->name, option->may_be_bare ? optional_argument : has_argument,
+                            NULL, FIRST_OPTION + (int)i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && has_argument)
@@ -161,7 +162,7 @@ static int take_option(evr_invocation *call, const evr_option *option, const cha
 {
     evr_option_value *value = &call->options[option - call->command->options];
     value->given = true;
-    if (option->kind == EVR_OPTION_FLAG)
+    if (option->kind == EVR_OPTION_FLAG || !text)
         return PARSED;
     if (!EVR_ARRAY_RESERVE(&value->all, value->all.count + 1))
         return evr_trouble("out of memory");

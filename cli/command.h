@@ -38,6 +38,7 @@ typedef struct evr_option {
     char letter;      /* or 0 */
     bool positive;    /* 0 is refused */
     bool required;
+    bool may_be_bare; /* its argument may be left out, and otherwise follows an equals sign */
     evr_option_kind kind;
     const char *argument;       /* its name in the help: "FILE" */
     const char *help;           /* a phrase, in lower case with no full stop */

@@ -69,7 +69,7 @@ static void print_option(const evr_option *option)
     int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
     column += printf("--%s", option->name);
     if (option->argument)
-        column += printf(" %s", option->argument);
+        column += printf(option->may_be_bare ? "[=%s]" : " %s", option->argument);
     if (column + 2 > OPTION_HELP_COLUMN)
         column = printf("\n") - 1;
     printf("%*s", OPTION_HELP_COLUMN - column, "");

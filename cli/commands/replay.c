@@ -18,6 +18,7 @@ enum {
     LOOSE,
     KEEP_GOING,
     SPEED,
+    TAKE_OVER,
     RECORD,
     FORCE,
     BREAK,
@@ -36,10 +37,17 @@ static const evr_option options[] = {
                .argument = "X",
                .positive = true,
                .help = "run at X times the recorded pace instead of flat out; 1 is real time"},
+    [TAKE_OVER] = {.name = "take-over",
+                   .kind = EVR_OPTION_COUNT,
+                   .argument = "FRAME",
+                   .may_be_bare = true,
+                   .help =
+                       "replay up to that frame, or to the end, and then go on with live input"},
     [RECORD] = {.name = "record",
                 .kind = EVR_OPTION_PATH,
                 .argument = "OUT",
-                .help = "make a full recording of the replay itself"},
+                .help =
+                    "make a full recording of the replay itself, and of what follows a take-over"},
     [FORCE] = EVR_FORCE_OPTION,
     [BREAK] = {.name = "break",
                .kind = EVR_OPTION_TEXT,
@@ -96,22 +104,25 @@ static bool set_breakpoint(const evr_invocation *call, evr_launch_options *wante
            evr_breakpoint_find(wanted->replay_path, wanted->shown_path, place, &wanted->request);
 }
 
+/* `channel` is NULL if the replay did not begin. */
 static int show(const evr_invocation *call, const evr_finding *finding, const evr_going_on *rest,
-                const evr_request *request)
+                const evr_channel *channel)
 {
     if (call->options[JSON].given) {
         evr_json json = EVR_JSON_REPORT(stdout);
         evr_json_object(&json, NULL);
         evr_json_string(&json, "recording", call->operands[0]);
         evr_finding_write_json(finding, &json);
+        if (channel && channel->take_over.is_live)
+            evr_json_uint(&json, "taken_over_in", channel->take_over.frame);
         evr_going_on_write_json(rest, &json);
         evr_json_end(&json);
     } else {
         evr_buffer lines = {0};
         evr_going_on_describe(rest, &lines);
-        if (rest->has_changes && request) {
+        if (rest->has_changes && channel) {
             evr_buffer_add_text(&lines, "To step through the differences:\n");
-            evr_report_add_command(&lines, request, "view", "--keep-going");
+            evr_report_add_command(&lines, &channel->request, "view", "--keep-going");
         }
         fprintf(stderr, "%s%s", finding->verdict.report, evr_buffer_text(&lines));
         evr_buffer_free(&lines);
@@ -159,8 +170,15 @@ static int replay(const evr_invocation *call, const evr_test_case *test,
         evr_launch_wait(&launch, 1);
         if (wanted->debugger && evr_interrupt_was_typed())
             evr_interrupt_forget();
+        /* Once the program is live, Ctrl-C is for the program. */
+        if (evr_interrupted() && evr_launch_channel(launch)->take_over.is_live) {
+            evr_launch_interrupt(launch, evr_interrupted(), !evr_interrupt_was_typed());
+            evr_interrupt_forget();
+        }
     } while (!evr_launch_poll(launch) && !evr_interrupted());
     const evr_outcome *outcome = evr_launch_finish(launch);
+    if (evr_launch_channel(launch)->take_over.is_live)
+        evr_interrupt_forget();
     int status = EVR_EXIT_TROUBLE;
     if (evr_interrupted()) {
         evr_tell("interrupted in frame %" PRIu64 ", so there is no verdict",
@@ -169,7 +187,7 @@ static int replay(const evr_invocation *call, const evr_test_case *test,
         evr_going_on rest = {0};
         if (wanted->request.keeps_going)
             evr_going_on_collect(&rest, test, launch);
-        status = show(call, evr_first_finding(launch), &rest, &evr_launch_channel(launch)->request);
+        status = show(call, evr_first_finding(launch), &rest, evr_launch_channel(launch));
         evr_going_on_free(&rest);
         if (output->temporary && !save_recording(outcome, output))
             status = EVR_EXIT_TROUBLE;
@@ -194,6 +212,9 @@ static int prepare_and_replay(const evr_invocation *call, const evr_test_case *t
         !evr_output_reserve(&output, given[RECORD].text, given[FORCE].given, &error))
         return evr_trouble("%s", error.message);
     wanted.record_path = output.temporary;
+    wanted.request.takes_over = given[TAKE_OVER].given;
+    wanted.request.take_over_frame =
+        given[TAKE_OVER].text ? given[TAKE_OVER].number : EVR_RECORDING_END;
     const char *scratch = NULL;
     if (given[KEEP_GOING].given && !evr_going_on_prepare(test, &wanted, &scratch, &error))
         return evr_trouble("%s", error.message);
@@ -236,7 +257,7 @@ const evr_command evr_replay_command = {
         "report goes to stderr. With no program, it shows the command that was recorded.",
     .exits = {[EVR_EXIT_OK] = "matched",
               [EVR_EXIT_FAILED] = "diverged, crashed, exited early or differently, or hung",
-              [EVR_EXIT_TROUBLE] = "cannot verify"},
+              [EVR_EXIT_TROUBLE] = "cannot verify, as after any take-over that ends well"},
     .options = options,
     .examples =
         (const evr_example[]){
@@ -247,6 +268,8 @@ const evr_command evr_replay_command = {
              "Stop in gdb at the first check that has such a value."},
             {"evr replay bug.evr --keep-going -- ./game",
              "See everything that differs, not only the first thing."},
+            {"evr replay bug.evr --take-over --record more.evr -- ./game",
+             "Play on from where the recording ends."},
             {"evr replay lean.evr --record full.evr -- ./game",
              "Get the full trace of a lean recording."},
             {0}},

@@ -16,12 +16,6 @@ static uint64_t time_at(const evr_bus_clock *clock, uint64_t reading_ns)
     return clock->now_ns + (advanced ? reading_ns - clock->last_reading_ns : 0);
 }
 
-uint64_t evr_bus_peek_time_ns(const evr_bus *bus)
-{
-    EVR_OWN_CALLS;
-    return time_at(&bus->clock, evr_bus_live_ns(bus));
-}
-
 static uint64_t live_time_ns(evr_bus *bus)
 {
     const uint64_t reading_ns = evr_bus_live_ns(bus);
@@ -29,6 +23,13 @@ static uint64_t live_time_ns(evr_bus *bus)
     bus->clock.last_reading_ns = reading_ns;
     bus->clock.running = true;
     return time_ns;
+}
+
+/* After a take-over, the time must pass while the bus sleeps until its first live timer. */
+uint64_t evr_bus_peek_time_ns(evr_bus *bus)
+{
+    EVR_OWN_CALLS;
+    return bus->clock.running ? time_at(&bus->clock, evr_bus_live_ns(bus)) : live_time_ns(bus);
 }
 
 static evr_record read_record(evr_read_kind kind, evr_name *name, evr_kind number, const char *site)

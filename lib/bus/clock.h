@@ -12,7 +12,7 @@ uint64_t evr_bus_live_ns(const evr_bus *bus);
 uint64_t evr_bus_time_ns(evr_bus *bus, const char *site);
 
 /* What the bus's time would be now. No session sees it, so it may only decide how long to sleep. */
-uint64_t evr_bus_peek_time_ns(const evr_bus *bus);
+uint64_t evr_bus_peek_time_ns(evr_bus *bus);
 
 /* Whether `budget_ns` have passed since the live clock read `start_ns`. */
 bool evr_bus_budget_is_spent(const evr_bus *bus, uint64_t start_ns, uint64_t budget_ns,

@@ -7,6 +7,7 @@
 #include "bus/cleanup.h"
 #include "bus/clock.h"
 #include "bus/delivery.h"
+#include "bus/early_inputs.h"
 #include "bus/inbox.h"
 #include "bus/loop.h"
 #include "bus/queue.h"
@@ -144,7 +145,9 @@ static bool skips_idle_swap(evr_bus *bus)
     if (!hooks || !hooks->skips_swap || evr_this_thread.logic_of == evr_current_session())
         return false;
     const evr_bus_work work = {.has_queued = bus->queued.first || bus->due.first,
-                               .has_posts = evr_inbox_has_posts(&bus->inbox),
+                               .has_posts =
+                                   evr_inbox_has_posts(&bus->inbox) ||
+                                   (!hooks->supplier && evr_early_inputs_exist(&bus->inbox)),
                                .has_timers = bus->timer_count || thread_has_frame_timers(),
                                .has_descriptor = bus->loop.number};
     if (!hooks->skips_swap(&bus->name, work))

@@ -16,6 +16,7 @@
  * no session nothing tells the two apart, so one that is made then is an input. */
 #include "bus/inbox.h"
 
+#include "bus/early_inputs.h"
 #include "bus/queue.h"
 #include "bus/session_access.h"
 #include "bus/sides.h"
@@ -82,6 +83,7 @@ void evr_inbox_free(evr_inbox *inbox)
     evr_mutex_lock(&inbox->lock);
     evr_inbox_collect(inbox);
     evr_mutex_unlock(&inbox->lock);
+    evr_early_inputs_settle(inbox, &inbox->queue);
     while (inbox->queue.first)
         discard(inbox, evr_fifo_take(&inbox->queue, &inbox->queue.first));
     while (inbox->strays) {
@@ -257,6 +259,12 @@ static void report_posted(const evr_bus *bus, evr_waiting *event)
 }
 #endif
 
+static bool awaits_take_over(void)
+{
+    const evr_supplier *supplier = evr_current_supplier();
+    return supplier && supplier->awaits_take_over && supplier->awaits_take_over();
+}
+
 static bool post(evr_bus *bus, evr_waiting *input, bool is_computed)
 {
     /* A replay holds posted events back, so their number says nothing of the program. */
@@ -266,6 +274,8 @@ static bool post(evr_bus *bus, evr_waiting *input, bool is_computed)
 #ifndef EVR_BARE
     if (is_computed)
         report_posted(bus, input);
+    else if (!is_awaited(input) && !evr_bus_is_mine(bus) && !evr_thread_reads_keys)
+        input->is_early = awaits_take_over();
 #endif
     if (EVR_UNLIKELY(bus->loop.wakeup))
         hand_in_and_wake(bus, input);
@@ -326,7 +336,7 @@ evr_status evr_post(evr_bus *bus, evr_source target, const evr_type *type, const
                     const char *site)
 {
     /* A replay does not evaluate a read's expression, so what that posts comes from outside. */
-    const evr_supplier *supplier = evr_current_supplier();
+    const evr_supplier *supplier = evr_supplier_so_far();
     const bool is_computed = evr_is_observed() && !evr_this_thread.reading &&
                              !(supplier && supplier->takes_posts_for_inputs());
     return send(bus, target, type, payload, site, "enqueue", is_computed);
@@ -395,13 +405,34 @@ static void take_posts(evr_inbox *inbox, bool some_stay, evr_fifo *taken)
     evr_mutex_unlock(&inbox->lock);
 }
 
+/* Takes the early inputs out of `taken`. Once the replay is over, those that stand go before it. */
+EVR_NOINLINE void sort_out_early(evr_inbox *inbox, evr_fifo *taken, bool is_supplied)
+{
+    for (evr_waiting **place = &taken->first; *place;) {
+        if ((*place)->is_early)
+            evr_early_inputs_keep(inbox, evr_fifo_take(taken, place));
+        else
+            place = &(*place)->next;
+    }
+    if (is_supplied)
+        return;
+    evr_fifo later;
+    evr_fifo_reset(&later);
+    evr_fifo_join(&later, taken);
+    evr_early_inputs_settle(inbox, taken);
+    evr_fifo_join(taken, &later);
+}
+
 static void admit_live(evr_bus *bus, bool is_supplied)
 {
-    if (!evr_inbox_has_posts(&bus->inbox))
+    const bool settles = EVR_UNLIKELY(bus->inbox.early) && !is_supplied;
+    if (!evr_inbox_has_posts(&bus->inbox) && !settles)
         return;
     evr_fifo taken;
     evr_fifo_reset(&taken);
     take_posts(&bus->inbox, is_supplied, &taken);
+    if (is_supplied || settles)
+        sort_out_early(&bus->inbox, &taken, is_supplied);
     while (taken.first) {
         evr_waiting *input = evr_fifo_take(&taken, &taken.first);
         if (is_supplied || (bus->closing && !is_posted(input)))
@@ -447,6 +478,8 @@ evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *sou
     if (!input)
         return EVR_ERROR_MEMORY;
     bus->inbox.come++;
+    if (awaits_take_over())
+        evr_early_inputs_count_injected(&bus->inbox, input);
     admit(bus, input);
     return EVR_OK;
 }

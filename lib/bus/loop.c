@@ -12,6 +12,7 @@
 #include "bus/loop.h"
 
 #include "bus/clock.h"
+#include "bus/early_inputs.h"
 #include "bus/failure.h"
 #include "bus/session_access.h"
 
@@ -23,7 +24,7 @@ static bool has_due_frame_timer(const evr_bus *bus)
            bus->frame_timers.items[0].due <= evr_this_thread.frames + bus->frame_offset;
 }
 
-static uint64_t time_to_timer_ns(const evr_bus *bus)
+static uint64_t time_to_timer_ns(evr_bus *bus)
 {
     if (!bus->time_timers.count || bus->time_timers.items[0].due == UINT64_MAX)
         return EVR_FOREVER;
@@ -31,10 +32,10 @@ static uint64_t time_to_timer_ns(const evr_bus *bus)
     return due_ns > now_ns ? due_ns - now_ns : 0;
 }
 
-static uint64_t time_to_work_ns(const evr_bus *bus)
+static uint64_t time_to_work_ns(evr_bus *bus)
 {
-    const bool has_work =
-        bus->pending || bus->inbox.come != bus->inbox.gone || has_due_frame_timer(bus);
+    const bool has_work = bus->pending || bus->inbox.come != bus->inbox.gone ||
+                          has_due_frame_timer(bus) || evr_early_inputs_exist(&bus->inbox);
     return has_work ? 0 : time_to_timer_ns(bus);
 }
 

@@ -5,6 +5,7 @@
 #include "capture/ids.h"
 #include "capture/output.h"
 #include "capture/sites.h"
+#include "capture/take_over.h"
 #include "stream/hooks.h"
 
 static _Atomic uint32_t captured_session;
@@ -79,10 +80,22 @@ void evr_call_begin_at(evr_call *call, const char *function, const void *caller,
     evr_ids_catch_up(call);
     evr_output_catch_up(call);
     tell_watcher(call, EVR_CALL_BEGINS);
+    evr_call_follow_take_over(call);
+}
+
+void evr_call_follow_take_over(evr_call *call)
+{
+    /* Asking for the supplier would decide which side of a fork keeps the session. */
+    const evr_hook_table *hooks = call->is_replayed ? evr_current_hooks() : NULL;
+    if (!hooks || hooks->supplier || hooks->settled)
+        return;
+    evr_take_over_finish();
+    call->is_replayed = false;
 }
 
 void evr_call_end(evr_call *call)
 {
+    evr_call_follow_take_over(call);
     /* The thread may have been cancelled in the middle of a read. */
     if (call->read.state_.open) {
         tell_watcher(call, EVR_EVALUATION_ENDS);
@@ -92,6 +105,8 @@ void evr_call_end(evr_call *call)
         evr_output_pass_over();
         tell_watcher(call, EVR_CALL_ENDS);
     }
+    /* The last of those may have been the recording's last too. */
+    evr_call_follow_take_over(call);
     evr_own_calls_end(&call->was_nested);
 }
 
@@ -100,6 +115,7 @@ bool evr_call_read_begin(evr_call *call, evr_read_form form, const char *name, i
 {
     if (!call->is_captured)
         return true;
+    evr_call_follow_take_over(call);
     tell_watcher(call, EVR_READ_BEGINS);
     call->idle = idle;
     call->read = (evr_read){.form = form,
@@ -112,6 +128,7 @@ bool evr_call_read_begin(evr_call *call, evr_read_form form, const char *name, i
                             .capacity = capacity};
     if (!evr_read_begin(&call->read))
         return false;
+    evr_call_follow_take_over(call);
     tell_watcher(call, EVR_EVALUATION_BEGINS);
     return true;
 }
@@ -123,6 +140,7 @@ int64_t evr_call_read_end(evr_call *call, int64_t result)
         return result;
     tell_watcher(call, EVR_EVALUATION_ENDS);
     evr_read_end(&call->read);
+    result = call->result; /* a clock may have been given a lead */
     tell_watcher(call, EVR_READ_ENDS);
     return result;
 }

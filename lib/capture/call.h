@@ -47,6 +47,11 @@ void evr_call_begin(evr_call *call, const char *function, const void *caller);
 void evr_call_begin_at(evr_call *call, const char *function, const void *caller, const char *site);
 void evr_call_end(evr_call *call);
 
+/* If the replay has been taken over during this call, the call is live from here. Its reads and its
+ * end see to that, so a wrapper needs it only where it goes by `is_replayed` after a frame's end.
+ */
+void evr_call_follow_take_over(evr_call *call);
+
 /* For a captured call. */
 const char *evr_call_site(const evr_call *call);
 

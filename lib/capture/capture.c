@@ -7,6 +7,7 @@
 #include "capture/files/files.h"
 #include "capture/files/open_files.h"
 #include "capture/frames.h"
+#include "capture/going_live.h"
 #include "capture/ids.h"
 #include "capture/io/io.h"
 #include "capture/io/streams.h"
@@ -54,6 +55,7 @@ bool evr_capture_is_possible(evr_error *error)
 
 void evr_capture_start(uint32_t session, bool is_wanted, bool starts_with_process)
 {
+    evr_capture_prepare_take_over(is_wanted);
     evr_frames_begin();
     evr_sdl_start(session, is_wanted);
     if (is_wanted)

@@ -18,6 +18,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* What a shell gives for a command that it may not run. */
+#define NOT_EXECUTED W_EXITCODE(126, 0)
+
 /* It stands in for vfork too, whose child would make its calls with this thread's variables. */
 EVR_WRAPPER(pid_t, fork, (void))
 {
@@ -53,7 +56,8 @@ static bool check_command(const evr_call *call, const char *command, char *const
     evr_check_string(EVR_COMMAND_CHECK, say_command(&text, command, arguments),
                      evr_call_site(call));
     evr_buffer_free(&text);
-    return !call->is_replayed || !evr_effects_are_held();
+    /* Even after a take-over, since the recording may have chosen the command. */
+    return !evr_effects_are_held();
 }
 
 static evr_sparse_poll failed_exec = {.name = "failed exec"};
@@ -102,7 +106,8 @@ static int give_child(evr_call *call, pid_t child, pid_t *out)
         const int error =                                                                          \
             check_command(&call, path, arguments)                                                  \
                 ? EVR_REAL(name)(&child, path, actions, attributes, arguments, environment)        \
-                : 0;                                                                               \
+            : call.is_replayed ? 0                                                                 \
+                               : EPERM;                                                            \
         return give_child(&call, error ? -error : child, out);                                     \
     }
 
@@ -112,9 +117,10 @@ DEFINE_SPAWN(posix_spawnp)
 EVR_WRAPPER(int, system, (const char *command))
 {
     EVR_CALL(system);
-    if (check_command(&call, command, NULL) && call.is_replayed)
+    const bool runs = check_command(&call, command, NULL);
+    if (runs && call.is_replayed)
         EVR_REAL(system)(command);
-    return (int)EVR_CALL_VALUE(call.function, EVR_REAL(system)(command));
+    return (int)EVR_CALL_VALUE(call.function, runs ? EVR_REAL(system)(command) : NOT_EXECUTED);
 }
 
 EVR_WRAPPER(FILE *, popen, (const char *command, const char *mode))
@@ -147,7 +153,7 @@ static pid_t wait_for(evr_call *call, pid_t id, int *out, int options, struct ru
     const pid_t child =
         (pid_t)EVR_READ_IN(call, options & WNOHANG ? EVR_FORM_POLL : EVR_FORM_VALUE,
                            options & WNOHANG ? "ended child" : "awaited child", 0, NULL, 0,
-                           EVR_REAL(wait4)(evr_id_live(id), &status, options, usage));
+                           evr_id_shown(EVR_REAL(wait4)(evr_id_live(id), &status, options, usage)));
     if (child <= 0)
         return child;
     status = (int)EVR_READ_IN(call, EVR_FORM_VALUE, "child's status", 0, NULL, 0, status);

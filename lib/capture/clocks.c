@@ -1,5 +1,6 @@
 /* Clocks. Each is read as one number, so that a replay which reads it more often can move it on. */
 #include "capture/call.h"
+#include "capture/continued_clocks.h"
 #include "capture/families.h"
 
 #include <sys/resource.h>
@@ -12,21 +13,6 @@ enum {
     US_PER_S = 1000000,
     NS_PER_S = 1000000000
 };
-
-static const char *name_of_clock(clockid_t clock)
-{
-    static const char *const names[] = {
-        [CLOCK_REALTIME] = "CLOCK_REALTIME",
-        [CLOCK_MONOTONIC] = "CLOCK_MONOTONIC",
-        [CLOCK_PROCESS_CPUTIME_ID] = "CLOCK_PROCESS_CPUTIME_ID",
-        [CLOCK_THREAD_CPUTIME_ID] = "CLOCK_THREAD_CPUTIME_ID",
-        [CLOCK_MONOTONIC_RAW] = "CLOCK_MONOTONIC_RAW",
-        [CLOCK_REALTIME_COARSE] = "CLOCK_REALTIME_COARSE",
-        [CLOCK_MONOTONIC_COARSE] = "CLOCK_MONOTONIC_COARSE",
-        [CLOCK_BOOTTIME] = "CLOCK_BOOTTIME",
-    };
-    return clock >= 0 && (size_t)clock < EVR_COUNT_OF(names) ? names[clock] : NULL;
-}
 
 /* -1 if the call that was to fill it in has failed. */
 static int64_t ns_unless(bool failed, const struct timespec *time)
@@ -49,7 +35,7 @@ EVR_WRAPPER(int, clock_gettime, (clockid_t clock, struct timespec *out))
     if (!call.is_captured)
         return EVR_REAL(clock_gettime)(clock, out);
     /* The others may be several clocks, whose times would not grow together. */
-    const char *name = name_of_clock(clock);
+    const char *name = evr_name_of_clock(clock);
     return give_time(EVR_READ_IN(&call, name ? EVR_FORM_CLOCK : EVR_FORM_VALUE,
                                  name ? name : call.function, 0, NULL, 0,
                                  ns_unless(EVR_REAL(clock_gettime)(clock, out) != 0, out)),
@@ -133,13 +119,13 @@ EVR_WRAPPER(int, getrusage, (int who, struct rusage *out))
 EVR_WRAPPER(int64_t, system_clock, (void))
 {
     EVR_CALL_NAMED("std::chrono::system_clock::now");
-    return EVR_CALL_CLOCK(name_of_clock(CLOCK_REALTIME), EVR_REAL(system_clock)());
+    return EVR_CALL_CLOCK(evr_name_of_clock(CLOCK_REALTIME), EVR_REAL(system_clock)());
 }
 
 EVR_WRAPPER(int64_t, steady_clock, (void))
 {
     EVR_CALL_NAMED("std::chrono::steady_clock::now");
-    return EVR_CALL_CLOCK(name_of_clock(CLOCK_MONOTONIC), EVR_REAL(steady_clock)());
+    return EVR_CALL_CLOCK(evr_name_of_clock(CLOCK_MONOTONIC), EVR_REAL(steady_clock)());
 }
 
 void evr_capture_clocks(void)

@@ -23,8 +23,10 @@
 #include "capture/signal_info.h"
 #include "capture/signals.h"
 #include "capture/sparse.h"
+#include "capture/unset_timers.h"
 #include "platform/signals.h"
 #include "platform/ticks.h"
+#include "stream/captured_names.h"
 #include "stream/hooks.h"
 
 #include <ucontext.h>
@@ -33,8 +35,8 @@
 /* The poll's result is one of these plus the signal's number. */
 typedef enum delivery {
     AT_CALL = 0,
-    LATE = 1000,
-    FORCED = 2000
+    LATE = EVR_SIGNAL_READ_BASE,
+    FORCED = 2 * EVR_SIGNAL_READ_BASE
 } delivery;
 
 /* In nudges. Waiting keeps the replay of a program that is only busy exact, and slows down one that
@@ -63,7 +65,7 @@ static struct {
     _Atomic uint64_t forced;  /* signals, as bits, whose handlers have run unrecorded */
     volatile int64_t awaited; /* by a replay: a late or forced result */
     volatile bool has_run_awaited;
-} signals = {.poll = {.name = "signal"}};
+} signals = {.poll = {.name = EVR_SIGNAL_READ}};
 
 /* Where a handler is about to run. */
 typedef struct place {
@@ -146,6 +148,7 @@ static void run_recorded(place at, int64_t result)
     const int number = (int)(result % LATE);
     if (result < 0 || number < 1 || number >= NSIG)
         return;
+    evr_unset_timers_follow_signal(number);
     if (at.how != FORCED)
         at.how = result >= FORCED ? FORCED : result >= LATE ? LATE : AT_CALL;
     sigset_t before;
@@ -235,6 +238,7 @@ void evr_deferral_watch_call(evr_call *call, evr_call_stage stage)
     case EVR_READ_BEGINS:
         if (call->is_replayed)
             replay_wait(call);
+        evr_call_follow_take_over(call);
         break;
     case EVR_EVALUATION_BEGINS:
         signals.evaluating = call->is_replayed ? NULL : call;
@@ -327,6 +331,14 @@ void evr_deferral_begin(void)
     signals.awaited = 0;
     signals.has_run_awaited = false;
     evr_signal_prepare_interrupted();
+}
+
+void evr_deferral_go_live(void)
+{
+    signals.is_replay = false;
+    signals.awaited = 0;
+    signals.last_call_ns = evr_monotonic_ns();
+    stop_nudges();
 }
 
 void evr_signals_jump(void)

@@ -8,6 +8,9 @@
 
 void evr_deferral_begin(void);
 
+/* At a take-over: live signals reach their handlers again. */
+void evr_deferral_go_live(void);
+
 /* The watcher of calls, for a program that has a handler. */
 void evr_deferral_watch_call(evr_call *call, evr_call_stage stage);
 

@@ -11,8 +11,7 @@
 #include "base/hash.h"
 #include "base/own_calls.h"
 #include "bus/thread.h"
-#include "intercept/imports.h"
-#include "intercept/stubs.h"
+#include "capture/deadlines.h"
 
 #include <stdlib.h>
 #include <sys/time.h>
@@ -27,9 +26,7 @@ enum {
     SHIFT_DAYS_MAX = 400,
     VARIATION_S_MAX = 3600,
     /* No process has such an id, so a signal that is sent to one goes nowhere. */
-    FIRST_PID = 1 << 23,
-    /* A time from here on is a date, and not the time since the machine started. */
-    FIRST_DATE_S = 1000000000
+    FIRST_PID = 1 << 23
 };
 
 evr_disturbance evr_current_disturbance;
@@ -174,11 +171,6 @@ static int some_pid(void)
     return FIRST_PID + (int)(held.variation % FIRST_PID);
 }
 
-static int do_not_sleep(void)
-{
-    return 0;
-}
-
 typedef struct substitution {
     const char *symbol;
     evr_function substitute;
@@ -225,62 +217,17 @@ evr_function evr_disturb(evr_function function, const evr_unrecorded_call *call,
     return function;
 }
 
-typedef struct waiting {
-    const char *symbol;
-    int deadline; /* which argument it is, or -1 */
-    bool only_sleeps;
-    evr_function original;
-} waiting;
-
-/* False if it is nearer to the present as it is, and so came from a clock that is not disturbed. */
-static bool turn_back(const struct timespec *deadline, struct timespec *real)
+static bool find_leads(evr_leads *leads)
 {
-    EVR_OWN_CALLS;
-    const bool is_a_date = deadline->tv_sec >= FIRST_DATE_S;
-    int64_t lead_ns = is_a_date ? shift_ns(evr_current_disturbance.seed) : 0;
-    if (holds())
-        lead_ns = is_a_date ? held.date_lead_ns : held.uptime_lead_ns;
-    if (deadline->tv_sec < 0 || deadline->tv_sec >= INT64_MAX / NS_PER_S / 2 ||
-        clock_gettime(is_a_date ? CLOCK_REALTIME : CLOCK_MONOTONIC, real) != 0)
-        return false;
-    const int64_t now_ns = ns_of(real), given_ns = ns_of(deadline), real_ns = given_ns - lead_ns;
-    *real = (struct timespec){real_ns / NS_PER_S, real_ns % NS_PER_S};
-    return real_ns >= 0 && llabs(real_ns - now_ns) < llabs(given_ns - now_ns);
-}
-
-static evr_function choose_for_wait(const void *context, uintptr_t *arguments, const void *caller)
-{
-    (void)caller;
-    static _Thread_local struct timespec real;
-    const waiting *self = context;
-    if (evr_makes_own_calls || evr_this_thread.reading || !evr_disturbs(evr_this_thread.logic_of))
-        return self->original;
-    if (holds() && self->only_sleeps)
-        return (evr_function)do_not_sleep;
-    if (self->deadline >= 0 && arguments[self->deadline] &&
-        turn_back((const struct timespec *)arguments[self->deadline], &real))
-        arguments[self->deadline] = (uintptr_t)&real;
-    return self->original;
+    *leads = holds() ? (evr_leads){held.date_lead_ns, held.uptime_lead_ns, false}
+                     : (evr_leads){.date_ns = shift_ns(evr_current_disturbance.seed)};
+    return !evr_this_thread.reading && evr_disturbs(evr_this_thread.logic_of);
 }
 
 void evr_disturbing_start(evr_disturbance disturbance)
 {
-#define SLEEP(symbol, deadline) {#symbol, deadline, true, NULL},
-#define WAIT(symbol, deadline) {#symbol, deadline, false, NULL},
-    /* clang-format off */
-    static waiting waits[] = {
-        SLEEP(sleep, -1) SLEEP(usleep, -1) SLEEP(nanosleep, -1) SLEEP(thrd_sleep, -1)
-        SLEEP(SDL_Delay, -1) SLEEP(napms, -1) SLEEP(clock_nanosleep, 2)
-        WAIT(pthread_cond_timedwait, 2) WAIT(pthread_cond_clockwait, 3) WAIT(cnd_timedwait, 2)
-        WAIT(sem_timedwait, 1) WAIT(sem_clockwait, 2) WAIT(pthread_mutex_timedlock, 1)
-        WAIT(pthread_mutex_clocklock, 2) WAIT(mtx_timedlock, 1) WAIT(pthread_timedjoin_np, 2)};
-    /* clang-format on */
-    static evr_interception table[EVR_COUNT_OF(waits)];
     evr_current_disturbance = disturbance;
-    if (disturbance.kind == EVR_UNDISTURBED)
-        return;
-    for (size_t i = 0; i < EVR_COUNT_OF(waits); i++)
-        table[i] = (evr_interception){waits[i].symbol, evr_stub_create(choose_for_wait, &waits[i]),
-                                      &waits[i].original};
-    evr_intercept(table, EVR_COUNT_OF(table), EVR_OWN_CODE);
+    if (disturbance.kind != EVR_UNDISTURBED)
+        evr_deadlines_redirect(
+            (evr_deadline_rules){.find_leads = find_leads, .skips_sleeps = holds()});
 }

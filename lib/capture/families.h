@@ -15,4 +15,7 @@ void evr_capture_time_zone(void);
 void evr_capture_locale(void);
 void evr_capture_curses(void);
 
+/* At a take-over: gives the program's curses the real terminal. */
+void evr_curses_go_live(void);
+
 #endif

@@ -88,7 +88,8 @@ pid_t evr_id_read(const evr_call *call, const char *name, pid_t live)
 {
     if (!call->is_captured)
         return evr_id_shown(live);
-    return pair(call, read_id(call, EVR_FORM_VALUE, name, live), live);
+    /* After a take-over, the program keeps the ids that it has been told. */
+    return pair(call, read_id(call, EVR_FORM_VALUE, name, evr_id_shown(live)), live);
 }
 
 /* A program with marks may end the frame before its next call. */

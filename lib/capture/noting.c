@@ -10,11 +10,13 @@
 #include "base/compiler.h"
 #include "base/hash.h"
 #include "base/own_calls.h"
+#include "bus/early_inputs.h"
 #include "bus/thread.h"
 #include "capture/disturbing.h"
 #include "capture/outside_functions.h"
 #include "capture/sdl.h"
 #include "capture/sites.h"
+#include "capture/take_over.h"
 #include "intercept/imports.h"
 #include "intercept/modules.h"
 #include "intercept/stubs.h"
@@ -245,10 +247,32 @@ static uint32_t note(evr_unrecorded_table *table, const seen_call *call)
     return slot ? *slot & NUMBER_MASK : 0;
 }
 
+static bool asks_for_keys(const seen_call *call)
+{
+    const evr_outside_function *function = call->function;
+    if (function->kind != EVR_OUTSIDE_INPUT)
+        return false;
+    if (function->use == EVR_STREAM_ARGUMENT)
+        return (FILE *)argument_of(call, 0) == stdin && isatty(STDIN_FILENO);
+    if (function->use == EVR_DESCRIPTOR_ARGUMENT)
+        return isatty((int)argument_of(call, 0));
+    if (function->use == EVR_IMPLIED_STDIN)
+        return isatty(STDIN_FILENO);
+    return strstr(function->symbol, "getch") || strstr(function->symbol, "get_wch") ||
+           strstr(function->symbol, "Event");
+}
+
 static evr_function choose(const void *context, uintptr_t *arguments, const void *caller)
 {
     const watched *self = context;
     evr_unrecorded_table *table = noting.table;
+    if (table && !evr_makes_own_calls && evr_take_over_is_wanted() && !evr_thread_reads_keys &&
+        !evr_this_thread.logic_of) {
+        EVR_OWN_CALLS;
+        EVR_KEEP_ERRNO;
+        evr_thread_reads_keys =
+            asks_for_keys(&(seen_call){self->function, arguments, caller, true});
+    }
     if (!table || evr_makes_own_calls || evr_this_thread.reading)
         return self->original;
     const bool is_logic = evr_this_thread.logic_of == noting.session;

@@ -19,6 +19,9 @@ bool evr_sdl_takes_in(const char *function);
 /* In a captured call: what checks are to call this Mix_Music. NULL forgets the name. */
 void evr_sdl_name_music(const void *music, const char *name);
 
+/* At a take-over, on the logic thread. */
+void evr_sdl_go_live(void);
+
 /* From any thread. */
 void evr_sdl_stop(void);
 

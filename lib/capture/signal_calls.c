@@ -4,6 +4,7 @@
 #include "capture/handlers.h"
 #include "capture/signal_info.h"
 #include "capture/signals.h"
+#include "capture/unset_timers.h"
 
 /* Until end_change, no signal can reach a handler that has no stand-in yet. */
 static void begin_change(evr_call *call, sigset_t *before)
@@ -142,8 +143,10 @@ static int take_signal(evr_call *call, const sigset_t *set, siginfo_t *info,
     /* A result that has been left out has no errno. */
     if (number < 0 && call->is_replayed && errno != EINVAL && errno != EINTR)
         errno = timeout ? EAGAIN : EINTR;
-    if (number > 0 && call->is_replayed)
+    if (number > 0 && call->is_replayed) {
         discard_live(number);
+        evr_unset_timers_follow_signal(number);
+    }
     if (number > 0 && info) {
         info->si_signo = number;
         evr_signal_info_read(call, info);

@@ -1,4 +1,5 @@
 /* Sleeps. A replay does not sleep, so all that is recorded is how one was cut short. */
+#include "capture/continued_clocks.h"
 #include "capture/families.h"
 #include "capture/frames.h"
 
@@ -14,7 +15,9 @@ enum {
 static int64_t sleep_for_real(clockid_t clock, int flags, const struct timespec *until)
 {
     struct timespec left = {0};
-    const int error = clock_nanosleep(clock, flags, until, &left);
+    const bool is_deadline = until && flags & TIMER_ABSTIME;
+    const struct timespec real = is_deadline ? evr_clocks_real_deadline(*until) : left;
+    const int error = clock_nanosleep(clock, flags, is_deadline ? &real : until, &left);
     if (error != EINTR)
         return -error;
     if (left.tv_sec >= INT64_MAX / NS_PER_S)
@@ -29,6 +32,9 @@ static int sleep_captured(evr_call *call, clockid_t clock, int flags, const stru
     evr_call_end_frame(call, EVR_FRAME_BY_WAITING);
     const int64_t left_ns =
         EVR_READ_IN(call, EVR_FORM_POLL, "sleep", 0, NULL, 0, sleep_for_real(clock, flags, until));
+    /* A loop that sleeps until each deadline may never read the time. */
+    if (call->is_replayed && !left_ns && flags & TIMER_ABSTIME && until)
+        evr_clocks_follow_deadline(clock, *until);
     if (left_ns <= 0)
         return (int)-left_ns;
     if (left && !(flags & TIMER_ABSTIME))

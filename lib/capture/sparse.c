@@ -30,14 +30,15 @@ int64_t evr_sparse_peek(const evr_sparse_poll *poll)
 
 int64_t evr_sparse_read(evr_sparse_poll *poll, const evr_call *call, int64_t value)
 {
-    if (call->is_replayed)
-        return is_due(poll, &value) ? read_once(poll, call, 0) : 0;
+    if (call->is_replayed && is_due(poll, &value))
+        return read_once(poll, call, 0);
     /* A result belongs between two swaps, and those cannot be seen from here. */
     const bool stores_all = evr_this_thread.buses;
     if (poll->frame != evr_frames_ended() || stores_all)
         poll->idle_count = 0;
     poll->frame = evr_frames_ended();
-    if (!value && !stores_all) {
+    /* A replay counts too, in case it is taken over in this frame. */
+    if (call->is_replayed || (!value && !stores_all)) {
         poll->idle_count++;
         return 0;
     }

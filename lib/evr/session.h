@@ -27,12 +27,14 @@ typedef struct evr_record_options {
 
 /* Zero means the default. */
 typedef struct evr_replay_options {
-    bool loose;              /* leave out swaps, handler calls and the order of reads */
-    double speed;            /* 1 is real time; by default, flat out */
-    const char *record_path; /* record the replay itself there */
-    double hang_timeout_s;   /* 10 by default, and never when negative */
-    const char *allow;       /* the gaps that may pass, by name: "threads,polls" */
-    const char *ignore;      /* the types, checks and fields to leave out, as for --ignore */
+    bool loose;               /* leave out swaps, handler calls and the order of reads */
+    double speed;             /* 1 is real time; by default, flat out */
+    const char *record_path;  /* record the replay itself there */
+    double hang_timeout_s;    /* 10 by default, and never when negative */
+    const char *allow;        /* the gaps that may pass, by name: "threads,polls" */
+    const char *ignore;       /* the types, checks and fields to leave out, as for --ignore */
+    bool take_over;           /* go on live from the recording's end */
+    uint64_t take_over_frame; /* or from the start of this frame */
 } evr_replay_options;
 
 /* Also the exit status of a replay. */
@@ -97,7 +99,8 @@ EVR_API evr_status evr_replay_drive(struct evr_bus *bus);
  * called, the result is EVR_CANNOT_VERIFY and the report says why. */
 EVR_API evr_verdict evr_replay_finish(void);
 
-/* From any thread. Use it to skip sleeps and side effects, never to change the logic. */
+/* From any thread. Use it to skip sleeps and side effects, never to change the logic. It turns
+ * false when a replay is taken over. */
 EVR_API bool evr_is_replaying(void);
 
 /* The logic thread's frames are the recording's. It is the one that started the session, or main.

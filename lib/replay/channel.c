@@ -205,6 +205,8 @@ bool evr_channel_is_paused(const evr_channel *channel)
 
 bool evr_channel_is_hung(const evr_channel *channel, evr_hang_watch *watch)
 {
+    if (channel->take_over.is_live)
+        return false;
     const evr_activity activity = evr_channel_activity(channel);
     const uint64_t now_ns = evr_monotonic_ns(), consumed = activity.consumed;
     const uint64_t waited_ns = watch->looked_ns ? now_ns - watch->looked_ns : 0;

@@ -52,6 +52,8 @@ typedef struct evr_break_place {
     uint64_t result;  /* a read's, since a clock or poll may be read more or less often */
 } evr_break_place;
 
+#define EVR_RECORDING_END UINT64_MAX
+
 /* Zero means the default. Paths are absolute, since a wrapper may change directory. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by meaning */
 typedef struct evr_request {
@@ -66,6 +68,9 @@ typedef struct evr_request {
     char ignore[EVR_IGNORE_TEXT_MAX]; /* stream/ignore.h */
     /* At a divergence, leave it in the channel's `divergence`, and go on as a rerun. */
     bool keeps_going;
+    /* Go on live from the start of that frame, or from EVR_RECORDING_END: see take_over.h. */
+    bool takes_over;
+    uint64_t take_over_frame;
     double hang_timeout_s; /* 10 by default, and never when negative */
 
     /* Each raises SIGTRAP there, if a debugger is attached. */
@@ -304,6 +309,11 @@ typedef struct evr_channel {
     evr_finding finding;
     atomic_bool has_gone_on; /* past `divergence`, and so `request.mode` has changed */
     evr_finding divergence;
+    struct {
+        atomic_bool is_live; /* `finding` is then of the part before it */
+        uint64_t frame;
+        char lost[EVR_FINDING_TEXT]; /* what could not go on; not escaped */
+    } take_over;
     struct { /* of the screen that differs, as in stream/picture.h */
         uint32_t width, height;
         uint8_t pixels[EVR_PICTURE_WIDTH * EVR_PICTURE_HEIGHT * 3];

@@ -3,6 +3,7 @@
 #include "replay/ending.h"
 #include "replay/finding.h"
 #include "replay/report.h"
+#include "replay/take_over_report.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -104,6 +105,8 @@ void evr_channel_conclude(const evr_channel *channel, evr_process_end end, evr_f
         return;
     if (finding->verdict.gap_count > EVR_GAPS_MAX)
         evr_finding_refuse(finding, "the program wrote over its verdict");
+    else if (channel->take_over.is_live)
+        evr_take_over_report(finding, channel, halt);
     evr_channel_review(channel, end, finding);
 }
 

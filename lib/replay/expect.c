@@ -6,6 +6,7 @@
 #include "replay/finding.h"
 #include "replay/side_end.h"
 #include "replay/survival.h"
+#include "replay/take_over.h"
 #include "replay/verdict.h"
 
 bool evr_run_was_stopped(const evr_run *run)
@@ -23,6 +24,8 @@ void evr_expect_past_end(evr_replay *replay, evr_record *record)
             evr_diverge(replay, record, EVR_DIFFER, NULL);
         return;
     }
+    if (replay->awaits_take_over && evr_take_over_at_end(replay))
+        return;
     const evr_reach reach = (evr_reach)EVR_SHOWN(replay, reach);
     const bool has_failed = replay->failure != EVR_FAILURE_NONE;
     if (reach != EVR_REACH_UNREADABLE && reach != EVR_REACH_BUT_DIGEST && has_failed)

@@ -187,11 +187,11 @@ void evr_loader_serve(void *context)
     evr_replay_stream *stream = NULL;
     if (self.recording) {
         evr_recording_unlink_copy(self.recording);
-        stream = evr_replay_stream_open(self.recording,
-                                        (evr_stream_options){options->strictness, request->ignore,
-                                                             options->in_process,
-                                                             request->hold_at_divergence},
-                                        &link->error);
+        stream = evr_replay_stream_open(
+            self.recording,
+            (evr_stream_options){options->strictness, request->ignore, options->in_process,
+                                 request->hold_at_divergence, request->takes_over},
+            &link->error);
     }
     if (!stream)
         send_failure(&self);

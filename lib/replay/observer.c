@@ -14,6 +14,7 @@
 #include "replay/side_end.h"
 #include "replay/sides.h"
 #include "replay/survival.h"
+#include "replay/take_over.h"
 #include "replay/turns.h"
 #include "replay/verdict.h"
 #include "replay/waits.h"
@@ -306,6 +307,8 @@ static void follow_frame(evr_replay *replay, evr_record *frame)
     if (EVR_UNLIKELY(replay->is_rerun))
         evr_candidates_pass(replay);
     evr_control_pass_break_place(replay, NULL);
+    if (EVR_UNLIKELY(replay->awaits_take_over))
+        evr_control_keep_pace(replay, replay->time_ns);
     if (!has_sides)
         return;
     evr_replay_ring(replay);
@@ -466,6 +469,8 @@ EVR_ALWAYS_INLINE void observe(evr_record *record, evr_record_kind kind)
     if (recorder)
         recorder(record);
     evr_replay_act_on_verdict(replay);
+    if (EVR_UNLIKELY(replay->awaits_take_over))
+        evr_take_over_if_due(replay);
 }
 
 static void observe_general(evr_record *record)

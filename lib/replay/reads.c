@@ -14,6 +14,7 @@
 #include "replay/finding.h"
 #include "replay/side_end.h"
 #include "replay/survival.h"
+#include "replay/take_over.h"
 #include "replay/turns.h"
 #include "replay/verdict.h"
 #include "replay/waits.h"
@@ -444,20 +445,25 @@ bool evr_reads_serve(evr_replay *replay, evr_record *read, void *buffer, size_t 
     replay->blob.buffer = buffer;
     replay->blob.capacity = capacity;
     evr_show_record(replay, read);
-    expect_value(replay, read);
-
     evr_input_queue *queue = evr_queue_of_read(&replay->queues, read);
+    if (queue && replay->awaits_take_over)
+        evr_take_over_before_read(replay, queue, read);
+    expect_value(replay, read);
     if (!queue) {
         evr_replay_refuse(replay, "out of memory");
         return give_zero(replay, read);
     }
     const bool is_counted = evr_read_is_counted(read->read_kind);
     const bool was_rerun = replay->is_rerun;
-    bool given;
-    if (take_due(replay, queue))
+    const bool is_due = !replay->shared->is_going_live && take_due(replay, queue);
+    bool given = false;
+    if (is_due)
         given = serve_recorded(replay, queue, read);
-    else
+    else if (!replay->shared->is_going_live)
         given = (is_counted ? serve_surplus_value : serve_surplus_state)(replay, queue, read);
+    /* The take-over may have come meanwhile, and then nothing need be made up. */
+    if (!is_due && replay->shared->is_going_live)
+        return false;
     return given || (!was_rerun && !replay->as_side.runs_free && give_zero(replay, read));
 }
 

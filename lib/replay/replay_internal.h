@@ -61,6 +61,8 @@ typedef struct evr_replay_shared {
     _Atomic pid_t logic_thread;         /* as of its latest frame */
     _Atomic int32_t at_work;            /* jobs and side streams' swaps that are open */
     atomic_bool is_past_failure;        /* the logic is, so the side streams may go on too */
+    uint64_t take_over_frame;           /* the first that is to be live, or UINT64_MAX */
+    atomic_bool is_going_live;          /* it is set before the verdict of a take-over is given */
 
     pthread_mutex_t lock; /* for the rest */
     evr_map name_offsets;
@@ -96,6 +98,7 @@ typedef struct evr_replay {
     evr_loader *loader;
     const evr_outline *outline;
     bool is_rerun, loose, lean;
+    bool awaits_take_over; /* only ever the logic's stream */
     evr_comparator comparator;
     evr_comparator side_comparator; /* the logic's, as it was at the start */
     evr_failure failure;

@@ -16,6 +16,8 @@
 #include "replay/inputs.h"
 #include "replay/sides.h"
 #include "replay/survival.h"
+#include "replay/take_over.h"
+#include "replay/take_over_report.h"
 #include "replay/verdict.h"
 
 #include <stdlib.h>
@@ -25,9 +27,17 @@ enum {
     NAP_NS = 1000000
 };
 
+void evr_replayer_begin(void)
+{
+    if (evr_replaying.replay->awaits_take_over)
+        evr_take_over_if_due(evr_replaying.replay);
+}
+
 void evr_replayer_before_exit(int status)
 {
     evr_replay *replay = evr_replaying.replay;
+    if (replay->channel->take_over.is_live)
+        return;
     const evr_ending recorded = replay->outline->run.ending;
     const bool is_at_end = EVR_SHOWN(replay, reach) == EVR_REACH_END;
     /* The program's exit handlers may destroy what the other threads still need. */
@@ -50,6 +60,10 @@ void evr_replayer_before_exit(int status)
 void evr_replayer_halt(evr_halt halt)
 {
     evr_replay *replay = evr_replaying.replay;
+    if (replay->channel->take_over.is_live) {
+        evr_take_over_report(&replay->channel->finding, replay->channel, halt);
+        return;
+    }
     if (evr_replay_here())
         evr_alignment_close(replay);
     if (evr_replay_here() && !replay->concluded) {
@@ -200,7 +214,7 @@ static bool load(evr_replay *replay, evr_error *error)
     replay->lean = run->setup.lean;
     replay->channel->request.record.capture = run->setup.captured;
     replay->comparator = replay->outline->comparator;
-    if (!evr_additions_can_ignore(replay, error))
+    if (!evr_additions_can_ignore(replay, error) || !evr_take_over_prepare(replay, error))
         return false;
     memcpy(replay->channel->gaps.of[EVR_GAP_IGNORED], replay->outline->ignored, EVR_GAP_DETAIL);
     evr_gaps_follow_ignored(&replay->channel->gaps, &replay->comparator);

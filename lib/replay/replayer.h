@@ -21,6 +21,10 @@ typedef struct evr_replayer_options {
     /* Likewise for a hang, on the replayer's own thread. NULL if the caller has nothing to do then.
      */
     void (*hung)(void);
+    /* Told on the logic thread, inside a hook, that the program is to be live from here. `time_ns`
+     * is the recording's time there. */
+    void (*taken_over)(int64_t time_ns);
+
     /* If the replay is recorded: told how long a handler has just been kept waiting. */
     void (*discount)(uint64_t ticks);
     /* And this moves the recording's clock on, unless it is past that time. */
@@ -41,6 +45,9 @@ void evr_replayer_record_with(evr_observer recorder);
 
 /* Once effects are held, and before the hooks are installed: a place for a checkpoint. */
 void evr_replayer_pass_start(void);
+
+/* Once all is ready for the program: a replay may be taken over from its very start. */
+void evr_replayer_begin(void);
 
 /* From any thread that is about to exit with this status. It waits while the recording says that
  * another thread has something to do first. */

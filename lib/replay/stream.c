@@ -340,7 +340,9 @@ evr_replay_stream *evr_replay_stream_open(evr_recording *recording, evr_stream_o
                            options.ignore, error);
     if (selected)
         evr_gaps_list_ignored(stream->outline.ignored, recording, &stream->outline.selection);
-    if (selected && begin(stream, recording, strictness))
+    if (selected && begin(stream, recording, strictness) &&
+        (!options.finds_resume_point ||
+         evr_resume_point_find(recording, &stream->outline.resume_point)))
         return stream;
     if (selected && evr_recording_is_sound(recording, error))
         (void)EVR_FAIL_MEMORY(error);

@@ -17,6 +17,7 @@
 
 #include "bus/session_access.h"
 #include "replay/gaps.h"
+#include "replay/resume_point.h"
 #include "store/streams.h"
 #include "stream/compare.h"
 
@@ -224,6 +225,7 @@ typedef struct evr_outline {
     bool last_frame_is_empty;
     bool last_frame_is_epilogue; /* it has no swap and no read */
     bool in_process;
+    evr_resume_point resume_point; /* if it was asked for */
 } evr_outline;
 
 /* Format 1 knows the cancels that destroying a bus makes only by their lack of a site. A replay
@@ -245,6 +247,7 @@ typedef struct evr_stream_options {
     const char *ignore;
     bool in_process;
     bool orders_deliveries;
+    bool finds_resume_point;
 } evr_stream_options;
 
 /* The stream borrows the recording, and so do its records. NULL on failure. */

@@ -172,7 +172,23 @@ static evr_replay_manner manner(void)
                                .is_over = evr_replayer_is_over()};
 }
 
+static bool awaits_take_over(void)
+{
+    return evr_replaying.channel->request.takes_over;
+}
+
+static int64_t recorded_time_ns(void)
+{
+    ENTER(self);
+    if (!self.replay || self.replay->outline->run.setup.untimed)
+        return 0;
+    const int64_t next_ns = self.replay->expected.time_ns;
+    return next_ns > self.replay->time_ns ? next_ns : self.replay->time_ns;
+}
+
 const evr_supplier evr_replay_supplier = {.manner = manner,
+                                          .awaits_take_over = awaits_take_over,
+                                          .recorded_time_ns = recorded_time_ns,
                                           .offers_picture = evr_pictures_take_offer,
                                           .lacks_drawing = evr_pictures_list_unchecked,
                                           .expects_earlier_timers = expects_earlier_timers,

@@ -5,6 +5,7 @@
 #include "replay/control.h"
 #include "replay/cursor.h"
 #include "replay/finding.h"
+#include "replay/take_over.h"
 #include "replay/waits.h"
 
 #include <stdarg.h>
@@ -47,7 +48,7 @@ static void go_on_as_rerun(evr_replay *replay, evr_finding *divergence)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     evr_channel *channel = replay->channel;
     pthread_mutex_lock(&lock);
-    if (!channel->has_gone_on) {
+    if (!channel->has_gone_on && !replay->shared->is_going_live) {
         evr_loader_write_report(replay->loader, divergence);
         channel->divergence = *divergence;
         channel->request.mode = EVR_MODE_RERUN;
@@ -80,7 +81,7 @@ void evr_replay_conclude(evr_replay *replay, evr_finding *finding)
 
 static void halt_here(evr_replay *replay, evr_halt halt)
 {
-    if (replay->concluded)
+    if (replay->concluded || (replay->awaits_take_over && evr_take_over_at_end(replay)))
         return;
     EVR_ASSERT(!replay->side);
     evr_replay_await_sides(replay);

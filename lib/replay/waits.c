@@ -105,7 +105,12 @@ void evr_wait_end(const evr_wait_state *wait)
 uint64_t evr_side_lead(const evr_replay *replay)
 {
     const evr_channel *channel = replay->channel;
-    return channel->speed > 0 || channel->request.hold_at_divergence ? 0 : LEAD_FRAMES;
+    if (channel->speed > 0 || channel->request.hold_at_divergence)
+        return 0;
+    /* What a thread did after the place of a take-over is not to be replayed. */
+    const uint64_t next = evr_logic_frame(replay) + 1, live = replay->shared->take_over_frame;
+    const uint64_t left = live > next ? live - next : 0;
+    return left < LEAD_FRAMES ? left : LEAD_FRAMES;
 }
 
 void evr_wait_for_logic(evr_replay *replay, uint64_t frame, uint64_t lead)

@@ -307,6 +307,19 @@ static bool install_filter(void)
     return is_installed;
 }
 
+void evr_nesting_replace_hooks(const evr_hook_table *hooks)
+{
+    evr_scopes_lock();
+    const evr_hook_table *old = evr_current_hooks();
+    const evr_hook_table *table = old && old->observer == filter ? filter_for(hooks) : NULL;
+    if (table)
+        session_hooks = hooks;
+    /* Another thread may have ended the session. */
+    if (old)
+        atomic_compare_exchange_strong(&evr_hooks, &old, table ? table : hooks);
+    evr_scopes_unlock();
+}
+
 static void end_thread(evr_scope_thread *self)
 {
     if (evr_is_observed() && evr_nesting_enter())

@@ -49,6 +49,9 @@ void evr_nesting_open_call(evr_scope_thread *self, evr_scope *scope, evr_name *h
 /* Ends the span with that id, unless it has been closed already. */
 void evr_nesting_end(evr_scope_thread *self, uint64_t id, bool is_aborted);
 
+/* Installs other hooks in the middle of a session, and leaves its scopes open. */
+void evr_nesting_replace_hooks(const evr_hook_table *hooks);
+
 /* For a thread that is about to take or give up the logic, and so to change streams. It ends the
  * thread's zones, or does nothing and returns false if the thread is in any other scope. */
 bool evr_nesting_leave_stream(void);

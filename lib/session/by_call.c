@@ -112,6 +112,9 @@ static bool fill_request(evr_channel *channel, const char *path, const evr_recor
     replay_channel = channel;
     request->mode = EVR_MODE_REPLAY;
     request->loose = replay->loose;
+    request->takes_over = replay->take_over || replay->take_over_frame;
+    request->take_over_frame =
+        replay->take_over_frame ? replay->take_over_frame : EVR_RECORDING_END;
     request->hang_timeout_s = replay->hang_timeout_s;
     snprintf(request->replay_path, sizeof request->replay_path, "%s", path);
     channel->speed = replay->speed;

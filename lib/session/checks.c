@@ -205,7 +205,7 @@ void evr_check_bytes(const char *name, const void *data, size_t size, const char
         check(name, &HASH_TYPE, NULL, EVR_TYPE_OF_SCALAR, site);
         return;
     }
-    const evr_supplier *supplier = evr_current_supplier();
+    const evr_supplier *supplier = evr_supplier_so_far();
     const uint64_t hash = supplier && supplier->expects_old_hashes()
                               ? evr_hash_bytes(size, data, size)
                               : evr_bulk_hash(data, size);

@@ -131,7 +131,8 @@ static void left_replay(evr_leaving how, int status)
     if (how == EVR_LEAVES_TO_CHILD)
         return;
     /* The tool sees whether the rest of the exit goes well, and judges a program that could not. */
-    if (run.has_tool && (how == EVR_LEAVES_UNJUDGED || evr_found_no_fault(finding->kind)))
+    if (run.has_tool && (how == EVR_LEAVES_UNJUDGED || evr_found_no_fault(finding->kind) ||
+                         run.channel->take_over.is_live))
         return;
     if (how == EVR_LEAVES_UNJUDGED) {
         static const char report[] =

@@ -2,6 +2,7 @@
 #include "evr/reads.h"
 
 #include "bus/thread.h"
+#include "capture/continued_clocks.h"
 #include "stream/hooks.h"
 #include "types/number.h"
 
@@ -49,6 +50,11 @@ static void report_result(const evr_read *read, evr_record *record)
     evr_report(record);
 }
 
+static bool is_failure(const evr_record *clock)
+{
+    return clock->read.error && clock->read.bits == UINT64_MAX;
+}
+
 static bool serve(const evr_read *read)
 {
     if (!evr_current_supplier())
@@ -59,6 +65,8 @@ static bool serve(const evr_read *read)
     if (!evr_read_is_served(&record, read->buffer, read->capacity))
         return false;
     evr_bits_store(read->kind, record.read.bits, read->result);
+    if (read->form == EVR_FORM_CLOCK && !is_failure(&record))
+        evr_clocks_follow(read->name, read->kind, record.read.bits);
     report_result(read, &record);
     if (record.read.error || read->uses_errno)
         errno = record.read.error;
@@ -123,6 +131,10 @@ void evr_read_end(evr_read *read)
     begin_record(read, &name, &record);
     record.read.bits = evr_bits_load(read->kind, read->result);
     record.read.error = error;
+    if (read->form == EVR_FORM_CLOCK && !is_failure(&record)) {
+        record.read.bits = evr_clocks_continue(read->name, read->kind, record.read.bits);
+        evr_bits_store(read->kind, record.read.bits, read->result);
+    }
     report_result(read, &record);
 }
 

@@ -6,6 +6,7 @@
 #include "bus/sides.h"
 #include "capture/capture.h"
 #include "capture/noting.h"
+#include "capture/take_over.h"
 #include "intercept/imports.h"
 #include "record/recorder.h"
 #include "replay/observer.h"
@@ -13,6 +14,7 @@
 #include "session/forks.h"
 #include "session/outsiders.h"
 #include "session/resumption.h"
+#include "session/take_over.h"
 #include "session/tracked.h"
 
 #include <pthread.h>
@@ -32,6 +34,8 @@ static struct {
     atomic_bool logic_is_free;
     evr_session_options options;
     bool records;
+    const evr_hook_table *replay_recorder; /* or NULL */
+    atomic_bool is_taken_over;
     uint64_t posts_left_before;
     pthread_key_t logic_key; /* has a value on each thread that has had the role */
     atomic_bool logic_has_ended;
@@ -57,7 +61,7 @@ bool evr_session_replays(void)
 
 bool evr_is_replaying(void)
 {
-    return session.process_is_replay || evr_session_replays();
+    return (session.process_is_replay || evr_session_replays()) && !session.is_taken_over;
 }
 
 bool evr_session_logic_runs(void)
@@ -218,6 +222,12 @@ static bool can_capture(const evr_session_options *options, evr_error *error)
     return !options->channel->request.record.capture || evr_capture_is_possible(error);
 }
 
+static void go_live(int64_t time_ns)
+{
+    session.is_taken_over = true;
+    evr_session_go_live(&session.options, session.replay_recorder, time_ns);
+}
+
 /* Returns the hooks to install, or NULL. */
 static const evr_hook_table *start_observers(const evr_session_options *options, evr_error *error)
 {
@@ -232,6 +242,7 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
                                          .hung = options->hung,
                                          .copied_file = evr_capture_follow_file,
                                          .resumed = evr_session_resume,
+                                         .taken_over = go_live,
                                          .discount = evr_recorder_discount,
                                          .catch_up = evr_recorder_catch_up,
                                          .counts_idle_swap = evr_recorder_skips_swap};
@@ -246,6 +257,7 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
         evr_replayer_stop();
         return NULL;
     }
+    session.replay_recorder = recorder;
     evr_replayer_record_with(recorder ? recorder->observer : NULL);
     return options->channel->request.wants_coverage ? &evr_coverage_hooks : &evr_replay_hooks;
 }
@@ -297,7 +309,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     }
     session.options = *options;
     session.records = options->record_path != NULL;
-    session.logic_is_free = false;
+    session.logic_is_free = session.is_taken_over = false;
     session.posts_left_before = evr_awaited_posts_left();
     if (options->from_environment && evr_session_is_replay(options))
         session.process_is_replay = true;
@@ -311,6 +323,9 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
     evr_hooks = hooks;
     evr_thread_refresh_loops();
     watch_outside_calls(options);
+    if (evr_session_is_replay(options))
+        evr_replayer_begin();
+    evr_take_over_finish();
     return true;
 }
 

@@ -70,6 +70,15 @@ static bool read_hang_timeout(evr_request *request, evr_error *error)
     return true;
 }
 
+static bool read_take_over(evr_request *request, evr_error *error)
+{
+    const char *text = evr_variable("EVR_TAKE_OVER");
+    request->takes_over = text && request->mode == EVR_MODE_REPLAY;
+    request->take_over_frame = EVR_RECORDING_END;
+    return !text || strcmp(text, "end") == 0 || evr_parse_count(text, &request->take_over_frame) ||
+           refuse("EVR_TAKE_OVER", "a frame's number or \"end\"", error);
+}
+
 static bool read_allowed(evr_request *request, evr_error *error)
 {
     const char *text = evr_variable("EVR_ALLOW");
@@ -123,16 +132,17 @@ bool evr_variables_read(evr_request *request, double *speed, evr_error *error)
            read_size("EVR_RING_SIZE", &request->record.ring_bytes, error) &&
            read_switch("EVR_LOOSE", &request->loose, error) && read_speed(speed, error) &&
            read_hang_timeout(request, error) && read_allowed(request, error) &&
-           read_ignored(request, error) && evr_variables_read_debugging(request, error) &&
-           read_keep_path(request, error);
+           read_take_over(request, error) && read_ignored(request, error) &&
+           evr_variables_read_debugging(request, error) && read_keep_path(request, error);
 }
 
 void evr_variables_clear(void)
 {
     static const char *const names[] = {
-        EVR_CHANNEL_VARIABLE, "EVR_RECORD", "EVR_REPLAY",     "EVR_LEAN",         "EVR_MAX_SIZE",
-        "EVR_RING_SIZE",      "EVR_LOOSE",  "EVR_SPEED",      "EVR_HANG_TIMEOUT", "EVR_BREAK",
-        "EVR_ALLOW",          "EVR_IGNORE", "EVR_KEEP_FILES", "EVR_CAPTURE",      "EVR_KEEP_LAST"};
+        EVR_CHANNEL_VARIABLE, "EVR_RECORD",    "EVR_REPLAY",    "EVR_LEAN",
+        "EVR_MAX_SIZE",       "EVR_RING_SIZE", "EVR_LOOSE",     "EVR_SPEED",
+        "EVR_HANG_TIMEOUT",   "EVR_BREAK",     "EVR_ALLOW",     "EVR_IGNORE",
+        "EVR_KEEP_FILES",     "EVR_CAPTURE",   "EVR_KEEP_LAST", "EVR_TAKE_OVER"};
     for (size_t i = 0; i < EVR_COUNT_OF(names); i++)
         unsetenv(names[i]);
 }

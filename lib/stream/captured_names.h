@@ -12,6 +12,8 @@
 #define EVR_COMMAND_CHECK "command"
 #define EVR_KEY_READ "curses key"
 #define EVR_WIDE_KEY_READ "curses wide key"
+#define EVR_SIGNAL_READ "signal"
+#define EVR_SIGNAL_READ_BASE 1000 /* its result is the signal, plus a multiple of this */
 #define EVR_PICTURE_CHECK "SDL screen"
 #define EVR_SOUND_CHECK "SDL sound"
 #define EVR_SDL_REQUEST_CHECK "SDL request"

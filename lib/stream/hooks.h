@@ -71,6 +71,12 @@ typedef struct evr_supplier {
     void (*offers_picture)(evr_painter painter);
     /* From any thread: the program draws in a way that cannot be checked. */
     void (*lacks_drawing)(const char *what);
+
+    /* From any thread, even in a signal handler: whether the program is to go on live later. */
+    bool (*awaits_take_over)(void);
+
+    /* The recording's time, by which the calling thread had done what it has; 0 if it has none. */
+    int64_t (*recorded_time_ns)(void);
 } evr_supplier;
 
 #define EVR_WAKE_ANY UINT64_MAX
@@ -98,7 +104,8 @@ typedef struct evr_hook_table {
     /* If not NULL, a call loop calls this in place of evr_report_fast_call (bus/delivery.h). It is
      * chosen for a whole delivery, so by then another table may be the current one. */
     void (*announce)(evr_calls_ *calls, evr_callee_ *next);
-    const evr_supplier *supplier; /* NULL unless it is a replay */
+    const evr_supplier *supplier;        /* NULL unless it is a replay */
+    const evr_supplier *former_supplier; /* that of a replay that has been taken over */
     /* If not NULL, it is told when a read's expression begins to be evaluated, and when that is
      * abandoned. Otherwise the READ follows. */
     void (*evaluates_read)(evr_read_kind kind, bool begins);
@@ -160,6 +167,15 @@ static inline const evr_supplier *evr_current_supplier(void)
 {
     const evr_hook_table *hooks = evr_settled_hooks();
     return hooks ? hooks->supplier : NULL;
+}
+
+/* For the ways of format 1, which hold for the whole of a run that began as its replay. */
+static inline const evr_supplier *evr_supplier_so_far(void)
+{
+    const evr_hook_table *hooks = evr_settled_hooks();
+    if (!hooks)
+        return NULL;
+    return hooks->supplier ? hooks->supplier : hooks->former_supplier;
 }
 
 /* Tells the session, if there is one, through that member of its table. Some processors predict a

@@ -59,7 +59,7 @@ static void print_option(const evr_option *option)
     print_text(option->name);
     printf("\\fR");
     if (option->argument)
-        printf(" \\fI%s\\fR", option->argument);
+        printf(option->may_be_bare ? "[=\\fI%s\\fR]" : " \\fI%s\\fR", option->argument);
     putchar('\n');
     evr_buffer help = {0};
     evr_help_describe_option(option, &help);

@@ -28,8 +28,10 @@ static void print_option(const evr_option *option)
     fputs("| ", stdout);
     if (option->letter)
         printf("`-%c`, ", option->letter);
-    printf("`--%s%s%s` | ", option->name, option->argument ? " " : "",
-           option->argument ? option->argument : "");
+    printf("`--%s", option->name);
+    if (option->argument)
+        printf(option->may_be_bare ? "[=%s]" : " %s", option->argument);
+    fputs("` | ", stdout);
     evr_buffer help = {0};
     evr_help_describe_option(option, &help);
     print_text(evr_buffer_text(&help));

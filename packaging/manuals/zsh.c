@@ -35,9 +35,11 @@ static void print_spelling(const evr_option *option, bool is_short)
     if (is_short)
         printf("-%c%s[", option->letter, option->argument ? "+" : "");
     else
-        printf("--%s%s[", option->name, option->argument ? "=" : "");
+        printf("--%s%s[", option->name, option->may_be_bare ? "=-" : option->argument ? "=" : "");
     print_text(option->help);
     putchar(']');
+    if (option->may_be_bare)
+        putchar(':');
     if (option->argument)
         print_argument(option);
     putchar('\'');

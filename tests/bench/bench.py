@@ -202,6 +202,18 @@ class Bench:
             yield Row(f"{title}, the longest wait for a key", large["slice"] + large["step"], "ms", 50)
             yield Row(f"{title}, until the plot is exact", large["exact"], "ms", None)
 
+    def takeover(self) -> Iterator[Row]:
+        """Getting to the end of a game by a take-over, beside only replaying it."""
+        evr, path = self.runner.evr, self.runner.folder / "taken.evr"
+        for frames in (1000, 20_000 * self.scale):
+            game: list[object] = ["--", evr.parent / "samples/breakout", "--headless", "--bot", "--frames", frames]
+            measure([evr, "record", "-f", "-o", path, *game])
+            runs = [[measure([evr, "replay", path, *options, *game], statuses=(status,)).cpu_ns / 1e6
+                     for options, status in (([f"--take-over={frames}"], 2), ([], 0))] for _ in range(self.rounds)]
+            taken, replayed = (statistics.median(times) for times in zip(*runs))
+            yield Row(f"Taking over after {frames:,} frames of breakout, all CPU", taken, "ms", None, "a replay", replayed)
+        path.unlink()
+
     def milliseconds(self, *commands: list[object], rounds: int = 0) -> list[float]:
         runs = [[measure(command).wall_ns / 1e6 for command in commands]
                 for _ in range(rounds or self.rounds)]
@@ -305,7 +317,7 @@ class Bench:
 
 
 GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "rewind", "plots", "tools", "bursts", "hash",
-          "flight", "hour", "shapes")
+          "flight", "takeover", "hour", "shapes")
 
 
 def main() -> None:

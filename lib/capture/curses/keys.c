@@ -59,14 +59,14 @@ static int get_live(WINDOW *window, bool is_wide, bool is_endless)
 /* A program that never waits still has frames: one each time that it has drawn and looks again. */
 static bool ends_frame(const WINDOW *window)
 {
-    return window->_delay || evr_curses.has_half_delay ||
+    return window->_delay || evr_curses.half_delay ||
            (keys.idle_frame == evr_frames_ended() &&
             keys.idle_screens != evr_curses_screen_count());
 }
 
 static int read_key(evr_call *call, WINDOW *window, bool is_wide)
 {
-    const bool is_endless = window->_delay < 0 && !evr_curses.has_half_delay;
+    const bool is_endless = window->_delay < 0 && !evr_curses.half_delay;
     int result;
     uint64_t frame;
     /* Where a key has been left out, the wait goes on in the next frame. */

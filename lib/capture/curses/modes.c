@@ -13,17 +13,18 @@
         return status;                                                                             \
     }
 
-static bool set_input_mode(bool reads_lines, bool has_half_delay)
+static bool set_input_mode(bool reads_lines, bool is_raw, int half_delay)
 {
-    evr_curses.has_half_delay = has_half_delay;
+    evr_curses.half_delay = half_delay;
+    evr_curses.is_raw = is_raw;
     return evr_curses.reads_lines = reads_lines;
 }
 
-DEFINE_MODE(cbreak, (void), (), set_input_mode(false, false))
-DEFINE_MODE(raw, (void), (), set_input_mode(false, false))
-DEFINE_MODE(nocbreak, (void), (), set_input_mode(true, false))
-DEFINE_MODE(noraw, (void), (), set_input_mode(true, false))
-DEFINE_MODE(halfdelay, (int tenths), (tenths), set_input_mode(false, true))
+DEFINE_MODE(cbreak, (void), (), set_input_mode(false, false, 0))
+DEFINE_MODE(raw, (void), (), set_input_mode(false, true, 0))
+DEFINE_MODE(nocbreak, (void), (), set_input_mode(true, false, 0))
+DEFINE_MODE(noraw, (void), (), set_input_mode(true, false, 0))
+DEFINE_MODE(halfdelay, (int tenths), (tenths), set_input_mode(false, false, tenths))
 DEFINE_MODE(intrflush, (WINDOW * window, bool is_on), (window, is_on), 0)
 DEFINE_MODE(def_prog_mode, (void), (), 0)
 DEFINE_MODE(def_shell_mode, (void), (), 0)

@@ -121,7 +121,7 @@ static bool make_room(int rows, int columns)
     return false;
 }
 
-static void take_row(const evr_call *call, WINDOW *window, int row, bool is_stale)
+static void take_row(WINDOW *window, int row, bool is_stale)
 {
     const int columns = shown.screen.columns;
     uint8_t *copy = shown.copy + (size_t)row * shown.row_bytes;
@@ -139,7 +139,7 @@ static void take_row(const evr_call *call, WINDOW *window, int row, bool is_stal
     evr_screen_cell *cells = evr_screen_row(&shown.screen, row);
     evr_screen_write_row(&shown.value, row, cells, shown.room, columns);
     memcpy(cells, shown.room, (size_t)columns * sizeof *cells);
-    if (call->is_replayed)
+    if (evr_curses.is_painted)
         evr_paint_row(&shown.screen, row);
 }
 
@@ -177,12 +177,12 @@ static void check_screen(const evr_call *call)
     const bool is_stale = is_new || shown.colours_have_changed;
     for (int row = 0; row < rows; row++)
         if (is_stale || !trusts_marks || shown.is_marked[row])
-            take_row(call, window, row, is_stale);
+            take_row(window, row, is_stale);
     window->_cury = cursor_row;
     window->_curx = cursor_column;
     shown.colours_have_changed = false;
     take_cursor(window);
-    if (call->is_replayed)
+    if (evr_curses.is_painted)
         evr_paint_screen(&shown.screen);
     if (!is_new && !shown.value.size)
         return;
@@ -227,6 +227,13 @@ void evr_curses_screens_begin(void)
     const WINDOW *window = *evr_curses.next_screen;
     shown.size = window ? (window->_maxy + 1) * SIZE_BASE + window->_maxx + 1 : 0;
     evr_screen_free(&shown.screen);
+}
+
+void evr_curses_paint_again(void)
+{
+    evr_paint_end();
+    if (shown.screen.rows && !evr_curses.isendwin())
+        evr_paint_screen(&shown.screen);
 }
 
 void evr_curses_miss_refresh(void)

@@ -17,6 +17,9 @@ void evr_curses_screens_begin(void);
 /* For a call that is not captured, and in which the library may refresh. */
 void evr_curses_miss_refresh(void);
 
+/* For a painted screen, which keys that were typed during a replay may have marred. */
+void evr_curses_paint_again(void);
+
 /* How many screens have been checked. */
 uint64_t evr_curses_screen_count(void);
 

@@ -4,6 +4,7 @@
 #include "capture/curses/screens.h"
 
 #include "base/escape.h"
+#include "capture/take_over.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -22,6 +23,7 @@ typedef struct opening {
     evr_call *call;
     const char *name; /* to give to the library */
     char room[NAME_MAX + 1];
+    bool is_described_here; /* the terminal that is there now has the recorded description */
     char *saved[EVR_COUNT_OF(variables)];
 } opening;
 
@@ -52,6 +54,15 @@ static int64_t load_description(const char *name, uint8_t description[DESCRIPTIO
         return size;
     }
     return -1;
+}
+
+static bool is_description_of_terminal(const char *name, const uint8_t *description, int64_t size)
+{
+    static uint8_t present[DESCRIPTION_MAX];
+    char room[NAME_MAX + 1] = "";
+    copy_name(name, room, sizeof room - 1);
+    return size > 0 && load_description(room, present) == size &&
+           memcmp(present, description, (size_t)size) == 0;
 }
 
 static int64_t read_size(evr_call *call, const char *name, const char *capability)
@@ -99,6 +110,8 @@ static void begin_opening(opening *self, evr_call *call, const char *name)
                                      sizeof description, load_description(self->room, description));
     if (!call->is_replayed)
         return;
+    self->is_described_here =
+        evr_take_over_is_wanted() && is_description_of_terminal(name, description, size);
     self->name = self->room;
     set_variables(self,
                   (evr_bytes){description, size > 0 && size <= DESCRIPTION_MAX ? (size_t)size : 0});
@@ -144,27 +157,34 @@ EVR_WRAPPER(int, setupterm, (const char *name, int file, int *failure))
     return status;
 }
 
-static FILE *nowhere(void)
+static FILE *nowhere(FILE **kept)
 {
-    static FILE *stream;
-    if (stream)
-        return stream;
+    if (*kept)
+        return *kept;
     const int low = open("/dev/null", O_RDWR | O_CLOEXEC);
     const int high = fcntl(low, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
     if (high >= 0)
         close(low);
-    return stream = fdopen(high >= 0 ? high : low, "r+");
+    return *kept = fdopen(high >= 0 ? high : low, "r+");
 }
 
 static SCREEN *open_screen(const opening *terminal, FILE *output, FILE *input)
 {
-    if (terminal->call->is_replayed)
-        output = input = nowhere();
+    static FILE *unread, *unseen;
+    evr_curses.is_painted = terminal->call->is_replayed && nowhere(&unread) && nowhere(&unseen);
+    if (evr_curses.is_painted) {
+        evr_curses.stand_in =
+            (evr_curses_stand_in){fileno(unread), fileno(unseen), fileno(input ? input : stdin),
+                                  fileno(output ? output : stdout), terminal->is_described_here};
+        input = unread;
+        output = unseen;
+    }
     SCREEN *screen = evr_curses.newterm(terminal->name, output, input);
     if (!screen)
         return NULL;
     evr_curses.echoes = evr_curses.maps_return = true;
-    evr_curses.reads_lines = evr_curses.has_half_delay = evr_curses.hides_cursor = false;
+    evr_curses.reads_lines = evr_curses.is_raw = evr_curses.hides_cursor = false;
+    evr_curses.half_delay = 0;
     evr_curses_screens_begin();
     return screen;
 }

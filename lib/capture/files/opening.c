@@ -6,6 +6,8 @@
 #include "capture/files/open_files.h"
 #include "capture/files/serving.h"
 #include "capture/io/descriptors.h"
+#include "capture/io/undone.h"
+#include "capture/moved.h"
 #include "capture/text.h"
 #include "effects/overlay.h"
 #include "effects/tool_output.h"
@@ -33,11 +35,24 @@ static void put_snapshot_in_place(int descriptor, int flags, evr_bytes contents)
     close(snapshot);
 }
 
+/* After a take-over, the program still has the folders that the recording told it. */
+static int open_where_moved(evr_opening *opening)
+{
+    char room[PATH_MAX];
+    const char *path = opening->path;
+    opening->path = evr_moved_if_present(path, room);
+    const int descriptor = opening->path == path ? -1 : opening->open_live(opening);
+    opening->path = path;
+    return descriptor;
+}
+
 static const char *open_and_describe(evr_opening *opening, int *descriptor, evr_buffer *contents,
                                      char text[EVR_FACTS_TEXT])
 {
     opening->was_served = false;
     *descriptor = opening->open_live(opening);
+    if (*descriptor < 0 && errno == ENOENT && !evr_flags_write(opening->flags))
+        *descriptor = open_where_moved(opening);
     if (*descriptor < 0)
         return NULL;
     EVR_KEEP_ERRNO;
@@ -100,6 +115,9 @@ int evr_open_captured(evr_call *call, evr_opening *opening)
             return -1;
     }
     keep_track(descriptor, name, opening->flags, facts);
+    evr_undone *undone = facts.kind == EVR_FILE_STREAM ? evr_undone_of(call, descriptor) : NULL;
+    if (undone)
+        undone->is_nowhere = true;
     /* A poll that a recording lacks is a gap, and a replay may write where the run cloned. */
     if (evr_flags_write(opening->flags))
         (void)EVR_READ_IN(call, EVR_FORM_POLL, EVR_WRITE_FAULT_READ, 0, NULL, 0, 0);

@@ -11,6 +11,7 @@
 #include "capture/files/open_files.h"
 #include "capture/io/descriptors.h"
 #include "capture/moved.h"
+#include "capture/take_over.h"
 #include "effects/overlay.h"
 
 #include <unistd.h>
@@ -150,6 +151,20 @@ static int open_real(const evr_opening *opening, evr_file_facts facts, evr_bytes
     return openat(opening->at, path, opening->flags, opening->mode);
 }
 
+/* After a take-over nothing is served, and the program may come back to a file that only the
+ * recording has. */
+static void keep_for_take_over(const evr_opening *opening, evr_bytes contents)
+{
+    if (!evr_take_over_is_wanted() || !evr_overlay_is_on() ||
+        faccessat(opening->at, opening->path, F_OK, 0) == 0)
+        return;
+    const int file = make_private(
+        &(evr_opening){.at = opening->at, .path = opening->path, .flags = O_WRONLY | O_CLOEXEC},
+        contents, 0);
+    if (file >= 0)
+        close(file);
+}
+
 static int open_regular(const evr_opening *opening, const char *name, evr_file_facts facts,
                         evr_bytes contents)
 {
@@ -165,6 +180,8 @@ static int open_regular(const evr_opening *opening, const char *name, evr_file_f
     if (evr_flags_write(opening->flags) || (opening->flags & O_CREAT && !contents.size))
         file = evr_overlay_is_on() ? make_private(opening, contents, size)
                                    : open_real(opening, facts, contents);
+    else
+        keep_for_take_over(opening, contents);
     return file < 0 ? evr_stand_in_file(contents, size, opening->flags) : file;
 }
 

@@ -3,6 +3,7 @@
 #include "capture/frames.h"
 #include "capture/io/descriptors.h"
 #include "capture/io/families.h"
+#include "capture/io/undone.h"
 
 #include <limits.h>
 #include <net/if.h>
@@ -69,8 +70,16 @@ EVR_WRAPPER(int, tcgetattr, (int file, struct termios *out))
 }
 
 /* Modes belong to the terminal, and are often set through another of its descriptors. */
-static int follow_modes(evr_descriptor *descriptor, const struct termios *modes, int status)
+static int follow_modes(const evr_call *call, evr_descriptor *descriptor,
+                        const struct termios *modes, int status)
 {
+    evr_undone *undone =
+        status ? NULL
+               : evr_undone_of(call, descriptor->is_inherited ? STDIN_FILENO : descriptor->file);
+    if (undone) {
+        undone->has_modes = true;
+        memcpy(&undone->modes, modes, KERNEL_TERMIOS_SIZE);
+    }
     evr_descriptor *const affected[] = {descriptor, evr_descriptor_at(STDIN_FILENO)};
     for (size_t i = 0; !status && i < 1u + descriptor->is_inherited; i++) {
         affected[i]->may_give_zero = !(modes->c_lflag & ICANON) && !modes->c_cc[VMIN];
@@ -82,7 +91,8 @@ static int follow_modes(evr_descriptor *descriptor, const struct termios *modes,
 EVR_WRAPPER(int, tcsetattr, (int file, int when, const struct termios *modes))
 {
     EVR_CALL_ON(tcsetattr, file, (file, when, modes));
-    return follow_modes(descriptor, modes, EVR_CALL_STATUS(EVR_REAL(tcsetattr)(file, when, modes)));
+    return follow_modes(&call, descriptor, modes,
+                        EVR_CALL_STATUS(EVR_REAL(tcsetattr)(file, when, modes)));
 }
 
 /* As ttyname_r. */
@@ -202,7 +212,7 @@ EVR_WRAPPER(int, ioctl, (int file, unsigned long wide_request, void *argument))
     if (result >= 0 && size && argument)
         (void)EVR_CALL_BLOB(NAME(prefix), argument, size, size);
     const bool sets_modes = request == TCSETS || request == TCSETSW || request == TCSETSF;
-    return sets_modes ? follow_modes(descriptor, argument, result) : result;
+    return sets_modes ? follow_modes(&call, descriptor, argument, result) : result;
 }
 
 void evr_capture_controls(void)

@@ -2,6 +2,7 @@
  * absent, or be somebody else's by now. */
 #include "capture/io/descriptors.h"
 #include "capture/io/families.h"
+#include "capture/io/undone.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -71,6 +72,16 @@ static evr_io_name name_opening(const char *path)
     return name;
 }
 
+static void describe(const evr_call *call, int file, const device *kind)
+{
+    evr_descriptor_at(file)->route = kind->route;
+    evr_undone *undone = kind->stand_in ? NULL : evr_undone_of(call, file);
+    if (undone) {
+        undone->is_stdin = kind->name != NULL;
+        undone->is_nowhere = !undone->is_stdin;
+    }
+}
+
 static int open_device(const void *caller, const device *kind, int folder, const char *path,
                        int flags, mode_t mode)
 {
@@ -84,7 +95,7 @@ static int open_device(const void *caller, const device *kind, int folder, const
     file = evr_descriptor_made(&call, file, kind->kind, kind->name ? kind->name : path,
                                flags & O_NONBLOCK);
     if (file >= 0)
-        evr_descriptor_at(file)->route = kind->route;
+        describe(&call, file, kind);
     return file;
 }
 
@@ -116,7 +127,7 @@ static FILE *open_stream(const void *caller, const device *kind, const char *pat
         stream = fopen("/dev/null", mode);
     stream = evr_stream_made(&call, stream, kind->kind, kind->name ? kind->name : path);
     if (stream)
-        evr_descriptor_at(fileno(stream))->route = kind->route;
+        describe(&call, fileno(stream), kind);
     return stream;
 }
 

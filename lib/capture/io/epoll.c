@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "capture/io/families.h"
 #include "capture/io/readiness.h"
+#include "capture/io/undone.h"
 #include "stream/captured_names.h"
 
 #include <pthread.h>
@@ -93,13 +94,25 @@ EVR_WRAPPER(int, epoll_ctl, (int set, int operation, int file, struct epoll_even
     return status;
 }
 
+void evr_epoll_watch_again(int file)
+{
+    pthread_mutex_lock(&watches.lock);
+    for (size_t i = 0; i < watches.list.count; i++) {
+        const watch *each = &watches.list.items[i];
+        if (each->file == file && is_in_force(each))
+            EVR_REAL(epoll_ctl)
+        (each->set, EPOLL_CTL_ADD, file, &(struct epoll_event){each->events, {.u64 = each->data}});
+    }
+    pthread_mutex_unlock(&watches.lock);
+}
+
 typedef struct waiting {
     int set;
     struct epoll_event *events;
     int room, timeout_ms;
     const struct timespec *timeout; /* epoll_pwait2's, if it has one */
     const sigset_t *mask;
-    bool is_replayed;
+    const evr_call *call;
     int count;
 } waiting;
 
@@ -142,7 +155,7 @@ static int wait_for_real(void *context, char **lines)
 static uint32_t give_event(void *context, const evr_ready *ready)
 {
     waiting *self = context;
-    if (!self->is_replayed)
+    if (!self->call->is_replayed)
         return ready->events;
     struct epoll_event event = {ready->events, {.u64 = (uint64_t)ready->number}};
     if (!ready->is_data) {
@@ -163,7 +176,7 @@ static uint32_t give_event(void *context, const evr_ready *ready)
 static int wait_captured(evr_call *call, waiting self)
 {
     const int timeout = self.timeout ? evr_timeout_sign(self.timeout) : self.timeout_ms;
-    self.is_replayed = call->is_replayed;
+    self.call = call;
     return evr_wait_for(call, &(evr_wait){EVR_ARRIVAL_PREFIX "epoll", timeout, wait_for_real, NULL,
                                           give_event, &self})
                ? self.count

@@ -2,6 +2,7 @@
 
 #include "capture/io/descriptors.h"
 #include "capture/io/families.h"
+#include "capture/io/undone.h"
 #include "capture/output.h"
 #include "capture/sparse.h"
 #include "stream/hooks.h"
@@ -16,6 +17,7 @@ enum {
 void evr_capture_io(void)
 {
     evr_descriptors_restart();
+    evr_undone_begin();
     evr_output_restart();
     evr_capture_printing();
     evr_capture_streams();

@@ -11,4 +11,7 @@ void evr_capture_io(void);
  */
 void evr_capture_inherited_descriptors(void);
 
+/* At a take-over: does to the descriptors what the replay has left undone. */
+void evr_io_go_live(void);
+
 #endif

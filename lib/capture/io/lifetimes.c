@@ -1,6 +1,8 @@
 /* The calls that make, copy and close descriptors, apart from devices and sockets. */
 #include "capture/io/descriptors.h"
 #include "capture/io/families.h"
+#include "capture/io/undone.h"
+#include "capture/unset_timers.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -67,14 +69,24 @@ EVR_WRAPPER(int, timerfd_settime,
             (int file, int flags, const struct itimerspec *wanted, struct itimerspec *old))
 {
     EVR_CALL_ON(timerfd_settime, file, (file, flags, wanted, old));
-    const int status = EVR_REAL(timerfd_settime)(file, flags, wanted, old);
+    const bool is_absolute = flags & TFD_TIMER_ABSTIME;
+    const struct itimerspec real = evr_real_timer_setting(&call, wanted, is_absolute);
+    const int status = EVR_REAL(timerfd_settime)(file, flags, wanted ? &real : NULL, old);
+    if (status == 0 && wanted)
+        evr_unset_timers_follow(&call, (evr_timer_id){EVR_DESCRIPTOR_TIMER, file, 0}, *wanted,
+                                is_absolute);
     return status || !old ? status : EVR_CALL_FILLS(call.function, old, sizeof *old, 0);
 }
 
 EVR_WRAPPER(int, inotify_add_watch, (int file, const char *path, uint32_t events))
 {
     EVR_CALL_ON(inotify_add_watch, file, (file, path, events));
-    return (int)EVR_CALL_VALUE(call.function, EVR_REAL(inotify_add_watch)(file, path, events));
+    const int watch =
+        (int)EVR_CALL_VALUE(call.function, EVR_REAL(inotify_add_watch)(file, path, events));
+    evr_undone *undone = watch >= 0 ? evr_undone_of(&call, file) : NULL;
+    if (undone)
+        undone->is_nowhere = true;
+    return watch;
 }
 
 EVR_WRAPPER(int, inotify_rm_watch, (int file, int watch))

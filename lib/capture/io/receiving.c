@@ -4,6 +4,7 @@
 #include "capture/io/arrivals.h"
 #include "capture/io/families.h"
 #include "capture/io/transfer.h"
+#include "capture/unset_timers.h"
 #include "stream/captured_names.h"
 
 #include <fcntl.h>
@@ -117,8 +118,10 @@ static ssize_t receive_piece(evr_call *call, evr_descriptor *descriptor, piece *
         return result;
     const size_t held = result < EVR_ARRIVAL_MAX ? (size_t)result : EVR_ARRIVAL_MAX;
     const size_t size = held < self->size ? held : self->size;
-    if (call->is_replayed)
+    if (call->is_replayed) {
         evr_loopback_follow(descriptor, bytes, counts_all ? size : held, peeks);
+        evr_unset_timers_follow_read(descriptor->file);
+    }
     scatter(transfer, self->done, bytes, size);
     if (!peeks && !counts_all)
         evr_buffer_add(&descriptor->rest, bytes + size, held - size);

@@ -2,6 +2,8 @@
 #include "capture/io/addresses.h"
 #include "capture/io/arrivals.h"
 #include "capture/io/families.h"
+#include "capture/io/undone.h"
+#include "capture/take_over.h"
 #include "stream/captured_names.h"
 
 #include <limits.h>
@@ -11,25 +13,54 @@
 EVR_WRAPPER(int, socket, (int family, int type, int protocol))
 {
     EVR_CALL(socket);
-    return evr_descriptor_made(&call, EVR_REAL(socket)(family, type, protocol), EVR_SOCKET,
-                               "socket", type & SOCK_NONBLOCK);
+    const int file = evr_descriptor_made(&call, EVR_REAL(socket)(family, type, protocol),
+                                         EVR_SOCKET, "socket", type & SOCK_NONBLOCK);
+    evr_undone *undone = evr_undone_of(&call, file);
+    if (undone)
+        undone->takes_datagrams = (type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) == SOCK_DGRAM;
+    return file;
 }
 
-#define DEFINE_ADDRESSED(name)                                                                     \
+static void keep_address(evr_socket_address *kept, const void *address, socklen_t size)
+{
+    kept->size = address && size <= sizeof kept->bytes ? size : 0;
+    if (kept->size)
+        memcpy(&kept->bytes, address, size);
+}
+
+#define DEFINE_ADDRESSED(name, end)                                                                \
     EVR_WRAPPER(int, name, (int file, const void *address, socklen_t size))                        \
     {                                                                                              \
         EVR_CALL_ON(name, file, (file, address, size));                                            \
         evr_address_check(&call, address, size);                                                   \
-        return EVR_CALL_STATUS(EVR_REAL(name)(file, address, size));                               \
+        const int status = EVR_CALL_STATUS(EVR_REAL(name)(file, address, size));                   \
+        evr_undone *undone = !status || errno == EINPROGRESS ? evr_undone_of(&call, file) : NULL;  \
+        if (undone)                                                                                \
+            keep_address(&undone->end, address, size);                                             \
+        return status;                                                                             \
     }
 
-DEFINE_ADDRESSED(bind)
-DEFINE_ADDRESSED(connect)
+DEFINE_ADDRESSED(bind, local)
+DEFINE_ADDRESSED(connect, peer)
 
 EVR_WRAPPER(int, listen, (int file, int backlog))
 {
     EVR_CALL_ON(listen, file, (file, backlog));
-    return EVR_CALL_STATUS(EVR_REAL(listen)(file, backlog));
+    const int status = EVR_CALL_STATUS(EVR_REAL(listen)(file, backlog));
+    evr_undone *undone = status ? NULL : evr_undone_of(&call, file);
+    if (undone) {
+        undone->listens = true;
+        undone->backlog = backlog;
+    }
+    return status;
+}
+
+bool evr_socket_make_up(int file, const evr_undone *undone)
+{
+    const evr_socket_address *local = &undone->local, *peer = &undone->peer;
+    return (!local->size || EVR_REAL(bind)(file, &local->bytes, local->size) == 0) &&
+           (!undone->listens || EVR_REAL(listen)(file, undone->backlog) == 0) &&
+           (!peer->size || EVR_REAL(connect)(file, &peer->bytes, peer->size) == 0);
 }
 
 EVR_WRAPPER(int, shutdown, (int file, int which))
@@ -46,6 +77,10 @@ EVR_WRAPPER(int, shutdown, (int file, int which))
 EVR_WRAPPER(int, setsockopt, (int file, int level, int option, const void *value, socklen_t size))
 {
     EVR_CALL_ON(setsockopt, file, (file, level, option, value, size));
+    if (call.is_replayed && evr_take_over_is_wanted()) {
+        EVR_KEEP_ERRNO;
+        EVR_REAL(setsockopt)(file, level, option, value, size);
+    }
     return EVR_CALL_STATUS(EVR_REAL(setsockopt)(file, level, option, value, size));
 }
 
@@ -126,6 +161,9 @@ static int accept_connection(evr_call *call, evr_descriptor *listener, void *out
     evr_descriptor_forget(file);
     evr_descriptor_begin(file, (int)number, EVR_SOCKET, "socket")->is_nonblocking =
         flags & SOCK_NONBLOCK;
+    evr_undone *undone = evr_undone_of(call, file);
+    if (undone)
+        undone->is_accepted = true;
     if (out && room)
         evr_address_parse(peer + (*peer == ' '), out, room);
     return file;

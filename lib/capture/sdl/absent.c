@@ -28,6 +28,10 @@ void evr_sdl_name_music(const void *music, const char *name)
     (void)name;
 }
 
+void evr_sdl_go_live(void)
+{
+}
+
 void evr_sdl_stop(void)
 {
 }

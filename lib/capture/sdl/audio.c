@@ -64,8 +64,9 @@ EVR_WRAPPER(int, SDL_QueueAudio, (SDL_AudioDeviceID device, const void *sound, U
 {
     EVR_CALL(SDL_QueueAudio);
     EVR_SDL_SOUND("%u bytes %llx", size, evr_sdl_hash_of(sound, size));
-    const int live =
-        evr_sdl_session.is_headless ? 0 : EVR_REAL(SDL_QueueAudio)(device, sound, size);
+    const int live = evr_sdl_session.is_headless || evr_sdl_session.is_hurried
+                         ? 0
+                         : EVR_REAL(SDL_QueueAudio)(device, sound, size);
     return (int)evr_sdl_fact(&call, live, "%u", device);
 }
 

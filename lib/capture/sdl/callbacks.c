@@ -233,6 +233,9 @@ int evr_sdl_callback_run(void *token, int argument, SDL_Event *event)
     const evr_sdl_registration callback = look_up(token, &run.callback.number);
     if (!run.callback.number || !evr_sdl_session.session || !evr_is_observed())
         return invoke(callback, argument, event);
+    /* A timer that runs during a replay is only being kept for a take-over. */
+    if (callback.kind == EVR_SDL_TIMER && (evr_sdl_session.is_replay || !callback.function))
+        return callback.function ? argument : 0;
     if (evr_sdl_session.is_replay)
         return 1;
     run.callback.kind = callback.kind;

@@ -1,6 +1,6 @@
 /* The mouse's cursors. A driver with none gives NULL, which a program may take for a failure. So a
  * recording numbers them, and a replay gives each number in place of an address, and leaves out the
- * calls that take one. */
+ * calls that take one. Where a take-over is to follow, it gives the real one if there is any. */
 #include "base/map.h"
 #include "capture/sdl/digests.h"
 #include "capture/sdl/facts.h"
@@ -19,21 +19,24 @@ static bool is_address(const SDL_Cursor *cursor)
 }
 
 /* From 1; or 0 for NULL, and for a cursor that no captured call gave. */
-static unsigned number_of(const evr_call *call, const SDL_Cursor *cursor)
+static unsigned number_of(const SDL_Cursor *cursor)
 {
-    if (call->is_replayed)
-        return is_address(cursor) ? 0 : (unsigned)(uintptr_t)cursor;
-    return cursor ? (unsigned)evr_map_get(&numbers, (uintptr_t)cursor) : 0;
+    return (unsigned)(is_address(cursor) ? evr_map_get(&numbers, (uintptr_t)cursor)
+                                         : (uintptr_t)cursor);
 }
 
 static SDL_Cursor *read_cursor(evr_call *call, SDL_Cursor *live)
 {
+    static unsigned highest;
     if (!call->is_captured)
         return live;
-    if (live && !number_of(call, live))
-        (void)evr_map_put(&numbers, (uintptr_t)live, numbers.count + 1);
-    const unsigned number = (unsigned)evr_sdl_fact(call, number_of(call, live), NULL);
-    return call->is_replayed ? (SDL_Cursor *)(uintptr_t)number : live;
+    const unsigned known = number_of(live);
+    const unsigned number =
+        (unsigned)evr_sdl_fact(call, known || !live ? known : highest + 1, NULL);
+    highest = number > highest ? number : highest;
+    if (live && number && evr_map_put(&numbers, (uintptr_t)live, number))
+        return live;
+    return call->is_replayed ? (SDL_Cursor *)(uintptr_t)(number % LOWEST_ADDRESS) : live;
 }
 
 static unsigned long long hash_of_bits(const Uint8 *bits, int width, int height)
@@ -52,14 +55,14 @@ static unsigned long long hash_of_picture(SDL_Surface *picture)
     {                                                                                              \
         EVR_CALL(name);                                                                            \
         EVR_SDL_REQUEST(__VA_ARGS__);                                                              \
-        return read_cursor(&call, EVR_SDL_LIVE(EVR_REAL(name) arguments));                         \
+        return read_cursor(&call, EVR_SDL_KEPT(EVR_REAL(name) arguments));                         \
     }
 
 #define WRAP_GETTER(name)                                                                          \
     EVR_WRAPPER(SDL_Cursor *, name, (void))                                                        \
     {                                                                                              \
         EVR_CALL(name);                                                                            \
-        return read_cursor(&call, EVR_SDL_LIVE(EVR_REAL(name)()));                                 \
+        return read_cursor(&call, EVR_SDL_KEPT(EVR_REAL(name)()));                                 \
     }
 
 /* clang-format off */
@@ -76,7 +79,7 @@ WRAP_GETTER(SDL_GetDefaultCursor)
 EVR_WRAPPER(void, SDL_SetCursor, (SDL_Cursor * cursor))
 {
     EVR_CALL(SDL_SetCursor);
-    EVR_SDL_REQUEST("%u", number_of(&call, cursor));
+    EVR_SDL_REQUEST("%u", number_of(cursor));
     if (!cursor || is_address(cursor))
         EVR_REAL(SDL_SetCursor)(cursor);
 }

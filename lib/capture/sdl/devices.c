@@ -1,6 +1,6 @@
 /* A replay opens no device. A recording numbers the handles that the program gets, and a replay
  * gives it one made-up handle for each number. That is zeroed memory, so SDL refuses it in any call
- * that is not listed here. */
+ * that is not listed here. Where a take-over is to follow, it opens those that are there. */
 #include "capture/sdl/devices.h"
 
 #include "capture/sdl/facts.h"
@@ -30,11 +30,10 @@ void evr_sdl_devices_restart(void)
 /* From 1; or 0 for NULL, and for a handle that no captured call gave. */
 static int number_of(const evr_call *call, const void *handle)
 {
-    if (call->is_replayed) {
-        const uintptr_t place = ((uintptr_t)handle - (uintptr_t)made_up) / sizeof *made_up;
-        return place < HANDLES_MAX ? (int)place + 1 : 0;
-    }
-    for (int i = 0; call->is_captured && i < handles.count; i++)
+    const uintptr_t place = ((uintptr_t)handle - (uintptr_t)made_up) / sizeof *made_up;
+    if (place < HANDLES_MAX)
+        return (int)place + 1;
+    for (int i = 0; handle && call->is_captured && i < handles.count; i++)
         if (handles.live[i] == handle)
             return i + 1;
     return 0;
@@ -44,14 +43,17 @@ static void *read_handle(evr_call *call, void *live, int key)
 {
     if (!call->is_captured)
         return live;
-    if (live && !number_of(call, live)) {
-        handles.count -= handles.count == HANDLES_MAX;
-        handles.live[handles.count++] = live;
-    }
-    const int64_t number = evr_sdl_fact(call, live ? number_of(call, live) : 0, "%d", key);
-    if (!call->is_replayed)
-        return live;
-    return number > 0 && number <= HANDLES_MAX ? &made_up[number - 1] : NULL;
+    int64_t number = number_of(call, live);
+    if (live && !number)
+        number = handles.count + (handles.count < HANDLES_MAX);
+    number = evr_sdl_fact(call, number, "%d", key);
+    if (number <= 0 || number > HANDLES_MAX)
+        return NULL;
+    while (handles.count < number)
+        handles.live[handles.count++] = NULL;
+    if (live)
+        handles.live[number - 1] = live;
+    return live ? live : &made_up[number - 1];
 }
 
 static SDL_JoystickGUID read_guid(evr_call *call, SDL_JoystickGUID guid, int key)
@@ -185,7 +187,8 @@ static SDL_JoystickGUID read_guid(evr_call *call, SDL_JoystickGUID guid, int key
     DEFINE(Result, name, parameters,                                                               \
            return (Result)evr_sdl_activity(&call, LIVE(name, arguments), "%d %d", key, part))
 #define WRAP_HANDLE(Result, name, parameters, arguments, key, part)                                \
-    DEFINE(Result, name, parameters, return read_handle(&call, LIVE(name, arguments), key))
+    DEFINE(Result, name, parameters,                                                               \
+           return read_handle(&call, EVR_SDL_KEPT(EVR_REAL(name) arguments), key))
 #define WRAP_TEXT(Result, name, parameters, arguments, key, part)                                  \
     DEFINE(Result, name, parameters, return evr_sdl_text(&call, LIVE(name, arguments)))
 #define WRAP_OWNED_TEXT(Result, name, parameters, arguments, key, part)                            \

@@ -4,6 +4,7 @@
 #define EVR_CAPTURE_SDL_FACTS_H
 
 #include "capture/sdl/library.h"
+#include "capture/take_over.h"
 
 /* A fact is a state that has no idle value, such as a window's size. It is a poll whose every
  * result counts as idle. So a replay may ask more or less often, and shrinking leaves it alone. In
@@ -26,6 +27,9 @@ char *evr_sdl_owned_text(evr_call *call, char *live);
 
 /* Evaluates the expression unless the call is replayed. */
 #define EVR_SDL_LIVE(...) (call.is_replayed ? 0 : (__VA_ARGS__))
+
+/* The same, but also in a replay that is going to be taken over, and will need what it makes. */
+#define EVR_SDL_KEPT(...) (call.is_replayed && !evr_take_over_is_wanted() ? 0 : (__VA_ARGS__))
 
 void evr_sdl_facts_restart(void);
 

@@ -1,6 +1,7 @@
 #include "capture/sdl/headless.h"
 
 #include "base/own_calls.h"
+#include "capture/take_over.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,8 @@ static bool is_set(const char *variable)
 bool evr_sdl_can_be_watched(evr_replay_manner manner)
 {
     EVR_OWN_CALLS;
-    return manner.is_paced && (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"));
+    return evr_take_over_is_wanted() ||
+           (manner.is_paced && (is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")));
 }
 
 /* A variable outranks the program's hints. Only the first of these video drivers has OpenGL. */

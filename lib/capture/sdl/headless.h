@@ -4,7 +4,7 @@
 
 #include "capture/sdl/library.h"
 
-/* It keeps to a speed, and there is a display. */
+/* It is going to be taken over; or it keeps to a speed, and there is a display. */
 bool evr_sdl_can_be_watched(evr_replay_manner manner);
 
 /* Before any call that may start a driver, since the program may have chosen its own meanwhile. */

@@ -40,6 +40,12 @@ void evr_sdl_keyboard_restore(void)
         memcpy((void *)(uintptr_t)evr_sdl.GetKeyboardState(NULL), keys.held, sizeof keys.held);
 }
 
+void evr_sdl_keyboard_release(void)
+{
+    if (keys.is_kept)
+        memset((void *)(uintptr_t)evr_sdl.GetKeyboardState(NULL), 0, sizeof keys.held);
+}
+
 static int held_key_after(int64_t scancode)
 {
     const Uint8 *live = evr_sdl.GetKeyboardState(NULL);

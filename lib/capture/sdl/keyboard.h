@@ -20,4 +20,7 @@ void evr_sdl_keyboard_follow(evr_call *call);
 /* For a replay, after SDL may have written a live key into the array. */
 void evr_sdl_keyboard_restore(void);
 
+/* At a take-over: no key is held. */
+void evr_sdl_keyboard_release(void);
+
 #endif

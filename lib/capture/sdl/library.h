@@ -29,7 +29,8 @@
     X(FreeSurface) X(FillRect) X(UpperBlit) X(LockSurface) X(UnlockSurface) X(GetColorKey) \
     X(IntersectRect) X(HasColorKey) X(CreateWindow) X(CreateRenderer) X(GetRenderer) X(UpdateWindowSurface) \
     X(RenderGetViewport) X(RenderSetViewport) X(RenderGetClipRect) X(RenderSetClipRect) \
-    X(GetTextureScaleMode) X(calloc)
+    X(GetTextureScaleMode) X(calloc) X(WasInit) X(RenderSetVSync) X(GetCurrentVideoDriver) \
+    X(GetTicks) X(GetTicks64) X(GetPerformanceCounter)
 /* clang-format on */
 
 #define EVR_SDL_HELPER(name) __typeof__(SDL_##name) *name;
@@ -50,8 +51,9 @@ void evr_sdl_offer_helper(const char *name, evr_function function);
 typedef struct evr_sdl_setup {
     _Atomic uint32_t session; /* 0 between sessions */
     bool captures;            /* otherwise only input and time are taken in */
-    bool is_replay;
+    atomic_bool is_replay;
     bool is_headless; /* a captured replay that nobody watches */
+    bool is_hurried;  /* a replay that runs flat out towards a take-over */
     /* That format's recordings have only the calls that evr/sdl2.h has stand-ins for. */
     bool compares_format_1;
     const char *routed_site; /* of the call that evr/sdl2.h is about to make on the logic thread */

@@ -102,6 +102,13 @@ EVR_WRAPPER(int, Mix_OpenAudioDevice,
 #define FREES(X) X(void, Mix_FreeChunk, ) X(void, Mix_FreeMusic, )
 /* clang-format on */
 
+/* On the way to a take-over, only a sound that loops or whose end is awaited could still matter. */
+static bool is_heard(int loops)
+{
+    return !evr_sdl_session.is_headless &&
+           (!evr_sdl_session.is_hurried || loops || mixer.channel_hook);
+}
+
 /* Any of these may run a hook, or wait for one that the audio thread is running. */
 #define WRAP_IF(check, is_made, name, parameters, arguments, key, ...)                             \
     EVR_WRAPPER(int, name, parameters)                                                             \
@@ -134,7 +141,7 @@ EVR_WRAPPER(int, Mix_OpenAudioDevice,
         channel = (int)evr_sdl_fact(&call, live, NULL);                                            \
         if (call.is_replayed && channel >= 0 && channel < CHANNELS_KEPT)                           \
             mixer.chunks[channel] = chunk;                                                         \
-        if (call.is_replayed && channel >= 0 && !evr_sdl_session.is_headless)                      \
+        if (call.is_replayed && channel >= 0 && is_heard(a))                                       \
             EVR_REAL(name) arguments;                                                              \
         return channel;                                                                            \
     }

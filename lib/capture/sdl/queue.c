@@ -11,6 +11,7 @@
 #include "capture/sdl/callbacks.h"
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
+#include "capture/sdl/held_input.h"
 #include "capture/sdl/keyboard.h"
 #include "capture/sdl/live_events.h"
 #include "capture/sdl/requests.h"
@@ -22,6 +23,8 @@ static struct {
     evr_sdl_inputs batch;
     size_t taken;
     bool is_in_cycle;
+    bool is_supplied; /* the batch is a recorded one */
+    Uint32 lead_ms;   /* after a take-over, the program's ticks are this far ahead of SDL's */
     uint64_t frames_swapped; /* one more than the last frame that had a swap */
     evr_sdl_inputs peeped;   /* the results of the last SDL_PeepEvents */
     EVR_ARRAY(SDL_Event) room;
@@ -82,9 +85,18 @@ static void add_live(evr_sdl_inputs *inputs, const SDL_Event *events, int count)
     }
 }
 
+/* For the events that SDL has just given. Returns their count. */
+static int add_lead(SDL_Event *events, int count)
+{
+    for (int i = 0; queue.lead_ms && evr_take_over_is_wanted() && events && i < count; i++)
+        events[i].common.timestamp += queue.lead_ms;
+    return count;
+}
+
 static int peek(SDL_Event *events, int count)
 {
-    return evr_sdl.PeepEvents(events, count, SDL_PEEKEVENT, SDL_FIRSTEVENT, SDL_LASTEVENT);
+    return add_lead(
+        events, evr_sdl.PeepEvents(events, count, SDL_PEEKEVENT, SDL_FIRSTEVENT, SDL_LASTEVENT));
 }
 
 static void add_queued(int limit)
@@ -97,6 +109,12 @@ static void add_queued(int limit)
 static bool has_next(void)
 {
     return queue.taken < queue.batch.count;
+}
+
+/* A take-over may come in the middle of a recorded batch, whose rest is then still handed out. */
+static bool is_supplied(const evr_call *call)
+{
+    return call->is_replayed || (queue.is_supplied && has_next());
 }
 
 /* SDL makes a new copy of a window system's message each time. */
@@ -137,6 +155,8 @@ static void swap(evr_call *call, evr_sdl_inputs *inputs)
 {
     queue.frames_swapped = evr_frames_ended() + 1;
     evr_sdl_swap(call, EVR_SDL_QUEUE_BUS, inputs);
+    for (size_t i = 0; call->is_replayed && i < inputs->count; i++)
+        evr_sdl_held_input_follow(&inputs->items[i].event);
 }
 
 /* A request that the program pushed for itself is in the batch too, and must come only once. */
@@ -153,6 +173,15 @@ static void drop_live_events(void)
     add_live(&queue.batch, &closing, 1);
 }
 
+void evr_sdl_queue_go_live(Uint32 lead_ms)
+{
+    evr_sdl.PumpEvents();
+    evr_sdl_drop_live_events(&(SDL_Event){0});
+    evr_sdl_keyboard_release();
+    queue.lead_ms = lead_ms;
+    evr_sdl_held_input_release();
+}
+
 static void replace_batch(evr_call *call, const SDL_Event *event, bool got_one, bool starts_cycle)
 {
     evr_sdl_keyboard_follow(call);
@@ -161,6 +190,7 @@ static void replace_batch(evr_call *call, const SDL_Event *event, bool got_one, 
         add_live(&queue.batch, event, 1);
     if (got_one && (starts_cycle || !event))
         add_queued(starts_cycle ? INT32_MAX : 1);
+    queue.is_supplied = call->is_replayed;
     swap(call, &queue.batch);
     if (call->is_replayed && starts_cycle) {
         drop_live_events();
@@ -219,6 +249,8 @@ typedef enum patience {
 /* `event` and `got_one` are what SDL gave, unless it is a replay. */
 static int follow_poll(evr_call *call, SDL_Event *event, bool got_one, patience how)
 {
+    const bool supplies = is_supplied(call);
+    add_lead(event, got_one);
     evr_sdl_callbacks_close(call);
     if (!queue.is_in_cycle || (how != POLLS && !has_next())) {
         start_cycle(call, event, got_one, how == WAITS_ENDLESSLY);
@@ -226,10 +258,11 @@ static int follow_poll(evr_call *call, SDL_Event *event, bool got_one, patience 
          */
         if (evr_sdl_session.captures && has_next())
             read_surprise(call, false);
-    } else if (read_surprise(call, !was_foretold(event, got_one) || evr_sdl_keys_have_changed())) {
+    } else if (read_surprise(call, !supplies && (!was_foretold(event, got_one) ||
+                                                 evr_sdl_keys_have_changed()))) {
         replace_batch(call, event, got_one, false);
     }
-    if (call->is_replayed)
+    if (supplies)
         got_one = give_next(event);
     else if (event && has_next())
         queue.taken++;
@@ -243,7 +276,7 @@ EVR_WRAPPER(int, SDL_PollEvent, (SDL_Event * event))
     if (!call.is_captured)
         return EVR_REAL(SDL_PollEvent)(event);
     evr_sdl_callbacks_open(&call);
-    return follow_poll(&call, event, EVR_SDL_LIVE(EVR_REAL(SDL_PollEvent)(event)), POLLS);
+    return follow_poll(&call, event, !is_supplied(&call) && EVR_REAL(SDL_PollEvent)(event), POLLS);
 }
 
 EVR_WRAPPER(int, SDL_WaitEventTimeout, (SDL_Event * event, int timeout_ms))
@@ -253,7 +286,7 @@ EVR_WRAPPER(int, SDL_WaitEventTimeout, (SDL_Event * event, int timeout_ms))
         return EVR_REAL(SDL_WaitEventTimeout)(event, timeout_ms);
     evr_sdl_callbacks_open(&call);
     evr_sdl_mark_waiting(true);
-    const bool got_one = EVR_SDL_LIVE(EVR_REAL(SDL_WaitEventTimeout)(event, timeout_ms));
+    const bool got_one = !is_supplied(&call) && EVR_REAL(SDL_WaitEventTimeout)(event, timeout_ms);
     evr_sdl_mark_waiting(false);
     return follow_poll(&call, event, got_one, timeout_ms < 0 ? WAITS_ENDLESSLY : WAITS);
 }
@@ -265,7 +298,7 @@ EVR_WRAPPER(int, SDL_WaitEvent, (SDL_Event * event))
         return EVR_REAL(SDL_WaitEvent)(event);
     evr_sdl_callbacks_open(&call);
     evr_sdl_mark_waiting(true);
-    const bool got_one = EVR_SDL_LIVE(EVR_REAL(SDL_WaitEvent)(event));
+    const bool got_one = !is_supplied(&call) && EVR_REAL(SDL_WaitEvent)(event);
     evr_sdl_mark_waiting(false);
     return follow_poll(&call, event, got_one, WAITS_ENDLESSLY);
 }
@@ -310,6 +343,7 @@ EVR_WRAPPER(int, SDL_PeepEvents,
     if (!call.is_captured || action == SDL_ADDEVENT)
         return EVR_REAL(SDL_PeepEvents)(events, room, action, first_type, last_type);
     int count = EVR_SDL_LIVE(EVR_REAL(SDL_PeepEvents)(events, room, action, first_type, last_type));
+    add_lead(events, count);
     if (!events)
         return (int)evr_sdl_activity(&call, count, "count");
     if (evr_sdl_activity(&call, count < 0, "failed"))

@@ -6,6 +6,9 @@
 
 void evr_sdl_queue_restart(void);
 
+/* At a take-over: drops what the user has done so far, and releases what the recording holds. */
+void evr_sdl_queue_go_live(Uint32 lead_ms);
+
 bool evr_sdl_was_polled_in_frame(void);
 
 /* A captured call has taken these types out of SDL's queue. */

@@ -29,7 +29,7 @@ static void follow_size(evr_call *call, SDL_Renderer *renderer, SDL_Window *wind
         return;
     const int64_t live = (int64_t)width << 16 | height;
     const int64_t recorded = evr_sdl_fact(call, live, "size");
-    if (recorded != live && evr_sdl_session.is_headless)
+    if (recorded != live && (evr_sdl_session.is_headless || evr_take_over_is_wanted()))
         evr_sdl.SetWindowSize(window, (int)(recorded >> 16 & 0x3fff), (int)(recorded & 0x3fff));
 }
 
@@ -45,6 +45,7 @@ static SDL_Renderer *create_renderer(evr_call *call, SDL_Window *window, int dri
     evr_sdl_canvas *screen = renderer ? evr_sdl_canvas_add(renderer) : NULL;
     if (screen) {
         screen->window = window;
+        evr_sdl_postpone(call, EVR_SDL_VSYNC, window, (flags & SDL_RENDERER_PRESENTVSYNC) != 0);
         follow_size(call, renderer, window);
     }
     return renderer;
@@ -177,6 +178,9 @@ WRAP_VIEW(SDL_RenderSetIntegerScale, (SDL_Renderer *renderer, SDL_bool is_on), (
 EVR_WRAPPER(int, SDL_RenderSetVSync, (SDL_Renderer * renderer, int is_on))
 {
     EVR_CALL(SDL_RenderSetVSync);
+    const evr_sdl_canvas *screen = call.is_replayed ? evr_sdl_canvas_of(renderer) : NULL;
+    if (screen)
+        evr_sdl_postpone(&call, EVR_SDL_VSYNC, screen->window, is_on);
     return (int)evr_sdl_fact(&call, EVR_SDL_LIVE(EVR_REAL(SDL_RenderSetVSync)(renderer, is_on)),
                              NULL);
 }

@@ -9,10 +9,14 @@
 #include "capture/sdl/facts.h"
 #include "capture/sdl/families.h"
 #include "capture/sdl/headless.h"
+#include "capture/sdl/held_input.h"
 #include "capture/sdl/keyboard.h"
 #include "capture/sdl/music.h"
 #include "capture/sdl/queue.h"
 #include "capture/sdl/screen.h"
+#include "capture/sdl/time.h"
+#include "capture/sdl/windows.h"
+#include "capture/take_over.h"
 #include "evr/detail/sdl2_route.h"
 #include "intercept/modules.h"
 
@@ -56,6 +60,7 @@ void evr_sdl_start(uint32_t session, bool captures)
     evr_sdl_session.captures = captures;
     evr_sdl_session.is_replay = supplier;
     evr_sdl_session.is_headless = captures && supplier && !evr_sdl_can_be_watched(manner);
+    evr_sdl_session.is_hurried = evr_take_over_is_wanted() && !manner.is_paced;
     evr_sdl_session.compares_format_1 = manner.compares_format_1;
     evr_sdl_session.routed_site = NULL;
     evr_sdl_facts_restart();
@@ -65,6 +70,8 @@ void evr_sdl_start(uint32_t session, bool captures)
     evr_sdl_devices_restart();
     evr_sdl_screen_restart();
     evr_sdl_music_restart();
+    evr_sdl_held_input_restart();
+    evr_sdl_windows_restart();
     evr_sdl_session.session = session;
     if (!(captures || program_redirects) || !evr_sdl_find_helpers())
         return;
@@ -74,6 +81,18 @@ void evr_sdl_start(uint32_t session, bool captures)
     intercept(system_families, EVR_COUNT_OF(system_families), EVR_OWN_CODE);
     intercept(drawing_families, EVR_COUNT_OF(drawing_families), EVR_ALL_CODE);
     evr_sdl_choose_drivers();
+}
+
+void evr_sdl_go_live(void)
+{
+    const bool has_events = evr_sdl.PumpEvents && evr_sdl.FilterEvents && evr_sdl.PeepEvents &&
+                            (!evr_sdl.WasInit || evr_sdl.WasInit(SDL_INIT_EVENTS));
+    /* First, so that the events which are dropped reach none of the program's callbacks. */
+    if (has_events)
+        evr_sdl_queue_go_live(evr_sdl_clocks_go_live());
+    evr_sdl_session.is_replay = evr_sdl_session.is_hurried = false;
+    if (has_events && evr_sdl_session.captures)
+        evr_sdl_windows_go_live();
 }
 
 void evr_sdl_stop(void)

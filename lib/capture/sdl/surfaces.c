@@ -1,5 +1,6 @@
 /* Windows that the program draws on as surfaces. Such a surface's size and format are the driver's
- * choice, so a replay gives the program one of its own, like the recorded one. */
+ * choice, so a replay gives the program one of its own, like the recorded one. After a take-over
+ * the program keeps that, until the window's size changes. */
 #include "base/map.h"
 #include "capture/frames.h"
 #include "capture/sdl/callbacks.h"
@@ -10,16 +11,23 @@
 
 /* What the program was last given for each window, by its id. */
 static evr_map given;
+static evr_map substitutes; /* those of them that are a replay's own */
 
 static SDL_Surface *given_for(SDL_Window *window)
 {
     return (SDL_Surface *)(uintptr_t)evr_map_get(&given, evr_sdl.GetWindowID(window));
 }
 
-static void forget(const evr_call *call, SDL_Window *window)
+static SDL_Surface *substitute_for(SDL_Window *window)
 {
-    SDL_Surface *surface = given_for(window);
-    if (call->is_replayed && surface) {
+    return evr_map_pointer(&substitutes, evr_sdl.GetWindowID(window));
+}
+
+static void forget(SDL_Window *window)
+{
+    SDL_Surface *surface = substitute_for(window);
+    evr_map_remove(&substitutes, evr_sdl.GetWindowID(window));
+    if (surface) {
         surface->flags &= ~(Uint32)SDL_DONTFREE;
         evr_sdl.FreeSurface(surface);
     }
@@ -32,6 +40,9 @@ EVR_WRAPPER(SDL_Surface *, SDL_GetWindowSurface, (SDL_Window * window))
     SDL_Surface *surface = EVR_SDL_LIVE(EVR_REAL(SDL_GetWindowSurface)(window));
     if (!call.is_captured || !window)
         return surface;
+    SDL_Surface *kept = substitute_for(window);
+    if (surface && kept && kept->w == surface->w && kept->h == surface->h)
+        surface = kept;
     /* SDL may put a new surface where the old one was, and so each is marked. */
     const bool is_fresh = surface && (surface != given_for(window) || !surface->userdata);
     const Uint32 format =
@@ -42,11 +53,13 @@ EVR_WRAPPER(SDL_Surface *, SDL_GetWindowSurface, (SDL_Window * window))
     const int height = (int)evr_sdl_fact(&call, surface ? surface->h : 0, "h");
     if (!evr_sdl_activity(&call, is_fresh, "is new") && given_for(window))
         return given_for(window);
-    forget(&call, window);
+    forget(window);
     if (call.is_replayed)
         surface = evr_sdl.CreateRGBSurfaceWithFormat(0, width, height, 0, format);
     if (!surface)
         return NULL;
+    if (call.is_replayed)
+        evr_map_put(&substitutes, evr_sdl.GetWindowID(window), (uintptr_t)surface);
     /* Some drivers leave a new one's pixels unset. */
     evr_sdl.FillRect(surface, NULL, 0);
     surface->flags |= SDL_DONTFREE;
@@ -66,12 +79,19 @@ static uint64_t digest_of(SDL_Surface *surface, const SDL_Rect *parts, int count
     return digest;
 }
 
-static void show_to_watcher(SDL_Window *window, SDL_Surface *surface)
+/* False unless the program has a substitute, and the window's own surface now has its pixels. */
+static bool copy_to_window(SDL_Window *window)
 {
-    evr_sdl.SetWindowSize(window, surface->w, surface->h);
-    SDL_Surface *real = evr_sdl.GetWindowSurface(window);
-    if (real && evr_sdl.UpperBlit(surface, NULL, real, NULL) == 0)
-        evr_sdl.UpdateWindowSurface(window);
+    SDL_Surface *surface = substitute_for(window);
+    SDL_Surface *real = surface ? evr_sdl.GetWindowSurface(window) : NULL;
+    return real && evr_sdl.UpperBlit(surface, NULL, real, NULL) == 0;
+}
+
+static void begin_update(evr_call *call, SDL_Window *window)
+{
+    evr_sdl_callbacks_open(call);
+    if (call->is_captured && !call->is_replayed && window)
+        copy_to_window(window);
 }
 
 /* `live` is the status of the real call, which fails if the window's size has changed. */
@@ -84,8 +104,11 @@ static int follow_update(evr_call *call, int live, SDL_Window *window, const SDL
     if (!surface)
         return status;
     evr_sdl_check_screen(call, digest_of(surface, parts, count), NULL, surface);
-    if (call->is_replayed && !evr_sdl_session.is_headless)
-        show_to_watcher(window, surface);
+    if (call->is_replayed && !evr_sdl_session.is_headless) {
+        evr_sdl.SetWindowSize(window, surface->w, surface->h);
+        if (copy_to_window(window))
+            evr_sdl.UpdateWindowSurface(window);
+    }
     evr_call_end_frame(call, EVR_FRAME_BY_PRESENTING);
     return status;
 }
@@ -93,7 +116,7 @@ static int follow_update(evr_call *call, int live, SDL_Window *window, const SDL
 EVR_WRAPPER(int, SDL_UpdateWindowSurface, (SDL_Window * window))
 {
     EVR_CALL(SDL_UpdateWindowSurface);
-    evr_sdl_callbacks_open(&call);
+    begin_update(&call, window);
     return follow_update(&call, EVR_SDL_LIVE(EVR_REAL(SDL_UpdateWindowSurface)(window)), window,
                          NULL, 0);
 }
@@ -102,7 +125,7 @@ EVR_WRAPPER(int, SDL_UpdateWindowSurfaceRects,
             (SDL_Window * window, const SDL_Rect *parts, int count))
 {
     EVR_CALL(SDL_UpdateWindowSurfaceRects);
-    evr_sdl_callbacks_open(&call);
+    begin_update(&call, window);
     const int live = EVR_SDL_LIVE(EVR_REAL(SDL_UpdateWindowSurfaceRects)(window, parts, count));
     return follow_update(&call, live, window, parts, count);
 }
@@ -112,7 +135,7 @@ EVR_WRAPPER(void, SDL_DestroyWindow, (SDL_Window * window))
     EVR_CALL(SDL_DestroyWindow);
     if (call.is_captured && window) {
         evr_sdl_drop_deferred(evr_sdl.GetRenderer(window));
-        forget(&call, window);
+        forget(window);
     }
     EVR_REAL(SDL_DestroyWindow)(window);
 }

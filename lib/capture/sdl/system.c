@@ -4,6 +4,7 @@
 #include "capture/sdl/families.h"
 #include "capture/sdl/headless.h"
 #include "capture/sdl/requests.h"
+#include "effects/effects.h"
 
 enum {
     LOCALES_MAX = 256
@@ -226,7 +227,8 @@ EVR_WRAPPER(int, SDL_OpenURL, (const char *address))
 {
     EVR_CALL(SDL_OpenURL);
     EVR_SDL_REQUEST("%s", evr_sdl_or_empty(address));
-    return (int)EVR_CALL_VALUE(call.function, EVR_REAL(SDL_OpenURL)(address));
+    return (int)EVR_CALL_VALUE(call.function,
+                               evr_effects_are_held() ? -1 : EVR_REAL(SDL_OpenURL)(address));
 }
 
 /* clang-format off */

@@ -1,5 +1,8 @@
 /* SDL's clocks, delays and timers, and the waits that a timer may end. */
+#include "capture/sdl/time.h"
+
 #include "bus/thread.h"
+#include "capture/continued_clocks.h"
 #include "capture/frames.h"
 #include "capture/sdl/callbacks.h"
 #include "capture/sdl/facts.h"
@@ -13,22 +16,41 @@ enum {
     IDLE_FRAME_MS = 200
 };
 
+#define TICKS_READ "SDL ticks"
+#define LONG_TICKS_READ "SDL ticks64"
+#define COUNTER_READ "SDL counter"
+
+static Uint32 lead_of(const char *name, uint64_t live)
+{
+    return (Uint32)(evr_clocks_continue(name, EVR_KIND_I64, live) - live);
+}
+
+Uint32 evr_sdl_clocks_go_live(void)
+{
+    const Uint32 lead = evr_sdl.GetTicks ? lead_of(TICKS_READ, evr_sdl.GetTicks()) : 0;
+    const Uint32 long_lead =
+        evr_sdl.GetTicks64 ? lead_of(LONG_TICKS_READ, evr_sdl.GetTicks64()) : 0;
+    if (evr_sdl.GetPerformanceCounter)
+        lead_of(COUNTER_READ, evr_sdl.GetPerformanceCounter());
+    return lead ? lead : long_lead;
+}
+
 EVR_WRAPPER(Uint32, SDL_GetTicks, (void))
 {
     EVR_SDL_INPUT_CALL(SDL_GetTicks);
-    return (Uint32)EVR_CALL_CLOCK("SDL ticks", EVR_REAL(SDL_GetTicks)());
+    return (Uint32)EVR_CALL_CLOCK(TICKS_READ, EVR_REAL(SDL_GetTicks)());
 }
 
 EVR_WRAPPER(Uint64, SDL_GetTicks64, (void))
 {
     EVR_SDL_INPUT_CALL(SDL_GetTicks64);
-    return (Uint64)EVR_CALL_CLOCK("SDL ticks64", EVR_REAL(SDL_GetTicks64)());
+    return (Uint64)EVR_CALL_CLOCK(LONG_TICKS_READ, EVR_REAL(SDL_GetTicks64)());
 }
 
 EVR_WRAPPER(Uint64, SDL_GetPerformanceCounter, (void))
 {
     EVR_SDL_INPUT_CALL(SDL_GetPerformanceCounter);
-    return (Uint64)EVR_CALL_CLOCK("SDL counter", EVR_REAL(SDL_GetPerformanceCounter)());
+    return (Uint64)EVR_CALL_CLOCK(COUNTER_READ, EVR_REAL(SDL_GetPerformanceCounter)());
 }
 
 EVR_WRAPPER(Uint64, SDL_GetPerformanceFrequency, (void))
@@ -54,6 +76,7 @@ EVR_WRAPPER(void, SDL_Delay, (Uint32 duration_ms))
     EVR_SDL_INPUT_CALL(SDL_Delay);
     if (call.is_captured && evr_sdl_session.captures)
         end_frame_if_idle(&call, duration_ms);
+    evr_call_follow_take_over(&call);
     const bool is_marked = call.is_captured && duration_ms >= LONG_DELAY_MS;
     evr_sdl_callbacks_open(&call);
     if (is_marked)
@@ -76,7 +99,8 @@ static Uint32 run_timer(Uint32 interval_ms, void *token)
     return (Uint32)evr_sdl_callback_run(token, (int)interval_ms, NULL);
 }
 
-/* A replay starts no timer, since the recording says when each ran. */
+/* The recording says when each timer ran, so a replay starts one only for a take-over to find. SDL
+ * numbers its timers in turn, so they then have their recorded ids. */
 EVR_WRAPPER(SDL_TimerID, SDL_AddTimer, (Uint32 interval_ms, SDL_TimerCallback callback, void *user))
 {
     EVR_CALL(SDL_AddTimer);
@@ -85,7 +109,7 @@ EVR_WRAPPER(SDL_TimerID, SDL_AddTimer, (Uint32 interval_ms, SDL_TimerCallback ca
     if (!token)
         return EVR_REAL(SDL_AddTimer)(interval_ms, callback, user);
     return (SDL_TimerID)evr_sdl_fact(
-        &call, EVR_SDL_LIVE(EVR_REAL(SDL_AddTimer)(interval_ms, run_timer, token)), NULL);
+        &call, EVR_SDL_KEPT(EVR_REAL(SDL_AddTimer)(interval_ms, run_timer, token)), NULL);
 }
 
 EVR_WRAPPER(SDL_bool, SDL_RemoveTimer, (SDL_TimerID id))
@@ -93,7 +117,7 @@ EVR_WRAPPER(SDL_bool, SDL_RemoveTimer, (SDL_TimerID id))
     EVR_CALL(SDL_RemoveTimer);
     EVR_SDL_REQUEST("%d", id);
     evr_sdl_callbacks_open(&call);
-    const SDL_bool was_there = EVR_SDL_LIVE(EVR_REAL(SDL_RemoveTimer)(id));
+    const SDL_bool was_there = EVR_SDL_KEPT(EVR_REAL(SDL_RemoveTimer)(id));
     evr_sdl_callbacks_close(&call);
     return evr_sdl_fact(&call, was_there, NULL) != 0;
 }

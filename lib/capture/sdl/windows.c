@@ -12,6 +12,24 @@
 #define TAKES_OVER (SDL_WINDOW_FULLSCREEN_DESKTOP | SDL_WINDOW_INPUT_GRABBED | SDL_WINDOW_MAXIMIZED)
 #define NEEDS_GRAPHICS_CARD (SDL_WINDOW_OPENGL | SDL_WINDOW_VULKAN | SDL_WINDOW_METAL)
 
+static struct {
+    Uint32 window;
+    int value;
+} postponed[EVR_SDL_SETTINGS];
+
+void evr_sdl_windows_restart(void)
+{
+    memset(postponed, 0, sizeof postponed);
+}
+
+void evr_sdl_postpone(const evr_call *call, evr_sdl_setting setting, SDL_Window *window, int value)
+{
+    if (!call->is_replayed)
+        return;
+    postponed[setting].window = evr_sdl_id_of(window);
+    postponed[setting].value = value;
+}
+
 SDL_Window *evr_sdl_create_window(evr_call *call, const char *title, SDL_Rect place, Uint32 flags)
 {
     evr_sdl_choose_drivers();
@@ -69,14 +87,10 @@ static unsigned id_of(const evr_call *call, SDL_Window *window)
     X(int, SDL_SetWindowOpacity, (SDL_Window *window, float level), (window, level), "%g", level) \
     X(int, SDL_SetWindowGammaRamp, (SDL_Window *window, const Uint16 *r, const Uint16 *g, const Uint16 *b), \
       (window, r, g, b), "%llx %llx %llx", RAMP(r), RAMP(g), RAMP(b)) \
-    X(int, SDL_SetRelativeMouseMode, (SDL_bool is_on), (is_on), "%d", is_on) \
     X(int, SDL_CaptureMouse, (SDL_bool is_on), (is_on), "%d", is_on) \
-    X(int, SDL_WarpMouseGlobal, (int x, int y), (x, y), "%d %d", x, y) \
-    X(int, SDL_GL_SetSwapInterval, (int interval), (interval), "%d", interval)
+    X(int, SDL_WarpMouseGlobal, (int x, int y), (x, y), "%d %d", x, y)
 #define ORDERS(X) \
     X(void, SDL_WarpMouseInWindow, (SDL_Window *window, int x, int y), (window, x, y), "%d %d", x, y) \
-    X(void, SDL_SetWindowGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on), "%d", is_on) \
-    X(void, SDL_SetWindowMouseGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on), "%d", is_on) \
     X(void, SDL_SetWindowKeyboardGrab, (SDL_Window *window, SDL_bool is_on), (window, is_on), "%d", is_on) \
     X(void, SDL_MaximizeWindow, (SDL_Window *window), (window), NULL)
 /* clang-format on */
@@ -132,6 +146,54 @@ PAIRS(WRAP_PAIR)
 FOCUSES(WRAP_FOCUS)
 REQUESTS(WRAP_REQUEST)
 ORDERS(WRAP_ORDER)
+
+#define WRAP_SETTING(name, setting)                                                                \
+    EVR_WRAPPER(int, name, (int value))                                                            \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        EVR_SDL_REQUEST("%d", value);                                                              \
+        evr_sdl_postpone(&call, setting, NULL, value);                                             \
+        return (int)evr_sdl_fact(&call, EVR_SDL_LIVE(EVR_REAL(name)(value)), NULL);                \
+    }
+
+#define WRAP_GRAB(name)                                                                            \
+    EVR_WRAPPER(void, name, (SDL_Window * window, SDL_bool is_on))                                 \
+    {                                                                                              \
+        EVR_CALL(name);                                                                            \
+        EVR_SDL_REQUEST("%d", is_on);                                                              \
+        evr_sdl_postpone(&call, EVR_SDL_GRAB, window, is_on != SDL_FALSE);                         \
+        if (!call.is_replayed)                                                                     \
+            EVR_REAL(name)(window, is_on);                                                         \
+    }
+
+WRAP_SETTING(SDL_SetRelativeMouseMode, EVR_SDL_RELATIVE_MOUSE)
+WRAP_SETTING(SDL_GL_SetSwapInterval, EVR_SDL_SWAP_INTERVAL)
+WRAP_GRAB(SDL_SetWindowGrab)
+WRAP_GRAB(SDL_SetWindowMouseGrab)
+
+/* NULL if the program has destroyed it, or never asked for that setting. */
+static SDL_Window *window_for(evr_sdl_setting setting)
+{
+    return postponed[setting].value ? evr_sdl.GetWindowFromID(postponed[setting].window) : NULL;
+}
+
+void evr_sdl_windows_go_live(void)
+{
+    const char *driver = evr_sdl.GetCurrentVideoDriver();
+    if (!driver)
+        return;
+    if (strcmp(driver, "offscreen") == 0 || strcmp(driver, "dummy") == 0)
+        evr_take_over_lose("the window, since SDL has no display");
+    SDL_Window *window = window_for(EVR_SDL_VSYNC);
+    if (window && evr_sdl.GetRenderer(window) && evr_sdl.RenderSetVSync)
+        evr_sdl.RenderSetVSync(evr_sdl.GetRenderer(window), true);
+    if (window_for(EVR_SDL_GRAB))
+        EVR_REAL(SDL_SetWindowGrab)(window_for(EVR_SDL_GRAB), SDL_TRUE);
+    if (postponed[EVR_SDL_SWAP_INTERVAL].value)
+        EVR_REAL(SDL_GL_SetSwapInterval)(postponed[EVR_SDL_SWAP_INTERVAL].value);
+    if (postponed[EVR_SDL_RELATIVE_MOUSE].value)
+        EVR_REAL(SDL_SetRelativeMouseMode)(SDL_TRUE);
+}
 
 EVR_WRAPPER(int, SDL_GetRelativeMouseMode, (void))
 {
@@ -218,7 +280,8 @@ EVR_WRAPPER(SDL_bool, SDL_Vulkan_CreateSurface,
 /* clang-format off */
 EVR_SDL_FAMILY(evr_sdl_window_calls,
     EVR_WRAPS(SDL_CreateWindow) FACTS(EVR_SDL_ROW) PAIRS(EVR_SDL_ROW) FOCUSES(EVR_SDL_ROW)
-    REQUESTS(EVR_SDL_ROW) ORDERS(EVR_SDL_ROW) EVR_WRAPS(SDL_GetWindowBordersSize)
+    REQUESTS(EVR_SDL_ROW) ORDERS(EVR_SDL_ROW) EVR_WRAPS(SDL_SetRelativeMouseMode) EVR_WRAPS(SDL_GL_SetSwapInterval)
+    EVR_WRAPS(SDL_SetWindowGrab) EVR_WRAPS(SDL_SetWindowMouseGrab) EVR_WRAPS(SDL_GetWindowBordersSize)
     EVR_WRAPS(SDL_GetRelativeMouseMode)
     EVR_WRAPS(SDL_GetWindowOpacity) EVR_WRAPS(SDL_GetWindowBrightness) EVR_WRAPS(SDL_GetWindowGammaRamp)
     EVR_WRAPS(SDL_GL_GetAttribute) EVR_WRAPS(SDL_GL_CreateContext)

@@ -412,7 +412,7 @@ static evr_ending ending_seen(const evr_launch *launch)
         ending.flags |= EVR_ENDED_STALLED;
     /* A replay's status is its verdict. And if the program is the command, then a status that it
      * did not give is a sanitizer's or valgrind's, which no replay is to accept. */
-    if (launch->channel->request.mode == EVR_MODE_RECORD &&
+    if ((launch->channel->request.mode == EVR_MODE_RECORD || launch->channel->take_over.is_live) &&
         (!launch->report.program_waited ||
          launch->channel->succession.holder != launch->channel->first_pid))
         ending.wrapper_status = (uint32_t)WEXITSTATUS(command_status(launch));
@@ -485,7 +485,11 @@ static void decide_verdict(evr_launch *launch)
     EVR_ASSERT(launch->reported);
     EVR_ASSERT(!(report->program_waited && report->program_killed));
     const bool undecided = !channel->concluded;
-    const int status = report->program_waited ? report->program_status : report->command_status;
+    int status = report->program_waited ? report->program_status : report->command_status;
+    /* As the new recording has it, where a handler turned Ctrl-C into an exit. */
+    if (channel->take_over.is_live && channel->flags & EVR_ENDED_IN_SIGNAL_HANDLER &&
+        end_of_program(launch).kind == EVR_END_SIGNAL)
+        status = W_EXITCODE(0, end_of_program(launch).code);
     if (channel->request.mode == EVR_MODE_RECORD)
         outcome->finding = channel->finding;
     else if (undecided && (outcome->stopped || (launch->in_debugger && channel->attached)))

@@ -11,7 +11,7 @@ bool evr_going_on_prepare(const evr_test_case *test, evr_launch_options *launch,
                           const char **scratch, evr_error *error)
 {
     launch->request.keeps_going = true;
-    if (launch->record_path)
+    if (launch->record_path || launch->request.takes_over)
         return true;
     evr_recording *recording = evr_recording_open(test->recording.path, error);
     if (!recording)
@@ -35,7 +35,9 @@ void evr_going_on_collect(evr_going_on *self, const evr_test_case *test, evr_lau
     const evr_outcome *outcome = evr_launch_finish(launch);
     self->went_on = evr_launch_channel(launch)->has_gone_on;
     self->ending = outcome->finding;
-    if (!evr_found_failure(evr_first_finding(launch)->kind) || outcome->stopped)
+    /* What follows a take-over has nothing to be compared with. */
+    if (!evr_found_failure(evr_first_finding(launch)->kind) || outcome->stopped ||
+        evr_launch_channel(launch)->request.takes_over)
         return;
     const evr_changes_options options = {.loose = test->options->loose,
                                          .ignore = test->options->ignore};
