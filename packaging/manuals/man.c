@@ -113,6 +113,7 @@ static void print_variables(void)
          "Keep the files that the replay writes, in this new or empty folder."},
         {"EVR_IGNORE=TERMS", "Leave out those event types, checks and fields."},
         {"EVR_SPEED=X", "Keep to the recorded pace, where 1 is real time."},
+        {"EVR_TAKE_OVER=FRAME", "Go on with live input from this frame, or from the \"end\"."},
         {"EVR_HANG_TIMEOUT=TIME", "How long a replay may make no progress; 0 is for ever."},
         {"EVR_BREAK=ID", "Stop in the debugger at this event, or with \"diverge\" at the "
                          "divergence."}};
