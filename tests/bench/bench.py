@@ -241,6 +241,9 @@ class Bench:
             yield Row(f"`{name}`", on_large, "ms", 100)
             yield Row(f"`{name}`", on_large, "ms", 2, "10,000 events", on_small)
         yield from self.viewer(small, large)
+        side_by_side, diffing = self.milliseconds([self.runner.programs / "view", large, large],
+                                                  [evr, "diff", large, large], rounds=0)
+        yield Row("Viewer, two runs side by side", side_by_side, "ms", 1.5, "`diff`", diffing)
         yield Row("`stats`", self.milliseconds([evr, "stats", large])[0], "ms", 1000 * self.scale)
         # Only the last event matches, so the filter has to look at them all.
         last = [evr, "dump", large, f"serial={work.events - 1}"]

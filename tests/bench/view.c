@@ -1,6 +1,8 @@
 /* Usage: view FILE. Prints, as JSON, how long the viewer takes to open a recording and draw it, to
  * go to its end, to go to a frame two thirds in and to zoom out to the whole run, and its peak
- * memory. */
+ * memory.
+ *
+ * With a second file, it prints the first screen of the two side by side. */
 #include "platform/ticks.h"
 #include "tests/bench/memory.h"
 #include "viewer/viewer.h"
@@ -29,9 +31,33 @@ static bool screen_shows_frame(uint64_t frame)
     return found;
 }
 
+static int compare(const char *a, const char *b)
+{
+    evr_recording *const runs[] = {evr_recording_open(a, NULL), evr_recording_open(b, NULL)};
+    viewer *model =
+        runs[0] && runs[1]
+            ? viewer_create(runs[0],
+                            &(viewer_options){.name = a, .other = runs[1], .other_name = b})
+            : NULL;
+    if (!model)
+        return 2;
+    type_and_draw_ns(model, "", 0);
+    evr_buffer text = {0};
+    grid_text(&screen, &text);
+    fputs(evr_buffer_text(&text), stdout);
+    evr_buffer_free(&text);
+    viewer_destroy(model);
+    evr_recording_close(runs[0]);
+    evr_recording_close(runs[1]);
+    grid_free(&screen);
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc == 3)
+        return compare(argv[1], argv[2]);
     const uint64_t began_ns = evr_monotonic_ns();
     evr_recording *recording = argc == 2 ? evr_recording_open(argv[1], NULL) : NULL;
     viewer *model = recording ? viewer_create(recording, &(viewer_options){.name = argv[1]}) : NULL;

@@ -118,7 +118,9 @@ static void long_names_can_be_told_apart(void **state)
     fixture_handled(f, "Hit", 1, LONG "on_end", 2000);
     fixture_handled(f, "Hit", 1, LONG "left(" LONG ")", 1000);
     fixture_handled(f, "Hit", 1, LONG "right(" LONG ")", 1000);
+    fixture_handled(f, LONG "Contact1", 1, "on_contact", 1);
     harness *const shown = harness_open(fixture_open(f));
+    assert_contains(harness_draw(shown), "::Contact1…");
     static const char *const ways[] = {"1", ";select handler from calls\r", "3"};
     for (size_t i = 0; i < EVR_COUNT_OF(ways); i++) {
         assert_contains(harness_type(shown, ways[i]), "::on_begin");

@@ -14,11 +14,20 @@ static size_t payload_limit(const pen *writer)
     return writer->unabridged ? 0 : LINE_PAYLOAD_BYTES;
 }
 
+/* It leaves the line's last column for the sign that more follows. */
+static void say_leading_name(pen *writer, cell_style style, const char *name)
+{
+    const int spared = !writer->wraps && pen_room(writer) > 0;
+    writer->area.width -= spared;
+    pen_name(writer, style, name);
+    writer->area.width += spared;
+}
+
 static void say_event_as(pen *writer, cell_style type_style, cell_style payload_style,
                          const evr_stored_event *event)
 {
     pen_printf(writer, STYLE_FAINT, "#%" PRIu64 " ", event->id);
-    pen_name(writer, type_style, event->type->layout->name);
+    say_leading_name(writer, type_style, event->type->layout->name);
     pen_text(writer, STYLE_PLAIN, event->type->layout->leaf_count ? " " : "");
     PEN_SAY(writer, payload_style, evr_print_payload, event->type->layout, event->payload,
             payload_limit(writer));
@@ -61,7 +70,7 @@ static void say_swap(evr_recording *recording, pen *writer, uint64_t id)
 
 static void say_call(evr_recording *recording, pen *writer, const evr_stored_call *call)
 {
-    pen_name(writer, STYLE_HANDLER, evr_recording_name(recording, call->handler));
+    say_leading_name(writer, STYLE_HANDLER, evr_recording_name(recording, call->handler));
     if (call->phase == EVR_CALL_DIRECT)
         return;
     pen_printf(writer, STYLE_FAINT, "  %s at ", evr_call_phase_name(call->phase));
@@ -86,7 +95,7 @@ static void say_mark(evr_recording *recording, pen *writer, const evr_record *ma
 {
     if (mark->kind == EVR_RECORD_ZONE) {
         pen_text(writer, STYLE_FAINT, "zone ");
-        pen_name(writer, STYLE_ZONE, evr_recording_name(recording, mark->name));
+        say_leading_name(writer, STYLE_ZONE, evr_recording_name(recording, mark->name));
         return;
     }
     if (mark->kind == EVR_RECORD_JOB) {
