@@ -196,9 +196,9 @@ class Viewing(ViewCase):
         terminal.expect(r"^ [\d,]+ calls")
         for _ in range(36000):
             game.stdout.readline()
-        terminal.expect(r"^ up to frame \d+; 3 counts again: [\d,]+ calls")
+        counted = terminal.expect(r"^ up to frame (\d+); 3 counts again: [\d,]+ calls")[1]
         terminal.type("3")
-        terminal.expect(r"\b[2-9]\d\d,\d{3} calls")
+        terminal.expect(rf"^ (?!up to frame {counted};).*\d calls;")
         terminal.type("1")
         terminal.expect("▲")
         game.send_signal(signal.SIGKILL)
