@@ -63,6 +63,7 @@ int main(int count, char **arguments)
 {
     evr_signals_install();
     evr_sites_find_with(evr_say_code_place);
+    evr_stacks_name_with(evr_name_frames);
     int status = run(count - 1, arguments + 1);
     evr_progress_clear();
     evr_temporary_remove_all();

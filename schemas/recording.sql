@@ -14,10 +14,11 @@ CREATE TABLE _run (
 );
 
 -- One row, which _run's checksum covers. Format 1 lacks this table. lib/store/ending.h has the flags,
--- and lib/store/rows.h explains the columns from `history` on, as an evr_stretch.
+-- and lib/store/rows.h explains the columns from `history` on, as an evr_stretch. lib/stream/stack.h
+-- says how a stack is written.
 CREATE TABLE _run_extra (
     flags INTEGER, posts_left INTEGER, wrapper_status INTEGER, captured INTEGER, keep_ns INTEGER,
-    history INTEGER, stretch_frame INTEGER, stretch_ns INTEGER, earlier_events INTEGER
+    history INTEGER, stretch_frame INTEGER, stretch_ns INTEGER, earlier_events INTEGER, stack TEXT
 );
 
 CREATE TABLE _name (id INTEGER PRIMARY KEY, role INTEGER, text TEXT, checksum INTEGER);

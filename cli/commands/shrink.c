@@ -90,6 +90,8 @@ static void print_report(const evr_shrinker *shrinker, evr_input_size before)
     evr_shrinker_quote_last_words(shrinker, &words);
     evr_add_lines(&out, "         | ", evr_buffer_bytes(&words));
     evr_buffer_free(&words);
+    if (*shrinker->best.finding.stack)
+        evr_buffer_printf(&out, "at       %s\n", shrinker->best.finding.site);
     evr_buffer_add_text(&out, "before   ");
     evr_say_input_size(&out, before);
     evr_buffer_add_text(&out, "\nafter    ");
@@ -119,6 +121,8 @@ static void write_report(const evr_invocation *call, const evr_shrinker *shrinke
     evr_buffer failure = {0};
     evr_shrinker_describe_failure(shrinker, &failure);
     evr_json_string(&json, "failure", evr_buffer_text(&failure));
+    if (*shrinker->best.finding.stack)
+        evr_json_string(&json, "site", shrinker->best.finding.site);
     evr_buffer_clear(&failure);
     evr_shrinker_quote_last_words(shrinker, &failure);
     if (failure.size)

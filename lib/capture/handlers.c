@@ -36,12 +36,6 @@ static bool is_function(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-bool evr_signal_is_of_crash(int number)
-{
-    return number == SIGSEGV || number == SIGBUS || number == SIGFPE || number == SIGILL ||
-           number == SIGABRT || number == SIGTRAP || number == SIGSYS;
-}
-
 /* Not on the program's alternate stack, which may be too small for recording. */
 static void install_stand_in(int number, int flags)
 {

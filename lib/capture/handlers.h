@@ -3,6 +3,8 @@
 #ifndef EVR_CAPTURE_HANDLERS_H
 #define EVR_CAPTURE_HANDLERS_H
 
+#include "intercept/fatal_signals.h"
+
 #include <signal.h>
 #include <stdbool.h>
 
@@ -31,7 +33,6 @@ void evr_handler_run(siginfo_t *info, void *context, const sigset_t *mask, bool 
 void evr_signal_act_by_default(int number);
 
 bool evr_signal_stops(int number);
-bool evr_signal_is_of_crash(int number);
 
 /* While they are on, the stand-in gets a *nudge* on the logic thread every millisecond. A call
  * that one interrupts is restarted if it would be for that signal. */

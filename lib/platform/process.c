@@ -18,20 +18,26 @@
 
 enum {
     TEXT_BYTES = 1024,
+    STATUS_BYTES = 8192,
     FLAGS_FIELD = 7,       /* in stat, counting from the one after the name */
     TOOK_FAULT = 0x200,    /* the kernel's PF_DUMPCORE */
     DIED_OF_SIGNAL = 0x400 /* PF_SIGNALED */
 };
 
 /* The start of a file about the process, or nothing. */
-static void read_about(pid_t pid, const char *name, char text[TEXT_BYTES])
+static void read_start(pid_t pid, const char *name, char *text, size_t capacity)
 {
-    snprintf(text, TEXT_BYTES, "/proc/%ld/%s", (long)pid, name);
+    snprintf(text, capacity, "/proc/%ld/%s", (long)pid, name);
     const int file = open(text, O_RDONLY | O_CLOEXEC);
-    const ssize_t size = file < 0 ? 0 : read(file, text, TEXT_BYTES - 1);
+    const ssize_t size = file < 0 ? 0 : read(file, text, capacity - 1);
     text[size > 0 ? size : 0] = '\0';
     if (file >= 0)
         close(file);
+}
+
+static void read_about(pid_t pid, const char *name, char text[TEXT_BYTES])
+{
+    read_start(pid, name, text, TEXT_BYTES);
 }
 
 /* Linux marks the thread that takes such a signal, whether or not a core is then written, and keeps
@@ -71,28 +77,47 @@ pid_t evr_own_thread_id(void)
     return gettid();
 }
 
-static bool is_any_other_thread(bool (*is_so)(pid_t thread))
+bool evr_process_find_thread(pid_t pid, bool (*is_so)(pid_t thread, void *context), void *context)
 {
     EVR_OWN_CALLS;
-    DIR *tasks = opendir("/proc/self/task");
+    char path[32] = "/proc/self/task";
+    if (pid)
+        snprintf(path, sizeof path, "/proc/%ld/task", (long)pid);
+    DIR *tasks = opendir(path);
     bool found = false;
     for (const struct dirent *task; tasks && !found && (task = readdir(tasks));) {
         const pid_t id = (pid_t)strtol(task->d_name, NULL, 10);
-        found = id && id != gettid() && is_so(id);
+        found = id && id != gettid() && is_so(id, context);
     }
     if (tasks)
         closedir(tasks);
     return found;
 }
 
-static bool runs(pid_t thread)
+static bool runs(pid_t thread, void *unused)
 {
+    (void)unused;
     return evr_process_look(thread).running;
 }
 
 bool evr_other_threads_run(void)
 {
-    return is_any_other_thread(runs);
+    return evr_process_find_thread(0, runs, NULL);
+}
+
+static bool is_in_mask(const char *status, const char *label, int signal_number)
+{
+    const char *line = strstr(status, label);
+    return line && strtoull(line + strlen(label), NULL, 16) >> (signal_number - 1) & 1;
+}
+
+bool evr_thread_handles(pid_t thread, int signal_number)
+{
+    EVR_OWN_CALLS;
+    char status[STATUS_BYTES];
+    read_start(thread, "status", status, sizeof status);
+    return is_in_mask(status, "\nSigCgt:", signal_number) &&
+           !is_in_mask(status, "\nSigBlk:", signal_number) && !strstr(status, "\nState:\tZ");
 }
 
 uintptr_t evr_thread_futex(pid_t thread)
@@ -104,8 +129,9 @@ uintptr_t evr_thread_futex(pid_t thread)
 }
 
 /* In glibc a mutex starts with its futex, and names its owner. */
-static bool wants_callers_mutex(pid_t thread)
+static bool wants_callers_mutex(pid_t thread, void *unused)
 {
+    (void)unused;
 #ifdef __GLIBC__
     const uintptr_t address = evr_thread_futex(thread);
     /* It may be something else, or gone by now, so it is read in a way that cannot fault. */
@@ -125,7 +151,7 @@ static bool wants_callers_mutex(pid_t thread)
 
 bool evr_holds_wanted_mutex(void)
 {
-    return is_any_other_thread(wants_callers_mutex);
+    return evr_process_find_thread(0, wants_callers_mutex, NULL);
 }
 
 evr_wait_reason evr_process_wait_reason(pid_t pid)

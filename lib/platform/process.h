@@ -53,6 +53,12 @@ evr_process_memory evr_process_measure(pid_t pid);
  * disk. */
 bool evr_other_threads_run(void);
 
+/* Offers each thread of that process but the caller, until `is_so` is true. 0 is this process. */
+bool evr_process_find_thread(pid_t pid, bool (*is_so)(pid_t thread, void *context), void *context);
+
+/* Whether that signal would run a handler on the thread now. */
+bool evr_thread_handles(pid_t thread, int signal_number);
+
 /* The address on which one of this process's threads sleeps until another wakes it, or 0. */
 uintptr_t evr_thread_futex(pid_t thread);
 

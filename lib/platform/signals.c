@@ -48,15 +48,12 @@ static bool is_in_handler(void)
     return found;
 }
 
-/* 0 unless just one is blocked: a handler of any signal may block them all. */
-static int blocked_fault(void)
+int evr_signal_blocked_fault(const sigset_t *blocked)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    sigset_t blocked;
-    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     int fault = 0, count = 0;
     for (size_t i = 0; i < EVR_COUNT_OF(faults); i++) {
-        if (sigismember(&blocked, faults[i])) {
+        if (sigismember(blocked, faults[i])) {
             fault = faults[i];
             count++;
         }
@@ -66,7 +63,11 @@ static int blocked_fault(void)
 
 evr_signal_context evr_signal_context_here(void)
 {
-    return is_in_handler() ? (evr_signal_context){true, blocked_fault()} : (evr_signal_context){0};
+    sigset_t blocked;
+    if (!is_in_handler())
+        return (evr_signal_context){0};
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    return (evr_signal_context){true, evr_signal_blocked_fault(&blocked)};
 }
 
 static int widen_to_module(struct dl_phdr_info *module, size_t size, void *context)
@@ -103,13 +104,12 @@ evr_interrupted evr_signal_interrupted(const ucontext_t *context)
 {
 #ifdef __x86_64__
     static const uint8_t system_call[] = {0x0f, 0x05};
-    const uintptr_t address = (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
     const int64_t result = context->uc_mcontext.gregs[REG_RAX];
 #else
     static const uint8_t system_call[] = {0x01, 0x00, 0x00, 0xd4};
-    const uintptr_t address = context->uc_mcontext.pc;
     const int64_t result = (int64_t)context->uc_mcontext.regs[0];
 #endif
+    const uintptr_t address = (uintptr_t)EVR_PROGRAM_COUNTER(context);
     const uint8_t *code = (const uint8_t *)address;
     evr_interrupted found = {.address = code, .holds_no_lock = true};
     for (size_t i = 0; i < EVR_COUNT_OF(locking_code); i++)

@@ -2,8 +2,17 @@
 #ifndef EVR_PLATFORM_SIGNALS_H
 #define EVR_PLATFORM_SIGNALS_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <ucontext.h>
+
+#ifdef __x86_64__
+#define EVR_PROGRAM_COUNTER(context) ((context)->uc_mcontext.gregs[REG_RIP])
+#define EVR_STACK_POINTER(context) ((context)->uc_mcontext.gregs[REG_RSP])
+#else
+#define EVR_PROGRAM_COUNTER(context) ((context)->uc_mcontext.pc)
+#define EVR_STACK_POINTER(context) ((context)->uc_mcontext.sp)
+#endif
 
 typedef struct evr_signal_context {
     bool in_handler;
@@ -11,6 +20,10 @@ typedef struct evr_signal_context {
 } evr_signal_context;
 
 evr_signal_context evr_signal_context_here(void);
+
+/* The signal of a crash that is in that mask. 0 unless just one is: any handler may block them all.
+ */
+int evr_signal_blocked_fault(const sigset_t *blocked);
 
 /* Runs a handler at a place where a replay will run it too, so that it does not count as one. */
 void evr_signal_run_in_order(void (*handler)(void *argument), void *argument);

@@ -169,6 +169,13 @@ void evr_recorder_leave_ending(evr_ending ending)
         evr_watch_end(&evr_the_recorder.writer.watch, evr_the_recorder.writer.ring.header, ending);
 }
 
+void evr_recorder_leave_stack(const evr_taken_stack *taken)
+{
+    const evr_writer *writer = &evr_the_recorder.writer;
+    if (evr_the_recorder.session != EVR_NO_SESSION)
+        evr_watch_leave_stack(&writer->watch, writer->ring.header, taken);
+}
+
 bool evr_recorder_stop(evr_ending ending, evr_error *error)
 {
     evr_recorder *recorder = &evr_the_recorder;

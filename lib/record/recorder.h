@@ -5,6 +5,7 @@
 #include "platform/succession.h"
 #include "store/rows.h"
 #include "stream/hooks.h"
+#include "stream/stack.h"
 
 typedef struct evr_recorder_options {
     const char *path;
@@ -46,6 +47,9 @@ void evr_recorder_mark_threads(void);
 /* For a process that ends at once: only leaves the ending in the ring, for recovery. It is safe in
  * a signal handler. */
 void evr_recorder_leave_ending(evr_ending ending);
+
+/* Likewise for a stack, which replaces any earlier one. */
+void evr_recorder_leave_stack(const evr_taken_stack *taken);
 
 /* On the logic thread: takes a wait that has just ended off the recording's clock. */
 void evr_recorder_discount(uint64_t ticks);

@@ -68,3 +68,11 @@ void evr_watch_end(const evr_watch *watch, evr_ring_header *header, evr_ending e
     header->end_code = ending.code;
     header->end_kind = ending.kind;
 }
+
+void evr_watch_leave_stack(const evr_watch *watch, evr_ring_header *header,
+                           const evr_taken_stack *taken)
+{
+    memcpy(&header->stack, taken, offsetof(evr_taken_stack, text) + strlen(taken->text) + 1);
+    header->stack.ticks = now_ticks(watch);
+    evr_taken_stack_seal(&header->stack);
+}

@@ -24,6 +24,10 @@ void evr_watch_copy_flags(const evr_watch *watch, evr_ring_header *header);
 /* On the thread that ends the run. It is safe in a signal handler. */
 void evr_watch_end(const evr_watch *watch, evr_ring_header *header, evr_ending ending);
 
+/* Likewise. */
+void evr_watch_leave_stack(const evr_watch *watch, evr_ring_header *header,
+                           const evr_taken_stack *taken);
+
 /* Where the main lane's latest record ends that is not a zone or a log. */
 uint64_t evr_watch_position(const evr_ring_header *header);
 

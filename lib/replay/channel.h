@@ -15,6 +15,7 @@
 #include "stream/ignore.h"
 #include "stream/picture.h"
 #include "stream/screen_sides.h"
+#include "stream/stack.h"
 #include "stream/unrecorded.h"
 
 #include <limits.h>
@@ -61,6 +62,7 @@ typedef struct evr_request {
     char replay_path[PATH_MAX];
     char record_path[PATH_MAX]; /* empty for a replay that is not recorded */
     char keep_path[PATH_MAX];   /* a folder for the files that a replay writes; or empty */
+    char blame_path[PATH_MAX];  /* see blame/log.h; or empty */
     char preload_path[64];      /* of the copy of the library that the tool preloads; or empty */
     evr_record_options record;  /* a replay sets `capture` from its recording */
     bool loose;
@@ -155,6 +157,7 @@ typedef enum evr_build {
 
 enum {
     EVR_FINDING_TEXT = 512,
+    EVR_FINDING_STACK = 4096,
     EVR_SUSPECTS_KEPT = 5
 };
 
@@ -177,6 +180,7 @@ typedef struct evr_finding {
     char peer[EVR_FINDING_TEXT];        /* the other end of a posted event */
     char handler[EVR_FINDING_TEXT];
     char field[EVR_FINDING_TEXT];
+    char checked_field[EVR_FINDING_TEXT]; /* if that is a checked struct's: CHECK.FIELD */
     char expected[EVR_FINDING_TEXT];
     char actual[EVR_FINDING_TEXT];
     char site[EVR_FINDING_TEXT];
@@ -185,7 +189,8 @@ typedef struct evr_finding {
     bool is_of_picture;                   /* a screen differs, and its values are only hashes */
     char picture[EVR_FINDING_TEXT];       /* the file that shows it, if a tool has written one */
     char hint[EVR_FINDING_TEXT];          /* the likely fix */
-    char screens[EVR_SIDES_TEXT]; /* lines with the two side by side, if a text screen differs */
+    char screens[EVR_SIDES_TEXT];  /* lines with the two side by side, if a text screen differs */
+    char stack[EVR_FINDING_STACK]; /* of a crash or a hang, named: see stream/stack.h */
     struct { /* the oldest job that should have begun by now, when a post fails to come */
         uint32_t name;
         uint64_t key;
@@ -300,6 +305,10 @@ typedef struct evr_channel {
     _Atomic uint32_t flags; /* evr_run_flag */
     _Atomic uint64_t other_threads_records, other_threads_reads;
     atomic_bool has_forked, logic_is_main_thread;
+    _Atomic pid_t logic_thread;
+    evr_taken_stack stack;
+    atomic_bool answers_for_stacks, holds_threads; /* see hang_stacks.h */
+    _Atomic uint32_t stack_answers;
     atomic_bool holds_effects;
     evr_held_back held_back;
     atomic_bool sanitizer_reported;

@@ -39,6 +39,21 @@ static bool library_has_last_word(const evr_channel *channel, evr_fate fate, evr
                                    evr_found_no_fault(channel->finding.kind));
 }
 
+/* Whether the program's own handler of a crash has exited, before any other verdict. */
+static bool find_handled_crash(const evr_channel *channel, evr_halt *halt)
+{
+    const evr_taken_stack *taken = &channel->stack;
+    const bool has_exited = channel->concluded ? channel->finding.kind == EVR_FOUND_CRASH
+                                               : channel->flags & EVR_ENDED_IN_SIGNAL_HANDLER;
+    if (!has_exited || !taken->is_fatal || !evr_taken_stack_is_whole(taken))
+        return false;
+    *halt = (evr_halt){.kind = EVR_HALT_SIGNAL,
+                       .code = taken->signal,
+                       .flags = taken->is_on_logic_thread ? EVR_ENDED_ON_LOGIC_THREAD
+                                                          : EVR_ENDED_ON_OTHER_THREAD};
+    return true;
+}
+
 static void refuse_attached(evr_finding *finding, uint32_t attached)
 {
     char reason[256];
@@ -94,12 +109,15 @@ static void judge_status(evr_finding *finding, int wait_status)
 
 void evr_channel_conclude(const evr_channel *channel, evr_process_end end, evr_finding *finding)
 {
-    const evr_halt halt = halt_of(end);
+    evr_halt halt = halt_of(end);
     if (channel->attached != 1) {
         refuse_attached(finding, channel->attached);
         return;
     }
-    if (library_has_last_word(channel, end.fate, halt))
+    /* Only a tool can name the stack of a crash, so it gives that verdict again. */
+    const bool is_judged =
+        !find_handled_crash(channel, &halt) && library_has_last_word(channel, end.fate, halt);
+    if (is_judged)
         *finding = channel->finding;
     else if (!judge_from_outside(channel, halt, finding))
         return;

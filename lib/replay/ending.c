@@ -99,6 +99,7 @@ static void judge_crash(ended_run *self)
         evr_waits_place_crash(self->finding, self->channel);
     else
         contrast(self);
+    evr_finding_add_stack(self->finding, self->channel, self->halt.code);
 }
 
 static void judge_hang(ended_run *self)
@@ -110,6 +111,7 @@ static void judge_hang(ended_run *self)
                 same ? ", as recorded: this is where the recorded run " : "",
                 same ? self->recorded : "");
     contrast(self);
+    evr_finding_add_stack(self->finding, self->channel, 0);
     /* Past the end, no key ever comes. */
     if (self->reach == EVR_REACH_END && self->failure != EVR_FAILURE_NONE)
         EVR_SET_TEXT(self->finding->hint,

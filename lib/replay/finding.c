@@ -49,6 +49,34 @@ void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_ch
     evr_gaps_unlock();
 }
 
+/* Whole lines only. */
+static void keep_stack(evr_finding *finding, evr_bytes stack)
+{
+    static const char cut[] = {EVR_STACK_CUT, '\n', '\0'};
+    const bool fits = stack.size < sizeof finding->stack;
+    const uint8_t *last =
+        memrchr(stack.data, '\n', fits ? stack.size : sizeof finding->stack - sizeof cut);
+    snprintf(finding->stack, sizeof finding->stack, "%.*s%s",
+             last ? (int)(last + 1 - stack.data) : 0, (const char *)stack.data, fits ? "" : cut);
+}
+
+void evr_finding_add_stack(evr_finding *finding, const evr_channel *channel, int signal_number)
+{
+    const evr_taken_stack *taken = &channel->stack;
+    if (!evr_taken_stack_is_whole(taken) || taken->signal != signal_number)
+        return;
+    evr_buffer text = {0};
+    evr_stack_frame place;
+    evr_stack_name(&text, taken->text);
+    keep_stack(finding, evr_text_bytes(evr_buffer_text(&text)));
+    evr_buffer_clear(&text);
+    if (evr_stack_find_place(finding->stack, &place)) {
+        evr_stack_say_site(&text, &place);
+        EVR_SET_TEXT(finding->site, "%s", evr_buffer_text(&text));
+    }
+    evr_buffer_free(&text);
+}
+
 void evr_finding_refuse(evr_finding *finding, const char *reason)
 {
     *finding = (evr_finding){.kind = EVR_FOUND_UNVERIFIABLE, .verdict.result = EVR_CANNOT_VERIFY};

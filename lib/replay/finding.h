@@ -17,6 +17,10 @@ void evr_record_describe(evr_buffer *out, evr_record_kind kind, evr_span span, c
 void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_channel *channel,
                        uint32_t stream);
 
+/* Adds the stack that the program left for that signal, or with 0 for a hang, and places the
+ * finding there. */
+void evr_finding_add_stack(evr_finding *finding, const evr_channel *channel, int signal_number);
+
 /* A whole finding for a replay that could not begin. */
 void evr_finding_refuse(evr_finding *finding, const char *reason);
 

@@ -2,6 +2,7 @@
 
 #include "platform/process.h"
 #include "platform/ticks.h"
+#include "replay/hang_stacks.h"
 #include "replay/report.h"
 #include "replay/transfer.h"
 
@@ -57,8 +58,11 @@ static void watch_for_hang(loading *self, bool run_goes_on)
     if ((run_goes_on && self->channel->concluded) ||
         !evr_channel_is_hung(self->channel, &self->hang_watch))
         return;
-    if (run_goes_on)
+    if (run_goes_on) {
+        evr_request_stacks(self->channel);
         judge(self, (evr_halt){.kind = EVR_HALT_HANG});
+        self->channel->holds_threads = false;
+    }
     self->link->found_hang = true;
     evr_bell_ring(&self->link->to_watcher);
 }

@@ -17,6 +17,7 @@ enum {
     RECENT_SHOWN = 5,
     RECENT_SEARCHED = 1000,
     PAYLOAD_SHOWN = 100,
+    STACK_LINES_SHOWN = 32,
     HINT_COLUMNS = 67 /* with its label, a line fits in 80 */
 };
 
@@ -212,6 +213,19 @@ static void add_screens(evr_buffer *out, const evr_finding *finding)
     evr_add_lines(out, "  ", (evr_bytes){(const uint8_t *)finding->screens, size});
 }
 
+static void add_stack(evr_buffer *out, const evr_finding *finding)
+{
+    evr_stack_frame frame;
+    const char *rest = finding->stack;
+    for (int count = 0; count < STACK_LINES_SHOWN && evr_stack_next(&rest, &frame); count++) {
+        evr_buffer_add_text(out, count ? "  " : "The stack, innermost first:\n  ");
+        if (count == STACK_LINES_SHOWN - 1 && *rest)
+            frame.kind = EVR_STACK_CUT;
+        evr_stack_say_frame(out, &frame);
+        evr_buffer_add_text(out, "\n");
+    }
+}
+
 static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_channel *channel,
                         evr_recording *recording)
 {
@@ -233,6 +247,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
     add_gaps(out, finding);
     add_held_back(out, finding, channel);
     add_screens(out, finding);
+    add_stack(out, finding);
     if (recording) {
         evr_waits_report(out, finding, channel, recording);
         add_causes(out, recording, position.event);

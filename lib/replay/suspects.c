@@ -81,6 +81,7 @@ static void name_sites(char *text, size_t capacity)
 void evr_finding_name_sites(evr_finding *finding)
 {
     evr_verdict *verdict = &finding->verdict;
+    finding->stack[sizeof finding->stack - 1] = '\0';
     NAME_SITES(finding->summary);
     NAME_SITES(finding->site);
     NAME_SITES(finding->recorded_site);

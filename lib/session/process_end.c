@@ -10,6 +10,7 @@
 #include "intercept/sanitizers.h"
 #include "platform/signals.h"
 #include "record/recorder.h"
+#include "session/stacks.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -46,6 +47,7 @@ static evr_ending ending_of_exit(int status)
     if (context.fault) {
         ending.kind = EVR_END_SIGNAL;
         ending.code = context.fault;
+        evr_stacks_take_at_exit(context.fault);
     }
     return ending;
 }

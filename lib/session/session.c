@@ -7,13 +7,16 @@
 #include "capture/capture.h"
 #include "capture/noting.h"
 #include "capture/take_over.h"
+#include "intercept/fatal_signals.h"
 #include "intercept/imports.h"
+#include "platform/process.h"
 #include "record/recorder.h"
 #include "replay/observer.h"
 #include "scopes/nesting.h"
 #include "session/forks.h"
 #include "session/outsiders.h"
 #include "session/resumption.h"
+#include "session/stacks.h"
 #include "session/take_over.h"
 #include "session/tracked.h"
 
@@ -95,6 +98,7 @@ static void take_logic_role(evr_channel *channel)
     session.logic_has_ended = false;
     pthread_setspecific(session.logic_key, &session);
     channel->logic_is_main_thread = gettid() == getpid();
+    channel->logic_thread = evr_own_thread_id();
 }
 
 static phase phase_for(const evr_session_options *options)
@@ -277,6 +281,7 @@ bool evr_session_can_start(evr_error *error)
 static void watch_outside_calls(const evr_session_options *options)
 {
     evr_intercept_begin_batch();
+    evr_stacks_start(options->channel);
     evr_capture_start(evr_session_number, options->channel->request.record.capture,
                       options->from_environment);
     evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,
@@ -357,6 +362,7 @@ bool evr_session_stop(evr_ending ending, evr_error *error)
     const bool whole = !session.records || evr_recorder_stop(with_posts_left(ending), error);
     if (ending.kind != EVR_END_STOP || session.options.from_environment)
         return whole;
+    evr_unwatch_fatal_signals();
     if (found == REPLAYING)
         evr_replayer_stop();
     evr_this_thread.logic_of = 0;

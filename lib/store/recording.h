@@ -100,6 +100,10 @@ bool evr_recording_summary(evr_recording *recording, evr_summary_kind kind, uint
 /* Fills an empty list, for the caller to free either way. Its sites may still be addresses. */
 bool evr_recording_unrecorded(evr_recording *recording, evr_unrecorded_list *list);
 
+/* Adds the stack of the crash or hang that ended the run, if it has one, named: see stream/stack.h.
+ */
+void evr_recording_stack(evr_recording *recording, evr_buffer *out);
+
 /* Where the recovered file is: `path`, unless a private copy was made, as of a file in a read-only
  * folder or a live one under --keep-last. */
 const char *evr_recording_database_path(const evr_recording *recording);

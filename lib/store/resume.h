@@ -24,6 +24,9 @@ bool evr_builder_commit(evr_builder *builder, evr_ring_position position);
 /* Replaces the recording's list of unrecorded calls. */
 void evr_builder_set_unrecorded(evr_builder *builder, const evr_unrecorded_table *table);
 
+/* Sets the stack of the crash or hang that ended the run, and names it if this process can. */
+void evr_builder_set_stack(evr_builder *builder, const char *stack);
+
 /* The frame that has not ended. */
 typedef struct evr_last_frame {
     uint64_t number;

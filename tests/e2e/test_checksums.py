@@ -203,6 +203,7 @@ class ChecksumsSinceFormat2(Damaging):
             "UPDATE _run_extra SET posts_left = NULL",
             "UPDATE _run_extra SET wrapper_status = 0.5",
             "INSERT INTO _run_extra SELECT * FROM _run_extra",
+            "UPDATE _run_extra SET stack = 'o' || char(9) || 'a.c:1' || char(10)",
             "UPDATE _run_extra SET captured = 1",
         ):
             self.assertTrue(self.notices(("sql", "SELECT * FROM ending"), self.edit(script)), script)

@@ -15,7 +15,7 @@ static inline void begin_hang(void)
         flock(open(path, O_RDONLY), LOCK_EX);
 }
 
-static inline _Noreturn void hang(void)
+__attribute__((noreturn)) static inline void hang(void)
 {
     begin_hang();
     for (;;)

@@ -3,6 +3,8 @@
 
 #include "store/resume.h"
 
+#include <signal.h>
+
 enum {
     STALL_MIN_NS = 250000000,
     STALL_FACTOR = 10
@@ -21,13 +23,19 @@ static evr_ending ending_in(const evr_ring_header *header)
     return ending;
 }
 
+/* When the last frame began, or with no frames the last silence. */
+static int64_t last_progress_ns(const evr_ring *ring, evr_builder *builder)
+{
+    const evr_last_frame frame = evr_builder_last_frame(builder);
+    return frame.number ? frame.time_ns
+                        : evr_ring_time_ns(&ring->settings, ring->header->silent_since_ticks);
+}
+
 static bool had_stalled(const evr_ring *ring, evr_builder *builder, int64_t end_ns)
 {
     const evr_ring_settings *settings = &ring->settings;
     const evr_last_frame frame = evr_builder_last_frame(builder);
-    const int64_t began_ns =
-        frame.number ? frame.time_ns : evr_ring_time_ns(settings, ring->header->silent_since_ticks);
-    const int64_t lasted_ns = end_ns - began_ns;
+    const int64_t lasted_ns = end_ns - last_progress_ns(ring, builder);
     if (lasted_ns < STALL_MIN_NS)
         return false;
     const uint64_t silence_ticks = settings->start_ticks + ring->header->longest_silence_ticks;
@@ -108,17 +116,56 @@ static void add_open_turns(const evr_ring *ring, const evr_sink *sink,
     }
 }
 
+static bool is_stack_recent(const evr_ring *ring, evr_builder *builder)
+{
+    return evr_ring_time_ns(&ring->settings, ring->header->stack.ticks) >=
+           last_progress_ns(ring, builder);
+}
+
+/* With no parent to see it, this is all that tells of the signal. Once the program's handler has
+ * returned, abort ends it unseen. */
+static void add_fatal_signal(const evr_ring *ring, evr_builder *builder, evr_ending *ending)
+{
+    const evr_taken_stack *taken = &ring->header->stack;
+    const bool is_fatal =
+        taken->is_fatal || (taken->signal == SIGABRT && is_stack_recent(ring, builder));
+    if (ending->kind != EVR_END_DEATH || !is_fatal || taken->signal < 1 || taken->signal >= NSIG)
+        return;
+    ending->kind = EVR_END_SIGNAL;
+    ending->code = taken->signal;
+    if (evr_ending_is_crash(*ending))
+        ending->flags |=
+            taken->is_on_logic_thread ? EVR_ENDED_ON_LOGIC_THREAD : EVR_ENDED_ON_OTHER_THREAD;
+}
+
+/* The program may have gone on after the signal at which it was taken. */
+static bool is_stack_of_ending(const evr_ring *ring, evr_builder *builder, evr_ending ending)
+{
+    const evr_taken_stack *taken = &ring->header->stack;
+    if (ending.kind == EVR_END_SIGNAL && evr_ending_is_crash(ending))
+        return taken->signal == ending.code;
+    const bool has_hung = evr_ending_is_hang(ending) ||
+                          (ending.kind == EVR_END_DEATH && ending.flags & EVR_ENDED_STALLED);
+    return has_hung && is_stack_recent(ring, builder);
+}
+
 bool evr_ring_finish(const evr_ring *ring, evr_sink *sink, const evr_ring_position *position,
                      evr_ending seen, evr_truncation truncation, evr_error *error)
 {
     evr_ending ending = evr_ending_merge(ending_in(ring->header), seen);
+    const bool has_stack = evr_taken_stack_is_whole(&ring->header->stack);
     const uint32_t own = ring->header->truncation;
     if (own && !truncation)
         truncation =
             own < EVR_TRUNCATED_RING_DAMAGED ? (evr_truncation)own : EVR_TRUNCATED_RING_DAMAGED;
-    if (evr_sink_unpack(sink, position) && !truncation) {
+    const bool is_unpacked = evr_sink_unpack(sink, position);
+    if (has_stack)
+        add_fatal_signal(ring, sink->builder, &ending);
+    if (is_unpacked && !truncation) {
         add_last_frame(ring, sink, &ending);
         add_open_turns(ring, sink, position);
     }
+    if (has_stack && is_stack_of_ending(ring, sink->builder, ending))
+        evr_builder_set_stack(sink->builder, ring->header->stack.text);
     return evr_sink_finish(sink, ending, truncation, error);
 }

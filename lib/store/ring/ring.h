@@ -9,6 +9,7 @@
 #define EVR_STORE_RING_RING_H
 
 #include "store/rows/format.h"
+#include "stream/stack.h"
 
 #include <stdatomic.h>
 
@@ -120,6 +121,7 @@ typedef struct evr_ring_header {
     _Alignas(128) _Atomic uint32_t own_lanes; /* how many the file has grown by */
     evr_ring_head own_heads[EVR_LANES - EVR_FIRST_LANES];
     evr_ring_thread threads[EVR_RING_THREADS];
+    evr_taken_stack stack;
 } evr_ring_header;
 
 _Static_assert(sizeof(evr_ring_header) <= EVR_RING_HEADER_BYTES,

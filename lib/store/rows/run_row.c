@@ -17,12 +17,13 @@ void evr_run_row_free(evr_run_row *row)
     evr_buffer_free(&row->build_id);
     evr_buffer_free(&row->open);
     evr_buffer_free(&row->resume);
+    evr_buffer_free(&row->stack);
 }
 
 static bool lacks_memory(const evr_run_row *row)
 {
     return row->command.failed || row->directory.failed || row->build_id.failed ||
-           row->open.failed || row->resume.failed;
+           row->open.failed || row->resume.failed || row->stack.failed;
 }
 
 static void keep(evr_buffer *buffer, evr_bytes bytes)
@@ -104,21 +105,25 @@ static void list_cells(const evr_run_row *row, evr_cell cells[COLUMN_COUNT])
                                 evr_checksum_four(stretch->history, stretch->frame,
                                                   (uint64_t)stretch->time_ns,
                                                   stretch->earlier_events));
+    if (run->setup.format >= 2 && row->stack.size)
+        sum = evr_checksum_bytes(sum, row->stack.data, row->stack.size);
     cells[COLUMN_COUNT - 1] = EVR_INT(sum);
 }
 
-static bool write_extra(evr_database *database, const evr_run *run)
+static bool write_extra(evr_database *database, const evr_run_row *row)
 {
+    const evr_run *run = &row->run;
     return evr_database_run(
         database,
         "REPLACE INTO _run_extra (rowid, flags, posts_left, wrapper_status, "
-        "captured, keep_ns, history, stretch_frame, stretch_ns, earlier_events) "
-        "VALUES (1,?,?,?,?,?,?,?,?,?)",
+        "captured, keep_ns, history, stretch_frame, stretch_ns, earlier_events, stack) "
+        "VALUES (1,?,?,?,?,?,?,?,?,?,?)",
         EVR_CELLS(EVR_INT(run->ending.flags), EVR_INT(run->ending.posts_left),
                   EVR_INT(run->ending.wrapper_status), EVR_INT(run->setup.captured),
                   EVR_INT(run->setup.keep_ns), EVR_INT(run->stretch.history),
                   EVR_INT(run->stretch.frame), EVR_INT(run->stretch.time_ns),
-                  EVR_INT(run->stretch.earlier_events)));
+                  EVR_INT(run->stretch.earlier_events),
+                  EVR_TEXT_CELL(evr_buffer_bytes(&row->stack))));
 }
 
 bool evr_run_row_write(evr_database *database, const evr_run_row *row)
@@ -127,7 +132,7 @@ bool evr_run_row_write(evr_database *database, const evr_run_row *row)
         return EVR_NO_MEMORY(database);
     evr_cell cells[COLUMN_COUNT];
     list_cells(row, cells);
-    return (row->run.setup.format < 2 || write_extra(database, &row->run)) &&
+    return (row->run.setup.format < 2 || write_extra(database, row)) &&
            evr_database_run(database, "DELETE FROM _run", NULL, 0) &&
            evr_database_run(database,
                             "INSERT INTO _run VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,"
@@ -188,7 +193,7 @@ static bool counts_fit_the_file(evr_database *database, const evr_run *run)
 bool evr_run_row_read(evr_database *database, evr_run_row *row)
 {
     /* One statement, so that a live recording's two rows are of one commit. */
-    const char *sql = database->format < 2 ? "SELECT *, 0, 0, 0, 0, 0, 0, 0, 0, 0 FROM _run"
+    const char *sql = database->format < 2 ? "SELECT *, 0, 0, 0, 0, 0, 0, 0, 0, 0, '' FROM _run"
                                            : "SELECT * FROM _run, _run_extra";
     evr_row_reader columns = evr_columns_of(evr_database_query(database, sql, NULL, 0));
     if (!columns.statement)
@@ -200,6 +205,7 @@ bool evr_run_row_read(evr_database *database, evr_run_row *row)
     row->run.ending.wrapper_status = evr_column_small(&columns, UINT8_MAX);
     row->run.setup.captured = evr_column_small(&columns, 1);
     read_stretch(&columns, &row->run);
+    keep(&row->stack, evr_column_bytes(&columns));
     sqlite3_reset(columns.statement);
     point_setup_at_buffers(row);
     row->run.setup.format = database->format;

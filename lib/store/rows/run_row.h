@@ -12,6 +12,7 @@ typedef struct evr_run_row {
     bool closed;
     uint64_t frame_sum; /* in format 1, the checksum of the last frame so far */
     evr_buffer command, directory, build_id, open, resume;
+    evr_buffer stack; /* see stream/stack.h */
 } evr_run_row;
 
 void evr_run_row_free(evr_run_row *row);

@@ -13,6 +13,7 @@
 #include "platform/terminal.h"
 #include "platform/ticks.h"
 #include "replay/finding.h"
+#include "replay/hang_stacks.h"
 #include "replay/suspects.h"
 #include "store/recording.h"
 #include "store/recovery.h"
@@ -441,7 +442,8 @@ static void finish_recording(evr_launch *launch)
                        evr_recording_is_live(outcome->recorded_path);
          look++)
         evr_sleep_ns(WRITER_LOOK_NS);
-    const bool has_addresses = channel->unrecorded.finished || channel->request.record.capture;
+    const bool has_addresses =
+        channel->unrecorded.finished || channel->request.record.capture || channel->stack.checksum;
     /* If this fails, the recording is still whole, and its lines are found when it is read. */
     if (evr_recover(outcome->recorded_path, ending_seen(launch), &outcome->recovery) &&
         has_addresses && !evr_recording_is_live(outcome->recorded_path))
@@ -529,6 +531,8 @@ const evr_outcome *evr_launch_finish(evr_launch *launch)
     launch->finished = true;
     if (!launch->reported) {
         outcome->stopped = !launch->hung;
+        if (launch->hung && !outcome->timed_out && !launch->channel->progress.aligning)
+            evr_request_stacks(launch->channel);
         send_signal(launch, SIGKILL);
         take_report(launch, 0);
     }

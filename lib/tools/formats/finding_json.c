@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "effects/held_back.h"
+#include "tools/formats/stack_json.h"
 
 const char *evr_result_word(evr_result result)
 {
@@ -127,6 +128,8 @@ void evr_finding_write_json(const evr_finding *finding, evr_json *json)
     write_if_known(json, "screens", finding->screens);
     write_if_known(json, "site", finding->site);
     write_if_known(json, "recorded_site", finding->recorded_site);
+    if (*finding->stack)
+        evr_json_stack(json, "stack", finding->stack);
     write_if_known(json, "picture", finding->picture);
     write_if_known(json, "hint", finding->hint);
     if (finding->build != EVR_BUILD_UNKNOWN)

@@ -2,8 +2,10 @@
 #include "tools/reports/reports.h"
 
 #include "base/quote.h"
+#include "stream/stack.h"
 #include "tools/analysis/wording/wording.h"
 #include "tools/formats/record_json.h"
+#include "tools/formats/stack_json.h"
 #include "tools/formats/table.h"
 #include "types/print.h"
 
@@ -107,6 +109,19 @@ static void print_event_row(evr_page *page, evr_recording *recording, const char
     evr_page_end_line(page);
 }
 
+static void print_stack(evr_page *page, evr_recording *recording)
+{
+    evr_buffer stack = {0};
+    evr_stack_frame frame;
+    evr_recording_stack(recording, &stack);
+    const char *label = "Stack";
+    for (const char *rest = evr_buffer_text(&stack); evr_stack_next(&rest, &frame); label = "") {
+        evr_stack_say_frame(begin_row(page, label, EVR_EMPHASIS_NONE), &frame);
+        evr_page_end_line(page);
+    }
+    evr_buffer_free(&stack);
+}
+
 static void print_ending(evr_page *page, evr_recording *recording)
 {
     const evr_run *run = evr_recording_run(recording);
@@ -126,6 +141,7 @@ static void print_ending(evr_page *page, evr_recording *recording)
     } else {
         print_event_row(page, recording, "Handling", run->running.event, "");
     }
+    print_stack(page, recording);
     print_event_row(page, recording, "No replay", run->unrebuildable_input,
                     ", has a pointer or a secret, so replay cannot rebuild it");
 }
@@ -337,6 +353,10 @@ static void write_json(const evr_page *page, evr_recording *recording)
         write_type(&json, recording, type);
     evr_json_end(&json);
     evr_json_ending_members(&json, recording);
+    evr_buffer stack = {0};
+    evr_recording_stack(recording, &stack);
+    evr_json_stack(&json, "stack", evr_buffer_text(&stack));
+    evr_buffer_free(&stack);
     evr_json_end(&json);
 }
 

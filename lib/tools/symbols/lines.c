@@ -1,149 +1,24 @@
-/* libdw's own search for debug files may ask a server, so it is given one file and no way to
- * search. That file is the first of these to have the build id and debug information: the module,
- * the system's file for that build id, and the one that the module's debug link names. */
 #include "tools/symbols/lines.h"
 
-#include "base/escape.h"
-#include "tools/symbols/elf_file.h"
+#include "base/cxx_name.h"
+#include "tools/symbols/modules.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <elfutils/libdwfl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-enum {
-    MODULES_KEPT = 16
-};
-
-typedef struct module {
-    evr_code_address address; /* without an offset */
-    Dwfl *session;
-    Dwfl_Module *found; /* NULL if no file has that build */
-} module;
-
-static struct {
-    module items[MODULES_KEPT];
-    size_t loaded;
-} modules;
-
-typedef struct candidate {
-    int file; /* -1 unless it is of the wanted build */
-    bool has_lines;
-    char link[NAME_MAX + 1];
-} candidate;
-
-static bool has_build_id(Elf *elf, const char *wanted)
-{
-    const void *id;
-    const ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
-    evr_buffer digits = {0};
-    if (size > 0)
-        evr_escape_hex(&digits, (evr_bytes){id, (size_t)size});
-    const bool is_same = size > 0 && strcmp(evr_buffer_text(&digits), wanted) == 0;
-    evr_buffer_free(&digits);
-    return is_same;
-}
-
-static bool has_line_table(Elf *elf)
-{
-    size_t names;
-    GElf_Shdr header;
-    for (Elf_Scn *each = NULL;
-         !elf_getshdrstrndx(elf, &names) && (each = elf_nextscn(elf, each));) {
-        const char *name = gelf_getshdr(each, &header) ? elf_strptr(elf, names, header.sh_name) : 0;
-        if (name && strstr(name, "debug_line"))
-            return true;
-    }
-    return false;
-}
-
-static candidate examine(const char *path, const char *build_id)
-{
-    candidate found = {.file = *path == '/' ? evr_elf_file_open(path) : -1};
-    if (found.file < 0)
-        return found;
-    Elf *elf = elf_begin(found.file, ELF_C_READ, NULL);
-    if (elf && has_build_id(elf, build_id)) {
-        GElf_Word checksum;
-        const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
-        snprintf(found.link, sizeof found.link, "%s", link ? basename(link) : "");
-        found.has_lines = has_line_table(elf);
-    } else {
-        close(found.file);
-        found.file = -1;
-    }
-    elf_end(elf);
-    return found;
-}
-
-EVR_PRINTF(3, 4)
-static void try_debug_file(candidate *best, const char *build_id, const char *format, ...)
-{
-    if (best->has_lines)
-        return;
-    char path[PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(path, sizeof path, format, arguments);
-    va_end(arguments);
-    const candidate other = examine(path, build_id);
-    const int unused = other.has_lines ? best->file : other.file;
-    if (unused >= 0)
-        close(unused);
-    if (other.has_lines)
-        *best = other;
-}
-
-static int open_best_file(const evr_code_address *address)
-{
-    const char *path = address->module, *id = address->build_id;
-    if (strlen(id) <= 2)
-        return -1;
-    const int folder = (int)(basename(path) - path);
-    candidate best = examine(path, id);
-    try_debug_file(&best, id, "/usr/lib/debug/.build-id/%.2s/%s.debug", id, id + 2);
-    try_debug_file(&best, id, "%.*s%s", folder, path, best.link);
-    try_debug_file(&best, id, "%.*s.debug/%s", folder, path, best.link);
-    return best.file;
-}
-
-static int find_nothing(Dwfl_Module *found, void **data, const char *name, Dwarf_Addr base,
-                        const char *path, const char *link, GElf_Word checksum, char **found_path)
-{
-    (void)found, (void)data, (void)name, (void)base;
-    (void)path, (void)link, (void)checksum, (void)found_path;
-    return -1;
-}
-
-static void load(module *self, const evr_code_address *address)
-{
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_nothing};
-    dwfl_end(self->session);
-    *self = (module){.address = *address};
-    const int file = open_best_file(address);
-    if (file < 0)
-        return;
-    self->session = dwfl_begin(&callbacks);
-    self->found = self->session ? dwfl_report_elf(self->session, "", "", file, 0, true) : NULL;
-    if (self->found)
-        dwfl_report_end(self->session, NULL, NULL);
-    else
-        close(file);
-}
-
-static Dwfl_Module *find_module(const evr_code_address *address)
-{
-    for (const module *each = modules.items; each < modules.items + MODULES_KEPT; each++)
-        if (strcmp(each->address.build_id, address->build_id) == 0 &&
-            strcmp(each->address.module, address->module) == 0)
-            return each->found;
-    module *oldest = &modules.items[modules.loaded++ % MODULES_KEPT];
-    load(oldest, address);
-    return oldest->found;
-}
+/* What the debug information has for an address. */
+typedef struct found_code {
+    const char *symbol; /* as the linker spells it; or NULL */
+    bool has_unit;
+    Dwarf_Die unit;
+    Dwarf_Addr at;    /* as the unit counts */
+    const char *file; /* NULL if there is no line */
+    int line;
+    Dwarf_Die *scopes; /* innermost first; the caller frees them */
+    int scope_count;
+} found_code;
 
 /* clang leaves out the index of addresses. */
 static bool find_unit(Dwarf *debug, Dwarf_Addr at, Dwarf_Die *unit)
@@ -168,70 +43,83 @@ static bool get_number(Dwarf_Die *entry, unsigned name, Dwarf_Word *number)
     return dwarf_formudata(dwarf_attr(entry, name, &attribute), number) == 0;
 }
 
-static void leave_system_headers(Dwarf_Die *unit, Dwarf_Addr at, evr_code_place *place)
+static const char *build_folder(Dwarf_Die *unit)
 {
-    Dwarf_Files *files;
-    Dwarf_Die *innermost = NULL, *scopes = NULL;
-    if (!is_system_header(place->file) || dwarf_getsrcfiles(unit, &files, NULL) != 0)
-        return;
-    /* The first list follows an inlined function to where it was defined, not to its caller. */
-    const int count =
-        dwarf_getscopes(unit, at, &innermost) > 0 ? dwarf_getscopes_die(innermost, &scopes) : 0;
-    for (int i = 0; i < count && is_system_header(place->file); i++) {
-        Dwarf_Word file, line;
-        if (!get_number(&scopes[i], DW_AT_call_file, &file) ||
-            !get_number(&scopes[i], DW_AT_call_line, &line))
-            continue;
-        const char *caller = dwarf_filesrc(files, file, NULL, NULL);
-        if (caller) {
-            place->file = caller;
-            place->line = (int)line;
-        }
-    }
-    free(innermost);
-    free(scopes);
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    return folder ? folder : "";
 }
 
 static const char *without_build_folder(Dwarf_Die *unit, const char *file)
 {
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    const size_t size = folder ? strlen(folder) : 0;
+    const char *folder = build_folder(unit);
+    const size_t size = strlen(folder);
     if (size && strncmp(file, folder, size) == 0 && file[size] == '/')
         file += size + 1;
     return strncmp(file, "./", 2) == 0 ? file + 2 : file;
 }
 
-static void find_line(Dwfl_Module *found, uint64_t offset, evr_code_place *place)
+static void find_line(Dwfl_Module *module, uint64_t offset, found_code *code)
 {
     Dwarf_Addr bias;
-    Dwarf_Die unit;
-    Dwarf *debug = dwfl_module_getdwarf(found, &bias);
-    if (!debug || !find_unit(debug, offset - bias, &unit))
+    Dwarf *debug = dwfl_module_getdwarf(module, &bias);
+    code->has_unit = debug && find_unit(debug, offset - bias, &code->unit);
+    if (!code->has_unit)
         return;
-    Dwarf_Line *line = dwarf_getsrc_die(&unit, offset - bias);
+    code->at = offset - bias;
+    Dwarf_Line *line = dwarf_getsrc_die(&code->unit, code->at);
     /* Line 0 marks code that the compiler has merged from several lines. */
-    if (dwarf_lineno(line, &place->line) != 0 || place->line <= 0 ||
-        !(place->file = dwarf_linesrc(line, NULL, NULL)))
+    if (dwarf_lineno(line, &code->line) == 0 && code->line > 0)
+        code->file = dwarf_linesrc(line, NULL, NULL);
+}
+
+static found_code find_code(const evr_code_address *address)
+{
+    found_code code = {0};
+    Dwfl_Module *module = evr_debug_module_find(address);
+    if (!module)
+        return code;
+    GElf_Sym symbol;
+    GElf_Off inside;
+    const char *name = dwfl_module_addrinfo(module, address->offset, &inside, &symbol, 0, 0, 0);
+    /* In a stripped module, the nearest symbol is some other function's. */
+    if (name && inside < symbol.st_size)
+        code.symbol = name;
+    find_line(module, address->offset, &code);
+    return code;
+}
+
+static void find_scopes(found_code *code)
+{
+    Dwarf_Die *innermost = NULL;
+    /* The first list follows an inlined function to where it was defined, not to its caller. */
+    if (code->has_unit && dwarf_getscopes(&code->unit, code->at, &innermost) > 0)
+        code->scope_count = dwarf_getscopes_die(innermost, &code->scopes);
+    free(innermost);
+}
+
+/* Moves the file and line to the call, if the scope is an inlined one. */
+static void leave_scope(found_code *code, Dwarf_Die *scope)
+{
+    Dwarf_Files *files;
+    Dwarf_Word file, line;
+    if (!get_number(scope, DW_AT_call_file, &file) || !get_number(scope, DW_AT_call_line, &line) ||
+        dwarf_getsrcfiles(&code->unit, &files, NULL) != 0)
         return;
-    leave_system_headers(&unit, offset - bias, place);
-    place->file = without_build_folder(&unit, place->file);
+    code->file = dwarf_filesrc(files, file, NULL, NULL);
+    code->line = (int)line;
 }
 
 evr_code_place evr_code_place_find(const evr_code_address *address)
 {
-    evr_code_place place = {0};
-    Dwfl_Module *found = find_module(address);
-    if (!found)
-        return place;
-    GElf_Sym symbol;
-    GElf_Off inside;
-    const char *name = dwfl_module_addrinfo(found, address->offset, &inside, &symbol, 0, 0, 0);
-    /* In a stripped module, the nearest symbol is some other function's. */
-    if (name && inside < symbol.st_size)
-        place.function = name;
-    find_line(found, address->offset, &place);
-    return place;
+    found_code code = find_code(address);
+    if (code.file && is_system_header(code.file))
+        find_scopes(&code);
+    for (int i = 0; i < code.scope_count && code.file && is_system_header(code.file); i++)
+        leave_scope(&code, &code.scopes[i]);
+    free(code.scopes);
+    return (evr_code_place){
+        code.symbol, code.file ? without_build_folder(&code.unit, code.file) : NULL, code.line};
 }
 
 /* The result is the caller's to free. NULL if the name is not a C++ one. */
@@ -260,4 +148,87 @@ evr_site_detail evr_say_code_place(evr_buffer *out, const evr_code_address *addr
     evr_buffer_printf(out, "%s in %s", plain ? plain : place.function, basename(address->module));
     free(plain);
     return EVR_SITE_FUNCTION;
+}
+
+/* It leaves out parameters, and what the compiler adds to a copy's name, such as ".cold". */
+static void name_function(evr_stack_frame *frame, const char *symbol)
+{
+    char whole[4096];
+    snprintf(whole, sizeof whole, "%.*s", (int)strcspn(symbol, ".@"), symbol);
+    char *plain = demangle(whole);
+    const evr_cxx_name name = plain ? evr_cxx_name_of(plain, strlen(plain)) : (evr_cxx_name){0};
+    const char *path = plain ? name.path : whole;
+    /* An operator's sign would be taken for brackets. */
+    if (plain && !name.is_lambda && strstr(path, "operator"))
+        path = plain;
+    snprintf(frame->function, sizeof frame->function, "%.*s%s%s", EVR_CXX_NAME_MAX, path,
+             name.is_lambda && *path ? "::" : "", name.is_lambda ? "lambda" : "");
+    free(plain);
+}
+
+static const char *inlined_name(Dwarf_Die *scope)
+{
+    Dwarf_Attribute attribute;
+    const char *name =
+        dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
+    name = name ? name : dwarf_diename(scope);
+    return name ? name : "";
+}
+
+static int stop_at_evr_function(Dwarf_Die *function, void *is_found)
+{
+    const char *name = dwarf_diename(function);
+    *(bool *)is_found = name && strncmp(name, "evr_", strlen("evr_")) == 0 &&
+                        dwarf_hasattr(function, DW_AT_external) &&
+                        !dwarf_hasattr(function, DW_AT_declaration);
+    return *(bool *)is_found ? DWARF_CB_ABORT : DWARF_CB_OK;
+}
+
+/* Where evr is linked statically, only its names tell its code from the program's. */
+static bool is_evr(found_code *code)
+{
+    bool is_found = code->symbol && strncmp(code->symbol, "evr_", strlen("evr_")) == 0;
+    if (!is_found && code->has_unit && dwarf_srclang(&code->unit) == DW_LANG_C11)
+        dwarf_getfuncs(&code->unit, stop_at_evr_function, &is_found, 0);
+    return is_found;
+}
+
+static void add_frame(evr_buffer *out, found_code *code, evr_stack_frame frame,
+                      const char *function)
+{
+    if (function)
+        name_function(&frame, function);
+    if (code->file)
+        snprintf(frame.site, sizeof frame.site, "%s:%d",
+                 without_build_folder(&code->unit, code->file), code->line);
+    if (code->file && frame.kind == EVR_STACK_OWN) {
+        if (strstr(code->file, "/evr/detail/") || strstr(code->file, "/evr/cxx"))
+            frame.kind = EVR_STACK_EVR;
+        else if (is_system_header(code->file))
+            frame.kind = EVR_STACK_LIBRARY;
+        else
+            snprintf(frame.folder, sizeof frame.folder, "%s", build_folder(&code->unit));
+    }
+    evr_stack_add(out, &frame);
+}
+
+void evr_name_frames(evr_buffer *out, const evr_code_address *address, const evr_stack_frame *frame)
+{
+    found_code code = find_code(address);
+    evr_stack_frame outer = *frame;
+    if (is_evr(&code))
+        outer.kind = EVR_STACK_EVR;
+    evr_stack_frame inlined = outer;
+    inlined.is_inlined = true;
+    inlined.repeats = 0;
+    if (code.file)
+        find_scopes(&code);
+    for (int i = 0; i < code.scope_count && dwarf_tag(&code.scopes[i]) != DW_TAG_subprogram; i++) {
+        if (dwarf_tag(&code.scopes[i]) != DW_TAG_inlined_subroutine)
+            continue;
+        add_frame(out, &code, inlined, inlined_name(&code.scopes[i]));
+        leave_scope(&code, &code.scopes[i]);
+    }
+    free(code.scopes);
+    add_frame(out, &code, outer, code.symbol);
 }

@@ -2,7 +2,7 @@
 #ifndef EVR_SYMBOLS_LINES_H
 #define EVR_SYMBOLS_LINES_H
 
-#include "stream/site.h"
+#include "stream/stack.h"
 
 /* The text is not escaped, is NULL if it is not known, and lasts until the next call. */
 typedef struct evr_code_place {
@@ -17,5 +17,9 @@ evr_code_place evr_code_place_find(const evr_code_address *address);
 
 /* An evr_site_finder. */
 evr_site_detail evr_say_code_place(evr_buffer *out, const evr_code_address *address);
+
+/* An evr_stack_namer. */
+void evr_name_frames(evr_buffer *out, const evr_code_address *address,
+                     const evr_stack_frame *frame);
 
 #endif

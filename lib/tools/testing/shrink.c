@@ -18,6 +18,7 @@
 #include "store/recovery.h"
 #include "tools/files/temporary.h"
 #include "tools/testing/losses.h"
+#include "tools/testing/stack_match.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -138,7 +139,7 @@ static bool ends_like_best(const evr_shrinker *self, const evr_program_run *run)
     const evr_program_run *best = &self->best;
     if (exits_with_failure(&best->finding))
         return exit_alike(&best->finding, &run->finding);
-    if (run->finding.kind != best->finding.kind)
+    if (run->finding.kind != best->finding.kind || !evr_stacks_match(&best->finding, &run->finding))
         return false;
     /* A recording with no frame passes once a handler returns, as one in an endless loop may. */
     if (best->finding.kind == EVR_FOUND_HANG)

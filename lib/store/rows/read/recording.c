@@ -7,6 +7,7 @@
 #include "store/recovery.h"
 #include "store/rows/compressed/row_groups.h"
 #include "store/rows/log_tables.h"
+#include "stream/stack.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -260,6 +261,14 @@ const char *evr_recording_path(const evr_recording *recording)
 const char *evr_recording_database_path(const evr_recording *recording)
 {
     return recording->real_path;
+}
+
+void evr_recording_stack(evr_recording *recording, evr_buffer *out)
+{
+    evr_buffer *stored = &recording->row.stack;
+    /* That is more than any program leaves, and naming it could take long. */
+    if (stored->size <= (size_t)8 * EVR_STACK_TEXT)
+        evr_stack_name(out, evr_buffer_text(stored));
 }
 
 const evr_run *evr_recording_run(const evr_recording *recording)

@@ -210,6 +210,14 @@ void evr_builder_set_unrecorded(evr_builder *builder, const evr_unrecorded_table
     evr_unrecorded_free(&list);
 }
 
+void evr_builder_set_stack(evr_builder *builder, const char *stack)
+{
+    evr_buffer named = {0};
+    evr_stack_name(&named, stack);
+    evr_buffer_free(&builder->row.stack);
+    builder->row.stack = named;
+}
+
 bool evr_builder_commit(evr_builder *builder, evr_ring_position position)
 {
     return commit(builder, &position) && begin(builder);
@@ -411,7 +419,9 @@ bool evr_file_add_lines(const char *path, const evr_unrecorded_table *table, evr
     evr_unrecorded_list list = {0};
     evr_unrecorded_copy(&list, table);
     add_digests(&list, builder->row.run.setup.directory);
+    evr_builder_set_stack(builder, evr_buffer_text(&builder->row.stack));
     if (builder->row.closed && evr_database_script(&builder->database, "BEGIN") &&
+        evr_run_row_write(&builder->database, &builder->row) &&
         evr_sites_write_lines(&builder->database, &list))
         evr_database_script(&builder->database, "COMMIT");
     evr_unrecorded_free(&list);

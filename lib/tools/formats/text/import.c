@@ -503,7 +503,9 @@ static bool import_lines(text_importer *im, evr_ending *ending, evr_truncation *
     while (line->json) {
         const bool is_end = text_find(line->json, "end");
         last_number = line->number;
-        if (!import_line(im, is_end) || (is_end && !text_read_ending(line, ending, truncation)) ||
+        if (!import_line(im, is_end) ||
+            (is_end &&
+             !(text_read_stack(line, im->builder) && text_read_ending(line, ending, truncation))) ||
             !text_line_next(line))
             return false;
         if (is_end && im->header.format == 1 &&

@@ -1,5 +1,7 @@
 #include "tools/formats/text/run_lines.h"
 
+#include "base/escape.h"
+#include "store/resume.h"
 #include "tools/formats/text/read_value.h"
 #include "tools/formats/text/words.h"
 #include "tools/formats/text/write_value.h"
@@ -8,7 +10,8 @@
 #include <signal.h>
 
 enum {
-    NS_PER_MS = 1000000
+    NS_PER_MS = 1000000,
+    FUNCTIONS_MAX = 8
 };
 
 void text_write_header(evr_json *json, const evr_run *run)
@@ -77,6 +80,28 @@ static uint32_t flags_to_write(evr_recording *recording, text_threads threads)
     return flags & ~(uint32_t)EVR_ENDED_ON_LOGIC_THREAD;
 }
 
+/* Only the functions, which stay as they are when lines move. A hang's would differ each time. */
+static void write_stack(evr_json *json, evr_recording *recording)
+{
+    evr_buffer stack = {0};
+    evr_stack_frame frame;
+    size_t count = 0;
+    if (evr_ending_is_crash(evr_recording_run(recording)->ending))
+        evr_recording_stack(recording, &stack);
+    for (const char *rest = evr_buffer_text(&stack);
+         count < FUNCTIONS_MAX && evr_stack_next(&rest, &frame);) {
+        if (frame.kind != EVR_STACK_OWN || !*frame.function ||
+            !evr_utf8_is_valid(evr_text_bytes(frame.function)))
+            continue;
+        if (!count++)
+            evr_json_array(json, "stack");
+        evr_json_string(json, NULL, frame.function);
+    }
+    if (count)
+        evr_json_end(json);
+    evr_buffer_free(&stack);
+}
+
 void text_write_ending(evr_json *json, evr_recording *recording, text_threads threads)
 {
     const evr_run *run = evr_recording_run(recording);
@@ -93,6 +118,7 @@ void text_write_ending(evr_json *json, evr_recording *recording, text_threads th
         text_write_name(json, "cut", text_truncation_words.items[run->truncation]);
     text_write_count(json, "wrapper_status", ending.wrapper_status, 0);
     text_write_count(json, "posts_left", ending.posts_left, 0);
+    write_stack(json, recording);
 
     const uint32_t flags = run->setup.format >= 2 ? flags_to_write(recording, threads) : 0;
     if (!flags)
@@ -131,6 +157,25 @@ static bool read_flags(const text_line *line, const cJSON *list, uint32_t *flags
         *flags |= 1u << bit;
     }
     return true;
+}
+
+bool text_read_stack(const text_line *line, evr_builder *builder)
+{
+    const cJSON *list = text_take(line->json, "stack"), *name;
+    if (!list)
+        return true;
+    bool is_valid = cJSON_IsArray(list) && cJSON_GetArraySize(list) <= FUNCTIONS_MAX;
+    evr_buffer stack = {0};
+    cJSON_ArrayForEach (name, list) {
+        evr_stack_frame frame = {.kind = EVR_STACK_OWN};
+        is_valid &= cJSON_IsString(name) && *name->valuestring;
+        snprintf(frame.function, sizeof frame.function, "%s", is_valid ? name->valuestring : "");
+        evr_stack_add(&stack, &frame);
+    }
+    evr_builder_set_stack(builder, evr_buffer_text(&stack));
+    evr_buffer_free(&stack);
+    return is_valid ||
+           TEXT_FAIL(line, "stack must be an array of at most %d functions' names", FUNCTIONS_MAX);
 }
 
 bool text_read_ending(const text_line *line, evr_ending *ending, evr_truncation *truncation)

@@ -2,6 +2,7 @@
 #ifndef EVR_FORMATS_TEXT_RUN_LINES_H
 #define EVR_FORMATS_TEXT_RUN_LINES_H
 
+#include "store/builder.h"
 #include "store/recording.h"
 #include "tools/formats/json.h"
 #include "tools/formats/text/line.h"
@@ -22,6 +23,9 @@ typedef struct text_threads {
 /* These add to a line that is open. */
 void text_write_header(evr_json *json, const evr_run *run);
 void text_write_ending(evr_json *json, evr_recording *recording, text_threads threads);
+
+/* Takes that member of the last line. */
+bool text_read_stack(const text_line *line, evr_builder *builder);
 
 /* These take all of the line's members. */
 bool text_read_header(text_line *line, text_header *header);
