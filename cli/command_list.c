@@ -7,7 +7,7 @@
     X(record) \
     X(save) \
     X(replay) \
-    X(verify) \
+    X(verify) X(blame) \
     /* Looking at a recording */ \
     X(view) X(info) X(dump) X(state) X(why) X(sql) X(diff) \
     /* Measuring */ \

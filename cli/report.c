@@ -14,15 +14,20 @@ static bool wants_styles(void)
            strcmp(terminal, "dumb") != 0;
 }
 
+evr_page evr_report_page(const evr_recording *recording)
+{
+    return (evr_page){.out = stdout,
+                      .source = recording,
+                      .is_styled = wants_styles(),
+                      .before_write = evr_progress_clear};
+}
+
 int evr_run_report(const evr_invocation *call, evr_reporter *report)
 {
     evr_recording *recording = evr_input_open(call->operands[0]);
     if (!recording)
         return EVR_EXIT_TROUBLE;
-    evr_page page = {.out = stdout,
-                     .source = recording,
-                     .is_styled = wants_styles(),
-                     .before_write = evr_progress_clear};
+    evr_page page = evr_report_page(recording);
     int status = report(call, recording, &page);
     evr_buffer_free(&page.line);
     if (page.out_of_memory)

@@ -13,4 +13,7 @@ typedef int evr_reporter(const evr_invocation *call, evr_recording *recording, e
  * says so and returns EVR_EXIT_TROUBLE. */
 int evr_run_report(const evr_invocation *call, evr_reporter *report);
 
+/* The page that such a report gets. The caller frees its line. */
+evr_page evr_report_page(const evr_recording *recording);
+
 #endif

@@ -131,7 +131,7 @@ static void perform(viewer *model, action wanted)
 {
     (void)(views[model->view]->act(model, wanted) || act_on_viewer(model, wanted) ||
            jumps_act(model, wanted) || causes_act(model, wanted) || hiding_act(model, wanted) ||
-           player_act(model, wanted));
+           lines_view_open(model, wanted) || player_act(model, wanted));
 }
 
 static void use_mouse(viewer *model, press pressed)

@@ -127,7 +127,7 @@ static void draw_title(viewer *model, grid *screen, rect area)
 
 static unsigned current_context(viewer *model)
 {
-    unsigned now = 1u << model->view | cursor_context(model);
+    unsigned now = 1u << model->view | cursor_context(model) | lines_view_context(model);
     now |= model->history_count ? WITH_HISTORY : 0;
     now |= model->state.payload.is_open ? WITH_PAYLOAD_OPEN : WITH_FIELD;
     now |= model->search[0] ? WITH_SEARCH : 0;

@@ -18,6 +18,7 @@
 #include "viewer/replay/player.h"
 #include "viewer/screen/pen.h"
 #include "viewer/viewer.h"
+#include "viewer/views/lines.h"
 #include "viewer/views/results.h"
 #include "viewer/views/state.h"
 
@@ -33,6 +34,7 @@ typedef enum view_id {
     VIEW_OUTPUT,
     VIEW_DIFF,
     VIEW_HELP,
+    VIEW_LINES,
     VIEWS
 } view_id;
 
@@ -139,6 +141,7 @@ struct viewer {
     place finding_place;  /* where that put the cursor */
     results query;
     state_model state;
+    lines_model lines;
     player replay;
     bool has_printed; /* the program, in this run of it or an earlier one */
 
@@ -173,10 +176,11 @@ static inline bool viewer_has_tab(const viewer *model, view_id id)
 /* Of two runs' viewers, the one that is on the screen; otherwise `model` itself. */
 viewer *viewer_front(viewer *model);
 
-/* The open view, or the one that the help covers. */
+/* The open view, or the one that the help or the source lines cover. */
 static inline view_id viewer_current_tab(const viewer *model)
 {
-    return model->view == VIEW_HELP ? model->view_before_help : model->view;
+    const view_id open = model->view == VIEW_HELP ? model->view_before_help : model->view;
+    return open == VIEW_LINES ? (view_id)model->lines.view_before : open;
 }
 
 static inline bool viewer_has_times(const viewer *model)

@@ -11,8 +11,9 @@ enum {
     OVERVIEW_SLICE_FRAMES = 4096
 };
 
-const view *const views[VIEWS] = {&flow_view,  &timeline_view, &stats_view, &lint_view, &sql_view,
-                                  &state_view, &output_view,   &diff_view,  &help_view};
+const view *const views[VIEWS] = {&flow_view, &timeline_view, &stats_view,  &lint_view,
+                                  &sql_view,  &state_view,    &output_view, &diff_view,
+                                  &help_view, &lines_view};
 
 static viewer *create_one(evr_recording *recording, const viewer_options *options)
 {
@@ -39,6 +40,7 @@ static void destroy_one(viewer *model)
     evr_recording_watch(model->recording, NULL, NULL);
     player_free(&model->replay);
     results_free(&model->query);
+    lines_view_free(&model->lines);
     state_view_free(&model->state);
     evr_lint_findings_free(&model->findings);
     evr_stats_free(&model->stats.figures);

@@ -233,6 +233,28 @@ bool evr_claim_signal(int number, bool (*takes)(const siginfo_t *info, void *con
     return true;
 }
 
+static int unblocked_signal;
+
+#define DEFINE_MASKING(name)                                                                       \
+    EVR_WRAPPER(int, name, (int how, const sigset_t *set, sigset_t *old))                          \
+    {                                                                                              \
+        if (!set || how == SIG_UNBLOCK)                                                            \
+            return EVR_REAL(name)(how, set, old);                                                  \
+        sigset_t rest = *set;                                                                      \
+        sigdelset(&rest, unblocked_signal);                                                        \
+        return EVR_REAL(name)(how, &rest, old);                                                    \
+    }
+
+DEFINE_MASKING(sigprocmask)
+DEFINE_MASKING(pthread_sigmask)
+
+void evr_keep_signal_unblocked(int number)
+{
+    static const evr_interception table[] = {EVR_WRAPS(sigprocmask) EVR_WRAPS(pthread_sigmask)};
+    unblocked_signal = number;
+    evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
+}
+
 void evr_unwatch_fatal_signals(void)
 {
     if (!atomic_exchange(&signals.watcher, NULL))

@@ -29,6 +29,9 @@ void evr_watch_fatal_signals(const evr_signal_watcher *watcher);
  * program. False if it cannot. */
 bool evr_claim_signal(int number, bool (*takes)(const siginfo_t *info, void *context));
 
+/* From now on the program cannot block it. Call it at most once, before capture starts. */
+void evr_keep_signal_unblocked(int number);
+
 /* Gives the kernel the program's own actions again. */
 void evr_unwatch_fatal_signals(void);
 

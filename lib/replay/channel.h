@@ -181,6 +181,7 @@ typedef struct evr_finding {
     char handler[EVR_FINDING_TEXT];
     char field[EVR_FINDING_TEXT];
     char checked_field[EVR_FINDING_TEXT]; /* if that is a checked struct's: CHECK.FIELD */
+    char other_fields[EVR_FINDING_TEXT];  /* the first few more that differ, a line each */
     char expected[EVR_FINDING_TEXT];
     char actual[EVR_FINDING_TEXT];
     char site[EVR_FINDING_TEXT];

@@ -130,7 +130,7 @@ static void take_channel(evr_channel *channel, int number)
     own->request = channel->request;
     copy_program_side(own, channel);
     replace_channel(channel, own);
-    channel->first_pid = channel->succession.holder = getpid();
+    channel->first_pid = channel->logic_thread = channel->succession.holder = getpid();
 }
 
 static void become_resumed_run(evr_replay *replay, const evr_process_traits *traits, int number)

@@ -272,6 +272,25 @@ static void diverge_in_flow(evr_replay *replay, evr_record *live)
         evr_replay_conclude(replay, &finding);
 }
 
+static void name_checked_fields(evr_finding *finding, const evr_difference *differences,
+                                size_t count)
+{
+    evr_buffer path = {0};
+    for (size_t i = 0; i < count && i < EVR_FIELDS_NAMED && differences[i].element_count; i++) {
+        char name[EVR_FINDING_TEXT];
+        evr_buffer_clear(&path);
+        evr_print_difference_path(&path, &differences[i], true);
+        EVR_SET_TEXT(name, "%s%s%s", finding->subject, evr_path_separator(evr_buffer_text(&path)),
+                     evr_buffer_text(&path));
+        const size_t used = strlen(finding->other_fields);
+        if (!i)
+            memcpy(finding->checked_field, name, sizeof name);
+        else if (used + strlen(name) + 1 < sizeof finding->other_fields)
+            stpcpy(stpcpy(finding->other_fields + used, name), "\n");
+    }
+    evr_buffer_free(&path);
+}
+
 static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_plan *plan)
 {
     const evr_record *expected = &replay->expected;
@@ -297,6 +316,8 @@ static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_
     evr_buffer_free(&summary);
 
     evr_fields_show(&finding, differences);
+    if (expected->type->use == EVR_TYPE_OF_CHECK)
+        name_checked_fields(&finding, differences, count);
     evr_screens_explain(replay, &finding, expected, record);
     const char *hint = differences->element_count ? evr_fields_hint(differences) : NULL;
     if (!differences->element_count)

@@ -162,7 +162,8 @@ void evr_report_add_command(evr_buffer *out, const evr_request *request, const c
 {
     const int path_limit = 1024, command_limit = (int)sizeof request->shown_command - 1;
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s", path_limit, request->shown_path);
+    snprintf(path, sizeof path, "%.*s", path_limit,
+             *request->shown_path ? request->shown_path : request->replay_path);
     evr_buffer_printf(out, "  evr %s ", command);
     evr_quote_word(out, evr_text_bytes(path));
     evr_buffer_add_text(out, request->loose ? " --loose" : "");
@@ -177,12 +178,29 @@ void evr_report_add_command(evr_buffer *out, const evr_request *request, const c
     evr_buffer_printf(out, " %s -- %.*s\n", arguments, command_limit, request->shown_command);
 }
 
-static void add_debug_command(evr_buffer *out, const evr_finding *finding,
+static void add_blame_command(evr_buffer *out, const evr_finding *finding,
                               const evr_request *request)
+{
+    const char *field = finding->checked_field;
+    evr_buffer arguments = {0};
+    if (!*field)
+        return;
+    evr_quote_word(&arguments,
+                   (evr_bytes){(const uint8_t *)field, strnlen(field, EVR_FINDING_TEXT)});
+    /* Another thread may come to its check in another of the logic's frames next time. */
+    if (!finding->stream)
+        evr_buffer_printf(&arguments, " --frame %" PRIu64, finding->frame);
+    evr_buffer_add_text(out, "To find the line that wrote it:\n");
+    evr_report_add_command(out, request, "blame", evr_buffer_text(&arguments));
+    evr_buffer_free(&arguments);
+}
+
+static void add_commands(evr_buffer *out, const evr_finding *finding, const evr_request *request)
 {
     const int command_limit = (int)sizeof request->shown_command - 1;
     if (!request->shown_command[0] || request->mode == EVR_MODE_RERUN)
         return;
+    add_blame_command(out, finding, request);
     const bool stops = finding->kind == EVR_FOUND_DIVERGENCE || finding->kind == EVR_FOUND_HANG;
     evr_buffer_add_text(out, stops ? "To stop there in gdb:\n" : "To run it in gdb:\n");
     if (!request->shown_path[0]) {
@@ -253,7 +271,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
         add_causes(out, recording, position.event);
         add_recent(out, recording, position.last_event);
     }
-    add_debug_command(out, finding, &channel->request);
+    add_commands(out, finding, &channel->request);
 }
 
 static void add_heading(evr_buffer *out, const evr_finding *finding)

@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "base/own_calls.h"
+#include "blame/follow.h"
 #include "bus/bus_internal.h"
 #include "bus/session_access.h"
 #include "bus/sides.h"
@@ -252,7 +253,11 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
                                          .counts_idle_swap = evr_recorder_skips_swap};
     if (!evr_replayer_start(&wanted, error))
         return NULL;
-    if (!can_capture(options, error)) {
+    const evr_request *request = &options->channel->request;
+    const evr_hook_table *hooks = request->wants_coverage ? &evr_coverage_hooks : &evr_replay_hooks;
+    if (*request->blame_path)
+        hooks = evr_blame_open(options->channel, error);
+    if (!hooks || !can_capture(options, error)) {
         evr_replayer_stop();
         return NULL;
     }
@@ -263,7 +268,7 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
     }
     session.replay_recorder = recorder;
     evr_replayer_record_with(recorder ? recorder->observer : NULL);
-    return options->channel->request.wants_coverage ? &evr_coverage_hooks : &evr_replay_hooks;
+    return hooks;
 }
 
 static bool refuse_to_start(phase found, evr_error *error)
@@ -282,6 +287,7 @@ static void watch_outside_calls(const evr_session_options *options)
 {
     evr_intercept_begin_batch();
     evr_stacks_start(options->channel);
+    evr_blame_start(evr_stacks_write_trapped);
     evr_capture_start(evr_session_number, options->channel->request.record.capture,
                       options->from_environment);
     evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,

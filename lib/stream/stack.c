@@ -67,17 +67,30 @@ void evr_stacks_name_with(evr_stack_namer *namer)
     name_address = namer;
 }
 
+static bool is_of_system(const char *path)
+{
+    static const char *const folders[] = {"/usr/lib", "/lib", "linux-"};
+    for (size_t i = 0; i < EVR_COUNT_OF(folders); i++)
+        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+            return true;
+    return false;
+}
+
 static evr_stack_kind kind_of_module(const char *path)
 {
-    static const char *const system_folders[] = {"/usr/lib", "/lib", "linux-"};
     /* The copy that the command preloads is in memory. */
     if (strncmp(path, "/proc/", strlen("/proc/")) == 0 ||
         strncmp(basename(path), "libevr.so", strlen("libevr.so")) == 0)
         return EVR_STACK_EVR;
-    for (size_t i = 0; i < EVR_COUNT_OF(system_folders); i++)
-        if (strncmp(path, system_folders[i], strlen(system_folders[i])) == 0)
-            return EVR_STACK_LIBRARY;
-    return EVR_STACK_OWN;
+    return is_of_system(path) ? EVR_STACK_LIBRARY : EVR_STACK_OWN;
+}
+
+const char *evr_stack_skip_libraries(const char *stack)
+{
+    for (const char *site;
+         (site = strchr(stack, '\t')) && is_of_system(site + 1) && strchr(site, '\n');)
+        stack = strchr(site, '\n') + 1;
+    return stack;
 }
 
 static void name_frame(evr_buffer *out, evr_stack_frame *frame)

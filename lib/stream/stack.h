@@ -46,6 +46,10 @@ bool evr_stack_frame_has_line(const evr_stack_frame *frame);
  * it has none. */
 bool evr_stack_find_place(const char *stack, evr_stack_frame *frame);
 
+/* For one that has not been named: the rest from its first frame outside the system's libraries. It
+ * is safe in a signal handler. */
+const char *evr_stack_skip_libraries(const char *stack);
+
 /* Adds the frames at an address, innermost first. `frame` has its kind, its site and its repeats.
  */
 typedef void evr_stack_namer(evr_buffer *out, const evr_code_address *address,

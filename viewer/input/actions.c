@@ -29,7 +29,7 @@ const binding bindings[] = {
     {{{ACTION_NEXT_VIEW, {PRESS_TAB}}, {ACTION_PREVIOUS_VIEW, {PRESS_BACK_TAB}}},
      "next / previous view", ANYWHERE, NO_HINT},
     {{{ACTION_HELP, {'?'}}}, "this help", ANYWHERE, NO_HINT},
-    {{{ACTION_CANCEL, {PRESS_ESCAPE}}}, "cancel, close or clear", ANYWHERE, "close", IN_HELP, 0},
+    {{{ACTION_CANCEL, {PRESS_ESCAPE}}}, "cancel, close or clear", ANYWHERE, "close", IN_HELP | IN_LINES, 0},
     {{{ACTION_REPAINT, {CONTROL('L')}}, {ACTION_SUSPEND, {CONTROL('Z')}}},
      "repaint / suspend", ANYWHERE, NO_HINT},
     {{{ACTION_QUIT, {'q', CONTROL('C')}}}, "leave", ANYWHERE, NO_HINT},
@@ -64,6 +64,10 @@ const binding bindings[] = {
     {{{ACTION_BACK, {'b', PRESS_BACKSPACE, CONTROL('O')}}}, "go back", ANYWHERE,
      "back", ON_ROWS | WITH_HISTORY, 2},
     {{{ACTION_EDIT, {'e'}}}, "open the site in $EDITOR", ON_ROWS | IN_LINT, "edit", WITH_SITE, 8},
+    {{{ACTION_BLAME, {'a'}}}, "blame: who wrote the field", ANYWHERE, "blame", WITH_BLAME, 0},
+    {{{ACTION_STACK, {'T'}}}, "the stack of the crash or hang", ANYWHERE, "stack", WITH_STACK, 0},
+    {{{ACTION_EDIT, {'e'}}}, "there, edit the line", IN_LINES, "edit", 0, 1},
+    {{{ACTION_OPEN, {PRESS_ENTER}}}, "there, go to the write", IN_LINES, "go to", 0, 2},
 
     HEADING("Finding (Tab completes a word)"),
     {{{ACTION_ASK_SEARCH, {'/'}}}, "search for text or a regex", ANYWHERE, "search", IN_FLOW | IN_STATE | IN_LISTS, 5},
@@ -81,7 +85,7 @@ const binding bindings[] = {
     {{{ACTION_FOLD_ALL, {'-'}}, {ACTION_UNFOLD_ALL, {'+', '='}}},
      "fold / unfold a level", IN_FLOW, "fold all", 0, 9},
     {{{ACTION_DETAIL, {'d'}}}, "enlarge or hide the details", IN_FLOW, "details", 0, 9},
-    {{{ACTION_DETAIL_DOWN, {'J'}}, {ACTION_DETAIL_UP, {'K'}}}, "scroll the details", ON_ROWS | IN_DIFF, NO_HINT},
+    {{{ACTION_DETAIL_DOWN, {'J'}}, {ACTION_DETAIL_UP, {'K'}}}, "scroll the details", ON_ROWS | IN_DIFF | IN_LINES, NO_HINT},
 
     HEADING("Timeline"),
     {{{ACTION_LEFT, {'h', PRESS_LEFT}}, {ACTION_RIGHT, {'l', PRESS_RIGHT}}},

@@ -223,7 +223,11 @@ static void show_ending(viewer *model)
     if (running.event && key_of_call(model, running.event, running.call, &handler))
         cursor_seek(model, handler);
     evr_buffer ending = {0};
+    evr_buffer stack = {0};
     evr_say_ending(&ending, model->recording);
+    evr_recording_stack(model->recording, &stack);
+    evr_buffer_add_text(&ending, stack.size ? "; T shows the stack" : "");
+    evr_buffer_free(&stack);
     (ended_badly(model->run) ? viewer_error : viewer_message)(model, "the program %s",
                                                               evr_buffer_text(&ending));
     evr_buffer_free(&ending);

@@ -62,7 +62,11 @@ static const char *chosen_editor(void)
 
 void editor_open(viewer *model)
 {
-    const char *const site = evr_recording_name(model->recording, selected_site(model));
+    editor_open_site(model, evr_recording_name(model->recording, selected_site(model)));
+}
+
+void editor_open_site(viewer *model, const char *site)
+{
     const char *const colon = strrchr(site, ':');
     const int length = (int)(colon ? (size_t)(colon - site) : strlen(site));
     if (!length) {

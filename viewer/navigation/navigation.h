@@ -50,5 +50,7 @@ void complete_prompt(viewer *model, prompt *line, bool backward);
 
 /* Prepares the editor's command and asks for it to be run, or says why it cannot. */
 void editor_open(viewer *model);
+/* The same for "file:line", in place of the cursor's site. */
+void editor_open_site(viewer *model, const char *site);
 
 #endif

@@ -205,31 +205,36 @@ static void fail_to_start(player *replay, const evr_error *error)
     replay->playing = false;
 }
 
-static void start(viewer *model, evr_destination first)
+evr_launch_options steering_launch_options(const viewer *model)
 {
     static char terminal[] = "TERM=" CONSOLE_TERM;
+    static char *const environment[] = {terminal, NULL};
+    return (evr_launch_options){.program = model->options.program,
+                                .ignore = model->options.ignore,
+                                .request = {.mode = EVR_MODE_REPLAY,
+                                            .loose = model->options.loose,
+                                            .allowed = model->options.allowed},
+                                .replay_path = evr_recording_database_path(model->recording),
+                                .shown_path = model->options.name,
+                                .environment = environment};
+}
+
+static void start(viewer *model, evr_destination first)
+{
     player *const replay = &model->replay;
     const evr_checkpoint_limits *const limits =
         rewind_is_trusted(&replay->rewind) ? model->options.checkpoints : NULL;
     rewind_end(&replay->rewind);
     evr_launch_destroy(replay->launch);
     console_reset(&replay->output, PROGRAM_COLUMNS, PROGRAM_ROWS);
-    const evr_launch_options options = {.program = model->options.program,
-                                        .ignore = model->options.ignore,
-                                        .request = {.mode = EVR_MODE_REPLAY,
-                                                    .loose = model->options.loose,
-                                                    .allowed = model->options.allowed,
-                                                    .hold_at_divergence = true},
-                                        .replay_path =
-                                            evr_recording_database_path(model->recording),
-                                        .shown_path = model->options.name,
-                                        .until = first.until,
-                                        .until_value = first.value,
-                                        .streams = EVR_STREAMS_PTY,
-                                        .rows = PROGRAM_ROWS,
-                                        .columns = PROGRAM_COLUMNS,
-                                        .environment = (char *[]){terminal, NULL},
-                                        .checkpoints = limits};
+    evr_launch_options options = steering_launch_options(model);
+    options.request.hold_at_divergence = true;
+    options.until = first.until;
+    options.until_value = first.value;
+    options.streams = EVR_STREAMS_PTY;
+    options.rows = PROGRAM_ROWS;
+    options.columns = PROGRAM_COLUMNS;
+    options.checkpoints = limits;
     evr_error error;
     replay->launch = evr_launch_start(&options, &error);
     rewind_begin(&replay->rewind, replay->launch, limits, &replay->output);

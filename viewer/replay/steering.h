@@ -11,4 +11,7 @@ void steering_pause(viewer *model);
 /* The first call starts the program, paused. True if the screen may have changed. */
 bool steering_update(viewer *model, int64_t now_ns);
 
+/* For a plain replay of the viewer's program. */
+evr_launch_options steering_launch_options(const viewer *model);
+
 #endif

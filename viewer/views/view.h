@@ -14,7 +14,7 @@ typedef struct view {
 } view;
 
 extern const view flow_view, timeline_view, stats_view, lint_view, sql_view, state_view,
-    output_view, diff_view, help_view;
+    output_view, diff_view, help_view, lines_view;
 extern const view *const views[VIEWS];
 
 /* Runs a query and opens its results. False, with an error message, leaves the old ones. */

@@ -158,11 +158,14 @@ static void name_function(evr_stack_frame *frame, const char *symbol)
     char *plain = demangle(whole);
     const evr_cxx_name name = plain ? evr_cxx_name_of(plain, strlen(plain)) : (evr_cxx_name){0};
     const char *path = plain ? name.path : whole;
-    /* An operator's sign would be taken for brackets. */
-    if (plain && !name.is_lambda && strstr(path, "operator"))
-        path = plain;
     snprintf(frame->function, sizeof frame->function, "%.*s%s%s", EVR_CXX_NAME_MAX, path,
              name.is_lambda && *path ? "::" : "", name.is_lambda ? "lambda" : "");
+    /* Some operators' signs have been taken for brackets. */
+    char *kept = plain ? strstr(frame->function, "operator") : NULL;
+    const char *sign = kept ? strstr(plain, "operator") + strlen("operator") : "";
+    if (kept && strchr("<>([-", *sign) && !name.is_lambda)
+        snprintf(kept, sizeof frame->function - (size_t)(kept - frame->function), "operator%.*s",
+                 *sign == '(' ? 2 : (int)strspn(sign, "<>[]-=*"), sign);
     free(plain);
 }
 

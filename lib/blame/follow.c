@@ -1,0 +1,427 @@
+/* It stands in front of the replay's observer. Each check of the struct says where the field is,
+ * and a watchpoint there reports every write with its stack. The field is also looked at before
+ * every record, so a change that no watchpoint saw is still known by the handler in which it came.
+ *
+ * A struct on a stack lives only as long as the call that it is in, its *owner*. Writes to that
+ * memory at other times are not the field's, and a life with only one check is that of a copy. */
+#include "blame/follow.h"
+
+#include "base/own_calls.h"
+#include "blame/field.h"
+#include "blame/writes.h"
+#include "intercept/fatal_signals.h"
+#include "platform/backtrace.h"
+#include "platform/watchpoints.h"
+#include "replay/observer.h"
+#include "replay/sides.h"
+#include "replay/text.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    /* How many records after a life's first check are asked whether the owner is still there. */
+    LOOKS_FOR_OWNER = 64,
+    HANDLER_STACK_BYTES = 64 << 10
+};
+
+static struct {
+    evr_blame_log *log;
+    evr_channel *channel;
+    evr_trap_unwinder *unwind;
+    bool has_watchpoints;
+    atomic_flag lock; /* for the rest, and for the log */
+    evr_writes writes;
+    evr_found_field found;
+    const char *path;
+
+    /* As of the last check that had the field. */
+    const evr_layout *layout;
+    const void *native;
+    pid_t checker;
+
+    bool is_alive, is_armed;
+    bool is_missed, is_met; /* in this frame: it was checked elsewhere, and at the pinned target */
+    unsigned life_checks, looks_left;
+    uint8_t value[EVR_BLAME_VALUE_BYTES];
+    char stack[EVR_BLAME_STACK_BYTES];
+} blame = {.lock = ATOMIC_FLAG_INIT};
+
+static _Thread_local struct {
+    const evr_progress *progress; /* of its stream */
+    bool has_lock;
+} here __attribute__((tls_model("initial-exec")));
+
+/* False if the thread has it already, as when its own use of a dead frame traps. */
+static bool lock(void)
+{
+    if (here.has_lock)
+        return false;
+    here.has_lock = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    while (atomic_flag_test_and_set(&blame.lock))
+        sched_yield();
+    return true;
+}
+
+static void unlock(void)
+{
+    atomic_flag_clear(&blame.lock);
+    atomic_signal_fence(memory_order_seq_cst);
+    here.has_lock = false;
+}
+
+/* After a divergence the program runs on a little. */
+static bool is_over(void)
+{
+    return blame.log->is_closed || blame.log->problem || blame.channel->concluded;
+}
+
+static bool is_due(void)
+{
+    return blame.channel->progress.frame >= blame.log->first_frame;
+}
+
+static void disarm(void)
+{
+    if (blame.is_armed && blame.has_watchpoints)
+        evr_watchpoints_set(0, 0, 0);
+    blame.is_armed = false;
+}
+
+static void arm(void)
+{
+    evr_blame_log *log = blame.log;
+    const evr_blame_target *target = &log->target;
+    const evr_watch_fit fit = blame.has_watchpoints
+                                  ? evr_watchpoints_set(target->start, target->span, log->focus)
+                                  : EVR_WATCHES_NOTHING;
+    if (blame.has_watchpoints && fit == EVR_WATCHES_NOTHING)
+        log->refusal = errno;
+    log->is_partly_watched = fit == EVR_WATCHES_PART;
+    blame.writes.shows_unchanged = fit == EVR_WATCHES_EXACTLY && target->part_count == 1 &&
+                                   !target->parts->bits.width && !target->parts->is_text;
+    blame.is_armed = true;
+    evr_writes_set_value(&blame.writes, evr_field_read(target, blame.value) ? blame.value : NULL);
+}
+
+static uintptr_t owner_of(uint64_t address)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return evr_backtrace_find_owner((const void *)(uintptr_t)address);
+}
+
+/* Only its own thread can tell. Before the first check that is not known, but a function other than
+ * the owner has it only on that thread. */
+static bool is_out_of_scope(void)
+{
+    const evr_blame_target *target = &blame.log->target;
+    if (!target->owner || (blame.checker && blame.checker != gettid()))
+        return false;
+    return owner_of(target->start) != target->owner;
+}
+
+static void end_life(void)
+{
+    if (blame.is_alive)
+        blame.log->is_copy = blame.life_checks == 1;
+    blame.is_alive = false;
+    blame.writes.is_early = true;
+    evr_writes_set_value(&blame.writes, NULL);
+    if (!blame.log->is_pinned)
+        disarm();
+}
+
+/* Each write to a dead frame under the handler's own would trap again. */
+static bool is_under_handler(void)
+{
+    return (uintptr_t)__builtin_frame_address(0) - blame.log->target.start < HANDLER_STACK_BYTES;
+}
+
+static void take_write(const siginfo_t *info, void *context)
+{
+    if (is_over()) {
+        disarm();
+    } else if (is_out_of_scope()) {
+        end_life();
+        if (is_under_handler())
+            disarm();
+    } else if (blame.is_armed && evr_field_read(&blame.log->target, blame.value)) {
+        *blame.stack = '\0';
+        if (!evr_trap_is_late(info))
+            blame.unwind(blame.stack, sizeof blame.stack, context);
+        evr_writes_add(&blame.writes, blame.value, blame.stack, here.progress);
+    }
+}
+
+static bool take_trap(const siginfo_t *info, void *context)
+{
+    EVR_OWN_CALLS;
+    EVR_KEEP_ERRNO;
+    if (!evr_is_watchpoint_trap(info))
+        return false;
+    if (lock()) {
+        take_write(info, context);
+        unlock();
+    }
+    return true;
+}
+
+/* The text is cut to fit, and its hash after it shows a change in the rest. */
+static void look_at_text(bool is_first)
+{
+    evr_found_field *found = &blame.found;
+    if (!found->exists)
+        evr_buffer_add_text(&found->text, "no such element");
+    const uint64_t hash = evr_hash_text(evr_buffer_text(&found->text));
+    memset(blame.value, 0, sizeof blame.value);
+    evr_text_fit((char *)blame.value, sizeof blame.value - sizeof hash, &found->text);
+    memcpy(blame.value + sizeof blame.value - sizeof hash, &hash, sizeof hash);
+    if (is_first)
+        evr_writes_set_value(&blame.writes, blame.value);
+    else
+        evr_writes_add(&blame.writes, blame.value, "", here.progress);
+}
+
+static void look(void)
+{
+    evr_blame_log *log = blame.log;
+    const bool asks_for_owner = blame.looks_left || log->has_no_place;
+    blame.looks_left -= blame.looks_left > 0;
+    if (blame.is_alive && asks_for_owner && is_out_of_scope())
+        end_life();
+    if (!blame.is_armed)
+        return;
+    /* Only a struct that has been checked twice in one place can be trusted to be there still. */
+    if (log->has_no_place) {
+        if (blame.checker != gettid() || blame.life_checks < 2)
+            return;
+        evr_field_find(&blame.found, blame.layout, blame.native, blame.path);
+        look_at_text(false);
+    } else if (evr_field_read(&log->target, blame.value) &&
+               (!blame.writes.has_value ||
+                memcmp(blame.value, blame.writes.value, log->target.value_size) != 0)) {
+        if (is_out_of_scope())
+            end_life();
+        else if (!blame.writes.has_value)
+            evr_writes_set_value(&blame.writes, blame.value);
+        else
+            evr_writes_add(&blame.writes, blame.value, "", here.progress);
+    }
+}
+
+/* NULL unless the check may have the field. */
+static const char *path_in(const evr_record *check, bool *is_qualified)
+{
+    const char *field = blame.log->field, *name = evr_name_text(check->names.name);
+    const size_t size = strlen(name);
+    const bool has_name = strncmp(field, name, size) == 0 && (!field[size] || field[size] == '.');
+    const char *path = has_name ? field + size + (field[size] == '.') : field;
+    const evr_layout *layout = check->type->layout;
+    if (check->type->use == EVR_TYPE_OF_SCALAR) {
+        *is_qualified = has_name && (!*path || strcmp(path, "value") == 0);
+        return *is_qualified ? path : NULL;
+    }
+    *is_qualified = has_name && evr_field_may_be_in(layout, path);
+    if (*is_qualified)
+        return path;
+    return evr_field_may_be_in(layout, field) ? field : NULL;
+}
+
+/* False if the check is not the one to follow. */
+static bool choose(const evr_record *check, bool is_qualified)
+{
+    evr_blame_log *log = blame.log;
+    const char *name = evr_name_text(check->names.name);
+    if (log->is_found && strncmp(name, log->check, sizeof log->check - 1) != 0) {
+        snprintf(log->other_check, sizeof log->other_check, "%s", name);
+        if (!log->is_qualified)
+            log->problem = EVR_BLAME_AMBIGUOUS;
+        return false;
+    }
+    if (!log->is_found) {
+        snprintf(log->check, sizeof log->check, "%s", name);
+        snprintf(log->check_site, sizeof log->check_site, "%s",
+                 check->names.site ? check->names.site : "");
+        log->is_qualified = is_qualified;
+    }
+    log->is_found = true;
+    log->problem =
+        check->type->use == EVR_TYPE_OF_SCALAR ? EVR_BLAME_BY_VALUE : blame.found.problem;
+    return !log->problem;
+}
+
+static void save_layout(void)
+{
+    evr_blame_log *log = blame.log;
+    evr_buffer saved = {0};
+    evr_field_save_layout(&blame.found, &saved);
+    log->layout_size = saved.size <= sizeof log->layout ? (uint32_t)saved.size : 0;
+    if (log->layout_size)
+        memcpy(log->layout, saved.data, saved.size);
+    evr_buffer_free(&saved);
+}
+
+/* What was written where it lay before is not its past any more. */
+static void move_target(const evr_blame_target *target)
+{
+    evr_blame_log *log = blame.log;
+    disarm();
+    log->has_moved = log->target.start;
+    log->target = *target;
+    log->target.owner = owner_of(target->start);
+    /* A struct that moves about on a stack is a copy too. */
+    log->is_copy = log->target.owner && log->has_moved && blame.life_checks == 1;
+    log->has_no_place = blame.found.has_no_place;
+    log->count = 0;
+    blame.is_alive = log->is_at_target = false;
+}
+
+static void meet_at_target(const evr_record *check)
+{
+    evr_blame_log *log = blame.log;
+    if (!log->layout_size && !log->has_no_place)
+        save_layout();
+    if (!log->is_at_target && !log->placed_frame)
+        log->placed_frame = blame.channel->progress.frame + 1;
+    blame.life_checks = blame.is_alive ? blame.life_checks + 1 : 1;
+    blame.looks_left = blame.is_alive || !log->target.owner ? 0 : LOOKS_FOR_OWNER;
+    log->is_copy &= !blame.is_alive;
+    blame.is_alive = blame.is_met = log->is_at_target = true;
+    blame.layout = check->type->layout;
+    blame.native = check->native;
+    blame.checker = gettid();
+    if (log->has_no_place && is_due()) {
+        look_at_text(!blame.is_armed);
+        blame.is_armed = true;
+    } else if (!blame.is_armed && is_due()) {
+        arm();
+    }
+    blame.writes.is_early = false;
+}
+
+static void follow_check(const evr_record *check)
+{
+    evr_blame_log *log = blame.log;
+    evr_found_field *found = &blame.found;
+    bool is_qualified;
+    const char *path = path_in(check, &is_qualified);
+    if (!path)
+        return;
+    /* Nothing in a plain struct can move while it stays. */
+    if (log->is_at_target && !log->has_no_place && check->native == blame.native &&
+        check->type->layout == blame.layout && !blame.layout->is_indirect &&
+        strcmp(evr_name_text(check->names.name), log->check) == 0) {
+        meet_at_target(check);
+        return;
+    }
+    evr_field_find(found, check->type->layout, check->native, path);
+    const bool is_there = found->exists || found->has_no_place || found->problem;
+    if ((!is_there && check->type->use != EVR_TYPE_OF_SCALAR) || !choose(check, is_qualified)) {
+        if (!is_there && !log->is_pinned &&
+            strcmp(evr_name_text(check->names.name), log->check) == 0)
+            disarm();
+        return;
+    }
+    blame.path = path;
+    if (found->has_no_place)
+        found->target.start = (uintptr_t)check->native;
+    const bool is_elsewhere = found->target.start != log->target.start;
+    if (is_elsewhere && log->is_pinned) {
+        log->is_at_target = false;
+        blame.is_missed = true;
+        return;
+    }
+    if (is_elsewhere) {
+        move_target(&found->target);
+        log->placed_frame = 0;
+    }
+    meet_at_target(check);
+}
+
+/* If the field has been elsewhere for a whole frame, something else was at the pinned target. */
+static void follow_frame(void)
+{
+    evr_blame_log *log = blame.log;
+    if (blame.is_missed && !blame.is_met) {
+        log->count = log->placed_frame = 0;
+        log->has_moved = blame.writes.is_early = true;
+    }
+    blame.is_missed = blame.is_met = false;
+}
+
+static void follow(const evr_record *record)
+{
+    EVR_OWN_CALLS;
+    EVR_KEEP_ERRNO;
+    if (is_over() || evr_record_is_annotation(record) || !lock())
+        return;
+    look();
+    blame.writes.may_join = false;
+    if (record->kind == EVR_RECORD_CHECK)
+        follow_check(record);
+    else if (record->kind == EVR_RECORD_FRAME && evr_replay_here())
+        follow_frame();
+    unlock();
+}
+
+static void observe(evr_record *record)
+{
+    follow(record);
+    evr_replay_hooks.observer(record);
+    const evr_visit visit __attribute__((cleanup(evr_visit_end))) = evr_visit_begin();
+    const evr_replay *stream = evr_replay_here() ? evr_replay_here() : evr_side_here(&visit);
+    here.progress = stream ? stream->progress : NULL;
+}
+
+const evr_hook_table *evr_blame_open(evr_channel *channel, evr_error *error)
+{
+    static const evr_hook_table hooks = {.observer = observe,
+                                         .event = observe,
+                                         .deliver = observe,
+                                         .call = observe,
+                                         .delivery_end = observe,
+                                         .supplier = &evr_replay_supplier,
+                                         .skips_swap = evr_replay_skips_swap};
+    const char *path = channel->request.blame_path;
+    const int file = open(path, O_RDWR | O_CLOEXEC);
+    struct stat status;
+    void *log =
+        file >= 0 && fstat(file, &status) == 0
+            ? mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+            : MAP_FAILED;
+    if (log == MAP_FAILED)
+        evr_error_set(error, EVR_ERROR_IO, "cannot reach evr blame through %s: %s", path,
+                      strerror(errno));
+    if (file >= 0)
+        close(file);
+    if (log == MAP_FAILED)
+        return NULL;
+    blame.log = log;
+    blame.channel = channel;
+    blame.writes = (evr_writes){.log = log, .channel = channel, .is_early = true};
+    return &hooks;
+}
+
+void evr_blame_start(evr_trap_unwinder *unwind)
+{
+    evr_blame_log *log = blame.log;
+    if (!log)
+        return;
+    here.progress = &blame.channel->progress;
+    blame.unwind = unwind;
+    if (log->wants_watchpoint) {
+        log->refusal = evr_claim_signal(SIGTRAP, take_trap) ? evr_watchpoints_open() : EBUSY;
+        blame.has_watchpoints = !log->refusal;
+    }
+    if (blame.has_watchpoints)
+        evr_keep_signal_unblocked(SIGTRAP);
+    if (log->is_pinned && lock()) {
+        arm();
+        unlock();
+    }
+}

@@ -1,0 +1,18 @@
+/* The program's side of `evr blame`. A process follows at most one field, for all its life. */
+#ifndef EVR_BLAME_FOLLOW_H
+#define EVR_BLAME_FOLLOW_H
+
+#include "replay/channel.h"
+#include "stream/hooks.h"
+
+/* In a signal handler: writes the stack of the instruction that has trapped. */
+typedef void evr_trap_unwinder(char *text, size_t capacity, void *context);
+
+/* Maps the log that the channel's request names. Call it before the replay's files become private.
+ * Returns the hooks to use in place of the replay's, or NULL. */
+const evr_hook_table *evr_blame_open(evr_channel *channel, evr_error *error);
+
+/* On the logic thread, once signals can be claimed, and before capture starts. */
+void evr_blame_start(evr_trap_unwinder *unwind);
+
+#endif

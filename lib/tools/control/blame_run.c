@@ -1,0 +1,188 @@
+#include "tools/control/blame_run.h"
+
+#include "base/escape.h"
+#include "store/streams.h"
+#include "types/print.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    VALUE_SHOWN = 200
+};
+
+void evr_blame_run_free(evr_blame_run *run)
+{
+    evr_launch_destroy(run->launch);
+    if (run->log)
+        munmap(run->log, evr_blame_log_size(run->capacity));
+    *run = (evr_blame_run){0};
+}
+
+/* The file has no name, so nothing is left of it however the command ends. Returns it, or -1. */
+static int create_log(evr_blame_run *run, evr_error *error)
+{
+    const size_t size = evr_blame_log_size(run->capacity);
+    const int file = memfd_create("evr-blame", MFD_CLOEXEC);
+    void *log = file >= 0 && ftruncate(file, (off_t)size) == 0
+                    ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                    : MAP_FAILED;
+    if (log != MAP_FAILED) {
+        run->log = log;
+        return file;
+    }
+    evr_error_set(error, EVR_ERROR_MEMORY, "cannot make room for the writes: %s", strerror(errno));
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+static void ask(evr_blame_run *run, const evr_blame_options *options, const evr_blame_run *pinned)
+{
+    evr_blame_log *log = run->log;
+    snprintf(log->field, sizeof log->field, "%s", options->field);
+    log->first_frame = run->first_frame;
+    log->capacity = run->capacity;
+    log->wants_watchpoint = !options->without_watchpoint;
+    if (!pinned)
+        return;
+    log->is_pinned = true;
+    log->target = pinned->log->target;
+    log->focus = pinned->log->focus;
+}
+
+/* False if it is cancelled. */
+static bool await_end(evr_blame_run *run, const evr_blame_options *options, uint64_t frames)
+{
+    const evr_channel *channel = evr_launch_channel(run->launch);
+    bool is_cancelled = false;
+    while (!(run->has_verdict = evr_launch_poll(run->launch)) && !evr_channel_is_paused(channel) &&
+           !run->log->problem && !is_cancelled) {
+        evr_launch_wait(&run->launch, 1);
+        is_cancelled = !options->goes_on(options->context, channel->progress.frame, frames);
+    }
+    run->log->is_closed = true;
+    const evr_finding *finding = &evr_launch_finish(run->launch)->finding;
+    run->frame = evr_found_failure(finding->kind) ? finding->frame : channel->progress.frame;
+    return !is_cancelled;
+}
+
+/* The program may have written anywhere in it. */
+static void make_sound(evr_blame_log *log)
+{
+    char *const texts[] = {log->check, log->other_check, log->check_site};
+    for (size_t i = 0; i < EVR_COUNT_OF(texts); i++)
+        texts[i][EVR_BLAME_TEXT - 1] = '\0';
+    if (log->layout_size > sizeof log->layout)
+        log->layout_size = 0;
+}
+
+bool evr_blame_run_make(evr_blame_run *run, const evr_blame_options *options, uint64_t frames,
+                        uint64_t first_frame, const evr_blame_run *pinned, evr_error *error)
+{
+    evr_blame_run_free(run);
+    /* The program may be stopped in the middle of writing over the oldest. */
+    *run = (evr_blame_run){.capacity = options->limit + 1, .first_frame = first_frame};
+    const int file = create_log(run, error);
+    if (file < 0)
+        return false;
+    ask(run, options, pinned);
+    evr_launch_options launch = options->launch;
+    snprintf(launch.request.blame_path, sizeof launch.request.blame_path, "/proc/%d/fd/%d",
+             (int)getpid(), file);
+    launch.streams = EVR_STREAMS_DISCARDED;
+    launch.fixed_addresses = true;
+    launch.until = options->frame < frames ? EVR_UNTIL_FRAME_END : EVR_UNTIL_END;
+    launch.until_value = options->frame;
+    run->launch = evr_launch_start(&launch, error);
+    const bool has_ended =
+        run->launch &&
+        (await_end(run, options, options->frame < frames ? options->frame : frames) ||
+         EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
+    close(file);
+    make_sound(run->log);
+    return has_ended;
+}
+
+/* Leaves the buffer empty. */
+static char *take_text(evr_buffer *text, bool *is_whole)
+{
+    char *copy = strdup(evr_buffer_text(text));
+    *is_whole &= copy && !text->failed;
+    evr_buffer_clear(text);
+    return copy;
+}
+
+static void print_value(evr_buffer *out, const evr_layout *layout, const uint8_t *value)
+{
+    if (!layout) {
+        const size_t size = strnlen((const char *)value, VALUE_SHOWN + 1);
+        evr_escape(out, (evr_bytes){value, size > VALUE_SHOWN ? VALUE_SHOWN : size});
+        evr_buffer_add_text(out, size > VALUE_SHOWN ? "..." : "");
+        return;
+    }
+    const evr_bytes wire = {value, layout->fixed_size};
+    if (layout->leaf_count == 1)
+        evr_print_leaf(out, layout, layout->leaves, wire, VALUE_SHOWN);
+    else
+        evr_print_whole_element(out, layout, wire, VALUE_SHOWN);
+}
+
+static void name_thread(evr_buffer *out, const evr_channel *channel, const evr_blame_write *logged)
+{
+    const evr_name name = {.text = evr_channel_name(channel, logged->name)};
+    if (logged->holder)
+        evr_sender_describe(out, (evr_sender_kind)(logged->holder % 4), &name, logged->key);
+    else if (!logged->is_on_logic_thread)
+        evr_buffer_add_text(out, "another thread");
+}
+
+static bool add_write(evr_blame *blame, const evr_channel *channel, const evr_layout *layout,
+                      evr_blame_write *logged)
+{
+    evr_write *write = EVR_ARRAY_PUSH(&blame->writes);
+    bool is_whole = write;
+    evr_buffer text = {0};
+    if (!write)
+        return false;
+    *write = (evr_write){.frame = logged->frame,
+                         .event = logged->event,
+                         .times = logged->times,
+                         .is_early = logged->is_early,
+                         .is_changed = !logged->has_old ||
+                                       memcmp(logged->old, logged->new, sizeof logged->new) != 0};
+    if (logged->has_old)
+        print_value(&text, layout, logged->old);
+    write->old = take_text(&text, &is_whole);
+    print_value(&text, layout, logged->new);
+    write->new = take_text(&text, &is_whole);
+    evr_escape_text(&text, evr_channel_name(channel, logged->handler));
+    write->handler = take_text(&text, &is_whole);
+    evr_escape_text(&text, evr_channel_name(channel, logged->type));
+    write->type = take_text(&text, &is_whole);
+    name_thread(&text, channel, logged);
+    write->thread = take_text(&text, &is_whole);
+    logged->stack[sizeof logged->stack - 1] = '\0';
+    evr_stack_name(&text, logged->stack);
+    write->stack = take_text(&text, &is_whole);
+    evr_buffer_free(&text);
+    return is_whole;
+}
+
+bool evr_blame_run_collect(const evr_blame_run *run, evr_blame *blame)
+{
+    evr_blame_log *log = run->log;
+    evr_layout *layout = log->has_no_place
+                             ? NULL
+                             : evr_layout_load((evr_bytes){log->layout, log->layout_size}, NULL);
+    bool is_whole = log->has_no_place || (layout && !layout->has_variable &&
+                                          layout->fixed_size <= EVR_BLAME_VALUE_BYTES);
+    for (uint64_t age = 0; is_whole && age < log->count && age + 1 < run->capacity; age++)
+        is_whole = add_write(blame, evr_launch_channel(run->launch), layout,
+                             &log->writes[(log->count - 1 - age) % run->capacity]);
+    evr_layout_destroy(layout);
+    return is_whole;
+}
