@@ -13,7 +13,9 @@ project(evr C)
 # What the parent has set for its own code. Options that choose a processor or a sanitizer stay.
 get_directory_property(options COMPILE_OPTIONS)
 list(FILTER options EXCLUDE REGEX "^-std=")
-set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}" INCLUDE_DIRECTORIES "")
+get_directory_property(libraries LINK_LIBRARIES)
+list(FILTER libraries INCLUDE REGEX "^-[f-]")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}" LINK_LIBRARIES "${libraries}" INCLUDE_DIRECTORIES "")
 foreach(setting AUTOMOC AUTOUIC AUTORCC UNITY_BUILD INTERPROCEDURAL_OPTIMIZATION C_CLANG_TIDY C_CPPCHECK
                 C_INCLUDE_WHAT_YOU_USE COMPILE_WARNING_AS_ERROR)
   set(CMAKE_${setting} "")

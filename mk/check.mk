@@ -57,7 +57,7 @@ ifdef NO_PIE
 $(BUILD)/evr $(SUITES) $(PROGRAMS): private override LDFLAGS += -no-pie
 endif
 
-.PHONY: check test results-plain results-asan results-tsan
+.PHONY: check test test-builds results-plain results-asan results-tsan
 results-plain: $(PLAIN_RESULTS) all
 
 results-asan:
@@ -80,3 +80,7 @@ test:
 	$(Q)scripts/packages.sh install build demo check lint
 	@echo 'Building and testing three ways: plain, under ASan and UBSan, and under TSan.'
 	$(call count,WERROR=1 $(PLAIN) results-asan results-tsan results-plain,$(PLAIN_RESULTS) $(ASAN_RESULTS) $(TSAN_RESULTS))
+
+test-builds:
+	$(Q)scripts/packages.sh install build check builds
+	$(Q)$(call test_command,tests/e2e/builds)

@@ -47,12 +47,13 @@ pkg_check_modules(_evr_sdl2 QUIET sdl2)
 set(tool_libraries m)
 foreach(module IN LISTS modules ITEMS sdl2)
   include_directories(SYSTEM ${_evr_${module}_INCLUDE_DIRS})
+  add_compile_options(${_evr_${module}_CFLAGS_OTHER})
   # Only their headers go into evr.
   if(NOT module MATCHES "^(sdl2|libxxhash)$")
     list(APPEND tool_libraries ${_evr_${module}_LINK_LIBRARIES})
   endif()
 endforeach()
-set(library_libraries ${_evr_sqlite3_LINK_LIBRARIES} ${_evr_libzstd_LINK_LIBRARIES} ${CMAKE_DL_LIBS})
+set(library_libraries ${_evr_sqlite3_LINK_LIBRARIES} ${_evr_libzstd_LINK_LIBRARIES})
 
 _evr_find_files(schemas schemas/*.sql)
 foreach(schema IN LISTS schemas)
@@ -111,7 +112,7 @@ add_executable(evr_cli ${only_if_used} ${sources} $<TARGET_OBJECTS:evr_objects>)
 set_source_files_properties(lib/tools/control/preload.c PROPERTIES
   COMPILE_DEFINITIONS "EVR_OBJECT_FOLDER=\"${embedded}\""
   OBJECT_DEPENDS "${embedded}/preload.so;${embedded}/heap.so")
-target_link_libraries(evr_cli PRIVATE ${tool_libraries} ${CMAKE_DL_LIBS} -pthread)
+target_link_libraries(evr_cli PRIVATE ${tool_libraries} -pthread)
 # Not the parent's folder for programs, where `evr` may be the name of this project's own folder.
 set_target_properties(evr_cli PROPERTIES OUTPUT_NAME evr RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_executable(evr::cli ALIAS evr_cli)

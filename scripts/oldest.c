@@ -2,8 +2,8 @@
 #include <features.h>
 #include <sqlite3.h>
 
-#if !defined __GLIBC__ || __GLIBC__ * 100 + __GLIBC_MINOR__ < 228
-#error "evr needs glibc 2.28 or later"
+#if !defined __GLIBC__ || __GLIBC__ * 100 + __GLIBC_MINOR__ < 234
+#error "evr needs glibc 2.34 or later"
 #endif
 
 #if SQLITE_VERSION_NUMBER < 3037000

@@ -118,6 +118,11 @@ static size_t bytes_before_huge_pages(const void *address, size_t size)
     return size >= before + huge ? before : size;
 }
 
+/* The C library's headers have it from version 2.35. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 /* The start comes last, since reading ahead from there would put small pages in the place of huge
  * ones. Older kernels refuse, and then the faults just come later. */
 void evr_mapping_prefault(void *address, size_t size)

@@ -9,6 +9,7 @@
 #include "platform/process.h"
 #include "platform/shared.h"
 
+#include <link.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,6 +42,24 @@ typedef struct handshake {
 /* In the service's own copy of memory. */
 static const evr_service *this_service;
 
+/* Set before the first fork. */
+static atomic_bool is_in_valgrind;
+
+static int is_of_valgrind(struct dl_phdr_info *module, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(module->dlpi_name, "/vgpreload_") != NULL;
+}
+
+/* Valgrind would report all that the program had allocated as this copy's leaks, in the program's
+ * output. It does so after an exit, and after a kill, but does not look at a queued signal. */
+static void end_process(void)
+{
+    if (is_in_valgrind)
+        sigqueue((pid_t)syscall(SYS_getpid), SIGKILL, (union sigval){0});
+    syscall(SYS_exit_group, 0);
+}
+
 pid_t evr_fork_unseen(int end_signal)
 {
     return (pid_t)syscall(SYS_clone, end_signal, NULL, NULL, NULL, NULL);
@@ -54,7 +73,7 @@ pid_t evr_unseen_child_reap(pid_t child)
 _Noreturn void evr_unseen_child_exit(void)
 {
     for (;;)
-        syscall(SYS_exit_group, 0);
+        end_process();
 }
 
 /* Holding the program's pipes open would keep whoever reads them waiting. */
@@ -95,7 +114,7 @@ static void run_and_leave(void)
     this_service->run(this_service->context);
     /* A sanitizer would complain of a call that never returns, made on a stack that it does not
      * know. */
-    syscall(SYS_exit_group, 0);
+    end_process();
 }
 
 /* The caller may be on a small stack, of a thread or a fiber. */
@@ -199,6 +218,7 @@ static int attempt(evr_service *service, uint64_t spin_limit_ns)
 
 bool evr_service_start(evr_service *service, evr_error *error)
 {
+    is_in_valgrind = dl_iterate_phdr(is_of_valgrind, NULL);
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -75,7 +75,7 @@ evr_read_result evr_clock_invent(evr_input_queue *queue, evr_kind number)
     double step = queue->clock.step > 0 ? queue->clock.step : evr_kind_is_float(number) ? 1e-3 : 1;
     if (!frame_has_none)
         step *= (double)(UINT64_C(1) << (doublings < DOUBLINGS_MAX ? doublings : DOUBLINGS_MAX)) /
-                FIRST_STEPS_PER_FRAME;
+                (double)FIRST_STEPS_PER_FRAME;
     evr_read_result later = plus(time, step);
     if (next && queue->extra < READS_SHORT_OF_NEXT && is_later(later, evr_queue_peek(queue)))
         later = evr_queue_peek(queue);

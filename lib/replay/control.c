@@ -184,10 +184,10 @@ void evr_control_wait_until_due(evr_replay *replay)
 {
     for (double speed; (speed = replay->channel->speed) > 0;) {
         const double left_ns = replay->outline->run.setup.untimed ? 0 : wait_left_ns(replay, speed);
-        if (left_ns < SHORTEST_SLEEP_NS)
+        if (left_ns < (double)SHORTEST_SLEEP_NS)
             break;
         const uint64_t began_ticks = evr_control_begin_wait(replay), began_ns = evr_monotonic_ns();
-        evr_sleep_ns(left_ns < LONGEST_SLEEP_NS ? (uint64_t)left_ns : LONGEST_SLEEP_NS);
+        evr_sleep_ns(left_ns < (double)LONGEST_SLEEP_NS ? (uint64_t)left_ns : LONGEST_SLEEP_NS);
         evr_checkpoint_discount(evr_monotonic_ns() - began_ns);
         evr_control_end_wait(replay, began_ticks);
         /* So that a watcher which looks between two sleeps sees that the replay is alive. */

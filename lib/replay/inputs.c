@@ -77,7 +77,7 @@ static bool await(arrival *input)
     for (double waited_s = 0; !came && (timeout_s < 0 || waited_s < timeout_s);) {
         came = evr_bus_find_post(input->bus, end_wait_at_post, input, AWAIT_SLICE_NS);
         if (!came && !evr_is_in_debugger())
-            waited_s += AWAIT_SLICE_NS / 1e9;
+            waited_s += (double)AWAIT_SLICE_NS / 1e9;
     }
     if (!came)
         evr_control_end_wait(replay, input->awaited_since_ticks);
@@ -102,7 +102,7 @@ bool evr_inputs_await_descriptor(evr_replay *replay, int file)
             poll(&(struct pollfd){.fd = file, .events = POLLIN}, 1, AWAIT_SLICE_NS / 1000000);
         came = count > 0;
         if (!count && !evr_is_in_debugger())
-            waited_s += AWAIT_SLICE_NS / 1e9;
+            waited_s += (double)AWAIT_SLICE_NS / 1e9;
     }
     evr_control_end_wait(replay, began_ticks);
     return came;

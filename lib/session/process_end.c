@@ -8,6 +8,7 @@
 #include "effects/effects.h"
 #include "intercept/exits.h"
 #include "intercept/sanitizers.h"
+#include "platform/background.h"
 #include "platform/signals.h"
 #include "record/recorder.h"
 #include "session/stacks.h"
@@ -67,6 +68,9 @@ static void end_session(const evr_session_options *options, evr_ending ending, e
     const evr_halt_kind kind = ending.kind == EVR_END_EXIT ? EVR_HALT_EXIT : EVR_HALT_SIGNAL;
     evr_replayer_halt((evr_halt){.kind = kind, .code = ending.code, .flags = ending.flags});
     evr_session_stop(ending, NULL);
+    /* A leak checker would report the memory of the thread that watches for a hang. */
+    if (how == EVR_LEAVES_BY_EXIT && !options->has_tool)
+        evr_background_stop();
     options->left(how, status);
 }
 

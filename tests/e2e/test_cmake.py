@@ -68,7 +68,7 @@ class Versions(Case):
 
     def test_an_old_sqlite_or_glibc_is_refused_by_name(self):
         for header, text, message in (("sqlite3.h", "#define SQLITE_VERSION_NUMBER 3036000", "SQLite 3.37 or later"),
-                                      ("features.h", "#define __GLIBC__ 2\n#define __GLIBC_MINOR__ 27", "glibc 2.28 or later")):
+                                      ("features.h", "#define __GLIBC__ 2\n#define __GLIBC_MINOR__ 33", "glibc 2.34 or later")):
             folder = self.folder / Path(header).stem
             folder.mkdir()
             (folder / header).write_text(text + "\n")

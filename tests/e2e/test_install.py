@@ -2,32 +2,16 @@
 
 import filecmp
 import re
-import shlex
 import shutil
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from harness import BUILD, ROOT, Case
+from consumer import CONSUMER, ConsumerCase, make
+from harness import BUILD, ROOT
 from manual import PAGES, broken_links
 
-CONSUMER = ROOT / "tests" / "consumer"
 HEADERS = ROOT / "lib" / "evr"
-
-
-def make(folder, *arguments):
-    """Gives the last line of its output, which for an archive is the path."""
-    done = subprocess.run(
-        ["make", "-j2", "CFLAGS=-O0", "LDCONFIG=true", *arguments],
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout[-4000:]
-    return done.stdout.splitlines()[-1]
 
 
 def files_under(folder):
@@ -56,7 +40,7 @@ def declared_in(*headers):
     return set(re.findall(r"^EVR_API [^(]*\b(evr_\w+)\(", text, re.M))
 
 
-class Install(Case):
+class Install(ConsumerCase):
     @classmethod
     def setUpClass(cls):
         scratch = tempfile.TemporaryDirectory(prefix="evr-test-")
@@ -70,44 +54,6 @@ class Install(Case):
         if has_plain_build():
             lend_objects(ROOT, cls.source)
         make(cls.source, "install", f"PREFIX={cls.prefix}")
-
-    def flags(self, package, *options, lib=None, env=None):
-        env = {"PKG_CONFIG_PATH": str((lib or self.lib) / "pkgconfig"), **(env or {})}
-        return shlex.split(self.run_command("pkg-config", "--cflags", "--libs", *options, package, env=env).stdout)
-
-    def compile(self, output, *flags, source=CONSUMER / "dice.c"):
-        self.run_command("gcc", "-Wall", "-Wextra", "-Werror", "-o", output, source, "-Wl,--as-needed", *flags)
-        return self.folder / output
-
-    def assert_records_and_replays(self, *command, prefix=None, env=None):
-        evr, env = (prefix or self.prefix) / "bin" / "evr", env or {}
-        recording = Path(tempfile.mkdtemp(dir=self.folder)) / "run.evr"
-        recorded = self.run_command(*command, env={**env, "EVR_RECORD": str(recording)})
-        replayed = self.run_command(evr, "replay", recording, "--", *command, env=env)
-        self.assertIn(recorded.stdout, replayed.stdout)
-        changed = self.run_command(evr, "replay", recording, "--", *command, "changed", status=1, env=env)
-        self.assertIn("total", changed.stdout + changed.stderr)
-        return recording
-
-    def assert_serves_cmake(self, prefix, *options):
-        recordings = self.folder / "my [recordings]"
-        (recordings / "deep").mkdir(parents=True)
-        settings = (f"-DCMAKE_PREFIX_PATH={prefix}", f"-DRECORDINGS={recordings}", *options)
-        self.run_command("cmake", "-S", CONSUMER, "-B", "cmake", *settings)
-        self.run_command("cmake", "--build", "cmake")
-        self.assertRegex(self.run_command("cmake/dice-bare").stdout, r"total [2-7]\n")
-        ctest = ("ctest", "--test-dir", "cmake", "--output-on-failure", "-R")
-        self.assertIn("there is no recording", self.run_command(*ctest, "^dice/", status=8).stdout)
-
-        recording = self.assert_records_and_replays("cmake/dice", prefix=prefix)
-        self.run_command(prefix / "bin/evr", "export", recording, "--format", "jsonl", "-o", recordings / "deep/b.jsonl")
-        recording.rename(recordings / "a.evr")
-        self.run_command("cmake", "--build", "cmake")
-        self.assertIn("0 tests failed out of 2", self.run_command(*ctest, "^dice/").stdout)
-        self.assertIn("2 tests failed out of 2", self.run_command(*ctest, "^changed/", status=8).stdout)
-
-    def needed_by(self, path):
-        return re.findall(r"NEEDED.*\[(.*)\]", self.run_command("readelf", "-d", path).stdout)
 
     def test_the_tarball_serves_pkg_config_in_c_and_cxx(self):
         dice = self.compile("dice", *self.flags("evr"))
@@ -125,6 +71,19 @@ class Install(Case):
         (self.folder / "frame.c").write_text("#include <evr.h>\nint main(void) { evr_frame(); }\n")
         self.run_command(self.compile("frame", *flags, source="frame.c"), env={"EVR_RECORD": "run.evr"})
         self.assertEqual(self.sql("SELECT min(frame) IS NOT NULL FROM frames"), [["1"]])
+
+    def test_a_wholly_static_program_records_and_replays(self):
+        dice = self.compile("dice", "-static", *self.flags("evr", "--static"))
+        self.assertEqual(self.needed_by(dice), [])
+        self.assert_records_and_replays(dice)
+
+    @unittest.skipUnless(shutil.which("valgrind"), "valgrind is not installed")
+    def test_valgrind_finds_no_leak_in_the_program_and_says_nothing_of_evrs_processes(self):
+        dice = self.compile("dice", *self.flags("evr"))
+        for env, kinds in (({}, "all"), ({"EVR_RECORD": "run.evr"}, "definite,indirect,possible"),
+                           ({"EVR_REPLAY": "run.evr"}, "definite,indirect,possible")):
+            done = self.run_command("valgrind", "--leak-check=full", f"--errors-for-leak-kinds={kinds}", dice, env=env)
+            self.assertEqual(re.findall(r"ERROR SUMMARY: (\d+)", done.stderr), ["0"], done.stderr)
 
     def test_bare_needs_only_libc_and_records_nothing(self):
         dice = self.compile("dice", *self.flags("evr-bare"))

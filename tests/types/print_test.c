@@ -82,7 +82,7 @@ static void a_payload_shows_every_field(void **state)
                                 &(Stored){.flags = {true},
                                           .blob = {"\0\xff", 2},
                                           .kinds = {HEALING, 9},
-                                          .words = {"fills", "next"}},
+                                          .words = {{'f', 'i', 'l', 'l', 's'}, "next"}},
                                 0);
     assert_contains(shown, "flags=[true,false,false] u64=0 u8=0 text=null ");
     assert_contains(shown, "words[0]=\"fills\" words[1]=\"next\" blob=x'00ff' ");

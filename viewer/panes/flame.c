@@ -202,7 +202,8 @@ static void draw_axis(viewer *model, grid *screen, rect line)
         PEN_SAY(&writer, STYLE_FAINT, evr_say_duration, (int64_t)viewport->from_ns - frame.time_ns);
     else
         PEN_SAY(&writer, STYLE_FAINT, evr_say_time, (int64_t)viewport->from_ns);
-    const double step_ns = round_step_ns(fmax(1, viewport->span_ns * TICK_COLUMNS / line.width));
+    const double step_ns =
+        round_step_ns(fmax(1, viewport->span_ns * (double)TICK_COLUMNS / line.width));
     for (int tick = 1; tick * step_ns < viewport->span_ns; tick++) {
         writer.x = line.x + (int)lround(tick * step_ns / viewport->span_ns * line.width);
         if (pen_room(&writer) < TICK_COLUMNS - 4)

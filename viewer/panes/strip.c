@@ -77,7 +77,7 @@ static strip_scale find_scale(viewer *model, int width)
     qsort(weights, (size_t)count, sizeof *weights, compare_weights);
     const uint64_t median = weights[(count - 1) / 2];
     const double most = (double)weights[count - 1],
-                 limit = median ? TALLEST_IN_MEDIANS * (double)median : most;
+                 limit = median ? (double)TALLEST_IN_MEDIANS * (double)median : most;
     return (strip_scale){fmax(fmax(1, 2 * (double)median), fmin(most, limit)),
                          evr_slow_frame_ns(median)};
 }

@@ -42,7 +42,7 @@ void player_say_progress(evr_buffer *out, const player *replay)
     const double done = (double)replay->journey.reached - (double)replay->journey.first;
     const double left = (double)replay->journey.goal - (double)replay->journey.reached;
     if (replay->state != RUN_RUNNING || (replay->playing && player_speed(replay) > 0) ||
-        !replay->journey.began_ns || spent_ns < LONG_RUN_NS || done <= 0 || left <= 0)
+        !replay->journey.began_ns || spent_ns < (double)LONG_RUN_NS || done <= 0 || left <= 0)
         return;
     const double left_s = ceil(spent_ns / 1e9 * left / done);
     evr_buffer_printf(out, " %.0f%%, ", floor(100 * done / (done + left)));

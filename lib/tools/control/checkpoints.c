@@ -167,7 +167,7 @@ static void measure_in_turn(evr_checkpoints *set)
 static const evr_checkpoint *least_needed(const evr_checkpoints *set, uint64_t cursor)
 {
     const evr_checkpoint *const nearest = evr_checkpoints_up_to(set, cursor);
-    const double far_ns = (double)next_after(set, end_of(set) - 1).work_ns / NEAR_PARTS + 1;
+    const double far_ns = (double)next_after(set, end_of(set) - 1).work_ns / (double)NEAR_PARTS + 1;
     const evr_checkpoint *least = end_of(set) - 1;
     double least_need = INFINITY;
     for (const evr_checkpoint *each = set->list.items + 1; each < end_of(set); each++) {

@@ -37,7 +37,7 @@ static inline char *begin_piece(piece *p, evr_json *json)
     return p->start;
 }
 
-static inline void end_piece(const piece *p, const char *at)
+static inline void end_piece(piece *p, const char *at)
 {
     const size_t size = (size_t)(at - p->start);
     EVR_ASSERT(size <= sizeof p->scratch);
@@ -170,7 +170,7 @@ EVR_ALWAYS_INLINE char *begin_value(piece *p, evr_json *json, const char *key)
     return at;
 }
 
-static inline void end_value(const piece *p, char *at)
+static inline void end_value(piece *p, char *at)
 {
     p->json->has_members = p->json->depth;
     if (!p->json->depth)

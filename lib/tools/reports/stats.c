@@ -86,7 +86,7 @@ static void print_histogram(printer *p, const evr_timing *timing)
         evr_table_duration(&columns, bins[i].from_ns);
         evr_table_duration(&columns, bins[i].to_ns);
         evr_table_count(&columns, bins[i].count);
-        const int length = (int)((double)bins[i].count / (double)tallest * BAR_WIDTH + 0.5);
+        const int length = (int)((double)bins[i].count / (double)tallest * (double)BAR_WIDTH + 0.5);
         for (int bar = 0; bar < length; bar++)
             evr_buffer_add_text(&columns.cells, "#");
         evr_table_end_row(&columns, bins[i].count && !length ? "." : "");

@@ -86,7 +86,8 @@ static bool replay_held(search *self)
         return false;
     const evr_outcome *outcome = evr_launch_finish(launch);
     self->held = outcome->finding;
-    self->timeout_s = PATIENCE_S + PATIENCE_FACTOR * (double)outcome->duration_ns / 1e9;
+    self->timeout_s =
+        (double)PATIENCE_S + (double)PATIENCE_FACTOR * (double)outcome->duration_ns / 1e9;
     evr_unrecorded_copy(&self->calls, &evr_launch_channel(launch)->unrecorded);
     evr_launch_destroy(launch);
     return true;
