@@ -22,7 +22,7 @@ extern void __tsan_init(void) __attribute__((weak));
 static struct {
     const evr_signal_watcher *_Atomic watcher;
     struct sigaction actions[NSIG]; /* the program's, where the kernel has the stand-in */
-    bool (*_Atomic claims[NSIG])(const siginfo_t *info, void *context);
+    _Atomic evr_signal_taker claims[NSIG];
 } signals;
 
 /* It stays set after a handler has left by longjmp. */
@@ -186,7 +186,7 @@ static void run_handler(int number, siginfo_t *info, void *context)
 
 static void stand_in(int number, siginfo_t *info, void *context)
 {
-    bool (*const takes)(const siginfo_t *, void *) = signals.claims[number];
+    const evr_signal_taker takes = signals.claims[number];
     const sighandler_t handler = signals.actions[number].sa_handler;
     if ((takes && takes(info, context)) || handler == SIG_IGN ||
         (handler == SIG_DFL && number == SIGURG))
@@ -224,7 +224,7 @@ void evr_watch_fatal_signals(const evr_signal_watcher *watcher)
         follow(number);
 }
 
-bool evr_claim_signal(int number, bool (*takes)(const siginfo_t *info, void *context))
+bool evr_claim_signal(int number, evr_signal_taker takes)
 {
     if (!signals.watcher || __tsan_init)
         return false;
@@ -262,7 +262,7 @@ void evr_unwatch_fatal_signals(void)
     evr_signal_stacks_withdraw();
     for (int number = 1; number <= SIGSYS; number++) {
         struct sigaction action = action_in_kernel(number);
-        signals.claims[number] = NULL;
+        signals.claims[number] = (evr_signal_taker)0;
         if (action.sa_sigaction != stand_in)
             continue;
         reveal(number, &action);

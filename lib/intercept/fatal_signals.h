@@ -25,9 +25,11 @@ bool evr_signal_is_of_crash(int number);
  * heard. */
 void evr_watch_fatal_signals(const evr_signal_watcher *watcher);
 
+typedef bool (*evr_signal_taker)(const siginfo_t *info, void *context);
+
 /* After that: offers each signal of this number to `takes`, and leaves those that it refuses to the
  * program. False if it cannot. */
-bool evr_claim_signal(int number, bool (*takes)(const siginfo_t *info, void *context));
+bool evr_claim_signal(int number, evr_signal_taker takes);
 
 /* From now on the program cannot block it. Call it at most once, before capture starts. */
 void evr_keep_signal_unblocked(int number);

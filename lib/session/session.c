@@ -288,6 +288,9 @@ static void watch_outside_calls(const evr_session_options *options)
     evr_intercept_begin_batch();
     evr_stacks_start(options->channel);
     evr_blame_start(evr_stacks_write_trapped);
+    /* Capture is to find the program's own signal actions, and not evr's. */
+    evr_intercept_end_batch();
+    evr_intercept_begin_batch();
     evr_capture_start(evr_session_number, options->channel->request.record.capture,
                       options->from_environment);
     evr_noting_start(&(evr_noting_options){.table = &options->channel->unrecorded,

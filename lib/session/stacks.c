@@ -200,7 +200,8 @@ void evr_stacks_start(evr_channel *channel)
     static const evr_signal_watcher of_all = {is_of_this_process, hear, true};
     const bool is_replay = channel->request.mode != EVR_MODE_RECORD;
     /* Process 1 ignores a signal that has no handler. */
-    const evr_signal_watcher *watcher = is_replay || getpid() == 1 ? &of_crashes : &of_all;
+    const evr_signal_watcher *watcher =
+        (is_replay && !channel->request.takes_over) || getpid() == 1 ? &of_crashes : &of_all;
     stacks.channel = channel;
     evr_backtrace_prepare();
     /* A debugger would stop twice at each crash, and shows the stack itself. */

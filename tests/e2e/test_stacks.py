@@ -95,6 +95,10 @@ class Stacks(Case):
         self.assertEqual(self.record(WRECK, "recovers", env=PLAIN).stdout, "handled\n")
         self.assertEqual(self.info()["stack"], [])
 
+    def test_capture_does_not_take_evrs_handlers_for_the_programs(self):
+        self.evr("record", "--capture", "-o", "run.evr", "--", WRECK, "null", env=PLAIN, status=-signal.SIGSEGV)
+        self.assertEqual(self.verdict("null")["site"], line("pierce"))
+
     def record_hang(self, way, *signals):
         command = [WRECK, way, f"{way}.evr"]
         child = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, env={**os.environ, **PLAIN},

@@ -188,6 +188,9 @@ int main(int count, char **arguments)
     stack_t stack;
     if (sigaltstack(nullptr, &stack) != 0 || !(stack.ss_flags & SS_DISABLE))
         return 7;
+    for (const int number : {SIGTERM, SIGURG})
+        if (signal(number, SIG_DFL) != SIG_DFL)
+            return 6;
     if (is("exits") || is("recovers") || is("aborts") || is("resets") || is("once"))
         handle(SIGSEGV, is("once") ? SA_RESETHAND | SA_NODEFER : 0);
     if (is("handles-abort") || is("ignores"))
