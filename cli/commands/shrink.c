@@ -7,7 +7,6 @@
 #include "cli/signals.h"
 #include "tools/formats/json.h"
 
-#include <malloc.h>
 #include <signal.h>
 
 enum {
@@ -16,10 +15,6 @@ enum {
     ALLOW,
     HANG_TIMEOUT,
     JSON
-};
-
-enum {
-    LARGE_BLOCK_BYTES = 1 << 20
 };
 
 static const evr_option options[] = {
@@ -195,9 +190,6 @@ static int run(const evr_invocation *call)
         return evr_trouble("%s", error.message);
     evr_test_options wanted = evr_test_options_for(call, &given[HANG_TIMEOUT]);
     wanted.allowed = (evr_gap_set)given[ALLOW].number;
-    /* Each run opens recordings, whose large tables are free while they come straight from the
-     * system. malloc would soon take them from its heap, and have to zero them. */
-    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
     evr_shrinker shrinker;
     const bool opened =
         evr_shrinker_open(&shrinker, &wanted, call->operands[0], given[OUTPUT].text, &error);

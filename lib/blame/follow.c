@@ -21,6 +21,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -388,7 +389,8 @@ const evr_hook_table *evr_blame_open(evr_channel *channel, evr_error *error)
                                          .supplier = &evr_replay_supplier,
                                          .skips_swap = evr_replay_skips_swap};
     const char *path = channel->request.blame_path;
-    const int file = open(path, O_RDWR | O_CLOEXEC);
+    /* In a run that is resumed from a checkpoint, open would give a private copy. */
+    const int file = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
     struct stat status;
     void *log =
         file >= 0 && fstat(file, &status) == 0

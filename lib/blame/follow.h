@@ -8,11 +8,12 @@
 /* In a signal handler: writes the stack of the instruction that has trapped. */
 typedef void evr_trap_unwinder(char *text, size_t capacity, void *context);
 
-/* Maps the log that the channel's request names. Call it before the replay's files become private.
- * Returns the hooks to use in place of the replay's, or NULL. */
+/* Maps the log that the channel's request names. Returns the hooks to use in place of the replay's,
+ * or NULL. */
 const evr_hook_table *evr_blame_open(evr_channel *channel, evr_error *error);
 
-/* On the logic thread, once signals can be claimed, and before capture starts. */
+/* On the logic thread, once signals can be claimed, and before capture starts; or else as a
+ * checkpoint is resumed. */
 void evr_blame_start(evr_trap_unwinder *unwind);
 
 #endif

@@ -127,6 +127,7 @@ static void take_channel(evr_channel *channel, int number)
         evr_unseen_child_exit();
     if (channel->request.is_shrinking)
         memcpy(channel->request.replay_path, own->request.replay_path, PATH_MAX);
+    memcpy(channel->request.blame_path, own->request.blame_path, sizeof own->request.blame_path);
     own->request = channel->request;
     copy_program_side(own, channel);
     replace_channel(channel, own);

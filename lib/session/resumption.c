@@ -4,9 +4,13 @@
 #include "session/resumption.h"
 
 #include "base/own_calls.h"
+#include "blame/follow.h"
 #include "capture/capture.h"
 #include "capture/ids.h"
 #include "intercept/wrappers.h"
+#include "platform/service.h"
+#include "replay/replay_internal.h"
+#include "session/stacks.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -44,7 +48,7 @@ EVR_WRAPPER(int, sigqueue, (pid_t target, int number, union sigval value))
     return aim(&target, number) ? EVR_REAL(sigqueue)(target, number, value) : 0;
 }
 
-void evr_session_resume(pid_t old_process, pid_t old_thread)
+static void take_ids(pid_t old_process, pid_t old_thread)
 {
     static const evr_interception table[] = {EVR_WRAPS(kill) EVR_WRAPS(sigqueue)};
     if (evr_ids_are_recorded()) {
@@ -56,4 +60,17 @@ void evr_session_resume(pid_t old_process, pid_t old_thread)
     former.count += former.count < FORMER_IDS_MAX;
     former.ids[former.count - 1] = old_process;
     former.present = getpid();
+}
+
+void evr_session_resume(pid_t old_process, pid_t old_thread)
+{
+    evr_channel *channel = evr_replaying.channel;
+    take_ids(old_process, old_thread);
+    if (!*channel->request.blame_path)
+        return;
+    const evr_hook_table *hooks = evr_blame_open(channel, NULL);
+    if (!hooks)
+        evr_unseen_child_exit();
+    evr_hooks = hooks;
+    evr_blame_start(evr_stacks_write_trapped);
 }

@@ -7,7 +7,8 @@
  *   crash    aborts                      wrong     checks another value
  *   large    changes 4 of 64 MB a frame  confined  forbids itself to fork
  *   slow     sleeps for 20 ms            jobs      runs a job on a new thread every few frames
- *   keys     has inputs and polls, and prints on stderr */
+ *   keys     has inputs and polls, and prints on stderr
+ *   tidy     tracks a struct          spoilt    does that, and writes it wrongly in frame 90 */
 #include "platform/process.h"
 
 #include <evr.h>
@@ -39,6 +40,11 @@ EVR_DESCRIBE(Tick, frame);
 EVR_DESCRIBE(Tock, frame);
 EVR_DESCRIBE(Key, frame);
 
+typedef struct {
+    int jars;
+} Pantry;
+EVR_DESCRIBE(Pantry, jars);
+
 enum {
     PAGE = 4096,
     BALLAST = 64 << 20,
@@ -51,6 +57,7 @@ static pid_t first_pid;
 static int seed, diary, diary_again, nameless, folder, pipe_ends[2], pair[2], counter, waiter;
 static uint8_t *shared, *mapped, *views[2];
 static uint8_t ballast[BALLAST];
+static Pantry pantry;
 static sem_t asked, answered;
 
 static void stir(long value)
@@ -238,6 +245,8 @@ static void begin_habit(const char *habit)
         forbid_forks();
     else if (!strcmp(habit, "keys"))
         stdout = stderr;
+    else if (!strcmp(habit, "tidy") || !strcmp(habit, "spoilt"))
+        EVR_TRACK("pantry", Pantry, &pantry);
     else if (!strcmp(habit, "crash"))
         abort();
 }
@@ -250,6 +259,8 @@ static void keep_habit(const char *habit, int frame)
         stir(*(volatile uint8_t *)memset(ballast, frame, frame ? CHANGED_BALLAST : BALLAST));
     else if (!strcmp(habit, "slow"))
         usleep(20000);
+    if (frame % 20 == 10)
+        pantry.jars += frame == 90 && !strcmp(habit, "spoilt") ? 100 : 1;
     pthread_t thread;
     if (strcmp(habit, "jobs") != 0 || frame % 4)
         return;

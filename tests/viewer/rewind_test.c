@@ -29,6 +29,7 @@ enum {
 #define PATIENCE_NS UINT64_C(60000000000)
 
 typedef struct trial {
+    int frames;
     char *words[8];
     evr_recording *recording;
     viewer *model;
@@ -59,15 +60,15 @@ static void reset_folder(void)
 static void set_program(trial *self, const char *wrapper, const char *habit)
 {
     static char shell[] = "sh", flag[] = "-c", script[128];
-    snprintf(script, sizeof script, "play() { $1 \"$0\" %d %s; }; %s", FRAMES, habit,
+    snprintf(script, sizeof script, "play() { $1 \"$0\" %d %s; }; %s", self->frames, habit,
              wrapper ? wrapper : "play exec");
     memcpy(self->words, (char *[]){shell, flag, script, program_path("hoarder"), NULL},
            5 * sizeof(char *));
 }
 
-static trial record(const char *habit, evr_record_options how)
+static trial record_frames(int frames, const char *habit, evr_record_options how)
 {
-    trial self = {0};
+    trial self = {.frames = frames};
     const char *path = fresh_path(".evr");
     set_program(&self, NULL, habit);
     reset_folder();
@@ -86,6 +87,11 @@ static trial record(const char *habit, evr_record_options how)
     self.recording = evr_recording_open(path, NULL);
     assert_non_null(self.recording);
     return self;
+}
+
+static trial record(const char *habit, evr_record_options how)
+{
+    return record_frames(FRAMES, habit, how);
 }
 
 static player *replay_of(const trial *self)
@@ -425,6 +431,35 @@ static void a_long_run_shows_progress_and_a_pause_fills_the_gap_behind_it(void *
     finish(&self);
 }
 
+static void blame_starts_from_a_checkpoint_and_says_what_that_leaves_out(void **state)
+{
+    (void)state;
+    trial self = record_frames(100, "tidy", (evr_record_options){0});
+    set_program(&self, NULL, "spoilt");
+    open_viewer(&self, &at_every_frame, 0);
+    evr_checkpoints *kept = &replay_of(&self)->rewind.kept;
+    kept->limits.count = 30;
+    press_keys(&self, "))))) ");
+    press_keys(&self, "a");
+    const evr_blame *blame = &self.model->lines.blame;
+    assert_contains(draw(&self),
+                    "pantry.jars up to frame 90, where it is 104 and was recorded as 5");
+    assert_contains(draw(&self), "writes up to frame 26 are not listed");
+    assert_int_equal(blame->writes.count, 4);
+    assert_string_equal(blame->writes.items[0].new, "104");
+    assert_int_equal(blame->writes.items[3].frame, 30);
+    if (blame->has_watchpoint)
+        assert_contains(blame->writes.items[0].stack, "hoarder+0x");
+
+    /* If the checkpoint fails, it is the whole run's list. */
+    for (size_t i = 0; i < kept->list.count; i++)
+        kill(kept->list.items[i].pid, SIGKILL);
+    press_keys(&self, "1a");
+    assert_int_equal(blame->writes.count, 5);
+    assert_lacks(draw(&self), "checkpoint");
+    finish(&self);
+}
+
 int main(int argc, char **argv)
 {
     if (argc > 1)
@@ -438,6 +473,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_checkpoint_that_was_killed_gives_way_to_the_one_before),
         cmocka_unit_test(checkpoints_keep_to_their_memory_and_gather_behind_the_cursor),
         cmocka_unit_test(a_long_run_shows_progress_and_a_pause_fills_the_gap_behind_it),
+        cmocka_unit_test(blame_starts_from_a_checkpoint_and_says_what_that_leaves_out),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }

@@ -144,6 +144,11 @@ static void open_blame(viewer *model)
     lines_model shown = {.shows_writes = true};
     if (!choose_field(model, &options, &verdict))
         return;
+    if (model->replay.launch) {
+        const evr_finding *const known = &model->replay.finding;
+        options.checkpoints = &model->replay.rewind.kept;
+        options.divergence = known->kind == EVR_FOUND_DIVERGENCE ? known : NULL;
+    }
     if (!evr_blame_find(&shown.blame, model->recording, &options, &error)) {
         viewer_error(model, "%s", error.message);
         lines_view_free(&shown);

@@ -3,7 +3,10 @@
  *
  * If that gives too few writes, a second replay watches the same address from the program's start,
  * with address randomisation off. If the field turns out to be elsewhere this time, a third follows
- * it from its first check. */
+ * it from its first check.
+ *
+ * Where there are checkpoints, those come first. Ever longer stretches before the frame are
+ * replayed from them, until one has a write. */
 #include "tools/control/blame.h"
 
 #include "base/escape.h"
@@ -20,6 +23,8 @@ enum {
     LAST_FRAMES = 64,
     LONG_RUN_FRAMES = 1000,
     COPY_LINES = 12,
+    STRETCH_GROWTH = 8,
+    SAVED_GAPS = 10, /* a checkpoint must save this many times the work between two */
     OTHER_FIELDS_WRITES = 4,
     WATCHED_BYTES = EVR_WATCHPOINTS * EVR_WATCHPOINT_BYTES
 };
@@ -110,12 +115,48 @@ static bool is_enough(const evr_blame_run *run)
     return run->log->count >= run->capacity && !run->log->is_partly_watched;
 }
 
+/* Another thread's writes would be missed, since a checkpoint lacks it. */
+static const evr_checkpoint *find_checkpoint(const evr_checkpoints *set, uint64_t frame)
+{
+    const evr_checkpoint_link *launched = &evr_launch_channel(set->launch)->checkpoints;
+    const evr_checkpoint *from =
+        evr_checkpoints_before(set, (evr_destination){EVR_UNTIL_FRAME_END, frame - 1, frame});
+    return from && !from->had_threads && !(*launched->refusal && launched->is_unfit) &&
+                   from->work_ns >= SAVED_GAPS * set->limits.spacing_ns
+               ? from
+               : NULL;
+}
+
+/* Whether `run` has the answer. */
+static bool search_from_checkpoints(search *self)
+{
+    const evr_blame_options *options = self->options;
+    const uint64_t frame = options->frame < self->frames ? options->frame : self->frames;
+    for (uint64_t back = LAST_FRAMES; options->checkpoints && back < frame;
+         back *= STRETCH_GROWTH) {
+        const evr_checkpoint *from = find_checkpoint(options->checkpoints, frame - back);
+        if (!from || !evr_blame_run_resume(&self->run, options, self->frames, frame - back, from,
+                                           self->error))
+            return false;
+        const evr_blame_log *log = self->run.log;
+        if (!log->is_found || log->problem || log->is_copy || log->is_partly_watched)
+            return false;
+        if (log->count)
+            return true;
+    }
+    return false;
+}
+
 /* Returns the run that has the answer, or NULL. */
 static const evr_blame_run *search_runs(search *self)
 {
     const evr_blame_run *run = &self->run;
     const uint64_t frame = self->options->frame;
-    if (!watch_up_to(self, frame < self->frames ? frame : self->frames))
+    self->error->status = EVR_OK;
+    if (search_from_checkpoints(self))
+        return run;
+    if (self->error->status == EVR_ERROR_STATE ||
+        !watch_up_to(self, frame < self->frames ? frame : self->frames))
         return NULL;
     if (run->frame < run->first_frame && run->frame > LONG_RUN_FRAMES &&
         !watch_up_to(self, run->frame))
@@ -187,6 +228,11 @@ static void note_reach(evr_blame *blame, const evr_blame_run *run)
         evr_buffer_add_text(out,
                             "it is on the stack, and is written only just before its check; if "
                             "it is a copy, track the original with EVR_TRACK\n");
+    if (run->resumed && log->count < run->capacity)
+        evr_buffer_printf(out,
+                          "it was replayed from a checkpoint, so writes up to frame %" PRIu64
+                          " are not listed; evr blame lists them\n",
+                          run->first_frame);
     if (blame->has_older)
         return;
     if (log->has_moved)
@@ -209,9 +255,10 @@ static bool fill_in(evr_blame *blame, const evr_blame_run *run, const evr_blame_
     evr_escape_text(&blame->field, options->field);
     blame->frame = run->frame;
     blame->has_watchpoint = !options->without_watchpoint && !log->refusal && !log->has_no_place;
-    blame->has_older = log->count >= run->capacity;
+    blame->has_older = log->count >= run->capacity || run->resumed;
     blame->has_verdict = run->has_verdict;
-    blame->finding = *finding_of(run);
+    if (run->launch || run->has_verdict)
+        blame->finding = run->launch ? *finding_of(run) : *options->divergence;
     blame->differs_in_field = run->has_verdict && strcmp(blame->finding.checked_field,
                                                          evr_buffer_text(&blame->field)) == 0;
     if (!evr_blame_run_collect(run, blame))

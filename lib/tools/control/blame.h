@@ -3,7 +3,7 @@
 #define EVR_CONTROL_BLAME_H
 
 #include "store/recording.h"
-#include "tools/control/launch.h"
+#include "tools/control/checkpoints.h"
 
 enum {
     EVR_BLAME_LIMIT_MAX = 10000
@@ -15,6 +15,10 @@ typedef struct evr_blame_options {
     uint64_t frame; /* the last one; UINT64_MAX for as far as the replay gets */
     uint32_t limit; /* how many writes to keep, from 1 to the most */
     bool without_watchpoint;
+    /* Those of a replay of the same recording, and its divergence; either may be NULL. With them a
+     * long run is replayed only from as far back as it takes to find a write. */
+    const evr_checkpoints *checkpoints;
+    const evr_finding *divergence;
     /* It is called many times a second, and false cancels. */
     bool (*goes_on)(void *context, uint64_t frame, uint64_t frames);
     void *context;

@@ -17,16 +17,16 @@ enum {
 void evr_blame_run_free(evr_blame_run *run)
 {
     evr_launch_destroy(run->launch);
+    evr_resumed_destroy(run->resumed);
     if (run->log)
         munmap(run->log, evr_blame_log_size(run->capacity));
     *run = (evr_blame_run){0};
 }
 
-/* The file has no name, so nothing is left of it however the command ends. Returns it, or -1. */
-static int create_log(evr_blame_run *run, evr_error *error)
+/* In a new file, which may be -1 after a failure. Returns that, or closes it and returns -1. */
+static int create_log(evr_blame_run *run, int file, evr_error *error)
 {
     const size_t size = evr_blame_log_size(run->capacity);
-    const int file = memfd_create("evr-blame", MFD_CLOEXEC);
     void *log = file >= 0 && ftruncate(file, (off_t)size) == 0
                     ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
                     : MAP_FAILED;
@@ -80,13 +80,19 @@ static void make_sound(evr_blame_log *log)
         log->layout_size = 0;
 }
 
-bool evr_blame_run_make(evr_blame_run *run, const evr_blame_options *options, uint64_t frames,
-                        uint64_t first_frame, const evr_blame_run *pinned, evr_error *error)
+static void reset(evr_blame_run *run, const evr_blame_options *options, uint64_t first_frame)
 {
     evr_blame_run_free(run);
     /* The program may be stopped in the middle of writing over the oldest. */
     *run = (evr_blame_run){.capacity = options->limit + 1, .first_frame = first_frame};
-    const int file = create_log(run, error);
+}
+
+bool evr_blame_run_make(evr_blame_run *run, const evr_blame_options *options, uint64_t frames,
+                        uint64_t first_frame, const evr_blame_run *pinned, evr_error *error)
+{
+    reset(run, options, first_frame);
+    /* The file has no name, so nothing is left of it however the command ends. */
+    const int file = create_log(run, memfd_create("evr-blame", MFD_CLOEXEC), error);
     if (file < 0)
         return false;
     ask(run, options, pinned);
@@ -105,6 +111,57 @@ bool evr_blame_run_make(evr_blame_run *run, const evr_blame_options *options, ui
     close(file);
     make_sound(run->log);
     return has_ended;
+}
+
+static bool has_diverged_as(const evr_channel *channel, const evr_finding *known)
+{
+    const evr_finding *found = &channel->finding;
+    return known && channel->concluded && found->kind == EVR_FOUND_DIVERGENCE &&
+           found->frame == known->frame && found->event == known->event &&
+           strncmp(found->field, known->field, sizeof found->field) == 0 &&
+           strncmp(found->actual, known->actual, sizeof found->actual) == 0;
+}
+
+static bool await_resumed(evr_blame_run *run, const evr_blame_options *options, uint64_t frames,
+                          evr_error *error)
+{
+    const evr_channel *channel = evr_resumed_channel(run->resumed);
+    evr_resumed_state state = EVR_RESUMED_BEGINS;
+    for (bool is_paused = false; !is_paused && state != EVR_RESUMED_FAILED;) {
+        evr_resumed_wait(run->resumed);
+        is_paused = evr_channel_is_paused(channel);
+        state = evr_resumed_poll(run->resumed, NULL);
+        evr_buffer_clear(evr_resumed_output(run->resumed));
+        const uint64_t frame = channel->progress.frame, first = run->first_frame;
+        if (!options->goes_on(options->context, frame > first ? frame - first : 0, frames - first))
+            return EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
+    }
+    run->log->is_closed = true;
+    run->has_verdict = has_diverged_as(channel, options->divergence);
+    run->frame = channel->progress.frame;
+    make_sound(run->log);
+    return state != EVR_RESUMED_FAILED || run->has_verdict;
+}
+
+bool evr_blame_run_resume(evr_blame_run *run, const evr_blame_options *options, uint64_t frames,
+                          uint64_t first_frame, const evr_checkpoint *from, evr_error *error)
+{
+    reset(run, options, first_frame);
+    evr_error_set(error, EVR_ERROR_IO, "the checkpoint failed");
+    if (!(run->resumed = evr_resumed_prepare(options->checkpoints, from)))
+        return false;
+    evr_channel *channel = evr_resumed_channel(run->resumed);
+    char *path = channel->request.blame_path;
+    if (snprintf(path, PATH_MAX, "%s/.blame", evr_resumed_folder(run->resumed)) >= PATH_MAX)
+        return false;
+    const int file = create_log(run, open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), error);
+    if (file < 0)
+        return false;
+    close(file);
+    ask(run, options, NULL);
+    evr_channel_run_until(channel, EVR_UNTIL_FRAME_END, options->frame);
+    return (run->resumed = evr_resumed_begin(run->resumed)) &&
+           await_resumed(run, options, options->frame < frames ? options->frame : frames, error);
 }
 
 /* Leaves the buffer empty. */
@@ -175,14 +232,16 @@ static bool add_write(evr_blame *blame, const evr_channel *channel, const evr_la
 bool evr_blame_run_collect(const evr_blame_run *run, evr_blame *blame)
 {
     evr_blame_log *log = run->log;
+    const evr_channel *channel =
+        run->resumed ? evr_resumed_channel(run->resumed) : evr_launch_channel(run->launch);
     evr_layout *layout = log->has_no_place
                              ? NULL
                              : evr_layout_load((evr_bytes){log->layout, log->layout_size}, NULL);
     bool is_whole = log->has_no_place || (layout && !layout->has_variable &&
                                           layout->fixed_size <= EVR_BLAME_VALUE_BYTES);
     for (uint64_t age = 0; is_whole && age < log->count && age + 1 < run->capacity; age++)
-        is_whole = add_write(blame, evr_launch_channel(run->launch), layout,
-                             &log->writes[(log->count - 1 - age) % run->capacity]);
+        is_whole =
+            add_write(blame, channel, layout, &log->writes[(log->count - 1 - age) % run->capacity]);
     evr_layout_destroy(layout);
     return is_whole;
 }

@@ -116,6 +116,24 @@ evr_resumed *evr_resumed_start_with(const evr_checkpoints *set, const evr_checkp
     return send_order(run, NULL);
 }
 
+evr_resumed *evr_resumed_prepare(const evr_checkpoints *set, const evr_checkpoint *from)
+{
+    evr_resumed *run = create(set, from, 0, NULL);
+    if (run)
+        run->channel->checkpoints.spacing_ns = 0;
+    return run;
+}
+
+evr_resumed *evr_resumed_begin(evr_resumed *run)
+{
+    return send_order(run, NULL);
+}
+
+const char *evr_resumed_folder(const evr_resumed *run)
+{
+    return run->folder;
+}
+
 void evr_resumed_destroy(evr_resumed *run)
 {
     if (!run)

@@ -15,6 +15,13 @@ evr_resumed *evr_resumed_start(const evr_checkpoints *set, const evr_checkpoint 
 evr_resumed *evr_resumed_start_with(const evr_checkpoints *set, const evr_checkpoint *from,
                                     const char *path, uint64_t last_stop);
 
+/* For any other use: a run that takes no checkpoints, and has yet to begin. The caller gives it an
+ * order in its channel, and may put files whose names start with a dot in its folder. Each is NULL
+ * on failure, and the run is then destroyed. */
+evr_resumed *evr_resumed_prepare(const evr_checkpoints *set, const evr_checkpoint *from);
+evr_resumed *evr_resumed_begin(evr_resumed *run);
+const char *evr_resumed_folder(const evr_resumed *run);
+
 /* Kills it, and removes its files. */
 void evr_resumed_destroy(evr_resumed *run);
 
