@@ -214,6 +214,20 @@ class Bench:
             yield Row(f"Taking over after {frames:,} frames of breakout, all CPU", taken, "ms", None, "a replay", replayed)
         path.unlink()
 
+    def blame(self) -> Iterator[Row]:
+        """Blame for a field that is written in each frame and for one that seldom is, beside a replay."""
+        evr, path = self.runner.evr, self.runner.folder / "blamed.evr"
+        game: list[object] = ["--", evr.parent / "samples/breakout", "--headless"]
+        for frames in (1000, 20_000 * self.scale):
+            measure([evr, "record", "-f", "-o", path, *game, "--bot", "--frames", frames])
+            commands: list[list[object]] = [["replay", path], ["blame", path, "paddle"], ["blame", path, "lives"]]
+            replayed, *blamed = (statistics.median(measure([evr, *command, *game]).cpu_ns / 1e6 for _ in range(self.rounds))
+                                 for command in commands)
+            for kind, time_ms in zip(("busy", "quiet"), blamed):
+                yield Row(f"Blame for a {kind} field over {frames:,} frames of breakout, all CPU", time_ms, "ms", None,
+                          "a replay", replayed)
+        path.unlink()
+
     def milliseconds(self, *commands: list[object], rounds: int = 0) -> list[float]:
         runs = [[measure(command).wall_ns / 1e6 for command in commands]
                 for _ in range(rounds or self.rounds)]
@@ -320,7 +334,7 @@ class Bench:
 
 
 GROUPS = ("bus", "added", "flat", "threads", "p99", "lean", "replay", "rewind", "plots", "tools", "bursts", "hash",
-          "flight", "takeover", "hour", "shapes")
+          "flight", "takeover", "blame", "hour", "shapes")
 
 
 def main() -> None:
