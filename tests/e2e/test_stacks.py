@@ -130,7 +130,7 @@ class Stacks(Case):
     def test_a_replay_that_hangs_has_the_stack_of_each_thread(self):
         self.record(WRECK, "recovers", env=PLAIN)
         clock = self.hang_clock(2000)
-        clock["ASAN_OPTIONS"] += PLAIN["ASAN_OPTIONS"]
+        clock["ASAN_OPTIONS"] += ":" + PLAIN["ASAN_OPTIONS"]
         stack = self.verdict("deadlock", env=clock)["stack"]
         self.assertEqual(own_sites(stack)[0], line("deadlock"))
         self.assertEqual(own_sites(stack[stack.index({"kind": "thread", "name": "holder"}):])[0], line("spin"))
