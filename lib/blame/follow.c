@@ -7,6 +7,7 @@
 #include "blame/follow.h"
 
 #include "base/own_calls.h"
+#include "blame/choice.h"
 #include "blame/field.h"
 #include "blame/writes.h"
 #include "intercept/fatal_signals.h"
@@ -215,47 +216,6 @@ static void look(void)
     }
 }
 
-/* NULL unless the check may have the field. */
-static const char *path_in(const evr_record *check, bool *is_qualified)
-{
-    const char *field = blame.log->field, *name = evr_name_text(check->names.name);
-    const size_t size = strlen(name);
-    const bool has_name = strncmp(field, name, size) == 0 && (!field[size] || field[size] == '.');
-    const char *path = has_name ? field + size + (field[size] == '.') : field;
-    const evr_layout *layout = check->type->layout;
-    if (check->type->use == EVR_TYPE_OF_SCALAR) {
-        *is_qualified = has_name && (!*path || strcmp(path, "value") == 0);
-        return *is_qualified ? path : NULL;
-    }
-    *is_qualified = has_name && evr_field_may_be_in(layout, path);
-    if (*is_qualified)
-        return path;
-    return evr_field_may_be_in(layout, field) ? field : NULL;
-}
-
-/* False if the check is not the one to follow. */
-static bool choose(const evr_record *check, bool is_qualified)
-{
-    evr_blame_log *log = blame.log;
-    const char *name = evr_name_text(check->names.name);
-    if (log->is_found && strncmp(name, log->check, sizeof log->check - 1) != 0) {
-        snprintf(log->other_check, sizeof log->other_check, "%s", name);
-        if (!log->is_qualified)
-            log->problem = EVR_BLAME_AMBIGUOUS;
-        return false;
-    }
-    if (!log->is_found) {
-        snprintf(log->check, sizeof log->check, "%s", name);
-        snprintf(log->check_site, sizeof log->check_site, "%s",
-                 check->names.site ? check->names.site : "");
-        log->is_qualified = is_qualified;
-    }
-    log->is_found = true;
-    log->problem =
-        check->type->use == EVR_TYPE_OF_SCALAR ? EVR_BLAME_BY_VALUE : blame.found.problem;
-    return !log->problem;
-}
-
 static void save_layout(void)
 {
     evr_blame_log *log = blame.log;
@@ -301,6 +261,8 @@ static void meet_at_target(const evr_record *check)
         blame.is_armed = true;
     } else if (!blame.is_armed && is_due()) {
         arm();
+        if (!blame.writes.has_value)
+            log->problem = EVR_BLAME_UNREADABLE;
     }
     blame.writes.is_early = false;
 }
@@ -310,7 +272,7 @@ static void follow_check(const evr_record *check)
     evr_blame_log *log = blame.log;
     evr_found_field *found = &blame.found;
     bool is_qualified;
-    const char *path = path_in(check, &is_qualified);
+    const char *path = evr_path_in_check(log, check, &is_qualified);
     if (!path)
         return;
     /* Nothing in a plain struct can move while it stays. */
@@ -322,7 +284,8 @@ static void follow_check(const evr_record *check)
     }
     evr_field_find(found, check->type->layout, check->native, path);
     const bool is_there = found->exists || found->has_no_place || found->problem;
-    if ((!is_there && check->type->use != EVR_TYPE_OF_SCALAR) || !choose(check, is_qualified)) {
+    if ((!is_there && check->type->use != EVR_TYPE_OF_SCALAR) ||
+        !evr_choose_check(log, check, is_qualified, found->problem)) {
         if (!is_there && !log->is_pinned &&
             strcmp(evr_name_text(check->names.name), log->check) == 0)
             disarm();

@@ -37,7 +37,8 @@ typedef enum evr_blame_problem {
     EVR_BLAME_AMBIGUOUS, /* `other_check` has such a field too */
     EVR_BLAME_BY_VALUE,  /* it is an EVR_CHECK */
     EVR_BLAME_COMPUTED,  /* a getter makes it */
-    EVR_BLAME_NOT_STORED
+    EVR_BLAME_NOT_STORED,
+    EVR_BLAME_UNREADABLE /* the system refuses the call that reads it */
 } evr_blame_problem;
 
 typedef struct evr_blame_write {

@@ -88,6 +88,9 @@ static bool has_stable_address(const search *self)
     if (log->problem == EVR_BLAME_NOT_STORED)
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "%s is a secret or a pointer, which evr never shows", field);
+    if (log->problem == EVR_BLAME_UNREADABLE)
+        return EVR_FAIL(error, EVR_ERROR_IO,
+                        "%s cannot be followed, since the system refuses process_vm_readv", field);
     if (log->problem == EVR_BLAME_COMPUTED)
         return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
                         "%s has no stable address, since a getter returns it by value; describe "
