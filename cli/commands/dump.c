@@ -83,6 +83,9 @@ static int report(const evr_invocation *call, evr_recording *recording, evr_page
                  lists_state ? "checks and reads" : "events", evr_run_first_frame(run),
                  run->frames);
     evr_filter_destroy(filter);
+    if (run->truncation == EVR_TRUNCATED_FELL_BEHIND)
+        return evr_trouble("stopped in frame %" PRIu64 " because %s", run->frames,
+                           evr_truncation_reason(run->truncation));
     return EVR_EXIT_OK;
 }
 

@@ -73,12 +73,12 @@ class Stretch(Flight):
         self.assertIn("Same behaviour", self.evr("diff", "run.evr", "run.jsonl").stdout)
 
         # What began before the stretch is there, with its own time, and says that it has no cause.
-        (expiry, waited_ns), = self.rows("SELECT id, wait_ns FROM events WHERE type = 'Expiry' AND calls")
-        self.assertGreater(int(waited_ns), stretch["time_ns"] / 2)
+        early = "time_ns < (SELECT time_ns FROM frames WHERE frame = 5)"
+        (expiry,), = self.rows(f"SELECT id FROM events WHERE type = 'Expiry' AND calls AND {early}")
         self.assertIn("its cause is not kept", self.evr("why", "run.evr", expiry).stdout)
         self.assertEqual(self.rows("""SELECT DISTINCT c.type FROM events e JOIN events c ON c.id = e.cause_event
                                       WHERE e.type = 'Tick'"""), [["Tick"]])
-        self.assertEqual(self.rows(f"SELECT name FROM zones WHERE time_ns < {stretch['time_ns'] // 2}"), [["serving"]])
+        self.assertEqual(self.rows(f"SELECT name FROM zones WHERE {early}"), [["serving"]])
         self.assertEqual(self.rows("SELECT count(*) FROM subscriptions WHERE handler = 'on_request'"), [["1"]])
         self.assertIn("-- the last stretch begins", self.evr("dump", "run.evr", f"frame>={stretch['frame']}").stdout)
         self.assertIn("all else that stretch", self.evr("stats", "run.evr").stdout)
@@ -179,7 +179,7 @@ class Killed(Flight):
             words = (10**9, *(word for word in ("threads", "modal") if chance.random() < 0.5))
             moment = chance.randrange(12000, 16000) if is_long else chance.randrange(300, 1500)
             with self.subTest(seed=seed, words=words, moment=moment):
-                command = (EVR, "record", "-o", name, *(SMALL if is_long else ("--keep-last", "2ms")), "--")
+                command = (EVR, "record", "-o", name, *(SMALL if is_long else ("--keep-last", "50us")), "--")
                 recorder = self.start(*words, command=command)
                 self.until(lambda: self.handled() >= moment, every_s=0.0005)
                 server, writer = self.process("long_server"), self.process("evr-writer")
@@ -227,7 +227,7 @@ class Saved(Flight):
 
     def test_a_live_flight_recording_is_read_and_followed_through_a_private_copy(self):
         (self.folder / "tmp").mkdir()
-        server = self.start(8000, "wait", EVR_KEEP_LAST="1h", EVR_MAX_SIZE="512K")
+        server = self.start(8000, "wait", EVR_KEEP_LAST="1h", EVR_MAX_SIZE="512K", EVR_RING_SIZE="128K")
         self.assertEqual(server.stdout.readline(), "waiting\n")
         self.assertEqual((self.info()["live"], self.last_request()), (True, 8000))
         for view in ("run", "stretch", "events", "frames", "checks", "event_Request"):
@@ -236,21 +236,27 @@ class Saved(Flight):
 
         def follow():
             follower = subprocess.Popen([EVR, "dump", "--follow", "run.evr", "type=Request"], cwd=self.folder, text=True,
-                                        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                                         env={**os.environ, "TMPDIR": str(self.folder / "tmp")})
             self.addCleanup(follower.__exit__, None, None, None)
             self.addCleanup(follower.kill)
             self.assertTrue(any("number=8000" in line for line in follower.stdout))
             return follower
 
-        interrupted, follower = follow(), follow()
+        interrupted, stopped, follower = follow(), follow(), follow()
         interrupted.terminate()
         interrupted.wait()
-        self.serve_ten_more(server)
-        self.assertTrue(any("number=8010" in line for line in follower.stdout))
+        stopped.send_signal(signal.SIGSTOP)
+        for _ in range(5):
+            for _ in range(4):
+                self.serve_ten_more(server)
+            self.assertTrue(any(f"number={self.handled()}" in line for line in follower.stdout))
+        stopped.send_signal(signal.SIGCONT)
+        self.assertIn("could not keep up", stopped.stdout.read())
+        self.assertEqual(stopped.wait(), 2)
         self.serve_ten_more(server)
         server.kill()
-        self.assertIn("number=8020", follower.stdout.read())
+        self.assertIn("number=8210", follower.stdout.read())
         self.assertEqual((follower.wait(), self.files("tmp/*")), (0, []))
 
     def test_a_file_that_has_lost_its_ring_or_a_chunk_is_incomplete_and_no_worse(self):

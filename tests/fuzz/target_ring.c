@@ -61,12 +61,12 @@ static void damage_saved_state(const char *path, evr_bytes changes)
 static void commit(const char *path, const evr_ring *ring, evr_bytes changes)
 {
     evr_ring_position position;
-    evr_builder *builder = evr_builder_resume(path, &position, NULL);
+    evr_sink sink;
     const evr_ring_position heads = evr_ring_heads(ring);
-    if (builder &&
-        evr_ring_drain(ring, &(evr_sink){.builder = builder}, &position, &heads, UINT64_MAX))
-        evr_builder_commit(builder, position);
-    evr_builder_abandon(builder);
+    if (evr_sink_resume(&sink, path, &position, NULL) &&
+        evr_ring_drain(ring, &sink, &position, &heads, UINT64_MAX))
+        evr_sink_commit(&sink, &position);
+    evr_sink_abandon(&sink);
     if (changes.size)
         damage_saved_state(path, changes);
 }
@@ -81,7 +81,8 @@ static void run(evr_bytes input)
     REQUIRE(remove_recording(path));
     const int file = evr_ring_create(path, settings, &ring, NULL);
     REQUIRE(file >= 0);
-    const evr_setup setup = {.lean = readers >= 224};
+    const evr_setup setup = {.lean = readers >= 224,
+                             .keep_ns = readers >= 160 && readers < 224 ? 1 << (readers & 15) : 0};
     REQUIRE(evr_builder_prepare(path, &setup, ring.settings.token, NULL));
     /* A few inputs have SQLite parse the views of their types. */
     makes_usual_files = readers % 32 == 31;

@@ -281,7 +281,11 @@ void cursor_init(viewer *model)
 void cursor_after_refresh(viewer *model, row_key before)
 {
     place found;
-    if (model->following && !model->run->live)
+    const bool has_fallen_behind = model->run->truncation == EVR_TRUNCATED_FELL_BEHIND;
+    if (has_fallen_behind)
+        viewer_error(model, "the viewer could not keep up with the program, which runs on; open "
+                            "the recording again for what has come since");
+    if (model->following && !model->run->live && !has_fallen_behind)
         show_ending(model);
     else if (model->following)
         cursor_follow(model);
