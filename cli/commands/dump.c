@@ -75,6 +75,7 @@ static int report(const evr_invocation *call, evr_recording *recording, evr_page
                                       .shows_sites = given[SITES].given,
                                       .as_json = given[JSON].given,
                                       .wait = given[FOLLOW].given ? wait_a_little : NULL};
+    const bool was_live = run->live;
     const bool has_shown = evr_report_dump(page, recording, &request);
     if (!has_shown && !request.as_json && !evr_filter_is_empty(filter) &&
         evr_page_is_writable(page) && !evr_recording_error(recording))
@@ -83,7 +84,7 @@ static int report(const evr_invocation *call, evr_recording *recording, evr_page
                  lists_state ? "checks and reads" : "events", evr_run_first_frame(run),
                  run->frames);
     evr_filter_destroy(filter);
-    if (run->truncation == EVR_TRUNCATED_FELL_BEHIND)
+    if (was_live && run->truncation == EVR_TRUNCATED_FELL_BEHIND)
         return evr_trouble("stopped in frame %" PRIu64 " because %s", run->frames,
                            evr_truncation_reason(run->truncation));
     return EVR_EXIT_OK;

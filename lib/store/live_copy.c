@@ -1,8 +1,11 @@
-/* The ring is read before the file. The writer gives no space back until it has committed, so what
- * was read then has all that a later commit lacks, up to that moment.
+/* The program does not stand still while it is copied, which makes two races.
  *
- * The program does not stand still meanwhile. The lanes' heads and the digests of a lean run belong
- * together only if two readings of the header in a row find them the same. */
+ * The writer gives no space back until it has committed. So a ring that is read before the file has
+ * all that a later commit lacks, up to that moment, though the commit may have overtaken it. A lean
+ * run needs the digests in the ring's header, which go with its heads. There the file is read
+ * first, and again if the program has meanwhile written over what follows its commit.
+ *
+ * Those heads and digests belong together only if two readings in a row find them the same. */
 #include "store/live_copy.h"
 
 #include "base/error.h"
@@ -21,6 +24,7 @@
 
 enum {
     SETTLING_NS = 100000000,
+    SHORT_FRAME_NS = 100000000,
     TRIES = 5
 };
 
@@ -29,7 +33,7 @@ struct evr_live_copy {
     int ring_file;
     evr_ring ring;
     evr_ring_position heads;
-    bool is_settled; /* the header is of one moment */
+    bool logic_is_settled, sides_are_settled; /* the header has them as of one moment */
     evr_sink sink;
     evr_ring_position position;
 };
@@ -39,18 +43,29 @@ static bool read_header(const evr_live_copy *copy, evr_ring_header *header)
     return pread(copy->ring_file, header, sizeof *header, 0) == sizeof *header;
 }
 
-/* Leaves the last reading in the first of the two. */
-static bool settle(const evr_live_copy *copy, evr_ring_header headers[2])
+static bool have_same(const evr_ring_header headers[2], size_t from, size_t to)
 {
-    const uint64_t until_ns = evr_monotonic_ns() + SETTLING_NS;
-    bool is_settled = false;
-    while (!is_settled && read_header(copy, &headers[1]) && read_header(copy, &headers[0])) {
-        /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): these are a file's bytes */
-        is_settled = !memcmp(&headers[0], &headers[1], sizeof *headers);
-        if (!headers->is_lean || evr_monotonic_ns() > until_ns)
-            break;
+    return !memcmp((const uint8_t *)&headers[0] + from, (const uint8_t *)&headers[1] + from,
+                   to - from);
+}
+
+/* Leaves the last reading in the first of the two. A logic thread that is never still is given up
+ * first, since a replay can do without its last digests. */
+static void settle(evr_live_copy *copy, evr_ring_header headers[2])
+{
+    const size_t shared_head = offsetof(evr_ring_header, heads[EVR_LANE_SHARED]);
+    const uint64_t began_ns = evr_monotonic_ns();
+    copy->logic_is_settled = copy->sides_are_settled = false;
+    while (read_header(copy, &headers[1]) && read_header(copy, &headers[0])) {
+        copy->logic_is_settled = have_same(headers, 0, shared_head);
+        copy->sides_are_settled =
+            have_same(headers, offsetof(evr_ring_header, own_lanes), sizeof *headers) &&
+            have_same(headers, shared_head, shared_head + sizeof(evr_ring_head));
+        const uint64_t waited_ns = evr_monotonic_ns() - began_ns;
+        if (!headers->is_lean || waited_ns > 2 * SETTLING_NS ||
+            (copy->sides_are_settled && (copy->logic_is_settled || waited_ns > SETTLING_NS)))
+            return;
     }
-    return is_settled;
 }
 
 static bool load_ring(evr_live_copy *copy, evr_error *error)
@@ -60,7 +75,7 @@ static bool load_ring(evr_live_copy *copy, evr_error *error)
     if (!headers)
         return EVR_FAIL_MEMORY(error);
     memset(headers, 0, 2 * sizeof *headers);
-    copy->is_settled = settle(copy, headers);
+    settle(copy, headers);
     evr_ring_unmap(ring);
     const bool loaded = evr_ring_load(copy->ring_file, ring, error);
     if (loaded) {
@@ -68,40 +83,62 @@ static bool load_ring(evr_live_copy *copy, evr_error *error)
         const uint64_t shared_head = ring->header->heads[EVR_LANE_SHARED].position;
         memcpy(ring->header, headers, sizeof *headers);
         copy->heads = evr_ring_heads(ring);
-        if (!copy->is_settled)
+        if (!copy->sides_are_settled)
             copy->heads.of[EVR_LANE_SHARED] = shared_head;
     }
     free(headers);
     return loaded;
 }
 
-/* True if the file is no further than the ring was when it was read. */
-static bool keep_heads_ahead(evr_live_copy *copy, const evr_ring_position *position)
+/* A commit that has overtaken the heads has all that is wanted, but for the digests. */
+static void keep_heads_ahead(evr_live_copy *copy, const evr_ring_position *position)
 {
-    bool was_ahead = position->own_lanes <= copy->heads.own_lanes;
+    bool is_ahead = position->own_lanes <= copy->heads.own_lanes;
     for (size_t lane = 0; lane < evr_position_lanes(position); lane++)
-        was_ahead &= position->of[lane] <= copy->heads.of[lane];
-    if (!was_ahead)
-        copy->heads = *position;
-    return was_ahead;
+        is_ahead &= position->of[lane] <= copy->heads.of[lane];
+    if (is_ahead)
+        return;
+    copy->heads = *position;
+    copy->logic_is_settled = copy->sides_are_settled = false;
 }
 
-/* Leaves a transaction open. A commit that has overtaken the ring's heads will do, but for a lean
- * run's last digests. */
+static bool still_reaches(const evr_live_copy *copy, const evr_ring_position *position)
+{
+    evr_ring now = copy->ring;
+    now.header = aligned_alloc(_Alignof(evr_ring_header), sizeof *now.header);
+    const bool is_read = now.header && read_header(copy, now.header);
+    const evr_ring_position heads = is_read ? evr_ring_heads(&now) : *position;
+    free(now.header);
+    return is_read && evr_ring_reaches(&now, position, &heads);
+}
+
+static void load_ring_if_any(evr_live_copy *copy)
+{
+    if (copy->ring_file >= 0 && !load_ring(copy, NULL))
+        evr_ring_unmap(&copy->ring);
+}
+
+/* Leaves a transaction open. */
 static bool read_ring_and_commit(evr_live_copy *copy, evr_database *source, evr_run_row *row)
 {
+    if (!evr_run_row_read(source, row))
+        return false;
+    const bool is_lean = row->run.setup.lean && !row->run.setup.keep_ns;
     for (int tries = 1;; tries++) {
-        if (copy->ring_file >= 0 && !load_ring(copy, NULL))
-            evr_ring_unmap(&copy->ring);
+        const bool reads_ring_first = !is_lean || tries == TRIES;
+        if (reads_ring_first)
+            load_ring_if_any(copy);
         if (!evr_database_script(source, "BEGIN") || !evr_run_row_read(source, row))
             return false;
+        if (!reads_ring_first)
+            load_ring_if_any(copy);
         if (row->closed || copy->ring.settings.token != row->ring_token)
             evr_ring_unmap(&copy->ring);
-        const evr_ring_position position = evr_run_row_position(row);
-        if (!copy->ring.header || keep_heads_ahead(copy, &position))
+        if (!copy->ring.header)
             return true;
-        copy->is_settled = false;
-        if (tries == TRIES || !copy->ring.header->is_lean)
+        const evr_ring_position position = evr_run_row_position(row);
+        keep_heads_ahead(copy, &position);
+        if (reads_ring_first || still_reaches(copy, &position))
             return true;
         evr_database_script(source, "COMMIT");
     }
@@ -174,17 +211,28 @@ static bool finish(evr_live_copy *copy, evr_ending seen, evr_truncation truncati
                    evr_error *error)
 {
     evr_ring_header *header = copy->ring.header;
-    if (!copy->is_settled && header->is_lean) {
-        header->is_lean = false;
-        for (size_t i = 0; i < EVR_RING_THREADS; i++)
-            header->threads[i].number = 0;
-    }
+    for (size_t i = 0; header->is_lean && !copy->sides_are_settled && i < EVR_RING_THREADS; i++)
+        header->threads[i].number = 0;
+    copy->sink.lacks_last_digests = !copy->logic_is_settled;
     return evr_ring_finish(&copy->ring, &copy->sink, &copy->position, seen, truncation, error);
 }
 
 static bool program_runs(const evr_live_copy *copy)
 {
     return evr_file_is_locked(copy->ring_file, EVR_RING_LIVE_LOCK);
+}
+
+/* Without its last digests, a replay compares no events of the unfinished frame. That must not pass
+ * if it is more than a moment. */
+static evr_truncation drain_for_saving(evr_live_copy *copy)
+{
+    if (!drain(copy))
+        return EVR_TRUNCATED_RING_DAMAGED;
+    if (!copy->ring.header->is_lean || copy->logic_is_settled)
+        return EVR_NOT_TRUNCATED;
+    const evr_last_frame frame = evr_builder_last_frame(copy->sink.builder);
+    const int64_t open_ns = evr_builder_duration_ns(copy->sink.builder) - frame.time_ns;
+    return frame.number && open_ns < SHORT_FRAME_NS ? EVR_NOT_TRUNCATED : EVR_TRUNCATED_FELL_BEHIND;
 }
 
 bool evr_live_copy_save(const char *path, const char *copy_path, const char *shown_path,
@@ -194,9 +242,7 @@ bool evr_live_copy_save(const char *path, const char *copy_path, const char *sho
     evr_live_copy *copy = create(path, copy_path, shown_path, error);
     const evr_ending ending = {.kind = was_live ? EVR_END_SAVED : EVR_END_DEATH};
     const bool saved =
-        copy &&
-        (!copy->sink.builder ||
-         finish(copy, ending, drain(copy) ? EVR_NOT_TRUNCATED : EVR_TRUNCATED_RING_DAMAGED, error));
+        copy && (!copy->sink.builder || finish(copy, ending, drain_for_saving(copy), error));
     evr_live_copy_abandon(copy);
     return saved;
 }

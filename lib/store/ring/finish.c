@@ -79,7 +79,8 @@ static void add_last_frame(const evr_ring *ring, const evr_sink *sink, evr_endin
     const bool ended_in_order = ending->kind == EVR_END_EXIT || ending->kind == EVR_END_STOP;
     /* The digests are in the ring already if the program died just as the frame ended. Format 1
      * wrote their words in no set order, so a signal could leave them torn. */
-    if (header->is_lean && !evr_builder_last_frame(builder).has_digests &&
+    if (header->is_lean && !sink->lacks_last_digests &&
+        !evr_builder_last_frame(builder).has_digests &&
         (ended_in_order || ring->settings.format >= 2))
         evr_builder_digests(builder, header->open_frame.digests, header->open_frame.events);
 

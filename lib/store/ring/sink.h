@@ -7,7 +7,8 @@
 
 typedef struct evr_sink {
     evr_builder *builder;
-    evr_flight *flight; /* or NULL */
+    evr_flight *flight;      /* or NULL */
+    bool lacks_last_digests; /* those in a lean ring's header do not go with its records */
 } evr_sink;
 
 /* These are as the builder's own calls (store/resume.h). The last two leave the sink zero. */
