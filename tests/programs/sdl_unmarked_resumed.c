@@ -34,8 +34,11 @@ static int take(const SDL_Event *event)
 {
     if (event->type == SDL_KEYDOWN || event->type == SDL_KEYUP)
         printf("%c %s\n", event->key.keysym.sym, event->type == SDL_KEYUP ? "up" : "down");
-    if (SDL_GetTicks() - event->common.timestamp > JUMP_MS)
+    static Uint32 last_ms;
+    const Uint32 now_ms = SDL_GetTicks();
+    if (now_ms - event->common.timestamp > JUMP_MS || (last_ms && now_ms - last_ms > JUMP_MS))
         fputs("an event is out of its time\n", stderr);
+    last_ms = now_ms;
     return event->type == SDL_USEREVENT;
 }
 
