@@ -62,7 +62,7 @@ static void settle(evr_live_copy *copy, evr_ring_header headers[2])
             have_same(headers, offsetof(evr_ring_header, own_lanes), sizeof *headers) &&
             have_same(headers, shared_head, shared_head + sizeof(evr_ring_head));
         const uint64_t waited_ns = evr_monotonic_ns() - began_ns;
-        if (!headers->is_lean || waited_ns > 2 * SETTLING_NS ||
+        if (!headers->is_lean || waited_ns / 2 > SETTLING_NS ||
             (copy->sides_are_settled && (copy->logic_is_settled || waited_ns > SETTLING_NS)))
             return;
     }

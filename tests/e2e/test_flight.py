@@ -153,6 +153,14 @@ class Stretch(Flight):
         self.run_command("sqlite3", "plain.evr", "UPDATE _run_extra SET history = 0")
         self.assertIn("damaged", self.evr("info", "plain.evr", status=2).stderr)
 
+    def test_a_nearly_full_disk_is_a_size_limit(self):
+        script = f'"{SERVER}" 30000; cp disk/* .'
+        variables = {"EVR_RECORD": "disk/run.evr", "EVR_KEEP_LAST": "1h", "EVR_RING_SIZE": "256K"}
+        self.run_command(*self.with_disk("8m"), "sh", "-ec", script, env=variables)
+        found = self.info()
+        self.assertEqual((found["incomplete_because"], self.last_request()), (None, 30000))
+        self.assertGreater(found["stretch"]["frame"], 0)
+
     def test_a_size_limit_alone_keeps_the_start_and_names_the_cure(self):
         self.assertIn("add --keep-last", self.fly(("--max-size", "512K"), 3000).stderr)
         self.assertIn("leave out --lean", self.fly(("--lean", "--keep-last", "1m"), 5, status=2).stderr)
