@@ -35,12 +35,15 @@ static void WINAPI run_context(void *given)
     switch_context(self, self->after);
 }
 
-/* Windows allocates the stacks itself, so a fiber only takes the place of an earlier one. */
+/* Windows allocates the stacks itself, each in the lowest gap. They are all made at the start so
+ * that they lie in order, as the last test needs, and a later fiber gets the one just freed. */
 static void make_context(context *self, int stack, void (*body)(int), int number, context *after)
 {
     static void *fibers[FIBERS];
-    if (fibers[stack])
-        DeleteFiber(fibers[stack]);
+    for (int i = 0; i < FIBERS; i++)
+        if (!fibers[i])
+            fibers[i] = CreateFiber(STACK_BYTES, run_context, NULL);
+    DeleteFiber(fibers[stack]);
     fibers[stack] = CreateFiber(STACK_BYTES, run_context, self);
     *self = (context){fibers[stack], body, number, after};
 }
