@@ -184,6 +184,11 @@ class Bench:
             yield Row(f"{title}, {label}", took[name] / 1e6, "ms", limit_ms)
             yield Row(f"{title}, {label}", took[name] / 1e6, "ms", None, "the whole run", took["run"] / 1e6)
         yield Row(f"{title}, checkpoints", took["memory"] / 2**20, "MiB", 1024)
+        # Through a wrapper, every run is a fresh one.
+        build = self.builds()[0]
+        resumed, fresh = (build.shrink_ns(["--", *wrapper, build.program, "crash", SIZES["crash"]]) / 1e6
+                          for wrapper in ((), ("env",)))
+        yield Row("A run of `shrink`, wall time", resumed, "ms", None, "without checkpoints", fresh)
 
     def plots(self) -> Iterator[Row]:
         """CPU times. In a lean recording, going anywhere new first unpacks thousands of rows."""
