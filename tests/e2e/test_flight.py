@@ -133,6 +133,9 @@ class Stretch(Flight):
         self.assertNotIn("unnamed-thread", self.evr("lint", "run.evr", status=None).stdout)
 
         self.assertRegex(self.evr("state", "run.evr", "handled").stdout, rf"frame +{found['stretch']['frame']} +20000")
+        # What came before the first value that is kept is not known, so that value is no change.
+        (first,), = self.rows("SELECT min(frame) FROM checks WHERE name = 'handled'")
+        self.assertRegex(self.evr("state", "run.evr", "handled", "--frame", first).stdout, r"\n  handled ")
         window = Terminal(self, (EVR, "view", "run.evr"), (120, 30), {})
         window.expect("start dropped")
         window.type("g:3\r")

@@ -23,9 +23,10 @@ static const char *simplified(const char *path, size_t size, bool general,
                               char copy[EVR_NAME_MAX + 1])
 {
     size_t length = 0;
-    bool in_brackets = false;
+    bool in_brackets = false, in_quotes = false;
     for (const char *at = path; at < path + size && length < EVR_NAME_MAX; at++) {
-        in_brackets &= *at != ']';
+        in_quotes ^= *at == '"' && (at == path || at[-1] != '\\');
+        in_brackets &= *at != ']' || in_quotes;
         if (!in_brackets || (!general && *at != '"'))
             copy[length++] = *at;
         in_brackets |= *at == '[';
@@ -34,13 +35,25 @@ static const char *simplified(const char *path, size_t size, bool general,
     return copy;
 }
 
+/* A key in a path has its escapes, and in a term they have become what they stand for. */
+static bool is_printed_as(const char *pattern, const char *name)
+{
+    if (!strchr(name, '\\'))
+        return false;
+    evr_buffer printed = {0};
+    evr_escape_text(&printed, pattern);
+    const bool is_same = strcmp(evr_buffer_text(&printed), name) == 0;
+    evr_buffer_free(&printed);
+    return is_same;
+}
+
 /* The name of a list of values also stands for each of them. */
 static bool names_path(const char *key, size_t key_size, const char *path, bool general)
 {
     char pattern[EVR_NAME_MAX + 1], name[EVR_NAME_MAX + 1];
     simplified(key, key_size, general, pattern);
     simplified(path, strlen(path), general, name);
-    while (!evr_glob_matches(pattern, evr_text_bytes(name))) {
+    while (!evr_glob_matches(pattern, evr_text_bytes(name)) && !is_printed_as(pattern, name)) {
         char *last = strrchr(name, '[');
         if (!last || name[strlen(name) - 1] != ']')
             return false;
@@ -242,10 +255,10 @@ static bool test_passes(const evr_field_test *test, const evr_layout *layout, ev
 }
 
 /* The key may choose each element on the way by its index or by its key. */
-static bool is_chosen(const evr_field_test *test, const evr_value *value)
+static bool names_value(const evr_field_test *test, const evr_value *value)
 {
     evr_buffer path = {0};
-    bool chosen = !value->trail->depth;
+    bool chosen = false;
     for (unsigned by_index = 0; !chosen && by_index < 1u << value->trail->depth; by_index++) {
         evr_buffer_clear(&path);
         evr_print_path_as(&path, value->trail, value->leaf, by_index);
@@ -253,6 +266,24 @@ static bool is_chosen(const evr_field_test *test, const evr_value *value)
     }
     evr_buffer_free(&path);
     return chosen;
+}
+
+static bool is_chosen(const evr_field_test *test, const evr_value *value)
+{
+    return !value->trail->depth || names_value(test, value);
+}
+
+/* An empty list or a null optional is there too, if the key names that and not a part of it. */
+static evr_walking stop_at_field(void *context, const evr_value *value)
+{
+    const evr_field_binding *binding = context;
+    for (const evr_field_test *test = binding->tests.items;
+         test < binding->tests.items + binding->tests.count; test++)
+        if (test->leaf == value->leaf
+                ? is_chosen(test, value)
+                : test->leaf->container == value->leaf && names_value(test, value))
+            return EVR_WALK_STOP;
+    return EVR_WALK_ON;
 }
 
 static evr_walking stop_at_match(void *context, const evr_value *value)
@@ -266,16 +297,19 @@ static evr_walking stop_at_match(void *context, const evr_value *value)
     return EVR_WALK_ON;
 }
 
-bool evr_field_matches(const evr_field_binding *binding, const evr_layout *layout, evr_bytes wire)
+bool evr_field_passes(const evr_term_syntax *term, const evr_field_binding *binding,
+                      const evr_layout *layout, evr_bytes wire)
 {
     if (binding->looks_inside) {
         evr_field_binding tests = *binding;
-        return !evr_walk(layout, wire, stop_at_match, &tests);
+        if (!evr_walk(layout, wire, stop_at_match, &tests))
+            return !term->negated;
+        return term->negated && !evr_walk(layout, wire, stop_at_field, &tests);
     }
     for (size_t i = 0; i < binding->tests.count; i++)
         if (test_passes(&binding->tests.items[i], layout, wire))
-            return true;
-    return false;
+            return !term->negated;
+    return term->negated && binding->has_field;
 }
 
 bool evr_field_refuse(const evr_leaf *leaf, const evr_choice *choice, evr_error *error)

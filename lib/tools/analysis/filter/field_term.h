@@ -32,8 +32,9 @@ bool evr_field_bind(const evr_term_syntax *term, const char *key, const evr_layo
 
 bool evr_field_has_test(const evr_field_binding *binding, const evr_choice *choice);
 
-/* Whether some test passes. */
-bool evr_field_matches(const evr_field_binding *binding, const evr_layout *layout, evr_bytes wire);
+/* A payload that lacks the field, or the element that the term names, fails even with `!=`. */
+bool evr_field_passes(const evr_term_syntax *term, const evr_field_binding *binding,
+                      const evr_layout *layout, evr_bytes wire);
 
 /* The first leaf that a key names, stored or not, or NULL. */
 const evr_leaf *evr_field_named(const char *key, const evr_layout *layout);

@@ -83,9 +83,8 @@ static bool field_passes(evr_filter *filter, evr_term *term, const evr_stored_ev
     const evr_type_id id = event->type->id;
     if (id >= term->bindings.count)
         evr_filter_resolve_new(filter, term);
-    return id < term->bindings.count && term->bindings.items[id].has_field &&
-           evr_field_matches(&term->bindings.items[id], event->type->layout, event->payload) !=
-               term->syntax.negated;
+    return id < term->bindings.count && evr_field_passes(&term->syntax, &term->bindings.items[id],
+                                                         event->type->layout, event->payload);
 }
 
 /* An input may be posted frames before a swap takes it in, and another thread's event may be filed

@@ -95,8 +95,8 @@ static sample_test test_sample(evr_filter *filter, const evr_record *mark,
         if (term->on_state && term->key == EVR_KEY_FIELD) {
             const evr_field_binding *binding = binding_for(filter, term, mark, sample);
             applies = binding && binding->has_field;
-            passes = applies && evr_field_matches(binding, sample->value.layout,
-                                                  sample->value.wire) != term->syntax.negated;
+            passes = applies && evr_field_passes(&term->syntax, binding, sample->value.layout,
+                                                 sample->value.wire);
         } else if (term->on_state) {
             applies = (term->key == EVR_KEY_CHECK) == (mark->kind == EVR_RECORD_CHECK);
             passes = applies && evr_term_name_passes(filter, term, mark->name);
@@ -176,7 +176,17 @@ static void try_structs(inquiry *self, const char *key)
     }
 }
 
-/* Returns whether the name is that of a struct. */
+static const evr_choice *choice_without_test(const inquiry *self)
+{
+    const evr_term_syntax *syntax = &self->term->syntax;
+    for (size_t i = 0; i < syntax->choices.count; i++)
+        if (!evr_field_has_test(&self->tests, &syntax->choices.items[i]))
+            return &syntax->choices.items[i];
+    return NULL;
+}
+
+/* Returns whether the name is that of a struct. It may have several types, so its marks are tried
+ * until one suits the term. */
 static bool try_scalar(inquiry *self, evr_name_id name)
 {
     const uint64_t count = evr_recording_run(self->recording)->marks;
@@ -184,21 +194,27 @@ static bool try_scalar(inquiry *self, evr_name_id name)
                              .next = 1,
                              .last = count < MARKS_SEARCHED ? count : MARKS_SEARCHED};
     evr_samples samples = {0};
-    const evr_record *mark;
-    while ((mark = evr_mark_reader_next(&marks)) &&
-           !(evr_mark_is_state(mark) && mark->name == name))
-        continue;
-    if (mark)
+    const evr_layout *tried = NULL;
+    bool is_struct = false;
+    for (const evr_record *mark;
+         choice_without_test(self) && (mark = evr_mark_reader_next(&marks));) {
+        if (!evr_mark_is_state(mark) || mark->name != name)
+            continue;
+        /* A blob gives a text or a number, as it succeeds or fails. */
+        if (!mark->type && mark->read_kind == EVR_READ_BLOB)
+            break;
         evr_samples_begin(&samples, mark);
-    /* A blob gives a text or a number, as it succeeds or fails. */
-    const bool is_known =
-        mark && (mark->type || mark->read_kind != EVR_READ_BLOB) && evr_samples_next(&samples);
-    if (is_known && samples.is_scalar)
-        try_layout(self, "*", samples.value.layout);
-    self->takes_anything |= !is_known;
+        if (!evr_samples_next(&samples) || samples.value.layout == tried)
+            continue;
+        tried = samples.value.layout;
+        is_struct |= !samples.is_scalar;
+        if (samples.is_scalar)
+            try_layout(self, "*", tried);
+    }
+    self->takes_anything |= !tried;
     evr_samples_free(&samples);
     evr_mark_reader_free(&marks);
-    return is_known && !samples.is_scalar;
+    return is_struct;
 }
 
 /* Returns whether the key is the name of a struct. */
@@ -217,15 +233,6 @@ static bool try_names(inquiry *self)
             try_structs(self, tried = rest);
     }
     return is_struct;
-}
-
-static const evr_choice *choice_without_test(const inquiry *self)
-{
-    const evr_term_syntax *syntax = &self->term->syntax;
-    for (size_t i = 0; i < syntax->choices.count; i++)
-        if (!evr_field_has_test(&self->tests, &syntax->choices.items[i]))
-            return &syntax->choices.items[i];
-    return NULL;
 }
 
 bool evr_state_term_check(evr_recording *recording, const evr_term *term, evr_error *error)

@@ -199,6 +199,7 @@ bool evr_frame_state_complete(evr_frame_state *state, evr_monitor monitor)
 
 const evr_part *evr_frame_state_before(const evr_frame_state *state, const evr_state_entry *entry)
 {
-    const bool is_known = entry->before.mark || state->is_whole;
+    const bool lacks_start = evr_run_first_frame(evr_recording_run(state->marks.recording));
+    const bool is_known = entry->before.mark || (state->is_whole && !lacks_start);
     return entry->now.frame == state->frame && is_known ? &entry->before.value : &entry->now.value;
 }

@@ -7,6 +7,7 @@
 #include "types/walk.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 const evr_leaf *evr_part_leaf(const evr_part *part)
@@ -73,13 +74,23 @@ bool evr_part_number(const evr_part *part, uint64_t *bits)
     return is_one_number(part, bits) && !is_hash(part);
 }
 
+/* By value, since one name may be checked with several types. Two doubles hold any of them. */
+static uint64_t digest_of_number(evr_kind kind, uint64_t bits)
+{
+    const long double exact = evr_bits_to_exact(kind, bits);
+    const double nearest = isnan(exact) ? NAN : (double)exact;
+    const double rest = isfinite(exact) ? (double)(exact - nearest) : 0;
+    return evr_hash_word(evr_hash_word(1, evr_bits_from_double(EVR_KIND_F64, nearest)),
+                         evr_bits_from_double(EVR_KIND_F64, rest));
+}
+
 uint64_t evr_part_digest(const evr_part *part)
 {
     uint64_t digest = 0, bits;
     if (!part->layout)
         return 0;
     if (is_one_number(part, &bits))
-        digest = evr_hash_word(evr_bits_canonical(evr_part_leaf(part)->kind, bits), 1);
+        digest = digest_of_number(evr_part_leaf(part)->kind, bits);
     else
         for (uint32_t i = part->first; i < part->end; i++) {
             const evr_leaf *leaf = &part->layout->leaves[i];
@@ -227,48 +238,61 @@ evr_part evr_part_find(const evr_part *part, const char *path, evr_buffer *scrat
     return found;
 }
 
-/* The children of `before`. Those that share a name or key have consecutive hashes. */
-typedef struct earlier_children {
-    EVR_ARRAY(evr_part) parts; /* each is zeroed once it has been paired */
-    evr_map by_name;           /* to an index plus 1 */
-} earlier_children;
-
 static uint64_t hash_of_name(const evr_buffer *path, size_t start)
 {
     return path->data ? evr_hash_bytes(0, path->data + start, path->size - start) : 0;
 }
 
-static bool list_children(earlier_children *earlier, const evr_part *part, evr_buffer *path)
+/* Goes through a part's children. Start with {part}, and free `keys`. */
+typedef struct children {
+    const evr_part *parent;
+    uint32_t at;
+    evr_map keys;
+} children;
+
+/* No two get the same name: an element whose key an earlier one has goes by its index. */
+static bool next_named(children *self, evr_part *child, evr_buffer *path)
 {
     const size_t start = path->size;
-    evr_map repeats = {0};
-    evr_part child;
-    for (uint32_t at = 0; !path->failed && next_child(part, &at, &child, path);) {
-        uint64_t hash = hash_of_name(path, start);
+    if (!next_child(self->parent, &self->at, child, path) || path->failed)
+        return false;
+    if (!evr_part_leaf(self->parent) || !memchr(path->data + start, '=', path->size - start))
+        return true;
+    const uint64_t key = hash_of_name(path, start);
+    if (evr_map_get(&self->keys, key)) {
         path->size = start;
-        if (evr_map_get(&earlier->by_name, hash)) {
-            const uint64_t count = evr_map_get(&repeats, hash) + 1;
-            path->failed |= !evr_map_put(&repeats, hash, count);
-            hash += count;
-        }
-        evr_part *added = EVR_ARRAY_PUSH(&earlier->parts);
-        if (added)
-            *added = child;
-        path->failed |= !added || !evr_map_put(&earlier->by_name, hash, earlier->parts.count);
+        evr_buffer_printf(path, "[%" PRIu32 "]", self->at - 1);
+    } else {
+        path->failed |= !evr_map_put(&self->keys, key, 1);
     }
-    evr_map_free(&repeats);
     return !path->failed;
 }
 
-/* A name's entry moves on to its next child each time that it is taken. */
-static evr_part take_partner(earlier_children *earlier, uint64_t hash, evr_map *taken,
-                             evr_buffer *path)
+/* The children of `before`. */
+typedef struct earlier_children {
+    EVR_ARRAY(evr_part) parts; /* each is zeroed once it has been paired */
+    evr_map by_name;           /* to an index plus 1 */
+} earlier_children;
+
+static void list_children(earlier_children *earlier, const evr_part *part, evr_buffer *path)
 {
-    const uint64_t count = evr_map_get(taken, hash);
-    const uint64_t number = evr_map_get(&earlier->by_name, hash + count);
+    const size_t start = path->size;
+    children each = {.parent = part};
+    for (evr_part child; next_named(&each, &child, path); path->size = start) {
+        evr_part *added = EVR_ARRAY_PUSH(&earlier->parts);
+        if (added)
+            *added = child;
+        path->failed |= !added || !evr_map_put(&earlier->by_name, hash_of_name(path, start),
+                                               earlier->parts.count);
+    }
+    evr_map_free(&each.keys);
+}
+
+static evr_part take_partner(earlier_children *earlier, uint64_t name)
+{
+    const uint64_t number = evr_map_get(&earlier->by_name, name);
     if (!number)
         return (evr_part){0};
-    path->failed |= !evr_map_put(taken, hash, count + 1);
     const evr_part partner = earlier->parts.items[number - 1];
     earlier->parts.items[number - 1] = (evr_part){0};
     return partner;
@@ -279,24 +303,24 @@ bool evr_part_each_child(const evr_part *now, const evr_part *before, evr_buffer
 {
     const size_t start = path->size;
     earlier_children earlier = {0};
-    evr_map taken = {0};
+    children present = {.parent = now}, gone = {.parent = before};
     evr_part child;
-    bool goes_on = list_children(&earlier, before, path);
-    for (uint32_t at = 0; goes_on && next_child(now, &at, &child, path); path->size = start) {
+    bool goes_on = true;
+    list_children(&earlier, before, path);
+    for (; goes_on && next_named(&present, &child, path); path->size = start) {
         const evr_part partner =
-            earlier.parts.count ? take_partner(&earlier, hash_of_name(path, start), &taken, path)
-                                : (evr_part){0};
-        goes_on = !path->failed && visit(context, &child, &partner);
+            earlier.parts.count ? take_partner(&earlier, hash_of_name(path, start)) : (evr_part){0};
+        goes_on = visit(context, &child, &partner);
     }
-    uint32_t at = 0;
-    for (size_t i = 0; goes_on && i < earlier.parts.count && next_child(before, &at, &child, path);
+    for (size_t i = 0; goes_on && i < earlier.parts.count && next_named(&gone, &child, path);
          i++, path->size = start)
         if (earlier.parts.items[i].layout)
-            goes_on = !path->failed && visit(context, &(evr_part){0}, &child);
+            goes_on = visit(context, &(evr_part){0}, &child);
     free(earlier.parts.items);
     evr_map_free(&earlier.by_name);
-    evr_map_free(&taken);
-    return goes_on;
+    evr_map_free(&present.keys);
+    evr_map_free(&gone.keys);
+    return goes_on && !path->failed;
 }
 
 typedef struct descent {

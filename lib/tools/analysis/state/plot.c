@@ -5,10 +5,10 @@
 
 #include <math.h>
 
-static void widen(evr_plot_span *span, double low, double high)
+static void widen(evr_plot_span *span, long double low, long double high)
 {
-    span->low = span->has_number ? fmin(span->low, low) : low;
-    span->high = span->has_number ? fmax(span->high, high) : high;
+    span->low = span->has_number && span->low < low ? span->low : low;
+    span->high = span->has_number && span->high > high ? span->high : high;
     span->has_number = true;
 }
 
@@ -41,7 +41,7 @@ void evr_plot_reach(evr_plot *plot, uint64_t last_frame)
 }
 
 /* Returns the value if it is a finite number, or else NaN. */
-static double include(evr_plot *plot, evr_plot_span *span, const evr_part *value)
+static long double include(evr_plot *plot, evr_plot_span *span, const evr_part *value)
 {
     evr_plot_extreme seen = {.leaf = evr_part_leaf(value)};
     if (!evr_part_number(value, &seen.bits))
@@ -55,8 +55,8 @@ static double include(evr_plot *plot, evr_plot_span *span, const evr_part *value
         plot->least = seen;
     if (!plot->most.leaf || seen.value > plot->most.value)
         plot->most = seen;
-    widen(span, (double)seen.value, (double)seen.value);
-    return (double)seen.value;
+    widen(span, seen.value, seen.value);
+    return seen.value;
 }
 
 void evr_plot_add(evr_plot *plot, uint64_t frame, const evr_part *value, bool is_change)
@@ -85,7 +85,7 @@ void evr_plot_columns(const evr_plot *plot, uint64_t added_before, evr_plot_colu
                       int width)
 {
     const uint64_t used = buckets_used(plot);
-    double held = plot->entering.has_last ? plot->entering.last : NAN;
+    long double held = plot->entering.has_last ? plot->entering.last : NAN;
     for (uint64_t x = 0, next = 0; x < (uint64_t)width; x++) {
         /* With few frames a bucket has several columns, and only its first shows its changes. */
         const uint64_t first = x * used / (uint64_t)width, share = (x + 1) * used / (uint64_t)width;
@@ -112,9 +112,9 @@ int evr_plot_column_of(const evr_plot *plot, uint64_t frame, int width)
 }
 
 /* Each row has two levels, and 0 is the bottom. */
-static int level_of(const evr_plot *plot, double value, int height)
+static int level_of(const evr_plot *plot, long double value, int height)
 {
-    const long double least = (double)plot->least.value, range = (double)plot->most.value - least;
+    const long double least = plot->least.value, range = plot->most.value - least;
     return range > 0 ? (int)lroundl((value - least) / range * (2 * height - 1)) : height - 1;
 }
 

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct evr_plot_span {
-    double low, high;
+    long double low, high; /* which holds any 64-bit integer */
     bool has_number;
     bool has_oddity; /* a NaN or an infinity */
     bool has_change;
@@ -23,7 +23,7 @@ typedef struct evr_plot_span {
 typedef struct evr_plot_bucket {
     evr_plot_span span;
     bool has_last;
-    double last; /* NaN if it is no finite number */
+    long double last; /* NaN if it is no finite number */
 } evr_plot_bucket;
 
 typedef struct evr_plot_extreme {

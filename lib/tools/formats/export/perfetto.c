@@ -288,7 +288,8 @@ static void write_counter(void *context, const evr_record *mark, const char *nam
     evr_json_string(&t->json, "cat", "state");
     write_microseconds(&t->json, "ts", mark->time_ns);
     begin_arguments(t);
-    evr_json_number(&t->json, "value", kind, bits);
+    /* The key is part of a track's name, so a check and a read of one name stay apart. */
+    evr_json_number(&t->json, mark->kind == EVR_RECORD_READ ? "read" : "value", kind, bits);
     end_entry(t);
 }
 
