@@ -66,14 +66,38 @@ static uint64_t first_event(evr_recording *recording, evr_filter *filter, uint64
     return 0;
 }
 
-static uint64_t count_earlier_checks(evr_recording *recording, const evr_record *check)
+static uint64_t stream_of(evr_recording *recording, const evr_record *mark)
 {
-    evr_mark_reader marks = {.recording = recording,
-                             .next = evr_recording_mark_before(recording, check->frame) + 1,
-                             .last = check->id - 1};
+    const evr_actor actor = evr_author_of(recording, mark);
+    if (!actor.thread && !actor.job)
+        return 0;
+    const char *name = evr_recording_name(recording, actor.job ? actor.job : actor.thread_name);
+    return evr_hash_word(evr_hash_text(name), actor.job_key);
+}
+
+static uint64_t result_of(const evr_samples *read)
+{
+    return read->mark->read_kind == EVR_READ_BLOB ? read->mark->read.bits : read->runs.run.bits;
+}
+
+static uint64_t count_earlier(evr_recording *recording, const evr_record *match,
+                              const evr_break_place *place)
+{
+    evr_mark_reader marks = {
+        .recording = recording,
+        .next = evr_recording_mark_before(recording, place->stream ? 0 : match->frame) + 1,
+        .last = match->id - 1};
+    evr_samples samples = {0};
     uint64_t count = 0;
-    for (const evr_record *mark; (mark = evr_mark_reader_next(&marks));)
-        count += mark->kind == EVR_RECORD_CHECK && mark->name == check->name && !mark->thread;
+    for (const evr_record *mark; (mark = evr_mark_reader_next(&marks));) {
+        if (mark->kind != match->kind || mark->name != match->name ||
+            stream_of(recording, mark) != place->stream)
+            continue;
+        for (evr_samples_begin(&samples, mark); evr_samples_next(&samples);)
+            if (mark->kind == EVR_RECORD_CHECK || result_of(&samples) == place->result)
+                count += samples.count;
+    }
+    evr_samples_free(&samples);
     evr_mark_reader_free(&marks);
     return count;
 }
@@ -85,26 +109,29 @@ static uint64_t first_matching_result(evr_filter *filter, const evr_record *read
     while (evr_samples_next(&samples) && !evr_filter_sample(filter, read, &samples))
         continue;
     evr_samples_free(&samples);
-    return read->read_kind == EVR_READ_BLOB ? read->read.bits : samples.runs.run.bits;
+    return result_of(&samples);
 }
 
 static evr_break_place place_of_mark(evr_recording *recording, evr_filter *filter,
                                      const evr_record *mark)
 {
-    if (mark->thread) {
-        evr_tell("the first match is on another thread, so the replay stops as frame %" PRIu64
-                 " begins",
-                 mark->frame);
-        return (evr_break_place){.kind = EVR_RECORD_FRAME, .frame = mark->frame};
-    }
-    evr_break_place place = {.kind = mark->kind,
-                             .frame = mark->frame,
-                             .name_hash = evr_hash_text(evr_recording_name(recording, mark->name))};
-    if (mark->kind == EVR_RECORD_CHECK)
-        place.earlier = count_earlier_checks(recording, mark);
-    else
-        place.result = first_matching_result(filter, mark);
+    evr_break_place place = {
+        .kind = mark->kind,
+        .frame = mark->frame,
+        .stream = stream_of(recording, mark),
+        .name_hash = evr_hash_text(evr_recording_name(recording, mark->name)),
+        .result = mark->kind == EVR_RECORD_READ ? first_matching_result(filter, mark) : 0};
+    place.earlier = count_earlier(recording, mark, &place);
     return place;
+}
+
+static const evr_record *first_mark(evr_recording *recording, evr_mark_search *search)
+{
+    const evr_record *mark;
+    while ((mark = evr_mark_search_next(search)) &&
+           !evr_actor_is_replayed(evr_author_of(recording, mark)))
+        continue;
+    return mark;
 }
 
 static evr_break_place first_frame(evr_recording *recording, const evr_filter *filter)
@@ -126,7 +153,7 @@ static void find_first_match(evr_recording *recording, evr_filter *filter, evr_r
     }
     evr_mark_search search;
     evr_mark_search_begin(&search, recording, filter, evr_progress_monitor("searching"));
-    const evr_record *mark = evr_filter_picks_state(filter) ? evr_mark_search_next(&search) : NULL;
+    const evr_record *mark = evr_filter_picks_state(filter) ? first_mark(recording, &search) : NULL;
     if (evr_filter_picks_events(filter))
         request->break_event =
             first_event(recording, filter, mark ? mark->after_event : UINT64_MAX);

@@ -1,6 +1,8 @@
 #include "replay/alignment.h"
 
+#include "replay/control.h"
 #include "replay/live.h"
+#include "stream/captured_names.h"
 
 #include <stdlib.h>
 
@@ -23,12 +25,60 @@ typedef struct side {
     bool is_closed; /* the handler or frame has no more */
 } side;
 
+/* A place among the expected records that are loaded. */
+typedef struct place {
+    evr_record record;
+    const evr_chunk *chunk;
+    size_t next_at;
+} place;
+
 typedef struct evr_alignment {
     evr_explanations explanations;
     side recorded, live;
     evr_record records[WINDOW];
     uint8_t likenesses[WINDOW][WINDOW]; /* of each live record to each recorded one */
+    bool seeks_state;
+    place next_state;
+    evr_record paired_state;
+    size_t followed;
 } evr_alignment;
+
+static place expected_place(const evr_replay *replay)
+{
+    return (place){replay->expected, replay->chunk, replay->next_at};
+}
+
+static bool step(place *at)
+{
+    if (at->next_at == at->chunk->expected.size) {
+        if (!at->chunk->next)
+            return false;
+        at->chunk = at->chunk->next;
+        at->next_at = 0;
+    }
+    at->next_at = evr_list_get(&at->chunk->expected, at->next_at, &at->record);
+    return true;
+}
+
+static bool is_state(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_CHECK && record->type->use == EVR_TYPE_OF_CHECK;
+}
+
+static bool is_output(const evr_record *record)
+{
+    return record->kind == EVR_RECORD_CHECK &&
+           evr_is_output_name(evr_name_text(record->names.name));
+}
+
+/* False if the frame has no more. */
+static bool go_to_state(place *at)
+{
+    while (!is_state(&at->record))
+        if (at->record.kind == EVR_RECORD_FRAME || !step(at))
+            return false;
+    return true;
+}
 
 static bool is_full(const side *self)
 {
@@ -51,18 +101,13 @@ static bool take(const evr_replay *replay, side *self, const evr_record *record)
 
 static void list_recorded(const evr_replay *replay, evr_alignment *self)
 {
-    evr_record record = replay->expected;
-    const evr_chunk *chunk = replay->chunk;
-    for (size_t at = replay->next_at; !is_full(&self->recorded);) {
-        if (take(replay, &self->recorded, &record))
-            self->records[self->recorded.count++] = record;
-        if (at == chunk->expected.size && (chunk = chunk->next))
-            at = 0;
-        if (!chunk) {
+    for (place at = expected_place(replay); !is_full(&self->recorded);) {
+        if (take(replay, &self->recorded, &at.record))
+            self->records[self->recorded.count++] = at.record;
+        if (!step(&at)) {
             self->recorded.is_closed |= replay->loaded_all;
             return;
         }
-        at = evr_list_get(&chunk->expected, at, &record);
     }
 }
 
@@ -81,7 +126,7 @@ static likeness likeness_of(evr_replay *replay, const evr_record *recorded, evr_
 
 static void add_live(evr_replay *replay, evr_alignment *self, evr_record *live)
 {
-    if (!take(replay, &self->live, live))
+    if (is_full(&self->live) || !take(replay, &self->live, live))
         return;
     if (evr_record_has_payload(live))
         live->data = evr_live_wire(replay, live->type->layout, live->native);
@@ -123,11 +168,18 @@ evr_explanations *evr_alignment_begin(evr_replay *replay, evr_record *live)
 {
     const evr_request *request = &replay->channel->request;
     if (!replay->options.may_run_on || evr_replaying.recorder || request->break_at_divergence ||
-        request->hold_at_divergence || replay->channel->sides_used)
+        replay->channel->sides_used)
         return NULL;
-    evr_alignment *self = calloc(1, sizeof *self);
+    place state = expected_place(replay);
+    const bool seeks_state = replay->outline->run.setup.captured &&
+                             (is_output(&replay->expected) || is_output(live)) &&
+                             go_to_state(&state);
+    evr_alignment *self =
+        seeks_state || !request->hold_at_divergence ? calloc(1, sizeof *self) : NULL;
     if (!self)
         return NULL;
+    self->seeks_state = seeks_state;
+    self->next_state = state;
     list_recorded(replay, self);
     add_live(replay, self, live);
     replay->alignment = self;
@@ -135,25 +187,50 @@ evr_explanations *evr_alignment_begin(evr_replay *replay, evr_record *live)
     return &self->explanations;
 }
 
+const evr_record *evr_alignment_pair_state(evr_replay *replay, const evr_record *live)
+{
+    evr_alignment *self = replay->alignment;
+    self->seeks_state &= live->kind != EVR_RECORD_FRAME && ++self->followed < RECORDS_MAX;
+    if (!self->seeks_state || !is_state(live))
+        return NULL;
+    self->paired_state = self->next_state.record;
+    const bool corresponds = evr_records_correspond(&self->paired_state, live);
+    self->seeks_state = corresponds && step(&self->next_state) && go_to_state(&self->next_state);
+    return corresponds ? &self->paired_state : NULL;
+}
+
 void evr_alignment_follow(evr_replay *replay, evr_record *live)
 {
     add_live(replay, replay->alignment, live);
-    if (is_full(&replay->alignment->live))
+    if (is_full(&replay->alignment->live) && !replay->alignment->seeks_state)
         evr_alignment_end(replay);
 }
 
 static void finish(evr_replay *replay)
 {
-    show_best_fit(replay, replay->alignment);
     free(replay->alignment);
     replay->alignment = NULL;
     EVR_SHOW(replay, aligning, false);
 }
 
-void evr_alignment_end(evr_replay *replay)
+static void finish_and_stop(evr_replay *replay)
 {
     finish(replay);
+    if (replay->channel->request.hold_at_divergence)
+        evr_control_hold(replay->channel);
     replay->options.concluded();
+}
+
+void evr_alignment_end(evr_replay *replay)
+{
+    show_best_fit(replay, replay->alignment);
+    finish_and_stop(replay);
+}
+
+void evr_alignment_end_with(evr_replay *replay, const evr_finding *verdict)
+{
+    replay->channel->finding = *verdict;
+    finish_and_stop(replay);
 }
 
 void evr_alignment_close(evr_replay *replay)
@@ -161,5 +238,6 @@ void evr_alignment_close(evr_replay *replay)
     if (!replay->alignment)
         return;
     replay->alignment->live.is_closed = true;
+    show_best_fit(replay, replay->alignment);
     finish(replay);
 }

@@ -44,13 +44,14 @@ typedef enum evr_mode {
     EVR_MODE_RERUN
 } evr_mode;
 
-/* The start of a frame, or one of the logic thread's checks or reads in it. Zero is nowhere. */
+/* The start of a frame, or a check or read. Zero is nowhere. */
 typedef struct evr_break_place {
     evr_record_kind kind;
-    uint64_t frame;
+    uint64_t frame;  /* only counts in the logic's stream, since the others keep their own pace */
+    uint64_t stream; /* 0 for the logic's, or else evr_hash_word of its name's hash and its key */
     uint64_t name_hash;
-    uint64_t earlier; /* checks of that name in the frame */
     uint64_t result;  /* a read's, since a clock or poll may be read more or less often */
+    uint64_t earlier; /* how many such come before it, in that frame or side stream */
 } evr_break_place;
 
 #define EVR_RECORDING_END UINT64_MAX

@@ -209,9 +209,12 @@ void evr_control_break(const char *reason)
 /* The count is not in the channel, since a debugger may run the program again. */
 void evr_control_check_break_place(const evr_replay *replay, const evr_record *record)
 {
-    static uint64_t met;
+    static _Atomic uint64_t met;
     const evr_break_place *place = &replay->channel->request.break_place;
-    if (replay->side || replay->now.frame != place->frame ||
+    const evr_side *side = replay->side;
+    const uint64_t key = side && replay->as_side.is_job ? EVR_SHOWN(replay, key) : 0;
+    const uint64_t stream = side ? evr_hash_word(evr_name_hash(side->name), key) : 0;
+    if (stream != place->stream || (!side && replay->now.frame != place->frame) ||
         place->kind != (record ? record->kind : EVR_RECORD_FRAME))
         return;
     if (record && (evr_name_hash(record->names.name) != place->name_hash ||

@@ -2,21 +2,18 @@
 
 #include "base/escape.h"
 #include "base/quantity.h"
-#include "platform/process.h"
 #include "replay/alignment.h"
 #include "replay/cursor.h"
+#include "replay/divergence_internal.h"
 #include "replay/fields.h"
 #include "replay/finding.h"
 #include "replay/live.h"
 #include "replay/pictures.h"
 #include "replay/screens.h"
 #include "replay/verdict.h"
-#include "store/streams.h"
 #include "types/print.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 static const char *subject_of(const evr_record *record)
 {
@@ -75,7 +72,8 @@ static void add_distinctions(evr_buffer *out, const evr_record *one, const evr_r
         evr_buffer_printf(out, ", with %" PRIu64 " left over", one->left);
 }
 
-static void describe(char text[EVR_FINDING_TEXT], const evr_record *one, const evr_record *other)
+void evr_divergence_describe(char text[EVR_FINDING_TEXT], const evr_record *one,
+                             const evr_record *other)
 {
     evr_buffer out = {0};
     name_record(&out, one);
@@ -92,7 +90,7 @@ static void describe(char text[EVR_FINDING_TEXT], const evr_record *one, const e
     evr_buffer_free(&out);
 }
 
-static void begin(evr_replay *replay, evr_finding *finding, const char *subject)
+void evr_divergence_begin(evr_replay *replay, evr_finding *finding, const char *subject)
 {
     evr_cursor_sweep(replay);
     evr_finding_begin(finding, EVR_FOUND_DIVERGENCE, replay->channel, replay->place);
@@ -176,7 +174,7 @@ static void place_change(evr_finding *finding, change how, const evr_record *rec
         EVR_SET_TEXT(finding->recorded_site, "%s", recorded->names.site);
 }
 
-static void hint_at_renamed_type(evr_finding *finding, const char *name, const char *former)
+void evr_divergence_hint_at_renaming(evr_finding *finding, const char *name, const char *former)
 {
     EVR_SET_TEXT(finding->hint,
                  "if %s was only renamed, describe it as EVR_DESCRIBE(EVR_FORMERLY(%s, %s), ...); "
@@ -194,8 +192,8 @@ static void hint_at_new_type(const evr_replay *replay, evr_finding *finding, cha
     if (!is_new && !(replay->loose && replay->new_type))
         return;
     if (how != INSERTED && recorded->kind == EVR_RECORD_EVENT)
-        hint_at_renamed_type(finding, replay->channel->names + replay->new_type,
-                             recorded->type->layout->name);
+        evr_divergence_hint_at_renaming(finding, replay->channel->names + replay->new_type,
+                                        recorded->type->layout->name);
     else if (is_new)
         EVR_SET_TEXT(finding->hint, "the recording has no event of this type: --loose lets new "
                                     "types pass, and evr accept adds them");
@@ -206,15 +204,15 @@ static void explain_flow(evr_replay *replay, evr_finding *finding, change how,
 {
     const evr_record *recorded = &replay->expected;
     const evr_record *blamed = how == INSERTED ? live : recorded;
-    begin(replay, finding, subject_of(blamed));
+    evr_divergence_begin(replay, finding, subject_of(blamed));
     /* A side stream's frames and reads use that member for other numbers. */
     const bool has_event = recorded->event_id && recorded->kind != EVR_RECORD_FRAME &&
                            recorded->kind != EVR_RECORD_READ;
     if (how != INSERTED && (has_event || recorded->kind == EVR_RECORD_DELIVER))
         finding->event = recorded->event_id;
     summarise(finding, how, recorded, live);
-    describe(finding->expected, recorded, live);
-    describe(finding->actual, live, recorded);
+    evr_divergence_describe(finding->expected, recorded, live);
+    evr_divergence_describe(finding->actual, live, recorded);
     place_change(finding, how, recorded);
     evr_screens_explain(replay, finding, recorded, live);
 
@@ -241,6 +239,91 @@ static void explain_flow(evr_replay *replay, evr_finding *finding, change how,
                      "thread with an event");
 }
 
+static void name_checked_fields(evr_finding *finding, const evr_difference *differences,
+                                size_t count)
+{
+    evr_buffer path = {0};
+    for (size_t i = 0; i < count && i < EVR_FIELDS_NAMED && differences[i].element_count; i++) {
+        char name[EVR_FINDING_TEXT];
+        evr_buffer_clear(&path);
+        evr_print_difference_path(&path, &differences[i], true);
+        EVR_SET_TEXT(name, "%s%s%s", finding->subject, evr_path_separator(evr_buffer_text(&path)),
+                     evr_buffer_text(&path));
+        const size_t used = strlen(finding->other_fields);
+        if (!i)
+            memcpy(finding->checked_field, name, sizeof name);
+        else if (used + strlen(name) + 1 < sizeof finding->other_fields)
+            stpcpy(stpcpy(finding->other_fields + used, name), "\n");
+    }
+    evr_buffer_free(&path);
+}
+
+/* False if no field differs. */
+static bool explain_fields(evr_replay *replay, evr_finding *finding, const evr_record *expected,
+                           const evr_record *record, const evr_plan *plan)
+{
+    const evr_bytes live = record->data;
+    evr_difference differences[EVR_FIELDS_NAMED];
+    const size_t count = evr_list_differences(&replay->comparator, expected, plan, live,
+                                              differences, EVR_FIELDS_NAMED);
+    if (!count)
+        return false;
+    evr_divergence_begin(replay, finding, subject_of(expected));
+    if (expected->event_id)
+        finding->event = expected->event_id;
+
+    evr_buffer summary = {0};
+    name_record(&summary, expected);
+    evr_buffer_add_text(&summary, " differs");
+    if (expected->type->use != EVR_TYPE_OF_SCALAR || !differences->element_count)
+        evr_fields_list(&summary, differences, count);
+    EVR_SET_TEXT(finding->summary, "%s", evr_buffer_text(&summary));
+    evr_buffer_free(&summary);
+
+    evr_fields_show(finding, differences);
+    if (expected->type->use == EVR_TYPE_OF_CHECK)
+        name_checked_fields(finding, differences, count);
+    evr_screens_explain(replay, finding, expected, record);
+    const char *hint = differences->element_count ? evr_fields_hint(differences) : NULL;
+    if (!differences->element_count)
+        evr_fields_hint_at_change(finding, plan, differences->pair);
+    else if (hint)
+        EVR_SET_TEXT(finding->hint, "%s", hint);
+    else
+        evr_finding_hint(finding, EVR_DIFFERS_IN_VALUE);
+    name_receiver(replay, finding, expected);
+    return true;
+}
+
+/* If a checked struct differs too, the verdict becomes that, and the program stops. */
+static bool find_cause_in_state(evr_replay *replay, evr_record *live)
+{
+    const evr_record *recorded = evr_alignment_pair_state(replay, live);
+    if (!recorded)
+        return false;
+    live->data = evr_live_wire(replay, live->type->layout, live->native);
+    evr_plan **plan = &evr_live_type(replay, live->type)->plan;
+    evr_finding finding;
+    if (!live->data.data ||
+        evr_compare(&replay->comparator, recorded, live, plan) != EVR_DIFFER_IN_FIELDS ||
+        !explain_fields(replay, &finding, recorded, live, *plan))
+        return false;
+    const evr_finding *first = &replay->channel->finding;
+    EVR_SET_TEXT(finding.summary, "%s; before that, %s", finding.summary, first->summary);
+    memcpy(finding.screens, first->screens, sizeof finding.screens);
+    evr_loader_write_report(replay->loader, &finding);
+    if (finding.verdict.result != first->verdict.result)
+        return false;
+    evr_alignment_end_with(replay, &finding);
+    return true;
+}
+
+void evr_diverge_run_on(evr_replay *replay, evr_record *record)
+{
+    if (!find_cause_in_state(replay, record))
+        evr_alignment_follow(replay, record);
+}
+
 /* Gives the verdict, which may yet be exchanged for that of an inserted or a removed record. */
 static void conclude_and_align(evr_replay *replay, evr_finding *finding, evr_record *live)
 {
@@ -252,6 +335,9 @@ static void conclude_and_align(evr_replay *replay, evr_finding *finding, evr_rec
         evr_loader_write_report(replay->loader, &others->removed);
     }
     evr_replay_conclude(replay, finding);
+    /* It may be the check itself that came instead of some output. */
+    if (replay->alignment)
+        find_cause_in_state(replay, live);
 }
 
 static void diverge_in_flow(evr_replay *replay, evr_record *live)
@@ -272,61 +358,13 @@ static void diverge_in_flow(evr_replay *replay, evr_record *live)
         evr_replay_conclude(replay, &finding);
 }
 
-static void name_checked_fields(evr_finding *finding, const evr_difference *differences,
-                                size_t count)
-{
-    evr_buffer path = {0};
-    for (size_t i = 0; i < count && i < EVR_FIELDS_NAMED && differences[i].element_count; i++) {
-        char name[EVR_FINDING_TEXT];
-        evr_buffer_clear(&path);
-        evr_print_difference_path(&path, &differences[i], true);
-        EVR_SET_TEXT(name, "%s%s%s", finding->subject, evr_path_separator(evr_buffer_text(&path)),
-                     evr_buffer_text(&path));
-        const size_t used = strlen(finding->other_fields);
-        if (!i)
-            memcpy(finding->checked_field, name, sizeof name);
-        else if (used + strlen(name) + 1 < sizeof finding->other_fields)
-            stpcpy(stpcpy(finding->other_fields + used, name), "\n");
-    }
-    evr_buffer_free(&path);
-}
-
 static void diverge_in_fields(evr_replay *replay, evr_record *record, const evr_plan *plan)
 {
-    const evr_record *expected = &replay->expected;
-    const evr_bytes live = record->data;
-    evr_difference differences[EVR_FIELDS_NAMED];
-    const size_t count = evr_list_differences(&replay->comparator, expected, plan, live,
-                                              differences, EVR_FIELDS_NAMED);
-    if (!count) {
+    evr_finding finding;
+    if (!explain_fields(replay, &finding, &replay->expected, record, plan)) {
         diverge_in_flow(replay, record);
         return;
     }
-    evr_finding finding;
-    begin(replay, &finding, subject_of(expected));
-    if (expected->event_id)
-        finding.event = expected->event_id;
-
-    evr_buffer summary = {0};
-    name_record(&summary, expected);
-    evr_buffer_add_text(&summary, " differs");
-    if (expected->type->use != EVR_TYPE_OF_SCALAR || !differences->element_count)
-        evr_fields_list(&summary, differences, count);
-    EVR_SET_TEXT(finding.summary, "%s", evr_buffer_text(&summary));
-    evr_buffer_free(&summary);
-
-    evr_fields_show(&finding, differences);
-    if (expected->type->use == EVR_TYPE_OF_CHECK)
-        name_checked_fields(&finding, differences, count);
-    evr_screens_explain(replay, &finding, expected, record);
-    const char *hint = differences->element_count ? evr_fields_hint(differences) : NULL;
-    if (!differences->element_count)
-        evr_fields_hint_at_change(&finding, plan, differences->pair);
-    else if (hint)
-        EVR_SET_TEXT(finding.hint, "%s", hint);
-    else
-        evr_finding_hint(&finding, EVR_DIFFERS_IN_VALUE);
-    name_receiver(replay, &finding, expected);
     evr_pictures_explain(replay, &finding);
     conclude_and_align(replay, &finding, record);
 }
@@ -335,7 +373,7 @@ static void diverge_in_digests(evr_replay *replay)
 {
     const bool in_events = replay->expected.totals.digests.events != replay->digests.events;
     evr_finding finding;
-    begin(replay, &finding, "");
+    evr_divergence_begin(replay, &finding, "");
     EVR_SET_TEXT(finding.summary, "this %s's %s differ from the lean recording's digest",
                  replay->side ? "turn" : "frame",
                  in_events ? "events, timers or cancels" : "dispatches or handler calls");
@@ -359,119 +397,4 @@ void evr_diverge(evr_replay *replay, evr_record *record, evr_agreement how, cons
     default:
         diverge_in_flow(replay, record);
     }
-}
-
-static void begin_in_supply(evr_replay *replay, evr_finding *finding, uint64_t event,
-                            const char *subject)
-{
-    begin(replay, finding, subject);
-    finding->kind = replay->is_rerun ? EVR_FOUND_UNVERIFIABLE : EVR_FOUND_DIVERGENCE;
-    finding->event = event ? event : finding->event;
-}
-
-void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subject,
-                           const char *format, ...)
-{
-    if (replay->concluded)
-        return;
-    evr_finding finding;
-    begin_in_supply(replay, &finding, event, subject);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(finding.summary, sizeof finding.summary, format, arguments);
-    va_end(arguments);
-    EVR_SET_TEXT(finding.summary, "%s", finding.summary);
-    if (!replay->is_rerun)
-        evr_finding_hint(&finding, EVR_DIFFERS_IN_PATH);
-    evr_replay_conclude(replay, &finding);
-}
-
-void evr_diverge_in_input_type(evr_replay *replay, const evr_record *input, const evr_name *bus)
-{
-    if (replay->concluded)
-        return;
-    const char *name = input->type->layout->name;
-    evr_finding finding;
-    begin_in_supply(replay, &finding, input->event_id, name);
-    EVR_SET_TEXT(finding.summary, "input #%" PRIu64 " %s is of a type that bus %s does not have",
-                 input->event_id, name, bus->text);
-    hint_at_renamed_type(&finding, "NewName", name);
-    evr_replay_conclude(replay, &finding);
-}
-
-void evr_diverge_in_input_fields(evr_replay *replay, const evr_record *input, const evr_plan *plan)
-{
-    if (replay->concluded)
-        return;
-    const char *name = input->type->layout->name;
-    const evr_pair *pair = evr_plan_first_change(plan);
-    evr_finding finding;
-    begin_in_supply(replay, &finding, input->event_id, name);
-    evr_buffer words = {0};
-    evr_pair_explain(&words, pair);
-    EVR_SET_TEXT(finding.summary, "input #%" PRIu64 " %s has changed: %s", input->event_id, name,
-                 evr_buffer_text(&words));
-    evr_buffer_free(&words);
-    EVR_SET_TEXT(finding.field, "%s", pair->name);
-    evr_fields_hint_at_change(&finding, plan, pair);
-    evr_replay_conclude(replay, &finding);
-}
-
-static void begin_in_post(evr_replay *replay, evr_finding *finding, const evr_record *receipt,
-                          evr_buffer *sender)
-{
-    begin_in_supply(replay, finding, receipt->event_id, receipt->type->layout->name);
-    evr_sender_describe(sender, evr_receipt_sender(receipt), receipt->names.name,
-                        receipt->posting.job_key);
-    evr_buffer receiver = {0};
-    evr_channel_describe_stream(replay->channel, replay->place, &receiver);
-    EVR_SET_TEXT(finding->thread, "%s", evr_buffer_text(&receiver));
-    EVR_SET_TEXT(finding->peer, "receiving on bus %s from %s", evr_name_text(receipt->names.bus),
-                 evr_buffer_text(sender));
-    evr_buffer_free(&receiver);
-    EVR_SET_TEXT(finding->recorded_site, "%s", receipt->names.site);
-}
-
-void evr_diverge_in_post(evr_replay *replay, const evr_record *receipt,
-                         const evr_unlike_post *other)
-{
-    if (replay->concluded)
-        return;
-    evr_finding finding;
-    evr_buffer sender = {0}, fields = {0};
-    begin_in_post(replay, &finding, receipt, &sender);
-    evr_record posted = *receipt;
-    posted.kind = EVR_RECORD_EVENT;
-    posted.names.name = NULL;
-    evr_difference differences[EVR_FIELDS_NAMED];
-    const size_t count = other ? evr_list_differences(&replay->comparator, &posted, other->plan,
-                                                      other->wire, differences, EVR_FIELDS_NAMED)
-                               : 0;
-    if (count) {
-        evr_fields_list(&fields, differences, count);
-        evr_fields_show(&finding, differences);
-        EVR_SET_TEXT(finding.site, "%s", other->site ? other->site : "");
-        finding.recorded_site[0] = 0;
-    } else {
-        describe(finding.expected, &posted, &posted);
-        const evr_overdue_job job =
-            evr_feed_overdue_job(&replay->shared->feed, evr_logic_frame(replay));
-        finding.overdue_job.key = job.key;
-        finding.overdue_job.name = job.name ? evr_live_share_name(replay, job.name->text) : 0;
-    }
-    EVR_SET_TEXT(finding.summary, "event %s from %s %s%s", finding.subject,
-                 evr_buffer_text(&sender), count ? "differs" : "was not posted",
-                 evr_buffer_text(&fields));
-    if (!count && evr_holds_wanted_mutex())
-        EVR_SET_TEXT(finding.hint,
-                     "this thread holds a mutex that another is waiting for, and evr "
-                     "cannot replay the order of locks; unlock it before dispatching");
-    else if (evr_receipt_sender(receipt) == EVR_SENT_ANONYMOUSLY &&
-             finding.build != EVR_BUILD_OTHER)
-        evr_finding_hint_at_post(&finding, receipt->names.site);
-    else
-        evr_finding_hint(&finding, count ? EVR_DIFFERS_IN_VALUE : EVR_DIFFERS_IN_PATH);
-    evr_buffer_free(&sender);
-    evr_buffer_free(&fields);
-    evr_replay_conclude(replay, &finding);
 }

@@ -8,6 +8,9 @@
  * used, if any. */
 void evr_diverge(evr_replay *replay, evr_record *record, evr_agreement how, const evr_plan *plan);
 
+/* Takes each compared record while the program runs on past a divergence: see alignment.h. */
+void evr_diverge_run_on(evr_replay *replay, evr_record *record);
+
 /* The program cannot be given the recorded input or read that is called `subject`. In a rerun,
  * which compares nothing, that makes the run unverifiable. */
 void evr_diverge_in_supply(evr_replay *replay, uint64_t event, const char *subject,

@@ -1,6 +1,5 @@
 #include "replay/expect.h"
 
-#include "replay/alignment.h"
 #include "replay/control.h"
 #include "replay/divergence.h"
 #include "replay/finding.h"
@@ -113,7 +112,7 @@ bool evr_expect_general(evr_replay *replay, evr_record *record)
         evr_replay_halt(replay, EVR_HALT_PAST_END);
     if (!replay->compares) {
         if (replay->alignment && evr_is_compared(&replay->comparator, record))
-            evr_alignment_follow(replay, record);
+            evr_diverge_run_on(replay, record);
         return false;
     }
     if (!evr_is_compared(&replay->comparator, record)) {

@@ -189,6 +189,8 @@ static void add_gaps(evr_finding *finding, const evr_channel *channel, const evr
     if (is_at_end && channel->progress.unused_polls && !*details.of[EVR_GAP_POLLS])
         evr_gap_list(&details, EVR_GAP_POLLS, "%" PRIu64 " were never read",
                      (uint64_t)channel->progress.unused_polls);
+    if (!is_at_end)
+        *details.of[EVR_GAP_TRACKED] = '\0';
     for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++)
         if (*details.of[kind])
             add_gap(finding, channel, kind, details.of[kind]);

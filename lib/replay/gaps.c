@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-_Static_assert(EVR_GAP_KINDS <= EVR_GAPS_MAX, "a verdict has room for one gap of each kind");
+/* A recording in format 1 was never captured, so no verdict has both that gap and `scripts`. */
+_Static_assert(EVR_GAP_KINDS - 1 <= EVR_GAPS_MAX, "a verdict has room for all of its gaps");
 
 static const struct {
     const char *name, *text;
@@ -38,6 +39,8 @@ static const struct {
         {"past-end", "reads after the recording's end, where polls are idle and clocks advance"},
     [EVR_GAP_CHANGED] = {"changed", "what has changed outside since the recording"},
     [EVR_GAP_DRAWING] = {"drawing", "drawing that evr cannot check"},
+    [EVR_GAP_TRACKED] = {"tracked",
+                         "tracked structs that were never checked, for lack of a frame or swap"},
     [EVR_GAP_LOOSE] = {"loose", "handler calls and the order of reads (loose)"},
     [EVR_GAP_FORMAT_1] = {"format-1", "what format 1 never stored"},
 };

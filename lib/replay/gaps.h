@@ -34,6 +34,7 @@ typedef enum evr_gap_kind {
     EVR_GAP_PAST_END,
     EVR_GAP_CHANGED,
     EVR_GAP_DRAWING,
+    EVR_GAP_TRACKED,
     EVR_GAP_LOOSE,
     EVR_GAP_FORMAT_1,
     EVR_GAP_KINDS

@@ -133,6 +133,13 @@ void evr_replayer_pass_start(void)
     evr_candidates_pass(evr_replaying.replay);
 }
 
+void evr_replayer_list_unchecked(const char list[EVR_GAP_DETAIL])
+{
+    const evr_visit visit __attribute__((cleanup(evr_visit_end))) = evr_visit_begin();
+    if (visit.logic)
+        memcpy(visit.logic->channel->gaps.of[EVR_GAP_TRACKED], list, EVR_GAP_DETAIL);
+}
+
 void evr_replayer_adopt_logic(void)
 {
     evr_replaying.logic_thread = evr_own_thread_id();

@@ -65,6 +65,9 @@ void evr_replayer_start_thread(void);
 /* On the logic thread, once the observer is gone. Hooks that other threads are in stay safe. */
 void evr_replayer_stop(void);
 
+/* From one thread at a time: replaces the list of the gap `tracked`, if there is a replay. */
+void evr_replayer_list_unchecked(const char list[EVR_GAP_DETAIL]);
+
 /* The calling thread has become the logic thread. */
 void evr_replayer_adopt_logic(void);
 

@@ -30,7 +30,7 @@ static void conclude(evr_replay *replay, const evr_finding *found, evr_halt halt
     const bool diverged = is_first && evr_found_failure(finding->kind);
     if (diverged && channel->request.break_at_divergence)
         evr_control_break(finding->verdict.report);
-    if (diverged && channel->request.hold_at_divergence)
+    if (diverged && channel->request.hold_at_divergence && !replay->alignment)
         evr_control_hold(channel);
     /* The stream that gave the verdict acts on it. */
     if (!is_first && replay->side)

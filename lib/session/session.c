@@ -335,6 +335,7 @@ bool evr_session_start(const evr_session_options *options, evr_error *error)
         evr_replayer_start_thread();
     }
     evr_hooks = hooks;
+    evr_tracked_begin_session();
     evr_thread_refresh_loops();
     watch_outside_calls(options);
     if (evr_session_is_replay(options))

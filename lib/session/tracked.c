@@ -3,13 +3,18 @@
  * The process has one list, which outlasts sessions. Only an entry's owner, the thread that tracked
  * it, reads the struct, but any thread may stop the tracking. A check can wait for other threads in
  * a replay, so it is made without the lock. Its entry is marked meanwhile, and another thread that
- * is about to free the struct waits for the mark to go. */
+ * is about to free the struct waits for the mark to go.
+ *
+ * A struct whose thread ends no frame and makes no swap is never checked. A verdict may come at any
+ * moment, so the replay's list of those is kept current. */
 #include "session/tracked.h"
 
 #include "base/own_calls.h"
 #include "bus/failure.h"
 #include "bus/tracking.h"
 #include "evr/reads.h"
+#include "replay/replayer.h"
+#include "replay/text.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -20,6 +25,7 @@ typedef struct tracked {
     const evr_type *type;
     const void *object;
     const char *site;
+    bool was_checked; /* in this session */
     bool is_being_checked;
     bool is_dropped; /* by its owner, from inside its check */
     char name[];
@@ -28,7 +34,8 @@ typedef struct tracked {
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t checked;
-    evr_link *entries; /* oldest first */
+    evr_link *entries;           /* oldest first */
+    char missed[EVR_GAP_DETAIL]; /* the names of those that have gone unchecked in this session */
     pthread_key_t thread_end;
     bool has_thread_end;
 } all = {.lock = PTHREAD_MUTEX_INITIALIZER, .checked = PTHREAD_COND_INITIALIZER};
@@ -53,8 +60,22 @@ static bool is_mine(const tracked *entry)
     return entry->owner == &evr_this_thread;
 }
 
+static void list_unchecked(void)
+{
+    if (!evr_supplier_so_far())
+        return;
+    char list[EVR_GAP_DETAIL];
+    memcpy(list, all.missed, sizeof list);
+    EVR_EACH_LINK (link, all.entries)
+        if (!entry_of(link)->was_checked)
+            EVR_LIST_NAME(list, entry_of(link)->name);
+    evr_replayer_list_unchecked(list);
+}
+
 static void remove_entry(tracked *entry)
 {
+    if (!entry->was_checked && evr_is_observed())
+        EVR_LIST_NAME(all.missed, entry->name);
     evr_link_remove(&all.entries, &entry->link);
     free(entry);
 }
@@ -128,6 +149,19 @@ static void after_fork_in_child(void)
     unlock();
 }
 
+/* Before they are made, since one of them may bring the verdict. */
+static void note_checks(void)
+{
+    bool has_news = false;
+    EVR_EACH_LINK (link, all.entries) {
+        tracked *entry = entry_of(link);
+        has_news |= is_mine(entry) && !entry->was_checked;
+        entry->was_checked |= is_mine(entry);
+    }
+    if (has_news)
+        list_unchecked();
+}
+
 static void check_mine(void)
 {
     /* Which thread runs a job is left to chance. */
@@ -135,6 +169,7 @@ static void check_mine(void)
         return;
     EVR_KEEP_ERRNO;
     lock();
+    note_checks();
     for (evr_link *link = all.entries; link;) {
         tracked *entry = entry_of(link);
         if (is_mine(entry) && !entry->is_dropped) {
@@ -198,6 +233,7 @@ static tracked *add_mine(const char *name)
     entry->owner = &evr_this_thread;
     memcpy(entry->name, name, size);
     evr_link_add(&all.entries, &entry->link);
+    list_unchecked();
     return entry;
 }
 
@@ -240,6 +276,18 @@ void evr_untrack(const void *object)
 {
     if (evr_tracking)
         drop(is_at, object);
+}
+
+void evr_tracked_begin_session(void)
+{
+    if (!evr_tracking)
+        return;
+    lock();
+    *all.missed = '\0';
+    EVR_EACH_LINK (link, all.entries)
+        entry_of(link)->was_checked = false;
+    list_unchecked();
+    unlock();
 }
 
 static void change_owner(const evr_thread *from, const evr_thread *to)

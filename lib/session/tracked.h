@@ -1,8 +1,12 @@
-/* Tracked state goes with the logic's role, whether or not there is a session yet. */
+/* What a session tells tracked state. */
 #ifndef EVR_SESSION_TRACKED_H
 #define EVR_SESSION_TRACKED_H
 
-/* What the calling thread tracks is checked by nobody, until a thread adopts it. */
+/* Once its hooks are installed. */
+void evr_tracked_begin_session(void);
+
+/* Tracked state goes with the logic's role, whether or not there is a session yet. Between these
+ * two, nobody checks it. */
 void evr_tracked_release(void);
 void evr_tracked_adopt(void);
 

@@ -76,6 +76,24 @@ class State(Case):
         self.assertEqual([name for _, name in self.matches("lives=3")], ["Progress"] * 3 + ["state"] * 2)
         self.assertEqual({name for _, name in self.matches("state.lives=3")}, {"state"})
 
+    def test_values_that_are_easily_confused_are_told_apart(self):
+        self.record(TRACKER, "odd")
+        with self.subTest("a change is of the value, and not of its bits"):
+            self.assertEqual(self.history("ones", "one"), {"ones": [(0, -1), (1, 2**64 - 1)], "one": [(0, 1)]})
+        with self.subTest("elements with one key"):
+            self.assertEqual(self.history("monsters[*].hp"),
+                             {"world.monsters[id=0].hp": [(1, 1)], "world.monsters[1].hp": [(1, 2), (2, 3)]})
+        with self.subTest("a plot of numbers that no double holds"):
+            self.assertRegex(self.evr("state", "run.evr", "huge", env={"LC_ALL": "C"}).stdout, r"(?s)615 +#-+\n.*613  _+#\n")
+        for term, frames in (("monsters[id=0].hp!=3", [1]), ("monsters[1].hp!=2", [2]), ("target!=3", [0, 1, 2]),
+                             ('stock[key="x]y"].value=1', [0, 1, 2]), (r'stock[key="tab\t"].value=2', [0, 1, 2]),
+                             ("mixed=text", [1, 2])):
+            with self.subTest(term):
+                self.assertEqual([frame for frame, _ in self.matches(term)], frames)
+        with self.subTest("a check and a read of one name"):
+            entries = json.loads(self.evr("export", "run.evr", "--format", "perfetto").stdout)["traceEvents"]
+            self.assertEqual([entry["args"] for entry in entries if entry["name"] == "both"], [{"read": 5}, {"value": 6}])
+
     def test_exports_have_the_state(self):
         self.record(TRACKER)
 
@@ -104,3 +122,15 @@ class State(Case):
                 self.assertEqual(done.stderr.count("evr: stopped"), 1)
                 self.assertIn(said, done.stderr)
                 self.assertRegex(done.stdout, rf"#\d+ .*\b{caller} ")
+
+    def test_break_stops_inside_the_check_or_read_of_a_thread_or_job(self):
+        env = {"HOME": str(self.folder), "DEBUGINFOD_URLS": "", "ASAN_OPTIONS": "detect_leaks=0"}
+        for word, terms, caller, printed in (("aside", "luck=10", "take_step", "step 3"),
+                                             ("aside", "dice=9", "take_step", "step 3"),
+                                             ("odd", "cost=1 frame=1", "check_odd_values", "job 1 in frame 1")):
+            with self.subTest(terms):
+                self.evr("record", "-fo", "run.evr", "--", TRACKER, word)
+                done = self.evr("replay", "run.evr", "--break", terms, "--", TRACKER, word, "print", env=env, stdin="continue\n")
+                self.assertEqual(done.stderr.count("evr: stopped"), 1)
+                self.assertIn(f"{printed}\n\nevr: stopped at the", done.stderr)
+                self.assertRegex(done.stdout, rf"#\d+ .*\b{caller}\b")

@@ -1,6 +1,7 @@
 """Structs that evr checks at the end of each frame."""
 
-from harness import Case, program
+from harness import EVR, Case, program
+from test_view import Terminal
 
 TRACKER = program("tracker")
 
@@ -28,3 +29,27 @@ class Tracked(Case):
         self.evr("record", "--capture", "-o", "run.evr", "--", TRACKER, "sleep")
         self.assertEqual(self.sql("SELECT frame FROM checks WHERE name = 'world'"), [["0"], ["1"], ["2"]])
         self.evr("replay", "run.evr", "--", TRACKER, "sleep")
+
+    def test_output_that_differs_is_traced_to_the_field_that_it_shows(self):
+        for options in ([], ["--lean"]):
+            with self.subTest(options):
+                self.evr("record", "--capture", *options, "-fo", "run.evr", "--", TRACKER, "sleep", "print")
+                for words, summary in ((["print", "drift"], "frame 1: check world differs in steps; before that, check stdout differs"),
+                                       (["print", "misprint"], "frame 0: check stdout differs\n")):
+                    self.assertIn(summary, self.evr("replay", "run.evr", "--", TRACKER, "sleep", *words, status=1).stderr)
+
+    def test_the_viewer_holds_the_program_at_that_field_or_else_with_the_output(self):
+        self.evr("record", "--capture", "-o", "run.evr", "--", TRACKER, "sleep", "print")
+        for word, heading in (("drift", "steps in frame 1"), ("misprint", "stdout.* in frame 0")):
+            terminal = Terminal(self, [EVR, "view", "run.evr", "--", TRACKER, "sleep", "print", word], (80, 24), {})
+            terminal.expect("paused|diverged")
+            terminal.type(" ")
+            terminal.expect(f"─ diverged .*{heading}")
+            terminal.type("q")
+            terminal.expect("^status ")
+
+    def test_the_verdict_names_a_struct_that_was_never_checked(self):
+        for word, is_named in (("idle", True), ("aside", False)):
+            self.evr("record", "-fo", "run.evr", "--", TRACKER, word)
+            report = self.evr("replay", "run.evr", "--", TRACKER, word).stderr
+            self.assertEqual("never checked, for lack of a frame or swap: world" in report, is_named, report)

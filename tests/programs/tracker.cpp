@@ -1,10 +1,16 @@
-/* A world that evr tracks. `tracker drive FILE` replays with evr_replay_drive; `tracker sleep` ends
- * no frames itself, for --capture. With `drift` the world goes wrong in its third step. With
- * `aside` as the second argument, another thread takes the steps in a world of its own. */
+/* A world that evr tracks. Its arguments are any of these words:
+ *
+ *   drive FILE  replay with evr_replay_drive
+ *   drift       the world goes wrong in one step
+ *   aside       another thread takes the steps, in a world of its own
+ *   idle        that thread has no bus
+ *   sleep       end no frames, for --capture
+ *   print       print each step; with `sleep` and `misprint`, a wrong one
+ *   odd         check values that are easily confused */
 #include <evr.h>
 
+#include <algorithm>
 #include <cstdio>
-#include <cstring>
 #include <map>
 #include <optional>
 #include <string>
@@ -40,7 +46,7 @@ struct World {
 };
 EVR_DESCRIBE(World, steps, at, motto, monsters, stock, target);
 
-static bool drifts;
+static bool drifts, prints;
 
 static void take_step(const Step *step, void *user)
 {
@@ -53,14 +59,18 @@ static void take_step(const Step *step, void *user)
         world.monsters.back().mood = Mood::ANGRY;
         world.target = 17;
     }
+    if (prints)
+        std::fprintf(stderr, "step %d\n", world.steps);
     EVR_CHECK("luck", EVR_VALUE("dice", world.steps * 3) + 1);
 }
 
 /* Its swaps, of which any number are idle, are all that it has for frames. */
-static void work_aside()
+static void work_aside(bool has_bus)
 {
     World world;
     EVR_TRACK_IN_BLOCK("world", World, &world);
+    if (!has_bus)
+        return;
     evr_bus *bus = evr_bus_create("aside");
     evr_register(bus, Step);
     evr_subscribe(bus, Step, take_step, &world);
@@ -72,21 +82,51 @@ static void work_aside()
     evr_bus_destroy(bus);
 }
 
+static void check_odd_values(World &world)
+{
+    world.stock = {{"x]y", 1}, {"tab\t", 2}};
+    world.monsters.clear();
+    for (int frame = 0; frame < 3; frame++) {
+        EVR_CHECK("huge", UINT64_MAX - 2 + static_cast<unsigned>(frame));
+        frame ? EVR_CHECK("ones", UINT64_MAX) : EVR_CHECK("ones", INT64_C(-1));
+        frame ? EVR_CHECK("one", 1.0) : EVR_CHECK("one", 1);
+        frame ? EVR_CHECK("mixed", "text") : EVR_CHECK("mixed", 0);
+        EVR_CHECK("both", EVR_VALUE("both", 5) + 1);
+        for (unsigned key = 0; key < 2; key++) {
+            EVR_JOB("job", key);
+            if (prints)
+                std::fprintf(stderr, "job %u in frame %d\n", key, frame);
+            EVR_CHECK("cost", key);
+        }
+        evr_frame();
+        world.monsters = {{0, 1, Mood::CALM}, {0, 2 + frame, Mood::CALM}};
+    }
+}
+
 int main(int count, char **arguments)
 {
     const auto has = [&](const char *word) {
-        return count > 1 && !std::strcmp(arguments[1], word);
+        return std::find(arguments + 1, arguments + count, std::string(word)) != arguments + count;
     };
     drifts = has("drift");
+    prints = has("print");
     World world;
     EVR_TRACK_IN_BLOCK("world", World, &world);
     if (has("sleep")) {
-        for (; world.steps < 3; world.steps++)
+        for (; world.steps < 3; world.steps++) {
+            world.steps += drifts && world.steps == 1;
+            for (int line = 0; prints && line < 20; line++)
+                std::printf("%d\n", world.steps + has("misprint"));
             usleep(1);
+        }
         return 0;
     }
-    if (count > 2 && !std::strcmp(arguments[2], "aside")) {
-        std::thread(work_aside).join();
+    if (has("odd")) {
+        check_odd_values(world);
+        return 0;
+    }
+    if (has("aside") || has("idle")) {
+        std::thread(work_aside, has("aside")).join();
         evr_frame();
         return 0;
     }

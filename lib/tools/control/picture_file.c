@@ -97,8 +97,8 @@ void evr_picture_file_write(const evr_channel *channel, evr_finding *finding)
 {
     const evr_picture actual = {channel->picture.width, channel->picture.height,
                                 (uint8_t *)(uintptr_t)channel->picture.pixels};
-    if (!finding->is_of_picture || !actual.width || actual.width > EVR_PICTURE_WIDTH ||
-        !actual.height || actual.height > EVR_PICTURE_HEIGHT)
+    if (finding->kind != EVR_FOUND_DIVERGENCE || !actual.width ||
+        actual.width > EVR_PICTURE_WIDTH || !actual.height || actual.height > EVR_PICTURE_HEIGHT)
         return;
     evr_picture thumbnail;
     uint64_t frame;
