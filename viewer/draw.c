@@ -38,6 +38,7 @@ static void say_state(viewer *model, pen *writer)
     if (model->replay.breakpoint)
         pen_text(writer, STYLE_YELLOW, " break");
     if (model->replay.playing || model->options.program) {
+        pen_text(writer, STYLE_GREEN | STYLE_BOLD, run->live ? " live" : "");
         say_replay_state(model, writer);
         return;
     }

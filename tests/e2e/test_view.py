@@ -201,6 +201,10 @@ class Viewing(ViewCase):
         terminal.expect(rf"^ (?!up to frame {counted};).*\d calls;")
         terminal.type("1")
         terminal.expect("▲")
+        replaying = self.view("--", BREAKOUT, "--bot")
+        replaying.expect(r"\A.* live (paused|running)")
+        replaying.type("q")
+        replaying.expect("^status ")
         game.send_signal(signal.SIGKILL)
         terminal.expect("^ the program ")
 
