@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 #include "cli/progress.h"
 #include "cli/signals.h"
+#include "tools/files/temporary.h"
 #include "tools/formats/json.h"
 
 #include <signal.h>
@@ -190,6 +191,7 @@ static int run(const evr_invocation *call)
         return evr_trouble("%s", error.message);
     evr_test_options wanted = evr_test_options_for(call, &given[HANG_TIMEOUT]);
     wanted.allowed = (evr_gap_set)given[ALLOW].number;
+    evr_temporary_start_sweeper();
     evr_shrinker shrinker;
     const bool opened =
         evr_shrinker_open(&shrinker, &wanted, call->operands[0], given[OUTPUT].text, &error);

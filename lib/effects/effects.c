@@ -50,7 +50,7 @@ bool evr_effects_prepare_alone(const char *keep_path, evr_error *error)
     snprintf(path, sizeof path, "%s/evr-private-XXXXXX", evr_temporary_folder());
     if (!mkdtemp(path))
         return refuse_folder(path, error);
-    if (use_folder(path, keep_path, error) && evr_sweeper_start(held.folder, error))
+    if (use_folder(path, keep_path, error) && evr_sweeper_start(held.folder, 1, error))
         return true;
     evr_folder_remove(path);
     return false;

@@ -5,8 +5,10 @@
 #include "evr/status.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Starts a service for that. */
-bool evr_sweeper_start(const char *folder, evr_error *error);
+/* Each path has PATH_MAX bytes, and may be empty. In shared memory they may change later. */
+bool evr_sweeper_start(const char *folders, size_t count, evr_error *error);
 
 #endif

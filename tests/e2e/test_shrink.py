@@ -1,3 +1,5 @@
+import glob
+import os
 import signal
 import subprocess
 
@@ -117,6 +119,15 @@ class Shrink(TextCase, RunningCase):
         self.assertTrue(3 < len(self.steps()) < 71)
         self.evr("replay", "small.jsonl", "--", FRAGILE, "abort", status=1)
         self.assertEqual(self.files(), ["run.evr", "runs", "small.jsonl", "stuck"])
+
+    def test_a_killed_search_leaves_no_folder(self):
+        self.record(FRAGILE, "abort", status=None)
+        (self.folder / "tmp").mkdir()
+        command = [EVR, "shrink", "run.evr", "-o", "small.jsonl", "--", FRAGILE, "abort"]
+        with subprocess.Popen(command, cwd=self.folder, env={**os.environ, "TMPDIR": str(self.folder / "tmp")}) as shrink:
+            self.until(lambda: shrink.poll() is not None or glob.glob(f"{self.folder}/tmp/*/.checkpoints"))
+            shrink.kill()
+        self.until(lambda: not os.listdir(self.folder / "tmp") and not self.files(".evr-*"), lambda: "the folders go")
 
     def test_nothing_is_written_without_a_failure_or_over_a_file(self):
         self.record(FRAGILE)

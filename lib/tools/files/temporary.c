@@ -1,18 +1,25 @@
 #include "tools/files/temporary.h"
 
 #include "platform/files.h"
+#include "platform/shared.h"
+#include "platform/sweeper.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define FILE_NAME "/unfinished.evr"
+
+enum {
+    SWEPT_MAX = 16
+};
 
 typedef struct temporary {
     struct temporary *next;
@@ -22,6 +29,30 @@ typedef struct temporary {
 
 /* A signal handler walks this list, so it changes only while signals are blocked. */
 static temporary *temporaries;
+
+static char (*swept)[PATH_MAX]; /* the folders that the sweeper is to remove; or NULL */
+
+void evr_temporary_start_sweeper(void)
+{
+    swept = evr_shared_create(SWEPT_MAX * sizeof *swept);
+    if (swept)
+        (void)evr_sweeper_start(*swept, SWEPT_MAX, NULL);
+}
+
+/* Either may be empty. */
+static void change_swept(const char *old, const char *folder)
+{
+    for (size_t i = 0; swept && i < SWEPT_MAX; i++)
+        if (strcmp(swept[i], old) == 0) {
+            /* Half of a path would name another folder, so the first byte goes in last. */
+            swept[i][0] = '\0';
+            if (*folder)
+                memcpy(swept[i] + 1, folder + 1, strlen(folder));
+            atomic_signal_fence(memory_order_seq_cst);
+            swept[i][0] = *folder;
+            return;
+        }
+}
 
 static sigset_t block_signals(void)
 {
@@ -71,6 +102,7 @@ const char *evr_temporary_create(const char *beside, evr_error *error)
     const char *path = NULL;
     if (mkdtemp(entry->folder)) {
         snprintf(entry->path, sizeof entry->path, "%s" FILE_NAME, entry->folder);
+        change_swept("", entry->folder);
         entry->next = temporaries;
         temporaries = entry;
         path = entry->path;
@@ -92,6 +124,7 @@ void evr_temporary_remove(const char *path)
     temporary *entry = *link;
     if (entry) {
         remove_folder(entry->folder);
+        change_swept(entry->folder, "");
         *link = entry->next;
         free(entry);
     }
@@ -104,6 +137,7 @@ void evr_temporary_follow_folder(const char *folder, bool exists)
     temporary *entry = exists ? calloc(1, sizeof *entry) : temporaries;
     if (exists && entry) {
         snprintf(entry->folder, sizeof entry->folder, "%s", folder);
+        change_swept("", entry->folder);
         entry->next = temporaries;
         temporaries = entry;
     }

@@ -19,4 +19,7 @@ void evr_temporary_remove_all(void);
 /* For evr_private_copies_watch: counts a folder that the store made among these. */
 void evr_temporary_follow_folder(const char *folder, bool exists);
 
+/* Starts a process that removes those made from now on, even if this one is killed. */
+void evr_temporary_start_sweeper(void);
+
 #endif
