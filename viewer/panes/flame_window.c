@@ -17,7 +17,7 @@ static interval whole_run(const viewer *model)
         evr_recording_frame_extent(model->recording, model->run->stretch.frame, &first);
     const double from_ns = (double)first.time_ns;
     return (interval){from_ns,
-                      fmin(fmax((double)model->run->duration_ns, from_ns + NARROWEST_NS), 0x1p62)};
+                      fmin(fmax((double)model->run->duration_ns, from_ns + (double)NARROWEST_NS), 0x1p62)};
 }
 
 static interval cursor_frame(viewer *model)
