@@ -3,9 +3,9 @@
 #include "bus/cleanup.h"
 #include "bus/loop.h"
 #include "bus/queue.h"
+#include "platform/unwinding.h"
 
 #include <stdlib.h>
-#include <unwind.h>
 
 static evr_open_span *set_up(evr_bus *bus, evr_open_span *span, evr_open_span *below)
 {
@@ -210,7 +210,7 @@ static _Unwind_Reason_Code examine(struct _Unwind_Context *caller, void *context
 static bool is_on_stack(evr_stack_position position, bool if_unknown)
 {
     search wanted = {position, if_unknown, 0};
-    _Unwind_Backtrace(examine, &wanted);
+    evr_unwind(examine, &wanted);
     return wanted.found;
 }
 
@@ -219,7 +219,7 @@ static bool is_on_stack(evr_stack_position position, bool if_unknown)
 static bool is_running_here(evr_stack_position position, bool if_unknown)
 {
     search wanted = {position, if_unknown, 0};
-    _Unwind_Backtrace(examine, &wanted);
+    evr_unwind(examine, &wanted);
 #ifdef __x86_64__
     if (wanted.callers_stack && wanted.callers_stack != position.frame + 2 * sizeof(void *))
         return false;

@@ -6,13 +6,13 @@
 #include "base/own_calls.h"
 #include "intercept/imports.h"
 #include "platform/identity.h"
+#include "platform/unwinding.h"
 #include "stream/site.h"
 
 #include <link.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <unwind.h>
 
 typedef struct module {
     const struct module *older;
@@ -154,7 +154,7 @@ const char *evr_site_of_caller(const void *caller)
     /* A stream's calls are made there, and all would have the same site. */
     if (is_in_cxx_library((uintptr_t)caller)) {
         walk outwards = {(uintptr_t)caller, false};
-        _Unwind_Backtrace(leave_cxx_library, &outwards);
+        evr_unwind(leave_cxx_library, &outwards);
         const bool has_left = outwards.caller != (uintptr_t)caller;
         return has_left ? evr_site_of_caller((const void *)outwards.caller) : NULL;
     }

@@ -3,10 +3,10 @@
 #include "base/buffer.h"
 #include "platform/signals.h"
 #include "platform/ticks.h"
+#include "platform/unwinding.h"
 
 #include <setjmp.h>
 #include <signal.h>
-#include <unwind.h>
 
 enum {
     UNWINDER_STACK_BYTES = 4096,
@@ -70,7 +70,7 @@ static void unwind_despite_faults(evr_backtrace *trace)
     pthread_sigmask(SIG_UNBLOCK, &unblocked, &mask);
     escape = &place;
     if (!sigsetjmp(place, false))
-        _Unwind_Backtrace(add_frame, &(walk){.trace = trace});
+        evr_unwind(add_frame, &(walk){.trace = trace});
     escape = NULL;
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
     for (size_t i = 0; i < EVR_COUNT_OF(faults); i++)
@@ -143,6 +143,6 @@ static _Unwind_Reason_Code look_for_owner(struct _Unwind_Context *frame, void *c
 uintptr_t evr_backtrace_find_owner(const void *address)
 {
     search wanted = {.address = (uintptr_t)address};
-    _Unwind_Backtrace(look_for_owner, &wanted);
+    evr_unwind(look_for_owner, &wanted);
     return wanted.is_found ? wanted.function : 0;
 }

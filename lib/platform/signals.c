@@ -4,13 +4,13 @@
 #include "platform/signals.h"
 
 #include "base/buffer.h"
+#include "platform/unwinding.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <signal.h>
 #include <sys/auxv.h>
-#include <unwind.h>
 
 typedef struct code_range {
     uintptr_t start, size;
@@ -44,7 +44,7 @@ static bool is_in_handler(void)
     if (sigaltstack(NULL, &stack) == 0 && stack.ss_flags & SS_ONSTACK)
         return true;
     bool found = false;
-    _Unwind_Backtrace(look_at_frame, &found);
+    evr_unwind(look_at_frame, &found);
     return found;
 }
 

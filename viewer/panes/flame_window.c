@@ -16,8 +16,9 @@ static interval whole_run(const viewer *model)
     if (model->run->stretch.history == EVR_HISTORY_LOST)
         evr_recording_frame_extent(model->recording, model->run->stretch.frame, &first);
     const double from_ns = (double)first.time_ns;
-    return (interval){from_ns,
-                      fmin(fmax((double)model->run->duration_ns, from_ns + (double)NARROWEST_NS), 0x1p62)};
+    return (interval){
+        from_ns,
+        fmin(fmax((double)model->run->duration_ns, from_ns + (double)NARROWEST_NS), 0x1p62)};
 }
 
 static interval cursor_frame(viewer *model)
