@@ -1,6 +1,6 @@
 /* Damage with the checksums made to agree: what the fuzzers found, and a sample of their seeds. */
 #include "evr.h"
-#include "store/rows/record_table.h"
+#include "store/rows/compressed/codec.h"
 #include "tests/fuzz/damaged.h"
 #include "tests/fuzz/forge.h"
 #include "tests/fuzz/originals.h"
@@ -79,6 +79,18 @@ static void no_reader_is_led_astray(void **state)
     }
 }
 
+static void a_frame_that_claims_too_much_takes_no_memory(void **state)
+{
+    (void)state;
+    /* zstd's magic number, a size of 256 MiB, and one empty block. */
+    static const uint8_t frame[] = {0x28, 0xb5, 0x2f, 0xfd, 0xa0, 0, 0, 0, 0x10, 1, 0, 0};
+    evr_codec codec = {0};
+    assert_int_equal(
+        evr_row_group_decode(&codec, (evr_bytes){frame, sizeof frame}, &(evr_row_group){0}),
+        EVR_ERROR_FORMAT);
+    assert_int_equal(codec.bytes.capacity, 0);
+}
+
 static void each_kept_finding_is_survived(void **state)
 {
     (void)state;
@@ -124,6 +136,7 @@ int main(void)
         cmocka_unit_test(forged_checksums_pass),
         cmocka_unit_test(the_newer_originals_are_sound),
         cmocka_unit_test(no_reader_is_led_astray),
+        cmocka_unit_test(a_frame_that_claims_too_much_takes_no_memory),
         cmocka_unit_test(each_kept_finding_is_survived),
         cmocka_unit_test(every_target_has_seeds_and_survives_them),
     };

@@ -69,6 +69,8 @@ static void run(evr_bytes input)
     const evr_status status = evr_row_group_decode(
         &codec, framed(choice & IS_WHOLE ? input : evr_buffer_bytes(&contents)), &group);
     REQUIRE(status == EVR_OK || status == EVR_ERROR_FORMAT);
+    /* A row has two blobs at most, and neither can be larger than all that was stored. */
+    REQUIRE(group.blobs.count <= 2 * group.count * (codec.bytes.size / sizeof(uint64_t) + 1));
     if (status == EVR_OK) {
         evr_codec other = {0};
         evr_bytes stored;

@@ -231,6 +231,10 @@ static evr_status decode_blob(evr_scanner *streams, evr_row_group *group, size_t
     const uint64_t old_word = *word;
     const size_t size =
         evr_scan_small(runs, (uint32_t)(EVR_GROUP_MAX_BYTES - group->blobs.count * sizeof *word));
+    /* Memory is taken only for bytes that are there. */
+    if (size != evr_blob_size(old_word) &&
+        size > streams[WHOLE].rest.size + streams[WORDS].rest.size)
+        return EVR_ERROR_FORMAT;
     if (!evr_row_group_add_blob(group, size, word))
         return EVR_ERROR_MEMORY;
     uint64_t *blob = evr_row_group_blob(group, *word);
@@ -290,9 +294,9 @@ static evr_status join(evr_scanner *streams, uint64_t time_unit, evr_row_group *
 
 evr_status evr_row_group_decode(evr_codec *codec, evr_bytes stored, evr_row_group *group)
 {
-    /* Runs and sizes come on top of the blobs. */
+    /* Runs and sizes come on top of the blobs. Each of zstd's blocks takes some bytes. */
     const unsigned long long size = ZSTD_getFrameContentSize(stored.data, stored.size);
-    if (size > 2ull * EVR_GROUP_MAX_BYTES)
+    if (size > 2ull * EVR_GROUP_MAX_BYTES || size / ZSTD_BLOCKSIZE_MAX > stored.size)
         return EVR_ERROR_FORMAT;
     evr_buffer_clear(&codec->bytes);
     uint8_t *bytes = evr_buffer_extend(&codec->bytes, size);
