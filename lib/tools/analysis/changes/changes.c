@@ -155,8 +155,8 @@ static void conclude(walk *w)
     for (size_t i = 0; i < w->all.tallies.count; i++)
         conclude_subject(w, &w->all.tallies.items[i]);
     size_t kept = 0;
-    for (evr_summed_change *change = changes->list.items;
-         change < changes->list.items + changes->list.count; change++) {
+    for (size_t i = 0; i < changes->list.count; i++) {
+        evr_summed_change *change = &changes->list.items[i];
         changes->lacks_memory |=
             change->name.failed || change->field.failed || change->stream.failed;
         if (change->count || evr_change_is_of_structure(change))
