@@ -92,7 +92,10 @@ static void record(form which)
     if (which == FORM_PLAIN_LEAN)
         make_plain();
     if (which == FORM_CAPTURED)
-        edit_and_forge(recording_path(), "UPDATE _run_extra SET captured = 1");
+        edit_and_forge(
+            recording_path(),
+            "UPDATE _run SET end_kind = 3, end_code = 11; UPDATE _run_extra SET captured = 1,"
+            " stack = 'oi\ta.c:4\thit\t/\no2\ta.c:9\tmain\t/\nt\t\thelper\na\t/lib/x+0x1@\nc\n'");
 }
 
 evr_bytes original(form which, part piece)

@@ -13,7 +13,7 @@ typedef enum form {
     FORM_NEWER,      /* from here on they are of the newer specimen */
     FORM_NEWER_LEAN,
     FORM_NEWER_CRASHED,
-    FORM_CAPTURED, /* says that it is, so that its screens are shown; it must not be replayed */
+    FORM_CAPTURED, /* edited to be so, and to end with a stack; not to be replayed */
     FORMS
 } form;
 

@@ -85,13 +85,18 @@ static int load(const char *words, const char *path)
     return evr_input_close(recording, status);
 }
 
-/* The keys follow the first word. A space among them draws the screen. */
+/* The keys follow the first word. A space among them draws the screen, and with a D there is a
+ * second recording. */
 static int view(const char *words, const char *path)
 {
     evr_recording *recording = evr_input_open(path);
     if (!recording)
         return EVR_EXIT_TROUBLE;
-    viewer *model = viewer_create(recording, &(viewer_options){.name = "run.evr"});
+    viewer *model = viewer_create(
+        recording,
+        &(viewer_options){.name = "run.evr",
+                          .other = strchr(words, 'D') ? original_opened(FORM_FULL) : NULL,
+                          .other_name = "sound.evr"});
     grid screen = {0};
     evr_buffer text = {0};
     REQUIRE(model);
@@ -123,6 +128,8 @@ static const char *const readers[] = {
     "view sSw2l+ zjL0\r3t \r4 \r",
     "view #9\r:3\r/on\rnN fi32>1\rg \033G ",
     "view ]]}i 6+jjmvV] ",
+    "view Tj \0332Zt ",
+    "view Dnn Nt ",
     "info @",
     "info @ --json",
     "dump @ --sites --full",

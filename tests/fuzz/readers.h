@@ -15,7 +15,7 @@ enum {
     READER_REPLAY, /* of the first specimen; prints a hash of all that the program was given */
     READER_LOOSE_REPLAY,
     READER_TEXT, /* the text form, which is all that a replay uses; from here on none forks */
-    READERS = 31
+    READERS = 33
 };
 
 const char *reader_name(unsigned reader);

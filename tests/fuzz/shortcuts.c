@@ -31,16 +31,18 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-static void add_without_drops(evr_buffer *out, const char *sql)
+static void add_with_optional_drops(evr_buffer *out, const char *sql)
 {
-    for (size_t size; *sql; sql += size + strspn(sql + size, "; ")) {
-        size = strcspn(sql, ";");
-        if (!starts_with(sql, "DROP VIEW "))
-            evr_buffer_printf(out, "%.*s;", (int)size, sql);
+    static const char drop[] = "DROP VIEW ";
+    for (const char *at; (at = strstr(sql, drop)); sql = at) {
+        at += strlen(drop);
+        evr_buffer_add(out, sql, (size_t)(at - sql));
+        evr_buffer_add_text(out, starts_with(at, "IF ") ? "" : "IF EXISTS ");
     }
+    evr_buffer_add_text(out, sql);
 }
 
-/* The schema's views come after all its tables. Format 1 drops some of them again. */
+/* The schema's views come after all its tables. Some kinds of file drop a few of them again. */
 int __wrap_sqlite3_exec(sqlite3 *handle, const char *sql,
                         int (*take_row)(void *, int, char **, char **), void *context, char **error)
 {
@@ -53,8 +55,8 @@ int __wrap_sqlite3_exec(sqlite3 *handle, const char *sql,
         evr_buffer_add(&changed, sql, (size_t)(strstr(sql, "\nCREATE VIEW ") - sql));
     else if (starts_with(sql, "PRAGMA page_size = "))
         sql = "PRAGMA page_size = 4096";
-    else if (starts_with(sql, "PRAGMA user_version = 1;"))
-        add_without_drops(&changed, sql);
+    else if (strstr(sql, "DROP VIEW "))
+        add_with_optional_drops(&changed, sql);
     const int result = __real_sqlite3_exec(handle, changed.size ? evr_buffer_text(&changed) : sql,
                                            take_row, context, error);
     evr_buffer_free(&changed);

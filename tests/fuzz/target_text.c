@@ -96,17 +96,21 @@ const target text_target = {
     .run = run,
     .make_seeds = make_seeds,
     .text_seeds =
-        (const char *const[]){"{\"frame\":1,\"input\":\"Click\",\"with\":{\"button\":1}}\n"
-                              "{\"frame\":2,\"value\":\"seed\",\"is\":7}\n"
-                              "{\"frame\":2,\"clock\":\"now\",\"is\":[1,2]}\n"
-                              "{\"frame\":3,\"poll\":\"key\",\"is\":32}\n",
-                              "{\"evr\":2}\n{\"clash\":\"twin\"}\n"
-                              "{\"type\":\"T\"}\n{\"post\":\"T\",\"bus\":\"b\"}\n"
-                              "{\"thread\":\"a\"}\n{\"swap\":\"b\"}\n"
-                              "{\"receive\":\"T\",\"depth\":1}\n"
-                              "{\"deliver\":\"T\",\"to\":[\"h\"],\"depth\":1}\n"
-                              "{\"leave\":\"for-now\"}\n{\"frame\":1}\n"
-                              "{\"job\":\"j\",\"key\":1}\n{\"check\":\"c\",\"is\":1}\n"
-                              "{\"leave\":\"for-now\"}\n{\"end\":\"exit\",\"status\":0}\n",
-                              NULL},
+        (const char *const[]){
+            "{\"frame\":1,\"input\":\"Click\",\"with\":{\"button\":1}}\n"
+            "{\"frame\":2,\"value\":\"seed\",\"is\":7}\n"
+            "{\"frame\":2,\"clock\":\"now\",\"is\":[1,2]}\n"
+            "{\"frame\":3,\"poll\":\"key\",\"is\":32}\n",
+            "{\"evr\":2}\n{\"clash\":\"twin\"}\n"
+            "{\"type\":\"T\"}\n{\"post\":\"T\",\"bus\":\"b\"}\n"
+            "{\"thread\":\"a\"}\n{\"swap\":\"b\"}\n"
+            "{\"receive\":\"T\",\"depth\":1}\n"
+            "{\"deliver\":\"T\",\"to\":[\"h\"],\"depth\":1}\n"
+            "{\"leave\":\"for-now\"}\n{\"frame\":1}\n"
+            "{\"job\":\"j\",\"key\":1}\n{\"check\":\"c\",\"is\":1}\n"
+            "{\"leave\":\"for-now\"}\n{\"end\":\"exit\",\"status\":0}\n",
+            "{\"evr\":2}\n{\"type\":\"T\"}\n{\"swap\":\"b\"}\n"
+            "{\"deliver\":\"T\",\"inherited\":\"enqueue\",\"to\":[\"h\"],\"depth\":1}\n"
+            "{\"end\":\"signal\",\"signal\":\"SIGSEGV\",\"stack\":[\"h\"],\"depth\":2}\n",
+            NULL},
     .is_in_lines = true};

@@ -43,14 +43,21 @@ static void draw(viewer *model, grid *screen, int width, int height)
     viewer_draw(model, screen);
 }
 
-/* Drawing costs far more than a press, so it is done only at the end and where the input asks, as
- * if the keys had been pasted. */
+/* The first byte chooses one recording or two. Drawing costs far more than a press, so it is done
+ * only at the end and where the input asks, as if the keys had been pasted. */
 static void run_keys(evr_bytes input)
 {
-    evr_recording *recording = original_opened(take_byte(&input) % FORMS);
+    const uint8_t choice = take_byte(&input);
+    const form which = choice % FORMS, other = choice / FORMS % FORMS;
+    evr_recording *recording = original_opened(which);
     unsigned ticks = 0;
-    viewer *model = viewer_create(
-        recording, &(viewer_options){.name = "run.evr", .progress = is_patient, .context = &ticks});
+    const viewer_options options = {.name = "run.evr",
+                                    .other =
+                                        other && other != which ? original_opened(other) : NULL,
+                                    .other_name = "other.evr",
+                                    .progress = is_patient,
+                                    .context = &ticks};
+    viewer *model = viewer_create(recording, &options);
     grid screen = {0};
     evr_buffer text = {0};
     int width = 60, height = 12;
@@ -81,7 +88,8 @@ const target keys_target = {.name = "keys",
                             .text_seeds = (const char *const[]){
                                 "\4jj}xXcb]d-+y\xff\x78\x18J\x8a\x05\x05IU",
                                 "\4fty\t=B\t items[*].id>7\rG\x80i+jl", "\4]]6+jjmvV]\r",
-                                "\3:2\r#5\r@+1ms\r/o.*k\rnN", "\0042l+zjL0\r3tlo\r4\rw?j\033",
+                                "\7Tjj\0332Zt", "\074nnNldt\r", "\3:2\r#5\r@+1ms\r/o.*k\rnN",
+                                "\0042l+zjL0\r3tlo\r4\rw?j\033",
                                 "\1;select * from ev\t\r\x83\r;\x80\x17\x01\x04\x0b\xc3\xa9\r",
                                 "\4G\xff\x7f\x1fg\x8c\1\4", NULL}};
 

@@ -1,11 +1,16 @@
 /* Short texts that people type or that a recording holds. */
 #include "base/cxx_name.h"
 #include "base/quantity.h"
+#include "blame/field.h"
 #include "replay/gaps.h"
 #include "stream/ignore.h"
 #include "stream/site.h"
+#include "stream/stack.h"
+#include "tests/fuzz/newer_specimen.h"
 #include "tests/fuzz/readers.h"
 #include "tests/fuzz/targets.h"
+#include "tools/analysis/state/parts.h"
+#include "types/wire.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -113,3 +118,52 @@ const target cxxname_target = {
         "void (anonymous namespace)::P<int>::on(H const&) const &::{lambda(H)#2}",
         "std::_Bind<void (Player::*(Player *))(Hit)>", "f()::'lambda0'(H)", "main::$_1",
         "(lambda at f.cpp:1:2)", NULL}};
+
+static void run_stack(evr_bytes input)
+{
+    static evr_stack_frame frame;
+    char *text = text_of(input);
+    evr_buffer named = {0}, said = {0};
+    evr_stack_name(&named, text);
+    evr_stack_find_place(text, &frame);
+    REQUIRE(strlen(evr_stack_skip_libraries(text)) <= strlen(text));
+    for (const char *rest = text; evr_stack_next(&rest, &frame);)
+        evr_stack_say_frame(&said, &frame);
+    REQUIRE(is_safe_to_show(evr_buffer_text(&said)) && is_safe_to_show(evr_buffer_text(&named)));
+    evr_buffer_free(&named);
+    evr_buffer_free(&said);
+    free(text);
+}
+
+const target stack_target = {
+    .name = "stack",
+    .run = run_stack,
+    .text_seeds =
+        (const char *const[]){"a\t/lib/libc.so.6+0x1a@ab\na2\t/a/libevr.so+0x2@\nc\n",
+                              "oi\tgame.c:4\thit\t/src\no\t\tmain\nt\t\tai\ne\ne\n", NULL},
+    .is_in_lines = true};
+
+/* `evr blame` looks a field up in the program's memory, and `evr state` in a stored value. */
+static void run_path(evr_bytes input)
+{
+    static evr_layout *layout;
+    static evr_found_field found;
+    const Bag bag = bag_of_frame(take_byte(&input));
+    char *path = text_of(input);
+    evr_buffer wire = {0}, text = {0};
+    layout = layout ? layout : evr_layout_create(EVR_TYPE(Bag), NULL);
+    evr_field_find(&found, layout, &bag, path);
+    REQUIRE(!found.exists || evr_field_may_be_in(layout, path));
+    REQUIRE(evr_wire_encode_into(&wire, layout, &bag));
+    const evr_part whole = evr_part_of_payload(layout, evr_buffer_bytes(&wire));
+    const evr_part part = evr_part_find(&whole, path, &text);
+    evr_part_print(&text, &part, 0);
+    evr_buffer_free(&wire);
+    evr_buffer_free(&text);
+    free(path);
+}
+
+const target path_target = {.name = "path",
+                            .run = run_path,
+                            .text_seeds = (const char *const[]){"2items[id=7].marks[2]",
+                                                                "1u.held.name", "2items[1]", NULL}};

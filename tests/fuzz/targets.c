@@ -6,7 +6,8 @@
 /* clang-format off */
 #define TARGETS(X) \
     X(groups) X(values) X(payloads) X(screen) X(thumbnail) X(served) X(site) X(ignore) X(quantity) \
-    X(cxxname) X(filter) X(console) X(keys) X(command) X(rows) X(lean) X(text) X(ring) X(lanes) X(replay)
+    X(cxxname) X(stack) X(path) X(filter) X(console) X(keys) X(command) X(rows) X(lean) X(text) \
+    X(ring) X(lanes) X(flight) X(replay)
 /* clang-format on */
 
 #define DECLARE(name) extern const target name##_target;
