@@ -30,46 +30,10 @@ const char *evr_fields_hint(const evr_difference *difference)
     return looks_like_an_address(was) && looks_like_an_address(is) ? hint_address : NULL;
 }
 
-static void show_rest(evr_buffer *out, evr_bytes text, size_t skipped)
-{
-    const size_t left = text.size - skipped,
-                 size = left < EVR_VALUE_SHOWN / 2 ? left : EVR_VALUE_SHOWN / 2;
-    evr_buffer_add_text(out, "...");
-    evr_escape_quoted(out, (evr_bytes){text.data + skipped, size});
-    evr_buffer_add_text(out, size < left ? "..." : "");
-}
-
-static void show_value(char text[EVR_FINDING_TEXT], const evr_difference *difference,
-                       evr_payload_side side, size_t skipped)
-{
-    const evr_leaf *leaf = side == EVR_LIVE ? difference->pair->live : difference->pair->recorded;
-    evr_buffer out = {0};
-    if (!leaf)
-        evr_buffer_add_text(&out, "no such field");
-    else if (skipped)
-        show_rest(&out, evr_wire_text(difference->layouts[side], leaf, difference->wires[side]),
-                  skipped);
-    else
-        evr_print_difference_value(&out, difference, side, EVR_VALUE_SHOWN);
-    if (leaf && !difference->element_count) {
-        evr_buffer_add_text(&out, ", of type ");
-        evr_print_leaf_type(&out, leaf);
-    }
-    evr_text_set(text, EVR_FINDING_TEXT, "%s", evr_buffer_text(&out));
-    evr_buffer_free(&out);
-}
-
-/* Two long texts look alike when cut short, so the field says where they part. Returns how many
- * bytes to skip in showing them. */
-static size_t name_field(evr_finding *finding, const evr_difference *difference)
+/* How many bytes two texts have in common at their start; 0 for any other values. */
+static size_t common_bytes(const evr_difference *difference)
 {
     const evr_pair *pair = difference->pair;
-    char name[EVR_FINDING_TEXT];
-    evr_buffer path = {0};
-    evr_print_difference_path(&path, difference, true);
-    EVR_SET_TEXT(name, "%s", evr_buffer_text(&path));
-    EVR_SET_TEXT(finding->field, "%s", evr_buffer_text(&path));
-    evr_buffer_free(&path);
     if (difference->how != EVR_MISMATCH_VALUE || evr_kind_is_number(pair->live->kind))
         return 0;
     const evr_bytes was = evr_wire_text(difference->layouts[EVR_RECORDED], pair->recorded,
@@ -79,16 +43,54 @@ static size_t name_field(evr_finding *finding, const evr_difference *difference)
     size_t same = 0;
     while (same < was.size && same < is.size && was.data[same] == is.data[same])
         same++;
-    if (same > EVR_VALUE_SHOWN / 8)
-        EVR_SET_TEXT(finding->field, "%s, from byte %zu", name, same);
-    return same > EVR_VALUE_SHOWN / 2 ? same - EVR_VALUE_SHOWN / 8 : 0;
+    return same;
+}
+
+void evr_fields_print_value(evr_buffer *out, const evr_difference *difference,
+                            evr_payload_side side, size_t limit)
+{
+    const size_t same = common_bytes(difference);
+    if (same <= limit / 2) {
+        evr_print_difference_value(out, difference, side, limit);
+        return;
+    }
+    const evr_leaf *leaf = side == EVR_LIVE ? difference->pair->live : difference->pair->recorded;
+    const evr_bytes text = evr_wire_text(difference->layouts[side], leaf, difference->wires[side]);
+    const size_t skipped = same - limit / 8, left = text.size - skipped;
+    const size_t size = left < limit / 2 ? left : limit / 2;
+    evr_buffer_add_text(out, "...");
+    evr_escape_quoted(out, (evr_bytes){text.data + skipped, size});
+    evr_buffer_add_text(out, size < left ? "..." : "");
+}
+
+static void show_value(char text[EVR_FINDING_TEXT], const evr_difference *difference,
+                       evr_payload_side side)
+{
+    const evr_leaf *leaf = side == EVR_LIVE ? difference->pair->live : difference->pair->recorded;
+    evr_buffer out = {0};
+    if (leaf)
+        evr_fields_print_value(&out, difference, side, EVR_VALUE_SHOWN);
+    else
+        evr_buffer_add_text(&out, "no such field");
+    if (leaf && !difference->element_count) {
+        evr_buffer_add_text(&out, ", of type ");
+        evr_print_leaf_type(&out, leaf);
+    }
+    evr_text_set(text, EVR_FINDING_TEXT, "%s", evr_buffer_text(&out));
+    evr_buffer_free(&out);
 }
 
 void evr_fields_show(evr_finding *finding, const evr_difference *difference)
 {
-    const size_t skipped = name_field(finding, difference);
-    show_value(finding->expected, difference, EVR_RECORDED, skipped);
-    show_value(finding->actual, difference, EVR_LIVE, skipped);
+    const size_t same = common_bytes(difference);
+    evr_buffer path = {0};
+    evr_print_difference_path(&path, difference, true);
+    if (same > EVR_VALUE_SHOWN / 8)
+        evr_buffer_printf(&path, ", from byte %zu", same);
+    EVR_SET_TEXT(finding->field, "%s", evr_buffer_text(&path));
+    evr_buffer_free(&path);
+    show_value(finding->expected, difference, EVR_RECORDED);
+    show_value(finding->actual, difference, EVR_LIVE);
 }
 
 void evr_fields_list(evr_buffer *out, const evr_difference *differences, size_t count)

@@ -13,6 +13,11 @@ enum {
 /* " in x, y and 3 more". `count` may be more than the EVR_FIELDS_NAMED that are given. */
 void evr_fields_list(evr_buffer *out, const evr_difference *differences, size_t count);
 
+/* As evr_print_difference_value. But two long texts look alike when they are cut short, so each is
+ * shown from just before they part. */
+void evr_fields_print_value(evr_buffer *out, const evr_difference *difference,
+                            evr_payload_side side, size_t limit);
+
 /* Sets the finding's field, and both its values. */
 void evr_fields_show(evr_finding *finding, const evr_difference *difference);
 

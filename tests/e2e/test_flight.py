@@ -140,6 +140,8 @@ class Stretch(Flight):
         window.expect("start dropped")
         window.type("g:3\r")
         window.expect(rf"(?s)frame {found['stretch']['frame']} .*subscribe on_request.*frame 3 was dropped")
+        window.type("\x15\r@1us\r")
+        window.expect("the start was dropped, and what is kept begins at")
 
         self.evr("export", "run.evr", "-o", "plain.evr")
         self.assertEqual(self.sql("SELECT max(number) FROM event_Request", "plain.evr"), [["20000"]])

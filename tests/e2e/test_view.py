@@ -330,6 +330,11 @@ class Comparing(ViewCase):
         terminal.expect(r"\Astatus 0")
         self.assertEqual([path.name for path in self.folder.glob("*evr*")], ["run.evr"])
 
+    def test_a_replay_that_differs_at_once_stays_side_by_side(self):
+        self.record(BREAKOUT, "--no-such-option", status=2)
+        terminal = Terminal(self, [EVR, "view", "run.evr", "-k", "--", BREAKOUT, "--headless", "--frames", "1"], (80, 24), {})
+        terminal.expect(r"D Diff .*diverged\n(.*\n)+.*B replay")
+
     def test_a_text_recording_and_its_source_are_the_same(self):
         self.record(sample("hello"))
         self.evr("export", "run.evr", "--format", "jsonl", "-o", "run.jsonl")

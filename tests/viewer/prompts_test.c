@@ -18,7 +18,8 @@ static evr_recording *with_odd_fields(void)
     fixture_call(f, "Map<int, char>::on(Move*)", 1000);
     fixture_done(f);
     char text[TEXT_BYTES + 1] = "";
-    memset(text, 'x', TEXT_BYTES);
+    memset(text, 'x', TEXT_BYTES - 1);
+    text[TEXT_BYTES - 1] = 'z';
     fixture_define(f, "Say\x1b",
                    &(evr_leaf){.name = "text", .kind = EVR_KIND_CHARS, .count = sizeof text}, 1);
     fixture_event(f, EVR_EVENT_QUEUED, "Say\x1b", (evr_bytes){(uint8_t *)text, sizeof text});
@@ -79,6 +80,7 @@ static void a_search_is_plain_text_and_a_regular_expression(void **state)
     shown = harness_open(with_odd_fields());
     assert_lands(shown, "/cells[2]\r", "#1 Move");
     assert_lands(shown, "/on(Move\r", "Map<int");
+    assert_lands(shown, "/xxz\r", "#2 Say");
     harness_close(shown);
 }
 
@@ -94,6 +96,21 @@ static void a_time_leads_to_the_row_that_had_begun(void **state)
     assert_contains(harness_type(shown, "\x15soon\r"), "give a time");
 }
 
+static void a_time_as_it_is_shown_leads_to_its_row(void **state)
+{
+    (void)state;
+    fixture *const f = fixture_create(fresh_path(".evr"));
+    fixture_handled(f, "Jump", 1, "on_jump", 5000700);
+    fixture_frame(f);
+    fixture_handled(f, "Land", 1, "on_land", 1000000);
+    fixture_frame(f);
+    harness *const shown = harness_open(fixture_open(f));
+    assert_lands(shown, "@0.005000\r", "on_land");
+    assert_lands(shown, "@5000001ns\r", "on_jump");
+    assert_lands(shown, "g@0.006000\r", "on_land");
+    harness_close(shown);
+}
+
 static void a_copied_row_is_whole_and_escaped(void **state)
 {
     harness *shown = *state;
@@ -107,7 +124,10 @@ static void a_copied_row_is_whole_and_escaped(void **state)
     assert_int_equal(viewer_type(shown->model, "#2\ry"), VIEWER_COPY);
     const char *const text = viewer_copied_text(shown->model);
     assert_contains(text, "#2 Say\\x1b text=\"x");
-    assert_int_equal(strspn(strchr(text, '"') + 1, "x"), TEXT_BYTES);
+    assert_int_equal(strspn(strchr(text, '"') + 1, "x"), TEXT_BYTES - 1);
+    viewer_type(shown->model, ";select printf('%.*c', 3000, 'x') || 'z'\ry");
+    assert_int_equal(strlen(viewer_copied_text(shown->model)), 3001);
+    assert_lacks(harness_type(shown, "/xz\r"), "not found");
     harness_close(shown);
 }
 
@@ -136,6 +156,7 @@ int main(void)
         ON_GAME(tab_completes_searches_and_sql),
         ON_GAME(a_search_is_plain_text_and_a_regular_expression),
         ON_GAME(a_time_leads_to_the_row_that_had_begun),
+        cmocka_unit_test(a_time_as_it_is_shown_leads_to_its_row),
         ON_GAME(a_copied_row_is_whole_and_escaped),
         ON_GAME(hiding_takes_one_sort_of_row_away_and_gives_it_back),
     };

@@ -1,4 +1,5 @@
 /* The timeline, from one call to the whole run. */
+#include "store/rows/write/stretch.h"
 #include "tests/support/crew.h"
 #include "tests/viewer/harness.h"
 
@@ -131,6 +132,46 @@ static void each_thread_has_a_lane(void **state)
     harness_close(shown);
 }
 
+/* Eight frames of 10 ms, of which only the last four have their events. */
+static evr_recording *with_stretch(void)
+{
+    fixture *const f = fixture_create(fresh_path(".evr"));
+    evr_builder_become_lean(f->builder);
+    for (int frame = 0; frame < 8; frame++) {
+        if (frame == 4)
+            evr_builder_begin_stretch(f->builder, f->now_ns);
+        if (frame >= 4)
+            fixture_handled(f, "Tick", frame, "work", 9 * (int64_t)MS);
+        fixture_wait(f, (frame + 1) * (int64_t)MS * 10 - f->now_ns);
+        fixture_frame(f);
+    }
+    return fixture_open(f);
+}
+
+static void a_lean_start_does_not_look_idle(void **state)
+{
+    (void)state;
+    harness *const shown = harness_open(with_stretch());
+    assert_contains(harness_type(shown, "2Zg"), "▏work");
+    assert_contains(harness_draw(shown), " lean: no calls were kept ╱");
+    assert_int_equal(sign_at(shown, 39, FIRST_LEVEL_ROW + 1), L'╱');
+    assert_int_equal(sign_at(shown, 40, FIRST_LEVEL_ROW + 1), L'▏');
+    harness_close(shown);
+}
+
+static void the_selection_leaves_no_part_of_a_frames_number(void **state)
+{
+    (void)state;
+    fixture *const f = fixture_create(fresh_path(".evr"));
+    for (int frame = 0; frame < 40; frame++) {
+        fixture_handled(f, "Tick", frame, "work", frame < 12 ? 10 : MS);
+        fixture_frame(f);
+    }
+    harness *const shown = harness_open(fixture_open(f));
+    assert_contains(harness_type(shown, "2:3\rZ"), "\n›  ▏13▏14");
+    harness_close(shown);
+}
+
 static void the_strip_has_a_scale(void **state)
 {
     assert_contains(harness_type(*state, "2"), "▏50.0 ms\n");
@@ -143,6 +184,8 @@ int main(void)
         cmocka_unit_test(a_long_run_is_read_by_slices_and_shows_how_busy_it_was),
         cmocka_unit_test(what_began_in_an_earlier_frame_is_there_too),
         cmocka_unit_test(each_thread_has_a_lane),
+        cmocka_unit_test(a_lean_start_does_not_look_idle),
+        cmocka_unit_test(the_selection_leaves_no_part_of_a_frames_number),
         ON_GAME(the_strip_has_a_scale),
     };
     return cmocka_run_group_tests(tests, use_utf8, NULL);

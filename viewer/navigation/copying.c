@@ -30,7 +30,6 @@ void copy_row(viewer *model, item_writer *say_item)
     evr_buffer text = {0};
     pen writer = pen_measuring(&scratch);
     writer.transcript = &text;
-    writer.unabridged = true;
     if (say_item && items->cursor < items->count)
         say_item(model, &writer, items->cursor);
     else if (model->view == VIEW_FLOW || model->view == VIEW_TIMELINE)

@@ -10,7 +10,8 @@
 #include <stdlib.h>
 
 enum {
-    OVERVIEW_TICK_FRAMES = 4096
+    OVERVIEW_TICK_FRAMES = 4096,
+    NS_PER_US = 1000
 };
 
 bool jump_to_typed(viewer *model, const char *text, bool is_event)
@@ -77,6 +78,15 @@ static place row_at_time(viewer *model, uint64_t frame, int64_t time_ns)
     return found;
 }
 
+static bool refuse_time(viewer *model, const char *reason, int64_t limit_ns)
+{
+    evr_buffer limit = {0};
+    evr_say_time(&limit, limit_ns);
+    viewer_error(model, "%s at %s", reason, evr_buffer_text(&limit));
+    evr_buffer_free(&limit);
+    return false;
+}
+
 bool jump_to_time(viewer *model, const char *text)
 {
     text += strspn(text, " ");
@@ -92,21 +102,23 @@ bool jump_to_time(viewer *model, const char *text)
         viewer_error(model, "give a time such as 8.5, 250ms or 1:30, or a step such as +2s");
         return false;
     }
+    const int64_t start_ns = model->run->duration_ns - evr_run_recorded_ns(model->run);
     if (sign)
-        time_ns = fmax(0, (double)cursor_row(model).time_ns + sign * time_ns);
-    if (time_ns > (double)model->run->duration_ns || time_ns >= (double)INT64_MAX) {
-        evr_buffer end = {0};
-        evr_say_time(&end, model->run->duration_ns);
-        viewer_error(model, "the recording ends at %s", evr_buffer_text(&end));
-        evr_buffer_free(&end);
-        return false;
-    }
+        time_ns = fmax((double)start_ns, (double)cursor_row(model).time_ns + sign * time_ns);
+    if (time_ns > (double)model->run->duration_ns || time_ns >= 0x1p62)
+        return refuse_time(model, "the recording ends", model->run->duration_ns);
+    /* Times are shown in whole microseconds, and one that is typed back must lead to its row. */
+    if (!sign && (int64_t)time_ns % NS_PER_US == 0)
+        time_ns += NS_PER_US - 1;
+    if (time_ns < (double)start_ns)
+        return refuse_time(model, "the start was dropped, and what is kept begins", start_ns);
     const uint64_t frame = evr_frame_at(model->recording, (uint64_t)time_ns);
     cursor_push_history(model);
     jump_near_frame(model, frame);
-    if (model->cursor.frame == frame)
-        cursor_jump(model, row_at_time(model, frame, (int64_t)time_ns));
-    else if (model->flow.matches.filter)
+    /* A last frame that is empty has no row. */
+    if (model->cursor.frame <= frame)
+        cursor_jump(model, row_at_time(model, model->cursor.frame, (int64_t)time_ns));
+    if (model->cursor.frame != frame && model->flow.matches.filter)
         viewer_message(model, "the filter hides frame %" PRIu64 ", which has that time", frame);
     return true;
 }

@@ -1,5 +1,5 @@
 /* Searching the text of rows. Each row is written by the same code that draws it, but with a pen
- * that collects the text in a buffer, so a search finds exactly what the screen would show. */
+ * that collects the text in a buffer, so a search finds what an endless line would show. */
 #include "viewer/navigation/navigation.h"
 
 #include "viewer/navigation/cursor.h"
@@ -9,6 +9,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    LONG_ROW_BYTES = 4096
+};
 
 typedef struct text_search {
     grid scratch;
@@ -34,7 +38,9 @@ static bool line_matches(text_search *search)
 static bool search_list(viewer *model, text_search *search, item_writer *say_item, bool backward)
 {
     list *const items = &model->lists[model->view];
-    for (size_t step = 1; step <= items->count; step++) {
+    const evr_monitor monitor = viewer_monitor(model, "searching");
+    for (size_t step = 1; step <= items->count && evr_monitor_tick(monitor, step, items->count);
+         step++) {
         const size_t index =
             (items->cursor + (backward ? items->count - step : step)) % items->count;
         pen writer = next_line(search);
@@ -74,7 +80,8 @@ static bool find_row(viewer *model, tree *flow, text_search *search, bool backwa
                                 (search->wrapped ? frames : 0);
         row seen;
         if ((search->wrapped && place_compare(at, start) == (backward ? -1 : 1)) ||
-            (at.row % 256 == 0 && !evr_monitor_tick(monitor, passed, frames)) ||
+            ((at.row % 256 == 0 || search->text.size > LONG_ROW_BYTES) &&
+             !evr_monitor_tick(monitor, passed, frames)) ||
             !row_cache_get(&flow->rows, at, &seen))
             return false;
         pen writer = next_line(search);

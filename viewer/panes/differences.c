@@ -3,6 +3,7 @@
 #include "store/screens.h"
 #include "stream/captured_names.h"
 #include "stream/screen_sides.h"
+#include "tools/analysis/diff/place.h"
 #include "tools/analysis/wording/wording.h"
 #include "viewer/panes/layout.h"
 #include "viewer/panes/row_text.h"
@@ -36,7 +37,7 @@ static void say_run_ending(evr_buffer *out, evr_recording *recording)
 {
     evr_say_counted(out, evr_recording_run(recording)->frames, "frame");
     evr_buffer_add_text(out, ", and ");
-    evr_say_ending(out, recording);
+    evr_diff_say_ending(out, recording);
 }
 
 static void say_record(evr_recording *recording, pen *writer, const evr_listed_record *listed)
@@ -74,7 +75,11 @@ static void say_changed_fields(evr_recording *recording, pen *writer,
         pen_text(writer, STYLE_FAINT, "=");
         pen_text(writer, run_styles[run] | STYLE_BOLD,
                  evr_buffer_text(&change->fields[i].values[run]));
+        if (change->fields[i].other_elements)
+            pen_printf(writer, STYLE_FAINT, " (+%" PRIu32 ")", change->fields[i].other_elements);
     }
+    if (change->field_count > EVR_DIFF_FIELDS_MAX)
+        pen_printf(writer, STYLE_FAINT, " and %zu more", change->field_count - EVR_DIFF_FIELDS_MAX);
 }
 
 static void restyle(const pen *writer, cell_style style)
@@ -85,6 +90,17 @@ static void restyle(const pen *writer, cell_style style)
             grid_cell(writer->screen, x, writer->y)->style = style;
 }
 
+/* False if the line stands for records. */
+static bool say_if_no_record(run_pair *pair, pen *writer, const evr_listing_line *line, size_t run)
+{
+    if (line->kind == EVR_LINE_ENDING)
+        PEN_SAY(writer, STYLE_PLAIN, say_run_ending, pair->runs[run]->recording);
+    else if (line->kind == EVR_LINE_VERDICT)
+        pen_text(writer, STYLE_PLAIN,
+                 evr_buffer_text(&pair->listing.verdict.first.places[run].text));
+    return line->kind >= EVR_LINE_VERDICT;
+}
+
 static void say_half(run_pair *pair, pen *writer, const evr_listing_line *line,
                      evr_first_difference *change, size_t run)
 {
@@ -92,12 +108,15 @@ static void say_half(run_pair *pair, pen *writer, const evr_listing_line *line,
     const evr_listed_record *const listed = &line->runs[run];
     const uint32_t deepest = (uint32_t)writer->area.width / 8;
     writer->x += (int)(listed->depth < deepest ? listed->depth : deepest);
-    if (line->kind == EVR_LINE_ENDING)
-        PEN_SAY(writer, STYLE_PLAIN, say_run_ending, recording);
-    else if (change->field_count && !writer->transcript)
+    if (change->field_count)
         say_changed_fields(recording, writer, listed, change, run);
-    else if (listed->kind)
+    else if (!say_if_no_record(pair, writer, line, run) && listed->kind)
         say_record(recording, writer, listed);
+    /* A search or a copy has what is shown, and then the whole record. */
+    if (change->field_count && writer->transcript) {
+        pen_text(writer, STYLE_PLAIN, " in ");
+        say_record(recording, writer, listed);
+    }
     if (!change->field_count)
         restyle(writer, evr_line_differs(line) ? run_styles[run] : STYLE_FAINT);
 }
@@ -112,7 +131,8 @@ void difference_say(viewer *model, pen *writer, size_t index)
         pen_symbols(writer, STYLE_RULE, L'─', pen_room(writer));
         return;
     }
-    pen_text(writer, STYLE_WARNING, EVR_WORD_FOR(line->kind, "", "  ", "~ ", "- ", "+ ", "~ "));
+    pen_text(writer, STYLE_WARNING,
+             EVR_WORD_FOR(line->kind, "", "  ", "~ ", "- ", "+ ", "~ ", "~ "));
     evr_first_difference *const change = evr_listing_describe(listing, line);
     if (writer->transcript) {
         say_half(model->pair, writer, line, change, 0);
@@ -137,10 +157,8 @@ static void say_origin(evr_recording *recording, pen *writer, const evr_listed_r
         return;
     }
     const bool is_event = row_event(recording, &shown, &event);
-    if (!is_event && !row_mark(recording, &shown, &mark)) {
-        say_record(recording, writer, listed);
-        return;
-    }
+    if (!is_event)
+        row_mark(recording, &shown, &mark);
     const evr_name_id site = is_event ? event.site : mark.site;
     const evr_cause cause = is_event ? event.cause : mark.cause;
     pen_printf(writer, STYLE_PLAIN, "frame %" PRIu64 "%s", listed->frame, site ? ", at " : "");
@@ -149,6 +167,19 @@ static void say_origin(evr_recording *recording, pen *writer, const evr_listed_r
         return;
     pen_text(writer, STYLE_PLAIN, ", by ");
     PEN_SAY(writer, STYLE_HANDLER, evr_say_cause, recording, cause);
+}
+
+/* Half a line may not reach what differs, and has no room for an event's bus and source. */
+static void say_whole_record(evr_recording *recording, pen *writer, const evr_listed_record *listed)
+{
+    const row shown = row_of_listed(listed);
+    evr_stored_event event;
+    say_record(recording, writer, listed);
+    if (!evr_listed_is_event(listed) || !row_event(recording, &shown, &event))
+        return;
+    pen_text(writer, STYLE_FAINT, " (");
+    PEN_SAY(writer, STYLE_FAINT, evr_say_posting, recording, &event);
+    pen_text(writer, STYLE_FAINT, ")");
 }
 
 /* A captured program's check of its screen has only what changed, so both screens are put
@@ -187,11 +218,15 @@ static void say_fields(pen *writer, evr_first_difference *change)
                      field->values[run].size ? evr_buffer_text(&field->values[run])
                                              : "(no such field)");
         }
+        if (field->other_elements)
+            PEN_SAY(writer, STYLE_FAINT, evr_say_counted_after, "  and ", field->other_elements,
+                    "later element");
         pen_newline(writer);
     }
     if (change->field_count <= EVR_DIFF_FIELDS_MAX)
         return;
-    pen_printf(writer, STYLE_FAINT, "and %zu more", change->field_count - EVR_DIFF_FIELDS_MAX);
+    pen_printf(writer, STYLE_FAINT, "and %zu more; Enter and then i show all of a run's fields",
+               change->field_count - EVR_DIFF_FIELDS_MAX);
     pen_newline(writer);
 }
 
@@ -207,16 +242,20 @@ static void say_details(viewer *model, pen *writer)
         pen_bytes(&clipped, STYLE_SYMBOL, text, size);
         text += size + (text[size] == '\n');
     }
+    evr_first_difference *const change = evr_listing_describe(&pair->listing, line);
     if (!pair->screens.size)
-        say_fields(writer, evr_listing_describe(&pair->listing, line));
+        say_fields(writer, change);
     for (size_t run = 0; line->kind != EVR_LINE_HEADING && run < 2; run++) {
         pen_text(writer, run_styles[run] | STYLE_BOLD, run ? "B" : "A");
         pen_tab(writer, 2);
-        if (line->kind == EVR_LINE_ENDING)
-            PEN_SAY(writer, STYLE_PLAIN, say_run_ending, pair->runs[run]->recording);
-        else if (line->runs[run].kind)
+        if (line->runs[run].kind && !change->field_count && !pair->screens.size) {
+            say_whole_record(pair->runs[run]->recording, writer, &line->runs[run]);
+            pen_newline(writer);
+            pen_tab(writer, 2);
+        }
+        if (line->runs[run].kind)
             say_origin(pair->runs[run]->recording, writer, &line->runs[run]);
-        else
+        else if (!say_if_no_record(pair, writer, line, run))
             pen_text(writer, STYLE_FAINT, "has no such record here");
         pen_newline(writer);
     }
@@ -242,44 +281,51 @@ void difference_draw_details(viewer *model, grid *screen, rect area)
     }
     pen_text(&title, STYLE_PLAIN,
              EVR_WORD_FOR(line->kind, " ", ": the same in both ", " ", ", only in A ",
-                          ", only in B ", " "));
+                          ", only in B ", " ", " "));
     model->detail_lines.height = area.height;
     draw_scrolling_text(model, screen, area, &model->detail_lines, say_details);
 }
 
+/* Where the listing begins, which may be a read that comes before the verdict's first difference.
+ */
 static void say_count(const evr_listing *listing, pen *writer)
 {
-    const size_t lines = listing->lines.count;
+    const evr_listing_line *const lines = listing->lines.items;
+    const evr_hunk *const first = &listing->hunks.items[lines->hunk];
     pen_text(writer, STYLE_ERROR, listing->cut_because ? "the first " : "");
-    PEN_SAY(writer, STYLE_ERROR, evr_say_counted,
-            lines ? listing->lines.items[lines - 1].ordinal : 0, "difference");
+    PEN_SAY(writer, STYLE_ERROR, evr_say_counted, lines[listing->lines.count - 1].ordinal,
+            "difference");
     if (listing->cut_because)
         pen_printf(writer, STYLE_WARNING, " (%s)", listing->cut_because);
+    pen_text(writer, STYLE_PLAIN, first->frame == UINT64_MAX ? ", at " : ", from ");
+    PEN_SAY(writer, STYLE_PLAIN, say_hunk, first);
 }
 
 void differences_say_verdict(viewer *model, pen *writer)
 {
-    evr_listing *const listing = &model->pair->listing;
-    evr_diff *const verdict = &listing->verdict;
-    if (verdict->behaviour == EVR_BEHAVIOUR_UNDECIDED) {
+    const evr_listing *const listing = &model->pair->listing;
+    const evr_diff *const verdict = &listing->verdict;
+    if (verdict->behaviour == EVR_BEHAVIOUR_UNDECIDED)
         pen_printf(writer, STYLE_WARNING, "undecided: %s", verdict->undecided_because);
-    } else if (verdict->behaviour == EVR_BEHAVIOUR_SAME) {
+    else if (verdict->behaviour == EVR_BEHAVIOUR_SAME)
         pen_text(writer, STYLE_GREEN | STYLE_BOLD, "the two runs behave the same");
-    } else {
-        if (listing->lines.count || listing->cut_because)
-            say_count(listing, writer);
-        else
-            pen_text(writer, STYLE_ERROR, "the two runs differ");
-        if (verdict->has_first)
-            pen_printf(writer, STYLE_PLAIN, ", from frame %" PRIu64 "%s", verdict->first.frame,
-                       verdict->first.stream.size ? " in " : "");
-        else
-            pen_text(writer, STYLE_PLAIN, " on threads that have no name, which are only counted");
-        pen_text(writer, STYLE_PLAIN, evr_buffer_text(&verdict->first.stream));
+    else if (!verdict->has_first)
+        pen_text(writer, STYLE_ERROR,
+                 "the two runs differ on threads that have no name, which are only counted");
+    if (listing->lines.count) {
+        pen_text(writer, STYLE_PLAIN, verdict->has_first ? "" : "; ");
+        say_count(listing, writer);
     }
     if (verdict->behaviour == EVR_BEHAVIOUR_DIFFERENT &&
         model->pair->runs[0]->run->setup.lean != model->pair->runs[1]->run->setup.lean)
         pen_text(writer, STYLE_WARNING, "; one run is lean, so events are not compared");
     if (verdict->not_compared)
         pen_printf(writer, STYLE_WARNING, "; not compared: %s", verdict->not_compared);
+    for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++) {
+        if (!evr_gap_is_in(verdict->gaps, kind))
+            continue;
+        pen_printf(writer, STYLE_WARNING, "; gap: %s%s", evr_gap_name(kind),
+                   *verdict->details.of[kind] ? " " : "");
+        pen_text(writer, STYLE_PLAIN, verdict->details.of[kind]);
+    }
 }

@@ -15,7 +15,7 @@ void difference_say(viewer *model, pen *writer, size_t index);
 /* The fields, sites and causes of the line at the cursor. */
 void difference_draw_details(viewer *model, grid *screen, rect area);
 
-/* The verdict on the two runs, in a sentence. */
+/* The verdict on the two runs, and what it leaves out. */
 void differences_say_verdict(viewer *model, pen *writer);
 
 /* Splits what is left of a line into a pen for each run, with a rule between. */

@@ -48,6 +48,15 @@ static cell_style colour_of(flame *self, const row *shown)
            (cell_style)((evr_map_get(&self->hues, shown->handler) - 1) % STYLE_HUES);
 }
 
+static bool is_under_selected_frame(viewer *model, rect block, int line_x)
+{
+    const row here = cursor_row(model);
+    int first, end;
+    return here.kind == EVR_RECORD_FRAME &&
+           chart_columns(&model->chart.wanted, row_interval(model->run, &here), &first, &end) &&
+           line_x + first < block.x + block.width && line_x + end > block.x;
+}
+
 static void draw_block(viewer *model, grid *screen, rect block, const row *shown, bool selected)
 {
     const cell_style style =
@@ -86,7 +95,10 @@ static void draw_track(viewer *model, grid *screen, rect line, const chart_track
         const rect block = {line.x + x, line.y, end - x, 1};
         if (!first->longest.kind)
             continue;
-        if (first->is_block || !track->level)
+        /* What the selection left of another frame's number would seem to be its own. */
+        if (!track->level && is_under_selected_frame(model, block, line.x))
+            grid_fill(screen, block, L' ', STYLE_REVERSE | STYLE_GREY);
+        else if (first->is_block || !track->level)
             draw_block(model, screen, block, &first->longest, false);
         else
             grid_fill(screen, block, bars[lround(fmin(first->busy, 1) * 8)],
@@ -259,6 +271,20 @@ static void shade_unread(const chart *cells, grid *screen, rect area)
     grid_fill(screen, rect_take_right(&area, unread), screen->ascii ? L'?' : L'░', STYLE_FAINT);
 }
 
+/* Before a last stretch no call was kept, which must not look as if none was made. */
+static void hatch_lean_part(viewer *model, grid *screen, rect area)
+{
+    const chart_viewport *const viewport = &model->chart.wanted;
+    const double share =
+        ((double)model->run->stretch.time_ns - viewport->from_ns) / viewport->span_ns;
+    if (model->run->stretch.history != EVR_HISTORY_LEAN || share <= 0)
+        return;
+    area.width = (int)lround(fmin(share, 1) * area.width);
+    grid_fill(screen, area, screen->ascii ? L'/' : L'╱', STYLE_FAINT);
+    pen writer = pen_in(screen, area, area.height - 1);
+    pen_text(&writer, STYLE_WARNING, " lean: no calls were kept ");
+}
+
 static void choose_viewport(viewer *model, rect area, const row *here)
 {
     flame *const self = &model->chart;
@@ -279,8 +305,7 @@ static void choose_viewport(viewer *model, rect area, const row *here)
 
 void flame_draw(viewer *model, grid *screen, rect area)
 {
-    if (!viewer_has_times(model) || !evr_run_is_traced(model->run) ||
-        model->cursor.frame < model->run->stretch.frame) {
+    if (!viewer_has_times(model) || !evr_run_is_traced(model->run)) {
         draw_notice(screen, area,
                     "This recording has no handler times to chart. To get them, replay it with evr "
                     "replay --record.");
@@ -302,13 +327,15 @@ void flame_draw(viewer *model, grid *screen, rect area)
     frames = rect_take_right(&frames, cells->viewport.width);
     draw_axis(model, screen, axis);
     shade_unread(cells, screen, (rect){frames.x, frames.y, frames.width, area.height + 1});
+    hatch_lean_part(model, screen, (rect){frames.x, area.y, frames.width, area.height});
     draw_track(model, screen, frames, cells->tracks.items);
     if (here.kind == EVR_RECORD_FRAME)
         draw_selection(model, screen, frames, &here);
     lane_list lanes;
     list_lanes(&lanes, cells, here.thread, area.height);
     share_height(&lanes, area.height);
-    if (cells->tracks.count == 1 && !isfinite(cells->read_ns) && !model->chart.has_threads)
+    if (cells->tracks.count == 1 && !isfinite(cells->read_ns) && !model->chart.has_threads &&
+        evr_run_is_traced_at(model->run, (int64_t)cells->viewport.from_ns))
         draw_notice(screen, area, "No delivery or zone is in sight; } goes to the next event.");
     for (size_t i = 0; i < lanes.count; i++)
         draw_lane(model, screen, rect_take_top(&area, lanes.items[i].height), lanes.items[i],

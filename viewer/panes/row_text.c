@@ -9,9 +9,10 @@ enum {
     LINE_PAYLOAD_BYTES = 1024
 };
 
+/* A search or a copy has even the longest values whole. */
 static size_t payload_limit(const pen *writer)
 {
-    return writer->unabridged ? 0 : LINE_PAYLOAD_BYTES;
+    return writer->transcript ? 0 : LINE_PAYLOAD_BYTES;
 }
 
 /* It leaves the line's last column for the sign that more follows. */

@@ -194,7 +194,7 @@ static void show_verdict(viewer *model, const evr_finding *finding)
     if (model->view == VIEW_OUTPUT && finding->verdict.result == EVR_MATCHED &&
         !finding->verdict.gap_count)
         viewer_message(model, "%s", finding->summary);
-    else if (model->view != VIEW_FLOW)
+    else if (model->view != VIEW_FLOW && model->view != VIEW_DIFF)
         viewer_open_view(model, VIEW_FLOW);
 }
 

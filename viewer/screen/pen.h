@@ -14,7 +14,6 @@ typedef struct pen {
     bool wraps;
     bool after_space;
     evr_buffer *transcript; /* if set, text goes here as it is, and nothing is drawn */
-    bool unabridged;        /* that text is to have even the longest values whole */
 } pen;
 
 /* A pen that clips starts on a line of the area. One that wraps skips the text before `first_line`.

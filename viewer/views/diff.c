@@ -4,6 +4,10 @@
 #include "viewer/panes/layout.h"
 #include "viewer/views/view.h"
 
+enum {
+    LINES_MAX = 200000
+};
+
 static const evr_listing_line *line_at(const viewer *model, size_t index)
 {
     return &model->pair->listing.lines.items[index];
@@ -75,7 +79,7 @@ static void enter(viewer *model)
                                     .allowed = wanted->allowed,
                                     .ignore = wanted->ignore,
                                     .monitor = viewer_monitor(model, "comparing")},
-                &pair->error))
+                LINES_MAX, &pair->error))
             run_pair_clear(pair);
         pair->compared_size = pair->error.status || model->cancelled ? 0 : size_of(pair);
         model->lists[VIEW_DIFF] = (list){.count = pair->listing.lines.count};
@@ -161,23 +165,18 @@ static void say_totals(viewer *model, pen *writer)
     say_lines(writer, evr_buffer_text(&model->pair->totals));
 }
 
-/* For when no record stands for the verdict. */
-static void say_whole_verdict(viewer *model, pen *writer)
+/* It wraps, so that what was not compared is in sight too. */
+static void draw_verdict(viewer *model, grid *screen, rect *area)
 {
-    evr_diff *const verdict = &model->pair->listing.verdict;
-    differences_say_verdict(model, writer);
-    pen_newline(writer);
-    for (size_t run = 0; verdict->has_first && run < 2; run++) {
-        pen_text(writer, STYLE_BOLD, run ? "B " : "A ");
-        say_lines(writer, evr_buffer_text(&verdict->first.places[run].text));
-    }
-    for (evr_gap_kind kind = 0; kind < EVR_GAP_KINDS; kind++) {
-        if (!evr_gap_is_in(verdict->gaps, kind))
-            continue;
-        pen_printf(writer, STYLE_WARNING, "gap: %s ", evr_gap_name(kind));
-        pen_text(writer, STYLE_PLAIN, verdict->details.of[kind]);
-        pen_newline(writer);
-    }
+    pen ruler = pen_wrapping(screen, (rect){0, 0, area->width - 1, 0}, 0);
+    differences_say_verdict(model, &ruler);
+    rect lines = rect_take_top(area, clamp_int(ruler.y + 1, 0, area->height / 4));
+    rect_take_left(&lines, 1);
+    pen writer = pen_wrapping(screen, lines, 0);
+    differences_say_verdict(model, &writer);
+    if (lines.height && ruler.y >= lines.height)
+        grid_put(screen, lines.x + lines.width - 1, lines.y + lines.height - 1, L'…',
+                 STYLE_WARNING);
 }
 
 static void draw_names(viewer *model, grid *screen, rect line)
@@ -212,9 +211,8 @@ static void draw(viewer *model, grid *screen, rect area)
         return;
     }
     const bool is_text = pair->shows_totals || !count;
-    pen summary = pen_in(screen, rect_take_top(&area, count && area.height > 4), 0);
-    summary.x++;
-    differences_say_verdict(model, &summary);
+    if (count)
+        draw_verdict(model, screen, &area);
     if (pair->compared_size != size_of(pair) && area.height > 4) {
         pen note = pen_in(screen, rect_take_top(&area, 1), 0);
         pen_text(&note, STYLE_WARNING,
@@ -223,7 +221,7 @@ static void draw(viewer *model, grid *screen, rect area)
     draw_names(model, screen, rect_take_top(&area, area.height > 2));
     if (is_text) {
         draw_scrolling_text(model, screen, area, &model->detail_lines,
-                            pair->shows_totals ? say_totals : say_whole_verdict);
+                            pair->shows_totals ? say_totals : differences_say_verdict);
         return;
     }
     const int usual_height = area.height >= 12 ? clamp_int(area.height / 3, 0, 16) : 0;

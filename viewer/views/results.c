@@ -4,8 +4,8 @@
 #include <string.h>
 
 enum {
-    CELL_BYTES_MAX = 256,
-    TEXT_BYTES_MAX = 8 << 20
+    CELL_BYTES_MAX = 1 << 20, /* more than can be copied, so a copy is never cut */
+    TEXT_BYTES_MAX = 64 << 20
 };
 
 static bool begins_with(const char *text, const char *start)

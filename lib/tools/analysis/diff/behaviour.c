@@ -190,14 +190,14 @@ static bool has_format_1(const walk *w)
     return w->sides[0].run->setup.format < 2 || w->sides[1].run->setup.format < 2;
 }
 
-static bool same_ending(const walk *w)
+bool evr_diff_same_ending(const evr_run *first, const evr_run *second)
 {
-    const evr_ending a = w->sides[0].run->ending, b = w->sides[1].run->ending;
+    const evr_ending a = first->ending, b = second->ending;
     if (!a.kind || !b.kind)
         return true;
     if (a.kind != b.kind || a.code != b.code)
         return false;
-    if (has_format_1(w))
+    if (first->setup.format < 2 || second->setup.format < 2)
         return true;
     const bool is_stopped = evr_ending_is_from_outside(a);
     const uint32_t threads = EVR_ENDED_ON_LOGIC_THREAD | EVR_ENDED_ON_OTHER_THREAD;
@@ -266,7 +266,7 @@ static void conclude(walk *w)
     if (!because && !a->record && !b->record && may_be_same_death(a->run->ending, b->run->ending))
         because = "nobody saw which signal ended one of the runs";
     if (!because && !w->m.digests_say_nothing) {
-        if (a->record || b->record || !same_ending(w)) {
+        if (a->record || b->record || !evr_diff_same_ending(a->run, b->run)) {
             report(w);
             return;
         }

@@ -39,7 +39,8 @@ typedef struct evr_diff_place {
 
 typedef struct evr_field_change {
     evr_buffer name;
-    evr_buffer values[2]; /* empty where the type lacks the field */
+    evr_buffer values[2];    /* empty where the type lacks the field */
+    uint32_t other_elements; /* of its array, that differ too */
 } evr_field_change;
 
 typedef struct evr_first_difference {

@@ -32,7 +32,7 @@ bool evr_hunks_add(evr_listing *listing, evr_hunk_writer *writer, const evr_list
 {
     if (!evr_line_differs(line))
         return add_context(listing, writer, line);
-    const uint64_t frame = line->runs[line->kind == EVR_LINE_ADDED].frame;
+    const uint64_t frame = evr_line_frame(line);
     bool ok = true;
     if (!writer->open || listing->hunks.items[writer->open - 1].frame != frame) {
         evr_hunk *hunk = EVR_ARRAY_PUSH(&listing->hunks);

@@ -9,10 +9,6 @@
 #include "store/streams.h"
 #include "tools/analysis/diff/diff.h"
 
-enum {
-    EVR_LISTING_LINES_MAX = 200000
-};
-
 /* Enough to read a record again. Every delivery is a DELIVER, even an immediate one. */
 typedef struct evr_listed_record {
     evr_record_kind kind; /* NONE where the run has no such record */
@@ -28,7 +24,8 @@ typedef enum evr_line_kind {
     EVR_LINE_CHANGED,
     EVR_LINE_REMOVED, /* only the first run has it */
     EVR_LINE_ADDED,
-    EVR_LINE_ENDING /* the runs end in different frames or ways; what follows is not listed */
+    EVR_LINE_VERDICT, /* the verdict's first difference, where no pair of records stands for it */
+    EVR_LINE_ENDING   /* the runs end in different frames or ways; what follows is not listed */
 } evr_line_kind;
 
 typedef struct evr_listing_line {
@@ -61,10 +58,11 @@ typedef struct evr_listing {
     evr_diff described;
 } evr_listing;
 
-/* The caller frees `listing` either way. Being cancelled before there is a verdict is the error
- * EVR_ERROR_STATE, and after that it only cuts the listing short. */
+/* It is cut at about `lines_max`. The caller frees `listing` either way. Being cancelled before
+ * there is a verdict is the error EVR_ERROR_STATE, and after that it only cuts the listing short.
+ */
 bool evr_listing_make(evr_listing *listing, evr_recording *const recordings[2],
-                      const evr_diff_options *options, evr_error *error);
+                      const evr_diff_options *options, size_t lines_max, evr_error *error);
 void evr_listing_free(evr_listing *listing);
 
 /* Its `fields` are those in which a line's two records differ. It lasts until the next call. */
@@ -73,6 +71,11 @@ evr_first_difference *evr_listing_describe(evr_listing *listing, const evr_listi
 static inline bool evr_line_differs(const evr_listing_line *line)
 {
     return line->kind >= EVR_LINE_CHANGED;
+}
+
+static inline uint64_t evr_line_frame(const evr_listing_line *line)
+{
+    return line->runs[line->kind == EVR_LINE_ADDED].frame;
 }
 
 static inline bool evr_listed_is_event(const evr_listed_record *listed)

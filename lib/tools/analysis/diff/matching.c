@@ -1,5 +1,6 @@
 #include "tools/analysis/diff/matching.h"
 
+#include "replay/fields.h"
 #include "store/subjects.h"
 #include "tools/analysis/diff/place.h"
 #include "tools/analysis/wording/wording.h"
@@ -76,7 +77,7 @@ static void say_value(evr_buffer *out, const evr_difference *difference, evr_pay
         evr_print_leaf_type(out, leaf);
         evr_buffer_add_text(out, " ");
     }
-    evr_print_difference_value(out, difference, which, EVR_DIFF_TEXT_LIMIT);
+    evr_fields_print_value(out, difference, which, EVR_DIFF_TEXT_LIMIT);
 }
 
 static void list_fields(evr_matching *m, const evr_plan *plan, const evr_record *expected,
@@ -94,6 +95,8 @@ static void list_fields(evr_matching *m, const evr_plan *plan, const evr_record 
         evr_escape_text(&field->name, evr_buffer_text(&path));
         field->name.failed |= path.failed;
         evr_buffer_free(&path);
+        const bool is_of_array = difference->how == EVR_MISMATCH_VALUE && difference->element_count;
+        field->other_elements = is_of_array ? difference->element_count - 1 : 0;
         say_value(&field->values[0], difference, EVR_RECORDED);
         say_value(&field->values[1], difference, EVR_LIVE);
         m->out_of_memory |=

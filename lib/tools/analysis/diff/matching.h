@@ -57,6 +57,9 @@ evr_first_difference *evr_matching_differ(evr_matching *m, evr_diff_rank rank);
 /* Fills it in from what each run has there. A NULL record is the end of the logic's stream. */
 void evr_matching_describe(evr_matching *m, const evr_record *a, const evr_record *b);
 
+/* In behaviour.c. An ending that is not known is like any other. */
+bool evr_diff_same_ending(const evr_run *first, const evr_run *second);
+
 /* In sides.c. False if it was cancelled, or a recording has an error. */
 bool evr_diff_sides(evr_matching *m);
 

@@ -1,44 +1,36 @@
 /* Pairs the records of each stream of one run with those of the other, for a listing.
  *
- * While the comparator finds the two next records the same, they are a pair. At a difference, a
- * window of each run's coming records is aligned as a longest common subsequence, in which the same
- * thing with the same values counts for more than the same thing with others. Only the first half
- * of a window is settled that way, unless it reaches the end of the frame or stream. Values only
- * guide the alignment: whether a pair differs is always the comparator's to say. */
+ * While the comparator finds the two next records the same, they are a pair. At a difference it
+ * looks ahead for an anchor, where the runs are alike again. What lies before that is aligned as a
+ * longest common subsequence, in which the same thing with the same values counts for more than the
+ * same thing with others. That takes quadratic time, so it is done a window at a time, and only the
+ * first half of a window is settled unless it reaches the anchor or the end of the frame or stream.
+ * Values only guide the alignment: whether a pair differs is always the comparator's to say. */
 #include "tools/analysis/diff/pairing.h"
 
 #include "base/hash.h"
 #include "store/subjects.h"
-#include "stream/runs.h"
+#include "tools/analysis/diff/anchor.h"
 #include "tools/analysis/diff/hunks.h"
+#include "tools/analysis/diff/items.h"
 #include "tools/analysis/diff/matching.h"
 
 #include <stdlib.h>
 
 enum {
     WINDOW = 512,
+    LOOKAHEAD = 32768,
+    LOOKAHEAD_BYTES = 64 << 20, /* of all the records that wait */
     SCORE_OF_CHANGED = 2,
     SCORE_OF_SAME = 3
 };
 
-/* A record in a queue; or several reads of one name in a row, which files may split differently. */
-typedef struct item {
-    const evr_held_record *held;
-    size_t records;
-    evr_listed_record listed;
-    uint64_t values;           /* a hash */
-    uint64_t reads, last_bits; /* so far */
-} item;
-
-typedef struct item_queue {
-    EVR_ARRAY(item) all;
-    size_t first;
-    const evr_held_record *last_seen;
-} item_queue;
-
 typedef struct stream {
     evr_side_pair *pair;
-    item_queue runs[2];
+    evr_item_queue runs[2];
+    size_t to_anchor[2]; /* items; both are 0 while there is none */
+    size_t unanchored;   /* how many more lines are taken before looking for one again */
+    bool is_cut;
     evr_hunk_writer hunks;
     uint64_t serial; /* of the first run's latest record; 0 before it has one */
 } stream;
@@ -49,7 +41,10 @@ typedef struct walk {
     evr_side_pairs pairs;
     bool compares_digests, has_sides;
     bool is_done;
+    size_t lines_max;
+    uint64_t cut_frame; /* in which the listing reached that */
     EVR_ARRAY(uint16_t) scores;
+    EVR_ARRAY(uint64_t) hashes;
 } walk;
 
 static bool takes_part(void *context, size_t run, const evr_record *record)
@@ -61,127 +56,40 @@ static bool takes_part(void *context, size_t run, const evr_record *record)
            (record->kind != EVR_RECORD_END && evr_matching_takes(w->m, run, record));
 }
 
-static evr_listed_record list_record(const evr_held_record *held)
-{
-    const evr_record *record = &held->record;
-    evr_listed_record listed = {record->kind, record->depth, record->frame, record->id, 0};
-    if (evr_ends_side_frame(record)) {
-        listed.kind = EVR_RECORD_FRAME;
-        listed.id = record->totals.digests.events ^ record->totals.digests.calls;
-        listed.number = record->totals.events;
-    } else if (record->kind == EVR_RECORD_RECEIVE) {
-        listed.id = record->event_id;
-    } else if (record->event && !evr_record_is_mark(record)) {
-        listed.kind = record->span == EVR_SPAN_DELIVERY ? EVR_RECORD_DELIVER : record->kind;
-        listed.id = record->event->id;
-        listed.number = held->call_index;
-    } else if (record->swap) {
-        listed.id = record->swap->id;
-    }
-    return listed;
-}
-
-/* Makes a record stand by itself. It loses the ids and the outcome that tie it to those before it,
- * and a call has its own outcome instead. */
-static void detach(const walk *w, evr_record *record)
-{
-    record->outcome = record->call ? record->call->outcome : EVR_CALL_NONE;
-    record->event_id = 0;
-    if (record->kind == EVR_RECORD_DELIVER)
-        record->data = record->event->payload;
-    if (record->kind == EVR_RECORD_RECEIVE && w->m->options->loose)
-        record->posting.ordinal = 0;
-}
-
-/* How often a poll gave each result is not behaviour, and nor are its idle results. */
-static void add_values(item *into, const evr_record *record)
-{
-    if (record->kind != EVR_RECORD_READ || record->read_kind == EVR_READ_BLOB) {
-        into->values = evr_hash_bytes(into->values, record->data.data, record->data.size);
-        return;
-    }
-    const bool is_poll = record->read_kind == EVR_READ_POLL;
-    for (evr_read_runs runs = {.scanner = {.rest = record->data}}; evr_read_runs_next(&runs);) {
-        if (is_poll && runs.run.bits == record->read.idle)
-            continue;
-        if (!into->values || runs.run.bits != into->last_bits)
-            into->values = evr_hash_word(into->values + into->reads, runs.run.bits) | 1;
-        into->last_bits = runs.run.bits;
-        into->reads += is_poll ? 0 : runs.run.count;
-    }
-}
-
-static bool may_go_on(const item *last)
-{
-    const evr_record *record = &last->held->record;
-    return record->kind == EVR_RECORD_READ && record->read_kind != EVR_READ_BLOB;
-}
-
-static bool take_new_records(const walk *w, stream *self, size_t run)
-{
-    item_queue *queue = &self->runs[run];
-    evr_held_record *held = queue->last_seen ? queue->last_seen->next : self->pair->runs[run].first;
-    for (; held; held = held->next) {
-        const evr_listed_record listed = list_record(held);
-        detach(w, &held->record);
-        item *last =
-            queue->all.count > queue->first ? &queue->all.items[queue->all.count - 1] : NULL;
-        if (!last || !may_go_on(last) ||
-            !evr_records_correspond(&last->held->record, &held->record)) {
-            if (!(last = EVR_ARRAY_PUSH(&queue->all)))
-                return false;
-            *last = (item){.held = held, .listed = listed};
-        }
-        last->records++;
-        add_values(last, &held->record);
-        queue->last_seen = held;
-    }
-    return true;
-}
-
-static const item *items_of(const stream *self, size_t run)
+static const evr_item *items_of(const stream *self, size_t run)
 {
     return &self->runs[run].all.items[self->runs[run].first];
 }
 
 static size_t whole_items(const stream *self, size_t run)
 {
-    const size_t count = self->runs[run].all.count - self->runs[run].first;
-    return count -
-           (count && !self->pair->runs[run].is_over && may_go_on(&items_of(self, run)[count - 1]));
+    return evr_items_count_whole(&self->runs[run], &self->pair->runs[run]);
 }
 
 static void drop_first(walk *w, stream *self, size_t run)
 {
-    item_queue *queue = &self->runs[run];
-    for (size_t left = queue->all.items[queue->first++].records; left; left--)
+    for (size_t left = evr_items_drop_first(&self->runs[run]); left; left--)
         evr_side_pairs_drop(&w->pairs, self->pair, run);
-    if (queue->first == queue->all.count)
-        queue->last_seen = NULL;
-    if (queue->first * 2 >= queue->all.count) {
-        queue->all.count -= queue->first;
-        memmove(queue->all.items, items_of(self, run), queue->all.count * sizeof(item));
-        queue->first = 0;
-    }
+    self->to_anchor[run] -= self->to_anchor[run] > 0;
 }
 
-static bool is_frame(const item *each)
+static bool is_frame(const evr_item *each)
 {
     return each->listed.kind == EVR_RECORD_FRAME;
 }
 
 /* A side stream's turns may fall differently in the two runs, so only the logic keeps to frames. */
-static bool is_boundary(const stream *self, const item *each)
+static bool is_boundary(const stream *self, const evr_item *each)
 {
     return self->pair->kind == EVR_SENT_BY_LOGIC && is_frame(each);
 }
 
-static bool correspond(const item *a, const item *b)
+static bool correspond(const evr_item *a, const evr_item *b)
 {
     return is_frame(a) ? is_frame(b) : evr_records_correspond(&a->held->record, &b->held->record);
 }
 
-static bool agree(const walk *w, const item *a, const item *b)
+static bool agree(const walk *w, const evr_item *a, const evr_item *b)
 {
     const evr_record *first = &a->held->record, *second = &b->held->record;
     if (!correspond(a, b))
@@ -192,6 +100,24 @@ static bool agree(const walk *w, const item *a, const item *b)
     if (first->kind == EVR_RECORD_READ)
         return a->values == b->values && a->reads == b->reads;
     return evr_matching_agree_alone(w->m, first, second);
+}
+
+/* A stream that waits for its lookahead lags behind the others. So a listing that is full still
+ * takes what comes from earlier frames, lest it should have a hole. */
+static void list_line(walk *w, stream *self, const evr_listing_line *line)
+{
+    evr_listing *listing = w->listing;
+    if (evr_line_differs(line) && listing->lines.count >= w->lines_max) {
+        if (!listing->cut_because)
+            w->cut_frame = evr_line_frame(line);
+        listing->cut_because = "there are too many";
+        self->is_cut |=
+            evr_line_frame(line) >= w->cut_frame || listing->lines.count >= 2 * w->lines_max;
+        w->is_done |= !w->has_sides;
+    }
+    if (!self->is_cut)
+        w->m->out_of_memory |=
+            !evr_hunks_add(listing, &self->hunks, line, self->serial ? self->serial : UINT64_MAX);
 }
 
 /* Takes the next item of one run or of both, as a line of that kind. */
@@ -210,13 +136,15 @@ static void take(walk *w, stream *self, evr_line_kind kind)
             !has[!run] && line.runs[run].frame > evr_recording_run(w->m->recordings[!run])->frames;
         is_listed &= !is_past_end && (!is_frame(items_of(self, run)) || kind == EVR_LINE_CHANGED);
         w->is_done |= is_past_end && !w->has_sides;
-        drop_first(w, self, run);
     }
-    if (w->listing->lines.count >= EVR_LISTING_LINES_MAX && is_listed && kind != EVR_LINE_SAME)
-        w->listing->cut_because = "there are too many";
-    else if (is_listed)
-        w->m->out_of_memory |= !evr_hunks_add(w->listing, &self->hunks, &line,
-                                              self->serial ? self->serial : UINT64_MAX);
+    if (kind == EVR_LINE_CHANGED)
+        evr_items_list_change(items_of(self, 0), items_of(self, 1), line.runs);
+    for (size_t run = 0; run < 2; run++)
+        if (has[run])
+            drop_first(w, self, run);
+    self->unanchored -= self->unanchored > 0;
+    if (is_listed)
+        list_line(w, self, &line);
 }
 
 static void take_pair(walk *w, stream *self)
@@ -225,7 +153,7 @@ static void take_pair(walk *w, stream *self)
          agree(w, items_of(self, 0), items_of(self, 1)) ? EVR_LINE_SAME : EVR_LINE_CHANGED);
 }
 
-static unsigned score_of(const item *a, const item *b)
+static unsigned score_of(const evr_item *a, const evr_item *b)
 {
     if (!correspond(a, b))
         return 0;
@@ -275,21 +203,69 @@ static void align(walk *w, stream *self, const size_t sizes[2], const bool is_fi
     }
 }
 
+static bool has_anchor(const stream *self)
+{
+    return self->to_anchor[0] || self->to_anchor[1];
+}
+
+/* How many items come before the next boundary, up to `most`. */
+static size_t items_in_frame(const stream *self, size_t run, size_t most)
+{
+    const size_t count = whole_items(self, run);
+    size_t size = 0;
+    while (size < count && size < most && !is_boundary(self, &items_of(self, run)[size]))
+        size++;
+    return size;
+}
+
+static bool sees_end(const stream *self, size_t run)
+{
+    const evr_side_queue *queue = &self->pair->runs[run];
+    return queue->is_over || (self->pair->kind == EVR_SENT_BY_LOGIC && queue->frame_ends);
+}
+
+static void find_anchor(walk *w, stream *self)
+{
+    evr_anchor_search search = {
+        .sizes = {items_in_frame(self, 0, LOOKAHEAD), items_in_frame(self, 1, LOOKAHEAD)},
+        .are_whole = true};
+    if (search.sizes[0] < WINDOW && search.sizes[1] < WINDOW)
+        return;
+    if (!EVR_ARRAY_RESERVE(&w->hashes, 2 * (size_t)LOOKAHEAD)) {
+        w->m->out_of_memory = true;
+        return;
+    }
+    for (size_t run = 0; run < 2; run++) {
+        uint64_t *hashes = w->hashes.items + run * LOOKAHEAD;
+        const evr_item *items = items_of(self, run);
+        for (size_t i = 0; i < search.sizes[run]; i++)
+            hashes[i] = evr_hash_word(items[i].subject, items[i].values);
+        search.hashes[run] = hashes;
+        search.are_whole &= sees_end(self, run) && search.sizes[run] < LOOKAHEAD;
+    }
+    search.first_items_pair = correspond(items_of(self, 0), items_of(self, 1));
+    w->m->out_of_memory |= !evr_anchor_find(&search, self->to_anchor);
+    if (!has_anchor(self))
+        self->unanchored =
+            (search.sizes[0] < search.sizes[1] ? search.sizes[0] : search.sizes[1]) / 2;
+}
+
 /* False if more records must come first, or there are none. */
 static bool take_window(walk *w, stream *self, const size_t counts[2])
 {
-    size_t sizes[2] = {0};
+    const size_t wanted =
+        w->pairs.bytes[0] + w->pairs.bytes[1] < LOOKAHEAD_BYTES ? LOOKAHEAD : WINDOW;
+    for (size_t run = 0; !has_anchor(self) && run < 2; run++)
+        if (!sees_end(self, run) && counts[run] < wanted)
+            return false;
+    if (!has_anchor(self) && !self->unanchored && items_in_frame(self, 0, 1) &&
+        items_in_frame(self, 1, 1))
+        find_anchor(w, self);
+    size_t sizes[2];
     bool is_final[2];
     for (size_t run = 0; run < 2; run++) {
-        const evr_side_queue *queue = &self->pair->runs[run];
-        const bool has_boundary = self->pair->kind == EVR_SENT_BY_LOGIC && queue->frame_ends;
-        if (!queue->is_over && !has_boundary && counts[run] < WINDOW)
-            return false;
-    }
-    for (size_t run = 0; run < 2; run++) {
-        while (sizes[run] < counts[run] && sizes[run] < WINDOW &&
-               !is_boundary(self, &items_of(self, run)[sizes[run]]))
-            sizes[run]++;
+        const bool is_near = has_anchor(self) && self->to_anchor[run] < WINDOW;
+        sizes[run] = items_in_frame(self, run, is_near ? self->to_anchor[run] : WINDOW);
         is_final[run] = sizes[run] < WINDOW;
     }
     if (sizes[0] || sizes[1]) {
@@ -313,10 +289,16 @@ static void advance(void *context, evr_side_pair *pair)
         self->pair = pair;
         self->hunks.next = (evr_hunk){.stream = pair->kind, .name = pair->name, .key = pair->key};
     }
-    w->m->out_of_memory |= !self || !take_new_records(w, self, 0) || !take_new_records(w, self, 1);
-    while (self && !w->m->out_of_memory && !w->listing->cut_because) {
+    w->m->out_of_memory |= !self;
+    for (size_t run = 0; self && run < 2; run++) {
+        w->m->out_of_memory |=
+            !evr_items_take_new(&self->runs[run], &pair->runs[run], w->m->options->loose);
+        while (self->is_cut && self->runs[run].all.count)
+            drop_first(w, self, run);
+    }
+    while (self && !w->m->out_of_memory && !self->is_cut) {
         const size_t counts[2] = {whole_items(self, 0), whole_items(self, 1)};
-        if (counts[0] && counts[1] && !is_boundary(self, items_of(self, 0)) &&
+        if (counts[0] && counts[1] && !has_anchor(self) && !is_boundary(self, items_of(self, 0)) &&
             agree(w, items_of(self, 0), items_of(self, 1)))
             take(w, self, EVR_LINE_SAME);
         else if (!take_window(w, self, counts))
@@ -336,15 +318,16 @@ static void end(void *context, evr_side_pair *pair)
 static bool goes_on(void *context, uint64_t done, uint64_t total)
 {
     const walk *w = context;
-    return !w->is_done && !w->listing->cut_because && !w->m->out_of_memory &&
+    return !w->is_done && !w->m->out_of_memory &&
            evr_monitor_tick(w->m->options->monitor, done, total);
 }
 
-bool evr_listing_pair_records(evr_listing *listing)
+bool evr_listing_pair_records(evr_listing *listing, size_t lines_max)
 {
     evr_matching *m = listing->matching;
     walk w = {.listing = listing,
               .m = m,
+              .lines_max = lines_max,
               .compares_digests =
                   m->both_lean && evr_digests_are_comparable(m->recordings, &m->selection),
               .has_sides = evr_recording_has_sides(m->recordings[0]) ||
@@ -363,5 +346,6 @@ bool evr_listing_pair_records(evr_listing *listing)
     if (w.pairs.is_too_far_apart)
         listing->cut_because = "the runs are too far apart to be paired";
     free(w.scores.items);
+    free(w.hashes.items);
     return (walked || w.is_done) && !listing->cut_because;
 }

@@ -117,7 +117,7 @@ static void place_record(evr_diff_place *place, evr_recording *recording, const 
     }
 }
 
-static void place_ending(evr_buffer *out, evr_recording *recording)
+void evr_diff_say_ending(evr_buffer *out, evr_recording *recording)
 {
     const evr_ending ending = evr_recording_run(recording)->ending;
     evr_say_ending(out, recording);
@@ -141,7 +141,7 @@ void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const 
                          bool in_outcome)
 {
     if (!record) {
-        place_ending(&place->text, recording);
+        evr_diff_say_ending(&place->text, recording);
         return;
     }
     if (in_outcome && record->outcome)

@@ -20,6 +20,9 @@ static inline bool evr_diff_is_in_outcome(const evr_record *first, const evr_rec
 void evr_diff_place_fill(evr_diff_place *place, evr_recording *recording, const evr_record *record,
                          bool in_outcome);
 
+/* With all that is compared of it. */
+void evr_diff_say_ending(evr_buffer *out, evr_recording *recording);
+
 void evr_diff_place_fill_reads(evr_diff_place *place, const evr_read_tally *tally, size_t side);
 
 /* When the two did different sorts of thing, the one that explains most names the difference. */
