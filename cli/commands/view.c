@@ -61,7 +61,10 @@ static int view(viewer_options wanted, const char *other_path)
     if (other_path && !(wanted.other = evr_input_open(other_path)))
         return evr_input_close(recording, EVR_EXIT_TROUBLE);
     evr_error error;
-    int status = viewer_run(recording, wanted, &error) ? EVR_EXIT_OK : refuse(&wanted, &error);
+    int status = EVR_EXIT_TROUBLE;
+    if (!wanted.other ||
+        (evr_recording_needs_start(recording) && evr_recording_needs_start(wanted.other)))
+        status = viewer_run(recording, wanted, &error) ? EVR_EXIT_OK : refuse(&wanted, &error);
     if (wanted.other)
         status = evr_input_close(wanted.other, status);
     return evr_input_close(recording, status);

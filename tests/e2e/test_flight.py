@@ -148,6 +148,7 @@ class Stretch(Flight):
         refused = [self.evr(*command, "run.evr", "--", SERVER, 20000, status=2)
                    for command in (["replay"], ["test"], ["accept"], ["verify"], ["shrink", "-o", "small.jsonl"])]
         refused += [self.evr("diff", "run.evr", "plain.evr", status=2),
+                    self.evr("view", "run.evr", "plain.evr", status=2),
                     self.evr("export", "run.evr", "-o", "run.jsonl", status=2),
                     self.run_command(SERVER, 20000, env={"EVR_REPLAY": "plain.evr"}, status=2)]
         for done in refused:

@@ -217,6 +217,7 @@ static void a_line_shows_how_its_records_differ(void **state)
     assert_shows(run_with_wide_event(0, 1), run_with_wide_event(0, 2), "d",
                  "A 1  B 2  and 11 later elements");
     assert_shows(run_with_long_text('a'), run_with_long_text('b'), "d", "xxb\"");
+    assert_shows(run_with_long_text('a'), run_with_long_text('b'), "t", "xxb\"");
     harness *const shown = harness_open_two(run_with_wide_event(11, 1), run_with_wide_event(11, 2));
     assert_lands(shown, "g/c[11]=2\r", "Grid c[11]=2");
     harness_close(shown);

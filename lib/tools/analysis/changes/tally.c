@@ -4,6 +4,7 @@
 #include "tools/analysis/changes/tally.h"
 
 #include "base/escape.h"
+#include "replay/fields.h"
 #include "store/rows.h"
 #include "stream/runs.h"
 #include "types/print.h"
@@ -336,7 +337,7 @@ static bool count_value_change(void *context, const evr_difference *difference)
     evr_summed_change *change = evr_tally_count(self->tally, self->context, EVR_CHANGE_VALUE,
                                                 field_of(self->old, difference->pair), 1);
     for (evr_payload_side side = EVR_RECORDED; change && side <= EVR_LIVE; side++)
-        evr_print_difference_value(&change->values[side], difference, side, VALUE_SHOWN);
+        evr_fields_print_value(&change->values[side], difference, side, VALUE_SHOWN);
     return true;
 }
 
