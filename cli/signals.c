@@ -7,7 +7,9 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t deferring;
@@ -26,6 +28,14 @@ _Noreturn void evr_die_by_signal(int signal_number)
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     raise(signal_number);
     _exit(128 + signal_number);
+}
+
+int evr_exit_as(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return WEXITSTATUS(wait_status);
+    fflush(stdout);
+    evr_die_by_signal(WTERMSIG(wait_status));
 }
 
 static void on_signal(int signal_number, siginfo_t *details, void *context)

@@ -25,4 +25,7 @@ void evr_interrupt_forget(void);
 /* Ends evr as that signal would, with no core dump. */
 _Noreturn void evr_die_by_signal(int signal_number);
 
+/* Passes on how a program ended: it returns the exit status, or ends evr by the same signal. */
+int evr_exit_as(int wait_status);
+
 #endif

@@ -184,9 +184,7 @@ static int run(const evr_invocation *call)
     const int status = report(launch, &to, call->program[0]);
     evr_launch_destroy(launch);
     evr_interrupt_forget();
-    if (WIFSIGNALED(status))
-        evr_die_by_signal(WTERMSIG(status));
-    return WEXITSTATUS(status);
+    return evr_exit_as(status);
 }
 
 const evr_command evr_record_command = {

@@ -7,12 +7,14 @@
 #include "cli/signals.h"
 #include "replay/finding.h"
 #include "replay/report.h"
+#include "replay/take_over_report.h"
 #include "tools/files/output.h"
 #include "tools/files/temporary.h"
 #include "tools/formats/finding_json.h"
 #include "tools/testing/going_on.h"
 
 #include <inttypes.h>
+#include <sys/wait.h>
 
 enum {
     LOOSE,
@@ -157,6 +159,7 @@ static bool save_recording(const evr_outcome *outcome, evr_output *output)
     return true;
 }
 
+/* Returns the wait status to end with. */
 static int replay(const evr_invocation *call, const evr_test_case *test,
                   const evr_launch_options *wanted, evr_output *output)
 {
@@ -164,7 +167,7 @@ static int replay(const evr_invocation *call, const evr_test_case *test,
     evr_error error;
     evr_launch *launch = evr_launch_start(wanted, &error);
     if (!launch)
-        return refuse(call, &error);
+        return W_EXITCODE(refuse(call, &error), 0);
     /* In a debugger, Ctrl-C is for the debugger. */
     do {
         evr_launch_wait(&launch, 1);
@@ -177,9 +180,10 @@ static int replay(const evr_invocation *call, const evr_test_case *test,
         }
     } while (!evr_launch_poll(launch) && !evr_interrupted());
     const evr_outcome *outcome = evr_launch_finish(launch);
-    if (evr_launch_channel(launch)->take_over.is_live)
+    const evr_channel *channel = evr_launch_channel(launch);
+    if (channel->take_over.is_live)
         evr_interrupt_forget();
-    int status = EVR_EXIT_TROUBLE;
+    int status = W_EXITCODE(EVR_EXIT_TROUBLE, 0);
     if (evr_interrupted()) {
         evr_tell("interrupted in frame %" PRIu64 ", so there is no verdict",
                  outcome->finding.frame);
@@ -187,10 +191,12 @@ static int replay(const evr_invocation *call, const evr_test_case *test,
         evr_going_on rest = {0};
         if (wanted->request.keeps_going)
             evr_going_on_collect(&rest, test, launch);
-        status = show(call, evr_first_finding(launch), &rest, evr_launch_channel(launch));
+        const int verdict = show(call, evr_first_finding(launch), &rest, channel);
         evr_going_on_free(&rest);
-        if (output->temporary && !save_recording(outcome, output))
-            status = EVR_EXIT_TROUBLE;
+        /* A debugger's status is not the program's. */
+        const bool keeps_status = evr_take_over_keeps_status(channel) && !wanted->debugger;
+        if (!output->temporary || save_recording(outcome, output))
+            status = keeps_status ? outcome->wait_status : W_EXITCODE(verdict, 0);
     }
     evr_launch_destroy(launch);
     return status;
@@ -221,7 +227,7 @@ static int prepare_and_replay(const evr_invocation *call, const evr_test_case *t
     const int status = replay(call, test, &wanted, &output);
     evr_temporary_remove(scratch);
     evr_output_discard(&output);
-    return status;
+    return evr_exit_as(status);
 }
 
 static int run(const evr_invocation *call)
@@ -255,9 +261,10 @@ const evr_command evr_replay_command = {
         "Runs the program again with the recorded inputs and reads, and compares its events, "
         "handler calls and checks with the recorded ones. The program keeps its stdout, and the "
         "report goes to stderr. With no program, it shows the command that was recorded.",
-    .exits = {[EVR_EXIT_OK] = "matched",
+    .exits = {[EVR_EXIT_OK] =
+                  "matched; after a take-over, the program's own status or signal is passed on",
               [EVR_EXIT_FAILED] = "diverged, crashed, exited early or differently, or hung",
-              [EVR_EXIT_TROUBLE] = "cannot verify, as after any take-over that ends well"},
+              [EVR_EXIT_TROUBLE] = "cannot verify"},
     .options = options,
     .examples =
         (const evr_example[]){

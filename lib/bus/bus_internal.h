@@ -119,6 +119,7 @@ typedef struct evr_waiting {
     bool is_pooled : 1;    /* an input in the inbox's pool */
     bool owns_payload : 1; /* its payload has yet to be destroyed */
     bool is_early : 1;     /* see early_inputs.h */
+    bool is_late : 1;      /* likewise */
     bool is_fast; /* queued with no target and no ticket, so the fast path can deliver it */
 } evr_waiting;
 
@@ -228,7 +229,7 @@ typedef struct evr_inbox {
     evr_waiting **unsorted; /* in a replay, all in `queue` before this place are to stay there */
     evr_map topics_by_address;
     evr_topic *strays;
-    struct evr_early_inputs *early; /* the owner's; NULL unless there are any to settle */
+    struct evr_early_inputs *early; /* the owner's; NULL unless there are any to pair */
     uint32_t collections;           /* how often `queue` has taken arrivals */
     atomic_bool has_queued;
     /* How many inputs and posted events have ever come, and how many of them are no longer here or

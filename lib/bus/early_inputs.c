@@ -2,6 +2,7 @@
 
 #include "bus/queue.h"
 #include "bus/waiting.h"
+#include "stream/hooks.h"
 #include "types/wire.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ enum {
 struct evr_early_inputs {
     evr_fifo kept;
     size_t count;
+    uint32_t session;
     evr_map by_type, by_payload; /* how many injected inputs have yet to cancel one */
 };
 
@@ -27,8 +29,12 @@ bool evr_early_inputs_exist(const evr_inbox *inbox)
 /* NULL when memory runs out. */
 static struct evr_early_inputs *early_inputs_of(evr_inbox *inbox)
 {
-    if (!inbox->early && (inbox->early = calloc(1, sizeof *inbox->early)))
+    if (inbox->early && inbox->early->session != evr_current_session())
+        evr_early_inputs_free(inbox);
+    if (!inbox->early && (inbox->early = calloc(1, sizeof *inbox->early))) {
         evr_fifo_reset(&inbox->early->kept);
+        inbox->early->session = evr_current_session();
+    }
     return inbox->early;
 }
 
@@ -61,9 +67,19 @@ static bool is_cancelled_by_payload(struct evr_early_inputs *self, evr_waiting *
            take_one(&self->by_type, type_key(input));
 }
 
+static void tell_unpaired(const evr_waiting *input)
+{
+    const evr_supplier *supplier = evr_supplier_so_far();
+    if (supplier)
+        supplier->has_unpaired_input(input->topic->layout->name);
+}
+
 static bool is_cancelled_by_type(struct evr_early_inputs *self, evr_waiting *input)
 {
-    return take_one(&self->by_type, type_key(input));
+    if (!take_one(&self->by_type, type_key(input)))
+        return false;
+    tell_unpaired(input);
+    return true;
 }
 
 static void drop_if(struct evr_early_inputs *self,
@@ -91,8 +107,8 @@ void evr_early_inputs_keep(evr_inbox *inbox, evr_waiting *input)
         return;
     }
     evr_waiting *oldest = evr_fifo_take(&self->kept, &self->kept.first);
-    if (!is_cancelled_by_payload(self, oldest))
-        is_cancelled_by_type(self, oldest);
+    if (!is_cancelled_by_payload(self, oldest) && !is_cancelled_by_type(self, oldest))
+        tell_unpaired(oldest);
     evr_waiting_destroy(NULL, oldest);
 }
 
@@ -118,6 +134,24 @@ void evr_early_inputs_settle(evr_inbox *inbox, evr_fifo *out)
         inbox->come++;
         evr_fifo_add(out, evr_fifo_take(&self->kept, &self->kept.first));
     }
+    self->count = 0;
+    if (!self->by_type.count || self->session != evr_current_session())
+        evr_early_inputs_free(inbox);
+}
+
+void evr_early_inputs_check_late(evr_inbox *inbox, evr_waiting *input)
+{
+    if (inbox->early && take_one(&inbox->early->by_type, type_key(input)))
+        tell_unpaired(input);
+}
+
+void evr_early_inputs_free(evr_inbox *inbox)
+{
+    struct evr_early_inputs *self = inbox->early;
+    if (!self)
+        return;
+    while (self->kept.first)
+        evr_waiting_destroy(NULL, evr_fifo_take(&self->kept, &self->kept.first));
     evr_map_free(&self->by_type);
     evr_map_free(&self->by_payload);
     free(self);

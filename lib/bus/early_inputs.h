@@ -5,6 +5,11 @@
  * are kept, and each injected input cancels one: one with the same payload if there is such, and
  * otherwise the oldest of its type. The first live swap delivers the rest.
  *
+ * A *late* input is one that such a thread posts after the take-over. If it is like an injected
+ * one that cancelled nothing, it may be the result of a worker that was asleep. But it may as well
+ * be a ticker's next tick, so it is delivered, and the replay is told that its type is *unpaired*.
+ * So it is when an input was cancelled by one with another payload.
+ *
  * All of this is for the bus's owner. */
 #ifndef EVR_BUS_EARLY_INPUTS_H
 #define EVR_BUS_EARLY_INPUTS_H
@@ -23,7 +28,12 @@ bool evr_early_inputs_exist(const evr_inbox *inbox);
 void evr_early_inputs_keep(evr_inbox *inbox, evr_waiting *input);
 void evr_early_inputs_count_injected(evr_inbox *inbox, evr_waiting *input);
 
-/* Moves those that nothing cancels to `out`, oldest first, and forgets the rest. */
+/* Moves those that nothing cancels to `out`, oldest first, and destroys the rest. */
 void evr_early_inputs_settle(evr_inbox *inbox, evr_fifo *out);
+
+/* Once the early ones are settled. */
+void evr_early_inputs_check_late(evr_inbox *inbox, evr_waiting *input);
+
+void evr_early_inputs_free(evr_inbox *inbox);
 
 #endif

@@ -83,7 +83,7 @@ void evr_inbox_free(evr_inbox *inbox)
     evr_mutex_lock(&inbox->lock);
     evr_inbox_collect(inbox);
     evr_mutex_unlock(&inbox->lock);
-    evr_early_inputs_settle(inbox, &inbox->queue);
+    evr_early_inputs_free(inbox);
     while (inbox->queue.first)
         discard(inbox, evr_fifo_take(&inbox->queue, &inbox->queue.first));
     while (inbox->strays) {
@@ -259,9 +259,9 @@ static void report_posted(const evr_bus *bus, evr_waiting *event)
 }
 #endif
 
-static bool awaits_take_over(void)
+static bool has_take_over(void)
 {
-    const evr_supplier *supplier = evr_current_supplier();
+    const evr_supplier *supplier = evr_supplier_so_far();
     return supplier && supplier->awaits_take_over && supplier->awaits_take_over();
 }
 
@@ -272,10 +272,13 @@ static bool post(evr_bus *bus, evr_waiting *input, bool is_computed)
     if (!reserve_room(&bus->inbox, has_limit ? bus->queue_limit : SIZE_MAX))
         return false;
 #ifndef EVR_BARE
-    if (is_computed)
+    if (is_computed) {
         report_posted(bus, input);
-    else if (!is_awaited(input) && !evr_bus_is_mine(bus) && !evr_thread_reads_keys)
-        input->is_early = awaits_take_over();
+    } else if (!is_awaited(input) && !evr_bus_is_mine(bus) && !evr_thread_reads_keys &&
+               has_take_over()) {
+        input->is_early = evr_current_supplier() != NULL;
+        input->is_late = !input->is_early;
+    }
 #endif
     if (EVR_UNLIKELY(bus->loop.wakeup))
         hand_in_and_wake(bus, input);
@@ -420,18 +423,22 @@ EVR_NOINLINE void sort_out_early(evr_inbox *inbox, evr_fifo *taken, bool is_supp
     evr_fifo_reset(&later);
     evr_fifo_join(&later, taken);
     evr_early_inputs_settle(inbox, taken);
+    for (evr_waiting *each = later.first; each; each = each->next)
+        if (each->is_late)
+            evr_early_inputs_check_late(inbox, each);
     evr_fifo_join(taken, &later);
 }
 
 static void admit_live(evr_bus *bus, bool is_supplied)
 {
-    const bool settles = EVR_UNLIKELY(bus->inbox.early) && !is_supplied;
+    const bool pairs = EVR_UNLIKELY(bus->inbox.early);
+    const bool settles = pairs && !is_supplied && evr_early_inputs_exist(&bus->inbox);
     if (!evr_inbox_has_posts(&bus->inbox) && !settles)
         return;
     evr_fifo taken;
     evr_fifo_reset(&taken);
     take_posts(&bus->inbox, is_supplied, &taken);
-    if (is_supplied || settles)
+    if (is_supplied || pairs)
         sort_out_early(&bus->inbox, &taken, is_supplied);
     while (taken.first) {
         evr_waiting *input = evr_fifo_take(&taken, &taken.first);
@@ -478,7 +485,7 @@ evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *sou
     if (!input)
         return EVR_ERROR_MEMORY;
     bus->inbox.come++;
-    if (awaits_take_over())
+    if (has_take_over())
         evr_early_inputs_count_injected(&bus->inbox, input);
     admit(bus, input);
     return EVR_OK;

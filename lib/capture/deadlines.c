@@ -23,9 +23,10 @@ typedef struct waiting {
 
 static evr_deadline_rules rules;
 
-static int64_t ns_of(const struct timespec *time)
+int64_t evr_timespec_ns(struct timespec time)
 {
-    return time->tv_sec * NS_PER_S + time->tv_nsec;
+    return time.tv_sec < INT64_MAX / NS_PER_S / 2 ? time.tv_sec * NS_PER_S + time.tv_nsec
+                                                  : INT64_MAX / 2;
 }
 
 bool evr_deadline_turn_back(const struct timespec *deadline, evr_leads leads, struct timespec *real)
@@ -36,7 +37,7 @@ bool evr_deadline_turn_back(const struct timespec *deadline, evr_leads leads, st
         deadline->tv_nsec < 0 || deadline->tv_nsec >= NS_PER_S ||
         clock_gettime(is_a_date ? CLOCK_REALTIME : CLOCK_MONOTONIC, real) != 0)
         return false;
-    const int64_t now_ns = ns_of(real), given_ns = ns_of(deadline);
+    const int64_t now_ns = evr_timespec_ns(*real), given_ns = evr_timespec_ns(*deadline);
     const int64_t real_ns = given_ns - (is_a_date ? leads.date_ns : leads.uptime_ns);
     *real = (struct timespec){real_ns / NS_PER_S, real_ns % NS_PER_S};
     return real_ns > 0 && (leads.are_certain || llabs(real_ns - now_ns) < llabs(given_ns - now_ns));

@@ -1,6 +1,7 @@
 #include "capture/unset_timers.h"
 
 #include "capture/continued_clocks.h"
+#include "capture/deadlines.h"
 #include "capture/io/table.h"
 #include "capture/take_over.h"
 
@@ -62,12 +63,6 @@ static void run_out(unset_timer *timer)
     timer->since_ns = evr_recorded_time_ns();
 }
 
-static int64_t ns_of(struct timespec time)
-{
-    return time.tv_sec < INT64_MAX / NS_PER_S / 2 ? time.tv_sec * NS_PER_S + time.tv_nsec
-                                                  : INT64_MAX / 2;
-}
-
 /* Several may share a signal, and then it was the one that was due first. */
 void evr_unset_timers_follow_signal(int number)
 {
@@ -75,7 +70,7 @@ void evr_unset_timers_follow_signal(int number)
     int64_t first_ns = INT64_MAX;
     for (size_t i = 0; i < timers.count; i++) {
         unset_timer *each = &timers.items[i];
-        const int64_t due_ns = each->since_ns + ns_of(each->setting.it_value);
+        const int64_t due_ns = each->since_ns + evr_timespec_ns(each->setting.it_value);
         if (each->id.signal == number && !is_zero(each->setting.it_value) && due_ns < first_ns) {
             first = each;
             first_ns = due_ns;
@@ -102,7 +97,7 @@ static struct itimerspec what_is_left(const unset_timer *timer, int64_t time_ns)
         return left;
     }
     const int64_t passed_ns = time_ns > timer->since_ns ? time_ns - timer->since_ns : 0;
-    const int64_t rest_ns = ns_of(left.it_value) - passed_ns;
+    const int64_t rest_ns = evr_timespec_ns(left.it_value) - passed_ns;
     /* Zero would stop it. */
     const int64_t left_ns = rest_ns > NS_PER_US ? rest_ns : NS_PER_US;
     left.it_value = (struct timespec){left_ns / NS_PER_S, left_ns % NS_PER_S};

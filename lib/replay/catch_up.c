@@ -21,6 +21,8 @@ enum {
 static void wait_for_thread(evr_replay *replay, evr_catch_up goal)
 {
     evr_side *side = evr_feed_thread(&replay->shared->feed, goal.name_hash);
+    if (side)
+        side->due = goal.required;
     if (!side || side->passed >= goal.required)
         return;
     evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_CATCH_UP);
@@ -75,6 +77,18 @@ static bool is_done(const evr_replay *logic, const evr_side *side)
                               (evr_digests){side->event_digest, side->call_digest}));
 }
 
+/* A job that goes on into the logic's present frame is not expected to have got anywhere. */
+static bool is_up_to_frame(const evr_replay *logic, const evr_side *side)
+{
+    const evr_piece *latest = &side->latest;
+    if (!latest->is_job)
+        return side->passed >= side->due;
+    return !latest->is_last || latest->is_cut || latest->logic_frame >= logic->now.frame ||
+           is_done(logic, side);
+}
+
+typedef bool (*side_test)(const evr_replay *logic, const evr_side *side);
+
 typedef struct laggards {
     uint64_t count;
     bool any_is_held;
@@ -86,13 +100,13 @@ typedef struct laggards {
     bool has_begun;
 } laggards;
 
-static laggards find_laggards(const evr_replay *logic)
+static laggards find_laggards(const evr_replay *logic, side_test is_far_enough)
 {
     evr_feed *feed = &logic->shared->feed;
     laggards found = {0};
     pthread_mutex_lock(&feed->lock);
     for (evr_side *side = feed->oldest; side; side = side->newer) {
-        if (is_done(logic, side))
+        if (is_far_enough(logic, side))
             continue;
         const uint32_t place = side->is_held ? side->place : 0;
         const evr_progress *progress = evr_channel_progress(logic->channel, place);
@@ -119,7 +133,7 @@ void evr_catch_up_near_end(evr_replay *replay)
     evr_wait_state wait = evr_wait_firmly(replay);
     wait.limit_ns = NEAR_END_NS;
     const uint64_t until_ns = evr_monotonic_ns() + QUIET_NS;
-    while (find_laggards(replay).any_can_go_on && evr_wait_sleep(&wait) &&
+    while (find_laggards(replay, is_done).any_can_go_on && evr_wait_sleep(&wait) &&
            wait.stalled_ns < NEAR_END_NS && evr_monotonic_ns() < until_ns)
         continue;
     evr_wait_end(&wait);
@@ -183,11 +197,16 @@ static void wait_for_threads_to_end(evr_replay *waiter, const evr_replay *logic)
                      name->text);
 }
 
+static void describe_first(const laggards *found, evr_buffer *out)
+{
+    evr_sender_describe(out, found->first.is_job ? EVR_SENT_BY_JOB : EVR_SENT_BY_THREAD,
+                        found->name, found->first.key);
+}
+
 static void explain(const evr_replay *logic, const laggards *found, evr_finding *finding)
 {
     evr_buffer who = {0}, others = {0};
-    evr_sender_describe(&who, found->first.is_job ? EVR_SENT_BY_JOB : EVR_SENT_BY_THREAD,
-                        found->name, found->first.key);
+    describe_first(found, &who);
     if (found->count > 1)
         evr_buffer_printf(&others, ", and nor did %" PRIu64 " more", found->count - 1);
     evr_finding_begin(finding, EVR_FOUND_DIVERGENCE, logic->channel, found->place);
@@ -227,13 +246,13 @@ bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding)
     laggards found = {0};
     /* In a run that is being shrunk, a thread may have begun only in the last frame. */
     const bool is_shrunk = !evr_replay_keeps_to_recording(&waiter);
-    while ((found = find_laggards(logic)).count && (!is_shrunk || found.any_can_go_on) &&
+    while ((found = find_laggards(logic, is_done)).count && (!is_shrunk || found.any_can_go_on) &&
            !is_hopeless(&found, wait.stalled_ns) && evr_wait_sleep(&wait))
         continue;
     evr_wait_end(&wait);
     if (is_shrunk && logic == evr_replay_here())
         wait_for_work_under_way(logic);
-    found = find_laggards(logic);
+    found = find_laggards(logic, is_done);
     if (!found.count && !waiter.is_rerun)
         wait_for_threads_to_end(&waiter, logic);
     if (!found.count || waiter.is_rerun) {
@@ -242,4 +261,25 @@ bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding)
     }
     explain(logic, &found, finding);
     return false;
+}
+
+void evr_catch_up_at_take_over(evr_replay *logic)
+{
+    if (!logic->outline->sides.count || logic->is_rerun)
+        return;
+    EVR_OWN_CALLS;
+    evr_wait_state wait = evr_wait_firmly(logic);
+    laggards found;
+    while ((found = find_laggards(logic, is_up_to_frame)).count &&
+           !is_hopeless(&found, wait.stalled_ns) && evr_wait_sleep(&wait))
+        continue;
+    evr_wait_end(&wait);
+    found = find_laggards(logic, is_up_to_frame);
+    if (!found.count || logic->is_rerun)
+        return;
+    evr_buffer who = {0};
+    describe_first(&found, &who);
+    EVR_SET_TEXT(logic->channel->take_over.uncompared,
+                 "%s, which did not get as far as in the recording", evr_buffer_text(&who));
+    evr_buffer_free(&who);
 }

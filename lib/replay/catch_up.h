@@ -22,4 +22,8 @@ void evr_catch_up_before_exit(evr_replay *replay);
  * says which. */
 bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding);
 
+/* Firmly, before a take-over, for what the streams had done in the frames so far. The channel names
+ * one that stays behind. That is no divergence, since it may be waiting for the logic to go on. */
+void evr_catch_up_at_take_over(evr_replay *logic);
+
 #endif

@@ -322,8 +322,11 @@ typedef struct evr_channel {
     evr_finding divergence;
     struct {
         atomic_bool is_live; /* `finding` is then of the part before it */
+        bool is_verified;    /* all of that part was compared, and nothing differed */
         uint64_t frame;
-        char lost[EVR_FINDING_TEXT]; /* what could not go on; not escaped */
+        char uncompared[EVR_FINDING_TEXT]; /* what of that part was not, beside its gaps */
+        char unpaired[EVR_FINDING_TEXT];   /* types of input: see bus/early_inputs.h */
+        char lost[EVR_FINDING_TEXT];       /* what could not go on */
     } take_over;
     struct { /* of the screen that differs, as in stream/picture.h */
         uint32_t width, height;

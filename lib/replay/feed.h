@@ -33,6 +33,8 @@ typedef struct evr_side {
     _Atomic uint64_t event_digest, call_digest;
     atomic_bool has_matched_end;
     _Atomic uint64_t wanted; /* not 0: someone waits for it to have passed that many */
+
+    uint64_t due; /* the logic's: how many a thread had passed by the end of its last frame */
 } evr_side;
 
 typedef struct evr_feed {

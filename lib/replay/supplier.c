@@ -177,6 +177,13 @@ static bool awaits_take_over(void)
     return evr_replaying.channel->request.takes_over;
 }
 
+static void has_unpaired_input(const char *type)
+{
+    evr_gaps_lock();
+    EVR_LIST_NAME(evr_replaying.channel->take_over.unpaired, type);
+    evr_gaps_unlock();
+}
+
 static int64_t recorded_time_ns(void)
 {
     ENTER(self);
@@ -188,6 +195,7 @@ static int64_t recorded_time_ns(void)
 
 const evr_supplier evr_replay_supplier = {.manner = manner,
                                           .awaits_take_over = awaits_take_over,
+                                          .has_unpaired_input = has_unpaired_input,
                                           .recorded_time_ns = recorded_time_ns,
                                           .offers_picture = evr_pictures_take_offer,
                                           .lacks_drawing = evr_pictures_list_unchecked,

@@ -3,6 +3,7 @@
 #include "base/own_calls.h"
 #include "platform/process.h"
 #include "platform/ticks.h"
+#include "replay/catch_up.h"
 #include "replay/control.h"
 #include "replay/cursor.h"
 #include "replay/finding.h"
@@ -54,6 +55,7 @@ static void take_over(evr_replay *replay)
     replay->awaits_take_over = false;
     if (channel->concluded)
         return;
+    evr_catch_up_at_take_over(replay);
     wait_for_workers(replay);
     evr_finding finding;
     evr_finding_begin(&finding, EVR_FOUND_UNVERIFIABLE, channel, 0);
@@ -61,11 +63,14 @@ static void take_over(evr_replay *replay)
     channel->take_over.frame = replay->now.frame;
     replay->shared->is_going_live = true;
     /* Another stream may have diverged just now. */
-    channel->take_over.is_live = evr_loader_conclude(replay->loader, &finding, (evr_halt){0});
-    replay->shared->is_going_live = channel->take_over.is_live;
+    const bool is_live = evr_loader_conclude(replay->loader, &finding, (evr_halt){0});
+    channel->take_over.is_verified = is_live && !channel->has_gone_on &&
+                                     !*channel->take_over.uncompared &&
+                                     !evr_verdict_blocking_gap(&channel->finding.verdict);
+    channel->take_over.is_live = replay->shared->is_going_live = is_live;
     evr_replay_heed_others(replay);
     evr_replay_ring(replay);
-    if (channel->take_over.is_live)
+    if (is_live)
         replay->options.taken_over(replay->outline->run.setup.untimed ? 0 : replay->time_ns);
 }
 
@@ -96,9 +101,13 @@ void evr_take_over_before_read(evr_replay *replay, const evr_input_queue *queue,
                                const evr_record *read)
 {
     const evr_resume_point *point = &replay->outline->resume_point;
-    if (replay->channel->request.take_over_frame == EVR_RECORDING_END &&
-        point->read == read->names.name->hash && queue->served >= point->results_before)
-        take_over(replay);
+    if (replay->channel->request.take_over_frame != EVR_RECORDING_END ||
+        point->read != read->names.name->hash || queue->served < point->results_before)
+        return;
+    if (replay->lean && (replay->digests.events || replay->digests.calls))
+        EVR_SET_TEXT(replay->channel->take_over.uncompared,
+                     "events and handler calls, which a lean recording has only by whole frames");
+    take_over(replay);
 }
 
 bool evr_take_over_at_end(evr_replay *replay)

@@ -6,9 +6,20 @@
 
 #include <inttypes.h>
 
+/* The program may have written over the text. */
+static void add_row(evr_buffer *out, const char *label, const char text[EVR_FINDING_TEXT],
+                    const char *rest)
+{
+    char safe[EVR_FINDING_TEXT];
+    EVR_SET_TEXT(safe, "%.*s", (int)sizeof safe - 1, text);
+    if (*safe)
+        evr_buffer_printf(out, "  %-9s %s%s\n", label, safe, rest);
+}
+
 static void describe_live_part(evr_buffer *out, const evr_finding *finding,
                                const evr_channel *channel)
 {
+    add_row(out, "not verified:", channel->take_over.uncompared, "");
     evr_say_counted_after(out, "  live      ", channel->progress.frame - channel->take_over.frame,
                           "frame");
     if (finding->ending.kind != EVR_END_NONE) {
@@ -16,10 +27,23 @@ static void describe_live_part(evr_buffer *out, const evr_finding *finding,
         evr_ending_describe(finding->ending, out);
     }
     evr_buffer_add_text(out, "\n");
-    char lost[sizeof channel->take_over.lost];
-    EVR_SET_TEXT(lost, "%.*s", (int)sizeof lost - 1, channel->take_over.lost);
-    if (*lost)
-        evr_buffer_printf(out, "  lost      %s\n", lost);
+    add_row(out, "unpaired", channel->take_over.unpaired,
+            ": a thread's input may have been delivered twice, or not at all");
+    add_row(out, "lost", channel->take_over.lost, "");
+}
+
+static const char *describe_replayed_part(const evr_channel *channel)
+{
+    if (channel->has_gone_on)
+        return "";
+    return channel->take_over.is_verified ? ", and nothing differed up to there"
+                                          : ", and not all could be compared up to there";
+}
+
+bool evr_take_over_keeps_status(const evr_channel *channel)
+{
+    return channel->take_over.is_live && channel->take_over.is_verified &&
+           !channel->sanitizer_reported;
 }
 
 void evr_take_over_report(evr_finding *finding, const evr_channel *channel, evr_halt halt)
@@ -36,11 +60,11 @@ void evr_take_over_report(evr_finding *finding, const evr_channel *channel, evr_
     }
     finding->frame = channel->progress.frame;
     EVR_SET_TEXT(finding->summary, "taken over in frame %" PRIu64 "%s; the rest is not verified",
-                 channel->take_over.frame,
-                 channel->has_gone_on ? "" : ", and nothing differed up to there");
+                 channel->take_over.frame, describe_replayed_part(channel));
     evr_buffer out = {0};
     if (evr_found_failure(finding->kind))
-        evr_buffer_printf(&out, "%s while live: ", evr_finding_heading(finding->kind));
+        evr_buffer_printf(&out, "%s%s: ", evr_finding_heading(finding->kind),
+                          finding->kind == EVR_FOUND_CRASH ? " while live" : "");
     evr_buffer_printf(&out, "%s%s", finding->summary, strchrnul(finding->verdict.report, '\n'));
     describe_live_part(&out, finding, channel);
     evr_text_fit(finding->verdict.report, sizeof finding->verdict.report, &out);

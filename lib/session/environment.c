@@ -9,6 +9,7 @@
 #include "platform/terminal.h"
 #include "platform/ticks.h"
 #include "replay/finding.h"
+#include "replay/take_over_report.h"
 #include "session/outsiders.h"
 #include "session/preloaded.h"
 #include "session/process_end.h"
@@ -58,11 +59,19 @@ static void print_report(void)
         dprintf(STDERR_FILENO, "evr: %s", run.channel->finding.verdict.report);
 }
 
+static int status_of_verdict(void)
+{
+    const evr_finding *finding = &run.channel->finding;
+    return evr_take_over_keeps_status(run.channel) && finding->ending.kind == EVR_END_EXIT
+               ? finding->ending.code
+               : (int)finding->verdict.result;
+}
+
 static _Noreturn void exit_with_verdict(const evr_terminal_state *terminal, bool abrupt)
 {
     evr_terminal_restore(terminal, abrupt);
     print_report();
-    evr_exit_unseen((int)run.channel->finding.verdict.result);
+    evr_exit_unseen(status_of_verdict());
 }
 
 /* Flushes as exit does, without waiting for a thread that is blocked on stdin. */
@@ -134,6 +143,8 @@ static void left_replay(evr_leaving how, int status)
     if (run.has_tool && (how == EVR_LEAVES_UNJUDGED || evr_found_no_fault(finding->kind) ||
                          run.channel->take_over.is_live))
         return;
+    if (how == EVR_LEAVES_UNJUDGED && evr_take_over_keeps_status(run.channel))
+        return;
     if (how == EVR_LEAVES_UNJUDGED) {
         static const char report[] =
             "evr: cannot verify: the program left by exec, or from a signal "
@@ -145,7 +156,7 @@ static void left_replay(evr_leaving how, int status)
         review_verdict(0);
     if (how == EVR_LEAVES_AT_ONCE)
         exit_with_verdict(&run.terminal, false);
-    const bool keeps_status = status == (int)finding->verdict.result;
+    const bool keeps_status = status == status_of_verdict();
     if (!keeps_status) {
         flush_streams();
     } else if (ftrylockfile(stdout) == 0) {

@@ -72,8 +72,12 @@ typedef struct evr_supplier {
     /* From any thread: the program draws in a way that cannot be checked. */
     void (*lacks_drawing)(const char *what);
 
-    /* From any thread, even in a signal handler: whether the program is to go on live later. */
+    /* From any thread, even in a signal handler: whether the program is to go on live later, or
+     * has already. */
     bool (*awaits_take_over)(void);
+
+    /* From any thread, after a take-over: see bus/early_inputs.h. */
+    void (*has_unpaired_input)(const char *type);
 
     /* The recording's time, by which the calling thread had done what it has; 0 if it has none. */
     int64_t (*recorded_time_ns)(void);

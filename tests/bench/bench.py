@@ -213,8 +213,8 @@ class Bench:
         for frames in (1000, 20_000 * self.scale):
             game: list[object] = ["--", evr.parent / "samples/breakout", "--headless", "--bot", "--frames", frames]
             measure([evr, "record", "-f", "-o", path, *game])
-            runs = [[measure([evr, "replay", path, *options, *game], statuses=(status,)).cpu_ns / 1e6
-                     for options, status in (([f"--take-over={frames}"], 2), ([], 0))] for _ in range(self.rounds)]
+            runs = [[measure([evr, "replay", path, *options, *game]).cpu_ns / 1e6
+                     for options in ([f"--take-over={frames}"], [])] for _ in range(self.rounds)]
             taken, replayed = (statistics.median(times) for times in zip(*runs))
             yield Row(f"Taking over after {frames:,} frames of breakout, all CPU", taken, "ms", None, "a replay", replayed)
         path.unlink()

@@ -4,6 +4,7 @@ import fcntl
 import json
 import random
 import re
+import signal
 import termios
 
 from harness import EVR, program, sample
@@ -22,7 +23,7 @@ def later(times, step):
 
 
 class TakingOver(RunningCase):
-    def take_over(self, frame, *command, name="run.evr", flags=(), status=2, **more):
+    def take_over(self, frame, *command, name="run.evr", flags=(), status=0, **more):
         """Records the whole to new.evr. A frame of None is the end."""
         option = "--take-over" if frame is None else f"--take-over={frame}"
         done = self.replay(*command, name=name, flags=(option, "--record", "new.evr", "-f", *flags), status=status, **more)
@@ -84,7 +85,7 @@ class Marked(TakingOver):
         self.make(MARKED, flags=("--lean",), stdin="..x", status=None)
         self.assertRegex(self.take_over(None, MARKED, "fixed", stdin="..").stdout, r"^--[-+]\+\+\n")
         self.assert_replays_whole(MARKED, "fixed")
-        crashed = self.take_over(None, MARKED, status=1).stderr
+        crashed = self.take_over(None, MARKED, status=-signal.SIGABRT).stderr
         self.assertIn("crashed while live: taken over in frame 2", crashed)
         self.assertIn("crashed with SIGABRT", crashed)
 
@@ -118,19 +119,42 @@ class Marked(TakingOver):
 
     def test_the_variable_the_call_and_json_say_that_it_is_not_verified(self):
         self.make(MARKED, stdin="....q")
-        alone = self.run_command(MARKED, env={"EVR_REPLAY": "run.evr", "EVR_TAKE_OVER": "end", "EVR_RECORD": "new.evr"}, stdin=".", status=2)
+        alone = self.run_command(MARKED, env={"EVR_REPLAY": "run.evr", "EVR_TAKE_OVER": "end", "EVR_RECORD": "new.evr"}, stdin=".")
         self.assertIn("----+\n", alone.stdout)
         self.assertIn("the rest is not verified", alone.stderr)
         self.assert_replays_whole(MARKED)
         self.assertIn("--+++\n0 results, 0 alarms\n2 taken over in frame 2", self.run_command(MARKED, "by-call", stdin="...").stdout)
-        verdict = self.verdict(MARKED, flags=("--take-over=1",), status=2)
+        verdict = self.verdict(MARKED, flags=("--take-over=1",))
         self.assertEqual((verdict["result"], verdict["taken_over_in"], verdict["counts"]["frames"]), ("unverified", 1, 1))
 
     def test_a_workers_result_comes_once_whichever_side_of_the_take_over_it_is_on(self):
         for recorded, replayed in (("slow", "prompt"), ("prompt", "busy"), ("prompt", "prompt")):
             self.make(MARKED, recorded, stdin="w..j.q")
-            self.assertIn("1 results", self.take_over(2, MARKED, replayed, stdin="j.").stdout, recorded)
+            done = self.take_over(2, MARKED, replayed, stdin="j.")
+            self.assertIn("1 results", done.stdout, recorded)
+            self.assertNotIn("unpaired", done.stderr)
             self.assertIn("1 results", self.assert_replays_whole(MARKED))
+
+        asleep = self.take_over(2, MARKED, "slow", stdin="j.")
+        self.assertIn("2 results", asleep.stdout)
+        self.assertIn("unpaired  Result: a thread's input may have been delivered twice", asleep.stderr)
+
+    def test_the_status_is_the_programs_only_if_the_replayed_part_was_verified(self):
+        self.make(MARKED, stdin="t...q")
+        self.take_over(3, MARKED, stdin="e", status=7)
+        self.run_command(MARKED, env={"EVR_REPLAY": "run.evr", "EVR_TAKE_OVER": "3"}, stdin="e", status=7)
+        self.assertIn("diverged", self.replay(MARKED, "tardy", flags=("--take-over=3",), status=1).stderr)
+        idle = self.take_over(3, MARKED, "idle", status=2).stderr
+        self.assertRegex(idle, "not verified: thread .*helper.* did not get as far")
+        self.assertNotIn("nothing differed", idle)
+
+        self.make(MARKED, "unnamed", stdin="t...q")
+        self.assertNotIn("nothing differed", self.take_over(3, MARKED, "unnamed", status=2).stderr)
+        self.run_command(MARKED, "unnamed", env={"EVR_REPLAY": "run.evr", "EVR_TAKE_OVER": "3"}, status=2)
+        self.take_over(3, MARKED, "unnamed", flags=("--allow", "threads"))
+
+        self.make(MARKED, "frameless", flags=("--lean",), stdin="p.q")
+        self.assertIn("not verified: events and handler calls", self.take_over(None, MARKED, "frameless", status=2).stderr)
 
     def test_keys_typed_meanwhile_are_dropped_no_hang_is_timed_and_ctrl_c_keeps_the_recording(self):
         self.make(MARKED, "slow", stdin="w..j.q")
@@ -142,7 +166,7 @@ class Marked(TakingOver):
         (self.folder / "typed").touch()
         terminal.until_shown(b"the program is live")
         terminal.press(b"q\n")
-        self.assertEqual(terminal.finish(), 2, terminal.shown)
+        self.assertEqual(terminal.finish(), 0, terminal.shown)
         self.assertIn(b"0 results", terminal.shown)
 
         clock = self.hang_clock(step_ms=100000)
@@ -155,7 +179,7 @@ class Marked(TakingOver):
         terminal.press(b".\n")
         terminal.until_shown(b"++")
         terminal.press(b"\3")
-        self.assertEqual(terminal.finish(), 2, terminal.shown)
+        self.assertEqual(terminal.finish(), -signal.SIGINT, terminal.shown)
         self.assertIn(b"2 frames, and then the program was killed by SIGINT", terminal.shown)
         self.assert_replays_whole(MARKED)
 
@@ -218,7 +242,7 @@ class Captured(TakingOver):
         terminal = Terminal(self, EVR, "replay", "run.evr", "--take-over", "--", UNMARKED)
         terminal.until(lambda: not terminal.modes()[3] & termios.ICANON)
         terminal.press(b"kq")
-        self.assertEqual(terminal.finish(), 2)
+        self.assertEqual(terminal.finish(), 0)
         self.assertIn(b"key b\r\nkey k\r\n", terminal.shown)
         self.assertEqual(terminal.modes(), terminal.first_modes)
 
@@ -235,7 +259,7 @@ class Captured(TakingOver):
                 terminal.press(right + b"j")
                 terminal.until_shown(b"@")
                 terminal.press(b"q")
-                self.assertEqual(terminal.finish(), 2, terminal.shown)
+                self.assertEqual(terminal.finish(), 0, terminal.shown)
                 self.assertEqual(terminal.modes(), terminal.first_modes)
                 self.assertIn(b"\n|" + b" " * 12 + b"@", terminal.shown.replace(b"x", b"|"))
                 self.assert_replays_whole(CURSES, "walk")

@@ -105,6 +105,26 @@ static void *work(void *unused)
     return unused;
 }
 
+static void *help(void *unused)
+{
+    if (!is("unnamed"))
+        evr_thread_name("helper");
+    if (is("tardy")) /* longer than the end of a frame waits for it */
+        usleep(500000);
+    EVR_CHECK("help", is("tardy") ? 1 : 0);
+    return unused;
+}
+
+static void start_helper(void)
+{
+    pthread_t helper;
+    pthread_create(&helper, NULL, help, NULL);
+    if (is("tardy"))
+        pthread_detach(helper);
+    else
+        pthread_join(helper, NULL);
+}
+
 static void count(const void *event, void *counter)
 {
     (void)event;
@@ -140,6 +160,12 @@ static void act(int key, int frame)
         sleep_until_deadline();
     if (key == 's')
         save(frame);
+    if (key == 't' && !is("idle"))
+        start_helper();
+    if (key == 'p')
+        evr_publish(bus, Alarm, &(Alarm){key});
+    if (key == 'e')
+        exit(7);
     if (key == 'x' && !is("fixed"))
         abort();
     while (key == 'h' && !is("fixed"))

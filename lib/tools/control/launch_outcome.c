@@ -5,6 +5,7 @@
 #include "platform/ticks.h"
 #include "replay/finding.h"
 #include "replay/suspects.h"
+#include "replay/take_over_report.h"
 #include "store/recording.h"
 #include "store/recovery.h"
 #include "store/resume.h"
@@ -210,7 +211,8 @@ void evr_launch_conclude(evr_launch *launch)
         evr_picture_file_write(launch->channel, launch->channel->has_gone_on
                                                     ? &launch->channel->divergence
                                                     : &outcome->finding);
-    evr_terminal_restore(&launch->terminal,
-                         outcome->wait_status || outcome->finding.verdict.result != EVR_MATCHED);
+    const bool has_passed = outcome->finding.verdict.result == EVR_MATCHED ||
+                            evr_take_over_keeps_status(launch->channel);
+    evr_terminal_restore(&launch->terminal, outcome->wait_status || !has_passed);
     finish_recording(launch);
 }
