@@ -226,6 +226,17 @@ class Captured(TakingOver):
             self.assertEqual(self.assert_replays_whole(UNMARKED), printed)
             (self.folder / "kept").rename(self.folder / "data.txt")
 
+    def test_it_says_when_allowed_changes_do_not_reach_a_file_that_is_not_as_recorded(self):
+        counter = self.folder / "count.txt"
+        counter.write_text("0")
+        self.capture(UNMARKED, stdin="iq")
+        stale = self.take_over(None, UNMARKED, flags=("--allow", "effects"), stdin="i")
+        self.assertEqual(counter.read_text(), "1")
+        self.assertRegex(stale.stderr, "lost +changes to count.txt")
+        counter.write_text("0")
+        self.assertNotIn("lost", self.take_over(None, UNMARKED, flags=("--allow", "effects"), stdin="i").stderr)
+        self.assertEqual(counter.read_text(), "2")
+
     def test_a_connection_is_closed_and_a_listener_is_real_only_if_effects_are_allowed(self):
         self.assertIn("connected", self.capture(UNMARKED, stdin="nq").stdout)
         for flags, answer in (((), "nobody came"), (("--allow", "effects"), "connected")):

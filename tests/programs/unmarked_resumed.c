@@ -119,6 +119,17 @@ static void use_files(void)
     fclose(save);
 }
 
+static void count_in_place(void)
+{
+    static FILE *counter;
+    if (!counter && !(counter = fopen("count.txt", "r+")))
+        exit(1);
+    const int digit = fgetc(counter);
+    rewind(counter);
+    fputc(digit + 1, counter);
+    rewind(counter);
+}
+
 static void take_single_keys(void)
 {
     struct termios modes;
@@ -144,6 +155,8 @@ static void act(char key)
         read_connection();
     if (key == 'f')
         use_files();
+    if (key == 'i')
+        count_in_place();
     if (key == 'p')
         printf("same id %d, random %zd\n", getpid() == own_id, getrandom(&(int){0}, 4, 0));
     if (key == '!')

@@ -212,13 +212,18 @@ int evr_stand_in_file(evr_bytes bytes, off_t size, int flags)
     return file;
 }
 
+bool evr_is_stand_in_file(int descriptor)
+{
+    struct stat status;
+    return fcntl(descriptor, F_GET_SEALS) >= 0 && fstat(descriptor, &status) == 0 &&
+           !status.st_nlink;
+}
+
 bool evr_stand_in_refill(int descriptor, evr_bytes bytes)
 {
     /* The program may have put a real file in its place. */
-    struct stat status;
-    const bool is_in_memory =
-        fcntl(descriptor, F_GET_SEALS) >= 0 && fstat(descriptor, &status) == 0 && !status.st_nlink;
-    const int file = is_in_memory ? open_again(descriptor, O_WRONLY | O_TRUNC) : -1;
+    const int file =
+        evr_is_stand_in_file(descriptor) ? open_again(descriptor, O_WRONLY | O_TRUNC) : -1;
     if (file < 0)
         return false;
     const bool filled = evr_contents_put(file, bytes);

@@ -36,6 +36,7 @@ evr_bytes evr_contents_exchange(evr_call *call, const char *name, uint64_t hash,
 /* A file in memory that has those contents, and then zeroes up to `size`. It is opened with the
  * program's flags, and gets the lowest free descriptor. */
 int evr_stand_in_file(evr_bytes bytes, off_t size, int flags);
+bool evr_is_stand_in_file(int descriptor);
 
 /* Gives such a file new contents, even through a descriptor that is for reading. */
 bool evr_stand_in_refill(int descriptor, evr_bytes bytes);

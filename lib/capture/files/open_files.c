@@ -4,6 +4,8 @@
 #include "base/map.h"
 #include "base/own_calls.h"
 #include "capture/call.h"
+#include "capture/files/contents.h"
+#include "capture/take_over.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -84,6 +86,15 @@ void evr_open_file_copy(int from, int to)
         return;
     copy->is_writable = old->is_writable;
     copy->is_snapshot = old->is_snapshot;
+}
+
+void evr_open_files_go_live(void)
+{
+    for (int descriptor = 0; descriptor < files.end; descriptor++) {
+        const evr_open_file *file = find(descriptor);
+        if (file && file->is_writable && evr_is_stand_in_file(descriptor))
+            evr_take_over_lose("changes to %s", file->name);
+    }
 }
 
 static uint64_t inode_of(const struct stat *status)

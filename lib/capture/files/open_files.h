@@ -37,6 +37,9 @@ void evr_open_file_drop(int descriptor);
 /* The same, for one that is about to be closed. */
 void evr_open_file_forget(int descriptor);
 
+/* At a take-over, has the report name those whose changes stay in memory. */
+void evr_open_files_go_live(void);
+
 /* What reads call that path: itself, after the name of the folder `at`. The text lasts until the
  * next call. */
 const char *evr_path_name(int at, const char *path);
