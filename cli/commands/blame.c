@@ -70,17 +70,19 @@ static int report(const evr_invocation *call, const evr_test_case *test, evr_rec
     if (given[FRAME].number > frames)
         return evr_trouble("%s has no frame %" PRIu64 "; its last is %" PRIu64, call->operands[0],
                            given[FRAME].number, frames);
-    const evr_blame_options wanted = {.launch = evr_test_case_launch_options(test),
-                                      .field = call->operands[1],
-                                      .frame =
-                                          given[FRAME].given ? given[FRAME].number : UINT64_MAX,
-                                      .limit = (uint32_t)given[LIMIT].number,
-                                      .without_watchpoint = given[NO_WATCHPOINT].given,
-                                      .goes_on = goes_on};
+    evr_blame_options wanted = {.launch = evr_test_case_launch_options(test),
+                                .field = call->operand_count > 1 ? call->operands[1] : NULL,
+                                .frame = given[FRAME].given ? given[FRAME].number : UINT64_MAX,
+                                .limit = (uint32_t)given[LIMIT].number,
+                                .without_watchpoint = given[NO_WATCHPOINT].given,
+                                .goes_on = goes_on};
     evr_blame blame = {0};
+    evr_blame_cause cause;
     evr_error error;
     int status = EVR_EXIT_OK;
     evr_interrupt_defer();
+    if (!wanted.field && !evr_blame_choose_field(&wanted, &cause, NULL, recording, &error))
+        return evr_trouble("%s", error.message);
     if (evr_blame_find(&blame, recording, &wanted, &error)) {
         evr_page page = evr_report_page(recording);
         evr_report_blame(&page, &blame, given[JSON].given);
@@ -115,26 +117,28 @@ static int run(const evr_invocation *call)
 const evr_command evr_blame_command = {
     .name = "blame",
     .summary = "replay, and name the lines that wrote a checked field",
-    .usage = "FILE FIELD [OPTION...] -- PROGRAM...",
+    .usage = "FILE [FIELD] [OPTION...] -- PROGRAM...",
     .description =
         "Replays the program with a hardware watchpoint on a field of a tracked or checked struct, "
         "and lists the writes to it, newest first: the frame, the old and new value, the handler, "
         "its event and the line. It stops at a divergence, so there the newest write is the one "
         "that left the wrong value. Without a watchpoint it names the handlers.\n"
         "FIELD is as a report prints it, such as ball.dy or monsters[id=17].hp. It may begin with "
-        "the check's name. The program is run several times, and its output is not shown.",
+        "the check's name. With none, it is the first field to differ, even if an event differs "
+        "earlier in that frame. The program is run several times, and its output is not shown.",
     .exits = {[EVR_EXIT_OK] = "the writes were listed, whether or not the replay matched",
               [EVR_EXIT_TROUBLE] = "there is no such field, it has no stable address, or the "
                                    "program cannot be replayed"},
     .options = options,
     .examples =
         (const evr_example[]){
+            {"evr blame bug.evr -- ./game", "Find the line that made the replay diverge."},
             {"evr blame bug.evr ball.dy --frame 143 -- ./game",
              "Find the line that wrote a value."},
             {"evr blame bug.evr 'monsters[id=17].hp' --limit 100 -- ./game",
              "See what happened to one monster, up to the end or the divergence."},
             {0}},
-    .min_operands = 2,
+    .min_operands = 1,
     .max_operands = 2,
     .program = EVR_PROGRAM_REQUIRED,
     .run = run};

@@ -160,12 +160,17 @@ void evr_field_find(evr_found_field *found, const evr_layout *layout, const void
         found->has_no_place = !join_parts(&found->target, self.starts);
 }
 
-void evr_field_save_layout(const evr_found_field *found, evr_buffer *out)
+void evr_field_save_layout(const evr_found_field *found, evr_blame_log *log)
 {
+    evr_buffer saved = {0};
     evr_layout *layout =
         evr_layout_from_leaves("field", false, found->leaves, found->target.part_count, NULL);
     if (layout)
-        evr_layout_save(layout, out);
+        evr_layout_save(layout, &saved);
+    log->layout_size = saved.size <= sizeof log->layout ? (uint32_t)saved.size : 0;
+    if (log->layout_size)
+        memcpy(log->layout, saved.data, saved.size);
+    evr_buffer_free(&saved);
     evr_layout_destroy(layout);
 }
 

@@ -22,8 +22,8 @@ bool evr_field_may_be_in(const evr_layout *layout, const char *path);
 void evr_field_find(evr_found_field *found, const evr_layout *layout, const void *native,
                     const char *path);
 
-/* Adds the saved layout of the values of a field that has a place. */
-void evr_field_save_layout(const evr_found_field *found, evr_buffer *out);
+/* Gives the log the layout of the values of a field that has a place. */
+void evr_field_save_layout(const evr_found_field *found, evr_blame_log *log);
 
 /* Makes the wire form of the field's value, unless its memory cannot be read. It is safe in a
  * signal handler, for one thread at a time. */

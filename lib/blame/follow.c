@@ -17,12 +17,7 @@
 #include "replay/sides.h"
 #include "replay/text.h"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -46,7 +41,7 @@ static struct {
     const void *native;
     pid_t checker;
 
-    bool is_alive, is_armed;
+    bool is_alive, is_armed, is_lost;
     bool is_missed, is_met; /* in this frame: it was checked elsewhere, and at the pinned target */
     unsigned life_checks, looks_left;
     uint8_t value[EVR_BLAME_VALUE_BYTES];
@@ -77,10 +72,14 @@ static void unlock(void)
     here.has_lock = false;
 }
 
-/* After a divergence the program runs on a little. */
+/* After a divergence the program runs on a little. That counts only if it is on its way to the
+ * check that explains a captured program's output: see replay/alignment.h. */
 static bool is_over(void)
 {
-    return blame.log->is_closed || blame.log->problem || blame.channel->concluded;
+    const evr_channel *channel = blame.channel;
+    return blame.log->is_closed || blame.log->problem ||
+           (channel->concluded && !(channel->progress.aligning && channel->finding.is_captured &&
+                                    !*channel->finding.checked_field));
 }
 
 static bool is_due(void)
@@ -135,6 +134,21 @@ static void end_life(void)
     blame.writes.is_early = true;
     evr_writes_set_value(&blame.writes, NULL);
     if (!blame.log->is_pinned)
+        disarm();
+}
+
+/* It has left its container, or is tracked no more, so its memory is something else's. */
+static void lose_field(void)
+{
+    evr_blame_log *log = blame.log;
+    const uint64_t frame = blame.channel->progress.frame + 1;
+    if (blame.is_lost)
+        return;
+    blame.is_lost = blame.writes.is_early = true;
+    blame.native = NULL;
+    if (!log->is_pinned)
+        log->lost_frame = frame;
+    if (log->lost_frame && frame >= log->lost_frame)
         disarm();
 }
 
@@ -216,17 +230,6 @@ static void look(void)
     }
 }
 
-static void save_layout(void)
-{
-    evr_blame_log *log = blame.log;
-    evr_buffer saved = {0};
-    evr_field_save_layout(&blame.found, &saved);
-    log->layout_size = saved.size <= sizeof log->layout ? (uint32_t)saved.size : 0;
-    if (log->layout_size)
-        memcpy(log->layout, saved.data, saved.size);
-    evr_buffer_free(&saved);
-}
-
 /* What was written where it lay before is not its past any more. */
 static void move_target(const evr_blame_target *target)
 {
@@ -238,7 +241,7 @@ static void move_target(const evr_blame_target *target)
     /* A struct that moves about on a stack is a copy too. */
     log->is_copy = log->target.owner && log->has_moved && blame.life_checks == 1;
     log->has_no_place = blame.found.has_no_place;
-    log->count = 0;
+    log->count = log->lost_frame = 0;
     blame.is_alive = log->is_at_target = false;
 }
 
@@ -246,7 +249,7 @@ static void meet_at_target(const evr_record *check)
 {
     evr_blame_log *log = blame.log;
     if (!log->layout_size && !log->has_no_place)
-        save_layout();
+        evr_field_save_layout(&blame.found, log);
     if (!log->is_at_target && !log->placed_frame)
         log->placed_frame = blame.channel->progress.frame + 1;
     blame.life_checks = blame.is_alive ? blame.life_checks + 1 : 1;
@@ -264,7 +267,8 @@ static void meet_at_target(const evr_record *check)
         if (!blame.writes.has_value)
             log->problem = EVR_BLAME_UNREADABLE;
     }
-    blame.writes.is_early = false;
+    blame.writes.is_early = blame.is_lost = log->is_overdue = false;
+    log->checked_count = log->count;
 }
 
 static void follow_check(const evr_record *check)
@@ -286,9 +290,8 @@ static void follow_check(const evr_record *check)
     const bool is_there = found->exists || found->has_no_place || found->problem;
     if ((!is_there && check->type->use != EVR_TYPE_OF_SCALAR) ||
         !evr_choose_check(log, check, is_qualified, found->problem)) {
-        if (!is_there && !log->is_pinned &&
-            strcmp(evr_name_text(check->names.name), log->check) == 0)
-            disarm();
+        if (!is_there && strcmp(evr_name_text(check->names.name), log->check) == 0)
+            lose_field();
         return;
     }
     blame.path = path;
@@ -300,7 +303,7 @@ static void follow_check(const evr_record *check)
         blame.is_missed = true;
         return;
     }
-    if (is_elsewhere) {
+    if (is_elsewhere || (blame.is_lost && !log->is_pinned)) {
         move_target(&found->target);
         log->placed_frame = 0;
     }
@@ -312,9 +315,10 @@ static void follow_frame(void)
 {
     evr_blame_log *log = blame.log;
     if (blame.is_missed && !blame.is_met) {
-        log->count = log->placed_frame = 0;
+        log->count = log->checked_count = log->placed_frame = 0;
         log->has_moved = blame.writes.is_early = true;
     }
+    log->is_overdue = !blame.is_met;
     blame.is_missed = blame.is_met = false;
 }
 
@@ -330,6 +334,21 @@ static void follow(const evr_record *record)
         follow_check(record);
     else if (record->kind == EVR_RECORD_FRAME && evr_replay_here())
         follow_frame();
+    unlock();
+}
+
+void evr_blame_forget(const void *object)
+{
+    EVR_OWN_CALLS;
+    EVR_KEEP_ERRNO;
+    /* A child of fork shares the log and the watchpoints. */
+    if (!blame.log || blame.channel->succession.holder != getpid() || is_over() || !lock())
+        return;
+    if (object && object == blame.native) {
+        look();
+        blame.log->checked_count = blame.log->count;
+        lose_field();
+    }
     unlock();
 }
 
@@ -351,20 +370,8 @@ const evr_hook_table *evr_blame_open(evr_channel *channel, evr_error *error)
                                          .delivery_end = observe,
                                          .supplier = &evr_replay_supplier,
                                          .skips_swap = evr_replay_skips_swap};
-    const char *path = channel->request.blame_path;
-    /* In a run that is resumed from a checkpoint, open would give a private copy. */
-    const int file = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
-    struct stat status;
-    void *log =
-        file >= 0 && fstat(file, &status) == 0
-            ? mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-            : MAP_FAILED;
-    if (log == MAP_FAILED)
-        evr_error_set(error, EVR_ERROR_IO, "cannot reach evr blame through %s: %s", path,
-                      strerror(errno));
-    if (file >= 0)
-        close(file);
-    if (log == MAP_FAILED)
+    evr_blame_log *log = evr_blame_log_map(channel->request.blame_path, error);
+    if (!log)
         return NULL;
     blame.log = log;
     blame.channel = channel;

@@ -16,4 +16,7 @@ const evr_hook_table *evr_blame_open(evr_channel *channel, evr_error *error);
  * checkpoint is resumed. */
 void evr_blame_start(evr_trap_unwinder *unwind);
 
+/* From any thread: the struct is tracked no more, and may be freed. */
+void evr_blame_forget(const void *object);
+
 #endif

@@ -4,6 +4,7 @@
 #ifndef EVR_BLAME_LOG_H
 #define EVR_BLAME_LOG_H
 
+#include "base/error.h"
 #include "types/members.h"
 
 #include <stdatomic.h>
@@ -63,6 +64,9 @@ typedef struct evr_blame_log {
     bool wants_watchpoint;
     /* If the command has set `target`, that is watched from the start, wherever the field is. */
     bool is_pinned;
+    /* One more than the frame in which the field ceased to be, for the last time; or 0. A pinned
+     * run is told this, and any other finds it out. */
+    uint64_t lost_frame;
     atomic_bool is_closed;
 
     /* The answer. */
@@ -79,6 +83,8 @@ typedef struct evr_blame_log {
     bool is_partly_watched;
     uint64_t placed_frame; /* one more than that in which it was first checked at the target */
     bool has_moved;
+    bool is_overdue;        /* a frame has gone by without it in a check */
+    uint64_t checked_count; /* `count`, when it was last known to be there */
     uint32_t layout_size;
     uint8_t layout[EVR_BLAME_LAYOUT_BYTES]; /* saved, of the values */
     _Atomic uint64_t count;                 /* of all writes, each at its number % `capacity` */
@@ -89,5 +95,8 @@ static inline size_t evr_blame_log_size(uint32_t capacity)
 {
     return sizeof(evr_blame_log) + capacity * sizeof(evr_blame_write);
 }
+
+/* For the program, which keeps it for the rest of its life. NULL after a failure. */
+evr_blame_log *evr_blame_log_map(const char *path, evr_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 #include "blame/writes.h"
 
 #include "blame/field.h"
+#include "platform/watchpoints.h"
 
 #include <unistd.h>
 
@@ -93,10 +94,26 @@ static void add_unchanged(evr_writes *self, const char *stack, const evr_progres
     repeated->times++;
 }
 
+/* Any line since the last look may have changed the bytes that have no watchpoint. */
+static void add_unwatched(evr_writes *self, const uint8_t *value, const evr_progress *progress)
+{
+    static uint8_t before[EVR_BLAME_VALUE_BYTES];
+    const evr_blame_target *target = &self->log->target;
+    for (uint32_t i = 0; i < target->value_size; i++)
+        before[i] = evr_is_watched(target->start + evr_field_offset_of(target, i)) ? self->value[i]
+                                                                                   : value[i];
+    if (memcmp(before, self->value, target->value_size) == 0)
+        return;
+    append(self, before, "", progress);
+    evr_writes_set_value(self, before);
+}
+
 void evr_writes_add(evr_writes *self, const uint8_t *value, const char *stack,
                     const evr_progress *progress)
 {
     evr_blame_log *log = self->log;
+    if (*stack && self->has_value && log->is_partly_watched)
+        add_unwatched(self, value, progress);
     size_t end = size_of_value(log);
     while (self->has_value && end && value[end - 1] == self->value[end - 1])
         end--;

@@ -25,6 +25,7 @@ enum {
 };
 
 static int files[EVR_WATCHPOINTS];
+static uintptr_t watched_start, watched_end;
 
 static struct perf_event_attr describe(uintptr_t address, size_t size)
 {
@@ -87,12 +88,19 @@ evr_watch_fit evr_watchpoints_set(uintptr_t start, size_t size, size_t focus)
             start = focus_end - reach;
         divide(start, reach, sizes);
     }
+    watched_start = start;
     for (size_t i = 0; i < EVR_WATCHPOINTS; start += sizes[i++]) {
         const struct perf_event_attr wanted = describe(start, sizes[i]);
         if (syscall(SYS_ioctl, files[i], PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &wanted) != 0)
             fit = EVR_WATCHES_NOTHING;
     }
+    watched_end = start;
     return fit;
+}
+
+bool evr_is_watched(uintptr_t address)
+{
+    return address >= watched_start && address < watched_end;
 }
 
 bool evr_is_watchpoint_trap(const siginfo_t *info)
@@ -119,6 +127,12 @@ evr_watch_fit evr_watchpoints_set(uintptr_t start, size_t size, size_t focus)
 {
     (void)start, (void)size, (void)focus;
     return EVR_WATCHES_NOTHING;
+}
+
+bool evr_is_watched(uintptr_t address)
+{
+    (void)address;
+    return false;
 }
 
 bool evr_is_watchpoint_trap(const siginfo_t *info)

@@ -28,6 +28,8 @@ typedef enum evr_watch_fit {
  * handler. */
 evr_watch_fit evr_watchpoints_set(uintptr_t start, size_t size, size_t focus);
 
+bool evr_is_watched(uintptr_t address);
+
 bool evr_is_watchpoint_trap(const siginfo_t *info);
 
 /* Whether the trap was blocked for a while, so that the thread has moved on. */

@@ -175,7 +175,19 @@ void evr_report_add_command(evr_buffer *out, const evr_request *request, const c
         evr_quote_word(out, (evr_bytes){(const uint8_t *)rule, size});
         at += size + 1;
     }
-    evr_buffer_printf(out, " %s -- %.*s\n", arguments, command_limit, request->shown_command);
+    evr_buffer_printf(out, "%s%s -- %.*s\n", *arguments ? " " : "", arguments, command_limit,
+                      request->shown_command);
+}
+
+bool evr_report_suggests_blame(const evr_finding *finding, evr_recording *recording)
+{
+    const bool may_have_cause = recording && finding->kind == EVR_FOUND_DIVERGENCE;
+    for (evr_type_id id = 1; may_have_cause && id <= evr_recording_run(recording)->types; id++) {
+        const evr_type_info *type = evr_recording_type(recording, id);
+        if (type && type->use == EVR_TYPE_OF_CHECK)
+            return true;
+    }
+    return *finding->checked_field;
 }
 
 static void add_blame_command(evr_buffer *out, const evr_finding *finding,
@@ -183,8 +195,11 @@ static void add_blame_command(evr_buffer *out, const evr_finding *finding,
 {
     const char *field = finding->checked_field;
     evr_buffer arguments = {0};
-    if (!*field)
+    if (!*field) {
+        evr_buffer_add_text(out, "To look for a checked field that led to it, and its line:\n");
+        evr_report_add_command(out, request, "blame", "");
         return;
+    }
     evr_quote_word(&arguments,
                    (evr_bytes){(const uint8_t *)field, strnlen(field, EVR_FINDING_TEXT)});
     /* Another thread may come to its check in another of the logic's frames next time. */
@@ -195,12 +210,14 @@ static void add_blame_command(evr_buffer *out, const evr_finding *finding,
     evr_buffer_free(&arguments);
 }
 
-static void add_commands(evr_buffer *out, const evr_finding *finding, const evr_request *request)
+static void add_commands(evr_buffer *out, const evr_finding *finding, const evr_request *request,
+                         evr_recording *recording)
 {
     const int command_limit = (int)sizeof request->shown_command - 1;
     if (!request->shown_command[0] || request->mode == EVR_MODE_RERUN)
         return;
-    add_blame_command(out, finding, request);
+    if (evr_report_suggests_blame(finding, recording))
+        add_blame_command(out, finding, request);
     const bool stops = finding->kind == EVR_FOUND_DIVERGENCE || finding->kind == EVR_FOUND_HANG;
     evr_buffer_add_text(out, stops ? "To stop there in gdb:\n" : "To run it in gdb:\n");
     if (!request->shown_path[0]) {
@@ -271,7 +288,7 @@ static void add_failure(evr_buffer *out, const evr_finding *finding, const evr_c
         add_causes(out, recording, position.event);
         add_recent(out, recording, position.last_event);
     }
-    add_commands(out, finding, &channel->request);
+    add_commands(out, finding, &channel->request, recording);
 }
 
 static void add_heading(evr_buffer *out, const evr_finding *finding)

@@ -13,4 +13,7 @@ void evr_report_write(evr_finding *finding, const evr_channel *channel, evr_reco
 void evr_report_add_command(evr_buffer *out, const evr_request *request, const char *command,
                             const char *arguments);
 
+/* Whether evr blame may find the cause. `recording` may be NULL. */
+bool evr_report_suggests_blame(const evr_finding *finding, evr_recording *recording);
+
 #endif

@@ -10,6 +10,7 @@
 #include "session/tracked.h"
 
 #include "base/own_calls.h"
+#include "blame/follow.h"
 #include "bus/failure.h"
 #include "bus/tracking.h"
 #include "evr/reads.h"
@@ -276,6 +277,7 @@ void evr_untrack(const void *object)
 {
     if (evr_tracking)
         drop(is_at, object);
+    evr_blame_forget(object);
 }
 
 void evr_tracked_begin_session(void)

@@ -1,9 +1,10 @@
 """evr blame names the lines that wrote a checked field."""
 
+import json
 import re
 import shlex
 
-from harness import ROOT, program, sample
+from harness import EVR, ROOT, program, sample
 from marked_lines import site_of
 from reports import ReportCase
 from test_view import ViewCase
@@ -64,7 +65,8 @@ class Blame(BlameCase):
             self.assertTrue(early["writes"][0]["before_first_check"])
         steps = self.blame("steps")
         self.assertEqual((story(steps)[0], steps["writes"][0]["times"]), ((99, "1", "1", line("steps")), 99))
-        self.assertEqual(self.blame("cells")["writes"][0]["site"], line("neighbour"))
+        self.assertEqual(story(self.blame("cells")), [
+            (3, "[36]=0", "[36]=1", line("neighbour")), (3, "[37]=0", "[37]=-4", line("cell")), (3, "[0]=0", "[0]=2", None)])
         piped = self.blame("piped")
         self.assertEqual((story(piped), piped["writes"][0]["handler"]), ([(3, "0", "11", None)], "on_tick"))
 
@@ -74,6 +76,30 @@ class Blame(BlameCase):
         self.assertEqual(story(found), [(4, "10", "-1", line("bug")), (4, "6", "10", line("total")), (3, "3", "6", line("total"))])
         self.assertEqual((found["frame"], found["more"], found["replay"]["finding"]), (4, True, "divergence"))
 
+    def test_what_gets_its_memory_later_is_not_the_field(self):
+        self.need_watchpoint()
+        self.assertEqual(story(self.blame("level.x")), [(6, "0", "1", line("level"))])
+        found = self.blame("monsters[id=4].hp")
+        self.assertEqual([(write["frame"], write["new"], write["after_last_check"]) for write in found["writes"][:2]],
+                         [(6, "17", True), (6, "0", True)])
+        self.assertIn("it has been gone since frame 6", found["notes"])
+
+    def test_with_no_field_it_goes_past_events_to_one_that_differs(self):
+        self.need_watchpoint()
+        report = self.evr("replay", "run.evr", "--", SCRIBBLER, "shout", status=1).stderr
+        self.assertIn(f"\n  evr blame run.evr -- {SCRIBBLER} shout\n", report)
+        for bug, event in (("shout", 5), ("echo", None)):
+            found = self.blame("--limit=1", bug=[bug])
+            self.assertEqual((story(found), found["writes"][0]["event"]), ([(4, "10", "-1", line("bug"))], event))
+            self.assertIn("event Shout differs", found["notes"][0])
+        for bug, reason in (["noise"], "no checked field differs by the end of frame 4"), ([], "none differs"):
+            self.assertIn(reason, self.evr("blame", "run.evr", "--", SCRIBBLER, *bug, status=2).stderr)
+
+    def test_in_a_container_it_names_the_handler(self):
+        found = json.loads(self.run_command(program("restricted"), "container", EVR, "blame", "run.evr", "--json", "--", SCRIBBLER, "bug").stdout)
+        self.assertEqual((story(found)[0], found["writes"][0]["handler"]), ((4, "10", "-1", None), "on_tick"))
+        self.assertIn("the system gives no hardware watchpoint", found["notes"][0])
+
     def test_without_a_watchpoint_it_names_the_handler(self):
         for field, options, change in (("steps", ["--no-watchpoint"], None), ("title", [], (3, '"king"', '"queen"', None)),
                                        ("monsters[id=8]", [], (5, "id=8 hp=30", "no such element", None))):
@@ -82,7 +108,7 @@ class Blame(BlameCase):
             if change:
                 self.assertEqual((story(found), found["writes"][0]["handler"]), ([change], "on_tick"))
         found = self.blame("world.total", "--no-watchpoint", "--limit", "1", bug=["bug"])
-        self.assertEqual((story(found), found["writes"][0]["handler"]), ([(4, "6", "-1", None)], "on_tick"))
+        self.assertEqual((story(found), found["writes"][0]["handler"]), ([(4, "10", "-1", None)], "on_tick"))
 
     def test_it_says_why_it_cannot(self):
         reasons = {"snapshot.y": "no stable address.*a copy on the stack", "sum": "no stable address.*only its value",

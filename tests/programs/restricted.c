@@ -22,6 +22,7 @@ typedef struct refusal {
 
 static const refusal refusals[] = {
     {"container old", SYS_personality, EPERM, 0, ~0u, ADDR_NO_RANDOMIZE},
+    {"container old", SYS_perf_event_open, EPERM, 0, 0, 0},
     {"container old", SYS_unshare, EPERM, 0, 0, 0},
     {"old", SYS_close_range, ENOSYS, 0, 0, 0},
     {"old", SYS_shmget, ENOSYS, 0, 0, 0},

@@ -1,5 +1,6 @@
 // Writes to its checked state in many ways, in frame 3. With an argument, `total` goes wrong in
-// frame 4. The tests find the lines by their comments.
+// frame 4: after a wrong event with "shout", and after two with "echo". With "noise" only the event
+// does. The tests find the lines by their comments.
 #include <atomic>
 #include <csignal>
 #include <cstdio>
@@ -15,6 +16,16 @@ struct Tick {
     int number;
 };
 EVR_DESCRIBE(Tick, number);
+
+struct Shout {
+    int volume;
+};
+EVR_DESCRIBE(Shout, volume);
+
+struct Echo {
+    int volume;
+};
+EVR_DESCRIBE(Echo, volume);
 
 enum Mood {
     CALM,
@@ -58,7 +69,9 @@ struct Plain {
 EVR_DESCRIBE(Plain, total, steps);
 
 static World world;
-static bool has_bug;
+static Point level;
+static evr_bus *bus;
+static std::string bug;
 static void *(*volatile copy)(void *, const void *, size_t) = memcpy;
 
 static void write_on_thread()
@@ -88,8 +101,9 @@ static void scribble()
     STEP(world.at.y = 9);                          // at
     STEP(world.low = 1);                           // low
     STEP(world.high = 17);                         // high
-    STEP(world.cells[37] = -4);                    // cell
-    STEP(world.cells[36] = 1);                     // neighbour
+    STEP(world.cells[0] = 2);
+    STEP(world.cells[37] = -4); // cell
+    STEP(world.cells[36] = 1);  // neighbour
     const char *title = world.title.c_str();
     STEP(snprintf(world.name, sizeof world.name, "%s the unready", title)); // name
     STEP(world.title = "queen");
@@ -99,15 +113,39 @@ static void scribble()
     write_through_kernel();
 }
 
+static void shout()
+{
+    const Shout first = {!bug.empty() && bug != "bug"};
+    const Echo second = {bug == "echo"};
+    evr_publish(bus, Shout, &first);
+    evr_publish(bus, Echo, &second);
+}
+
+// Their memory goes to something else.
+static void remove_things()
+{
+    STEP(world.monsters[0].hp = 0); // killed
+    world.monsters.erase(world.monsters.begin());
+    STEP(level.x = 1); // level
+    evr_untrack(&level);
+    STEP(level.x = 2);
+}
+
 static void on_tick(const Tick *tick, void *)
 {
     STEP(world.total += tick->number); // total
     if (tick->number == 3)
         scribble();
-    if (tick->number == 4 && has_bug)
+    if (tick->number == 4)
+        shout();
+    if (tick->number == 4 && !bug.empty() && bug != "noise")
         STEP(world.total = -1); // bug
     if (tick->number == 5)
         world.monsters.pop_back();
+    if (tick->number == 6)
+        remove_things();
+    if (tick->number == 8)
+        world.monsters[0].hp = level.x = 3;
 }
 
 static void on_tick_later(const Tick *, void *plain)
@@ -122,15 +160,18 @@ __attribute__((noinline)) static void check_copies()
     EVR_CHECK("sum", world.total);
 }
 
-int main(int count, char **)
+int main(int count, char **words)
 {
-    has_bug = count > 1;
+    bug = count > 1 ? words[1] : "";
     STEP(world.early = 42); // early
     world.title = "king";
     world.monsters = {{4, 10}, {17, 20}, {8, 30}};
     world.stock = {{10, 1}, {20, 2}};
     Plain plain = {0, 0};
-    evr_bus *bus = evr_bus_create("main");
+    EVR_TRACK("level", Point, &level);
+    bus = evr_bus_create("main");
+    evr_register(bus, Shout);
+    evr_register(bus, Echo);
     evr_register(bus, Tick);
     evr_subscribe(bus, Tick, on_tick, nullptr);
     evr_subscribe(bus, Tick, on_tick_later, &plain);

@@ -1,6 +1,6 @@
 /* Blame and stacks: a list of places in the source, with the selected one's surroundings. */
 #include "base/escape.h"
-#include "replay/finding.h"
+#include "replay/report.h"
 #include "tools/symbols/source.h"
 #include "viewer/navigation/cursor.h"
 #include "viewer/navigation/navigation.h"
@@ -41,8 +41,9 @@ static const evr_finding *verdict_of(const viewer *model)
 unsigned lines_view_context(const viewer *model)
 {
     const evr_finding *const verdict = verdict_of(model);
-    const bool has_field = model->view == VIEW_STATE ? model->options.program != NULL
-                                                     : verdict && *verdict->checked_field;
+    const bool has_field = model->view == VIEW_STATE
+                               ? model->options.program != NULL
+                               : verdict && evr_report_suggests_blame(verdict, model->recording);
     const bool has_stack =
         (verdict && *verdict->stack) || evr_ending_is_hang(model->run->ending) ||
         (model->run->ending.kind == EVR_END_SIGNAL && evr_ending_is_crash(model->run->ending));
@@ -111,45 +112,25 @@ static bool goes_on(void *context, uint64_t frame, uint64_t frames)
     return monitor.tick(monitor.context, frame, frames + 1);
 }
 
-/* The State view's field, or else the one at which the replay diverges. False after a message. */
-static bool choose_field(viewer *model, evr_blame_options *options, evr_finding *verdict)
-{
-    evr_error error;
-    options->field = state_view_selected_field(model, &options->frame);
-    if (options->field)
-        return true;
-    if (verdict_of(model)) {
-        *verdict = *verdict_of(model);
-    } else if (!evr_blame_find_verdict(verdict, model->recording, options, &error)) {
-        viewer_error(model, "%s", error.message);
-        return false;
-    }
-    options->field = verdict->checked_field;
-    options->frame = verdict->stream ? UINT64_MAX : verdict->frame;
-    if (!*verdict->checked_field)
-        viewer_message(
-            model, "choose a field in the State view; the replay does not diverge at one (%s: %s)",
-            evr_finding_heading(verdict->kind), verdict->summary);
-    return *verdict->checked_field;
-}
-
 static void open_blame(viewer *model)
 {
     evr_blame_options options = {.launch = steering_launch_options(model),
+                                 .frame = UINT64_MAX,
                                  .limit = WRITES_MAX,
                                  .goes_on = goes_on,
                                  .context = model};
-    evr_finding verdict;
+    evr_blame_cause cause;
     evr_error error;
     lines_model shown = {.shows_writes = true};
-    if (!choose_field(model, &options, &verdict))
-        return;
+    options.field = state_view_selected_field(model, &options.frame);
     if (model->replay.launch) {
         const evr_finding *const known = &model->replay.finding;
         options.checkpoints = &model->replay.rewind.kept;
         options.divergence = known->kind == EVR_FOUND_DIVERGENCE ? known : NULL;
     }
-    if (!evr_blame_find(&shown.blame, model->recording, &options, &error)) {
+    if ((!options.field &&
+         !evr_blame_choose_field(&options, &cause, verdict_of(model), model->recording, &error)) ||
+        !evr_blame_find(&shown.blame, model->recording, &options, &error)) {
         viewer_error(model, "%s", error.message);
         lines_view_free(&shown);
         return;

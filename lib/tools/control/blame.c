@@ -199,7 +199,7 @@ static void note_precision(evr_blame *blame, const evr_blame_log *log)
     else if (log->is_partly_watched)
         evr_buffer_printf(out,
                           "only %d of its %" PRIu32 " bytes can be watched, up to its last change; "
-                          "a change to the others is seen late\n",
+                          "a change to the others has no line, unless you name that part\n",
                           WATCHED_BYTES, log->target.span);
 }
 
@@ -236,6 +236,8 @@ static void note_reach(evr_blame *blame, const evr_blame_run *run)
                           "it was replayed from a checkpoint, so writes up to frame %" PRIu64
                           " are not listed; evr blame lists them\n",
                           run->first_frame);
+    if (log->lost_frame)
+        evr_buffer_printf(out, "it has been gone since frame %" PRIu64 "\n", log->lost_frame - 1);
     if (blame->has_older)
         return;
     if (log->has_moved)
@@ -266,6 +268,9 @@ static bool fill_in(evr_blame *blame, const evr_blame_run *run, const evr_blame_
                                                          evr_buffer_text(&blame->field)) == 0;
     if (!evr_blame_run_collect(run, blame))
         return false;
+    if (options->passed)
+        evr_buffer_printf(&blame->notes, "the replay went on past its first divergence: %s\n",
+                          options->passed);
     note_precision(blame, log);
     note_reach(blame, run);
     return !blame->field.failed && !blame->notes.failed;
@@ -336,25 +341,6 @@ bool evr_blame_find(evr_blame *blame, evr_recording *recording, const evr_blame_
     return is_found;
 }
 
-bool evr_blame_find_verdict(evr_finding *verdict, evr_recording *recording,
-                            const evr_blame_options *options, evr_error *error)
-{
-    evr_launch_options plain = options->launch;
-    plain.streams = EVR_STREAMS_DISCARDED;
-    evr_launch *launch = evr_launch_start(&plain, error);
-    bool goes_on = launch;
-    while (goes_on && !evr_launch_poll(launch)) {
-        evr_launch_wait(&launch, 1);
-        goes_on = options->goes_on(options->context, evr_launch_channel(launch)->progress.frame,
-                                   evr_recording_run(recording)->frames) ||
-                  EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
-    }
-    if (goes_on)
-        *verdict = evr_launch_finish(launch)->finding;
-    evr_launch_destroy(launch);
-    return goes_on;
-}
-
 void evr_blame_say_heading(evr_buffer *out, const evr_blame *blame)
 {
     const evr_finding *finding = &blame->finding;
@@ -392,4 +378,5 @@ void evr_write_say_place(evr_buffer *out, const evr_write *write)
     if (*write->thread)
         evr_buffer_printf(out, ", on %s", write->thread);
     evr_buffer_add_text(out, write->is_early ? ", before its first check there" : "");
+    evr_buffer_add_text(out, write->is_late ? ", after its last check there" : "");
 }

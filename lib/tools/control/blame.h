@@ -15,6 +15,7 @@ typedef struct evr_blame_options {
     uint64_t frame; /* the last one; UINT64_MAX for as far as the replay gets */
     uint32_t limit; /* how many writes to keep, from 1 to the most */
     bool without_watchpoint;
+    const char *passed; /* the summary of a divergence that `launch` ignores; or NULL */
     /* Those of a replay of the same recording, and its divergence; either may be NULL. With them a
      * long run is replayed only from as far back as it takes to find a write. */
     const evr_checkpoints *checkpoints;
@@ -29,6 +30,7 @@ typedef struct evr_write {
     uint64_t frame, event;
     uint64_t times;
     bool is_early;   /* before the field was first checked there, so it may be something else's */
+    bool is_late;    /* after it was last checked there, which leaves the same doubt */
     bool is_changed; /* false if it wrote the value that was there */
     char *field; /* NULL unless it is to another field that differs too; without its check's name */
     char *old, *new;
@@ -56,9 +58,17 @@ bool evr_blame_find(evr_blame *blame, evr_recording *recording, const evr_blame_
                     evr_error *error);
 void evr_blame_free(evr_blame *blame);
 
-/* Replays with no field, to find the one that diverges. Fails if it cannot, or is cancelled. */
-bool evr_blame_find_verdict(evr_finding *verdict, evr_recording *recording,
-                            const evr_blame_options *options, evr_error *error);
+typedef struct evr_blame_cause {
+    evr_finding first; /* the plain replay's verdict */
+    evr_finding field; /* the divergence in a checked field, which may be the same */
+    char ignore[EVR_IGNORE_TEXT_MAX];
+} evr_blame_cause;
+
+/* Sets the options to follow the first checked field that differs, even if something else differs
+ * earlier in its frame. They then point into `cause`. `known` is the plain replay's verdict, or
+ * NULL. */
+bool evr_blame_choose_field(evr_blame_options *options, evr_blame_cause *cause,
+                            const evr_finding *known, evr_recording *recording, evr_error *error);
 
 /* "state.ball.dy up to frame 143, where it is 49 and was recorded as 48" */
 void evr_blame_say_heading(evr_buffer *out, const evr_blame *blame);

@@ -2,17 +2,13 @@
 
 #include "base/escape.h"
 #include "store/streams.h"
-#include "types/print.h"
+#include "tools/control/blame_values.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum {
-    VALUE_SHOWN = 200
-};
 
 void evr_blame_run_free(evr_blame_run *run)
 {
@@ -52,22 +48,32 @@ static void ask(evr_blame_run *run, const evr_blame_options *options, const evr_
     log->is_pinned = true;
     log->target = pinned->log->target;
     log->focus = pinned->log->focus;
+    log->lost_frame = pinned->log->lost_frame;
 }
 
-/* False if it is cancelled. */
-static bool await_end(evr_blame_run *run, const evr_blame_options *options, uint64_t frames)
+bool evr_blame_run_replay(evr_blame_run *run, const evr_blame_options *options, uint64_t frames,
+                          evr_error *error)
 {
+    const uint64_t last = options->frame < frames ? options->frame : frames;
+    evr_launch_options launch = options->launch;
+    launch.streams = EVR_STREAMS_DISCARDED;
+    launch.fixed_addresses = true;
+    launch.until = last < frames ? EVR_UNTIL_FRAME_END : EVR_UNTIL_END;
+    launch.until_value = last;
+    if (!(run->launch = evr_launch_start(&launch, error)))
+        return false;
     const evr_channel *channel = evr_launch_channel(run->launch);
     bool is_cancelled = false;
     while (!(run->has_verdict = evr_launch_poll(run->launch)) && !evr_channel_is_paused(channel) &&
-           !run->log->problem && !is_cancelled) {
+           !(run->log && run->log->problem) && !is_cancelled) {
         evr_launch_wait(&run->launch, 1);
-        is_cancelled = !options->goes_on(options->context, channel->progress.frame, frames);
+        is_cancelled = !options->goes_on(options->context, channel->progress.frame, last);
     }
-    run->log->is_closed = true;
+    if (run->log)
+        run->log->is_closed = true;
     const evr_finding *finding = &evr_launch_finish(run->launch)->finding;
     run->frame = evr_found_failure(finding->kind) ? finding->frame : channel->progress.frame;
-    return !is_cancelled;
+    return !is_cancelled || EVR_FAIL(error, EVR_ERROR_STATE, "cancelled");
 }
 
 /* The program may have written anywhere in it. */
@@ -96,18 +102,10 @@ bool evr_blame_run_make(evr_blame_run *run, const evr_blame_options *options, ui
     if (file < 0)
         return false;
     ask(run, options, pinned);
-    evr_launch_options launch = options->launch;
-    snprintf(launch.request.blame_path, sizeof launch.request.blame_path, "/proc/%d/fd/%d",
-             (int)getpid(), file);
-    launch.streams = EVR_STREAMS_DISCARDED;
-    launch.fixed_addresses = true;
-    launch.until = options->frame < frames ? EVR_UNTIL_FRAME_END : EVR_UNTIL_END;
-    launch.until_value = options->frame;
-    run->launch = evr_launch_start(&launch, error);
-    const bool has_ended =
-        run->launch &&
-        (await_end(run, options, options->frame < frames ? options->frame : frames) ||
-         EVR_FAIL(error, EVR_ERROR_STATE, "cancelled"));
+    evr_blame_options with_log = *options;
+    char *path = with_log.launch.request.blame_path;
+    snprintf(path, PATH_MAX, "/proc/%d/fd/%d", (int)getpid(), file);
+    const bool has_ended = evr_blame_run_replay(run, &with_log, frames, error);
     close(file);
     make_sound(run->log);
     return has_ended;
@@ -173,21 +171,6 @@ static char *take_text(evr_buffer *text, bool *is_whole)
     return copy;
 }
 
-static void print_value(evr_buffer *out, const evr_layout *layout, const uint8_t *value)
-{
-    if (!layout) {
-        const size_t size = strnlen((const char *)value, VALUE_SHOWN + 1);
-        evr_escape(out, (evr_bytes){value, size > VALUE_SHOWN ? VALUE_SHOWN : size});
-        evr_buffer_add_text(out, size > VALUE_SHOWN ? "..." : "");
-        return;
-    }
-    const evr_bytes wire = {value, layout->fixed_size};
-    if (layout->leaf_count == 1)
-        evr_print_leaf(out, layout, layout->leaves, wire, VALUE_SHOWN);
-    else
-        evr_print_whole_element(out, layout, wire, VALUE_SHOWN);
-}
-
 static void name_thread(evr_buffer *out, const evr_channel *channel, const evr_blame_write *logged)
 {
     const evr_name name = {.text = evr_channel_name(channel, logged->name)};
@@ -198,7 +181,7 @@ static void name_thread(evr_buffer *out, const evr_channel *channel, const evr_b
 }
 
 static bool add_write(evr_blame *blame, const evr_channel *channel, const evr_layout *layout,
-                      evr_blame_write *logged)
+                      evr_blame_write *logged, bool is_late)
 {
     evr_write *write = EVR_ARRAY_PUSH(&blame->writes);
     bool is_whole = write;
@@ -208,13 +191,14 @@ static bool add_write(evr_blame *blame, const evr_channel *channel, const evr_la
     *write = (evr_write){.frame = logged->frame,
                          .event = logged->event,
                          .times = logged->times,
-                         .is_early = logged->is_early,
+                         .is_early = logged->is_early && !is_late,
+                         .is_late = is_late,
                          .is_changed = !logged->has_old ||
                                        memcmp(logged->old, logged->new, sizeof logged->new) != 0};
     if (logged->has_old)
-        print_value(&text, layout, logged->old);
+        evr_blame_print_value(&text, layout, logged, logged->old);
     write->old = take_text(&text, &is_whole);
-    print_value(&text, layout, logged->new);
+    evr_blame_print_value(&text, layout, logged, logged->new);
     write->new = take_text(&text, &is_whole);
     evr_escape_text(&text, evr_channel_name(channel, logged->handler));
     write->handler = take_text(&text, &is_whole);
@@ -239,9 +223,12 @@ bool evr_blame_run_collect(const evr_blame_run *run, evr_blame *blame)
                              : evr_layout_load((evr_bytes){log->layout, log->layout_size}, NULL);
     bool is_whole = log->has_no_place || (layout && !layout->has_variable &&
                                           layout->fixed_size <= EVR_BLAME_VALUE_BYTES);
-    for (uint64_t age = 0; is_whole && age < log->count && age + 1 < run->capacity; age++)
-        is_whole =
-            add_write(blame, channel, layout, &log->writes[(log->count - 1 - age) % run->capacity]);
+    const bool may_be_gone = log->lost_frame || log->is_overdue;
+    for (uint64_t age = 0; is_whole && age < log->count && age + 1 < run->capacity; age++) {
+        const uint64_t number = log->count - 1 - age;
+        is_whole = add_write(blame, channel, layout, &log->writes[number % run->capacity],
+                             may_be_gone && number >= log->checked_count);
+    }
     evr_layout_destroy(layout);
     return is_whole;
 }

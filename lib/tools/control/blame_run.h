@@ -26,6 +26,10 @@ bool evr_blame_run_make(evr_blame_run *run, const evr_blame_options *options, ui
  * the checkpoint's. */
 bool evr_blame_run_resume(evr_blame_run *run, const evr_blame_options *options, uint64_t frames,
                           uint64_t first_frame, const evr_checkpoint *from, evr_error *error);
+/* Only replays, up to the options' frame. The run may have no log. */
+bool evr_blame_run_replay(evr_blame_run *run, const evr_blame_options *options, uint64_t frames,
+                          evr_error *error);
+
 void evr_blame_run_free(evr_blame_run *run);
 
 /* Adds its writes to `blame`. False when memory runs out. */

@@ -59,7 +59,7 @@ static void print_write(evr_page *page, const evr_blame *blame, const evr_write 
     print_stack(page, write->stack);
     if (!*write->stack && blame->has_watchpoint)
         evr_page_line(page, EVR_EMPHASIS_FAINT,
-                      "    no line: the watchpoint did not see it, as when the kernel writes");
+                      "    no line: the kernel wrote it, or those bytes had no watchpoint");
 }
 
 static void print_text(evr_page *page, const evr_blame *blame)
@@ -115,6 +115,7 @@ static void write_write(evr_json *json, const evr_write *write)
     write_text_or_null(json, "type", write->type);
     write_text_or_null(json, "thread", write->thread);
     evr_json_bool(json, "before_first_check", write->is_early);
+    evr_json_bool(json, "after_last_check", write->is_late);
     evr_json_stack(json, "stack", write->stack);
     evr_json_end(json);
     evr_buffer_free(&site);
