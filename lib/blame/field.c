@@ -1,6 +1,8 @@
 /* The struct is encoded and walked, so that a path means just what it does in a report. */
 #include "blame/field.h"
 
+#include "base/hash.h"
+#include "replay/text.h"
 #include "types/locate.h"
 #include "types/print.h"
 
@@ -195,6 +197,18 @@ bool evr_field_read(const evr_blame_target *target, uint8_t value[EVR_BLAME_VALU
             memcpy(value, native, part->size);
     }
     return true;
+}
+
+/* The text is cut to fit, and its hash after it shows a change in the rest. */
+void evr_field_read_text(evr_found_field *found, uint8_t value[EVR_BLAME_VALUE_BYTES])
+{
+    if (!found->exists)
+        evr_buffer_add_text(&found->text, "no such element");
+    const uint64_t hash = evr_hash_text(evr_buffer_text(&found->text));
+    const size_t room = EVR_BLAME_VALUE_BYTES - sizeof hash;
+    memset(value, 0, room);
+    evr_text_fit((char *)value, room, &found->text);
+    memcpy(value + room, &hash, sizeof hash);
 }
 
 uint32_t evr_field_offset_of(const evr_blame_target *target, uint32_t value_offset)

@@ -29,6 +29,9 @@ void evr_field_save_layout(const evr_found_field *found, evr_blame_log *log);
  * signal handler, for one thread at a time. */
 bool evr_field_read(const evr_blame_target *target, uint8_t value[EVR_BLAME_VALUE_BYTES]);
 
+/* The same for a field with no place, as it was when it was found. */
+void evr_field_read_text(evr_found_field *found, uint8_t value[EVR_BLAME_VALUE_BYTES]);
+
 /* Where in the target a byte of its value is. */
 uint32_t evr_field_offset_of(const evr_blame_target *target, uint32_t value_offset);
 

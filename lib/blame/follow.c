@@ -9,13 +9,13 @@
 #include "base/own_calls.h"
 #include "blame/choice.h"
 #include "blame/field.h"
+#include "blame/frees.h"
 #include "blame/writes.h"
 #include "intercept/fatal_signals.h"
 #include "platform/backtrace.h"
 #include "platform/watchpoints.h"
 #include "replay/observer.h"
 #include "replay/sides.h"
-#include "replay/text.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -137,7 +137,7 @@ static void end_life(void)
         disarm();
 }
 
-/* It has left its container, or is tracked no more, so its memory is something else's. */
+/* It has left its container, or is untracked or freed, so its memory is something else's. */
 static void lose_field(void)
 {
     evr_blame_log *log = blame.log;
@@ -187,22 +187,6 @@ static bool take_trap(const siginfo_t *info, void *context)
     return true;
 }
 
-/* The text is cut to fit, and its hash after it shows a change in the rest. */
-static void look_at_text(bool is_first)
-{
-    evr_found_field *found = &blame.found;
-    if (!found->exists)
-        evr_buffer_add_text(&found->text, "no such element");
-    const uint64_t hash = evr_hash_text(evr_buffer_text(&found->text));
-    memset(blame.value, 0, sizeof blame.value);
-    evr_text_fit((char *)blame.value, sizeof blame.value - sizeof hash, &found->text);
-    memcpy(blame.value + sizeof blame.value - sizeof hash, &hash, sizeof hash);
-    if (is_first)
-        evr_writes_set_value(&blame.writes, blame.value);
-    else
-        evr_writes_add(&blame.writes, blame.value, "", here.progress);
-}
-
 static void look(void)
 {
     evr_blame_log *log = blame.log;
@@ -214,10 +198,11 @@ static void look(void)
         return;
     /* Only a struct that has been checked twice in one place can be trusted to be there still. */
     if (log->has_no_place) {
-        if (blame.checker != gettid() || blame.life_checks < 2)
+        if (blame.is_lost || blame.checker != gettid() || blame.life_checks < 2)
             return;
         evr_field_find(&blame.found, blame.layout, blame.native, blame.path);
-        look_at_text(false);
+        evr_field_read_text(&blame.found, blame.value);
+        evr_writes_add(&blame.writes, blame.value, "", here.progress);
     } else if (evr_field_read(&log->target, blame.value) &&
                (!blame.writes.has_value ||
                 memcmp(blame.value, blame.writes.value, log->target.value_size) != 0)) {
@@ -260,7 +245,11 @@ static void meet_at_target(const evr_record *check)
     blame.native = check->native;
     blame.checker = gettid();
     if (log->has_no_place && is_due()) {
-        look_at_text(!blame.is_armed);
+        evr_field_read_text(&blame.found, blame.value);
+        if (blame.is_armed)
+            evr_writes_add(&blame.writes, blame.value, "", here.progress);
+        else
+            evr_writes_set_value(&blame.writes, blame.value);
         blame.is_armed = true;
     } else if (!blame.is_armed && is_due()) {
         arm();
@@ -337,19 +326,26 @@ static void follow(const evr_record *record)
     unlock();
 }
 
-void evr_blame_forget(const void *object)
+static void hear_of_end(void)
 {
     EVR_OWN_CALLS;
     EVR_KEEP_ERRNO;
     /* A child of fork shares the log and the watchpoints. */
-    if (!blame.log || blame.channel->succession.holder != getpid() || is_over() || !lock())
+    if (blame.channel->succession.holder != getpid() || is_over() || !lock())
         return;
-    if (object && object == blame.native) {
+    /* The parts of a struct with no place may have been destroyed already. */
+    if (!blame.log->has_no_place)
         look();
+    if (!blame.is_lost)
         blame.log->checked_count = blame.log->count;
-        lose_field();
-    }
+    lose_field();
     unlock();
+}
+
+void evr_blame_forget(const void *object)
+{
+    if (object && object == blame.native)
+        hear_of_end();
 }
 
 static void observe(evr_record *record)
@@ -386,6 +382,7 @@ void evr_blame_start(evr_trap_unwinder *unwind)
         return;
     here.progress = &blame.channel->progress;
     blame.unwind = unwind;
+    evr_frees_watch(&log->target.start, hear_of_end);
     if (log->wants_watchpoint) {
         log->refusal = evr_claim_signal(SIGTRAP, take_trap) ? evr_watchpoints_open() : EBUSY;
         blame.has_watchpoints = !log->refusal;

@@ -83,7 +83,8 @@ static void add_unchanged(evr_writes *self, const char *stack, const evr_progres
         self->noticer = 0;
         return;
     }
-    if (!self->shows_unchanged || continues_call(self, last, stack))
+    /* The C library's masked stores trap for neighbouring bytes that they do not write. */
+    if (!self->shows_unchanged || evr_stack_skip_libraries(stack) != stack)
         return;
     evr_blame_write *repeated = find_repeated(self->log, stack);
     if (!repeated) {
@@ -112,7 +113,8 @@ void evr_writes_add(evr_writes *self, const uint8_t *value, const char *stack,
                     const evr_progress *progress)
 {
     evr_blame_log *log = self->log;
-    if (*stack && self->has_value && log->is_partly_watched)
+    if (*stack && self->has_value && log->is_partly_watched &&
+        !continues_call(self, written(log, 0), stack))
         add_unwatched(self, value, progress);
     size_t end = size_of_value(log);
     while (self->has_value && end && value[end - 1] == self->value[end - 1])

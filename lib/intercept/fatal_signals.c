@@ -23,6 +23,7 @@ static struct {
     const evr_signal_watcher *_Atomic watcher;
     struct sigaction actions[NSIG]; /* the program's, where the kernel has the stand-in */
     _Atomic evr_signal_taker claims[NSIG];
+    int unblocked; /* or 0 */
 } signals;
 
 /* It stays set after a handler has left by longjmp. */
@@ -44,6 +45,12 @@ static void reveal(int number, struct sigaction *action)
 
 EVR_WRAPPER(int, sigaction, (int number, const struct sigaction *action, struct sigaction *old))
 {
+    struct sigaction unmasked;
+    if (action && signals.unblocked) {
+        unmasked = *action;
+        sigdelset(&unmasked.sa_mask, signals.unblocked);
+        action = &unmasked;
+    }
     const int status = EVR_REAL(sigaction)(number, action, old);
     if (status == 0 && old)
         reveal(number, old);
@@ -233,15 +240,13 @@ bool evr_claim_signal(int number, evr_signal_taker takes)
     return true;
 }
 
-static int unblocked_signal;
-
 #define DEFINE_MASKING(name)                                                                       \
     EVR_WRAPPER(int, name, (int how, const sigset_t *set, sigset_t *old))                          \
     {                                                                                              \
         if (!set || how == SIG_UNBLOCK)                                                            \
             return EVR_REAL(name)(how, set, old);                                                  \
         sigset_t rest = *set;                                                                      \
-        sigdelset(&rest, unblocked_signal);                                                        \
+        sigdelset(&rest, signals.unblocked);                                                       \
         return EVR_REAL(name)(how, &rest, old);                                                    \
     }
 
@@ -251,7 +256,7 @@ DEFINE_MASKING(pthread_sigmask)
 void evr_keep_signal_unblocked(int number)
 {
     static const evr_interception table[] = {EVR_WRAPS(sigprocmask) EVR_WRAPS(pthread_sigmask)};
-    unblocked_signal = number;
+    signals.unblocked = number;
     evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }
 

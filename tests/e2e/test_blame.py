@@ -45,9 +45,9 @@ class Blame(BlameCase):
         newest = {
             "copied": ("0", "5", "copied"), "mood": ("CALM", "ANGRY", "mood"), "at.y": ("0", "9", "at"),
             "world.at": ("{at.x=0 at.y=0}", "{at.x=0 at.y=9}", "at"), "low": ("0", "1", "low"),
-            "cells[37]": ("0", "-4", "cell"), "name": ('""', '"king the unready"', "name"),
+            "cells[37]": ("0", "-4", "cell"), "world.name": ('""', '"king the unready"', "name"),
             "monsters[id=17].hp": ("20", "17", "hp"), "stock[key=20].value": ("2", "6", "stock"),
-            "threaded": ("0", "7", "threaded"),
+            "threaded": ("0", "7", "threaded"), "signalled": ("0", "8", "signalled"),
         }
         for field, (old, new, mark) in newest.items():
             with self.subTest(field):
@@ -79,6 +79,8 @@ class Blame(BlameCase):
     def test_what_gets_its_memory_later_is_not_the_field(self):
         self.need_watchpoint()
         self.assertEqual(story(self.blame("level.x")), [(6, "0", "1", line("level"))])
+        self.assertEqual(story(self.blame("guest.age", "--limit=1")), [(6, "0", "30", line("guest"))])
+        self.assertEqual(self.blame("guest.name")["replay"]["finding"], "match")
         found = self.blame("monsters[id=4].hp")
         self.assertEqual([(write["frame"], write["new"], write["after_last_check"]) for write in found["writes"][:2]],
                          [(6, "17", True), (6, "0", True)])

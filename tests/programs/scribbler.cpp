@@ -44,7 +44,7 @@ struct Point {
 EVR_DESCRIBE(Point, x, y);
 
 struct World {
-    int total, early, copied, threaded, piped, pin;
+    int total, early, copied, threaded, signalled, piped, pin;
     Mood mood;
     Point at;
     unsigned low : 3, high : 5;
@@ -59,16 +59,23 @@ struct World {
         return 2 * total;
     }
 };
-EVR_DESCRIBE(World, total, early, copied, threaded, piped, EVR_SECRET(pin), EVR_ENUM(mood, Mood),
-             at, EVR_BITS(low), EVR_BITS(high), cells, name, title, monsters, stock,
-             EVR_GETTER(doubled, doubled()));
+EVR_DESCRIBE(World, total, early, copied, threaded, signalled, piped, EVR_SECRET(pin),
+             EVR_ENUM(mood, Mood), at, EVR_BITS(low), EVR_BITS(high), cells, name, title, monsters,
+             stock, EVR_GETTER(doubled, doubled()));
 
 struct Plain {
     int total, steps;
 };
 EVR_DESCRIBE(Plain, total, steps);
 
+struct Guest {
+    int age;
+    const char *name;
+};
+EVR_DESCRIBE(Guest, age, name);
+
 static World world;
+static Guest *guest;
 static Point level;
 static evr_bus *bus;
 static std::string bug;
@@ -80,6 +87,20 @@ static void write_on_thread()
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
     world.threaded = 7; // threaded
+}
+
+static void on_signal(int)
+{
+    world.signalled = 8; // signalled
+}
+
+static void write_in_signal_handler()
+{
+    struct sigaction action = {};
+    action.sa_handler = on_signal;
+    sigfillset(&action.sa_mask);
+    sigaction(SIGUSR1, &action, nullptr);
+    raise(SIGUSR1);
 }
 
 static void write_through_kernel()
@@ -97,10 +118,11 @@ static void scribble()
 {
     const int five = 5;
     STEP(copy(&world.copied, &five, sizeof five)); // copied
-    STEP(world.mood = ANGRY);                      // mood
-    STEP(world.at.y = 9);                          // at
-    STEP(world.low = 1);                           // low
-    STEP(world.high = 17);                         // high
+    STEP(copy(&world.copied, &five, sizeof five));
+    STEP(world.mood = ANGRY); // mood
+    STEP(world.at.y = 9);     // at
+    STEP(world.low = 1);      // low
+    STEP(world.high = 17);    // high
     STEP(world.cells[0] = 2);
     STEP(world.cells[37] = -4); // cell
     STEP(world.cells[36] = 1);  // neighbour
@@ -110,6 +132,7 @@ static void scribble()
     STEP(world.monsters[1].hp -= 3); // hp
     STEP(world.stock.at(20) = 6);    // stock
     std::thread(write_on_thread).join();
+    write_in_signal_handler();
     write_through_kernel();
 }
 
@@ -129,6 +152,12 @@ static void remove_things()
     STEP(level.x = 1); // level
     evr_untrack(&level);
     STEP(level.x = 2);
+    STEP(guest->age = 30); // guest
+    free(guest);
+    guest = nullptr;
+    static void *other = malloc(sizeof(Guest));
+    const Guest junk = {77, reinterpret_cast<const char *>(8)};
+    copy(other, &junk, sizeof junk);
 }
 
 static void on_tick(const Tick *tick, void *)
@@ -167,6 +196,7 @@ int main(int count, char **words)
     world.title = "king";
     world.monsters = {{4, 10}, {17, 20}, {8, 30}};
     world.stock = {{10, 1}, {20, 2}};
+    guest = static_cast<Guest *>(calloc(1, sizeof *guest));
     Plain plain = {0, 0};
     EVR_TRACK("level", Point, &level);
     bus = evr_bus_create("main");
@@ -179,6 +209,8 @@ int main(int count, char **words)
         evr_publish(bus, Tick, &tick);
         EVR_CHECK_STRUCT("world", World, &world);
         EVR_CHECK_STRUCT("plain", Plain, &plain);
+        if (guest)
+            EVR_CHECK_STRUCT("guest", Guest, guest);
         check_copies();
         evr_frame();
     }

@@ -25,6 +25,11 @@ static void print_text(evr_buffer *out, const evr_blame_write *write, const uint
     evr_buffer_add_text(out, is_cut ? "..." : "");
 }
 
+static bool is_changed(const evr_blame_write *write, uint32_t at, uint32_t size)
+{
+    return memcmp(write->old + at, write->new + at, size) != 0;
+}
+
 static void print_changed_parts(evr_buffer *out, const evr_layout *layout,
                                 const evr_blame_write *write, evr_bytes wire)
 {
@@ -33,7 +38,7 @@ static void print_changed_parts(evr_buffer *out, const evr_layout *layout,
         const bool is_array = leaf->count && evr_kind_is_number(leaf->kind);
         const uint32_t count = is_array ? leaf->count : 1, size = leaf->wire_size / count;
         for (uint32_t i = 0, at = leaf->wire_offset; i < count; i++, at += size) {
-            if (memcmp(write->old + at, write->new + at, size) == 0)
+            if (!is_changed(write, at, size))
                 continue;
             evr_buffer_add_text(out, out->size > start ? " " : "");
             if (out->size - start > VALUE_SHOWN) {
@@ -42,7 +47,15 @@ static void print_changed_parts(evr_buffer *out, const evr_layout *layout,
             }
             evr_escape_text(out, layout->leaf_count > 1 ? leaf->name : "");
             if (is_array) {
-                evr_buffer_printf(out, "[%" PRIu32 "]=", i);
+                const uint32_t first = i;
+                for (; i + 1 < count && is_changed(write, at + size, size) &&
+                       memcmp(wire.data + at, wire.data + at + size, size) == 0;
+                     at += size)
+                    i++;
+                evr_buffer_printf(out, "[%" PRIu32, first);
+                if (i > first)
+                    evr_buffer_printf(out, "..%" PRIu32, i);
+                evr_buffer_add_text(out, "]=");
                 evr_print_element(out, leaf, wire, i);
             } else {
                 evr_buffer_add_text(out, layout->leaf_count > 1 ? "=" : "");
