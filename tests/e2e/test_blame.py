@@ -97,6 +97,12 @@ class Blame(BlameCase):
         for bug, reason in (["noise"], "no checked field differs by the end of frame 4"), ([], "none differs"):
             self.assertIn(reason, self.evr("blame", "run.evr", "--", SCRIBBLER, *bug, status=2).stderr)
 
+    def test_it_goes_on_past_captured_output_to_the_check(self):
+        tracker = (program("tracker"), "sleep", "print", "late")
+        self.evr("record", "--capture", "-o", "out.evr", "--", *tracker)
+        found = json.loads(self.evr("blame", "out.evr", "--json", "--", *tracker, "misprint").stdout)
+        self.assertEqual((found["field"], story(found)[0][:3]), ("world.at[0]", (0, "0", "1")))
+
     def test_in_a_container_it_names_the_handler(self):
         found = json.loads(self.run_command(program("restricted"), "container", EVR, "blame", "run.evr", "--json", "--", SCRIBBLER, "bug").stdout)
         self.assertEqual((story(found)[0], found["writes"][0]["handler"]), ((4, "10", "-1", None), "on_tick"))

@@ -6,6 +6,7 @@
  *   idle        that thread has no bus
  *   sleep       end no frames, for --capture
  *   print       print each step; with `sleep` and `misprint`, a wrong one
+ *   late        with `sleep`, flush that, and only then let `misprint` into the world
  *   odd         check values that are easily confused */
 #include <evr.h>
 
@@ -117,6 +118,10 @@ int main(int count, char **arguments)
             world.steps += drifts && world.steps == 1;
             for (int line = 0; prints && line < 20; line++)
                 std::printf("%d\n", world.steps + has("misprint"));
+            if (has("late")) {
+                std::fflush(stdout);
+                world.at[0] = has("misprint");
+            }
             usleep(1);
         }
         return 0;
