@@ -1,5 +1,6 @@
 import glob
 import os
+import shutil
 import signal
 import subprocess
 
@@ -41,6 +42,16 @@ class Shrink(TextCase, RunningCase):
         self.assertEqual((shrunk["result"], shrunk["before"]["inputs"], shrunk["after"]["inputs"]), ("shrunk", 4, 3))
         self.assertIn("SIGSEGV in obey_key", shrunk["failure"])
         self.assertGreater(shrunk["resumed_runs"], shrunk["runs"] / 2)
+
+    def test_a_failure_that_a_checkpoint_misses_is_still_shrunk_to_what_it_needs(self):
+        hoarder = (program("hoarder"), "4", "shy")
+        (self.folder / "seed").write_text("seed")
+        self.evr("record", "-o", "run.evr", "--", *hoarder, status=None)
+        shutil.rmtree(self.folder / "den")
+        (self.folder / "seed").write_text("seed")
+        shrunk = self.valid_json("shrink", self.shrink(*hoarder, options=["--json"]))
+        self.assertGreater(shrunk["resumed_runs"], 0)
+        self.assertEqual(shrunk["after"]["inputs"], 2)
 
     def test_an_exit_that_is_not_the_recorded_failure_is_not_shrunk(self):
         puppet = program("puppet")

@@ -31,7 +31,7 @@ void evr_prefixes_close(evr_prefixes *self)
     evr_checkpoints_free(&self->kept);
     evr_launch_destroy(self->host);
     free(self->best_flags);
-    *self = (evr_prefixes){.lacked_threads = self->lacked_threads};
+    *self = (evr_prefixes){0};
 }
 
 void evr_prefixes_count_failure(evr_prefixes *self)
@@ -125,7 +125,6 @@ bool evr_prefixes_run(evr_prefixes *self, const evr_test_case *test, const char 
         from ? evr_resumed_start_with(&self->kept, from, path, last_stop) : NULL;
     if (resumed) {
         self->kept.in_use = from->pid; /* it is to say how the run ends */
-        self->lacked_threads |= from->had_threads;
         evr_buffer_add(evr_resumed_output(resumed), from->screen.data, from->screen.size);
     }
     const bool has_ended = resumed && await_end(self, test, resumed) == EVR_RESUMED_ENDED;

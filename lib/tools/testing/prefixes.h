@@ -13,7 +13,6 @@ typedef struct evr_prefixes {
     evr_checkpoints kept;
     bool *best_flags; /* the frames', and then the items' */
     unsigned failures;
-    bool lacked_threads; /* a run has been resumed without the program's other threads */
 } evr_prefixes;
 
 /* The usual limits, for a program whose best run takes so long. */
@@ -24,7 +23,7 @@ evr_checkpoint_limits evr_prefixes_limits(uint64_t duration_ns);
 void evr_prefixes_open(evr_prefixes *self, const evr_test_case *test, evr_launch_options launch,
                        const evr_input_set *set, const evr_checkpoint_limits *limits);
 
-/* Leaves it as zero, but for `lacked_threads`. */
+/* Leaves it as zero. */
 void evr_prefixes_close(evr_prefixes *self);
 
 /* The flags as they are now are those of the best run. */

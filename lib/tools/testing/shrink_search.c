@@ -4,7 +4,11 @@
  *
  * First it tries keeping only the last few inputs. Then it sweeps over the flags in chunks, halving
  * the chunk size each time until it is 1. Such passes repeat until one removes nothing, so no
- * single input can be removed from the result. */
+ * single input can be removed from the result.
+ *
+ * A resumed run may miss a failure that a fresh one has, for want of a thread, say, or of its first
+ * process id. So the last pass is of fresh runs, and only if it removes something do more follow.
+ */
 #include "replay/finding.h"
 #include "tools/testing/shrink_internal.h"
 
@@ -98,22 +102,28 @@ static bool sweep(evr_shrinker *self, flag_list *list)
     return list->count < before;
 }
 
+typedef enum pass_kind {
+    PASS_SAMPLING,
+    PASS_EXHAUSTIVE,
+    PASS_ONE_BY_ONE /* only the last sweeps of an exhaustive one */
+} pass_kind;
+
 /* Frames and inputs take turns at each chunk size, since either may keep the other from going: a
  * game left without its inputs is lost, unless the frames that they filled go too. `room` holds a
  * pointer for every flag. Returns whether anything was removed. */
-static bool make_pass(evr_shrinker *self, bool **room, bool exhaustive)
+static bool make_pass(evr_shrinker *self, bool **room, pass_kind kind)
 {
     evr_input_set *set = &self->inputs;
     flag_list frames = {.flags = room};
     for (uint64_t frame = 0; frame < set->frame_count; frame++)
         if (set->frames_kept[frame])
             frames.flags[frames.count++] = &set->frames_kept[frame];
-    flag_list items = {.flags = room + frames.count, .exhaustive = exhaustive};
+    flag_list items = {.flags = room + frames.count, .exhaustive = kind != PASS_SAMPLING};
     for (size_t i = 0; i < set->list.count; i++)
         if (evr_input_set_can_remove(set, &set->list.items[i]))
             items.flags[items.count++] = &set->list.items[i].kept;
-    frames.chunk = frames.count / 2;
-    items.chunk = items.count;
+    frames.chunk = kind == PASS_ONE_BY_ONE ? 1 : frames.count / 2;
+    items.chunk = kind == PASS_ONE_BY_ONE ? 1 : items.count;
 
     bool smaller = false;
     while ((frames.chunk || items.chunk) && !self->gave_up) {
@@ -134,14 +144,13 @@ void evr_shrinker_search(evr_shrinker *self)
     evr_shrinker_take_first_checkpoint(self);
     try_looser_schedules(self);
     try_suffixes(self);
-    make_pass(self, room, false);
+    make_pass(self, room, PASS_SAMPLING);
     try_looser_schedules(self);
-    for (bool smaller = true; smaller;)
-        smaller = make_pass(self, room, true);
-    /* Without its other threads the program may have missed a failure that it would have had. */
-    const bool is_in_doubt = self->prefixes.lacked_threads;
+    while (make_pass(self, room, PASS_EXHAUSTIVE))
+        continue;
     evr_prefixes_close(&self->prefixes);
-    for (bool smaller = is_in_doubt; smaller;)
-        smaller = make_pass(self, room, true);
+    if (self->resumed_runs && make_pass(self, room, PASS_ONE_BY_ONE))
+        while (make_pass(self, room, PASS_EXHAUSTIVE))
+            continue;
     free(room);
 }
