@@ -105,6 +105,31 @@ bool evr_other_threads_run(void)
     return evr_process_find_thread(0, runs, NULL);
 }
 
+typedef struct write_count {
+    pid_t left_out;
+    uint64_t bytes;
+} write_count;
+
+static bool add_written(pid_t thread, void *context)
+{
+    static const char label[] = "wchar:";
+    write_count *count = context;
+    char name[32], text[TEXT_BYTES];
+    snprintf(name, sizeof name, "task/%ld/io", (long)thread);
+    read_about(thread, name, text);
+    const char *line = strstr(text, label);
+    if (line && thread != count->left_out)
+        count->bytes += strtoull(line + strlen(label), NULL, 10);
+    return false;
+}
+
+uint64_t evr_other_threads_written(pid_t pid, pid_t thread)
+{
+    write_count count = {.left_out = thread};
+    evr_process_find_thread(pid, add_written, &count);
+    return count.bytes;
+}
+
 static bool is_in_mask(const char *status, const char *label, int signal_number)
 {
     const char *line = strstr(status, label);
@@ -198,8 +223,9 @@ evr_process_memory evr_process_measure(pid_t pid)
     char pages[TEXT_BYTES], status[TEXT_BYTES];
     read_about(pid, "smaps_rollup", pages);
     read_about(pid, "status", status);
-    return (evr_process_memory){bytes_after(pages, "\nAnonymous:"),
-                                bytes_after(pages, "\nPss_Anon:"), bytes_after(status, "\nVmPTE:")};
+    return (evr_process_memory){
+        bytes_after(pages, "\nAnonymous:"), bytes_after(pages, "\nPss_Anon:"),
+        bytes_after(pages, "\nPrivate_Dirty:"), bytes_after(status, "\nVmPTE:")};
 }
 
 bool evr_is_in_debugger(void)

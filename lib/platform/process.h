@@ -43,6 +43,7 @@ bool evr_process_has_command(pid_t pid, char *const *words);
 typedef struct evr_process_memory {
     uint64_t whole_bytes;
     uint64_t share_bytes; /* each page is divided among those that have it */
+    uint64_t own_bytes;   /* of the pages that no other process has */
     uint64_t page_table_bytes;
 } evr_process_memory;
 
@@ -52,6 +53,9 @@ evr_process_memory evr_process_measure(pid_t pid);
 /* Whether any thread of this process but the caller is running, or waits only for a processor or a
  * disk. */
 bool evr_other_threads_run(void);
+
+/* How many bytes the living threads of that process have written, apart from one of them. */
+uint64_t evr_other_threads_written(pid_t pid, pid_t thread);
 
 /* Offers each thread of that process but the caller, until `is_so` is true. 0 is this process. */
 bool evr_process_find_thread(pid_t pid, bool (*is_so)(pid_t thread, void *context), void *context);

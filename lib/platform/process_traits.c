@@ -13,6 +13,7 @@ evr_process_traits evr_process_traits_save(const char *terminal)
     evr_process_traits traits = {0};
     prctl(PR_GET_NAME, traits.name);
     getitimer(ITIMER_REAL, &traits.alarm);
+    sigpending(&traits.pending);
     const int file = terminal ? open(terminal, O_RDONLY | O_NOCTTY | O_CLOEXEC) : -1;
     traits.has_terminal = file >= 0 && tcgetattr(file, &traits.modes) == 0;
     if (file >= 0)
@@ -25,6 +26,9 @@ void evr_process_traits_restore(const evr_process_traits *traits, const char *te
     EVR_OWN_CALLS;
     prctl(PR_SET_NAME, traits->name);
     setitimer(ITIMER_REAL, &traits->alarm, NULL);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&traits->pending, number) == 1)
+            kill(getpid(), number);
     const int file = traits->has_terminal ? open(terminal, O_RDONLY | O_NOCTTY | O_CLOEXEC) : -1;
     if (file < 0)
         return;

@@ -13,6 +13,7 @@
 
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum {
@@ -80,6 +81,14 @@ static const char *find_obstacle(const evr_replay *replay)
     if (channel->checkpoints.had_threads && (channel->sides_used || replay->outline->sides.count))
         return "the program has threads that are replayed, which a copy of it would lack";
     return evr_is_in_debugger() ? "the program is in a debugger" : NULL;
+}
+
+/* A copy has no children. A captured program does not miss them, since what comes from them is
+ * recorded. */
+static bool needs_children(const evr_replay *replay)
+{
+    return !replay->outline->run.setup.captured &&
+           !waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT);
 }
 
 /* The tool kills those that it drops, and they remain as zombies until this. */
@@ -159,6 +168,8 @@ static void take_if_possible(evr_replay *replay, uint64_t work_ns, bool is_first
     EVR_SHOW(replay, waiting, true);
     if (obstacle)
         refuse(link, obstacle, true);
+    else if (needs_children(replay))
+        refuse(link, "the program has a child process, which a copy of it would lack", false);
     else
         fork_checkpoint(replay);
     EVR_SHOW(replay, waiting, false);

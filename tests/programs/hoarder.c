@@ -7,6 +7,8 @@
  *   crash    aborts                      wrong     checks another value
  *   large    changes 4 of 64 MB a frame  confined  forbids itself to fork
  *   slow     sleeps for 20 ms            jobs      runs a job on a new thread every few frames
+ *   child    has a child process         logger    has a thread that prints
+ *   letters  leaves datagrams waiting    shy       aborts on two keys, unless it is resumed
  *   keys     has inputs and polls, and prints on stderr
  *   tidy     tracks a struct          spoilt    does that, and writes it wrongly in frame 90 */
 #include "platform/process.h"
@@ -55,10 +57,12 @@ static uint32_t state = 1;
 static volatile sig_atomic_t forks_seen, signals_seen;
 static pid_t first_pid;
 static int seed, diary, diary_again, nameless, folder, pipe_ends[2], pair[2], counter, waiter;
-static uint8_t *shared, *mapped, *views[2];
+static uint8_t *shared, *mapped, *mapped_privately, *views[2];
 static uint8_t ballast[BALLAST];
 static Pantry pantry;
 static sem_t asked, answered;
+static sigset_t blocked;
+static int keys_seen;
 
 static void stir(long value)
 {
@@ -97,6 +101,8 @@ static void gather(void)
     pthread_atfork(see_fork, see_fork, see_fork);
     signal(SIGCHLD, see_signal);
     signal(SIGUSR1, see_signal);
+    sigaddset(&blocked, SIGUSR2);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
     seed = open("seed", O_RDONLY);
     require(seed >= 0 && !mkdir("den", 0700) && !chdir("den"));
     folder = open(".", O_DIRECTORY);
@@ -107,6 +113,9 @@ static void gather(void)
     const int table = open("table", O_RDWR | O_CREAT, 0600), ring = memfd_create("ring", 0);
     shared = map_shared(-1);
     mapped = map_shared(table);
+    require(!ftruncate(table, 2L * PAGE));
+    mapped_privately = mmap(NULL, 3L * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE, table, 0);
+    require(mapped_privately != MAP_FAILED);
     views[0] = map_shared(ring);
     views[1] = map_shared(ring);
     require(!close(table) && !close(ring) && !pipe(pipe_ends) &&
@@ -166,6 +175,7 @@ static void use_the_rest(const Tock *tock, void *unused)
     stir(*shared += (uint8_t)state);
     stir(*mapped += (uint8_t)state);
     take_from("table", 0);
+    stir(mapped_privately[PAGE] += *mapped_privately);
     *views[0] += (uint8_t)state;
     stir(*views[1]);
     put(pipe_ends[1], 2);
@@ -182,7 +192,9 @@ static void use_the_rest(const Tock *tock, void *unused)
         eventfd_read(counter, &count);
     stir((long)count);
     kill(first_pid, SIGUSR1);
-    stir(wait(NULL) + forks_seen + signals_seen);
+    stir(sigtimedwait(&blocked, NULL, &(struct timespec){0}));
+    require(!raise(SIGUSR2));
+    stir(waitpid(-1, NULL, WNOHANG) + forks_seen + signals_seen);
     struct termios modes;
     if (tock->frame % 7 == 0 && !tcgetattr(STDERR_FILENO, &modes)) {
         modes.c_oflag ^= ONLCR;
@@ -195,6 +207,7 @@ static void use_key(const Key *key, void *unused)
 {
     (void)unused;
     stir(key->frame);
+    keys_seen += key->frame == 0 || key->frame == 2;
 }
 
 static void *work(void *name)
@@ -207,12 +220,19 @@ static void *work(void *name)
     return NULL;
 }
 
-static void start_worker(char *name)
+static void *log_state(void *unused)
+{
+    for (sem_post(&answered); !sem_wait(&asked) || true; sem_post(&answered))
+        printf("log %08x\n", state);
+    return unused;
+}
+
+static void start_thread(void *(*run)(void *), char *name)
 {
     pthread_t thread;
     sem_init(&asked, 0, 0);
     sem_init(&answered, 0, 0);
-    require(!pthread_create(&thread, NULL, work, name) && !pthread_detach(thread));
+    require(!pthread_create(&thread, NULL, run, name) && !pthread_detach(thread));
     sem_wait(&answered);
 }
 
@@ -221,6 +241,15 @@ static void *do_job(void *frame)
     EVR_JOB("chore", (uint64_t) * (const int *)frame);
     stir(EVR_VALUE("effort", (int)(clock() % 6)));
     return NULL;
+}
+
+/* It ends when its parent does. */
+static void start_child(void)
+{
+    int ends[2];
+    require(!pipe(ends));
+    if (!fork())
+        _exit(close(ends[1]) || read(ends[0], ends, 1));
 }
 
 static void forbid_forks(void)
@@ -238,7 +267,14 @@ static void begin_habit(const char *habit)
     static char name[] = "worker";
     const struct sockaddr_un display = {AF_UNIX, "../.X11-unix/X0"};
     if (!strcmp(habit, "worker") || !strcmp(habit, "named"))
-        start_worker(!strcmp(habit, "named") ? name : NULL);
+        start_thread(work, !strcmp(habit, "named") ? name : NULL);
+    else if (!strcmp(habit, "logger"))
+        start_thread(log_state, NULL);
+    else if (!strcmp(habit, "child"))
+        start_child();
+    else if (!strcmp(habit, "letters"))
+        require(!socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) && write(pair[0], "a", 1) == 1 &&
+                write(pair[0], "b", 1) == 1);
     else if (!strcmp(habit, "display"))
         require(!connect(socket(AF_UNIX, SOCK_STREAM, 0), (const void *)&display, sizeof display));
     else if (!strcmp(habit, "confined"))
@@ -251,10 +287,23 @@ static void begin_habit(const char *habit)
         abort();
 }
 
+static bool is_resumed(void)
+{
+    char path[32], name[16] = "";
+    snprintf(path, sizeof path, "/proc/%d/comm", (int)getppid());
+    const int file = open(path, O_RDONLY);
+    require(read(file, name, sizeof name - 1) > 0 && !close(file));
+    return !strcmp(name, "evr-checkpoint\n");
+}
+
 static void keep_habit(const char *habit, int frame)
 {
-    if (!strcmp(habit, "worker") && !sem_post(&asked))
+    /* A logger is not needed, and is waited for only so that its lines come in order. */
+    const bool logs = !strcmp(habit, "logger") && evr_process_thread_count(getpid()) > 1;
+    if ((logs || !strcmp(habit, "worker")) && !sem_post(&asked))
         sem_wait(&answered);
+    else if (!strcmp(habit, "shy") && keys_seen == 2 && !is_resumed())
+        abort();
     else if (!strcmp(habit, "large"))
         stir(*(volatile uint8_t *)memset(ballast, frame, frame ? CHANGED_BALLAST : BALLAST));
     else if (!strcmp(habit, "slow"))
@@ -287,7 +336,7 @@ int main(int argc, char **argv)
         if (frame == first)
             begin_habit(habit);
         keep_habit(habit, frame);
-        if (!strcmp(habit, "keys")) {
+        if (!strcmp(habit, "keys") || !strcmp(habit, "shy")) {
             evr_input(bus, Key, &(Key){frame});
             stir(EVR_POLL("button", 0, frame % 2 * frame));
         }

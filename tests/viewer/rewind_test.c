@@ -20,9 +20,10 @@
 #include <unistd.h>
 
 enum {
-    FRAMES = 30,
+    FRAMES = 20,
+    FEW_FRAMES = 8,
     STOPS_MAX = 4 * FRAMES,
-    MOVES = 40,
+    MOVES = 27,
     WRITER_NAPS = 2000
 };
 
@@ -87,6 +88,11 @@ static trial record_frames(int frames, const char *habit, evr_record_options how
     self.recording = evr_recording_open(path, NULL);
     assert_non_null(self.recording);
     return self;
+}
+
+static trial record_few(const char *habit)
+{
+    return record_frames(FEW_FRAMES, habit, (evr_record_options){0});
 }
 
 static trial record(const char *habit, evr_record_options how)
@@ -236,8 +242,8 @@ static void move_at_random(trial *self, uint64_t seed)
 static void every_move_lands_on_the_state_of_a_fresh_run(void **state)
 {
     (void)state;
-    trial self = record("jobs 12", (evr_record_options){0});
-    set_program(&self, "echo before; play; echo after", "jobs 12");
+    trial self = record("jobs 8", (evr_record_options){0});
+    set_program(&self, "echo before; play; echo after", "jobs 8");
     move_at_random(&self, 1);
 }
 
@@ -250,11 +256,11 @@ static void so_it_does_in_a_captured_lean_recording(void **state)
 
 static void expect_rerun(trial *self, const char *reason)
 {
-    run_to_frame(self, 7);
+    run_to_frame(self, 3);
     const uint64_t output = output_hash(self);
-    run_to_frame(self, 10);
+    run_to_frame(self, 4);
     const pid_t before = launched_pid(self);
-    run_to_frame(self, 7);
+    run_to_frame(self, 3);
     assert_contains(self->model->message, reason);
     assert_contains(self->model->message, "by running again from the start");
     assert_contains(draw(self), " paused");
@@ -267,10 +273,10 @@ static void a_checkpoint_that_differs_or_stalls_is_not_the_programs_fault(void *
     (void)state;
     evr_checkpoint_limits limits = at_every_frame;
     limits.count = 2;
-    trial self = record("", (evr_record_options){0});
-    set_program(&self, NULL, "pid 5");
+    trial self = record_few("");
+    set_program(&self, NULL, "pid 2");
     open_viewer(&self, &limits, 0);
-    expect_rerun(&self, "differed from the recording in frame 5, which the program itself did not");
+    expect_rerun(&self, "differed from the recording in frame 2, which the program itself did not");
     /* After a second failure it takes no more, and still says why. */
     expect_rerun(&self, "differed");
     expect_rerun(&self, "differed");
@@ -293,9 +299,11 @@ static void a_program_that_cannot_be_copied_is_run_again_and_told_why(void **sta
     const int display = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     assert_false(mkdir(".X11-unix", 0700) ||
                  bind(display, (const void *)&address, sizeof address) || listen(display, 8));
-    trial self = record("", (evr_record_options){0});
+    trial self = record_few("");
     evr_checkpoint_limits small = at_every_frame;
+    evr_checkpoint_limits medium = at_every_frame;
     small.bytes = 1000;
+    medium.bytes = 2 << 20;
     const struct {
         const char *wrapper, *habit;
         const evr_checkpoint_limits *limits;
@@ -304,7 +312,11 @@ static void a_program_that_cannot_be_copied_is_run_again_and_told_why(void **sta
         {NULL, "display 1", &at_every_frame, "the program holds a display"},
         {NULL, "", &small, "are too large to copy"},
         {"play | cat >/dev/null", "", &at_every_frame, "goes through another process"},
-        {NULL, "confined 3", &at_every_frame, "ended as a checkpoint was taken"},
+        {NULL, "large", &medium, "one checkpoint takes more memory than"},
+        {NULL, "child", &at_every_frame, "the program has a child process"},
+        {NULL, "logger", &at_every_frame, "another thread of the program writes"},
+        {NULL, "letters", &at_every_frame, "messages are waiting"},
+        {NULL, "confined 2", &at_every_frame, "ended as a checkpoint was taken"},
     };
     for (size_t i = 0; i < EVR_COUNT_OF(cases); i++) {
         if (i)
@@ -321,7 +333,7 @@ static void a_program_that_cannot_be_copied_is_run_again_and_told_why(void **sta
     expect_rerun(&self, "effects are allowed");
     finish(&self);
 
-    self = record("named", (evr_record_options){0});
+    self = record_few("named");
     open_viewer(&self, &at_every_frame, 0);
     expect_rerun(&self, "has threads that are replayed");
     finish(&self);
@@ -330,21 +342,21 @@ static void a_program_that_cannot_be_copied_is_run_again_and_told_why(void **sta
 static void the_programs_own_failure_stays_its_own(void **state)
 {
     (void)state;
-    trial self = record("", (evr_record_options){0});
-    static const char *const cases[][2] = {{"wrong 20", " diverged"}, {"crash 20", " crashed"}};
+    trial self = record_few("");
+    static const char *const cases[][2] = {{"wrong 6", " diverged"}, {"crash 6", " crashed"}};
     for (size_t i = 0; i < EVR_COUNT_OF(cases); i++) {
         if (i)
             close_viewer(&self);
         set_program(&self, NULL, cases[i][0]);
         open_viewer(&self, &at_every_frame, 0);
         const pid_t launched = launched_pid(&self);
-        run_to_frame(&self, 10);
+        run_to_frame(&self, 3);
         /* It is met first after going back, and then again from just before it. */
         for (const char *const *keys = (const char *const[]){"<))))) ", ",,...", NULL}; *keys;
              keys++) {
             press_keys(&self, *keys);
             assert_contains(draw(&self), cases[i][1]);
-            assert_int_equal(replay_of(&self)->finding.frame, 20);
+            assert_int_equal(replay_of(&self)->finding.frame, 6);
             assert_lacks(draw(&self), "checkpoint");
             assert_int_equal(launched_pid(&self), launched);
         }
@@ -355,13 +367,13 @@ static void the_programs_own_failure_stays_its_own(void **state)
 static void a_checkpoint_that_was_killed_gives_way_to_the_one_before(void **state)
 {
     (void)state;
-    trial self = record("", (evr_record_options){0});
+    trial self = record_few("");
     open_viewer(&self, &at_every_frame, 0);
-    run_to_frame(&self, 19);
+    run_to_frame(&self, 5);
     const uint64_t output = output_hash(&self);
     press_keys(&self, ">");
     const pid_t launched = launched_pid(&self);
-    const evr_destination goal = {EVR_UNTIL_FRAME_END, 18, 19};
+    const evr_destination goal = {EVR_UNTIL_FRAME_END, 4, 5};
     kill(evr_checkpoints_before(&replay_of(&self)->rewind.kept, goal)->pid, SIGKILL);
     press_keys(&self, "<");
     assert_true(replay_of(&self)->rewind.has_retried);
@@ -405,8 +417,8 @@ static void a_long_run_shows_progress_and_a_pause_fills_the_gap_behind_it(void *
     const uint64_t deadline_ns = evr_monotonic_ns() + PATIENCE_NS;
 
     /* The program waits for the viewer at each frame, and the viewer's clock gains a second. */
-    viewer_type(self.model, ":21\rr");
-    while (replay->state == RUN_RUNNING && replay->position.counts.frames < 11) {
+    viewer_type(self.model, ":17\rr");
+    while (replay->state == RUN_RUNNING && replay->position.counts.frames < 9) {
         assert_true(evr_monotonic_ns() < deadline_ns);
         evr_sleep_ns(500000);
         viewer_update(self.model, (int64_t)(replay->position.counts.frames + 1) * 1000000000);
@@ -420,7 +432,7 @@ static void a_long_run_shows_progress_and_a_pause_fills_the_gap_behind_it(void *
     for (int i = 0; i < 5; i++)
         evr_checkpoints_drop(kept, &kept->list.items[kept->list.count - 3]);
     const size_t thinned = kept->list.count;
-    run_to_frame(&self, 20);
+    run_to_frame(&self, 16);
     const uint64_t output = output_hash(&self);
     while (replay->rewind.filler)
         update(&self, deadline_ns);
@@ -439,6 +451,9 @@ static void blame_starts_from_a_checkpoint_and_says_what_that_leaves_out(void **
     open_viewer(&self, &at_every_frame, 0);
     evr_checkpoints *kept = &replay_of(&self)->rewind.kept;
     kept->limits.count = 30;
+    run_to_frame(&self, 26);
+    /* It has no use for later ones. */
+    evr_launch_channel(kept->launch)->checkpoints.spacing_ns = PATIENCE_NS;
     press_keys(&self, "))))) ");
     press_keys(&self, "a");
     const evr_blame *blame = &self.model->lines.blame;

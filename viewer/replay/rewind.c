@@ -102,13 +102,18 @@ static bool try_earlier(rewinder *self, uint64_t stop, evr_destination goal)
 bool rewind_go_back(rewinder *self, evr_destination goal, evr_error *reason)
 {
     const evr_checkpoint_link *const launched = &launched_channel(self)->checkpoints;
+    evr_checkpoints_watch_threads(&self->kept);
     const evr_checkpoint *const from = evr_checkpoints_before(&self->kept, goal);
+    const bool has_none_later = !from || from == evr_checkpoints_up_to(&self->kept, UINT64_MAX);
+    const bool was_refused = has_none_later && *launched->refusal;
     self->has_retried = false;
-    if (!from || from == evr_checkpoints_up_to(&self->kept, UINT64_MAX))
+    if (was_refused)
         evr_error_set(reason, EVR_ERROR_STATE, "%.*s", EVR_REFUSAL_TEXT, launched->refusal);
+    else if (has_none_later && self->kept.loss)
+        evr_error_set(reason, EVR_ERROR_STATE, "%s", self->kept.loss);
     if (!rewind_is_trusted(self))
         *reason = self->failure;
-    if (!from || (*reason->message && launched->is_unfit))
+    if (!from || (was_refused && launched->is_unfit))
         return false;
     if (show_resumed(self, from, goal, &self->failure) || try_earlier(self, from->stop, goal))
         return true;
@@ -222,6 +227,7 @@ static rewind_news update_resumed(rewinder *self, bool *had_output, evr_destinat
 
 rewind_news rewind_update(rewinder *self, bool *had_output, evr_destination *goal)
 {
+    evr_checkpoints_watch_threads(&self->kept);
     if (self->filler)
         update_filler(self);
     if (self->shown)

@@ -216,6 +216,10 @@ static bool copy_pair(evr_separation *self, const descriptor *const ends[2])
     for (int i = 0; i < 2 && is_made; i++) {
         const long size = syscall(SYS_recvfrom, ends[i]->number, self->waiting,
                                   sizeof self->waiting, MSG_PEEK | MSG_DONTWAIT, NULL, NULL);
+        /* Only the first message can be seen without taking it from the program. */
+        if (size >= 0 && type != SOCK_STREAM)
+            return EVR_FAIL(self->error, EVR_ERROR_IO,
+                            "messages are waiting in the program's sockets, and cannot be copied");
         if (size > 0)
             syscall(SYS_sendto, made[!i], self->waiting, size, MSG_DONTWAIT, NULL, 0);
         const struct stat *status = &ends[i]->status;

@@ -1,5 +1,8 @@
 /* A shared mapping is mapped again from its file's copy. Memory that no open file stands for gets a
- * file in memory, one for each object, so two views of it still show the same bytes. */
+ * file in memory, one for each object, so two views of it still show the same bytes.
+ *
+ * A private mapping shows later changes to its file too, in the pages that the program has not
+ * changed itself. So it is also mapped again, and gets those pages from the old one. */
 #include "effects/raw.h"
 #include "effects/separation/separation_internal.h"
 
@@ -38,12 +41,6 @@ static mapping parse(char *line)
     return found;
 }
 
-static bool map_from(const mapping *old, int file)
-{
-    return file >= 0 && syscall(SYS_mmap, old->start, old->size, old->protection,
-                                MAP_SHARED | MAP_FIXED, file, old->offset) != -1;
-}
-
 /* The kernel reads the bytes, since touching those past a file's end would raise a signal. */
 static bool copy_bytes(evr_separation *self, const mapping *old, int file)
 {
@@ -61,20 +58,51 @@ static bool copy_bytes(evr_separation *self, const mapping *old, int file)
     return true;
 }
 
+static bool map_privately_from(const mapping *old, int file)
+{
+    const size_t page = (size_t)getpagesize();
+    uint8_t *const before = (uint8_t *)old->start;
+    uint8_t *const after = mmap(NULL, old->size, PROT_READ | PROT_WRITE,
+                                MAP_PRIVATE | MAP_NORESERVE, file, (off_t)old->offset);
+    const long file_size = syscall(SYS_lseek, file, 0, SEEK_END);
+    if (after == MAP_FAILED || file_size < 0 ||
+        mprotect(before, old->size, old->protection | PROT_READ))
+        return false;
+    for (size_t at = 0; at < old->size && old->offset + at < (uint64_t)file_size; at += page)
+        if (memcmp(after + at, before + at, page) != 0)
+            memcpy(after + at, before + at, page);
+    return !mprotect(after, old->size, old->protection) &&
+           mremap(after, old->size, old->size, MREMAP_MAYMOVE | MREMAP_FIXED, before) != MAP_FAILED;
+}
+
+static bool map_from(const mapping *old, int file)
+{
+    if (file < 0)
+        return false;
+    if (!old->is_shared)
+        return map_privately_from(old, file);
+    return syscall(SYS_mmap, old->start, old->size, old->protection, MAP_SHARED | MAP_FIXED, file,
+                   old->offset) != -1;
+}
+
 static bool separate(char *line, void *context)
 {
     evr_separation *self = context;
     const mapping old = parse(line);
-    if (!old.is_shared || old.start == (uintptr_t)self->options.shared)
+    if (!old.inode && !old.is_shared)
+        return true;
+    if (old.start == (uintptr_t)self->options.shared)
         return true;
     const char *copy = evr_separated_path(self, old.path);
     if (copy) {
-        const int file = evr_open_raw(copy, O_RDWR, 0);
+        const int file = evr_open_raw(copy, old.is_shared ? O_RDWR : O_RDONLY, 0);
         const bool is_mapped = map_from(&old, file);
         evr_close_raw(file);
         return is_mapped;
     }
     const evr_twin *twin = evr_twin_find(self, old.device, old.inode);
+    if (!old.is_shared)
+        return !twin || twin->is_partial || map_from(&old, twin->file);
     if (!twin && !(old.protection & PROT_WRITE) && !strstr(old.path, " (deleted)"))
         return true;
     if (!twin)
@@ -89,5 +117,5 @@ bool evr_separate_mappings(evr_separation *self)
 {
     return evr_visit_lines_raw("/proc/self/maps", self->lines, sizeof self->lines, separate,
                                self) ||
-           evr_separation_fail(self, "shared memory");
+           evr_separation_fail(self, "mapped memory");
 }

@@ -1,6 +1,6 @@
 /* Runs offer checkpoints at a steady pace, and the set thins them out. The one to go is the one
  * that leaves the smallest gap, for its distance behind the cursor. So gaps grow with that
- * distance, up to a size that is the same for all the rest of the run. The first always stays.
+ * distance, up to a size that is the same for all the rest of the run. The first goes last.
  *
  * Forks share the pages that they have not changed, so what a checkpoint takes depends on the
  * others. The kernel gives each process its share. Pages that the running program has too cost
@@ -138,15 +138,16 @@ uint64_t evr_checkpoints_bytes(const evr_checkpoints *set)
     return copied + (memory > 0 ? (uint64_t)memory : 0);
 }
 
-static void measure(const evr_checkpoints *set, evr_checkpoint *one)
+static void measure(evr_checkpoints *set, evr_checkpoint *one)
 {
     const evr_process_memory memory = evr_process_measure(one->pid);
     one->memory_bytes = (int64_t)(memory.share_bytes + memory.page_table_bytes) -
                         (int64_t)(set->common_bytes / set->list.count);
     one->is_measured = true;
+    set->has_given_up |= memory.own_bytes > set->limits.bytes;
 }
 
-static void measure_changed(const evr_checkpoints *set)
+static void measure_changed(evr_checkpoints *set)
 {
     for (size_t i = 0; i < set->list.count; i++)
         if (!set->list.items[i].is_measured)
@@ -194,6 +195,32 @@ static void thin_out(evr_checkpoints *set, uint64_t cursor)
     }
 }
 
+static void drop_all_if_one_is_too_large(evr_checkpoints *set)
+{
+    if (!set->has_given_up)
+        return;
+    set->loss = "one checkpoint takes more memory than --checkpoint-memory allows";
+    while (set->list.count)
+        evr_checkpoints_drop(set, end_of(set) - 1);
+}
+
+static uint64_t written_by_threads(const evr_checkpoints *set)
+{
+    const evr_channel *launched = evr_launch_channel(set->launch);
+    return evr_other_threads_written(launched->succession.holder, launched->logic_thread);
+}
+
+void evr_checkpoints_watch_threads(evr_checkpoints *set)
+{
+    if (set->list.count && !set->threads_write)
+        set->threads_write = written_by_threads(set) > set->thread_bytes;
+    for (size_t i = set->threads_write ? set->list.count : 0; i-- > 0;)
+        if (set->list.items[i].had_threads) {
+            set->loss = "another thread of the program writes, and a checkpoint lacks that thread";
+            evr_checkpoints_drop(set, &set->list.items[i]);
+        }
+}
+
 void evr_checkpoints_admit(evr_checkpoints *set, evr_channel *channel, evr_buffer screen,
                            uint64_t cursor)
 {
@@ -210,6 +237,8 @@ void evr_checkpoints_admit(evr_checkpoints *set, evr_channel *channel, evr_buffe
                                     .copied_bytes = link->copied_bytes,
                                     .had_threads = link->had_threads,
                                     .screen = screen};
+    if (!set->list.count)
+        set->thread_bytes = written_by_threads(set);
     evr_bell_set(&link->stage, EVR_CHECKPOINT_NONE);
     const evr_process_memory running = evr_process_measure(channel->succession.holder);
     set->common_bytes = running.whole_bytes - running.share_bytes;
@@ -217,7 +246,7 @@ void evr_checkpoints_admit(evr_checkpoints *set, evr_channel *channel, evr_buffe
     const size_t at = before ? (size_t)(before + 1 - set->list.items) : 0;
     if (before)
         before->is_measured = false;
-    if (screen.failed || (before && before->stop == offered.stop) ||
+    if (screen.failed || set->has_given_up || (before && before->stop == offered.stop) ||
         !EVR_ARRAY_RESERVE(&set->list, set->list.count + 1)) {
         discard(set, offered);
         return;
@@ -227,6 +256,7 @@ void evr_checkpoints_admit(evr_checkpoints *set, evr_channel *channel, evr_buffe
     items[at] = offered;
     measure_in_turn(set);
     thin_out(set, cursor);
+    drop_all_if_one_is_too_large(set);
 }
 
 evr_checkpoint *evr_checkpoints_find_gap(const evr_checkpoints *set, uint64_t cursor)

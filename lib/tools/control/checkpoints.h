@@ -27,6 +27,10 @@ typedef struct evr_checkpoints {
     uint64_t common_bytes;          /* their share of the pages that the running program has too */
     size_t next_measured;
     uint64_t measured_ns;
+    uint64_t thread_bytes; /* what the program's other threads had written by the first one */
+    bool threads_write;    /* they have written more, so none that lacks them is kept */
+    bool has_given_up;     /* one alone took more than the limit, so none at all is kept */
+    const char *loss;      /* why one has been lost in either way, or NULL */
 } evr_checkpoints;
 
 #define EVR_CHECKPOINT_BYTES (UINT64_C(1) << 30)
@@ -48,6 +52,10 @@ void evr_checkpoints_admit(evr_checkpoints *set, evr_channel *channel, evr_buffe
                            uint64_t cursor);
 
 void evr_checkpoints_drop(evr_checkpoints *set, const evr_checkpoint *dropped);
+
+/* Drops those that lack the program's other threads, once these have written anything in the
+ * launched run. No comparison would show that a resumed run's screen and files were without it. */
+void evr_checkpoints_watch_threads(evr_checkpoints *set);
 
 /* Where a replay is to pause. */
 typedef struct evr_destination {
