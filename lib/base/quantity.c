@@ -70,8 +70,9 @@ static int64_t unit_ns(const char *suffix)
     static const struct {
         const char *name;
         int64_t ns;
-    } units[] = {{"ns", 1},       {"us", 1000},         {"\xc2\xb5s", 1000},   {"ms", 1000000},
-                 {"s", NS_PER_S}, {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}};
+    } units[] = {
+        {"ns", 1},       {"us", 1000},         {"\xc2\xb5s", 1000},    {"ms", 1000000},
+        {"s", NS_PER_S}, {"m", 60 * NS_PER_S}, {"h", 3600 * NS_PER_S}, {"d", 86400 * NS_PER_S}};
     for (size_t i = 0; i < EVR_COUNT_OF(units); i++)
         if (strcmp(suffix, units[i].name) == 0)
             return units[i].ns;

@@ -94,6 +94,7 @@ evr_status evr_bus_destroy(evr_bus *bus)
     evr_inbox_admit_last_posts(bus);
     while (bus->due.first)
         evr_due_skip(bus);
+    EVR_REPORT(.kind = EVR_RECORD_BUS, .bus_change = EVR_BUS_DESTROYING, .names.bus = &bus->name);
     evr_listeners_remove_all(bus);
     evr_unloading_remove_bus(bus);
     evr_bus_clean_up(bus);

@@ -46,10 +46,16 @@ void evr_bus_report_setup(evr_name *bus_name, evr_observer observer)
         evr_report_subscription(observer, bus, EVR_CONTAINER_OF(link, evr_listener_entry, in_bus));
 }
 
-void evr_bus_report_lost_sources(evr_name *bus_name, evr_observer observer)
+void evr_bus_report_teardown(evr_name *bus_name, evr_observer observer)
 {
     evr_bus *bus = evr_bus_of(bus_name);
-    for (evr_source_entry *source = NULL; bus->closing && (source = evr_source_next(bus, source));)
+    EVR_EACH_LINK (link, bus->listeners) {
+        evr_listener_entry *listener = EVR_CONTAINER_OF(link, evr_listener_entry, in_bus);
+        evr_record record = evr_listener_record(EVR_RECORD_UNSUBSCRIBE, bus, listener, NULL);
+        record.removal = EVR_REMOVED_WITH_BUS;
+        observer(&record);
+    }
+    for (evr_source_entry *source = NULL; (source = evr_source_next(bus, source));)
         evr_report_source(observer, bus, source, EVR_SOURCE_DESTROYED, NULL);
 }
 

@@ -37,8 +37,8 @@ evr_type_info *evr_bus_need_type(evr_name *bus, const char *name);
  * after the bus was set up. */
 void evr_bus_report_setup(evr_name *bus_name, evr_observer observer);
 
-/* At a BUS record: if the bus is being destroyed, reports that the sources which it has go too. */
-void evr_bus_report_lost_sources(evr_name *bus_name, evr_observer observer);
+/* At EVR_BUS_DESTROYING: reports that its listeners and sources go too. */
+void evr_bus_report_teardown(evr_name *bus_name, evr_observer observer);
 
 /* Inside supplies_inputs: admits a copy of a native payload as this swap's next input. */
 evr_status evr_bus_inject(evr_name *bus_name, evr_type_info *type, evr_name *source,

@@ -55,7 +55,9 @@ static void append(evr_track *track, evr_record *record)
     switch (record->kind) {
     case EVR_RECORD_BUS:
     case EVR_RECORD_REGISTER:
-        evr_catalog_type(track, record->type);
+        /* A replay takes each type of a lean recording for published or listened for. */
+        if (!track->keeps_last)
+            evr_catalog_type(track, record->type);
         return;
     case EVR_RECORD_EVENT:
         if (record->event_kind == EVR_EVENT_IMMEDIATE)
@@ -99,7 +101,7 @@ static void append(evr_track *track, evr_record *record)
 }
 
 /* Its writer takes digests, which cover more of a cancel than a full trace does. It must also know
- * when it may forget a source. */
+ * when it may forget a source or a listener. */
 static void tell_flight_recorder(evr_track *track, const evr_record *record)
 {
     evr_name *bus = record->names.bus;
@@ -107,9 +109,9 @@ static void tell_flight_recorder(evr_track *track, const evr_record *record)
         if (!evr_slot_is_ours(track, &bus->slots))
             meet_bus(track, bus);
         evr_append_cancelled(track, record);
-    } else if (record->kind == EVR_RECORD_BUS && record->bus_change == EVR_BUS_CLOSED &&
-               !bus->is_dispatcher && evr_slot_is_ours(track, &bus->slots)) {
-        evr_bus_report_lost_sources(bus, evr_full_hooks.observer);
+    } else if (record->kind == EVR_RECORD_BUS && record->bus_change == EVR_BUS_DESTROYING &&
+               evr_slot_is_ours(track, &bus->slots)) {
+        evr_bus_report_teardown(bus, evr_full_hooks.observer);
     }
 }
 

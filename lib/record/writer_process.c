@@ -16,13 +16,12 @@
 #include "base/error.h"
 #include "platform/files.h"
 #include "platform/ticks.h"
+#include "record/room.h"
 #include "store/resume.h"
 #include "store/ring/drain.h"
 #include "store/ring/ring_file.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
 
 enum {
     DOZE_NS = 200000000,
@@ -34,9 +33,6 @@ enum {
     /* Each SQLite connection to a file with a log has a shared lock here for as long as it is open.
      */
     CONNECTION_LOCK = 0x40000002,
-    /* Under this much room, closing the file might not fit. */
-    ROOM_MIN_BYTES = 96 << 10,
-    DISK_RESERVE_BYTES = 256 << 20,
     RETRIES = 2
 };
 
@@ -51,8 +47,7 @@ typedef struct draining {
     evr_ring_position position;
     evr_ring_position committed;
     uint64_t committed_ns;
-    uint64_t room_bytes; /* how much of the ring the next commit may take */
-    uint64_t disk_reserve_bytes;
+    evr_room room;
     uint64_t warm_lanes;                             /* a bit for each */
     uint32_t unrecorded_saved, unrecorded_committed; /* how many such calls */
 } draining;
@@ -73,8 +68,7 @@ static bool follow_folder(evr_writer *writer)
 }
 
 /* The child of a program that has daemonised has no lock of its own, so the writer holds one for
- * it.
- */
+ * it. */
 static bool program_runs(const draining *work)
 {
     const evr_succession *succession = work->writer->succession;
@@ -103,56 +97,9 @@ static bool run_goes_on(draining *work)
     return true;
 }
 
-static uint64_t free_disk_bytes(void)
-{
-    struct statvfs disk;
-    return statvfs(".", &disk) == 0 && disk.f_blocks ? (uint64_t)disk.f_bavail * disk.f_frsize
-                                                     : UINT64_MAX;
-}
-
-static uint64_t less(uint64_t amount, uint64_t taken)
-{
-    return amount > taken ? amount - taken : 0;
-}
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-/* A flight recorder makes room by dropping what is oldest. Its file may use its free pages again.
- */
-static evr_truncation limit_flight(draining *work, uint64_t disk_bytes)
-{
-    const evr_writer *writer = work->writer;
-    const uint64_t max_bytes =
-        smaller(writer->max_bytes ? writer->max_bytes : UINT64_MAX, disk_bytes);
-    work->room_bytes = smaller(max_bytes, writer->ring.settings.lane_bytes[EVR_LANE_MAIN] / 4);
-    if (evr_flight_limit_size(work->sink.flight, max_bytes))
-        return EVR_NOT_TRUNCATED;
-    return max_bytes == disk_bytes ? EVR_TRUNCATED_DISK_FULL : EVR_TRUNCATED_SIZE_LIMIT;
-}
-
-/* Rows are smaller than their records, so room in the file bounds what may be taken from the ring.
- */
 static evr_truncation measure_room(draining *work)
 {
-    const evr_writer *writer = work->writer;
-    const char *name = basename(writer->path.text);
-    const uint64_t file_bytes = evr_builder_file_bytes(work->sink.builder);
-    struct stat status;
-    /* What is only in the log so far needs room in the file too, as each new row will. */
-    const uint64_t logged_bytes =
-        stat(name, &status) == 0 ? less(file_bytes, (uint64_t)status.st_size) : 0;
-    const uint64_t disk_room = less(free_disk_bytes(), work->disk_reserve_bytes + logged_bytes) / 2;
-    if (work->sink.flight)
-        return limit_flight(work, file_bytes + disk_room);
-    const uint64_t size_room = writer->max_bytes ? less(writer->max_bytes, file_bytes) : UINT64_MAX;
-    work->room_bytes = smaller(less(smaller(disk_room, size_room), ROOM_MIN_BYTES / 2),
-                               writer->ring.settings.lane_bytes[EVR_LANE_MAIN] / 4);
-    if (size_room < ROOM_MIN_BYTES)
-        return EVR_TRUNCATED_SIZE_LIMIT;
-    return disk_room < ROOM_MIN_BYTES ? EVR_TRUNCATED_DISK_FULL : EVR_NOT_TRUNCATED;
+    return evr_room_measure(&work->room, work->writer, &work->sink, &work->position);
 }
 
 static void release_ring(draining *work)
@@ -183,7 +130,7 @@ static bool commit_is_due(const draining *work)
     const uint64_t uncommitted = evr_ring_distance(&work->committed, &work->position);
     if (!uncommitted)
         return false;
-    if (uncommitted >= work->room_bytes || work->link->is_waited_for)
+    if (uncommitted >= work->room.commit_bytes || work->link->is_waited_for)
         return true;
     const uint64_t age_ns = evr_monotonic_ns() - work->committed_ns;
     return age_ns >= QUIET_COMMIT_EVERY_NS ||
@@ -216,7 +163,7 @@ static uint64_t doze_ns(const draining *work)
     if (work->sink.flight || !evr_builder_last_frame(work->sink.builder).number)
         return FRAMELESS_DOZE_NS;
     const int64_t left_ns = evr_ring_time_to_stall_ns(ring, work->sink.builder);
-    return left_ns > 0 ? smaller((uint64_t)left_ns, DOZE_NS) : DOZE_NS;
+    return left_ns > 0 && left_ns < DOZE_NS ? (uint64_t)left_ns : DOZE_NS;
 }
 
 static void await_records(draining *work, uint32_t seen, uint64_t drained_bytes)
@@ -279,7 +226,7 @@ static evr_truncation drain_until_the_end(draining *work)
         }
         const evr_ring_position before = work->position;
         const uint64_t budget =
-            less(work->room_bytes, evr_ring_distance(&work->committed, &before));
+            evr_room_left(&work->room, evr_ring_distance(&work->committed, &before));
         if (!evr_ring_drain(&writer->ring, &work->sink, &work->position, &heads, budget))
             return EVR_TRUNCATED_RING_DAMAGED;
         const bool caught_up = evr_ring_distance(&before, &work->position) < budget;
@@ -293,17 +240,6 @@ static evr_truncation drain_until_the_end(draining *work)
         }
     }
     return truncation;
-}
-
-static evr_truncation truncation_for_failure(const draining *work)
-{
-    const evr_writer *writer = work->writer;
-    if (work->link->error.status == EVR_ERROR_MEMORY)
-        return EVR_TRUNCATED_NO_MEMORY;
-    if (work->link->error.status != EVR_ERROR_TOO_LARGE)
-        return EVR_TRUNCATED_WRITE_FAILED;
-    return writer->max_bytes && free_disk_bytes() > EVR_RING_ENTRY_MAX ? EVR_TRUNCATED_SIZE_LIMIT
-                                                                       : EVR_TRUNCATED_DISK_FULL;
 }
 
 static bool resume(draining *work)
@@ -349,7 +285,8 @@ static bool drain_and_close(draining *work, evr_truncation *truncation)
         failures = at == failed_at && !link->is_locked_out ? failures : 0;
         failed_at = at;
     }
-    *truncation = *truncation ? *truncation : truncation_for_failure(work);
+    *truncation =
+        *truncation ? *truncation : evr_room_truncation_for(work->writer, link->error.status);
     return false;
 }
 
@@ -377,7 +314,7 @@ static bool create_file(draining *work)
         return false;
     if (evr_builder_prepare(path, writer->setup, writer->ring.settings.token, &work->link->error) &&
         resume(work)) {
-        work->disk_reserve_bytes = smaller(free_disk_bytes() / 4, DISK_RESERVE_BYTES);
+        evr_room_start(&work->room);
         work->file = open(basename(writer->path.text), O_RDONLY | O_CLOEXEC);
         evr_ring_begin(&writer->ring, evr_ticks());
         return true;

@@ -102,7 +102,8 @@ typedef enum evr_removal {
     EVR_REMOVED_BY_CALL,
     EVR_REMOVED_ONCE, /* a one-shot listener; reported after its CALL, before the handler runs */
     EVR_REMOVED_WITH_OWNER,
-    EVR_REMOVED_WITH_SOURCE
+    EVR_REMOVED_WITH_SOURCE,
+    EVR_REMOVED_WITH_BUS /* only the flight recorder is told, and no recording has it */
 } evr_removal;
 
 typedef enum evr_source_change {
@@ -112,8 +113,9 @@ typedef enum evr_source_change {
 } evr_source_change;
 
 typedef enum evr_bus_change {
-    EVR_BUS_OPENED, /* created or adopted */
-    EVR_BUS_CLOSED  /* destroyed or released */
+    EVR_BUS_OPENED,    /* created or adopted */
+    EVR_BUS_CLOSED,    /* destroyed or released */
+    EVR_BUS_DESTROYING /* before that, while it still has its listeners */
 } evr_bus_change;
 
 typedef enum evr_delay_kind {

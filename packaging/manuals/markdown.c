@@ -76,7 +76,8 @@ void print_commands_page(void)
          "- Only `accept` replaces a file without `--force`.\n"
          "- Wrong usage exits 2. So does damage in a recording, after what came before it has been "
          "printed.\n"
-         "- A `TIME` is a number with `ns`, `us`, `ms`, `s`, `m` or `h`; a bare one is seconds. A "
+         "- A `TIME` is a number with `ns`, `us`, `ms`, `s`, `m`, `h` or `d`; a bare one is "
+         "seconds. A "
          "`SIZE` is bytes,\n  or has `K`, `M`, `G` or `T`, in steps of 1,024. A `TERM` is a "
          "[filter term](filters.md).");
     for (const evr_command *const *command = evr_commands; *command; command++)

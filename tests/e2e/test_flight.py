@@ -82,7 +82,14 @@ class Stretch(Flight):
         self.assertEqual(self.rows("SELECT count(*) FROM subscriptions WHERE handler = 'on_request'"), [["1"]])
         self.assertIn("-- the last stretch begins", self.evr("dump", "run.evr", f"frame>={stretch['frame']}").stdout)
         self.assertIn("all else that stretch", self.evr("stats", "run.evr").stdout)
-        jsonschema.validate(json.loads(self.evr("stats", "--json", "run.evr").stdout), schema("stats"))
+        stats = json.loads(self.evr("stats", "--json", "run.evr", "frame<5").stdout)
+        jsonschema.validate(stats, schema("stats"))
+        # What ran before the stretch is not known, so its time is neither "elsewhere" nor a running zone's own.
+        self.assertEqual({frame["partial"] for frame in stats["slowest_frames"]}, {True})
+        query = """SELECT z.self_ns <= z.time_ns + z.duration_ns - f.time_ns - (
+                       SELECT sum(duration_ns) FROM zones WHERE name = 'request' AND frame > f.frame) AS fits
+                   FROM zones z, frames f WHERE name = 'serving' AND f.frame = (SELECT frame FROM stretch)"""
+        self.assertEqual(self.rows(query), [["1"]])
         self.assertEqual(self.sql("SELECT earlier, frame FROM stretch"), [["lean", str(stretch["frame"])]])
 
     def test_a_frame_that_never_ends_replays_by_its_digests(self):
@@ -90,6 +97,11 @@ class Stretch(Flight):
         self.assertEqual(self.info()["stretch"]["earlier"], "lean")
         self.assertIn("matched", self.replay(1200, "frameless"))
         self.assertIn("diverged", self.replay(1200, "frameless", bug_at=1195, status=1))
+
+    def test_a_type_that_was_only_registered_is_new_to_a_loose_replay(self):
+        self.evr("record", "-o", "run.evr", "--keep-last", "1ns", "--", program("growing"))
+        self.assertEqual(self.info()["stretch"]["earlier"], "lean")
+        self.assertIn("event Log", self.evr("replay", "--loose", "run.evr", "--", program("growing"), "log").stderr)
 
     def test_the_viewer_steps_by_events_in_the_stretch_and_back(self):
         self.fly(SMALL, 1200)
@@ -112,7 +124,7 @@ class Stretch(Flight):
         self.assertIn("as recorded", self.replay(*words, status=1))
 
     def test_a_short_run_is_a_full_trace(self):
-        self.fly(("--keep-last", "1h"), 20)
+        self.fly(("--keep-last", "1d"), 20)
         self.record(SERVER, 20, name="full.evr")
         found = self.info()
         self.assertNotIn("stretch", found)
@@ -120,11 +132,14 @@ class Stretch(Flight):
         self.assertEqual(self.files(), ["full.evr", "run.evr"])
 
     def test_a_file_without_its_start_has_the_crash_and_can_only_be_browsed(self):
-        self.assertIn(DROPPED, self.fly(SMALL, 20000, "threads", "crash", status=-signal.SIGABRT).stderr)
+        self.assertIn(DROPPED, self.fly(SMALL, 20000, "threads", "buses", "crash", status=-signal.SIGABRT).stderr)
         self.assertLessEqual((self.folder / "run.evr").stat().st_size, 512 << 10)
         found = self.info()
         self.assertEqual((found["stretch"]["earlier"], found["complete"]), ("dropped", True))
         self.assertEqual(self.last_request(), 20000)
+        # A destroyed bus's listeners are not carried over, and as in a full trace they have no removal.
+        self.assertEqual(self.rows("""SELECT sum(frame = (SELECT frame FROM stretch)) <= 1, count(removed_by)
+                                      FROM subscriptions WHERE bus = 'connection'"""), [["1", "0"]])
         self.assertEqual(self.rows("SELECT min(frame) FROM frames"), [[str(found["stretch"]["frame"])]])
         self.assertRegex(self.evr("dump", "run.evr").stdout, r"(?s)subscribe on_request.*number=20000.*SIGABRT")
         stats = json.loads(self.evr("stats", "--json", "run.evr").stdout)
@@ -158,6 +173,11 @@ class Stretch(Flight):
         # The mark that says so is under the run's checksum.
         self.run_command("sqlite3", "plain.evr", "UPDATE _run_extra SET history = 0")
         self.assertIn("damaged", self.evr("info", "plain.evr", status=2).stderr)
+
+    def test_a_thread_for_each_request_stays_within_the_size_limit(self):
+        self.fly(SMALL, 600, "spawn")
+        self.assertEqual(self.last_request(), 600)
+        self.assertLessEqual((self.folder / "run.evr").stat().st_size, 512 << 10)
 
     def test_a_nearly_full_disk_is_a_size_limit(self):
         script = f'"{SERVER}" 30000; cp disk/* .'

@@ -6,6 +6,8 @@
  *     slow       sleeps a millisecond after each request
  *     nap        sleeps half a second before the last one
  *     threads    has a thread with a bus, and a job for some requests
+ *     buses      makes a bus for each request, and destroys it with its listener and source
+ *     spawn      does that on a thread of its own, and publishes there from many sites
  *     modal      serves inside one handler and one zone, which never end
  *     frameless  ends no frame after the first
  *     wait       at the end, prints a line and then serves 10 more for each line on stdin
@@ -58,7 +60,7 @@ static struct {
     char **words;
     int64_t requests, posted, handled, bug_at, total, jobs_left;
     volatile int64_t *shown;
-    bool is_slow, has_threads, is_frameless, worker_is_done;
+    bool is_slow, has_threads, has_buses, spawns, is_frameless, worker_is_done;
     evr_source listening;
     struct {
         evr_source source;
@@ -87,6 +89,19 @@ static void on_reply(const Reply *reply, void *user)
     evr_enqueue(self.bus, Logged, &(Logged){reply->number});
 }
 
+static void *use_own_bus(void *publishes)
+{
+    evr_bus *bus = evr_bus_create("connection");
+    evr_register(bus, Reply);
+    evr_subscribe_with(bus, Reply, on_reply, NULL,
+                       .source = evr_source_create(bus, "peer", EVR_NO_SOURCE));
+    /* Each ending of this text is a site. */
+    for (const char *site = "abcdefghijklmnopqrstuvwxyz"; publishes && *site; site++)
+        evr_publish_at(bus, EVR_NO_SOURCE, EVR_TYPE(Reply), &(Reply){0}, site);
+    evr_bus_destroy(bus);
+    return NULL;
+}
+
 static void on_request(const Request *request, void *user)
 {
     (void)user;
@@ -113,6 +128,11 @@ static void on_request(const Request *request, void *user)
         self.jobs_left++;
         evr_enqueue(self.worker_bus, Work, &(Work){number});
     }
+    if (self.has_buses)
+        use_own_bus(NULL);
+    pthread_t thread;
+    if (self.spawns && pthread_create(&thread, NULL, use_own_bus, &self) == 0)
+        pthread_join(thread, NULL);
     EVR_CHECK("handled", number);
     if (number == self.requests && has_word("crash"))
         abort();
@@ -215,6 +235,8 @@ int main(int argc, char **argv)
     self.bug_at = bug_at ? strtoll(bug_at, NULL, 10) : -1;
     self.is_slow = has_word("slow");
     self.has_threads = has_word("threads");
+    self.has_buses = has_word("buses");
+    self.spawns = has_word("spawn");
     self.is_frameless = has_word("frameless");
     self.shown = handled
                      ? mmap(NULL, sizeof unshown, PROT_WRITE, MAP_SHARED, open(handled, O_RDWR), 0)

@@ -1,6 +1,7 @@
 /* Filling the log, and deciding when its chunks age. */
 #include "store/flight/flight_internal.h"
 
+#include "base/hash.h"
 #include "store/resume.h"
 #include "store/rows/log_tables.h"
 
@@ -19,8 +20,16 @@ enum {
     UNPACKED_PER_COMMIT = 16,
     /* Once unpacked, a source takes uncompressed rows, and so does each thing that names it. */
     NAME_WEIGHT = 24,
-    SOURCE_USE_WEIGHT = 96
+    SOURCE_USE_WEIGHT = 96,
+    /* So does each site at which a thread publishes, and threads may come and go without end. */
+    THREAD_SITE_WEIGHT = 96,
+    THREAD_SITES_MAX = 4096
 };
+
+/* A CALL's entry has 30 bits for its source, and evr_ring_entry_id has room for 32 TiB. These leave
+ * a margin for what the program has written beyond the last commit. */
+#define NAMES_MAX UINT64_C(1000000000)
+#define LANE_MAX_BYTES UINT64_C(32000000000000)
 
 static void choose_chunk_size(evr_flight *flight)
 {
@@ -96,6 +105,7 @@ void evr_flight_destroy(evr_flight *flight)
         return;
     evr_kept_free(&flight->kept);
     evr_log_free(&flight->log);
+    evr_map_free(&flight->thread_sites);
     free(flight);
 }
 
@@ -104,6 +114,14 @@ bool evr_flight_limit_size(evr_flight *flight, uint64_t max_bytes)
     flight->state.max_bytes = max_bytes;
     choose_chunk_size(flight);
     return flight->kept.saved_bytes < max_bytes;
+}
+
+bool evr_flight_lacks_ids(const evr_flight *flight, const evr_ring_position *position)
+{
+    for (size_t lane = 0; lane < evr_position_lanes(position); lane++)
+        if (position->of[lane] > LANE_MAX_BYTES)
+            return true;
+    return flight->state.names > NAMES_MAX;
 }
 
 void evr_flight_count_rounds(evr_flight *flight, _Atomic uint64_t *rounds)
@@ -225,13 +243,31 @@ static void follow_clock(evr_flight *flight, const evr_ring_entry *entry)
     state->clock_ns += counted_ns;
 }
 
-static uint64_t weight_of(const evr_ring_entry *entry)
+/* Now and then it forgets them all, which only makes the estimate a little high. */
+static bool is_new_thread_site(evr_flight *flight, const evr_ring_entry *event, uint32_t thread)
+{
+    const uint64_t key =
+        evr_hash_word(evr_hash_word(thread, evr_entry_word(event, offsetof(evr_ring_event, bus))),
+                      evr_entry_word(event, offsetof(evr_ring_event, source)));
+    if (evr_map_get(&flight->thread_sites, key))
+        return false;
+    if (flight->thread_sites.count >= THREAD_SITES_MAX)
+        evr_map_clear(&flight->thread_sites);
+    evr_map_put(&flight->thread_sites, key, true);
+    return true;
+}
+
+/* About how much more than in the log the entry will take once it is unpacked. */
+static uint64_t weight_of(evr_flight *flight, const evr_ring_entry *entry, uint32_t thread)
 {
     const uint64_t names =
         evr_entry_word(entry, entry->form == EVR_RING_CALL ? offsetof(evr_ring_call, handler)
                                                            : offsetof(evr_ring_event, source));
-    if (entry->form == EVR_RING_IMMEDIATE || entry->form == EVR_RING_WAITING)
-        return (uint32_t)names ? SOURCE_USE_WEIGHT : 0;
+    if (entry->form == EVR_RING_IMMEDIATE || entry->form == EVR_RING_WAITING) {
+        if ((uint32_t)names)
+            return SOURCE_USE_WEIGHT;
+        return thread && is_new_thread_site(flight, entry, thread) ? THREAD_SITE_WEIGHT : 0;
+    }
     if (entry->form == EVR_RING_CALL)
         return names >> 34 ? SOURCE_USE_WEIGHT / 2 : 0;
     return entry->form == EVR_RING_NAME ? NAME_WEIGHT + entry->rest.size : 0;
@@ -277,7 +313,7 @@ bool evr_flight_take(evr_flight *flight, const evr_ring_settings *settings,
         return true;
     }
     evr_logged_add(&flight->log.open, entry, thread);
-    flight->log.open_weight += weight_of(entry);
+    flight->log.open_weight += weight_of(flight, entry, thread);
     if (flight->log.open.size >= flight->chunk_bytes)
         seal(flight, AGED_PER_SEAL);
     return true;

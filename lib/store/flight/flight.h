@@ -29,7 +29,11 @@ void evr_flight_destroy(evr_flight *flight);
 /* False if what is ongoing needs more than that by itself. */
 bool evr_flight_limit_size(evr_flight *flight, uint64_t max_bytes);
 
-/* Has it add to a count now and then while it is busy, for whoever waits. */
+/* Whether the ring will soon have no more ids for names or for waiting events. No other recording
+ * lasts that long. */
+bool evr_flight_lacks_ids(const evr_flight *flight, const evr_ring_position *position);
+
+/* It adds to `rounds` now and then while it is busy, so that a program that waits sees progress. */
 void evr_flight_count_rounds(evr_flight *flight, _Atomic uint64_t *rounds);
 
 /* As evr_decode_entry. */

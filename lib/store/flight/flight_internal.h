@@ -57,6 +57,7 @@ struct evr_flight {
     evr_lean_filter filter;
     uint64_t opened_clock_ns; /* when the latest chunk was sealed */
     size_t chunk_bytes;       /* how large a chunk may grow */
+    evr_map thread_sites;     /* those that a chunk's weight has counted */
     bool is_unpacked;
     _Atomic uint64_t *rounds;
     evr_kept_item *thread; /* the latest EVR_KEPT_THREAD to be used, or NULL */

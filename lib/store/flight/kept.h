@@ -9,7 +9,7 @@ typedef enum evr_kept_kind {
     EVR_KEPT_STATE,
     EVR_KEPT_NAME,         /* by the ring's id */
     EVR_KEPT_SOURCE,       /* likewise */
-    EVR_KEPT_SUBSCRIPTION, /* by its bus and serial */
+    EVR_KEPT_SUBSCRIPTION, /* by a hash of its bus, handler and serial */
     EVR_KEPT_EVENT,        /* by the ring's id, from its publishing to the end of its delivery */
     EVR_KEPT_THREAD,       /* its open spans, by its number */
     EVR_KEPT_SIDES,        /* the digests of a thread's side streams, likewise */

@@ -47,9 +47,9 @@ bool evr_log_seal(evr_log *log, int64_t clock_ns)
 
 static evr_row_reader oldest_row(evr_log *log)
 {
-    return evr_columns_of(
-        evr_database_query(log->database, "SELECT clock_ns, weight, data FROM _chunk WHERE id = ?",
-                           EVR_CELLS(EVR_INT(log->extent.first_id))));
+    return evr_columns_of(evr_database_query(log->database,
+                                             "SELECT weight, data FROM _chunk WHERE id = ?",
+                                             EVR_CELLS(EVR_INT(log->extent.first_id))));
 }
 
 int64_t evr_log_oldest_clock_ns(evr_log *log)
@@ -84,7 +84,6 @@ bool evr_log_take_oldest(evr_log *log, evr_bytes *entries)
     evr_row_reader columns = oldest_row(log);
     if (!columns.valid)
         return EVR_DAMAGED(log->database, "chunk %" PRIu64 " is missing", extent->first_id);
-    columns.next++;
     const uint64_t weight = evr_column_bits(&columns);
     const evr_bytes stored = evr_column_bytes(&columns);
     const evr_status status = decompress_oldest(log, stored);

@@ -286,6 +286,8 @@ static void carry_over(evr_flight *flight, const evr_kept_item *item)
         if (record->kind == EVR_RECORD_EVENT && head->has_fired)
             evr_builder_pass_over(flight->builder, record->event_id);
     }
+    if (evr_kept_kind_of(item) == EVR_KEPT_THREAD && head->time_ns <= EVR_TIME_MAX)
+        evr_builder_set_time(flight->builder, (uint32_t)item->key, (int64_t)head->time_ns);
 }
 
 /* Threads come last, so that nothing else seems to have happened inside their spans. */
@@ -314,9 +316,6 @@ void evr_ongoing_carry_over(evr_flight *flight)
     for (size_t i = 0; i < items.count && !flight->database->failed; i++)
         carry_over(flight, items.items[i]);
     free(items.items);
-    const evr_kept_item *logic = find(flight, EVR_KEPT_THREAD, 0);
-    if (logic && head_of(logic)->time_ns <= EVR_TIME_MAX)
-        evr_builder_set_time(flight->builder, 0, (int64_t)head_of(logic)->time_ns);
 }
 
 static bool list_sources(evr_flight *flight, const evr_kept_item *item, evr_map *needed)

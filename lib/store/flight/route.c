@@ -55,6 +55,10 @@ static void route_record(evr_flight *flight, const evr_ring_entry *entry, evr_re
     if (state->phase == EVR_FLIGHT_ENDING_LEAN &&
         (!flight->filter.is_in_swap || evr_record_ends_intake(record)))
         evr_route_begin_stretch(flight);
+    if (record->kind == EVR_RECORD_UNSUBSCRIBE && record->removal == EVR_REMOVED_WITH_BUS) {
+        evr_ongoing_follow(flight, entry, record, false);
+        return;
+    }
     const bool is_lean = flight->run->setup.lean;
     evr_open_frame digests;
     bool is_stored = is_lean && evr_digests_follow(flight, record, &digests);

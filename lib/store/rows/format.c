@@ -86,7 +86,7 @@ bool evr_mark_unpack(evr_record *mark, evr_mark_details details)
         return unpack_read(mark, details);
     case EVR_RECORD_SUBSCRIBE:
     case EVR_RECORD_UNSUBSCRIBE:
-        mark->removal = (evr_removal)(details.c >> 2 & 3);
+        mark->removal = (evr_removal)(details.c >> 2 & 7);
         mark->listener = (evr_subscription){.serial = details.a,
                                             .categories = details.b,
                                             .priority = (int32_t)(uint32_t)(details.c >> 8),

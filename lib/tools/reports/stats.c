@@ -221,6 +221,7 @@ static void add_shares(const printer *p, evr_table *columns, const evr_frame_pro
     evr_table_duration(columns, profile->handlers_ns);
     if (has_zones) {
         evr_table_duration(columns, profile->zones_ns);
+        evr_buffer_add_text(&columns->cells, profile->partial ? "<" : "");
         evr_table_duration(columns, evr_frame_elsewhere_ns(profile));
     }
     if (!profile->share_count)

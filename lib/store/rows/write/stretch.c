@@ -82,13 +82,17 @@ bool evr_builder_drop_history(evr_builder *builder, uint64_t frame, int64_t fram
     return evr_builder_start_rows(builder) && evr_spans_select_thread(builder, 0);
 }
 
-void evr_builder_set_time(evr_builder *builder, uint32_t thread, int64_t time_ns)
+void evr_builder_set_time(evr_builder *builder, uint32_t number, int64_t time_ns)
 {
-    if (builder->database.failed || !evr_spans_select_thread(builder, thread))
+    if (builder->database.failed || !evr_spans_select_thread(builder, number))
         return;
+    evr_open_thread *thread = builder->thread;
     /* No span may come to begin after its thread's present. */
-    if (!builder->thread->spans.count || time_ns > builder->thread->now_ns)
-        builder->thread->now_ns = time_ns;
+    if (thread->spans.count && time_ns <= thread->now_ns)
+        return;
+    /* What ran inside the open spans meanwhile is not known, so none of it is their own time. */
+    evr_zones_add_nested(thread, time_ns - thread->now_ns);
+    thread->now_ns = time_ns;
     if (time_ns > builder->row.run.duration_ns)
         builder->row.run.duration_ns = time_ns;
 }

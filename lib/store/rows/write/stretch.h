@@ -19,8 +19,8 @@ void evr_builder_pass_over(evr_builder *builder, uint64_t event_id);
 /* Deletes all records and names, but keeps the types. The next record is in that frame. */
 bool evr_builder_drop_history(evr_builder *builder, uint64_t frame, int64_t frame_time_ns);
 
-/* Sets a thread's time, even back, for a record that is carried over. */
-void evr_builder_set_time(evr_builder *builder, uint32_t thread, int64_t time_ns);
+/* Sets the time of the thread with that number, even back, for a record that is carried over. */
+void evr_builder_set_time(evr_builder *builder, uint32_t number, int64_t time_ns);
 
 /* After those records: the last stretch begins here. */
 void evr_builder_begin_stretch(evr_builder *builder, int64_t time_ns);

@@ -29,6 +29,8 @@ static bool read_profile(evr_operation *operation, evr_frame_profile *profile,
             break;
         profile->partial = read >= record_limit;
     }
+    const evr_stretch *stretch = &evr_recording_run(operation->recording)->stretch;
+    profile->partial |= stretch->history && profile->frame.number <= stretch->frame;
     evr_profiler_end_frame(&profiler, profile);
     evr_profiler_free(&profiler);
     evr_trace_close(trace);

@@ -56,7 +56,7 @@ typedef struct evr_frame_profile {
     evr_stored_frame frame;
     uint64_t handlers_ns; /* with the zones inside them */
     uint64_t zones_ns;    /* outside handlers */
-    bool partial;         /* the frame is so large that only its beginning was read */
+    bool partial;         /* it is too large to read whole, or began before the last stretch */
     size_t share_count;
     evr_frame_share shares[EVR_FRAME_SHARES_MAX]; /* the largest first */
 } evr_frame_profile;
