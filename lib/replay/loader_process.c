@@ -146,7 +146,7 @@ static bool find_place(loading *self, evr_replay_stream *stream, evr_chunk *room
     return true;
 }
 
-/* The same. */
+/* False once the loader is not needed. */
 static bool send_stream(loading *self, evr_replay_stream *stream)
 {
     evr_loader_link *link = self->link;

@@ -1,6 +1,6 @@
-/* A program may have kept its own id, or a child's. In a copy those name the run that it came from,
- * which its signals must not reach. Capture has a table for that; any other program gets wrappers
- * here. */
+/* A program may have kept its own id, its group's or a child's. In a copy those name the run that
+ * it came from, which its signals must not reach. Capture has a table for that; any other program
+ * gets wrappers here. */
 #include "session/resumption.h"
 
 #include "base/own_calls.h"
@@ -22,7 +22,8 @@ enum {
 static struct {
     pid_t ids[FORMER_IDS_MAX];
     size_t count;
-    pid_t present;
+    pid_t first_group; /* any later one has the number of one of those */
+    pid_t present;     /* it leads its group */
 } former;
 
 /* False if the signal is for a process that this one did not start. */
@@ -34,6 +35,8 @@ static bool aim(pid_t *target, int number)
     for (size_t i = 0; i < former.count; i++)
         if (*target == former.ids[i])
             *target = former.present;
+        else if (*target == -former.ids[i] || *target == -former.first_group)
+            *target = -former.present;
     return !number || !*target || *target == former.present || *target == getpid() ||
            *target == -getpgrp() || evr_is_child(*target);
 }
@@ -43,6 +46,14 @@ EVR_WRAPPER(int, kill, (pid_t target, int number))
     return aim(&target, number) ? EVR_REAL(kill)(target, number) : 0;
 }
 
+EVR_WRAPPER(int, killpg, (pid_t group, int number))
+{
+    if (group <= 0)
+        return EVR_REAL(killpg)(group, number);
+    pid_t target = -group;
+    return aim(&target, number) ? EVR_REAL(killpg)(-target, number) : 0;
+}
+
 EVR_WRAPPER(int, sigqueue, (pid_t target, int number, union sigval value))
 {
     return aim(&target, number) ? EVR_REAL(sigqueue)(target, number, value) : 0;
@@ -50,7 +61,7 @@ EVR_WRAPPER(int, sigqueue, (pid_t target, int number, union sigval value))
 
 static void take_ids(pid_t old_process, pid_t old_thread)
 {
-    static const evr_interception table[] = {EVR_WRAPS(kill) EVR_WRAPS(sigqueue)};
+    static const evr_interception table[] = {EVR_WRAPS(kill) EVR_WRAPS(killpg) EVR_WRAPS(sigqueue)};
     if (evr_ids_are_recorded()) {
         evr_capture_resume(old_process, old_thread);
         return;
@@ -60,6 +71,12 @@ static void take_ids(pid_t old_process, pid_t old_thread)
     former.count += former.count < FORMER_IDS_MAX;
     former.ids[former.count - 1] = old_process;
     former.present = getpid();
+}
+
+void evr_session_prepare_to_resume(void)
+{
+    EVR_OWN_CALLS;
+    former.first_group = getpgrp();
 }
 
 void evr_session_resume(pid_t old_process, pid_t old_thread)

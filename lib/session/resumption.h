@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+/* As the replay starts. */
+void evr_session_prepare_to_resume(void);
+
 /* In the copy, whose one thread is the logic's. The program knew itself by these ids. */
 void evr_session_resume(pid_t old_process, pid_t old_thread);
 

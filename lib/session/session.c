@@ -251,6 +251,7 @@ static const evr_hook_table *start_observers(const evr_session_options *options,
                                          .discount = evr_recorder_discount,
                                          .catch_up = evr_recorder_catch_up,
                                          .counts_idle_swap = evr_recorder_skips_swap};
+    evr_session_prepare_to_resume();
     if (!evr_replayer_start(&wanted, error))
         return NULL;
     const evr_request *request = &options->channel->request;

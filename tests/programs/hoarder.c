@@ -55,7 +55,7 @@ enum {
 
 static uint32_t state = 1;
 static volatile sig_atomic_t forks_seen, signals_seen;
-static pid_t first_pid;
+static pid_t first_pid, first_group;
 static int seed, diary, diary_again, nameless, folder, pipe_ends[2], pair[2], counter, waiter;
 static uint8_t *shared, *mapped, *mapped_privately, *views[2];
 static uint8_t ballast[BALLAST];
@@ -98,9 +98,11 @@ static uint8_t *map_shared(int file)
 static void gather(void)
 {
     first_pid = getpid();
+    first_group = getpgrp();
     pthread_atfork(see_fork, see_fork, see_fork);
     signal(SIGCHLD, see_signal);
     signal(SIGUSR1, see_signal);
+    signal(SIGURG, see_signal);
     sigaddset(&blocked, SIGUSR2);
     sigprocmask(SIG_BLOCK, &blocked, NULL);
     seed = open("seed", O_RDONLY);
@@ -192,6 +194,9 @@ static void use_the_rest(const Tock *tock, void *unused)
         eventfd_read(counter, &count);
     stir((long)count);
     kill(first_pid, SIGUSR1);
+    /* The rest of the group ignores this one. */
+    killpg(first_group, SIGURG);
+    kill(-first_group, SIGURG);
     stir(sigtimedwait(&blocked, NULL, &(struct timespec){0}));
     require(!raise(SIGUSR2));
     stir(waitpid(-1, NULL, WNOHANG) + forks_seen + signals_seen);
