@@ -17,7 +17,6 @@ enum {
 typedef struct walk {
     evr_backtrace *trace;
     unsigned signals; /* whose frames it has passed */
-    uint32_t steps;
 } walk;
 
 static _Thread_local sigjmp_buf *escape __attribute__((tls_model("initial-exec")));
@@ -30,13 +29,16 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *contex
     const uintptr_t place = _Unwind_GetIPInfo(frame, &was_interrupted);
     const uintptr_t address = place + (was_interrupted != 0);
     if (was_interrupted && ++self->signals <= 1u + trace->leaves_handler)
-        trace->count = 0;
+        trace->count = trace->depth = trace->is_cut = 0;
     if (!self->signals || !place)
         return _URC_NO_REASON;
-    const bool repeats = trace->count && trace->frames[trace->count - 1].address == address;
-    trace->is_cut = ++self->steps == STEPS_MAX || (!repeats && trace->count == trace->limit);
+    trace->depth++;
     if (trace->is_cut)
-        return _URC_END_OF_STACK;
+        return trace->depth < EVR_BACKTRACE_COUNTED ? _URC_NO_REASON : _URC_END_OF_STACK;
+    const bool repeats = trace->count && trace->frames[trace->count - 1].address == address;
+    trace->is_cut = trace->depth == STEPS_MAX || (!repeats && trace->count == trace->limit);
+    if (trace->is_cut)
+        return trace->limit == EVR_BACKTRACE_MAX ? _URC_NO_REASON : _URC_END_OF_STACK;
     if (repeats) {
         trace->frames[trace->count - 1].repeats++;
     } else {
@@ -110,7 +112,7 @@ static void unwind_from_caller(evr_backtrace *trace, ucontext_t *context)
 void evr_backtrace_interrupted(evr_backtrace *trace, ucontext_t *context)
 {
     EVR_OWN_CALLS;
-    trace->count = 0;
+    trace->count = trace->depth = 0;
     trace->is_cut = !has_room_to_unwind();
     if (!trace->is_cut && trace->is_lost && context)
         unwind_from_caller(trace, context);

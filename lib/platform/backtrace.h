@@ -9,7 +9,8 @@
 #include <ucontext.h>
 
 enum {
-    EVR_BACKTRACE_MAX = 64
+    EVR_BACKTRACE_MAX = 64,
+    EVR_BACKTRACE_COUNTED = 1000
 };
 
 typedef struct evr_backtrace {
@@ -20,6 +21,7 @@ typedef struct evr_backtrace {
 
     size_t count;
     bool is_cut;
+    uint32_t depth; /* with the highest limit, it counts calls beyond that too, up to a point */
     struct {
         uintptr_t address; /* just after the instruction */
         uint32_t repeats;

@@ -52,7 +52,9 @@ void evr_finding_begin(evr_finding *finding, evr_finding_kind kind, const evr_ch
 /* Whole lines only. */
 static void keep_stack(evr_finding *finding, evr_bytes stack)
 {
-    static const char cut[] = {EVR_STACK_CUT, '\n', '\0'};
+    char cut[16];
+    snprintf(cut, sizeof cut, "%c%" PRIu32 "\n", EVR_STACK_CUT,
+             evr_stack_depth((const char *)stack.data));
     const bool fits = stack.size < sizeof finding->stack;
     const uint8_t *last =
         memrchr(stack.data, '\n', fits ? stack.size : sizeof finding->stack - sizeof cut);

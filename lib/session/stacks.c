@@ -62,7 +62,10 @@ static char *write_lines(char *text, size_t capacity)
         at = evr_format_digits(at, trace->frames[count].repeats);
         at = stpcpy(stpcpy(stpcpy(at, "\t"), site), "\n");
     }
-    return stpcpy(at, trace->is_cut || count < trace->count ? "c\n" : "");
+    if (!trace->is_cut && count == trace->count)
+        return stpcpy(at, "");
+    *at++ = EVR_STACK_CUT;
+    return stpcpy(evr_format_digits(at, trace->depth), "\n");
 }
 
 static void unwind(size_t limit, void *context, bool leaves_handler, bool is_lost)

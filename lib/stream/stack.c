@@ -48,6 +48,14 @@ void evr_stack_add(evr_buffer *out, const evr_stack_frame *frame)
     evr_buffer_add_text(out, "\n");
 }
 
+uint32_t evr_stack_depth(const char *stack)
+{
+    uint32_t depth = 0;
+    for (evr_stack_frame frame; evr_stack_next(&stack, &frame) && frame.kind != EVR_STACK_THREAD;)
+        depth = frame.kind == EVR_STACK_CUT ? frame.repeats : depth + 1 + frame.repeats;
+    return depth;
+}
+
 bool evr_stack_frame_has_line(const evr_stack_frame *frame)
 {
     /* An address has its colons encoded. */

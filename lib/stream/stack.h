@@ -16,7 +16,8 @@ typedef enum evr_stack_kind {
     EVR_STACK_OWN = 'o',
     EVR_STACK_LIBRARY = 'l', /* or a system header */
     EVR_STACK_EVR = 'e',
-    EVR_STACK_CUT = 'c',   /* not a frame: the outer ones are left out */
+    EVR_STACK_CUT =
+        'c', /* not a frame: the outer ones are left out; `repeats` is the least depth */
     EVR_STACK_THREAD = 't' /* not a frame: those that follow are of the thread in `function` */
 } evr_stack_kind;
 
@@ -38,6 +39,9 @@ typedef struct evr_stack_frame {
 /* Takes the first frame off `rest`. False at the end. */
 bool evr_stack_next(const char **rest, evr_stack_frame *frame);
 void evr_stack_add(evr_buffer *out, const evr_stack_frame *frame);
+
+/* How many calls deep the first thread is known to be. */
+uint32_t evr_stack_depth(const char *stack);
 
 /* Whether its site is "file:line". */
 bool evr_stack_frame_has_line(const evr_stack_frame *frame);

@@ -131,7 +131,8 @@ static void open_blame(viewer *model)
     if ((!options.field &&
          !evr_blame_choose_field(&options, &cause, verdict_of(model), model->recording, &error)) ||
         !evr_blame_find(&shown.blame, model->recording, &options, &error)) {
-        viewer_error(model, "%s", error.message);
+        viewer_error(model, "%s%s",
+                     options.field && *options.field ? "" : "try the State view: ", error.message);
         lines_view_free(&shown);
         return;
     }

@@ -33,7 +33,7 @@ void evr_json_stack(evr_json *json, const char *key, const char *stack)
             evr_json_string(json, "site", evr_buffer_text(&site));
         if (frame.is_inlined)
             evr_json_bool(json, "inlined", true);
-        if (frame.repeats)
+        if (frame.repeats && frame.kind != EVR_STACK_CUT)
             evr_json_uint(json, "times", (uint64_t)frame.repeats + 1);
         evr_json_end(json);
     }

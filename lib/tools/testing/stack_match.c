@@ -6,10 +6,11 @@
 #include "tools/testing/stack_match.h"
 
 #include "base/hash.h"
+#include "platform/backtrace.h"
 
 enum {
     LINES_COMPARED = 2,
-    OVERFLOW_REPEATS = 100,
+    OVERFLOW_DEPTH = EVR_BACKTRACE_COUNTED,
     CYCLE_REPEATS = 3
 };
 
@@ -25,15 +26,13 @@ static uint64_t times_in(const char *stack, const char *site)
 static uint64_t hash_of_recursion(const char *stack)
 {
     uint64_t highest = 0;
-    bool is_deep = false;
     evr_stack_frame frame;
     for (const char *rest = stack; evr_stack_next(&rest, &frame);) {
         const uint64_t hash = evr_hash_text(frame.site);
-        is_deep |= frame.kind == EVR_STACK_CUT || frame.repeats >= OVERFLOW_REPEATS;
-        if (hash > highest && times_in(stack, frame.site) >= CYCLE_REPEATS)
+        if (*frame.site && hash > highest && times_in(stack, frame.site) >= CYCLE_REPEATS)
             highest = hash;
     }
-    return is_deep ? highest : 0;
+    return evr_stack_depth(stack) >= OVERFLOW_DEPTH ? highest : 0;
 }
 
 /* 0 if it has none of the program's. */
@@ -72,5 +71,7 @@ static uint64_t hash_of(const evr_finding *finding)
 bool evr_stacks_match(const evr_finding *a, const evr_finding *b)
 {
     const uint64_t first = hash_of(a), second = hash_of(b);
-    return !first || !second || first == second;
+    /* A crash that is deep in a recursion may come at less depth too. */
+    return !first || !second || first == second ||
+           (a->kind != EVR_FOUND_HANG && hash_of_lines(a->stack) == hash_of_lines(b->stack));
 }
