@@ -181,7 +181,8 @@ void evr_report_add_command(evr_buffer *out, const evr_request *request, const c
 
 bool evr_report_suggests_blame(const evr_finding *finding, evr_recording *recording)
 {
-    const bool may_have_cause = recording && finding->kind == EVR_FOUND_DIVERGENCE;
+    const bool may_have_cause =
+        recording && finding->kind == EVR_FOUND_DIVERGENCE && *finding->subject;
     for (evr_type_id id = 1; may_have_cause && id <= evr_recording_run(recording)->types; id++) {
         const evr_type_info *type = evr_recording_type(recording, id);
         if (type && type->use == EVR_TYPE_OF_CHECK)

@@ -28,7 +28,8 @@ static bool replay(evr_finding *verdict, const evr_blame_options *options, uint6
     return has_ended;
 }
 
-/* The name is escaped, and may hold a term's punctuation, so it becomes a pattern. */
+/* False if the divergence has no name to ignore it by. The name is escaped, and may hold a term's
+ * punctuation, so it becomes a pattern. */
 static bool ignore(evr_launch_options *launch, evr_blame_cause *cause, bool with_all_types)
 {
     evr_buffer rules = {0};
@@ -36,7 +37,7 @@ static bool ignore(evr_launch_options *launch, evr_blame_cause *cause, bool with
                       with_all_types ? "type=*\n" : "");
     for (const char *at = cause->field.subject; *at; at++)
         evr_buffer_add(&rules, isalnum((unsigned char)*at) || *at == '_' ? at : "*", 1);
-    const bool fits = !rules.failed && rules.size < sizeof cause->ignore;
+    const bool fits = *cause->field.subject && !rules.failed && rules.size < sizeof cause->ignore;
     if (fits) {
         memcpy(cause->ignore, evr_buffer_text(&rules), rules.size + 1);
         launch->ignore = cause->ignore;
@@ -60,7 +61,7 @@ static bool explain_failure(const evr_blame_cause *cause, evr_error *error)
                         ", so the cause is in something that is not tracked (%s)",
                         first->frame, first->summary);
     return EVR_FAIL(error, EVR_ERROR_ARGUMENT,
-                    "name a field, since the replay does not get on to one that differs (%s: %s)",
+                    "name a field, since none differs as far as the replay gets (%s: %s)",
                     evr_finding_heading(last->kind), last->summary);
 }
 
