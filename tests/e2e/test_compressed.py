@@ -90,8 +90,12 @@ class Lean(Case):
                     self.assertEqual(self.files("plain*"), [])
 
     def test_a_search_by_kind_does_not_pass_over_damage(self):
-        self.record_lean(*SQUAD, "--frames", "600")
-        keys = [key for [key] in self.sql(f"SELECT id FROM _row_group WHERE id / {TABLE} = 3 ORDER BY id", "lean.evr")]
+        # On a busy machine the squad's workers do less in each frame.
+        for frames in (600, 2400, 9600):
+            self.record_lean(*SQUAD, "--frames", frames, options=["--force"])
+            keys = [key for [key] in self.sql(f"SELECT id FROM _row_group WHERE id / {TABLE} = 3 ORDER BY id", "lean.evr")]
+            if len(keys) > 2:
+                break
         self.assertGreater(len(keys), 2)
         last = self.evr("sql", "lean.evr", "SELECT max(id) FROM event_Route", "--csv").stdout.split()[-1]
         self.assertIn("by job route", self.evr("why", "lean.evr", last).stdout)

@@ -216,7 +216,11 @@ static void indent_under_jobs(dumper *d, evr_record *record)
 static void show_start_of_stretch(dumper *d, const evr_record *record)
 {
     const evr_stretch *stretch = &d->run->stretch;
-    if (!stretch->history || d->is_in_stretch || record->time_ns <= stretch->time_ns)
+    /* The stretch's time may be another thread's, and a little later than its first frame's end. */
+    const bool ends_first_frame =
+        record->kind == EVR_RECORD_FRAME && record->frame == stretch->frame;
+    if (!stretch->history || d->is_in_stretch ||
+        (record->time_ns <= stretch->time_ns && !ends_first_frame))
         return;
     d->is_in_stretch = true;
     if (!d->request->as_json && d->has_heading && d->heading == stretch->frame)
