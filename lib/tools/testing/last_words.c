@@ -15,6 +15,10 @@
 #include <ctype.h>
 #include <strings.h>
 
+enum {
+    UNIT_LETTERS_MAX = 3
+};
+
 typedef struct line {
     evr_bytes text;
     uint64_t shape;
@@ -38,15 +42,20 @@ static bool is_one_of(evr_bytes word, const char *const *texts)
     return *texts;
 }
 
-/* 12, 30ms, 0x7f00, a41f00, and what printf gives in place of a number or an address. */
+/* 12, 30ms, 0x7f00, a41f00, and what printf gives in place of a number or an address. A random name
+ * that merely begins with a digit must not pass, or two runs could hide that it varies. */
 static bool is_number(evr_bytes word)
 {
-    bool is_hex = true, has_digit = false;
-    for (size_t i = 0; i < word.size; i++) {
+    const size_t prefix = word.size > 2 && equals((evr_bytes){word.data, 2}, "0x") ? 2 : 0;
+    bool is_hex = true, has_digit = prefix;
+    for (size_t i = prefix; i < word.size; i++) {
         is_hex &= isxdigit(word.data[i]) != 0;
         has_digit |= isdigit(word.data[i]) != 0;
     }
-    return isdigit(word.data[0]) || (is_hex && has_digit) ||
+    size_t digits = 0;
+    while (digits < word.size && isdigit(word.data[digits]))
+        digits++;
+    return (digits && word.size - digits <= UNIT_LETTERS_MAX) || (is_hex && has_digit) ||
            is_one_of(word, (const char *const[]){"nil", "nan", "inf", NULL});
 }
 
