@@ -9,11 +9,8 @@ E2E_NAMES := $(basename $(sort $(wildcard tests/e2e/test_*.py)))
 MAKING_NAMES := tests/e2e/test_cmake tests/e2e/test_install tests/e2e/test_make
 # What these test is the work of a compiler or of make, so sanitizers would add nothing.
 COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs handler_names layers manuals)
-# These start thousands of processes, each slow under a sanitizer. SANITIZE_ALL=1 runs them too.
-SLOW_NAMES := $(addprefix tests/e2e/test_,accept additions capture_curses capture_output capture_sdl capture_shrink \
-                changes checksums churn compressed daemons diff endings export gaps harmless kinds limits loops \
-                mutations play private scopes shrink squad survival test thread_accept thread_diff thread_shrink \
-                thread_text tutorial unchanged unrecorded zones) tests/viewer/rewind_test
+# These start many processes, each slow under a sanitizer. SANITIZE_ALL=1 runs them too.
+SLOW_NAMES := $(E2E_NAMES) tests/record/faults_test tests/viewer/rewind_test
 UNSANITIZED_NAMES := $(COMPILING_NAMES) $(if $(SANITIZE_ALL),,$(SLOW_NAMES))
 
 ALL_NAMES := $(filter $(MAKING_NAMES),$(E2E_NAMES)) $(filter-out $(MAKING_NAMES),$(E2E_NAMES)) $(SUITE_NAMES)
