@@ -99,7 +99,7 @@ void evr_plot_columns(const evr_plot *plot, uint64_t added_before, evr_plot_colu
             widen(&whole.span, held, held);
         held = whole.has_last ? whole.last : held;
         columns[x] =
-            (evr_plot_column){plot->first_frame + (first << plot->shift), whole.span, is_exact};
+            (evr_plot_column){whole.span, plot->first_frame + (first << plot->shift), is_exact};
     }
 }
 

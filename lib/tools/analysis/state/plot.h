@@ -51,9 +51,9 @@ void evr_plot_add(evr_plot *plot, uint64_t frame, const evr_part *value, bool is
 void evr_plot_add_early(evr_plot *plot, uint64_t frame, const evr_part *value);
 
 typedef struct evr_plot_column {
-    uint64_t first_frame;
     evr_plot_span span; /* with the value that the field had as the column began */
-    bool is_exact;      /* otherwise it has only some of the values */
+    uint64_t first_frame;
+    bool is_exact; /* otherwise it has only some of the values */
 } evr_plot_column;
 
 /* All values from before frame `added_before` have been added in order. */
