@@ -9,7 +9,7 @@ import statistics
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from runs import Cost, Runner, Work, ask, measure, require
@@ -312,21 +312,22 @@ class Bench:
         """A server flat out, for long enough to reach its size limit many times over. It does not scale."""
         path, many, few = self.runner.folder / "server.evr", 10_000_000, 2_000_000
 
-        def serve(requests: int, **variables: str) -> Cost:
+        def serve(requests: int, **variables: str) -> dict[str, float]:
             cost = measure([self.runner.programs / "server", requests, path], {"EVR_RECORD": str(path), **variables})
             found = measure([self.runner.evr, "info", "--json", path]).output
             require(json.loads(found)["counts"]["frames"] == requests, "evr dropped requests")
             path.unlink()
-            return replace(cost, **json.loads(cost.output))
+            return {"peak_bytes": cost.peak_bytes, "cpu_ns": cost.cpu_ns, **json.loads(cost.output)}
 
         plain = serve(few)
         short, long = (serve(requests, EVR_KEEP_LAST="200ms", EVR_MAX_SIZE="16M") for requests in (few, many))
         title = "`--keep-last`, 10 million requests"
-        yield Row(f"{title}, memory", long.peak_bytes / 1e6, "MB", 1.1, "2 million", short.peak_bytes / 1e6)
-        yield Row(f"{title}, disk", long.file_bytes / 1e6, "MB", 1.1, "2 million", short.file_bytes / 1e6)
-        yield Row(f"{title}, p99 request", long.p99_frame_ns, "ns", 1.05, "plain", plain.p99_frame_ns)
-        yield Row(f"{title}, mean request, with all stalls", long.busy_ns / many, "ns", 1, "plain", plain.busy_ns / few)
-        yield Row(f"{title}, all CPU", long.cpu_ns / many, "ns", None, "plain", plain.cpu_ns / few)
+        for what, key in (("memory", "peak_bytes"), ("disk", "disk_bytes")):
+            yield Row(f"{title}, {what}", long[key] / 1e6, "MB", 1.1, "2 million", short[key] / 1e6)
+        yield Row(f"{title}, p99 of a request", long["request_ns"], "ns", 1, "plain", plain["request_ns"])
+        yield Row(f"{title}, p99 of 1,000 requests", long["batch_ns"] / 1e6, "ms", 1, "plain", plain["batch_ns"] / 1e6)
+        yield Row(f"{title}, mean request", long["busy_ns"] / many, "ns", 1, "plain", plain["busy_ns"] / few)
+        yield Row(f"{title}, all CPU", long["cpu_ns"] / many, "ns", None, "plain", plain["cpu_ns"] / few)
 
     def hour(self) -> Iterator[Row]:
         """An hour of the breakout sample, played flat out. It does not scale."""

@@ -10,10 +10,32 @@
 #include <sys/stat.h>
 
 enum {
-    BUCKET_NS = 10,
     BUCKETS = 100000,
+    /* Fewer than one request in a hundred waits for the writer, so only a batch's p99 shows that.
+     */
+    REQUESTS_PER_BATCH = 1000,
     REQUESTS_PER_LOOK = 10000
 };
+
+typedef struct histogram {
+    uint64_t bucket_ns, total;
+    uint32_t counts[BUCKETS];
+} histogram;
+
+static void count_time(histogram *times, uint64_t took_ns)
+{
+    const uint64_t bucket = took_ns / times->bucket_ns;
+    times->counts[bucket < BUCKETS ? bucket : BUCKETS - 1]++;
+    times->total++;
+}
+
+static uint64_t p99_ns(const histogram *times)
+{
+    uint64_t bucket = 0;
+    for (uint64_t seen = 0; (seen += times->counts[bucket]) < times->total - times->total / 100;)
+        bucket++;
+    return (bucket + 1) * times->bucket_ns;
+}
 
 typedef struct {
     int client;
@@ -51,7 +73,7 @@ static int64_t disk_bytes(const char *recording)
 
 int main(int argc, char **argv)
 {
-    static uint32_t histogram[BUCKETS];
+    static histogram singles = {.bucket_ns = 10}, batches = {.bucket_ns = 10000};
     const long requests = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
     long total = 0;
     evr_bus *bus = evr_bus_create("server");
@@ -59,7 +81,7 @@ int main(int argc, char **argv)
     evr_register(bus, Add);
     evr_subscribe(bus, Request, on_request, bus);
     evr_subscribe(bus, Add, on_add, &total);
-    uint64_t busy_ns = 0;
+    uint64_t busy_ns = 0, batch_began_ns = 0;
     int64_t most_bytes = 0;
     for (long number = 1; number <= requests; number++) {
         char line[32];
@@ -70,14 +92,16 @@ int main(int argc, char **argv)
         evr_dispatch(bus);
         const uint64_t took_ns = evr_monotonic_ns() - began_ns;
         busy_ns += took_ns;
-        histogram[took_ns / BUCKET_NS < BUCKETS ? took_ns / BUCKET_NS : BUCKETS - 1]++;
+        count_time(&singles, took_ns);
+        if (number % REQUESTS_PER_BATCH == 0) {
+            count_time(&batches, busy_ns - batch_began_ns);
+            batch_began_ns = busy_ns;
+        }
         const int64_t bytes = number % REQUESTS_PER_LOOK ? 0 : disk_bytes(argv[2]);
         most_bytes = bytes > most_bytes ? bytes : most_bytes;
     }
-    long bucket = 0;
-    for (long seen = 0; (seen += histogram[bucket]) < requests - requests / 100;)
-        bucket++;
-    printf("{\"busy_ns\": %" PRIu64 ", \"p99_frame_ns\": %ld, \"file_bytes\": %" PRId64 "}\n",
-           busy_ns, (bucket + 1) * BUCKET_NS, most_bytes);
+    printf("{\"busy_ns\": %" PRIu64 ", \"request_ns\": %" PRIu64 ", \"batch_ns\": %" PRIu64
+           ", \"disk_bytes\": %" PRId64 "}\n",
+           busy_ns, p99_ns(&singles), p99_ns(&batches), most_bytes);
     evr_bus_destroy(bus);
 }
