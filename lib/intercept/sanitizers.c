@@ -47,11 +47,6 @@ void evr_watch_sanitizers(void (*found)(const char *summary))
         evr_intercept(table, EVR_COUNT_OF(table), EVR_ALL_CODE);
 }
 
-bool evr_has_leak_checker(void)
-{
-    return __lsan_do_leak_check;
-}
-
 void evr_check_for_leaks(void)
 {
     if (__lsan_do_leak_check)

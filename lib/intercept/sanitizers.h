@@ -8,8 +8,6 @@
  * is a shared library, as gcc's are. */
 void evr_watch_sanitizers(void (*found)(const char *summary));
 
-bool evr_has_leak_checker(void);
-
 /* For a process that is about to end without its exit handlers. It does not return after a leak. */
 void evr_check_for_leaks(void);
 
