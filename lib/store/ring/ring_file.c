@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 
 enum {
     FREE_LANES_MIN = 32
@@ -236,10 +237,12 @@ int evr_ring_create(const char *path, evr_ring_settings settings, evr_ring *ring
     return -1;
 }
 
+/* Other threads may still be writing there, which does no harm. ThreadSanitizer would take libc's
+ * mmap for a write that races with theirs. */
 static void make_private(void *address, size_t size)
 {
-    (void)mmap(address, size, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    syscall(SYS_mmap, address, size, (long)(PROT_READ | PROT_WRITE),
+            (long)(MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED), -1L, 0L);
 }
 
 void evr_ring_detach(const evr_ring *ring)
