@@ -9,11 +9,12 @@ E2E_NAMES := $(basename $(sort $(wildcard tests/e2e/test_*.py)))
 MAKING_NAMES := tests/e2e/test_cmake tests/e2e/test_install tests/e2e/test_make
 # What these test is the work of a compiler or of make, so sanitizers would add nothing.
 COMPILING_NAMES := $(MAKING_NAMES) $(addprefix tests/e2e/test_,describing docs handler_names layers manuals)
+# These start many processes, each slow under a sanitizer. SANITIZE_ALL=1 runs them too.
+SLOW_NAMES := $(E2E_NAMES) tests/record/faults_test tests/viewer/rewind_test
+UNSANITIZED_NAMES := $(COMPILING_NAMES) $(if $(SANITIZE_ALL),,$(SLOW_NAMES))
 
 ALL_NAMES := $(filter $(MAKING_NAMES),$(E2E_NAMES)) $(filter-out $(MAKING_NAMES),$(E2E_NAMES)) $(SUITE_NAMES)
-# The threaded suites record and replay with the library alone, so the tools need not be built again.
-# All the others would take `make test` well past a quarter of an hour on two cores.
-ASAN_NAMES := $(if $(SANITIZE_ALL),$(filter-out $(COMPILING_NAMES) bare/% posix/%,$(ALL_NAMES)),$(THREAD_NAMES))
+ASAN_NAMES := $(filter-out $(UNSANITIZED_NAMES) bare/% posix/%,$(ALL_NAMES))
 
 # $(call both,NAMES) is the targets that run them, aloud and for a count.
 results = $(patsubst %,$2/results/%.count,$1)
@@ -74,7 +75,7 @@ check:
 
 test:
 	$(Q)scripts/packages.sh install build demo check lint
-	@echo 'Building and testing: everything plain, and the threaded suites under ASan, UBSan and TSan.'
+	@echo 'Building and testing three ways: plain, under ASan and UBSan, and under TSan.'
 	$(call count,WERROR=1 $(PLAIN) results-asan results-tsan results-plain,$(PLAIN_RESULTS) $(ASAN_RESULTS) $(TSAN_RESULTS))
 
 test-builds:
