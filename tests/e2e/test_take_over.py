@@ -173,14 +173,14 @@ class Marked(TakingOver):
         self.assertIn(b"0 results", terminal.shown)
 
         clock = self.hang_clock(step_ms=100000)
-        terminal = Terminal(self, "env", *(f"{name}={value}" for name, value in clock.items()), EVR, "replay", "run.evr", *flags, "-f", "--", MARKED)
+        terminal = Terminal(self, "env", *(f"{name}={value}" for name, value in clock.items()), EVR, "replay", "run.evr", *flags, "-f", "--", MARKED, "shows-ends")
         terminal.until_shown(b"the program is live")
         with open(clock["HANG_CLOCK_LOCK"], "rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             # However late the command looks, this cannot fail wrongly.
             terminal.read(0.2), terminal.read(0.2)
         terminal.press(b".\n")
-        terminal.until_shown(b"++")
+        terminal.until_shown(b"+|+|")
         terminal.press(b"\3")
         self.assertEqual(terminal.finish(), -signal.SIGINT, terminal.shown)
         self.assertIn(b"2 frames, and then the program was killed by SIGINT", terminal.shown)

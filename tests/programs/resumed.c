@@ -188,6 +188,8 @@ static void play(void)
         if (frame)
             evr_dispatch(bus);
         evr_frame();
+        if (has("shows-ends") && putchar('|') != EOF)
+            fflush(stdout);
     }
 }
 
