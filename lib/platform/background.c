@@ -125,10 +125,16 @@ void evr_background_stop(void)
     pthread_join(background, NULL);
 }
 
-bool evr_program_has_threads(void)
+unsigned evr_program_thread_count(void)
 {
     EVR_OWN_CALLS;
     const unsigned count = evr_process_thread_count(getpid());
+    return count > 1 && running ? count - 1 : count;
+}
+
+bool evr_program_has_threads(void)
+{
+    const unsigned count = evr_program_thread_count();
     /* After a chroot there is no /proc, and the C library knows only if there ever was a thread. */
-    return count ? count > (running ? 2 : 1) : !__libc_single_threaded;
+    return count ? count > 1 : !__libc_single_threaded;
 }

@@ -11,8 +11,10 @@ bool evr_background_start(void (*run)(void), void (*interrupt)(void));
 /* Waits for its end, if there is one. */
 void evr_background_stop(void);
 
-/* Whether this process has more than one thread besides that one, or it cannot be told. It is safe
- * in a signal handler. */
+/* This process's threads besides that one, or 0 if it cannot be told. */
+unsigned evr_program_thread_count(void);
+
+/* Whether there is more than one, or may be. It is safe in a signal handler. */
 bool evr_program_has_threads(void);
 
 #endif

@@ -19,6 +19,8 @@
 enum {
     TEXT_BYTES = 1024,
     STATUS_BYTES = 8192,
+    ADDRESS_ARGUMENT = 0, /* of the futex call */
+    TIMEOUT_ARGUMENT = 3,
     FLAGS_FIELD = 7,       /* in stat, counting from the one after the name */
     TOOK_FAULT = 0x200,    /* the kernel's PF_DUMPCORE */
     DIED_OF_SIGNAL = 0x400 /* PF_SIGNALED */
@@ -145,12 +147,37 @@ bool evr_thread_handles(pid_t thread, int signal_number)
            !is_in_mask(status, "\nSigBlk:", signal_number) && !strstr(status, "\nState:\tZ");
 }
 
-uintptr_t evr_thread_futex(pid_t thread)
+/* That argument of the futex call in which the thread sleeps. False if it is in none. */
+static bool read_futex_argument(pid_t thread, int index, uintptr_t *value)
 {
     EVR_OWN_CALLS;
-    char text[TEXT_BYTES], *arguments;
+    char text[TEXT_BYTES], *rest;
     read_about(thread, "syscall", text);
-    return strtol(text, &arguments, 10) == SYS_futex ? strtoul(arguments, NULL, 16) : 0;
+    if (strtol(text, &rest, 10) != SYS_futex)
+        return false;
+    for (int i = 0; i <= index; i++)
+        *value = strtoul(rest, &rest, 16);
+    return true;
+}
+
+uintptr_t evr_thread_futex(pid_t thread)
+{
+    uintptr_t address;
+    return read_futex_argument(thread, ADDRESS_ARGUMENT, &address) ? address : 0;
+}
+
+static bool count_if_parked(pid_t thread, void *count)
+{
+    uintptr_t timeout;
+    *(unsigned *)count += read_futex_argument(thread, TIMEOUT_ARGUMENT, &timeout) && !timeout;
+    return false;
+}
+
+unsigned evr_parked_thread_count(void)
+{
+    unsigned count = 0;
+    evr_process_find_thread(0, count_if_parked, &count);
+    return count;
 }
 
 /* In glibc a mutex starts with its futex, and names its owner. */

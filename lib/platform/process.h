@@ -66,6 +66,10 @@ bool evr_thread_handles(pid_t thread, int signal_number);
 /* The address on which one of this process's threads sleeps until another wakes it, or 0. */
 uintptr_t evr_thread_futex(pid_t thread);
 
+/* How many of this process's threads are known to sleep until another wakes them, with no timeout.
+ */
+unsigned evr_parked_thread_count(void);
+
 /* Whether another thread is known to be asleep in locking a pthread mutex that the caller holds. */
 bool evr_holds_wanted_mutex(void);
 

@@ -90,6 +90,14 @@ void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *forma
     evr_gaps_unlock();
 }
 
+bool evr_gap_is_listed(const evr_gap_details *details, evr_gap_kind kind)
+{
+    evr_gaps_lock();
+    const bool is_listed = *details->of[kind];
+    evr_gaps_unlock();
+    return is_listed;
+}
+
 static void list_ignored_field(void *details, evr_subject subject, const char *field)
 {
     evr_gap_list(details, EVR_GAP_IGNORED, "%s.%s", subject.check ? subject.check : subject.type,

@@ -67,6 +67,8 @@ void evr_gaps_unlock(void);
 void evr_gap_list(evr_gap_details *details, evr_gap_kind kind, const char *format, ...)
     EVR_PRINTF(3, 4);
 
+bool evr_gap_is_listed(const evr_gap_details *details, evr_gap_kind kind);
+
 /* Lists the fields that only one side has or compares, for payloads like `expected`'s. Returns
  * whether any is new. */
 bool evr_gaps_list_fields(evr_gap_details *details, const evr_comparator *comparator,

@@ -255,6 +255,7 @@ static void follow_side(evr_replay *replay, evr_record *record)
         if (replay->lean && replay->expected.kind == EVR_RECORD_NONE &&
             evr_traits[record->kind].compared)
             evr_cursor_settle(replay, false);
+        replay->as_side.all_deliveries += record->kind == EVR_RECORD_DELIVER;
         follow(replay, record, record->kind);
     }
     if (replay->lean) {

@@ -76,6 +76,7 @@ typedef struct evr_replay_shared {
     evr_bell changed; /* it rings for whatever a stream may be waiting for, except a post */
     _Atomic uint32_t sleepers;
     _Atomic uint32_t blocked;           /* threads that cannot go on without a post */
+    _Atomic uint32_t reluctant;         /* threads in such a wait: see waits.h */
     _Atomic uint64_t released;          /* deliveries, when they are kept in order */
     _Atomic uint64_t logic_buses;       /* a bit for each, by the hash of its name */
     _Atomic int64_t posts_under_way;    /* to other buses than those, in a rerun */
@@ -105,8 +106,9 @@ typedef struct evr_side_state {
     bool in_extra_swap;        /* it is beginning one that is no turn */
     bool is_turn_late;         /* the program has come to it, but its posts have not */
     uint64_t idle_swaps, work; /* in this frame */
-    evr_name_id turn_site;     /* the latest turn's, in the recording */
-    uint32_t outer_skipped;    /* streams with no replay, between it and `outer` */
+    uint64_t all_idle_swaps, all_deliveries;
+    evr_name_id turn_site;  /* the latest turn's, in the recording */
+    uint32_t outer_skipped; /* streams with no replay, between it and `outer` */
     struct evr_replay *outer, *next_made, *next_spare;
 } evr_side_state;
 
@@ -175,6 +177,7 @@ typedef struct evr_replay {
         int64_t recorded_ns;
     } pace;
     uint64_t patience_ns[EVR_PATIENCES]; /* 0 is as at first */
+    bool has_given_way;                  /* it has stopped waiting for a turn */
     evr_side_state as_side;
 } evr_replay;
 

@@ -10,8 +10,6 @@ enum {
     LAST_FRAMES = 64
 };
 
-#define LONGEST_SUSPICION_S 5.0
-
 bool evr_side_runs_free(evr_replay *replay)
 {
     evr_replay_heed_others(replay);
@@ -78,19 +76,6 @@ static holdup judge_holdup(const evr_replay *replay)
     return evr_thread_futex(thread) ? HOLDS_UP : MAY_HOLD_UP;
 }
 
-/* How long a logic that may be slow is given. It must end before the replay counts as hung. */
-static uint64_t suspicion_ns(const evr_replay *replay)
-{
-    evr_gaps_lock();
-    const bool has_gap = *replay->channel->gaps.of[EVR_GAP_POSTS];
-    evr_gaps_unlock();
-    if (has_gap)
-        return 0;
-    const double half_s = evr_request_timeout_s(&replay->channel->request) / 2;
-    return (uint64_t)((half_s > 0 && half_s < LONGEST_SUSPICION_S ? half_s : LONGEST_SUSPICION_S) *
-                      1e9);
-}
-
 /* Keeps the stream waiting. If it is a suspect, returns whether the program could not go on. */
 static bool hold_back(evr_replay *replay, bool is_suspect)
 {
@@ -100,7 +85,8 @@ static bool hold_back(evr_replay *replay, bool is_suspect)
         while (!replay->shared->is_past_failure && evr_wait_sleep(&wait))
             continue;
         found = is_suspect && wait.has_given_up ? judge_holdup(replay) : HOLDS_UP_NOTHING;
-        if (found != MAY_HOLD_UP || wait.stalled_ns >= suspicion_ns(replay))
+        if (found != MAY_HOLD_UP || wait.stalled_ns >= evr_slowness_allowed_ns(replay) ||
+            evr_gap_is_listed(&replay->channel->gaps, EVR_GAP_POSTS))
             break;
         wait.limit_ns = wait.stalled_ns + LOOK_AGAIN_NS;
         wait.has_given_up = false;

@@ -202,7 +202,10 @@ static bool hold_thread(const evr_replay *logic, evr_side *side)
     evr_replay waiter = {
         .shared = logic->shared, .side = side, .channel = logic->channel, .progress = &unseen};
     bool is_held;
-    evr_wait_state wait = evr_wait_softly(&waiter, EVR_PATIENCE_LEAD);
+    const bool may_pass = logic->channel->request.mode != EVR_MODE_RERUN &&
+                          !evr_gap_is_listed(&logic->channel->gaps, EVR_GAP_THREADS);
+    evr_wait_state wait = may_pass ? evr_wait_reluctantly(&waiter, EVR_PATIENCE_LEAD)
+                                   : evr_wait_softly(&waiter, EVR_PATIENCE_LEAD);
     while (!(is_held = evr_feed_hold(feed, side)) && evr_wait_sleep(&wait))
         continue;
     evr_wait_end(&wait);

@@ -9,7 +9,8 @@
 
 enum {
     NAP_NS = 200000,
-    SHORT_STALL_NS = 200000000
+    SHORT_STALL_NS = 200000000,
+    SWAPS_PER_WAKE_MAX = 8
 };
 
 void evr_turns_nap(evr_replay *replay)
@@ -107,6 +108,15 @@ static bool is_in_the_way(evr_replay *replay, evr_name *bus)
     return holds_mutex;
 }
 
+/* A thread that sleeps until it is woken may have no other swap to take the turn in. It is woken
+ * about once for each post or frame, so one that swaps far more often must be polling. */
+static bool will_swap_again(const evr_replay *replay)
+{
+    const evr_side_state *self = &replay->as_side;
+    const uint64_t wakes = self->all_deliveries + evr_logic_frame(replay) + 1;
+    return replay->has_given_way || self->all_idle_swaps > wakes * SWAPS_PER_WAKE_MAX;
+}
+
 /* Once the idle swaps are used up. A thread that never had one waits inside its swap. */
 static bool wait_for_turn(evr_replay *replay, evr_name *bus)
 {
@@ -117,7 +127,9 @@ static bool wait_for_turn(evr_replay *replay, evr_name *bus)
     if (!evr_replay_keeps_to_recording(replay))
         return false;
     bool has_come;
-    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_TURN);
+    evr_wait_state wait = replay->compares && !will_swap_again(replay)
+                              ? evr_wait_reluctantly(replay, EVR_PATIENCE_TURN)
+                              : evr_wait_softly(replay, EVR_PATIENCE_TURN);
     while (!(has_come = is_ready(replay, bus, evr_wait_slice_ns(&wait))) &&
            evr_wait_goes_on(&wait) &&
            !(replay->is_rerun && (evr_logic_frame(replay) > replay->chunk->logic_frame ||
@@ -125,6 +137,7 @@ static bool wait_for_turn(evr_replay *replay, evr_name *bus)
            !(wait.stalled_ns && evr_holds_wanted_mutex()))
         continue;
     evr_wait_end(&wait);
+    replay->has_given_way |= wait.has_given_up;
     return has_come;
 }
 
@@ -156,6 +169,7 @@ static void count_idle_swap(evr_replay *replay)
 {
     evr_side_state *self = &replay->as_side;
     const evr_record *expected = &replay->expected;
+    self->all_idle_swaps++;
     const bool is_counted = expected->kind == EVR_RECORD_FRAME || evr_cursor_is_at_end(replay);
     if (is_counted && self->idle_swaps++ < expected->totals.swaps) {
         EVR_COUNT(replay, consumed, 1);

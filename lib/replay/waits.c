@@ -1,5 +1,6 @@
 #include "replay/waits.h"
 
+#include "platform/background.h"
 #include "platform/process.h"
 #include "platform/ticks.h"
 #include "replay/control.h"
@@ -10,8 +11,11 @@ enum {
     SHRINKING_PATIENCE_NS = 50000000,
     PATIENCE_MIN_NS = 1000000,
     LONGEST_LOOK_NS = 1000000000, /* after a longer sleep, the whole process was stopped */
+    CENSUS_INTERVAL_NS = 25000000,
     LEAD_FRAMES = 64
 };
+
+#define MOST_SLOWNESS_S 5.0
 
 static evr_wait_state begin(evr_replay *replay, uint64_t limit_ns, uint64_t *patience_ns)
 {
@@ -47,6 +51,47 @@ evr_wait_state evr_wait_softly(evr_replay *replay, evr_patience place)
     return begin(replay, *patience_ns, patience_ns);
 }
 
+evr_wait_state evr_wait_reluctantly(evr_replay *replay, evr_patience place)
+{
+    evr_wait_state wait = evr_wait_softly(replay, place);
+    wait.is_reluctant = true;
+    replay->shared->reluctant++;
+    return wait;
+}
+
+uint64_t evr_slowness_allowed_ns(const evr_replay *replay)
+{
+    const double half_s = evr_request_timeout_s(&replay->channel->request) / 2;
+    return (uint64_t)((half_s > 0 && half_s < MOST_SLOWNESS_S ? half_s : MOST_SLOWNESS_S) * 1e9);
+}
+
+/* Whether no thread can go on by itself. They are looked at one by one, and one may wake another
+ * meanwhile, so it must seem so twice. */
+static bool is_deadlocked(evr_wait_state *wait)
+{
+    if (wait->stalled_ns < wait->next_census_ns)
+        return false;
+    wait->next_census_ns = wait->stalled_ns + CENSUS_INTERVAL_NS;
+    const evr_replay_shared *shared = wait->replay->shared;
+    const unsigned threads = evr_program_thread_count();
+    const bool saw_before = wait->saw_deadlock;
+    wait->saw_deadlock =
+        threads && evr_parked_thread_count() + shared->blocked + shared->reluctant >= threads &&
+        !evr_other_threads_run();
+    return saw_before && wait->saw_deadlock;
+}
+
+static bool has_waited_enough(evr_wait_state *wait, uint64_t excused_ns)
+{
+    if (wait->stalled_ns < wait->limit_ns + excused_ns)
+        return false;
+    if (!wait->patience_ns)
+        return !evr_is_in_debugger();
+    return !wait->is_reluctant ||
+           wait->stalled_ns >= evr_slowness_allowed_ns(wait->replay) + excused_ns ||
+           is_deadlocked(wait);
+}
+
 void evr_replay_heed_others(evr_replay *replay)
 {
     const evr_channel *channel = replay->channel;
@@ -68,8 +113,10 @@ bool evr_wait_goes_on(evr_wait_state *wait)
     const uint64_t now_ns = evr_monotonic_ns();
     const uint64_t slept_ns = wait->looked_ns ? now_ns - wait->looked_ns : 0;
     wait->stalled_ns += slept_ns < LONGEST_LOOK_NS ? slept_ns : 0;
-    if (activity.consumed != wait->consumed || evr_channel_is_paused(replay->channel))
-        wait->stalled_ns = 0;
+    if (activity.consumed != wait->consumed || evr_channel_is_paused(replay->channel)) {
+        wait->stalled_ns = wait->next_census_ns = 0;
+        wait->saw_deadlock = false;
+    }
     wait->consumed = activity.consumed;
     wait->looked_ns = now_ns;
     evr_replay_heed_others(replay);
@@ -77,8 +124,7 @@ bool evr_wait_goes_on(evr_wait_state *wait)
         return false;
     /* Some stream may be doing what took that long in the recorded run. */
     const uint64_t excused_ns = evr_replay_keeps_to_recording(replay) ? 2 * activity.gap_ns : 0;
-    wait->has_given_up = wait->stalled_ns >= wait->limit_ns + excused_ns &&
-                         (wait->patience_ns || !evr_is_in_debugger());
+    wait->has_given_up = has_waited_enough(wait, excused_ns);
     return !wait->has_given_up;
 }
 
@@ -95,6 +141,8 @@ bool evr_wait_sleep(evr_wait_state *wait)
 void evr_wait_end(const evr_wait_state *wait)
 {
     wait->replay->shared->sleepers--;
+    if (wait->is_reluctant)
+        wait->replay->shared->reluctant--;
     evr_control_end_wait(wait->replay, wait->began_ticks);
     if (!wait->patience_ns || !wait->looked_ns)
         return;
