@@ -160,12 +160,6 @@ static bool read_futex_argument(pid_t thread, int index, uintptr_t *value)
     return true;
 }
 
-uintptr_t evr_thread_futex(pid_t thread)
-{
-    uintptr_t address;
-    return read_futex_argument(thread, ADDRESS_ARGUMENT, &address) ? address : 0;
-}
-
 static bool count_if_parked(pid_t thread, void *count)
 {
     uintptr_t timeout;
@@ -185,9 +179,11 @@ static bool wants_callers_mutex(pid_t thread, void *unused)
 {
     (void)unused;
 #ifdef __GLIBC__
-    const uintptr_t address = evr_thread_futex(thread);
+    uintptr_t address;
+    if (!read_futex_argument(thread, ADDRESS_ARGUMENT, &address))
+        return false;
     /* It may be something else, or gone by now, so it is read in a way that cannot fault. */
-    const int memory = address ? open("/proc/self/mem", O_RDONLY | O_CLOEXEC) : -1;
+    const int memory = open("/proc/self/mem", O_RDONLY | O_CLOEXEC);
     if (memory < 0)
         return false;
     int owner = 0;

@@ -63,9 +63,6 @@ bool evr_process_find_thread(pid_t pid, bool (*is_so)(pid_t thread, void *contex
 /* Whether that signal would run a handler on the thread now. */
 bool evr_thread_handles(pid_t thread, int signal_number);
 
-/* The address on which one of this process's threads sleeps until another wakes it, or 0. */
-uintptr_t evr_thread_futex(pid_t thread);
-
 /* How many of this process's threads are known to sleep until another wakes them, with no timeout.
  */
 unsigned evr_parked_thread_count(void);

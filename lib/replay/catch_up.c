@@ -14,7 +14,7 @@ enum {
     NAP_NS = 200000,
     NEAR_END_NS = 50000000,
     SETTLING_NS = 200000000,
-    /* A job or a thread that has not begun by now, while all others sleep, never will. */
+    /* A job or a thread that has not begun by now, while all others are parked, never will. */
     QUIET_NS = 1000000000
 };
 
@@ -176,6 +176,28 @@ void evr_catch_up_before_exit(evr_replay *replay)
     evr_wait_end(&wait);
 }
 
+/* The recorded crash may lie in what is left of a job or a handler that the run ended in. */
+static bool is_past_crash(const evr_replay *logic, const evr_side *side)
+{
+    if (!is_done(logic, side))
+        return false;
+    if (!side->is_held || !side->place || !was_cut_at_work(side) || side->has_passed_end)
+        return true;
+    return !side->latest.is_job && !evr_channel_progress(logic->channel, side->place)->type;
+}
+
+void evr_catch_up_before_crash(evr_replay *logic)
+{
+    if (!logic->outline->sides.count || logic->is_rerun)
+        return;
+    evr_wait_state wait = evr_wait_firmly(logic);
+    while (find_laggards(logic, is_past_crash).count &&
+           (wait.stalled_ns < SETTLING_NS || evr_others_may_be_slow(&wait)) &&
+           evr_wait_sleep(&wait))
+        continue;
+    evr_wait_end(&wait);
+}
+
 static bool has_yet_to_end(const evr_side *side)
 {
     const evr_piece *latest = &side->latest;
@@ -188,7 +210,8 @@ static void wait_for_threads_to_end(evr_replay *waiter, const evr_replay *logic)
     const evr_name *name;
     evr_wait_state wait = evr_wait_firmly(waiter);
     const uint64_t until_ns = evr_monotonic_ns() + QUIET_NS;
-    while ((name = find_side(logic, has_yet_to_end)) && evr_monotonic_ns() < until_ns &&
+    while ((name = find_side(logic, has_yet_to_end)) &&
+           (evr_monotonic_ns() < until_ns || evr_others_may_be_slow(&wait)) &&
            evr_wait_sleep(&wait))
         continue;
     evr_wait_end(&wait);
@@ -224,10 +247,11 @@ static void explain(const evr_replay *logic, const laggards *found, evr_finding 
 }
 
 /* Whether waiting any longer would be in vain. */
-static bool is_hopeless(const laggards *found, uint64_t stalled_ns)
+static bool is_hopeless(const laggards *found, const evr_wait_state *wait)
 {
     return evr_process_thread_count(getpid()) == 1 ||
-           (!found->any_is_held && stalled_ns >= QUIET_NS && !evr_other_threads_run());
+           (!found->any_is_held && wait->stalled_ns >= QUIET_NS && !evr_others_may_be_slow(wait) &&
+            !evr_other_threads_run());
 }
 
 bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding)
@@ -247,7 +271,7 @@ bool evr_catch_up_at_end(evr_replay *logic, evr_finding *finding)
     /* In a run that is being shrunk, a thread may have begun only in the last frame. */
     const bool is_shrunk = !evr_replay_keeps_to_recording(&waiter);
     while ((found = find_laggards(logic, is_done)).count && (!is_shrunk || found.any_can_go_on) &&
-           !is_hopeless(&found, wait.stalled_ns) && evr_wait_sleep(&wait))
+           !is_hopeless(&found, &wait) && evr_wait_sleep(&wait))
         continue;
     evr_wait_end(&wait);
     if (is_shrunk && logic == evr_replay_here())
@@ -270,8 +294,8 @@ void evr_catch_up_at_take_over(evr_replay *logic)
     EVR_OWN_CALLS;
     evr_wait_state wait = evr_wait_firmly(logic);
     laggards found;
-    while ((found = find_laggards(logic, is_up_to_frame)).count &&
-           !is_hopeless(&found, wait.stalled_ns) && evr_wait_sleep(&wait))
+    while ((found = find_laggards(logic, is_up_to_frame)).count && !is_hopeless(&found, &wait) &&
+           evr_wait_sleep(&wait))
         continue;
     evr_wait_end(&wait);
     found = find_laggards(logic, is_up_to_frame);

@@ -17,6 +17,9 @@ void evr_catch_up_near_end(evr_replay *replay);
  * though they had nothing to do by then. */
 void evr_catch_up_before_exit(evr_replay *replay);
 
+/* For a recorded crash of another thread, which may be slow to come to that place. */
+void evr_catch_up_before_crash(evr_replay *logic);
+
 /* Firmly, before a verdict that would have the whole recording behind it. Any thread may call it
  * with the logic's replay. False if some stream has not done all that it must, and then `finding`
  * says which. */

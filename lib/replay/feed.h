@@ -31,7 +31,7 @@ typedef struct evr_side {
     /* Its holder keeps these current. */
     _Atomic uint64_t passed; /* expected records */
     _Atomic uint64_t event_digest, call_digest;
-    atomic_bool has_matched_end;
+    atomic_bool has_matched_end, has_passed_end;
     _Atomic uint64_t wanted; /* not 0: someone waits for it to have passed that many */
 
     uint64_t due; /* the logic's: how many a thread had passed by the end of its last frame */

@@ -77,6 +77,7 @@ typedef struct evr_replay_shared {
     _Atomic uint32_t sleepers;
     _Atomic uint32_t blocked;           /* threads that cannot go on without a post */
     _Atomic uint32_t reluctant;         /* threads in such a wait: see waits.h */
+    _Atomic uint64_t timed_out_at;      /* all that was consumed when one last ran out, plus 1 */
     _Atomic uint64_t released;          /* deliveries, when they are kept in order */
     _Atomic uint64_t logic_buses;       /* a bit for each, by the hash of its name */
     _Atomic int64_t posts_under_way;    /* to other buses than those, in a rerun */
@@ -149,6 +150,7 @@ typedef struct evr_replay {
     /* Where the program is. */
     evr_moment now;
     uint32_t open_swaps;
+    bool has_given_way; /* it has stopped waiting for a turn */
     EVR_ARRAY(evr_delivery) deliveries;
     uint64_t injecting; /* the recorded id of the input that the bus is taking */
     struct {
@@ -177,7 +179,6 @@ typedef struct evr_replay {
         int64_t recorded_ns;
     } pace;
     uint64_t patience_ns[EVR_PATIENCES]; /* 0 is as at first */
-    bool has_given_way;                  /* it has stopped waiting for a turn */
     evr_side_state as_side;
 } evr_replay;
 

@@ -6,7 +6,6 @@
 
 enum {
     THREAD_START_NS = 1000000000, /* on a busy machine */
-    LOOK_AGAIN_NS = 200000000,
     LAST_FRAMES = 64
 };
 
@@ -51,7 +50,8 @@ bool evr_thread_may_be_late(const evr_replay *replay)
 
 typedef enum holdup {
     HOLDS_UP_NOTHING,
-    MAY_HOLD_UP, /* the logic polls, spins or sleeps, which may also be just slow */
+    MAY_HOLD_UP_LATER, /* the logic waits for something recorded, and what comes next will tell */
+    MAY_HOLD_UP,       /* the logic, or some thread that it waits for, may also be just slow */
     HOLDS_UP
 } holdup;
 
@@ -68,31 +68,31 @@ static holdup judge_holdup(const evr_replay *replay)
     const bool has_exited = evr_ending_is_own_exit(ending);
     if (logic->reach == EVR_REACH_END && !has_exited)
         return HOLDS_UP_NOTHING;
-    const pid_t thread = replay->shared->logic_thread;
-    if (thread == evr_own_thread_id())
+    if (replay->shared->logic_thread == evr_own_thread_id())
         return HOLDS_UP;
-    if (logic->waiting || evr_holds_wanted_mutex())
+    if (evr_holds_wanted_mutex())
         return HOLDS_UP_NOTHING;
-    return evr_thread_futex(thread) ? HOLDS_UP : MAY_HOLD_UP;
+    if (logic->waiting)
+        return logic->reach == EVR_REACH_END ? HOLDS_UP_NOTHING : MAY_HOLD_UP_LATER;
+    return MAY_HOLD_UP;
 }
 
 /* Keeps the stream waiting. If it is a suspect, returns whether the program could not go on. */
 static bool hold_back(evr_replay *replay, bool is_suspect)
 {
-    holdup found;
-    evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_TURN);
-    for (;;) {
-        while (!replay->shared->is_past_failure && evr_wait_sleep(&wait))
-            continue;
-        found = is_suspect && wait.has_given_up ? judge_holdup(replay) : HOLDS_UP_NOTHING;
-        if (found != MAY_HOLD_UP || wait.stalled_ns >= evr_slowness_allowed_ns(replay) ||
-            evr_gap_is_listed(&replay->channel->gaps, EVR_GAP_POSTS))
+    const bool may_pass = is_suspect && !evr_gap_is_listed(&replay->channel->gaps, EVR_GAP_POSTS);
+    evr_wait_state wait = may_pass ? evr_wait_reluctantly(replay, EVR_PATIENCE_TURN)
+                                   : evr_wait_softly(replay, EVR_PATIENCE_TURN);
+    holdup found = HOLDS_UP_NOTHING;
+    for (bool goes_on = true; goes_on;) {
+        goes_on = !replay->shared->is_past_failure && evr_wait_sleep(&wait);
+        const bool is_judged = is_suspect && (goes_on ? wait.is_overdue : wait.has_given_up);
+        found = is_judged ? judge_holdup(replay) : HOLDS_UP_NOTHING;
+        if (is_judged && (found == HOLDS_UP || found == HOLDS_UP_NOTHING))
             break;
-        wait.limit_ns = wait.stalled_ns + LOOK_AGAIN_NS;
-        wait.has_given_up = false;
     }
     evr_wait_end(&wait);
-    return found != HOLDS_UP_NOTHING;
+    return found == HOLDS_UP || found == MAY_HOLD_UP;
 }
 
 static void list_gap(const evr_replay *replay, evr_gap_kind kind, const char *words)
@@ -124,6 +124,7 @@ bool evr_side_passes_end(evr_replay *replay)
             list_gap(replay, EVR_GAP_LATE_POSTS, "");
         evr_replay_stop_comparing(replay);
         self->runs_free = true;
+        replay->side->has_passed_end = true;
     }
     /* Patience that has worn thin would be no evidence. */
     if (is_suspect)

@@ -1,6 +1,7 @@
 #include "replay/survival.h"
 
 #include "platform/ticks.h"
+#include "replay/catch_up.h"
 #include "replay/clock.h"
 #include "replay/control.h"
 #include "replay/verdict.h"
@@ -27,6 +28,7 @@ void evr_survival_await_crash(evr_replay *replay)
     if (replay->survival.has_waited || !evr_ending_is_crash_elsewhere(run->ending))
         return;
     replay->survival.has_waited = true;
+    evr_catch_up_before_crash(replay);
     const int64_t had_ns = run->duration_ns + CRASH_WAIT_MIN_NS;
     const uint64_t until_ns =
         evr_monotonic_ns() + (uint64_t)(had_ns < CRASH_WAIT_MAX_NS ? had_ns : CRASH_WAIT_MAX_NS);

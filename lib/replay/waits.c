@@ -55,14 +55,22 @@ evr_wait_state evr_wait_reluctantly(evr_replay *replay, evr_patience place)
 {
     evr_wait_state wait = evr_wait_softly(replay, place);
     wait.is_reluctant = true;
+    wait.timed_out_at = replay->shared->timed_out_at;
     replay->shared->reluctant++;
     return wait;
 }
 
-uint64_t evr_slowness_allowed_ns(const evr_replay *replay)
+/* How long a thread that may only be slow is given. It ends before the replay counts as hung. */
+static uint64_t slowness_allowed_ns(const evr_replay *replay)
 {
     const double half_s = evr_request_timeout_s(&replay->channel->request) / 2;
     return (uint64_t)((half_s > 0 && half_s < MOST_SLOWNESS_S ? half_s : MOST_SLOWNESS_S) * 1e9);
+}
+
+bool evr_others_may_be_slow(const evr_wait_state *wait)
+{
+    return wait->stalled_ns < slowness_allowed_ns(wait->replay) &&
+           (evr_parked_thread_count() + 1 < evr_program_thread_count() || evr_other_threads_run());
 }
 
 /* Whether no thread can go on by itself. They are looked at one by one, and one may wake another
@@ -83,13 +91,17 @@ static bool is_deadlocked(evr_wait_state *wait)
 
 static bool has_waited_enough(evr_wait_state *wait, uint64_t excused_ns)
 {
-    if (wait->stalled_ns < wait->limit_ns + excused_ns)
+    wait->is_overdue = wait->stalled_ns >= wait->limit_ns + excused_ns;
+    if (!wait->is_overdue)
         return false;
     if (!wait->patience_ns)
         return !evr_is_in_debugger();
-    return !wait->is_reluctant ||
-           wait->stalled_ns >= evr_slowness_allowed_ns(wait->replay) + excused_ns ||
-           is_deadlocked(wait);
+    if (!wait->is_reluctant || wait->timed_out_at == wait->consumed + 1)
+        return true;
+    if (wait->stalled_ns < slowness_allowed_ns(wait->replay) + excused_ns)
+        return is_deadlocked(wait);
+    wait->replay->shared->timed_out_at = wait->consumed + 1;
+    return true;
 }
 
 void evr_replay_heed_others(evr_replay *replay)

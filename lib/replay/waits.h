@@ -5,7 +5,8 @@
  * threads near to where they were in the recorded run. The program may hold a lock there that the
  * others need, so a soft wait is short, and is shorter at that place each time that it gives up.
  * A *reluctant* one is a soft one whose giving up may spoil the replay. It lasts as long as another
- * thread may only be slow.
+ * thread may only be slow. Once one has run out, later ones are soft until some stream has got
+ * somewhere, or together they would last as long as a hang.
  *
  *     evr_wait_state wait = evr_wait_softly(replay, EVR_PATIENCE_LEAD);
  *     while (!is_so() && evr_wait_sleep(&wait))
@@ -26,9 +27,11 @@ typedef struct evr_wait_state {
     uint64_t *patience_ns; /* NULL if it is firm */
     uint64_t began_ticks, looked_ns, stalled_ns, consumed;
     uint64_t next_census_ns; /* of `stalled_ns` */
+    uint64_t timed_out_at;   /* the shared one, as this began */
     uint32_t seen;
     bool is_reluctant, saw_deadlock;
     bool was_rerun;
+    bool is_overdue; /* it would have given up by now, were it not reluctant */
     bool has_given_up;
 } evr_wait_state;
 
@@ -36,8 +39,9 @@ evr_wait_state evr_wait_firmly(evr_replay *replay);
 evr_wait_state evr_wait_softly(evr_replay *replay, evr_patience place);
 evr_wait_state evr_wait_reluctantly(evr_replay *replay, evr_patience place);
 
-/* How long a thread that may only be slow is given. It ends before the replay counts as hung. */
-uint64_t evr_slowness_allowed_ns(const evr_replay *replay);
+/* For a firm wait that may end sooner: whether another thread may yet go on by itself, and has not
+ * had as long as a reluctant wait would give it. */
+bool evr_others_may_be_slow(const evr_wait_state *wait);
 
 /* How long the caller may sleep by its own means. */
 static inline uint64_t evr_wait_slice_ns(const evr_wait_state *wait)
