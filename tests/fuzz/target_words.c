@@ -47,11 +47,12 @@ static bool is_known(const void *context, const char *name)
     return !strcmp(name, "SDL sound") || !strcmp(name, "a b, c") || !strcmp(name, "Hit");
 }
 
-/* The rules, a zero byte, and the path of a field. */
+/* The rules, a zero byte, and the path of a field as a report prints it. */
 static void run_ignore(evr_bytes input)
 {
     static const evr_subject subjects[] = {{NULL, "Hit"}, {"SDL sound", "int"}};
-    char *text = text_of(take_until(&input, 0)), *field = text_of(input);
+    char *text = text_of(take_until(&input, 0)), *path = text_of(input), *field = text_of(input);
+    evr_term_unescape(field);
     evr_ignore ignore = {0};
     evr_gap_set allowed = 0;
     evr_error error = {0};
@@ -61,14 +62,15 @@ static void run_ignore(evr_bytes input)
         REQUIRE(*error.message);
         evr_ignore_free(&ignore);
     }
-    for (size_t i = 0; i < EVR_COUNT_OF(subjects) && strlen(field) <= EVR_NAME_MAX; i++) {
+    for (size_t i = 0; i < EVR_COUNT_OF(subjects) && strlen(path) <= EVR_NAME_MAX; i++) {
         const bool has_field = evr_ignores(&ignore, subjects[i], field);
         REQUIRE(has_field || !evr_ignores(&ignore, subjects[i], NULL));
-        REQUIRE(has_field || !evr_ignores_element(&ignore, subjects[i], field));
+        REQUIRE(has_field || !evr_ignores_element(&ignore, subjects[i], path));
     }
     evr_ignores_thread(&ignore, field);
     evr_ignore_free(&ignore);
     free(text);
+    free(path);
     free(field);
 }
 
