@@ -56,6 +56,7 @@ bool evr_recording_refresh(evr_recording *recording);
 /* Names and types stay valid until the close, or a trim. Name 0 is "", and type 0 is NULL. In the
  * command, a site is as users see it (stream/site.h). */
 const char *evr_recording_name(evr_recording *recording, evr_name_id id);
+/* It is quick for a caller that asks about every name from the first, and skips none. */
 evr_name_role evr_recording_name_role(evr_recording *recording, evr_name_id id);
 evr_type_info *evr_recording_type(evr_recording *recording, evr_type_id id);
 

@@ -23,15 +23,15 @@ void evr_say_named(evr_buffer *out, const char *prefix, evr_recording *recording
     evr_say_name(out, recording, name);
 }
 
-/* Whether the recording has a bus besides this one. Buses are among a program's first names, so
- * looking at only those keeps each line cheap. */
+/* Whether the recording has a bus besides this one. Among many names it is taken to have, so
+ * that each line stays cheap. */
 static bool has_other_bus(evr_recording *recording, evr_name_id bus)
 {
     const uint32_t names = evr_recording_run(recording)->names;
     if (names > 256)
         return true;
     for (evr_name_id id = 1; id <= names; id++)
-        if (id != bus && evr_recording_name_role(recording, id) == EVR_ROLE_BUS)
+        if (evr_recording_name_role(recording, id) == EVR_ROLE_BUS && id != bus)
             return true;
     return false;
 }
